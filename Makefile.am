@@ -1,0 +1,25 @@
+# One non-recursive build. Each folder lists its own files in local.mk.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) \
+	-DBINDIR='"$(bindir)"' -DLIBEXECDIR='"$(libexecdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	$(SQLITE_CFLAGS) $(SSH2_CFLAGS) $(CRYPTO_CFLAGS) $(CONFIG_CFLAGS) $(JANSSON_CFLAGS) \
+	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(MD_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+ARFLAGS = cr
+
+noinst_LIBRARIES =
+check_PROGRAMS =
+dist_man_MANS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE dev docs .clang-format .clang-tidy
+
+include common/local.mk
+include db/local.mk
+include engine/local.mk
+include postscripts/local.mk
+include tools/local.mk
+include man/local.mk
+include packaging/local.mk
+include tests/local.mk

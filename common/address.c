@@ -1,0 +1,166 @@
+#include "common/address.h"
+
+#include <arpa/inet.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/text.h"
+
+static const char *ipv4_complaint(const char *text)
+{
+    for (const char *part = text; part; part = strchr(part, '.')) {
+        part += *part == '.';
+        if (part[0] == '0' && strspn(part, TEXT_DIGITS) > 1)
+            return "a number in it starts with 0, which some programs read as octal";
+    }
+    if (strchr(text, '/'))
+        return "leave out the /LENGTH; the mask comes from the network";
+    return "expected four numbers from 0 to 255, joined by dots";
+}
+
+int address_parse(const char *text, struct address *address, struct error *err)
+{
+    bool ipv6 = strchr(text, ':');
+
+    *address = (struct address){ 0 };
+    if (inet_pton(ipv6 ? AF_INET6 : AF_INET, text, address->bytes) == 1) {
+        address->version = ipv6 ? 6 : 4;
+        return 0;
+    }
+    if (ipv6)
+        return error_set(err, ERR_INPUT, "'%.100s' is not an IPv6 address", text);
+    return error_set(err, ERR_INPUT, "'%.100s' is not an IP address: %s", text,
+                     ipv4_complaint(text));
+}
+
+bool address_equal(const struct address *a, const struct address *b)
+{
+    return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+size_t address_size(const struct address *address)
+{
+    return address->version == 6 ? 16 : 4;
+}
+
+struct address_text address_text(const struct address *address)
+{
+    struct address_text out;
+
+    if (!inet_ntop(address->version == 6 ? AF_INET6 : AF_INET, address->bytes, out.text,
+                   sizeof(out.text)))
+        out.text[0] = '\0';
+    return out;
+}
+
+struct address_text subnet_text(const struct subnet *subnet)
+{
+    struct address_text out = address_text(&subnet->address);
+    size_t length = strlen(out.text);
+
+    snprintf(out.text + length, sizeof(out.text) - length, "/%u", subnet->prefix);
+    return out;
+}
+
+static bool bit_is_set(const struct address *address, size_t bit)
+{
+    return address->bytes[bit / 8] & (0x80 >> bit % 8);
+}
+
+int mask_parse(const char *text, unsigned char *prefix, struct error *err)
+{
+    struct address mask;
+    unsigned long length;
+    size_t bits;
+
+    if (text_to_number(text + (*text == '/'), 0, 128, &length)) {
+        *prefix = (unsigned char)length;
+        return 0;
+    }
+    if (address_parse(text, &mask, err) < 0)
+        return error_set(err, ERR_INPUT, "'%.100s' is not a mask such as 255.255.0.0 or /64", text);
+    bits = 8 * address_size(&mask);
+    for (length = 0; length < bits && bit_is_set(&mask, length);)
+        length++;
+    for (size_t bit = length; bit < bits; bit++)
+        if (bit_is_set(&mask, bit))
+            return error_set(err, ERR_INPUT, "'%s' is not a mask: its one bits have a gap", text);
+    *prefix = (unsigned char)length;
+    return 0;
+}
+
+int subnet_parse(const char *net, const char *mask, struct subnet *subnet, struct error *err)
+{
+    const char *slash = strchr(net, '/');
+    char *host;
+    unsigned char prefix = 0;
+    int result;
+
+    *subnet = (struct subnet){ .address.version = 4 };
+    if (text_equal(net, "default"))
+        return 0;
+    host = xstrndup(net, strcspn(net, "/"));
+    result = address_parse(host, &subnet->address, err);
+    free(host);
+    if (result < 0 || (slash && mask_parse(slash, &subnet->prefix, err) < 0))
+        return -1;
+    if (text_is_set(mask)) {
+        if (mask_parse(mask, &prefix, err) < 0)
+            return -1;
+        if (slash && prefix != subnet->prefix)
+            return error_set(err, ERR_INPUT, "net %s and mask %s give different lengths", net,
+                             mask);
+        if (subnet->address.version == 6 && strchr(mask, '.'))
+            return error_set(err, ERR_INPUT, "%s is IPv6, so its mask is a length such as /64",
+                             net);
+        subnet->prefix = prefix;
+    } else if (!slash) {
+        return error_set(err, ERR_INPUT, "net %s has no mask", net);
+    }
+    if (subnet->prefix > 8 * address_size(&subnet->address))
+        return error_set(err, ERR_INPUT, "/%u is too long for the IPv4 net %s", subnet->prefix,
+                         net);
+    return 0;
+}
+
+static struct address with_host_bits(const struct subnet *subnet, bool set)
+{
+    struct address address = subnet->address;
+
+    for (size_t i = subnet->prefix / 8U; i < address_size(&address); i++) {
+        unsigned host = i == subnet->prefix / 8U ? 0xffU >> subnet->prefix % 8 : 0xffU;
+
+        address.bytes[i] =
+            (unsigned char)(set ? address.bytes[i] | host : address.bytes[i] & ~host);
+    }
+    return address;
+}
+
+struct address subnet_first(const struct subnet *subnet)
+{
+    return with_host_bits(subnet, false);
+}
+
+struct address subnet_last(const struct subnet *subnet)
+{
+    return with_host_bits(subnet, true);
+}
+
+bool subnet_equal(const struct subnet *a, const struct subnet *b)
+{
+    return a->prefix == b->prefix && address_equal(&a->address, &b->address);
+}
+
+bool subnet_contains(const struct subnet *subnet, const struct address *address)
+{
+    struct address ours = subnet_first(subnet);
+    struct address theirs = subnet_first(&(struct subnet){ *address, subnet->prefix });
+
+    return address_equal(&ours, &theirs);
+}
+
+bool subnet_overlaps(const struct subnet *a, const struct subnet *b)
+{
+    return subnet_contains(a, &b->address) || subnet_contains(b, &a->address);
+}

@@ -1,0 +1,172 @@
+#include "common/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "common/text.h"
+
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content, struct error *err)
+{
+    char chunk[65536];
+    size_t total = 0;
+
+    for (;;) {
+        ssize_t got = read(fd, chunk, sizeof(chunk));
+
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return error_errno(err, "cannot read %s", name);
+        total += (size_t)got;
+        if (total > limit)
+            return error_set(err, ERR_LIMIT, "%s is larger than the limit of %zu bytes", name,
+                             limit);
+        buffer_add(content, chunk, (size_t)got);
+    }
+}
+
+int file_read(const char *path, size_t limit, struct buffer *content, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int result;
+
+    if (fd < 0)
+        return error_errno(err, "cannot read %s", path);
+    result = file_read_fd(fd, path, limit, content, err);
+    close(fd);
+    return result;
+}
+
+char *file_read_line(const char *path, struct error *err)
+{
+    struct buffer content = { 0 };
+    char *line = NULL;
+
+    if (file_read(path, 65536, &content, err) == 0)
+        line = text_trimmed(buffer_text(&content), content.length);
+    buffer_free(&content);
+    return line;
+}
+
+int file_write_all(int fd, const void *bytes, size_t length)
+{
+    const char *next = bytes;
+
+    while (length) {
+        ssize_t written = write(fd, next, length);
+
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return -1;
+        next += written;
+        length -= (size_t)written;
+    }
+    return 0;
+}
+
+static int copy_attributes(const char *from, int to)
+{
+    char *names = xmalloc(XATTR_LIST_MAX), *value = xmalloc(XATTR_SIZE_MAX);
+    ssize_t length = listxattr(from, names, XATTR_LIST_MAX);
+    int result = length < 0 && errno != ENOTSUP ? -1 : 0;
+
+    for (ssize_t at = 0; result == 0 && at < length; at += (ssize_t)strlen(names + at) + 1) {
+        const char *name = names + at;
+        ssize_t size;
+
+        /* These two vouch for the old content. */
+        if (text_equal(name, "security.ima") || text_equal(name, "security.evm"))
+            continue;
+        size = getxattr(from, name, value, XATTR_SIZE_MAX);
+        if (size < 0 || (fsetxattr(to, name, value, (size_t)size, 0) < 0 && errno != ENOTSUP))
+            result = -1;
+    }
+    free(names);
+    free(value);
+    return result;
+}
+
+static int take_over_identity(const char *path, int fd, mode_t mode)
+{
+    struct stat old;
+
+    if (stat(path, &old) < 0)
+        return errno == ENOENT ? fchmod(fd, mode) : -1;
+    if (!S_ISREG(old.st_mode)) {
+        errno = S_ISDIR(old.st_mode) ? EISDIR : EINVAL;
+        return -1;
+    }
+    if (fchown(fd, old.st_uid, old.st_gid) < 0 || fchmod(fd, old.st_mode & 07777) < 0)
+        return -1;
+    return copy_attributes(path, fd);
+}
+
+static int sync_folder_of(const char *path)
+{
+    char *copy = xstrdup(path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int result = fd < 0 || (fsync(fd) < 0 && errno != EINVAL) ? -1 : 0;
+
+    if (fd >= 0)
+        close(fd);
+    free(copy);
+    return result;
+}
+
+int file_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err)
+{
+    char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    char *temporary = xasprintf("%s.railyard-XXXXXX", target);
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    int result = 0;
+
+    if (fd < 0) {
+        result = error_errno(err, "cannot write %s", path);
+        goto out;
+    }
+    if (file_write_all(fd, bytes, length) < 0 || take_over_identity(target, fd, mode) < 0 ||
+        fsync(fd) < 0 || rename(temporary, target) < 0) {
+        result = error_errno(err, "cannot write %s", path);
+        unlink(temporary);
+    } else if (sync_folder_of(target) < 0) {
+        result = error_errno(err, "wrote %s, but cannot flush its folder", path);
+    }
+    close(fd);
+out:
+    free(temporary);
+    free(resolved);
+    return result;
+}
+
+int file_make_folder(const char *path, mode_t mode, struct error *err)
+{
+    char *partial = xstrdup(path);
+    char *end = partial + strspn(partial, "/");
+    int result = 0;
+
+    do {
+        char *next;
+
+        end += strcspn(end, "/");
+        next = end + strspn(end, "/");
+        *end = '\0';
+        if (mkdir(partial, *next ? 0755 : mode) < 0 && errno != EEXIST)
+            result = error_errno(err, "cannot make %s", partial);
+        if (*next)
+            *end = '/';
+        end = next;
+    } while (result == 0 && *end);
+    free(partial);
+    return result;
+}

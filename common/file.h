@@ -1,0 +1,28 @@
+/* file.h - whole files, read within a bound and replaced atomically. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+#define FILE_INPUT_LIMIT ((size_t)256 << 20)
+
+/* Appends the file to *content. A missing file is ERR_NOT_FOUND, a longer one ERR_LIMIT. */
+int file_read(const char *path, size_t limit, struct buffer *content, struct error *err);
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content, struct error *err);
+
+/* The text of a short file, as in sysfs, without blanks round it. The caller frees it. */
+char *file_read_line(const char *path, struct error *err);
+
+/* Writes every byte, or returns -1 with errno set. */
+int file_write_all(int fd, const void *bytes, size_t length);
+
+/* After a crash the file has its old or its new content. A symbolic link is followed. An existing
+ * file keeps its owner, mode and extended attributes (ACL, SELinux label); a new one gets "mode".
+ */
+int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
+                 struct error *err);
+
+/* Makes the folder with "mode", and missing parents with 0755. */
+int file_make_folder(const char *path, mode_t mode, struct error *err);

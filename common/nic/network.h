@@ -1,0 +1,31 @@
+/* network.h - the rows of xCAT's networks table, as far as NICs need them. */
+#pragma once
+
+#include "common/address.h"
+
+struct network {
+    char *name;
+    struct subnet subnet; /* masked */
+    unsigned mtu;         /* 0: not set */
+    char *fault;          /* why the row cannot be used, or NULL */
+};
+
+/* All zero is empty. */
+struct networks {
+    struct network *items;
+    size_t count;
+};
+
+/* Any value may be NULL. A bad row is kept with its fault, which only its users then see. */
+void networks_add(struct networks *networks, const char *name, const char *net, const char *mask,
+                  const char *mtu);
+
+const struct network *networks_find(const struct networks *networks, const char *name);
+
+/* The smallest network that holds the address, or NULL. A default route's 0/0 holds none. */
+const struct network *networks_containing(const struct networks *networks,
+                                          const struct address *address);
+
+void networks_free(struct networks *networks);
+
+int mtu_parse(const char *text, unsigned *mtu, struct error *err);

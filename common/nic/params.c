@@ -1,0 +1,205 @@
+#include "common/nic/params.h"
+
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/nic/network.h"
+#include "common/text.h"
+
+typedef int setter_f(struct nic_params *params, const char *value, struct error *err);
+
+static int apply_words(struct nic_params *params, const char *text, const char *separators,
+                       struct error *err);
+
+const char *ipoib_mode_name(enum ipoib_mode mode)
+{
+    return mode == IPOIB_CONNECTED ? "connected" : mode == IPOIB_DATAGRAM ? "datagram" : "unset";
+}
+
+static int parse_flag(const char *value, bool *flag, struct error *err)
+{
+    if (!text_to_flag(value, flag))
+        return error_set(err, ERR_INPUT, "'%.100s' is neither yes nor no", value);
+    return 0;
+}
+
+static int set_mtu(struct nic_params *params, const char *value, struct error *err)
+{
+    unsigned mtu;
+
+    if (mtu_parse(value, &mtu, err) < 0)
+        return -1;
+    if (params->mtu && params->mtu != mtu)
+        return error_set(err, ERR_INPUT, "both %u and %u are given", params->mtu, mtu);
+    params->mtu = mtu;
+    return 0;
+}
+
+static int choose_mode(struct nic_params *params, bool connected, struct error *err)
+{
+    enum ipoib_mode mode = connected ? IPOIB_CONNECTED : IPOIB_DATAGRAM;
+
+    if (params->mode != IPOIB_UNSET && params->mode != mode)
+        return error_set(err, ERR_INPUT, "both connected and datagram mode are given");
+    params->mode = mode;
+    return 0;
+}
+
+static int set_connected(struct nic_params *params, const char *value, struct error *err)
+{
+    bool connected = false;
+
+    if (text_equal_nocase(value, "auto")) /* the vendor's word for "as the driver starts" */
+        return 0;
+    return parse_flag(value, &connected, err) < 0 ? -1 : choose_mode(params, connected, err);
+}
+
+static int set_transport(struct nic_params *params, const char *value, struct error *err)
+{
+    if (!text_equal_nocase(value, "connected") && !text_equal_nocase(value, "datagram"))
+        return error_set(err, ERR_INPUT, "'%.100s' is neither connected nor datagram", value);
+    return choose_mode(params, text_equal_nocase(value, "connected"), err);
+}
+
+static int set_hca(struct nic_params *params, const char *value, struct error *err)
+{
+    size_t length = strspn(value, TEXT_LETTERS TEXT_DIGITS "_-");
+    unsigned long port = 1;
+
+    if (!length || (value[length] &&
+                    (value[length] != ':' || !text_to_number(value + length + 1, 1, 254, &port))))
+        return error_set(err, ERR_INPUT, "'%.100s' is not an adapter and port such as mlx5_0:1",
+                         value);
+    free(params->hca);
+    params->hca = xstrndup(value, length);
+    params->hca_port = (unsigned)port;
+    return 0;
+}
+
+/* 16 hexadecimal digits, as ibstat (0x...), sysfs (groups of 4) or ip (groups of 2) print them. */
+static int set_guid(struct nic_params *params, const char *value, struct error *err)
+{
+    struct buffer digits = { 0 };
+    bool valid;
+
+    for (const char *c = value + (text_starts_with(value, "0x") ? 2 : 0); *c; c++)
+        if (*c != ':')
+            buffer_add_char(&digits, *c);
+    valid = digits.length == 16 && strspn(digits.data, TEXT_DIGITS "abcdefABCDEF") == 16;
+    params->guid = valid ? strtoull(digits.data, NULL, 16) : 0;
+    buffer_free(&digits);
+    if (!params->guid)
+        return error_set(err, ERR_INPUT, "'%.100s' is not a port GUID of 16 hexadecimal digits",
+                         value);
+    return 0;
+}
+
+static int set_optional(struct nic_params *params, const char *value, struct error *err)
+{
+    return parse_flag(value, &params->optional, err);
+}
+
+static int set_bond_mode(struct nic_params *params, const char *value, struct error *err)
+{
+    static const char *const modes[] = { "balance-rr", "active-backup", "balance-xor", "broadcast",
+                                         "802.3ad",    "balance-tlb",   "balance-alb" };
+    unsigned long number;
+
+    if (text_to_number(value, 0, ARRAY_LENGTH(modes) - 1, &number))
+        value = modes[number];
+    for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
+        if (text_equal_nocase(value, modes[i])) {
+            free(params->bond_mode);
+            params->bond_mode = xstrdup(modes[i]);
+            return 0;
+        }
+    }
+    return error_set(err, ERR_INPUT, "'%.100s' is not a bonding mode", value);
+}
+
+static int set_bond_options(struct nic_params *params, const char *value, struct error *err)
+{
+    if (strcasestr(value, "_OPTS=") || strcasestr(value, "options="))
+        return error_set(err, ERR_INPUT, "bonding options cannot hold further lists of options");
+    return apply_words(params, value, ";," TEXT_BLANKS, err);
+}
+
+static const struct {
+    const char *key; /* in any letter case */
+    setter_f *set;
+} keys[] = {
+    { "MTU", set_mtu },
+    { "infiniband.mtu", set_mtu },
+    { "ethernet.mtu", set_mtu },
+    { "802-3-ethernet.mtu", set_mtu },
+    { "CONNECTED_MODE", set_connected },
+    { "IPOIB_MODE", set_transport },
+    { "transport-mode", set_transport },
+    { "infiniband.transport-mode", set_transport },
+    { "HCA", set_hca },
+    { "GUID", set_guid },
+    { "OPTIONAL", set_optional },
+    { "BONDING_OPTS", set_bond_options },
+    { "BONDING_MODULE_OPTS", set_bond_options },
+    { "bond.options", set_bond_options },
+    { "mode", set_bond_mode },
+};
+
+static int apply_word(struct nic_params *params, const char *word, struct error *err)
+{
+    size_t length = strcspn(word, "=");
+
+    for (size_t i = 0; word[length] && i < ARRAY_LENGTH(keys); i++) {
+        if (strlen(keys[i].key) != length || strncasecmp(word, keys[i].key, length) != 0)
+            continue;
+        if (keys[i].set(params, word + length + 1, err) < 0)
+            return error_prefix(err, "%s", keys[i].key);
+        return 0;
+    }
+    strlist_add(&params->unknown, word);
+    return 0;
+}
+
+/* Quotes, as an ifcfg file would have them, group words and are dropped. */
+static int apply_words(struct nic_params *params, const char *text, const char *separators,
+                       struct error *err)
+{
+    struct buffer word = { 0 };
+    char quote = '\0';
+    int result = 0;
+
+    for (const char *c = text; result == 0; c++) {
+        if (!*c || (!quote && strchr(separators, *c))) {
+            if (quote)
+                result = error_set(err, ERR_INPUT, "a %c is not closed", quote);
+            else if (word.length)
+                result = apply_word(params, word.data, err);
+            buffer_truncate(&word, 0);
+            if (!*c)
+                break;
+        } else if (*c == quote) {
+            quote = '\0';
+        } else if (!quote && (*c == '"' || *c == '\'')) {
+            quote = *c;
+        } else {
+            buffer_add_char(&word, *c);
+        }
+    }
+    buffer_free(&word);
+    return result;
+}
+
+int nic_params_parse(const char *text, struct nic_params *params, struct error *err)
+{
+    *params = (struct nic_params){ 0 };
+    /* A bar parts one set for each address, but every known key is the whole device's. */
+    return text ? apply_words(params, text, "|" TEXT_BLANKS, err) : 0;
+}
+
+void nic_params_free(struct nic_params *params)
+{
+    free(params->hca);
+    free(params->bond_mode);
+    strlist_free(&params->unknown);
+    *params = (struct nic_params){ 0 };
+}

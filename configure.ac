@@ -1,0 +1,74 @@
+AC_PREREQ([2.69])
+AC_INIT([Railyard], [0.1.0], [], [railyard])
+AC_CONFIG_SRCDIR([tools/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_CHECK_TOOL([STRIP], [strip], [:])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkgconf])])
+PKG_PROG_PKG_CONFIG
+
+RY_WARNINGS([-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+    -Wold-style-definition -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith \
+    -Wimplicit-fallthrough -Wlogical-op -Wduplicated-cond -Wno-missing-field-initializers \
+    -fstack-protector-strong -fstack-clash-protection])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+RY_MODULE([SQLITE], [sqlite3 >= 3.26], [libsqlite3-dev], [sqlite-devel])
+RY_MODULE([SSH2], [libssh2 >= 1.10], [libssh2-1-dev], [libssh2-devel])
+RY_MODULE([CRYPTO], [libcrypto >= 1.1.1], [libssl-dev], [openssl-devel])
+RY_MODULE([CONFIG], [libconfig], [libconfig-dev], [libconfig-devel])
+RY_MODULE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
+RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
+RY_MODULE([NL], [libnl-route-3.0], [libnl-route-3-dev], [libnl3-devel])
+RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
+RY_MODULE([MD], [libmd], [libmd-dev], [libmd-devel])
+RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
+AC_CHECK_HEADER([uthash.h], [], [RY_MISSING([uthash], [uthash-dev], [uthash-devel])])
+RY_REPORT_MISSING
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no
+    AC_MSG_WARN([make check leaves out the unit tests: install libcmocka-dev (Debian, Ubuntu) or libcmocka-devel (Red Hat family)])])
+AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+
+AC_ARG_ENABLE([static-node],
+    [AS_HELP_STRING([--disable-static-node],
+        [link railyard-node dynamically; it then runs only on nodes that have its libraries])])
+NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS $MD_LIBS"
+AS_IF([test "$enable_static_node" != no], [
+    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-route-3.0 jansson libmd`
+    RY_LINKS_STATICALLY([$NODE_LIBS], [],
+        [AC_MSG_ERROR([static libraries are missing: Debian and Ubuntu ship them in the -dev packages; elsewhere install glibc-static and static builds of the libraries above, or pass --disable-static-node])])
+    dnl A static libibverbs sees only the adapters of the providers named here. Each one adds to
+    dnl what is sent to a node, and any other adapter is read through sysfs.
+    providers=
+    for provider in mlx5 mlx4 hfi1verbs rxe; do
+        AS_CASE([" $NODE_LIBS "], [*" -l$provider "* | *" -l$provider-"*],
+                [providers=${providers:+$providers,}$provider])
+    done
+    AC_DEFINE_UNQUOTED([RDMA_STATIC_PROVIDERS], [${providers:-none}],
+                       [The libibverbs providers that are linked into railyard-node.])
+    NODE_LDFLAGS=-static
+])
+AC_SUBST([NODE_LIBS])
+AC_SUBST([NODE_LDFLAGS])
+
+dnl The node program's folder is named as "uname -m" names the machine.
+AS_CASE([$host_cpu], [powerpc64le], [NODE_ARCH=ppc64le], [powerpc64], [NODE_ARCH=ppc64],
+        [NODE_ARCH=$host_cpu])
+AC_SUBST([NODE_ARCH])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

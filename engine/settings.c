@@ -1,0 +1,177 @@
+#include "engine/settings.h"
+
+#include <libconfig.h>
+#include <stddef.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+#define DEFAULT_FILE "/etc/railyard/railyard.conf"
+#define AT(member) offsetof(struct settings, member)
+
+static const struct key {
+    const char *path;
+    int type;
+    size_t offset;
+    int highest; /* of a number; the lowest is 1 */
+} keys[] = {
+    { "hosts_file", CONFIG_TYPE_STRING, AT(hosts_file) },
+    { "strict", CONFIG_TYPE_BOOL, AT(strict) },
+    { "take_over", CONFIG_TYPE_BOOL, AT(take_over) },
+    { "ssh", CONFIG_TYPE_GROUP },
+    { "ssh.user", CONFIG_TYPE_STRING, AT(ssh.user) },
+    { "ssh.port", CONFIG_TYPE_INT, AT(ssh.port), 65535 },
+    { "ssh.fanout", CONFIG_TYPE_INT, AT(ssh.fanout), 100000 },
+    { "ssh.connect_timeout", CONFIG_TYPE_INT, AT(ssh.connect_timeout), 3600 },
+    { "ssh.identity", CONFIG_TYPE_STRING, AT(ssh.identity) },
+    { "ssh.known_hosts", CONFIG_TYPE_STRING, AT(ssh.known_hosts) },
+    { "ssh.host_keys", CONFIG_TYPE_STRING, AT(ssh.host_keys) },
+    { "boot", CONFIG_TYPE_GROUP },
+    { "boot.trust_image_key", CONFIG_TYPE_BOOL, AT(trust_image_key) },
+};
+
+static int read_group(struct settings *settings, const config_setting_t *group, const char *file,
+                      struct error *err);
+
+static const char *environment_or(const char *name, const char *fallback)
+{
+    const char *value = getenv(name);
+
+    return text_is_set(value) ? value : fallback;
+}
+
+static int read_value(struct settings *settings, const struct key *key,
+                      const config_setting_t *setting, struct error *err)
+{
+    void *field = (char *)settings + key->offset;
+    bool typed = config_setting_type(setting) == key->type;
+    const char *text = config_setting_get_string(setting);
+    int number = config_setting_get_int(setting);
+
+    switch (key->type) {
+    case CONFIG_TYPE_BOOL:
+        if (!typed)
+            return error_set(err, ERR_INPUT, "%s takes true or false, without quotes", key->path);
+        *(bool *)field = config_setting_get_bool(setting);
+        return 0;
+    case CONFIG_TYPE_INT:
+        if (!typed || number < 1 || number > key->highest)
+            return error_set(err, ERR_INPUT, "%s takes a number from 1 to %d, without quotes",
+                             key->path, key->highest);
+        *(int *)field = number;
+        return 0;
+    case CONFIG_TYPE_STRING:
+        if (!text_is_set(text))
+            return error_set(err, ERR_INPUT, "%s takes a text in double quotes", key->path);
+        if (field == &settings->ssh.host_keys && !text_equal(text, "accept-new") &&
+            !text_equal(text, "strict"))
+            return error_set(err, ERR_INPUT, "%s takes \"accept-new\" or \"strict\"", key->path);
+        free(*(char **)field);
+        *(char **)field = xstrdup(text);
+        return 0;
+    default:
+        return error_set(err, ERR_INPUT, "%s takes a group: %s = { ... };", key->path, key->path);
+    }
+}
+
+static int read_setting(struct settings *settings, const config_setting_t *setting,
+                        const char *file, struct error *err)
+{
+    const char *group = config_setting_name(config_setting_parent(setting));
+    char *path =
+        xasprintf("%s%s%s", group ? group : "", group ? "." : "", config_setting_name(setting));
+    const struct key *key = NULL;
+    int result;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+        if (text_equal(keys[i].path, path))
+            key = &keys[i];
+    if (key && key->type == CONFIG_TYPE_GROUP && config_setting_is_group(setting)) {
+        result = read_group(settings, setting, file, err);
+    } else {
+        result = key ? read_value(settings, key, setting, err)
+                     : error_set(err, ERR_INPUT, "unknown setting %s; see railyard.conf(5)", path);
+        if (result < 0)
+            error_prefix(err, "%s:%u", file, config_setting_source_line(setting));
+    }
+    free(path);
+    return result;
+}
+
+static int read_group(struct settings *settings, const config_setting_t *group, const char *file,
+                      struct error *err)
+{
+    for (int i = 0; i < config_setting_length(group); i++)
+        if (read_setting(settings, config_setting_get_elem(group, (unsigned)i), file, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_text(struct settings *settings, const struct buffer *content, const char *file,
+                     struct error *err)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const char *text = buffer_text(content);
+    config_t config;
+    int result;
+
+    if (strlen(text) != content->length)
+        return error_set(err, ERR_INPUT, "%s holds NUL bytes; save it as UTF-8", file);
+    if (text_starts_with(text, byte_order_mark))
+        text += strlen(byte_order_mark);
+    config_init(&config);
+    if (config_read_string(&config, text) == CONFIG_TRUE)
+        result = read_group(settings, config_root_setting(&config), file, err);
+    else
+        result = error_set(err, ERR_INPUT, "%s:%d: %s", file, config_error_line(&config),
+                           config_error_text(&config));
+    config_destroy(&config);
+    return result;
+}
+
+int settings_load(struct settings *settings, struct error *err)
+{
+    const char *named = environment_or("RAILYARD_CONFIG", NULL);
+    const char *file = named ? named : DEFAULT_FILE;
+    struct buffer content = { 0 };
+    int result;
+
+    *settings = (struct settings){
+        .state_folder = xstrdup(environment_or("RAILYARD_STATE", LOCALSTATEDIR "/lib/railyard")),
+        .hosts_file = xstrdup("/etc/hosts"),
+        .ssh = { .user = xstrdup("root"),
+                 .port = 22,
+                 .fanout = 256,
+                 .connect_timeout = 10,
+                 .host_keys = xstrdup("accept-new") },
+    };
+    result = file_read(file, 1 << 20, &content, err);
+    if (result == 0) {
+        buffer_add_char(&content, '\n'); /* libconfig 1.5 trips over a last comment without one */
+        result = read_text(settings, &content, file, err);
+    } else if (!named && err->kind == ERR_NOT_FOUND) {
+        result = 0;
+    }
+    buffer_free(&content);
+    return result;
+}
+
+void settings_free(struct settings *settings)
+{
+    free(settings->state_folder);
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+        if (keys[i].type == CONFIG_TYPE_STRING)
+            free(*(char **)((char *)settings + keys[i].offset));
+    *settings = (struct settings){ 0 };
+}
+
+bool settings_xcat_rules(const struct settings *settings)
+{
+    char *daemon = xasprintf("%s/sbin/xcatd", environment_or("XCATROOT", "/opt/xcat"));
+    bool installed = access(daemon, F_OK) == 0;
+
+    free(daemon);
+    return installed && !settings->take_over;
+}

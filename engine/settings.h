@@ -1,0 +1,32 @@
+/* settings.h - railyard.conf, and the folders that Railyard works in. See railyard.conf(5). */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/error.h"
+
+struct ssh_settings {
+    char *user;
+    int port;
+    int fanout;
+    int connect_timeout; /* seconds for each phase up to the start of the node program */
+    char *identity;      /* NULL: the usual files, then the agent */
+    char *known_hosts;   /* NULL: ~/.ssh/known_hosts */
+    char *host_keys;     /* "accept-new" or "strict" */
+};
+
+struct settings {
+    char *state_folder;
+    char *hosts_file;
+    bool strict;
+    bool take_over;
+    struct ssh_settings ssh;
+    bool trust_image_key;
+};
+
+/* A missing default file gives the defaults. Free *settings after a failure too. */
+int settings_load(struct settings *settings, struct error *err);
+void settings_free(struct settings *settings);
+
+/* Whether xCAT is installed here and still owns the files that both would write. */
+bool settings_xcat_rules(const struct settings *settings);

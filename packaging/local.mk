@@ -1,0 +1,19 @@
+# xCAT's commands stay out of bindir, where ClusterShell has its own nodeset.
+verbdir = $(pkglibexecdir)/bin
+profiledir = $(sysconfdir)/profile.d
+profile_DATA = packaging/railyard.sh
+EXTRA_DIST += packaging/railyard.sh.in
+CLEANFILES += packaging/railyard.sh
+
+packaging/railyard.sh: packaging/railyard.sh.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) packaging && \
+	sed 's|@verbdir[@]|$(verbdir)|g' $(srcdir)/packaging/railyard.sh.in >$@
+
+install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(verbdir)'
+	for verb in $(XCAT_VERBS); do \
+	    $(LN_S) -fr '$(DESTDIR)$(bindir)/railyard' "$(DESTDIR)$(verbdir)/$$verb" || exit; \
+	done
+
+uninstall-hook:
+	for verb in $(XCAT_VERBS); do rm -f "$(DESTDIR)$(verbdir)/$$verb"; done

@@ -1,0 +1,1 @@
+# Tests of db/ and of the verbs that read and write definitions.

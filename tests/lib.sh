@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# Helpers for test scripts. A script defines functions named test_*, then calls run_tests.
+# Each runs in a subshell under "set -e", in an empty folder, on an empty database.
+# TEST_ONLY=REGEX picks some of them.
+
+set -u
+export LC_ALL=C
+TESTS_DIR=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+export TESTS_DIR
+
+# skip REASON: ends the whole script. CI must run everything, so there it fails.
+skip() {
+    echo "skipped: $*"
+    [[ ${CI:-} ]] && exit 1
+    exit 77
+}
+
+fail() {
+    echo "failed at ${BASH_SOURCE[-3]##*/}, called from lines ${BASH_LINENO[*]}: $*"
+    exit 1
+} >&2
+
+# run COMMAND...: keeps its output in $out and $err and its exit status in $status.
+run() {
+    echo "\$ $*"
+    status=0
+    "$@" >"$WORK/.out" 2>"$WORK/.err" || status=$?
+    out=$(<"$WORK/.out") err=$(<"$WORK/.err")
+    printf '%s\n' "${out:0:4000}" "${err:0:4000}"
+    [[ $err != *Sanitizer* && $err != *'runtime error:'* ]] || fail 'a sanitizer found a fault'
+}
+
+succeeds() {
+    run "$@"
+    ((status == 0)) || fail "exit status $status"
+}
+
+# fails COMMAND...: it must exit by itself, not by a signal or because it is missing.
+fails() {
+    run "$@"
+    ((status > 0 && status < 124)) || fail "exit status $status"
+}
+
+equal() { [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"; }
+contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }
+lacks() { [[ $1 != *"$2"* ]] || fail "'$2' is in: $1"; }
+
+# soon COMMAND...: waits until it succeeds.
+soon() {
+    local deadline=$((SECONDS + 60))
+    until "$@" &>/dev/null; do
+        ((SECONDS < deadline)) || fail "never came true: $*"
+        sleep 0.1
+    done
+}
+
+# Runs the functions before_each and after_each too, where the script has them.
+run_one() (
+    set -eE
+    trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
+    cd "$WORK"
+    export RAILYARD_STATE=$WORK/state RAILYARD_CONFIG=$WORK/railyard.conf
+    echo "hosts_file = \"$WORK/hosts\";" >"$RAILYARD_CONFIG"
+    [[ $(type -t after_each) != function ]] || trap after_each EXIT
+    [[ $(type -t before_each) != function ]] || before_each
+    "$1"
+)
+
+run_tests() {
+    local name log started count=0 failures=0
+    log=$(mktemp)
+    for name in $(compgen -A function test_); do
+        [[ $name =~ ${TEST_ONLY:-.} ]] || continue
+        WORK=$(mktemp -d) started=$SECONDS
+        # Not the condition of an "if", which would switch "set -e" off inside.
+        run_one "$name" >"$log" 2>&1 </dev/null
+        # shellcheck disable=SC2181
+        if (($? == 0)); then
+            echo "ok $((++count)) - $name ($((SECONDS - started)) s)"
+        else
+            echo "not ok $((++count)) - $name"
+            sed 's/^/# /' "$log"
+            failures=$((failures + 1))
+        fi
+        rm -rf "$WORK"
+    done
+    rm -f "$log"
+    echo "1..$count"
+    ((count > 0 && failures == 0))
+}

@@ -1,0 +1,18 @@
+# Scripts test the commands as installed, from a staged copy.
+STAGE = $(abs_builddir)/tests/stage
+check_DATA = tests/stage.stamp
+tests/stage.stamp: $(PROGRAMS) Makefile
+	$(AM_V_GEN)$(MKDIR_P) tests && rm -rf '$(STAGE)' && \
+	$(MAKE) -s install-exec install-data DESTDIR='$(STAGE)' >/dev/null && touch $@
+
+clean-local:
+	rm -rf '$(STAGE)' tests/stage.stamp
+
+AM_TESTS_ENVIRONMENT = \
+	export PATH='$(STAGE)$(verbdir):$(STAGE)$(bindir):$(STAGE)$(nodedir)':"$$PATH";
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+EXTRA_DIST += tests/lib.sh tests/unit/unit.h
+
+include tests/definitions.mk
+include tests/runs.mk

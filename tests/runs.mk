@@ -1,0 +1,1 @@
+# Tests of common/, engine/, postscripts/ and updatenode.
