@@ -12,4 +12,5 @@ libcommon_a_SOURCES = \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c common/nic/stack.h \
 	common/strlist.c common/strlist.h \
+	common/suggest.c common/suggest.h \
 	common/text.c common/text.h

@@ -107,6 +107,25 @@ void strlist_sort(struct strlist *list)
         qsort(list->items, list->count, sizeof(*list->items), compare);
 }
 
+void strlist_sort_unique(struct strlist *list)
+{
+    size_t kept = 0;
+
+    strlist_sort(list);
+    FOR_EACH (item, list) {
+        if (kept && text_equal(list->items[kept - 1], *item))
+            free(*item);
+        else
+            list->items[kept++] = *item;
+    }
+    list->count = kept;
+}
+
+bool strlist_sorted_has(const struct strlist *list, const char *text)
+{
+    return list->count && bsearch(&text, list->items, list->count, sizeof(*list->items), compare);
+}
+
 void strlist_free(struct strlist *list)
 {
     FOR_EACH (item, list)

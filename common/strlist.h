@@ -30,4 +30,7 @@ void strlist_split_fields(struct strlist *list, const char *text, const char *se
 char *strlist_join(const struct strlist *list, const char *separator) NEVER_NULL;
 
 void strlist_sort(struct strlist *list); /* bytewise */
+void strlist_sort_unique(struct strlist *list);
+bool strlist_sorted_has(const struct strlist *list, const char *text);
+
 void strlist_free(struct strlist *list);
