@@ -36,6 +36,7 @@ RY_MODULE([NL], [libnl-route-3.0], [libnl-route-3-dev], [libnl3-devel])
 RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
 RY_MODULE([MD], [libmd], [libmd-dev], [libmd-devel])
 RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
+RY_LIBRARY([CSV], [csv], [csv.h], [libcsv-dev], [libcsv-devel])
 AC_CHECK_HEADER([uthash.h], [], [RY_MISSING([uthash], [uthash-dev], [uthash-devel])])
 RY_REPORT_MISSING
 

@@ -1,3 +1,37 @@
 noinst_LIBRARIES += libdb.a
-libdb_a_SOURCES =
-DB_LIBS = libdb.a libcommon.a $(SQLITE_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS)
+libdb_a_SOURCES = \
+	db/addresses.c db/addresses.h \
+	db/cluster.c db/cluster.h \
+	db/expression/evaluate.c \
+	db/expression/expression.c db/expression/expression.h \
+	db/expression/formula.h \
+	db/expression/functions.c \
+	db/expression/parse.c \
+	db/expression/pattern.c db/expression/pattern.h \
+	db/formats/input.c db/formats/input.h \
+	db/formats/record.c db/formats/record.h \
+	db/formats/stanza.c db/formats/stanza.h \
+	db/limits.h \
+	db/objects/assign.c db/objects/assign.h \
+	db/objects/attributes.c \
+	db/objects/cache.c db/objects/cache.h \
+	db/objects/condition.c db/objects/condition.h \
+	db/objects/define.c db/objects/define.h \
+	db/objects/describe.c db/objects/describe.h \
+	db/objects/group.c db/objects/group.h \
+	db/objects/object.c db/objects/object.h \
+	db/objects/types.c db/objects/types.h \
+	db/pool.c db/pool.h \
+	db/range/fold.c \
+	db/range/noderange.c db/range/noderange.h \
+	db/range/sequence.c db/range/sequence.h \
+	db/secrets.c db/secrets.h \
+	db/store/commit.c \
+	db/store/db.c db/store/db.h \
+	db/store/history.c db/store/history.h \
+	db/store/internal.h \
+	db/store/rows.c db/store/rows.h \
+	db/store/schema.c db/store/schema.h \
+	db/store/tables.c \
+	db/store/validate.c db/store/validate.h
+DB_LIBS = libdb.a libcommon.a $(SQLITE_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(JANSSON_LIBS)

@@ -1,0 +1,145 @@
+#include "db/addresses.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "db/store/validate.h"
+
+static const struct attribute *attribute_for(enum holding_kind kind)
+{
+    static const char *const names[] = { "ip", "otherinterfaces", "nicips" };
+    static const struct attribute *found[ARRAY_LENGTH(names)];
+
+    if (!found[kind])
+        found[kind] = attribute_named(TYPE_NODE, names[kind]);
+    return found[kind];
+}
+
+static void add_other_interfaces(struct object *node, struct holdings *holdings)
+{
+    struct holding holding = { .kind = HELD_AS_OTHER_INTERFACE, .node = node->name };
+    struct strlist entries = { 0 };
+    struct error err;
+    size_t length;
+
+    strlist_split(&entries, object_value(node, attribute_for(holding.kind)).text, ",");
+    FOR_EACH (entry, &entries) {
+        if (other_interface_parse(*entry, &length, &holding.address, &err) == 0) {
+            holding.name = pool_bytes(&node->pool, *entry, length);
+            *APPEND(holdings) = holding;
+        }
+    }
+    strlist_free(&entries);
+}
+
+static void add_nic(struct object *node, const struct nic_value *nic, struct holdings *holdings)
+{
+    struct holding holding = { .kind = HELD_BY_NIC, .node = node->name, .name = nic->nic };
+    struct strlist addresses = { 0 };
+    struct error err;
+
+    strlist_split_fields(&addresses, nic->source.text, "|");
+    for (; holding.nth < addresses.count; holding.nth++)
+        if (address_parse(addresses.items[holding.nth], &holding.address, &err) == 0)
+            *APPEND(holdings) = holding;
+    strlist_free(&addresses);
+}
+
+void node_holdings(struct object *node, struct holdings *holdings)
+{
+    struct holding main = { .kind = HELD_AS_IP, .node = node->name, .name = "" };
+    const char *ip = object_value(node, attribute_for(HELD_AS_IP)).text;
+    struct value column = object_value(node, attribute_for(HELD_BY_NIC));
+    struct nic_values nics = object_nics(node, &column);
+    struct error err;
+
+    if (ip && address_parse(ip, &main.address, &err) == 0)
+        *APPEND(holdings) = main;
+    add_other_interfaces(node, holdings);
+    FOR_EACH (nic, &nics)
+        if (!nic->fault)
+            add_nic(node, nic, holdings);
+}
+
+struct holding_text holding_attribute(const struct holding *holding)
+{
+    bool by_nic = holding->kind == HELD_BY_NIC;
+    struct holding_text out;
+
+    snprintf(out.text, sizeof(out.text), "%s%s%.60s", attribute_for(holding->kind)->name,
+             by_nic ? "." : "", by_nic ? holding->name : "");
+    return out;
+}
+
+static int compare_holdings(const void *left, const void *right)
+{
+    const struct holding *a = left, *b = right;
+    int order = memcmp(&a->address, &b->address, sizeof(a->address));
+
+    if (!order)
+        order = strcmp(a->node, b->node);
+    return order ? order : (int)a->kind - (int)b->kind;
+}
+
+void address_book_read(struct db *db, struct address_book *book)
+{
+    const struct rows *nodes = db_rows(db, type_table(TYPE_NODE));
+    struct holdings *all = &book->holdings;
+
+    FOR_EACH (row, nodes) {
+        size_t first = all->count;
+        struct object node;
+
+        if (row_is_disabled(*row))
+            continue;
+        object_open(&node, db, TYPE_NODE, row_name(*row));
+        node_holdings(&node, all);
+        for (size_t i = first; i < all->count; i++)
+            all->items[i].name = pool_text(&book->pool, all->items[i].name);
+        object_close(&node);
+    }
+    if (all->count)
+        qsort(all->items, all->count, sizeof(*all->items), compare_holdings);
+}
+
+void address_book_free(struct address_book *book)
+{
+    free(book->holdings.items);
+    pool_free(&book->pool);
+    *book = (struct address_book){ 0 };
+}
+
+/* Sites list a BMC in its node's otherinterfaces and also define it as a node: that is one host. */
+static bool names_the_node(const struct holding *other, const struct holding *main)
+{
+    size_t length = strlen(other->node);
+
+    if (other->kind != HELD_AS_OTHER_INTERFACE || main->kind != HELD_AS_IP)
+        return false;
+    if (*other->name != '-')
+        return text_equal(other->name, main->node);
+    return strncmp(main->node, other->node, length) == 0 &&
+           text_equal(main->node + length, other->name);
+}
+
+const struct holding *address_book_rival(const struct address_book *book,
+                                         const struct holding *holding)
+{
+    const struct holding *all = book->holdings.items;
+    size_t low = 0, high = book->holdings.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (memcmp(&all[middle].address, &holding->address, sizeof(holding->address)) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < book->holdings.count && address_equal(&all[low].address, &holding->address); low++)
+        if (!text_equal(all[low].node, holding->node) && !names_the_node(&all[low], holding) &&
+            !names_the_node(holding, &all[low]))
+            return &all[low];
+    return NULL;
+}

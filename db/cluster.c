@@ -1,0 +1,163 @@
+#include "db/cluster.h"
+
+#include <time.h>
+
+#include "db/addresses.h"
+
+int node_value(struct object *node, const char *attribute, const char **value, struct error *err)
+{
+    const char *nic;
+    const struct attribute *found = attribute_find(TYPE_NODE, attribute, &nic, err);
+    struct value whole;
+
+    *value = NULL;
+    if (!found)
+        return -1;
+    whole = object_value(node, found);
+    if (whole.fault)
+        return error_set(err, ERR_INPUT, "%s: %s", attribute, whole.fault);
+    *value = found->per_nic ? object_text(node, found, nic) : whole.text;
+    return db_status(node->db, err);
+}
+
+static const char *scripts_of(struct db *db, const char *table, const char *name,
+                              const char *column)
+{
+    const struct row *row = name ? db_enabled_row(db, table_named(table), name) : NULL;
+
+    return row ? row_cell(row, column) : NULL;
+}
+
+int node_scripts(struct object *node, const char *attribute, struct strlist *scripts,
+                 struct error *err)
+{
+    struct strlist all = { 0 }, once = { 0 };
+    const char *image, *own;
+
+    if (node_value(node, "provmethod", &image, err) < 0 ||
+        node_value(node, attribute, &own, err) < 0)
+        return -1;
+    strlist_split(&all, scripts_of(node->db, "postscripts", DEFAULTS_NAME, attribute), ",");
+    strlist_split(&all, scripts_of(node->db, "osimage", image, attribute), ",");
+    strlist_split(&all, own, ",");
+    FOR_EACH (script, &all)
+        strlist_add_once(&once, *script);
+    FOR_EACH (script, &once)
+        strlist_add(scripts, *script);
+    strlist_free(&all);
+    strlist_free(&once);
+    return db_status(node->db, err);
+}
+
+int cluster_networks(struct db *db, struct networks *networks, struct error *err)
+{
+    const struct rows *rows = db_rows(db, type_table(TYPE_NETWORK));
+
+    FOR_EACH (row, rows)
+        if (!row_is_disabled(*row))
+            networks_add(networks, row_name(*row), row_cell(*row, "net"), row_cell(*row, "mask"),
+                         row_cell(*row, "mtu"));
+    return db_status(db, err);
+}
+
+static void add_conflict(struct conflicts *conflicts, const char *node, const char *nic, char *text)
+{
+    *APPEND(conflicts) = (struct conflict){ xstrdup(node), xstrdup(nic), text };
+}
+
+static void add_failed_expressions(struct object *node, struct conflicts *conflicts)
+{
+    const struct attributes *all = type_attributes(TYPE_NODE);
+
+    FOR_EACH (attribute, all) {
+        struct value value;
+        struct nic_values nics;
+
+        if (!attribute->per_nic)
+            continue;
+        value = object_value(node, attribute);
+        nics = object_nics(node, &value);
+        FOR_EACH (nic, &nics)
+            if (nic->fault)
+                add_conflict(conflicts, node->name, nic->nic,
+                             xasprintf("%s.%s: %s", attribute->name, nic->nic, nic->fault));
+    }
+}
+
+static void add_shared_addresses(struct object *node, struct address_book *book,
+                                 struct conflicts *conflicts)
+{
+    struct holdings holdings = { 0 };
+
+    node_holdings(node, &holdings);
+    FOR_EACH (holding, &holdings) {
+        const struct holding *rival;
+
+        if (holding->kind != HELD_BY_NIC)
+            continue;
+        if (!book->holdings.count)
+            address_book_read(node->db, book);
+        rival = address_book_rival(book, holding);
+        if (rival)
+            add_conflict(conflicts, node->name, holding->name,
+                         xasprintf("%s is also %s of %s; change one of them",
+                                   address_text(&holding->address).text,
+                                   holding_attribute(rival).text, rival->node));
+    }
+    free(holdings.items);
+}
+
+int cluster_conflicts(struct db *db, const struct strlist *nodes, struct conflicts *conflicts,
+                      struct error *err)
+{
+    struct address_book book = { 0 };
+
+    FOR_EACH (name, nodes) {
+        struct object node;
+
+        object_open(&node, db, TYPE_NODE, *name);
+        add_failed_expressions(&node, conflicts);
+        add_shared_addresses(&node, &book, conflicts);
+        object_close(&node);
+    }
+    address_book_free(&book);
+    return db_status(db, err);
+}
+
+void conflicts_free(struct conflicts *conflicts)
+{
+    FOR_EACH (conflict, conflicts) {
+        free(conflict->node);
+        free(conflict->nic);
+        free(conflict->text);
+    }
+    free(conflicts->items);
+    *conflicts = (struct conflicts){ 0 };
+}
+
+int cluster_write_status(const char *folder, const char *column, const struct node_status *statuses,
+                         size_t count, struct error *err)
+{
+    struct field field = field_named("nodelist", column);
+    struct db *db = db_open(folder, DB_WRITE, err);
+    time_t now = time(NULL);
+    char stamp[32] = "";
+    struct tm local;
+    int result;
+
+    if (!db)
+        return -1;
+    if (localtime_r(&now, &local))
+        strftime(stamp, sizeof(stamp), "%m-%d-%Y %H:%M:%S", &local);
+    for (size_t i = 0; i < count; i++) {
+        struct row *row = db_enabled_row(db, field.table, statuses[i].node);
+
+        if (row) {
+            db_row_set(db, row, field.column, statuses[i].status);
+            db_row_set(db, row, field.column + 1, stamp); /* each has its time beside it */
+        }
+    }
+    result = db_commit(db, &(struct authorship){ "", "" }, err);
+    db_close(db);
+    return result;
+}

@@ -1,0 +1,94 @@
+/* formula.h - the arithmetic in an expression's parentheses: Perl's under "use integer", with
+ * a fixed set of functions. It has no variables, loops or access to anything but $1, $2... */
+#pragma once
+
+#include <stdint.h>
+
+#include "db/expression/pattern.h"
+#include "db/pool.h"
+
+enum { MOST_ARGUMENTS = 32 };
+
+/* As in Perl, a text and a number convert into each other on use. */
+struct scalar {
+    const char *text; /* NULL: it is the number */
+    int64_t number;
+};
+
+enum operation {
+    OP_CONSTANT,
+    OP_CAPTURE,
+    OP_CALL,
+    OP_CHOOSE,
+    OP_OR,
+    OP_AND,
+    OP_JOIN,
+    OP_SAME_TEXT,
+    OP_OTHER_TEXT,
+    OP_BIT_OR,
+    OP_BIT_XOR,
+    OP_BIT_AND,
+    OP_EQUAL,
+    OP_UNEQUAL,
+    OP_LESS,
+    OP_LESS_OR_EQUAL,
+    OP_GREATER,
+    OP_GREATER_OR_EQUAL,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_REMAINDER,
+    OP_POWER,
+};
+
+struct formula {
+    enum operation operation;
+    struct scalar constant; /* for OP_CAPTURE, its number */
+    const struct function *function;
+    struct formula *operands, *next; /* the first operand, and the next one of the same parent */
+};
+
+struct formula_parser {
+    struct pool *pool; /* owns the formulas */
+    const char *next;
+    size_t terms, depth, highest_capture;
+    struct error *err;
+};
+
+struct evaluation {
+    const struct captures *captures;
+    struct pool pool; /* owns the texts that it makes */
+    size_t bytes;
+    struct error *err;
+};
+
+struct call {
+    struct evaluation *evaluation;
+    struct scalar arguments[MOST_ARGUMENTS];
+    size_t count;
+};
+
+struct function {
+    const char *name;
+    size_t fewest, most; /* arguments */
+    int (*apply)(const struct call *call, struct scalar *result);
+};
+
+/* Reads from the "(" at parser->next to its ")". */
+struct formula *formula_parse(struct formula_parser *parser);
+
+int formula_evaluate(const struct formula *formula, struct evaluation *evaluation,
+                     struct scalar *result);
+
+const struct function *function_find(const char *name, struct error *err);
+
+/* A text counts as the decimal number at its start, or 0. */
+int64_t scalar_number(struct scalar scalar);
+const char *scalar_text(struct scalar scalar, struct evaluation *evaluation);
+
+/* Copies the bytes into *result; fails once an evaluation has made too much text. */
+int scalar_set_text(struct scalar *result, const char *bytes, size_t length,
+                    struct evaluation *evaluation);

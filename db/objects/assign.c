@@ -1,0 +1,342 @@
+#include "db/objects/assign.h"
+
+#include <string.h>
+
+#include "common/nic/column.h"
+#include "common/text.h"
+#include "db/objects/condition.h"
+#include "db/objects/group.h"
+#include "db/store/validate.h"
+
+bool assignment_is(const struct assignment *assignment, const char *attribute)
+{
+    return assignment->attribute && text_equal(assignment->attribute->name, attribute);
+}
+
+/* In the column, the value must not read as the start of another NIC. */
+static int validate_nic_part(struct field field, const char *value, struct error *err)
+{
+    struct nic_column column;
+    char *text;
+    bool alone;
+
+    if (nic_value_validate(field, value, err) < 0)
+        return -1;
+    if (!strchr(value, ','))
+        return 0;
+    text = xasprintf("-!%s", value);
+    alone = nic_column_parse(text, &column, err) == 0 && column.count == 1;
+    nic_column_free(&column);
+    free(text);
+    return alone ? 0 : error_set(err, ERR_INPUT, "',NAME!' in the value would start another NIC");
+}
+
+static int validate_wherevals(const char *value, struct error *err)
+{
+    struct conditions conditions = { 0 };
+    int result = conditions_add_wherevals(&conditions, value, err);
+
+    conditions_free(&conditions);
+    return result;
+}
+
+static int validate(const struct assignment *assignment, struct error *err)
+{
+    struct field field = assignment->attribute->places.items[0].field;
+    const char *value = assignment->value;
+
+    if (!*value || assignment_is(assignment, "members"))
+        return 0;
+    if (assignment->nic)
+        return validate_nic_part(field, value, err);
+    if (assignment_is(assignment, "wherevals") && validate_wherevals(value, err) < 0)
+        return -1;
+    if (assignment_is(assignment, "grouptype") && !text_equal(value, "static") &&
+        !text_equal(value, "dynamic"))
+        return error_set(err, ERR_INPUT, "'%.100s' is neither static nor dynamic", value);
+    return value_validate(field, value, err);
+}
+
+int assignment_make(struct assignment *assignment, enum object_type type, const char *name,
+                    const char *value, struct error *err)
+{
+    const struct table *site = type_table(TYPE_SITE);
+
+    *assignment = (struct assignment){ .name = name, .value = value };
+    if (!*name)
+        return error_set(err, ERR_INPUT, "there is no attribute in front of the '='");
+    if (type == TYPE_SITE) {
+        if (value_validate((struct field){ site, 0 }, name, err) < 0 ||
+            value_validate((struct field){ site, SITE_VALUE }, value, err) < 0)
+            return error_prefix(err, "%.100s", name);
+        return 0;
+    }
+    assignment->attribute = attribute_find(type, name, &assignment->nic, err);
+    if (!assignment->attribute)
+        return -1;
+    return validate(assignment, err) < 0 ? error_prefix(err, "%.100s", name) : 0;
+}
+
+/* Returns the new list, which the caller frees. */
+static char *edit_list(enum assign_mode mode, const char *old, const struct assignment *assignment,
+                       struct error *err)
+{
+    struct strlist items = { 0 }, given = { 0 };
+    const char *absent = NULL;
+    char *text = NULL;
+
+    if (assignment_is(assignment, "wherevals")) {
+        wherevals_split(&items, old);
+        wherevals_split(&given, assignment->value);
+    } else {
+        strlist_split(&items, old, ",");
+        strlist_split(&given, assignment->value, ",");
+    }
+    FOR_EACH (item, &given) {
+        if (mode == ASSIGN_ADD)
+            strlist_add_once(&items, *item);
+        else if (!strlist_remove(&items, *item))
+            absent = *item;
+    }
+    if (absent)
+        error_set(err, ERR_NOT_FOUND, "%s does not hold '%.100s'", assignment->name, absent);
+    else
+        text = strlist_join(&items, assignment_is(assignment, "wherevals") ? "::" : ",");
+    strlist_free(&items);
+    strlist_free(&given);
+    return text;
+}
+
+static char *edit_nic(const struct target *target, struct object *object,
+                      const struct assignment *assignment, struct error *err)
+{
+    struct value old = object_value(object, assignment->attribute);
+    bool inherited = old.sources && !text_equal(old.sources->giver, target->name);
+    struct nic_column column;
+    char *text;
+
+    if (inherited && target->fresh)
+        old = (struct value){ 0 };
+    if (old.fault) {
+        error_set(err, ERR_INPUT, "%s: %s", assignment->attribute->name, old.fault);
+        return NULL;
+    }
+    if (nic_column_parse(old.text, &column, err) < 0) {
+        error_set(err, ERR_INPUT, "%s is not a list of NICs but '%.200s'; set all of it at once",
+                  assignment->attribute->name, old.text);
+        return NULL;
+    }
+    nic_column_set(&column, assignment->nic, assignment->value);
+    if (inherited && old.text && !column.count)
+        db_warn(target->db, "%s still comes from group %s; 'nodech RANGE nics.%s=' hides it",
+                assignment->name, old.sources->giver, assignment->attribute->name);
+    text = nic_column_format(&column);
+    nic_column_free(&column);
+    return text;
+}
+
+static char *without_defaults(struct db *db, struct field field, char *scripts)
+{
+    const struct row *row = db_enabled_row(db, field.table, DEFAULTS_NAME);
+    struct strlist defaults = { 0 }, own = { 0 };
+    bool dropped = false;
+
+    if (!row || !row->now.cells[field.column])
+        return scripts;
+    strlist_split(&defaults, row->now.cells[field.column], ",");
+    strlist_split(&own, scripts, ",");
+    FOR_EACH (script, &defaults) {
+        while (strlist_remove(&own, *script)) {
+            db_warn(db, "%s: %s is left out, as xcatdefaults has it", field_name(field), *script);
+            dropped = true;
+        }
+    }
+    if (dropped) {
+        free(scripts);
+        scripts = strlist_join(&own, ",");
+    }
+    strlist_free(&defaults);
+    strlist_free(&own);
+    return scripts;
+}
+
+static char *new_value(const struct target *target, struct object *object,
+                       const struct assignment *assignment, struct error *err)
+{
+    const struct attribute *attribute = assignment->attribute;
+    char *text;
+
+    if (attribute->per_nic && target->mode != ASSIGN_SET) {
+        error_set(err, ERR_USAGE, "-p and -m do not work on %s; give the NIC's whole value",
+                  attribute->name);
+        return NULL;
+    }
+    if (assignment->nic)
+        return edit_nic(target, object, assignment, err);
+    if (target->mode == ASSIGN_SET)
+        text = xstrdup(assignment->value);
+    else
+        text = edit_list(target->mode, object_value(object, attribute).text, assignment, err);
+    if (text && attribute->scripts && !text_equal(target->name, DEFAULTS_NAME))
+        text = without_defaults(target->db, attribute->places.items[0].field, text);
+    return text;
+}
+
+static int assign_site_key(const struct target *target, const struct assignment *assignment,
+                           struct error *err)
+{
+    const struct table *site = type_table(TYPE_SITE);
+    struct row *row = db_row(target->db, site, assignment->name);
+    char *text =
+        target->mode == ASSIGN_SET
+            ? xstrdup(assignment->value)
+            : edit_list(target->mode, site_value(target->db, assignment->name), assignment, err);
+
+    if (!text)
+        return -1;
+    if (*text)
+        db_row_set(target->db, db_row_or_new(target->db, site, assignment->name), SITE_VALUE, text);
+    else if (row)
+        db_row_remove(target->db, row);
+    free(text);
+    return 0;
+}
+
+static void store(const struct target *target, const struct place *place, const char *text)
+{
+    const struct table *table = place->field.table;
+    struct row *row = place_row(target->db, place, target->name);
+
+    if (!row && place->spec->username) {
+        row = db_row_add(target->db, table, target->name);
+        db_row_set(target->db, row, column_index(table, "username"), place->spec->username);
+    } else if (!row) {
+        row = db_row_or_new(target->db, table, target->name);
+    }
+    db_row_set(target->db, row, place->field.column, text);
+}
+
+static int explain_conditions(const struct attribute *attribute, struct error *err)
+{
+    struct buffer choices = { 0 };
+
+    FOR_EACH (place, &attribute->places)
+        buffer_printf(&choices, "%s%s=%s", choices.length ? " or " : "", place->spec->only_if,
+                      place->spec->is_one_of);
+    error_set(err, ERR_INPUT, "%s can be set only together with %s", attribute->name,
+              buffer_text(&choices));
+    buffer_free(&choices);
+    return -1;
+}
+
+int object_assign(const struct target *target, const struct assignment *assignment,
+                  struct error *err)
+{
+    struct object object;
+    bool placed = false;
+    char *text;
+
+    if (!assignment->attribute)
+        return assign_site_key(target, assignment, err);
+    object_open(&object, target->db, target->type, target->name);
+    text = new_value(target, &object, assignment, err);
+    FOR_EACH (place, &assignment->attribute->places) {
+        if (text && object_place_applies(&object, place)) {
+            store(target, place, text);
+            object.last_table = NULL; /* it may have a new row */
+            placed = true;
+        }
+    }
+    object_close(&object);
+    if (!text)
+        return -1;
+    free(text);
+    return placed || !*assignment->value ? 0 : explain_conditions(assignment->attribute, err);
+}
+
+static void remove_rows(struct db *db, const struct table *table, const char *name)
+{
+    for (struct row *row; (row = db_row(db, table, name));)
+        db_row_remove(db, row);
+}
+
+void object_remove_details(struct db *db, enum object_type type, const char *name)
+{
+    for (int i = 0; i < TABLE_COUNT; i++) {
+        const struct table *table = table_at(i);
+
+        if (!db_table_is_unused(db, table) && table != type_table(type) &&
+            type_owns_table(type, table))
+            remove_rows(db, table, name);
+    }
+}
+
+void table_clear(struct db *db, const struct table *table)
+{
+    const struct rows *rows = db_rows(db, table);
+
+    FOR_EACH (row, rows)
+        db_row_remove(db, *row);
+}
+
+void object_remove(struct db *db, enum object_type type, const char *name)
+{
+    if (type == TYPE_SITE) {
+        table_clear(db, type_table(type));
+        return;
+    }
+    if (type == TYPE_GROUP)
+        group_keep_only(db, name, &(struct strlist){ 0 });
+    /* A node and a group of one name share their rows, and the node has the first claim. */
+    if (type != TYPE_GROUP || !object_exists(db, TYPE_NODE, name))
+        object_remove_details(db, type, name);
+    remove_rows(db, type_table(type), name);
+}
+
+static void rename_in_members(struct db *db, const char *old, const char *new)
+{
+    const struct rows *nodes = db_rows(db, type_table(TYPE_NODE));
+
+    FOR_EACH (node, nodes) {
+        struct strlist groups = { 0 };
+
+        strlist_split(&groups, (*node)->now.cells[NODELIST_GROUPS], ",");
+        FOR_EACH (group, &groups) {
+            char *text;
+
+            if (!text_equal(*group, old))
+                continue;
+            free(*group);
+            *group = xstrdup(new);
+            text = strlist_join(&groups, ",");
+            db_row_set(db, *node, NODELIST_GROUPS, text);
+            free(text);
+        }
+        strlist_free(&groups);
+    }
+}
+
+int object_rename(struct db *db, enum object_type type, const char *old, const char *new,
+                  struct error *err)
+{
+    bool shares_names = type == TYPE_NODE || type == TYPE_GROUP;
+
+    if (type == TYPE_SITE || text_equal(old, DEFAULTS_NAME))
+        return error_set(err, ERR_USAGE, "%s cannot be renamed", old);
+    if (!object_exists(db, type, old))
+        return object_missing(db, type, old, err);
+    if (!*new)
+        return error_set(err, ERR_INPUT, "the new name is empty");
+    if (object_exists(db, type, new) ||
+        (shares_names && (object_exists(db, TYPE_NODE, new) || object_exists(db, TYPE_GROUP, new))))
+        return error_set(err, ERR_REFUSED, "the name %s is taken", new);
+    if (value_validate((struct field){ type_table(type), 0 }, new, err) < 0)
+        return -1;
+    for (int i = 0; i < TABLE_COUNT; i++)
+        for (struct row *row;
+             type_owns_table(type, table_at(i)) && (row = db_row(db, table_at(i), old));)
+            db_row_set(db, row, 0, new);
+    if (type == TYPE_GROUP)
+        rename_in_members(db, old, new);
+    return 0;
+}

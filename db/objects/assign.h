@@ -1,0 +1,45 @@
+/* assign.h - changes one attribute of one object, in the table where it belongs. */
+#pragma once
+
+#include "db/objects/object.h"
+
+enum assign_mode { ASSIGN_SET, ASSIGN_ADD, ASSIGN_REMOVE }; /* the last two: chdef -p and -m */
+
+struct assignment {
+    const struct attribute *attribute; /* NULL for a key of the site */
+    const char *name;                  /* as typed */
+    const char *nic;                   /* or NULL */
+    const char *value;                 /* "" unsets */
+    unsigned line;                     /* in a file, or 0 */
+    bool by_default;                   /* from a stanza such as default-node */
+};
+
+/* Finds the attribute and validates the value. The texts must outlive the assignment. */
+int assignment_make(struct assignment *assignment, enum object_type type, const char *name,
+                    const char *value, struct error *err);
+
+bool assignment_is(const struct assignment *assignment, const char *attribute);
+
+struct target {
+    struct db *db;
+    enum object_type type;
+    const char *name;
+    enum assign_mode mode;
+    bool fresh; /* just made, so its NIC attributes do not start from its groups' */
+};
+
+/* A failure changes nothing. A group's members are not set here. */
+int object_assign(const struct target *target, const struct assignment *assignment,
+                  struct error *err);
+
+/* Removes its rows in all tables but its type's own. */
+void object_remove_details(struct db *db, enum object_type type, const char *name);
+
+/* Removes all its rows; a group leaves its members too. */
+void object_remove(struct db *db, enum object_type type, const char *name);
+
+/* Removes every row of the table. */
+void table_clear(struct db *db, const struct table *table);
+
+int object_rename(struct db *db, enum object_type type, const char *old, const char *new,
+                  struct error *err);

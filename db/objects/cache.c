@@ -1,0 +1,178 @@
+#include "db/objects/cache.h"
+
+#include "common/text.h"
+#include "db/objects/types.h"
+#include "db/pool.h"
+
+/* A text, as an expression or as a NIC column. */
+struct parsed {
+    struct expression *expression;
+    struct nic_column column;
+    UT_hash_handle hh;
+};
+
+struct cache {
+    struct pool pool;
+    struct lineage *lineages;
+    struct parsed *expressions, *columns;
+    struct row *const *hierarchy_row;
+    const char *hierarchy_text;
+    struct strlist hierarchy;
+    struct membership *memberships;
+    unsigned long memberships_version;
+};
+
+static void free_memberships(struct cache *cache)
+{
+    for (struct membership *each = cache->memberships; each; each = each->hh.next)
+        free(each->members.items);
+    HASH_CLEAR(hh, cache->memberships);
+}
+
+static void release(void *attachment)
+{
+    struct cache *cache = attachment;
+
+    for (struct lineage *each = cache->lineages; each; each = each->hh.next)
+        strlist_free(&each->groups);
+    for (struct parsed *each = cache->expressions; each; each = each->hh.next)
+        expression_free(each->expression);
+    for (struct parsed *each = cache->columns; each; each = each->hh.next)
+        nic_column_free(&each->column);
+    HASH_CLEAR(hh, cache->lineages);
+    HASH_CLEAR(hh, cache->expressions);
+    HASH_CLEAR(hh, cache->columns);
+    free_memberships(cache);
+    strlist_free(&cache->hierarchy);
+    pool_free(&cache->pool);
+}
+
+static struct cache *cache_of(struct db *db)
+{
+    return db_attachment(db, sizeof(struct cache), release);
+}
+
+struct lineage *cached_lineage(struct db *db, const char *groups)
+{
+    struct cache *cache = cache_of(db);
+    struct lineage *lineage;
+    struct strlist names = { 0 };
+
+    if (!groups)
+        groups = "";
+    HASH_FIND_STR(cache->lineages, groups, lineage);
+    if (lineage)
+        return lineage;
+    lineage = pool_alloc(&cache->pool, sizeof(*lineage));
+    strlist_split(&names, groups, ",");
+    FOR_EACH (name, &names)
+        strlist_add_once(&lineage->groups, *name);
+    strlist_free(&names);
+    HASH_ADD_KEYPTR(hh, cache->lineages, groups, strlen(groups), lineage);
+    return lineage;
+}
+
+const struct row *lineage_row(struct db *db, struct lineage *lineage, const struct table *table,
+                              size_t nth)
+{
+    struct row *const **anchors = lineage->anchors[table->index];
+
+    if (!anchors) {
+        anchors = pool_alloc(&cache_of(db)->pool, lineage->groups.count * sizeof(*anchors));
+        for (size_t i = 0; i < lineage->groups.count; i++)
+            anchors[i] = db_row_anchor(db, table, lineage->groups.items[i]);
+        lineage->anchors[table->index] = anchors;
+    }
+    return *anchors[nth] ? row_first_enabled(*anchors[nth]) : NULL;
+}
+
+static struct parsed *remember(struct cache *cache, struct parsed **hash, const char *text)
+{
+    struct parsed *parsed = pool_alloc(&cache->pool, sizeof(*parsed));
+    const char *key = pool_text(&cache->pool, text);
+
+    HASH_ADD_KEYPTR(hh, *hash, key, strlen(key), parsed);
+    return parsed;
+}
+
+const struct expression *cached_expression(struct db *db, const char *text, struct error *err)
+{
+    struct cache *cache = cache_of(db);
+    struct expression *expression;
+    struct parsed *parsed;
+
+    HASH_FIND_STR(cache->expressions, text, parsed);
+    if (parsed)
+        return parsed->expression;
+    expression = expression_compile(text, err);
+    if (expression)
+        remember(cache, &cache->expressions, text)->expression = expression;
+    return expression;
+}
+
+const struct nic_column *cached_nic_column(struct db *db, const char *text, struct error *err)
+{
+    struct cache *cache = cache_of(db);
+    struct nic_column column;
+    struct parsed *parsed;
+
+    HASH_FIND_STR(cache->columns, text, parsed);
+    if (!parsed) {
+        if (nic_column_parse(text, &column, err) < 0)
+            return NULL;
+        parsed = remember(cache, &cache->columns, text);
+        parsed->column = column;
+    }
+    return &parsed->column;
+}
+
+bool cached_adds_up(struct db *db, const char *column)
+{
+    struct cache *cache = cache_of(db);
+    const struct row *row;
+    const char *text;
+
+    if (!cache->hierarchy_row)
+        cache->hierarchy_row = db_row_anchor(db, type_table(TYPE_SITE), "hierarchicalattrs");
+    row = row_first_enabled(*cache->hierarchy_row);
+    text = row ? row->now.cells[SITE_VALUE] : NULL;
+    if (text != cache->hierarchy_text) {
+        strlist_free(&cache->hierarchy);
+        strlist_split(&cache->hierarchy, text, ",");
+        cache->hierarchy_text = text;
+    }
+    return text && strlist_has(&cache->hierarchy, column);
+}
+
+static void add_member(struct cache *cache, const char *group, struct row *node)
+{
+    struct membership *membership;
+
+    HASH_FIND_STR(cache->memberships, group, membership);
+    if (!membership) {
+        membership = pool_alloc(&cache->pool, sizeof(*membership));
+        HASH_ADD_KEYPTR(hh, cache->memberships, group, strlen(group), membership);
+    }
+    *APPEND(&membership->members) = node;
+}
+
+struct membership *cached_memberships(struct db *db)
+{
+    struct cache *cache = cache_of(db);
+    const struct table *nodelist = type_table(TYPE_NODE);
+    const struct rows *nodes;
+
+    if (cache->memberships && cache->memberships_version == db_table_version(db, nodelist))
+        return cache->memberships;
+    free_memberships(cache);
+    cache->memberships_version = db_table_version(db, nodelist);
+    nodes = db_rows(db, nodelist);
+    FOR_EACH (node, nodes) {
+        const struct lineage *lineage = cached_lineage(db, (*node)->now.cells[NODELIST_GROUPS]);
+
+        if (!row_is_disabled(*node))
+            FOR_EACH (group, &lineage->groups)
+                add_member(cache, *group, *node);
+    }
+    return cache->memberships;
+}

@@ -1,0 +1,36 @@
+/* cache.h - what many nodes share, worked out once for each handle. */
+#pragma once
+
+#include "common/hash.h"
+#include "common/nic/column.h"
+#include "db/expression/expression.h"
+#include "db/store/rows.h"
+
+/* One text of nodelist.groups. */
+struct lineage {
+    struct strlist groups;
+    struct row *const **anchors[TABLE_COUNT]; /* for each group; made on first use */
+    UT_hash_handle hh;
+};
+
+/* Texts are those of cells, so they outlive the cache. */
+struct lineage *cached_lineage(struct db *db, const char *groups);
+
+/* The enabled row of the lineage's nth group, or NULL. */
+const struct row *lineage_row(struct db *db, struct lineage *lineage, const struct table *table,
+                              size_t nth);
+
+const struct expression *cached_expression(struct db *db, const char *text, struct error *err);
+const struct nic_column *cached_nic_column(struct db *db, const char *text, struct error *err);
+
+/* Whether site.hierarchicalattrs names the column. */
+bool cached_adds_up(struct db *db, const char *column);
+
+/* Enabled rows of nodelist, in the table's order. */
+struct membership {
+    struct rows members;
+    UT_hash_handle hh; /* the key is the group's name */
+};
+
+/* A hash of all groups that nodes name; valid until it is asked for after a change. */
+struct membership *cached_memberships(struct db *db);

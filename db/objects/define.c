@@ -1,0 +1,384 @@
+/* The steps go over all definitions in turn, since a node may get its groups from a later group's
+ * members, and the place of an attribute may depend on what a group gives. */
+#include "db/objects/define.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "db/objects/group.h"
+#include "db/range/noderange.h"
+#include "db/store/validate.h"
+
+struct job {
+    struct db *db;
+    const char *file;
+    enum define_mode mode;
+    enum assign_mode how;
+};
+
+typedef void step_f(const struct job *job, struct definition *definition);
+
+static void refuse(const struct job *job, const struct definition *definition, unsigned line,
+                   const struct error *err)
+{
+    if (job->file)
+        db_fault(job->db, "%s:%u: %.100s: %s", job->file, line, definition->name, err->text);
+    else if (err->kind == ERR_USAGE) /* the same for each object, so it is said once */
+        db_fault(job->db, "%s", err->text);
+    else
+        db_fault(job->db, "%.100s: %s", definition->name, err->text);
+}
+
+static const struct assignment *given(const struct definition *definition, const char *attribute)
+{
+    for (size_t i = definition->assignments.count; i--;)
+        if (assignment_is(&definition->assignments.items[i], attribute))
+            return &definition->assignments.items[i];
+    return NULL;
+}
+
+static const char *given_text(const struct definition *definition, const char *attribute)
+{
+    const struct assignment *assignment = given(definition, attribute);
+
+    return assignment && *assignment->value ? assignment->value : NULL;
+}
+
+static void assign(const struct job *job, const struct definition *definition,
+                   const struct assignment *assignment)
+{
+    struct target target = { job->db, definition->type, definition->name, job->how,
+                             definition->made };
+    struct error err;
+
+    if (assignment_is(assignment, "grouptype"))
+        target.mode = ASSIGN_SET;
+    if (object_assign(&target, assignment, &err) < 0)
+        refuse(job, definition, assignment->line, &err);
+}
+
+static bool is_dynamic(const struct job *job, const struct definition *group)
+{
+    if (given(group, "grouptype") || job->mode != DEFINE_CHANGE)
+        return text_equal(given_text(group, "grouptype"), "dynamic");
+    return group_is_dynamic(job->db, group->name);
+}
+
+static bool has_rows(struct db *db, const char *group)
+{
+    for (int i = 0; i < TABLE_COUNT; i++)
+        if (type_owns_table(TYPE_GROUP, table_at(i)) && db_row(db, table_at(i), group))
+            return true;
+    return false;
+}
+
+/* Whether mkdef would overwrite something. */
+static bool is_defined(const struct job *job, const struct definition *definition)
+{
+    if (definition->type == TYPE_SITE) {
+        FOR_EACH (assignment, &definition->assignments) {
+            const char *old = site_value(job->db, assignment->name);
+
+            if (old && !text_equal(old, assignment->value))
+                return true;
+        }
+        return false;
+    }
+    /* So a file of groups can follow the file of nodes that names them. */
+    if (definition->type == TYPE_GROUP && job->file)
+        return has_rows(job->db, definition->name);
+    return object_exists(job->db, definition->type, definition->name);
+}
+
+static int check_group(const struct job *job, const struct definition *group, struct error *err)
+{
+    bool dynamic = is_dynamic(job, group);
+    struct strlist members = { 0 };
+    bool had_members;
+
+    if (group->made && object_exists(job->db, TYPE_NODE, group->name))
+        return error_set(err, ERR_REFUSED, "a node has that name");
+    if (!dynamic)
+        return 0;
+    if (!given_text(group, "wherevals") && (group->made || given(group, "wherevals")))
+        return error_set(err, ERR_INPUT, "a dynamic group needs conditions; give -w or wherevals");
+    had_members = !group_is_dynamic(job->db, group->name) &&
+                  group_members(job->db, group->name, &members, err) == 0 && members.count;
+    strlist_free(&members);
+    if (had_members)
+        return error_set(err, ERR_REFUSED, "nodes name this group, so it cannot become dynamic");
+    FOR_EACH (assignment, &group->assignments) {
+        /* lsdef -z writes the members of a dynamic group too. */
+        if (assignment_is(assignment, "members") && !job->file)
+            return error_set(err, ERR_INPUT, "the members of a dynamic group come from wherevals");
+        if (assignment->attribute->places.items[0].field.table != type_table(TYPE_GROUP))
+            return error_set(err, ERR_INPUT, "a dynamic group cannot hold attributes such as %s",
+                             assignment->name);
+    }
+    return 0;
+}
+
+static int check_new(const struct job *job, const struct definition *definition, struct error *err)
+{
+    const struct table *table = type_table(definition->type);
+    const struct row *row = db_row(job->db, table, definition->name);
+
+    if (definition->type == TYPE_SITE && !text_equal(definition->name, SITE_NAME))
+        return error_set(err, ERR_INPUT, "the only site is named " SITE_NAME);
+    if (definition->type == TYPE_SITE)
+        return 0;
+    if (row && row_is_disabled(row))
+        return error_set(err, ERR_REFUSED, "its row in table %s is disabled; enable or remove it",
+                         table->name);
+    if (definition->type == TYPE_NODE && text_equal(definition->name, DEFAULTS_NAME))
+        return error_set(err, ERR_REFUSED, "that name is kept for the default scripts");
+    return value_validate((struct field){ table, 0 }, definition->name, err);
+}
+
+static void admit(const struct job *job, struct definition *definition)
+{
+    struct error err;
+
+    if (job->mode == DEFINE_NEW && is_defined(job, definition)) {
+        db_warn(job->db, "%s %s exists and is left as it is; use chdef, or mkdef -f",
+                type_name(definition->type), definition->name);
+        definition->skipped = true;
+        return;
+    }
+    definition->made =
+        job->mode != DEFINE_CHANGE || !object_exists(job->db, definition->type, definition->name);
+    if ((definition->made && check_new(job, definition, &err) < 0) ||
+        (definition->type == TYPE_GROUP && check_group(job, definition, &err) < 0)) {
+        refuse(job, definition, definition->line, &err);
+        definition->skipped = true;
+    }
+}
+
+static const struct assignment *given_members(const struct job *job, const struct definition *group)
+{
+    return group->type == TYPE_GROUP && !is_dynamic(job, group) ? given(group, "members") : NULL;
+}
+
+static void drop_other_members(const struct job *job, struct definition *group)
+{
+    const struct assignment *members = given_members(job, group);
+    struct strlist names = { 0 };
+    struct error reported_later;
+
+    if (members && job->how == ASSIGN_SET && job->mode != DEFINE_NEW &&
+        noderange_names(job->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
+                        &reported_later) == 0)
+        group_keep_only(job->db, group->name, &names);
+    strlist_free(&names);
+}
+
+static int check_not_dynamic(const struct job *job, const char *list, struct error *err)
+{
+    struct strlist groups = { 0 };
+    int result = 0;
+
+    if (db_table_is_unused(job->db, type_table(TYPE_GROUP)) || job->how == ASSIGN_REMOVE)
+        return 0;
+    strlist_split(&groups, list, ",");
+    FOR_EACH (group, &groups)
+        if (group_is_dynamic(job->db, *group))
+            result =
+                error_set(err, ERR_USAGE, "%s is a dynamic group; no node can name it", *group);
+    strlist_free(&groups);
+    return result;
+}
+
+static void set_groups(const struct job *job, struct definition *node)
+{
+    const struct assignment *groups = node->type == TYPE_NODE ? given(node, "groups") : NULL;
+    struct row *row =
+        node->type == TYPE_NODE ? db_row(job->db, type_table(TYPE_NODE), node->name) : NULL;
+    struct error err;
+
+    if (groups && check_not_dynamic(job, groups->value, &err) < 0) {
+        refuse(job, node, groups->line, &err);
+        node->skipped = true;
+        return;
+    }
+    if (row && node->made) {
+        node->old_groups = row->now.cells[NODELIST_GROUPS];
+        db_row_set(job->db, row, NODELIST_GROUPS, NULL);
+    }
+    if (groups && (row || *groups->value))
+        assign(job, node, groups);
+}
+
+static int change_member(const struct job *job, const char *group, const char *name,
+                         struct error *err)
+{
+    const struct table *nodelist = type_table(TYPE_NODE);
+    struct row *node = db_row(job->db, nodelist, name);
+    const char *before = node ? node->now.cells[NODELIST_GROUPS] : NULL;
+
+    if (job->how == ASSIGN_REMOVE) {
+        if (node)
+            group_leave(job->db, node, group);
+        if (!node || node->now.cells[NODELIST_GROUPS] == before)
+            return error_set(err, ERR_NOT_FOUND, "%s is not a member", name);
+        return 0;
+    }
+    if (!node && host_name_validate(name, err) < 0)
+        return -1;
+    group_join(job->db, node ? node : db_row_add(job->db, nodelist, name), group);
+    return 0;
+}
+
+static void set_members(const struct job *job, struct definition *group)
+{
+    const struct assignment *members = given_members(job, group);
+    struct strlist names = { 0 };
+    struct error err;
+
+    if (!members)
+        return;
+    if (noderange_names(job->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
+                        &err) < 0)
+        refuse(job, group, members->line, &err);
+    FOR_EACH (name, &names)
+        if (change_member(job, group->name, *name, &err) < 0)
+            refuse(job, group, members->line, &err);
+    strlist_free(&names);
+}
+
+static int check_node(const struct job *job, const struct definition *node, struct error *err)
+{
+    struct row *row = db_row(job->db, type_table(TYPE_NODE), node->name);
+
+    if (!node->made || (row && row->now.cells[NODELIST_GROUPS]))
+        return 0;
+    if (row)
+        db_row_set(job->db, row, NODELIST_GROUPS, node->old_groups);
+    if (job->mode != DEFINE_CHANGE || job->file)
+        return error_set(err, job->file ? ERR_INPUT : ERR_USAGE,
+                         "a new node needs a group; give groups=");
+    if (db_fault_count(job->db)) /* one search for a like name is enough */
+        return error_set(err, ERR_USAGE, "to make a node that does not exist, give groups=");
+    return object_missing(job->db, TYPE_NODE, node->name, err);
+}
+
+static int check_subnet(const struct job *job, const struct definition *definition,
+                        struct error *err)
+{
+    const struct row *row = db_row(job->db, type_table(definition->type), definition->name), *twin;
+    const char *net = given_text(definition, "net"), *mask = given_text(definition, "mask");
+    struct subnet subnet;
+
+    if (!definition->made && row && !given(definition, "net"))
+        net = row_cell(row, "net");
+    if (!definition->made && row && !given(definition, "mask"))
+        mask = row_cell(row, "mask");
+    if (net && mask && job->how == ASSIGN_SET && subnet_parse(net, mask, &subnet, err) < 0)
+        return -1;
+    if (definition->type != TYPE_NETWORK)
+        return 0;
+    if (definition->made && (!net || (!mask && !strchr(net, '/'))))
+        return error_set(err, ERR_INPUT, "a new network needs a net and a mask");
+    twin = network_twin(job->db, row, net, mask);
+    if (twin)
+        return error_set(err, ERR_REFUSED, "network %s has the same net and mask", row_name(twin));
+    return 0;
+}
+
+static void start_afresh(const struct job *job, const struct definition *definition)
+{
+    const struct table *table = type_table(definition->type);
+    struct row *row;
+
+    if (definition->type == TYPE_SITE) {
+        if (job->mode == DEFINE_REPLACE)
+            table_clear(job->db, table);
+        return;
+    }
+    row = db_row_or_new(job->db, table, definition->name);
+    if (job->mode == DEFINE_REPLACE) {
+        object_remove_details(job->db, definition->type, definition->name);
+        for (int i = definition->type == TYPE_NODE ? NODELIST_GROUPS + 1 : 1;
+             i < table->column_count; i++)
+            if (!field_is_run_status((struct field){ table, i }))
+                db_row_set(job->db, row, i, NULL);
+    }
+}
+
+/* xCAT repeats the type in the column "members". */
+static void note_group_type(const struct job *job, const struct definition *group)
+{
+    const struct table *table = type_table(TYPE_GROUP);
+    struct row *row = db_row(job->db, table, group->name);
+    const char *type = group_is_dynamic(job->db, group->name) ? "dynamic" : "static";
+
+    if (row && (group->made || given(group, "grouptype"))) {
+        db_row_set(job->db, row, column_index(table, "grouptype"), type);
+        db_row_set(job->db, row, column_index(table, "members"), type);
+    }
+}
+
+static bool was_set_before(const struct definition *definition, const struct assignment *assignment)
+{
+    return definition->type == TYPE_NODE    ? assignment_is(assignment, "groups")
+           : definition->type == TYPE_GROUP ? assignment_is(assignment, "members")
+                                            : false;
+}
+
+static void set_attributes(const struct job *job, struct definition *definition)
+{
+    enum object_type type = definition->type;
+    struct error err;
+
+    if ((type == TYPE_NODE && check_node(job, definition, &err) < 0) ||
+        ((type == TYPE_NETWORK || type == TYPE_ROUTE) && check_subnet(job, definition, &err) < 0)) {
+        refuse(job, definition, definition->line, &err);
+        definition->skipped = true;
+        return;
+    }
+    if (definition->made)
+        start_afresh(job, definition);
+    for (int conditional = 0; conditional < 2; conditional++) {
+        FOR_EACH (assignment, &definition->assignments) {
+            const struct attribute *attribute = assignment->attribute;
+            bool depends = attribute && attribute->places.items[0].condition;
+
+            if (depends == conditional && !was_set_before(definition, assignment))
+                assign(job, definition, assignment);
+        }
+    }
+    if (type == TYPE_GROUP)
+        note_group_type(job, definition);
+}
+
+static void set_all_but_nodes(const struct job *job, struct definition *definition)
+{
+    if (definition->type != TYPE_NODE)
+        set_attributes(job, definition);
+}
+
+static void set_node(const struct job *job, struct definition *definition)
+{
+    if (definition->type == TYPE_NODE)
+        set_attributes(job, definition);
+}
+
+void definitions_apply(struct db *db, struct definitions *definitions, enum define_mode mode,
+                       enum assign_mode how)
+{
+    static step_f *const steps[] = {
+        admit, drop_other_members, set_groups, set_members, set_all_but_nodes, set_node,
+    };
+    const struct job job = { db, definitions->file, mode, how };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
+        FOR_EACH (definition, definitions)
+            if (!definition->skipped)
+                steps[i](&job, definition);
+}
+
+void definitions_free(struct definitions *definitions)
+{
+    free(definitions->items);
+    pool_free(&definitions->pool);
+    *definitions = (struct definitions){ 0 };
+}

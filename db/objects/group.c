@@ -1,0 +1,89 @@
+#include "db/objects/group.h"
+
+#include "common/text.h"
+#include "db/objects/cache.h"
+#include "db/objects/condition.h"
+
+bool group_is_dynamic(struct db *db, const char *group)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_GROUP), group);
+
+    return row && text_equal(row_cell(row, "grouptype"), "dynamic");
+}
+
+static int dynamic_members(struct db *db, const char *group, struct strlist *members,
+                           struct error *err)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_GROUP), group);
+    const struct rows *nodes = db_rows(db, type_table(TYPE_NODE));
+    struct conditions conditions = { 0 };
+    struct strlist found = { 0 };
+    int result = conditions_add_wherevals(&conditions, row_cell(row, "wherevals"), err);
+
+    FOR_EACH (node, nodes)
+        if (conditions.count && !row_is_disabled(*node))
+            strlist_add(&found, row_name(*node));
+    if (result == 0)
+        result = conditions_filter(&conditions, db, TYPE_NODE, &found, err);
+    FOR_EACH (name, &found)
+        strlist_add(members, *name);
+    strlist_free(&found);
+    conditions_free(&conditions);
+    return result < 0 ? error_prefix(err, "wherevals of group %s", group) : 0;
+}
+
+static const struct rows *static_members(struct db *db, const char *group)
+{
+    static const struct rows none;
+    struct membership *all = cached_memberships(db), *found;
+
+    HASH_FIND_STR(all, group, found);
+    return found ? &found->members : &none;
+}
+
+int group_members(struct db *db, const char *group, struct strlist *members, struct error *err)
+{
+    const struct rows *nodes;
+
+    if (group_is_dynamic(db, group))
+        return dynamic_members(db, group, members, err);
+    nodes = static_members(db, group);
+    FOR_EACH (node, nodes)
+        strlist_add(members, row_name(*node));
+    return 0;
+}
+
+void group_join(struct db *db, struct row *node, const char *group)
+{
+    const char *groups = node->now.cells[NODELIST_GROUPS];
+    char *joined;
+
+    if (strlist_has(&cached_lineage(db, groups)->groups, group))
+        return;
+    joined = groups ? xasprintf("%s,%s", groups, group) : xstrdup(group);
+    db_row_set(db, node, NODELIST_GROUPS, joined);
+    free(joined);
+}
+
+void group_leave(struct db *db, struct row *node, const char *group)
+{
+    const struct strlist *groups = &cached_lineage(db, node->now.cells[NODELIST_GROUPS])->groups;
+    struct buffer rest = { 0 };
+
+    if (!strlist_has(groups, group))
+        return;
+    FOR_EACH (name, groups)
+        if (!text_equal(*name, group))
+            buffer_printf(&rest, "%s%s", rest.length ? "," : "", *name);
+    db_row_set(db, node, NODELIST_GROUPS, rest.data);
+    buffer_free(&rest);
+}
+
+void group_keep_only(struct db *db, const char *group, const struct strlist *kept)
+{
+    const struct rows *nodes = static_members(db, group);
+
+    FOR_EACH (node, nodes)
+        if (!strlist_sorted_has(kept, row_name(*node)))
+            group_leave(db, *node, group);
+}

@@ -1,0 +1,388 @@
+#include "db/objects/object.h"
+
+#include "common/suggest.h"
+#include "common/text.h"
+#include "db/objects/cache.h"
+
+#define CONTINUED "+=NEXTRECORD"
+
+void object_open(struct object *object, struct db *db, enum object_type type, const char *name)
+{
+    *object = (struct object){ db, type, name };
+    if (type == TYPE_NODE) {
+        const struct row *row = db_enabled_row(db, type_table(type), name);
+
+        object->lineage = cached_lineage(db, row ? row->now.cells[NODELIST_GROUPS] : NULL);
+    }
+}
+
+void object_close(struct object *object)
+{
+    pool_free(&object->pool);
+}
+
+/* Fills in source->text. Returns the fault, or NULL. */
+static const char *evaluate(struct object *object, struct source *source)
+{
+    const struct expression *expression;
+    struct buffer result = { 0 };
+    struct error err;
+    int fits = -1;
+
+    source->text = source->stored;
+    if (!object->lineage || !is_expression(source->stored))
+        return NULL;
+    source->evaluated = true;
+    expression = cached_expression(object->db, source->stored, &err);
+    if (expression)
+        fits = expression_apply(expression, object->name, &result, &err);
+    source->misfit = fits == 0;
+    if (fits >= 0)
+        source->text = pool_text(&object->pool, buffer_text(&result));
+    buffer_free(&result);
+    if (fits >= 0)
+        return NULL;
+    return pool_printf(&object->pool, "cannot evaluate %.200s: %s", source->stored, err.text);
+}
+
+/* Returns whether the next group's value continues this one. */
+static bool add_source(struct object *object, struct value *value, const struct row *row)
+{
+    struct source *source = pool_alloc(&object->pool, sizeof(*source)), **end = &value->sources;
+    const char *stored = row->now.cells[value->field.column], *fault;
+    bool continued = object->lineage && text_ends_with(stored, CONTINUED);
+
+    if (continued)
+        stored = pool_bytes(&object->pool, stored, strlen(stored) - strlen(CONTINUED));
+    *source = (struct source){ row_name(row), stored };
+    fault = evaluate(object, source);
+    if (fault)
+        value->fault = fault;
+    while (*end)
+        end = &(*end)->next;
+    *end = source;
+    return continued;
+}
+
+static void join_as_list(struct object *object, struct value *value)
+{
+    struct strlist all = { 0 }, once = { 0 };
+
+    for (const struct source *source = value->sources; source; source = source->next)
+        strlist_split(&all, source->text, ",");
+    FOR_EACH (item, &all)
+        strlist_add_once(&once, *item);
+    value->text = once.count ? pool_take(&object->pool, strlist_join(&once, ",")) : NULL;
+    strlist_free(&all);
+    strlist_free(&once);
+}
+
+/* Where two rows name a NIC, the nearer one wins. */
+static void join_as_nics(struct object *object, struct value *value)
+{
+    struct nic_column all = { 0 }, part;
+    struct error err;
+
+    for (const struct source *source = value->sources; source; source = source->next) {
+        if (nic_column_parse(source->text, &part, &err) < 0)
+            value->fault = pool_text(&object->pool, err.text);
+        FOR_EACH (cell, &part)
+            if (!nic_column_get(&all, cell->nic))
+                nic_column_set(&all, cell->nic, cell->value);
+        nic_column_free(&part);
+    }
+    value->text = pool_take(&object->pool, nic_column_format(&all));
+    nic_column_free(&all);
+}
+
+static void join_as_text(struct object *object, struct value *value)
+{
+    struct buffer text = { 0 };
+
+    for (const struct source *source = value->sources; source; source = source->next)
+        buffer_add_text(&text, source->text);
+    if (text_ends_with(buffer_text(&text), ","))
+        buffer_truncate(&text, text.length - 1);
+    value->text = pool_take(&object->pool, buffer_take(&text));
+}
+
+static struct value resolve(struct object *object, struct field field, const struct row *row)
+{
+    bool inherits = object->lineage && field.table != type_table(TYPE_NODE);
+    size_t groups = inherits ? object->lineage->groups.count : 0;
+    struct value value = { .field = field };
+    bool adds_up = false, continued = false;
+
+    for (size_t next = 0;; row = lineage_row(object->db, object->lineage, field.table, next++)) {
+        if (row && row->now.cells[field.column]) {
+            bool continues = add_source(object, &value, row);
+
+            continued = continued || continues;
+            adds_up = inherits && cached_adds_up(object->db, field_name(field));
+            if (!continues && !adds_up)
+                break;
+        }
+        if (next == groups)
+            break;
+    }
+    if (!value.sources || value.fault)
+        return value;
+    if (value.sources->next && field_is_per_nic(field))
+        join_as_nics(object, &value);
+    else if (adds_up)
+        join_as_list(object, &value);
+    else if (continued)
+        join_as_text(object, &value);
+    else
+        value.text = value.sources->text;
+    if (!text_is_set(value.text))
+        value.text = NULL;
+    return value;
+}
+
+struct value object_field(struct object *object, struct field field)
+{
+    if (db_table_is_unused(object->db, field.table))
+        return (struct value){ .field = field };
+    if (object->last_table != field.table) {
+        object->last_table = field.table;
+        object->last_row = db_enabled_row(object->db, field.table, object->name);
+    }
+    return resolve(object, field, object->last_row);
+}
+
+struct row *place_row(struct db *db, const struct place *place, const char *name)
+{
+    struct row *row = db_enabled_row(db, place->field.table, name);
+
+    while (row && place->spec->username &&
+           !text_equal(row_cell(row, "username"), place->spec->username))
+        row = row_first_enabled(row->next);
+    return row;
+}
+
+static bool share_a_word(const char *list, const char *words)
+{
+    for (; *list; list += strspn(list, ", ")) {
+        size_t length = strcspn(list, ", ");
+
+        for (const char *word = words; *word; word += *word == ',') {
+            if (strcspn(word, ",") == length && strncmp(word, list, length) == 0)
+                return true;
+            word += strcspn(word, ",");
+        }
+        list += length;
+    }
+    return false;
+}
+
+bool object_place_applies(struct object *object, const struct place *place)
+{
+    const char *text;
+
+    if (!place->condition)
+        return true;
+    text = object_field(object, place->condition->places.items[0].field).text;
+    return text && share_a_word(text, place->spec->is_one_of);
+}
+
+struct value object_value(struct object *object, const struct attribute *attribute)
+{
+    /* Of several places that apply, the last one with a value counts. */
+    for (size_t i = attribute->places.count; i--;) {
+        const struct place *place = &attribute->places.items[i];
+        struct value value;
+
+        if (db_table_is_unused(object->db, place->field.table))
+            continue;
+        if (place->spec->username)
+            value = resolve(object, place->field, place_row(object->db, place, object->name));
+        else
+            value = object_field(object, place->field);
+        if (value.sources && object_place_applies(object, place))
+            return value;
+    }
+    return (struct value){ .field = attribute->places.items[0].field };
+}
+
+/* The nearest row that names the NIC. */
+static const struct source *source_of_nic(const struct value *value, const char *nic)
+{
+    const struct source *source = value->sources;
+
+    for (; source->next; source = source->next) {
+        struct nic_column column;
+        struct error err;
+        bool named = nic_column_parse(source->text, &column, &err) == 0 &&
+                     nic_column_get(&column, nic) != NULL;
+
+        nic_column_free(&column);
+        if (named)
+            break;
+    }
+    return source;
+}
+
+static struct nic_values evaluate_nics(struct object *object, const struct value *value,
+                                       const struct nic_column *column)
+{
+    struct nic_values nics = { pool_alloc(&object->pool, column->count * sizeof(*nics.items)) };
+
+    FOR_EACH (cell, column) {
+        const struct source *whole = source_of_nic(value, cell->nic);
+        struct nic_value *nic = &nics.items[nics.count++];
+
+        nic->nic = pool_text(&object->pool, cell->nic);
+        nic->source = (struct source){ whole->giver, pool_text(&object->pool, cell->value) };
+        nic->fault = evaluate(object, &nic->source);
+        if (whole->evaluated && !nic->source.evaluated) {
+            nic->source.stored = whole->stored;
+            nic->source.evaluated = true;
+            nic->source.misfit = whole->misfit;
+        }
+    }
+    return nics;
+}
+
+struct nic_values object_nics(struct object *object, struct value *value)
+{
+    const struct source *source = value->sources;
+    struct nic_column own = { 0 };
+    const struct nic_column *column = &own;
+    struct nic_values nics = { 0 };
+    struct error err;
+
+    if (!value->text)
+        return nics;
+    if (!source->evaluated && !source->next && !text_equal(source->giver, object->name))
+        column = cached_nic_column(object->db, value->text, &err);
+    else if (nic_column_parse(value->text, &own, &err) < 0)
+        column = NULL;
+    if (column)
+        nics = evaluate_nics(object, value, column);
+    else
+        value->fault = pool_text(&object->pool, err.text);
+    nic_column_free(&own);
+    return nics;
+}
+
+const char *object_join_nics(struct object *object, const struct nic_values *nics)
+{
+    size_t size = 1;
+    char *text, *end;
+
+    FOR_EACH (nic, nics)
+        size += strlen(nic->nic) + strlen(nic->source.text) + 2;
+    end = text = pool_alloc(&object->pool, size);
+    FOR_EACH (nic, nics) {
+        if (!*nic->source.text)
+            continue;
+        if (end != text)
+            *end++ = ',';
+        end = stpcpy(stpcpy(stpcpy(end, nic->nic), "!"), nic->source.text);
+    }
+    return *text ? text : NULL;
+}
+
+const char *object_text(struct object *object, const struct attribute *attribute, const char *nic)
+{
+    struct value value = object_value(object, attribute);
+    struct nic_values nics;
+
+    if (!attribute->per_nic)
+        return value.text;
+    nics = object_nics(object, &value);
+    if (!nic)
+        return value.fault ? value.text : object_join_nics(object, &nics);
+    FOR_EACH (each, &nics)
+        if (text_equal(each->nic, nic) && !each->fault && *each->source.text)
+            return each->source.text;
+    return NULL;
+}
+
+void object_add_defaults(struct object *object, struct value *scripts)
+{
+    const struct row *row = db_enabled_row(object->db, scripts->field.table, DEFAULTS_NAME);
+    struct source *own = scripts->sources;
+
+    if (!row || !row->now.cells[scripts->field.column] || scripts->fault)
+        return;
+    scripts->sources = NULL;
+    add_source(object, scripts, row);
+    scripts->sources->next = own;
+    join_as_list(object, scripts);
+}
+
+static const struct membership *find_membership(struct db *db, const char *group)
+{
+    struct membership *all = cached_memberships(db), *found;
+
+    HASH_FIND_STR(all, group, found);
+    return found;
+}
+
+bool object_exists(struct db *db, enum object_type type, const char *name)
+{
+    if (type == TYPE_SITE)
+        return text_equal(name, SITE_NAME);
+    if (db_enabled_row(db, type_table(type), name))
+        return true;
+    return type == TYPE_GROUP && (text_equal(name, DEFAULTS_NAME) || find_membership(db, name));
+}
+
+void object_names(struct db *db, enum object_type type, struct strlist *names)
+{
+    const struct rows *rows = db_rows(db, type_table(type));
+
+    if (type == TYPE_SITE) {
+        strlist_add(names, SITE_NAME);
+        return;
+    }
+    FOR_EACH (row, rows)
+        if (!row_is_disabled(*row) && *row_name(*row))
+            strlist_add(names, row_name(*row));
+    if (type == TYPE_GROUP)
+        for (const struct membership *each = cached_memberships(db); each; each = each->hh.next)
+            if (!db_enabled_row(db, type_table(type), each->hh.key))
+                strlist_add(names, each->hh.key);
+    strlist_sort(names);
+}
+
+int object_missing(struct db *db, enum object_type type, const char *name, struct error *err)
+{
+    struct suggestion near = { .typed = name };
+    struct strlist names = { 0 };
+
+    if (type != TYPE_SITE && db_row(db, type_table(type), name))
+        return error_set(err, ERR_NOT_FOUND, "%s %s is disabled in table %s", type_name(type), name,
+                         type_table(type)->name);
+    object_names(db, type, &names);
+    if (type == TYPE_NODE)
+        object_names(db, TYPE_GROUP, &names);
+    FOR_EACH (candidate, &names)
+        suggestion_offer(&near, *candidate);
+    error_set(err, ERR_NOT_FOUND, "there is no %s '%.300s'%s",
+              type == TYPE_NODE ? "node or group" : type_name(type), name,
+              suggestion_text(&near).text);
+    strlist_free(&names);
+    return -1;
+}
+
+bool node_is_hidden(struct db *db, const char *name)
+{
+    static struct field hidden;
+    const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), name);
+    const char *text;
+
+    if (!hidden.table)
+        hidden = field_named("nodelist", "hidden");
+    text = row ? row->now.cells[hidden.column] : NULL;
+    return text_equal(text, "1") || text_equal_nocase(text, "yes");
+}
+
+const char *site_value(struct db *db, const char *key)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_SITE), key);
+
+    return row ? row->now.cells[SITE_VALUE] : NULL;
+}

@@ -1,0 +1,83 @@
+/* object.h - reads an object's values. A node inherits from its groups and has its expressions
+ * evaluated; every other object shows what is stored. */
+#pragma once
+
+#include "common/strlist.h"
+#include "db/objects/types.h"
+#include "db/pool.h"
+#include "db/store/rows.h"
+
+struct object {
+    struct db *db;
+    enum object_type type;
+    const char *name;
+    struct lineage *lineage; /* NULL unless it is a node */
+    struct pool pool;        /* owns what is read from it */
+    const struct table *last_table;
+    const struct row *last_row;
+};
+
+/* What one row gives to a value. */
+struct source {
+    const char *giver; /* the object's own name, a group's, or xcatdefaults */
+    const char *stored, *text;
+    bool evaluated; /* "stored" is an expression, and "text" its result */
+    bool misfit;    /* the node's name does not fit the expression's pattern */
+    struct source *next;
+};
+
+struct value {
+    const char *text;  /* NULL: unset */
+    const char *fault; /* why an expression gave nothing, or NULL */
+    struct field field;
+    struct source *sources; /* several if lists add up; NULL if no row has the column set */
+};
+
+struct nic_value {
+    const char *nic;
+    const char *fault;    /* then source.text is the expression as it is stored */
+    struct source source; /* its text may be "" */
+};
+
+struct nic_values {
+    struct nic_value *items;
+    size_t count;
+};
+
+/* It need not exist. The name must outlive it. After a change to its rows, open it again. */
+void object_open(struct object *object, struct db *db, enum object_type type, const char *name);
+void object_close(struct object *object);
+
+/* One column. Expressions of single NICs stay as they are stored. */
+struct value object_field(struct object *object, struct field field);
+
+/* The same, from the place that applies; a group's members and xcatdefaults are not added. */
+struct value object_value(struct object *object, const struct attribute *attribute);
+
+/* Parts the value of a NIC attribute and evaluates each part. On failure sets value->fault. */
+struct nic_values object_nics(struct object *object, struct value *value);
+
+/* An attribute, or one NIC's part of it if "nic" is given, fully evaluated; or NULL. */
+const char *object_text(struct object *object, const struct attribute *attribute, const char *nic);
+
+/* Joins the parts again as NIC!VALUE,NIC!VALUE; NULL if none is set. */
+const char *object_join_nics(struct object *object, const struct nic_values *nics);
+
+/* Puts the scripts of xcatdefaults in front of a node's. */
+void object_add_defaults(struct object *object, struct value *scripts);
+
+bool object_place_applies(struct object *object, const struct place *place);
+
+/* The row that a place means for that name, or NULL. */
+struct row *place_row(struct db *db, const struct place *place, const char *name);
+
+bool object_exists(struct db *db, enum object_type type, const char *name);
+
+/* Appends the names of all objects of the type, sorted. */
+void object_names(struct db *db, enum object_type type, struct strlist *names);
+
+/* Fills *err with ERR_NOT_FOUND and what the user may have meant. Returns -1. */
+int object_missing(struct db *db, enum object_type type, const char *name, struct error *err);
+
+bool node_is_hidden(struct db *db, const char *name);
+const char *site_value(struct db *db, const char *key); /* or NULL */

@@ -1,0 +1,15 @@
+/* secrets.h - keeps passwords out of what history and previews show. */
+#pragma once
+
+#include "db/store/rows.h"
+
+#define SECRET_MASK "***"
+
+/* "row" is the row's name, which decides in the site table. */
+bool field_is_secret(struct field field, const char *row);
+
+/* Masks what follows a word such as password= or --passphrase. The caller frees the result. */
+char *secrets_mask(const char *text);
+
+/* The same for one argument of the command that made the handle's changes. */
+char *secrets_mask_argument(const struct db *db, const char *argument);

@@ -1,0 +1,147 @@
+/* The one way into the file: validate the touched rows, write them, record them, commit. */
+#include "common/buffer.h"
+#include "common/text.h"
+#include "db/store/internal.h"
+#include "db/store/validate.h"
+
+static void validate_cells(struct db *db, const struct row *row, const struct row *valid)
+{
+    for (int i = 0; i < row->table->column_count; i++) {
+        struct field field = { row->table, i };
+        const char *value = row->now.cells[i];
+        struct error err;
+
+        if (!value || !row_cell_changed(row, i) ||
+            (valid && text_equal(valid->now.cells[i], value)))
+            continue;
+        if (value_validate(field, value, &err) < 0)
+            db_fault(db, "%.100s: %s.%s: %s", row_name(row), row->table->name, field_name(field),
+                     err.text);
+        else if (value_looks_like_folder(field, value))
+            db_warn(db,
+                    "%s.%s: %s has the shape /PATTERN/TEXT/, so it is read as an expression; if it "
+                    "is a folder, leave out the last slash",
+                    row->table->name, field_name(field), value);
+    }
+}
+
+static bool keys_changed(const struct row *row)
+{
+    return !row->before.cells || !table_same_keys(row->table, row->before.cells, row->now.cells);
+}
+
+static void validate_keys(struct db *db, const struct row *row)
+{
+    const struct table *table = row->table;
+    bool is_network = text_equal(table->name, "networks");
+
+    for (const struct row *other = db_row(db, table, row_name(row)); other; other = row_next(other))
+        if (other != row && (table_same_keys(table, other->now.cells, row->now.cells) ||
+                             (is_network && row->now.cells[0])))
+            db_fault(db, "table %s would have two rows for %.100s", table->name, row_name(row));
+    if (is_network) {
+        const struct row *twin = network_twin(db, row, row_cell(row, "net"), row_cell(row, "mask"));
+
+        if (twin)
+            db_fault(db, "networks %s and %s would have the same net and mask",
+                     row_name(twin->now.order < row->now.order ? twin : row),
+                     row_name(twin->now.order < row->now.order ? row : twin));
+    }
+}
+
+void db_validate(struct db *db)
+{
+    /* A range of nodes mostly gets the same values, which need one look. */
+    const struct row *previous[TABLE_COUNT] = { 0 };
+
+    for (size_t i = 0; i < db->touched.count; i++) {
+        const struct row *row = db->touched.items[i];
+        size_t notes = db->notes.count;
+        struct error err;
+
+        if (!row->now.cells)
+            continue;
+        validate_cells(db, row, previous[row->table->index]);
+        previous[row->table->index] = row;
+        if (db->notes.count == notes && row_validate(row->table, row->now.cells, &err) < 0)
+            db_fault(db, "%.100s: table %s: %s", row_name(row), row->table->name, err.text);
+        if (keys_changed(row))
+            validate_keys(db, row);
+    }
+}
+
+static void make_table(struct db *db, const struct table *table)
+{
+    struct buffer text = { 0 };
+
+    buffer_printf(&text, "CREATE TABLE \"%s\" (_order INTEGER PRIMARY KEY", table->name);
+    for (int i = 0; i < table->column_count; i++)
+        buffer_printf(&text, ", \"%s\" TEXT", table->columns[i]);
+    buffer_printf(&text, "); CREATE INDEX \"%s_by_name\" ON \"%s\" (\"%s\")", table->name,
+                  table->name, table->columns[0]);
+    sql_run(db, text.data);
+    buffer_free(&text);
+}
+
+static struct table_cache *prepare_writing(struct db *db, const struct table *table)
+{
+    struct table_cache *cache = &db->tables[table->index];
+    struct buffer text = { 0 };
+
+    if (cache->store)
+        return cache;
+    if (!cache->in_file)
+        make_table(db, table);
+    buffer_printf(&text, "REPLACE INTO \"%s\" VALUES (?", table->name);
+    for (int i = 0; i < table->column_count; i++)
+        buffer_add_text(&text, ", ?");
+    buffer_add_char(&text, ')');
+    cache->store = sql_prepare(db, text.data);
+    cache->drop =
+        sql_prepare(db, pool_printf(&db->pool, "DELETE FROM \"%s\" WHERE _order = ?", table->name));
+    buffer_free(&text);
+    return cache;
+}
+
+static bool differs(const struct row *row)
+{
+    if (!row->before.cells || !row->now.cells)
+        return row->before.cells != row->now.cells;
+    for (int i = 0; i < row->table->column_count; i++)
+        if (row_cell_changed(row, i))
+            return true;
+    return row->before.order != row->now.order;
+}
+
+static void write_row(struct db *db, const struct row *row)
+{
+    const struct table_cache *cache = prepare_writing(db, row->table);
+
+    if (row->before.cells && (!row->now.cells || row->before.order != row->now.order)) {
+        sql_bind_number(db, cache->drop, 1, row->before.order);
+        sql_next(db, cache->drop);
+    }
+    if (!row->now.cells)
+        return;
+    sql_bind_number(db, cache->store, 1, row->now.order);
+    for (int i = 0; i < row->table->column_count; i++)
+        sql_bind_text(db, cache->store, i + 2, row->now.cells[i]);
+    sql_next(db, cache->store);
+}
+
+int db_commit(struct db *db, const struct authorship *authorship, struct error *err)
+{
+    if (db->mode != DB_WRITE)
+        return error_set(err, ERR_DB, "%s was opened for reading", db->path);
+    db_validate(db);
+    if (db_status(db, err) < 0)
+        return -1;
+    if (db_fault_count(db))
+        return error_set(err, ERR_INPUT, "nothing was changed");
+    FOR_EACH (row, &db->touched)
+        if (differs(*row) && db->failure.kind == ERR_NONE)
+            write_row(db, *row);
+    history_record(db, authorship);
+    sql_run(db, "COMMIT");
+    return db_status(db, err) < 0 ? error_prefix(err, "nothing was changed") : 0;
+}

@@ -1,0 +1,61 @@
+/* db.h - railyard.db. A handle is one transaction: it sees one state from open to close, so close
+ * it before waiting for anything. Changes are made to its rows in memory (rows.h) and reach the
+ * file only through db_commit. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+enum db_mode {
+    DB_READ,  /* a missing database is empty; changes can be made, but not committed */
+    DB_WRITE, /* makes a missing database, and waits for other writers */
+};
+
+struct db;
+
+/* Release the result with db_close, which accepts NULL and drops what was not committed. */
+struct db *db_open(const char *folder, enum db_mode mode, struct error *err);
+void db_close(struct db *db);
+
+/* After a failed read, rows seem to be missing. The handle remembers the failure; ask before
+ * acting on what was read. db_commit and the calls of cluster.h do. */
+int db_status(const struct db *db, struct error *err);
+
+/* What history says of a change. */
+struct authorship {
+    const char *user, *command;
+    int64_t undoes; /* the change that this one takes back, or 0 */
+};
+
+/* Notes a fault for each changed value that is malformed and each row that has a twin. */
+void db_validate(struct db *db);
+
+/* Validates, then writes all changes and their history, or nothing. Only db_close may follow. */
+int db_commit(struct db *db, const struct authorship *authorship, struct error *err);
+
+/* What the user should hear, besides the result. */
+struct note {
+    bool fault; /* something was refused; it stops a commit */
+    const char *text;
+};
+
+struct notes {
+    struct note *items;
+    size_t count;
+};
+
+/* A repeated text is noted once. */
+void db_warn(struct db *db, const char *format, ...) PRINTF_LIKE(2, 3);
+void db_fault(struct db *db, const char *format, ...) PRINTF_LIKE(2, 3);
+
+const struct notes *db_notes(const struct db *db);
+size_t db_fault_count(const struct db *db);
+
+/* Goes on without what was refused so far: the faults become warnings. */
+void db_excuse_faults(struct db *db);
+
+/* One zeroed block for the caches of objects/. db_close calls "release" on it. */
+void *db_attachment(struct db *db, size_t size, void (*release)(void *));

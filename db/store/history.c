@@ -1,0 +1,161 @@
+#include "db/store/history.h"
+
+#include "common/text.h"
+#include "db/formats/record.h"
+#include "db/store/internal.h"
+
+bool step_changes(const struct step *step, int column)
+{
+    return !text_equal(state_cell(&step->before, column), state_cell(&step->after, column)) &&
+           !field_is_run_status((struct field){ step->table, column });
+}
+
+const char *step_name(const struct step *step)
+{
+    const char *name = state_cell(step->after.cells ? &step->after : &step->before, 0);
+
+    return name ? name : "";
+}
+
+void pending_steps(struct db *db, struct steps *steps)
+{
+    FOR_EACH (row, &db->touched)
+        if ((*row)->before.cells || (*row)->now.cells)
+            *APPEND(steps) = (struct step){ (*row)->table, (*row)->before, (*row)->now };
+}
+
+static bool is_history(const struct step *step)
+{
+    if (!step->before.cells || !step->after.cells)
+        return true;
+    for (int i = 0; i < step->table->column_count; i++)
+        if (step_changes(step, i))
+            return true;
+    return step->before.order != step->after.order;
+}
+
+static void bind_state(struct db *db, sqlite3_stmt *insert, int place, const struct table *table,
+                       const struct row_state *state, struct buffer *text)
+{
+    buffer_truncate(text, 0);
+    if (state->cells)
+        record_write(text, table, state->cells);
+    sql_bind_number(db, insert, place, state->order);
+    sql_bind_text(db, insert, place + 1, state->cells ? text->data : NULL);
+}
+
+static int64_t record_steps(struct db *db)
+{
+    sqlite3_stmt *insert = sql_prepare(db, "INSERT INTO history_rows VALUES (?, ?, ?, ?, ?, ?, ?)");
+    struct buffer before = { 0 }, after = { 0 };
+    struct steps steps = { 0 };
+    int64_t count = 0;
+
+    pending_steps(db, &steps);
+    sql_bind_number(db, insert, 1, db->change);
+    FOR_EACH (step, &steps) {
+        if (!is_history(step))
+            continue;
+        sql_bind_number(db, insert, 2, ++count);
+        sql_bind_text(db, insert, 3, step->table->name);
+        bind_state(db, insert, 4, step->table, &step->before, &before);
+        bind_state(db, insert, 6, step->table, &step->after, &after);
+        sql_next(db, insert);
+    }
+    sqlite3_finalize(insert);
+    buffer_free(&before);
+    buffer_free(&after);
+    free(steps.items);
+    return count;
+}
+
+void history_record(struct db *db, const struct authorship *authorship)
+{
+    sqlite3_stmt *insert;
+
+    if (!record_steps(db) && !authorship->undoes)
+        return;
+    insert = sql_prepare(db, "INSERT INTO history VALUES (?, ?, ?, ?, ?)");
+    sql_bind_number(db, insert, 1, db->change);
+    sql_bind_number(db, insert, 2, time(NULL));
+    sql_bind_text(db, insert, 3, authorship->user);
+    sql_bind_text(db, insert, 4, authorship->command);
+    sql_bind_number(db, insert, 5, authorship->undoes);
+    sql_next(db, insert);
+    sqlite3_finalize(insert);
+}
+
+static const char *text_or_empty(struct db *db, sqlite3_stmt *query, int column)
+{
+    const char *text = sql_text(db, query, column);
+
+    return text ? text : "";
+}
+
+static int compare_id(const void *id, const void *change)
+{
+    int64_t left = *(const int64_t *)id, right = ((const struct change *)change)->id;
+
+    return (left > right) - (left < right);
+}
+
+void history_changes(struct db *db, struct changes *changes)
+{
+    sqlite3_stmt *query =
+        sql_prepare(db, "SELECT id, time, user, command, undoes FROM history ORDER BY id");
+
+    while (sql_next(db, query))
+        *APPEND(changes) = (struct change){
+            .id = sqlite3_column_int64(query, 0),
+            .time = (time_t)sqlite3_column_int64(query, 1),
+            .authorship = { text_or_empty(db, query, 2), text_or_empty(db, query, 3),
+                            sqlite3_column_int64(query, 4) },
+        };
+    sqlite3_finalize(query);
+    for (size_t i = changes->count; i--;) {
+        const struct change *undo = &changes->items[i];
+        struct change *undone =
+            bsearch(&undo->authorship.undoes, changes->items, i, sizeof(*undo), compare_id);
+
+        if (undone && !undo->undone_by)
+            undone->undone_by = undo->id;
+    }
+}
+
+static int read_state(struct db *db, sqlite3_stmt *query, int place, const struct table *table,
+                      struct row_state *state)
+{
+    const char *text = (const char *)sqlite3_column_text(query, place + 1);
+    struct strlist fields = { 0 };
+    long result;
+
+    state->order = sqlite3_column_int64(query, place);
+    if (!text)
+        return 0;
+    state->cells = pool_alloc(&db->pool, (size_t)table->column_count * sizeof(*state->cells));
+    result = record_read(text, ',', &fields, &db->failure);
+    for (size_t i = 0; i < fields.count && i < (size_t)table->column_count; i++)
+        if (*fields.items[i])
+            state->cells[i] = pool_text(&db->pool, fields.items[i]);
+    strlist_free(&fields);
+    return result < 0 ? -1 : 0;
+}
+
+void history_steps(struct db *db, int64_t id, struct steps *steps)
+{
+    sqlite3_stmt *query =
+        sql_prepare(db, "SELECT table_name, old_order, old_cells, new_order, "
+                        "new_cells FROM history_rows WHERE change = ? ORDER BY step");
+
+    sql_bind_number(db, query, 1, id);
+    while (sql_next(db, query)) {
+        struct step step = { table_find(text_or_empty(db, query, 0), &db->failure) };
+
+        if (step.table && read_state(db, query, 1, step.table, &step.before) == 0 &&
+            read_state(db, query, 3, step.table, &step.after) == 0)
+            *APPEND(steps) = step;
+        else
+            error_prefix(&db->failure, "%s: change %lld is damaged", db->path, (long long)id);
+    }
+    sqlite3_finalize(query);
+}

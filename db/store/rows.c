@@ -1,0 +1,358 @@
+#include <string.h>
+
+#include "common/text.h"
+#include "db/store/internal.h"
+
+enum { MOST_FETCHES = 128 }; /* then reading the whole table is cheaper */
+
+static struct named_rows *find_name(const struct table_cache *cache, const char *name)
+{
+    struct named_rows *named;
+
+    HASH_FIND_STR(cache->names, name, named);
+    return named;
+}
+
+/* The name must outlive the handle. */
+static struct named_rows *add_name(struct db *db, struct table_cache *cache, const char *name)
+{
+    struct named_rows *named = pool_alloc(&db->pool, sizeof(*named));
+
+    HASH_ADD_KEYPTR(hh, cache->names, name, strlen(name), named);
+    return named;
+}
+
+/* Keeps the rows of a name in the table's order. */
+static void link_row(struct named_rows *named, struct row *row)
+{
+    struct row **place = &named->first;
+
+    while (*place && (*place)->now.order < row->now.order)
+        place = &(*place)->next;
+    row->next = *place;
+    *place = row;
+}
+
+static const char **new_cells(struct db *db, const struct table *table)
+{
+    return pool_alloc(&db->pool, (size_t)table->column_count * sizeof(const char *));
+}
+
+static struct row *new_row(struct db *db, const struct table *table, int64_t order)
+{
+    struct row *row = pool_alloc(&db->pool, sizeof(*row));
+
+    row->table = table;
+    row->now = (struct row_state){ new_cells(db, table), order };
+    *APPEND(&db->tables[table->index].known) = row;
+    return row;
+}
+
+static struct row *read_row(struct db *db, const struct table *table, sqlite3_stmt *query)
+{
+    struct row *row = new_row(db, table, sqlite3_column_int64(query, 0));
+
+    for (int i = 0; i < table->column_count; i++)
+        row->now.cells[i] = sql_text(db, query, i + 1);
+    row->before = row->now;
+    return row;
+}
+
+static sqlite3_stmt *prepare_select(struct db *db, const struct table *table, bool by_name)
+{
+    const char *query =
+        by_name ? pool_printf(&db->pool, "SELECT * FROM \"%s\" WHERE \"%s\" IS ?", table->name,
+                              table->columns[0])
+                : pool_printf(&db->pool, "SELECT * FROM \"%s\" ORDER BY _order", table->name);
+
+    return sql_prepare(db, query);
+}
+
+static bool has_order(const struct rows *rows, size_t count, int64_t order)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rows->items[i]->before.order == order)
+            return true;
+    return false;
+}
+
+static int compare_orders(const void *a, const void *b)
+{
+    int64_t left = (*(struct row *const *)a)->now.order;
+    int64_t right = (*(struct row *const *)b)->now.order;
+
+    return (left > right) - (left < right);
+}
+
+static void read_table(struct db *db, const struct table *table)
+{
+    struct table_cache *cache = &db->tables[table->index];
+    size_t fetched = cache->known.count;
+    sqlite3_stmt *query = cache->in_file ? prepare_select(db, table, false) : NULL;
+
+    while (sql_next(db, query)) {
+        const char *name = (const char *)sqlite3_column_text(query, 1);
+        struct named_rows *named = find_name(cache, name ? name : "");
+        struct row *row;
+
+        if (named && has_order(&cache->known, fetched, sqlite3_column_int64(query, 0)))
+            continue;
+        row = read_row(db, table, query);
+        link_row(named ? named : add_name(db, cache, row_name(row)), row);
+    }
+    sqlite3_finalize(query);
+    cache->complete = true;
+}
+
+static struct named_rows *fetch(struct db *db, const struct table *table, const char *name)
+{
+    struct table_cache *cache = &db->tables[table->index];
+    struct named_rows *named = add_name(db, cache, pool_text(&db->pool, name));
+
+    if (!cache->fetch)
+        cache->fetch = prepare_select(db, table, true);
+    sql_bind_text(db, cache->fetch, 1, *name ? name : NULL);
+    while (sql_next(db, cache->fetch))
+        link_row(named, read_row(db, table, cache->fetch));
+    return named;
+}
+
+static struct named_rows *look_up(struct db *db, const struct table *table, const char *name)
+{
+    struct table_cache *cache = &db->tables[table->index];
+    struct named_rows *named = find_name(cache, name);
+
+    if (named || cache->complete)
+        return named;
+    if (cache->in_file && cache->fetches++ < MOST_FETCHES)
+        return fetch(db, table, name);
+    read_table(db, table);
+    return find_name(cache, name);
+}
+
+static struct named_rows *look_up_or_add(struct db *db, const struct table *table, const char *name)
+{
+    struct named_rows *named = look_up(db, table, name);
+
+    return named ? named : add_name(db, &db->tables[table->index], pool_text(&db->pool, name));
+}
+
+const struct rows *db_rows(struct db *db, const struct table *table)
+{
+    struct table_cache *cache = &db->tables[table->index];
+    struct rows *existing = &cache->existing;
+    bool sorted = true;
+
+    if (!cache->complete)
+        read_table(db, table);
+    if (cache->listed)
+        return existing;
+    existing->count = 0;
+    FOR_EACH (row, &cache->known) {
+        if (!(*row)->now.cells)
+            continue;
+        if (existing->count && compare_orders(&existing->items[existing->count - 1], row) > 0)
+            sorted = false;
+        *APPEND(existing) = *row;
+    }
+    if (!sorted)
+        qsort(existing->items, existing->count, sizeof(*existing->items), compare_orders);
+    cache->listed = true;
+    return existing;
+}
+
+bool db_table_is_unused(const struct db *db, const struct table *table)
+{
+    return !db->tables[table->index].in_file && !db->tables[table->index].known.count;
+}
+
+static struct row *first_existing(struct row *row)
+{
+    while (row && !row->now.cells)
+        row = row->next;
+    return row;
+}
+
+struct row *db_row(struct db *db, const struct table *table, const char *name)
+{
+    const struct named_rows *named = look_up(db, table, name);
+
+    return named ? first_existing(named->first) : NULL;
+}
+
+struct row *row_next(const struct row *row)
+{
+    return first_existing(row->next);
+}
+
+struct row *db_row_with_keys(struct db *db, const struct table *table, const char *const *cells)
+{
+    struct row *row = db_row(db, table, cells[0] ? cells[0] : "");
+
+    while (row && !table_same_keys(table, row->now.cells, cells))
+        row = row_next(row);
+    return row;
+}
+
+struct row *const *db_row_anchor(struct db *db, const struct table *table, const char *name)
+{
+    return &look_up_or_add(db, table, name)->first;
+}
+
+bool row_is_disabled(const struct row *row)
+{
+    const char *cell = row->now.cells[row->table->disable];
+
+    return cell && (text_equal(cell, "1") || text_equal_nocase(cell, "yes"));
+}
+
+struct row *row_first_enabled(struct row *row)
+{
+    while (row && (!row->now.cells || row_is_disabled(row)))
+        row = row->next;
+    return row;
+}
+
+struct row *db_enabled_row(struct db *db, const struct table *table, const char *name)
+{
+    return row_first_enabled(db_row(db, table, name));
+}
+
+const char *state_cell(const struct row_state *state, int column)
+{
+    return state->cells ? state->cells[column] : NULL;
+}
+
+const char *row_name(const struct row *row)
+{
+    const char *name = state_cell(row->now.cells ? &row->now : &row->before, 0);
+
+    return name ? name : "";
+}
+
+const char *row_cell(const struct row *row, const char *column)
+{
+    return state_cell(&row->now, field_named(row->table->name, column).column);
+}
+
+bool row_cell_changed(const struct row *row, int column)
+{
+    return !text_equal(state_cell(&row->before, column), state_cell(&row->now, column));
+}
+
+static void touch(struct db *db, struct row *row)
+{
+    db->tables[row->table->index].version++;
+    if (row->touched)
+        return;
+    row->touched = true;
+    *APPEND(&db->touched) = row;
+    if (row->before.cells)
+        row->now.cells = memcpy(new_cells(db, row->table), row->before.cells,
+                                (size_t)row->table->column_count * sizeof(const char *));
+}
+
+/* "keys" is NULL if any row of the name may come back. */
+static struct row *add_row(struct db *db, const struct table *table, const char *name,
+                           const char *const *keys)
+{
+    struct named_rows *named = look_up_or_add(db, table, name);
+    struct row *row = named->first;
+
+    while (row && (row->now.cells || !row->before.cells ||
+                   (keys && !table_same_keys(table, row->before.cells, keys))))
+        row = row->next;
+    if (row) {
+        row->now.cells = new_cells(db, table);
+    } else {
+        row = new_row(db, table, ++db->last_order);
+        link_row(named, row);
+    }
+    touch(db, row);
+    row->now.cells[0] = *name ? named->hh.key : NULL;
+    db->tables[table->index].listed = false;
+    return row;
+}
+
+struct row *db_row_add(struct db *db, const struct table *table, const char *name)
+{
+    return add_row(db, table, name, NULL);
+}
+
+struct row *db_row_or_new(struct db *db, const struct table *table, const char *name)
+{
+    struct row *first = db_row(db, table, name), *enabled = row_first_enabled(first);
+
+    if (first && !enabled)
+        db_warn(db, "the row of %s in table %s is disabled, so its values have no effect", name,
+                table->name);
+    return enabled ? enabled : first ? first : db_row_add(db, table, name);
+}
+
+struct row *db_row_add_cells(struct db *db, const struct table *table, const char *const *cells)
+{
+    struct row *row = add_row(db, table, cells[0] ? cells[0] : "", cells);
+
+    for (int i = 1; i < table->column_count; i++)
+        db_row_set(db, row, i, cells[i]);
+    return row;
+}
+
+static void unlink_row(struct db *db, const struct row *row)
+{
+    struct row **place = &look_up_or_add(db, row->table, row_name(row))->first;
+
+    while (*place && *place != row)
+        place = &(*place)->next;
+    *place = row->next;
+}
+
+void db_row_set(struct db *db, struct row *row, int column, const char *value)
+{
+    if (!text_is_set(value))
+        value = NULL;
+    if (text_equal(row->now.cells[column], value))
+        return;
+    touch(db, row);
+    if (column == 0)
+        unlink_row(db, row);
+    row->now.cells[column] = value ? pool_text(&db->pool, value) : NULL;
+    if (column == 0)
+        link_row(look_up_or_add(db, row->table, row_name(row)), row);
+}
+
+void db_row_remove(struct db *db, struct row *row)
+{
+    touch(db, row);
+    row->now.cells = NULL;
+    db->tables[row->table->index].listed = false;
+}
+
+void db_row_move(struct db *db, struct row *row, int64_t order)
+{
+    touch(db, row);
+    unlink_row(db, row);
+    row->now.order = order ? order : ++db->last_order;
+    link_row(look_up_or_add(db, row->table, row_name(row)), row);
+    db->tables[row->table->index].listed = false;
+}
+
+const struct rows *db_touched_rows(const struct db *db)
+{
+    return &db->touched;
+}
+
+unsigned long db_table_version(const struct db *db, const struct table *table)
+{
+    return db->tables[table->index].version;
+}
+
+void table_cache_free(struct table_cache *cache)
+{
+    HASH_CLEAR(hh, cache->names);
+    free(cache->known.items);
+    free(cache->existing.items);
+    sqlite3_finalize(cache->fetch);
+    sqlite3_finalize(cache->store);
+    sqlite3_finalize(cache->drop);
+}
