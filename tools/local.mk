@@ -6,3 +6,5 @@ railyard_LDADD = $(ENGINE_LIBS)
 
 # The verbs that xCAT has as commands; each is installed as a link too.
 XCAT_VERBS =
+
+include tools/definitions.mk

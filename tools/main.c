@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/suggest.h"
 #include "common/text.h"
+#include "tools/frame/command.h"
 #include "tools/verb.h"
 
 static void list_verbs(void)
@@ -29,9 +31,19 @@ static int run_verb(const struct verb *verb, int argc, char **argv, struct error
     }
     status = settings_load(&settings, err);
     if (status == 0)
-        status = verb->run(&settings, argc, argv, err);
+        status = verb->run ? verb->run(&settings, argc, argv, err)
+                           : command_run(verb, &settings, argc, argv, err);
     settings_free(&settings);
     return status;
+}
+
+static int refuse_unknown(const char *name, struct error *err)
+{
+    struct suggestion near = { .typed = name };
+
+    for (const struct verb *const *verb = verbs; *verb; verb++)
+        suggestion_offer(&near, (*verb)->name);
+    return error_set(err, ERR_USAGE, "unknown verb '%.100s'%s", name, suggestion_text(&near).text);
 }
 
 static int dispatch(int argc, char **argv, const struct verb **verb, struct error *err)
@@ -49,7 +61,7 @@ static int dispatch(int argc, char **argv, const struct verb **verb, struct erro
     }
     *verb = verb_find(argv[1]);
     if (!*verb)
-        return error_set(err, ERR_USAGE, "unknown verb '%s'", argv[1]);
+        return refuse_unknown(argv[1], err);
     return run_verb(*verb, argc - 1, argv + 1, err);
 }
 

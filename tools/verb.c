@@ -2,8 +2,11 @@
 
 #include "common/text.h"
 
+extern const struct verb verb_chdef, verb_lsdef, verb_mkdef, verb_rmdef;
+
 const struct verb *const verbs[] = {
-    NULL,
+    /* objects */
+    &verb_lsdef, &verb_mkdef, &verb_chdef, &verb_rmdef, NULL,
 };
 
 const struct verb *verb_find(const char *name)

@@ -1,0 +1,37 @@
+/* command.h - what all verbs on definitions share: flags, opening the database, printing notes,
+ * and for a change its validation, review, preview and commit. */
+#pragma once
+
+#include "common/buffer.h"
+#include "db/store/db.h"
+#include "tools/frame/arguments.h"
+#include "tools/verb.h"
+
+struct command {
+    const struct verb *verb;
+    const struct settings *settings;
+    struct arguments arguments;
+    bool json, dry_run;
+    struct db *db;
+    struct buffer report; /* printed once the change is committed */
+    int64_t undoes;
+    bool imported; /* from a file, so --skip-invalid is worth a mention */
+    int argc;
+    char **argv;
+};
+
+int command_run(const struct verb *verb, const struct settings *settings, int argc, char **argv,
+                struct error *err);
+
+/* For VERB_OPENS_LATE: no other writer gets in from here to the commit. */
+int command_open(struct command *command, struct error *err);
+
+/* Commits or previews what a verb has changed. It follows "perform" unless the verb has called it
+ * and closed the database. */
+int command_finish(struct command *command, struct error *err);
+
+/* Prints the notes and closes the database. */
+void command_close(struct command *command);
+
+/* A line on standard error, after the verb's name. */
+void command_say(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);

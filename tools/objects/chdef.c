@@ -1,0 +1,66 @@
+#include <string.h>
+
+#include "tools/objects/defining.h"
+
+static int rename_object(struct command *command, const char *new_name, struct error *err)
+{
+    struct selection selection;
+    int result = selection_parse(&selection, &command->arguments, true, err);
+
+    if (result == 0 && (!selection.names || strchr(selection.names, ',') ||
+                        selection.type_count > 1 || selection.assignments.count))
+        result = error_set(err, ERR_USAGE, "-n takes one object, and no values");
+    if (result < 0 || command_open(command, err) < 0 ||
+        object_rename(command->db, selection.type, selection.names, new_name, err) < 0)
+        result = -1;
+    else
+        buffer_printf(&command->report, "Changed the object name from %s to %s.\n", selection.names,
+                      new_name);
+    selection_free(&selection);
+    return result;
+}
+
+static int chdef(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    enum assign_mode how = flag_given(arguments, 'p')   ? ASSIGN_ADD
+                           : flag_given(arguments, 'm') ? ASSIGN_REMOVE
+                                                        : ASSIGN_SET;
+
+    if (flags_exclude(arguments, "pmn", err) < 0 || flags_exclude(arguments, "nzw", err) < 0)
+        return -1;
+    if (flag_given(arguments, 'n'))
+        return rename_object(command, flag_value(arguments, 'n'), err);
+    return define_objects(command, DEFINE_CHANGE, how, err);
+}
+
+static const struct flag flags[] = {
+    { 'd', "dynamic" },
+    { 'm', "minus" },
+    { 'n', NULL, true },
+    { 'o', NULL, true },
+    { 'p', "plus" },
+    { 't', NULL, true },
+    { 'u', NULL, false, NO_IMAGE_BUILDING },
+    { 'w', NULL, true },
+    { 'z', "stanza" },
+    { 0 },
+};
+
+const struct verb verb_chdef = {
+    .name = "chdef",
+    .summary = "change objects, or make those that are missing",
+    .usage = "usage: chdef [-t TYPE] [-p | -m] [-w CONDITION]... [-o] NAMES ATTR=VALUE...\n"
+             "       chdef [-t TYPE] [-o] NAME -n NEW-NAME\n"
+             "       chdef -z [-p | -m] [--skip-invalid] <STANZAS\n"
+             "  -t TYPE     node (the default), group, network, route, site or osimage\n"
+             "  -p, -m      add items to a list; take items from it\n"
+             "  -w ATTR==V  only objects that match; for a group, its members (-d: dynamic)\n"
+             "  ATTR=       unset it, so that a group's value shows\n"
+             "  --dry-run   show the change instead of making it; -V shows it as well\n"
+             "  -h -t TYPE  list the attributes of a type\n",
+    .perform = chdef,
+    .flags = flags,
+    .traits = VERB_CHANGES | VERB_IMPORTS | VERB_OPENS_LATE,
+    .more_help = print_attribute_help,
+};

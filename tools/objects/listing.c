@@ -1,0 +1,162 @@
+#include "tools/objects/listing.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "db/formats/stanza.h"
+#include "tools/frame/json.h"
+
+static const char *giver_type(const struct object *object, const struct entry *entry,
+                              const struct source *source)
+{
+    if (type_owns_table(TYPE_OSIMAGE, entry->field.table))
+        return type_name(TYPE_OSIMAGE);
+    if (text_equal(source->giver, object->name))
+        return type_name(object->type);
+    return text_equal(source->giver, DEFAULTS_NAME) ? "defaults" : type_name(TYPE_GROUP);
+}
+
+static void add_origins(struct buffer *out, const struct object *object, const struct entry *entry)
+{
+    for (const struct source *source = entry->sources; source; source = source->next) {
+        buffer_add_text(out, source == entry->sources ? "  # " : "; ");
+        if (entry->sources->next)
+            buffer_printf(out, "%s ", source->text);
+        buffer_printf(out, "from %s %s", giver_type(object, entry, source), source->giver);
+        if (source->evaluated)
+            buffer_printf(out, " by %s", source->stored);
+    }
+}
+
+static void add_lines(struct listing *listing, const struct object *object,
+                      const struct entries *entries)
+{
+    struct buffer *out = &listing->out;
+    bool compact = listing->layout == LAYOUT_COMPACT;
+
+    if (!compact)
+        buffer_printf(out, "Object name: %s\n", object->name);
+    FOR_EACH (entry, entries) {
+        if (compact)
+            buffer_add_text(out, object->name);
+        buffer_add_text(out, compact ? ": " : "    ");
+        entry_add_name(out, entry);
+        buffer_add_char(out, '=');
+        buffer_add_text(out, entry->text ? entry->text : "");
+        if (listing->with_tables)
+            buffer_printf(out, "\t\t(Table:%s - Key:%s - Column:%s)", entry->field.table->name,
+                          entry->field.table->columns[0], field_name(entry->field));
+        if (listing->with_origin)
+            add_origins(out, object, entry);
+        buffer_add_char(out, '\n');
+    }
+}
+
+static json_t *origins_json(const struct object *object, const struct entry *entry)
+{
+    json_t *origins = json_array();
+
+    for (const struct source *source = entry->sources; source; source = source->next) {
+        json_t *origin = json_object();
+
+        json_put_text(origin, "type", giver_type(object, entry, source));
+        json_put_text(origin, "name", source->giver);
+        json_put_text(origin, "value", source->text);
+        json_put_text(origin, "expression", source->evaluated ? source->stored : NULL);
+        json_push(origins, origin);
+    }
+    return origins;
+}
+
+/* Without entries, only the name and the type. */
+static void print_json(struct listing *listing, const struct object *object,
+                       const struct entries *entries)
+{
+    json_t *line = json_object(), *values, *origins = NULL;
+
+    json_put_text(line, "name", object->name);
+    json_put_text(line, "type", type_name(object->type));
+    if (entries) {
+        json_put(line, "attributes", values = json_object());
+        if (listing->with_origin)
+            json_put(line, "origins", origins = json_object());
+        FOR_EACH (entry, entries) {
+            entry_add_name(&listing->out, entry);
+            json_put_text(values, listing->out.data, entry->text);
+            if (origins)
+                json_put(origins, listing->out.data, origins_json(object, entry));
+            buffer_truncate(&listing->out, 0);
+        }
+    }
+    json_print_line(line);
+}
+
+static bool has_value(const struct entries *entries, const char *attribute)
+{
+    FOR_EACH (entry, entries)
+        if (entry->text && text_equal(entry->attribute, attribute))
+            return true;
+    return false;
+}
+
+/* The image's values that the node has none of; they belong to *image. */
+static void add_image(struct object *node, struct object *image, struct entries *entries)
+{
+    const char *name = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
+    struct entries more = { 0 };
+
+    if (!name || !object_exists(node->db, TYPE_OSIMAGE, name))
+        return;
+    object_open(image, node->db, TYPE_OSIMAGE, name);
+    object_describe(image, &(struct view){ 0 }, &more);
+    FOR_EACH (entry, &more)
+        if (!has_value(entries, entry->attribute))
+            *APPEND(entries) = *entry;
+    free(more.items);
+}
+
+static void add_details(struct listing *listing, struct object *object, const struct view *view)
+{
+    struct entries entries = { 0 };
+    struct object image = { 0 };
+
+    object_describe(object, view, &entries);
+    if (listing->with_image && object->type == TYPE_NODE)
+        add_image(object, &image, &entries);
+    if (listing->json) {
+        print_json(listing, object, &entries);
+    } else if (listing->layout == LAYOUT_STANZA) {
+        buffer_add_text(&listing->out, listing->printed ? "" : STANZA_FILE_TITLE);
+        stanza_write(&listing->out, object, &entries);
+    } else {
+        add_lines(listing, object, &entries);
+    }
+    free(entries.items);
+    object_close(&image);
+}
+
+void listing_print(struct listing *listing, enum object_type type, const char *name,
+                   const struct view *view)
+{
+    struct object object;
+    struct error unread;
+
+    object_open(&object, listing->db, type, name);
+    if (listing->layout != LAYOUT_NAMES && listing->layout != LAYOUT_NAMES_NARROW)
+        add_details(listing, &object, view);
+    else if (listing->json)
+        print_json(listing, &object, NULL);
+    else
+        buffer_printf(&listing->out, "%s %s(%s)\n", name,
+                      listing->layout == LAYOUT_NAMES ? " " : "", type_name(type));
+    object_close(&object);
+    listing->printed |= listing->out.length > 0;
+    if (db_status(listing->db, &unread) == 0)
+        fputs(buffer_text(&listing->out), stdout);
+    buffer_truncate(&listing->out, 0);
+}
+
+void listing_free(struct listing *listing)
+{
+    buffer_free(&listing->out);
+}

@@ -1,0 +1,18 @@
+/* listing.h - the layouts of lsdef. */
+#pragma once
+
+#include "db/objects/describe.h"
+
+enum layout { LAYOUT_NAMES, LAYOUT_NAMES_NARROW, LAYOUT_LONG, LAYOUT_COMPACT, LAYOUT_STANZA };
+
+struct listing {
+    struct db *db;
+    enum layout layout;
+    bool json, with_origin, with_tables, with_image;
+    bool printed; /* anything, so far */
+    struct buffer out;
+};
+
+void listing_print(struct listing *listing, enum object_type type, const char *name,
+                   const struct view *view);
+void listing_free(struct listing *listing);

@@ -1,0 +1,208 @@
+/* lsdef: chooses the objects and the attributes; listing.c prints them. */
+#include <stdio.h>
+
+#include "db/objects/condition.h"
+#include "tools/objects/listing.h"
+#include "tools/objects/selection.h"
+
+enum { FLAG_NICS = FLAG_OWN, FLAG_ORIGIN, FLAG_OSIMAGE, FLAG_TEMPLATE };
+
+static int check_flags(const struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    bool origin = flag_given(arguments, FLAG_ORIGIN);
+
+    if (flag_given(arguments, 'c') && !flag_given(arguments, 'i'))
+        return error_set(err, ERR_USAGE, "-c needs -i");
+    if (flag_given(arguments, FLAG_NICS) && flag_given(arguments, 'i'))
+        return error_set(err, ERR_USAGE, "--nics and -i do not go together");
+    if (flag_given(arguments, 'z') && (command->json || origin))
+        return error_set(err, ERR_USAGE, "-z goes with neither --json nor --origin");
+    if (flags_exclude(arguments, "sl", err) < 0 || flags_exclude(arguments, "si", err) < 0)
+        return -1;
+    return flags_exclude(arguments, "ao", err);
+}
+
+static struct listing listing_for(const struct command *command, const struct selection *selection)
+{
+    const struct arguments *arguments = &command->arguments;
+    struct listing listing = {
+        .db = command->db,
+        .json = command->json,
+        .with_origin = flag_given(arguments, FLAG_ORIGIN),
+        .with_tables = flag_given(arguments, 'V'),
+        .with_image = flag_given(arguments, FLAG_OSIMAGE),
+    };
+    bool details = selection->names || listing.with_origin || listing.with_image ||
+                   flag_given(arguments, 'l') || flag_given(arguments, 'i') ||
+                   flag_given(arguments, FLAG_NICS);
+
+    if (flag_given(arguments, 's'))
+        listing.layout = flag_given(arguments, 'a') ? LAYOUT_NAMES_NARROW : LAYOUT_NAMES;
+    else if (flag_given(arguments, 'z'))
+        listing.layout = LAYOUT_STANZA;
+    else if (flag_given(arguments, 'c'))
+        listing.layout = LAYOUT_COMPACT;
+    else
+        listing.layout = details ? LAYOUT_LONG : LAYOUT_NAMES;
+    return listing;
+}
+
+/* What is asked of one type. */
+struct question {
+    struct view view;
+    struct conditions conditions;
+    bool hopeless; /* the type lacks the attributes */
+};
+
+/* With several types, an attribute needs to exist in one of them only. */
+static int ask(const struct selection *selection, struct question *questions, const char *text,
+               bool is_attribute, struct error *err)
+{
+    bool understood = false;
+
+    for (int i = 0; i < TYPE_COUNT; i++) {
+        enum object_type type = (enum object_type)i;
+        struct question *question = &questions[type];
+
+        if (!selection->has_type[type])
+            continue;
+        if (is_attribute ? view_add(&question->view, type, text, err) == 0
+                         : conditions_add_attribute(&question->conditions, type, text, err) == 0)
+            understood = true;
+        else if (!is_attribute)
+            question->hopeless = true;
+    }
+    return understood ? 0 : -1;
+}
+
+static int read_questions(const struct arguments *arguments, const struct selection *selection,
+                          struct strlist *attributes, struct question *questions, struct error *err)
+{
+    FOR_EACH (flag, &arguments->flags) {
+        if (flag->key == 'i')
+            strlist_split(attributes, flag->value, ",");
+        if (flag->key == 'w' && ask(selection, questions, flag->value, false, err) < 0)
+            return -1;
+    }
+    if (flag_given(arguments, 'i') && !attributes->count)
+        return error_set(err, ERR_USAGE, "-i needs attributes");
+    FOR_EACH (attribute, attributes)
+        if (ask(selection, questions, *attribute, true, err) < 0)
+            return -1;
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        questions[type].view.only_nics = flag_given(arguments, FLAG_NICS);
+        questions[type].view.with_defaults = !flag_given(arguments, 'z');
+        questions[type].hopeless |= attributes->count && !questions[type].view.count;
+    }
+    return 0;
+}
+
+static int find_objects(const struct command *command, const struct selection *selection,
+                        struct strlist *found, struct strlist *missing, struct error *err)
+{
+    if (selection->names)
+        return selection_find(selection, command->db, 0, found, missing, err);
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (selection->has_type[type])
+            object_names(command->db, (enum object_type)type, &found[type]);
+    return 0;
+}
+
+static int list(const struct command *command, const struct selection *selection,
+                const struct question *questions, struct strlist *found, bool some_missing,
+                struct error *err)
+{
+    struct listing listing = listing_for(command, selection);
+    bool hidden_too = flag_given(&command->arguments, 'S');
+    size_t candidates = 0;
+    int result = 0;
+
+    for (int i = 0; result == 0 && i < TYPE_COUNT; i++) {
+        enum object_type type = (enum object_type)i;
+
+        candidates += found[type].count;
+        if (questions[type].hopeless)
+            continue;
+        result =
+            conditions_filter(&questions[type].conditions, command->db, type, &found[type], err);
+        FOR_EACH (name, &found[type])
+            if (result == 0 &&
+                (hidden_too || type != TYPE_NODE || !node_is_hidden(command->db, *name)))
+                listing_print(&listing, type, *name, &questions[type].view);
+    }
+    if (result == 0 && !listing.printed && !command->json && db_status(command->db, err) == 0 &&
+        (candidates || !some_missing))
+        puts(candidates ? "No object definitions have been found"
+                        : "Could not find any object definitions to display.");
+    listing_free(&listing);
+    return result;
+}
+
+static int lsdef(struct command *command, struct error *err)
+{
+    struct strlist found[TYPE_COUNT] = { 0 }, missing = { 0 }, attributes = { 0 };
+    struct question questions[TYPE_COUNT] = { 0 };
+    struct selection selection;
+    int result = selection_parse(&selection, &command->arguments, false, err);
+
+    if (flag_given(&command->arguments, 'a') && !flag_given(&command->arguments, 't'))
+        selection_take_all_types(&selection);
+    if (result < 0 || check_flags(command, err) < 0 ||
+        read_questions(&command->arguments, &selection, &attributes, questions, err) < 0 ||
+        find_objects(command, &selection, found, &missing, err) < 0 ||
+        list(command, &selection, questions, found, missing.count, err) < 0 ||
+        selection_report_missing(&selection, command->db, &missing, err) < 0)
+        result = -1;
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        strlist_free(&found[type]);
+        view_free(&questions[type].view);
+        conditions_free(&questions[type].conditions);
+    }
+    strlist_free(&missing);
+    strlist_free(&attributes);
+    selection_free(&selection);
+    return result;
+}
+
+static const struct flag flags[] = {
+    { 'a', "all" },
+    { 'c', "compress" },
+    { 'i', NULL, true },
+    { 'l', "long" },
+    { 'o', NULL, true },
+    { 's', "short" },
+    { 'S' },
+    { 't', NULL, true },
+    { 'V', "verbose" },
+    { 'w', NULL, true },
+    { 'z', "stanza" },
+    { FLAG_NICS, "nics" },
+    { FLAG_ORIGIN, "origin" },
+    { FLAG_OSIMAGE, "osimage" },
+    { FLAG_TEMPLATE, "template", false,
+      "no templates are shipped; mkdef --template copies any object that exists" },
+    { 0 },
+};
+
+const struct verb verb_lsdef = {
+    .name = "lsdef",
+    .summary = "show objects and their attributes",
+    .usage = "usage: lsdef [-t TYPES | -a] [[-o] NAMES] [-w CONDITION]... [FLAG]...\n"
+             "  -t TYPES    node (the default), group, network, route, site or osimage\n"
+             "  -a          objects of all types\n"
+             "  -w ATTR==V  only those that match; also != =~ !~\n"
+             "  -s, -l      only names; all attributes\n"
+             "  -i ATTRS    only these attributes; with -c as 'NAME: ATTR=VALUE'\n"
+             "  --nics      only NIC attributes\n"
+             "  --osimage   add the attributes of a node's image\n"
+             "  --origin    say which node or group gave each value, and by which expression\n"
+             "  -V          say which table holds each value\n"
+             "  -S          hidden nodes too\n"
+             "  -z, --json  as stanzas; as one JSON object a line\n"
+             "  -h -t TYPE  list the attributes of a type\n",
+    .perform = lsdef,
+    .flags = flags,
+    .traits = VERB_ANSWERS,
+    .more_help = print_attribute_help,
+};

@@ -1,0 +1,81 @@
+#include "db/objects/assign.h"
+#include "db/range/noderange.h"
+#include "tools/objects/selection.h"
+
+static int find_all(struct command *command, struct selection *selection, struct strlist *found,
+                    struct error *err)
+{
+    if (selection->names)
+        return error_set(err, ERR_USAGE, "-a takes no names");
+    if (!flag_given(&command->arguments, 'f'))
+        return error_set(err, ERR_USAGE, "-a removes every object; add -f if that is meant");
+    if (!flag_given(&command->arguments, 't'))
+        selection_take_all_types(selection);
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (selection->has_type[type])
+            object_names(command->db, (enum object_type)type, &found[type]);
+    return 0;
+}
+
+static int find_named(struct command *command, const struct selection *selection,
+                      struct strlist *found, struct error *err)
+{
+    struct strlist missing = { 0 };
+    int result;
+
+    if (!selection->names)
+        return error_set(err, ERR_USAGE, "give the names of the objects");
+    result = selection_find(selection, command->db, RANGE_KNOWN_EXCLUSIONS, found, &missing, err);
+    if (result == 0)
+        result = selection_report_missing(selection, command->db, &missing, err);
+    strlist_free(&missing);
+    return result;
+}
+
+static int rmdef(struct command *command, struct error *err)
+{
+    struct strlist found[TYPE_COUNT] = { 0 };
+    struct selection selection;
+    size_t count = 0;
+    int result = selection_parse(&selection, &command->arguments, false, err);
+
+    if (result == 0 && flag_given(&command->arguments, 'a'))
+        result = find_all(command, &selection, found, err);
+    else if (result == 0)
+        result = find_named(command, &selection, found, err);
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        for (size_t i = 0; result == 0 && i < found[type].count; i++, count++)
+            object_remove(command->db, (enum object_type)type, found[type].items[i]);
+        strlist_free(&found[type]);
+    }
+    if (count)
+        buffer_printf(&command->report, "%zu object definitions have been removed.\n", count);
+    else
+        buffer_add_text(&command->report, "No objects have been removed from the xCAT database.\n");
+    selection_free(&selection);
+    return result;
+}
+
+static const struct flag flags[] = {
+    { 'a', "all" },
+    { 'C', "cleanup", false, "consoles and DNS are out of scope; run makehosts -d before rmdef" },
+    { 'f', "force" },
+    { 'o', NULL, true },
+    { 't', NULL, true },
+    { 0 },
+};
+
+const struct verb verb_rmdef = {
+    .name = "rmdef",
+    .summary = "remove objects",
+    .usage = "usage: rmdef [-t TYPES] [-o] NAMES\n"
+             "       rmdef [-t TYPES] -a -f\n"
+             "  -t TYPES   node (the default), group, network, route, site or osimage;\n"
+             "             without -t group, a group's name stands for its nodes\n"
+             "  -a -f      remove every object\n"
+             "  --dry-run  show the change instead of making it; -V shows it as well\n",
+    .perform = rmdef,
+    .flags = flags,
+    .traits = VERB_CHANGES,
+    .more_help = print_attribute_help,
+};
