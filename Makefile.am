@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DLIBEXECDIR='"$(libexecdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(SQLITE_CFLAGS) $(SSH2_CFLAGS) $(CRYPTO_CFLAGS) $(CONFIG_CFLAGS) $(JANSSON_CFLAGS) \
-	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(MD_CFLAGS) $(CMOCKA_CFLAGS)
+	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 ARFLAGS = cr
 
@@ -13,7 +13,7 @@ check_PROGRAMS =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE dev docs .clang-format .clang-tidy
+EXTRA_DIST = LICENSE dev docs .clang-format .clang-tidy .shellcheckrc
 
 include common/local.mk
 include db/local.mk

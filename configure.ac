@@ -34,7 +34,7 @@ RY_MODULE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
 RY_MODULE([NL], [libnl-route-3.0], [libnl-route-3-dev], [libnl3-devel])
 RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
-RY_MODULE([MD], [libmd], [libmd-dev], [libmd-devel])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
 RY_LIBRARY([CSV], [csv], [csv.h], [libcsv-dev], [libcsv-devel])
 AC_CHECK_HEADER([uthash.h], [], [RY_MISSING([uthash], [uthash-dev], [uthash-devel])])
@@ -47,9 +47,9 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
 AC_ARG_ENABLE([static-node],
     [AS_HELP_STRING([--disable-static-node],
         [link railyard-node dynamically; it then runs only on nodes that have its libraries])])
-NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS $MD_LIBS"
+NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS"
 AS_IF([test "$enable_static_node" != no], [
-    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-route-3.0 jansson libmd`
+    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-route-3.0 jansson`
     RY_LINKS_STATICALLY([$NODE_LIBS], [],
         [AC_MSG_ERROR([static libraries are missing: Debian and Ubuntu ship them in the -dev packages; elsewhere install glibc-static and static builds of the libraries above, or pass --disable-static-node])])
     dnl A static libibverbs sees only the adapters of the providers named here. Each one adds to
@@ -62,9 +62,16 @@ AS_IF([test "$enable_static_node" != no], [
     AC_DEFINE_UNQUOTED([RDMA_STATIC_PROVIDERS], [${providers:-none}],
                        [The libibverbs providers that are linked into railyard-node.])
     NODE_LDFLAGS=-static
+    dnl libnl refers to these, in code that we never call. They need NSS, which a static program lacks.
+    for function in getaddrinfo getprotobyname getprotobynumber; do
+        NODE_LDFLAGS="$NODE_LDFLAGS -Wl,--wrap=$function,--defsym=__wrap_$function=abort"
+    done
 ])
 AC_SUBST([NODE_LIBS])
 AC_SUBST([NODE_LDFLAGS])
+AS_IF([test "$enable_static_node" = no], [NODE_LIBS_BESIDE_SHARED=$NODE_LIBS],
+      [NODE_LIBS_BESIDE_SHARED="-Wl,-Bstatic $NODE_LIBS -Wl,-Bdynamic"])
+AC_SUBST([NODE_LIBS_BESIDE_SHARED])
 
 dnl The node program's folder is named as "uname -m" names the machine.
 AS_CASE([$host_cpu], [powerpc64le], [NODE_ARCH=ppc64le], [powerpc64], [NODE_ARCH=ppc64],

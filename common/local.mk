@@ -2,10 +2,13 @@ noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = \
 	common/address.c common/address.h \
 	common/alloc.c common/alloc.h \
+	common/base64.c common/base64.h \
 	common/buffer.c common/buffer.h \
+	common/clock.c common/clock.h \
 	common/error.c common/error.h \
 	common/file.c common/file.h \
 	common/hash.h \
+	common/nic/bond.c common/nic/bond.h \
 	common/nic/column.c common/nic/column.h \
 	common/nic/network.c common/nic/network.h \
 	common/nic/nic.c common/nic/nic.h \
@@ -13,4 +16,9 @@ libcommon_a_SOURCES = \
 	common/nic/stack.c common/nic/stack.h \
 	common/strlist.c common/strlist.h \
 	common/suggest.c common/suggest.h \
-	common/text.c common/text.h
+	common/text.c common/text.h \
+	common/wire/event.c common/wire/event.h \
+	common/wire/frame.c common/wire/frame.h \
+	common/wire/job.c common/wire/job.h \
+	common/wire/json.c common/wire/json.h \
+	common/wire/report.c common/wire/report.h

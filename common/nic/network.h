@@ -5,9 +5,10 @@
 
 struct network {
     char *name;
-    struct subnet subnet; /* masked */
-    unsigned mtu;         /* 0: not set */
-    char *fault;          /* why the row cannot be used, or NULL */
+    struct subnet subnet;   /* masked */
+    unsigned mtu;           /* 0: not set */
+    struct address gateway; /* only the node program fills it in */
+    char *fault;            /* why the row cannot be used, or NULL */
 };
 
 /* All zero is empty. */

@@ -99,22 +99,41 @@ static int set_optional(struct nic_params *params, const char *value, struct err
     return parse_flag(value, &params->optional, err);
 }
 
-static int set_bond_mode(struct nic_params *params, const char *value, struct error *err)
+static int parse_choice(const char *value, bool inverted, enum choice *choice, struct error *err)
 {
-    static const char *const modes[] = { "balance-rr", "active-backup", "balance-xor", "broadcast",
-                                         "802.3ad",    "balance-tlb",   "balance-alb" };
-    unsigned long number;
+    bool flag = false;
 
-    if (text_to_number(value, 0, ARRAY_LENGTH(modes) - 1, &number))
-        value = modes[number];
-    for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
-        if (text_equal_nocase(value, modes[i])) {
-            free(params->bond_mode);
-            params->bond_mode = xstrdup(modes[i]);
-            return 0;
-        }
-    }
-    return error_set(err, ERR_INPUT, "'%.100s' is not a bonding mode", value);
+    if (parse_flag(value, &flag, err) < 0)
+        return -1;
+    *choice = flag != inverted ? CHOICE_YES : CHOICE_NO;
+    return 0;
+}
+
+static int set_default_route(struct nic_params *params, const char *value, struct error *err)
+{
+    return parse_choice(value, false, &params->default_route, err);
+}
+
+static int set_never_default(struct nic_params *params, const char *value, struct error *err)
+{
+    return parse_choice(value, true, &params->default_route, err);
+}
+
+static int set_gateway(struct nic_params *params, const char *value, struct error *err)
+{
+    return address_parse(value, &params->gateway, err);
+}
+
+static int set_at_boot(struct nic_params *params, const char *value, struct error *err)
+{
+    return parse_choice(value, false, &params->at_boot, err);
+}
+
+static int set_start_mode(struct nic_params *params, const char *value, struct error *err)
+{
+    bool by_hand = text_equal_nocase(value, "manual") || text_equal_nocase(value, "off");
+
+    return set_at_boot(params, by_hand ? "no" : "yes", err);
 }
 
 static int set_bond_options(struct nic_params *params, const char *value, struct error *err)
@@ -142,22 +161,36 @@ static const struct {
     { "BONDING_OPTS", set_bond_options },
     { "BONDING_MODULE_OPTS", set_bond_options },
     { "bond.options", set_bond_options },
-    { "mode", set_bond_mode },
+    { "DEFROUTE", set_default_route },
+    { "ipv4.never-default", set_never_default },
+    { "GATEWAY", set_gateway },
+    { "ipv4.gateway", set_gateway },
+    { "ONBOOT", set_at_boot },
+    { "autoconnect", set_at_boot },
+    { "connection.autoconnect", set_at_boot },
+    { "STARTMODE", set_start_mode },
 };
+
+/* Returns 1 if the key is known, else 0. */
+static int apply_key(struct nic_params *params, const char *key, const char *value,
+                     struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+        if (text_equal_nocase(key, keys[i].key))
+            return keys[i].set(params, value, err) < 0 ? error_prefix(err, "%s", keys[i].key) : 1;
+    return bond_options_set(&params->bond, key, value, err);
+}
 
 static int apply_word(struct nic_params *params, const char *word, struct error *err)
 {
     size_t length = strcspn(word, "=");
+    char *key = xstrndup(word, length);
+    int known = word[length] ? apply_key(params, key, word + length + 1, err) : 0;
 
-    for (size_t i = 0; word[length] && i < ARRAY_LENGTH(keys); i++) {
-        if (strlen(keys[i].key) != length || strncasecmp(word, keys[i].key, length) != 0)
-            continue;
-        if (keys[i].set(params, word + length + 1, err) < 0)
-            return error_prefix(err, "%s", keys[i].key);
-        return 0;
-    }
-    strlist_add(&params->unknown, word);
-    return 0;
+    if (known == 0)
+        strlist_add(&params->unknown, word);
+    free(key);
+    return known < 0 ? -1 : 0;
 }
 
 /* Quotes, as an ifcfg file would have them, group words and are dropped. */
@@ -199,7 +232,6 @@ int nic_params_parse(const char *text, struct nic_params *params, struct error *
 void nic_params_free(struct nic_params *params)
 {
     free(params->hca);
-    free(params->bond_mode);
     strlist_free(&params->unknown);
     *params = (struct nic_params){ 0 };
 }

@@ -4,20 +4,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/error.h"
+#include "common/address.h"
+#include "common/nic/bond.h"
 #include "common/strlist.h"
 
 enum ipoib_mode { IPOIB_UNSET, IPOIB_DATAGRAM, IPOIB_CONNECTED };
 
+enum choice { CHOICE_UNSET, CHOICE_NO, CHOICE_YES };
+
 struct nic_params {
     unsigned mtu; /* 0: not set */
     enum ipoib_mode mode;
-    char *hca;              /* HCA=NAME[:PORT], or NULL */
-    unsigned hca_port;      /* from 1 */
-    uint64_t guid;          /* of the port; 0: not set */
-    bool optional;          /* having no link is only a warning */
-    char *bond_mode;        /* by name, as in "active-backup", or NULL */
-    struct strlist unknown; /* the words that nothing acts on */
+    char *hca;         /* HCA=NAME[:PORT], or NULL */
+    unsigned hca_port; /* from 1 */
+    uint64_t guid;     /* of the port; 0: not set */
+    bool optional;     /* having no link is only a warning */
+    struct bond_options bond;
+    enum choice default_route; /* DEFROUTE */
+    struct address gateway;    /* instead of the network's */
+    enum choice at_boot;       /* ONBOOT */
+    struct strlist unknown;    /* the words that nothing acts on */
 };
 
 /* NULL is an empty text. Free *params after a failure too. */

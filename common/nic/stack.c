@@ -98,17 +98,18 @@ static void check_bond(const struct nics *nics, struct nic *bond)
 {
     const char *ipoib = member_of_type(nics, bond, NIC_INFINIBAND);
     const char *ethernet = member_of_type(nics, bond, NIC_ETHERNET);
-    const char *mode = bond->params.bond_mode;
+    unsigned mode = bond->params.bond.values[BOND_MODE];
 
     if (ipoib && ethernet)
         nic_add_fault(bond, NIC_FAULT_STACK,
                       "a bond cannot mix InfiniBand (%s) and Ethernet (%s); correct nicdevices.%s",
                       ipoib, ethernet, bond->name);
-    else if (ipoib && mode && !text_equal(mode, "active-backup"))
+    else if (ipoib && bond_option_is_given(&bond->params.bond, BOND_MODE) &&
+             mode != BOND_ACTIVE_BACKUP)
         nic_add_fault(bond, NIC_FAULT_STACK,
                       "a bond over InfiniBand works only as active-backup, not %s; correct "
                       "nicextraparams.%s",
-                      mode, bond->name);
+                      bond_value_text(BOND_MODE, mode).text, bond->name);
 }
 
 static void check_lower(const struct nics *nics, struct nic *nic, const char *name)

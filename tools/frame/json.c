@@ -33,21 +33,9 @@ json_t *json_texts(const struct strlist *texts)
     return array;
 }
 
-void json_put(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new_nocheck(object, key, value) < 0)
-        out_of_memory();
-}
-
 void json_put_text(json_t *object, const char *key, const char *text)
 {
     json_put(object, key, json_text(text));
-}
-
-void json_push(json_t *array, json_t *value)
-{
-    if (json_array_append_new(array, value) < 0)
-        out_of_memory();
 }
 
 void json_print_line(json_t *value)

@@ -1,0 +1,106 @@
+#include "common/wire/event.h"
+
+#include "common/text.h"
+
+static const char *const kind_names[] = {
+    [EVENT_ALIVE] = "alive",
+    [EVENT_START] = "start",
+    [EVENT_FINISH] = "finish",
+    [EVENT_END] = "end",
+};
+
+static const char *const outcome_names[] = {
+    [OUTCOME_UNCHANGED] = "unchanged", [OUTCOME_CHANGED] = "changed",
+    [OUTCOME_FAILED] = "failed",       [OUTCOME_UNREACHABLE] = "unreachable",
+    [OUTCOME_SKIPPED] = "skipped",
+};
+
+const char *outcome_name(enum outcome outcome)
+{
+    return outcome_names[outcome];
+}
+
+void event_encode(const struct event *event, struct buffer *stream)
+{
+    json_t *message;
+
+    if (event->kind == EVENT_OUTPUT) {
+        frame_add(stream, FRAME_OUTPUT, event->bytes, event->length);
+        return;
+    }
+    message = json_must(json_pack("{ss}", "event", kind_names[event->kind]));
+    json_put_if_set(message, "cause", event->cause);
+    if (event->kind == EVENT_FINISH) {
+        json_put_if_set(message, "result", outcome_name(event->outcome));
+        json_put(message, "code", json_integer(event->code));
+        json_put(message, "seconds", json_real(event->seconds));
+        if (event->details)
+            json_put(message, "details", json_incref(event->details));
+    }
+    frame_add_control(stream, message);
+}
+
+static int position(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; name && i < count; i++)
+        if (text_equal(name, names[i]))
+            return (int)i;
+    return -1;
+}
+
+static bool decode_finish(json_t *message, struct event *event)
+{
+    json_t *details = NULL;
+    const char *result;
+    int outcome;
+
+    if (json_unpack(message, "{ss si sF s?o}", "result", &result, "code", &event->code, "seconds",
+                    &event->seconds, "details", &details) < 0)
+        return false;
+    outcome = position(result, outcome_names, OUTCOME_FAILED + 1);
+    if (outcome < 0 || (outcome == OUTCOME_FAILED) != (event->code != 0) ||
+        (details && !json_is_object(details)))
+        return false;
+    event->outcome = (enum outcome)outcome;
+    event->details = json_incref(details);
+    return true;
+}
+
+static bool decode_message(json_t *message, struct event *event)
+{
+    const char *name = json_string_value(json_object_get(message, "event"));
+    int kind = position(name, kind_names, ARRAY_LENGTH(kind_names));
+    const json_t *cause = json_object_get(message, "cause");
+
+    if (kind < 0)
+        return false;
+    event->kind = (enum event_kind)kind;
+    event->cause = json_to_text(cause);
+    return (!cause || event->cause) && (kind != EVENT_FINISH || decode_finish(message, event));
+}
+
+int event_decode(const struct frame *frame, struct event *event, struct error *err)
+{
+    json_t *message;
+    int result = 0;
+
+    *event = (struct event){ 0 };
+    if (frame->type == FRAME_OUTPUT) {
+        *event = (struct event){ EVENT_OUTPUT, frame->payload, frame->length };
+        return 0;
+    }
+    message = frame_control(frame, err);
+    if (!message)
+        return -1;
+    if (!decode_message(message, event))
+        result = error_set(err, ERR_PROTOCOL, "an event is malformed");
+    json_decref(message);
+    return result;
+}
+
+void event_free(struct event *event)
+{
+    json_decref(event->details);
+    free(event->cause);
+    *event = (struct event){ 0 };
+}

@@ -1,0 +1,41 @@
+/* event.h - what a node says while it works: START, OUTPUT... and FINISH for each script, then END.
+ */
+#pragma once
+
+#include "common/wire/frame.h"
+
+/* From best to worst, as far as FAILED. */
+enum outcome {
+    OUTCOME_UNCHANGED,
+    OUTCOME_CHANGED,
+    OUTCOME_FAILED,
+    OUTCOME_UNREACHABLE,
+    OUTCOME_SKIPPED,
+};
+
+enum event_kind {
+    EVENT_ALIVE, /* at any time: a second has passed with nothing else to say */
+    EVENT_START,
+    EVENT_OUTPUT,
+    EVENT_FINISH,
+    EVENT_END,
+};
+
+struct event {
+    enum event_kind kind;
+    const char *bytes; /* OUTPUT */
+    size_t length;
+    enum outcome outcome; /* FINISH */
+    int code;             /* FINISH: 0 unless it failed */
+    double seconds;       /* FINISH */
+    json_t *details; /* FINISH: NULL, or an object with the built-in's "steps" and "subjects" */
+    char *cause;     /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
+};
+
+const char *outcome_name(enum outcome outcome);
+
+void event_encode(const struct event *event, struct buffer *stream);
+
+/* Trusts nothing in the frame. "bytes" points into it. Free *event after a failure too. */
+int event_decode(const struct frame *frame, struct event *event, struct error *err);
+void event_free(struct event *event);

@@ -1,0 +1,137 @@
+#include "common/wire/job.h"
+
+#include "common/text.h"
+
+const char *const job_builtins[] = { "configib", "confignics", NULL };
+
+bool job_is_builtin(const char *name)
+{
+    for (const char *const *builtin = job_builtins; *builtin; builtin++)
+        if (text_equal(*builtin, name))
+            return true;
+    return false;
+}
+
+static struct pair *find(const struct pairs *pairs, const char *name)
+{
+    FOR_EACH (pair, pairs)
+        if (text_equal(pair->name, name))
+            return pair;
+    return NULL;
+}
+
+const char *pairs_get(const struct pairs *pairs, const char *name)
+{
+    const struct pair *pair = find(pairs, name);
+
+    return pair ? pair->value : NULL;
+}
+
+void pairs_set(struct pairs *pairs, const char *name, const char *value)
+{
+    struct pair *pair = find(pairs, name);
+    char *copy = xstrdup(value);
+
+    if (!pair) {
+        pair = APPEND(pairs);
+        pair->name = xstrdup(name);
+    }
+    free(pair->value);
+    pair->value = copy;
+}
+
+void pairs_free(struct pairs *pairs)
+{
+    FOR_EACH (pair, pairs) {
+        free(pair->name);
+        free(pair->value);
+    }
+    free(pairs->items);
+    *pairs = (struct pairs){ 0 };
+}
+
+/* As one array, name after value, since the key of an object would have to be UTF-8. */
+static json_t *encode_pairs(const struct pairs *pairs)
+{
+    json_t *array = json_must(json_array());
+
+    FOR_EACH (pair, pairs) {
+        json_push(array, json_from_text(pair->name));
+        json_push(array, json_from_text(pair->value));
+    }
+    return array;
+}
+
+static bool decode_pairs(const json_t *array, struct pairs *pairs)
+{
+    struct strlist texts = { 0 };
+    bool valid = json_to_list(array, &texts) && texts.count % 2 == 0;
+
+    for (size_t i = 0; valid && i < texts.count; i += 2)
+        *APPEND(pairs) = (struct pair){ xstrdup(texts.items[i]), xstrdup(texts.items[i + 1]) };
+    strlist_free(&texts);
+    return valid;
+}
+
+void job_encode(const struct job *job, struct buffer *stream)
+{
+    json_t *message = json_must(json_object()), *scripts = json_must(json_array());
+
+    FOR_EACH (words, &job->scripts)
+        json_push(scripts, json_from_list(words));
+    json_put_if_set(message, "node", job->node);
+    json_put(message, "mode", json_integer(job->mode));
+    json_put(message, "time_limit", json_integer(job->time_limit));
+    json_put(message, "variables", encode_pairs(&job->variables));
+    json_put(message, "conflicts", encode_pairs(&job->conflicts));
+    json_put(message, "scripts", scripts);
+    frame_add_control(stream, message);
+}
+
+static bool decode_message(json_t *message, struct job *job)
+{
+    json_t *node, *variables, *conflicts, *scripts;
+    int mode, time_limit;
+
+    if (json_unpack(message, "{so si si so so so}", "node", &node, "mode", &mode, "time_limit",
+                    &time_limit, "variables", &variables, "conflicts", &conflicts, "scripts",
+                    &scripts) < 0 ||
+        mode < JOB_APPLY || mode > JOB_CHECK || time_limit < 1 || !json_is_array(scripts))
+        return false;
+    job->mode = (enum job_mode)mode;
+    job->time_limit = (unsigned)time_limit;
+    job->node = json_to_text(node);
+    for (size_t i = 0; i < json_array_size(scripts); i++) {
+        struct strlist *words = APPEND(&job->scripts);
+
+        if (!json_to_list(json_array_get(scripts, i), words) || !words->count)
+            return false;
+    }
+    return job->node && decode_pairs(variables, &job->variables) &&
+           decode_pairs(conflicts, &job->conflicts);
+}
+
+int job_decode(const struct frame *frame, struct job *job, struct error *err)
+{
+    json_t *message = frame_control(frame, err);
+    int result = 0;
+
+    *job = (struct job){ 0 };
+    if (!message)
+        return -1;
+    if (!decode_message(message, job))
+        result = error_set(err, ERR_PROTOCOL, "the job is malformed");
+    json_decref(message);
+    return result;
+}
+
+void job_free(struct job *job)
+{
+    FOR_EACH (words, &job->scripts)
+        strlist_free(words);
+    free(job->scripts.items);
+    pairs_free(&job->variables);
+    pairs_free(&job->conflicts);
+    free(job->node);
+    *job = (struct job){ 0 };
+}

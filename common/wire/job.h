@@ -1,0 +1,53 @@
+/* job.h - what one node is asked to do. */
+#pragma once
+
+#include "common/strlist.h"
+#include "common/wire/frame.h"
+
+enum {
+    JOB_DEFAULT_TIME_LIMIT = 3600, /* seconds for one script */
+    JOB_LOCK_WAIT = 300,           /* seconds that a job waits for another on its node */
+    JOB_GRACE = 10,                /* seconds that a script gets to end after its limit */
+};
+
+enum job_mode {
+    JOB_APPLY,
+    JOB_DRY_RUN, /* print the steps, and take none */
+    JOB_CHECK,   /* the same, and any step or unmet setting is a failure */
+};
+
+/* Names with a value each. All zero is empty. */
+struct pairs {
+    struct pair {
+        char *name;
+        char *value;
+    } * items;
+    size_t count;
+};
+
+/* All zero is empty. */
+struct job {
+    char *node;
+    enum job_mode mode;
+    unsigned time_limit;
+    struct pairs variables; /* xCAT's */
+    struct pairs conflicts; /* NICs to leave alone, each with the cause */
+    struct {
+        struct strlist *items; /* the name, then the arguments */
+        size_t count;
+    } scripts;
+};
+
+const char *pairs_get(const struct pairs *pairs, const char *name);
+void pairs_set(struct pairs *pairs, const char *name, const char *value);
+void pairs_free(struct pairs *pairs);
+
+void job_encode(const struct job *job, struct buffer *stream);
+
+/* Free *job after a failure too. */
+int job_decode(const struct frame *frame, struct job *job, struct error *err);
+void job_free(struct job *job);
+
+/* The built-in postscripts. The node's table has the same names. */
+extern const char *const job_builtins[]; /* ends with NULL */
+bool job_is_builtin(const char *name);
