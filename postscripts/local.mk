@@ -1,0 +1,59 @@
+noinst_LIBRARIES += libnode.a
+libnode_a_SOURCES = \
+	postscripts/local.c postscripts/local.h \
+	postscripts/network/builtins.c postscripts/network/builtins.h \
+	postscripts/network/cause.c postscripts/network/cause.h \
+	postscripts/network/change.h \
+	postscripts/network/driver/rule.c postscripts/network/driver/rule.h \
+	postscripts/network/driver/service.c postscripts/network/driver/service.h \
+	postscripts/network/driver/stage.c \
+	postscripts/network/kernel/netlink.h \
+	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
+	postscripts/network/kernel/read.c \
+	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
+	postscripts/network/kernel/write.c \
+	postscripts/network/layout.c postscripts/network/layout.h \
+	postscripts/network/ledger.c postscripts/network/ledger.h \
+	postscripts/network/ledger_format.c \
+	postscripts/network/live.c \
+	postscripts/network/model.c postscripts/network/model.h \
+	postscripts/network/order.c postscripts/network/order.h \
+	postscripts/network/plan/addresses.c \
+	postscripts/network/plan/bind.c \
+	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
+	postscripts/network/plan/drop.c \
+	postscripts/network/plan/effect.c postscripts/network/plan/effect.h \
+	postscripts/network/plan/goal.c postscripts/network/plan/goal.h \
+	postscripts/network/plan/links.c \
+	postscripts/network/plan/mtu.c postscripts/network/plan/mtu.h \
+	postscripts/network/plan/path.c postscripts/network/plan/path.h \
+	postscripts/network/plan/reverse.c postscripts/network/plan/reverse.h \
+	postscripts/network/plan/routes.c \
+	postscripts/network/plan/wants.c postscripts/network/plan/wants.h \
+	postscripts/network/summary.c postscripts/network/summary.h \
+	postscripts/network/task.c postscripts/network/task.h \
+	postscripts/network/unmet.c postscripts/network/unmet.h \
+	postscripts/network/users.c postscripts/network/users.h \
+	postscripts/network/verdict.c postscripts/network/verdict.h \
+	postscripts/pushed.c postscripts/pushed.h \
+	postscripts/registry.c \
+	postscripts/runner/child.c postscripts/runner/child.h \
+	postscripts/runner/execute.c \
+	postscripts/runner/folder.c postscripts/runner/folder.h \
+	postscripts/runner/plan.c postscripts/runner/plan.h \
+	postscripts/runner/postscript.h \
+	postscripts/runner/run.c postscripts/runner/run.h \
+	postscripts/runner/runner.c postscripts/runner/runner.h \
+	postscripts/system/process.c postscripts/system/process.h \
+	postscripts/system/sysfs.c postscripts/system/sysfs.h
+POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)
+
+nodedir = $(pkglibexecdir)/$(NODE_ARCH)
+node_PROGRAMS = railyard-node
+railyard_node_SOURCES = postscripts/main.c
+railyard_node_LDADD = $(POSTSCRIPT_LIBS)
+railyard_node_LDFLAGS = $(NODE_LDFLAGS)
+
+# It travels to every node, so it is installed without its symbols.
+install-data-hook:
+	test -z '$(NODE_LDFLAGS)' || $(STRIP) '$(DESTDIR)$(nodedir)/railyard-node'

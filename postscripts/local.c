@@ -1,0 +1,112 @@
+#include "postscripts/local.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "common/wire/report.h"
+#include "postscripts/runner/runner.h"
+
+struct console {
+    struct report report;
+    bool json;
+};
+
+static int take_event(void *context, const struct event *event)
+{
+    struct console *console = context;
+    struct error err;
+
+    if (report_take(&console->report, event, &err) < 0) {
+        report_abandon(&console->report, OUTCOME_FAILED, err.text);
+        return -1;
+    }
+    if (console->json)
+        return 0;
+    if (event->kind == EVENT_END && event->cause)
+        fprintf(stderr, "railyard-node: %s\n", event->cause);
+    if (event->kind == EVENT_OUTPUT &&
+        fwrite(event->bytes, 1, event->length, stdout) < event->length)
+        return -1;
+    return fflush(stdout) == 0 ? 0 : -1;
+}
+
+static void read_environment(struct job *job)
+{
+    struct utsname machine;
+    const char *node;
+
+    for (char **entry = environ; *entry; entry++) {
+        size_t length = strcspn(*entry, "=");
+
+        if ((*entry)[length])
+            *APPEND(&job->variables) =
+                (struct pair){ xstrndup(*entry, length), xstrdup(*entry + length + 1) };
+    }
+    node = pairs_get(&job->variables, "NODE");
+    job->node = xstrdup(text_is_set(node) ? node : uname(&machine) == 0 ? machine.nodename : "");
+}
+
+static void print_usage(const struct postscript *postscript)
+{
+    printf("usage: railyard-node %s [--dry-run | --check] [--json] %s", postscript->name,
+           postscript->usage);
+    fputs("  --dry-run         print the steps, and take none\n"
+          "  --check           the same, and fail if there are any\n"
+          "  --json            print the result as one JSON object\n",
+          stdout);
+}
+
+/* Takes the runner's options and leaves the rest to the built-in. Returns false for --help. */
+static bool read_arguments(char **arguments, struct job *job, struct strlist *words, bool *json)
+{
+    for (; *arguments; arguments++) {
+        if (text_equal(*arguments, "-h") || text_equal(*arguments, "--help"))
+            return false;
+        if (text_equal(*arguments, "--json"))
+            *json = true;
+        else if (text_equal(*arguments, "--check"))
+            job->mode = JOB_CHECK;
+        else if (text_equal(*arguments, "--dry-run"))
+            job->mode = job->mode == JOB_CHECK ? JOB_CHECK : JOB_DRY_RUN;
+        else
+            strlist_add(words, *arguments);
+    }
+    return true;
+}
+
+static int run_job(const struct job *job, struct console *console)
+{
+    struct buffer line = { 0 };
+    int status;
+
+    report_init(&console->report, job, console->json);
+    runner_run(job, NULL, &(struct listener){ take_event, console });
+    if (console->json) {
+        report_to_json(&console->report, &line);
+        fputs(buffer_text(&line), stdout);
+    }
+    status = console->report.outcome == OUTCOME_FAILED;
+    buffer_free(&line);
+    report_free(&console->report);
+    return status;
+}
+
+int local_main(const struct postscript *postscript, char **arguments)
+{
+    struct job job = { .time_limit = JOB_DEFAULT_TIME_LIMIT };
+    struct strlist *words = APPEND(&job.scripts);
+    struct console console = { 0 };
+    int status = 0;
+
+    strlist_add(words, postscript->name);
+    read_environment(&job);
+    if (read_arguments(arguments, &job, words, &console.json))
+        status = run_job(&job, &console);
+    else
+        print_usage(postscript);
+    job_free(&job);
+    return status;
+}

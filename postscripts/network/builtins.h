@@ -1,0 +1,6 @@
+/* builtins.h - the network built-ins: one engine, with a scope for each of xCAT's names. */
+#pragma once
+
+#include "postscripts/runner/postscript.h"
+
+extern const struct postscript postscript_configib, postscript_confignics;

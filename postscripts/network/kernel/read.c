@@ -1,0 +1,283 @@
+/* From the kernel's dumps to a struct net_state. */
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+
+#include "postscripts/network/kernel/request.h"
+
+#include <linux/fib_rules.h>
+#include <linux/if.h>
+#include <linux/if_addr.h>
+#include <linux/if_arp.h>
+#include <linux/if_link.h>
+
+#include "common/text.h"
+
+enum { IPOIB_ADDRESS_SIZE = 20, MOST_ATTEMPTS = 20 };
+
+/* A link may refer to one that comes later in the dump. */
+struct relation {
+    int parent, master, primary;
+};
+
+struct reading {
+    struct net_state *state;
+    struct {
+        struct relation *items; /* one for each link */
+        size_t count;
+    } relations;
+};
+
+static struct nlattr *inner(const struct nlattr *nest, int type)
+{
+    return nest ? nla_find(nla_data(nest), nla_len(nest), type) : NULL;
+}
+
+/* Of one, two or four bytes; 0 if it is not there. */
+static unsigned number(const struct nlattr *attribute)
+{
+    int size = attribute ? nla_len(attribute) : 0;
+
+    return size >= 4   ? nla_get_u32(attribute)
+           : size == 2 ? nla_get_u16(attribute)
+           : size == 1 ? nla_get_u8(attribute)
+                       : 0;
+}
+
+static struct ifname name_in(const struct nlattr *attribute)
+{
+    struct ifname name = { 0 };
+
+    if (attribute)
+        nla_strlcpy(name.text, attribute, sizeof(name.text));
+    return name;
+}
+
+static struct address address_in(const struct nlattr *attribute)
+{
+    int size = attribute ? nla_len(attribute) : 0;
+    struct address address = { size == 4 ? 4 : size == 16 ? 6 : 0 };
+
+    if (address.version)
+        memcpy(address.bytes, nla_data(attribute), (size_t)size);
+    return address;
+}
+
+static struct subnet subnet_in(const struct nlattr *attribute, int family, unsigned char prefix)
+{
+    struct subnet subnet = { address_in(attribute), prefix };
+
+    subnet.address.version = family == AF_INET6 ? 6 : 4;
+    return subnet;
+}
+
+static struct ifname name_at(const struct net_state *state, int index)
+{
+    FOR_EACH (link, &state->links)
+        if (link->index == index)
+            return link->name;
+    return (struct ifname){ 0 };
+}
+
+static void read_kind(struct link *link, struct relation *relation, const struct nlattr *info,
+                      unsigned short hardware)
+{
+    const struct nlattr *data = inner(info, IFLA_INFO_DATA);
+    struct ifname kind = name_in(inner(info, IFLA_INFO_KIND));
+
+    if (text_equal(kind.text, "ipoib")) {
+        link->kind = relation->parent ? LINK_PARTITION : LINK_IPOIB;
+        link->tag = number(inner(data, IFLA_IPOIB_PKEY));
+        link->mode = number(inner(data, IFLA_IPOIB_MODE)) ? IPOIB_CONNECTED : IPOIB_DATAGRAM;
+    } else if (text_equal(kind.text, "bond")) {
+        link->kind = LINK_BOND;
+        for (int i = 0; i < BOND_OPTION_COUNT; i++)
+            link->bond.values[i] = number(inner(data, bond_option_info[i].attribute));
+        relation->primary = (int)number(inner(data, IFLA_BOND_PRIMARY));
+    } else if (text_equal(kind.text, "vlan")) {
+        link->kind = LINK_VLAN;
+        link->tag = number(inner(data, IFLA_VLAN_ID));
+    } else if (text_equal(kind.text, "bridge")) {
+        link->kind = LINK_BRIDGE;
+    } else if (hardware == ARPHRD_ETHER && (!*kind.text || text_equal(kind.text, "veth"))) {
+        link->kind = LINK_ETHERNET;
+        relation->parent = 0; /* a veth's peer is not below it */
+    }
+}
+
+static void read_tunables(struct link *link, const struct nlattr *families)
+{
+    const struct nlattr *values = inner(inner(families, AF_INET), IFLA_INET_CONF);
+
+    for (int i = 0; values && i < TUNABLE_COUNT; i++)
+        if (tunable_attributes[i] * (int)sizeof(uint32_t) <= nla_len(values))
+            link->tunables[i] = ((const uint32_t *)nla_data(values))[tunable_attributes[i] - 1];
+}
+
+static void read_link(struct nlmsghdr *message, void *context)
+{
+    const struct ifinfomsg *header = nlmsg_data(message);
+    struct nlattr *at[IFLA_MAX + 1];
+    struct reading *reading = context;
+    struct relation *relation;
+    struct link *link;
+
+    if (nlmsg_parse(message, sizeof(*header), at, IFLA_MAX, NULL) < 0)
+        return;
+    link = APPEND(&reading->state->links);
+    relation = APPEND(&reading->relations);
+    link->name = name_in(at[IFLA_IFNAME]);
+    link->index = header->ifi_index;
+    link->mtu = number(at[IFLA_MTU]);
+    link->up = header->ifi_flags & IFF_UP;
+    link->carrier = header->ifi_flags & IFF_LOWER_UP;
+    link->infiniband = header->ifi_type == ARPHRD_INFINIBAND;
+    relation->master = (int)number(at[IFLA_MASTER]);
+    relation->parent = (int)number(at[IFLA_LINK]);
+    if (relation->parent == link->index && !at[IFLA_LINK_NETNSID])
+        relation->parent = 0;
+    read_kind(link, relation, at[IFLA_LINKINFO], header->ifi_type);
+    if (at[IFLA_LINK_NETNSID]) /* an index of another namespace */
+        relation->parent = 0;
+    read_tunables(link, at[IFLA_AF_SPEC]);
+    /* Only the last eight bytes stay the same from boot to boot. */
+    if (at[IFLA_ADDRESS] && nla_len(at[IFLA_ADDRESS]) == IPOIB_ADDRESS_SIZE) {
+        memcpy(&link->guid, (char *)nla_data(at[IFLA_ADDRESS]) + IPOIB_ADDRESS_SIZE - 8, 8);
+        link->guid = be64toh(link->guid);
+    }
+}
+
+static void read_address(struct nlmsghdr *message, void *context)
+{
+    const struct ifaddrmsg *header = nlmsg_data(message);
+    struct net_state *state = ((struct reading *)context)->state;
+    struct nlattr *at[IFA_MAX + 1];
+    struct ifa_cacheinfo lifetimes = { 0 };
+    struct item *item;
+    unsigned flags;
+
+    if ((header->ifa_family != AF_INET && header->ifa_family != AF_INET6) ||
+        nlmsg_parse(message, sizeof(*header), at, IFA_MAX, NULL) < 0)
+        return;
+    flags = at[IFA_FLAGS] ? number(at[IFA_FLAGS]) : header->ifa_flags;
+    nla_memcpy(&lifetimes, at[IFA_CACHEINFO], sizeof(lifetimes));
+    item = APPEND(&state->items);
+    item->kind = ITEM_ADDRESS;
+    item->link = name_at(state, (int)header->ifa_index);
+    item->subnet = subnet_in(at[IFA_LOCAL] ? at[IFA_LOCAL] : at[IFA_ADDRESS], header->ifa_family,
+                             header->ifa_prefixlen);
+    item->leased = !(flags & IFA_F_PERMANENT);
+    item->automatic =
+        header->ifa_family == AF_INET6 &&
+        (header->ifa_scope != RT_SCOPE_UNIVERSE || (item->leased && header->ifa_prefixlen < 128));
+    item->tentative = flags & IFA_F_TENTATIVE;
+    item->duplicate = flags & IFA_F_DADFAILED;
+    item->extras = (struct item_extras){
+        .flags = flags & (IFA_F_NOPREFIXROUTE | IFA_F_NODAD),
+        .valid_for = lifetimes.ifa_valid,
+        .preferred_for = lifetimes.ifa_prefered,
+        .scope = header->ifa_scope,
+        .label = name_in(at[IFA_LABEL]),
+    };
+}
+
+static void read_route(struct nlmsghdr *message, void *context)
+{
+    const struct rtmsg *header = nlmsg_data(message);
+    struct net_state *state = ((struct reading *)context)->state;
+    struct nlattr *at[RTA_MAX + 1];
+    struct item *item;
+
+    if ((header->rtm_family != AF_INET && header->rtm_family != AF_INET6) ||
+        header->rtm_type != RTN_UNICAST || header->rtm_protocol == RTPROT_KERNEL ||
+        (header->rtm_flags & RTM_F_CLONED) ||
+        nlmsg_parse(message, sizeof(*header), at, RTA_MAX, NULL) < 0)
+        return;
+    item = APPEND(&state->items);
+    item->kind = ITEM_ROUTE;
+    item->link = name_at(state, (int)number(at[RTA_OIF])); /* none if it has several paths */
+    item->subnet = subnet_in(at[RTA_DST], header->rtm_family, header->rtm_dst_len);
+    item->via = address_in(at[RTA_GATEWAY]);
+    item->table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
+    item->metric = number(at[RTA_PRIORITY]);
+    item->automatic = header->rtm_protocol == RTPROT_RA || !at[RTA_OIF];
+    item->extras = (struct item_extras){
+        .flags = header->rtm_flags & RTNH_F_ONLINK,
+        .scope = header->rtm_scope,
+        .protocol = header->rtm_protocol,
+        .source = address_in(at[RTA_PREFSRC]),
+    };
+    if (at[RTA_METRICS] && nla_len(at[RTA_METRICS]) <= (int)sizeof(item->extras.metrics))
+        item->extras.metrics_size = (unsigned)nla_memcpy(item->extras.metrics, at[RTA_METRICS],
+                                                         sizeof(item->extras.metrics));
+}
+
+static void read_rule(struct nlmsghdr *message, void *context)
+{
+    const struct fib_rule_hdr *header = nlmsg_data(message);
+    struct nlattr *at[FRA_MAX + 1];
+
+    if ((header->family != AF_INET && header->family != AF_INET6) ||
+        header->action != FR_ACT_TO_TBL || !header->src_len || header->dst_len ||
+        nlmsg_parse(message, sizeof(*header), at, FRA_MAX, NULL) < 0 || at[FRA_FWMARK] ||
+        at[FRA_IIFNAME] || at[FRA_OIFNAME])
+        return;
+    *APPEND(&((struct reading *)context)->state->items) = (struct item){
+        .kind = ITEM_RULE,
+        .subnet = subnet_in(at[FRA_SRC], header->family, header->src_len),
+        .table = at[FRA_TABLE] ? number(at[FRA_TABLE]) : header->table,
+        .metric = number(at[FRA_PRIORITY]),
+    };
+}
+
+static void resolve_relations(const struct reading *reading)
+{
+    for (size_t i = 0; i < reading->relations.count; i++) {
+        const struct relation *relation = &reading->relations.items[i];
+        struct link *link = &reading->state->links.items[i];
+        struct ifname primary = name_at(reading->state, relation->primary);
+
+        link->parent = name_at(reading->state, relation->parent);
+        link->master = name_at(reading->state, relation->master);
+        memcpy(link->bond.primary, primary.text, sizeof(link->bond.primary));
+    }
+}
+
+static int read_once(struct netlink *netlink, struct net_state *state, struct error *err)
+{
+    static const struct {
+        int type;
+        size_t header_size;
+        answer_f *read;
+    } dumps[] = {
+        { RTM_GETLINK, sizeof(struct ifinfomsg), read_link },
+        { RTM_GETADDR, sizeof(struct ifaddrmsg), read_address },
+        { RTM_GETROUTE, sizeof(struct rtmsg), read_route },
+        { RTM_GETRULE, sizeof(struct fib_rule_hdr), read_rule },
+    };
+    static const struct ifinfomsg any; /* the longest of those headers */
+    struct reading reading = { state };
+    int cause = 0;
+
+    net_free(state);
+    for (size_t i = 0; !cause && i < ARRAY_LENGTH(dumps); i++) {
+        struct nl_msg *request = request_new(dumps[i].type, NLM_F_DUMP, &any, dumps[i].header_size);
+
+        /* A kernel without policy routing has no rules. */
+        if (request_send(netlink, request, dumps[i].read, &reading, err) < 0 &&
+            !(dumps[i].type == RTM_GETRULE && errno == EOPNOTSUPP))
+            cause = errno;
+    }
+    resolve_relations(&reading);
+    free(reading.relations.items);
+    return cause;
+}
+
+int netlink_read(struct netlink *netlink, struct net_state *state, struct error *err)
+{
+    int cause = EINTR;
+
+    for (int attempt = 0; cause == EINTR && attempt < MOST_ATTEMPTS; attempt++)
+        cause = read_once(netlink, state, err);
+    return cause ? error_prefix(err, "cannot read the network's state") : 0;
+}

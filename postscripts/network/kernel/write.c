@@ -1,0 +1,229 @@
+/* From a struct change to a request. */
+#include <errno.h>
+#include <net/if.h>
+
+#include "postscripts/network/kernel/request.h"
+
+#include <linux/fib_rules.h>
+#include <linux/if_addr.h>
+#include <linux/if_link.h>
+
+/* The indexes of the link, and of the other link that the change names. */
+struct indexes {
+    unsigned own, other;
+};
+
+static unsigned char family_of(const struct item *item)
+{
+    return item->subnet.address.version == 6 ? AF_INET6 : AF_INET;
+}
+
+static void put_short(struct nl_msg *request, int type, unsigned value)
+{
+    request_put(request, type, &(uint16_t){ (uint16_t)value }, sizeof(uint16_t));
+}
+
+static void put_bond_option(struct nl_msg *request, const struct link *link, int option)
+{
+    const struct bond_option_info *info = &bond_option_info[option];
+    unsigned value = link->bond.values[option];
+
+    if (info->words)
+        request_put(request, info->attribute, &(uint8_t){ (uint8_t)value }, 1);
+    else
+        request_put_number(request, info->attribute, value);
+}
+
+static void put_kind_data(struct nl_msg *request, const struct change *change, unsigned other)
+{
+    const struct link *link = &change->link;
+
+    if (change->kind == CHANGE_MODE)
+        put_short(request, IFLA_IPOIB_MODE, link->mode == IPOIB_CONNECTED);
+    else if (change->kind == CHANGE_BOND_OPTION)
+        put_bond_option(request, link, change->which);
+    else if (change->kind == CHANGE_PRIMARY)
+        request_put_number(request, IFLA_BOND_PRIMARY, other);
+    else if (link->kind == LINK_PARTITION)
+        put_short(request, IFLA_IPOIB_PKEY, link->tag);
+    else if (link->kind == LINK_VLAN)
+        put_short(request, IFLA_VLAN_ID, link->tag);
+    else /* a new bond; the kernel refuses even the default of an option that its mode lacks */
+        for (int i = 0; i < BOND_OPTION_COUNT; i++)
+            if (i == BOND_MODE || i == BOND_MIIMON || link->bond.values[i])
+                put_bond_option(request, link, i);
+}
+
+static void put_kind(struct nl_msg *request, const struct change *change, unsigned other)
+{
+    enum link_kind kind = change->link.kind;
+    struct nlattr *info = request_nest(request, IFLA_LINKINFO), *data;
+
+    request_put_text(request, IFLA_INFO_KIND,
+                     link_kind_names[kind == LINK_PARTITION ? LINK_IPOIB : kind]);
+    if (kind != LINK_BRIDGE) {
+        data = request_nest(request, IFLA_INFO_DATA);
+        put_kind_data(request, change, other);
+        request_end_nest(request, data);
+    }
+    request_end_nest(request, info);
+}
+
+static void put_tunable(struct nl_msg *request, const struct change *change)
+{
+    struct nlattr *families = request_nest(request, IFLA_AF_SPEC);
+    struct nlattr *ipv4 = request_nest(request, AF_INET);
+    struct nlattr *values = request_nest(request, IFLA_INET_CONF);
+
+    request_put_number(request, tunable_attributes[change->which],
+                       change->link.tunables[change->which]);
+    request_end_nest(request, values);
+    request_end_nest(request, ipv4);
+    request_end_nest(request, families);
+}
+
+/* Always RTM_NEWLINK: RTM_SETLINK accepts a mode and then ignores it. */
+static struct nl_msg *link_request(const struct change *change, struct indexes indexes)
+{
+    bool state = change->kind == CHANGE_STATE;
+    struct ifinfomsg header = {
+        .ifi_index = (int)indexes.own,
+        .ifi_flags = state && change->link.up ? IFF_UP : 0,
+        .ifi_change = state ? IFF_UP : 0,
+    };
+    int flags = NLM_F_ACK | (change->kind == CHANGE_CREATE ? NLM_F_CREATE | NLM_F_EXCL : 0);
+    struct nl_msg *request = request_new(change->kind == CHANGE_DELETE ? RTM_DELLINK : RTM_NEWLINK,
+                                         flags, &header, sizeof(header));
+
+    if (change->kind == CHANGE_CREATE)
+        request_put_text(request, IFLA_IFNAME, change->link.name.text);
+    if (change->kind == CHANGE_CREATE && indexes.other)
+        request_put_number(request, IFLA_LINK, indexes.other);
+    if (change->kind == CHANGE_MTU)
+        request_put_number(request, IFLA_MTU, change->link.mtu);
+    else if (change->kind == CHANGE_MASTER)
+        request_put_number(request, IFLA_MASTER, indexes.other);
+    else if (change->kind == CHANGE_TUNABLE)
+        put_tunable(request, change);
+    else if (change->kind != CHANGE_DELETE && !state)
+        put_kind(request, change, indexes.other);
+    return request;
+}
+
+static struct nl_msg *address_request(const struct item *item, bool add, unsigned index)
+{
+    struct ifaddrmsg header = { .ifa_family = family_of(item),
+                                .ifa_prefixlen = item->subnet.prefix,
+                                .ifa_scope = item->extras.scope,
+                                .ifa_index = index };
+    struct nl_msg *request =
+        request_new(add ? RTM_NEWADDR : RTM_DELADDR,
+                    NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_REPLACE : 0), &header, sizeof(header));
+    struct address broadcast = subnet_last(&item->subnet);
+    struct ifa_cacheinfo lifetimes = { .ifa_prefered = item->extras.preferred_for,
+                                       .ifa_valid = item->extras.valid_for };
+
+    request_put_address(request, IFA_LOCAL, &item->subnet.address);
+    request_put_address(request, IFA_ADDRESS, &item->subnet.address);
+    if (!add)
+        return request;
+    request_put_number(request, IFA_FLAGS, item->extras.flags);
+    if (header.ifa_family == AF_INET && item->subnet.prefix < 31)
+        request_put_address(request, IFA_BROADCAST, &broadcast);
+    if (ifname_is_set(item->extras.label))
+        request_put_text(request, IFA_LABEL, item->extras.label.text);
+    if (item->leased)
+        request_put(request, IFA_CACHEINFO, &lifetimes, sizeof(lifetimes));
+    return request;
+}
+
+static struct nl_msg *route_request(const struct item *item, bool add, unsigned index)
+{
+    struct rtmsg header = { .rtm_family = family_of(item),
+                            .rtm_dst_len = item->subnet.prefix,
+                            .rtm_scope = RT_SCOPE_NOWHERE };
+    struct nl_msg *request;
+
+    if (add) {
+        header.rtm_type = RTN_UNICAST;
+        header.rtm_protocol = item->extras.protocol ? item->extras.protocol : RTPROT_STATIC;
+        header.rtm_scope = item->via.version ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK;
+        header.rtm_flags = item->extras.flags;
+    }
+    request =
+        request_new(add ? RTM_NEWROUTE : RTM_DELROUTE,
+                    NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_APPEND : 0), &header, sizeof(header));
+    request_put_address(request, RTA_DST, &item->subnet.address);
+    request_put_address(request, RTA_GATEWAY, &item->via);
+    request_put_number(request, RTA_OIF, index);
+    request_put_number(request, RTA_TABLE, item->table);
+    request_put_number(request, RTA_PRIORITY, item->metric);
+    if (add)
+        request_put_address(request, RTA_PREFSRC, &item->extras.source);
+    if (add && item->extras.metrics_size)
+        request_put(request, RTA_METRICS, item->extras.metrics, item->extras.metrics_size);
+    return request;
+}
+
+static struct nl_msg *rule_request(const struct item *item, bool add)
+{
+    struct fib_rule_hdr header = { .family = family_of(item),
+                                   .src_len = item->subnet.prefix,
+                                   .action = FR_ACT_TO_TBL };
+    struct nl_msg *request =
+        request_new(add ? RTM_NEWRULE : RTM_DELRULE,
+                    NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_EXCL : 0), &header, sizeof(header));
+
+    request_put_address(request, FRA_SRC, &item->subnet.address);
+    request_put_number(request, FRA_TABLE, item->table);
+    request_put_number(request, FRA_PRIORITY, item->metric);
+    return request;
+}
+
+static int look_up(struct ifname name, unsigned *index, struct error *err)
+{
+    *index = ifname_is_set(name) ? if_nametoindex(name.text) : 0;
+    return *index || !ifname_is_set(name) ? 0 : error_errno(err, "%s", name.text);
+}
+
+static struct ifname other_link(const struct change *change)
+{
+    switch (change->kind) {
+    case CHANGE_CREATE:
+        return change->link.parent;
+    case CHANGE_MASTER:
+        return change->link.master;
+    case CHANGE_PRIMARY:
+        return ifname_of(change->link.bond.primary);
+    default:
+        return (struct ifname){ 0 };
+    }
+}
+
+int netlink_change(struct netlink *netlink, const struct change *change, struct error *err)
+{
+    bool add = change->kind == CHANGE_ADD, of_item = add || change->kind == CHANGE_REMOVE;
+    bool of_rule = of_item && change->item.kind == ITEM_RULE;
+    struct indexes indexes = { 0 };
+    struct nl_msg *request;
+
+    if ((change->kind != CHANGE_CREATE && !of_rule &&
+         look_up(change->link.name, &indexes.own, err) < 0) ||
+        look_up(other_link(change), &indexes.other, err) < 0)
+        return -1;
+    if (!of_item)
+        request = link_request(change, indexes);
+    else if (of_rule)
+        request = rule_request(&change->item, add);
+    else if (change->item.kind == ITEM_ROUTE)
+        request = route_request(&change->item, add, indexes.own);
+    else
+        request = address_request(&change->item, add, indexes.own);
+    if (request_send(netlink, request, NULL, NULL, err) == 0)
+        return 0;
+    /* An earlier step may have taken it along. The next reading shows whether it is gone. */
+    return change->kind == CHANGE_REMOVE &&
+                   (errno == ESRCH || errno == EADDRNOTAVAIL || errno == ENOENT)
+               ? 0
+               : -1;
+}

@@ -1,0 +1,78 @@
+/* layout.h - the links and items that Railyard answers for. A goal is a layout, and so is the
+ * ledger: the goals that earlier runs reached. */
+#pragma once
+
+#include "postscripts/network/model.h"
+
+/* The name of a NIC or of a subject. */
+struct label {
+    char text[80];
+};
+
+/* What of a link is Railyard's to set. What it lets go of returns to how it was before. */
+enum control {
+    CONTROL_MTU = 1 << 0,
+    CONTROL_MODE = 1 << 1,
+    CONTROL_MASTER = 1 << 2,
+    CONTROL_TUNABLES = 1 << 3,
+};
+
+struct managed_link {
+    struct link link;   /* as it should be; bond.given has the options that Railyard sets */
+    struct link before; /* its MTU, mode, state and tunables before Railyard set them */
+    struct label nic;   /* its name in the definition */
+    struct label owner; /* the subject: a member belongs to its bond or bridge */
+    unsigned controls;
+    bool made;      /* Railyard created it */
+    bool install;   /* it is here because of -s */
+    bool transient; /* not to come up at boot */
+
+    /* What the port refused in this boot; "link" holds what it gave instead. */
+    bool mode_refused;
+    unsigned mtu_refused;
+
+    /* Only in a goal. */
+    bool mtu_is_asked; /* by the definition, and not merely the natural one */
+    bool dropped;      /* it leaves the ledger */
+    bool absent;       /* it is to be deleted */
+};
+
+enum origin {
+    ORIGIN_FOREIGN, /* of others; in a goal only so that it comes back if a step takes it along */
+    ORIGIN_NIC,
+    ORIGIN_CARRIED, /* a route of others, kept when its link became a member or static */
+    ORIGIN_ROUTES,  /* the routes table */
+    ORIGIN_COUNT,
+};
+
+struct managed_item {
+    struct item item;
+    struct label owner;
+    enum origin origin;
+    bool absent; /* only in a goal: it is to be removed */
+};
+
+/* All zero is empty. */
+struct layout {
+    struct {
+        struct managed_link *items;
+        size_t count;
+    } links;
+    struct {
+        struct managed_item *items;
+        size_t count;
+    } items;
+};
+
+struct label label_of(const char *text);
+
+struct managed_link *layout_link(const struct layout *layout, struct ifname name);
+struct managed_item *layout_item(const struct layout *layout, const struct item *like);
+
+/* Each replaces what the layout says of that item, except that "unwant" yields to "want". */
+void layout_want(struct layout *layout, const struct item *item, struct label owner,
+                 enum origin origin);
+void layout_unwant(struct layout *layout, const struct item *item, struct label owner);
+
+void layout_copy(struct layout *copy, const struct layout *layout);
+void layout_free(struct layout *layout);

@@ -1,0 +1,93 @@
+#include "postscripts/network/ledger.h"
+
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "common/wire/frame.h"
+
+#define LEDGER WIRE_NODE_FOLDER "/ledger.json"
+
+int ledger_load(struct ledger *ledger, struct error *err)
+{
+    struct buffer text = { 0 };
+    int result;
+
+    *ledger = (struct ledger){ .boot = file_read_line("/proc/sys/kernel/random/boot_id", err) };
+    if (!ledger->boot)
+        return -1;
+    result = file_read(LEDGER, FILE_INPUT_LIMIT, &text, err);
+    if (result == 0) {
+        ledger->stored = buffer_take(&text);
+        if (ledger_parse(ledger, ledger->stored, err) < 0)
+            result = error_prefix(err, LEDGER);
+    } else if (err->kind == ERR_NOT_FOUND) {
+        ledger->stored = ledger_format(ledger);
+        result = 0;
+    }
+    buffer_free(&text);
+    return result;
+}
+
+int ledger_store(struct ledger *ledger, struct error *err)
+{
+    char *text = ledger_format(ledger);
+
+    if (!text_equal(text, ledger->stored) &&
+        file_replace(LEDGER, text, strlen(text), 0600, err) < 0) {
+        free(text);
+        return -1;
+    }
+    free(ledger->stored);
+    ledger->stored = text;
+    return 0;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    layout_free(&ledger->layout);
+    free(ledger->boot);
+    free(ledger->stored);
+    *ledger = (struct ledger){ 0 };
+}
+
+#define REMOVE(list, item)                                                                         \
+    memmove(item, (item) + 1, (size_t)((list)->items + --(list)->count - (item)) * sizeof(*(item)))
+
+static void take_link(struct layout *ledger, const struct managed_link *managed, bool reached)
+{
+    struct managed_link *known = layout_link(ledger, managed->link.name), next = *managed;
+
+    if (managed->dropped) {
+        if (known && reached)
+            REMOVE(&ledger->links, known);
+        return;
+    }
+    if (known && !reached) {
+        next.controls |= known->controls;
+        if (!(managed->controls & CONTROL_MASTER))
+            next.link.master = known->link.master;
+    }
+    *(known ? known : APPEND(&ledger->links)) = next;
+}
+
+static void take_item(struct layout *ledger, const struct managed_item *managed, bool reached)
+{
+    struct managed_item *known = layout_item(ledger, &managed->item);
+
+    if (managed->absent && known && reached)
+        REMOVE(&ledger->items, known);
+    else if (!managed->absent && managed->origin != ORIGIN_FOREIGN)
+        layout_want(ledger, &managed->item, managed->owner, managed->origin);
+}
+
+void ledger_take(struct layout *ledger, const struct layout *goal, const struct strlist *failed,
+                 bool reached)
+{
+    FOR_EACH (managed, &goal->links)
+        if (!strlist_has(failed, managed->owner.text))
+            take_link(ledger, managed, reached);
+    FOR_EACH (managed, &goal->items)
+        if (!strlist_has(failed, managed->owner.text))
+            take_item(ledger, managed, reached);
+}

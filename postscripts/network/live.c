@@ -1,0 +1,127 @@
+/* The stage that brings the kernel's links, addresses and routes to the goal. */
+#include "common/text.h"
+#include "postscripts/network/plan/diff.h"
+#include "postscripts/network/plan/reverse.h"
+#include "postscripts/network/task.h"
+#include "postscripts/network/unmet.h"
+#include "postscripts/network/users.h"
+#include "postscripts/network/verdict.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+static void pass_on_remarks(struct run *run, const struct goal *goal)
+{
+    FOR_EACH (want, &goal->wants) {
+        const char *subject = want_top(want)->nic->name;
+
+        if (want->selected)
+            run_subject(run, subject);
+        if (want->selected && want->parent && want_top(want->parent) != want_top(want))
+            strlist_add_once(&run_subject(run, subject)->needs, want_top(want->parent)->nic->name);
+    }
+    FOR_EACH (remark, &goal->remarks)
+        run_find(run, remark->subject.text, remark->finding, "%s", remark->text);
+}
+
+/* Looking for users reads all of /proc, so it is done only for a step that would matter. */
+static void find_users(struct task *task)
+{
+    struct plan plan = { 0 };
+
+    diff_plan(&task->net, &task->goal.layout, &plan);
+    FOR_EACH (step, &plan) {
+        const struct change *change = step->change;
+        char *user;
+
+        if (!change_interrupts(change) || pairs_get(&task->users, change->link.name.text))
+            continue;
+        user = link_user(&task->before, &task->ports, change->link.name);
+        pairs_set(&task->users, change->link.name.text, user ? user : "");
+        free(user);
+    }
+    plan_free(&plan);
+}
+
+static int observe(struct run *run, void *state, struct error *err)
+{
+    struct task *task = state;
+
+    if (task_observe(task, err) < 0)
+        return -1;
+    pass_on_remarks(run, &task->goal);
+    if (!task->intent_is_stored)
+        find_users(task);
+    return 0;
+}
+
+static void plan(const void *state, struct plan *steps)
+{
+    const struct task *task = state;
+    struct facts facts = task_facts(task);
+
+    diff_plan(&task->net, &task->goal.layout, steps);
+    FOR_EACH (step, steps) {
+        const struct change *change = step->change;
+        const char *user = pairs_get(&task->users, change->link.name.text);
+        const struct link *foreign = change->kind == CHANGE_DELETE
+                                         ? link_foreign_user(&task->goal, &facts, change->link.name)
+                                         : NULL;
+
+        if (change_interrupts(change) && text_is_set(user))
+            step->disrupts = xstrdup(user);
+        if (foreign)
+            step->refusal =
+                xasprintf("%s depends on it, and is not this run's to remake", foreign->name.text);
+        else if (path_is_at_risk(&task->goal.wants.path, &task->before, change))
+            step->refusal = xstrdup("it could cut the node off from the management node");
+    }
+}
+
+static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
+{
+    const struct task *task = state;
+
+    reverse_plan(&task->goal.layout, &task->before, &task->net, subjects, steps);
+}
+
+/* Left to the kernel, loading the driver would also make a bond0 that nobody asked for. */
+static int load_bonding(const struct run *run, struct error *err)
+{
+    static const char *const modprobe[] = { "modprobe", "bonding", "max_bonds=0", NULL };
+
+    if (sysfs_exists("/sys/module/bonding") || !process_can_run(modprobe[0]))
+        return 0;
+    return process_check(modprobe, run->deadline, NULL, err);
+}
+
+static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+{
+    const struct change *change = step->change;
+    bool undoing = run_has_failed(run, step->subject);
+    struct task *task = state;
+
+    if (!task->intent_is_stored && task_record(task, run, false, err) < 0)
+        return -1;
+    task->intent_is_stored = true;
+    task->net_is_read = false;
+    if (change->kind == CHANGE_CREATE && change->link.kind == LINK_BOND &&
+        load_bonding(run, err) < 0)
+        return -1;
+    if (!undoing && (change->kind == CHANGE_MODE || change->kind == CHANGE_MTU))
+        return unmet_try(task, change, err);
+    return netlink_change(task->netlink, change, err);
+}
+
+static int verify(struct run *run, void *state, struct error *err)
+{
+    struct task *task = state;
+    int result = VERIFY_DONE;
+
+    if (!run_is_dry(run))
+        result = task_record(task, run, true, err) < 0 ? -1 : verdict_await(task, run, err);
+    if (result == VERIFY_DONE)
+        verdict_give(task, run);
+    return result;
+}
+
+const struct stage live_stage = { observe, plan, apply, plan_undo, verify };

@@ -1,0 +1,123 @@
+/* model.h - a node's network as plain values. Links refer to each other by name, so the same types
+ * describe what is, what should be, and what was. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/address.h"
+#include "common/nic/params.h"
+
+enum {
+    MAIN_TABLE = 254,
+    IPV6_DEFAULT_METRIC = 1024,
+    ETHERNET_MTU = 1500,
+    USUAL_DATAGRAM_MTU = 2044,
+    LARGEST_DATAGRAM_MTU = 4092,
+    CONNECTED_MTU = 65520,
+};
+
+/* Empty for "none". */
+struct ifname {
+    char text[16];
+};
+
+enum link_kind {
+    LINK_OTHER,
+    LINK_ETHERNET,
+    LINK_IPOIB,
+    LINK_PARTITION, /* from here on, the kinds that can be made */
+    LINK_BOND,
+    LINK_VLAN,
+    LINK_BRIDGE,
+    LINK_KIND_COUNT,
+};
+
+/* Settings under net.ipv4.conf.LINK. */
+enum tunable { TUNABLE_ARP_IGNORE, TUNABLE_ARP_ANNOUNCE, TUNABLE_RP_FILTER, TUNABLE_COUNT };
+
+struct link {
+    struct ifname name;
+    enum link_kind kind;
+    struct ifname parent; /* of a partition or a VLAN */
+    struct ifname master; /* its bond or bridge */
+    unsigned tag;         /* P_Key or VLAN id */
+    unsigned mtu;
+    enum ipoib_mode mode;
+    bool up;
+    unsigned tunables[TUNABLE_COUNT];
+    struct bond_options bond;
+
+    /* Only observed. */
+    int index;
+    bool carrier;
+    bool infiniband; /* a bond can be, too */
+    uint64_t guid;
+};
+
+enum item_kind { ITEM_ADDRESS, ITEM_RULE, ITEM_ROUTE, ITEM_KIND_COUNT };
+
+/* An address, a source rule or a route. */
+struct item {
+    enum item_kind kind;
+    struct ifname link;   /* of a rule: the link that it serves; the kernel knows of none */
+    struct subnet subnet; /* the address, the rule's source, the route's destination */
+    struct address via;
+    unsigned table;
+    unsigned metric; /* of a rule: its priority */
+    bool leased;     /* an address that expires */
+
+    /* Only observed. */
+    bool automatic; /* the kernel makes and removes it */
+    bool tentative, duplicate;
+
+    /* Kept so that an item of others can be put back as it was. */
+    struct item_extras {
+        unsigned flags, valid_for, preferred_for;
+        unsigned char scope, protocol;
+        struct address source;
+        struct ifname label;
+        unsigned char metrics[64];
+        unsigned metrics_size;
+    } extras;
+};
+
+struct links {
+    struct link *items;
+    size_t count;
+};
+
+struct items {
+    struct item *items;
+    size_t count;
+};
+
+/* All zero is empty. */
+struct net_state {
+    struct links links;
+    struct items items;
+};
+
+extern const char *const link_kind_names[LINK_KIND_COUNT];
+extern const char *const item_kind_names[ITEM_KIND_COUNT];
+extern const char *const tunable_names[TUNABLE_COUNT];
+
+/* Cuts a name that is too long. */
+struct ifname ifname_of(const char *text);
+bool ifname_equal(struct ifname a, struct ifname b);
+bool ifname_is_set(struct ifname name);
+
+/* Whether the kernel would take them for one. Whether an address is leased does not count. */
+bool item_equal(const struct item *a, const struct item *b);
+bool item_is_default_route(const struct item *item);
+
+/* "10.1.0.0/16 via 10.2.0.1". The caller frees it. */
+char *item_text(const struct item *item) NEVER_NULL;
+
+/* A route in the main table, with the kernel's default metric. "via" may be NULL. */
+struct item route_item(struct ifname link, struct subnet to, const struct address *via);
+
+struct link *net_link(const struct net_state *state, struct ifname name);
+struct item *net_item(const struct net_state *state, const struct item *like);
+void net_copy(struct net_state *copy, const struct net_state *state);
+void net_free(struct net_state *state);

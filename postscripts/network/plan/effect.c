@@ -1,0 +1,141 @@
+#include "postscripts/network/plan/effect.h"
+
+#include <string.h>
+
+static void remove_item(struct net_state *state, size_t at)
+{
+    state->items.items[at] = state->items.items[--state->items.count];
+}
+
+static void lose_items(struct net_state *state, struct ifname name, bool ipv4_addresses_too)
+{
+    for (size_t i = state->items.count; i-- > 0;) {
+        const struct item *item = &state->items.items[i];
+
+        if (item->kind != ITEM_RULE && ifname_equal(item->link, name) &&
+            (ipv4_addresses_too || item->kind == ITEM_ROUTE || item->subnet.address.version == 6))
+            remove_item(state, i);
+    }
+}
+
+static void take_down(struct net_state *state, struct link *link)
+{
+    link->up = false;
+    lose_items(state, link->name, false);
+    FOR_EACH (child, &state->links)
+        if (ifname_equal(child->parent, link->name))
+            take_down(state, child);
+}
+
+static void delete_link(struct net_state *state, struct link *link)
+{
+    struct link gone = *link;
+
+    *link = state->links.items[--state->links.count];
+    lose_items(state, gone.name, true);
+    for (size_t i = 0; i < state->links.count;) {
+        struct link *other = &state->links.items[i++];
+
+        if (ifname_equal(other->master, gone.name)) {
+            other->master = (struct ifname){ 0 };
+            if (gone.kind == LINK_BOND)
+                take_down(state, other);
+        }
+        if (ifname_equal(other->parent, gone.name)) {
+            delete_link(state, other);
+            i = 0;
+        }
+    }
+}
+
+static void create_link(struct net_state *state, struct link link)
+{
+    const struct link *parent = net_link(state, link.parent);
+
+    link.index = -1;
+    link.up = false;
+    link.master = (struct ifname){ 0 };
+    link.mode = link.kind == LINK_PARTITION ? IPOIB_DATAGRAM : IPOIB_UNSET;
+    link.mtu = link.kind == LINK_PARTITION ? LARGEST_DATAGRAM_MTU
+               : parent                    ? parent->mtu
+                                           : ETHERNET_MTU;
+    memset(link.tunables, 0, sizeof(link.tunables));
+    memset(link.bond.primary, 0, sizeof(link.bond.primary));
+    *APPEND(&state->links) = link;
+}
+
+static void set_master(struct net_state *state, struct link *link, struct ifname name)
+{
+    const struct link *old = net_link(state, link->master), *new = net_link(state, name);
+
+    link->master = name;
+    if (old && old->kind == LINK_BOND)
+        take_down(state, link);
+    if (new &&new->kind == LINK_BOND) {
+        link->up = true;
+        link->mtu = new->mtu;
+    }
+}
+
+static void set_mtu(struct net_state *state, struct link *link, unsigned mtu)
+{
+    link->mtu = mtu;
+    FOR_EACH (other, &state->links)
+        if ((link->kind == LINK_BOND && ifname_equal(other->master, link->name)) ||
+            (other->kind == LINK_VLAN && ifname_equal(other->parent, link->name) &&
+             other->mtu > mtu))
+            set_mtu(state, other, mtu);
+}
+
+static void play_on_link(struct net_state *state, struct link *link, const struct change *change)
+{
+    const struct link *wanted = &change->link;
+
+    switch (change->kind) {
+    case CHANGE_DELETE:
+        delete_link(state, link);
+        break;
+    case CHANGE_MODE:
+        link->mode = wanted->mode;
+        link->mtu = link->mode == IPOIB_CONNECTED ? CONNECTED_MTU : USUAL_DATAGRAM_MTU;
+        break;
+    case CHANGE_MTU:
+        set_mtu(state, link, wanted->mtu);
+        break;
+    case CHANGE_STATE:
+        if (wanted->up)
+            link->up = true;
+        else
+            take_down(state, link);
+        break;
+    case CHANGE_MASTER:
+        set_master(state, link, wanted->master);
+        break;
+    case CHANGE_BOND_OPTION:
+        link->bond.values[change->which] = wanted->bond.values[change->which];
+        break;
+    case CHANGE_PRIMARY:
+        memcpy(link->bond.primary, wanted->bond.primary, sizeof(link->bond.primary));
+        break;
+    default:
+        link->tunables[change->which] = wanted->tunables[change->which];
+    }
+}
+
+void effect_play(struct net_state *state, const struct change *change)
+{
+    struct link *link = net_link(state, change->link.name);
+
+    if (change->kind == CHANGE_ADD || change->kind == CHANGE_REMOVE) {
+        const struct item *there = net_item(state, &change->item);
+
+        if (there)
+            remove_item(state, (size_t)(there - state->items.items));
+        if (change->kind == CHANGE_ADD)
+            *APPEND(&state->items) = change->item;
+    } else if (change->kind == CHANGE_CREATE) {
+        create_link(state, change->link);
+    } else if (link) {
+        play_on_link(state, link, change);
+    }
+}

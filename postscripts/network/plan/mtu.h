@@ -1,0 +1,17 @@
+/* mtu.h - the MTU and the mode of each NIC in a stack. */
+#pragma once
+
+#include "postscripts/network/plan/wants.h"
+
+struct mtu_choice {
+    unsigned mtu; /* 0: leave it */
+    bool asked;   /* the definition names it */
+};
+
+/* A member has its master's. A bond or bridge without one takes its members' lowest. A parent
+ * without one grows to hold its VLANs. What Railyard made and nobody sized gets the natural one. */
+struct mtu_choice mtu_choose(const struct wants *wants, const struct want *want,
+                             const struct facts *facts);
+
+/* A member without a mode has its bond's. */
+enum ipoib_mode mode_choose(const struct want *want);

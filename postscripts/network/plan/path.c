@@ -1,0 +1,60 @@
+#include "postscripts/network/plan/path.h"
+
+struct path path_find(const struct net_state *net, const struct address *here,
+                      const struct address *master)
+{
+    struct path path = { *here, *master, .prefix = -1 };
+    unsigned metric = 0;
+
+    FOR_EACH (item, &net->items) {
+        bool leads =
+            item->kind == ITEM_ADDRESS || (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE);
+
+        if (item->kind == ITEM_ADDRESS && address_equal(&item->subnet.address, here))
+            path.in = item->link;
+        if (!leads || !subnet_contains(&item->subnet, master))
+            continue;
+        if (item->subnet.prefix > path.prefix ||
+            (item->subnet.prefix == path.prefix && item->metric < metric)) {
+            path.out = item->link;
+            path.prefix = item->subnet.prefix;
+            metric = item->metric;
+        }
+    }
+    return path;
+}
+
+/* The kernel allows no loops, so this ends. */
+static bool carries(const struct net_state *net, struct ifname upper, struct ifname lower)
+{
+    const struct link *link = net_link(net, upper);
+
+    if (!link)
+        return false;
+    if (ifname_equal(upper, lower) || carries(net, link->parent, lower))
+        return true;
+    FOR_EACH (member, &net->links)
+        if (ifname_equal(member->master, upper) && carries(net, member->name, lower))
+            return true;
+    return false;
+}
+
+bool path_uses(const struct path *path, const struct net_state *net, struct ifname link)
+{
+    return carries(net, path->in, link) || carries(net, path->out, link);
+}
+
+bool path_is_at_risk(const struct path *path, const struct net_state *net,
+                     const struct change *change)
+{
+    const struct item *item = &change->item;
+    bool used = path_uses(path, net, change->link.name);
+
+    if (change->kind != CHANGE_ADD && change->kind != CHANGE_REMOVE)
+        return used || (change->kind == CHANGE_MASTER && path_uses(path, net, change->link.master));
+    if (item->kind == ITEM_RULE)
+        return subnet_contains(&item->subnet, &path->here);
+    if (item->kind == ITEM_ADDRESS && change->kind == CHANGE_REMOVE && used)
+        return true;
+    return subnet_contains(&item->subnet, &path->master) && item->subnet.prefix >= path->prefix;
+}

@@ -1,0 +1,20 @@
+/* path.h - the way between the node and its management node. */
+#pragma once
+
+#include "postscripts/network/change.h"
+
+struct path {
+    struct address here, master;
+    struct ifname in;  /* the link that holds "here" */
+    struct ifname out; /* the link that leads to the master */
+    int prefix;        /* of the route that is taken; -1 if there is none */
+};
+
+struct path path_find(const struct net_state *net, const struct address *here,
+                      const struct address *master);
+
+/* Whether the link is one of those two, or lies below one. */
+bool path_uses(const struct path *path, const struct net_state *net, struct ifname link);
+
+bool path_is_at_risk(const struct path *path, const struct net_state *net,
+                     const struct change *change);

@@ -1,0 +1,9 @@
+/* summary.h - a link's state for the result, in words and as facts. */
+#pragma once
+
+#include "postscripts/network/kernel/ports.h"
+#include "postscripts/runner/run.h"
+
+/* The link must exist. */
+void summary_fill(struct subject *subject, const struct net_state *net, const struct ports *ports,
+                  struct ifname name);

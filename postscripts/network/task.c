@@ -1,0 +1,72 @@
+#include "postscripts/network/task.h"
+
+int task_create(struct task **task, struct run *run, unsigned scope, struct error *err)
+{
+    *task = xcalloc(1, sizeof(**task));
+    if (order_read(&(*task)->order, run, scope, err) < 0 || ledger_load(&(*task)->ledger, err) < 0)
+        return -1;
+    (*task)->netlink = netlink_open(err);
+    return (*task)->netlink ? 0 : -1;
+}
+
+static void forget_survey(struct task *task)
+{
+    net_free(&task->before);
+    layout_free(&task->old_ledger);
+    goal_free(&task->goal);
+    pairs_free(&task->users);
+    task->intent_is_stored = false;
+}
+
+void task_free(void *state)
+{
+    struct task *task = state;
+
+    if (!task)
+        return;
+    forget_survey(task);
+    order_free(&task->order);
+    netlink_close(task->netlink);
+    ledger_free(&task->ledger);
+    net_free(&task->net);
+    ports_free(&task->ports);
+    free(task->driver);
+    free(task->driver_advice);
+    free(task);
+}
+
+struct facts task_facts(const struct task *task)
+{
+    return (struct facts){ &task->order, &task->before, &task->ports, &task->old_ledger };
+}
+
+int task_observe(struct task *task, struct error *err)
+{
+    struct facts facts = task_facts(task);
+
+    if (!(task->surveyed && task->net_is_read) && netlink_read(task->netlink, &task->net, err) < 0)
+        return -1;
+    task->net_is_read = true;
+    if (task->surveyed)
+        return 0;
+    forget_survey(task);
+    net_copy(&task->before, &task->net);
+    layout_copy(&task->old_ledger, &task->ledger.layout);
+    ports_read(&task->ports, &task->net);
+    task->surveyed = true;
+    return goal_build(&task->goal, &facts, err);
+}
+
+int task_record(struct task *task, const struct run *run, bool reached, struct error *err)
+{
+    struct strlist failed = { 0 };
+
+    FOR_EACH (subject, &run->subjects)
+        if (run_has_failed(run, (*subject)->name))
+            strlist_add(&failed, (*subject)->name);
+    layout_free(&task->ledger.layout);
+    layout_copy(&task->ledger.layout, &task->old_ledger);
+    ledger_take(&task->ledger.layout, &task->goal.layout, &failed, reached);
+    strlist_free(&failed);
+    return ledger_store(&task->ledger, err);
+}

@@ -1,0 +1,43 @@
+/* task.h - what the stages of a network built-in share. */
+#pragma once
+
+#include "postscripts/network/kernel/netlink.h"
+#include "postscripts/network/ledger.h"
+#include "postscripts/network/plan/goal.h"
+#include "postscripts/runner/postscript.h"
+
+#define DRIVER_SUBJECT "driver"
+
+struct task {
+    struct order order;
+    struct netlink *netlink;
+    struct ledger ledger;
+
+    /* The goal is made once from "before"; the rounds then bring "net" to it. */
+    struct net_state before, net;
+    struct ports ports;
+    struct layout old_ledger;
+    struct goal goal;
+    bool surveyed;    /* false: all of these must be made anew */
+    bool net_is_read; /* false: a step was taken since */
+
+    struct driver *driver;
+    char *driver_advice; /* why no restart brought the missing ports, or NULL */
+    struct pairs users;  /* links that are in use, each with its user */
+    bool intent_is_stored;
+    double link_deadline; /* 0 until the first wait */
+};
+
+extern const struct stage driver_stage, live_stage;
+
+/* Release the task with task_free() after a failure too. */
+int task_create(struct task **task, struct run *run, unsigned scope, struct error *err);
+void task_free(void *state);
+
+/* Reads whatever is out of date. */
+int task_observe(struct task *task, struct error *err);
+
+struct facts task_facts(const struct task *task);
+
+/* Stores the goal in the ledger, but for the subjects that have failed. See ledger_take(). */
+int task_record(struct task *task, const struct run *run, bool reached, struct error *err);

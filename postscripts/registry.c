@@ -1,0 +1,17 @@
+/* The built-in postscripts. A new one is a row here and a name in common/wire/job.c. */
+#include "common/text.h"
+#include "postscripts/network/builtins.h"
+
+const struct postscript *const postscripts[] = {
+    &postscript_configib,
+    &postscript_confignics,
+    NULL,
+};
+
+const struct postscript *postscript_find(const char *name)
+{
+    for (const struct postscript *const *postscript = postscripts; *postscript; postscript++)
+        if (text_equal((*postscript)->name, name))
+            return *postscript;
+    return NULL;
+}

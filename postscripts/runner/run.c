@@ -1,0 +1,226 @@
+#include "postscripts/runner/run.h"
+
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+
+static const struct {
+    const char *label, *key;
+} finding_names[FINDING_COUNT] = {
+    [FINDING_NOTE] = { "note", "notes" },
+    [FINDING_WARNING] = { "warning", "warnings" },
+    [FINDING_UNMET] = { "unmet", "unmet" },
+    [FINDING_FAILURE] = { "failed", "causes" },
+};
+
+void run_init(struct run *run, const struct job *job, const struct strlist *words)
+{
+    *run = (struct run){
+        .job = job,
+        .words = words,
+        .deadline = clock_now() + job->time_limit,
+        .steps = json_must(json_array()),
+    };
+    run->may_disrupt = run_is_at_boot(run);
+}
+
+void run_free(struct run *run)
+{
+    FOR_EACH (each, &run->subjects) {
+        struct subject *subject = *each;
+
+        for (int i = 0; i < FINDING_COUNT; i++)
+            strlist_free(&subject->findings[i]);
+        strlist_free(&subject->needs);
+        json_decref(subject->facts);
+        free(subject->summary);
+        free(subject->name);
+        free(subject);
+    }
+    free(run->subjects.items);
+    json_decref(run->steps);
+}
+
+bool run_is_dry(const struct run *run)
+{
+    return run->job->mode != JOB_APPLY;
+}
+
+const char *run_variable(const struct run *run, const char *name)
+{
+    return pairs_get(&run->job->variables, name);
+}
+
+/* With neither variable, somebody typed the command. */
+bool run_is_at_boot(const struct run *run)
+{
+    const char *pushed = run_variable(run, "UPDATENODE");
+
+    return text_is_set(pushed) ? !text_equal(pushed, "1")
+                               : text_is_set(run_variable(run, "NODESETSTATE"));
+}
+
+double run_deadline_in(const struct run *run, double seconds)
+{
+    double deadline = clock_now() + seconds;
+
+    return deadline < run->deadline ? deadline : run->deadline;
+}
+
+static struct subject *find_subject(const struct run *run, const char *name)
+{
+    FOR_EACH (subject, &run->subjects)
+        if (text_equal((*subject)->name, name))
+            return *subject;
+    return NULL;
+}
+
+struct subject *run_subject(struct run *run, const char *name)
+{
+    struct subject *subject = find_subject(run, name);
+
+    if (!subject) {
+        subject = xcalloc(1, sizeof(*subject));
+        subject->name = xstrdup(name);
+        subject->facts = json_must(json_object());
+        *APPEND(&run->subjects) = subject;
+    }
+    return subject;
+}
+
+void run_find(struct run *run, const char *subject, enum finding finding, const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    text = xvasprintf(format, args);
+    va_end(args);
+    strlist_add_once(&run_subject(run, subject)->findings[finding], text);
+    free(text);
+}
+
+bool run_has_failed(const struct run *run, const char *name)
+{
+    const struct subject *subject = find_subject(run, name);
+
+    return subject && subject->findings[FINDING_FAILURE].count;
+}
+
+bool run_would_change(const struct run *run, const char *name)
+{
+    const struct subject *subject = find_subject(run, name);
+
+    return subject && subject->changed;
+}
+
+void run_say(const struct run *run, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    printf("%s: ", run->words->items[0]);
+    vprintf(format, args);
+    putchar('\n');
+    fflush(stdout);
+    va_end(args);
+}
+
+void run_announce(struct run *run, const struct step *step, const char *how)
+{
+    json_t *object = json_must(json_object());
+    char *text = step_text(step);
+
+    printf("%s: %s%s", step->subject, how, text);
+    if (step->disrupts)
+        printf(" (disruptive: %s)", step->disrupts);
+    putchar('\n');
+    fflush(stdout);
+    free(text);
+    json_put_if_set(object, "subject", step->subject);
+    json_put_if_set(object, "action", step->action);
+    json_put_if_set(object, "from", step->from);
+    json_put_if_set(object, "to", step->to);
+    json_put_if_set(object, "disrupts", step->disrupts);
+    if (text_starts_with(how, "undo"))
+        json_put(object, "undo", json_true());
+    json_push(run->steps, object);
+}
+
+static void judge_drift(struct run *run, struct subject *subject)
+{
+    if (run->job->mode != JOB_CHECK)
+        return;
+    if (subject->changed)
+        run_find(run, subject->name, FINDING_FAILURE, "it differs from its definition");
+    if (subject->findings[FINDING_UNMET].count)
+        run_find(run, subject->name, FINDING_FAILURE, "a setting is unmet");
+}
+
+static enum outcome outcome_of(const struct subject *subject)
+{
+    if (subject->findings[FINDING_FAILURE].count)
+        return OUTCOME_FAILED;
+    return subject->changed ? OUTCOME_CHANGED : OUTCOME_UNCHANGED;
+}
+
+static void print_subject(const struct run *run, const struct subject *subject)
+{
+    enum outcome outcome = outcome_of(subject);
+    const char *label = outcome == OUTCOME_FAILED                       ? "now"
+                        : outcome == OUTCOME_CHANGED && run_is_dry(run) ? "would change from"
+                                                                        : outcome_name(outcome);
+
+    for (int i = 0; i < FINDING_COUNT; i++)
+        FOR_EACH (text, &subject->findings[i])
+            printf("%s: %s: %s\n", subject->name, finding_names[i].label, *text);
+    if (subject->summary)
+        printf("%s: %s: %s\n", subject->name, label, subject->summary);
+}
+
+static json_t *subject_to_json(const struct subject *subject)
+{
+    json_t *object = json_must(json_object());
+
+    json_put_if_set(object, "name", subject->name);
+    json_put_if_set(object, "result", outcome_name(outcome_of(subject)));
+    for (int i = 0; i < FINDING_COUNT; i++)
+        if (subject->findings[i].count)
+            json_put(object, finding_names[i].key, json_from_list(&subject->findings[i]));
+    if (subject->undone)
+        json_put(object, "undone", json_true());
+    if (json_object_update(object, subject->facts) < 0)
+        out_of_memory();
+    return object;
+}
+
+void run_conclude(struct run *run, const char *failure, struct event *finish)
+{
+    json_t *subjects = json_must(json_array());
+    struct strlist causes = { 0 };
+
+    *finish = (struct event){ .kind = EVENT_FINISH };
+    FOR_EACH (each, &run->subjects) {
+        struct subject *subject = *each;
+
+        judge_drift(run, subject);
+        print_subject(run, subject);
+        json_push(subjects, subject_to_json(subject));
+        if (outcome_of(subject) > finish->outcome)
+            finish->outcome = outcome_of(subject);
+        FOR_EACH (cause, &subject->findings[FINDING_FAILURE])
+            strlist_addf(&causes, "%s: %s", subject->name, *cause);
+    }
+    if (failure) {
+        printf("%s: failed: %s\n", run->words->items[0], failure);
+        strlist_add(&causes, failure);
+    }
+    if (causes.count) {
+        finish->outcome = OUTCOME_FAILED;
+        finish->code = 1;
+        finish->cause = strlist_join(&causes, "; ");
+    }
+    finish->details = json_must(json_pack("{sOso}", "steps", run->steps, "subjects", subjects));
+    strlist_free(&causes);
+}

@@ -1,0 +1,15 @@
+/* runner.h - a job on the node: the lock, then each script in a process of its own. */
+#pragma once
+
+#include "common/wire/event.h"
+#include "common/wire/job.h"
+
+/* Where the events go. "send" returns -1 once nobody listens; the script at work then runs to its
+ * end, since half a change is worse than a whole one, and no other starts. */
+struct listener {
+    int (*send)(void *context, const struct event *event);
+    void *context;
+};
+
+/* "program" is this program's name in the cache, or NULL if it does not run from there. */
+void runner_run(const struct job *job, const char *program, const struct listener *listener);
