@@ -28,8 +28,6 @@ static const struct key {
     { "ssh.identity", CONFIG_TYPE_STRING, AT(ssh.identity) },
     { "ssh.known_hosts", CONFIG_TYPE_STRING, AT(ssh.known_hosts) },
     { "ssh.host_keys", CONFIG_TYPE_STRING, AT(ssh.host_keys) },
-    { "boot", CONFIG_TYPE_GROUP },
-    { "boot.trust_image_key", CONFIG_TYPE_BOOL, AT(trust_image_key) },
 };
 
 static int read_group(struct settings *settings, const config_setting_t *group, const char *file,

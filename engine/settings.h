@@ -21,7 +21,6 @@ struct settings {
     bool strict;
     bool take_over;
     struct ssh_settings ssh;
-    bool trust_image_key;
 };
 
 /* A missing default file gives the defaults. Free *settings after a failure too. */

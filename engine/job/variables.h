@@ -1,0 +1,11 @@
+/* variables.h - xCAT's variables for postscripts, from the definitions. */
+#pragma once
+
+#include "common/wire/job.h"
+#include "db/cluster.h"
+
+/* Those that are the same on every node: the site table and the networks. */
+void variables_of_cluster(struct db *db, struct pairs *variables);
+
+/* One node's own; they win over the cluster's. */
+int variables_of_node(struct object *node, struct pairs *variables, struct error *err);

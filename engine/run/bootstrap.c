@@ -1,0 +1,62 @@
+#include "engine/run/bootstrap.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "common/wire/frame.h"
+
+/* One line, with no single quote and no "!", so that csh and fish hand it to sh unharmed. */
+static const char check_folder[] =
+    "export SSH_CONNECTION=\"$1\"; set -f; umask 022; PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH; "
+    "d=" WIRE_NODE_FOLDER "; "
+    "stop() { echo \"" WIRE_MARK " stop $*\"; exit 1; }; "
+    "[ -d $d ] || mkdir -p -m 700 $d || stop folder; "
+    "set -- $(ls -dnL $d); case $1:$3 in d????[-]??[-]*:0) ;; *) stop unsafe;; esac; ";
+
+/* The entry gets its name only once it is verified. */
+static const char receive_program[] =
+    "umask 077; mkdir -p $d/cache || stop folder; t=$d/cache/part.$$; "
+    "trap \"rm -f $t\" EXIT; trap \"exit 1\" HUP PIPE TERM; "
+    "echo \"" WIRE_MARK " need $m\"; head -c $n >$t || stop write; "
+    "set -- $(sha256sum <$t); [ \"$1\" = $h ] || stop hash; "
+    "chmod 700 $t && mv -f $t $d/cache/$h || stop write; exec $d/cache/$h --job";
+
+char *bootstrap_command(const struct programs *programs, bool use_cache, bool use_sudo)
+{
+    struct buffer command = { 0 };
+
+    buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_folder);
+    if (use_cache)
+        FOR_EACH (program, programs)
+            buffer_printf(&command, "p=$d/cache/%s; [ -x $p ] && exec $p --job; ", program->hash);
+    buffer_add_text(&command, "m=$(uname -m); case $m in ");
+    FOR_EACH (program, programs)
+        buffer_printf(&command, "%s) h=%s n=%zu;; ", program->machine, program->hash,
+                      program->bytes.length);
+    buffer_printf(&command, "*) stop machine $m;; esac; %s'", receive_program);
+    /* The node program must know the path that it may not cut, and sudo would drop the variable. */
+    buffer_add_text(&command, " sh \"$SSH_CONNECTION\"");
+    return buffer_take(&command);
+}
+
+char *bootstrap_explain(const struct programs *programs, const char *reason)
+{
+    static const struct {
+        const char *reason, *text;
+    } texts[] = {
+        { "folder", "cannot make " WIRE_NODE_FOLDER },
+        { "unsafe", WIRE_NODE_FOLDER " is not root's, or others can write to it, so nothing in it "
+                                     "can be trusted; remove it" },
+        { "write", "cannot store the node program in " WIRE_NODE_FOLDER },
+        { "hash", "the node program did not arrive whole, or the node has no sha256sum" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+        if (text_equal(reason, texts[i].reason))
+            return xstrdup(texts[i].text);
+    if (text_starts_with(reason, "machine "))
+        return xasprintf(
+            "there is no node program for this machine; install %s/%.40s/railyard-node",
+            programs->folder, reason + strlen("machine "));
+    return xasprintf("the node's shell gave up: %.100s", reason);
+}

@@ -1,0 +1,16 @@
+/* bootstrap.h - the one shell command of a run. It starts the cached node program, after asking
+ * for it if need be. It holds nothing that a user wrote.
+ *
+ * It speaks in lines that start with WIRE_MARK: "need MACHINE" asks for a program on standard
+ * input, and "stop REASON" gives up. The program then says "ready". */
+#pragma once
+
+#include <stdbool.h>
+
+#include "engine/run/programs.h"
+
+/* Without "use_cache" the program is sent again. The caller frees the command. */
+char *bootstrap_command(const struct programs *programs, bool use_cache, bool use_sudo) NEVER_NULL;
+
+/* Puts a "stop" line's REASON in words. The caller frees the text. */
+char *bootstrap_explain(const struct programs *programs, const char *reason) NEVER_NULL;

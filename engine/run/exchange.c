@@ -1,0 +1,237 @@
+#include "engine/run/exchange.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "engine/run/bootstrap.h"
+
+enum {
+    NOISE_LIMIT = 1 << 20,
+    LONGEST_MARK_LINE = 200,
+    KEPT_COMPLAINT = 400,
+    UPLOAD_SECONDS = 600,
+    MARGIN_SECONDS = 30, /* beyond the node's own limits, which give the better message */
+};
+
+struct exchange {
+    const struct exchange_setup *setup;
+    const struct ssh_target *target;
+    void *context;
+    struct ssh_session *session;
+    struct buffer job;
+    unsigned time_limit;
+    struct report report;
+
+    struct buffer stream;    /* received, and not yet understood */
+    struct buffer complaint; /* the end of the standard error */
+    size_t noise;
+    char *activity;
+    char *refusal; /* why the shell command gave up */
+    bool uploaded, ready, repairing;
+};
+
+static const struct ssh_handlers handlers;
+
+static void give_up(struct exchange *exchange, const char *cause)
+{
+    report_abandon(&exchange->report, OUTCOME_FAILED, cause);
+    ssh_session_stop(exchange->session);
+}
+
+static void expect(struct exchange *exchange, char *activity, double seconds)
+{
+    ssh_session_expect(exchange->session, activity, seconds);
+    free(exchange->activity);
+    exchange->activity = activity;
+}
+
+static void send_program(struct exchange *exchange, const char *machine)
+{
+    FOR_EACH (program, exchange->setup->programs) {
+        if (!exchange->uploaded && text_equal(program->machine, machine)) {
+            exchange->uploaded = true;
+            ssh_session_send(exchange->session, program->bytes.data, program->bytes.length);
+            expect(exchange, xstrdup("sending the node program"), UPLOAD_SECONDS);
+            return;
+        }
+    }
+    give_up(exchange, "the node asked for a program that it was not offered");
+}
+
+static void obey_mark(struct exchange *exchange, const char *line)
+{
+    if (text_equal(line, "ready")) {
+        exchange->ready = true;
+        ssh_session_send(exchange->session, exchange->job.data, exchange->job.length);
+        expect(exchange, xstrdup("waiting for the job to start"), JOB_LOCK_WAIT + MARGIN_SECONDS);
+    } else if (text_starts_with(line, "need ")) {
+        send_program(exchange, line + strlen("need "));
+    } else if (text_starts_with(line, "stop ") && !exchange->refusal) {
+        /* The session goes on, for the details on standard error. */
+        exchange->refusal = bootstrap_explain(exchange->setup->programs, line + strlen("stop "));
+    }
+}
+
+/* Returns false when more bytes are needed. */
+static bool read_mark(struct exchange *exchange)
+{
+    static const char mark[] = WIRE_MARK " ";
+    struct buffer *stream = &exchange->stream;
+    const char *start = memmem(buffer_text(stream), stream->length, mark, strlen(mark));
+    const char *end =
+        start ? memchr(start, '\n', stream->length - (size_t)(start - stream->data)) : NULL;
+    size_t used = stream->length > LONGEST_MARK_LINE ? stream->length - LONGEST_MARK_LINE : 0;
+
+    if (end) {
+        char *line = xstrndup(start + strlen(mark), (size_t)(end - start) - strlen(mark));
+
+        obey_mark(exchange, line);
+        free(line);
+        used = (size_t)(end + 1 - stream->data);
+    }
+    buffer_drop_front(stream, used);
+    exchange->noise += used;
+    if (exchange->noise > NOISE_LIMIT && !exchange->report.ended)
+        give_up(exchange, "the login shell printed over 1 MiB; quieten its start-up files");
+    return end;
+}
+
+static int take_frame(struct exchange *exchange, const struct frame *frame, struct error *err)
+{
+    struct report *report = &exchange->report;
+    struct event event;
+    int result = event_decode(frame, &event, err) < 0 ? -1 : report_take(report, &event, err);
+
+    if (result == 0 && event.kind == EVENT_START)
+        expect(exchange, xasprintf("running %s", report_current(report)->name),
+               (double)exchange->time_limit + JOB_GRACE + MARGIN_SECONDS);
+    if (result == 0 && event.kind != EVENT_ALIVE)
+        exchange->setup->event(exchange->context, report, &event);
+    if (result == 0 && report->ended)
+        ssh_session_stop(exchange->session);
+    event_free(&event);
+    return result;
+}
+
+static void read_frames(struct exchange *exchange)
+{
+    struct frame frame;
+    struct error err;
+    size_t offset = 0;
+
+    while (!exchange->report.ended) {
+        int found = frame_next(&exchange->stream, &offset, FRAME_LIMIT_FROM_NODE, &frame, &err);
+
+        if (found == 0)
+            break;
+        if (found < 0 || take_frame(exchange, &frame, &err) < 0) {
+            error_prefix(&err, "the node's answer makes no sense");
+            give_up(exchange, err.text);
+        }
+    }
+    buffer_drop_front(&exchange->stream, offset);
+}
+
+static void on_output(void *context, const char *bytes, size_t length)
+{
+    struct exchange *exchange = context;
+
+    buffer_add(&exchange->stream, bytes, length);
+    while (!exchange->ready && !exchange->report.ended && read_mark(exchange))
+        continue;
+    if (exchange->ready)
+        read_frames(exchange);
+}
+
+static void on_error_output(void *context, const char *bytes, size_t length)
+{
+    struct buffer *complaint = &((struct exchange *)context)->complaint;
+
+    buffer_add(complaint, bytes, length);
+    if (complaint->length > KEPT_COMPLAINT)
+        buffer_drop_front(complaint, complaint->length - KEPT_COMPLAINT);
+}
+
+static void add_last_complaint(const struct exchange *exchange, struct buffer *cause)
+{
+    struct strlist lines = { 0 };
+
+    strlist_split(&lines, buffer_text(&exchange->complaint), "\n");
+    if (lines.count)
+        buffer_printf(cause, " (%s)", lines.items[lines.count - 1]);
+    strlist_free(&lines);
+}
+
+static void abandon(struct exchange *exchange, enum ssh_ending ending, const char *how)
+{
+    struct buffer cause = { 0 };
+
+    if (exchange->refusal)
+        buffer_add_text(&cause, exchange->refusal);
+    else if (ending == SSH_EXITED && exchange->ready)
+        buffer_printf(&cause, "the node program %s before the job was done", how);
+    else if (ending == SSH_EXITED)
+        buffer_printf(&cause, "the node program did not start: the command %s", how);
+    else if (ending == SSH_STOPPED && exchange->ready)
+        buffer_printf(&cause, "%s; the node finishes the current script by itself", how);
+    else
+        buffer_add_text(&cause, how);
+    if (exchange->refusal || ending == SSH_EXITED)
+        add_last_complaint(exchange, &cause);
+    report_abandon(&exchange->report,
+                   ending == SSH_UNREACHABLE ? OUTCOME_UNREACHABLE : OUTCOME_FAILED,
+                   buffer_text(&cause));
+    buffer_free(&cause);
+}
+
+static void start_session(struct exchange *exchange, const char *command)
+{
+    buffer_free(&exchange->stream);
+    buffer_free(&exchange->complaint);
+    exchange->session =
+        ssh_session_start(exchange->setup->client, exchange->target, command, &handlers, exchange);
+}
+
+static void on_end(void *context, enum ssh_ending ending, const char *how)
+{
+    struct exchange *exchange = context;
+
+    /* A crash of the node can leave a cached program that is empty or cut short. */
+    if (ending == SSH_EXITED && !exchange->ready && !exchange->uploaded && !exchange->refusal &&
+        !exchange->repairing) {
+        exchange->repairing = true;
+        start_session(exchange, exchange->setup->repair_command);
+        return;
+    }
+    if (!exchange->report.ended)
+        abandon(exchange, ending, how);
+    exchange->setup->ended(exchange->context, &exchange->report);
+    report_free(&exchange->report);
+    buffer_free(&exchange->job);
+    buffer_free(&exchange->stream);
+    buffer_free(&exchange->complaint);
+    free(exchange->activity);
+    free(exchange->refusal);
+    free(exchange);
+}
+
+static const struct ssh_handlers handlers = { on_output, on_error_output, on_end };
+
+struct exchange *exchange_start(const struct exchange_setup *setup, const struct ssh_target *target,
+                                const struct job *job, void *context)
+{
+    struct exchange *exchange = xmalloc(sizeof(*exchange));
+
+    *exchange = (struct exchange){
+        .setup = setup, .target = target, .context = context, .time_limit = job->time_limit
+    };
+    job_encode(job, &exchange->job);
+    report_init(&exchange->report, job, setup->keeps_output);
+    start_session(exchange, setup->command);
+    return exchange;
+}
+
+void exchange_interrupt(struct exchange *exchange)
+{
+    ssh_session_stop(exchange->session);
+}

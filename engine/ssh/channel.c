@@ -1,0 +1,97 @@
+/* The phases in which the command runs. */
+#include <string.h>
+
+#include "engine/ssh/session.h"
+
+enum { CHUNK = 32768, QUEUE_TARGET = 256 << 10 };
+
+enum progress session_open(struct ssh_session *session)
+{
+    session->channel = libssh2_channel_open_session(session->ssh);
+    if (session->channel)
+        return PROGRESS_NEXT;
+    return session_check(session, libssh2_session_last_errno(session->ssh)) == PROGRESS_WAIT
+               ? PROGRESS_WAIT
+               : PROGRESS_FAILED;
+}
+
+enum progress session_exec(struct ssh_session *session)
+{
+    return session_check(
+        session, libssh2_channel_process_startup(session->channel, "exec", 4, session->command,
+                                                 (unsigned)strlen(session->command)));
+}
+
+/* These two return the bytes moved, or a libssh2 error other than EAGAIN. */
+static ssize_t read_stream(struct ssh_session *session, int stream)
+{
+    char bytes[CHUNK];
+    ssize_t got = libssh2_channel_read_ex(session->channel, stream, bytes, sizeof(bytes));
+
+    if (got > 0)
+        (stream ? session->handlers->error_output : session->handlers->output)(session->context,
+                                                                               bytes, (size_t)got);
+    return got == LIBSSH2_ERROR_EAGAIN ? 0 : got;
+}
+
+static ssize_t write_input(struct ssh_session *session)
+{
+    size_t queued = session->socket.queue.length;
+    ssize_t sent;
+
+    if (queued >= QUEUE_TARGET && ssh_socket_flush(&session->socket) < 0)
+        return 0;
+    if (!session->input_length || session->socket.queue.length >= QUEUE_TARGET)
+        return (ssize_t)(queued - session->socket.queue.length);
+    sent = libssh2_channel_write(session->channel, session->input, session->input_length);
+    if (sent > 0) {
+        session->input += sent;
+        session->input_length -= (size_t)sent;
+    } else if (sent == LIBSSH2_ERROR_CHANNEL_CLOSED || sent == LIBSSH2_ERROR_CHANNEL_EOF_SENT) {
+        session->input_length = 0; /* what the command printed will say why */
+        return 0;
+    }
+    return sent == LIBSSH2_ERROR_EAGAIN ? 0 : sent;
+}
+
+/* Any call may queue data for both streams inside libssh2, where the loop cannot see it. So this
+ * goes round until nothing has moved. */
+enum progress session_run(struct ssh_session *session)
+{
+    while (!session->stopped) {
+        size_t received = session->socket.received;
+        ssize_t output = read_stream(session, 0);
+        ssize_t errors = output < 0 ? output : read_stream(session, SSH_EXTENDED_DATA_STDERR);
+        ssize_t input = errors < 0 ? errors : write_input(session);
+
+        if (input < 0)
+            return session_check(session, (int)input);
+        if (output || errors || input)
+            session->last_moved = ev_now(session->client->loop);
+        else if (received == session->socket.received)
+            return libssh2_channel_eof(session->channel) == 1 ? PROGRESS_NEXT : PROGRESS_WAIT;
+    }
+    return PROGRESS_WAIT;
+}
+
+/* The exit status reads 0 until the channel has closed, and also after a death by signal. */
+enum progress session_close(struct ssh_session *session)
+{
+    int result = libssh2_channel_close(session->channel);
+    char *signal_name = NULL;
+
+    if (result == 0)
+        result = libssh2_channel_wait_closed(session->channel);
+    if (result == 0)
+        result = libssh2_channel_get_exit_signal(session->channel, &signal_name, NULL, NULL, NULL,
+                                                 NULL, NULL);
+    if (result < 0)
+        return session_check(session, result);
+    if (signal_name)
+        error_set(&session->failure, ERR_NONE, "was killed by signal %.20s", signal_name);
+    else
+        error_set(&session->failure, ERR_NONE, "exited with status %d",
+                  libssh2_channel_get_exit_status(session->channel));
+    free(signal_name);
+    return PROGRESS_NEXT;
+}

@@ -1,0 +1,48 @@
+#include "engine/ssh/client.h"
+
+#include <libssh2.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "common/text.h"
+
+static const char *home_folder(void)
+{
+    const char *home = getenv("HOME");
+    const struct passwd *user = text_is_set(home) ? NULL : getpwuid(geteuid());
+
+    return user ? user->pw_dir : home ? home : "";
+}
+
+struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,
+                                     struct error *err)
+{
+    const char *home = home_folder();
+    struct ssh_client *client;
+
+    if (libssh2_init(0) != 0) {
+        error_set(err, ERR_SYSTEM, "cannot start libssh2");
+        return NULL;
+    }
+    client = xcalloc(1, sizeof(*client));
+    client->loop = loop;
+    client->settings = &settings->ssh;
+    client->resolver = resolver_create(loop);
+    client->keyring = keyring_load(&settings->ssh, home, err);
+    client->trust = client->keyring ? trust_load(settings, home, err) : NULL;
+    if (client->trust)
+        return client;
+    ssh_client_free(client);
+    return NULL;
+}
+
+void ssh_client_free(struct ssh_client *client)
+{
+    if (!client)
+        return;
+    resolver_free(client->resolver);
+    trust_free(client->trust);
+    keyring_free(client->keyring);
+    free(client);
+    libssh2_exit();
+}

@@ -1,0 +1,16 @@
+/* client.h - what all sessions share. Private to this folder. */
+#pragma once
+
+#include "engine/ssh/keyring.h"
+#include "engine/ssh/resolver.h"
+#include "engine/ssh/ssh.h"
+#include "engine/ssh/trust.h"
+
+struct ssh_client {
+    struct ev_loop *loop;
+    const struct ssh_settings *settings;
+    struct keyring *keyring;
+    struct trust *trust;
+    struct resolver *resolver;
+    size_t good_offer; /* the key that worked last, to be tried first */
+};

@@ -1,0 +1,196 @@
+#include "engine/ssh/keyring.h"
+
+#include <libssh2.h>
+
+#include "common/text.h"
+#include "engine/ssh/agent.h"
+#include "engine/ssh/private_key.h"
+
+struct offer {
+    struct buffer shown;            /* to the node */
+    struct buffer public;           /* as the agent knows it */
+    const struct private_key *file; /* NULL: the agent signs */
+};
+
+struct keyring {
+    struct {
+        struct offer **items; /* they stay in place while sessions use them */
+        size_t count;
+    } offers;
+    struct {
+        struct private_key **items;
+        size_t count;
+    } files;
+    struct agent *agent;
+    bool asked_agent;
+    int timeout;
+    struct buffer description;
+};
+
+static void describe(struct keyring *keyring, const char *text)
+{
+    buffer_printf(&keyring->description, "%s%s", keyring->description.length ? "; " : "", text);
+}
+
+static void add_offer(struct keyring *keyring, struct blob public, const char *algorithm,
+                      const struct private_key *file)
+{
+    struct offer *offer = xcalloc(1, sizeof(*offer));
+
+    offer->file = file;
+    buffer_add(&offer->public, public.bytes, public.length);
+    if (algorithm) {
+        blob_take_string(&public);
+        blob_put_text(&offer->shown, algorithm);
+    }
+    buffer_add(&offer->shown, public.bytes, public.length);
+    *APPEND(&keyring->offers) = offer;
+}
+
+static void add_key(struct keyring *keyring, struct blob public, const struct private_key *file)
+{
+    struct blob rest = public;
+
+    /* libssh2 1.10 names the signature after the key, and OpenSSH refuses "ssh-rsa" signatures.
+     * It takes the key under the signature's name; Dropbear takes only the plain one. */
+    if (blob_is(blob_take_string(&rest), "ssh-rsa") && !libssh2_version(0x010b00))
+        add_offer(keyring, public, "rsa-sha2-512", file);
+    add_offer(keyring, public, NULL, file);
+}
+
+static int add_file(struct keyring *keyring, const char *path, struct error *err)
+{
+    struct private_key *key = private_key_load(path, err);
+
+    if (!key)
+        return -1;
+    *APPEND(&keyring->files) = key;
+    add_key(keyring, blob_of(private_key_public(key)), key);
+    describe(keyring, path);
+    return 0;
+}
+
+static void add_usual_files(struct keyring *keyring, const char *home)
+{
+    static const char *const names[] = { "id_ed25519", "id_ecdsa", "id_rsa" };
+    struct error err;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        char *path = xasprintf("%s/.ssh/%s", home, names[i]);
+
+        if (add_file(keyring, path, &err) < 0 && err.kind != ERR_NOT_FOUND)
+            describe(keyring, err.text);
+        free(path);
+    }
+}
+
+static void add_agent(struct keyring *keyring)
+{
+    const char *path = getenv("SSH_AUTH_SOCK");
+    struct buffer keys = { 0 };
+    struct error err;
+
+    keyring->asked_agent = true;
+    if (!text_is_set(path))
+        return;
+    keyring->agent = agent_open(path, keyring->timeout, &err);
+    if (!keyring->agent || agent_list(keyring->agent, &keys, &err) < 0)
+        describe(keyring, err.text);
+    else
+        describe(keyring, keys.length ? "the keys in ssh-agent" : "ssh-agent holds no key");
+    for (struct blob list = blob_of(&keys); list.length;)
+        add_key(keyring, blob_take_string(&list), NULL);
+    buffer_free(&keys);
+}
+
+static int add_named_file(struct keyring *keyring, const char *path, struct error *err)
+{
+    if (add_file(keyring, path, err) == 0) {
+        keyring->asked_agent = true; /* the setting names the one key to use */
+        return 0;
+    }
+    if (err->kind != ERR_REFUSED)
+        return error_prefix(err, "ssh.identity");
+    describe(keyring, err->text);
+    return 0;
+}
+
+struct keyring *keyring_load(const struct ssh_settings *settings, const char *home,
+                             struct error *err)
+{
+    struct keyring *keyring = xcalloc(1, sizeof(*keyring));
+
+    keyring->timeout = (settings->connect_timeout + 1) / 2;
+    if (!settings->identity)
+        add_usual_files(keyring, home);
+    else if (add_named_file(keyring, settings->identity, err) < 0)
+        goto fail;
+    if (keyring_offer(keyring, 0))
+        return keyring;
+    if (keyring->description.length)
+        error_set(err, ERR_NOT_FOUND, "no SSH key can be used: %s", keyring_describe(keyring));
+    else
+        error_set(err, ERR_NOT_FOUND,
+                  "no SSH key in %s/.ssh and no ssh-agent; make one with ssh-keygen, or set "
+                  "ssh.identity in railyard.conf",
+                  home);
+fail:
+    keyring_free(keyring);
+    return NULL;
+}
+
+void keyring_free(struct keyring *keyring)
+{
+    if (!keyring)
+        return;
+    FOR_EACH (offer, &keyring->offers) {
+        buffer_free(&(*offer)->shown);
+        buffer_free(&(*offer)->public);
+        free(*offer);
+    }
+    FOR_EACH (file, &keyring->files)
+        private_key_free(*file);
+    free(keyring->offers.items);
+    free(keyring->files.items);
+    agent_close(keyring->agent);
+    buffer_free(&keyring->description);
+    free(keyring);
+}
+
+const struct buffer *keyring_offer(struct keyring *keyring, size_t n)
+{
+    if (n >= keyring->offers.count && !keyring->asked_agent)
+        add_agent(keyring);
+    return n < keyring->offers.count ? &keyring->offers.items[n]->shown : NULL;
+}
+
+/* The layout is in RFC 4252, section 7. */
+static struct blob algorithm_of(struct blob request)
+{
+    blob_take_string(&request); /* session id */
+    blob_take(&request, 1);
+    for (int i = 0; i < 3; i++) /* user, service, method */
+        blob_take_string(&request);
+    blob_take(&request, 1);
+    return blob_take_string(&request);
+}
+
+int keyring_sign(struct keyring *keyring, size_t n, struct blob request, struct buffer *signature,
+                 struct error *err)
+{
+    const struct offer *offer = keyring->offers.items[n];
+    struct blob algorithm = algorithm_of(request);
+
+    if (!offer->file)
+        return agent_sign(keyring->agent, blob_of(&offer->public), algorithm, request, signature,
+                          err);
+    if (!private_key_sign(offer->file, algorithm, request, signature))
+        return error_set(err, ERR_SYSTEM, "libcrypto cannot sign with %.*s", (int)algorithm.length,
+                         (const char *)algorithm.bytes);
+    return 0;
+}
+
+const char *keyring_describe(const struct keyring *keyring)
+{
+    return buffer_text(&keyring->description);
+}

@@ -1,0 +1,24 @@
+/* keyring.h - the keys that are offered to a node, in order: files first, then the agent's. */
+#pragma once
+
+#include "common/error.h"
+#include "engine/settings.h"
+#include "engine/ssh/blob.h"
+
+struct keyring;
+
+/* Fails if there is no key at all. Release the result with keyring_free(), which accepts NULL. */
+struct keyring *keyring_load(const struct ssh_settings *settings, const char *home,
+                             struct error *err);
+void keyring_free(struct keyring *keyring);
+
+/* The public key of the nth offer, or NULL after the last. The agent is asked only when the files
+ * have run out. */
+const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
+
+/* Signs the login request for the nth offer, by the algorithm that the request names. */
+int keyring_sign(struct keyring *keyring, size_t n, struct blob request, struct buffer *signature,
+                 struct error *err);
+
+/* Which keys were offered and which could not be, for a message. */
+const char *keyring_describe(const struct keyring *keyring);

@@ -1,0 +1,243 @@
+#include "engine/ssh/known_hosts.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <openssl/hmac.h>
+#include <string.h>
+
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/strlist.h"
+#include "common/text.h"
+
+struct entry {
+    struct known_key known;
+    struct strlist patterns; /* only of a line with wildcards or negations */
+    struct buffer salt, digest;
+};
+
+struct entries {
+    struct entry **items;
+    size_t count;
+};
+
+struct plain_name {
+    char *name;
+    struct known_keys keys;
+    UT_hash_handle hh;
+};
+
+struct known_hosts {
+    char *path;
+    struct entries all;
+    struct entries searched; /* hashed or with patterns: no index helps */
+    struct entries revoked;
+    struct plain_name *plain;
+};
+
+static char *lower_case(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text;
+}
+
+static void index_names(struct known_hosts *hosts, const char *field, const struct entry *entry)
+{
+    struct strlist names = { 0 };
+
+    strlist_split(&names, field, ",");
+    FOR_EACH (name, &names) {
+        struct plain_name *plain;
+
+        HASH_FIND_STR(hosts->plain, *name, plain);
+        if (!plain) {
+            plain = xcalloc(1, sizeof(*plain));
+            plain->name = xstrdup(*name);
+            HASH_ADD_KEYPTR(hh, hosts->plain, plain->name, strlen(plain->name), plain);
+        }
+        *APPEND(&plain->keys) = &entry->known;
+    }
+    strlist_free(&names);
+}
+
+/* "|1|SALT|DIGEST" */
+static bool read_hashed(struct entry *entry, const char *field)
+{
+    struct strlist parts = { 0 };
+    bool valid;
+
+    strlist_split(&parts, field, "|");
+    valid = parts.count == 3 && text_equal(parts.items[0], "1") &&
+            base64_decode(parts.items[1], &entry->salt) &&
+            base64_decode(parts.items[2], &entry->digest);
+    strlist_free(&parts);
+    return valid;
+}
+
+/* Of fnmatch's special characters OpenSSH has only * and ?. */
+static void read_patterns(struct entry *entry, const char *field)
+{
+    struct buffer escaped = { 0 };
+
+    for (const char *c = field; *c; c++) {
+        if (*c == '[' || *c == '\\')
+            buffer_add_char(&escaped, '\\');
+        buffer_add_char(&escaped, *c);
+    }
+    strlist_split(&entry->patterns, buffer_text(&escaped), ",");
+    buffer_free(&escaped);
+}
+
+/* The words are: hosts, key type, key. */
+static void add_entry(struct known_hosts *hosts, char **words, size_t count, unsigned line,
+                      bool revoked)
+{
+    struct entry *entry = xcalloc(1, sizeof(*entry));
+
+    *APPEND(&hosts->all) = entry;
+    entry->known = (struct known_key){ .path = hosts->path, .line = line };
+    if (count < 3 || !base64_decode(words[2], &entry->known.key))
+        buffer_free(&entry->known.key);
+    if (revoked) {
+        *APPEND(&hosts->revoked) = entry;
+    } else if (words[0][0] == '|') {
+        if (read_hashed(entry, words[0]))
+            *APPEND(&hosts->searched) = entry;
+    } else if (strpbrk(words[0], "*?!")) {
+        read_patterns(entry, lower_case(words[0]));
+        *APPEND(&hosts->searched) = entry;
+    } else {
+        index_names(hosts, lower_case(words[0]), entry);
+    }
+}
+
+/* Lines of @cert-authority are passed over: libssh2 cannot check a host certificate. */
+static void read_line(struct known_hosts *hosts, const char *text, unsigned line)
+{
+    struct strlist words = { 0 };
+
+    strlist_split(&words, text, " \t");
+    if (words.count > 1 && text_equal(words.items[0], "@revoked"))
+        add_entry(hosts, words.items + 1, words.count - 1, line, true);
+    else if (words.count && !strchr("#@", words.items[0][0]))
+        add_entry(hosts, words.items, words.count, line, false);
+    strlist_free(&words);
+}
+
+static int read_lines(struct known_hosts *hosts, struct buffer *content, struct error *err)
+{
+    char *rest = content->data;
+    unsigned line = 0;
+
+    if (strlen(buffer_text(content)) != content->length)
+        return error_set(err, ERR_INPUT, "%s holds NUL bytes: it is damaged, or not UTF-8",
+                         hosts->path);
+    if (rest && text_starts_with(rest, "\xef\xbb\xbf"))
+        rest += 3;
+    while (rest)
+        read_line(hosts, strsep(&rest, "\n"), ++line);
+    return 0;
+}
+
+struct known_hosts *known_hosts_load(const char *path, struct error *err)
+{
+    struct known_hosts *hosts = xcalloc(1, sizeof(*hosts));
+    struct buffer content = { 0 };
+
+    hosts->path = xstrdup(path);
+    if ((file_read(path, FILE_INPUT_LIMIT, &content, err) < 0 && err->kind != ERR_NOT_FOUND) ||
+        read_lines(hosts, &content, err) < 0) {
+        known_hosts_free(hosts);
+        hosts = NULL;
+    }
+    buffer_free(&content);
+    return hosts;
+}
+
+void known_hosts_free(struct known_hosts *hosts)
+{
+    struct plain_name *plain;
+
+    if (!hosts)
+        return;
+    plain = hosts->plain;
+    HASH_CLEAR(hh, hosts->plain);
+    while (plain) {
+        struct plain_name *next = plain->hh.next;
+
+        free(plain->name);
+        free(plain->keys.items);
+        free(plain);
+        plain = next;
+    }
+    FOR_EACH (entry, &hosts->all) {
+        buffer_free(&(*entry)->known.key);
+        buffer_free(&(*entry)->salt);
+        buffer_free(&(*entry)->digest);
+        strlist_free(&(*entry)->patterns);
+        free(*entry);
+    }
+    free(hosts->all.items);
+    free(hosts->searched.items);
+    free(hosts->revoked.items);
+    free(hosts->path);
+    free(hosts);
+}
+
+static bool digest_matches(const struct entry *entry, const char *host)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned size;
+
+    if (!HMAC(EVP_sha1(), buffer_text(&entry->salt), (int)entry->salt.length,
+              (const unsigned char *)host, strlen(host), digest, &size))
+        out_of_memory();
+    return size == entry->digest.length && memcmp(digest, entry->digest.data, size) == 0;
+}
+
+static bool patterns_match(const struct entry *entry, const char *host)
+{
+    bool matched = false;
+
+    FOR_EACH (pattern, &entry->patterns) {
+        bool negated = **pattern == '!';
+
+        if (fnmatch(*pattern + negated, host, 0) != 0)
+            continue;
+        if (negated)
+            return false;
+        matched = true;
+    }
+    return matched;
+}
+
+void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys)
+{
+    char *name = lower_case(xstrdup(host));
+    struct plain_name *plain;
+
+    HASH_FIND_STR(hosts->plain, name, plain);
+    if (plain)
+        FOR_EACH (key, &plain->keys)
+            *APPEND(keys) = *key;
+    FOR_EACH (entry, &hosts->searched)
+        if ((*entry)->patterns.count ? patterns_match(*entry, name) : digest_matches(*entry, name))
+            *APPEND(keys) = &(*entry)->known;
+    free(name);
+}
+
+bool known_key_is(const struct known_key *known, struct blob key)
+{
+    return key.length && known->key.length == key.length &&
+           memcmp(known->key.data, key.bytes, key.length) == 0;
+}
+
+const struct known_key *known_hosts_revocation(const struct known_hosts *hosts, struct blob key)
+{
+    FOR_EACH (entry, &hosts->revoked)
+        if (known_key_is(&(*entry)->known, key))
+            return &(*entry)->known;
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* known_hosts.h - one file in OpenSSH's format. libssh2's reader ignores @revoked and wildcards,
+ * and stops at the first line that it does not understand. */
+#pragma once
+
+#include "common/error.h"
+#include "engine/ssh/blob.h"
+
+struct known_hosts;
+
+struct known_key {
+    struct buffer key;
+    const char *path;
+    unsigned line;
+};
+
+/* The keys belong to their files. All zero is empty; free "items". */
+struct known_keys {
+    const struct known_key **items;
+    size_t count;
+};
+
+/* A missing file is an empty one. Release the result with known_hosts_free(), which accepts NULL.
+ */
+struct known_hosts *known_hosts_load(const char *path, struct error *err);
+void known_hosts_free(struct known_hosts *hosts);
+
+/* Appends the keys listed for a host, written as "name" or "[name]:port". A line with a damaged
+ * key counts, with an empty key, so that damage never makes a host look new. */
+void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys);
+
+/* The line that revokes the key, for whatever host, or NULL. */
+const struct known_key *known_hosts_revocation(const struct known_hosts *hosts, struct blob key);
+
+bool known_key_is(const struct known_key *known, struct blob key);

@@ -1,0 +1,150 @@
+/* The phases in which the node and Railyard prove who they are. */
+#include <string.h>
+
+#include "engine/ssh/session.h"
+
+/* Cheapest first: group exchange costs five hundred times the CPU of a curve. libssh2 leaves out
+ * the names that it does not know. */
+#define KEY_EXCHANGES                                                                              \
+    "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"        \
+    "ecdh-sha2-nistp521,diffie-hellman-group14-sha256,diffie-hellman-group16-sha512,"              \
+    "diffie-hellman-group18-sha512,diffie-hellman-group-exchange-sha256"
+
+#if LIBSSH2_VERSION_NUM >= 0x010b01
+#define set_callback(ssh, type, function)                                                          \
+    libssh2_session_callback_set2(ssh, type, (libssh2_cb_generic *)(function))
+#else
+#define set_callback(ssh, type, function)                                                          \
+    libssh2_session_callback_set(ssh, type, (void *)(function))
+#endif
+
+static ssize_t send_bytes(libssh2_socket_t fd, const void *bytes, size_t length, int flags,
+                          void **session)
+{
+    (void)fd, (void)flags;
+    return ssh_socket_send(&((struct ssh_session *)*session)->socket, bytes, length);
+}
+
+static ssize_t receive_bytes(libssh2_socket_t fd, void *bytes, size_t length, int flags,
+                             void **session)
+{
+    (void)fd, (void)flags;
+    return ssh_socket_receive(&((struct ssh_session *)*session)->socket, bytes, length);
+}
+
+static int set_up(struct ssh_session *session)
+{
+    char *algorithms;
+    int result;
+
+    session->ssh = libssh2_session_init_ex(NULL, NULL, NULL, session);
+    if (!session->ssh)
+        out_of_memory();
+    libssh2_session_set_blocking(session->ssh, 0);
+    set_callback(session->ssh, LIBSSH2_CALLBACK_SEND, send_bytes);
+    set_callback(session->ssh, LIBSSH2_CALLBACK_RECV, receive_bytes);
+    trust_find(session->client->trust, &session->host, &session->expected);
+    algorithms = trust_algorithms(&session->expected);
+    result = libssh2_session_method_pref(session->ssh, LIBSSH2_METHOD_HOSTKEY, algorithms);
+    free(algorithms);
+    return result < 0
+               ? result
+               : libssh2_session_method_pref(session->ssh, LIBSSH2_METHOD_KEX, KEY_EXCHANGES);
+}
+
+static struct blob host_key(const struct ssh_session *session)
+{
+    size_t length = 0;
+    const char *key = libssh2_session_hostkey(session->ssh, &length, NULL);
+
+    return (struct blob){ (const unsigned char *)(key ? key : ""), key ? length : 0 };
+}
+
+enum progress session_handshake(struct ssh_session *session)
+{
+    int result = session->ssh ? 0 : set_up(session);
+
+    if (result == 0)
+        result = libssh2_session_handshake(session->ssh, session->socket.fd);
+    if (result == LIBSSH2_ERROR_KEX_FAILURE)
+        return session_fail(
+            session,
+            "sshd and libssh2 %s share no key exchange, host key type, cipher or "
+            "MAC; give sshd an Ed25519 or ECDSA host key and allow "
+            "curve25519-sha256, aes256-ctr and hmac-sha2-256, or use libssh2 1.11.1",
+            libssh2_version(0));
+    if (result < 0)
+        return session_check(session, result);
+    if (trust_check(session->client->trust, &session->host, &session->expected, host_key(session),
+                    &session->failure) < 0)
+        return PROGRESS_FAILED;
+    session->first_offer = session->client->good_offer;
+    return PROGRESS_NEXT;
+}
+
+/* The key that worked last comes first, then the others in their order. */
+static size_t current_offer(const struct ssh_session *session)
+{
+    size_t tried = session->offers_tried;
+
+    return tried == 0 ? session->first_offer : tried <= session->first_offer ? tried - 1 : tried;
+}
+
+static int sign(LIBSSH2_SESSION *ssh, unsigned char **signature, size_t *signature_length,
+                const unsigned char *request, size_t length, void **context)
+{
+    struct ssh_session *session = *context;
+    struct buffer bytes = { 0 };
+
+    (void)ssh;
+    if (keyring_sign(session->client->keyring, current_offer(session),
+                     (struct blob){ request, length }, &bytes, &session->failure) < 0) {
+        buffer_free(&bytes);
+        return -1;
+    }
+    *signature_length = bytes.length;
+    *signature = (unsigned char *)buffer_take(&bytes);
+    return 0;
+}
+
+static enum progress no_key_fits(struct ssh_session *session)
+{
+    const struct ssh_client *client = session->client;
+    struct error signing = session->failure;
+
+    return session_fail(session,
+                        "the node accepts none of the keys for %s (tried %s%s%s); add one to that "
+                        "user's authorized_keys there",
+                        client->settings->user, keyring_describe(client->keyring),
+                        signing.kind ? "; " : "", signing.kind ? signing.text : "");
+}
+
+static enum progress logged_in(struct ssh_session *session)
+{
+    session->client->good_offer = current_offer(session);
+    /* Only now, so that a stranger at a mistyped address does not become the node. */
+    if (!session->expected.count && trust_remember(session->client->trust, &session->host,
+                                                   host_key(session), &session->failure) < 0)
+        return PROGRESS_FAILED;
+    return PROGRESS_NEXT;
+}
+
+enum progress session_login(struct ssh_session *session)
+{
+    for (;; session->offers_tried++) {
+        const struct buffer *key = keyring_offer(session->client->keyring, current_offer(session));
+        void *context = session;
+        int result;
+
+        if (!key)
+            return no_key_fits(session);
+        result = libssh2_userauth_publickey(session->ssh, session->client->settings->user,
+                                            (const unsigned char *)key->data, key->length, sign,
+                                            &context);
+        if (result == 0)
+            return logged_in(session);
+        if (result != LIBSSH2_ERROR_AUTHENTICATION_FAILED &&
+            result != LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED && result != LIBSSH2_ERROR_METHOD_NONE)
+            return session_check(session, result);
+    }
+}

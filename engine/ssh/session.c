@@ -1,0 +1,255 @@
+#include "engine/ssh/session.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { READ_BUDGET = 1 << 20, SILENCE_FACTOR = 3, MOST_ATTEMPTS = 6 };
+
+static const struct {
+    const char *activity;
+    phase_f *work;
+} phases[PHASE_COUNT] = {
+    [PHASE_RESOLVE] = { "looking up the name", session_resolve },
+    [PHASE_CONNECT] = { "connecting", session_connect },
+    [PHASE_HANDSHAKE] = { "exchanging SSH keys", session_handshake },
+    [PHASE_LOGIN] = { "logging in", session_login },
+    [PHASE_OPEN] = { "opening a channel", session_open },
+    [PHASE_EXEC] = { "asking for the command", session_exec },
+    [PHASE_RUN] = { "starting the command", session_run },
+    [PHASE_CLOSE] = { "waiting for the exit status", session_close },
+};
+
+static double silence_limit(const struct ssh_session *session)
+{
+    return SILENCE_FACTOR * session->client->settings->connect_timeout;
+}
+
+void ssh_session_expect(struct ssh_session *session, const char *activity, double seconds)
+{
+    /* The loop's own idea of now is stale after a blocking write, as to a pager. */
+    ev_now_update(session->client->loop);
+    session->activity = activity;
+    session->began = session->last_moved = ev_now(session->client->loop);
+    session->deadline = session->began + seconds;
+}
+
+static void enter(struct ssh_session *session, enum phase phase)
+{
+    session->phase = phase;
+    ssh_session_expect(session, phases[phase].activity,
+                       phase == PHASE_RUN ? silence_limit(session)
+                                          : session->client->settings->connect_timeout);
+}
+
+static void wake_at(struct ssh_session *session, ev_tstamp when)
+{
+    struct ev_loop *loop = session->client->loop;
+
+    ev_timer_stop(loop, &session->timer);
+    ev_timer_set(&session->timer, when - ev_now(loop), 0);
+    ev_timer_start(loop, &session->timer);
+}
+
+void session_wake(struct ssh_session *session)
+{
+    wake_at(session, 0);
+}
+
+void session_disconnect(struct ssh_session *session)
+{
+    ev_io_stop(session->client->loop, &session->io);
+    /* A goodbye keeps sshd's log quiet. Whether it arrives changes nothing. */
+    if (session->phase > PHASE_HANDSHAKE && !session->socket.failure &&
+        libssh2_session_disconnect(session->ssh, "done") == 0)
+        (void)ssh_socket_flush(&session->socket);
+    ssh_socket_close(&session->socket);
+    /* With the socket closed nothing can block, so this cannot ask to be called again. */
+    if (session->ssh)
+        (void)libssh2_session_free(session->ssh);
+    session->ssh = NULL;
+    session->channel = NULL;
+    free(session->expected.items);
+    session->expected = (struct known_keys){ 0 };
+}
+
+static void end(struct ssh_session *session, enum ssh_ending ending)
+{
+    const struct ssh_handlers *handlers = session->handlers;
+    struct error how = session->failure;
+    void *context = session->context;
+
+    if (session->lookup)
+        resolver_cancel(session->lookup);
+    ev_timer_stop(session->client->loop, &session->timer);
+    session_disconnect(session);
+    free(session);
+    handlers->ended(context, ending, how.text);
+}
+
+enum progress session_check(struct ssh_session *session, int result)
+{
+    char *text = NULL;
+
+    if (result == LIBSSH2_ERROR_EAGAIN)
+        return PROGRESS_WAIT;
+    if (result >= 0)
+        return PROGRESS_NEXT;
+    if (result == LIBSSH2_ERROR_SOCKET_DISCONNECT)
+        return session_fail(session, "the node closed the connection while %s", session->activity);
+    libssh2_session_last_error(session->ssh, &text, NULL, 0);
+    return session_fail(session, "SSH failed while %s: %s", session->activity,
+                        text ? text : "no cause given");
+}
+
+static ev_tstamp next_deadline(const struct ssh_session *session)
+{
+    ev_tstamp silence = session->last_moved + silence_limit(session);
+
+    return silence < session->deadline ? silence : session->deadline;
+}
+
+/* Turns a wait that has no prospect into a failure. */
+static enum progress judge_wait(struct ssh_session *session)
+{
+    ev_tstamp now = ev_now(session->client->loop);
+    int cause = session->socket.failure;
+
+    if (session->phase > PHASE_CONNECT && cause)
+        return session_fail(session, "the connection was lost while %s: %s", session->activity,
+                            cause == EPIPE ? "the node closed it" : strerror(cause));
+    if (now < next_deadline(session))
+        return PROGRESS_WAIT;
+    if (session->phase == PHASE_CONNECT)
+        return session_fail(session, "no answer on port %d in %.0f s",
+                            session->client->settings->port, session->deadline - session->began);
+    if (now < session->deadline)
+        return session_fail(session, "the node was silent for %.0f s while %s",
+                            silence_limit(session), session->activity);
+    return session_fail(session, "timed out after %.0f s while %s",
+                        session->deadline - session->began, session->activity);
+}
+
+/* Tries a name's next address; or the same one again, as sshd drops connections beyond its
+ * MaxStartups before it says a word. */
+static bool try_again(struct ssh_session *session)
+{
+    bool dropped = session->phase == PHASE_HANDSHAKE && session->socket.failure &&
+                   session->socket.received < 64 && ++session->attempts < MOST_ATTEMPTS;
+
+    if (dropped) {
+        double spread = 1 + (double)((uintptr_t)session / 16 % 97) / 97;
+
+        session->not_before =
+            ev_now(session->client->loop) + 0.03 * spread * (1U << session->attempts);
+    } else if (session->phase == PHASE_CONNECT && session->address + 1 < session->found.count) {
+        session->address++;
+    } else {
+        return false;
+    }
+    session_disconnect(session);
+    enter(session, PHASE_CONNECT);
+    session->deadline += dropped ? session->not_before - session->began : 0;
+    return true;
+}
+
+static void wait_for_events(struct ssh_session *session)
+{
+    struct ev_loop *loop = session->client->loop;
+    bool sending = session->phase == PHASE_CONNECT || session->socket.queue.length;
+    int events = EV_READ | (sending ? EV_WRITE : 0);
+
+    if (session->socket.fd >= 0 &&
+        (!ev_is_active(&session->io) || (session->io.events & (EV_READ | EV_WRITE)) != events)) {
+        ev_io_stop(loop, &session->io);
+        ev_io_set(&session->io, session->socket.fd, events);
+        ev_io_start(loop, &session->io);
+    }
+    wake_at(session,
+            session->not_before > ev_now(loop) ? session->not_before : next_deadline(session));
+}
+
+static enum progress work(struct ssh_session *session)
+{
+    enum progress progress = phases[session->phase].work(session);
+
+    if (progress != PROGRESS_WAIT)
+        return progress;
+    if (session->phase > PHASE_CONNECT && ssh_socket_flush(&session->socket) == 0)
+        ssh_socket_acknowledge(&session->socket);
+    return judge_wait(session);
+}
+
+/* The work comes before the look at the clock, so an answer that is waiting is never a timeout. */
+static void advance(struct ssh_session *session)
+{
+    while (!session->stopped) {
+        enum progress progress;
+
+        session->socket.budget = READ_BUDGET;
+        progress = work(session);
+        if (session->stopped)
+            break;
+        if (progress == PROGRESS_WAIT) {
+            wait_for_events(session);
+            return;
+        }
+        if (progress == PROGRESS_NEXT && session->phase == PHASE_CLOSE) {
+            end(session, SSH_EXITED);
+            return;
+        }
+        if (progress == PROGRESS_NEXT) {
+            enter(session, session->phase + 1);
+        } else if (!try_again(session)) {
+            end(session, session->phase < PHASE_RUN ? SSH_UNREACHABLE : SSH_LOST);
+            return;
+        }
+    }
+    error_set(&session->failure, ERR_NONE, "stopped while %s", session->activity);
+    end(session, SSH_STOPPED);
+}
+
+static void on_socket(struct ev_loop *loop, ev_io *io, int events)
+{
+    (void)loop, (void)events;
+    advance(io->data);
+}
+
+static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    advance(timer->data);
+}
+
+struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
+                                      const char *command, const struct ssh_handlers *handlers,
+                                      void *context)
+{
+    struct ssh_session *session = xmalloc(sizeof(*session));
+
+    *session = (struct ssh_session){
+        .client = client,
+        .host = { target->name, target->qualified_name, target->address },
+        .command = command,
+        .handlers = handlers,
+        .context = context,
+        .socket.fd = -1,
+    };
+    ev_init(&session->io, on_socket);
+    ev_init(&session->timer, on_timer);
+    session->io.data = session->timer.data = session;
+    enter(session, PHASE_RESOLVE);
+    session_wake(session);
+    return session;
+}
+
+void ssh_session_send(struct ssh_session *session, const char *bytes, size_t length)
+{
+    session->input = bytes;
+    session->input_length = length;
+}
+
+void ssh_session_stop(struct ssh_session *session)
+{
+    session->stopped = true;
+    session_wake(session);
+}

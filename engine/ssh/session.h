@@ -1,0 +1,79 @@
+/* session.h - the inside of a session. Private to this folder.
+ *
+ * A session goes through the phases in order. Each has a function that does what it can without
+ * blocking; session.c calls it whenever the socket or the timer wakes the session. */
+#pragma once
+
+#include <libssh2.h>
+
+#include "engine/ssh/client.h"
+#include "engine/ssh/socket.h"
+
+enum phase {
+    PHASE_RESOLVE,
+    PHASE_CONNECT,
+    PHASE_HANDSHAKE,
+    PHASE_LOGIN,
+    PHASE_OPEN,
+    PHASE_EXEC,
+    PHASE_RUN,
+    PHASE_CLOSE,
+    PHASE_COUNT,
+};
+
+enum progress {
+    PROGRESS_WAIT,
+    PROGRESS_NEXT,
+    PROGRESS_FAILED, /* "failure" says why */
+};
+
+struct ssh_session {
+    struct ssh_client *client;
+    struct host host;
+    const char *command;
+    const struct ssh_handlers *handlers;
+    void *context;
+
+    enum phase phase;
+    const char *activity;
+    ev_tstamp began, deadline; /* of the activity */
+    ev_tstamp last_moved;
+    ev_tstamp not_before; /* the pause before another attempt */
+    ev_io io;
+    ev_timer timer;
+    bool stopped;
+    struct error failure;
+
+    struct lookup *lookup;
+    struct lookup_result found;
+    size_t address; /* which of those found */
+    struct address_text address_text;
+    unsigned attempts;
+    struct ssh_socket socket;
+
+    LIBSSH2_SESSION *ssh;
+    struct known_keys expected;
+    size_t first_offer, offers_tried;
+
+    LIBSSH2_CHANNEL *channel;
+    const char *input;
+    size_t input_length;
+};
+
+typedef enum progress phase_f(struct ssh_session *session);
+
+phase_f session_resolve, session_connect;                       /* connect.c */
+phase_f session_handshake, session_login;                       /* login.c */
+phase_f session_open, session_exec, session_run, session_close; /* channel.c */
+
+/* Has the loop call the current phase again. */
+void session_wake(struct ssh_session *session);
+
+/* Drops the connection, and leaves the session ready to make another. */
+void session_disconnect(struct ssh_session *session);
+
+/* Turns the result of a libssh2 call into progress. */
+enum progress session_check(struct ssh_session *session, int result);
+
+#define session_fail(session, ...)                                                                 \
+    (error_format(&(session)->failure, ERR_SYSTEM, __VA_ARGS__), PROGRESS_FAILED)

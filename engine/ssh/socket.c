@@ -1,0 +1,121 @@
+#include "engine/ssh/socket.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Far above what the session ever queues; only a peer that asks and never reads gets here. */
+enum { QUEUE_LIMIT = 4 << 20 };
+
+static int fail(struct ssh_socket *socket, int cause)
+{
+    if (!socket->failure)
+        socket->failure = cause;
+    return -1;
+}
+
+static int switch_on(const struct ssh_socket *socket, int option)
+{
+    int on = 1;
+
+    return setsockopt(socket->fd, IPPROTO_TCP, option, &on, sizeof(on));
+}
+
+static int open_stream(int family)
+{
+    return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+int ssh_socket_open(struct ssh_socket *socket, const struct address *address, int port)
+{
+    struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htons((uint16_t)port) };
+    struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = ipv4.sin_port };
+    bool six = address->version == 6;
+    const struct sockaddr *peer = six ? (const void *)&ipv6 : &ipv4;
+
+    memcpy(six ? (void *)&ipv6.sin6_addr : &ipv4.sin_addr, address->bytes, address_size(address));
+    *socket = (struct ssh_socket){ .fd = open_stream(six ? AF_INET6 : AF_INET) };
+    if (socket->fd < 0 || switch_on(socket, TCP_NODELAY) < 0 ||
+        (connect(socket->fd, peer, six ? sizeof(ipv6) : sizeof(ipv4)) < 0 && errno != EINPROGRESS))
+        return fail(socket, errno);
+    return 0;
+}
+
+int ssh_socket_connected(struct ssh_socket *socket)
+{
+    struct pollfd writable = { socket->fd, POLLOUT };
+    socklen_t size = sizeof(int);
+    int cause;
+
+    if (socket->failure)
+        return -1;
+    if (poll(&writable, 1, 0) <= 0)
+        return 0;
+    if (getsockopt(socket->fd, SOL_SOCKET, SO_ERROR, &cause, &size) < 0)
+        cause = errno;
+    return cause ? fail(socket, cause) : 1;
+}
+
+int ssh_socket_flush(struct ssh_socket *socket)
+{
+    ssize_t sent;
+
+    if (!socket->queue.length)
+        return 0;
+    sent = send(socket->fd, socket->queue.data, socket->queue.length, MSG_NOSIGNAL);
+    if (sent < 0)
+        return errno == EAGAIN || errno == EINTR ? 0 : fail(socket, errno);
+    buffer_drop_front(&socket->queue, (size_t)sent);
+    return 0;
+}
+
+ssize_t ssh_socket_send(struct ssh_socket *socket, const void *bytes, size_t length)
+{
+    if (socket->fd < 0)
+        return -EPIPE;
+    if (socket->queue.length > QUEUE_LIMIT) {
+        fail(socket, ENOBUFS);
+        return -ENOBUFS;
+    }
+    buffer_add(&socket->queue, bytes, length);
+    return (ssize_t)length;
+}
+
+ssize_t ssh_socket_receive(struct ssh_socket *socket, void *bytes, size_t length)
+{
+    ssize_t got;
+
+    if (socket->fd < 0)
+        return -EPIPE;
+    if (!socket->budget)
+        return -EAGAIN;
+    got = recv(socket->fd, bytes, length < socket->budget ? length : socket->budget, 0);
+    if (got > 0) {
+        socket->budget -= (size_t)got;
+        socket->received += (size_t)got;
+        return got;
+    }
+    /* The end is kept from libssh2, which would hold back the data that came before it. */
+    if (got == 0 || (errno != EAGAIN && errno != EINTR))
+        fail(socket, got == 0 ? EPIPE : errno);
+    socket->budget = 0;
+    return -EAGAIN;
+}
+
+void ssh_socket_acknowledge(struct ssh_socket *socket)
+{
+    if (switch_on(socket, TCP_QUICKACK) < 0)
+        fail(socket, errno);
+}
+
+void ssh_socket_close(struct ssh_socket *socket)
+{
+    if (socket->fd >= 0)
+        close(socket->fd);
+    socket->fd = -1;
+    buffer_free(&socket->queue);
+}

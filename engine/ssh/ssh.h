@@ -1,0 +1,53 @@
+/* ssh.h - commands on many nodes at once: non-blocking SSH sessions on one event loop.
+ * Handlers are called only from the loop, never from within the calls below. */
+#pragma once
+
+#include <ev.h>
+
+#include "common/error.h"
+#include "engine/settings.h"
+
+struct ssh_client;
+struct ssh_session;
+
+struct ssh_target {
+    const char *name;
+    const char *qualified_name; /* or NULL */
+    const char *address;        /* NULL: look up the name */
+};
+
+enum ssh_ending {
+    SSH_UNREACHABLE, /* the command was not started */
+    SSH_LOST,        /* it was, but how it ended is not known */
+    SSH_EXITED,
+    SSH_STOPPED, /* by ssh_session_stop() */
+};
+
+struct ssh_handlers {
+    void (*output)(void *context, const char *bytes, size_t length);
+    void (*error_output)(void *context, const char *bytes, size_t length);
+
+    /* The last call; the session is gone. "how" says in words what happened. */
+    void (*ended)(void *context, enum ssh_ending ending, const char *how);
+};
+
+/* Loads the keys and the known hosts. The settings must outlive the client.
+ * Release the result with ssh_client_free(), which accepts NULL, once all sessions have ended. */
+struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,
+                                     struct error *err);
+void ssh_client_free(struct ssh_client *client);
+
+/* The texts and the handlers must outlive the session. */
+struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
+                                      const char *command, const struct ssh_handlers *handlers,
+                                      void *context);
+
+/* Sends to the command's standard input, from an output handler. The bytes are not copied, and
+ * they replace any that are still unsent. */
+void ssh_session_send(struct ssh_session *session, const char *bytes, size_t length);
+
+/* Names what the command is doing, as in "sending the job", and gives that a deadline. Apart from
+ * it, a session is lost after three times ssh.connect_timeout in which nothing moved. */
+void ssh_session_expect(struct ssh_session *session, const char *activity, double seconds);
+
+void ssh_session_stop(struct ssh_session *session);

@@ -1,0 +1,233 @@
+#include "engine/ssh/trust.h"
+
+#include <fcntl.h>
+#include <openssl/sha.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/strlist.h"
+#include "common/text.h"
+
+enum { OWN_FILE, USERS_FILE, FILE_COUNT, USUAL_PORT = 22 };
+
+struct trust {
+    char *paths[FILE_COUNT];
+    struct known_hosts *files[FILE_COUNT];
+    int port;
+    bool strict;
+};
+
+struct trust *trust_load(const struct settings *settings, const char *home, struct error *err)
+{
+    struct trust *trust = xcalloc(1, sizeof(*trust));
+    const char *named = settings->ssh.known_hosts;
+
+    trust->port = settings->ssh.port;
+    trust->strict = text_equal(settings->ssh.host_keys, "strict");
+    trust->paths[OWN_FILE] = xasprintf("%s/known_hosts", settings->state_folder);
+    trust->paths[USERS_FILE] = named ? xstrdup(named) : xasprintf("%s/.ssh/known_hosts", home);
+    /* A mistyped path would make every node look new. */
+    if (named && access(named, F_OK) < 0) {
+        error_errno(err, "ssh.known_hosts: cannot read %s", named);
+        goto fail;
+    }
+    for (int i = 0; i < FILE_COUNT; i++) {
+        trust->files[i] = known_hosts_load(trust->paths[i], err);
+        if (!trust->files[i])
+            goto fail;
+    }
+    return trust;
+fail:
+    trust_free(trust);
+    return NULL;
+}
+
+void trust_free(struct trust *trust)
+{
+    for (int i = 0; trust && i < FILE_COUNT; i++) {
+        known_hosts_free(trust->files[i]);
+        free(trust->paths[i]);
+    }
+    free(trust);
+}
+
+static char *with_port(const char *name, int port)
+{
+    return port == USUAL_PORT ? xstrdup(name) : xasprintf("[%s]:%d", name, port);
+}
+
+static void find_name(const struct known_hosts *file, const char *name, int port,
+                      struct known_keys *keys)
+{
+    char *written = name ? with_port(name, port) : NULL;
+
+    if (written)
+        known_hosts_find(file, written, keys);
+    free(written);
+}
+
+static void find_at_port(const struct trust *trust, const struct host *host, int port,
+                         struct known_keys *keys)
+{
+    for (int i = 0; !keys->count && i < FILE_COUNT; i++) {
+        find_name(trust->files[i], host->name, port, keys);
+        find_name(trust->files[i], host->qualified_name, port, keys);
+    }
+    for (int i = 0; !keys->count && i < FILE_COUNT; i++)
+        find_name(trust->files[i], host->address, port, keys);
+}
+
+void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected)
+{
+    find_at_port(trust, host, trust->port, expected);
+    if (trust->port != USUAL_PORT)
+        find_at_port(trust, host, USUAL_PORT, expected);
+}
+
+static struct blob type_of(struct blob key)
+{
+    return blob_take_string(&key);
+}
+
+char *trust_algorithms(const struct known_keys *expected)
+{
+    static const struct {
+        const char *key_type, *algorithms;
+    } types[] = {
+        { "ssh-ed25519", "ssh-ed25519" },
+        { "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp256" },
+        { "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp384" },
+        { "ecdsa-sha2-nistp521", "ecdsa-sha2-nistp521" },
+        { "ssh-rsa", "rsa-sha2-512,rsa-sha2-256,ssh-rsa" },
+    };
+    struct strlist order = { 0 };
+    char *list;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        FOR_EACH (known, expected)
+            if (blob_is(type_of(blob_of(&(*known)->key)), types[i].key_type))
+                strlist_add_once(&order, types[i].algorithms);
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        strlist_add_once(&order, types[i].algorithms);
+    list = strlist_join(&order, ",");
+    strlist_free(&order);
+    return list;
+}
+
+/* As ssh-keygen -l shows it. */
+static char *fingerprint(struct blob key)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char *text;
+
+    if (!SHA256(key.bytes, key.length, digest))
+        out_of_memory();
+    text = base64_encode(digest, sizeof(digest));
+    text[strcspn(text, "=")] = '\0';
+    return text;
+}
+
+static const struct known_key *of_same_type(const struct known_keys *expected, struct blob key)
+{
+    char *type = xstrndup((const char *)type_of(key).bytes, type_of(key).length);
+    const struct known_key *found = NULL;
+
+    for (size_t i = expected->count; i-- > 0;)
+        if (blob_is(type_of(blob_of(&expected->items[i]->key)), type))
+            found = expected->items[i];
+    free(type);
+    return found;
+}
+
+static int refuse(const struct trust *trust, const struct host *host,
+                  const struct known_keys *expected, struct blob key, struct error *err)
+{
+    const struct known_key *changed = of_same_type(expected, key);
+    const struct known_key *first = expected->count ? expected->items[0] : NULL;
+    struct blob type = type_of(key);
+    char *shown = fingerprint(key);
+
+    if (changed)
+        error_set(err, ERR_REFUSED,
+                  "the host key has changed: %s shows SHA256:%s, not the key at %s:%u; nothing "
+                  "was sent. If %s was reinstalled, delete that line; else check its ip",
+                  host->address, shown, changed->path, changed->line, host->name);
+    else if (first)
+        error_set(err, ERR_REFUSED,
+                  "the host key cannot be checked: %s shows the %.*s key SHA256:%s, and the key at "
+                  "%s:%u is damaged or of a type that it and libssh2 do not share; nothing was "
+                  "sent. If the key is right, add it to that file",
+                  host->address, (int)type.length, (const char *)type.bytes, shown, first->path,
+                  first->line);
+    else
+        error_set(
+            err, ERR_REFUSED,
+            "the host key SHA256:%s is not known and ssh.host_keys is \"strict\"; add it to %s",
+            shown, trust->paths[USERS_FILE]);
+    free(shown);
+    return -1;
+}
+
+int trust_check(const struct trust *trust, const struct host *host,
+                const struct known_keys *expected, struct blob key, struct error *err)
+{
+    for (int i = 0; i < FILE_COUNT; i++) {
+        const struct known_key *revoked = known_hosts_revocation(trust->files[i], key);
+
+        if (revoked)
+            return error_set(err, ERR_REFUSED, "the host key is revoked at %s:%u; nothing was sent",
+                             revoked->path, revoked->line);
+    }
+    FOR_EACH (known, expected)
+        if (known_key_is(*known, key))
+            return 0;
+    return expected->count || trust->strict ? refuse(trust, host, expected, key, err) : 0;
+}
+
+/* Whole or not at all, and on a line of its own even after an editor left none at the end. */
+static int append_line(int fd, const char *line)
+{
+    char last = '\n';
+    off_t size;
+
+    if (flock(fd, LOCK_EX) < 0)
+        return -1;
+    size = lseek(fd, 0, SEEK_END);
+    if (size < 0 || (size > 0 && pread(fd, &last, 1, size - 1) < 0))
+        return -1;
+    if ((last == '\n' || file_write_all(fd, "\n", 1) == 0) &&
+        file_write_all(fd, line, strlen(line)) == 0)
+        return 0;
+    return ftruncate(fd, size) < 0 ? -2 : -1;
+}
+
+int trust_remember(const struct trust *trust, const struct host *host, struct blob key,
+                   struct error *err)
+{
+    const char *path = trust->paths[OWN_FILE];
+    char *name = with_port(host->name, trust->port),
+         *encoded = base64_encode(key.bytes, key.length);
+    struct blob type = type_of(key);
+    char *line =
+        xasprintf("%s %.*s %s\n", name, (int)type.length, (const char *)type.bytes, encoded);
+    int fd = -1, result = 0;
+
+    /* The name and the type become fields of a line, where these would be syntax. */
+    if (strpbrk(host->name, "*?!,|#@" TEXT_BLANKS) ||
+        strspn(line + strlen(name) + 1, TEXT_LETTERS TEXT_DIGITS "-") != type.length) {
+        result = error_set(err, ERR_INPUT, "the name or its key cannot be written to %s", path);
+    } else {
+        fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+        if (fd < 0 || append_line(fd, line) < 0)
+            result = error_errno(err, "cannot record the new host key in %s", path);
+    }
+    if (fd >= 0 && close(fd) < 0 && result == 0)
+        result = error_errno(err, "cannot record the new host key in %s", path);
+    free(name);
+    free(encoded);
+    free(line);
+    return result;
+}

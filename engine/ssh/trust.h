@@ -1,0 +1,33 @@
+/* trust.h - whether a host key is the node's.
+ *
+ * Entries under the node's names decide; only without any do those under its address. Else a
+ * mistyped ip would pass for the node whose address it is. Railyard's own file comes first. */
+#pragma once
+
+#include "engine/settings.h"
+#include "engine/ssh/known_hosts.h"
+
+struct trust;
+
+struct host {
+    const char *name;
+    const char *qualified_name; /* or NULL */
+    const char *address;
+};
+
+/* Release the result with trust_free(), which accepts NULL. */
+struct trust *trust_load(const struct settings *settings, const char *home, struct error *err);
+void trust_free(struct trust *trust);
+
+/* Appends the entries that decide; none for a new host. */
+void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected);
+
+/* Host key algorithms, those of the expected keys first. The caller frees the list. */
+char *trust_algorithms(const struct known_keys *expected) NEVER_NULL;
+
+int trust_check(const struct trust *trust, const struct host *host,
+                const struct known_keys *expected, struct blob key, struct error *err);
+
+/* Adds a new host to Railyard's own file. */
+int trust_remember(const struct trust *trust, const struct host *host, struct blob key,
+                   struct error *err);
