@@ -55,7 +55,7 @@ soon() {
 }
 
 # Runs the functions before_each and after_each too, where the script has them.
-run_one() (
+run_one() {
     set -eE
     trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
     cd "$WORK"
@@ -64,7 +64,7 @@ run_one() (
     [[ $(type -t after_each) != function ]] || trap after_each EXIT
     [[ $(type -t before_each) != function ]] || before_each
     "$1"
-)
+}
 
 run_tests() {
     local name log started count=0 failures=0
@@ -73,7 +73,7 @@ run_tests() {
         [[ $name =~ ${TEST_ONLY:-.} ]] || continue
         WORK=$(mktemp -d) started=$SECONDS
         # Not the condition of an "if", which would switch "set -e" off inside.
-        run_one "$name" >"$log" 2>&1 </dev/null
+        (run_one "$name") >"$log" 2>&1 </dev/null
         # shellcheck disable=SC2181
         if (($? == 0)); then
             echo "ok $((++count)) - $name ($((SECONDS - started)) s)"

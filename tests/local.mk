@@ -9,10 +9,10 @@ clean-local:
 	rm -rf '$(STAGE)' tests/stage.stamp
 
 AM_TESTS_ENVIRONMENT = \
-	export PATH='$(STAGE)$(verbdir):$(STAGE)$(bindir):$(STAGE)$(nodedir)':"$$PATH";
+	export STAGE='$(STAGE)' PATH='$(STAGE)$(verbdir):$(STAGE)$(bindir):$(STAGE)$(nodedir)':"$$PATH";
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 EXTRA_DIST += tests/lib.sh tests/unit/unit.h
 
-include tests/definitions.mk
 include tests/runs.mk
+include tests/definitions.mk

@@ -1,0 +1,126 @@
+#!/bin/bash
+# Host keys and login keys, against real sshd.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_cluster 3
+
+known=/root/.ssh/known_hosts
+
+before_each() { define_nodes; }
+after_each() { [[ ! ${SSH_AGENT_PID:-} ]] || kill -KILL "$SSH_AGENT_PID"; }
+
+key_of() { cut -d' ' -f1,2 "$(root_of "$1")/etc/ssh/ssh_host_${2:-ed25519}_key.pub"; }
+
+# refused NODE WORDS: the run fails for that reason, and sends nothing.
+refused() {
+    fails updatenode "$1" confignics
+    contains "$err" "$1: unreachable: "
+    contains "$err" "$2"
+    untouched "$1"
+}
+
+# only_key FILE SSH-KEYGEN-OPTION...: root's one key, which n1 accepts.
+only_key() {
+    rm -f /root/.ssh/id_*
+    ssh-keygen -q -f "/root/.ssh/$1" "${@:2}"
+    cat "/root/.ssh/$1.pub" >>"$(root_of n1)/root/.ssh/authorized_keys"
+}
+
+test_a_changed_key_is_refused_however_it_is_listed() {
+    local names
+    chdef -t site domain=hpc.test
+    for names in n1 N1 n1.hpc.test 10.99.1.2 'n?' '*.hpc.test,!n2.*'; do
+        printf 'a line that means nothing\n%s %s\n' "$names" "$(key_of n2)" >$known
+        refused n1 "the host key has changed"
+        contains "$err" "$known:2"
+    done
+    echo "n1 $(key_of n2)" >$known
+    ssh-keygen -q -H -f $known
+    refused n1 "$(ssh-keygen -l -f "$(root_of n1)/etc/ssh/ssh_host_ed25519_key.pub" | cut -d' ' -f2)"
+    [[ ! -e $RAILYARD_STATE/known_hosts ]]
+}
+
+test_an_address_of_another_node_is_noticed() {
+    chdef n1 ip=10.99.1.3 2>/dev/null
+    refused n1 'the host key has changed'
+    untouched n2
+}
+
+test_a_revoked_or_damaged_key_is_refused() {
+    echo "@revoked * $(key_of n1)" >>$known
+    refused n1 'revoked'
+    echo 'n1 ssh-ed25519 cut-sh' >$known
+    refused n1 'cannot be checked'
+}
+
+test_a_new_key_is_remembered_unless_strict() {
+    : >$known
+    settings 'host_keys = "strict";'
+    refused n1 'is not known'
+    settings ''
+    succeeds updatenode n1 confignics
+    equal "$(<"$RAILYARD_STATE/known_hosts")|$(<$known)" "n1 $(key_of n1)|"
+    chdef n1 ip=10.99.1.3 2>/dev/null
+    fails updatenode n1 confignics
+    contains "$err" "$RAILYARD_STATE/known_hosts:1"
+}
+
+test_the_known_type_of_several_is_chosen_and_one_port_can_differ() {
+    on n3 ssh-keygen -q -t ecdsa -N '' -f /etc/ssh/ssh_host_ecdsa_key
+    on n3 /usr/sbin/sshd -p 2222 -o PidFile=none -h /etc/ssh/ssh_host_ecdsa_key -o MaxStartups=1
+    settings 'port = 2222; host_keys = "strict";'
+    for type in ecdsa ed25519; do
+        printf '[n3]:2222 %s\r\n' "$(key_of n3 $type)" >$known
+        soon updatenode n3 confignics
+    done
+    # Beyond MaxStartups sshd drops connections, which are then tried again.
+    mkdef 'twin[1-3]' groups=twins ip=10.99.1.4 2>/dev/null
+    settings 'port = 2222;'
+    succeeds updatenode twins configib
+}
+
+test_no_common_cipher_is_explained() {
+    on n2 /usr/sbin/sshd -p 2223 -o PidFile=none -o KexAlgorithms=sntrup761x25519-sha512@openssh.com
+    soon bash -c 'exec 3<>/dev/tcp/n2/2223'
+    settings 'port = 2223;'
+    refused n2 'share no key exchange'
+}
+
+test_every_kind_of_login_key_works() {
+    local kind
+    for kind in 'rsa -b 2048' 'rsa -b 2048 -m PEM' ecdsa 'ecdsa -b 521' 'ecdsa -b 384 -m PEM'; do
+        # shellcheck disable=SC2086  # a list of words
+        only_key "id_${kind%% *}" -N '' -t $kind
+        succeeds updatenode n1 confignics
+    done
+    refused n2 'accepts none of the keys for root (tried /root/.ssh/id_ecdsa)'
+}
+
+test_a_later_key_is_tried_and_a_named_one_alone() {
+    only_key id_rsa -N '' -t rsa -b 2048
+    cp /run/ssh-as-found/id_ed25519 /root/.ssh/other
+    ssh-keygen -q -t ed25519 -N '' -f /root/.ssh/id_ed25519
+    succeeds updatenode n1 confignics
+    settings 'identity = "/root/.ssh/other";'
+    succeeds updatenode n2 confignics
+    settings 'identity = "/root/.ssh/id_ed25519.pub";'
+    fails updatenode n1 confignics
+    contains "$err" 'is not a private'
+}
+
+test_a_key_with_a_passphrase_works_through_the_agent() {
+    only_key id_rsa -N '' -t rsa -b 2048
+    cp /root/.ssh/id_rsa bare
+    ssh-keygen -q -p -N 'a secret' -f /root/.ssh/id_rsa
+    fails updatenode n1 confignics
+    contains "$err" 'has a passphrase; load it with ssh-add'
+    eval "$(ssh-agent -s -a "$WORK/agent")"
+    ssh-add bare
+    succeeds updatenode n1 confignics
+    kill -STOP "$SSH_AGENT_PID"
+    settings 'connect_timeout = 1;'
+    fails updatenode n1 confignics
+    contains "$err" 'ssh-agent does not answer'
+}
+
+run_tests

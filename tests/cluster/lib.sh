@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Helpers for scripts that run on the management host of a cluster of namespaces with real sshd.
+# Node nI has the address 10.99.1.(I+1), and a spare link eth1.
+# shellcheck source=../lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+# enter_cluster NODES [PACKAGE]...: starts the calling script again, inside a cluster.
+enter_cluster() {
+    local tool node pid
+    PATH=$PATH:/usr/sbin:/sbin
+    node_count=$1
+    if [[ ! -d /run/minicluster ]]; then
+        ((EUID == 0)) || skip 'a cluster of namespaces needs root'
+        unshare --mount --net true || skip 'namespaces are not allowed here'
+        for tool in apt-get busybox ip jq ping ssh-keygen; do
+            command -v $tool >/dev/null || skip "$tool is missing; ./dev test installs it on Debian 12"
+        done
+        MINICLUSTER_PACKAGES=${*:2} exec "$TESTS_DIR/rigs/minicluster" "$1" bash "$(realpath "$0")"
+    fi
+    declare -gA sshd_of
+    for node in $(seq -f n%g "$node_count"); do
+        for pid in $(ip netns pids "$node"); do
+            [[ $(<"/proc/$pid/comm") != sshd ]] || sshd_of[$node]=$pid
+        done
+    done
+    cp -a /root/.ssh /run/ssh-as-found
+}
+
+# on NODE COMMAND...: without SSH.
+on() { nsenter --all --target "${sshd_of[$1]}" "${@:2}"; }
+root_of() { echo "/proc/${sshd_of[$1]}/root"; }
+
+settings() { echo "ssh = { $* };" >"$RAILYARD_CONFIG"; }
+
+# Every node gets 10.50.0.I on eth1, and has not been visited yet.
+define_nodes() {
+    local node
+    rm -f /root/.ssh/*
+    cp -a /run/ssh-as-found/. /root/.ssh
+    for node in "${!sshd_of[@]}"; do
+        rm -rf "$(root_of "$node")/var/lib/railyard-node"
+        ip -n "$node" -batch - <<<$'address flush dev eth1\nlink set eth1 down'
+    done
+    mkdef -t network data net=10.50.0.0 mask=255.255.0.0
+    # shellcheck disable=SC2016  # Railyard's expressions, not the shell's
+    mkdef "n1-n$node_count" groups=all 'ip=|10.99.1.($1+1)|' 'nicips.eth1=|10.50.0.($1)|' nictypes.eth1=ethernet
+}
+
+# results: "NODE RESULT" for each line of --json in $out, sorted, on one line.
+results() { jq -r '.node + " " + .result' <<<"$out" | sort -V | paste -sd,; }
+cause_of() { jq -r --arg node "$1" 'select(.node == $node).cause' <<<"$out"; }
+status_of() { lsdef "$1" -c -i updatestatus | cut -d= -f2; }
+was_visited() { [[ -e $(root_of "$1")/var/lib/railyard-node ]]; }
+untouched() { ! was_visited "$1" || fail "$1 was touched"; }

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Helpers for scripts that run in the emulated guest. There the node has the adapter sim0 (ib0 and
+# ib1); its peer on both rails has sim1, in the namespace "peer".
+# shellcheck source=../lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+# enter_guest "PACKAGES" [IBVM-OPTION]...: starts the calling script again, inside a guest.
+enter_guest() {
+    local tool layer
+    [[ -e /run/ibvm/job ]] && return
+    PATH=$PATH:/usr/sbin:/sbin
+    [[ $(uname -m) == x86_64 ]] || skip 'the guest needs an x86_64 host'
+    for tool in apt-get qemu-system-x86_64 busybox cpio modprobe xz gcc-12 ip ping ssh-keygen jq; do
+        command -v $tool >/dev/null || skip "$tool is missing; ./dev test installs it on Debian 12"
+    done
+    # shellcheck disable=SC2086  # a list of words
+    layer=$("$TESTS_DIR/rigs/unpack" $1) || skip "cannot fetch $1 for the guest"
+    exec "$TESTS_DIR/rigs/ibvm/ibvm" --hcas 0 --timeout 1500 --layer "$layer" "${@:2}" \
+        "CI=${CI:-}" "TEST_ONLY=${TEST_ONLY:-}" "TEST_FULL=${TEST_FULL:-}" bash "$(realpath "$0")"
+}
+
+peer() { ip netns exec peer "$@"; }
+
+# hardware [SIMHCA-PARAMETER]...: new adapters, and a node that Railyard has never configured.
+hardware() {
+    [[ ! -e /sys/module/simhca ]] || rmmod simhca
+    [[ ! -e /var/lib/railyard-node/ledger.json ]] || rm /var/lib/railyard-node/ledger.json
+    [[ -e /sys/module/ib_ipoib ]] || modprobe ib_ipoib
+    insmod /run/ibvm/simhca.ko "$@"
+}
+
+# with_peer [SIMHCA-PARAMETER]...: the same, with the peer at 10.36.227.1 and 10.36.227.129.
+with_peer() {
+    local rails
+    hardware hcas=2 "$@"
+    [[ -e /run/netns/peer ]] || ip netns add peer
+    rails=(/sys/class/infiniband/sim1/device/net/*)
+    ip -batch - <<END
+link set ${rails[0]##*/} netns peer name rail0
+link set ${rails[1]##*/} netns peer name rail1
+END
+    ip -n peer -batch - <<END
+address add 10.36.227.1/25 dev rail0
+address add 10.36.227.129/25 dev rail1
+link set rail0 up
+link set rail1 up
+END
+}
+
+# port NUMBER state|pkeys|fabric VALUE: changes a port of sim0.
+port() { echo "$3" >"/sys/class/infiniband/sim0/ports/$1/sim/$2"; }
+
+# As xCAT would export them for a node with two rails.
+two_rails() {
+    export NICIPS='ib0!10.36.227.4,ib1!10.36.227.131' NICTYPES='ib0!Infiniband,ib1!infiniband'
+    export NICNETWORKS='ib0!ipoib0,ib1!ipoib1' NETWORKS_LINES=2
+    export NETWORKS_LINE1='netname=ipoib0||net=10.36.227.0||mask=255.255.255.128||gateway=||mtu='
+    export NETWORKS_LINE2='netname=ipoib1||net=10.36.227.128||mask=255.255.255.128||gateway=||mtu='
+}
+
+reaches() { soon ping -q -c1 -W1 "$@"; }
+
+# Makes the guest the node 10.1.0.4, with sshd. Its management node is the namespace "mgmt".
+start_sshd() {
+    [[ -e /run/netns/mgmt ]] && return
+    # Root gets a home and a shell without the host's start-up files.
+    sed -i -e '/^sshd:/d' -e 's|^root:.*|root:*:0:0::/run/home:/bin/sh|' /etc/passwd
+    echo 'sshd:*:65533:65534::/run/sshd:/bin/false' >>/etc/passwd
+    mkdir -p /run/sshd /run/home/.ssh
+    ssh-keygen -q -t ed25519 -N '' -f /run/home/host_key
+    ssh-keygen -q -t ed25519 -N '' -f /run/home/.ssh/id_ed25519
+    cp /run/home/.ssh/id_ed25519.pub /run/home/.ssh/authorized_keys
+    ip netns add mgmt
+    ip -batch - <<END
+link add eno1 type veth peer name m0 netns mgmt
+address add 10.1.0.4/24 dev eno1
+link set eno1 up
+END
+    ip -n mgmt -batch - <<END
+address add 10.1.0.1/24 dev m0
+link set m0 up
+END
+    /usr/sbin/sshd -f /dev/null -h /run/home/host_key -o UsePAM=no -E /run/home/sshd.log
+}
+
+mgmt() { HOME=/run/home ip netns exec mgmt "$@"; }
+
+# The definitions of the README's example.
+define_crest4() {
+    mkdef -t network ipoib0 net=10.36.227.0 mask=255.255.255.128
+    mkdef -t network ipoib1 net=10.36.227.128 mask=255.255.255.128
+    mkdef crest4 groups=all ip=10.1.0.4 nicips.ib0=10.36.227.4 nicips.ib1=10.36.227.131 \
+        nicnetworks.ib0=ipoib0 nicnetworks.ib1=ipoib1 nictypes.ib0=Infiniband \
+        nictypes.ib1=infiniband nichostnamesuffixes.ib0=-ib0 nichostnamesuffixes.ib1=-ib1 \
+        postbootscripts=confignics
+}
+
+# shellcheck source=../links.sh
+. "$TESTS_DIR/links.sh"

@@ -1,0 +1,59 @@
+#!/bin/bash
+# From mkdef to packets on both rails: real SSH, real IPoIB.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_guest openssh-server
+
+before_each() {
+    start_sshd
+    install -D "$TESTS_DIR/guest/openibd" /etc/init.d/openibd
+    mkdir -p /run/openibd
+    touch /run/openibd/loaded
+    : >/run/openibd/requests
+    define_crest4
+}
+
+test_the_main_job() {
+    with_peer
+    equal "$(lsdef crest4 | grep -c nic)" 9
+    succeeds mgmt updatenode crest4 confignics
+    contains "$out" 'crest4: postscript start..: confignics'
+    contains "$out" 'crest4: ib1: changed: 10.36.227.131/25 on sim0 port 2'
+    contains "$out" $'crest4: postscript end....: confignics exited with code 0\ncrest4: Running of postscripts has completed.'
+    reaches -I ib0 10.36.227.1
+    reaches -I ib1 10.36.227.129
+    changes_nothing mgmt updatenode crest4 confignics
+    contains "$err" '1 unchanged: crest4'
+    changes_nothing mgmt updatenode crest4 # its postbootscripts
+    equal "$(lsdef crest4 -c -i updatestatus)" 'crest4: updatestatus=synced'
+
+    # An address that was changed by hand.
+    ip address delete 10.36.227.131/25 dev ib1
+    ip address add 10.36.227.140/25 dev ib1
+    fails mgmt updatenode crest4 confignics --check
+    watched mgmt updatenode crest4 confignics
+    equal "$status $(addresses ib1)" '0 10.36.227.131/25'
+    contains "$events" ib1
+    lacks "$events" ib0
+    equal "$(sort -u /run/openibd/requests)" status
+    reaches -I ib1 10.36.227.129
+}
+
+test_a_dead_rail_fails_the_node_with_its_cause() {
+    with_peer states=down,active
+    fails mgmt updatenode crest4 'confignics --wait 1'
+    contains "$err" 'crest4: failed: confignics: ib0: no cable: sim0 port 1'
+    contains "$out" 'confignics exited with code 1'
+    reaches -I ib1 10.36.227.129
+    equal "$(lsdef crest4 -c -i updatestatus)" 'crest4: updatestatus=failed'
+}
+
+test_an_address_that_another_node_has_is_never_applied() {
+    hardware
+    mkdef login1 groups=all nicips.ib0=10.36.227.4
+    fails mgmt updatenode crest4 configib --json
+    contains "$(jq -r .cause <<<"$out")" login1
+    equal "$(addresses ib0)|$(addresses ib1)" '|10.36.227.131/25'
+}
+
+run_tests

@@ -1,0 +1,176 @@
+#!/bin/bash
+# railyard-node configib on the real IPoIB driver, from xCAT's variables alone.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_guest openssh-server
+
+before_each() {
+    two_rails
+}
+
+configib() { railyard-node configib "$@"; }
+
+test_both_rails_come_up_and_a_second_run_changes_nothing() {
+    with_peer
+    unset NICTYPES
+    export NIC_IBNICS=ib0,ib1
+    succeeds configib
+    contains "$out" 'ib0: changed: 10.36.227.4/25 on sim0 port 1 at 100 Gb/s, link up, datagram, MTU 2044'
+    contains "$out" 'ib1: changed: 10.36.227.131/25 on sim0 port 2'
+    reaches -I ib0 10.36.227.1
+    reaches -I ib1 10.36.227.129
+    changes_nothing configib
+    ln -s "$(command -v railyard-node)" configib
+    NIC_IBNICS=ib1 changes_nothing ./configib
+    equal "$(addresses ib0)" 10.36.227.4/25
+}
+
+test_dry_run_check_and_json() {
+    hardware
+    watched configib --dry-run
+    equal "$status $events" '0 '
+    contains "$out" 'ib1: would add address 10.36.227.131/25'
+    contains "$out" 'ib0: would set state: down -> up'
+    [[ ! -e /var/lib/railyard-node/ledger.json ]]
+    fails configib --check
+    succeeds configib --json
+    equal "$(jq -c '[.result, (.scripts[0].subjects[1] | .name, .adapter, .port, .link, .addresses[0])]' <<<"$out")" \
+        '["changed","ib1","sim0",2,true,"10.36.227.131/25"]'
+    succeeds configib --check
+}
+
+test_what_others_made_stays_and_what_is_dropped_goes() {
+    hardware
+    succeeds configib
+    ip -batch - <<END
+address add 192.168.7.1/24 dev ib0
+address add 10.36.227.99/25 dev ib0
+route add 10.70.0.0/16 via 10.36.227.1 mtu 1400
+END
+    changes_nothing configib
+    NICIPS='ib0!10.36.227.5' succeeds configib
+    equal "$(addresses ib0)" '10.36.227.5/25 10.36.227.99/25 192.168.7.1/24'
+    contains "$(ip route show 10.70.0.0/16)" 'via 10.36.227.1 dev ib0 mtu 1400'
+    equal "$(addresses ib1)" ''
+    link_has ib1 operstate down
+}
+
+test_no_cable() {
+    with_peer states=active,down
+    fails configib --wait 1
+    contains "$out" 'ib1: failed: no cable: sim0 port 2'
+    reaches -I ib0 10.36.227.1
+    equal "$(addresses ib1)" 10.36.227.131/25
+    NICEXTRAPARAMS='ib1!OPTIONAL=yes' succeeds configib
+    contains "$out" 'ib1: warning: no cable'
+}
+
+test_no_subnet_manager_and_then_a_late_one() {
+    local late
+    with_peer states=init,active
+    fails configib --wait 1
+    contains "$out" 'ib0: failed: no subnet manager: sim0 port 1'
+    reaches -I ib1 10.36.227.129
+    (sleep 2 && port 1 state active) &
+    late=$!
+    succeeds configib --wait 100
+    wait $late
+    reaches -I ib0 10.36.227.1
+}
+
+test_ethernet_mode() {
+    with_peer states=active,eth
+    fails configib --wait 1
+    contains "$out" 'ib1: failed: Ethernet mode: there is no interface ib1; sim0 port 1 is ib0, sim0 port 2 is in Ethernet mode'
+    reaches -I ib0 10.36.227.1
+    # With port 1 in Ethernet mode the kernel calls port 2 ib0; HCA= still finds the right rail.
+    with_peer states=eth,active
+    NICEXTRAPARAMS='ib0!HCA=sim0:1,ib1!HCA=sim0:2' fails configib --wait 1
+    contains "$out" 'ib0: failed: Ethernet mode: sim0 port 1'
+    reaches -I ib0 10.36.227.129
+}
+
+test_no_adapter_and_then_a_late_one() {
+    local late
+    hardware
+    rmmod simhca
+    fails configib --wait 0
+    contains "$out" 'ib0: failed: no adapter'
+    (sleep 2 && insmod /run/ibvm/simhca.ko) &
+    late=$!
+    succeeds configib --wait 100
+    wait $late
+    equal "$(addresses ib1)" 10.36.227.131/25
+}
+
+test_an_adapter_without_a_verbs_provider_is_read_from_sysfs() {
+    hardware driver_id=0 states=active,init
+    fails configib --wait 1
+    contains "$out" 'ib0: changed: 10.36.227.4/25 on sim0 port 1 at 100 Gb/s, link up'
+    contains "$out" 'ib1: failed: no subnet manager: sim0 port 2'
+}
+
+test_mode_and_mtu() {
+    with_peer
+    peer ip link set rail0 type ipoib mode connected
+    export NETWORKS_LINE1=${NETWORKS_LINE1}1400 NETWORKS_LINE2=${NETWORKS_LINE2}1500
+    export NICEXTRAPARAMS='ib0!MTU=65000 CONNECTED_MODE=yes'
+    succeeds configib
+    link_has ib0 mode connected && link_has ib0 mtu 65000 && link_has ib1 mtu 1500
+    reaches -M 'do' -s 60000 10.36.227.1
+    changes_nothing configib
+    two_rails
+    NICEXTRAPARAMS='' succeeds configib
+    link_has ib0 mode datagram && link_has ib0 mtu 2044 && link_has ib1 mtu 2044
+}
+
+test_a_refused_mode_and_a_clamped_mtu_are_unmet() {
+    with_peer cm=0
+    export NICEXTRAPARAMS='ib0!MTU=65520 CONNECTED_MODE=yes,ib1!MTU=4092'
+    succeeds configib
+    contains "$out" 'ib0: unmet: ib0 stays in datagram mode'
+    contains "$out" 'ib0: unmet: the MTU of ib0 is 2044, not 65520'
+    contains "$out" 'ib1: unmet: the MTU of ib1 is 2044, not 4092: the fabric allows no more'
+    reaches -I ib0 10.36.227.1
+    changes_nothing configib
+    contains "$out" 'ib1: unmet: '
+    fails configib --check
+}
+
+test_a_faulty_nic_is_left_alone_and_the_other_goes_ahead() {
+    hardware
+    NICIPS='ib0!10.36.227.04,ib1!10.36.227.131' fails configib
+    contains "$out" "ib0: failed: nicips.ib0: '10.36.227.04' is not an IP address"
+    link_has ib0 operstate down
+    equal "$(addresses ib0)|$(addresses ib1)" '|10.36.227.131/25'
+    NICIPS='ib0!10.36.227.4,ib1!10.36.227.9' fails configib
+    contains "$out" 'ib1: failed: 10.36.227.9 is outside network ipoib1'
+    equal "$(addresses ib0)|$(addresses ib1)" '10.36.227.4/25|10.36.227.131/25'
+    fails env -u NICIPS railyard-node configib
+    equal "$(addresses ib0)" 10.36.227.4/25
+}
+
+test_a_failed_step_undoes_its_rail_only() {
+    hardware
+    echo 1 >/proc/sys/net/ipv6/conf/ib1/disable_ipv6
+    export NICIPS='ib0!10.36.227.4,ib1!10.36.227.131|fd00:20::4' NICEXTRAPARAMS='ib1!CONNECTED_MODE=yes'
+    NETWORKS_LINE3='netname=six||net=fd00:20::/64||mask=/64' fails configib
+    contains "$out" 'ib1: failed: cannot add address fd00:20::4/64'
+    contains "$out" 'ib1: note: it is back as it was'
+    link_has ib1 mode datagram && link_has ib1 operstate down
+    equal "$(addresses ib0)|$(addresses ib1)" '10.36.227.4/25|'
+}
+
+test_a_rail_in_use_needs_disrupt() {
+    hardware
+    succeeds configib
+    exec 8</dev/infiniband/uverbs0
+    export NICIPS='ib0!10.36.227.5,ib1!10.36.227.131'
+    fails configib
+    contains "$out" 'has sim0 open; pass --disrupt'
+    equal "$(addresses ib0)" 10.36.227.4/25
+    succeeds configib --disrupt
+    equal "$(addresses ib0)" 10.36.227.5/25
+}
+
+run_tests

@@ -1,0 +1,38 @@
+#!/bin/bash
+# railyard.conf, and the profile.d snippet.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+refused() {
+    printf '# a comment\n%s' "$1" >"$RAILYARD_CONFIG"
+    fails lsdef
+    contains "$err" "$RAILYARD_CONFIG:2: $2"
+}
+
+test_a_wrong_setting_is_refused_with_its_line() {
+    refused 'ssh = { prot = 22; };' 'unknown setting ssh.prot'
+    refused 'ssh = { port = 70000; };' 'ssh.port takes a number from 1 to 65535'
+    refused 'ssh = { host_keys = "no"; };' 'ssh.host_keys takes'
+    refused 'strict = "yes";' 'strict takes true or false'
+    refused 'ssh = 3;' 'ssh takes a group'
+    refused 'strict true;' 'syntax error'
+    RAILYARD_CONFIG=absent fails lsdef
+}
+
+test_a_file_from_windows_is_read() {
+    printf '\xef\xbb\xbfstrict = true;\r\n# the end' >"$RAILYARD_CONFIG"
+    succeeds lsdef
+}
+
+test_xcat_keeps_its_commands_until_take_over() {
+    local snippet
+    snippet=$(find "${STAGE:?}" -name railyard.sh)
+    path_with() { XCATROOT=$1 PATH=/usr/bin:/bin sh -c '. "$0"; . "$0"; echo "$PATH"' "$snippet"; }
+    install -D /dev/null xcat/sbin/xcatd
+    [[ $(path_with none) =~ ^[^:]*/railyard/bin:/usr/bin:/bin$ ]]
+    equal "$(path_with xcat)" /usr/bin:/bin
+    echo 'take_over = true;' >"$RAILYARD_CONFIG"
+    equal "$(path_with xcat)" "$(path_with none)"
+}
+
+run_tests

@@ -1,0 +1,201 @@
+/* Planning without a kernel: steps are played on a model of the node. */
+#include "tests/unit/unit.h"
+
+#include "postscripts/network/ledger.h"
+#include "postscripts/network/plan/diff.h"
+#include "postscripts/network/plan/effect.h"
+#include "postscripts/network/plan/goal.h"
+#include "postscripts/network/plan/reverse.h"
+
+struct node {
+    struct net_state net;
+    struct ports ports;
+    struct ledger ledger;
+    struct buffer said; /* the steps and remarks of the last run */
+};
+
+static struct error err;
+
+static void add_address(struct node *node, const char *link, const char *text)
+{
+    struct item item = { ITEM_ADDRESS, ifname_of(link) };
+
+    assert_int_equal(subnet_parse(text, NULL, &item.subnet, &err), 0);
+    *APPEND(&node->net.items) = item;
+}
+
+static struct node node_with(const char *first, const char *second)
+{
+    const char *names[] = { first, second };
+    struct node node = { .ledger.boot = xstrdup("a boot") };
+
+    for (unsigned i = 0; i < 2 && names[i]; i++) {
+        *APPEND(&node.net.links) =
+            (struct link){ ifname_of(names[i]),    LINK_IPOIB,          .mtu = 2044,
+                           .mode = IPOIB_DATAGRAM, .index = (int)i + 1, .infiniband = true };
+        *APPEND(&node.ports) =
+            (struct port){ "mlx5_0", i + 1, .guid = 0xa0 + i, .interface = ifname_of(names[i]) };
+    }
+    return node;
+}
+
+static void node_free(struct node *node)
+{
+    net_free(&node->net);
+    ports_free(&node->ports);
+    ledger_free(&node->ledger);
+    buffer_free(&node->said);
+}
+
+static void play(struct node *node, struct plan *plan)
+{
+    FOR_EACH (step, plan) {
+        char *text = step_text(step);
+
+        buffer_printf(&node->said, "%s: %s\n", step->subject, text);
+        effect_play(&node->net, step->change);
+        free(text);
+    }
+    plan_free(plan);
+}
+
+/* The ledger goes through its file format each time. */
+static void record(struct node *node, const struct layout *goal)
+{
+    char *text;
+
+    ledger_take(&node->ledger.layout, goal, &(struct strlist){ 0 }, true);
+    text = ledger_format(&node->ledger);
+    layout_free(&node->ledger.layout);
+    assert_int_equal(ledger_parse(&node->ledger, text, &err), 0);
+    free(text);
+}
+
+/* Returns what it did and said. "undone" is NULL or a subject to take back afterwards. */
+static const char *run(struct node *node, struct nic_attributes nics, const char *undone)
+{
+    struct order order = { SCOPE_INFINIBAND, .ips = (char *)nics.ips, .types = (char *)nics.types,
+                           .extraparams = (char *)nics.extraparams,
+                           .devices = (char *)nics.devices };
+    struct net_state before;
+    struct plan plan = { 0 };
+    struct goal goal;
+
+    networks_add(&order.networks, "a", "10.1.0.0/16", NULL, NULL);
+    networks_add(&order.networks, "b", "10.2.0.0/16", NULL, NULL);
+    net_copy(&before, &node->net);
+    buffer_free(&node->said);
+    assert_int_equal(
+        goal_build(&goal, &(struct facts){ &order, &before, &node->ports, &node->ledger.layout },
+                   &err),
+        0);
+    FOR_EACH (remark, &goal.remarks)
+        buffer_printf(&node->said, "%s: %s\n", remark->subject.text, remark->text);
+    diff_plan(&node->net, &goal.layout, &plan);
+    play(node, &plan);
+    if (undone) {
+        buffer_free(&node->said);
+        reverse_plan(&goal.layout, &before, &node->net, &(struct strlist){ (char **)&undone, 1 },
+                     &plan);
+        play(node, &plan);
+    } else {
+        record(node, &goal.layout);
+    }
+    goal_free(&goal);
+    net_free(&before);
+    networks_free(&order.networks);
+    return buffer_text(&node->said);
+}
+
+#define RAILS "ib0!10.1.0.4,ib1!10.2.0.4", "ib0!infiniband,ib1!infiniband"
+
+TEST(the_mode_comes_before_the_mtu_and_a_second_plan_is_empty)
+{
+    struct nic_attributes nics = { RAILS, .extraparams = "ib0!MTU=9000 CONNECTED_MODE=yes" };
+    struct node node = node_with("ib0", "ib1");
+
+    assert_string_equal(run(&node, nics, NULL), "ib0: set mode: datagram -> connected\n"
+                                                "ib0: set MTU: 65520 -> 9000\n"
+                                                "ib0: set state: down -> up\n"
+                                                "ib1: set state: down -> up\n"
+                                                "ib0: add address 10.1.0.4/16\n"
+                                                "ib1: add address 10.2.0.4/16\n");
+    assert_string_equal(run(&node, nics, NULL), "");
+    node_free(&node);
+}
+
+TEST(only_a_stray_or_misplaced_address_is_removed)
+{
+    struct node node = node_with("ib0", "ib1");
+
+    node.net.links.items[0].up = node.net.links.items[1].up = true;
+    add_address(&node, "ib0", "10.1.0.9/16");
+    add_address(&node, "ib0", "10.2.0.4/16");
+    add_address(&node, "ib0", "192.168.0.1/24");
+    add_address(&node, "ib1", "10.2.0.4/24");
+    assert_string_equal(run(&node, (struct nic_attributes){ RAILS }, NULL),
+                        "ib0: remove address 10.1.0.9/16\n"
+                        "ib0: remove address 10.2.0.4/16\n"
+                        "ib1: remove address 10.2.0.4/24\n"
+                        "ib0: add address 10.1.0.4/16\n"
+                        "ib1: add address 10.2.0.4/16\n");
+    node_free(&node);
+}
+
+TEST(ports_are_found_by_order_only_without_doubt)
+{
+    struct node node = node_with("ibp59s0", "ibs1");
+
+    assert_string_equal(
+        run(&node, (struct nic_attributes){ "ib0!10.1.0.4", "ib0!infiniband" }, NULL), "");
+    assert_contains(run(&node, (struct nic_attributes){ RAILS }, NULL),
+                    "ib1: add address 10.2.0.4/16 on ibs1");
+    assert_contains(
+        run(&node, (struct nic_attributes){ RAILS, .extraparams = "ib0!GUID=0x00000000000000a1" },
+            NULL),
+        "ib0: add address 10.1.0.4/16 on ibs1");
+    assert_contains(
+        run(&node,
+            (struct nic_attributes){ RAILS, .extraparams = "ib0!HCA=mlx5_0:2,ib1!HCA=mlx5_0:2" },
+            NULL),
+        "both mean the interface ibs1");
+    node_free(&node);
+}
+
+TEST(undo_takes_back_one_subject)
+{
+    struct node node = node_with("ib0", "ib1");
+
+    add_address(&node, "ib1", "10.2.0.9/16");
+    assert_string_equal(run(&node, (struct nic_attributes){ RAILS }, "ib1"),
+                        "ib1: remove address 10.2.0.4/16\n"
+                        "ib1: set state: up -> down\n"
+                        "ib1: add address 10.2.0.9/16\n");
+    node_free(&node);
+}
+
+TEST(a_ledger_from_the_future_or_in_pieces_is_refused)
+{
+    struct ledger ledger = { 0 };
+
+    assert_int_equal(ledger_parse(&ledger, "{\"version\":2}", &err), -1);
+    assert_contains(err.text, "newer");
+    assert_int_equal(ledger_parse(&ledger, "{\"version\":1,\"links\":[", &err), -1);
+    assert_int_equal(ledger_parse(&ledger, "{\"version\":1,\"links\":[],\"items\":[{}]}", &err),
+                     -1);
+    assert_contains(err.text, "damaged");
+    ledger_free(&ledger);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_mode_comes_before_the_mtu_and_a_second_plan_is_empty),
+        cmocka_unit_test(only_a_stray_or_misplaced_address_is_removed),
+        cmocka_unit_test(ports_are_found_by_order_only_without_doubt),
+        cmocka_unit_test(undo_takes_back_one_subject),
+        cmocka_unit_test(a_ledger_from_the_future_or_in_pieces_is_refused),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
