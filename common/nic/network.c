@@ -48,6 +48,17 @@ const struct network *networks_containing(const struct networks *networks,
     return best;
 }
 
+const char *network_reserved_role(const struct network *network, const struct address *address)
+{
+    struct address last = subnet_last(&network->subnet);
+
+    if (network->subnet.prefix + 1U >= 8 * address_size(address)) /* point-to-point links */
+        return NULL;
+    if (address_equal(address, &network->subnet.address))
+        return "network";
+    return address->version == 4 && address_equal(address, &last) ? "broadcast" : NULL;
+}
+
 void networks_free(struct networks *networks)
 {
     FOR_EACH (network, networks) {

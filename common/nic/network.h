@@ -27,6 +27,9 @@ const struct network *networks_find(const struct networks *networks, const char 
 const struct network *networks_containing(const struct networks *networks,
                                           const struct address *address);
 
+/* "network" or "broadcast" if no host may have that address of the network; else NULL. */
+const char *network_reserved_role(const struct network *network, const struct address *address);
+
 void networks_free(struct networks *networks);
 
 int mtu_parse(const char *text, unsigned *mtu, struct error *err);

@@ -92,15 +92,8 @@ static const struct network *network_for(struct nic *nic, const struct address *
 static void check_reserved(struct nic *nic, const struct address *address,
                            const struct network *network)
 {
-    struct address last = subnet_last(&network->subnet);
-    const char *role = NULL;
+    const char *role = network_reserved_role(network, address);
 
-    if (network->subnet.prefix + 1U >= 8 * address_size(address)) /* point-to-point links */
-        return;
-    if (address_equal(address, &network->subnet.address))
-        role = "network";
-    else if (address->version == 4 && address_equal(address, &last))
-        role = "broadcast";
     if (role)
         nic_add_fault(nic, NIC_FAULT_RESERVED_ADDRESS,
                       "%s is the %s address of %s (%s); choose another for nicips.%s",
