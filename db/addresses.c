@@ -16,16 +16,39 @@ static const struct attribute *attribute_for(enum holding_kind kind)
     return found[kind];
 }
 
+static void report(const struct holdings *holdings, const struct holding *holding,
+                   const char *cause)
+{
+    if (cause && holdings->malformed)
+        holdings->malformed(holding_attribute(holding).text, cause, holdings->context);
+}
+
+static void add(struct holdings *holdings, struct holding *holding, const char *text)
+{
+    struct error err;
+
+    if (!text_is_set(text))
+        return;
+    if (address_parse(text, &holding->address, &err) == 0)
+        *APPEND(holdings) = *holding;
+    else
+        report(holdings, holding, err.text);
+}
+
 static void add_other_interfaces(struct object *node, struct holdings *holdings)
 {
     struct holding holding = { .kind = HELD_AS_OTHER_INTERFACE, .node = node->name };
+    struct value value = object_value(node, attribute_for(holding.kind));
     struct strlist entries = { 0 };
     struct error err;
     size_t length;
 
-    strlist_split(&entries, object_value(node, attribute_for(holding.kind)).text, ",");
+    report(holdings, &holding, value.fault);
+    strlist_split(&entries, value.text, ",");
     FOR_EACH (entry, &entries) {
-        if (other_interface_parse(*entry, &length, &holding.address, &err) == 0) {
+        if (other_interface_parse(*entry, &length, &holding.address, &err) < 0) {
+            report(holdings, &holding, err.text);
+        } else {
             holding.name = pool_bytes(&node->pool, *entry, length);
             *APPEND(holdings) = holding;
         }
@@ -33,38 +56,39 @@ static void add_other_interfaces(struct object *node, struct holdings *holdings)
     strlist_free(&entries);
 }
 
-static void add_nic(struct object *node, const struct nic_value *nic, struct holdings *holdings)
+static void add_nics(struct object *node, struct holdings *holdings)
 {
-    struct holding holding = { .kind = HELD_BY_NIC, .node = node->name, .name = nic->nic };
-    struct strlist addresses = { 0 };
-    struct error err;
+    struct holding holding = { .kind = HELD_BY_NIC, .node = node->name, .name = "" };
+    struct value column = object_value(node, attribute_for(holding.kind));
+    struct nic_values nics = object_nics(node, &column);
 
-    strlist_split_fields(&addresses, nic->source.text, "|");
-    for (; holding.nth < addresses.count; holding.nth++)
-        if (address_parse(addresses.items[holding.nth], &holding.address, &err) == 0)
-            *APPEND(holdings) = holding;
-    strlist_free(&addresses);
+    report(holdings, &holding, column.fault);
+    FOR_EACH (nic, &nics) {
+        struct strlist addresses = { 0 };
+
+        holding.name = nic->nic;
+        report(holdings, &holding, nic->fault);
+        strlist_split_fields(&addresses, nic->fault ? NULL : nic->source.text, "|");
+        for (holding.nth = 0; holding.nth < addresses.count; holding.nth++)
+            add(holdings, &holding, addresses.items[holding.nth]);
+        strlist_free(&addresses);
+    }
 }
 
 void node_holdings(struct object *node, struct holdings *holdings)
 {
-    struct holding main = { .kind = HELD_AS_IP, .node = node->name, .name = "" };
-    const char *ip = object_value(node, attribute_for(HELD_AS_IP)).text;
-    struct value column = object_value(node, attribute_for(HELD_BY_NIC));
-    struct nic_values nics = object_nics(node, &column);
-    struct error err;
+    struct holding own = { .kind = HELD_AS_IP, .node = node->name, .name = "" };
+    struct value ip = object_value(node, attribute_for(own.kind));
 
-    if (ip && address_parse(ip, &main.address, &err) == 0)
-        *APPEND(holdings) = main;
+    report(holdings, &own, ip.fault);
+    add(holdings, &own, ip.text);
     add_other_interfaces(node, holdings);
-    FOR_EACH (nic, &nics)
-        if (!nic->fault)
-            add_nic(node, nic, holdings);
+    add_nics(node, holdings);
 }
 
 struct holding_text holding_attribute(const struct holding *holding)
 {
-    bool by_nic = holding->kind == HELD_BY_NIC;
+    bool by_nic = holding->kind == HELD_BY_NIC && *holding->name;
     struct holding_text out;
 
     snprintf(out.text, sizeof(out.text), "%s%s%.60s", attribute_for(holding->kind)->name,

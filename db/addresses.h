@@ -18,10 +18,12 @@ struct holding {
 struct holdings {
     struct holding *items;
     size_t count;
+    void (*malformed)(const char *attribute, const char *cause, void *context); /* may be NULL */
+    void *context;
 };
 
-/* Appends the node's ip, otherinterfaces and nicips, in that order; malformed ones are left out.
- * The texts belong to the node. */
+/* Appends the node's ip, otherinterfaces and nicips, in that order; malformed ones are only
+ * reported. The texts belong to the node. */
 void node_holdings(struct object *node, struct holdings *holdings);
 
 struct holding_text {

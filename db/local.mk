@@ -11,6 +11,7 @@ libdb_a_SOURCES = \
 	db/formats/input.c db/formats/input.h \
 	db/formats/record.c db/formats/record.h \
 	db/formats/stanza.c db/formats/stanza.h \
+	db/formats/table.c db/formats/table.h \
 	db/limits.h \
 	db/objects/assign.c db/objects/assign.h \
 	db/objects/attributes.c \
@@ -18,6 +19,7 @@ libdb_a_SOURCES = \
 	db/objects/condition.c db/objects/condition.h \
 	db/objects/define.c db/objects/define.h \
 	db/objects/describe.c db/objects/describe.h \
+	db/objects/edit.c db/objects/edit.h \
 	db/objects/group.c db/objects/group.h \
 	db/objects/object.c db/objects/object.h \
 	db/objects/types.c db/objects/types.h \
@@ -33,5 +35,6 @@ libdb_a_SOURCES = \
 	db/store/rows.c db/store/rows.h \
 	db/store/schema.c db/store/schema.h \
 	db/store/tables.c \
+	db/store/undo.c \
 	db/store/validate.c db/store/validate.h
 DB_LIBS = libdb.a libcommon.a $(SQLITE_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(JANSSON_LIBS)

@@ -24,3 +24,5 @@ libengine_a_SOURCES = \
 	engine/ssh/ssh.h \
 	engine/ssh/trust.c engine/ssh/trust.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)
+
+include engine/definitions.mk

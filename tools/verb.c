@@ -4,6 +4,12 @@
 
 extern const struct verb verb_chdef, verb_lsdef, verb_mkdef, verb_rmdef;
 extern const struct verb verb_updatenode;
+extern const struct verb verb_nodels, verb_nodech, verb_nodeadd, verb_noderm, verb_nodegrpch;
+extern const struct verb verb_tabdump, verb_tabrestore, verb_tabedit, verb_tabgrep, verb_chtab,
+    verb_tabch, verb_gettab, verb_dumpxcatdb, verb_restorexcatdb;
+extern const struct verb verb_makehosts, verb_makenetworks;
+extern const struct verb verb_check, verb_history, verb_undo;
+extern const struct verb verb_xcoll, verb_xdshbak;
 
 const struct verb *const verbs[] = {
     /* objects */
@@ -11,6 +17,32 @@ const struct verb *const verbs[] = {
     &verb_mkdef,
     &verb_chdef,
     &verb_rmdef,
+    /* nodes */
+    &verb_nodels,
+    &verb_nodech,
+    &verb_nodeadd,
+    &verb_noderm,
+    &verb_nodegrpch,
+    /* tables */
+    &verb_tabdump,
+    &verb_tabrestore,
+    &verb_tabedit,
+    &verb_tabgrep,
+    &verb_chtab,
+    &verb_tabch,
+    &verb_gettab,
+    &verb_dumpxcatdb,
+    &verb_restorexcatdb,
+    /* this host */
+    &verb_makehosts,
+    &verb_makenetworks,
+    /* review */
+    &verb_check,
+    &verb_history,
+    &verb_undo,
+    /* output */
+    &verb_xcoll,
+    &verb_xdshbak,
     /* runs */
     &verb_updatenode,
     NULL,

@@ -254,7 +254,7 @@ int object_assign(const struct target *target, const struct assignment *assignme
     return placed || !*assignment->value ? 0 : explain_conditions(assignment->attribute, err);
 }
 
-static void remove_rows(struct db *db, const struct table *table, const char *name)
+void table_remove_name(struct db *db, const struct table *table, const char *name)
 {
     for (struct row *row; (row = db_row(db, table, name));)
         db_row_remove(db, row);
@@ -267,7 +267,7 @@ void object_remove_details(struct db *db, enum object_type type, const char *nam
 
         if (!db_table_is_unused(db, table) && table != type_table(type) &&
             type_owns_table(type, table))
-            remove_rows(db, table, name);
+            table_remove_name(db, table, name);
     }
 }
 
@@ -290,7 +290,7 @@ void object_remove(struct db *db, enum object_type type, const char *name)
     /* A node and a group of one name share their rows, and the node has the first claim. */
     if (type != TYPE_GROUP || !object_exists(db, TYPE_NODE, name))
         object_remove_details(db, type, name);
-    remove_rows(db, type_table(type), name);
+    table_remove_name(db, type_table(type), name);
 }
 
 static void rename_in_members(struct db *db, const char *old, const char *new)

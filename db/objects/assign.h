@@ -38,7 +38,7 @@ void object_remove_details(struct db *db, enum object_type type, const char *nam
 /* Removes all its rows; a group leaves its members too. */
 void object_remove(struct db *db, enum object_type type, const char *name);
 
-/* Removes every row of the table. */
+void table_remove_name(struct db *db, const struct table *table, const char *name);
 void table_clear(struct db *db, const struct table *table);
 
 int object_rename(struct db *db, enum object_type type, const char *old, const char *new,

@@ -87,3 +87,64 @@ void group_keep_only(struct db *db, const char *group, const struct strlist *kep
         if (!strlist_sorted_has(kept, row_name(*node)))
             group_leave(db, *node, group);
 }
+
+static bool is_within(const struct rows *members, const struct strlist *nodes)
+{
+    FOR_EACH (member, members)
+        if (!strlist_sorted_has(nodes, row_name(*member)))
+            return false;
+    return true;
+}
+
+/* The largest of the node's groups that lies within the nodes, or NULL. */
+static const char *largest_within(struct db *db, const char *name, const struct strlist *nodes)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), name);
+    const struct strlist *groups =
+        &cached_lineage(db, row ? row->now.cells[NODELIST_GROUPS] : NULL)->groups;
+    const char *best = NULL;
+    size_t size = 1;
+
+    FOR_EACH (group, groups) {
+        const struct rows *members = static_members(db, *group);
+
+        if (members->count > size && members->count <= nodes->count && is_within(members, nodes)) {
+            best = *group;
+            size = members->count;
+        }
+    }
+    return best;
+}
+
+static bool is_covered(struct db *db, const char *name, const struct strlist *groups)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), name);
+
+    FOR_EACH (group, groups)
+        if (row &&
+            strlist_has(&cached_lineage(db, row->now.cells[NODELIST_GROUPS])->groups, *group))
+            return true;
+    return false;
+}
+
+char *groups_abbreviate(struct db *db, const struct strlist *nodes)
+{
+    struct strlist groups = { 0 }, names = { 0 };
+    char *text;
+
+    FOR_EACH (node, nodes) {
+        const char *group;
+
+        if (is_covered(db, *node, &groups))
+            continue;
+        group = largest_within(db, *node, nodes);
+        if (group)
+            strlist_add(&groups, group);
+        strlist_add(&names, group ? group : *node);
+    }
+    strlist_sort(&names);
+    text = strlist_join(&names, ",");
+    strlist_free(&groups);
+    strlist_free(&names);
+    return text;
+}

@@ -14,3 +14,7 @@ void group_leave(struct db *db, struct row *node, const char *group);
 
 /* Takes the group from all its members but those in "kept", a sorted list. */
 void group_keep_only(struct db *db, const char *group, const struct strlist *kept);
+
+/* Joins the sorted nodes with commas, naming instead each static group of two or more that is there
+ * whole. The caller frees the result. */
+char *groups_abbreviate(struct db *db, const struct strlist *nodes);

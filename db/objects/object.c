@@ -151,6 +151,14 @@ struct value object_field(struct object *object, struct field field)
     return resolve(object, field, object->last_row);
 }
 
+bool object_has_row(struct object *object, const struct table *table)
+{
+    for (size_t i = 0; object->lineage && i < object->lineage->groups.count; i++)
+        if (lineage_row(object->db, object->lineage, table, i))
+            return true;
+    return db_enabled_row(object->db, table, object->name);
+}
+
 struct row *place_row(struct db *db, const struct place *place, const char *name)
 {
     struct row *row = db_enabled_row(db, place->field.table, name);

@@ -51,7 +51,11 @@ void object_close(struct object *object);
 /* One column. Expressions of single NICs stay as they are stored. */
 struct value object_field(struct object *object, struct field field);
 
-/* The same, from the place that applies; a group's members and xcatdefaults are not added. */
+/* Whether it, or one of a node's groups, has an enabled row there. */
+bool object_has_row(struct object *object, const struct table *table);
+
+/* As object_field, from the place that applies; a group's members and xcatdefaults are not added.
+ */
 struct value object_value(struct object *object, const struct attribute *attribute);
 
 /* Parts the value of a NIC attribute and evaluates each part. On failure sets value->fault. */

@@ -39,3 +39,8 @@ void pending_steps(struct db *db, struct steps *steps);
 /* Whether history counts the cell as changed; it does not count run status. */
 bool step_changes(const struct step *step, int column);
 const char *step_name(const struct step *step);
+
+/* Takes a change back, in memory; commit it with authorship.undoes. With *id 0 it is the latest one
+ * that stands and is no undo itself, and *id is set. Refuses if a later change that stands touched
+ * the same values. */
+int history_undo(struct db *db, int64_t *id, struct error *err);

@@ -206,8 +206,10 @@ int result_validate(struct field field, const char *value, struct error *err)
     struct strlist items = { 0 };
     int result = 0;
 
+    if (!rule && field.column == 0)
+        return field.table->naming == BY_NODE ? valid_group(value, err) : valid_key(value, err);
     if (!rule)
-        return field.column ? 0 : valid_key(value, err);
+        return 0;
     if (!rule->separators)
         return rule->validate(value, err);
     strlist_split(&items, value, rule->separators);

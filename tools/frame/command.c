@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "db/range/noderange.h"
 #include "db/secrets.h"
+#include "engine/check/check.h"
 #include "tools/frame/differences.h"
 
 static const struct {
@@ -45,6 +47,14 @@ int command_open(struct command *command, struct error *err)
 
     command->db = db_open(command->settings->state_folder, writes ? DB_WRITE : DB_READ, err);
     return command->db ? 0 : -1;
+}
+
+int command_nodes(const struct command *command, struct strlist *nodes, struct error *err)
+{
+    if (command->arguments.words.count)
+        return noderange_expand(command->db, command->arguments.words.items[0], nodes, err);
+    object_names(command->db, TYPE_NODE, nodes);
+    return 0;
 }
 
 void command_close(struct command *command)
@@ -143,7 +153,10 @@ int command_finish(struct command *command, struct error *err)
         0)
         return -1;
     db_validate(command->db);
-    if (stop_at_faults(command, "", err) < 0)
+    if (stop_at_faults(command, "", err) < 0 ||
+        check_change(command->db, command->settings->state_folder, command->settings->strict, err) <
+            0 ||
+        stop_at_faults(command, ", as railyard.conf says strict = true", err) < 0)
         return -1;
     if (command->dry_run) {
         show_change(command, stdout);

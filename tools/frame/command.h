@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "common/strlist.h"
 #include "db/store/db.h"
 #include "tools/frame/arguments.h"
 #include "tools/verb.h"
@@ -25,6 +26,9 @@ int command_run(const struct verb *verb, const struct settings *settings, int ar
 
 /* For VERB_OPENS_LATE: no other writer gets in from here to the commit. */
 int command_open(struct command *command, struct error *err);
+
+/* The nodes of the first word, a noderange; all nodes if there is no word. Sorted. */
+int command_nodes(const struct command *command, struct strlist *nodes, struct error *err);
 
 /* Commits or previews what a verb has changed. It follows "perform" unless the verb has called it
  * and closed the database. */

@@ -1,0 +1,205 @@
+/* Checks only what a change can have spoilt, and reports only what was not so before. */
+#include "common/text.h"
+#include "db/expression/expression.h"
+#include "db/objects/group.h"
+#include "engine/check/check.h"
+
+enum { MOST_SHOWN = 20 };
+
+struct reach {
+    struct strlist nodes;
+    unsigned scope;
+    bool everyone, networks;
+    const struct row *harmless; /* the last node whose change of groups was found so */
+};
+
+static bool gives_values(struct db *db, const char *group)
+{
+    for (int i = 0; i < TABLE_COUNT; i++)
+        if (table_at(i)->naming == BY_NODE && table_at(i) != type_table(TYPE_NODE) &&
+            !db_table_is_unused(db, table_at(i)) && db_row(db, table_at(i), group))
+            return true;
+    return false;
+}
+
+static char *giving_groups(struct db *db, const char *groups)
+{
+    struct strlist all = { 0 }, giving = { 0 };
+    char *text;
+
+    strlist_split(&all, groups, ",");
+    FOR_EACH (group, &all)
+        if (gives_values(db, *group))
+            strlist_add(&giving, *group);
+    text = strlist_join(&giving, ",");
+    strlist_free(&all);
+    strlist_free(&giving);
+    return text;
+}
+
+static bool inherits_as_before(struct db *db, const struct row *node, struct reach *reach)
+{
+    const char *old = node->before.cells[NODELIST_GROUPS], *new = node->now.cells[NODELIST_GROUPS];
+    const struct row *like = reach->harmless;
+    char *before, *after;
+    bool same;
+
+    if (text_equal(old, new) || (like && text_equal(like->before.cells[NODELIST_GROUPS], old) &&
+                                 text_equal(like->now.cells[NODELIST_GROUPS], new)))
+        return true;
+    before = giving_groups(db, old);
+    after = giving_groups(db, new);
+    same = text_equal(before, after);
+    if (same)
+        reach->harmless = node;
+    free(before);
+    free(after);
+    return same;
+}
+
+static unsigned scope_of_cell(const struct row *row, int column)
+{
+    const char *table = row->table->name, *value = state_cell(&row->now, column);
+    struct field field = { row->table, column };
+    bool all = column == row->table->disable || !row->now.cells;
+    /* An unset value uncovers a group's, which may be an expression. */
+    unsigned scope = all || !value || is_expression(value) ? CHECK_VALUES : 0;
+
+    if (text_equal(table, "nics")) {
+        if (all || field_is(field, "nics", "nicips"))
+            scope |= CHECK_ADDRESSES;
+        return scope | CHECK_NICS | (value && strpbrk(value, "|/") ? CHECK_VALUES : 0);
+    }
+    if (text_equal(table, "hosts"))
+        return scope | CHECK_ADDRESSES;
+    return text_equal(table, "mac") ? scope | CHECK_MACS : scope;
+}
+
+static unsigned scope_of_row(struct db *db, const struct row *row, struct reach *reach)
+{
+    bool renamed = row->before.cells && row->now.cells && row_cell_changed(row, 0);
+    unsigned scope = 0;
+
+    if (row->table == type_table(TYPE_NODE)) {
+        if (!row->now.cells)
+            return 0;
+        return !row->before.cells || renamed || row_cell_changed(row, row->table->disable) ||
+                       !inherits_as_before(db, row, reach)
+                   ? CHECK_DEFINITIONS
+                   : 0;
+    }
+    for (int i = 1; i < row->table->column_count; i++)
+        if (row_cell_changed(row, i))
+            scope |= scope_of_cell(row, i);
+    return renamed ? CHECK_DEFINITIONS : scope;
+}
+
+static int add_reach(struct db *db, const struct row *row, struct reach *reach, struct error *err)
+{
+    const char *name = row_name(row);
+    unsigned scope;
+
+    if (row->table == type_table(TYPE_NETWORK) || row->table == type_table(TYPE_ROUTE))
+        reach->networks = true;
+    if (row->table == type_table(TYPE_NETWORK) ||
+        (row->table == type_table(TYPE_SITE) && text_equal(name, "hierarchicalattrs"))) {
+        reach->everyone = true;
+        reach->scope |= CHECK_ADDRESSES | CHECK_NICS;
+    }
+    scope = row->table->naming == BY_NODE ? scope_of_row(db, row, reach) : 0;
+    reach->scope |= scope;
+    if (!scope || reach->everyone)
+        return 0;
+    if (!object_exists(db, TYPE_NODE, name))
+        return group_is_dynamic(db, name) ? 0 : group_members(db, name, &reach->nodes, err);
+    strlist_add(&reach->nodes, name);
+    return 0;
+}
+
+static void check_reach(struct db *db, const struct reach *reach, const struct strlist *nodes,
+                        struct findings *findings)
+{
+    if (reach->networks)
+        check_networks(db, findings);
+    if (nodes->count)
+        check_nodes(db, nodes, reach->scope, findings);
+}
+
+static int check_old_state(const char *folder, const struct reach *reach,
+                           const struct findings *new, struct findings *old, struct error *err)
+{
+    struct db *db = db_open(folder, DB_READ, err);
+    struct strlist nodes = { 0 };
+    int result;
+
+    if (!db)
+        return -1;
+    for (const struct finding *finding = new->first; finding; finding = finding->hh.next)
+        FOR_EACH (name, &finding->objects)
+            if (text_equal(finding->type, "node"))
+                strlist_add(&nodes, *name);
+    strlist_sort_unique(&nodes);
+    check_reach(db, reach, &nodes, old);
+    for (struct finding *finding = old->first; finding; finding = finding->hh.next)
+        strlist_sort(&finding->objects);
+    result = db_status(db, err);
+    strlist_free(&nodes);
+    db_close(db);
+    return result;
+}
+
+/* Returns NULL if it was true of all its objects before. */
+static char *line_if_new(const struct finding *finding, const struct findings *old)
+{
+    struct finding fresh = { .type = finding->type, .text = finding->text }, *known;
+    char *line;
+
+    HASH_FIND_STR(old->first, finding->text, known);
+    FOR_EACH (name, &finding->objects)
+        if (!known || !strlist_sorted_has(&known->objects, *name))
+            strlist_add(&fresh.objects, *name);
+    line = fresh.objects.count ? finding_line(&fresh) : NULL;
+    strlist_free(&fresh.objects);
+    return line;
+}
+
+static void note_new(struct db *db, const struct findings *new, const struct findings *old,
+                     bool strict)
+{
+    size_t count = 0;
+
+    for (const struct finding *finding = new->first; finding; finding = finding->hh.next) {
+        char *line = line_if_new(finding, old);
+
+        if (line && strict && finding->severity == SEVERITY_FAULT)
+            db_fault(db, "%s", line);
+        else if (line && count++ < MOST_SHOWN)
+            db_warn(db, "%s", line);
+        free(line);
+    }
+    if (count > MOST_SHOWN)
+        db_warn(db, "and %zu more; railyard check lists them all", count - MOST_SHOWN);
+}
+
+int check_change(struct db *db, const char *folder, bool strict, struct error *err)
+{
+    const struct rows *touched = db_touched_rows(db);
+    struct findings new = { 0 }, old = { 0 };
+    struct reach reach = { 0 };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < touched->count; i++)
+        result = add_reach(db, touched->items[i], &reach, err);
+    if (reach.everyone)
+        object_names(db, TYPE_NODE, &reach.nodes);
+    strlist_sort_unique(&reach.nodes);
+    check_reach(db, &reach, &reach.nodes, &new);
+    if (result == 0 && new.first)
+        result = check_old_state(folder, &reach, &new, &old, err);
+    if (result == 0)
+        note_new(db, &new, &old, strict);
+    findings_free(&new);
+    findings_free(&old);
+    strlist_free(&reach.nodes);
+    return result;
+}

@@ -1,0 +1,76 @@
+/* The checks of networks and routes. */
+#include "common/text.h"
+#include "db/cluster.h"
+#include "engine/check/check.h"
+
+static void check_row(const struct row *row, const struct network *network,
+                      struct findings *findings)
+{
+    const char *gateway = row_cell(row, "gateway");
+    struct subnet typed;
+    struct address address;
+    struct error err;
+
+    if (subnet_parse(row_cell(row, "net"), row_cell(row, "mask"), &typed, &err) == 0 &&
+        !subnet_equal(&typed, &network->subnet))
+        findings_add(findings,
+                     (struct about){ "host-bits", "network", network->name, SEVERITY_NOTE },
+                     "net %s is a host's address, and is used as %s; set net to that",
+                     row_cell(row, "net"), address_text(&network->subnet.address).text);
+    if (gateway && address_parse(gateway, &address, &err) == 0 && address.version == 4 &&
+        !text_equal(gateway, "0.0.0.0") && !subnet_contains(&network->subnet, &address))
+        findings_add(findings, (struct about){ "outside-network", "network", network->name },
+                     "gateway %s is outside %s; correct one of them", gateway,
+                     subnet_text(&network->subnet).text);
+}
+
+static void check_network(struct db *db, const struct networks *all, const struct network *network,
+                          struct findings *findings)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_NETWORK), network->name);
+
+    if (network->fault) {
+        findings_add(findings, (struct about){ "incomplete", "network", network->name },
+                     "it cannot be used: %s; give it a net and a mask", network->fault);
+        return;
+    }
+    if (row && *network->name)
+        check_row(row, network, findings);
+    for (const struct network *other = all->items; other < network; other++)
+        if (!other->fault && other->subnet.prefix && network->subnet.prefix &&
+            subnet_overlaps(&network->subnet, &other->subnet))
+            findings_add(
+                findings, (struct about){ "overlapping-networks", "network", network->name },
+                "%s overlaps network %s (%s); correct a net or a mask, or remove one",
+                subnet_text(&network->subnet).text, other->name, subnet_text(&other->subnet).text);
+}
+
+static void check_route(const struct row *row, struct findings *findings)
+{
+    struct about about = { "incomplete", "route", row_name(row) };
+    const char *net = row_cell(row, "net");
+    struct subnet subnet;
+    struct error err;
+
+    if (!net)
+        findings_add(findings, about, "it has no net; set one, or net=default");
+    else if (subnet_parse(net, row_cell(row, "mask"), &subnet, &err) < 0)
+        findings_add(findings, about, "%s; set mask", err.text);
+    if (!row_cell(row, "gateway") && !row_cell(row, "ifname"))
+        findings_add(findings, about, "it has neither gateway nor ifname; set one");
+}
+
+void check_networks(struct db *db, struct findings *findings)
+{
+    const struct rows *routes = db_rows(db, type_table(TYPE_ROUTE));
+    struct networks networks = { 0 };
+    struct error kept_by_the_handle;
+
+    if (cluster_networks(db, &networks, &kept_by_the_handle) == 0)
+        FOR_EACH (network, &networks)
+            check_network(db, &networks, network, findings);
+    FOR_EACH (route, routes)
+        if (!row_is_disabled(*route))
+            check_route(*route, findings);
+    networks_free(&networks);
+}

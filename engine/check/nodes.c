@@ -1,0 +1,323 @@
+/* The checks of one node after another. */
+#include "common/nic/nic.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "db/addresses.h"
+#include "db/cluster.h"
+#include "db/store/validate.h"
+#include "engine/check/check.h"
+
+enum nic_column_index {
+    IPS,
+    TYPES,
+    NETWORKS,
+    PARAMS,
+    DEVICES,
+    SCRIPTS,
+    SUFFIXES,
+    PREFIXES,
+    ALIASES,
+    NIC_COLUMNS
+};
+
+static const char *const nic_columns[NIC_COLUMNS] = {
+    "nicips",     "nictypes",         "nicnetworks",         "nicextraparams",
+    "nicdevices", "niccustomscripts", "nichostnamesuffixes", "nichostnameprefixes",
+    "nicaliases",
+};
+
+/* The first two nodes that have it. */
+struct mac_holders {
+    struct mac mac;
+    const char *nodes[2];
+    UT_hash_handle hh;
+};
+
+struct checker {
+    struct db *db;
+    struct findings *findings;
+    unsigned scope;
+    struct networks networks;
+    struct address_book addresses;
+    struct mac_holders *macs;
+    struct pool pool;
+    const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames;
+    struct object node;
+};
+
+#define found(checker, kind, ...)                                                                  \
+    findings_add((checker)->findings, (struct about){ kind, "node", (checker)->node.name },        \
+                 __VA_ARGS__)
+
+/* "nic" may be NULL. */
+static void check_source(struct checker *checker, const char *attribute, const char *nic,
+                         struct field field, const struct source *source, const char *fault)
+{
+    const char *giver = text_equal(source->giver, checker->node.name) ? NULL : source->giver;
+    const char *label, *place;
+    struct error err;
+
+    if (!fault && !source->misfit &&
+        (!source->evaluated || !*source->text || (field_is_per_nic(field) && !nic) ||
+         result_validate(field, source->text, &err) == 0))
+        return;
+    label = pool_printf(&checker->node.pool, "%s%s%s", attribute, nic ? "." : "", nic ? nic : "");
+    place = giver ? pool_printf(&checker->node.pool, "group %s", giver) : "the node";
+    if (fault)
+        found(checker, "bad-expression", "%s: %s; correct it on %s", label, fault, place);
+    else if (source->misfit)
+        found(checker, "expression-mismatch",
+              "%s: the name does not match %.200s of %s; correct that, or give the node a value",
+              label, source->stored, place);
+    else
+        found(checker, "bad-value", "%s: %s; correct %.200s on %s", label, err.text, source->stored,
+              place);
+}
+
+static void check_attribute(struct checker *checker, const struct attribute *attribute)
+{
+    struct value value = object_value(&checker->node, attribute);
+    struct nic_values nics = { 0 };
+
+    if (!value.sources)
+        return;
+    if (attribute->per_nic && !value.sources->misfit && !text_equal(attribute->name, "nicsadapter"))
+        nics = object_nics(&checker->node, &value);
+    for (const struct source *source = value.sources; source; source = source->next)
+        check_source(checker, attribute->name, NULL, value.field, source, value.fault);
+    FOR_EACH (nic, &nics)
+        check_source(checker, attribute->name, nic->nic, value.field, &nic->source, nic->fault);
+}
+
+static void check_values(struct checker *checker)
+{
+    const struct attributes *all = type_attributes(TYPE_NODE);
+
+    FOR_EACH (attribute, all)
+        check_attribute(checker, attribute);
+}
+
+/* nics_resolve does this for the addresses of NICs. */
+static void check_plain_address(struct checker *checker, const struct holding *holding)
+{
+    const struct network *network = networks_containing(&checker->networks, &holding->address);
+    const char *role = network ? network_reserved_role(network, &holding->address) : NULL;
+
+    if (role)
+        found(checker, "reserved-address", "%s: %s is the %s address of %s; choose another",
+              holding_attribute(holding).text, address_text(&holding->address).text, role,
+              network->name);
+    else if (!network && checker->networks.count && checker->scope & CHECK_SURROUNDINGS)
+        found(checker, "no-network",
+              "%s is outside every network; correct it, or define one with mkdef -t network",
+              holding_attribute(holding).text);
+}
+
+static void check_addresses(struct checker *checker)
+{
+    struct holdings holdings = { 0 };
+
+    node_holdings(&checker->node, &holdings);
+    if (holdings.count && !checker->addresses.holdings.count)
+        address_book_read(checker->db, &checker->addresses);
+    FOR_EACH (holding, &holdings) {
+        const struct holding *rival = address_book_rival(&checker->addresses, holding);
+
+        /* A NIC may repeat the node's ip, as the install NIC does, or one of otherinterfaces. */
+        for (const struct holding *own = holdings.items; !rival && own < holding; own++)
+            if (holding->kind != HELD_BY_NIC && address_equal(&own->address, &holding->address))
+                rival = own;
+        if (rival)
+            found(checker, "duplicate-address", "%s: %s is also %s of %s; change one of them",
+                  holding_attribute(holding).text, address_text(&holding->address).text,
+                  holding_attribute(rival).text, rival->node);
+        if (holding->kind != HELD_BY_NIC)
+            check_plain_address(checker, holding);
+    }
+    free(holdings.items);
+}
+
+static const struct nic_value *find_nic(const struct nic_values *column, const char *name)
+{
+    FOR_EACH (nic, column)
+        if (text_equal(nic->nic, name))
+            return nic;
+    return NULL;
+}
+
+static bool is_in_a_stack(const struct nics *nics, const char *name)
+{
+    FOR_EACH (nic, nics)
+        if (strlist_has(&nic->lower, name) || (nic->lower.count && text_equal(nic->name, name)))
+            return true;
+    return false;
+}
+
+/* A group may well describe NICs that a node has no address for. It is a typo if a NIC with a like
+ * name has an address and lacks just this attribute. */
+static void check_spelling(struct checker *checker, const struct nic_values *columns,
+                           const struct nics *nics)
+{
+    for (int i = IPS + 1; i < NIC_COLUMNS; i++) {
+        FOR_EACH (stray, &columns[i]) {
+            struct suggestion near = { .typed = stray->nic };
+
+            if (find_nic(&columns[IPS], stray->nic) ||
+                (i != DEVICES && is_in_a_stack(nics, stray->nic)))
+                continue;
+            FOR_EACH (addressed, &columns[IPS])
+                if (!find_nic(&columns[i], addressed->nic) &&
+                    !is_in_a_stack(nics, addressed->nic) &&
+                    (i == TYPES || !find_nic(&columns[TYPES], stray->nic)))
+                    suggestion_offer(&near, addressed->nic);
+            if (near.best)
+                found(
+                    checker, "nic-typo",
+                    "%s.%s is for a NIC with no address, and nicips.%s has no %s; if they are one "
+                    "NIC, correct the name",
+                    nic_columns[i], stray->nic, near.best, nic_columns[i]);
+        }
+    }
+}
+
+static const char *kind_of(enum nic_fault_kind kind)
+{
+    switch (kind) {
+    case NIC_FAULT_UNKNOWN_NETWORK:
+        return "unknown-network";
+    case NIC_FAULT_NO_NETWORK:
+        return "no-network";
+    case NIC_FAULT_OUTSIDE_NETWORK:
+        return "outside-network";
+    case NIC_FAULT_RESERVED_ADDRESS:
+        return "reserved-address";
+    case NIC_FAULT_DUPLICATE:
+        return "duplicate-address";
+    case NIC_FAULT_STACK:
+        return "impossible-stack";
+    default:
+        return NULL; /* check_values says it, and where the value comes from */
+    }
+}
+
+static void check_nics(struct checker *checker)
+{
+    struct nic_values columns[NIC_COLUMNS];
+    const char *texts[NIC_COLUMNS];
+    struct nics nics;
+    struct error err;
+
+    for (int i = 0; i < NIC_COLUMNS; i++) {
+        struct value value = object_value(&checker->node, checker->nic_attributes[i]);
+
+        columns[i] = object_nics(&checker->node, &value);
+        texts[i] = object_join_nics(&checker->node, &columns[i]);
+    }
+    if (nics_resolve(&(struct nic_attributes){ texts[IPS], texts[TYPES], texts[NETWORKS],
+                                               texts[PARAMS], texts[DEVICES], texts[SCRIPTS] },
+                     &checker->networks, &nics, &err) < 0)
+        found(checker, "bad-value", "%s", err.text);
+    FOR_EACH (nic, &nics)
+        FOR_EACH (fault, &nic->faults)
+            if (kind_of(fault->kind))
+                found(checker, kind_of(fault->kind), "%s: %s", nic->name, fault->text);
+    check_spelling(checker, columns, &nics);
+    nics_free(&nics);
+}
+
+/* Enters the node's MACs, and if "judge" reports those that another node has. */
+static void visit_macs(struct checker *checker, struct object *node, bool judge)
+{
+    struct strlist entries = { 0 };
+
+    strlist_split(&entries, object_value(node, checker->mac).text, "|");
+    FOR_EACH (entry, &entries) {
+        struct mac_holders *holders;
+        struct error malformed;
+        struct mac mac;
+
+        if (mac_parse(*entry, &mac, &malformed) < 0)
+            continue;
+        HASH_FIND(hh, checker->macs, &mac, sizeof(mac), holders);
+        if (!holders) {
+            holders = pool_alloc(&checker->pool, sizeof(*holders));
+            *holders = (struct mac_holders){ mac, { node->name } };
+            HASH_ADD(hh, checker->macs, mac, sizeof(mac), holders);
+        } else if (!holders->nodes[1] && !text_equal(holders->nodes[0], node->name)) {
+            holders->nodes[1] = node->name;
+        }
+        if (judge && holders->nodes[1])
+            found(checker, "duplicate-mac", "mac: %.*s is also that of %s; change one of them",
+                  (int)strcspn(*entry, "!"), *entry,
+                  holders->nodes[text_equal(holders->nodes[0], node->name)]);
+    }
+    strlist_free(&entries);
+}
+
+static void read_macs(struct checker *checker)
+{
+    const struct rows *nodes = db_rows(checker->db, type_table(TYPE_NODE));
+
+    FOR_EACH (row, nodes) {
+        struct object node;
+
+        object_open(&node, checker->db, TYPE_NODE, row_name(*row));
+        if (!row_is_disabled(*row))
+            visit_macs(checker, &node, false);
+        object_close(&node);
+    }
+}
+
+static void check_macs(struct checker *checker)
+{
+    if (!checker->macs && object_value(&checker->node, checker->mac).text)
+        read_macs(checker);
+    visit_macs(checker, &checker->node, true);
+}
+
+static void check_routes(struct checker *checker)
+{
+    struct strlist routes = { 0 };
+
+    strlist_split(&routes, object_value(&checker->node, checker->routenames).text, ",");
+    FOR_EACH (route, &routes)
+        if (!object_exists(checker->db, TYPE_ROUTE, *route))
+            found(checker, "unknown-route",
+                  "route %s is not defined; define it or correct routenames", *route);
+    strlist_free(&routes);
+}
+
+void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
+                 struct findings *findings)
+{
+    static const struct {
+        unsigned scope;
+        void (*check)(struct checker *checker);
+    } checks[] = {
+        { CHECK_VALUES, check_values },       { CHECK_ADDRESSES, check_addresses },
+        { CHECK_NICS, check_nics },           { CHECK_MACS, check_macs },
+        { CHECK_SURROUNDINGS, check_routes },
+    };
+    struct checker checker = { db, findings, scope };
+    struct error kept_by_the_handle;
+
+    if (cluster_networks(db, &checker.networks, &kept_by_the_handle) < 0)
+        scope = 0;
+    for (int i = 0; i < NIC_COLUMNS; i++)
+        checker.nic_attributes[i] = attribute_named(TYPE_NODE, nic_columns[i]);
+    checker.mac = attribute_named(TYPE_NODE, "mac");
+    checker.routenames = attribute_named(TYPE_NODE, "routenames");
+    FOR_EACH (name, nodes) {
+        if (!object_exists(db, TYPE_NODE, *name))
+            continue;
+        object_open(&checker.node, db, TYPE_NODE, *name);
+        for (size_t i = 0; i < ARRAY_LENGTH(checks); i++)
+            if (scope & checks[i].scope)
+                checks[i].check(&checker);
+        object_close(&checker.node);
+    }
+    HASH_CLEAR(hh, checker.macs);
+    pool_free(&checker.pool);
+    address_book_free(&checker.addresses);
+    networks_free(&checker.networks);
+}

@@ -1,0 +1,285 @@
+#include "engine/hosts/entries.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "db/addresses.h"
+#include "db/cluster.h"
+#include "db/store/validate.h"
+
+enum { HOSTNAMES, MAC, PREFIXES, SUFFIXES, ALIASES, NETWORKS, ATTRIBUTE_COUNT };
+
+struct maker {
+    struct db *db;
+    const struct hosts_style *style;
+    struct host_entries *entries, of_nics;
+    size_t node_start; /* the node's first entry */
+    struct networks networks;
+    const char **domains; /* of each network */
+    const char *site_domain;
+    struct address_book addresses;
+    const struct attribute *attributes[ATTRIBUTE_COUNT];
+    struct strlist without_address;
+    struct object node;
+};
+
+static const char *domain_for(const struct maker *maker, const struct address *address,
+                              const char *network_name)
+{
+    const struct network *network = networks_containing(&maker->networks, address);
+
+    if (!network && network_name)
+        network = networks_find(&maker->networks, network_name);
+    if (network && maker->domains[network - maker->networks.items])
+        return maker->domains[network - maker->networks.items];
+    return maker->site_domain;
+}
+
+static void add_word(struct buffer *line, const char *word)
+{
+    if (word) {
+        buffer_add_char(line, ' ');
+        buffer_add_text(line, word);
+    }
+}
+
+static char *line_for(const struct hosts_style *style, const struct host_entry *entry,
+                      const struct strlist *aliases, const char *domain)
+{
+    bool long_first = style->long_name_first || style->aliases_first;
+    struct buffer line = { 0 }, others = { 0 };
+
+    for (size_t i = aliases->count; style->qualified_aliases && domain && i--;)
+        if (!strchr(aliases->items[i], '.'))
+            buffer_printf(&others, " %s.%s", aliases->items[i], domain);
+    FOR_EACH (alias, aliases)
+        add_word(&others, *alias);
+    buffer_add_text(&line, address_text(&entry->address).text);
+    if (style->aliases_first)
+        buffer_add_text(&line, buffer_text(&others));
+    add_word(&line, long_first ? entry->long_name : entry->short_name);
+    add_word(&line, long_first ? entry->short_name : entry->long_name);
+    if (!style->aliases_first)
+        buffer_add_text(&line, others.length ? others.data : " "); /* xCAT's trailing blank */
+    buffer_free(&others);
+    return buffer_take(&line);
+}
+
+static void name_entry(struct pool *pool, struct host_entry *entry, const char *name,
+                       const char *domain)
+{
+    size_t length = strlen(name), tail = domain ? strlen(domain) + 1 : 0;
+
+    if (tail && length > tail && name[length - tail] == '.' && text_ends_with(name, domain))
+        length -= tail;
+    entry->short_name = pool_bytes(pool, name, length);
+    entry->long_name = domain ? pool_printf(pool, "%s.%s", entry->short_name, domain) : NULL;
+}
+
+static int check_entry(const struct maker *maker, const struct holding *holding,
+                       const struct host_entry *entry, const struct strlist *aliases,
+                       struct error *err)
+{
+    const struct holding *rival = address_book_rival(&maker->addresses, holding);
+
+    if (host_name_validate(entry->long_name ? entry->long_name : entry->short_name, err) < 0)
+        return -1;
+    FOR_EACH (alias, aliases)
+        if (host_name_validate(*alias, err) < 0)
+            return -1;
+    if (rival)
+        return error_set(err, ERR_INPUT, "%s is also %s of %s; change one of them",
+                         address_text(&holding->address).text, holding_attribute(rival).text,
+                         rival->node);
+    return 0;
+}
+
+/* The install NIC repeats the node's ip; its names then join the node's line. */
+static bool join_own_line(struct maker *maker, const struct host_entry *entry)
+{
+    for (size_t i = maker->node_start; i < maker->entries->count; i++) {
+        struct host_entry *own = &maker->entries->items[i];
+
+        if (!address_equal(&own->address, &entry->address))
+            continue;
+        if (!text_equal(own->short_name, entry->short_name))
+            own->line = pool_printf(&maker->entries->pool, "%s%s", own->line,
+                                    strchrnul(entry->line, ' ') + text_ends_with(own->line, " "));
+        return true;
+    }
+    return false;
+}
+
+static void add_entry(struct maker *maker, const struct holding *holding, const char *name,
+                      const char *alias_list, const char *network)
+{
+    const char *domain = domain_for(maker, &holding->address, network);
+    struct host_entry entry = { holding->address, .node = maker->node.name };
+    struct pool *pool = &maker->entries->pool;
+    struct strlist aliases = { 0 };
+    struct error err;
+
+    domain = domain ? domain + strspn(domain, ".") : NULL;
+    strlist_split(&aliases, alias_list, "," TEXT_BLANKS);
+    name_entry(pool, &entry, name, domain);
+    if (!maker->style->removing && check_entry(maker, holding, &entry, &aliases, &err) < 0) {
+        db_fault(maker->db, "%s: %s: %s", entry.node, holding_attribute(holding).text, err.text);
+    } else {
+        struct host_entries *list = holding->kind == HELD_BY_NIC ? &maker->of_nics : maker->entries;
+
+        entry.line = pool_take(pool, line_for(maker->style, &entry, &aliases, domain));
+        if (!join_own_line(maker, &entry))
+            *APPEND(list) = entry;
+    }
+    strlist_free(&aliases);
+}
+
+/* The part of a NIC attribute that belongs to the holding's address, or NULL. */
+static const char *nth_part(struct maker *maker, int attribute, const struct holding *holding)
+{
+    const char *text = object_text(&maker->node, maker->attributes[attribute], holding->name);
+    size_t length;
+
+    for (size_t i = 0; text && i < holding->nth; i++)
+        text = strchr(text, '|') ? strchr(text, '|') + 1 : NULL;
+    length = text ? strcspn(text, "|") : 0;
+    return length ? pool_bytes(&maker->node.pool, text, length) : NULL;
+}
+
+static void add_nic_entry(struct maker *maker, const struct holding *holding)
+{
+    const char *prefix = nth_part(maker, PREFIXES, holding);
+    const char *suffix = nth_part(maker, SUFFIXES, holding);
+    const char *node = maker->node.name, *dot = strchrnul(node, '.');
+
+    if (!prefix && !suffix && strpbrk(holding->name, ".:") && !maker->style->removing) {
+        db_fault(maker->db, "%s: %s cannot be part of a host name; set nichostnamesuffixes.%s",
+                 node, holding->name, holding->name);
+        return;
+    }
+    if (!prefix && !suffix)
+        suffix = pool_printf(&maker->node.pool, "-%s", holding->name);
+    add_entry(maker, holding,
+              pool_printf(&maker->node.pool, "%s%.*s%s%s", prefix ? prefix : "", (int)(dot - node),
+                          node, suffix ? suffix : "", dot),
+              nth_part(maker, ALIASES, holding), nth_part(maker, NETWORKS, holding));
+}
+
+static void add_holding(struct maker *maker, const struct holding *holding)
+{
+    struct object *node = &maker->node;
+
+    if (holding->kind == HELD_BY_NIC)
+        add_nic_entry(maker, holding);
+    else if (holding->kind == HELD_AS_IP)
+        add_entry(maker, holding, node->name, object_value(node, maker->attributes[HOSTNAMES]).text,
+                  NULL);
+    else if (*holding->name == '-')
+        add_entry(maker, holding, pool_printf(&node->pool, "%s%s", node->name, holding->name), NULL,
+                  NULL);
+    else if (*holding->name)
+        add_entry(maker, holding, holding->name, NULL, NULL);
+}
+
+/* Modified EUI-64. */
+static void add_link_local(struct maker *maker)
+{
+    const char *macs = object_value(&maker->node, maker->attributes[MAC]).text;
+    struct holding holding = { { 6, { 0xfe, 0x80, [11] = 0xff, 0xfe } },
+                               HELD_AS_IP,
+                               maker->node.name };
+    struct error err;
+    struct mac mac;
+
+    if (!macs ||
+        mac_parse(pool_bytes(&maker->node.pool, macs, strcspn(macs, "|")), &mac, &err) < 0 ||
+        mac.length != 6)
+        return;
+    mac.bytes[0] ^= 2;
+    memcpy(holding.address.bytes + 8, mac.bytes, 3);
+    memcpy(holding.address.bytes + 13, mac.bytes + 3, 3);
+    add_holding(maker, &holding);
+}
+
+static void note_malformed(const char *label, const char *cause, void *context)
+{
+    const struct maker *maker = context;
+
+    if (!maker->style->removing)
+        db_fault(maker->db, "%s: %s: %s", maker->node.name, label, cause);
+}
+
+static void add_node(struct maker *maker)
+{
+    struct holdings holdings = { .malformed = note_malformed, .context = maker };
+    const char *name = maker->node.name;
+    bool has_ip;
+
+    maker->node_start = maker->entries->count;
+    node_holdings(&maker->node, &holdings);
+    has_ip = holdings.count && holdings.items[0].kind == HELD_AS_IP;
+    if (maker->style->link_local)
+        add_link_local(maker);
+    FOR_EACH (holding, &holdings)
+        if (holding->kind != HELD_AS_IP || !maker->style->link_local)
+            add_holding(maker, holding);
+    if (!has_ip && maker->style->removing) /* its old line is found by name */
+        add_entry(maker, &(struct holding){ .node = name }, name, NULL, NULL);
+    else if (!holdings.count && maker->entries->count == maker->node_start)
+        strlist_add(&maker->without_address, name);
+    free(holdings.items);
+}
+
+static int prepare(struct maker *maker, struct error *err)
+{
+    static const char *const names[ATTRIBUTE_COUNT] = {
+        "hostnames",           "mac",        "nichostnameprefixes",
+        "nichostnamesuffixes", "nicaliases", "nicnetworks",
+    };
+    int result = cluster_networks(maker->db, &maker->networks, err);
+
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++)
+        maker->attributes[i] = attribute_named(TYPE_NODE, names[i]);
+    maker->site_domain = site_value(maker->db, "domain");
+    maker->domains = xcalloc(maker->networks.count, sizeof(*maker->domains));
+    for (size_t i = 0; i < maker->networks.count; i++) {
+        const struct row *row =
+            db_enabled_row(maker->db, type_table(TYPE_NETWORK), maker->networks.items[i].name);
+
+        maker->domains[i] = row ? row_cell(row, "domain") : NULL;
+    }
+    if (!maker->style->removing)
+        address_book_read(maker->db, &maker->addresses);
+    return result;
+}
+
+int host_entries_make(struct db *db, const struct strlist *nodes, const struct hosts_style *style,
+                      struct host_entries *entries, struct error *err)
+{
+    struct maker maker = { db, style, entries };
+    int result = prepare(&maker, err);
+
+    FOR_EACH (name, nodes) {
+        object_open(&maker.node, db, TYPE_NODE, *name);
+        add_node(&maker);
+        object_close(&maker.node);
+    }
+    FOR_EACH (entry, &maker.of_nics)
+        *APPEND(entries) = *entry;
+    if (maker.without_address.count)
+        db_warn(db, "%s: no address is defined, so there is no line",
+                pool_take(&entries->pool, noderange_fold(&maker.without_address)));
+    strlist_free(&maker.without_address);
+    host_entries_free(&maker.of_nics);
+    address_book_free(&maker.addresses);
+    networks_free(&maker.networks);
+    free(maker.domains);
+    return result < 0 ? -1 : db_status(db, err);
+}
+
+void host_entries_free(struct host_entries *entries)
+{
+    free(entries->items);
+    pool_free(&entries->pool);
+    *entries = (struct host_entries){ 0 };
+}

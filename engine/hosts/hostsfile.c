@@ -1,0 +1,205 @@
+#include "engine/hosts/hostsfile.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/text.h"
+
+#define FIRST_LINE "127.0.0.1 localhost\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct key {
+    size_t entry;
+    UT_hash_handle hh;
+};
+
+struct merge {
+    const struct host_entries *entries;
+    enum hosts_action action;
+    struct key *by_address, *by_name;
+    bool *written;
+    struct pool pool;
+    struct buffer out, *preview;
+};
+
+static struct key *find_key(struct key *hash, const void *bytes, size_t length)
+{
+    struct key *key;
+
+    HASH_FIND(hh, hash, bytes, length, key);
+    return key;
+}
+
+static void add_key(struct merge *merge, struct key **hash, const void *bytes, size_t length,
+                    size_t entry)
+{
+    struct key *key = pool_alloc(&merge->pool, sizeof(*key));
+
+    key->entry = entry;
+    HASH_ADD_KEYPTR(hh, *hash, bytes, length, key);
+}
+
+static void index_entries(struct merge *merge)
+{
+    for (size_t i = 0; i < merge->entries->count; i++) {
+        const struct host_entry *entry = &merge->entries->items[i];
+        size_t length = strlen(entry->short_name);
+
+        /* A BMC may be both a node and one of its host's otherinterfaces. */
+        if (entry->address.version &&
+            find_key(merge->by_address, &entry->address, sizeof(entry->address)))
+            merge->written[i] = true;
+        else
+            add_key(merge, &merge->by_address, &entry->address, sizeof(entry->address), i);
+        if (entry->address.version == 6 || find_key(merge->by_name, entry->short_name, length))
+            continue;
+        add_key(merge, &merge->by_name, entry->short_name, length, i);
+        if (entry->long_name)
+            add_key(merge, &merge->by_name, entry->long_name, strlen(entry->long_name), i);
+    }
+}
+
+/* The entry with the line's address, or for IPv4 with its first name. */
+static const struct key *owner_of(const struct merge *merge, const char *line)
+{
+    const char *word = line + strspn(line, " \t");
+    size_t length = strcspn(word, "#" TEXT_BLANKS);
+    const char *name = word + length + strspn(word + length, " \t");
+    const struct key *key;
+    struct address address;
+    struct address_text text;
+    struct error not_an_entry;
+
+    if (length >= sizeof(text.text) || text_starts_with(name, "localhost"))
+        return NULL;
+    memcpy(text.text, word, length);
+    text.text[length] = '\0';
+    if (address_parse(text.text, &address, &not_an_entry) < 0)
+        return NULL;
+    key = find_key(merge->by_address, &address, sizeof(address));
+    if (key || address.version == 6)
+        return key;
+    return find_key(merge->by_name, name, strcspn(name, "#" TEXT_BLANKS));
+}
+
+static void show(struct merge *merge, char mark, const char *line)
+{
+    if (merge->preview)
+        buffer_printf(merge->preview, "%c%.*s\n", mark, (int)strcspn(line, "\r\n"), line);
+}
+
+/* Returns the line, or NULL if it is not to be written. */
+static const char *write_entry(struct merge *merge, size_t index)
+{
+    const char *line = merge->entries->items[index].line;
+
+    if (merge->action == HOSTS_REMOVE || merge->written[index])
+        return NULL;
+    merge->written[index] = true;
+    buffer_add_text(&merge->out, line);
+    buffer_add_char(&merge->out, '\n');
+    return line;
+}
+
+static void merge_line(struct merge *merge, const char *line, size_t length)
+{
+    const struct key *owner = owner_of(merge, line);
+    const char *new_line;
+
+    if (!owner) {
+        buffer_add(&merge->out, line, length);
+        buffer_add_char(&merge->out, '\n');
+        return;
+    }
+    new_line = write_entry(merge, owner->entry);
+    if (new_line && strlen(new_line) == length && memcmp(new_line, line, length) == 0)
+        return;
+    show(merge, '-', line);
+    if (new_line)
+        show(merge, '+', new_line);
+}
+
+static void merge_text(struct merge *merge, const char *text)
+{
+    if (text_starts_with(text, BYTE_ORDER_MARK)) /* the resolver would miss the first line */
+        text += strlen(BYTE_ORDER_MARK);
+    if (merge->action == HOSTS_START_ANEW) {
+        buffer_add_text(&merge->out, FIRST_LINE);
+        show(merge, '+', FIRST_LINE);
+    }
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+
+        if (merge->action == HOSTS_START_ANEW)
+            show(merge, '-', text);
+        else
+            merge_line(merge, text, length);
+        text += length + (text[length] != '\0');
+    }
+    for (size_t i = 0; i < merge->entries->count; i++)
+        if (write_entry(merge, i))
+            show(merge, '+', merge->entries->items[i].line);
+}
+
+/* The file itself is replaced, so its folder carries the lock. */
+static int lock_folder(const char *path, struct error *err)
+{
+    char *copy = xstrdup(path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0 || flock(fd, LOCK_EX) < 0) {
+        error_errno(err, "cannot lock the folder of %s", path);
+        if (fd >= 0)
+            close(fd);
+        fd = -1;
+    }
+    free(copy);
+    return fd;
+}
+
+static int read_old(const char *path, enum hosts_action action, struct buffer *old,
+                    struct error *err)
+{
+    const char *text;
+
+    if (file_read(path, FILE_INPUT_LIMIT, old, err) < 0)
+        return err->kind == ERR_NOT_FOUND ? 0 : -1;
+    text = buffer_text(old);
+    if (action != HOSTS_START_ANEW &&
+        (strlen(text) != old->length || (strchr(text, '\r') && !strchr(text, '\n'))))
+        return error_set(err, ERR_INPUT,
+                         "%s is not plain lines of text, so no resolver reads it; save it as UTF-8 "
+                         "with LF line ends, or start anew with -n",
+                         path);
+    return 0;
+}
+
+int hosts_file_apply(const char *path, const struct host_entries *entries, enum hosts_action action,
+                     struct buffer *preview, struct error *err)
+{
+    struct merge merge = { entries, action, .preview = preview };
+    struct buffer old = { 0 };
+    int lock = lock_folder(path, err);
+    int result = lock < 0 ? -1 : read_old(path, action, &old, err);
+
+    merge.written = xcalloc(entries->count, sizeof(*merge.written));
+    if (result == 0) {
+        index_entries(&merge);
+        merge_text(&merge, buffer_text(&old));
+    }
+    if (result == 0 && !preview && !text_equal(buffer_text(&old), buffer_text(&merge.out)))
+        result = file_replace(path, buffer_text(&merge.out), merge.out.length, 0644, err);
+    if (lock >= 0)
+        close(lock);
+    HASH_CLEAR(hh, merge.by_address);
+    HASH_CLEAR(hh, merge.by_name);
+    free(merge.written);
+    pool_free(&merge.pool);
+    buffer_free(&merge.out);
+    buffer_free(&old);
+    return result;
+}

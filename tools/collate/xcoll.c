@@ -1,0 +1,54 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "db/objects/group.h"
+#include "tools/collate/blocks.h"
+#include "tools/frame/command.h"
+
+#define RULE "====================================\n"
+
+static int compare_headings(const void *a, const void *b)
+{
+    return strcmp(((const struct block *)a)->heading, ((const struct block *)b)->heading);
+}
+
+static int xcoll(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    bool by_group = !flag_given(arguments, 'n') && !flag_given(arguments, 'i');
+    struct blocks blocks = { 0 };
+
+    if (words_expect(arguments, 0, 0, "", err) < 0 ||
+        blocks_read(&blocks, !flag_given(arguments, 'i'), err) < 0)
+        return -1;
+    if (by_group && blocks.count && command_open(command, err) < 0)
+        command_say(command, "warning: groups are not looked up: %s", err->text);
+    FOR_EACH (block, &blocks)
+        block->heading = command->db ? groups_abbreviate(command->db, &block->nodes)
+                                     : strlist_join(&block->nodes, ",");
+    if (blocks.count)
+        qsort(blocks.items, blocks.count, sizeof(*blocks.items), compare_headings);
+    FOR_EACH (block, &blocks) {
+        printf(RULE "%s\n" RULE, block->heading);
+        if (flag_given(arguments, 'c'))
+            printf("Node count = %zu \n" RULE, block->nodes.count);
+        block_print_text(block);
+        putchar('\n');
+    }
+    blocks_free(&blocks);
+    return 0;
+}
+
+static const struct flag flags[] = { { 'c' }, { 'i' }, { 'n' }, { 0 } };
+
+const struct verb verb_xcoll = {
+    .name = "xcoll",
+    .summary = "fold 'NODE: TEXT' lines of nodes with equal output",
+    .usage = "usage: COMMAND | xcoll [-n] [-c] [-i]\n"
+             "  -n  name nodes, never whole groups\n"
+             "  -c  count the nodes\n"
+             "  -i  a block for each node\n",
+    .perform = xcoll,
+    .flags = flags,
+    .traits = VERB_OPENS_LATE,
+};

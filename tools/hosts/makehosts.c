@@ -1,0 +1,97 @@
+#include <stdio.h>
+
+#include "common/text.h"
+#include "engine/hosts/hostsfile.h"
+#include "tools/frame/command.h"
+
+static struct hosts_style style_for(const struct command *command)
+{
+    const struct arguments *arguments = &command->arguments;
+    const char *setting = site_value(command->db, "FQDNfirst");
+    bool long_first = text_equal_nocase(setting, "enable");
+
+    if (setting && !long_first)
+        text_to_flag(setting, &long_first);
+    return (struct hosts_style){
+        .long_name_first = long_first || flag_given(arguments, 'l'),
+        .aliases_first = flag_given(arguments, 'o'),
+        .qualified_aliases = flag_given(arguments, 'a'),
+        .link_local = flag_given(arguments, 'm'),
+        .removing = flag_given(arguments, 'd'),
+    };
+}
+
+static int check_request(const struct command *command, struct error *err)
+{
+    const struct settings *settings = command->settings;
+
+    if (words_expect(&command->arguments, flag_given(&command->arguments, 'd'), 1, "a noderange",
+                     err) < 0 ||
+        flags_exclude(&command->arguments, "dn", err) < 0)
+        return -1;
+    if (!command->dry_run && settings_xcat_rules(settings) &&
+        text_equal(settings->hosts_file, "/etc/hosts"))
+        return error_set(err, ERR_REFUSED,
+                         "xCAT is installed and writes /etc/hosts; in railyard.conf, set "
+                         "take_over = true or another hosts_file");
+    return 0;
+}
+
+static int write_file(const struct command *command, const struct host_entries *entries,
+                      struct error *err)
+{
+    enum hosts_action action = flag_given(&command->arguments, 'd')   ? HOSTS_REMOVE
+                               : flag_given(&command->arguments, 'n') ? HOSTS_START_ANEW
+                                                                      : HOSTS_UPDATE;
+    struct buffer preview = { 0 };
+    int result = hosts_file_apply(command->settings->hosts_file, entries, action,
+                                  command->dry_run ? &preview : NULL, err);
+
+    fputs(buffer_text(&preview), stdout);
+    buffer_free(&preview);
+    if (result == 0 && db_fault_count(command->db))
+        return error_set(err, ERR_INPUT, "those addresses are left out; all others %s written",
+                         command->dry_run ? "would be" : "were");
+    return result;
+}
+
+static int makehosts(struct command *command, struct error *err)
+{
+    struct hosts_style style = style_for(command);
+    struct host_entries entries = { 0 };
+    struct strlist nodes = { 0 };
+    int result = check_request(command, err);
+
+    if (result < 0 || command_nodes(command, &nodes, err) < 0 ||
+        host_entries_make(command->db, &nodes, &style, &entries, err) < 0 ||
+        write_file(command, &entries, err) < 0)
+        result = -1;
+    host_entries_free(&entries);
+    strlist_free(&nodes);
+    return result;
+}
+
+static const struct flag flags[] = {
+    { 'a' },
+    { 'd' },
+    { 'l', "longnamefirst" },
+    { 'm', "mactolinklocal" },
+    { 'n' },
+    { 'o', "othernamesfirst" },
+    { 0 },
+};
+
+const struct verb verb_makehosts = {
+    .name = "makehosts",
+    .summary = "write the nodes' addresses to the hosts file",
+    .usage = "usage: makehosts [-n | -d] [-l] [-o] [-a] [-m] [--dry-run] [NODERANGE]\n"
+             "  -n         start from localhost alone, and lose all other lines\n"
+             "  -d         take the nodes' lines out\n"
+             "  -l, -o     put the qualified name first; put the aliases first\n"
+             "  -a         add qualified aliases\n"
+             "  -m         use the IPv6 link-local address of the MAC instead of ip\n"
+             "  --dry-run  show the lines that would go and come\n",
+    .perform = makehosts,
+    .flags = flags,
+    .traits = VERB_PREVIEWS,
+};

@@ -1,0 +1,41 @@
+
+#include "engine/hosts/local_networks.h"
+#include "tools/frame/command.h"
+#include "tools/objects/listing.h"
+
+static int makenetworks(struct command *command, struct error *err)
+{
+    bool display = flag_given(&command->arguments, 'd');
+    struct definitions definitions = { 0 };
+    struct listing listing = { .layout = LAYOUT_STANZA };
+    int result = 0;
+
+    command->dry_run |= display;
+    if (words_expect(&command->arguments, 0, 0, "", err) < 0 || command_open(command, err) < 0 ||
+        local_networks_define(command->db, &definitions, err) < 0)
+        result = -1;
+    else
+        definitions_apply(command->db, &definitions, DEFINE_NEW, ASSIGN_SET);
+    if (result == 0 && display) {
+        listing.db = command->db;
+        FOR_EACH (definition, &definitions)
+            listing_print(&listing, TYPE_NETWORK, definition->name, &(struct view){ 0 });
+        listing_free(&listing);
+        result = db_status(command->db, err);
+        command_close(command);
+    }
+    definitions_free(&definitions);
+    return result;
+}
+
+static const struct flag flags[] = { { 'd', "display" }, { 0 } };
+
+const struct verb verb_makenetworks = {
+    .name = "makenetworks",
+    .summary = "define the networks that this host is attached to",
+    .usage = "usage: makenetworks [-d] [-V] [--dry-run]\n"
+             "  -d  print the missing networks as stanzas, and define none\n",
+    .perform = makenetworks,
+    .flags = flags,
+    .traits = VERB_CHANGES | VERB_OPENS_LATE,
+};

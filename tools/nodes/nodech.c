@@ -1,0 +1,170 @@
+/* nodech, nodeadd, nodegrpch and noderm: the verbs that change nodes by table and column. */
+#include "db/objects/assign.h"
+#include "db/objects/condition.h"
+#include "db/objects/edit.h"
+#include "db/range/noderange.h"
+#include "db/store/validate.h"
+#include "tools/frame/command.h"
+
+struct request {
+    struct strlist names;
+    struct conditions conditions;
+    struct {
+        struct edit *items;
+        size_t count;
+    } edits; /* with -d, only their tables count */
+};
+
+static int add_table(struct request *request, const char *name, struct error *err)
+{
+    const struct table *table = table_find(name, err);
+
+    if (!table)
+        return -1;
+    if (table->naming != BY_NODE)
+        return error_set(err, ERR_INPUT, "the rows of table %s are not nodes; use chtab -d", name);
+    APPEND(&request->edits)->field.table = table;
+    return 0;
+}
+
+static int read_words(const struct arguments *arguments, bool takes_conditions,
+                      struct request *request, struct error *err)
+{
+    int result = words_expect(arguments, 2, SIZE_MAX, "names, and what to change", err);
+
+    for (size_t i = 1; result == 0 && i < arguments->words.count; i++) {
+        const char *word = arguments->words.items[i];
+
+        if (is_condition(word) && !takes_conditions)
+            result = error_set(err, ERR_USAGE, "'%.100s' is a condition; write @= to set it", word);
+        else if (is_condition(word))
+            result = conditions_add_field(&request->conditions, word, err);
+        else if (flag_given(arguments, 'd'))
+            result = add_table(request, word, err);
+        else
+            result = edit_parse(word, APPEND(&request->edits), err);
+    }
+    if (result == 0 && !request->edits.count)
+        return error_set(err, ERR_USAGE, "give what to change");
+    return result;
+}
+
+static int finish(struct request *request, int result)
+{
+    strlist_free(&request->names);
+    conditions_free(&request->conditions);
+    free(request->edits.items);
+    return result;
+}
+
+static int nodech(struct command *command, struct error *err)
+{
+    struct request request = { 0 };
+
+    if (read_words(&command->arguments, true, &request, err) < 0 ||
+        command_nodes(command, &request.names, err) < 0 ||
+        conditions_filter(&request.conditions, command->db, TYPE_NODE, &request.names, err) < 0)
+        return finish(&request, -1);
+    FOR_EACH (name, &request.names) {
+        FOR_EACH (edit, &request.edits) {
+            if (flag_given(&command->arguments, 'd'))
+                table_remove_name(command->db, edit->field.table, *name);
+            else
+                edit_node(command->db, *name, edit);
+        }
+    }
+    return finish(&request, 0);
+}
+
+static int add_node(struct db *db, const char *name, const struct request *request,
+                    struct error *err)
+{
+    const struct row *row = db_row_or_new(db, type_table(TYPE_NODE), name);
+
+    FOR_EACH (edit, &request->edits)
+        edit_node(db, name, edit);
+    if (!row->now.cells[NODELIST_GROUPS])
+        return error_set(err, ERR_USAGE, "a new node needs a group; give groups=");
+    return host_name_validate(name, err);
+}
+
+static int nodeadd(struct command *command, struct error *err)
+{
+    struct request request = { 0 };
+    int result = read_words(&command->arguments, false, &request, err);
+
+    if (result == 0)
+        result = noderange_names(command->db, command->arguments.words.items[0], RANGE_UNKNOWN_TOO,
+                                 &request.names, err);
+    for (size_t i = 0; result == 0 && i < request.names.count; i++)
+        result = add_node(command->db, request.names.items[i], &request, err);
+    return finish(&request, result);
+}
+
+static int nodegrpch(struct command *command, struct error *err)
+{
+    struct request request = { 0 };
+
+    if (read_words(&command->arguments, false, &request, err) < 0)
+        return finish(&request, -1);
+    strlist_split(&request.names, command->arguments.words.items[0], ",");
+    FOR_EACH (name, &request.names)
+        FOR_EACH (edit, &request.edits)
+            if (edit_group(command->db, *name, edit, err) < 0)
+                return finish(&request, -1);
+    return finish(&request, 0);
+}
+
+static int noderm(struct command *command, struct error *err)
+{
+    struct strlist nodes = { 0 };
+
+    if (words_expect(&command->arguments, 1, 1, "a noderange", err) < 0 ||
+        command_nodes(command, &nodes, err) < 0)
+        return -1;
+    FOR_EACH (name, &nodes)
+        object_remove(command->db, TYPE_NODE, *name);
+    strlist_free(&nodes);
+    return 0;
+}
+
+static const struct flag nodech_flags[] = { { 'd', "delete" }, { 0 } };
+
+const struct verb verb_nodech = {
+    .name = "nodech",
+    .summary = "change nodes by table and column",
+    .usage = "usage: nodech [--dry-run] NODERANGE [CONDITION]... TABLE.COLUMN=VALUE...\n"
+             "       nodech [--dry-run] -d NODERANGE TABLE...\n"
+             "  =   set; with no value, hide the group's too\n"
+             "  @=  set a value that starts with = or ~\n"
+             "  ,=  put items in front of a list\n"
+             "  ^=  take items out of a list\n"
+             "  -d  remove the nodes' rows\n",
+    .perform = nodech,
+    .flags = nodech_flags,
+    .traits = VERB_CHANGES,
+};
+
+const struct verb verb_nodeadd = {
+    .name = "nodeadd",
+    .summary = "add nodes",
+    .usage = "usage: nodeadd [--dry-run] NODERANGE groups=GROUPS [TABLE.COLUMN=VALUE]...\n",
+    .perform = nodeadd,
+    .traits = VERB_CHANGES,
+};
+
+const struct verb verb_nodegrpch = {
+    .name = "nodegrpch",
+    .summary = "give a group a value, and take its members' own away",
+    .usage = "usage: nodegrpch [--dry-run] GROUPS TABLE.COLUMN=VALUE...\n",
+    .perform = nodegrpch,
+    .traits = VERB_CHANGES,
+};
+
+const struct verb verb_noderm = {
+    .name = "noderm",
+    .summary = "remove nodes",
+    .usage = "usage: noderm [--dry-run] NODERANGE\n",
+    .perform = noderm,
+    .traits = VERB_CHANGES,
+};

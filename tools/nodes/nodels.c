@@ -1,0 +1,149 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "db/objects/condition.h"
+#include "tools/frame/command.h"
+#include "tools/frame/json.h"
+
+struct query {
+    struct {
+        struct field *items;
+        size_t count;
+    } fields;
+    struct conditions conditions;
+    bool labelled, blame;
+};
+
+static int compare_fields(const void *left, const void *right)
+{
+    const struct field *a = left, *b = right;
+
+    return a->table != b->table ? a->table->index - b->table->index
+                                : strcmp(field_name(*a), field_name(*b));
+}
+
+static int add_word(struct query *query, const char *word, struct error *err)
+{
+    const struct table *table = strchr(word, '.') ? NULL : table_find(word, err);
+    struct field field;
+
+    if (is_condition(word))
+        return conditions_add_field(&query->conditions, word, err);
+    if (table && table->naming == BY_NODE) {
+        for (int i = 0; i < table->column_count; i++)
+            *APPEND(&query->fields) = (struct field){ table, i };
+        return 0;
+    }
+    if (node_field_find(word, &field, err) < 0)
+        return -1;
+    *APPEND(&query->fields) = field;
+    return 0;
+}
+
+static struct value read_field(struct object *node, struct field field)
+{
+    struct value value;
+
+    if (field.column == 0 && field.table->keys == 1)
+        return (struct value){ object_has_row(node, field.table) ? node->name : NULL, NULL, field };
+    value = object_field(node, field);
+    if (value.fault)
+        db_warn(node->db, "%s: %s.%s: %s", node->name, field.table->name, field_name(field),
+                value.fault);
+    return value;
+}
+
+static const char *giving_group(const struct object *node, const struct value *value)
+{
+    bool inherited =
+        value->text && value->sources && !text_equal(value->sources->giver, node->name);
+
+    return inherited ? value->sources->giver : NULL;
+}
+
+/* Set columns come first. */
+static void print_lines(const struct query *query, struct object *node)
+{
+    if (!query->fields.count)
+        puts(node->name);
+    for (int unset = 0; unset < 2; unset++) {
+        FOR_EACH (field, &query->fields) {
+            struct value value = read_field(node, *field);
+
+            if ((value.text == NULL) != unset)
+                continue;
+            printf("%s: ", node->name);
+            if (query->labelled)
+                printf("%s.%s: ", field->table->name, field_name(*field));
+            fputs(value.text ? value.text : "", stdout);
+            if (query->blame && giving_group(node, &value))
+                printf(" (inherited from group %s)", giving_group(node, &value));
+            putchar('\n');
+        }
+    }
+}
+
+static void print_json(const struct query *query, struct object *node)
+{
+    json_t *line = json_object(), *values = json_object(), *groups = NULL;
+
+    json_put_text(line, "node", node->name);
+    json_put(line, "values", values);
+    if (query->blame)
+        json_put(line, "inherited_from", groups = json_object());
+    FOR_EACH (field, &query->fields) {
+        struct value value = read_field(node, *field);
+        const char *label =
+            pool_printf(&node->pool, "%s.%s", field->table->name, field_name(*field));
+
+        json_put_text(values, label, value.text);
+        if (groups)
+            json_put_text(groups, label, giving_group(node, &value));
+    }
+    json_print_line(line);
+}
+
+static int nodels(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    struct query query = { .blame = flag_given(arguments, 'b') };
+    struct strlist nodes = { 0 };
+    int result = command_nodes(command, &nodes, err);
+
+    for (size_t i = 1; result == 0 && i < arguments->words.count; i++)
+        result = add_word(&query, arguments->words.items[i], err);
+    if (result == 0)
+        result = conditions_filter(&query.conditions, command->db, TYPE_NODE, &nodes, err);
+    if (query.fields.count)
+        qsort(query.fields.items, query.fields.count, sizeof(*query.fields.items), compare_fields);
+    query.labelled = flag_given(arguments, 'H') || query.fields.count + query.conditions.count > 1;
+    FOR_EACH (name, &nodes) {
+        struct object node;
+
+        if (result < 0 || (!flag_given(arguments, 'S') && node_is_hidden(command->db, *name)))
+            continue;
+        object_open(&node, command->db, TYPE_NODE, *name);
+        (command->json ? print_json : print_lines)(&query, &node);
+        object_close(&node);
+    }
+    conditions_free(&query.conditions);
+    free(query.fields.items);
+    strlist_free(&nodes);
+    return result;
+}
+
+static const struct flag flags[] = { { 'b', "blame" }, { 'H', "with-fieldname" }, { 'S' }, { 0 } };
+
+const struct verb verb_nodels = {
+    .name = "nodels",
+    .summary = "list nodes and their columns",
+    .usage = "usage: nodels [-b] [-H] [-S] [--json] [NODERANGE [TABLE[.COLUMN] | CONDITION]...]\n"
+             "  TABLE.COLUMN==V  only nodes that match; also != =~ !~\n"
+             "  -b               say which group gave a value\n"
+             "  -H               always name the column\n"
+             "  -S               hidden nodes too\n",
+    .perform = nodels,
+    .flags = flags,
+    .traits = VERB_ANSWERS,
+};

@@ -1,0 +1,82 @@
+#include <stdio.h>
+
+#include "engine/check/check.h"
+#include "tools/frame/command.h"
+#include "tools/frame/differences.h"
+#include "tools/frame/json.h"
+
+static const char *const severity_names[] = {
+    [SEVERITY_FAULT] = "fault", [SEVERITY_NOTE] = "note"
+};
+
+static void print_finding(const struct finding *finding, bool json)
+{
+    if (json) {
+        json_t *line = json_object();
+
+        json_put_text(line, "severity", severity_names[finding->severity]);
+        json_put_text(line, "kind", finding->kind);
+        json_put_text(line, "type", finding->type);
+        json_put(line, "objects", json_texts(&finding->objects));
+        json_put_text(line, "text", finding->text);
+        json_print_line(line);
+    } else {
+        struct buffer visible = { 0 };
+        char *line = finding_line(finding);
+
+        add_visibly(&visible, line);
+        printf("%s: %s\n", severity_names[finding->severity], buffer_text(&visible));
+        buffer_free(&visible);
+        free(line);
+    }
+}
+
+static size_t print_all(const struct findings *findings, enum severity severity, bool json)
+{
+    size_t count = 0;
+
+    for (const struct finding *finding = findings->first; finding; finding = finding->hh.next) {
+        if (finding->severity == severity) {
+            print_finding(finding, json);
+            count++;
+        }
+    }
+    return count;
+}
+
+static int check(struct command *command, struct error *err)
+{
+    struct findings findings = { 0 };
+    struct strlist nodes = { 0 };
+    int status;
+
+    if (words_expect(&command->arguments, 0, 1, "", err) < 0 ||
+        command_nodes(command, &nodes, err) < 0)
+        return -1;
+    check_networks(command->db, &findings);
+    check_nodes(command->db, &nodes, CHECK_DEFINITIONS | CHECK_SURROUNDINGS, &findings);
+    check_scripts(command->db, &nodes, &findings);
+    if (!command->arguments.words.count)
+        check_unenforced(command->db, &findings);
+    status = db_status(command->db, err);
+    if (status == 0) {
+        size_t faults = print_all(&findings, SEVERITY_FAULT, command->json);
+        size_t notes = print_all(&findings, SEVERITY_NOTE, command->json);
+
+        fflush(stdout); /* main looks for its error */
+        command_say(command, "nodes: %zu, faults: %zu, notes: %zu", nodes.count, faults, notes);
+        status = faults > 0;
+    }
+    findings_free(&findings);
+    strlist_free(&nodes);
+    return status;
+}
+
+const struct verb verb_check = {
+    .name = "check",
+    .summary = "find what is wrong with the definitions",
+    .usage = "usage: railyard check [--json] [NODERANGE]\n"
+             "Exits with 1 if it finds a fault; notes alone leave it 0.\n",
+    .perform = check,
+    .traits = VERB_ANSWERS,
+};

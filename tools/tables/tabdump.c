@@ -1,0 +1,238 @@
+/* tabdump and tabgrep. */
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "db/formats/table.h"
+#include "db/objects/object.h"
+#include "tools/frame/command.h"
+#include "tools/frame/json.h"
+
+/* Which results of strcmp an operator accepts; LIKE counts as equal. */
+static const struct relation {
+    const char *symbol;
+    bool less, equal, greater, like;
+} relations[] = {
+    { "==", false, true, false },       { "!=", true, false, true },
+    { "=~", false, true, false, true }, { "!~", true, false, true, true },
+    { "<=", true, true, false },        { ">=", false, true, true },
+    { "<", true, false, false },        { ">", false, false, true },
+};
+
+static bool holds(const struct relation *relation, const char *cell, const char *operand)
+{
+    int order = relation->like ? !cell_is_like(cell, operand) : strcmp(cell, operand);
+
+    return order < 0 ? relation->less : order > 0 ? relation->greater : relation->equal;
+}
+
+/* As in SQL, an unset cell meets no condition. */
+static int keep_matching(const struct table *table, const char *text, struct rows *rows,
+                         struct error *err)
+{
+    size_t length = strcspn(text, "=!<>"), kept = 0;
+    const struct relation *relation = NULL;
+    char *name = text_trimmed(text, length);
+    int column = column_find(table, name, err);
+
+    free(name);
+    for (size_t i = 0; !relation && i < ARRAY_LENGTH(relations); i++)
+        if (text_starts_with(text + length, relations[i].symbol))
+            relation = &relations[i];
+    if (!relation)
+        return error_set(err, ERR_USAGE, "'%.100s' has none of == != =~ !~ < <= > >=", text);
+    if (column < 0)
+        return -1;
+    FOR_EACH (row, rows) {
+        const char *cell = (*row)->now.cells[column];
+
+        if (cell && holds(relation, cell, text + length + strlen(relation->symbol)))
+            rows->items[kept++] = *row;
+    }
+    rows->count = kept;
+    return 0;
+}
+
+static int select_rows(const struct command *command, const struct table *table, struct rows *rows,
+                       struct error *err)
+{
+    const struct rows *all = db_rows(command->db, table);
+    const char *latest = flag_value(&command->arguments, 'n');
+    unsigned long count = all->count;
+
+    if (latest && !text_to_number(latest, 1, ULONG_MAX, &count))
+        return error_set(err, ERR_USAGE, "-n takes a number from 1 up");
+    for (size_t i = count < all->count ? all->count - count : 0; i < all->count; i++)
+        *APPEND(rows) = all->items[i];
+    FOR_EACH (flag, &command->arguments.flags)
+        if (flag->key == 'w' && keep_matching(table, flag->value, rows, err) < 0)
+            return -1;
+    return db_status(command->db, err);
+}
+
+static void print_json(const struct rows *rows)
+{
+    FOR_EACH (row, rows) {
+        json_t *line = json_object();
+
+        for (int i = 0; i < (*row)->table->column_count; i++)
+            json_put_text(line, (*row)->table->columns[i], (*row)->now.cells[i]);
+        json_print_line(line);
+    }
+}
+
+static int dump(const struct command *command, const struct table *table, struct error *err)
+{
+    const char *path = flag_value(&command->arguments, 'f');
+    struct buffer text = { 0 };
+    struct rows rows = { 0 };
+    int result = select_rows(command, table, &rows, err);
+
+    if (result == 0 && command->json)
+        print_json(&rows);
+    else if (result == 0)
+        table_write(&text, table, &rows);
+    if (result == 0 && path)
+        result = file_replace(path, text.data, text.length, 0600, err);
+    else
+        fputs(buffer_text(&text), stdout);
+    buffer_free(&text);
+    free(rows.items);
+    return result;
+}
+
+/* "description" may be NULL. */
+static void print_item(const struct command *command, const char *key, const char *name,
+                       const char *description)
+{
+    if (command->json) {
+        json_t *line = json_object();
+
+        json_put_text(line, key, name);
+        if (description)
+            json_put_text(line, "description", description);
+        json_print_line(line);
+    } else {
+        printf("%s%s%s\n", name, description ? ":\t" : "", description ? description : "");
+    }
+}
+
+static void add_attributes(struct strlist *facts, struct field field, enum object_type type)
+{
+    const struct attributes *all = type_attributes(type);
+
+    FOR_EACH (attribute, all)
+        FOR_EACH (place, &attribute->places)
+            if (place->field.table == field.table && place->field.column == field.column)
+                strlist_addf(facts, "%s attribute %s", type_name(type), attribute->name);
+}
+
+static void describe_column(const struct command *command, struct field field)
+{
+    struct strlist facts = { 0 };
+    char *text;
+
+    if (column_is_key(field.table, field.column))
+        strlist_add(&facts, "key");
+    if (field.column == field.table->disable)
+        strlist_add(&facts, "1 or yes switches the row off");
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (type != TYPE_GROUP || field.table->naming != BY_NODE)
+            add_attributes(&facts, field, (enum object_type)type);
+    text = strlist_join(&facts, "; ");
+    print_item(command, "column", field_name(field), *text ? text : "no attribute of an object");
+    free(text);
+    strlist_free(&facts);
+}
+
+static void list_tables(const struct command *command, bool describe)
+{
+    for (int i = 0; i < TABLE_COUNT; i++) {
+        const struct table_spec *spec = &table_specs[i];
+        char *text = xasprintf("rows %sby %s",
+                               spec->naming == BY_NODE ? "of nodes and groups, " : "", spec->keys);
+
+        print_item(command, "table", spec->name, describe ? text : NULL);
+        free(text);
+    }
+}
+
+static int tabdump(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    bool describe = flag_given(arguments, 'd');
+    bool of_rows =
+        flag_given(arguments, 'w') || flag_given(arguments, 'f') || flag_given(arguments, 'n');
+    const struct table *table;
+
+    if (words_expect(arguments, of_rows, 1, "a table", err) < 0)
+        return -1;
+    if ((describe && of_rows) || (command->json && flag_given(arguments, 'f')))
+        return error_set(err, ERR_USAGE, "-d takes no other flag, and -f no --json");
+    if (!arguments->words.count) {
+        list_tables(command, describe);
+        return 0;
+    }
+    table = table_find(arguments->words.items[0], err);
+    if (!table || !describe)
+        return table ? dump(command, table, err) : -1;
+    for (int i = 0; i < table->column_count; i++)
+        describe_column(command, (struct field){ table, i });
+    return 0;
+}
+
+static bool has_any_row(struct db *db, const struct table *table, const struct strlist *nodes)
+{
+    bool found = false;
+
+    for (size_t i = 0; !found && i < nodes->count; i++) {
+        struct object node;
+
+        object_open(&node, db, TYPE_NODE, nodes->items[i]);
+        found = object_has_row(&node, table);
+        object_close(&node);
+    }
+    return found;
+}
+
+static int tabgrep(struct command *command, struct error *err)
+{
+    struct strlist nodes = { 0 };
+
+    if (words_expect(&command->arguments, 1, 1, "a node", err) < 0 ||
+        command_nodes(command, &nodes, err) < 0)
+        return -1;
+    for (int i = 0; i < TABLE_COUNT; i++)
+        if (table_at(i)->naming == BY_NODE && has_any_row(command->db, table_at(i), &nodes))
+            print_item(command, "table", table_at(i)->name, NULL);
+    strlist_free(&nodes);
+    return 0;
+}
+
+static const struct flag flags[] = {
+    { 'd' }, { 'f', NULL, true }, { 'n', NULL, true }, { 'w', NULL, true }, { 0 },
+};
+
+const struct verb verb_tabdump = {
+    .name = "tabdump",
+    .summary = "print a table as CSV, or list the tables",
+    .usage = "usage: tabdump [-w CONDITION]... [-n COUNT] [-f FILE | --json] TABLE\n"
+             "       tabdump [-d] [--json] [TABLE]\n"
+             "  -w COLUMN==V  only rows that match; also != < <= > >=, and =~ !~ as SQL's LIKE\n"
+             "  -n COUNT      only the last rows\n"
+             "  -f FILE       write there\n"
+             "  -d            describe the tables, or one's columns\n",
+    .perform = tabdump,
+    .flags = flags,
+    .traits = VERB_ANSWERS,
+};
+
+const struct verb verb_tabgrep = {
+    .name = "tabgrep",
+    .summary = "list the tables with a row for a node or its groups",
+    .usage = "usage: tabgrep [--json] NODERANGE\n",
+    .perform = tabgrep,
+    .traits = VERB_ANSWERS,
+};
