@@ -1,0 +1,49 @@
+#!/bin/bash
+# What needs a disk or a network of its own.
+# shellcheck source=../lib.sh
+. "$(dirname "$0")/../lib.sh"
+if [[ ${1:-} != --inside ]]; then
+    unshare --mount --net true 2>/dev/null || skip 'making namespaces needs root'
+    exec unshare --mount --net bash "$0" --inside
+fi
+
+after_each() {
+    ! mountpoint -q state || umount state
+}
+
+test_a_full_disk_leaves_the_old_state() {
+    mkdir state
+    mount -t tmpfs -o size=4m tmpfs state
+    mkdef 'n[1-2000]' groups=all os=old ip=10.0.0.1 2>/dev/null
+    echo "hosts_file = \"$PWD/state/hosts\";" >"$RAILYARD_CONFIG"
+    echo '10.9.9.9 kept' >state/hosts
+    mkdef other groups=all ip=10.0.0.2 os=old
+    fails dd if=/dev/zero of=state/filler bs=4k
+    for room in 0 100k; do
+        fails makehosts other
+        truncate -s -$room state/filler
+        fails chdef all os=new
+        equal "$(lsdef all -i os -c | cut -d= -f2 | uniq -c | xargs)" '2001 old'
+    done
+    equal "$(<state/hosts)" '10.9.9.9 kept'
+    rm state/filler
+    succeeds chdef all os=new
+}
+
+test_makenetworks() {
+    ip link add lan0 mtu 9000 type veth peer name lan1
+    ip address add 10.5.0.7/16 dev lan0
+    ip address add fd00:5::7/64 dev lan0 nodad
+    ip link set lan0 up
+    ip link set lan1 up
+    ip route add default via 10.5.0.1
+    succeeds makenetworks -d
+    contains "$out" '10_5_0_0-255_255_0_0:'
+    [[ ! -e state ]]
+    makenetworks
+    makenetworks
+    equal "$(tabdump networks --json | jq -r '[.netname, .mask, .mgtifname, .gateway, .mtu] | join(" ")')" \
+        $'10_5_0_0-255_255_0_0 255.255.0.0 lan0 10.5.0.1 9000\nfd00:5::/64 /64 lan0 <xcatmaster> 9000'
+}
+
+run_tests
