@@ -67,7 +67,7 @@ static void add_conflict(struct conflicts *conflicts, const char *node, const ch
 
 static void add_failed_expressions(struct object *node, struct conflicts *conflicts)
 {
-    const struct attributes *all = type_attributes(TYPE_NODE);
+    const struct attributes *all = attributes_in_use(node->db, TYPE_NODE);
 
     FOR_EACH (attribute, all) {
         struct value value;

@@ -12,12 +12,21 @@ bool nic_name_is_valid(const char *name)
     return strspn(name, TEXT_LETTERS TEXT_DIGITS "_") && !name[strspn(name, NAME_CHARACTERS ":")];
 }
 
+/* strspn would build a table of the set at each call, and this runs for each NIC of each node. */
+static bool is_in_name(char c, char mark)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '.' || c == '-' || (c == ':' && mark != ':');
+}
+
 /* If "NAME" and the mark come next, returns what follows the mark. */
 static const char *after_name(const char *text, char mark)
 {
     const char *name = text + strspn(text, TEXT_BLANKS);
-    const char *end = name + strspn(name, mark == '!' ? NAME_CHARACTERS ":" : NAME_CHARACTERS);
+    const char *end = name;
 
+    while (is_in_name(*end, mark))
+        end++;
     if (end == name)
         return NULL;
     end += strspn(end, TEXT_BLANKS);

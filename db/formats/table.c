@@ -115,9 +115,10 @@ static bool is_comment(const char *line)
     return *line == '#' || text_starts_with(line, "\"#");
 }
 
+/* A code fence, as a file copied from a wiki has, holds nothing either. */
 static bool is_empty(const char *line)
 {
-    return line[strspn(line, " \t,;\"")] == '\n';
+    return line[strspn(line, " \t,;\"`")] == '\n' || text_starts_with(line, "```csv\n");
 }
 
 /* A title is words; a row starts with a name and a separator, and has more after it. */

@@ -243,7 +243,7 @@ int object_assign(const struct target *target, const struct assignment *assignme
     FOR_EACH (place, &assignment->attribute->places) {
         if (text && object_place_applies(&object, place)) {
             store(target, place, text);
-            object.last_table = NULL; /* it may have a new row */
+            object.looked_up[place->field.table->index] = false; /* it may have a new row */
             placed = true;
         }
     }

@@ -1,8 +1,7 @@
 #include "db/objects/cache.h"
 
 #include "common/text.h"
-#include "db/objects/types.h"
-#include "db/pool.h"
+#include "db/objects/object.h"
 
 /* A text, as an expression or as a NIC column. */
 struct parsed {
@@ -20,6 +19,8 @@ struct cache {
     struct strlist hierarchy;
     struct membership *memberships;
     unsigned long memberships_version;
+    struct attributes in_use[TYPE_COUNT];
+    unsigned in_use_version[TYPE_COUNT];
 };
 
 static void free_memberships(struct cache *cache)
@@ -142,6 +143,30 @@ bool cached_adds_up(struct db *db, const char *column)
         cache->hierarchy_text = text;
     }
     return text && strlist_has(&cache->hierarchy, column);
+}
+
+static bool is_in_use(struct db *db, const struct attribute *attribute)
+{
+    FOR_EACH (place, &attribute->places)
+        if (!db_table_is_unused(db, place->field.table))
+            return true;
+    return text_equal(attribute->name, "members"); /* they come from nodelist */
+}
+
+const struct attributes *attributes_in_use(struct db *db, enum object_type type)
+{
+    const struct attributes *all = type_attributes(type);
+    struct cache *cache = cache_of(db);
+    struct attributes *in_use = &cache->in_use[type];
+
+    if (in_use->items && cache->in_use_version[type] == db_tables_begun(db))
+        return in_use;
+    cache->in_use_version[type] = db_tables_begun(db);
+    *in_use = (struct attributes){ pool_alloc(&cache->pool, all->count * sizeof(*all->items)) };
+    FOR_EACH (attribute, all)
+        if (is_in_use(db, attribute))
+            in_use->items[in_use->count++] = *attribute;
+    return in_use;
 }
 
 static void add_member(struct cache *cache, const char *group, struct row *node)

@@ -135,7 +135,7 @@ static void describe_one(struct object *object, const struct view *view,
 
 void object_describe(struct object *object, const struct view *view, struct entries *entries)
 {
-    const struct attributes *all = type_attributes(object->type);
+    const struct attributes *all = attributes_in_use(object->db, object->type);
 
     if (object->type == TYPE_SITE) {
         describe_site(object, view, entries);

@@ -142,13 +142,15 @@ static struct value resolve(struct object *object, struct field field, const str
 
 struct value object_field(struct object *object, struct field field)
 {
+    int index = field.table->index;
+
     if (db_table_is_unused(object->db, field.table))
         return (struct value){ .field = field };
-    if (object->last_table != field.table) {
-        object->last_table = field.table;
-        object->last_row = db_enabled_row(object->db, field.table, object->name);
+    if (!object->looked_up[index]) {
+        object->looked_up[index] = true;
+        object->rows[index] = db_enabled_row(object->db, field.table, object->name);
     }
-    return resolve(object, field, object->last_row);
+    return resolve(object, field, object->rows[index]);
 }
 
 bool object_has_row(struct object *object, const struct table *table)
@@ -232,7 +234,7 @@ static const struct source *source_of_nic(const struct value *value, const char 
 }
 
 static struct nic_values evaluate_nics(struct object *object, const struct value *value,
-                                       const struct nic_column *column)
+                                       const struct nic_column *column, bool lasting)
 {
     struct nic_values nics = { pool_alloc(&object->pool, column->count * sizeof(*nics.items)) };
 
@@ -240,8 +242,10 @@ static struct nic_values evaluate_nics(struct object *object, const struct value
         const struct source *whole = source_of_nic(value, cell->nic);
         struct nic_value *nic = &nics.items[nics.count++];
 
-        nic->nic = pool_text(&object->pool, cell->nic);
-        nic->source = (struct source){ whole->giver, pool_text(&object->pool, cell->value) };
+        nic->nic = lasting ? cell->nic : pool_text(&object->pool, cell->nic);
+        nic->source =
+            (struct source){ whole->giver,
+                             lasting ? cell->value : pool_text(&object->pool, cell->value) };
         nic->fault = evaluate(object, &nic->source);
         if (whole->evaluated && !nic->source.evaluated) {
             nic->source.stored = whole->stored;
@@ -267,7 +271,7 @@ struct nic_values object_nics(struct object *object, struct value *value)
     else if (nic_column_parse(value->text, &own, &err) < 0)
         column = NULL;
     if (column)
-        nics = evaluate_nics(object, value, column);
+        nics = evaluate_nics(object, value, column, column != &own);
     else
         value->fault = pool_text(&object->pool, err.text);
     nic_column_free(&own);

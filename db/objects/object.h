@@ -13,8 +13,8 @@ struct object {
     const char *name;
     struct lineage *lineage; /* NULL unless it is a node */
     struct pool pool;        /* owns what is read from it */
-    const struct table *last_table;
-    const struct row *last_row;
+    bool looked_up[TABLE_COUNT];
+    const struct row *rows[TABLE_COUNT]; /* its own */
 };
 
 /* What one row gives to a value. */
@@ -47,6 +47,10 @@ struct nic_values {
 /* It need not exist. The name must outlive it. After a change to its rows, open it again. */
 void object_open(struct object *object, struct db *db, enum object_type type, const char *name);
 void object_close(struct object *object);
+
+/* The type's attributes, but for those that no object can have a value for now, as their tables
+ * are unused. Valid until it is asked for after a change. */
+const struct attributes *attributes_in_use(struct db *db, enum object_type type);
 
 /* One column. Expressions of single NICs stay as they are stored. */
 struct value object_field(struct object *object, struct field field);

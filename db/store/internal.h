@@ -31,6 +31,7 @@ struct db {
     struct pool pool;
     struct table_cache tables[TABLE_COUNT];
     struct rows touched;
+    unsigned tables_begun;
     int64_t change;     /* the number that this one gets in history */
     int64_t last_order; /* the change's number in the high half, so that none is given twice */
     struct notes notes;

@@ -42,6 +42,7 @@ static struct row *new_row(struct db *db, const struct table *table, int64_t ord
 {
     struct row *row = pool_alloc(&db->pool, sizeof(*row));
 
+    db->tables_begun += db_table_is_unused(db, table);
     row->table = table;
     row->now = (struct row_state){ new_cells(db, table), order };
     *APPEND(&db->tables[table->index].known) = row;
@@ -164,6 +165,11 @@ const struct rows *db_rows(struct db *db, const struct table *table)
 bool db_table_is_unused(const struct db *db, const struct table *table)
 {
     return !db->tables[table->index].in_file && !db->tables[table->index].known.count;
+}
+
+unsigned db_tables_begun(const struct db *db)
+{
+    return db->tables_begun;
 }
 
 static struct row *first_existing(struct row *row)

@@ -31,6 +31,9 @@ const struct rows *db_rows(struct db *db, const struct table *table);
 /* True if it never had a row; cheap. */
 bool db_table_is_unused(const struct db *db, const struct table *table);
 
+/* It grows whenever a table stops being unused. */
+unsigned db_tables_begun(const struct db *db);
+
 /* The first of that name, disabled or not, or NULL; then the others. */
 struct row *db_row(struct db *db, const struct table *table, const char *name);
 struct row *row_next(const struct row *row);

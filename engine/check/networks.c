@@ -34,7 +34,11 @@ static void check_network(struct db *db, const struct networks *all, const struc
                      "it cannot be used: %s; give it a net and a mask", network->fault);
         return;
     }
-    if (row && *network->name)
+    if (!*network->name)
+        findings_add(findings,
+                     (struct about){ "incomplete", "network", subnet_text(&network->subnet).text },
+                     "it has no netname, so no NIC can name it; set one with chtab");
+    else if (row)
         check_row(row, network, findings);
     for (const struct network *other = all->items; other < network; other++)
         if (!other->fault && other->subnet.prefix && network->subnet.prefix &&

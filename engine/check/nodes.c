@@ -91,7 +91,7 @@ static void check_attribute(struct checker *checker, const struct attribute *att
 
 static void check_values(struct checker *checker)
 {
-    const struct attributes *all = type_attributes(TYPE_NODE);
+    const struct attributes *all = attributes_in_use(checker->db, TYPE_NODE);
 
     FOR_EACH (attribute, all)
         check_attribute(checker, attribute);

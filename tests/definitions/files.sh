@@ -20,7 +20,7 @@ test_csv_in_every_shape() {
         succeeds tabrestore hosts.csv
         equal "$(tabdump hosts)" "$clean"
     done
-    for text in $'IP;Node;HOSTNAMES\n10.0.0.1;n1;a,b\n;;\n10.0.0.2;n2' \
+    for text in $'```csv\n'"$clean"$'\n```' $'IP;Node;HOSTNAMES\n10.0.0.1;n1;a,b\n;;\n10.0.0.2;n2' \
         $'"#node"\tip\thostnames\tgone\nn1\t10.0.0.1\ta,b\nn2\t10.0.0.2' \
         $'#node,ip,hostnames\nn1,10.0.0.1,"a,b",,\n#ip,node\n10.0.0.2,n2'; do
         echo "$text" >hosts.csv
