@@ -2,8 +2,8 @@ libengine_a_SOURCES += \
 	engine/check/change.c \
 	engine/check/check.h \
 	engine/check/findings.c \
-	engine/check/networks.c \
 	engine/check/nodes.c \
+	engine/check/objects.c \
 	engine/check/site.c \
 	engine/hosts/entries.c engine/hosts/entries.h \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \

@@ -75,12 +75,10 @@ static char *unquote(char *value)
         return value;
     value[strlen(value) - 1] = '\0';
     for (const char *in = value + 2; *in; in++) {
-        if (*in != '\\' || !in[1])
-            *out++ = *in;
-        else if (*++in == 'n')
-            *out++ = '\n';
-        else
-            *out++ = *in;
+        bool escaped = *in == '\\' && in[1];
+
+        in += escaped;
+        *out++ = (char)(escaped && *in == 'n' ? '\n' : *in);
     }
     *out = '\0';
     return value;

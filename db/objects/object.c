@@ -106,7 +106,7 @@ static void join_as_text(struct object *object, struct value *value)
     value->text = pool_take(&object->pool, buffer_take(&text));
 }
 
-static struct value resolve(struct object *object, struct field field, const struct row *row)
+struct value object_field_from(struct object *object, struct field field, const struct row *row)
 {
     bool inherits = object->lineage && field.table != type_table(TYPE_NODE);
     size_t groups = inherits ? object->lineage->groups.count : 0;
@@ -150,7 +150,7 @@ struct value object_field(struct object *object, struct field field)
         object->looked_up[index] = true;
         object->rows[index] = db_enabled_row(object->db, field.table, object->name);
     }
-    return resolve(object, field, object->rows[index]);
+    return object_field_from(object, field, object->rows[index]);
 }
 
 bool object_has_row(struct object *object, const struct table *table)
@@ -206,7 +206,7 @@ struct value object_value(struct object *object, const struct attribute *attribu
         if (db_table_is_unused(object->db, place->field.table))
             continue;
         if (place->spec->username)
-            value = resolve(object, place->field, place_row(object->db, place, object->name));
+            value = object_field_from(object, place->field, place_row(object->db, place, object->name));
         else
             value = object_field(object, place->field);
         if (value.sources && object_place_applies(object, place))

@@ -55,6 +55,9 @@ const struct attributes *attributes_in_use(struct db *db, enum object_type type)
 /* One column. Expressions of single NICs stay as they are stored. */
 struct value object_field(struct object *object, struct field field);
 
+/* The same, starting from one of its rows in a table that may have several, such as switch. */
+struct value object_field_from(struct object *object, struct field field, const struct row *row);
+
 /* Whether it, or one of a node's groups, has an enabled row there. */
 bool object_has_row(struct object *object, const struct table *table);
 

@@ -9,7 +9,7 @@ enum { MOST_SHOWN = 20 };
 struct reach {
     struct strlist nodes;
     unsigned scope;
-    bool everyone, networks;
+    bool everyone, networks, groups;
     const struct row *harmless; /* the last node whose change of groups was found so */
 };
 
@@ -101,6 +101,8 @@ static int add_reach(struct db *db, const struct row *row, struct reach *reach, 
 
     if (row->table == type_table(TYPE_NETWORK) || row->table == type_table(TYPE_ROUTE))
         reach->networks = true;
+    if (row->table == type_table(TYPE_GROUP))
+        reach->groups = true;
     if (row->table == type_table(TYPE_NETWORK) ||
         (row->table == type_table(TYPE_SITE) && text_equal(name, "hierarchicalattrs"))) {
         reach->everyone = true;
@@ -121,6 +123,8 @@ static void check_reach(struct db *db, const struct reach *reach, const struct s
 {
     if (reach->networks)
         check_networks(db, findings);
+    if (reach->groups)
+        check_groups(db, findings);
     if (nodes->count)
         check_nodes(db, nodes, reach->scope, findings);
 }

@@ -1,4 +1,4 @@
-/* check.h - what is wrong with the definitions once they are expanded. See railyard-check(1). */
+/* check.h - what is wrong with the definitions once they are expanded. See railyard(1). */
 #pragma once
 
 #include "common/hash.h"
@@ -13,7 +13,7 @@ enum severity {
 struct finding {
     enum severity severity;
     const char *kind; /* a stable word for programs */
-    const char *type; /* of the objects: node, network, route, script, table or site */
+    const char *type; /* of the objects: node, group, network, route, script, table or site */
     char *text;       /* cause and mend */
     struct strlist objects;
     UT_hash_handle hh;
@@ -50,6 +50,7 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
                  struct findings *findings);
 
 void check_networks(struct db *db, struct findings *findings); /* and routes */
+void check_groups(struct db *db, struct findings *findings);
 void check_scripts(struct db *db, const struct strlist *nodes, struct findings *findings);
 void check_unenforced(struct db *db, struct findings *findings);
 

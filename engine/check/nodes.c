@@ -40,6 +40,7 @@ struct checker {
     struct networks networks;
     struct address_book addresses;
     struct mac_holders *macs;
+    bool macs_read;
     struct pool pool;
     const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames;
     struct object node;
@@ -258,6 +259,7 @@ static void read_macs(struct checker *checker)
 {
     const struct rows *nodes = db_rows(checker->db, type_table(TYPE_NODE));
 
+    checker->macs_read = true;
     FOR_EACH (row, nodes) {
         struct object node;
 
@@ -270,7 +272,7 @@ static void read_macs(struct checker *checker)
 
 static void check_macs(struct checker *checker)
 {
-    if (!checker->macs && object_value(&checker->node, checker->mac).text)
+    if (!checker->macs_read && object_value(&checker->node, checker->mac).text)
         read_macs(checker);
     visit_macs(checker, &checker->node, true);
 }

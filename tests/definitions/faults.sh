@@ -161,6 +161,19 @@ test_origin_names_the_group_and_the_expression() {
     equal "$(lsdef n1 --origin --json | jq -r '.origins.postscripts[1].name')" rack2
 }
 
+test_a_dynamic_group_that_cannot_be_used() {
+    succeeds chtab groupname=odd nodegroup.grouptype=dynamic nodegroup.wherevals=colour==red
+    contains "$err" 'group odd: wherevals'
+    equal "$(kinds)" bad-value
+}
+
+test_a_node_on_two_switches() {
+    mkdef n1 groups=all
+    chtab node=n1,switch=a,port=1 switch.vlan=10
+    chtab node=n1,switch=b,port=2 switch.vlan=20
+    equal "$(nodels n1 switch.vlan)" $'n1: 10\nn1: 20'
+}
+
 test_did_you_mean() {
     mkdef crest4 groups=compute
     for case in 'railyard lsdfe:lsdef' 'chdef crest4 nicip.ib0=::1:nicips' 'tabdump netwroks:networks' \

@@ -45,7 +45,7 @@ static struct value read_field(struct object *node, struct field field)
 {
     struct value value;
 
-    if (field.column == 0 && field.table->keys == 1)
+    if (field.column == 0)
         return (struct value){ object_has_row(node, field.table) ? node->name : NULL, NULL, field };
     value = object_field(node, field);
     if (value.fault)
@@ -62,6 +62,30 @@ static const char *giving_group(const struct object *node, const struct value *v
     return inherited ? value->sources->giver : NULL;
 }
 
+static void print_line(const struct query *query, const struct object *node, const struct value *value)
+{
+    printf("%s: ", node->name);
+    if (query->labelled)
+        printf("%s.%s: ", value->field.table->name, field_name(value->field));
+    fputs(value->text ? value->text : "", stdout);
+    if (query->blame && giving_group(node, value))
+        printf(" (inherited from group %s)", giving_group(node, value));
+    putchar('\n');
+}
+
+/* A node has a row in switch for each of its ports. */
+static void print_further_rows(const struct query *query, struct object *node, struct field field)
+{
+    const struct row *row = db_enabled_row(node->db, field.table, node->name);
+
+    while (row && (row = row_first_enabled(row->next))) {
+        struct value value = object_field_from(node, field, row);
+
+        if (value.text)
+            print_line(query, node, &value);
+    }
+}
+
 /* Set columns come first. */
 static void print_lines(const struct query *query, struct object *node)
 {
@@ -71,15 +95,10 @@ static void print_lines(const struct query *query, struct object *node)
         FOR_EACH (field, &query->fields) {
             struct value value = read_field(node, *field);
 
-            if ((value.text == NULL) != unset)
-                continue;
-            printf("%s: ", node->name);
-            if (query->labelled)
-                printf("%s.%s: ", field->table->name, field_name(*field));
-            fputs(value.text ? value.text : "", stdout);
-            if (query->blame && giving_group(node, &value))
-                printf(" (inherited from group %s)", giving_group(node, &value));
-            putchar('\n');
+            if ((value.text == NULL) == unset)
+                print_line(query, node, &value);
+            if (!unset)
+                print_further_rows(query, node, *field);
         }
     }
 }

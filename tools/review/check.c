@@ -54,6 +54,7 @@ static int check(struct command *command, struct error *err)
         command_nodes(command, &nodes, err) < 0)
         return -1;
     check_networks(command->db, &findings);
+    check_groups(command->db, &findings);
     check_nodes(command->db, &nodes, CHECK_DEFINITIONS | CHECK_SURROUNDINGS, &findings);
     check_scripts(command->db, &nodes, &findings);
     if (!command->arguments.words.count)

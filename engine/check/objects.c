@@ -1,6 +1,8 @@
-/* The checks of networks and routes. */
+/* The checks of what nodes refer to: networks, routes and dynamic groups. */
 #include "common/text.h"
 #include "db/cluster.h"
+#include "db/objects/condition.h"
+#include "db/objects/group.h"
 #include "engine/check/check.h"
 
 static void check_row(const struct row *row, const struct network *network,
@@ -77,4 +79,20 @@ void check_networks(struct db *db, struct findings *findings)
         if (!row_is_disabled(*route))
             check_route(*route, findings);
     networks_free(&networks);
+}
+
+void check_groups(struct db *db, struct findings *findings)
+{
+    const struct rows *groups = db_rows(db, type_table(TYPE_GROUP));
+
+    FOR_EACH (group, groups) {
+        struct about about = { "bad-value", "group", row_name(*group) };
+        struct conditions conditions = { 0 };
+        struct error err;
+
+        if (group_is_dynamic(db, about.object) &&
+            conditions_add_wherevals(&conditions, row_cell(*group, "wherevals"), &err) < 0)
+            findings_add(findings, about, "wherevals: %s; give conditions with chdef -d -w", err.text);
+        conditions_free(&conditions);
+    }
 }
