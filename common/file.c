@@ -14,7 +14,7 @@
 
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content, struct error *err)
 {
-    char chunk[65536];
+    char chunk[16384];
     size_t total = 0;
 
     for (;;) {

@@ -5,3 +5,7 @@
 
 #define uthash_fatal(message) out_of_memory()
 #include <uthash.h>
+
+/* Shorter chains: in a large cluster each link is a miss in the processor's cache. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U

@@ -206,7 +206,8 @@ struct value object_value(struct object *object, const struct attribute *attribu
         if (db_table_is_unused(object->db, place->field.table))
             continue;
         if (place->spec->username)
-            value = object_field_from(object, place->field, place_row(object->db, place, object->name));
+            value =
+                object_field_from(object, place->field, place_row(object->db, place, object->name));
         else
             value = object_field(object, place->field);
         if (value.sources && object_place_applies(object, place))

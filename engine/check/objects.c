@@ -92,7 +92,8 @@ void check_groups(struct db *db, struct findings *findings)
 
         if (group_is_dynamic(db, about.object) &&
             conditions_add_wherevals(&conditions, row_cell(*group, "wherevals"), &err) < 0)
-            findings_add(findings, about, "wherevals: %s; give conditions with chdef -d -w", err.text);
+            findings_add(findings, about, "wherevals: %s; give conditions with chdef -d -w",
+                         err.text);
         conditions_free(&conditions);
     }
 }

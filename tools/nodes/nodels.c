@@ -62,7 +62,8 @@ static const char *giving_group(const struct object *node, const struct value *v
     return inherited ? value->sources->giver : NULL;
 }
 
-static void print_line(const struct query *query, const struct object *node, const struct value *value)
+static void print_line(const struct query *query, const struct object *node,
+                       const struct value *value)
 {
     printf("%s: ", node->name);
     if (query->labelled)
