@@ -66,7 +66,7 @@ static unsigned scope_of_cell(const struct row *row, int column)
     unsigned scope = all || !value || is_expression(value) ? CHECK_VALUES : 0;
 
     if (text_equal(table, "nics")) {
-        if (all || field_is(field, "nics", "nicips"))
+        if (all || field_is(field, "nics", "nicips") || field_is(field, "nics", "nicnetworks"))
             scope |= CHECK_ADDRESSES;
         return scope | CHECK_NICS | (value && strpbrk(value, "|/") ? CHECK_VALUES : 0);
     }

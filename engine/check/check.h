@@ -22,6 +22,7 @@ struct finding {
 /* A hash by text, in the order found. All zero is empty. */
 struct findings {
     struct finding *first;
+    size_t reports; /* the calls of findings_add */
 };
 
 struct about {

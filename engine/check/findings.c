@@ -12,6 +12,7 @@ void findings_add(struct findings *findings, struct about about, const char *for
     va_start(args, format);
     text = xvasprintf(format, args);
     va_end(args);
+    findings->reports++;
     HASH_FIND_STR(findings->first, text, finding);
     if (finding) {
         free(text);

@@ -43,6 +43,7 @@ struct checker {
     bool macs_read;
     struct pool pool;
     const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames;
+    const char *sound[NIC_COLUMNS]; /* the stored texts of the last node with sound NICs */
     struct object node;
 };
 
@@ -201,17 +202,38 @@ static const char *kind_of(enum nic_fault_kind kind)
     }
 }
 
+/* The text as the database holds it; NULL if the NICs' names and types may differ by node. */
+static const char *shared_text(const struct value *value, bool of_addresses)
+{
+    const struct source *source = value->sources;
+
+    if (!source)
+        return "";
+    if (source->next || source->evaluated || value->text != source->stored)
+        return NULL;
+    return !of_addresses && strpbrk(source->stored, "|/") ? NULL : source->stored;
+}
+
 static void check_nics(struct checker *checker)
 {
+    struct value values[NIC_COLUMNS];
     struct nic_values columns[NIC_COLUMNS];
-    const char *texts[NIC_COLUMNS];
+    const char *texts[NIC_COLUMNS], *shared[NIC_COLUMNS];
+    /* Where no address has changed, nodes with the same texts are sound alike. */
+    bool known = !(checker->scope & CHECK_ADDRESSES);
+    size_t reports = checker->findings->reports;
     struct nics nics;
     struct error err;
 
     for (int i = 0; i < NIC_COLUMNS; i++) {
-        struct value value = object_value(&checker->node, checker->nic_attributes[i]);
-
-        columns[i] = object_nics(&checker->node, &value);
+        values[i] = object_value(&checker->node, checker->nic_attributes[i]);
+        shared[i] = shared_text(&values[i], i == IPS);
+        known = known && shared[i] && text_equal(shared[i], checker->sound[i]);
+    }
+    if (known)
+        return;
+    for (int i = 0; i < NIC_COLUMNS; i++) {
+        columns[i] = object_nics(&checker->node, &values[i]);
         texts[i] = object_join_nics(&checker->node, &columns[i]);
     }
     if (nics_resolve(&(struct nic_attributes){ texts[IPS], texts[TYPES], texts[NETWORKS],
@@ -224,6 +246,8 @@ static void check_nics(struct checker *checker)
                 found(checker, kind_of(fault->kind), "%s: %s", nic->name, fault->text);
     check_spelling(checker, columns, &nics);
     nics_free(&nics);
+    if (checker->findings->reports == reports)
+        memcpy(checker->sound, shared, sizeof(shared));
 }
 
 /* Enters the node's MACs, and if "judge" reports those that another node has. */

@@ -65,6 +65,18 @@ test_joining_a_group_is_checked() {
     contains "$err" 'is also ip of n2'
 }
 
+# shellcheck disable=SC2016
+test_a_change_is_judged_for_each_node_that_it_reaches() {
+    fabric
+    mkdef -t network low net=10.60.0.0 mask=255.255.255.252
+    mkdef n1,n2,n5 groups=all
+    chdef -t group all 'nicips.ib0=|10.60.0.($1)|' nictypes.ib0=infiniband
+    succeeds chdef -t group all nicnetworks.ib0=low
+    contains "$err" 'n5: ib0: 10.60.0.5 is outside'
+    succeeds chdef all nictypes.br0=bridge nicdevices.br0=ib0
+    contains "$err" 'n[1-2,5]: br0: IPoIB'
+}
+
 test_check_finds_each_kind() {
     fabric
     mkdef clean groups=all ip=10.60.9.1 nicips.ib0=10.60.9.1 nictypes.ib0=infiniband nictypes.ib1=infiniband
