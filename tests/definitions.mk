@@ -1,6 +1,6 @@
 # Tests of db/ and of the verbs that read and write definitions.
 DEFINITION_TESTS = \
-	tests/definitions/transcripts.sh \
+	tests/definitions/like_xcat.sh \
 	tests/definitions/faults.sh \
 	tests/definitions/files.sh \
 	tests/definitions/history.sh \
