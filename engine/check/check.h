@@ -13,7 +13,7 @@ enum severity {
 struct finding {
     enum severity severity;
     const char *kind; /* a stable word for programs */
-    const char *type; /* of the objects: node, group, network, route, script, table or site */
+    const char *type; /* of the objects: a type of object, script or table */
     char *text;       /* cause and mend */
     struct strlist objects;
     UT_hash_handle hh;

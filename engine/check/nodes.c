@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "db/addresses.h"
 #include "db/cluster.h"
+#include "db/secrets.h"
 #include "db/store/validate.h"
 #include "engine/check/check.h"
 
@@ -42,7 +43,7 @@ struct checker {
     struct mac_holders *macs;
     bool macs_read;
     struct pool pool;
-    const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames;
+    const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames, *provmethod;
     const char *sound[NIC_COLUMNS]; /* the stored texts of the last node with sound NICs */
     struct object node;
 };
@@ -65,7 +66,11 @@ static void check_source(struct checker *checker, const char *attribute, const c
         return;
     label = pool_printf(&checker->node.pool, "%s%s%s", attribute, nic ? "." : "", nic ? nic : "");
     place = giver ? pool_printf(&checker->node.pool, "group %s", giver) : "the node";
-    if (fault)
+    if (field_is_secret(field, source->giver))
+        found(checker, fault ? "bad-expression" : "expression-mismatch",
+              "%s: it is read as an expression, which does not fit the name; correct it on %s",
+              label, place);
+    else if (fault)
         found(checker, "bad-expression", "%s: %s; correct it on %s", label, fault, place);
     else if (source->misfit)
         found(checker, "expression-mismatch",
@@ -313,6 +318,21 @@ static void check_routes(struct checker *checker)
     strlist_free(&routes);
 }
 
+/* Without its image, a node silently lacks the image's scripts. */
+static void check_image(struct checker *checker)
+{
+    static const char *const methods[] = { "install", "netboot", "statelite", "sysclone" };
+    const char *name = object_value(&checker->node, checker->provmethod).text;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(methods); i++)
+        if (text_equal(name, methods[i]))
+            return;
+    if (name && !object_exists(checker->db, TYPE_OSIMAGE, name))
+        findings_add(checker->findings,
+                     (struct about){ "unknown-image", "node", checker->node.name, SEVERITY_NOTE },
+                     "osimage %s is not defined; define it or correct provmethod", name);
+}
+
 void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
                  struct findings *findings)
 {
@@ -322,7 +342,7 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
     } checks[] = {
         { CHECK_VALUES, check_values },       { CHECK_ADDRESSES, check_addresses },
         { CHECK_NICS, check_nics },           { CHECK_MACS, check_macs },
-        { CHECK_SURROUNDINGS, check_routes },
+        { CHECK_SURROUNDINGS, check_routes }, { CHECK_SURROUNDINGS, check_image },
     };
     struct checker checker = { db, findings, scope };
     struct error kept_by_the_handle;
@@ -332,6 +352,7 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
     for (int i = 0; i < NIC_COLUMNS; i++)
         checker.nic_attributes[i] = attribute_named(TYPE_NODE, nic_columns[i]);
     checker.mac = attribute_named(TYPE_NODE, "mac");
+    checker.provmethod = attribute_named(TYPE_NODE, "provmethod");
     checker.routenames = attribute_named(TYPE_NODE, "routenames");
     FOR_EACH (name, nodes) {
         if (!object_exists(db, TYPE_NODE, *name))

@@ -23,20 +23,21 @@ static const struct {
     { "monitoring", NULL, "no monitoring plug-in runs; start yours apart from Railyard" },
     { "prescripts", NULL, "no prescript runs; call them from your own scripts" },
     { "servicenode", NULL, "this host serves every node itself; make sure that it reaches them" },
-    { "zone", NULL, "zones do not part SSH keys; hand out keys with a postscript" },
+    { "zone", NULL, "zones do not part SSH keys; keep xCAT to hand them out" },
     { "litefile", NULL, "statelite is not supported; keep xCAT for those nodes" },
     { "statelite", NULL, "statelite is not supported; keep xCAT for those nodes" },
     { "kit", NULL, "kits are not installed; build them into the image" },
     { "site", "auditskipcmds", "there is no audit log; railyard history has every change" },
     { "site", "dnshandler", "DNS is not managed; use makehosts, or keep xCAT's makedns" },
     { "site", "maxssh", "it does not limit runs; set ssh.fanout in railyard.conf" },
-    { "site", "sshbetweennodes", "it hands out no keys; use a postscript for that" },
+    { "site", "sshbetweennodes", "no keys are handed out; keep xCAT for that" },
 };
 
 /* One entry of a script list. */
 struct script {
     char *entry;
-    char *missing; /* the finding's text, or NULL */
+    char *trouble; /* the finding's text, or NULL */
+    bool missing;
     UT_hash_handle hh;
 };
 
@@ -61,36 +62,41 @@ static void look_for_helpers(const struct scripts *scripts, const char *name, co
         FOR_EACH (line, &lines)
             if (**line != '#' && strstr(*line, helpers[i]))
                 findings_add(scripts->findings, about,
-                             "it uses %s, which needs xcatd; take that out, or keep xCAT for it",
-                             helpers[i]);
+                             "it uses %s, which needs xcatd; keep xCAT for it", helpers[i]);
     strlist_free(&lines);
     buffer_free(&content);
 }
 
-/* Returns why it is missing, or NULL. */
-static char *examine(const struct scripts *scripts, const char *name)
+static void examine(const struct scripts *scripts, struct script *script)
 {
-    const char *file = text_starts_with(name, "./") ? name + 2 : name;
-    char *path = xasprintf("%s/%s", scripts->folder, file), *missing = NULL;
+    const char *name = script->entry, *file = text_starts_with(name, "./") ? name + 2 : name;
+    char *path = xasprintf("%s/%s", scripts->folder, file);
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
 
     if (text_starts_with(name, "builtin:")) {
-        if (!job_is_builtin(name + strlen("builtin:")))
-            missing = xasprintf("there is no %s; correct the name", name);
+        script->missing = !job_is_builtin(name + strlen("builtin:"));
+        if (script->missing)
+            script->trouble = xasprintf("there is no %s; correct the name", name);
     } else if (job_is_builtin(name)) {
         if (exists)
             findings_add(scripts->findings,
                          (struct about){ "shadowed-script", "script", name, SEVERITY_NOTE },
-                         "the built-in runs instead of %s; write ./%s to run the file", path, name);
+                         "the built-in runs instead of %s; if the site changed that file, compare "
+                         "with updatenode --dry-run",
+                         path);
     } else if (exists) {
         look_for_helpers(scripts, file, path);
+        script->trouble = xasprintf("script %s is not built in, so updatenode refuses a list with "
+                                    "it; name built-ins with -P, and keep xCAT for this one",
+                                    name);
     } else {
-        missing = xasprintf("script %s is not in %s; put it there, or take it off the list", file,
-                            scripts->folder);
+        script->missing = true;
+        script->trouble = xasprintf("script %s is neither built in nor in %s; correct the name, or "
+                                    "take it off the list",
+                                    file, scripts->folder);
     }
     free(path);
-    return missing;
 }
 
 static void check_entry(struct scripts *scripts, const char *node, const char *entry)
@@ -103,12 +109,14 @@ static void check_entry(struct scripts *scripts, const char *node, const char *e
         script = xcalloc(1, sizeof(*script));
         script->entry = xstrndup(entry, length);
         if (!strpbrk(script->entry, "$\"'")) /* only a run knows what those give */
-            script->missing = examine(scripts, script->entry);
+            examine(scripts, script);
         HASH_ADD_KEYPTR(hh, scripts->seen, script->entry, length, script);
     }
-    if (script->missing)
-        findings_add(scripts->findings, (struct about){ "missing-script", "node", node }, "%s",
-                     script->missing);
+    if (script->trouble)
+        findings_add(scripts->findings,
+                     script->missing ? (struct about){ "missing-script", "node", node }
+                                     : (struct about){ "site-script", "node", node, SEVERITY_NOTE },
+                     "%s", script->trouble);
 }
 
 static void scripts_free(struct scripts *scripts)
@@ -121,7 +129,7 @@ static void scripts_free(struct scripts *scripts)
 
         next = script->hh.next;
         free(script->entry);
-        free(script->missing);
+        free(script->trouble);
         free(script);
     }
     free(scripts->folder);
@@ -159,8 +167,21 @@ static bool has_enabled_row(struct db *db, const struct table *table)
     return false;
 }
 
+static void check_synclists(struct db *db, struct findings *findings)
+{
+    const struct rows *images = db_rows(db, type_table(TYPE_OSIMAGE));
+
+    FOR_EACH (image, images)
+        if (!row_is_disabled(*image) && row_cell(*image, "synclists"))
+            findings_add(
+                findings,
+                (struct about){ "not-enforced", "osimage", row_name(*image), SEVERITY_NOTE },
+                "synclists is stored but not enforced: no files are copied; keep xCAT for that");
+}
+
 void check_unenforced(struct db *db, struct findings *findings)
 {
+    check_synclists(db, findings);
     for (size_t i = 0; i < ARRAY_LENGTH(unenforced); i++) {
         const char *table = unenforced[i].table, *key = unenforced[i].key;
 

@@ -103,6 +103,7 @@ bad-expression rack=|($1/0)|
 bad-value ip=|10.60.0.($1+300)|
 missing-script postscripts=absent
 unknown-route routenames=absent
+unknown-image provmethod=absent
 END
     mkdef m1,m2 groups=all mac=02:00:00:00:00:0a
     chdef m2 mac=02-00-00-00-00-0A
@@ -121,7 +122,13 @@ test_check_lists_what_will_not_carry_over() {
     chtab priority=1 policy.rule=allow
     mkdef n1 groups=all 'postscripts=configib,report now'
     succeeds railyard check
-    equal "$(kinds)" 'calls-xcatd not-enforced shadowed-script'
+    contains "$out" 'n1: script report is not built in, so updatenode refuses'
+    equal "$(kinds)" 'calls-xcatd not-enforced shadowed-script site-script'
+    chdef n1 postscripts=./configib provmethod=image
+    mkdef -t osimage image synclists=/list
+    succeeds railyard check
+    contains "$out" 'n1: script ./configib is not built in'
+    contains "$out" 'osimage image: synclists is stored but not enforced'
 }
 
 test_feeding_a_script_list_back_replaces_it() {
