@@ -4,17 +4,23 @@
 
 #include "common/buffer.h"
 #include "common/text.h"
+#include "common/wire/job.h"
 
 static bool names_a_secret(const char *name, size_t length)
 {
     static const char *const marks[] = { "passw",       "passphrase", "secret",  "token",
                                          "community",   "authkey",    "privkey", "snmpc",
-                                         "prodkey.key", "productkey" };
+                                         "prodkey.key", "productkey", "apikey",  "api_key",
+                                         "api-key" };
+    static const char *const endings[] = { "pass", "pw", "pwd" };
     char *word = xstrndup(name, length);
     bool found = false;
 
     for (size_t i = 0; i < ARRAY_LENGTH(marks); i++)
         found = found || strcasestr(word, marks[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(endings); i++)
+        found = found || (length >= strlen(endings[i]) &&
+                          text_equal_nocase(word + length - strlen(endings[i]), endings[i]));
     /* Of the table passwd, only the password is one. */
     found = found && !text_equal(word, "passwd.username") && !text_equal(word, "passwd.comments");
     free(word);
@@ -28,25 +34,105 @@ bool field_is_secret(struct field field, const char *row)
     return names_a_secret(name, strlen(name)) || field_is(field, "prodkey", "key");
 }
 
-char *secrets_mask(const char *text)
+/* The password in scheme://user:password@host, or NULL. It ends at the word's last '@'. */
+static const char *password_in_url(const char *word, size_t length, const char **end)
+{
+    const char *user = memmem(word, length, "://", 3), *colon;
+
+    *end = memrchr(word, '@', length);
+    if (!user || !*end || *end < user)
+        return NULL;
+    colon = memchr(user + 1, ':', (size_t)(*end - user));
+    return colon ? colon + 1 : NULL;
+}
+
+/* Among chtab's keys a value may hold blanks and commas; only ",NAME=" ends it. */
+static const char *end_of_secret(const char *text, bool is_key)
+{
+    if (*text == '"' || *text == '\'')
+        text = strchrnul(text + 1, *text);
+    text += strcspn(text, is_key ? "," : ", ");
+    while (is_key && *text && text[1 + strcspn(text + 1, ",=")] != '=')
+        text = strchrnul(text + 1, ',');
+    return text;
+}
+
+static void add_masked(struct buffer *out, const char *text, bool is_argument)
+{
+    for (const char *start = text; *text;) {
+        size_t length = strcspn(text, "=, ");
+        const char *end, *password = password_in_url(text, strcspn(text, ", "), &end);
+        bool takes_value = text[length] == '=' || (text[length] == ' ' && *text == '-');
+        bool is_key = is_argument && text > start && text[-1] == ',';
+
+        if (takes_value && text[length + 1] && names_a_secret(text, length)) {
+            password = text + length + 1;
+            end = end_of_secret(password, is_key);
+        } else if (!password || memmem(text, length, "://", 3) == NULL) {
+            password = NULL;
+            end = text + length + (text[length] != '\0');
+        }
+        buffer_add(out, text, (size_t)((password ? password : end) - text));
+        buffer_add_text(out, password ? SECRET_MASK : "");
+        text = end;
+    }
+}
+
+/* Only -x and --word are sure to hold no value. */
+static bool is_bare_flag(const char *word, size_t length)
+{
+    return *word == '-' &&
+           (length == 2 || (word[1] == '-' && strspn(word, TEXT_LETTERS "-") == length));
+}
+
+/* Nothing tells which argument of a site's script is a passphrase, so only flags are shown. */
+static void add_masked_scripts(struct buffer *out, const char *text)
+{
+    while (*text) {
+        size_t length = strspn(text, "," TEXT_BLANKS);
+        char *name;
+        bool shown;
+
+        buffer_add(out, text, length);
+        text += length;
+        name = xstrndup(text, strcspn(text, "," TEXT_BLANKS));
+        shown = job_is_builtin(name) || text_starts_with(name, "builtin:");
+        for (bool first = true; *text && *text != ','; first = false) {
+            length = strcspn(text, "," TEXT_BLANKS);
+            if (first || shown || is_bare_flag(text, length))
+                buffer_add(out, text, length);
+            else
+                buffer_add_text(out, SECRET_MASK);
+            text += length;
+            length = strspn(text, TEXT_BLANKS);
+            buffer_add(out, text, length);
+            text += length;
+        }
+        free(name);
+    }
+}
+
+/* The name may end in an operator's first character, as in nodech's ",=". */
+static bool names_scripts(const char *name, size_t length)
+{
+    char *word = xstrndup(name, length);
+    const char *column = strchr(word, '.') ? strchr(word, '.') + 1 : word;
+    bool found = strstr(column, "postscripts") || strstr(column, "postbootscripts");
+
+    free(word);
+    return found;
+}
+
+char *secrets_mask(struct field field, const char *row, const char *text)
 {
     struct buffer out = { 0 };
 
-    while (*text) {
-        size_t length = strcspn(text, "=, ");
-        bool takes_value = text[length] == '=' || (text[length] == ' ' && *text == '-');
-        bool secret = takes_value && names_a_secret(text, length);
-
-        length += text[length] != '\0';
-        buffer_add(&out, text, length);
-        text += length;
-        if (!secret || !*text)
-            continue;
+    if (field_is_secret(field, row))
         buffer_add_text(&out, SECRET_MASK);
-        if (*text == '"' || *text == '\'')
-            text = strchrnul(text + 1, *text);
-        text += strcspn(text, ", ");
-    }
+    else if (names_scripts(field_name(field), strlen(field_name(field))))
+        add_masked_scripts(&out, text);
+    else
+        add_masked(&out, text, false);
     return buffer_take(&out);
 }
 
@@ -66,10 +152,17 @@ static bool sets_secret_of_site(const struct db *db)
 char *secrets_mask_argument(const struct db *db, const char *argument)
 {
     size_t length = strcspn(argument, "=");
+    struct buffer out = { 0 };
 
     if (argument[length] && argument[length + 1] &&
         (names_a_secret(argument, length) ||
          (text_starts_with(argument, "site.value") && sets_secret_of_site(db))))
         return xasprintf("%.*s=" SECRET_MASK, (int)length, argument);
-    return secrets_mask(argument);
+    if (argument[length] && names_scripts(argument, length)) {
+        buffer_add(&out, argument, length + 1);
+        add_masked_scripts(&out, argument + length + 1);
+    } else {
+        add_masked(&out, argument, true);
+    }
+    return buffer_take(&out);
 }

@@ -8,8 +8,9 @@
 /* "row" is the row's name, which decides in the site table. */
 bool field_is_secret(struct field field, const char *row);
 
-/* Masks what follows a word such as password= or --passphrase. The caller frees the result. */
-char *secrets_mask(const char *text);
+/* Masks a secret field, the arguments of a site's scripts, a URL's password, and what follows a
+ * word such as password= or --passphrase. The caller frees the result. */
+char *secrets_mask(struct field field, const char *row, const char *text);
 
 /* The same for one argument of the command that made the handle's changes. */
 char *secrets_mask_argument(const struct db *db, const char *argument);

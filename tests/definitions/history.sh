@@ -98,4 +98,41 @@ test_a_newer_or_broken_database_is_no_empty_cluster() {
     equal "$out" ''
 }
 
+test_secrets_without_a_telling_name_are_masked_too() {
+    mkdef n1 groups=all mgt=ipmi
+    chdef n1 'postscripts=unlock -p hunter2 --slot=hunter2, luks "a hunter2" --now,configib -r x'
+    nodech n1 'postscripts.postbootscripts,=join -phunter2'
+    chdef n1 'addkcmdline=quiet rootpw=hunter2 ro'
+    chdef -t site dbpass=hunter2 'proxy=http://me:a=hunter2@gate:3128/' mirror=http://depot:80/a
+    chtab 'key=x,password=a hunter2,hunter2,username=me' passwd.comments=kept
+    succeeds railyard history
+    lacks "$out$(railyard history --json)" hunter2
+    contains "$out" '-> unlock -p *** ***, luks *** *** --now,configib -r x'
+    contains "$out" '-> quiet rootpw=*** ro'
+    contains "$out" '-> http://me:***@gate:3128/'
+    contains "$out" '-> http://depot:80/a'
+    contains "$out" "'key=x,password=***,username=me' passwd.comments=kept"
+    succeeds chdef n1 bmcpassword=/hunter2/x/
+    contains "$err" 'bmcpassword: it is read as an expression'
+    fails railyard check
+    lacks "$out" hunter2
+}
+
+test_a_database_that_may_not_be_read_is_no_empty_cluster() {
+    local unprivileged=()
+    ((EUID > 0)) || unprivileged=(setpriv '--bounding-set=-dac_override,-dac_read_search' --inh-caps=-all)
+    mkdef n1 groups=all
+    for closed in state/railyard.db state; do
+        chmod 0 $closed
+        for verb in nodels 'mkdef n2 groups=all' 'makehosts -n' 'dumpxCATdb -p dump'; do
+            read -ra words <<<"$verb"
+            fails "${unprivileged[@]}" "${words[@]}"
+            contains "$err" 'railyard.db: Permission denied'
+        done
+        chmod u+rwX $closed
+    done
+    equal "$(nodels)" n1
+    [[ ! -e hosts && ! -e dump ]]
+}
+
 run_tests

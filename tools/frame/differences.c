@@ -89,11 +89,7 @@ static char *shown(const struct step *step, const struct row_state *state, int c
 {
     const char *text = state_cell(state, column);
 
-    if (!text)
-        return NULL;
-    return field_is_secret((struct field){ step->table, column }, step_name(step))
-               ? xstrdup(SECRET_MASK)
-               : secrets_mask(text);
+    return text ? secrets_mask((struct field){ step->table, column }, step_name(step), text) : NULL;
 }
 
 static void add_step(struct difference **all, const struct step *step, bool with_run_status)
