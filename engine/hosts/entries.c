@@ -50,13 +50,13 @@ static char *line_for(const struct hosts_style *style, const struct host_entry *
     struct buffer line = { 0 }, others = { 0 };
 
     for (size_t i = aliases->count; style->qualified_aliases && domain && i--;)
-        if (!strchr(aliases->items[i], '.'))
+        if (*aliases->items[i] && !strchr(aliases->items[i], '.'))
             buffer_printf(&others, " %s.%s", aliases->items[i], domain);
     FOR_EACH (alias, aliases)
         add_word(&others, *alias);
     buffer_add_text(&line, address_text(&entry->address).text);
     if (style->aliases_first)
-        buffer_add_text(&line, buffer_text(&others));
+        buffer_add_text(&line, others.length ? others.data : " ");
     add_word(&line, long_first ? entry->long_name : entry->short_name);
     add_word(&line, long_first ? entry->short_name : entry->long_name);
     if (!style->aliases_first)
@@ -74,6 +74,26 @@ static void name_entry(struct pool *pool, struct host_entry *entry, const char *
         length -= tail;
     entry->short_name = pool_bytes(pool, name, length);
     entry->long_name = domain ? pool_printf(pool, "%s.%s", entry->short_name, domain) : NULL;
+}
+
+/* The first qualified alias is the long name, and the host's own names are not repeated. Each
+ * leaves its blank behind, so that the line equals xCAT's. */
+static void promote_alias(struct pool *pool, struct host_entry *entry, const char *name,
+                          struct strlist *aliases)
+{
+    const char *usual = entry->long_name;
+    bool chosen = !text_equal(entry->short_name, name); /* a qualified name stands */
+
+    FOR_EACH (alias, aliases) {
+        if (text_equal(*alias, entry->short_name) || text_equal(*alias, usual)) {
+            chosen = chosen || usual;
+            **alias = '\0';
+        } else if (!chosen && strchr(*alias, '.')) {
+            entry->long_name = pool_text(pool, *alias);
+            chosen = true;
+            **alias = '\0';
+        }
+    }
 }
 
 static int check_entry(const struct maker *maker, const struct holding *holding,
@@ -127,6 +147,7 @@ static void add_entry(struct maker *maker, const struct holding *holding, const 
     } else {
         struct host_entries *list = holding->kind == HELD_BY_NIC ? &maker->of_nics : maker->entries;
 
+        promote_alias(pool, &entry, name, &aliases);
         entry.line = pool_take(pool, line_for(maker->style, &entry, &aliases, domain));
         if (!join_own_line(maker, &entry))
             *APPEND(list) = entry;

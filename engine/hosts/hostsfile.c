@@ -63,6 +63,18 @@ static void index_entries(struct merge *merge)
     }
 }
 
+/* "n1.old.domain n1", as -l wrote it. Without the short name it may be another site's n1. */
+static const struct key *owner_by_short_name(const struct merge *merge, const char *name)
+{
+    size_t length = strcspn(name, ".#" TEXT_BLANKS);
+    const char *next = name + strcspn(name, "#" TEXT_BLANKS);
+
+    next += strspn(next, " \t");
+    if (strcspn(next, "#" TEXT_BLANKS) != length || strncmp(name, next, length) != 0)
+        return NULL;
+    return find_key(merge->by_name, name, length);
+}
+
 /* The entry with the line's address, or for IPv4 with its first name. */
 static const struct key *owner_of(const struct merge *merge, const char *line)
 {
@@ -83,7 +95,8 @@ static const struct key *owner_of(const struct merge *merge, const char *line)
     key = find_key(merge->by_address, &address, sizeof(address));
     if (key || address.version == 6)
         return key;
-    return find_key(merge->by_name, name, strcspn(name, "#" TEXT_BLANKS));
+    key = find_key(merge->by_name, name, strcspn(name, "#" TEXT_BLANKS));
+    return key ? key : owner_by_short_name(merge, name);
 }
 
 static void show(struct merge *merge, char mark, const char *line)

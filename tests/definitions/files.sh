@@ -131,4 +131,18 @@ test_makehosts_keeps_what_is_not_its_own() {
     lacks "$(<hosts)" '#y'
 }
 
+# shellcheck disable=SC2016
+test_a_qualified_alias_is_the_long_name() {
+    chdef -t site domain=hpc.test
+    mkdef n1,n2,n3 groups=all 'ip=|10.0.0.($1)|' 'hostnames=|(.*)|($1).lab.test|'
+    chdef n2 hostnames=front,n2.lab.test,n2.other.test
+    chdef n3 hostnames=n3,n3.hpc.test
+    printf '%s\n' '10.7.0.1 n1.old.test n1' '10.7.0.2 n2.elsewhere.test' >hosts
+    makehosts
+    diff hosts <(printf '%s\n' '10.0.0.1 n1 n1.lab.test ' '10.7.0.2 n2.elsewhere.test' \
+        '10.0.0.2 n2 n2.lab.test front  n2.other.test' '10.0.0.3 n3 n3.hpc.test  ')
+    makehosts -d all
+    equal "$(<hosts)" '10.7.0.2 n2.elsewhere.test'
+}
+
 run_tests

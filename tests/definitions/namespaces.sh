@@ -9,6 +9,7 @@ fi
 
 after_each() {
     ! mountpoint -q state || umount state
+    [[ ! etc -ef /etc ]] || umount /etc
 }
 
 test_a_full_disk_leaves_the_old_state() {
@@ -39,11 +40,34 @@ test_makenetworks() {
     ip route add default via 10.5.0.1
     succeeds makenetworks -d
     contains "$out" '10_5_0_0-255_255_0_0:'
+    equal "$(makenetworks -d --json | jq -r .attributes.net | xargs)" '10.5.0.0 fd00:5::/64'
     [[ ! -e state ]]
     makenetworks
     makenetworks
     equal "$(tabdump networks --json | jq -r '[.netname, .mask, .mgtifname, .gateway, .mtu] | join(" ")')" \
         $'10_5_0_0-255_255_0_0 255.255.0.0 lan0 10.5.0.1 9000\nfd00:5::/64 /64 lan0 <xcatmaster> 9000'
+}
+
+test_makehosts_leaves_the_hosts_file_of_xcat_alone() {
+    mkdir -p etc xcat/sbin
+    touch xcat/sbin/xcatd
+    export XCATROOT=$PWD/xcat
+    echo '10.9.9.9 kept' >etc/hosts
+    cp /etc/ld.so.cache etc
+    mkdef n1 groups=all ip=10.0.0.1
+    mount --bind etc /etc
+    ln -s /etc/hosts link
+    for path in /etc/hosts //etc/hosts "$PWD/link"; do
+        echo "hosts_file = \"$path\";" >"$RAILYARD_CONFIG"
+        fails makehosts
+        contains "$err" 'take_over = true'
+        succeeds makehosts --dry-run
+        equal "$out" '+10.0.0.1 n1 '
+    done
+    equal "$(<etc/hosts)" '10.9.9.9 kept'
+    echo 'take_over = true;' >>"$RAILYARD_CONFIG"
+    succeeds makehosts
+    equal "$(<etc/hosts)" $'10.9.9.9 kept\n10.0.0.1 n1 '
 }
 
 run_tests

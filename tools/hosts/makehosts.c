@@ -21,6 +21,16 @@ static struct hosts_style style_for(const struct command *command)
     };
 }
 
+static bool is_system_file(const char *path)
+{
+    char *ours = realpath(path, NULL), *system = realpath("/etc/hosts", NULL);
+    bool same = text_equal(path, "/etc/hosts") || (ours && text_equal(ours, system));
+
+    free(ours);
+    free(system);
+    return same;
+}
+
 static int check_request(const struct command *command, struct error *err)
 {
     const struct settings *settings = command->settings;
@@ -29,8 +39,7 @@ static int check_request(const struct command *command, struct error *err)
                      err) < 0 ||
         flags_exclude(&command->arguments, "dn", err) < 0)
         return -1;
-    if (!command->dry_run && settings_xcat_rules(settings) &&
-        text_equal(settings->hosts_file, "/etc/hosts"))
+    if (!command->dry_run && settings_xcat_rules(settings) && is_system_file(settings->hosts_file))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and writes /etc/hosts; in railyard.conf, set "
                          "take_over = true or another hosts_file");
@@ -72,7 +81,7 @@ static int makehosts(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'a' },
+    { 'a', "adddomaintohostnames" },
     { 'd' },
     { 'l', "longnamefirst" },
     { 'm', "mactolinklocal" },

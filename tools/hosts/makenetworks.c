@@ -7,9 +7,11 @@ static int makenetworks(struct command *command, struct error *err)
 {
     bool display = flag_given(&command->arguments, 'd');
     struct definitions definitions = { 0 };
-    struct listing listing = { .layout = LAYOUT_STANZA };
+    struct listing listing = { .layout = LAYOUT_STANZA, .json = command->json };
     int result = 0;
 
+    if (command->json && !display)
+        return error_set(err, ERR_USAGE, "--json needs -d");
     command->dry_run |= display;
     if (words_expect(&command->arguments, 0, 0, "", err) < 0 || command_open(command, err) < 0 ||
         local_networks_define(command->db, &definitions, err) < 0)
@@ -33,9 +35,9 @@ static const struct flag flags[] = { { 'd', "display" }, { 0 } };
 const struct verb verb_makenetworks = {
     .name = "makenetworks",
     .summary = "define the networks that this host is attached to",
-    .usage = "usage: makenetworks [-d] [-V] [--dry-run]\n"
+    .usage = "usage: makenetworks [-d [--json]] [-V] [--dry-run]\n"
              "  -d  print the missing networks as stanzas, and define none\n",
     .perform = makenetworks,
     .flags = flags,
-    .traits = VERB_CHANGES | VERB_OPENS_LATE,
+    .traits = VERB_CHANGES | VERB_ANSWERS | VERB_OPENS_LATE,
 };
