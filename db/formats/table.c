@@ -327,6 +327,22 @@ static void store(struct loader *loader, const char *const *cells)
         add_row(loader, cells);
 }
 
+/* A spreadsheet's last row: a word such as Total, and then nothing but numbers. */
+static bool is_row_of_sums(const struct loader *loader, const struct strlist *fields, long length)
+{
+    static const char *const words[] = { "Total", "TOTAL", "Totals", "Grand Total", "Sum", "SUM" };
+    const char *rest = loader->next + length;
+    bool named = false;
+
+    if (!fields->count || rest[strspn(rest, ",;\"`" TEXT_BLANKS)])
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+        named = named || text_equal(fields->items[0], words[i]);
+    for (size_t i = 1; named && i < fields->count; i++)
+        named = !fields->items[i][strspn(fields->items[i], TEXT_DIGITS ".,- ")];
+    return named;
+}
+
 static void load_record(struct loader *loader)
 {
     const char *cells[MOST_COLUMNS] = { 0 };
@@ -337,6 +353,11 @@ static void load_record(struct loader *loader)
     loader->records++;
     if (length < 0)
         fault(loader, "%s", err.text);
+    else if (is_row_of_sums(loader, &fields, length))
+        fault(loader,
+              "'%s' looks like a spreadsheet's sums; remove the row, or if it is real give it a "
+              "comment",
+              fields.items[0]);
     else if (take_cells(loader, &fields, cells))
         store(loader, cells);
     strlist_free(&fields);

@@ -22,6 +22,10 @@ static void validate_cells(struct db *db, const struct row *row, const struct ro
                     "%s.%s: %s has the shape /PATTERN/TEXT/, so it is read as an expression; if it "
                     "is a folder, leave out the last slash",
                     row->table->name, field_name(field), value);
+        else if (i == row->table->disable && !row_is_disabled(row) && !text_equal(value, "0") &&
+                 !text_equal_nocase(value, "no"))
+            db_warn(db, "%s.disable: '%.60s' leaves a row in use; only 1 or yes switches it off",
+                    row->table->name, value);
     }
 }
 

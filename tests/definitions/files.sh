@@ -145,4 +145,38 @@ test_a_qualified_alias_is_the_long_name() {
     equal "$(<hosts)" '10.7.0.2 n2.elsewhere.test'
 }
 
+test_what_a_spreadsheet_adds_is_not_taken_for_data() {
+    printf '%s\n' netname,net,mask,mtu lan,10.0.0.0,/8,9000 '"Total",,,9000' ,,, >networks.csv
+    printf '%s\n' 'node;groups' 'n1;all' 'Total;1' >nodelist.csv
+    for table in networks nodelist; do
+        fails tabrestore $table.csv
+        contains "$err" "$table.csv:3: 'Total' looks like"
+        succeeds tabrestore --skip-invalid $table.csv
+    done
+    equal "$(lsdef -t node,network | xargs)" 'n1 (node) lan (network)'
+    printf '%s\n' node,rack,comments,disable n1,2,,TRUE Total,1,real >nodepos.csv
+    succeeds tabrestore nodepos.csv
+    contains "$err" "nodepos.disable: 'TRUE' leaves a row in use"
+    equal "$(gettab node=Total nodepos.rack)" 1
+}
+
+test_tabdump_takes_the_last_of_the_matching_rows() {
+    nodeadd 'n[1-3]' groups=a
+    nodeadd 'n[4-6]' groups=b
+    equal "$(tabdump -n 2 nodelist --json | jq -r .node | xargs)" 'n5 n6'
+    equal "$(tabdump -n 2 -w groups==a nodelist --json | jq -r .node | xargs)" 'n2 n3'
+    equal "$(tabdump -n 99 nodelist)" "$(tabdump nodelist)"
+    fails tabdump -n 0 nodelist
+}
+
+test_tabdump_to_a_file_that_is_open_already() {
+    local header='#key,value,comments,disable'
+    { echo before && tabdump -f /dev/stdout site && echo after; } >log
+    equal "$(<log)" $'before\n'"$header"$'\nafter'
+    equal "$(tabdump -f /dev/stdout site)" "$header"
+    succeeds tabdump -f site.csv --dry-run site
+    equal "$out" 'site.csv: 0 rows'
+    [[ ! -e site.csv ]]
+}
+
 run_tests

@@ -2,6 +2,8 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/text.h"
@@ -64,11 +66,16 @@ static int select_rows(const struct command *command, const struct table *table,
 
     if (latest && !text_to_number(latest, 1, ULONG_MAX, &count))
         return error_set(err, ERR_USAGE, "-n takes a number from 1 up");
-    for (size_t i = count < all->count ? all->count - count : 0; i < all->count; i++)
-        *APPEND(rows) = all->items[i];
+    FOR_EACH (row, all)
+        *APPEND(rows) = *row;
     FOR_EACH (flag, &command->arguments.flags)
         if (flag->key == 'w' && keep_matching(table, flag->value, rows, err) < 0)
             return -1;
+    if (count < rows->count) {
+        for (size_t i = 0; i < count; i++)
+            rows->items[i] = rows->items[rows->count - count + i];
+        rows->count = count;
+    }
     return db_status(command->db, err);
 }
 
@@ -83,6 +90,15 @@ static void print_json(const struct rows *rows)
     }
 }
 
+/* Replacing that file, as -f /dev/stdout would, loses whatever else is written to it. */
+static bool is_standard_output(const char *path)
+{
+    struct stat named, output;
+
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+           named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
 static int dump(const struct command *command, const struct table *table, struct error *err)
 {
     const char *path = flag_value(&command->arguments, 'f');
@@ -94,7 +110,9 @@ static int dump(const struct command *command, const struct table *table, struct
         print_json(&rows);
     else if (result == 0)
         table_write(&text, table, &rows);
-    if (result == 0 && path)
+    if (result == 0 && path && command->dry_run)
+        printf("%s: %zu rows\n", path, rows.count);
+    else if (result == 0 && path && !is_standard_output(path))
         result = file_replace(path, text.data, text.length, 0600, err);
     else
         fputs(buffer_text(&text), stdout);
@@ -221,12 +239,12 @@ const struct verb verb_tabdump = {
     .usage = "usage: tabdump [-w CONDITION]... [-n COUNT] [-f FILE | --json] TABLE\n"
              "       tabdump [-d] [--json] [TABLE]\n"
              "  -w COLUMN==V  only rows that match; also != < <= > >=, and =~ !~ as SQL's LIKE\n"
-             "  -n COUNT      only the last rows\n"
-             "  -f FILE       write there\n"
+             "  -n COUNT      only the last of them\n"
+             "  -f FILE       write there, unless --dry-run is given\n"
              "  -d            describe the tables, or one's columns\n",
     .perform = tabdump,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = VERB_ANSWERS | VERB_PREVIEWS,
 };
 
 const struct verb verb_tabgrep = {
