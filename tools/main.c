@@ -79,6 +79,7 @@ int main(int argc, char **argv)
         return status;
     fprintf(stderr, "%s: %s\n", name, err.text);
     if (err.kind == ERR_USAGE)
-        fprintf(stderr, "Try '%s --help'.\n", name);
+        fprintf(stderr, "Try '%s%s --help'.\n",
+                verb && !verb_find(basename(argv[0])) ? "railyard " : "", name);
     return 1;
 }

@@ -228,6 +228,25 @@ static int change_member(const struct job *job, const char *group, const char *n
     return 0;
 }
 
+/* A mistyped member would become a node unnoticed. In a file, members often are how nodes begin. */
+static void warn_of_strangers(const struct job *job, const struct definition *group,
+                              const struct strlist *names)
+{
+    struct strlist strangers = { 0 };
+
+    FOR_EACH (name, names)
+        if (!job->file && !db_row(job->db, type_table(TYPE_NODE), *name))
+            strlist_add(&strangers, *name);
+    if (strangers.count) {
+        char *range = noderange_fold(&strangers);
+
+        db_warn(job->db, "%s: no such node was defined; members of group %s makes it", range,
+                group->name);
+        free(range);
+    }
+    strlist_free(&strangers);
+}
+
 static void set_members(const struct job *job, struct definition *group)
 {
     const struct assignment *members = given_members(job, group);
@@ -239,6 +258,8 @@ static void set_members(const struct job *job, struct definition *group)
     if (noderange_names(job->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
                         &err) < 0)
         refuse(job, group, members->line, &err);
+    if (job->how != ASSIGN_REMOVE)
+        warn_of_strangers(job, group, &names);
     FOR_EACH (name, &names)
         if (change_member(job, group->name, *name, &err) < 0)
             refuse(job, group, members->line, &err);

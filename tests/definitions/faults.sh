@@ -227,4 +227,18 @@ test_limits_and_flags_out_of_scope() {
     done
 }
 
+test_a_mistyped_member_is_pointed_out() {
+    mkdef login1 groups=all
+    succeeds chdef -t group front members=login1,logni2
+    contains "$err" 'warning: logni2: no such node was defined'
+    equal "$(nodels front | xargs)" 'login1 logni2'
+}
+
+test_the_hint_names_a_command_that_exists() {
+    fails railyard undo x
+    contains "$err" "Try 'railyard undo --help'"
+    fails lsdef -c
+    contains "$err" "Try 'lsdef --help'"
+}
+
 run_tests

@@ -39,4 +39,53 @@ test_every_table_and_attribute_of_xcat_is_known() {
     done
 }
 
+test_lsdef_osimage_adds_all_that_the_image_has() {
+    mkdef -t osimage image imagetype=linux provmethod=netboot pkglist=/list postscripts=prepare
+    mkdef n1 groups=all provmethod=image postscripts=own
+    equal "$(lsdef n1 --osimage | xargs)" \
+        'Object name: n1 groups=all postscripts=own provmethod=image imagetype=linux pkglist=/list postscripts=prepare provmethod=netboot'
+    equal "$(lsdef n1 --osimage --json | jq -r '.attributes.postscripts, .osimage.postscripts' | xargs)" 'own prepare'
+    fails lsdef n1 --osimage -z
+    fails lsdef n1 --osimage -i os
+    chdef n1 provmethod=absent
+    succeeds lsdef n1 --osimage
+    contains "$err" 'n1: its provmethod names no osimage'
+}
+
+test_rarer_flags_of_lsdef() {
+    mkdef n1 groups=all nicips.ib0=10.0.0.1 --nocache
+    equal "$(lsdef n1 --nics -c --nocache)" 'n1: nicips.ib0=10.0.0.1'
+    equal "$(lsdef -t node,group -l | grep Object)" $'Object name: n1  (node)\nObject name: all  (group)'
+    equal "$(lsdef -h -t node -i os,nicips.ib0 | sed '1,/^Attributes/d' | awk '{ print $1 }' | xargs)" 'nicips os'
+    succeeds lsdef -a -l -z
+    contains "$err" 'dumpxCATdb makes a whole backup'
+}
+
+test_removing_everything_and_taking_it_back() {
+    restorexCATdb -p "$here/export/dumpxCATdb"
+    fails rmdef -a
+    succeeds rmdef -a -f -t route
+    equal "$(tabdump routes --json)$(nodels | wc -l)" 64
+    succeeds rmdef -a -f
+    equal "$(lsdef -a)$(tabdump site --json)$(tabdump nics --json)" 'clustersite  (site)'
+    railyard undo
+    railyard undo
+    dumpxCATdb -p again
+    diff -r again "$here/export/dumpxCATdb"
+}
+
+test_a_renamed_group_keeps_its_members_values_and_rank() {
+    mkdef n1 groups=old,all
+    chdef -t group all os=second
+    chdef -t group old os=first
+    chdef -t site excludenodes=old
+    fails chdef old -n new
+    contains "$err" 'old is a group; add -t group'
+    fails chdef -t group old -n all
+    succeeds chdef -t group old -n new
+    contains "$err" 'site.excludenodes kept out old, but does not keep out new'
+    equal "$(lsdef n1 | xargs)" 'Object name: n1 groups=new,all os=first'
+    fails lsdef -t group old
+}
+
 run_tests

@@ -7,7 +7,15 @@
 #include "common/error.h"
 
 /* Keys of flags that have no letter. A verb numbers its own from FLAG_OWN. */
-enum { FLAG_HELP = 256, FLAG_VERSION, FLAG_JSON, FLAG_DRY_RUN, FLAG_SKIP_INVALID, FLAG_OWN };
+enum {
+    FLAG_HELP = 256,
+    FLAG_VERSION,
+    FLAG_JSON,
+    FLAG_DRY_RUN,
+    FLAG_SKIP_INVALID,
+    FLAG_NOCACHE, /* scripts pass it to xCAT; here nothing is cached between commands */
+    FLAG_OWN
+};
 
 struct flag {
     int key;          /* its letter, if it has one */

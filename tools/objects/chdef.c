@@ -1,6 +1,39 @@
 #include <string.h>
 
+#include "db/range/noderange.h"
 #include "tools/objects/defining.h"
+
+static size_t count_excluded(struct db *db)
+{
+    const char *range = site_value(db, "excludenodes");
+    struct strlist names = { 0 };
+    struct error said_by_each_range;
+    size_t count = 0;
+
+    if (range && noderange_names(db, range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
+                                 &said_by_each_range) == 0)
+        FOR_EACH (name, &names)
+            count += object_exists(db, TYPE_NODE, *name);
+    strlist_free(&names);
+    return count;
+}
+
+/* Nodes that were kept out of every command must not come back unnoticed. */
+static int rename_with_care(struct db *db, const struct selection *selection, const char *new_name,
+                            struct error *err)
+{
+    size_t excluded = count_excluded(db);
+    const char *name = selection->names;
+
+    if (selection->type == TYPE_NODE && !object_exists(db, TYPE_NODE, name) &&
+        object_exists(db, TYPE_GROUP, name))
+        return error_set(err, ERR_USAGE, "%s is a group; add -t group", name);
+    if (object_rename(db, selection->type, name, new_name, err) < 0)
+        return -1;
+    if (count_excluded(db) < excluded)
+        db_warn(db, "site.excludenodes kept out %s, but does not keep out %s", name, new_name);
+    return 0;
+}
 
 static int rename_object(struct command *command, const char *new_name, struct error *err)
 {
@@ -11,7 +44,7 @@ static int rename_object(struct command *command, const char *new_name, struct e
                         selection.type_count > 1 || selection.assignments.count))
         result = error_set(err, ERR_USAGE, "-n takes one object, and no values");
     if (result < 0 || command_open(command, err) < 0 ||
-        object_rename(command->db, selection.type, selection.names, new_name, err) < 0)
+        rename_with_care(command->db, &selection, new_name, err) < 0)
         result = -1;
     else
         buffer_printf(&command->report, "Changed the object name from %s to %s.\n", selection.names,
@@ -44,6 +77,7 @@ static const struct flag flags[] = {
     { 'u', NULL, false, NO_IMAGE_BUILDING },
     { 'w', NULL, true },
     { 'z', "stanza" },
+    { FLAG_NOCACHE, "nocache" },
     { 0 },
 };
 

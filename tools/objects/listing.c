@@ -34,7 +34,9 @@ static void add_lines(struct listing *listing, const struct object *object,
     struct buffer *out = &listing->out;
     bool compact = listing->layout == LAYOUT_COMPACT;
 
-    if (!compact)
+    if (!compact && listing->with_types)
+        buffer_printf(out, "Object name: %s  (%s)\n", object->name, type_name(object->type));
+    else if (!compact)
         buffer_printf(out, "Object name: %s\n", object->name);
     FOR_EACH (entry, entries) {
         if (compact)
@@ -70,7 +72,7 @@ static json_t *origins_json(const struct object *object, const struct entry *ent
 
 /* Without entries, only the name and the type. */
 static void print_json(struct listing *listing, const struct object *object,
-                       const struct entries *entries)
+                       const struct entries *entries, const struct entries *of_image)
 {
     json_t *line = json_object(), *values, *origins = NULL;
 
@@ -88,49 +90,46 @@ static void print_json(struct listing *listing, const struct object *object,
             buffer_truncate(&listing->out, 0);
         }
     }
+    if (of_image && of_image->count) {
+        json_put(line, "osimage", values = json_object());
+        FOR_EACH (entry, of_image)
+            json_put_text(values, entry->attribute, entry->text);
+    }
     json_print_line(line);
 }
 
-static bool has_value(const struct entries *entries, const char *attribute)
-{
-    FOR_EACH (entry, entries)
-        if (entry->text && text_equal(entry->attribute, attribute))
-            return true;
-    return false;
-}
-
-/* The image's values that the node has none of; they belong to *image. */
-static void add_image(struct object *node, struct object *image, struct entries *entries)
+/* The entries belong to *image. */
+static void describe_image(struct object *node, struct object *image, struct entries *entries)
 {
     const char *name = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
-    struct entries more = { 0 };
 
-    if (!name || !object_exists(node->db, TYPE_OSIMAGE, name))
+    if (!name || !object_exists(node->db, TYPE_OSIMAGE, name)) {
+        db_warn(node->db, "%s: its provmethod names no osimage", node->name);
         return;
+    }
     object_open(image, node->db, TYPE_OSIMAGE, name);
-    object_describe(image, &(struct view){ 0 }, &more);
-    FOR_EACH (entry, &more)
-        if (!has_value(entries, entry->attribute))
-            *APPEND(entries) = *entry;
-    free(more.items);
+    object_describe(image, &(struct view){ 0 }, entries);
 }
 
 static void add_details(struct listing *listing, struct object *object, const struct view *view)
 {
-    struct entries entries = { 0 };
+    struct entries entries = { 0 }, of_image = { 0 };
     struct object image = { 0 };
 
     object_describe(object, view, &entries);
     if (listing->with_image && object->type == TYPE_NODE)
-        add_image(object, &image, &entries);
+        describe_image(object, &image, &of_image);
     if (listing->json) {
-        print_json(listing, object, &entries);
+        print_json(listing, object, &entries, &of_image);
     } else if (listing->layout == LAYOUT_STANZA) {
         buffer_add_text(&listing->out, listing->printed ? "" : STANZA_FILE_TITLE);
         stanza_write(&listing->out, object, &entries);
     } else {
+        FOR_EACH (entry, &of_image)
+            *APPEND(&entries) = *entry;
         add_lines(listing, object, &entries);
     }
+    free(of_image.items);
     free(entries.items);
     object_close(&image);
 }
@@ -145,7 +144,7 @@ void listing_print(struct listing *listing, enum object_type type, const char *n
     if (listing->layout != LAYOUT_NAMES && listing->layout != LAYOUT_NAMES_NARROW)
         add_details(listing, &object, view);
     else if (listing->json)
-        print_json(listing, &object, NULL);
+        print_json(listing, &object, NULL, NULL);
     else
         buffer_printf(&listing->out, "%s %s(%s)\n", name,
                       listing->layout == LAYOUT_NAMES ? " " : "", type_name(type));

@@ -8,7 +8,7 @@ enum layout { LAYOUT_NAMES, LAYOUT_NAMES_NARROW, LAYOUT_LONG, LAYOUT_COMPACT, LA
 struct listing {
     struct db *db;
     enum layout layout;
-    bool json, with_origin, with_tables, with_image;
+    bool json, with_origin, with_types, with_tables, with_image;
     bool printed; /* anything, so far */
     struct buffer out;
 };

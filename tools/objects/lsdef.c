@@ -12,8 +12,12 @@ static int check_flags(const struct command *command, struct error *err)
     const struct arguments *arguments = &command->arguments;
     bool origin = flag_given(arguments, FLAG_ORIGIN);
 
-    if (flag_given(arguments, 'c') && !flag_given(arguments, 'i'))
-        return error_set(err, ERR_USAGE, "-c needs -i");
+    if (flag_given(arguments, 'c') && !flag_given(arguments, 'i') &&
+        !flag_given(arguments, FLAG_NICS))
+        return error_set(err, ERR_USAGE, "-c needs -i or --nics");
+    if (flag_given(arguments, FLAG_OSIMAGE) &&
+        (flag_given(arguments, 'i') || flag_given(arguments, 'z')))
+        return error_set(err, ERR_USAGE, "--osimage goes with neither -i nor -z");
     if (flag_given(arguments, FLAG_NICS) && flag_given(arguments, 'i'))
         return error_set(err, ERR_USAGE, "--nics and -i do not go together");
     if (flag_given(arguments, 'z') && (command->json || origin))
@@ -30,6 +34,7 @@ static struct listing listing_for(const struct command *command, const struct se
         .db = command->db,
         .json = command->json,
         .with_origin = flag_given(arguments, FLAG_ORIGIN),
+        .with_types = selection->type_count > 1,
         .with_tables = flag_given(arguments, 'V'),
         .with_image = flag_given(arguments, FLAG_OSIMAGE),
     };
@@ -135,6 +140,9 @@ static int list(const struct command *command, const struct selection *selection
         (candidates || !some_missing))
         puts(candidates ? "No object definitions have been found"
                         : "Could not find any object definitions to display.");
+    if (flag_given(&command->arguments, 'a') && listing.layout == LAYOUT_STANZA)
+        db_warn(command->db, "stanzas leave out xcatdefaults and tables such as passwd and policy; "
+                             "dumpxCATdb makes a whole backup");
     listing_free(&listing);
     return result;
 }
@@ -178,6 +186,7 @@ static const struct flag flags[] = {
     { 'w', NULL, true },
     { 'z', "stanza" },
     { FLAG_NICS, "nics" },
+    { FLAG_NOCACHE, "nocache" },
     { FLAG_ORIGIN, "origin" },
     { FLAG_OSIMAGE, "osimage" },
     { FLAG_TEMPLATE, "template", false,

@@ -15,6 +15,7 @@ static const struct flag flags[] = {
     { 'u', NULL, false, NO_IMAGE_BUILDING },
     { 'w', NULL, true },
     { 'z', "stanza" },
+    { FLAG_NOCACHE, "nocache" },
     { FLAG_TEMPLATE, "template", true },
     { 0 },
 };

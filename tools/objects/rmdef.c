@@ -62,6 +62,7 @@ static const struct flag flags[] = {
     { 'f', "force" },
     { 'o', NULL, true },
     { 't', NULL, true },
+    { FLAG_NOCACHE, "nocache" },
     { 0 },
 };
 
