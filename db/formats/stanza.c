@@ -201,7 +201,8 @@ static void end_object(struct reader *reader)
                              (reader->defaults[type].count + given.count) * sizeof(*kept->items));
     kept->count = 0;
     FOR_EACH (assignment, &reader->defaults[type]) {
-        if (!find_assignment(&given, assignment)) {
+        /* An empty default is switched off; it must not unset what an object has. */
+        if (*assignment->value && !find_assignment(&given, assignment)) {
             kept->items[kept->count] = *assignment;
             kept->items[kept->count++].by_default = true;
         }

@@ -14,7 +14,7 @@ static const char *find_operator(const char *text, enum comparison *comparison)
 {
     const char *symbol = text + strcspn(text, "=!");
 
-    if (symbol == text || strchr(",^@", symbol[-1])) /* nodech's ,= ^= and @= */
+    if (symbol == text || strchr(",^", symbol[-1])) /* nodech's ,= and ^= */
         return NULL;
     for (size_t i = 0; i < ARRAY_LENGTH(symbols); i++) {
         *comparison = (enum comparison)i;

@@ -10,14 +10,14 @@
 int edit_parse(const char *text, struct edit *edit, struct error *err)
 {
     size_t length = strcspn(text, "=");
-    const char *mark = length && strchr(",^@", text[length - 1]) ? &text[length - 1] : NULL;
+    const char *mark = length && strchr(",^", text[length - 1]) ? &text[length - 1] : NULL;
     char *name;
     int result;
 
     if (!text[length])
         return error_set(err, ERR_USAGE, "'%.100s' is not TABLE.COLUMN=VALUE", text);
-    edit->kind = !mark || *mark == '@' ? EDIT_SET : *mark == ',' ? EDIT_PREPEND : EDIT_REMOVE;
-    edit->value = text + length + 1;
+    edit->kind = !mark ? EDIT_SET : *mark == ',' ? EDIT_PREPEND : EDIT_REMOVE;
+    edit->value = text + length + 1 + (text[length + 1] == '@');
     name = text_trimmed(text, length - (mark != NULL));
     result = node_field_find(name, &edit->field, err);
     if (result == 0 && edit->field.column == 0)

@@ -4,7 +4,7 @@
 #include "db/objects/object.h"
 
 enum edit_kind {
-    EDIT_SET,     /* = or @= */
+    EDIT_SET,     /* = or =@ */
     EDIT_PREPEND, /* ,= */
     EDIT_REMOVE,  /* ^= */
 };

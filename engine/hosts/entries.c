@@ -28,7 +28,7 @@ static const char *domain_for(const struct maker *maker, const struct address *a
 {
     const struct network *network = networks_containing(&maker->networks, address);
 
-    if (!network && network_name)
+    if (network_name && (!network || !maker->domains[network - maker->networks.items]))
         network = networks_find(&maker->networks, network_name);
     if (network && maker->domains[network - maker->networks.items])
         return maker->domains[network - maker->networks.items];

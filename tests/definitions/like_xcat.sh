@@ -88,4 +88,39 @@ test_a_renamed_group_keeps_its_members_values_and_rank() {
     fails lsdef -t group old
 }
 
+test_the_operator_for_a_value_that_looks_like_one() {
+    nodeadd n1 groups=g nodepos.rack=@=a
+    nodech n1 nodepos.room=@~b nodepos.u=@@c
+    nodegrpch g nodepos.slot=@=d
+    equal "$(lsdef n1 -i rack,room,slot,unit -c | xargs)" 'n1: rack==a n1: room=~b n1: slot==d n1: unit=@c'
+}
+
+test_appending_to_a_cell_twice_adds_once() {
+    tabch node=n1 postscripts.postscripts=one,two
+    tabch node=n1 postscripts.postscripts+=two,three,on
+    chtab node=n1 postscripts.postscripts+=three
+    equal "$(gettab node=n1 postscripts.postscripts)" one,two,three,on
+}
+
+test_a_default_that_is_switched_off_unsets_nothing() {
+    mkdef n1,n2 groups=all os=own
+    printf '%s\n' default-node: os=common n1: objtype=node default-node: 'os= ' n2: objtype=node room=b |
+        chdef -z
+    equal "$(nodels all nodetype.os | xargs)" 'n1: common n2: own'
+}
+
+test_a_dump_skips_the_tables_that_the_environment_names() {
+    XCAT_SKIPTABLES=hosts,passwd dumpxCATdb -p dump
+    [[ -e dump/site.csv && ! -e dump/passwd.csv && ! -e dump/hosts.csv ]]
+}
+
+test_the_domain_falls_back_to_the_named_network() {
+    chdef -t site domain=site.test
+    mkdef -t network bare net=10.1.0.0 mask=/16
+    mkdef -t network named net=10.2.0.0 mask=/16 domain=named.test
+    mkdef n1 groups=all nicips.ib0=10.1.0.1 nicnetworks.ib0=named
+    makehosts
+    equal "$(<hosts)" '10.1.0.1 n1-ib0 n1-ib0.named.test '
+}
+
 run_tests

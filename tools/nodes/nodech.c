@@ -36,7 +36,7 @@ static int read_words(const struct arguments *arguments, bool takes_conditions,
         const char *word = arguments->words.items[i];
 
         if (is_condition(word) && !takes_conditions)
-            result = error_set(err, ERR_USAGE, "'%.100s' is a condition; write @= to set it", word);
+            result = error_set(err, ERR_USAGE, "'%.100s' is a condition; write =@ to set it", word);
         else if (is_condition(word))
             result = conditions_add_field(&request->conditions, word, err);
         else if (flag_given(arguments, 'd'))
@@ -136,7 +136,7 @@ const struct verb verb_nodech = {
     .usage = "usage: nodech [--dry-run] NODERANGE [CONDITION]... TABLE.COLUMN=VALUE...\n"
              "       nodech [--dry-run] -d NODERANGE TABLE...\n"
              "  =   set; with no value, hide the group's too\n"
-             "  @=  set a value that starts with = or ~\n"
+             "  =@  set a value that starts with =, ~ or @\n"
              "  ,=  put items in front of a list\n"
              "  ^=  take items out of a list\n"
              "  -d  remove the nodes' rows\n",

@@ -153,6 +153,7 @@ static int dump_database(struct command *command, struct error *err)
     if (!folder || (!command->dry_run && file_make_folder(folder, 0700, err) < 0))
         return -1;
     list_skipped(command, &skipped);
+    strlist_split(&skipped, getenv("XCAT_SKIPTABLES"), ",");
     for (int i = 0; result == 0 && i < TABLE_COUNT; i++)
         if (!strlist_has(&skipped, table_at(i)->name))
             result = dump_table(command, folder, table_at(i), err);

@@ -113,12 +113,30 @@ static int operation_parse(const char *word, struct operation *operation, struct
     return result;
 }
 
+/* Items that the list has are not repeated, so a script can run twice. */
+static char *appended(const char *old, const char *value)
+{
+    struct strlist known = { 0 }, given = { 0 };
+    struct buffer text = { 0 };
+
+    buffer_add_text(&text, old);
+    strlist_split(&known, old, ",");
+    strlist_split(&given, value, ",");
+    FOR_EACH (item, &given) {
+        if (!strlist_has(&known, *item))
+            buffer_printf(&text, ",%s", *item);
+        strlist_add(&known, *item);
+    }
+    strlist_free(&known);
+    strlist_free(&given);
+    return buffer_take(&text);
+}
+
 static void operate(struct db *db, struct row *row, const struct operation *operation)
 {
     const char *old = row->now.cells[operation->field.column];
-    char *text = operation->appends && old
-                     ? xasprintf("%s%s%s", old, *operation->value ? "," : "", operation->value)
-                     : xstrdup(operation->value);
+    char *text =
+        operation->appends && old ? appended(old, operation->value) : xstrdup(operation->value);
 
     db_row_set(db, row, operation->field.column, text);
     free(text);
@@ -226,7 +244,7 @@ static int gettab(struct command *command, struct error *err)
 #define CHTAB_USAGE(name)                                                                          \
     "usage: " name " [--dry-run] KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN[+]=VALUE...\n"              \
     "       " name " [--dry-run] -d KEY=VALUE[,KEY=VALUE]... TABLE...\n"                           \
-    "Changes the rows that match, or makes one; += appends with a comma. -d removes them.\n"
+    "Changes the rows that match, or makes one; += adds what a list lacks. -d removes them.\n"
 
 static const struct flag chtab_flags[] = { { 'd', "delete" }, { 0 } };
 static const struct flag gettab_flags[] = { { 'H', "with-fieldname" }, { 0 } };
