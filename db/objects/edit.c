@@ -65,15 +65,21 @@ static void set(struct db *db, const char *name, struct field field, const char 
     db_row_set(db, db_row_or_new(db, field.table, name), field.column, value);
 }
 
-void edit_node(struct db *db, const char *name, const struct edit *edit)
+/* An empty value also hides what would be inherited in its place. */
+static const char *value_to_set(const struct edit *edit)
 {
     const struct table *table = edit->field.table;
     bool inherited = table != type_table(TYPE_NODE) && edit->field.column != table->disable;
+
+    return !*edit->value && inherited ? EXPRESSION_FOR_NOTHING : edit->value;
+}
+
+void edit_node(struct db *db, const char *name, const struct edit *edit)
+{
     char *list;
 
     if (edit->kind == EDIT_SET) {
-        set(db, name, edit->field,
-            !*edit->value && inherited ? EXPRESSION_FOR_NOTHING : edit->value);
+        set(db, name, edit->field, value_to_set(edit));
         return;
     }
     list = edited_list(db, name, edit);
@@ -100,7 +106,7 @@ int edit_group(struct db *db, const char *name, const struct edit *edit, struct 
     }
     if (group_members(db, name, &members, err) < 0)
         return -1;
-    set(db, name, edit->field, edit->value);
+    set(db, name, edit->field, value_to_set(edit));
     FOR_EACH (member, &members)
         set(db, *member, edit->field, NULL);
     strlist_free(&members);

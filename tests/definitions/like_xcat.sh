@@ -123,4 +123,17 @@ test_the_domain_falls_back_to_the_named_network() {
     equal "$(<hosts)" '10.1.0.1 n1-ib0 n1-ib0.named.test '
 }
 
+test_nodels_labels_a_column_as_it_was_typed() {
+    nodeadd n1 groups=all mgt=ipmi
+    equal "$(nodels n1 groups -H)" 'n1: groups: all'
+    equal "$(nodels n1 mgt nodelist.groups)" $'n1: mgt: ipmi\nn1: nodelist.groups: all'
+}
+
+test_an_empty_value_on_a_group_hides_later_groups() {
+    nodeadd n1 groups=near,far
+    nodegrpch far nodetype.os=alma9
+    nodegrpch near nodetype.os=
+    equal "$(nodels n1 nodetype.os)" 'n1: '
+}
+
 run_tests

@@ -8,16 +8,20 @@
 
 struct query {
     struct {
-        struct field *items;
+        struct column {
+            struct field field;
+            const char *label; /* as typed, since it may be a short name; NULL: TABLE.COLUMN */
+        } * items;
         size_t count;
-    } fields;
+    } columns;
     struct conditions conditions;
     bool labelled, blame;
 };
 
-static int compare_fields(const void *left, const void *right)
+static int compare_columns(const void *left, const void *right)
 {
-    const struct field *a = left, *b = right;
+    const struct field *a = &((const struct column *)left)->field;
+    const struct field *b = &((const struct column *)right)->field;
 
     return a->table != b->table ? a->table->index - b->table->index
                                 : strcmp(field_name(*a), field_name(*b));
@@ -32,12 +36,12 @@ static int add_word(struct query *query, const char *word, struct error *err)
         return conditions_add_field(&query->conditions, word, err);
     if (table && table->naming == BY_NODE) {
         for (int i = 0; i < table->column_count; i++)
-            *APPEND(&query->fields) = (struct field){ table, i };
+            *APPEND(&query->columns) = (struct column){ { table, i } };
         return 0;
     }
     if (node_field_find(word, &field, err) < 0)
         return -1;
-    *APPEND(&query->fields) = field;
+    *APPEND(&query->columns) = (struct column){ field, word };
     return 0;
 }
 
@@ -62,11 +66,13 @@ static const char *giving_group(const struct object *node, const struct value *v
     return inherited ? value->sources->giver : NULL;
 }
 
-static void print_line(const struct query *query, const struct object *node,
+static void print_line(const struct query *query, const struct object *node, const char *label,
                        const struct value *value)
 {
     printf("%s: ", node->name);
-    if (query->labelled)
+    if (query->labelled && label)
+        printf("%s: ", label);
+    else if (query->labelled)
         printf("%s.%s: ", value->field.table->name, field_name(value->field));
     fputs(value->text ? value->text : "", stdout);
     if (query->blame && giving_group(node, value))
@@ -75,31 +81,32 @@ static void print_line(const struct query *query, const struct object *node,
 }
 
 /* A node has a row in switch for each of its ports. */
-static void print_further_rows(const struct query *query, struct object *node, struct field field)
+static void print_further_rows(const struct query *query, struct object *node,
+                               const struct column *column)
 {
-    const struct row *row = db_enabled_row(node->db, field.table, node->name);
+    const struct row *row = db_enabled_row(node->db, column->field.table, node->name);
 
     while (row && (row = row_first_enabled(row->next))) {
-        struct value value = object_field_from(node, field, row);
+        struct value value = object_field_from(node, column->field, row);
 
         if (value.text)
-            print_line(query, node, &value);
+            print_line(query, node, column->label, &value);
     }
 }
 
 /* Set columns come first. */
 static void print_lines(const struct query *query, struct object *node)
 {
-    if (!query->fields.count)
+    if (!query->columns.count)
         puts(node->name);
     for (int unset = 0; unset < 2; unset++) {
-        FOR_EACH (field, &query->fields) {
-            struct value value = read_field(node, *field);
+        FOR_EACH (column, &query->columns) {
+            struct value value = read_field(node, column->field);
 
             if ((value.text == NULL) == unset)
-                print_line(query, node, &value);
+                print_line(query, node, column->label, &value);
             if (!unset)
-                print_further_rows(query, node, *field);
+                print_further_rows(query, node, column);
         }
     }
 }
@@ -112,10 +119,10 @@ static void print_json(const struct query *query, struct object *node)
     json_put(line, "values", values);
     if (query->blame)
         json_put(line, "inherited_from", groups = json_object());
-    FOR_EACH (field, &query->fields) {
-        struct value value = read_field(node, *field);
+    FOR_EACH (column, &query->columns) {
+        struct value value = read_field(node, column->field);
         const char *label =
-            pool_printf(&node->pool, "%s.%s", field->table->name, field_name(*field));
+            pool_printf(&node->pool, "%s.%s", column->field.table->name, field_name(column->field));
 
         json_put_text(values, label, value.text);
         if (groups)
@@ -135,9 +142,10 @@ static int nodels(struct command *command, struct error *err)
         result = add_word(&query, arguments->words.items[i], err);
     if (result == 0)
         result = conditions_filter(&query.conditions, command->db, TYPE_NODE, &nodes, err);
-    if (query.fields.count)
-        qsort(query.fields.items, query.fields.count, sizeof(*query.fields.items), compare_fields);
-    query.labelled = flag_given(arguments, 'H') || query.fields.count + query.conditions.count > 1;
+    if (query.columns.count)
+        qsort(query.columns.items, query.columns.count, sizeof(*query.columns.items),
+              compare_columns);
+    query.labelled = flag_given(arguments, 'H') || query.columns.count + query.conditions.count > 1;
     FOR_EACH (name, &nodes) {
         struct object node;
 
@@ -148,7 +156,7 @@ static int nodels(struct command *command, struct error *err)
         object_close(&node);
     }
     conditions_free(&query.conditions);
-    free(query.fields.items);
+    free(query.columns.items);
     strlist_free(&nodes);
     return result;
 }
