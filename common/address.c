@@ -44,6 +44,18 @@ size_t address_size(const struct address *address)
     return address->version == 6 ? 16 : 4;
 }
 
+socklen_t address_to_socket(const struct address *address, int port, struct sockaddr_storage *peer)
+{
+    struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htons((uint16_t)port) };
+    struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = ipv4.sin_port };
+    bool six = address->version == 6;
+    socklen_t size = six ? sizeof(ipv6) : sizeof(ipv4);
+
+    memcpy(six ? (void *)&ipv6.sin6_addr : &ipv4.sin_addr, address->bytes, address_size(address));
+    memcpy(peer, six ? (void *)&ipv6 : &ipv4, size);
+    return size;
+}
+
 struct address_text address_text(const struct address *address)
 {
     struct address_text out;

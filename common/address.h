@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/socket.h>
 
 #include "common/error.h"
 
@@ -27,6 +28,9 @@ int address_parse(const char *text, struct address *address, struct error *err);
 
 bool address_equal(const struct address *a, const struct address *b);
 size_t address_size(const struct address *address); /* 4 or 16 */
+
+/* Returns the size to give to connect(). */
+socklen_t address_to_socket(const struct address *address, int port, struct sockaddr_storage *peer);
 
 /* The results live until the end of the full expression: printf("%s", address_text(a).text). */
 struct address_text address_text(const struct address *address);

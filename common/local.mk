@@ -19,6 +19,7 @@ libcommon_a_SOURCES = \
 	common/text.c common/text.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
+	common/wire/guard.c common/wire/guard.h \
 	common/wire/job.c common/wire/job.h \
 	common/wire/json.c common/wire/json.h \
 	common/wire/report.c common/wire/report.h

@@ -93,7 +93,7 @@ static void add_shared_addresses(struct object *node, struct address_book *book,
     FOR_EACH (holding, &holdings) {
         const struct holding *rival;
 
-        if (holding->kind != HELD_BY_NIC)
+        if (holding->kind == HELD_AS_OTHER_INTERFACE)
             continue;
         if (!book->holdings.count)
             address_book_read(node->db, book);

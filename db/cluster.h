@@ -26,8 +26,8 @@ int cluster_networks(struct db *db, struct networks *networks, struct error *err
 
 /* A NIC that a run must leave as it is. */
 struct conflict {
-    char *node, *nic;
-    char *text; /* cause and mend, without the names of this node and NIC */
+    char *node, *nic; /* "" for the node's ip */
+    char *text;       /* cause and mend, without the names of this node and NIC */
 };
 
 /* In the order of the nodes asked for. All zero is empty. */

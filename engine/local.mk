@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libengine.a
 libengine_a_SOURCES = \
+	engine/job/custom_scripts.c engine/job/custom_scripts.h \
 	engine/job/roster.c engine/job/roster.h \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/variables.c engine/job/variables.h \
@@ -7,6 +8,7 @@ libengine_a_SOURCES = \
 	engine/run/exchange.c engine/run/exchange.h \
 	engine/run/fanout.c engine/run/fanout.h \
 	engine/run/programs.c engine/run/programs.h \
+	engine/run/rejoin.c engine/run/rejoin.h \
 	engine/run/update.c engine/run/update.h \
 	engine/settings.c engine/settings.h \
 	engine/ssh/agent.c engine/ssh/agent.h \

@@ -1,9 +1,11 @@
 noinst_LIBRARIES += libnode.a
 libnode_a_SOURCES = \
-	postscripts/local.c postscripts/local.h \
+	postscripts/local/local.c postscripts/local/local.h \
+	postscripts/local/probe.c postscripts/local/probe.h \
 	postscripts/network/builtins.c postscripts/network/builtins.h \
 	postscripts/network/cause.c postscripts/network/cause.h \
 	postscripts/network/change.h \
+	postscripts/network/custom.c \
 	postscripts/network/driver/rule.c postscripts/network/driver/rule.h \
 	postscripts/network/driver/service.c postscripts/network/driver/service.h \
 	postscripts/network/driver/stage.c \
@@ -17,7 +19,21 @@ libnode_a_SOURCES = \
 	postscripts/network/ledger_format.c \
 	postscripts/network/live.c \
 	postscripts/network/model.c postscripts/network/model.h \
-	postscripts/network/order.c postscripts/network/order.h \
+	postscripts/network/order/arguments.c \
+	postscripts/network/order/bonds.c \
+	postscripts/network/order/order.c postscripts/network/order/order.h \
+	postscripts/network/persist/edits.c postscripts/network/persist/edits.h \
+	postscripts/network/persist/ifupdown.c \
+	postscripts/network/persist/interfaces_file.c postscripts/network/persist/interfaces_file.h \
+	postscripts/network/persist/manager.h \
+	postscripts/network/persist/netplan.c \
+	postscripts/network/persist/netplan_files.c postscripts/network/persist/netplan_files.h \
+	postscripts/network/persist/networkd.c postscripts/network/persist/networkd.h \
+	postscripts/network/persist/networkmanager.c \
+	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
+	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
+	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
+	postscripts/network/persist/stage.c \
 	postscripts/network/plan/addresses.c \
 	postscripts/network/plan/bind.c \
 	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
@@ -35,11 +51,13 @@ libnode_a_SOURCES = \
 	postscripts/network/unmet.c postscripts/network/unmet.h \
 	postscripts/network/users.c postscripts/network/users.h \
 	postscripts/network/verdict.c postscripts/network/verdict.h \
-	postscripts/pushed.c postscripts/pushed.h \
+	postscripts/pushed/channel.c postscripts/pushed/channel.h \
+	postscripts/pushed/pushed.c postscripts/pushed/pushed.h \
 	postscripts/registry.c \
 	postscripts/runner/child.c postscripts/runner/child.h \
 	postscripts/runner/execute.c \
 	postscripts/runner/folder.c postscripts/runner/folder.h \
+	postscripts/runner/guard.c postscripts/runner/guard.h \
 	postscripts/runner/plan.c postscripts/runner/plan.h \
 	postscripts/runner/postscript.h \
 	postscripts/runner/run.c postscripts/runner/run.h \

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "common/text.h"
-#include "postscripts/local.h"
-#include "postscripts/pushed.h"
+#include "postscripts/local/local.h"
+#include "postscripts/pushed/pushed.h"
 
 static void list_postscripts(FILE *stream)
 {

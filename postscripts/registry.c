@@ -3,8 +3,12 @@
 #include "postscripts/network/builtins.h"
 
 const struct postscript *const postscripts[] = {
-    &postscript_configib,
+    &postscript_confignetwork,
     &postscript_confignics,
+    &postscript_configib,
+    &postscript_configeth,
+    &postscript_configbond,
+    &postscript_setroute,
     NULL,
 };
 

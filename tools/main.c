@@ -73,8 +73,10 @@ int main(int argc, char **argv)
     const char *name = verb ? verb->name : "railyard";
 
     /* Output that was lost, as on a full disk, must not pass for success. */
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
+    if (fflush(stdout) != 0 && status == 0)
         status = error_errno(&err, "cannot write the output");
+    else if (ferror(stdout) && status == 0)
+        status = error_set(&err, ERR_SYSTEM, "cannot write all of the output");
     if (status >= 0)
         return status;
     fprintf(stderr, "%s: %s\n", name, err.text);

@@ -3,10 +3,10 @@
 #include "common/text.h"
 
 static const char *const kind_names[] = {
-    [EVENT_ALIVE] = "alive",
-    [EVENT_START] = "start",
-    [EVENT_FINISH] = "finish",
-    [EVENT_END] = "end",
+    [EVENT_ALIVE] = "alive",         [EVENT_START] = "start",
+    [EVENT_FINISH] = "finish",       [EVENT_END] = "end",
+    [EVENT_GUARD] = "guard",         [EVENT_DETACH] = "detach",
+    [EVENT_CHALLENGE] = "challenge",
 };
 
 static const char *const outcome_names[] = {
@@ -30,6 +30,10 @@ void event_encode(const struct event *event, struct buffer *stream)
     }
     message = json_must(json_pack("{ss}", "event", kind_names[event->kind]));
     json_put_if_set(message, "cause", event->cause);
+    json_put_if_set(message, "master",
+                    event->master.version ? address_text(&event->master).text : NULL);
+    json_put_if_set(message, "after",
+                    event->after.version ? address_text(&event->after).text : NULL);
     if (event->kind == EVENT_FINISH) {
         json_put_if_set(message, "result", outcome_name(event->outcome));
         json_put(message, "code", json_integer(event->code));
@@ -66,13 +70,22 @@ static bool decode_finish(json_t *message, struct event *event)
     return true;
 }
 
+static bool decode_address(const json_t *message, const char *key, struct address *address)
+{
+    const char *text = json_string_value(json_object_get(message, key));
+    struct error malformed;
+
+    return !text || address_parse(text, address, &malformed) == 0;
+}
+
 static bool decode_message(json_t *message, struct event *event)
 {
     const char *name = json_string_value(json_object_get(message, "event"));
     int kind = position(name, kind_names, ARRAY_LENGTH(kind_names));
     const json_t *cause = json_object_get(message, "cause");
 
-    if (kind < 0)
+    if (kind < 0 || !decode_address(message, "master", &event->master) ||
+        !decode_address(message, "after", &event->after))
         return false;
     event->kind = (enum event_kind)kind;
     event->cause = json_to_text(cause);

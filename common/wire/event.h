@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/address.h"
 #include "common/wire/frame.h"
 
 /* From best to worst, as far as FAILED. */
@@ -19,6 +20,9 @@ enum event_kind {
     EVENT_OUTPUT,
     EVENT_FINISH,
     EVENT_END,
+    EVENT_GUARD, /* these three come within a script; see guard.h */
+    EVENT_DETACH,
+    EVENT_CHALLENGE,
 };
 
 struct event {
@@ -30,6 +34,7 @@ struct event {
     double seconds;       /* FINISH */
     json_t *details; /* FINISH: NULL, or an object with the built-in's "steps" and "subjects" */
     char *cause;     /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
+    struct address master, after; /* GUARD: see postscripts/runner/guard.h */
 };
 
 const char *outcome_name(enum outcome outcome);

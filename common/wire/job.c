@@ -2,7 +2,8 @@
 
 #include "common/text.h"
 
-const char *const job_builtins[] = { "configib", "confignics", NULL };
+const char *const job_builtins[] = { "configbond", "configeth", "configib", "confignetwork",
+                                     "confignics", "setroute",  NULL };
 
 bool job_is_builtin(const char *name)
 {
@@ -84,6 +85,7 @@ void job_encode(const struct job *job, struct buffer *stream)
     json_put(message, "time_limit", json_integer(job->time_limit));
     json_put(message, "variables", encode_pairs(&job->variables));
     json_put(message, "conflicts", encode_pairs(&job->conflicts));
+    json_put(message, "files", encode_pairs(&job->files));
     json_put(message, "scripts", scripts);
     frame_add_control(stream, message);
 }
@@ -108,7 +110,8 @@ static bool decode_message(json_t *message, struct job *job)
             return false;
     }
     return job->node && decode_pairs(variables, &job->variables) &&
-           decode_pairs(conflicts, &job->conflicts);
+           decode_pairs(conflicts, &job->conflicts) &&
+           decode_pairs(json_object_get(message, "files"), &job->files);
 }
 
 int job_decode(const struct frame *frame, struct job *job, struct error *err)
@@ -132,6 +135,7 @@ void job_free(struct job *job)
     free(job->scripts.items);
     pairs_free(&job->variables);
     pairs_free(&job->conflicts);
+    pairs_free(&job->files);
     free(job->node);
     *job = (struct job){ 0 };
 }

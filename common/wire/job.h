@@ -31,6 +31,7 @@ struct job {
     enum job_mode mode;
     unsigned time_limit;
     struct pairs variables; /* xCAT's */
+    struct pairs files;     /* the scripts of niccustomscripts, in base64 */
     struct pairs conflicts; /* NICs to leave alone, each with the cause */
     struct {
         struct strlist *items; /* the name, then the arguments */

@@ -81,7 +81,7 @@ int report_take(struct report *report, const struct event *event, struct error *
         report_abandon(report, OUTCOME_FAILED, event->cause);
     } else if (event->kind == EVENT_END && !running && !more) {
         end(report);
-    } else if (event->kind != EVENT_ALIVE) {
+    } else if (event->kind != EVENT_ALIVE && !(event->kind >= EVENT_GUARD && running)) {
         return error_set(err, ERR_PROTOCOL, "an event came out of order");
     }
     return 0;

@@ -4,6 +4,7 @@
 
 #include "common/suggest.h"
 #include "common/text.h"
+#include "engine/job/custom_scripts.h"
 #include "engine/job/script_list.h"
 #include "engine/job/variables.h"
 
@@ -17,6 +18,7 @@ struct roster {
     struct strlist nodes;
     struct entry *entries; /* one for each node */
     struct pairs variables;
+    struct custom_scripts customs;
     enum job_mode mode;
     unsigned time_limit;
 };
@@ -113,6 +115,8 @@ static int read_entry(struct roster *roster, struct db *db, size_t index,
     object_close(&node);
     if (entry->fault)
         return 0;
+    custom_scripts_load(&roster->customs, site_value(db, "installdir"),
+                        pairs_get(&entry->variables, "NICCUSTOMSCRIPTS"));
     if (request->everything && check_image(db, pairs_get(&entry->variables, "PROVMETHOD"), err) < 0)
         return -1;
     /* Most nodes have the list of the one before. */
@@ -134,7 +138,10 @@ static int read_conflicts(struct roster *roster, struct db *db, struct error *er
         while (node + 1 < roster->nodes.count &&
                !text_equal(roster->nodes.items[node], conflict->node))
             node++;
-        pairs_set(&roster->entries[node].conflicts, conflict->nic, conflict->text);
+        if (*conflict->nic)
+            pairs_set(&roster->entries[node].conflicts, conflict->nic, conflict->text);
+        else if (!roster->entries[node].fault) /* it may be the other node that answers there */
+            roster->entries[node].fault = xasprintf("its ip %s", conflict->text);
     }
     conflicts_free(&conflicts);
     return result;
@@ -187,6 +194,7 @@ void roster_free(struct roster *roster)
     }
     free(roster->entries);
     pairs_free(&roster->variables);
+    custom_scripts_free(&roster->customs);
     strlist_free(&roster->nodes);
     free(roster);
 }
@@ -213,6 +221,7 @@ int roster_assign(const struct roster *roster, size_t node, struct assignment *a
         pairs_set(&job->conflicts, conflict->name, conflict->value);
     if (add_scripts(roster, entry, job, err) < 0)
         return -1;
+    custom_scripts_attach(&roster->customs, job);
     FOR_EACH (words, &job->scripts) {
         const char *name = builtin_name(words->items[0]);
 

@@ -2,14 +2,18 @@
 
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/text.h"
+#include "common/wire/guard.h"
 #include "engine/run/bootstrap.h"
+#include "engine/run/rejoin.h"
 
 enum {
     NOISE_LIMIT = 1 << 20,
     LONGEST_MARK_LINE = 200,
     KEPT_COMPLAINT = 400,
     UPLOAD_SECONDS = 600,
+    DETACH_SECONDS = 2,  /* the change may cut the word off */
     MARGIN_SECONDS = 30, /* beyond the node's own limits, which give the better message */
 };
 
@@ -20,6 +24,7 @@ struct exchange {
     struct ssh_session *session;
     struct buffer job;
     unsigned time_limit;
+    double script_deadline;
     struct report report;
 
     struct buffer stream;    /* received, and not yet understood */
@@ -27,7 +32,8 @@ struct exchange {
     size_t noise;
     char *activity;
     char *refusal; /* why the shell command gave up */
-    bool uploaded, ready, repairing;
+    bool uploaded, ready, repairing, interrupted;
+    struct rejoin rejoin;
 };
 
 static const struct ssh_handlers handlers;
@@ -58,9 +64,18 @@ static void send_program(struct exchange *exchange, const char *machine)
     give_up(exchange, "the node asked for a program that it was not offered");
 }
 
+static void send_token(struct exchange *exchange, double seconds)
+{
+    ssh_session_send(exchange->session, exchange->rejoin.token.data, exchange->rejoin.token.length);
+    expect(exchange, xstrdup("confirming a change of the network"), seconds);
+}
+
 static void obey_mark(struct exchange *exchange, const char *line)
 {
-    if (text_equal(line, "ready")) {
+    if (text_equal(line, "ready") && exchange->rejoin.active) {
+        exchange->ready = true;
+        send_token(exchange, GUARD_ANSWER_SECONDS);
+    } else if (text_equal(line, "ready")) {
         exchange->ready = true;
         ssh_session_send(exchange->session, exchange->job.data, exchange->job.length);
         expect(exchange, xstrdup("waiting for the job to start"), JOB_LOCK_WAIT + MARGIN_SECONDS);
@@ -96,19 +111,54 @@ static bool read_mark(struct exchange *exchange)
     return end;
 }
 
-static int take_frame(struct exchange *exchange, const struct frame *frame, struct error *err)
+/* Returns -1, or whether the event was part of a guard's exchange. */
+static int follow_guard(struct exchange *exchange, const struct event *event, struct error *err)
+{
+    if (event->kind == EVENT_GUARD) {
+        if (rejoin_begin(&exchange->rejoin, &event->after, err) < 0)
+            return -1;
+        send_token(exchange, DETACH_SECONDS);
+    } else if (event->kind == EVENT_CHALLENGE && exchange->rejoin.active) {
+        send_token(exchange, GUARD_ANSWER_SECONDS);
+    } else if (event->kind == EVENT_DETACH) {
+        ssh_session_stop(exchange->session);
+    }
+    return event->kind >= EVENT_GUARD;
+}
+
+/* The deadline is the script's, however often the connection changes. */
+static void expect_script(struct exchange *exchange)
+{
+    expect(exchange, xasprintf("running %s", report_current(&exchange->report)->name),
+           exchange->script_deadline - clock_now() + MARGIN_SECONDS);
+}
+
+static int take_event(struct exchange *exchange, const struct event *event, struct error *err)
 {
     struct report *report = &exchange->report;
-    struct event event;
-    int result = event_decode(frame, &event, err) < 0 ? -1 : report_take(report, &event, err);
+    int of_guard = report_take(report, event, err) < 0 ? -1 : follow_guard(exchange, event, err);
 
-    if (result == 0 && event.kind == EVENT_START)
-        expect(exchange, xasprintf("running %s", report_current(report)->name),
-               (double)exchange->time_limit + JOB_GRACE + MARGIN_SECONDS);
-    if (result == 0 && event.kind != EVENT_ALIVE)
-        exchange->setup->event(exchange->context, report, &event);
-    if (result == 0 && report->ended)
+    if (of_guard)
+        return of_guard < 0 ? -1 : 0;
+    if (event->kind == EVENT_START)
+        exchange->script_deadline = clock_now() + exchange->time_limit + JOB_GRACE;
+    if (exchange->rejoin.active && exchange->script_deadline < clock_now())
+        exchange->script_deadline = clock_now();
+    if (event->kind == EVENT_START || exchange->rejoin.active)
+        expect_script(exchange);
+    exchange->rejoin.active = false;
+    if (event->kind != EVENT_ALIVE)
+        exchange->setup->event(exchange->context, report, event);
+    if (report->ended)
         ssh_session_stop(exchange->session);
+    return 0;
+}
+
+static int take_frame(struct exchange *exchange, const struct frame *frame, struct error *err)
+{
+    struct event event;
+    int result = event_decode(frame, &event, err) < 0 ? -1 : take_event(exchange, &event, err);
+
     event_free(&event);
     return result;
 }
@@ -166,7 +216,12 @@ static void abandon(struct exchange *exchange, enum ssh_ending ending, const cha
 {
     struct buffer cause = { 0 };
 
-    if (exchange->refusal)
+    if (exchange->rejoin.active)
+        buffer_printf(&cause,
+                      "no word since the node began to change its network, which it takes back by "
+                      "itself unless confirmed; the last attempt: %s",
+                      how);
+    else if (exchange->refusal)
         buffer_add_text(&cause, exchange->refusal);
     else if (ending == SSH_EXITED && exchange->ready)
         buffer_printf(&cause, "the node program %s before the job was done", how);
@@ -179,28 +234,37 @@ static void abandon(struct exchange *exchange, enum ssh_ending ending, const cha
     if (exchange->refusal || ending == SSH_EXITED)
         add_last_complaint(exchange, &cause);
     report_abandon(&exchange->report,
-                   ending == SSH_UNREACHABLE ? OUTCOME_UNREACHABLE : OUTCOME_FAILED,
+                   ending == SSH_UNREACHABLE && !exchange->report.started ? OUTCOME_UNREACHABLE
+                                                                          : OUTCOME_FAILED,
                    buffer_text(&cause));
     buffer_free(&cause);
 }
 
-static void start_session(struct exchange *exchange, const char *command)
+static void start_session(struct exchange *exchange, const struct ssh_target *target,
+                          const char *command)
 {
+    exchange->ready = false;
+    exchange->noise = 0;
     buffer_free(&exchange->stream);
     buffer_free(&exchange->complaint);
     exchange->session =
-        ssh_session_start(exchange->setup->client, exchange->target, command, &handlers, exchange);
+        ssh_session_start(exchange->setup->client, target, command, &handlers, exchange);
 }
 
 static void on_end(void *context, enum ssh_ending ending, const char *how)
 {
     struct exchange *exchange = context;
 
+    if (!exchange->report.ended && !exchange->interrupted &&
+        rejoin_next(&exchange->rejoin, exchange->target)) {
+        start_session(exchange, &exchange->rejoin.target, exchange->setup->command);
+        return;
+    }
     /* A crash of the node can leave a cached program that is empty or cut short. */
     if (ending == SSH_EXITED && !exchange->ready && !exchange->uploaded && !exchange->refusal &&
-        !exchange->repairing) {
+        !exchange->repairing && !exchange->report.started) {
         exchange->repairing = true;
-        start_session(exchange, exchange->setup->repair_command);
+        start_session(exchange, exchange->target, exchange->setup->repair_command);
         return;
     }
     if (!exchange->report.ended)
@@ -212,6 +276,7 @@ static void on_end(void *context, enum ssh_ending ending, const char *how)
     buffer_free(&exchange->complaint);
     free(exchange->activity);
     free(exchange->refusal);
+    rejoin_free(&exchange->rejoin);
     free(exchange);
 }
 
@@ -227,11 +292,13 @@ struct exchange *exchange_start(const struct exchange_setup *setup, const struct
     };
     job_encode(job, &exchange->job);
     report_init(&exchange->report, job, setup->keeps_output);
-    start_session(exchange, setup->command);
+    rejoin_init(&exchange->rejoin, job);
+    start_session(exchange, target, setup->command);
     return exchange;
 }
 
 void exchange_interrupt(struct exchange *exchange)
 {
+    exchange->interrupted = true;
     ssh_session_stop(exchange->session);
 }

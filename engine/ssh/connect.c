@@ -14,7 +14,7 @@ static void on_lookup(void *context, const struct lookup_result *result)
 
 enum progress session_resolve(struct ssh_session *session)
 {
-    const char *name = session->host.address ? session->host.address : session->host.name;
+    const char *name = session->target.address ? session->target.address : session->host.name;
     struct error not_numeric;
 
     if (session->found.count)
@@ -23,12 +23,12 @@ enum progress session_resolve(struct ssh_session *session)
         return session_fail(session, "cannot look up the name (%s); set the node's ip with chdef",
                             session->found.failure);
     if (address_parse(name, session->found.addresses,
-                      session->host.address ? &session->failure : &not_numeric) == 0) {
+                      session->target.address ? &session->failure : &not_numeric) == 0) {
         session->found.count = 1;
         return PROGRESS_NEXT;
     }
     /* getaddrinfo would read 10.1 as 10.0.0.1, and an ip that is a name could be anyone's. */
-    if (session->host.address) {
+    if (session->target.address) {
         error_prefix(&session->failure, "ip");
         return PROGRESS_FAILED;
     }
@@ -47,7 +47,8 @@ enum progress session_connect(struct ssh_session *session)
         return PROGRESS_WAIT;
     if (session->socket.fd < 0) {
         session->address_text = address_text(address);
-        session->host.address = session->address_text.text;
+        session->host.address =
+            session->target.known_at ? session->target.known_at : session->address_text.text;
         state = ssh_socket_open(&session->socket, address, port);
     }
     if (state == 0)

@@ -30,6 +30,7 @@ struct plain_name {
 
 struct known_hosts {
     char *path;
+    unsigned lines;
     struct entries all;
     struct entries searched; /* hashed or with patterns: no index helps */
     struct entries revoked;
@@ -91,13 +92,12 @@ static void read_patterns(struct entry *entry, const char *field)
 }
 
 /* The words are: hosts, key type, key. */
-static void add_entry(struct known_hosts *hosts, char **words, size_t count, unsigned line,
-                      bool revoked)
+static void add_entry(struct known_hosts *hosts, char **words, size_t count, bool revoked)
 {
     struct entry *entry = xcalloc(1, sizeof(*entry));
 
     *APPEND(&hosts->all) = entry;
-    entry->known = (struct known_key){ .path = hosts->path, .line = line };
+    entry->known = (struct known_key){ .path = hosts->path, .line = hosts->lines };
     if (count < 3 || !base64_decode(words[2], &entry->known.key))
         buffer_free(&entry->known.key);
     if (revoked) {
@@ -114,30 +114,29 @@ static void add_entry(struct known_hosts *hosts, char **words, size_t count, uns
 }
 
 /* Lines of @cert-authority are passed over: libssh2 cannot check a host certificate. */
-static void read_line(struct known_hosts *hosts, const char *text, unsigned line)
+void known_hosts_add(struct known_hosts *hosts, const char *line)
 {
     struct strlist words = { 0 };
 
-    strlist_split(&words, text, " \t");
+    hosts->lines++;
+    strlist_split(&words, line, " \t");
     if (words.count > 1 && text_equal(words.items[0], "@revoked"))
-        add_entry(hosts, words.items + 1, words.count - 1, line, true);
+        add_entry(hosts, words.items + 1, words.count - 1, true);
     else if (words.count && !strchr("#@", words.items[0][0]))
-        add_entry(hosts, words.items, words.count, line, false);
+        add_entry(hosts, words.items, words.count, false);
     strlist_free(&words);
 }
 
 static int read_lines(struct known_hosts *hosts, struct buffer *content, struct error *err)
 {
     char *rest = content->data;
-    unsigned line = 0;
-
     if (strlen(buffer_text(content)) != content->length)
         return error_set(err, ERR_INPUT, "%s holds NUL bytes: it is damaged, or not UTF-8",
                          hosts->path);
     if (rest && text_starts_with(rest, "\xef\xbb\xbf"))
         rest += 3;
-    while (rest)
-        read_line(hosts, strsep(&rest, "\n"), ++line);
+    while (rest && *rest)
+        known_hosts_add(hosts, strsep(&rest, "\n"));
     return 0;
 }
 

@@ -24,6 +24,9 @@ struct known_keys {
 struct known_hosts *known_hosts_load(const char *path, struct error *err);
 void known_hosts_free(struct known_hosts *hosts);
 
+/* Takes in a line that was appended to the file since. */
+void known_hosts_add(struct known_hosts *hosts, const char *line);
+
 /* Appends the keys listed for a host, written as "name" or "[name]:port". A line with a damaged
  * key counts, with an empty key, so that damage never makes a host look new. */
 void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys);

@@ -1,10 +1,10 @@
 /* The phases in which the node and Railyard prove who they are. */
 #include <string.h>
 
+#include "common/strlist.h"
 #include "engine/ssh/session.h"
 
-/* Cheapest first: group exchange costs five hundred times the CPU of a curve. libssh2 leaves out
- * the names that it does not know. */
+/* Cheapest first: group exchange costs five hundred times the CPU of a curve. */
 #define KEY_EXCHANGES                                                                              \
     "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"        \
     "ecdh-sha2-nistp521,diffie-hellman-group14-sha256,diffie-hellman-group16-sha512,"              \
@@ -32,6 +32,30 @@ static ssize_t receive_bytes(libssh2_socket_t fd, void *bytes, size_t length, in
     return ssh_socket_receive(&((struct ssh_session *)*session)->socket, bytes, length);
 }
 
+/* libssh2 1.10 drops a name that it does not know by copying over itself, so it gets none. */
+static int prefer(LIBSSH2_SESSION *ssh, int kind, const char *list)
+{
+    struct strlist wished = { 0 }, known = { 0 };
+    const char **supported = NULL;
+    int count = libssh2_session_supported_algs(ssh, kind, &supported), result;
+    char *joined;
+
+    if (count < 0)
+        return count;
+    strlist_split(&wished, list, ",");
+    FOR_EACH (name, &wished)
+        for (int i = 0; i < count; i++)
+            if (strcmp(*name, supported[i]) == 0)
+                strlist_add_once(&known, *name);
+    joined = strlist_join(&known, ",");
+    result = libssh2_session_method_pref(ssh, kind, joined);
+    libssh2_free(ssh, supported);
+    strlist_free(&wished);
+    strlist_free(&known);
+    free(joined);
+    return result;
+}
+
 static int set_up(struct ssh_session *session)
 {
     char *algorithms;
@@ -45,11 +69,9 @@ static int set_up(struct ssh_session *session)
     set_callback(session->ssh, LIBSSH2_CALLBACK_RECV, receive_bytes);
     trust_find(session->client->trust, &session->host, &session->expected);
     algorithms = trust_algorithms(&session->expected);
-    result = libssh2_session_method_pref(session->ssh, LIBSSH2_METHOD_HOSTKEY, algorithms);
+    result = prefer(session->ssh, LIBSSH2_METHOD_HOSTKEY, algorithms);
     free(algorithms);
-    return result < 0
-               ? result
-               : libssh2_session_method_pref(session->ssh, LIBSSH2_METHOD_KEX, KEY_EXCHANGES);
+    return result < 0 ? result : prefer(session->ssh, LIBSSH2_METHOD_KEX, KEY_EXCHANGES);
 }
 
 static struct blob host_key(const struct ssh_session *session)

@@ -35,10 +35,15 @@ void ssh_session_expect(struct ssh_session *session, const char *activity, doubl
 
 static void enter(struct ssh_session *session, enum phase phase)
 {
+    double limit = session->client->settings->connect_timeout, patience = session->target.patience;
+
+    if (patience > 0 && patience < limit)
+        limit = patience;
     session->phase = phase;
     ssh_session_expect(session, phases[phase].activity,
-                       phase == PHASE_RUN ? silence_limit(session)
-                                          : session->client->settings->connect_timeout);
+                       phase == PHASE_RUN ? SILENCE_FACTOR * limit : limit);
+    if (session->not_before > session->began)
+        session->deadline += session->not_before - session->began;
 }
 
 static void wake_at(struct ssh_session *session, ev_tstamp when)
@@ -148,7 +153,6 @@ static bool try_again(struct ssh_session *session)
     }
     session_disconnect(session);
     enter(session, PHASE_CONNECT);
-    session->deadline += dropped ? session->not_before - session->began : 0;
     return true;
 }
 
@@ -228,7 +232,8 @@ struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ss
 
     *session = (struct ssh_session){
         .client = client,
-        .host = { target->name, target->qualified_name, target->address },
+        .target = *target,
+        .host = { target->name, target->qualified_name },
         .command = command,
         .handlers = handlers,
         .context = context,
@@ -237,6 +242,7 @@ struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ss
     ev_init(&session->io, on_socket);
     ev_init(&session->timer, on_timer);
     session->io.data = session->timer.data = session;
+    session->not_before = ev_now(client->loop) + target->delay;
     enter(session, PHASE_RESOLVE);
     session_wake(session);
     return session;

@@ -29,6 +29,7 @@ enum progress {
 
 struct ssh_session {
     struct ssh_client *client;
+    struct ssh_target target;
     struct host host;
     const char *command;
     const struct ssh_handlers *handlers;

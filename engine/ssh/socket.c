@@ -4,7 +4,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -32,15 +31,12 @@ static int open_stream(int family)
 
 int ssh_socket_open(struct ssh_socket *socket, const struct address *address, int port)
 {
-    struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htons((uint16_t)port) };
-    struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = ipv4.sin_port };
-    bool six = address->version == 6;
-    const struct sockaddr *peer = six ? (const void *)&ipv6 : &ipv4;
+    struct sockaddr_storage peer;
+    socklen_t size = address_to_socket(address, port, &peer);
 
-    memcpy(six ? (void *)&ipv6.sin6_addr : &ipv4.sin_addr, address->bytes, address_size(address));
-    *socket = (struct ssh_socket){ .fd = open_stream(six ? AF_INET6 : AF_INET) };
+    *socket = (struct ssh_socket){ .fd = open_stream(peer.ss_family) };
     if (socket->fd < 0 || switch_on(socket, TCP_NODELAY) < 0 ||
-        (connect(socket->fd, peer, six ? sizeof(ipv6) : sizeof(ipv4)) < 0 && errno != EINPROGRESS))
+        (connect(socket->fd, (struct sockaddr *)&peer, size) < 0 && errno != EINPROGRESS))
         return fail(socket, errno);
     return 0;
 }

@@ -14,6 +14,9 @@ struct ssh_target {
     const char *name;
     const char *qualified_name; /* or NULL */
     const char *address;        /* NULL: look up the name */
+    const char *known_at;       /* NULL, or the address under which its host key is known */
+    double patience;            /* 0, or a shorter limit than ssh.connect_timeout */
+    double delay;               /* seconds before it connects */
 };
 
 enum ssh_ending {

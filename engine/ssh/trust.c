@@ -11,7 +11,7 @@
 #include "common/strlist.h"
 #include "common/text.h"
 
-enum { OWN_FILE, USERS_FILE, FILE_COUNT, USUAL_PORT = 22 };
+enum { OWN_FILE, USERS_FILE, SYSTEM_FILE, FILE_COUNT, USUAL_PORT = 22 };
 
 struct trust {
     char *paths[FILE_COUNT];
@@ -29,6 +29,7 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
     trust->strict = text_equal(settings->ssh.host_keys, "strict");
     trust->paths[OWN_FILE] = xasprintf("%s/known_hosts", settings->state_folder);
     trust->paths[USERS_FILE] = named ? xstrdup(named) : xasprintf("%s/.ssh/known_hosts", home);
+    trust->paths[SYSTEM_FILE] = xstrdup("/etc/ssh/ssh_known_hosts");
     /* A mistyped path would make every node look new. */
     if (named && access(named, F_OK) < 0) {
         error_errno(err, "ssh.known_hosts: cannot read %s", named);
@@ -226,6 +227,8 @@ int trust_remember(const struct trust *trust, const struct host *host, struct bl
     }
     if (fd >= 0 && close(fd) < 0 && result == 0)
         result = error_errno(err, "cannot record the new host key in %s", path);
+    if (result == 0) /* a second connection of this run must meet the same key */
+        known_hosts_add(trust->files[OWN_FILE], line);
     free(name);
     free(encoded);
     free(line);

@@ -1,8 +1,10 @@
 #include "postscripts/network/builtins.h"
 
+#include "common/text.h"
 #include "postscripts/network/task.h"
 
 #define COMMON_OPTIONS                                                                             \
+    "  --no-persist      leave the network manager's files alone\n"                                \
     "  --wait SECONDS    how long to wait for links (10; at boot 120)\n"                           \
     "  --disrupt         take steps that interrupt a rail in use\n"
 #define INFINIBAND_OPTIONS                                                                         \
@@ -10,42 +12,76 @@
     "  --ibaports=N      accepted; the adapters tell how many ports they have\n"
 #define REMOVE_OPTION "  -r                take the addresses off NICs that are not defined\n"
 #define INSTALL_OPTION "  -s                configure the install NIC too, with a static address\n"
+#define ALL_OPTIONS "[OPTION]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS
 
-static const struct stage *const stages[] = { &driver_stage, &live_stage, NULL };
+static const struct stage *const stages[] = { &driver_stage,      &live_stage,    &custom_stage,
+                                              &persistence_stage, &verdict_stage, NULL };
 
-static int prepare(struct run *run, void **state, unsigned scope, struct error *err)
+static int prepare(struct run *run, void **state, struct error *err)
 {
+    static const struct {
+        const struct postscript *postscript;
+        struct remit remit;
+    } remits[] = {
+        { &postscript_configib, { SCOPE_INFINIBAND, OPERANDS_NICS } },
+        { &postscript_configeth, { SCOPE_ETHERNET, OPERANDS_NICS } },
+        { &postscript_configbond, { SCOPE_INFINIBAND | SCOPE_ETHERNET, OPERANDS_BOND } },
+        { &postscript_setroute, { SCOPE_ROUTES, OPERANDS_ROUTE_ACTION } },
+    };
+    struct remit remit = { SCOPE_INFINIBAND | SCOPE_ETHERNET, OPERANDS_NONE };
     struct task *task;
-    int result = task_create(&task, run, scope, err);
+    int result;
 
+    for (size_t i = 0; i < ARRAY_LENGTH(remits); i++)
+        if (text_equal(remits[i].postscript->name, run->words->items[0]))
+            remit = remits[i].remit;
+    result = task_create(&task, run, remit, err);
     *state = task;
     return result;
 }
 
-static int prepare_infiniband(struct run *run, void **state, struct error *err)
-{
-    return prepare(run, state, SCOPE_INFINIBAND, err);
-}
-
-static int prepare_all_nics(struct run *run, void **state, struct error *err)
-{
-    return prepare(run, state, SCOPE_INFINIBAND | SCOPE_ETHERNET, err);
-}
-
 const struct postscript postscript_configib = {
-    .name = "configib",
-    .summary = "configure the InfiniBand NICs",
-    .usage = "[OPTION]...\n" REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS,
-    .prepare = prepare_infiniband,
-    .release = task_free,
-    .stages = stages,
+    "configib",
+    "configure the InfiniBand NICs",
+    "[OPTION]... [NIC]...\n" REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS,
+    prepare,
+    task_free,
+    stages,
+};
+
+const struct postscript postscript_configeth = {
+    "configeth",
+    "configure the other NICs",
+    "[OPTION]... [NIC]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS,
+    prepare,
+    task_free,
+    stages,
+};
+
+const struct postscript postscript_confignetwork = {
+    "confignetwork", "configure all NICs", ALL_OPTIONS, prepare, task_free, stages,
 };
 
 const struct postscript postscript_confignics = {
-    .name = "confignics",
-    .summary = "configure all NICs",
-    .usage = "[OPTION]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS,
-    .prepare = prepare_all_nics,
-    .release = task_free,
-    .stages = stages,
+    "confignics", "the same, by its older name", ALL_OPTIONS, prepare, task_free, stages,
+};
+
+const struct postscript postscript_configbond = {
+    "configbond",
+    "make one bond",
+    "[OPTION]... BOND MEMBER[@MEMBER]... [KEY=VALUE[@KEY=VALUE]...]\n" COMMON_OPTIONS,
+    prepare,
+    task_free,
+    stages,
+};
+
+const struct postscript postscript_setroute = {
+    "setroute",
+    "set the routes that routenames lists",
+    "[--no-persist] [add | replace]\n"
+    "  add               fail where another route to the destination exists\n"
+    "  replace           replace that route; the default\n",
+    prepare,
+    task_free,
+    stages,
 };

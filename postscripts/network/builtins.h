@@ -3,4 +3,5 @@
 
 #include "postscripts/runner/postscript.h"
 
-extern const struct postscript postscript_configib, postscript_confignics;
+extern const struct postscript postscript_configbond, postscript_configeth, postscript_configib,
+    postscript_confignetwork, postscript_confignics, postscript_setroute;

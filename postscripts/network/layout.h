@@ -23,6 +23,8 @@ struct managed_link {
     struct label nic;   /* its name in the definition */
     struct label owner; /* the subject: a member belongs to its bond or bridge */
     unsigned controls;
+    bool described; /* the definition says how to make it */
+    bool commanded; /* configbond's arguments do */
     bool made;      /* Railyard created it */
     bool install;   /* it is here because of -s */
     bool transient; /* not to come up at boot */

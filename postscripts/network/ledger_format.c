@@ -42,13 +42,15 @@ static json_t *format_settings(const struct link *link, unsigned controls)
     return object;
 }
 
-static json_t *format_bond(const struct bond_options *bond)
+static json_t *format_bond(const struct bond_options *bond, bool given)
 {
     json_t *object = json_must(json_object());
 
     for (int i = 0; i < BOND_OPTION_COUNT; i++)
-        if (bond_option_is_given(bond, i))
+        if (given ? bond_option_is_given(bond, i)
+                  : !bond_option_is_given(bond, i) && bond->values[i] && i != BOND_FAIL_OVER_MAC)
             json_put(object, bond_option_info[i].name, json_integer(bond->values[i]));
+    put_name(object, "primary", given ? bond->primary : "");
     return object;
 }
 
@@ -72,14 +74,18 @@ static json_t *format_link(const struct managed_link *managed)
     put_name(object, "parent", link->parent.text);
     put_number(object, "tag", link->kind >= LINK_PARTITION ? link->tag : 0);
     put_flag(object, "infiniband", link->infiniband);
+    put_flag(object, "described", managed->described);
+    put_flag(object, "commanded", managed->commanded);
     put_flag(object, "made", managed->made);
     put_flag(object, "install", managed->install);
     put_flag(object, "transient", managed->transient);
     json_put(object, "controls", controls);
     json_put(object, "set", format_settings(link, managed->controls));
     json_put(object, "before", before);
-    if (link->kind == LINK_BOND)
-        json_put(object, "bond", format_bond(&link->bond));
+    if (link->kind == LINK_BOND && managed->described) {
+        json_put(object, "bond", format_bond(&link->bond, true));
+        json_put(object, "bond_defaults", format_bond(&link->bond, false));
+    }
     put_flag(object, "mode_refused", managed->mode_refused);
     put_number(object, "mtu_refused", managed->mtu_refused);
     return object;
@@ -188,6 +194,8 @@ static void parse_link(const json_t *object, bool same_boot, struct managed_link
     link->up = true;
     managed->nic = get_label(object, "nic");
     managed->owner = get_label(object, "owner");
+    managed->described = get_flag(object, "described");
+    managed->commanded = get_flag(object, "commanded");
     managed->made = get_flag(object, "made");
     managed->install = get_flag(object, "install");
     managed->transient = get_flag(object, "transient");
@@ -197,9 +205,13 @@ static void parse_link(const json_t *object, bool same_boot, struct managed_link
         managed->controls |= 1U << position(json_array_get(controls, i), control_names,
                                             ARRAY_LENGTH(control_names), valid);
     for (int i = 0; i < BOND_OPTION_COUNT; i++) {
-        link->bond.values[i] = get_number(bond, bond_option_info[i].name);
-        link->bond.given |= json_object_get(bond, bond_option_info[i].name) ? 1U << i : 0;
+        bool given = json_object_get(bond, bond_option_info[i].name);
+
+        link->bond.values[i] = get_number(given ? bond : json_object_get(object, "bond_defaults"),
+                                          bond_option_info[i].name);
+        link->bond.given |= given ? 1U << i : 0;
     }
+    memcpy(link->bond.primary, get_name(bond, "primary").text, sizeof(link->bond.primary));
     *valid = *valid && ifname_is_set(link->name);
 }
 

@@ -19,6 +19,8 @@ static void pass_on_remarks(struct run *run, const struct goal *goal)
         if (want->selected && want->parent && want_top(want->parent) != want_top(want))
             strlist_add_once(&run_subject(run, subject)->needs, want_top(want->parent)->nic->name);
     }
+    FOR_EACH (need, &goal->needs)
+        strlist_add_once(&run_subject(run, need->subject.text)->needs, need->needed.text);
     FOR_EACH (remark, &goal->remarks)
         run_find(run, remark->subject.text, remark->finding, "%s", remark->text);
 }
@@ -49,6 +51,9 @@ static int observe(struct run *run, void *state, struct error *err)
     if (task_observe(task, err) < 0)
         return -1;
     pass_on_remarks(run, &task->goal);
+    task->address_after = path_address_after(&task->goal.wants.path, &task->goal.layout);
+    run->guard.master = task->order.master;
+    run->guard.after = task->address_after;
     if (!task->intent_is_stored)
         find_users(task);
     return 0;
@@ -72,8 +77,7 @@ static void plan(const void *state, struct plan *steps)
         if (foreign)
             step->refusal =
                 xasprintf("%s depends on it, and is not this run's to remake", foreign->name.text);
-        else if (path_is_at_risk(&task->goal.wants.path, &task->before, change))
-            step->refusal = xstrdup("it could cut the node off from the management node");
+        step->risky = path_is_at_risk(&task->goal.wants.path, &task->before, change);
     }
 }
 
@@ -112,16 +116,37 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     return netlink_change(task->netlink, change, err);
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int record(struct run *run, void *state, struct error *err)
+{
+    return task_record(state, run, true, err);
+}
+
+static int await_links(struct run *run, void *state, struct error *err)
+{
+    if (run_is_dry(run)) { /* so that the next stages can tell what they would keep */
+        task_take_goal(state, run, true);
+        return VERIFY_DONE;
+    }
+    return record(run, state, err) < 0 ? -1 : verdict_await(state, run, err);
+}
+
+const struct stage live_stage = { observe, plan, apply, plan_undo, await_links, record };
+
+/* A network manager that takes in its new files may take things along, so this converges again. */
+static void plan_again(const void *state, struct plan *steps)
+{
+    if (((const struct task *)state)->manager_was_told)
+        plan(state, steps);
+}
+
+static int give_verdict(struct run *run, void *state, struct error *err)
 {
     struct task *task = state;
-    int result = VERIFY_DONE;
+    int result = task->manager_was_told ? await_links(run, task, err) : VERIFY_DONE;
 
-    if (!run_is_dry(run))
-        result = task_record(task, run, true, err) < 0 ? -1 : verdict_await(task, run, err);
     if (result == VERIFY_DONE)
         verdict_give(task, run);
     return result;
 }
 
-const struct stage live_stage = { observe, plan, apply, plan_undo, verify };
+const struct stage verdict_stage = { observe, plan_again, apply, plan_undo, give_verdict, record };

@@ -53,6 +53,11 @@ bool item_is_default_route(const struct item *item)
     return item->kind == ITEM_ROUTE && item->table == MAIN_TABLE && item->subnet.prefix == 0;
 }
 
+int item_turn(const struct item *item)
+{
+    return (int)item->kind + (item->kind == ITEM_ROUTE && item->via.version);
+}
+
 char *item_text(const struct item *item)
 {
     struct buffer text = { 0 };
@@ -63,7 +68,8 @@ char *item_text(const struct item *item)
                                ? "default"
                                : subnet_text(&item->subnet).text);
     if (item->via.version)
-        buffer_printf(&text, " via %s", address_text(&item->via).text);
+        buffer_printf(&text, " %s %s", item->kind == ITEM_ROUTE ? "via" : "peer",
+                      address_text(&item->via).text);
     if (item->table && item->table != MAIN_TABLE)
         buffer_printf(&text, " table %u", item->table);
     return buffer_take(&text);

@@ -62,7 +62,7 @@ struct item {
     enum item_kind kind;
     struct ifname link;   /* of a rule: the link that it serves; the kernel knows of none */
     struct subnet subnet; /* the address, the rule's source, the route's destination */
-    struct address via;
+    struct address via;   /* of an address: its peer, if it has one */
     unsigned table;
     unsigned metric; /* of a rule: its priority */
     bool leased;     /* an address that expires */
@@ -110,6 +110,11 @@ bool ifname_is_set(struct ifname name);
 /* Whether the kernel would take them for one. Whether an address is leased does not count. */
 bool item_equal(const struct item *a, const struct item *b);
 bool item_is_default_route(const struct item *item);
+
+/* When it can be added: addresses, rules, routes, and last the routes whose gateway may lie behind
+ * one. */
+enum { ITEM_TURNS = ITEM_KIND_COUNT + 1 };
+int item_turn(const struct item *item);
 
 /* "10.1.0.0/16 via 10.2.0.1". The caller frees it. */
 char *item_text(const struct item *item) NEVER_NULL;

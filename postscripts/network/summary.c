@@ -82,3 +82,13 @@ void summary_fill(struct subject *subject, const struct net_state *net, const st
     free(subject->summary);
     subject->summary = buffer_take(&text);
 }
+
+void summary_of_route(struct subject *subject, const struct item *route)
+{
+    char *text = item_text(route);
+
+    free(subject->summary);
+    subject->summary = xasprintf("%s on %s", text, route->link.text);
+    json_put_if_set(subject->facts, "interface", route->link.text);
+    free(text);
+}

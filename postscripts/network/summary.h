@@ -7,3 +7,5 @@
 /* The link must exist. */
 void summary_fill(struct subject *subject, const struct net_state *net, const struct ports *ports,
                   struct ifname name);
+
+void summary_of_route(struct subject *subject, const struct item *route);

@@ -1,9 +1,11 @@
 #include "postscripts/network/task.h"
 
-int task_create(struct task **task, struct run *run, unsigned scope, struct error *err)
+int task_create(struct task **task, struct run *run, struct remit remit, struct error *err)
 {
     *task = xcalloc(1, sizeof(**task));
-    if (order_read(&(*task)->order, run, scope, err) < 0 || ledger_load(&(*task)->ledger, err) < 0)
+    if (order_read(&(*task)->order, run, remit, err) < 0 ||
+        ledger_load(&(*task)->ledger, err) < 0 ||
+        order_recall_bonds(&(*task)->order, &(*task)->ledger.layout, err) < 0)
         return -1;
     (*task)->netlink = netlink_open(err);
     return (*task)->netlink ? 0 : -1;
@@ -30,6 +32,8 @@ void task_free(void *state)
     ledger_free(&task->ledger);
     net_free(&task->net);
     ports_free(&task->ports);
+    persistence_free(task->persistence);
+    strlist_free(&task->customs_run);
     free(task->driver);
     free(task->driver_advice);
     free(task);
@@ -57,7 +61,7 @@ int task_observe(struct task *task, struct error *err)
     return goal_build(&task->goal, &facts, err);
 }
 
-int task_record(struct task *task, const struct run *run, bool reached, struct error *err)
+void task_take_goal(struct task *task, const struct run *run, bool reached)
 {
     struct strlist failed = { 0 };
 
@@ -68,5 +72,10 @@ int task_record(struct task *task, const struct run *run, bool reached, struct e
     layout_copy(&task->ledger.layout, &task->old_ledger);
     ledger_take(&task->ledger.layout, &task->goal.layout, &failed, reached);
     strlist_free(&failed);
+}
+
+int task_record(struct task *task, const struct run *run, bool reached, struct error *err)
+{
+    task_take_goal(task, run, reached);
     return ledger_store(&task->ledger, err);
 }

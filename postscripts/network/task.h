@@ -25,13 +25,19 @@ struct task {
     char *driver_advice; /* why no restart brought the missing ports, or NULL */
     struct pairs users;  /* links that are in use, each with its user */
     bool intent_is_stored;
+    struct address address_after; /* of the path, if this run changes it */
+    struct strlist customs_run;
+    bool skips_custom, manager_was_told;
+    struct persistence *persistence;
     double link_deadline; /* 0 until the first wait */
 };
 
-extern const struct stage driver_stage, live_stage;
+extern const struct stage driver_stage, live_stage, custom_stage, persistence_stage, verdict_stage;
+
+void persistence_free(struct persistence *persistence);
 
 /* Release the task with task_free() after a failure too. */
-int task_create(struct task **task, struct run *run, unsigned scope, struct error *err);
+int task_create(struct task **task, struct run *run, struct remit remit, struct error *err);
 void task_free(void *state);
 
 /* Reads whatever is out of date. */
@@ -39,5 +45,7 @@ int task_observe(struct task *task, struct error *err);
 
 struct facts task_facts(const struct task *task);
 
-/* Stores the goal in the ledger, but for the subjects that have failed. See ledger_take(). */
+/* Puts the goal into the ledger, but for the subjects that have failed; see ledger_take(). The
+ * second also stores it. */
+void task_take_goal(struct task *task, const struct run *run, bool reached);
 int task_record(struct task *task, const struct run *run, bool reached, struct error *err);

@@ -102,10 +102,11 @@ static void judge_missing(const struct task *task, struct run *run, const struct
 {
     const struct want *missing = want->waits_for;
     char *cause = cause_of_missing(missing, &task->goal.wants, &task->net, &task->ports);
-    const char *advice = missing->infiniband ? task->driver_advice : NULL;
+    const char *advice = missing->nic->type != NIC_ETHERNET ? task->driver_advice : NULL;
 
     /* A dry run cannot know what loading the driver would bring. */
-    if (run_is_dry(run) && run_would_change(run, DRIVER_SUBJECT) && missing->infiniband)
+    if (run_is_dry(run) && run_would_change(run, DRIVER_SUBJECT) &&
+        missing->nic->type != NIC_ETHERNET)
         finding = FINDING_WARNING;
     run_find(run, want->nic->name, finding, "%s%s%s%s%s", missing == want ? "" : missing->nic->name,
              missing == want ? "" : ": ", cause, advice ? "; " : "", advice ? advice : "");
@@ -162,6 +163,9 @@ void verdict_give(const struct task *task, struct run *run)
     FOR_EACH (want, &task->goal.wants)
         if (want->selected && !want->master && net_link(&task->net, want->device))
             summary_fill(run_subject(run, want->nic->name), &task->net, &task->ports, want->device);
+    FOR_EACH (managed, &task->goal.layout.items)
+        if (managed->origin == ORIGIN_ROUTES && net_item(&task->net, &managed->item))
+            summary_of_route(run_subject(run, managed->owner.text), &managed->item);
     if (!run->subjects.count)
         run_say(run, "nothing is defined for it to configure");
 }

@@ -15,14 +15,16 @@
 #include "postscripts/runner/postscript.h"
 
 enum { PARENT, CHILD };
+enum { ROLL_BACK_SECONDS = 600 };
 
 struct child {
     const struct listener *listener;
     pid_t pid;
     int output[2];  /* its standard output and error */
-    int control[2]; /* its FINISH frame; the end of this stream is the end of the child */
+    int control[2]; /* its questions and its FINISH; the end of this stream is its end */
     struct buffer frames;
-    bool overdue;
+    struct event finish;
+    bool overdue, guarded;
 };
 
 static _Noreturn void be_child(const struct child *child, const struct postscript *postscript,
@@ -40,6 +42,7 @@ static _Noreturn void be_child(const struct child *child, const struct postscrip
     close(child->output[PARENT]);
     close(child->control[PARENT]);
     run_init(&run, job, words);
+    run.guard.runner = child->control[CHILD];
     postscript_execute(postscript, &run, &finish);
     event_encode(&finish, &frames);
     fflush(stdout);
@@ -97,15 +100,44 @@ static void relay_output(struct child *child)
         close_end(&child->output[PARENT]);
 }
 
+static void take_event(struct child *child, struct event *event)
+{
+    const struct listener *listener = child->listener;
+    struct error err = { 0 };
+    int result;
+
+    if (event->kind == EVENT_FINISH) {
+        event_free(&child->finish);
+        child->finish = *event;
+        *event = (struct event){ 0 };
+        return;
+    }
+    result = event->kind == EVENT_GUARD ? listener->arm(listener->context, event, &err)
+                                        : listener->confirm(listener->context, &err);
+    child->guarded = (event->kind == EVENT_GUARD) == (result >= 0);
+    guard_reply(child->control[PARENT], result, &err);
+}
+
 static void read_control(struct child *child)
 {
     char bytes[65536];
     ssize_t got = read(child->control[PARENT], bytes, sizeof(bytes));
+    struct frame frame;
+    struct error err;
+    size_t offset = 0;
 
     if (got > 0)
         buffer_add(&child->frames, bytes, (size_t)got);
     else if (got == 0 || errno != EINTR)
         close_end(&child->control[PARENT]);
+    while (frame_next(&child->frames, &offset, FRAME_LIMIT_FROM_NODE, &frame, &err) == 1) {
+        struct event event;
+
+        if (event_decode(&frame, &event, &err) == 0)
+            take_event(child, &event);
+        event_free(&event);
+    }
+    buffer_drop_front(&child->frames, offset);
 }
 
 static void follow(struct child *child, double deadline)
@@ -114,7 +146,8 @@ static void follow(struct child *child, double deadline)
         struct pollfd ready[] = { { child->output[PARENT], POLLIN },
                                   { child->control[PARENT], POLLIN } };
 
-        if (clock_now() >= deadline) {
+        /* Only the script can take back a change that may have cut the node off. */
+        if (clock_now() >= deadline + (child->guarded ? ROLL_BACK_SECONDS : 0)) {
             child->overdue = kill(-child->pid, SIGKILL) == 0;
             break;
         }
@@ -130,11 +163,8 @@ static void follow(struct child *child, double deadline)
 }
 
 /* Returns 0, or the exit code that stands for the failure in *err. */
-static int collect(const struct child *child, const struct job *job, struct event *finish,
-                   struct error *err)
+static int collect(const struct child *child, const struct job *job, struct error *err)
 {
-    struct frame frame;
-    size_t offset = 0;
     int status;
 
     /* No wait here: a process that is stuck in the kernel outlives SIGKILL. */
@@ -151,9 +181,7 @@ static int collect(const struct child *child, const struct job *job, struct even
                   strsignal(WTERMSIG(status)));
         return 128 + WTERMSIG(status);
     }
-    if (status == 0 &&
-        frame_next(&child->frames, &offset, FRAME_LIMIT_FROM_NODE, &frame, err) == 1 &&
-        event_decode(&frame, finish, err) == 0)
+    if (status == 0 && child->finish.kind == EVENT_FINISH)
         return 0;
     error_set(err, ERR_SYSTEM, "it ended with status %d and no result", WEXITSTATUS(status));
     return status ? WEXITSTATUS(status) : 1;
@@ -167,11 +195,11 @@ void child_run(const struct job *job, const struct strlist *words, const struct 
     struct error err;
     int code = 127;
 
-    *finish = (struct event){ 0 };
     if (start(&child, job, words, &err) == 0) {
         follow(&child, began + job->time_limit + JOB_GRACE);
-        code = collect(&child, job, finish, &err);
+        code = collect(&child, job, &err);
     }
+    *finish = child.finish;
     if (code) {
         char *line = xasprintf("%s: failed: %s\n", words->items[0], err.text);
 

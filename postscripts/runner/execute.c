@@ -9,40 +9,55 @@ struct execution {
     struct run *run;
     const struct stage *stage;
     void *state;
-    struct strlist touched; /* subjects with steps taken since the stage last verified */
+    struct strlist touched; /* subjects with steps that were taken and not undone */
+    struct strlist risked;  /* subjects whose risky steps nobody has confirmed */
+    struct execution *earlier;
 };
 
-/* Also fails a subject that needs a failed one. */
+/* Also fails a subject that needs a failed one. Two may need each other. */
 static bool is_stopped(struct run *run, const char *name)
 {
-    const struct subject *subject = run_subject(run, name);
+    struct subject *subject = run_subject(run, name);
 
-    if (run_has_failed(run, name))
-        return true;
-    FOR_EACH (needed, &subject->needs) {
-        if (is_stopped(run, *needed)) {
-            run_find(run, name, FINDING_FAILURE, "it needs %s, which failed", *needed);
-            return true;
-        }
+    if (!subject->visiting) {
+        subject->visiting = true;
+        FOR_EACH (needed, &subject->needs)
+            if (!run_has_failed(run, name) && is_stopped(run, *needed))
+                run_find(run, name, FINDING_FAILURE, "it needs %s, which failed", *needed);
+        subject->visiting = false;
     }
-    return false;
+    return run_has_failed(run, name);
+}
+
+static void refuse_step(struct run *run, const struct step *step)
+{
+    char *text = step_text(step);
+
+    if (step->refusal)
+        run_find(run, step->subject, FINDING_FAILURE, "will not %s: %s", text, step->refusal);
+    else if (step->disrupts && !run->may_disrupt && !run_is_dry(run))
+        run_find(run, step->subject, FINDING_FAILURE,
+                 "will not %s, since %s; pass --disrupt to go ahead", text, step->disrupts);
+    free(text);
 }
 
 /* Before any step is taken, so that a refused subject stays whole. */
-static void refuse_steps(struct run *run, const struct plan *plan)
+static void screen_steps(struct execution *execution, const struct plan *plan)
 {
-    FOR_EACH (step, plan) {
-        char *text = step_text(step);
+    struct run *run = execution->run;
+    struct error err;
 
-        if (!run_has_failed(run, step->subject)) {
-            if (step->refusal)
-                run_find(run, step->subject, FINDING_FAILURE, "will not %s: %s", text,
-                         step->refusal);
-            else if (step->disrupts && !run->may_disrupt && !run_is_dry(run))
-                run_find(run, step->subject, FINDING_FAILURE,
-                         "will not %s, since %s; pass --disrupt to go ahead", text, step->disrupts);
-        }
-        free(text);
+    FOR_EACH (step, plan)
+        if (!run_has_failed(run, step->subject))
+            refuse_step(run, step);
+    FOR_EACH (step, plan) {
+        if (!step->risky || run_is_dry(run) || is_stopped(run, step->subject))
+            continue;
+        if (guard_arm(&run->guard, &err) == 0)
+            strlist_add_once(&execution->risked, step->subject);
+        else
+            run_find(run, step->subject, FINDING_FAILURE,
+                     "a step could cut the node off, and cannot be guarded: %s", err.text);
     }
 }
 
@@ -82,7 +97,7 @@ static int converge(struct execution *execution, struct error *err)
         if (execution->stage->observe(execution->run, execution->state, err) < 0)
             return -1;
         execution->stage->plan(execution->state, &plan);
-        refuse_steps(execution->run, &plan);
+        screen_steps(execution, &plan);
         again = false;
         FOR_EACH (step, &plan) {
             if (!is_stopped(execution->run, step->subject)) {
@@ -99,21 +114,26 @@ static int converge(struct execution *execution, struct error *err)
 static bool undo_subjects(struct execution *execution, const struct strlist *subjects,
                           struct error *err)
 {
+    const struct stage *stage = execution->stage;
+    struct error problem;
+    bool whole = true;
+
     for (int round = 0; round < MOST_ROUNDS; round++) {
         struct plan plan = { 0 };
 
-        if (execution->stage->observe(execution->run, execution->state, err) < 0)
-            return false;
-        execution->stage->plan_undo(execution->state, subjects, &plan);
+        /* What was last seen is still a better guide than giving up. */
+        if (stage->observe(execution->run, execution->state, &problem) < 0) {
+            *err = problem;
+            whole = false;
+        }
+        stage->plan_undo(execution->state, subjects, &plan);
         if (!plan.count)
-            return true;
+            return whole;
         error_set(err, ERR_SYSTEM, "the old settings do not last");
         FOR_EACH (step, &plan) {
-            struct error step_err;
-
             run_announce(execution->run, step, "undo: ");
-            if (execution->stage->apply(execution->run, execution->state, step, &step_err) < 0)
-                *err = step_err;
+            if (stage->apply(execution->run, execution->state, step, &problem) < 0)
+                *err = problem;
         }
         plan_free(&plan);
     }
@@ -122,42 +142,98 @@ static bool undo_subjects(struct execution *execution, const struct strlist *sub
 
 static void undo_failed(struct execution *execution)
 {
+    const struct stage *stage = execution->stage;
+    struct run *run = execution->run;
     struct strlist failed = { 0 };
     struct error err;
     bool undone;
 
     FOR_EACH (subject, &execution->touched)
-        if (is_stopped(execution->run, *subject))
+        if (is_stopped(run, *subject))
             strlist_add(&failed, *subject);
-    if (failed.count && execution->stage->plan_undo) {
-        undone = undo_subjects(execution, &failed, &err);
+    if (failed.count && stage->plan_undo) {
+        undone = undo_subjects(execution, &failed, &err) &&
+                 (!stage->undone || stage->undone(run, execution->state, &err) == 0);
         FOR_EACH (subject, &failed) {
-            run_subject(execution->run, *subject)->undone = undone;
+            strlist_remove(&execution->touched, *subject);
+            run_subject(run, *subject)->undone = undone;
             if (undone)
-                run_find(execution->run, *subject, FINDING_NOTE, "it is back as it was");
+                run_find(run, *subject, FINDING_NOTE, "it is back as it was");
             else
-                run_find(execution->run, *subject, FINDING_FAILURE, "the undo is incomplete: %s",
-                         err.text);
+                run_find(run, *subject, FINDING_FAILURE, "the undo is incomplete: %s", err.text);
         }
     }
     strlist_free(&failed);
-    strlist_free(&execution->touched);
 }
 
-static int run_stage(struct run *run, const struct stage *stage, void *state, struct error *err)
+/* Which step did it is not known, so all go, the last stage's first. */
+static int roll_back(struct execution *last, struct error *err)
 {
-    struct execution execution = { run, stage, state };
+    for (const struct execution *execution = last; execution; execution = execution->earlier)
+        FOR_EACH (subject, &execution->touched)
+            if (execution->stage->plan_undo)
+                run_find(last->run, *subject, FINDING_FAILURE, "rolled back");
+    for (struct execution *execution = last; execution; execution = execution->earlier)
+        undo_failed(execution);
+    return error_prefix(err, "the node rolled the changes back");
+}
 
+static int confirm(struct execution *execution, struct error *err)
+{
+    int result =
+        execution->run->guard.armed ? guard_confirm(&execution->run->guard, err) : GUARD_NO_WITNESS;
+
+    if (result == GUARD_CONFIRMED)
+        strlist_free(&execution->risked);
+    return result < 0 ? roll_back(execution, err) : 0;
+}
+
+static int run_stage(struct execution *execution, struct error *err)
+{
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        int result = converge(&execution, err);
+        int result = converge(execution, err);
+        struct error unconfirmed;
 
-        undo_failed(&execution);
+        undo_failed(execution);
+        if (confirm(execution, &unconfirmed) < 0) {
+            *err = unconfirmed;
+            return -1;
+        }
         if (result == 0)
-            result = stage->verify(run, state, err);
+            result = execution->stage->verify(execution->run, execution->state, err);
         if (result != VERIFY_AGAIN)
             return result;
     }
     return error_set(err, ERR_TIMEOUT, "the node keeps changing under the run");
+}
+
+/* Without a witness, a risky change stays only if its subject has verified. */
+static int judge_risks(struct execution *last, struct error *err)
+{
+    for (const struct execution *execution = last; execution; execution = execution->earlier) {
+        FOR_EACH (subject, &execution->risked) {
+            if (run_has_failed(last->run, *subject) && strlist_has(&execution->touched, *subject)) {
+                error_set(err, ERR_REFUSED, "%s leads to the management node, and does not work",
+                          *subject);
+                return roll_back(last, err);
+            }
+        }
+    }
+    return 0;
+}
+
+static int run_stages(struct execution *earlier, struct run *run, const struct stage *const *stages,
+                      void *state, struct error *err)
+{
+    struct execution execution = { run, *stages, state, .earlier = earlier };
+    int result = run_stage(&execution, err);
+
+    if (result == 0)
+        result = stages[1] ? run_stages(&execution, run, stages + 1, state, err)
+                           : judge_risks(&execution, err);
+    strlist_free(&execution.touched);
+    strlist_free(&execution.risked);
+    return result;
 }
 
 void postscript_execute(const struct postscript *postscript, struct run *run, struct event *finish)
@@ -166,8 +242,8 @@ void postscript_execute(const struct postscript *postscript, struct run *run, st
     struct error err;
     int result = postscript->prepare(run, &state, &err);
 
-    for (const struct stage *const *stage = postscript->stages; result == 0 && *stage; stage++)
-        result = run_stage(run, *stage, state, &err);
+    if (result == 0)
+        result = run_stages(NULL, run, postscript->stages, state, &err);
     postscript->release(state);
     run_conclude(run, result < 0 ? err.text : NULL, finish);
 }

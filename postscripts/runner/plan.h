@@ -1,6 +1,8 @@
 /* plan.h - the steps from what a node is to what it should be. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/alloc.h"
 
 struct step {
@@ -10,6 +12,7 @@ struct step {
     char *to;
     char *disrupts; /* what it would interrupt, or NULL */
     char *refusal;  /* why it must not be taken, or NULL; that fails its subject untouched */
+    bool risky;     /* it could cut the node off, so it is taken under the watchdog */
     void *change;   /* the stage's own description: one block of memory */
 };
 

@@ -29,6 +29,9 @@ struct stage {
      * called in a dry run, where it must neither wait nor write. VERIFY_AGAIN asks for a new plan.
      */
     int (*verify)(struct run *run, void *state, struct error *err);
+
+    /* After an undo; may be NULL. */
+    int (*undone)(struct run *run, void *state, struct error *err);
 };
 
 struct postscript {

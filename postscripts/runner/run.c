@@ -135,6 +135,8 @@ void run_announce(struct run *run, const struct step *step, const char *how)
     printf("%s: %s%s", step->subject, how, text);
     if (step->disrupts)
         printf(" (disruptive: %s)", step->disrupts);
+    if (step->risky)
+        fputs(" (under the watchdog)", stdout);
     putchar('\n');
     fflush(stdout);
     free(text);
@@ -143,6 +145,8 @@ void run_announce(struct run *run, const struct step *step, const char *how)
     json_put_if_set(object, "from", step->from);
     json_put_if_set(object, "to", step->to);
     json_put_if_set(object, "disrupts", step->disrupts);
+    if (step->risky)
+        json_put(object, "guarded", json_true());
     if (text_starts_with(how, "undo"))
         json_put(object, "undo", json_true());
     json_push(run->steps, object);
@@ -201,6 +205,8 @@ void run_conclude(struct run *run, const char *failure, struct event *finish)
     struct strlist causes = { 0 };
 
     *finish = (struct event){ .kind = EVENT_FINISH };
+    if (failure)
+        strlist_add(&causes, failure);
     FOR_EACH (each, &run->subjects) {
         struct subject *subject = *each;
 
@@ -212,10 +218,8 @@ void run_conclude(struct run *run, const char *failure, struct event *finish)
         FOR_EACH (cause, &subject->findings[FINDING_FAILURE])
             strlist_addf(&causes, "%s: %s", subject->name, *cause);
     }
-    if (failure) {
+    if (failure)
         printf("%s: failed: %s\n", run->words->items[0], failure);
-        strlist_add(&causes, failure);
-    }
     if (causes.count) {
         finish->outcome = OUTCOME_FAILED;
         finish->code = 1;

@@ -3,6 +3,7 @@
 
 #include "common/wire/event.h"
 #include "common/wire/job.h"
+#include "postscripts/runner/guard.h"
 #include "postscripts/runner/plan.h"
 
 enum finding {
@@ -17,6 +18,7 @@ struct subject {
     char *name;
     bool changed;
     bool undone;
+    bool visiting;
     struct strlist findings[FINDING_COUNT];
     struct strlist needs; /* subjects whose failure stops this one's steps */
     char *summary;        /* its state, in words */
@@ -28,6 +30,7 @@ struct run {
     const struct strlist *words; /* the name, then the arguments */
     double deadline;             /* on clock_now() */
     bool may_disrupt;
+    struct guard guard;
 
     struct {
         struct subject **items;

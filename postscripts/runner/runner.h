@@ -1,13 +1,16 @@
 /* runner.h - a job on the node: the lock, then each script in a process of its own. */
 #pragma once
 
-#include "common/wire/event.h"
 #include "common/wire/job.h"
+#include "postscripts/runner/guard.h"
 
 /* Where the events go. "send" returns -1 once nobody listens; the script at work then runs to its
  * end, since half a change is worse than a whole one, and no other starts. */
 struct listener {
     int (*send)(void *context, const struct event *event);
+    /* For guard_arm and guard_confirm, with their results. */
+    int (*arm)(void *context, const struct event *guard, struct error *err);
+    int (*confirm)(void *context, struct error *err);
     void *context;
 };
 

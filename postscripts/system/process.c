@@ -45,17 +45,35 @@ bool process_can_run(const char *name)
     return exists;
 }
 
-static _Noreturn void become(const char *path, const char *const *argv, int output)
+struct launch {
+    const char *const *argv;
+    const struct pairs *variables; /* or NULL */
+    char *path;
+    int output;
+};
+
+static bool set_environment(const struct pairs *variables)
 {
-    static const char *const environment[] = { "PATH=" SYSTEM_PATH, "LC_ALL=C", "HOME=/root",
-                                               NULL };
+    bool set = clearenv() == 0;
+
+    for (size_t i = 0; set && variables && i < variables->count; i++)
+        set =
+            setenv(variables->items[i].name, variables->items[i].value, 1) == 0 || errno == EINVAL;
+    return set && setenv("PATH", SYSTEM_PATH, 0) == 0 && setenv("HOME", "/root", 0) == 0 &&
+           setenv("LC_ALL", "C", 1) == 0;
+}
+
+static _Noreturn void become(const struct launch *launch)
+{
     sigset_t none;
 
+    /* execvp hands a script without a "#!" line to sh. */
     if (sigemptyset(&none) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
         signal(SIGPIPE, SIG_DFL) != SIG_ERR && signal(SIGHUP, SIG_DFL) != SIG_ERR &&
-        setpgid(0, 0) == 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0)
-        execve(path, (char *const *)argv, (char *const *)environment);
-    perror(path);
+        setpgid(0, 0) == 0 && dup2(launch->output, STDOUT_FILENO) >= 0 &&
+        dup2(launch->output, STDERR_FILENO) >= 0 && set_environment(launch->variables))
+        execvp(launch->path, (char *const *)launch->argv);
+    perror(launch->path);
     _exit(127);
 }
 
@@ -85,9 +103,9 @@ static int await(pid_t pid, const char *name, double deadline, const sigset_t *c
     return WEXITSTATUS(status);
 }
 
-static int spawn(const char *path, const char *const *argv, int output, double deadline,
-                 struct error *err)
+static int spawn(const struct launch *launch, double deadline, struct error *err)
 {
+    const char *const *argv = launch->argv;
     sigset_t child_signal, before;
     int status;
     pid_t pid;
@@ -97,7 +115,7 @@ static int spawn(const char *path, const char *const *argv, int output, double d
         return error_errno(err, "cannot block a signal");
     pid = fork();
     if (pid == 0)
-        become(path, argv, output);
+        become(launch);
     status = pid < 0 ? error_errno(err, "cannot start %s", argv[0])
                      : await(pid, argv[0], deadline, &child_signal, err);
     if (sigprocmask(SIG_SETMASK, &before, NULL) < 0)
@@ -117,25 +135,58 @@ static void read_back(int fd, struct buffer *output)
     }
 }
 
-int process_run(const char *const *argv, double deadline, struct buffer *output, struct error *err)
+static int run(const char *const *argv, const struct pairs *variables, double deadline,
+               struct buffer *output, struct error *err)
 {
-    char *path = locate(argv[0]);
-    int fd, status;
+    struct launch launch = { argv, variables, locate(argv[0]) };
+    int status;
 
-    if (!path)
-        return error_set(err, ERR_NOT_FOUND, "%s is not installed", argv[0]);
+    if (!launch.path)
+        return error_set(err, ERR_NOT_FOUND, "%s is not installed, or not executable", argv[0]);
     /* A file, not a pipe: a daemon that inherits it neither holds us up nor dies of SIGPIPE. */
-    fd = memfd_create("output", MFD_CLOEXEC);
-    if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
+    launch.output = memfd_create("output", MFD_CLOEXEC);
+    if (launch.output < 0 || fcntl(launch.output, F_SETFL, O_APPEND) < 0)
         status = error_errno(err, "cannot make a file for the output of %s", argv[0]);
     else
-        status = spawn(path, argv, fd, deadline, err);
-    if (fd >= 0) {
-        read_back(fd, output);
-        close(fd);
+        status = spawn(&launch, deadline, err);
+    if (launch.output >= 0) {
+        read_back(launch.output, output);
+        close(launch.output);
     }
-    free(path);
+    free(launch.path);
     return status;
+}
+
+int process_run(const char *const *argv, double deadline, struct buffer *output, struct error *err)
+{
+    return run(argv, NULL, deadline, output, err);
+}
+
+/* The caller frees the array, but not the words. */
+static const char **vector_of(const struct strlist *words)
+{
+    return memcpy(xcalloc(words->count + 1, sizeof(char *)), words->items,
+                  words->count * sizeof(char *));
+}
+
+int process_run_script(const struct strlist *words, const struct pairs *variables, double deadline,
+                       struct buffer *output, struct error *err)
+{
+    const char **argv = vector_of(words);
+    int status = run(argv, variables, deadline, output, err);
+
+    free(argv);
+    return status;
+}
+
+int process_check_list(const struct strlist *words, double deadline, struct buffer *output,
+                       struct error *err)
+{
+    const char **argv = vector_of(words);
+    int result = process_check(argv, deadline, output, err);
+
+    free(argv);
+    return result;
 }
 
 int process_check(const char *const *argv, double deadline, struct buffer *output,

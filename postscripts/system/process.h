@@ -3,8 +3,7 @@
 
 #include <stdbool.h>
 
-#include "common/buffer.h"
-#include "common/error.h"
+#include "common/wire/job.h"
 
 /* Returns its exit status. -1 if it cannot start (ERR_NOT_FOUND if there is none), dies by a
  * signal, or is still running at the deadline, which kills its process group.
@@ -15,5 +14,12 @@ int process_run(const char *const *argv, double deadline, struct buffer *output,
  */
 int process_check(const char *const *argv, double deadline, struct buffer *output,
                   struct error *err);
+
+int process_check_list(const struct strlist *words, double deadline, struct buffer *output,
+                       struct error *err);
+
+/* As process_run, for a site's script: it gets the variables, and needs no "#!" line. */
+int process_run_script(const struct strlist *words, const struct pairs *variables, double deadline,
+                       struct buffer *output, struct error *err);
 
 bool process_can_run(const char *name);

@@ -1,10 +1,14 @@
 #include "postscripts/system/sysfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -84,4 +88,22 @@ bool sysfs_any_process(bool (*visit)(const char *pid, void *context), void *cont
             found = visit(names.items[i], context);
     strlist_free(&names);
     return found;
+}
+
+int sysfs_await(const char *folder, double deadline, bool (*holds)(const void *context),
+                const void *context, struct error *err)
+{
+    struct pollfd events = { inotify_init1(IN_CLOEXEC), POLLIN };
+    char unread[sizeof(struct inotify_event) + NAME_MAX + 1];
+    int result = events.fd < 0 || inotify_add_watch(events.fd, folder, IN_MOVED_TO) < 0 ? -1 : 0;
+
+    while (result == 0 && !holds(context) &&
+           poll(&events, 1, clock_milliseconds_until(deadline)) > 0)
+        if (read(events.fd, unread, sizeof(unread)) < 0 && errno != EINTR)
+            result = -1;
+    if (result < 0)
+        error_errno(err, "cannot watch %s", folder);
+    if (events.fd >= 0)
+        close(events.fd);
+    return result;
 }

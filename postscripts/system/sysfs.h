@@ -19,3 +19,8 @@ void sysfs_list(struct strlist *names, const char *format, ...) PRINTF_LIKE(2, 3
 
 /* Calls "visit" for each other process, until it returns true. */
 bool sysfs_any_process(bool (*visit)(const char *pid, void *context), void *context);
+
+/* Waits until the condition holds, asking again whenever a file in the folder is replaced. Reaching
+ * the deadline is no error. */
+int sysfs_await(const char *folder, double deadline, bool (*holds)(const void *context),
+                const void *context, struct error *err);

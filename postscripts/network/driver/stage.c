@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "postscripts/network/driver/rule.h"
 #include "postscripts/network/task.h"
+#include "postscripts/network/users.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
@@ -14,8 +15,8 @@ struct driver {
     bool concerned; /* the run has a rail, or what may turn out to be one */
     struct service service;
     struct driver_facts facts;
-    struct ifname busy_link;
-    bool tried_loading;
+    struct label user;
+    bool any_missing, tried_loading;
 };
 
 /* Ethernet ports of the same adapter go down with it too. */
@@ -42,37 +43,58 @@ static bool carries_address(const struct net_state *net, const struct link *link
     return false;
 }
 
-static struct ifname find_busy_link(const struct task *task)
+/* What a restart would interrupt, in words; "" for nothing. */
+static struct label find_user(const struct task *task)
 {
     FOR_EACH (link, &task->net.links)
         if (link->carrier &&
             (carries_address(&task->net, link) ||
              path_uses(&task->goal.wants.path, &task->net, link->name)) &&
             belongs_to_driver(link))
-            return link->name;
-    return (struct ifname){ 0 };
+            return label_of(link->name.text);
+    FOR_EACH (port, &task->ports) {
+        char *user = port->number == 1 ? adapter_user(port->adapter) : NULL;
+        bool used = user;
+
+        free(user);
+        if (used)
+            return label_of(port->adapter);
+    }
+    return (struct label){ 0 };
+}
+
+static bool has_ipoib(const struct net_state *net)
+{
+    FOR_EACH (link, &net->links)
+        if (link->kind == LINK_IPOIB)
+            return true;
+    return false;
 }
 
 static void look_at_rails(struct task *task)
 {
     struct driver *driver = task->driver;
-    bool any_missing = false;
+    bool any_missing = false, rail_missing = false;
 
     driver->facts.port_missing = false;
     FOR_EACH (want, &task->goal.wants) {
         bool missing = want->waits_for == want && !want->nic->faults.count;
-        bool undecided = missing && want->nic->type == NIC_UNTYPED && task->ports.count;
+        bool may_be_rail = missing && want->nic->type == NIC_UNTYPED;
 
-        if (!undecided && !(want->selected && want->infiniband))
+        if (!want->selected || !(want->infiniband || may_be_rail))
             continue;
         driver->concerned = true;
         any_missing = any_missing || missing;
-        if (missing && want->infiniband && !want_top(want)->nic->params.optional)
+        rail_missing = rail_missing || (missing && want->infiniband);
+        if (missing && (want->infiniband || !has_ipoib(&task->net)) &&
+            !want_top(want)->nic->params.optional)
             driver->facts.port_missing = true;
     }
-    driver->facts.may_load_ipoib = any_missing && !task->ports.ipoib_loaded &&
-                                   !driver->tried_loading &&
-                                   (driver->facts.port_missing || task->ports.count);
+    driver->any_missing = any_missing;
+    driver->facts.may_load_ipoib =
+        any_missing && !task->ports.ipoib_loaded && !driver->tried_loading &&
+        (task->ports.count ||
+         (driver->facts.port_missing && (rail_missing || driver->service.state != SERVICE_ABSENT)));
 }
 
 /* No manager offers an event for this without D-Bus, so it asks again: whenever a link changes,
@@ -116,10 +138,10 @@ static int observe(struct run *run, void *state, struct error *err)
     if (task_observe(task, err) < 0)
         return -1;
     look_at_rails(task);
-    driver->busy_link = driver->facts.port_missing ? find_busy_link(task) : (struct ifname){ 0 };
+    driver->user = driver->facts.port_missing ? find_user(task) : (struct label){ 0 };
     driver->facts.service = driver->service.state;
     driver->facts.forced = task->order.restart_driver;
-    driver->facts.in_use = ifname_is_set(driver->busy_link);
+    driver->facts.in_use = *driver->user.text;
     driver->facts.restarted_in_boot = task->ledger.driver_restarted;
     return 0;
 }
@@ -160,7 +182,8 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     driver->facts.restarted_in_run = task->ledger.driver_restarted = true;
     if (ledger_store(&task->ledger, err) < 0)
         return -1;
-    return service_restart(&driver->service, run->deadline, err);
+    /* Past the time limit this process is killed, but the restart is not left half done. */
+    return service_restart(&driver->service, run->deadline + START_SECONDS, err);
 }
 
 /* NULL if the verdict holds back no restart. */
@@ -178,7 +201,7 @@ static char *advice_for(enum driver_verdict verdict, const struct driver *driver
     case DRIVER_KEEP_IN_USE:
         return xasprintf("%s is stopped, but a restart would take down %s, which is in use; "
                          "--restart-driver forces one",
-                         service->name, driver->busy_link.text);
+                         service->name, driver->user.text);
     case DRIVER_KEEP_RESTARTED:
         return xasprintf("%s is stopped, but was already restarted in this boot; --restart-driver "
                          "forces another",
@@ -198,8 +221,9 @@ static int verify(struct run *run, void *state, struct error *err)
     task->driver_advice = advice_for(verdict, task->driver);
     if (verdict == DRIVER_LEAVE_STOPPED)
         run_find(run, DRIVER_SUBJECT, FINDING_NOTE,
-                 "%s is not running (%s), but all ports are there, so it is left alone",
-                 service->name, service->words);
+                 "%s is not running (%s), but %s, so it is left alone", service->name,
+                 service->words,
+                 task->driver->any_missing ? "no required rail is missing" : "all ports are there");
     if (verdict == DRIVER_WAIT)
         run_find(run, DRIVER_SUBJECT, FINDING_NOTE,
                  "%s is starting (%s); a real run would wait for it", service->name,

@@ -84,7 +84,8 @@ static void close_adapter(struct ibv_context *verbs)
         (void)ibv_close_device(verbs); /* it was only asked questions */
 }
 
-static void add_adapter(struct ports *ports, const char *name, struct ibv_device **devices)
+static void add_adapter(struct ports *ports, const char *name, unsigned card,
+                        struct ibv_device **devices)
 {
     struct ibv_context *verbs = open_adapter(devices, name);
 
@@ -93,6 +94,7 @@ static void add_adapter(struct ports *ports, const char *name, struct ibv_device
 
         snprintf(port->adapter, sizeof(port->adapter), "%s", name);
         port->number = number;
+        port->card = card;
         if (!ask_verbs(verbs, port))
             ask_sysfs(port);
     }
@@ -112,6 +114,14 @@ static void list_in_hardware_order(struct strlist *places)
     }
     strlist_sort(places);
     strlist_free(&names);
+}
+
+/* Functions of one PCI device: ".../0000:3b:00.0/infiniband/..." and ".../0000:3b:00.1/...". */
+static bool is_same_card(const char *first, const char *second)
+{
+    const char *colon = strrchr(first, ':');
+
+    return colon && strncmp(first, second, (size_t)(colon - first) + strlen(":00.")) == 0;
 }
 
 /* By GUID; or, where somebody has set the link's address, by sysfs. */
@@ -153,12 +163,15 @@ void ports_read(struct ports *ports, const struct net_state *net)
 {
     struct strlist places = { 0 };
     struct ibv_device **devices;
+    unsigned card = 0;
 
     ports_free(ports);
     list_in_hardware_order(&places);
     devices = places.count ? ibv_get_device_list(NULL) : NULL;
-    FOR_EACH (place, &places)
-        add_adapter(ports, basename(*place), devices);
+    for (size_t i = 0; i < places.count; i++) {
+        card += i && !is_same_card(places.items[i - 1], places.items[i]);
+        add_adapter(ports, basename(places.items[i]), card, devices);
+    }
     if (devices)
         ibv_free_device_list(devices);
     strlist_free(&places);

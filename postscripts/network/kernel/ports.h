@@ -14,6 +14,7 @@ enum port_state {
 struct port {
     char adapter[64];
     unsigned number; /* from 1 */
+    unsigned card;   /* the same for the ports of one card, which may show as several adapters */
     bool ethernet;
     enum port_state state;
     double rate; /* Gb/s */

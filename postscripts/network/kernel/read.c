@@ -166,6 +166,9 @@ static void read_address(struct nlmsghdr *message, void *context)
     item->link = name_at(state, (int)header->ifa_index);
     item->subnet = subnet_in(at[IFA_LOCAL] ? at[IFA_LOCAL] : at[IFA_ADDRESS], header->ifa_family,
                              header->ifa_prefixlen);
+    item->via = address_in(at[IFA_ADDRESS]);
+    if (address_equal(&item->via, &item->subnet.address))
+        item->via = (struct address){ 0 };
     item->leased = !(flags & IFA_F_PERMANENT);
     item->automatic =
         header->ifa_family == AF_INET6 &&
@@ -189,8 +192,7 @@ static void read_route(struct nlmsghdr *message, void *context)
     struct item *item;
 
     if ((header->rtm_family != AF_INET && header->rtm_family != AF_INET6) ||
-        header->rtm_type != RTN_UNICAST || header->rtm_protocol == RTPROT_KERNEL ||
-        (header->rtm_flags & RTM_F_CLONED) ||
+        header->rtm_type != RTN_UNICAST || (header->rtm_flags & RTM_F_CLONED) ||
         nlmsg_parse(message, sizeof(*header), at, RTA_MAX, NULL) < 0)
         return;
     item = APPEND(&state->items);
@@ -200,7 +202,8 @@ static void read_route(struct nlmsghdr *message, void *context)
     item->via = address_in(at[RTA_GATEWAY]);
     item->table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
     item->metric = number(at[RTA_PRIORITY]);
-    item->automatic = header->rtm_protocol == RTPROT_RA || !at[RTA_OIF];
+    item->automatic =
+        header->rtm_protocol == RTPROT_KERNEL || header->rtm_protocol == RTPROT_RA || !at[RTA_OIF];
     item->extras = (struct item_extras){
         .flags = header->rtm_flags & RTNH_F_ONLINK,
         .scope = header->rtm_scope,

@@ -1,6 +1,8 @@
 /* From a struct change to a request. */
 #include <errno.h>
+#include <fcntl.h>
 #include <net/if.h>
+#include <unistd.h>
 
 #include "postscripts/network/kernel/request.h"
 
@@ -124,11 +126,12 @@ static struct nl_msg *address_request(const struct item *item, bool add, unsigne
                                        .ifa_valid = item->extras.valid_for };
 
     request_put_address(request, IFA_LOCAL, &item->subnet.address);
-    request_put_address(request, IFA_ADDRESS, &item->subnet.address);
+    request_put_address(request, IFA_ADDRESS,
+                        item->via.version ? &item->via : &item->subnet.address);
     if (!add)
         return request;
     request_put_number(request, IFA_FLAGS, item->extras.flags);
-    if (header.ifa_family == AF_INET && item->subnet.prefix < 31)
+    if (header.ifa_family == AF_INET && item->subnet.prefix < 31 && !item->via.version)
         request_put_address(request, IFA_BROADCAST, &broadcast);
     if (ifname_is_set(item->extras.label))
         request_put_text(request, IFA_LABEL, item->extras.label.text);
@@ -180,6 +183,34 @@ static struct nl_msg *rule_request(const struct item *item, bool add)
     return request;
 }
 
+/* Unless this is on, the first address of a subnet takes the later ones along, and their routes.
+ * Returns whether it was switched; where that fails, the next round puts back what it can. */
+static bool switch_promotion(struct ifname link, char to)
+{
+    char *path = xasprintf("/proc/sys/net/ipv4/conf/%s/promote_secondaries", link.text), now = to;
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    bool switched =
+        fd >= 0 && pread(fd, &now, 1, 0) == 1 && now != to && pwrite(fd, &to, 1, 0) == 1;
+
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return switched;
+}
+
+static int send_change(struct netlink *netlink, const struct change *change, struct nl_msg *request,
+                       struct error *err)
+{
+    bool promoted = change->kind == CHANGE_REMOVE && change->item.kind == ITEM_ADDRESS &&
+                    switch_promotion(change->link.name, '1');
+    int result = request_send(netlink, request, NULL, NULL, err), cause = errno;
+
+    if (promoted)
+        switch_promotion(change->link.name, '0');
+    errno = cause;
+    return result;
+}
+
 static int look_up(struct ifname name, unsigned *index, struct error *err)
 {
     *index = ifname_is_set(name) ? if_nametoindex(name.text) : 0;
@@ -219,7 +250,7 @@ int netlink_change(struct netlink *netlink, const struct change *change, struct 
         request = route_request(&change->item, add, indexes.own);
     else
         request = address_request(&change->item, add, indexes.own);
-    if (request_send(netlink, request, NULL, NULL, err) == 0)
+    if (send_change(netlink, change, request, err) == 0)
         return 0;
     /* An earlier step may have taken it along. The next reading shows whether it is gone. */
     return change->kind == CHANGE_REMOVE &&

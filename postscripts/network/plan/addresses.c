@@ -42,7 +42,15 @@ static bool holds_own_address(const struct goal *goal, const struct facts *facts
 static void clear_the_way(struct goal *goal, const struct facts *facts, const struct item *wanted,
                           struct label owner)
 {
+    const struct address *address = &wanted->subnet.address;
     bool absent = !holds_own_address(goal, facts, wanted);
+
+    /* The node would answer itself from then on, whatever its routes say. */
+    if ((address_equal(address, &facts->order->master) ||
+         address_equal(address, &facts->order->site_master)) &&
+        !net_item(facts->net, wanted))
+        goal_remark(goal, owner.text, FINDING_FAILURE, "%s is the management node's address",
+                    address_text(address).text);
 
     FOR_EACH (item, &facts->net->items) {
         const struct managed_link *holder = layout_link(&goal->layout, item->link);
@@ -51,6 +59,8 @@ static void clear_the_way(struct goal *goal, const struct facts *facts, const st
 
         if (item->kind != ITEM_ADDRESS || item->automatic || item_equal(item, wanted))
             continue;
+        if (same && holder && !here) /* if that one cannot let go, this one must not take */
+            *APPEND(&goal->needs) = (struct need){ owner, holder->owner };
         if (same && !holder && !layout_item(&goal->layout, item))
             goal_remark(goal, owner.text, FINDING_FAILURE,
                         "%s is already on %s, which this run does not configure; remove it there",

@@ -90,6 +90,47 @@ static void map_by_order(struct wants *wants, const struct facts *facts)
     }
 }
 
+static bool holds_its_address(const struct want *want, const struct facts *facts)
+{
+    FOR_EACH (address, &want->nic->addresses)
+        if (net_item(facts->net,
+                     &(struct item){ ITEM_ADDRESS, ifname_of(want->nic->name), *address }))
+            return true;
+    return false;
+}
+
+/* The kernel numbers only InfiniBand ports, so after one in Ethernet mode the names slip, and ib0
+ * would get its address on ib1's fabric. If the node has one card with a port for each rail, and a
+ * required rail is missing, the rails are its ports in order. */
+static void pin_to_ports(struct wants *wants, const struct facts *facts)
+{
+    const struct ports *ports = facts->ports;
+    bool slipped = false, missing = false;
+    unsigned long number;
+    size_t rails = 0;
+
+    for (size_t i = 1; i < ports->count; i++)
+        slipped = slipped || (ports->items[i - 1].ethernet && !ports->items[i].ethernet);
+    FOR_EACH (want, wants) {
+        if (want->nic->type != NIC_INFINIBAND || !is_numbered_rail(want->nic->name, &number))
+            continue;
+        if (names_its_port(want->nic) || number >= ports->count || holds_its_address(want, facts))
+            return;
+        rails++;
+        missing = missing || (want->needed && !want->nic->params.optional &&
+                              !net_link(facts->net, ifname_of(want->nic->name)));
+    }
+    if (!slipped || !missing || rails != ports->count || ports->items[rails - 1].card != 0)
+        return;
+    FOR_EACH (want, wants) {
+        if (want->nic->type == NIC_INFINIBAND && is_numbered_rail(want->nic->name, &number)) {
+            want->nic->params.hca = xstrdup(ports->items[number].adapter);
+            want->nic->params.hca_port = ports->items[number].number;
+            want->mapped = ifname_is_set(ports->items[number].interface);
+        }
+    }
+}
+
 static void check_found(struct want *want, const struct facts *facts)
 {
     const struct link *link = net_link(facts->net, want->device);
@@ -201,6 +242,7 @@ static void check_device(struct want *want, const struct wants *wants, const str
 
 void wants_bind(struct wants *wants, const struct facts *facts)
 {
+    pin_to_ports(wants, facts);
     FOR_EACH (want, wants)
         if (!want_is_virtual(want))
             bind_found(want, facts);

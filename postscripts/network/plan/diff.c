@@ -2,6 +2,7 @@
  * to have, so that a dry run shows what a real one does. */
 #include "postscripts/network/plan/diff.h"
 
+#include <linux/rtnetlink.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -104,26 +105,79 @@ static void change_item(struct diff *diff, const struct managed_item *managed,
     free(full);
 }
 
-static void remove_items(struct diff *diff)
+/* A subnet that has an address throughout keeps its routes, also those that an item cannot
+ * describe. */
+static bool is_succeeded(const struct diff *diff, const struct item *old)
+{
+    FOR_EACH (managed, &diff->layout->items)
+        if (old->kind == ITEM_ADDRESS && old->subnet.address.version == 4 && !old->via.version &&
+            !managed->absent && managed->item.kind == ITEM_ADDRESS &&
+            ifname_equal(managed->item.link, old->link) &&
+            managed->item.subnet.prefix == old->subnet.prefix &&
+            subnet_contains(&old->subnet, &managed->item.subnet.address))
+            return true;
+    return false;
+}
+
+static void remove_items(struct diff *diff, bool succeeded_too)
 {
     for (int kind = ITEM_KIND_COUNT - 1; kind >= 0; kind--)
         FOR_EACH (managed, &diff->layout->items)
             if (managed->absent && (int)managed->item.kind == kind &&
-                net_item(&diff->state, &managed->item))
+                net_item(&diff->state, &managed->item) &&
+                (succeeded_too || !is_succeeded(diff, &managed->item)))
                 change_item(diff, managed, CHANGE_REMOVE);
 }
 
-/* Routes without a gateway come first, since a gateway may lie behind one. */
 static void add_items(struct diff *diff)
 {
-    for (int turn = 0; turn <= ITEM_KIND_COUNT; turn++) {
+    for (int turn = 0; turn < ITEM_TURNS; turn++) {
         FOR_EACH (managed, &diff->layout->items) {
             const struct item *item = &managed->item, *there = net_item(&diff->state, item);
 
-            if (!managed->absent && (int)item->kind + (item->via.version != 0) == turn &&
+            if (!managed->absent && item_turn(item) == turn &&
                 (!there || (there->leased != item->leased && managed->origin != ORIGIN_FOREIGN)))
                 change_item(diff, managed, CHANGE_ADD);
         }
+        if (turn == ITEM_ADDRESS)
+            remove_items(diff, true);
+    }
+}
+
+static bool has_steps(const struct plan *plan, struct label owner)
+{
+    FOR_EACH (step, plan)
+        if (text_equal(step->subject, owner.text))
+            return true;
+    return false;
+}
+
+static bool has_route_like(const struct net_state *net, const struct item *route)
+{
+    FOR_EACH (item, &net->items)
+        if (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE &&
+            ifname_equal(item->link, route->link) && subnet_equal(&item->subnet, &route->subnet))
+            return true;
+    return false;
+}
+
+/* The kernel makes the route to an address's subnet, but does not mind if somebody removes it. */
+static void mend_subnet_routes(struct diff *diff, const struct net_state *now)
+{
+    FOR_EACH (managed, &diff->layout->items) {
+        const struct subnet *address = &managed->item.subnet;
+        const struct link *link = net_link(now, managed->item.link);
+        struct managed_item route = { route_item(managed->item.link, *address, NULL),
+                                      managed->owner };
+
+        if (managed->origin != ORIGIN_NIC || managed->item.kind != ITEM_ADDRESS || !link ||
+            !link->carrier || address->prefix == 8 * address_size(&address->address) ||
+            has_steps(diff->plan, managed->owner) || has_route_like(now, &route.item))
+            continue;
+        route.item.extras.protocol = RTPROT_KERNEL;
+        if (address->address.version == 4)
+            route.item.extras.source = address->address;
+        change_item(diff, &route, CHANGE_ADD);
     }
 }
 
@@ -263,7 +317,7 @@ void diff_plan(const struct net_state *now, const struct layout *layout, struct 
                          .built = xcalloc(layout->links.count, sizeof(bool)) };
 
     net_copy(&diff.state, now);
-    remove_items(&diff);
+    remove_items(&diff, false);
     FOR_EACH (managed, &layout->links)
         if (!ifname_equal(current(&diff, managed).master, managed->link.master))
             set_master(&diff, managed, (struct ifname){ 0 });
@@ -272,6 +326,7 @@ void diff_plan(const struct net_state *now, const struct layout *layout, struct 
     FOR_EACH (managed, &layout->links)
         build(&diff, managed);
     add_items(&diff);
+    mend_subnet_routes(&diff, now);
     net_free(&diff.state);
     free(diff.built);
 }

@@ -44,11 +44,12 @@ const struct link *link_foreign_user(const struct goal *goal, const struct facts
     return NULL;
 }
 
-static bool has_foreign_address(const struct facts *facts, struct ifname name)
+/* A route through a gateway cannot outlast our address, so it does not count. */
+static bool has_foreign_item(const struct facts *facts, struct ifname name)
 {
     FOR_EACH (item, &facts->net->items)
-        if (item->kind == ITEM_ADDRESS && !item->automatic && ifname_equal(item->link, name) &&
-            !layout_item(facts->ledger, item))
+        if ((item->kind == ITEM_ADDRESS || !item->via.version) && !item->automatic &&
+            ifname_equal(item->link, name) && !layout_item(facts->ledger, item))
             return true;
     return false;
 }
@@ -58,7 +59,7 @@ static bool serves_others(const struct goal *goal, const struct facts *facts, st
 {
     const struct link *self = net_link(facts->net, name);
 
-    if (has_foreign_address(facts, name) || link_foreign_user(goal, facts, name))
+    if (has_foreign_item(facts, name) || link_foreign_user(goal, facts, name))
         return true;
     FOR_EACH (link, &facts->net->links) {
         const struct managed_link *known = layout_link(facts->ledger, link->name);
@@ -83,13 +84,13 @@ static void drop_link(struct goal *goal, const struct facts *facts,
                                     .absent = !now };
 
     if (now && serves_others(goal, facts, now->name)) {
-        if (now->kind >= LINK_PARTITION)
+        if (known->described)
             goal_remark(goal, known->owner.text, FINDING_WARNING,
                         "%s is no longer defined, but stays, since others have put something on it",
                         now->name.text);
         managed.link.mtu = 0;
     } else if (now) {
-        managed.absent = now->kind >= LINK_PARTITION && now->kind == known->link.kind;
+        managed.absent = known->described && now->kind == known->link.kind;
         managed.link.up = now->up && known->before.up;
         managed.link.mtu = 0;
         link_let_go(&managed, known);
@@ -105,7 +106,12 @@ static void strip_undefined(struct goal *goal, const struct facts *facts)
     FOR_EACH (item, &facts->net->items) {
         const struct link *link = net_link(facts->net, item->link);
         const struct managed_link *managed = layout_link(&goal->layout, item->link);
+        const struct want *want = wants_named(&goal->wants, item->link.text);
 
+        if ((want && (want->nic->type == NIC_UNUSED || want->nic->type == NIC_BMC ||
+                      want->nic->custom_script)) ||
+            (facts->order->only.count && !strlist_has(&facts->order->only, item->link.text)))
+            continue;
         if (item->kind != ITEM_ADDRESS || item->automatic || !link || link->kind == LINK_OTHER ||
             link->kind == LINK_BRIDGE || is_claimed(&goal->wants, link->name) ||
             !(facts->order->scope & (link->infiniband ? SCOPE_INFINIBAND : SCOPE_ETHERNET)) ||

@@ -18,16 +18,11 @@ static void remark_on(struct goal *goal, const struct want *want, const struct o
     const struct nic *nic = want->nic;
     const char *subject = want_top(want)->nic->name;
 
-    if (!want->selected) {
+    if (!want->selected && !want->custom) {
         if (want->needed && want->install && !want->infiniband && order->scope & SCOPE_ETHERNET &&
             !order->only.count)
             goal_remark(goal, subject, FINDING_NOTE,
                         "left alone: it is the install NIC, which needs -s");
-        else if (want->waits_for == want && nic->type == NIC_UNTYPED &&
-                 order->scope == SCOPE_INFINIBAND && !order->only.count)
-            goal_remark(goal, subject, FINDING_WARNING,
-                        "passed over: the node has no such interface, and nictypes.%s is not set",
-                        nic->name);
         return;
     }
     FOR_EACH (fault, &nic->faults)
@@ -51,7 +46,7 @@ static void remark_on_names(struct goal *goal, const struct order *order)
 
         FOR_EACH (managed, &goal->layout.links)
             known = known || text_equal(managed->nic.text, *name);
-        if (known || (want && want->selected))
+        if (known || order->remove_undefined || (want && (want->selected || want->custom)))
             continue;
         if (want && want->needed)
             goal_remark(goal, *name, FINDING_FAILURE, "%s",
@@ -83,6 +78,7 @@ void goal_free(struct goal *goal)
     FOR_EACH (remark, &goal->remarks)
         free(remark->text);
     free(goal->remarks.items);
+    free(goal->needs.items);
     wants_free(&goal->wants);
     layout_free(&goal->layout);
     *goal = (struct goal){ 0 };

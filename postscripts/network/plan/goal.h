@@ -17,6 +17,12 @@ struct goal {
         struct remark *items;
         size_t count;
     } remarks;
+    struct {
+        struct need {
+            struct label subject, needed;
+        } * items; /* beyond those between a link and its parent */
+        size_t count;
+    } needs;
 };
 
 /* Free *goal after a failure too. */

@@ -96,18 +96,20 @@ static void choose_mode_and_mtu(struct managed_link *managed, const struct want 
     managed->link.mtu = choice.mtu;
 }
 
-/* What the port refused in this boot is not tried again until the definition changes. */
-static void keep_refusals(struct managed_link *managed, const struct managed_link *known)
+/* What the port refused in this boot is not tried again until the definition changes, or the
+ * port turns out to give more after all. */
+static void keep_refusals(struct managed_link *managed, const struct managed_link *known,
+                          const struct link *now)
 {
-    if (!known)
+    if (!known || !now)
         return;
-    if (known->mode_refused && managed->controls & CONTROL_MODE &&
+    if (known->mode_refused && now->mode != IPOIB_CONNECTED && managed->controls & CONTROL_MODE &&
         managed->link.mode == IPOIB_CONNECTED) {
         managed->mode_refused = true;
         managed->link.mode = IPOIB_DATAGRAM;
     }
-    if (known->mtu_refused && known->mtu_refused == managed->link.mtu &&
-        managed->controls & CONTROL_MTU) {
+    if (known->mtu_refused && now->mtu <= known->link.mtu &&
+        known->mtu_refused == managed->link.mtu && managed->controls & CONTROL_MTU) {
         managed->mtu_refused = known->mtu_refused;
         managed->link.mtu = known->link.mtu;
     }
@@ -160,6 +162,8 @@ static void add_link(struct goal *goal, const struct want *want, const struct fa
         .link = starting_point(want, now),
         .nic = label_of(want->nic->name),
         .owner = label_of(want_top(want)->nic->name),
+        .described = want_is_virtual(want),
+        .commanded = strlist_has(&facts->order->commanded, want->nic->name),
         .made = want_is_ours(want, facts),
         .install = want->install && !want_is_virtual(want) && !want->infiniband && !want->master &&
                    facts->order->install_nic && (!known || known->install),
@@ -180,7 +184,7 @@ static void add_link(struct goal *goal, const struct want *want, const struct fa
         choose_bond_options(&managed, want, known, &goal->wants);
     choose_tunables(&managed, want, &goal->wants);
     choose_mode_and_mtu(&managed, want, &goal->wants, facts);
-    keep_refusals(&managed, known);
+    keep_refusals(&managed, known, now);
     link_let_go(&managed, known);
     *APPEND(&goal->layout.links) = managed;
 }

@@ -1,5 +1,7 @@
 #include "postscripts/network/plan/path.h"
 
+#include "common/text.h"
+
 struct path path_find(const struct net_state *net, const struct address *here,
                       const struct address *master)
 {
@@ -57,4 +59,30 @@ bool path_is_at_risk(const struct path *path, const struct net_state *net,
     if (item->kind == ITEM_ADDRESS && change->kind == CHANGE_REMOVE && used)
         return true;
     return subnet_contains(&item->subnet, &path->master) && item->subnet.prefix >= path->prefix;
+}
+
+struct address path_address_after(const struct path *path, const struct layout *goal)
+{
+    const struct managed_link *holder = layout_link(goal, path->in);
+    struct address best = { 0 };
+    bool removed = false;
+    int best_rank = 0;
+
+    FOR_EACH (managed, &goal->items) {
+        const struct subnet *subnet = &managed->item.subnet;
+        int rank = 2 * subnet_contains(subnet, &path->master) +
+                   (holder && text_equal(holder->owner.text, managed->owner.text));
+
+        if (managed->item.kind != ITEM_ADDRESS)
+            continue;
+        if (address_equal(&subnet->address, &path->here) && !managed->absent)
+            return (struct address){ 0 };
+        removed = removed || address_equal(&subnet->address, &path->here);
+        if (managed->origin == ORIGIN_NIC && subnet->address.version == path->here.version &&
+            rank > best_rank) {
+            best = subnet->address;
+            best_rank = rank;
+        }
+    }
+    return removed ? best : (struct address){ 0 };
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postscripts/network/change.h"
+#include "postscripts/network/layout.h"
 
 struct path {
     struct address here, master;
@@ -18,3 +19,6 @@ bool path_uses(const struct path *path, const struct net_state *net, struct ifna
 
 bool path_is_at_risk(const struct path *path, const struct net_state *net,
                      const struct change *change);
+
+/* Where the master can reach the node once the goal has taken "here" away; else no address. */
+struct address path_address_after(const struct path *path, const struct layout *goal);

@@ -33,7 +33,7 @@ static void reverse_link(const struct managed_link *managed, const struct net_st
     *APPEND(&back->links) = reversed;
     FOR_EACH (item, &before->items)
         if (!item->automatic && ifname_equal(item->link, managed->link.name))
-            layout_want(back, item, managed->owner, ORIGIN_NIC);
+            layout_want(back, item, managed->owner, ORIGIN_CARRIED);
 }
 
 static void reverse_item(const struct managed_item *managed, const struct net_state *before,
@@ -42,7 +42,7 @@ static void reverse_item(const struct managed_item *managed, const struct net_st
     const struct item *old = net_item(before, &managed->item);
 
     if (old)
-        layout_want(back, old, managed->owner, ORIGIN_NIC);
+        layout_want(back, old, managed->owner, ORIGIN_CARRIED);
     else
         layout_unwant(back, &managed->item, managed->owner);
 }

@@ -1,4 +1,7 @@
-/* The goal for routes and rules: those of others, multi-rail, the default. */
+/* The goal for routes and rules: those of others, multi-rail, the default, the routes table. */
+#include <linux/rtnetlink.h>
+#include <string.h>
+
 #include "common/text.h"
 #include "postscripts/network/plan/goal.h"
 
@@ -32,45 +35,93 @@ static struct ifname top_of(const struct layout *layout, const struct managed_li
     return master ? top_of(layout, master) : managed->link.name;
 }
 
-/* Routes that came with a lease or were on a member would be lost at the next boot, or at once. */
+static void lose_route(struct goal *goal, const struct item *route, struct label owner)
+{
+    char *text = item_text(route);
+
+    goal_remark(goal, owner.text, FINDING_WARNING,
+                "the route %s on %s is lost with the address that led to its gateway", text,
+                route->link.text);
+    free(text);
+}
+
+/* A route of others through a gateway is carried, and so persisted, when Railyard takes its link
+ * over from whatever made it: a lease, or the installer's profile. */
+static bool is_carried(const struct item *route, const struct managed_link *managed,
+                       const struct facts *facts)
+{
+    const struct managed_link *known = layout_link(facts->ledger, route->link);
+    unsigned char protocol = route->extras.protocol;
+    bool taken_over = managed->controls & CONTROL_MASTER || (!known && !managed->dropped);
+
+    return taken_over && route->via.version && !route->extras.flags && route->table == MAIN_TABLE &&
+           (protocol == RTPROT_BOOT || protocol == RTPROT_STATIC || protocol == RTPROT_DHCP) &&
+           !layout_item(facts->ledger, route);
+}
+
+static bool has_own_address(const struct goal *goal, struct ifname link)
+{
+    FOR_EACH (managed, &goal->layout.items)
+        if (managed->item.kind == ITEM_ADDRESS && managed->origin == ORIGIN_NIC &&
+            ifname_equal(managed->item.link, link))
+            return true;
+    return false;
+}
+
 static void keep_route(struct goal *goal, const struct facts *facts, const struct item *route,
-                       const struct managed_link *managed, enum origin origin)
+                       const struct managed_link *managed, bool carried)
 {
     struct item moved = *route;
     bool moves = managed->controls & CONTROL_MASTER;
 
     if (moves)
         moved.link = top_of(&goal->layout, managed);
-    if (moves || managed->install)
-        origin = ORIGIN_CARRIED;
     if (route->extras.source.version && (moves || !has_address(goal, facts, &route->extras.source)))
         moved.extras.source = (struct address){ 0 };
-    if (origin == ORIGIN_CARRIED && !route->via.version)
-        origin = ORIGIN_FOREIGN;
-    if (managed->link.up && !managed->absent && can_stand(goal, &moved) &&
-        !(moves && origin == ORIGIN_FOREIGN))
-        layout_want(&goal->layout, &moved, managed->owner, origin);
+    if (managed->link.up && !managed->absent && can_stand(goal, &moved))
+        layout_want(&goal->layout, &moved, managed->owner,
+                    carried && has_own_address(goal, moved.link) ? ORIGIN_CARRIED : ORIGIN_FOREIGN);
+    else if (net_item(facts->net, route))
+        lose_route(goal, route, managed->owner);
+}
+
+/* It is gone, though the addresses that it needs are in place. */
+static bool was_removed_by_hand(const struct facts *facts, const struct item *route)
+{
+    const struct link *link = net_link(facts->net, route->link);
+
+    FOR_EACH (item, &facts->net->items)
+        if (item->kind == ITEM_ADDRESS && ifname_equal(item->link, route->link) &&
+            layout_item(facts->ledger, item) && link && link->up)
+            return !net_item(facts->net, route);
+    return false;
 }
 
 static void keep_routes(struct goal *goal, const struct facts *facts)
 {
     FOR_EACH (item, &facts->net->items) {
         const struct managed_link *managed = layout_link(&goal->layout, item->link);
-        const struct managed_item *known = layout_item(facts->ledger, item);
-        struct managed_link plain;
 
-        if (item->kind != ITEM_ROUTE || item->automatic || !managed ||
-            layout_item(&goal->layout, item))
-            continue;
-        plain = *managed;
-        plain.install = plain.install && !known; /* setroute's stay setroute's */
-        keep_route(goal, facts, item, &plain, ORIGIN_FOREIGN);
+        if (item->kind == ITEM_ROUTE && !item->automatic && managed &&
+            !layout_item(&goal->layout, item))
+            keep_route(goal, facts, item, managed, is_carried(item, managed, facts));
     }
     FOR_EACH (known, &facts->ledger->items) {
         const struct managed_link *managed = layout_link(&goal->layout, known->item.link);
 
-        if (known->origin == ORIGIN_CARRIED && managed && !managed->dropped)
-            keep_route(goal, facts, &known->item, managed, ORIGIN_CARRIED);
+        if (known->origin != ORIGIN_CARRIED || !managed || was_removed_by_hand(facts, &known->item))
+            continue;
+        if (!managed->dropped)
+            keep_route(goal, facts, &known->item, managed, true);
+        /* A bond that goes hands its routes back to the link that gets its subnet. */
+        FOR_EACH (heir, &goal->layout.links) {
+            struct item route = known->item;
+
+            route.link = heir->link.name;
+            if (managed->dropped && !heir->dropped && route.via.bytes[0] != 0xfe &&
+                can_stand(goal, &route))
+                keep_route(goal, facts, &route, heir, true);
+        }
     }
 }
 
@@ -212,8 +263,13 @@ static bool place_route(struct goal *goal, const struct facts *facts, struct ite
     FOR_EACH (rival, &rivals)
         if (placed && replace && !rival->automatic && !item_equal(rival, route))
             remove_route(goal, rival, owner);
-    if (placed)
-        layout_want(&goal->layout, route, owner, origin);
+    if (placed) {
+        const struct managed_item *kept = layout_item(&goal->layout, route);
+
+        /* One that was carried stays so: it is not the gateway's to take away. */
+        if (origin == ORIGIN_ROUTES || !kept || kept->origin != ORIGIN_CARRIED)
+            layout_want(&goal->layout, route, owner, origin);
+    }
     free(rivals.items);
     return placed;
 }
@@ -246,6 +302,63 @@ static void add_default_route(struct goal *goal, const struct facts *facts, int 
                     address_text(&gateway).text, route.link.text);
 }
 
+/* By its ifname, as defined or as the node has it; or else where its gateway is. */
+static struct ifname link_for(const struct goal *goal, const struct facts *facts,
+                              const struct route_order *route)
+{
+    const struct want *named = route->nic ? wants_named(&goal->wants, route->nic) : NULL;
+    struct path path = path_find(facts->net, &(struct address){ 0 }, &route->via);
+
+    if (route->nic)
+        return named ? named->device
+               : strlen(route->nic) < sizeof(struct ifname) &&
+                       net_link(facts->net, ifname_of(route->nic))
+                   ? ifname_of(route->nic)
+                   : (struct ifname){ 0 };
+    FOR_EACH (want, &goal->wants)
+        FOR_EACH (address, &want->nic->addresses)
+            if (want->needed && address->prefix > path.prefix &&
+                subnet_contains(address, &route->via))
+                return want->device;
+    return path.prefix > 0 ? path.out : (struct ifname){ 0 };
+}
+
+static bool is_defined_twice(const struct order *order, const struct route_order *route)
+{
+    FOR_EACH (other, &order->routes)
+        if (!other->fault && !text_equal(other->name, route->name) &&
+            other->to.prefix == route->to.prefix && subnet_overlaps(&other->to, &route->to))
+            return true;
+    return false;
+}
+
+static void add_table_route(struct goal *goal, const struct facts *facts,
+                            const struct route_order *order)
+{
+    struct item route = route_item(link_for(goal, facts, order), order->to, &order->via);
+    char *obstacle;
+
+    if (order->fault) {
+        goal_remark(goal, order->name, FINDING_FAILURE, "%s", order->fault);
+    } else if (is_defined_twice(facts->order, order)) {
+        goal_remark(goal, order->name, FINDING_FAILURE,
+                    "another route in routenames has the same destination");
+    } else if (!ifname_is_set(route.link) && order->nic) {
+        goal_remark(goal, order->name, FINDING_FAILURE, "there is no interface %s", order->nic);
+    } else if (!ifname_is_set(route.link)) {
+        goal_remark(goal, order->name, FINDING_FAILURE,
+                    "no interface has an address beside its gateway %s",
+                    address_text(&order->via).text);
+    } else if (!place_route(goal, facts, &route, label_of(order->name), ORIGIN_ROUTES,
+                            !facts->order->keep_routes)) {
+        obstacle = item_text(&route);
+        goal_remark(goal, order->name, FINDING_FAILURE, "the route %s on %s is in its way%s",
+                    obstacle, route.link.text,
+                    route.automatic ? ", and is the kernel's" : "; 'setroute replace' replaces it");
+        free(obstacle);
+    }
+}
+
 void goal_add_routes(struct goal *goal, const struct facts *facts)
 {
     keep_routes(goal, facts);
@@ -254,4 +367,9 @@ void goal_add_routes(struct goal *goal, const struct facts *facts)
             add_rail_routes(goal, want);
     add_default_route(goal, facts, 4);
     add_default_route(goal, facts, 6);
+    FOR_EACH (known, &facts->ledger->items)
+        if (known->origin == ORIGIN_ROUTES && facts->order->scope & SCOPE_ROUTES)
+            layout_unwant(&goal->layout, &known->item, known->owner);
+    FOR_EACH (route, &facts->order->routes)
+        add_table_route(goal, facts, route);
 }

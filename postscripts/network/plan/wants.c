@@ -1,5 +1,7 @@
 #include "postscripts/network/plan/wants.h"
 
+#include <string.h>
+
 #include "common/text.h"
 
 struct want *wants_named(const struct wants *wants, const char *name)
@@ -74,16 +76,45 @@ static bool is_lower_of_any(const struct nics *nics, const char *name)
     return false;
 }
 
-/* With -s, the install NIC gets the node's ip as a static address, unless nicips says otherwise. */
-static void add_install_nic(struct wants *wants, const struct order *order)
+static struct nic *master_of(const struct nics *nics, const char *name)
 {
+    FOR_EACH (nic, nics)
+        if ((nic->type == NIC_BOND || nic->type == NIC_BRIDGE) && strlist_has(&nic->lower, name) &&
+            !nic->faults.count)
+            return nic;
+    return NULL;
+}
+
+static bool is_defined_anywhere(const struct nics *nics, const struct address *ip)
+{
+    FOR_EACH (nic, nics)
+        FOR_EACH (address, &nic->addresses)
+            if (address_equal(&address->address, ip) && !master_of(nics, nic->name))
+                return true;
+    return false;
+}
+
+/* With -s, the install NIC or the bond over it gets the node's ip as a static address, unless
+ * nicips says otherwise. A bond keeps it from then on. */
+static void add_install_address(struct wants *wants, const struct facts *facts)
+{
+    const struct order *order = facts->order;
     struct ifname name = ifname_is_set(wants->path.in) ? wants->path.in : wants->path.out;
     const struct address *ip = order->ip.version ? &order->ip : &order->here;
     const struct network *network = networks_containing(&order->networks, ip);
-    struct nic *nic = nics_find(&wants->nics, name.text);
+    const struct managed_link *known = layout_link(facts->ledger, name);
+    struct nic *nic = nics_find(&wants->nics, name.text), *top = NULL;
+    bool kept = false;
 
-    if (!ifname_is_set(name) || is_lower_of_any(&wants->nics, name.text) ||
-        (nic && (nic->addresses.count || nic->faults.count)))
+    for (struct nic *upper = master_of(&wants->nics, name.text); upper;
+         upper = master_of(&wants->nics, upper->name))
+        nic = top = upper;
+    FOR_EACH (managed, &facts->ledger->items)
+        kept = kept || (nic && known && known->described && managed->item.kind == ITEM_ADDRESS &&
+                        address_equal(&managed->item.subnet.address, ip));
+    if (!ifname_is_set(name) || !(order->install_nic || (order->keeps_ip && top) || kept) ||
+        (nic && (nic->addresses.count || nic->faults.count)) ||
+        is_defined_anywhere(&wants->nics, ip))
         return;
     if (!nic) {
         nic = APPEND(&wants->nics);
@@ -91,11 +122,39 @@ static void add_install_nic(struct wants *wants, const struct order *order)
     }
     if (!network) {
         nic_add_fault(nic, NIC_FAULT_NO_NETWORK,
-                      "-s needs the node's ip and a network that holds it; define both");
+                      "it is to get the node's ip, which needs an ip and a network that holds it; "
+                      "define both");
         return;
     }
     *APPEND(&nic->addresses) = (struct subnet){ *ip, network->subnet.prefix };
     nic->mtu = nic->mtu ? nic->mtu : network->mtu;
+}
+
+/* xCAT's sites name its own scripts there too, which is what happens anyway. */
+static bool has_own_script(const struct nic *nic)
+{
+    char *name = nic->custom_script
+                     ? xstrndup(nic->custom_script, strcspn(nic->custom_script, TEXT_BLANKS))
+                     : NULL;
+    bool own = name && !job_is_builtin(name);
+
+    free(name);
+    return own;
+}
+
+/* Such a NIC is not defined, as far as the engine goes. */
+static void leave_to_script(struct want *want, const struct order *order)
+{
+    struct nic *nic = want->nic;
+
+    want->custom =
+        order->scope & (nic->type == NIC_INFINIBAND ? SCOPE_INFINIBAND : SCOPE_ETHERNET) &&
+        (!order->only.count || strlist_has(&order->only, nic->name));
+    nic->addresses.count = 0;
+    nic->type = NIC_UNUSED;
+    nic->tag = 0;
+    strlist_free(&nic->lower);
+    strlist_free(&nic->params.unknown);
 }
 
 static void check_definition(struct want *want, const struct order *order)
@@ -105,13 +164,13 @@ static void check_definition(struct want *want, const struct order *order)
 
     if (conflict)
         nic_add_fault(nic, NIC_FAULT_DUPLICATE, "%s", conflict);
+    if (has_own_script(nic))
+        leave_to_script(want, order);
     if (nic->type == NIC_OVS_BRIDGE)
         nic_add_fault(nic, NIC_FAULT_STACK, "Open vSwitch bridges are not supported");
     else if (nic->lower.count && !want_is_virtual(want) && !nic->faults.count)
         nic_add_fault(nic, NIC_FAULT_STACK,
                       "it has nicdevices, so nictypes.%s must be bond, vlan or bridge", nic->name);
-    if (nic->custom_script)
-        nic_add_fault(nic, NIC_FAULT_VALUE, "niccustomscripts is not supported");
     want->needed = nic->type != NIC_BMC && nic->type != NIC_UNUSED &&
                    (nic->addresses.count || nic->faults.count || want_is_virtual(want));
 }
@@ -186,15 +245,25 @@ static bool spread_selection(struct want *upper, struct want *lower)
            raise_flag(&upper->selected, lower->selected && want_enslaves(upper));
 }
 
+/* Without a type or a device, it may be a rail whose driver has yet to load. */
+static unsigned scope_of(const struct want *want)
+{
+    if (want->nic->type == NIC_UNTYPED && !want->infiniband && !ifname_is_set(want->device) &&
+        !want->master)
+        return SCOPE_INFINIBAND | SCOPE_ETHERNET;
+    return want->infiniband ? SCOPE_INFINIBAND : SCOPE_ETHERNET;
+}
+
 static bool is_asked_for(const struct want *want, const struct facts *facts,
                          const struct wants *wants)
 {
     const struct order *order = facts->order;
     const struct managed_link *known = layout_link(facts->ledger, want->device);
 
-    if (want->install && order->install_nic)
+    if (want->install && order->install_nic &&
+        (!order->only.count || strlist_has(&order->only, want->nic->name)))
         return true;
-    if (!(order->scope & (want->infiniband ? SCOPE_INFINIBAND : SCOPE_ETHERNET)) ||
+    if (!(order->scope & scope_of(want)) ||
         (order->only.count && !strlist_has(&order->only, want->nic->name)))
         return false;
     /* As in xCAT, a plain install NIC waits for -s. */
@@ -227,8 +296,7 @@ int wants_find(struct wants *wants, const struct facts *facts, struct error *err
     *wants = (struct wants){ .path = path_find(facts->net, &order->here, &order->master) };
     if (nics_resolve(&attributes, &order->networks, &wants->nics, err) < 0)
         return -1;
-    if (order->install_nic)
-        add_install_nic(wants, order);
+    add_install_address(wants, facts);
     add_lower_nics(&wants->nics);
     FOR_EACH (nic, &wants->nics)
         APPEND(wants)->nic = nic;

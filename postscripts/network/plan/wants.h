@@ -3,7 +3,7 @@
 
 #include "postscripts/network/kernel/ports.h"
 #include "postscripts/network/layout.h"
-#include "postscripts/network/order.h"
+#include "postscripts/network/order/order.h"
 #include "postscripts/network/plan/path.h"
 
 /* All that planning may look at. */
@@ -23,6 +23,7 @@ struct want {
     bool needed;            /* the definition asks something of it */
     bool selected;          /* and this run is to see to it */
     bool install;           /* the path to the management node ends at it */
+    bool custom;            /* this run is to start its niccustomscripts */
     bool mapped;            /* its device was found by hardware order */
     struct want *waits_for; /* the NIC, perhaps itself, whose device is missing */
 };

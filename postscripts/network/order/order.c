@@ -1,4 +1,4 @@
-#include "postscripts/network/order.h"
+#include "postscripts/network/order/order.h"
 
 #include <string.h>
 
@@ -6,71 +6,6 @@
 #include "common/text.h"
 
 enum { WAIT_AT_BOOT = 120, WAIT_OTHERWISE = 10, MOST_NETWORKS = 100000 };
-
-/* The value of "--name=VALUE" or "--name VALUE", "" if it lacks one, or NULL for another word. */
-static const char *value_of(const struct strlist *words, size_t *at, const char *name)
-{
-    const char *word = words->items[*at];
-    size_t length = strlen(name);
-
-    if (strncmp(word, name, length) != 0 || (word[length] && word[length] != '='))
-        return NULL;
-    if (word[length])
-        return word + length + 1;
-    return *at + 1 < words->count ? words->items[++*at] : "";
-}
-
-static bool read_flag(struct order *order, struct run *run, const char *word)
-{
-    const struct {
-        const char *word;
-        unsigned scope;
-        bool *flag;
-    } flags[] = {
-        { "-s", SCOPE_ETHERNET, &order->install_nic },
-        { "-r", SCOPE_ETHERNET | SCOPE_INFINIBAND, &order->remove_undefined },
-        { "--restart-driver", SCOPE_INFINIBAND, &order->restart_driver },
-        { "--disrupt", ~0U, &run->may_disrupt },
-    };
-
-    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
-        if (text_equal(word, flags[i].word) && (order->scope & flags[i].scope)) {
-            *flags[i].flag = true;
-            return true;
-        }
-    }
-    return false;
-}
-
-static int read_arguments(struct order *order, struct run *run, struct error *err)
-{
-    const struct strlist *words = run->words;
-    unsigned long number;
-
-    for (size_t at = 1; at < words->count; at++) {
-        const char *word = words->items[at];
-        const char *wait = value_of(words, &at, "--wait");
-        const char *ports = wait ? NULL : value_of(words, &at, "--ibaports");
-
-        if (wait) {
-            if (!text_to_number(wait, 0, 86400, &number))
-                return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'", wait);
-            order->wait = (unsigned)number;
-        } else if (ports) { /* the adapters tell how many they have */
-            if (!text_to_number(ports, 1, 254, &number))
-                return error_set(err, ERR_USAGE, "--ibaports takes a number of ports, not '%s'",
-                                 ports);
-        } else if (text_equal(word, "--dry-run") || text_equal(word, "--check") ||
-                   text_equal(word, "--json")) {
-            return error_set(err, ERR_USAGE, "%s is for the whole run; give it to updatenode",
-                             word);
-        } else if (!read_flag(order, run, word)) {
-            return error_set(err, ERR_USAGE, "unknown argument '%s'; see %s(8)", word,
-                             words->items[0]);
-        }
-    }
-    return 0;
-}
 
 /* Leaves the address unknown if the text is not one. */
 static void read_address(const char *text, struct address *address)
@@ -93,10 +28,11 @@ static void read_path(struct order *order, const struct run *run)
         read_address(words.items[0], &order->master);
         read_address(words.items[2], &order->here);
     }
+    read_address(run_variable(run, "MASTER_IP"), &order->site_master);
+    if (!order->site_master.version)
+        read_address(run_variable(run, "MASTER"), &order->site_master);
     if (!order->master.version)
-        read_address(run_variable(run, "MASTER_IP"), &order->master);
-    if (!order->master.version)
-        read_address(run_variable(run, "MASTER"), &order->master);
+        order->master = order->site_master;
     if (!order->here.version)
         order->here = order->ip;
     strlist_free(&words);
@@ -175,7 +111,7 @@ static int read_named_rails(struct order *order, const struct run *run, struct e
 static int read_nics(struct order *order, const struct run *run, struct error *err)
 {
     /* Taken for "no NICs", it would remove every address that Railyard has set. */
-    if (!run_variable(run, "NICIPS"))
+    if (!run_variable(run, "NICIPS") && order->scope != SCOPE_ROUTES)
         return error_set(
             err, ERR_USAGE,
             "NICIPS is not set; run this through updatenode, or with xCAT's variables");
@@ -191,12 +127,93 @@ static int read_nics(struct order *order, const struct run *run, struct error *e
     return order->scope == SCOPE_INFINIBAND ? read_named_rails(order, run, err) : 0;
 }
 
-int order_read(struct order *order, struct run *run, unsigned scope, struct error *err)
+/* "NET,MASK,GATEWAY,NIC" */
+static int parse_route(struct route_order *route, const struct run *run, const char *text,
+                       struct error *err)
 {
-    *order = (struct order){ .scope = scope,
+    static const struct address nowhere = { 4 }, nowhere6 = { 6 };
+    struct strlist fields = { 0 };
+    const char *gateway;
+    int result;
+
+    strlist_split_fields(&fields, text, ",");
+    while (fields.count < 4)
+        strlist_add(&fields, "");
+    gateway = text_equal(fields.items[2], "<xcatmaster>") ? run_variable(run, "MASTER_IP")
+                                                          : fields.items[2];
+    route->nic = *fields.items[3] ? xstrdup(fields.items[3]) : NULL;
+    result = subnet_parse(fields.items[0], fields.items[1], &route->to, err);
+    if (result == 0 && text_is_set(gateway) && address_parse(gateway, &route->via, err) < 0)
+        result = error_prefix(err, "gateway");
+    if (text_equal(fields.items[0], "default") && route->via.version)
+        route->to.address.version = route->via.version;
+    if (address_equal(&route->via, &nowhere) || address_equal(&route->via, &nowhere6))
+        route->via = (struct address){ 0 };
+    if (result == 0 && route->via.version && route->via.version != route->to.address.version)
+        result = error_set(err, ERR_INPUT, "its net and its gateway are not of one IP version");
+    if (result == 0 && !route->via.version && !route->nic)
+        result = error_set(err, ERR_INPUT, "it has neither a gateway nor an ifname");
+    strlist_free(&fields);
+    return result;
+}
+
+static int read_routes(struct order *order, const struct run *run, struct error *err)
+{
+    struct strlist names = { 0 };
+
+    /* Taken for "no routes", it would remove every route that Railyard has set. */
+    if (!run_variable(run, "NODEROUTENAMES"))
+        return error_set(
+            err, ERR_USAGE,
+            "NODEROUTENAMES is not set; run this through updatenode, or with xCAT's variables");
+    strlist_split(&names, run_variable(run, "NODEROUTENAMES"), ",");
+    FOR_EACH (name, &names) {
+        struct route_order *route = APPEND(&order->routes);
+        char *variable = xasprintf("ROUTE_%s", *name);
+        struct error fault;
+
+        route->name = xasprintf("route %s", *name);
+        if (!run_variable(run, variable))
+            route->fault =
+                xstrdup("it is not defined; define it with mkdef -t route, or correct routenames");
+        else if (parse_route(route, run, run_variable(run, variable), &fault) < 0)
+            route->fault = xstrdup(fault.text);
+        free(variable);
+    }
+    strlist_free(&names);
+    return 0;
+}
+
+/* Only what is safe as a word of a manager's file. */
+static void read_name_service(struct order *order, const struct run *run)
+{
+    const char *domain = run_variable(run, "DOMAIN");
+    struct strlist servers = { 0 };
+
+    strlist_split(&servers, run_variable(run, "NAMESERVERS"), ", ");
+    FOR_EACH (server, &servers) {
+        struct address address = order->site_master;
+
+        if (!text_equal(*server, "<xcatmaster>"))
+            read_address(*server, &address);
+        if (address.version)
+            strlist_add_once(&order->name_servers, address_text(&address).text);
+    }
+    if (text_is_set(domain) && !domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
+        order->domain = xstrdup(domain);
+    strlist_free(&servers);
+}
+
+int order_read(struct order *order, struct run *run, struct remit remit, struct error *err)
+{
+    *order = (struct order){ .scope = remit.scope,
                              .wait = run_is_at_boot(run) ? WAIT_AT_BOOT : WAIT_OTHERWISE };
     read_path(order, run);
-    return read_arguments(order, run, err) < 0 ? -1 : read_nics(order, run, err);
+    read_name_service(order, run);
+    if (read_nics(order, run, err) < 0 || order_read_arguments(order, run, remit.operands, err) < 0)
+        return -1;
+    order->keeps_ip = order->install_nic || remit.operands == OPERANDS_BOND;
+    return remit.scope & SCOPE_ROUTES ? read_routes(order, run, err) : 0;
 }
 
 void order_free(struct order *order)
@@ -213,6 +230,9 @@ void order_free(struct order *order)
     free(order->extraparams);
     free(order->devices);
     free(order->customscripts);
+    free(order->domain);
+    strlist_free(&order->name_servers);
+    strlist_free(&order->commanded);
     strlist_free(&order->only);
     networks_free(&order->networks);
     pairs_free(&order->conflicts);

@@ -1,17 +1,23 @@
-#include "postscripts/local.h"
+#include "postscripts/local/local.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/text.h"
+#include "common/wire/guard.h"
 #include "common/wire/report.h"
+#include "postscripts/local/probe.h"
 #include "postscripts/runner/runner.h"
+
+enum { PROBE_SECONDS = 3 };
 
 struct console {
     struct report report;
     bool json;
+    struct address witness; /* the master, if it answered before a risky change */
 };
 
 static int take_event(void *context, const struct event *event)
@@ -31,6 +37,30 @@ static int take_event(void *context, const struct event *event)
         fwrite(event->bytes, 1, event->length, stdout) < event->length)
         return -1;
     return fflush(stdout) == 0 ? 0 : -1;
+}
+
+static int arm(void *context, const struct event *guard, struct error *err)
+{
+    struct console *console = context;
+
+    (void)err;
+    console->witness = probe_answers(&guard->master, clock_now() + PROBE_SECONDS)
+                           ? guard->master
+                           : (struct address){ 0 };
+    return 0;
+}
+
+static int confirm(void *context, struct error *err)
+{
+    const struct address *master = &((struct console *)context)->witness;
+
+    if (!master->version)
+        return GUARD_NO_WITNESS;
+    if (probe_answers(master, clock_now() + GUARD_SECONDS))
+        return GUARD_CONFIRMED;
+    return error_set(err, ERR_TIMEOUT,
+                     "the management node %s answered before the change, but not within %d s of it",
+                     address_text(master).text, GUARD_SECONDS);
 }
 
 static void read_environment(struct job *job)
@@ -83,7 +113,7 @@ static int run_job(const struct job *job, struct console *console)
     int status;
 
     report_init(&console->report, job, console->json);
-    runner_run(job, NULL, &(struct listener){ take_event, console });
+    runner_run(job, NULL, &(struct listener){ take_event, arm, confirm, console });
     if (console->json) {
         report_to_json(&console->report, &line);
         fputs(buffer_text(&line), stdout);

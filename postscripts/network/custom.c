@@ -1,0 +1,104 @@
+/* The stage that runs niccustomscripts: a site's script in place of Railyard, for one NIC. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/network/task.h"
+#include "postscripts/system/process.h"
+
+#define PUSHED_SCRIPT WIRE_NODE_FOLDER "/custom-script"
+
+static int observe(struct run *run, void *state, struct error *err)
+{
+    struct task *task = state;
+
+    (void)err;
+    task->skips_custom = run->job->mode == JOB_CHECK;
+    return 0;
+}
+
+static bool is_due(const struct task *task, const struct want *want)
+{
+    return want->custom && !strlist_has(&task->customs_run, want->nic->name);
+}
+
+static void plan(const void *state, struct plan *steps)
+{
+    const struct task *task = state;
+
+    FOR_EACH (want, &task->goal.wants) {
+        if (is_due(task, want) && !task->skips_custom) {
+            const char *entry = want->nic->custom_script;
+            char *name =
+                xstrndup(entry, strcspn(entry, TEXT_BLANKS)); /* an argument may be a secret */
+
+            plan_add(steps, want->nic->name, "run", NULL, name, entry, strlen(entry) + 1);
+            free(name);
+        }
+    }
+}
+
+/* It came with the job; or, inside xCAT, it lies in the current folder. The caller frees the path.
+ */
+static char *provide(const struct run *run, const char *name, struct error *err)
+{
+    const char *encoded = pairs_get(&run->job->files, name);
+    struct buffer bytes = { 0 };
+    char *path = NULL;
+
+    if (!encoded) {
+        path = realpath(name, NULL);
+        if (!path)
+            error_errno(err, "%s", name);
+    } else if (!base64_decode(encoded, &bytes)) {
+        error_set(err, ERR_PROTOCOL, "it arrived damaged");
+    } else if (file_replace(PUSHED_SCRIPT, buffer_text(&bytes), bytes.length, 0700, err) == 0) {
+        path = xstrdup(PUSHED_SCRIPT);
+    }
+    buffer_free(&bytes);
+    return path;
+}
+
+static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+{
+    struct strlist words = { 0 }, lines = { 0 };
+    struct buffer output = { 0 };
+    struct task *task = state;
+    char *path;
+    int status;
+
+    strlist_add(&task->customs_run, step->subject);
+    path = provide(run, step->to, err);
+    if (!path)
+        return -1;
+    strlist_split(&words, step->change, TEXT_BLANKS);
+    free(words.items[0]);
+    words.items[0] = path;
+    status = process_run_script(&words, &run->job->variables, run->deadline, &output, err);
+    strlist_split(&lines, buffer_text(&output), "\n");
+    FOR_EACH (line, &lines)
+        printf("%s: %s\n", step->subject, *line);
+    if (status > 0)
+        error_set(err, ERR_SYSTEM, "it exited with status %d", status);
+    strlist_free(&lines);
+    strlist_free(&words);
+    buffer_free(&output);
+    task->net_is_read = false;
+    return status == 0 ? APPLY_DONE : -1;
+}
+
+static int verify(struct run *run, void *state, struct error *err)
+{
+    const struct task *task = state;
+
+    (void)err;
+    FOR_EACH (want, &task->goal.wants)
+        if (is_due(task, want) && task->skips_custom)
+            run_find(run, want->nic->name, FINDING_NOTE, "not checked: it has a script of its own");
+    return VERIFY_DONE;
+}
+
+const struct stage custom_stage = { observe, plan, apply, NULL, verify };

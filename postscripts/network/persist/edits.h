@@ -1,0 +1,49 @@
+/* edits.h - what must change in a network manager's configuration, each with its way back. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/buffer.h"
+#include "common/strlist.h"
+#include "postscripts/network/model.h"
+
+struct edit {
+    char *action, *object; /* "write", and a path */
+    struct ifname link;    /* whose it is; none if it concerns several */
+
+    /* A file: its contents, NULL for absent. */
+    char *old, *new;
+    mode_t mode;
+
+    /* Or else a command. */
+    struct strlist command, undo;
+};
+
+/* All zero is empty. */
+struct edits {
+    struct edit *items;
+    size_t count;
+    struct strlist files;    /* all that are wanted, whether or not they differ */
+    struct strlist warnings; /* what the manager cannot keep */
+};
+
+/* Adds an edit if the file differs. NULL asks for its absence. */
+int edits_want_file(struct edits *edits, const char *path, const char *content, mode_t mode,
+                    struct ifname link, struct error *err);
+
+/* Removes the files that match the pattern and are not wanted. */
+int edits_sweep(struct edits *edits, const char *pattern, struct error *err);
+
+/* Takes over both lists. */
+void edits_add_command(struct edits *edits, const char *action, const char *object,
+                       struct ifname link, struct strlist *command, struct strlist *undo);
+
+int edit_apply(const struct edit *edit, bool backwards, double deadline, struct error *err);
+void edit_free(struct edit *edit);
+void edits_free(struct edits *edits);
+
+/* Appends the paths that match, sorted. */
+void files_matching(const char *pattern, struct strlist *paths);
+
+/* *content is NULL if there is no such file. The caller frees it. */
+int file_text_or_null(const char *path, char **content, struct error *err);

@@ -1,0 +1,163 @@
+/* ifupdown. The stanzas are "manual" with ip commands that do no harm on a configured link, so they
+ * need neither ifenslave, vlan and bridge-utils nor an entry in ifupdown's state. */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "postscripts/network/persist/interfaces_file.h"
+#include "postscripts/network/persist/networkd.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+static void add_creation(struct buffer *text, const struct profile *profile)
+{
+    const struct link *link = &profile->link;
+
+    if (link->kind == LINK_BOND)
+        buffer_add_text(text, "    pre-up modprobe bonding max_bonds=0\n");
+    buffer_printf(text, "    pre-up [ -e /sys/class/net/%s ] || ip link add name %s",
+                  link->name.text, link->name.text);
+    if (link->kind == LINK_PARTITION)
+        buffer_printf(text, " link %s type ipoib pkey 0x%04x", link->parent.text, link->tag);
+    else if (link->kind == LINK_VLAN)
+        buffer_printf(text, " link %s type vlan id %u", link->parent.text, link->tag);
+    else
+        buffer_printf(text, " type %s", link_kind_names[link->kind]);
+    for (int i = 0; link->kind == LINK_BOND && i < BOND_OPTION_COUNT; i++)
+        if (profile_sets_option(profile, i))
+            buffer_printf(text, " %s %s", bond_option_info[i].name,
+                          bond_value_text(i, link->bond.values[i]).text);
+    buffer_add_char(text, '\n');
+}
+
+static void add_members(struct buffer *text, const struct profile *master,
+                        const struct profiles *profiles)
+{
+    const char *name = master->link.name.text;
+
+    FOR_EACH (profile, profiles) {
+        const char *member = profile->link.name.text;
+
+        if (!ifname_equal(profile->link.master, master->link.name))
+            continue;
+        buffer_printf(text,
+                      "    pre-up [ -e /sys/class/net/%s/master ] || { ip link set dev %s down; ip "
+                      "link set dev %s master %s; }\n",
+                      member, member, member, name);
+        buffer_printf(text, "    pre-up ip link set dev %s up\n", member);
+    }
+    if (*master->link.bond.primary)
+        buffer_printf(text, "    pre-up ip link set dev %s type bond primary %s\n", name,
+                      master->link.bond.primary);
+}
+
+static void add_item(struct buffer *text, const struct item *item)
+{
+    struct address_text subnet = subnet_text(&item->subnet);
+    const char *link = item->link.text;
+    int version = item->subnet.address.version;
+
+    if (item->kind == ITEM_ADDRESS) {
+        buffer_printf(text, "    up ip address replace %s%s dev %s\n", subnet.text,
+                      version == 4 && item->subnet.prefix < 31 ? " broadcast +" : "", link);
+        buffer_printf(text, "    down ip address delete %s dev %s || true\n", subnet.text, link);
+    } else if (item->kind == ITEM_RULE) {
+        buffer_printf(text,
+                      "    up ip -%d rule list table %u from %s | grep -q . || ip -%d rule add "
+                      "table %u from %s priority %u\n",
+                      version, item->table, subnet.text, version, item->table, subnet.text,
+                      item->metric);
+    } else {
+        buffer_printf(text,
+                      "    up ip route replace %s%s%s dev %s table %u metric %u proto static\n",
+                      subnet.text, item->via.version ? " via " : "",
+                      item->via.version ? address_text(&item->via).text : "", link, item->table,
+                      item->metric);
+    }
+}
+
+static void add_stanza(struct buffer *text, const struct profile *profile,
+                       const struct brief *brief)
+{
+    const struct link *link = &profile->link;
+    const char *name = link->name.text;
+
+    /* A port's driver may load after the rest of the network has come up. */
+    buffer_printf(text, "\nauto %s\n", name);
+    if (link->kind == LINK_IPOIB && !ifname_is_set(link->master))
+        buffer_printf(text, "allow-hotplug %s\n", name);
+    buffer_printf(text, "iface %s inet manual\n", name);
+    if (profile_is_virtual(profile))
+        add_creation(text, profile);
+    if (link->mode != IPOIB_UNSET)
+        buffer_printf(text, "    pre-up ip link set dev %s type ipoib mode %s\n", name,
+                      ipoib_mode_name(link->mode));
+    add_members(text, profile, brief->profiles);
+    if (link->mtu)
+        buffer_printf(text, "    pre-up ip link set dev %s mtu %u\n", name, link->mtu);
+    for (int i = 0; profile->controls & CONTROL_TUNABLES && i < TUNABLE_COUNT; i++)
+        buffer_printf(text, "    pre-up echo %u >/proc/sys/net/ipv4/conf/%s/%s\n",
+                      link->tunables[i], name, tunable_names[i]);
+    FOR_EACH (item, &profile->items)
+        add_item(text, item);
+    if (profile->holds_ip && brief->name_servers->count) {
+        char *servers = strlist_join(brief->name_servers, " ");
+
+        buffer_printf(text, "    dns-nameservers %s\n", servers);
+        free(servers);
+    }
+    if (profile->holds_ip && brief->domain)
+        buffer_printf(text, "    dns-search %s\n", brief->domain);
+}
+
+/* The other managers keep away from a link that has a stanza, or would fight over it. */
+static bool is_in_charge(const struct brief *brief)
+{
+    if (!sysfs_exists("/run/network/ifstate") || !sysfs_exists(INTERFACES) ||
+        !process_can_run("ifup"))
+        return false;
+    return interfaces_concern(brief->profiles) ||
+           (!networkd_runs() && !manager_networkmanager.is_in_charge(brief));
+}
+
+static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+{
+    struct buffer text = { 0 };
+    int result;
+
+    buffer_add_text(&text, WRITTEN_BY_RAILYARD);
+    FOR_EACH (profile, brief->profiles)
+        add_stanza(&text, profile, brief);
+    result = edits_want_file(edits, INTERFACES_OWN_FILE, brief->profiles->count ? text.data : NULL,
+                             0644, (struct ifname){ 0 }, err);
+    buffer_free(&text);
+    return result < 0 ? -1 : interfaces_release(brief->profiles, edits, err);
+}
+
+/* On SIGTERM dhclient ends without touching the address. */
+static int stop_dhclient(const char *link, struct error *err)
+{
+    long pid = sysfs_number("/run/dhclient.%s.pid", link);
+    char *name = pid > 1 && pid < INT_MAX ? sysfs_text("/proc/%ld/comm", pid) : NULL;
+    int result = 0;
+
+    if (text_equal(name, "dhclient") && kill((pid_t)pid, SIGTERM) < 0 && errno != ESRCH)
+        result = error_errno(err, "cannot stop dhclient on %s", link);
+    free(name);
+    return result;
+}
+
+/* Nothing reads the files until the next ifup. Only a DHCP client from the old stanza could fight.
+ */
+static int activate(const struct brief *brief, const struct strlist *links, struct error *err)
+{
+    (void)links;
+    FOR_EACH (profile, brief->profiles)
+        if (!brief->undoing && !profile->guest && stop_dhclient(profile->link.name.text, err) < 0)
+            return -1;
+    return 0;
+}
+
+const struct manager manager_ifupdown = { "ifupdown", is_in_charge, survey, activate, false };

@@ -1,0 +1,40 @@
+/* manager.h - a program that configures the node's network at boot. One file each. */
+#pragma once
+
+#include "postscripts/network/persist/edits.h"
+#include "postscripts/network/persist/profiles.h"
+
+#define WRITTEN_BY_RAILYARD                                                                        \
+    "# Written by Railyard from the node's definition. The next run undoes any change here.\n"
+
+#define OWN_PROFILE_PREFIX "railyard-"
+
+struct brief {
+    const struct profiles *profiles;
+    const struct layout *old_ledger; /* as the run found it */
+    const struct net_state *net;
+    const struct strlist *name_servers; /* addresses */
+    const char *domain;                 /* or NULL */
+    double deadline;
+    bool undoing;
+};
+
+struct manager {
+    const char *name;
+
+    /* Whether it is the one to keep these profiles. */
+    bool (*is_in_charge)(const struct brief *brief);
+
+    /* Changes nothing. It leaves each link with one owner. */
+    int (*survey)(const struct brief *brief, struct edits *edits, struct error *err);
+
+    /* Has it take in the edits of these links, with no bounce where the live state matches. */
+    int (*activate)(const struct brief *brief, const struct strlist *links, struct error *err);
+    bool touches_links; /* when it does so */
+};
+
+extern const struct manager manager_netplan, manager_networkmanager, manager_networkd,
+    manager_ifupdown;
+
+/* Whether a process of that name runs. "folder" is one that it makes, to spare the search. */
+bool daemon_runs(const char *name, const char *folder);

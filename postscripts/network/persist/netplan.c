@@ -1,0 +1,308 @@
+/* netplan, where it renders to systemd-networkd. It merges definitions by id, so ours takes the
+ * installer's id. What it has no words for goes beside the files that it generates. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/network/persist/netplan_files.h"
+#include "postscripts/network/persist/networkd.h"
+#include "postscripts/system/process.h"
+
+#define GENERATED_PREFIX "10-netplan-"
+#define GENERATED "/run/systemd/network/" GENERATED_PREFIX "*.net*"
+#define KEPT "/run/railyard-netplan"
+
+/* Each profile's id and section. */
+struct naming {
+    const struct profiles *profiles;
+    struct strlist ids, sections;
+};
+
+static const char *id_of(const struct naming *naming, struct ifname name)
+{
+    const struct profile *profile = profiles_find(naming->profiles, name);
+
+    return profile ? naming->ids.items[profile - naming->profiles->items] : "";
+}
+
+/* The id behind the file that the link follows now, or NULL. */
+static char *current_id(const struct profile *profile)
+{
+    char *file = networkd_file_of(profile), *id = NULL;
+
+    if (file && text_starts_with(file, GENERATED_PREFIX) && text_ends_with(file, ".network"))
+        id = xstrndup(file + strlen(GENERATED_PREFIX),
+                      strlen(file) - strlen(GENERATED_PREFIX ".network"));
+    free(file);
+    if (id && id[strspn(id, TEXT_LETTERS TEXT_DIGITS "_.-")]) {
+        free(id);
+        id = NULL;
+    }
+    return id;
+}
+
+static const char *own_section(const struct profile *profile)
+{
+    enum link_kind kind = profile_is_virtual(profile) ? profile->link.kind : LINK_OTHER;
+
+    return kind == LINK_BOND     ? "bonds"
+           : kind == LINK_VLAN   ? "vlans"
+           : kind == LINK_BRIDGE ? "bridges"
+                                 : "ethernets";
+}
+
+static int name_profile(struct naming *naming, const struct profile *profile,
+                        struct netplan_files *files, struct error *err)
+{
+    const char *name = profile->link.name.text, *section;
+    char *id = profile_is_virtual(profile) ? NULL : current_id(profile);
+
+    if (id && netplan_files_match_many(files, id)) {
+        if (profile->guest) {
+            error_set(
+                err, ERR_REFUSED,
+                "netplan's \"%s\" matches other links besides %s, so nothing can be added to it; "
+                "give the link a definition of its own, or use -s",
+                id, name);
+            free(id);
+            return -1;
+        }
+        free(id);
+        id = xasprintf("0-%s", name); /* its file comes first, so it wins this one link */
+    }
+    strlist_add(&naming->ids, id ? id : name);
+    section = netplan_files_section(files, id ? id : name);
+    strlist_add(&naming->sections, section ? section : own_section(profile));
+    if (!profile->guest)
+        netplan_files_release(files, id ? id : name, profile_is_virtual(profile));
+    free(id);
+    return 0;
+}
+
+static void add_bond_parameters(struct buffer *text, const struct profile *bond,
+                                const struct naming *naming)
+{
+    static const char *const keys[BOND_OPTION_COUNT] = {
+        [BOND_MODE] = "mode",
+        [BOND_MIIMON] = "mii-monitor-interval",
+        [BOND_UPDELAY] = "up-delay",
+        [BOND_DOWNDELAY] = "down-delay",
+        [BOND_XMIT_HASH_POLICY] = "transmit-hash-policy",
+        [BOND_PRIMARY_RESELECT] = "primary-reselect-policy",
+        [BOND_MIN_LINKS] = "min-links",
+        [BOND_LACP_RATE] = "lacp-rate",
+        [BOND_AD_SELECT] = "ad-select",
+        [BOND_FAIL_OVER_MAC] = "fail-over-mac-policy",
+    };
+    const char *primary = id_of(naming, ifname_of(bond->link.bond.primary));
+
+    buffer_add_text(text, "      parameters:\n");
+    for (int i = 0; i < BOND_OPTION_COUNT; i++)
+        if (profile_sets_option(bond, i))
+            buffer_printf(text, "        %s: %s\n", keys[i],
+                          bond_value_text(i, bond->link.bond.values[i]).text);
+    if (*primary)
+        buffer_printf(text, "        primary: \"%s\"\n", primary);
+}
+
+static void add_list(struct buffer *text, const char *key, struct strlist *entries)
+{
+    if (entries->count)
+        buffer_printf(text, "      %s:\n", key);
+    FOR_EACH (entry, entries)
+        buffer_printf(text, "        - %s\n", *entry);
+    strlist_free(entries);
+}
+
+static void add_items(struct buffer *text, const struct profile *profile)
+{
+    struct strlist lists[ITEM_KIND_COUNT] = { 0 };
+
+    FOR_EACH (item, &profile->items) {
+        struct address_text subnet = subnet_text(&item->subnet), via = address_text(&item->via);
+
+        if (item->kind == ITEM_ADDRESS)
+            strlist_addf(&lists[item->kind], "\"%s\"", subnet.text);
+        else if (item->kind == ITEM_RULE)
+            strlist_addf(&lists[item->kind], "{from: \"%s\", table: %u, priority: %u}", subnet.text,
+                         item->table, item->metric);
+        else
+            strlist_addf(&lists[item->kind], "{to: \"%s\", %s: \"%s\", table: %u, metric: %u}",
+                         subnet.text, item->via.version ? "via" : "scope",
+                         item->via.version ? via.text : "link", item->table, item->metric);
+    }
+    add_list(text, "addresses", &lists[ITEM_ADDRESS]);
+    add_list(text, "routes", &lists[ITEM_ROUTE]);
+    add_list(text, "routing-policy", &lists[ITEM_RULE]);
+}
+
+static void add_name_servers(struct buffer *text, const struct brief *brief)
+{
+    char *servers = strlist_join(brief->name_servers, "\", \"");
+
+    if (brief->name_servers->count)
+        buffer_printf(text, "      nameservers:\n        addresses: [\"%s\"]\n", servers);
+    if (brief->name_servers->count && brief->domain)
+        buffer_printf(text, "        search: [\"%s\"]\n", brief->domain);
+    free(servers);
+}
+
+static void add_definition(struct buffer *text, const struct profile *profile,
+                           const struct naming *naming, const struct brief *brief)
+{
+    const struct link *link = &profile->link;
+    const char *id = id_of(naming, link->name);
+    struct strlist members = { 0 };
+    size_t bare;
+
+    buffer_printf(text, "    \"%s\": # %s\n", id, link->name.text);
+    bare = text->length;
+    if (text_starts_with(id, "0-") && text_equal(id + 2, link->name.text))
+        buffer_printf(text, "      match: {name: \"%s\"}\n", link->name.text);
+    if (link->mtu)
+        buffer_printf(text, "      mtu: %u\n", link->mtu);
+    if (link->kind == LINK_VLAN && profile_is_virtual(profile))
+        buffer_printf(text, "      id: %u\n      link: \"%s\"\n", link->tag,
+                      id_of(naming, link->parent));
+    FOR_EACH (member, naming->profiles)
+        if (ifname_equal(member->link.master, link->name))
+            strlist_addf(&members, "\"%s\"", id_of(naming, member->link.name));
+    add_list(text, "interfaces", &members);
+    if (link->kind == LINK_BOND && profile_is_virtual(profile))
+        add_bond_parameters(text, profile, naming);
+    add_items(text, profile);
+    if (profile->holds_ip)
+        add_name_servers(text, brief);
+    if (text->length == bare)
+        buffer_add_text(text, "      {}\n");
+}
+
+static int want_own_file(const struct naming *naming, const struct brief *brief,
+                         struct edits *edits, struct error *err)
+{
+    static const char *const sections[] = { "ethernets", "bonds", "vlans", "bridges" };
+    struct buffer text = { 0 };
+    int result;
+
+    buffer_add_text(&text, WRITTEN_BY_RAILYARD "network:\n  version: 2\n");
+    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
+        if (strlist_has(&naming->sections, sections[i]))
+            buffer_printf(&text, "  %s:\n", sections[i]);
+        for (size_t at = 0; at < naming->sections.count; at++)
+            if (text_equal(naming->sections.items[at], sections[i]))
+                add_definition(&text, &brief->profiles->items[at], naming, brief);
+    }
+    result = edits_want_file(edits, NETPLAN_OWN_FILE, brief->profiles->count ? text.data : NULL,
+                             0600, (struct ifname){ 0 }, err);
+    buffer_free(&text);
+    return result;
+}
+
+static int want_additions(const struct profile *profile, const struct naming *naming,
+                          struct edits *edits, struct error *err)
+{
+    char *file = xasprintf(GENERATED_PREFIX "%s.network", id_of(naming, profile->link.name));
+    struct buffer text = { 0 };
+    int result;
+
+    networkd_add_basics(&text, profile);
+    result = networkd_want_addition(profile, file, buffer_text(&text), edits, err);
+    buffer_free(&text);
+    free(file);
+    return result;
+}
+
+static bool is_in_charge(const struct brief *brief)
+{
+    struct strlist generated = { 0 };
+    bool in_use;
+
+    (void)brief;
+    files_matching(GENERATED, &generated);
+    in_use = generated.count && process_can_run("netplan") && networkd_runs();
+    strlist_free(&generated);
+    return in_use;
+}
+
+static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+{
+    struct netplan_files *files = netplan_files_load(err);
+    struct naming naming = { brief->profiles };
+    int result = files ? 0 : -1;
+
+    FOR_EACH (profile, brief->profiles)
+        if (result == 0)
+            result = name_profile(&naming, profile, files, err);
+    /* Ours first: if the power fails in between, a link has two definitions and not none. */
+    if (result == 0)
+        result = want_own_file(&naming, brief, edits, err);
+    FOR_EACH (profile, brief->profiles)
+        if (result == 0)
+            result = want_additions(profile, &naming, edits, err);
+    if (result == 0)
+        result =
+            netplan_files_store(files, edits, err) < 0 ? -1 : networkd_finish(brief, edits, err);
+    strlist_free(&naming.ids);
+    strlist_free(&naming.sections);
+    netplan_files_free(files);
+    return result;
+}
+
+static int keep_file(const char *path, const char *kept, struct error *err)
+{
+    if ((unlink(kept) < 0 && errno != ENOENT) || link(path, kept) < 0)
+        return error_errno(err, "cannot keep %s", path);
+    return 0;
+}
+
+static int restore_if_same(const char *path, const char *kept, struct error *err)
+{
+    char *old = NULL, *new = NULL;
+    int result = file_text_or_null(kept, &old, err) < 0 ? -1 : file_text_or_null(path, &new, err);
+
+    if (result == 0 && old && text_equal(old, new) && rename(kept, path) < 0)
+        result = error_errno(err, "cannot put %s back", path);
+    if (unlink(kept) < 0 && errno != ENOENT && result == 0)
+        result = error_errno(err, "cannot remove %s", kept);
+    free(old);
+    free(new);
+    return result;
+}
+
+static int for_each_file(const struct strlist *paths,
+                         int (*visit)(const char *, const char *, struct error *),
+                         struct error *err)
+{
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < paths->count; i++) {
+        char *kept = xasprintf(KEPT "/%s", basename(paths->items[i]));
+
+        result = visit(paths->items[i], kept, err);
+        free(kept);
+    }
+    return result;
+}
+
+/* "netplan apply" bounces links. And "generate" writes every file anew, whereupon networkd would
+ * configure every link anew; so those that have not changed are put back, with their old times. */
+static int activate(const struct brief *brief, const struct strlist *links, struct error *err)
+{
+    static const char *const generate[] = { "netplan", "generate", NULL };
+    struct strlist paths = { 0 };
+    int result;
+
+    files_matching(GENERATED, &paths);
+    result = file_make_folder(KEPT, 0700, err) < 0 || for_each_file(&paths, keep_file, err) < 0 ||
+                     process_check(generate, brief->deadline, NULL, err) < 0 ||
+                     for_each_file(&paths, restore_if_same, err) < 0
+                 ? -1
+                 : networkd_reload(brief, links, err);
+    strlist_free(&paths);
+    return result;
+}
+
+const struct manager manager_netplan = { "netplan", is_in_charge, survey, activate, true };

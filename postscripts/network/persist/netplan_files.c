@@ -1,0 +1,201 @@
+#include "postscripts/network/persist/netplan_files.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#include "common/text.h"
+
+struct file {
+    char *path;
+    yaml_document_t document;
+    bool loaded, changed;
+};
+
+struct netplan_files {
+    struct file *items;
+    size_t count;
+};
+
+static const char *const sections[] = { "ethernets", "bonds", "vlans", "bridges" };
+
+static const char *text_of(const yaml_node_t *node)
+{
+    return node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
+}
+
+static yaml_node_pair_t *pair_in(struct file *file, const yaml_node_t *mapping, const char *key)
+{
+    if (mapping && mapping->type == YAML_MAPPING_NODE)
+        for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+             pair < mapping->data.mapping.pairs.top; pair++)
+            if (text_equal(text_of(yaml_document_get_node(&file->document, pair->key)), key))
+                return pair;
+    return NULL;
+}
+
+static yaml_node_t *value_in(struct file *file, const yaml_node_t *mapping, const char *key)
+{
+    const yaml_node_pair_t *pair = pair_in(file, mapping, key);
+
+    return pair ? yaml_document_get_node(&file->document, pair->value) : NULL;
+}
+
+static yaml_node_t *definition_in(struct file *file, const char *id, const char **section)
+{
+    const yaml_node_t *network =
+        value_in(file, yaml_document_get_root_node(&file->document), "network");
+
+    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
+        yaml_node_t *definition = value_in(file, value_in(file, network, sections[i]), id);
+
+        if (definition) {
+            *section = sections[i];
+            return definition;
+        }
+    }
+    return NULL;
+}
+
+static int load(struct file *file, struct error *err)
+{
+    yaml_parser_t parser;
+    char *text;
+
+    if (file_text_or_null(file->path, &text, err) < 0)
+        return -1;
+    if (!yaml_parser_initialize(&parser))
+        out_of_memory();
+    yaml_parser_set_input_string(&parser, (const unsigned char *)(text ? text : ""),
+                                 text ? strlen(text) : 0);
+    file->loaded = yaml_parser_load(&parser, &file->document);
+    if (!file->loaded)
+        error_set(err, ERR_INPUT, "%s:%zu: %s", file->path, parser.problem_mark.line + 1,
+                  parser.problem ? parser.problem : "not YAML");
+    yaml_parser_delete(&parser);
+    free(text);
+    return file->loaded ? 0 : -1;
+}
+
+struct netplan_files *netplan_files_load(struct error *err)
+{
+    struct netplan_files *files = xcalloc(1, sizeof(*files));
+    struct strlist paths = { 0 };
+    int result = 0;
+
+    files_matching(NETPLAN_FOLDER "/*.yaml", &paths);
+    FOR_EACH (path, &paths) {
+        if (result == 0 && !text_equal(*path, NETPLAN_OWN_FILE)) {
+            struct file *file = APPEND(files);
+
+            file->path = xstrdup(*path);
+            result = load(file, err);
+        }
+    }
+    strlist_free(&paths);
+    if (result == 0)
+        return files;
+    netplan_files_free(files);
+    return NULL;
+}
+
+void netplan_files_free(struct netplan_files *files)
+{
+    if (!files)
+        return;
+    FOR_EACH (file, files) {
+        if (file->loaded)
+            yaml_document_delete(&file->document);
+        free(file->path);
+    }
+    free(files->items);
+    free(files);
+}
+
+const char *netplan_files_section(struct netplan_files *files, const char *id)
+{
+    const char *section = NULL;
+
+    FOR_EACH (file, files)
+        if (definition_in(file, id, &section))
+            break;
+    return section;
+}
+
+bool netplan_files_match_many(struct netplan_files *files, const char *id)
+{
+    FOR_EACH (file, files) {
+        const char *section;
+        const yaml_node_t *definition = definition_in(file, id, &section),
+                          *match = value_in(file, definition, "match");
+        const char *name = text_of(value_in(file, match, "name"));
+
+        if (match && !value_in(file, definition, "set-name") &&
+            !value_in(file, match, "macaddress") && (!name || strpbrk(name, "*?[")))
+            return true;
+    }
+    return false;
+}
+
+static void remove_key(struct file *file, yaml_node_t *mapping, const char *key)
+{
+    yaml_node_pair_t *pair = pair_in(file, mapping, key);
+
+    if (!pair)
+        return;
+    memmove(pair, pair + 1, (size_t)(--mapping->data.mapping.pairs.top - pair) * sizeof(*pair));
+    file->changed = true;
+}
+
+void netplan_files_release(struct netplan_files *files, const char *id, bool members_too)
+{
+    static const char *const keys[] = { "addresses",      "gateway4", "gateway6", "routes",
+                                        "routing-policy", "dhcp4",    "dhcp6" };
+
+    FOR_EACH (file, files) {
+        const char *section;
+        yaml_node_t *definition = definition_in(file, id, &section);
+
+        for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+            remove_key(file, definition, keys[i]);
+        if (members_too) {
+            remove_key(file, definition, "interfaces");
+            remove_key(file, definition, "parameters");
+        }
+    }
+}
+
+static int collect(void *text, unsigned char *bytes, size_t size)
+{
+    buffer_add(text, bytes, size);
+    return 1;
+}
+
+static int store(struct file *file, struct edits *edits, struct error *err)
+{
+    struct buffer text = { 0 };
+    yaml_emitter_t emitter;
+    int result;
+
+    if (!yaml_emitter_initialize(&emitter))
+        out_of_memory();
+    yaml_emitter_set_output(&emitter, collect, &text);
+    yaml_emitter_set_unicode(&emitter, 1);
+    file->loaded = false; /* dumping frees the document */
+    if (yaml_emitter_dump(&emitter, &file->document) && yaml_emitter_close(&emitter) &&
+        yaml_emitter_flush(&emitter))
+        result =
+            edits_want_file(edits, file->path, buffer_text(&text), 0600, (struct ifname){ 0 }, err);
+    else
+        result = error_set(err, ERR_SYSTEM, "cannot write %s as YAML", file->path);
+    yaml_emitter_delete(&emitter);
+    buffer_free(&text);
+    return result;
+}
+
+int netplan_files_store(struct netplan_files *files, struct edits *edits, struct error *err)
+{
+    FOR_EACH (file, files)
+        if (file->changed && store(file, edits, err) < 0)
+            return -1;
+    return 0;
+}

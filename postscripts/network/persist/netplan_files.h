@@ -1,0 +1,25 @@
+/* netplan_files.h - the netplan files that others wrote, read and edited with libyaml. */
+#pragma once
+
+#include "postscripts/network/persist/edits.h"
+
+#define NETPLAN_FOLDER "/etc/netplan"
+#define NETPLAN_OWN_FILE NETPLAN_FOLDER "/90-railyard.yaml"
+
+struct netplan_files;
+
+/* Release the result with netplan_files_free(), which accepts NULL. */
+struct netplan_files *netplan_files_load(struct error *err);
+void netplan_files_free(struct netplan_files *files);
+
+/* The section that defines the id, such as "ethernets", or NULL. */
+const char *netplan_files_section(struct netplan_files *files, const char *id);
+
+/* Whether the definition may match several links. */
+bool netplan_files_match_many(struct netplan_files *files, const char *id);
+
+/* Takes out of the definition what would add to ours. Its names, matches and name servers stay. */
+void netplan_files_release(struct netplan_files *files, const char *id, bool members_too);
+
+/* Adds an edit for each file that has changed. Comments do not survive that. */
+int netplan_files_store(struct netplan_files *files, struct edits *edits, struct error *err);

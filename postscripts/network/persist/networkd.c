@@ -1,0 +1,299 @@
+/* systemd-networkd. A link follows the first file that matches it, and ours sort early. */
+#include "postscripts/network/persist/networkd.h"
+
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+#define OURS "05-railyard-"
+
+bool networkd_runs(void)
+{
+    return daemon_runs("systemd-network", "/run/systemd/netif");
+}
+
+static char *state_of(int index, const char *key)
+{
+    char *state = sysfs_text("/run/systemd/netif/links/%d", index), *value = NULL;
+    struct strlist lines = { 0 };
+
+    strlist_split(&lines, state, "\n");
+    FOR_EACH (line, &lines)
+        if (!value && text_starts_with(*line, key))
+            value = xstrdup(*line + strlen(key));
+    strlist_free(&lines);
+    free(state);
+    return value;
+}
+
+char *networkd_file_of(const struct profile *profile)
+{
+    char *path = state_of(profile->index, "NETWORK_FILE=");
+    char *name = path ? xstrdup(basename(path)) : NULL;
+
+    free(path);
+    return name;
+}
+
+static void add_bond(struct buffer *text, const struct profile *bond)
+{
+    static const char *const keys[BOND_OPTION_COUNT] = {
+        [BOND_MODE] = "Mode",
+        [BOND_MIIMON] = "MIIMonitorSec",
+        [BOND_UPDELAY] = "UpDelaySec",
+        [BOND_DOWNDELAY] = "DownDelaySec",
+        [BOND_XMIT_HASH_POLICY] = "TransmitHashPolicy",
+        [BOND_PRIMARY_RESELECT] = "PrimaryReselectPolicy",
+        [BOND_MIN_LINKS] = "MinLinks",
+        [BOND_LACP_RATE] = "LACPTransmitRate",
+        [BOND_AD_SELECT] = "AdSelect",
+        [BOND_FAIL_OVER_MAC] = "FailOverMACPolicy",
+    };
+
+    buffer_add_text(text, "\n[Bond]\n");
+    for (int i = 0; i < BOND_OPTION_COUNT; i++)
+        if (profile_sets_option(bond, i))
+            buffer_printf(text, "%s=%s%s\n", keys[i],
+                          bond_value_text(i, bond->link.bond.values[i]).text,
+                          text_ends_with(keys[i], "Sec") ? "ms" : "");
+}
+
+static int want_own_file(const struct profile *profile, const char *suffix, struct buffer *text,
+                         struct edits *edits, struct error *err)
+{
+    char *path = xasprintf(NETWORKD_FOLDER "/" OURS "%s.%s", profile->link.name.text, suffix);
+    int result = edits_want_file(edits, path, buffer_text(text), 0644, profile->link.name, err);
+
+    free(path);
+    buffer_free(text);
+    return result;
+}
+
+static int want_device(const struct profile *profile, struct edits *edits, struct error *err)
+{
+    const struct link *link = &profile->link;
+    struct buffer text = { 0 };
+
+    buffer_printf(&text, WRITTEN_BY_RAILYARD "[NetDev]\nName=%s\nKind=%s\n", link->name.text,
+                  link_kind_names[link->kind]);
+    if (link->kind == LINK_BOND || link->kind == LINK_BRIDGE) /* a member's, as DHCP knows it */
+        buffer_add_text(&text, "MACAddress=none\n");
+    if (link->kind == LINK_BOND)
+        add_bond(&text, profile);
+    else if (link->kind == LINK_VLAN)
+        buffer_printf(&text, "\n[VLAN]\nId=%u\n", link->tag);
+    return want_own_file(profile, "netdev", &text, edits, err);
+}
+
+void networkd_add_basics(struct buffer *text, const struct profile *profile)
+{
+    buffer_printf(text, "\n[Network]\nKeepConfiguration=%s\n", profile->guest ? "yes" : "static");
+    if (!profile->guest)
+        buffer_add_text(text, "ConfigureWithoutCarrier=yes\n");
+}
+
+static void add_item(struct buffer *text, const struct item *item)
+{
+    struct address_text subnet = subnet_text(&item->subnet);
+
+    if (item->kind == ITEM_ADDRESS) {
+        buffer_printf(text, "Address=%s\n", subnet.text);
+    } else if (item->kind == ITEM_RULE) {
+        buffer_printf(text, "\n[RoutingPolicyRule]\nFrom=%s\nTable=%u\nPriority=%u\n", subnet.text,
+                      item->table, item->metric);
+    } else {
+        buffer_printf(text, "\n[Route]\nDestination=%s\nTable=%u\nMetric=%u\n", subnet.text,
+                      item->table, item->metric);
+        if (item->via.version)
+            buffer_printf(text, "Gateway=%s\n", address_text(&item->via).text);
+    }
+}
+
+static void add_settings(struct buffer *text, const struct profile *profile,
+                         const struct brief *brief)
+{
+    const struct profile *master = profiles_find(brief->profiles, profile->link.master);
+
+    if (profile->link.mtu)
+        buffer_printf(text, "\n[Link]\nMTUBytes=%u\n", profile->link.mtu);
+    networkd_add_basics(text, profile);
+    FOR_EACH (child, brief->profiles)
+        if (child->link.kind == LINK_VLAN && profile_is_virtual(child) &&
+            ifname_equal(child->link.parent, profile->link.name))
+            buffer_printf(text, "VLAN=%s\n", child->link.name.text);
+    if (master)
+        buffer_printf(text, "%s=%s\n", master->link.kind == LINK_BOND ? "Bond" : "Bridge",
+                      master->link.name.text);
+    if (master && text_equal(master->link.bond.primary, profile->link.name.text))
+        buffer_add_text(text, "PrimarySlave=yes\n");
+    for (size_t i = 0; profile->holds_ip && i < brief->name_servers->count; i++)
+        buffer_printf(text, "DNS=%s\n", brief->name_servers->items[i]);
+    if (profile->holds_ip && brief->domain)
+        buffer_printf(text, "Domains=%s\n", brief->domain);
+    FOR_EACH (item, &profile->items)
+        add_item(text, item);
+}
+
+int networkd_want_addition(const struct profile *profile, const char *file, const char *text,
+                           struct edits *edits, struct error *err)
+{
+    char *path = xasprintf(NETWORKD_FOLDER "/%s.d/railyard.conf", file);
+    char *content = xasprintf(WRITTEN_BY_RAILYARD "%s", text);
+    int result = edits_want_file(edits, path, content, 0644, profile->link.name, err);
+
+    free(path);
+    free(content);
+    return result;
+}
+
+static bool serves_other_links(const char *file, const struct profile *profile,
+                               const struct net_state *net)
+{
+    bool serves = false;
+
+    FOR_EACH (link, &net->links) {
+        char *theirs = link->index == profile->index
+                           ? NULL
+                           : networkd_file_of(&(struct profile){ .index = link->index });
+
+        serves = serves || text_equal(theirs, file);
+        free(theirs);
+    }
+    return serves;
+}
+
+static int want_network(const struct profile *profile, const struct brief *brief,
+                        struct edits *edits, struct error *err)
+{
+    char *theirs = profile->guest ? networkd_file_of(profile) : NULL;
+    struct buffer text = { 0 };
+    int result = 0;
+
+    if (!theirs || text_starts_with(theirs, OURS)) {
+        buffer_printf(&text, WRITTEN_BY_RAILYARD "[Match]\nName=%s\n", profile->link.name.text);
+        add_settings(&text, profile, brief);
+        result = want_own_file(profile, "network", &text, edits, err);
+    } else if (serves_other_links(theirs, profile, brief->net)) {
+        strlist_addf(
+            &edits->warnings,
+            "what is added to %s will not outlast a reboot, since %s serves other links too; "
+            "give the link a file of its own, or use -s",
+            profile->link.name.text, theirs);
+    } else {
+        add_settings(&text, profile, brief);
+        result = networkd_want_addition(profile, theirs, buffer_text(&text), edits, err);
+    }
+    buffer_free(&text);
+    free(theirs);
+    return result;
+}
+
+static void add_port_commands(struct strlist *commands, const struct profile *port,
+                              const struct profiles *profiles)
+{
+    const char *name = port->link.name.text;
+
+    if (port->link.mode != IPOIB_UNSET)
+        strlist_addf(commands, "ip link set dev %s type ipoib mode %s", name,
+                     ipoib_mode_name(port->link.mode));
+    FOR_EACH (child, profiles)
+        if (child->link.kind == LINK_PARTITION && profile_is_virtual(child) &&
+            ifname_equal(child->link.parent, port->link.name))
+            strlist_addf(commands, "ip link add name %s link %s type ipoib pkey 0x%04x mode %s",
+                         child->link.name.text, name, child->link.tag,
+                         child->link.mode == IPOIB_CONNECTED ? "connected" : "datagram");
+}
+
+/* networkd has settings for modes and partitions only since version 250, and in 252 they do not
+ * work. So udev sees to them; it has done with a link before networkd sets its MTU. */
+static int want_port_rules(const struct profiles *profiles, struct edits *edits, struct error *err)
+{
+    static const char *const matches[] = { "NAME", "NAME==\"\", KERNEL" }; /* renamed, or not */
+    struct buffer text = { 0 };
+    int result;
+
+    FOR_EACH (profile, profiles) {
+        struct strlist commands = { 0 };
+        char *script;
+
+        if (profile->link.kind == LINK_IPOIB)
+            add_port_commands(&commands, profile, profiles);
+        script = strlist_join(&commands, "; ");
+        for (size_t i = 0; commands.count && i < ARRAY_LENGTH(matches); i++)
+            buffer_printf(&text,
+                          "%sACTION==\"add\", SUBSYSTEM==\"net\", %s==\"%s\", RUN+=\"/bin/sh -c "
+                          "'PATH=/usr/sbin:/sbin:/usr/bin:/bin; %s'\"\n",
+                          text.length ? "" : WRITTEN_BY_RAILYARD, matches[i],
+                          profile->link.name.text, script);
+        strlist_free(&commands);
+        free(script);
+    }
+    result = edits_want_file(edits, "/etc/udev/rules.d/90-railyard.rules", text.data, 0644,
+                             (struct ifname){ 0 }, err);
+    buffer_free(&text);
+    return result;
+}
+
+int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err)
+{
+    if (want_port_rules(brief->profiles, edits, err) < 0 ||
+        edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.net[dw][eo][vr]*", err) < 0)
+        return -1;
+    return edits_sweep(edits, NETWORKD_FOLDER "/*.network.d/railyard.conf", err);
+}
+
+static bool is_in_charge(const struct brief *brief)
+{
+    (void)brief;
+    return networkd_runs();
+}
+
+static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+{
+    FOR_EACH (profile, brief->profiles)
+        if ((profile_is_virtual(profile) && profile->link.kind != LINK_PARTITION &&
+             want_device(profile, edits, err) < 0) ||
+            want_network(profile, brief, edits, err) < 0)
+            return -1;
+    return networkd_finish(brief, edits, err);
+}
+
+static bool is_idle(const void *context)
+{
+    const struct brief *brief = context;
+    bool busy = false;
+
+    FOR_EACH (profile, brief->profiles) {
+        const struct link *live = net_link(brief->net, profile->link.name);
+        /* A link without addresses stays "configuring" while it listens for a router. */
+        char *state = live && live->carrier && profile->items.count
+                          ? state_of(live->index, "ADMIN_STATE=")
+                          : NULL;
+
+        busy = busy || text_equal(state, "initialized") || text_equal(state, "configuring") ||
+               (text_equal(state, "unmanaged") && !profile->guest);
+        free(state);
+    }
+    return !busy;
+}
+
+/* The reload returns before the links are configured. What is still amiss after the wait shows
+ * when they are read again. */
+int networkd_reload(const struct brief *brief, const struct strlist *links, struct error *err)
+{
+    static const char *const reload[] = { "networkctl", "reload", NULL };
+    double patience = clock_now() + 10;
+
+    (void)links;
+    if (process_check(reload, brief->deadline, NULL, err) < 0)
+        return -1;
+    return sysfs_await("/run/systemd/netif/links",
+                       patience < brief->deadline ? patience : brief->deadline, is_idle, brief,
+                       err);
+}
+
+const struct manager manager_networkd = { "systemd-networkd", is_in_charge, survey, networkd_reload,
+                                          true };

@@ -1,0 +1,23 @@
+/* networkd.h - the parts of systemd-networkd's configuration that netplan needs too. */
+#pragma once
+
+#include "postscripts/network/persist/manager.h"
+
+#define NETWORKD_FOLDER "/etc/systemd/network"
+
+bool networkd_runs(void);
+
+/* The name of the .network file that the live link follows, or NULL. The caller frees it. */
+char *networkd_file_of(const struct profile *profile);
+
+/* Opens the [Network] section with what keeps networkd from undoing what is already there. */
+void networkd_add_basics(struct buffer *text, const struct profile *profile);
+
+/* A drop-in for a .network file of others. */
+int networkd_want_addition(const struct profile *profile, const char *file, const char *text,
+                           struct edits *edits, struct error *err);
+
+/* Sees to IPoIB modes and partitions, and removes our files that are no longer wanted. */
+int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err);
+
+int networkd_reload(const struct brief *brief, const struct strlist *links, struct error *err);

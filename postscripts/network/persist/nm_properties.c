@@ -1,0 +1,199 @@
+#include "postscripts/network/persist/nm_properties.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+const char *nm_type_of(const struct profile *profile)
+{
+    static const char *const types[LINK_KIND_COUNT] = {
+        [LINK_ETHERNET] = "802-3-ethernet",
+        [LINK_IPOIB] = "infiniband",
+        [LINK_PARTITION] = "infiniband",
+        [LINK_BOND] = "bond",
+        [LINK_VLAN] = "vlan",
+        [LINK_BRIDGE] = "bridge",
+    };
+
+    return profile->link.kind >= LINK_PARTITION && profile->guest ? NULL
+                                                                  : types[profile->link.kind];
+}
+
+PRINTF_LIKE(3, 4)
+static void set(struct pairs *wanted, const char *property, const char *format, ...)
+{
+    va_list args;
+    char *value;
+
+    va_start(args, format);
+    value = xvasprintf(format, args);
+    va_end(args);
+    pairs_set(wanted, property, value);
+    free(value);
+}
+
+/* "ipv4.NAME" or "ipv6.NAME"; it empties the list. */
+static void set_list(struct pairs *wanted, int version, const char *name, struct strlist *entries)
+{
+    char *property = xasprintf("ipv%d.%s", version, name), *value = strlist_join(entries, ", ");
+
+    pairs_set(wanted, property, value);
+    free(property);
+    free(value);
+    strlist_free(entries);
+}
+
+/* The metric is spelt out, since NetworkManager's default is not the kernel's. */
+static char *entry_for(const struct item *item)
+{
+    struct buffer text = { 0 };
+
+    if (item->kind == ITEM_RULE)
+        buffer_printf(&text, "priority %u from ", item->metric);
+    buffer_add_text(&text, subnet_text(&item->subnet).text);
+    if (item->via.version)
+        buffer_printf(&text, " %s", address_text(&item->via).text);
+    if (item->kind == ITEM_ROUTE)
+        buffer_printf(&text, " %u", item->metric);
+    if (item->kind != ITEM_ADDRESS && item->table != MAIN_TABLE)
+        buffer_printf(&text, item->kind == ITEM_RULE ? " table %u" : " table=%u", item->table);
+    return buffer_take(&text);
+}
+
+static void set_family(struct pairs *wanted, int version, const struct profile *profile,
+                       const struct brief *brief)
+{
+    struct strlist lists[ITEM_KIND_COUNT] = { 0 }, servers = { 0 }, none = { 0 };
+    bool addressed;
+
+    FOR_EACH (item, &profile->items)
+        if (item->subnet.address.version == version)
+            strlist_add_owned(&lists[item->kind], entry_for(item));
+    addressed = lists[ITEM_ADDRESS].count;
+    pairs_set(wanted, version == 4 ? "ipv4.method" : "ipv6.method",
+              addressed      ? "manual"
+              : version == 4 ? "disabled"
+                             : "ignore");
+    set_list(wanted, version, "addresses", &lists[ITEM_ADDRESS]);
+    set_list(wanted, version, "gateway", &none);
+    set_list(wanted, version, "routes", &lists[ITEM_ROUTE]);
+    set_list(wanted, version, "routing-rules", &lists[ITEM_RULE]);
+    if (version == 4 && addressed)
+        pairs_set(wanted, "ipv4.route-metric", "0");
+    FOR_EACH (server, brief->name_servers)
+        if (profile->holds_ip && addressed && (version == 6) == (strchr(*server, ':') != NULL))
+            strlist_add(&servers, *server);
+    if (servers.count && brief->domain)
+        pairs_set(wanted, version == 4 ? "ipv4.dns-search" : "ipv6.dns-search", brief->domain);
+    if (!addressed) /* it refuses name servers without an address */
+        set_list(wanted, version, "dns-search", &none);
+    if (servers.count || !addressed)
+        set_list(wanted, version, "dns", &servers);
+}
+
+/* The connection's own addresses or routes, without those that were ours, and with those that are.
+ */
+static void set_added(struct pairs *wanted, int version, enum item_kind kind,
+                      const struct profile *profile, const struct nm_connection *existing,
+                      const struct brief *brief)
+{
+    static const char *const names[ITEM_KIND_COUNT] = { "addresses", "routing-rules", "routes" };
+    struct strlist theirs = { 0 }, ours = { 0 }, entries = { 0 };
+    char *property = xasprintf("ipv%d.%s", version, names[kind]), *former;
+
+    FOR_EACH (known, &brief->old_ledger->items)
+        if (known->item.kind == kind && ifname_equal(known->item.link, profile->link.name))
+            strlist_add_owned(&ours, entry_for(&known->item));
+    FOR_EACH (item, &profile->items)
+        if (item->kind == kind)
+            strlist_add_owned(&ours, entry_for(item));
+    former = strlist_join(&ours, ",");
+    strlist_split(&theirs, nm_get(existing, property), ",");
+    FOR_EACH (entry, &theirs)
+        if (!nm_lists(former, *entry))
+            strlist_add(&entries, *entry);
+    FOR_EACH (item, &profile->items)
+        if (item->kind == kind && item->subnet.address.version == version)
+            strlist_add_owned(&entries, entry_for(item));
+    set_list(wanted, version, names[kind], &entries);
+    strlist_free(&theirs);
+    strlist_free(&ours);
+    free(property);
+    free(former);
+}
+
+static void set_bond(struct pairs *wanted, const struct profile *bond)
+{
+    struct buffer options = { 0 };
+
+    for (int i = 0; i < BOND_OPTION_COUNT; i++)
+        if (profile_sets_option(bond, i) || i == BOND_MIIMON)
+            buffer_printf(&options, "%s%s=%s", options.length ? "," : "", bond_option_info[i].name,
+                          bond_value_text(i, bond->link.bond.values[i]).text);
+    if (*bond->link.bond.primary)
+        buffer_printf(&options, ",primary=%s", bond->link.bond.primary);
+    pairs_set(wanted, "bond.options", buffer_text(&options));
+    buffer_free(&options);
+}
+
+static void set_device(struct pairs *wanted, const struct profile *profile)
+{
+    const struct link *link = &profile->link;
+
+    if (link->kind == LINK_PARTITION) {
+        pairs_set(wanted, "infiniband.parent", link->parent.text);
+        set(wanted, "infiniband.p-key", "0x%04x", link->tag);
+    } else if (link->kind == LINK_VLAN) {
+        pairs_set(wanted, "vlan.parent", link->parent.text);
+        set(wanted, "vlan.id", "%u", link->tag);
+    } else if (link->kind == LINK_BOND) {
+        set_bond(wanted, profile);
+    } else if (link->kind == LINK_BRIDGE) {
+        pairs_set(wanted, "bridge.stp", "no");
+    }
+}
+
+static void set_mode_and_mtu(struct pairs *wanted, const struct profile *profile, bool owned,
+                             const struct brief *brief)
+{
+    const struct link *link = &profile->link, *live = net_link(brief->net, link->name);
+    bool ipoib = link->kind == LINK_IPOIB || link->kind == LINK_PARTITION;
+    enum ipoib_mode mode = link->mode != IPOIB_UNSET ? link->mode
+                           : owned && live           ? live->mode
+                                                     : IPOIB_UNSET;
+
+    if (ipoib && mode != IPOIB_UNSET)
+        pairs_set(wanted, "infiniband.transport-mode", ipoib_mode_name(mode));
+    if (ipoib && owned) /* the address would not outlast a change of the adapter */
+        pairs_set(wanted, "infiniband.mac-address", "");
+    if (link->mtu || (ipoib && owned) ||
+        (owned && link->kind == LINK_ETHERNET && live && live->mtu == ETHERNET_MTU))
+        set(wanted, link->infiniband ? "infiniband.mtu" : "802-3-ethernet.mtu", "%u", link->mtu);
+}
+
+void nm_properties_of(const struct profile *profile, const struct nm_connection *existing,
+                      const struct brief *brief, struct pairs *wanted)
+{
+    const struct profile *master = profiles_find(brief->profiles, profile->link.master);
+    bool owned = !profile->guest || !existing ||
+                 text_starts_with(nm_get(existing, "connection.id"), OWN_PROFILE_PREFIX);
+
+    set_mode_and_mtu(wanted, profile, owned, brief);
+    if (!owned) {
+        for (int kind = 0; kind < ITEM_KIND_COUNT; kind++) {
+            set_added(wanted, 4, kind, profile, existing, brief);
+            set_added(wanted, 6, kind, profile, existing, brief);
+        }
+        return;
+    }
+    set(wanted, "connection.id", OWN_PROFILE_PREFIX "%s", profile->link.name.text);
+    pairs_set(wanted, "connection.interface-name", profile->link.name.text);
+    pairs_set(wanted, "connection.autoconnect", "yes");
+    pairs_set(wanted, "connection.master", master ? master->link.name.text : "");
+    pairs_set(wanted, "connection.slave-type", master ? link_kind_names[master->link.kind] : "");
+    if (profile->link.kind == LINK_BOND || profile->link.kind == LINK_BRIDGE)
+        pairs_set(wanted, "connection.autoconnect-slaves", "1");
+    set_device(wanted, profile);
+    for (int version = 4; !master && version <= 6; version += 2)
+        set_family(wanted, version, profile, brief);
+}

@@ -1,0 +1,102 @@
+#include "postscripts/network/persist/profiles.h"
+
+const struct profile *profiles_find(const struct profiles *profiles, struct ifname name)
+{
+    FOR_EACH (profile, profiles)
+        if (ifname_equal(profile->link.name, name))
+            return profile;
+    return NULL;
+}
+
+bool profile_is_virtual(const struct profile *profile)
+{
+    return profile->link.kind >= LINK_PARTITION && !profile->guest;
+}
+
+bool profile_sets_option(const struct profile *bond, enum bond_option option)
+{
+    return option == BOND_MODE || (bond->link.bond.values[option] &&
+                                   !(option == BOND_FAIL_OVER_MAC && bond->link.infiniband));
+}
+
+static void add_items(struct profile *profile, const struct layout *ledger,
+                      const struct address *ip)
+{
+    for (int turn = 0; turn < ITEM_TURNS; turn++) {
+        FOR_EACH (managed, &ledger->items) {
+            const struct item *item = &managed->item;
+
+            if (!ifname_equal(item->link, profile->link.name) || item_turn(item) != turn)
+                continue;
+            *APPEND(&profile->items) = *item;
+            profile->guest = profile->guest && item->kind != ITEM_ADDRESS;
+            profile->holds_ip = profile->holds_ip || (item->kind == ITEM_ADDRESS &&
+                                                      address_equal(&item->subnet.address, ip));
+        }
+    }
+}
+
+struct builder {
+    struct profiles *profiles;
+    const struct layout *ledger;
+    const struct net_state *net;
+    const struct address *ip;
+    struct strlist seen;
+};
+
+static void add_profile(struct builder *builder, struct ifname name)
+{
+    const struct managed_link *managed = layout_link(builder->ledger, name);
+    const struct link *live = net_link(builder->net, name);
+    struct profile profile = { .guest = true, .index = live ? live->index : 0 };
+
+    if (strlist_has(&builder->seen, name.text) || (managed ? managed->transient : !live))
+        return;
+    strlist_add(&builder->seen, name.text);
+    profile.link = managed
+                       ? managed->link
+                       : (struct link){ live->name, live->kind, .infiniband = live->infiniband };
+    profile.controls = managed ? managed->controls : 0;
+    profile.guest = !(managed && managed->described) && !(profile.controls & CONTROL_MASTER);
+    if (!(profile.controls & CONTROL_MTU))
+        profile.link.mtu = 0;
+    if (!(profile.controls & CONTROL_MODE))
+        profile.link.mode = IPOIB_UNSET;
+    if (!(profile.controls & CONTROL_MASTER))
+        profile.link.master = (struct ifname){ 0 };
+    if (ifname_is_set(profile.link.parent))
+        add_profile(builder, profile.link.parent);
+    FOR_EACH (member, &builder->ledger->links) {
+        if (member->controls & CONTROL_MASTER && ifname_equal(member->link.master, name)) {
+            add_profile(builder, member->link.name);
+            profile.guest = false;
+        }
+    }
+    add_items(&profile, builder->ledger, builder->ip);
+    /* A bond or the like of others that merely got an address: only they know how to make it. */
+    if (profile.link.kind == LINK_OTHER ||
+        (profile.link.kind >= LINK_PARTITION && !(managed && managed->described)))
+        profile.guest = true;
+    *APPEND(builder->profiles) = profile;
+}
+
+void profiles_build(struct profiles *profiles, const struct layout *ledger,
+                    const struct net_state *net, const struct address *ip)
+{
+    struct builder builder = { profiles, ledger, net, ip };
+
+    *profiles = (struct profiles){ 0 };
+    FOR_EACH (managed, &ledger->links)
+        add_profile(&builder, managed->link.name);
+    FOR_EACH (managed, &ledger->items)
+        add_profile(&builder, managed->item.link);
+    strlist_free(&builder.seen);
+}
+
+void profiles_free(struct profiles *profiles)
+{
+    FOR_EACH (profile, profiles)
+        free(profile->items.items);
+    free(profiles->items);
+    *profiles = (struct profiles){ 0 };
+}

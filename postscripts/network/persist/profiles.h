@@ -1,0 +1,34 @@
+/* profiles.h - what a network manager is to bring up at boot: the ledger, a link at a time. */
+#pragma once
+
+#include "common/strlist.h"
+#include "postscripts/network/layout.h"
+
+struct profile {
+    struct link link;
+    unsigned controls;
+    struct items items;
+
+    /* Others configure the link, and Railyard only adds to it, such as routes or links on top. */
+    bool guest;
+    bool holds_ip; /* the node's own, so the name servers go here */
+    int index;     /* of the live link, or 0 */
+};
+
+/* Lower links first. All zero is empty. */
+struct profiles {
+    struct profile *items;
+    size_t count;
+};
+
+void profiles_build(struct profiles *profiles, const struct layout *ledger,
+                    const struct net_state *net, const struct address *ip);
+void profiles_free(struct profiles *profiles);
+
+const struct profile *profiles_find(const struct profiles *profiles, struct ifname name);
+
+/* Whether the manager is to create it. */
+bool profile_is_virtual(const struct profile *profile);
+
+/* True for a bond's mode, and for each option that is not at the kernel's default. */
+bool profile_sets_option(const struct profile *bond, enum bond_option option);

@@ -1,0 +1,284 @@
+/* The stage that has the node's network manager keep what the ledger holds. It is one subject: if
+ * any edit fails, all are taken back, and the live state stays. */
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "postscripts/network/persist/manager.h"
+#include "postscripts/network/task.h"
+#include "postscripts/system/sysfs.h"
+
+#define SUBJECT "persistence"
+#define SYSCTL_FILE "/etc/sysctl.d/90-railyard.conf"
+
+enum { COMMAND_SECONDS = 120 }; /* whatever the time limit, which must not stop an undo */
+
+/* In the order in which they are asked. */
+static const struct manager *const managers[] = { &manager_ifupdown, &manager_netplan,
+                                                  &manager_networkmanager, &manager_networkd };
+
+struct persistence {
+    const struct manager *manager; /* or NULL */
+    struct profiles profiles;
+    struct edits edits;   /* still to make */
+    struct edits journal; /* made */
+    struct strlist links; /* of the edits since the manager last took them in */
+    bool unheard;         /* there are such edits */
+};
+
+/* A step's change. */
+struct move {
+    enum { MOVE_EDIT, MOVE_BACK, MOVE_ACTIVATE } kind;
+    size_t edit;
+};
+
+static bool has_name(const char *pid, void *name)
+{
+    char *own = sysfs_text("/proc/%s/comm", pid);
+    bool has = text_equal(own, name);
+
+    free(own);
+    return has;
+}
+
+bool daemon_runs(const char *name, const char *folder)
+{
+    return sysfs_exists("%s", folder) && sysfs_any_process(has_name, (void *)name);
+}
+
+void persistence_free(struct persistence *persistence)
+{
+    if (!persistence)
+        return;
+    profiles_free(&persistence->profiles);
+    edits_free(&persistence->edits);
+    edits_free(&persistence->journal);
+    strlist_free(&persistence->links);
+    free(persistence);
+}
+
+static struct brief brief_of(const struct task *task, const struct run *run)
+{
+    return (struct brief){
+        &task->persistence->profiles, &task->old_ledger,  &task->net,
+        &task->order.name_servers,    task->order.domain, clock_now() + COMMAND_SECONDS,
+        run_has_failed(run, SUBJECT)
+    };
+}
+
+/* udev has systemd apply these to each link as it appears. */
+static int want_tunables(struct persistence *persistence, struct error *err)
+{
+    struct buffer text = { 0 };
+    int result;
+
+    FOR_EACH (profile, &persistence->profiles)
+        for (int i = 0; profile->controls & CONTROL_TUNABLES && i < TUNABLE_COUNT; i++)
+            buffer_printf(&text, "%snet/ipv4/conf/%s/%s = %u\n",
+                          text.length ? "" : WRITTEN_BY_RAILYARD, profile->link.name.text,
+                          tunable_names[i], profile->link.tunables[i]);
+    result = edits_want_file(&persistence->edits, SYSCTL_FILE, text.data, 0644,
+                             (struct ifname){ 0 }, err);
+    buffer_free(&text);
+    return result;
+}
+
+/* The names become words of files and of ifupdown's commands. */
+static int check_names(const struct profiles *profiles, struct error *err)
+{
+    FOR_EACH (profile, profiles) {
+        const char *name = profile->link.name.text;
+
+        if (name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_.-")])
+            return error_set(err, ERR_INPUT,
+                             "the interface '%s' has a name that cannot be written safely", name);
+    }
+    return 0;
+}
+
+static bool wrote_for(const struct edit *edit, const char *link)
+{
+    struct strlist words = { 0 };
+    bool wrote;
+
+    if (edit->old && text_starts_with(edit->old, WRITTEN_BY_RAILYARD))
+        strlist_split(&words, edit->old, "=" TEXT_BLANKS);
+    wrote =
+        strlist_has(&words, link) || (text_starts_with(edit->object, OWN_PROFILE_PREFIX) &&
+                                      text_equal(edit->object + strlen(OWN_PROFILE_PREFIX), link));
+    strlist_free(&words);
+    return wrote;
+}
+
+static bool is_accounted_for(const struct task *task, struct ifname link)
+{
+    const struct profile *profile = profiles_find(&task->persistence->profiles, link);
+
+    FOR_EACH (known, &task->old_ledger.items)
+        if (ifname_equal(known->item.link, link))
+            return true;
+    return layout_link(&task->old_ledger, link) || (profile && !profile->guest);
+}
+
+/* If the ledger was lost, writing from it would leave the node without its way in at the next boot.
+ */
+static int check_path(const struct task *task, struct error *err)
+{
+    FOR_EACH (link, &task->net.links) {
+        if (!path_uses(&task->goal.wants.path, &task->net, link->name) ||
+            is_accounted_for(task, link->name))
+            continue;
+        FOR_EACH (edit, &task->persistence->edits)
+            if (wrote_for(edit, link->name.text))
+                return error_set(err, ERR_REFUSED,
+                                 "%s keeps %s, which leads to the management node, but the ledger "
+                                 "does not know it; run confignetwork -s first",
+                                 edit->object, link->name.text);
+    }
+    return 0;
+}
+
+static void begin(struct task *task, struct run *run)
+{
+    struct persistence *persistence = task->persistence = xcalloc(1, sizeof(*persistence));
+    struct brief brief = brief_of(task, run);
+
+    if (task->order.no_persist)
+        return;
+    profiles_build(&persistence->profiles, &task->ledger.layout, &task->net, &task->order.ip);
+    if (!persistence->profiles.count && !task->old_ledger.links.count &&
+        !task->old_ledger.items.count)
+        return;
+    for (size_t i = 0; !persistence->manager && i < ARRAY_LENGTH(managers); i++)
+        if (managers[i]->is_in_charge(&brief))
+            persistence->manager = managers[i];
+    if (!persistence->manager && persistence->profiles.count)
+        run_find(run, SUBJECT, FINDING_NOTE,
+                 "no network manager runs here, so the settings outlast a reboot only through a "
+                 "boot unit that runs Railyard again");
+}
+
+static int observe(struct run *run, void *state, struct error *err)
+{
+    struct task *task = state;
+    struct persistence *persistence;
+    struct error problem;
+    struct brief brief;
+
+    if (!task->persistence)
+        begin(task, run);
+    persistence = task->persistence;
+    edits_free(&persistence->edits);
+    if (!persistence->manager || run_has_failed(run, SUBJECT))
+        return 0;
+    if (task_observe(task, err) < 0)
+        return -1;
+    brief = brief_of(task, run);
+    if (check_names(&persistence->profiles, &problem) < 0 ||
+        persistence->manager->survey(&brief, &persistence->edits, &problem) < 0 ||
+        (!persistence->journal.count && check_path(task, &problem) < 0) ||
+        (persistence->manager != &manager_ifupdown && want_tunables(persistence, &problem) < 0))
+        run_find(run, SUBJECT, FINDING_FAILURE, "%s: %s", persistence->manager->name, problem.text);
+    FOR_EACH (warning, &persistence->edits.warnings)
+        run_find(run, SUBJECT, FINDING_WARNING, "%s", *warning);
+    return 0;
+}
+
+static bool is_risky(const struct task *task, const struct edit *edit)
+{
+    const struct address *here =
+        task->address_after.version ? &task->address_after : &task->order.here;
+    struct path path = path_find(&task->net, here, &task->order.master);
+    bool risky = path_uses(&path, &task->net, edit->link);
+
+    if (!ifname_is_set(edit->link) && !text_equal(edit->object, SYSCTL_FILE)) {
+        FOR_EACH (profile, &task->persistence->profiles)
+            risky = risky || path_uses(&path, &task->net, profile->link.name);
+        FOR_EACH (known, &task->old_ledger.links)
+            risky = risky || path_uses(&path, &task->net, known->link.name);
+    }
+    return risky && task->persistence->manager->touches_links;
+}
+
+static void plan_activation(const struct persistence *persistence, struct plan *steps)
+{
+    if (steps->count || persistence->unheard)
+        plan_add(steps, SUBJECT, "tell", NULL, persistence->manager->name,
+                 &(struct move){ MOVE_ACTIVATE }, sizeof(struct move));
+}
+
+static void plan(const void *state, struct plan *steps)
+{
+    const struct task *task = state;
+    const struct edits *edits = &task->persistence->edits;
+
+    for (size_t i = 0; i < edits->count; i++)
+        plan_add(steps, SUBJECT, edits->items[i].action, NULL, edits->items[i].object,
+                 &(struct move){ MOVE_EDIT, i }, sizeof(struct move))
+            ->risky = is_risky(task, &edits->items[i]);
+    plan_activation(task->persistence, steps);
+}
+
+static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
+{
+    const struct persistence *persistence = ((const struct task *)state)->persistence;
+
+    (void)subjects;
+    for (size_t i = persistence->journal.count; i-- > 0;)
+        if (persistence->journal.items[i].object)
+            plan_add(steps, SUBJECT, "restore", NULL, persistence->journal.items[i].object,
+                     &(struct move){ MOVE_BACK, i }, sizeof(struct move));
+    plan_activation(persistence, steps);
+}
+
+static int activate(struct task *task, const struct brief *brief, struct error *err)
+{
+    struct persistence *persistence = task->persistence;
+    int result = persistence->manager->activate(brief, &persistence->links, err);
+
+    if (result == 0) {
+        persistence->unheard = false;
+        strlist_free(&persistence->links);
+    }
+    return result;
+}
+
+static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+{
+    const struct move *move = step->change;
+    struct task *task = state;
+    struct persistence *persistence = task->persistence;
+    struct brief brief = brief_of(task, run);
+    struct edit *edit;
+
+    task->net_is_read = false;
+    task->manager_was_told = true;
+    task->link_deadline = 0;
+    if (move->kind == MOVE_ACTIVATE)
+        return activate(task, &brief, err);
+    edit =
+        &(move->kind == MOVE_EDIT ? &persistence->edits : &persistence->journal)->items[move->edit];
+    if (edit_apply(edit, move->kind == MOVE_BACK, brief.deadline, err) < 0)
+        return -1;
+    persistence->unheard = true;
+    if (ifname_is_set(edit->link))
+        strlist_add_once(&persistence->links, edit->link.text);
+    if (move->kind == MOVE_EDIT) {
+        *APPEND(&persistence->journal) = *edit;
+        *edit = (struct edit){ 0 };
+    }
+    edit_free(edit);
+    return APPLY_DONE;
+}
+
+static int verify(struct run *run, void *state, struct error *err)
+{
+    const struct persistence *persistence = ((struct task *)state)->persistence;
+
+    (void)err;
+    if (persistence->manager)
+        json_put_if_set(run_subject(run, SUBJECT)->facts, "manager", persistence->manager->name);
+    return VERIFY_DONE;
+}
+
+const struct stage persistence_stage = { observe, plan, apply, plan_undo, verify };

@@ -1,0 +1,144 @@
+#include "postscripts/pushed/channel.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+
+/* In root's folder, so that nobody else can reach it. */
+static const struct sockaddr_un meeting_place = { AF_UNIX, WIRE_NODE_FOLDER "/guard" };
+
+struct offer {
+    double since;
+    char token[64];
+};
+
+union descriptors {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(2 * sizeof(int))];
+};
+
+int channel_send(const struct channel *channel, const struct event *event)
+{
+    struct buffer frame = { 0 };
+    int result;
+
+    event_encode(event, &frame);
+    result = file_write_all(channel->output, frame.data, frame.length);
+    buffer_free(&frame);
+    return result;
+}
+
+static bool is_readable(int fd, double deadline)
+{
+    struct pollfd input = { fd, POLLIN };
+    int ready;
+
+    while ((ready = poll(&input, 1, clock_milliseconds_until(deadline))) < 0 && errno == EINTR)
+        continue;
+    return ready > 0;
+}
+
+int channel_read(struct channel *channel, double deadline, struct frame *frame, struct error *err)
+{
+    int found;
+
+    while (!(found = frame_next(&channel->received, &channel->offset, FRAME_LIMIT_TO_NODE, frame,
+                                err))) {
+        char bytes[65536];
+        ssize_t got;
+
+        if (!is_readable(channel->input, deadline))
+            return error_set(err, ERR_TIMEOUT, "the management node did not answer in time");
+        got = read(channel->input, bytes, sizeof(bytes));
+        if (got == 0)
+            return error_set(err, ERR_PROTOCOL, "the management node has gone");
+        if (got < 0)
+            return error_errno(err, "cannot hear the management node");
+        buffer_add(&channel->received, bytes, (size_t)got);
+    }
+    return found < 0 ? -1 : 0;
+}
+
+void channel_close(struct channel *channel)
+{
+    const int fds[] = { channel->input, channel->output, channel->keeper };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(fds); i++)
+        if (fds[i] > STDERR_FILENO) /* the next file opened would take a standard one's place */
+            close(fds[i]);
+    buffer_free(&channel->received);
+    *channel = (struct channel){ -1, -1, -1 };
+}
+
+int channel_listen(struct error *err)
+{
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+
+    if (fd >= 0 && (unlink(meeting_place.sun_path) == 0 || errno == ENOENT) &&
+        bind(fd, (const struct sockaddr *)&meeting_place, sizeof(meeting_place)) == 0 &&
+        listen(fd, 64) == 0)
+        return fd;
+    error_errno(err, "cannot listen at %s", meeting_place.sun_path);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+char *channel_accept(int socket, double deadline, struct channel *channel, double *since)
+{
+    struct offer offer = { 0 };
+    union descriptors control = { 0 };
+    struct iovec content = { &offer, sizeof(offer) };
+    struct msghdr message = { .msg_iov = &content,
+                              .msg_iovlen = 1,
+                              .msg_control = &control,
+                              .msg_controllen = sizeof(control) };
+    int fds[2];
+
+    *channel = (struct channel){
+        -1, -1, is_readable(socket, deadline) ? accept4(socket, NULL, NULL, SOCK_CLOEXEC) : -1
+    };
+    if (channel->keeper < 0 || !is_readable(channel->keeper, deadline) ||
+        recvmsg(channel->keeper, &message, MSG_CMSG_CLOEXEC) != sizeof(offer) ||
+        control.header.cmsg_len != CMSG_LEN(sizeof(fds))) {
+        channel_close(channel);
+        return NULL;
+    }
+    memcpy(fds, CMSG_DATA(&control.header), sizeof(fds));
+    channel->input = fds[0];
+    channel->output = fds[1];
+    *since = offer.since;
+    return xstrndup(offer.token, sizeof(offer.token));
+}
+
+int channel_offer(const struct channel *channel, const char *token, double since, struct error *err)
+{
+    const int fds[] = { channel->input, channel->output };
+    struct offer offer = { since };
+    union descriptors control = { { CMSG_LEN(sizeof(fds)), SOL_SOCKET, SCM_RIGHTS } };
+    struct iovec content = { &offer, sizeof(offer) };
+    struct msghdr message = { .msg_iov = &content,
+                              .msg_iovlen = 1,
+                              .msg_control = &control,
+                              .msg_controllen = sizeof(control) };
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), result = 0;
+    char nothing;
+
+    snprintf(offer.token, sizeof(offer.token), "%s", token);
+    memcpy(CMSG_DATA(&control.header), fds, sizeof(fds));
+    if (fd < 0 || connect(fd, (const struct sockaddr *)&meeting_place, sizeof(meeting_place)) < 0 ||
+        sendmsg(fd, &message, 0) < 0)
+        result = error_errno(err, "the run that was changing the network has gone");
+    while (result == 0 && read(fd, &nothing, 1) < 0 && errno == EINTR)
+        continue;
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
