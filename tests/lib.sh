@@ -26,7 +26,7 @@ run() {
     status=0
     "$@" >"$WORK/.out" 2>"$WORK/.err" || status=$?
     out=$(<"$WORK/.out") err=$(<"$WORK/.err")
-    printf '%s\n' "${out:0:4000}" "${err:0:4000}"
+    printf '%s\n' "${out:0:9000}" "${err:0:9000}"
     [[ $err != *Sanitizer* && $err != *'runtime error:'* ]] || fail 'a sanitizer found a fault'
 }
 

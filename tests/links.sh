@@ -42,3 +42,22 @@ changes_nothing() {
     equal "$events" ''
     equal "$(stat -c '%i %y' /var/lib/railyard-node/ledger.json)" "$before"
 }
+
+# Everything that a definition can set, in a form that does not depend on the order of its making.
+network_state() {
+    {
+        ip -j -d link
+        ip -j address show scope global
+        ip -j route show table all
+        ip -j -6 route show table all
+        ip -j rule
+        ip -j -6 rule
+    } | jq -rs '
+        (.[0][] | [.ifname, .mtu, .master, (.flags | any(. == "UP")), .link, (.linkinfo.info_data // {} |
+            .mode, .pkey, .id, .miimon, .xmit_hash_policy, .primary)] | tostring),
+        (.[1][] | .ifname as $link | .addr_info[] | select(.local) | "\($link) \(.local)/\(.prefixlen)"),
+        (.[2, 3][] | select(.table != "local" and .protocol != "kernel") |
+            [.dst, .gateway, .dev, .table, .metric] | tostring),
+        (.[4, 5][] | [.priority, .src, .table] | tostring)' | sort -u
+    grep -v '^0$' /proc/sys/net/ipv4/conf/*/{arp_ignore,arp_announce,rp_filter} || true
+}

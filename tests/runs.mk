@@ -1,17 +1,26 @@
 # Tests of common/, engine/, postscripts/ and updatenode. The slow ones come first.
-RUN_TESTS = \
+# LONG_TESTS are further cases of what the others test; ./dev test leaves them out under sanitizers.
+LONG_TESTS = \
+	tests/guest/keep_networkmanager.sh \
+	tests/guest/keep_netplan.sh \
+	tests/guest/keep_networkd.sh \
+	tests/guest/convergence.sh \
 	tests/guest/driver_systemd.sh \
+	tests/guest/driver_upstart.sh
+RUN_TESTS = $(LONG_TESTS) \
+	tests/guest/stacks.sh \
+	tests/guest/keep_ifupdown.sh \
 	tests/guest/rails.sh \
 	tests/guest/main_job.sh \
 	tests/guest/driver_script.sh \
-	tests/guest/driver_upstart.sh \
+	tests/cluster/watchdog.sh \
 	tests/cluster/runs.sh \
 	tests/cluster/keys.sh \
 	tests/settings.sh
 TESTS += $(RUN_TESTS)
-EXTRA_DIST += $(RUN_TESTS) tests/links.sh tests/cluster/lib.sh tests/rigs \
+EXTRA_DIST += $(RUN_TESTS) tests/bench/network.sh tests/links.sh tests/cluster/lib.sh tests/rigs \
 	tests/guest/demo.sh tests/guest/driver_cases.sh tests/guest/initctl tests/guest/lib.sh \
-	tests/guest/openibd
+	tests/guest/keep_cases.sh tests/guest/openibd
 
 if HAVE_CMOCKA
 RUN_UNITS = tests/unit/test_address tests/unit/test_nic_model tests/unit/test_wire \

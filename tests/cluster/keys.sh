@@ -37,11 +37,16 @@ test_a_changed_key_is_refused_however_it_is_listed() {
     echo "n1 $(key_of n2)" >$known
     ssh-keygen -q -H -f $known
     refused n1 "$(ssh-keygen -l -f "$(root_of n1)/etc/ssh/ssh_host_ed25519_key.pub" | cut -d' ' -f2)"
+    mv $known /etc/ssh/ssh_known_hosts
+    run updatenode n1 confignics
+    rm /etc/ssh/ssh_known_hosts
+    contains "$err" 'not the key at /etc/ssh/ssh_known_hosts:1'
     [[ ! -e $RAILYARD_STATE/known_hosts ]]
 }
 
 test_an_address_of_another_node_is_noticed() {
-    chdef n1 ip=10.99.1.3 2>/dev/null
+    rmdef n2
+    chdef n1 ip=10.99.1.3
     refused n1 'the host key has changed'
     untouched n2
 }
@@ -60,7 +65,8 @@ test_a_new_key_is_remembered_unless_strict() {
     settings ''
     succeeds updatenode n1 confignics
     equal "$(<"$RAILYARD_STATE/known_hosts")|$(<$known)" "n1 $(key_of n1)|"
-    chdef n1 ip=10.99.1.3 2>/dev/null
+    rmdef n2
+    chdef n1 ip=10.99.1.3
     fails updatenode n1 confignics
     contains "$err" "$RAILYARD_STATE/known_hosts:1"
 }
@@ -74,7 +80,10 @@ test_the_known_type_of_several_is_chosen_and_one_port_can_differ() {
         soon updatenode n3 confignics
     done
     # Beyond MaxStartups sshd drops connections, which are then tried again.
-    mkdef 'twin[1-3]' groups=twins ip=10.99.1.4 2>/dev/null
+    for twin in 1 2 3; do
+        ip -n n3 address add 10.99.3.$twin/16 dev eth0
+        mkdef twin$twin groups=twins ip=10.99.3.$twin
+    done
     settings 'port = 2222;'
     succeeds updatenode twins configib
 }

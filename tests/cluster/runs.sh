@@ -195,8 +195,48 @@ test_the_install_nic_is_left_alone() {
     lacks "$(ip -n n1 address)" 10.99.5.5
 }
 
+test_an_address_of_another_host_is_never_used() {
+    : >/root/.ssh/known_hosts
+    chdef n2 ip=10.99.1.2
+    mkdef -t network wide net=10.0.0.0 mask=255.0.0.0
+    chdef n3 nicips.eth1=10.99.0.1 nicnetworks.eth1=wide
+    run updatenode n2,n3 confignics --json
+    equal "$(results)" 'n2 failed,n3 failed'
+    contains "$(cause_of n2)" 'its ip 10.99.1.2 is also ip of n1'
+    contains "$(cause_of n3)" "is the management node's address"
+    untouched n1
+}
+
+test_a_nic_can_have_a_script_of_its_own() {
+    mkdir postscripts
+    # shellcheck disable=SC2016  # for the node's shell
+    echo 'echo "$NODE got $1"; exit $2' >postscripts/mine
+    chdef -t site "installdir=$PWD"
+    chdef n1 'niccustomscripts.eth1=mine a;b 0'
+    chdef n2 'niccustomscripts.eth1=mine x 3'
+    chdef n3 niccustomscripts.eth1=absent
+    chdef n4 'niccustomscripts.eth1=configeth eth1'
+    run updatenode n1-n4 confignetwork --json
+    equal "$(results)" 'n1 changed,n2 failed,n3 failed,n4 changed'
+    contains "$out" 'eth1: n1 got a;b'
+    contains "$(cause_of n2)" 'exited with status 3'
+    contains "$(cause_of n3)" 'postscripts/absent: No such file'
+    has_address n4 && ! has_address n1 || fail 'the script did not take the place of the built-in'
+}
+
+test_r_strips_only_what_is_undefined() {
+    ip -n n1 address add 10.9.0.1/24 dev eth2
+    chdef n1 nictypes.eth2=unused
+    succeeds updatenode n1 'confignetwork -r'
+    contains "$(ip -n n1 address)" 10.9.0.1
+    chdef n1 nictypes.eth2=
+    succeeds updatenode n1 'confignetwork -r'
+    equal "$(ip -n n1 -o -4 address show scope global | awk '{ print $4 }' | xargs)" '10.99.1.2/16 10.50.0.1/16'
+}
+
 test_more_nodes_than_descriptors() {
-    mkdef 'absent[1-300]' groups=absent ip=10.99.0.1 2>/dev/null
+    # shellcheck disable=SC2016  # Railyard's expression
+    mkdef 'absent[1-300]' groups=absent 'ip=|127.1.($1/250).($1%250+1)|'
     run prlimit --nofile=100:100 updatenode absent,n1 confignics --json
     equal "$status" 100
     equal "$(grep -c 'Connection refused' <<<"$out") $(status_of n1)" '300 synced'

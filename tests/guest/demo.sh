@@ -3,7 +3,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 skip() { echo "demo: cannot build the guest: $*" >&2 && exit 1; }
-[[ -e /run/ibvm/job ]] || echo 'Booting an emulated node with two simulated InfiniBand ports...'
+in_guest || echo 'Booting an emulated node with two simulated InfiniBand ports...'
 enter_guest openssh-server
 set -e
 export RAILYARD_STATE=/run/railyard RAILYARD_CONFIG=/dev/null

@@ -67,6 +67,14 @@ test_stopped_with_ports_missing_is_restarted_once_for_both_rails() {
     equal "$(restarts)" 1
 }
 
+test_rails_without_a_type_are_awaited_too() {
+    unset NICTYPES
+    touch /run/openibd/hold
+    start_service
+    soon grep -q '^start$' /run/openibd/requests
+    configib_waits
+}
+
 test_stopped_with_all_ports_there_is_left() {
     insmod /run/ibvm/simhca.ko
     count_from_here

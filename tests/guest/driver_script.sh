@@ -22,4 +22,13 @@ test_a_status_that_says_nothing_is_no_ground_for_a_restart() {
     undisturbed
 }
 
+test_an_open_adapter_holds_back_the_restart() {
+    insmod /run/ibvm/simhca.ko ports=1
+    exec 8</dev/infiniband/uverbs0
+    count_from_here
+    fails configib --wait 0
+    contains "$out" 'would take down sim0, which is in use'
+    undisturbed
+}
+
 run_tests

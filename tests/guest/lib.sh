@@ -4,10 +4,18 @@
 # shellcheck source=../lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-# enter_guest "PACKAGES" [IBVM-OPTION]...: starts the calling script again, inside a guest.
+in_guest() { [[ -e /run/ibvm/job ]]; }
+
+# enter_guest "PACKAGES" [IBVM-OPTION]...: goes on inside a guest.
 enter_guest() {
+    in_guest && return
+    boot_guest "$@"
+    exit
+}
+
+# The same, but it returns when the script has ended there. GUEST_NOTE is passed in.
+boot_guest() {
     local tool layer
-    [[ -e /run/ibvm/job ]] && return
     PATH=$PATH:/usr/sbin:/sbin
     [[ $(uname -m) == x86_64 ]] || skip 'the guest needs an x86_64 host'
     for tool in apt-get qemu-system-x86_64 busybox cpio modprobe xz gcc-12 ip ping ssh-keygen jq; do
@@ -15,8 +23,8 @@ enter_guest() {
     done
     # shellcheck disable=SC2086  # a list of words
     layer=$("$TESTS_DIR/rigs/unpack" $1) || skip "cannot fetch $1 for the guest"
-    exec "$TESTS_DIR/rigs/ibvm/ibvm" --hcas 0 --timeout 1500 --layer "$layer" "${@:2}" \
-        "CI=${CI:-}" "TEST_ONLY=${TEST_ONLY:-}" "TEST_FULL=${TEST_FULL:-}" bash "$(realpath "$0")"
+    "$TESTS_DIR/rigs/ibvm/ibvm" --hcas 0 --timeout 1500 --layer "$layer" "${@:2}" \
+        "GUEST_NOTE=${GUEST_NOTE:-}" "CI=${CI:-}" "TEST_ONLY=${TEST_ONLY:-}" "TEST_FULL=${TEST_FULL:-}" bash "$(realpath "$0")"
 }
 
 peer() { ip netns exec peer "$@"; }
@@ -97,3 +105,66 @@ define_crest4() {
 
 # shellcheck source=../links.sh
 . "$TESTS_DIR/links.sh"
+
+# Two more Ethernet ports, ens1f0 and ens1f1, whose other ends are p0 and p1 in the peer's namespace.
+with_ethernet() {
+    [[ -e /run/netns/peer ]] || ip netns add peer
+    ip -batch - <<END
+link add ens1f0 type veth peer name p0 netns peer
+link add ens1f1 type veth peer name p1 netns peer
+END
+}
+
+# switch [BOND-OPTION]...: joins p0 and p1 into sw0, a bond with those options or else a bridge.
+switch() {
+    modprobe bonding max_bonds=0
+    ip -n peer -batch - <<END
+link add sw0 type $(if (($#)); then echo "bond miimon 100 $*"; else echo bridge; fi)
+link set p0 master sw0
+link set p1 master sw0
+link set p0 up
+link set p1 up
+link set sw0 up
+END
+}
+
+# peer_on LINK ADDRESS [LINK-TYPE-WORD]...: gives the peer an address, on a new link if described.
+peer_on() {
+    ip -n peer -batch - <<END
+${3:+link add $1 up ${*:3}}
+address add $2 dev $1
+END
+}
+
+# Takes away every link that a case has made, here and at the peer.
+remove_made_links() {
+    local link
+    for link in /sys/class/net/{br,bond,ens}*; do
+        [[ ! -d $link ]] || ip link delete "${link##*/}"
+    done
+    ip -batch - <<<$'rule flush\nrule add priority 32766 table main\nrule add priority 32767 table default'
+    while ip -6 rule delete priority 32000 2>/dev/null; do :; done
+    [[ ! -e /run/netns/peer ]] || ip -n peer link delete sw0 2>/dev/null || true
+}
+
+# network NAME NET/LENGTH [COLUMN=VALUE]: one more NETWORKS_LINE.
+network() {
+    export NETWORKS_LINES=$((${NETWORKS_LINES:-0} + 1))
+    export "NETWORKS_LINE$NETWORKS_LINES=netname=$1||net=$2||mask=/${2#*/}||${3:-}"
+}
+
+# One daemon at a time, in the background.
+start_daemon() {
+    "$@" &>>/run/daemon.log &
+    daemon=$!
+}
+
+stop_daemon() {
+    kill "$daemon"
+    wait "$daemon" || true
+}
+
+start_networkd() {
+    start_daemon /lib/systemd/systemd-networkd
+    soon test -e /run/systemd/netif/state
+}

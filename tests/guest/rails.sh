@@ -46,11 +46,15 @@ test_what_others_made_stays_and_what_is_dropped_goes() {
 address add 192.168.7.1/24 dev ib0
 address add 10.36.227.99/25 dev ib0
 route add 10.70.0.0/16 via 10.36.227.1 mtu 1400
+route add 10.71.0.0/16 nexthop via 10.36.227.1 nexthop via 10.36.227.2
+route add 10.72.0.0/16 via 10.36.227.129
 END
     changes_nothing configib
     NICIPS='ib0!10.36.227.5' succeeds configib
     equal "$(addresses ib0)" '10.36.227.5/25 10.36.227.99/25 192.168.7.1/24'
     contains "$(ip route show 10.70.0.0/16)" 'via 10.36.227.1 dev ib0 mtu 1400'
+    contains "$(ip route show 10.71.0.0/16)" 'nexthop via 10.36.227.2'
+    contains "$out" 'the route 10.72.0.0/16 via 10.36.227.129 on ib1 is lost'
     equal "$(addresses ib1)" ''
     link_has ib1 operstate down
 }
@@ -83,7 +87,11 @@ test_ethernet_mode() {
     fails configib --wait 1
     contains "$out" 'ib1: failed: Ethernet mode: there is no interface ib1; sim0 port 1 is ib0, sim0 port 2 is in Ethernet mode'
     reaches -I ib0 10.36.227.1
-    # With port 1 in Ethernet mode the kernel calls port 2 ib0; HCA= still finds the right rail.
+    # With port 1 in Ethernet mode the kernel calls port 2 ib0, yet that is the second rail.
+    hardware states=eth,active
+    fails configib --wait 1
+    contains "$out" 'ib0: failed: Ethernet mode: sim0 port 1'
+    equal "$(addresses ib0)" 10.36.227.131/25
     with_peer states=eth,active
     NICEXTRAPARAMS='ib0!HCA=sim0:1,ib1!HCA=sim0:2' fails configib --wait 1
     contains "$out" 'ib0: failed: Ethernet mode: sim0 port 1'
@@ -135,6 +143,35 @@ test_a_refused_mode_and_a_clamped_mtu_are_unmet() {
     changes_nothing configib
     contains "$out" 'ib1: unmet: '
     fails configib --check
+    # A new adapter that gives more is not held to what the old one refused.
+    rmmod simhca
+    insmod /run/ibvm/simhca.ko mtu=4096
+    succeeds configib
+    link_has ib0 mtu 65520 && link_has ib1 mtu 4092
+}
+
+test_an_address_that_carries_nothing_is_mended() {
+    local damage
+    with_peer
+    succeeds configib
+    for damage in 'route delete 10.36.227.0/25' \
+        $'address flush dev ib0\naddress add 10.36.227.4/25 dev ib0 noprefixroute' \
+        $'address flush dev ib0\naddress add 10.36.227.4 peer 10.9.9.0/25 dev ib0'; do
+        ip -batch - <<<"$damage"
+        fails configib --check
+        succeeds configib
+        reaches 10.36.227.1
+    done
+    changes_nothing configib
+}
+
+test_an_address_moves_only_if_its_holder_lets_go() {
+    hardware hcas=2 ports=1
+    succeeds configib
+    exec 8</dev/infiniband/uverbs0
+    NICIPS='ib1!10.36.227.4,ib0!10.36.227.131' NICNETWORKS='' fails configib
+    contains "$out" 'ib1: failed: it needs ib0'
+    equal "$(addresses ib0)|$(addresses ib1)" '10.36.227.4/25|10.36.227.131/25'
 }
 
 test_a_faulty_nic_is_left_alone_and_the_other_goes_ahead() {
