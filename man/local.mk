@@ -1,5 +1,5 @@
-dist_man_MANS += man/updatenode.1 man/railyard.conf.5 man/railyard-node.8 man/configib.8 \
-	man/confignics.8
+dist_man_MANS += man/updatenode.1 man/railyard.conf.5 man/railyard-node.8 man/confignetwork.8 \
+	man/configbond.8 man/configeth.8 man/configib.8 man/confignics.8 man/setroute.8
 dist_man_MANS += man/railyard.1 man/lsdef.1 man/makehosts.1 man/mkdef.1 man/nodels.1 man/tabdump.1 \
 	man/xcoll.1 man/railyard-stanza.5 man/railyard-table.5 man/noderange.7 man/railyard-values.7
 
