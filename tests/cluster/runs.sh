@@ -221,7 +221,8 @@ test_a_nic_can_have_a_script_of_its_own() {
     contains "$out" 'eth1: n1 got a;b'
     contains "$(cause_of n2)" 'exited with status 3'
     contains "$(cause_of n3)" 'postscripts/absent: No such file'
-    has_address n4 && ! has_address n1 || fail 'the script did not take the place of the built-in'
+    has_address n4
+    fails has_address n1
 }
 
 test_r_strips_only_what_is_undefined() {

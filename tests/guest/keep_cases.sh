@@ -66,7 +66,11 @@ define_node() {
 
 update() { mgmt updatenode crest4 -P "$@"; }
 bounces() { cat /sys/class/net/{eno1,ib0,ib1}/carrier_changes; }
-files() { (cd / && find "${folders[@]::${#folders[@]}-2}" -type f -printf '%p %i %T@\n' 2>/dev/null || true) | sort; }
+
+files() {
+    local kept=("${folders[@]/#//}")
+    { find "${kept[@]::${#kept[@]}-2}" -type f -printf '%p %i %T@\n' 2>/dev/null || true; } | sort
+}
 
 carries_packets() {
     reaches -I 10.36.227.4 -M 'do' -s 60000 10.36.227.1

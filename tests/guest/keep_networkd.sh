@@ -1,5 +1,6 @@
 #!/bin/bash
 # Persistence through systemd-networkd.
+# shellcheck disable=SC2154  # keep_cases.sh sets $disk
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 packages='' folders=(etc/systemd/network etc/udev/rules.d)
@@ -18,6 +19,21 @@ stop_manager() { stop_daemon; }
 has_one_owner() {
     contains "$(networkctl status ens1f0)" 05-railyard-ens1f0.network
     contains "$(networkctl status eno1)" 20-eno1.network
+}
+
+# The live change does no harm; the manager's part of it cuts the node off.
+test_first_boot_rolls_files_back() {
+    local before
+    install -D -m 644 /dev/stdin /etc/systemd/network/05-railyard-bond0.9.network.d/trap.conf \
+        <<<$'[Route]\nDestination=10.1.0.1/32'
+    before=$(files | cut -d' ' -f1; network_state; cat /etc/systemd/network/*.network)
+    cp -r "$disk/definitions" "$RAILYARD_STATE"
+    mkdef -t network spare net=10.9.0.0 mask=255.255.0.0
+    chdef crest4 nictypes.bond0.9=vlan nicips.bond0.9=10.9.0.4
+    fails update confignetwork
+    contains "$err" 'the node rolled the changes back'
+    lacks "$err" incomplete
+    equal "$(files | cut -d' ' -f1; network_state; cat /etc/systemd/network/*.network)" "$before"
 }
 
 # shellcheck source=keep_cases.sh

@@ -214,6 +214,35 @@ test_the_install_nic_joins_a_bond_under_the_watchdog() {
     ip route delete default
 }
 
+test_taking_the_install_nic_keeps_the_way_to_the_master() {
+    ledger() { jq -r '.items[] | "\(.subnet)@\(.link)"' /var/lib/railyard-node/ledger.json | sort | xargs; }
+    hardware
+    with_ethernet
+    switch
+    peer_on sw0 10.7.0.1/24
+    ip -batch - <<END
+address add 10.7.0.4/24 dev ens1f0
+link set ens1f0 up
+route add default via 10.7.0.1 dev ens1f0 onlink
+route add 10.9.0.0/16 dev ens1f0
+END
+    network lan 10.7.0.0/24
+    export IPADDR=10.7.0.4 MASTER_IP=10.7.0.1 NICIPS='' NICTYPES='ens1f0.7!vlan'
+    export NODEROUTENAMES=far ROUTE_far=10.65.0.0,/16,10.7.0.1,
+    succeeds apply
+    succeeds apply -s
+    succeeds railyard-node setroute
+    changes_nothing apply
+    changes_nothing apply
+    equal "$(ledger)" '0.0.0.0/0@ens1f0 10.65.0.0/16@ens1f0 10.7.0.4/24@ens1f0 10.9.0.0/16@ens1f0'
+    NICTYPES='' succeeds railyard-node configbond bond0 ens1f0 mode=1
+    equal "$(ledger)" '0.0.0.0/0@bond0 10.65.0.0/16@bond0 10.7.0.4/24@bond0 10.9.0.0/16@bond0'
+    # A bond that is found in place keeps the node's address, though nicips does not name it.
+    rm /var/lib/railyard-node/ledger.json
+    NICTYPES='bond0!bond' NICDEVICES='bond0!ens1f0' succeeds apply
+    contains "$(ledger)" 10.7.0.4/24@bond0
+}
+
 # exported NODE: as in xCAT's export of a cluster, but for where it is reached.
 exported() {
     restorexCATdb -p "$TESTS_DIR/definitions/export/dumpxCATdb"

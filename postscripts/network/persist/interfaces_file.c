@@ -17,14 +17,18 @@ struct reader {
     bool concerned;
 };
 
+/* "eth0:1" is a further address of eth0, which a member of a bond cannot keep. */
 static bool is_owned(struct reader *reader, const char *name)
 {
-    const struct profile *profile = strlen(name) < sizeof(struct ifname)
-                                        ? profiles_find(reader->profiles, ifname_of(name))
+    char *link = xstrndup(name, strcspn(name, ":"));
+    const struct profile *profile = strlen(link) < sizeof(struct ifname)
+                                        ? profiles_find(reader->profiles, ifname_of(link))
                                         : NULL;
 
+    free(link);
     reader->concerned = reader->concerned || profile;
-    return profile && !profile->guest;
+    return profile && !profile->guest &&
+           (!strchr(name, ':') || ifname_is_set(profile->link.master));
 }
 
 static void add_commented(struct buffer *out, const char *line, size_t length)

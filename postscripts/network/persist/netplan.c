@@ -25,7 +25,7 @@ static const char *id_of(const struct naming *naming, struct ifname name)
 {
     const struct profile *profile = profiles_find(naming->profiles, name);
 
-    return profile ? naming->ids.items[profile - naming->profiles->items] : "";
+    return profile && naming->ids.count ? naming->ids.items[profile - naming->profiles->items] : "";
 }
 
 /* The id behind the file that the link follows now, or NULL. */
@@ -59,6 +59,7 @@ static int name_profile(struct naming *naming, const struct profile *profile,
 {
     const char *name = profile->link.name.text, *section;
     char *id = profile_is_virtual(profile) ? NULL : current_id(profile);
+    int result;
 
     if (id && netplan_files_match_many(files, id)) {
         if (profile->guest) {
@@ -76,10 +77,11 @@ static int name_profile(struct naming *naming, const struct profile *profile,
     strlist_add(&naming->ids, id ? id : name);
     section = netplan_files_section(files, id ? id : name);
     strlist_add(&naming->sections, section ? section : own_section(profile));
-    if (!profile->guest)
-        netplan_files_release(files, id ? id : name, profile_is_virtual(profile));
+    result = profile->guest && !profile->link.mtu
+                 ? 0
+                 : netplan_files_release(files, id ? id : name, profile, err);
     free(id);
-    return 0;
+    return result;
 }
 
 static void add_bond_parameters(struct buffer *text, const struct profile *bond,

@@ -146,7 +146,22 @@ static void remove_key(struct file *file, yaml_node_t *mapping, const char *key)
     file->changed = true;
 }
 
-void netplan_files_release(struct netplan_files *files, const char *id, bool members_too)
+/* By an alias, or because it merges another in. */
+static bool is_shared(struct file *file, const yaml_node_t *definition)
+{
+    int uses = 0;
+
+    for (const yaml_node_t *node = file->document.nodes.start; node < file->document.nodes.top;
+         node++)
+        if (node->type == YAML_MAPPING_NODE)
+            for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+                 pair < node->data.mapping.pairs.top; pair++)
+                uses += yaml_document_get_node(&file->document, pair->value) == definition;
+    return uses > 1 || pair_in(file, definition, "<<");
+}
+
+int netplan_files_release(struct netplan_files *files, const char *id,
+                          const struct profile *profile, struct error *err)
 {
     static const char *const keys[] = { "addresses",      "gateway4", "gateway6", "routes",
                                         "routing-policy", "dhcp4",    "dhcp6" };
@@ -155,13 +170,21 @@ void netplan_files_release(struct netplan_files *files, const char *id, bool mem
         const char *section;
         yaml_node_t *definition = definition_in(file, id, &section);
 
-        for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+        if (definition && is_shared(file, definition))
+            return error_set(
+                err, ERR_REFUSED,
+                "%s shares the definition of %s with another through a YAML alias; write it out",
+                file->path, id);
+        for (size_t i = 0; !profile->guest && i < ARRAY_LENGTH(keys); i++)
             remove_key(file, definition, keys[i]);
-        if (members_too) {
+        if (profile->link.mtu) /* a file that sorts later would win */
+            remove_key(file, definition, "mtu");
+        if (profile_is_virtual(profile)) {
             remove_key(file, definition, "interfaces");
             remove_key(file, definition, "parameters");
         }
     }
+    return 0;
 }
 
 static int collect(void *text, unsigned char *bytes, size_t size)

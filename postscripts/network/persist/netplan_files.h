@@ -1,7 +1,7 @@
 /* netplan_files.h - the netplan files that others wrote, read and edited with libyaml. */
 #pragma once
 
-#include "postscripts/network/persist/edits.h"
+#include "postscripts/network/persist/manager.h"
 
 #define NETPLAN_FOLDER "/etc/netplan"
 #define NETPLAN_OWN_FILE NETPLAN_FOLDER "/90-railyard.yaml"
@@ -19,7 +19,8 @@ const char *netplan_files_section(struct netplan_files *files, const char *id);
 bool netplan_files_match_many(struct netplan_files *files, const char *id);
 
 /* Takes out of the definition what would add to ours. Its names, matches and name servers stay. */
-void netplan_files_release(struct netplan_files *files, const char *id, bool members_too);
+int netplan_files_release(struct netplan_files *files, const char *id,
+                          const struct profile *profile, struct error *err);
 
 /* Adds an edit for each file that has changed. Comments do not survive that. */
 int netplan_files_store(struct netplan_files *files, struct edits *edits, struct error *err);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/nic/column.h"
 #include "common/text.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
@@ -124,6 +125,16 @@ static void add_settings(struct buffer *text, const struct profile *profile,
         if (child->link.kind == LINK_VLAN && profile_is_virtual(child) &&
             ifname_equal(child->link.parent, profile->link.name))
             buffer_printf(text, "VLAN=%s\n", child->link.name.text);
+    /* The file that ours hides made these. */
+    FOR_EACH (child, &brief->net->links) {
+        const struct profile *own = profiles_find(brief->profiles, child->name);
+
+        if (!profile->guest && child->kind == LINK_VLAN &&
+            ifname_equal(child->parent, profile->link.name) && !(own && profile_is_virtual(own)) &&
+            (own || !layout_link(brief->old_ledger, child->name)) &&
+            nic_name_is_valid(child->name.text))
+            buffer_printf(text, "VLAN=%s\n", child->name.text);
+    }
     if (master)
         buffer_printf(text, "%s=%s\n", master->link.kind == LINK_BOND ? "Bond" : "Bridge",
                       master->link.name.text);
@@ -240,7 +251,8 @@ static int want_port_rules(const struct profiles *profiles, struct edits *edits,
 int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err)
 {
     if (want_port_rules(brief->profiles, edits, err) < 0 ||
-        edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.net[dw][eo][vr]*", err) < 0)
+        edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.network", err) < 0 ||
+        edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.netdev", err) < 0)
         return -1;
     return edits_sweep(edits, NETWORKD_FOLDER "/*.network.d/railyard.conf", err);
 }
@@ -288,8 +300,11 @@ int networkd_reload(const struct brief *brief, const struct strlist *links, stru
     double patience = clock_now() + 10;
 
     (void)links;
-    if (process_check(reload, brief->deadline, NULL, err) < 0)
-        return -1;
+    /* The second changes nothing, and is answered only once the links' state files are up to date.
+     */
+    for (int i = 0; i < 2; i++)
+        if (process_check(reload, brief->deadline, NULL, err) < 0)
+            return -1;
     return sysfs_await("/run/systemd/netif/links",
                        patience < brief->deadline ? patience : brief->deadline, is_idle, brief,
                        err);

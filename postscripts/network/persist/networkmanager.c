@@ -172,6 +172,15 @@ static void silence_rivals(const struct nm_store *store, const struct profile *p
     pairs_free(&silent);
 }
 
+static bool is_addressed(const struct net_state *net, const struct profile *profile)
+{
+    FOR_EACH (item, &net->items)
+        if (item->kind == ITEM_ADDRESS && !item->automatic &&
+            ifname_equal(item->link, profile->link.name))
+            return true;
+    return profile->items.count;
+}
+
 static int want_profile(const struct nm_store *store, const struct profile *profile,
                         const struct brief *brief, struct edits *edits, struct error *err)
 {
@@ -181,10 +190,13 @@ static int want_profile(const struct nm_store *store, const struct profile *prof
 
     /* A guest with no profile is NetworkManager's to bring up only if nobody else has an address on
      * it. */
-    if (!chosen && (!nm_type_of(profile) || (profile->guest && profile->items.count))) {
-        strlist_addf(&edits->warnings,
-                     "what is set on %s will not outlast a reboot, since it has no profile",
-                     profile->link.name.text);
+    if (!chosen &&
+        (!nm_type_of(profile) || (profile->guest && is_addressed(brief->net, profile)))) {
+        if (profile->items.count || profile->controls)
+            strlist_addf(
+                &edits->warnings,
+                "what is set on %s will not outlast a reboot, since it has no profile of its own",
+                profile->link.name.text);
         return 0;
     }
     nm_properties_of(profile, chosen, brief, &wanted);

@@ -189,6 +189,8 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
     set(wanted, "connection.id", OWN_PROFILE_PREFIX "%s", profile->link.name.text);
     pairs_set(wanted, "connection.interface-name", profile->link.name.text);
     pairs_set(wanted, "connection.autoconnect", "yes");
+    if (!profile->guest) /* above a profile that matches every link */
+        pairs_set(wanted, "connection.autoconnect-priority", "100");
     pairs_set(wanted, "connection.master", master ? master->link.name.text : "");
     pairs_set(wanted, "connection.slave-type", master ? link_kind_names[master->link.kind] : "");
     if (profile->link.kind == LINK_BOND || profile->link.kind == LINK_BRIDGE)

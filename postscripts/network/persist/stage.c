@@ -104,7 +104,8 @@ static bool wrote_for(const struct edit *edit, const char *link)
     if (edit->old && text_starts_with(edit->old, WRITTEN_BY_RAILYARD))
         strlist_split(&words, edit->old, "=" TEXT_BLANKS);
     wrote =
-        strlist_has(&words, link) || (text_starts_with(edit->object, OWN_PROFILE_PREFIX) &&
+        strlist_has(&words, link) || (!text_starts_with(edit->action, "add") &&
+                                      text_starts_with(edit->object, OWN_PROFILE_PREFIX) &&
                                       text_equal(edit->object + strlen(OWN_PROFILE_PREFIX), link));
     strlist_free(&words);
     return wrote;
@@ -120,13 +121,51 @@ static bool is_accounted_for(const struct task *task, struct ifname link)
     return layout_link(&task->old_ledger, link) || (profile && !profile->guest);
 }
 
-/* If the ledger was lost, writing from it would leave the node without its way in at the next boot.
- */
+static struct path current_path(const struct task *task)
+{
+    return path_find(&task->net,
+                     task->address_after.version ? &task->address_after : &task->order.here,
+                     &task->order.master);
+}
+
+/* Whether the link will have an item at boot that is that address, or leads to it. A link that
+ * Railyard has never taken is up to those who configure it. */
+static bool will_have(const struct task *task, struct ifname link, const struct address *address,
+                      bool as_own)
+{
+    const struct profile *profile = profiles_find(&task->persistence->profiles, link);
+    const struct managed_link *managed = layout_link(&task->ledger.layout, link);
+
+    if (!profile)
+        return !managed || !managed->transient;
+    FOR_EACH (item, &profile->items)
+        if (as_own ? item->kind == ITEM_ADDRESS && address_equal(&item->subnet.address, address)
+                   : (item->kind == ITEM_ADDRESS || item->table == MAIN_TABLE) &&
+                         subnet_contains(&item->subnet, address))
+            return true;
+    return profile->guest;
+}
+
+/* The files must not leave the node without its way in at the next boot: neither because the
+ * definition lacks a part of it, nor because the ledger was lost. */
 static int check_path(const struct task *task, struct error *err)
 {
+    struct path path = current_path(task);
+
+    if (!task->persistence->edits.count)
+        return 0;
+    if (!will_have(task, path.in, &path.here, true))
+        return error_set(err, ERR_REFUSED,
+                         "%s would come up without %s, where the node is reached, so nothing is "
+                         "written; define that address on it, without ONBOOT=no",
+                         path.in.text, address_text(&path.here).text);
+    if (!will_have(task, path.out, &path.master, false))
+        return error_set(err, ERR_REFUSED,
+                         "%s would come up without its route to %s, so nothing is written; define "
+                         "a gateway or a route",
+                         path.out.text, address_text(&path.master).text);
     FOR_EACH (link, &task->net.links) {
-        if (!path_uses(&task->goal.wants.path, &task->net, link->name) ||
-            is_accounted_for(task, link->name))
+        if (!path_uses(&path, &task->net, link->name) || is_accounted_for(task, link->name))
             continue;
         FOR_EACH (edit, &task->persistence->edits)
             if (wrote_for(edit, link->name.text))
@@ -184,20 +223,13 @@ static int observe(struct run *run, void *state, struct error *err)
     return 0;
 }
 
+/* What a reload of networkd reaches is not known in advance. */
 static bool is_risky(const struct task *task, const struct edit *edit)
 {
-    const struct address *here =
-        task->address_after.version ? &task->address_after : &task->order.here;
-    struct path path = path_find(&task->net, here, &task->order.master);
-    bool risky = path_uses(&path, &task->net, edit->link);
+    struct path path = current_path(task);
 
-    if (!ifname_is_set(edit->link) && !text_equal(edit->object, SYSCTL_FILE)) {
-        FOR_EACH (profile, &task->persistence->profiles)
-            risky = risky || path_uses(&path, &task->net, profile->link.name);
-        FOR_EACH (known, &task->old_ledger.links)
-            risky = risky || path_uses(&path, &task->net, known->link.name);
-    }
-    return risky && task->persistence->manager->touches_links;
+    return task->persistence->manager->touches_links && !text_equal(edit->object, SYSCTL_FILE) &&
+           (!edit->command.count || path_uses(&path, &task->net, edit->link));
 }
 
 static void plan_activation(const struct persistence *persistence, struct plan *steps)

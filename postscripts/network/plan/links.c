@@ -101,7 +101,7 @@ static void choose_mode_and_mtu(struct managed_link *managed, const struct want 
 static void keep_refusals(struct managed_link *managed, const struct managed_link *known,
                           const struct link *now)
 {
-    if (!known || !now)
+    if (!known || !now || !now->up) /* one that is down may be another adapter's by now */
         return;
     if (known->mode_refused && now->mode != IPOIB_CONNECTED && managed->controls & CONTROL_MODE &&
         managed->link.mode == IPOIB_CONNECTED) {
@@ -166,7 +166,7 @@ static void add_link(struct goal *goal, const struct want *want, const struct fa
         .commanded = strlist_has(&facts->order->commanded, want->nic->name),
         .made = want_is_ours(want, facts),
         .install = want->install && !want_is_virtual(want) && !want->infiniband && !want->master &&
-                   facts->order->install_nic && (!known || known->install),
+                   (facts->order->install_nic || (known && known->install)),
         .transient = want_top(want)->nic->params.at_boot == CHOICE_NO,
     };
 

@@ -45,18 +45,29 @@ static void lose_route(struct goal *goal, const struct item *route, struct label
     free(text);
 }
 
-/* A route of others through a gateway is carried, and so persisted, when Railyard takes its link
- * over from whatever made it: a lease, or the installer's profile. */
-static bool is_carried(const struct item *route, const struct managed_link *managed,
-                       const struct facts *facts)
+static bool had_own_address(const struct facts *facts, struct ifname link)
 {
-    const struct managed_link *known = layout_link(facts->ledger, route->link);
-    unsigned char protocol = route->extras.protocol;
-    bool taken_over = managed->controls & CONTROL_MASTER || (!known && !managed->dropped);
+    FOR_EACH (known, &facts->ledger->items)
+        if (known->item.kind == ITEM_ADDRESS && ifname_equal(known->item.link, link))
+            return true;
+    return false;
+}
 
-    return taken_over && route->via.version && !route->extras.flags && route->table == MAIN_TABLE &&
-           (protocol == RTPROT_BOOT || protocol == RTPROT_STATIC || protocol == RTPROT_DHCP) &&
-           !layout_item(facts->ledger, route);
+/* A route of others is carried, and so persisted, when Railyard takes its link over from whatever
+ * made it: a lease, or the installer's profile. setroute's stay setroute's. */
+static enum origin origin_after(const struct item *route, const struct managed_link *managed,
+                                const struct facts *facts)
+{
+    const struct managed_item *known = layout_item(facts->ledger, route);
+    unsigned char protocol = route->extras.protocol;
+    bool moves = managed->controls & CONTROL_MASTER;
+
+    if (known)
+        return moves ? known->origin : ORIGIN_FOREIGN;
+    if ((moves || !had_own_address(facts, route->link)) && route->table == MAIN_TABLE &&
+        (protocol == RTPROT_BOOT || protocol == RTPROT_STATIC || protocol == RTPROT_DHCP))
+        return ORIGIN_CARRIED;
+    return ORIGIN_FOREIGN;
 }
 
 static bool has_own_address(const struct goal *goal, struct ifname link)
@@ -69,18 +80,24 @@ static bool has_own_address(const struct goal *goal, struct ifname link)
 }
 
 static void keep_route(struct goal *goal, const struct facts *facts, const struct item *route,
-                       const struct managed_link *managed, bool carried)
+                       const struct managed_link *managed, enum origin origin)
 {
+    bool moves = managed->controls & CONTROL_MASTER, stands;
     struct item moved = *route;
-    bool moves = managed->controls & CONTROL_MASTER;
 
     if (moves)
         moved.link = top_of(&goal->layout, managed);
     if (route->extras.source.version && (moves || !has_address(goal, facts, &route->extras.source)))
         moved.extras.source = (struct address){ 0 };
-    if (managed->link.up && !managed->absent && can_stand(goal, &moved))
-        layout_want(&goal->layout, &moved, managed->owner,
-                    carried && has_own_address(goal, moved.link) ? ORIGIN_CARRIED : ORIGIN_FOREIGN);
+    stands = managed->link.up && !managed->absent && can_stand(goal, &moved);
+    /* "onlink" is not persisted, so it must be one that does without. */
+    if (!has_own_address(goal, moved.link) ||
+        (moved.extras.flags && !goal_reaches(goal, moved.link, &moved.via)))
+        origin = origin == ORIGIN_CARRIED ? ORIGIN_FOREIGN : origin;
+    if ((moves || !stands) && layout_item(facts->ledger, route))
+        layout_unwant(&goal->layout, route, managed->owner);
+    if (stands)
+        layout_want(&goal->layout, &moved, managed->owner, origin);
     else if (net_item(facts->net, route))
         lose_route(goal, route, managed->owner);
 }
@@ -97,6 +114,19 @@ static bool was_removed_by_hand(const struct facts *facts, const struct item *ro
     return false;
 }
 
+/* A bond that goes hands its routes to the link that gets its subnet, or the node's address. */
+static void hand_on(struct goal *goal, const struct facts *facts, struct item route)
+{
+    const struct address *sign =
+        route.via.version && route.via.bytes[0] != 0xfe ? &route.via : &facts->order->here;
+
+    FOR_EACH (heir, &goal->layout.links) {
+        route.link = heir->link.name;
+        if (!heir->dropped && goal_reaches(goal, route.link, sign))
+            keep_route(goal, facts, &route, heir, ORIGIN_CARRIED);
+    }
+}
+
 static void keep_routes(struct goal *goal, const struct facts *facts)
 {
     FOR_EACH (item, &facts->net->items) {
@@ -104,7 +134,10 @@ static void keep_routes(struct goal *goal, const struct facts *facts)
 
         if (item->kind == ITEM_ROUTE && !item->automatic && managed &&
             !layout_item(&goal->layout, item))
-            keep_route(goal, facts, item, managed, is_carried(item, managed, facts));
+            keep_route(goal, facts, item, managed, origin_after(item, managed, facts));
+        /* networkd drops the rules that it does not know whenever it configures a link. */
+        if (item->kind == ITEM_RULE && !layout_item(facts->ledger, item))
+            layout_want(&goal->layout, item, label_of("rules of others"), ORIGIN_FOREIGN);
     }
     FOR_EACH (known, &facts->ledger->items) {
         const struct managed_link *managed = layout_link(&goal->layout, known->item.link);
@@ -112,16 +145,9 @@ static void keep_routes(struct goal *goal, const struct facts *facts)
         if (known->origin != ORIGIN_CARRIED || !managed || was_removed_by_hand(facts, &known->item))
             continue;
         if (!managed->dropped)
-            keep_route(goal, facts, &known->item, managed, true);
-        /* A bond that goes hands its routes back to the link that gets its subnet. */
-        FOR_EACH (heir, &goal->layout.links) {
-            struct item route = known->item;
-
-            route.link = heir->link.name;
-            if (managed->dropped && !heir->dropped && route.via.bytes[0] != 0xfe &&
-                can_stand(goal, &route))
-                keep_route(goal, facts, &route, heir, true);
-        }
+            keep_route(goal, facts, &known->item, managed, ORIGIN_CARRIED);
+        else if (known->item.via.version || ifname_equal(known->item.link, goal->wants.path.in))
+            hand_on(goal, facts, known->item);
     }
 }
 

@@ -95,7 +95,7 @@ static bool is_defined_anywhere(const struct nics *nics, const struct address *i
 }
 
 /* With -s, the install NIC or the bond over it gets the node's ip as a static address, unless
- * nicips says otherwise. A bond keeps it from then on. */
+ * nicips says otherwise. It keeps it from then on. */
 static void add_install_address(struct wants *wants, const struct facts *facts)
 {
     const struct order *order = facts->order;
@@ -109,9 +109,11 @@ static void add_install_address(struct wants *wants, const struct facts *facts)
     for (struct nic *upper = master_of(&wants->nics, name.text); upper;
          upper = master_of(&wants->nics, upper->name))
         nic = top = upper;
-    FOR_EACH (managed, &facts->ledger->items)
-        kept = kept || (nic && known && known->described && managed->item.kind == ITEM_ADDRESS &&
-                        address_equal(&managed->item.subnet.address, ip));
+    /* Whoever takes over the link must keep the address that the node is reached at. */
+    if (known && known->install)
+        kept = true;
+    else if (nic && !top && ifname_is_set(wants->path.in) && address_equal(ip, &order->here))
+        kept = nic->tag || nic->type == NIC_BOND || nic->type == NIC_BRIDGE;
     if (!ifname_is_set(name) || !(order->install_nic || (order->keeps_ip && top) || kept) ||
         (nic && (nic->addresses.count || nic->faults.count)) ||
         is_defined_anywhere(&wants->nics, ip))
