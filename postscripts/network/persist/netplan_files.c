@@ -140,7 +140,7 @@ static void remove_key(struct file *file, yaml_node_t *mapping, const char *key)
 {
     yaml_node_pair_t *pair = pair_in(file, mapping, key);
 
-    if (!pair)
+    if (!mapping || !pair)
         return;
     memmove(pair, pair + 1, (size_t)(--mapping->data.mapping.pairs.top - pair) * sizeof(*pair));
     file->changed = true;
