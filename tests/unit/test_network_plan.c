@@ -134,11 +134,11 @@ TEST(only_a_stray_or_misplaced_address_is_removed)
     add_address(&node, "ib0", "192.168.0.1/24");
     add_address(&node, "ib1", "10.2.0.4/24");
     assert_string_equal(run(&node, (struct nic_attributes){ RAILS }, NULL),
-                        "ib0: remove address 10.1.0.9/16\n"
                         "ib0: remove address 10.2.0.4/16\n"
                         "ib1: remove address 10.2.0.4/24\n"
                         "ib0: add address 10.1.0.4/16\n"
-                        "ib1: add address 10.2.0.4/16\n");
+                        "ib1: add address 10.2.0.4/16\n"
+                        "ib0: remove address 10.1.0.9/16\n");
     node_free(&node);
 }
 
@@ -168,9 +168,9 @@ TEST(undo_takes_back_one_subject)
 
     add_address(&node, "ib1", "10.2.0.9/16");
     assert_string_equal(run(&node, (struct nic_attributes){ RAILS }, "ib1"),
-                        "ib1: remove address 10.2.0.4/16\n"
                         "ib1: set state: up -> down\n"
-                        "ib1: add address 10.2.0.9/16\n");
+                        "ib1: add address 10.2.0.9/16\n"
+                        "ib1: remove address 10.2.0.4/16\n");
     node_free(&node);
 }
 
