@@ -4,6 +4,7 @@ LONG_TESTS = \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
+	tests/guest/keep_lease.sh \
 	tests/guest/convergence.sh \
 	tests/guest/driver_systemd.sh \
 	tests/guest/driver_upstart.sh

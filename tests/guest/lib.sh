@@ -168,3 +168,22 @@ start_networkd() {
     start_daemon /lib/systemd/systemd-networkd
     soon test -e /run/systemd/netif/state
 }
+
+# What a booting system provides, without the time that systemd takes in the emulator.
+start_system() {
+    local user
+    rm -rf /run/systemd/system /etc/sysctl.conf /etc/nsswitch.conf
+    for user in messagebus=901 systemd-network=902; do
+        grep -q "^${user%=*}:" /etc/passwd || echo "${user%=*}:*:${user#*=}:${user#*=}::/:/bin/false" >>/etc/passwd
+        grep -q "^${user%=*}:" /etc/group || echo "${user%=*}:*:${user#*=}:" >>/etc/group
+    done
+    mkdir -p /run/dbus /run/udev/rules.d
+    echo 0123456789abcdef0123456789abcdef >/etc/machine-id
+    # Of udev's rules only the one that applies sysctl.d to a new link; the rest would rename ours.
+    mount -t tmpfs rules /usr/lib/udev/rules.d
+    # shellcheck disable=SC2016  # udev's own variable
+    echo 'ACTION=="add", SUBSYSTEM=="net", RUN+="/lib/systemd/systemd-sysctl --prefix=/net/ipv4/conf/$name"' \
+        >/run/udev/rules.d/99-sysctl.rules
+    /lib/systemd/systemd-udevd --daemon &>/dev/null
+    dbus-daemon --system --fork
+}
