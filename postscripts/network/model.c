@@ -48,11 +48,6 @@ bool item_equal(const struct item *a, const struct item *b)
            address_equal(&a->via, &b->via) && a->table == b->table && a->metric == b->metric;
 }
 
-bool item_is_default_route(const struct item *item)
-{
-    return item->kind == ITEM_ROUTE && item->table == MAIN_TABLE && item->subnet.prefix == 0;
-}
-
 int item_turn(const struct item *item)
 {
     return (int)item->kind + (item->kind == ITEM_ROUTE && item->via.version);

@@ -109,7 +109,6 @@ bool ifname_is_set(struct ifname name);
 
 /* Whether the kernel would take them for one. Whether an address is leased does not count. */
 bool item_equal(const struct item *a, const struct item *b);
-bool item_is_default_route(const struct item *item);
 
 /* When it can be added: addresses, rules, routes, and last the routes whose gateway may lie behind
  * one. */
