@@ -27,4 +27,5 @@ libengine_a_SOURCES = \
 	engine/ssh/trust.c engine/ssh/trust.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)
 
+include engine/boot.mk
 include engine/definitions.mk

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/call.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -28,6 +29,14 @@ static const struct key {
     { "ssh.identity", CONFIG_TYPE_STRING, AT(ssh.identity) },
     { "ssh.known_hosts", CONFIG_TYPE_STRING, AT(ssh.known_hosts) },
     { "ssh.host_keys", CONFIG_TYPE_STRING, AT(ssh.host_keys) },
+    { "boot", CONFIG_TYPE_GROUP },
+    { "boot.listen", CONFIG_TYPE_STRING, AT(boot.listen) },
+    { "boot.port", CONFIG_TYPE_INT, AT(boot.port), 65535 },
+    { "boot.trust_image_key", CONFIG_TYPE_BOOL, AT(boot.trust_image_key) },
+    { "dhcp", CONFIG_TYPE_GROUP },
+    { "dhcp.file", CONFIG_TYPE_STRING, AT(dhcp.file) },
+    { "dhcp.service", CONFIG_TYPE_STRING, AT(dhcp.service) },
+    { "dhcp.keep_dns", CONFIG_TYPE_BOOL, AT(dhcp.keep_dns) },
 };
 
 static int read_group(struct settings *settings, const config_setting_t *group, const char *file,
@@ -144,6 +153,7 @@ int settings_load(struct settings *settings, struct error *err)
                  .fanout = 256,
                  .connect_timeout = 10,
                  .host_keys = xstrdup("accept-new") },
+        .boot = { .port = CALL_PORT },
     };
     result = file_read(file, 1 << 20, &content, err);
     if (result == 0) {

@@ -15,12 +15,26 @@ struct ssh_settings {
     char *host_keys;     /* "accept-new" or "strict" */
 };
 
+struct boot_settings {
+    char *listen; /* addresses, parted by commas; NULL: site.master */
+    int port;
+    bool trust_image_key;
+};
+
+struct dhcp_settings {
+    char *file;    /* NULL: the server's usual one */
+    char *service; /* NULL: the distribution's unit, if the file is the usual one */
+    bool keep_dns;
+};
+
 struct settings {
     char *state_folder;
     char *hosts_file;
     bool strict;
     bool take_over;
     struct ssh_settings ssh;
+    struct boot_settings boot;
+    struct dhcp_settings dhcp;
 };
 
 /* A missing default file gives the defaults. Free *settings after a failure too. */

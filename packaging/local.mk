@@ -5,6 +5,8 @@ profile_DATA = packaging/railyard.sh
 EXTRA_DIST += packaging/railyard.sh.in
 CLEANFILES += packaging/railyard.sh
 
+dist_pkgdata_DATA = packaging/web/apache.conf packaging/web/nginx.conf
+
 packaging/railyard.sh: packaging/railyard.sh.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) packaging && \
 	sed 's|@verbdir[@]|$(verbdir)|g' $(srcdir)/packaging/railyard.sh.in >$@

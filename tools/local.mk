@@ -9,4 +9,5 @@ railyard_LDADD = $(ENGINE_LIBS)
 # The verbs that xCAT has as commands; each is installed as a link too.
 XCAT_VERBS = updatenode
 
+include tools/boot.mk
 include tools/definitions.mk

@@ -1,0 +1,35 @@
+/* call.h - how a node tells railyard serve that it has booted. Images outlive releases, so this is
+ * public interface; railyard-serve(8) describes it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/address.h"
+
+enum { CALL_PORT = 3003, CALL_LONGEST = 128, BOOT_ID_LENGTH = 36 };
+
+#define CALL_GREETING "railyard-boot 1 " /* then the boot id and a newline */
+#define CALL_KERNEL_ARGUMENT "railyard.server="
+
+/* The answer is one of these words and a newline. */
+#define CALL_TAKEN "taken"     /* a push is on its way or at work */
+#define CALL_DONE "done"       /* this boot has had its push */
+#define CALL_LATER "later"     /* the last push could not reach the node, or the server is busy */
+#define CALL_REFUSED "refused" /* the caller is no node */
+
+struct boot_id {
+    char text[BOOT_ID_LENGTH + 1];
+};
+
+/* One line, without its newline. Words after the id are for later releases. */
+bool call_parse(const char *line, size_t length, struct boot_id *id);
+
+struct endpoint {
+    struct address address;
+    int port;
+};
+
+/* ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT; never a name. */
+int endpoint_parse(const char *text, int default_port, struct endpoint *endpoint,
+                   struct error *err);

@@ -1,0 +1,202 @@
+#include "engine/boot/batch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+static bool holds_text(const char *path, const char *text)
+{
+    struct buffer content = { 0 };
+    struct error differs;
+    bool same = file_read(path, strlen(text), &content, &differs) == 0 &&
+                text_equal(buffer_text(&content), text);
+
+    buffer_free(&content);
+    return same;
+}
+
+static bool is_in_place(enum batch_action action, const char *path, const char *text)
+{
+    char target[PATH_MAX] = "";
+    struct stat found, source;
+
+    if (lstat(path, &found) < 0)
+        return action == BATCH_REMOVE && (errno == ENOENT || errno == ENOTDIR);
+    switch (action) {
+    case BATCH_WRITE:
+        return S_ISREG(found.st_mode) && holds_text(path, text);
+    case BATCH_COPY: /* a copy gets its source's time */
+        return stat(text, &source) == 0 && source.st_size == found.st_size &&
+               source.st_mtim.tv_sec == found.st_mtim.tv_sec &&
+               source.st_mtim.tv_nsec == found.st_mtim.tv_nsec;
+    case BATCH_LINK:
+        return readlink(path, target, sizeof(target) - 1) > 0 && text_equal(target, text);
+    default:
+        return false;
+    }
+}
+
+void batch_add(struct batch *batch, enum batch_action action, char *path, const char *text)
+{
+    if (is_in_place(action, path, text))
+        free(path);
+    else
+        *APPEND(batch) = (struct batch_item){ action, path, text ? xstrdup(text) : NULL };
+}
+
+static int copy_into(int fd, const char *source)
+{
+    int from = open(source, O_RDONLY | O_CLOEXEC);
+    ssize_t sent = from < 0 ? -1 : 1;
+    struct stat found;
+
+    if (sent > 0 && fstat(from, &found) < 0)
+        sent = -1;
+    while (sent > 0)
+        sent = sendfile(fd, from, NULL, 1 << 30);
+    if (sent == 0)
+        sent = futimens(fd, (struct timespec[]){ found.st_atim, found.st_mtim });
+    if (from >= 0)
+        close(from);
+    return (int)sent;
+}
+
+/* The TFTP and HTTP servers run as users of their own, so all may read it, whatever the umask. */
+static int fill(const struct batch_item *item)
+{
+    int fd, result;
+
+    if (item->action == BATCH_LINK)
+        return symlink(item->text, item->staged);
+    fd = open(item->staged, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return -1;
+    result = item->action == BATCH_COPY ? copy_into(fd, item->text)
+                                        : file_write_all(fd, item->text, strlen(item->text));
+    return close(fd) < 0 ? -1 : result;
+}
+
+static char *folder_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? xstrndup(path, (size_t)(slash - path) + 1) : xstrdup("./");
+}
+
+static int stage(struct batch_item *item, struct error *err)
+{
+    char *folder = folder_of(item->path);
+    struct stat found;
+    int result = file_make_folder(folder, 0755, err);
+
+    /* dnsmasq reads every file of its folder whose name starts with no dot. */
+    item->staged = xasprintf("%s.%s.railyard-new", folder, basename(item->path));
+    free(folder);
+    if (result < 0)
+        return -1;
+    if (lstat(item->path, &found) == 0 && S_ISDIR(found.st_mode))
+        return error_set(err, ERR_INPUT, "cannot write %s: it is a folder", item->path);
+    if ((unlink(item->staged) < 0 && errno != ENOENT) || fill(item) < 0)
+        return error_errno(err, "cannot write %s", item->path);
+    return 0;
+}
+
+/* One flush for each file system, where one for each file would take minutes in a large cluster. */
+static int flush(const struct batch *batch, struct error *err)
+{
+    struct stat last = { 0 }, now;
+    int result = 0;
+
+    FOR_EACH (item, batch) {
+        char *folder = folder_of(item->path);
+        int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+        if (fd < 0 || fstat(fd, &now) < 0 || (now.st_dev != last.st_dev && syncfs(fd) < 0))
+            result = error_errno(err, "cannot flush %s", folder);
+        else
+            last = now;
+        if (fd >= 0)
+            close(fd);
+        free(folder);
+    }
+    return result;
+}
+
+int batch_stage(struct batch *batch, struct error *err)
+{
+    mode_t mask = umask(022);
+    int result = 0;
+
+    FOR_EACH (item, batch)
+        if (result == 0 && item->action != BATCH_REMOVE)
+            result = stage(item, err);
+    umask(mask);
+    return result < 0 ? -1 : flush(batch, err);
+}
+
+int batch_publish(struct batch *batch, struct error *err)
+{
+    FOR_EACH (item, batch) {
+        if (item->staged ? rename(item->staged, item->path) < 0
+                         : unlink(item->path) < 0 && errno != ENOENT)
+            return error_errno(err, "cannot %s %s", item->staged ? "replace" : "remove",
+                               item->path);
+        free(item->staged);
+        item->staged = NULL;
+    }
+    return flush(batch, err);
+}
+
+void batch_describe(const struct batch *batch, struct buffer *lines)
+{
+    FOR_EACH (item, batch) {
+        if (item->action == BATCH_WRITE)
+            buffer_printf(lines, "would write %s:\n%s", item->path, item->text);
+        else if (item->action == BATCH_COPY)
+            buffer_printf(lines, "would copy %s to %s\n", item->text, item->path);
+        else if (item->action == BATCH_LINK)
+            buffer_printf(lines, "would link %s to %s\n", item->path, item->text);
+        else
+            buffer_printf(lines, "would remove %s\n", item->path);
+    }
+}
+
+void batch_free(struct batch *batch)
+{
+    FOR_EACH (item, batch) {
+        if (item->staged)
+            unlink(item->staged);
+        free(item->staged);
+        free(item->path);
+        free(item->text);
+    }
+    free(batch->items);
+    *batch = (struct batch){ 0 };
+}
+
+int batch_lock(const char *state_folder, struct error *err)
+{
+    char *path = xasprintf("%s/bootfiles.lock", state_folder);
+    int fd = -1;
+
+    if (file_make_folder(state_folder, 0700, err) == 0) {
+        fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+        if (fd < 0 || flock(fd, LOCK_EX) < 0) {
+            error_format_errno(err, "cannot lock %s", path);
+            if (fd >= 0)
+                close(fd);
+            fd = -1;
+        }
+    }
+    free(path);
+    return fd;
+}

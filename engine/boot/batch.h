@@ -1,0 +1,36 @@
+/* batch.h - many files that change together. Each is first written beside its place, so a full
+ * disk or a missing permission shows before anything is replaced. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+enum batch_action { BATCH_WRITE, BATCH_COPY, BATCH_LINK, BATCH_REMOVE };
+
+/* All zero is empty. Items take effect in their order. */
+struct batch {
+    struct batch_item {
+        enum batch_action action;
+        char *path;
+        char *text;   /* the content, the source's path or the link's target */
+        char *staged; /* where it waits, or NULL */
+    } * items;
+    size_t count;
+};
+
+/* Takes over the path and copies the text. What is in place already is not added. */
+void batch_add(struct batch *batch, enum batch_action action, char *path, const char *text);
+
+int batch_stage(struct batch *batch, struct error *err);
+int batch_publish(struct batch *batch, struct error *err);
+
+/* Appends a line for each item, for a dry run. */
+void batch_describe(const struct batch *batch, struct buffer *lines);
+
+/* Removes what was staged and not published. */
+void batch_free(struct batch *batch);
+
+/* One writer of boot files and DHCP settings at a time. Returns the descriptor to close. */
+int batch_lock(const char *state_folder, struct error *err);

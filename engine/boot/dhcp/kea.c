@@ -1,0 +1,139 @@
+/* The model in the syntax of Kea's DHCPv4 server. */
+#include <jansson.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "engine/boot/dhcp/model.h"
+#include "engine/boot/loaders.h"
+
+/* A reservation cannot name one file for the firmware and another for iPXE, and a class for each
+ * node would be tested on every packet. So iPXE gets the node's name in a site's own option, and
+ * puts it into the URL itself. */
+#define NODE_OPTION 224
+#define NODE_SETTING "${224:string}"
+
+#define IS_XNBA "member('KNOWN') and member('xnba')"
+#define IS_IPXE "(option[77].hex == 'iPXE' or option[77].hex == 'xNBA')"
+#define IS_UEFI "(option[93].hex == 0x0007 or option[93].hex == 0x0009)"
+
+static void append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) < 0)
+        out_of_memory();
+}
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) < 0)
+        out_of_memory();
+}
+
+static json_t *reservation(const struct dhcp_host *host, const char *mac)
+{
+    enum loader_kind loader = loader_named(host->netboot);
+    json_t *entry = json_pack("{s:s, s:s, s:s, s:s}", "hw-address", mac, "ip-address",
+                              address_text(&host->address).text, "hostname", host->name,
+                              "next-server", address_text(&host->next_server).text);
+
+    if (loader == LOADER_PXE)
+        put(entry, "boot-file-name", json_string(PXE_PROGRAM));
+    if (loader == LOADER_GRUB)
+        put(entry, "boot-file-name", json_sprintf("/" GRUB_PROGRAM_PREFIX "%s", host->node));
+    if (loader == LOADER_XNBA) {
+        put(entry, "client-classes", json_pack("[s]", "xnba"));
+        put(entry, "option-data",
+            json_pack("[{s:i, s:s, s:b}]", "code", NODE_OPTION, "data", host->node, "always-send",
+                      1));
+    }
+    return entry;
+}
+
+static json_t *subnet_json(const struct dhcp_model *model, const struct dhcp_subnet *subnet)
+{
+    json_t *pools = json_array(), *options = json_array(), *reservations = json_array();
+
+    FOR_EACH (range, &subnet->ranges)
+        append(pools, json_pack("{s:s++}", "pool", address_text(&range->first).text, " - ",
+                                address_text(&range->last).text));
+    FOR_EACH (option, &subnet->options)
+        append(options, json_pack("{s:i, s:s}", "code", option->code, "data", option->value));
+    FOR_EACH (host, model->hosts)
+        if (host->name &&
+            networks_containing(&model->site->networks, &host->address) == subnet->network)
+            FOR_EACH (mac, &host->macs)
+                append(reservations, reservation(host, *mac));
+    return json_pack("{s:i, s:s, s:o, s:o, s:o}", "id", (int)(subnet - model->subnets.items) + 1,
+                     "subnet", subnet_text(&subnet->network->subnet).text, "pools", pools,
+                     "option-data", options, "reservations", reservations);
+}
+
+static void add_dropped(const struct dhcp_model *model, json_t *classes)
+{
+    struct buffer test = { 0 };
+
+    FOR_EACH (host, model->hosts) {
+        for (size_t i = 0; !host->name && i < host->macs.count; i++) {
+            buffer_printf(&test, "%spkt4.mac == 0x", test.length ? " or " : "");
+            for (const char *digit = host->macs.items[i]; *digit; digit++)
+                if (*digit != ':')
+                    buffer_add_char(&test, *digit);
+        }
+    }
+    if (test.length)
+        append(classes, json_pack("{s:s, s:s}", "name", "DROP", "test", test.data));
+    buffer_free(&test);
+}
+
+static json_t *classes_json(const struct dhcp_model *model)
+{
+    json_t *classes = json_pack("[{s:s}]", "name", "xnba");
+
+    for (int uefi = 0; uefi < 2; uefi++) {
+        const char *firmware = uefi ? IS_UEFI : "not " IS_UEFI, *label = uefi ? "uefi" : "bios";
+
+        append(classes, json_pack("{s:s+, s:s+, s:s}", "name", "firmware-", label, "test",
+                                  IS_XNBA " and not " IS_IPXE " and ", firmware, "boot-file-name",
+                                  uefi ? XNBA_UEFI_PROGRAM : XNBA_BIOS_PROGRAM));
+        append(classes, json_pack("{s:s+, s:s+, s:o}", "name", "ipxe-", label, "test",
+                                  IS_XNBA " and " IS_IPXE " and ", firmware, "boot-file-name",
+                                  json_sprintf("http://${next-server}:%lu" TFTP_URL_PATH
+                                               "/" XNBA_FOLDER "/" NODE_SETTING "%s",
+                                               model->site->http_port, uefi ? ".uefi" : "")));
+    }
+    add_dropped(model, classes);
+    return classes;
+}
+
+static void write_file(const struct dhcp_model *model, struct buffer *text)
+{
+    json_t *interfaces = json_array(), *subnets = json_array(), *top;
+    char *dump;
+
+    FOR_EACH (interface, &model->interfaces)
+        append(interfaces, json_string(*interface));
+    FOR_EACH (subnet, &model->subnets)
+        append(subnets, subnet_json(model, subnet));
+    /* A stored lease would keep an address from the node's new MAC; and the firmware, iPXE and
+     * Linux each have a client id of their own. */
+    top = json_pack(
+        "{s:{s:{s:o}, s:{s:s, s:b}, s:b, s:b, s:b, s:I, s:[{s:s, s:i, s:s}], s:o, s:o}}", "Dhcp4",
+        "interfaces-config", "interfaces", interfaces, "lease-database", "type", "memfile",
+        "persist", 0, "authoritative", 1, "match-client-id", 0, "ip-reservations-unique", 0,
+        "valid-lifetime", (json_int_t)model->lease, "option-def", "name", "railyard-node", "code",
+        NODE_OPTION, "type", "string", "client-classes", classes_json(model), "subnet4", subnets);
+    dump = json_dumps(top, JSON_INDENT(2));
+    if (!dump)
+        out_of_memory();
+    buffer_printf(text, "# " DHCP_HEADER "\n%s\n", dump);
+    free(dump);
+    json_decref(top);
+}
+
+const struct dhcp_server dhcp_kea = {
+    .name = "kea",
+    .file = "/etc/kea/kea-dhcp4.conf",
+    .program = "kea-dhcp4",
+    .test_flags = { "-t" },
+    .units = { "kea-dhcp4-server", "kea-dhcp4" },
+    .write = write_file,
+};

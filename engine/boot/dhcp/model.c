@@ -1,0 +1,240 @@
+#include "engine/boot/dhcp/model.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "common/nic/column.h"
+#include "common/text.h"
+#include "db/addresses.h"
+
+enum { OPTION_LOG_SERVERS = 7, OPTION_DOMAIN = 15, OPTION_MTU = 26, OPTION_TIME_SERVERS = 42 };
+
+static void add_option(struct dhcp_subnet *subnet, int code, char *value)
+{
+    *APPEND(&subnet->options) = (struct dhcp_option){ code, value };
+}
+
+/* A server whose name does not resolve is left out, as the nodes can boot without it. */
+static void add_servers(struct boot_site *site, struct dhcp_subnet *subnet, int code,
+                        const struct row *row, const char *column)
+{
+    const char *text = row_cell(row, column);
+    struct strlist names = { 0 }, addresses = { 0 };
+
+    strlist_split(&names, text ? text : site_value(site->db, column), ", ");
+    FOR_EACH (name, &names) {
+        struct address address;
+        struct error unknown;
+
+        if (boot_site_resolve(site, *name, &subnet->network->subnet.address, &address, &unknown) <
+            0)
+            db_warn(site->db, "network %s: %s: %s", row_name(row), column, unknown.text);
+        else
+            strlist_add_once(&addresses, address_text(&address).text);
+    }
+    if (addresses.count)
+        add_option(subnet, code, strlist_join(&addresses, ","));
+    strlist_free(&names);
+    strlist_free(&addresses);
+}
+
+static int add_range(struct dhcp_subnet *subnet, const char *text, struct error *err)
+{
+    struct dhcp_range *range = APPEND(&subnet->ranges);
+    struct strlist ends = { 0 };
+    bool sound;
+
+    strlist_split(&ends, text, "-, ");
+    sound = ends.count == 2 && address_parse(ends.items[0], &range->first, err) == 0 &&
+            address_parse(ends.items[1], &range->last, err) == 0 &&
+            subnet_contains(&subnet->network->subnet, &range->first) &&
+            subnet_contains(&subnet->network->subnet, &range->last) &&
+            memcmp(&range->first, &range->last, sizeof(range->last)) <= 0;
+    strlist_free(&ends);
+    return sound ? 0
+                 : error_set(err, ERR_INPUT,
+                             "dynamicrange '%.100s' is not FIRST-LAST within the network", text);
+}
+
+/* Only the network's dhcpserver, if it names one, hands out the dynamic range. */
+static bool owns_range(struct boot_site *site, const struct dhcp_subnet *subnet, const char *server)
+{
+    struct address address;
+    struct error unknown;
+
+    if (!server || text_equal(server, "<xcatmaster>"))
+        return true;
+    if (boot_site_resolve(site, server, &subnet->network->subnet.address, &address, &unknown) == 0)
+        FOR_EACH (own, &site->own)
+            if (address_equal(&own->subnet.address, &address))
+                return true;
+    db_warn(site->db, "network %s: its dynamicrange is left to its dhcpserver, %.100s",
+            subnet->network->name, server);
+    return false;
+}
+
+static int fill_subnet(struct boot_site *site, struct dhcp_subnet *subnet, const struct row *row,
+                       struct error *err)
+{
+    const char *domain = row_cell(row, "domain"), *dynamic = row_cell(row, "dynamicrange");
+    struct strlist ranges = { 0 };
+    int result = 0;
+
+    add_servers(site, subnet, OPTION_ROUTER, row, "gateway");
+    add_servers(site, subnet, OPTION_NAME_SERVERS, row, "nameservers");
+    add_servers(site, subnet, OPTION_LOG_SERVERS, row, "logservers");
+    add_servers(site, subnet, OPTION_TIME_SERVERS, row, "ntpservers");
+    domain = domain ? domain : site_value(site->db, "domain");
+    if (domain && domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
+        return error_set(err, ERR_INPUT, "'%.100s' is no domain", domain);
+    if (domain)
+        add_option(subnet, OPTION_DOMAIN, xstrdup(domain));
+    if (subnet->network->mtu)
+        add_option(subnet, OPTION_MTU, xasprintf("%u", subnet->network->mtu));
+    if (dynamic && owns_range(site, subnet, row_cell(row, "dhcpserver")))
+        strlist_split(&ranges, dynamic, ";");
+    for (size_t i = 0; result == 0 && i < ranges.count; i++)
+        result = add_range(subnet, ranges.items[i], err);
+    strlist_free(&ranges);
+    return result;
+}
+
+static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
+                            const struct address_book *book)
+{
+    FOR_EACH (range, &subnet->ranges) {
+        FOR_EACH (holding, &book->holdings) {
+            if (memcmp(&range->first, &holding->address, sizeof(range->first)) > 0 ||
+                memcmp(&holding->address, &range->last, sizeof(range->last)) > 0)
+                continue;
+            db_warn(db, "network %s: its dynamicrange holds fixed addresses, such as %s of %s",
+                    subnet->network->name, address_text(&holding->address).text, holding->node);
+            break;
+        }
+    }
+}
+
+static bool has_clients(const struct dhcp_model *model, const struct network *network,
+                        const struct address_book *book)
+{
+    FOR_EACH (host, model->hosts)
+        if (subnet_contains(&network->subnet, &host->address) &&
+            networks_containing(&model->site->networks, &host->address) == network)
+            return true;
+    FOR_EACH (holding, &book->holdings)
+        if (holding->kind == HELD_AS_IP && subnet_contains(&network->subnet, &holding->address) &&
+            networks_containing(&model->site->networks, &holding->address) == network)
+            return true;
+    return false;
+}
+
+static bool means_this_host(struct boot_site *site, const char *range)
+{
+    struct strlist names = { 0 };
+    struct utsname machine;
+    struct error unknown;
+    bool found = text_equal(range, "all") || text_equal(range, site_value(site->db, "master"));
+
+    if (!found && uname(&machine) == 0 &&
+        noderange_names(site->db, range, RANGE_UNKNOWN_TOO, &names, &unknown) == 0) {
+        found = strlist_has(&names, machine.nodename);
+        *strchrnul(machine.nodename, '.') = '\0';
+        found = found || strlist_has(&names, machine.nodename);
+    }
+    strlist_free(&names);
+    return found;
+}
+
+/* "eth1,eth2", or "HOSTS|eth1,eth2;HOSTS|bond0". */
+static void read_site_interfaces(struct boot_site *site, struct strlist *interfaces)
+{
+    struct strlist parts = { 0 };
+
+    strlist_split(&parts, site_value(site->db, "dhcpinterfaces"), ";'");
+    FOR_EACH (part, &parts) {
+        char *bar = strchr(*part, '|');
+
+        if (bar)
+            *bar = '\0';
+        if (!bar || means_this_host(site, *part))
+            strlist_split(interfaces, bar ? bar + 1 : *part, ", ");
+    }
+    strlist_free(&parts);
+}
+
+static void add_own_interface(struct dhcp_model *model, const struct network *network,
+                              const char *named)
+{
+    if (named && !strstr(named, "!remote!")) {
+        strlist_add(&model->interfaces, named);
+        return;
+    }
+    FOR_EACH (own, &model->site->own)
+        if (subnet_contains(&network->subnet, &own->subnet.address))
+            strlist_add(&model->interfaces, own->interface);
+}
+
+static int check_interfaces(struct dhcp_model *model, struct error *err)
+{
+    strlist_sort_unique(&model->interfaces);
+    FOR_EACH (name, &model->interfaces)
+        if (!nic_name_is_valid(*name) || !boot_word_is_plain(*name))
+            return error_set(err, ERR_INPUT,
+                             "'%.100s' in site.dhcpinterfaces or mgtifname is no interface's name",
+                             *name);
+    if (!model->interfaces.count)
+        return error_set(err, ERR_INPUT,
+                         "this host has no interface in the nodes' networks; set "
+                         "site.dhcpinterfaces");
+    return 0;
+}
+
+int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
+                    const struct dhcp_hosts *hosts, struct error *err)
+{
+    const char *lease = site_value(site->db, "dhcplease");
+    struct address_book book = { 0 };
+    bool interfaces_given;
+    int result = 0;
+
+    *model = (struct dhcp_model){ site, hosts, .lease = 43200 };
+    if (lease && !text_to_number(lease, 120, INT32_MAX, &model->lease))
+        return error_set(err, ERR_INPUT, "site.dhcplease must be 120 seconds or more");
+    read_site_interfaces(site, &model->interfaces);
+    interfaces_given = model->interfaces.count;
+    address_book_read(site->db, &book);
+    FOR_EACH (network, &site->networks) {
+        const struct row *row = db_enabled_row(site->db, type_table(TYPE_NETWORK), network->name);
+        struct dhcp_subnet *subnet;
+
+        if (result < 0 || !row || network->fault || network->subnet.address.version != 4 ||
+            (!row_cell(row, "dynamicrange") && !has_clients(model, network, &book)))
+            continue;
+        subnet = APPEND(&model->subnets);
+        subnet->network = network;
+        if (fill_subnet(site, subnet, row, err) < 0)
+            result = error_prefix(err, "network %s", network->name);
+        warn_of_overlap(site->db, subnet, &book);
+        if (!interfaces_given)
+            add_own_interface(model, network, row_cell(row, "mgtifname"));
+    }
+    address_book_free(&book);
+    if (result == 0 && !model->subnets.count)
+        return error_set(err, ERR_INPUT,
+                         "no IPv4 network holds a node's ip or has a dynamicrange; see "
+                         "makenetworks");
+    return result < 0 ? -1 : check_interfaces(model, err);
+}
+
+void dhcp_model_free(struct dhcp_model *model)
+{
+    FOR_EACH (subnet, &model->subnets) {
+        FOR_EACH (option, &subnet->options)
+            free(option->value);
+        free(subnet->options.items);
+        free(subnet->ranges.items);
+    }
+    free(model->subnets.items);
+    strlist_free(&model->interfaces);
+    *model = (struct dhcp_model){ 0 };
+}

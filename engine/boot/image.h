@@ -1,0 +1,20 @@
+/* image.h - a diskless image, as xCAT's genimage and packimage leave it in rootimgdir. */
+#pragma once
+
+#include "engine/boot/site.h"
+
+/* Its texts are the database's or the pool's. */
+struct image {
+    const char *name, *os, *arch, *profile, *addkcmdline;
+    const char *kernel, *initrd, *root; /* the paths of the three files */
+};
+
+/* The folder that holds those files and the unpacked "rootimg"; NULL if nothing says where. */
+const char *image_folder(struct db *db, const char *name, struct pool *pool);
+
+/* Fails unless a node can boot it. */
+int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
+               struct error *err);
+
+/* Whether provmethod names a diskless image. */
+bool image_is_diskless(struct db *db, const char *provmethod);

@@ -1,0 +1,185 @@
+#include "engine/boot/kernel_line.h"
+
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/call.h"
+#include "common/nic/column.h"
+#include "common/text.h"
+
+/* x86 and Arm take 2048 bytes and drop the rest; the loader adds a little. */
+enum { LONGEST_LINE = 1980 };
+
+static bool is_red_hat(const char *os)
+{
+    static const char *const family[] = { "rh", "centos", "rocky", "alma", "fedora", "ol", "SL" };
+
+    for (size_t i = 0; os && i < ARRAY_LENGTH(family); i++)
+        if (text_starts_with(os, family[i]))
+            return true;
+    return false;
+}
+
+/* installnic is a MAC, a NIC's name, or "mac" for the NIC that booted. */
+static int add_boot_nic(const struct kernel_request *request, struct strlist *words,
+                        struct error *err)
+{
+    const char *nic, *mac = NULL;
+    struct error a_name;
+    struct mac given;
+
+    if (node_value(request->node, "installnic", &nic, err) < 0 ||
+        (!nic && node_value(request->node, "primarynic", &nic, err) < 0))
+        return -1;
+    FOR_EACH (port, &request->host->ports)
+        if (!mac && !port->name)
+            mac = port->mac;
+    if (nic && mac_parse(nic, &given, &a_name) == 0 && !strchr(nic, '!'))
+        mac = nic;
+    else if (nic && !nic_name_is_valid(nic))
+        return error_set(err, ERR_INPUT, "installnic '%.100s' is neither a NIC nor a MAC", nic);
+    else if (nic && !text_equal(nic, "mac") && !text_equal(nic, "bootif"))
+        strlist_addf(words, "netdev=%s", nic);
+    strlist_addf(words, "BOOTIF=%s", mac);
+    return 0;
+}
+
+static int add_console(struct object *node, struct strlist *words, struct error *err)
+{
+    const char *port, *speed, *flow;
+    unsigned long number, rate;
+
+    if (node_value(node, "serialport", &port, err) < 0 ||
+        node_value(node, "serialspeed", &speed, err) < 0 ||
+        node_value(node, "serialflow", &flow, err) < 0)
+        return -1;
+    if (!port)
+        return 0;
+    if (!text_to_number(port, 0, 255, &number) || !speed ||
+        !text_to_number(speed, 1, 100000000, &rate))
+        return error_set(err, ERR_INPUT, "serialport and serialspeed must both be numbers");
+    strlist_add(words, "console=tty0");
+    strlist_addf(
+        words, "console=ttyS%lu,%lu%s", number, rate,
+        flow && (strstr(flow, "hard") || strstr(flow, "cts") || strstr(flow, "tcs")) ? "n8r" : "");
+    return 0;
+}
+
+/* NODEATTRIB:TABLE:COLUMN, or TABLE:TABLE:$NODE:COLUMN. */
+static int add_reference(struct object *node, const char *reference, struct buffer *text,
+                         struct error *err)
+{
+    struct strlist parts = { 0 };
+    struct value value = { 0 };
+    struct field field;
+    int result;
+
+    strlist_split_fields(&parts, reference, ":");
+    if (text_starts_with(reference, "TABLE:")
+            ? parts.count != 4 ||
+                  (!text_equal(parts.items[2], "$NODE") && !text_equal(parts.items[2], "THISNODE"))
+            : parts.count != 3)
+        result = error_set(err, ERR_INPUT, "write #NODEATTRIB:TABLE:COLUMN#");
+    else
+        result = node_field_find(
+            pool_printf(&node->pool, "%s.%s", parts.items[1], parts.items[parts.count - 1]), &field,
+            err);
+    strlist_free(&parts);
+    if (result == 0)
+        value = object_field(node, field);
+    if (value.fault)
+        result = error_set(err, ERR_INPUT, "%s", value.fault);
+    buffer_add_text(text, value.text ? value.text : "");
+    return result < 0 ? error_prefix(err, "#%.100s#", reference) : 0;
+}
+
+static int expand(struct object *node, const char *from, struct buffer *text, struct error *err)
+{
+    for (; *from; from++) {
+        const char *end =
+            text_starts_with(from, "#NODEATTRIB:") || text_starts_with(from, "#TABLE:")
+                ? strchr(from + 1, '#')
+                : NULL;
+
+        if (!end) {
+            buffer_add_char(text, *from);
+            continue;
+        }
+        if (add_reference(node, pool_bytes(&node->pool, from + 1, (size_t)(end - from) - 1), text,
+                          err) < 0)
+            return -1;
+        from = end;
+    }
+    return 0;
+}
+
+static int split(struct db *db, const char *text, struct strlist *words, struct error *err)
+{
+    for (text += strspn(text, " \t"); *text; text += strspn(text, " \t")) {
+        const char *start = text;
+        bool quoted = false;
+
+        for (; *text && (quoted || !strchr(" \t", *text)); text++) {
+            if ((unsigned char)*text < ' ' || (unsigned char)*text > '~')
+                return error_set(err, ERR_INPUT, "it holds a byte that is not printable ASCII");
+            quoted ^= *text == '"';
+        }
+        if (quoted)
+            return error_set(err, ERR_INPUT, "a double quote is not closed");
+        if (text_starts_with(start, "R::"))
+            db_warn(db, "addkcmdline: %.*s is left out, since R:: is for a system on a disk",
+                    (int)(text - start), start);
+        else
+            strlist_add_owned(words, xstrndup(start, (size_t)(text - start)));
+    }
+    return 0;
+}
+
+static int add_extras(struct object *node, const char *extras, struct strlist *words,
+                      struct error *err)
+{
+    struct buffer text = { 0 };
+    int result = 0;
+
+    if (extras && (expand(node, extras, &text, err) < 0 ||
+                   split(node->db, buffer_text(&text), words, err) < 0))
+        result = error_prefix(err, "addkcmdline");
+    buffer_free(&text);
+    return result;
+}
+
+int kernel_line_make(const struct kernel_request *request, struct strlist *words, size_t *own_count,
+                     struct error *err)
+{
+    const struct boot_site *site = request->site;
+    const struct boot_host *host = request->host;
+    const char *extras;
+    size_t length = 0;
+
+    strlist_addf(words, "imgurl=http://%s:%lu%s", address_text(&host->tftp_server).text,
+                 site->http_port, request->image->root);
+    strlist_addf(words, "XCAT=%s:%lu", address_text(&host->master).text, site->xcatd_port);
+    strlist_addf(words, "NODE=%s", request->node->name);
+    strlist_add(words, "FC=0");
+    strlist_addf(words, "XCATHTTPPORT=%lu", site->http_port);
+    strlist_add(words, "nonodestatus");
+    if (add_boot_nic(request, words, err) < 0 || add_console(request->node, words, err) < 0)
+        return -1;
+    if (is_red_hat(request->image->os))
+        strlist_add(words, "selinux=0");
+    if (request->call_port != CALL_PORT)
+        strlist_addf(words, CALL_KERNEL_ARGUMENT "%s:%d", address_text(&host->master).text,
+                     request->call_port);
+    *own_count = words->count;
+    if (node_value(request->node, "addkcmdline", &extras, err) < 0 ||
+        add_extras(request->node, extras, words, err) < 0 ||
+        add_extras(request->node, request->image->addkcmdline, words, err) < 0)
+        return -1;
+    FOR_EACH (word, words)
+        length += strlen(*word) + 1;
+    if (length > LONGEST_LINE)
+        return error_set(err, ERR_LIMIT,
+                         "the kernel's line has %zu bytes, and %d fit; shorten addkcmdline", length,
+                         LONGEST_LINE);
+    return 0;
+}

@@ -1,0 +1,337 @@
+#include "engine/boot/loaders.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/text.h"
+
+struct alias {
+    char *key; /* FOLDER/NODE for symbolic links; FOLDER/#INODE for xCAT's hard links */
+    struct strlist names;
+    UT_hash_handle hh;
+};
+
+static int refuse_word(const char *word, const char *loader, struct error *err)
+{
+    return error_set(err, ERR_INPUT, "addkcmdline: %s cannot pass '%.100s' on as it is", loader,
+                     word);
+}
+
+static void add_words(struct buffer *text, const struct strlist *words)
+{
+    FOR_EACH (word, words)
+        buffer_printf(text, " %s", *word);
+}
+
+/* iPXE has no quoting. xCAT's build of it knows only the old first line. */
+static int write_xnba(const struct boot_entry *entry, bool uefi, struct buffer *text,
+                      struct error *err)
+{
+    buffer_printf(text, "#!gpxe\n#%s\n", entry->state);
+    if (!entry->kernel) {
+        buffer_add_text(text, "exit\n");
+        return 0;
+    }
+    FOR_EACH (word, entry->words) {
+        struct strlist tokens = { 0 };
+        bool syntax = strstr(*word, "${") || strchr(*word, '\\');
+
+        strlist_split(&tokens, *word, " ");
+        FOR_EACH (token, &tokens)
+            syntax = syntax || **token == '#' || text_equal(*token, "||") ||
+                     text_equal(*token, "&&") || text_equal(*token, ";");
+        strlist_free(&tokens);
+        if (syntax)
+            return refuse_word(*word, "iPXE", err);
+    }
+    buffer_printf(text, "imgfetch -n kernel http://${next-server}:%lu" TFTP_URL_PATH "/%s\n",
+                  entry->http_port, entry->kernel);
+    buffer_add_text(text, "imgload kernel\nimgargs kernel");
+    add_words(text, entry->words);
+    buffer_printf(text, " BOOTIF=01-${netX/mac:hexhyp}%s\n", uefi ? " initrd=initrd" : "");
+    buffer_printf(text, "imgfetch -n initrd http://${next-server}:%lu" TFTP_URL_PATH "/%s\n",
+                  entry->http_port, entry->initrd);
+    buffer_add_text(text, "imgexec kernel\n");
+    return 0;
+}
+
+static void write_pxe(const struct boot_entry *entry, struct buffer *text)
+{
+    buffer_printf(text, "#%s\nDEFAULT railyard\nLABEL railyard\n", entry->state);
+    if (!entry->kernel) {
+        buffer_add_text(text, "  LOCALBOOT 0\n");
+        return;
+    }
+    buffer_printf(text, "  KERNEL %s\n  APPEND initrd=%s", entry->kernel, entry->initrd);
+    add_words(text, entry->words);
+    buffer_add_text(text, "\n  IPAPPEND 2\n");
+}
+
+/* GRUB puts double quotes round a word with a blank by itself, and a backslash before any quote. */
+static int add_grub_word(struct buffer *text, const char *word, struct error *err)
+{
+    bool plain = !word[strspn(word, TEXT_LETTERS TEXT_DIGITS "_.,:=+-/@")];
+
+    if (strpbrk(word, "'\\"))
+        return refuse_word(word, "GRUB", err);
+    buffer_add_text(text, plain ? " " : " '");
+    for (; *word; word++)
+        if (*word != '"')
+            buffer_add_char(text, *word);
+    buffer_add_text(text, plain ? "" : "'");
+    return 0;
+}
+
+static int write_grub(const struct boot_entry *entry, struct buffer *text, struct error *err)
+{
+    bool http = text_equal(entry->host->netboot, "grub2-http");
+    const char *protocol = http ? "http" : "tftp", *top = http ? TFTP_URL_PATH : "";
+
+    buffer_printf(text, "#%s\n", entry->state);
+    if (!entry->kernel) {
+        buffer_add_text(text, "exit\n");
+        return 0;
+    }
+    buffer_printf(text, "set timeout=0\nmenuentry railyard {\n  insmod %s\n  set root=%s,%s",
+                  protocol, protocol, address_text(&entry->host->tftp_server).text);
+    if (http && entry->http_port != 80)
+        buffer_printf(text, ":%lu", entry->http_port);
+    buffer_printf(text, "\n  linux %s/%s", top, entry->kernel);
+    FOR_EACH (word, entry->words)
+        if (add_grub_word(text, *word, err) < 0)
+            return -1;
+    buffer_printf(text, "\n  initrd %s/%s\n}\n", top, entry->initrd);
+    return 0;
+}
+
+static const struct loader {
+    const char *folder;
+    const char *alias_prefix; /* NULL: DHCP names the node's own file */
+    size_t state_line;
+} loaders[] = {
+    [LOADER_XNBA] = { XNBA_FOLDER, NULL, 1 },
+    [LOADER_PXE] = { "pxelinux.cfg", "", 0 },
+    [LOADER_GRUB] = { GRUB_FOLDER, "grub.cfg-", 0 },
+};
+
+static const char *grub_arch(const char *arch)
+{
+    return !arch ? "x86_64" : text_starts_with(arch, "ppc") ? "ppc" : arch;
+}
+
+/* Takes over the key. */
+static struct strlist *names_under(struct aliases *aliases, char *key)
+{
+    struct alias *alias;
+
+    HASH_FIND_STR(aliases->by_node, key, alias);
+    if (alias) {
+        free(key);
+    } else {
+        alias = xcalloc(1, sizeof(*alias));
+        alias->key = key;
+        HASH_ADD_KEYPTR(hh, aliases->by_node, key, strlen(key), alias);
+    }
+    return &alias->names;
+}
+
+static bool is_alias_name(const char *name, const char *prefix)
+{
+    if (!text_starts_with(name, prefix))
+        return false;
+    name += strlen(prefix);
+    return (strlen(name) == 8 && strspn(name, TEXT_DIGITS "ABCDEF") == 8) ||
+           (strlen(name) == 20 && text_starts_with(name, "01-"));
+}
+
+static void read_aliases(struct aliases *aliases, const char *folder, const char *prefix)
+{
+    DIR *listing = strlist_has(&aliases->folders_read, folder) ? NULL : opendir(folder);
+    const struct dirent *file;
+
+    strlist_add_once(&aliases->folders_read, folder);
+    while (listing && (file = readdir(listing))) {
+        char target[NAME_MAX + 1] = "";
+        struct stat found;
+
+        if (!is_alias_name(file->d_name, prefix))
+            continue;
+        if (readlinkat(dirfd(listing), file->d_name, target, sizeof(target) - 1) > 0)
+            strlist_add(names_under(aliases, xasprintf("%s/%s", folder, target)), file->d_name);
+        else if (fstatat(dirfd(listing), file->d_name, &found, 0) == 0 && found.st_nlink > 1)
+            strlist_add(names_under(aliases, xasprintf("%s/#%ju", folder, (uintmax_t)found.st_ino)),
+                        file->d_name);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static void name_aliases(const struct boot_host *host, const char *prefix, struct strlist *names)
+{
+    const unsigned char *bytes = host->address.bytes;
+
+    strlist_addf(names, "%s%02X%02X%02X%02X", prefix, bytes[0], bytes[1], bytes[2], bytes[3]);
+    FOR_EACH (port, &host->ports) {
+        if (port->name)
+            continue;
+        strlist_addf(names, "%s01-%s", prefix, port->mac);
+        for (char *colon = names->items[names->count - 1]; (colon = strchr(colon, ':'));)
+            *colon = '-';
+    }
+}
+
+/* An earlier node of this batch may have taken over the name, as when two swap their MACs. */
+static void remove_stale(const struct strlist *found, const struct strlist *wanted,
+                         const char *folder, struct batch *batch)
+{
+    FOR_EACH (name, found) {
+        char *path = xasprintf("%s/%s", folder, *name);
+        bool kept = strlist_has(wanted, *name);
+
+        for (size_t i = 0; !kept && i < batch->count; i++)
+            kept = batch->items[i].action == BATCH_LINK && text_equal(batch->items[i].path, path);
+        if (kept)
+            free(path);
+        else
+            batch_add(batch, BATCH_REMOVE, path, NULL);
+    }
+}
+
+static void plan_aliases(const struct boot_entry *entry, const char *folder, const char *prefix,
+                         bool in_use, struct aliases *aliases, struct batch *batch)
+{
+    char *path = xasprintf("%s/%s", folder, entry->node);
+    struct strlist wanted = { 0 };
+    struct stat own;
+
+    read_aliases(aliases, folder, prefix);
+    if (in_use)
+        name_aliases(entry->host, prefix, &wanted);
+    if (lstat(path, &own) == 0 && own.st_nlink > 1)
+        remove_stale(names_under(aliases, xasprintf("%s/#%ju", folder, (uintmax_t)own.st_ino)),
+                     &wanted, folder, batch);
+    remove_stale(names_under(aliases, path), &wanted, folder, batch);
+    FOR_EACH (name, &wanted)
+        batch_add(batch, BATCH_LINK, xasprintf("%s/%s", folder, *name), entry->node);
+    strlist_free(&wanted);
+}
+
+static int plan_file(const struct boot_entry *entry, enum loader_kind kind, const char *folder,
+                     const char *suffix, struct batch *batch, struct error *err)
+{
+    bool in_use = entry->state && entry->host->loader == kind;
+    struct buffer text = { 0 };
+    int result = 0;
+
+    if (in_use && kind == LOADER_XNBA)
+        result = write_xnba(entry, *suffix, &text, err);
+    else if (in_use && kind == LOADER_GRUB)
+        result = write_grub(entry, &text, err);
+    else if (in_use)
+        write_pxe(entry, &text);
+    batch_add(batch, in_use ? BATCH_WRITE : BATCH_REMOVE,
+              xasprintf("%s/%s%s", folder, entry->node, suffix), buffer_text(&text));
+    buffer_free(&text);
+    return result;
+}
+
+/* Without its own name for GRUB, the firmware goes on to the disk. */
+static void plan_grub_program(const struct boot_entry *entry, bool needed, struct batch *batch)
+{
+    char *program = xasprintf("grub2.%s", grub_arch(entry->arch));
+
+    batch_add(batch, needed ? BATCH_LINK : BATCH_REMOVE,
+              xasprintf("%s/" GRUB_PROGRAM_PREFIX "%s", entry->tftpdir, entry->node), program);
+    free(program);
+}
+
+int loaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct batch *batch,
+                 struct error *err)
+{
+    int result = 0;
+
+    if (entry->arch && (!boot_word_is_plain(entry->arch) || strchr(entry->arch, '/')))
+        return error_set(err, ERR_INPUT, "'%.100s' is no architecture", entry->arch);
+    for (enum loader_kind kind = LOADER_XNBA; result == 0 && kind <= LOADER_GRUB; kind++) {
+        char *folder = xasprintf("%s/%s", entry->tftpdir, loaders[kind].folder);
+        bool in_use = entry->state && entry->host->loader == kind;
+
+        result = plan_file(entry, kind, folder, "", batch, err);
+        if (result == 0 && kind == LOADER_XNBA)
+            result = plan_file(entry, kind, folder, ".uefi", batch, err);
+        if (loaders[kind].alias_prefix)
+            plan_aliases(entry, folder, loaders[kind].alias_prefix, in_use, aliases, batch);
+        if (kind == LOADER_GRUB)
+            plan_grub_program(entry, in_use && entry->kernel, batch);
+        free(folder);
+    }
+    return result;
+}
+
+void aliases_free(struct aliases *aliases)
+{
+    struct alias *alias = aliases->by_node, *next;
+
+    HASH_CLEAR(hh, aliases->by_node);
+    for (; alias; alias = next) {
+        next = alias->hh.next;
+        strlist_free(&alias->names);
+        free(alias->key);
+        free(alias);
+    }
+    strlist_free(&aliases->folders_read);
+}
+
+static char *unless_present(char *path)
+{
+    if (access(path, F_OK) < 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+char *loader_missing_program(const struct boot_entry *entry)
+{
+    char *uefi;
+
+    if (entry->host->loader == LOADER_GRUB)
+        return unless_present(
+            xasprintf("%s/" GRUB_FOLDER "/grub2.%s", entry->tftpdir, grub_arch(entry->arch)));
+    if (entry->host->loader == LOADER_PXE)
+        return unless_present(xasprintf("%s/" PXE_PROGRAM, entry->tftpdir));
+    uefi = unless_present(xasprintf("%s/" XNBA_UEFI_PROGRAM, entry->tftpdir));
+    if (!uefi)
+        return NULL;
+    free(uefi);
+    return unless_present(xasprintf("%s/" XNBA_BIOS_PROGRAM, entry->tftpdir));
+}
+
+char *loader_read_state(const char *tftpdir, const char *node, enum loader_kind kind,
+                        struct error *err)
+{
+    char *path, *text, *state = NULL;
+    struct strlist lines = { 0 };
+    size_t at = loaders[kind].state_line;
+
+    if (kind == LOADER_NONE)
+        return xstrdup("offline");
+    path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].folder, node);
+    text = file_read_line(path, err);
+    strlist_split(&lines, text, "\n");
+    if (!text)
+        state = err->kind == ERR_NOT_FOUND ? xstrdup("offline") : NULL;
+    else if (lines.count > at && *lines.items[at] == '#')
+        state = xstrdup(lines.items[at] + 1);
+    else
+        error_format(err, ERR_INPUT, "%s does not say its state; nodeset did not write it", path);
+    strlist_free(&lines);
+    free(text);
+    free(path);
+    return state;
+}

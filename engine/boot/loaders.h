@@ -1,0 +1,43 @@
+/* loaders.h - a node's files for iPXE, PXELINUX and GRUB 2, at xCAT's paths. */
+#pragma once
+
+#include "engine/boot/batch.h"
+#include "engine/boot/site.h"
+
+/* The programs that DHCP names, below the TFTP folder. */
+#define XNBA_BIOS_PROGRAM "xcat/xnba.kpxe"
+#define XNBA_UEFI_PROGRAM "xcat/xnba.efi"
+#define XNBA_FOLDER "xcat/xnba/nodes"
+#define PXE_PROGRAM "pxelinux.0"
+#define GRUB_FOLDER "boot/grub2"
+#define GRUB_PROGRAM_PREFIX GRUB_FOLDER "/grub2-" /* then the node's name */
+
+/* The web server shows the TFTP folder here, wherever it is. */
+#define TFTP_URL_PATH "/tftpboot"
+
+struct boot_entry {
+    const char *tftpdir, *node, *arch;
+    const struct boot_host *host;
+    unsigned long http_port;
+    const char *state;           /* as "nodeset stat" gives it; NULL for offline */
+    const char *kernel, *initrd; /* below the TFTP folder; NULL to boot from the disk */
+    const struct strlist *words;
+};
+
+/* Other names of the nodes' files, as found in the loaders' folders. All zero is empty. */
+struct aliases {
+    struct strlist folders_read;
+    struct alias *by_node;
+};
+
+/* Adds the node's files, and the removal of all others that it has, also for other loaders. */
+int loaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct batch *batch,
+                 struct error *err);
+void aliases_free(struct aliases *aliases);
+
+/* The program that the firmware needs, if it is not in the TFTP folder; else NULL. Free it. */
+char *loader_missing_program(const struct boot_entry *entry);
+
+/* What the node's file says, or "offline". The caller frees it. */
+char *loader_read_state(const char *tftpdir, const char *node, enum loader_kind kind,
+                        struct error *err);

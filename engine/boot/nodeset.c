@@ -1,0 +1,262 @@
+#include "engine/boot/nodeset.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "db/objects/assign.h"
+#include "engine/boot/groups.h"
+#include "engine/boot/kernel_line.h"
+#include "engine/boot/loaders.h"
+
+#define OWN_FOLDER_MARK ".railyard"
+
+struct planner {
+    struct boot_site *site;
+    const struct settings *settings;
+    const struct nodeset_request *request;
+    struct batch *batch;
+    struct aliases aliases;
+    struct pool pool;
+    struct strlist done; /* the copies and checks that the nodes share */
+    struct {
+        struct image *items;
+        size_t count;
+    } images;
+};
+
+static bool is_in(const char *folder, const char *name)
+{
+    char *path = xasprintf("%s/%s", folder, name);
+    bool found = access(path, F_OK) == 0;
+
+    free(path);
+    return found;
+}
+
+int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err)
+{
+    char *real = realpath(tftpdir, NULL), *usual = realpath("/tftpboot", NULL);
+    bool foreign =
+        text_equal(tftpdir, "/tftpboot") || (real && text_equal(real, usual)) ||
+        (!is_in(tftpdir, OWN_FOLDER_MARK) &&
+         (is_in(tftpdir, "xcat") || is_in(tftpdir, GRUB_FOLDER) || is_in(tftpdir, "pxelinux.cfg")));
+
+    free(real);
+    free(usual);
+    if (foreign && settings_xcat_rules(settings))
+        return error_set(err, ERR_REFUSED,
+                         "xCAT is installed and writes %s; set take_over = true in railyard.conf, "
+                         "or make site.tftpdir a new folder",
+                         tftpdir);
+    return 0;
+}
+
+static int folder_for(const struct boot_site *site, struct object *node, const char **tftpdir,
+                      struct error *err)
+{
+    if (node_value(node, "tftpdir", tftpdir, err) < 0)
+        return -1;
+    *tftpdir = *tftpdir ? *tftpdir : site->tftpdir;
+    return **tftpdir == '/' ? 0 : error_set(err, ERR_INPUT, "its tftpdir is not a full path");
+}
+
+static bool is_first_time(struct planner *planner, const char *what, const char *where)
+{
+    const char *key = pool_printf(&planner->pool, "%s %s", what, where);
+    bool first = !strlist_has(&planner->done, key);
+
+    strlist_add_once(&planner->done, key);
+    return first;
+}
+
+static const struct image *image_for(struct planner *planner, struct object *node,
+                                     struct error *err)
+{
+    const char *name = planner->request->image;
+    struct image image;
+
+    if (!name && node_value(node, "provmethod", &name, err) < 0)
+        return NULL;
+    if (!name) {
+        error_format(err, ERR_INPUT, "provmethod is not set; give osimage=NAME");
+        return NULL;
+    }
+    FOR_EACH (known, &planner->images)
+        if (text_equal(known->name, name))
+            return known;
+    if (image_read(node->db, pool_text(&planner->pool, name), &image, &planner->pool, err) < 0)
+        return NULL;
+    *APPEND(&planner->images) = image;
+    return &planner->images.items[planner->images.count - 1];
+}
+
+/* Returns its path below the TFTP folder. */
+static const char *publish(struct planner *planner, const char *tftpdir, const struct image *image,
+                           const char *source)
+{
+    const char *path =
+        pool_printf(&planner->pool, "xcat/osimage/%s/%s", image->name, basename(source));
+
+    if (is_first_time(planner, path, tftpdir))
+        batch_add(planner->batch, BATCH_COPY, xasprintf("%s/%s", tftpdir, path), source);
+    return path;
+}
+
+/* An inherited value that is right already stays inherited. */
+static int set(struct object *node, const char *attribute, const char *value, struct error *err)
+{
+    struct assignment assignment;
+    const char *now;
+
+    if (node_value(node, attribute, &now, err) == 0 && text_equal(now, value))
+        return 0;
+    if (assignment_make(&assignment, TYPE_NODE, attribute, value ? value : "", err) < 0)
+        return -1;
+    return object_assign(&(struct target){ node->db, TYPE_NODE, node->name }, &assignment, err);
+}
+
+static int record_image(struct object *node, const struct image *image,
+                        const struct boot_entry *entry, size_t own_words, struct error *err)
+{
+    const struct strlist own = { entry->words->items, own_words };
+    const char *const values[][2] = {
+        { "provmethod", image->name },
+        { "os", image->os },
+        { "arch", image->arch },
+        { "profile", image->profile },
+        { "kernel", entry->kernel },
+        { "initrd", entry->initrd },
+        { "kcmdline", pool_take(&node->pool, strlist_join(&own, " ")) },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
+        if (values[i][1] && set(node, values[i][0], values[i][1], err) < 0)
+            return -1;
+    return 0;
+}
+
+static int plan_image(struct planner *planner, struct object *node, struct boot_entry *entry,
+                      struct strlist *words, struct error *err)
+{
+    const struct image *image = image_for(planner, node, err);
+    struct kernel_request request = { planner->site, node, entry->host, image,
+                                      planner->settings->boot.port };
+    size_t own_words;
+    char *missing;
+
+    if (!image || kernel_line_make(&request, words, &own_words, err) < 0)
+        return -1;
+    entry->state = image->os && image->arch && image->profile
+                       ? pool_printf(&planner->pool, "netboot %s-%s-%s", image->os, image->arch,
+                                     image->profile)
+                       : pool_printf(&planner->pool, "netboot %s", image->name);
+    if (!boot_word_is_plain(entry->state + strlen("netboot ")))
+        return error_set(err, ERR_INPUT, "osvers, osarch and profile of %s must be plain words",
+                         image->name);
+    entry->arch = image->arch ? image->arch : entry->arch;
+    entry->kernel = publish(planner, entry->tftpdir, image, image->kernel);
+    entry->initrd = publish(planner, entry->tftpdir, image, image->initrd);
+    missing = loader_missing_program(entry);
+    if (missing)
+        db_warn(node->db, "%s is missing; the firmware needs it%s; see nodeset(1)", missing,
+                entry->host->loader == LOADER_XNBA ? " unless it is iPXE itself" : "");
+    free(missing);
+    return record_image(node, image, entry, own_words, err);
+}
+
+static int check_host(struct planner *planner, struct object *node, struct boot_host *host,
+                      struct error *err)
+{
+    bool has_mac = false;
+
+    if (!host->loader)
+        return error_set(err, ERR_INPUT,
+                         "netboot is %.100s; set it to xnba, pxe, grub2, grub2-tftp or grub2-http",
+                         host->netboot ? host->netboot : "not set");
+    FOR_EACH (port, &host->ports)
+        has_mac = has_mac || !port->name;
+    if (!has_mac)
+        return error_set(err, ERR_INPUT, "mac has no Ethernet address for the node itself");
+    return boot_host_locate(planner->site, node, host, err);
+}
+
+static int claim_folder(struct planner *planner, const char *tftpdir, struct error *err)
+{
+    if (planner->request->previews || !settings_xcat_rules(planner->settings))
+        return 0;
+    if (nodeset_may_write(planner->settings, tftpdir, err) < 0)
+        return -1;
+    if (is_first_time(planner, OWN_FOLDER_MARK, tftpdir))
+        batch_add(planner->batch, BATCH_WRITE, xasprintf("%s/" OWN_FOLDER_MARK, tftpdir),
+                  "Railyard, not xCAT, writes this folder.\n");
+    return 0;
+}
+
+static int plan_node(struct planner *planner, struct object *node, struct buffer *report,
+                     struct error *err)
+{
+    enum next_boot next = planner->request->next;
+    struct strlist words = { 0 };
+    struct boot_host host;
+    struct boot_entry entry = { .node = node->name,
+                                .host = &host,
+                                .http_port = planner->site->http_port,
+                                .state = next == NEXT_DISK ? "boot" : NULL,
+                                .words = &words };
+    int result = -1;
+
+    if (boot_host_read(node, &host, err) == 0 &&
+        folder_for(planner->site, node, &entry.tftpdir, err) == 0 &&
+        claim_folder(planner, entry.tftpdir, err) == 0 &&
+        node_value(node, "arch", &entry.arch, err) == 0 &&
+        (next == NEXT_OFFLINE || check_host(planner, node, &host, err) == 0) &&
+        (next != NEXT_IMAGE || plan_image(planner, node, &entry, &words, err) == 0) &&
+        loaders_plan(&entry, &planner->aliases, planner->batch, err) == 0) {
+        const char *state = entry.state ? entry.state : "offline";
+
+        buffer_printf(report, "%s: %s\n", node->name, state);
+        result = set(node, "currstate", state, err);
+    }
+    strlist_free(&words);
+    free(host.ports.items);
+    return result;
+}
+
+int nodeset_plan(struct boot_site *site, const struct settings *settings,
+                 const struct nodeset_request *request, const struct strlist *nodes,
+                 struct batch *batch, struct buffer *report, struct error *err)
+{
+    struct planner planner = { site, settings, request, batch };
+    struct node_groups faults = { 0 };
+
+    FOR_EACH (name, nodes) {
+        struct object node;
+        struct error fault;
+
+        object_open(&node, site->db, TYPE_NODE, *name);
+        if (plan_node(&planner, &node, report, &fault) < 0)
+            node_groups_add(&faults, *name, fault.text);
+        object_close(&node);
+    }
+    node_groups_note(&faults, site->db, db_fault);
+    aliases_free(&planner.aliases);
+    strlist_free(&planner.done);
+    free(planner.images.items);
+    pool_free(&planner.pool);
+    return db_status(site->db, err);
+}
+
+char *nodeset_state(const struct boot_site *site, const char *name, struct error *err)
+{
+    const char *tftpdir, *netboot;
+    struct object node;
+    char *state = NULL;
+
+    object_open(&node, site->db, TYPE_NODE, name);
+    if (folder_for(site, &node, &tftpdir, err) == 0 &&
+        node_value(&node, "netboot", &netboot, err) == 0)
+        state = loader_read_state(tftpdir, name, loader_named(netboot), err);
+    object_close(&node);
+    return state;
+}

@@ -1,0 +1,234 @@
+#include "engine/boot/site.h"
+
+#include <ifaddrs.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/hash.h"
+#include "common/text.h"
+
+struct resolved_name {
+    char *name;
+    struct address address; /* none if it is unknown */
+    UT_hash_handle hh;
+};
+
+bool boot_word_is_plain(const char *text)
+{
+    return text_is_set(text) && !text[strspn(text, TEXT_LETTERS TEXT_DIGITS "_.+-/@~")] &&
+           !strstr(text, "..");
+}
+
+static struct address address_in(const struct sockaddr *socket_address)
+{
+    struct address address = { 4 };
+
+    memcpy(address.bytes, (const char *)socket_address + offsetof(struct sockaddr_in, sin_addr), 4);
+    return address;
+}
+
+static int read_own_addresses(struct boot_site *site, struct error *err)
+{
+    struct ifaddrs *all;
+
+    if (getifaddrs(&all) < 0)
+        return error_errno(err, "cannot list this host's interfaces");
+    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
+        struct own_address *own;
+        struct address mask;
+
+        if (!each->ifa_addr || !each->ifa_netmask || each->ifa_addr->sa_family != AF_INET)
+            continue;
+        own = APPEND(&site->own);
+        own->subnet.address = address_in(each->ifa_addr);
+        mask = address_in(each->ifa_netmask);
+        for (size_t i = 0; i < 4; i++)
+            own->subnet.prefix += (unsigned char)__builtin_popcount(mask.bytes[i]);
+        snprintf(own->interface, sizeof(own->interface), "%.*s", (int)strcspn(each->ifa_name, ":"),
+                 each->ifa_name);
+    }
+    freeifaddrs(all);
+    return 0;
+}
+
+static int read_folder(struct db *db, const char *key, const char **folder, struct error *err)
+{
+    *folder = site_value(db, key) ? site_value(db, key) : *folder;
+    if (**folder != '/' || !boot_word_is_plain(*folder))
+        return error_set(err, ERR_INPUT,
+                         "site.%s must be a full path of letters, digits and _.+-@~, not '%.200s'",
+                         key, *folder);
+    return 0;
+}
+
+static int read_port(struct db *db, const char *key, unsigned long *port, struct error *err)
+{
+    const char *text = site_value(db, key);
+
+    if (text && !text_to_number(text, 1, 65535, port))
+        return error_set(err, ERR_INPUT, "site.%s is '%.100s', which is no port", key, text);
+    return 0;
+}
+
+int boot_site_open(struct boot_site *site, struct db *db, struct error *err)
+{
+    *site = (struct boot_site){ db, "/tftpboot", "/install", 80, 3001 };
+    if (read_folder(db, "tftpdir", &site->tftpdir, err) < 0 ||
+        read_folder(db, "installdir", &site->installdir, err) < 0 ||
+        read_port(db, "httpport", &site->http_port, err) < 0 ||
+        read_port(db, "xcatdport", &site->xcatd_port, err) < 0 || read_own_addresses(site, err) < 0)
+        return -1;
+    return cluster_networks(db, &site->networks, err);
+}
+
+void boot_site_close(struct boot_site *site)
+{
+    struct resolved_name *name = site->names, *next;
+
+    HASH_CLEAR(hh, site->names);
+    for (; name; name = next) {
+        next = name->hh.next;
+        free(name->name);
+        free(name);
+    }
+    networks_free(&site->networks);
+    free(site->own.items);
+    *site = (struct boot_site){ 0 };
+}
+
+const struct own_address *boot_site_facing(const struct boot_site *site, const struct address *peer)
+{
+    FOR_EACH (own, &site->own)
+        if (subnet_contains(&own->subnet, peer))
+            return own;
+    return NULL;
+}
+
+/* Debian gives a host's own name a loopback address, which is of no use to another. */
+static struct address look_up(struct boot_site *site, const char *name)
+{
+    struct addrinfo wanted = { .ai_family = AF_INET, .ai_socktype = SOCK_STREAM }, *found;
+    struct resolved_name *known;
+
+    HASH_FIND_STR(site->names, name, known);
+    if (known)
+        return known->address;
+    known = xcalloc(1, sizeof(*known));
+    known->name = xstrdup(name);
+    if (getaddrinfo(name, NULL, &wanted, &found) == 0) {
+        for (const struct addrinfo *each = found; each; each = each->ai_next)
+            if (!known->address.version && address_in(each->ai_addr).bytes[0] != 127)
+                known->address = address_in(each->ai_addr);
+        freeaddrinfo(found);
+    }
+    HASH_ADD_KEYPTR(hh, site->names, known->name, strlen(known->name), known);
+    return known->address;
+}
+
+int boot_site_resolve(struct boot_site *site, const char *text, const struct address *peer,
+                      struct address *address, struct error *err)
+{
+    if (!text || text_equal(text, "<xcatmaster>")) {
+        const struct own_address *own = boot_site_facing(site, peer);
+
+        if (own) {
+            *address = own->subnet.address;
+            return 0;
+        }
+        text = site_value(site->db, "master");
+        if (!text)
+            return error_set(err, ERR_INPUT,
+                             "this host has no address in the network of %s; set site.master",
+                             address_text(peer).text);
+    }
+    if (!strchr(text, ':') && strpbrk(text, TEXT_LETTERS))
+        *address = look_up(site, text);
+    else if (address_parse(text, address, err) < 0)
+        return -1;
+    if (address->version != 4)
+        return error_set(err, ERR_INPUT, "'%.100s' has no IPv4 address that a node can reach",
+                         text);
+    return 0;
+}
+
+enum loader_kind loader_named(const char *netboot)
+{
+    if (text_equal(netboot, "xnba"))
+        return LOADER_XNBA;
+    if (text_equal(netboot, "pxe"))
+        return LOADER_PXE;
+    if (text_equal(netboot, "grub2") || text_equal(netboot, "grub2-tftp") ||
+        text_equal(netboot, "grub2-http"))
+        return LOADER_GRUB;
+    return LOADER_NONE;
+}
+
+static int add_port(struct object *node, struct boot_host *host, const char *entry,
+                    struct error *err)
+{
+    const char *name = strchr(entry, '!');
+    struct boot_port port = { .name = NULL };
+    struct mac mac;
+
+    if (mac_parse(entry, &mac, err) < 0)
+        return error_prefix(err, "mac");
+    if (mac.length != 6)
+        return 0;
+    snprintf(port.mac, sizeof(port.mac), "%02x:%02x:%02x:%02x:%02x:%02x", mac.bytes[0],
+             mac.bytes[1], mac.bytes[2], mac.bytes[3], mac.bytes[4], mac.bytes[5]);
+    if (name && name[1] && !text_equal(name + 1, node->name))
+        port.name = pool_text(&node->pool, name + 1);
+    FOR_EACH (other, &host->ports)
+        if (text_equal(other->mac, port.mac))
+            return 0;
+    *APPEND(&host->ports) = port;
+    return 0;
+}
+
+int boot_host_read(struct object *node, struct boot_host *host, struct error *err)
+{
+    struct strlist entries = { 0 };
+    const char *macs;
+    int result = 0;
+
+    *host = (struct boot_host){ 0 };
+    if (!boot_word_is_plain(node->name) || strchr(node->name, '/') || *node->name == '.')
+        return error_set(err, ERR_INPUT, "its name cannot be that of a boot file; rename it");
+    if (node_value(node, "netboot", &host->netboot, err) < 0 ||
+        node_value(node, "mac", &macs, err) < 0)
+        return -1;
+    host->loader = loader_named(host->netboot);
+    strlist_split(&entries, macs, "|");
+    for (size_t i = 0; result == 0 && i < entries.count; i++)
+        result = add_port(node, host, entries.items[i], err);
+    strlist_free(&entries);
+    return result;
+}
+
+int boot_host_locate(struct boot_site *site, struct object *node, struct boot_host *host,
+                     struct error *err)
+{
+    const char *ip, *master, *tftp_server;
+    const struct network *network;
+
+    if (node_value(node, "ip", &ip, err) < 0 || node_value(node, "xcatmaster", &master, err) < 0 ||
+        node_value(node, "tftpserver", &tftp_server, err) < 0)
+        return -1;
+    if (ip ? boot_site_resolve(site, ip, &(struct address){ 0 }, &host->address, err) < 0
+           : !(host->address = look_up(site, node->name)).version)
+        return ip ? error_prefix(err, "ip")
+                  : error_set(err, ERR_INPUT, "it has no ip, and its name does not resolve");
+    if (boot_site_resolve(site, master, &host->address, &host->master, err) < 0)
+        return error_prefix(err, "xcatmaster");
+    network = networks_containing(&site->networks, &host->address);
+    if (!tftp_server && !master && network)
+        tftp_server = row_cell(db_enabled_row(site->db, type_table(TYPE_NETWORK), network->name),
+                               "tftpserver");
+    host->tftp_server = host->master;
+    if (tftp_server && !text_equal(tftp_server, "<xcatmaster>") &&
+        boot_site_resolve(site, tftp_server, &host->address, &host->tftp_server, err) < 0)
+        return error_prefix(err, "tftpserver");
+    return 0;
+}

@@ -1,0 +1,197 @@
+#!/bin/bash
+# nodeset on the exported cluster: its files, its refusals and its prescripts.
+# shellcheck disable=SC2016  # iPXE's and xCAT's variables, not the shell's
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+image=rocky9-x86_64-netboot-compute
+state='netboot rocky9.4-x86_64-compute'
+scripts=tftp/xcat/xnba/nodes
+
+before_each() {
+    restorexCATdb -p "$TESTS_DIR/definitions/export/dumpxCATdb"
+    chdef -t site "tftpdir=$WORK/tftp" "installdir=$WORK/install"
+    make_image $image "$WORK/install/compute"
+}
+
+files() { find tftp ! -type d -printf '%P %l\n' 2>/dev/null | sort; }
+attribute() { lsdef "$1" -c -i "$2" | cut -d= -f2-; }
+
+# refused TEXT ARGUMENT...: nodeset fails so, and leaves no trace.
+refused() {
+    local before
+    before=$(files; railyard history)
+    fails nodeset "${@:2}"
+    contains "$err" "$1"
+    equal "$out" ''
+    equal "$(files; railyard history)" "$before"
+}
+
+test_ipxe_gets_the_whole_kernel_line() {
+    local line="imgurl=http://10.10.0.1:80$WORK/install/compute/rootimg.cpio.gz XCAT=10.10.0.1:3001 NODE=cn001"
+    line+=' FC=0 XCATHTTPPORT=80 nonodestatus BOOTIF=02:10:00:00:00:01 console=tty0 console=ttyS0,115200 selinux=0'
+    chdef cn001 'addkcmdline=quiet rack=#NODEATTRIB:nodepos:rack# R::later dyndbg="file a.c +p"'
+    chdef -t osimage $image addkcmdline=iommu=pt
+    succeeds nodeset cn001 stat
+    equal "$out" 'cn001: offline'
+    umask 077
+    succeeds nodeset cn001-cn002 osimage
+    equal "$out" "cn001: $state"$'\n'"cn002: $state"
+    contains "$err" 'R::later is left out'
+    equal "$(<$scripts/cn001)" "#!gpxe
+#$state
+imgfetch -n kernel http://\${next-server}:80/tftpboot/xcat/osimage/$image/kernel
+imgload kernel
+imgargs kernel $line quiet rack=r1 dyndbg=\"file a.c +p\" iommu=pt BOOTIF=01-\${netX/mac:hexhyp}
+imgfetch -n initrd http://\${next-server}:80/tftpboot/xcat/osimage/$image/initrd-stateless.gz
+imgexec kernel"
+    contains "$(<$scripts/cn001.uefi)" ' initrd=initrd'
+    cmp install/compute/kernel tftp/xcat/osimage/$image/kernel
+    equal "$(find tftp ! -perm -o+r)" ''
+    equal "$(attribute cn001 kcmdline)" "$line"
+    equal "$(attribute cn001 currstate)" "$state"
+    equal "$(nodeset cn001 stat --json)" "{\"node\":\"cn001\",\"state\":\"$state\"}"
+}
+
+test_boot_and_offline() {
+    nodeset cn001 osimage
+    succeeds nodeset cn001 boot
+    equal "$out" 'cn001: boot'
+    equal "$(<$scripts/cn001)" $'#!gpxe\n#boot\nexit'
+    equal "$(nodeset cn001 stat)" 'cn001: boot'
+    succeeds nodeset cn001 offline
+    equal "$(ls -A $scripts)" ''
+    equal "$(nodeset cn001 stat)" 'cn001: offline'
+}
+
+test_a_second_run_touches_only_what_differs() {
+    local before
+    nodeset compute osimage
+    before=$(find tftp -type f -printf '%i %p\n' | sort)
+    nodeset compute osimage
+    equal "$(find tftp -type f -printf '%i %p\n' | sort)" "$before"
+    echo 'a new kernel' >install/compute/kernel
+    touch -d tomorrow install/compute/rootimg.tar.xz # empty, so it does not count
+    echo root >install/compute/rootimg.sfs
+    touch -d yesterday install/compute/rootimg.cpio.gz
+    nodeset cn001 osimage
+    equal "$(<tftp/xcat/osimage/$image/kernel)" 'a new kernel'
+    contains "$(<$scripts/cn001)" '/rootimg.sfs '
+}
+
+test_a_named_image_becomes_the_provmethod() {
+    make_image deb "$WORK/install/deb" osvers=ubuntu22.04
+    echo 'boot = { port = 4000; };' >"$RAILYARD_CONFIG"
+    chdef cn001 installnic=eno1 serialflow=hard
+    succeeds nodeset cn001 osimage=deb
+    equal "$(attribute cn001 provmethod) $(attribute cn001 os)" 'deb ubuntu22.04'
+    contains "$(<$scripts/cn001)" 'netdev=eno1 BOOTIF=02:10:00:00:00:01 console=tty0 console=ttyS0,115200n8r railyard.server=10.10.0.1:4000 B'
+}
+
+test_other_names_follow_the_mac_and_the_loader() {
+    chdef cn001,cn002 netboot=pxe
+    nodeset cn001,cn002 osimage
+    chdef cn001 mac=02:10:00:00:00:02
+    chdef cn002 mac=02:10:00:00:00:01
+    nodeset cn001,cn002 boot
+    equal "$(files | grep pxelinux | xargs)" "$(printf 'pxelinux.cfg/%s ' '01-02-10-00-00-00-01 cn002' \
+        '01-02-10-00-00-00-02 cn001' '0A0A0101 cn001' '0A0A0102 cn002' cn001 cn002 | xargs)"
+    contains "$(<tftp/pxelinux.cfg/cn001)" 'LOCALBOOT 0'
+    ln tftp/pxelinux.cfg/{cn001,0A0A0909} # as xCAT leaves them
+    chdef cn001,cn002 netboot=grub2-http 'addkcmdline=a=$b;c d="e f"'
+    succeeds nodeset cn001,cn002 osimage
+    contains "$err" 'boot/grub2/grub2.x86_64 is missing'
+    lacks "$(files)" pxelinux
+    contains "$(files)" 'boot/grub2/grub2-cn001 grub2.x86_64'
+    contains "$(<tftp/boot/grub2/grub.cfg-0A0A0101)" "selinux=0 'a=\$b;c' 'd=e f'"$'\n  initrd /tftpboot/xcat/'
+    equal "$(nodeset cn001 stat)" "cn001: $state"
+    nodeset cn001,cn002 boot
+    lacks "$(files)" grub2-cn001
+    nodeset cn001,cn002 offline
+    lacks "$(files)" grub
+}
+
+test_one_fault_stops_all_before_anything_is_written() {
+    chdef cn002,cn003 mac=
+    refused 'cn[002-003]: mac has no Ethernet address' cn001-cn004 osimage
+    refused 'installs onto a disk' cn001,login1 osimage
+    refused "$image" cn001 osimage=rocky9-x86_64-netboot-comput
+    make_image lite "$WORK/install/lite" provmethod=statelite
+    refused provmethod=statelite cn001 osimage=lite
+    chdef cn004 netboot=petitboot
+    refused 'netboot is petitboot' cn004 boot
+    refused genesis cn001 runcmd=bmcsetup
+    refused 'unknown state' cn001 osimage=
+    mkdir -p $scripts/cn005
+    refused 'is a folder' cn001,cn005 osimage
+    rm install/compute/rootimg.cpio.gz
+    refused packimage cn001 osimage
+    rm install/compute/kernel
+    refused 'has no kernel' cn001 osimage
+}
+
+test_addkcmdline_never_becomes_a_command() {
+    local text
+    for text in 'a || shell' 'a ; reboot' 'a=${mac}' '#a' "a\\" 'a="b' $'a\nshell' '#NODEATTRIB:no:such#' "$(printf %02000d 0)"; do
+        chdef cn001 "addkcmdline=$text"
+        refused addkcmdline cn001 osimage
+    done
+}
+
+test_a_dry_run_shows_all_and_writes_nothing() {
+    succeeds nodeset cn001 osimage --dry-run
+    contains "$out" "would write $WORK/$scripts/cn001:"
+    contains "$out" currstate
+    [[ ! -e tftp ]]
+    equal "$(attribute cn001 currstate)" ''
+}
+
+prescript() {
+    mkdir -p install/prescripts
+    printf '%s\n' '#!/bin/sh' "${@:2}" >"install/prescripts/$1"
+    chmod +x "install/prescripts/$1"
+}
+
+test_prescripts_run_round_the_change() {
+    prescript first 'echo "$ACTION $NODES $* $(nodeset cn001 stat)"' 'chdef cn001 addkcmdline=from-script >/dev/null'
+    prescript each '#xCAT setting: MAX_INSTANCE=2' 'echo "$NODES $(nodeset $NODES stat)"'
+    prescript never 'exit 9'
+    chtab node=xcatdefaults 'prescripts.begin=first $x'
+    chdef -t group compute 'prescripts-end=boot:never|osimage:each'
+    succeeds nodeset cn001-cn003 osimage=$image
+    contains "$out" "first: osimage=$image cn001,cn002,cn003 \$x cn001: offline"
+    equal "$(grep -c "^each: \(cn00.\) \1: $state" <<<"$out")" 3
+    contains "$(<$scripts/cn001)" from-script
+    fails nodeset cn001 boot
+    contains "$out" $'cn001: boot\nRunning end script never for nodes cn001.\nnever: exited with code 9'
+}
+
+test_a_failed_begin_script_stops_the_change() {
+    prescript one 'exit 1'
+    prescript two 'exit 2'
+    prescript last 'echo ran'
+    chdef cn001 prescripts-begin=one,last
+    fails nodeset cn001 osimage
+    contains "$out" 'last: ran'
+    chdef cn001 prescripts-begin=two,last
+    fails nodeset cn001 osimage
+    lacks "$out" last
+    [[ ! -e tftp ]]
+    chdef cn001 prescripts-begin=last prescripts-end=absent
+    refused 'prescripts/absent' cn001 osimage
+}
+
+test_the_folder_of_a_live_xcat_is_left_alone() {
+    mkdir -p xcat/sbin tftp/xcat
+    touch xcat/sbin/xcatd
+    export XCATROOT=$WORK/xcat
+    refused take_over cn001 osimage
+    chdef -t site "tftpdir=$WORK/trial"
+    succeeds nodeset cn001 osimage
+    succeeds nodeset cn001 boot
+    chdef -t site "tftpdir=$WORK/tftp"
+    echo 'take_over = true;' >"$RAILYARD_CONFIG"
+    succeeds nodeset cn001 osimage
+}
+
+run_tests

@@ -1,0 +1,132 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "engine/boot/dhcp/update.h"
+#include "tools/frame/command.h"
+#include "tools/frame/json.h"
+
+static int check_request(const struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    bool whole = flag_given(arguments, 'a') || flag_given(arguments, 'n');
+
+    if (flags_exclude(arguments, "dnq", err) < 0)
+        return -1;
+    if (command->json && !flag_given(arguments, 'q'))
+        return error_set(err, ERR_USAGE, "--json goes with -q");
+    return words_expect(arguments, !whole, !flag_given(arguments, 'a'), "a noderange, -a or -n",
+                        err);
+}
+
+static void print_entry(const struct command *command, const struct dhcp_host *host,
+                        const char *mac)
+{
+    json_t *object;
+
+    if (!command->json) {
+        printf("%s: ip-address = %s, hardware-address = %s\n", host->name,
+               address_text(&host->address).text, mac);
+        return;
+    }
+    object = json_object();
+    json_put_text(object, "node", host->node);
+    json_put_text(object, "name", host->name);
+    json_put_text(object, "ip", address_text(&host->address).text);
+    json_put_text(object, "mac", mac);
+    json_print_line(object);
+}
+
+static void query(const struct command *command, const struct dhcp_hosts *hosts,
+                  const struct strlist *nodes)
+{
+    FOR_EACH (host, hosts)
+        if (host->name && strlist_sorted_has(nodes, host->node))
+            FOR_EACH (mac, &host->macs)
+                print_entry(command, host, *mac);
+}
+
+static int change(struct command *command, struct dhcp_update *update, struct boot_site *site,
+                  const struct strlist *nodes, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    bool all = flag_given(arguments, 'a');
+    struct buffer preview = { 0 };
+    size_t faults;
+
+    if (flag_given(arguments, 'd'))
+        dhcp_hosts_remove(&update->hosts, command->db, all ? NULL : nodes);
+    else
+        dhcp_hosts_refresh(&update->hosts, site,
+                           all || arguments->words.count ? nodes : &(struct strlist){ 0 }, all);
+    if (dhcp_update_plan(update, site, err) < 0)
+        return -1;
+    faults = db_fault_count(command->db);
+    command_close(command);
+    if (command->dry_run) {
+        batch_describe(&update->batch, &preview);
+        fputs(buffer_text(&preview), stdout);
+        buffer_free(&preview);
+    } else if (dhcp_update_stage(update, err) < 0 ||
+               dhcp_update_publish(update, flag_given(arguments, 'n'), err) < 0) {
+        return -1;
+    }
+    if (update->advice)
+        command_say(command, "%s", update->advice);
+    if (faults)
+        return error_set(err, ERR_INPUT,
+                         "those nodes' entries stay as they were; all others %s written",
+                         command->dry_run ? "would be" : "were");
+    return 0;
+}
+
+static int makedhcp(struct command *command, struct error *err)
+{
+    bool asks = flag_given(&command->arguments, 'q');
+    struct dhcp_update update = { 0 };
+    struct boot_site site = { 0 };
+    struct strlist nodes = { 0 };
+    int lock = -1, result = -1;
+
+    if (check_request(command, err) < 0 ||
+        (!asks && !command->dry_run &&
+         (lock = batch_lock(command->settings->state_folder, err)) < 0))
+        return -1;
+    if (command_open(command, err) == 0 && command_nodes(command, &nodes, err) == 0 &&
+        dhcp_update_begin(&update, command->settings, err) == 0 &&
+        boot_site_open(&site, command->db, err) == 0)
+        result = asks ? 0 : change(command, &update, &site, &nodes, err);
+    if (result == 0 && asks)
+        query(command, &update.hosts, &nodes);
+    dhcp_update_free(&update);
+    boot_site_close(&site);
+    strlist_free(&nodes);
+    if (lock >= 0)
+        close(lock);
+    return result;
+}
+
+static const struct flag flags[] = {
+    { 'a' },
+    { 'd' },
+    { 'l', "localonly" }, /* there are no service nodes to leave out */
+    { 'n' },
+    { 'q' },
+    { 's', NULL, true, "it takes statements for ISC's server, which Railyard does not configure" },
+    { 0 },
+};
+
+const struct verb verb_makedhcp = {
+    .name = "makedhcp",
+    .summary = "configure dnsmasq or Kea for the nodes",
+    .usage = "usage: makedhcp [-d | -q] [--dry-run] NODERANGE | -a\n"
+             "       makedhcp -n [--dry-run]\n"
+             "  -a         all nodes\n"
+             "  -d         take the nodes' entries out\n"
+             "  -n         write the networks anew, and restart the server\n"
+             "  -q         show the nodes' entries; --json prints one object for each\n"
+             "  --dry-run  show the new file\n",
+    .perform = makedhcp,
+    .flags = flags,
+    .traits = VERB_ANSWERS | VERB_PREVIEWS | VERB_OPENS_LATE,
+};
