@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "common/text.h"
 
@@ -27,7 +28,14 @@ static const struct {
     { "PRIMARYNIC", "primarynic" },
     { "PROFILE", "profile" },
     { "PROVMETHOD", "provmethod" },
-    { "ZONENAME", "zonename" },
+};
+
+/* For a node that is a switch. */
+static const struct {
+    const char *variable, *column;
+} from_switches[] = {
+    { "SNMPAUTH", "auth" },     { "SNMPPASSWD", "password" },     { "SNMPPRIV", "privacy" },
+    { "SNMPUSER", "username" }, { "SNMPVERSION", "snmpversion" },
 };
 
 static const char *or_empty(const char *text)
@@ -79,9 +87,26 @@ static void add_networks(struct db *db, struct pairs *variables)
     *APPEND(variables) = (struct pair){ xstrdup("NETWORKS_LINES"), xasprintf("%zu", count) };
 }
 
+/* What most nodes have is held once; a node's own value replaces it. */
+static void add_usual_values(struct pairs *variables)
+{
+    static const char *const empty[] = { "SERVICEGROUP", "SWITCHNAME", "ZONENAME" };
+    struct utsname machine;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(empty); i++)
+        pairs_set(variables, empty[i], "");
+    for (size_t i = 0; i < ARRAY_LENGTH(from_switches); i++)
+        pairs_set(variables, from_switches[i].variable, "");
+    if (!pairs_get(variables, "SYSLOG"))
+        pairs_set(variables, "SYSLOG", "");
+    pairs_set(variables, "MONSERVER", uname(&machine) == 0 ? machine.nodename : "");
+    pairs_set(variables, "NTYPE", "compute");
+}
+
 void variables_of_cluster(struct db *db, struct pairs *variables)
 {
     add_site(db, variables);
+    add_usual_values(variables);
     add_networks(db, variables);
     pairs_set(variables, "UPDATENODE", "1");
 }
@@ -105,37 +130,177 @@ static void add_routes(struct db *db, struct pairs *variables)
     strlist_free(&names);
 }
 
-static int add_master(struct object *node, struct pairs *variables, struct error *err)
+static void set_if_given(struct pairs *variables, const char *name, const char *value)
 {
+    if (text_is_set(value))
+        pairs_set(variables, name, value);
+}
+
+static void set_owned(struct pairs *variables, const char *name, char *value)
+{
+    pairs_set(variables, name, value);
+    free(value);
+}
+
+/* "monserver" is the server's name as the management node knows it, then as the node does. */
+static int add_monitors(struct object *node, const char *master, struct pairs *variables,
+                        struct error *err)
+{
+    struct strlist names = { 0 };
+    const char *monitor, *service;
+
+    if (node_value(node, "monserver", &monitor, err) < 0 ||
+        node_value(node, "servicenode", &service, err) < 0)
+        return -1;
+    strlist_split(&names, monitor ? monitor : service, ",");
+    if (names.count)
+        pairs_set(variables, "MONSERVER", names.items[0]);
+    pairs_set(variables, "MONMASTER",
+              monitor && names.count ? names.items[names.count - 1] : master);
+    strlist_free(&names);
+    return 0;
+}
+
+static int add_servers(struct object *node, struct pairs *variables, struct error *err)
+{
+    const char *port = site_value(node->db, "xcatdport");
+    const char *master, *files, *logs;
     struct address address;
     struct error a_name;
-    const char *master;
 
-    if (node_value(node, "xcatmaster", &master, err) < 0)
+    if (node_value(node, "xcatmaster", &master, err) < 0 ||
+        node_value(node, "nfsserver", &files, err) < 0 ||
+        node_value(node, "syslog", &logs, err) < 0)
         return -1;
     master = or_empty(master ? master : site_value(node->db, "master"));
     pairs_set(variables, "MASTER", master);
     pairs_set(variables, "MASTER_IP", address_parse(master, &address, &a_name) == 0 ? master : "");
+    pairs_set(variables, "NFSSERVER", files ? files : master);
+    set_owned(variables, "XCATSERVER",
+              *master ? xasprintf("%s:%s", master, port ? port : "3001") : xstrdup(""));
+    set_if_given(variables, "SYSLOG", logs);
+    return add_monitors(node, master, variables, err);
+}
+
+static bool lists_share_a_name(const char *one, const char *other)
+{
+    struct strlist these = { 0 }, those = { 0 };
+    bool shared = false;
+
+    strlist_split(&these, one, ",");
+    strlist_split(&those, other, ",");
+    FOR_EACH (name, &these)
+        shared = shared || strlist_has(&those, *name);
+    strlist_free(&these);
+    strlist_free(&those);
+    return shared;
+}
+
+static void add_role(struct object *node, struct pairs *variables)
+{
+    if (object_has_row(node, table_named("servicenode"))) {
+        pairs_set(variables, "SERVICEGROUP", node->name);
+        pairs_set(variables, "NTYPE", "service");
+    }
+    if (lists_share_a_name(pairs_get(variables, "GROUP"), "__mgmtnode"))
+        pairs_set(variables, "NTYPE", "MN");
+    if (!object_has_row(node, table_named("switches")))
+        return;
+    pairs_set(variables, "SWITCHNAME", node->name);
+    for (size_t i = 0; i < ARRAY_LENGTH(from_switches); i++)
+        set_if_given(variables, from_switches[i].variable,
+                     object_field(node, field_named("switches", from_switches[i].column)).text);
+}
+
+static bool is_flag(const char *text, bool wanted)
+{
+    bool flag;
+
+    return text && text_to_flag(text, &flag) && flag == wanted;
+}
+
+static const struct row *zone_of(struct db *db, const char *name)
+{
+    if (name)
+        return db_enabled_row(db, table_named("zone"), name);
+    FOR_EACH (row, db_rows(db, table_named("zone")))
+        if (!row_is_disabled(*row) && is_flag(row_cell(*row, "defaultzone"), true))
+            return *row;
+    return NULL;
+}
+
+static int add_zone(struct object *node, struct pairs *variables, struct error *err)
+{
+    const char *name, *groups = site_value(node->db, "sshbetweennodes");
+    const struct row *zone;
+    bool allowed;
+
+    if (node_value(node, "zonename", &name, err) < 0)
+        return -1;
+    zone = zone_of(node->db, name);
+    if (zone)
+        allowed = !is_flag(row_cell(zone, "sshbetweennodes"), false);
+    else
+        allowed = !groups || pairs_get(variables, "SERVICEGROUP") ||
+                  lists_share_a_name(groups, "ALLGROUPS") ||
+                  lists_share_a_name(groups, pairs_get(variables, "GROUP"));
+    set_if_given(variables, "ZONENAME", zone ? row_name(zone) : name);
+    pairs_set(variables, "ENABLESSHBETWEENNODES", allowed ? "YES" : "NO");
     return 0;
 }
 
+void variables_of_image(struct db *db, const char *image, struct pairs *variables)
+{
+    const struct row *row = db_enabled_row(db, table_named("osimage"), image);
+    struct strlist settings = { 0 };
+
+    if (!row || !row_cell(row, "synclists"))
+        pairs_set(variables, "NOSYNCFILES", "1");
+    strlist_split(&settings, row ? row_cell(row, "environvar") : NULL, ",");
+    FOR_EACH (setting, &settings) {
+        size_t length = strcspn(*setting, "=");
+        char *name = text_trimmed(*setting, length);
+
+        if (*name && (*setting)[length])
+            set_owned(variables, name,
+                      text_trimmed(*setting + length + 1, strlen(*setting + length + 1)));
+        free(name);
+    }
+    strlist_free(&settings);
+}
+
+/* "currstate" is the state, then the image: "netboot rocky9-x86_64-compute". */
+static int add_boot_state(struct object *node, struct pairs *variables, struct error *err)
+{
+    const char *state;
+
+    if (node_value(node, "currstate", &state, err) < 0)
+        return -1;
+    set_owned(variables, "NODESETSTATE",
+              state ? xstrndup(state, strcspn(state, TEXT_BLANKS)) : xstrdup("offline"));
+    return 0;
+}
+
+/* The image's come first, so that they cannot replace the node's name or address. */
 int variables_of_node(struct object *node, struct pairs *variables, struct error *err)
 {
     const char *value;
-    char *first_mac;
 
+    if (node_value(node, "provmethod", &value, err) < 0)
+        return -1;
+    variables_of_image(node->db, or_empty(value), variables);
     for (size_t i = 0; i < ARRAY_LENGTH(from_attributes); i++) {
         if (node_value(node, from_attributes[i].attribute, &value, err) < 0)
             return -1;
-        *APPEND(variables) =
-            (struct pair){ xstrdup(from_attributes[i].variable), xstrdup(or_empty(value)) };
+        pairs_set(variables, from_attributes[i].variable, or_empty(value));
     }
     value = or_empty(pairs_get(variables, "MACMAC"));
-    first_mac = xstrndup(value, strcspn(value, "!|"));
-    pairs_set(variables, "MACADDRESS", first_mac);
-    free(first_mac);
+    set_owned(variables, "MACADDRESS", xstrndup(value, strcspn(value, "!|")));
     pairs_set(variables, "NODE", node->name);
     pairs_set(variables, "NICNODE", node->name);
     add_routes(node->db, variables);
-    return add_master(node, variables, err);
+    add_role(node, variables);
+    if (add_zone(node, variables, err) < 0 || add_boot_state(node, variables, err) < 0)
+        return -1;
+    return add_servers(node, variables, err);
 }

@@ -4,8 +4,11 @@
 #include "common/wire/job.h"
 #include "db/cluster.h"
 
-/* Those that are the same on every node: the site table and the networks. */
+/* Those that are the same on every node: the site table and the networks; and defaults. */
 void variables_of_cluster(struct db *db, struct pairs *variables);
 
 /* One node's own; they win over the cluster's. */
 int variables_of_node(struct object *node, struct pairs *variables, struct error *err);
+
+/* Those of a node's that come from its image, but for the package lists: see supplies.h. */
+void variables_of_image(struct db *db, const char *image, struct pairs *variables);
