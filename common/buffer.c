@@ -54,6 +54,11 @@ char *buffer_take(struct buffer *buffer)
     return text;
 }
 
+bool buffer_equal(const struct buffer *a, const struct buffer *b)
+{
+    return a->length == b->length && memcmp(buffer_text(a), buffer_text(b), a->length) == 0;
+}
+
 void buffer_drop_front(struct buffer *buffer, size_t length)
 {
     if (length >= buffer->length) {

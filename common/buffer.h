@@ -1,6 +1,7 @@
 /* buffer.h - bytes that grow at the end and are consumed from the front. All zero is empty. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/alloc.h"
@@ -21,6 +22,8 @@ const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
 
 /* Hands the content to the caller, who frees it, and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer) NEVER_NULL;
+
+bool buffer_equal(const struct buffer *a, const struct buffer *b);
 
 void buffer_drop_front(struct buffer *buffer, size_t length);
 void buffer_truncate(struct buffer *buffer, size_t length);

@@ -74,7 +74,7 @@ int file_write_all(int fd, const void *bytes, size_t length)
     return 0;
 }
 
-static int copy_attributes(const char *from, int to)
+int file_copy_attributes(const char *from, int to)
 {
     char *names = xmalloc(XATTR_LIST_MAX), *value = xmalloc(XATTR_SIZE_MAX);
     ssize_t length = listxattr(from, names, XATTR_LIST_MAX);
@@ -84,8 +84,9 @@ static int copy_attributes(const char *from, int to)
         const char *name = names + at;
         ssize_t size;
 
-        /* These two vouch for the old content. */
-        if (text_equal(name, "security.ima") || text_equal(name, "security.evm"))
+        /* These vouch for the old content. */
+        if (text_equal(name, "security.capability") || text_equal(name, "security.ima") ||
+            text_equal(name, "security.evm"))
             continue;
         size = getxattr(from, name, value, XATTR_SIZE_MAX);
         if (size < 0 || (fsetxattr(to, name, value, (size_t)size, 0) < 0 && errno != ENOTSUP))
@@ -108,7 +109,7 @@ static int take_over_identity(const char *path, int fd, mode_t mode)
     }
     if (fchown(fd, old.st_uid, old.st_gid) < 0 || fchmod(fd, old.st_mode & 07777) < 0)
         return -1;
-    return copy_attributes(path, fd);
+    return file_copy_attributes(path, fd);
 }
 
 static int sync_folder_of(const char *path)
@@ -147,6 +148,15 @@ out:
     free(temporary);
     free(resolved);
     return result;
+}
+
+int file_update(const char *path, const struct buffer *content, mode_t mode, struct error *err)
+{
+    struct buffer old = { 0 };
+    bool same = file_read(path, content->length, &old, err) == 0 && buffer_equal(&old, content);
+
+    buffer_free(&old);
+    return same ? 0 : file_replace(path, buffer_text(content), content->length, mode, err);
 }
 
 int file_make_folder(const char *path, mode_t mode, struct error *err)

@@ -24,5 +24,11 @@ int file_write_all(int fd, const void *bytes, size_t length);
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *err);
 
+/* Copies the extended attributes, or returns -1 with errno set. */
+int file_copy_attributes(const char *from, int to);
+
+/* The same as file_replace, but writes nothing if the file has that content. */
+int file_update(const char *path, const struct buffer *content, mode_t mode, struct error *err);
+
 /* Makes the folder with "mode", and missing parents with 0755. */
 int file_make_folder(const char *path, mode_t mode, struct error *err);

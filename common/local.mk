@@ -5,6 +5,10 @@ libcommon_a_SOURCES = \
 	common/base64.c common/base64.h \
 	common/buffer.c common/buffer.h \
 	common/clock.c common/clock.h \
+	common/content/digest.c common/content/digest.h \
+	common/content/lines.c common/content/lines.h \
+	common/content/manifest.c common/content/manifest.h \
+	common/content/memo.c common/content/memo.h \
 	common/error.c common/error.h \
 	common/file.c common/file.h \
 	common/hash.h \
@@ -14,6 +18,7 @@ libcommon_a_SOURCES = \
 	common/nic/nic.c common/nic/nic.h \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c common/nic/stack.h \
+	common/spool.c common/spool.h \
 	common/strlist.c common/strlist.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \

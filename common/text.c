@@ -47,6 +47,19 @@ char *text_trimmed(const char *text, size_t length)
     return xstrndup(text, length);
 }
 
+char *text_shell_word(const char *text)
+{
+    char *word = xmalloc(4 * strlen(text) + 3), *end = stpcpy(word, "'");
+
+    for (; *text; text++) {
+        if (*text == '\'')
+            end = stpcpy(end, "'\\'");
+        *end++ = *text;
+    }
+    memcpy(end, "'", 2);
+    return word;
+}
+
 bool text_to_number(const char *text, unsigned long min, unsigned long max, unsigned long *number)
 {
     unsigned long value;

@@ -23,6 +23,9 @@ bool text_ends_with(const char *text, const char *suffix);
 /* A copy of the first "length" bytes, without blanks at either end. The caller frees it. */
 char *text_trimmed(const char *text, size_t length) NEVER_NULL;
 
+/* The text as one word of a POSIX shell. The caller frees it. */
+char *text_shell_word(const char *text) NEVER_NULL;
+
 /* Decimal digits only, within the bounds. */
 bool text_to_number(const char *text, unsigned long min, unsigned long max, unsigned long *number);
 

@@ -27,6 +27,11 @@ libdb_a_SOURCES = \
 	db/range/fold.c \
 	db/range/noderange.c db/range/noderange.h \
 	db/range/sequence.c db/range/sequence.h \
+	db/runs/file.c \
+	db/runs/internal.h \
+	db/runs/read.c \
+	db/runs/runs.h \
+	db/runs/write.c \
 	db/secrets.c db/secrets.h \
 	db/store/commit.c \
 	db/store/db.c db/store/db.h \
@@ -37,4 +42,4 @@ libdb_a_SOURCES = \
 	db/store/tables.c \
 	db/store/undo.c \
 	db/store/validate.c db/store/validate.h
-DB_LIBS = libdb.a libcommon.a $(SQLITE_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(JANSSON_LIBS)
+DB_LIBS = libdb.a libcommon.a $(SQLITE_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(JANSSON_LIBS) $(MD_LIBS)

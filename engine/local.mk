@@ -1,15 +1,30 @@
 noinst_LIBRARIES += libengine.a
 libengine_a_SOURCES = \
-	engine/job/custom_scripts.c engine/job/custom_scripts.h \
+	engine/content/cargo.c engine/content/cargo.h \
+	engine/content/copy.c engine/content/copy.h \
+	engine/content/delivery.c engine/content/delivery.h \
+	engine/content/kit_note.c engine/content/kit_note.h \
+	engine/content/packing.c engine/content/packing.h \
+	engine/content/parcel.c engine/content/parcel.h \
+	engine/content/synclist.c engine/content/synclist.h \
+	engine/content/tree.c engine/content/tree.h \
+	engine/installed.c engine/installed.h \
 	engine/job/roster.c engine/job/roster.h \
 	engine/job/script_list.c engine/job/script_list.h \
+	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
+	engine/run/assignment.c engine/run/assignment.h \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
-	engine/run/exchange.c engine/run/exchange.h \
+	engine/run/exchange.c \
 	engine/run/fanout.c engine/run/fanout.h \
+	engine/run/intake.c engine/run/intake.h \
 	engine/run/programs.c engine/run/programs.h \
+	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/rejoin.c engine/run/rejoin.h \
-	engine/run/update.c engine/run/update.h \
+	engine/run/rollout.c engine/run/rollout.h \
+	engine/run/shell.c \
+	engine/run/upload.c engine/run/upload.h \
+	engine/run/visit.h \
 	engine/settings.c engine/settings.h \
 	engine/ssh/agent.c engine/ssh/agent.h \
 	engine/ssh/blob.c engine/ssh/blob.h \
@@ -19,6 +34,7 @@ libengine_a_SOURCES = \
 	engine/ssh/keyring.c engine/ssh/keyring.h \
 	engine/ssh/known_hosts.c engine/ssh/known_hosts.h \
 	engine/ssh/login.c \
+	engine/ssh/passphrase.c \
 	engine/ssh/private_key.c engine/ssh/private_key.h \
 	engine/ssh/resolver.c engine/ssh/resolver.h \
 	engine/ssh/session.c engine/ssh/session.h \

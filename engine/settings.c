@@ -21,6 +21,8 @@ static const struct key {
     { "hosts_file", CONFIG_TYPE_STRING, AT(hosts_file) },
     { "strict", CONFIG_TYPE_BOOL, AT(strict) },
     { "take_over", CONFIG_TYPE_BOOL, AT(take_over) },
+    { "runs", CONFIG_TYPE_GROUP },
+    { "runs.keep_days", CONFIG_TYPE_INT, AT(keep_days), 36500 },
     { "ssh", CONFIG_TYPE_GROUP },
     { "ssh.user", CONFIG_TYPE_STRING, AT(ssh.user) },
     { "ssh.port", CONFIG_TYPE_INT, AT(ssh.port), 65535 },
@@ -148,6 +150,7 @@ int settings_load(struct settings *settings, struct error *err)
     *settings = (struct settings){
         .state_folder = xstrdup(environment_or("RAILYARD_STATE", LOCALSTATEDIR "/lib/railyard")),
         .hosts_file = xstrdup("/etc/hosts"),
+        .keep_days = 30,
         .ssh = { .user = xstrdup("root"),
                  .port = 22,
                  .fanout = 256,

@@ -32,6 +32,7 @@ struct settings {
     char *hosts_file;
     bool strict;
     bool take_over;
+    int keep_days; /* of run records */
     struct ssh_settings ssh;
     struct boot_settings boot;
     struct dhcp_settings dhcp;

@@ -1,5 +1,15 @@
 noinst_LIBRARIES += libnode.a
 libnode_a_SOURCES = \
+	postscripts/cache/cache.c postscripts/cache/cache.h \
+	postscripts/cache/fetch.c postscripts/cache/fetch.h \
+	postscripts/cache/uses.c postscripts/cache/uses.h \
+	postscripts/files/amendment.c postscripts/files/amendment.h \
+	postscripts/files/owners.c postscripts/files/owners.h \
+	postscripts/files/path.c postscripts/files/path.h \
+	postscripts/files/placement.c postscripts/files/placement.h \
+	postscripts/files/pull.c postscripts/files/pull.h \
+	postscripts/files/sync.c postscripts/files/sync.h \
+	postscripts/files/sync_scripts.c \
 	postscripts/local/local.c postscripts/local/local.h \
 	postscripts/local/probe.c postscripts/local/probe.h \
 	postscripts/network/builtins.c postscripts/network/builtins.h \
@@ -62,9 +72,16 @@ libnode_a_SOURCES = \
 	postscripts/runner/postscript.h \
 	postscripts/runner/run.c postscripts/runner/run.h \
 	postscripts/runner/runner.c postscripts/runner/runner.h \
+	postscripts/site/log.c postscripts/site/log.h \
+	postscripts/site/script.c postscripts/site/script.h \
+	postscripts/site/tree.c postscripts/site/tree.h \
+	postscripts/system/frames.c postscripts/system/frames.h \
 	postscripts/system/process.c postscripts/system/process.h \
 	postscripts/system/sysfs.c postscripts/system/sysfs.h
 POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)
+
+sitelibrarydir = $(pkglibexecdir)
+dist_sitelibrary_DATA = postscripts/site/xcatlib.sh
 
 nodedir = $(pkglibexecdir)/$(NODE_ARCH)
 node_PROGRAMS = railyard-node

@@ -1,15 +1,11 @@
 /* The built-in postscripts. A new one is a row here and a name in common/wire/job.c. */
 #include "common/text.h"
+#include "postscripts/files/sync.h"
 #include "postscripts/network/builtins.h"
 
 const struct postscript *const postscripts[] = {
-    &postscript_confignetwork,
-    &postscript_confignics,
-    &postscript_configib,
-    &postscript_configeth,
-    &postscript_configbond,
-    &postscript_setroute,
-    NULL,
+    &postscript_confignetwork, &postscript_confignics, &postscript_configib,  &postscript_configeth,
+    &postscript_configbond,    &postscript_setroute,   &postscript_syncfiles, NULL,
 };
 
 const struct postscript *postscript_find(const char *name)

@@ -15,5 +15,6 @@ SH_LOG_COMPILER = bash
 EXTRA_DIST += tests/lib.sh tests/unit/unit.h
 
 include tests/runs.mk
+include tests/fanout.mk
 include tests/boot.mk
 include tests/definitions.mk

@@ -3,7 +3,7 @@
 #include "common/text.h"
 
 extern const struct verb verb_chdef, verb_lsdef, verb_mkdef, verb_rmdef;
-extern const struct verb verb_updatenode;
+extern const struct verb verb_updatenode, verb_xdsh, verb_psh, verb_xdcp;
 extern const struct verb verb_nodels, verb_nodech, verb_nodeadd, verb_noderm, verb_nodegrpch;
 extern const struct verb verb_tabdump, verb_tabrestore, verb_tabedit, verb_tabgrep, verb_chtab,
     verb_tabch, verb_gettab, verb_dumpxcatdb, verb_restorexcatdb;
@@ -49,6 +49,9 @@ const struct verb *const verbs[] = {
     &verb_xdshbak,
     /* runs */
     &verb_updatenode,
+    &verb_xdsh,
+    &verb_psh,
+    &verb_xdcp,
     NULL,
 };
 

@@ -6,7 +6,8 @@ static const char *const kind_names[] = {
     [EVENT_ALIVE] = "alive",         [EVENT_START] = "start",
     [EVENT_FINISH] = "finish",       [EVENT_END] = "end",
     [EVENT_GUARD] = "guard",         [EVENT_DETACH] = "detach",
-    [EVENT_CHALLENGE] = "challenge",
+    [EVENT_CHALLENGE] = "challenge", [EVENT_NEED] = "need",
+    [EVENT_FILE] = "file",
 };
 
 static const char *const outcome_names[] = {
@@ -20,12 +21,22 @@ const char *outcome_name(enum outcome outcome)
     return outcome_names[outcome];
 }
 
+void event_fail(struct event *finish, int code, const char *cause)
+{
+    free(finish->cause);
+    finish->kind = EVENT_FINISH;
+    finish->outcome = OUTCOME_FAILED;
+    finish->code = code;
+    finish->cause = cause ? xstrdup(cause) : NULL;
+}
+
 void event_encode(const struct event *event, struct buffer *stream)
 {
     json_t *message;
 
-    if (event->kind == EVENT_OUTPUT) {
-        frame_add(stream, FRAME_OUTPUT, event->bytes, event->length);
+    if (event->kind == EVENT_OUTPUT || event->kind == EVENT_DATA) {
+        frame_add(stream, event->kind == EVENT_DATA ? FRAME_DATA : FRAME_OUTPUT, event->bytes,
+                  event->length);
         return;
     }
     message = json_must(json_pack("{ss}", "event", kind_names[event->kind]));
@@ -38,9 +49,9 @@ void event_encode(const struct event *event, struct buffer *stream)
         json_put_if_set(message, "result", outcome_name(event->outcome));
         json_put(message, "code", json_integer(event->code));
         json_put(message, "seconds", json_real(event->seconds));
-        if (event->details)
-            json_put(message, "details", json_incref(event->details));
     }
+    if (event->details)
+        json_put(message, "details", json_incref(event->details));
     frame_add_control(stream, message);
 }
 
@@ -54,19 +65,18 @@ static int position(const char *name, const char *const *names, size_t count)
 
 static bool decode_finish(json_t *message, struct event *event)
 {
-    json_t *details = NULL;
     const char *result;
     int outcome;
 
-    if (json_unpack(message, "{ss si sF s?o}", "result", &result, "code", &event->code, "seconds",
-                    &event->seconds, "details", &details) < 0)
+    if (json_unpack(message, "{ss si sF}", "result", &result, "code", &event->code, "seconds",
+                    &event->seconds) < 0)
         return false;
-    outcome = position(result, outcome_names, OUTCOME_FAILED + 1);
-    if (outcome < 0 || (outcome == OUTCOME_FAILED) != (event->code != 0) ||
-        (details && !json_is_object(details)))
+    outcome = position(result, outcome_names, ARRAY_LENGTH(outcome_names));
+    if (outcome < 0 || outcome == OUTCOME_UNREACHABLE ||
+        (outcome == OUTCOME_FAILED) != (event->code != 0) ||
+        (event->details && !json_is_object(event->details)))
         return false;
     event->outcome = (enum outcome)outcome;
-    event->details = json_incref(details);
     return true;
 }
 
@@ -89,6 +99,7 @@ static bool decode_message(json_t *message, struct event *event)
         return false;
     event->kind = (enum event_kind)kind;
     event->cause = json_to_text(cause);
+    event->details = json_incref(json_object_get(message, "details"));
     return (!cause || event->cause) && (kind != EVENT_FINISH || decode_finish(message, event));
 }
 
@@ -98,8 +109,9 @@ int event_decode(const struct frame *frame, struct event *event, struct error *e
     int result = 0;
 
     *event = (struct event){ 0 };
-    if (frame->type == FRAME_OUTPUT) {
-        *event = (struct event){ EVENT_OUTPUT, frame->payload, frame->length };
+    if (frame->type == FRAME_OUTPUT || frame->type == FRAME_DATA) {
+        *event = (struct event){ frame->type == FRAME_DATA ? EVENT_DATA : EVENT_OUTPUT,
+                                 frame->payload, frame->length };
         return 0;
     }
     message = frame_control(frame, err);

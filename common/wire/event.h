@@ -20,6 +20,9 @@ enum event_kind {
     EVENT_OUTPUT,
     EVENT_FINISH,
     EVENT_END,
+    EVENT_NEED,  /* at any time: send this content, in this order, each as FRAME_DATA */
+    EVENT_FILE,  /* within a pull: the next file or folder */
+    EVENT_DATA,  /* part of that file; an empty one ends it */
     EVENT_GUARD, /* these three come within a script; see guard.h */
     EVENT_DETACH,
     EVENT_CHALLENGE,
@@ -27,17 +30,25 @@ enum event_kind {
 
 struct event {
     enum event_kind kind;
-    const char *bytes; /* OUTPUT */
+    const char *bytes; /* OUTPUT, DATA */
     size_t length;
+    bool is_error;        /* OUTPUT: from a shell command's standard error */
     enum outcome outcome; /* FINISH */
     int code;             /* FINISH: 0 unless it failed */
     double seconds;       /* FINISH */
-    json_t *details; /* FINISH: NULL, or an object with the built-in's "steps" and "subjects" */
-    char *cause;     /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
+    /* FINISH: NULL, or an object with the built-in's "steps" and "subjects". NEED: an array of
+     * digests. FILE: an object with "path", "folder", "mode", "modified" and "size". */
+    json_t *details;
+    char *cause; /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
     struct address master, after; /* GUARD: see postscripts/runner/guard.h */
 };
 
+enum { EVENT_NEED_LIMIT = 10000 }; /* digests in one event */
+
 const char *outcome_name(enum outcome outcome);
+
+/* Makes a FINISH event a failure. Without a cause, the code speaks for itself. */
+void event_fail(struct event *finish, int code, const char *cause);
 
 void event_encode(const struct event *event, struct buffer *stream);
 

@@ -32,7 +32,8 @@ int frame_next(const struct buffer *stream, size_t *offset, size_t limit, struct
 
     if (left < FRAME_HEADER_SIZE)
         return 0;
-    if (*header != FRAME_CONTROL && *header != FRAME_OUTPUT)
+    if (*header != FRAME_CONTROL && *header != FRAME_OUTPUT && *header != FRAME_DATA &&
+        *header != FRAME_FAULT)
         return error_set(err, ERR_PROTOCOL, "a frame has the unknown type %u",
                          (unsigned char)*header);
     memcpy(&size, header + 1, sizeof(size));

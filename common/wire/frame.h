@@ -13,6 +13,7 @@
 
 enum {
     FRAME_HEADER_SIZE = 5,
+    FRAME_DATA_SIZE = 64 << 10,
     FRAME_LIMIT_FROM_NODE = 4 << 20,
     FRAME_LIMIT_TO_NODE = 64 << 20,
 };
@@ -20,6 +21,8 @@ enum {
 enum frame_type {
     FRAME_CONTROL = 'C', /* a JSON object with a "version" */
     FRAME_OUTPUT = 'O',  /* bytes that the current script printed */
+    FRAME_DATA = 'D',    /* part of a file; an empty one ends it */
+    FRAME_FAULT = 'F',   /* ends a file that could not be read, with the cause */
 };
 
 struct frame {

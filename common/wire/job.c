@@ -2,8 +2,8 @@
 
 #include "common/text.h"
 
-const char *const job_builtins[] = { "configbond", "configeth", "configib", "confignetwork",
-                                     "confignics", "setroute",  NULL };
+const char *const job_builtins[] = { "configbond", "configeth", "configib",  "confignetwork",
+                                     "confignics", "setroute",  "syncfiles", NULL };
 
 bool job_is_builtin(const char *name)
 {
@@ -51,6 +51,23 @@ void pairs_free(struct pairs *pairs)
     *pairs = (struct pairs){ 0 };
 }
 
+struct job_script *job_add_script(struct job *job, const char *name, enum job_part part)
+{
+    struct job_script *script = APPEND(&job->scripts);
+
+    strlist_add(&script->words, name);
+    script->part = part;
+    return script;
+}
+
+bool job_has_builtin(const struct job *job, const char *name)
+{
+    FOR_EACH (script, &job->scripts)
+        if (script->kind == SCRIPT_BUILTIN && text_equal(script->words.items[0], name))
+            return true;
+    return false;
+}
+
 /* As one array, name after value, since the key of an object would have to be UTF-8. */
 static json_t *encode_pairs(const struct pairs *pairs)
 {
@@ -78,8 +95,10 @@ void job_encode(const struct job *job, struct buffer *stream)
 {
     json_t *message = json_must(json_object()), *scripts = json_must(json_array());
 
-    FOR_EACH (words, &job->scripts)
-        json_push(scripts, json_from_list(words));
+    FOR_EACH (script, &job->scripts)
+        json_push(scripts, json_pack("[oiis]", json_from_list(&script->words), script->kind,
+                                     script->part, script->content.text));
+    json_put_if_set(message, "tree", job->tree.text);
     json_put_if_set(message, "node", job->node);
     json_put(message, "mode", json_integer(job->mode));
     json_put(message, "time_limit", json_integer(job->time_limit));
@@ -88,6 +107,26 @@ void job_encode(const struct job *job, struct buffer *stream)
     json_put(message, "files", encode_pairs(&job->files));
     json_put(message, "scripts", scripts);
     frame_add_control(stream, message);
+}
+
+static bool decode_digest(const char *text, struct digest *digest)
+{
+    return !text_is_set(text) || digest_parse(text, digest);
+}
+
+static bool decode_script(json_t *fields, struct job_script *script)
+{
+    const char *content;
+    json_t *words;
+    int kind, part;
+
+    if (json_unpack(fields, "[oiis]", &words, &kind, &part, &content) < 0 ||
+        kind < SCRIPT_BUILTIN || kind > SCRIPT_PULL || part < PART_SCRIPTS || part > PART_SOFTWARE)
+        return false;
+    script->kind = (enum script_kind)kind;
+    script->part = (enum job_part)part;
+    return json_to_list(words, &script->words) && script->words.count &&
+           decode_digest(content, &script->content);
 }
 
 static bool decode_message(json_t *message, struct job *job)
@@ -103,13 +142,11 @@ static bool decode_message(json_t *message, struct job *job)
     job->mode = (enum job_mode)mode;
     job->time_limit = (unsigned)time_limit;
     job->node = json_to_text(node);
-    for (size_t i = 0; i < json_array_size(scripts); i++) {
-        struct strlist *words = APPEND(&job->scripts);
-
-        if (!json_to_list(json_array_get(scripts, i), words) || !words->count)
+    for (size_t i = 0; i < json_array_size(scripts); i++)
+        if (!decode_script(json_array_get(scripts, i), APPEND(&job->scripts)))
             return false;
-    }
     return job->node && decode_pairs(variables, &job->variables) &&
+           decode_digest(json_string_value(json_object_get(message, "tree")), &job->tree) &&
            decode_pairs(conflicts, &job->conflicts) &&
            decode_pairs(json_object_get(message, "files"), &job->files);
 }
@@ -130,8 +167,8 @@ int job_decode(const struct frame *frame, struct job *job, struct error *err)
 
 void job_free(struct job *job)
 {
-    FOR_EACH (words, &job->scripts)
-        strlist_free(words);
+    FOR_EACH (script, &job->scripts)
+        strlist_free(&script->words);
     free(job->scripts.items);
     pairs_free(&job->variables);
     pairs_free(&job->conflicts);

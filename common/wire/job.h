@@ -1,8 +1,11 @@
 /* job.h - what one node is asked to do. */
 #pragma once
 
+#include "common/content/digest.h"
 #include "common/strlist.h"
 #include "common/wire/frame.h"
+
+#define JOB_TREE "/xcatpost" /* where a node has the site's postscripts folder */
 
 enum {
     JOB_DEFAULT_TIME_LIMIT = 3600, /* seconds for one script */
@@ -25,16 +28,34 @@ struct pairs {
     size_t count;
 };
 
+enum script_kind {
+    SCRIPT_BUILTIN,
+    SCRIPT_SITE, /* a file in the tree */
+    SCRIPT_KIT,  /* the same, built with the C kit, so it knows the dry run */
+    SCRIPT_PULL, /* sends files to the management node */
+};
+
+/* What updatenode's -P, -F and -S each ask for. */
+enum job_part { PART_SCRIPTS, PART_FILES, PART_SOFTWARE };
+
+struct job_script {
+    struct strlist words; /* the name, then the arguments */
+    enum script_kind kind;
+    enum job_part part;
+    struct digest content; /* a kit's program, or the manifest for syncfiles; or none */
+};
+
 /* All zero is empty. */
 struct job {
     char *node;
     enum job_mode mode;
     unsigned time_limit;
     struct pairs variables; /* xCAT's */
-    struct pairs files;     /* the scripts of niccustomscripts, in base64 */
+    struct pairs files;     /* small ones for built-ins, in base64 */
     struct pairs conflicts; /* NICs to leave alone, each with the cause */
+    struct digest tree;     /* the manifest of JOB_TREE, or none if no script needs it */
     struct {
-        struct strlist *items; /* the name, then the arguments */
+        struct job_script *items;
         size_t count;
     } scripts;
 };
@@ -42,6 +63,11 @@ struct job {
 const char *pairs_get(const struct pairs *pairs, const char *name);
 void pairs_set(struct pairs *pairs, const char *name, const char *value);
 void pairs_free(struct pairs *pairs);
+
+/* Adds a built-in without arguments. The result is valid until the next is added. */
+struct job_script *job_add_script(struct job *job, const char *name, enum job_part part);
+
+bool job_has_builtin(const struct job *job, const char *name);
 
 void job_encode(const struct job *job, struct buffer *stream);
 

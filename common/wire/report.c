@@ -1,16 +1,17 @@
 #include "common/wire/report.h"
 
-void report_init(struct report *report, const struct job *job, bool keeps_output)
+void report_init(struct report *report, const struct job *job, const char *spool_folder)
 {
     *report = (struct report){
         .node = xstrdup(job->node),
         .mode = job->mode,
         .outcome = OUTCOME_FAILED,
-        .keeps_output = keeps_output,
+        .output.folder = spool_folder,
     };
-    FOR_EACH (words, &job->scripts)
+    FOR_EACH (script, &job->scripts)
         *APPEND(&report->scripts) = (struct script_report){
-            .name = xstrdup(words->items[0]),
+            .name = xstrdup(script->words.items[0]),
+            .part = script->part,
             .outcome = OUTCOME_SKIPPED,
         };
 }
@@ -18,24 +19,6 @@ void report_init(struct report *report, const struct job *job, bool keeps_output
 const struct script_report *report_current(const struct report *report)
 {
     return report->started ? &report->scripts.items[report->started - 1] : NULL;
-}
-
-/* Of a script's share of the limit, half is for the head and half for the tail. */
-static size_t half_share(const struct report *report)
-{
-    return REPORT_OUTPUT_LIMIT / 2 / report->scripts.count;
-}
-
-static void keep_output(struct script_report *script, const struct event *event, size_t half)
-{
-    size_t room = half - script->head.length;
-    size_t first = event->length < room ? event->length : room;
-
-    script->printed += event->length;
-    buffer_add(&script->head, event->bytes, first);
-    buffer_add(&script->tail, event->bytes + first, event->length - first);
-    if (script->tail.length > 2 * half) /* seldom, so that trimming stays linear */
-        buffer_drop_front(&script->tail, script->tail.length - half);
 }
 
 static void finish_script(struct report *report, struct script_report *script,
@@ -58,7 +41,7 @@ static void end(struct report *report)
     report->ended = true;
     report->outcome = OUTCOME_UNCHANGED;
     FOR_EACH (script, &report->scripts)
-        if (script->outcome > report->outcome)
+        if (script->outcome > report->outcome && script->outcome != OUTCOME_SKIPPED)
             report->outcome = script->outcome;
 }
 
@@ -71,17 +54,20 @@ int report_take(struct report *report, const struct event *event, struct error *
     if (report->ended)
         return error_set(err, ERR_PROTOCOL, "an event came after the end");
     if (event->kind == EVENT_START && !running && more) {
+        scripts[report->started].from = scripts[report->started].to = report->output.length;
         scripts[report->started++].outcome = OUTCOME_FAILED;
     } else if (event->kind == EVENT_OUTPUT && running) {
-        if (report->keeps_output)
-            keep_output(&scripts[report->started - 1], event, half_share(report));
-    } else if (event->kind == EVENT_FINISH && running) {
+        spool_add(&report->output, event->bytes, event->length);
+        scripts[report->started - 1].to = report->output.length;
+    } else if (event->kind == EVENT_FINISH && running &&
+               (event->outcome != OUTCOME_SKIPPED || report->mode == JOB_CHECK)) {
         finish_script(report, &scripts[report->started - 1], event);
     } else if (event->kind == EVENT_END && event->cause) {
         report_abandon(report, OUTCOME_FAILED, event->cause);
     } else if (event->kind == EVENT_END && !running && !more) {
         end(report);
-    } else if (event->kind != EVENT_ALIVE && !(event->kind >= EVENT_GUARD && running)) {
+    } else if (event->kind != EVENT_ALIVE && event->kind != EVENT_NEED &&
+               !(event->kind > EVENT_NEED && running)) {
         return error_set(err, ERR_PROTOCOL, "an event came out of order");
     }
     return 0;
@@ -97,21 +83,20 @@ void report_abandon(struct report *report, enum outcome outcome, const char *cau
     free(earlier);
 }
 
-static void put_output(json_t *object, const struct script_report *script, size_t half)
+static void put_output(json_t *object, const struct report *report,
+                       const struct script_report *script, struct buffer *output)
 {
-    size_t tail = script->tail.length < half ? script->tail.length : half;
-    size_t omitted = script->printed - script->head.length - tail;
-    struct buffer output = { 0 };
+    size_t before = output->length;
+    uint64_t omitted;
 
-    buffer_add(&output, script->head.data, script->head.length);
-    buffer_add(&output, buffer_text(&script->tail) + script->tail.length - tail, tail);
-    json_put(object, "output", json_from_bytes(buffer_text(&output), output.length));
+    spool_read(&report->output, script->from, script->to, output);
+    json_put(object, "output_size", json_integer((json_int_t)(output->length - before)));
+    omitted = script->to - script->from - (output->length - before);
     if (omitted)
         json_put(object, "output_omitted", json_integer((json_int_t)omitted));
-    buffer_free(&output);
 }
 
-static json_t *script_to_json(const struct report *report, const struct script_report *script)
+static json_t *script_to_json(const struct script_report *script)
 {
     static const char *const details[] = { "steps", "subjects" };
     json_t *object = json_must(json_object());
@@ -129,24 +114,52 @@ static json_t *script_to_json(const struct report *report, const struct script_r
         if (json_is_array(list))
             json_put(object, details[i], json_incref(list));
     }
-    put_output(object, script, half_share(report));
     return object;
 }
 
-void report_to_json(const struct report *report, struct buffer *line)
+json_t *report_to_json_apart(const struct report *report, struct buffer *output)
 {
     json_t *object = json_must(json_object()), *scripts = json_must(json_array());
 
-    FOR_EACH (script, &report->scripts)
-        json_push(scripts, script_to_json(report, script));
+    FOR_EACH (script, &report->scripts) {
+        json_t *described = script_to_json(script);
+
+        put_output(described, report, script, output);
+        json_push(scripts, described);
+    }
     json_put_if_set(object, "node", report->node);
     json_put_if_set(object, "result", outcome_name(report->outcome));
     json_put_if_set(object, "cause", report->cause);
     json_put(object, "dry_run", json_boolean(report->mode != JOB_APPLY));
     json_put(object, "scripts", scripts);
-    json_append_to(line, object);
-    buffer_add_char(line, '\n');
-    json_decref(object);
+    return object;
+}
+
+bool report_join_output(json_t *object, const struct buffer *output)
+{
+    const json_t *scripts = json_object_get(object, "scripts");
+    size_t at = 0;
+
+    for (size_t i = 0; i < json_array_size(scripts); i++) {
+        json_t *script = json_array_get(scripts, i);
+        size_t size = (size_t)json_integer_value(json_object_get(script, "output_size"));
+
+        if (size > output->length - at || json_object_del(script, "output_size") < 0)
+            return false;
+        json_put(script, "output", json_from_bytes(buffer_text(output) + at, size));
+        at += size;
+    }
+    return true;
+}
+
+json_t *report_to_json(const struct report *report)
+{
+    struct buffer output = { 0 };
+    json_t *object = report_to_json_apart(report, &output);
+
+    (void)report_join_output(object, &output); /* it fits, being its own */
+    buffer_free(&output);
+    return object;
 }
 
 void report_free(struct report *report)
@@ -155,9 +168,8 @@ void report_free(struct report *report)
         free(script->name);
         free(script->cause);
         json_decref(script->details);
-        buffer_free(&script->head);
-        buffer_free(&script->tail);
     }
+    spool_free(&report->output);
     free(report->scripts.items);
     free(report->node);
     free(report->cause);

@@ -2,21 +2,20 @@
  * A node has succeeded only once END has followed a good FINISH of every script. */
 #pragma once
 
+#include "common/spool.h"
 #include "common/wire/event.h"
 #include "common/wire/job.h"
 
-enum { REPORT_OUTPUT_LIMIT = 16 << 20 }; /* for a node; past it, the middle is left out */
-
 struct script_report {
     char *name;
-    enum outcome outcome; /* SKIPPED until it starts, FAILED until it finishes */
+    enum job_part part;
+    enum outcome outcome; /* FAILED while it runs; SKIPPED before, and if --check passed it over */
     bool finished;
     int code;
     double seconds;
     char *cause;
     json_t *details;
-    struct buffer head, tail; /* of its output */
-    size_t printed;
+    uint64_t from, to; /* its part of the output */
 };
 
 struct report {
@@ -30,10 +29,12 @@ struct report {
     } scripts;
     size_t started; /* how many of the scripts */
     bool ended;
-    bool keeps_output;
+    bool interrupted; /* by a signal on the management node */
+    struct spool output;
 };
 
-void report_init(struct report *report, const struct job *job, bool keeps_output);
+/* "spool_folder" is as in spool.h. */
+void report_init(struct report *report, const struct job *job, const char *spool_folder);
 
 /* Fails if the event is out of order. */
 int report_take(struct report *report, const struct event *event, struct error *err);
@@ -44,6 +45,12 @@ void report_abandon(struct report *report, enum outcome outcome, const char *cau
 /* The script that started last, or NULL. */
 const struct script_report *report_current(const struct report *report);
 
-/* Appends the line that --json prints. */
-void report_to_json(const struct report *report, struct buffer *line);
+/* What --json prints. The caller releases it. */
+json_t *report_to_json(const struct report *report) NEVER_NULL;
+
+/* The same for storing: it appends the output to *output, and in its place each script has
+ * "output_size". report_join_output turns that into the other form; false if it does not fit. */
+json_t *report_to_json_apart(const struct report *report, struct buffer *output) NEVER_NULL;
+bool report_join_output(json_t *object, const struct buffer *output);
+
 void report_free(struct report *report);

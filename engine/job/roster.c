@@ -2,29 +2,57 @@
 
 #include <string.h>
 
-#include "common/suggest.h"
+#include "common/nic/column.h"
 #include "common/text.h"
-#include "engine/job/custom_scripts.h"
+#include "engine/content/delivery.h"
+#include "engine/content/tree.h"
 #include "engine/job/script_list.h"
 #include "engine/job/variables.h"
 
+#define SYNC_SCRIPT "syncfiles"
+
+/* What xCAT's wrapper and its SSH session add to the variables of a site's script. */
+static const struct {
+    const char *name, *value;
+} surroundings[] = {
+    { "HOME", "/root" },
+    { "LANG", "C" },
+    { "LANGUAGE", "" },
+    { "LC_ALL", "C" },
+    { "LOGLABEL", "xcat.updatenode.postscript" },
+    { "LOGNAME", "root" },
+    { "PATH", JOB_TREE ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
+    { "PERL_BADLANG", "0" },
+    { "PWD", JOB_TREE },
+    { "SHELL", "/bin/bash" },
+    { "USEOPENSSLFORXCAT", "1" },
+    { "USER", "root" },
+};
+
 struct entry {
-    struct pairs variables, conflicts;
-    char *scripts;
-    char *fault; /* why its job cannot be made, or NULL */
+    struct pairs variables;
+    char *list;
+    struct delivery *delivery; /* NULL: it gets no files */
+    bool has_custom_scripts;
 };
 
 struct roster {
-    struct strlist nodes;
+    struct roster_request request; /* its pointers are good only during the creation */
+    bool has_own_list;
+    struct targets targets;
     struct entry *entries; /* one for each node */
     struct pairs variables;
-    struct custom_scripts customs;
-    enum job_mode mode;
-    unsigned time_limit;
+    struct tree *tree;
+    struct {
+        struct named_delivery {
+            char *lists;
+            struct delivery *delivery;
+        } * items;
+        size_t count;
+    } deliveries;
 };
 
-static int add_scripts(const struct roster *roster, const struct entry *entry, struct job *job,
-                       struct error *err)
+static void add_variables(const struct roster *roster, const struct entry *entry, struct job *job)
 {
     FOR_EACH (variable, &entry->variables)
         *APPEND(&job->variables) =
@@ -33,35 +61,63 @@ static int add_scripts(const struct roster *roster, const struct entry *entry, s
         if (!pairs_get(&entry->variables, variable->name))
             *APPEND(&job->variables) =
                 (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
-    return script_list_add(job, entry->scripts, err);
 }
 
-static int refuse_script(const char *name, struct error *err)
+static int add_scripts(const struct roster *roster, const struct entry *entry,
+                       struct loader *loader, struct job *job, struct error *err)
 {
-    struct suggestion near = { .typed = name };
+    size_t first = job->scripts.count;
 
-    for (const char *const *builtin = job_builtins; *builtin; builtin++)
-        suggestion_offer(&near, *builtin);
-    return error_set(err, ERR_NOT_FOUND,
-                     "%.100s is not a built-in postscript, and only those can be run%s", name,
-                     near.best ? suggestion_text(&near).text : "; see updatenode(1)");
+    if (script_list_add(job, entry->list, err) < 0)
+        return -1;
+    for (size_t i = first; i < job->scripts.count; i++)
+        if (tree_resolve(roster->tree, loader, &job->scripts.items[i], err) < 0)
+            return -1;
+    return 0;
 }
 
-static const char *builtin_name(const char *name)
+/* Most nodes have the list of the one before. */
+static int check_scripts(const struct roster *roster, size_t node, struct loader *loader,
+                         bool *syncs, struct error *err)
 {
-    return text_starts_with(name, "builtin:") ? name + strlen("builtin:") : name;
-}
-
-static int check_scripts(const struct roster *roster, const struct entry *entry, struct error *err)
-{
+    const struct entry *entry = &roster->entries[node];
     struct job job = { 0 };
-    int result = add_scripts(roster, entry, &job, err);
+    int result;
 
-    FOR_EACH (words, &job.scripts)
-        if (result == 0 && !job_is_builtin(builtin_name(words->items[0])))
-            result = refuse_script(words->items[0], err);
+    if (node && text_equal(entry->list, entry[-1].list) && !strchr(entry->list, '$') &&
+        !strstr(entry->list, SYNC_SCRIPT))
+        return 0;
+    if (strchr(entry->list, '$'))
+        add_variables(roster, entry, &job);
+    result = add_scripts(roster, entry, loader, &job, err);
+    *syncs = *syncs || (roster->has_own_list && job_has_builtin(&job, SYNC_SCRIPT));
     job_free(&job);
+    if (result < 0 && !roster->has_own_list)
+        error_prefix(err, "%s", roster->targets.nodes.items[node]);
     return result;
+}
+
+/* A NIC whose script cannot be used is left alone. A malformed column fails on the node. */
+static void check_custom_scripts(struct roster *roster, size_t node, struct loader *loader)
+{
+    struct entry *entry = &roster->entries[node];
+    struct nic_column cells;
+    struct error err;
+
+    if (nic_column_parse(pairs_get(&entry->variables, "NICCUSTOMSCRIPTS"), &cells, &err) == 0) {
+        FOR_EACH (cell, &cells) {
+            struct job_script script = { 0 };
+
+            strlist_split(&script.words, cell->value, TEXT_BLANKS);
+            if (script.words.count && tree_resolve(roster->tree, loader, &script, &err) < 0) {
+                error_prefix(&err, "niccustomscripts");
+                pairs_set(&roster->targets.items[node].conflicts, cell->nic, err.text);
+            }
+            entry->has_custom_scripts = entry->has_custom_scripts || script.kind != SCRIPT_BUILTIN;
+            strlist_free(&script.words);
+        }
+    }
+    nic_column_free(&cells);
 }
 
 static int read_lists(struct object *node, struct entry *entry, struct error *err)
@@ -73,112 +129,101 @@ static int read_lists(struct object *node, struct entry *entry, struct error *er
         result = node_scripts(node, "postbootscripts", &second, err);
     FOR_EACH (script, &second)
         strlist_add(&first, *script);
-    entry->scripts = strlist_join(&first, ",");
+    entry->list = result == 0 ? strlist_join(&first, ",") : NULL;
     strlist_free(&first);
     strlist_free(&second);
     return result;
 }
 
-/* Reporting such a node as updated would be false. */
-static int check_image(struct db *db, const char *image, struct error *err)
+static const char *synclists_of(struct db *db, const struct entry *entry)
 {
-    static const struct {
-        const char *table, *column;
-    } lists[] = { { "osimage", "synclists" },
-                  { "linuximage", "pkglist" },
-                  { "linuximage", "otherpkglist" } };
+    const char *image = pairs_get(&entry->variables, "PROVMETHOD");
+    const struct row *row =
+        text_is_set(image) ? db_enabled_row(db, table_named("osimage"), image) : NULL;
 
-    for (size_t i = 0; text_is_set(image) && i < ARRAY_LENGTH(lists); i++) {
-        const struct row *row = db_enabled_row(db, table_named(lists[i].table), image);
-
-        if (row && row_cell(row, lists[i].column))
-            return error_set(err, ERR_REFUSED,
-                             "image %s has %s, but files and packages are not supported; -P runs "
-                             "the scripts alone",
-                             image, lists[i].column);
-    }
-    return 0;
+    return row ? row_cell(row, "synclists") : NULL;
 }
 
-static int read_entry(struct roster *roster, struct db *db, size_t index,
-                      const struct roster_request *request, struct error *err)
+static int read_files(struct roster *roster, struct db *db, size_t node, struct loader *loader,
+                      struct error *err)
 {
+    struct entry *entry = &roster->entries[node];
+    const char *lists =
+        roster->request.synclist ? roster->request.synclist : synclists_of(db, entry);
+
+    if (!text_is_set(lists))
+        return 0;
+    FOR_EACH (known, &roster->deliveries)
+        if (text_equal(known->lists, lists))
+            entry->delivery = known->delivery;
+    if (!entry->delivery) {
+        entry->delivery = delivery_create(db, lists, loader->notes, err);
+        if (!entry->delivery)
+            return -1;
+        *APPEND(&roster->deliveries) = (struct named_delivery){ xstrdup(lists), entry->delivery };
+    }
+    return delivery_load(entry->delivery, loader, roster->targets.nodes.items[node], err);
+}
+
+static int read_entry(struct roster *roster, struct db *db, size_t index, struct loader *loader,
+                      struct error *err)
+{
+    const struct roster_request *request = &roster->request;
+    struct target *target = &roster->targets.items[index];
     struct entry *entry = &roster->entries[index];
+    bool syncs = request->files;
     struct error fault;
     struct object node;
 
-    object_open(&node, db, TYPE_NODE, roster->nodes.items[index]);
-    entry->scripts = request->scripts ? xstrdup(request->scripts) : NULL;
-    if (variables_of_node(&node, &entry->variables, &fault) < 0 ||
-        (!entry->scripts && read_lists(&node, entry, &fault) < 0))
-        entry->fault = xstrdup(fault.text);
+    object_open(&node, db, TYPE_NODE, roster->targets.nodes.items[index]);
+    if (!target->fault &&
+        (variables_of_node(&node, &entry->variables, &fault) < 0 ||
+         (request->scripts && !request->list && read_lists(&node, entry, &fault) < 0)))
+        target->fault = xstrdup(fault.text);
     object_close(&node);
-    if (entry->fault)
+    if (target->fault)
         return 0;
-    custom_scripts_load(&roster->customs, site_value(db, "installdir"),
-                        pairs_get(&entry->variables, "NICCUSTOMSCRIPTS"));
-    if (request->everything && check_image(db, pairs_get(&entry->variables, "PROVMETHOD"), err) < 0)
-        return -1;
-    /* Most nodes have the list of the one before. */
-    if (index && !entry[-1].fault && text_equal(entry->scripts, entry[-1].scripts) &&
-        !strchr(entry->scripts, '$'))
-        return 0;
-    if (check_scripts(roster, entry, err) < 0)
-        return request->scripts ? -1 : error_prefix(err, "%s", roster->nodes.items[index]);
-    return 0;
-}
-
-static int read_conflicts(struct roster *roster, struct db *db, struct error *err)
-{
-    struct conflicts conflicts = { 0 };
-    int result = cluster_conflicts(db, &roster->nodes, &conflicts, err);
-    size_t node = 0;
-
-    FOR_EACH (conflict, &conflicts) {
-        while (node + 1 < roster->nodes.count &&
-               !text_equal(roster->nodes.items[node], conflict->node))
-            node++;
-        if (*conflict->nic)
-            pairs_set(&roster->entries[node].conflicts, conflict->nic, conflict->text);
-        else if (!roster->entries[node].fault) /* it may be the other node that answers there */
-            roster->entries[node].fault = xasprintf("its ip %s", conflict->text);
-    }
-    conflicts_free(&conflicts);
-    return result;
-}
-
-static int read_all(struct roster *roster, struct db *db, const struct roster_request *request,
-                    struct error *err)
-{
-    if (noderange_expand(db, request->range, &roster->nodes, err) < 0)
-        return -1;
-    if (!roster->nodes.count)
-        return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node",
-                         request->range);
-    roster->entries = xcalloc(roster->nodes.count, sizeof(*roster->entries));
-    variables_of_cluster(db, &roster->variables);
-    for (size_t i = 0; i < roster->nodes.count; i++)
-        if (read_entry(roster, db, i, request, err) < 0)
+    if (request->scripts) {
+        entry->list = request->list ? xstrdup(request->list) : entry->list;
+        check_custom_scripts(roster, index, loader);
+        if (check_scripts(roster, index, loader, &syncs, err) < 0)
             return -1;
-    return read_conflicts(roster, db, err) < 0 ? -1 : db_status(db, err);
+    }
+    return syncs ? read_files(roster, db, index, loader, err) : 0;
+}
+
+static int read_all(struct roster *roster, struct db *db, struct loader *loader, struct error *err)
+{
+    if (targets_read(&roster->targets, db, &roster->request.nodes, err) < 0)
+        return -1;
+    roster->entries = xcalloc(roster->targets.nodes.count, sizeof(*roster->entries));
+    roster->tree = tree_create(site_value(db, "installdir"));
+    variables_of_cluster(db, &roster->variables);
+    for (size_t i = 0; i < roster->targets.nodes.count; i++)
+        if (read_entry(roster, db, i, loader, err) < 0)
+            return -1;
+    return db_status(db, err);
 }
 
 struct roster *roster_create(const struct settings *settings, const struct roster_request *request,
-                             struct error *err)
+                             struct strlist *notes, struct error *err)
 {
     struct db *db = db_open(settings->state_folder, DB_READ, err);
     struct roster *roster;
+    struct loader loader;
 
     if (!db)
         return NULL;
     roster = xcalloc(1, sizeof(*roster));
-    roster->mode = request->mode;
-    roster->time_limit = request->time_limit;
-    if (read_all(roster, db, request, err) < 0) {
+    roster->request = *request;
+    roster->has_own_list = request->list;
+    loader_init(&loader, settings->state_folder, notes);
+    if (read_all(roster, db, &loader, err) < 0) {
         roster_free(roster);
         roster = NULL;
     }
     db_close(db);
+    loader_free(&loader);
     return roster;
 }
 
@@ -186,46 +231,77 @@ void roster_free(struct roster *roster)
 {
     if (!roster)
         return;
-    for (size_t i = 0; roster->entries && i < roster->nodes.count; i++) {
+    for (size_t i = 0; roster->entries && i < roster->targets.nodes.count; i++) {
         pairs_free(&roster->entries[i].variables);
-        pairs_free(&roster->entries[i].conflicts);
-        free(roster->entries[i].scripts);
-        free(roster->entries[i].fault);
+        free(roster->entries[i].list);
     }
+    FOR_EACH (known, &roster->deliveries) {
+        free(known->lists);
+        delivery_free(known->delivery);
+    }
+    free(roster->deliveries.items);
     free(roster->entries);
     pairs_free(&roster->variables);
-    custom_scripts_free(&roster->customs);
-    strlist_free(&roster->nodes);
+    tree_free(roster->tree);
+    targets_free(&roster->targets);
     free(roster);
 }
 
-const struct strlist *roster_nodes(const struct roster *roster)
+const struct targets *roster_targets(const struct roster *roster)
 {
-    return &roster->nodes;
+    return &roster->targets;
 }
 
-int roster_assign(const struct roster *roster, size_t node, struct assignment *assignment,
-                  struct error *err)
+bool roster_has_files(const struct roster *roster)
 {
+    return roster->deliveries.count;
+}
+
+/* In a node's own lists syncfiles does nothing, as under xCAT; named by the user, it syncs. */
+static void attach_content(const struct roster *roster, const struct entry *entry,
+                           struct assignment *assignment)
+{
+    struct job *job = &assignment->job;
+    bool needs_tree = entry->has_custom_scripts;
+
+    FOR_EACH (script, &job->scripts) {
+        needs_tree = needs_tree || script->kind != SCRIPT_BUILTIN;
+        if (assignment->files && script->kind == SCRIPT_BUILTIN &&
+            text_equal(script->words.items[0], SYNC_SCRIPT) &&
+            (script->part == PART_FILES || roster->has_own_list))
+            script->content = parcel_digest(assignment->files);
+    }
+    if (!needs_tree)
+        return;
+    assignment->tree = parcel_hold(tree_parcel(roster->tree));
+    job->tree = parcel_digest(assignment->tree);
+    for (size_t i = 0; i < ARRAY_LENGTH(surroundings); i++)
+        pairs_set(&job->variables, surroundings[i].name, surroundings[i].value);
+}
+
+int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
+                struct error *err)
+{
+    const struct roster_request *request = &roster->request;
     const struct entry *entry = &roster->entries[node];
-    const char *address = pairs_get(&entry->variables, "IPADDR");
-    const char *domain = pairs_get(&roster->variables, "DOMAIN");
     struct job *job = &assignment->job;
 
-    *job = (struct job){ xstrdup(roster->nodes.items[node]), roster->mode, roster->time_limit };
-    if (entry->fault)
-        return error_set(err, ERR_INPUT, "%s", entry->fault);
-    assignment->address = text_is_set(address) ? xstrdup(address) : NULL;
-    assignment->qualified_name = text_is_set(domain) ? xasprintf("%s.%s", job->node, domain) : NULL;
-    FOR_EACH (conflict, &entry->conflicts)
-        pairs_set(&job->conflicts, conflict->name, conflict->value);
-    if (add_scripts(roster, entry, job, err) < 0)
-        return -1;
-    custom_scripts_attach(&roster->customs, job);
-    FOR_EACH (words, &job->scripts) {
-        const char *name = builtin_name(words->items[0]);
-
-        memmove(words->items[0], name, strlen(name) + 1);
+    job->mode = request->mode;
+    job->time_limit = request->time_limit;
+    add_variables(roster, entry, job);
+    if (entry->delivery) {
+        assignment->files = delivery_parcel(entry->delivery, job->node, err);
+        if (!assignment->files)
+            return -1;
     }
+    if (request->files && entry->delivery)
+        job_add_script(job, SYNC_SCRIPT, PART_FILES);
+    if (request->software) {
+        job_add_script(job, "ospkgs", PART_SOFTWARE);
+        job_add_script(job, "otherpkgs", PART_SOFTWARE);
+    }
+    if (request->scripts && add_scripts(roster, entry, NULL, job, err) < 0)
+        return -1;
+    attach_content(roster, entry, assignment);
     return 0;
 }

@@ -2,26 +2,31 @@
  * that the database is closed before the first connection. */
 #pragma once
 
-#include "engine/run/fanout.h"
+#include "engine/job/targets.h"
+#include "engine/settings.h"
 
 struct roster;
 
 struct roster_request {
-    const char *range;
-    const char *scripts; /* NULL: each node's postscripts, then its postbootscripts */
-    bool everything;     /* files and packages are expected too */
+    struct node_choice nodes;
+    bool files, software, scripts; /* what to do, in this order */
+    const char *list;     /* of scripts; NULL: each node's postscripts, then its postbootscripts */
+    const char *synclist; /* NULL: the synclists of each node's image */
     enum job_mode mode;
     unsigned time_limit;
 };
 
-/* An unknown node or script fails the whole run. Release the result with roster_free(), which
- * accepts NULL. */
+/* An unknown node, script or file fails the whole run. What the user should hear goes to *notes.
+ * Release the result with roster_free(), which accepts NULL. */
 struct roster *roster_create(const struct settings *settings, const struct roster_request *request,
-                             struct error *err);
+                             struct strlist *notes, struct error *err);
 void roster_free(struct roster *roster);
 
-const struct strlist *roster_nodes(const struct roster *roster);
+const struct targets *roster_targets(const struct roster *roster);
 
-/* As the "assign" of a fan-out. */
-int roster_assign(const struct roster *roster, size_t node, struct assignment *assignment,
-                  struct error *err);
+/* Whether any node has a synclist. */
+bool roster_has_files(const struct roster *roster);
+
+/* Completes what targets_assign has begun. */
+int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
+                struct error *err);

@@ -69,7 +69,7 @@ int script_list_add(struct job *job, const char *list, struct error *err)
 
         result = split_entry(entries.items[i], &job->variables, &words, err);
         if (result == 0 && words.count)
-            *APPEND(&job->scripts) = words;
+            APPEND(&job->scripts)->words = words;
         else
             strlist_free(&words);
     }

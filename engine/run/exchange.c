@@ -1,5 +1,4 @@
-#include "engine/run/exchange.h"
-
+/* A visit that runs a job: it starts the node program, sends the job, and follows its events. */
 #include <string.h>
 
 #include "common/clock.h"
@@ -7,6 +6,8 @@
 #include "common/wire/guard.h"
 #include "engine/run/bootstrap.h"
 #include "engine/run/rejoin.h"
+#include "engine/run/upload.h"
+#include "engine/run/visit.h"
 
 enum {
     NOISE_LIMIT = 1 << 20,
@@ -18,8 +19,9 @@ enum {
 };
 
 struct exchange {
-    const struct exchange_setup *setup;
+    const struct visit_setup *setup;
     const struct ssh_target *target;
+    const struct assignment *assignment;
     void *context;
     struct ssh_session *session;
     struct buffer job;
@@ -32,8 +34,9 @@ struct exchange {
     size_t noise;
     char *activity;
     char *refusal; /* why the shell command gave up */
-    bool uploaded, ready, repairing, interrupted;
+    bool uploaded, ready, repairing, sends_tree;
     struct rejoin rejoin;
+    struct upload upload;
 };
 
 static const struct ssh_handlers handlers;
@@ -133,13 +136,37 @@ static void expect_script(struct exchange *exchange)
            exchange->script_deadline - clock_now() + MARGIN_SECONDS);
 }
 
+/* Returns -1, or whether the event was part of a transfer. */
+static int follow_transfer(struct exchange *exchange, const struct event *event, struct error *err)
+{
+    struct intake *intake = exchange->assignment->intake;
+    bool brings_file = event->kind == EVENT_FILE || event->kind == EVENT_DATA;
+
+    if (event->kind == EVENT_NEED && !exchange->report.started && !exchange->sends_tree) {
+        exchange->sends_tree = true;
+        expect(exchange, xstrdup("sending the postscripts"),
+               exchange->time_limit + JOB_GRACE + MARGIN_SECONDS);
+    }
+    if (event->kind == EVENT_NEED)
+        return upload_begin(&exchange->upload, exchange->assignment, event->details, err) < 0 ? -1
+                                                                                              : 1;
+    if (brings_file && !intake)
+        return error_set(err, ERR_PROTOCOL, "it sends a file that was not asked for");
+    if (intake && (brings_file || event->kind == EVENT_FINISH) &&
+        intake_take(intake, event, err) < 0)
+        return -1;
+    return brings_file;
+}
+
 static int take_event(struct exchange *exchange, const struct event *event, struct error *err)
 {
     struct report *report = &exchange->report;
-    int of_guard = report_take(report, event, err) < 0 ? -1 : follow_guard(exchange, event, err);
+    int handled = report_take(report, event, err) < 0 ? -1 : follow_guard(exchange, event, err);
 
-    if (of_guard)
-        return of_guard < 0 ? -1 : 0;
+    if (!handled)
+        handled = follow_transfer(exchange, event, err);
+    if (handled)
+        return handled < 0 ? -1 : 0;
     if (event->kind == EVENT_START)
         exchange->script_deadline = clock_now() + exchange->time_limit + JOB_GRACE;
     if (exchange->rejoin.active && exchange->script_deadline < clock_now())
@@ -175,7 +202,8 @@ static void read_frames(struct exchange *exchange)
         if (found == 0)
             break;
         if (found < 0 || take_frame(exchange, &frame, &err) < 0) {
-            error_prefix(&err, "the node's answer makes no sense");
+            if (err.kind == ERR_PROTOCOL)
+                error_prefix(&err, "the node's answer makes no sense");
             give_up(exchange, err.text);
         }
     }
@@ -200,6 +228,15 @@ static void on_error_output(void *context, const char *bytes, size_t length)
     buffer_add(complaint, bytes, length);
     if (complaint->length > KEPT_COMPLAINT)
         buffer_drop_front(complaint, complaint->length - KEPT_COMPLAINT);
+}
+
+static void on_input_wanted(void *context)
+{
+    struct exchange *exchange = context;
+
+    if (upload_next(&exchange->upload))
+        ssh_session_send(exchange->session, exchange->upload.piece.data,
+                         exchange->upload.piece.length);
 }
 
 static void add_last_complaint(const struct exchange *exchange, struct buffer *cause)
@@ -245,6 +282,7 @@ static void start_session(struct exchange *exchange, const struct ssh_target *ta
 {
     exchange->ready = false;
     exchange->noise = 0;
+    upload_free(&exchange->upload);
     buffer_free(&exchange->stream);
     buffer_free(&exchange->complaint);
     exchange->session =
@@ -255,7 +293,7 @@ static void on_end(void *context, enum ssh_ending ending, const char *how)
 {
     struct exchange *exchange = context;
 
-    if (!exchange->report.ended && !exchange->interrupted &&
+    if (!exchange->report.ended && !exchange->report.interrupted &&
         rejoin_next(&exchange->rejoin, exchange->target)) {
         start_session(exchange, &exchange->rejoin.target, exchange->setup->command);
         return;
@@ -277,28 +315,33 @@ static void on_end(void *context, enum ssh_ending ending, const char *how)
     free(exchange->activity);
     free(exchange->refusal);
     rejoin_free(&exchange->rejoin);
+    upload_free(&exchange->upload);
     free(exchange);
 }
 
-static const struct ssh_handlers handlers = { on_output, on_error_output, on_end };
+static const struct ssh_handlers handlers = { on_output, on_error_output, on_end, on_input_wanted };
 
-struct exchange *exchange_start(const struct exchange_setup *setup, const struct ssh_target *target,
-                                const struct job *job, void *context)
+static void *start(const struct visit_setup *setup, const struct ssh_target *target,
+                   const struct assignment *assignment, void *context)
 {
     struct exchange *exchange = xmalloc(sizeof(*exchange));
+    const struct job *job = &assignment->job;
 
-    *exchange = (struct exchange){
-        .setup = setup, .target = target, .context = context, .time_limit = job->time_limit
-    };
+    *exchange =
+        (struct exchange){ setup, target, assignment, context, .time_limit = job->time_limit };
     job_encode(job, &exchange->job);
-    report_init(&exchange->report, job, setup->keeps_output);
+    report_init(&exchange->report, job, setup->spool_folder);
     rejoin_init(&exchange->rejoin, job);
     start_session(exchange, target, setup->command);
     return exchange;
 }
 
-void exchange_interrupt(struct exchange *exchange)
+static void interrupt(void *visit)
 {
-    exchange->interrupted = true;
+    struct exchange *exchange = visit;
+
+    exchange->report.interrupted = true;
     ssh_session_stop(exchange->session);
 }
+
+const struct visitor exchange_visitor = { start, interrupt };

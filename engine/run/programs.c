@@ -8,18 +8,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-
-/* An installation that was moved as a whole, or staged with DESTDIR, uses its own programs. */
-static char *installed_folder(void)
-{
-    char *self = realpath("/proc/self/exe", NULL), *folder;
-    const char *place = BINDIR "/railyard";
-    int root = self && text_ends_with(self, place) ? (int)(strlen(self) - strlen(place)) : 0;
-
-    folder = xasprintf("%.*s%s/railyard", root, self ? self : "", LIBEXECDIR);
-    free(self);
-    return folder;
-}
+#include "engine/installed.h"
 
 static int add_program(struct programs *programs, char *path, struct error *err)
 {
@@ -59,7 +48,7 @@ int programs_load(struct programs *programs, struct error *err)
     char *pattern;
     int result = 0;
 
-    *programs = (struct programs){ .folder = installed_folder() };
+    *programs = (struct programs){ .folder = installed_path(NULL) };
     pattern = pattern_below(programs->folder);
     if (glob(pattern, 0, NULL, &found) != 0)
         result =

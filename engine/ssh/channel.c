@@ -41,6 +41,8 @@ static ssize_t write_input(struct ssh_session *session)
 
     if (queued >= QUEUE_TARGET && ssh_socket_flush(&session->socket) < 0)
         return 0;
+    if (!session->input_length && !session->input_refused && session->handlers->wants_input)
+        session->handlers->wants_input(session->context);
     if (!session->input_length || session->socket.queue.length >= QUEUE_TARGET)
         return (ssize_t)(queued - session->socket.queue.length);
     sent = libssh2_channel_write(session->channel, session->input, session->input_length);
@@ -48,10 +50,25 @@ static ssize_t write_input(struct ssh_session *session)
         session->input += sent;
         session->input_length -= (size_t)sent;
     } else if (sent == LIBSSH2_ERROR_CHANNEL_CLOSED || sent == LIBSSH2_ERROR_CHANNEL_EOF_SENT) {
+        session->input_refused = true;
         session->input_length = 0; /* what the command printed will say why */
         return 0;
     }
     return sent == LIBSSH2_ERROR_EAGAIN ? 0 : sent;
+}
+
+static enum progress idle(struct ssh_session *session)
+{
+    int timeout = session->client->settings->connect_timeout, next, result;
+
+    if (libssh2_channel_eof(session->channel) == 1)
+        return PROGRESS_NEXT;
+    if (!session->keeps_alive ||
+        ev_now(session->client->loop) - session->last_moved < timeout / 2.0)
+        return PROGRESS_WAIT;
+    libssh2_keepalive_config(session->ssh, 1, (unsigned)(timeout + 1) / 2);
+    result = libssh2_keepalive_send(session->ssh, &next);
+    return result < 0 ? session_check(session, result) : PROGRESS_WAIT;
 }
 
 /* Any call may queue data for both streams inside libssh2, where the loop cannot see it. So this
@@ -66,10 +83,11 @@ enum progress session_run(struct ssh_session *session)
 
         if (input < 0)
             return session_check(session, (int)input);
-        if (output || errors || input)
+        if (output || errors || input ||
+            (session->keeps_alive && received != session->socket.received))
             session->last_moved = ev_now(session->client->loop);
         else if (received == session->socket.received)
-            return libssh2_channel_eof(session->channel) == 1 ? PROGRESS_NEXT : PROGRESS_WAIT;
+            return idle(session);
     }
     return PROGRESS_WAIT;
 }

@@ -12,5 +12,6 @@ struct ssh_client {
     struct keyring *keyring;
     struct trust *trust;
     struct resolver *resolver;
+    ev_tstamp resumed; /* when the user last kept the loop waiting, for a passphrase */
     size_t good_offer; /* the key that worked last, to be tried first */
 };

@@ -2,6 +2,9 @@
 
 #include <libssh2.h>
 
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/strlist.h"
 #include "common/text.h"
 #include "engine/ssh/agent.h"
 #include "engine/ssh/private_key.h"
@@ -22,7 +25,8 @@ struct keyring {
         size_t count;
     } files;
     struct agent *agent;
-    bool asked_agent;
+    struct strlist locked; /* files with a passphrase that has not been asked for */
+    bool asked_agent, asked_user;
     int timeout;
     struct buffer description;
 };
@@ -58,16 +62,58 @@ static void add_key(struct keyring *keyring, struct blob public, const struct pr
     add_offer(keyring, public, NULL, file);
 }
 
-static int add_file(struct keyring *keyring, const char *path, struct error *err)
+static int add_loaded(struct keyring *keyring, const char *path, struct private_key *key)
 {
-    struct private_key *key = private_key_load(path, err);
-
     if (!key)
         return -1;
     *APPEND(&keyring->files) = key;
     add_key(keyring, blob_of(private_key_public(key)), key);
     describe(keyring, path);
     return 0;
+}
+
+static int add_file(struct keyring *keyring, const char *path, struct error *err)
+{
+    if (add_loaded(keyring, path, private_key_load(path, err)) == 0)
+        return 0;
+    if (err->kind != ERR_REFUSED)
+        return -1;
+    strlist_add(&keyring->locked, path);
+    return 0;
+}
+
+/* Going by the .pub file beside it. */
+static bool is_offered(const struct keyring *keyring, const char *path)
+{
+    char *public_path = xasprintf("%s.pub", path);
+    struct strlist fields = { 0 };
+    struct buffer public = { 0 };
+    struct error unknown;
+    char *line = file_read_line(public_path, &unknown);
+    bool offered = false;
+
+    strlist_split(&fields, line, TEXT_BLANKS);
+    if (fields.count > 1 && base64_decode(fields.items[1], &public))
+        FOR_EACH (offer, &keyring->offers)
+            offered = offered || buffer_equal(&(*offer)->public, &public);
+    strlist_free(&fields);
+    buffer_free(&public);
+    free(line);
+    free(public_path);
+    return offered;
+}
+
+static void unlock_next(struct keyring *keyring)
+{
+    const char *path = keyring->locked.items[0];
+    struct error err;
+
+    if (!is_offered(keyring, path)) {
+        keyring->asked_user = true;
+        if (add_loaded(keyring, path, private_key_unlock(path, &err)) < 0)
+            describe(keyring, err.text);
+    }
+    strlist_remove(&keyring->locked, path);
 }
 
 static void add_usual_files(struct keyring *keyring, const char *home)
@@ -105,13 +151,10 @@ static void add_agent(struct keyring *keyring)
 
 static int add_named_file(struct keyring *keyring, const char *path, struct error *err)
 {
-    if (add_file(keyring, path, err) == 0) {
-        keyring->asked_agent = true; /* the setting names the one key to use */
-        return 0;
-    }
-    if (err->kind != ERR_REFUSED)
+    if (add_file(keyring, path, err) < 0)
         return error_prefix(err, "ssh.identity");
-    describe(keyring, err->text);
+    /* The setting names the one key to use; if that is locked, the agent may hold it. */
+    keyring->asked_agent = !keyring->locked.count;
     return 0;
 }
 
@@ -152,6 +195,7 @@ void keyring_free(struct keyring *keyring)
         private_key_free(*file);
     free(keyring->offers.items);
     free(keyring->files.items);
+    strlist_free(&keyring->locked);
     agent_close(keyring->agent);
     buffer_free(&keyring->description);
     free(keyring);
@@ -161,7 +205,17 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n)
 {
     if (n >= keyring->offers.count && !keyring->asked_agent)
         add_agent(keyring);
+    while (n >= keyring->offers.count && keyring->locked.count)
+        unlock_next(keyring);
     return n < keyring->offers.count ? &keyring->offers.items[n]->shown : NULL;
+}
+
+bool keyring_has_asked(struct keyring *keyring)
+{
+    bool asked = keyring->asked_user;
+
+    keyring->asked_user = false;
+    return asked;
 }
 
 /* The layout is in RFC 4252, section 7. */

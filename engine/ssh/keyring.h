@@ -13,8 +13,11 @@ struct keyring *keyring_load(const struct ssh_settings *settings, const char *ho
 void keyring_free(struct keyring *keyring);
 
 /* The public key of the nth offer, or NULL after the last. The agent is asked only when the files
- * have run out. */
+ * have run out, and the user for a passphrase, once, only after that. */
 const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
+
+/* Whether keyring_offer has waited for the user since this was last called. */
+bool keyring_has_asked(struct keyring *keyring);
 
 /* Signs the login request for the nth offer, by the algorithm that the request names. */
 int keyring_sign(struct keyring *keyring, size_t n, struct blob request, struct buffer *signature,

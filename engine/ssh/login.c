@@ -158,6 +158,10 @@ enum progress session_login(struct ssh_session *session)
         void *context = session;
         int result;
 
+        if (keyring_has_asked(session->client->keyring)) {
+            ev_now_update(session->client->loop);
+            session->client->resumed = ev_now(session->client->loop);
+        }
         if (!key)
             return no_key_fits(session);
         result = libssh2_userauth_publickey(session->ssh, session->client->settings->user,

@@ -11,6 +11,10 @@ struct private_key;
 struct private_key *private_key_load(const char *path, struct error *err);
 void private_key_free(struct private_key *key);
 
+/* The same for a key with a passphrase, which OpenSSH's ssh-keygen asks for and takes off a copy in
+ * memory. It blocks until the user has answered. */
+struct private_key *private_key_unlock(const char *path, struct error *err);
+
 /* The public half, as SSH encodes it. */
 const struct buffer *private_key_public(const struct private_key *key);
 

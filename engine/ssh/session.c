@@ -109,8 +109,10 @@ enum progress session_check(struct ssh_session *session, int result)
 static ev_tstamp next_deadline(const struct ssh_session *session)
 {
     ev_tstamp silence = session->last_moved + silence_limit(session);
+    ev_tstamp due = silence < session->deadline ? silence : session->deadline;
+    ev_tstamp excused = session->client->resumed + session->client->settings->connect_timeout;
 
-    return silence < session->deadline ? silence : session->deadline;
+    return due > excused ? due : excused;
 }
 
 /* Turns a wait that has no prospect into a failure. */
@@ -161,6 +163,8 @@ static void wait_for_events(struct ssh_session *session)
     struct ev_loop *loop = session->client->loop;
     bool sending = session->phase == PHASE_CONNECT || session->socket.queue.length;
     int events = EV_READ | (sending ? EV_WRITE : 0);
+    ev_tstamp wake = next_deadline(session);
+    ev_tstamp next_probe = ev_now(loop) + session->client->settings->connect_timeout / 2.0;
 
     if (session->socket.fd >= 0 &&
         (!ev_is_active(&session->io) || (session->io.events & (EV_READ | EV_WRITE)) != events)) {
@@ -168,8 +172,9 @@ static void wait_for_events(struct ssh_session *session)
         ev_io_set(&session->io, session->socket.fd, events);
         ev_io_start(loop, &session->io);
     }
-    wake_at(session,
-            session->not_before > ev_now(loop) ? session->not_before : next_deadline(session));
+    if (session->keeps_alive && wake > next_probe)
+        wake = next_probe;
+    wake_at(session, session->not_before > ev_now(loop) ? session->not_before : wake);
 }
 
 static enum progress work(struct ssh_session *session)
@@ -252,6 +257,12 @@ void ssh_session_send(struct ssh_session *session, const char *bytes, size_t len
 {
     session->input = bytes;
     session->input_length = length;
+    session_wake(session);
+}
+
+void ssh_session_keep_alive(struct ssh_session *session)
+{
+    session->keeps_alive = true;
 }
 
 void ssh_session_stop(struct ssh_session *session)

@@ -42,7 +42,7 @@ struct ssh_session {
     ev_tstamp not_before; /* the pause before another attempt */
     ev_io io;
     ev_timer timer;
-    bool stopped;
+    bool stopped, keeps_alive;
     struct error failure;
 
     struct lookup *lookup;
@@ -59,6 +59,7 @@ struct ssh_session {
     LIBSSH2_CHANNEL *channel;
     const char *input;
     size_t input_length;
+    bool input_refused;
 };
 
 typedef enum progress phase_f(struct ssh_session *session);

@@ -32,6 +32,9 @@ struct ssh_handlers {
 
     /* The last call; the session is gone. "how" says in words what happened. */
     void (*ended)(void *context, enum ssh_ending ending, const char *how);
+
+    /* Called whenever all that was sent has gone; it may send more. May be NULL. */
+    void (*wants_input)(void *context);
 };
 
 /* Loads the keys and the known hosts. The settings must outlive the client.
@@ -45,12 +48,15 @@ struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ss
                                       const char *command, const struct ssh_handlers *handlers,
                                       void *context);
 
-/* Sends to the command's standard input, from an output handler. The bytes are not copied, and
- * they replace any that are still unsent. */
+/* Sends to the command's standard input, once that runs. The bytes are not copied, and they replace
+ * any that are still unsent. */
 void ssh_session_send(struct ssh_session *session, const char *bytes, size_t length);
 
 /* Names what the command is doing, as in "sending the job", and gives that a deadline. Apart from
  * it, a session is lost after three times ssh.connect_timeout in which nothing moved. */
 void ssh_session_expect(struct ssh_session *session, const char *activity, double seconds);
+
+/* For a command that may say nothing: sshd is asked for a sign of life instead. */
+void ssh_session_keep_alive(struct ssh_session *session);
 
 void ssh_session_stop(struct ssh_session *session);

@@ -112,11 +112,14 @@ static int run_job(const struct job *job, struct console *console)
     struct buffer line = { 0 };
     int status;
 
-    report_init(&console->report, job, console->json);
+    report_init(&console->report, job, NULL);
     runner_run(job, NULL, &(struct listener){ take_event, arm, confirm, console });
     if (console->json) {
-        report_to_json(&console->report, &line);
-        fputs(buffer_text(&line), stdout);
+        json_t *object = report_to_json(&console->report);
+
+        json_append_to(&line, object);
+        puts(buffer_text(&line));
+        json_decref(object);
     }
     status = console->report.outcome == OUTCOME_FAILED;
     buffer_free(&line);
@@ -127,11 +130,10 @@ static int run_job(const struct job *job, struct console *console)
 int local_main(const struct postscript *postscript, char **arguments)
 {
     struct job job = { .time_limit = JOB_DEFAULT_TIME_LIMIT };
-    struct strlist *words = APPEND(&job.scripts);
+    struct strlist *words = &job_add_script(&job, postscript->name, PART_SCRIPTS)->words;
     struct console console = { 0 };
     int status = 0;
 
-    strlist_add(words, postscript->name);
     read_environment(&job);
     if (read_arguments(arguments, &job, words, &console.json))
         status = run_job(&job, &console);

@@ -1,15 +1,10 @@
 /* The stage that runs niccustomscripts: a site's script in place of Railyard, for one NIC. */
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/base64.h"
-#include "common/file.h"
 #include "common/text.h"
 #include "postscripts/network/task.h"
 #include "postscripts/system/process.h"
-
-#define PUSHED_SCRIPT WIRE_NODE_FOLDER "/custom-script"
 
 static int observe(struct run *run, void *state, struct error *err)
 {
@@ -41,27 +36,6 @@ static void plan(const void *state, struct plan *steps)
     }
 }
 
-/* It came with the job; or, inside xCAT, it lies in the current folder. The caller frees the path.
- */
-static char *provide(const struct run *run, const char *name, struct error *err)
-{
-    const char *encoded = pairs_get(&run->job->files, name);
-    struct buffer bytes = { 0 };
-    char *path = NULL;
-
-    if (!encoded) {
-        path = realpath(name, NULL);
-        if (!path)
-            error_errno(err, "%s", name);
-    } else if (!base64_decode(encoded, &bytes)) {
-        error_set(err, ERR_PROTOCOL, "it arrived damaged");
-    } else if (file_replace(PUSHED_SCRIPT, buffer_text(&bytes), bytes.length, 0700, err) == 0) {
-        path = xstrdup(PUSHED_SCRIPT);
-    }
-    buffer_free(&bytes);
-    return path;
-}
-
 static int apply(struct run *run, void *state, const struct step *step, struct error *err)
 {
     struct strlist words = { 0 }, lines = { 0 };
@@ -71,9 +45,9 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     int status;
 
     strlist_add(&task->customs_run, step->subject);
-    path = provide(run, step->to, err);
+    path = realpath(step->to, NULL); /* the current folder is the tree, as it is inside xCAT */
     if (!path)
-        return -1;
+        return error_errno(err, "%s", step->to);
     strlist_split(&words, step->change, TEXT_BLANKS);
     free(words.items[0]);
     words.items[0] = path;

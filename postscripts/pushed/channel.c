@@ -1,14 +1,12 @@
 #include "postscripts/pushed/channel.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/clock.h"
 #include "common/file.h"
 
 /* In root's folder, so that nobody else can reach it. */
@@ -35,35 +33,9 @@ int channel_send(const struct channel *channel, const struct event *event)
     return result;
 }
 
-static bool is_readable(int fd, double deadline)
-{
-    struct pollfd input = { fd, POLLIN };
-    int ready;
-
-    while ((ready = poll(&input, 1, clock_milliseconds_until(deadline))) < 0 && errno == EINTR)
-        continue;
-    return ready > 0;
-}
-
 int channel_read(struct channel *channel, double deadline, struct frame *frame, struct error *err)
 {
-    int found;
-
-    while (!(found = frame_next(&channel->received, &channel->offset, FRAME_LIMIT_TO_NODE, frame,
-                                err))) {
-        char bytes[65536];
-        ssize_t got;
-
-        if (!is_readable(channel->input, deadline))
-            return error_set(err, ERR_TIMEOUT, "the management node did not answer in time");
-        got = read(channel->input, bytes, sizeof(bytes));
-        if (got == 0)
-            return error_set(err, ERR_PROTOCOL, "the management node has gone");
-        if (got < 0)
-            return error_errno(err, "cannot hear the management node");
-        buffer_add(&channel->received, bytes, (size_t)got);
-    }
-    return found < 0 ? -1 : 0;
+    return frames_read(&channel->reader, channel->input, deadline, frame, err);
 }
 
 void channel_close(struct channel *channel)
@@ -73,7 +45,7 @@ void channel_close(struct channel *channel)
     for (size_t i = 0; i < ARRAY_LENGTH(fds); i++)
         if (fds[i] > STDERR_FILENO) /* the next file opened would take a standard one's place */
             close(fds[i]);
-    buffer_free(&channel->received);
+    buffer_free(&channel->reader.received);
     *channel = (struct channel){ -1, -1, -1 };
 }
 
@@ -103,9 +75,9 @@ char *channel_accept(int socket, double deadline, struct channel *channel, doubl
     int fds[2];
 
     *channel = (struct channel){
-        -1, -1, is_readable(socket, deadline) ? accept4(socket, NULL, NULL, SOCK_CLOEXEC) : -1
+        -1, -1, frames_await(socket, deadline) ? accept4(socket, NULL, NULL, SOCK_CLOEXEC) : -1
     };
-    if (channel->keeper < 0 || !is_readable(channel->keeper, deadline) ||
+    if (channel->keeper < 0 || !frames_await(channel->keeper, deadline) ||
         recvmsg(channel->keeper, &message, MSG_CMSG_CLOEXEC) != sizeof(offer) ||
         control.header.cmsg_len != CMSG_LEN(sizeof(fds))) {
         channel_close(channel);

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/wire/event.h"
+#include "postscripts/system/frames.h"
 
 struct channel {
     int input, output; /* -1 when closed */
     int keeper; /* to the process whose session it is, which waits until this closes; or -1 */
-    struct buffer received;
-    size_t offset;
+    struct frame_reader reader;
 };
 
 int channel_send(const struct channel *channel, const struct event *event);

@@ -18,6 +18,7 @@ struct pusher {
     int meeting;           /* the socket for new connections, or -1 */
     char *token;           /* while detached */
     struct buffer backlog; /* the events since then */
+    bool lost_track;       /* a transfer broke off, so what comes next belongs to it */
 };
 
 static bool read_token(struct channel *channel, double deadline, char **token, struct error *err)
@@ -117,6 +118,22 @@ static int confirm(void *context, struct error *err)
                      GUARD_SECONDS);
 }
 
+/* It speaks while it waits, so that a connection that has broken is reset, and frees the node. */
+static int receive(void *context, struct frame *frame, struct error *err)
+{
+    struct pusher *pusher = context;
+
+    error_set(err, ERR_PROTOCOL, "the management node has gone");
+    for (int waited = 0; !pusher->lost_track && waited < JOB_SECONDS; waited++) {
+        if (channel_read(&pusher->channel, clock_now() + 1, frame, err) == 0)
+            return 0;
+        if (err->kind != ERR_TIMEOUT || send_event(pusher, &(struct event){ EVENT_ALIVE }) < 0)
+            break;
+    }
+    pusher->lost_track = true;
+    return -1;
+}
+
 static int serve(struct pusher *pusher, const char *program, double began, struct error *err)
 {
     struct job job = { 0 };
@@ -130,7 +147,7 @@ static int serve(struct pusher *pusher, const char *program, double began, struc
     result =
         token ? channel_offer(&pusher->channel, token, began, err) : job_decode(&frame, &job, err);
     if (result == 0 && !token)
-        runner_run(&job, program, &(struct listener){ send_event, arm, confirm, pusher });
+        runner_run(&job, program, &(struct listener){ send_event, arm, confirm, pusher, receive });
     job_free(&job);
     free(token);
     return result;

@@ -12,13 +12,14 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "postscripts/runner/postscript.h"
+#include "postscripts/system/frames.h"
+#include "postscripts/system/sysfs.h"
 
 enum { PARENT, CHILD };
-enum { ROLL_BACK_SECONDS = 600 };
+enum { ROLL_BACK_SECONDS = 600, LAST_WORDS_MS = 200 };
 
 struct child {
-    const struct listener *listener;
+    const struct child_task *task;
     pid_t pid;
     int output[2];  /* its standard output and error */
     int control[2]; /* its questions and its FINISH; the end of this stream is its end */
@@ -27,12 +28,11 @@ struct child {
     bool overdue, guarded;
 };
 
-static _Noreturn void be_child(const struct child *child, const struct postscript *postscript,
-                               const struct job *job, const struct strlist *words)
+static _Noreturn void be_child(const struct child *child)
 {
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), status;
-    struct buffer frames = { 0 };
     struct event finish;
+    struct error unheard;
     struct run run;
 
     if (setsid() < 0 || nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
@@ -41,13 +41,11 @@ static _Noreturn void be_child(const struct child *child, const struct postscrip
         _exit(126);
     close(child->output[PARENT]);
     close(child->control[PARENT]);
-    run_init(&run, job, words);
+    run_init(&run, child->task->job, child->task->script);
     run.guard.runner = child->control[CHILD];
-    postscript_execute(postscript, &run, &finish);
-    event_encode(&finish, &frames);
+    child->task->work(&run, &finish);
     fflush(stdout);
-    status = file_write_all(child->control[CHILD], frames.data, frames.length) < 0;
-    buffer_free(&frames);
+    status = run_tell(&run, &finish, &unheard) < 0;
     event_free(&finish);
     run_free(&run);
     exit(status);
@@ -60,13 +58,8 @@ static void close_end(int *fd)
     *fd = -1;
 }
 
-static int start(struct child *child, const struct job *job, const struct strlist *words,
-                 struct error *err)
+static int start(struct child *child, struct error *err)
 {
-    const struct postscript *postscript = postscript_find(words->items[0]);
-
-    if (!postscript)
-        return error_set(err, ERR_NOT_FOUND, "there is no such built-in postscript");
     if (pipe2(child->output, O_CLOEXEC) < 0 ||
         fcntl(child->output[PARENT], F_SETFL, O_NONBLOCK) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, child->control) < 0)
@@ -76,7 +69,7 @@ static int start(struct child *child, const struct job *job, const struct strlis
     if (child->pid < 0)
         return error_errno(err, "cannot start a process");
     if (child->pid == 0)
-        be_child(child, postscript, job, words);
+        be_child(child);
     close_end(&child->output[CHILD]);
     close_end(&child->control[CHILD]);
     return 0;
@@ -85,7 +78,13 @@ static int start(struct child *child, const struct job *job, const struct strlis
 /* A listener that has gone changes nothing here: the script runs to its end. */
 static void tell(const struct child *child, const struct event *event)
 {
-    (void)child->listener->send(child->listener->context, event);
+    const struct child_task *task = child->task;
+
+    if (event->kind == EVENT_OUTPUT && !task->log)
+        return;
+    if (event->kind == EVENT_OUTPUT)
+        log_event(task->log, NULL, event);
+    (void)task->listener->send(task->listener->context, event);
 }
 
 /* One read takes all that a pipe can hold. */
@@ -100,22 +99,52 @@ static void relay_output(struct child *child)
         close_end(&child->output[PARENT]);
 }
 
+/* Every digest gets its end, so that the child never waits for what cannot come. */
+static void relay_content(const struct child *child, const struct event *need)
+{
+    const struct listener *listener = child->task->listener;
+    struct error err = { ERR_SYSTEM, "no management node sends files to this run" };
+    bool flows = listener->receive && listener->send(listener->context, need) == 0;
+
+    for (size_t left = json_array_size(need->details); left;) {
+        struct buffer bytes = { 0 };
+        struct frame frame;
+
+        flows = flows && listener->receive(listener->context, &frame, &err) == 0;
+        if (!flows)
+            frame = (struct frame){ FRAME_FAULT, err.text, strlen(err.text) };
+        left -= frame.type != FRAME_DATA || !frame.length;
+        frame_add(&bytes, frame.type, frame.payload, frame.length);
+        /* A child that has gone is noticed at the next read. */
+        (void)file_write_all(child->control[PARENT], bytes.data, bytes.length);
+        buffer_free(&bytes);
+    }
+}
+
+static void relay_guard(struct child *child, const struct event *event)
+{
+    const struct listener *listener = child->task->listener;
+    struct error err = { 0 };
+    int result = event->kind == EVENT_GUARD ? listener->arm(listener->context, event, &err)
+                                            : listener->confirm(listener->context, &err);
+
+    child->guarded = (event->kind == EVENT_GUARD) == (result >= 0);
+    guard_reply(child->control[PARENT], result, &err);
+}
+
 static void take_event(struct child *child, struct event *event)
 {
-    const struct listener *listener = child->listener;
-    struct error err = { 0 };
-    int result;
-
     if (event->kind == EVENT_FINISH) {
         event_free(&child->finish);
         child->finish = *event;
         *event = (struct event){ 0 };
-        return;
+    } else if (event->kind == EVENT_NEED) {
+        relay_content(child, event);
+    } else if (event->kind >= EVENT_GUARD) {
+        relay_guard(child, event);
+    } else {
+        tell(child, event);
     }
-    result = event->kind == EVENT_GUARD ? listener->arm(listener->context, event, &err)
-                                        : listener->confirm(listener->context, &err);
-    child->guarded = (event->kind == EVENT_GUARD) == (result >= 0);
-    guard_reply(child->control[PARENT], result, &err);
 }
 
 static void read_control(struct child *child)
@@ -158,8 +187,40 @@ static void follow(struct child *child, double deadline)
         if (ready[1].revents)
             read_control(child);
     }
-    if (child->output[PARENT] >= 0)
+}
+
+static _Noreturn void be_drain(int pipe_end)
+{
+    struct strlist inherited = { 0 };
+    char bytes[65536];
+
+    if (setsid() < 0 || chdir("/") < 0 || dup2(pipe_end, STDIN_FILENO) < 0 ||
+        fcntl(STDIN_FILENO, F_SETFL, 0) < 0)
+        _exit(1);
+    sysfs_list(&inherited, "/proc/self/fd");
+    if (!inherited.count)
+        _exit(1); /* it must not hold the lock or the session */
+    FOR_EACH (name, &inherited)
+        if (strtol(*name, NULL, 10) != STDIN_FILENO)
+            close((int)strtol(*name, NULL, 10));
+    while (read(STDIN_FILENO, bytes, sizeof(bytes)) > 0)
+        continue;
+    _exit(0);
+}
+
+/* A daemon that the script started may hold the pipe. It must neither hold up the run nor die of
+ * SIGPIPE, so a process stays behind to read what it writes. */
+static void end_output(struct child *child)
+{
+    double deadline = clock_now() + LAST_WORDS_MS / 1000.0;
+
+    while (child->output[PARENT] >= 0 && frames_await(child->output[PARENT], deadline)) {
         relay_output(child);
+        if (clock_now() > deadline)
+            break;
+    }
+    if (child->output[PARENT] >= 0 && fork() == 0)
+        be_drain(child->output[PARENT]);
 }
 
 /* Returns 0, or the exit code that stands for the failure in *err. */
@@ -187,28 +248,27 @@ static int collect(const struct child *child, const struct job *job, struct erro
     return status ? WEXITSTATUS(status) : 1;
 }
 
-void child_run(const struct job *job, const struct strlist *words, const struct listener *listener,
-               struct event *finish)
+void child_run(const struct child_task *task, struct event *finish)
 {
-    struct child child = { listener, .output = { -1, -1 }, .control = { -1, -1 } };
+    struct child child = { task, .output = { -1, -1 }, .control = { -1, -1 } };
     double began = clock_now();
     struct error err;
     int code = 127;
 
-    if (start(&child, job, words, &err) == 0) {
-        follow(&child, began + job->time_limit + JOB_GRACE);
-        code = collect(&child, job, &err);
+    if (start(&child, &err) == 0) {
+        follow(&child, began + task->job->time_limit + JOB_GRACE);
+        code = collect(&child, task->job, &err);
+        end_output(&child);
     }
     *finish = child.finish;
-    if (code) {
-        char *line = xasprintf("%s: failed: %s\n", words->items[0], err.text);
+    if (code && task->log) {
+        char *line = xasprintf("%s: failed: %s\n", task->script->words.items[0], err.text);
 
         tell(&child, &(struct event){ EVENT_OUTPUT, line, strlen(line) });
         free(line);
-        event_free(finish);
-        *finish = (struct event){ EVENT_FINISH, .outcome = OUTCOME_FAILED, .code = code,
-                                  .cause = xstrdup(err.text) };
     }
+    if (code)
+        event_fail(finish, code, err.text);
     finish->seconds = clock_now() - began;
     for (int end = PARENT; end <= CHILD; end++) {
         close_end(&child.output[end]);

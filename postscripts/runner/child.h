@@ -1,9 +1,18 @@
-/* child.h - one script in a process and session of its own. So a crash or a hang fails only that
- * script, and the end of the SSH connection does not stop it half way. */
+/* child.h - one piece of work in a process and session of its own. So a crash or a hang fails only
+ * that, and the end of the SSH connection does not stop it half way. */
 #pragma once
 
+#include "postscripts/runner/run.h"
 #include "postscripts/runner/runner.h"
+#include "postscripts/site/log.h"
+
+struct child_task {
+    const struct job *job;
+    const struct job_script *script;
+    void (*work)(struct run *run, struct event *finish);
+    const struct listener *listener;
+    struct log *log; /* NULL: it is no script of the job, and what it prints is dropped */
+};
 
 /* Sends its output to the listener, and fills a FINISH event for the caller to free. */
-void child_run(const struct job *job, const struct strlist *words, const struct listener *listener,
-               struct event *finish);
+void child_run(const struct child_task *task, struct event *finish);

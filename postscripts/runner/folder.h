@@ -6,6 +6,3 @@
 /* Makes the folder if need be, and refuses one that others can write. Returns the lock file's
  * descriptor, not yet locked. */
 int folder_open_lock(struct error *err);
-
-/* Call with the lock held. Keeps what this job and the last different one use. */
-int folder_prune_cache(const char *program, struct error *err);

@@ -3,7 +3,10 @@
 #include <stdio.h>
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/text.h"
+
+enum { MOST_RECORDED_STEPS = 2000 }; /* they must fit in one event; the output has them all */
 
 static const struct {
     const char *label, *key;
@@ -14,11 +17,12 @@ static const struct {
     [FINDING_FAILURE] = { "failed", "causes" },
 };
 
-void run_init(struct run *run, const struct job *job, const struct strlist *words)
+void run_init(struct run *run, const struct job *job, const struct job_script *script)
 {
     *run = (struct run){
         .job = job,
-        .words = words,
+        .script = script,
+        .words = &script->words,
         .deadline = clock_now() + job->time_limit,
         .steps = json_must(json_array()),
     };
@@ -115,6 +119,17 @@ bool run_would_change(const struct run *run, const char *name)
     return subject && subject->changed;
 }
 
+int run_tell(const struct run *run, const struct event *event, struct error *err)
+{
+    struct buffer frame = { 0 };
+    int result;
+
+    event_encode(event, &frame);
+    result = file_write_all(run->guard.runner, frame.data, frame.length);
+    buffer_free(&frame);
+    return result < 0 ? error_set(err, ERR_SYSTEM, "the node program has gone") : 0;
+}
+
 void run_say(const struct run *run, const char *format, ...)
 {
     va_list args;
@@ -149,7 +164,10 @@ void run_announce(struct run *run, const struct step *step, const char *how)
         json_put(object, "guarded", json_true());
     if (text_starts_with(how, "undo"))
         json_put(object, "undo", json_true());
-    json_push(run->steps, object);
+    if (json_array_size(run->steps) < MOST_RECORDED_STEPS)
+        json_push(run->steps, object);
+    else
+        json_decref(object);
 }
 
 static void judge_drift(struct run *run, struct subject *subject)

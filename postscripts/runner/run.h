@@ -27,6 +27,7 @@ struct subject {
 
 struct run {
     const struct job *job;
+    const struct job_script *script;
     const struct strlist *words; /* the name, then the arguments */
     double deadline;             /* on clock_now() */
     bool may_disrupt;
@@ -39,7 +40,7 @@ struct run {
     json_t *steps;
 };
 
-void run_init(struct run *run, const struct job *job, const struct strlist *words);
+void run_init(struct run *run, const struct job *job, const struct job_script *script);
 void run_free(struct run *run);
 
 bool run_is_dry(const struct run *run);
@@ -60,6 +61,9 @@ void run_find(struct run *run, const char *subject, enum finding finding, const 
     PRINTF_LIKE(4, 5);
 bool run_has_failed(const struct run *run, const char *subject);
 bool run_would_change(const struct run *run, const char *subject);
+
+/* Sends an event to the runner. */
+int run_tell(const struct run *run, const struct event *event, struct error *err);
 
 /* Prints a line now, such as why the run is waiting. */
 void run_say(const struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -7,8 +7,13 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "postscripts/cache/uses.h"
+#include "postscripts/files/pull.h"
 #include "postscripts/runner/child.h"
 #include "postscripts/runner/folder.h"
+#include "postscripts/runner/postscript.h"
+#include "postscripts/site/script.h"
+#include "postscripts/site/tree.h"
 
 static void interrupt_only(int signal_number)
 {
@@ -60,21 +65,70 @@ static int lock_node(const struct job *job, const struct listener *listener, str
     return -1;
 }
 
-static int run_scripts(const struct job *job, const struct listener *listener, struct error *err)
+static void execute(struct run *run, struct event *finish)
 {
-    FOR_EACH (words, &job->scripts) {
-        struct event finish;
-        int heard;
+    const struct postscript *builtin = postscript_find(run->words->items[0]);
 
-        if (listener->send(listener->context, &(struct event){ EVENT_START }) < 0)
-            return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
-        child_run(job, words, listener, &finish);
-        heard = listener->send(listener->context, &finish);
-        event_free(&finish);
-        if (heard < 0)
-            return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
+    *finish = (struct event){ 0 };
+    if (run->script->kind == SCRIPT_PULL)
+        pull_execute(run, finish);
+    else if (run->script->kind != SCRIPT_BUILTIN)
+        script_execute(run, finish);
+    else if (run->script->part == PART_FILES) /* under the name of the command that asked */
+        postscript_execute(postscript_find("syncfiles"), run, finish);
+    else if (builtin)
+        postscript_execute(builtin, run, finish);
+    else
+        event_fail(finish, 127, "there is no such built-in postscript");
+}
+
+static int run_script(const struct child_task *task, struct error *err)
+{
+    const struct listener *listener = task->listener;
+    const char *name = task->script->words.items[0];
+    struct event event = { EVENT_START };
+    int heard = listener->send(listener->context, &event);
+
+    if (heard == 0) {
+        log_event(task->log, name, &event);
+        child_run(task, &event);
+        log_event(task->log, name, &event);
+        heard = listener->send(listener->context, &event);
     }
-    return 0;
+    event_free(&event);
+    return heard < 0 ? error_set(err, ERR_SYSTEM, "nobody waits for the job any more") : 0;
+}
+
+/* Inside xCAT, which also starts a built-in, the log is xCAT's to write. */
+static int run_scripts(const struct job *job, bool logs, const struct listener *listener,
+                       struct error *err)
+{
+    struct log log = logs && job->mode == JOB_APPLY ? log_open() : (struct log){ -1 };
+    struct child_task task = { job, NULL, execute, listener, &log };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
+        task.script = &job->scripts.items[i];
+        result = run_script(&task, err);
+    }
+    log_close(&log);
+    return result;
+}
+
+/* Every script then starts there. */
+static int provide_tree(const struct job *job, const struct listener *listener, struct error *err)
+{
+    struct job_script nameless = { 0 };
+    struct event finish;
+    int result;
+
+    child_run(&(struct child_task){ job, &nameless, tree_execute, listener }, &finish);
+    if (finish.outcome == OUTCOME_FAILED)
+        result = error_set(err, ERR_SYSTEM, "%s", finish.cause);
+    else
+        result = chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
+    event_free(&finish);
+    return result;
 }
 
 void runner_run(const struct job *job, const char *program, const struct listener *listener)
@@ -84,9 +138,11 @@ void runner_run(const struct job *job, const char *program, const struct listene
     int result = lock < 0 ? -1 : 0;
 
     if (result == 0 && program)
-        result = folder_prune_cache(program, &err);
+        result = uses_keep("program", program, &err);
+    if (result == 0 && digest_is_set(&job->tree) && job->mode == JOB_APPLY)
+        result = provide_tree(job, listener, &err);
     if (result == 0)
-        result = run_scripts(job, listener, &err);
+        result = run_scripts(job, program, listener, &err);
     if (lock >= 0)
         close(lock);
     /* If this is not heard, its absence says the same. */

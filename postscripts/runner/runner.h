@@ -12,6 +12,8 @@ struct listener {
     int (*arm)(void *context, const struct event *guard, struct error *err);
     int (*confirm)(void *context, struct error *err);
     void *context;
+    /* The next frame of what a NEED asked for, valid until the next call. NULL if nobody sends. */
+    int (*receive)(void *context, struct frame *frame, struct error *err);
 };
 
 /* "program" is this program's name in the cache, or NULL if it does not run from there. */

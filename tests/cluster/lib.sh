@@ -52,3 +52,24 @@ cause_of() { jq -r --arg node "$1" 'select(.node == $node).cause' <<<"$out"; }
 status_of() { lsdef "$1" -c -i updatestatus | cut -d= -f2; }
 was_visited() { [[ -e $(root_of "$1")/var/lib/railyard-node ]]; }
 untouched() { ! was_visited "$1" || fail "$1 was touched"; }
+bytes_sent_to() { echo "$(<"/sys/class/net/$1-eth0/statistics/tx_bytes")"; }
+logins_on() { grep -c Accepted "$(root_of "$1")/var/log/sshd.log"; }
+
+# The newest process of the node program on a node.
+program_on() { pgrep --ns "${sshd_of[$1]}" --nslist pid "${@:2}" -f -- 'cache/[0-9a-f]* --job'; }
+
+# make_site: an empty postscripts folder here, and none of an earlier test on the nodes.
+make_site() {
+    local node
+    mkdir postscripts
+    chdef -t site "installdir=$PWD"
+    for node in "${!sshd_of[@]}"; do
+        rm -rf "$(root_of "$node")"/{xcatpost,var/log/xcat,var/xcat,srv/t}
+    done
+}
+
+# postscript NAME: its body is standard input.
+postscript() { { echo '#!/bin/bash' && cat; } >"postscripts/$1"; }
+
+# on_terminal COMMAND: runs that shell text with a terminal for its three streams.
+on_terminal() { run env TERM=xterm SHELL=/bin/bash script -qec "$1" /dev/null; }

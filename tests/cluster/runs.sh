@@ -7,8 +7,6 @@ enter_cluster 8 sudo tcsh
 before_each() { define_nodes; }
 
 cache_of() { echo "$(root_of "$1")/var/lib/railyard-node/cache"; }
-bytes_sent_to() { echo "$(<"/sys/class/net/$1-eth0/statistics/tx_bytes")"; }
-logins_on() { grep -c Accepted "$(root_of "$1")/var/log/sshd.log"; }
 has_address() { [[ $(ip -n "$1" -o address show dev eth1) == *10.50.* ]]; }
 
 # Leaves a node's eth1 without link, so that confignics waits there.
@@ -18,9 +16,6 @@ after_each() {
     local node
     for node in "${unplugged[@]}"; do ip link set "$node-eth1" up; done
 }
-
-# The newest process of the node program on a node.
-program_on() { pgrep --ns "${sshd_of[$1]}" --nslist pid "${@:2}" -f -- 'cache/[0-9a-f]* --job'; }
 
 test_all_nodes_change_and_then_none() {
     succeeds updatenode all confignics --dry-run
@@ -51,7 +46,7 @@ test_a_damaged_program_is_replaced_and_old_ones_go() {
     truncate -s 0 "$(cache_of n1)"/*
     truncate -s 5000 "$(cache_of n2)"/*
     touch "$(cache_of n1)"/{previous,ancient}
-    printf 'previous\nancient\n' >"$(cache_of n1).used"
+    printf 'previous\nancient\n' >"$(cache_of n1)/../uses/program"
     succeeds updatenode n1,n2 confignics
     [[ -e $(cache_of n1)/previous && ! -e $(cache_of n1)/ancient ]]
 }
@@ -66,7 +61,7 @@ test_mistakes_touch_no_node() {
     fails updatenode n1 confignics --wait 3
     contains "$err" 'quote the two together'
     fails updatenode n1,-n1 confignics
-    fails updatenode n1 -F
+    fails updatenode n1 -f
     fails chdef n1 nicips.eth1=10.50.0.300 os=other
     contains "$err" "'10.50.0.300' is not an IP address"
     equal "$(lsdef n1 -c -i os,updatestatus | xargs)" 'n1: os= n1: updatestatus='
@@ -175,7 +170,7 @@ test_two_runs_take_turns_and_an_interrupt_is_a_failure() {
     status=0
     wait $first || status=$?
     out=$(<json)
-    equal "$status $(results)" '2 n1 failed,n2 skipped'
+    equal "$status $(results)" '1 n1 failed,n2 skipped'
     untouched n2
     after_each
     succeeds updatenode n1 confignics
@@ -220,7 +215,7 @@ test_a_nic_can_have_a_script_of_its_own() {
     equal "$(results)" 'n1 changed,n2 failed,n3 failed,n4 changed'
     contains "$out" 'eth1: n1 got a;b'
     contains "$(cause_of n2)" 'exited with status 3'
-    contains "$(cause_of n3)" 'postscripts/absent: No such file'
+    contains "$(cause_of n3)" 'postscripts/absent does not exist'
     has_address n4
     fails has_address n1
 }

@@ -18,7 +18,7 @@ static struct job job_of(const char *list)
 static void assert_words(const char *list, const char *expected)
 {
     struct job job = job_of(list);
-    char *joined = strlist_join(&job.scripts.items[job.scripts.count - 1], "|");
+    char *joined = strlist_join(&job.scripts.items[job.scripts.count - 1].words, "|");
 
     assert_string_equal(joined, expected);
     free(joined);
@@ -64,7 +64,7 @@ TEST(a_job_arrives_byte_for_byte_and_only_when_whole)
     assert_int_equal(frame_next(&stream, &offset, 1000, &frame, &err), 1);
     assert_int_equal(job_decode(&frame, &received, &err), 0);
     assert_string_equal(pairs_get(&received.variables, "ODD"), "\xff'$(x)\n");
-    assert_string_equal(received.scripts.items[0].items[1], "\xff'$(x)\n");
+    assert_string_equal(received.scripts.items[0].words.items[1], "\xff'$(x)\n");
     job_free(&sent);
     job_free(&received);
     buffer_free(&stream);
@@ -87,13 +87,13 @@ TEST(no_stream_but_a_whole_one_is_a_success)
     struct report report;
 
     for (size_t i = 0; i < ARRAY_LENGTH(streams); i++) {
-        report_init(&report, &job, false);
+        report_init(&report, &job, NULL);
         for (const char *const *event = streams[i]; *event && take(&report, *event) == 0;)
             event++;
         assert_int_equal(report.outcome, OUTCOME_FAILED);
         report_free(&report);
     }
-    report_init(&report, &job, false);
+    report_init(&report, &job, NULL);
     assert_int_equal(take(&report, START) + take(&report, FINISH("changed", 0)), 0);
     assert_int_equal(take(&report, START) + take(&report, FINISH("unchanged", 0)), 0);
     assert_int_equal(take(&report, "{\"version\":2,\"event\":\"end\"}"), -1);
@@ -110,18 +110,21 @@ TEST(a_flood_of_output_keeps_its_head_and_tail)
     struct job job = job_of("a");
     struct buffer line = { 0 };
     struct report report;
+    json_t *object;
     char *piece = xmalloc(PIECE);
 
-    report_init(&report, &job, true);
+    report_init(&report, &job, NULL);
     assert_int_equal(take(&report, START), 0);
     for (int i = 0; i < PIECES; i++) {
         memset(piece, i == 0 ? 'H' : i == PIECES - 1 ? 'T' : '.', PIECE);
         assert_int_equal(report_take(&report, &(struct event){ EVENT_OUTPUT, piece, PIECE }, &err),
                          0);
     }
-    report_to_json(&report, &line);
-    assert_true(strstr(line.data, "\"output\":\"HHH") &&
-                strstr(line.data, "TTT\",\"output_omitted\":25165824"));
+    object = report_to_json(&report);
+    json_append_to(&line, object);
+    json_decref(object);
+    assert_true(strstr(line.data, "\"output\":\"HHH") && strstr(line.data, "TTT\"}") &&
+                strstr(line.data, "\"output_omitted\":25165824"));
     buffer_free(&line);
     report_free(&report);
     job_free(&job);

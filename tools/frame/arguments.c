@@ -35,7 +35,8 @@ static int take_flag(struct arguments *arguments, const struct flags *known, int
             return error_set(err, ERR_REFUSED, "%s is not supported: %s",
                              key < FLAG_HELP ? (char[]){ '-', (char)key, '\0' } : word,
                              flag->refusal);
-        *APPEND(&arguments->flags) = (struct given_flag){ key, flag->takes_value ? optarg : NULL };
+        *APPEND(&arguments->flags) =
+            (struct given_flag){ key, flag->takes_value || flag->may_take_value ? optarg : NULL };
         return 0;
     }
     return refuse_unknown(known, word, err);
@@ -44,6 +45,12 @@ static int take_flag(struct arguments *arguments, const struct flags *known, int
 int arguments_parse(struct arguments *arguments, const struct flags *known, int argc, char **argv,
                     struct error *err)
 {
+    return arguments_parse_up_to(arguments, known, 0, argc, argv, err);
+}
+
+int arguments_parse_up_to(struct arguments *arguments, const struct flags *known, size_t last_word,
+                          int argc, char **argv, struct error *err)
+{
     struct option *options = xcalloc(known->count + 1, sizeof(*options)), *next = options;
     struct buffer letters = { 0 };
     int result = 0, key;
@@ -51,13 +58,16 @@ int arguments_parse(struct arguments *arguments, const struct flags *known, int 
     *arguments = (struct arguments){ 0 };
     buffer_add_text(&letters, "-:"); /* words come back in order, and getopt stays silent */
     FOR_EACH (flag, known) {
+        int value = flag->may_take_value ? optional_argument : flag->takes_value;
+
         if (flag->key < FLAG_HELP)
-            buffer_printf(&letters, "%c%s", flag->key, flag->takes_value ? ":" : "");
+            buffer_printf(&letters, "%c%.*s", flag->key, value, "::");
         if (flag->name)
-            *next++ = (struct option){ flag->name, flag->takes_value, NULL, flag->key };
+            *next++ = (struct option){ flag->name, value, NULL, flag->key };
     }
     optind = 0;
-    while (result == 0 && (key = getopt_long(argc, argv, letters.data, options, NULL)) != -1) {
+    while (result == 0 && (!last_word || arguments->words.count < last_word) &&
+           (key = getopt_long(argc, argv, letters.data, options, NULL)) != -1) {
         if (key == 1)
             *APPEND(&arguments->words) = optarg;
         else

@@ -22,6 +22,7 @@ struct flag {
     const char *name; /* after "--"; may be NULL */
     bool takes_value;
     const char *refusal; /* why xCAT's flag is not supported, or NULL */
+    bool may_take_value; /* only within its own word: -Pa,b or --scripts=a,b */
 };
 
 struct flags {
@@ -47,6 +48,10 @@ struct arguments {
 /* Free *arguments after a failure too. Of two flags with one letter, the first counts. */
 int arguments_parse(struct arguments *arguments, const struct flags *known, int argc, char **argv,
                     struct error *err);
+
+/* The same, but once it has that many words, the rest are words too. 0 sets no such end. */
+int arguments_parse_up_to(struct arguments *arguments, const struct flags *known, size_t last_word,
+                          int argc, char **argv, struct error *err);
 void arguments_free(struct arguments *arguments);
 
 bool flag_given(const struct arguments *arguments, int key);

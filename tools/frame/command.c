@@ -73,18 +73,11 @@ void command_close(struct command *command)
 
 static void add_shell_word(struct buffer *line, const char *word)
 {
-    buffer_add_char(line, ' ');
-    if (*word && !word[strspn(word, TEXT_LETTERS TEXT_DIGITS "_.,:=+-/@%^")]) {
-        buffer_add_text(line, word);
-        return;
-    }
-    buffer_add_char(line, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            buffer_add_text(line, "'\\'");
-        buffer_add_char(line, *word);
-    }
-    buffer_add_char(line, '\'');
+    char *quoted = text_shell_word(word);
+    bool is_plain = *word && !word[strspn(word, TEXT_LETTERS TEXT_DIGITS "_.,:=+-/@%^")];
+
+    buffer_printf(line, " %s", is_plain ? word : quoted);
+    free(quoted);
 }
 
 static char *command_line(const struct command *command)
@@ -101,7 +94,7 @@ static char *command_line(const struct command *command)
     return buffer_take(&line);
 }
 
-static char *user_name(void)
+char *command_user(void)
 {
     const char *behind_sudo = getenv("SUDO_USER");
     const struct passwd *account;
@@ -114,7 +107,7 @@ static char *user_name(void)
 
 static int commit(const struct command *command, struct error *err)
 {
-    char *user = user_name(), *line = command_line(command);
+    char *user = command_user(), *line = command_line(command);
     int result = db_commit(command->db, &(struct authorship){ user, line, command->undoes }, err);
 
     free(user);

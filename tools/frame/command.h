@@ -37,5 +37,8 @@ int command_finish(struct command *command, struct error *err);
 /* Prints the notes and closes the database. */
 void command_close(struct command *command);
 
+/* Who gave the command, also through sudo. The caller frees the name. */
+char *command_user(void) NEVER_NULL;
+
 /* A line on standard error, after the verb's name. */
 void command_say(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);

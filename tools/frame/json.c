@@ -38,13 +38,11 @@ void json_put_text(json_t *object, const char *key, const char *text)
     json_put(object, key, json_text(text));
 }
 
+/* A failed write shows in the stream, which main checks. */
 void json_print_line(json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_PRESERVE_ORDER);
-
-    if (!text)
+    if (json_dumpf(value, stdout, JSON_COMPACT | JSON_REAL_PRECISION(13)) < 0 && !ferror(stdout))
         out_of_memory();
-    puts(text);
-    free(text);
+    putchar('\n');
     json_decref(value);
 }

@@ -1,177 +1,317 @@
 #include "tools/run/printer.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/text.h"
 #include "db/range/noderange.h"
+#include "tools/frame/json.h"
+#include "tools/run/fold.h"
+#include "tools/run/tally.h"
+#include "tools/run/terminal.h"
 
-enum { LONGEST_LINE = 65536, OUTCOME_COUNT = OUTCOME_SKIPPED + 1 };
+enum { LONGEST_LINE = 65536 };
 
-struct printer {
-    bool json, to_terminal;
-    enum job_mode mode;
-    double began;
-    struct buffer *partial; /* each node's unfinished line */
-    size_t nodes;
-    struct strlist by_outcome[OUTCOME_COUNT];
+/* Only for a node that is at work. */
+struct voice {
+    struct buffer partial[2]; /* the unfinished lines of its output and of its errors */
+    struct spool held;
 };
 
-/* A node must not be able to move the cursor, or to pass its words off as another's. */
-static void print_defused(FILE *stream, const char *bytes, size_t length)
-{
-    while (length) {
-        size_t size = text_utf8_length(bytes, length);
-        unsigned char first = (unsigned char)bytes[0];
-        bool control = (first < 0x20 && first != '\t') || first == 0x7f ||
-                       (size == 2 && first == 0xc2 && (unsigned char)bytes[1] < 0xa0);
+struct printer {
+    struct print_style style;
+    bool is_terminal[2];
+    struct voice **voices;
+    struct buffer lines; /* on their way out */
+    struct tally tally;
+    struct fold fold;
+    struct group *failures; /* for --fold */
+    struct strlist unchecked;
+};
 
-        if (!size || control) {
-            fprintf(stream, "\\x%02x", first);
-            size = 1;
-        } else {
-            fwrite(bytes, 1, size, stream);
-        }
-        bytes += size;
-        length -= size;
+static void print_held(struct printer *printer, struct voice *voice)
+{
+    struct buffer text = { 0 };
+
+    spool_read(&voice->held, 0, voice->held.length, &text);
+    tally_erase(&printer->tally);
+    fwrite(buffer_text(&text), 1, text.length, stdout);
+    if (text.length < voice->held.length)
+        fprintf(stderr, "%s: output was lost: %s has no room\n", printer->style.verb,
+                printer->style.spool_folder);
+    buffer_free(&text);
+    spool_free(&voice->held);
+}
+
+static void send_lines(struct printer *printer, struct voice *voice, bool is_error)
+{
+    struct buffer *lines = &printer->lines;
+
+    if (printer->style.fold || (printer->style.holds && !is_error)) {
+        if (!printer->style.fold && voice->held.length + lines->length > SPOOL_HALF)
+            print_held(printer, voice);
+        spool_add(&voice->held, buffer_text(lines), lines->length);
+    } else if (lines->length) {
+        tally_erase(&printer->tally);
+        fwrite(lines->data, 1, lines->length, is_error ? stderr : stdout);
     }
+    buffer_truncate(lines, 0);
 }
 
-static void print_partial(struct printer *printer, size_t node, const struct report *report)
+static void add_line(struct printer *printer, const char *node, bool is_error, const char *bytes,
+                     size_t length)
 {
-    struct buffer *line = &printer->partial[node];
+    struct buffer *lines = &printer->lines;
 
-    printf("%s: ", report->node);
-    if (printer->to_terminal)
-        print_defused(stdout, buffer_text(line), line->length);
+    if (!printer->style.fold) {
+        buffer_add_text(lines, node);
+        buffer_add(lines, ": ", 2);
+    }
+    if (printer->is_terminal[is_error && !printer->style.fold])
+        terminal_add_defused(lines, bytes, length - (length && bytes[length - 1] == '\r'));
     else
-        fwrite(buffer_text(line), 1, line->length, stdout);
-    putchar('\n');
-    buffer_free(line);
+        buffer_add(lines, bytes, length);
+    buffer_add_char(lines, '\n');
 }
 
-static void print_output(struct printer *printer, size_t node, const struct report *report,
-                         const struct event *event)
+static void end_partial(struct printer *printer, struct voice *voice, const char *node,
+                        bool is_error)
 {
+    struct buffer *partial = &voice->partial[is_error];
+
+    if (partial->length)
+        add_line(printer, node, is_error, partial->data, partial->length);
+    buffer_free(partial);
+}
+
+static void take_output(struct printer *printer, struct voice *voice, const char *node,
+                        const struct event *event)
+{
+    struct buffer *partial = &voice->partial[event->is_error];
     const char *next = event->bytes, *end = next + event->length;
 
     while (next < end) {
         const char *newline = memchr(next, '\n', (size_t)(end - next));
+        size_t length = (size_t)((newline ? newline : end) - next);
 
-        buffer_add(&printer->partial[node], next, (size_t)((newline ? newline : end) - next));
-        if (newline || printer->partial[node].length >= LONGEST_LINE)
-            print_partial(printer, node, report);
-        next = newline ? newline + 1 : end;
+        if (newline && !partial->length)
+            add_line(printer, node, event->is_error, next, length);
+        else
+            buffer_add(partial, next, length);
+        if (newline || partial->length >= LONGEST_LINE)
+            end_partial(printer, voice, node, event->is_error);
+        next += length + (newline != NULL);
+    }
+    send_lines(printer, voice, event->is_error);
+}
+
+static void end_partials(struct printer *printer, struct voice *voice, const char *node)
+{
+    for (int is_error = 0; is_error <= 1; is_error++) {
+        end_partial(printer, voice, node, is_error);
+        send_lines(printer, voice, is_error);
     }
 }
 
-static void on_begin(void *context, size_t nodes)
+/* Takes over the text, which may be NULL. */
+static void say(struct printer *printer, struct voice *voice, const char *node, char *text)
 {
-    struct printer *printer = context;
+    if (text)
+        add_line(printer, node, false, text, strlen(text));
+    send_lines(printer, voice, false);
+    free(text);
+}
 
-    printer->partial = xcalloc(nodes, sizeof(*printer->partial));
-    printer->nodes = nodes;
+static char *script_line(const struct report *report, const struct event *event)
+{
+    const struct script_report *script = report_current(report);
+
+    if (event->kind == EVENT_END || script->part == PART_FILES)
+        return NULL;
+    if (event->kind == EVENT_START)
+        return xasprintf("postscript start..: %s", script->name);
+    return xasprintf("postscript end....: %s exited with code %d", script->name, event->code);
+}
+
+/* The last part has completed only with END. */
+static char *part_line(const struct report *report, const struct event *event)
+{
+    const struct script_report *script = report_current(report);
+    bool is_last = report->started == report->scripts.count;
+
+    if (!script || (is_last ? event->kind != EVENT_END || event->cause
+                            : event->kind != EVENT_FINISH || script[1].part == script->part))
+        return NULL;
+    if (script->part == PART_FILES)
+        return xstrdup(script->outcome == OUTCOME_FAILED ? "File synchronization has failed."
+                                                         : "File synchronization has completed.");
+    return xasprintf("Running of %s has completed.",
+                     script->part == PART_SOFTWARE ? "Software Maintenance" : "postscripts");
 }
 
 static void on_event(void *context, size_t node, const struct report *report,
                      const struct event *event)
 {
     struct printer *printer = context;
+    struct voice *voice = printer->voices[node];
 
-    if (printer->json)
+    if (event->kind == EVENT_FINISH && event->outcome == OUTCOME_SKIPPED)
+        strlist_add_once(&printer->unchecked, report_current(report)->name);
+    if (printer->style.json)
         return;
-    if (event->kind == EVENT_OUTPUT)
-        print_output(printer, node, report, event);
-    else if (printer->partial[node].length)
-        print_partial(printer, node, report);
-    if (event->kind == EVENT_START)
-        printf("%s: postscript start..: %s\n", report->node, report_current(report)->name);
-    else if (event->kind == EVENT_FINISH)
-        printf("%s: postscript end....: %s exited with code %d\n", report->node,
-               report_current(report)->name, event->code);
-    else if (event->kind == EVENT_END && !event->cause)
-        printf("%s: Running of postscripts has completed.\n", report->node);
+    if (event->kind == EVENT_OUTPUT) {
+        if (!printer->style.quiet)
+            take_output(printer, voice, report->node, event);
+        return;
+    }
+    end_partials(printer, voice, report->node);
+    if (printer->style.frames_scripts) {
+        say(printer, voice, report->node, script_line(report, event));
+        say(printer, voice, report->node, part_line(report, event));
+    } else if (printer->style.code_line && event->kind == EVENT_FINISH) {
+        say(printer, voice, report->node, printer->style.code_line(event->code));
+    }
 }
 
-static void print_failure(const struct report *report)
+static void retire_voice(struct printer *printer, struct voice *voice, const char *node)
 {
-    char *line = NULL;
-    size_t length = 0;
-    FILE *text = open_memstream(&line, &length); /* so that it is one write */
+    end_partials(printer, voice, node);
+    if (printer->style.fold)
+        fold_add(&printer->fold, node, &voice->held);
+    else if (voice->held.length)
+        print_held(printer, voice);
+    spool_free(&voice->held);
+    free(voice);
+    printer->tally.running--;
+}
 
-    if (!text)
-        out_of_memory();
-    fprintf(text, "%s: %s: ", report->node, outcome_name(report->outcome));
-    print_defused(text, report->cause, strlen(report->cause));
-    if (fclose(text) != 0)
-        out_of_memory();
-    fprintf(stderr, "%s\n", line);
-    free(line);
+/* A command's own exit code is no news: grep fails on every node without a match. */
+static void print_failure(struct printer *printer, const struct report *report)
+{
+    const struct script_report *script = report_current(report);
+    char *text;
+
+    if (!report->cause || report->outcome == OUTCOME_SKIPPED || report->interrupted ||
+        (script && script->finished && script->part == PART_SCRIPTS &&
+         !printer->style.frames_scripts))
+        return;
+    text = xasprintf("%s: %s", outcome_name(report->outcome), report->cause);
+    tally_erase(&printer->tally);
+    if (printer->style.fold)
+        groups_add(&printer->failures, text, report->node);
+    else
+        terminal_say(stderr, "%s: %s", report->node, text);
+    free(text);
 }
 
 static void on_end(void *context, size_t node, const struct report *report)
 {
     struct printer *printer = context;
-    struct buffer line = { 0 };
 
-    if (printer->partial[node].length)
-        print_partial(printer, node, report);
-    if (printer->json) {
-        report_to_json(report, &line);
-        fputs(buffer_text(&line), stdout);
-        buffer_free(&line);
+    if (printer->voices[node])
+        retire_voice(printer, printer->voices[node], report->node);
+    printer->voices[node] = NULL;
+    if (printer->style.json) {
+        tally_erase(&printer->tally);
+        json_print_line(report_to_json(report));
     }
     fflush(stdout);
-    if (report->cause && report->outcome != OUTCOME_SKIPPED && !printer->json)
-        print_failure(report);
-    strlist_add(&printer->by_outcome[report->outcome], report->node);
+    if (!printer->style.json)
+        print_failure(printer, report);
+    tally_count(&printer->tally, report);
 }
 
-struct printer *printer_create(bool json, enum job_mode mode)
+static void on_begin(void *context, size_t nodes, int64_t run)
+{
+    struct printer *printer = context;
+
+    printer->voices = xcalloc(nodes, sizeof(struct voice *));
+    printer->tally.nodes = nodes;
+    printer->tally.run = run;
+}
+
+static void on_phase(void *context, const char *phase)
+{
+    struct tally *tally = &((struct printer *)context)->tally;
+
+    free(tally->phase);
+    tally->phase = xstrdup(phase);
+}
+
+static void on_start(void *context, size_t node)
+{
+    struct printer *printer = context;
+
+    printer->voices[node] = xcalloc(1, sizeof(struct voice));
+    printer->voices[node]->held.folder = printer->style.spool_folder;
+    printer->tally.running++;
+}
+
+static void on_tick(void *context)
+{
+    fflush(stdout);
+    tally_draw(&((struct printer *)context)->tally);
+}
+
+static void on_warning(void *context, const char *text)
+{
+    struct printer *printer = context;
+
+    tally_erase(&printer->tally);
+    terminal_say(stderr, "%s: %s", printer->style.verb, text);
+}
+
+struct printer *printer_create(const struct print_style *style)
 {
     struct printer *printer = xmalloc(sizeof(*printer));
 
-    *printer = (struct printer){ json, isatty(STDOUT_FILENO), mode, clock_now() };
+    *printer = (struct printer){ *style, { isatty(STDOUT_FILENO), isatty(STDERR_FILENO) } };
+    tally_init(&printer->tally, style->dry                                       ? "would change"
+                                : style->frames_scripts || style->compares_files ? "changed"
+                                                                                 : "succeeded");
     return printer;
 }
 
-void printer_free(struct printer *printer)
+struct watcher printer_watcher(struct printer *printer)
 {
-    for (int i = 0; i < OUTCOME_COUNT; i++)
-        strlist_free(&printer->by_outcome[i]);
-    free(printer->partial);
-    free(printer);
+    return (struct watcher){ on_begin, on_phase, on_start,   on_event,
+                             on_end,   on_tick,  on_warning, printer };
 }
 
-struct update_watcher printer_watcher(struct printer *printer)
+static void print_closing(struct printer *printer)
 {
-    return (struct update_watcher){ on_begin, on_event, on_end, printer };
-}
+    const struct tally *tally = &printer->tally;
+    char *unchecked = strlist_join(&printer->unchecked, ", ");
 
-size_t printer_summarize(struct printer *printer)
-{
-    size_t unsuccessful = 0;
+    groups_sort_by_name(&printer->failures);
+    for (const struct group *group = printer->failures; group; group = group->hh.next) {
+        char *range = noderange_fold(&group->nodes);
 
-    if (!printer->nodes)
-        return 0;
-    fprintf(stderr, "%zu node%s in %.2f s%s\n", printer->nodes, printer->nodes == 1 ? "" : "s",
-            clock_now() - printer->began,
-            printer->mode == JOB_APPLY ? "" : "; nothing was changed");
-    for (int i = 0; i < OUTCOME_COUNT; i++) {
-        const struct strlist *nodes = &printer->by_outcome[i];
-        char *range;
-
-        if (!nodes->count)
-            continue;
-        range = noderange_fold(nodes);
-        fprintf(stderr, "  %zu %s: %s\n", nodes->count,
-                i == OUTCOME_CHANGED && printer->mode != JOB_APPLY ? "would change"
-                                                                   : outcome_name(i),
-                range);
+        terminal_say(stderr, "%s: %s", range, group->key);
         free(range);
-        unsuccessful += i > OUTCOME_CHANGED ? nodes->count : 0;
     }
-    return unsuccessful;
+    if (*unchecked)
+        terminal_say(stderr, "not checked, since they have no dry run: %s", unchecked);
+    if (printer->style.frames_scripts || tally->interrupted ||
+        tally->by_outcome[OUTCOME_SKIPPED].count ||
+        (printer->is_terminal[1] && tally_exit_status(tally)))
+        tally_summarize(tally, printer->style.dry);
+    free(unchecked);
+}
+
+int printer_finish(struct printer *printer)
+{
+    int status = tally_exit_status(&printer->tally);
+
+    tally_erase(&printer->tally);
+    fold_finish(&printer->fold);
+    fflush(stdout);
+    if (printer->tally.nodes)
+        print_closing(printer);
+    tally_free(&printer->tally);
+    groups_free(&printer->failures);
+    strlist_free(&printer->unchecked);
+    buffer_free(&printer->lines);
+    free(printer->voices);
+    free(printer);
+    return status;
 }

@@ -2,15 +2,26 @@
  * the summary on standard error. */
 #pragma once
 
-#include "engine/run/update.h"
+#include "engine/run/rollout.h"
 
 struct printer;
 
-/* Release the result with printer_free(). */
-struct printer *printer_create(bool json, enum job_mode mode) NEVER_NULL;
-void printer_free(struct printer *printer);
+struct print_style {
+    const char *verb;
+    const char *spool_folder;
+    bool json, fold, dry;
+    bool frames_scripts; /* updatenode's lines round each script, and always a summary */
+    bool compares_files; /* so a node that succeeds is changed or unchanged */
+    bool holds;          /* a node's lines come together, at its end */
+    bool quiet;          /* no line of a node's */
 
-struct update_watcher printer_watcher(struct printer *printer);
+    /* NULL, or gives a last line for a command that ended with that code. The printer frees it. */
+    char *(*code_line)(int code);
+};
 
-/* Prints the summary, if the run began. Returns how many nodes did not succeed. */
-size_t printer_summarize(struct printer *printer);
+/* Release the result with printer_finish(). */
+struct printer *printer_create(const struct print_style *style) NEVER_NULL;
+struct watcher printer_watcher(struct printer *printer);
+
+/* Prints what was kept for the end, and returns the exit status. */
+int printer_finish(struct printer *printer);

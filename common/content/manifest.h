@@ -1,0 +1,54 @@
+/* manifest.h - a set of files for a node. It names their content by digest, and is itself content:
+ * a job carries only its digest. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/buffer.h"
+#include "common/content/digest.h"
+
+enum { MANIFEST_ITEM_LIMIT = 1000000 };
+
+enum item_kind {
+    ITEM_FILE,
+    ITEM_FOLDER,
+    ITEM_APPEND,      /* lines for the end of a file that the node has */
+    ITEM_MERGE,       /* entries for one of its account files */
+    ITEM_RUN_CHANGED, /* a script to run after a file that names it in "then_run" has changed */
+    ITEM_RUN_ALWAYS,
+};
+
+/* The node's own number for the name counts, if it has one. */
+struct account {
+    char *name; /* NULL: a file that is there keeps its own, and a new one is root's */
+    unsigned number;
+};
+
+struct item {
+    enum item_kind kind;
+    char *path;     /* on the node; a script's is on the management node, and only names it */
+    char *inner;    /* NULL, or its name inside "path" if that is a folder on the node */
+    char *then_run; /* NULL, or the path of a script */
+    struct digest digest;
+    off_t size;
+    mode_t mode;
+    bool keeps_mode; /* "mode" is only for a new file */
+    struct account owner, group;
+    time_t modified; /* 0: now. It is set with the content, and never a difference by itself. */
+};
+
+/* All zero is empty. */
+struct manifest {
+    struct item *items;
+    size_t count;
+};
+
+bool item_has_content(const struct item *item);
+struct item item_copy(const struct item *item);
+void item_free(struct item *item);
+
+void manifest_encode(const struct manifest *manifest, struct buffer *bytes);
+
+/* Free *manifest after a failure too. */
+int manifest_decode(const struct buffer *bytes, struct manifest *manifest, struct error *err);
+void manifest_free(struct manifest *manifest);

@@ -1,0 +1,164 @@
+#include "common/content/memo.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/text.h"
+
+/* A file that changes twice within one tick of its file system's clock keeps its times. */
+enum { SETTLED_SECONDS = 2 };
+
+struct stamp {
+    char text[128];
+};
+
+/* On disk, the three texts follow each other, each ended by a NUL. */
+struct known {
+    char *path;
+    struct stamp stamp;
+    struct digest digest;
+    bool used;
+    UT_hash_handle hh;
+};
+
+struct memo {
+    char *path;
+    struct known *known;
+    bool learnt;
+};
+
+static struct stamp stamp_of(const struct stat *status)
+{
+    struct stamp stamp;
+
+    snprintf(stamp.text, sizeof(stamp.text), "%jx %jx %jx.%lx %jx.%lx", (uintmax_t)status->st_ino,
+             (uintmax_t)status->st_size, (uintmax_t)status->st_mtim.tv_sec,
+             (unsigned long)status->st_mtim.tv_nsec, (uintmax_t)status->st_ctim.tv_sec,
+             (unsigned long)status->st_ctim.tv_nsec);
+    return stamp;
+}
+
+static struct known *find(const struct memo *memo, const char *path)
+{
+    struct known *known;
+
+    HASH_FIND_STR(memo->known, path, known);
+    return known;
+}
+
+static struct known *remember(struct memo *memo, const char *path, const char *stamp,
+                              const struct digest *digest)
+{
+    struct known *known = find(memo, path);
+
+    if (!known) {
+        known = xcalloc(1, sizeof(*known));
+        known->path = xstrdup(path);
+        HASH_ADD_KEYPTR(hh, memo->known, known->path, strlen(known->path), known);
+    }
+    snprintf(known->stamp.text, sizeof(known->stamp.text), "%s", stamp);
+    known->digest = *digest;
+    return known;
+}
+
+static void parse(struct memo *memo, const struct buffer *content)
+{
+    const char *fields[3];
+    struct digest digest;
+
+    for (size_t at = 0, i = 0; at < content->length; at += strlen(content->data + at) + 1, i++) {
+        fields[i % 3] = content->data + at;
+        if (i % 3 == 2 && digest_parse(fields[2], &digest))
+            remember(memo, fields[0], fields[1], &digest);
+    }
+}
+
+struct memo *memo_open(const char *path)
+{
+    struct memo *memo = xcalloc(1, sizeof(*memo));
+    struct buffer content = { 0 };
+    struct error unreadable;
+
+    memo->path = xstrdup(path);
+    if (file_read(path, FILE_INPUT_LIMIT, &content, &unreadable) == 0)
+        parse(memo, &content);
+    buffer_free(&content);
+    return memo;
+}
+
+static bool is_current(const struct known *known)
+{
+    struct stat status;
+
+    return known->used || (stat(known->path, &status) == 0 &&
+                           text_equal(stamp_of(&status).text, known->stamp.text));
+}
+
+static void save(const struct memo *memo)
+{
+    struct buffer content = { 0 };
+    struct error only_slower;
+
+    for (const struct known *known = memo->known; known; known = known->hh.next)
+        if (is_current(known))
+            buffer_printf(&content, "%s%c%s%c%s%c", known->path, 0, known->stamp.text, 0,
+                          known->digest.text, 0);
+    (void)file_replace(memo->path, buffer_text(&content), content.length, 0600, &only_slower);
+    buffer_free(&content);
+}
+
+void memo_close(struct memo *memo)
+{
+    struct known *next;
+
+    if (!memo)
+        return;
+    if (memo->learnt)
+        save(memo);
+    next = memo->known;
+    HASH_CLEAR(hh, memo->known);
+    while (next) {
+        struct known *known = next;
+
+        next = known->hh.next;
+        free(known->path);
+        free(known);
+    }
+    free(memo->path);
+    free(memo);
+}
+
+int memo_digest(struct memo *memo, int folder, const char *name, const char *path,
+                const struct stat *status, struct digest *digest, struct error *err)
+{
+    struct known *known = find(memo, path);
+    struct stamp stamp = stamp_of(status);
+    bool settled = status->st_ctime + SETTLED_SECONDS < time(NULL);
+    struct stat opened;
+    int fd, result;
+
+    if (known && text_equal(known->stamp.text, stamp.text)) {
+        known->used = true;
+        *digest = known->digest;
+        return 0;
+    }
+    fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &opened) < 0)
+        result = error_errno(err, "cannot read %s", path);
+    else if (!S_ISREG(opened.st_mode) || opened.st_ino != status->st_ino)
+        result = error_set(err, ERR_SYSTEM, "%s was replaced while it was read", path);
+    else
+        result = digest_of_file(fd, path, digest, err);
+    if (fd >= 0)
+        close(fd);
+    if (result == 0 && settled) {
+        remember(memo, path, stamp.text, digest)->used = true;
+        memo->learnt = true;
+    }
+    return result;
+}

@@ -1,0 +1,136 @@
+/* Reads the records of runs. */
+#include "common/file.h"
+#include "db/runs/internal.h"
+
+static char *text_at(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+
+    return text ? xstrdup(text) : NULL;
+}
+
+static bool has_ended_since(struct runs *runs, int64_t run)
+{
+    sqlite3_stmt *query = runs_prepare(runs, "SELECT 1 FROM runs WHERE id = ? AND ended");
+    bool ended;
+
+    runs_bind(runs, query, "i", run);
+    ended = runs_step(runs, query);
+    sqlite3_finalize(query);
+    return ended;
+}
+
+int runs_find(struct runs *runs, const struct run_filter *filter, struct run_records *found,
+              struct error *err)
+{
+    sqlite3_stmt *query = runs_prepare(
+        runs,
+        "SELECT id, verb, user, command, request, dry, began, ended, phase, events FROM runs "
+        "WHERE (?1 = 0 OR id = ?1) AND (?2 IS NULL OR verb = ?2) AND (?3 IS NULL OR user = ?3)"
+        " AND (?4 IS NULL OR EXISTS (SELECT 1 FROM nodes WHERE run = id AND node = ?4))"
+        " AND NOT (?5 AND dry) ORDER BY id DESC LIMIT ?6");
+
+    runs_bind(runs, query, "itttii", filter->id, filter->verb, filter->user, filter->node,
+              (int64_t)filter->not_dry, filter->most ? (int64_t)filter->most : (int64_t)-1);
+    while (runs_step(runs, query))
+        *APPEND(found) = (struct run_record){
+            .id = sqlite3_column_int64(query, 0),
+            .verb = text_at(query, 1),
+            .user = text_at(query, 2),
+            .command = text_at(query, 3),
+            .request = text_at(query, 4),
+            .dry = sqlite3_column_int(query, 5),
+            .began = sqlite3_column_double(query, 6),
+            .ended = sqlite3_column_double(query, 7),
+            .phase = text_at(query, 8),
+            .events = text_at(query, 9),
+        };
+    sqlite3_finalize(query);
+    FOR_EACH (run, found)
+        run->state = run->ended > 0 ? RUN_ENDED
+                     : runs_is_going(runs, run->id) || has_ended_since(runs, run->id)
+                         ? RUN_GOING
+                         : RUN_ABANDONED;
+    return runs_finish(runs, err);
+}
+
+int runs_nodes(struct runs *runs, int64_t run, struct node_records *nodes, struct error *err)
+{
+    sqlite3_stmt *query = runs_prepare(runs, "SELECT node, result, cause, last_line, began, ended "
+                                             "FROM nodes WHERE run = ? ORDER BY node");
+
+    runs_bind(runs, query, "i", run);
+    while (runs_step(runs, query))
+        *APPEND(nodes) = (struct node_record){
+            text_at(query, 0),
+            text_at(query, 1),
+            text_at(query, 2),
+            text_at(query, 3),
+            sqlite3_column_double(query, 4),
+            sqlite3_column_double(query, 5),
+        };
+    sqlite3_finalize(query);
+    return runs_finish(runs, err);
+}
+
+int runs_load_node(struct runs *runs, int64_t run, struct node_record *node, struct error *err)
+{
+    sqlite3_stmt *query =
+        runs_prepare(runs, "SELECT report, output FROM nodes WHERE run = ? AND node = ?");
+    char *path = NULL;
+    int result;
+
+    runs_bind(runs, query, "it", run, node->node);
+    if (runs_step(runs, query)) {
+        const void *output = sqlite3_column_blob(query, 1);
+
+        node->report = text_at(query, 0);
+        buffer_add(&node->output, output, (size_t)sqlite3_column_bytes(query, 1));
+        if (node->report && sqlite3_column_type(query, 1) == SQLITE_NULL)
+            path = runs_output_path(runs, run, node->node);
+    }
+    sqlite3_finalize(query);
+    result = runs_finish(runs, err);
+    if (result == 0 && path)
+        result = file_read(path, FILE_INPUT_LIMIT, &node->output, err);
+    free(path);
+    return result;
+}
+
+void run_record_free(struct run_record *run)
+{
+    free(run->verb);
+    free(run->user);
+    free(run->command);
+    free(run->request);
+    free(run->phase);
+    free(run->events);
+    *run = (struct run_record){ 0 };
+}
+
+void run_records_free(struct run_records *records)
+{
+    FOR_EACH (run, records)
+        run_record_free(run);
+    free(records->items);
+    *records = (struct run_records){ 0 };
+}
+
+void node_record_free(struct node_record *node)
+{
+    free(node->node);
+    free(node->result);
+    free(node->cause);
+    free(node->last_line);
+    free(node->report);
+    buffer_free(&node->output);
+    *node = (struct node_record){ 0 };
+}
+
+void node_records_free(struct node_records *nodes)
+{
+    FOR_EACH (node, nodes)
+        node_record_free(node);
+    free(nodes->items);
+    *nodes = (struct node_records){ 0 };
+}

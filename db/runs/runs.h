@@ -1,0 +1,90 @@
+/* runs.h - runs.db: what each run did on each node. Long output lies in files beside it.
+ * No transaction outlasts a call. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/buffer.h"
+#include "common/strlist.h"
+
+/* A node's result before it has one of report.h's. */
+#define RUNS_WAITING "waiting"
+#define RUNS_RUNNING "running"
+
+struct runs;
+
+enum run_state {
+    RUN_GOING,
+    RUN_ENDED,
+    RUN_ABANDONED, /* its process died */
+};
+
+/* All zero is empty. */
+struct run_record {
+    int64_t id;
+    char *verb, *user;
+    char *command; /* to show; without scripts' arguments, which may be secrets */
+    char *request; /* the verb's own, to do it again; or NULL */
+    bool dry;
+    double began, ended; /* seconds since 1970 */
+    char *phase;
+    char *events; /* the last few, a line each */
+    enum run_state state;
+};
+
+struct run_records {
+    struct run_record *items;
+    size_t count;
+};
+
+struct node_record {
+    char *node, *result;
+    char *cause;     /* why it did not succeed, or what it is doing; or NULL */
+    char *last_line; /* that the script which failed first printed, or NULL */
+    double began, ended;
+    char *report; /* JSON, as from report_to_json_apart; NULL until it ends */
+    struct buffer output;
+};
+
+struct node_records {
+    struct node_record *items;
+    size_t count;
+};
+
+/* Without "writes", a missing file is empty. Release the result with runs_close(), which accepts
+ * NULL. */
+struct runs *runs_open(const char *folder, bool writes, struct error *err);
+void runs_close(struct runs *runs);
+
+/* Sets the id, and adds the nodes as waiting. The run counts as going until the handle is closed.
+ */
+int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
+               struct error *err);
+
+/* Stores the run's phase, events and end, and these nodes, all or none. */
+int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
+                struct error *err);
+
+/* Removes the runs that began before then and are not going. */
+int runs_prune(struct runs *runs, double before, struct error *err);
+
+/* What is set must match. */
+struct run_filter {
+    int64_t id;
+    const char *verb, *user, *node;
+    bool not_dry;
+    size_t most; /* 0: all */
+};
+
+/* The newest first. Free the lists after a failure too. */
+int runs_find(struct runs *runs, const struct run_filter *filter, struct run_records *found,
+              struct error *err);
+
+/* Sorted by name, without "report" and "output"; runs_load_node adds those. */
+int runs_nodes(struct runs *runs, int64_t run, struct node_records *nodes, struct error *err);
+int runs_load_node(struct runs *runs, int64_t run, struct node_record *node, struct error *err);
+
+void run_record_free(struct run_record *run);
+void run_records_free(struct run_records *records);
+void node_record_free(struct node_record *node);
+void node_records_free(struct node_records *nodes);

@@ -1,0 +1,137 @@
+/* Records runs, and prunes old ones. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "db/runs/internal.h"
+
+enum { LONGEST_INLINE = 64 << 10 };
+
+int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
+               struct error *err)
+{
+    sqlite3_stmt *statement;
+
+    runs_execute(runs, "BEGIN IMMEDIATE");
+    statement = runs_prepare(runs, "INSERT INTO runs (verb, user, command, request, dry, began, "
+                                   "phase) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    runs_bind(runs, statement, "ttttidt", run->verb, run->user, run->command, run->request,
+              (int64_t)run->dry, run->began, run->phase);
+    runs_step(runs, statement);
+    sqlite3_finalize(statement);
+    run->id = sqlite3_last_insert_rowid(runs->sql);
+    statement = runs_prepare(
+        runs, "INSERT INTO nodes (run, node, result) VALUES (?, ?, '" RUNS_WAITING "')");
+    FOR_EACH (node, nodes) {
+        runs_bind(runs, statement, "it", run->id, *node);
+        runs_step(runs, statement);
+    }
+    sqlite3_finalize(statement);
+    if (!runs->failure.kind)
+        runs_mark_going(runs, run->id, true, &runs->failure);
+    return runs_finish(runs, err);
+}
+
+static int spool_output(const struct runs *runs, int64_t run, const struct node_record *node,
+                        struct error *err)
+{
+    char *top = xasprintf("%s/runs", runs->folder), *folder = runs_output_path(runs, run, NULL),
+         *path = runs_output_path(runs, run, node->node);
+    int fd = -1, result = -1;
+
+    if (file_make_folder(top, 0700, err) == 0 && file_make_folder(folder, 0700, err) == 0) {
+        fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+        result = fd < 0 ? -1 : file_write_all(fd, node->output.data, node->output.length);
+        if ((fd >= 0 && close(fd) < 0) || result < 0)
+            result = error_errno(err, "cannot write %s", path);
+    }
+    if (result < 0 && fd >= 0)
+        unlink(path);
+    free(top);
+    free(folder);
+    free(path);
+    return result;
+}
+
+int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
+                struct error *err)
+{
+    struct error shown_on_reading;
+    sqlite3_stmt *statement;
+
+    FOR_EACH (node, nodes)
+        if (node->output.length > LONGEST_INLINE)
+            (void)spool_output(runs, run->id, node, &shown_on_reading);
+    runs_execute(runs, "BEGIN IMMEDIATE");
+    statement = runs_prepare(runs, "UPDATE nodes SET result = ?, cause = ?, last_line = ?, "
+                                   "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
+                                   "output = ? WHERE run = ? AND node = ?");
+    FOR_EACH (node, nodes) {
+        runs_bind(runs, statement, "tttddtbit", node->result, node->cause, node->last_line,
+                  node->began, node->ended, node->report,
+                  node->output.length > LONGEST_INLINE ? NULL : &node->output, run->id, node->node);
+        runs_step(runs, statement);
+    }
+    sqlite3_finalize(statement);
+    statement = runs_prepare(
+        runs, "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ? WHERE id = ?");
+    runs_bind(runs, statement, "dtti", run->ended, run->phase, run->events, run->id);
+    runs_step(runs, statement);
+    sqlite3_finalize(statement);
+    return runs_finish(runs, err);
+}
+
+static int remove_output(const struct runs *runs, int64_t run, struct error *err)
+{
+    char *path = runs_output_path(runs, run, NULL);
+    DIR *folder = opendir(path);
+    const struct dirent *entry;
+    int result;
+
+    while (folder && (entry = readdir(folder)))
+        if (entry->d_name[0] != '.' && unlinkat(dirfd(folder), entry->d_name, 0) < 0)
+            break;
+    if (folder)
+        closedir(folder);
+    result = rmdir(path) < 0 && errno != ENOENT ? error_errno(err, "cannot remove %s", path) : 0;
+    free(path);
+    return result;
+}
+
+static void delete_rows(struct runs *runs, const char *text, int64_t run)
+{
+    sqlite3_stmt *statement = runs_prepare(runs, text);
+
+    runs_bind(runs, statement, "i", run);
+    runs_step(runs, statement);
+    sqlite3_finalize(statement);
+}
+
+/* A few at a time: each new run prunes, and others must not wait long for the file. */
+int runs_prune(struct runs *runs, double before, struct error *err)
+{
+    sqlite3_stmt *query =
+        runs_prepare(runs, "SELECT id FROM runs WHERE began < ? ORDER BY began LIMIT 200");
+    struct {
+        int64_t *items;
+        size_t count;
+    } old = { 0 };
+
+    runs_bind(runs, query, "d", before);
+    while (runs_step(runs, query))
+        if (!runs_is_going(runs, sqlite3_column_int64(query, 0)))
+            *APPEND(&old) = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    FOR_EACH (run, &old) {
+        if (runs->failure.kind || remove_output(runs, *run, &runs->failure) < 0)
+            break;
+        runs_execute(runs, "BEGIN IMMEDIATE");
+        delete_rows(runs, "DELETE FROM nodes WHERE run = ?", *run);
+        delete_rows(runs, "DELETE FROM runs WHERE id = ?", *run);
+        runs_execute(runs, "COMMIT");
+    }
+    free(old.items);
+    return runs_finish(runs, err);
+}

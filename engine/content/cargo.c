@@ -1,0 +1,201 @@
+#include "engine/content/cargo.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+struct walk {
+    struct loader *loader;
+    bool (*leaves_out)(const char *name);
+    struct cargoes *cargoes;
+};
+
+struct ancestor {
+    const struct stat *status;
+    const struct ancestor *parent;
+};
+
+void loader_init(struct loader *loader, const char *state_folder, struct strlist *notes)
+{
+    char *path = xasprintf("%s/digests", state_folder);
+
+    *loader = (struct loader){ memo_open(path), notes };
+    free(path);
+}
+
+void loader_free(struct loader *loader)
+{
+    memo_close(loader->memo);
+    free(loader->last_owner.name);
+    free(loader->last_group.name);
+    *loader = (struct loader){ 0 };
+}
+
+static const char *user_name(unsigned number)
+{
+    const struct passwd *user = getpwuid(number);
+
+    return user ? user->pw_name : "";
+}
+
+static const char *group_name(unsigned number)
+{
+    const struct group *group = getgrgid(number);
+
+    return group ? group->gr_name : "";
+}
+
+/* Neighbours mostly have one owner, and a look-up may go over the network. */
+static struct account account_for(struct account *last, unsigned number,
+                                  const char *(*name_of)(unsigned))
+{
+    if (!last->name || last->number != number) {
+        free(last->name);
+        *last = (struct account){ xstrdup(number ? name_of(number) : "root"), number };
+    }
+    return (struct account){ xstrdup(last->name), number };
+}
+
+static struct cargo *add(const struct walk *walk, const char *path, const struct stat *status)
+{
+    struct cargo *cargo = APPEND(walk->cargoes);
+    bool is_folder = S_ISDIR(status->st_mode);
+
+    cargo->item = (struct item){
+        .kind = is_folder ? ITEM_FOLDER : ITEM_FILE,
+        .path = xstrdup(path),
+        .size = is_folder ? 0 : status->st_size,
+        .mode = status->st_mode & 07777,
+        .owner = account_for(&walk->loader->last_owner, status->st_uid, user_name),
+        .group = account_for(&walk->loader->last_group, status->st_gid, group_name),
+        .modified = is_folder ? 0 : status->st_mtime,
+    };
+    return cargo;
+}
+
+static int list_folder(const struct walk *walk, const char *source, struct strlist *names,
+                       struct error *err)
+{
+    DIR *folder = opendir(source);
+    const struct dirent *entry;
+    int result;
+
+    if (!folder)
+        return error_errno(err, "cannot read %s", source);
+    while ((errno = 0, entry = readdir(folder)))
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
+            !(walk->leaves_out && walk->leaves_out(entry->d_name)))
+            strlist_add(names, entry->d_name);
+    result = errno ? error_errno(err, "cannot read %s", source) : 0;
+    closedir(folder);
+    strlist_sort(names);
+    return result;
+}
+
+static int visit(const struct walk *walk, const char *source, const char *path,
+                 const struct ancestor *parent, struct error *err);
+
+static int visit_folder(const struct walk *walk, const char *source, const char *path,
+                        const struct ancestor *self, struct error *err)
+{
+    struct strlist names = { 0 };
+    int result;
+
+    for (const struct ancestor *above = self->parent; above; above = above->parent)
+        if (above->status->st_ino == self->status->st_ino &&
+            above->status->st_dev == self->status->st_dev) {
+            strlist_addf(walk->loader->notes, "%s is left out: it is a link to a folder above it",
+                         source);
+            return 0;
+        }
+    add(walk, path, self->status);
+    result = list_folder(walk, source, &names, err);
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        char *inner_source = xasprintf("%s/%s", source, names.items[i]);
+        char *inner_path = xasprintf("%s/%s", text_equal(path, "/") ? "" : path, names.items[i]);
+
+        result = visit(walk, inner_source, inner_path, self, err);
+        free(inner_source);
+        free(inner_path);
+    }
+    strlist_free(&names);
+    return result;
+}
+
+static int visit(const struct walk *walk, const char *source, const char *path,
+                 const struct ancestor *parent, struct error *err)
+{
+    struct stat status = { 0 };
+    struct cargo *cargo;
+
+    if (walk->cargoes->count >= MANIFEST_ITEM_LIMIT)
+        return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ITEM_LIMIT,
+                         source);
+    if (stat(source, &status) < 0 && !(parent && (errno == ENOENT || errno == ELOOP)))
+        return error_errno(err, "cannot read %s", source);
+    if (S_ISDIR(status.st_mode))
+        return visit_folder(walk, source, path, &(struct ancestor){ &status, parent }, err);
+    if (!S_ISREG(status.st_mode) && !parent)
+        return error_set(err, ERR_INPUT, "%s is neither a file nor a folder", source);
+    if (!S_ISREG(status.st_mode)) {
+        strlist_addf(walk->loader->notes, "%s is left out: it is %s", source,
+                     status.st_mode ? "neither a file nor a folder" : "a link to nothing");
+        return 0;
+    }
+    cargo = add(walk, path, &status);
+    cargo->source = xstrdup(source);
+    if (status.st_size)
+        return memo_digest(walk->loader->memo, AT_FDCWD, source, source, &status,
+                           &cargo->item.digest, err);
+    return cargo_open(cargo, err); /* a file of /proc has content, but no size */
+}
+
+int cargo_load(struct loader *loader, const char *source, const char *path,
+               bool (*leaves_out)(const char *name), struct cargoes *cargoes, struct error *err)
+{
+    return visit(&(struct walk){ loader, leaves_out, cargoes }, source, path, NULL, err);
+}
+
+int cargo_open(struct cargo *cargo, struct error *err)
+{
+    if (!cargo->is_open && file_read(cargo->source, FILE_INPUT_LIMIT, &cargo->bytes, err) < 0)
+        return -1;
+    cargo_seal(cargo);
+    return 0;
+}
+
+void cargo_seal(struct cargo *cargo)
+{
+    cargo->is_open = true;
+    cargo->item.size = (off_t)cargo->bytes.length;
+    cargo->item.digest = digest_of_bytes(buffer_text(&cargo->bytes), cargo->bytes.length);
+}
+
+struct cargo cargo_copy(const struct cargo *cargo)
+{
+    struct cargo copy = { item_copy(&cargo->item), cargo->source ? xstrdup(cargo->source) : NULL,
+                          cargo->is_open };
+
+    buffer_add(&copy.bytes, cargo->bytes.data, cargo->bytes.length);
+    return copy;
+}
+
+void cargo_free(struct cargo *cargo)
+{
+    item_free(&cargo->item);
+    free(cargo->source);
+    buffer_free(&cargo->bytes);
+}
+
+void cargoes_free(struct cargoes *cargoes)
+{
+    FOR_EACH (cargo, cargoes)
+        cargo_free(cargo);
+    free(cargoes->items);
+    *cargoes = (struct cargoes){ 0 };
+}

@@ -1,0 +1,75 @@
+#include "engine/content/copy.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+char *copy_tidy_path(const char *path)
+{
+    struct buffer tidy = { 0 };
+    bool absolute = *path == '/';
+
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        if (length != 1 || *path != '.')
+            buffer_printf(&tidy, "%s%.*s", absolute || tidy.length ? "/" : "", (int)length, path);
+    }
+    if (!tidy.length)
+        buffer_add_text(&tidy, absolute ? "/" : ".");
+    return buffer_take(&tidy);
+}
+
+static bool names_only_content(const char *source)
+{
+    const char *name = basename(source);
+
+    return !*name || text_equal(name, ".") || text_equal(name, "..");
+}
+
+/* The target keeps its own owner and mode: it may be /etc. */
+static void drop_item(struct cargoes *cargoes, size_t index)
+{
+    cargo_free(&cargoes->items[index]);
+    cargoes->count--;
+    memmove(&cargoes->items[index], &cargoes->items[index + 1],
+            (cargoes->count - index) * sizeof(*cargoes->items));
+}
+
+static int load_source(struct loader *loader, const char *source, const char *target,
+                       bool into_folder, struct cargoes *cargoes, struct error *err)
+{
+    const char *name = basename(source);
+    size_t first = cargoes->count;
+    struct stat status;
+    char *joined, *path, *tidy_source;
+    int result;
+
+    if (stat(source, &status) < 0)
+        return error_errno(err, "cannot read %s", source);
+    into_folder = (into_folder || S_ISDIR(status.st_mode)) && !names_only_content(source);
+    joined = xasprintf("%s/%s", target, into_folder ? name : "");
+    path = copy_tidy_path(joined);
+    tidy_source = copy_tidy_path(source);
+    result = cargo_load(loader, tidy_source, path, NULL, cargoes, err);
+    if (result == 0 && names_only_content(source))
+        drop_item(cargoes, first);
+    else if (result == 0 && !into_folder)
+        cargoes->items[first].item.inner = xstrdup(name);
+    free(joined);
+    free(path);
+    free(tidy_source);
+    return result;
+}
+
+int copy_load(struct loader *loader, const struct strlist *sources, const char *target,
+              bool into_folder, struct cargoes *cargoes, struct error *err)
+{
+    if (*target != '/' || strstr(target, "/../") || text_ends_with(target, "/.."))
+        return error_set(err, ERR_INPUT, "the target '%.200s' must start with / and hold no '..'",
+                         target);
+    into_folder = into_folder || sources->count > 1 || names_only_content(target);
+    FOR_EACH (source, sources)
+        if (load_source(loader, *source, target, into_folder, cargoes, err) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,13 @@
+/* copy.h - where sources land under a target, by rsync's rules. */
+#pragma once
+
+#include "engine/content/cargo.h"
+
+/* One file takes the target's name, unless that ends in "/" or is a folder on the node. Several
+ * sources, or with "into_folder" any, go inside the target. So does a folder; written with a "/" at
+ * its end, only what is in it. */
+int copy_load(struct loader *loader, const struct strlist *sources, const char *target,
+              bool into_folder, struct cargoes *cargoes, struct error *err);
+
+/* Without doubled or closing slashes, and without "." parts. The caller frees it. */
+char *copy_tidy_path(const char *path) NEVER_NULL;

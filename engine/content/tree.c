@@ -1,0 +1,235 @@
+#include "engine/content/tree.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/hash.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "engine/content/kit_note.h"
+#include "engine/installed.h"
+
+struct resolved {
+    char *typed, *name;
+    enum script_kind kind;
+    struct digest content;
+    UT_hash_handle hh;
+};
+
+struct tree {
+    char *folder;
+    struct parcel *parcel;
+    struct resolved *resolved;
+};
+
+struct tree *tree_create(const char *install_folder)
+{
+    struct tree *tree = xcalloc(1, sizeof(*tree));
+
+    tree->folder = xasprintf("%s/postscripts", install_folder ? install_folder : "/install");
+    return tree;
+}
+
+void tree_free(struct tree *tree)
+{
+    struct resolved *next = tree ? tree->resolved : NULL;
+
+    if (!tree)
+        return;
+    HASH_CLEAR(hh, tree->resolved);
+    while (next) {
+        struct resolved *resolved = next;
+
+        next = resolved->hh.next;
+        free(resolved->typed);
+        free(resolved->name);
+        free(resolved);
+    }
+    parcel_release(tree->parcel);
+    free(tree->folder);
+    free(tree);
+}
+
+struct parcel *tree_parcel(const struct tree *tree)
+{
+    return tree->parcel;
+}
+
+/* Each node gets a mypostscript of its own. */
+static bool is_left_out(const char *name)
+{
+    return text_equal(name, ".git") || text_equal(name, ".svn") || text_equal(name, ".hg") ||
+           text_equal(name, "mypostscript");
+}
+
+static const struct cargo *find(const struct cargoes *cargoes, const char *name)
+{
+    FOR_EACH (cargo, cargoes)
+        if (cargo->item.kind == ITEM_FILE &&
+            text_equal(cargo->item.path + strlen(JOB_TREE "/"), name))
+            return cargo;
+    return NULL;
+}
+
+static int add_library(struct loader *loader, struct cargoes *cargoes, struct error *err)
+{
+    char *ours = installed_path("xcatlib.sh");
+    int result = find(cargoes, "xcatlib.sh")
+                     ? 0
+                     : cargo_load(loader, ours, JOB_TREE "/xcatlib.sh", NULL, cargoes, err);
+
+    free(ours);
+    return result;
+}
+
+/* As under xCAT, everything is root's and can be run. What others could not read stays so. */
+static void make_runnable(struct item *item)
+{
+    item->mode = 0700 | (item->mode & S_IROTH ? 0055 : 0);
+    item->owner.number = item->group.number = 0;
+    *item->owner.name = *item->group.name = '\0';
+    item->modified = 0;
+}
+
+static int load(struct tree *tree, struct loader *loader, struct error *err)
+{
+    struct cargoes cargoes = { 0 };
+
+    if (tree->parcel)
+        return 0;
+    if (cargo_load(loader, tree->folder, JOB_TREE, is_left_out, &cargoes, err) < 0 ||
+        add_library(loader, &cargoes, err) < 0) {
+        cargoes_free(&cargoes);
+        return -1;
+    }
+    FOR_EACH (cargo, &cargoes)
+        make_runnable(&cargo->item);
+    tree->parcel = parcel_create(&cargoes);
+    return 0;
+}
+
+static int check_text(const char *path, const char *start, struct error *err)
+{
+    size_t line = strcspn(start, "\n");
+
+    if (text_starts_with(start, "\xef\xbb\xbf") || text_starts_with(start, "\xff\xfe") ||
+        text_starts_with(start, "\xfe\xff"))
+        return error_set(err, ERR_INPUT,
+                         "%s starts with a byte-order mark, which a node cannot run; save it as "
+                         "plain UTF-8, with Unix line ends",
+                         path);
+    if (memchr(start, '\r', line) && (start[line - 1] == '\r' || !start[line]))
+        return error_set(err, ERR_INPUT,
+                         "%s was saved with CRLF or CR line ends, which a node cannot run; "
+                         "convert it, as with dos2unix",
+                         path);
+    return 0;
+}
+
+int tree_check_script(const char *path, enum script_kind *kind, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), result;
+    char start[4096] = "";
+    uint32_t version;
+
+    result = fd < 0 || read(fd, start, sizeof(start) - 1) < 0
+                 ? error_errno(err, "cannot read %s", path)
+                 : check_text(path, start, err);
+    version = result == 0 ? kit_note_version(fd) : 0;
+    *kind = version ? SCRIPT_KIT : SCRIPT_SITE;
+    if (version > KIT_PROTOCOL)
+        result =
+            error_set(err, ERR_INPUT,
+                      "%s was built with a newer Railyard's kit; build it with this one", path);
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static int refuse_missing(const struct tree *tree, const char *name, struct error *err)
+{
+    struct suggestion near = { .typed = name };
+
+    for (const char *const *builtin = job_builtins; *builtin; builtin++)
+        suggestion_offer(&near, *builtin);
+    if (tree->parcel)
+        FOR_EACH (cargo, parcel_cargoes(tree->parcel))
+            if (cargo->item.kind == ITEM_FILE)
+                suggestion_offer(&near, cargo->item.path + strlen(JOB_TREE "/"));
+    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", tree->folder,
+                     name, suggestion_text(&near).text);
+}
+
+static int resolve_file(struct tree *tree, struct loader *loader, const char *name,
+                        struct resolved *resolved, struct error *err)
+{
+    const struct cargo *cargo;
+
+    if (access(tree->folder, F_OK) == 0 && load(tree, loader, err) < 0)
+        return -1;
+    cargo = tree->parcel ? find(parcel_cargoes(tree->parcel), name) : NULL;
+    if (!cargo)
+        return refuse_missing(tree, name, err);
+    resolved->kind = SCRIPT_SITE;
+    if (tree_check_script(cargo->source, &resolved->kind, err) < 0)
+        return -1;
+    if (resolved->kind == SCRIPT_KIT)
+        resolved->content = cargo->item.digest;
+    return 0;
+}
+
+static void note_shadowed(const struct tree *tree, struct loader *loader, const char *name)
+{
+    char *path = xasprintf("%s/%s", tree->folder, name);
+
+    if (access(path, F_OK) == 0)
+        strlist_addf(loader->notes, "the built-in %s runs in place of %s; ./%s asks for the file",
+                     name, path, name);
+    free(path);
+}
+
+static int resolve(struct tree *tree, struct loader *loader, const char *typed,
+                   struct resolved *resolved, struct error *err)
+{
+    const char *name = typed;
+
+    if (text_starts_with(typed, "builtin:")) {
+        name += strlen("builtin:");
+        if (!job_is_builtin(name))
+            return error_set(err, ERR_NOT_FOUND,
+                             "there is no built-in postscript %.100s; see railyard-node(8)", name);
+    } else if (job_is_builtin(typed)) {
+        note_shadowed(tree, loader, name);
+    } else {
+        while (text_starts_with(name, "./"))
+            name += strlen("./");
+        if (resolve_file(tree, loader, name, resolved, err) < 0)
+            return -1;
+    }
+    resolved->typed = xstrdup(typed);
+    resolved->name = xstrdup(name);
+    return 0;
+}
+
+int tree_resolve(struct tree *tree, struct loader *loader, struct job_script *script,
+                 struct error *err)
+{
+    char **name = &script->words.items[0];
+    struct resolved *resolved, found = { 0 };
+
+    HASH_FIND_STR(tree->resolved, *name, resolved);
+    if (!resolved) {
+        if (!loader)
+            return error_set(err, ERR_NOT_FOUND, "the postscript %.200s cannot be used", *name);
+        if (resolve(tree, loader, *name, &found, err) < 0)
+            return -1;
+        resolved = memcpy(xmalloc(sizeof(found)), &found, sizeof(found));
+        HASH_ADD_KEYPTR(hh, tree->resolved, resolved->typed, strlen(resolved->typed), resolved);
+    }
+    script->kind = resolved->kind;
+    script->content = resolved->content;
+    free(*name);
+    *name = xstrdup(resolved->name);
+    return 0;
+}

@@ -1,0 +1,18 @@
+#include "engine/installed.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+/* An installation that was moved as a whole, or staged with DESTDIR, uses its own files. */
+char *installed_path(const char *name)
+{
+    char *self = realpath("/proc/self/exe", NULL), *path;
+    const char *place = BINDIR "/railyard";
+    int root = self && text_ends_with(self, place) ? (int)(strlen(self) - strlen(place)) : 0;
+
+    path = xasprintf("%.*s%s/railyard%s%s", root, self ? self : "", LIBEXECDIR, name ? "/" : "",
+                     name ? name : "");
+    free(self);
+    return path;
+}

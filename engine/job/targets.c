@@ -1,0 +1,113 @@
+#include "engine/job/targets.h"
+
+#include "common/text.h"
+#include "db/cluster.h"
+
+static int choose(struct strlist *nodes, struct db *db, const struct node_choice *choice,
+                  struct error *err)
+{
+    struct strlist all = { 0 };
+
+    if (!choice->range)
+        object_names(db, TYPE_NODE, &all);
+    else if (noderange_expand(db, choice->range, &all, err) < 0)
+        return -1;
+    FOR_EACH (node, &all)
+        if (!choice->among || strlist_sorted_has(choice->among, *node))
+            strlist_add(nodes, *node);
+    strlist_free(&all);
+    if (nodes->count)
+        return 0;
+    if (choice->among)
+        return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
+                         choice->range ? "in the noderange" : "defined any more");
+    return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node", choice->range);
+}
+
+static void read_address(struct target *target, struct db *db, const char *name)
+{
+    struct object node;
+    struct error fault;
+    const char *address;
+
+    object_open(&node, db, TYPE_NODE, name);
+    if (node_value(&node, "ip", &address, &fault) < 0)
+        target->fault = xstrdup(fault.text);
+    else if (text_is_set(address))
+        target->address = xstrdup(address);
+    object_close(&node);
+}
+
+static int read_conflicts(struct targets *targets, struct db *db, struct error *err)
+{
+    struct conflicts conflicts = { 0 };
+    int result = cluster_conflicts(db, &targets->nodes, &conflicts, err);
+    size_t node = 0;
+
+    FOR_EACH (conflict, &conflicts) {
+        while (node + 1 < targets->nodes.count &&
+               !text_equal(targets->nodes.items[node], conflict->node))
+            node++;
+        if (*conflict->nic)
+            pairs_set(&targets->items[node].conflicts, conflict->nic, conflict->text);
+        else if (!targets->items[node].fault) /* it may be the other node that answers there */
+            targets->items[node].fault = xasprintf("its ip %s", conflict->text);
+    }
+    conflicts_free(&conflicts);
+    return result;
+}
+
+int targets_read(struct targets *targets, struct db *db, const struct node_choice *choice,
+                 struct error *err)
+{
+    const char *domain = site_value(db, "domain");
+
+    *targets = (struct targets){ .domain = text_is_set(domain) ? xstrdup(domain) : NULL };
+    if (choose(&targets->nodes, db, choice, err) < 0)
+        return -1;
+    targets->items = xcalloc(targets->nodes.count, sizeof(*targets->items));
+    for (size_t i = 0; i < targets->nodes.count; i++)
+        read_address(&targets->items[i], db, targets->nodes.items[i]);
+    return read_conflicts(targets, db, err) < 0 ? -1 : db_status(db, err);
+}
+
+int targets_load(struct targets *targets, const char *state_folder,
+                 const struct node_choice *choice, struct error *err)
+{
+    struct db *db = db_open(state_folder, DB_READ, err);
+    int result;
+
+    *targets = (struct targets){ 0 };
+    result = db ? targets_read(targets, db, choice, err) : -1;
+    db_close(db);
+    return result;
+}
+
+void targets_free(struct targets *targets)
+{
+    for (size_t i = 0; targets->items && i < targets->nodes.count; i++) {
+        free(targets->items[i].address);
+        free(targets->items[i].fault);
+        pairs_free(&targets->items[i].conflicts);
+    }
+    free(targets->items);
+    free(targets->domain);
+    strlist_free(&targets->nodes);
+    *targets = (struct targets){ 0 };
+}
+
+int targets_assign(const struct targets *targets, size_t node, struct assignment *assignment,
+                   struct error *err)
+{
+    const struct target *target = &targets->items[node];
+    const char *name = targets->nodes.items[node];
+
+    *assignment = (struct assignment){
+        .job = { xstrdup(name), .time_limit = JOB_DEFAULT_TIME_LIMIT },
+        .qualified_name = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL,
+        .address = target->address ? xstrdup(target->address) : NULL,
+    };
+    FOR_EACH (conflict, &target->conflicts)
+        pairs_set(&assignment->job.conflicts, conflict->name, conflict->value);
+    return target->fault ? error_set(err, ERR_INPUT, "%s", target->fault) : 0;
+}

@@ -1,0 +1,37 @@
+/* targets.h - the nodes of one run, and where each is reached. */
+#pragma once
+
+#include "db/store/db.h"
+#include "engine/run/assignment.h"
+
+struct target {
+    char *address;          /* NULL: look up its name */
+    char *fault;            /* why it must not be worked on, or NULL */
+    struct pairs conflicts; /* as in a job */
+};
+
+/* All zero is empty. */
+struct targets {
+    struct strlist nodes; /* sorted */
+    struct target *items; /* one for each */
+    char *domain;         /* or NULL */
+};
+
+/* At least one of the two is set. */
+struct node_choice {
+    const char *range;
+    const struct strlist *among; /* sorted; those that are no longer defined are left out */
+};
+
+/* Finding no node is an error. Free *targets after a failure too. */
+int targets_read(struct targets *targets, struct db *db, const struct node_choice *choice,
+                 struct error *err);
+
+/* The same, opening the definitions only for that. */
+int targets_load(struct targets *targets, const char *state_folder,
+                 const struct node_choice *choice, struct error *err);
+void targets_free(struct targets *targets);
+
+/* Begins the node's assignment. It sets job.node even if it fails, which fails that node alone. */
+int targets_assign(const struct targets *targets, size_t node, struct assignment *assignment,
+                   struct error *err);

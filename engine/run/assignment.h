@@ -1,0 +1,27 @@
+/* assignment.h - one node's share of a run. */
+#pragma once
+
+#include "common/wire/job.h"
+#include "engine/content/parcel.h"
+#include "engine/run/intake.h"
+
+/* A command for the login shell, in place of the node program. */
+struct shell_order {
+    const char *text;            /* shell syntax, as the user wrote it */
+    const struct buffer *script; /* NULL, or a file to upload; "text" is then its arguments */
+    const char *prelude;         /* NULL, or shell syntax to run first */
+    bool uses_sudo, keeps_locale;
+    unsigned silence_limit; /* seconds without output that end it; 0 for none */
+};
+
+/* All zero is empty. */
+struct assignment {
+    struct job job;
+    char *qualified_name;            /* or NULL */
+    char *address;                   /* NULL: look up the node's name */
+    struct parcel *tree, *files;     /* held; either may be NULL */
+    struct intake *intake;           /* for a pull, else NULL */
+    const struct shell_order *shell; /* if set, the job has one script, which only names it */
+};
+
+void assignment_free(struct assignment *assignment);

@@ -1,0 +1,234 @@
+#include "engine/run/recorder.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/text.h"
+#include "db/runs/runs.h"
+
+enum {
+    KEPT_EVENTS = 20,
+    LONGEST_LAST_LINE = 300,
+    LONGEST_CAUSE = 4000,
+    FLUSH_BYTES = 2 << 20,
+    GIVE_UP_BYTES = 48 << 20,
+    SECONDS_A_DAY = 86400,
+};
+
+struct recorder {
+    struct runs *runs; /* NULL once it has given up */
+    struct error failure;
+    struct run_record run;
+    const struct strlist *names;
+    double *began; /* of each node */
+
+    struct node_records pending;
+    size_t pending_bytes;
+    struct {
+        time_t time;
+        char *text;
+    } events[KEPT_EVENTS]; /* a ring */
+    size_t event_count;
+    bool has_news;
+};
+
+static double date_now(void)
+{
+    struct timespec now = { 0 };
+
+    (void)clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void give_up(struct recorder *recorder)
+{
+    runs_close(recorder->runs);
+    recorder->runs = NULL;
+    node_records_free(&recorder->pending);
+}
+
+struct recorder *recorder_create(const struct settings *settings, const struct run_heading *heading,
+                                 const struct strlist *nodes)
+{
+    struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+    struct run_record *run = &recorder->run;
+    struct error next_time;
+
+    *run = (struct run_record){
+        .verb = xstrdup(heading->verb),
+        .user = xstrdup(heading->user),
+        .command = xstrdup(heading->command),
+        .request = heading->request ? xstrdup(heading->request) : NULL,
+        .dry = heading->dry,
+        .began = date_now(),
+    };
+    recorder->names = nodes;
+    recorder->began = xcalloc(nodes->count, sizeof(*recorder->began));
+    recorder->runs = runs_open(settings->state_folder, true, &recorder->failure);
+    if (recorder->runs)
+        (void)runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
+                         &next_time);
+    if (!recorder->runs || runs_begin(recorder->runs, run, nodes, &recorder->failure) < 0) {
+        run->id = 0;
+        give_up(recorder);
+    }
+    return recorder;
+}
+
+int64_t recorder_id(const struct recorder *recorder)
+{
+    return recorder->run.id;
+}
+
+/* Takes over the text. */
+static void note_event(struct recorder *recorder, char *text)
+{
+    size_t place = recorder->event_count++ % KEPT_EVENTS;
+
+    free(recorder->events[place].text);
+    recorder->events[place].time = time(NULL);
+    recorder->events[place].text = text;
+    text[strcspn(text, "\n")] = '\0';
+    recorder->has_news = true;
+}
+
+static char *events_text(const struct recorder *recorder)
+{
+    size_t count = recorder->event_count;
+    struct buffer text = { 0 };
+
+    for (size_t i = count > KEPT_EVENTS ? count - KEPT_EVENTS : 0; i < count; i++)
+        buffer_printf(&text, "%lld %s\n", (long long)recorder->events[i % KEPT_EVENTS].time,
+                      recorder->events[i % KEPT_EVENTS].text);
+    return buffer_take(&text);
+}
+
+/* What cannot be written now is tried again, as long as there is room to hold it. */
+void recorder_flush(struct recorder *recorder)
+{
+    if (!recorder->runs || !recorder->has_news)
+        return;
+    free(recorder->run.events);
+    recorder->run.events = events_text(recorder);
+    if (runs_update(recorder->runs, &recorder->run, &recorder->pending, &recorder->failure) == 0) {
+        node_records_free(&recorder->pending);
+        recorder->pending_bytes = 0;
+        recorder->has_news = false;
+    } else if (recorder->pending_bytes > GIVE_UP_BYTES) {
+        give_up(recorder);
+    }
+}
+
+void recorder_phase(struct recorder *recorder, const char *phase)
+{
+    free(recorder->run.phase);
+    recorder->run.phase = xstrdup(phase);
+    note_event(recorder, xstrdup(phase));
+}
+
+static struct node_record *add_record(struct recorder *recorder, size_t node, const char *result)
+{
+    struct node_record *record = APPEND(&recorder->pending);
+
+    record->node = xstrdup(recorder->names->items[node]);
+    record->result = xstrdup(result);
+    record->began = recorder->began[node];
+    recorder->has_news = true;
+    return record;
+}
+
+void recorder_started(struct recorder *recorder, size_t node)
+{
+    recorder->began[node] = date_now();
+    if (recorder->runs)
+        add_record(recorder, node, RUNS_RUNNING)->cause = xstrdup("connecting, or preparing");
+}
+
+void recorder_event(struct recorder *recorder, size_t node, const struct report *report,
+                    const struct event *event)
+{
+    const struct script_report *script = report_current(report);
+
+    if (!recorder->runs)
+        return;
+    if (event->kind == EVENT_START) {
+        add_record(recorder, node, RUNS_RUNNING)->cause = xasprintf("running %s", script->name);
+        note_event(recorder, xasprintf("%s: %s started", report->node, script->name));
+    } else if (event->kind == EVENT_FINISH && event->code) {
+        note_event(recorder, xasprintf("%s: %s exited with code %d", report->node, script->name,
+                                       event->code));
+    }
+}
+
+static char *last_line_of_failure(const struct report *report)
+{
+    struct buffer tail = { 0 };
+    char *line = NULL;
+
+    FOR_EACH (script, &report->scripts) {
+        uint64_t length = script->to - script->from;
+
+        if (script->outcome == OUTCOME_FAILED) {
+            spool_read(&report->output,
+                       length > LONGEST_LAST_LINE ? script->to - LONGEST_LAST_LINE : script->from,
+                       script->to, &tail);
+            break;
+        }
+    }
+    while (tail.length && strchr(TEXT_BLANKS, tail.data[tail.length - 1]))
+        buffer_truncate(&tail, tail.length - 1);
+    if (tail.length) {
+        const char *newline = memrchr(tail.data, '\n', tail.length);
+
+        line = xstrdup(newline ? newline + 1 : tail.data);
+    }
+    buffer_free(&tail);
+    return line;
+}
+
+void recorder_ended(struct recorder *recorder, size_t node, const struct report *report)
+{
+    struct buffer text = { 0 };
+    struct node_record *record;
+    json_t *object;
+
+    if (!recorder->runs)
+        return;
+    record = add_record(recorder, node, outcome_name(report->outcome));
+    record->ended = record->began > 0 ? date_now() : 0;
+    record->cause = report->cause ? xstrndup(report->cause, LONGEST_CAUSE) : NULL;
+    record->last_line = last_line_of_failure(report);
+    object = report_to_json_apart(report, &record->output);
+    json_append_to(&text, object);
+    json_decref(object);
+    recorder->pending_bytes += text.length + record->output.length;
+    record->report = buffer_take(&text);
+    if (report->outcome != OUTCOME_SKIPPED)
+        note_event(recorder,
+                   xasprintf("%s: %s%s%.160s", report->node, record->result,
+                             report->cause ? ": " : "", report->cause ? report->cause : ""));
+    if (recorder->pending_bytes > FLUSH_BYTES)
+        recorder_flush(recorder);
+}
+
+int recorder_finish(struct recorder *recorder, struct error *err)
+{
+    int result = 0;
+
+    recorder->run.ended = date_now();
+    recorder->has_news = true;
+    recorder_flush(recorder);
+    if (!recorder->runs || recorder->has_news) {
+        *err = recorder->failure;
+        result = error_prefix(err, "the run's record is %s",
+                              recorder->run.id ? "incomplete" : "missing");
+    }
+    give_up(recorder);
+    for (size_t i = 0; i < KEPT_EVENTS; i++)
+        free(recorder->events[i].text);
+    run_record_free(&recorder->run);
+    free(recorder->began);
+    free(recorder);
+    return result;
+}

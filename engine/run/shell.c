@@ -1,0 +1,323 @@
+/* A visit that runs a command in the node's login shell. It needs nothing on the node's disk.
+ *
+ * The command arrives on standard input, so that pgrep -f does not find it in its own shell. Marks
+ * on both streams part its output from the shell's noise, and bring its status even while a daemon
+ * holds the streams open. A further line on standard input ends its process group. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "engine/run/visit.h"
+
+#define READ_AND_RUN "IFS= read -r railyard && eval \"$railyard\""
+
+enum {
+    NOISE_LIMIT = 1 << 20,
+    KEPT_COMPLAINT = 400,
+    LONGEST_STATUS = 8,
+    FAREWELL_SECONDS = 2,
+    NO_DEADLINE = 10 * 365 * 86400,
+};
+
+enum stream_state { BEFORE_START, IN_OUTPUT, AFTER_END };
+
+struct stream {
+    struct buffer held; /* not yet known to be output */
+    enum stream_state state;
+};
+
+struct shell {
+    const struct visit_setup *setup;
+    const struct ssh_target *target;
+    const struct shell_order *order;
+    void *context;
+    struct ssh_session *session;
+    struct report report;
+    ev_timer silence;
+
+    char mark[24];
+    struct buffer line, complaint;
+    struct stream streams[2]; /* output, and errors */
+    size_t noise;
+    bool through_sh; /* the login shell is of another family, or sudo is used */
+    double began;
+    int code;      /* -1 until it is known */
+    char *stopped; /* why it was told to end, or NULL */
+};
+
+static const struct ssh_handlers handlers;
+
+/* As one word, on one line. */
+static void add_word(struct buffer *line, const char *text)
+{
+    char *word = text_shell_word(text);
+
+    for (const char *c = word; *c; c++) {
+        if (*c == '\n')
+            buffer_add_text(line, "'\"${railyard_n%.}\"'");
+        else
+            buffer_add_char(line, *c);
+    }
+    free(word);
+}
+
+static char *command_text(const struct shell_order *order)
+{
+    return xasprintf("%s%s%s%s", order->prelude ? order->prelude : "", order->prelude ? "\n" : "",
+                     order->script ? "\"$RAILYARD_SCRIPT\" " : "", order->text);
+}
+
+/* The mark is printed in two halves, so that a trace of the shell does not show it. */
+static void compose(struct shell *shell)
+{
+    const struct shell_order *order = shell->order;
+    char *command = command_text(order);
+    char *mark = xasprintf("printf '%%s%%s%%s\\n' %.8s %s", shell->mark, shell->mark + 8);
+    struct buffer *line = &shell->line;
+
+    buffer_truncate(line, 0);
+    buffer_add_text(line, strchr(command, '\n') ? "railyard_n=$(printf '\\n.'); " : "");
+    buffer_printf(line, "export %sNODE=", order->keeps_locale ? "" : "LC_ALL=C ");
+    add_word(line, shell->report.node);
+    buffer_printf(line, "; %s; %s >&2; ", mark, mark);
+    if (order->script)
+        buffer_printf(line,
+                      "RAILYARD_SCRIPT=$(mktemp) || exit; export RAILYARD_SCRIPT; "
+                      "trap 'rm -f \"$RAILYARD_SCRIPT\"' EXIT; trap 'exit 1' TERM PIPE; "
+                      "head -c %zu >\"$RAILYARD_SCRIPT\" && chmod 700 \"$RAILYARD_SCRIPT\" && "
+                      "[ $(wc -c <\"$RAILYARD_SCRIPT\") = %zu ] || exit; ",
+                      order->script->length, order->script->length);
+    buffer_add_text(line,
+                    "exec 9<&0 </dev/null; "
+                    "{ read -r railyard <&9 && kill -TERM 0; } >/dev/null 2>&1 & exec 9<&-; ");
+    buffer_add_text(line, shell->through_sh ? "( exec \"${SHELL:-/bin/sh}\" -c " : "( eval ");
+    add_word(line, command);
+    buffer_printf(line, " ); %s $?; %s >&2\n", mark, mark);
+    free(command);
+    free(mark);
+}
+
+static void start_session(struct shell *shell)
+{
+    const char *command = !shell->through_sh         ? READ_AND_RUN
+                          : !shell->order->uses_sudo ? "exec /bin/sh -c '" READ_AND_RUN "'"
+                                                     : "exec sudo -n /bin/sh -c '" READ_AND_RUN "'";
+
+    compose(shell);
+    shell->session =
+        ssh_session_start(shell->setup->client, shell->target, command, &handlers, shell);
+    ssh_session_send(shell->session, shell->line.data, shell->line.length);
+}
+
+static void tell(struct shell *shell, struct event event)
+{
+    struct error after_the_end;
+
+    if (report_take(&shell->report, &event, &after_the_end) == 0)
+        shell->setup->event(shell->context, &shell->report, &event);
+}
+
+static void begin(struct shell *shell)
+{
+    const struct buffer *script = shell->order->script;
+
+    shell->began = clock_now();
+    tell(shell, (struct event){ EVENT_START });
+    ssh_session_expect(shell->session, "running the command", NO_DEADLINE);
+    ssh_session_keep_alive(shell->session);
+    if (script)
+        ssh_session_send(shell->session, buffer_text(script), script->length);
+}
+
+static void pass_on(struct shell *shell, struct stream *stream, size_t length)
+{
+    bool is_error = stream != shell->streams;
+
+    if (stream->state == IN_OUTPUT && length) {
+        tell(shell, (struct event){ EVENT_OUTPUT, stream->held.data, length, is_error });
+    } else if (stream->state == BEFORE_START) {
+        shell->noise += length;
+        buffer_add(&shell->complaint, stream->held.data, is_error ? length : 0);
+        if (shell->complaint.length > KEPT_COMPLAINT)
+            buffer_drop_front(&shell->complaint, shell->complaint.length - KEPT_COMPLAINT);
+    }
+    buffer_drop_front(&stream->held, length);
+}
+
+/* Where the mark starts, or might once more has come; else the end. */
+static size_t find_mark(const struct buffer *held, const char *mark)
+{
+    size_t size = strlen(mark), at = held->length > size ? held->length - size : 0;
+    const char *found = memmem(buffer_text(held), held->length, mark, size);
+
+    if (found)
+        return (size_t)(found - held->data);
+    while (at < held->length && memcmp(held->data + at, mark, held->length - at) != 0)
+        at++;
+    return at;
+}
+
+static void take_mark(struct shell *shell, struct stream *stream, const char *status)
+{
+    unsigned long code;
+
+    if (stream->state == IN_OUTPUT && stream == shell->streams &&
+        text_to_number(status, 0, 255, &code))
+        shell->code = (int)code;
+    stream->state++;
+    if (!shell->report.started)
+        begin(shell);
+}
+
+static void read_stream(struct shell *shell, struct stream *stream, const char *bytes,
+                        size_t length)
+{
+    size_t size = strlen(shell->mark);
+
+    buffer_add(&stream->held, bytes, length);
+    while (stream->state != AFTER_END) {
+        const char *end;
+        char *status;
+
+        pass_on(shell, stream, find_mark(&stream->held, shell->mark));
+        end = memchr(buffer_text(&stream->held), '\n', stream->held.length);
+        if (!end && stream->held.length <= size + LONGEST_STATUS)
+            break;
+        status = xstrndup(stream->held.data + size, strcspn(stream->held.data + size, "\n"));
+        buffer_drop_front(&stream->held, end ? (size_t)(end + 1 - stream->held.data) : size);
+        take_mark(shell, stream, status);
+        free(status);
+    }
+    if (stream->state == AFTER_END)
+        buffer_free(&stream->held);
+    if (shell->report.started && !shell->stopped)
+        ev_timer_again(shell->setup->loop, &shell->silence);
+    if (shell->noise > NOISE_LIMIT && !shell->report.ended)
+        report_abandon(&shell->report, OUTCOME_FAILED,
+                       "the login shell printed over 1 MiB; quieten its start-up files");
+    if (shell->report.ended ||
+        (shell->streams[0].state == AFTER_END && shell->streams[1].state == AFTER_END))
+        ssh_session_stop(shell->session);
+}
+
+static void on_output(void *context, const char *bytes, size_t length)
+{
+    read_stream(context, &((struct shell *)context)->streams[0], bytes, length);
+}
+
+static void on_error_output(void *context, const char *bytes, size_t length)
+{
+    read_stream(context, &((struct shell *)context)->streams[1], bytes, length);
+}
+
+/* Takes over the cause. A lost connection sends no such line, so it ends nothing half way. */
+static void stop_command(struct shell *shell, char *cause)
+{
+    ev_timer_stop(shell->setup->loop, &shell->silence);
+    if (shell->stopped || !shell->report.started) {
+        ssh_session_stop(shell->session);
+    } else {
+        ssh_session_send(shell->session, "\n", 1);
+        ssh_session_expect(shell->session, "ending the command", FAREWELL_SECONDS);
+    }
+    free(shell->stopped);
+    shell->stopped = cause;
+}
+
+static void on_silence(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct shell *shell = timer->data;
+
+    (void)loop, (void)events;
+    stop_command(shell, xasprintf("it printed nothing for %u s, and was sent SIGTERM",
+                                  shell->order->silence_limit));
+}
+
+static void conclude(struct shell *shell)
+{
+    tell(shell,
+         (struct event){ EVENT_FINISH, .outcome = shell->code ? OUTCOME_FAILED : OUTCOME_CHANGED,
+                         .code = shell->code, .seconds = clock_now() - shell->began });
+    tell(shell, (struct event){ EVENT_END });
+}
+
+static void abandon(struct shell *shell, enum ssh_ending ending, const char *how)
+{
+    char *complaint = text_trimmed(buffer_text(&shell->complaint), shell->complaint.length), *cause;
+    const char *last_line = strrchr(complaint, '\n');
+
+    if (shell->stopped && shell->report.started)
+        cause = xstrdup(shell->stopped);
+    else if (ending != SSH_EXITED)
+        cause = xstrdup(how);
+    else if (shell->report.started)
+        cause = xasprintf("the shell %s before the command was done", how);
+    else
+        cause = xasprintf("the command did not start: the shell %s (%s)", how,
+                          last_line ? last_line + 1 : complaint);
+    report_abandon(&shell->report, ending == SSH_UNREACHABLE ? OUTCOME_UNREACHABLE : OUTCOME_FAILED,
+                   cause);
+    free(cause);
+    free(complaint);
+}
+
+static void on_end(void *context, enum ssh_ending ending, const char *how)
+{
+    struct shell *shell = context;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(shell->streams); i++)
+        pass_on(shell, &shell->streams[i], shell->streams[i].held.length);
+    /* csh and fish reject the first words, so nothing of the user's has run. */
+    if (ending == SSH_EXITED && !shell->report.started && !shell->through_sh && !shell->stopped) {
+        shell->through_sh = true;
+        start_session(shell);
+        return;
+    }
+    if (shell->code >= 0 && !shell->stopped)
+        conclude(shell);
+    if (!shell->report.ended)
+        abandon(shell, ending, how);
+    ev_timer_stop(shell->setup->loop, &shell->silence);
+    shell->setup->ended(shell->context, &shell->report);
+    for (size_t i = 0; i < ARRAY_LENGTH(shell->streams); i++)
+        buffer_free(&shell->streams[i].held);
+    buffer_free(&shell->line);
+    buffer_free(&shell->complaint);
+    report_free(&shell->report);
+    free(shell->stopped);
+    free(shell);
+}
+
+static const struct ssh_handlers handlers = { on_output, on_error_output, on_end };
+
+static void *start(const struct visit_setup *setup, const struct ssh_target *target,
+                   const struct assignment *assignment, void *context)
+{
+    struct shell *shell = xmalloc(sizeof(*shell));
+    uint64_t random;
+
+    *shell = (struct shell){ setup,   target,     assignment->shell,
+                             context, .code = -1, .through_sh = assignment->shell->uses_sudo };
+    /* It need only be unlikely in the output. */
+    if (getrandom(&random, sizeof(random), 0) != sizeof(random))
+        random = (uint64_t)(clock_now() * 1e9);
+    snprintf(shell->mark, sizeof(shell->mark), "@ry@%016" PRIx64, random);
+    report_init(&shell->report, &assignment->job, setup->spool_folder);
+    ev_timer_init(&shell->silence, on_silence, 0, shell->order->silence_limit);
+    shell->silence.data = shell;
+    start_session(shell);
+    return shell;
+}
+
+static void interrupt(void *visit)
+{
+    struct shell *shell = visit;
+
+    shell->report.interrupted = true;
+    stop_command(shell, xstrdup("stopped while running the command, which was sent SIGTERM"));
+}
+
+const struct visitor shell_visitor = { start, interrupt };

@@ -1,0 +1,85 @@
+#include "engine/run/upload.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/wire/event.h"
+
+enum { PIECE_SIZE = 2 * FRAME_DATA_SIZE };
+
+int upload_begin(struct upload *upload, const struct assignment *assignment, const json_t *digests,
+                 struct error *err)
+{
+    if (upload->next < upload->queue.count || json_array_size(digests) > EVENT_NEED_LIMIT)
+        return error_set(err, ERR_PROTOCOL, "it asks for too much at once");
+    free(upload->queue.items);
+    *upload = (struct upload){ .piece = upload->piece };
+    for (size_t i = 0; i < json_array_size(digests); i++) {
+        const struct cargo *cargo = NULL;
+        struct digest digest;
+
+        if (digest_parse(json_string_value(json_array_get(digests, i)), &digest)) {
+            cargo = parcel_find(assignment->tree, &digest);
+            cargo = cargo ? cargo : parcel_find(assignment->files, &digest);
+        }
+        if (!cargo)
+            return error_set(err, ERR_PROTOCOL, "it asks for a file that is not in its job");
+        *APPEND(&upload->queue) = cargo;
+    }
+    return 0;
+}
+
+/* The file is opened for each piece, so that a wide run holds no descriptor for it. One that has
+ * changed meanwhile fails the node's check of its digest. */
+static ssize_t read_part(const struct cargo *cargo, off_t offset, char *bytes, size_t size,
+                         struct error *err)
+{
+    ssize_t got;
+    int fd;
+
+    if (!size)
+        return 0;
+    if (cargo->is_open) {
+        memcpy(bytes, cargo->bytes.data + offset, size);
+        return (ssize_t)size;
+    }
+    fd = open(cargo->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    got = fd < 0 ? -1 : pread(fd, bytes, size, offset);
+    if (got < 0)
+        error_errno(err, "the management node cannot read %s", cargo->source);
+    if (fd >= 0)
+        close(fd);
+    return got;
+}
+
+bool upload_next(struct upload *upload)
+{
+    char bytes[FRAME_DATA_SIZE];
+    struct error err;
+
+    buffer_truncate(&upload->piece, 0);
+    while (upload->next < upload->queue.count && upload->piece.length < PIECE_SIZE) {
+        const struct cargo *cargo = upload->queue.items[upload->next];
+        off_t left = cargo->item.size - upload->offset;
+        ssize_t got = read_part(cargo, upload->offset, bytes,
+                                left < FRAME_DATA_SIZE ? (size_t)left : sizeof(bytes), &err);
+
+        if (got < 0)
+            frame_add(&upload->piece, FRAME_FAULT, err.text, strlen(err.text));
+        else
+            frame_add(&upload->piece, FRAME_DATA, bytes, (size_t)got);
+        upload->offset = got > 0 ? upload->offset + got : 0;
+        upload->next += got <= 0;
+    }
+    if (!upload->piece.length)
+        buffer_free(&upload->piece);
+    return upload->piece.length;
+}
+
+void upload_free(struct upload *upload)
+{
+    free(upload->queue.items);
+    buffer_free(&upload->piece);
+    *upload = (struct upload){ 0 };
+}

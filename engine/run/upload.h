@@ -1,0 +1,23 @@
+/* upload.h - the content that a node has asked for, as frames, a piece at a time. */
+#pragma once
+
+#include "engine/run/assignment.h"
+
+/* All zero is idle. */
+struct upload {
+    struct {
+        const struct cargo **items;
+        size_t count;
+    } queue;
+    size_t next;
+    off_t offset; /* within that one */
+    struct buffer piece;
+};
+
+/* "digests" are a NEED's details. It fails for anything that is not the node's to have. */
+int upload_begin(struct upload *upload, const struct assignment *assignment, const json_t *digests,
+                 struct error *err);
+
+/* Fills "piece" anew. Returns false when all has gone. */
+bool upload_next(struct upload *upload);
+void upload_free(struct upload *upload);

@@ -1,0 +1,35 @@
+/* visit.h - what the two ways of working on a node have in common: exchange.c runs a job through
+ * the node program, and shell.c a command through the login shell. */
+#pragma once
+
+#include "common/wire/report.h"
+#include "engine/run/assignment.h"
+#include "engine/run/programs.h"
+#include "engine/ssh/ssh.h"
+
+/* The same for every node of a run. */
+struct visit_setup {
+    struct ev_loop *loop;
+    struct ssh_client *client;
+    const char *spool_folder;
+    const struct programs *programs;
+    const char *command;        /* see bootstrap.h */
+    const char *repair_command; /* the one that does not use the cache */
+
+    /* After the report has taken the event. */
+    void (*event)(void *context, const struct report *report, const struct event *event);
+
+    /* The last call; the visit goes with it. */
+    void (*ended)(void *context, const struct report *report);
+};
+
+struct visitor {
+    /* The setup, the target and the assignment must outlive the visit, which is the result. */
+    void *(*start)(const struct visit_setup *setup, const struct ssh_target *target,
+                   const struct assignment *assignment, void *context);
+
+    /* Ends it soon, as failed. */
+    void (*interrupt)(void *visit);
+};
+
+extern const struct visitor exchange_visitor, shell_visitor;

@@ -1,0 +1,125 @@
+#include "postscripts/cache/cache.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+
+#define INCOMING CACHE_FOLDER "/incoming"
+
+struct cache_path cache_path(const struct digest *digest)
+{
+    struct cache_path path;
+
+    snprintf(path.text, sizeof(path.text), CACHE_FOLDER "/%s", digest->text);
+    return path;
+}
+
+bool cache_has(const struct digest *digest)
+{
+    int fd = open(cache_path(digest).text, O_RDONLY | O_CLOEXEC);
+    struct error unreadable;
+    struct digest found;
+    bool whole =
+        fd >= 0 && digest_of_file(fd, "", &found, &unreadable) == 0 && digest_equal(&found, digest);
+
+    if (fd >= 0)
+        close(fd);
+    return whole;
+}
+
+static int receive_entry(struct fetch *fetch, const struct digest *digest, struct error *err)
+{
+    int fd = open(INCOMING, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700), result;
+    struct error passed_over;
+
+    if (fd < 0) {
+        error_errno(err, "cannot write");
+        (void)fetch_receive(fetch, digest, -1, &passed_over);
+        return -1;
+    }
+    result = fetch_receive(fetch, digest, fd, err);
+    if ((close(fd) < 0 || (result == 0 && rename(INCOMING, cache_path(digest).text) < 0)) &&
+        result == 0)
+        result = error_errno(err, "cannot write");
+    if (result < 0)
+        unlink(INCOMING);
+    return result;
+}
+
+static int fill_batch(const struct run *run, const struct digest *digests, size_t count,
+                      struct error *err)
+{
+    struct error passed_over;
+    struct fetch fetch;
+    int result = fetch_begin(&fetch, run, digests, count, err);
+    size_t asked = result == 0 ? count : 0;
+
+    for (size_t i = 0; i < asked; i++) {
+        if (result == 0)
+            result = receive_entry(&fetch, &digests[i], err);
+        else
+            (void)fetch_receive(&fetch, &digests[i], -1, &passed_over);
+    }
+    fetch_end(&fetch);
+    return result < 0 ? error_prefix(err, "cannot fetch files into " CACHE_FOLDER) : 0;
+}
+
+static int compare_digests(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+int cache_fill(const struct run *run, const struct digests *wanted, struct error *err)
+{
+    struct digests missing = { 0 };
+    size_t count = 0;
+    int result = 0;
+
+    FOR_EACH (digest, wanted)
+        if (!cache_has(digest))
+            *APPEND(&missing) = *digest;
+    if (missing.count) {
+        qsort(missing.items, missing.count, sizeof(*missing.items), compare_digests);
+        result = file_make_folder(CACHE_FOLDER, 0700, err);
+    }
+    FOR_EACH (digest, &missing)
+        if (!count || !digest_equal(digest, &missing.items[count - 1]))
+            missing.items[count++] = *digest;
+    for (size_t at = 0; result == 0 && at < count; at += EVENT_NEED_LIMIT)
+        result = fill_batch(run, missing.items + at,
+                            count - at < EVENT_NEED_LIMIT ? count - at : EVENT_NEED_LIMIT, err);
+    free(missing.items);
+    return result;
+}
+
+int cache_fill_one(const struct run *run, const struct digest *digest, struct error *err)
+{
+    struct digest copy = *digest;
+
+    return cache_fill(run, &(struct digests){ &copy, 1 }, err);
+}
+
+int cache_read(const struct run *run, const struct digest *digest, struct buffer *content,
+               struct error *err)
+{
+    if (cache_fill_one(run, digest, err) < 0)
+        return -1;
+    return file_read(cache_path(digest).text, FILE_INPUT_LIMIT, content, err);
+}
+
+int cache_read_manifest(const struct run *run, const struct digest *digest,
+                        struct manifest *manifest, struct error *err)
+{
+    struct buffer bytes = { 0 };
+    int result = cache_read(run, digest, &bytes, err);
+
+    *manifest = (struct manifest){ 0 };
+    if (result == 0)
+        result = manifest_decode(&bytes, manifest, err);
+    buffer_free(&bytes);
+    return result;
+}

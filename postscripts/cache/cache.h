@@ -1,0 +1,27 @@
+/* cache.h - content on the node, named by its digest. Call these with the node's lock held. */
+#pragma once
+
+#include "common/content/manifest.h"
+#include "postscripts/cache/fetch.h"
+
+#define CACHE_FOLDER WIRE_NODE_FOLDER "/cache"
+
+struct cache_path {
+    char text[sizeof(CACHE_FOLDER "/") + DIGEST_LENGTH];
+};
+
+/* The result lives until the end of the full expression. */
+struct cache_path cache_path(const struct digest *digest);
+
+/* Reads the entry, since a crash can leave one cut short. */
+bool cache_has(const struct digest *digest);
+
+/* Fetches those that are missing. An entry gets its name only once it is verified. */
+int cache_fill(const struct run *run, const struct digests *wanted, struct error *err);
+int cache_fill_one(const struct run *run, const struct digest *digest, struct error *err);
+
+/* These two fetch it if need be. Free *manifest after a failure too. */
+int cache_read(const struct run *run, const struct digest *digest, struct buffer *content,
+               struct error *err);
+int cache_read_manifest(const struct run *run, const struct digest *digest,
+                        struct manifest *manifest, struct error *err);

@@ -1,0 +1,106 @@
+#include "postscripts/cache/uses.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/cache/cache.h"
+#include "postscripts/system/sysfs.h"
+
+#define USES WIRE_NODE_FOLDER "/uses" /* a file a use: a line for the current set, then the last   \
+                                       */
+
+enum { ABANDONED_AFTER = 3600 }; /* seconds; a younger upload of a program may still be growing */
+
+static int read_use(const char *path, struct buffer *content, struct error *err)
+{
+    return file_read(path, FILE_INPUT_LIMIT, content, err) < 0 && err->kind != ERR_NOT_FOUND ? -1
+                                                                                             : 0;
+}
+
+static int read_kept(struct strlist *kept, struct error *err)
+{
+    struct strlist uses = { 0 };
+    int result = 0;
+
+    sysfs_list(&uses, USES);
+    for (size_t i = 0; result == 0 && i < uses.count; i++) {
+        char *path = xasprintf(USES "/%s", uses.items[i]);
+        struct buffer content = { 0 };
+
+        result = read_use(path, &content, err);
+        strlist_split(kept, buffer_text(&content), TEXT_BLANKS);
+        buffer_free(&content);
+        free(path);
+    }
+    strlist_sort(kept);
+    strlist_free(&uses);
+    return result;
+}
+
+static bool is_wanted(int folder, const char *name, const struct strlist *kept)
+{
+    struct stat file;
+
+    if (text_starts_with(name, "part."))
+        return fstatat(folder, name, &file, 0) < 0 || time(NULL) - file.st_mtime < ABANDONED_AFTER;
+    return name[0] == '.' || strlist_sorted_has(kept, name);
+}
+
+static int remove_unused(struct error *err)
+{
+    DIR *cache = opendir(CACHE_FOLDER);
+    struct strlist kept = { 0 };
+    const struct dirent *entry;
+    int result;
+
+    if (!cache)
+        return error_errno(err, "cannot read " CACHE_FOLDER);
+    result = read_kept(&kept, err);
+    while (result == 0 && (entry = readdir(cache)))
+        if (!is_wanted(dirfd(cache), entry->d_name, &kept) &&
+            unlinkat(dirfd(cache), entry->d_name, 0) < 0 && errno != ENOENT)
+            result = error_errno(err, "cannot remove " CACHE_FOLDER "/%s", entry->d_name);
+    strlist_free(&kept);
+    closedir(cache);
+    return result;
+}
+
+int uses_keep(const char *use, const char *names, struct error *err)
+{
+    char *path = xasprintf(USES "/%s", use);
+    struct buffer old = { 0 }, new = { 0 };
+    int result = read_use(path, &old, err);
+
+    buffer_printf(&new, "%s\n", names);
+    if (result == 0 && !text_starts_with(buffer_text(&old), new.data)) {
+        buffer_printf(&new, "%.*s\n", (int)strcspn(buffer_text(&old), "\n"), buffer_text(&old));
+        if (file_make_folder(USES, 0700, err) < 0 ||
+            file_replace(path, new.data, new.length, 0600, err) < 0 || remove_unused(err) < 0)
+            result = -1;
+    }
+    buffer_free(&old);
+    buffer_free(&new);
+    free(path);
+    return result;
+}
+
+int uses_keep_manifest(const char *use, const struct digest *digest,
+                       const struct manifest *manifest, struct error *err)
+{
+    struct buffer names = { 0 };
+    int result;
+
+    buffer_add_text(&names, digest->text);
+    FOR_EACH (item, manifest)
+        if (item_has_content(item))
+            buffer_printf(&names, " %s", item->digest.text);
+    result = uses_keep(use, buffer_text(&names), err);
+    buffer_free(&names);
+    return result;
+}

@@ -1,0 +1,12 @@
+/* uses.h - what stays in the cache. Each use, such as the node program or the synced files, keeps
+ * its current set and the one before. Call these with the node's lock held. */
+#pragma once
+
+#include "common/content/manifest.h"
+
+/* "names" are entries, parted by blanks. If they are news, what no use keeps is removed. */
+int uses_keep(const char *use, const char *names, struct error *err);
+
+/* The same for a manifest and all that it names. */
+int uses_keep_manifest(const char *use, const struct digest *digest,
+                       const struct manifest *manifest, struct error *err);

@@ -1,0 +1,182 @@
+#include "postscripts/files/amendment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/content/lines.h"
+#include "common/file.h"
+#include "postscripts/files/path.h"
+
+#define APPENDED WIRE_NODE_FOLDER "/appended"
+#define ORIGINALS "/var/xcat/node/syncfiles/append/org" /* where xCAT keeps them too */
+#define ACCOUNTS_LOCK "/etc/.pwd.lock"
+
+enum { LOCK_SECONDS = 15 };
+
+bool item_is_amendment(const struct item *item)
+{
+    return item->kind == ITEM_APPEND || item->kind == ITEM_MERGE;
+}
+
+/* The caller frees both paths. */
+static char *record_of(const struct item *item)
+{
+    return xasprintf(APPENDED "/%s", digest_of_text(item->path).text);
+}
+
+static char *original_of(const struct item *item)
+{
+    return xasprintf(ORIGINALS "%s", item->path);
+}
+
+/* Returns whether it exists, and frees the path. */
+static int read_if_there(char *path, struct buffer *content, struct error *err)
+{
+    int result = file_read(path, FILE_INPUT_LIMIT, content, err);
+
+    free(path);
+    return result == 0 ? 1 : err->kind == ERR_NOT_FOUND ? 0 : -1;
+}
+
+/* Without a record, what follows the original is what xCAT appended. */
+static int cut_to_original(struct buffer *file, const struct item *item, struct error *err)
+{
+    struct buffer original = { 0 };
+    int found = read_if_there(original_of(item), &original, err);
+
+    if (found > 0 && original.length <= file->length &&
+        memcmp(buffer_text(file), buffer_text(&original), original.length) == 0)
+        buffer_truncate(file, original.length);
+    buffer_free(&original);
+    return found < 0 ? -1 : 0;
+}
+
+static int append(struct amendment *amendment, const struct item *item, struct error *err)
+{
+    const struct buffer *old = &amendment->old, *wanted = &amendment->addition;
+    struct buffer last = { 0 }, *new = &amendment->new;
+    int recorded = read_if_there(record_of(item), &last, err), result = recorded < 0 ? -1 : 0;
+    const char *last_at = lines_find(old, &last), *wanted_at = lines_find(old, wanted);
+
+    buffer_add(new, old->data, old->length);
+    /* Where one block holds the other, the longer is the one that stands there. */
+    if (last_at && (!wanted_at || last.length > wanted->length)) {
+        size_t start = (size_t)(last_at - old->data);
+
+        buffer_truncate(new, start);
+        buffer_add(new, wanted->data, wanted->length);
+        buffer_add(new, last_at + last.length, old->length - start - last.length);
+    } else if (!wanted_at) {
+        result = recorded ? result : cut_to_original(new, item, err);
+        lines_append(new, wanted);
+    }
+    buffer_free(&last);
+    return result;
+}
+
+/* The file behind a link of root's is amended, and the link stays. The caller frees the path. */
+static char *file_behind(const char *path)
+{
+    struct stat link;
+    char *target = lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && link.st_uid == 0
+                       ? realpath(path, NULL)
+                       : NULL;
+
+    return target ? target : xstrdup(path);
+}
+
+int amendment_observe(struct amendment *amendment, struct placement *placement,
+                      struct placer *placer, const struct item *item, struct error *err)
+{
+    amendment_free(amendment);
+    amendment->whole = (struct item){ ITEM_FILE, file_behind(item->path), .keeps_mode = true };
+    if (cache_read(placer->run, &item->digest, &amendment->addition, err) < 0)
+        return -1;
+    if (path_read(amendment->whole.path, &amendment->old, err) < 0)
+        return error_prefix(err, "%s needs a file that is there",
+                            item->kind == ITEM_MERGE ? "MERGE" : "APPEND");
+    if (item->kind == ITEM_MERGE) {
+        buffer_add(&amendment->new, amendment->old.data, amendment->old.length);
+        lines_merge(&amendment->new, &amendment->addition);
+    } else if (append(amendment, item, err) < 0) {
+        return -1;
+    }
+    amendment->whole.size = (off_t)amendment->new.length;
+    amendment->whole.digest = digest_of_bytes(buffer_text(&amendment->new), amendment->new.length);
+    return placement_observe(placement, placer, &amendment->whole, err);
+}
+
+/* Closing the result unlocks. The lock has no wait with a deadline, so it is tried again. */
+static int lock_accounts(struct error *err)
+{
+    int fd = open(ACCOUNTS_LOCK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    double deadline = clock_now() + LOCK_SECONDS;
+
+    while (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0) {
+        if ((errno != EAGAIN && errno != EACCES) || clock_now() > deadline ||
+            nanosleep(&(struct timespec){ .tv_nsec = 20000000 }, NULL) < 0) {
+            error_errno(err, "cannot lock " ACCOUNTS_LOCK);
+            close(fd);
+            return -1;
+        }
+    }
+    return fd < 0 ? error_errno(err, "cannot open " ACCOUNTS_LOCK) : fd;
+}
+
+static int keep_original(const struct amendment *amendment, const struct item *item,
+                         struct error *err)
+{
+    char *path = original_of(item);
+    int result = 0;
+
+    if (item->kind == ITEM_APPEND && access(path, F_OK) < 0) {
+        int folder = path_open_parent(path, true, err);
+
+        result = folder < 0 ? -1 : file_update(path, &amendment->old, 0600, err);
+        if (folder >= 0)
+            close(folder);
+    }
+    free(path);
+    return result;
+}
+
+int amendment_apply(struct amendment *amendment, struct placement *placement, struct placer *placer,
+                    const struct item *item, struct error *err)
+{
+    bool locks = lines_account_fields(item->path);
+    int lock = locks ? lock_accounts(err) : -1, result = -1;
+
+    if ((!locks || lock >= 0) && amendment_observe(amendment, placement, placer, item, err) == 0 &&
+        keep_original(amendment, item, err) == 0 &&
+        placement_apply(placement, placer, &amendment->new, err) == 0)
+        result = amendment_remember(amendment, item, err);
+    if (lock >= 0)
+        close(lock);
+    return result;
+}
+
+int amendment_remember(const struct amendment *amendment, const struct item *item,
+                       struct error *err)
+{
+    char *path = record_of(item);
+    int result = 0;
+
+    if (item->kind == ITEM_APPEND && (file_make_folder(APPENDED, 0700, err) < 0 ||
+                                      file_update(path, &amendment->addition, 0600, err) < 0))
+        result = -1;
+    free(path);
+    return result;
+}
+
+void amendment_free(struct amendment *amendment)
+{
+    buffer_free(&amendment->addition);
+    buffer_free(&amendment->old);
+    buffer_free(&amendment->new);
+    item_free(&amendment->whole);
+    *amendment = (struct amendment){ 0 };
+}

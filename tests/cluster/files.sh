@@ -1,0 +1,258 @@
+#!/bin/bash
+# Synclists and xdcp.
+# shellcheck disable=SC2016  # much here is for a node's shell
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_cluster 3
+
+before_each() {
+    define_nodes && make_site
+    mkdir src
+    mkdef -t osimage compute imagetype=linux "synclists=$PWD/list"
+    chdef all provmethod=compute
+}
+
+# synclist: its lines are standard input, with @ for the sources' folder.
+synclist() { sed "s|@|$PWD/src|g" >list; }
+listing() { on "$1" find /srv/t -mindepth 1 -printf "${2:-%P}\n" | sort | xargs; }
+text_on() { on "$1" cat "$2" | xargs; }
+
+unchanged_again() {
+    local before
+    before=$(listing n1 '%P:%i:%C@')
+    succeeds updatenode n1 -F --check
+    succeeds updatenode n1 -F
+    contains "$err" '1 unchanged'
+    equal "$(listing n1 '%P:%i:%C@')" "$before"
+}
+
+test_every_form_of_line() {
+    mkdir -p src/tree/inner src/same
+    touch src/{a,b,x.conf,y.conf,tree/inner/leaf,same/file}
+    echo linked >src/target && ln -s target src/link
+    on n1 mkdir -p /srv/t/there
+    synclist <<'END'
+# a comment
+@/a -> /srv/t/deep/renamed   # and another
+@/a @/b -> /srv/t/several
+@/*.conf->/srv/t/glob
+@/tree -> /srv/t/into
+@/tree/ -> /srv/t/content
+@/same -> /srv/t/same
+@/link -> /srv/t/
+@/a -> /srv/t/there
+@/b -> /srv/t/there
+@/a -> (n[2-3],-n3) /srv/t/only2
+@/missing -> (n3,retired) /srv/t/only3
+END
+    succeeds updatenode n1,n2 -F --dry-run
+    contains "$out" 'n1: /srv/t/deep/renamed: would create'
+    equal "$(listing n1)" there
+    succeeds updatenode n1,n2 -F
+    contains "$out" 'n1: File synchronization has completed.'
+    contains "$err" retired
+    equal "$(listing n1)" 'content content/inner content/inner/leaf deep deep/renamed glob glob/x.conf glob/y.conf into into/tree into/tree/inner into/tree/inner/leaf link same same/file several several/a several/b there there/a there/b'
+    contains "$(listing n2)" only2
+    equal "$(on n1 stat -c %F /srv/t/link) $(status_of n1)" 'regular file synced'
+    unchanged_again
+    succeeds updatenode n2 -F --check
+    fails updatenode n3 -F
+    contains "$err" "list:12: cannot read $PWD/src/missing"
+    untouched n3
+}
+
+test_owner_mode_and_time_follow_the_source_and_only_changes_travel() {
+    local bytes inode
+    head -c 20M /dev/urandom >src/large
+    echo one >src/small
+    echo 'keeper:x:4001:4001::/:/bin/false' >>/etc/passwd
+    echo 'keeper:x:5001:5001::/:/bin/false' >src/passwd
+    chown keeper:4002 src/small && chmod 2750 src/small && touch -d 2020-01-02 src/small
+    synclist <<<$'@/large @/small -> /srv/t\nMERGE:\n@/passwd -> /etc/passwd'
+    succeeds updatenode n1 -F
+    equal "$(on n1 stat -c '%u:%g %a %.10y' /srv/t/small)" '5001:4002 2750 2020-01-02'
+    cmp src/large "$(root_of n1)/srv/t/large"
+    equal "$(on n1 find /var/lib/railyard-node -size 20M)" ''
+    unchanged_again
+    bytes=$(bytes_sent_to n1) inode=$(on n1 stat -c %i /srv/t/small)
+    on n1 chmod 600 /srv/t/large
+    on n1 sh -c 'echo two >/srv/t/small'
+    fails updatenode n1 -F --check
+    succeeds updatenode n1 -F
+    contains "$out" '/srv/t/large: set owner and mode: 0:0 0600 -> 0:0 0644'
+    equal "$(text_on n1 /srv/t/small)" one
+    [[ $(on n1 stat -c %i /srv/t/small) != "$inode" ]]
+    (($(bytes_sent_to n1) - bytes < 50000))
+}
+
+test_scripts_run_after_a_change_until_they_succeed_or_always() {
+    echo one >src/conf
+    echo 'echo "post on $NODE"; test ! -e /srv/t/broken' >src/conf.post
+    echo 'echo always' >src/always
+    echo 'echo for-two' >src/two
+    synclist <<<$'@/conf -> /srv/t/conf\n@/two -> (n2) /srv/t/\nEXECUTE:\n@/conf.post\nEXECUTEALWAYS:\n@/always\n@/two'
+    ran() { grep -Eo '^n.: (post on n.|always|for-two)' <<<"$out" | sort | xargs; }
+    succeeds updatenode n1,n2 -F
+    equal "$(ran)" 'n1: always n1: post on n1 n2: always n2: for-two n2: post on n2'
+    succeeds updatenode n1 -F
+    equal "$(ran)" 'n1: always'
+    succeeds updatenode n1 -F --check
+    echo two >src/conf
+    succeeds updatenode n1 -F --dry-run
+    contains "$out" 'conf.post: would run'
+    equal "$(ran)" ''
+    on n1 touch /srv/t/broken
+    fails updatenode n1 -F
+    contains "$err" 'conf.post: cannot run: it exited with status 1'
+    on n1 rm /srv/t/broken
+    succeeds updatenode n1 -F
+    equal "$(ran)" 'n1: always n1: post on n1'
+}
+
+test_append_changes_only_its_own_lines() {
+    on n1 sh -c 'mkdir -p /srv/t; printf base >/srv/t/file; chmod 640 /srv/t/file'
+    printf a >src/a && echo b >src/b && echo whole >src/whole
+    synclist <<<$'@/whole -> /srv/t/both\nAPPEND:\n@/a -> /srv/t/file\n@/b -> /srv/t/file\n@/a -> /srv/t/both'
+    succeeds updatenode n1 -F
+    equal "$(text_on n1 /srv/t/file), $(text_on n1 /srv/t/both)" 'base a b, whole a'
+    equal "$(text_on n1 /var/xcat/node/syncfiles/append/org/srv/t/file)" base
+    unchanged_again
+    on n1 sh -c 'echo local >>/srv/t/file'
+    echo c >>src/b
+    succeeds updatenode n1 -F
+    equal "$(text_on n1 /srv/t/file)" 'base a b c local'
+    : >src/b
+    succeeds updatenode n1 -F
+    equal "$(text_on n1 /srv/t/file) $(on n1 stat -c %a /srv/t/file)" 'base a local 640'
+    fails updatenode n2 -F
+    contains "$err" 'APPEND needs a file that is there'
+    # What xCAT appended gives way.
+    on n2 sh -c 'org=/var/xcat/node/syncfiles/append/org/srv/t; mkdir -p $org; echo base >$org/file
+        printf "base\nstale\n" >/srv/t/file'
+    succeeds updatenode n2 -F
+    equal "$(text_on n2 /srv/t/file)" 'base a'
+}
+
+test_merge_replaces_entries_by_name() {
+    local before
+    before=$(on n3 cut -d: -f1 /etc/shadow)
+    printf 'daemon:$6$new:1::::::\n\nfresh:!:::::::' >src/shadow
+    synclist <<<$'MERGE:\n@/shadow -> /etc/shadow'
+    succeeds updatenode n3 -F
+    lacks "$out" '$6$'
+    equal "$(on n3 cut -d: -f1 /etc/shadow)" "$before"$'\nfresh'
+    equal "$(on n3 grep ^daemon: /etc/shadow) $(on n3 stat -c %a /etc/shadow)" 'daemon:$6$new:1:::::: 600'
+    succeeds updatenode n3 -F --check
+    echo 'root:cut-short' >src/shadow
+    fails updatenode n3 -F
+    contains "$err" 'shadow:1 is not a name and 8 more fields'
+    lacks "$err" cut-short
+}
+
+test_a_malformed_list_touches_no_node() {
+    refuses() {
+        synclist <<<"$1"
+        fails updatenode all -F
+        contains "$err" "$2"
+    }
+    touch src/a
+    refuses $'\n@/a /srv/t/a' "list:2: expected 'SOURCE... -> TARGET'"
+    refuses '@/a -> srv/a' 'does not start with /'
+    refuses '@/a -> (n1 /srv/t/a' "lacks its ')'"
+    refuses '@/a -> /srv/a /srv/b' 'one target'
+    refuses '@/*.none -> /srv/t' 'no file matches'
+    refuses $'EXECUTE:\n@/a -> /srv/a' "a line is one script's path"
+    refuses $'MERGE:\n@/a -> /etc/hosts' 'MERGE is only for'
+    refuses '#INCLUDE:list#' 'include each other'
+    untouched n1
+    printf '\xef\xbb\xbf%s -> /srv/t/a\r\n' "$PWD/src/a" >more
+    synclist <<<'#INCLUDE:more#'
+    succeeds updatenode n1 -F
+    equal "$(listing n1)" a
+}
+
+test_a_users_link_leads_root_nowhere_and_a_full_disk_keeps_the_old_file() {
+    echo new >src/a
+    head -c 1M /dev/zero >src/large
+    on n1 sh -c 'mkdir -p /srv/t/home /srv/t/private /srv/t/full /srv/t/dir/a; cd /srv/t; echo kept >private/a
+        ln -s ../private home/sub; ln -s ../private/a home/a; chown -h 4001 home/*
+        mount -t tmpfs -o size=64k tmpfs full; echo old >full/large'
+    synclist <<<$'@/a -> /srv/t/home/sub/a\n@/a -> /srv/t/home/a\n@/large -> /srv/t/full/large\n@/a -> /srv/t/dir/'
+    run updatenode n1 -F
+    equal "$(on n1 ls -A /srv/t/full) $(text_on n1 /srv/t/full/large)" 'large old'
+    on n1 umount /srv/t/full
+    equal "$status $(text_on n1 /srv/t/private/a) $(text_on n1 /srv/t/home/a)" '1 kept new'
+    contains "$out" "/srv/t/home/sub is a symbolic link that is not root's"
+    contains "$out" 'No space left on device'
+    contains "$out" "a folder is in the file's place"
+    contains "$out" 'File synchronization has failed.'
+}
+
+test_files_come_first_and_syncfiles_in_a_list_does_nothing() {
+    echo content >src/a
+    synclist <<<'@/a -> /srv/t/a'
+    postscript reader <<<'cat /srv/t/a'
+    chdef all postscripts=syncfiles,reader
+    fails updatenode n1 -P
+    succeeds updatenode n1 -F -P
+    contains "$out" $'File synchronization has completed.\nn1: postscript start..: syncfiles'
+    succeeds updatenode n2 syncfiles,reader
+    chdef n3 provmethod=
+    succeeds updatenode n3 -F
+    equal "$out" 'There were no syncfiles defined to process. File synchronization has completed.'
+}
+
+test_many_files() {
+    mkdir src/many
+    seq 2500 | split -l1 -a4 - src/many/
+    succeeds xdcp n1 -R src/many /srv/t --json
+    diff -r src/many "$(root_of n1)/srv/t/many"
+    succeeds xdcp n1 -R src/many /srv/t --check
+}
+
+test_xdcp_pushes() {
+    local odd=$'a b\n$(x)\xff'
+    mkdir src/dir
+    echo one >src/file && echo two >"src/dir/$odd"
+    chown 4001:4002 src/file && chmod 4770 src/file
+    succeeds xdcp all src/file /srv/t/file
+    equal "$out$err" ''
+    equal "$(listing n3 %P:%U:%m)" file:0:750
+    on n3 chmod 600 /srv/t/file
+    echo new >src/file
+    succeeds xdcp n3 src/file /srv/t
+    equal "$(listing n3 %P:%U:%m) $(text_on n3 /srv/t/file)" 'file:0:600 new'
+    succeeds xdcp n3 -p src/file /srv/t
+    equal "$(listing n3 %P:%U:%m)" file:4001:4770
+    fails xdcp n1 src/dir /srv/t
+    contains "$err" 'add -R'
+    succeeds xdcp n1 -R src/dir src/file /srv/t/new
+    equal "$(text_on n1 "/srv/t/new/dir/$odd")" two
+    fails xdcp n1 src/file /proc/file
+    contains "$err" 'n1: failed: xdcp: /proc/file: cannot create'
+    synclist <<<'@/file -> /srv/t/listed'
+    succeeds xdcp n2 -F list
+    equal "$(listing n2) $(status_of n2)" 'file listed '
+}
+
+test_xdcp_pulls_only_into_its_folder() {
+    mkdir got outside
+    on n1 sh -c 'mkdir -p /srv/t/dir/sub; cd /srv/t; head -c 3M /dev/urandom >dir/sub/large; chmod 4755 dir/sub/large
+        ln -s /etc/shadow dir/link; echo a >a.log; echo b >b.log'
+    succeeds xdcp all -P /etc/hostname /proc/sys/kernel/ostype got
+    equal "$(cat got/hostname._n? got/ostype._n3 | xargs)" 'n1 n2 n3 Linux'
+    succeeds xdcp n1 -P -R -p /srv/t/dir/ '/srv/t/*.log' got
+    contains "$out" 'links and special files were left out'
+    cmp got/dir._n1/sub/large "$(root_of n1)/srv/t/dir/sub/large"
+    equal "$(stat -c %a got/dir._n1/sub/large) $(ls got/dir._n1) $(cat got/?.log._n1 | xargs)" '755 sub a b'
+    fails xdcp n1,n2 -P /srv/t/a.log got
+    equal "$status" 1
+    contains "$err" 'n2: failed: xdcp: /srv/t/a.log: cannot read it: No such file'
+    rm -r got/*
+    ln -s ../outside got/dir._n1 && ln -s ../outside/a got/a.log._n1
+    fails xdcp n1 -P -R /srv/t/a.log /srv/t/dir got
+    equal "$(ls -A outside)" ''
+    fails xdcp n1 -P /srv/t/.. got
+}
+
+run_tests

@@ -1,0 +1,206 @@
+#!/bin/bash
+# A site's own postscripts.
+# shellcheck disable=SC2016  # much here is for a node's shell, or must reach it as it is
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_cluster 3
+
+before_each() { define_nodes && make_site; }
+
+is_gone() { ! on "$1" pgrep -f "$2"; }
+
+test_a_script_runs_as_under_xcat() {
+    mkdir -p postscripts/site/data
+    echo payload >postscripts/site/data/file
+    echo 'echo "helper for $NODE"' >postscripts/helper
+    postscript site/main <<'END'
+echo "$0 in $PWD $(umask) $LC_ALL $UPDATENODE $MYKEY $#: $*"
+cat /xcatpost/site/data/file
+helper
+grep ^MASTER_IP= /xcatpost/mypostscript
+. /xcatpost/xcatlib.sh
+msgutil_r '' info 'from the library' /var/log/xcat/xcat.log
+echo complaint >&2
+read -r nothing || printf 'no newline'
+END
+    echo '[[ $BASH ]] && echo bare' >postscripts/bare
+    chdef -t site mykey=mine master=10.99.0.1
+    succeeds updatenode n1 -P 'site/main one $NODE,bare'
+    equal "$out" "n1: postscript start..: site/main
+n1: ./site/main in /xcatpost 0022 C 1 mine 2: one n1
+n1: payload
+n1: helper for n1
+n1: MASTER_IP='10.99.0.1'
+n1: complaint
+n1: no newline
+n1: postscript end....: site/main exited with code 0
+n1: postscript start..: bare
+n1: bare
+n1: postscript end....: bare exited with code 0
+n1: Running of postscripts has completed."
+    contains "$err" '1 changed: n1'
+    contains "$(on n1 cat /var/log/xcat/xcat.log)" '[info]: xcat: from the library'
+    contains "$(on n1 cat /var/log/xcat/xcat.log)" $'payload\nhelper for n1'
+    equal "$(on n1 stat -c %a /var/log/xcat/xcat.log /xcatpost/mypostscript /var/lib/railyard-node | xargs)" '600 700 700'
+    equal "$(find "$RAILYARD_STATE" -perm /077)" ''
+    [[ $(lsdef n1 -c -i updatestatustime) =~ =[0-9]{2}-[0-9]{2}-[0-9]{4}\ [0-9:]{8}$ ]]
+}
+
+test_the_lists_run_in_xcats_order_and_a_failure_is_not_forgotten() {
+    local name
+    for name in default image own boot; do postscript $name <<<"echo $name"; done
+    postscript bad <<<'echo the reason; [[ $NODE == n1 ]] || exit 3'
+    chtab node=xcatdefaults postscripts.postscripts=default
+    mkdef -t osimage compute imagetype=linux postscripts=image postbootscripts=boot
+    chdef n1,n2 provmethod=compute postscripts=bad,own postbootscripts=default
+    run updatenode n1,n2 -P
+    equal "$status $(sed -n 's/^n2: postscript start..: //p' <<<"$out" | xargs)" '1 default image bad own boot default'
+    contains "$err" 'n2: failed: bad: exit code 3'
+    equal "$(status_of n1) $(status_of n2)" 'synced failed'
+}
+
+test_values_and_arguments_arrive_byte_for_byte() {
+    local value=$'a \'b\' "c" $(touch /tmp/ran) `touch /tmp/ran`\nsecond\\n é€;*'
+    postscript keep <<<'printf %s "$ODD" >/tmp/value; printf "[%s]" "$@" >/tmp/arguments
+(unset ODD; . /xcatpost/mypostscript; printf %s "$ODD" >/tmp/sourced)'
+    chdef -t site "odd=$value" 'x;touch /tmp/ran=1'
+    succeeds updatenode n1 -P $'keep "$ODD" \'$(touch /tmp/ran)\' "two\nlines" \xff\xfe >/tmp/ran'
+    equal "$(on n1 cat /tmp/value)" "$value"
+    equal "$(on n1 cat /tmp/sourced)" "$value"
+    equal "$(on n1 cat /tmp/arguments)" "[$value]"$'[$(touch /tmp/ran)][two\nlines][\xff\xfe][>/tmp/ran]'
+    [[ ! -e $(root_of n1)/tmp/ran ]]
+}
+
+test_a_script_that_cannot_run_touches_no_node() {
+    postscript good <<<true
+    printf '#!/bin/sh\r\necho hi\r\n' >postscripts/windows
+    printf '\xef\xbb\xbf#!/bin/sh\n' >postscripts/marked
+    fails updatenode all -P good,windows
+    contains "$err" 'windows was saved with CRLF'
+    fails updatenode all marked
+    contains "$err" 'byte-order mark'
+    fails updatenode all good,goood
+    contains "$err" "$PWD/postscripts/goood does not exist; did you mean good?"
+    fails updatenode all ../railyard.conf
+    chdef n3 postbootscripts=absent
+    fails updatenode all
+    contains "$err" 'n3: the postscript'
+    untouched n1
+}
+
+test_each_way_of_ending_badly_is_told() {
+    echo '#!/no/such/shell' >postscripts/orphan
+    postscript killed <<<'kill -KILL $$'
+    postscript sweeping <<<'kill 0'
+    postscript hangs <<<'(trap "" TERM; exec sleep 777) & sleep 778'
+    postscript last <<<true
+    fails updatenode n1 orphan,killed,sweeping,hangs,last -t 2 --json
+    equal "$(jq -r '.scripts[].code' <<<"$out" | xargs)" '126 137 143 124 0'
+    contains "$out" 'lacks its interpreter'
+    contains "$out" 'killed at its time limit of 2 s'
+    soon is_gone n1 'sleep 77[78]'
+}
+
+test_a_daemon_neither_holds_up_the_run_nor_dies() {
+    postscript daemon <<<'{ until [[ -e /tmp/go ]]; do sleep 0.1; done; echo late && echo later && touch /tmp/lived; } &'
+    postscript next <<<true
+    succeeds updatenode n1 daemon,next
+    succeeds updatenode n1 next -t 5
+    on n1 touch /tmp/go
+    soon on n1 test -e /tmp/lived
+}
+
+test_a_warm_run_is_one_login_and_one_command_and_sends_no_file() {
+    local bytes logins
+    postscript a <<<true
+    head -c 3M /dev/urandom >postscripts/large
+    on n3 /usr/sbin/sshd -p 2224 -o PidFile=none -o LogLevel=VERBOSE -E /var/log/verbose.log
+    settings 'port = 2224;'
+    soon updatenode n3 a
+    succeeds updatenode n3 confignics
+    : >"$(root_of n3)/var/log/verbose.log"
+    bytes=$(bytes_sent_to n3)
+    succeeds updatenode n3 a
+    (($(bytes_sent_to n3) - bytes < 20000))
+    logins=$(grep -Eo 'Connection from|Starting session: command' "$(root_of n3)/var/log/verbose.log" | xargs)
+    equal "$logins" 'Connection from Starting session: command'
+    # Damage is mended from the cache, and of an edit only that file travels.
+    on n3 sh -c 'echo >/xcatpost/large'
+    postscript a <<<'echo edited'
+    succeeds updatenode n3 a
+    contains "$out" edited
+    cmp postscripts/large "$(root_of n3)/xcatpost/large"
+    (($(bytes_sent_to n3) - bytes < 50000))
+}
+
+test_the_tree_follows_the_site_and_keeps_others_files() {
+    mkdir postscripts/{turns,.git}
+    touch postscripts/{turns/x,dropped,secret,.git/config}
+    chmod 600 postscripts/secret
+    ln -s .. postscripts/turns/up
+    echo 'own() { echo "the site has its own"; }' >postscripts/xcatlib.sh
+    postscript a <<<'touch /xcatpost/made; . xcatlib.sh; own'
+    succeeds updatenode n1 a
+    contains "$out" 'the site has its own'
+    contains "$err" 'turns/up is left out'
+    rm -r postscripts/{turns,dropped}
+    touch postscripts/turns
+    succeeds updatenode n1 a
+    equal "$(on n1 find /xcatpost -mindepth 1 -printf '%P:%y:%m\n' | sort | xargs)" \
+        'a:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 xcatlib.sh:f:755'
+    on n1 chmod 777 /xcatpost
+    fails updatenode n1 a
+    contains "$err" 'others can write to it'
+}
+
+test_a_transfer_that_breaks_leaves_the_old_set() {
+    postscript a <<<'echo old'
+    mkdir -m 700 "$(root_of n2)/var/lib/railyard-node"
+    on n2 mount -t tmpfs -o size=$(($(stat -c %s "$(command -v railyard-node)") + 2000000)),mode=700 tmpfs /var/lib/railyard-node
+    succeeds updatenode n2 a
+    postscript a <<<'echo new'
+    head -c 4M /dev/urandom >postscripts/large
+    run updatenode n2 a
+    on n2 umount /var/lib/railyard-node
+    equal "$status $out" '1 '
+    contains "$err" 'No space left on device'
+    equal "$(on n2 /xcatpost/a)" old
+}
+
+test_a_dry_run_starts_no_script() {
+    postscript a <<<'touch /tmp/dry'
+    succeeds updatenode n1 a --dry-run
+    contains "$out" 'a: would run'
+    succeeds updatenode n1 confignics
+    succeeds updatenode n1 a,confignics --check --json
+    equal "$(jq -r '.result, .scripts[].result' <<<"$out" | xargs)" 'unchanged skipped unchanged'
+    contains "$err" 'not checked, since they have no dry run: a'
+    [[ ! -e $(root_of n1)/tmp/dry && ! -e $(root_of n1)/xcatpost ]]
+}
+
+test_a_built_in_wins_unless_the_file_is_asked_for() {
+    postscript confignics <<<'echo the file'
+    succeeds updatenode all confignics
+    equal "$(grep -c 'runs in place of' <<<"$err")" 1
+    lacks "$out" 'the file'
+    succeeds updatenode n1 ./confignics
+    contains "$out" 'n1: the file'
+}
+
+test_a_second_run_waits_and_does_not_change_the_first_ones_files() {
+    local first second
+    postscript slow <<<'touch /tmp/begun; until [[ -e /tmp/end ]]; do sleep 0.1; done; cat data'
+    echo one >postscripts/data
+    updatenode n2 slow >first.out &
+    first=$!
+    soon on n2 test -e /tmp/begun
+    echo two >postscripts/data
+    updatenode n2 slow >second.out &
+    second=$!
+    soon eval '(($(program_on n2 --count) == 3))'
+    on n2 touch /tmp/end
+    wait $first && wait $second
+    equal "$(grep -hE 'one|two' first.out second.out | xargs)" 'n2: one n2: two'
+}
+
+run_tests

@@ -1,0 +1,190 @@
+/* updatenode: syncs files, installs packages and runs postscripts on nodes. */
+#include <stdio.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "engine/job/roster.h"
+#include "tools/run/launch.h"
+
+#define NO_SERVICE_NODES "the management node serves every node itself"
+#define ONLY_AIX "it is for AIX"
+
+extern const struct verb verb_updatenode;
+
+static const struct flag flags[] = {
+    { 'P', "scripts", .may_take_value = true },
+    { 'F', "sync" },
+    { 'S', "sw" },
+    { 'k', "security" },
+    { 't', "timeout", true },
+    { 'V', "verbose" },  /* every step is printed anyway */
+    { 'n', "noverify" }, /* and there is no ping to leave out */
+    { 'v' },
+    { FLAG_DRY_RUN, "dry-run" },
+    { FLAG_CHECK, "check" },
+    { 'f', "snsync", .refusal = NO_SERVICE_NODES },
+    { 's', "sn", .refusal = NO_SERVICE_NODES },
+    { 'g', "genmypost", .refusal = "each run writes mypostscript on the node" },
+    { 'r', "node-rcp", true, "files travel over the run's own SSH connection" },
+    { 'A', .refusal = ONLY_AIX },
+    { 'c', .refusal = ONLY_AIX },
+    { 'd', .refusal = ONLY_AIX },
+    { 'o', .refusal = "operating systems are not upgraded" },
+    { 0 },
+};
+
+static int read_list(const struct arguments *arguments, const char **list, struct error *err)
+{
+    *list = NULL;
+    FOR_EACH (flag, &arguments->flags) {
+        if (flag->key == 'P' && flag->value && (*list || arguments->words.count > 1))
+            return error_set(err, ERR_USAGE, "give one list of scripts, joined with commas");
+        *list = flag->key == 'P' && flag->value ? flag->value : *list;
+    }
+    if (arguments->words.count > 2)
+        return error_set(err, ERR_USAGE,
+                         "'%.100s' is one word too many; join scripts with commas, and quote a "
+                         "script with its arguments",
+                         arguments->words.items[2]);
+    *list = arguments->words.count > 1 ? arguments->words.items[1] : *list;
+    if (*list && !(*list)[strspn(*list, "," TEXT_BLANKS)])
+        return error_set(err, ERR_USAGE, "the list of scripts is empty");
+    return 0;
+}
+
+/* A request is stored as the letters of its parts, and after a blank its own list if it has one. */
+static char *encode_request(const struct roster_request *request)
+{
+    return xasprintf("%s%s%s%s%s", request->files ? "F" : "", request->software ? "S" : "",
+                     request->scripts ? "P" : "", request->list ? " " : "",
+                     request->list ? request->list : "");
+}
+
+static void decode_request(const char *text, struct roster_request *request)
+{
+    size_t letters = strcspn(text, " ");
+
+    request->files = memchr(text, 'F', letters);
+    request->software = memchr(text, 'S', letters);
+    request->scripts = memchr(text, 'P', letters);
+    request->list = text[letters] ? text + letters + 1 : NULL;
+}
+
+static int read_request(const struct launch *launch, struct roster_request *request,
+                        struct error *err)
+{
+    const struct arguments *arguments = &launch->arguments;
+    unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
+
+    *request = (struct roster_request){ launch->nodes, flag_given(arguments, 'F'),
+                                        flag_given(arguments, 'S'), .mode = launch->mode };
+    if (read_list(arguments, &request->list, err) < 0 ||
+        launch_number(launch, 't', "-t", 1, 7 * 86400, &seconds, err) < 0)
+        return -1;
+    request->time_limit = (unsigned)seconds;
+    request->scripts = request->list || flag_given(arguments, 'P');
+    if (flag_given(arguments, 'k')) {
+        if (request->files || request->software || request->scripts)
+            return error_set(err, ERR_USAGE, "-k does not go with -F, -S or -P");
+        decode_request("P builtin:remoteshell", request);
+    } else if (!request->files && !request->software && !request->scripts) {
+        decode_request(launch->earlier_request ? launch->earlier_request : "FSP", request);
+    }
+    return 0;
+}
+
+/* Without the scripts' arguments, which may be secrets. */
+static char *describe(const struct roster_request *request)
+{
+    struct strlist entries = { 0 }, words = { 0 };
+    char *names, *text;
+
+    if (request->files && request->software && request->scripts && !request->list)
+        return xstrdup("");
+    strlist_split(&entries, request->list, ",");
+    FOR_EACH (entry, &entries)
+        (*entry)[strcspn(*entry, TEXT_BLANKS)] = '\0';
+    names = strlist_join(&entries, ",");
+    if (request->files)
+        strlist_add(&words, "-F");
+    if (request->software)
+        strlist_add(&words, "-S");
+    if (request->scripts)
+        strlist_addf(&words, "-P%s%s", *names ? " " : "", names);
+    text = strlist_join(&words, " ");
+    strlist_free(&entries);
+    strlist_free(&words);
+    free(names);
+    return text;
+}
+
+static int run_roster(struct launch *launch, const struct roster_request *request,
+                      const struct roster *roster, struct error *err)
+{
+    char *stored = encode_request(request), *shown = describe(request);
+    int status;
+
+    launch->rollout.targets = roster_targets(roster);
+    launch->rollout.heading.request = stored;
+    launch->rollout.stores_status = launch->mode == JOB_APPLY;
+    launch->rollout.fill = launch_fill_from_roster;
+    launch->rollout.context = roster;
+    launch->style.frames_scripts = true;
+    status = launch_run(launch, shown, err);
+    free(stored);
+    free(shown);
+    return status;
+}
+
+static int perform(struct launch *launch, struct error *err)
+{
+    struct roster_request request;
+    struct roster *roster;
+    bool lacks_files;
+    int status;
+
+    if (read_request(launch, &request, err) < 0)
+        return -1;
+    roster = roster_create(&launch->settings, &request, &launch->notes, err);
+    if (!roster)
+        return -1;
+    lacks_files = request.files && !roster_has_files(roster) && !launch->style.json;
+    if (lacks_files)
+        puts("There were no syncfiles defined to process. File synchronization has completed.");
+    status = lacks_files && !request.software && !request.scripts
+                 ? 0
+                 : run_roster(launch, &request, roster, err);
+    roster_free(roster);
+    return status;
+}
+
+static int updatenode(const struct settings *settings, int argc, char **argv, struct error *err)
+{
+    static const struct launcher launcher = {
+        .verb = &verb_updatenode,
+        .version_letter = 'v',
+        .stray_flag_advice = "if it is the script's, quote the two together",
+        .perform = perform,
+    };
+
+    return launch_main(&launcher, settings, argc, argv, err);
+}
+
+const struct verb verb_updatenode = {
+    .name = "updatenode",
+    .summary = "sync files, install packages and run postscripts on nodes",
+    .usage = "usage: updatenode NODERANGE [-F] [-S] [-P] [SCRIPT[,SCRIPT]...] [OPTION]...\n"
+             "With none of -F, -S, -P and a list, it does all three.\n"
+             "Quote a script that has arguments: updatenode cn01 'confignics --wait 60'\n"
+             "  -F                sync the files of the image's synclists\n"
+             "  -S                install the image's packages\n"
+             "  -P                run the list; without one, postscripts and postbootscripts\n"
+             "  -k                run remoteshell, which hands out SSH keys\n"
+             "  --dry-run         print each step, and take none\n"
+             "  --check           the same, and count a node that differs as failed\n"
+             "  -t SECONDS        the time limit of each script (3600)\n"
+             "  -l USER           log in as USER, and use sudo\n"
+             "  --fanout N        how many nodes at once (256)\n" LAUNCH_USAGE,
+    .run = updatenode,
+    .flags = flags,
+};

@@ -1,0 +1,238 @@
+/* xdcp: copies files to nodes, or from them. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "engine/content/copy.h"
+#include "engine/content/packing.h"
+#include "engine/job/roster.h"
+#include "tools/run/dsh.h"
+
+enum { FLAG_SUDO = LAUNCH_OWN, FLAG_VERBOSE };
+
+extern const struct verb verb_xdcp;
+
+static const struct flag flags[] = {
+    { 'R', "recursive" },
+    { 'p', "preserve" },
+    { 'P', "pull" },
+    { 'F', "File", true },
+    { 'f', NULL, true },
+    { 't', "timeout", true },
+    { 'Q', "silent" },
+    { 'X', "ignoreEnv", .may_take_value = true },
+    { 'V' },
+    { 'v', "verify" },     /* a node that does not answer is passed over anyway */
+    { 'B', "bypass" },     /* there is no daemon */
+    { FLAG_SUDO, "sudo" }, /* -l implies it */
+    { FLAG_VERBOSE, "verbose" },
+    { FLAG_DRY_RUN, "dry-run" },
+    { FLAG_CHECK, "check" },
+    { 'o', "node-options", true, DSH_NO_SSH },
+    { 'r', "node-rcp", true, DSH_NO_SSH },
+    { 'i', "rootimg", true, "copy into the image's folder with cp" },
+    { 's', .refusal = "the management node serves every node itself" },
+    { 'T', "trace", .refusal = "see railyard runs" },
+    { 'q', "show-config", .refusal = "the settings are in railyard.conf" },
+    { 0 },
+};
+
+struct transfer {
+    const struct launch *launch;
+    unsigned time_limit;
+    struct parcel *parcel; /* for a push */
+    struct pull_order pull;
+};
+
+static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+{
+    const struct transfer *transfer = context;
+    struct job_script *script = job_add_script(&assignment->job, "xdcp", PART_FILES);
+
+    (void)node, (void)err;
+    assignment->job.mode = transfer->launch->mode;
+    assignment->job.time_limit = transfer->time_limit;
+    if (transfer->parcel) {
+        assignment->files = parcel_hold(transfer->parcel);
+        script->content = parcel_digest(transfer->parcel);
+        return 0;
+    }
+    script->kind = SCRIPT_PULL;
+    strlist_add(&script->words, transfer->pull.recursive ? "-R" : "-");
+    FOR_EACH (source, &transfer->pull.sources)
+        strlist_add(&script->words, *source);
+    assignment->intake = intake_create(&transfer->pull, assignment->job.node);
+    return 0;
+}
+
+static int run_transfer(struct launch *launch, const struct transfer *transfer, struct error *err)
+{
+    const struct arguments *arguments = &launch->arguments;
+    struct buffer shown = { 0 };
+    struct targets targets;
+    int status = targets_load(&targets, launch->settings.state_folder, &launch->nodes, err);
+
+    buffer_printf(&shown, "%s%s%s %s", transfer->parcel ? "" : "-P ", arguments->words.items[1],
+                  arguments->words.count > 3 ? " ..." : "",
+                  arguments->words.items[arguments->words.count - 1]);
+    launch->rollout.targets = &targets;
+    launch->rollout.fill = fill;
+    launch->rollout.context = transfer;
+    if (status == 0)
+        status = launch_run(launch, shown.data, err);
+    targets_free(&targets);
+    buffer_free(&shown);
+    return status;
+}
+
+/* Without -p, as with cp: a file that is there keeps its owner and mode, and a new one is root's.
+ */
+static void forget_identity(struct item *item)
+{
+    free(item->owner.name);
+    free(item->group.name);
+    item->owner = item->group = (struct account){ 0 };
+    item->mode &= 0755;
+    item->keeps_mode = true;
+    item->modified = 0;
+}
+
+static int refuse_folders(const struct strlist *sources, struct error *err)
+{
+    struct stat status;
+
+    FOR_EACH (source, sources)
+        if (stat(*source, &status) == 0 && S_ISDIR(status.st_mode))
+            return error_set(err, ERR_USAGE, "%s is a folder; add -R", *source);
+    return 0;
+}
+
+static int push(struct launch *launch, struct transfer *transfer, const char *target,
+                struct error *err)
+{
+    const struct strlist *sources = &transfer->pull.sources;
+    struct chosen_cargoes chosen = { 0 };
+    struct cargoes cargoes = { 0 };
+    struct loader loader;
+    int result = transfer->pull.recursive ? 0 : refuse_folders(sources, err);
+
+    loader_init(&loader, launch->settings.state_folder, &launch->notes);
+    if (result == 0)
+        result = copy_load(&loader, sources, target, false, &cargoes, err);
+    loader_free(&loader);
+    FOR_EACH (cargo, &cargoes) {
+        if (!transfer->pull.keeps_identity)
+            forget_identity(&cargo->item);
+        *APPEND(&chosen) = cargo;
+    }
+    transfer->parcel = result == 0 ? packing_make_parcel(&chosen, err) : NULL;
+    free(chosen.items);
+    cargoes_free(&cargoes);
+    result = transfer->parcel ? run_transfer(launch, transfer, err) : -1;
+    parcel_release(transfer->parcel);
+    return result;
+}
+
+static int pull(struct launch *launch, struct transfer *transfer, const char *target,
+                struct error *err)
+{
+    int status;
+
+    if (launch->mode != JOB_APPLY)
+        return error_set(err, ERR_USAGE, "a pull changes no node, and has no dry run");
+    FOR_EACH (source, &transfer->pull.sources) {
+        char *tidy = copy_tidy_path(*source);
+
+        free(*source);
+        *source = tidy;
+        if (*tidy != '/' || !tidy[1] || text_equal(basename(tidy), ".."))
+            return error_set(err, ERR_USAGE, "'%.200s' must start with / and end in a name", tidy);
+    }
+    transfer->pull.umask = umask(0);
+    umask(transfer->pull.umask);
+    transfer->pull.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (transfer->pull.folder < 0)
+        return error_errno(err, "the target of a pull is a folder: %s", target);
+    launch->style.quiet = flag_given(&launch->arguments, 'Q');
+    status = run_transfer(launch, transfer, err);
+    close(transfer->pull.folder);
+    return status;
+}
+
+static int sync_list(struct launch *launch, unsigned time_limit, struct error *err)
+{
+    const char *list = flag_value(&launch->arguments, 'F');
+    struct roster_request request = { launch->nodes, .files = true, .synclist = list,
+                                      .mode = launch->mode, .time_limit = time_limit };
+    struct roster *roster;
+    char *shown;
+    int status;
+
+    if (words_expect(&launch->arguments, 0, 1, "", err) < 0)
+        return -1;
+    if (!*list)
+        return error_set(err, ERR_USAGE, "-F needs a synclist");
+    roster = roster_create(&launch->settings, &request, &launch->notes, err);
+    if (!roster)
+        return -1;
+    launch->rollout.targets = roster_targets(roster);
+    launch->rollout.fill = launch_fill_from_roster;
+    launch->rollout.context = roster;
+    launch->style.quiet = flag_given(&launch->arguments, 'Q');
+    shown = xasprintf("-F %s", list);
+    status = launch_run(launch, shown, err);
+    roster_free(roster);
+    free(shown);
+    return status;
+}
+
+static int perform(struct launch *launch, struct error *err)
+{
+    const struct arguments *arguments = &launch->arguments;
+    unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
+    struct transfer transfer = { launch, .pull = { .recursive = flag_given(arguments, 'R'),
+                                                   .keeps_identity = flag_given(arguments, 'p') } };
+    int status;
+
+    if (flags_exclude(arguments, "FP", err) < 0 || dsh_read_pace(launch, &seconds, err) < 0)
+        return -1;
+    transfer.time_limit = (unsigned)seconds;
+    launch->style.compares_files = !flag_given(arguments, 'P');
+    launch->style.quiet = launch->mode == JOB_APPLY && !flag_given(arguments, FLAG_VERBOSE);
+    if (flag_given(arguments, 'F'))
+        return sync_list(launch, transfer.time_limit, err);
+    if (words_expect(arguments, 3, SIZE_MAX, "a noderange, sources and a target", err) < 0)
+        return -1;
+    for (size_t i = 1; i + 1 < arguments->words.count; i++)
+        strlist_add(&transfer.pull.sources, arguments->words.items[i]);
+    status = (flag_given(arguments, 'P') ? pull : push)(
+        launch, &transfer, arguments->words.items[arguments->words.count - 1], err);
+    strlist_free(&transfer.pull.sources);
+    return status;
+}
+
+static int xdcp(const struct settings *settings, int argc, char **argv, struct error *err)
+{
+    return launch_main(&(struct launcher){ &verb_xdcp, 0, 'f', 'V', .perform = perform }, settings,
+                       argc, argv, err);
+}
+
+const struct verb verb_xdcp = {
+    .name = "xdcp",
+    .summary = "copy files to nodes, or from them",
+    .usage = "usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
+             "       xdcp NODERANGE [OPTION]... -F SYNCLIST\n"
+             "Only files that differ travel, and each is replaced atomically.\n"
+             "  -R                copy folders\n"
+             "  -p                keep the sources' owner, mode and time\n"
+             "  -P                pull: each file is saved in the folder TARGET as NAME._NODE\n"
+             "  --verbose         print each step\n"
+             "  --dry-run         print each step, and take none\n"
+             "  --check           the same, and count a node that differs as failed\n"
+             "  -t SECONDS        the time limit (3600)\n"
+             "  -l USER           log in as USER, and use sudo\n"
+             "  -f N              how many nodes at once (256)\n" LAUNCH_USAGE,
+    .run = xdcp,
+    .flags = flags,
+};

@@ -1,0 +1,194 @@
+/* xdsh and psh: a shell command on many nodes. */
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "engine/content/tree.h"
+#include "tools/run/dsh.h"
+#include "tools/run/launch.h"
+
+enum { FLAG_SUDO = LAUNCH_OWN, FLAG_NODESTATUS, FLAG_UNSUPPORTED };
+enum { SCRIPT_LIMIT = 64 << 20 };
+
+extern const struct verb verb_xdsh, verb_psh;
+
+static const struct flag xdsh_flags[] = {
+    { 'f', NULL, true },
+    { 't', "timeout", true },
+    { 's', "stream" },
+    { 'e', "execute" },
+    { 'E', "environment", true },
+    { 'z', "exit-status" },
+    { 'Q', "silent" },
+    { 'L', "no-locale" },
+    { 'X', "ignoreEnv", .may_take_value = true },
+    { 'V' },
+    { 'v', "verify" },       /* a node that does not answer is passed over anyway */
+    { 'S', "syntax", true }, /* csh is recognised */
+    { 'B', "bypass" },       /* there is no daemon */
+    { FLAG_SUDO, "sudo" },
+    { FLAG_NODESTATUS, "nodestatus" },
+    { 'K', "ssh-setup", .refusal = "put root's key into the image, or use ssh-copy-id" },
+    { 'o', "node-options", true, DSH_NO_SSH },
+    { 'r', "node-rsh", true, DSH_NO_SSH },
+    { 'i', "rootimg", true, "use chroot on the image's folder" },
+    { 'c', "cleanup", .refusal = "nothing is staged" },
+    { 'm', "monitor", .refusal = "a terminal shows the progress" },
+    { 'T', "trace", .refusal = "see railyard runs" },
+    { 'q', "show-config", .refusal = "the settings are in railyard.conf" },
+    { FLAG_UNSUPPORTED, "devicetype", true, "only nodes with a shell can be reached" },
+    { 0 },
+};
+
+static const struct flag psh_flags[] = {
+    { 'f', NULL, true },
+    { 't', "timeout", true },
+    { 'v' },
+    { 'i', "interface", true, "a node is reached at its ip, or by its name" },
+    { FLAG_UNSUPPORTED, "nonodecheck", .refusal = "define the node first" },
+    { 0 },
+};
+
+static char *status_line(int code)
+{
+    return xasprintf("Remote_command_rc = %d", code);
+}
+
+static char *verdict_line(int code)
+{
+    return code ? xasprintf("Remote_command_failed, error_code=%d", code)
+                : xstrdup("Remote_command_successful");
+}
+
+struct command_run {
+    struct shell_order order;
+    char *name;
+};
+
+static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+{
+    const struct command_run *run = context;
+
+    (void)node, (void)err;
+    job_add_script(&assignment->job, run->name, PART_SCRIPTS);
+    assignment->shell = &run->order;
+    return 0;
+}
+
+static int run_order(struct launch *launch, const struct shell_order *order, struct error *err)
+{
+    const struct arguments *arguments = &launch->arguments;
+    const char *first = arguments->words.items[1] + strspn(arguments->words.items[1], TEXT_BLANKS);
+    /* The record shows only the first word, since the rest may hold a secret. */
+    struct command_run run = { *order, xstrndup(first, strcspn(first, TEXT_BLANKS "=;|&<>")) };
+    char *shown = xasprintf("%s%s", run.name,
+                            arguments->words.count > 2 || first[strlen(run.name)] ? " ..." : "");
+    struct targets targets;
+    int status = targets_load(&targets, launch->settings.state_folder, &launch->nodes, err);
+
+    launch->rollout.targets = &targets;
+    launch->rollout.uses_shell = true;
+    launch->rollout.fill = fill;
+    launch->rollout.context = &run;
+    launch->style.holds = launch->verb == &verb_xdsh && !flag_given(arguments, 's');
+    launch->style.quiet = flag_given(arguments, 'Q');
+    launch->style.code_line = flag_given(arguments, 'z')               ? status_line
+                              : flag_given(arguments, FLAG_NODESTATUS) ? verdict_line
+                                                                       : NULL;
+    if (status == 0)
+        status = launch_run(launch, shown, err);
+    targets_free(&targets);
+    free(run.name);
+    free(shown);
+    return status;
+}
+
+/* The words are joined with blanks, as ssh joins them. With -e, the first names the file. */
+static int read_command(const struct arguments *arguments, struct buffer *text,
+                        struct buffer *script, struct error *err)
+{
+    char *path;
+    int result;
+
+    for (size_t i = 1; i < arguments->words.count; i++)
+        buffer_printf(text, "%s%s", i > 1 ? " " : "", arguments->words.items[i]);
+    buffer_drop_front(text, strspn(buffer_text(text), TEXT_BLANKS));
+    if (!text->length)
+        return error_set(err, ERR_USAGE, "give a noderange, and then a command");
+    if (!flag_given(arguments, 'e'))
+        return 0;
+    path = xstrndup(text->data, strcspn(text->data, TEXT_BLANKS));
+    buffer_drop_front(text, strlen(path));
+    result = tree_check_script(path, &(enum script_kind){ 0 }, err) < 0
+                 ? -1
+                 : file_read(path, SCRIPT_LIMIT, script, err);
+    free(path);
+    return result;
+}
+
+static int perform(struct launch *launch, struct error *err)
+{
+    const struct arguments *arguments = &launch->arguments;
+    const char *environment = flag_value(arguments, 'E');
+    struct buffer text = { 0 }, script = { 0 }, prelude = { 0 };
+    unsigned long silence = 0;
+    int status = -1;
+
+    if (dsh_read_pace(launch, &silence, err) == 0 &&
+        read_command(arguments, &text, &script, err) == 0 &&
+        (!environment || file_read(environment, 1 << 20, &prelude, err) == 0))
+        status = run_order(launch,
+                           &(struct shell_order){
+                               .text = buffer_text(&text),
+                               .script = flag_given(arguments, 'e') ? &script : NULL,
+                               .prelude = prelude.data,
+                               .uses_sudo = flag_given(arguments, FLAG_SUDO),
+                               .keeps_locale = flag_given(arguments, 'L'),
+                               .silence_limit = (unsigned)silence,
+                           },
+                           err);
+    buffer_free(&text);
+    buffer_free(&script);
+    buffer_free(&prelude);
+    return status;
+}
+
+static int xdsh(const struct settings *settings, int argc, char **argv, struct error *err)
+{
+    return launch_main(&(struct launcher){ &verb_xdsh, 2, 'f', 'V', .perform = perform }, settings,
+                       argc, argv, err);
+}
+
+static int psh(const struct settings *settings, int argc, char **argv, struct error *err)
+{
+    return launch_main(&(struct launcher){ &verb_psh, 2, 'f', 'v', .perform = perform }, settings,
+                       argc, argv, err);
+}
+
+#define SHARED_USAGE                                                                               \
+    "  -t SECONDS        end the command after that long without output\n"                         \
+    "  -l USER           log in as USER\n"                                                         \
+    "  -f N              how many nodes at once (256)\n" LAUNCH_USAGE
+
+const struct verb verb_xdsh = {
+    .name = "xdsh",
+    .summary = "run a shell command on nodes",
+    .usage = "usage: xdsh NODERANGE [OPTION]... COMMAND...\n"
+             "Prints each node's lines together, after its name. Options go before the command.\n"
+             "  -s                print lines as they come\n"
+             "  -e                the command is a local script; upload it and run it\n"
+             "  -E FILE           run that file's assignments first\n"
+             "  -z                print each exit status\n"
+             "  -Q                print no output\n"
+             "  --sudo            run it through sudo\n" SHARED_USAGE,
+    .run = xdsh,
+    .flags = xdsh_flags,
+};
+
+const struct verb verb_psh = {
+    .name = "psh",
+    .summary = "the same, printing lines as they come",
+    .usage = "usage: psh [OPTION]... NODERANGE COMMAND...\n" SHARED_USAGE,
+    .run = psh,
+    .flags = psh_flags,
+};
