@@ -19,6 +19,8 @@ include common/local.mk
 include db/local.mk
 include engine/local.mk
 include postscripts/local.mk
+include postscripts/stock/local.mk
+include kit/local.mk
 include tools/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -15,6 +15,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_CHECK_TOOL([STRIP], [strip], [:])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkgconf])])
 PKG_PROG_PKG_CONFIG
 

@@ -2,10 +2,22 @@
 #include "common/text.h"
 #include "postscripts/files/sync.h"
 #include "postscripts/network/builtins.h"
+#include "postscripts/stock/builtins.h"
 
 const struct postscript *const postscripts[] = {
-    &postscript_confignetwork, &postscript_confignics, &postscript_configib,  &postscript_configeth,
-    &postscript_configbond,    &postscript_setroute,   &postscript_syncfiles, NULL,
+    &postscript_confignetwork,
+    &postscript_confignics,
+    &postscript_configib,
+    &postscript_configeth,
+    &postscript_configbond,
+    &postscript_setroute,
+    &postscript_syncfiles,
+    &postscript_syslog,
+    &postscript_remoteshell,
+    &postscript_setupntp,
+    &postscript_ospkgs,
+    &postscript_otherpkgs,
+    NULL,
 };
 
 const struct postscript *postscript_find(const char *name)

@@ -2,8 +2,10 @@
 
 #include "common/text.h"
 
-const char *const job_builtins[] = { "configbond", "configeth", "configib",  "confignetwork",
-                                     "confignics", "setroute",  "syncfiles", NULL };
+const char *const job_builtins[] = { "configbond",  "configeth", "configib",  "confignetwork",
+                                     "confignics",  "setroute",  "syncfiles", "syslog",
+                                     "remoteshell", "setupntp",  "ospkgs",    "otherpkgs",
+                                     NULL };
 
 bool job_is_builtin(const char *name)
 {

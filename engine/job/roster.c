@@ -7,6 +7,7 @@
 #include "engine/content/delivery.h"
 #include "engine/content/tree.h"
 #include "engine/job/script_list.h"
+#include "engine/job/supplies.h"
 #include "engine/job/variables.h"
 
 #define SYNC_SCRIPT "syncfiles"
@@ -42,6 +43,7 @@ struct roster {
     struct targets targets;
     struct entry *entries; /* one for each node */
     struct pairs variables;
+    struct supplies *supplies;
     struct tree *tree;
     struct {
         struct named_delivery {
@@ -183,6 +185,7 @@ static int read_entry(struct roster *roster, struct db *db, size_t index, struct
     object_close(&node);
     if (target->fault)
         return 0;
+    supplies_add_node(roster->supplies, db, &entry->variables);
     if (request->scripts) {
         entry->list = request->list ? xstrdup(request->list) : entry->list;
         check_custom_scripts(roster, index, loader);
@@ -198,6 +201,7 @@ static int read_all(struct roster *roster, struct db *db, struct loader *loader,
         return -1;
     roster->entries = xcalloc(roster->targets.nodes.count, sizeof(*roster->entries));
     roster->tree = tree_create(site_value(db, "installdir"));
+    roster->supplies = supplies_create(db);
     variables_of_cluster(db, &roster->variables);
     for (size_t i = 0; i < roster->targets.nodes.count; i++)
         if (read_entry(roster, db, i, loader, err) < 0)
@@ -242,6 +246,7 @@ void roster_free(struct roster *roster)
     free(roster->deliveries.items);
     free(roster->entries);
     pairs_free(&roster->variables);
+    supplies_free(roster->supplies);
     tree_free(roster->tree);
     targets_free(&roster->targets);
     free(roster);
@@ -302,6 +307,7 @@ int roster_fill(const struct roster *roster, size_t node, struct assignment *ass
     }
     if (request->scripts && add_scripts(roster, entry, NULL, job, err) < 0)
         return -1;
+    assignment->coming_keys = supplies_attach(roster->supplies, job);
     attach_content(roster, entry, assignment);
     return 0;
 }

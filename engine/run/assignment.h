@@ -17,11 +17,12 @@ struct shell_order {
 /* All zero is empty. */
 struct assignment {
     struct job job;
-    char *qualified_name;            /* or NULL */
-    char *address;                   /* NULL: look up the node's name */
-    struct parcel *tree, *files;     /* held; either may be NULL */
-    struct intake *intake;           /* for a pull, else NULL */
-    const struct shell_order *shell; /* if set, the job has one script, which only names it */
+    char *qualified_name;              /* or NULL */
+    char *address;                     /* NULL: look up the node's name */
+    struct parcel *tree, *files;       /* held; either may be NULL */
+    struct intake *intake;             /* for a pull, else NULL */
+    const struct shell_order *shell;   /* if set, the job has one script, which only names it */
+    const struct strlist *coming_keys; /* NULL, or host keys that the job may install */
 };
 
 void assignment_free(struct assignment *assignment);

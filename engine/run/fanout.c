@@ -58,7 +58,8 @@ void fanout_start(struct fanout *fanout, struct assignment *assignment, void *co
         .fanout = fanout,
         .context = context,
         .assignment = *assignment,
-        .target = { assignment->job.node, assignment->qualified_name, assignment->address },
+        .target = { assignment->job.node, assignment->qualified_name, assignment->address,
+                    .coming_keys = assignment->coming_keys },
         .visitor = assignment->shell ? &shell_visitor : &exchange_visitor,
     };
     *assignment = (struct assignment){ 0 };

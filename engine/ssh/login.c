@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/strlist.h"
+#include "engine/ssh/coming_keys.h"
 #include "engine/ssh/session.h"
 
 /* Cheapest first: group exchange costs five hundred times the CPU of a curve. */
@@ -147,6 +148,10 @@ static enum progress logged_in(struct ssh_session *session)
     /* Only now, so that a stranger at a mistyped address does not become the node. */
     if (!session->expected.count && trust_remember(session->client->trust, &session->host,
                                                    host_key(session), &session->failure) < 0)
+        return PROGRESS_FAILED;
+    if (session->target.coming_keys &&
+        trust_expect(session->client->trust, &session->host, host_key(session),
+                     session->target.coming_keys, &session->failure) < 0)
         return PROGRESS_FAILED;
     return PROGRESS_NEXT;
 }

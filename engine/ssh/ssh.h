@@ -12,11 +12,12 @@ struct ssh_session;
 
 struct ssh_target {
     const char *name;
-    const char *qualified_name; /* or NULL */
-    const char *address;        /* NULL: look up the name */
-    const char *known_at;       /* NULL, or the address under which its host key is known */
-    double patience;            /* 0, or a shorter limit than ssh.connect_timeout */
-    double delay;               /* seconds before it connects */
+    const char *qualified_name;        /* or NULL */
+    const char *address;               /* NULL: look up the name */
+    const char *known_at;              /* NULL, or the address under which its host key is known */
+    double patience;                   /* 0, or a shorter limit than ssh.connect_timeout */
+    double delay;                      /* seconds before it connects */
+    const struct strlist *coming_keys; /* NULL, or as for trust_expect() */
 };
 
 enum ssh_ending {

@@ -234,3 +234,15 @@ int trust_remember(const struct trust *trust, const struct host *host, struct bl
     free(line);
     return result;
 }
+
+bool trust_has_remembered(const struct trust *trust, const struct host *host, struct blob key)
+{
+    struct known_keys keys = { 0 };
+    bool has = false;
+
+    find_name(trust->files[OWN_FILE], host->name, trust->port, &keys);
+    FOR_EACH (known, &keys)
+        has = has || known_key_is(*known, key);
+    free(keys.items);
+    return has;
+}

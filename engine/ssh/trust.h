@@ -31,3 +31,6 @@ int trust_check(const struct trust *trust, const struct host *host,
 /* Adds a new host to Railyard's own file. */
 int trust_remember(const struct trust *trust, const struct host *host, struct blob key,
                    struct error *err);
+
+/* Whether that file has the key under the host's name. */
+bool trust_has_remembered(const struct trust *trust, const struct host *host, struct blob key);

@@ -1,0 +1,11 @@
+/* stock_files.h - the names in a job's "files" that the stock built-ins read. */
+#pragma once
+
+/* In the postscripts folder, too. */
+#define STOCK_AUTHORIZED_KEYS "_ssh/authorized_keys"
+
+/* Followed by a key file's name, such as ssh_host_rsa_key or ssh_host_rsa_key.pub. */
+#define STOCK_HOST_KEYS "hostkeys/"
+
+/* Followed by a built-in's name: why the management node could not read what that one needs. */
+#define STOCK_FAULT "fault/"

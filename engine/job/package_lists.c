@@ -1,0 +1,209 @@
+#include "engine/job/package_lists.h"
+
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+/* The kernel starts no program that has a variable of 128 KiB. */
+enum { LIST_LIMIT = 120 << 10, FILE_LIMIT = 16 << 20, MOST_NESTING = 64, MOST_FILES = 10000 };
+
+struct part {
+    struct buffer entries, environment;
+};
+
+struct reader {
+    const struct pairs *settings;
+    bool has_parts;
+    char *folder; /* of the file that the image names */
+    int depth, files;
+    struct {
+        struct part *items;
+        size_t count;
+    } parts;
+};
+
+static int read_file(struct reader *reader, const char *path, struct error *err);
+
+static int add_to(struct buffer *list, const char *separator, const char *text, struct error *err)
+{
+    buffer_printf(list, "%s%s", list->length ? separator : "", text);
+    if (list->length > LIST_LIMIT)
+        return error_set(err, ERR_LIMIT, "the list is longer than %d bytes", LIST_LIMIT);
+    return 0;
+}
+
+/* An unknown name stays as it is, and so shows in the error about the path. */
+static char *expand(const char *path, const struct pairs *settings)
+{
+    struct buffer result = { 0 };
+
+    while (*path) {
+        const char *end = text_starts_with(path, "${") ? strchr(path, '}') : NULL;
+        char *name = end ? xstrndup(path + 2, (size_t)(end - path) - 2) : NULL;
+        const char *value = name ? pairs_get(settings, name) : NULL;
+
+        if (value)
+            buffer_add_text(&result, value);
+        else
+            buffer_add_char(&result, *path);
+        path = value ? end + 1 : path + 1;
+        free(name);
+    }
+    return buffer_take(&result);
+}
+
+/* xCAT starts a relative path at the outermost file, however deep the line is. */
+static int include(struct reader *reader, const char *name, struct error *err)
+{
+    char *expanded = expand(name, reader->settings);
+    char *path = xasprintf("%s%s", *expanded == '/' ? "" : reader->folder, expanded);
+    int result = read_file(reader, path, err);
+
+    free(expanded);
+    free(path);
+    return result;
+}
+
+static int read_directive(struct reader *reader, const char *line, struct error *err)
+{
+    const char *start = strchr(line, ':') + 1, *end = strchr(start, '#');
+    char *value = text_trimmed(start, end ? (size_t)(end - start) : 0);
+    int result;
+
+    if (!*value)
+        result = error_set(err, ERR_INPUT, "'%.200s' lacks its value or the closing #", line);
+    else if (text_starts_with(line, "#ENV:"))
+        result = add_to(&reader->parts.items[reader->parts.count - 1].environment, " ", value, err);
+    else
+        result = include(reader, value, err);
+    free(value);
+    return result;
+}
+
+static int read_line(struct reader *reader, const char *line, struct error *err)
+{
+    size_t length = 0;
+    char *entry;
+    int result = 0;
+
+    if (text_starts_with(line, "#INCLUDE:") || text_starts_with(line, "#ENV:"))
+        return read_directive(reader, line, err);
+    if (text_starts_with(line, "#NEW_INSTALL_LIST#") && reader->has_parts)
+        (void)APPEND(&reader->parts);
+    while (line[length] && (line[length] != '#' || (length && !strchr(" \t", line[length - 1]))))
+        length++;
+    entry = text_trimmed(line, length);
+    if (*entry)
+        result = add_to(&reader->parts.items[reader->parts.count - 1].entries, ",", entry, err);
+    free(entry);
+    return result;
+}
+
+static int read_lines(struct reader *reader, const char *path, const char *text, struct error *err)
+{
+    struct strlist lines = { 0 };
+    int result = 0;
+
+    strlist_split_fields(&lines, text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0),
+                         strchr(text, '\n') ? "\n" : "\r");
+    for (size_t i = 0; result == 0 && i < lines.count; i++)
+        if (read_line(reader, lines.items[i], err) < 0)
+            result = err->kind == ERR_LIMIT && reader->depth > 1
+                         ? -1
+                         : error_prefix(err, "%s:%zu", path, i + 1);
+    strlist_free(&lines);
+    return result;
+}
+
+static int read_file(struct reader *reader, const char *path, struct error *err)
+{
+    struct buffer text = { 0 };
+    int result;
+
+    if (reader->depth == MOST_NESTING || ++reader->files > MOST_FILES)
+        return error_set(err, ERR_LIMIT, "#INCLUDE: goes on without end; does %s include itself?",
+                         path);
+    reader->depth++;
+    result = file_read(path, FILE_LIMIT, &text, err);
+    if (result == 0 && strlen(buffer_text(&text)) != text.length)
+        result = error_set(err, ERR_INPUT, "%s holds NUL bytes; save it as UTF-8", path);
+    if (result == 0)
+        result = read_lines(reader, path, buffer_text(&text), err);
+    reader->depth--;
+    buffer_free(&text);
+    return result;
+}
+
+static int read_all(struct reader *reader, const char *paths, struct error *err)
+{
+    struct strlist names = { 0 };
+    int result = 0;
+
+    (void)APPEND(&reader->parts);
+    strlist_split(&names, paths, ",");
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        char *path = expand(names.items[i], reader->settings);
+        const char *slash = strrchr(path, '/');
+
+        reader->folder = xstrndup(path, slash ? (size_t)(slash - path) + 1 : 0);
+        result = read_file(reader, path, err);
+        free(reader->folder);
+        free(path);
+    }
+    strlist_free(&names);
+    return result;
+}
+
+static void release(struct reader *reader)
+{
+    FOR_EACH (part, &reader->parts) {
+        buffer_free(&part->entries);
+        buffer_free(&part->environment);
+    }
+    free(reader->parts.items);
+}
+
+static void export_part(const struct part *part, const char *name, const char *number,
+                        struct pairs *variables)
+{
+    *APPEND(variables) =
+        (struct pair){ xasprintf("%s%s", name, number), xstrdup(buffer_text(&part->entries)) };
+    if (part->environment.length)
+        *APPEND(variables) = (struct pair){ xasprintf("ENVLIST%s", number),
+                                            xstrdup(buffer_text(&part->environment)) };
+}
+
+int package_lists_read_os(const char *paths, const struct pairs *settings, struct pairs *variables,
+                          struct error *err)
+{
+    struct reader reader = { settings };
+    int result = read_all(&reader, paths, err);
+
+    if (result == 0 && reader.parts.items[0].entries.length)
+        export_part(&reader.parts.items[0], "OSPKGS", "", variables);
+    release(&reader);
+    return result;
+}
+
+int package_lists_read_other(const char *paths, const struct pairs *settings,
+                             struct pairs *variables, struct error *err)
+{
+    struct reader reader = { settings, .has_parts = true };
+    int result = read_all(&reader, paths, err);
+    char *number = NULL;
+    size_t count = 0;
+
+    FOR_EACH (part, &reader.parts) {
+        if (result < 0 || !part->entries.length)
+            continue;
+        free(number);
+        number = xasprintf("%zu", ++count);
+        export_part(part, "OTHERPKGS", number, variables);
+    }
+    if (number)
+        pairs_set(variables, "OTHERPKGS_INDEX", number);
+    free(number);
+    release(&reader);
+    return result;
+}

@@ -1,0 +1,253 @@
+#include "engine/job/supplies.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/stock_files.h"
+#include "common/text.h"
+#include "engine/job/package_lists.h"
+#include "engine/job/variables.h"
+#include "engine/ssh/private_key.h"
+
+enum { KEY_FILE_LIMIT = 1 << 20 };
+
+struct image {
+    char *name;
+    struct pairs variables;
+    struct pairs faults; /* by built-in */
+};
+
+struct supplies {
+    struct {
+        struct image *items;
+        size_t count;
+    } images;
+    struct pairs addresses; /* of the masters that are given by name; "" if there is none */
+
+    char *install_folder, *config_folder;
+    bool keys_are_read;
+    struct pairs key_files;
+    struct strlist host_keys;
+};
+
+static char *site_folder(struct db *db, const char *key, const char *usual)
+{
+    const char *folder = site_value(db, key);
+
+    return xstrdup(folder ? folder : usual);
+}
+
+struct supplies *supplies_create(struct db *db)
+{
+    struct supplies *supplies = xcalloc(1, sizeof(*supplies));
+
+    supplies->install_folder = site_folder(db, "installdir", "/install");
+    supplies->config_folder = site_folder(db, "xcatconfdir", "/etc/xcat");
+    return supplies;
+}
+
+void supplies_free(struct supplies *supplies)
+{
+    if (!supplies)
+        return;
+    FOR_EACH (image, &supplies->images) {
+        free(image->name);
+        pairs_free(&image->variables);
+        pairs_free(&image->faults);
+    }
+    free(supplies->images.items);
+    pairs_free(&supplies->addresses);
+    pairs_free(&supplies->key_files);
+    strlist_free(&supplies->host_keys);
+    free(supplies->install_folder);
+    free(supplies->config_folder);
+    free(supplies);
+}
+
+static const struct image *find_image(const struct supplies *supplies, const char *name)
+{
+    FOR_EACH (image, &supplies->images)
+        if (text_equal(image->name, name))
+            return image;
+    return NULL;
+}
+
+static void read_image(struct db *db, struct image *image)
+{
+    static const struct {
+        const char *builtin, *list, *folder, *variable;
+        __typeof__(package_lists_read_os) *read;
+    } kinds[] = {
+        { "ospkgs", "pkglist", "pkgdir", "OSPKGDIR", package_lists_read_os },
+        { "otherpkgs", "otherpkglist", "otherpkgdir", "OTHERPKGDIR", package_lists_read_other },
+    };
+    const struct row *row = db_enabled_row(db, table_named("linuximage"), image->name);
+    struct pairs settings = { 0 };
+    struct error err;
+
+    variables_of_image(db, image->name, &settings);
+    for (size_t i = 0; row && i < ARRAY_LENGTH(kinds); i++) {
+        const char *list = row_cell(row, kinds[i].list), *folder = row_cell(row, kinds[i].folder);
+
+        if (list && folder)
+            pairs_set(&image->variables, kinds[i].variable, folder);
+        if (list && kinds[i].read(list, &settings, &image->variables, &err) < 0) {
+            error_format_prefix(&err, "%s of image %s", kinds[i].list, image->name);
+            pairs_set(&image->faults, kinds[i].builtin, err.text);
+        }
+    }
+    pairs_free(&settings);
+}
+
+void supplies_add_node(struct supplies *supplies, struct db *db, const struct pairs *variables)
+{
+    const char *name = pairs_get(variables, "PROVMETHOD");
+
+    if (text_is_set(name) && !find_image(supplies, name)) {
+        struct image *image = APPEND(&supplies->images);
+
+        image->name = xstrdup(name);
+        read_image(db, image);
+    }
+}
+
+/* A host's own name often leads to 127.0.1.1, which is of no use to a node. */
+static struct address look_up(const char *name)
+{
+    struct addrinfo *answers, hints = { .ai_family = AF_INET, .ai_socktype = SOCK_STREAM };
+    struct address address = { 0 };
+
+    if (getaddrinfo(name, NULL, &hints, &answers) != 0)
+        return address;
+    for (const struct addrinfo *each = answers; each && !address.version; each = each->ai_next) {
+        memcpy(address.bytes, &((struct sockaddr_in *)each->ai_addr)->sin_addr, 4);
+        address.version = address.bytes[0] == IN_LOOPBACKNET ? 0 : 4;
+    }
+    freeaddrinfo(answers);
+    return address;
+}
+
+static void add_master_address(struct supplies *supplies, struct job *job)
+{
+    const char *master = pairs_get(&job->variables, "MASTER");
+
+    if (!text_is_set(master) || text_is_set(pairs_get(&job->variables, "MASTER_IP")))
+        return;
+    if (!pairs_get(&supplies->addresses, master)) {
+        struct address address = look_up(master);
+
+        pairs_set(&supplies->addresses, master, address.version ? address_text(&address).text : "");
+    }
+    pairs_set(&job->variables, "MASTER_IP", pairs_get(&supplies->addresses, master));
+}
+
+static void add_file(struct pairs *files, const char *prefix, const char *name, const char *content)
+{
+    *APPEND(files) =
+        (struct pair){ xasprintf("%s%s", prefix, name), base64_encode(content, strlen(content)) };
+}
+
+/* The caller frees *text, which is NULL if there is no such file. */
+static int read_key_file(const char *path, char **text, struct error *err)
+{
+    struct buffer content = { 0 };
+    int result = file_read(path, KEY_FILE_LIMIT, &content, err);
+
+    if (result == 0 && strlen(buffer_text(&content)) != content.length)
+        result = error_set(err, ERR_INPUT, "%s holds NUL bytes; save it as UTF-8", path);
+    *text = result == 0 ? buffer_take(&content) : NULL;
+    buffer_free(&content);
+    return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
+}
+
+static int read_authorized_keys(struct supplies *supplies, struct error *err)
+{
+    char *path = xasprintf("%s/postscripts/" STOCK_AUTHORIZED_KEYS, supplies->install_folder);
+    char *text;
+    int result = read_key_file(path, &text, err);
+
+    if (text && strstr(text, "PRIVATE KEY-----"))
+        result = error_set(err, ERR_REFUSED, "%s holds a private key", path);
+    else /* an empty one keeps the node from reading an old copy in /xcatpost */
+        add_file(&supplies->key_files, "", STOCK_AUTHORIZED_KEYS, text ? text : "");
+    free(text);
+    free(path);
+    return result;
+}
+
+/* The public half is derived, since what is trusted must be what the node will show. */
+static int add_host_key(struct supplies *supplies, const char *path, const char *kind,
+                        const char *text, struct error *err)
+{
+    struct private_key *key = private_key_load(path, err);
+    const struct buffer *public;
+    struct blob rest, type;
+    char *encoded, *line, *name;
+    int result = 0;
+
+    if (!key)
+        return error_set(err, ERR_INPUT, "%s is not a private key without a passphrase", path);
+    public = private_key_public(key);
+    rest = blob_of(public);
+    type = blob_take_string(&rest);
+    encoded = base64_encode(public->data, public->length);
+    line = xasprintf("%.*s %s", (int)type.length, (const char *)type.bytes, encoded);
+    name = xasprintf("%s.pub", basename(path));
+    if (!memmem(type.bytes, type.length, kind, strlen(kind)))
+        result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);
+    add_file(&supplies->key_files, STOCK_HOST_KEYS, basename(path), text);
+    add_file(&supplies->key_files, STOCK_HOST_KEYS, name, line);
+    strlist_add_owned(&supplies->host_keys, line);
+    private_key_free(key);
+    free(encoded);
+    free(name);
+    return result;
+}
+
+static void read_keys(struct supplies *supplies)
+{
+    static const char *const kinds[] = { "ed25519", "ecdsa", "rsa" };
+    struct error err;
+    int result = read_authorized_keys(supplies, &err);
+
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(kinds); i++) {
+        char *path = xasprintf("%s/hostkeys/ssh_host_%s_key", supplies->config_folder, kinds[i]);
+        char *text;
+
+        result = read_key_file(path, &text, &err);
+        if (text)
+            result = add_host_key(supplies, path, kinds[i], text, &err);
+        free(text);
+        free(path);
+    }
+    if (result < 0) {
+        pairs_free(&supplies->key_files);
+        strlist_free(&supplies->host_keys);
+        add_file(&supplies->key_files, STOCK_FAULT, "remoteshell", err.text);
+    }
+    supplies->keys_are_read = true;
+}
+
+const struct strlist *supplies_attach(struct supplies *supplies, struct job *job)
+{
+    const struct image *image = find_image(supplies, pairs_get(&job->variables, "PROVMETHOD"));
+
+    add_master_address(supplies, job);
+    if (image) {
+        FOR_EACH (variable, &image->variables)
+            pairs_set(&job->variables, variable->name, variable->value);
+        FOR_EACH (fault, &image->faults)
+            if (job_has_builtin(job, fault->name))
+                add_file(&job->files, STOCK_FAULT, fault->name, fault->value);
+    }
+    if (!job_has_builtin(job, "remoteshell"))
+        return NULL;
+    if (!supplies->keys_are_read)
+        read_keys(supplies);
+    FOR_EACH (file, &supplies->key_files)
+        pairs_set(&job->files, file->name, file->value);
+    return job->mode == JOB_APPLY && supplies->host_keys.count ? &supplies->host_keys : NULL;
+}

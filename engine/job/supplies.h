@@ -1,0 +1,23 @@
+/* supplies.h - what jobs need from outside the definitions: package lists, SSH keys and the
+ * master's address. Each is read once a run and held once, however many nodes there are. */
+#pragma once
+
+#include "common/wire/job.h"
+#include "db/cluster.h"
+
+struct supplies;
+
+/* Release the result with supplies_free(), which accepts NULL. */
+struct supplies *supplies_create(struct db *db) NEVER_NULL;
+void supplies_free(struct supplies *supplies);
+
+/* Call for each node, with what variables_of_node() gave. */
+void supplies_add_node(struct supplies *supplies, struct db *db, const struct pairs *variables);
+
+/* Call once the job has its variables and its scripts; the database may be closed. It adds the
+ * package variables, and files for the built-ins that the job names (common/stock_files.h). What
+ * cannot be read fails only the built-in that needs it.
+ *
+ * Returns the host keys that the job may give the node, as "TYPE BASE64", or NULL. They live as
+ * long as the supplies, and are for trust_expect(). */
+const struct strlist *supplies_attach(struct supplies *supplies, struct job *job);

@@ -1,0 +1,61 @@
+#include "engine/ssh/coming_keys.h"
+
+#include <string.h>
+
+#include "common/base64.h"
+
+/* sshd keeps one ECDSA key, of whatever curve, and five letters tell the kinds apart. */
+static bool is_of_same_kind(struct blob shown, const char *key)
+{
+    struct blob type = blob_take_string(&shown);
+
+    return type.length >= 5 && strncmp(key, (const char *)type.bytes, 5) == 0;
+}
+
+static bool holds(const struct known_keys *keys, struct blob key)
+{
+    FOR_EACH (known, keys)
+        if (known_key_is(*known, key))
+            return true;
+    return false;
+}
+
+/* "shown" goes first: an entry in Railyard's file hides those in the user's. */
+static int record(const struct trust *trust, const struct host *host, struct blob shown,
+                  struct blob key, struct error *err)
+{
+    struct known_keys expected = { 0 };
+    bool is_known;
+
+    trust_find(trust, host, &expected);
+    is_known = holds(&expected, key);
+    free(expected.items);
+    if (is_known)
+        return 0;
+    if (!trust_has_remembered(trust, host, shown) && trust_remember(trust, host, shown, err) < 0)
+        return -1;
+    return trust_remember(trust, host, key, err);
+}
+
+int trust_expect(const struct trust *trust, const struct host *host, struct blob shown,
+                 const struct strlist *coming, struct error *err)
+{
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < coming->count; i++) {
+        struct known_key key = { 0 };
+        const struct known_key *only = &key;
+
+        if (!base64_decode(strchr(coming->items[i], ' ') + 1, &key.key))
+            result = error_set(err, ERR_INPUT, "it is damaged");
+        else /* against itself, so only a revocation refuses it */
+            result =
+                trust_check(trust, host, &(struct known_keys){ &only, 1 }, blob_of(&key.key), err);
+        if (result < 0)
+            error_format_prefix(err, "remoteshell cannot install the cluster's key");
+        else if (is_of_same_kind(shown, coming->items[i]))
+            result = record(trust, host, shown, blob_of(&key.key), err);
+        buffer_free(&key.key);
+    }
+    return result;
+}

@@ -1,0 +1,12 @@
+/* coming_keys.h - keeps a node known while a job gives it the cluster's host keys. */
+#pragma once
+
+#include "common/strlist.h"
+#include "engine/ssh/trust.h"
+
+/* Call after the login and before the job is sent. "shown" is the key that passed trust_check(),
+ * "coming" the cluster's as "TYPE BASE64". It records the one of the same kind beside "shown", so
+ * the node is accepted whether the job replaces its key, undoes that, or is cut off. A revoked key
+ * is a failure, as the node would be refused from then on. */
+int trust_expect(const struct trust *trust, const struct host *host, struct blob shown,
+                 const struct strlist *coming, struct error *err);

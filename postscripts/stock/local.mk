@@ -1,0 +1,26 @@
+libnode_a_SOURCES += \
+	common/stock_files.h \
+	postscripts/stock/authorized_keys.c postscripts/stock/authorized_keys.h \
+	postscripts/stock/builtins.h \
+	postscripts/stock/inputs.c postscripts/stock/inputs.h \
+	postscripts/stock/packages/apt.c \
+	postscripts/stock/packages/dnf.c \
+	postscripts/stock/packages/installed.c postscripts/stock/packages/installed.h \
+	postscripts/stock/packages/manager.c postscripts/stock/packages/manager.h \
+	postscripts/stock/packages/stage.c \
+	postscripts/stock/packages/wishes.c postscripts/stock/packages/wishes.h \
+	postscripts/stock/packages/zypper.c \
+	postscripts/stock/remoteshell.c \
+	postscripts/stock/setup.c postscripts/stock/setup.h \
+	postscripts/stock/setupntp.c \
+	postscripts/stock/sshd.c postscripts/stock/sshd.h \
+	postscripts/stock/syslog.c \
+	postscripts/system/daemon.c postscripts/system/daemon.h
+
+# The management node's half.
+libengine_a_SOURCES += \
+	engine/job/package_lists.c engine/job/package_lists.h \
+	engine/job/supplies.c engine/job/supplies.h \
+	engine/ssh/coming_keys.c engine/ssh/coming_keys.h
+
+dist_man_MANS += man/railyard-stock.8

@@ -1,0 +1,176 @@
+/* Root's authorized keys and the cluster's host keys. sshd's configuration is never edited.
+ *
+ * Only a host key that sshd has is replaced, so the types that it offers stay the same. The
+ * management node relies on that: see trust_expect(). */
+#include <string.h>
+
+#include "common/stock_files.h"
+#include "common/text.h"
+#include "postscripts/network/persist/edits.h"
+#include "postscripts/stock/authorized_keys.h"
+#include "postscripts/stock/builtins.h"
+#include "postscripts/stock/inputs.h"
+#include "postscripts/stock/sshd.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+#define LOGIN_KEYS "authorized keys"
+#define HOST_KEYS "host keys"
+#define USUAL_FILE ".ssh/authorized_keys"
+
+static const struct setup_rules rules = {
+    { "sshd", { "ssh", "sshd" } }, HOST_KEYS, .test = sshd_test, .vet = sshd_vet_key,
+    .reload = sshd_reload,
+};
+
+/* The caller frees it. */
+static char *roots_file(void)
+{
+    char *users = sysfs_text("/etc/passwd"), *path = NULL;
+    struct strlist lines = { 0 }, fields = { 0 };
+
+    strlist_split(&lines, users, "\n");
+    FOR_EACH (line, &lines)
+        if (!fields.count && text_starts_with(*line, "root:"))
+            strlist_split_fields(&fields, *line, ":");
+    path = xasprintf("%s/" USUAL_FILE,
+                     fields.count > 5 && fields.items[5][0] == '/' ? fields.items[5] : "/root");
+    strlist_free(&lines);
+    strlist_free(&fields);
+    free(users);
+    return path;
+}
+
+/* In an installer sshd has no host key yet, and so does not answer. */
+static void check_file_is_read(struct run *run, const char *path)
+{
+    struct strlist values = { 0 }, files = { 0 };
+    struct error no_answer;
+
+    if (sshd_setting(run, "authorizedkeysfile", &values, &no_answer) == 0 && values.count) {
+        strlist_split(&files, values.items[0], " ");
+        if (!strlist_has(&files, USUAL_FILE) && !strlist_has(&files, "%h/" USUAL_FILE) &&
+            !strlist_has(&files, path))
+            run_find(run, LOGIN_KEYS, FINDING_UNMET, "sshd reads %s, not %s", values.items[0],
+                     path);
+    }
+    strlist_free(&values);
+    strlist_free(&files);
+}
+
+static int want_login_keys(struct run *run, struct setup *setup, const char *keys,
+                           struct error *err)
+{
+    char *path = roots_file(), *merged;
+    struct setup_file *file = setup_add_file(setup, LOGIN_KEYS, path, 0600, err);
+    size_t count;
+
+    free(path);
+    if (!file)
+        return -1;
+    merged = authorized_keys_merge(file->found, keys, &count, err);
+    if (!merged)
+        return error_prefix(err, STOCK_AUTHORIZED_KEYS " in the postscripts folder");
+    if (count) {
+        setup_want(file, merged);
+        check_file_is_read(run, file->path);
+    } else {
+        free(merged);
+    }
+    setup_describe(run, LOGIN_KEYS, "root has the site's %zu key%s", count, count == 1 ? "" : "s");
+    return 0;
+}
+
+static int want_public_half(const struct run *run, struct setup *setup, const char *private_path,
+                            struct error *err)
+{
+    char *path = xasprintf("%s.pub", private_path);
+    char *key = input_file(run, STOCK_HOST_KEYS, basename(path));
+    struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0644, err);
+
+    if (file && key && !(file->found && text_starts_with(file->found, key)))
+        setup_want(file, xasprintf("%s\n", key));
+    free(key);
+    free(path);
+    return file ? 0 : -1;
+}
+
+static int want_host_key(const struct run *run, struct setup *setup, const char *path,
+                         struct strlist *names, struct error *err)
+{
+    char *key = sysfs_exists("%s", path) ? input_file(run, STOCK_HOST_KEYS, basename(path)) : NULL;
+    struct setup_file *file = key ? setup_add_file(setup, HOST_KEYS, path, 0600, err) : NULL;
+
+    if (!key)
+        return 0;
+    if (!file) {
+        free(key);
+        return -1;
+    }
+    setup_want(file, key);
+    strlist_add(names, basename(path));
+    return want_public_half(run, setup, path, err);
+}
+
+static int want_host_keys(struct run *run, struct setup *setup, struct error *err)
+{
+    struct strlist paths = { 0 }, certificates = { 0 }, names = { 0 };
+    int result = sshd_setting(run, "hostcertificate", &certificates, err);
+    char *joined;
+
+    if (result == 0 && !certificates.count)
+        result = sshd_setting(run, "hostkey", &paths, err);
+    for (size_t i = 0; result == 0 && i < paths.count; i++)
+        result = want_host_key(run, setup, paths.items[i], &names, err);
+    joined = strlist_join(&names, ", ");
+    if (result == 0 && names.count)
+        setup_describe(run, HOST_KEYS, "the cluster's %s", joined);
+    else if (result == 0)
+        run_find(run, HOST_KEYS, FINDING_UNMET, "the node keeps its own, since sshd has %s",
+                 certificates.count ? "a certificate for them"
+                                    : "none by the cluster's file names");
+    free(joined);
+    strlist_free(&paths);
+    strlist_free(&certificates);
+    strlist_free(&names);
+    return result;
+}
+
+static bool has_host_keys(const struct run *run)
+{
+    FOR_EACH (file, &run->job->files)
+        if (text_starts_with(file->name, STOCK_HOST_KEYS))
+            return true;
+    return false;
+}
+
+static int prepare(struct run *run, void **state, struct error *err)
+{
+    char *keys;
+    int result = 0;
+
+    *state = setup_create(&rules);
+    if (input_refuse_arguments(run, err) < 0 || input_check_supplies(run, err) < 0)
+        return -1;
+    if (input_is_management_node(run)) {
+        run_say(run, "nothing to do: this is the management node");
+        return 0;
+    }
+    keys = input_file(run, "", STOCK_AUTHORIZED_KEYS);
+    if (!keys && file_text_or_null("/xcatpost/" STOCK_AUTHORIZED_KEYS, &keys, err) < 0)
+        return -1;
+    if (text_is_set(keys))
+        result = want_login_keys(run, *state, keys, err);
+    if (result == 0 && has_host_keys(run))
+        result = want_host_keys(run, *state, err);
+    else if (!text_is_set(keys))
+        run_say(run, "nothing to do: the site has no " STOCK_AUTHORIZED_KEYS " and no host keys");
+    free(keys);
+    return result;
+}
+
+const struct postscript postscript_remoteshell = {
+    "remoteshell", "install root's authorized keys and the cluster's host keys",
+    "\n",          prepare,
+    setup_release, setup_stages,
+};

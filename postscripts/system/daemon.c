@@ -1,0 +1,123 @@
+#include "postscripts/system/daemon.h"
+
+#include <sys/stat.h>
+
+#include "common/text.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+/* A zombie has no program. */
+bool daemon_has_process(const struct daemon *daemon, long pid)
+{
+    char *name = sysfs_text("/proc/%ld/comm", pid);
+    char *program = sysfs_link_target("/proc/%ld/exe", pid);
+    bool has = program && text_equal(name, daemon->program);
+
+    free(name);
+    free(program);
+    return has;
+}
+
+static bool is_its_process(const char *pid, void *daemon)
+{
+    return daemon_has_process(daemon, strtol(pid, NULL, 10));
+}
+
+static bool is_in_chroot(void)
+{
+    struct stat ours, first;
+
+    return stat("/", &ours) == 0 && stat("/proc/1/root/", &first) == 0 &&
+           (ours.st_dev != first.st_dev || ours.st_ino != first.st_ino);
+}
+
+static bool systemd_is_first(void)
+{
+    char *name = sysfs_text("/proc/1/comm");
+    bool is = text_equal(name, "systemd");
+
+    free(name);
+    return is && sysfs_exists("/run/systemd/system");
+}
+
+/* The lines of systemctl's answer. Its exit status only repeats them. */
+static int ask(const char *question, const char *service, double deadline, struct strlist *lines,
+               struct error *err)
+{
+    char *unit = xasprintf("%s.service", service);
+    struct buffer answer = { 0 };
+    int status =
+        process_run((const char *[]){ "systemctl", question, unit, NULL }, deadline, &answer, err);
+
+    strlist_split(lines, buffer_text(&answer), "\n");
+    buffer_free(&answer);
+    free(unit);
+    return status < 0 ? -1 : 0;
+}
+
+static int observe_unit(const char *service, double deadline, struct daemon_state *state,
+                        struct error *err)
+{
+    static const char *const existing[] = { "enabled", "enabled-runtime", "disabled",
+                                            "static",  "indirect",        "generated",
+                                            "masked",  "masked-runtime" };
+    struct strlist lines = { 0 };
+    int result = ask("is-enabled", service, deadline, &lines, err);
+
+    for (size_t i = 0; i < ARRAY_LENGTH(existing); i++)
+        if (strlist_has(&lines, existing[i]))
+            state->service = service;
+    state->disabled = strlist_has(&lines, "disabled");
+    state->masked = strlist_has(&lines, "masked") || strlist_has(&lines, "masked-runtime");
+    if (result == 0 && state->service && state->keeper == KEEPER_SYSTEMD) {
+        result = ask("is-active", service, deadline, &lines, err);
+        state->running = strlist_has(&lines, "active") || strlist_has(&lines, "reloading");
+    }
+    strlist_free(&lines);
+    return result;
+}
+
+int daemon_observe(const struct daemon *daemon, double deadline, struct daemon_state *state,
+                   struct error *err)
+{
+    *state = (struct daemon_state){ is_in_chroot()       ? KEEPER_INSTALLER
+                                    : systemd_is_first() ? KEEPER_SYSTEMD
+                                                         : KEEPER_SCRIPT };
+    for (size_t i = 0; !state->service && i < ARRAY_LENGTH(daemon->services); i++) {
+        const char *service = daemon->services[i];
+
+        if (!service)
+            break;
+        if (state->keeper == KEEPER_SCRIPT)
+            state->service = sysfs_exists("/etc/init.d/%s", service) ? service : NULL;
+        else if (process_can_run("systemctl") && observe_unit(service, deadline, state, err) < 0)
+            return -1;
+    }
+    if (state->keeper != KEEPER_INSTALLER && !state->service)
+        state->keeper = KEEPER_NONE;
+    if (state->keeper == KEEPER_NONE || state->keeper == KEEPER_SCRIPT)
+        state->running = sysfs_any_process(is_its_process, (void *)daemon);
+    return 0;
+}
+
+int daemon_command(const struct daemon_state *state, const char *verb, double deadline,
+                   struct error *err)
+{
+    char *name;
+    int result;
+
+    if (!state->service)
+        return error_set(err, ERR_NOT_FOUND, "it has neither a systemd unit nor an init script");
+    if (state->keeper == KEEPER_SCRIPT) {
+        name = xasprintf("/etc/init.d/%s", state->service);
+        result = process_check((const char *[]){ name, verb, NULL }, deadline, NULL, err);
+    } else {
+        /* "start" would be content with a start under way, which may have read the old files. */
+        verb = text_equal(verb, "start") ? "restart" : verb;
+        name = xasprintf("%s.service", state->service);
+        result =
+            process_check((const char *[]){ "systemctl", verb, name, NULL }, deadline, NULL, err);
+    }
+    free(name);
+    return result;
+}

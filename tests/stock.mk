@@ -1,0 +1,13 @@
+# Tests of xCAT's variables, the stock built-ins and the C kit.
+STOCK_TESTS = tests/stock/daemons.sh tests/stock/apt.sh tests/stock/kit.sh tests/stock/variables.sh
+FULL_STOCK_TESTS = tests/stock/dnf.sh tests/stock/zypper.sh tests/stock/systemd.sh
+TESTS += $(STOCK_TESTS) $(TEST_FULL:%=$(FULL_STOCK_TESTS))
+EXTRA_DIST += $(STOCK_TESTS) $(FULL_STOCK_TESTS) tests/stock/lib.sh tests/stock/package_cases.sh \
+	tests/stock/rpm.sh tests/stock/nvidia-smi tests/stock/folders.c
+
+# A program is built as the library was, since a sanitized one needs the sanitizers.
+AM_TESTS_ENVIRONMENT += export KIT_CC='$(CC) $(CFLAGS)';
+
+check_PROGRAMS += tests/stock/show_job
+tests_stock_show_job_LDADD = $(ENGINE_LIBS)
+AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/stock/show_job';

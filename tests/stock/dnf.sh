@@ -1,0 +1,14 @@
+#!/bin/bash
+# ospkgs and otherpkgs with the real dnf.
+distribution=rocky
+# shellcheck source=rpm.sh
+. "$(dirname "$0")/rpm.sh"
+
+test_a_group_is_installed_without_upgrades_and_without_what_is_removed() {
+    put /run/old/ry-tool*
+    list os '@ Some Tools' -ry-font-b
+    converges ospkgs
+    equal "$(installed)" 'ry-editor=1 ry-tool=1'
+}
+
+run_tests

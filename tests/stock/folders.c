@@ -1,0 +1,90 @@
+/* A postscript for the kit's tests: each argument is a folder to make. Folders with the same first
+ * letter are one subject. It has names of its own that the library also uses inside. */
+#include <errno.h>
+#include <railyard-postscript.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct folders {
+    size_t count;
+    const char *missing[8];
+};
+
+int plan_add(void);
+int json_object(void);
+
+int plan_add(void)
+{
+    abort();
+}
+
+int json_object(void)
+{
+    abort();
+}
+
+static int observe(struct railyard_run *run, void *state)
+{
+    struct folders *folders = state;
+    const char *name;
+
+    if (getenv("RAILYARD_MODE") || getenv("RAILYARD_RESULT_FD"))
+        return 1;
+    folders->count = 0;
+    for (size_t i = 0; i < 8 && (name = railyard_argument(run, i)); i++)
+        if (access(name, F_OK) < 0)
+            folders->missing[folders->count++] = name;
+    return 0;
+}
+
+static void plan(struct railyard_plan *steps, const void *state)
+{
+    const struct folders *folders = state;
+
+    for (size_t i = 0; i < folders->count; i++)
+        railyard_plan_add(steps, (char[]){ folders->missing[i][0], '\0' }, "make", NULL,
+                          folders->missing[i], NULL, 0);
+}
+
+static int apply(struct railyard_run *run, void *state, const struct railyard_step *step)
+{
+    (void)state;
+    return mkdir(railyard_step_to(step), 0700) < 0 ? railyard_fail(run, "%s", strerror(errno)) : 0;
+}
+
+static int undo(struct railyard_run *run, void *state, const struct railyard_step *step)
+{
+    (void)state;
+    return rmdir(railyard_step_to(step)) < 0 ? railyard_fail(run, "%s", strerror(errno)) : 0;
+}
+
+static int verify(struct railyard_run *run, void *state)
+{
+    const char *open = railyard_command(run, (const char *[]){ "ls", "/proc/self/fd", NULL }, 60);
+
+    (void)state;
+    if (open && strstr(open, "\n9\n"))
+        railyard_fail_subject(run, "children", "they inherit descriptor 9");
+    if (railyard_is_at_boot(run))
+        railyard_warn(run, "boot", "%s", railyard_is_dry_run(run) ? "dry" : "wet");
+    return open ? 0 : -1;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct railyard_postscript postscript = {
+        .name = "folders",
+        .usage = "FOLDER...",
+        .observe = observe,
+        .plan = plan,
+        .apply = apply,
+        .undo = undo,
+        .verify = verify,
+    };
+    struct folders folders;
+
+    return railyard_main(&postscript, &folders, argc, argv);
+}

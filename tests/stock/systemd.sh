@@ -1,0 +1,36 @@
+#!/bin/bash
+# syslog and setupntp under real systemd, with Debian's units.
+# shellcheck source=../guest/lib.sh
+. "$(dirname "$0")/../guest/lib.sh"
+enter_guest 'systemd rsyslog chrony' --systemd
+
+echo '_chrony:x:903:903::/:/bin/false' >>/etc/passwd
+echo '_chrony:x:903:' >>/etc/group
+mkdir -p /var/spool/rsyslog /etc/rsyslog.d
+cp /usr/share/chrony/chrony.conf /etc/chrony
+echo 'DAEMON_OPTS=-x' >/etc/default/chrony
+
+pid_of() { systemctl show --value --property=MainPID "$1"; }
+
+test_rsyslog_is_started_and_restarted_only_for_a_change() {
+    local pid
+    MASTER=10.9.0.1 succeeds railyard-node syslog
+    contains "$out" 'unmet: rsyslog.service is disabled'
+    systemctl enable rsyslog
+    MASTER=10.9.0.1 succeeds railyard-node syslog
+    contains "$out" 'start rsyslogd'
+    pid=$(pid_of rsyslog)
+    MASTER=10.9.0.1 succeeds railyard-node syslog
+    equal "$(pid_of rsyslog)" "$pid"
+    MASTER=10.9.0.2 succeeds railyard-node syslog
+    [[ $(pid_of rsyslog) != "$pid" ]]
+}
+
+test_chrony_is_started_and_enabled() {
+    MASTER=10.9.0.1 succeeds railyard-node setupntp
+    equal "$(systemctl is-enabled chrony) $(systemctl is-active chrony)" 'enabled active'
+    equal "$(chronyc -c -n sources | cut -d, -f3)" 10.9.0.1
+    MASTER=10.9.0.1 succeeds railyard-node setupntp --check
+}
+
+run_tests
