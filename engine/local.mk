@@ -13,6 +13,7 @@ libengine_a_SOURCES = \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
+	engine/probe/probe.c engine/probe/probe.h \
 	engine/run/assignment.c engine/run/assignment.h \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
 	engine/run/exchange.c \
@@ -31,6 +32,7 @@ libengine_a_SOURCES = \
 	engine/ssh/channel.c \
 	engine/ssh/client.c engine/ssh/client.h \
 	engine/ssh/connect.c \
+	engine/ssh/enrolment.c engine/ssh/enrolment.h \
 	engine/ssh/keyring.c engine/ssh/keyring.h \
 	engine/ssh/known_hosts.c engine/ssh/known_hosts.h \
 	engine/ssh/login.c \

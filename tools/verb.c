@@ -3,7 +3,8 @@
 #include "common/text.h"
 
 extern const struct verb verb_chdef, verb_lsdef, verb_mkdef, verb_rmdef;
-extern const struct verb verb_updatenode, verb_xdsh, verb_psh, verb_xdcp;
+extern const struct verb verb_updatenode, verb_xdsh, verb_psh, verb_xdcp, verb_nodestat,
+    verb_makeknownhosts, verb_runs, verb_diagnose;
 extern const struct verb verb_nodels, verb_nodech, verb_nodeadd, verb_noderm, verb_nodegrpch;
 extern const struct verb verb_tabdump, verb_tabrestore, verb_tabedit, verb_tabgrep, verb_chtab,
     verb_tabch, verb_gettab, verb_dumpxcatdb, verb_restorexcatdb;
@@ -52,6 +53,10 @@ const struct verb *const verbs[] = {
     &verb_xdsh,
     &verb_psh,
     &verb_xdcp,
+    &verb_nodestat,
+    &verb_makeknownhosts,
+    &verb_runs,
+    &verb_diagnose,
     NULL,
 };
 

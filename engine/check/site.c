@@ -6,6 +6,8 @@
 #include "common/wire/job.h"
 #include "db/cluster.h"
 #include "engine/check/check.h"
+#include "engine/content/synclist.h"
+#include "engine/content/tree.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
 
@@ -71,6 +73,7 @@ static void examine(const struct scripts *scripts, struct script *script)
 {
     const char *name = script->entry, *file = text_starts_with(name, "./") ? name + 2 : name;
     char *path = xasprintf("%s/%s", scripts->folder, file);
+    struct error err;
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
 
@@ -87,9 +90,8 @@ static void examine(const struct scripts *scripts, struct script *script)
                          path);
     } else if (exists) {
         look_for_helpers(scripts, file, path);
-        script->trouble = xasprintf("script %s is not built in, so updatenode refuses a list with "
-                                    "it; name built-ins with -P, and keep xCAT for this one",
-                                    name);
+        if (tree_check_script(path, &(enum script_kind){ 0 }, &err) < 0)
+            script->trouble = xstrdup(err.text);
     } else {
         script->missing = true;
         script->trouble = xasprintf("script %s is neither built in nor in %s; correct the name, or "
@@ -115,7 +117,7 @@ static void check_entry(struct scripts *scripts, const char *node, const char *e
     if (script->trouble)
         findings_add(scripts->findings,
                      script->missing ? (struct about){ "missing-script", "node", node }
-                                     : (struct about){ "site-script", "node", node, SEVERITY_NOTE },
+                                     : (struct about){ "bad-script", "node", node },
                      "%s", script->trouble);
 }
 
@@ -171,12 +173,20 @@ static void check_synclists(struct db *db, struct findings *findings)
 {
     const struct rows *images = db_rows(db, type_table(TYPE_OSIMAGE));
 
-    FOR_EACH (image, images)
-        if (!row_is_disabled(*image) && row_cell(*image, "synclists"))
-            findings_add(
-                findings,
-                (struct about){ "not-enforced", "osimage", row_name(*image), SEVERITY_NOTE },
-                "synclists is stored but not enforced: no files are copied; keep xCAT for that");
+    FOR_EACH (image, images) {
+        struct strlist paths = { 0 };
+        struct sync_rules rules = { 0 };
+        struct error err;
+
+        strlist_split(&paths, row_is_disabled(*image) ? NULL : row_cell(*image, "synclists"), ",");
+        FOR_EACH (path, &paths)
+            if (synclist_read(*path, &rules, &err) < 0)
+                findings_add(findings,
+                             (struct about){ "bad-synclist", "osimage", row_name(*image) }, "%s",
+                             err.text);
+        sync_rules_free(&rules);
+        strlist_free(&paths);
+    }
 }
 
 void check_unenforced(struct db *db, struct findings *findings)

@@ -6,7 +6,7 @@
 
 #include "common/text.h"
 
-static const char *home_folder(void)
+const char *ssh_home_folder(void)
 {
     const char *home = getenv("HOME");
     const struct passwd *user = text_is_set(home) ? NULL : getpwuid(geteuid());
@@ -17,7 +17,7 @@ static const char *home_folder(void)
 struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,
                                      struct error *err)
 {
-    const char *home = home_folder();
+    const char *home = ssh_home_folder();
     struct ssh_client *client;
 
     if (libssh2_init(0) != 0) {

@@ -1,9 +1,13 @@
 #include "engine/ssh/known_hosts.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <openssl/hmac.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base64.h"
 #include "common/file.h"
@@ -153,6 +157,22 @@ struct known_hosts *known_hosts_load(const char *path, struct error *err)
     }
     buffer_free(&content);
     return hosts;
+}
+
+int known_hosts_lock(const char *path, int flags)
+{
+    for (;;) {
+        int fd = open(path, flags | O_CLOEXEC, 0600);
+        struct stat locked = { 0 };
+        bool failed = fd < 0 || flock(fd, LOCK_EX) < 0 || fstat(fd, &locked) < 0;
+
+        if (!failed && locked.st_nlink)
+            return fd;
+        if (fd >= 0)
+            close(fd);
+        if (failed)
+            return -1;
+    }
 }
 
 void known_hosts_free(struct known_hosts *hosts)

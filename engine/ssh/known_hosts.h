@@ -24,6 +24,9 @@ struct known_keys {
 struct known_hosts *known_hosts_load(const char *path, struct error *err);
 void known_hosts_free(struct known_hosts *hosts);
 
+/* Opens the file and locks it against other writers, who may replace it. -1 with errno set. */
+int known_hosts_lock(const char *path, int flags);
+
 /* Takes in a line that was appended to the file since. */
 void known_hosts_add(struct known_hosts *hosts, const char *line);
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <openssl/sha.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/base64.h"
@@ -194,8 +193,6 @@ static int append_line(int fd, const char *line)
     char last = '\n';
     off_t size;
 
-    if (flock(fd, LOCK_EX) < 0)
-        return -1;
     size = lseek(fd, 0, SEEK_END);
     if (size < 0 || (size > 0 && pread(fd, &last, 1, size - 1) < 0))
         return -1;
@@ -221,7 +218,7 @@ int trust_remember(const struct trust *trust, const struct host *host, struct bl
         strspn(line + strlen(name) + 1, TEXT_LETTERS TEXT_DIGITS "-") != type.length) {
         result = error_set(err, ERR_INPUT, "the name or its key cannot be written to %s", path);
     } else {
-        fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+        fd = known_hosts_lock(path, O_RDWR | O_CREAT | O_APPEND);
         if (fd < 0 || append_line(fd, line) < 0)
             result = error_errno(err, "cannot record the new host key in %s", path);
     }

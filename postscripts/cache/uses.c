@@ -12,8 +12,9 @@
 #include "postscripts/cache/cache.h"
 #include "postscripts/system/sysfs.h"
 
-#define USES WIRE_NODE_FOLDER "/uses" /* a file a use: a line for the current set, then the last   \
-                                       */
+#define USES                                                                                       \
+    WIRE_NODE_FOLDER "/uses" /* a file a use: a line for the current set, then the last            \
+                              */
 
 enum { ABANDONED_AFTER = 3600 }; /* seconds; a younger upload of a program may still be growing */
 

@@ -132,4 +132,67 @@ test_a_key_with_a_passphrase_works_through_the_agent() {
     contains "$err" 'ssh-agent does not answer'
 }
 
+# asks_with PASSPHRASE: a program that stands for the user, and counts the questions.
+asks_with() {
+    printf '#!/bin/sh\necho asked >>%s/questions; echo "%s"\n' "$WORK" "$1" >askpass
+    chmod +x askpass
+    export SSH_ASKPASS=$WORK/askpass SSH_ASKPASS_REQUIRE=force
+}
+
+test_a_passphrase_is_asked_for_once_and_only_if_needed() {
+    ssh-keygen -q -p -N 'a secret' -f /root/.ssh/id_ed25519
+    cp /root/.ssh/id_ed25519 before
+    asks_with wrong
+    fails xdsh all true
+    contains "$err" 'the passphrase for /root/.ssh/id_ed25519 was wrong'
+    asks_with 'a secret'
+    succeeds xdsh all true
+    equal "$(wc -l <questions)" 2
+    cmp before /root/.ssh/id_ed25519
+    # Beside a key without one, only a node that refuses that raises the question.
+    ssh-keygen -q -t ecdsa -N '' -f /root/.ssh/id_ecdsa
+    cat /root/.ssh/id_ecdsa.pub >>"$(root_of n1)/root/.ssh/authorized_keys"
+    succeeds xdsh n1 true
+    equal "$(wc -l <questions)" 2
+    succeeds xdsh all true
+    equal "$(wc -l <questions)" 3
+}
+
+test_a_passphrase_can_be_typed() {
+    only_key id_rsa -N 'a secret' -t rsa -b 2048 -m PEM
+    mkfifo typed
+    script -qefc 'xdsh n1 echo logged in </dev/null' screen <typed &
+    exec 7>typed
+    soon grep -q passphrase screen
+    echo 'a secret' >&7
+    wait $!
+    contains "$(<screen)" 'n1: logged in'
+}
+
+test_makeknownhosts_asks_the_nodes_or_takes_the_clusters_keys() {
+    : >$known
+    chdef -t site "xcatconfdir=$PWD"
+    settings 'host_keys = "strict";'
+    succeeds makeknownhosts n1,n2
+    equal "$(sort "$RAILYARD_STATE/known_hosts")" "n1 $(key_of n1)"$'\n'"n2 $(key_of n2)"
+    succeeds xdsh n1,n2 true
+    # n3 takes the place of n1.
+    rmdef n3 && chdef n1 ip=10.99.1.4
+    fails makeknownhosts n1
+    contains "$err" 'the host key has changed'
+    succeeds makeknownhosts -r n1
+    equal "$(<"$RAILYARD_STATE/known_hosts")$err" "n2 $(key_of n2)"
+    mkdir hostkeys
+    key_of n3 >hostkeys/ssh_host_ed25519_key.pub
+    succeeds makeknownhosts all
+    succeeds makeknownhosts all
+    equal "$(wc -l <"$RAILYARD_STATE/known_hosts")" 3
+    succeeds xdsh all true
+    echo "n2 $(key_of n2)" >$known
+    succeeds makeknownhosts -r n2
+    contains "$err" "n2 is still known at $known:1"
+    succeeds makeknownhosts n2
+    succeeds xdsh n2 true
+}
+
 run_tests

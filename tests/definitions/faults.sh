@@ -122,13 +122,15 @@ test_check_lists_what_will_not_carry_over() {
     chtab priority=1 policy.rule=allow
     mkdef n1 groups=all 'postscripts=configib,report now'
     succeeds railyard check
-    contains "$out" 'n1: script report is not built in, so updatenode refuses'
-    equal "$(kinds)" 'calls-xcatd not-enforced shadowed-script site-script'
+    equal "$(kinds)" 'calls-xcatd not-enforced shadowed-script'
+    printf 'true\r\n' >postscripts/configib
     chdef n1 postscripts=./configib provmethod=image
-    mkdef -t osimage image synclists=/list
-    succeeds railyard check
-    contains "$out" 'n1: script ./configib is not built in'
-    contains "$out" 'osimage image: synclists is stored but not enforced'
+    mkdef -t osimage image "synclists=$PWD/list"
+    echo '/etc/motd /etc/motd' >list
+    fails railyard check
+    contains "$out" 'postscripts/configib was saved with CRLF'
+    contains "$out" "osimage image: $PWD/list:1: expected"
+    equal "$(kinds)" 'bad-script bad-synclist not-enforced'
 }
 
 test_feeding_a_script_list_back_replaces_it() {

@@ -1,0 +1,226 @@
+#include "engine/probe/probe.h"
+
+#include <errno.h>
+#include <netinet/icmp6.h>
+#include <netinet/ip_icmp.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/run/fanout.h"
+#include "engine/ssh/resolver.h"
+
+static const double silence_seconds = 3, look_up_seconds = 10;
+static const double rest_seconds = 1.2; /* after one answer, the others get one retransmission */
+
+struct sweep {
+    struct ev_loop *loop;
+    struct resolver *resolver;
+    const int *ports;
+    size_t port_count, busy;
+};
+
+struct probe {
+    struct sweep *sweep;
+    struct probe_result *result;
+    struct lookup *lookup;
+    ev_io knocks[PROBE_MOST_PORTS], echo;
+    ev_timer timer;
+    size_t unanswered;
+    bool is_ipv6, sees_ip_header;
+};
+
+static void drop(struct ev_loop *loop, ev_io *io)
+{
+    if (!ev_is_active(io))
+        return;
+    ev_io_stop(loop, io);
+    close(io->fd);
+}
+
+static void end_in(struct probe *probe, double seconds)
+{
+    ev_timer_stop(probe->sweep->loop, &probe->timer);
+    ev_timer_set(&probe->timer, seconds, 0);
+    ev_timer_start(probe->sweep->loop, &probe->timer);
+}
+
+static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct probe *probe = timer->data;
+
+    (void)events;
+    if (probe->lookup) {
+        resolver_cancel(probe->lookup);
+        probe->result->fault = xstrdup("the look-up of its name got no answer");
+    }
+    for (size_t i = 0; i < PROBE_MOST_PORTS; i++)
+        drop(loop, &probe->knocks[i]);
+    drop(loop, &probe->echo);
+    probe->sweep->busy--;
+    free(probe);
+}
+
+static void note_answer(struct probe *probe, bool answered)
+{
+    bool is_first = answered && !probe->result->answers;
+
+    probe->result->answers = probe->result->answers || answered;
+    if (!probe->unanswered && (probe->result->answers || !ev_is_active(&probe->echo)))
+        end_in(probe, 0);
+    else if (is_first)
+        end_in(probe, rest_seconds);
+}
+
+static void on_knock(struct ev_loop *loop, ev_io *io, int events)
+{
+    struct probe *probe = io->data;
+    socklen_t size = sizeof(int);
+    int cause;
+
+    (void)events;
+    if (getsockopt(io->fd, SOL_SOCKET, SO_ERROR, &cause, &size) < 0)
+        cause = errno;
+    drop(loop, io);
+    probe->result->open[io - probe->knocks] = !cause;
+    probe->unanswered--;
+    note_answer(probe, !cause || cause == ECONNREFUSED);
+}
+
+static void on_echo(struct ev_loop *loop, ev_io *io, int events)
+{
+    struct probe *probe = io->data;
+    unsigned char packet[128] = { 0 };
+    ssize_t got = recv(io->fd, packet, sizeof(packet), 0);
+    ssize_t type_at = probe->sees_ip_header ? (packet[0] & 0x0f) * 4 : 0;
+    bool answered =
+        got > type_at && packet[type_at] == (probe->is_ipv6 ? ICMP6_ECHO_REPLY : ICMP_ECHOREPLY);
+
+    (void)events;
+    if (answered || (got < 0 && errno != EAGAIN)) {
+        drop(loop, io);
+        note_answer(probe, answered);
+    }
+}
+
+/* Returns the socket, or -1 with errno set. */
+static int open_to(const struct address *address, int port, int type, int protocol)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = address_to_socket(address, port, &peer);
+    int fd = socket(peer.ss_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol), cause;
+
+    if (fd < 0 || connect(fd, (struct sockaddr *)&peer, size) == 0 || errno == EINPROGRESS)
+        return fd;
+    cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+static void watch(struct probe *probe, ev_io *io, void (*handler)(struct ev_loop *, ev_io *, int),
+                  int fd, int events)
+{
+    ev_io_init(io, handler, fd, events);
+    io->data = probe;
+    ev_io_start(probe->sweep->loop, io);
+}
+
+/* A user who may not ping still learns all that the ports tell. */
+static void ping(struct probe *probe, const struct address *address)
+{
+    bool is_ipv6 = address->version == 6;
+    /* With all else zero, ICMP's checksum is the type's complement; the kernel makes IPv6's. */
+    const unsigned char request[8] = { is_ipv6 ? ICMP6_ECHO_REQUEST : ICMP_ECHO, 0,
+                                       (unsigned char)~ICMP_ECHO, 0xff };
+    int protocol = is_ipv6 ? IPPROTO_ICMPV6 : IPPROTO_ICMP,
+        fd = open_to(address, 0, SOCK_DGRAM, protocol);
+
+    probe->is_ipv6 = is_ipv6;
+    if (fd < 0) {
+        fd = open_to(address, 0, SOCK_RAW, protocol);
+        probe->sees_ip_header = !is_ipv6;
+    }
+    if (fd >= 0 && send(fd, request, sizeof(request), 0) == sizeof(request))
+        watch(probe, &probe->echo, on_echo, fd, EV_READ);
+    else if (fd >= 0)
+        close(fd);
+}
+
+static void knock(struct probe *probe, const struct address *address)
+{
+    bool refused = false;
+
+    end_in(probe, silence_seconds);
+    for (size_t i = 0; i < probe->sweep->port_count; i++) {
+        int fd = open_to(address, probe->sweep->ports[i], SOCK_STREAM, 0);
+
+        if (fd >= 0) {
+            watch(probe, &probe->knocks[i], on_knock, fd, EV_WRITE);
+            probe->unanswered++;
+        } else if (errno == ECONNREFUSED) {
+            refused = true;
+        } else if (!probe->result->fault) {
+            probe->result->fault = xasprintf("cannot ask it: %s", strerror(errno));
+        }
+    }
+    ping(probe, address);
+    note_answer(probe, refused);
+}
+
+static void on_lookup(void *context, const struct lookup_result *found)
+{
+    struct probe *probe = context;
+
+    probe->lookup = NULL;
+    if (found->count) {
+        knock(probe, found->addresses);
+        return;
+    }
+    probe->result->fault = xasprintf("cannot look up the name (%s)", found->failure);
+    end_in(probe, 0);
+}
+
+static void start(struct sweep *sweep, const char *name, const struct target *target,
+                  struct probe_result *result)
+{
+    struct probe *probe = xmalloc(sizeof(*probe));
+    struct address address;
+    struct error err;
+
+    *probe = (struct probe){ sweep, result };
+    ev_init(&probe->timer, on_timer);
+    probe->timer.data = probe;
+    sweep->busy++;
+    if (target->fault)
+        error_set(&err, ERR_INPUT, "%s", target->fault);
+    else if (!target->address)
+        probe->lookup = resolver_start(sweep->resolver, name, on_lookup, probe, &err);
+    else if (address_parse(target->address, &address, &err) == 0) {
+        knock(probe, &address);
+        return;
+    }
+    result->fault = probe->lookup ? NULL : xstrdup(err.text);
+    end_in(probe, probe->lookup ? look_up_seconds : 0);
+}
+
+int probe_nodes(const struct targets *targets, const int *ports, size_t port_count, size_t at_once,
+                struct probe_result *results, struct error *err)
+{
+    struct sweep sweep = { ev_loop_new(EVFLAG_NOENV), NULL, ports, port_count };
+
+    if (!sweep.loop)
+        return error_errno(err, "cannot make an event loop");
+    sweep.resolver = resolver_create(sweep.loop);
+    at_once = fanout_afford(at_once);
+    for (size_t next = 0; next < targets->nodes.count || sweep.busy;) {
+        if (next < targets->nodes.count && sweep.busy < at_once) {
+            start(&sweep, targets->nodes.items[next], &targets->items[next], &results[next]);
+            next++;
+        } else {
+            ev_run(sweep.loop, EVRUN_ONCE);
+        }
+    }
+    resolver_free(sweep.resolver);
+    ev_loop_destroy(sweep.loop);
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* probe.h - which nodes answer, and on which ports, without logging in. */
+#pragma once
+
+#include "engine/job/targets.h"
+
+enum { PROBE_MOST_PORTS = 3 }; /* with a ping, the descriptors that a fan-out allows a node */
+
+struct probe_result {
+    bool answers;                /* on any port, if only with a refusal; or to a ping */
+    bool open[PROBE_MOST_PORTS]; /* in the order of the ports */
+    char *fault;                 /* why it could not be asked, or NULL; the caller frees it */
+};
+
+/* Fills a zeroed result for each target. */
+int probe_nodes(const struct targets *targets, const int *ports, size_t port_count, size_t at_once,
+                struct probe_result *results, struct error *err);

@@ -1,0 +1,15 @@
+/* enrolment.h - adding nodes to Railyard's own known_hosts, and taking them out, without a
+ * connection. The user's and the system's files are only read. */
+#pragma once
+
+#include "engine/job/targets.h"
+#include "engine/settings.h"
+
+/* Adds the public host keys in that folder, which all nodes share, beside what is known of
+ * each node. Returns how many there are; with none, nothing is written. */
+int enrolment_add_shared(const struct settings *settings, const struct targets *targets,
+                         const char *folder, struct error *err);
+
+/* Appends to *elsewhere a line for each node that another file still knows. */
+int enrolment_remove(const struct settings *settings, const struct targets *targets,
+                     struct strlist *elsewhere, struct error *err);

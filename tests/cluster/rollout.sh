@@ -1,0 +1,173 @@
+#!/bin/bash
+# Waves, the terminal, and the records of runs.
+# shellcheck disable=SC2016  # much here is for a node's shell
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_cluster 6
+
+before_each() {
+    define_nodes && make_site
+    postscript step <<<'echo "ran $*"; [[ ",$BAD," != *,$NODE,* ]] || { echo "no luck on $NODE"; exit 3; }'
+    postscript waits <<<'touch /xcatpost/begun; until [[ -e /xcatpost/go ]]; do sleep 0.1; done'
+}
+after_each() {
+    local node
+    for node in "${!sshd_of[@]}"; do on "$node" touch /xcatpost/go 2>/dev/null || true; done
+}
+
+has_begun() { on "$1" test -e /xcatpost/begun; }
+diagnosis_has() { railyard diagnose | grep -q "$1"; }
+
+test_a_failed_canary_stops_the_rest_and_retry_goes_on() {
+    chdef -t site bad=n2
+    run updatenode all 'step secret' --canary 2 --json
+    equal "$status $(results)" '1 n1 changed,n2 failed,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
+    contains "$err" 'stopped: the canary n2 did not succeed'
+    equal "$(status_of n3)" out-of-sync
+    untouched n3
+    chdef -t site bad=
+    succeeds updatenode n1 step --dry-run
+    succeeds updatenode --retry --json
+    equal "$(results)" 'n2 changed,n3 changed,n4 changed,n5 changed,n6 changed'
+    contains "$out" 'ran secret'
+    succeeds updatenode --retry
+    equal "$out" ''
+    contains "$err" '0 of its nodes did not succeed in run 3'
+    succeeds railyard runs
+    lacks "$out" secret
+    contains "$out" 'updatenode all -P step  (1 changed, 1 failed, 4 skipped)'
+    SUDO_USER=another fails updatenode --retry
+    contains "$err" 'another has no updatenode on record'
+}
+
+test_a_batch_starts_when_the_last_has_ended() {
+    local running
+    updatenode all waits --canary 1 --batch 40% &
+    running=$!
+    soon diagnosis_has 'running waits'
+    soon has_begun n1 && untouched n2
+    on n1 touch /xcatpost/go
+    soon has_begun n2 && soon has_begun n3 && soon has_begun n4
+    on n2 touch /xcatpost/go && on n3 touch /xcatpost/go
+    soon diagnosis_has '3 changed, 1 running, 2 waiting'
+    succeeds railyard diagnose
+    contains "$out" 'phase: batch 1 of 2; still going'
+    contains "$out" $'1 running: n4\n  running waits'
+    untouched n5
+    fails updatenode --retry
+    contains "$err" 'is still going'
+    on n4 touch /xcatpost/go
+    soon has_begun n5 && soon has_begun n6
+    after_each
+    wait $running
+}
+
+test_too_many_failures_stop_the_run() {
+    chdef -t site bad=n1,n3
+    run updatenode all step --batch 2 --max-failures 1 --json
+    equal "$status $(results)" '2 n1 failed,n2 changed,n3 failed,n4 changed,n5 skipped,n6 skipped'
+    run xdsh all -f 1 --max-failures 0 --json 'test $NODE != n2'
+    equal "$status $(results)" '1 n1 changed,n2 failed,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
+    succeeds xdsh n1-n3 --retry --json true
+    equal "$(results)" 'n2 changed,n3 changed'
+    for flag in '--batch 0' '--batch 101%' '--canary x' '--max-failures -1' '--json --fold'; do
+        # shellcheck disable=SC2086  # a flag and its value
+        fails updatenode all step $flag
+    done
+    untouched n6
+}
+
+test_the_record_keeps_output_codes_and_times_and_diagnose_groups_causes() {
+    local live before
+    fails railyard diagnose
+    contains "$err" 'no run is on record'
+    chdef -t site bad=n1,n2,n4
+    chdef n5,n6 'ip=|127.0.0.($1)|'
+    run updatenode all step --json
+    live=$(jq -S . <<<"$out" | jq -cs 'sort_by(.node)[] | del(.scripts[].seconds)')
+    contains "$err" 'railyard diagnose 1'
+    succeeds railyard runs 1 --json
+    equal "$(jq -cS 'del(.run, .began, .seconds, .scripts[].seconds)' <<<"$out")" "$live"
+    succeeds railyard runs last n1,n3 --failed
+    [[ $out =~ n1:\ \ \ step:\ failed,\ code\ 3,\ [0-9.]+\ s ]]
+    contains "$out" 'n1:     no luck on n1'
+    lacks "$out" n3:
+    before=$(sqlite3 "$RAILYARD_STATE/runs.db" .dump)
+    succeeds railyard diagnose
+    contains "$out" 'nodes: 1 changed, 3 failed, 2 unreachable'
+    contains "$out" "3 failed: n[1-2,4]
+  step: exit code 3
+  (n1 printed last: no luck on n1)
+  next: read the output: railyard runs 1 'n[1-2,4]'"
+    contains "$out" $'2 unreachable: n[5-6]\n  cannot connect to port 22: Connection refused\n  next: the node is up, but sshd'
+    contains "$out" 'last events:'
+    succeeds railyard diagnose 1 --json
+    equal "$(jq -c '[.state, .phase, .counts.failed, .causes[1].nodes]' <<<"$out")" '["ended","done",3,"n[5-6]"]'
+    equal "$(sqlite3 "$RAILYARD_STATE/runs.db" .dump)" "$before"
+    fails railyard runs 7
+    fails railyard runs 1 other
+}
+
+test_old_records_go_with_their_output() {
+    succeeds xdsh n1 -Q seq 50000
+    succeeds xdsh n2 true
+    equal "$(railyard runs 1 --json | jq -r '.scripts[0].output')" "$(seq 50000)"
+    equal "$(railyard runs --node n2 --json | jq .run)" 2
+    sqlite3 "$RAILYARD_STATE/runs.db" 'UPDATE runs SET began = began - 86400 * (id = 1) * 3'
+    echo 'runs = { keep_days = 2; };' >"$RAILYARD_CONFIG"
+    succeeds xdsh n1 true
+    equal "$(railyard runs --json | jq .run | xargs) $(ls "$RAILYARD_STATE/runs")" '2 3 '
+}
+
+test_a_record_that_cannot_be_written_stops_no_run() {
+    succeeds xdsh n1 true
+    sqlite3 "$RAILYARD_STATE/runs.db" 'PRAGMA user_version = 9'
+    succeeds xdsh n1 echo hi
+    equal "$out" 'n1: hi'
+    contains "$err" "the run's record is missing"
+    fails railyard runs
+    contains "$err" 'install a newer one'
+}
+
+test_a_killed_run_is_shown_as_abandoned() {
+    updatenode n1,n2 waits --fanout 1 &
+    soon diagnosis_has 'running waits'
+    kill -KILL $!
+    soon diagnosis_has abandoned
+    succeeds railyard diagnose
+    contains "$out" $'1 unknown: n1\n  running waits'
+    equal "$(status_of n1)" syncing
+    soon has_begun n1
+    after_each
+    succeeds updatenode --retry -P --json n1,n2,n3 step
+    equal "$(results)" 'n1 changed,n2 changed'
+}
+
+test_a_terminal_gets_progress_and_colour_and_ctrl_c_tells_the_states() {
+    mkfifo typed
+    on n1 mkdir -p /xcatpost && on n1 touch /xcatpost/go
+    TERM=xterm SHELL=/bin/bash env --default-signal=INT script -qefc 'exec updatenode all waits --fanout 2' screen <typed >/dev/null &
+    exec 7>typed
+    soon has_begun n2 && soon has_begun n3
+    soon grep -q '1/6 done, 2 at work, 0 failed' screen
+    printf '\3' >&7
+    fails wait $!
+    equal "$status" 2
+    contains "$(<screen)" $'\033[33m1 changed\033[m: n1'
+    contains "$(<screen)" 'n[2-3]: stopped while running waits'
+    contains "$(<screen)" $'3 skipped\033[m: n[4-6]'
+    on_terminal 'NO_COLOR=1 updatenode n1 step'
+    contains "$out" '  1 changed: n1'
+    succeeds updatenode n1 step
+    lacks "$out$err" $'\033'
+}
+
+test_updatenode_folds_too() {
+    chdef -t site bad=n5,n6
+    run updatenode all step --fold
+    equal "$(grep -A1 -e ^= <<<"$out" | grep ^n | xargs)" 'n[1-4] (4) n5 n6'
+    equal "$(grep -c 'Running of postscripts has completed' <<<"$out")" 3
+    contains "$err" 'n[5-6]: failed: step: exit code 3'
+}
+
+run_tests

@@ -1,0 +1,97 @@
+#!/bin/bash
+# Other SSH servers and settings, name look-ups, and nodestat.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_cluster 3 dropbear-bin
+
+before_each() { define_nodes; }
+
+# listening NODE PORT: later runs use that port.
+listening() {
+    soon bash -c "exec 3<>/dev/tcp/$1/$2"
+    settings "port = $2;"
+}
+
+# other_sshd NODE PORT OPTION...
+other_sshd() {
+    on "$1" /usr/sbin/sshd -p "$2" -o PidFile=none "${@:3}"
+    listening "$1" "$2"
+}
+
+test_dropbear_takes_an_rsa_key_files_and_commands() {
+    rm /root/.ssh/*
+    ssh-keygen -q -t rsa -b 2048 -N '' -f /root/.ssh/id_rsa
+    cat /root/.ssh/id_rsa.pub >>"$(root_of n1)/root/.ssh/authorized_keys"
+    on n1 sh -c 'dropbearkey -t ed25519 -f /tmp/key && dropbear -r /tmp/key -p 2201 -P /tmp/pid'
+    listening n1 2201
+    head -c 3M /dev/urandom >file
+    succeeds xdcp n1 file /tmp/file
+    cmp file "$(root_of n1)/tmp/file"
+    fails xdsh n1 -z 'echo hi; exit 4'
+    equal "$out" $'n1: hi\nn1: Remote_command_rc = 4'
+}
+
+test_transfers_survive_new_keys_and_signs_of_life() {
+    other_sshd n2 2202 -o RekeyLimit=256K -o ClientAliveInterval=1 -o ClientAliveCountMax=3
+    head -c 8M /dev/urandom >file
+    mkdir got
+    succeeds xdcp n2 file /tmp/file
+    succeeds xdcp n2 -P /tmp/file got
+    cmp file got/file._n2
+    succeeds xdsh n2 sleep 2
+}
+
+test_a_host_with_a_certificate_is_checked_by_its_plain_key() {
+    ssh-keygen -q -t ed25519 -N '' -f authority
+    ssh-keygen -q -s authority -h -I n3 -n n3 "$(root_of n3)/etc/ssh/ssh_host_ed25519_key.pub"
+    echo "@cert-authority * $(<authority.pub)" >>/root/.ssh/known_hosts
+    other_sshd n3 2203 -o HostCertificate=/etc/ssh/ssh_host_ed25519_key-cert.pub
+    succeeds xdsh n3 true
+}
+
+# libssh2 1.11.1 can do all of these; an older one must say why not.
+test_a_server_that_libssh2_cannot_talk_to_is_explained() {
+    local port=2210 option
+    on n3 ssh-keygen -q -t rsa -b 2048 -N '' -f /tmp/rsa
+    : >/root/.ssh/known_hosts
+    for option in HostKeyAlgorithms=rsa-sha2-512 Ciphers=aes256-gcm@openssh.com \
+        Ciphers=chacha20-poly1305@openssh.com MACs=hmac-sha2-256-etm@openssh.com; do
+        other_sshd n3 $((port++)) -h /tmp/rsa -o $option
+        run xdsh n3 true
+        ((status == 0)) || contains "$err" 'give sshd an Ed25519 or ECDSA host key and allow'
+    done
+}
+
+test_a_silent_name_server_delays_no_other_node() {
+    ip neighbour replace 10.99.7.8 lladdr 02:00:00:00:07:08 dev br0
+    echo 'nameserver 10.99.7.8' >/etc/resolv.conf
+    settings 'connect_timeout = 2;'
+    mkdef a-nameless groups=all
+    run xdsh all --json true
+    : >/etc/resolv.conf
+    equal "$(results) $(tail -1 <<<"$out" | jq -r .node)" 'a-nameless unreachable,n1 changed,n2 changed,n3 changed a-nameless'
+    contains "$(cause_of a-nameless)" 'timed out after 2 s while looking up the name'
+}
+
+test_nodestat_tells_services_a_bare_host_and_silence() {
+    on n1 /usr/sbin/sshd -p 15002 -o PidFile=none
+    soon bash -c 'exec 3<>/dev/tcp/n1/15002'
+    ip neighbour replace 10.99.7.9 lladdr 02:00:00:00:07:09 dev br0
+    mkdef bare groups=all ip=127.0.0.9
+    mkdef dead groups=all ip=10.99.7.9
+    chdef n2 ip=
+    chdef n1 status=booted
+    # n3 drops all TCP, as behind a firewall.
+    ip -n n3 rule add ipproto tcp blackhole
+    run nodestat all -u
+    ip -n n3 rule delete ipproto tcp blackhole
+    equal "$status $(xargs <<<"$out")" '0 bare: ping dead: noping n1: pbs,sshd n2: sshd n3: ping'
+    equal "$(lsdef dead,n1,n2 -c -i status | xargs)" 'dead: status=unreachable n1: status=booted n2: status=alive'
+    equal "$(lsdef n2 -c -i appstatus)" 'n2: appstatus=pbs=down,sshd=up,xend=down'
+    mkdef nameless groups=all
+    fails nodestat nameless,n2 --json
+    equal "$(jq -c '[.node, .answers, .services]' <<<"$out" | paste -sd' ')" '["n2",true,["sshd"]] ["nameless",false,[]]'
+    untouched n1
+}
+
+run_tests

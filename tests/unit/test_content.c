@@ -1,0 +1,201 @@
+#include "tests/unit/unit.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/content/lines.h"
+#include "common/spool.h"
+#include "engine/content/kit_note.h"
+#include "engine/run/upload.h"
+
+static struct error err;
+
+static struct buffer buffer_of(const char *text)
+{
+    struct buffer buffer = { 0 };
+
+    buffer_add_text(&buffer, text);
+    return buffer;
+}
+
+static int announce(struct intake *intake, const char *path, bool is_folder, json_int_t size)
+{
+    struct event file = { EVENT_FILE };
+    int result;
+
+    file.details = json_pack("{ss sb si sI sI}", "path", path, "folder", is_folder, "mode", 06777,
+                             "modified", (json_int_t)1, "size", size);
+    result = intake_take(intake, &file, &err);
+    event_free(&file);
+    return result;
+}
+
+static int send_data(struct intake *intake, const char *text)
+{
+    return intake_take(intake, &(struct event){ EVENT_DATA, text, strlen(text) }, &err);
+}
+
+TEST(a_node_cannot_choose_where_a_pull_writes)
+{
+    static const char *const paths[] = {
+        "",      ".",       "..",        "../logs",      "/logs",    "other",
+        "logs/", "logs//x", "logs/../x", "logs/../../x", "logs/./x", "logs/link/x",
+    };
+    char folder[] = "/tmp/pull-XXXXXX";
+    struct pull_order order = { .recursive = true, .keeps_identity = true };
+    struct intake *intake = intake_create(&order, "n1");
+    struct stat status;
+
+    assert_non_null(mkdtemp(folder));
+    order.folder = open(folder, O_RDONLY | O_DIRECTORY);
+    strlist_add(&order.sources, "/var/l*");
+    assert_int_equal(announce(intake, "logs", true, 0), 0);
+    assert_int_equal(symlinkat("..", order.folder, "logs._n1/link"), 0);
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
+        assert_int_equal(announce(intake, paths[i], false, 1), -1);
+    assert_int_equal(send_data(intake, "x"), -1);
+    assert_int_equal(announce(intake, "logs/huge", false, INT64_MAX / 2), -1);
+    assert_int_equal(announce(intake, "logs/long", false, 2) + send_data(intake, "abc"), -1);
+    assert_int_equal(announce(intake, "logs/cut", false, 2) + send_data(intake, "a"), 0);
+    assert_int_equal(intake_take(intake, &(struct event){ EVENT_FINISH }, &err), -1);
+    assert_int_equal(announce(intake, "logs/x", false, 2), 0);
+    assert_int_equal(send_data(intake, "ab") + send_data(intake, ""), 0);
+    intake_free(intake);
+    assert_int_equal(fstatat(order.folder, "logs._n1/x", &status, 0), 0);
+    assert_int_equal(status.st_mode & 07777, 0777);
+    /* The folders can be removed only if nothing else was left in them. */
+    assert_int_equal(unlinkat(order.folder, "logs._n1/x", 0), 0);
+    assert_int_equal(unlinkat(order.folder, "logs._n1/link", 0), 0);
+    assert_int_equal(unlinkat(order.folder, "logs._n1", AT_REMOVEDIR), 0);
+    assert_int_equal(close(order.folder) + rmdir(folder), 0);
+    strlist_free(&order.sources);
+}
+
+static int ask(struct upload *upload, const struct assignment *assignment, const char *digest)
+{
+    json_t *digests = json_pack("[s]", digest);
+    int result = upload_begin(upload, assignment, digests, &err);
+
+    json_decref(digests);
+    return result;
+}
+
+TEST(a_node_gets_only_the_content_of_its_job)
+{
+    struct assignment assignment = { 0 };
+    struct cargoes cargoes = { 0 };
+    struct upload upload = { 0 };
+    struct cargo *cargo = APPEND(&cargoes);
+
+    *cargo = (struct cargo){ { ITEM_FILE, xstrdup("/a") }, .bytes = buffer_of("mine") };
+    cargo_seal(cargo);
+    assignment.files = parcel_create(&cargoes);
+    assert_int_equal(ask(&upload, &assignment, digest_of_text("another's").text), -1);
+    assert_int_equal(ask(&upload, &assignment, "/etc/shadow"), -1);
+    assert_int_equal(ask(&upload, &assignment, ""), -1);
+    assert_int_equal(ask(&upload, &assignment, digest_of_text("mine").text), 0);
+    assert_int_equal(ask(&upload, &assignment, digest_of_text("mine").text), -1);
+    assert_true(upload_next(&upload));
+    assert_memory_equal(upload.piece.data, "D\0\0\0\4mineD\0\0\0\0", 14);
+    assert_false(upload_next(&upload));
+    upload_free(&upload);
+    assignment_free(&assignment);
+}
+
+static char byte_at(uint64_t position)
+{
+    return (char)(position * 2654435761U >> 13);
+}
+
+TEST(a_spool_keeps_exactly_its_head_and_tail)
+{
+    static const uint64_t lengths[] = { 5, 40000, SPOOL_HALF + 7, 2 * SPOOL_HALF,
+                                        3 * SPOOL_HALF + 11 };
+    unsigned seed = 5;
+    char piece[70000];
+
+    for (size_t i = 0; i < ARRAY_LENGTH(lengths); i++) {
+        uint64_t length = lengths[i], gap = length > 2 * SPOOL_HALF ? length - 2 * SPOOL_HALF : 0;
+        uint64_t cut = (uint64_t)rand_r(&seed) % length, wrong = 0;
+        struct spool spool = { 0 };
+        struct buffer kept = { 0 };
+
+        while (spool.length < length) {
+            size_t size = (size_t)rand_r(&seed) % sizeof(piece);
+
+            size = size < length - spool.length ? size : (size_t)(length - spool.length);
+            for (size_t j = 0; j < size; j++)
+                piece[j] = byte_at(spool.length + j);
+            spool_add(&spool, piece, size);
+        }
+        spool_read(&spool, 0, cut, &kept);
+        spool_read(&spool, cut, length, &kept);
+        assert_int_equal(kept.length, length - gap);
+        for (size_t j = 0; j < kept.length; j++)
+            wrong += kept.data[j] != byte_at(j < SPOOL_HALF ? j : j + gap);
+        assert_int_equal(wrong, 0);
+        buffer_free(&kept);
+        spool_free(&spool);
+    }
+}
+
+TEST(merging_matches_whole_names_and_keeps_the_order)
+{
+    struct buffer file = buffer_of("ann:1\nanna:2\n# note\n\nbob:3");
+    struct buffer entries = buffer_of("new:4\nann:5\n\nbo:6\nnew:7\n");
+
+    for (int round = 0; round < 2; round++) {
+        lines_merge(&file, &entries);
+        assert_string_equal(file.data, "ann:5\nanna:2\n# note\n\nbob:3\nnew:7\nbo:6\n");
+    }
+    buffer_free(&file);
+    buffer_free(&entries);
+}
+
+/* A 32-bit big-endian program, unlike any that the tests can build. */
+TEST(the_kits_note_is_found_for_any_machine_and_only_when_whole)
+{
+    struct {
+        Elf32_Ehdr header;
+        Elf32_Phdr segment;
+        uint32_t other[5], ours[3];
+        char name[12];
+        uint32_t version;
+    } file = {
+        .header = { { 0x7f, 'E', 'L', 'F', ELFCLASS32, ELFDATA2MSB },
+                    .e_phoff = htobe32(sizeof(Elf32_Ehdr)),
+                    .e_phentsize = htobe16(sizeof(Elf32_Phdr)),
+                    .e_phnum = htobe16(1) },
+        .segment = { htobe32(PT_NOTE), htobe32(sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr)),
+                     .p_filesz = htobe32(48) },
+        .other = { htobe32(3), htobe32(2), htobe32(1) },
+        .ours = { htobe32(9), htobe32(4), htobe32(1) },
+        .name = "Railyard",
+        .version = htobe32(1),
+    };
+    int fd = memfd_create("program", 0);
+
+    assert_int_equal(write(fd, &file, sizeof(file)), sizeof(file));
+    assert_int_equal(kit_note_version(fd), 1);
+    for (off_t size = sizeof(file); size-- > 0;) {
+        assert_int_equal(ftruncate(fd, size), 0);
+        assert_int_equal(kit_note_version(fd), 0);
+    }
+    close(fd);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_node_cannot_choose_where_a_pull_writes),
+        cmocka_unit_test(a_node_gets_only_the_content_of_its_job),
+        cmocka_unit_test(a_spool_keeps_exactly_its_head_and_tail),
+        cmocka_unit_test(merging_matches_whole_names_and_keeps_the_order),
+        cmocka_unit_test(the_kits_note_is_found_for_any_machine_and_only_when_whole),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

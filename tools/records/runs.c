@@ -1,0 +1,234 @@
+/* runs: lists the recorded runs, or shows what one did on each node. */
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "common/wire/report.h"
+#include "db/range/noderange.h"
+#include "tools/frame/command.h"
+#include "tools/frame/json.h"
+#include "tools/records/records.h"
+#include "tools/run/terminal.h"
+
+enum { FLAG_NODE = FLAG_OWN, FLAG_FAILED };
+enum { USUALLY_LISTED = 20 };
+
+static const struct flag flags[] = {
+    { 'n', NULL, true },       { 'a', "all" }, { FLAG_NODE, "node", true },
+    { FLAG_FAILED, "failed" }, { 0 },
+};
+
+static int list_run(const struct command *command, struct runs *runs, const struct run_record *run,
+                    struct error *err)
+{
+    struct node_records nodes = { 0 };
+    int result = runs_nodes(runs, run->id, &nodes, err);
+    json_t *object = records_run_to_json(run, &nodes);
+    char *counts = records_counts(object);
+
+    if (result == 0 && command->json)
+        json_print_line(json_incref(object));
+    else if (result == 0)
+        terminal_say(stdout, "%" PRId64 "  %s  %s  %s  (%s%s%s)", run->id,
+                     records_time(run->began, false).text, run->user, run->command,
+                     run->state == RUN_ENDED ? "" : records_state(run),
+                     run->state == RUN_ENDED ? "" : ": ", counts);
+    json_decref(object);
+    free(counts);
+    node_records_free(&nodes);
+    return result;
+}
+
+static int list(const struct command *command, struct runs *runs, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    const char *count = flag_value(arguments, 'n');
+    struct run_filter filter = { .node = flag_value(arguments, FLAG_NODE) };
+    struct run_records found = { 0 };
+    unsigned long most = USUALLY_LISTED;
+    int result;
+
+    if (flag_given(arguments, FLAG_FAILED))
+        return error_set(err, ERR_USAGE, "--failed goes with a run, such as 'last'");
+    if (count && !text_to_number(count, 1, INT32_MAX, &most))
+        return error_set(err, ERR_USAGE, "-n takes a number of runs, not '%.100s'", count);
+    filter.most = flag_given(arguments, 'a') ? 0 : most;
+    result = runs_find(runs, &filter, &found, err);
+    for (size_t i = found.count; result == 0 && i-- > 0;)
+        result = list_run(command, runs, &found.items[i], err);
+    run_records_free(&found);
+    return result;
+}
+
+static void print_output(const char *node, const char *bytes, size_t length)
+{
+    bool defuses = isatty(STDOUT_FILENO);
+    struct buffer line = { 0 };
+
+    for (const char *end = bytes + length; bytes < end;) {
+        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
+        size_t size = (size_t)((newline ? newline : end) - bytes);
+
+        buffer_truncate(&line, 0);
+        if (defuses)
+            terminal_add_defused(&line, bytes, size);
+        else
+            buffer_add(&line, bytes, size);
+        printf("%s:     ", node);
+        fwrite(buffer_text(&line), 1, line.length, stdout);
+        putchar('\n');
+        bytes += size + (newline != NULL);
+    }
+    buffer_free(&line);
+}
+
+static void print_script(const struct node_record *node, const json_t *script, size_t *offset)
+{
+    size_t size = (size_t)json_integer_value(json_object_get(script, "output_size"));
+    json_int_t omitted = json_integer_value(json_object_get(script, "output_omitted"));
+    const char *result = json_string_value(json_object_get(script, "result"));
+    char *name = json_to_text(json_object_get(script, "name"));
+    const json_t *code = json_object_get(script, "code");
+
+    if (code)
+        terminal_say(stdout, "%s:   %s: %s, code %lld, %.2f s", node->node, name, result,
+                     json_integer_value(code),
+                     json_number_value(json_object_get(script, "seconds")));
+    else
+        terminal_say(stdout, "%s:   %s: %s", node->node, name,
+                     text_equal(result, "skipped") ? "not started" : "did not end");
+    if (size <= node->output.length - *offset) {
+        print_output(node->node, buffer_text(&node->output) + *offset, size);
+        *offset += size;
+    }
+    if (omitted)
+        printf("%s:   (%lld bytes are left out: of a node's output, the first and the last %d MiB "
+               "are kept)\n",
+               node->node, omitted, SPOOL_HALF >> 20);
+    free(name);
+}
+
+static void print_node(const struct run_record *run, const struct node_record *node,
+                       const json_t *report)
+{
+    const json_t *scripts = json_object_get(report, "scripts");
+    const char *result = records_result(run, node);
+    size_t offset = 0;
+
+    printf("%s: ", node->node);
+    terminal_paint(stdout, result, result);
+    if (node->ended > 0)
+        printf(" at %s, after %.2f s", records_time(node->ended, false).text,
+               node->ended - node->began);
+    terminal_say(stdout, "%s%s", node->cause ? ": " : "", node->cause ? node->cause : "");
+    for (size_t i = 0; node->began > 0 && i < json_array_size(scripts); i++)
+        print_script(node, json_array_get(scripts, i), &offset);
+}
+
+static void print_node_json(const struct run_record *run, const struct node_record *node,
+                            json_t *report)
+{
+    json_t *object = report ? json_incref(report) : json_must(json_pack("{s[]}", "scripts"));
+
+    json_put_text(object, "node", node->node);
+    json_put_text(object, "result", records_result(run, node));
+    json_put(object, "run", json_integer(run->id));
+    if (node->began > 0)
+        json_put_text(object, "began", records_time(node->began, true).text);
+    if (node->ended > 0)
+        json_put(object, "seconds", json_real(node->ended - node->began));
+    /* Where the output is lost, the scripts keep their "output_size". */
+    (void)report_join_output(object, &node->output);
+    json_print_line(object);
+}
+
+/* Returns 1 if a part of it could not be read. */
+static int show_node(const struct command *command, struct runs *runs, const struct run_record *run,
+                     struct node_record *node)
+{
+    struct error err;
+    int result = runs_load_node(runs, run->id, node, &err);
+    json_t *report = node->report ? json_loads(node->report, 0, NULL) : NULL;
+
+    if (result < 0)
+        command_say(command, "%s: %s", node->node, err.text);
+    if (command->json)
+        print_node_json(run, node, report);
+    else
+        print_node(run, node, report);
+    json_decref(report);
+    node_record_free(node);
+    return result < 0;
+}
+
+static int show_nodes(const struct command *command, struct runs *runs,
+                      const struct run_record *run, struct node_records *nodes, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    const char *range =
+        arguments->words.count > 1 ? arguments->words.items[1] : flag_value(arguments, FLAG_NODE);
+    struct strlist chosen = { 0 };
+    size_t matching = 0;
+    int status = 0;
+
+    if (range && noderange_names(command->db, range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO,
+                                 &chosen, err) < 0)
+        return -1;
+    if (!command->json)
+        records_print_heading(run, nodes);
+    FOR_EACH (node, nodes) {
+        bool succeeded =
+            text_equal(node->result, "changed") || text_equal(node->result, "unchanged");
+
+        if (range && !strlist_sorted_has(&chosen, node->node))
+            continue;
+        matching++;
+        if (!succeeded || !flag_given(arguments, FLAG_FAILED))
+            status |= show_node(command, runs, run, node);
+    }
+    strlist_free(&chosen);
+    return matching ? status
+                    : error_set(err, ERR_NOT_FOUND, "no node of '%.200s' was in run %" PRId64,
+                                range ? range : "", run->id);
+}
+
+static int show(const struct command *command, struct runs *runs, struct error *err)
+{
+    struct run_records found = { 0 };
+    struct node_records nodes = { 0 };
+    int status = -1;
+
+    if (records_find(runs, command->arguments.words.items[0], &found, err) == 0 &&
+        runs_nodes(runs, found.items->id, &nodes, err) == 0)
+        status = show_nodes(command, runs, found.items, &nodes, err);
+    node_records_free(&nodes);
+    run_records_free(&found);
+    return status;
+}
+
+static int perform(struct command *command, struct error *err)
+{
+    struct runs *runs;
+    int status;
+
+    if (words_expect(&command->arguments, 0, 2, "", err) < 0)
+        return -1;
+    runs = runs_open(command->settings->state_folder, false, err);
+    if (!runs)
+        return -1;
+    status = (command->arguments.words.count ? show : list)(command, runs, err);
+    runs_close(runs);
+    return status;
+}
+
+const struct verb verb_runs = {
+    .name = "runs",
+    .summary = "list past runs, or show one node by node",
+    .usage = "usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
+             "       railyard runs RUN|last [NODERANGE] [--failed] [--json]\n"
+             "Lists the last 20 runs; or shows each node's output, codes and times in one.\n",
+    .perform = perform,
+    .flags = flags,
+    .traits = VERB_ANSWERS,
+};

@@ -1,0 +1,89 @@
+/* makeknownhosts: records the nodes' host keys, or forgets them. */
+#include "db/cluster.h"
+#include "engine/ssh/enrolment.h"
+#include "tools/run/launch.h"
+
+extern const struct verb verb_makeknownhosts;
+
+static const struct flag flags[] = {
+    { 'r', "remove" }, { 'd' }, { 'V', "verbose" }, { 'v' }, { 0 },
+};
+
+static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+{
+    static const struct shell_order nothing = { "true" };
+
+    (void)context, (void)node, (void)err;
+    job_add_script(&assignment->job, nothing.text, PART_SCRIPTS);
+    assignment->shell = &nothing;
+    return 0;
+}
+
+/* A login records a new key. Being asked for is what lets it, where ssh.host_keys is "strict". */
+static int visit(struct launch *launch, const struct targets *targets, struct error *err)
+{
+    static char accept_new[] = "accept-new";
+
+    launch->settings.ssh.host_keys = accept_new;
+    launch->rollout.targets = targets;
+    launch->rollout.uses_shell = true;
+    launch->rollout.fill = fill;
+    launch->style.quiet = true;
+    return launch_run(launch, "", err);
+}
+
+static int record(struct launch *launch, const struct targets *targets, const char *folder,
+                  struct error *err)
+{
+    int shared = enrolment_add_shared(&launch->settings, targets, folder, err);
+
+    if (shared >= 0 && flag_given(&launch->arguments, 'V'))
+        strlist_addf(&launch->notes, "%s holds %s", folder,
+                     shared ? "the nodes' keys" : "no keys, so the nodes are asked for theirs");
+    return shared ? (shared < 0 ? -1 : 0) : visit(launch, targets, err);
+}
+
+static int perform(struct launch *launch, struct error *err)
+{
+    const struct arguments *arguments = &launch->arguments;
+    struct targets targets = { 0 };
+    const char *settings_folder;
+    struct db *db;
+    char *folder;
+    int status;
+
+    if (words_expect(arguments, 0, 1, "", err) < 0)
+        return -1;
+    db = db_open(launch->settings.state_folder, DB_READ, err);
+    if (!db)
+        return -1;
+    settings_folder = site_value(db, "xcatconfdir");
+    folder = xasprintf("%s/hostkeys", settings_folder ? settings_folder : "/etc/xcat");
+    status = targets_read(&targets, db, &launch->nodes, err);
+    db_close(db);
+    if (status == 0 && (flag_given(arguments, 'r') || flag_given(arguments, 'd')))
+        status = enrolment_remove(&launch->settings, &targets, &launch->notes, err);
+    else if (status == 0)
+        status = record(launch, &targets, folder, err);
+    targets_free(&targets);
+    free(folder);
+    return status;
+}
+
+static int makeknownhosts(const struct settings *settings, int argc, char **argv, struct error *err)
+{
+    return launch_main(
+        &(struct launcher){ &verb_makeknownhosts, .version_letter = 'v', .perform = perform },
+        settings, argc, argv, err);
+}
+
+const struct verb verb_makeknownhosts = {
+    .name = "makeknownhosts",
+    .summary = "record the nodes' SSH host keys, or forget them",
+    .usage = "usage: makeknownhosts NODERANGE [-r] [-V]\n"
+             "Records the cluster's host keys for the nodes, where the site has xCAT's; else logs\n"
+             "in to each and records its own. A key that has changed is refused.\n"
+             "  -r, -d            forget their keys, as for a node that was replaced\n",
+    .run = makeknownhosts,
+    .flags = flags,
+};

@@ -1,0 +1,146 @@
+/* nodestat: which nodes answer, and with which services. */
+#include <stdio.h>
+
+#include "common/text.h"
+#include "db/cluster.h"
+#include "engine/probe/probe.h"
+#include "tools/frame/command.h"
+#include "tools/frame/json.h"
+
+enum { PBS, SSHD, XEND, SERVICE_COUNT };
+
+static const char *const services[SERVICE_COUNT] = { "pbs", "sshd", "xend" };
+
+static const struct flag flags[] = {
+    { 'u', "updatedb" },
+    { 'f', "usefping" }, /* neither nmap nor fping is run */
+    { 'p', "powerstat", .refusal = "power control is out of scope; use xCAT's rpower" },
+    { 'm', "usemon", .refusal = "monsetting is not used" },
+    { 0 },
+};
+
+static void print_node(const struct command *command, const char *node,
+                       const struct probe_result *result)
+{
+    struct strlist open = { 0 };
+    char *list;
+
+    for (int i = 0; i < SERVICE_COUNT; i++)
+        if (result->open[i])
+            strlist_add(&open, services[i]);
+    list = strlist_join(&open, ",");
+    if (command->json) {
+        json_t *line = json_must(json_object());
+
+        json_put_text(line, "node", node);
+        json_put(line, "answers", json_boolean(result->answers));
+        json_put(line, "services", json_texts(&open));
+        json_put_if_set(line, "cause", result->fault);
+        json_print_line(line);
+    } else {
+        printf("%s: %s\n", node, *list ? list : result->answers ? "ping" : "noping");
+    }
+    if (result->fault && !command->json)
+        command_say(command, "%s: %s", node, result->fault);
+    strlist_free(&open);
+    free(list);
+}
+
+/* A status that says more, such as "booted" or "failed", stays while the node answers. */
+static const char *new_status(struct db *db, const char *node, const struct probe_result *result)
+{
+    const struct row *row = db_enabled_row(db, table_named("nodelist"), node);
+    const char *old = row ? row_cell(row, "status") : NULL;
+
+    if (!result->answers)
+        return "unreachable";
+    return !old || text_equal(old, "unreachable") ? "alive" : NULL;
+}
+
+static int store(const struct command *command, const struct strlist *nodes,
+                 const struct probe_result *results, struct error *err)
+{
+    const char *folder = command->settings->state_folder;
+    struct db *db = db_open(folder, DB_READ, err);
+    struct strlist texts = { 0 };
+    struct {
+        struct node_status *items;
+        size_t count;
+    } statuses = { 0 }, applications = { 0 };
+    int result;
+
+    if (!db)
+        return -1;
+    for (size_t i = 0; i < nodes->count; i++) {
+        const char *status = new_status(db, nodes->items[i], &results[i]);
+        const bool *open = results[i].open;
+
+        if (results[i].fault)
+            continue;
+        strlist_addf(&texts, "pbs=%s,sshd=%s,xend=%s", open[PBS] ? "up" : "down",
+                     open[SSHD] ? "up" : "down", open[XEND] ? "up" : "down");
+        *APPEND(&applications) =
+            (struct node_status){ nodes->items[i], texts.items[texts.count - 1] };
+        if (status)
+            *APPEND(&statuses) = (struct node_status){ nodes->items[i], status };
+    }
+    result = db_status(db, err);
+    db_close(db);
+    if (result < 0 ||
+        cluster_write_status(folder, "appstatus", applications.items, applications.count, err) <
+            0 ||
+        cluster_write_status(folder, "status", statuses.items, statuses.count, err) < 0)
+        result = -1;
+    free(statuses.items);
+    free(applications.items);
+    strlist_free(&texts);
+    return result;
+}
+
+static int survey(const struct command *command, const struct targets *targets, struct error *err)
+{
+    const int ports[SERVICE_COUNT] = {
+        [PBS] = 15002, [SSHD] = command->settings->ssh.port, [XEND] = 8002
+    };
+    struct probe_result *results = xcalloc(targets->nodes.count, sizeof(*results));
+    int status = probe_nodes(targets, ports, SERVICE_COUNT, (size_t)command->settings->ssh.fanout,
+                             results, err);
+
+    for (size_t i = 0; status >= 0 && i < targets->nodes.count; i++) {
+        print_node(command, targets->nodes.items[i], &results[i]);
+        status = status || results[i].fault;
+    }
+    if (status >= 0 && flag_given(&command->arguments, 'u') &&
+        store(command, &targets->nodes, results, err) < 0)
+        status = -1;
+    for (size_t i = 0; i < targets->nodes.count; i++)
+        free(results[i].fault);
+    free(results);
+    return status;
+}
+
+static int perform(struct command *command, struct error *err)
+{
+    struct targets targets;
+    int status;
+
+    if (words_expect(&command->arguments, 1, 1, "a noderange", err) < 0)
+        return -1;
+    status = targets_load(&targets, command->settings->state_folder,
+                          &(struct node_choice){ command->arguments.words.items[0] }, err);
+    if (status == 0)
+        status = survey(command, &targets, err);
+    targets_free(&targets);
+    return status;
+}
+
+const struct verb verb_nodestat = {
+    .name = "nodestat",
+    .summary = "show which nodes answer",
+    .usage = "usage: nodestat NODERANGE [-u] [--json]\n"
+             "Prints each node's open services (pbs, sshd, xend); else ping, or noping.\n"
+             "  -u                store the result in status and appstatus\n",
+    .perform = perform,
+    .flags = flags,
+    .traits = VERB_ANSWERS | VERB_OPENS_LATE,
+};
