@@ -19,6 +19,7 @@ libcommon_a_SOURCES = \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c common/nic/stack.h \
 	common/spool.c common/spool.h \
+	common/stock_files.h \
 	common/strlist.c common/strlist.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \

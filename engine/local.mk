@@ -9,8 +9,10 @@ libengine_a_SOURCES = \
 	engine/content/synclist.c engine/content/synclist.h \
 	engine/content/tree.c engine/content/tree.h \
 	engine/installed.c engine/installed.h \
+	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/roster.c engine/job/roster.h \
 	engine/job/script_list.c engine/job/script_list.h \
+	engine/job/supplies.c engine/job/supplies.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
 	engine/probe/probe.c engine/probe/probe.h \
@@ -31,6 +33,7 @@ libengine_a_SOURCES = \
 	engine/ssh/blob.c engine/ssh/blob.h \
 	engine/ssh/channel.c \
 	engine/ssh/client.c engine/ssh/client.h \
+	engine/ssh/coming_keys.c engine/ssh/coming_keys.h \
 	engine/ssh/connect.c \
 	engine/ssh/enrolment.c engine/ssh/enrolment.h \
 	engine/ssh/keyring.c engine/ssh/keyring.h \

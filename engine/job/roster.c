@@ -186,8 +186,9 @@ static int read_entry(struct roster *roster, struct db *db, size_t index, struct
     if (target->fault)
         return 0;
     supplies_add_node(roster->supplies, db, &entry->variables);
-    if (request->scripts) {
-        entry->list = request->list ? xstrdup(request->list) : entry->list;
+    if (request->scripts && request->list)
+        entry->list = xstrdup(request->list);
+    if (entry->list) {
         check_custom_scripts(roster, index, loader);
         if (check_scripts(roster, index, loader, &syncs, err) < 0)
             return -1;

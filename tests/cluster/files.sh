@@ -165,8 +165,8 @@ test_a_malformed_list_touches_no_node() {
     refuses $'MERGE:\n@/a -> /etc/hosts' 'MERGE is only for'
     refuses '#INCLUDE:list#' 'include each other'
     untouched n1
-    printf '\xef\xbb\xbf%s -> /srv/t/a\r\n' "$PWD/src/a" >more
-    synclist <<<'#INCLUDE:more#'
+    printf '\xef\xbb\xbf%s -> /srv/t/a\r\n' "$PWD/src/a" >included
+    synclist <<<'#INCLUDE:included#'
     succeeds updatenode n1 -F
     equal "$(listing n1)" a
 }
