@@ -23,6 +23,7 @@ libnode_a_SOURCES = \
 	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
 	postscripts/network/kernel/read.c \
 	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
+	postscripts/network/kernel/verbatim.c postscripts/network/kernel/verbatim.h \
 	postscripts/network/kernel/write.c \
 	postscripts/network/layout.c postscripts/network/layout.h \
 	postscripts/network/ledger.c postscripts/network/ledger.h \
@@ -40,6 +41,8 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/netplan_files.c postscripts/network/persist/netplan_files.h \
 	postscripts/network/persist/networkd.c postscripts/network/persist/networkd.h \
 	postscripts/network/persist/networkmanager.c \
+	postscripts/network/persist/nm_commands.c postscripts/network/persist/nm_commands.h \
+	postscripts/network/persist/nm_originals.c postscripts/network/persist/nm_originals.h \
 	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
 	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
 	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \

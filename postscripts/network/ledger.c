@@ -18,6 +18,7 @@ int ledger_load(struct ledger *ledger, struct error *err)
         return -1;
     result = file_read(LEDGER, FILE_INPUT_LIMIT, &text, err);
     if (result == 0) {
+        ledger->found = true;
         ledger->stored = buffer_take(&text);
         if (ledger_parse(ledger, ledger->stored, err) < 0)
             result = error_prefix(err, LEDGER);

@@ -8,6 +8,7 @@
 struct ledger {
     struct layout layout;
     bool driver_restarted; /* in this boot */
+    bool found;            /* its file was there when it was loaded */
     char *boot;
     char *stored; /* the file's text, so that an equal one is not written again */
 };

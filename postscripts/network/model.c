@@ -41,8 +41,15 @@ bool ifname_is_set(struct ifname name)
     return name.text[0];
 }
 
+bool item_is_path(const struct item *item)
+{
+    return item->kind == ITEM_ROUTE && item->verbatim && ifname_is_set(item->link);
+}
+
 bool item_equal(const struct item *a, const struct item *b)
 {
+    if (a->verbatim != b->verbatim && !(item_is_path(a) && item_is_path(b)))
+        return false;
     return a->kind == b->kind && subnet_equal(&a->subnet, &b->subnet) &&
            (a->kind == ITEM_RULE || ifname_equal(a->link, b->link)) &&
            address_equal(&a->via, &b->via) && a->table == b->table && a->metric == b->metric;
@@ -57,6 +64,8 @@ char *item_text(const struct item *item)
 {
     struct buffer text = { 0 };
 
+    if (item->kind == ITEM_RULE && item->verbatim)
+        return xasprintf("at IPv%d priority %u", item->subnet.address.version, item->metric);
     if (item->kind == ITEM_RULE)
         buffer_add_text(&text, "from ");
     buffer_add_text(&text, item->kind == ITEM_ROUTE && !item->subnet.prefix
@@ -88,6 +97,14 @@ struct link *net_link(const struct net_state *state, struct ifname name)
         if (ifname_equal(link->name, name))
             return link;
     return NULL;
+}
+
+struct ifname net_name_at(const struct net_state *state, int index)
+{
+    FOR_EACH (link, &state->links)
+        if (link->index == index)
+            return link->name;
+    return (struct ifname){ 0 };
 }
 
 struct item *net_item(const struct net_state *state, const struct item *like)

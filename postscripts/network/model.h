@@ -68,8 +68,13 @@ struct item {
     bool leased;     /* an address that expires */
 
     /* Only observed. */
-    bool automatic; /* the kernel makes and removes it */
+    bool automatic; /* the kernel makes and removes it, or it is a route with "verbatim" */
     bool tentative, duplicate;
+
+    /* The kernel's own words, where the members above do not say it all: for a rule with more than
+     * a source, a route that leads nowhere (it has no link), and a route with several paths (it is
+     * an item for each). Such an item is only ever put back. */
+    const struct verbatim *verbatim;
 
     /* Kept so that an item of others can be put back as it was. */
     struct item_extras {
@@ -110,6 +115,9 @@ bool ifname_is_set(struct ifname name);
 /* Whether the kernel would take them for one. Whether an address is leased does not count. */
 bool item_equal(const struct item *a, const struct item *b);
 
+/* Whether it is one of a route's several paths. */
+bool item_is_path(const struct item *item);
+
 /* When it can be added: addresses, rules, routes, and last the routes whose gateway may lie behind
  * one. */
 enum { ITEM_TURNS = ITEM_KIND_COUNT + 1 };
@@ -122,6 +130,7 @@ char *item_text(const struct item *item) NEVER_NULL;
 struct item route_item(struct ifname link, struct subnet to, const struct address *via);
 
 struct link *net_link(const struct net_state *state, struct ifname name);
+struct ifname net_name_at(const struct net_state *state, int index);
 struct item *net_item(const struct net_state *state, const struct item *like);
 void net_copy(struct net_state *copy, const struct net_state *state);
 void net_free(struct net_state *state);

@@ -10,7 +10,7 @@ struct netlink;
 struct netlink *netlink_open(struct error *err);
 void netlink_close(struct netlink *netlink);
 
-/* Replaces *state. Of the routes and rules it has those that an item can describe. */
+/* Replaces *state. An item's "verbatim" lasts until netlink_close(). */
 int netlink_read(struct netlink *netlink, struct net_state *state, struct error *err);
 
 /* On failure errno is the kernel's answer. */

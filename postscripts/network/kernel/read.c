@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "postscripts/network/kernel/request.h"
+#include "postscripts/network/kernel/verbatim.h"
 
 #include <linux/fib_rules.h>
 #include <linux/if.h>
@@ -22,6 +22,7 @@ struct relation {
 
 struct reading {
     struct net_state *state;
+    struct verbatims *verbatims;
     struct {
         struct relation *items; /* one for each link */
         size_t count;
@@ -69,14 +70,6 @@ static struct subnet subnet_in(const struct nlattr *attribute, int family, unsig
 
     subnet.address.version = family == AF_INET6 ? 6 : 4;
     return subnet;
-}
-
-static struct ifname name_at(const struct net_state *state, int index)
-{
-    FOR_EACH (link, &state->links)
-        if (link->index == index)
-            return link->name;
-    return (struct ifname){ 0 };
 }
 
 static void read_kind(struct link *link, struct relation *relation, const struct nlattr *info,
@@ -163,7 +156,7 @@ static void read_address(struct nlmsghdr *message, void *context)
     nla_memcpy(&lifetimes, at[IFA_CACHEINFO], sizeof(lifetimes));
     item = APPEND(&state->items);
     item->kind = ITEM_ADDRESS;
-    item->link = name_at(state, (int)header->ifa_index);
+    item->link = net_name_at(state, (int)header->ifa_index);
     item->subnet = subnet_in(at[IFA_LOCAL] ? at[IFA_LOCAL] : at[IFA_ADDRESS], header->ifa_family,
                              header->ifa_prefixlen);
     item->via = address_in(at[IFA_ADDRESS]);
@@ -184,53 +177,95 @@ static void read_address(struct nlmsghdr *message, void *context)
     };
 }
 
+static void read_paths(const struct reading *reading, const struct nlattr *paths, struct item route)
+{
+    for (struct rtnexthop *path = NULL; (path = next_path(paths, path));) {
+        route.link = net_name_at(reading->state, path->rtnh_ifindex);
+        route.via = address_in(nla_find((struct nlattr *)RTNH_DATA(path),
+                                        path->rtnh_len - (int)sizeof(*path), RTA_GATEWAY));
+        route.extras.flags = path->rtnh_flags & RTNH_F_ONLINK;
+        *APPEND(&reading->state->items) = route;
+    }
+}
+
 static void read_route(struct nlmsghdr *message, void *context)
 {
     const struct rtmsg *header = nlmsg_data(message);
-    struct net_state *state = ((struct reading *)context)->state;
+    const struct reading *reading = context;
     struct nlattr *at[RTA_MAX + 1];
-    struct item *item;
+    struct item route = { ITEM_ROUTE };
+    bool dead_end = header->rtm_type == RTN_BLACKHOLE || header->rtm_type == RTN_UNREACHABLE ||
+                    header->rtm_type == RTN_PROHIBIT || header->rtm_type == RTN_THROW;
+    bool by_kernel = header->rtm_protocol == RTPROT_KERNEL || header->rtm_protocol == RTPROT_RA;
 
     if ((header->rtm_family != AF_INET && header->rtm_family != AF_INET6) ||
-        header->rtm_type != RTN_UNICAST || (header->rtm_flags & RTM_F_CLONED) ||
+        (header->rtm_type != RTN_UNICAST && (!dead_end || by_kernel)) ||
+        (header->rtm_flags & RTM_F_CLONED) ||
         nlmsg_parse(message, sizeof(*header), at, RTA_MAX, NULL) < 0)
         return;
-    item = APPEND(&state->items);
-    item->kind = ITEM_ROUTE;
-    item->link = name_at(state, (int)number(at[RTA_OIF])); /* none if it has several paths */
-    item->subnet = subnet_in(at[RTA_DST], header->rtm_family, header->rtm_dst_len);
-    item->via = address_in(at[RTA_GATEWAY]);
-    item->table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
-    item->metric = number(at[RTA_PRIORITY]);
-    item->automatic =
-        header->rtm_protocol == RTPROT_KERNEL || header->rtm_protocol == RTPROT_RA || !at[RTA_OIF];
-    item->extras = (struct item_extras){
+    if (!dead_end)
+        route.link = net_name_at(reading->state, (int)number(at[RTA_OIF]));
+    route.subnet = subnet_in(at[RTA_DST], header->rtm_family, header->rtm_dst_len);
+    route.via = address_in(at[RTA_GATEWAY]);
+    route.table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
+    route.metric = number(at[RTA_PRIORITY]);
+    route.automatic = by_kernel || !ifname_is_set(route.link);
+    route.extras = (struct item_extras){
         .flags = header->rtm_flags & RTNH_F_ONLINK,
         .scope = header->rtm_scope,
         .protocol = header->rtm_protocol,
         .source = address_in(at[RTA_PREFSRC]),
     };
-    if (at[RTA_METRICS] && nla_len(at[RTA_METRICS]) <= (int)sizeof(item->extras.metrics))
-        item->extras.metrics_size = (unsigned)nla_memcpy(item->extras.metrics, at[RTA_METRICS],
-                                                         sizeof(item->extras.metrics));
+    if (at[RTA_METRICS] && nla_len(at[RTA_METRICS]) <= (int)sizeof(route.extras.metrics))
+        route.extras.metrics_size = (unsigned)nla_memcpy(route.extras.metrics, at[RTA_METRICS],
+                                                         sizeof(route.extras.metrics));
+    /* The kernel does not take back its own words for a route through a nexthop object. */
+    if ((dead_end || at[RTA_MULTIPATH]) && !by_kernel &&
+        !nlmsg_find_attr(message, sizeof(*header), NEXTHOP_OBJECT))
+        route.verbatim = verbatim_keep(reading->verbatims, message, reading->state);
+    if (at[RTA_MULTIPATH])
+        read_paths(reading, at[RTA_MULTIPATH], route);
+    else if (route.verbatim || !dead_end)
+        *APPEND(&reading->state->items) = route;
+}
+
+/* By what it lacks, so that a selector which a later kernel brings counts too. */
+static bool has_only_a_source(struct nlmsghdr *message)
+{
+    const struct fib_rule_hdr *header = nlmsg_data(message);
+    struct nlattr *attribute;
+    int left;
+
+    nlmsg_for_each_attr (attribute, message, sizeof(*header), left) {
+        int type = nla_type(attribute);
+
+        if (type != FRA_SRC && type != FRA_TABLE && type != FRA_PRIORITY && type != RULE_PROTOCOL &&
+            !(type == FRA_SUPPRESS_PREFIXLEN && number(attribute) == UINT32_MAX))
+            return false;
+    }
+    return header->action == FR_ACT_TO_TBL && header->src_len && !header->tos && !header->flags;
 }
 
 static void read_rule(struct nlmsghdr *message, void *context)
 {
     const struct fib_rule_hdr *header = nlmsg_data(message);
+    const struct reading *reading = context;
     struct nlattr *at[FRA_MAX + 1];
+    struct item rule = { ITEM_RULE };
 
     if ((header->family != AF_INET && header->family != AF_INET6) ||
-        header->action != FR_ACT_TO_TBL || !header->src_len || header->dst_len ||
-        nlmsg_parse(message, sizeof(*header), at, FRA_MAX, NULL) < 0 || at[FRA_FWMARK] ||
-        at[FRA_IIFNAME] || at[FRA_OIFNAME])
+        nlmsg_parse(message, sizeof(*header), at, FRA_MAX, NULL) < 0)
         return;
-    *APPEND(&((struct reading *)context)->state->items) = (struct item){
-        .kind = ITEM_RULE,
-        .subnet = subnet_in(at[FRA_SRC], header->family, header->src_len),
-        .table = at[FRA_TABLE] ? number(at[FRA_TABLE]) : header->table,
-        .metric = number(at[FRA_PRIORITY]),
-    };
+    rule.subnet = subnet_in(at[FRA_SRC], header->family, header->src_len);
+    rule.table = at[FRA_TABLE] ? number(at[FRA_TABLE]) : header->table;
+    rule.metric = number(at[FRA_PRIORITY]);
+    rule.extras.protocol =
+        (unsigned char)number(nlmsg_find_attr(message, sizeof(*header), RULE_PROTOCOL));
+    if (rule.extras.protocol == RTPROT_KERNEL)
+        return;
+    if (!has_only_a_source(message))
+        rule.verbatim = verbatim_keep(reading->verbatims, message, reading->state);
+    *APPEND(&reading->state->items) = rule;
 }
 
 static void resolve_relations(const struct reading *reading)
@@ -238,10 +273,10 @@ static void resolve_relations(const struct reading *reading)
     for (size_t i = 0; i < reading->relations.count; i++) {
         const struct relation *relation = &reading->relations.items[i];
         struct link *link = &reading->state->links.items[i];
-        struct ifname primary = name_at(reading->state, relation->primary);
+        struct ifname primary = net_name_at(reading->state, relation->primary);
 
-        link->parent = name_at(reading->state, relation->parent);
-        link->master = name_at(reading->state, relation->master);
+        link->parent = net_name_at(reading->state, relation->parent);
+        link->master = net_name_at(reading->state, relation->master);
         memcpy(link->bond.primary, primary.text, sizeof(link->bond.primary));
     }
 }
@@ -259,7 +294,7 @@ static int read_once(struct netlink *netlink, struct net_state *state, struct er
         { RTM_GETRULE, sizeof(struct fib_rule_hdr), read_rule },
     };
     static const struct ifinfomsg any; /* the longest of those headers */
-    struct reading reading = { state };
+    struct reading reading = { state, request_verbatims(netlink) };
     int cause = 0;
 
     net_free(state);

@@ -8,6 +8,7 @@
 #include <linux/ip.h>
 
 #include "common/clock.h"
+#include "postscripts/network/kernel/verbatim.h"
 
 const int tunable_attributes[TUNABLE_COUNT] = {
     [TUNABLE_ARP_IGNORE] = IPV4_DEVCONF_ARP_IGNORE,
@@ -18,6 +19,7 @@ const int tunable_attributes[TUNABLE_COUNT] = {
 struct netlink {
     struct nl_sock *requests;
     struct nl_sock *events; /* NULL until the first wait */
+    struct verbatims verbatims;
 };
 
 struct reply {
@@ -61,7 +63,13 @@ void netlink_close(struct netlink *netlink)
         return;
     nl_socket_free(netlink->requests);
     nl_socket_free(netlink->events);
+    verbatims_free(&netlink->verbatims);
     free(netlink);
+}
+
+struct verbatims *request_verbatims(struct netlink *netlink)
+{
+    return &netlink->verbatims;
 }
 
 /* A message has a page to itself, and ours are far smaller. */

@@ -10,6 +10,11 @@
 /* Where each tunable is in a link's IFLA_INET_CONF. */
 extern const int tunable_attributes[TUNABLE_COUNT];
 
+/* FRA_PROTOCOL and RTA_NH_ID, which older headers lack. */
+enum { RULE_PROTOCOL = 21, NEXTHOP_OBJECT = 30 };
+
+struct verbatims *request_verbatims(struct netlink *netlink);
+
 typedef void answer_f(struct nlmsghdr *answer, void *context);
 
 struct nl_msg *request_new(int type, int flags, const void *header, size_t size) NEVER_NULL;

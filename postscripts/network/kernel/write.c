@@ -4,7 +4,7 @@
 #include <net/if.h>
 #include <unistd.h>
 
-#include "postscripts/network/kernel/request.h"
+#include "postscripts/network/kernel/verbatim.h"
 
 #include <linux/fib_rules.h>
 #include <linux/if_addr.h>
@@ -180,6 +180,8 @@ static struct nl_msg *rule_request(const struct item *item, bool add)
     request_put_address(request, FRA_SRC, &item->subnet.address);
     request_put_number(request, FRA_TABLE, item->table);
     request_put_number(request, FRA_PRIORITY, item->metric);
+    if (add && item->extras.protocol)
+        request_put(request, RULE_PROTOCOL, &item->extras.protocol, 1);
     return request;
 }
 
@@ -231,6 +233,16 @@ static struct ifname other_link(const struct change *change)
     }
 }
 
+/* The step for another of a route's paths may have brought this one along. */
+static int put_back(struct netlink *netlink, const struct verbatim *verbatim, struct error *err)
+{
+    struct nl_msg *request = verbatim_request(verbatim, err);
+
+    if (!request)
+        return -1;
+    return request_send(netlink, request, NULL, NULL, err) == 0 || errno == EEXIST ? 0 : -1;
+}
+
 int netlink_change(struct netlink *netlink, const struct change *change, struct error *err)
 {
     bool add = change->kind == CHANGE_ADD, of_item = add || change->kind == CHANGE_REMOVE;
@@ -238,6 +250,8 @@ int netlink_change(struct netlink *netlink, const struct change *change, struct 
     struct indexes indexes = { 0 };
     struct nl_msg *request;
 
+    if (add && change->item.verbatim)
+        return put_back(netlink, change->item.verbatim, err);
     if ((change->kind != CHANGE_CREATE && !of_rule &&
          look_up(change->link.name, &indexes.own, err) < 0) ||
         look_up(other_link(change), &indexes.other, err) < 0)

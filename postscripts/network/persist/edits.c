@@ -64,10 +64,22 @@ int edits_want_file(struct edits *edits, const char *path, const char *content, 
     if (text_equal(old, content))
         free(old);
     else
-        *APPEND(edits) =
-            (struct edit){ xstrdup(content ? "write" : "remove"), xstrdup(path), link, old,
-                           content ? xstrdup(content) : NULL,     mode };
+        *APPEND(edits) = (struct edit){
+            xstrdup(content ? "write" : "remove"),    xstrdup(path), link, .old = old,
+            .new = content ? xstrdup(content) : NULL, .mode = mode
+        };
     return 0;
+}
+
+int edits_want_inert_file(struct edits *edits, const char *path, const char *content, mode_t mode,
+                          struct error *err)
+{
+    size_t at = edits->count;
+    int result = edits_want_file(edits, path, content, mode, (struct ifname){ 0 }, err);
+
+    if (edits->count > at)
+        edits->items[at].inert = true;
+    return result;
 }
 
 int edits_sweep(struct edits *edits, const char *pattern, struct error *err)

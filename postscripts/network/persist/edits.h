@@ -10,6 +10,7 @@
 struct edit {
     char *action, *object; /* "write", and a path */
     struct ifname link;    /* whose it is; none if it concerns several */
+    bool inert;            /* a file that the manager does not read */
 
     /* A file: its contents, NULL for absent. */
     char *old, *new;
@@ -30,6 +31,10 @@ struct edits {
 /* Adds an edit if the file differs. NULL asks for its absence. */
 int edits_want_file(struct edits *edits, const char *path, const char *content, mode_t mode,
                     struct ifname link, struct error *err);
+
+/* The same, for an inert file. */
+int edits_want_inert_file(struct edits *edits, const char *path, const char *content, mode_t mode,
+                          struct error *err);
 
 /* Removes the files that match the pattern and are not wanted. */
 int edits_sweep(struct edits *edits, const char *pattern, struct error *err);

@@ -160,4 +160,5 @@ static int activate(const struct brief *brief, const struct strlist *links, stru
     return 0;
 }
 
-const struct manager manager_ifupdown = { "ifupdown", is_in_charge, survey, activate, false };
+const struct manager manager_ifupdown = { "ifupdown", is_in_charge, survey, activate,
+                                          .sets_tunables = true };

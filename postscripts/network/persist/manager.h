@@ -31,6 +31,8 @@ struct manager {
     /* Has it take in the edits of these links, with no bounce where the live state matches. */
     int (*activate)(const struct brief *brief, const struct strlist *links, struct error *err);
     bool touches_links; /* when it does so */
+
+    bool sets_tunables; /* its own files do; the others need sysctl.d */
 };
 
 extern const struct manager manager_netplan, manager_networkmanager, manager_networkd,

@@ -48,10 +48,10 @@ static const char *own_section(const struct profile *profile)
 {
     enum link_kind kind = profile_is_virtual(profile) ? profile->link.kind : LINK_OTHER;
 
-    return kind == LINK_BOND     ? "bonds"
-           : kind == LINK_VLAN   ? "vlans"
-           : kind == LINK_BRIDGE ? "bridges"
-                                 : "ethernets";
+    return netplan_sections[kind == LINK_BOND     ? NETPLAN_BONDS
+                            : kind == LINK_VLAN   ? NETPLAN_VLANS
+                            : kind == LINK_BRIDGE ? NETPLAN_BRIDGES
+                                                  : NETPLAN_ETHERNETS];
 }
 
 static int name_profile(struct naming *naming, const struct profile *profile,
@@ -185,16 +185,15 @@ static void add_definition(struct buffer *text, const struct profile *profile,
 static int want_own_file(const struct naming *naming, const struct brief *brief,
                          struct edits *edits, struct error *err)
 {
-    static const char *const sections[] = { "ethernets", "bonds", "vlans", "bridges" };
     struct buffer text = { 0 };
     int result;
 
     buffer_add_text(&text, WRITTEN_BY_RAILYARD "network:\n  version: 2\n");
-    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
-        if (strlist_has(&naming->sections, sections[i]))
-            buffer_printf(&text, "  %s:\n", sections[i]);
+    for (int i = 0; i < NETPLAN_SECTION_COUNT; i++) {
+        if (strlist_has(&naming->sections, netplan_sections[i]))
+            buffer_printf(&text, "  %s:\n", netplan_sections[i]);
         for (size_t at = 0; at < naming->sections.count; at++)
-            if (text_equal(naming->sections.items[at], sections[i]))
+            if (text_equal(naming->sections.items[at], netplan_sections[i]))
                 add_definition(&text, &brief->profiles->items[at], naming, brief);
     }
     result = edits_want_file(edits, NETPLAN_OWN_FILE, brief->profiles->count ? text.data : NULL,

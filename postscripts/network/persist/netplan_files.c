@@ -16,7 +16,12 @@ struct netplan_files {
     size_t count;
 };
 
-static const char *const sections[] = { "ethernets", "bonds", "vlans", "bridges" };
+const char *const netplan_sections[NETPLAN_SECTION_COUNT] = {
+    [NETPLAN_ETHERNETS] = "ethernets",
+    [NETPLAN_BONDS] = "bonds",
+    [NETPLAN_VLANS] = "vlans",
+    [NETPLAN_BRIDGES] = "bridges",
+};
 
 static const char *text_of(const yaml_node_t *node)
 {
@@ -45,11 +50,11 @@ static yaml_node_t *definition_in(struct file *file, const char *id, const char 
     const yaml_node_t *network =
         value_in(file, yaml_document_get_root_node(&file->document), "network");
 
-    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
-        yaml_node_t *definition = value_in(file, value_in(file, network, sections[i]), id);
+    for (int i = 0; i < NETPLAN_SECTION_COUNT; i++) {
+        yaml_node_t *definition = value_in(file, value_in(file, network, netplan_sections[i]), id);
 
         if (definition) {
-            *section = sections[i];
+            *section = netplan_sections[i];
             return definition;
         }
     }

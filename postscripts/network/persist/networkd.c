@@ -94,6 +94,10 @@ void networkd_add_basics(struct buffer *text, const struct profile *profile)
     buffer_printf(text, "\n[Network]\nKeepConfiguration=%s\n", profile->guest ? "yes" : "static");
     if (!profile->guest)
         buffer_add_text(text, "ConfigureWithoutCarrier=yes\n");
+    /* networkd still takes it for the Ethernet device that it was while empty. So setting up the
+     * DHCPv6 client that goes with router advertisements fails, and the whole link with it. */
+    if (profile->link.kind == LINK_BOND && profile->link.infiniband && !profile->guest)
+        buffer_add_text(text, "IPv6AcceptRA=no\n");
 }
 
 static void add_item(struct buffer *text, const struct item *item)
@@ -248,8 +252,24 @@ static int want_port_rules(const struct profiles *profiles, struct edits *edits,
     return result;
 }
 
+static void warn_of_failures(const struct profiles *profiles, struct edits *edits)
+{
+    FOR_EACH (profile, profiles) {
+        char *state = state_of(profile->index, "ADMIN_STATE=");
+
+        if (text_equal(state, "failed"))
+            strlist_addf(
+                &edits->warnings,
+                "networkd has failed to configure %s, and may do so at boot too; its log says why",
+                profile->link.name.text);
+        free(state);
+    }
+}
+
 int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err)
 {
+    if (!edits->count) /* else they may mend it */
+        warn_of_failures(brief->profiles, edits);
     if (want_port_rules(brief->profiles, edits, err) < 0 ||
         edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.network", err) < 0 ||
         edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.netdev", err) < 0)

@@ -1,24 +1,14 @@
 /* NetworkManager, through nmcli, which knows whichever format the node keeps its profiles in.
  *
- * The installer's profile is changed in place and reapplied. A link without one gets a new profile,
- * which NetworkManager takes up at the next boot; until then it shows the link as "connected
- * (externally)" and leaves it alone. Either way nothing bounces. */
-#include <stdio.h>
-#include <sys/random.h>
-
+ * The installer's profile is saved, changed in place and reapplied. A link without one gets a new
+ * profile, which NetworkManager takes up at the next boot; until then it shows the link as
+ * "connected (externally)" and leaves it alone. Either way nothing bounces. */
 #include "common/text.h"
-#include "postscripts/network/persist/nm_properties.h"
+#include "postscripts/network/persist/nm_commands.h"
+#include "postscripts/network/persist/nm_originals.h"
 #include "postscripts/system/process.h"
 
-static const char *const of_addresses[] = { "method",     "addresses",     "gateway",
-                                            "routes",     "routing-rules", "dns",
-                                            "dns-search", "route-metric" };
-
-static bool is_ours(const struct nm_connection *connection)
-{
-    return text_starts_with(nm_get(connection, "connection.id"), OWN_PROFILE_PREFIX);
-}
-
+/* One that comes up on every link that it matches must go on serving the others. */
 static bool is_for(const struct nm_connection *connection, const struct profile *profile)
 {
     const char *name = profile->link.name.text;
@@ -26,7 +16,8 @@ static bool is_for(const struct nm_connection *connection, const struct profile 
     if (nm_is_description(connection))
         return false;
     return text_equal(nm_get(connection, "connection.interface-name"), name) ||
-           (connection->devices.count == 1 && text_equal(connection->devices.items[0], name));
+           (connection->devices.count == 1 && text_equal(connection->devices.items[0], name) &&
+            (profile->guest || !nm_serves_many(connection)));
 }
 
 static const struct nm_connection *choose(const struct nm_store *store,
@@ -38,7 +29,7 @@ static const struct nm_connection *choose(const struct nm_store *store,
 
     FOR_EACH (connection, store) {
         bool starts = text_equal(nm_get(connection, "connection.autoconnect"), "yes");
-        int rank = is_ours(connection) ? 5 : 1 + 2 * (connection->devices.count > 0) + starts;
+        int rank = nm_is_ours(connection) ? 5 : 1 + 2 * (connection->devices.count > 0) + starts;
 
         if (is_for(connection, profile) &&
             (!type || text_equal(nm_get(connection, "connection.type"), type)) &&
@@ -50,126 +41,25 @@ static const struct nm_connection *choose(const struct nm_store *store,
     return best;
 }
 
-static struct strlist command_on(const char *verb, const char *uuid)
-{
-    struct strlist command = { 0 };
-
-    strlist_add(&command, "nmcli");
-    strlist_add(&command, "connection");
-    strlist_add(&command, verb);
-    strlist_add(&command, text_equal(verb, "add") ? "connection.uuid" : "uuid");
-    strlist_add(&command, uuid);
-    return command;
-}
-
-static void add_pair(struct strlist *command, const char *property, const char *value)
-{
-    strlist_add(command, property);
-    strlist_add(command, value);
-}
-
-/* The properties that Railyard may have set, as the connection has them. */
-static void add_old_values(struct strlist *command, const struct nm_connection *connection,
-                           bool all)
-{
-    static const char *const of_devices[] = {
-        "connection.type",
-        "connection.id",
-        "connection.interface-name",
-        "connection.master",
-        "connection.slave-type",
-        "infiniband.transport-mode",
-        "infiniband.parent",
-        "infiniband.p-key",
-        "infiniband.mtu",
-        "802-3-ethernet.mtu",
-        "vlan.parent",
-        "vlan.id",
-        "bond.options",
-        "bridge.stp",
-    };
-
-    for (size_t i = 0; all && i < ARRAY_LENGTH(of_devices); i++)
-        if (*nm_get(connection, of_devices[i]))
-            add_pair(command, of_devices[i], nm_get(connection, of_devices[i]));
-    for (size_t i = 0; i < 2 * ARRAY_LENGTH(of_addresses); i++) {
-        char *property = xasprintf("ipv%c.%s", i % 2 ? '6' : '4', of_addresses[i / 2]);
-
-        if (*nm_get(connection, property))
-            add_pair(command, property, nm_get(connection, property));
-        free(property);
-    }
-}
-
-static void want_properties(const struct nm_connection *connection, const struct pairs *wanted,
-                            struct ifname link, struct edits *edits)
-{
-    const char *uuid = nm_get(connection, "connection.uuid");
-    struct strlist command = command_on("modify", uuid), undo = command_on("modify", uuid);
-    bool joins = text_is_set(pairs_get(wanted, "connection.master")) &&
-                 !*nm_get(connection, "connection.master");
-    size_t bare = command.count;
-
-    FOR_EACH (pair, wanted) {
-        const char *old = nm_get(connection, pair->name);
-
-        if (!nm_same(old, pair->value)) {
-            add_pair(&command, pair->name, pair->value);
-            add_pair(&undo, pair->name, old);
-        }
-    }
-    if (joins) /* a member loses its addresses */
-        add_old_values(&undo, connection, false);
-    if (command.count > bare)
-        edits_add_command(edits, "update the profile", nm_get(connection, "connection.id"), link,
-                          &command, &undo);
-    strlist_free(&command);
-    strlist_free(&undo);
-}
-
-static int want_new(const struct profile *profile, const struct pairs *wanted, struct edits *edits,
-                    struct error *err)
-{
-    struct strlist command, undo;
-    uint16_t random[8];
-    char uuid[37];
-
-    if (getrandom(random, sizeof(random), 0) != sizeof(random))
-        return error_errno(err, "cannot make a UUID");
-    snprintf(uuid, sizeof(uuid), "%04x%04x-%04x-4%03x-8%03x-%04x%04x%04x", random[0], random[1],
-             random[2], random[3] & 0xfffU, random[4] & 0xfffU, random[5], random[6], random[7]);
-    command = command_on("add", uuid);
-    undo = command_on("delete", uuid);
-    add_pair(&command, "connection.type", nm_type_of(profile));
-    FOR_EACH (pair, wanted)
-        if (*pair->value)
-            add_pair(&command, pair->name, pair->value);
-    edits_add_command(edits, "add the profile", pairs_get(wanted, "connection.id"),
-                      profile->link.name, &command, &undo);
-    return 0;
-}
-
-static void want_gone(const struct nm_connection *connection, struct edits *edits)
-{
-    const char *uuid = nm_get(connection, "connection.uuid");
-    struct strlist command = command_on("delete", uuid), undo = command_on("add", uuid);
-
-    add_old_values(&undo, connection, true);
-    edits_add_command(edits, "delete the profile", nm_get(connection, "connection.id"),
-                      ifname_of(nm_get(connection, "connection.interface-name")), &command, &undo);
-}
-
 /* They are kept, but no longer come up by themselves. */
-static void silence_rivals(const struct nm_store *store, const struct profile *profile,
-                           const struct nm_connection *chosen, struct edits *edits)
+static int silence_rivals(const struct nm_store *store, const struct profile *profile,
+                          const struct nm_connection *chosen, const struct brief *brief,
+                          struct edits *edits, struct error *err)
 {
     struct pairs silent = { 0 };
+    int result = 0;
 
     pairs_set(&silent, "connection.autoconnect", "no");
-    FOR_EACH (connection, store)
-        if (connection != chosen && !is_ours(connection) && is_for(connection, profile))
-            want_properties(connection, &silent, profile->link.name, edits);
+    FOR_EACH (connection, store) {
+        if (result < 0 || connection == chosen || nm_is_ours(connection) ||
+            !is_for(connection, profile) ||
+            !text_equal(nm_get(connection, "connection.autoconnect"), "yes"))
+            continue;
+        result = nm_original_save(connection, profile, false, brief, edits, err);
+        nm_want_properties(connection, &silent, profile->link.name, edits);
+    }
     pairs_free(&silent);
+    return result;
 }
 
 static bool is_addressed(const struct net_state *net, const struct profile *profile)
@@ -199,13 +89,16 @@ static int want_profile(const struct nm_store *store, const struct profile *prof
                 profile->link.name.text);
         return 0;
     }
+    if (chosen && !profile->guest && !nm_is_ours(chosen) &&
+        nm_original_save(chosen, profile, true, brief, edits, err) < 0)
+        return -1;
     nm_properties_of(profile, chosen, brief, &wanted);
     if (chosen)
-        want_properties(chosen, &wanted, profile->link.name, edits);
+        nm_want_properties(chosen, &wanted, profile->link.name, edits);
     else
-        result = want_new(profile, &wanted, edits, err);
-    if (!profile->guest)
-        silence_rivals(store, profile, chosen, edits);
+        result = nm_want_new(profile, &wanted, edits, err);
+    if (result == 0 && !profile->guest)
+        result = silence_rivals(store, profile, chosen, brief, edits, err);
     pairs_free(&wanted);
     return result;
 }
@@ -214,23 +107,36 @@ static int want_profile(const struct nm_store *store, const struct profile *prof
 static void want_routes_gone(const struct nm_store *store, const struct brief *brief,
                              struct edits *edits)
 {
-    struct strlist done = { 0 };
+    struct profiles before;
 
-    FOR_EACH (known, &brief->old_ledger->items) {
-        struct profile former = { .link.name = known->item.link, .guest = true };
+    profiles_build(&before, brief->old_ledger, brief->net, &(struct address){ 0 });
+    FOR_EACH (profile, &before) {
+        struct profile former = { .link.name = profile->link.name, .guest = true };
         const struct nm_connection *connection = choose(store, &former);
         struct pairs wanted = { 0 };
 
-        if (!connection || is_ours(connection) ||
-            profiles_find(brief->profiles, former.link.name) ||
-            strlist_has(&done, former.link.name.text))
+        if (!profile->guest || !profile->items.count || !connection || nm_is_ours(connection) ||
+            profiles_find(brief->profiles, former.link.name))
             continue;
-        strlist_add(&done, former.link.name.text);
         nm_properties_of(&former, connection, brief, &wanted);
-        want_properties(connection, &wanted, former.link.name, edits);
+        nm_want_properties(connection, &wanted, former.link.name, edits);
         pairs_free(&wanted);
     }
-    strlist_free(&done);
+    profiles_free(&before);
+}
+
+/* What Railyard no longer needs is given back, or deleted if Railyard made it. */
+static int release(const struct nm_store *store, const struct nm_connection *connection,
+                   const struct brief *brief, struct edits *edits, struct error *err)
+{
+    const struct profile *profile =
+        profiles_find(brief->profiles, ifname_of(nm_get(connection, "connection.interface-name")));
+    bool unused = nm_is_ours(connection) && (!profile || choose(store, profile) != connection);
+    int saved = nm_original_restore(connection, unused, brief, edits, err);
+
+    if (saved == 0 && unused)
+        nm_want_gone(connection, edits);
+    return saved < 0 ? -1 : 0;
 }
 
 static bool is_in_charge(const struct brief *brief)
@@ -244,44 +150,17 @@ static int survey(const struct brief *brief, struct edits *edits, struct error *
     struct nm_store store;
     int result = nm_store_read(&store, brief->deadline, err);
 
-    for (size_t i = 0; result == 0 && i < store.count; i++) {
-        const struct nm_connection *connection = &store.items[i];
-        const struct profile *profile = profiles_find(
-            brief->profiles, ifname_of(nm_get(connection, "connection.interface-name")));
-
-        if (is_ours(connection) && (!profile || choose(&store, profile) != connection))
-            want_gone(connection, edits);
-    }
+    FOR_EACH (connection, &store)
+        if (result == 0)
+            result = release(&store, connection, brief, edits, err);
     FOR_EACH (profile, brief->profiles)
         if (result == 0)
             result = want_profile(&store, profile, brief, edits, err);
-    if (result == 0)
+    if (result == 0) {
         want_routes_gone(&store, brief, edits);
-    nm_store_free(&store);
-    return result;
-}
-
-/* Gives the running link the profile's addresses and routes, and nothing else of it. */
-static int reapply_addresses(const struct nm_connection *connection, const char *link,
-                             double deadline, struct error *err)
-{
-    struct strlist command = { 0 };
-    int result;
-
-    add_pair(&command, "nmcli", "device");
-    add_pair(&command, "modify", link);
-    for (size_t i = 0; i < 2 * ARRAY_LENGTH(of_addresses); i++) {
-        char *property = xasprintf("ipv%c.%s", i % 2 ? '6' : '4', of_addresses[i / 2]);
-        const char *value = nm_get(connection, property);
-
-        if (!*value && text_ends_with(property, ".method")) /* a member's */
-            value = i % 2 ? "ignore" : "disabled";
-        if (*value || !text_ends_with(property, ".route-metric"))
-            add_pair(&command, property, value);
-        free(property);
+        result = nm_originals_sweep(&store, edits, err);
     }
-    result = process_check_list(&command, deadline, NULL, err);
-    strlist_free(&command);
+    nm_store_free(&store);
     return result;
 }
 
@@ -297,9 +176,35 @@ static int activate_link(const struct nm_connection *connection, const char *lin
     };
 
     if (process_check(reapply, deadline, NULL, err) == 0 ||
-        reapply_addresses(connection, link, deadline, err) == 0)
+        nm_reapply_addresses(connection, link, deadline, err) == 0)
         return 0;
     return process_check(bring_up, deadline, NULL, err);
+}
+
+/* The link runs on a profile that it shares with others. Bringing ours up takes the addresses off
+ * for a moment, but would bounce an IPoIB port or a bond; there the shared one only stops acting.
+ */
+static int take_from_shared(const struct nm_connection *own, const struct profile *profile,
+                            double deadline, struct error *err)
+{
+    const char *const bring_up[] = {
+        "nmcli", "connection", "up", "uuid", nm_get(own, "connection.uuid"), NULL
+    };
+
+    if (profile->link.kind == LINK_ETHERNET && !ifname_is_set(profile->link.master))
+        return process_check(bring_up, deadline, NULL, err);
+    return nm_reapply_addresses(own, profile->link.name.text, deadline, err);
+}
+
+static int activate_on(const struct nm_store *store, const struct nm_connection *active,
+                       const char *link, const struct brief *brief, struct error *err)
+{
+    const struct profile *profile = profiles_find(brief->profiles, ifname_of(link));
+    const struct nm_connection *own = profile && !profile->guest ? choose(store, profile) : NULL;
+
+    if (own && own != active && nm_is_ours(own))
+        return take_from_shared(own, profile, brief->deadline, err);
+    return activate_link(active, link, brief->deadline, err);
 }
 
 static int activate(const struct brief *brief, const struct strlist *links, struct error *err)
@@ -311,7 +216,7 @@ static int activate(const struct brief *brief, const struct strlist *links, stru
         FOR_EACH (connection, &store)
             if (result == 0 && strlist_has(&connection->devices, *link) &&
                 !nm_is_description(connection))
-                result = activate_link(connection, *link, brief->deadline, err);
+                result = activate_on(&store, connection, *link, brief, err);
     nm_store_free(&store);
     return result;
 }

@@ -168,15 +168,14 @@ static void set_mode_and_mtu(struct pairs *wanted, const struct profile *profile
         pairs_set(wanted, "infiniband.mac-address", "");
     if (link->mtu || (ipoib && owned) ||
         (owned && link->kind == LINK_ETHERNET && live && live->mtu == ETHERNET_MTU))
-        set(wanted, link->infiniband ? "infiniband.mtu" : "802-3-ethernet.mtu", "%u", link->mtu);
+        set(wanted, ipoib ? "infiniband.mtu" : "802-3-ethernet.mtu", "%u", link->mtu);
 }
 
 void nm_properties_of(const struct profile *profile, const struct nm_connection *existing,
                       const struct brief *brief, struct pairs *wanted)
 {
     const struct profile *master = profiles_find(brief->profiles, profile->link.master);
-    bool owned = !profile->guest || !existing ||
-                 text_starts_with(nm_get(existing, "connection.id"), OWN_PROFILE_PREFIX);
+    bool owned = !profile->guest || !existing || nm_is_ours(existing);
 
     set_mode_and_mtu(wanted, profile, owned, brief);
     if (!owned) {

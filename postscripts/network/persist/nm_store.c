@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "postscripts/network/persist/manager.h"
 #include "postscripts/system/process.h"
 
 const char *nm_get(const struct nm_connection *connection, const char *property)
@@ -17,6 +18,16 @@ const char *nm_get(const struct nm_connection *connection, const char *property)
 bool nm_is_description(const struct nm_connection *connection)
 {
     return connection->in_memory && text_equal(nm_get(connection, "connection.autoconnect"), "no");
+}
+
+bool nm_is_ours(const struct nm_connection *connection)
+{
+    return text_starts_with(nm_get(connection, "connection.id"), OWN_PROFILE_PREFIX);
+}
+
+bool nm_serves_many(const struct nm_connection *connection)
+{
+    return text_starts_with(nm_get(connection, "connection.multi-connect"), "3");
 }
 
 static struct nm_connection *find(const struct nm_store *store, const char *uuid)

@@ -20,10 +20,12 @@ static const struct manager *const managers[] = { &manager_ifupdown, &manager_ne
 struct persistence {
     const struct manager *manager; /* or NULL */
     struct profiles profiles;
-    struct edits edits;   /* still to make */
-    struct edits journal; /* made */
-    struct strlist links; /* of the edits since the manager last took them in */
-    bool unheard;         /* there are such edits */
+    struct edits edits;      /* still to make */
+    struct edits journal;    /* made */
+    struct strlist links;    /* of the edits since the manager last took them in */
+    bool unheard;            /* there are such edits */
+    struct net_state untold; /* the node, before the manager was first told */
+    char *refusal;           /* why it did not take in an undo; asking again would only take time */
 };
 
 /* A step's change. */
@@ -54,6 +56,8 @@ void persistence_free(struct persistence *persistence)
     edits_free(&persistence->edits);
     edits_free(&persistence->journal);
     strlist_free(&persistence->links);
+    net_free(&persistence->untold);
+    free(persistence->refusal);
     free(persistence);
 }
 
@@ -77,8 +81,7 @@ static int want_tunables(struct persistence *persistence, struct error *err)
             buffer_printf(&text, "%snet/ipv4/conf/%s/%s = %u\n",
                           text.length ? "" : WRITTEN_BY_RAILYARD, profile->link.name.text,
                           tunable_names[i], profile->link.tunables[i]);
-    result = edits_want_file(&persistence->edits, SYSCTL_FILE, text.data, 0644,
-                             (struct ifname){ 0 }, err);
+    result = edits_want_inert_file(&persistence->edits, SYSCTL_FILE, text.data, 0644, err);
     buffer_free(&text);
     return result;
 }
@@ -185,8 +188,8 @@ static void begin(struct task *task, struct run *run)
     if (task->order.no_persist)
         return;
     profiles_build(&persistence->profiles, &task->ledger.layout, &task->net, &task->order.ip);
-    if (!persistence->profiles.count && !task->old_ledger.links.count &&
-        !task->old_ledger.items.count)
+    /* An empty ledger may have left files behind, if the run that emptied it did not persist. */
+    if (!persistence->profiles.count && !task->ledger.found)
         return;
     for (size_t i = 0; !persistence->manager && i < ARRAY_LENGTH(managers); i++)
         if (managers[i]->is_in_charge(&brief))
@@ -216,7 +219,7 @@ static int observe(struct run *run, void *state, struct error *err)
     if (check_names(&persistence->profiles, &problem) < 0 ||
         persistence->manager->survey(&brief, &persistence->edits, &problem) < 0 ||
         (!persistence->journal.count && check_path(task, &problem) < 0) ||
-        (persistence->manager != &manager_ifupdown && want_tunables(persistence, &problem) < 0))
+        (!persistence->manager->sets_tunables && want_tunables(persistence, &problem) < 0))
         run_find(run, SUBJECT, FINDING_FAILURE, "%s: %s", persistence->manager->name, problem.text);
     FOR_EACH (warning, &persistence->edits.warnings)
         run_find(run, SUBJECT, FINDING_WARNING, "%s", *warning);
@@ -228,13 +231,13 @@ static bool is_risky(const struct task *task, const struct edit *edit)
 {
     struct path path = current_path(task);
 
-    return task->persistence->manager->touches_links && !text_equal(edit->object, SYSCTL_FILE) &&
+    return task->persistence->manager->touches_links && !edit->inert &&
            (!edit->command.count || path_uses(&path, &task->net, edit->link));
 }
 
 static void plan_activation(const struct persistence *persistence, struct plan *steps)
 {
-    if (steps->count || persistence->unheard)
+    if ((steps->count || persistence->unheard) && !persistence->refusal)
         plan_add(steps, SUBJECT, "tell", NULL, persistence->manager->name,
                  &(struct move){ MOVE_ACTIVATE }, sizeof(struct move));
 }
@@ -263,14 +266,52 @@ static void plan_undo(const void *state, const struct strlist *subjects, struct 
     plan_activation(persistence, steps);
 }
 
-static int activate(struct task *task, const struct brief *brief, struct error *err)
+static void put_back(struct task *task, struct run *run, const struct item *item)
+{
+    char *text = item_text(item);
+    struct error err;
+
+    if (netlink_change(task->netlink, &(struct change){ CHANGE_ADD, .item = *item }, &err) < 0)
+        run_find(run, SUBJECT, FINDING_WARNING,
+                 "%s dropped the %s %s, which cannot be put back: %s",
+                 task->persistence->manager->name, item_kind_names[item->kind], text, err.text);
+    free(text);
+}
+
+/* networkd drops the rules that it does not know, and the routes that belong to no one link,
+ * whenever it configures any link. They come back here, before the watchdog judges the change, and
+ * after an undo too. What Railyard has made is left to the last stage. */
+static int restore_bystanders(struct task *task, struct run *run, struct error *err)
+{
+    struct net_state now = { 0 };
+    int result = netlink_read(task->netlink, &now, err);
+
+    for (int turn = 0; result == 0 && turn < ITEM_TURNS; turn++)
+        FOR_EACH (item, &task->persistence->untold.items)
+            if (item_turn(item) == turn && (item->kind == ITEM_RULE || item->verbatim) &&
+                !net_item(&now, item) && !layout_item(&task->ledger.layout, item))
+                put_back(task, run, item);
+    net_free(&now);
+    return result;
+}
+
+static int activate(struct task *task, struct run *run, const struct brief *brief,
+                    struct error *err)
 {
     struct persistence *persistence = task->persistence;
-    int result = persistence->manager->activate(brief, &persistence->links, err);
+    struct error problem;
+    int result;
 
+    if (!persistence->untold.links.count)
+        net_copy(&persistence->untold, &task->net);
+    result = persistence->manager->activate(brief, &persistence->links, err);
+    if (restore_bystanders(task, run, result < 0 ? &problem : err) < 0)
+        result = -1;
     if (result == 0) {
         persistence->unheard = false;
         strlist_free(&persistence->links);
+    } else if (brief->undoing) {
+        persistence->refusal = xstrdup(err->text);
     }
     return result;
 }
@@ -287,7 +328,7 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     task->manager_was_told = true;
     task->link_deadline = 0;
     if (move->kind == MOVE_ACTIVATE)
-        return activate(task, &brief, err);
+        return activate(task, run, &brief, err);
     edit =
         &(move->kind == MOVE_EDIT ? &persistence->edits : &persistence->journal)->items[move->edit];
     if (edit_apply(edit, move->kind == MOVE_BACK, brief.deadline, err) < 0)
@@ -313,4 +354,15 @@ static int verify(struct run *run, void *state, struct error *err)
     return VERIFY_DONE;
 }
 
-const struct stage persistence_stage = { observe, plan, apply, plan_undo, verify };
+static int undone(struct run *run, void *state, struct error *err)
+{
+    const struct persistence *persistence = ((struct task *)state)->persistence;
+
+    (void)run;
+    return persistence->refusal
+               ? error_set(err, ERR_SYSTEM, "the files are as they were, but %s was not told: %s",
+                           persistence->manager->name, persistence->refusal)
+               : 0;
+}
+
+const struct stage persistence_stage = { observe, plan, apply, plan_undo, verify, undone };

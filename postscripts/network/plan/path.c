@@ -10,7 +10,8 @@ struct path path_find(const struct net_state *net, const struct address *here,
 
     FOR_EACH (item, &net->items) {
         bool leads =
-            item->kind == ITEM_ADDRESS || (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE);
+            item->kind == ITEM_ADDRESS ||
+            (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE && ifname_is_set(item->link));
 
         if (item->kind == ITEM_ADDRESS && address_equal(&item->subnet.address, here))
             path.in = item->link;

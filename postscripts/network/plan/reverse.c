@@ -32,7 +32,7 @@ static void reverse_link(const struct managed_link *managed, const struct net_st
         reversed.link.mtu = 0;
     *APPEND(&back->links) = reversed;
     FOR_EACH (item, &before->items)
-        if (!item->automatic && ifname_equal(item->link, managed->link.name))
+        if ((!item->automatic || item->verbatim) && ifname_equal(item->link, managed->link.name))
             layout_want(back, item, managed->owner, ORIGIN_CARRIED);
 }
 

@@ -127,6 +127,44 @@ static void hand_on(struct goal *goal, const struct facts *facts, struct item ro
     }
 }
 
+static bool path_stands(const struct goal *goal, const struct facts *facts, const struct item *path)
+{
+    const struct managed_link *managed = layout_link(&goal->layout, path->link);
+
+    if (!managed)
+        return true;
+    if (managed->controls & CONTROL_MASTER || managed->absent || !managed->link.up)
+        return false;
+    return can_stand(goal, path) &&
+           (!path->extras.source.version || has_address(goal, facts, &path->extras.source));
+}
+
+/* A route with several paths is put back whole or not at all; it does not move to a bond. */
+static void keep_path(struct goal *goal, const struct facts *facts, const struct item *path,
+                      const struct managed_link *managed)
+{
+    const struct link *now = net_link(facts->net, path->link);
+    bool whole = true;
+
+    if (!now || !now->up || ifname_is_set(now->master)) /* it is dead already */
+        return;
+    if (!path_stands(goal, facts, path)) {
+        char *text = item_text(path);
+
+        goal_remark(goal, managed->owner.text, FINDING_WARNING,
+                    "the route %s on %s, one of several paths, is lost", text, path->link.text);
+        free(text);
+    }
+    FOR_EACH (other, &facts->net->items) {
+        const struct link *link =
+            other->verbatim == path->verbatim ? net_link(facts->net, other->link) : NULL;
+
+        whole = whole && (!link || (link->up && path_stands(goal, facts, other)));
+    }
+    if (whole)
+        layout_want(&goal->layout, path, managed->owner, ORIGIN_FOREIGN);
+}
+
 static void keep_routes(struct goal *goal, const struct facts *facts)
 {
     FOR_EACH (item, &facts->net->items) {
@@ -135,6 +173,8 @@ static void keep_routes(struct goal *goal, const struct facts *facts)
         if (item->kind == ITEM_ROUTE && !item->automatic && managed &&
             !layout_item(&goal->layout, item))
             keep_route(goal, facts, item, managed, origin_after(item, managed, facts));
+        if (item_is_path(item) && managed)
+            keep_path(goal, facts, item, managed);
         /* networkd drops the rules that it does not know whenever it configures a link. */
         if (item->kind == ITEM_RULE && !layout_item(facts->ledger, item))
             layout_want(&goal->layout, item, label_of("rules of others"), ORIGIN_FOREIGN);
@@ -242,7 +282,8 @@ static void list_rivals(const struct goal *goal, const struct facts *facts,
 {
     FOR_EACH (item, &facts->net->items)
         if (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE &&
-            subnet_equal(&item->subnet, &route->subnet) && survives(goal, item))
+            subnet_equal(&item->subnet, &route->subnet) && survives(goal, item) &&
+            (!item->verbatim || item_is_path(item)))
             *APPEND(rivals) = *item;
     FOR_EACH (managed, &goal->layout.items)
         if (managed->item.kind == ITEM_ROUTE && managed->item.table == MAIN_TABLE &&
@@ -380,7 +421,9 @@ static void add_table_route(struct goal *goal, const struct facts *facts,
         obstacle = item_text(&route);
         goal_remark(goal, order->name, FINDING_FAILURE, "the route %s on %s is in its way%s",
                     obstacle, route.link.text,
-                    route.automatic ? ", and is the kernel's" : "; 'setroute replace' replaces it");
+                    route.verbatim    ? ", and has several paths"
+                    : route.automatic ? ", and is the kernel's"
+                                      : "; 'setroute replace' replaces it");
         free(obstacle);
     }
 }

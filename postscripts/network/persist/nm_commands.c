@@ -1,0 +1,171 @@
+#include "postscripts/network/persist/nm_commands.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "common/text.h"
+#include "postscripts/system/process.h"
+
+static const char *const of_devices[] = {
+    "connection.id",
+    "connection.interface-name",
+    "connection.autoconnect",
+    "connection.autoconnect-priority",
+    "connection.autoconnect-slaves",
+    "connection.master",
+    "connection.slave-type",
+    "infiniband.transport-mode",
+    "infiniband.parent",
+    "infiniband.p-key",
+    "infiniband.mtu",
+    "infiniband.mac-address",
+    "802-3-ethernet.mtu",
+    "vlan.parent",
+    "vlan.id",
+    "bond.options",
+    "bridge.stp",
+};
+
+/* Each under "ipv4." and "ipv6.". */
+static const char *const of_addresses[] = { "method",     "addresses",     "gateway",
+                                            "routes",     "routing-rules", "dns",
+                                            "dns-search", "route-metric" };
+
+bool nm_is_settable(const char *property)
+{
+    bool of_ip = text_starts_with(property, "ipv4.") || text_starts_with(property, "ipv6.");
+
+    for (size_t i = 0; i < ARRAY_LENGTH(of_devices); i++)
+        if (text_equal(property, of_devices[i]))
+            return true;
+    for (size_t i = 0; of_ip && i < ARRAY_LENGTH(of_addresses); i++)
+        if (text_equal(property + strlen("ipv4."), of_addresses[i]))
+            return true;
+    return false;
+}
+
+static struct strlist command_on(const char *verb, const char *uuid)
+{
+    struct strlist command = { 0 };
+
+    strlist_add(&command, "nmcli");
+    strlist_add(&command, "connection");
+    strlist_add(&command, verb);
+    strlist_add(&command, text_equal(verb, "add") ? "connection.uuid" : "uuid");
+    strlist_add(&command, uuid);
+    return command;
+}
+
+static void add_pair(struct strlist *command, const char *property, const char *value)
+{
+    strlist_add(command, property);
+    strlist_add(command, value);
+}
+
+/* The properties that Railyard may have set, as the connection has them. */
+static void add_old_values(struct strlist *command, const struct nm_connection *connection,
+                           bool all)
+{
+    for (size_t i = 0; all && i < ARRAY_LENGTH(of_devices); i++)
+        if (*nm_get(connection, of_devices[i]))
+            add_pair(command, of_devices[i], nm_get(connection, of_devices[i]));
+    for (size_t i = 0; i < 2 * ARRAY_LENGTH(of_addresses); i++) {
+        char *property = xasprintf("ipv%c.%s", i % 2 ? '6' : '4', of_addresses[i / 2]);
+
+        if (*nm_get(connection, property))
+            add_pair(command, property, nm_get(connection, property));
+        free(property);
+    }
+}
+
+void nm_want_properties(const struct nm_connection *connection, const struct pairs *wanted,
+                        struct ifname link, struct edits *edits)
+{
+    const char *uuid = nm_get(connection, "connection.uuid");
+    struct strlist command = command_on("modify", uuid), undo = command_on("modify", uuid);
+    bool joins = text_is_set(pairs_get(wanted, "connection.master")) &&
+                 !*nm_get(connection, "connection.master");
+    size_t bare = command.count;
+
+    FOR_EACH (pair, wanted) {
+        const char *old = nm_get(connection, pair->name);
+
+        if (!nm_same(old, pair->value)) {
+            add_pair(&command, pair->name, pair->value);
+            add_pair(&undo, pair->name, old);
+        }
+    }
+    if (joins) /* a member loses its addresses */
+        add_old_values(&undo, connection, false);
+    if (command.count > bare)
+        edits_add_command(edits, "update the profile", nm_get(connection, "connection.id"), link,
+                          &command, &undo);
+    strlist_free(&command);
+    strlist_free(&undo);
+}
+
+int nm_want_new(const struct profile *profile, const struct pairs *wanted, struct edits *edits,
+                struct error *err)
+{
+    struct strlist command, undo;
+    uint16_t random[8];
+    char uuid[37];
+
+    if (getrandom(random, sizeof(random), 0) != sizeof(random))
+        return error_errno(err, "cannot make a UUID");
+    snprintf(uuid, sizeof(uuid), "%04x%04x-%04x-4%03x-8%03x-%04x%04x%04x", random[0], random[1],
+             random[2], random[3] & 0xfffU, random[4] & 0xfffU, random[5], random[6], random[7]);
+    command = command_on("add", uuid);
+    undo = command_on("delete", uuid);
+    add_pair(&command, "connection.type", nm_type_of(profile));
+    FOR_EACH (pair, wanted)
+        if (*pair->value)
+            add_pair(&command, pair->name, pair->value);
+    edits_add_command(edits, "add the profile", pairs_get(wanted, "connection.id"),
+                      profile->link.name, &command, &undo);
+    return 0;
+}
+
+void nm_want_gone(const struct nm_connection *connection, struct edits *edits)
+{
+    const char *uuid = nm_get(connection, "connection.uuid");
+    struct strlist command = command_on("delete", uuid), undo = command_on("add", uuid);
+
+    add_pair(&undo, "connection.type", nm_get(connection, "connection.type"));
+    add_old_values(&undo, connection, true);
+    edits_add_command(edits, "delete the profile", nm_get(connection, "connection.id"),
+                      ifname_of(nm_get(connection, "connection.interface-name")), &command, &undo);
+}
+
+void nm_want_down(const struct nm_connection *connection, struct ifname link, struct edits *edits)
+{
+    const char *uuid = nm_get(connection, "connection.uuid");
+    struct strlist command = command_on("down", uuid), undo = command_on("up", uuid);
+
+    edits_add_command(edits, "deactivate the profile", nm_get(connection, "connection.id"), link,
+                      &command, &undo);
+}
+
+int nm_reapply_addresses(const struct nm_connection *connection, const char *link, double deadline,
+                         struct error *err)
+{
+    struct strlist command = { 0 };
+    int result;
+
+    add_pair(&command, "nmcli", "device");
+    add_pair(&command, "modify", link);
+    for (size_t i = 0; i < 2 * ARRAY_LENGTH(of_addresses); i++) {
+        char *property = xasprintf("ipv%c.%s", i % 2 ? '6' : '4', of_addresses[i / 2]);
+        const char *value = nm_get(connection, property);
+
+        if (!*value && text_ends_with(property, ".method")) /* a member's */
+            value = i % 2 ? "ignore" : "disabled";
+        if (*value || !text_ends_with(property, ".route-metric"))
+            add_pair(&command, property, value);
+        free(property);
+    }
+    result = process_check_list(&command, deadline, NULL, err);
+    strlist_free(&command);
+    return result;
+}

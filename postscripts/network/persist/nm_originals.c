@@ -1,0 +1,251 @@
+#include "postscripts/network/persist/nm_originals.h"
+
+#include "common/text.h"
+#include "common/wire/frame.h"
+#include "common/wire/json.h"
+#include "postscripts/network/persist/nm_commands.h"
+
+#define FOLDER WIRE_NODE_FOLDER "/networkmanager"
+
+enum { ORIGINAL_VERSION = 1 };
+
+struct original {
+    char *path;
+    struct ifname link; /* none if nothing is saved */
+    bool taken;         /* else it was only kept from coming up */
+    bool held_ip;       /* the link, or its bond or bridge, had the node's own address */
+    struct nm_connection was;
+};
+
+static char *path_of(const struct nm_connection *connection)
+{
+    return xasprintf(FOLDER "/%s.json", nm_get(connection, "connection.uuid"));
+}
+
+static void original_free(struct original *original)
+{
+    free(original->path);
+    pairs_free(&original->was.properties);
+}
+
+static int parse(struct original *original, const char *text, struct error *err)
+{
+    json_t *object = json_loads(text, 0, NULL), *value;
+    json_t *properties = json_object_get(object, "properties");
+    json_int_t version = json_integer_value(json_object_get(object, "version"));
+    const char *link = json_string_value(json_object_get(object, "link")), *name;
+    bool valid = version == ORIGINAL_VERSION && text_is_set(link) && json_is_object(properties);
+
+    original->link = ifname_of(link ? link : "");
+    original->taken = json_is_true(json_object_get(object, "taken"));
+    original->held_ip = json_is_true(json_object_get(object, "held_ip"));
+    json_object_foreach (properties, name, value) {
+        char *old = json_to_text(value);
+
+        valid = valid && old;
+        if (old)
+            pairs_set(&original->was.properties, name, old);
+        free(old);
+    }
+    json_decref(object);
+    if (version > ORIGINAL_VERSION)
+        return error_set(err, ERR_REFUSED, "a newer Railyard wrote %s; use that one",
+                         original->path);
+    return valid ? 0
+                 : error_set(err, ERR_INPUT,
+                             "%s is damaged; remove it, and its profile will not be restored",
+                             original->path);
+}
+
+/* Free *original after a failure too. */
+static int load(struct original *original, const struct nm_connection *connection,
+                struct error *err)
+{
+    char *text;
+    int result;
+
+    *original = (struct original){ path_of(connection) };
+    result = file_text_or_null(original->path, &text, err);
+    if (text)
+        result = parse(original, text, err);
+    free(text);
+    return result;
+}
+
+static int want_stored(const struct original *original, struct edits *edits, struct error *err)
+{
+    json_t *object = json_must(json_object()), *properties = json_must(json_object());
+    struct buffer text = { 0 };
+    int result;
+
+    FOR_EACH (pair, &original->was.properties)
+        json_put(properties, pair->name, json_from_text(pair->value));
+    json_put(object, "version", json_integer(ORIGINAL_VERSION));
+    json_put(object, "link", json_string(original->link.text));
+    json_put(object, "taken", json_boolean(original->taken));
+    json_put(object, "held_ip", json_boolean(original->held_ip));
+    json_put(object, "properties", properties);
+    json_append_to(&text, object);
+    buffer_add_char(&text, '\n');
+    result = edits_want_inert_file(edits, original->path, buffer_text(&text), 0600, err);
+    buffer_free(&text);
+    json_decref(object);
+    return result;
+}
+
+/* Its lists of addresses and routes, without what setroute added while the link was others'. */
+static void list_without_ours(const struct nm_connection *connection, struct ifname link,
+                              const struct brief *brief, struct pairs *lists)
+{
+    struct layout routes = { 0 };
+    struct brief narrowed = *brief;
+
+    FOR_EACH (known, &brief->old_ledger->items)
+        if (known->origin == ORIGIN_ROUTES)
+            *APPEND(&routes.items) = *known;
+    narrowed.old_ledger = &routes;
+    nm_properties_of(&(struct profile){ .link.name = link, .guest = true }, connection, &narrowed,
+                     lists);
+    layout_free(&routes);
+}
+
+static bool leads_to_ip(const struct profile *profile, const struct profiles *profiles)
+{
+    return profile && (profile->holds_ip ||
+                       leads_to_ip(profiles_find(profiles, profile->link.master), profiles));
+}
+
+int nm_original_save(const struct nm_connection *connection, const struct profile *profile,
+                     bool taken, const struct brief *brief, struct edits *edits, struct error *err)
+{
+    struct original original;
+    struct pairs lists = { 0 };
+    int result = load(&original, connection, err);
+
+    if (result == 0 && !ifname_is_set(original.link)) {
+        original.link = profile->link.name;
+        original.held_ip = leads_to_ip(profile, brief->profiles);
+        list_without_ours(connection, original.link, brief, &lists);
+        /* A member loses all of its IP settings. */
+        FOR_EACH (pair, &connection->properties) {
+            const char *list = pairs_get(&lists, pair->name);
+
+            if (nm_is_settable(pair->name) || text_starts_with(pair->name, "ipv"))
+                pairs_set(&original.was.properties, pair->name,
+                          list ? list : nm_get(connection, pair->name));
+        }
+    }
+    original.taken = original.taken || taken;
+    if (result == 0)
+        result = want_stored(&original, edits, err);
+    pairs_free(&lists);
+    original_free(&original);
+    return result;
+}
+
+static bool overlaps_ours(const char *addresses, const struct profiles *profiles)
+{
+    struct strlist entries = { 0 };
+    bool overlaps = false;
+
+    strlist_split(&entries, addresses, ",");
+    FOR_EACH (entry, &entries) {
+        struct subnet subnet;
+        struct error unused;
+
+        if (subnet_parse(*entry, NULL, &subnet, &unused) < 0)
+            continue;
+        FOR_EACH (profile, profiles)
+            FOR_EACH (item, &profile->items)
+                overlaps = overlaps ||
+                           (item->kind == ITEM_ADDRESS && subnet_overlaps(&item->subnet, &subnet));
+    }
+    strlist_free(&entries);
+    return overlaps;
+}
+
+/* Why it must not come up by itself any more, or NULL. */
+static const char *obstacle_to(const struct original *original, const struct brief *brief)
+{
+    const struct nm_connection *was = &original->was;
+    const struct link *live = net_link(brief->net, original->link);
+    bool is_virtual = pairs_get(&was->properties, "bond.options") || *nm_get(was, "bridge.stp") ||
+                      *nm_get(was, "vlan.id") || *nm_get(was, "infiniband.parent");
+
+    if (profiles_find(brief->profiles, original->link))
+        return "its link is now of another kind";
+    if (is_virtual && !live)
+        return "its link was deleted";
+    if (*nm_get(was, "connection.master") && !(live && ifname_is_set(live->master)))
+        return "its link has left its bond or bridge";
+    if (overlaps_ours(nm_get(was, "ipv4.addresses"), brief->profiles) ||
+        overlaps_ours(nm_get(was, "ipv6.addresses"), brief->profiles))
+        return "its subnet is now on another link";
+    FOR_EACH (profile, brief->profiles) /* a lease would bring it a second time */
+        if (original->held_ip && profile->holds_ip &&
+            text_equal(nm_get(was, "ipv4.method"), "auto"))
+            return "the node's address is now on another link";
+    return NULL;
+}
+
+/* A member has no IP settings, so the first round brings them back with their defaults, and only
+ * the second can see which of the rest differ. */
+static int restore(const struct nm_connection *connection, const struct original *original,
+                   const struct brief *brief, struct edits *edits, struct error *err)
+{
+    const char *obstacle = text_equal(nm_get(&original->was, "connection.autoconnect"), "yes")
+                               ? obstacle_to(original, brief)
+                               : NULL;
+    bool first_round = nm_is_ours(connection);
+    struct pairs wanted = { 0 };
+
+    FOR_EACH (pair, &original->was.properties)
+        if (first_round ? nm_is_settable(pair->name)
+                        : original->taken || text_equal(pair->name, "connection.autoconnect"))
+            pairs_set(&wanted, pair->name, pair->value);
+    if (obstacle) {
+        pairs_set(&wanted, "connection.autoconnect", "no");
+        strlist_addf(&edits->warnings,
+                     "the profile '%s' is restored, but no longer comes up by itself, since %s",
+                     nm_get(&original->was, "connection.id"), obstacle);
+    }
+    /* While it still holds our addresses, so that the old ones never come up. */
+    if (first_round && connection->devices.count &&
+        text_equal(pairs_get(&wanted, "connection.autoconnect"), "no"))
+        nm_want_down(connection, original->link, edits);
+    nm_want_properties(connection, &wanted, original->link, edits);
+    pairs_free(&wanted);
+    return first_round ? 0 : edits_want_inert_file(edits, original->path, NULL, 0600, err);
+}
+
+int nm_original_restore(const struct nm_connection *connection, bool replaced,
+                        const struct brief *brief, struct edits *edits, struct error *err)
+{
+    struct original original;
+    int result = load(&original, connection, err) < 0 ? -1 : ifname_is_set(original.link);
+
+    if (result > 0 && (replaced || !profiles_find(brief->profiles, original.link)) &&
+        restore(connection, &original, brief, edits, err) < 0)
+        result = -1;
+    original_free(&original);
+    return result;
+}
+
+int nm_originals_sweep(const struct nm_store *store, struct edits *edits, struct error *err)
+{
+    struct strlist paths = { 0 };
+    int result = 0;
+
+    files_matching(FOLDER "/*.json", &paths);
+    FOR_EACH (connection, store) {
+        char *path = path_of(connection);
+
+        strlist_remove(&paths, path);
+        free(path);
+    }
+    FOR_EACH (path, &paths)
+        if (result == 0)
+            result = edits_want_inert_file(edits, *path, NULL, 0600, err);
+    strlist_free(&paths);
+    return result;
+}
