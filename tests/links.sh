@@ -11,7 +11,11 @@ addresses() {
 # link_has LINK FILE VALUE, for the files of /sys/class/net.
 link_has() { equal "$(<"/sys/class/net/$1/$2")" "$3"; }
 
-is_settled() { [[ ! $(ip -o address show tentative) ]]; }
+# The kernel acts on a change of carrier up to a second later, and only then starts IPv6 on the link.
+is_settled() {
+    ! ip -o link | grep -qE 'LOWER_UP.* state (LOWERLAYER)?DOWN|MASTER.*LOWER_UP.* state UNKNOWN|NO-CARRIER.* state UP' &&
+        [[ ! $(ip -o address show tentative) ]]
+}
 
 # mark_events WORD: an event of our own, which shows that the monitor has seen all before it.
 mark_events() {

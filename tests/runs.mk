@@ -1,19 +1,23 @@
 # Tests of common/, engine/, postscripts/ and updatenode. The slow ones come first.
-# LONG_TESTS are further cases of what the others test; ./dev test leaves them out under sanitizers.
+# ./dev test runs LONG_TESTS only in the plain build, and SANITIZED_TESTS only in the other.
 LONG_TESTS = \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
-	tests/guest/keep_lease.sh \
-	tests/guest/convergence.sh \
-	tests/guest/driver_systemd.sh \
-	tests/guest/driver_upstart.sh
-RUN_TESTS = $(LONG_TESTS) \
-	tests/guest/stacks.sh \
 	tests/guest/keep_ifupdown.sh \
-	tests/guest/rails.sh \
+	tests/guest/driver_systemd.sh \
+	tests/guest/convergence.sh \
 	tests/guest/main_job.sh \
+	tests/guest/driver_upstart.sh
+SANITIZED_TESTS = \
+	tests/guest/stacks.sh \
+	tests/guest/rails.sh \
 	tests/guest/driver_script.sh \
+	tests/managers/networkd.sh \
+	tests/managers/networkmanager.sh \
+	tests/managers/netplan.sh \
+	tests/managers/ifupdown.sh
+RUN_TESTS = $(LONG_TESTS) $(SANITIZED_TESTS) \
 	tests/cluster/watchdog.sh \
 	tests/cluster/runs.sh \
 	tests/cluster/keys.sh \
@@ -21,7 +25,7 @@ RUN_TESTS = $(LONG_TESTS) \
 TESTS += $(RUN_TESTS)
 EXTRA_DIST += $(RUN_TESTS) tests/bench/network.sh tests/links.sh tests/cluster/lib.sh tests/rigs \
 	tests/guest/demo.sh tests/guest/driver_cases.sh tests/guest/initctl tests/guest/lib.sh \
-	tests/guest/keep_cases.sh tests/guest/openibd
+	tests/guest/keep_cases.sh tests/guest/openibd tests/managers/cases.sh tests/managers/lib.sh
 
 if HAVE_CMOCKA
 RUN_UNITS = tests/unit/test_address tests/unit/test_nic_model tests/unit/test_wire \

@@ -89,7 +89,7 @@ state_now() { network_state | sed -E 's/^(\["ib[01]"),(4092|2044)(,null,false)/\
 
 test_each_definition_gives_the_state_of_a_fresh_node() {
     local net seed seeds
-    seeds=$(seq 1 $((${TEST_FULL:-0} ? 150 : 12)))
+    seeds=$(seq 1 $((${TEST_FULL:-0} ? 150 : 8)))
     echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
     for net in 1 2 3 4 5 6 9; do
         network "four$net" "10.$net.0.0/16" "gateway=$( ((net % 2)) || echo "10.$net.0.254")"

@@ -47,6 +47,17 @@ test_running_is_never_restarted() {
     undisturbed
 }
 
+test_a_new_address_on_a_driver_in_use_is_no_ground_for_a_restart() {
+    start_service
+    count_from_here
+    succeeds configib
+    exec 8</dev/infiniband/uverbs0
+    NICIPS=${NICIPS/.4,/.5,} succeeds configib --disrupt
+    exec 8<&-
+    equal "$(addresses ib0)" 10.36.227.5/25
+    undisturbed
+}
+
 test_starting_is_awaited() {
     touch /run/openibd/hold
     start_service
@@ -132,3 +143,9 @@ test_without_a_service_there_is_nothing_to_restart() {
     lacks "$out" 'driver:'
     undisturbed
 }
+
+# These do not depend on how the service is asked, so ./dev test has them under one manager.
+# shellcheck disable=SC2034  # for the including script
+same_under_each=(test_a_new_address_on_a_driver_in_use_is_no_ground_for_a_restart
+    test_rails_without_a_type_are_awaited_too test_stopped_with_all_ports_there_is_left
+    test_missing_is_judged_after_loading_ipoib test_a_port_in_use_holds_back_the_restart)

@@ -83,4 +83,5 @@ test_active_with_nothing_loaded_is_not_restarted() {
     undisturbed
 }
 
+full_only "${same_under_each[@]}"
 run_tests

@@ -18,4 +18,5 @@ start_service() {
     [[ -e /run/openibd/hold ]] || wait $!
 }
 
+full_only "${same_under_each[@]}"
 run_tests

@@ -1,9 +1,8 @@
 #!/bin/bash
 # Persistence through ifupdown.
-# shellcheck disable=SC2154  # keep_cases.sh sets $disk
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
-packages=ifupdown folders=(etc/network)
+folders=(etc/network)
 
 install_profiles() {
     mkdir -p /etc/network/{interfaces,if-{pre-up,up,down,post-down}}.d
@@ -29,17 +28,6 @@ stop_manager() { ifdown -a --exclude=lo; }
 has_one_owner() {
     lacks "$(ifquery ens1f0; ifquery ib0)" address:
     contains "$(ifquery eno1)" 'address: 10.1.0.4'
-}
-
-# Any manager would do for this.
-test_first_boot_keeps_the_way_in() {
-    local before
-    before=$(files)
-    cp -r "$disk/definitions" "$RAILYARD_STATE"
-    chdef crest4 'nicextraparams.bond1=mode=1 ONBOOT=no'
-    fails update confignetwork
-    contains "$out" 'bond1 would come up without 10.1.0.4'
-    equal "$(files)" "$before"
 }
 
 # shellcheck source=keep_cases.sh

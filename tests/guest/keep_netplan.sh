@@ -2,7 +2,7 @@
 # Persistence through netplan, with systemd-networkd under it.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
-packages=netplan.io folders=(etc/netplan etc/systemd/network etc/udev/rules.d)
+folders=(etc/netplan etc/systemd/network etc/udev/rules.d)
 
 install_profiles() {
     install -D -m 600 /dev/stdin /etc/netplan/50-cloud-init.yaml <<END
@@ -21,16 +21,7 @@ network:
 END
 }
 
-start_manager() {
-    # netplan finds its library through the linker's cache, which the unpacked package is not in.
-    install -D -t /run/cache/usr/lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu/libnetplan.so.*
-    install -D /dev/null /run/cache/etc/ld.so.conf
-    ldconfig -r /run/cache
-    cp /run/cache/etc/ld.so.cache /etc
-    /usr/libexec/netplan/generate
-    start_networkd
-}
-
+start_manager() { start_netplan; }
 stop_manager() { stop_daemon; }
 
 has_one_owner() {

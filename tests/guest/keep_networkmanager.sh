@@ -2,7 +2,7 @@
 # Persistence through NetworkManager.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
-packages=network-manager folders=(etc/NetworkManager)
+folders=(etc/NetworkManager)
 
 # profile NAME LINK TYPE ADDRESS
 profile() {
@@ -27,20 +27,14 @@ install_profiles() {
     profile 'System eno1' eno1 ethernet 10.1.0.4/24
     profile 'Wired: the data port' ens1f0 ethernet 10.8.0.5/24
     profile ib0 ib0 infiniband 10.36.227.77/25
-    printf '[main]\nplugins=keyfile\nno-auto-default=*\nauth-polkit=root-only\ndns=none\nhostname-mode=none\n' \
-        >/etc/NetworkManager/NetworkManager.conf
 }
 
-start_manager() {
-    start_daemon NetworkManager --no-daemon
-    soon nmcli general
-}
-
+start_manager() { start_networkmanager; }
 stop_manager() { stop_daemon; }
 
 has_one_owner() {
     equal "$(sed -n 's/^interface-name=//p' /etc/NetworkManager/system-connections/* | sort | xargs)" \
-        'bond0 bond0.120 eno1 ens1f0 ens1f1 ib0 ib0.8001 ib1'
+        'bond0 bond0.120 bond2 eno1 ens1f0 ens1f1 ib0 ib0.8001 ib1 ib2 ib3'
     equal "$(nmcli -g connection.zone connection show railyard-ib0)" kept
 }
 

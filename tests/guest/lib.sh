@@ -27,6 +27,9 @@ boot_guest() {
         "GUEST_NOTE=${GUEST_NOTE:-}" "CI=${CI:-}" "TEST_ONLY=${TEST_ONLY:-}" "TEST_FULL=${TEST_FULL:-}" bash "$(realpath "$0")"
 }
 
+# full_only CASE...: ./dev test leaves these out, since it has another case of the same thing.
+full_only() { [[ ${TEST_FULL:-} ]] || unset -f "$@"; }
+
 peer() { ip netns exec peer "$@"; }
 
 # hardware [SIMHCA-PARAMETER]...: new adapters, and a node that Railyard has never configured.
@@ -142,7 +145,7 @@ remove_made_links() {
     for link in /sys/class/net/{br,bond,ens}*; do
         [[ ! -d $link ]] || ip link delete "${link##*/}"
     done
-    ip -batch - <<<$'rule flush\nrule add priority 32766 table main\nrule add priority 32767 table default'
+    ip -batch - <<<$'rule flush\nrule add priority 32766 table main protocol kernel\nrule add priority 32767 table default protocol kernel'
     while ip -6 rule delete priority 32000 2>/dev/null; do :; done
     [[ ! -e /run/netns/peer ]] || ip -n peer link delete sw0 2>/dev/null || true
 }
@@ -169,21 +172,49 @@ start_networkd() {
     soon test -e /run/systemd/netif/state
 }
 
-# What a booting system provides, without the time that systemd takes in the emulator.
-start_system() {
+start_netplan() {
+    # netplan finds its library through the linker's cache, which the unpacked package is not in.
+    if [[ ! -d /run/cache ]]; then
+        install -D -t /run/cache/usr/lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu/libnetplan.so.*
+        install -D /dev/null /run/cache/etc/ld.so.conf
+        ldconfig -r /run/cache
+        cp /run/cache/etc/ld.so.cache /etc
+    fi
+    /usr/libexec/netplan/generate
+    start_networkd
+}
+
+start_networkmanager() {
+    install -D -m 644 /dev/stdin /etc/NetworkManager/NetworkManager.conf \
+        <<<$'[main]\nplugins=keyfile\nno-auto-default=*\nauth-polkit=root-only\ndns=none\nhostname-mode=none'
+    start_daemon NetworkManager --no-daemon
+    soon nmcli general
+}
+
+# All of them on every node, so that Railyard must find the one that runs.
+# shellcheck disable=SC2034  # for the scripts
+manager_packages='systemd dbus network-manager netplan.io ifupdown udev isc-dhcp-client dnsmasq-base'
+
+start_bus() {
     local user
     rm -rf /run/systemd/system /etc/sysctl.conf /etc/nsswitch.conf
     for user in messagebus=901 systemd-network=902; do
         grep -q "^${user%=*}:" /etc/passwd || echo "${user%=*}:*:${user#*=}:${user#*=}::/:/bin/false" >>/etc/passwd
         grep -q "^${user%=*}:" /etc/group || echo "${user%=*}:*:${user#*=}:" >>/etc/group
     done
-    mkdir -p /run/dbus /run/udev/rules.d
+    mkdir -p /run/dbus /run/systemd
     echo 0123456789abcdef0123456789abcdef >/etc/machine-id
+    dbus-daemon --system --fork
+}
+
+# What a booting system provides, without the time that systemd takes in the emulator.
+start_system() {
+    start_bus
+    mkdir -p /run/udev/rules.d
     # Of udev's rules only the one that applies sysctl.d to a new link; the rest would rename ours.
     mount -t tmpfs rules /usr/lib/udev/rules.d
     # shellcheck disable=SC2016  # udev's own variable
     echo 'ACTION=="add", SUBSYSTEM=="net", RUN+="/lib/systemd/systemd-sysctl --prefix=/net/ipv4/conf/$name"' \
         >/run/udev/rules.d/99-sysctl.rules
     /lib/systemd/systemd-udevd --daemon &>/dev/null
-    dbus-daemon --system --fork
 }

@@ -10,6 +10,15 @@ before_each() {
 
 configib() { railyard-node configib "$@"; }
 
+# The run listens to netlink's groups for links and IPv6 addresses only while it waits.
+while_it_waits() {
+    local late
+    (soon grep -qE '^\S+ +0 +[0-9]+ +00000101 ' /proc/net/netlink && "$@") &
+    late=$!
+    succeeds configib --wait 100
+    wait $late
+}
+
 test_both_rails_come_up_and_a_second_run_changes_nothing() {
     with_peer
     unset NICTYPES
@@ -19,7 +28,7 @@ test_both_rails_come_up_and_a_second_run_changes_nothing() {
     contains "$out" 'ib1: changed: 10.36.227.131/25 on sim0 port 2'
     reaches -I ib0 10.36.227.1
     reaches -I ib1 10.36.227.129
-    changes_nothing configib
+    changes_nothing configib --ibaports=2
     ln -s "$(command -v railyard-node)" configib
     NIC_IBNICS=ib1 changes_nothing ./configib
     equal "$(addresses ib0)" 10.36.227.4/25
@@ -62,6 +71,7 @@ END
 test_no_cable() {
     with_peer states=active,down
     fails configib --wait 1
+    contains "$out" 'ib0: changed: 10.36.227.4/25 on sim0 port 1 at 100 Gb/s, link up'
     contains "$out" 'ib1: failed: no cable: sim0 port 2'
     reaches -I ib0 10.36.227.1
     equal "$(addresses ib1)" 10.36.227.131/25
@@ -70,15 +80,11 @@ test_no_cable() {
 }
 
 test_no_subnet_manager_and_then_a_late_one() {
-    local late
     with_peer states=init,active
     fails configib --wait 1
     contains "$out" 'ib0: failed: no subnet manager: sim0 port 1'
     reaches -I ib1 10.36.227.129
-    (sleep 2 && port 1 state active) &
-    late=$!
-    succeeds configib --wait 100
-    wait $late
+    while_it_waits port 1 state active
     reaches -I ib0 10.36.227.1
 }
 
@@ -99,15 +105,11 @@ test_ethernet_mode() {
 }
 
 test_no_adapter_and_then_a_late_one() {
-    local late
     hardware
     rmmod simhca
     fails configib --wait 0
     contains "$out" 'ib0: failed: no adapter'
-    (sleep 2 && insmod /run/ibvm/simhca.ko) &
-    late=$!
-    succeeds configib --wait 100
-    wait $late
+    while_it_waits insmod /run/ibvm/simhca.ko
     equal "$(addresses ib1)" 10.36.227.131/25
 }
 

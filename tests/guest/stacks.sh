@@ -23,6 +23,7 @@ test_two_rails_on_one_subnet_each_carry_their_own_address() {
     export NICIPS='ib0!10.60.0.5|fd00:60::5,ib1!10.60.1.5|fd00:60::105'
     succeeds apply
     changes_nothing apply
+    equal "$(ip rule | grep -c ^32000) $(cat /proc/sys/net/ipv4/conf/ib[01]/arp_filter | xargs)" '2 0 0'
     for rail in ib0=10.60.0.5 ib1=10.60.1.5 ib1=fd00:60::105; do
         soon peer ping -c1 -W1 "${rail#*=}"
         # The last eight bytes are the port's GUID.
@@ -54,6 +55,7 @@ test_partitions() {
     equal "$(echo /sys/class/net/ib0.*) $(addresses ib0.0002)" '/sys/class/net/ib0.0002 10.61.0.5/16'
     port 2 pkeys 0xffff,0x8012
     succeeds apply
+    contains "$(ip -d link show ib1.8012)" 'ipoib pkey 0x8012'
 }
 
 test_a_bond_over_infiniband() {
@@ -61,6 +63,8 @@ test_a_bond_over_infiniband() {
     port 2 fabric 1
     export NICIPS='bond0!10.36.227.4' NICTYPES='bond0!bond,ib0!infiniband,ib1!OmniPath' NICDEVICES='bond0!ib0|ib1'
     NICEXTRAPARAMS='bond0!mode=802.3ad' watched apply
+    equal "$status $events" '1 '
+    NICTYPES=${NICTYPES/!bond/!bridge} watched apply
     equal "$status $events" '1 '
     export NICEXTRAPARAMS='bond0!MTU=4092'
     succeeds apply
@@ -81,6 +85,95 @@ test_a_bond_over_infiniband() {
     NICIPS='' NICDEVICES='' NICEXTRAPARAMS='' NICTYPES='' succeeds apply
     [[ ! -e /sys/class/net/bond0 ]]
     link_has ib0 mode datagram
+}
+
+test_two_bonds_and_a_vlan_get_their_mtu_and_stay_as_they_are() {
+    with_peer mtu=4096
+    port 2 fabric 1
+    with_ethernet
+    switch
+    network lan 10.7.0.0/24 gateway=10.7.0.1
+    export NETWORKS_LINE1=${NETWORKS_LINE1}4092 NICIPS='bond0!10.36.227.4,bond1.7!10.7.0.5'
+    export NICTYPES='bond0!bond,bond1!bond,bond1.7!vlan' NICDEVICES='bond0!ib0|ib1,bond1!ens1f0|ens1f1' NICEXTRAPARAMS='bond1!mode=1'
+    succeeds apply
+    lacks "$out" 'MTU of ib'
+    link_has bond0 mtu 4092 && link_has ib0 mtu 4092 && link_has ib1 mtu 4092
+    reaches -M 'do' -s 4064 10.36.227.1
+    changes_nothing apply
+    changes_nothing apply
+    equal "$(ip route show default)" 'default via 10.7.0.1 dev bond1.7 proto static '
+}
+
+test_a_route_with_several_paths_is_put_back_or_named() {
+    local before
+    hardware
+    with_ethernet
+    switch
+    network lan 10.7.0.0/24
+    ip -batch - <<END
+address add 10.8.0.5/24 dev ens1f0
+link set ens1f0 up
+route add 10.71.0.0/16 nexthop via 10.8.0.1 nexthop via 10.8.0.2 weight 3
+END
+    paths() { ip route show 10.71.0.0/16 | sed 's/linkdown //'; }
+    before=$(paths)
+    export NICIPS='bond0!10.7.0.5' NICTYPES='bond0!bond' NICDEVICES='bond0!ens1f0'
+    NICEXTRAPARAMS='bond0!mode=0 primary=ens1f0' fails apply
+    contains "$out" 'bond0: note: it is back as it was'
+    equal "$(paths)" "$before"
+    NICEXTRAPARAMS='bond0!mode=1' succeeds apply
+    contains "$out" 'bond0: warning: the route 10.71.0.0/16 via 10.8.0.2 on ens1f0, one of several paths, is lost'
+    # One on a bond that is made anew.
+    ip route add 10.72.0.0/16 nexthop via 10.7.0.1 nexthop via 10.7.0.2
+    NICEXTRAPARAMS='bond0!mode=2' succeeds apply
+    contains "$out" 'delete bond bond0'
+    contains "$(ip route show 10.72.0.0/16)" 'nexthop via 10.7.0.2 dev bond0'
+}
+
+test_s_that_fails_gives_the_lease_back() {
+    hardware
+    with_ethernet
+    switch
+    peer_on sw0 10.7.0.1/24
+    ip -batch - <<END
+address add 10.7.0.4/24 dev ens1f0 valid_lft 3000 preferred_lft 3000
+link set ens1f0 up
+route add default via 10.7.0.1
+END
+    echo 1 >/proc/sys/net/ipv6/conf/ens1f0/disable_ipv6
+    network lan 10.7.0.0/24 && network six fd00:7::/64
+    IPADDR=10.7.0.4 MASTER_IP=10.7.0.1 NICIPS='ens1f0!10.7.0.5|fd00:7::5' NICTYPES='' fails apply -s
+    contains "$out" 'ens1f0: failed: cannot add address fd00:7::5/64'
+    equal "$(addresses ens1f0)" 10.7.0.4/24
+    contains "$(ip address show dev ens1f0)" dynamic
+    contains "$(ip route show default)" 'via 10.7.0.1 dev ens1f0'
+    reaches 10.7.0.1
+}
+
+test_a_type_never_comes_from_a_name() {
+    hardware
+    ip -batch - <<END
+link set ib0 name ibs1
+link set ib1 name eth5
+link add enP2p1s0 type veth peer name p3p1
+link add ib7 type veth peer name ens9
+link set ens9 up
+END
+    network lan 10.7.0.0/24 && network other 10.8.0.0/24 && network third 10.9.0.0/24
+    export NICTYPES='' NICIPS='ibs1!10.36.227.4,eth5!10.36.227.131,enP2p1s0!10.7.0.5,p3p1!10.8.0.5,ib7!10.9.0.5'
+    succeeds railyard-node configib
+    equal "$(addresses ibs1) $(addresses eth5) $(addresses ib7)$(addresses p3p1)" '10.36.227.4/25 10.36.227.131/25 '
+    succeeds railyard-node configeth
+    equal "$(addresses enP2p1s0) $(addresses p3p1) $(addresses ib7)" '10.7.0.5/24 10.8.0.5/24 10.9.0.5/24'
+    ip link delete p3p1
+}
+
+test_the_only_port_is_ib0_whatever_it_is_called() {
+    hardware ports=1
+    ip link set ib0 name ibp59s0
+    NICIPS='ib0!10.36.227.4' NICTYPES='ib0!infiniband' succeeds apply
+    contains "$out" 'ib0 is the interface ibp59s0 here'
+    equal "$(addresses ibp59s0)" 10.36.227.4/25
 }
 
 test_a_bridge_on_a_vlan_on_a_bond() {
@@ -141,6 +234,7 @@ test_configbond_and_configeth() {
 }
 
 test_ports_are_found_whatever_they_are_called() {
+    local before
     with_peer
     ip -batch - <<<$'link set ib0 name ibs9\nlink set ib1 name ibp59s0'
     NICIPS='ib0!10.36.227.4' NICTYPES='ib0!infiniband' fails apply --wait 0
@@ -152,8 +246,10 @@ test_ports_are_found_whatever_they_are_called() {
     # The leading bytes of the address change when the driver is loaded again; the GUID stays.
     export NICIPS='fast!10.36.227.131,ibs9!10.36.227.4' NICTYPES='' NICEXTRAPARAMS='fast!GUID=0x0200000000000102'
     succeeds apply
+    before=$(</sys/class/net/ibp59s0/address)
     rmmod ib_ipoib
     NICIPS='fast!10.36.227.131' succeeds apply
+    lacks "$(</sys/class/net/ib1/address)" "$before"
     equal "$(addresses ib1)" 10.36.227.131/25
     NICIPS='fast!10.36.227.131' NICEXTRAPARAMS='fast!GUID=0x0200000000000999' fails apply --wait 0
     contains "$out" 'sim0 port 2 is ib1 (0x0200000000000102)'

@@ -1,0 +1,43 @@
+#!/bin/bash
+# What systemd-networkd's installer left, and its part in a roll-back.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+manager=systemd-networkd
+
+install_profile() {
+    local setting=Address=$2
+    [[ $2 != dhcp ]] || setting=DHCP=ipv4
+    printf '[Match]\nName=%s\n[Network]\n%s\n' "$1" "$setting" | install -D -m 644 /dev/stdin "/etc/systemd/network/20-$1.network"
+}
+
+start_manager() { start_networkd; }
+
+# The live change does no harm; the manager's part of it cuts the node off.
+test_files_are_rolled_back() {
+    local before
+    installed
+    install -D -m 644 /dev/stdin /etc/systemd/network/05-railyard-br0.network.d/trap.conf <<<$'[Route]\nDestination=10.7.0.1/32\nType=blackhole'
+    ip rule add priority 100 fwmark 1 table 7
+    before=$(files && ip rule)
+    NICIPS='br0!10.8.0.6' NICTYPES='br0!bridge' NICDEVICES='br0!ens1f1' fails apply
+    contains "$out" 'the node rolled the changes back'
+    lacks "$out" incomplete
+    equal "$(files && ip rule)" "$before"
+    equal "$(addresses ens1f1)" 10.8.0.5/24
+    reaches 10.7.0.1
+}
+
+test_a_manager_that_does_not_listen_is_told_of_the_undo_once() {
+    local before
+    installed
+    before=$(files)
+    mv /run/dbus /run/dbus.away
+    NICIPS='ens1f1!10.8.0.6' run apply
+    mv /run/dbus.away /run/dbus
+    equal "$status $(grep -c 'undo: tell' <<<"$out")" '1 1'
+    contains "$out" 'the undo is incomplete: the files are as they were, but systemd-networkd was not told'
+    equal "$(files)" "$before"
+}
+
+# shellcheck source=cases.sh
+. "$TESTS_DIR/managers/cases.sh"

@@ -1,0 +1,101 @@
+#!/bin/bash
+# What NetworkManager's installer left.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+manager=NetworkManager
+
+# profile NAME CONNECTION-LINES IPV4-LINES
+profile() {
+    printf '[connection]\nid=%s\nuuid=%s\ntype=ethernet\n%b\n[ipv4]\n%b\n[ipv6]\nmethod=link-local\n' \
+        "$1" "$(</proc/sys/kernel/random/uuid)" "$2" "$3" |
+        install -D -m 600 /dev/stdin "/etc/NetworkManager/system-connections/$1.nmconnection"
+}
+
+install_profile() {
+    local method="manual\naddress1=$2\nnever-default=true\ndns=10.7.0.53"
+    [[ $2 != dhcp ]] || method=auto
+    profile "System $1" "interface-name=$1\nzone=kept" "method=$method"
+}
+
+start_manager() { start_networkmanager; }
+settings_of() { nmcli -t -f profile connection show "$1" | grep -v '^connection.timestamp'; }
+active_on() { nmcli -g GENERAL.CONNECTION device show "$1"; }
+
+test_a_dropped_nic_gets_the_installers_profiles_back() {
+    local before
+    profile spare 'interface-name=ens1f1\nautoconnect-priority=-5' method=disabled
+    installed
+    before=$(settings_of 'System ens1f1' && settings_of spare)
+    NODEROUTENAMES=far ROUTE_far=10.65.0.0,/16,10.8.0.1, succeeds railyard-node setroute
+    NICIPS='ens1f1!10.8.0.5' NICEXTRAPARAMS='ens1f1!MTU=1400' succeeds apply
+    equal "$(nmcli -g connection.autoconnect connection show spare)" no
+    NODEROUTENAMES='' succeeds railyard-node setroute
+    NICIPS='br0!10.8.0.6' NICTYPES='br0!bridge' NICDEVICES='br0!ens1f1' succeeds apply --wait 60
+    boot_again
+    reaches -I br0 10.8.0.1
+    succeeds apply
+    diff <(echo "$before") <(settings_of 'System ens1f1' && settings_of spare)
+    equal "$(ls /var/lib/railyard-node/networkmanager)" ''
+    lacks "$(nmcli connection show)" railyard
+    succeeds apply --check
+    boot_again
+    soon has_addresses ens1f1 10.8.0.5/24
+}
+
+test_a_profile_whose_address_has_moved_stays_down() {
+    installed
+    NICIPS='ens1f1!10.8.0.5' succeeds apply
+    export NICIPS='br0!10.8.0.5' NICTYPES='br0!bridge'
+    succeeds apply
+    contains "$out" "the profile 'System ens1f1' is restored, but no longer comes up by itself"
+    equal "$(nmcli -g connection.autoconnect,ipv4.addresses connection show 'System ens1f1')" $'no\n10.8.0.5/24'
+    equal "$(addresses ens1f1)|$(addresses br0)" '|10.8.0.5/24'
+    succeeds apply --check
+}
+
+test_a_damaged_original_stops_all_edits() {
+    local before saved
+    installed
+    NICIPS='ens1f1!10.8.0.6' succeeds apply
+    before=$(files) saved=$(echo /var/lib/railyard-node/networkmanager/*.json)
+    echo '{"version":2}' >"$saved"
+    fails apply
+    contains "$out" "a newer Railyard wrote $saved"
+    echo '{"version":1,' >"$saved"
+    fails apply
+    contains "$out" "$saved is damaged"
+    equal "$(files)" "$before"
+}
+
+shared_lease() {
+    serve_leases
+    profile shared 'multi-connect=3\nautoconnect-priority=50\n[match]\ninterface-name=ens*' method=auto
+    start_manager
+    soon has_addresses ens1f0 10.7.0.4/24
+    soon has_addresses ens1f1 10.8.0.9/24
+}
+
+test_a_shared_profile_lets_go_of_one_link() {
+    local before
+    shared_lease
+    before=$(settings_of shared && cat /sys/class/net/ens1f[01]/carrier_changes)
+    export NICIPS='ens1f1!10.8.0.6'
+    succeeds apply
+    equal "$(active_on ens1f0)|$(active_on ens1f1)|$(addresses ens1f1)" 'shared|railyard-ens1f1|10.8.0.6/24'
+    equal "$(settings_of shared && cat /sys/class/net/ens1f[01]/carrier_changes)" "$before"
+    succeeds apply --check
+    boot_again
+    soon has_addresses ens1f1 10.8.0.6/24
+    equal "$(active_on ens1f1)" railyard-ens1f1
+}
+
+test_a_shared_profile_takes_no_lease_on_a_member() {
+    shared_lease
+    NICIPS='br0!10.8.0.6' NICTYPES='br0!bridge' NICDEVICES='br0!ens1f1' succeeds apply --wait 60
+    equal "$(nmcli -g DHCP4 device show ens1f1)|$(addresses ens1f1)" '|'
+    contains "$(nmcli -g DHCP4 device show ens1f0)" 10.7.0.4
+    reaches -I br0 10.8.0.1
+}
+
+# shellcheck source=cases.sh
+. "$TESTS_DIR/managers/cases.sh"
