@@ -73,3 +73,9 @@ postscript() { { echo '#!/bin/bash' && cat; } >"postscripts/$1"; }
 
 # on_terminal COMMAND: runs that shell text with a terminal for its three streams.
 on_terminal() { run env TERM=xterm SHELL=/bin/bash script -qec "$1" /dev/null; }
+
+# use_packages_here: the management host gets the nodes' packages too, until the cluster ends.
+use_packages_here() {
+    mount -t overlay -o lowerdir=/run/minicluster/layer/usr:/usr overlay /usr
+    cp -an /run/minicluster/layer/etc/. /etc
+}
