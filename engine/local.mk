@@ -12,6 +12,7 @@ libengine_a_SOURCES = \
 	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/roster.c engine/job/roster.h \
 	engine/job/script_list.c engine/job/script_list.h \
+	engine/job/service_nodes.c engine/job/service_nodes.h \
 	engine/job/supplies.c engine/job/supplies.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
@@ -35,12 +36,18 @@ libengine_a_SOURCES = \
 	engine/ssh/client.c engine/ssh/client.h \
 	engine/ssh/coming_keys.c engine/ssh/coming_keys.h \
 	engine/ssh/connect.c \
+	engine/ssh/crew.c engine/ssh/crew.h \
 	engine/ssh/enrolment.c engine/ssh/enrolment.h \
+	engine/ssh/gateway.c engine/ssh/gateway.h \
+	engine/ssh/hashed_names.c engine/ssh/hashed_names.h \
+	engine/ssh/hosts_index.c engine/ssh/hosts_index.h \
+	engine/ssh/jumps.c engine/ssh/jumps.h \
 	engine/ssh/keyring.c engine/ssh/keyring.h \
 	engine/ssh/known_hosts.c engine/ssh/known_hosts.h \
 	engine/ssh/login.c \
 	engine/ssh/passphrase.c \
 	engine/ssh/private_key.c engine/ssh/private_key.h \
+	engine/ssh/relay.c \
 	engine/ssh/resolver.c engine/ssh/resolver.h \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \

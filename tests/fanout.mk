@@ -4,10 +4,11 @@ FANOUT_TESTS = \
 	tests/cluster/files.sh \
 	tests/cluster/rollout.sh \
 	tests/cluster/servers.sh \
+	tests/cluster/service_nodes.sh \
 	tests/cluster/scripts.sh \
 	tests/cluster/shell.sh
 TESTS += $(FANOUT_TESTS)
-EXTRA_DIST += $(FANOUT_TESTS)
+EXTRA_DIST += $(FANOUT_TESTS) tests/bench/peers.sh tests/cluster/racks.sh
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_content

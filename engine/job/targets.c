@@ -24,17 +24,21 @@ static int choose(struct strlist *nodes, struct db *db, const struct node_choice
     return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node", choice->range);
 }
 
-static void read_address(struct target *target, struct db *db, const char *name)
+static void read_way(struct targets *targets, size_t index, struct db *db)
 {
+    struct target *target = &targets->items[index];
+    const char *name = targets->nodes.items[index], *address, *service_nodes;
     struct object node;
     struct error fault;
-    const char *address;
 
     object_open(&node, db, TYPE_NODE, name);
-    if (node_value(&node, "ip", &address, &fault) < 0)
+    if (node_value(&node, "ip", &address, &fault) < 0 ||
+        node_value(&node, "servicenode", &service_nodes, &fault) < 0) {
         target->fault = xstrdup(fault.text);
-    else if (text_is_set(address))
-        target->address = xstrdup(address);
+    } else {
+        target->address = text_is_set(address) ? xstrdup(address) : NULL;
+        target->jumps = service_nodes_find(&targets->service_nodes, db, name, service_nodes);
+    }
     object_close(&node);
 }
 
@@ -67,7 +71,7 @@ int targets_read(struct targets *targets, struct db *db, const struct node_choic
         return -1;
     targets->items = xcalloc(targets->nodes.count, sizeof(*targets->items));
     for (size_t i = 0; i < targets->nodes.count; i++)
-        read_address(&targets->items[i], db, targets->nodes.items[i]);
+        read_way(targets, i, db);
     return read_conflicts(targets, db, err) < 0 ? -1 : db_status(db, err);
 }
 
@@ -92,6 +96,7 @@ void targets_free(struct targets *targets)
     }
     free(targets->items);
     free(targets->domain);
+    service_nodes_free(&targets->service_nodes);
     strlist_free(&targets->nodes);
     *targets = (struct targets){ 0 };
 }
@@ -107,6 +112,9 @@ int targets_assign(const struct targets *targets, size_t node, struct assignment
         .qualified_name = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL,
         .address = target->address ? xstrdup(target->address) : NULL,
     };
+    if (target->jumps)
+        FOR_EACH (jump, target->jumps)
+            jumps_add(&assignment->jumps, jump);
     FOR_EACH (conflict, &target->conflicts)
         pairs_set(&assignment->job.conflicts, conflict->name, conflict->value);
     return target->fault ? error_set(err, ERR_INPUT, "%s", target->fault) : 0;

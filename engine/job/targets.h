@@ -2,12 +2,14 @@
 #pragma once
 
 #include "db/store/db.h"
+#include "engine/job/service_nodes.h"
 #include "engine/run/assignment.h"
 
 struct target {
-    char *address;          /* NULL: look up its name */
-    char *fault;            /* why it must not be worked on, or NULL */
-    struct pairs conflicts; /* as in a job */
+    char *address;             /* NULL: look up its name */
+    char *fault;               /* why it must not be worked on, or NULL */
+    struct pairs conflicts;    /* as in a job */
+    const struct jumps *jumps; /* NULL: it is reached directly */
 };
 
 /* All zero is empty. */
@@ -15,6 +17,7 @@ struct targets {
     struct strlist nodes; /* sorted */
     struct target *items; /* one for each */
     char *domain;         /* or NULL */
+    struct service_nodes *service_nodes;
 };
 
 /* At least one of the two is set. */

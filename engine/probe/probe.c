@@ -8,6 +8,7 @@
 
 #include "engine/run/fanout.h"
 #include "engine/ssh/resolver.h"
+#include "engine/ssh/ssh.h"
 
 static const double silence_seconds = 3, look_up_seconds = 10;
 static const double rest_seconds = 1.2; /* after one answer, the others get one retransmission */
@@ -17,6 +18,8 @@ struct sweep {
     struct resolver *resolver;
     const int *ports;
     size_t port_count, busy;
+    int ssh_port;
+    struct ssh_client *client; /* if any node is behind a service node */
 };
 
 struct probe {
@@ -180,6 +183,28 @@ static void on_lookup(void *context, const struct lookup_result *found)
     end_in(probe, 0);
 }
 
+static void on_relayed(void *context, enum ssh_ending ending, const char *how)
+{
+    struct probe *probe = context;
+
+    probe->result->answers = ending == SSH_EXITED;
+    for (size_t i = 0; i < probe->sweep->port_count; i++)
+        probe->result->open[i] =
+            ending == SSH_EXITED && probe->sweep->ports[i] == probe->sweep->ssh_port;
+    if (ending == SSH_UNTRIED)
+        probe->result->fault = xstrdup(how);
+    end_in(probe, 0);
+}
+
+static void ask_service_node(struct probe *probe, const char *name, const struct target *target)
+{
+    static const struct ssh_handlers handlers = { .ended = on_relayed };
+    const struct ssh_target way = { name, NULL, target->address, .patience = silence_seconds,
+                                    .jumps = target->jumps };
+
+    ssh_session_start(probe->sweep->client, &way, NULL, &handlers, probe);
+}
+
 static void start(struct sweep *sweep, const char *name, const struct target *target,
                   struct probe_result *result)
 {
@@ -191,6 +216,10 @@ static void start(struct sweep *sweep, const char *name, const struct target *ta
     ev_init(&probe->timer, on_timer);
     probe->timer.data = probe;
     sweep->busy++;
+    if (!target->fault && target->jumps) {
+        ask_service_node(probe, name, target);
+        return;
+    }
     if (target->fault)
         error_set(&err, ERR_INPUT, "%s", target->fault);
     else if (!target->address)
@@ -203,24 +232,38 @@ static void start(struct sweep *sweep, const char *name, const struct target *ta
     end_in(probe, probe->lookup ? look_up_seconds : 0);
 }
 
-int probe_nodes(const struct targets *targets, const int *ports, size_t port_count, size_t at_once,
-                struct probe_result *results, struct error *err)
+static void sweep_all(struct sweep *sweep, const struct targets *targets, size_t at_once,
+                      struct probe_result *results)
 {
-    struct sweep sweep = { ev_loop_new(EVFLAG_NOENV), NULL, ports, port_count };
+    for (size_t next = 0; next < targets->nodes.count || sweep->busy;) {
+        if (next < targets->nodes.count && sweep->busy < at_once) {
+            start(sweep, targets->nodes.items[next], &targets->items[next], &results[next]);
+            next++;
+        } else {
+            ev_run(sweep->loop, EVRUN_ONCE);
+        }
+    }
+}
+
+int probe_nodes(const struct settings *settings, const struct targets *targets, const int *ports,
+                size_t port_count, struct probe_result *results, struct error *err)
+{
+    struct sweep sweep = { ev_loop_new(EVFLAG_NOENV), NULL, ports, port_count,
+                           .ssh_port = settings->ssh.port };
+    bool logs_in = false;
+    int result;
 
     if (!sweep.loop)
         return error_errno(err, "cannot make an event loop");
+    for (size_t i = 0; i < targets->nodes.count; i++)
+        logs_in = logs_in || targets->items[i].jumps;
     sweep.resolver = resolver_create(sweep.loop);
-    at_once = fanout_afford(at_once);
-    for (size_t next = 0; next < targets->nodes.count || sweep.busy;) {
-        if (next < targets->nodes.count && sweep.busy < at_once) {
-            start(&sweep, targets->nodes.items[next], &targets->items[next], &results[next]);
-            next++;
-        } else {
-            ev_run(sweep.loop, EVRUN_ONCE);
-        }
-    }
+    sweep.client = logs_in ? ssh_client_create(sweep.loop, settings, err) : NULL;
+    result = logs_in && !sweep.client ? -1 : 0;
+    if (result == 0)
+        sweep_all(&sweep, targets, fanout_afford((size_t)settings->ssh.fanout), results);
+    ssh_client_free(sweep.client);
     resolver_free(sweep.resolver);
     ev_loop_destroy(sweep.loop);
-    return 0;
+    return result;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/job/targets.h"
+#include "engine/settings.h"
 
 enum { PROBE_MOST_PORTS = 3 }; /* with a ping, the descriptors that a fan-out allows a node */
 
@@ -11,6 +12,6 @@ struct probe_result {
     char *fault;                 /* why it could not be asked, or NULL; the caller frees it */
 };
 
-/* Fills a zeroed result for each target. */
-int probe_nodes(const struct targets *targets, const int *ports, size_t port_count, size_t at_once,
-                struct probe_result *results, struct error *err);
+/* Fills a zeroed result for each target. Behind a service node, only the SSH port is tried. */
+int probe_nodes(const struct settings *settings, const struct targets *targets, const int *ports,
+                size_t port_count, struct probe_result *results, struct error *err);

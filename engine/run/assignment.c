@@ -5,6 +5,7 @@ void assignment_free(struct assignment *assignment)
     job_free(&assignment->job);
     free(assignment->qualified_name);
     free(assignment->address);
+    jumps_free(&assignment->jumps);
     parcel_release(assignment->tree);
     parcel_release(assignment->files);
     intake_free(assignment->intake);

@@ -4,6 +4,7 @@
 #include "common/wire/job.h"
 #include "engine/content/parcel.h"
 #include "engine/run/intake.h"
+#include "engine/ssh/jumps.h"
 
 /* A command for the login shell, in place of the node program. */
 struct shell_order {
@@ -19,6 +20,7 @@ struct assignment {
     struct job job;
     char *qualified_name;              /* or NULL */
     char *address;                     /* NULL: look up the node's name */
+    struct jumps jumps;                /* none: it is reached directly */
     struct parcel *tree, *files;       /* held; either may be NULL */
     struct intake *intake;             /* for a pull, else NULL */
     const struct shell_order *shell;   /* if set, the job has one script, which only names it */

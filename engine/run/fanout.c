@@ -8,8 +8,8 @@
 #include "engine/run/visit.h"
 
 enum {
-    SPARE_DESCRIPTORS = 64, /* the databases, the resolver's threads, the agent */
-    DESCRIPTORS_A_NODE = 4, /* its socket, and files for long output or a pull */
+    SPARE_DESCRIPTORS = 64, /* the databases, the threads, the agent */
+    DESCRIPTORS_A_NODE = 5, /* its socket or tunnel, and files for long output or a pull */
 };
 
 struct slot {
@@ -63,9 +63,15 @@ void fanout_start(struct fanout *fanout, struct assignment *assignment, void *co
         .visitor = assignment->shell ? &shell_visitor : &exchange_visitor,
     };
     *assignment = (struct assignment){ 0 };
+    slot->target.jumps = slot->assignment.jumps.count ? &slot->assignment.jumps : NULL;
     slot->visit = slot->visitor->start(&fanout->setup, &slot->target, &slot->assignment, slot);
     DL_APPEND(fanout->busy, slot);
     fanout->busy_count++;
+}
+
+void fanout_use_cores(struct fanout *fanout)
+{
+    ssh_client_use_cores(fanout->setup.client);
 }
 
 size_t fanout_busy(const struct fanout *fanout)

@@ -21,6 +21,9 @@ struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settin
                              const struct fanout_handlers *handlers, struct error *err);
 void fanout_free(struct fanout *fanout);
 
+/* As ssh_client_use_cores. */
+void fanout_use_cores(struct fanout *fanout);
+
 /* Takes over the assignment. */
 void fanout_start(struct fanout *fanout, struct assignment *assignment, void *context);
 size_t fanout_busy(const struct fanout *fanout);

@@ -218,6 +218,7 @@ static int run(const struct settings *settings, struct progress *progress, struc
     if (store_status(settings, progress, err) < 0)
         return -1;
     start_watchers(progress);
+    fanout_use_cores(progress->fanout);
     progress->recorder = recorder_create(settings, &progress->rollout->heading, names);
     watcher->began(watcher->context, names->count, recorder_id(progress->recorder));
     visit_all(progress);

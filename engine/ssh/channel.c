@@ -3,7 +3,7 @@
 
 #include "engine/ssh/session.h"
 
-enum { CHUNK = 32768, QUEUE_TARGET = 256 << 10 };
+enum { CHUNK = 32768 };
 
 enum progress session_open(struct ssh_session *session)
 {
@@ -26,7 +26,11 @@ enum progress session_exec(struct ssh_session *session)
 static ssize_t read_stream(struct ssh_session *session, int stream)
 {
     char bytes[CHUNK];
-    ssize_t got = libssh2_channel_read_ex(session->channel, stream, bytes, sizeof(bytes));
+    ssize_t got;
+
+    crew_unlock(session->client->crew);
+    got = libssh2_channel_read_ex(session->channel, stream, bytes, sizeof(bytes));
+    crew_lock(session->client->crew);
 
     if (got > 0)
         (stream ? session->handlers->error_output : session->handlers->output)(session->context,
@@ -36,17 +40,21 @@ static ssize_t read_stream(struct ssh_session *session, int stream)
 
 static ssize_t write_input(struct ssh_session *session)
 {
-    size_t queued = session->socket.queue.length;
-    ssize_t sent;
+    size_t queued = session->socket.queue.length, length;
+    const char *input;
+    ssize_t sent = 0;
 
-    if (queued >= QUEUE_TARGET && ssh_socket_flush(&session->socket) < 0)
-        return 0;
     if (!session->input_length && !session->input_refused && session->handlers->wants_input)
         session->handlers->wants_input(session->context);
-    if (!session->input_length || session->socket.queue.length >= QUEUE_TARGET)
-        return (ssize_t)(queued - session->socket.queue.length);
-    sent = libssh2_channel_write(session->channel, session->input, session->input_length);
-    if (sent > 0) {
+    input = session->input;
+    length = session->input_length;
+    if (!length)
+        return 0;
+    crew_unlock(session->client->crew);
+    if (ssh_socket_has_room(&session->socket))
+        sent = libssh2_channel_write(session->channel, input, length);
+    crew_lock(session->client->crew);
+    if (sent > 0 && session->input == input) {
         session->input += sent;
         session->input_length -= (size_t)sent;
     } else if (sent == LIBSSH2_ERROR_CHANNEL_CLOSED || sent == LIBSSH2_ERROR_CHANNEL_EOF_SENT) {
@@ -54,17 +62,14 @@ static ssize_t write_input(struct ssh_session *session)
         session->input_length = 0; /* what the command printed will say why */
         return 0;
     }
-    return sent == LIBSSH2_ERROR_EAGAIN ? 0 : sent;
+    return sent && sent != LIBSSH2_ERROR_EAGAIN ? sent : session->socket.queue.length < queued;
 }
 
-static enum progress idle(struct ssh_session *session)
+enum progress session_probe(struct ssh_session *session)
 {
     int timeout = session->client->settings->connect_timeout, next, result;
 
-    if (libssh2_channel_eof(session->channel) == 1)
-        return PROGRESS_NEXT;
-    if (!session->keeps_alive ||
-        ev_now(session->client->loop) - session->last_moved < timeout / 2.0)
+    if (!session->keeps_alive || ev_now(session->loop) - session->last_moved < timeout / 2.0)
         return PROGRESS_WAIT;
     libssh2_keepalive_config(session->ssh, 1, (unsigned)(timeout + 1) / 2);
     result = libssh2_keepalive_send(session->ssh, &next);
@@ -85,9 +90,10 @@ enum progress session_run(struct ssh_session *session)
             return session_check(session, (int)input);
         if (output || errors || input ||
             (session->keeps_alive && received != session->socket.received))
-            session->last_moved = ev_now(session->client->loop);
+            session->last_moved = ev_now(session->loop);
         else if (received == session->socket.received)
-            return idle(session);
+            return libssh2_channel_eof(session->channel) == 1 ? PROGRESS_NEXT
+                                                              : session_probe(session);
     }
     return PROGRESS_WAIT;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "engine/ssh/gateway.h"
 
 const char *ssh_home_folder(void)
 {
@@ -38,10 +39,17 @@ struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings
     return NULL;
 }
 
+void ssh_client_use_cores(struct ssh_client *client)
+{
+    client->crew = crew_create(client->loop);
+}
+
 void ssh_client_free(struct ssh_client *client)
 {
     if (!client)
         return;
+    gateways_free(client);
+    crew_free(client->crew);
     resolver_free(client->resolver);
     trust_free(client->trust);
     keyring_free(client->keyring);

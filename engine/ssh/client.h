@@ -1,6 +1,7 @@
 /* client.h - what all sessions share. Private to this folder. */
 #pragma once
 
+#include "engine/ssh/crew.h"
 #include "engine/ssh/keyring.h"
 #include "engine/ssh/resolver.h"
 #include "engine/ssh/ssh.h"
@@ -12,6 +13,8 @@ struct ssh_client {
     struct keyring *keyring;
     struct trust *trust;
     struct resolver *resolver;
+    struct crew *crew; /* or NULL */
+    struct gateway *gateways;
     ev_tstamp resumed; /* when the user last kept the loop waiting, for a passphrase */
     size_t good_offer; /* the key that worked last, to be tried first */
 };

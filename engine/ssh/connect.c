@@ -1,7 +1,14 @@
 /* The phases up to an open TCP connection. */
 #include <string.h>
 
-#include "engine/ssh/session.h"
+#include "engine/ssh/gateway.h"
+
+const struct jump *session_jump(const struct ssh_session *session)
+{
+    const struct jumps *jumps = session->target.jumps;
+
+    return jumps && !jumps->items[session->jump].is_here ? &jumps->items[session->jump] : NULL;
+}
 
 static void on_lookup(void *context, const struct lookup_result *result)
 {
@@ -17,7 +24,8 @@ enum progress session_resolve(struct ssh_session *session)
     const char *name = session->target.address ? session->target.address : session->host.name;
     struct error not_numeric;
 
-    if (session->found.count)
+    /* A service node looks the name up itself. */
+    if (session->found.count || (session_jump(session) && !session->target.address))
         return PROGRESS_NEXT;
     if (session->found.failure)
         return session_fail(session, "cannot look up the name (%s); set the node's ip with chdef",
@@ -38,13 +46,41 @@ enum progress session_resolve(struct ssh_session *session)
     return session->lookup ? PROGRESS_WAIT : PROGRESS_FAILED;
 }
 
+static enum progress connect_through(struct ssh_session *session, const struct jump *jump)
+{
+    const char *host = session->target.address ? session->target.address : session->host.name;
+    double limit = session->client->settings->connect_timeout, patience = session->target.patience;
+    struct tunnel *tunnel;
+
+    if (!session->tunnel)
+        session->tunnel =
+            gateway_request(session, jump, host, session->jump + 1 < session->target.jumps->count);
+    tunnel = session->tunnel;
+    if (tunnel->owners_end >= 0) {
+        session->host.address = session->target.known_at ? session->target.known_at : host;
+        session->socket = (struct ssh_socket){ tunnel->owners_end, .is_tunnel = true };
+        tunnel->owners_end = -1;
+        return PROGRESS_NEXT;
+    }
+    if (tunnel->state > TUNNEL_OPEN)
+        return session_fail(session, "%s", tunnel->failure.text);
+    if (tunnel->state == TUNNEL_OPENING && !session->awaits_open) {
+        session->awaits_open = true;
+        ssh_session_expect(session, session->activity,
+                           patience > 0 && patience < limit ? patience : limit);
+    }
+    return PROGRESS_WAIT;
+}
+
 enum progress session_connect(struct ssh_session *session)
 {
     const struct address *address = &session->found.addresses[session->address];
     int port = session->client->settings->port, state = 0;
 
-    if (ev_now(session->client->loop) < session->not_before)
+    if (ev_now(session->loop) < session->not_before)
         return PROGRESS_WAIT;
+    if (session_jump(session))
+        return connect_through(session, session_jump(session));
     if (session->socket.fd < 0) {
         session->address_text = address_text(address);
         session->host.address =

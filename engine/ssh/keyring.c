@@ -229,16 +229,24 @@ static struct blob algorithm_of(struct blob request)
     return blob_take_string(&request);
 }
 
-int keyring_sign(struct keyring *keyring, size_t n, struct blob request, struct buffer *signature,
-                 struct error *err)
+const struct private_key *keyring_file(const struct keyring *keyring, size_t n)
 {
-    const struct offer *offer = keyring->offers.items[n];
+    return keyring->offers.items[n]->file;
+}
+
+int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct blob request,
+                            struct buffer *signature, struct error *err)
+{
+    return agent_sign(keyring->agent, blob_of(&keyring->offers.items[n]->public),
+                      algorithm_of(request), request, signature, err);
+}
+
+int keyring_sign_with(const struct private_key *file, struct blob request, struct buffer *signature,
+                      struct error *err)
+{
     struct blob algorithm = algorithm_of(request);
 
-    if (!offer->file)
-        return agent_sign(keyring->agent, blob_of(&offer->public), algorithm, request, signature,
-                          err);
-    if (!private_key_sign(offer->file, algorithm, request, signature))
+    if (!private_key_sign(file, algorithm, request, signature))
         return error_set(err, ERR_SYSTEM, "libcrypto cannot sign with %.*s", (int)algorithm.length,
                          (const char *)algorithm.bytes);
     return 0;

@@ -6,6 +6,7 @@
 #include "engine/ssh/blob.h"
 
 struct keyring;
+struct private_key;
 
 /* Fails if there is no key at all. Release the result with keyring_free(), which accepts NULL. */
 struct keyring *keyring_load(const struct ssh_settings *settings, const char *home,
@@ -19,9 +20,14 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
 /* Whether keyring_offer has waited for the user since this was last called. */
 bool keyring_has_asked(struct keyring *keyring);
 
-/* Signs the login request for the nth offer, by the algorithm that the request names. */
-int keyring_sign(struct keyring *keyring, size_t n, struct blob request, struct buffer *signature,
-                 struct error *err);
+/* The key behind the nth offer; NULL if the agent holds it. */
+const struct private_key *keyring_file(const struct keyring *keyring, size_t n);
+
+/* These sign a login request, by the algorithm that it names. The first is safe in any thread. */
+int keyring_sign_with(const struct private_key *file, struct blob request, struct buffer *signature,
+                      struct error *err);
+int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct blob request,
+                            struct buffer *signature, struct error *err);
 
 /* Which keys were offered and which could not be, for a message. */
 const char *keyring_describe(const struct keyring *keyring);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <openssl/hmac.h>
+
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -14,11 +14,11 @@
 #include "common/hash.h"
 #include "common/strlist.h"
 #include "common/text.h"
+#include "engine/ssh/hashed_names.h"
 
 struct entry {
     struct known_key known;
     struct strlist patterns; /* only of a line with wildcards or negations */
-    struct buffer salt, digest;
 };
 
 struct entries {
@@ -36,7 +36,8 @@ struct known_hosts {
     char *path;
     unsigned lines;
     struct entries all;
-    struct entries searched; /* hashed or with patterns: no index helps */
+    struct entries searched; /* with patterns: no index helps */
+    struct hashed_names *hashed;
     struct entries revoked;
     struct plain_name *plain;
 };
@@ -67,20 +68,6 @@ static void index_names(struct known_hosts *hosts, const char *field, const stru
     strlist_free(&names);
 }
 
-/* "|1|SALT|DIGEST" */
-static bool read_hashed(struct entry *entry, const char *field)
-{
-    struct strlist parts = { 0 };
-    bool valid;
-
-    strlist_split(&parts, field, "|");
-    valid = parts.count == 3 && text_equal(parts.items[0], "1") &&
-            base64_decode(parts.items[1], &entry->salt) &&
-            base64_decode(parts.items[2], &entry->digest);
-    strlist_free(&parts);
-    return valid;
-}
-
 /* Of fnmatch's special characters OpenSSH has only * and ?. */
 static void read_patterns(struct entry *entry, const char *field)
 {
@@ -107,8 +94,7 @@ static void add_entry(struct known_hosts *hosts, char **words, size_t count, boo
     if (revoked) {
         *APPEND(&hosts->revoked) = entry;
     } else if (words[0][0] == '|') {
-        if (read_hashed(entry, words[0]))
-            *APPEND(&hosts->searched) = entry;
+        hashed_names_add(hosts->hashed, words[0], &entry->known);
     } else if (strpbrk(words[0], "*?!")) {
         read_patterns(entry, lower_case(words[0]));
         *APPEND(&hosts->searched) = entry;
@@ -150,6 +136,7 @@ struct known_hosts *known_hosts_load(const char *path, struct error *err)
     struct buffer content = { 0 };
 
     hosts->path = xstrdup(path);
+    hosts->hashed = hashed_names_create();
     if ((file_read(path, FILE_INPUT_LIMIT, &content, err) < 0 && err->kind != ERR_NOT_FOUND) ||
         read_lines(hosts, &content, err) < 0) {
         known_hosts_free(hosts);
@@ -193,11 +180,10 @@ void known_hosts_free(struct known_hosts *hosts)
     }
     FOR_EACH (entry, &hosts->all) {
         buffer_free(&(*entry)->known.key);
-        buffer_free(&(*entry)->salt);
-        buffer_free(&(*entry)->digest);
         strlist_free(&(*entry)->patterns);
         free(*entry);
     }
+    hashed_names_free(hosts->hashed);
     free(hosts->all.items);
     free(hosts->searched.items);
     free(hosts->revoked.items);
@@ -205,15 +191,9 @@ void known_hosts_free(struct known_hosts *hosts)
     free(hosts);
 }
 
-static bool digest_matches(const struct entry *entry, const char *host)
+void known_hosts_use_hints(struct known_hosts *hosts, const char *path)
 {
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    unsigned size;
-
-    if (!HMAC(EVP_sha1(), buffer_text(&entry->salt), (int)entry->salt.length,
-              (const unsigned char *)host, strlen(host), digest, &size))
-        out_of_memory();
-    return size == entry->digest.length && memcmp(digest, entry->digest.data, size) == 0;
+    hashed_names_use_hints(hosts->hashed, path);
 }
 
 static bool patterns_match(const struct entry *entry, const char *host)
@@ -242,8 +222,9 @@ void known_hosts_find(const struct known_hosts *hosts, const char *host, struct 
         FOR_EACH (key, &plain->keys)
             *APPEND(keys) = *key;
     FOR_EACH (entry, &hosts->searched)
-        if ((*entry)->patterns.count ? patterns_match(*entry, name) : digest_matches(*entry, name))
+        if (patterns_match(*entry, name))
             *APPEND(keys) = &(*entry)->known;
+    hashed_names_find(hosts->hashed, name, keys);
     free(name);
 }
 

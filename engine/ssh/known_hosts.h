@@ -24,6 +24,9 @@ struct known_keys {
 struct known_hosts *known_hosts_load(const char *path, struct error *err);
 void known_hosts_free(struct known_hosts *hosts);
 
+/* Names a file in which to remember, between runs, whose the hashed lines are. */
+void known_hosts_use_hints(struct known_hosts *hosts, const char *path);
+
 /* Opens the file and locks it against other writers, who may replace it. -1 with errno set. */
 int known_hosts_lock(const char *path, int flags);
 

@@ -87,8 +87,10 @@ enum progress session_handshake(struct ssh_session *session)
 {
     int result = session->ssh ? 0 : set_up(session);
 
+    crew_unlock(session->client->crew);
     if (result == 0)
         result = libssh2_session_handshake(session->ssh, session->socket.fd);
+    crew_lock(session->client->crew);
     if (result == LIBSSH2_ERROR_KEX_FAILURE)
         return session_fail(
             session,
@@ -118,10 +120,19 @@ static int sign(LIBSSH2_SESSION *ssh, unsigned char **signature, size_t *signatu
 {
     struct ssh_session *session = *context;
     struct buffer bytes = { 0 };
+    struct blob data = { request, length };
+    int result;
 
     (void)ssh;
-    if (keyring_sign(session->client->keyring, current_offer(session),
-                     (struct blob){ request, length }, &bytes, &session->failure) < 0) {
+    if (session->signer) {
+        result = keyring_sign_with(session->signer, data, &bytes, &session->failure);
+    } else {
+        crew_lock(session->client->crew);
+        result = keyring_have_agent_sign(session->client->keyring, current_offer(session), data,
+                                         &bytes, &session->failure);
+        crew_unlock(session->client->crew);
+    }
+    if (result < 0) {
         buffer_free(&bytes);
         return -1;
     }
@@ -164,14 +175,17 @@ enum progress session_login(struct ssh_session *session)
         int result;
 
         if (keyring_has_asked(session->client->keyring)) {
-            ev_now_update(session->client->loop);
-            session->client->resumed = ev_now(session->client->loop);
+            ev_now_update(session->loop);
+            session->client->resumed = ev_now(session->loop);
         }
         if (!key)
             return no_key_fits(session);
+        session->signer = keyring_file(session->client->keyring, current_offer(session));
+        crew_unlock(session->client->crew);
         result = libssh2_userauth_publickey(session->ssh, session->client->settings->user,
                                             (const unsigned char *)key->data, key->length, sign,
                                             &context);
+        crew_lock(session->client->crew);
         if (result == 0)
             return logged_in(session);
         if (result != LIBSSH2_ERROR_AUTHENTICATION_FAILED &&

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine/ssh/hosts_index.h"
+
 enum { MOST_THREADS = 16 };
 
 struct lookup {
@@ -26,6 +28,7 @@ struct resolver {
     ev_async wake;
     struct lookup *waiting, *answered;
     unsigned threads;
+    struct hosts_index *index; /* the owner's */
 };
 
 static void lock(struct resolver *resolver)
@@ -128,6 +131,7 @@ struct resolver *resolver_create(struct ev_loop *loop)
     struct resolver *resolver = xmalloc(sizeof(*resolver));
 
     *resolver = (struct resolver){ .lock = PTHREAD_MUTEX_INITIALIZER, .loop = loop };
+    resolver->index = hosts_index_create();
     ev_async_init(&resolver->wake, deliver);
     resolver->wake.data = resolver;
     ev_async_start(loop, &resolver->wake);
@@ -141,6 +145,7 @@ void resolver_free(struct resolver *resolver)
     lock(resolver);
     ev_async_stop(resolver->loop, &resolver->wake);
     resolver->loop = NULL;
+    hosts_index_free(resolver->index);
     unlock_and_leave(resolver);
 }
 
@@ -158,16 +163,21 @@ static int add_thread(struct resolver *resolver)
 struct lookup *resolver_start(struct resolver *resolver, const char *name, lookup_done_f *done,
                               void *context, struct error *err)
 {
-    struct lookup *lookup = NULL;
+    struct lookup *lookup = xcalloc(1, sizeof(*lookup));
+    bool is_listed = hosts_index_find(resolver->index, name, &lookup->result);
 
+    lookup->name = xstrdup(name);
+    lookup->done = done;
+    lookup->context = context;
     lock(resolver);
-    if (resolver->threads < MOST_THREADS && add_thread(resolver) < 0 && !resolver->threads) {
+    if (is_listed) {
+        DL_APPEND(resolver->answered, lookup);
+        ev_async_send(resolver->loop, &resolver->wake);
+    } else if (resolver->threads < MOST_THREADS && add_thread(resolver) < 0 && !resolver->threads) {
         error_errno(err, "cannot start a thread to look up the name");
+        free_lookups(lookup);
+        lookup = NULL;
     } else {
-        lookup = xcalloc(1, sizeof(*lookup));
-        lookup->name = xstrdup(name);
-        lookup->done = done;
-        lookup->context = context;
         DL_APPEND(resolver->waiting, lookup);
     }
     unlock(resolver);

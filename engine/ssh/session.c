@@ -3,7 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
-enum { READ_BUDGET = 1 << 20, SILENCE_FACTOR = 3, MOST_ATTEMPTS = 6 };
+#include "engine/ssh/gateway.h"
+
+enum {
+    READ_BUDGET = 1 << 20,
+    SILENCE_FACTOR = 3,
+    MOST_ATTEMPTS = 6,
+    NO_DEADLINE = 10 * 365 * 86400
+};
 
 static const struct {
     const char *activity;
@@ -17,6 +24,7 @@ static const struct {
     [PHASE_EXEC] = { "asking for the command", session_exec },
     [PHASE_RUN] = { "starting the command", session_run },
     [PHASE_CLOSE] = { "waiting for the exit status", session_close },
+    [PHASE_RELAY] = { "relaying", session_relay },
 };
 
 static double silence_limit(const struct ssh_session *session)
@@ -27,9 +35,9 @@ static double silence_limit(const struct ssh_session *session)
 void ssh_session_expect(struct ssh_session *session, const char *activity, double seconds)
 {
     /* The loop's own idea of now is stale after a blocking write, as to a pager. */
-    ev_now_update(session->client->loop);
+    ev_now_update(session->loop);
     session->activity = activity;
-    session->began = session->last_moved = ev_now(session->client->loop);
+    session->began = session->last_moved = ev_now(session->loop);
     session->deadline = session->began + seconds;
 }
 
@@ -40,15 +48,17 @@ static void enter(struct ssh_session *session, enum phase phase)
     if (patience > 0 && patience < limit)
         limit = patience;
     session->phase = phase;
-    ssh_session_expect(session, phases[phase].activity,
-                       phase == PHASE_RUN ? SILENCE_FACTOR * limit : limit);
+    if (phase == PHASE_RUN || (phase == PHASE_CONNECT && session_jump(session)))
+        limit *= SILENCE_FACTOR;
+    session->keeps_alive = phase == PHASE_RELAY || session->keeps_alive;
+    ssh_session_expect(session, phases[phase].activity, phase == PHASE_RELAY ? NO_DEADLINE : limit);
     if (session->not_before > session->began)
         session->deadline += session->not_before - session->began;
 }
 
 static void wake_at(struct ssh_session *session, ev_tstamp when)
 {
-    struct ev_loop *loop = session->client->loop;
+    struct ev_loop *loop = session->loop;
 
     ev_timer_stop(loop, &session->timer);
     ev_timer_set(&session->timer, when - ev_now(loop), 0);
@@ -58,11 +68,12 @@ static void wake_at(struct ssh_session *session, ev_tstamp when)
 void session_wake(struct ssh_session *session)
 {
     wake_at(session, 0);
+    crew_rouse(session->client->crew, session->loop);
 }
 
 void session_disconnect(struct ssh_session *session)
 {
-    ev_io_stop(session->client->loop, &session->io);
+    ev_io_stop(session->loop, &session->io);
     /* A goodbye keeps sshd's log quiet. Whether it arrives changes nothing. */
     if (session->phase > PHASE_HANDSHAKE && !session->socket.failure &&
         libssh2_session_disconnect(session->ssh, "done") == 0)
@@ -73,6 +84,9 @@ void session_disconnect(struct ssh_session *session)
         (void)libssh2_session_free(session->ssh);
     session->ssh = NULL;
     session->channel = NULL;
+    gateway_release(session->tunnel);
+    session->tunnel = NULL;
+    session->awaits_open = false;
     free(session->expected.items);
     session->expected = (struct known_keys){ 0 };
 }
@@ -82,13 +96,23 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     const struct ssh_handlers *handlers = session->handlers;
     struct error how = session->failure;
     void *context = session->context;
+    struct ssh_client *client = session->client;
+
+    if (!session->link)
+        crew_return_loop(client->crew, session->loop);
 
     if (session->lookup)
         resolver_cancel(session->lookup);
-    ev_timer_stop(session->client->loop, &session->timer);
+    ev_timer_stop(session->loop, &session->timer);
     session_disconnect(session);
     free(session);
     handlers->ended(context, ending, how.text);
+    crew_rouse(client->crew, client->loop);
+}
+
+void session_end_now(struct ssh_session *session)
+{
+    end(session, SSH_STOPPED);
 }
 
 enum progress session_check(struct ssh_session *session, int result)
@@ -118,17 +142,22 @@ static ev_tstamp next_deadline(const struct ssh_session *session)
 /* Turns a wait that has no prospect into a failure. */
 static enum progress judge_wait(struct ssh_session *session)
 {
-    ev_tstamp now = ev_now(session->client->loop);
+    ev_tstamp now = ev_now(session->loop);
     int cause = session->socket.failure;
 
+    if (cause && session->tunnel && session->tunnel->failure.kind)
+        return session_fail(session, "the connection was lost while %s, as %s", session->activity,
+                            session->tunnel->failure.text);
     if (session->phase > PHASE_CONNECT && cause)
         return session_fail(session, "the connection was lost while %s: %s", session->activity,
                             cause == EPIPE ? "the node closed it" : strerror(cause));
     if (now < next_deadline(session))
         return PROGRESS_WAIT;
     if (session->phase == PHASE_CONNECT)
-        return session_fail(session, "no answer on port %d in %.0f s",
-                            session->client->settings->port, session->deadline - session->began);
+        return session_fail(session, "no answer on port %d in %.0f s%s%s",
+                            session->client->settings->port, session->deadline - session->began,
+                            session->tunnel ? " through " : "",
+                            session->tunnel ? session_jump(session)->name : "");
     if (now < session->deadline)
         return session_fail(session, "the node was silent for %.0f s while %s",
                             silence_limit(session), session->activity);
@@ -136,31 +165,51 @@ static enum progress judge_wait(struct ssh_session *session)
                         session->deadline - session->began, session->activity);
 }
 
-/* Tries a name's next address; or the same one again, as sshd drops connections beyond its
- * MaxStartups before it says a word. */
+/* Only while the command cannot have started. */
+static bool can_fail_over(const struct ssh_session *session)
+{
+    const struct jumps *jumps = session->target.jumps;
+    bool is_cut = session->tunnel && (session->tunnel->failure.kind ||
+                                      ev_now(session->loop) >= next_deadline(session));
+
+    return jumps && session->jump + 1 < jumps->count &&
+           (session->phase <= PHASE_CONNECT || (session->phase < PHASE_EXEC && is_cut));
+}
+
+/* Tries a name's next address, or the next service node; or the same one again, as sshd drops
+ * connections beyond its MaxStartups before it says a word. */
 static bool try_again(struct ssh_session *session)
 {
     bool dropped = session->phase == PHASE_HANDSHAKE && session->socket.failure &&
-                   session->socket.received < 64 && ++session->attempts < MOST_ATTEMPTS;
+                   session->socket.received < 64 && !can_fail_over(session) &&
+                   ++session->attempts < MOST_ATTEMPTS;
 
     if (dropped) {
         double spread = 1 + (double)((uintptr_t)session / 16 % 97) / 97;
 
-        session->not_before =
-            ev_now(session->client->loop) + 0.03 * spread * (1U << session->attempts);
+        session->not_before = ev_now(session->loop) + 0.03 * spread * (1U << session->attempts);
     } else if (session->phase == PHASE_CONNECT && session->address + 1 < session->found.count) {
         session->address++;
+    } else if (can_fail_over(session)) {
+        session->jump++;
+        session->found = (struct lookup_result){ 0 };
+        session->address = session->offers_tried = 0;
     } else {
         return false;
     }
+    if (session->lookup)
+        resolver_cancel(session->lookup);
+    session->lookup = NULL;
+    session->failure.kind = ERR_NONE;
     session_disconnect(session);
-    enter(session, PHASE_CONNECT);
+    session->socket.failure = 0;
+    enter(session, PHASE_RESOLVE);
     return true;
 }
 
 static void wait_for_events(struct ssh_session *session)
 {
-    struct ev_loop *loop = session->client->loop;
+    struct ev_loop *loop = session->loop;
     bool sending = session->phase == PHASE_CONNECT || session->socket.queue.length;
     int events = EV_READ | (sending ? EV_WRITE : 0);
     ev_tstamp wake = next_deadline(session);
@@ -188,6 +237,13 @@ static enum progress work(struct ssh_session *session)
     return judge_wait(session);
 }
 
+static enum ssh_ending ending_of_failure(const struct ssh_session *session)
+{
+    if (!session->command && session->tunnel && !session->tunnel->was_tried)
+        return SSH_UNTRIED;
+    return session->phase < PHASE_RUN ? SSH_UNREACHABLE : SSH_LOST;
+}
+
 /* The work comes before the look at the clock, so an answer that is waiting is never a timeout. */
 static void advance(struct ssh_session *session)
 {
@@ -202,14 +258,16 @@ static void advance(struct ssh_session *session)
             wait_for_events(session);
             return;
         }
-        if (progress == PROGRESS_NEXT && session->phase == PHASE_CLOSE) {
+        if (progress == PROGRESS_NEXT &&
+            session->phase == (session->command || session->link ? PHASE_CLOSE : PHASE_CONNECT)) {
             end(session, SSH_EXITED);
             return;
         }
         if (progress == PROGRESS_NEXT) {
-            enter(session, session->phase + 1);
+            enter(session, session->link && session->phase == PHASE_LOGIN ? PHASE_RELAY
+                                                                          : session->phase + 1);
         } else if (!try_again(session)) {
-            end(session, session->phase < PHASE_RUN ? SSH_UNREACHABLE : SSH_LOST);
+            end(session, ending_of_failure(session));
             return;
         }
     }
@@ -229,27 +287,38 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     advance(timer->data);
 }
 
-struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
-                                      const char *command, const struct ssh_handlers *handlers,
-                                      void *context)
+struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *loop,
+                                   const struct ssh_target *target)
 {
     struct ssh_session *session = xmalloc(sizeof(*session));
 
     *session = (struct ssh_session){
         .client = client,
+        .loop = loop,
         .target = *target,
         .host = { target->name, target->qualified_name },
-        .command = command,
-        .handlers = handlers,
-        .context = context,
         .socket.fd = -1,
     };
     ev_init(&session->io, on_socket);
     ev_init(&session->timer, on_timer);
     session->io.data = session->timer.data = session;
-    session->not_before = ev_now(client->loop) + target->delay;
+    ev_now_update(loop);
+    session->not_before = ev_now(loop) + target->delay;
     enter(session, PHASE_RESOLVE);
     session_wake(session);
+    return session;
+}
+
+struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
+                                      const char *command, const struct ssh_handlers *handlers,
+                                      void *context)
+{
+    struct ev_loop *loop = crew_take_loop(client->crew);
+    struct ssh_session *session = session_create(client, loop ? loop : client->loop, target);
+
+    session->command = command;
+    session->handlers = handlers;
+    session->context = context;
     return session;
 }
 

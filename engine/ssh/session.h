@@ -18,6 +18,7 @@ enum phase {
     PHASE_EXEC,
     PHASE_RUN,
     PHASE_CLOSE,
+    PHASE_RELAY, /* follows the login of a link to a service node; see gateway.h */
     PHASE_COUNT,
 };
 
@@ -29,6 +30,7 @@ enum progress {
 
 struct ssh_session {
     struct ssh_client *client;
+    struct ev_loop *loop;
     struct ssh_target target;
     struct host host;
     const char *command;
@@ -51,10 +53,15 @@ struct ssh_session {
     struct address_text address_text;
     unsigned attempts;
     struct ssh_socket socket;
+    size_t jump; /* which of the target's */
+    struct tunnel *tunnel;
+    bool awaits_open;  /* the service node has begun to connect */
+    struct link *link; /* if it is one */
 
     LIBSSH2_SESSION *ssh;
     struct known_keys expected;
     size_t first_offer, offers_tried;
+    const struct private_key *signer; /* of the current offer; NULL for the agent */
 
     LIBSSH2_CHANNEL *channel;
     const char *input;
@@ -67,6 +74,20 @@ typedef enum progress phase_f(struct ssh_session *session);
 phase_f session_resolve, session_connect;                       /* connect.c */
 phase_f session_handshake, session_login;                       /* login.c */
 phase_f session_open, session_exec, session_run, session_close; /* channel.c */
+phase_f session_relay;                                          /* relay.c */
+
+/* Asks sshd for a sign of life, if the session keeps alive and it is time. */
+phase_f session_probe;
+
+/* It begins at the loop's next turn, by when it needs its handlers. */
+struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *loop,
+                                   const struct ssh_target *target) NEVER_NULL;
+
+/* Ends it as stopped, from outside its loop. */
+void session_end_now(struct ssh_session *session);
+
+/* The service node that it goes through now, or NULL. */
+const struct jump *session_jump(const struct ssh_session *session);
 
 /* Has the loop call the current phase again. */
 void session_wake(struct ssh_session *session);

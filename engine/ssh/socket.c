@@ -9,6 +9,7 @@
 
 /* Far above what the session ever queues; only a peer that asks and never reads gets here. */
 enum { QUEUE_LIMIT = 4 << 20 };
+enum { QUEUE_TARGET = 128 << 10 };
 
 static int fail(struct ssh_socket *socket, int cause)
 {
@@ -69,6 +70,12 @@ int ssh_socket_flush(struct ssh_socket *socket)
     return 0;
 }
 
+bool ssh_socket_has_room(struct ssh_socket *socket)
+{
+    return socket->queue.length < QUEUE_TARGET ||
+           (ssh_socket_flush(socket) == 0 && socket->queue.length < QUEUE_TARGET);
+}
+
 ssize_t ssh_socket_send(struct ssh_socket *socket, const void *bytes, size_t length)
 {
     if (socket->fd < 0)
@@ -104,7 +111,7 @@ ssize_t ssh_socket_receive(struct ssh_socket *socket, void *bytes, size_t length
 
 void ssh_socket_acknowledge(struct ssh_socket *socket)
 {
-    if (switch_on(socket, TCP_QUICKACK) < 0)
+    if (!socket->is_tunnel && switch_on(socket, TCP_QUICKACK) < 0)
         fail(socket, errno);
 }
 

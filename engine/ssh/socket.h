@@ -14,7 +14,8 @@ struct ssh_socket {
     struct buffer queue; /* not yet given to the kernel */
     size_t budget;       /* what may still be read before other sessions get their turn */
     size_t received;
-    int failure; /* the errno that ended the connection; EPIPE if the peer closed it */
+    bool is_tunnel; /* not TCP, but one end of a pair */
+    int failure;    /* the errno that ended the connection; EPIPE if the peer closed it */
 };
 
 /* Starts to connect. These three return -1 with "failure" set. */
@@ -24,6 +25,9 @@ int ssh_socket_open(struct ssh_socket *socket, const struct address *address, in
 int ssh_socket_connected(struct ssh_socket *socket);
 
 int ssh_socket_flush(struct ssh_socket *socket);
+
+/* Whether bulk data may be queued; if there is much, it flushes first. */
+bool ssh_socket_has_room(struct ssh_socket *socket);
 
 /* For libssh2's callbacks: a count, or a negative errno. */
 ssize_t ssh_socket_send(struct ssh_socket *socket, const void *bytes, size_t length);

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "engine/settings.h"
+#include "engine/ssh/jumps.h"
 
 struct ssh_client;
 struct ssh_session;
@@ -18,6 +19,7 @@ struct ssh_target {
     double patience;                   /* 0, or a shorter limit than ssh.connect_timeout */
     double delay;                      /* seconds before it connects */
     const struct strlist *coming_keys; /* NULL, or as for trust_expect() */
+    const struct jumps *jumps;         /* NULL: it is reached directly */
 };
 
 enum ssh_ending {
@@ -25,6 +27,7 @@ enum ssh_ending {
     SSH_LOST,        /* it was, but how it ended is not known */
     SSH_EXITED,
     SSH_STOPPED, /* by ssh_session_stop() */
+    SSH_UNTRIED, /* only without a command: no service node could be asked */
 };
 
 struct ssh_handlers {
@@ -44,7 +47,13 @@ struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings
                                      struct error *err);
 void ssh_client_free(struct ssh_client *client);
 
-/* The texts and the handlers must outlive the session. */
+/* Lets many sessions spread over threads; call it before the first, and for one client of a loop.
+ * Handlers may then be called in any of them, but never two at once, and only while the caller's
+ * thread waits in its loop or encrypts. */
+void ssh_client_use_cores(struct ssh_client *client);
+
+/* The texts and the handlers must outlive the session. Without a command it only connects, and
+ * ends with SSH_EXITED if the port took the connection. */
 struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
                                       const char *command, const struct ssh_handlers *handlers,
                                       void *context);

@@ -19,6 +19,14 @@ struct trust {
     bool strict;
 };
 
+static void use_hints(struct known_hosts *file, const char *folder, const char *whose)
+{
+    char *path = xasprintf("%s/known_hosts.%s-hints", folder, whose);
+
+    known_hosts_use_hints(file, path);
+    free(path);
+}
+
 struct trust *trust_load(const struct settings *settings, const char *home, struct error *err)
 {
     struct trust *trust = xcalloc(1, sizeof(*trust));
@@ -39,6 +47,8 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
         if (!trust->files[i])
             goto fail;
     }
+    use_hints(trust->files[USERS_FILE], settings->state_folder, "user");
+    use_hints(trust->files[SYSTEM_FILE], settings->state_folder, "system");
     return trust;
 fail:
     trust_free(trust);
@@ -76,8 +86,13 @@ static void find_at_port(const struct trust *trust, const struct host *host, int
         find_name(trust->files[i], host->name, port, keys);
         find_name(trust->files[i], host->qualified_name, port, keys);
     }
-    for (int i = 0; !keys->count && i < FILE_COUNT; i++)
-        find_name(trust->files[i], host->address, port, keys);
+    /* Even where the names decide: hashed lines that nobody claims slow every later search. */
+    for (int i = 0; i < FILE_COUNT; i++) {
+        struct known_keys unused = { 0 };
+
+        find_name(trust->files[i], host->address, port, keys->count ? &unused : keys);
+        free(unused.items);
+    }
 }
 
 void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected)

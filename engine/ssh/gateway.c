@@ -1,0 +1,258 @@
+#include "engine/ssh/gateway.h"
+
+#include <unistd.h>
+#include <utlist.h>
+
+#include "common/hash.h"
+
+enum {
+    TUNNELS_A_LINK = 64,
+    MOST_CONNECTING = 8, /* sshd drops those beyond ten */
+    SHUNNED_SECONDS = 60,
+};
+
+static const double slow_open_seconds = 0.25, retry_seconds = 1;
+
+struct gateway {
+    struct ssh_client *client;
+    struct jumps self; /* one */
+    struct link *links;
+    struct tunnel *waiting;
+    ev_timer timer;
+    struct error failure; /* of the last link that could not be made */
+    ev_tstamp failed_at;
+    UT_hash_handle hh;
+};
+
+static const char *name_of(const struct gateway *gateway)
+{
+    return gateway->self.items->name;
+}
+
+static void free_if_done(struct tunnel *tunnel)
+{
+    if (tunnel->owner || tunnel->state != TUNNEL_GONE)
+        return;
+    if (tunnel->owners_end >= 0)
+        close(tunnel->owners_end);
+    free(tunnel->host);
+    free(tunnel);
+}
+
+static void unlist(struct tunnel **list, struct tunnel *tunnel)
+{
+    DL_DELETE(*list, tunnel);
+}
+
+static void enlist(struct tunnel **list, struct tunnel *tunnel)
+{
+    DL_APPEND(*list, tunnel);
+}
+
+void gateway_retire(struct tunnel *tunnel)
+{
+    struct link *link = tunnel->link;
+
+    unlist(link ? &link->tunnels : &tunnel->gateway->waiting, tunnel);
+    if (link) {
+        link->tunnel_count--;
+        link->opening = link->opening == tunnel ? NULL : link->opening;
+    }
+    ev_io_stop(tunnel->gateway->client->loop, &tunnel->io);
+    if (tunnel->io.fd >= 0)
+        close(tunnel->io.fd);
+    buffer_free(&tunnel->up);
+    buffer_free(&tunnel->down);
+    tunnel->link = NULL;
+    tunnel->state = TUNNEL_GONE;
+    if (tunnel->owner)
+        session_wake(tunnel->owner);
+    free_if_done(tunnel);
+}
+
+static bool is_free(const struct link *link)
+{
+    return link->is_ready && !link->opening && !link->is_spent &&
+           link->tunnel_count < TUNNELS_A_LINK;
+}
+
+void gateway_serve(struct link *link)
+{
+    struct tunnel *tunnel = link->gateway->waiting;
+
+    link->is_ready = true;
+    if (!tunnel || !is_free(link))
+        return;
+    unlist(&link->gateway->waiting, tunnel);
+    enlist(&link->tunnels, tunnel);
+    link->tunnel_count++;
+    link->opening = tunnel;
+    link->since = ev_now(link->gateway->client->loop);
+    tunnel->link = link;
+    tunnel->state = TUNNEL_OPENING;
+    tunnel->was_tried = true;
+    session_wake(tunnel->owner);
+}
+
+static bool has_ready_link(const struct gateway *gateway)
+{
+    for (const struct link *link = gateway->links; link; link = link->next)
+        if (link->is_ready)
+            return true;
+    return false;
+}
+
+static void fail_all(struct tunnel *first, const struct error *failure)
+{
+    for (struct tunnel *tunnel = first, *next; tunnel; tunnel = next) {
+        next = tunnel->next;
+        tunnel->failure = *failure;
+        tunnel->was_tried = false;
+        gateway_retire(tunnel);
+    }
+}
+
+static void on_link_end(void *context, enum ssh_ending ending, const char *how)
+{
+    struct link *link = context;
+    struct gateway *gateway = link->gateway;
+    struct error failure;
+
+    error_set(&failure, ERR_SYSTEM, "the service node %s %s: %s", name_of(gateway),
+              link->is_ready ? "was lost" : "cannot be used", how);
+    fail_all(link->tunnels, &failure);
+    DL_DELETE(gateway->links, link);
+    if (!link->is_ready && ending != SSH_STOPPED) {
+        gateway->failure = failure;
+        gateway->failed_at = ev_now(gateway->client->loop);
+        if (!has_ready_link(gateway))
+            fail_all(gateway->waiting, &failure);
+    }
+    free(link);
+}
+
+static void add_link(struct gateway *gateway)
+{
+    static const struct ssh_handlers handlers = { .ended = on_link_end };
+    const struct jump *self = gateway->self.items;
+    struct link *link = xcalloc(1, sizeof(*link));
+
+    link->gateway = gateway;
+    DL_APPEND(gateway->links, link);
+    link->session =
+        session_create(gateway->client, gateway->client->loop,
+                       &(struct ssh_target){ self->name, self->qualified_name, self->address });
+    link->session->handlers = &handlers;
+    link->session->context = link->session->link = link;
+}
+
+/* One more link for each that is held up, so that their number doubles while nodes are dead. */
+static void dispatch(struct gateway *gateway)
+{
+    ev_tstamp now = ev_now(gateway->client->loop);
+    size_t connecting = 0, wanted = 1, waiting = 0;
+    bool flows = false;
+
+    for (const struct link *link = gateway->links; link; link = link->next) {
+        bool is_slow = link->opening && now - link->since > slow_open_seconds;
+
+        if (is_free(link))
+            session_wake(link->session);
+        flows = flows || is_free(link) || (link->opening && !is_slow);
+        connecting += !link->is_ready;
+        wanted += is_slow;
+    }
+    for (const struct tunnel *tunnel = gateway->waiting; tunnel && waiting < MOST_CONNECTING;
+         tunnel = tunnel->next)
+        waiting++;
+    if (!waiting)
+        ev_timer_stop(gateway->client->loop, &gateway->timer);
+    if (flows || (gateway->links && now - gateway->failed_at < retry_seconds))
+        return;
+    for (; connecting < wanted && connecting < waiting; connecting++)
+        add_link(gateway);
+}
+
+static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    dispatch(timer->data);
+}
+
+static struct gateway *gateway_for(struct ssh_client *client, const struct jump *jump)
+{
+    struct gateway *gateway;
+
+    HASH_FIND_STR(client->gateways, jump->name, gateway);
+    if (gateway)
+        return gateway;
+    gateway = xcalloc(1, sizeof(*gateway));
+    gateway->client = client;
+    jumps_add(&gateway->self, jump);
+    ev_timer_init(&gateway->timer, on_timer, 0, slow_open_seconds / 5);
+    gateway->timer.data = gateway;
+    HASH_ADD_KEYPTR(hh, client->gateways, name_of(gateway), strlen(name_of(gateway)), gateway);
+    return gateway;
+}
+
+struct tunnel *gateway_request(struct ssh_session *owner, const struct jump *jump, const char *host,
+                               bool has_choice)
+{
+    struct ssh_client *client = owner->client;
+    struct gateway *gateway = gateway_for(client, jump);
+    struct tunnel *tunnel = xmalloc(sizeof(*tunnel));
+
+    *tunnel = (struct tunnel){ gateway, .owner = owner, .host = xstrdup(host), .owners_end = -1 };
+    ev_init(&tunnel->io, NULL);
+    tunnel->io.fd = -1;
+    ev_now_update(client->loop);
+    if (has_choice && ev_now(client->loop) - gateway->failed_at < SHUNNED_SECONDS &&
+        !has_ready_link(gateway)) {
+        tunnel->failure = gateway->failure;
+        tunnel->state = TUNNEL_GONE;
+        return tunnel;
+    }
+    enlist(&gateway->waiting, tunnel);
+    if (!ev_is_active(&gateway->timer))
+        ev_timer_again(client->loop, &gateway->timer);
+    dispatch(gateway);
+    crew_rouse(client->crew, client->loop);
+    return tunnel;
+}
+
+/* An open tunnel ends when its link finds the owner's end closed, after passing on its last words.
+ */
+void gateway_release(struct tunnel *tunnel)
+{
+    if (!tunnel)
+        return;
+    tunnel->owner = NULL;
+    if (tunnel->owners_end >= 0)
+        close(tunnel->owners_end);
+    tunnel->owners_end = -1;
+    if (tunnel->link)
+        session_wake(tunnel->link->session);
+    if (tunnel->state == TUNNEL_WAITING)
+        gateway_retire(tunnel);
+    else
+        free_if_done(tunnel);
+}
+
+void gateways_free(struct ssh_client *client)
+{
+    struct gateway *next = client->gateways;
+
+    HASH_CLEAR(hh, client->gateways);
+    while (next) {
+        struct gateway *gateway = next;
+
+        next = gateway->hh.next;
+        for (struct link *link = gateway->links, *later; link; link = later) {
+            later = link->next;
+            session_end_now(link->session);
+        }
+        ev_timer_stop(client->loop, &gateway->timer);
+        jumps_free(&gateway->self);
+        free(gateway);
+    }
+}

@@ -1,0 +1,209 @@
+/* The last phase of a link to a service node: it opens tunnels and moves their bytes. */
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "engine/ssh/gateway.h"
+
+enum { CHUNK = 32768, IDLE_SECONDS = 5 };
+
+static void on_tunnel(struct ev_loop *loop, ev_io *io, int events)
+{
+    struct tunnel *tunnel = io->data;
+
+    ev_io_stop(loop, io);
+    tunnel->readable = tunnel->readable || events & EV_READ;
+    session_wake(tunnel->link->session);
+}
+
+static void explain_refusal(struct tunnel *tunnel, const struct ssh_session *link)
+{
+    char *text = NULL;
+
+    libssh2_session_last_error(link->ssh, &text, NULL, 0);
+    tunnel->was_tried = !text || !strstr(text, "prohibited");
+    if (!tunnel->was_tried)
+        error_set(&tunnel->failure, ERR_REFUSED,
+                  "the service node %s forwards no connections; set AllowTcpForwarding there",
+                  link->host.name);
+    else
+        error_set(&tunnel->failure, ERR_SYSTEM, "the service node %s cannot connect to %s port %d",
+                  link->host.name, tunnel->host, link->client->settings->port);
+}
+
+static void connect_ends(struct tunnel *tunnel)
+{
+    int ends[2];
+
+    tunnel->link->opening = NULL;
+    tunnel->state = TUNNEL_OPEN;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0) {
+        ev_io_init(&tunnel->io, on_tunnel, ends[0], EV_READ);
+        tunnel->io.data = tunnel;
+        tunnel->owners_end = ends[1];
+    } else {
+        error_errno(&tunnel->failure, "cannot make a tunnel");
+        tunnel->state = TUNNEL_CLOSING;
+    }
+    session_wake(tunnel->owner);
+}
+
+/* These return whether anything moved, or a libssh2 error that ends the link. */
+static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
+{
+    int result;
+
+    if (!tunnel->owner) {
+        tunnel->link->is_spent = true;
+        gateway_retire(tunnel);
+        return 1;
+    }
+    tunnel->channel =
+        libssh2_channel_direct_tcpip(session->ssh, tunnel->host, session->client->settings->port);
+    result = tunnel->channel ? 0 : libssh2_session_last_errno(session->ssh);
+    if (result == LIBSSH2_ERROR_EAGAIN)
+        return 0;
+    if (tunnel->channel) {
+        connect_ends(tunnel);
+    } else if (result == LIBSSH2_ERROR_CHANNEL_FAILURE) {
+        explain_refusal(tunnel, session);
+        gateway_retire(tunnel);
+    } else {
+        return result < 0 ? result : LIBSSH2_ERROR_CHANNEL_FAILURE;
+    }
+    return 1;
+}
+
+/* Even with no room it reads, so that libssh2 takes in what has come for the others. */
+static int move_down(struct tunnel *tunnel)
+{
+    char bytes[CHUNK];
+    ssize_t got = libssh2_channel_read(tunnel->channel, bytes, tunnel->down.length ? 0 : CHUNK);
+    ssize_t sent = 0;
+
+    if (got < 0 && got != LIBSSH2_ERROR_EAGAIN)
+        return (int)got;
+    buffer_add(&tunnel->down, bytes, got > 0 ? (size_t)got : 0);
+    if (tunnel->down.length)
+        sent = send(tunnel->io.fd, tunnel->down.data, tunnel->down.length, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EAGAIN) /* the owner has gone, which the way up finds too */
+        sent = (ssize_t)tunnel->down.length;
+    buffer_drop_front(&tunnel->down, sent > 0 ? (size_t)sent : 0);
+    if (!tunnel->down.length && libssh2_channel_eof(tunnel->channel) == 1)
+        tunnel->state = TUNNEL_CLOSING;
+    return got > 0 || sent > 0 || tunnel->state == TUNNEL_CLOSING;
+}
+
+static int move_up(struct tunnel *tunnel, struct ssh_session *session)
+{
+    char bytes[CHUNK];
+    ssize_t sent = LIBSSH2_ERROR_EAGAIN;
+
+    if (!tunnel->up.length && (tunnel->readable || !tunnel->owner)) {
+        ssize_t got = recv(tunnel->io.fd, bytes, sizeof(bytes), 0);
+
+        tunnel->readable = got > 0;
+        buffer_add(&tunnel->up, bytes, got > 0 ? (size_t)got : 0);
+        if (got == 0 || (got < 0 && errno != EAGAIN))
+            sent = LIBSSH2_ERROR_CHANNEL_CLOSED;
+    }
+    if (tunnel->up.length && ssh_socket_has_room(&session->socket))
+        sent = libssh2_channel_write(tunnel->channel, tunnel->up.data, tunnel->up.length);
+    if (sent > 0) {
+        buffer_drop_front(&tunnel->up, (size_t)sent);
+        return 1;
+    }
+    if (sent == LIBSSH2_ERROR_CHANNEL_CLOSED || sent == LIBSSH2_ERROR_CHANNEL_EOF_SENT ||
+        !tunnel->owner) {
+        tunnel->state = TUNNEL_CLOSING;
+        return 1;
+    }
+    return sent == LIBSSH2_ERROR_EAGAIN ? 0 : (int)sent;
+}
+
+/* The owner sees the end at once; the service node may take its time to agree. */
+static int close_tunnel(struct tunnel *tunnel, struct ev_loop *loop)
+{
+    int result = libssh2_channel_free(tunnel->channel);
+
+    ev_io_stop(loop, &tunnel->io);
+    if (tunnel->io.fd >= 0)
+        close(tunnel->io.fd);
+    tunnel->io.fd = -1;
+    if (result == LIBSSH2_ERROR_EAGAIN)
+        return 0;
+    gateway_retire(tunnel);
+    return result < 0 ? result : 1;
+}
+
+static int move(struct tunnel *tunnel, struct ssh_session *session)
+{
+    int down, up;
+
+    if (tunnel->state == TUNNEL_OPENING)
+        return open_tunnel(tunnel, session);
+    if (tunnel->state == TUNNEL_CLOSING)
+        return close_tunnel(tunnel, session->loop);
+    down = move_down(tunnel);
+    up = down < 0 || tunnel->state != TUNNEL_OPEN ? 0 : move_up(tunnel, session);
+    return down < 0 || up < 0 ? (down < 0 ? down : up) : down || up;
+}
+
+static void watch(struct tunnel *tunnel, struct ev_loop *loop)
+{
+    int events = (tunnel->readable || tunnel->up.length ? 0 : EV_READ) |
+                 (tunnel->down.length ? EV_WRITE : 0);
+
+    if (tunnel->state != TUNNEL_OPEN ||
+        (ev_is_active(&tunnel->io) && (tunnel->io.events & (EV_READ | EV_WRITE)) == events))
+        return;
+    ev_io_stop(loop, &tunnel->io);
+    ev_io_set(&tunnel->io, tunnel->io.fd, events);
+    if (events)
+        ev_io_start(loop, &tunnel->io);
+}
+
+/* Without a channel libssh2 cannot be made to read, so an idle link that is spoken to ends. */
+static enum progress rest(struct ssh_session *session, bool was_busy)
+{
+    struct link *link = session->link;
+    char byte;
+
+    if (was_busy)
+        link->since = ev_now(session->loop);
+    session->last_moved = ev_now(session->loop);
+    session->stopped = link->is_spent || ev_now(session->loop) - link->since > IDLE_SECONDS ||
+                       recv(session->socket.fd, &byte, 1, MSG_PEEK) >= 0 || errno != EAGAIN;
+    return PROGRESS_WAIT;
+}
+
+enum progress session_relay(struct ssh_session *session)
+{
+    struct link *link = session->link;
+    bool was_busy = link->tunnels || !link->is_ready, moved = true;
+
+    while (moved) {
+        size_t received = session->socket.received;
+
+        moved = false;
+        gateway_serve(link);
+        for (struct tunnel *tunnel = link->tunnels, *next; tunnel; tunnel = next) {
+            int result;
+
+            next = tunnel->next;
+            result = move(tunnel, session);
+            if (result < 0)
+                return session_check(session, result);
+            moved = moved || result;
+            was_busy = true;
+        }
+        if (received != session->socket.received) {
+            session->last_moved = ev_now(session->loop);
+            moved = true;
+        }
+    }
+    for (struct tunnel *tunnel = link->tunnels; tunnel; tunnel = tunnel->next)
+        watch(tunnel, session->loop);
+    return link->tunnels ? session_probe(session) : rest(session, was_busy);
+}

@@ -1,0 +1,112 @@
+#!/bin/bash
+# Nodes that are reached through a service node's sshd.
+# shellcheck disable=SC2016  # much here is for a node's shell
+# shellcheck source=racks.sh
+. "$(dirname "$0")/racks.sh"
+enter_cluster 8
+
+before_each() { make_racks; }
+after_each() { ip link set n1-eth0 up; }
+
+have_begun() { for node in n{3..8}; do on "$node" test -e /xcatpost/begun || return; done; }
+
+test_the_results_are_those_of_a_direct_run_over_few_connections() {
+    local logins through
+    head -c 3M /dev/urandom >postscripts/large
+    postscript a <<<'sha256sum <large; [[ $NODE != n4 ]]'
+    comparable() { jq -cS 'del(.scripts[].seconds)' <<<"$out" | sort; }
+    logins=$(logins_on n1)
+    run updatenode inner confignics,a --json
+    through=$(comparable)
+    equal "$status $(results)" '1 n3 changed,n4 failed,n5 changed,n6 changed,n7 changed,n8 changed'
+    (($(logins_on n1) - logins < 3))
+    untouched n1
+    [[ ! -e $(root_of n1)/root/.ssh/id_ed25519 ]]
+    mkdir got
+    succeeds xdcp inner -P /xcatpost/large got
+    equal "$(sha256sum got/* postscripts/large | cut -c-64 | uniq | wc -l)" 1
+    chdef inner servicenode=
+    fails xdsh inner true
+    equal "$status" 6
+    for node in n{3..8}; do
+        ip -n "$node" address flush dev eth2 && ip -n "$node" link set eth2 down
+        rm -r "$(root_of "$node")/var/lib/railyard-node"
+    done
+    chdef inner 'ip=|10.99.1.($1+1)|' servicenode=mgmt
+    run updatenode inner confignics,a --json
+    equal "$(comparable)" "$through"
+}
+
+test_every_host_key_is_checked() {
+    rmdef n5
+    chdef n3 ip=10.60.0.5
+    fails updatenode n3 confignics
+    contains "$err" 'n3: unreachable: the host key has changed'
+    untouched n5
+    sed -i "/^n2,/s/ .*/ $(cut -d' ' -f1,2 /root/.ssh/id_ed25519.pub | sed 's|/|\\/|g')/" /root/.ssh/known_hosts
+    fails xdsh n4 true
+    contains "$err" 'n4: unreachable: the service node n2 cannot be used: the host key has changed'
+}
+
+test_dead_nodes_hold_up_no_other_and_names_are_the_service_nodes_to_look_up() {
+    local i
+    for i in {1..20}; do ip -n n1 neighbour replace "10.60.7.$i" lladdr 02:00:00:00:07:07 dev eth1; done
+    mkdef 'dead[1-20]' groups=dead 'ip=|10.60.7.($1)|' servicenode=n1
+    mkdef closed groups=dead servicenode=n1
+    echo '10.60.0.7 far' >>"$(root_of n1)/etc/hosts"
+    mkdef far groups=inner servicenode=n1
+    run xdsh dead,inner --json true
+    equal "$status" 21
+    equal "$(jq -r 'select(.node != "closed").result' <<<"$out" | uniq -c | xargs)" '7 changed 20 unreachable'
+    contains "$(cause_of dead7)" 'no answer on port 22 in 10 s through n1'
+    contains "$(cause_of closed)" 'the service node n1 cannot connect to closed port 22'
+    succeeds nodestat dead1,n3
+    equal "$(xargs <<<"$out")" 'dead1: noping n3: sshd'
+}
+
+test_a_service_node_that_dies_fails_exactly_its_nodes() {
+    local running node
+    postscript waits <<<'touch begun; until [[ -e go ]]; do sleep 0.1; done'
+    updatenode inner waits --json >json &
+    running=$!
+    soon have_begun
+    # shellcheck disable=SC2046  # a list of words
+    kill -KILL $(connections_on n1)
+    soon eval '(($(wc -l <json) == 3))'
+    for node in n{3..8}; do on "$node" touch /xcatpost/go; done
+    fails wait $running
+    out=$(<json)
+    equal "$status $(results)" '3 n3 failed,n4 changed,n5 failed,n6 changed,n7 failed,n8 changed'
+    contains "$(cause_of n3)" 'while running waits, as the service node n1 was lost'
+    succeeds updatenode --retry
+}
+
+test_the_next_service_node_takes_over() {
+    settings 'connect_timeout = 3;'
+    ip link set n1-eth0 down
+    fails xdsh n3,n4 --json true
+    equal "$(results)" 'n3 unreachable,n4 changed'
+    contains "$(cause_of n3)" 'the service node n1 cannot be used'
+    fails nodestat n3
+    chdef inner servicenode=n1,n2
+    succeeds xdsh inner --batch 2 'echo ${SSH_CLIENT%% *}'
+    equal "$(cut -d' ' -f2 <<<"$out" | uniq -c | xargs)" '6 10.60.0.2'
+}
+
+test_a_service_node_that_forwards_nothing_is_explained() {
+    on n1 /usr/sbin/sshd -p 2205 -o PidFile=none -o AllowTcpForwarding=no
+    soon bash -c 'exec 3<>/dev/tcp/n1/2205'
+    settings 'port = 2205;'
+    fails xdsh n3 true
+    contains "$err" 'set AllowTcpForwarding'
+}
+
+test_the_watchdog_confirms_through_the_service_node() {
+    mkdef -t network rack net=10.60.0.0 mask=255.255.0.0 mtu=1400
+    chdef n3 nicips.eth1=10.60.0.3 nictypes.eth1=ethernet nicips.eth2= nictypes.eth2=
+    succeeds updatenode n3 'confignetwork -s --no-persist'
+    contains "$out" 'under the watchdog'
+    ip -n n3 link set eth1 mtu 1500
+}
+
+run_tests
