@@ -19,6 +19,7 @@ include common/local.mk
 include db/local.mk
 include engine/local.mk
 include postscripts/local.mk
+include postscripts/readiness.mk
 include postscripts/stock/local.mk
 include kit/local.mk
 include tools/local.mk

@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "postscripts/files/sync.h"
 #include "postscripts/network/builtins.h"
+#include "postscripts/readiness/builtins.h"
 #include "postscripts/stock/builtins.h"
 
 const struct postscript *const postscripts[] = {
@@ -17,6 +18,9 @@ const struct postscript *const postscripts[] = {
     &postscript_setupntp,
     &postscript_ospkgs,
     &postscript_otherpkgs,
+    &postscript_configcgroup,
+    &postscript_gpustubs,
+    &postscript_inventory,
     NULL,
 };
 

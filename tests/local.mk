@@ -19,3 +19,4 @@ include tests/fanout.mk
 include tests/boot.mk
 include tests/definitions.mk
 include tests/stock.mk
+include tests/scheduler.mk

@@ -81,7 +81,7 @@ static void examine(const struct scripts *scripts, struct script *script)
         script->missing = !job_is_builtin(name + strlen("builtin:"));
         if (script->missing)
             script->trouble = xasprintf("there is no %s; correct the name", name);
-    } else if (job_is_builtin(name)) {
+    } else if (exists ? job_is_stock(name) : job_is_builtin(name)) {
         if (exists)
             findings_add(scripts->findings,
                          (struct about){ "shadowed-script", "script", name, SEVERITY_NOTE },

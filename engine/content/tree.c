@@ -179,14 +179,14 @@ static int resolve_file(struct tree *tree, struct loader *loader, const char *na
     return 0;
 }
 
-static void note_shadowed(const struct tree *tree, struct loader *loader, const char *name)
+static bool has_file(const struct tree *tree, const char *name)
 {
     char *path = xasprintf("%s/%s", tree->folder, name);
+    struct stat status;
+    bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
 
-    if (access(path, F_OK) == 0)
-        strlist_addf(loader->notes, "the built-in %s runs in place of %s; ./%s asks for the file",
-                     name, path, name);
     free(path);
+    return exists;
 }
 
 static int resolve(struct tree *tree, struct loader *loader, const char *typed,
@@ -199,9 +199,12 @@ static int resolve(struct tree *tree, struct loader *loader, const char *typed,
         if (!job_is_builtin(name))
             return error_set(err, ERR_NOT_FOUND,
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
-    } else if (job_is_builtin(typed)) {
-        note_shadowed(tree, loader, name);
-    } else {
+    } else if (job_is_stock(typed)) {
+        if (has_file(tree, name))
+            strlist_addf(loader->notes,
+                         "the built-in %s runs in place of %s/%s; ./%s asks for the file", name,
+                         tree->folder, name, name);
+    } else if (!job_is_builtin(typed) || has_file(tree, name)) {
         while (text_starts_with(name, "./"))
             name += strlen("./");
         if (resolve_file(tree, loader, name, resolved, err) < 0)
