@@ -104,10 +104,13 @@ static void save(const struct memo *memo)
     struct buffer content = { 0 };
     struct error only_slower;
 
-    for (const struct known *known = memo->known; known; known = known->hh.next)
+    for (const struct known *known = memo->known; known; known = known->hh.next) {
+        const char *fields[] = { known->path, known->stamp.text, known->digest.text };
+
         if (is_current(known))
-            buffer_printf(&content, "%s%c%s%c%s%c", known->path, 0, known->stamp.text, 0,
-                          known->digest.text, 0);
+            for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
+                buffer_add(&content, fields[i], strlen(fields[i]) + 1);
+    }
     (void)file_replace(memo->path, buffer_text(&content), content.length, 0600, &only_slower);
     buffer_free(&content);
 }
