@@ -164,6 +164,12 @@ static int exchange(struct nl_sock *socket, struct nl_msg *request, struct reply
     return result;
 }
 
+/* qemu-user refuses a request that it cannot translate when it is sent, not in an answer. */
+static int errno_of(int result)
+{
+    return result == -NLE_DUMP_INTR ? EINTR : result == -NLE_OPNOTSUPP ? EOPNOTSUPP : EIO;
+}
+
 int request_send(struct netlink *netlink, struct nl_msg *request, answer_f *answer, void *context,
                  struct error *err)
 {
@@ -177,7 +183,7 @@ int request_send(struct netlink *netlink, struct nl_msg *request, answer_f *answ
         error_set(err, ERR_SYSTEM, "%s (%s)", strerror(reply.error), reply.explanation);
     else
         error_set(err, ERR_SYSTEM, "%s", reply.error ? strerror(reply.error) : nl_geterror(result));
-    errno = reply.error ? reply.error : result == -NLE_DUMP_INTR ? EINTR : EIO;
+    errno = reply.error ? reply.error : errno_of(result);
     return -1;
 }
 
