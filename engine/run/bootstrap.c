@@ -26,14 +26,15 @@ char *bootstrap_command(const struct programs *programs, bool use_cache, bool us
     struct buffer command = { 0 };
 
     buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_folder);
-    if (use_cache)
-        FOR_EACH (program, programs)
-            buffer_printf(&command, "p=$d/cache/%s; [ -x $p ] && exec $p --job; ", program->hash);
+    /* The machine comes first: a cache that was copied from another node may hold any program. */
     buffer_add_text(&command, "m=$(uname -m); case $m in ");
     FOR_EACH (program, programs)
         buffer_printf(&command, "%s) h=%s n=%zu;; ", program->machine, program->hash,
-                      program->bytes.length);
-    buffer_printf(&command, "*) stop machine $m;; esac; %s'", receive_program);
+                      program->size);
+    buffer_add_text(&command, "*) stop machine $m;; esac; ");
+    if (use_cache)
+        buffer_add_text(&command, "[ -x $d/cache/$h ] && exec $d/cache/$h --job; ");
+    buffer_printf(&command, "%s'", receive_program);
     /* The node program must know the path that it may not cut, and sudo would drop the variable. */
     buffer_add_text(&command, " sh \"$SSH_CONNECTION\"");
     return buffer_take(&command);
@@ -47,6 +48,7 @@ char *bootstrap_explain(const struct programs *programs, const char *reason)
         { "folder", "cannot make " WIRE_NODE_FOLDER },
         { "unsafe", WIRE_NODE_FOLDER " is not root's, or others can write to it, so nothing in it "
                                      "can be trusted; remove it" },
+        { "machine", "uname -m names no machine, so no node program can be chosen" },
         { "write", "cannot store the node program in " WIRE_NODE_FOLDER },
         { "hash", "the node program did not arrive whole, or the node has no sha256sum" },
     };
@@ -55,8 +57,9 @@ char *bootstrap_explain(const struct programs *programs, const char *reason)
         if (text_equal(reason, texts[i].reason))
             return xstrdup(texts[i].text);
     if (text_starts_with(reason, "machine "))
-        return xasprintf(
-            "there is no node program for this machine; install %s/%.40s/railyard-node",
-            programs->folder, reason + strlen("machine "));
+        return xasprintf("there is no node program for this machine (%.40s); build one with "
+                         "configure --enable-node-only and install it as %s/%.40s/railyard-node",
+                         reason + strlen("machine "), programs->folder,
+                         reason + strlen("machine "));
     return xasprintf("the node's shell gave up: %.100s", reason);
 }

@@ -56,9 +56,15 @@ static void expect(struct exchange *exchange, char *activity, double seconds)
 
 static void send_program(struct exchange *exchange, const char *machine)
 {
+    struct error err;
+
     FOR_EACH (program, exchange->setup->programs) {
         if (!exchange->uploaded && text_equal(program->machine, machine)) {
             exchange->uploaded = true;
+            if (program_read(program, &err) < 0) {
+                give_up(exchange, err.text);
+                return;
+            }
             ssh_session_send(exchange->session, program->bytes.data, program->bytes.length);
             expect(exchange, xstrdup("sending the node program"), UPLOAD_SECONDS);
             return;

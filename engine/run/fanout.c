@@ -104,7 +104,7 @@ static int load_programs(struct fanout *fanout, const struct settings *settings,
 {
     bool use_sudo = !text_equal(settings->ssh.user, "root");
 
-    if (programs_load(&fanout->programs, err) < 0)
+    if (programs_open(&fanout->programs, settings->state_folder, err) < 0)
         return -1;
     fanout->command = bootstrap_command(&fanout->programs, true, use_sudo);
     fanout->repair_command = bootstrap_command(&fanout->programs, false, use_sudo);
