@@ -7,6 +7,8 @@ AM_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(YAML_CFLAGS) $(MD_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 ARFLAGS = cr
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
 
 noinst_LIBRARIES =
 check_PROGRAMS =
@@ -16,13 +18,20 @@ CLEANFILES =
 EXTRA_DIST = LICENSE dev docs .clang-format .clang-tidy .shellcheckrc
 
 include common/local.mk
-include db/local.mk
-include engine/local.mk
 include postscripts/local.mk
 include postscripts/readiness.mk
 include postscripts/stock/local.mk
 include kit/local.mk
+include tests/node.mk
+
+if MANAGEMENT
+include db/local.mk
+include engine/local.mk
 include tools/local.mk
 include man/local.mk
 include packaging/local.mk
 include tests/local.mk
+else
+dist-hook:
+	@echo 'make dist needs a build without --enable-node-only' >&2; exit 1
+endif

@@ -27,19 +27,26 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
-RY_MODULE([SQLITE], [sqlite3 >= 3.26], [libsqlite3-dev], [sqlite-devel])
-RY_MODULE([SSH2], [libssh2 >= 1.10], [libssh2-1-dev], [libssh2-devel])
-RY_MODULE([CRYPTO], [libcrypto >= 1.1.1], [libssl-dev], [openssl-devel])
+AC_ARG_ENABLE([node-only],
+    [AS_HELP_STRING([--enable-node-only],
+        [build only railyard-node and the C kit, as for nodes of another architecture])])
+AM_CONDITIONAL([MANAGEMENT], [test "$enable_node_only" != yes])
+
 RY_MODULE([CONFIG], [libconfig], [libconfig-dev], [libconfig-devel])
 RY_MODULE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
-RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
 RY_MODULE([NL], [libnl-route-3.0], [libnl-route-3-dev], [libnl3-devel])
 RY_MODULE([MD], [libmd], [libmd-dev], [libmd-devel])
 RY_MODULE([YAML], [yaml-0.1], [libyaml-dev], [libyaml-devel])
 RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
 AC_SEARCH_LIBS([pthread_create], [pthread])
-RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
-RY_LIBRARY([CSV], [csv], [csv.h], [libcsv-dev], [libcsv-devel])
+AS_IF([test "$enable_node_only" != yes], [
+    RY_MODULE([SQLITE], [sqlite3 >= 3.26], [libsqlite3-dev], [sqlite-devel])
+    RY_MODULE([SSH2], [libssh2 >= 1.10], [libssh2-1-dev], [libssh2-devel])
+    RY_MODULE([CRYPTO], [libcrypto >= 1.1.1], [libssl-dev], [openssl-devel])
+    RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
+    RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
+    RY_LIBRARY([CSV], [csv], [csv.h], [libcsv-dev], [libcsv-devel])
+])
 AC_CHECK_HEADER([uthash.h], [], [RY_MISSING([uthash], [uthash-dev], [uthash-devel])])
 RY_REPORT_MISSING
 
@@ -80,6 +87,12 @@ dnl The node program's folder is named as "uname -m" names the machine.
 AS_CASE([$host_cpu], [powerpc64le], [NODE_ARCH=ppc64le], [powerpc64], [NODE_ARCH=ppc64],
         [NODE_ARCH=$host_cpu])
 AC_SUBST([NODE_ARCH])
+
+dnl A kit for other nodes must not replace the management node's own.
+kitlibdir='${libdir}'
+AS_IF([test "$enable_node_only" = yes && test "$host_cpu" != "$build_cpu" &&
+       test "$libdir" = '${exec_prefix}/lib'], [kitlibdir=$kitlibdir/$host_alias])
+AC_SUBST([kitlibdir])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -4,9 +4,8 @@ noinst_LIBRARIES += libkit.a
 libkit_a_SOURCES = kit/adapter.c kit/adapter.h kit/program.c
 include_HEADERS = kit/railyard-postscript.h
 
-kitlibdir = $(libdir)
 kitlib_DATA = kit/librailyard-postscript.a
-pkgconfigdir = $(libdir)/pkgconfig
+pkgconfigdir = $(kitlibdir)/pkgconfig
 pkgconfig_DATA = kit/railyard-postscript.pc
 exampledir = $(docdir)/examples
 dist_example_DATA = kit/examples/nvidia-persistence-mode.c
@@ -30,5 +29,5 @@ kit/librailyard-postscript.a: libkit.a libnode.a libcommon.a Makefile
 kit/railyard-postscript.pc: kit/railyard-postscript.pc.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) kit && $(FIND_ARCHIVES); \
 	sed -e 's|@prefix[@]|$(prefix)|' -e 's|@includedir[@]|$(includedir)|' \
-	    -e 's|@libdir[@]|$(libdir)|' -e 's|@version[@]|$(VERSION)|' -e "s|@libs[@]|$$libs|" \
+	    -e 's|@libdir[@]|$(kitlibdir)|' -e 's|@version[@]|$(VERSION)|' -e "s|@libs[@]|$$libs|" \
 	    $(srcdir)/kit/railyard-postscript.pc.in >$@

@@ -99,8 +99,10 @@ libnode_a_SOURCES = \
 	postscripts/system/sysfs.c postscripts/system/sysfs.h
 POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)
 
+if MANAGEMENT
 sitelibrarydir = $(pkglibexecdir)
 dist_sitelibrary_DATA = postscripts/site/xcatlib.sh
+endif
 
 nodedir = $(pkglibexecdir)/$(NODE_ARCH)
 node_PROGRAMS = railyard-node

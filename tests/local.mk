@@ -10,11 +10,10 @@ clean-local:
 
 AM_TESTS_ENVIRONMENT = \
 	export STAGE='$(STAGE)' PATH='$(STAGE)$(verbdir):$(STAGE)$(bindir):$(STAGE)$(nodedir)':"$$PATH";
-TEST_EXTENSIONS = .sh
-SH_LOG_COMPILER = bash
 EXTRA_DIST += tests/lib.sh tests/unit/unit.h
 
 include tests/runs.mk
+include tests/machines.mk
 include tests/fanout.mk
 include tests/boot.mk
 include tests/definitions.mk

@@ -17,10 +17,4 @@ libnode_a_SOURCES += \
 	postscripts/stock/syslog.c \
 	postscripts/system/daemon.c postscripts/system/daemon.h
 
-# The management node's half.
-libengine_a_SOURCES += \
-	engine/job/package_lists.c engine/job/package_lists.h \
-	engine/job/supplies.c engine/job/supplies.h \
-	engine/ssh/coming_keys.c engine/ssh/coming_keys.h
-
 dist_man_MANS += man/railyard-stock.8
