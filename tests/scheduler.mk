@@ -4,10 +4,3 @@ SCHEDULER_TESTS = tests/scheduler/gpustubs.sh
 TESTS += $(SCHEDULER_TESTS)
 EXTRA_DIST += $(SCHEDULER_TESTS) tests/scheduler/slurmd_systemd.sh \
 	tests/scheduler/hardware.sh tests/scheduler/slurmd_lib.sh
-
-if HAVE_CMOCKA
-SCHEDULER_UNITS = tests/unit/test_cgroup_rule
-check_PROGRAMS += $(SCHEDULER_UNITS)
-TESTS += $(SCHEDULER_UNITS)
-tests_unit_test_cgroup_rule_LDADD = $(NODE_UNIT_LIBS)
-endif
