@@ -20,6 +20,7 @@ EXTRA_DIST = LICENSE dev docs .clang-format .clang-tidy .shellcheckrc
 include common/local.mk
 include postscripts/local.mk
 include postscripts/readiness.mk
+include postscripts/boot/local.mk
 include postscripts/stock/local.mk
 include kit/local.mk
 include tests/node.mk

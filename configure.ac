@@ -57,9 +57,9 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
 AC_ARG_ENABLE([static-node],
     [AS_HELP_STRING([--disable-static-node],
         [link railyard-node dynamically; it then runs only on nodes that have its libraries])])
-NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS $YAML_LIBS $MD_LIBS"
+NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS $YAML_LIBS $MD_LIBS $CONFIG_LIBS"
 AS_IF([test "$enable_static_node" != no], [
-    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-route-3.0 jansson yaml-0.1 libmd`
+    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-route-3.0 jansson yaml-0.1 libmd libconfig`
     RY_LINKS_STATICALLY([$NODE_LIBS], [],
         [AC_MSG_ERROR([static libraries are missing: Debian and Ubuntu ship them in the -dev packages; elsewhere install glibc-static and static builds of the libraries above, or pass --disable-static-node])])
     dnl A static libibverbs sees only the adapters of the providers named here. Each one adds to

@@ -32,6 +32,9 @@ size_t address_size(const struct address *address); /* 4 or 16 */
 /* Returns the size to give to connect(). */
 socklen_t address_to_socket(const struct address *address, int port, struct sockaddr_storage *peer);
 
+/* The reverse, for AF_INET and AF_INET6. "port" may be NULL. */
+struct address address_from_socket(const struct sockaddr *peer, int *port);
+
 /* The results live until the end of the full expression: printf("%s", address_text(a).text). */
 struct address_text address_text(const struct address *address);
 struct address_text subnet_text(const struct subnet *subnet);

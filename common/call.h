@@ -11,6 +11,7 @@ enum { CALL_PORT = 3003, CALL_LONGEST = 128, BOOT_ID_LENGTH = 36 };
 
 #define CALL_GREETING "railyard-boot 1 " /* then the boot id and a newline */
 #define CALL_KERNEL_ARGUMENT "railyard.server="
+#define CALL_PORT_VARIABLE "RAILYARD_BOOT_PORT" /* in a job, if it is not the default */
 
 /* The answer is one of these words and a newline. */
 #define CALL_TAKEN "taken"     /* a push is on its way or at work */

@@ -3,7 +3,12 @@ libcommon_a_SOURCES = \
 	common/address.c common/address.h \
 	common/alloc.c common/alloc.h \
 	common/base64.c common/base64.h \
+	common/bootkit/kit.c common/bootkit/kit.h \
+	common/bootkit/reboots.c common/bootkit/reboots.h \
+	common/bootkit/rooted.c common/bootkit/rooted.h \
+	common/bootkit/units.c common/bootkit/units.h \
 	common/buffer.c common/buffer.h \
+	common/call.c common/call.h \
 	common/clock.c common/clock.h \
 	common/content/digest.c common/content/digest.h \
 	common/content/lines.c common/content/lines.h \
@@ -27,5 +32,6 @@ libcommon_a_SOURCES = \
 	common/wire/frame.c common/wire/frame.h \
 	common/wire/guard.c common/wire/guard.h \
 	common/wire/job.c common/wire/job.h \
+	common/wire/job_boot.c common/wire/job_boot.h \
 	common/wire/json.c common/wire/json.h \
 	common/wire/report.c common/wire/report.h

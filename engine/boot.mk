@@ -8,10 +8,22 @@ libengine_a_SOURCES += \
 	engine/boot/dhcp/update.c engine/boot/dhcp/update.h \
 	engine/boot/groups.c engine/boot/groups.h \
 	engine/boot/image.c engine/boot/image.h \
+	engine/boot/image_keys.c engine/boot/image_keys.h \
 	engine/boot/kernel_line.c engine/boot/kernel_line.h \
 	engine/boot/loaders.c engine/boot/loaders.h \
 	engine/boot/nodeset.c engine/boot/nodeset.h \
+	engine/boot/prepare.c engine/boot/prepare.h \
 	engine/boot/prescripts.c engine/boot/prescripts.h \
+	engine/boot/serve/allowance.h \
+	engine/boot/serve/boots.c engine/boot/serve/boots.h \
+	engine/boot/serve/callers.c engine/boot/serve/callers.h \
+	engine/boot/serve/gate.c engine/boot/serve/gate.h \
+	engine/boot/serve/memory.c engine/boot/serve/memory.h \
+	engine/boot/serve/order.c engine/boot/serve/order.h \
+	engine/boot/serve/pusher.c engine/boot/serve/pusher.h \
+	engine/boot/serve/serve.c engine/boot/serve/serve.h \
 	engine/boot/site.c engine/boot/site.h \
-	engine/boot/spawn.c engine/boot/spawn.h
-libcommon_a_SOURCES += common/call.c common/call.h
+	engine/boot/spawn.c engine/boot/spawn.h \
+	engine/boot/status/glance.c engine/boot/status/glance.h \
+	engine/boot/status/live.c \
+	engine/boot/status/records.c

@@ -7,6 +7,16 @@ CLEANFILES += packaging/railyard.sh
 
 dist_pkgdata_DATA = packaging/web/apache.conf packaging/web/nginx.conf
 
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = packaging/railyard-serve.service
+EXTRA_DIST += packaging/railyard-serve.service.in
+CLEANFILES += packaging/railyard-serve.service
+
+packaging/railyard-serve.service: packaging/railyard-serve.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) packaging && \
+	sed -e 's|@bindir[@]|$(bindir)|g' -e 's|@statedir[@]|$(localstatedir)/lib/railyard|g' \
+	    $(srcdir)/packaging/railyard-serve.service.in >$@
+
 packaging/railyard.sh: packaging/railyard.sh.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) packaging && \
 	sed 's|@verbdir[@]|$(verbdir)|g' $(srcdir)/packaging/railyard.sh.in >$@

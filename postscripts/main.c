@@ -5,16 +5,20 @@
 #include <sys/stat.h>
 
 #include "common/text.h"
+#include "postscripts/boot/boot.h"
+#include "postscripts/boot/detour.h"
+#include "postscripts/boot/stored_job.h"
 #include "postscripts/local/local.h"
 #include "postscripts/pushed/pushed.h"
 
 static void list_postscripts(FILE *stream)
 {
-    fputs("usage: railyard-node NAME [ARGUMENT]...\n\n"
+    fputs("usage: railyard-node NAME [ARGUMENT]...\n"
+          "       railyard-node boot [--help]\n\n"
           "Runs a built-in postscript from xCAT's variables in the environment.\n\n",
           stream);
     for (const struct postscript *const *postscript = postscripts; *postscript; postscript++)
-        fprintf(stream, "  %-14s %s\n", (*postscript)->name, (*postscript)->summary);
+        fprintf(stream, "  %-21s %s\n", (*postscript)->name, (*postscript)->summary);
 }
 
 static int dispatch(int argc, char **argv)
@@ -23,6 +27,8 @@ static int dispatch(int argc, char **argv)
 
     if (postscript)
         return local_main(postscript, argv + 1);
+    if (argc > 0 && text_equal(basename(argv[0]), "systemctl"))
+        return detour_main(argv);
     if (argc < 2) {
         list_postscripts(stderr);
         return 2;
@@ -30,6 +36,10 @@ static int dispatch(int argc, char **argv)
     postscript = postscript_find(argv[1]);
     if (postscript)
         return local_main(postscript, argv + 2);
+    if (text_equal(argv[1], "boot"))
+        return boot_main(argv + 2);
+    if (argc == 3 && text_equal(argv[1], STORED_JOB_OPTION))
+        return boot_stored_main(basename(argv[0]), argv[2]);
     if (text_equal(argv[1], "--job"))
         return pushed_main(basename(argv[0]));
     if (text_equal(argv[1], "--version")) {

@@ -9,7 +9,8 @@ extern const struct verb verb_nodels, verb_nodech, verb_nodeadd, verb_noderm, ve
 extern const struct verb verb_tabdump, verb_tabrestore, verb_tabedit, verb_tabgrep, verb_chtab,
     verb_tabch, verb_gettab, verb_dumpxcatdb, verb_restorexcatdb;
 extern const struct verb verb_makehosts, verb_makenetworks;
-extern const struct verb verb_nodeset, verb_makedhcp;
+extern const struct verb verb_nodeset, verb_makedhcp, verb_prepare_image, verb_serve, verb_release,
+    verb_status;
 extern const struct verb verb_check, verb_history, verb_undo;
 extern const struct verb verb_xcoll, verb_xdshbak;
 
@@ -41,6 +42,10 @@ const struct verb *const verbs[] = {
     /* booting */
     &verb_nodeset,
     &verb_makedhcp,
+    &verb_prepare_image,
+    &verb_serve,
+    &verb_status,
+    &verb_release,
     /* review */
     &verb_check,
     &verb_history,

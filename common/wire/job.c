@@ -2,12 +2,15 @@
 
 #include "common/text.h"
 
-#define OWN_BUILTINS "configcgroup", "gpustubs", "inventory" /* xCAT has no such scripts */
+#define OWN_BUILTINS                                                                               \
+    "configcgroup", "gpustubs", "inventory", "releasenode" /* xCAT has no such scripts */
 
-const char *const job_builtins[] = { "configbond",  "configeth", "configib",  "confignetwork",
-                                     "confignics",  "setroute",  "syncfiles", "syslog",
-                                     "remoteshell", "setupntp",  "ospkgs",    "otherpkgs",
-                                     OWN_BUILTINS,  NULL };
+const char *const job_builtins[] = {
+    "configbond",           "configeth",  "configib",  "confignetwork",
+    "confignics",           "setroute",   "syncfiles", "syslog",
+    "remoteshell",          "setupntp",   "ospkgs",    "otherpkgs",
+    "setuppostbootscripts", OWN_BUILTINS, NULL
+};
 
 bool job_is_builtin(const char *name)
 {
@@ -120,6 +123,7 @@ void job_encode(const struct job *job, struct buffer *stream)
     json_put(message, "conflicts", encode_pairs(&job->conflicts));
     json_put(message, "files", encode_pairs(&job->files));
     json_put(message, "scripts", scripts);
+    json_put(message, "boot", job_boot_encode(&job->boot));
     frame_add_control(stream, message);
 }
 
@@ -161,6 +165,7 @@ static bool decode_message(json_t *message, struct job *job)
             return false;
     return job->node && decode_pairs(variables, &job->variables) &&
            decode_digest(json_string_value(json_object_get(message, "tree")), &job->tree) &&
+           job_boot_decode(json_object_get(message, "boot"), &job->boot) &&
            decode_pairs(conflicts, &job->conflicts) &&
            decode_pairs(json_object_get(message, "files"), &job->files);
 }
@@ -187,6 +192,7 @@ void job_free(struct job *job)
     pairs_free(&job->variables);
     pairs_free(&job->conflicts);
     pairs_free(&job->files);
+    job_boot_free(&job->boot);
     free(job->node);
     *job = (struct job){ 0 };
 }

@@ -4,6 +4,7 @@
 #include "common/content/digest.h"
 #include "common/strlist.h"
 #include "common/wire/frame.h"
+#include "common/wire/job_boot.h"
 
 #define JOB_TREE "/xcatpost" /* where a node has the site's postscripts folder */
 
@@ -58,6 +59,7 @@ struct job {
         struct job_script *items;
         size_t count;
     } scripts;
+    struct job_boot boot;
 };
 
 const char *pairs_get(const struct pairs *pairs, const char *name);

@@ -77,7 +77,7 @@ void report_abandon(struct report *report, enum outcome outcome, const char *cau
 {
     char *earlier = report->cause;
 
-    report->ended = true;
+    report->ended = report->cut_short = true;
     report->outcome = outcome;
     report->cause = earlier ? xasprintf("%s; then %s", earlier, cause) : xstrdup(cause);
     free(earlier);

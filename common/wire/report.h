@@ -29,6 +29,7 @@ struct report {
     } scripts;
     size_t started; /* how many of the scripts */
     bool ended;
+    bool cut_short;   /* it ended by report_abandon */
     bool interrupted; /* by a signal on the management node */
     struct spool output;
 };

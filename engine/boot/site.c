@@ -2,7 +2,6 @@
 
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,14 +20,6 @@ bool boot_word_is_plain(const char *text)
            !strstr(text, "..");
 }
 
-static struct address address_in(const struct sockaddr *socket_address)
-{
-    struct address address = { 4 };
-
-    memcpy(address.bytes, (const char *)socket_address + offsetof(struct sockaddr_in, sin_addr), 4);
-    return address;
-}
-
 static int read_own_addresses(struct boot_site *site, struct error *err)
 {
     struct ifaddrs *all;
@@ -42,8 +33,8 @@ static int read_own_addresses(struct boot_site *site, struct error *err)
         if (!each->ifa_addr || !each->ifa_netmask || each->ifa_addr->sa_family != AF_INET)
             continue;
         own = APPEND(&site->own);
-        own->subnet.address = address_in(each->ifa_addr);
-        mask = address_in(each->ifa_netmask);
+        own->subnet.address = address_from_socket(each->ifa_addr, NULL);
+        mask = address_from_socket(each->ifa_netmask, NULL);
         for (size_t i = 0; i < 4; i++)
             own->subnet.prefix += (unsigned char)__builtin_popcount(mask.bytes[i]);
         snprintf(own->interface, sizeof(own->interface), "%.*s", (int)strcspn(each->ifa_name, ":"),
@@ -119,8 +110,8 @@ static struct address look_up(struct boot_site *site, const char *name)
     known->name = xstrdup(name);
     if (getaddrinfo(name, NULL, &wanted, &found) == 0) {
         for (const struct addrinfo *each = found; each; each = each->ai_next)
-            if (!known->address.version && address_in(each->ai_addr).bytes[0] != 127)
-                known->address = address_in(each->ai_addr);
+            if (!known->address.version && address_from_socket(each->ai_addr, NULL).bytes[0] != 127)
+                known->address = address_from_socket(each->ai_addr, NULL);
         freeaddrinfo(found);
     }
     HASH_ADD_KEYPTR(hh, site->names, known->name, strlen(known->name), known);

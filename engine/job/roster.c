@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "common/call.h"
 #include "common/nic/column.h"
+#include "common/stock_files.h"
 #include "common/text.h"
 #include "engine/content/delivery.h"
 #include "engine/content/tree.h"
@@ -33,6 +35,8 @@ static const struct {
 struct entry {
     struct pairs variables;
     char *list;
+    size_t later_from; /* the list from this byte on is what later boots run */
+    struct roster_boot boot;
     struct delivery *delivery; /* NULL: it gets no files */
     bool has_custom_scripts;
 };
@@ -68,9 +72,13 @@ static void add_variables(const struct roster *roster, const struct entry *entry
 static int add_scripts(const struct roster *roster, const struct entry *entry,
                        struct loader *loader, struct job *job, struct error *err)
 {
+    char *now = xstrndup(entry->list, entry->later_from);
     size_t first = job->scripts.count;
+    int result = *now ? script_list_add(job, now, err) : 0;
 
-    if (script_list_add(job, entry->list, err) < 0)
+    free(now);
+    job->boot.later_from = job->scripts.count;
+    if (result < 0 || script_list_add(job, entry->list + entry->later_from, err) < 0)
         return -1;
     for (size_t i = first; i < job->scripts.count; i++)
         if (tree_resolve(roster->tree, loader, &job->scripts.items[i], err) < 0)
@@ -86,15 +94,16 @@ static int check_scripts(const struct roster *roster, size_t node, struct loader
     struct job job = { 0 };
     int result;
 
-    if (node && text_equal(entry->list, entry[-1].list) && !strchr(entry->list, '$') &&
-        !strstr(entry->list, SYNC_SCRIPT))
+    if (node && !roster->targets.items[node - 1].fault && text_equal(entry->list, entry[-1].list) &&
+        !strchr(entry->list, '$') && !strstr(entry->list, SYNC_SCRIPT))
         return 0;
     if (strchr(entry->list, '$'))
         add_variables(roster, entry, &job);
     result = add_scripts(roster, entry, loader, &job, err);
-    *syncs = *syncs || (roster->has_own_list && job_has_builtin(&job, SYNC_SCRIPT));
+    *syncs = *syncs || ((roster->has_own_list || roster->request.at_boot) &&
+                        job_has_builtin(&job, SYNC_SCRIPT));
     job_free(&job);
-    if (result < 0 && !roster->has_own_list)
+    if (result < 0 && !roster->has_own_list && !roster->request.at_boot)
         error_prefix(err, "%s", roster->targets.nodes.items[node]);
     return result;
 }
@@ -124,14 +133,24 @@ static void check_custom_scripts(struct roster *roster, size_t node, struct load
 
 static int read_lists(struct object *node, struct entry *entry, struct error *err)
 {
+    const char *setting = site_value(node->db, "runbootscripts");
     struct strlist first = { 0 }, second = { 0 };
-    int result = node_scripts(node, "postscripts", &first, err);
+    struct buffer list = { 0 };
+    bool at_every_boot = false;
+    int result = 0;
 
-    if (result == 0)
+    if (entry->boot.lists == LISTS_BOTH)
+        result = node_scripts(node, "postscripts", &first, err);
+    if (result == 0 && entry->boot.lists != LISTS_NONE)
         result = node_scripts(node, "postbootscripts", &second, err);
+    FOR_EACH (script, &first)
+        buffer_printf(&list, "%s,", *script);
+    entry->later_from = list.length;
     FOR_EACH (script, &second)
-        strlist_add(&first, *script);
-    entry->list = result == 0 ? strlist_join(&first, ",") : NULL;
+        buffer_printf(&list, "%s,", *script);
+    if (!setting || !text_to_flag(setting, &at_every_boot) || !at_every_boot)
+        entry->later_from = list.length;
+    entry->list = buffer_take(&list);
     strlist_free(&first);
     strlist_free(&second);
     return result;
@@ -178,6 +197,8 @@ static int read_entry(struct roster *roster, struct db *db, size_t index, struct
     struct object node;
 
     object_open(&node, db, TYPE_NODE, roster->targets.nodes.items[index]);
+    if (request->at_boot)
+        entry->boot = request->at_boot(request->context, node.name);
     if (!target->fault &&
         (variables_of_node(&node, &entry->variables, &fault) < 0 ||
          (request->scripts && !request->list && read_lists(&node, entry, &fault) < 0)))
@@ -204,9 +225,15 @@ static int read_all(struct roster *roster, struct db *db, struct loader *loader,
     roster->tree = tree_create(site_value(db, "installdir"));
     roster->supplies = supplies_create(db);
     variables_of_cluster(db, &roster->variables);
-    for (size_t i = 0; i < roster->targets.nodes.count; i++)
-        if (read_entry(roster, db, i, loader, err) < 0)
+    if (roster->request.at_boot)
+        pairs_set(&roster->variables, "UPDATENODE", "0");
+    for (size_t i = 0; i < roster->targets.nodes.count; i++) {
+        if (read_entry(roster, db, i, loader, err) == 0)
+            continue;
+        if (!roster->request.at_boot)
             return -1;
+        roster->targets.items[i].fault = xstrdup(err->text);
+    }
     return db_status(db, err);
 }
 
@@ -222,6 +249,12 @@ struct roster *roster_create(const struct settings *settings, const struct roste
     roster = xcalloc(1, sizeof(*roster));
     roster->request = *request;
     roster->has_own_list = request->list;
+    if (settings->boot.port != CALL_PORT) {
+        char *port = xasprintf("%d", settings->boot.port);
+
+        pairs_set(&roster->variables, CALL_PORT_VARIABLE, port);
+        free(port);
+    }
     loader_init(&loader, settings->state_folder, notes);
     if (read_all(roster, db, &loader, err) < 0) {
         roster_free(roster);
@@ -263,7 +296,7 @@ bool roster_has_files(const struct roster *roster)
     return roster->deliveries.count;
 }
 
-/* In a node's own lists syncfiles does nothing, as under xCAT; named by the user, it syncs. */
+/* In a node's own lists syncfiles syncs only at boot, as under xCAT; named by the user, it does. */
 static void attach_content(const struct roster *roster, const struct entry *entry,
                            struct assignment *assignment)
 {
@@ -274,7 +307,7 @@ static void attach_content(const struct roster *roster, const struct entry *entr
         needs_tree = needs_tree || script->kind != SCRIPT_BUILTIN;
         if (assignment->files && script->kind == SCRIPT_BUILTIN &&
             text_equal(script->words.items[0], SYNC_SCRIPT) &&
-            (script->part == PART_FILES || roster->has_own_list))
+            (script->part == PART_FILES || roster->has_own_list || roster->request.at_boot))
             script->content = parcel_digest(assignment->files);
     }
     if (!needs_tree)
@@ -283,6 +316,25 @@ static void attach_content(const struct roster *roster, const struct entry *entr
     job->tree = parcel_digest(assignment->tree);
     for (size_t i = 0; i < ARRAY_LENGTH(surroundings); i++)
         pairs_set(&job->variables, surroundings[i].name, surroundings[i].value);
+    if (roster->request.at_boot)
+        pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
+}
+
+static void withhold_secrets(const struct entry *entry, struct assignment *assignment)
+{
+    struct job *job = &assignment->job;
+    struct pairs kept = { 0 };
+
+    FOR_EACH (file, &job->files)
+        if (!text_starts_with(file->name, STOCK_HOST_KEYS))
+            pairs_set(&kept, file->name, file->value);
+    if (kept.count < job->files.count)
+        strlist_add(&job->boot.withheld, "remoteshell");
+    if (entry->delivery)
+        strlist_add(&job->boot.withheld, SYNC_SCRIPT);
+    pairs_free(&job->files);
+    job->files = kept;
+    assignment->coming_keys = NULL;
 }
 
 int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
@@ -295,7 +347,9 @@ int roster_fill(const struct roster *roster, size_t node, struct assignment *ass
     job->mode = request->mode;
     job->time_limit = request->time_limit;
     add_variables(roster, entry, job);
-    if (entry->delivery) {
+    if (request->scripts && !roster->has_own_list)
+        job->boot.occasion = request->at_boot ? OCCASION_BOOT : OCCASION_WHOLE_LISTS;
+    if (entry->delivery && !entry->boot.withholds_secrets) {
         assignment->files = delivery_parcel(entry->delivery, job->node, err);
         if (!assignment->files)
             return -1;
@@ -309,6 +363,8 @@ int roster_fill(const struct roster *roster, size_t node, struct assignment *ass
     if (request->scripts && add_scripts(roster, entry, NULL, job, err) < 0)
         return -1;
     assignment->coming_keys = supplies_attach(roster->supplies, job);
+    if (entry->boot.withholds_secrets)
+        withhold_secrets(entry, assignment);
     attach_content(roster, entry, assignment);
     return 0;
 }

@@ -7,6 +7,13 @@
 
 struct roster;
 
+enum roster_lists { LISTS_BOTH, LISTS_POSTBOOT, LISTS_NONE };
+
+struct roster_boot {
+    enum roster_lists lists;
+    bool withholds_secrets; /* synced files and the cluster's host keys */
+};
+
 struct roster_request {
     struct node_choice nodes;
     bool files, software, scripts; /* what to do, in this order */
@@ -14,6 +21,10 @@ struct roster_request {
     const char *synclist; /* NULL: the synclists of each node's image */
     enum job_mode mode;
     unsigned time_limit;
+
+    /* Set for booting nodes. What is wrong with a node's scripts or files then fails it alone. */
+    struct roster_boot (*at_boot)(void *context, const char *node);
+    void *context;
 };
 
 /* An unknown node, script or file fails the whole run. What the user should hear goes to *notes.

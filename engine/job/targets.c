@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "db/cluster.h"
+#include "engine/boot/image_keys.h"
 
 static int choose(struct strlist *nodes, struct db *db, const struct node_choice *choice,
                   struct error *err)
@@ -27,7 +28,7 @@ static int choose(struct strlist *nodes, struct db *db, const struct node_choice
 static void read_way(struct targets *targets, size_t index, struct db *db)
 {
     struct target *target = &targets->items[index];
-    const char *name = targets->nodes.items[index], *address, *service_nodes;
+    const char *name = targets->nodes.items[index], *address, *service_nodes, *image;
     struct object node;
     struct error fault;
 
@@ -39,6 +40,8 @@ static void read_way(struct targets *targets, size_t index, struct db *db)
         target->address = text_is_set(address) ? xstrdup(address) : NULL;
         target->jumps = service_nodes_find(&targets->service_nodes, db, name, service_nodes);
     }
+    image = image_of_diskless(&node);
+    target->image = image ? image_key_name(db, image) : NULL;
     object_close(&node);
 }
 
@@ -91,6 +94,7 @@ void targets_free(struct targets *targets)
 {
     for (size_t i = 0; targets->items && i < targets->nodes.count; i++) {
         free(targets->items[i].address);
+        free(targets->items[i].image);
         free(targets->items[i].fault);
         pairs_free(&targets->items[i].conflicts);
     }
@@ -111,6 +115,7 @@ int targets_assign(const struct targets *targets, size_t node, struct assignment
         .job = { xstrdup(name), .time_limit = JOB_DEFAULT_TIME_LIMIT },
         .qualified_name = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL,
         .address = target->address ? xstrdup(target->address) : NULL,
+        .image = target->image ? xstrdup(target->image) : NULL,
     };
     if (target->jumps)
         FOR_EACH (jump, target->jumps)

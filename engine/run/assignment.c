@@ -6,6 +6,7 @@ void assignment_free(struct assignment *assignment)
     free(assignment->qualified_name);
     free(assignment->address);
     jumps_free(&assignment->jumps);
+    free(assignment->image);
     parcel_release(assignment->tree);
     parcel_release(assignment->files);
     intake_free(assignment->intake);

@@ -18,5 +18,3 @@ struct ssh_client {
     ev_tstamp resumed; /* when the user last kept the loop waiting, for a passphrase */
     size_t good_offer; /* the key that worked last, to be tried first */
 };
-
-const char *ssh_home_folder(void);

@@ -296,7 +296,7 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
         .client = client,
         .loop = loop,
         .target = *target,
-        .host = { target->name, target->qualified_name },
+        .host = { target->name, target->qualified_name, .image = target->image },
         .socket.fd = -1,
     };
     ev_init(&session->io, on_socket);

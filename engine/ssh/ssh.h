@@ -20,6 +20,7 @@ struct ssh_target {
     double delay;                      /* seconds before it connects */
     const struct strlist *coming_keys; /* NULL, or as for trust_expect() */
     const struct jumps *jumps;         /* NULL: it is reached directly */
+    const char *image; /* NULL, or the name under which its image's keys are known */
 };
 
 enum ssh_ending {
@@ -40,6 +41,8 @@ struct ssh_handlers {
     /* Called whenever all that was sent has gone; it may send more. May be NULL. */
     void (*wants_input)(void *context);
 };
+
+const char *ssh_home_folder(void);
 
 /* Loads the keys and the known hosts. The settings must outlive the client.
  * Release the result with ssh_client_free(), which accepts NULL, once all sessions have ended. */

@@ -15,6 +15,8 @@ enum { OWN_FILE, USERS_FILE, SYSTEM_FILE, FILE_COUNT, USUAL_PORT = 22 };
 struct trust {
     char *paths[FILE_COUNT];
     struct known_hosts *files[FILE_COUNT];
+    char *images_path;
+    struct known_hosts *images; /* or NULL */
     int port;
     bool strict;
 };
@@ -49,6 +51,12 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
     }
     use_hints(trust->files[USERS_FILE], settings->state_folder, "user");
     use_hints(trust->files[SYSTEM_FILE], settings->state_folder, "system");
+    if (settings->boot.trust_image_key) {
+        trust->images_path = xasprintf("%s/image_keys", settings->state_folder);
+        trust->images = known_hosts_load(trust->images_path, err);
+        if (!trust->images)
+            goto fail;
+    }
     return trust;
 fail:
     trust_free(trust);
@@ -60,6 +68,10 @@ void trust_free(struct trust *trust)
     for (int i = 0; trust && i < FILE_COUNT; i++) {
         known_hosts_free(trust->files[i]);
         free(trust->paths[i]);
+    }
+    if (trust) {
+        known_hosts_free(trust->images);
+        free(trust->images_path);
     }
     free(trust);
 }
@@ -100,6 +112,9 @@ void trust_find(const struct trust *trust, const struct host *host, struct known
     find_at_port(trust, host, trust->port, expected);
     if (trust->port != USUAL_PORT)
         find_at_port(trust, host, USUAL_PORT, expected);
+    /* A new host stays new: it may still run an earlier image. */
+    if (trust->images && host->image && (expected->count || trust->strict))
+        known_hosts_find(trust->images, host->image, expected);
 }
 
 static struct blob type_of(struct blob key)

@@ -13,6 +13,8 @@ struct host {
     const char *name;
     const char *qualified_name; /* or NULL */
     const char *address;
+    const char
+        *image; /* NULL, or its name in image_keys, whose keys count with boot.trust_image_key */
 };
 
 /* Release the result with trust_free(), which accepts NULL. */

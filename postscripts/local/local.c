@@ -107,6 +107,15 @@ static bool read_arguments(char **arguments, struct job *job, struct strlist *wo
     return true;
 }
 
+void local_run(const struct job *job, const char *program, struct report *report)
+{
+    struct console console = { 0 };
+
+    report_init(&console.report, job, NULL);
+    runner_run(job, program, &(struct listener){ take_event, arm, confirm, &console });
+    *report = console.report;
+}
+
 static int run_job(const struct job *job, struct console *console)
 {
     struct buffer line = { 0 };

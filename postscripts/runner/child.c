@@ -12,6 +12,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "postscripts/boot/course.h"
 #include "postscripts/system/frames.h"
 #include "postscripts/system/sysfs.h"
 
@@ -82,8 +83,10 @@ static void tell(const struct child *child, const struct event *event)
 
     if (event->kind == EVENT_OUTPUT && !task->log)
         return;
-    if (event->kind == EVENT_OUTPUT)
+    if (event->kind == EVENT_OUTPUT) {
         log_event(task->log, NULL, event);
+        course_hears(task->course, event);
+    }
     (void)task->listener->send(task->listener->context, event);
 }
 

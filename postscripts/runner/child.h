@@ -6,12 +6,15 @@
 #include "postscripts/runner/runner.h"
 #include "postscripts/site/log.h"
 
+struct course;
+
 struct child_task {
     const struct job *job;
     const struct job_script *script;
     void (*work)(struct run *run, struct event *finish);
     const struct listener *listener;
-    struct log *log; /* NULL: it is no script of the job, and what it prints is dropped */
+    struct log *log;       /* NULL: it is no script of the job, and what it prints is dropped */
+    struct course *course; /* set with the log */
 };
 
 /* Sends its output to the listener, and fills a FINISH event for the caller to free. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "postscripts/boot/course.h"
 #include "postscripts/cache/uses.h"
 #include "postscripts/files/pull.h"
 #include "postscripts/runner/child.h"
@@ -82,35 +83,58 @@ static void execute(struct run *run, struct event *finish)
         event_fail(finish, 127, "there is no such built-in postscript");
 }
 
-static int run_script(const struct child_task *task, struct error *err)
+static int tell_answer(const struct child_task *task, const struct buffer *output)
+{
+    enum { PIECE = 65536 };
+    int heard = 0;
+
+    for (size_t at = 0; heard == 0 && at < output->length; at += PIECE) {
+        struct event piece = { EVENT_OUTPUT, output->data + at,
+                               output->length - at < PIECE ? output->length - at : PIECE };
+
+        heard = task->listener->send(task->listener->context, &piece);
+    }
+    return heard;
+}
+
+static int run_script(const struct child_task *task, size_t index, struct error *err)
 {
     const struct listener *listener = task->listener;
     const char *name = task->script->words.items[0];
     struct event event = { EVENT_START };
-    int heard = listener->send(listener->context, &event);
+    int heard = listener->send(listener->context, &event), result = 0;
 
-    if (heard == 0) {
+    if (heard == 0 && course_answers_for(task->course, index, &event)) {
+        heard = tell_answer(task, &task->course->output);
+    } else if (heard == 0 && (result = course_script_starts(task->course, index, err)) == 0) {
         log_event(task->log, name, &event);
         child_run(task, &event);
         log_event(task->log, name, &event);
-        heard = listener->send(listener->context, &event);
+        result = course_script_ended(task->course, index, &event, err);
     }
+    if (heard == 0 && event.kind == EVENT_FINISH)
+        heard = listener->send(listener->context, &event);
     event_free(&event);
-    return heard < 0 ? error_set(err, ERR_SYSTEM, "nobody waits for the job any more") : 0;
+    if (heard < 0 && result == 0)
+        return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
+    return result;
 }
 
 /* Inside xCAT, which also starts a built-in, the log is xCAT's to write. */
-static int run_scripts(const struct job *job, bool logs, const struct listener *listener,
+static int run_scripts(const struct job *job, const char *program, const struct listener *listener,
                        struct error *err)
 {
-    struct log log = logs && job->mode == JOB_APPLY ? log_open() : (struct log){ -1 };
-    struct child_task task = { job, NULL, execute, listener, &log };
-    int result = 0;
+    struct log log = program && job->mode == JOB_APPLY ? log_open() : (struct log){ -1 };
+    struct course course;
+    struct child_task task = { job, NULL, execute, listener, &log, &course };
+    int result = course_begin(&course, job, program, listener, err);
 
     for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
         task.script = &job->scripts.items[i];
-        result = run_script(&task, err);
+        result = run_script(&task, i, err);
     }
+    if (course_end(&course, result == 0, err) < 0)
+        result = -1;
     log_close(&log);
     return result;
 }
@@ -137,7 +161,7 @@ void runner_run(const struct job *job, const char *program, const struct listene
     int lock = lock_node(job, listener, &err);
     int result = lock < 0 ? -1 : 0;
 
-    if (result == 0 && program)
+    if (result == 0 && program && !job->boot.resumed)
         result = uses_keep("program", program, &err);
     if (result == 0 && digest_is_set(&job->tree) && job->mode == JOB_APPLY)
         result = provide_tree(job, listener, &err);

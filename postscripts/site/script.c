@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "postscripts/boot/detour.h"
 #include "postscripts/cache/cache.h"
 
 enum { TERM_SECONDS = JOB_GRACE / 2, RESULT_LIMIT = 2 << 20, CANNOT_START = 126 };
@@ -34,6 +35,7 @@ static bool set_environment(const struct launch *launch)
 
     FOR_EACH (variable, &launch->run->job->variables)
         set = set && (setenv(variable->name, variable->value, 1) == 0 || errno == EINVAL);
+    set = set && detour_enter();
     snprintf(descriptor, sizeof(descriptor), "%d", launch->result);
     return set &&
            (launch->result < 0 || (setenv("RAILYARD_MODE", modes[launch->run->job->mode], 1) == 0 &&

@@ -43,7 +43,7 @@ daemons=()
 listens() { [[ $(ss -Hln "$1" "sport = :$2") ]]; }
 
 start_dnsmasq() {
-    in_background dnsmasq -k -C /etc/dnsmasq.d/railyard.conf --pid-file= --log-facility=- --user=nobody
+    in_background dnsmasq -k -C /etc/dnsmasq.d/railyard.conf --pid-file= --log-facility=- --user=nobody "$@"
     soon listens -u 67
 }
 
@@ -61,4 +61,30 @@ start_nginx() {
         http { access_log $WORK/access.log; sendfile on; server { listen 80; root /nowhere; include $(snippet nginx); } }" >/run/nginx.conf
     in_background nginx -c /run/nginx.conf
     soon listens -t 80
+}
+
+start_server() {
+    railyard serve &>>"$WORK/server.log" &
+    server=$!
+    daemons+=("$server")
+    soon listens -t 3003
+}
+
+# boot_script NAME [LINE]...: it notes its name in /ran on the node, then runs the lines.
+boot_script() {
+    local path=${scripts_folder:-/install/postscripts}/$1
+    printf '%s\n' '#!/bin/sh' "echo $1 >>/ran" "${@:2}" >"$path"
+    chmod +x "$path"
+}
+
+boot_status() { lsdef "$1" -c -i status | cut -d= -f2 | sort -u | paste -sd,; }
+has_status() { [[ $(boot_status "$1") == "$2" ]]; }
+
+# eventually COMMAND...: as "soon", for what takes a whole boot.
+eventually() {
+    local deadline=$((SECONDS + 400))
+    until "$@" &>/dev/null; do
+        ((SECONDS < deadline)) || fail "never came true: $*"
+        sleep 0.5
+    done
 }

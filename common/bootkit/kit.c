@@ -1,0 +1,253 @@
+#include "common/bootkit/kit.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/bootkit/rooted.h"
+#include "common/bootkit/units.h"
+#include "common/file.h"
+#include "common/text.h"
+
+#define UNIT_FOLDER "/etc/systemd/system/"
+#define WANTS_FOLDER UNIT_FOLDER "multi-user.target.wants/"
+
+/* What was in the mask's place, or an empty file if nothing was. Without it, a mask is not ours. */
+#define SAVED_SUFFIX ".before-railyard"
+
+/* The second is in xCAT's diskless images only. */
+static const char *const xcat_units[] = { "xcatpostinit1", "xcatpostinit" };
+
+struct planner {
+    const char *root;
+    struct kit_changes *changes;
+    struct error *err;
+    int result;
+};
+
+static bool exists(const char *path)
+{
+    struct stat found;
+
+    return lstat(path, &found) == 0;
+}
+
+static bool leads_to(const char *path, const char *target)
+{
+    char found[PATH_MAX] = "";
+
+    return readlink(path, found, sizeof(found) - 1) > 0 && text_equal(found, target);
+}
+
+static bool holds(const char *path, const struct buffer *content)
+{
+    struct buffer found = { 0 };
+    struct error differs;
+    bool same = file_read(path, content->length, &found, &differs) == 0 &&
+                found.length == content->length &&
+                memcmp(buffer_text(&found), buffer_text(content), found.length) == 0;
+
+    buffer_free(&found);
+    return same;
+}
+
+/* After a failure it gives a path that does not exist, and the plan is not used. */
+static char *locate(struct planner *planner, const char *folder, const char *name, bool follow)
+{
+    char *path = xasprintf("%s%s", folder, name);
+    char *real = rooted_path(planner->root, path, follow, planner->err);
+
+    free(path);
+    planner->result = real ? planner->result : -1;
+    return real ? real : xstrdup("");
+}
+
+static struct kit_change *add(struct planner *planner, enum kit_action action, const char *path,
+                              const char *text)
+{
+    struct kit_change *change = APPEND(planner->changes);
+
+    *change = (struct kit_change){ action, xstrdup(path), .mode = 0644 };
+    buffer_add_text(&change->bytes, text);
+    return change;
+}
+
+int kit_plan_file(const char *root, const char *path, const struct buffer *content, mode_t mode,
+                  struct kit_changes *changes, struct error *err)
+{
+    struct planner planner = { root, changes, err };
+    char *real = locate(&planner, "", path, true);
+
+    if (!holds(real, content)) {
+        struct kit_change *change = add(&planner, KIT_WRITE, real, "");
+
+        buffer_add(&change->bytes, buffer_text(content), content->length);
+        change->mode = mode;
+    }
+    free(real);
+    return planner.result;
+}
+
+/* One that the administrator has masked stays so. */
+static void plan_unit(struct planner *planner, const struct unit *unit)
+{
+    char *path = locate(planner, UNIT_FOLDER, unit->name, false);
+    char *link = locate(planner, WANTS_FOLDER, unit->name, false);
+    char *target = xasprintf(UNIT_FOLDER "%s", unit->name);
+    struct buffer text = { 0 };
+
+    buffer_add_text(&text, unit->text);
+    if (!leads_to(path, "/dev/null"))
+        planner->result |=
+            kit_plan_file(planner->root, target, &text, 0644, planner->changes, planner->err);
+    if (unit->enabled && !leads_to(link, target))
+        add(planner, KIT_LINK, link, target);
+    buffer_free(&text);
+    free(path);
+    free(link);
+    free(target);
+}
+
+static bool has_service(const char *root, const char *name)
+{
+    static const char *const places[][2] = {
+        { UNIT_FOLDER, ".service" },
+        { "/usr/lib/systemd/system/", ".service" },
+        { "/lib/systemd/system/", ".service" },
+        { "/etc/init.d/", "" },
+    };
+    bool found = false;
+
+    for (size_t i = 0; !found && i < ARRAY_LENGTH(places); i++) {
+        char *path = xasprintf("%s%s%s", places[i][0], name, places[i][1]);
+
+        found = rooted_exists(root, path);
+        free(path);
+    }
+    return found;
+}
+
+static void plan_mask(struct planner *planner, const char *name, bool wanted)
+{
+    char *file = xasprintf("%s.service", name), *path = locate(planner, UNIT_FOLDER, file, false);
+    char *saved = xasprintf("%s" SAVED_SUFFIX, path);
+    bool masked = leads_to(path, "/dev/null");
+    struct stat kept;
+
+    if (wanted && !masked) {
+        if (exists(path))
+            add(planner, KIT_MOVE, path, saved);
+        else if (!exists(saved))
+            add(planner, KIT_WRITE, saved, "");
+        add(planner, KIT_LINK, path, "/dev/null");
+    } else if (!wanted && lstat(saved, &kept) == 0) {
+        if (kept.st_size && (masked || !exists(path))) {
+            add(planner, KIT_MOVE, saved, path);
+        } else {
+            if (masked)
+                add(planner, KIT_REMOVE, path, "");
+            add(planner, KIT_REMOVE, saved, "");
+        }
+    }
+    free(file);
+    free(path);
+    free(saved);
+}
+
+/* xCAT's unit is masked last, so that a node is never left with neither. */
+int kit_plan_install(const struct kit *kit, struct kit_changes *changes, struct error *err)
+{
+    struct planner planner = { kit->root, changes, err };
+    struct buffer settings = { 0 };
+
+    buffer_add_text(&settings, "# Written by Railyard; see railyard-node(8).\n");
+    if (kit->server)
+        buffer_printf(&settings, "server = \"%s\";\n", kit->server);
+    planner.result |= kit_plan_file(kit->root, NODE_PROGRAM, kit->program, 0755, changes, err);
+    planner.result |= kit_plan_file(kit->root, NODE_SETTINGS, &settings, 0644, changes, err);
+    for (const struct unit *unit = node_units; unit->name; unit++)
+        plan_unit(&planner, unit);
+    for (size_t i = 0; i < ARRAY_LENGTH(xcat_units); i++)
+        if (i == 0 || has_service(kit->root, xcat_units[i]))
+            plan_mask(&planner, xcat_units[i], true);
+    buffer_free(&settings);
+    return planner.result;
+}
+
+static void plan_absence(struct planner *planner, const char *folder, const char *name)
+{
+    char *path = locate(planner, folder, name, false);
+
+    if (exists(path))
+        add(planner, KIT_REMOVE, path, "");
+    free(path);
+}
+
+int kit_plan_removal(const char *root, struct kit_changes *changes, struct error *err)
+{
+    struct planner planner = { root, changes, err };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(xcat_units); i++)
+        plan_mask(&planner, xcat_units[i], false);
+    for (const struct unit *unit = node_units; unit->name; unit++) {
+        plan_absence(&planner, WANTS_FOLDER, unit->name);
+        plan_absence(&planner, UNIT_FOLDER, unit->name);
+    }
+    plan_absence(&planner, "", NODE_SETTINGS);
+    plan_absence(&planner, "", NODE_PROGRAM);
+    return planner.result;
+}
+
+static int make_parent(const struct kit_change *change, struct error *err)
+{
+    char *copy = xstrdup(change->path);
+    int result = file_make_folder(dirname(copy), change->mode & 044 ? 0755 : 0700, err);
+
+    free(copy);
+    return result;
+}
+
+int kit_apply(const struct kit_change *change, struct error *err)
+{
+    const char *text = buffer_text(&change->bytes);
+    bool failed;
+
+    if (change->action != KIT_REMOVE && make_parent(change, err) < 0)
+        return -1;
+    if (change->action == KIT_WRITE)
+        return file_replace(change->path, text, change->bytes.length, change->mode, err);
+    if (change->action == KIT_MOVE)
+        failed = rename(change->path, text) < 0;
+    else
+        failed = (unlink(change->path) < 0 && errno != ENOENT) ||
+                 (change->action == KIT_LINK && symlink(text, change->path) < 0);
+    return failed ? error_errno(err, "cannot %s %s", kit_action_name(change->action), change->path)
+                  : 0;
+}
+
+const char *kit_action_name(enum kit_action action)
+{
+    static const char *const names[] = { "write", "link", "move", "remove" };
+
+    return names[action];
+}
+
+void kit_changes_free(struct kit_changes *changes)
+{
+    FOR_EACH (change, changes) {
+        free(change->path);
+        buffer_free(&change->bytes);
+    }
+    free(changes->items);
+    *changes = (struct kit_changes){ 0 };
+}
+
+bool kit_has_systemd(const char *root)
+{
+    return rooted_exists(root, "/usr/lib/systemd/systemd") ||
+           rooted_exists(root, "/lib/systemd/systemd");
+}

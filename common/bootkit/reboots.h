@@ -1,0 +1,12 @@
+/* reboots.h - a node that goes down during a script cannot tell whether the script did that or the
+ * power failed. Passing over a script that was merely cut short would be a false success. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Why a job ends early when the node has begun to shut down. */
+#define REBOOT_CAUSE "the node is rebooting; the list goes on after the boot"
+#define REBOOTED_NOTE "it rebooted the node, and is not run again\n"
+
+/* Whether its name, or a line that is no comment, speaks of a reboot. */
+bool script_may_reboot(const char *folder, const char *name);

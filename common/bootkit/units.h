@@ -1,0 +1,15 @@
+/* units.h - the systemd units of a node that Railyard boots. */
+#pragma once
+
+#include <stdbool.h>
+
+#define NODE_PROGRAM "/usr/local/sbin/railyard-node"
+#define NODE_SETTINGS "/etc/railyard/node.conf"
+#define BOOT_UNIT "railyard-boot.service"
+
+struct unit {
+    const char *name, *text;
+    bool enabled;
+};
+
+extern const struct unit node_units[]; /* ends with a NULL name */

@@ -1,0 +1,33 @@
+/* job_boot.h - what a job has to do with the node's boots. */
+#pragma once
+
+#include "common/wire/json.h"
+
+/* The first script of a boot job. It tells what happened on the node before the job, prints its
+ * arguments, and is no built-in that a list can name. */
+#define BOOT_STATE_SCRIPT "bootstate"
+
+enum job_occasion {
+    OCCASION_ONE_OFF,
+    OCCASION_WHOLE_LISTS, /* updatenode with the node's own lists */
+    OCCASION_BOOT,
+    OCCASION_REPLAY, /* the last verified network, at boot */
+};
+
+/* All zero is a one-off. */
+struct job_boot {
+    enum job_occasion occasion;
+    size_t later_from; /* the scripts from here on are those of later boots */
+    bool diskless;
+    bool resumed; /* it comes from the node's disk, not from the management node */
+
+    /* From the server, since a diskless node has no memory. */
+    struct strlist rebooters; /* entries that are not to run again */
+    char *failure;            /* from before that reboot, or NULL */
+
+    struct strlist withheld; /* built-ins that fail, as they would need secrets */
+};
+
+json_t *job_boot_encode(const struct job_boot *boot) NEVER_NULL;
+bool job_boot_decode(json_t *object, struct job_boot *boot);
+void job_boot_free(struct job_boot *boot);

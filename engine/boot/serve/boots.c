@@ -1,0 +1,464 @@
+#include "engine/boot/serve/boots.h"
+
+#include <string.h>
+#include <utlist.h>
+
+#include "common/hash.h"
+#include "common/text.h"
+#include "db/cluster.h"
+#include "engine/boot/serve/allowance.h"
+#include "engine/boot/serve/order.h"
+#include "engine/boot/serve/pusher.h"
+#include "engine/run/recorder.h"
+
+enum {
+    TICKS_A_SECOND = 5,
+    STARTS_A_TICK = 64, /* so that calls are answered meanwhile */
+    QUIET_TRIES = 3,    /* to reach an sshd that may be starting, before the node has failed */
+    LONGEST_PAUSE = 120,
+    BOOTS_IN_A_BURST = 10, /* of a node; then one in BOOT_SECONDS */
+    BOOT_SECONDS = 60,
+};
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_CALLED, /* its definitions have not been looked at */
+    PHASE_QUEUED,
+    PHASE_PUSHING,
+    PHASE_CLOSING, /* its status and memory are not stored yet */
+};
+
+/* The nodes that start together share what is read for them. */
+struct shared_roster {
+    struct roster *roster;
+    size_t users;
+};
+
+struct guest {
+    struct boots *boots;
+    struct strlist name; /* of one, for the recorder */
+    enum phase phase;
+    struct boot_memory memory;
+    struct boot_id calling; /* the latest that it has called with */
+    struct allowance new_boots;
+    unsigned tries;
+    double not_before;
+    bool tries_again;
+    const char *status; /* to be stored, or NULL */
+
+    struct boot_order order;
+    struct shared_roster *shared;
+    struct recorder *recorder;
+    struct strlist entries;
+
+    UT_hash_handle hh;
+    struct guest *prev, *next; /* among those that are not idle */
+};
+
+struct boots {
+    struct ev_loop *loop;
+    const struct settings *settings;
+    void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
+    struct pusher *pusher;
+    size_t at_once;
+    struct guest *by_name, *active;
+    ev_timer ticker;
+    unsigned ticks;
+    struct allowance complaints;
+    struct strlist notes_told;
+};
+
+static const char *name_of(const struct guest *guest)
+{
+    return guest->name.items[0];
+}
+
+static void complain(struct boots *boots, const char *what, const struct error *err)
+{
+    if (allowance_take(&boots->complaints, 5, 10))
+        boots->log("%s: %s", what, err->text);
+}
+
+static struct guest *guest_named(struct boots *boots, const char *node)
+{
+    struct guest *guest;
+    struct error err;
+
+    HASH_FIND_STR(boots->by_name, node, guest);
+    if (guest)
+        return guest;
+    guest = xcalloc(1, sizeof(*guest));
+    if (boot_memory_load(boots->settings->state_folder, node, &guest->memory, &err) < 0) {
+        complain(boots, node, &err);
+        boot_memory_free(&guest->memory);
+        free(guest);
+        return NULL;
+    }
+    guest->boots = boots;
+    guest->calling = guest->memory.boot;
+    strlist_add(&guest->name, node);
+    HASH_ADD_KEYPTR(hh, boots->by_name, name_of(guest), strlen(node), guest);
+    return guest;
+}
+
+static bool has_rebooted(const struct guest *guest)
+{
+    return !text_equal(guest->calling.text, guest->memory.boot.text);
+}
+
+const char *boots_take(void *context, const char *node, const struct boot_id *boot)
+{
+    struct boots *boots = context;
+    struct guest *guest = guest_named(boots, node);
+
+    if (!guest)
+        return CALL_LATER;
+    if (!text_equal(boot->text, guest->calling.text)) {
+        if (!allowance_take(&guest->new_boots, BOOTS_IN_A_BURST, BOOT_SECONDS))
+            return CALL_LATER;
+        guest->calling = *boot;
+    }
+    if (guest->phase != PHASE_IDLE)
+        return CALL_TAKEN;
+    if (!has_rebooted(guest) && (guest->memory.done || clock_now() < guest->not_before))
+        return guest->memory.done ? CALL_DONE : CALL_LATER;
+    guest->phase = PHASE_CALLED;
+    DL_APPEND(boots->active, guest);
+    ev_timer_start(boots->loop, &boots->ticker);
+    return CALL_TAKEN;
+}
+
+static void remember(struct guest *guest)
+{
+    struct boots *boots = guest->boots;
+    struct error err;
+
+    /* What this process holds still serves; after a restart the node's journal does. */
+    if (boot_memory_store(boots->settings->state_folder, name_of(guest), &guest->memory, &err) < 0)
+        complain(boots, name_of(guest), &err);
+}
+
+static void welcome(struct guest *guest, struct db *db)
+{
+    bool first_sight = !*guest->memory.boot.text, is_new = has_rebooted(guest);
+
+    if (is_new) {
+        boot_memory_begin(&guest->memory, &guest->calling);
+        guest->tries = 0;
+        guest->not_before = 0;
+        guest->boots->log("%s: boot %s", name_of(guest), guest->calling.text);
+    }
+    boot_order_free(&guest->order);
+    boot_order_read(&guest->order, db, name_of(guest), &guest->memory, first_sight);
+    if (is_new) {
+        remember(guest);
+        guest->status = "postbooting";
+    }
+    guest->phase = PHASE_QUEUED;
+}
+
+static void welcome_callers(struct boots *boots)
+{
+    struct db *db = NULL;
+    struct error err;
+    size_t count = 0;
+
+    for (struct guest *guest = boots->active; guest && count < STARTS_A_TICK; guest = guest->next) {
+        if (guest->phase != PHASE_CALLED && (guest->phase != PHASE_QUEUED || !has_rebooted(guest)))
+            continue;
+        db = db ? db : db_open(boots->settings->state_folder, DB_READ, &err);
+        if (!db) {
+            complain(boots, "cannot read the definitions", &err);
+            return;
+        }
+        welcome(guest, db);
+        count++;
+    }
+    db_close(db);
+}
+
+static void release_roster(struct shared_roster *shared)
+{
+    if (shared && --shared->users == 0) {
+        roster_free(shared->roster);
+        free(shared);
+    }
+}
+
+static void on_event(void *context, const struct report *report, const struct event *event)
+{
+    struct guest *guest = context;
+
+    if (event->kind == EVENT_START && report->started == 1 && guest->tries)
+        guest->status = "postbooting";
+    recorder_event(guest->recorder, 0, report, event);
+}
+
+static bool is_whole(const struct report *report)
+{
+    const struct script_report *last = report_current(report);
+
+    return report->started == report->scripts.count && last && last->finished && !report->cut_short;
+}
+
+static bool has_failed_script(const struct report *report)
+{
+    FOR_EACH (script, &report->scripts)
+        if (script->finished && script->outcome == OUTCOME_FAILED)
+            return true;
+    return false;
+}
+
+static void judge(struct guest *guest, const struct report *report)
+{
+    bool succeeded = report->outcome == OUTCOME_CHANGED || report->outcome == OUTCOME_UNCHANGED;
+    double pause = guest->tries < 7 ? 1U << guest->tries : LONGEST_PAUSE;
+
+    guest->tries_again = false;
+    if (is_whole(report)) {
+        boot_memory_conclude(&guest->memory, succeeded && !guest->order.diskless);
+        guest->status = succeeded ? "booted" : "failed";
+    } else if (!report->interrupted) {
+        bool reboots = boot_order_note_loss(&guest->order, &guest->entries, report, &guest->memory);
+
+        guest->not_before = clock_now() + pause;
+        guest->tries_again = ++guest->tries < QUIET_TRIES && !report->started &&
+                             report->outcome == OUTCOME_UNREACHABLE;
+        if (!guest->tries_again)
+            guest->status = reboots && !has_failed_script(report) ? "booting" : "failed";
+    }
+}
+
+static void on_end(void *context, const struct report *report)
+{
+    struct guest *guest = context;
+    struct boots *boots = guest->boots;
+    long long run = recorder_id(guest->recorder);
+    struct error err;
+
+    recorder_ended(guest->recorder, 0, report);
+    recorder_phase(guest->recorder, "done");
+    if (recorder_finish(guest->recorder, &err) < 0)
+        complain(boots, name_of(guest), &err);
+    guest->recorder = NULL;
+    judge(guest, report);
+    boots->log("%s: run %lld: %s%s%.500s", name_of(guest), run, outcome_name(report->outcome),
+               report->cause ? ": " : "", report->cause ? report->cause : "");
+    strlist_free(&guest->entries);
+    guest->phase = PHASE_CLOSING;
+}
+
+static void end_unstarted(struct guest *guest, const char *cause)
+{
+    struct report report;
+
+    report_init(&report, &(struct job){ guest->name.items[0] }, NULL);
+    report_abandon(&report, OUTCOME_FAILED, cause);
+    on_end(guest, &report);
+    report_free(&report);
+}
+
+static void begin_record(struct guest *guest)
+{
+    char *command = xasprintf("boot %s", name_of(guest));
+
+    guest->recorder = recorder_create(
+        guest->boots->settings, &(struct run_heading){ "boot", "serve", command }, &guest->name);
+    recorder_phase(guest->recorder, "booting");
+    recorder_started(guest->recorder, 0);
+    guest->phase = PHASE_PUSHING;
+    free(command);
+}
+
+static void start_push(struct guest *guest, struct fanout *fanout, struct shared_roster *shared,
+                       size_t index)
+{
+    struct assignment assignment;
+    struct error err;
+
+    if (targets_assign(roster_targets(shared->roster), index, &assignment, &err) < 0 ||
+        roster_fill(shared->roster, index, &assignment, &err) < 0) {
+        end_unstarted(guest, err.text);
+    } else if (assignment.image && !guest->order.diskless) { /* it must not get the secrets */
+        end_unstarted(guest, "its definition has just changed");
+    } else {
+        boot_order_apply(&guest->order, &guest->memory, &assignment);
+        FOR_EACH (script, &assignment.job.scripts)
+            strlist_add_owned(&guest->entries, strlist_join(&script->words, " "));
+        guest->shared = shared;
+        shared->users++;
+        fanout_start(fanout, &assignment, guest);
+    }
+    assignment_free(&assignment);
+}
+
+static struct roster_boot describe_boot(void *context, const char *node)
+{
+    const struct guest *guest = guest_named(context, node);
+    const struct boot_order *order = &guest->order;
+
+    return (struct roster_boot){ order->lists,
+                                 order->diskless && !guest->boots->settings->boot.trust_image_key };
+}
+
+static void tell_notes(struct boots *boots, struct strlist *notes)
+{
+    FOR_EACH (note, notes) {
+        if (!strlist_has(&boots->notes_told, *note))
+            boots->log("%s", *note);
+        strlist_add_once(&boots->notes_told, *note);
+    }
+    strlist_free(notes);
+}
+
+static void push_to(struct boots *boots, const struct strlist *nodes)
+{
+    struct roster_request request = { .nodes.among = nodes,
+                                      .scripts = true,
+                                      .time_limit = JOB_DEFAULT_TIME_LIMIT,
+                                      .at_boot = describe_boot,
+                                      .context = boots };
+    struct shared_roster *shared = xcalloc(1, sizeof(*shared));
+    struct strlist notes = { 0 };
+    struct error err;
+    struct fanout *fanout = pusher_fanout(boots->pusher, &err);
+    size_t index = 0;
+
+    shared->roster = fanout ? roster_create(boots->settings, &request, &notes, &err) : NULL;
+    shared->users = 1;
+    tell_notes(boots, &notes);
+    FOR_EACH (node, nodes) {
+        const struct strlist *defined =
+            shared->roster ? &roster_targets(shared->roster)->nodes : NULL;
+        struct guest *guest = guest_named(boots, *node);
+
+        begin_record(guest);
+        if (defined && index < defined->count && text_equal(defined->items[index], *node))
+            start_push(guest, fanout, shared, index++);
+        else
+            end_unstarted(guest, defined ? "it is no longer defined" : err.text);
+    }
+    release_roster(shared);
+}
+
+static void start_queued(struct boots *boots)
+{
+    size_t busy = pusher_busy(boots->pusher);
+    struct strlist nodes = { 0 };
+
+    for (const struct guest *guest = boots->active;
+         guest && nodes.count < STARTS_A_TICK && busy + nodes.count < boots->at_once;
+         guest = guest->next)
+        if (guest->phase == PHASE_QUEUED && !has_rebooted(guest) &&
+            clock_now() >= guest->not_before)
+            strlist_add(&nodes, name_of(guest));
+    strlist_sort(&nodes);
+    if (nodes.count)
+        push_to(boots, &nodes);
+    strlist_free(&nodes);
+}
+
+static bool store_statuses(struct boots *boots)
+{
+    struct {
+        struct node_status *items;
+        size_t count;
+    } news = { 0 };
+    struct error err;
+    bool stored;
+
+    for (const struct guest *guest = boots->active; guest; guest = guest->next)
+        if (guest->status)
+            *APPEND(&news) = (struct node_status){ name_of(guest), guest->status };
+    stored = !news.count || cluster_write_status(boots->settings->state_folder, "status",
+                                                 news.items, news.count, &err) == 0;
+    if (!stored)
+        complain(boots, "cannot store the nodes' status", &err);
+    for (struct guest *guest = boots->active; stored && guest; guest = guest->next)
+        guest->status = NULL;
+    free(news.items);
+    return stored;
+}
+
+/* The status comes first: after a crash between the two, the node is only asked once more. */
+static void close_pushes(struct boots *boots)
+{
+    struct guest *guest, *next;
+
+    if (!store_statuses(boots))
+        return;
+    DL_FOREACH_SAFE (boots->active, guest, next) {
+        if (guest->phase != PHASE_CLOSING)
+            continue;
+        release_roster(guest->shared);
+        guest->shared = NULL;
+        remember(guest);
+        guest->phase = has_rebooted(guest) || guest->tries_again ? PHASE_CALLED : PHASE_IDLE;
+        if (guest->phase == PHASE_IDLE)
+            DL_DELETE(boots->active, guest);
+    }
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct boots *boots = timer->data;
+
+    (void)events;
+    welcome_callers(boots);
+    close_pushes(boots);
+    ev_now_update(loop);
+    start_queued(boots);
+    if (boots->ticks++ % TICKS_A_SECOND == 0)
+        for (const struct guest *guest = boots->active; guest; guest = guest->next)
+            if (guest->recorder)
+                recorder_flush(guest->recorder);
+    ev_now_update(loop);
+    if (boots->active) /* after a slow tick the sessions get their share all the same */
+        ev_timer_again(loop, timer);
+    else
+        ev_timer_stop(loop, timer);
+}
+
+struct boots *boots_create(struct ev_loop *loop, const struct settings *settings,
+                           void (*log)(const char *format, ...), struct error *err)
+{
+    static const struct fanout_handlers handlers = { on_event, on_end };
+    struct boots *boots = xmalloc(sizeof(*boots));
+
+    *boots = (struct boots){ loop, settings, log, pusher_create(loop, settings, &handlers, err),
+                             .ticker.data = boots };
+    if (!boots->pusher) {
+        free(boots);
+        return NULL;
+    }
+    /* Each push has a record open too, and calls need room. */
+    boots->at_once = (fanout_afford(3 * (size_t)settings->ssh.fanout) + 2) / 3;
+    ev_timer_init(&boots->ticker, on_tick, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
+    return boots;
+}
+
+void boots_free(struct boots *boots)
+{
+    struct guest *guest, *next;
+
+    if (!boots)
+        return;
+    ev_timer_stop(boots->loop, &boots->ticker);
+    pusher_interrupt(boots->pusher);
+    while (pusher_busy(boots->pusher))
+        ev_run(boots->loop, EVRUN_ONCE);
+    close_pushes(boots);
+    pusher_free(boots->pusher);
+    guest = boots->by_name;
+    HASH_CLEAR(hh, boots->by_name);
+    for (; guest; guest = next) {
+        next = guest->hh.next;
+        release_roster(guest->shared);
+        boot_order_free(&guest->order);
+        boot_memory_free(&guest->memory);
+        strlist_free(&guest->name);
+        free(guest);
+    }
+    strlist_free(&boots->notes_told);
+    free(boots);
+}

@@ -1,0 +1,28 @@
+/* order.h - which scripts a booting node gets, and what it may be trusted with. */
+#pragma once
+
+#include "common/wire/report.h"
+#include "engine/boot/serve/memory.h"
+#include "engine/job/roster.h"
+
+/* All zero is empty. */
+struct boot_order {
+    bool diskless;
+    enum roster_lists lists;
+    const char *note; /* why a list is left out, or NULL */
+    char *scripts_folder;
+};
+
+/* Also settles memory->established; "first_sight" is for a node that has never called. */
+void boot_order_read(struct boot_order *order, struct db *db, const char *node,
+                     struct boot_memory *memory, bool first_sight);
+void boot_order_free(struct boot_order *order);
+
+/* Completes what roster_fill has made. */
+void boot_order_apply(const struct boot_order *order, const struct boot_memory *memory,
+                      struct assignment *assignment);
+
+/* Notes what a push that ended early tells of a reboot. "entries" are its scripts with their
+ * arguments. Returns whether the node is taken to be rebooting. */
+bool boot_order_note_loss(const struct boot_order *order, const struct strlist *entries,
+                          const struct report *report, struct boot_memory *memory);

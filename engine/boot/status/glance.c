@@ -1,0 +1,238 @@
+#include "engine/boot/status/glance.h"
+
+#include <string.h>
+
+#include "common/nic/column.h"
+#include "common/text.h"
+#include "db/cluster.h"
+#include "db/runs/runs.h"
+
+const char *health_name(enum health health)
+{
+    static const char *const names[] = { "good", "unknown", "busy", "degraded", "failed" };
+
+    return names[health];
+}
+
+static int by_name(const void *name, const void *node)
+{
+    return strcmp(name, ((const struct node_glance *)node)->node);
+}
+
+struct node_glance *glance_node(const struct glance *glance, const char *name)
+{
+    return glance->count
+               ? bsearch(name, glance->items, glance->count, sizeof(*glance->items), by_name)
+               : NULL;
+}
+
+/* It comes from a node, and goes to a terminal. */
+static char *printable(const char *text)
+{
+    char *copy = xstrndup(text, strnlen(text, 40));
+
+    for (char *c = copy; *c; c++)
+        if (*c < ' ' || *c > '~')
+            *c = '?';
+    return copy;
+}
+
+struct rail_glance *glance_rail(const struct node_glance *node, const char *name)
+{
+    FOR_EACH (rail, &node->rails)
+        if (text_equal(rail->name, name))
+            return rail;
+    return NULL;
+}
+
+struct rail_glance *glance_set_rail(struct node_glance *node, const char *name, const char *state,
+                                    double rate)
+{
+    struct rail_glance *rail = glance_rail(node, name);
+
+    if (!rail) {
+        rail = APPEND(&node->rails);
+        rail->name = printable(name);
+    }
+    free(rail->state);
+    rail->state = xstrdup(state);
+    rail->rate = rate > 0 && rate < 1e6 ? rate : 0;
+    return rail;
+}
+
+void glance_name_interface(struct rail_glance *rail, const char *interface)
+{
+    free(rail->interface);
+    rail->interface = printable(interface);
+}
+
+void glance_forget_rails(struct node_glance *node)
+{
+    FOR_EACH (rail, &node->rails) {
+        free(rail->name);
+        free(rail->interface);
+        free(rail->state);
+    }
+    free(node->rails.items);
+    node->rails.items = NULL;
+    node->rails.count = 0;
+}
+
+static char *copy_of(const char *text)
+{
+    return text ? printable(text) : NULL;
+}
+
+/* Those with an address; a bond's members are known once a run has reported them. */
+static void add_defined_rails(struct db *db, struct node_glance *glance)
+{
+    struct nic_column types = { 0 }, addresses = { 0 };
+    const char *text;
+    struct object node;
+    struct error for_check;
+
+    object_open(&node, db, TYPE_NODE, glance->node);
+    if (node_value(&node, "nictypes", &text, &for_check) == 0 &&
+        nic_column_parse(text, &types, &for_check) == 0 &&
+        node_value(&node, "nicips", &text, &for_check) == 0)
+        (void)nic_column_parse(text, &addresses, &for_check);
+    FOR_EACH (cell, &types)
+        if ((text_equal_nocase(cell->value, "infiniband") ||
+             text_equal_nocase(cell->value, "omnipath")) &&
+            nic_column_get(&addresses, cell->nic))
+            glance_set_rail(glance, cell->nic, "unknown", 0);
+    nic_column_free(&types);
+    nic_column_free(&addresses);
+    object_close(&node);
+}
+
+static int read_definitions(const char *folder, const char *range, struct glance *glance,
+                            struct error *err)
+{
+    struct db *db = db_open(folder, DB_READ, err);
+    struct strlist names = { 0 };
+    int result = db ? 0 : -1;
+
+    if (db && range)
+        result = noderange_expand(db, range, &names, err);
+    else if (db)
+        object_names(db, TYPE_NODE, &names);
+    FOR_EACH (name, &names) {
+        const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), *name);
+
+        if (row && (range || !node_is_hidden(db, *name)))
+            *APPEND(glance) =
+                (struct node_glance){ xstrdup(*name), copy_of(row_cell(row, "status")),
+                                      copy_of(row_cell(row, "statustime")) };
+    }
+    FOR_EACH (node, glance)
+        add_defined_rails(db, node);
+    if (result == 0)
+        result = db_status(db, err);
+    strlist_free(&names);
+    db_close(db);
+    return result;
+}
+
+struct tallies {
+    struct tally {
+        const char *rail;
+        double rate;
+        size_t nodes;
+    } * items;
+    size_t count;
+};
+
+static void count_rate(struct tallies *tallies, const struct rail_glance *rail)
+{
+    FOR_EACH (tally, tallies) {
+        if (tally->rate == rail->rate && text_equal(tally->rail, rail->name)) {
+            tally->nodes++;
+            return;
+        }
+    }
+    *APPEND(tallies) = (struct tally){ rail->name, rail->rate, 1 };
+}
+
+/* Of two rates that are equally common, the higher. */
+static double usual_rate(const struct tallies *tallies, const char *rail)
+{
+    struct tally best = { 0 };
+
+    FOR_EACH (tally, tallies)
+        if (text_equal(tally->rail, rail) &&
+            (tally->nodes > best.nodes || (tally->nodes == best.nodes && tally->rate > best.rate)))
+            best = *tally;
+    return best.rate;
+}
+
+static enum health health_of(const struct node_glance *node, bool live)
+{
+    bool impaired = false;
+
+    FOR_EACH (rail, &node->rails)
+        impaired = impaired || rail->slow ||
+                   (!text_equal(rail->state, "up") && !text_equal(rail->state, "unknown"));
+    if (node->unreachable)
+        return HEALTH_FAILED;
+    if (text_equal(node->status, "postbooting") || text_equal(node->status, "booting") ||
+        text_equal(node->run_result, RUNS_RUNNING) || text_equal(node->run_result, RUNS_WAITING))
+        return HEALTH_BUSY;
+    if (text_equal(node->status, "failed") || text_equal(node->run_result, "failed") ||
+        text_equal(node->run_result, "abandoned") ||
+        (!live && text_equal(node->run_result, "unreachable")))
+        return HEALTH_FAILED;
+    if (impaired)
+        return HEALTH_DEGRADED;
+    return live || node->run || text_equal(node->status, "booted") ? HEALTH_GOOD : HEALTH_UNKNOWN;
+}
+
+static int by_rail_name(const void *a, const void *b)
+{
+    return strverscmp(((const struct rail_glance *)a)->name, ((const struct rail_glance *)b)->name);
+}
+
+static void judge(struct glance *glance, bool live)
+{
+    struct tallies tallies = { 0 };
+
+    FOR_EACH (node, glance)
+        FOR_EACH (rail, &node->rails)
+            if (rail->rate > 0)
+                count_rate(&tallies, rail);
+    FOR_EACH (node, glance) {
+        FOR_EACH (rail, &node->rails)
+            rail->slow = rail->rate > 0 && rail->rate < usual_rate(&tallies, rail->name);
+        if (node->rails.count)
+            qsort(node->rails.items, node->rails.count, sizeof(*node->rails.items), by_rail_name);
+        node->health = health_of(node, live);
+    }
+    free(tallies.items);
+}
+
+int glance_read(const struct settings *settings, const char *range, bool live,
+                struct glance *glance, struct error *err)
+{
+    *glance = (struct glance){ 0 };
+    if (read_definitions(settings->state_folder, range, glance, err) < 0 ||
+        glance_add_records(settings, glance, err) < 0 ||
+        (live && glance->count && glance_add_live(settings, glance, err) < 0))
+        return -1;
+    judge(glance, live);
+    return 0;
+}
+
+void glance_free(struct glance *glance)
+{
+    FOR_EACH (node, glance) {
+        glance_forget_rails(node);
+        free(node->node);
+        free(node->status);
+        free(node->status_time);
+        free(node->run_result);
+        free(node->run_cause);
+        free(node->unreachable);
+    }
+    free(glance->items);
+    *glance = (struct glance){ 0 };
+}

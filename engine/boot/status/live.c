@@ -1,0 +1,133 @@
+/* Asks the nodes for their rails. A shell reads sysfs, so it needs neither the node program nor the
+ * node's lock, which a boot may hold; and no run is recorded. */
+#include <string.h>
+
+#include "common/text.h"
+#include "engine/boot/status/glance.h"
+#include "engine/job/targets.h"
+#include "engine/run/fanout.h"
+
+enum { SILENCE_SECONDS = 20, LONGEST_ANSWER = 65536 };
+enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
+
+#define LINE_MARK "@rail"
+
+/* A partition has its port through its parent. It is one line without "!", for csh. */
+static const struct shell_order question = {
+    .text = "sh -c 'cd /sys/class/net || exit; for n in *; do "
+            "[ \"$(cat $n/type 2>/dev/null)\" = 32 ] && [ -e $n/pkey ] || continue; "
+            "d=$(cat $n/parent 2>/dev/null || echo $n); "
+            "p=$(echo $d/device/infiniband/*/ports/$(($(cat $d/dev_port) + 1))); "
+            "echo \"" LINE_MARK "|$n|$(cat $n/flags)|$(cat $n/carrier)|$(cat $p/state)|"
+            "$(cat $p/phys_state)|$(cat $p/rate)\"; done 2>/dev/null'",
+    .silence_limit = SILENCE_SECONDS,
+};
+
+static const char *state_of(char *const *fields)
+{
+    if (text_equal(fields[CARRIER], "1"))
+        return "up";
+    if (strstr(fields[PHYSICAL_STATE], "Disabled"))
+        return "port disabled";
+    if (strstr(fields[STATE], "DOWN"))
+        return "no cable";
+    if (strstr(fields[STATE], "INIT") || strstr(fields[STATE], "ARMED"))
+        return "no subnet manager";
+    return strtoul(fields[FLAGS], NULL, 16) & 1 ? "no link" : "down";
+}
+
+/* A port that is neither defined nor switched on is no rail. */
+static void add_line(struct node_glance *node, char *const *fields)
+{
+    const char *state = state_of(fields), *name = NULL;
+
+    FOR_EACH (rail, &node->rails)
+        if (text_equal(rail->interface ? rail->interface : rail->name, fields[NAME]))
+            name = rail->name;
+    if (name || strtoul(fields[FLAGS], NULL, 16) & 1)
+        glance_set_rail(node, name ? name : fields[NAME], state,
+                        text_equal(state, "up") ? strtod(fields[RATE], NULL) : 0);
+}
+
+static void on_end(void *context, const struct report *report)
+{
+    struct node_glance *node = context;
+    struct strlist lines = { 0 };
+    struct buffer answer = { 0 };
+
+    if (report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE) {
+        node->unreachable = xstrdup(report->cause ? report->cause : "no answer");
+        glance_forget_rails(node);
+        return;
+    }
+    for (size_t i = 0; i < node->rails.count; i++)
+        glance_set_rail(node, node->rails.items[i].name, "missing", 0);
+    spool_read(&report->output, 0,
+               report->output.length < LONGEST_ANSWER ? report->output.length : LONGEST_ANSWER,
+               &answer);
+    strlist_split(&lines, answer.data, "\n");
+    FOR_EACH (line, &lines) {
+        struct strlist fields = { 0 };
+
+        strlist_split_fields(&fields, *line, "|");
+        if (fields.count == FIELD_COUNT && text_equal(fields.items[MARK], LINE_MARK))
+            add_line(node, fields.items);
+        strlist_free(&fields);
+    }
+    strlist_free(&lines);
+    buffer_free(&answer);
+}
+
+static void on_event(void *context, const struct report *report, const struct event *event)
+{
+    (void)context, (void)report, (void)event;
+}
+
+static void ask(struct fanout *fanout, const struct targets *targets, size_t index,
+                struct glance *glance)
+{
+    struct node_glance *node = glance_node(glance, targets->nodes.items[index]);
+    struct assignment assignment;
+    struct error fault;
+
+    if (targets_assign(targets, index, &assignment, &fault) < 0) {
+        node->unreachable = xstrdup(fault.text);
+        glance_forget_rails(node);
+    } else {
+        job_add_script(&assignment.job, "status", PART_SCRIPTS);
+        assignment.shell = &question;
+        fanout_start(fanout, &assignment, node);
+    }
+    assignment_free(&assignment);
+}
+
+int glance_add_live(const struct settings *settings, struct glance *glance, struct error *err)
+{
+    static const struct fanout_handlers handlers = { on_event, on_end };
+    size_t at_once = fanout_afford((size_t)settings->ssh.fanout), next = 0;
+    struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
+    struct targets targets = { 0 };
+    struct strlist names = { 0 };
+    struct fanout *fanout = NULL;
+    int result;
+
+    if (!loop)
+        return error_errno(err, "cannot make an event loop");
+    FOR_EACH (node, glance)
+        strlist_add(&names, node->node);
+    if (targets_load(&targets, settings->state_folder, &(struct node_choice){ .among = &names },
+                     err) == 0)
+        fanout = fanout_create(loop, settings, false, &handlers, err);
+    while (fanout && (next < targets.nodes.count || fanout_busy(fanout))) {
+        if (next < targets.nodes.count && fanout_busy(fanout) < at_once)
+            ask(fanout, &targets, next++, glance);
+        else
+            ev_run(loop, EVRUN_ONCE);
+    }
+    result = fanout ? 0 : -1;
+    fanout_free(fanout);
+    ev_loop_destroy(loop);
+    targets_free(&targets);
+    strlist_free(&names);
+    return result;
+}

@@ -1,0 +1,362 @@
+#include "postscripts/boot/boot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/bootkit/reboots.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/boot/caller.h"
+#include "postscripts/boot/journal.h"
+#include "postscripts/boot/marks.h"
+#include "postscripts/boot/network.h"
+#include "postscripts/boot/prelude.h"
+#include "postscripts/boot/settings.h"
+#include "postscripts/boot/store.h"
+#include "postscripts/boot/stored_job.h"
+#include "postscripts/cache/cache.h"
+#include "postscripts/system/sysfs.h"
+
+enum {
+    /* Before a node with a disk goes on alone. Silence may mean that its own link is not up yet. */
+    PATIENCE_WITH_SILENCE = 90,
+    PATIENCE_WITH_REFUSALS = 10,
+    LONGEST_PAUSE = 30,
+    PAUSE_DURING_A_PUSH = 10, /* then it calls again, in case the server has restarted */
+    EXIT_REBOOTING = 75,
+};
+
+static const char usage[] =
+    "usage: railyard-node boot [--until-heard] [--patience SECONDS]\n"
+    "       railyard-node boot network | await ready | await configured\n"
+    "Tells railyard serve that this node is up, and waits until it is configured.\n"
+    "  --patience SECONDS  run the kept boot job after that long without the server\n"
+    "  --until-heard       after that, go on calling until the server knows the result\n"
+    "  network             apply the last verified network\n"
+    "  await TARGET        wait until railyard-TARGET.target may be reached\n";
+
+static void say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+static void say(const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    text = xvasprintf(format, args);
+    va_end(args);
+    fprintf(stderr, "railyard-node: %s\n", text);
+    free(text);
+}
+
+static int exit_status_of(const char *mark)
+{
+    char *cause = NULL;
+    enum mark state = mark_read(mark, &cause);
+
+    if (cause)
+        say("failed: %s", cause);
+    free(cause);
+    return state != MARK_GOOD;
+}
+
+/* Returns its exit status. */
+static int run_program(const char *const *argv, struct error *err)
+{
+    pid_t pid = fflush(stdout) == 0 ? fork() : -1;
+    int status;
+
+    if (pid == 0) {
+        execv(argv[0], (char *const *)argv);
+        say("cannot run %s: %s", argv[0], strerror(errno));
+        _exit(126);
+    }
+    if (pid < 0 || waitpid(pid, &status, 0) < 0)
+        return error_errno(err, "cannot run %s", argv[0]);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static int run_stored(const char *path, struct error *err)
+{
+    char *program = stored_job_program(path, err);
+    int status =
+        program ? run_program((const char *[]){ program, STORED_JOB_OPTION, path, NULL }, err) : -1;
+
+    free(program);
+    return status;
+}
+
+int boot_stored_main(const char *program, const char *path)
+{
+    const char *mark = text_equal(path, STORE_RUN_JOB) ? MARK_RESUMED : NULL;
+    struct error err;
+    struct job job;
+    char *failure = stored_job_read(path, &job, &err) < 0 ? xstrdup(err.text)
+                                                          : prelude_run(&job, program, mark);
+    int status = failure && strstr(failure, REBOOT_CAUSE) ? EXIT_REBOOTING : failure != NULL;
+
+    if (mark && status != EXIT_REBOOTING && mark_set(mark, failure, &err) < 0) {
+        say("%s", err.text);
+        status = 1;
+    }
+    free(failure);
+    job_free(&job);
+    return status;
+}
+
+static int replay_network(struct error *err)
+{
+    struct network_replay replay;
+    char *failure = network_recall(&replay, err) < 0 ? xstrdup(err->text) : NULL;
+    bool readable = !failure;
+    int result = 0;
+
+    for (size_t i = 0; readable && i < replay.count; i++) {
+        char *own = prelude_run(&replay.items[i], NULL, MARK_NETWORK);
+
+        if (failure)
+            free(own);
+        else
+            failure = own;
+    }
+    /* After a failure the boot job may still mend it, with newer definitions. */
+    if (mark_set(MARK_NETWORK, failure, err) < 0 ||
+        (!failure && replay.complete && mark_settle(MARK_READY, NULL, err) < 0))
+        result = -1;
+    network_replay_free(&replay);
+    free(failure);
+    return result;
+}
+
+/* The program that was pushed last has written the ledger, which an older one may not read. */
+static int apply_network(struct error *err)
+{
+    char *used = sysfs_text(WIRE_NODE_FOLDER "/uses/program"),
+         *self = realpath("/proc/self/exe", NULL);
+    struct digest latest;
+    bool hands_over;
+
+    if (used)
+        used[strcspn(used, TEXT_BLANKS)] = '\0';
+    hands_over = used && self && !text_starts_with(self, CACHE_FOLDER "/") &&
+                 access(STORE_NETWORK, F_OK) == 0 && digest_parse(used, &latest) &&
+                 cache_has(&latest);
+    free(used);
+    free(self);
+    if (mark_read(MARK_NETWORK, NULL) == MARK_PENDING && hands_over &&
+        run_program((const char *[]){ cache_path(&latest).text, "boot", "network", NULL }, err) < 0)
+        return -1;
+    return mark_read(MARK_NETWORK, NULL) == MARK_PENDING ? replay_network(err) : 0;
+}
+
+struct attempt {
+    struct node_settings settings;
+    double began, patience; /* the second is negative unless it was given */
+    bool until_heard, went_alone;
+    double pause;
+    char last_trouble[sizeof(struct error)];
+};
+
+/* Between half of it and all of it, so that nodes which boot together do not call together. */
+static double jittered(double seconds)
+{
+    struct timespec now = { 0 };
+
+    (void)clock_gettime(CLOCK_REALTIME, &now);
+    return seconds * (0.5 + (double)((now.tv_nsec / 100 + this_boot()[0] * 31L) % 1000) / 2000);
+}
+
+static int rest(double seconds, struct error *err)
+{
+    const char *news = mark_read(MARK_ENDED, NULL) == MARK_PENDING ? MARK_ENDED : MARK_HEARD;
+
+    return mark_await(news, clock_now() + seconds, err);
+}
+
+static int go_alone(struct attempt *attempt, struct error *err)
+{
+    int status;
+
+    attempt->went_alone = true;
+    say("going on without the server");
+    status = run_stored(STORE_BOOT_JOB, err);
+    if (status == EXIT_REBOOTING)
+        return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+    if (status < 0)
+        say("%s", err->text);
+    if (mark_read(MARK_ENDED, NULL) != MARK_PENDING || attempt->until_heard)
+        return 0;
+    return error_set(err, ERR_SYSTEM, "the boot job did not run to its end");
+}
+
+static double patience_left(const struct attempt *attempt, const struct error *trouble)
+{
+    double patience = attempt->patience >= 0         ? attempt->patience
+                      : trouble->kind == ERR_REFUSED ? PATIENCE_WITH_REFUSALS
+                                                     : PATIENCE_WITH_SILENCE;
+
+    return attempt->began + patience - clock_now();
+}
+
+static int bear_trouble(struct attempt *attempt, const struct error *trouble, struct error *err)
+{
+    const struct endpoint *server = &attempt->settings.server;
+    bool can_go_alone = !attempt->settings.diskless && !attempt->went_alone &&
+                        mark_read(MARK_ENDED, NULL) == MARK_PENDING &&
+                        access(STORE_BOOT_JOB, F_OK) == 0;
+    double left = patience_left(attempt, trouble), pause;
+
+    if (!text_equal(attempt->last_trouble, trouble->text))
+        say("the server at %s port %d: %s", address_text(&server->address).text, server->port,
+            trouble->text);
+    snprintf(attempt->last_trouble, sizeof(attempt->last_trouble), "%s", trouble->text);
+    if (can_go_alone && left <= 0)
+        return go_alone(attempt, err);
+    attempt->pause = attempt->pause < LONGEST_PAUSE / 2.0 ? 2 * attempt->pause : LONGEST_PAUSE;
+    pause = jittered(attempt->pause);
+    return rest(can_go_alone && left < pause ? left : pause, err);
+}
+
+/* The server may have given up on a job that never began here. */
+static int take_last_word(struct error *err)
+{
+    static const char cause[] = "the server has ended this boot's job; \"railyard runs\" says why";
+
+    if (mark_read(MARK_ENDED, NULL) == MARK_PENDING &&
+        (mark_settle(MARK_READY, cause, err) < 0 || mark_settle(MARK_CONFIGURED, cause, err) < 0 ||
+         mark_set(MARK_ENDED, cause, err) < 0))
+        return -1;
+    return mark_set(MARK_HEARD, NULL, err);
+}
+
+static int call_in(struct attempt *attempt, struct error *err)
+{
+    int result = 0;
+
+    attempt->began = clock_now();
+    while (result == 0 && mark_read(MARK_HEARD, NULL) == MARK_PENDING) {
+        struct error trouble;
+        int answer = caller_call(&attempt->settings.server, this_boot(), &trouble);
+        bool ended = mark_read(MARK_ENDED, NULL) != MARK_PENDING;
+
+        if (answer == ANSWER_DONE) {
+            result = take_last_word(err);
+        } else if (answer == ANSWER_TAKEN) {
+            attempt->began = clock_now();
+            attempt->pause =
+                ended && attempt->pause < PAUSE_DURING_A_PUSH ? 1.5 * attempt->pause : 0.5;
+            result = rest(jittered(ended ? attempt->pause : PAUSE_DURING_A_PUSH), err);
+        } else if (ended && !attempt->until_heard) {
+            break;
+        } else {
+            result = bear_trouble(attempt, &trouble, err);
+        }
+    }
+    return result;
+}
+
+static int resume_run(struct error *err)
+{
+    int status;
+
+    if (access(STORE_RUN_JOB, F_OK) < 0 || !journal_wants_resuming(STORE_RUN_JOURNAL))
+        return 0;
+    status = run_stored(STORE_RUN_JOB, err);
+    if (status == EXIT_REBOOTING)
+        return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+    if (mark_read(MARK_RESUMED, NULL) != MARK_PENDING)
+        return 0;
+    return mark_set(MARK_RESUMED, status < 0 ? err->text : "its program ended early", err);
+}
+
+/* With no server to call, the kept job is all there is. */
+static int boot_alone(struct attempt *attempt, const struct error *why, struct error *err)
+{
+    say("%s", why->text);
+    if (mark_read(MARK_ENDED, NULL) != MARK_PENDING)
+        return 0;
+    attempt->until_heard = false;
+    if (access(STORE_BOOT_JOB, F_OK) == 0)
+        return go_alone(attempt, err);
+    if (mark_settle(MARK_READY, why->text, err) < 0 ||
+        mark_settle(MARK_CONFIGURED, why->text, err) < 0)
+        return -1;
+    return error_set(err, ERR_NOT_FOUND, "the node has no boot job either");
+}
+
+static int boot(struct attempt *attempt, struct error *err)
+{
+    struct error why = { ERR_INPUT, "no server is named: give the kernel " CALL_KERNEL_ARGUMENT
+                                    "ADDRESS, or run setuppostbootscripts" },
+                 unreadable;
+    int lock, result;
+
+    if (file_make_folder(MARK_FOLDER, 0755, err) < 0)
+        return -1;
+    lock = open(MARK_FOLDER "/lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0 || flock(lock, LOCK_EX) < 0)
+        result = error_errno(err, "cannot lock " MARK_FOLDER "/lock");
+    else
+        result = apply_network(err) < 0 ? -1 : resume_run(err);
+    if (node_settings_read(&attempt->settings, &unreadable) < 0)
+        why = unreadable;
+    if (result == 0)
+        result = attempt->settings.server.address.version ? call_in(attempt, err)
+                                                          : boot_alone(attempt, &why, err);
+    if (lock >= 0)
+        close(lock);
+    return result;
+}
+
+static bool read_options(char **arguments, struct attempt *attempt)
+{
+    unsigned long seconds;
+
+    for (; *arguments; arguments++) {
+        if (text_equal(*arguments, "--until-heard"))
+            attempt->until_heard = true;
+        else if (text_equal(*arguments, "--patience") && arguments[1] &&
+                 text_to_number(*++arguments, 0, 86400, &seconds))
+            attempt->patience = (double)seconds;
+        else
+            return false;
+    }
+    return true;
+}
+
+int boot_main(char **arguments)
+{
+    struct attempt attempt = { .patience = -1, .pause = 0.5 };
+    const char *verb = arguments[0], *mark = MARK_ENDED;
+    struct error err;
+    int result = 0;
+
+    if (text_equal(verb, "-h") || text_equal(verb, "--help"))
+        return fputs(usage, stdout) < 0;
+    if (text_equal(verb, "network") && !arguments[1]) {
+        mark = MARK_NETWORK;
+        result = apply_network(&err);
+    } else if (text_equal(verb, "await") &&
+               (text_equal(arguments[1], MARK_READY) ||
+                text_equal(arguments[1], MARK_CONFIGURED)) &&
+               !arguments[2]) {
+        mark = arguments[1];
+        while (result == 0 && mark_read(mark, NULL) == MARK_PENDING)
+            result = mark_await(mark, clock_now() + 3600, &err);
+    } else if (read_options(arguments, &attempt)) {
+        result = boot(&attempt, &err);
+    } else {
+        fputs(usage, stderr);
+        return 2;
+    }
+    if (result < 0)
+        say("%s", err.text);
+    return result < 0 ? 1 : exit_status_of(mark);
+}

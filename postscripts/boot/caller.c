@@ -1,0 +1,71 @@
+#include "postscripts/boot/caller.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+enum { PATIENCE_SECONDS = 10, HIGHEST_PORT = 1023, LOWEST_PORT = 512 };
+
+/* Only root can call from a low port. */
+static int connect_from(int port, const struct endpoint *server)
+{
+    struct timeval patience = { PATIENCE_SECONDS };
+    struct sockaddr_storage own, peer;
+    socklen_t size = address_to_socket(&server->address, server->port, &peer);
+    int fd = socket(peer.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0), cause;
+
+    address_to_socket(&(struct address){ server->address.version }, port, &own);
+    if (fd < 0)
+        return -1;
+    if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) == 0 &&
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0 &&
+        bind(fd, (struct sockaddr *)&own, size) == 0 &&
+        connect(fd, (struct sockaddr *)&peer, size) == 0)
+        return fd;
+    cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+static int understand(const char *line, struct error *err)
+{
+    if (text_equal(line, CALL_TAKEN "\n"))
+        return ANSWER_TAKEN;
+    if (text_equal(line, CALL_DONE "\n"))
+        return ANSWER_DONE;
+    if (text_equal(line, CALL_REFUSED "\n"))
+        return error_set(err, ERR_REFUSED, "it does not take this address for one node's");
+    if (text_equal(line, CALL_LATER "\n"))
+        return error_set(err, ERR_REFUSED, "it cannot configure this node now; its log says why");
+    return error_set(err, ERR_PROTOCOL, "it gave no answer");
+}
+
+int caller_call(const struct endpoint *server, const char *boot, struct error *err)
+{
+    char line[CALL_LONGEST], answer[32] = "";
+    int fd = -1, length = snprintf(line, sizeof(line), CALL_GREETING "%.64s\n", boot);
+    size_t got = 0;
+
+    for (int port = HIGHEST_PORT; fd < 0 && port >= LOWEST_PORT; port--) {
+        fd = connect_from(port, server);
+        if (fd < 0 && errno != EADDRINUSE && errno != EADDRNOTAVAIL)
+            break;
+    }
+    if (fd < 0 && errno == ECONNREFUSED)
+        return error_set(err, ERR_REFUSED, "nothing listens there");
+    if (fd < 0)
+        return error_errno(err, "cannot connect");
+    (void)file_write_all(fd, line, (size_t)length); /* a refusal may be there to read anyway */
+    for (ssize_t more = 1; more > 0 && got < sizeof(answer) - 1 && !strchr(answer, '\n');) {
+        more = read(fd, answer + got, sizeof(answer) - 1 - got);
+        got += more > 0 ? (size_t)more : 0;
+    }
+    close(fd);
+    return understand(answer, err);
+}

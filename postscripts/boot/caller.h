@@ -1,0 +1,9 @@
+/* caller.h - the node's end of common/call.h. */
+#pragma once
+
+#include "common/call.h"
+
+enum answer { ANSWER_TAKEN, ANSWER_DONE };
+
+/* Any other answer, and none, is an error: ERR_REFUSED if the server's host can be reached. */
+int caller_call(const struct endpoint *server, const char *boot, struct error *err);

@@ -1,0 +1,279 @@
+#include "postscripts/boot/course.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/bootkit/reboots.h"
+#include "common/text.h"
+#include "postscripts/boot/marks.h"
+#include "postscripts/boot/network.h"
+#include "postscripts/boot/prelude.h"
+#include "postscripts/boot/settings.h"
+#include "postscripts/boot/store.h"
+#include "postscripts/boot/stored_job.h"
+#include "postscripts/boot/systemd.h"
+
+enum { OUTPUT_KEPT = 32 << 10, KILLED_BY_SIGNAL = 128 };
+
+static bool is_boot(const struct course *course)
+{
+    return course->job->boot.occasion == OCCASION_BOOT;
+}
+
+static bool is_builtin(const struct job_script *script, bool (*kind)(const char *name))
+{
+    return script->kind == SCRIPT_BUILTIN && script->part == PART_SCRIPTS &&
+           kind(script->words.items[0]);
+}
+
+static bool may_reboot(const struct job_script *script)
+{
+    return (script->kind == SCRIPT_SITE || script->kind == SCRIPT_KIT) &&
+           script_may_reboot(JOB_TREE, script->words.items[0]);
+}
+
+/* Whether what is kept now will be there, and be looked for, after a reboot. */
+static bool has_next_boot(const struct job *job)
+{
+    struct node_settings settings;
+    struct error irrelevant;
+
+    if (job->boot.diskless || (job->boot.occasion != OCCASION_BOOT && !node_calls_in() &&
+                               !job_has_builtin(job, "setuppostbootscripts")))
+        return false;
+    (void)node_settings_read(&settings, &irrelevant);
+    return !settings.diskless;
+}
+
+static int begin_boot(struct course *course, struct error *err)
+{
+    const struct job *job = course->job;
+
+    if (journal_open(&course->journal, STORE_JOURNAL, job, false, err) < 0)
+        return -1;
+    if (journal_is_halted(&course->journal) && systemd_is_going_down())
+        return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+    if (course->keeps_boot_job && access(STORE_ESTABLISHED, F_OK) == 0)
+        course->first_due = job->boot.later_from;
+    /* All of it, until it has succeeded. */
+    if (course->keeps_boot_job && !job->boot.resumed)
+        return stored_job_write(STORE_BOOT_JOB, "boot", job, course->program, err);
+    return 0;
+}
+
+int course_begin(struct course *course, const struct job *job, const char *program,
+                 const struct listener *listener, struct error *err)
+{
+    enum job_occasion occasion = job->boot.occasion;
+    bool keeps, reboots = false;
+
+    *course = (struct course){ job, program };
+    if (job->mode != JOB_APPLY || !program)
+        return 0;
+    keeps = has_next_boot(job);
+    course->keeps_boot_job =
+        keeps && (occasion == OCCASION_BOOT || occasion == OCCASION_WHOLE_LISTS);
+    FOR_EACH (script, &job->scripts)
+        reboots = reboots || (keeps && may_reboot(script));
+    if ((course->keeps_boot_job || reboots) && stored_job_gather(job, listener, err) < 0)
+        return -1;
+    if (is_boot(course))
+        return begin_boot(course, err);
+    if (!reboots && !job->boot.resumed)
+        return 0;
+    if (journal_open(&course->journal, STORE_RUN_JOURNAL, job, !job->boot.resumed, err) < 0)
+        return -1;
+    return stored_job_write(STORE_RUN_JOB, "run", job, program, err);
+}
+
+static void note_result(struct course *course, size_t index, const struct event *finish)
+{
+    const struct job_script *script = &course->job->scripts.items[index];
+    char *failure;
+
+    if (finish->outcome != OUTCOME_FAILED)
+        return;
+    failure = finish->cause ? xasprintf("%s: %s", script->words.items[0], finish->cause)
+                            : xasprintf("%s: exit code %d", script->words.items[0], finish->code);
+    if (!course->nic_failure && is_builtin(script, network_configures_nics))
+        course->nic_failure = xstrdup(failure);
+    if (course->failure)
+        free(failure);
+    else
+        course->failure = failure;
+}
+
+static bool answer(struct course *course, size_t index, struct event *finish)
+{
+    static const char distrust[] = "a diskless node is known only by its image's key, which anyone "
+                                   "can fetch; to send it files and keys all the same, set "
+                                   "boot.trust_image_key = true in railyard.conf";
+    const struct job *job = course->job;
+    const struct job_script *script = &job->scripts.items[index];
+    char *entry = strlist_join(&script->words, " ");
+    bool rebooted = strlist_has(&job->boot.rebooters, entry);
+
+    free(entry);
+    if (is_boot(course) && index == 0) {
+        prelude_report(job, course->first_due, &course->output, finish);
+    } else if (rebooted) {
+        *finish = (struct event){ EVENT_FINISH };
+        buffer_add_text(&course->output, REBOOTED_NOTE);
+    } else if (script->kind == SCRIPT_BUILTIN &&
+               strlist_has(&job->boot.withheld, script->words.items[0])) {
+        *finish = (struct event){ 0 };
+        event_fail(finish, 1, distrust);
+        buffer_printf(&course->output, "failed: %s\n", distrust);
+    } else if (!course->journal.record ||
+               !journal_recall(&course->journal, index, &course->output, finish)) {
+        if (index >= course->first_due)
+            return false;
+        *finish = (struct event){ EVENT_FINISH };
+        buffer_add_text(&course->output, "not run: it is for a first boot, and updatenode has run "
+                                         "the node's lists already\n");
+    }
+    return true;
+}
+
+bool course_answers_for(struct course *course, size_t script, struct event *finish)
+{
+    buffer_truncate(&course->output, 0);
+    if (!answer(course, script, finish))
+        return false;
+    note_result(course, script, finish);
+    return true;
+}
+
+int course_script_starts(struct course *course, size_t index, struct error *err)
+{
+    const struct job *job = course->job;
+    const struct job_script *script = &job->scripts.items[index];
+
+    free(course->ledger);
+    course->ledger = job->mode == JOB_APPLY && job->boot.occasion != OCCASION_REPLAY &&
+                             is_builtin(script, network_is_builtin)
+                         ? network_ledger_state()
+                         : NULL;
+    if (!course->journal.record)
+        return 0;
+    course->may_reboot = may_reboot(script);
+    return journal_started(&course->journal, index, course->may_reboot, err);
+}
+
+void course_hears(struct course *course, const struct event *output)
+{
+    if (!course->journal.record)
+        return;
+    buffer_add(&course->output, output->bytes, output->length);
+    if (course->output.length > OUTPUT_KEPT)
+        buffer_drop_front(&course->output, course->output.length - OUTPUT_KEPT);
+}
+
+/* Outside a boot job, only a run over all the rails says anything of readiness. */
+static bool decides_readiness(const struct course *course, size_t index)
+{
+    const struct job *job = course->job;
+    bool covers_rails = job->boot.occasion != OCCASION_ONE_OFF;
+
+    if (!is_builtin(&job->scripts.items[index], network_configures_nics))
+        return false;
+    for (size_t i = 0; i < job->scripts.count; i++) {
+        if (!is_builtin(&job->scripts.items[i], network_configures_nics))
+            continue;
+        if (i > index)
+            return false;
+        covers_rails = covers_rails || network_covers_rails(&job->scripts.items[i].words);
+    }
+    return is_boot(course) || (covers_rails && !course->nic_failure && node_calls_in());
+}
+
+/* A run that fails for a rail without a link has configured the others all the same. */
+static int note_network(struct course *course, size_t index, bool succeeded, struct error *err)
+{
+    char *ledger = network_ledger_state();
+    bool took_effect = succeeded || !text_equal(ledger, course->ledger);
+
+    free(ledger);
+    if (took_effect &&
+        network_remember(course->job, &course->job->scripts.items[index].words, err) < 0)
+        return error_prefix(err, "cannot record the network for the next boot");
+    if (!decides_readiness(course, index))
+        return 0;
+    if (mark_set(MARK_NETWORK, course->nic_failure, err) < 0)
+        return -1;
+    return mark_settle(MARK_READY, course->nic_failure, err);
+}
+
+/* A script that the shutdown ended has no result yet: the next boot decides on it. */
+static int halt(struct course *course, size_t index, struct event *finish, struct error *err)
+{
+    bool ended_itself = !finish->code || (course->may_reboot && finish->code < KILLED_BY_SIGNAL);
+
+    if (ended_itself && journal_finished(&course->journal, index, &course->output, finish, err) < 0)
+        return -1;
+    if (!ended_itself)
+        event_free(finish);
+    if (journal_halt(&course->journal, err) < 0)
+        return -1;
+    return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+}
+
+int course_script_ended(struct course *course, size_t index, struct event *finish,
+                        struct error *err)
+{
+    bool journals = course->journal.record;
+
+    if (journals && (course->job->scripts.items[index].kind != SCRIPT_BUILTIN || finish->code) &&
+        systemd_is_going_down())
+        return halt(course, index, finish, err);
+    note_result(course, index, finish);
+    if (course->ledger && note_network(course, index, !finish->code, err) < 0)
+        return -1;
+    return journals ? journal_finished(&course->journal, index, &course->output, finish, err) : 0;
+}
+
+/* With no network built-in at this boot, the scripts are taken to have brought up the rails. */
+static int settle_marks(const struct course *course, struct error *err)
+{
+    char *network = NULL;
+    int result = 0;
+
+    mark_read(MARK_NETWORK, &network);
+    if (mark_settle(MARK_READY, network ? network : course->failure, err) < 0 ||
+        mark_settle(MARK_CONFIGURED, course->failure, err) < 0 ||
+        (is_boot(course) && mark_set(MARK_ENDED, course->failure, err) < 0))
+        result = -1;
+    free(network);
+    return result;
+}
+
+static int conclude(struct course *course, struct error *err)
+{
+    const struct job *job = course->job;
+
+    if (course->journal.record && journal_complete(&course->journal, err) < 0)
+        return -1;
+    if (course->journal.record && !is_boot(course) && unlink(STORE_RUN_JOB) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot remove " STORE_RUN_JOB);
+    if (course->keeps_boot_job && !course->failure &&
+        (stored_job_write_later(job, course->program, err) < 0 ||
+         store_bytes(STORE_ESTABLISHED, &(struct buffer){ 0 }, err) < 0))
+        return error_prefix(err, "cannot keep the boot job");
+    if (is_boot(course) || (job->boot.occasion == OCCASION_WHOLE_LISTS && job->mode == JOB_APPLY &&
+                            !course->failure && node_calls_in()))
+        return settle_marks(course, err);
+    return 0;
+}
+
+int course_end(struct course *course, bool whole, struct error *err)
+{
+    int result = whole ? conclude(course, err) : 0;
+
+    journal_free(&course->journal);
+    buffer_free(&course->output);
+    free(course->ledger);
+    free(course->failure);
+    free(course->nic_failure);
+    return result;
+}

@@ -1,0 +1,179 @@
+#include "postscripts/boot/journal.h"
+
+#include "common/bootkit/reboots.h"
+#include "common/text.h"
+#include "postscripts/boot/marks.h"
+#include "postscripts/boot/store.h"
+
+static bool flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static bool is_of_this_boot(const json_t *record)
+{
+    return text_equal(json_string_value(json_object_get(record, "boot")), this_boot());
+}
+
+static void put_result(json_t *entry, const struct buffer *output, const struct event *finish)
+{
+    json_t *result = json_must(json_pack("{s:i, s:i, s:f, s:o, s:O*}", "outcome", finish->outcome,
+                                         "code", finish->code, "seconds", finish->seconds, "output",
+                                         json_from_bytes(buffer_text(output), output->length),
+                                         "details", finish->details));
+
+    json_put_if_set(result, "cause", finish->cause);
+    json_put(entry, "result", result);
+}
+
+/* A list that the power cut short starts again, since what its scripts had started is gone. */
+static bool goes_on(const json_t *record)
+{
+    bool rebooted = flag(record, "halted");
+    json_t *entry;
+    size_t at;
+
+    json_array_foreach (json_object_get(record, "entries"), at, entry)
+        rebooted = rebooted || flag(entry, "may_reboot") ||
+                   (flag(entry, "running") && flag(entry, "suspect"));
+    return rebooted;
+}
+
+static void cross_reboot(json_t *record)
+{
+    bool resumes = goes_on(record);
+    struct buffer note = { 0 };
+    json_t *entry;
+    size_t at;
+
+    buffer_add_text(&note, REBOOTED_NOTE);
+    json_array_foreach (json_object_get(record, "entries"), at, entry) {
+        if (flag(entry, "running") && (flag(entry, "may_reboot") || flag(entry, "suspect")))
+            put_result(entry, &note, &(struct event){ .outcome = OUTCOME_CHANGED });
+        else if (flag(entry, "running"))
+            json_put(entry, "suspect", json_boolean(flag(entry, "site")));
+        else if (!resumes)
+            json_put(entry, "result", json_null());
+        json_put(entry, "running", json_false());
+    }
+    json_put(record, "halted", json_false());
+    buffer_free(&note);
+}
+
+/* Each old entry serves once, since a list may name a script twice. */
+static json_t *take_entry(json_t *old, const struct job_script *script)
+{
+    json_t *words = json_from_list(&script->words), *entry;
+    size_t at;
+
+    json_array_foreach (old, at, entry) {
+        if (json_equal(json_object_get(entry, "words"), words)) {
+            json_incref(entry);
+            json_array_remove(old, at);
+            json_decref(words);
+            return entry;
+        }
+    }
+    return json_must(
+        json_pack("{s:o, s:b}", "words", words, "site", script->kind != SCRIPT_BUILTIN));
+}
+
+int journal_open(struct journal *journal, const char *path, const struct job *job, bool anew,
+                 struct error *err)
+{
+    json_t *record = store_load(path, err), *entries = NULL, *old;
+
+    *journal = (struct journal){ path, record };
+    if (!record)
+        return error_prefix(err, "remove it to have the list start again");
+    if (anew || (!is_of_this_boot(record) && flag(record, "complete"))) {
+        json_put(record, "entries", json_array());
+        json_put(record, "halted", json_false());
+    } else if (!is_of_this_boot(record)) {
+        cross_reboot(record);
+    }
+    old = json_object_get(record, "entries");
+    entries = json_must(json_array());
+    journal->entries = xcalloc(job->scripts.count + 1, sizeof(json_t *));
+    for (size_t i = 0; i < job->scripts.count; i++)
+        json_push(entries, journal->entries[i] = take_entry(old, &job->scripts.items[i]));
+    json_put(record, "entries", entries);
+    json_put(record, "boot", json_string(this_boot()));
+    json_put(record, "complete", json_false());
+    return 0;
+}
+
+void journal_free(struct journal *journal)
+{
+    json_decref(journal->record);
+    free(journal->entries);
+    *journal = (struct journal){ 0 };
+}
+
+bool journal_wants_resuming(const char *path)
+{
+    struct error unreadable;
+    json_t *record = store_load(path, &unreadable);
+    bool wanted =
+        record && !flag(record, "complete") && !is_of_this_boot(record) && goes_on(record);
+
+    json_decref(record);
+    return wanted;
+}
+
+bool journal_recall(const struct journal *journal, size_t script, struct buffer *output,
+                    struct event *finish)
+{
+    json_t *result = json_object_get(journal->entries[script], "result"), *printed;
+    int outcome, code;
+    double seconds;
+    char *text;
+
+    if (json_unpack(result, "{s:i, s:i, s:F, s:o}", "outcome", &outcome, "code", &code, "seconds",
+                    &seconds, "output", &printed) < 0 ||
+        outcome < OUTCOME_UNCHANGED || outcome > OUTCOME_FAILED)
+        return false;
+    *finish = (struct event){ EVENT_FINISH,
+                              .outcome = (enum outcome)outcome,
+                              .code = code,
+                              .seconds = seconds,
+                              .details = json_incref(json_object_get(result, "details")),
+                              .cause = json_to_text(json_object_get(result, "cause")) };
+    text = json_to_text(printed);
+    buffer_add_text(output, text ? text : "");
+    free(text);
+    return true;
+}
+
+int journal_started(struct journal *journal, size_t script, bool may_reboot, struct error *err)
+{
+    json_put(journal->entries[script], "running", json_true());
+    json_put(journal->entries[script], "may_reboot", json_boolean(may_reboot));
+    json_put(journal->record, "halted", json_false());
+    return store_save(journal->path, journal->record, err);
+}
+
+int journal_finished(struct journal *journal, size_t script, const struct buffer *output,
+                     const struct event *finish, struct error *err)
+{
+    json_put(journal->entries[script], "running", json_false());
+    put_result(journal->entries[script], output, finish);
+    return store_save(journal->path, journal->record, err);
+}
+
+int journal_halt(struct journal *journal, struct error *err)
+{
+    json_put(journal->record, "halted", json_true());
+    return store_save(journal->path, journal->record, err);
+}
+
+int journal_complete(struct journal *journal, struct error *err)
+{
+    json_put(journal->record, "complete", json_true());
+    return store_save(journal->path, journal->record, err);
+}
+
+bool journal_is_halted(const struct journal *journal)
+{
+    return flag(journal->record, "halted");
+}

@@ -1,0 +1,83 @@
+#include "postscripts/boot/marks.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/boot/systemd.h"
+#include "postscripts/system/sysfs.h"
+
+#define FAILED " failed: "
+
+const char *this_boot(void)
+{
+    static char id[64];
+
+    if (!*id) {
+        char *text = sysfs_text("/proc/sys/kernel/random/boot_id");
+
+        snprintf(id, sizeof(id), "%s", text ? text : "");
+        free(text);
+    }
+    return id;
+}
+
+enum mark mark_read(const char *name, char **cause)
+{
+    char *text = sysfs_text(MARK_FOLDER "/%s", name);
+    const char *rest =
+        text && text_starts_with(text, this_boot()) ? text + strlen(this_boot()) : NULL;
+    enum mark mark = !rest                            ? MARK_PENDING
+                     : text_starts_with(rest, FAILED) ? MARK_FAILED
+                                                      : MARK_GOOD;
+
+    if (cause && mark == MARK_FAILED)
+        *cause = xstrdup(rest + strlen(FAILED));
+    free(text);
+    return mark;
+}
+
+int mark_set(const char *name, const char *failure, struct error *err)
+{
+    char *path = xasprintf(MARK_FOLDER "/%s", name);
+    char *text = failure ? xasprintf("%s" FAILED "%.4000s\n", this_boot(), *failure ? failure : "?")
+                         : xasprintf("%s yes\n", this_boot());
+    int result = file_make_folder(MARK_FOLDER, 0755, err);
+
+    if (result == 0)
+        result = file_update(path, &(struct buffer){ text, strlen(text) }, 0644, err);
+    free(path);
+    free(text);
+    return result;
+}
+
+static bool is_set(const void *name)
+{
+    return mark_read(name, NULL) != MARK_PENDING;
+}
+
+int mark_await(const char *name, double deadline, struct error *err)
+{
+    if (file_make_folder(MARK_FOLDER, 0755, err) < 0)
+        return -1;
+    return sysfs_await(MARK_FOLDER, deadline, is_set, name, err);
+}
+
+int mark_settle(const char *name, const char *failure, struct error *err)
+{
+    enum mark before = mark_read(name, NULL);
+    char *target;
+    int result;
+
+    if (before == MARK_GOOD)
+        return 0;
+    result = mark_set(name, failure, err);
+    if (result < 0 || failure || before != MARK_FAILED || !systemd_runs())
+        return result;
+    target = xasprintf("railyard-%s.target", name);
+    if (sysfs_exists("/etc/systemd/system/%s", target))
+        result = systemd_ask((const char *[]){ "start", "--no-block", target, NULL }, NULL, err);
+    free(target);
+    return result;
+}

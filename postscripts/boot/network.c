@@ -1,0 +1,310 @@
+#include "postscripts/boot/network.h"
+
+#include <string.h>
+
+#include "common/nic/column.h"
+#include "common/nic/params.h"
+#include "common/text.h"
+#include "postscripts/boot/store.h"
+#include "postscripts/network/ledger.h"
+
+enum { RAILS = 1, OTHER_NICS = 2, BOND = 4, ROUTES = 8 };
+
+static unsigned scope_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        unsigned scope;
+    } scopes[] = {
+        { "confignetwork", RAILS | OTHER_NICS },
+        { "confignics", RAILS | OTHER_NICS },
+        { "configib", RAILS },
+        { "configeth", OTHER_NICS },
+        { "configbond", BOND },
+        { "setroute", ROUTES },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(scopes); i++)
+        if (text_equal(scopes[i].name, name))
+            return scopes[i].scope;
+    return 0;
+}
+
+bool network_is_builtin(const char *builtin)
+{
+    return scope_of(builtin);
+}
+
+bool network_configures_nics(const char *builtin)
+{
+    return scope_of(builtin) & ~(unsigned)ROUTES;
+}
+
+char *network_ledger_state(void)
+{
+    struct ledger ledger;
+    struct error unreadable;
+    char *state;
+
+    (void)ledger_load(&ledger, &unreadable);
+    ledger.driver_restarted = false;
+    state = ledger.boot ? ledger_format(&ledger) : xstrdup("");
+    ledger_free(&ledger);
+    return state;
+}
+
+/* One run of a built-in. Options that ask for something once, such as -r, are not kept. */
+struct step_record {
+    const char *name;
+    struct strlist operands;
+    const char *wait; /* or NULL */
+    bool install_nic;
+};
+
+static struct step_record read_words(const struct strlist *words)
+{
+    struct step_record step = { words->items[0] };
+
+    for (size_t i = 1; i < words->count; i++) {
+        const char *word = words->items[i];
+
+        if (text_equal(word, "--wait") && i + 1 < words->count)
+            step.wait = words->items[++i];
+        else if (text_equal(word, "--ibaports"))
+            i++;
+        else if (text_starts_with(word, "--wait="))
+            step.wait = word + strlen("--wait=");
+        else if (text_equal(word, "-s"))
+            step.install_nic = true;
+        else if (*word != '-')
+            strlist_add(&step.operands, word);
+    }
+    return step;
+}
+
+bool network_covers_rails(const struct strlist *words)
+{
+    struct step_record step = read_words(words);
+    bool covers = scope_of(step.name) & RAILS && !step.operands.count;
+
+    strlist_free(&step.operands);
+    return covers;
+}
+
+static bool is_read_by_builtins(const char *variable)
+{
+    static const char *const prefixes[] = {
+        "NIC", "NETWORKS_",  "ROUTE_", "NODEROUTENAMES", "IPADDR",     "MASTER",
+        "MAC", "INSTALLNIC", "DOMAIN", "SETINSTALLNIC",  "NAMESERVERS"
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
+        if (text_starts_with(variable, prefixes[i]))
+            return true;
+    return false;
+}
+
+static json_t *pairs_json(const struct pairs *pairs, bool (*keeps)(const char *name))
+{
+    json_t *object = json_must(json_object());
+
+    FOR_EACH (pair, pairs)
+        if (text_is_utf8(pair->name, strlen(pair->name)) && (!keeps || keeps(pair->name)))
+            json_put(object, pair->name, json_from_text(pair->value));
+    return object;
+}
+
+/* A short --wait suits an administrator's run, not a boot. */
+static json_t *step_json(const struct job *job, const struct step_record *step)
+{
+    unsigned long wait = 0;
+
+    if (step->wait && !text_to_number(step->wait, 121, 86400, &wait))
+        wait = 0;
+    return json_must(json_pack("{s:s, s:o, s:b, s:i, s:o, s:o}", "name", step->name, "operands",
+                               json_from_list(&step->operands), "install_nic", step->install_nic,
+                               "wait", (int)wait, "variables",
+                               pairs_json(&job->variables, is_read_by_builtins), "conflicts",
+                               pairs_json(&job->conflicts, NULL)));
+}
+
+static const char *name_of(const json_t *step)
+{
+    return json_string_value(json_object_get(step, "name"));
+}
+
+/* What is left of an older step's scope once the newer one has run. */
+static unsigned scope_left(const json_t *older, const json_t *newer)
+{
+    const json_t *own = json_object_get(older, "operands"),
+                 *new = json_object_get(newer, "operands");
+    unsigned scope = scope_of(name_of(older)), covered = scope_of(name_of(newer));
+
+    if (covered == BOND)
+        covered = json_equal(json_array_get(own, 0), json_array_get(new, 0)) ? BOND : 0;
+    else if (covered != ROUTES && json_array_size(new) && !json_equal(own, new))
+        covered = 0;
+    return scope & ~covered;
+}
+
+/* The newer step takes the place of the first one that it replaces, so that a list which runs again
+ * leaves the record as it is. */
+static json_t *merged(const json_t *steps, json_t *newer)
+{
+    json_t *result = json_must(json_array()), *older;
+    size_t at, place = SIZE_MAX;
+    unsigned scope = scope_of(name_of(newer));
+
+    json_array_foreach (steps, at, older) {
+        unsigned before = scope_of(name_of(older)), left = scope_left(older, newer);
+
+        /* The install NIC stays in the ledger, whatever later runs say. */
+        if (before & ~left & OTHER_NICS && json_is_true(json_object_get(older, "install_nic")))
+            json_put(newer, "install_nic", json_true());
+        if (left && left != before)
+            json_put(older, "name", json_string(left == RAILS ? "configib" : "configeth"));
+        if (left)
+            json_push(result, json_incref(older));
+        if (!left && place == SIZE_MAX)
+            place = json_array_size(result);
+        else if (left & scope)
+            place = SIZE_MAX; /* it must not undo the newer one */
+    }
+    if (json_array_insert(result, place == SIZE_MAX ? json_array_size(result) : place, newer) < 0)
+        out_of_memory();
+    return result;
+}
+
+int network_remember(const struct job *job, const struct strlist *words, struct error *err)
+{
+    struct step_record step = read_words(words);
+    json_t *newer = step_json(job, &step), *record = store_load(STORE_NETWORK, err);
+    int result = -1;
+
+    if (record) {
+        json_put(record, "steps", merged(json_object_get(record, "steps"), newer));
+        result = store_save(STORE_NETWORK, record, err);
+    }
+    json_decref(record);
+    json_decref(newer);
+    strlist_free(&step.operands);
+    return result;
+}
+
+static void read_pairs(json_t *object, struct pairs *pairs)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (object, name, value) {
+        char *text = json_to_text(value);
+
+        pairs_set(pairs, name, text ? text : "");
+        free(text);
+    }
+}
+
+static void drop_nic(struct pairs *variables, const char *variable, const char *nic)
+{
+    struct nic_column column;
+    struct error left_to_the_builtin;
+    char *text;
+
+    if (nic_column_parse(pairs_get(variables, variable), &column, &left_to_the_builtin) < 0)
+        return;
+    nic_column_set(&column, nic, NULL);
+    text = nic_column_format(&column);
+    pairs_set(variables, variable, text);
+    free(text);
+    nic_column_free(&column);
+}
+
+static bool stays_down(const char *extraparams)
+{
+    struct nic_params params;
+    struct error left_to_the_builtin;
+    bool down = nic_params_parse(extraparams, &params, &left_to_the_builtin) == 0 &&
+                params.at_boot == CHOICE_NO;
+
+    nic_params_free(&params);
+    return down;
+}
+
+/* Leaves out the NICs with ONBOOT=no, and those with scripts of their own, for which it says false.
+ */
+static bool leave_out_nics(struct pairs *variables)
+{
+    struct nic_column scripts, params;
+    struct error left_to_the_builtin;
+    bool complete;
+
+    (void)nic_column_parse(pairs_get(variables, "NICCUSTOMSCRIPTS"), &scripts,
+                           &left_to_the_builtin);
+    (void)nic_column_parse(pairs_get(variables, "NICEXTRAPARAMS"), &params, &left_to_the_builtin);
+    FOR_EACH (cell, &scripts)
+        drop_nic(variables, "NICIPS", cell->nic);
+    pairs_set(variables, "NICCUSTOMSCRIPTS", "");
+    FOR_EACH (cell, &params)
+        if (stays_down(cell->value))
+            drop_nic(variables, "NICIPS", cell->nic);
+    complete = !scripts.count;
+    nic_column_free(&scripts);
+    nic_column_free(&params);
+    return complete;
+}
+
+static bool recall_step(const json_t *step, struct job *job, bool *complete)
+{
+    json_int_t wait = json_integer_value(json_object_get(step, "wait"));
+    struct strlist *words;
+    unsigned scope = scope_of(name_of(step));
+
+    job->node = xstrdup("");
+    job->time_limit = JOB_DEFAULT_TIME_LIMIT + (unsigned)wait;
+    read_pairs(json_object_get(step, "variables"), &job->variables);
+    read_pairs(json_object_get(step, "conflicts"), &job->conflicts);
+    pairs_set(&job->variables, "UPDATENODE", "0");
+    if (!scope)
+        return false;
+    *complete = (scope == ROUTES || leave_out_nics(&job->variables)) && *complete;
+    job->boot.occasion = OCCASION_REPLAY;
+    words = &job_add_script(job, name_of(step), PART_SCRIPTS)->words;
+    strlist_add(words, "--no-persist");
+    if (wait)
+        strlist_addf(words, "--wait=%d", (int)wait);
+    if (scope & OTHER_NICS && json_is_true(json_object_get(step, "install_nic")))
+        strlist_add(words, "-s");
+    return json_to_list(json_object_get(step, "operands"), words);
+}
+
+int network_recall(struct network_replay *replay, struct error *err)
+{
+    json_t *record = store_load(STORE_NETWORK, err), *steps = json_object_get(record, "steps");
+    int result = record ? 0 : -1;
+    bool has_nics = false;
+
+    *replay = (struct network_replay){ .complete = true };
+    /* Routes need their links. */
+    for (int routes = 0; routes < 2; routes++) {
+        for (size_t i = 0; result == 0 && i < json_array_size(steps); i++) {
+            const json_t *step = json_array_get(steps, i);
+
+            if ((scope_of(name_of(step)) == ROUTES) != routes)
+                continue;
+            has_nics = has_nics || !routes;
+            if (!recall_step(step, APPEND(replay), &replay->complete))
+                result = error_set(err, ERR_INPUT, STORE_NETWORK " is damaged");
+        }
+    }
+    replay->complete = replay->complete && has_nics;
+    json_decref(record);
+    return result;
+}
+
+void network_replay_free(struct network_replay *replay)
+{
+    FOR_EACH (job, replay)
+        job_free(job);
+    free(replay->items);
+    *replay = (struct network_replay){ 0 };
+}

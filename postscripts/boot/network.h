@@ -1,0 +1,28 @@
+/* network.h - the network built-ins that last took effect on this node, each with the variables
+ * that it had, so that a boot can run them again with neither the server nor any script. */
+#pragma once
+
+#include "common/wire/job.h"
+
+/* Whether that built-in gives NICs their addresses; setroute does not. */
+bool network_configures_nics(const char *builtin);
+bool network_is_builtin(const char *builtin);
+
+/* Whether that entry of a list works on every rail. */
+bool network_covers_rails(const struct strlist *words);
+
+/* A text that differs whenever the ledger's links and items do. The caller frees it. */
+char *network_ledger_state(void) NEVER_NULL;
+
+/* Records a built-in that has succeeded, or that has changed the ledger. */
+int network_remember(const struct job *job, const struct strlist *words, struct error *err);
+
+struct network_replay {
+    struct job *items; /* one script each */
+    size_t count;
+    bool complete; /* they bring up every NIC that the recorded runs did */
+};
+
+/* Free it after a failure too. */
+int network_recall(struct network_replay *replay, struct error *err);
+void network_replay_free(struct network_replay *replay);

@@ -1,0 +1,14 @@
+/* prelude.h - what a booting node does by itself before its boot job, and the script "bootstate",
+ * which tells the server of that. */
+#pragma once
+
+#include "common/wire/event.h"
+#include "common/wire/job.h"
+
+/* Runs the job here and prints as it goes. With a mark's name, what it printed and found is kept
+ * for bootstate. Returns its first failure, for the caller to free, or NULL. */
+char *prelude_run(const struct job *job, const char *program, const char *mark);
+
+/* Appends bootstate's output, and fills a FINISH event. The job runs from "first_due" on. */
+void prelude_report(const struct job *job, size_t first_due, struct buffer *output,
+                    struct event *finish);

@@ -1,0 +1,197 @@
+#include "postscripts/boot/setup.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/bootkit/kit.h"
+#include "common/bootkit/units.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/boot/settings.h"
+#include "postscripts/boot/store.h"
+#include "postscripts/boot/systemd.h"
+#include "postscripts/cache/cache.h"
+
+#define SUBJECT "boot"
+
+struct setup {
+    bool removing;
+    bool has_own_kit; /* a diskless node's comes with its image */
+    char *server;
+    struct buffer program;
+    struct kit_changes changes;
+    bool touched, had_units;
+    bool has_folder[3];
+};
+
+static int read_server(struct run *run, struct setup *setup, struct error *err)
+{
+    const char *master = run_variable(run, "MASTER_IP"),
+               *port = run_variable(run, CALL_PORT_VARIABLE);
+    unsigned long number = CALL_PORT;
+    struct address address;
+
+    master = text_is_set(master) ? master : run_variable(run, "MASTER");
+    if (!text_is_set(master) || address_parse(master, &address, err) < 0)
+        return error_set(err, ERR_INPUT,
+                         "MASTER_IP is no address; set the node's xcatmaster, or site.master");
+    if (port && !text_to_number(port, 1, 65535, &number))
+        return error_set(err, ERR_INPUT, CALL_PORT_VARIABLE " is no port");
+    setup->server = xasprintf(address.version == 6 ? "[%s]:%lu" : "%s:%lu",
+                              address_text(&address).text, number);
+    return 0;
+}
+
+static int prepare(struct run *run, void **state, struct error *err)
+{
+    struct setup *setup = *state = xcalloc(1, sizeof(*setup));
+    struct node_settings settings;
+    struct error to_be_replaced;
+
+    if (run->words->count > 1)
+        return error_set(err, ERR_USAGE, "%s takes no arguments", run->words->items[0]);
+    (void)node_settings_read(&settings, &to_be_replaced);
+    setup->removing = text_equal(run->words->items[0], postscript_release.name);
+    setup->had_units = node_calls_in();
+    setup->has_own_kit = settings.diskless && setup->had_units;
+    if (setup->removing || setup->has_own_kit)
+        return 0;
+    if (read_server(run, setup, err) < 0)
+        return -1;
+    return file_read("/proc/self/exe", FILE_INPUT_LIMIT, &setup->program, err);
+}
+
+static void release(void *state)
+{
+    struct setup *setup = state;
+
+    kit_changes_free(&setup->changes);
+    buffer_free(&setup->program);
+    free(setup->server);
+    free(setup);
+}
+
+static int observe(struct run *run, void *state, struct error *err)
+{
+    struct setup *setup = state;
+
+    (void)run;
+    kit_changes_free(&setup->changes);
+    if (setup->removing)
+        return kit_plan_removal("", &setup->changes, err);
+    if (setup->has_own_kit)
+        return 0;
+    return kit_plan_install(&(struct kit){ "", &setup->program, setup->server }, &setup->changes,
+                            err);
+}
+
+static void plan(const void *state, struct plan *steps)
+{
+    const struct setup *setup = state;
+
+    for (size_t i = 0; i < setup->changes.count; i++) {
+        const struct kit_change *change = &setup->changes.items[i];
+        bool moves = change->action == KIT_MOVE;
+
+        plan_add(steps, SUBJECT, kit_action_name(change->action), moves ? change->path : NULL,
+                 moves ? change->bytes.data : change->path, &i, sizeof(i));
+    }
+}
+
+/* The targets stay as they are: stopping one would stop what requires it, such as slurmd. */
+static int stop_calling(const struct setup *setup, struct error *err)
+{
+    if (!setup->removing || setup->touched || !setup->had_units || !systemd_runs())
+        return 0;
+    return systemd_ask((const char *[]){ "stop", BOOT_UNIT, NULL }, NULL, err);
+}
+
+static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+{
+    struct setup *setup = state;
+    struct error not_loaded;
+
+    if (stop_calling(setup, &not_loaded) < 0)
+        run_find(run, SUBJECT, FINDING_WARNING, "%s", not_loaded.text);
+    setup->touched = true;
+    return kit_apply(&setup->changes.items[*(const size_t *)step->change], err);
+}
+
+static int verify(struct run *run, void *state, struct error *err)
+{
+    const struct setup *setup = state;
+    struct subject *subject = run_subject(run, SUBJECT);
+
+    if (run_has_failed(run, SUBJECT))
+        return VERIFY_DONE;
+    if (setup->touched && systemd_runs() &&
+        systemd_ask((const char *[]){ "daemon-reload", NULL }, NULL, err) < 0)
+        return -1;
+    if (!setup->removing && !kit_has_systemd(""))
+        run_find(run, SUBJECT, FINDING_WARNING,
+                 "there is no systemd; have init run \"railyard-node boot\" once sshd is up");
+    if (!setup->changes.count)
+        subject->summary = setup->removing      ? xstrdup("Railyard's units are gone")
+                           : setup->has_own_kit ? xstrdup("the image calls in by itself")
+                                                : xasprintf("calls %s at each boot", setup->server);
+    return VERIFY_DONE;
+}
+
+static const struct stage stage = { observe, plan, apply, NULL, verify };
+
+/* The ledger stays, as it says which of the node's network settings are Railyard's. */
+static const char *const kept_folders[] = { CACHE_FOLDER, WIRE_NODE_FOLDER "/uses", STORE_FOLDER };
+
+static int observe_folders(struct run *run, void *state, struct error *err)
+{
+    struct setup *setup = state;
+
+    (void)run, (void)err;
+    for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
+        setup->has_folder[i] = access(kept_folders[i], F_OK) == 0;
+    return 0;
+}
+
+static void plan_folders(const void *state, struct plan *steps)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
+        if (((const struct setup *)state)->has_folder[i])
+            plan_add(steps, SUBJECT, "remove", NULL, kept_folders[i], &i, sizeof(i));
+}
+
+static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place)
+{
+    (void)found, (void)kind, (void)place;
+    return remove(path);
+}
+
+static int remove_folder(struct run *run, void *state, const struct step *step, struct error *err)
+{
+    (void)run, (void)state;
+    if (nftw(step->to, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
+        return error_errno(err, "cannot remove %s", step->to);
+    return APPLY_DONE;
+}
+
+static int verify_nothing(struct run *run, void *state, struct error *err)
+{
+    (void)run, (void)state, (void)err;
+    return VERIFY_DONE;
+}
+
+static const struct stage folder_stage = { observe_folders, plan_folders, remove_folder, NULL,
+                                           verify_nothing };
+
+static const struct stage *const stages[] = { &stage, NULL };
+static const struct stage *const release_stages[] = { &stage, &folder_stage, NULL };
+
+const struct postscript postscript_setuppostbootscripts = {
+    "setuppostbootscripts", "have the node call in at each boot", "\n", prepare, release, stages,
+};
+
+const struct postscript postscript_release = {
+    "releasenode",  "undo setuppostbootscripts, and empty the cache", "\n", prepare, release,
+    release_stages,
+};

@@ -1,0 +1,153 @@
+#include "postscripts/boot/stored_job.h"
+
+#include <string.h>
+
+#include "common/file.h"
+#include "postscripts/boot/store.h"
+#include "postscripts/cache/cache.h"
+#include "postscripts/cache/uses.h"
+#include "postscripts/runner/child.h"
+
+/* The cache lacks what was in the tree already, and a later run may change the tree. */
+static void gather(struct run *run, struct event *finish)
+{
+    struct manifest manifest = { 0 };
+    struct digests wanted = { 0 };
+    struct error err;
+    int result = cache_read_manifest(run, &run->job->tree, &manifest, &err);
+
+    *finish = (struct event){ EVENT_FINISH };
+    FOR_EACH (item, &manifest)
+        if (item_has_content(item))
+            *APPEND(&wanted) = item->digest;
+    if (result < 0 || cache_fill(run, &wanted, &err) < 0)
+        event_fail(finish, 1, err.text);
+    free(wanted.items);
+    manifest_free(&manifest);
+}
+
+int stored_job_gather(const struct job *job, const struct listener *listener, struct error *err)
+{
+    struct job_script nameless = { 0 };
+    struct event finish;
+    int result = 0;
+
+    if (!digest_is_set(&job->tree))
+        return 0;
+    child_run(&(struct child_task){ job, &nameless, gather, listener }, &finish);
+    if (finish.outcome == OUTCOME_FAILED)
+        result = error_set(err, ERR_SYSTEM, "cannot keep the scripts for the next boot: %s",
+                           finish.cause);
+    event_free(&finish);
+    return result;
+}
+
+static int name_needs(const struct job *job, struct buffer *names, struct error *err)
+{
+    struct manifest manifest = { 0 };
+    struct buffer bytes = { 0 };
+    int result = 0;
+
+    if (digest_is_set(&job->tree) &&
+        (file_read(cache_path(&job->tree).text, FILE_INPUT_LIMIT, &bytes, err) < 0 ||
+         manifest_decode(&bytes, &manifest, err) < 0))
+        result = -1;
+    buffer_printf(names, " %s", job->tree.text);
+    FOR_EACH (item, &manifest)
+        if (item_has_content(item))
+            buffer_printf(names, " %s", item->digest.text);
+    manifest_free(&manifest);
+    buffer_free(&bytes);
+    return result;
+}
+
+/* A use keeps its last set too, so the old job stays whole until the new one has replaced it. */
+int stored_job_write(const char *path, const char *use, const struct job *job, const char *program,
+                     struct error *err)
+{
+    struct buffer names = { 0 }, bytes = { 0 };
+    int result = 0;
+
+    buffer_add_text(&names, program);
+    buffer_printf(&bytes, "%s\n", program);
+    job_encode(job, &bytes);
+    if (name_needs(job, &names, err) < 0 || uses_keep(use, names.data, err) < 0 ||
+        store_bytes(path, &bytes, err) < 0)
+        result = -1;
+    buffer_free(&names);
+    buffer_free(&bytes);
+    return result;
+}
+
+int stored_job_write_later(const struct job *job, const char *program, struct error *err)
+{
+    struct job later = { job->node,
+                         JOB_APPLY,
+                         JOB_DEFAULT_TIME_LIMIT,
+                         .files = job->files,
+                         .conflicts = job->conflicts,
+                         .tree = job->tree };
+    struct strlist *first = &job_add_script(&later, BOOT_STATE_SCRIPT, PART_SCRIPTS)->words;
+    struct strlist own_words = *first;
+    int result;
+
+    later.boot = (struct job_boot){ OCCASION_BOOT, .later_from = 1 };
+    FOR_EACH (variable, &job->variables)
+        pairs_set(&later.variables, variable->name, variable->value);
+    pairs_set(&later.variables, "UPDATENODE", "0");
+    for (size_t i = job->boot.later_from; i < job->scripts.count; i++) {
+        struct job_script *script = APPEND(&later.scripts);
+
+        *script = job->scripts.items[i];
+        if (script->kind == SCRIPT_BUILTIN) /* files to sync come only from the server */
+            script->content = (struct digest){ 0 };
+    }
+    if (later.scripts.count == 1)
+        later.tree = (struct digest){ 0 };
+    result = stored_job_write(STORE_BOOT_JOB, "boot", &later, program, err);
+    strlist_free(&own_words);
+    pairs_free(&later.variables);
+    free(later.scripts.items);
+    return result;
+}
+
+static int read_file(const char *path, struct buffer *bytes, struct digest *program,
+                     struct error *err)
+{
+    if (file_read(path, FILE_INPUT_LIMIT, bytes, err) < 0)
+        return -1;
+    if (bytes->length > DIGEST_LENGTH)
+        bytes->data[DIGEST_LENGTH] = '\0';
+    if (bytes->length <= DIGEST_LENGTH || !digest_parse(bytes->data, program))
+        return error_set(err, ERR_INPUT, "%s is damaged", path);
+    return 0;
+}
+
+char *stored_job_program(const char *path, struct error *err)
+{
+    struct buffer bytes = { 0 };
+    struct digest program;
+    int result = read_file(path, &bytes, &program, err);
+
+    buffer_free(&bytes);
+    if (result == 0 && !cache_has(&program))
+        result = error_set(err, ERR_INPUT, "the program of %s is missing or damaged", path);
+    return result < 0 ? NULL : xstrdup(cache_path(&program).text);
+}
+
+int stored_job_read(const char *path, struct job *job, struct error *err)
+{
+    size_t offset = DIGEST_LENGTH + 1;
+    struct buffer bytes = { 0 };
+    struct digest program;
+    struct frame frame;
+    int result = read_file(path, &bytes, &program, err);
+
+    *job = (struct job){ 0 };
+    if (result == 0 && (frame_next(&bytes, &offset, FILE_INPUT_LIMIT, &frame, err) != 1 ||
+                        job_decode(&frame, job, err) < 0))
+        result = error_set(err, ERR_INPUT, "%s is damaged", path);
+    job->boot.resumed = true;
+    buffer_free(&bytes);
+    return result;
+}

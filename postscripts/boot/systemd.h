@@ -1,0 +1,15 @@
+/* systemd.h - what booting needs of the service manager. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+bool systemd_runs(void);
+
+/* Runs systemctl with those arguments. "output" may be NULL. */
+int systemd_ask(const char *const *arguments, struct buffer *output, struct error *err);
+
+/* Whether a shutdown or a reboot has begun or is scheduled. */
+bool systemd_is_going_down(void);

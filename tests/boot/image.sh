@@ -1,0 +1,75 @@
+#!/bin/bash
+# prepare-image, on folders shaped like xCAT's images.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+command -v ssh-keygen >/dev/null || skip 'ssh-keygen is missing'
+
+root=compute/rootimg
+units=$root/etc/systemd/system
+
+before_each() {
+    export HOME=$WORK/home
+    unset SSH_AUTH_SOCK
+    mkdir -p home/.ssh $units $root/{bin,etc/init.d}
+    ssh-keygen -q -t ecdsa -N '' -f home/.ssh/id_ecdsa
+    cp /bin/sh $root/bin
+    make_image compute "$WORK/compute"
+}
+
+listing() { find "$@" ! -type d -printf '%p %l %m %s\n' | sort; }
+key_in() { cut -d' ' -f1,2 "$1"; }
+
+test_the_image_gets_the_units_and_both_keys() {
+    mkdir -p $root/root/.ssh
+    printf 'ssh-rsa AAAA another' >$root/root/.ssh/authorized_keys
+    succeeds railyard prepare-image $root
+    contains "$out" 'The image must be packed again: packimage compute'
+    contains "$err" 'the image has no systemd'
+    cmp $root/usr/local/sbin/railyard-node "$(command -v railyard-node)"
+    equal "$(key_in $root/root/.ssh/authorized_keys)" $'ssh-rsa AAAA\n'"$(key_in home/.ssh/id_ecdsa.pub)"
+    contains "$(<state/image_keys)" "$(key_in $root/etc/ssh/ssh_host_ed25519_key.pub) $WORK/$root"
+    equal "$(readlink $units/xcatpostinit1.service)" /dev/null
+    succeeds railyard prepare-image compute
+    equal "${out%%.*}" 'Nothing changed'
+}
+
+test_removal_gives_xcat_its_units_back() {
+    local before
+    echo '[Service]' >$units/xcatpostinit1.service
+    touch $root/etc/init.d/xcatpostinit
+    before=$(listing $root/{etc/systemd,bin})
+    succeeds railyard prepare-image --dry-run $root
+    equal "$(listing $root/{etc/systemd,bin})" "$before"
+    railyard prepare-image $root
+    equal "$(readlink $units/xcatpostinit{,1}.service | xargs)" '/dev/null /dev/null'
+    railyard prepare-image --remove $root
+    equal "$(listing $root/{etc/systemd,bin,usr,etc/railyard})" "$before"
+
+    ln -sf /dev/null $units/xcatpostinit1.service # the administrator's own mask
+    railyard prepare-image $root
+    railyard prepare-image --remove $root
+    equal "$(readlink $units/xcatpostinit1.service)" /dev/null
+}
+
+test_links_are_followed_inside_the_image() {
+    mkdir outside
+    ln -s "$WORK/outside" $root/root
+    ln -s ../../outside $root/usr
+    railyard prepare-image $root
+    equal "$(ls -A outside)" ''
+    [[ -s $root$WORK/outside/.ssh/authorized_keys && -x $root/outside/local/sbin/railyard-node ]]
+}
+
+test_a_wrong_folder_or_machine_changes_nothing() {
+    local before
+    fails railyard prepare-image home
+    contains "$err" 'not an unpacked image'
+    printf '\267' | dd of=$root/bin/sh bs=1 seek=18 conv=notrunc status=none
+    [[ $(uname -m) != aarch64 ]] || return 0
+    before=$(listing $root)
+    fails railyard prepare-image $root
+    contains "$err" 'no railyard-node for the machine'
+    equal "$(listing $root)" "$before"
+}
+
+run_tests

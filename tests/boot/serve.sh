@@ -1,0 +1,329 @@
+#!/bin/bash
+# railyard serve and railyard-node boot, on nodes with real sshd.
+# shellcheck disable=SC2016  # the nodes' variables
+# shellcheck source=cluster.sh
+. "$(dirname "$0")/cluster.sh"
+enter_cluster 3
+prepare_nodes
+caller=$STAGE/../boot/caller
+
+test_a_first_boot_runs_both_lists_once() {
+    boot_script a 'echo "$UPDATENODE $NODE"'
+    boot_script b
+    chdef n1 postscripts=confignetwork,a postbootscripts=b
+    set_up n1
+    start_server
+    succeeds boot n1
+    equal "$(boot_status n1) $(ran n1) $(mark n1 ready) $(mark n1 configured)" 'booted a b yes yes'
+    contains "$(ip -n n1 -br address show eth1)" 10.50.0.1/16
+    equal "$(record_of n1 | jq -j '.scripts[] | select(.name == "a").output')" '0 n1'
+    succeeds boot n1
+    stop_all
+    start_server
+    rm "$(root_of n1)/run/railyard-node/heard"
+    succeeds boot n1
+    equal "$(ran n1) $(grep -c ': run ' server.log)" 'a b 1'
+    equal "$(boot_status n2,n3)" ''
+    untouched n2
+}
+
+# In the end it calls from another of its addresses, as from a bond.
+test_later_boots_follow_runbootscripts() {
+    boot_script a
+    boot_script b
+    chdef n1 postscripts=confignetwork,a postbootscripts=b
+    set_up n1
+    start_server
+    boot n1
+    power_cycle n1
+    succeeds boot n1
+    equal "$(boot_status n1) $(ran n1)" 'booted a b'
+    contains "$(record_of n1)" 'postbootscripts are skipped: site.runbootscripts is not yes'
+    contains "$(ip -n n1 -br address show eth1)" 10.50.0.1/16
+    chdef -t site runbootscripts=yse
+    power_cycle n1
+    boot n1
+    contains "$(record_of n1)" 'site.runbootscripts is neither yes nor no'
+    chdef -t site runbootscripts=yes
+    chdef n1 nicips.eth2=10.99.9.9 nictypes.eth2=unused
+    ip -n n1 -batch - <<<$'address add 10.99.9.9/16 dev eth0\nroute add 10.99.0.1 dev eth0 src 10.99.9.9'
+    for _ in 1 2; do
+        power_cycle n1
+        boot n1
+    done
+    ip -n n1 address delete 10.99.9.9/16 dev eth0
+    equal "$(ran n1)" 'a b b b'
+}
+
+test_a_failure_is_kept_and_can_be_read() {
+    boot_script bad 'echo no licence server; test -e /go'
+    boot_script good
+    chdef n1 postscripts=bad postbootscripts=good
+    chdef n2 postscripts=absent
+    set_up n1,n2
+    start_server
+    boot n2 &>/dev/null &
+    fails boot n1
+    equal "$(boot_status n1) $(ran n1) $(mark n1 configured)" 'failed bad good failed:'
+    equal "$(record_of n1 | jq -c '.scripts[1] | [.output, .code, .seconds > 0]')" '["no licence server\n",1,true]'
+    power_cycle n1
+    fails boot n1
+    equal "$(boot_status n1)" failed
+    touch "$(root_of n1)/go"
+    updatenode n1 -P
+    equal "$(mark n1 configured)" yes
+    soon has_status n2 failed
+    contains "$(record_of n2)" absent
+}
+
+test_the_list_goes_on_after_a_script_has_rebooted() {
+    boot_script a
+    boot_script bad 'exit 3'
+    boot_script firmware 'sleep 600 || reboot'
+    boot_script b
+    chdef n1 postscripts=a,firmware postbootscripts=b
+    chdef n2 postscripts=bad,firmware postbootscripts=b
+    set_up n1,n2
+    start_server
+    boot_until n1 firmware
+    soon has_status n1 booting
+    succeeds boot n1
+    equal "$(boot_status n1) $(ran n1)" 'booted a firmware b'
+    boot_until n2 firmware
+    fails boot n2
+    equal "$(boot_status n2) $(ran n2)" 'failed bad firmware b'
+    contains "$(record_of n2)" 'bad: exit code 3'
+}
+
+test_a_script_that_lost_power_runs_again() {
+    boot_script a
+    boot_script mount '# no reboot here' 'sleep 600'
+    boot_script b
+    chdef n1 postscripts=a,mount,b
+    set_up n1
+    start_server
+    boot_until n1 mount
+    boot_until n1 mount
+    succeeds boot n1
+    equal "$(ran n1)" 'a mount a mount b' # twice in one place is taken for its doing
+}
+
+test_an_updatenode_goes_on_after_its_reboot() {
+    boot_script bad 'exit 3'
+    boot_script fwreboot 'sleep 600'
+    boot_script b
+    set_up n1
+    start_server
+    updatenode n1 bad,fwreboot,b &
+    soon has_run n1 fwreboot
+    power_cycle n1
+    wait $! && fail 'updatenode succeeded'
+    fails boot n1
+    equal "$(boot_status n1) $(ran n1)" 'failed bad fwreboot b'
+    contains "$(record_of n1)" 'the run that the reboot cut short: bad: exit code 3'
+    power_cycle n1
+    succeeds boot n1
+    equal "$(ran n1)" 'bad fwreboot b'
+}
+
+test_with_the_server_down_the_boot_job_runs() {
+    boot_script a
+    boot_script b 'echo "as kept, $UPDATENODE"'
+    chdef -t site runbootscripts=yes
+    chdef n1 postscripts=confignetwork,setuppostbootscripts,a postbootscripts=b
+    updatenode n1 -P
+    for round in 1 2 3; do # one-off runs neither replace the job nor push its files out of the cache
+        boot_script b "echo version $round"
+        updatenode n1 a >/dev/null
+    done
+    chdef n1 nicips.eth1=10.50.0.99
+    power_cycle n1
+    succeeds boot n1 --patience 0
+    contains "$out" 'as kept, 0'
+    contains "$(ip -n n1 -br address show eth1)" 10.50.0.1/16
+    equal "$(ran n1) $(mark n1 ready) $(mark n1 configured)" 'a b a a a b yes yes'
+    start_server
+    succeeds boot n1 --until-heard
+    equal "$(boot_status n1) $(ran n1)" 'booted a b a a a b'
+    contains "$(record_of n1)" 'as kept, 0'
+}
+
+test_the_network_of_the_last_runs_comes_back() {
+    mkdef -t route far net=10.60.0.0 mask=255.255.0.0 gateway=10.50.0.254
+    mkdef -t network spare net=10.51.0.0 mask=255.255.0.0
+    chdef n1 routenames=far
+    updatenode n1 'setuppostbootscripts,confignetwork -r,setroute'
+    chdef n1 nicips.eth1=10.50.0.7 nicips.eth2=10.51.0.7 nictypes.eth2=ethernet nicextraparams.eth2=ONBOOT=no
+    updatenode n1 configeth
+    chdef n1 nicips.eth1=10.50.0.8
+    updatenode n1 configeth --dry-run
+    power_cycle n1
+    ip -n n1 -batch - <<<$'address flush dev eth2\nlink set eth2 down'
+    succeeds boot n1 network
+    lacks "$out" 10.50.0.1/
+    equal "$(ip -n n1 -4 -br address | grep -o '10\.5.*/16')" 10.50.0.7/16
+    contains "$(ip -n n1 route)" '10.60.0.0/16 via 10.50.0.254'
+    succeeds boot n1 await ready
+}
+
+test_a_restart_of_the_server_repeats_nothing() {
+    boot_script slow 'until [ -e /go ]; do sleep 0.1; done'
+    boot_script b
+    chdef n1 postscripts=slow,b
+    set_up n1
+    start_server
+    boot n1 &
+    local booting=$!
+    soon has_run n1 slow
+    kill -KILL "$server"
+    equal "$(boot_status n1)" postbooting
+    updatenode n1 b -t 1 && fail 'it did not wait for the boot'
+    start_server
+    touch "$(root_of n1)/go"
+    wait $booting
+    equal "$(boot_status n1) $(ran n1)" 'booted slow b'
+}
+
+test_a_replaced_node_is_refused_until_its_key_is_known() {
+    boot_script a
+    chdef n1 postscripts=a
+    set_up n1
+    rm /root/.ssh/known_hosts
+    echo "n1 $(cut -d' ' -f1,2 "$(root_of n2)/etc/ssh/ssh_host_ed25519_key.pub")" >state/known_hosts
+    start_server
+    boot n1 &
+    local booting=$!
+    soon has_status n1 failed
+    contains "$(record_of n1)" 'the host key has changed'
+    makeknownhosts n1 -r
+    soon grep -q 'is not known' server.log # the server itself takes no new key
+    [[ ! -e $(root_of n1)/ran ]]
+    xdsh n1 true
+    wait $booting
+    equal "$(boot_status n1) $(ran n1)" 'booted a'
+}
+
+# diskless NODE: it has the key of an image, and no other is known.
+diskless() {
+    mkdir -p image/rootimg/etc/ssh
+    cp "$(root_of "$1")/etc/ssh/ssh_host_ed25519_key" image/rootimg/etc/ssh
+    make_image compute "$PWD/image"
+    railyard prepare-image image
+    chdef "$1" provmethod=compute
+    rm /root/.ssh/known_hosts
+    mkdir -p "$(root_of "$1")/etc/railyard"
+    cp image/rootimg$node_program "$(root_of "$1")$node_program"
+    echo 'server = "10.99.0.1";' >"$(root_of "$1")/etc/railyard/node.conf"
+}
+
+forget_all() {
+    power_cycle "$1"
+    rm -rf "$(root_of "$1")/var/lib/railyard-node"
+}
+
+test_a_diskless_node_gets_secrets_only_if_its_key_is_trusted() {
+    diskless n1
+    echo secret >munge.key
+    echo "$PWD/munge.key -> /srv/t/munge.key" >synclist
+    mkdir hostkeys
+    ssh-keygen -q -t ecdsa -N '' -f hostkeys/ssh_host_ecdsa_key
+    chdef -t site "xcatconfdir=$PWD"
+    chdef -t osimage compute "synclists=$PWD/synclist"
+    chdef n1 postscripts=remoteshell,syncfiles
+    start_server
+    fails boot n1
+    equal "$(record_of n1 | jq -r '.scripts[] | select(.cause // "" | test("boot.trust_image_key")).name' | xargs)" 'remoteshell syncfiles'
+    ! grep -rq -e '^secret$' -e 'PRIVATE KEY-----$' "$(root_of n1)"/{var/lib/railyard-node,srv} || fail 'a secret was sent'
+    stop_all
+    echo 'boot = { trust_image_key = true; };' >"$RAILYARD_CONFIG"
+    chdef n1 postscripts=syncfiles
+    start_server
+    forget_all n1
+    succeeds boot n1
+    equal "$(<"$(root_of n1)/srv/t/munge.key")" secret
+    [[ ! -e $(root_of n1)/var/lib/railyard-node/boot/job ]]
+}
+
+test_the_server_remembers_a_diskless_nodes_reboot() {
+    diskless n1
+    boot_script once 'test -e /go'
+    boot_script fwreboot 'sleep 600'
+    boot_script b
+    chdef n1 postscripts=once,fwreboot postbootscripts=b
+    start_server
+    boot_until n1 fwreboot
+    soon has_status n1 failed
+    stop_all
+    start_server
+    forget_all n1
+    touch "$(root_of n1)/go"
+    fails boot n1
+    equal "$(boot_status n1) $(ran n1)" 'failed once fwreboot once b'
+    contains "$(record_of n1)" 'before the reboot: once: exit code 1'
+}
+
+test_release_gives_the_node_back() {
+    local root units
+    root=$(root_of n1) units=$(root_of n1)/etc/systemd/system
+    mkdir -p "$units"
+    echo "xCAT's" >"$units/xcatpostinit1.service"
+    updatenode n1 confignetwork,setuppostbootscripts
+    equal "$(readlink "$units/xcatpostinit1.service")" /dev/null
+    succeeds updatenode n1 setuppostbootscripts --json
+    equal "$(results)" 'n1 unchanged'
+    succeeds railyard release n1 --dry-run
+    [[ -e $root$node_program ]]
+    succeeds railyard release n1
+    equal "$(<"$units/xcatpostinit1.service")" "xCAT's"
+    equal "$(find "$units" "$root/etc/railyard" "$root/usr/local/sbin" -name '*railyard*' ! -type d)" ''
+    equal "$(cd "$root/var/lib/railyard-node" && echo *)" 'ledger.json lock'
+    contains "$(ip -n n1 -br address show eth1)" 'UP             10.50.0.1/16'
+}
+
+test_the_server_listens_only_where_it_is_told() {
+    chdef -t site master=
+    fails railyard serve
+    contains "$err" 'set site.master, or boot.listen'
+    echo 'boot = { listen = "10.99.0.1, 127.0.0.1:4001"; port = 4000; };' >"$RAILYARD_CONFIG"
+    in_background railyard serve
+    soon listens -t 4001
+    equal "$(ss -Hltn | awk '{ print $4 }' | sort | xargs)" '10.99.0.1:4000 127.0.0.1:4001'
+    chdef n1 xcatmaster=10.99.0.1
+    set_up n1
+    succeeds boot n1
+    echo 'sever = "10.99.0.1";' >"$(root_of n1)/etc/railyard/node.conf"
+    power_cycle n1
+    succeeds boot n1 # by its boot job
+    contains "$err" 'node.conf:1: unknown setting sever'
+}
+
+# call NODE PORT TEXT: the server's answer.
+call() { printf '%b' "$3" | ip netns exec "$1" "$caller" 10.99.0.1 3003 "$2"; }
+
+test_callers_that_misbehave_harm_no_other_node() {
+    local line='railyard-boot 1 00000000-0000-0000-0000-00000000000'
+    chdef -t site runbootscripts=yes
+    set_up n1
+    rmdef n3
+    start_server
+    equal "$(call n2 1024 "${line}1\n")" refused
+    equal "$(call n3 600 "${line}1\n")" refused
+    for text in '' '\n' "$line\n" "${line}12\n" "${line}Z\n" 'GET / HTTP/1.0\r\n\r\n' '\0\0377\n' "$(printf %09999d 0)"; do
+        equal "$(call n2 600 "$text")" ''
+    done
+    equal "$(boot_status n1,n2)" ''
+    equal "$(call n2 600 "${line}1 n1\n")" taken
+    soon has_status n2 booted
+    equal "$(boot_status n1)" ''
+
+    in_background ip netns exec n2 "$caller" 10.99.0.1 3003 700 silent 100
+    in_background ip netns exec n2 "$caller" 10.99.0.1 3003 800 flood 200
+    in_background ip netns exec n3 "$caller" 10.99.0.1 3003 800 flood 200
+    soon grep -q 'calls too often' server.log
+    succeeds boot n1
+    equal "$(boot_status n1)" booted
+    kill -0 "${daemons[@]}"
+    (($(grep -c 'n2: boot' server.log) <= 12 && $(wc -l <server.log) < 70)) || fail 'the flood was not bounded'
+}
+
+run_tests

@@ -1,0 +1,127 @@
+#!/bin/bash
+# A guest with a disk under real systemd: the race at start-up, the server down, and a real reboot.
+# shellcheck source=guest/lib.sh
+. "$(dirname "$0")/guest/lib.sh"
+enter_boot_rig
+
+boot_disk() {
+    power_on -kernel "$kernel/vmlinux" -initrd /run/initrd.cpio -append "$kernel_options $*" \
+        -drive file=disk,format=raw,if=virtio,cache=unsafe
+}
+
+# The guest as an installer leaves it, set up by updatenode.
+before_each() {
+    define_guest
+    cp -a $template root
+    mkdir -m 700 root/root/.ssh
+    cp $HOME/.ssh/id_ed25519.pub root/root/.ssh/authorized_keys
+    ssh-keygen -q -t ed25519 -N '' -f root/etc/ssh/ssh_host_ed25519_key
+    mke2fs -q -t ext4 -d root disk 128M
+    chdef -t site runbootscripts=yes
+    boot_script services 'systemctl start slurmd monitor'
+    chdef n1 postscripts=confignetwork,setuppostbootscripts postbootscripts=services
+    start_dnsmasq
+    boot_disk
+    eventually inside 'grep -q ACTIVE /sys/class/infiniband/sim0/ports/2/state'
+}
+
+# It leaves no trace of the last boot on the disk but Railyard's own.
+cut_power() {
+    inside 'rm -f /ran; sync'
+    power_off
+}
+
+comes_up_configured() {
+    eventually inside test -s /run/monitor.saw
+    rails_are_up
+    equal "$(inside 'cat /run/monitor.saw; ls /run/xcat.ran 2>/dev/null' | xargs)" "$1"
+}
+
+# Seconds for openibd's start, then for the ports to appear, then for the subnet manager.
+timing() {
+    RANDOM=$1
+    echo "t_start=$((3 + RANDOM % 9)).$((RANDOM % 10)) t_ports=$((RANDOM % 8)).$((RANDOM % 10)) t_manager=$((RANDOM % 20)).$((RANDOM % 10))"
+}
+
+test_late_rails_no_server_and_a_reboot() {
+    boot_script fwreboot 'reboot; sleep 600'
+    boot_script after
+    updatenode n1 -P
+    fails updatenode n1 fwreboot,after
+    eventually is_off
+    boot_disk t_start=5 t_ports=1 t_manager=2
+    comes_up_configured 'services fwreboot after services'
+    contains "$(<console)" 'openibd is starting'
+    contains "$(<console)" 'going on without the server'
+    start_server
+    eventually has_status n1 booted
+    contains "$(railyard runs last)" 'it rebooted the node, and is not run again'
+
+    inside 'echo init >/sys/class/infiniband/sim0/ports/2/sim/state'
+    soon sh -c 'railyard status --live | grep "ib0 up 100 Gb/s, ib1 no subnet manager"'
+    contains "$(railyard status)" 'ib0 up 100 Gb/s, ib1 up 100 Gb/s'
+}
+
+if [[ ${TEST_FULL:-} ]]; then
+    test_a_dozen_timings() {
+        local seed
+        updatenode n1 -P
+        start_server
+        for seed in {1..12}; do
+            cut_power
+            : >console
+            echo "seed $seed: $(timing "$seed")"
+            boot_disk "$(timing "$seed")"
+            comes_up_configured services
+            contains "$(<console)" 'openibd is starting'
+            soon has_status n1 booted
+        done
+        equal "$(grep -c ': run .*: changed' server.log)" 12
+    }
+
+    test_a_reboot_within_the_boot_job() {
+        updatenode n1 -P
+        boot_script firmware 'systemctl reboot'
+        boot_script bad 'exit 4'
+        boot_script after
+        chdef n1 postbootscripts=bad,firmware,after
+        start_server
+        cut_power
+        boot_disk
+        eventually is_off
+        boot_disk
+        eventually inside 'grep -q failed /run/railyard-node/configured'
+        soon has_status n1 failed
+        equal "$(inside cat /ran | xargs)" 'bad firmware after'
+        rails_are_up
+    }
+
+    test_a_replaced_adapter_is_reported_and_nothing_starts_without_it() {
+        local guid
+        guid=$(inside cat /sys/class/net/ib0/address | cut -d: -f13-)
+        chdef n1 "nicextraparams.ib0=GUID=$guid"
+        updatenode n1 -P
+        mac=52:54:00:00:00:02
+        chdef n1 "mac=$mac" nicextraparams.ib0=GUID=00:02:c9:03:00:00:00:99 'postbootscripts=confignetwork --wait 2'
+        inside 'rm -r /var/lib/railyard-node /etc/ssh/ssh_host*; cat >/etc/ssh/ssh_host_ed25519_key; chmod 600 /etc/ssh/*key' <$HOME/.ssh/id_ed25519
+        cut_power
+        makedhcp n1
+        makeknownhosts n1 -r
+        stop_all
+        start_dnsmasq
+        start_server
+        boot_disk
+        eventually xdsh n1 true
+        eventually grep -q GUID server.log
+        contains "$(<server.log)" "$guid"
+        soon has_status n1 failed
+        equal "$(inside 'systemctl is-active railyard-ready.target; ls /run/slurmd.saw 2>/dev/null')" inactive
+        chdef n1 "nicextraparams.ib0=GUID=$guid"
+        updatenode n1 confignetwork
+        soon inside systemctl is-active railyard-ready.target
+        railyard release n1
+        equal "$(inside 'systemctl is-enabled xcatpostinit1; cat /sys/class/net/ib?/carrier' | xargs)" 'enabled 1 1'
+    }
+fi
+
+run_tests

@@ -1,0 +1,142 @@
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/bootkit/rooted.h"
+#include "common/text.h"
+#include "db/objects/object.h"
+#include "engine/boot/batch.h"
+#include "engine/boot/image_keys.h"
+#include "engine/boot/prepare.h"
+#include "tools/frame/command.h"
+
+enum { FLAG_REMOVE = FLAG_OWN };
+
+static void find_images(struct db *db, const char *root, struct strlist *images)
+{
+    struct strlist all = { 0 };
+
+    object_names(db, TYPE_OSIMAGE, &all);
+    FOR_EACH (name, &all) {
+        char *its_root = image_root(db, *name);
+
+        if (text_equal(its_root, root))
+            strlist_add(images, *name);
+        free(its_root);
+    }
+    strlist_free(&all);
+}
+
+static int apply(const struct command *command, const struct kit_changes *changes,
+                 struct error *err)
+{
+    FOR_EACH (change, changes) {
+        if (!command->dry_run && kit_apply(change, err) < 0)
+            return -1;
+        printf("%s%s %s%s%s\n", command->dry_run ? "would " : "", kit_action_name(change->action),
+               change->path, change->action == KIT_LINK || change->action == KIT_MOVE ? " to " : "",
+               change->action == KIT_WRITE ? "" : buffer_text(&change->bytes));
+    }
+    return 0;
+}
+
+static int record_keys(const struct command *command, const char *root, const struct strlist *keys,
+                       struct error *err)
+{
+    int lock, result;
+
+    if (command->dry_run)
+        return 0;
+    lock = batch_lock(command->settings->state_folder, err);
+    if (lock < 0)
+        return -1;
+    result = image_keys_record(command->settings->state_folder, root, keys, err);
+    close(lock);
+    return result;
+}
+
+/* Returns whether the image has changed. */
+static int install(const struct command *command, const char *root, struct error *err)
+{
+    struct kit_changes changes = { 0 };
+    struct strlist keys = { 0 };
+    int result = -1;
+
+    if (prepare_plan(command->settings, root, NULL, &changes, err) == 0 &&
+        prepare_read_host_keys(root, &keys, err) == 0 && apply(command, &changes, err) == 0)
+        result = changes.count || !keys.count;
+    if (result >= 0 && !keys.count) {
+        printf("%smake a host key in %s/etc/ssh\n", command->dry_run ? "would " : "", root);
+        if (!command->dry_run &&
+            (prepare_make_host_key(root, err) < 0 || prepare_read_host_keys(root, &keys, err) < 0))
+            result = -1;
+    }
+    if (result >= 0 && record_keys(command, root, &keys, err) < 0)
+        result = -1;
+    if (result >= 0 && !kit_has_systemd(root))
+        command_say(command, "warning: the image has no systemd; have its init run "
+                             "\"railyard-node boot\" once sshd is up");
+    if (result >= 0 && !rooted_exists(root, "/usr/sbin/sshd"))
+        command_say(command,
+                    "warning: the image has no /usr/sbin/sshd, through which it is configured");
+    kit_changes_free(&changes);
+    strlist_free(&keys);
+    return result;
+}
+
+/* The host key stays on record, for the nodes that still run the packed image. */
+static int uninstall(const struct command *command, const char *root, struct error *err)
+{
+    struct kit_changes changes = { 0 };
+    int result = kit_plan_removal(root, &changes, err) < 0 || apply(command, &changes, err) < 0
+                     ? -1
+                     : changes.count > 0;
+
+    kit_changes_free(&changes);
+    return result;
+}
+
+static int prepare_image(struct command *command, struct error *err)
+{
+    struct strlist images = { 0 };
+    char *root;
+    int changed;
+
+    if (words_expect(&command->arguments, 1, 1, "the image's root folder", err) < 0 ||
+        !(root = prepare_find_root(command->arguments.words.items[0], err)))
+        return -1;
+    find_images(command->db, root, &images);
+    if (!images.count)
+        db_warn(command->db,
+                "no osimage has %s as rootimg in its rootimgdir, so no node is checked against its "
+                "key yet",
+                root);
+    changed = db_status(command->db, err);
+    command_close(command);
+    umask(022);
+    if (changed == 0)
+        changed = flag_given(&command->arguments, FLAG_REMOVE) ? uninstall(command, root, err)
+                                                               : install(command, root, err);
+    if (changed >= 0 && !command->dry_run)
+        printf("%s: packimage %s\n",
+               changed ? "The image must be packed again"
+                       : "Nothing changed. If not done since it last did, pack the image again",
+               images.count ? images.items[0] : "IMAGE");
+    strlist_free(&images);
+    free(root);
+    return changed < 0 ? -1 : 0;
+}
+
+static const struct flag flags[] = { { FLAG_REMOVE, "remove" }, { 0 } };
+
+const struct verb verb_prepare_image = {
+    .name = "prepare-image",
+    .summary = "make a diskless image call in when it boots",
+    .usage = "usage: railyard prepare-image [--remove] [--dry-run] FOLDER\n"
+             "  FOLDER     the image's unpacked root, or its rootimgdir\n"
+             "  --remove   take Railyard's units out again, and unmask xCAT's\n"
+             "  --dry-run  show the files that would change\n",
+    .perform = prepare_image,
+    .flags = flags,
+    .traits = VERB_PREVIEWS,
+};

@@ -1,0 +1,57 @@
+#include "engine/boot/serve/serve.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "tools/frame/command.h"
+#include "tools/run/terminal.h"
+
+enum { FLAG_LISTEN = FLAG_OWN };
+
+static void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
+
+static void log_line(const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    text = xvasprintf(format, args);
+    va_end(args);
+    terminal_say(stderr, "%s", text);
+    free(text);
+}
+
+static int serve(struct command *command, struct error *err)
+{
+    struct settings settings = *command->settings;
+    struct strlist given = { 0 };
+    char *addresses;
+    int result;
+
+    if (words_expect(&command->arguments, 0, 0, "", err) < 0)
+        return -1;
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+        return error_errno(err, "cannot ignore SIGPIPE");
+    FOR_EACH (flag, &command->arguments.flags)
+        if (flag->key == FLAG_LISTEN)
+            strlist_add(&given, flag->value);
+    addresses = strlist_join(&given, ",");
+    settings.boot.listen = given.count ? addresses : settings.boot.listen;
+    result = serve_boots(&settings, log_line, err);
+    strlist_free(&given);
+    free(addresses);
+    return result;
+}
+
+static const struct flag flags[] = { { FLAG_LISTEN, "listen", true }, { 0 } };
+
+const struct verb verb_serve = {
+    .name = "serve",
+    .summary = "configure nodes as they boot",
+    .usage = "usage: railyard serve [--listen ADDRESS[:PORT]]...\n"
+             "  --listen  instead of boot.listen in railyard.conf, or else site.master\n",
+    .perform = serve,
+    .flags = flags,
+    .traits = VERB_OPENS_LATE,
+};
