@@ -13,6 +13,7 @@ struct railyard_step {
 
 struct railyard_plan {
     struct plan *plan;
+    const struct railyard_run *run;
 };
 
 /* A step's "change". */
@@ -46,6 +47,11 @@ int railyard_is_at_boot(const struct railyard_run *run)
     return run_is_at_boot(&run->run);
 }
 
+static const char *subject_name(const struct railyard_run *run, const char *subject)
+{
+    return subject ? subject : run->run.words->items[0];
+}
+
 #define FORMAT_TEXT(text, format)                                                                  \
     char *(text);                                                                                  \
     do {                                                                                           \
@@ -67,7 +73,7 @@ int railyard_fail(struct railyard_run *run, const char *format, ...)
 void railyard_describe(struct railyard_run *run, const char *subject, const char *format, ...)
 {
     FORMAT_TEXT(text, format);
-    struct subject *described = run_subject(&run->run, subject);
+    struct subject *described = run_subject(&run->run, subject_name(run, subject));
 
     free(described->summary);
     described->summary = text;
@@ -77,7 +83,7 @@ void railyard_warn(struct railyard_run *run, const char *subject, const char *fo
 {
     FORMAT_TEXT(text, format);
 
-    run_find(&run->run, subject, FINDING_WARNING, "%s", text);
+    run_find(&run->run, subject_name(run, subject), FINDING_WARNING, "%s", text);
     free(text);
 }
 
@@ -85,7 +91,7 @@ void railyard_fail_subject(struct railyard_run *run, const char *subject, const 
 {
     FORMAT_TEXT(text, format);
 
-    run_find(&run->run, subject, FINDING_FAILURE, "%s", text);
+    run_find(&run->run, subject_name(run, subject), FINDING_FAILURE, "%s", text);
     free(text);
 }
 
@@ -97,7 +103,8 @@ void railyard_plan_add(struct railyard_plan *plan, const char *subject, const ch
     change->size = size;
     if (size)
         memcpy(change->data, data, size);
-    plan_add(plan->plan, subject, action, from, to, change, sizeof(*change) + size);
+    plan_add(plan->plan, subject_name(plan->run, subject), action, from, to, change,
+             sizeof(*change) + size);
     free(change);
 }
 
@@ -137,6 +144,19 @@ const char *railyard_command(struct railyard_run *run, const char *const *argv, 
     return result < 0 ? NULL : buffer_text(&run->output);
 }
 
+int railyard_command_status(struct railyard_run *run, const char *const *argv, unsigned seconds,
+                            const char **output)
+{
+    struct buffer printed = { 0 };
+    int status = process_run(argv, clock_now() + seconds, &printed, &run->failure);
+
+    buffer_free(&run->output);
+    run->output = printed;
+    if (output)
+        *output = buffer_text(&run->output);
+    return status;
+}
+
 /* Any result but 0 is a failure, so that "return 1" is never a success. */
 static int judge(struct railyard_run *run, int result, struct error *err)
 {
@@ -160,7 +180,7 @@ static void plan_steps(const void *state, struct plan *plan)
 {
     const struct railyard_run *run = state;
 
-    run->postscript->plan(&(struct railyard_plan){ plan }, run->state);
+    run->postscript->plan(&(struct railyard_plan){ plan, run }, run->state);
 }
 
 static struct step *copy_step(struct plan *plan, const struct step *step, const char *from,

@@ -62,7 +62,8 @@ int railyard_is_at_boot(const struct railyard_run *run);
 int railyard_fail(struct railyard_run *run, const char *format, ...) RAILYARD_PRINTF(2);
 
 /* A subject is what a step is for, such as one GPU: the unit of failure, of undo and of the
- * report. These three give its state in words, warn about it, and fail it. */
+ * report; NULL stands for the postscript's name. These three give its state in words, warn about
+ * it, and fail it. */
 void railyard_describe(struct railyard_run *run, const char *subject, const char *format, ...)
     RAILYARD_PRINTF(3);
 void railyard_warn(struct railyard_run *run, const char *subject, const char *format, ...)
@@ -86,6 +87,11 @@ const void *railyard_step_data(const struct railyard_step *step);
  * NULL. Returns what it printed on both streams, which lives until the next call. Unless it exits
  * with 0 within the time, the result is NULL and the cause is recorded as by railyard_fail(). */
 const char *railyard_command(struct railyard_run *run, const char *const *argv, unsigned seconds);
+
+/* The same, for a program that answers by its exit status. Returns that, and sets *output unless
+ * "output" is NULL. It is -1, with the cause recorded, if the program does not start or end. */
+int railyard_command_status(struct railyard_run *run, const char *const *argv, unsigned seconds,
+                            const char **output);
 
 #ifdef __cplusplus
 }

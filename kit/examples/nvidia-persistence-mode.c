@@ -43,6 +43,8 @@ static int read_line(struct railyard_run *run, struct node *node, const char *li
     struct gpu gpu;
     char mode[32];
 
+    if (strncmp(line, "Unable to", strlen("Unable to")) == 0) /* in place of a GPU's line */
+        railyard_fail_subject(run, "nvidia-smi", "%.*s", (int)strcspn(line, "\n"), line);
     if (sscanf(line, "%31[0-9A-Fa-f:.], %31[^\n]", gpu.address, mode) != 2)
         return 0;
     snprintf(gpu.name, sizeof(gpu.name), "GPU %s", gpu.address);

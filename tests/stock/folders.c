@@ -66,11 +66,17 @@ static int verify(struct railyard_run *run, void *state)
     const char *open = railyard_command(run, (const char *[]){ "ls", "/proc/self/fd", NULL }, 60);
 
     (void)state;
-    if (open && strstr(open, "\n9\n"))
+    if (!open)
+        return -1;
+    if (strstr(open, "\n9\n"))
         railyard_fail_subject(run, "children", "they inherit descriptor 9");
+    if (railyard_command_status(run, (const char *[]){ "expr", "0", NULL }, 60, &open) != 1 ||
+        !open || strcmp(open, "0\n") != 0 ||
+        railyard_command_status(run, (const char *[]){ "/absent", NULL }, 60, NULL) != -1)
+        return railyard_fail(run, "a command has the wrong status");
     if (railyard_is_at_boot(run))
-        railyard_warn(run, "boot", "%s", railyard_is_dry_run(run) ? "dry" : "wet");
-    return open ? 0 : -1;
+        railyard_warn(run, NULL, "%s", railyard_is_dry_run(run) ? "dry" : "wet");
+    return 0;
 }
 
 int main(int argc, char **argv)

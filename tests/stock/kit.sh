@@ -77,6 +77,8 @@ test_the_example_by_hand() {
     mv "$n1"/run/gpus.{lost,deaf}
     fails on n1 nvidia-persistence-mode off
     contains "$out" 'does not last'
+    echo 'Unable to determine the device handle' >"$n1/run/gpus.noise"
+    fails on n1 nvidia-persistence-mode
 }
 
 test_the_example_through_updatenode() {
@@ -99,6 +101,7 @@ test_the_result_goes_to_the_runners_descriptor() {
     UPDATENODE=0 succeeds as_runner dry-run $folders a
     equal "$(jq -c '[.result, .steps, .subjects[1].warnings]' result)" \
         '["changed",[{"subject":"a","action":"make","to":"a"}],["dry"]]'
+    contains "$out" 'folders: warning: dry'
     fails as_runner check $folders a
     equal "$(jq -r '.result + " " + .cause' result)" 'failed a: it differs from its definition'
     fails as_runner rehearse $folders a
