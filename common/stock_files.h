@@ -7,5 +7,12 @@
 /* Followed by a key file's name, such as ssh_host_rsa_key or ssh_host_rsa_key.pub. */
 #define STOCK_HOST_KEYS "hostkeys/"
 
-/* Followed by a built-in's name: why the management node could not read what that one needs. */
+/* In a dry run a private key stays at home, and its digest comes under this and its name. */
+#define STOCK_HOST_KEY_DIGESTS "digests/"
+
+/* Followed by a built-in's name, or by STOCK_HOST_KEYS: why the management node could not read what
+ * that one needs. */
 #define STOCK_FAULT "fault/"
+
+/* Empty. There is no osimage of the name that provmethod gives. */
+#define STOCK_NO_IMAGE "no-image"

@@ -11,3 +11,9 @@ AM_TESTS_ENVIRONMENT += export KIT_CC='$(CC) $(CFLAGS)';
 check_PROGRAMS += tests/stock/show_job
 tests_stock_show_job_LDADD = $(ENGINE_LIBS)
 AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/stock/show_job';
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/stock/test_rsyslog_rules
+TESTS += tests/stock/test_rsyslog_rules
+tests_stock_test_rsyslog_rules_LDADD = $(NODE_UNIT_LIBS)
+endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base64.h"
+#include "common/content/digest.h"
 #include "common/file.h"
 #include "common/stock_files.h"
 #include "common/text.h"
@@ -16,6 +17,7 @@ enum { KEY_FILE_LIMIT = 1 << 20 };
 
 struct image {
     char *name;
+    bool is_missing;
     struct pairs variables;
     struct pairs faults; /* by built-in */
 };
@@ -29,7 +31,7 @@ struct supplies {
 
     char *install_folder, *config_folder;
     bool keys_are_read;
-    struct pairs key_files;
+    struct pairs key_files, private_keys, key_digests;
     struct strlist host_keys;
 };
 
@@ -61,6 +63,8 @@ void supplies_free(struct supplies *supplies)
     free(supplies->images.items);
     pairs_free(&supplies->addresses);
     pairs_free(&supplies->key_files);
+    pairs_free(&supplies->private_keys);
+    pairs_free(&supplies->key_digests);
     strlist_free(&supplies->host_keys);
     free(supplies->install_folder);
     free(supplies->config_folder);
@@ -73,6 +77,18 @@ static const struct image *find_image(const struct supplies *supplies, const cha
         if (text_equal(image->name, name))
             return image;
     return NULL;
+}
+
+/* Older sites give the way to provision in place of an image. */
+static bool is_method(const char *name)
+{
+    static const char *const methods[] = { "install",  "netboot",    "statelite",
+                                           "sysclone", "boottarget", "raw" };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(methods); i++)
+        if (text_equal(name, methods[i]))
+            return true;
+    return false;
 }
 
 static void read_image(struct db *db, struct image *image)
@@ -88,11 +104,14 @@ static void read_image(struct db *db, struct image *image)
     struct pairs settings = { 0 };
     struct error err;
 
+    image->is_missing =
+        !row && !is_method(image->name) && !db_enabled_row(db, table_named("osimage"), image->name);
     variables_of_image(db, image->name, &settings);
     for (size_t i = 0; row && i < ARRAY_LENGTH(kinds); i++) {
         const char *list = row_cell(row, kinds[i].list), *folder = row_cell(row, kinds[i].folder);
 
-        if (list && folder)
+        /* What otherpkglist names may need packages of the distribution. */
+        if (folder && (list || row_cell(row, "otherpkglist")))
             pairs_set(&image->variables, kinds[i].variable, folder);
         if (list && kinds[i].read(list, &settings, &image->variables, &err) < 0) {
             error_format_prefix(&err, "%s of image %s", kinds[i].list, image->name);
@@ -198,7 +217,9 @@ static int add_host_key(struct supplies *supplies, const char *path, const char 
     name = xasprintf("%s.pub", basename(path));
     if (!memmem(type.bytes, type.length, kind, strlen(kind)))
         result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);
-    add_file(&supplies->key_files, STOCK_HOST_KEYS, basename(path), text);
+    add_file(&supplies->private_keys, STOCK_HOST_KEYS, basename(path), text);
+    add_file(&supplies->key_digests, STOCK_HOST_KEY_DIGESTS, basename(path),
+             digest_of_text(text).text);
     add_file(&supplies->key_files, STOCK_HOST_KEYS, name, line);
     strlist_add_owned(&supplies->host_keys, line);
     private_key_free(key);
@@ -207,26 +228,35 @@ static int add_host_key(struct supplies *supplies, const char *path, const char 
     return result;
 }
 
-static void read_keys(struct supplies *supplies)
+static int read_host_keys(struct supplies *supplies, struct error *err)
 {
     static const char *const kinds[] = { "ed25519", "ecdsa", "rsa" };
-    struct error err;
-    int result = read_authorized_keys(supplies, &err);
+    int result = 0;
 
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(kinds); i++) {
         char *path = xasprintf("%s/hostkeys/ssh_host_%s_key", supplies->config_folder, kinds[i]);
         char *text;
 
-        result = read_key_file(path, &text, &err);
+        result = read_key_file(path, &text, err);
         if (text)
-            result = add_host_key(supplies, path, kinds[i], text, &err);
+            result = add_host_key(supplies, path, kinds[i], text, err);
         free(text);
         free(path);
     }
-    if (result < 0) {
-        pairs_free(&supplies->key_files);
-        strlist_free(&supplies->host_keys);
+    return result;
+}
+
+/* A bad host key does not keep root's keys from the nodes. */
+static void read_keys(struct supplies *supplies)
+{
+    struct error err;
+
+    if (read_authorized_keys(supplies, &err) < 0) {
         add_file(&supplies->key_files, STOCK_FAULT, "remoteshell", err.text);
+    } else if (read_host_keys(supplies, &err) < 0) {
+        pairs_free(&supplies->private_keys);
+        strlist_free(&supplies->host_keys);
+        add_file(&supplies->key_files, STOCK_FAULT, STOCK_HOST_KEYS, err.text);
     }
     supplies->keys_are_read = true;
 }
@@ -234,9 +264,12 @@ static void read_keys(struct supplies *supplies)
 const struct strlist *supplies_attach(struct supplies *supplies, struct job *job)
 {
     const struct image *image = find_image(supplies, pairs_get(&job->variables, "PROVMETHOD"));
+    const struct pairs *secrets;
 
     add_master_address(supplies, job);
     if (image) {
+        if (image->is_missing)
+            add_file(&job->files, "", STOCK_NO_IMAGE, "");
         FOR_EACH (variable, &image->variables)
             pairs_set(&job->variables, variable->name, variable->value);
         FOR_EACH (fault, &image->faults)
@@ -248,6 +281,9 @@ const struct strlist *supplies_attach(struct supplies *supplies, struct job *job
     if (!supplies->keys_are_read)
         read_keys(supplies);
     FOR_EACH (file, &supplies->key_files)
+        pairs_set(&job->files, file->name, file->value);
+    secrets = job->mode == JOB_APPLY ? &supplies->private_keys : &supplies->key_digests;
+    FOR_EACH (file, secrets)
         pairs_set(&job->files, file->name, file->value);
     return job->mode == JOB_APPLY && supplies->host_keys.count ? &supplies->host_keys : NULL;
 }

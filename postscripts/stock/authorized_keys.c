@@ -62,7 +62,7 @@ static void list_keys(const char *text, struct strlist *keys)
 char *authorized_keys_merge(const char *present, const char *wanted, size_t *count,
                             struct error *err)
 {
-    struct strlist keys = { 0 }, lines = { 0 };
+    struct strlist keys = { 0 }, lines = { 0 }, added = { 0 };
     struct buffer merged = { 0 };
     int result = 0;
 
@@ -80,12 +80,15 @@ char *authorized_keys_merge(const char *present, const char *wanted, size_t *cou
         if (!key)
             continue;
         ++*count;
-        if (!strlist_has(&keys, key))
+        /* One key may come in several lines, each with its own options. */
+        if (!strlist_has(&keys, key) && !strlist_has(&added, line))
             buffer_printf(&merged, "%s%s\n",
                           merged.length && merged.data[merged.length - 1] != '\n' ? "\n" : "",
                           line);
-        strlist_add_owned(&keys, key);
+        strlist_add(&added, line);
+        free(key);
     }
+    strlist_free(&added);
     strlist_free(&keys);
     strlist_free(&lines);
     if (result == 0)

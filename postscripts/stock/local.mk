@@ -11,6 +11,7 @@ libnode_a_SOURCES += \
 	postscripts/stock/packages/wishes.c postscripts/stock/packages/wishes.h \
 	postscripts/stock/packages/zypper.c \
 	postscripts/stock/remoteshell.c \
+	postscripts/stock/rsyslog_rules.c postscripts/stock/rsyslog_rules.h \
 	postscripts/stock/setup.c postscripts/stock/setup.h \
 	postscripts/stock/setupntp.c \
 	postscripts/stock/sshd.c postscripts/stock/sshd.h \

@@ -4,6 +4,7 @@
  * management node relies on that: see trust_expect(). */
 #include <string.h>
 
+#include "common/content/digest.h"
 #include "common/stock_files.h"
 #include "common/text.h"
 #include "postscripts/network/persist/edits.h"
@@ -16,11 +17,21 @@
 
 #define LOGIN_KEYS "authorized keys"
 #define HOST_KEYS "host keys"
+#define ECDSA "ecdsa-sha2-"
 #define USUAL_FILE ".ssh/authorized_keys"
 
+static void verify(struct run *run, const struct setup *setup)
+{
+    FOR_EACH (file, &setup->files)
+        if (text_equal(file->subject, HOST_KEYS) && !text_ends_with(file->path, ".pub") &&
+            !text_equal(file->found, file->wanted))
+            run_find(run, HOST_KEYS, FINDING_WARNING,
+                     "ssh refuses the new key where it knows the old one; use ssh-keygen -R");
+}
+
 static const struct setup_rules rules = {
-    { "sshd", { "ssh", "sshd" } }, HOST_KEYS, .test = sshd_test, .vet = sshd_vet_key,
-    .reload = sshd_reload,
+    { "sshd", { "ssh", "sshd" } }, HOST_KEYS,        .test = sshd_test, .vet = sshd_vet_key,
+    .reload = sshd_reload,         .verify = verify,
 };
 
 /* The caller frees it. */
@@ -95,21 +106,60 @@ static int want_public_half(const struct run *run, struct setup *setup, const ch
     return file ? 0 : -1;
 }
 
-static int want_host_key(const struct run *run, struct setup *setup, const char *path,
+/* An ECDSA key's type names its curve, and sshd may be limited to that of the key that it has. */
+static int check_curve(struct run *run, const char *name, bool *is_offered, struct error *err)
+{
+    char *public_name = xasprintf("%s.pub", name);
+    char *type = input_file(run, STOCK_HOST_KEYS, public_name);
+    struct strlist values = { 0 }, types = { 0 };
+    int result = 0;
+
+    *is_offered = true;
+    if (type && text_starts_with(type, ECDSA))
+        result = sshd_setting(run, "hostkeyalgorithms", &values, err);
+    if (type && values.count && strstr(values.items[0], ECDSA)) {
+        type[strcspn(type, " ")] = '\0';
+        strlist_split(&types, values.items[0], ",");
+        *is_offered = strlist_has(&types, type);
+    }
+    if (!*is_offered)
+        run_find(run, HOST_KEYS, FINDING_UNMET,
+                 "the node keeps its own %s, since sshd's HostKeyAlgorithms lacks %s", name, type);
+    strlist_free(&values);
+    strlist_free(&types);
+    free(public_name);
+    free(type);
+    return result;
+}
+
+/* A dry run has the key's digest in its place, and writes nothing. */
+static int want_private_half(const struct run *run, struct setup *setup, const char *path,
+                             const char *key, struct error *err)
+{
+    struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0600, err);
+
+    if (file &&
+        !(run_is_dry(run) && file->found && text_equal(digest_of_text(file->found).text, key)))
+        setup_want(file, xstrdup(key));
+    return file ? 0 : -1;
+}
+
+static int want_host_key(struct run *run, struct setup *setup, const char *path,
                          struct strlist *names, struct error *err)
 {
-    char *key = sysfs_exists("%s", path) ? input_file(run, STOCK_HOST_KEYS, basename(path)) : NULL;
-    struct setup_file *file = key ? setup_add_file(setup, HOST_KEYS, path, 0600, err) : NULL;
+    const char *name = basename(path);
+    char *key = input_file(run, run_is_dry(run) ? STOCK_HOST_KEY_DIGESTS : STOCK_HOST_KEYS, name);
+    bool replaces = false;
+    int result = key && sysfs_exists("%s", path) ? check_curve(run, name, &replaces, err) : 0;
 
-    if (!key)
-        return 0;
-    if (!file) {
-        free(key);
-        return -1;
+    if (result == 0 && replaces) {
+        strlist_add(names, name);
+        if (want_private_half(run, setup, path, key, err) < 0 ||
+            want_public_half(run, setup, path, err) < 0)
+            result = -1;
     }
-    setup_want(file, key);
-    strlist_add(names, basename(path));
-    return want_public_half(run, setup, path, err);
+    free(key);
+    return result;
 }
 
 static int want_host_keys(struct run *run, struct setup *setup, struct error *err)
@@ -125,7 +175,7 @@ static int want_host_keys(struct run *run, struct setup *setup, struct error *er
     joined = strlist_join(&names, ", ");
     if (result == 0 && names.count)
         setup_describe(run, HOST_KEYS, "the cluster's %s", joined);
-    else if (result == 0)
+    else if (result == 0 && !run_subject(run, HOST_KEYS)->findings[FINDING_UNMET].count)
         run_find(run, HOST_KEYS, FINDING_UNMET, "the node keeps its own, since sshd has %s",
                  certificates.count ? "a certificate for them"
                                     : "none by the cluster's file names");
@@ -142,6 +192,21 @@ static bool has_host_keys(const struct run *run)
         if (text_starts_with(file->name, STOCK_HOST_KEYS))
             return true;
     return false;
+}
+
+/* Whatever is wrong with them, root's keys are installed. */
+static bool prepare_host_keys(struct run *run, struct setup *setup)
+{
+    char *fault = input_file(run, STOCK_FAULT, STOCK_HOST_KEYS);
+    bool has_any = fault || has_host_keys(run);
+    struct error err;
+
+    if (fault)
+        run_find(run, HOST_KEYS, FINDING_FAILURE, "on the management node: %s", fault);
+    else if (has_any && want_host_keys(run, setup, &err) < 0)
+        run_find(run, HOST_KEYS, FINDING_FAILURE, "%s", err.text);
+    free(fault);
+    return has_any;
 }
 
 static int prepare(struct run *run, void **state, struct error *err)
@@ -161,9 +226,7 @@ static int prepare(struct run *run, void **state, struct error *err)
         return -1;
     if (text_is_set(keys))
         result = want_login_keys(run, *state, keys, err);
-    if (result == 0 && has_host_keys(run))
-        result = want_host_keys(run, *state, err);
-    else if (!text_is_set(keys))
+    if (result == 0 && !prepare_host_keys(run, *state) && !text_is_set(keys))
         run_say(run, "nothing to do: the site has no " STOCK_AUTHORIZED_KEYS " and no host keys");
     free(keys);
     return result;

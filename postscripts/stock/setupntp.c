@@ -9,6 +9,7 @@
 #include "postscripts/system/sysfs.h"
 
 #define SUBJECT "chrony"
+#define SET_ASIDE "# Not in the site's ntpservers: "
 #define TRIES_AT_BOOT "30" /* a second apart */
 
 /* Before version 4, chronyd cannot test its configuration. */
@@ -18,7 +19,7 @@ static int test(struct run *run, struct error *err)
     int result = process_check((const char *[]){ "chronyd", "-p", NULL }, run_deadline_in(run, 60),
                                &output, err);
 
-    if (strstr(buffer_text(&output), "invalid option"))
+    if (strstr(buffer_text(&output), "invalid option -- "))
         result = 0;
     buffer_free(&output);
     return result;
@@ -68,7 +69,8 @@ static int read_servers(const struct run *run, struct strlist *servers, struct e
     return result;
 }
 
-/* The line of a wanted server is kept with its options; that of any other becomes a comment. */
+/* The line of a wanted server is kept with its options; that of any other becomes a comment, until
+ * the server is wanted again. */
 static char *with_servers(const char *text, const struct strlist *servers)
 {
     struct strlist present = { 0 };
@@ -76,18 +78,20 @@ static char *with_servers(const char *text, const struct strlist *servers)
 
     while (*text) {
         size_t length = strcspn(text, "\n");
-        char *line = xstrndup(text, length);
+        size_t mark = text_starts_with(text, SET_ASIDE) ? strlen(SET_ASIDE) : 0;
+        char *line = xstrndup(text + mark, length - mark);
+        bool sets_aside = mark;
         struct strlist words = { 0 };
 
         strlist_split(&words, line, " \t");
         if (words.count > 1 && (text_equal_nocase(words.items[0], "server") ||
                                 text_equal_nocase(words.items[0], "pool"))) {
-            if (strlist_has(servers, words.items[1]))
+            sets_aside = !strlist_has(servers, words.items[1]) ||
+                         (mark && strlist_has(&present, words.items[1]));
+            if (!sets_aside)
                 strlist_add(&present, words.items[1]);
-            else
-                buffer_add_text(&result, "# Not in the site's ntpservers: ");
         }
-        buffer_printf(&result, "%s\n", line);
+        buffer_printf(&result, "%s%s\n", sets_aside ? SET_ASIDE : "", line);
         text += length + (text[length] == '\n');
         strlist_free(&words);
         free(line);

@@ -5,8 +5,10 @@
 #include "postscripts/network/persist/edits.h"
 #include "postscripts/stock/builtins.h"
 #include "postscripts/stock/inputs.h"
+#include "postscripts/stock/rsyslog_rules.h"
 #include "postscripts/stock/setup.h"
 #include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
 
 #define MAIN_FILE "/etc/rsyslog.conf"
 #define OTHER_FILES "/etc/rsyslog.d/*.conf"
@@ -23,39 +25,33 @@ static const struct setup_rules rules = {
 };
 
 struct survey {
+    struct run *run;
     const char *names[2]; /* of the receiver */
     bool includes;        /* the main file reads the others */
     bool forwards;        /* a rule that is not ours does the job, as xCAT's does */
 };
 
-/* "*.* @HOST", with a second @ for TCP, and perhaps ":514". */
-static bool is_forwarding_rule(const char *line, const char *host)
-{
-    if (!text_starts_with(line, "*.*"))
-        return false;
-    line += strlen("*.*");
-    line += strspn(line, TEXT_BLANKS);
-    if (*line != '@')
-        return false;
-    line += strspn(line, "@");
-    return text_starts_with(line, host) &&
-           (!line[strlen(host)] || text_equal(line + strlen(host), ":514"));
-}
-
 static int survey_file(const char *path, struct survey *survey, struct error *err)
 {
-    struct strlist lines = { 0 };
+    struct strlist statements = { 0 };
     char *text;
 
     if (file_text_or_null(path, &text, err) < 0)
         return -1;
-    strlist_split(&lines, text, "\n");
-    FOR_EACH (line, &lines) {
-        survey->includes |= **line != '#' && strstr(*line, OTHER_FILES);
-        for (size_t i = 0; i < ARRAY_LENGTH(survey->names); i++)
-            survey->forwards |= is_forwarding_rule(*line, survey->names[i]);
+    rsyslog_statements(text, &statements);
+    FOR_EACH (statement, &statements) {
+        char *host = rsyslog_receiver(*statement);
+
+        survey->includes |= strstr(*statement, OTHER_FILES) != NULL;
+        if (host && (text_equal_nocase(host, survey->names[0]) ||
+                     text_equal_nocase(host, survey->names[1])))
+            survey->forwards = true;
+        else if (host && strstr(text, "# xCAT settings"))
+            run_find(survey->run, rules.subject, FINDING_WARNING,
+                     "xCAT's rule in %s still forwards to %s", path, host);
+        free(host);
     }
-    strlist_free(&lines);
+    strlist_free(&statements);
     free(text);
     return 0;
 }
@@ -68,11 +64,31 @@ static int survey_files(struct survey *survey, struct error *err)
     if (survey->includes)
         files_matching(OTHER_FILES, &paths);
     for (size_t i = 0; result == 0 && i < paths.count; i++)
-        result = survey_file(paths.items[i], survey, err);
+        if (!text_equal(paths.items[i], OWN_FILE))
+            result = survey_file(paths.items[i], survey, err);
     strlist_free(&paths);
     if (result == 0 && !survey->includes && !survey->forwards)
         return error_set(err, ERR_REFUSED, MAIN_FILE " does not include " OTHER_FILES);
     return result;
+}
+
+static bool keeps_logs(const struct run *run, const char *host)
+{
+    return input_is_management_node(run) || input_is_this_node(run, host) ||
+           (text_equal(run_variable(run, "NTYPE"), "service") &&
+            text_equal(run_variable(run, "SVLOGLOCAL"), "1"));
+}
+
+/* A node that becomes the receiver must not go on sending to the last one, which may send back. */
+static int want_no_forwarding(struct run *run, struct setup *setup, struct error *err)
+{
+    struct setup_file *file = setup_add_file(setup, rules.subject, OWN_FILE, 0644, err);
+
+    if (!file)
+        return -1;
+    setup_want(file, NULL);
+    setup_describe(run, rules.subject, "keeps the logs itself");
+    return 0;
 }
 
 static const char *reason_to_pass(const struct run *run, const char *host)
@@ -81,9 +97,7 @@ static const char *reason_to_pass(const struct run *run, const char *host)
         return "its syslog attribute is \"ignore\"";
     if (!*host)
         return "no master is defined";
-    if (input_is_management_node(run) || input_is_this_node(run, host) ||
-        (text_equal(run_variable(run, "NTYPE"), "service") &&
-         text_equal(run_variable(run, "SVLOGLOCAL"), "1")))
+    if (keeps_logs(run, host) && !sysfs_exists(OWN_FILE))
         return "this node keeps the logs itself";
     return process_can_run("rsyslogd") ? NULL : "rsyslog is not installed";
 }
@@ -94,7 +108,7 @@ static int prepare(struct run *run, void **state, struct error *err)
     const char *master = input_variable(run, "MASTER", "");
     const char *host = named ? named : input_variable(run, "MASTER_IP", master);
     const char *reason = reason_to_pass(run, host);
-    struct survey survey = { { host, named || !*master ? host : master } };
+    struct survey survey = { run, { host, named || !*master ? host : master } };
     struct setup_file *file;
 
     *state = setup_create(&rules);
@@ -104,6 +118,8 @@ static int prepare(struct run *run, void **state, struct error *err)
         run_say(run, "nothing to do: %s", reason);
         return 0;
     }
+    if (keeps_logs(run, host))
+        return want_no_forwarding(run, *state, err);
     if (input_check_host(named ? "syslog" : "xcatmaster", host, err) < 0 ||
         survey_files(&survey, err) < 0)
         return -1;

@@ -55,6 +55,42 @@ test_a_mounted_folder_needs_no_server_and_settings_stay_text() {
     equal "$(find "$n1/etc/apt/" -name '*.list')" ''
 }
 
+test_settings_reach_the_update_of_the_lists() {
+    list os '#ENV:http_proxy=http://10.99.0.1:1#' ry-tool
+    yields failed ospkgs --dry-run
+    contains "$said" "the image's server does not answer"
+}
+
+test_a_half_installed_package_is_finished_or_removed() {
+    cp /run/old/ry-{lib,tool}* "$n1/tmp"
+    on n1 dpkg --unpack /tmp/ry-{lib,tool}_1.deb
+    list os -ry-tool
+    converges ospkgs
+    lacks "$(<"$n1/var/lib/dpkg/status")" 'ry-tool
+Status: install'
+    on n1 dpkg --unpack /tmp/ry-lib_1.deb
+    list os ry-lib
+    converges ospkgs
+    equal "$(installed)" ry-lib=1
+}
+
+test_sshd_is_never_removed() {
+    make_package . openssh-server 1
+    put openssh-server_1.deb
+    list os '-open*'
+    yields failed ospkgs
+    contains "$said" 'cut the node off'
+    equal "$(installed)" openssh-server=1
+}
+
+test_an_image_that_is_not_defined_is_named() {
+    chdef n1 provmethod=imgae
+    yields failed ospkgs --check
+    contains "$said" "the osimage 'imgae', which is not defined"
+    chdef n1 provmethod=netboot
+    yields unchanged ospkgs --check
+}
+
 test_s_runs_both() {
     list os ry-tool
     list other ry-site
@@ -88,5 +124,8 @@ test_nothing_is_installed_at_a_diskless_boot() {
     equal "$(installed)" ry-tool=2
 }
 
+[[ ${TEST_FULL:-} ]] || unset -f test_a_half_installed_package_is_finished_or_removed \
+    test_a_name_that_ends_in_a_number_permits_no_upgrade test_settings_reach_the_update_of_the_lists \
+    test_an_image_that_is_not_defined_is_named
 make_repositories
 run_tests

@@ -105,6 +105,12 @@ test_syslog_forwards_and_a_message_arrives() {
     converges syslog
     contains "$said" 'remove /etc/rsyslog.d/railyard.conf'
     soon arrives 'by the old rule'
+    chdef n1 xcatmaster=
+    converges syslog
+    contains "$said" "warning: xCAT's rule in /etc/rsyslog.d/remote.conf still forwards to $receiver"
+    chdef n1 syslog=n1
+    converges syslog
+    [[ ! -e $n1/etc/rsyslog.d/railyard.conf ]]
 }
 
 test_syslog_is_undone_when_rsyslog_refuses() {
@@ -160,6 +166,12 @@ test_setupntp_takes_the_time_from_the_server() {
     succeeds on n1 env UPDATENODE=0 MASTER=$receiver /tmp/setupntp
     lacks "$out" warning
     equal "$(on n1 chronyc -c -n tracking | cut -d, -f2) $(starts chrony)" "$receiver 2"
+    # A server that is wanted again gets its options back.
+    chdef -t site ntpservers=
+    converges setupntp
+    chdef -t site ntpservers=$receiver
+    converges setupntp
+    equal "$(grep "server $receiver" "$n1/etc/chrony/chrony.conf")" "server $receiver iburst minpoll -2 maxpoll -2"
 }
 
 test_authorized_keys_are_added_and_none_is_removed() {
@@ -173,12 +185,16 @@ test_authorized_keys_are_added_and_none_is_removed() {
     cmp before "$file"
     converges remoteshell
     equal "$(<"$file")" "$(<before)"$'\n'"$(<new.pub)"
+    ssh-keygen -q -t ed25519 -N '' -f twice
+    printf 'from="%s" %s\n' 10.0.0.1 "$(<twice.pub)" 10.99.0.1 "$(<twice.pub)" >>$site
+    converges remoteshell
     rm /root/.ssh/id_*
     succeeds ssh -n -o BatchMode=yes -i new n1 true
+    succeeds ssh -n -o BatchMode=yes -i twice n1 true
     cp /run/ssh-as-found/id_* /root/.ssh
     cut -c1-60 other.pub >>$site
     yields failed remoteshell
-    contains "$said" 'line 4 is not a public key'
+    contains "$said" 'line 6 is not a public key'
     cat new >>$site
     yields failed remoteshell,ospkgs
     contains "$said" 'holds a private key'
@@ -216,6 +232,7 @@ test_the_clusters_host_key_is_installed_and_stays_trusted() {
     yields changed remoteshell --dry-run
     [[ ! -e $RAILYARD_STATE/known_hosts ]]
     converges remoteshell
+    contains "$said" 'use ssh-keygen -R'
     equal "$(shown_key)" "$cluster_key"
     contains "$(<"$ssh_folder/ssh_host_ed25519_key.pub")" "$cluster_key"
     yields unchanged remoteshell
@@ -241,13 +258,33 @@ test_a_host_key_that_sshd_refuses_is_not_installed() {
     equal "$(cut -d' ' -f3 "$RAILYARD_STATE/known_hosts" | xargs)" "$own_key $cluster_key"
 }
 
+test_a_dry_run_sends_no_private_key() {
+    make_host_keys
+    contains "$("$SHOW_JOB" n1 apply)" 'PRIVATE KEY'
+    succeeds "$SHOW_JOB" n1 dry-run
+    contains "$out" "$cluster_key"
+    lacks "$out" 'PRIVATE KEY'
+}
+
+test_a_curve_that_sshd_would_not_offer_is_not_installed() {
+    mkdir -p xcat/hostkeys
+    ssh-keygen -q -t ecdsa -b 256 -N '' -f xcat/hostkeys/ssh_host_ecdsa_key
+    ssh-keygen -q -t ecdsa -b 384 -N '' -f "$ssh_folder/ssh_host_ecdsa_key"
+    printf '%s\n' 'HostKey /etc/ssh/ssh_host_ecdsa_key' 'HostKeyAlgorithms ecdsa-sha2-nistp384' \
+        >>"$ssh_folder/sshd_config"
+    yields unchanged remoteshell
+    contains "$said" "unmet: the node keeps its own ssh_host_ecdsa_key, since sshd's HostKeyAlgorithms"
+}
+
 test_a_damaged_or_revoked_host_key_never_travels() {
     make_host_keys
     echo "@revoked * ssh-ed25519 $cluster_key" >>/root/.ssh/known_hosts
     yields unreachable remoteshell
     contains "$said" "remoteshell cannot install the cluster's key: the host key is revoked"
     sed -i 3d xcat/hostkeys/ssh_host_ed25519_key
+    install -D xcat/hostkeys/ssh_host_rsa_key.pub install/postscripts/_ssh/authorized_keys
     yields failed remoteshell
+    contains "$said" 'authorized keys: changed'
     contains "$said" 'ssh_host_ed25519_key is not a private key'
     equal "$(shown_key)" "$own_key"
 }

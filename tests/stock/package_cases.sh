@@ -16,6 +16,7 @@ make_repositories() {
     make_package "/run/www$os" ry-tool 2
     make_package "/run/www$os" ry-app 1 needs ry-lib
     make_package "/run/www$os" ry-picky 1 needs 'ry-lib >= 2'
+    make_package "/run/www$os" ry-lib-9 1 needs 'ry-lib >= 2'
     make_package "/run/www$os" ry-editor 1 provides ry-virtual
     make_package "/run/www$os" ry-font-with-a-name-that-is-too-long-for-the-table-a 1
     make_package "/run/www$os" ry-font-b 1
@@ -73,6 +74,31 @@ test_only_what_is_listed_is_removed() {
     list other -ry-lib -ry-app -ry-absent -ry-site ry-site '--ry-font*'
     converges otherpkgs
     equal "$(installed)" ry-site=1
+}
+
+test_a_pattern_of_versions_is_met() {
+    put /run/old/ry-tool*
+    list os "$(pinned ry-tool '2*')"
+    converges ospkgs
+    equal "$(installed)" ry-tool=2
+}
+
+test_a_name_that_ends_in_a_number_permits_no_upgrade() {
+    put /run/old/ry-lib*
+    list os ry-lib-9
+    yields failed ospkgs
+    contains "$said" 'that would upgrade ry-lib'
+}
+
+test_lists_that_disagree_come_to_rest() {
+    list os 'ry-font*' -ry-font-b -ry-site ry-tool
+    list other ry-site -ry-tool
+    converges ospkgs,otherpkgs
+    equal "$(installed | sed 's/-with[^=]*//')" 'ry-font=1 ry-site=1'
+    chdef -t site httpport=1
+    list os 'ry-font-with*'
+    yields failed ospkgs --check
+    contains "$said" "the image's server does not answer"
 }
 
 test_a_package_that_is_not_there_fails_with_the_cause() {

@@ -1,14 +1,28 @@
-/* show_job NODE: prints the variables of its job, as NAME=VALUE. */
+/* show_job NODE [apply | dry-run]: prints the variables of its job, as NAME=VALUE; with a mode,
+ * also the files for remoteshell. */
 #include <stdio.h>
 
+#include "common/base64.h"
+#include "common/text.h"
 #include "engine/job/supplies.h"
 #include "engine/job/variables.h"
 
-static int show(struct db *db, const char *name, struct error *err)
+static void show_files(const struct job *job)
+{
+    FOR_EACH (file, &job->files) {
+        struct buffer bytes = { 0 };
+
+        printf("%s: %s\n", file->name,
+               base64_decode(file->value, &bytes) ? buffer_text(&bytes) : "?");
+        buffer_free(&bytes);
+    }
+}
+
+static int show(struct db *db, const char *name, const char *mode, struct error *err)
 {
     struct supplies *supplies = supplies_create(db);
     struct pairs own = { 0 };
-    struct job job = { 0 };
+    struct job job = { .mode = text_equal(mode, "dry-run") ? JOB_DRY_RUN : JOB_APPLY };
     struct object node;
     int result;
 
@@ -18,7 +32,10 @@ static int show(struct db *db, const char *name, struct error *err)
     supplies_add_node(supplies, db, &own);
     FOR_EACH (variable, &own)
         pairs_set(&job.variables, variable->name, variable->value);
+    if (mode)
+        job_add_script(&job, "remoteshell", PART_SOFTWARE);
     supplies_attach(supplies, &job);
+    show_files(&job);
     FOR_EACH (variable, &job.variables)
         printf("%s=%s\n", variable->name, variable->value);
     object_close(&node);
@@ -30,9 +47,9 @@ static int show(struct db *db, const char *name, struct error *err)
 
 int main(int argc, char **argv)
 {
-    struct error err = { .text = "usage: show_job NODE" };
-    struct db *db = argc == 2 ? db_open(getenv("RAILYARD_STATE"), DB_READ, &err) : NULL;
-    int result = db ? show(db, argv[1], &err) : -1;
+    struct error err = { .text = "usage: show_job NODE [MODE]" };
+    struct db *db = argc >= 2 ? db_open(getenv("RAILYARD_STATE"), DB_READ, &err) : NULL;
+    int result = db ? show(db, argv[1], argv[2], &err) : -1;
 
     db_close(db);
     if (result < 0)

@@ -64,6 +64,8 @@ test_package_lists() {
     has login1 OSPKGS NOSYNCFILES=1
     printf '#INCLUDE:c#\n#INCLUDE:c#\n' >c
     has cn001 OSPKGS OTHERPKGS_INDEX=3
+    chdef -t osimage $image pkglist= pkgdir=/media
+    has cn001 OSPKGDIR=/media
 }
 
 run_tests

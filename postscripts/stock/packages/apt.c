@@ -5,7 +5,6 @@
 #include "common/text.h"
 #include "postscripts/network/persist/edits.h"
 #include "postscripts/stock/packages/manager.h"
-#include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
 #define MAIN_LIST "/etc/apt/sources.list"
@@ -58,8 +57,8 @@ static void add_line(struct buffer *list, const char *url, const char *suite, bo
     buffer_printf(list, " %s\n", suite);
 }
 
-static int add_source(const struct session *session, const struct source *source,
-                      struct buffer *list, struct error *err)
+static int add_source(struct session *session, const struct source *source, struct buffer *list,
+                      struct error *err)
 {
     char *release = os_release("VERSION_CODENAME"), *suite = xasprintf("%s main", release);
     struct strlist urls = { 0 };
@@ -83,11 +82,8 @@ static int update(struct session *session, struct error *err)
     struct buffer output = { 0 };
     int status;
 
-    strlist_add(&words, "apt-get");
-    FOR_EACH (option, &session->options)
-        strlist_add(&words, *option);
     words_add(&words, "-o", "Acquire::Retries=0", "-o", "Acquire::Languages=none", "update", NULL);
-    status = process_run_script(&words, NULL, session->run->deadline, &output, err);
+    status = session_run(session, &words, &output, err);
     free(session->complaint);
     session->complaint = status > 0 ? output_gist(buffer_text(&output)) : NULL;
     strlist_free(&words);

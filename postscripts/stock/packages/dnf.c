@@ -23,11 +23,12 @@ static int add_sources(struct session *session, struct error *err)
     return result;
 }
 
-/* With "best", installing what is there would upgrade it. */
+/* With "best", installing what is there would upgrade it. Without "strict", a group or a
+ * pattern that matches nothing would pass. */
 static void add_words(const struct call *call, struct strlist *words)
 {
     words_add(words, call->trial ? "--assumeno" : "--assumeyes", "--color=never", "--setopt=best=0",
-              "--setopt=clean_requirements_on_remove=0", NULL);
+              "--setopt=strict=1", "--setopt=clean_requirements_on_remove=0", NULL);
     FOR_EACH (name, call->unwanted)
         strlist_addf(words, "--exclude=%s", *name);
     strlist_add(words, call->removes ? "remove" : "install");

@@ -40,10 +40,12 @@ static void read_line(enum package_format format, const char *line, struct insta
     struct strlist fields = { 0 };
 
     strlist_split_fields(&fields, line, "\t");
-    if (fields.count == FIELD_COUNT && (text_equal(fields.items[STATUS], "installed") ||
-                                        text_starts_with(fields.items[STATUS], "triggers-"))) {
+    if (fields.count == FIELD_COUNT && !text_equal(fields.items[STATUS], "not-installed") &&
+        !text_equal(fields.items[STATUS], "config-files")) {
         struct package *package = APPEND(installed);
 
+        package->is_whole = text_equal(fields.items[STATUS], "installed") ||
+                            text_starts_with(fields.items[STATUS], "triggers-");
         package->name = xstrdup(fields.items[NAME]);
         package->version = xstrdup(fields.items[VERSION_FIELD]);
         package->architecture = xstrdup(fields.items[ARCHITECTURE]);
@@ -112,7 +114,8 @@ bool installed_has(const struct installed *installed, enum package_format format
     struct error none;
 
     FOR_EACH (package, installed)
-        if (package_matches(package, entry) || strlist_has(&package->provides, entry))
+        if (package->is_whole &&
+            (package_matches(package, entry) || strlist_has(&package->provides, entry)))
             return true;
     return format == FORMAT_RPM &&
            process_check((const char *[]){ "rpm", "-q", "--whatprovides", entry, NULL }, deadline,

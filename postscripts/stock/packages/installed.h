@@ -9,6 +9,7 @@ enum package_format { FORMAT_DEB, FORMAT_RPM };
 
 struct package {
     char *name, *version, *architecture;
+    bool is_whole;            /* not if dpkg stopped half way */
     struct strlist spellings; /* each way to name it in a list */
     struct strlist provides;  /* rpm has too many to list, and is asked */
 };
@@ -27,7 +28,7 @@ void installed_free(struct installed *installed);
 /* The entry may be a pattern. */
 bool package_matches(const struct package *package, const char *entry);
 
-/* Whether a package matches the entry, or provides it. */
+/* Whether a whole package matches the entry, or provides it. */
 bool installed_has(const struct installed *installed, enum package_format format, const char *entry,
                    double deadline);
 

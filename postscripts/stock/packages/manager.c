@@ -84,12 +84,24 @@ static int add_server(const struct run *run, const char *folder, struct buffer *
     return 0;
 }
 
-int source_urls(const struct session *session, const struct source *source,
+static void note_server(struct session *session, const char *url)
+{
+    const char *start = strstr(url, "://");
+    size_t length = strcspn(start + strlen("://"), ":/");
+    char *server = xstrndup(start, strlen("://") + length);
+
+    if (length)
+        strlist_add_once(&session->servers, server);
+    free(server);
+}
+
+int source_urls(struct session *session, const struct source *source,
                 const char *const *sub_folders, struct strlist *urls, struct error *err)
 {
     struct buffer url = { 0 };
 
     if (source->place[0] != '/') {
+        note_server(session, source->place);
         strlist_add(urls, source->place);
         return 0;
     }
@@ -101,6 +113,7 @@ int source_urls(const struct session *session, const struct source *source,
         else
             buffer_printf(&url, "%%%02X", (unsigned char)*c);
     }
+    note_server(session, buffer_text(&url));
     strlist_add(urls, buffer_text(&url));
     for (; source->is_distribution && *sub_folders; sub_folders++)
         strlist_addf(urls, "%s/%s", buffer_text(&url), *sub_folders);
@@ -154,24 +167,60 @@ static int get_ready(struct session *session, struct error *err)
     return 0;
 }
 
-static int run_call(const struct session *session, const struct call *call,
+/* A folder that is no repository is passed over on purpose, but each manager also passes over a
+ * server that is down. */
+static bool tells_of_lost_server(const struct session *session, const char *output)
+{
+    static const char *const signs[] = { "Could not connect", "Unable to connect",
+                                         "Connection failed", "failure resolving",
+                                         "Could not resolve", "Curl error",
+                                         "(curl) error" };
+    struct strlist lines = { 0 };
+    bool tells = false;
+
+    strlist_split(&lines, output, "\n");
+    FOR_EACH (line, &lines)
+        for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
+            FOR_EACH (server, &session->servers)
+                tells = tells || (strstr(*line, signs[i]) && strstr(*line, *server));
+    strlist_free(&lines);
+    return tells;
+}
+
+int session_run(struct session *session, const struct strlist *words, struct buffer *output,
+                struct error *err)
+{
+    struct strlist command = { 0 };
+    int status;
+
+    strlist_add(&command, session->manager->program);
+    FOR_EACH (option, &session->options)
+        strlist_add(&command, *option);
+    FOR_EACH (word, words)
+        strlist_add(&command, *word);
+    status = process_run_script(&command, &session->variables, session->run->deadline, output, err);
+    session->lacks_server |= tells_of_lost_server(session, buffer_text(output));
+    strlist_free(&command);
+    return status;
+}
+
+static int run_call(struct session *session, const struct call *call,
                     const struct pairs *environment, struct buffer *output, struct error *err)
 {
     struct strlist words = { 0 };
-    struct pairs variables = { 0 };
     int status;
 
-    pairs_set(&variables, "DEBIAN_FRONTEND", "noninteractive");
-    pairs_set(&variables, "ZYPP_LOCK_TIMEOUT", "120");
+    pairs_free(&session->variables);
+    pairs_set(&session->variables, "DEBIAN_FRONTEND", "noninteractive");
+    pairs_set(&session->variables, "NEEDRESTART_SUSPEND", "1"); /* it would restart other daemons */
+    pairs_set(&session->variables, "ZYPP_LOCK_TIMEOUT", "120");
     FOR_EACH (variable, environment)
-        pairs_set(&variables, variable->name, variable->value);
-    strlist_add(&words, session->manager->program);
-    FOR_EACH (option, &session->options)
-        strlist_add(&words, *option);
+        pairs_set(&session->variables, variable->name, variable->value);
+    if (!call->removes && get_ready(session, err) < 0)
+        return -1;
     session->manager->add_words(call, &words);
-    status = process_run_script(&words, &variables, session->run->deadline, output, err);
+    status = session_run(session, &words, output, err);
     strlist_free(&words);
-    pairs_free(&variables);
     return status;
 }
 
@@ -180,9 +229,7 @@ int session_call(struct session *session, const struct call *call, const struct 
 {
     const struct manager *manager = session->manager;
     struct buffer output = { 0 };
-    int status = !call->removes && get_ready(session, err) < 0
-                     ? -1
-                     : run_call(session, call, environment, &output, err);
+    int status = run_call(session, call, environment, &output, err);
 
     if (status >= 0 && !manager->succeeded(call, status, buffer_text(&output))) {
         char *gist = output_gist(buffer_text(&output));
@@ -191,6 +238,8 @@ int session_call(struct session *session, const struct call *call, const struct 
         status = error_set(err, ERR_SYSTEM, "%s exited with status %d: %.500s%s%s",
                            manager->program, status, gist, complains ? "; before that: " : "",
                            complains ? session->complaint : "");
+        if (session->lacks_server && !call->removes)
+            error_format_prefix(err, LACKS_SERVER);
         free(gist);
     }
     if (status >= 0 && call->trial)
@@ -205,6 +254,8 @@ int session_call(struct session *session, const struct call *call, const struct 
 void session_free(struct session *session)
 {
     strlist_free(&session->options);
+    strlist_free(&session->servers);
+    pairs_free(&session->variables);
     free(session->complaint);
 }
 

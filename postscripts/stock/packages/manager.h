@@ -8,6 +8,7 @@
 #include "postscripts/stock/packages/wishes.h"
 
 #define MANAGER_FOLDER "/var/cache/railyard-node"
+#define LACKS_SERVER "the image's server does not answer"
 
 /* What a call would do, by package names. All zero is empty. */
 struct effects {
@@ -28,6 +29,9 @@ struct session {
     bool ready;
     struct strlist options; /* that add the repositories */
     char *complaint;        /* about repositories that could not be read, or NULL */
+    struct pairs variables; /* of the call that is under way */
+    struct strlist servers; /* "://HOST" of each of the image's repositories */
+    bool lacks_server;      /* one of those did not answer */
 };
 
 struct manager {
@@ -63,8 +67,12 @@ void words_add(struct strlist *words, ...) __attribute__((sentinel));
 
 /* Appends the URLs at which a source may have repositories: its own, and for a distribution those
  * of the sub-folders, which end with NULL. */
-int source_urls(const struct session *session, const struct source *source,
+int source_urls(struct session *session, const struct source *source,
                 const char *const *sub_folders, struct strlist *urls, struct error *err);
+
+/* Runs the program with the repositories, the variables and these words. Returns as process_run. */
+int session_run(struct session *session, const struct strlist *words, struct buffer *output,
+                struct error *err);
 
 /* The value in /etc/os-release, or "". The caller frees it. */
 char *os_release(const char *key) NEVER_NULL;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/vfs.h>
 
+#include "common/stock_files.h"
 #include "common/text.h"
 #include "postscripts/stock/builtins.h"
 #include "postscripts/stock/inputs.h"
@@ -19,6 +20,7 @@
 struct chore {
     struct strlist entries;
     struct strlist unwanted;
+    struct strlist pinned; /* installed packages of which it names another version */
     bool tried;
     char *refusal;
     bool settled; /* its groups and patterns are known to be installed */
@@ -26,7 +28,8 @@ struct chore {
 
 struct state {
     struct wishes wishes;
-    struct chore *chores; /* one for each wish */
+    size_t own;           /* the wishes after so many are those of otherpkgs, which acts later */
+    struct chore *chores; /* one for each of its own */
     struct session session;
     struct installed installed;
     bool may_upgrade;
@@ -36,6 +39,7 @@ static void clear_chore(struct chore *chore)
 {
     strlist_free(&chore->entries);
     strlist_free(&chore->unwanted);
+    strlist_free(&chore->pinned);
     free(chore->refusal);
     *chore = (struct chore){ .settled = chore->settled };
 }
@@ -44,7 +48,7 @@ static void release(void *context)
 {
     struct state *state = context;
 
-    for (size_t i = 0; state->chores && i < state->wishes.count; i++)
+    for (size_t i = 0; state->chores && i < state->own; i++)
         clear_chore(&state->chores[i]);
     free(state->chores);
     installed_free(&state->installed);
@@ -123,7 +127,7 @@ static void find_installations(const struct state *state, size_t index, struct c
         strlist_add(&chore->entries, *entry);
         open |= entry_is_open(*entry);
     }
-    for (size_t i = index; open && i < state->wishes.count; i++)
+    for (size_t i = index; open && i < state->own; i++)
         FOR_EACH (entry, &state->wishes.items[i].entries)
             if (state->wishes.items[i].removes && !has_match(&state->installed, *entry))
                 strlist_add(&chore->unwanted, *entry);
@@ -131,10 +135,7 @@ static void find_installations(const struct state *state, size_t index, struct c
 
 static bool may_upgrade(const struct state *state, const struct chore *chore, const char *name)
 {
-    FOR_EACH (entry, &chore->entries)
-        if (entry_pins(*entry, name))
-            return true;
-    return state->may_upgrade;
+    return state->may_upgrade || strlist_has(&chore->pinned, name);
 }
 
 static bool may_remove(const struct state *state, const char *name)
@@ -152,6 +153,8 @@ static char *objection_to(const struct state *state, const struct chore *chore,
     struct strlist upgraded = { 0 }, removed = { 0 };
     char *names, *objection = NULL;
 
+    if (strlist_has(&effects->removed, "openssh-server"))
+        return xstrdup("that would remove openssh-server, and so cut the node off");
     FOR_EACH (name, &effects->upgraded)
         if (!may_upgrade(state, chore, *name))
             strlist_add_once(&upgraded, *name);
@@ -179,16 +182,55 @@ static int call_manager(struct state *state, size_t index, struct effects *trial
     return session_call(&state->session, &call, &wish->environment, trial, err);
 }
 
+static bool matches_any(const char *entry, const struct strlist *names)
+{
+    FOR_EACH (name, names)
+        if (fnmatch(entry, *name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* "cuda-12" is a version of cuda only if no package has that name. */
+static void find_pinned(const struct state *state, const struct effects *effects,
+                        struct chore *chore)
+{
+    FOR_EACH (entry, &chore->entries)
+        FOR_EACH (package, &state->installed)
+            if (entry_pins(state->session.manager->format, *entry, package->name) &&
+                !matches_any(*entry, &effects->added) && !has_match(&state->installed, *entry))
+                strlist_add_once(&chore->pinned, package->name);
+}
+
+/* Whether a call would bring a package that stays, or a version that is asked for. */
+static bool brings_anything(const struct state *state, size_t index, const struct effects *effects)
+{
+    FOR_EACH (name, &effects->added)
+        if (!is_removed_after(state, index, *name))
+            return true;
+    FOR_EACH (name, &effects->upgraded)
+        if (strlist_has(&state->chores[index].pinned, *name))
+            return true;
+    return false;
+}
+
 static void try_chore(struct state *state, size_t index)
 {
     struct chore *chore = &state->chores[index];
     struct effects effects = { 0 };
+    bool installs = !state->wishes.items[index].removes;
     struct error err;
+    int result = call_manager(state, index, &effects, &err);
 
-    if (call_manager(state, index, &effects, &err) < 0) {
+    if (installs)
+        find_pinned(state, &effects, chore);
+    if (result < 0) {
         chore->refusal = xstrdup(err.text);
-    } else if (!state->wishes.items[index].removes && !effects.added.count && !chore->settled) {
+    } else if (installs && !chore->settled && !brings_anything(state, index, &effects)) {
         /* Groups and patterns have nothing to add, so the trial is for the other entries. */
+        FOR_EACH (entry, &chore->entries)
+            if (state->session.lacks_server && entry_is_open(*entry))
+                run_find(state->session.run, SUBJECT, FINDING_UNMET,
+                         "%s may be incomplete, since " LACKS_SERVER, *entry);
         chore->settled = true;
         clear_chore(chore);
         find_installations(state, index, chore);
@@ -211,7 +253,7 @@ static int observe(struct run *run, void *context, struct error *err)
         return 0;
     if (installed_read(state->session.manager->format, run->deadline, &state->installed, err) < 0)
         return -1;
-    for (size_t i = 0; i < state->wishes.count; i++) {
+    for (size_t i = 0; i < state->own; i++) {
         struct chore *chore = &state->chores[i];
 
         clear_chore(chore);
@@ -227,7 +269,7 @@ static void plan_chores(const void *context, struct plan *plan)
 {
     const struct state *state = context;
 
-    for (size_t i = 0; state->chores && i < state->wishes.count; i++) {
+    for (size_t i = 0; state->chores && i < state->own; i++) {
         const struct chore *chore = &state->chores[i];
         struct step *step;
         char *names;
@@ -332,6 +374,12 @@ static int prepare(struct run *run, void **context, struct error *err)
     if (input_check_supplies(run, err) < 0 ||
         (is_os ? wishes_read_os : wishes_read_other)(run, &state->wishes, err) < 0)
         return -1;
+    if (pairs_get(&run->job->files, STOCK_NO_IMAGE)) {
+        run_find(run, SUBJECT, FINDING_UNMET,
+                 "provmethod names the osimage '%s', which is not defined",
+                 input_variable(run, "PROVMETHOD", ""));
+        return 0;
+    }
     if (!state->wishes.count) {
         run_say(run, "nothing to do: no package is listed in the image's %s",
                 is_os ? "pkglist" : "otherpkglist");
@@ -340,7 +388,10 @@ static int prepare(struct run *run, void **context, struct error *err)
     state->session = (struct session){ run, manager_find(err), &state->wishes };
     if (!state->session.manager)
         return -1;
-    state->chores = xcalloc(state->wishes.count, sizeof(*state->chores));
+    state->own = state->wishes.count;
+    state->chores = xcalloc(state->own, sizeof(*state->chores));
+    if (is_os)
+        wishes_add_other(run, &state->wishes);
     return 0;
 }
 

@@ -17,13 +17,15 @@ static bool consists_of(const char *text, const char *characters)
 
 bool entry_is_open(const char *entry)
 {
-    return *entry == '@' || strpbrk(entry, "*?");
+    return *entry == '@' || strcspn(entry, "*?") < strcspn(entry, "=");
 }
 
-bool entry_pins(const char *entry, const char *package)
+bool entry_pins(enum package_format format, const char *entry, const char *package)
 {
     const char *rest = text_starts_with(entry, package) ? entry + strlen(package) : "";
 
+    if (format == FORMAT_DEB)
+        return *rest == '=' || (*rest == ':' && strchr(rest, '='));
     return *rest == '=' || (*rest == '-' && rest[1] && strchr(TEXT_DIGITS, rest[1]));
 }
 
@@ -118,7 +120,7 @@ static int read_environment(const char *text, struct pairs *environment, struct 
 }
 
 struct list {
-    struct run *run;
+    struct run *run; /* is told of what cannot be done; or NULL */
     struct wishes *wishes;
     const struct strlist *folders; /* of otherpkgs, where entries are paths below them; or NULL */
     struct strlist phases[PHASE_COUNT];
@@ -130,10 +132,10 @@ static int add_group(struct list *list, const char *entry, struct error *err)
 
     if (!*name || !consists_of(name, ALPHANUMERIC " ._+:/&()'-"))
         return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package group", entry);
-    if (*entry == '-')
-        run_find(list->run, "packages", FINDING_UNMET, "%s: groups are never removed", entry);
-    else
+    if (*entry != '-')
         strlist_addf(&list->phases[INSTALL], "@%s", name);
+    else if (list->run)
+        run_find(list->run, "packages", FINDING_UNMET, "%s: groups are never removed", entry);
     return 0;
 }
 
@@ -206,25 +208,47 @@ int wishes_read_os(struct run *run, struct wishes *wishes, struct error *err)
     return add_distribution(run, wishes, err);
 }
 
-int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err)
+static int read_other_lists(const struct run *run, struct list list, struct error *err)
 {
-    struct strlist folders = { 0 };
     unsigned long count;
-    int result;
+    int result = 0;
 
     if (!text_to_number(input_variable(run, "OTHERPKGS_INDEX", "0"), 0, MOST_LISTS, &count))
         return error_set(err, ERR_INPUT, "OTHERPKGS_INDEX is not a number up to %d", MOST_LISTS);
-    result = read_places(run, "OTHERPKGDIR", "/post/otherpkgs", wishes, &folders, err);
     for (unsigned long i = 1; result == 0 && i <= count; i++) {
         char *entries = xasprintf("OTHERPKGS%lu", i), *environment = xasprintf("ENVLIST%lu", i);
 
-        result = read_list((struct list){ run, wishes, &folders }, run_variable(run, entries),
-                           input_variable(run, environment, ""), err);
+        result =
+            read_list(list, run_variable(run, entries), input_variable(run, environment, ""), err);
         free(entries);
         free(environment);
     }
+    return result;
+}
+
+int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err)
+{
+    struct strlist folders = { 0 };
+    int result = read_places(run, "OTHERPKGDIR", "/post/otherpkgs", wishes, &folders, err);
+
+    if (result == 0)
+        result = read_other_lists(run, (struct list){ run, wishes, &folders }, err);
     strlist_free(&folders);
     return result < 0 ? -1 : add_distribution(run, wishes, err);
+}
+
+void wishes_add_other(const struct run *run, struct wishes *wishes)
+{
+    const struct strlist no_folders = { 0 };
+    struct wishes other = { 0 };
+    struct error for_otherpkgs;
+
+    if (read_other_lists(run, (struct list){ NULL, &other, &no_folders }, &for_otherpkgs) == 0) {
+        FOR_EACH (wish, &other)
+            *APPEND(wishes) = *wish;
+        other.count = 0;
+    }
+    wishes_free(&other);
 }
 
 void wishes_free(struct wishes *wishes)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postscripts/runner/run.h"
+#include "postscripts/stock/packages/installed.h"
 
 /* One call of the package manager. */
 struct wish {
@@ -30,10 +31,13 @@ struct wishes {
 /* Every entry is checked, so that none can be an option or other syntax. */
 int wishes_read_os(struct run *run, struct wishes *wishes, struct error *err);
 int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err);
+
+/* Appends what otherpkgs will do, without its sources; nothing if its list is bad. */
+void wishes_add_other(const struct run *run, struct wishes *wishes);
 void wishes_free(struct wishes *wishes);
 
-/* A group or a pattern: only the repositories tell what it stands for. */
+/* A group or a pattern of names: only the repositories tell what it stands for. */
 bool entry_is_open(const char *entry);
 
-/* Whether the entry names a version of that package, as "slurm-23.02" or "slurm=23.02". */
-bool entry_pins(const char *entry, const char *package);
+/* Whether the entry can name a version of that package: "slurm=23.02", or for rpm "slurm-23.02". */
+bool entry_pins(enum package_format format, const char *entry, const char *package);

@@ -69,7 +69,7 @@ static bool succeeded(const struct call *call, int status, const char *output)
 {
     (void)call;
     if (status == REPOSITORY_SKIPPED)
-        return !strstr(output, "No provider of") && !strstr(output, "\nProblem");
+        return !strstr(output, "No provider of") && !strstr(output, "\nProblem:");
     return status == 0 || status == REBOOT_NEEDED || status == RESTART_NEEDED;
 }
 
