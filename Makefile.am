@@ -4,7 +4,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DLIBEXECDIR='"$(libexecdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(SQLITE_CFLAGS) $(SSH2_CFLAGS) $(CRYPTO_CFLAGS) $(CONFIG_CFLAGS) $(JANSSON_CFLAGS) \
-	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(YAML_CFLAGS) $(MD_CFLAGS) $(CMOCKA_CFLAGS)
+	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(YAML_CFLAGS) $(MD_CFLAGS) $(CMOCKA_CFLAGS) \
+	$(SMARTCOLS_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 ARFLAGS = cr
 TEST_EXTENSIONS = .sh
@@ -28,7 +29,9 @@ include tests/node.mk
 if MANAGEMENT
 include db/local.mk
 include engine/local.mk
+include engine/scheduler.mk
 include tools/local.mk
+include tools/scheduler.mk
 include man/local.mk
 include packaging/local.mk
 include tests/local.mk

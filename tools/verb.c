@@ -12,6 +12,7 @@ extern const struct verb verb_makehosts, verb_makenetworks;
 extern const struct verb verb_nodeset, verb_makedhcp, verb_prepare_image, verb_serve, verb_release,
     verb_status;
 extern const struct verb verb_check, verb_history, verb_undo;
+extern const struct verb verb_resources, verb_fit;
 extern const struct verb verb_xcoll, verb_xdshbak;
 
 const struct verb *const verbs[] = {
@@ -50,6 +51,9 @@ const struct verb *const verbs[] = {
     &verb_check,
     &verb_history,
     &verb_undo,
+    /* schedulers */
+    &verb_resources,
+    &verb_fit,
     /* output */
     &verb_xcoll,
     &verb_xdshbak,

@@ -10,10 +10,11 @@
 #include "tools/records/records.h"
 #include "tools/run/groups.h"
 #include "tools/run/terminal.h"
+#include "tools/scheduler/volcano.h"
 
-enum { SHOWN_EVENTS = 10 };
+enum { SHOWN_EVENTS = 10, FLAG_VOLCANO = FLAG_OWN };
 
-static const struct flag flags[] = { { 0 } };
+static const struct flag flags[] = { { FLAG_VOLCANO, "volcano", true }, { 0 } };
 
 /* A group's key is "RESULT: CAUSE". */
 static void gather(struct group **groups, const struct run_record *run,
@@ -163,8 +164,10 @@ static int perform(struct command *command, struct error *err)
     struct runs *runs;
     int result = -1;
 
-    if (words_expect(arguments, 0, 1, "", err) < 0)
+    if (words_expect(arguments, 0, !flag_given(arguments, FLAG_VOLCANO), "", err) < 0)
         return -1;
+    if (flag_given(arguments, FLAG_VOLCANO))
+        return volcano_diagnose(flag_value(arguments, FLAG_VOLCANO), command->json, err);
     runs = runs_open(command->settings->state_folder, false, err);
     if (runs && records_find(runs, arguments->words.count ? arguments->words.items[0] : NULL,
                              &found, err) == 0)
@@ -181,9 +184,10 @@ const struct verb verb_diagnose = {
     .name = "diagnose",
     .summary = "why a run's nodes failed, and what to do",
     .usage =
-        "usage: railyard diagnose [RUN] [--json]\n"
+        "usage: railyard diagnose [RUN | --volcano NAMESPACE/JOB] [--json]\n"
         "Gives the phase, the counts, the failures grouped by cause, and the last events of a\n"
-        "run; by default of the newest, which may still be going. It changes nothing.\n",
+        "run; by default of the newest, which may still be going. It changes nothing.\n"
+        "With --volcano it explains a job of Volcano's instead, through kubectl.\n",
     .perform = perform,
     .flags = flags,
     .traits = VERB_ANSWERS,

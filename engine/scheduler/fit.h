@@ -1,0 +1,44 @@
+/* fit.h - whether so many nodes can each give some resources. It is judged node by node, never by
+ * totals, and does no I/O. */
+#pragma once
+
+#include "engine/scheduler/machines.h"
+
+struct demand {
+    int64_t count;
+    struct amounts each;
+    int64_t rails;
+    double rate;                 /* Gb/s that a rail must have; or 0 */
+    const json_t *spec;          /* a pod's, for its tolerations and selectors; or NULL */
+    bool shares_nodes;           /* "count" is of pods, and one node may take several */
+    const struct strlist *taken; /* nodes that have one already and take no other; or NULL */
+};
+
+/* All zero is empty. */
+struct fit {
+    int64_t needed;
+    int64_t places[PROSPECT_NEVER]; /* how many there are now, later, and out of reach */
+    struct strlist nodes[PROSPECT_NEVER + 1];
+    struct {
+        struct reason {
+            enum prospect prospect;
+            const char *kind; /* a constant: a hold's state, "capacity", "in-use", "rails" or
+                                 "selector" */
+            char *text;
+            struct strlist nodes;
+        } * items;
+        size_t count;
+    } reasons; /* by prospect, then by their first node */
+};
+
+void fit_judge(const struct machines *machines, const struct demand *demand, struct fit *fit);
+void fit_free(struct fit *fit);
+
+/* The best that can be said of the whole demand. */
+enum prospect fit_verdict(const struct fit *fit);
+int64_t fit_shortfall(const struct fit *fit);
+
+/* Counts as much of the demand as fits now as in use, for the sake of a later one. */
+void fit_reserve(struct machines *machines, const struct demand *demand);
+
+const char *prospect_name(enum prospect prospect); /* "fits", "not now", ... */

@@ -1,0 +1,188 @@
+/* Reads scontrol's one-line form, which every release has; its JSON is new and changes often. */
+#include "engine/scheduler/slurm.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "engine/scheduler/ask.h"
+
+enum { MEBIBYTE = 1 << 20 };
+
+/* The other parts of a state, such as MIXED or POWERED_DOWN, keep no job off a node. */
+static const struct {
+    const char *flag, *state, *words;
+    enum prospect prospect;
+} states[] = {
+    { "NOT_RESPONDING", "unreachable", "slurmd does not respond", PROSPECT_UNREACHABLE },
+    { "UNKNOWN", "unreachable", "slurmd has not registered", PROSPECT_UNREACHABLE },
+    { "DOWN", "down", "down", PROSPECT_NOT_NOW },
+    { "DRAIN", "drained", "drained", PROSPECT_NOT_NOW },
+    { "FAIL", "failing", "failing", PROSPECT_NOT_NOW },
+    { "INVAL", "invalid", "registered with less than slurm.conf says", PROSPECT_NOT_NOW },
+    { "MAINT", "maintenance", "in maintenance", PROSPECT_NOT_NOW },
+    { "RESERVED", "reserved", "reserved", PROSPECT_NOT_NOW },
+    { "REBOOT", "rebooting", "to be rebooted", PROSPECT_NOT_NOW },
+    { "POWERING_DOWN", "down", "powering down", PROSPECT_NOT_NOW },
+    { "COMPLETING", "completing", "completing a job", PROSPECT_NOT_NOW },
+    { "BLOCKED", "blocked", "blocked by an exclusive job", PROSPECT_NOT_NOW },
+    { "FUTURE", "future", "not in service yet", PROSPECT_NOT_NOW },
+};
+
+/* "key" is " NAME=". The caller frees the value, which is NULL if there is none. */
+static char *field(const char *line, const char *key)
+{
+    const char *start = strstr(line, key);
+
+    return start ? xstrndup(start + strlen(key), strcspn(start + strlen(key), " ")) : NULL;
+}
+
+/* -1 if there is none. */
+static int64_t number(const char *line, const char *key)
+{
+    char *text = field(line, key);
+    unsigned long value;
+    bool valid = text && text_to_number(text, 0, INT64_MAX / MEBIBYTE, &value);
+
+    free(text);
+    return valid ? (int64_t)value : -1;
+}
+
+/* As in "gpu:a100:4(S:0,1),gpu:2,shard:8" or "gpu:(null):0(IDX:N/A)". */
+static int64_t count_gpus(const char *line, const char *key)
+{
+    char *text = field(line, key), *kept = text;
+    struct strlist entries = { 0 };
+    int64_t total = 0;
+
+    if (!text)
+        return 0;
+    for (const char *c = text; *c;) {
+        if (*c == '(')
+            c += strcspn(c, ")");
+        else
+            *kept++ = *c;
+        c += *c != '\0';
+    }
+    *kept = '\0';
+    strlist_split(&entries, text, ",");
+    FOR_EACH (entry, &entries) {
+        const char *last = strrchr(*entry, ':');
+        unsigned long count;
+
+        if (text_equal(*entry, "gpu") || text_starts_with(*entry, "gpu:"))
+            total += last && text_to_number(last + 1, 0, INT32_MAX, &count) ? (int64_t)count : 1;
+    }
+    strlist_free(&entries);
+    free(text);
+    return total;
+}
+
+/* Cuts the administrator's own words off the line, lest they pass for fields, and returns the
+ * reason among them, without its author and time. The caller frees it. */
+static char *cut_free_text(char *line)
+{
+    static const char *const keys[] = { " Reason=", " Comment=", " Extra=" };
+    char *reason = NULL;
+
+    for (size_t i = ARRAY_LENGTH(keys); i--;) {
+        char *start = strstr(line, keys[i]), *stamp;
+
+        if (start && i == 0) {
+            stamp = strstr(start, " [");
+            while (stamp && stamp[2 + strcspn(stamp + 2, "@] ")] != '@')
+                stamp = strstr(stamp + 1, " [");
+            if (stamp)
+                *stamp = '\0';
+            reason = text_trimmed(start + strlen(keys[i]), strlen(start + strlen(keys[i])));
+        }
+        if (start)
+            *start = '\0';
+    }
+    return reason;
+}
+
+/* Older releases mark a flag with a sign after the state. */
+static void read_state(struct machine *machine, const char *state, const char *reason)
+{
+    struct strlist flags = { 0 };
+
+    strlist_split(&flags, state, "+*$@");
+    if (strchr(state, '*'))
+        strlist_add(&flags, "NOT_RESPONDING");
+    if (strchr(state, '$'))
+        strlist_add(&flags, "MAINT");
+    if (strchr(state, '@'))
+        strlist_add(&flags, "REBOOT");
+    for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
+        bool has_reason = reason && states[i].prospect == PROSPECT_NOT_NOW, is_set = false;
+
+        FOR_EACH (flag, &flags)
+            is_set = is_set || text_starts_with(*flag, states[i].flag);
+        if (is_set)
+            machine_hold(machine, states[i].prospect, states[i].state, "%s%s%s", states[i].words,
+                         has_reason ? ": " : "", has_reason ? reason : "");
+    }
+    strlist_free(&flags);
+}
+
+static int read_node(struct machine *machine, char *line, struct error *err)
+{
+    char *reason = cut_free_text(line), *state = field(line, " State=");
+    int64_t cpus = number(line, strstr(line, " CPUEfctv=") ? " CPUEfctv=" : " CPUTot=");
+    int64_t memory = number(line, " RealMemory="), kept = number(line, " MemSpecLimit=");
+    int64_t used_cpus = number(line, " CPUAlloc="), used_memory = number(line, " AllocMem=");
+    bool whole = state && cpus >= 0 && memory >= 0 && used_cpus >= 0 && used_memory >= 0;
+
+    if (whole) {
+        machine->scheduled = true;
+        amounts_set(&machine->capacity, RESOURCE_CPU, cpus * MILLI);
+        amounts_set(&machine->capacity, RESOURCE_MEMORY,
+                    (kept > 0 && kept <= memory ? memory - kept : memory) * MEBIBYTE);
+        amounts_set(&machine->capacity, RESOURCE_GPU, count_gpus(line, " Gres="));
+        amounts_set(&machine->used, RESOURCE_CPU, used_cpus * MILLI);
+        amounts_set(&machine->used, RESOURCE_MEMORY, used_memory * MEBIBYTE);
+        amounts_set(&machine->used, RESOURCE_GPU, count_gpus(line, " GresUsed="));
+        read_state(machine, state, reason);
+        if (!strstr(line, " Partitions="))
+            machine_hold(machine, PROSPECT_NEVER, "unscheduled", "in no partition");
+    }
+    free(reason);
+    free(state);
+    return whole ? 0
+                 : error_set(err, ERR_PROTOCOL,
+                             "scontrol does not tell the state, CPUs and memory "
+                             "of a node in the known form");
+}
+
+int slurm_parse(const char *scontrol_output, struct machines *machines, struct error *err)
+{
+    struct strlist lines = { 0 };
+    int result = 0;
+
+    strlist_split(&lines, scontrol_output, "\n");
+    for (size_t i = 0; result == 0 && i < lines.count; i++) {
+        if (text_starts_with(lines.items[i], "NodeName=")) {
+            struct machine *machine = APPEND(machines);
+
+            machine->name = field(lines.items[i], "NodeName=");
+            result = read_node(machine, lines.items[i], err);
+        }
+    }
+    strlist_free(&lines);
+    amounts_set(&machines->least, RESOURCE_CPU, MILLI);
+    machines_sort(machines);
+    return result;
+}
+
+int slurm_read(struct machines *machines, struct error *err)
+{
+    static const char *const argv[] = { "scontrol", "--all", "--details", "--oneliner",
+                                        "show",     "nodes", NULL };
+    struct buffer answer = { 0 };
+    int result = ask_command(argv, &answer, err);
+
+    if (result == 0)
+        result = slurm_parse(buffer_text(&answer), machines, err);
+    buffer_free(&answer);
+    return result;
+}

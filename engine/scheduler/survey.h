@@ -1,0 +1,35 @@
+/* survey.h - puts together what the definitions, the nodes and a scheduler say of some nodes. */
+#pragma once
+
+#include "db/store/db.h"
+#include "engine/job/targets.h"
+#include "engine/scheduler/machines.h"
+#include "engine/settings.h"
+
+struct scheduler {
+    const char *name, *title;
+    int (*read)(struct machines *machines, struct error *err);
+};
+
+const struct scheduler *scheduler_find(const char *name, struct error *err);
+
+/* All zero is empty, asks no scheduler and reads every node. */
+struct survey {
+    const struct scheduler *scheduler; /* or NULL */
+    int64_t max_age;                   /* seconds for which stored hardware will do */
+    bool stays_home;                   /* no node is visited */
+
+    struct targets targets;
+    struct machines machines; /* one for each target */
+    struct strlist warnings;
+    size_t unread; /* how many nodes were visited in vain */
+};
+
+/* First this, for sorted names. Then close the definitions. Free *survey after a failure too. */
+int survey_begin(struct survey *survey, struct db *db, const struct strlist *nodes,
+                 struct error *err);
+
+/* A node that cannot be read gets a hold, and keeps its stored hardware. */
+int survey_complete(struct survey *survey, const struct settings *settings, struct error *err);
+
+void survey_free(struct survey *survey);

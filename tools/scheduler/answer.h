@@ -1,0 +1,15 @@
+/* answer.h - amounts and fits, as text and as JSON. */
+#pragma once
+
+#include "engine/scheduler/fit.h"
+
+/* CPUs as a number that may have a fraction; the rest as integers. */
+json_t *answer_amount(const char *resource, int64_t value) NEVER_NULL;
+
+/* Prints the demand, the counts, the nodes that fit and each reason, every line after "indent".
+ * "unit" is "node" or "pod". */
+void answer_print(const struct demand *demand, const struct fit *fit, const char *unit,
+                  const char *indent);
+
+/* The caller releases it. */
+json_t *answer_to_json(const struct demand *demand, const struct fit *fit) NEVER_NULL;

@@ -1,0 +1,138 @@
+/* railyard fit: can so many nodes each give that? */
+#include <stdio.h>
+
+#include "common/text.h"
+#include "tools/frame/json.h"
+#include "tools/scheduler/answer.h"
+#include "tools/scheduler/inquiry.h"
+
+enum {
+    FLAG_NODES = INQUIRY_OWN,
+    FLAG_CPUS,
+    FLAG_MEMORY,
+    FLAG_GPUS,
+    FLAG_RAILS,
+    FLAG_RATE,
+    FLAG_TOLERATE
+};
+enum { FRESH_SECONDS = 60 };
+
+static const struct flag flags[] = {
+    INQUIRY_FLAGS,
+    { FLAG_NODES, "nodes", true },
+    { FLAG_CPUS, "cpus", true },
+    { FLAG_MEMORY, "memory", true },
+    { FLAG_GPUS, "gpus", true },
+    { FLAG_RAILS, "rails", true },
+    { FLAG_RATE, "rate", true },
+    { FLAG_TOLERATE, "tolerate", true },
+    { 0 },
+};
+
+static int read_demand(const struct arguments *arguments, struct demand *demand, struct error *err)
+{
+    int64_t cpus = 0, memory = 0, gpus = 0, rate = 0;
+    const struct {
+        int key;
+        const char *name, *resource;
+        int64_t *value;
+    } parts[] = {
+        { FLAG_NODES, "--nodes", "nodes", &demand->count },
+        { FLAG_CPUS, "--cpus", RESOURCE_CPU, &cpus },
+        { FLAG_MEMORY, "--memory", RESOURCE_MEMORY, &memory },
+        { FLAG_GPUS, "--gpus", RESOURCE_GPU, &gpus },
+        { FLAG_RAILS, "--rails", "rails", &demand->rails },
+        { FLAG_RATE, "--rate", "rate", &rate },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+        const char *text = flag_value(arguments, parts[i].key);
+
+        if (text && amount_parse(parts[i].resource, text, parts[i].value, err) < 0)
+            return error_prefix(err, "%s", parts[i].name);
+    }
+    if (!demand->count)
+        return error_set(err, ERR_USAGE, "--nodes must be at least 1");
+    amounts_set(&demand->each, RESOURCE_CPU, cpus);
+    amounts_set(&demand->each, RESOURCE_MEMORY, memory);
+    amounts_set(&demand->each, RESOURCE_GPU, gpus);
+    demand->rate = (double)rate;
+    demand->rails += rate && !demand->rails;
+    return 0;
+}
+
+static json_t *read_tolerations(const struct arguments *arguments)
+{
+    json_t *tolerations = json_must(json_array());
+
+    FOR_EACH (flag, &arguments->flags)
+        if (flag->key == FLAG_TOLERATE && text_is_set(flag->value))
+            json_push(tolerations,
+                      json_pack("{soss}", "key", json_text(flag->value), "operator", "Exists"));
+    return json_must(json_pack("{so}", "tolerations", tolerations));
+}
+
+static int answer(const struct command *command, const struct survey *survey,
+                  const struct demand *demand)
+{
+    enum prospect verdict;
+    int64_t oldest = -1;
+    struct fit fit;
+
+    FOR_EACH (machine, &survey->machines)
+        oldest = inquiry_age(machine) > oldest ? inquiry_age(machine) : oldest;
+    fit_judge(&survey->machines, demand, &fit);
+    if (command->json) {
+        json_t *object = answer_to_json(demand, &fit);
+
+        json_put_text(object, "scheduler", survey->scheduler ? survey->scheduler->name : NULL);
+        json_put(object, "age", oldest < 0 ? json_null() : json_integer(oldest));
+        json_print_line(object);
+    } else {
+        answer_print(demand, &fit, "node", "");
+        fflush(stdout); /* main looks for its error */
+        if (!survey->scheduler)
+            command_say(command, "without --scheduler, nothing counts as in use");
+        if (oldest > FRESH_SECONDS)
+            command_say(command, "some hardware was read %s ago", amount_of_time(oldest).text);
+    }
+    verdict = fit_verdict(&fit);
+    fit_free(&fit);
+    return verdict == PROSPECT_FITS ? 0 : 1 + (int)verdict;
+}
+
+static int perform(struct command *command, struct error *err)
+{
+    json_t *spec = read_tolerations(&command->arguments);
+    struct demand demand = { 1, .spec = spec };
+    struct survey survey = { 0 };
+    int status = -1;
+
+    if (words_expect(&command->arguments, 1, 1, "a noderange", err) == 0 &&
+        read_demand(&command->arguments, &demand, err) == 0 &&
+        inquiry_make(command, &survey, err) == 0)
+        status = answer(command, &survey, &demand);
+    survey_free(&survey);
+    amounts_free(&demand.each);
+    json_decref(spec);
+    return status;
+}
+
+const struct verb verb_fit = {
+    .name = "fit",
+    .summary = "tell whether enough nodes can each give some resources",
+    .usage = "usage: railyard fit NODERANGE [--nodes N] [OPTION]...\n"
+             "Can N nodes (1) each give all of this?\n"
+             "  --cpus C          such as 8, 0.5 or 500m\n"
+             "  --memory SIZE     such as 512M or 64G, in powers of 1024\n"
+             "  --gpus G\n"
+             "  --rails R         active InfiniBand ports\n"
+             "  --rate GB/S       the least rate of those\n"
+             "  --tolerate KEY    pass over Kubernetes' taints with that key\n" INQUIRY_USAGE
+             "  --json            print the answer as one JSON object\n"
+             "The exit status is 0 for yes, 2 for not now, 3 if it takes unreachable nodes, and 4\n"
+             "for never.\n",
+    .perform = perform,
+    .flags = flags,
+    .traits = VERB_ANSWERS,
+};

@@ -1,0 +1,222 @@
+#include "tools/scheduler/inquiry.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "common/text.h"
+#include "db/objects/condition.h"
+
+enum side { SIDE_CAPACITY, SIDE_USED, SIDE_FREE, SIDE_RAILS, SIDE_RATE, SIDE_STATE };
+enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
+
+static const struct figure {
+    const char *name, *resource;
+    enum side side;
+} figures[] = {
+    { "cpus", RESOURCE_CPU, SIDE_CAPACITY },
+    { "used_cpus", RESOURCE_CPU, SIDE_USED },
+    { "free_cpus", RESOURCE_CPU, SIDE_FREE },
+    { "memory", RESOURCE_MEMORY, SIDE_CAPACITY },
+    { "used_memory", RESOURCE_MEMORY, SIDE_USED },
+    { "free_memory", RESOURCE_MEMORY, SIDE_FREE },
+    { "gpus", RESOURCE_GPU, SIDE_CAPACITY },
+    { "used_gpus", RESOURCE_GPU, SIDE_USED },
+    { "free_gpus", RESOURCE_GPU, SIDE_FREE },
+    { "rails", "rails", SIDE_RAILS },
+    { "rate", "rate", SIDE_RATE },
+    { "state", NULL, SIDE_STATE },
+};
+
+static const struct {
+    const char *symbol;
+    unsigned accepts;
+} operators[] = {
+    { "==", EQUAL },         { "!=", BELOW | ABOVE }, { "<=", BELOW | EQUAL },
+    { ">=", ABOVE | EQUAL }, { "<", BELOW },          { ">", ABOVE },
+};
+
+static const char *const state_names[] = {
+    "ready",     "unreachable", "unread",     "unscheduled", "cordoned", "tainted",
+    "not-ready", "down",        "drained",    "failing",     "invalid",  "maintenance",
+    "reserved",  "rebooting",   "completing", "blocked",     "future",
+};
+
+struct filters {
+    struct filter {
+        const struct figure *figure;
+        unsigned accepts;
+        int64_t value;
+        const char *state;
+    } * items;
+    size_t count;
+};
+
+static int read_operand(struct filter *filter, const char *operand, struct error *err)
+{
+    if (filter->figure->side != SIDE_STATE)
+        return amount_parse(filter->figure->resource, operand, &filter->value, err);
+    if (filter->accepts != EQUAL && filter->accepts != (BELOW | ABOVE))
+        return error_set(err, ERR_USAGE, "use == or !=");
+    for (size_t i = 0; i < ARRAY_LENGTH(state_names); i++)
+        if (text_equal_nocase(operand, state_names[i]))
+            filter->state = state_names[i];
+    return filter->state ? 0
+                         : error_set(err, ERR_USAGE,
+                                     "there is no such state; railyard-resources(1) lists them");
+}
+
+static int read_filter(struct filter *filter, const char *rest, const struct survey *survey,
+                       struct error *err)
+{
+    if (!survey->scheduler &&
+        (filter->figure->side == SIDE_USED || filter->figure->side == SIDE_FREE))
+        return error_set(err, ERR_USAGE, "only a --scheduler knows what is in use");
+    for (size_t i = 0; i < ARRAY_LENGTH(operators); i++) {
+        if (text_starts_with(rest, operators[i].symbol)) {
+            const char *start = rest + strlen(operators[i].symbol);
+            char *operand = text_trimmed(start, strlen(start));
+            int result;
+
+            filter->accepts = operators[i].accepts;
+            result = read_operand(filter, operand, err);
+            free(operand);
+            return result;
+        }
+    }
+    return error_set(err, ERR_USAGE, "use ==, !=, <, <=, > or >=, in quotes for the shell's sake");
+}
+
+/* Anything that is not about a figure is about an attribute, as in lsdef. */
+static int read_condition(const char *text, const struct survey *survey, struct filters *filters,
+                          struct conditions *conditions, struct error *err)
+{
+    size_t length = strcspn(text, "=!<>");
+    char *subject = text_trimmed(text, length);
+    const struct figure *figure = NULL;
+    struct filter *filter;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
+        figure = text_equal(subject, figures[i].name) ? &figures[i] : figure;
+    free(subject);
+    if (!figure)
+        return conditions_add_attribute(conditions, TYPE_NODE, text, err);
+    filter = APPEND(filters);
+    filter->figure = figure;
+    return read_filter(filter, text + length, survey, err) < 0
+               ? error_prefix(err, "-w %.100s", text)
+               : 0;
+}
+
+/* -1 if it is not known. */
+static int64_t figure_of(const struct machine *machine, const struct figure *figure)
+{
+    struct rail_count rails = machine_rails(machine, 0);
+
+    if (figure->side == SIDE_CAPACITY)
+        return machine_has_capacity(machine) ? amounts_get(&machine->capacity, figure->resource)
+                                             : -1;
+    if (figure->side == SIDE_RAILS || figure->side == SIDE_RATE)
+        return !machine->hardware           ? -1
+               : figure->side == SIDE_RAILS ? rails.active
+                                            : (int64_t)rails.slowest;
+    return !machine->scheduled         ? -1
+           : figure->side == SIDE_USED ? amounts_get(&machine->used, figure->resource)
+                                       : machine_free_amount(machine, figure->resource);
+}
+
+static bool passes(const struct machine *machine, const struct filter *filter)
+{
+    bool is_in_state = !machine->holds.count && text_equal(filter->state, "ready");
+    int64_t value;
+
+    if (filter->state) {
+        FOR_EACH (hold, &machine->holds)
+            is_in_state = is_in_state || text_equal(hold->state, filter->state);
+        return is_in_state == (filter->accepts == EQUAL);
+    }
+    value = figure_of(machine, filter->figure);
+    return value >= 0 && filter->accepts & (value < filter->value   ? BELOW
+                                            : value > filter->value ? ABOVE
+                                                                    : EQUAL);
+}
+
+static void narrow(struct machines *machines, const struct filters *filters)
+{
+    size_t kept = 0;
+
+    FOR_EACH (machine, machines) {
+        bool wanted = true;
+
+        FOR_EACH (filter, filters)
+            wanted = wanted && passes(machine, filter);
+        if (wanted)
+            machines->items[kept++] = *machine;
+        else
+            machine_free(machine);
+    }
+    machines->count = kept;
+}
+
+static int read_sources(const struct arguments *arguments, struct survey *survey, struct error *err)
+{
+    const char *scheduler = flag_value(arguments, FLAG_SCHEDULER);
+    const char *age = flag_value(arguments, FLAG_MAX_AGE);
+    unsigned long seconds = 0;
+
+    survey->stays_home = flag_given(arguments, FLAG_CACHED);
+    if (age && survey->stays_home)
+        return error_set(err, ERR_USAGE, "--cached and --max-age do not go together");
+    if (age && !text_to_number(age, 0, INT32_MAX, &seconds))
+        return error_set(err, ERR_USAGE, "--max-age takes seconds, not '%.100s'", age);
+    survey->max_age = (int64_t)seconds;
+    survey->scheduler = scheduler ? scheduler_find(scheduler, err) : NULL;
+    return scheduler && !survey->scheduler ? -1 : 0;
+}
+
+static int choose_nodes(struct command *command, struct survey *survey, struct filters *filters,
+                        struct error *err)
+{
+    struct conditions conditions = { 0 };
+    struct strlist nodes = { 0 };
+    int result = 0;
+
+    FOR_EACH (flag, &command->arguments.flags)
+        if (result == 0 && flag->key == 'w')
+            result = read_condition(flag->value, survey, filters, &conditions, err);
+    if (result == 0)
+        result = command_nodes(command, &nodes, err);
+    if (result == 0)
+        result = conditions_filter(&conditions, command->db, TYPE_NODE, &nodes, err);
+    if (result == 0)
+        result = survey_begin(survey, command->db, &nodes, err);
+    conditions_free(&conditions);
+    strlist_free(&nodes);
+    return result;
+}
+
+int inquiry_make(struct command *command, struct survey *survey, struct error *err)
+{
+    struct filters filters = { 0 };
+    int result = read_sources(&command->arguments, survey, err);
+
+    if (result == 0)
+        result = choose_nodes(command, survey, &filters, err);
+    command_close(command);
+    if (result == 0)
+        result = survey_complete(survey, command->settings, err);
+    FOR_EACH (warning, &survey->warnings)
+        command_say(command, "warning: %s", *warning);
+    if (result == 0) {
+        machines_compare(&survey->machines);
+        narrow(&survey->machines, &filters);
+    }
+    free(filters.items);
+    return result;
+}
+
+int64_t inquiry_age(const struct machine *machine)
+{
+    int64_t age = time(NULL) - json_integer_value(json_object_get(machine->hardware, "read_at"));
+
+    return !machine->hardware ? -1 : age < 0 ? 0 : age;
+}
