@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -157,6 +158,15 @@ int file_update(const char *path, const struct buffer *content, mode_t mode, str
 
     buffer_free(&old);
     return same ? 0 : file_replace(path, buffer_text(content), content->length, mode, err);
+}
+
+bool file_system_has_room(int fd, double bytes)
+{
+    struct statvfs disk;
+
+    /* One that gives no size is judged by the write itself. */
+    return fstatvfs(fd, &disk) < 0 || !disk.f_blocks ||
+           (double)disk.f_bavail * (double)disk.f_frsize >= bytes + FILE_SPARE_BYTES;
 }
 
 int file_make_folder(const char *path, mode_t mode, struct error *err)

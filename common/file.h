@@ -30,5 +30,10 @@ int file_copy_attributes(const char *from, int to);
 /* The same as file_replace, but writes nothing if the file has that content. */
 int file_update(const char *path, const struct buffer *content, mode_t mode, struct error *err);
 
+enum { FILE_SPARE_BYTES = 64 << 20 };
+
+/* Whether that many more bytes would leave FILE_SPARE_BYTES free where the descriptor is. */
+bool file_system_has_room(int fd, double bytes);
+
 /* Makes the folder with "mode", and missing parents with 0755. */
 int file_make_folder(const char *path, mode_t mode, struct error *err);

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/file.h"
+
 enum { IN_MEMORY = 32 << 10 };
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -53,16 +55,20 @@ void spool_add(struct spool *spool, const char *bytes, size_t length)
         uint64_t position = spool->length + done;
 
         size = run_at(position, length - done);
-        spool->broken = pwrite(spool->fd, bytes + done, size, place_of(position)) != (ssize_t)size;
+        spool->broken =
+            (position < 2 * SPOOL_HALF && !file_system_has_room(spool->fd, (double)size)) ||
+            pwrite(spool->fd, bytes + done, size, place_of(position)) != (ssize_t)size;
     }
     spool->length += length;
+    spool->whole = spool->broken ? spool->whole : least(spool->length, SPOOL_HALF);
 }
 
 static void read_file(const struct spool *spool, uint64_t from, uint64_t to, struct buffer *bytes)
 {
     char chunk[65536];
 
-    while (spool->has_file && !spool->broken && from < to) {
+    to = spool->broken ? least(to, spool->whole) : to;
+    while (spool->has_file && from < to) {
         ssize_t got =
             pread(spool->fd, chunk, run_at(from, least(to - from, sizeof(chunk))), place_of(from));
 

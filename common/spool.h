@@ -1,5 +1,5 @@
 /* spool.h - a stream of any length, of which the head and the tail are kept: in memory while it is
- * short, then in a file without a name. What cannot be written there is left out too. */
+ * short, then in a file without a name. What finds no room there is left out too. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,6 +16,7 @@ struct spool {
     uint64_t length;
     int fd;
     bool has_file, broken;
+    uint64_t whole; /* once broken, the length up to which the head is kept */
 };
 
 void spool_add(struct spool *spool, const char *bytes, size_t length);

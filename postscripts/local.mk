@@ -4,6 +4,7 @@ libnode_a_SOURCES = \
 	postscripts/cache/fetch.c postscripts/cache/fetch.h \
 	postscripts/cache/uses.c postscripts/cache/uses.h \
 	postscripts/files/amendment.c postscripts/files/amendment.h \
+	postscripts/files/former.c postscripts/files/former.h \
 	postscripts/files/owners.c postscripts/files/owners.h \
 	postscripts/files/path.c postscripts/files/path.h \
 	postscripts/files/placement.c postscripts/files/placement.h \

@@ -32,6 +32,51 @@ const char *lines_find(const struct buffer *file, const struct buffer *block)
     return last;
 }
 
+/* The start of the line that ends there. */
+static size_t line_before(const struct buffer *text, size_t end)
+{
+    const char *newline = memrchr(text->data, '\n', end - 1);
+
+    return newline ? (size_t)(newline + 1 - text->data) : 0;
+}
+
+/* From the end, where they were appended. */
+bool lines_replace(struct buffer *file, const struct buffer *old, const struct buffer *new)
+{
+    const char *whole = lines_find(file, old);
+    size_t end = whole ? (size_t)(whole - file->data) + old->length : file->length;
+    size_t after = end, left = old->length;
+    struct buffer others = { 0 }, result = { 0 };
+
+    while (left && end) {
+        size_t start = line_before(file, end), wanted = line_before(old, left);
+        struct buffer line = { 0 };
+
+        if (end - start == left - wanted &&
+            memcmp(file->data + start, old->data + wanted, end - start) == 0) {
+            left = wanted;
+        } else if (left == old->length) {
+            after = start;
+        } else {
+            buffer_add(&line, file->data + start, end - start);
+            buffer_add(&line, others.data, others.length);
+            buffer_free(&others);
+            others = line;
+        }
+        end = start;
+    }
+    if (!left && !buffer_equal(old, new)) {
+        buffer_add(&result, file->data, end);
+        lines_append(&result, new);
+        buffer_add(&result, others.data, others.length);
+        buffer_add(&result, buffer_text(file) + after, file->length - after);
+        buffer_free(file);
+        *file = result;
+    }
+    buffer_free(&others);
+    return !left;
+}
+
 unsigned lines_account_fields(const char *path)
 {
     static const struct {

@@ -21,6 +21,7 @@ struct item item_copy(const struct item *item)
     copy.path = xstrdup(item->path);
     copy.inner = copy_if_set(item->inner);
     copy.then_run = copy_if_set(item->then_run);
+    copy.keeper = copy_if_set(item->keeper);
     copy.owner.name = copy_if_set(item->owner.name);
     copy.group.name = copy_if_set(item->group.name);
     return copy;
@@ -31,6 +32,7 @@ void item_free(struct item *item)
     free(item->path);
     free(item->inner);
     free(item->then_run);
+    free(item->keeper);
     free(item->owner.name);
     free(item->group.name);
 }
@@ -44,12 +46,13 @@ static json_t *encode_text(const char *text)
 void manifest_encode(const struct manifest *manifest, struct buffer *bytes)
 {
     FOR_EACH (item, manifest) {
-        json_t *fields = json_must(json_pack(
-            "[i ooo sI ib oI oI I]", item->kind, encode_text(item->path), encode_text(item->inner),
-            encode_text(item->then_run), item->digest.text, (json_int_t)item->size, (int)item->mode,
-            item->keeps_mode, encode_text(item->owner.name), (json_int_t)item->owner.number,
-            encode_text(item->group.name), (json_int_t)item->group.number,
-            (json_int_t)item->modified));
+        json_t *fields = json_must(
+            json_pack("[i oooo sI ib oI oI I]", item->kind, encode_text(item->path),
+                      encode_text(item->inner), encode_text(item->then_run),
+                      encode_text(item->keeper), item->digest.text, (json_int_t)item->size,
+                      (int)item->mode, item->keeps_mode, encode_text(item->owner.name),
+                      (json_int_t)item->owner.number, encode_text(item->group.name),
+                      (json_int_t)item->group.number, (json_int_t)item->modified));
 
         json_append_to(bytes, fields);
         buffer_add_char(bytes, '\n');
@@ -59,13 +62,14 @@ void manifest_encode(const struct manifest *manifest, struct buffer *bytes)
 
 static bool decode_item(json_t *fields, struct item *item)
 {
-    json_t *path, *inner, *then_run, *owner, *group;
+    json_t *path, *inner, *then_run, *keeper, *owner, *group;
     json_int_t size, uid, gid, modified;
     int kind, mode, keeps_mode;
     const char *digest;
 
-    if (json_unpack(fields, "[i ooo sI ib oI oI I!]", &kind, &path, &inner, &then_run, &digest,
-                    &size, &mode, &keeps_mode, &owner, &uid, &group, &gid, &modified) < 0 ||
+    if (json_unpack(fields, "[i oooo sI ib oI oI I!]", &kind, &path, &inner, &then_run, &keeper,
+                    &digest, &size, &mode, &keeps_mode, &owner, &uid, &group, &gid,
+                    &modified) < 0 ||
         kind < ITEM_FILE || kind > ITEM_RUN_ALWAYS)
         return false;
     *item = (struct item){
@@ -73,6 +77,7 @@ static bool decode_item(json_t *fields, struct item *item)
         .path = json_to_text(path),
         .inner = json_to_text(inner),
         .then_run = json_to_text(then_run),
+        .keeper = json_to_text(keeper),
         .size = (off_t)size,
         .mode = (mode_t)mode & 07777,
         .keeps_mode = keeps_mode,

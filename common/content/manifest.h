@@ -29,10 +29,11 @@ struct item {
     char *path;     /* on the node; a script's is on the management node, and only names it */
     char *inner;    /* NULL, or its name inside "path" if that is a folder on the node */
     char *then_run; /* NULL, or the path of a script */
+    char *keeper;   /* whose appended lines these are: a synclist, or NULL for the image's */
     struct digest digest;
     off_t size;
     mode_t mode;
-    bool keeps_mode; /* "mode" is only for a new file */
+    bool keeps_mode; /* "mode" is only for a new one; so is a folder's owner */
     struct account owner, group;
     time_t modified; /* 0: now. It is set with the content, and never a difference by itself. */
 };

@@ -84,12 +84,13 @@ void report_abandon(struct report *report, enum outcome outcome, const char *cau
 }
 
 static void put_output(json_t *object, const struct report *report,
-                       const struct script_report *script, struct buffer *output)
+                       const struct script_report *script, uint64_t most, struct buffer *output)
 {
     size_t before = output->length;
     uint64_t omitted;
 
-    spool_read(&report->output, script->from, script->to, output);
+    spool_read(&report->output, script->to - script->from > most ? script->to - most : script->from,
+               script->to, output);
     json_put(object, "output_size", json_integer((json_int_t)(output->length - before)));
     omitted = script->to - script->from - (output->length - before);
     if (omitted)
@@ -117,14 +118,14 @@ static json_t *script_to_json(const struct script_report *script)
     return object;
 }
 
-json_t *report_to_json_apart(const struct report *report, struct buffer *output)
+json_t *report_to_json_apart(const struct report *report, uint64_t most, struct buffer *output)
 {
     json_t *object = json_must(json_object()), *scripts = json_must(json_array());
 
     FOR_EACH (script, &report->scripts) {
         json_t *described = script_to_json(script);
 
-        put_output(described, report, script, output);
+        put_output(described, report, script, most, output);
         json_push(scripts, described);
     }
     json_put_if_set(object, "node", report->node);
@@ -155,7 +156,7 @@ bool report_join_output(json_t *object, const struct buffer *output)
 json_t *report_to_json(const struct report *report)
 {
     struct buffer output = { 0 };
-    json_t *object = report_to_json_apart(report, &output);
+    json_t *object = report_to_json_apart(report, UINT64_MAX, &output);
 
     (void)report_join_output(object, &output); /* it fits, being its own */
     buffer_free(&output);

@@ -49,9 +49,11 @@ const struct script_report *report_current(const struct report *report);
 /* What --json prints. The caller releases it. */
 json_t *report_to_json(const struct report *report) NEVER_NULL;
 
-/* The same for storing: it appends the output to *output, and in its place each script has
- * "output_size". report_join_output turns that into the other form; false if it does not fit. */
-json_t *report_to_json_apart(const struct report *report, struct buffer *output) NEVER_NULL;
+/* The same for storing: it appends the last "most" bytes of each script's output to *output, and in
+ * its place each script has "output_size". report_join_output turns that into the other form; false
+ * if it does not fit. */
+json_t *report_to_json_apart(const struct report *report, uint64_t most,
+                             struct buffer *output) NEVER_NULL;
 bool report_join_output(json_t *object, const struct buffer *output);
 
 void report_free(struct report *report);

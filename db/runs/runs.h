@@ -28,7 +28,8 @@ struct run_record {
     bool dry;
     double began, ended; /* seconds since 1970 */
     char *phase;
-    char *events; /* the last few, a line each */
+    char *events;         /* the last few, a line each */
+    int64_t output_bytes; /* only written */
     enum run_state state;
 };
 
@@ -65,7 +66,10 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
 int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
                 struct error *err);
 
-/* Removes the runs that began before then and are not going. */
+bool runs_has_room(const struct runs *runs, size_t bytes);
+
+/* Removes the runs that began before then, and the oldest beyond 4 GiB of output; none that is
+ * going. */
 int runs_prune(struct runs *runs, double before, struct error *err);
 
 /* What is set must match. */

@@ -75,12 +75,18 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
         runs_step(runs, statement);
     }
     sqlite3_finalize(statement);
-    statement = runs_prepare(
-        runs, "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ? WHERE id = ?");
-    runs_bind(runs, statement, "dtti", run->ended, run->phase, run->events, run->id);
+    statement = runs_prepare(runs, "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ?, "
+                                   "output_bytes = ? WHERE id = ?");
+    runs_bind(runs, statement, "dttii", run->ended, run->phase, run->events, run->output_bytes,
+              run->id);
     runs_step(runs, statement);
     sqlite3_finalize(statement);
     return runs_finish(runs, err);
+}
+
+bool runs_has_room(const struct runs *runs, size_t bytes)
+{
+    return file_system_has_room(runs->lock, (double)bytes);
 }
 
 static int remove_output(const struct runs *runs, int64_t run, struct error *err)
@@ -112,8 +118,11 @@ static void delete_rows(struct runs *runs, const char *text, int64_t run)
 /* A few at a time: each new run prunes, and others must not wait long for the file. */
 int runs_prune(struct runs *runs, double before, struct error *err)
 {
-    sqlite3_stmt *query =
-        runs_prepare(runs, "SELECT id FROM runs WHERE began < ? ORDER BY began LIMIT 200");
+    sqlite3_stmt *query = runs_prepare(
+        runs,
+        "SELECT id FROM runs WHERE began < ? UNION SELECT id FROM (SELECT id, sum(output_bytes)"
+        " OVER (ORDER BY id DESC) AS kept FROM runs WHERE output_bytes > 65536)"
+        " WHERE kept > 4 << 30 ORDER BY id LIMIT 200");
     struct {
         int64_t *items;
         size_t count;

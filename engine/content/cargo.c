@@ -149,6 +149,7 @@ static int visit(const struct walk *walk, const char *source, const char *path,
     }
     cargo = add(walk, path, &status);
     cargo->source = xstrdup(source);
+    cargo->read_at = status.st_mtim;
     if (status.st_size)
         return memo_digest(walk->loader->memo, AT_FDCWD, source, source, &status,
                            &cargo->item.digest, err);
@@ -179,7 +180,7 @@ void cargo_seal(struct cargo *cargo)
 struct cargo cargo_copy(const struct cargo *cargo)
 {
     struct cargo copy = { item_copy(&cargo->item), cargo->source ? xstrdup(cargo->source) : NULL,
-                          cargo->is_open };
+                          cargo->is_open, .read_at = cargo->read_at };
 
     buffer_add(&copy.bytes, cargo->bytes.data, cargo->bytes.length);
     return copy;

@@ -10,6 +10,7 @@ struct cargo {
     char *source; /* the file that it came from, or NULL */
     bool is_open; /* the content is in "bytes", and no longer read from there */
     struct buffer bytes;
+    struct timespec read_at; /* the source's mtime then */
 };
 
 /* All zero is empty. */

@@ -35,6 +35,15 @@ static void drop_item(struct cargoes *cargoes, size_t index)
             (cargoes->count - index) * sizeof(*cargoes->items));
 }
 
+/* A tree that is laid over / or /etc only passes through the system's folders. */
+static void spare_folders(struct cargoes *cargoes, size_t first, const char *landing)
+{
+    if (strchr(landing + 1, '/'))
+        return;
+    for (size_t i = first; i < cargoes->count; i++)
+        cargoes->items[i].item.keeps_mode = cargoes->items[i].item.kind == ITEM_FOLDER;
+}
+
 static int load_source(struct loader *loader, const char *source, const char *target,
                        bool into_folder, struct cargoes *cargoes, struct error *err)
 {
@@ -51,6 +60,7 @@ static int load_source(struct loader *loader, const char *source, const char *ta
     path = copy_tidy_path(joined);
     tidy_source = copy_tidy_path(source);
     result = cargo_load(loader, tidy_source, path, NULL, cargoes, err);
+    spare_folders(cargoes, first, path);
     if (result == 0 && names_only_content(source))
         drop_item(cargoes, first);
     else if (result == 0 && !into_folder)
@@ -61,12 +71,32 @@ static int load_source(struct loader *loader, const char *source, const char *ta
     return result;
 }
 
+int copy_check_names(const struct strlist *sources, struct error *err)
+{
+    struct strlist names = { 0 };
+    int result = 0;
+
+    FOR_EACH (source, sources)
+        if (!names_only_content(*source))
+            strlist_add(&names, basename(*source));
+    strlist_sort(&names);
+    for (size_t i = 1; result == 0 && i < names.count; i++)
+        if (text_equal(names.items[i - 1], names.items[i]))
+            result = error_set(err, ERR_INPUT,
+                               "two sources are called %.200s, and one would overwrite the other",
+                               names.items[i]);
+    strlist_free(&names);
+    return result;
+}
+
 int copy_load(struct loader *loader, const struct strlist *sources, const char *target,
               bool into_folder, struct cargoes *cargoes, struct error *err)
 {
     if (*target != '/' || strstr(target, "/../") || text_ends_with(target, "/.."))
         return error_set(err, ERR_INPUT, "the target '%.200s' must start with / and hold no '..'",
                          target);
+    if (copy_check_names(sources, err) < 0)
+        return -1;
     into_folder = into_folder || sources->count > 1 || names_only_content(target);
     FOR_EACH (source, sources)
         if (load_source(loader, *source, target, into_folder, cargoes, err) < 0)

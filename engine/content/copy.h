@@ -9,5 +9,8 @@
 int copy_load(struct loader *loader, const struct strlist *sources, const char *target,
               bool into_folder, struct cargoes *cargoes, struct error *err);
 
+/* Fails if two have the same last name. */
+int copy_check_names(const struct strlist *sources, struct error *err);
+
 /* Without doubled or closing slashes, and without "." parts. The caller frees it. */
 char *copy_tidy_path(const char *path) NEVER_NULL;

@@ -1,5 +1,6 @@
 #include "engine/content/delivery.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@ struct line {
 struct delivery {
     struct sync_rules rules;
     struct line *lines;
+    char *keeper;        /* as in an item */
     struct parcel *last; /* neighbours mostly get the same */
     struct buffer last_choice;
 };
@@ -39,8 +41,39 @@ static int expand(struct db *db, const struct sync_rule *rule, struct line *line
     return error_prefix(err, "%s", rule->place);
 }
 
-struct delivery *delivery_create(struct db *db, const char *lists, struct strlist *notes,
-                                 struct error *err)
+static bool is_copied(const struct sync_rules *rules, const char *file)
+{
+    FOR_EACH (rule, rules)
+        FOR_EACH (source, &rule->sources) {
+            char *tidy = copy_tidy_path(*source);
+            bool covers =
+                rule->target && (strchr(tidy, '{') || fnmatch(tidy, file, FNM_LEADING_DIR) == 0);
+
+            free(tidy);
+            if (covers)
+                return true;
+        }
+    return false;
+}
+
+static void note_idle_scripts(const struct sync_rules *rules, struct strlist *notes)
+{
+    FOR_EACH (rule, rules) {
+        char *file = copy_tidy_path(rule->sources.items[0]);
+        bool follows_one = text_ends_with(file, PACKING_AFTER_CHANGE);
+
+        file[strlen(file) - (follows_one ? strlen(PACKING_AFTER_CHANGE) : 0)] = '\0';
+        if (rule->kind == ITEM_RUN_CHANGED && (!follows_one || !is_copied(rules, file)))
+            strlist_addf(notes,
+                         "%s: this script never runs: under EXECUTE:, SOURCE" PACKING_AFTER_CHANGE
+                         " runs when the copy of SOURCE has changed",
+                         rule->place);
+        free(file);
+    }
+}
+
+struct delivery *delivery_create(struct db *db, const char *lists, bool of_image,
+                                 struct strlist *notes, struct error *err)
 {
     struct delivery *delivery = xcalloc(1, sizeof(*delivery));
     struct strlist paths = { 0 };
@@ -53,6 +86,9 @@ struct delivery *delivery_create(struct db *db, const char *lists, struct strlis
     for (size_t i = 0; result == 0 && i < delivery->rules.count; i++)
         if (delivery->rules.items[i].range)
             result = expand(db, &delivery->rules.items[i], &delivery->lines[i], notes, err);
+    if (result == 0)
+        note_idle_scripts(&delivery->rules, notes);
+    delivery->keeper = of_image ? NULL : realpath(lists, NULL);
     strlist_free(&paths);
     if (result == 0)
         return delivery;
@@ -69,6 +105,7 @@ void delivery_free(struct delivery *delivery)
         cargoes_free(&delivery->lines[i].cargoes);
     }
     free(delivery->lines);
+    free(delivery->keeper);
     sync_rules_free(&delivery->rules);
     parcel_release(delivery->last);
     buffer_free(&delivery->last_choice);
@@ -117,6 +154,31 @@ static int load_files(struct loader *loader, const struct sync_rule *rule,
     return result;
 }
 
+/* Ids must be numbers, and root's 0; in shadow the days may be left out. */
+static bool has_sound_numbers(const char *path, const char *line, size_t length)
+{
+    bool is_shadow = text_equal(path, "/etc/shadow"), sound = true;
+    size_t last = is_shadow                         ? 7
+                  : text_equal(path, "/etc/passwd") ? 3
+                  : text_equal(path, "/etc/group")  ? 2
+                                                    : 0;
+    char *entry = xstrndup(line, length);
+    struct strlist fields = { 0 };
+    unsigned long number;
+
+    strlist_split_fields(&fields, entry, ":");
+    for (size_t i = 2; sound && i <= last && i < fields.count && !strchr("+-", *entry); i++)
+        sound = (is_shadow && (!*fields.items[i] || text_equal(fields.items[i], "-1"))) ||
+                text_to_number(fields.items[i], 0,
+                               !is_shadow && i == 2 && text_equal(fields.items[0], "root")
+                                   ? 0
+                                   : UINT32_MAX - 1,
+                               &number);
+    strlist_free(&fields);
+    free(entry);
+    return sound;
+}
+
 /* A malformed line in /etc/passwd can lock everyone out. The line is not shown: it may be a hash.
  */
 static int check_entries(const struct cargo *cargo, const char *source, struct error *err)
@@ -137,6 +199,10 @@ static int check_entries(const struct cargo *cargo, const char *source, struct e
         if (line[length] != '\n' || (length && (fields != wanted || strchr(":# \t\xef", *line))))
             return error_set(err, ERR_INPUT, "%s:%u is not a name and %u more fields, as in %s",
                              source, number, wanted - 1, cargo->item.path);
+        if (length && !has_sound_numbers(cargo->item.path, line, length))
+            return error_set(err, ERR_INPUT,
+                             "%s:%u has an id or a date that is no number, or a root that is not 0",
+                             source, number);
         if (memchr(line, '\r', length))
             return error_set(err, ERR_INPUT, "%s was saved with CRLF line ends; convert it",
                              source);
@@ -145,7 +211,7 @@ static int check_entries(const struct cargo *cargo, const char *source, struct e
 }
 
 static int load_part(struct loader *loader, const struct sync_rule *rule, const char *source,
-                     struct cargoes *cargoes, struct error *err)
+                     const char *keeper, struct cargoes *cargoes, struct error *err)
 {
     char *path = copy_tidy_path(rule->target ? rule->target : source);
     size_t first = cargoes->count;
@@ -169,11 +235,14 @@ static int load_part(struct loader *loader, const struct sync_rule *rule, const 
     buffer_free(&cargo->bytes);
     cargo->bytes = whole_lines;
     cargo_seal(cargo);
-    return rule->kind == ITEM_MERGE ? check_entries(cargo, source, err) : 0;
+    cargo->item.keeper = keeper ? xstrdup(keeper) : NULL;
+    return rule->kind == ITEM_MERGE || lines_account_fields(cargo->item.path)
+               ? check_entries(cargo, source, err)
+               : 0;
 }
 
-static int load_line(struct loader *loader, const struct sync_rule *rule, struct line *line,
-                     struct error *err)
+static int load_line(struct loader *loader, const struct sync_rule *rule, const char *keeper,
+                     struct line *line, struct error *err)
 {
     struct strlist paths = { 0 };
     bool by_pattern = false;
@@ -186,7 +255,7 @@ static int load_line(struct loader *loader, const struct sync_rule *rule, struct
     if (result >= 0 && rule->kind == ITEM_FILE)
         result = load_files(loader, rule, &paths, by_pattern, &line->cargoes, err);
     for (size_t i = 0; result >= 0 && rule->kind != ITEM_FILE && i < paths.count; i++)
-        result = load_part(loader, rule, paths.items[i], &line->cargoes, err);
+        result = load_part(loader, rule, paths.items[i], keeper, &line->cargoes, err);
     line->loaded = true;
     strlist_free(&paths);
     return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
@@ -197,7 +266,8 @@ int delivery_load(struct delivery *delivery, struct loader *loader, const char *
 {
     for (size_t i = 0; i < delivery->rules.count; i++)
         if (!delivery->lines[i].loaded && applies(delivery, i, node) &&
-            load_line(loader, &delivery->rules.items[i], &delivery->lines[i], err) < 0)
+            load_line(loader, &delivery->rules.items[i], delivery->keeper, &delivery->lines[i],
+                      err) < 0)
             return -1;
     return 0;
 }

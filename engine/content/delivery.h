@@ -8,8 +8,8 @@ struct delivery;
 
 /* "lists" are paths, parted by commas. Release the result with delivery_free(), which accepts NULL.
  */
-struct delivery *delivery_create(struct db *db, const char *lists, struct strlist *notes,
-                                 struct error *err);
+struct delivery *delivery_create(struct db *db, const char *lists, bool of_image,
+                                 struct strlist *notes, struct error *err);
 void delivery_free(struct delivery *delivery);
 
 /* Reads the sources that this node is to get and that have not been read yet. */

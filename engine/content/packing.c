@@ -6,8 +6,6 @@
 #include "common/hash.h"
 #include "common/text.h"
 
-#define AFTER_CHANGE ".post"
-
 struct slot {
     size_t index;
     UT_hash_handle hh;
@@ -22,7 +20,8 @@ struct packing {
 
 static void tie_script(struct packing *packing, const char *origin, struct item *item)
 {
-    char *script = packing->after_change.count ? xasprintf("%s" AFTER_CHANGE, origin) : NULL;
+    char *script =
+        packing->after_change.count ? xasprintf("%s" PACKING_AFTER_CHANGE, origin) : NULL;
 
     if (script && !item->then_run && strlist_has(&packing->after_change, script)) {
         item->then_run = xstrdup(script);
@@ -120,11 +119,45 @@ static int add_all(struct packing *packing, const struct chosen_cargoes *chosen,
     return 0;
 }
 
+static bool makes_folder(const struct chosen_cargoes *chosen, const char *path)
+{
+    size_t length = strlen(path);
+
+    FOR_EACH (cargo, chosen) {
+        const struct item *item = &(*cargo)->item;
+
+        if (item->kind <= ITEM_FOLDER && strncmp(item->path, path, length) == 0 &&
+            item->path[length] == (item->kind == ITEM_FOLDER && !item->path[length] ? '\0' : '/'))
+            return true;
+    }
+    return false;
+}
+
+/* A target that another line makes a folder is one, even before the node has it. */
+static void settle_targets(struct cargoes *cargoes, const struct chosen_cargoes *chosen)
+{
+    FOR_EACH (cargo, cargoes) {
+        struct item *item = &cargo->item;
+        char *target = item->path;
+
+        if (!item->inner || !makes_folder(chosen, target))
+            continue;
+        item->path = xasprintf("%s/%s", target, item->inner);
+        free(target);
+        free(item->inner);
+        item->inner = NULL;
+    }
+}
+
 struct parcel *packing_make_parcel(const struct chosen_cargoes *chosen, struct error *err)
 {
     struct packing packing = { .slots = xcalloc(chosen->count + 1, sizeof(struct slot)) };
-    struct parcel *parcel =
-        add_all(&packing, chosen, err) == 0 ? parcel_create(&packing.cargoes) : NULL;
+    struct parcel *parcel = NULL;
+
+    if (add_all(&packing, chosen, err) == 0) {
+        settle_targets(&packing.cargoes, chosen);
+        parcel = parcel_create(&packing.cargoes);
+    }
 
     HASH_CLEAR(hh, packing.by_path);
     free(packing.slots);

@@ -3,6 +3,8 @@
 
 #include "engine/content/parcel.h"
 
+#define PACKING_AFTER_CHANGE ".post"
+
 struct chosen_cargoes {
     const struct cargo **items;
     size_t count;

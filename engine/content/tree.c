@@ -4,11 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/hash.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "engine/content/kit_note.h"
 #include "engine/installed.h"
+
+enum { LARGEST_HELD = 1 << 20, MOST_HELD = 32 << 20 };
 
 struct resolved {
     char *typed, *name;
@@ -86,10 +89,28 @@ static int add_library(struct loader *loader, struct cargoes *cargoes, struct er
 /* As under xCAT, everything is root's and can be run. What others could not read stays so. */
 static void make_runnable(struct item *item)
 {
-    item->mode = 0700 | (item->mode & S_IROTH ? 0055 : 0);
+    mode_t open_to_all = item->kind == ITEM_FOLDER ? S_IROTH | S_IXOTH : S_IROTH;
+
+    item->mode = 0700 | ((item->mode & open_to_all) == open_to_all ? 0055 : 0);
     item->owner.number = item->group.number = 0;
     *item->owner.name = *item->group.name = '\0';
     item->modified = 0;
+}
+
+/* So that an edit during a long rollout fails no node. What cannot be read now fails when sent. */
+static void hold_small_files(struct cargoes *cargoes)
+{
+    struct error when_sent;
+    off_t held = 0;
+
+    FOR_EACH (cargo, cargoes) {
+        if (cargo->item.kind != ITEM_FILE || cargo->is_open || cargo->item.size > LARGEST_HELD ||
+            held > MOST_HELD)
+            continue;
+        held += cargo->item.size;
+        cargo->is_open = file_read(cargo->source, LARGEST_HELD, &cargo->bytes, &when_sent) == 0 &&
+                         (off_t)cargo->bytes.length == cargo->item.size;
+    }
 }
 
 static int load(struct tree *tree, struct loader *loader, struct error *err)
@@ -105,6 +126,7 @@ static int load(struct tree *tree, struct loader *loader, struct error *err)
     }
     FOR_EACH (cargo, &cargoes)
         make_runnable(&cargo->item);
+    hold_small_files(&cargoes);
     tree->parcel = parcel_create(&cargoes);
     return 0;
 }

@@ -156,12 +156,17 @@ static int read_lists(struct object *node, struct entry *entry, struct error *er
     return result;
 }
 
-static const char *synclists_of(struct db *db, const struct entry *entry)
+/* Without the image it is not known which files the node should have, so the node fails. */
+static const char *synclists_of(struct db *db, const struct entry *entry, struct target *target)
 {
     const char *image = pairs_get(&entry->variables, "PROVMETHOD");
     const struct row *row =
         text_is_set(image) ? db_enabled_row(db, table_named("osimage"), image) : NULL;
 
+    if (!row && text_is_set(image))
+        target->fault = xasprintf("its provmethod %s is no osimage, so its files are not known; "
+                                  "-P runs the scripts alone",
+                                  image);
     return row ? row_cell(row, "synclists") : NULL;
 }
 
@@ -169,8 +174,9 @@ static int read_files(struct roster *roster, struct db *db, size_t node, struct 
                       struct error *err)
 {
     struct entry *entry = &roster->entries[node];
-    const char *lists =
-        roster->request.synclist ? roster->request.synclist : synclists_of(db, entry);
+    const char *lists = roster->request.synclist
+                            ? roster->request.synclist
+                            : synclists_of(db, entry, &roster->targets.items[node]);
 
     if (!text_is_set(lists))
         return 0;
@@ -178,7 +184,7 @@ static int read_files(struct roster *roster, struct db *db, size_t node, struct 
         if (text_equal(known->lists, lists))
             entry->delivery = known->delivery;
     if (!entry->delivery) {
-        entry->delivery = delivery_create(db, lists, loader->notes, err);
+        entry->delivery = delivery_create(db, lists, !roster->request.synclist, loader->notes, err);
         if (!entry->delivery)
             return -1;
         *APPEND(&roster->deliveries) = (struct named_delivery){ xstrdup(lists), entry->delivery };
@@ -293,6 +299,9 @@ const struct targets *roster_targets(const struct roster *roster)
 
 bool roster_has_files(const struct roster *roster)
 {
+    for (size_t i = 0; i < roster->targets.nodes.count; i++)
+        if (roster->targets.items[i].fault)
+            return true;
     return roster->deliveries.count;
 }
 

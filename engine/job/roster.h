@@ -35,7 +35,7 @@ void roster_free(struct roster *roster);
 
 const struct targets *roster_targets(const struct roster *roster);
 
-/* Whether any node has a synclist. */
+/* Whether any node has a synclist, or may have. */
 bool roster_has_files(const struct roster *roster);
 
 /* Completes what targets_assign has begun. */

@@ -76,7 +76,7 @@ static void send_program(struct exchange *exchange, const char *machine)
 static void send_token(struct exchange *exchange, double seconds)
 {
     ssh_session_send(exchange->session, exchange->rejoin.token.data, exchange->rejoin.token.length);
-    expect(exchange, xstrdup("confirming a change of the network"), seconds);
+    expect(exchange, xstrdup("confirming a change"), seconds);
 }
 
 static void obey_mark(struct exchange *exchange, const char *line)
@@ -260,10 +260,11 @@ static void abandon(struct exchange *exchange, enum ssh_ending ending, const cha
     struct buffer cause = { 0 };
 
     if (exchange->rejoin.active)
-        buffer_printf(&cause,
-                      "no word since the node began to change its network, which it takes back by "
-                      "itself unless confirmed; the last attempt: %s",
-                      how);
+        buffer_printf(
+            &cause,
+            "no word since the node began a change that may cut it off, which it takes back by "
+            "itself unless confirmed; the last attempt: %s",
+            how);
     else if (exchange->refusal)
         buffer_add_text(&cause, exchange->refusal);
     else if (ending == SSH_EXITED && exchange->ready)

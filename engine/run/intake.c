@@ -8,19 +8,19 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/content/manifest.h"
 #include "common/file.h"
 #include "common/text.h"
 
-enum { SPARE_BYTES = 64 << 20, MEASURE_EVERY = 4 << 20 };
+enum { MEASURE_EVERY = 4 << 20, MOST_COMPARED = 10000 };
 
 struct intake {
     const struct pull_order *order;
     char *node;
     size_t entries;
+    struct strlist sources; /* their names so far */
 
     /* The file that is arriving, while "fd" is open. */
     int folder, fd;
@@ -55,6 +55,7 @@ void intake_free(struct intake *intake)
     if (!intake)
         return;
     drop_file(intake);
+    strlist_free(&intake->sources);
     free(intake->node);
     free(intake);
 }
@@ -80,6 +81,13 @@ static int find_place(struct intake *intake, char *path, struct error *err)
     if (!is_plain_name(part) || !is_plain_name(intake->node) ||
         !was_asked_for(intake->order, part) || (path && !intake->order->recursive))
         return error_set(err, ERR_PROTOCOL, "it sends a file that was not asked for");
+    if (!path && intake->order->sources.count > 1) {
+        if (strlist_has(&intake->sources, part))
+            return error_set(err, ERR_INPUT, "two sources are called %.200s; pull them apart",
+                             part);
+        if (intake->sources.count < MOST_COMPARED)
+            strlist_add(&intake->sources, part);
+    }
     intake->name = xasprintf("%s._%s", part, intake->node);
     intake->folder = fcntl(intake->order->folder, F_DUPFD_CLOEXEC, 0);
     while (intake->folder >= 0 && (part = strsep(&path, "/"))) {
@@ -101,14 +109,10 @@ static int find_place(struct intake *intake, char *path, struct error *err)
 /* A node must not fill the management node's disk. */
 static int check_room(struct intake *intake, json_int_t size, struct error *err)
 {
-    struct statvfs disk;
-
     intake->unmeasured = 0;
-    if (fstatvfs(intake->folder, &disk) < 0)
-        return error_errno(err, "cannot measure the target's disk");
-    if (disk.f_blocks && (double)disk.f_bavail * (double)disk.f_frsize < (double)size + SPARE_BYTES)
+    if (!file_system_has_room(intake->folder, (double)size))
         return error_set(err, ERR_LIMIT, "%s would leave under %d MiB free on the target's disk",
-                         intake->name, SPARE_BYTES >> 20);
+                         intake->name, FILE_SPARE_BYTES >> 20);
     return 0;
 }
 

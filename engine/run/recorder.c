@@ -14,6 +14,8 @@ enum {
     FLUSH_BYTES = 2 << 20,
     GIVE_UP_BYTES = 48 << 20,
     SECONDS_A_DAY = 86400,
+    RUN_OUTPUT_BYTES = 256 << 20, /* beyond, or on a full disk, a script keeps only its tail */
+    SPARING_TAIL = 1024,
 };
 
 struct recorder {
@@ -199,7 +201,14 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
     record->ended = record->began > 0 ? date_now() : 0;
     record->cause = report->cause ? xstrndup(report->cause, LONGEST_CAUSE) : NULL;
     record->last_line = last_line_of_failure(report);
-    object = report_to_json_apart(report, &record->output);
+    object = report_to_json_apart(
+        report,
+        recorder->run.output_bytes < RUN_OUTPUT_BYTES &&
+                runs_has_room(recorder->runs, recorder->pending_bytes + 2 * SPOOL_HALF)
+            ? UINT64_MAX
+            : SPARING_TAIL,
+        &record->output);
+    recorder->run.output_bytes += (int64_t)record->output.length;
     json_append_to(&text, object);
     json_decref(object);
     recorder->pending_bytes += text.length + record->output.length;

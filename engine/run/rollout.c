@@ -20,8 +20,12 @@ struct progress {
     unsigned ticks;
 
     struct turn *turns;
-    struct node_status *statuses;
+    const struct settings *settings;
+    struct node_status *statuses; /* those that are yet to be stored */
+    size_t unstored;
     size_t nodes, next, wave_end, failures;
+    size_t
+        canary; /* where they end: a node with nothing to do proves nothing, and does not count */
     char *halt; /* why no other node starts, or NULL */
 };
 
@@ -69,15 +73,18 @@ static void on_end(void *context, const struct report *report)
     size_t node = node_of(context);
     bool failed = report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE;
 
-    progress->statuses[node].status = failed                               ? "failed"
-                                      : report->outcome == OUTCOME_SKIPPED ? "out-of-sync"
-                                                                           : "synced";
+    progress->statuses[progress->unstored++] = (struct node_status){
+        progress->rollout->targets->nodes.items[node],
+        failed                               ? "failed"
+        : report->outcome == OUTCOME_SKIPPED ? "out-of-sync"
+                                             : "synced",
+    };
     recorder_ended(progress->recorder, node, report);
     progress->watcher->ended(progress->watcher->context, node, report);
     progress->failures += failed;
     if (!failed || progress->next == progress->nodes)
         return;
-    if (node < pace->canary)
+    if (node < progress->canary)
         halt(progress, xasprintf("the canary %s did not succeed", report->node));
     else if (progress->failures > pace->max_failures)
         halt(progress, xasprintf("the failures passed --max-failures %zu", pace->max_failures));
@@ -92,13 +99,26 @@ static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
     fanout_interrupt(progress->fanout);
 }
 
+static int store_status(struct progress *progress, struct error *err)
+{
+    if (progress->rollout->stores_status && progress->unstored &&
+        cluster_write_status(progress->settings->state_folder, "updatestatus", progress->statuses,
+                             progress->unstored, err) < 0)
+        return error_prefix(err, "cannot store updatestatus");
+    progress->unstored = 0;
+    return 0;
+}
+
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct progress *progress = timer->data;
+    struct error tried_again;
 
     (void)loop, (void)events;
-    if (progress->ticks++ % TICKS_A_SECOND == 0)
+    if (progress->ticks % TICKS_A_SECOND == 0)
         recorder_flush(progress->recorder);
+    if (++progress->ticks % TICKS_A_SECOND == 0)
+        (void)store_status(progress, &tried_again);
     progress->watcher->tick(progress->watcher->context);
 }
 
@@ -108,9 +128,7 @@ static void end_unstarted(struct turn *turn, const struct job *job, enum outcome
     struct report report;
 
     report_init(&report, job, NULL);
-    if (cause)
-        report_abandon(&report, outcome, cause);
-    report.outcome = outcome;
+    report_abandon(&report, outcome, cause);
     on_end(turn, &report);
     report_free(&report);
 }
@@ -131,9 +149,10 @@ static void start_node(struct progress *progress, size_t node)
         end_unstarted(turn, &assignment.job, OUTCOME_SKIPPED, err.text);
     } else if (result < 0) {
         end_unstarted(turn, &assignment.job, OUTCOME_FAILED, err.text);
-    } else if (!assignment.job.scripts.count) {
-        end_unstarted(turn, &assignment.job, OUTCOME_UNCHANGED, NULL);
     } else {
+        if (!assignment.job.scripts.count && node < progress->canary &&
+            progress->canary < progress->nodes)
+            progress->wave_end = ++progress->canary;
         recorder_started(progress->recorder, node);
         progress->watcher->started(progress->watcher->context, node);
         fanout_start(progress->fanout, &assignment, turn);
@@ -144,7 +163,7 @@ static void start_node(struct progress *progress, size_t node)
 static void open_wave(struct progress *progress)
 {
     const struct pace *pace = &progress->rollout->pace;
-    size_t nodes = progress->nodes, canary = pace->canary < nodes ? pace->canary : nodes;
+    size_t nodes = progress->nodes, canary = progress->canary;
     size_t size = pace->batch_is_percent ? (nodes * pace->batch + 99) / 100 : pace->batch;
 
     if (progress->next < canary) {
@@ -195,16 +214,6 @@ static void visit_all(struct progress *progress)
     }
 }
 
-static int store_status(const struct settings *settings, const struct progress *progress,
-                        struct error *err)
-{
-    if (!progress->rollout->stores_status ||
-        cluster_write_status(settings->state_folder, "updatestatus", progress->statuses,
-                             progress->nodes, err) == 0)
-        return 0;
-    return error_prefix(err, "cannot store updatestatus");
-}
-
 /* "syncing" is stored first, so a run that is killed never leaves an old "synced" standing. */
 static int run(const struct settings *settings, struct progress *progress, struct error *err)
 {
@@ -214,8 +223,9 @@ static int run(const struct settings *settings, struct progress *progress, struc
     int result;
 
     for (size_t i = 0; i < names->count; i++)
-        progress->statuses[i] = (struct node_status){ names->items[i], "syncing" };
-    if (store_status(settings, progress, err) < 0)
+        progress->statuses[progress->unstored++] =
+            (struct node_status){ names->items[i], "syncing" };
+    if (store_status(progress, err) < 0)
         return -1;
     start_watchers(progress);
     fanout_use_cores(progress->fanout);
@@ -226,7 +236,7 @@ static int run(const struct settings *settings, struct progress *progress, struc
         enter_phase(progress, xstrdup("done"));
     if (recorder_finish(progress->recorder, &unrecorded) < 0)
         watcher->warn(watcher->context, unrecorded.text);
-    result = store_status(settings, progress, err);
+    result = store_status(progress, err);
     for (size_t i = 0; i < ARRAY_LENGTH(stop_signals); i++)
         ev_signal_stop(progress->loop, &progress->signals[i]);
     return result;
@@ -237,11 +247,13 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
 {
     static const struct fanout_handlers handlers = { on_event, on_end };
     size_t nodes = rollout->targets->nodes.count;
-    struct progress progress = { rollout, watcher, ev_loop_new(EVFLAG_NOENV), .nodes = nodes };
+    struct progress progress = { rollout, watcher, ev_loop_new(EVFLAG_NOENV), .settings = settings,
+                                 .nodes = nodes };
     int result;
 
     if (!progress.loop)
         return error_errno(err, "cannot make an event loop");
+    progress.canary = rollout->pace.canary < nodes ? rollout->pace.canary : nodes;
     progress.turns = xcalloc(nodes, sizeof(*progress.turns));
     progress.statuses = xcalloc(nodes, sizeof(*progress.statuses));
     progress.fanout = fanout_create(progress.loop, settings, !rollout->uses_shell, &handlers, err);

@@ -30,11 +30,12 @@ int upload_begin(struct upload *upload, const struct assignment *assignment, con
     return 0;
 }
 
-/* The file is opened for each piece, so that a wide run holds no descriptor for it. One that has
- * changed meanwhile fails the node's check of its digest. */
+/* The file is opened for each piece, so that a wide run holds no descriptor for it. A change that
+ * is not seen here fails the node's check of the digest. */
 static ssize_t read_part(const struct cargo *cargo, off_t offset, char *bytes, size_t size,
                          struct error *err)
 {
+    struct stat now;
     ssize_t got;
     int fd;
 
@@ -45,9 +46,13 @@ static ssize_t read_part(const struct cargo *cargo, off_t offset, char *bytes, s
         return (ssize_t)size;
     }
     fd = open(cargo->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    got = fd < 0 ? -1 : pread(fd, bytes, size, offset);
+    got = fd < 0 || fstat(fd, &now) < 0 ? -1 : pread(fd, bytes, size, offset);
     if (got < 0)
         error_errno(err, "the management node cannot read %s", cargo->source);
+    else if (now.st_mtim.tv_sec != cargo->read_at.tv_sec ||
+             now.st_mtim.tv_nsec != cargo->read_at.tv_nsec)
+        got = error_set(err, ERR_SYSTEM, "%s has changed since the run began; run it again",
+                        cargo->source);
     if (fd >= 0)
         close(fd);
     return got;

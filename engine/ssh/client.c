@@ -30,8 +30,6 @@ struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings
     client->settings = &settings->ssh;
     client->resolver = resolver_create(loop);
     client->keyring = keyring_load(&settings->ssh, home, err);
-    if (client->keyring && keyring_has_asked(client->keyring))
-        ev_now_update(loop);
     client->trust = client->keyring ? trust_load(settings, home, err) : NULL;
     if (client->trust)
         return client;

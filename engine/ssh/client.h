@@ -15,6 +15,9 @@ struct ssh_client {
     struct resolver *resolver;
     struct crew *crew; /* or NULL */
     struct gateway *gateways;
-    ev_tstamp resumed; /* when the user last kept the loop waiting, for a passphrase */
+    size_t sessions;
+    ev_timer pulse; /* while there are any */
+    ev_tstamp last_pulse;
+    ev_tstamp resumed; /* when the process last went on after a stall */
     size_t good_offer; /* the key that worked last, to be tried first */
 };

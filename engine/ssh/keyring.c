@@ -26,7 +26,7 @@ struct keyring {
     } files;
     struct agent *agent;
     struct strlist locked; /* files with a passphrase that has not been asked for */
-    bool asked_agent, asked_user;
+    bool asked_agent;
     int timeout;
     struct buffer description;
 };
@@ -108,11 +108,8 @@ static void unlock_next(struct keyring *keyring)
     const char *path = keyring->locked.items[0];
     struct error err;
 
-    if (!is_offered(keyring, path)) {
-        keyring->asked_user = true;
-        if (add_loaded(keyring, path, private_key_unlock(path, &err)) < 0)
-            describe(keyring, err.text);
-    }
+    if (!is_offered(keyring, path) && add_loaded(keyring, path, private_key_unlock(path, &err)) < 0)
+        describe(keyring, err.text);
     strlist_remove(&keyring->locked, path);
 }
 
@@ -208,14 +205,6 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n)
     while (n >= keyring->offers.count && keyring->locked.count)
         unlock_next(keyring);
     return n < keyring->offers.count ? &keyring->offers.items[n]->shown : NULL;
-}
-
-bool keyring_has_asked(struct keyring *keyring)
-{
-    bool asked = keyring->asked_user;
-
-    keyring->asked_user = false;
-    return asked;
 }
 
 /* The layout is in RFC 4252, section 7. */

@@ -17,9 +17,6 @@ void keyring_free(struct keyring *keyring);
  * have run out, and the user for a passphrase, once, only after that. */
 const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
 
-/* Whether keyring_offer has waited for the user since this was last called. */
-bool keyring_has_asked(struct keyring *keyring);
-
 /* The key behind the nth offer; NULL if the agent holds it. */
 const struct private_key *keyring_file(const struct keyring *keyring, size_t n);
 

@@ -174,10 +174,6 @@ enum progress session_login(struct ssh_session *session)
         void *context = session;
         int result;
 
-        if (keyring_has_asked(session->client->keyring)) {
-            ev_now_update(session->loop);
-            session->client->resumed = ev_now(session->loop);
-        }
         if (!key)
             return no_key_fits(session);
         session->signer = keyring_file(session->client->keyring, current_offer(session));

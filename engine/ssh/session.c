@@ -9,6 +9,7 @@ enum {
     READ_BUDGET = 1 << 20,
     SILENCE_FACTOR = 3,
     MOST_ATTEMPTS = 6,
+    STALL_SECONDS = 2,
     NO_DEADLINE = 10 * 365 * 86400
 };
 
@@ -98,6 +99,8 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     void *context = session->context;
     struct ssh_client *client = session->client;
 
+    if (!--client->sessions)
+        ev_timer_stop(client->loop, &client->pulse);
     if (!session->link)
         crew_return_loop(client->crew, session->loop);
 
@@ -130,6 +133,21 @@ enum progress session_check(struct ssh_session *session, int result)
                         text ? text : "no cause given");
 }
 
+/* Behind a pager, a passphrase or Ctrl-Z the process hears nothing, and that is no node's fault. */
+static void feel_pulse(struct ssh_client *client, struct ev_loop *loop)
+{
+    ev_now_update(loop);
+    if (ev_now(loop) - client->last_pulse > STALL_SECONDS)
+        client->resumed = ev_now(loop);
+    client->last_pulse = ev_now(loop);
+}
+
+static void on_pulse(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    feel_pulse(timer->data, loop);
+}
+
 static ev_tstamp next_deadline(const struct ssh_session *session)
 {
     ev_tstamp silence = session->last_moved + silence_limit(session);
@@ -142,8 +160,11 @@ static ev_tstamp next_deadline(const struct ssh_session *session)
 /* Turns a wait that has no prospect into a failure. */
 static enum progress judge_wait(struct ssh_session *session)
 {
-    ev_tstamp now = ev_now(session->loop);
     int cause = session->socket.failure;
+    ev_tstamp now;
+
+    feel_pulse(session->client, session->loop);
+    now = ev_now(session->loop);
 
     if (cause && session->tunnel && session->tunnel->failure.kind)
         return session_fail(session, "the connection was lost while %s, as %s", session->activity,
@@ -303,6 +324,12 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
     ev_init(&session->timer, on_timer);
     session->io.data = session->timer.data = session;
     ev_now_update(loop);
+    if (!client->sessions++) {
+        client->last_pulse = ev_now(loop);
+        ev_timer_init(&client->pulse, on_pulse, STALL_SECONDS / 4.0, STALL_SECONDS / 4.0);
+        client->pulse.data = client;
+        ev_timer_start(client->loop, &client->pulse);
+    }
     session->not_before = ev_now(loop) + target->delay;
     enter(session, PHASE_RESOLVE);
     session_wake(session);

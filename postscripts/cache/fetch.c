@@ -28,8 +28,8 @@ int fetch_receive(struct fetch *fetch, const struct digest *digest, int fd, stru
 
     hasher_init(&hasher);
     do {
-        if (frames_read(&fetch->reader, fetch->run->guard.runner, fetch->run->deadline, &frame,
-                        err) < 0)
+        if (frames_read(&fetch->reader, fetch->run->guard.runner, fetch->run->deadline + JOB_GRACE,
+                        &frame, err) < 0)
             return -1;
         if (frame.type != FRAME_DATA)
             return error_set(err, ERR_SYSTEM, "%.*s", (int)frame.length, frame.payload);

@@ -13,6 +13,7 @@
 
 #define APPENDED WIRE_NODE_FOLDER "/appended"
 #define ORIGINALS "/var/xcat/node/syncfiles/append/org" /* where xCAT keeps them too */
+#define AS_FOUND ".railyard" /* beside one: the file as Railyard first found it */
 #define ACCOUNTS_LOCK "/etc/.pwd.lock"
 
 enum { LOCK_SECONDS = 15 };
@@ -25,12 +26,13 @@ bool item_is_amendment(const struct item *item)
 /* The caller frees both paths. */
 static char *record_of(const struct item *item)
 {
-    return xasprintf(APPENDED "/%s", digest_of_text(item->path).text);
+    return xasprintf(APPENDED "/%s%s", digest_of_text(item->path).text,
+                     item->keeper ? digest_of_text(item->keeper).text : "");
 }
 
-static char *original_of(const struct item *item)
+static char *original_of(const struct item *item, const char *suffix)
 {
-    return xasprintf(ORIGINALS "%s", item->path);
+    return xasprintf(ORIGINALS "%s%s", item->path, suffix);
 }
 
 /* Returns whether it exists, and frees the path. */
@@ -42,36 +44,36 @@ static int read_if_there(char *path, struct buffer *content, struct error *err)
     return result == 0 ? 1 : err->kind == ERR_NOT_FOUND ? 0 : -1;
 }
 
-/* Without a record, what follows the original is what xCAT appended. */
-static int cut_to_original(struct buffer *file, const struct item *item, struct error *err)
+/* Until Railyard has written the file, what follows the original is what xCAT appended. */
+static int cut_to_original(struct amendment *amendment, const struct item *item, struct error *err)
 {
-    struct buffer original = { 0 };
-    int found = read_if_there(original_of(item), &original, err);
+    struct buffer original = { 0 }, *file = &amendment->new;
+    char *mark = original_of(item, AS_FOUND);
+    int found = access(mark, F_OK) == 0 ? 0 : read_if_there(original_of(item, ""), &original, err);
 
-    if (found > 0 && original.length <= file->length &&
-        memcmp(buffer_text(file), buffer_text(&original), original.length) == 0)
+    if (found > 0 && original.length < file->length &&
+        memcmp(buffer_text(file), buffer_text(&original), original.length) == 0) {
         buffer_truncate(file, original.length);
+        amendment->action = "replace what xCAT appended";
+    }
     buffer_free(&original);
+    free(mark);
     return found < 0 ? -1 : 0;
 }
 
 static int append(struct amendment *amendment, const struct item *item, struct error *err)
 {
-    const struct buffer *old = &amendment->old, *wanted = &amendment->addition;
+    const struct buffer *wanted = &amendment->addition;
     struct buffer last = { 0 }, *new = &amendment->new;
-    int recorded = read_if_there(record_of(item), &last, err), result = recorded < 0 ? -1 : 0;
-    const char *last_at = lines_find(old, &last), *wanted_at = lines_find(old, wanted);
+    int result = read_if_there(record_of(item), &last, err) < 0 ? -1 : 0;
+    bool is_there = lines_find(new, wanted);
 
-    buffer_add(new, old->data, old->length);
     /* Where one block holds the other, the longer is the one that stands there. */
-    if (last_at && (!wanted_at || last.length > wanted->length)) {
-        size_t start = (size_t)(last_at - old->data);
-
-        buffer_truncate(new, start);
-        buffer_add(new, wanted->data, wanted->length);
-        buffer_add(new, last_at + last.length, old->length - start - last.length);
-    } else if (!wanted_at) {
-        result = recorded ? result : cut_to_original(new, item, err);
+    if (last.length && (!is_there || last.length > wanted->length) &&
+        lines_replace(new, &last, wanted)) {
+        amendment->action = "replace the appended lines";
+    } else if (!is_there) {
+        result = result < 0 ? -1 : cut_to_original(amendment, item, err);
         lines_append(new, wanted);
     }
     buffer_free(&last);
@@ -99,8 +101,9 @@ int amendment_observe(struct amendment *amendment, struct placement *placement,
     if (path_read(amendment->whole.path, &amendment->old, err) < 0)
         return error_prefix(err, "%s needs a file that is there",
                             item->kind == ITEM_MERGE ? "MERGE" : "APPEND");
+    buffer_add(&amendment->new, amendment->old.data, amendment->old.length);
+    amendment->action = item->kind == ITEM_MERGE ? "merge entries" : "append lines";
     if (item->kind == ITEM_MERGE) {
-        buffer_add(&amendment->new, amendment->old.data, amendment->old.length);
         lines_merge(&amendment->new, &amendment->addition);
     } else if (append(amendment, item, err) < 0) {
         return -1;
@@ -127,10 +130,10 @@ static int lock_accounts(struct error *err)
     return fd < 0 ? error_errno(err, "cannot open " ACCOUNTS_LOCK) : fd;
 }
 
-static int keep_original(const struct amendment *amendment, const struct item *item,
-                         struct error *err)
+static int keep_once(const struct amendment *amendment, const struct item *item, const char *suffix,
+                     struct error *err)
 {
-    char *path = original_of(item);
+    char *path = original_of(item, suffix);
     int result = 0;
 
     if (item->kind == ITEM_APPEND && access(path, F_OK) < 0) {
@@ -151,9 +154,8 @@ int amendment_apply(struct amendment *amendment, struct placement *placement, st
     int lock = locks ? lock_accounts(err) : -1, result = -1;
 
     if ((!locks || lock >= 0) && amendment_observe(amendment, placement, placer, item, err) == 0 &&
-        keep_original(amendment, item, err) == 0 &&
-        placement_apply(placement, placer, &amendment->new, err) == 0)
-        result = amendment_remember(amendment, item, err);
+        keep_once(amendment, item, AS_FOUND, err) == 0 && keep_once(amendment, item, "", err) == 0)
+        result = placement_apply(placement, placer, &amendment->new, err);
     if (lock >= 0)
         close(lock);
     return result;

@@ -9,6 +9,7 @@
 struct amendment {
     struct buffer addition; /* the item's content */
     struct buffer old, new;
+    const char *action;
     struct item whole; /* the file as it should be */
 };
 
@@ -22,7 +23,8 @@ int amendment_observe(struct amendment *amendment, struct placement *placement,
 int amendment_apply(struct amendment *amendment, struct placement *placement, struct placer *placer,
                     const struct item *item, struct error *err);
 
-/* Call once the file is as it should be. */
+/* Call once what amendment_apply has written is to stay. Lines that were found are not remembered:
+ * they are the node's own. */
 int amendment_remember(const struct amendment *amendment, const struct item *item,
                        struct error *err);
 void amendment_free(struct amendment *amendment);

@@ -37,6 +37,8 @@ static void choose_identity(struct placement *placement, struct placer *placer, 
     struct identity *wanted = &placement->wanted;
 
     *wanted = exists ? placement->now : (struct identity){ 0 };
+    if (exists && item->kind == ITEM_FOLDER && item->keeps_mode)
+        return;
     if (item->owner.name)
         wanted->owner = owners_number(&placer->owners, "passwd", &item->owner);
     if (item->group.name)
@@ -150,22 +152,36 @@ static int finish_file(int fd, const struct placement *placement, const struct p
     return placer->flushes ? fsync(fd) : 0;
 }
 
-/* The draft's name is random, since other nodes may share the folder. */
+static int name_draft(int fd, int folder, const char *draft)
+{
+    char self[32];
+
+    snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, self, folder, draft, AT_SYMLINK_FOLLOW);
+}
+
+/* Where it can, the draft has no name until it is whole, so a killed run leaves nothing behind.
+ * The name is random, since other nodes may share the folder. */
 static int write_file(int folder, const struct placement *placement, const struct placer *placer,
                       const struct buffer *content, struct error *err)
 {
     char draft[32];
     uint64_t random;
+    bool is_nameless;
     int fd, result;
 
     if (getrandom(&random, sizeof(random), 0) != sizeof(random))
         return error_errno(err, "cannot name a draft");
     snprintf(draft, sizeof(draft), ".railyard-%016" PRIx64, random);
-    fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    fd = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    is_nameless = fd >= 0;
+    if (!is_nameless)
+        fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_errno(err, "cannot write in its folder");
     result = fill(fd, placer->run, placement->item, content, err);
-    if (result == 0 && finish_file(fd, placement, placer) < 0)
+    if (result == 0 && (finish_file(fd, placement, placer) < 0 ||
+                        (is_nameless && name_draft(fd, folder, draft) < 0)))
         result = error_errno(err, "cannot finish it");
     if (close(fd) < 0 && result == 0)
         result = error_errno(err, "cannot write it");

@@ -1,6 +1,9 @@
 #include "postscripts/files/sync.h"
 
+#include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/content/lines.h"
 #include "postscripts/cache/uses.h"
@@ -10,6 +13,35 @@ enum {
     LARGEST_CACHED = 16 << 20,
     MOST_SUBJECTS = 1000, /* beyond, files are reported together, and the first failure ends it */
 };
+
+/* A step's description. */
+struct change {
+    size_t entry;
+    bool restores;
+};
+
+static enum sync_turn turn_of_path(const char *path)
+{
+    static const char *const access[] = {
+        "/root",         "/root/.bashrc",   "*/.ssh",           "*/.ssh/*",
+        "/etc/ssh",      "/etc/ssh/*",      "/etc/pam.d/*",     "/etc/security/*",
+        "/etc/sudoers*", "/etc/hosts.deny", "/etc/hosts.allow", "/etc/nsswitch.conf",
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(access); i++)
+        if (fnmatch(access[i], path, 0) == 0)
+            return TURN_ACCESS;
+    return lines_account_fields(path) ? TURN_ACCOUNTS : TURN_OTHERS;
+}
+
+static enum sync_turn turn_of(const struct item *item)
+{
+    char *inside = item->inner ? xasprintf("%s/%s", item->path, item->inner) : NULL;
+    enum sync_turn turn = turn_of_path(item->path), other = inside ? turn_of_path(inside) : turn;
+
+    free(inside);
+    return turn < other ? turn : other;
+}
 
 static int compare_entries(const void *a, const void *b)
 {
@@ -59,7 +91,7 @@ static int prepare(struct run *run, void **state, struct error *err)
     if (cache_read_manifest(run, digest, &sync->manifest, err) < 0)
         return -1;
     FOR_EACH (item, &sync->manifest)
-        APPEND(&sync->entries)->item = item;
+        *APPEND(&sync->entries) = (struct sync_entry){ item, turn_of(item) };
     return uses_keep_manifest(run->words->items[0], digest, &sync->manifest, err);
 }
 
@@ -70,6 +102,7 @@ static void release(void *state)
     FOR_EACH (entry, &sync->entries) {
         placement_free(&entry->placement);
         amendment_free(&entry->amendment);
+        former_free(&entry->former);
     }
     free(sync->entries.items);
     strlist_free(&sync->would_trigger);
@@ -89,19 +122,39 @@ static int observe_entry(struct sync *sync, struct sync_entry *entry, struct err
     entry->due = entry->placement.difference != DIFFERS_NOT;
     if (dry && entry->due && item->then_run)
         strlist_add_once(&sync->would_trigger, item->then_run);
-    return amends && !dry && !entry->due ? amendment_remember(&entry->amendment, item, err) : 0;
+    return 0;
 }
 
-static int observe_some(struct run *run, struct sync *sync, bool accounts, struct error *err)
+/* Under the watchdog there is no connection, so there all must be cached first. */
+static int fill_cache(struct sync *sync, struct error *err)
 {
-    sync->filled = false;
+    struct digests wanted = { 0 };
+    off_t bytes = 0;
+    int result;
+
+    FOR_EACH (entry, &sync->entries) {
+        const struct item *item = entry->item;
+        bool fits = item->size <= LARGEST_CACHED && bytes + item->size <= CACHED_BYTES;
+
+        bytes += fits ? item->size : 0;
+        if (item->kind == ITEM_FILE && (fits || sync->turn != TURN_OTHERS) && entry->due &&
+            placement_needs_content(&entry->placement))
+            *APPEND(&wanted) = item->digest;
+    }
+    result = cache_fill(sync->placer.run, &wanted, err);
+    free(wanted.items);
+    return result;
+}
+
+static int observe_turn(struct run *run, struct sync *sync, enum sync_turn turn, struct error *err)
+{
+    sync->turn = turn;
     owners_forget(&sync->placer.owners);
     FOR_EACH (entry, &sync->entries) {
         const struct item *item = entry->item;
 
         entry->due = false;
-        if (entry->ended || item->kind >= ITEM_RUN_CHANGED ||
-            (lines_account_fields(item->path) > 0) != accounts ||
+        if (entry->ended || item->kind >= ITEM_RUN_CHANGED || entry->turn != turn ||
             observe_entry(sync, entry, err) == 0)
             continue;
         if (run->subjects.count > 2 * MOST_SUBJECTS)
@@ -110,24 +163,29 @@ static int observe_some(struct run *run, struct sync *sync, bool accounts, struc
         run_find(run, item->path, FINDING_FAILURE, "%s", err->text);
     }
     let_later_win(sync);
-    return 0;
+    /* One request serves all small files. What it fails to bring is asked for file by file. */
+    return !run_is_dry(run) && fill_cache(sync, err) < 0 && turn != TURN_OTHERS ? -1 : 0;
 }
 
-/* These come first, since they name the owners of the others. */
 static int observe_accounts(struct run *run, void *state, struct error *err)
 {
-    return observe_some(run, state, true, err);
+    return observe_turn(run, state, TURN_ACCOUNTS, err);
 }
 
-static int observe_files(struct run *run, void *state, struct error *err)
+static int observe_access(struct run *run, void *state, struct error *err)
 {
-    return observe_some(run, state, false, err);
+    return observe_turn(run, state, TURN_ACCESS, err);
+}
+
+static int observe_others(struct run *run, void *state, struct error *err)
+{
+    return observe_turn(run, state, TURN_OTHERS, err);
 }
 
 static const char *action_for(const struct sync_entry *entry)
 {
     if (item_is_amendment(entry->item))
-        return entry->item->kind == ITEM_MERGE ? "merge entries" : "append lines";
+        return entry->amendment.action;
     if (entry->placement.difference == DIFFERS_IDENTITY)
         return "set owner and mode";
     if (entry->item->kind == ITEM_FOLDER)
@@ -143,15 +201,16 @@ static char *identity_text(const struct identity *identity)
 static void add_step(struct plan *steps, const struct sync_entry *entry, size_t index, bool alone)
 {
     const struct placement *placement = &entry->placement;
-    bool shows_identity = alone && placement->difference == DIFFERS_IDENTITY;
+    bool shows_identity = placement->difference == DIFFERS_IDENTITY;
     char *from = identity_text(&placement->now), *to = identity_text(&placement->wanted);
+    struct change change = { index };
 
-    plan_add(steps, alone ? placement->path : "files", action_for(entry),
-             shows_identity ? from : NULL,
-             shows_identity ? to
-             : alone        ? NULL
-                            : placement->path,
-             &index, sizeof(index));
+    if (alone || entry->turn != TURN_OTHERS)
+        plan_add(steps, placement->path, action_for(entry), shows_identity ? from : NULL,
+                 shows_identity ? to : NULL, &change, sizeof(change))
+            ->risky = entry->turn != TURN_OTHERS;
+    else
+        plan_add(steps, "files", action_for(entry), NULL, placement->path, &change, sizeof(change));
     free(from);
     free(to);
 }
@@ -168,53 +227,63 @@ static void plan(const void *state, struct plan *steps)
             add_step(steps, &sync->entries.items[i], i, due <= MOST_SUBJECTS);
 }
 
-/* One request serves all small files. What it fails to bring is asked for file by file. */
-static void fill_cache(struct sync *sync)
+static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
 {
-    struct digests wanted = { 0 };
-    struct error left_to_each;
-    off_t bytes = 0;
+    const struct sync *sync = state;
 
-    FOR_EACH (entry, &sync->entries) {
-        const struct item *item = entry->item;
+    for (size_t i = sync->entries.count; i-- > 0;) {
+        const struct former *former = &sync->entries.items[i].former;
 
-        if (item->kind != ITEM_FILE || item->size > LARGEST_CACHED)
-            continue;
-        bytes += item->size;
-        if (bytes <= CACHED_BYTES && entry->due && placement_needs_content(&entry->placement))
-            *APPEND(&wanted) = item->digest;
+        if (former->is_saved && strlist_has(subjects, former->placement.path))
+            plan_add(steps, former->placement.path, "put back", NULL, NULL,
+                     &(struct change){ i, true }, sizeof(struct change));
     }
-    (void)cache_fill(sync->placer.run, &wanted, &left_to_each);
-    free(wanted.items);
-    sync->filled = true;
 }
 
 static int apply(struct run *run, void *state, const struct step *step, struct error *err)
 {
+    const struct change *change = step->change;
     struct sync *sync = state;
-    struct sync_entry *entry = &sync->entries.items[*(const size_t *)step->change];
+    struct sync_entry *entry = &sync->entries.items[change->entry];
     const struct item *item = entry->item;
 
     (void)run;
-    if (!sync->filled)
-        fill_cache(sync);
-    if (item->then_run && sync_trigger(item->then_run, err) < 0)
+    entry->is_written = false;
+    if (change->restores)
+        return former_restore(&entry->former, &sync->placer, err);
+    if ((entry->turn != TURN_OTHERS && former_save(&entry->former, &entry->placement, err) < 0) ||
+        (item->then_run && sync_trigger(item->then_run, err) < 0) ||
+        (item_is_amendment(item)
+             ? amendment_apply(&entry->amendment, &entry->placement, &sync->placer, item, err)
+             : placement_apply(&entry->placement, &sync->placer, NULL, err)) < 0)
         return -1;
-    if (item_is_amendment(item))
-        return amendment_apply(&entry->amendment, &entry->placement, &sync->placer, item, err);
-    return placement_apply(&entry->placement, &sync->placer, NULL, err);
+    entry->is_written = true;
+    return 0;
 }
 
+/* The empty plan has read every file back, and the watchdog has let the changes stand.
+ * A large file that was staged in the cache has served its purpose. */
 static int verify(struct run *run, void *state, struct error *err)
 {
-    (void)run, (void)state, (void)err;
-    return VERIFY_DONE; /* the empty plan has read every file back */
+    struct sync *sync = state;
+
+    FOR_EACH (entry, &sync->entries) {
+        if (entry->is_written && item_is_amendment(entry->item) &&
+            amendment_remember(&entry->amendment, entry->item, err) < 0)
+            return -1;
+        if (entry->is_written && entry->item->size > LARGEST_CACHED &&
+            unlink(cache_path(&entry->item->digest).text) < 0 && errno != ENOENT)
+            run_find(run, entry->placement.path, FINDING_WARNING, "its copy stays in the cache");
+        entry->is_written = false;
+    }
+    return VERIFY_DONE;
 }
 
-static const struct stage accounts_stage = { observe_accounts, plan, apply, NULL, verify };
-static const struct stage files_stage = { observe_files, plan, apply, NULL, verify };
-static const struct stage *const stages[] = { &accounts_stage, &files_stage, &sync_scripts_stage,
-                                              NULL };
+static const struct stage accounts_stage = { observe_accounts, plan, apply, plan_undo, verify };
+static const struct stage access_stage = { observe_access, plan, apply, plan_undo, verify };
+static const struct stage others_stage = { observe_others, plan, apply, NULL, verify };
+static const struct stage *const stages[] = { &accounts_stage, &access_stage, &others_stage,
+                                              &sync_scripts_stage, NULL };
 
 const struct postscript postscript_syncfiles = {
     .name = "syncfiles",

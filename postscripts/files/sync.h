@@ -2,15 +2,23 @@
 #pragma once
 
 #include "postscripts/files/amendment.h"
+#include "postscripts/files/former.h"
 #include "postscripts/runner/postscript.h"
 
 extern const struct postscript postscript_syncfiles;
 
 /* The rest is private to this folder. */
+/* Account files come first, since they name the owners of the others. They, and what else decides
+ * whether the management node can log in, change under the watchdog. */
+enum sync_turn { TURN_ACCOUNTS, TURN_ACCESS, TURN_OTHERS };
+
 struct sync_entry {
     const struct item *item;
+    enum sync_turn turn;
     struct placement placement;
     struct amendment amendment;
+    struct former former; /* only in a guarded turn */
+    bool is_written;
     bool due;   /* it has a step in the current stage */
     bool ended; /* it has failed or given way, or it is a script that has run */
 };
@@ -22,8 +30,8 @@ struct sync {
         size_t count;
     } entries;
     struct placer placer;
+    enum sync_turn turn;
     struct strlist would_trigger; /* in a dry run, the scripts that its changes would start */
-    bool filled;                  /* the cache has what the current plan needs */
 };
 
 extern const struct stage sync_scripts_stage;

@@ -1,11 +1,10 @@
 /* The stage of syncfiles that runs a synclist's EXECUTE and EXECUTEALWAYS scripts. */
 #include <errno.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "postscripts/files/sync.h"
-#include "postscripts/system/process.h"
+#include "postscripts/site/script.h"
 
 #define OWED WIRE_NODE_FOLDER "/owed" /* a file for each script that has yet to succeed */
 
@@ -73,32 +72,35 @@ static void plan(const void *state, struct plan *steps)
             plan_add(steps, sync->entries.items[i].item->path, "run", NULL, NULL, &i, sizeof(i));
 }
 
-static int run_script(const struct run *run, const struct item *script, struct error *err)
+/* Its copy on the node, where the list makes one, so that it finds its neighbours. */
+static const char *copy_of(const struct sync *sync, const struct item *script)
 {
-    struct strlist words = { 0 };
-    struct buffer output = { 0 };
-    int status;
-
-    strlist_add(&words, cache_path(&script->digest).text);
-    status = process_run_script(&words, &run->job->variables, run->deadline, &output, err);
-    if (output.length && output.data[output.length - 1] != '\n')
-        buffer_add_char(&output, '\n');
-    fwrite(buffer_text(&output), 1, output.length, stdout);
-    strlist_free(&words);
-    buffer_free(&output);
-    return status > 0 ? error_set(err, ERR_SYSTEM, "it exited with status %d", status) : status;
+    FOR_EACH (entry, &sync->entries)
+        if (entry->item->kind == ITEM_FILE && !entry->ended && entry->placement.path &&
+            digest_equal(&entry->item->digest, &script->digest) &&
+            access(entry->placement.path, X_OK) == 0)
+            return entry->placement.path;
+    return NULL;
 }
 
 static int apply(struct run *run, void *state, const struct step *step, struct error *err)
 {
-    struct sync_entry *entry =
-        &((struct sync *)state)->entries.items[*(const size_t *)step->change];
+    struct sync *sync = state;
+    struct sync_entry *entry = &sync->entries.items[*(const size_t *)step->change];
+    const char *copy = copy_of(sync, entry->item);
     char *mark;
     int result;
 
     entry->ended = true;
-    if (cache_fill_one(run, &entry->item->digest, err) < 0 || run_script(run, entry->item, err) < 0)
+    if (!copy && cache_fill_one(run, &entry->item->digest, err) < 0)
         return -1;
+    result = script_run_path(run, copy ? copy : cache_path(&entry->item->digest).text, err);
+    if (result) {
+        if (!err->kind)
+            error_set(err, ERR_SYSTEM, "exit code %d", result);
+        run_find(run, step->subject, FINDING_FAILURE, "%s", err->text);
+        return APPLY_DONE;
+    }
     mark = mark_of(entry->item->path);
     result = unlink(mark) < 0 && errno != ENOENT ? error_errno(err, "cannot remove %s", mark) : 0;
     free(mark);

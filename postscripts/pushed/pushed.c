@@ -18,7 +18,7 @@ struct pusher {
     int meeting;           /* the socket for new connections, or -1 */
     char *token;           /* while detached */
     struct buffer backlog; /* the events since then */
-    bool lost_track;       /* a transfer broke off, so what comes next belongs to it */
+    size_t owed; /* files that were asked for and have not ended; after a break, they never do */
 };
 
 static bool read_token(struct channel *channel, double deadline, char **token, struct error *err)
@@ -80,6 +80,10 @@ static int send_event(void *context, const struct event *event)
 {
     struct pusher *pusher = context;
 
+    if (event->kind == EVENT_NEED && (pusher->owed || pusher->token))
+        return -1;
+    if (event->kind == EVENT_NEED)
+        pusher->owed = json_array_size(event->details);
     if (!pusher->token)
         return channel_send(&pusher->channel, event);
     if (event->kind != EVENT_ALIVE)
@@ -123,14 +127,14 @@ static int receive(void *context, struct frame *frame, struct error *err)
 {
     struct pusher *pusher = context;
 
-    error_set(err, ERR_PROTOCOL, "the management node has gone");
-    for (int waited = 0; !pusher->lost_track && waited < JOB_SECONDS; waited++) {
-        if (channel_read(&pusher->channel, clock_now() + 1, frame, err) == 0)
+    for (int waited = 0; waited < JOB_SECONDS; waited++) {
+        if (channel_read(&pusher->channel, clock_now() + 1, frame, err) == 0) {
+            pusher->owed -= frame->type != FRAME_DATA || !frame->length;
             return 0;
+        }
         if (err->kind != ERR_TIMEOUT || send_event(pusher, &(struct event){ EVENT_ALIVE }) < 0)
             break;
     }
-    pusher->lost_track = true;
     return -1;
 }
 

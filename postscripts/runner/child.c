@@ -26,6 +26,7 @@ struct child {
     int control[2]; /* its questions and its FINISH; the end of this stream is its end */
     struct buffer frames;
     struct event finish;
+    double limit; /* when its time is up */
     bool overdue, guarded;
 };
 
@@ -106,20 +107,23 @@ static void relay_output(struct child *child)
 static void relay_content(const struct child *child, const struct event *need)
 {
     const struct listener *listener = child->task->listener;
-    struct error err = { ERR_SYSTEM, "no management node sends files to this run" };
+    struct error err = { ERR_SYSTEM, "the management node sends this run no more files" };
     bool flows = listener->receive && listener->send(listener->context, need) == 0;
 
     for (size_t left = json_array_size(need->details); left;) {
         struct buffer bytes = { 0 };
         struct frame frame;
 
-        flows = flows && listener->receive(listener->context, &frame, &err) == 0;
+        if (flows && clock_now() > child->limit)
+            error_set(&err, ERR_TIMEOUT, "the transfer did not end within the time limit of %u s",
+                      child->task->job->time_limit);
+        flows = flows && clock_now() <= child->limit &&
+                listener->receive(listener->context, &frame, &err) == 0;
         if (!flows)
             frame = (struct frame){ FRAME_FAULT, err.text, strlen(err.text) };
         left -= frame.type != FRAME_DATA || !frame.length;
         frame_add(&bytes, frame.type, frame.payload, frame.length);
-        /* A child that has gone is noticed at the next read. */
-        (void)file_write_all(child->control[PARENT], bytes.data, bytes.length);
+        flows = file_write_all(child->control[PARENT], bytes.data, bytes.length) == 0 && flows;
         buffer_free(&bytes);
     }
 }
@@ -259,7 +263,8 @@ void child_run(const struct child_task *task, struct event *finish)
     int code = 127;
 
     if (start(&child, &err) == 0) {
-        follow(&child, began + task->job->time_limit + JOB_GRACE);
+        child.limit = began + task->job->time_limit;
+        follow(&child, child.limit + JOB_GRACE);
         code = collect(&child, task->job, &err);
         end_output(&child);
     }

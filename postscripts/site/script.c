@@ -14,6 +14,7 @@
 #include "common/text.h"
 #include "postscripts/boot/detour.h"
 #include "postscripts/cache/cache.h"
+#include "postscripts/system/sysfs.h"
 
 enum { TERM_SECONDS = JOB_GRACE / 2, RESULT_LIMIT = 2 << 20, CANNOT_START = 126 };
 
@@ -86,6 +87,24 @@ static const char *advice_for(int cause)
     return cause == ENOEXEC ? "; it may be built for another machine" : "";
 }
 
+static bool signal_if_ours(const char *pid, void *signal_number)
+{
+    pid_t process = (pid_t)strtol(pid, NULL, 10);
+
+    if (getsid(process) == getpid())
+        (void)kill(process, *(int *)signal_number); /* it may have ended meanwhile */
+    return false;
+}
+
+/* All of this process's session: timeout(1) and others make process groups of their own. */
+static bool signal_all(pid_t pid, int signal_number)
+{
+    bool sent = kill(-pid, signal_number) == 0;
+
+    (void)sysfs_any_process(signal_if_ours, &signal_number);
+    return sent;
+}
+
 /* Returns the exit code, with *err filled if that does not say it all. */
 static int follow(const struct launch *launch, pid_t pid, const sigset_t *child_signal,
                   struct error *err)
@@ -94,10 +113,10 @@ static int follow(const struct launch *launch, pid_t pid, const sigset_t *child_
     int cause;
 
     if (!ends_by(pid, launch->run->deadline, child_signal, &ending)) {
-        if (kill(-pid, SIGTERM) == 0)
+        if (signal_all(pid, SIGTERM))
             (void)ends_by(pid, clock_now() + TERM_SECONDS, child_signal, &ending);
         error_set(err, ERR_TIMEOUT, "it %s at its time limit of %u s",
-                  kill(-pid, SIGKILL) == 0 ? "was killed" : "could not be killed",
+                  signal_all(pid, SIGKILL) ? "was killed" : "could not be killed",
                   launch->run->job->time_limit);
         return 124;
     }
@@ -116,6 +135,7 @@ static int spawn(struct launch *launch, struct error *err)
     pid_t pid = -1;
     int code;
 
+    fflush(stdout);
     if (pipe2(launch->trouble, O_CLOEXEC | O_NONBLOCK) == 0 && sigemptyset(&child_signal) == 0 &&
         sigaddset(&child_signal, SIGCHLD) == 0 && sigprocmask(SIG_BLOCK, &child_signal, &mask) == 0)
         pid = fork();
@@ -127,6 +147,9 @@ static int spawn(struct launch *launch, struct error *err)
     }
     code = follow(launch, pid, &child_signal, err);
     (void)waitpid(pid, NULL, WNOHANG);
+    close(launch->trouble[0]);
+    close(launch->trouble[1]);
+    (void)sigprocmask(SIG_SETMASK, &mask, NULL); /* it cannot fail where blocking did not */
     return code;
 }
 
@@ -192,6 +215,17 @@ static void run_file(const struct run *run, struct event *finish)
     free(launch.argv);
     free(launch.path);
     free(name);
+}
+
+int script_run_path(const struct run *run, const char *path, struct error *err)
+{
+    char *copy = xstrdup(path), *argv[] = { NULL, copy, NULL };
+    int code;
+
+    err->kind = ERR_NONE;
+    code = spawn(&(struct launch){ run, copy, argv, -1 }, err);
+    free(copy);
+    return code;
 }
 
 void script_execute(struct run *run, struct event *finish)

@@ -3,6 +3,10 @@
 
 #include "postscripts/runner/run.h"
 
-/* It prints to this process's streams. At the time limit its process group is ended. In a dry run
- * only a program of the C kit is started. Fills a FINISH event. */
+/* It prints to this process's streams. At the time limit all that it has started is ended. In a dry
+ * run only a program of the C kit is started. Fills a FINISH event. */
 void script_execute(struct run *run, struct event *finish);
+
+/* The same for any file, without arguments. Returns its exit code; *err is filled, and else has no
+ * kind, if that does not say it all. */
+int script_run_path(const struct run *run, const char *path, struct error *err);

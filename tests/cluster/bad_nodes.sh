@@ -26,7 +26,7 @@ mend_nodes() {
     chdef -t site misbehave=
 }
 
-is_mid_transfer() { [[ $(on $cut find /srv/t -name '.railyard-*' -size +100k) ]]; }
+is_mid_transfer() { on $cut test -e /srv/t/small && (($(bytes_sent_to $cut) > 3500000)); }
 field_of() { jq -r --arg node "$1" "select(.node == \$node) | $2" json; }
 
 test_every_node_gets_its_result_and_the_next_run_converges() {

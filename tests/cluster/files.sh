@@ -36,6 +36,7 @@ test_every_form_of_line() {
 @/a -> /srv/t/deep/renamed   # and another
 @/a @/b -> /srv/t/several
 @/*.conf->/srv/t/glob
+@/x.conf -> /srv/t/several
 @/tree -> /srv/t/into
 @/tree/ -> /srv/t/content
 @/same -> /srv/t/same
@@ -51,13 +52,13 @@ END
     succeeds updatenode n1,n2 -F
     contains "$out" 'n1: File synchronization has completed.'
     contains "$err" retired
-    equal "$(listing n1)" 'content content/inner content/inner/leaf deep deep/renamed glob glob/x.conf glob/y.conf into into/tree into/tree/inner into/tree/inner/leaf link same same/file several several/a several/b there there/a there/b'
+    equal "$(listing n1)" 'content content/inner content/inner/leaf deep deep/renamed glob glob/x.conf glob/y.conf into into/tree into/tree/inner into/tree/inner/leaf link same same/file several several/a several/b several/x.conf there there/a there/b'
     contains "$(listing n2)" only2
     equal "$(on n1 stat -c %F /srv/t/link) $(status_of n1)" 'regular file synced'
     unchanged_again
     succeeds updatenode n2 -F --check
     fails updatenode n3 -F
-    contains "$err" "list:12: cannot read $PWD/src/missing"
+    contains "$err" "list:13: cannot read $PWD/src/missing"
     untouched n3
 }
 
@@ -103,7 +104,7 @@ test_scripts_run_after_a_change_until_they_succeed_or_always() {
     equal "$(ran)" ''
     on n1 touch /srv/t/broken
     fails updatenode n1 -F
-    contains "$err" 'conf.post: cannot run: it exited with status 1'
+    contains "$err" 'conf.post: exit code 1'
     on n1 rm /srv/t/broken
     succeeds updatenode n1 -F
     equal "$(ran)" 'n1: always n1: post on n1'
@@ -163,6 +164,10 @@ test_a_malformed_list_touches_no_node() {
     refuses '@/*.none -> /srv/t' 'no file matches'
     refuses $'EXECUTE:\n@/a -> /srv/a' "a line is one script's path"
     refuses $'MERGE:\n@/a -> /etc/hosts' 'MERGE is only for'
+    echo 'root:x::0::/root:/bin/sh' >src/passwd
+    refuses $'MERGE:\n@/passwd -> /etc/passwd' 'is no number'
+    refuses $'APPEND:\n@/passwd -> /etc/group' 'is not a name and 3 more fields'
+    refuses '@/passwd /etc/passwd -> /srv/t' 'two sources are called passwd'
     refuses '#INCLUDE:list#' 'include each other'
     untouched n1
     printf '\xef\xbb\xbf%s -> /srv/t/a\r\n' "$PWD/src/a" >included
@@ -200,6 +205,88 @@ test_files_come_first_and_syncfiles_in_a_list_does_nothing() {
     chdef n3 provmethod=
     succeeds updatenode n3 -F
     equal "$out" 'There were no syncfiles defined to process. File synchronization has completed.'
+}
+
+test_a_file_that_locks_root_out_is_put_back() {
+    local keys accounts
+    keys=$(on n1 cat /root/.ssh/authorized_keys) accounts=$(on n2 cat /etc/passwd)
+    ssh-keygen -q -t ed25519 -N '' -f src/stranger
+    echo 'root:x:0:0::/nowhere:/bin/false' >src/passwd
+    echo 'Banner none' >src/harmless && echo new >src/after
+    synclist <<'END'
+@/after -> /srv/t/after
+@/stranger.pub -> (n1) /root/.ssh/authorized_keys
+@/harmless -> /etc/ssh/harmless
+MERGE:
+@/passwd -> (n2) /etc/passwd
+END
+    run updatenode all -F --json
+    equal "$(results)" 'n1 failed,n2 failed,n3 changed'
+    contains "$(cause_of n1)$(cause_of n2)" 'rolled the changes back'
+    equal "$(on n1 cat /root/.ssh/authorized_keys)|$(on n2 cat /etc/passwd)" "$keys|$accounts"
+    [[ ! -e $(root_of n1)/etc/ssh/harmless && -e $(root_of n3)/etc/ssh/harmless ]]
+    succeeds xdsh all true
+}
+
+test_a_tree_laid_over_the_root_leaves_the_systems_folders_alone() {
+    mkdir -p src/over/{tmp,etc,srv/t/new}
+    touch src/over/tmp/file && chown -R 4001 src/over
+    synclist <<<'@/over/ -> /'
+    succeeds updatenode n1 -F
+    equal "$(on n1 stat -c %u:%a / /etc /tmp /tmp/file /srv/t/new | xargs)" '0:755 0:755 0:1777 4001:644 4001:755'
+}
+
+test_append_leaves_what_it_did_not_add() {
+    on n1 sh -c 'mkdir -p /srv/t; echo own >/srv/t/file'
+    synclist <<<$'APPEND:\n@/a -> /srv/t/file'
+    syncs() {
+        tr ' ' '\n' <<<"$1" >src/a
+        succeeds updatenode n1 -F
+        equal "$(text_on n1 /srv/t/file)" "$2"
+    }
+    syncs own own
+    syncs 'a b' 'own a b'
+    on n1 sed -i '/^a$/a between' /srv/t/file
+    syncs 'a b' 'own a between b'
+    syncs 'a c' 'own a c between'
+    echo other >src/b && sed 's|/a |/b |' list >second
+    succeeds xdcp n1 -F second
+    syncs d 'own d between other'
+    rm -r "$(root_of n1)/var/lib/railyard-node"
+    syncs e 'own d between other e'
+}
+
+test_a_listed_script_runs_from_its_copy() {
+    mkdir src/bin
+    echo 'word=found' >src/bin/lib
+    echo '. "$(dirname "$0")/lib"; [[ $word ]] && echo "$0 $word"' >src/bin/always
+    chmod +x src/bin/always
+    touch src/stray.post
+    synclist <<<$'@/bin -> /srv/t\nEXECUTEALWAYS:\n@/bin/always\nEXECUTE:\n@/stray.post'
+    succeeds updatenode n1 -F
+    contains "$out" 'n1: /srv/t/bin/always found'
+    contains "$err" 'list:5: this script never runs'
+}
+
+test_a_transfer_ends_at_its_time_limit_and_leaves_nothing() {
+    succeeds xdcp n3 /etc/hostname /srv/t/
+    head -c 30M /dev/zero >src/large
+    tc qdisc add dev n3-eth0 root tbf rate 4mbit burst 64k latency 1s
+    run xdcp n3 -t 2 src/large /srv/t/
+    tc qdisc delete dev n3-eth0 root
+    contains "$err" 'the transfer did not end within the time limit of 2 s'
+    equal "$status $(on n3 ls -A /srv/t)" '1 hostname'
+}
+
+test_a_node_without_files_is_no_canary_and_one_without_its_image_fails() {
+    synclist <<<'@/a -> /proc/a'
+    touch src/a
+    chdef n1 provmethod=
+    run updatenode all -F --canary 1 --json
+    equal "$(results)" 'n1 unchanged,n2 failed,n3 skipped'
+    chdef n1 provmethod=computee
+    fails updatenode n1 -F
+    contains "$err" 'its provmethod computee is no osimage'
 }
 
 test_many_files() {
@@ -253,6 +340,8 @@ test_xdcp_pulls_only_into_its_folder() {
     fails xdcp n1 -P -R /srv/t/a.log /srv/t/dir got
     equal "$(ls -A outside)" ''
     fails xdcp n1 -P /srv/t/.. got
+    fails xdcp n1 -P /srv/t/a.log '/srv/t/a.*' got
+    contains "$err" 'two sources are called a.log'
 }
 
 run_tests

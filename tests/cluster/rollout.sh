@@ -50,6 +50,8 @@ test_a_batch_starts_when_the_last_has_ended() {
     soon has_begun n2 && soon has_begun n3 && soon has_begun n4
     on n2 touch /xcatpost/go && on n3 touch /xcatpost/go
     soon diagnosis_has '3 changed, 1 running, 2 waiting'
+    soon eval '[[ $(status_of n3) == synced ]]'
+    echo 'exit 9' >>postscripts/waits # the later batches still get what the first got
     succeeds railyard diagnose
     contains "$out" 'phase: batch 1 of 2; still going'
     contains "$out" $'1 running: n4\n  running waits'
@@ -70,6 +72,8 @@ test_too_many_failures_stop_the_run() {
     equal "$status $(results)" '1 n1 changed,n2 failed,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
     succeeds xdsh n1-n3 --retry --json true
     equal "$(results)" 'n2 changed,n3 changed'
+    succeeds xdsh --retry ls -d /
+    contains "$err" '0 of its nodes'
     for flag in '--batch 0' '--batch 101%' '--canary x' '--max-failures -1' '--json --fold'; do
         # shellcheck disable=SC2086  # a flag and its value
         fails updatenode all step $flag
@@ -139,7 +143,7 @@ test_a_killed_run_is_shown_as_abandoned() {
     equal "$(status_of n1)" syncing
     soon has_begun n1
     after_each
-    succeeds updatenode --retry -P --json n1,n2,n3 step
+    succeeds updatenode --retry -P step --json
     equal "$(results)" 'n1 changed,n2 changed'
 }
 

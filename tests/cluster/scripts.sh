@@ -92,7 +92,7 @@ test_each_way_of_ending_badly_is_told() {
     echo '#!/no/such/shell' >postscripts/orphan
     postscript killed <<<'kill -KILL $$'
     postscript sweeping <<<'kill 0'
-    postscript hangs <<<'(trap "" TERM; exec sleep 777) & sleep 778'
+    postscript hangs <<<'(trap "" TERM; exec sleep 777) & timeout 900 sleep 778'
     postscript last <<<true
     fails updatenode n1 orphan,killed,sweeping,hangs,last -t 2 --json
     equal "$(jq -r '.scripts[].code' <<<"$out" | xargs)" '126 137 143 124 0'

@@ -121,6 +121,31 @@ test_long_and_binary_output_is_whole_on_both_streams() {
     contains "$out" 'n1: \x1b[2J\x0dn2: forged'
 }
 
+test_a_full_state_folder_loses_no_output_and_stays_usable() {
+    cp -a "$RAILYARD_STATE" saved
+    mount -t tmpfs -o size=70m,mode=700 tmpfs "$RAILYARD_STATE"
+    cp -a saved/. "$RAILYARD_STATE"
+    xdsh n1,n2 seq 900000 >long
+    equal "$(railyard runs last n1 --json | jq '.scripts[0].output | length <= 1024')" true
+    succeeds chdef n1 os=any
+    umount "$RAILYARD_STATE"
+    grep ^n2: long | cmp - <(seq -f 'n2: %.0f' 900000)
+    equal "$(wc -l <long)" 1800000
+}
+
+test_a_pause_fails_no_node_and_a_closed_pipe_ends_a_stream() {
+    local running
+    settings 'connect_timeout = 1;'
+    xdsh n1 'touch /tmp/paused; until [ -e /tmp/resumed ]; do sleep 0.1; done' &
+    running=$!
+    soon on n1 test -e /tmp/paused
+    kill -STOP $running && sleep 4 && kill -CONT $running
+    sleep 0.5 && on n1 touch /tmp/resumed
+    wait $running
+    equal "$(psh n1 yes endless | head -1)" 'n1: endless'
+    soon is_gone n1 'yes endless'
+}
+
 test_equal_output_is_folded() {
     local rule='===================================='
     mkdef dead1,dead2 groups=all 'ip=|127.1.0.($1)|'

@@ -103,9 +103,7 @@ static void print_script(const struct node_record *node, const json_t *script, s
         *offset += size;
     }
     if (omitted)
-        printf("%s:   (%lld bytes are left out: of a node's output, the first and the last %d MiB "
-               "are kept)\n",
-               node->node, omitted, SPOOL_HALF >> 20);
+        printf("%s:   (%lld bytes were not kept)\n", node->node, omitted);
     free(name);
 }
 

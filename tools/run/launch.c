@@ -138,14 +138,28 @@ static int read_shared(struct launch *launch, char fanout_letter, struct error *
 
 static int parse(struct launch *launch, size_t last_word, int argc, char **argv, struct error *err)
 {
+    struct arguments *arguments = &launch->arguments;
     struct flags known = { 0 };
+    bool lacks_range;
     int result;
 
     for (const struct flag *flag = launch->verb->flags; flag->key; flag++)
         *APPEND(&known) = *flag;
     for (size_t i = 0; i < ARRAY_LENGTH(shared_flags); i++)
         *APPEND(&known) = shared_flags[i];
-    result = arguments_parse_up_to(&launch->arguments, &known, last_word, argc, argv, err);
+    /* A noderange goes before --retry; without one there, the first word is already the second. */
+    result = arguments_parse_up_to(arguments, &known, 1, argc, argv, err);
+    lacks_range = flag_given(arguments, FLAG_RETRY);
+    arguments_free(arguments);
+    if (result == 0)
+        result = arguments_parse_up_to(arguments, &known, last_word ? last_word - lacks_range : 0,
+                                       argc, argv, err);
+    if (lacks_range) {
+        (void)APPEND(&arguments->words);
+        memmove(arguments->words.items + 1, arguments->words.items,
+                (arguments->words.count - 1) * sizeof(*arguments->words.items));
+        arguments->words.items[0] = NULL;
+    }
     free(known.items);
     return result;
 }

@@ -1,5 +1,6 @@
 #include "tools/run/printer.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 #include "tools/run/tally.h"
 #include "tools/run/terminal.h"
 
-enum { LONGEST_LINE = 65536 };
+enum { LONGEST_LINE = 1 << 20 };
 
 /* Only for a node that is at work. */
 struct voice {
@@ -26,18 +27,17 @@ struct printer {
     struct fold fold;
     struct group *failures; /* for --fold */
     struct strlist unchecked;
+    bool has_lost_output;
 };
 
-static void print_held(struct printer *printer, struct voice *voice)
+static void print_held(struct printer *printer, struct voice *voice, uint64_t length)
 {
     struct buffer text = { 0 };
 
-    spool_read(&voice->held, 0, voice->held.length, &text);
+    spool_read(&voice->held, 0, length, &text);
     tally_erase(&printer->tally);
     fwrite(buffer_text(&text), 1, text.length, stdout);
-    if (text.length < voice->held.length)
-        fprintf(stderr, "%s: output was lost: %s has no room\n", printer->style.verb,
-                printer->style.spool_folder);
+    printer->has_lost_output = printer->has_lost_output || text.length < length;
     buffer_free(&text);
     spool_free(&voice->held);
 }
@@ -45,14 +45,20 @@ static void print_held(struct printer *printer, struct voice *voice)
 static void send_lines(struct printer *printer, struct voice *voice, bool is_error)
 {
     struct buffer *lines = &printer->lines;
+    uint64_t before = voice->held.length;
+    bool holds = printer->style.fold ||
+                 (printer->style.holds && !is_error && before + lines->length <= SPOOL_HALF);
 
-    if (printer->style.fold || (printer->style.holds && !is_error)) {
-        if (!printer->style.fold && voice->held.length + lines->length > SPOOL_HALF)
-            print_held(printer, voice);
+    if (holds)
         spool_add(&voice->held, buffer_text(lines), lines->length);
-    } else if (lines->length) {
+    if (lines->length && !printer->style.fold && (!holds || voice->held.broken)) {
+        if (!is_error)
+            print_held(printer, voice, before);
         tally_erase(&printer->tally);
         fwrite(lines->data, 1, lines->length, is_error ? stderr : stdout);
+        /* As for tail -f into head: nobody reads it, and it would never end. */
+        if (printer->style.ends_unread && ferror(stdout) && raise(SIGTERM) == 0)
+            printer->style.ends_unread = false;
     }
     buffer_truncate(lines, 0);
 }
@@ -178,7 +184,7 @@ static void retire_voice(struct printer *printer, struct voice *voice, const cha
     if (printer->style.fold)
         fold_add(&printer->fold, node, &voice->held);
     else if (voice->held.length)
-        print_held(printer, voice);
+        print_held(printer, voice, voice->held.length);
     spool_free(&voice->held);
     free(voice);
     printer->tally.running--;
@@ -307,6 +313,10 @@ int printer_finish(struct printer *printer)
     fflush(stdout);
     if (printer->tally.nodes)
         print_closing(printer);
+    if (printer->has_lost_output)
+        terminal_say(stderr, "%s: output was lost: it cannot be read back from %s",
+                     printer->style.verb, printer->style.spool_folder);
+    status = status ? status : printer->has_lost_output;
     tally_free(&printer->tally);
     groups_free(&printer->failures);
     strlist_free(&printer->unchecked);

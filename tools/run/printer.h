@@ -13,6 +13,7 @@ struct print_style {
     bool frames_scripts; /* updatenode's lines round each script, and always a summary */
     bool compares_files; /* so a node that succeeds is changed or unchanged */
     bool holds;          /* a node's lines come together, at its end */
+    bool ends_unread;    /* more output after a failed write interrupts the run */
     bool quiet;          /* no line of a node's */
 
     /* NULL, or gives a last line for a command that ended with that code. The printer frees it. */

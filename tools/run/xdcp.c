@@ -149,6 +149,8 @@ static int pull(struct launch *launch, struct transfer *transfer, const char *ta
         if (*tidy != '/' || !tidy[1] || text_equal(basename(tidy), ".."))
             return error_set(err, ERR_USAGE, "'%.200s' must start with / and end in a name", tidy);
     }
+    if (copy_check_names(&transfer->pull.sources, err) < 0)
+        return -1;
     transfer->pull.umask = umask(0);
     umask(transfer->pull.umask);
     transfer->pull.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -91,6 +91,7 @@ static int run_order(struct launch *launch, const struct shell_order *order, str
     launch->rollout.fill = fill;
     launch->rollout.context = &run;
     launch->style.holds = launch->verb == &verb_xdsh && !flag_given(arguments, 's');
+    launch->style.ends_unread = !launch->style.holds;
     launch->style.quiet = flag_given(arguments, 'Q');
     launch->style.code_line = flag_given(arguments, 'z')               ? status_line
                               : flag_given(arguments, FLAG_NODESTATUS) ? verdict_line
