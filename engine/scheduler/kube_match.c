@@ -24,7 +24,7 @@ static bool to_integer(const char *text, long long *number)
 {
     char *end;
 
-    if (!text_is_set(text))
+    if (!text || !*text)
         return false;
     errno = 0;
     *number = strtoll(text, &end, 10);

@@ -1,5 +1,6 @@
 #include "postscripts/readiness/slurm_conf.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/file.h"
@@ -75,7 +76,7 @@ static int include(struct cursor *cursor, struct error *err)
     for (const char *c = name; *c; c++) {
         if (cluster && text_starts_with(c, "%c")) {
             for (const char *letter = cluster; *letter; letter++)
-                buffer_add_char(&path, *letter >= 'A' && *letter <= 'Z' ? *letter | ' ' : *letter);
+                buffer_add_char(&path, (char)tolower((unsigned char)*letter));
             c++;
         } else {
             buffer_add_char(&path, *c);

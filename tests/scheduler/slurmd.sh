@@ -41,4 +41,14 @@ test_without_dbus_slurmd_starts_after_the_script() {
     job_limit_is memory.max
 }
 
+test_the_inventory_has_the_ports_of_the_real_driver() {
+    local rate
+    hardware ports=3 states=active,init,eth
+    read -r rate _ </sys/class/infiniband/sim0/ports/1/rate
+    succeeds railyard-node inventory --json
+    contains "$out" '"gpus":[]'
+    contains "$out" '"rails":[{"adapter":"sim0","port":1,"state":"active","rate":'"$rate"
+    contains "$out" '{"adapter":"sim0","port":2,"state":"no subnet manager","rate":0.0}]'
+}
+
 run_tests

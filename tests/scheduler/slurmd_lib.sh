@@ -3,7 +3,7 @@
 # shellcheck source=../guest/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../guest/lib.sh"
 
-slurm_packages='openssh-server slurmd slurmctld slurm-client'
+export slurm_packages='openssh-server slurmd slurmctld slurm-client'
 
 # With only lo, slurmd cannot look up its own address.
 prepare_slurm() {
@@ -47,9 +47,12 @@ after_each() {
 
 slurmd_has_decided() { grep -q 'slurmd started on' slurmd.log || ! kill -0 "$slurmd"; }
 
+# Under systemd it needs the controllers delegated, as its unit has them.
 try_slurmd() {
+    local unit=()
+    [[ ! -d /run/systemd/system ]] || unit=(systemd-run --quiet --scope -p Delegate=yes)
     : >slurmd.log
-    slurmd -D -v &>slurmd.log &
+    "${unit[@]}" slurmd -D -v &>slurmd.log &
     slurmd=$!
     soon slurmd_has_decided
     cat slurmd.log
