@@ -24,7 +24,6 @@ libcommon_a_SOURCES = \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c common/nic/stack.h \
 	common/spool.c common/spool.h \
-	common/stock_files.h \
 	common/strlist.c common/strlist.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
@@ -34,4 +33,5 @@ libcommon_a_SOURCES = \
 	common/wire/job.c common/wire/job.h \
 	common/wire/job_boot.c common/wire/job_boot.h \
 	common/wire/json.c common/wire/json.h \
-	common/wire/report.c common/wire/report.h
+	common/wire/report.c common/wire/report.h \
+	common/wire/staging.c common/wire/staging.h

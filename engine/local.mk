@@ -52,7 +52,11 @@ libengine_a_SOURCES = \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h \
-	engine/ssh/trust.c engine/ssh/trust.h
+	engine/ssh/trust.c engine/ssh/trust.h \
+	engine/via/clush.c engine/via/clush.h \
+	engine/via/shared.c engine/via/shared.h \
+	engine/via/stage.c engine/via/stage.h \
+	engine/via/topology.c engine/via/topology.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)
 
 include engine/boot.mk

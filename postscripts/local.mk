@@ -2,6 +2,7 @@ noinst_LIBRARIES += libnode.a
 libnode_a_SOURCES = \
 	postscripts/cache/cache.c postscripts/cache/cache.h \
 	postscripts/cache/fetch.c postscripts/cache/fetch.h \
+	postscripts/cache/staged.c postscripts/cache/staged.h \
 	postscripts/cache/uses.c postscripts/cache/uses.h \
 	postscripts/files/amendment.c postscripts/files/amendment.h \
 	postscripts/files/former.c postscripts/files/former.h \
@@ -79,22 +80,6 @@ libnode_a_SOURCES = \
 	postscripts/site/log.c postscripts/site/log.h \
 	postscripts/site/script.c postscripts/site/script.h \
 	postscripts/site/tree.c postscripts/site/tree.h \
-	postscripts/stock/authorized_keys.c postscripts/stock/authorized_keys.h \
-	postscripts/stock/builtins.h \
-	postscripts/stock/inputs.c postscripts/stock/inputs.h \
-	postscripts/stock/packages/apt.c \
-	postscripts/stock/packages/dnf.c \
-	postscripts/stock/packages/installed.c postscripts/stock/packages/installed.h \
-	postscripts/stock/packages/manager.c postscripts/stock/packages/manager.h \
-	postscripts/stock/packages/stage.c \
-	postscripts/stock/packages/wishes.c postscripts/stock/packages/wishes.h \
-	postscripts/stock/packages/zypper.c \
-	postscripts/stock/remoteshell.c \
-	postscripts/stock/setup.c postscripts/stock/setup.h \
-	postscripts/stock/setupntp.c \
-	postscripts/stock/sshd.c postscripts/stock/sshd.h \
-	postscripts/stock/syslog.c \
-	postscripts/system/daemon.c postscripts/system/daemon.h \
 	postscripts/system/frames.c postscripts/system/frames.h \
 	postscripts/system/process.c postscripts/system/process.h \
 	postscripts/system/sysfs.c postscripts/system/sysfs.h

@@ -6,9 +6,10 @@ FANOUT_TESTS = \
 	tests/cluster/servers.sh \
 	tests/cluster/service_nodes.sh \
 	tests/cluster/scripts.sh \
-	tests/cluster/shell.sh
+	tests/cluster/shell.sh \
+	tests/cluster/via.sh
 TESTS += $(FANOUT_TESTS)
-EXTRA_DIST += $(FANOUT_TESTS) tests/bench/peers.sh tests/cluster/racks.sh
+EXTRA_DIST += $(FANOUT_TESTS) tests/bench/peers.sh tests/bench/scale.sh tests/cluster/racks.sh
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_content

@@ -97,6 +97,12 @@ static void make_runnable(struct item *item)
     item->modified = 0;
 }
 
+static bool is_for_ssh(const struct cargo *cargo)
+{
+    return text_starts_with(cargo->item.path, JOB_TREE "/_ssh/") ||
+           text_starts_with(cargo->item.path, JOB_TREE "/hostkeys/");
+}
+
 /* So that an edit during a long rollout fails no node. What cannot be read now fails when sent. */
 static void hold_small_files(struct cargoes *cargoes)
 {
@@ -105,12 +111,29 @@ static void hold_small_files(struct cargoes *cargoes)
 
     FOR_EACH (cargo, cargoes) {
         if (cargo->item.kind != ITEM_FILE || cargo->is_open || cargo->item.size > LARGEST_HELD ||
-            held > MOST_HELD)
+            (held > MOST_HELD && !is_for_ssh(cargo)))
             continue;
         held += cargo->item.size;
         cargo->is_open = file_read(cargo->source, LARGEST_HELD, &cargo->bytes, &when_sent) == 0 &&
                          (off_t)cargo->bytes.length == cargo->item.size;
     }
+}
+
+/* xCAT's folders for SSH hold public keys; a private one there would open every node to every
+ * other. */
+static void drop_private_keys(struct cargoes *cargoes, struct strlist *notes)
+{
+    size_t kept = 0;
+
+    FOR_EACH (cargo, cargoes) {
+        if (is_for_ssh(cargo) && strstr(buffer_text(&cargo->bytes), "PRIVATE KEY-----")) {
+            strlist_addf(notes, "%s is left out: it is a private key", cargo->source);
+            cargo_free(cargo);
+        } else {
+            cargoes->items[kept++] = *cargo;
+        }
+    }
+    cargoes->count = kept;
 }
 
 static int load(struct tree *tree, struct loader *loader, struct error *err)
@@ -127,6 +150,7 @@ static int load(struct tree *tree, struct loader *loader, struct error *err)
     FOR_EACH (cargo, &cargoes)
         make_runnable(&cargo->item);
     hold_small_files(&cargoes);
+    drop_private_keys(&cargoes, loader->notes);
     tree->parcel = parcel_create(&cargoes);
     return 0;
 }

@@ -8,6 +8,18 @@
 
 enum { PIECE_SIZE = 2 * FRAME_DATA_SIZE };
 
+int upload_add(struct upload *upload, const struct assignment *assignment,
+               const struct digest *digest, struct error *err)
+{
+    const struct cargo *cargo = parcel_find(assignment->tree, digest);
+
+    cargo = cargo ? cargo : parcel_find(assignment->files, digest);
+    if (!cargo)
+        return error_set(err, ERR_PROTOCOL, "it asks for a file that is not in its job");
+    *APPEND(&upload->queue) = cargo;
+    return 0;
+}
+
 int upload_begin(struct upload *upload, const struct assignment *assignment, const json_t *digests,
                  struct error *err)
 {
@@ -16,16 +28,12 @@ int upload_begin(struct upload *upload, const struct assignment *assignment, con
     free(upload->queue.items);
     *upload = (struct upload){ .piece = upload->piece };
     for (size_t i = 0; i < json_array_size(digests); i++) {
-        const struct cargo *cargo = NULL;
         struct digest digest;
 
-        if (digest_parse(json_string_value(json_array_get(digests, i)), &digest)) {
-            cargo = parcel_find(assignment->tree, &digest);
-            cargo = cargo ? cargo : parcel_find(assignment->files, &digest);
-        }
-        if (!cargo)
-            return error_set(err, ERR_PROTOCOL, "it asks for a file that is not in its job");
-        *APPEND(&upload->queue) = cargo;
+        if (!digest_parse(json_string_value(json_array_get(digests, i)), &digest))
+            return error_set(err, ERR_PROTOCOL, "it asks for something that is no digest");
+        if (upload_add(upload, assignment, &digest, err) < 0)
+            return -1;
     }
     return 0;
 }

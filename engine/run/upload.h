@@ -18,6 +18,10 @@ struct upload {
 int upload_begin(struct upload *upload, const struct assignment *assignment, const json_t *digests,
                  struct error *err);
 
+/* The same for one more. */
+int upload_add(struct upload *upload, const struct assignment *assignment,
+               const struct digest *digest, struct error *err);
+
 /* Fills "piece" anew. Returns false when all has gone. */
 bool upload_next(struct upload *upload);
 void upload_free(struct upload *upload);

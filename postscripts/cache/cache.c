@@ -31,23 +31,32 @@ bool cache_has(const struct digest *digest)
     return whole;
 }
 
-static int receive_entry(struct fetch *fetch, const struct digest *digest, struct error *err)
+int cache_open_entry(struct error *err)
 {
-    int fd = open(INCOMING, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700), result;
-    struct error passed_over;
+    int fd = open(INCOMING, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700);
 
-    if (fd < 0) {
-        error_errno(err, "cannot write");
-        (void)fetch_receive(fetch, digest, -1, &passed_over);
-        return -1;
-    }
-    result = fetch_receive(fetch, digest, fd, err);
+    return fd < 0 ? error_errno(err, "cannot write") : fd;
+}
+
+int cache_close_entry(int fd, const struct digest *digest, int result, struct error *err)
+{
     if ((close(fd) < 0 || (result == 0 && rename(INCOMING, cache_path(digest).text) < 0)) &&
         result == 0)
         result = error_errno(err, "cannot write");
     if (result < 0)
         unlink(INCOMING);
     return result;
+}
+
+static int receive_entry(struct fetch *fetch, const struct digest *digest, struct error *err)
+{
+    int fd = cache_open_entry(err);
+    struct error passed_over;
+
+    if (fd >= 0)
+        return cache_close_entry(fd, digest, fetch_receive(fetch, digest, fd, err), err);
+    (void)fetch_receive(fetch, digest, -1, &passed_over);
+    return -1;
 }
 
 static int fill_batch(const struct run *run, const struct digest *digests, size_t count,

@@ -16,6 +16,10 @@ struct cache_path cache_path(const struct digest *digest);
 /* Reads the entry, since a crash can leave one cut short. */
 bool cache_has(const struct digest *digest);
 
+/* For one entry at a time. "result" is that of writing and verifying it; a failure drops it. */
+int cache_open_entry(struct error *err);
+int cache_close_entry(int fd, const struct digest *digest, int result, struct error *err);
+
 /* Fetches those that are missing. An entry gets its name only once it is verified. */
 int cache_fill(const struct run *run, const struct digests *wanted, struct error *err);
 int cache_fill_one(const struct run *run, const struct digest *digest, struct error *err);

@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/guard.h"
+#include "postscripts/cache/staged.h"
 #include "postscripts/pushed/channel.h"
 #include "postscripts/runner/runner.h"
 
@@ -147,6 +148,10 @@ static int serve(struct pusher *pusher, const char *program, double began, struc
 
     if (channel_read(&pusher->channel, began + JOB_SECONDS, &frame, err) < 0)
         return -1;
+    if (staging_decode(&frame) != STAGING_NONE) {
+        staged_serve(staging_decode(&frame), program, &pusher->channel.reader);
+        return 0;
+    }
     token = guard_token_decode(&frame);
     result =
         token ? channel_offer(&pusher->channel, token, began, err) : job_decode(&frame, &job, err);

@@ -154,7 +154,8 @@ static int spawn(struct launch *launch, struct error *err)
 }
 
 /* The contract is in docs/postscripts-in-c.md, and holds for programs of every release. */
-static int read_result(int fd, int code, struct event *finish, struct error *err)
+static int read_result(const struct run *run, int fd, int code, struct event *finish,
+                       struct error *err)
 {
     struct buffer text = { 0 };
     struct error unreadable;
@@ -168,6 +169,8 @@ static int read_result(int fd, int code, struct event *finish, struct error *err
 
     if (!good && (cause || !code))
         error_set(err, ERR_SYSTEM, "%s", cause ? cause : "it ended without a result");
+    if (!good && !cause && !code)
+        run_say(run, "failed: %s", err->text);
     finish->outcome = text_equal(result, "unchanged") ? OUTCOME_UNCHANGED : OUTCOME_CHANGED;
     if (json_is_object(object))
         finish->details = json_incref(object);
@@ -209,7 +212,7 @@ static void run_file(const struct run *run, struct event *finish)
     if (err.kind)
         run_say(run, "failed: %s", err.text);
     else if (launch.result >= 0)
-        code = read_result(launch.result, code, finish, &err);
+        code = read_result(run, launch.result, code, finish, &err);
     if (code)
         event_fail(finish, code, err.kind ? err.text : NULL);
     free(launch.argv);

@@ -134,7 +134,8 @@ test_a_warm_run_is_one_login_and_one_command_and_sends_no_file() {
 }
 
 test_the_tree_follows_the_site_and_keeps_others_files() {
-    mkdir postscripts/{turns,.git}
+    mkdir postscripts/{turns,.git,_ssh}
+    cp /root/.ssh/id_ed25519 postscripts/_ssh
     touch postscripts/{turns/x,dropped,secret,.git/config}
     chmod 600 postscripts/secret
     ln -s .. postscripts/turns/up
@@ -147,7 +148,7 @@ test_the_tree_follows_the_site_and_keeps_others_files() {
     touch postscripts/turns
     succeeds updatenode n1 a
     equal "$(on n1 find /xcatpost -mindepth 1 -printf '%P:%y:%m\n' | sort | xargs)" \
-        'a:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 xcatlib.sh:f:755'
+        '_ssh:d:755 a:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 xcatlib.sh:f:755'
     on n1 chmod 777 /xcatpost
     fails updatenode n1 a
     contains "$err" 'others can write to it'

@@ -8,6 +8,7 @@
 
 #include "common/content/lines.h"
 #include "common/spool.h"
+#include "common/wire/staging.h"
 #include "engine/content/kit_note.h"
 #include "engine/run/upload.h"
 
@@ -105,6 +106,27 @@ TEST(a_node_gets_only_the_content_of_its_job)
     assignment_free(&assignment);
 }
 
+TEST(what_a_node_lacks_is_read_as_it_was_written_and_within_bounds)
+{
+    enum { COUNT = 9 };
+    static const char *const malformed[] = { "9", "3-2", "1,1", "0-9", "x", "-1", "2-" };
+    bool flags[COUNT];
+
+    for (unsigned bits = 0; bits < 1 << COUNT; bits++) {
+        struct buffer list = { 0 };
+        bool read[COUNT] = { 0 };
+
+        for (int i = 0; i < COUNT; i++)
+            flags[i] = bits >> i & 1;
+        staging_add_ranges(&list, flags, COUNT);
+        assert_true(staging_read_ranges(buffer_text(&list), read, COUNT));
+        assert_memory_equal(read, flags, sizeof(flags));
+        buffer_free(&list);
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(malformed); i++)
+        assert_false(staging_read_ranges(malformed[i], flags, COUNT));
+}
+
 static char byte_at(uint64_t position)
 {
     return (char)(position * 2654435761U >> 13);
@@ -192,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_cannot_choose_where_a_pull_writes),
         cmocka_unit_test(a_node_gets_only_the_content_of_its_job),
+        cmocka_unit_test(what_a_node_lacks_is_read_as_it_was_written_and_within_bounds),
         cmocka_unit_test(a_spool_keeps_exactly_its_head_and_tail),
         cmocka_unit_test(merging_matches_whole_names_and_keeps_the_order),
         cmocka_unit_test(the_kits_note_is_found_for_any_machine_and_only_when_whole),

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "db/runs/runs.h"
 #include "engine/job/roster.h"
+#include "engine/via/stage.h"
 #include "tools/frame/command.h"
 #include "tools/run/terminal.h"
 
@@ -126,6 +127,9 @@ static int read_shared(struct launch *launch, char fanout_letter, struct error *
     };
     if (launch->style.json && launch->style.fold)
         return error_set(err, ERR_USAGE, "--json and --fold do not go together");
+    if (flag_given(arguments, FLAG_VIA) &&
+        !text_equal(flag_value(arguments, FLAG_VIA), "clustershell"))
+        return error_set(err, ERR_USAGE, "--via takes only clustershell");
     if (flag_given(arguments, 'l'))
         launch->settings.ssh.user = (char *)flag_value(arguments, 'l');
     launch->nodes.range = arguments->words.count ? arguments->words.items[0] : NULL;
@@ -220,6 +224,9 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
     /* "updatenode all | head" must not leave the nodes half done. */
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
         return error_errno(err, "cannot ignore SIGPIPE");
+    if (flag_given(&launch->arguments, FLAG_VIA) && launch->mode == JOB_APPLY &&
+        via_stage(&launch->settings, &launch->rollout, &launch->notes, err) < 0)
+        return -1;
     print_notes(launch);
     command = xasprintf("%s%s%.200s%s%s%s%s", launch->verb->name, launch->nodes.range ? " " : "",
                         launch->nodes.range ? launch->nodes.range : "",

@@ -24,6 +24,7 @@ enum {
     FLAG_RETRY,
     FLAG_FOLD,
     FLAG_CHECK,
+    FLAG_VIA,
     LAUNCH_OWN,
 };
 

@@ -22,6 +22,7 @@ static const struct flag flags[] = {
     { 'v' },
     { FLAG_DRY_RUN, "dry-run" },
     { FLAG_CHECK, "check" },
+    { FLAG_VIA, "via", true },
     { 'f', "snsync", .refusal = NO_SERVICE_NODES },
     { 's', "sn", .refusal = NO_SERVICE_NODES },
     { 'g', "genmypost", .refusal = "each run writes mypostscript on the node" },
@@ -183,6 +184,8 @@ const struct verb verb_updatenode = {
              "  --dry-run         print each step, and take none\n"
              "  --check           the same, and count a node that differs as failed\n"
              "  -t SECONDS        the time limit of each script (3600)\n"
+             "  --via clustershell\n"
+             "                    send what all nodes share once to each service node\n"
              "  -l USER           log in as USER, and use sudo\n"
              "  --fanout N        how many nodes at once (256)\n" LAUNCH_USAGE,
     .run = updatenode,

@@ -29,6 +29,7 @@ static const struct flag flags[] = {
     { FLAG_VERBOSE, "verbose" },
     { FLAG_DRY_RUN, "dry-run" },
     { FLAG_CHECK, "check" },
+    { FLAG_VIA, "via", true },
     { 'o', "node-options", true, DSH_NO_SSH },
     { 'r', "node-rcp", true, DSH_NO_SSH },
     { 'i', "rootimg", true, "copy into the image's folder with cp" },
@@ -233,6 +234,8 @@ const struct verb verb_xdcp = {
              "  --dry-run         print each step, and take none\n"
              "  --check           the same, and count a node that differs as failed\n"
              "  -t SECONDS        the time limit (3600)\n"
+             "  --via clustershell\n"
+             "                    send what all nodes share once to each service node\n"
              "  -l USER           log in as USER, and use sudo\n"
              "  -f N              how many nodes at once (256)\n" LAUNCH_USAGE,
     .run = xdcp,

@@ -1,0 +1,259 @@
+#include "engine/via/clush.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "common/wire/staging.h"
+#include "engine/via/topology.h"
+
+/* A gateway queues its input for each of its nodes without any limit of its own. */
+enum { WINDOW = 4 * STAGING_REPORT_BYTES };
+enum { LONGEST_LINE = 16 << 20, SILENCE_FACTOR = 3, USUAL_PORT = 22 };
+enum { TOPOLOGY, HOSTS, FILE_COUNT };
+
+struct call {
+    const struct clush_input *input;
+    struct audience *audience;
+    struct buffer *complaint;
+    int files[FILE_COUNT];
+    int to[2], from[2];
+    pid_t pid;
+
+    const struct buffer *piece; /* NULL once all has gone */
+    size_t offset;
+    uint64_t sent, allowed; /* of what follows the head */
+    struct buffer heard;
+    double silence_limit, moved_at, sent_at;
+};
+
+static void close_end(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static int make_files(struct call *call, struct error *err)
+{
+    struct buffer texts[FILE_COUNT] = { 0 };
+    int result = topology_write(call->audience, &texts[TOPOLOGY], &texts[HOSTS], err);
+
+    for (int i = 0; i < FILE_COUNT; i++) {
+        call->files[i] = memfd_create("clush", 0);
+        if (result == 0 && (call->files[i] < 0 ||
+                            file_write_all(call->files[i], texts[i].data, texts[i].length) < 0))
+            result = error_errno(err, "cannot write a file for clush");
+        buffer_free(&texts[i]);
+    }
+    return result;
+}
+
+/* All nodes at once: one that waited for its turn would have its whole input queued. */
+static void make_words(const struct call *call, const struct ssh_settings *ssh, const char *command,
+                       struct strlist *words)
+{
+    strlist_add(words, "clush");
+    strlist_addf(words, "--topology=/proc/self/fd/%d", call->files[TOPOLOGY]);
+    strlist_addf(words, "--hostfile=/proc/self/fd/%d", call->files[HOSTS]);
+    strlist_addf(words, "--fanout=%zu", 2 * call->audience->count);
+    strlist_addf(words, "--connect_timeout=%d", ssh->connect_timeout);
+    strlist_addf(words, "--user=%s", ssh->user);
+    strlist_add(words, "--color=never");
+    if (ssh->port != USUAL_PORT)
+        strlist_addf(words, "--options=-oPort=%d", ssh->port);
+    strlist_add(words, "--");
+    strlist_add(words, command);
+    (void)APPEND(words);
+}
+
+static int start(struct call *call, const struct ssh_settings *ssh, const char *command,
+                 struct error *err)
+{
+    posix_spawn_file_actions_t streams;
+    struct strlist words = { 0 };
+
+    if (make_files(call, err) < 0)
+        return -1;
+    if (pipe2(call->to, O_CLOEXEC) < 0 || pipe2(call->from, O_CLOEXEC) < 0 ||
+        fcntl(call->to[1], F_SETFL, O_NONBLOCK) < 0 || setenv("PYTHONUNBUFFERED", "1", 1) < 0)
+        return error_errno(err, "cannot make a pipe");
+    if (posix_spawn_file_actions_init(&streams) != 0 ||
+        posix_spawn_file_actions_adddup2(&streams, call->to[0], STDIN_FILENO) != 0 ||
+        posix_spawn_file_actions_adddup2(&streams, call->from[1], STDOUT_FILENO) != 0 ||
+        posix_spawn_file_actions_adddup2(&streams, call->from[1], STDERR_FILENO) != 0)
+        out_of_memory();
+    make_words(call, ssh, command, &words);
+    errno = posix_spawnp(&call->pid, "clush", &streams, NULL, words.items, environ);
+    if (errno) {
+        call->pid = 0;
+        error_errno(err,
+                    "--via needs ClusterShell, here and on the service nodes: cannot run clush");
+    }
+    posix_spawn_file_actions_destroy(&streams);
+    strlist_free(&words);
+    close_end(&call->to[0]);
+    close_end(&call->from[1]);
+    return call->pid ? 0 : -1;
+}
+
+static int compare_name(const void *name, const void *node)
+{
+    return strcmp(name, ((const struct addressee *)node)->name);
+}
+
+static void take_words(struct addressee *node, const char *words)
+{
+    unsigned long got;
+
+    if (text_starts_with(words, "got ") &&
+        text_to_number(words + strlen("got "), 0, SIZE_MAX, &got)) {
+        node->got = got;
+    } else if (text_starts_with(words, "need ")) {
+        free(node->need);
+        node->need = xstrdup(words + strlen("need "));
+    } else if (!text_equal(words, "ready")) {
+        free(node->answer);
+        node->answer = xstrdup(words);
+        node->is_awaited = false;
+    }
+}
+
+static void take_line(struct call *call, char *line)
+{
+    const char *mark = strstr(line, WIRE_MARK " ");
+    struct addressee *node;
+
+    if (!mark) {
+        if (!strstr(line, "exited with exit code") && *line) {
+            buffer_truncate(call->complaint, 0);
+            buffer_printf(call->complaint, "%.300s", line);
+        }
+        return;
+    }
+    mark += strlen(WIRE_MARK " ");
+    line[strcspn(line, ": ")] = '\0';
+    node = bsearch(line, call->audience->items, call->audience->count, sizeof(*node), compare_name);
+    if (node && node->is_called)
+        take_words(node, mark);
+}
+
+static void listen_to(struct call *call)
+{
+    char bytes[65536], *end;
+    ssize_t got = read(call->from[0], bytes, sizeof(bytes));
+    size_t at = 0;
+
+    if (got <= 0 || call->heard.length > LONGEST_LINE) {
+        close_end(&call->from[0]);
+        return;
+    }
+    call->moved_at = clock_now();
+    buffer_add(&call->heard, bytes, (size_t)got);
+    while ((end = memchr(call->heard.data + at, '\n', call->heard.length - at))) {
+        *end = '\0';
+        take_line(call, call->heard.data + at);
+        at = (size_t)(end + 1 - call->heard.data);
+    }
+    buffer_drop_front(&call->heard, at);
+}
+
+/* A node that has held up the others for long is left behind. */
+static bool may_send(struct call *call)
+{
+    bool is_overdue = clock_now() - call->sent_at > call->silence_limit;
+    bool anyone = false;
+
+    if (call->piece == call->input->head || call->sent < call->allowed)
+        return true;
+    call->allowed = UINT64_MAX;
+    FOR_EACH (node, call->audience) {
+        if (node->is_awaited && is_overdue && node->got + WINDOW <= call->sent)
+            node->is_awaited = false;
+        if (node->is_awaited && node->got + WINDOW < call->allowed)
+            call->allowed = node->got + WINDOW;
+        anyone = anyone || node->is_awaited;
+    }
+    if (!anyone)
+        close_end(&call->to[1]);
+    return anyone && call->sent < call->allowed;
+}
+
+static void feed(struct call *call)
+{
+    const struct buffer *piece = call->piece;
+    ssize_t sent = write(call->to[1], piece->data + call->offset, piece->length - call->offset);
+
+    if (sent > 0) {
+        call->offset += (size_t)sent;
+        call->sent += piece == call->input->head ? 0 : (uint64_t)sent;
+        call->moved_at = call->sent_at = clock_now();
+    }
+    if (call->offset == piece->length) {
+        call->piece = call->input->next ? call->input->next(call->input->context) : NULL;
+        call->offset = 0;
+    }
+    if (!call->piece || (sent < 0 && errno != EAGAIN))
+        close_end(&call->to[1]);
+}
+
+static void converse(struct call *call)
+{
+    call->moved_at = call->sent_at = clock_now();
+    while (call->from[0] >= 0 && clock_now() - call->moved_at < 2 * call->silence_limit) {
+        bool sends = call->to[1] >= 0 && may_send(call);
+        struct pollfd ends[] = { { call->from[0], POLLIN }, { sends ? call->to[1] : -1, POLLOUT } };
+
+        if (poll(ends, ARRAY_LENGTH(ends), 1000) <= 0)
+            continue;
+        if (ends[0].revents)
+            listen_to(call);
+        if (ends[1].revents)
+            feed(call);
+    }
+}
+
+int clush_run(const struct settings *settings, const char *command, const struct clush_input *input,
+              struct audience *audience, struct buffer *complaint, struct error *err)
+{
+    struct call call = { input,
+                         audience,
+                         complaint,
+                         { -1, -1 },
+                         { -1, -1 },
+                         { -1, -1 },
+                         .piece = input->head,
+                         .silence_limit = SILENCE_FACTOR * settings->ssh.connect_timeout };
+    int result;
+
+    FOR_EACH (node, audience) {
+        if (node->is_called) {
+            free(node->answer);
+            free(node->need);
+            *node = (struct addressee){ node->name, node->gateway, true };
+        }
+        node->is_awaited = node->is_called;
+    }
+    result = start(&call, &settings->ssh, command, err);
+    if (result == 0)
+        converse(&call);
+    for (int i = 0; i < 2; i++) {
+        close_end(&call.files[i]);
+        close_end(&call.to[i]);
+        close_end(&call.from[i]);
+    }
+    /* Its gateways end when their input does. */
+    if (call.pid && (kill(call.pid, SIGKILL) < 0 || waitpid(call.pid, NULL, 0) < 0))
+        result = error_errno(err, "cannot end clush");
+    buffer_free(&call.heard);
+    return result;
+}

@@ -1,0 +1,182 @@
+#include "engine/via/stage.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "common/wire/staging.h"
+#include "db/range/noderange.h"
+#include "engine/run/bootstrap.h"
+#include "engine/run/upload.h"
+#include "engine/via/shared.h"
+#include "engine/via/topology.h"
+
+#define LACKS "lacks "
+
+struct stage {
+    const struct settings *settings;
+    struct programs programs;
+    char *command;
+    struct shared_content shared;
+    struct audience audience;
+    struct upload upload;
+    struct buffer complaint;
+};
+
+static const char *gateway_of(const struct target *target)
+{
+    return !target->fault && target->jumps && !target->jumps->items->is_here &&
+                   topology_takes_name(target->jumps->items->name)
+               ? target->jumps->items->name
+               : NULL;
+}
+
+/* A gateway is reached directly, so it is nobody's leaf. */
+static void gather_audience(struct audience *audience, const struct targets *targets)
+{
+    struct strlist gateways = { 0 };
+
+    for (size_t i = 0; i < targets->nodes.count; i++)
+        if (gateway_of(&targets->items[i]))
+            strlist_add(&gateways, gateway_of(&targets->items[i]));
+    strlist_sort_unique(&gateways);
+    for (size_t i = 0; i < targets->nodes.count; i++) {
+        const char *name = targets->nodes.items[i], *gateway = gateway_of(&targets->items[i]);
+
+        if (gateway && topology_takes_name(name) && !strlist_sorted_has(&gateways, name))
+            *APPEND(audience) = (struct addressee){ name, gateway, true };
+    }
+    strlist_free(&gateways);
+}
+
+static int call(struct stage *stage, const struct clush_input *input, struct error *err)
+{
+    FOR_EACH (node, &stage->audience)
+        if (node->is_called)
+            return clush_run(stage->settings, stage->command, input, &stage->audience,
+                             &stage->complaint, err);
+    return 0;
+}
+
+/* With a program, for the nodes that have asked for that one. */
+static int survey(struct stage *stage, struct program *program, struct error *err)
+{
+    struct buffer head = { 0 };
+    bool anyone = !program;
+    int result;
+
+    FOR_EACH (node, &stage->audience) {
+        node->is_called = !program || text_equal(node->need, program->machine);
+        anyone = anyone || node->is_called;
+    }
+    if (program && anyone && program_read(program, err) < 0)
+        return -1;
+    if (program)
+        buffer_add(&head, program->bytes.data, program->bytes.length);
+    staging_encode(STAGING_SURVEY, &stage->shared.items, &head);
+    result = call(stage, &(struct clush_input){ &head }, err);
+    buffer_free(&head);
+    return result;
+}
+
+static const struct buffer *next_piece(void *upload)
+{
+    return upload_next(upload) ? &((struct upload *)upload)->piece : NULL;
+}
+
+static bool has_answered(const struct addressee *node)
+{
+    return node->answer && text_starts_with(node->answer, LACKS);
+}
+
+/* What any node lacks goes to all that lack anything. */
+static int deliver(struct stage *stage, struct error *err)
+{
+    const struct manifest *items = &stage->shared.items;
+    bool *lacking = xcalloc(items->count + 1, sizeof(*lacking));
+    struct manifest wanted = { 0 };
+    struct buffer head = { 0 };
+    int result = 0;
+
+    FOR_EACH (node, &stage->audience)
+        node->is_called = has_answered(node) && node->answer[strlen(LACKS)] &&
+                          staging_read_ranges(node->answer + strlen(LACKS), lacking, items->count);
+    for (size_t i = 0; result == 0 && i < items->count; i++) {
+        if (lacking[i]) {
+            *APPEND(&wanted) = items->items[i];
+            result =
+                upload_add(&stage->upload, &stage->shared.sample, &items->items[i].digest, err);
+        }
+    }
+    staging_encode(STAGING_RECEIVE, &wanted, &head);
+    if (result == 0)
+        result = call(stage, &(struct clush_input){ &head, next_piece, &stage->upload }, err);
+    buffer_free(&head);
+    free(wanted.items);
+    free(lacking);
+    return result;
+}
+
+static void report(const struct stage *stage, struct strlist *notes)
+{
+    const char *cause = buffer_text(&stage->complaint);
+    struct strlist missed = { 0 };
+    char *range;
+
+    FOR_EACH (node, &stage->audience) {
+        if (text_equal(node->answer, "done") || text_equal(node->answer, LACKS))
+            continue;
+        strlist_add(&missed, node->name);
+        if (node->answer && text_starts_with(node->answer, "stop "))
+            cause = node->answer + strlen("stop ");
+    }
+    range = noderange_fold(&missed);
+    strlist_addf(notes, "--via: %zu of %zu nodes behind service nodes have the shared content",
+                 stage->audience.count - missed.count, stage->audience.count);
+    if (missed.count)
+        strlist_addf(notes, "--via: it goes the ordinary way to %s (%s)", range,
+                     *cause ? cause : "no answer came through ClusterShell");
+    strlist_free(&missed);
+    free(range);
+}
+
+static int stage_all(struct stage *stage, const struct rollout *rollout, struct error *err)
+{
+    if (programs_open(&stage->programs, stage->settings->state_folder, err) < 0)
+        return -1;
+    stage->command =
+        bootstrap_command(&stage->programs, true, !text_equal(stage->settings->ssh.user, "root"));
+    shared_content_find(&stage->shared, rollout);
+    if (survey(stage, NULL, err) < 0)
+        return -1;
+    FOR_EACH (program, &stage->programs)
+        if (survey(stage, program, err) < 0)
+            return -1;
+    return deliver(stage, err);
+}
+
+int via_stage(const struct settings *settings, const struct rollout *rollout, struct strlist *notes,
+              struct error *err)
+{
+    struct stage stage = { settings };
+    int result;
+
+    gather_audience(&stage.audience, rollout->targets);
+    if (!stage.audience.count) {
+        strlist_add(notes, "--via has no effect: none of the nodes has a servicenode");
+        return 0;
+    }
+    result = stage_all(&stage, rollout, err);
+    if (result == 0)
+        report(&stage, notes);
+    FOR_EACH (node, &stage.audience) {
+        free(node->answer);
+        free(node->need);
+    }
+    free(stage.audience.items);
+    upload_free(&stage.upload);
+    shared_content_free(&stage.shared);
+    programs_free(&stage.programs);
+    free(stage.command);
+    buffer_free(&stage.complaint);
+    return result;
+}

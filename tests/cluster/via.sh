@@ -1,0 +1,74 @@
+#!/bin/bash
+# --via clustershell, with the real ClusterShell on the management node and the service nodes.
+# shellcheck disable=SC2016  # some of it is for a node's shell
+# shellcheck source=racks.sh
+. "$(dirname "$0")/racks.sh"
+enter_cluster 8 clustershell
+use_packages_here
+
+size=12000000
+
+# ClusterShell's gateways log in by themselves, so they need a key and the nodes' names.
+before_each() {
+    local node
+    make_racks
+    echo 'KexAlgorithms curve25519-sha256' >/root/.ssh/config
+    for node in n1 n2; do
+        cp /root/.ssh/{id_ed25519,known_hosts,config} "$(root_of $node)/root/.ssh"
+        seq 3 8 | sed 's/.*/10.60.0.& n&/' >"$(root_of $node)/etc/hosts"
+    done
+    head -c $size /dev/urandom >large
+}
+
+bytes_sent() { echo "$(</sys/class/net/br0/statistics/tx_bytes)"; }
+all_have_it() { for node in n{3..8}; do cmp large "$(root_of "$node")/srv/t/large" || return; done; }
+
+# ClusterShell sends base64, so a copy takes four thirds of its size.
+test_shared_content_crosses_to_each_gateway_once() {
+    local bytes program
+    program=$(stat -c %s "$(command -v railyard-node)")
+    echo own >own
+    printf '%s\n' "$PWD/large -> /srv/t/" "$PWD/own -> (n3) /srv/t/" >list
+    mkdef -t osimage compute imagetype=linux "synclists=$PWD/list"
+    chdef inner provmethod=compute
+    postscript a <<<'ls /srv/t | xargs'
+    bytes=$(bytes_sent)
+    succeeds updatenode inner -F -P a --via clustershell
+    contains "$err" '6 of 6 nodes behind service nodes have the shared content'
+    contains "$out" 'n3: large own'
+    contains "$out" 'n4: large'$'\n'
+    all_have_it
+    echo "sent $(($(bytes_sent) - bytes)) for $size and $program"
+    (($(bytes_sent) - bytes < 3 * (size + program)))
+    bytes=$(bytes_sent)
+    succeeds updatenode inner -F --via clustershell
+    contains "$err" '6 unchanged'
+    (($(bytes_sent) - bytes < 300000))
+}
+
+test_what_a_killed_gateway_did_not_bring_goes_the_ordinary_way() {
+    local running
+    settings 'connect_timeout = 5;'
+    succeeds xdcp inner /etc/hostname /srv/t/
+    tc qdisc add dev n1-eth0 root tbf rate 8mbit burst 64k latency 1s
+    xdcp inner --via clustershell --json large /srv/t/ >json 2>log &
+    running=$!
+    soon on n3 find /var/lib/railyard-node/cache/incoming
+    on n1 pkill -KILL -f ClusterShell.Gateway
+    tc qdisc delete dev n1-eth0 root
+    wait $running
+    cat log
+    contains "$(<log)" 'it goes the ordinary way to n[3'
+    all_have_it
+}
+
+test_it_is_refused_without_clustershell_and_idle_without_service_nodes() {
+    fails env PATH="$(dirname "$(command -v xdcp)")" xdcp n3 --via clustershell large /srv/t/
+    contains "$err" '--via needs ClusterShell'
+    fails xdcp n3 --via pdsh large /srv/t/
+    untouched n3
+    succeeds xdcp n1 --via clustershell /etc/hostname /srv/t/
+    contains "$err" '--via has no effect'
+}
+
+run_tests
