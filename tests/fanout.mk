@@ -1,15 +1,17 @@
 # Tests of what runs do on many nodes: site scripts, files, commands, pace and records.
-FANOUT_TESTS = \
+FANOUT_PLAIN_TESTS = \
 	tests/cluster/bad_nodes.sh \
+	tests/cluster/servers.sh \
+	tests/cluster/via.sh
+FANOUT_SANITIZED_TESTS = \
 	tests/cluster/files.sh \
 	tests/cluster/rollout.sh \
-	tests/cluster/servers.sh \
 	tests/cluster/service_nodes.sh \
-	tests/cluster/scripts.sh \
-	tests/cluster/shell.sh \
-	tests/cluster/via.sh
-TESTS += $(FANOUT_TESTS)
-EXTRA_DIST += $(FANOUT_TESTS) tests/bench/peers.sh tests/bench/scale.sh tests/cluster/racks.sh
+	tests/cluster/shell.sh
+LONG_TESTS += $(FANOUT_PLAIN_TESTS)
+SANITIZED_TESTS += $(FANOUT_SANITIZED_TESTS)
+TESTS += tests/cluster/scripts.sh
+EXTRA_DIST += tests/cluster/scripts.sh tests/bench/peers.sh tests/bench/scale.sh tests/cluster/racks.sh
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_content

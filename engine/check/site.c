@@ -23,8 +23,7 @@ static const struct {
     { "policy", NULL, "whoever can read railyard.db may run every command; limit that with sudo" },
     { "notification", NULL, "no plug-in is told of changes; read railyard history --json" },
     { "monitoring", NULL, "no monitoring plug-in runs; start yours apart from Railyard" },
-    { "prescripts", NULL, "no prescript runs; call them from your own scripts" },
-    { "servicenode", NULL, "this host serves every node itself; make sure that it reaches them" },
+    { "servicenode", NULL, "service nodes only relay SSH; serve DHCP, TFTP and HTTP there yourself" },
     { "zone", NULL, "zones do not part SSH keys; keep xCAT to hand them out" },
     { "litefile", NULL, "statelite is not supported; keep xCAT for those nodes" },
     { "statelite", NULL, "statelite is not supported; keep xCAT for those nodes" },
@@ -32,7 +31,7 @@ static const struct {
     { "site", "auditskipcmds", "there is no audit log; railyard history has every change" },
     { "site", "dnshandler", "DNS is not managed; use makehosts, or keep xCAT's makedns" },
     { "site", "maxssh", "it does not limit runs; set ssh.fanout in railyard.conf" },
-    { "site", "sshbetweennodes", "no keys are handed out; keep xCAT for that" },
+    { "site", "sshbetweennodes", "root's private key is never handed out; keep xCAT for that" },
 };
 
 /* One entry of a script list. */

@@ -6,7 +6,7 @@
 #include "engine/job/roster.h"
 #include "tools/run/launch.h"
 
-#define NO_SERVICE_NODES "the management node serves every node itself"
+#define NO_SERVICE_NODES "service nodes keep no copies; see --via"
 #define ONLY_AIX "it is for AIX"
 
 extern const struct verb verb_updatenode;

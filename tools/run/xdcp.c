@@ -33,7 +33,7 @@ static const struct flag flags[] = {
     { 'o', "node-options", true, DSH_NO_SSH },
     { 'r', "node-rcp", true, DSH_NO_SSH },
     { 'i', "rootimg", true, "copy into the image's folder with cp" },
-    { 's', .refusal = "the management node serves every node itself" },
+    { 's', .refusal = "service nodes keep no copies; see --via" },
     { 'T', "trace", .refusal = "see railyard runs" },
     { 'q', "show-config", .refusal = "the settings are in railyard.conf" },
     { 0 },
