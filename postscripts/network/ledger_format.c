@@ -57,8 +57,13 @@ static json_t *format_bond(const struct bond_options *bond, bool given)
 static json_t *format_link(const struct managed_link *managed)
 {
     const struct link *link = &managed->link;
-    unsigned both =
-        managed->controls & (CONTROL_MTU | CONTROL_MODE) ? CONTROL_MTU | CONTROL_MODE : 0;
+    /* What others have set is persisted too, by runs that leave this link alone as well. */
+    bool set_by_others = link->kind == LINK_ETHERNET
+                             ? managed->before.mtu != ETHERNET_MTU
+                             : link->kind == LINK_IPOIB && managed->before.mode == IPOIB_CONNECTED;
+    unsigned both = set_by_others || managed->controls & (CONTROL_MTU | CONTROL_MODE)
+                        ? CONTROL_MTU | CONTROL_MODE
+                        : 0;
     json_t *object = json_must(json_object()), *controls = json_must(json_array());
     json_t *before =
         format_settings(&managed->before, both | (managed->controls & CONTROL_TUNABLES));

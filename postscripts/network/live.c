@@ -59,12 +59,11 @@ static int observe(struct run *run, void *state, struct error *err)
     return 0;
 }
 
-static void plan(const void *state, struct plan *steps)
+static void plan_for(const struct task *task, const struct layout *goal, struct plan *steps)
 {
-    const struct task *task = state;
     struct facts facts = task_facts(task);
 
-    diff_plan(&task->net, &task->goal.layout, steps);
+    diff_plan(&task->net, goal, steps);
     FOR_EACH (step, steps) {
         const struct change *change = step->change;
         const char *user = pairs_get(&task->users, change->link.name.text);
@@ -79,6 +78,13 @@ static void plan(const void *state, struct plan *steps)
                 xasprintf("%s depends on it, and is not this run's to remake", foreign->name.text);
         step->risky = path_is_at_risk(&task->goal.wants.path, &task->before, change);
     }
+}
+
+static void plan(const void *state, struct plan *steps)
+{
+    const struct task *task = state;
+
+    plan_for(task, &task->goal.layout, steps);
 }
 
 static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
@@ -132,11 +138,25 @@ static int await_links(struct run *run, void *state, struct error *err)
 
 const struct stage live_stage = { observe, plan, apply, plan_undo, await_links, record };
 
-/* A network manager that takes in its new files may take things along, so this converges again. */
+/* A network manager that takes in its new files may take things along, so this converges again.
+ * The routes that it has put on a dropped link are the installer's, though they look like ours. */
 static void plan_again(const void *state, struct plan *steps)
 {
-    if (((const struct task *)state)->manager_was_told)
-        plan(state, steps);
+    const struct task *task = state;
+    struct layout goal = { 0 };
+
+    if (!task->manager_was_told)
+        return;
+    FOR_EACH (link, &task->goal.layout.links)
+        *APPEND(&goal.links) = *link;
+    FOR_EACH (managed, &task->goal.layout.items) {
+        const struct managed_link *link = layout_link(&goal, managed->item.link);
+
+        if (!(managed->absent && managed->item.kind == ITEM_ROUTE && link && link->dropped))
+            *APPEND(&goal.items) = *managed;
+    }
+    plan_for(task, &goal, steps);
+    layout_free(&goal);
 }
 
 static int give_verdict(struct run *run, void *state, struct error *err)

@@ -72,8 +72,9 @@ struct item {
     bool tentative, duplicate;
 
     /* The kernel's own words, where the members above do not say it all: for a rule with more than
-     * a source, a route that leads nowhere (it has no link), and a route with several paths (it is
-     * an item for each). Such an item is only ever put back. */
+     * a source, a route that leads nowhere (it has no link), a route with several paths (it is
+     * an item for each), and one with a TOS, a source prefix, a tunnel or a gateway of the other IP
+     * version. Such an item is only ever put back. */
     const struct verbatim *verbatim;
 
     /* Kept so that an item of others can be put back as it was. */
@@ -115,7 +116,7 @@ bool ifname_is_set(struct ifname name);
 /* Whether the kernel would take them for one. Whether an address is leased does not count. */
 bool item_equal(const struct item *a, const struct item *b);
 
-/* Whether it is one of a route's several paths. */
+/* Whether it is a path, maybe the only one, of a route with "verbatim". */
 bool item_is_path(const struct item *item);
 
 /* When it can be added: addresses, rules, routes, and last the routes whose gateway may lie behind

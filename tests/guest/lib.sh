@@ -73,6 +73,8 @@ reaches() { soon ping -q -c1 -W1 "$@"; }
 
 # Makes the guest the node 10.1.0.4, with sshd. Its management node is the namespace "mgmt".
 start_sshd() {
+    # On a busy host the emulator takes longer to exchange keys than any real node.
+    echo 'ssh = { connect_timeout = 120; };' >>"$RAILYARD_CONFIG"
     [[ -e /run/netns/mgmt ]] && return
     # Root gets a home and a shell without the host's start-up files.
     sed -i -e '/^sshd:/d' -e 's|^root:.*|root:*:0:0::/run/home:/bin/sh|' /etc/passwd

@@ -37,6 +37,19 @@ test_the_mtu_of_a_nic_wins_over_its_networks() {
     succeeds apply -s --check
 }
 
+test_an_mtu_that_the_definition_leaves_open_stays_as_found() {
+    installed
+    ip link set ens1f1 mtu 9000
+    export NICIPS='ens1f1!10.8.0.6'
+    NICEXTRAPARAMS='ens1f1!MTU=1400' succeeds apply
+    succeeds apply
+    NODEROUTENAMES='' succeeds railyard-node setroute --check
+    boot_again
+    soon has_addresses ens1f1 10.8.0.6/24
+    contains "$(ip link show ens1f1)" 'mtu 9000'
+    succeeds apply --check
+}
+
 test_the_rules_and_routes_of_others_stay() {
     local before
     of_others() { ip -d rule && ip -6 -d rule && ip route show root 10.200.0.0/16 && ip -6 route show root fd99::/16; }
@@ -53,13 +66,37 @@ route add blackhole 10.200.1.0/24
 route add unreachable fd99:1::/64
 route add 10.200.2.0/24 nexthop via 10.8.0.1 weight 2 nexthop via 10.7.0.1
 route add fd99:2::/64 nexthop via fe80::1 dev ens1f0 nexthop via fe80::2 dev ens1f1
+route add 10.200.3.0/24 via inet6 fe80::1 dev ens1f1
+route add 10.200.4.0/24 tos 0x10 via 10.8.0.1
+route add fd99:3::/64 from fd98::/64 via fe80::1 dev ens1f1
 END
     ip -6 rule add priority 105 to fd99::/16 table 7
     before=$(of_others)
     NICIPS='ens1f1!10.8.0.6' succeeds apply
-    lacks "$out" warning
+    lacks "$(grep -v 'is not written for the next boot' <<<"$out")" warning
     equal "$(of_others)" "$before"
     NICIPS='ens1f1!10.8.0.6' succeeds apply --check
+    lacks "$(find /etc/{network,netplan,NetworkManager,systemd/network} -type f -exec cat {} + 2>/dev/null)" 10.200.
+}
+
+test_what_a_taken_link_will_lack_at_boot_is_named() {
+    installed
+    ip -batch - <<END
+address add 10.90.0.5/24 dev ens1f1
+route add 10.200.1.0/24 via 10.8.0.1
+route add 10.200.2.0/24 via 10.8.0.1 table 7
+route add 10.200.3.0/24 nexthop via 10.8.0.1 nexthop via 10.8.0.2
+END
+    export NICIPS='ens1f1!10.8.0.6'
+    succeeds apply --dry-run
+    equal "$(grep -c 'is not written for the next boot' <<<"$out")" 4 # a line for each path
+    succeeds apply
+    equal "$(grep 'is not written for the next boot' <<<"$out" | grep -oE '10[0-9.]+/24' | sort -u | xargs)" \
+        '10.200.2.0/24 10.200.3.0/24 10.90.0.5/24'
+    equal "$(addresses ens1f1)" '10.8.0.6/24 10.90.0.5/24'
+    contains "$(ip route show table 7)" 10.200.2.0/24
+    succeeds apply --check
+    lacks "$out" warning
 }
 
 test_nothing_is_written_without_the_way_in() {

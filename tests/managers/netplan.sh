@@ -36,6 +36,19 @@ test_the_mtu_of_a_later_file_does_not_win() {
     contains "$(</etc/netplan/99-site.yaml)" kept.test
 }
 
+test_the_installers_file_is_kept_as_it_first_was() {
+    local before
+    yaml 50-both <<<$'# Rack 7\nens1f0: {addresses: [10.7.0.4/24]}\nens1f1: {addresses: [10.8.0.5/24]}'
+    start_manager
+    soon has_addresses ens1f0 10.7.0.4/24
+    soon has_addresses ens1f1 10.8.0.5/24
+    before=$(</etc/netplan/50-both.yaml)
+    NICIPS='ens1f1!10.8.0.6' succeeds apply
+    NICIPS='ens1f1!10.8.0.6' succeeds apply -s
+    lacks "$(</etc/netplan/50-both.yaml)" 10.7.0.4
+    equal "$(</var/lib/railyard-node/netplan/50-both.yaml)" "$before"
+}
+
 test_a_lease_goes_on_where_a_shared_definition_serves_another_link() {
     serve_leases
     yaml 50-all <<<'all: {match: {name: "ens*"}, dhcp4: true}'

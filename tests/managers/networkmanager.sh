@@ -19,6 +19,7 @@ install_profile() {
 
 start_manager() { start_networkmanager; }
 settings_of() { nmcli -t -f profile connection show "$1" | grep -v '^connection.timestamp'; }
+has_route() { [[ $(ip route show "$1") ]]; }
 active_on() { nmcli -g GENERAL.CONNECTION device show "$1"; }
 
 test_a_dropped_nic_gets_the_installers_profiles_back() {
@@ -40,6 +41,20 @@ test_a_dropped_nic_gets_the_installers_profiles_back() {
     succeeds apply --check
     boot_again
     soon has_addresses ens1f1 10.8.0.5/24
+}
+
+test_a_restored_profile_has_its_name_and_its_routes() {
+    local before name='Données: 有线'
+    profile "$name" interface-name=ens1f1 'method=manual\naddress1=10.8.0.5/24\nroute1=10.65.0.0/16,10.8.0.1,50'
+    install_profile ens1f0 10.7.0.4/24
+    start_manager
+    soon has_route 10.65.0.0/16
+    before=$(settings_of "$name")
+    NICIPS='ens1f1!10.8.0.6' succeeds apply
+    succeeds apply
+    equal "$(settings_of "$name")" "$before"
+    soon has_addresses ens1f1 10.8.0.5/24
+    has_route 10.65.0.0/16
 }
 
 test_a_profile_whose_address_has_moved_stays_down() {
@@ -67,9 +82,49 @@ test_a_damaged_original_stops_all_edits() {
     equal "$(files)" "$before"
 }
 
+test_a_profile_of_others_may_be_called_railyard() {
+    local before
+    profile railyard-lan interface-name=ens1f0 'method=manual\naddress1=10.7.0.4/24'
+    profile railyard-ens1f1-copy 'interface-name=ens1f1\nautoconnect=false' 'method=manual\naddress1=10.8.0.5/24'
+    start_manager
+    soon has_addresses ens1f0 10.7.0.4/24
+    before=$(settings_of railyard-lan && settings_of railyard-ens1f1-copy)
+    NICIPS='ens1f1!10.8.0.6' succeeds apply
+    succeeds apply
+    equal "$(settings_of railyard-lan && settings_of railyard-ens1f1-copy)" "$before"
+}
+
+test_the_routing_table_of_a_profile_does_not_hide_our_routes() {
+    local before
+    profile lan interface-name=ens1f0 'method=manual\naddress1=10.7.0.4/24'
+    profile data interface-name=ens1f1 'method=manual\naddress1=10.8.0.5/24\nroute-table=100'
+    start_manager
+    soon has_addresses ens1f1 10.8.0.5/24
+    before=$(settings_of data)
+    NODEROUTENAMES=far ROUTE_far=10.65.0.0,/16,,ens1f1 succeeds railyard-node setroute
+    NODEROUTENAMES=far ROUTE_far=10.65.0.0,/16,,ens1f1 succeeds railyard-node setroute --check
+    boot_again
+    soon has_route 10.65.0.0/16
+    NICIPS='ens1f1!10.8.0.6' succeeds apply
+    boot_again
+    soon has_route 10.65.0.0/16
+    has_route 10.8.0.0/24
+    NODEROUTENAMES='' succeeds railyard-node setroute
+    succeeds apply
+    equal "$(settings_of data)" "$before"
+}
+
+test_the_order_of_name_servers_counts() {
+    installed
+    NAMESERVERS=10.7.0.1,10.7.0.2 succeeds apply -s
+    NAMESERVERS=10.7.0.2,10.7.0.1 succeeds apply -s
+    equal "$(nmcli -g ipv4.dns connection show railyard-ens1f0)" 10.7.0.2,10.7.0.1
+    NAMESERVERS=10.7.0.2,10.7.0.1 succeeds apply -s --check
+}
+
 shared_lease() {
     serve_leases
-    profile shared 'multi-connect=3\nautoconnect-priority=50\n[match]\ninterface-name=ens*' method=auto
+    profile shared 'multi-connect=3\nautoconnect-priority=500\n[match]\ninterface-name=ens*' method=auto
     start_manager
     soon has_addresses ens1f0 10.7.0.4/24
     soon has_addresses ens1f1 10.8.0.9/24

@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "postscripts/network/ledger.h"
+#include "postscripts/network/persist/profiles.h"
 #include "postscripts/network/plan/diff.h"
 #include "postscripts/network/plan/effect.h"
 #include "postscripts/network/plan/goal.h"
@@ -174,6 +175,24 @@ TEST(undo_takes_back_one_subject)
     node_free(&node);
 }
 
+TEST(a_port_found_in_connected_mode_is_persisted_so)
+{
+    struct node node = node_with("ib0", "ib1");
+    struct profiles profiles;
+
+    node.net.links.items[0].mode = IPOIB_CONNECTED;
+    node.net.links.items[0].mtu = 32000;
+    run(&node, (struct nic_attributes){ RAILS }, NULL);
+    profiles_build(&profiles, &node.ledger.layout, &node.net, &(struct address){ 0 });
+    assert_int_equal(profiles.count, 2);
+    assert_int_equal(profiles.items[0].link.mode, IPOIB_CONNECTED);
+    assert_int_equal(profiles.items[0].link.mtu, 32000);
+    assert_int_equal(profiles.items[1].link.mode, IPOIB_UNSET);
+    assert_int_equal(profiles.items[1].link.mtu, 0);
+    profiles_free(&profiles);
+    node_free(&node);
+}
+
 TEST(a_ledger_from_the_future_or_in_pieces_is_refused)
 {
     struct ledger ledger = { 0 };
@@ -194,6 +213,7 @@ int main(void)
         cmocka_unit_test(only_a_stray_or_misplaced_address_is_removed),
         cmocka_unit_test(ports_are_found_by_order_only_without_doubt),
         cmocka_unit_test(undo_takes_back_one_subject),
+        cmocka_unit_test(a_port_found_in_connected_mode_is_persisted_so),
         cmocka_unit_test(a_ledger_from_the_future_or_in_pieces_is_refused),
     };
 

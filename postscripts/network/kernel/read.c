@@ -197,19 +197,22 @@ static void read_route(struct nlmsghdr *message, void *context)
     bool dead_end = header->rtm_type == RTN_BLACKHOLE || header->rtm_type == RTN_UNREACHABLE ||
                     header->rtm_type == RTN_PROHIBIT || header->rtm_type == RTN_THROW;
     bool by_kernel = header->rtm_protocol == RTPROT_KERNEL || header->rtm_protocol == RTPROT_RA;
+    bool beyond_an_item;
 
     if ((header->rtm_family != AF_INET && header->rtm_family != AF_INET6) ||
         (header->rtm_type != RTN_UNICAST && (!dead_end || by_kernel)) ||
         (header->rtm_flags & RTM_F_CLONED) ||
         nlmsg_parse(message, sizeof(*header), at, RTA_MAX, NULL) < 0)
         return;
+    beyond_an_item = dead_end || at[RTA_MULTIPATH] || at[RTA_VIA] || at[RTA_ENCAP] ||
+                     header->rtm_tos || header->rtm_src_len;
     if (!dead_end)
         route.link = net_name_at(reading->state, (int)number(at[RTA_OIF]));
     route.subnet = subnet_in(at[RTA_DST], header->rtm_family, header->rtm_dst_len);
     route.via = address_in(at[RTA_GATEWAY]);
     route.table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
     route.metric = number(at[RTA_PRIORITY]);
-    route.automatic = by_kernel || !ifname_is_set(route.link);
+    route.automatic = by_kernel || beyond_an_item || !ifname_is_set(route.link);
     route.extras = (struct item_extras){
         .flags = header->rtm_flags & RTNH_F_ONLINK,
         .scope = header->rtm_scope,
@@ -220,8 +223,7 @@ static void read_route(struct nlmsghdr *message, void *context)
         route.extras.metrics_size = (unsigned)nla_memcpy(route.extras.metrics, at[RTA_METRICS],
                                                          sizeof(route.extras.metrics));
     /* The kernel does not take back its own words for a route through a nexthop object. */
-    if ((dead_end || at[RTA_MULTIPATH]) && !by_kernel &&
-        !nlmsg_find_attr(message, sizeof(*header), NEXTHOP_OBJECT))
+    if (beyond_an_item && !by_kernel && !nlmsg_find_attr(message, sizeof(*header), NEXTHOP_OBJECT))
         route.verbatim = verbatim_keep(reading->verbatims, message, reading->state);
     if (at[RTA_MULTIPATH])
         read_paths(reading, at[RTA_MULTIPATH], route);

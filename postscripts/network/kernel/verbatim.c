@@ -11,6 +11,7 @@ struct verbatim {
         struct ifname *items; /* of each path: a link that is made anew gets another index */
         size_t count;
     } links;
+    struct ifname only_link; /* of a route with one path */
 };
 
 struct rtnexthop *next_path(const struct nlattr *paths, struct rtnexthop *previous)
@@ -25,10 +26,10 @@ struct rtnexthop *next_path(const struct nlattr *paths, struct rtnexthop *previo
     return left >= (long)sizeof(*path) && RTNH_OK(path, left) ? path : NULL;
 }
 
-static struct nlattr *paths_in(struct nlmsghdr *message)
+static struct nlattr *of_route(struct nlmsghdr *message, int attribute)
 {
     return message->nlmsg_type == RTM_NEWROUTE
-               ? nlmsg_find_attr(message, sizeof(struct rtmsg), RTA_MULTIPATH)
+               ? nlmsg_find_attr(message, sizeof(struct rtmsg), attribute)
                : NULL;
 }
 
@@ -47,7 +48,7 @@ static struct nl_msg *copy_of(const struct nlmsghdr *message, int flags)
 /* Clears what the kernel reports but does not take, such as "link down". */
 static void clear_status(struct nlmsghdr *message)
 {
-    const struct nlattr *paths = paths_in(message);
+    const struct nlattr *paths = of_route(message, RTA_MULTIPATH);
     struct nlattr *usage;
 
     if (message->nlmsg_type == RTM_NEWRULE) {
@@ -67,7 +68,7 @@ const struct verbatim *verbatim_keep(struct verbatims *all, const struct nlmsghd
 {
     struct nl_msg *copy = copy_of(message, 0);
     struct nlmsghdr *own = nlmsg_hdr(copy);
-    const struct nlattr *paths = paths_in(own);
+    const struct nlattr *paths = of_route(own, RTA_MULTIPATH), *link = of_route(own, RTA_OIF);
     struct verbatim *verbatim;
 
     clear_status(own);
@@ -81,6 +82,8 @@ const struct verbatim *verbatim_keep(struct verbatims *all, const struct nlmsghd
     }
     verbatim = *APPEND(all) = xcalloc(1, sizeof(*verbatim));
     verbatim->message = copy;
+    if (link)
+        verbatim->only_link = net_name_at(state, (int)nla_get_u32(link));
     for (struct rtnexthop *path = NULL; (path = next_path(paths, path));)
         *APPEND(&verbatim->links) = net_name_at(state, path->rtnh_ifindex);
     return verbatim;
@@ -97,6 +100,26 @@ void verbatims_free(struct verbatims *all)
     *all = (struct verbatims){ 0 };
 }
 
+static int find_link(struct ifname name, int *index, struct error *err)
+{
+    *index = (int)if_nametoindex(name.text);
+    return *index ? 0 : error_errno(err, "%s", name.text);
+}
+
+static int renew_indexes(struct nlmsghdr *request, const struct verbatim *verbatim,
+                         struct error *err)
+{
+    const struct nlattr *only = of_route(request, RTA_OIF);
+    struct rtnexthop *path = NULL;
+
+    FOR_EACH (link, &verbatim->links) {
+        path = next_path(of_route(request, RTA_MULTIPATH), path);
+        if (path && find_link(*link, &path->rtnh_ifindex, err) < 0)
+            return -1;
+    }
+    return only ? find_link(verbatim->only_link, nla_data(only), err) : 0;
+}
+
 /* Not NLM_F_EXCL: the kernel would take a rule for another that only has more selectors. An IPv6
  * route replaces what is left of its own paths. */
 struct nl_msg *verbatim_request(const struct verbatim *verbatim, struct error *err)
@@ -106,19 +129,13 @@ struct nl_msg *verbatim_request(const struct verbatim *verbatim, struct error *e
         verbatim->links.count && ((struct rtmsg *)nlmsg_data(kept))->rtm_family == AF_INET6;
     struct nl_msg *request =
         copy_of(kept, NLM_F_ACK | NLM_F_CREATE | (replaces ? NLM_F_REPLACE : NLM_F_APPEND));
-    struct rtnexthop *path = NULL;
 
     /* Priority 0 is not reported, and without one the kernel would pick another. */
     if (kept->nlmsg_type == RTM_NEWRULE &&
         !nlmsg_find_attr(kept, sizeof(struct fib_rule_hdr), FRA_PRIORITY))
         request_put_number(request, FRA_PRIORITY, 0);
-    FOR_EACH (link, &verbatim->links) {
-        path = next_path(paths_in(nlmsg_hdr(request)), path);
-        if (path && !(path->rtnh_ifindex = (int)if_nametoindex(link->text))) {
-            error_errno(err, "%s", link->text);
-            nlmsg_free(request);
-            return NULL;
-        }
-    }
-    return request;
+    if (renew_indexes(nlmsg_hdr(request), verbatim, err) == 0)
+        return request;
+    nlmsg_free(request);
+    return NULL;
 }

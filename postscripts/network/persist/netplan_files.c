@@ -4,6 +4,8 @@
 #include <yaml.h>
 
 #include "common/text.h"
+#include "common/wire/frame.h"
+#include "postscripts/system/sysfs.h"
 
 struct file {
     char *path;
@@ -198,6 +200,19 @@ static int collect(void *text, unsigned char *bytes, size_t size)
     return 1;
 }
 
+/* It is about to lose settings and all of its comments. The first copy is the one that stays. */
+static int keep_original(const struct file *file, struct edits *edits, struct error *err)
+{
+    char *copy = xasprintf(WIRE_NODE_FOLDER "/netplan/%s", basename(file->path)), *text = NULL;
+    int result = sysfs_exists("%s", copy) ? 0 : file_text_or_null(file->path, &text, err);
+
+    if (text)
+        result = edits_want_inert_file(edits, copy, text, 0600, err);
+    free(text);
+    free(copy);
+    return result;
+}
+
 static int store(struct file *file, struct edits *edits, struct error *err)
 {
     struct buffer text = { 0 };
@@ -223,7 +238,7 @@ static int store(struct file *file, struct edits *edits, struct error *err)
 int netplan_files_store(struct netplan_files *files, struct edits *edits, struct error *err)
 {
     FOR_EACH (file, files)
-        if (file->changed && store(file, edits, err) < 0)
+        if (file->changed && (keep_original(file, edits, err) < 0 || store(file, edits, err) < 0))
             return -1;
     return 0;
 }

@@ -30,7 +30,7 @@ static const char *const of_devices[] = {
 /* Each under "ipv4." and "ipv6.". */
 static const char *const of_addresses[] = { "method",     "addresses",     "gateway",
                                             "routes",     "routing-rules", "dns",
-                                            "dns-search", "route-metric" };
+                                            "dns-search", "route-metric",  "route-table" };
 
 bool nm_is_settable(const char *property)
 {
@@ -89,11 +89,9 @@ void nm_want_properties(const struct nm_connection *connection, const struct pai
     size_t bare = command.count;
 
     FOR_EACH (pair, wanted) {
-        const char *old = nm_get(connection, pair->name);
-
-        if (!nm_same(old, pair->value)) {
+        if (!nm_has(connection, pair->name, pair->value)) {
             add_pair(&command, pair->name, pair->value);
-            add_pair(&undo, pair->name, old);
+            add_pair(&undo, pair->name, nm_get(connection, pair->name));
         }
     }
     if (joins) /* a member loses its addresses */
@@ -161,7 +159,7 @@ int nm_reapply_addresses(const struct nm_connection *connection, const char *lin
 
         if (!*value && text_ends_with(property, ".method")) /* a member's */
             value = i % 2 ? "ignore" : "disabled";
-        if (*value || !text_ends_with(property, ".route-metric"))
+        if (*value || !strstr(property, ".route-")) /* a number cannot be empty */
             add_pair(&command, property, value);
         free(property);
     }

@@ -43,8 +43,16 @@ static void set_list(struct pairs *wanted, int version, const char *name, struct
     strlist_free(entries);
 }
 
+/* Whether its routes go to a table of its choice, unless they name one. */
+static bool has_own_table(const struct nm_connection *connection, int version)
+{
+    const char *table = nm_get(connection, version == 4 ? "ipv4.route-table" : "ipv6.route-table");
+
+    return *table && *table != '0';
+}
+
 /* The metric is spelt out, since NetworkManager's default is not the kernel's. */
-static char *entry_for(const struct item *item)
+static char *entry_for(const struct item *item, bool name_main_table)
 {
     struct buffer text = { 0 };
 
@@ -55,7 +63,7 @@ static char *entry_for(const struct item *item)
         buffer_printf(&text, " %s", address_text(&item->via).text);
     if (item->kind == ITEM_ROUTE)
         buffer_printf(&text, " %u", item->metric);
-    if (item->kind != ITEM_ADDRESS && item->table != MAIN_TABLE)
+    if (item->kind != ITEM_ADDRESS && (item->table != MAIN_TABLE || name_main_table))
         buffer_printf(&text, item->kind == ITEM_RULE ? " table %u" : " table=%u", item->table);
     return buffer_take(&text);
 }
@@ -68,7 +76,7 @@ static void set_family(struct pairs *wanted, int version, const struct profile *
 
     FOR_EACH (item, &profile->items)
         if (item->subnet.address.version == version)
-            strlist_add_owned(&lists[item->kind], entry_for(item));
+            strlist_add_owned(&lists[item->kind], entry_for(item, false));
     addressed = lists[ITEM_ADDRESS].count;
     pairs_set(wanted, version == 4 ? "ipv4.method" : "ipv6.method",
               addressed      ? "manual"
@@ -78,6 +86,7 @@ static void set_family(struct pairs *wanted, int version, const struct profile *
     set_list(wanted, version, "gateway", &none);
     set_list(wanted, version, "routes", &lists[ITEM_ROUTE]);
     set_list(wanted, version, "routing-rules", &lists[ITEM_RULE]);
+    pairs_set(wanted, version == 4 ? "ipv4.route-table" : "ipv6.route-table", "0");
     if (version == 4 && addressed)
         pairs_set(wanted, "ipv4.route-metric", "0");
     FOR_EACH (server, brief->name_servers)
@@ -100,13 +109,14 @@ static void set_added(struct pairs *wanted, int version, enum item_kind kind,
     static const char *const names[ITEM_KIND_COUNT] = { "addresses", "routing-rules", "routes" };
     struct strlist theirs = { 0 }, ours = { 0 }, entries = { 0 };
     char *property = xasprintf("ipv%d.%s", version, names[kind]), *former;
+    bool own_table = has_own_table(existing, version);
 
     FOR_EACH (known, &brief->old_ledger->items)
         if (known->item.kind == kind && ifname_equal(known->item.link, profile->link.name))
-            strlist_add_owned(&ours, entry_for(&known->item));
+            strlist_add_owned(&ours, entry_for(&known->item, own_table));
     FOR_EACH (item, &profile->items)
         if (item->kind == kind)
-            strlist_add_owned(&ours, entry_for(item));
+            strlist_add_owned(&ours, entry_for(item, own_table));
     former = strlist_join(&ours, ",");
     strlist_split(&theirs, nm_get(existing, property), ",");
     FOR_EACH (entry, &theirs)
@@ -114,7 +124,7 @@ static void set_added(struct pairs *wanted, int version, enum item_kind kind,
             strlist_add(&entries, *entry);
     FOR_EACH (item, &profile->items)
         if (item->kind == kind && item->subnet.address.version == version)
-            strlist_add_owned(&entries, entry_for(item));
+            strlist_add_owned(&entries, entry_for(item, own_table));
     set_list(wanted, version, names[kind], &entries);
     strlist_free(&theirs);
     strlist_free(&ours);
@@ -188,8 +198,8 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
     set(wanted, "connection.id", OWN_PROFILE_PREFIX "%s", profile->link.name.text);
     pairs_set(wanted, "connection.interface-name", profile->link.name.text);
     pairs_set(wanted, "connection.autoconnect", "yes");
-    if (!profile->guest) /* above a profile that matches every link */
-        pairs_set(wanted, "connection.autoconnect-priority", "100");
+    if (!profile->guest) /* the highest: above a profile that matches every link */
+        pairs_set(wanted, "connection.autoconnect-priority", "999");
     pairs_set(wanted, "connection.master", master ? master->link.name.text : "");
     pairs_set(wanted, "connection.slave-type", master ? link_kind_names[master->link.kind] : "");
     if (profile->link.kind == LINK_BOND || profile->link.kind == LINK_BRIDGE)

@@ -6,6 +6,9 @@
 #include "postscripts/network/persist/manager.h"
 #include "postscripts/system/process.h"
 
+/* In the C locale nmcli prints "?" for each letter beyond ASCII, and a node may have no other. */
+#define QUERY "env CHARSET=UTF-8 nmcli --terse --escape no --fields "
+
 const char *nm_get(const struct nm_connection *connection, const char *property)
 {
     const char *value = pairs_get(&connection->properties, property);
@@ -22,7 +25,11 @@ bool nm_is_description(const struct nm_connection *connection)
 
 bool nm_is_ours(const struct nm_connection *connection)
 {
-    return text_starts_with(nm_get(connection, "connection.id"), OWN_PROFILE_PREFIX);
+    const char *id = nm_get(connection, "connection.id");
+
+    return text_starts_with(id, OWN_PROFILE_PREFIX) &&
+           text_equal(id + strlen(OWN_PROFILE_PREFIX),
+                      nm_get(connection, "connection.interface-name"));
 }
 
 bool nm_serves_many(const struct nm_connection *connection)
@@ -109,9 +116,8 @@ int nm_store_read(struct nm_store *store, double deadline, struct error *err)
     int result;
 
     *store = (struct nm_store){ 0 };
-    strlist_split(&list, "nmcli --terse --escape no --fields UUID,DEVICE,FILENAME connection show",
-                  " ");
-    strlist_split(&show, "nmcli --terse --escape no --fields profile connection show", " ");
+    strlist_split(&list, QUERY "UUID,DEVICE,FILENAME connection show", " ");
+    strlist_split(&show, QUERY "profile connection show", " ");
     result = ask(&list, deadline, take_row, store, err);
     FOR_EACH (connection, store) {
         strlist_add(&show, "uuid");
@@ -122,7 +128,7 @@ int nm_store_read(struct nm_store *store, double deadline, struct error *err)
     free(details.id);
     strlist_free(&list);
     strlist_free(&show);
-    return result;
+    return result < 0 ? error_prefix(err, "nmcli cannot list the profiles") : 0;
 }
 
 void nm_store_free(struct nm_store *store)
@@ -136,7 +142,7 @@ void nm_store_free(struct nm_store *store)
 }
 
 /* Some versions spell out a bond's options that are 0, and a rule's /32. */
-static char *canonical(const char *value)
+static char *canonical(const char *value, bool ordered)
 {
     struct strlist words = { 0 }, kept = { 0 };
     char *joined;
@@ -148,21 +154,27 @@ static char *canonical(const char *value)
         if (!text_ends_with(*word, "=0"))
             strlist_add(&kept, *word);
     }
-    strlist_sort(&kept);
+    if (!ordered)
+        strlist_sort(&kept);
     joined = strlist_join(&kept, " ");
     strlist_free(&words);
     strlist_free(&kept);
     return joined;
 }
 
-bool nm_same(const char *a, const char *b)
+static bool mean_the_same(const char *a, const char *b, bool ordered)
 {
-    char *first = canonical(a), *second = canonical(b);
+    char *first = canonical(a, ordered), *second = canonical(b, ordered);
     bool same = text_equal(first, second);
 
     free(first);
     free(second);
     return same;
+}
+
+bool nm_has(const struct nm_connection *connection, const char *property, const char *value)
+{
+    return mean_the_same(nm_get(connection, property), value, strstr(property, ".dns") != NULL);
 }
 
 bool nm_lists(const char *list, const char *entry)
@@ -172,7 +184,7 @@ bool nm_lists(const char *list, const char *entry)
 
     strlist_split(&entries, list, ",");
     FOR_EACH (other, &entries)
-        found = found || nm_same(*other, entry);
+        found = found || mean_the_same(*other, entry, false);
     strlist_free(&entries);
     return found;
 }

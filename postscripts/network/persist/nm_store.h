@@ -26,14 +26,14 @@ const char *nm_get(const struct nm_connection *connection, const char *property)
 /* Whether NetworkManager only made it up, to describe a link that it leaves to others. */
 bool nm_is_description(const struct nm_connection *connection);
 
-/* Whether Railyard made it, or has taken it over. */
+/* Whether Railyard made it, or has taken it over: it is named for its own link. */
 bool nm_is_ours(const struct nm_connection *connection);
 
 /* Whether it comes up on every link that it matches. */
 bool nm_serves_many(const struct nm_connection *connection);
 
-/* Whether two values mean the same, whatever the order of their parts. */
-bool nm_same(const char *a, const char *b);
+/* Whether the property means that value. The order of its parts counts only for DNS. */
+bool nm_has(const struct nm_connection *connection, const char *property, const char *value);
 
 /* Whether the list has that entry. */
 bool nm_lists(const char *list, const char *entry);

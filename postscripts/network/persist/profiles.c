@@ -36,6 +36,23 @@ static void add_items(struct profile *profile, const struct layout *ledger,
     }
 }
 
+/* Our files displace those that gave a port its MTU or mode, so what the definition leaves open is
+ * written as it was found. An IPoIB port in datagram mode has its MTU from the fabric. */
+static void keep_as_found(struct profile *profile, const struct link *found)
+{
+    struct link *link = &profile->link;
+
+    if (profile->guest || (link->kind != LINK_ETHERNET && link->kind != LINK_IPOIB))
+        return;
+    if (!(profile->controls & CONTROL_MODE) && found->mode == IPOIB_CONNECTED)
+        link->mode = IPOIB_CONNECTED;
+    if (profile->controls & (CONTROL_MTU | CONTROL_MODE | CONTROL_MASTER))
+        return;
+    if (link->kind == LINK_ETHERNET ? found->mtu != ETHERNET_MTU
+                                    : link->mode == IPOIB_CONNECTED && found->mtu != CONNECTED_MTU)
+        link->mtu = found->mtu;
+}
+
 struct builder {
     struct profiles *profiles;
     const struct layout *ledger;
@@ -77,6 +94,8 @@ static void add_profile(struct builder *builder, struct ifname name)
     if (profile.link.kind == LINK_OTHER ||
         (profile.link.kind >= LINK_PARTITION && !(managed && managed->described)))
         profile.guest = true;
+    if (managed)
+        keep_as_found(&profile, &managed->before);
     *APPEND(builder->profiles) = profile;
 }
 

@@ -1,5 +1,6 @@
 /* The stage that has the node's network manager keep what the ledger holds. It is one subject: if
  * any edit fails, all are taken back, and the live state stays. */
+#include <linux/rtnetlink.h>
 #include <string.h>
 
 #include "common/clock.h"
@@ -180,6 +181,34 @@ static int check_path(const struct task *task, struct error *err)
     return 0;
 }
 
+/* As an installer's settings would give it. A lease or a routing daemon brings its own again. */
+static bool is_static(const struct item *item)
+{
+    if (item->kind == ITEM_ADDRESS)
+        return !item->automatic && !item->leased;
+    return item->kind == ITEM_ROUTE && (!item->automatic || item_is_path(item)) &&
+           (item->extras.protocol == RTPROT_BOOT || item->extras.protocol == RTPROT_STATIC);
+}
+
+/* Ours replace the settings that may have brought these, and the loss would show only at boot. */
+static void warn_of_omissions(const struct task *task, struct edits *edits)
+{
+    FOR_EACH (item, &task->net.items) {
+        const struct profile *profile = profiles_find(&task->persistence->profiles, item->link);
+        const struct managed_item *planned = layout_item(&task->goal.layout, item);
+        char *text;
+
+        if (!profile || profile->guest || !is_static(item) || (planned && planned->absent) ||
+            ifname_is_set(profile->link.master) || layout_item(&task->ledger.layout, item))
+            continue;
+        text = item_text(item);
+        strlist_addf(&edits->warnings,
+                     "the %s %s on %s is not defined, and is not written for the next boot",
+                     item_kind_names[item->kind], text, item->link.text);
+        free(text);
+    }
+}
+
 static void begin(struct task *task, struct run *run)
 {
     struct persistence *persistence = task->persistence = xcalloc(1, sizeof(*persistence));
@@ -221,6 +250,8 @@ static int observe(struct run *run, void *state, struct error *err)
         (!persistence->journal.count && check_path(task, &problem) < 0) ||
         (!persistence->manager->sets_tunables && want_tunables(persistence, &problem) < 0))
         run_find(run, SUBJECT, FINDING_FAILURE, "%s: %s", persistence->manager->name, problem.text);
+    else if (persistence->edits.count && !persistence->journal.count)
+        warn_of_omissions(task, &persistence->edits);
     FOR_EACH (warning, &persistence->edits.warnings)
         run_find(run, SUBJECT, FINDING_WARNING, "%s", *warning);
     return 0;

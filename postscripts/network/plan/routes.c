@@ -139,7 +139,17 @@ static bool path_stands(const struct goal *goal, const struct facts *facts, cons
            (!path->extras.source.version || has_address(goal, facts, &path->extras.source));
 }
 
-/* A route with several paths is put back whole or not at all; it does not move to a bond. */
+static bool has_several_paths(const struct net_state *net, const struct item *route)
+{
+    size_t paths = 0;
+
+    FOR_EACH (item, &net->items)
+        paths += item_is_path(item) && item->verbatim == route->verbatim;
+    return paths > 1;
+}
+
+/* A route that an item cannot describe is put back whole or not at all; it does not move to a bond.
+ */
 static void keep_path(struct goal *goal, const struct facts *facts, const struct item *path,
                       const struct managed_link *managed)
 {
@@ -151,8 +161,9 @@ static void keep_path(struct goal *goal, const struct facts *facts, const struct
     if (!path_stands(goal, facts, path)) {
         char *text = item_text(path);
 
-        goal_remark(goal, managed->owner.text, FINDING_WARNING,
-                    "the route %s on %s, one of several paths, is lost", text, path->link.text);
+        goal_remark(goal, managed->owner.text, FINDING_WARNING, "the route %s on %s%s is lost",
+                    text, path->link.text,
+                    has_several_paths(facts->net, path) ? ", one of several paths," : "");
         free(text);
     }
     FOR_EACH (other, &facts->net->items) {
@@ -421,9 +432,10 @@ static void add_table_route(struct goal *goal, const struct facts *facts,
         obstacle = item_text(&route);
         goal_remark(goal, order->name, FINDING_FAILURE, "the route %s on %s is in its way%s",
                     obstacle, route.link.text,
-                    route.verbatim    ? ", and has several paths"
-                    : route.automatic ? ", and is the kernel's"
-                                      : "; 'setroute replace' replaces it");
+                    has_several_paths(facts->net, &route) ? ", and has several paths"
+                    : route.verbatim                      ? ", and must be removed by hand"
+                    : route.automatic                     ? ", and is the kernel's"
+                                                          : "; 'setroute replace' replaces it");
         free(obstacle);
     }
 }
