@@ -25,5 +25,17 @@ test_an_alias_stays_until_its_link_becomes_a_member() {
     equal "$(addresses ens1f1)|$(addresses br0)" '|10.8.0.6/24'
 }
 
+# The kernel takes a link's IPv4 routes along with its last address.
+test_an_unusual_route_is_put_back_as_it_was_or_named() {
+    installed
+    NICIPS='ens1f1!10.8.0.5' succeeds apply
+    ip route add 10.200.3.0/24 via inet6 fe80::1 dev ens1f1
+    ip route add 10.200.4.0/24 tos 0x10 via 10.8.0.1
+    network other 10.9.0.0/24
+    NICIPS='ens1f1!10.9.0.5' succeeds apply
+    contains "$out" 'the route 10.200.4.0/24 via 10.8.0.1 on ens1f1 is lost'
+    equal "$(ip route show root 10.200.0.0/16)" '10.200.3.0/24 via inet6 fe80::1 dev ens1f1 '
+}
+
 # shellcheck source=cases.sh
 . "$TESTS_DIR/managers/cases.sh"
