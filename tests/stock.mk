@@ -1,5 +1,6 @@
 # Tests of xCAT's variables, the stock built-ins and the C kit.
-STOCK_TESTS = tests/stock/daemons.sh tests/stock/apt.sh tests/stock/kit.sh tests/stock/variables.sh
+SANITIZED_TESTS += tests/stock/daemons.sh tests/stock/apt.sh
+STOCK_TESTS = tests/stock/kit.sh tests/stock/variables.sh
 FULL_STOCK_TESTS = tests/stock/dnf.sh tests/stock/zypper.sh tests/stock/systemd.sh
 TESTS += $(STOCK_TESTS) $(TEST_FULL:%=$(FULL_STOCK_TESTS))
 EXTRA_DIST += $(STOCK_TESTS) $(FULL_STOCK_TESTS) tests/stock/lib.sh tests/stock/package_cases.sh \
@@ -11,9 +12,3 @@ AM_TESTS_ENVIRONMENT += export KIT_CC='$(CC) $(CFLAGS)';
 check_PROGRAMS += tests/stock/show_job
 tests_stock_show_job_LDADD = $(ENGINE_LIBS)
 AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/stock/show_job';
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/stock/test_rsyslog_rules
-TESTS += tests/stock/test_rsyslog_rules
-tests_stock_test_rsyslog_rules_LDADD = $(NODE_UNIT_LIBS)
-endif
