@@ -170,22 +170,16 @@ void course_hears(struct course *course, const struct event *output)
         buffer_drop_front(&course->output, course->output.length - OUTPUT_KEPT);
 }
 
-/* Outside a boot job, only a run over all the rails says anything of readiness. */
+/* The last built-in for NICs does. Outside a boot job, a failure takes nothing back. */
 static bool decides_readiness(const struct course *course, size_t index)
 {
     const struct job *job = course->job;
-    bool covers_rails = job->boot.occasion != OCCASION_ONE_OFF;
 
-    if (!is_builtin(&job->scripts.items[index], network_configures_nics))
-        return false;
-    for (size_t i = 0; i < job->scripts.count; i++) {
-        if (!is_builtin(&job->scripts.items[i], network_configures_nics))
-            continue;
-        if (i > index)
+    for (size_t i = index; i < job->scripts.count; i++)
+        if (is_builtin(&job->scripts.items[i], network_configures_nics) != (i == index))
             return false;
-        covers_rails = covers_rails || network_covers_rails(&job->scripts.items[i].words);
-    }
-    return is_boot(course) || (covers_rails && !course->nic_failure && node_calls_in());
+    return network_settles_rails(job, course->first_due) &&
+           (is_boot(course) || (!course->nic_failure && node_calls_in()));
 }
 
 /* A run that fails for a rail without a link has configured the others all the same. */

@@ -24,11 +24,11 @@ int course_begin(struct course *course, const struct job *job, const char *progr
 /* Fills course->output and a FINISH event for a script that is not to run now, and says so. */
 bool course_answers_for(struct course *course, size_t script, struct event *finish);
 
-int course_script_starts(struct course *course, size_t script, struct error *err);
+int course_script_starts(struct course *course, size_t index, struct error *err);
 void course_hears(struct course *course, const struct event *output);
 
 /* It may change *finish. After a failure no other script starts. */
-int course_script_ended(struct course *course, size_t script, struct event *finish,
+int course_script_ended(struct course *course, size_t index, struct event *finish,
                         struct error *err);
 
 /* "whole": every script has had its turn. */

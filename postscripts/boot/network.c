@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/nic/column.h"
-#include "common/nic/params.h"
+#include "common/nic/nic.h"
 #include "common/text.h"
 #include "postscripts/boot/store.h"
 #include "postscripts/network/ledger.h"
@@ -82,13 +82,41 @@ static struct step_record read_words(const struct strlist *words)
     return step;
 }
 
-bool network_covers_rails(const struct strlist *words)
+static bool covers_rails(const struct strlist *words)
 {
     struct step_record step = read_words(words);
     bool covers = scope_of(step.name) & RAILS && !step.operands.count;
 
     strlist_free(&step.operands);
     return covers;
+}
+
+static bool has_rails(const struct job *job)
+{
+    struct nic_column types;
+    struct error left_to_the_builtin;
+    enum nic_type type;
+    bool found = false;
+
+    (void)nic_column_parse(pairs_get(&job->variables, "NICTYPES"), &types, &left_to_the_builtin);
+    FOR_EACH (cell, &types)
+        found = found || (nic_type_parse(cell->value, &type, &left_to_the_builtin) == 0 &&
+                          type == NIC_INFINIBAND);
+    nic_column_free(&types);
+    return found;
+}
+
+bool network_settles_rails(const struct job *job, size_t first)
+{
+    for (size_t i = first; i < job->scripts.count; i++) {
+        const struct job_script *script = &job->scripts.items[i];
+
+        if (script->kind == SCRIPT_BUILTIN && network_configures_nics(script->words.items[0]) &&
+            (covers_rails(&script->words) ||
+             (job->boot.occasion != OCCASION_ONE_OFF && !has_rails(job))))
+            return true;
+    }
+    return false;
 }
 
 static bool is_read_by_builtins(const char *variable)
@@ -281,7 +309,7 @@ int network_recall(struct network_replay *replay, struct error *err)
 {
     json_t *record = store_load(STORE_NETWORK, err), *steps = json_object_get(record, "steps");
     int result = record ? 0 : -1;
-    bool has_nics = false;
+    bool settles = false;
 
     *replay = (struct network_replay){ .complete = true };
     /* Routes need their links. */
@@ -291,12 +319,13 @@ int network_recall(struct network_replay *replay, struct error *err)
 
             if ((scope_of(name_of(step)) == ROUTES) != routes)
                 continue;
-            has_nics = has_nics || !routes;
             if (!recall_step(step, APPEND(replay), &replay->complete))
                 result = error_set(err, ERR_INPUT, STORE_NETWORK " is damaged");
         }
     }
-    replay->complete = replay->complete && has_nics;
+    FOR_EACH (job, replay)
+        settles = settles || network_settles_rails(job, 0);
+    replay->complete = replay->complete && settles;
     json_decref(record);
     return result;
 }

@@ -8,8 +8,9 @@
 bool network_configures_nics(const char *builtin);
 bool network_is_builtin(const char *builtin);
 
-/* Whether that entry of a list works on every rail. */
-bool network_covers_rails(const struct strlist *words);
+/* Whether the built-ins of the job, from that script on, tell if the node is ready. They do not if
+ * they leave the rails to a script of the site. */
+bool network_settles_rails(const struct job *job, size_t first);
 
 /* A text that differs whenever the ledger's links and items do. The caller frees it. */
 char *network_ledger_state(void) NEVER_NULL;

@@ -74,15 +74,6 @@ char *prelude_run(const struct job *job, const char *program, const char *mark)
     return failure;
 }
 
-static bool configures_nics(const struct job *job, size_t first)
-{
-    FOR_EACH (script, &job->scripts)
-        if (script >= job->scripts.items + first && script->kind == SCRIPT_BUILTIN &&
-            network_configures_nics(script->words.items[0]))
-            return true;
-    return false;
-}
-
 static void add_failure(struct strlist *failures, const char *mark, const char *what)
 {
     char *cause = NULL;
@@ -113,7 +104,7 @@ void prelude_report(const struct job *job, size_t first_due, struct buffer *outp
         buffer_printf(output, "%s\n", words->items[i]);
     if (job->boot.failure)
         strlist_addf(&failures, "before the reboot: %s", job->boot.failure);
-    if (!configures_nics(job, first_due)) /* else the job has the last word */
+    if (!network_settles_rails(job, first_due)) /* else the job has the last word */
         add_failure(&failures, MARK_NETWORK, "the last verified network");
     add_failure(&failures, MARK_RESUMED, "the run that the reboot cut short");
     cause = strlist_join(&failures, "; ");

@@ -9,9 +9,13 @@
 node_program=/usr/local/sbin/railyard-node
 
 power_cycle() {
+    pkill -KILL --ns "${sshd_of[$1]}" --nslist pid -f 'railyard-node|sleep 600|sshd: root' || true
+    new_boot "$1"
+}
+
+new_boot() {
     local root
     root=$(root_of "$1")
-    pkill -KILL --ns "${sshd_of[$1]}" --nslist pid -f 'railyard-node|sleep 600|sshd: root' || true
     rm -rf "$root/run/railyard-node"
     cat /proc/sys/kernel/random/uuid >"$root/run/boot_id"
     ip -n "$1" -batch - <<<$'address flush dev eth1\nlink set eth1 down'
@@ -34,7 +38,7 @@ before_each() {
     chdef -t site master=10.99.0.1
     for node in "${!sshd_of[@]}"; do
         rm -rf "$(root_of "$node")"/{ran,go,etc/railyard,etc/systemd/system/{*/,}railyard-*,etc/systemd/system/xcatpost*}
-        power_cycle "$node"
+        if ((node_count > 3)); then new_boot "$node"; else power_cycle "$node"; fi # pkill is slow in a crowd
     done
 }
 

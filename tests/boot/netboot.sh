@@ -33,11 +33,8 @@ test_it_boots_is_configured_and_boots_again() {
     for boot in 1 2; do
         # The loader is the slow part, so only a full run takes the second boot through it too.
         if ((boot == 1)) || [[ ${TEST_FULL:-} ]]; then power_on -boot n; else load_directly; fi
-        eventually grep -q ": run $boot: " server.log
-        soon has_booted $boot
-        rails_are_up
-        soon inside test -s /run/monitor.saw
-        equal "$(inside 'cat /run/monitor.saw; ls /run/xcat.ran 2>/dev/null' | xargs)" 'before services last'
+        comes_up_configured 'before services last'
+        eventually has_booted $boot
         power_off
     done
     contains "$(<access.log)" "GET $image/rootimg.cpio.gz"
@@ -65,11 +62,43 @@ if [[ ${TEST_FULL:-} ]]; then
         equal "$(inside 'ls -d /ran /xcatpost /var/lib/railyard-node/cache /run/slurmd.saw 2>/dev/null')" ''
     }
 
+    # The guest is its own management node.
+    test_the_server_works_under_its_unit() {
+        local root=$image/rootimg railyard unit
+        railyard=$(command -v railyard) unit=$(find "$STAGE" -name railyard-serve.service)
+        cp -a $template $root
+        railyard prepare-image $root
+        chdef -t site master=10.77.0.11
+        chdef n1 postscripts=confignetwork provmethod=compute
+        cp -a "$STAGE/." $root
+        # shellcheck disable=SC2046  # a list of paths
+        cp -Ln --parents $(ldd "$railyard" | grep -o '/[^ ]*\.so[^ :]*') $root
+        cp $HOME/.ssh/id_ed25519 $root/root/.ssh
+        cp "$RAILYARD_CONFIG" $root/etc/railyard
+        mkdir -p $root/var/tmp "$root$(dirname "$(sed -n 's/^ReadWritePaths=-//p' "$unit")")"
+        cp -a state "$root$(sed -n 's/^ReadWritePaths=-//p' "$unit")"
+        # It logs to the console, for lack of a journal.
+        sed 's|^PrivateDevices=.*|&\nDeviceAllow=/dev/console rw|' "$unit" >"$root/etc/systemd/system/${unit##*/}"
+        ln -s ../railyard-serve.service $root/etc/systemd/system/multi-user.target.wants
+        pack
+        start_boot_servers
+        power_on -kernel "$kernel/vmlinux" -initrd /run/initrd.cpio \
+            -append "imgurl=http://10.77.0.1$image/rootimg.cpio.gz railyard.server=10.77.0.11 $kernel_options"
+        eventually grep -q 'n1: run [0-9]*: changed' console
+        soon inside test -s /run/slurmd.saw
+        rails_are_up
+        contains "$(inside "${railyard#"$STAGE"} status")" booted
+    }
+
     # loads QEMU-OPTION...: the kernel and the initrd start, with addkcmdline as it was written.
     loads() {
         chdef n1 'addkcmdline=a=b;c d="e f"'
         nodeset n1 osimage=compute
         power_on -boot n "$@"
+        if [[ -e /etc/kea/kea-dhcp4.conf ]]; then # it opens only an interface that has link
+            soon grep -q 1 /sys/class/net/tap0/carrier
+            start_kea
+        fi
         eventually grep -q '^init: line: .*nonodestatus.*BOOTIF=.* a=b;c "\?d="\?e f"' console
     }
 
@@ -93,7 +122,6 @@ if [[ ${TEST_FULL:-} ]]; then
     test_ipxe_loads_it_from_kea() {
         chdef -t site dhcpbackend=kea
         makedhcp n1
-        start_kea
         start_nginx
         loads
     }

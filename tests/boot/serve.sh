@@ -166,6 +166,18 @@ test_the_network_of_the_last_runs_comes_back() {
     succeeds boot n1 await ready
 }
 
+test_rails_that_a_script_brings_up_are_not_ready_before_it() {
+    boot_script rails 'cat /run/railyard-node/ready >>/ran 2>/dev/null || true'
+    chdef -t site runbootscripts=yes
+    chdef n1 nictypes.ib0=infiniband postbootscripts=configeth,rails
+    set_up n1
+    start_server
+    boot n1
+    power_cycle n1
+    boot n1
+    equal "$(ran n1) $(mark n1 ready)" 'rails rails yes'
+}
+
 test_a_restart_of_the_server_repeats_nothing() {
     boot_script slow 'until [ -e /go ]; do sleep 0.1; done'
     boot_script b

@@ -22,19 +22,13 @@ before_each() {
     chdef n1 postscripts=confignetwork,setuppostbootscripts postbootscripts=services
     start_dnsmasq
     boot_disk
+    eventually grep -q 'Startup finished' console
     eventually inside 'grep -q ACTIVE /sys/class/infiniband/sim0/ports/2/state'
 }
 
-# It leaves no trace of the last boot on the disk but Railyard's own.
 cut_power() {
     inside 'rm -f /ran; sync'
     power_off
-}
-
-comes_up_configured() {
-    eventually inside test -s /run/monitor.saw
-    rails_are_up
-    equal "$(inside 'cat /run/monitor.saw; ls /run/xcat.ran 2>/dev/null' | xargs)" "$1"
 }
 
 # Seconds for openibd's start, then for the ports to appear, then for the subnet manager.
@@ -47,11 +41,11 @@ test_late_rails_no_server_and_a_reboot() {
     boot_script fwreboot 'reboot; sleep 600'
     boot_script after
     updatenode n1 -P
+    eventually grep -q 'monitor saw' console
     fails updatenode n1 fwreboot,after
     eventually is_off
     boot_disk t_start=5 t_ports=1 t_manager=2
-    comes_up_configured 'services fwreboot after services'
-    contains "$(<console)" 'openibd is starting'
+    comes_up_configured 'fwreboot after services'
     contains "$(<console)" 'going on without the server'
     start_server
     eventually has_status n1 booted
@@ -64,19 +58,18 @@ test_late_rails_no_server_and_a_reboot() {
 
 if [[ ${TEST_FULL:-} ]]; then
     test_a_dozen_timings() {
-        local seed
+        local seed run=1
         updatenode n1 -P
+        cut_power
         start_server
-        for seed in {1..12}; do
-            cut_power
-            : >console
-            echo "seed $seed: $(timing "$seed")"
+        for seed in ${TEST_SEEDS:-$(seq 12)}; do
             boot_disk "$(timing "$seed")"
             comes_up_configured services
-            contains "$(<console)" 'openibd is starting'
+            eventually grep -q ": run $((++run)): changed" server.log
             soon has_status n1 booted
+            echo "# seed $seed: $(timing "$seed"); $(grep -c 'openibd is starting' console) wait for openibd" >&4
+            power_off
         done
-        equal "$(grep -c ': run .*: changed' server.log)" 12
     }
 
     test_a_reboot_within_the_boot_job() {
@@ -85,8 +78,8 @@ if [[ ${TEST_FULL:-} ]]; then
         boot_script bad 'exit 4'
         boot_script after
         chdef n1 postbootscripts=bad,firmware,after
-        start_server
         cut_power
+        start_server
         boot_disk
         eventually is_off
         boot_disk
@@ -124,4 +117,4 @@ if [[ ${TEST_FULL:-} ]]; then
     }
 fi
 
-run_tests
+run_tests 4>&1

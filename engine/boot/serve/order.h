@@ -14,7 +14,7 @@ struct boot_order {
 };
 
 /* Also settles memory->established; "first_sight" is for a node that has never called. */
-void boot_order_read(struct boot_order *order, struct db *db, const char *node,
+void boot_order_read(struct boot_order *order, struct db *db, const char *name,
                      struct boot_memory *memory, bool first_sight);
 void boot_order_free(struct boot_order *order);
 

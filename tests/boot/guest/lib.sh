@@ -109,7 +109,7 @@ After=railyard-configured.target
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-ExecStart=/bin/cp /ran /run/monitor.saw
+ExecStart=/bin/sh -c 'echo monitor saw $$(cat /ran; rm /ran; ls /run/xcat.ran 2>/dev/null; sync).'
 END
     unit xcatpostinit1.service <<'END'
 [Service]
@@ -125,8 +125,9 @@ kernel_options='console=ttyS0 loglevel=3 panic=-1 reboot=t mitigations=off crypt
 kernel_options+=' init_on_alloc=0 net.ifnames=0 norandmaps systemd.show_status=no systemd.log_target=console systemd.default_standard_output=tty'
 
 define_guest() {
-    rm -rf /tftpboot/* /install/*
+    rm -rf /tftpboot/* /install/* /etc/kea
     mkdir -p /install/postscripts
+    echo 'ssh = { connect_timeout = 60; };' >"$RAILYARD_CONFIG" # the emulator can be slow
     chdef -t site master=10.77.0.1
     mkdef -t network boot net=10.77.0.0 mask=255.255.255.0
     mkdef -t network rail0 net=10.20.0.0 mask=255.255.0.0
@@ -138,6 +139,7 @@ define_guest() {
 
 # power_on QEMU-OPTION...: a reboot of the guest powers it off.
 power_on() {
+    : >"$WORK/console"
     qemu-system-x86_64 -accel tcg -cpu qemu64 -m 512 -nodefaults -no-user-config -display none -no-reboot \
         -chardev "file,id=console,path=$WORK/console,append=on" -serial chardev:console \
         -netdev tap,id=net,ifname=tap0,script=no,downscript=no -device "virtio-net-pci,netdev=net,mac=$mac" "$@" &
@@ -154,7 +156,7 @@ is_off() { ! kill -0 "$guest"; }
 # inside COMMAND: by OpenSSH's client, whatever Railyard thinks of the guest's key.
 inside() {
     ssh -F /dev/null -i "$HOME/.ssh/id_ed25519" -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -o LogLevel=ERROR \
-        -o BatchMode=yes -o ConnectTimeout=10 -o KexAlgorithms=curve25519-sha256 root@10.77.0.11 "$@"
+        -o BatchMode=yes -o ConnectTimeout=60 -o KexAlgorithms=curve25519-sha256 root@10.77.0.11 "$@"
 }
 
 after_each() {
@@ -168,6 +170,13 @@ start_boot_servers() {
     ip address replace fd77::1/64 dev tap0 nodad
     start_dnsmasq --enable-ra --dhcp-range=fd77::,ra-only
     start_nginx
+}
+
+# comes_up_configured SCRIPTS: those had run when monitor started, and xCAT's unit had not.
+comes_up_configured() {
+    eventually grep -q 'monitor saw.*\.' console
+    contains "$(<console)" "monitor saw $1."
+    rails_are_up
 }
 
 rails_are_up() {
