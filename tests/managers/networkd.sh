@@ -27,6 +27,30 @@ test_files_are_rolled_back() {
     reaches 10.7.0.1
 }
 
+test_a_port_whose_address_has_moved_does_not_get_it_back() {
+    installed
+    NICIPS='ens1f1!10.8.0.5' succeeds apply
+    export NICIPS='br0!10.8.0.5' NICTYPES='br0!bridge'
+    succeeds apply
+    contains "$out" 'ens1f1 is left unmanaged, since its subnet is now on another link'
+    succeeds apply --check
+    lacks "$out" warning
+    boot_again
+    soon grep -q ADMIN_STATE=unmanaged "/run/systemd/netif/links/$(</sys/class/net/ens1f1/ifindex)"
+    soon has_addresses br0 10.8.0.5/24
+    equal "$(addresses ens1f1)" ''
+    NICIPS='' NICTYPES='' succeeds apply
+    soon has_addresses ens1f1 10.8.0.5/24
+}
+
+test_a_port_that_others_use_is_given_back_though_its_subnet_has_moved() {
+    installed
+    NICIPS='ens1f1!10.8.0.6' succeeds apply
+    ip address add 10.90.0.5/24 dev ens1f1
+    NICIPS='br0!10.8.0.6' NICTYPES='br0!bridge' succeeds apply
+    [[ ! -e /etc/systemd/network/05-railyard-ens1f1.network ]]
+}
+
 test_a_manager_that_does_not_listen_is_told_of_the_undo_once() {
     local before
     installed

@@ -9,8 +9,6 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-#define OURS "05-railyard-"
-
 bool networkd_runs(void)
 {
     return daemon_runs("systemd-network", "/run/systemd/netif");
@@ -65,7 +63,8 @@ static void add_bond(struct buffer *text, const struct profile *bond)
 static int want_own_file(const struct profile *profile, const char *suffix, struct buffer *text,
                          struct edits *edits, struct error *err)
 {
-    char *path = xasprintf(NETWORKD_FOLDER "/" OURS "%s.%s", profile->link.name.text, suffix);
+    char *path =
+        xasprintf(NETWORKD_FOLDER "/" NETWORKD_OURS "%s.%s", profile->link.name.text, suffix);
     int result = edits_want_file(edits, path, buffer_text(text), 0644, profile->link.name, err);
 
     free(path);
@@ -187,7 +186,7 @@ static int want_network(const struct profile *profile, const struct brief *brief
     struct buffer text = { 0 };
     int result = 0;
 
-    if (!theirs || text_starts_with(theirs, OURS)) {
+    if (!theirs || text_starts_with(theirs, NETWORKD_OURS)) {
         buffer_printf(&text, WRITTEN_BY_RAILYARD "[Match]\nName=%s\n", profile->link.name.text);
         add_settings(&text, profile, brief);
         result = want_own_file(profile, "network", &text, edits, err);
@@ -271,8 +270,8 @@ int networkd_finish(const struct brief *brief, struct edits *edits, struct error
     if (!edits->count) /* else they may mend it */
         warn_of_failures(brief->profiles, edits);
     if (want_port_rules(brief->profiles, edits, err) < 0 ||
-        edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.network", err) < 0 ||
-        edits_sweep(edits, NETWORKD_FOLDER "/" OURS "*.netdev", err) < 0)
+        edits_sweep(edits, NETWORKD_FOLDER "/" NETWORKD_OURS "*.network", err) < 0 ||
+        edits_sweep(edits, NETWORKD_FOLDER "/" NETWORKD_OURS "*.netdev", err) < 0)
         return -1;
     return edits_sweep(edits, NETWORKD_FOLDER "/*.network.d/railyard.conf", err);
 }
@@ -290,7 +289,7 @@ static int survey(const struct brief *brief, struct edits *edits, struct error *
              want_device(profile, edits, err) < 0) ||
             want_network(profile, brief, edits, err) < 0)
             return -1;
-    return networkd_finish(brief, edits, err);
+    return networkd_want_released(brief, edits, err) < 0 ? -1 : networkd_finish(brief, edits, err);
 }
 
 static bool is_idle(const void *context)

@@ -4,6 +4,7 @@
 #include "postscripts/network/persist/manager.h"
 
 #define NETWORKD_FOLDER "/etc/systemd/network"
+#define NETWORKD_OURS "05-railyard-"
 
 bool networkd_runs(void);
 
@@ -21,3 +22,6 @@ int networkd_want_addition(const struct profile *profile, const char *file, cons
 int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err);
 
 int networkd_reload(const struct brief *brief, const struct strlist *links, struct error *err);
+
+/* Keeps networkd away from the ports whose subnet Railyard has moved to another link. */
+int networkd_want_released(const struct brief *brief, struct edits *edits, struct error *err);

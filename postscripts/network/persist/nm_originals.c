@@ -143,27 +143,6 @@ int nm_original_save(const struct nm_connection *connection, const struct profil
     return result;
 }
 
-static bool overlaps_ours(const char *addresses, const struct profiles *profiles)
-{
-    struct strlist entries = { 0 };
-    bool overlaps = false;
-
-    strlist_split(&entries, addresses, ",");
-    FOR_EACH (entry, &entries) {
-        struct subnet subnet;
-        struct error unused;
-
-        if (subnet_parse(*entry, NULL, &subnet, &unused) < 0)
-            continue;
-        FOR_EACH (profile, profiles)
-            FOR_EACH (item, &profile->items)
-                overlaps = overlaps ||
-                           (item->kind == ITEM_ADDRESS && subnet_overlaps(&item->subnet, &subnet));
-    }
-    strlist_free(&entries);
-    return overlaps;
-}
-
 /* Why it must not come up by itself any more, or NULL. */
 static const char *obstacle_to(const struct original *original, const struct brief *brief)
 {
@@ -178,8 +157,8 @@ static const char *obstacle_to(const struct original *original, const struct bri
         return "its link was deleted";
     if (*nm_get(was, "connection.master") && !(live && ifname_is_set(live->master)))
         return "its link has left its bond or bridge";
-    if (overlaps_ours(nm_get(was, "ipv4.addresses"), brief->profiles) ||
-        overlaps_ours(nm_get(was, "ipv6.addresses"), brief->profiles))
+    if (profiles_overlap(brief->profiles, nm_get(was, "ipv4.addresses")) ||
+        profiles_overlap(brief->profiles, nm_get(was, "ipv6.addresses")))
         return "its subnet is now on another link";
     FOR_EACH (profile, brief->profiles) /* a lease would bring it a second time */
         if (original->held_ip && profile->holds_ip &&

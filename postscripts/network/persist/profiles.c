@@ -8,6 +8,27 @@ const struct profile *profiles_find(const struct profiles *profiles, struct ifna
     return NULL;
 }
 
+bool profiles_overlap(const struct profiles *profiles, const char *addresses)
+{
+    struct strlist entries = { 0 };
+    bool overlaps = false;
+
+    strlist_split(&entries, addresses, ",");
+    FOR_EACH (entry, &entries) {
+        struct subnet subnet;
+        struct error unused;
+
+        if (subnet_parse(*entry, NULL, &subnet, &unused) < 0)
+            continue;
+        FOR_EACH (profile, profiles)
+            FOR_EACH (item, &profile->items)
+                overlaps = overlaps ||
+                           (item->kind == ITEM_ADDRESS && subnet_overlaps(&item->subnet, &subnet));
+    }
+    strlist_free(&entries);
+    return overlaps;
+}
+
 bool profile_is_virtual(const struct profile *profile)
 {
     return profile->link.kind >= LINK_PARTITION && !profile->guest;

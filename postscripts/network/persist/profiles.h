@@ -27,6 +27,9 @@ void profiles_free(struct profiles *profiles);
 
 const struct profile *profiles_find(const struct profiles *profiles, struct ifname name);
 
+/* Whether one of them has an address in any subnet of the list, which commas divide. */
+bool profiles_overlap(const struct profiles *profiles, const char *addresses);
+
 /* Whether the manager is to create it. */
 bool profile_is_virtual(const struct profile *profile);
 

@@ -1,0 +1,90 @@
+/* A port that Railyard lets go of falls back to the installer's file. Where its subnet has gone to
+ * another link, that could bring an address up twice, so a file of ours keeps networkd away from
+ * it. The file lists those subnets, and goes when the last of them does. */
+#include <string.h>
+
+#include "common/text.h"
+#include "postscripts/network/persist/networkd.h"
+
+#define SUBNET_MARK "# Moved="
+
+/* Of the link itself, and of its bond or bridge. */
+static void list_former(const struct profiles *before, struct ifname link, struct strlist *subnets)
+{
+    for (const struct profile *profile = profiles_find(before, link); profile && !profile->guest;
+         profile = profiles_find(before, profile->link.master))
+        FOR_EACH (item, &profile->items)
+            if (item->kind == ITEM_ADDRESS)
+                strlist_add_once(subnets, subnet_text(&item->subnet).text);
+}
+
+static void list_noted(const char *file_text, struct strlist *subnets)
+{
+    struct strlist lines = { 0 };
+
+    strlist_split(&lines, file_text, "\n");
+    FOR_EACH (line, &lines)
+        if (text_starts_with(*line, SUBNET_MARK))
+            strlist_add_once(subnets, *line + strlen(SUBNET_MARK));
+    strlist_free(&lines);
+}
+
+static int want_kept_away(struct ifname link, const struct profiles *before,
+                          const struct brief *brief, struct edits *edits, struct error *err)
+{
+    char *path = xasprintf(NETWORKD_FOLDER "/" NETWORKD_OURS "%s.network", link.text), *old;
+    struct strlist subnets = { 0 };
+    struct buffer text = { 0 };
+    int result = file_text_or_null(path, &old, err);
+
+    if (old) {
+        list_noted(old, &subnets);
+        list_former(before, link, &subnets);
+    }
+    FOR_EACH (subnet, &subnets)
+        if (profiles_overlap(brief->profiles, *subnet))
+            buffer_printf(&text, "%s" SUBNET_MARK "%s\n", text.length ? "" : WRITTEN_BY_RAILYARD,
+                          *subnet);
+    if (text.length) {
+        buffer_printf(&text, "[Match]\nName=%s\n\n[Link]\nUnmanaged=yes\n", link.text);
+        if (!text_equal(old, text.data))
+            strlist_addf(&edits->warnings,
+                         "%s is left unmanaged, since its subnet is now on another link; remove %s "
+                         "to give it back",
+                         link.text, path);
+        result = edits_want_file(edits, path, text.data, 0644, link, err);
+    }
+    buffer_free(&text);
+    strlist_free(&subnets);
+    free(old);
+    free(path);
+    return result;
+}
+
+/* Then the installer's file may be what brings that up, and it may be the way in. */
+static bool serves_others(const struct link *port, const struct brief *brief)
+{
+    FOR_EACH (item, &brief->net->items)
+        if (item->kind == ITEM_ADDRESS && !item->automatic &&
+            ifname_equal(item->link, port->name) && !layout_item(brief->old_ledger, item))
+            return true;
+    FOR_EACH (link, &brief->net->links)
+        if ((ifname_equal(link->parent, port->name) || ifname_equal(link->name, port->master)) &&
+            !layout_link(brief->old_ledger, link->name))
+            return true;
+    return false;
+}
+
+int networkd_want_released(const struct brief *brief, struct edits *edits, struct error *err)
+{
+    struct profiles before;
+    int result = 0;
+
+    profiles_build(&before, brief->old_ledger, brief->net, &(struct address){ 0 });
+    FOR_EACH (link, &brief->net->links)
+        if (result == 0 && (link->kind == LINK_ETHERNET || link->kind == LINK_IPOIB) &&
+            !profiles_find(brief->profiles, link->name) && !serves_others(link, brief))
+            result = want_kept_away(link->name, &before, brief, edits, err);
+    profiles_free(&before);
+    return result;
+}
