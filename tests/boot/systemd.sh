@@ -106,7 +106,7 @@ if [[ ${TEST_FULL:-} ]]; then
         boot_disk
         eventually xdsh n1 true
         eventually grep -q GUID server.log
-        contains "$(<server.log)" "$guid"
+        contains "$(<server.log)" "is ib0 (0x${guid//:/})"
         soon has_status n1 failed
         equal "$(inside 'systemctl is-active railyard-ready.target; ls /run/slurmd.saw 2>/dev/null')" inactive
         chdef n1 "nicextraparams.ib0=GUID=$guid"
