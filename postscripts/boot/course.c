@@ -52,7 +52,7 @@ static int begin_boot(struct course *course, struct error *err)
 
     if (journal_open(&course->journal, STORE_JOURNAL, job, false, err) < 0)
         return -1;
-    if (journal_is_halted(&course->journal) && systemd_is_going_down())
+    if (journal_is_halted(&course->journal) && systemd_is_going_down(false))
         return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
     if (course->keeps_boot_job && access(STORE_ESTABLISHED, F_OK) == 0)
         course->first_due = job->boot.later_from;
@@ -219,7 +219,7 @@ int course_script_ended(struct course *course, size_t index, struct event *finis
     bool journals = course->journal.record;
 
     if (journals && (course->job->scripts.items[index].kind != SCRIPT_BUILTIN || finish->code) &&
-        systemd_is_going_down())
+        systemd_is_going_down(course->may_reboot))
         return halt(course, index, finish, err);
     note_result(course, index, finish);
     if (course->ledger && note_network(course, index, !finish->code, err) < 0)

@@ -1,8 +1,7 @@
 #include "postscripts/boot/systemd.h"
 
-#include <string.h>
-
 #include "common/clock.h"
+#include "common/text.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
@@ -26,16 +25,32 @@ int systemd_ask(const char *const *arguments, struct buffer *output, struct erro
     return result;
 }
 
-bool systemd_is_going_down(void)
+/* Each line is JOB UNIT TYPE STATE. */
+static bool starts_shutdown(const struct buffer *jobs)
 {
-    struct buffer output = { 0 };
-    struct error not_running; /* its exit status is 0 only for "running" */
+    static const char *const units[] = { "shutdown.target", "reboot.target", "kexec.target" };
+    struct strlist words = { 0 };
+    bool found = false;
+
+    strlist_split(&words, buffer_text(jobs), TEXT_BLANKS);
+    for (size_t at = 1; at < words.count; at++)
+        for (size_t i = 0; i < ARRAY_LENGTH(units); i++)
+            found |=
+                text_equal(words.items[at - 1], units[i]) && text_equal(words.items[at], "start");
+    strlist_free(&words);
+    return found;
+}
+
+/* Not is-system-running, which can say "starting" until the boot's last job has ended. */
+bool systemd_is_going_down(bool suspected)
+{
+    static const char *const question[] = { "list-jobs", "--no-legend", "--full", NULL };
+    struct buffer jobs = { 0 };
+    struct error no_answer;
     bool going = sysfs_exists("/run/systemd/shutdown/scheduled");
 
-    if (!going && systemd_runs()) {
-        (void)systemd_ask((const char *[]){ "is-system-running", NULL }, &output, &not_running);
-        going = strstr(buffer_text(&output), "stopping");
-    }
-    buffer_free(&output);
+    if (!going && systemd_runs())
+        going = systemd_ask(question, &jobs, &no_answer) < 0 ? suspected : starts_shutdown(&jobs);
+    buffer_free(&jobs);
     return going;
 }

@@ -11,5 +11,6 @@ bool systemd_runs(void);
 /* Runs systemctl with those arguments. "output" may be NULL. */
 int systemd_ask(const char *const *arguments, struct buffer *output, struct error *err);
 
-/* Whether a shutdown or a reboot has begun or is scheduled. */
-bool systemd_is_going_down(void);
+/* Whether a shutdown or a reboot has begun or is scheduled. A manager that does not answer may have
+ * gone already; then the answer is "suspected". */
+bool systemd_is_going_down(bool suspected);
