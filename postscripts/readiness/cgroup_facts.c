@@ -1,4 +1,5 @@
 /* Looks at Slurm's installation and at the node's cgroups. */
+#include <errno.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -193,12 +194,13 @@ static void read_hierarchy(struct cgroup_facts *facts)
     strlist_free(&names);
 }
 
-/* The socket's file outlives its daemon. */
+/* The socket's file outlives its daemon. EAGAIN comes from one that is only busy. */
 static bool bus_answers(void)
 {
     struct sockaddr_un address = { AF_UNIX, "/run/dbus/system_bus_socket" };
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool answers = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
+    bool answers = fd >= 0 && (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ||
+                               errno == EAGAIN);
 
     if (fd >= 0)
         close(fd);

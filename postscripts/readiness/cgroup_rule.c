@@ -10,25 +10,47 @@
 /* The first release with each. */
 enum { PLUGINS = 2108, V2_PLUGIN = 2205, NO_AUTOMOUNT = 2311, DISABLING = 2405 };
 
-/* slurmd dies of a key that it does not know. */
-static const struct {
+/* slurmd dies of a key that it does not know, and of a flag that is no yes or no. */
+enum key_kind { TEXT, FLAG };
+static const struct known_key {
     const char *key;
+    enum key_kind kind;
     unsigned since, gone;
-} lifetimes[] = {
-    { PLUGIN_KEY, PLUGINS },
-    { "IgnoreSystemd", V2_PLUGIN },
-    { "IgnoreSystemdOnFailure", V2_PLUGIN },
-    { "TaskAffinity", 0, 2205 },
-    { "EnableControllers", 2302 },
-    { "AllowedKmemSpace", 0, 2311 },
-    { "ConstrainKmemSpace", 0, 2311 },
-    { "MaxKmemPercent", 0, 2311 },
-    { "MinKmemSpace", 0, 2311 },
-    { "SystemdTimeout", 2405 },
-    { "EnableExtraControllers", 2505 },
-    { "CgroupSlice", 2511 },
-    { "CgroupJobIdPaths", 2605 },
+} known_keys[] = {
+    { "AllowedDevicesFile" },
+    { "AllowedRAMSpace" },
+    { "AllowedSwapSpace" },
+    { "CgroupAutomount", FLAG },
+    { "CgroupMountpoint" },
+    { "CgroupReleaseAgentDir" },
+    { "ConstrainCores", FLAG },
+    { "ConstrainDevices", FLAG },
+    { "ConstrainRAMSpace", FLAG },
+    { "ConstrainSwapSpace", FLAG },
+    { "MaxRAMPercent" },
+    { "MaxSwapPercent" },
+    { "MemoryLimitEnforcement", FLAG },
+    { "MemoryLimitThreshold" },
+    { "MemorySwappiness" },
+    { "MinRAMSpace" },
+    { "RootOwnedCgroups", FLAG },
+    { "SignalChildrenProcesses", FLAG },
+    { PLUGIN_KEY, TEXT, PLUGINS },
+    { "IgnoreSystemd", FLAG, V2_PLUGIN },
+    { "IgnoreSystemdOnFailure", FLAG, V2_PLUGIN },
+    { "TaskAffinity", FLAG, 0, 2205 },
+    { "EnableControllers", FLAG, 2302 },
+    { "AllowedKmemSpace", TEXT, 0, 2311 },
+    { "ConstrainKmemSpace", FLAG, 0, 2311 },
+    { "MaxKmemPercent", TEXT, 0, 2311 },
+    { "MinKmemSpace", TEXT, 0, 2311 },
+    { "SystemdTimeout", TEXT, 2405 },
+    { "EnableExtraControllers", TEXT, 2505 },
+    { "CgroupSlice", TEXT, 2511 },
+    { "CgroupJobIdPaths", TEXT, 2605 },
 };
+
+enum { ALL_KEYS_LISTED = 2302 }; /* later releases may have more */
 
 /* The plugins of slurm.conf that need cgroups, and what can stand in for each. */
 static const struct user {
@@ -82,6 +104,7 @@ static void set_key(const struct decision *decision, const struct slurm_conf *co
 {
     struct cgroup_change change = { SET_KEY, conf->files.items[0].path, key };
     const struct conf_setting *old = slurm_conf_find(conf, key);
+    const struct conf_file *file = &conf->files.items[old ? old->file : 0];
     char *action;
 
     if (old && text_equal(old->value, value))
@@ -92,7 +115,16 @@ static void set_key(const struct decision *decision, const struct slurm_conf *co
                      key, value, basename(change.path));
         return;
     }
-    action = xasprintf("set %s in %s", key, conf->files.items[old ? old->file : 0].path);
+    /* What suits this node could take the limits from the jobs of all others. */
+    if (file->is_shared) {
+        strlist_addf(
+            &decision->verdict->failures,
+            "%s is on a network file system, where other nodes may read it; set %s=%s there "
+            "yourself, or give this node its own copy",
+            file->path, key, value);
+        return;
+    }
+    action = xasprintf("set %s in %s", key, file->path);
     plan_add(&decision->verdict->plan, CGROUP_SUBJECT, action, old ? old->value : NULL, value,
              &change, sizeof(change));
     free(action);
@@ -275,20 +307,27 @@ static char *decide_v1(const struct decision *decision, const char *missing)
     return NULL;
 }
 
-static void check_keys(const struct decision *decision)
+static void check_setting(const struct decision *decision, const struct conf_setting *setting)
 {
     const struct cgroup_facts *facts = decision->facts;
+    const char *path = facts->cgroup.files.items[setting->file].path;
+    const struct known_key *known = NULL;
+    bool flag;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(lifetimes); i++) {
-        const struct conf_setting *setting = slurm_conf_find(&facts->cgroup, lifetimes[i].key);
-
-        if (setting && (facts->version < lifetimes[i].since ||
-                        (lifetimes[i].gone && facts->version >= lifetimes[i].gone)))
-            strlist_addf(&decision->verdict->failures,
-                         "%s:%u: Slurm %u.%02u does not know %s, and would not start; take it out",
-                         facts->cgroup.files.items[setting->file].path, setting->line,
-                         SERIES(facts->version), lifetimes[i].key);
-    }
+    for (size_t i = 0; i < ARRAY_LENGTH(known_keys); i++)
+        known = text_equal_nocase(known_keys[i].key, setting->key) ? &known_keys[i] : known;
+    if (!known && facts->version > ALL_KEYS_LISTED)
+        strlist_addf(&decision->verdict->warnings,
+                     "%s:%u: is %.100s misspelt? slurmd dies of a key that it does not know", path,
+                     setting->line, setting->key);
+    else if (!known || facts->version < known->since ||
+             (known->gone && facts->version >= known->gone))
+        strlist_addf(&decision->verdict->failures,
+                     "%s:%u: Slurm %u.%02u does not know %.100s, and would not start; take it out",
+                     path, setting->line, SERIES(facts->version), setting->key);
+    else if (known->kind == FLAG && !slurm_conf_to_flag(setting->value, &flag))
+        strlist_addf(&decision->verdict->failures, "%s:%u: %s takes yes or no, not '%.100s'", path,
+                     setting->line, known->key, setting->value);
 }
 
 void cgroup_decide(const struct cgroup_facts *facts, const struct cgroup_options *options,
@@ -297,7 +336,8 @@ void cgroup_decide(const struct cgroup_facts *facts, const struct cgroup_options
     const struct decision decision = { facts, options, verdict };
     char *missing = missing_controllers(facts), *obstacle;
 
-    check_keys(&decision);
+    FOR_EACH (setting, &facts->cgroup.settings)
+        check_setting(&decision, setting);
     if (facts->version >= DISABLING && !uses_any(facts) &&
         text_equal(slurm_conf_value(&facts->cgroup, PLUGIN_KEY), "disabled"))
         obstacle = xasprintf("%s has " PLUGIN_KEY "=disabled", facts->cgroup_path);

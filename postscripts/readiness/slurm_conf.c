@@ -1,7 +1,10 @@
 #include "postscripts/readiness/slurm_conf.h"
 
 #include <ctype.h>
+#include <linux/magic.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "common/file.h"
 #include "common/text.h"
@@ -116,12 +119,34 @@ static int read_setting(struct cursor *cursor, struct error *err)
     return 0;
 }
 
+/* A file that is yet to be made lies where its folder does. */
+static bool is_on_network(const char *path)
+{
+    static const uint32_t types[] = {
+        NFS_SUPER_MAGIC, 0x0bd00bd0, /* Lustre */
+        0x47504653,                  /* GPFS */
+        0x19830326,                  /* BeeGFS */
+        0x00c36400,                  /* Ceph */
+        0xff534d42,                  /* CIFS */
+        0xfe534d42,                  /* SMB2 */
+    };
+    char *folder = xasprintf("%.*s.", (int)(basename(path) - path), path);
+    struct statfs status;
+    bool known = statfs(path, &status) == 0 || statfs(folder, &status) == 0, found = false;
+
+    for (size_t i = 0; known && i < ARRAY_LENGTH(types); i++)
+        found = found || (uint32_t)status.f_type == types[i];
+    free(folder);
+    return found;
+}
+
 static int read_file(struct slurm_conf *conf, const char *path, unsigned depth, struct error *err)
 {
     struct cursor cursor = { conf, conf->files.count, .line = 1, .depth = depth };
     struct conf_file *file = APPEND(&conf->files);
 
     file->path = xstrdup(path);
+    file->is_shared = is_on_network(path);
     if (depth > DEEPEST_INCLUDE || conf->files.count > MOST_FILES)
         return error_set(err, ERR_LIMIT, "%s is included without end", path);
     if (file_read(path, FILE_INPUT_LIMIT, &file->content, err) < 0)
@@ -129,6 +154,12 @@ static int read_file(struct slurm_conf *conf, const char *path, unsigned depth, 
     cursor.start = cursor.at = buffer_text(&file->content);
     if (strlen(cursor.start) != file->content.length)
         return error_set(err, ERR_INPUT, "%s is not plain text; save it as UTF-8", path);
+    for (const char *c = cursor.start; (c = strchr(c, '\r'));) {
+        c += strspn(c, SPACES);
+        if (*c && *c != '\n')
+            return error_set(err, ERR_INPUT, "%s has lines that end in CR alone; save it with LF",
+                             path);
+    }
     for (skip_spaces(&cursor); *cursor.at; skip_spaces(&cursor)) {
         if (*cursor.at == '\n') {
             cursor.at++;
@@ -178,12 +209,38 @@ const char *slurm_conf_value(const struct slurm_conf *conf, const char *key)
     return setting ? setting->value : NULL;
 }
 
+bool slurm_conf_to_flag(const char *value, bool *flag)
+{
+    static const char *const words[] = { "no", "yes", "false", "true", "down", "up", "0", "1" };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+        if (text_equal_nocase(value, words[i])) {
+            *flag = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool slurm_conf_is_yes(const struct slurm_conf *conf, const char *key)
 {
     const char *value = slurm_conf_value(conf, key);
     bool yes = false;
 
-    return value && (text_equal_nocase(value, "up") || (text_to_flag(value, &yes) && yes));
+    return value && slurm_conf_to_flag(value, &yes) && yes;
+}
+
+/* What must follow the text for a new line to stand by itself. A backslash at the end of the last
+ * line would join the two. */
+static void end_last_line(struct buffer *content, const char *line_end)
+{
+    const char *backslash;
+
+    if (content->length && !text_ends_with(buffer_text(content), "\n"))
+        buffer_printf(content, "%s", line_end);
+    backslash = strrchr(buffer_text(content), '\\');
+    if (backslash && joint_length(backslash) == strlen(backslash))
+        buffer_printf(content, "%s", line_end);
 }
 
 static int write_setting(const struct slurm_conf *conf, const char *key, const char *value,
@@ -192,15 +249,17 @@ static int write_setting(const struct slurm_conf *conf, const char *key, const c
     const struct conf_setting *old = slurm_conf_find(conf, key);
     const struct conf_file *file = &conf->files.items[old ? old->file : 0];
     const char *text = buffer_text(&file->content);
+    const char *line_end = strstr(text, "\r\n") ? "\r\n" : "\n";
     struct buffer content = { 0 };
     int result;
 
-    if (old)
+    if (old) {
         buffer_printf(&content, "%.*s%s%s", (int)old->from, text, value, text + old->to);
-    else
-        buffer_printf(&content, "%s%s%s=%s%s", text,
-                      *text && !text_ends_with(text, "\n") ? "\n" : "", key, value,
-                      text_ends_with(text, "\r\n") ? "\r\n" : "\n");
+    } else {
+        buffer_printf(&content, "%s", text);
+        end_last_line(&content, line_end);
+        buffer_printf(&content, "%s=%s%s", key, value, line_end);
+    }
     result = file_update(file->path, &content, 0644, err);
     buffer_free(&content);
     return result;

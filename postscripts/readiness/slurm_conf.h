@@ -17,6 +17,7 @@ struct slurm_conf {
         struct conf_file {
             char *path;
             struct buffer content;
+            bool is_shared; /* on a network file system, so other nodes may read it too */
         } * items;
         size_t count;
     } files;
@@ -35,6 +36,8 @@ void slurm_conf_free(struct slurm_conf *conf);
 const struct conf_setting *slurm_conf_find(const struct slurm_conf *conf, const char *key);
 const char *slurm_conf_value(const struct slurm_conf *conf, const char *key);
 
+/* Whether Slurm takes the text for a yes or a no. It knows neither "on" nor "y". */
+bool slurm_conf_to_flag(const char *value, bool *flag);
 bool slurm_conf_is_yes(const struct slurm_conf *conf, const char *key);
 
 /* Changes the value that counts, in whichever file it is, or adds a line to the file at "path". */

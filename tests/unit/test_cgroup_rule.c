@@ -35,7 +35,8 @@ static const struct example {
     struct cgroup_facts facts;
     const char *slurm, *cgroup, *controllers;
     bool allows_disable;
-    const char *keys, *failure;
+    const char *keys, *failure, *warning;
+    bool is_shared;
 } examples[] = {
     { { 2405, HEALTHY, BOTH_PLUGINS }, "", "", .keys = "" },
     { { 2405, HEALTHY, BOTH_PLUGINS },
@@ -101,6 +102,24 @@ static const struct example {
       "",
       "",
       .failure = "set IgnoreSystemd=yes in the controller's cgroup.conf" },
+    { { 2405, HEALTHY },
+      NO_CGROUPS,
+      "",
+      .is_shared = true,
+      .failure = "set CgroupPlugin=disabled there yourself" },
+    { { 2405, HEALTHY, BOTH_PLUGINS }, "", "ConstrainCores=UP", .is_shared = true },
+    { { 2405, HEALTHY, BOTH_PLUGINS },
+      "",
+      "ConstrainCores=on",
+      .failure = "cgroup.conf:1: ConstrainCores takes yes or no, not 'on'" },
+    { { 2405, HEALTHY, BOTH_PLUGINS },
+      "",
+      "ConstrainCore=yes",
+      .warning = "cgroup.conf:1: is ConstrainCore misspelt?" },
+    { { 2205, HEALTHY, BOTH_PLUGINS },
+      "",
+      "ConstrainCore=yes",
+      .failure = "does not know ConstrainCore," },
 };
 
 static void decide(const struct example *example, struct cgroup_facts *facts,
@@ -111,6 +130,10 @@ static void decide(const struct example *example, struct cgroup_facts *facts,
 
     assert_int_equal(slurm_conf_read(&facts->slurm, "slurm.conf", &err), 0);
     assert_int_equal(slurm_conf_read(&facts->cgroup, "cgroup.conf", &err), 0);
+    FOR_EACH (file, &facts->slurm.files)
+        file->is_shared = example->is_shared;
+    FOR_EACH (file, &facts->cgroup.files)
+        file->is_shared = example->is_shared;
     cgroup_verdict_free(verdict);
     cgroup_decide(facts, &options, verdict);
 }
@@ -143,6 +166,9 @@ static void try_example(const struct example *example)
     assert_int_equal(verdict.failures.count, example->failure != NULL);
     FOR_EACH (failure, &verdict.failures)
         assert_contains(*failure, example->failure ? example->failure : "");
+    if (example->warning)
+        assert_contains(verdict.warnings.count ? verdict.warnings.items[0] : NULL,
+                        example->warning);
     buffer_free(&keys);
     cgroup_verdict_free(&verdict);
     cgroup_facts_free(&facts);
@@ -170,12 +196,29 @@ TEST(a_value_is_changed_where_it_counts)
                 "ClusterName=HPC taskplugin=a\r\n#TaskPlugin=b\r\ninclude site-%c.conf\r\nW=1\r\n");
 }
 
+TEST(a_new_line_is_not_joined_to_the_last)
+{
+    static const char *const cases[][2] = {
+        { "A=1\\\n", "A=1\\\n\nB=2\n" },
+        { "A=1\\", "A=1\\\n\nB=2\n" },
+        { "A=1\r\nC=3", "A=1\r\nC=3\r\nB=2\r\n" },
+    };
+    struct error err;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        put("cgroup.conf", cases[i][0]);
+        assert_int_equal(slurm_conf_set("cgroup.conf", "B", "2", &err), 0);
+        assert_file("cgroup.conf", cases[i][1]);
+    }
+}
+
 TEST(a_file_that_slurm_would_refuse_is_left_alone)
 {
     static const char *const cases[][2] = {
         { "A=1\nConstrainCores\n", "cgroup.conf:2: Slurm takes only KEY=VALUE" },
         { "\xef\xbb\xbfX=1\n", "byte-order mark" },
         { "Include cgroup.conf\n", "without end" },
+        { "# Limits\rConstrainCores=yes\r", "end in CR alone" },
         { "Include nowhere\n", "nowhere" },
     };
     struct error err;
@@ -193,6 +236,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_release_gets_only_what_it_needs_and_can_parse),
         cmocka_unit_test(a_value_is_changed_where_it_counts),
+        cmocka_unit_test(a_new_line_is_not_joined_to_the_last),
         cmocka_unit_test(a_file_that_slurm_would_refuse_is_left_alone),
     };
     int failed;
