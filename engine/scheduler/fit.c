@@ -53,13 +53,17 @@ static void object(struct judgement *judgement, enum prospect prospect, const ch
 static void judge_amount(struct judgement *judgement, const struct amount *wanted)
 {
     int64_t capacity = amounts_get(&judgement->machine->capacity, wanted->name);
+    int64_t unclaimed = capacity - amounts_get(&judgement->machine->claimed, wanted->name);
     int64_t now = machine_free_amount(judgement->machine, wanted->name) / wanted->value;
-    int64_t ever = capacity / wanted->value;
+    int64_t ever = unclaimed / wanted->value;
     struct amount_text words = amount_words(wanted->name, wanted->value);
 
-    judgement->now = smaller(judgement->now, now);
+    judgement->now = smaller(judgement->now, smaller(now, ever));
     judgement->ever = smaller(judgement->ever, ever);
-    if (!ever)
+    if (!ever && capacity >= wanted->value)
+        object(judgement, PROSPECT_NEVER, "capacity",
+               xasprintf("needs %s, and the gang's other tasks leave less", words.text));
+    else if (!ever)
         object(
             judgement, PROSPECT_NEVER, "capacity",
             xasprintf("needs %s, has %s", words.text, amount_number(wanted->name, capacity).text));
@@ -198,13 +202,29 @@ void fit_reserve(struct machines *machines, const struct demand *demand)
 {
     struct amounts each = needs_of(machines, demand);
     int64_t left = demand->count;
+    struct {
+        int64_t *items;
+        size_t count;
+    } counts = { 0 };
 
     FOR_EACH (machine, machines) {
         int64_t placed = smaller(left, judge(machine, demand, &each, NULL).now);
 
         amounts_add(&machine->used, &each, placed);
+        amounts_add(&machine->claimed, &each, placed);
+        *APPEND(&counts) = placed;
         left -= placed;
     }
+    for (size_t i = 0; i < counts.count; i++) {
+        struct judgement judgement = judge(&machines->items[i], demand, &each, NULL);
+        bool is_full =
+            judgement.prospect == PROSPECT_NEVER || (counts.items[i] && !demand->shares_nodes);
+        int64_t later = is_full ? 0 : smaller(left, judgement.ever);
+
+        amounts_add(&machines->items[i].claimed, &each, later);
+        left -= later;
+    }
+    free(counts.items);
     amounts_free(&each);
 }
 

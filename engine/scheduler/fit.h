@@ -38,7 +38,8 @@ void fit_free(struct fit *fit);
 enum prospect fit_verdict(const struct fit *fit);
 int64_t fit_shortfall(const struct fit *fit);
 
-/* Counts as much of the demand as fits now as in use, for the sake of a later one. */
+/* For the sake of a later demand that must run beside this one: counts what fits now as in use, and
+ * claims room for the rest where there could be some. */
 void fit_reserve(struct machines *machines, const struct demand *demand);
 
 const char *prospect_name(enum prospect prospect); /* "fits", "not now", ... */

@@ -37,6 +37,7 @@ void machine_free(struct machine *machine)
     json_decref(machine->labels);
     amounts_free(&machine->capacity);
     amounts_free(&machine->used);
+    amounts_free(&machine->claimed);
     strlist_free(&machine->remarks);
     *machine = (struct machine){ 0 };
 }

@@ -23,6 +23,7 @@ struct machine {
     bool scheduled;   /* the scheduler has it, so "used" is known */
     json_t *labels;   /* Kubernetes', or NULL */
     struct amounts capacity, used;
+    struct amounts claimed; /* by other pods of the gang being judged; waiting frees none of it */
     struct {
         struct hold *items;
         size_t count;

@@ -48,7 +48,7 @@ static int64_t number(const char *line, const char *key)
 }
 
 /* As in "gpu:a100:4(S:0,1),gpu:2,shard:8" or "gpu:(null):0(IDX:N/A)". */
-static int64_t count_gpus(const char *line, const char *key)
+static int64_t count_gres(const char *line, const char *key, const char *name)
 {
     char *text = field(line, key), *kept = text;
     struct strlist entries = { 0 };
@@ -69,12 +69,59 @@ static int64_t count_gpus(const char *line, const char *key)
         const char *last = strrchr(*entry, ':');
         unsigned long count;
 
-        if (text_equal(*entry, "gpu") || text_starts_with(*entry, "gpu:"))
+        if (strcspn(*entry, ":") == strlen(name) && text_starts_with(*entry, name))
             total += last && text_to_number(last + 1, 0, INT32_MAX, &count) ? (int64_t)count : 1;
     }
     strlist_free(&entries);
     free(text);
     return total;
+}
+
+/* How many GPUs one item in brackets tells to be in use: "IDX:0-2", "5", "2/8" or "0/8". */
+static int64_t count_told(const char *item)
+{
+    char *end;
+    unsigned long first, last;
+
+    item += text_starts_with(item, "IDX:") ? strlen("IDX:") : 0;
+    if (!strspn(item, TEXT_DIGITS))
+        return 0;
+    first = strtoul(item, &end, 10);
+    if (*end == '/')
+        return first > 0;
+    last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+    return last >= first && last - first < INT16_MAX ? (int64_t)(last - first) + 1 : 0;
+}
+
+/* Slurm gives no job a whole GPU of which another has a share. Where it does not tell the GPUs, as
+ * it does in "shard:a100:3(IDX:0-1)", this is the fewest that could hold the shares. */
+static int64_t count_shared_gpus(const char *line, const char *name)
+{
+    int64_t all = count_gres(line, " Gres=", name), used = count_gres(line, " GresUsed=", name);
+    int64_t spread = amount_product(used, count_gres(line, " Gres=", "gpu"));
+    int64_t fewest = all ? spread / all + (spread % all != 0) : 0, told = 0;
+    char *text = field(line, " GresUsed=");
+    bool is_ours = false, in_brackets = false;
+
+    for (const char *c = text; c && *c; c++) {
+        bool begins = c == text || c[-1] == ',' || c[-1] == '(';
+
+        in_brackets = *c == '(' || (in_brackets && *c != ')');
+        if (begins && !in_brackets)
+            is_ours = text_starts_with(c, name) && c[strlen(name)] == ':';
+        else if (begins && is_ours)
+            told += count_told(c);
+    }
+    free(text);
+    return told ? told : fewest;
+}
+
+static int64_t count_used_gpus(const char *line)
+{
+    int64_t shared = amount_sum(count_shared_gpus(line, "shard"), count_shared_gpus(line, "mps"));
+    int64_t all = count_gres(line, " Gres=", "gpu");
+
+    return count_gres(line, " GresUsed=", "gpu") + (shared < all ? shared : all);
 }
 
 /* Cuts the administrator's own words off the line, lest they pass for fields, and returns the
@@ -125,7 +172,25 @@ static void read_state(struct machine *machine, const char *state, const char *r
     strlist_free(&flags);
 }
 
-static int read_node(struct machine *machine, char *line, struct error *err)
+static void read_partitions(struct machine *machine, const char *line, const struct strlist *closed)
+{
+    char *text = field(line, " Partitions=");
+    struct strlist names = { 0 };
+    bool is_open = false;
+
+    strlist_split(&names, text, ",");
+    FOR_EACH (name, &names)
+        is_open = is_open || !strlist_has(closed, *name);
+    if (!names.count)
+        machine_hold(machine, PROSPECT_NEVER, "unscheduled", "in no partition");
+    else if (!is_open)
+        machine_hold(machine, PROSPECT_NOT_NOW, "down", "none of its partitions is up: %s", text);
+    strlist_free(&names);
+    free(text);
+}
+
+static int read_node(struct machine *machine, char *line, const struct strlist *closed,
+                     struct error *err)
 {
     char *reason = cut_free_text(line), *state = field(line, " State=");
     int64_t cpus = number(line, strstr(line, " CPUEfctv=") ? " CPUEfctv=" : " CPUTot=");
@@ -138,13 +203,12 @@ static int read_node(struct machine *machine, char *line, struct error *err)
         amounts_set(&machine->capacity, RESOURCE_CPU, cpus * MILLI);
         amounts_set(&machine->capacity, RESOURCE_MEMORY,
                     (kept > 0 && kept <= memory ? memory - kept : memory) * MEBIBYTE);
-        amounts_set(&machine->capacity, RESOURCE_GPU, count_gpus(line, " Gres="));
+        amounts_set(&machine->capacity, RESOURCE_GPU, count_gres(line, " Gres=", "gpu"));
         amounts_set(&machine->used, RESOURCE_CPU, used_cpus * MILLI);
         amounts_set(&machine->used, RESOURCE_MEMORY, used_memory * MEBIBYTE);
-        amounts_set(&machine->used, RESOURCE_GPU, count_gpus(line, " GresUsed="));
+        amounts_set(&machine->used, RESOURCE_GPU, count_used_gpus(line));
         read_state(machine, state, reason);
-        if (!strstr(line, " Partitions="))
-            machine_hold(machine, PROSPECT_NEVER, "unscheduled", "in no partition");
+        read_partitions(machine, line, closed);
     }
     free(reason);
     free(state);
@@ -156,19 +220,23 @@ static int read_node(struct machine *machine, char *line, struct error *err)
 
 int slurm_parse(const char *scontrol_output, struct machines *machines, struct error *err)
 {
-    struct strlist lines = { 0 };
+    struct strlist lines = { 0 }, closed = { 0 };
     int result = 0;
 
     strlist_split(&lines, scontrol_output, "\n");
+    FOR_EACH (line, &lines)
+        if (text_starts_with(*line, "PartitionName=") && !strstr(*line, " State=UP"))
+            strlist_add_owned(&closed, field(*line, "PartitionName="));
     for (size_t i = 0; result == 0 && i < lines.count; i++) {
         if (text_starts_with(lines.items[i], "NodeName=")) {
             struct machine *machine = APPEND(machines);
 
             machine->name = field(lines.items[i], "NodeName=");
-            result = read_node(machine, lines.items[i], err);
+            result = read_node(machine, lines.items[i], &closed, err);
         }
     }
     strlist_free(&lines);
+    strlist_free(&closed);
     amounts_set(&machines->least, RESOURCE_CPU, MILLI);
     machines_sort(machines);
     return result;
@@ -178,8 +246,10 @@ int slurm_read(struct machines *machines, struct error *err)
 {
     static const char *const argv[] = { "scontrol", "--all", "--details", "--oneliner",
                                         "show",     "nodes", NULL };
+    static const char *const partitions[] = { "scontrol", "--all",      "--oneliner",
+                                              "show",     "partitions", NULL };
     struct buffer answer = { 0 };
-    int result = ask_command(argv, &answer, err);
+    int result = ask_command(argv, &answer, err) < 0 ? -1 : ask_command(partitions, &answer, err);
 
     if (result == 0)
         result = slurm_parse(buffer_text(&answer), machines, err);

@@ -190,11 +190,11 @@ $(grep -E "^  3.m ago, PodGroup train-$uid: Warning Unschedulable: gang waits" <
   10m ago, Pod train-worker-0: Warning Unschedulable: no room \\x1b[2J
 Fit of master:
   1 pod with 0.5 CPUs, 1Gi of memory: yes
-  needed 1, fitting 95, short 0
+  needed 1, fitting 93, short 0
   fits         n[1,5]
-  not now      n[1,5]: has room for more once other pods end
   not now      n2.example.org: cordoned
   not now      n3: tainted team=a:NoSchedule
+  not now      n5: has room for more once other pods end
   unreachable  n4: its kubelet does not report
 Fit of worker:
   3 pods, each with 8 CPUs, 4 nvidia.com/gpu: not now

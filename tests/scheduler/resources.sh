@@ -120,14 +120,15 @@ SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
-GresTypes=gpu
+GresTypes=gpu,shard
 NodeName=n[1-2] Sockets=2 CoresPerSocket=32 RealMemory=262144 Gres=gpu:h100:2
-NodeName=n3 Sockets=2 CoresPerSocket=32 RealMemory=262144 MemSpecLimit=4096 Gres=gpu:h100:1,gpu:a100:1
+NodeName=n3 Sockets=2 CoresPerSocket=32 RealMemory=262144 MemSpecLimit=4096 Gres=gpu:h100:1,gpu:a100:1,shard:8
 NodeName=n4 CPUs=16 RealMemory=65536
 PartitionName=all Nodes=ALL Default=YES
 END
     printf '%s\n' 'NodeName=n[1-2] Name=gpu Type=h100 File=/dev/zero,/dev/full' \
-        'NodeName=n3 Name=gpu Type=h100 File=/dev/zero' 'NodeName=n3 Name=gpu Type=a100 File=/dev/full' >gres.conf
+        'NodeName=n3 Name=gpu Type=h100 File=/dev/zero' 'NodeName=n3 Name=gpu Type=a100 File=/dev/full' \
+        'NodeName=n3 Name=shard Count=8' >gres.conf
     echo CgroupPlugin=cgroup/v1 >cgroup.conf
     for node in n1 n2 n3 n4; do
         install -D -t "$(root_of $node)/etc/slurm" slurm.conf gres.conf cgroup.conf
@@ -143,7 +144,7 @@ END
     soon sh -c 'sinfo -h -o "%D %T" | grep -qx "4 idle"'
 }
 
-is_allocated() { [[ $(squeue -h -t running -o %N) == "$1" ]]; }
+is_allocated() { [[ $(squeue -h -t running -o %N | sort | paste -sd,) == "$1" ]]; }
 
 test_use_and_states_come_from_slurmctld() {
     start_slurm
@@ -174,6 +175,7 @@ not now      n1: needs 64Gi of memory, and too much is in use
 not now      n2: drained: fan [2] broken, State=IDLE CPUAlloc=9
 never        n4: needs 2 GPUs, has 0
 never        n4: needs 32 CPUs, has 16'
+    contains "$err" 'warning: n3: the scheduler offers 2 GPUs, but the hardware has less'
 
     # Slurm itself agrees on what can never run.
     exits 4 railyard fit n1-n4 --scheduler slurm --cached --nodes 4 --cpus 32 --json
@@ -181,6 +183,16 @@ never        n4: needs 32 CPUs, has 16'
     fails sbatch --test-only -N 3 -x n2 -c 32 --mem 1G --wrap true
     exits 0 railyard fit n1-n4 --scheduler slurm --cached --nodes 3 --cpus 16 --memory 56G
     succeeds sbatch --test-only -N 3 -c 16 --mem 56G --wrap true
+
+    # One shard keeps a whole GPU from other jobs.
+    sbatch -w n3 --mem 1G --gres shard:1 -o /dev/null -D / --export NONE --wrap 'sleep 3600'
+    soon is_allocated n1,n3
+    scontrol -d -o show node n3
+    exits 2 railyard fit n3 --scheduler slurm --cached --gpus 2
+    exits 0 railyard fit n3 --scheduler slurm --cached --gpus 1
+    scontrol update partitionname=all state=down
+    exits 2 railyard fit n4 --scheduler slurm --cached
+    contains "$out" 'n4: none of its partitions is up: all'
 
     : >slurm.conf
     exits 1 railyard resources --scheduler slurm

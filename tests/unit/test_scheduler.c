@@ -224,12 +224,22 @@ TEST(the_tasks_of_a_gang_share_and_compete_for_nodes)
           { 0, 5 },
           { 0, 3 },
           "at best the nodes hold 4 of the 5" },
+        /* Either task could have its nodes, but not both at once. */
+        { "{'spec':{'tasks':[" TASK("m", "1", "8", "") "," TASK("w", "4", "8", "") "]}}",
+          { 1, 4 },
+          { 0, 4 },
+          "w: waiting will not help: at best the nodes hold 3 of the 4" },
+        { "{'spec':{'tasks':[" TASK("m", "3", "8", "") "," TASK("w", "2", "8", "") "]}}",
+          { 3, 2 },
+          { 2, 2 },
+          "w: waiting will not help: at best the nodes hold 1 of the 2" },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         struct gang gang = { parse(cases[i].job), parse("{}") };
         struct machines machines = { 0 };
         struct error err;
+        char *advice;
 
         make_cluster(&machines);
         assert_int_equal(gang_count(&gang, &err), 0);
@@ -239,7 +249,9 @@ TEST(the_tasks_of_a_gang_share_and_compete_for_nodes)
             assert_int_equal(gang.tasks.items[task].fit.needed, cases[i].needed[task]);
             assert_int_equal(fit_shortfall(&gang.tasks.items[task].fit), cases[i].lacking[task]);
         }
-        assert_contains(gang.advice.count ? gang.advice.items[0] : NULL, cases[i].advice);
+        advice = strlist_join(&gang.advice, "\n");
+        assert_contains(advice, cases[i].advice);
+        free(advice);
         gang_free(&gang);
         machines_free(&machines);
     }
@@ -275,6 +287,37 @@ TEST(scontrol_is_read_in_its_old_and_new_forms)
     machines_free(&machines);
 }
 
+TEST(a_shared_gpu_is_in_use_and_a_closed_partition_holds_its_nodes)
+{
+    static const struct {
+        const char *used, *partitions;
+        int64_t gpus;
+        size_t holds;
+    } cases[] = {
+        { "gpu:0,shard:0", "up", 0, 0 },
+        { "gpu:a:0(IDX:N/A),shard:a:3(IDX:0-1,3),shard:b:0(IDX:N/A)", "up", 3, 0 },
+        { "gpu:a:1(IDX:0),shard:9", "up,shut", 3, 0 },
+        { "gpu:(null):0(IDX:N/A),shard:(null):3(1/8,0/8,1/8,1/8)", "shut", 3, 1 },
+        { "shard:a:0(0/8,0/8,0/8,0/8),gpu:a:2(IDX:1,3)", "up", 2, 0 },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        char *answer =
+            xasprintf("NodeName=n CPUAlloc=0 CPUTot=8 Gres=gpu:a:4,shard:a:32 GresUsed=%s "
+                      "RealMemory=1 AllocMem=0 State=IDLE Partitions=%s\n"
+                      "PartitionName=up State=UP\nPartitionName=shut State=DRAIN\n",
+                      cases[i].used, cases[i].partitions);
+        struct machines machines = { 0 };
+        struct error err;
+
+        assert_int_equal(slurm_parse(answer, &machines, &err), 0);
+        assert_int_equal(amounts_get(&machines.items[0].used, RESOURCE_GPU), cases[i].gpus);
+        assert_int_equal(machines.items[0].holds.count, cases[i].holds);
+        machines_free(&machines);
+        free(answer);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -284,6 +327,7 @@ int main(void)
         cmocka_unit_test(each_node_is_judged_by_itself),
         cmocka_unit_test(the_tasks_of_a_gang_share_and_compete_for_nodes),
         cmocka_unit_test(scontrol_is_read_in_its_old_and_new_forms),
+        cmocka_unit_test(a_shared_gpu_is_in_use_and_a_closed_partition_holds_its_nodes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
+#include "db/range/noderange.h"
 #include "tools/frame/json.h"
 #include "tools/scheduler/answer.h"
 #include "tools/scheduler/inquiry.h"
@@ -72,6 +73,33 @@ static json_t *read_tolerations(const struct arguments *arguments)
     return json_must(json_pack("{so}", "tolerations", tolerations));
 }
 
+/* It leaves the verdict alone, since a scheduler may rightly count one GPU as several. */
+static void warn_of_missing_hardware(const struct command *command, const struct survey *survey,
+                                     const struct amount *wanted, const struct fit *fit)
+{
+    struct strlist nodes = { 0 };
+
+    FOR_EACH (name, &fit->nodes[PROSPECT_FITS]) {
+        const struct machine *machine = machines_find(&survey->machines, *name);
+        struct machine bare = { 0 };
+
+        if (!machine || !machine->hardware)
+            continue;
+        machine_set_hardware(&bare, machine->hardware);
+        if (amounts_get(&bare.capacity, wanted->name) < wanted->value)
+            strlist_add(&nodes, *name);
+        machine_free(&bare);
+    }
+    if (nodes.count) {
+        char *range = noderange_fold(&nodes);
+
+        command_say(command, "warning: %s: the scheduler offers %s, but the hardware has less",
+                    range, amount_words(wanted->name, wanted->value).text);
+        free(range);
+    }
+    strlist_free(&nodes);
+}
+
 static int answer(const struct command *command, const struct survey *survey,
                   const struct demand *demand)
 {
@@ -96,6 +124,8 @@ static int answer(const struct command *command, const struct survey *survey,
         if (oldest > FRESH_SECONDS)
             command_say(command, "some hardware was read %s ago", amount_of_time(oldest).text);
     }
+    FOR_EACH (wanted, &demand->each)
+        warn_of_missing_hardware(command, survey, wanted, &fit);
     verdict = fit_verdict(&fit);
     fit_free(&fit);
     return verdict == PROSPECT_FITS ? 0 : 1 + (int)verdict;
