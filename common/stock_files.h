@@ -7,7 +7,7 @@
 /* Followed by a key file's name, such as ssh_host_rsa_key or ssh_host_rsa_key.pub. */
 #define STOCK_HOST_KEYS "hostkeys/"
 
-/* In a dry run a private key stays at home, and its digest comes under this and its name. */
+/* A dry run and a stored job have no private key, but its digest under this and its name. */
 #define STOCK_HOST_KEY_DIGESTS "digests/"
 
 /* Followed by a built-in's name, or by STOCK_HOST_KEYS: why the management node could not read what

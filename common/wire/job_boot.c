@@ -7,6 +7,7 @@ json_t *job_boot_encode(const struct job_boot *boot)
                   (json_int_t)boot->later_from, "diskless", boot->diskless, "rebooters",
                   json_from_list(&boot->rebooters), "withheld", json_from_list(&boot->withheld)));
 
+    json_put_if_set(object, "id", boot->id);
     json_put_if_set(object, "failure", boot->failure);
     return object;
 }
@@ -24,6 +25,7 @@ bool job_boot_decode(json_t *object, struct job_boot *boot)
     boot->occasion = (enum job_occasion)occasion;
     boot->later_from = (size_t)later_from;
     boot->diskless = diskless;
+    boot->id = json_to_text(json_object_get(object, "id"));
     boot->failure = json_to_text(json_object_get(object, "failure"));
     return json_to_list(rebooters, &boot->rebooters) && json_to_list(withheld, &boot->withheld);
 }
@@ -32,6 +34,7 @@ void job_boot_free(struct job_boot *boot)
 {
     strlist_free(&boot->rebooters);
     strlist_free(&boot->withheld);
+    free(boot->id);
     free(boot->failure);
     *boot = (struct job_boot){ 0 };
 }

@@ -18,6 +18,7 @@ enum job_occasion {
 struct job_boot {
     enum job_occasion occasion;
     size_t later_from; /* the scripts from here on are those of later boots */
+    char *id;          /* of the boot that has called, or NULL */
     bool diskless;
     bool resumed; /* it comes from the node's disk, not from the management node */
 

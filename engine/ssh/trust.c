@@ -193,10 +193,11 @@ static int refuse(const struct trust *trust, const struct host *host,
                   host->address, (int)type.length, (const char *)type.bytes, shown, first->path,
                   first->line);
     else
-        error_set(
-            err, ERR_REFUSED,
-            "the host key SHA256:%s is not known and ssh.host_keys is \"strict\"; add it to %s",
-            shown, trust->paths[USERS_FILE]);
+        error_set(err, ERR_REFUSED,
+                  "the host key SHA256:%s is not known, and no new one is taken at boot or if "
+                  "ssh.host_keys is \"strict\"; %sadd it to %s",
+                  shown, trust->images && host->image ? "run prepare-image on its image, or " : "",
+                  trust->paths[USERS_FILE]);
     free(shown);
     return -1;
 }

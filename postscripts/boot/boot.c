@@ -98,8 +98,9 @@ int boot_stored_main(const char *program, const char *path)
     const char *mark = text_equal(path, STORE_RUN_JOB) ? MARK_RESUMED : NULL;
     struct error err;
     struct job job;
-    char *failure = stored_job_read(path, &job, &err) < 0 ? xstrdup(err.text)
-                                                          : prelude_run(&job, program, mark);
+    bool readable = stored_job_read(path, &job, &err) == 0 &&
+                    (job.boot.occasion != OCCASION_BOOT || network_update_job(&job, &err) == 0);
+    char *failure = readable ? prelude_run(&job, program, mark) : xstrdup(err.text);
     int status = failure && strstr(failure, REBOOT_CAUSE) ? EXIT_REBOOTING : failure != NULL;
 
     if (mark && status != EXIT_REBOOTING && mark_set(mark, failure, &err) < 0) {

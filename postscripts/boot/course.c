@@ -33,17 +33,46 @@ static bool may_reboot(const struct job_script *script)
            script_may_reboot(JOB_TREE, script->words.items[0]);
 }
 
-/* Whether what is kept now will be there, and be looked for, after a reboot. */
-static bool has_next_boot(const struct job *job)
+/* A kept job lacks the files and the host keys, so the push still has those to do. */
+static bool awaits_server(const struct course *course, size_t index)
+{
+    const struct job_script *script = &course->job->scripts.items[index];
+
+    return is_boot(course) && course->job->boot.resumed && script->kind == SCRIPT_BUILTIN &&
+           (text_equal(script->words.items[0], "syncfiles") ||
+            text_equal(script->words.items[0], "remoteshell"));
+}
+
+static bool runs_an_image(void)
 {
     struct node_settings settings;
     struct error irrelevant;
 
+    (void)node_settings_read(&settings, &irrelevant);
+    return settings.diskless;
+}
+
+/* Whether what is kept now will be there, and be looked for, after a reboot. */
+static bool has_next_boot(const struct job *job)
+{
     if (job->boot.diskless || (job->boot.occasion != OCCASION_BOOT && !node_calls_in() &&
                                !job_has_builtin(job, "setuppostbootscripts")))
         return false;
-    (void)node_settings_read(&settings, &irrelevant);
-    return !settings.diskless;
+    return !runs_an_image();
+}
+
+/* The server knows the caller only by its address, and the node only by its definition. */
+static int check_push(const struct job *job, struct error *err)
+{
+    if (!text_equal(job->boot.id, this_boot()))
+        return error_set(err, ERR_REFUSED,
+                         "the call did not come from this boot: the node has rebooted since, or "
+                         "another host calls from its address");
+    if (!job->boot.diskless && runs_an_image())
+        return error_set(err, ERR_REFUSED,
+                         "the node has booted a diskless image, but its provmethod and currstate "
+                         "say that it has a disk; run nodeset osimage=NAME");
+    return 0;
 }
 
 static int begin_boot(struct course *course, struct error *err)
@@ -57,9 +86,11 @@ static int begin_boot(struct course *course, struct error *err)
     if (course->keeps_boot_job && access(STORE_ESTABLISHED, F_OK) == 0)
         course->first_due = job->boot.later_from;
     /* All of it, until it has succeeded. */
-    if (course->keeps_boot_job && !job->boot.resumed)
-        return stored_job_write(STORE_BOOT_JOB, "boot", job, course->program, err);
-    return 0;
+    if (!course->keeps_boot_job || job->boot.resumed)
+        return 0;
+    if (stored_job_write(STORE_BOOT_JOB, "boot", job, course->program, err) < 0)
+        return -1;
+    return network_forget_newer(err);
 }
 
 int course_begin(struct course *course, const struct job *job, const char *program,
@@ -71,6 +102,8 @@ int course_begin(struct course *course, const struct job *job, const char *progr
     *course = (struct course){ job, program };
     if (job->mode != JOB_APPLY || !program)
         return 0;
+    if (is_boot(course) && !job->boot.resumed && check_push(job, err) < 0)
+        return -1;
     keeps = has_next_boot(job);
     course->keeps_boot_job =
         keeps && (occasion == OCCASION_BOOT || occasion == OCCASION_WHOLE_LISTS);
@@ -155,7 +188,7 @@ int course_script_starts(struct course *course, size_t index, struct error *err)
                              is_builtin(script, network_is_builtin)
                          ? network_ledger_state()
                          : NULL;
-    if (!course->journal.record)
+    if (!course->journal.record || awaits_server(course, index))
         return 0;
     course->may_reboot = may_reboot(script);
     return journal_started(&course->journal, index, course->may_reboot, err);
@@ -216,7 +249,7 @@ static int halt(struct course *course, size_t index, struct event *finish, struc
 int course_script_ended(struct course *course, size_t index, struct event *finish,
                         struct error *err)
 {
-    bool journals = course->journal.record;
+    bool journals = course->journal.record && !awaits_server(course, index);
 
     if (journals && (course->job->scripts.items[index].kind != SCRIPT_BUILTIN || finish->code) &&
         systemd_is_going_down(course->may_reboot))
@@ -242,17 +275,42 @@ static int settle_marks(const struct course *course, struct error *err)
     return result;
 }
 
+static int keep_later_job(const struct course *course, struct error *err)
+{
+    if (stored_job_write_later(course->job, course->program, err) < 0 ||
+        network_forget_newer(err) < 0)
+        return -1;
+    if (is_boot(course) && course->job->scripts.count == 1) /* bootstate, and no list */
+        return 0;
+    return store_bytes(STORE_ESTABLISHED, &(struct buffer){ 0 }, err);
+}
+
+static int drop_run_job(struct error *err)
+{
+    if (unlink(STORE_RUN_JOB) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot remove " STORE_RUN_JOB);
+    return 0;
+}
+
+/* A run that was interrupted while the node stayed up must not go on at some later boot. */
+static void give_up(const struct course *course)
+{
+    struct error second; /* the run has failed already */
+
+    if (course->journal.record && !is_boot(course) && !journal_is_halted(&course->journal) &&
+        !systemd_is_going_down(true))
+        (void)drop_run_job(&second);
+}
+
 static int conclude(struct course *course, struct error *err)
 {
     const struct job *job = course->job;
 
     if (course->journal.record && journal_complete(&course->journal, err) < 0)
         return -1;
-    if (course->journal.record && !is_boot(course) && unlink(STORE_RUN_JOB) < 0 && errno != ENOENT)
-        return error_errno(err, "cannot remove " STORE_RUN_JOB);
-    if (course->keeps_boot_job && !course->failure &&
-        (stored_job_write_later(job, course->program, err) < 0 ||
-         store_bytes(STORE_ESTABLISHED, &(struct buffer){ 0 }, err) < 0))
+    if (course->journal.record && !is_boot(course) && drop_run_job(err) < 0)
+        return -1;
+    if (course->keeps_boot_job && !course->failure && keep_later_job(course, err) < 0)
         return error_prefix(err, "cannot keep the boot job");
     if (is_boot(course) || (job->boot.occasion == OCCASION_WHOLE_LISTS && job->mode == JOB_APPLY &&
                             !course->failure && node_calls_in()))
@@ -264,6 +322,8 @@ int course_end(struct course *course, bool whole, struct error *err)
 {
     int result = whole ? conclude(course, err) : 0;
 
+    if (!whole)
+        give_up(course);
     journal_free(&course->journal);
     buffer_free(&course->output);
     free(course->ledger);

@@ -3,6 +3,7 @@
 #include "common/bootkit/reboots.h"
 #include "common/text.h"
 #include "postscripts/boot/marks.h"
+#include "postscripts/boot/network.h"
 #include "postscripts/boot/store.h"
 
 static bool flag(const json_t *object, const char *key)
@@ -39,6 +40,16 @@ static bool goes_on(const json_t *record)
     return rebooted;
 }
 
+/* That the links were up before a reboot says nothing of them now. A failure stays. */
+static bool is_void_after_reboot(const json_t *entry)
+{
+    const json_t *outcome = json_object_get(json_object_get(entry, "result"), "outcome");
+
+    return !flag(entry, "site") && json_integer_value(outcome) != OUTCOME_FAILED &&
+           network_is_builtin(
+               json_string_value(json_array_get(json_object_get(entry, "words"), 0)));
+}
+
 static void cross_reboot(json_t *record)
 {
     bool resumes = goes_on(record);
@@ -52,7 +63,7 @@ static void cross_reboot(json_t *record)
             put_result(entry, &note, &(struct event){ .outcome = OUTCOME_CHANGED });
         else if (flag(entry, "running"))
             json_put(entry, "suspect", json_boolean(flag(entry, "site")));
-        else if (!resumes)
+        else if (!resumes || is_void_after_reboot(entry))
             json_put(entry, "result", json_null());
         json_put(entry, "running", json_false());
     }

@@ -1,6 +1,8 @@
 #include "postscripts/boot/network.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/nic/column.h"
 #include "common/nic/nic.h"
@@ -203,6 +205,27 @@ static json_t *merged(const json_t *steps, json_t *newer)
     return result;
 }
 
+static int remember_as_newer(const json_t *step, struct error *err)
+{
+    json_t *record = store_load(STORE_NEWER_NETWORK, err);
+    int result = -1;
+
+    if (record) {
+        json_put(record, "variables", json_incref(json_object_get(step, "variables")));
+        json_put(record, "conflicts", json_incref(json_object_get(step, "conflicts")));
+        result = store_save(STORE_NEWER_NETWORK, record, err);
+    }
+    json_decref(record);
+    return result;
+}
+
+int network_forget_newer(struct error *err)
+{
+    if (unlink(STORE_NEWER_NETWORK) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot remove " STORE_NEWER_NETWORK);
+    return 0;
+}
+
 int network_remember(const struct job *job, const struct strlist *words, struct error *err)
 {
     struct step_record step = read_words(words);
@@ -213,6 +236,8 @@ int network_remember(const struct job *job, const struct strlist *words, struct 
         json_put(record, "steps", merged(json_object_get(record, "steps"), newer));
         result = store_save(STORE_NETWORK, record, err);
     }
+    if (result == 0 && job->boot.occasion != OCCASION_BOOT && access(STORE_BOOT_JOB, F_OK) == 0)
+        result = remember_as_newer(newer, err);
     json_decref(record);
     json_decref(newer);
     strlist_free(&step.operands);
@@ -230,6 +255,28 @@ static void read_pairs(json_t *object, struct pairs *pairs)
         pairs_set(pairs, name, text ? text : "");
         free(text);
     }
+}
+
+int network_update_job(struct job *job, struct error *err)
+{
+    json_t *record = store_load(STORE_NEWER_NETWORK, err);
+    json_t *variables = json_object_get(record, "variables");
+    struct pairs updated = { 0 };
+
+    if (!record)
+        return -1;
+    if (variables) {
+        FOR_EACH (variable, &job->variables)
+            if (!is_read_by_builtins(variable->name))
+                pairs_set(&updated, variable->name, variable->value);
+        read_pairs(variables, &updated);
+        pairs_free(&job->variables);
+        job->variables = updated;
+        pairs_free(&job->conflicts);
+        read_pairs(json_object_get(record, "conflicts"), &job->conflicts);
+    }
+    json_decref(record);
+    return 0;
 }
 
 static void drop_nic(struct pairs *variables, const char *variable, const char *nic)

@@ -18,6 +18,11 @@ char *network_ledger_state(void) NEVER_NULL;
 /* Records a built-in that has succeeded, or that has changed the ledger. */
 int network_remember(const struct job *job, const struct strlist *words, struct error *err);
 
+/* Gives the kept boot job the network variables of a later run, so that it does not undo that run.
+ * Forget them once the job has been replaced. */
+int network_update_job(struct job *job, struct error *err);
+int network_forget_newer(struct error *err);
+
 struct network_replay {
     struct job *items; /* one script each */
     size_t count;

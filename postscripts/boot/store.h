@@ -6,6 +6,7 @@
 
 #define STORE_FOLDER WIRE_NODE_FOLDER "/boot"
 #define STORE_NETWORK STORE_FOLDER "/network.json"
+#define STORE_NEWER_NETWORK STORE_FOLDER "/newer-network.json" /* than the boot job's */
 #define STORE_JOURNAL STORE_FOLDER "/journal.json"
 #define STORE_BOOT_JOB STORE_FOLDER "/job"
 #define STORE_ESTABLISHED STORE_FOLDER "/established" /* the whole lists have succeeded here */

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "common/base64.h"
 #include "common/file.h"
+#include "common/stock_files.h"
+#include "common/text.h"
 #include "postscripts/boot/store.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/cache/uses.h"
@@ -61,6 +64,36 @@ static int name_needs(const struct job *job, struct buffer *names, struct error 
     return result;
 }
 
+static void keep_digest(const struct pair *key, struct pairs *kept)
+{
+    char *name = xasprintf(STOCK_HOST_KEY_DIGESTS "%s", key->name + strlen(STOCK_HOST_KEYS));
+    struct buffer bytes = { 0 };
+    char *digest;
+
+    (void)base64_decode(key->value, &bytes); /* else no file has that digest */
+    digest = base64_encode(digest_of_text(buffer_text(&bytes)).text, DIGEST_LENGTH);
+    pairs_set(kept, name, digest);
+    buffer_free(&bytes);
+    free(digest);
+    free(name);
+}
+
+/* Of a private host key only the digest is kept, so the job can tell whether the node has it. */
+static void encode_without_secrets(const struct job *job, struct buffer *bytes)
+{
+    struct job kept = *job;
+
+    kept.files = (struct pairs){ 0 };
+    FOR_EACH (file, &job->files) {
+        if (text_starts_with(file->name, STOCK_HOST_KEYS) && !text_ends_with(file->name, ".pub"))
+            keep_digest(file, &kept.files);
+        else
+            pairs_set(&kept.files, file->name, file->value);
+    }
+    job_encode(&kept, bytes);
+    pairs_free(&kept.files);
+}
+
 /* A use keeps its last set too, so the old job stays whole until the new one has replaced it. */
 int stored_job_write(const char *path, const char *use, const struct job *job, const char *program,
                      struct error *err)
@@ -70,7 +103,7 @@ int stored_job_write(const char *path, const char *use, const struct job *job, c
 
     buffer_add_text(&names, program);
     buffer_printf(&bytes, "%s\n", program);
-    job_encode(job, &bytes);
+    encode_without_secrets(job, &bytes);
     if (name_needs(job, &names, err) < 0 || uses_keep(use, names.data, err) < 0 ||
         store_bytes(path, &bytes, err) < 0)
         result = -1;
@@ -81,11 +114,7 @@ int stored_job_write(const char *path, const char *use, const struct job *job, c
 
 int stored_job_write_later(const struct job *job, const char *program, struct error *err)
 {
-    struct job later = { job->node,
-                         JOB_APPLY,
-                         JOB_DEFAULT_TIME_LIMIT,
-                         .files = job->files,
-                         .conflicts = job->conflicts,
+    struct job later = { job->node, JOB_APPLY, JOB_DEFAULT_TIME_LIMIT, .conflicts = job->conflicts,
                          .tree = job->tree };
     struct strlist *first = &job_add_script(&later, BOOT_STATE_SCRIPT, PART_SCRIPTS)->words;
     struct strlist own_words = *first;
@@ -95,6 +124,10 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
     FOR_EACH (variable, &job->variables)
         pairs_set(&later.variables, variable->name, variable->value);
     pairs_set(&later.variables, "UPDATENODE", "0");
+    FOR_EACH (file, &job->files) /* the host keys are in place, and may be changed later */
+        if (!text_starts_with(file->name, STOCK_HOST_KEYS) &&
+            !text_starts_with(file->name, STOCK_HOST_KEY_DIGESTS))
+            pairs_set(&later.files, file->name, file->value);
     for (size_t i = job->boot.later_from; i < job->scripts.count; i++) {
         struct job_script *script = APPEND(&later.scripts);
 
@@ -107,6 +140,7 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
     result = stored_job_write(STORE_BOOT_JOB, "boot", &later, program, err);
     strlist_free(&own_words);
     pairs_free(&later.variables);
+    pairs_free(&later.files);
     free(later.scripts.items);
     return result;
 }

@@ -132,23 +132,33 @@ static int check_curve(struct run *run, const char *name, bool *is_offered, stru
     return result;
 }
 
-/* A dry run has the key's digest in its place, and writes nothing. */
+/* A dry run, and a job that the node has kept, have a private key's digest in its place. */
+static bool has_digests(const struct run *run)
+{
+    return run_is_dry(run) || run->job->boot.resumed;
+}
+
 static int want_private_half(const struct run *run, struct setup *setup, const char *path,
                              const char *key, struct error *err)
 {
     struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0600, err);
 
-    if (file &&
-        !(run_is_dry(run) && file->found && text_equal(digest_of_text(file->found).text, key)))
-        setup_want(file, xstrdup(key));
-    return file ? 0 : -1;
+    if (!file)
+        return -1;
+    if (has_digests(run) && file->found && text_equal(digest_of_text(file->found).text, key))
+        return 0;
+    if (run->job->boot.resumed)
+        return error_set(err, ERR_REFUSED,
+                         "%s is not the cluster's key, which only the management node has", path);
+    setup_want(file, xstrdup(key));
+    return 0;
 }
 
 static int want_host_key(struct run *run, struct setup *setup, const char *path,
                          struct strlist *names, struct error *err)
 {
     const char *name = basename(path);
-    char *key = input_file(run, run_is_dry(run) ? STOCK_HOST_KEY_DIGESTS : STOCK_HOST_KEYS, name);
+    char *key = input_file(run, has_digests(run) ? STOCK_HOST_KEY_DIGESTS : STOCK_HOST_KEYS, name);
     bool replaces = false;
     int result = key && sysfs_exists("%s", path) ? check_curve(run, name, &replaces, err) : 0;
 

@@ -324,7 +324,7 @@ test_callers_that_misbehave_harm_no_other_node() {
         equal "$(call n2 600 "$text")" ''
     done
     equal "$(boot_status n1,n2)" ''
-    equal "$(call n2 600 "${line}1 n1\n")" taken
+    equal "$(call n2 600 "railyard-boot 1 $(<"$(root_of n2)/run/boot_id") n1\n")" taken
     soon has_status n2 booted
     equal "$(boot_status n1)" ''
 
@@ -336,6 +336,165 @@ test_callers_that_misbehave_harm_no_other_node() {
     equal "$(boot_status n1)" booted
     kill -0 "${daemons[@]}"
     (($(grep -c 'n2: boot' server.log) <= 12 && $(wc -l <server.log) < 70)) || fail 'the flood was not bounded'
+}
+
+test_the_network_is_configured_again_after_a_scripts_reboot() {
+    boot_script own 'ip address replace 10.50.0.1/16 dev eth1; ip link set eth1 up'
+    boot_script fwreboot 'sleep 600'
+    boot_script b
+    chdef n1 postscripts=confignetwork,fwreboot,b niccustomscripts.eth1=own
+    set_up n1
+    start_server
+    boot_until n1 fwreboot
+    succeeds boot n1
+    contains "$(ip -n n1 -br address show eth1)" 10.50.0.1/16
+    equal "$(boot_status n1) $(ran n1)" 'booted own fwreboot own b'
+}
+
+test_the_boot_job_does_not_bring_back_an_old_address() {
+    chdef -t site runbootscripts=yes
+    chdef n1 postscripts=setuppostbootscripts postbootscripts=confignetwork
+    updatenode n1 -P
+    chdef n1 nicips.eth1=10.50.0.7
+    updatenode n1 confignetwork
+    power_cycle n1
+    succeeds boot n1 --patience 0
+    equal "$(ip -n n1 -4 -br address | grep -o '10\.50.*/16')" 10.50.0.7/16
+}
+
+test_a_run_that_was_given_up_does_not_go_on_at_the_next_boot() {
+    boot_script firmware 'until [ -e /go ]; do sleep 0.1; done || reboot'
+    boot_script b
+    set_up n1
+    updatenode n1 firmware,b &
+    soon has_run n1 firmware
+    kill -TERM $!
+    wait $! && fail 'updatenode succeeded'
+    soon eval '! pgrep --ns "${sshd_of[n1]}" --nslist pid -f "sshd: root"'
+    touch "$(root_of n1)/go"
+    soon eval '! program_on n1'
+    power_cycle n1
+    start_server
+    succeeds boot n1
+    equal "$(ran n1)" firmware
+}
+
+# cluster_keys NODE: the cluster's host keys are that node's own, and one of a kind that it lacks.
+cluster_keys() {
+    mkdir hostkeys
+    cp "$(root_of "$1")/etc/ssh/ssh_host_ed25519_key" hostkeys
+    ssh-keygen -q -t ecdsa -N '' -f hostkeys/ssh_host_ecdsa_key
+    chdef -t site "xcatconfdir=$PWD"
+}
+
+keeps_no_key() {
+    ! grep -rqF "$(base64 -w0 hostkeys/ssh_host_ecdsa_key)" "$(root_of "$1")/var/lib/railyard-node" || fail 'it keeps a private key'
+}
+
+test_a_kept_job_holds_no_private_key() {
+    cluster_keys n1
+    boot_script a 'test -e /go'
+    chdef n1 postscripts=remoteshell,a
+    set_up n1
+    start_server
+    fails boot n1
+    keeps_no_key n1
+    stop_all
+    touch "$(root_of n1)/go"
+    power_cycle n1
+    succeeds boot n1 --patience 0
+    contains "$out" "the cluster's ssh_host_ed25519_key"
+    updatenode n1 -P
+    keeps_no_key n1
+}
+
+test_a_kept_job_changes_no_host_key() {
+    local before
+    before=$(cat "$(root_of n1)"/etc/ssh/ssh_host_*)
+    cluster_keys n2
+    boot_script fwreboot 'sleep 600'
+    chdef n1 postscripts=fwreboot,remoteshell
+    set_up n1
+    start_server
+    boot_until n1 fwreboot
+    stop_all
+    fails boot n1 --patience 0
+    contains "$out" 'only the management node'
+    equal "$(cat "$(root_of n1)"/etc/ssh/ssh_host_*)" "$before"
+}
+
+# make_synclist NODE TARGET: its image syncs a file that says "synced".
+make_synclist() {
+    echo '# synced' >synced
+    echo "$PWD/synced -> $2" >synclist
+    mkdef -t osimage disk imagetype=linux provmethod=install "synclists=$PWD/synclist"
+    chdef "$1" provmethod=disk
+}
+
+test_files_are_synced_once_the_server_is_back() {
+    make_synclist n1 /srv/t/file
+    chdef -t site runbootscripts=yes
+    chdef n1 postscripts=setuppostbootscripts postbootscripts=syncfiles
+    updatenode n1 -P
+    power_cycle n1
+    succeeds boot n1 --patience 0
+    start_server
+    succeeds boot n1 --until-heard
+    equal "$(boot_status n1) $(<"$(root_of n1)/srv/t/file")" 'booted # synced'
+}
+
+test_a_push_syncs_under_the_watchdog_through_a_service_node() {
+    local logins
+    make_synclist n1 /etc/security/boot-test.conf
+    boot_script b
+    chdef n1 postscripts=syncfiles,b servicenode=n2
+    set_up n1
+    logins=$(logins_on n2)
+    start_server
+    succeeds boot n1
+    equal "$(boot_status n1) $(ran n1) $(<"$(root_of n1)/etc/security/boot-test.conf")" 'booted b # synced'
+    contains "$(record_of n1)" 'under the watchdog'
+    (($(logins_on n2) > logins))
+    untouched n2
+}
+
+# As when a service node masquerades the calls of the nodes behind it.
+test_a_call_for_another_boot_runs_nothing() {
+    boot_script a
+    chdef n2 postscripts=a
+    start_server
+    equal "$(call n2 600 "railyard-boot 1 $(<"$(root_of n1)/run/boot_id")\n")" taken
+    soon grep -q 'n2: run ' server.log
+    contains "$(<server.log)" 'did not come from this boot'
+    [[ ! -e $(root_of n2)/ran ]]
+}
+
+test_a_diskless_node_that_is_defined_with_a_disk_is_not_booted() {
+    boot_script a
+    chdef n1 postscripts=a status=booted
+    set_up n1
+    echo imgurl=http://10.99.0.1/rootimg.cpio.gz >"$(root_of n1)/run/cmdline"
+    on n1 mount --bind /run/cmdline /proc/cmdline
+    start_server
+    boot n1 &
+    soon grep -q 'n1: run ' server.log
+    on n1 umount /proc/cmdline
+    contains "$(<server.log)" 'has booted a diskless image'
+    soon has_status n1 failed
+    power_cycle n1
+}
+
+test_a_boot_without_lists_is_no_first_boot() {
+    boot_script a
+    chdef n1 postscripts=a
+    chdef -t site runbootscripts=no
+    set_up n1
+    start_server
+    succeeds boot n1
+    chdef -t site runbootscripts=yes
+    power_cycle n1
+    succeeds boot n1
+    equal "$(ran n1)" a
 }
 
 run_tests

@@ -216,7 +216,8 @@ static void judge(struct guest *guest, const struct report *report)
 
     guest->tries_again = false;
     if (is_whole(report)) {
-        boot_memory_conclude(&guest->memory, succeeded && !guest->order.diskless);
+        boot_memory_conclude(&guest->memory, succeeded && !guest->order.diskless &&
+                                                 guest->order.lists == LISTS_BOTH);
         guest->status = succeeded ? "booted" : "failed";
     } else if (!report->interrupted) {
         bool reboots = boot_order_note_loss(&guest->order, &guest->entries, report, &guest->memory);

@@ -64,6 +64,7 @@ void boot_order_apply(const struct boot_order *order, const struct boot_memory *
     memmove(job->scripts.items + 1, job->scripts.items, (job->scripts.count - 1) * sizeof(first));
     job->scripts.items[0] = first;
     job->boot.later_from++;
+    job->boot.id = xstrdup(memory->boot.text);
     job->boot.diskless = order->diskless;
     if (!order->diskless)
         return;
