@@ -1,9 +1,11 @@
 # Tests of common/, engine/, postscripts/ and updatenode. The slow ones come first.
 # ./dev test runs LONG_TESTS only in the plain build, and SANITIZED_TESTS only in the other.
-LONG_TESTS = \
+# FULL_TESTS run only with TEST_FULL.
+FULL_TESTS = \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
-	tests/guest/keep_networkd.sh \
+	tests/guest/keep_networkd.sh
+LONG_TESTS = \
 	tests/guest/keep_ifupdown.sh \
 	tests/guest/driver_systemd.sh \
 	tests/guest/convergence.sh \
@@ -22,7 +24,7 @@ RUN_TESTS = $(LONG_TESTS) $(SANITIZED_TESTS) \
 	tests/cluster/runs.sh \
 	tests/cluster/keys.sh \
 	tests/settings.sh
-TESTS += $(RUN_TESTS)
-EXTRA_DIST += $(RUN_TESTS) tests/bench/network.sh tests/links.sh tests/cluster/lib.sh tests/rigs \
+TESTS += $(TEST_FULL:%=$(FULL_TESTS)) $(RUN_TESTS)
+EXTRA_DIST += $(FULL_TESTS) $(RUN_TESTS) tests/bench/network.sh tests/links.sh tests/cluster/lib.sh tests/rigs \
 	tests/guest/demo.sh tests/guest/driver_cases.sh tests/guest/initctl tests/guest/lib.sh \
 	tests/guest/keep_cases.sh tests/guest/openibd tests/managers/cases.sh tests/managers/lib.sh

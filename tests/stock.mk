@@ -1,9 +1,9 @@
 # Tests of xCAT's variables, the stock built-ins and the C kit.
 SANITIZED_TESTS += tests/stock/daemons.sh tests/stock/apt.sh
 STOCK_TESTS = tests/stock/kit.sh tests/stock/variables.sh
-FULL_STOCK_TESTS = tests/stock/dnf.sh tests/stock/zypper.sh tests/stock/systemd.sh
-TESTS += $(STOCK_TESTS) $(TEST_FULL:%=$(FULL_STOCK_TESTS))
-EXTRA_DIST += $(STOCK_TESTS) $(FULL_STOCK_TESTS) tests/stock/lib.sh tests/stock/package_cases.sh \
+FULL_TESTS += tests/stock/dnf.sh tests/stock/zypper.sh tests/stock/systemd.sh
+TESTS += $(STOCK_TESTS)
+EXTRA_DIST += $(STOCK_TESTS) tests/stock/lib.sh tests/stock/package_cases.sh \
 	tests/stock/rpm.sh tests/stock/nvidia-smi tests/stock/folders.c
 
 # A program is built as the library was, since a sanitized one needs the sanitizers.

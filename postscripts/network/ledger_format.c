@@ -57,9 +57,10 @@ static json_t *format_bond(const struct bond_options *bond, bool given)
 static json_t *format_link(const struct managed_link *managed)
 {
     const struct link *link = &managed->link;
-    /* What others have set is persisted too, by runs that leave this link alone as well. */
+    /* What others have set is persisted too, by runs that leave this link alone as well.
+     * An MTU that was not stored reads back as 0. */
     bool set_by_others = link->kind == LINK_ETHERNET
-                             ? managed->before.mtu != ETHERNET_MTU
+                             ? managed->before.mtu && managed->before.mtu != ETHERNET_MTU
                              : link->kind == LINK_IPOIB && managed->before.mode == IPOIB_CONNECTED;
     unsigned both = set_by_others || managed->controls & (CONTROL_MTU | CONTROL_MODE)
                         ? CONTROL_MTU | CONTROL_MODE
