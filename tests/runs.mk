@@ -10,7 +10,8 @@ LONG_TESTS = \
 	tests/guest/driver_systemd.sh \
 	tests/guest/convergence.sh \
 	tests/guest/main_job.sh \
-	tests/guest/driver_upstart.sh
+	tests/guest/driver_upstart.sh \
+	tests/cluster/watchdog.sh
 SANITIZED_TESTS = \
 	tests/guest/stacks.sh \
 	tests/guest/rails.sh \
@@ -18,11 +19,10 @@ SANITIZED_TESTS = \
 	tests/managers/networkd.sh \
 	tests/managers/networkmanager.sh \
 	tests/managers/netplan.sh \
-	tests/managers/ifupdown.sh
+	tests/managers/ifupdown.sh \
+	tests/cluster/keys.sh
 RUN_TESTS = $(LONG_TESTS) $(SANITIZED_TESTS) \
-	tests/cluster/watchdog.sh \
 	tests/cluster/runs.sh \
-	tests/cluster/keys.sh \
 	tests/settings.sh
 TESTS += $(TEST_FULL:%=$(FULL_TESTS)) $(RUN_TESTS)
 EXTRA_DIST += $(FULL_TESTS) $(RUN_TESTS) tests/bench/network.sh tests/links.sh tests/cluster/lib.sh tests/rigs \

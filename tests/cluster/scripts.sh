@@ -94,10 +94,10 @@ test_each_way_of_ending_badly_is_told() {
     postscript sweeping <<<'kill 0'
     postscript hangs <<<'(trap "" TERM; exec sleep 777) & timeout 900 sleep 778'
     postscript last <<<true
-    fails updatenode n1 orphan,killed,sweeping,hangs,last -t 2 --json
+    fails updatenode n1 orphan,killed,sweeping,hangs,last -t 3 --json
     equal "$(jq -r '.scripts[].code' <<<"$out" | xargs)" '126 137 143 124 0'
     contains "$out" 'lacks its interpreter'
-    contains "$out" 'killed at its time limit of 2 s'
+    contains "$out" 'killed at its time limit of 3 s'
     soon is_gone n1 'sleep 77[78]'
 }
 

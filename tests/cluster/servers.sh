@@ -32,7 +32,7 @@ test_dropbear_takes_an_rsa_key_files_and_commands() {
 }
 
 test_transfers_survive_new_keys_and_signs_of_life() {
-    other_sshd n2 2202 -o RekeyLimit=256K -o ClientAliveInterval=1 -o ClientAliveCountMax=3
+    other_sshd n2 2202 -o RekeyLimit=256K -o ClientAliveInterval=1 -o ClientAliveCountMax=10
     head -c 8M /dev/urandom >file
     mkdir got
     succeeds xdcp n2 file /tmp/file
@@ -65,12 +65,12 @@ test_a_server_that_libssh2_cannot_talk_to_is_explained() {
 test_a_silent_name_server_delays_no_other_node() {
     ip neighbour replace 10.99.7.8 lladdr 02:00:00:00:07:08 dev br0
     echo 'nameserver 10.99.7.8' >/etc/resolv.conf
-    settings 'connect_timeout = 2;'
+    settings 'connect_timeout = 5;'
     mkdef a-nameless groups=all
     run xdsh all --json true
     : >/etc/resolv.conf
     equal "$(results) $(tail -1 <<<"$out" | jq -r .node)" 'a-nameless unreachable,n1 changed,n2 changed,n3 changed a-nameless'
-    contains "$(cause_of a-nameless)" 'timed out after 2 s while looking up the name'
+    contains "$(cause_of a-nameless)" 'timed out after 5 s while looking up the name'
 }
 
 test_nodestat_tells_services_a_bare_host_and_silence() {

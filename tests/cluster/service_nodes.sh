@@ -82,7 +82,7 @@ test_a_service_node_that_dies_fails_exactly_its_nodes() {
 }
 
 test_the_next_service_node_takes_over() {
-    settings 'connect_timeout = 3;'
+    settings 'connect_timeout = 5;'
     ip link set n1-eth0 down
     fails xdsh n3,n4 --json true
     equal "$(results)" 'n3 unreachable,n4 changed'

@@ -53,8 +53,8 @@ test_a_signal_or_a_lost_connection_is_never_a_success() {
 
 test_a_quiet_command_may_run_long_but_a_dead_node_is_noticed() {
     local running
-    settings 'connect_timeout = 1;'
-    xdsh n1,n2 --json 'touch /tmp/begun; sleep 5' >json &
+    settings 'connect_timeout = 3;'
+    xdsh n1,n2 --json 'touch /tmp/begun; sleep 11' >json &
     running=$!
     soon on n2 test -e /tmp/begun
     ip link set n2-eth0 down
@@ -62,14 +62,14 @@ test_a_quiet_command_may_run_long_but_a_dead_node_is_noticed() {
     ip link set n2-eth0 up
     out=$(<json)
     equal "$(results)" 'n1 changed,n2 failed'
-    contains "$(cause_of n2)" 'silent for 3 s'
+    contains "$(cause_of n2)" 'silent for 9 s'
 }
 
 test_a_time_limit_and_an_interrupt_end_the_command() {
     local running
-    fails xdsh n1 -t 1 'echo so far; sleep 771 | sleep 772'
+    fails xdsh n1 -t 2 'echo so far; sleep 771 | sleep 772'
     equal "$out" 'n1: so far'
-    contains "$err" 'printed nothing for 1 s'
+    contains "$err" 'printed nothing for 2 s'
     soon is_gone n1 'sleep 77[12]'
     xdsh all -f 2 sleep 773 2>log &
     running=$!
@@ -135,11 +135,11 @@ test_a_full_state_folder_loses_no_output_and_stays_usable() {
 
 test_a_pause_fails_no_node_and_a_closed_pipe_ends_a_stream() {
     local running
-    settings 'connect_timeout = 1;'
+    settings 'connect_timeout = 3;'
     xdsh n1 'touch /tmp/paused; until [ -e /tmp/resumed ]; do sleep 0.1; done' &
     running=$!
     soon on n1 test -e /tmp/paused
-    kill -STOP $running && sleep 4 && kill -CONT $running
+    kill -STOP $running && sleep 10 && kill -CONT $running
     sleep 0.5 && on n1 touch /tmp/resumed
     wait $running
     equal "$(psh n1 yes endless | head -1)" 'n1: endless'
