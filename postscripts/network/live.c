@@ -44,6 +44,16 @@ static void find_users(struct task *task)
     plan_free(&plan);
 }
 
+/* NetworkManager makes a device again for as long as it has the profile. */
+static bool has_come_back(const struct task *task)
+{
+    FOR_EACH (managed, &task->goal.layout.links)
+        if (managed->dropped && strlist_has(&task->deleted, managed->link.name.text) &&
+            net_link(&task->net, managed->link.name))
+            return true;
+    return false;
+}
+
 static int observe(struct run *run, void *state, struct error *err)
 {
     struct task *task = state;
@@ -51,6 +61,7 @@ static int observe(struct run *run, void *state, struct error *err)
     if (task_observe(task, err) < 0)
         return -1;
     pass_on_remarks(run, &task->goal);
+    task->is_contested = task->is_contested || has_come_back(task);
     task->address_after = path_address_after(&task->goal.wants.path, &task->goal.layout);
     run->guard.master = task->order.master;
     run->guard.after = task->address_after;
@@ -84,7 +95,8 @@ static void plan(const void *state, struct plan *steps)
 {
     const struct task *task = state;
 
-    plan_for(task, &task->goal.layout, steps);
+    if (!task->is_contested)
+        plan_for(task, &task->goal.layout, steps);
 }
 
 static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
@@ -117,6 +129,8 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     if (change->kind == CHANGE_CREATE && change->link.kind == LINK_BOND &&
         load_bonding(run, err) < 0)
         return -1;
+    if (change->kind == CHANGE_DELETE)
+        strlist_add_once(&task->deleted, change->link.name.text);
     if (!undoing && (change->kind == CHANGE_MODE || change->kind == CHANGE_MTU))
         return unmet_try(task, change, err);
     return netlink_change(task->netlink, change, err);
@@ -145,7 +159,7 @@ static void plan_again(const void *state, struct plan *steps)
     const struct task *task = state;
     struct layout goal = { 0 };
 
-    if (!task->manager_was_told)
+    if (!task->manager_was_told && !task->is_contested)
         return;
     FOR_EACH (link, &task->goal.layout.links)
         *APPEND(&goal.links) = *link;
@@ -162,7 +176,8 @@ static void plan_again(const void *state, struct plan *steps)
 static int give_verdict(struct run *run, void *state, struct error *err)
 {
     struct task *task = state;
-    int result = task->manager_was_told ? await_links(run, task, err) : VERIFY_DONE;
+    int result =
+        task->manager_was_told || task->is_contested ? await_links(run, task, err) : VERIFY_DONE;
 
     if (result == VERIFY_DONE)
         verdict_give(task, run);

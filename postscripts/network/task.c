@@ -34,6 +34,7 @@ void task_free(void *state)
     ports_free(&task->ports);
     persistence_free(task->persistence);
     strlist_free(&task->customs_run);
+    strlist_free(&task->deleted);
     free(task->driver);
     free(task->driver_advice);
     free(task);

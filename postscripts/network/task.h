@@ -28,6 +28,8 @@ struct task {
     struct address address_after; /* of the path, if this run changes it */
     struct strlist customs_run;
     bool skips_custom, manager_was_told;
+    struct strlist deleted;
+    bool is_contested; /* one of those came back, so the rest waits until its manager is told */
     struct persistence *persistence;
     double link_deadline; /* 0 until the first wait */
 };
