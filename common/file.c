@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <linux/limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -14,12 +15,27 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/text.h"
+
+static int too_large(const char *name, size_t limit, struct error *err)
+{
+    if (limit && limit % (1 << 20) == 0)
+        return error_set(err, ERR_LIMIT, "%s is larger than the limit of %zu MiB", name,
+                         limit >> 20);
+    return error_set(err, ERR_LIMIT, "%s is larger than the limit of %zu bytes", name, limit);
+}
 
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content, struct error *err)
 {
     char chunk[16384];
     size_t total = 0;
+    struct stat file;
+
+    /* A file of sysfs claims a size that it does not have, but never a large one. */
+    if (limit >= 1 << 20 && fstat(fd, &file) == 0 && S_ISREG(file.st_mode) &&
+        (size_t)file.st_size > limit && lseek(fd, 0, SEEK_CUR) == 0)
+        return too_large(name, limit, err);
 
     for (;;) {
         ssize_t got = read(fd, chunk, sizeof(chunk));
@@ -31,12 +47,8 @@ int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content,
         if (got < 0)
             return error_errno(err, "cannot read %s", name);
         total += (size_t)got;
-        if (total > limit && limit && limit % (1 << 20) == 0)
-            return error_set(err, ERR_LIMIT, "%s is larger than the limit of %zu MiB", name,
-                             limit >> 20);
         if (total > limit)
-            return error_set(err, ERR_LIMIT, "%s is larger than the limit of %zu bytes", name,
-                             limit);
+            return too_large(name, limit, err);
         buffer_add(content, chunk, (size_t)got);
     }
 }
@@ -104,7 +116,7 @@ int file_copy_attributes(const char *from, int to)
     return result;
 }
 
-static int take_over_identity(const char *path, int fd, mode_t mode)
+static int take_over_identity(const char *path, int fd, mode_t mode, bool is_private)
 {
     struct stat old;
 
@@ -114,6 +126,8 @@ static int take_over_identity(const char *path, int fd, mode_t mode)
         errno = S_ISDIR(old.st_mode) ? EISDIR : EINVAL;
         return -1;
     }
+    if (is_private)
+        return fchmod(fd, mode);
     if (fchown(fd, old.st_uid, old.st_gid) < 0 || fchmod(fd, old.st_mode & 07777) < 0)
         return -1;
     return file_copy_attributes(path, fd);
@@ -131,7 +145,8 @@ static int sync_folder_of(const char *path)
     return result;
 }
 
-int file_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err)
+static int replace(const char *path, const void *bytes, size_t length, mode_t mode, bool is_private,
+                   struct error *err)
 {
     char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
@@ -143,8 +158,9 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
         result = error_errno(err, "cannot write %s", path);
         goto out;
     }
-    if (file_write_all(fd, bytes, length) < 0 || take_over_identity(target, fd, mode) < 0 ||
-        fsync(fd) < 0 || rename(temporary, target) < 0) {
+    if (file_write_all(fd, bytes, length) < 0 ||
+        take_over_identity(target, fd, mode, is_private) < 0 || fsync(fd) < 0 ||
+        rename(temporary, target) < 0) {
         result = error_errno(err, "cannot write %s", path);
         unlink(temporary);
     } else if (sync_folder_of(target) < 0) {
@@ -155,6 +171,16 @@ out:
     free(temporary);
     free(resolved);
     return result;
+}
+
+int file_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err)
+{
+    return replace(path, bytes, length, mode, false, err);
+}
+
+int file_replace_private(const char *path, const void *bytes, size_t length, struct error *err)
+{
+    return replace(path, bytes, length, 0600, true, err);
 }
 
 bool file_holds(const char *path, const struct buffer *content)
@@ -228,21 +254,36 @@ void file_close(int *fd)
     *fd = -1;
 }
 
-static int lock_opened(int fd, const char *path, struct error *err)
+/* flock has no time limit, and its holder may be stopped. */
+static int lock_opened(int fd, const char *path, double seconds, struct error *err)
 {
-    if (fd < 0 || flock(fd, LOCK_EX) < 0) {
+    double deadline = clock_now() + seconds;
+    int result = fd < 0 ? -1 : 0;
+
+    for (int pause = 1;
+         fd >= 0 && (result = flock(fd, LOCK_EX | LOCK_NB)) < 0 && errno == EWOULDBLOCK;
+         pause += pause < 20) {
+        if (clock_now() >= deadline) {
+            close(fd);
+            return error_set(err, ERR_TIMEOUT, "%s: another command has held it for %.0f s", path,
+                             seconds);
+        }
+        (void)poll(NULL, 0, pause);
+    }
+    if (result < 0) {
         error_errno(err, "cannot lock %s", path);
         file_close(&fd);
     }
     return fd;
 }
 
-int file_lock(const char *path, struct error *err)
+int file_lock(const char *path, double seconds, struct error *err)
 {
-    return lock_opened(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), path, err);
+    return lock_opened(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), path, seconds, err);
 }
 
 int file_lock_folder(const char *path, struct error *err)
 {
-    return lock_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), path, err);
+    return lock_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), path, FILE_LOCK_SECONDS,
+                       err);
 }

@@ -28,6 +28,10 @@ void file_close(int *fd);
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *err);
 
+/* The same for a secret: whatever the old file's owner and mode, the new one is the caller's alone.
+ */
+int file_replace_private(const char *path, const void *bytes, size_t length, struct error *err);
+
 /* A file that is not there counts as removed. */
 int file_remove(const char *path, struct error *err);
 
@@ -52,7 +56,9 @@ bool file_system_has_room(int fd, double bytes);
 /* Makes the folder with "mode", and missing parents with 0755. */
 int file_make_folder(const char *path, mode_t mode, struct error *err);
 
-/* Waits for an exclusive lock on a folder, or on a file, which is made if it is missing. Returns
- * the descriptor that holds it. */
-int file_lock(const char *path, struct error *err);
+enum { FILE_LOCK_SECONDS = 120 };
+
+/* Waits for an exclusive lock on a file, which is made if it is missing, or for FILE_LOCK_SECONDS
+ * for one on a folder. Returns the descriptor that holds it. "seconds" may be INFINITY. */
+int file_lock(const char *path, double seconds, struct error *err);
 int file_lock_folder(const char *path, struct error *err);

@@ -90,6 +90,7 @@ static int append_piece(const char *bytes, size_t length, void *buffer)
 
 void json_append_to(struct buffer *buffer, const json_t *value)
 {
-    if (json_dump_callback(value, append_piece, buffer, JSON_COMPACT | JSON_REAL_PRECISION(9)) < 0)
+    if (json_dump_callback(value, append_piece, buffer,
+                           JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9)) < 0)
         out_of_memory();
 }

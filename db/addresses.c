@@ -2,9 +2,13 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/utsname.h>
 
 #include "common/text.h"
 #include "db/formats/host.h"
+#include "db/objects/cache.h"
+#include "db/objects/names.h"
 
 static const struct attribute *attribute_for(enum holding_kind kind)
 {
@@ -91,6 +95,8 @@ struct holding_text holding_attribute(const struct holding *holding)
     bool by_nic = holding->kind == HELD_BY_NIC && *holding->name;
     struct holding_text out;
 
+    if (holding->kind == HELD_AS_MASTER)
+        return (struct holding_text){ "the address (site.master)" };
     snprintf(out.text, sizeof(out.text), "%s%s%.60s", attribute_for(holding->kind)->name,
              by_nic ? "." : "", by_nic ? holding->name : "");
     return out;
@@ -106,10 +112,57 @@ static int compare_holdings(const void *left, const void *right)
     return order ? order : (int)a->kind - (int)b->kind;
 }
 
+bool node_is_management_node(struct db *db, const char *name)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), name);
+    size_t length = strcspn(name, ".");
+    struct utsname here;
+
+    return text_equal(name, site_value(db, "master")) ||
+           (uname(&here) == 0 && strcspn(here.nodename, ".") == length &&
+            strncasecmp(here.nodename, name, length) == 0) ||
+           (row && strlist_has(&cached_lineage(db, row->now.cells[NODELIST_GROUPS])->groups,
+                               "__mgmtnode"));
+}
+
+const struct holding *address_book_from(const struct address_book *book,
+                                        const struct address *address)
+{
+    size_t low = 0, high = book->holdings.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (memcmp(&book->holdings.items[middle].address, address, sizeof(*address)) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < book->holdings.count ? &book->holdings.items[low] : NULL;
+}
+
+void address_book_add_master(struct db *db, struct address_book *book, const struct address *master)
+{
+    struct holdings *all = &book->holdings;
+    const struct holding *first = address_book_from(book, master);
+    size_t place = first ? (size_t)(first - all->items) : all->count;
+
+    for (size_t i = place; i < all->count && address_equal(&all->items[i].address, master); i++)
+        if (node_is_management_node(db, all->items[i].node))
+            return;
+    (void)APPEND(all);
+    memmove(&all->items[place + 1], &all->items[place],
+            (all->count - 1 - place) * sizeof(*all->items));
+    all->items[place] = (struct holding){ *master, HELD_AS_MASTER, "the management node", "" };
+}
+
 void address_book_read(struct db *db, struct address_book *book)
 {
     const struct rows *nodes = db_rows(db, type_table(TYPE_NODE));
     struct holdings *all = &book->holdings;
+    const char *master = site_value(db, "master");
+    struct address address;
+    struct error a_name;
 
     FOR_EACH (row, nodes) {
         size_t first = all->count;
@@ -125,6 +178,8 @@ void address_book_read(struct db *db, struct address_book *book)
     }
     if (all->count)
         qsort(all->items, all->count, sizeof(*all->items), compare_holdings);
+    if (master && address_parse(master, &address, &a_name) == 0)
+        address_book_add_master(db, book, &address);
 }
 
 void address_book_free(struct address_book *book)
@@ -150,20 +205,13 @@ static bool names_the_node(const struct holding *other, const struct holding *ma
 const struct holding *address_book_rival(const struct address_book *book,
                                          const struct holding *holding)
 {
-    const struct holding *all = book->holdings.items;
-    size_t low = 0, high = book->holdings.count;
+    const struct holding *other = address_book_from(book, &holding->address);
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (memcmp(&all[middle].address, &holding->address, sizeof(holding->address)) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < book->holdings.count && address_equal(&all[low].address, &holding->address); low++)
-        if (!text_equal(all[low].node, holding->node) && !names_the_node(&all[low], holding) &&
-            !names_the_node(holding, &all[low]))
-            return &all[low];
+    for (; other && other < book->holdings.items + book->holdings.count &&
+           address_equal(&other->address, &holding->address);
+         other++)
+        if (!text_equal(other->node, holding->node) && !names_the_node(other, holding) &&
+            !names_the_node(holding, other))
+            return other;
     return NULL;
 }

@@ -133,18 +133,14 @@ void conflicts_free(struct conflicts *conflicts)
     *conflicts = (struct conflicts){ 0 };
 }
 
-int cluster_write_status(const char *folder, const char *column, const struct node_status *statuses,
-                         size_t count, struct error *err)
+void cluster_set_status(struct db *db, const char *column, const struct node_status *statuses,
+                        size_t count)
 {
     struct field field = field_named("nodelist", column);
-    struct db *db = db_open(folder, DB_WRITE, err);
     time_t now = time(NULL);
     char stamp[32] = "";
     struct tm local;
-    int result;
 
-    if (!db)
-        return -1;
     if (localtime_r(&now, &local))
         strftime(stamp, sizeof(stamp), "%m-%d-%Y %H:%M:%S", &local);
     for (size_t i = 0; i < count; i++) {
@@ -155,7 +151,18 @@ int cluster_write_status(const char *folder, const char *column, const struct no
             db_row_set(db, row, field.column + 1, stamp); /* each has its time beside it */
         }
     }
-    result = db_commit(db, &(struct authorship){ "", "" }, err);
+}
+
+int cluster_write_status(const char *folder, enum db_mode mode, const char *column,
+                         const struct node_status *statuses, size_t count, struct error *err)
+{
+    struct db *db = db_open(folder, mode, err);
+    int result;
+
+    if (!db)
+        return -1;
+    cluster_set_status(db, column, statuses, count);
+    result = db_commit(db, NULL, err);
     db_close(db);
     return result;
 }

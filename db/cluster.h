@@ -46,7 +46,10 @@ struct node_status {
     const char *node, *status;
 };
 
-/* Sets "column" ("status" or "updatestatus") and its time, in one transaction of its own and
- * outside history. A node that is gone is passed over. */
-int cluster_write_status(const char *folder, const char *column, const struct node_status *statuses,
-                         size_t count, struct error *err);
+/* Sets "column" ("status" or "updatestatus") and its time. A node that is gone is passed over. */
+void cluster_set_status(struct db *db, const char *column, const struct node_status *statuses,
+                        size_t count);
+
+/* The same in a transaction of its own, outside history. "mode" is DB_UPDATE or DB_TRY_UPDATE. */
+int cluster_write_status(const char *folder, enum db_mode mode, const char *column,
+                         const struct node_status *statuses, size_t count, struct error *err);

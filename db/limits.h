@@ -9,6 +9,7 @@ enum {
     LIMIT_TERMS = 1000,    /* of an expression; it has no loops, so this bounds its steps */
     LIMIT_MATCH_STEPS = 1000000,
     LIMIT_STANZA_LINES = 10000, /* of one object */
+    LIMIT_ROWS = 1000000,       /* of a table's file, and objects of a stanza file */
     LIMIT_FIELDS = 16384,       /* of a row of CSV, as in a spreadsheet */
     LIMIT_NOTES = 1000000,      /* faults and warnings from the files of one command */
 };

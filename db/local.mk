@@ -13,8 +13,6 @@ libdb_a_SOURCES = \
 	db/formats/record.c db/formats/record.h \
 	db/formats/stanza.c db/formats/stanza.h \
 	db/formats/table.c db/formats/table.h \
-	db/hardware.c db/hardware.h \
-	db/hardware.c db/hardware.h \
 	db/limits.h \
 	db/objects/assign.c db/objects/assign.h \
 	db/objects/attributes.c \
@@ -27,26 +25,33 @@ libdb_a_SOURCES = \
 	db/objects/names.c db/objects/names.h \
 	db/objects/object.c db/objects/object.h \
 	db/objects/removal.c db/objects/removal.h \
+	db/objects/select.c db/objects/select.h \
 	db/objects/types.c db/objects/types.h \
 	db/range/fold.c \
 	db/range/noderange.c db/range/noderange.h \
 	db/range/sequence.c db/range/sequence.h \
 	db/runs/file.c \
 	db/runs/internal.h \
+	db/runs/owed.c db/runs/owed.h \
 	db/runs/read.c \
+	db/runs/request.c db/runs/request.h \
 	db/runs/runs.h \
+	db/runs/upgrade.c \
 	db/runs/write.c \
 	db/secrets.c db/secrets.h \
 	db/sql.c db/sql.h \
 	db/store/commit.c \
 	db/store/db.c db/store/db.h \
+	db/store/expiry.c \
 	db/store/history.c db/store/history.h \
 	db/store/internal.h \
 	db/store/keys.c \
 	db/store/notes.c \
 	db/store/rows.c db/store/rows.h \
 	db/store/schema.c db/store/schema.h \
+	db/store/state.c db/store/state.h \
 	db/store/tables.c \
 	db/store/undo.c \
+	db/store/upgrade.c \
 	db/store/validate.c db/store/validate.h
 DB_LIBS = libdb.a libcommon.a $(SQLITE_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(JANSSON_LIBS) $(MD_LIBS)

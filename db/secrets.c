@@ -6,15 +6,31 @@
 #include "common/text.h"
 #include "common/wire/builtins.h"
 
+/* munge_key and sshkey are secrets. The column "key" and InfiniBand's pkey are not. */
+static bool names_a_key(const char *word)
+{
+    static const char *const others[] = { "key", "site.key", "passwd.key" };
+    size_t length = strlen(word);
+
+    for (size_t i = 0; i < ARRAY_LENGTH(others); i++)
+        if (text_equal_nocase(word, others[i]))
+            return false;
+    if (length >= 4 && text_equal_nocase(word + length - 4, "pkey") &&
+        (length == 4 || !strspn(word + length - 5, TEXT_LETTERS)))
+        return false;
+    return (length >= 3 && text_equal_nocase(word + length - 3, "key")) ||
+           strcasestr(word, "_key_");
+}
+
 static bool names_a_secret(const char *name, size_t length)
 {
-    static const char *const marks[] = { "passw",       "passphrase", "secret",  "token",
-                                         "community",   "authkey",    "privkey", "snmpc",
-                                         "prodkey.key", "productkey", "apikey",  "api_key",
-                                         "api-key" };
+    static const char *const marks[] = { "passw",      "passphrase", "secret",  "token",
+                                         "community",  "authkey",    "privkey", "snmpc",
+                                         "productkey", "apikey",     "api_key", "api-key",
+                                         "credential" };
     static const char *const endings[] = { "pass", "pw", "pwd" };
     char *word = xstrndup(name, length);
-    bool found = false;
+    bool found = names_a_key(word);
 
     for (size_t i = 0; i < ARRAY_LENGTH(marks); i++)
         found = found || strcasestr(word, marks[i]);
@@ -163,6 +179,42 @@ char *secrets_mask_argument(const struct db *db, const char *argument)
         add_masked_scripts(&out, argument + length + 1);
     } else {
         add_masked(&out, argument, true);
+    }
+    return buffer_take(&out);
+}
+
+/* Up to the next blank outside single quotes, as history writes its words. */
+static size_t shell_word_length(const char *text)
+{
+    bool quoted = false;
+    size_t length = 0;
+
+    for (; text[length] && (quoted || text[length] != ' '); length++) {
+        if (!quoted && text[length] == '\\' && text[length + 1])
+            length++;
+        else
+            quoted ^= text[length] == '\'';
+    }
+    return length;
+}
+
+char *secrets_mask_command(const char *line)
+{
+    const char *key = strstr(line, " key=");
+    bool sets_secret = key && names_a_secret(key + 5, strcspn(key + 5, ", "));
+    struct buffer out = { 0 };
+
+    for (size_t length; *line; line += length) {
+        const char *name = line + (*line == '\'');
+        size_t name_length = strspn(name, TEXT_LETTERS TEXT_DIGITS "_.-");
+
+        length = *line == ' ' ? 1 : shell_word_length(line);
+        if (name[name_length] == '=' && !strchr("' ", name[name_length + 1]) &&
+            (names_a_secret(name, name_length) ||
+             (sets_secret && text_starts_with(name, "site.value="))))
+            buffer_printf(&out, "'%.*s=" SECRET_MASK "'", (int)name_length, name);
+        else
+            buffer_add(&out, line, length);
     }
     return buffer_take(&out);
 }

@@ -14,3 +14,6 @@ char *secrets_mask(struct field field, const char *row, const char *text);
 
 /* The same for one argument of the command that made the handle's changes. */
 char *secrets_mask_argument(const struct db *db, const char *argument);
+
+/* A command line from history, with values masked that an earlier release took for no secrets. */
+char *secrets_mask_command(const char *line);

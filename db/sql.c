@@ -14,6 +14,13 @@ static bool is_usable(const struct sql *sql)
     return sql->connection && !sql_has_failed(sql);
 }
 
+void sql_note_damage(struct sql *sql, const char *cause)
+{
+    sql->is_damaged = true;
+    error_format(&sql->failure, ERR_DB, "%s is damaged (%.200s); %s", sql->path, cause,
+                 sql->remedy);
+}
+
 static void check(struct sql *sql, int code)
 {
     int cause;
@@ -22,9 +29,13 @@ static void check(struct sql *sql, int code)
         return;
     cause =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(sql->connection) : 0;
-    if (code == SQLITE_BUSY)
+    if (code == SQLITE_BUSY && sql->patience < 1000)
+        error_set(&sql->failure, ERR_TIMEOUT, "%s: another command holds it", sql->path);
+    else if (code == SQLITE_BUSY)
         error_set(&sql->failure, ERR_TIMEOUT, "%s: another command has held it for %d s", sql->path,
-                  sql->patience);
+                  sql->patience / 1000);
+    else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        sql_note_damage(sql, sqlite3_errmsg(sql->connection));
     else
         error_set(&sql->failure, ERR_DB, "%s: %s%s%s", sql->path, sqlite3_errmsg(sql->connection),
                   cause ? ": " : "", cause ? strerror(cause) : "");
@@ -34,8 +45,27 @@ void sql_connect(struct sql *sql, const char *file)
 {
     check(sql, sqlite3_open_v2(file, &sql->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                NULL));
+    sql_set_patience(sql, sql->patience);
+}
+
+void sql_set_patience(struct sql *sql, int milliseconds)
+{
+    sql->patience = milliseconds;
     if (is_usable(sql))
-        check(sql, sqlite3_busy_timeout(sql->connection, sql->patience * 1000));
+        check(sql, sqlite3_busy_timeout(sql->connection, milliseconds));
+}
+
+bool sql_retry_alone(struct sql *sql)
+{
+    int code = sql_has_failed(sql) ? sqlite3_extended_errcode(sql->connection) : SQLITE_OK;
+
+    if (code != SQLITE_IOERR_SHMSIZE && code != SQLITE_IOERR_SHMOPEN)
+        return false;
+    sql_disconnect(sql);
+    sql->failure.kind = ERR_NONE;
+    sql_connect(sql, sql->path);
+    sql_run(sql, "PRAGMA locking_mode = EXCLUSIVE");
+    return true;
 }
 
 void sql_disconnect(struct sql *sql)
@@ -92,11 +122,8 @@ static int bind_bytes(sqlite3_stmt *statement, int place, const struct buffer *b
                  : sqlite3_bind_null(statement, place);
 }
 
-void sql_bind(struct sql *sql, sqlite3_stmt *statement, const char *kinds, ...)
+static void bind_all(struct sql *sql, sqlite3_stmt *statement, const char *kinds, va_list values)
 {
-    va_list values;
-
-    va_start(values, kinds);
     for (int place = 1; is_usable(sql) && *kinds; place++, kinds++) {
         if (*kinds == 'i')
             check(sql, sqlite3_bind_int64(statement, place, va_arg(values, int64_t)));
@@ -107,7 +134,27 @@ void sql_bind(struct sql *sql, sqlite3_stmt *statement, const char *kinds, ...)
         else
             sql_bind_text(sql, statement, place, va_arg(values, const char *));
     }
+}
+
+void sql_bind(struct sql *sql, sqlite3_stmt *statement, const char *kinds, ...)
+{
+    va_list values;
+
+    va_start(values, kinds);
+    bind_all(sql, statement, kinds, values);
     va_end(values);
+}
+
+void sql_run_with(struct sql *sql, const char *text, const char *kinds, ...)
+{
+    sqlite3_stmt *statement = sql_prepare(sql, text);
+    va_list values;
+
+    va_start(values, kinds);
+    bind_all(sql, statement, kinds, values);
+    va_end(values);
+    sql_next(sql, statement);
+    sqlite3_finalize(statement);
 }
 
 bool sql_next(struct sql *sql, sqlite3_stmt *statement)

@@ -10,7 +10,9 @@
 
 struct sql {
     char *path;
-    int patience;        /* seconds to wait for a writer */
+    int patience;       /* milliseconds to wait for a writer */
+    const char *remedy; /* what to do if the file is damaged */
+    bool is_damaged;
     sqlite3 *connection; /* or NULL */
     struct error failure;
 };
@@ -20,10 +22,22 @@ void sql_connect(struct sql *sql, const char *file);
 void sql_disconnect(struct sql *sql);
 bool sql_has_failed(const struct sql *sql);
 
+void sql_set_patience(struct sql *sql, int milliseconds);
+
+/* Notes the failure "PATH is damaged (CAUSE); REMEDY". */
+void sql_note_damage(struct sql *sql, const char *cause);
+
+/* If the last failure came from a disk with no room for the index that readers share, connects
+ * again as the only reader, which needs none. Returns whether it did. */
+bool sql_retry_alone(struct sql *sql);
+
 /* Returns the file's user_version, which is 0 for an empty one. Past "newest" it is a failure. */
 int64_t sql_format(struct sql *sql, int newest);
 
 void sql_run(struct sql *sql, const char *text);
+
+/* Runs one statement that gives no rows, with values as for sql_bind. */
+void sql_run_with(struct sql *sql, const char *text, const char *kinds, ...);
 int64_t sql_ask_number(struct sql *sql, const char *query);
 sqlite3_stmt *sql_prepare(struct sql *sql, const char *text);
 

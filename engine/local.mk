@@ -10,6 +10,7 @@ libengine_a_SOURCES = \
 	engine/boot/image/image.c engine/boot/image/image.h \
 	engine/boot/image/keys.c engine/boot/image/keys.h \
 	engine/boot/image/prepare.c engine/boot/image/prepare.h \
+	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
 	engine/boot/nodeset/kernel_line.c engine/boot/nodeset/kernel_line.h \
 	engine/boot/nodeset/loaders.c engine/boot/nodeset/loaders.h \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
@@ -28,6 +29,7 @@ libengine_a_SOURCES = \
 	engine/boot/status/records.c \
 	engine/check/change.c \
 	engine/check/check.h \
+	engine/check/commands.c \
 	engine/check/findings.c \
 	engine/check/lookalikes.c \
 	engine/check/nodes.c \
@@ -41,12 +43,15 @@ libengine_a_SOURCES = \
 	engine/content/parcel.c engine/content/parcel.h \
 	engine/content/synclist.c engine/content/synclist.h \
 	engine/content/tree.c engine/content/tree.h \
+	engine/dump.c engine/dump.h \
 	engine/groups.c engine/groups.h \
 	engine/hosts/entries.c engine/hosts/entries.h \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
+	engine/hosts/names.c engine/hosts/names.h \
 	engine/install_folder.h \
 	engine/installed.c engine/installed.h \
+	engine/job/environment.c engine/job/environment.h \
 	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/roster.c engine/job/roster.h \
 	engine/job/script_list.c engine/job/script_list.h \
@@ -54,6 +59,7 @@ libengine_a_SOURCES = \
 	engine/job/supplies.c engine/job/supplies.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
+	engine/names/address_cache.c engine/names/address_cache.h \
 	engine/names/hosts_index.c engine/names/hosts_index.h \
 	engine/names/outward.c engine/names/outward.h \
 	engine/names/resolver.c engine/names/resolver.h \
@@ -67,6 +73,7 @@ libengine_a_SOURCES = \
 	engine/run/programs.c engine/run/programs.h \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/rejoin.c engine/run/rejoin.h \
+	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \
 	engine/run/shell.c \
 	engine/run/upload.c engine/run/upload.h \

@@ -5,7 +5,7 @@
 
 #include "common/error.h"
 
-enum { SETTINGS_WIDEST_FANOUT = 100000 };
+enum { SETTINGS_WIDEST_FANOUT = 100000, SECONDS_A_DAY = 86400 };
 
 struct ssh_settings {
     char *user;
@@ -34,7 +34,7 @@ struct settings {
     char *hosts_file;
     bool strict;
     bool take_over;
-    int keep_days; /* of run records */
+    int keep_days; /* of run records, and of old secrets in history */
     struct ssh_settings ssh;
     struct boot_settings boot;
     struct dhcp_settings dhcp;

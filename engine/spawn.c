@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +14,8 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
+
+enum { SECONDS_TO_DIE = 5 };
 
 static char *find_program(const char *name)
 {
@@ -75,18 +77,43 @@ pid_t spawn_with(const char *const *argv, struct spawn_streams streams,
     return pid;
 }
 
+/* The programs stay in our process group, so that Ctrl-C reaches them; so we ask the kernel for
+ * their children. Each is stopped first, or it could start another meanwhile. */
+static void kill_tree(pid_t pid)
+{
+    char *path = xasprintf("/proc/%d/task/%d/children", (int)pid, (int)pid), *line;
+    struct strlist children = { 0 };
+    struct error has_ended;
+    unsigned long child;
+
+    (void)kill(pid, SIGSTOP);
+    line = file_read_line(path, &has_ended);
+    strlist_split(&children, line, " ");
+    FOR_EACH (text, &children)
+        if (text_to_number(*text, 2, INT_MAX, &child))
+            kill_tree((pid_t)child);
+    (void)kill(pid, SIGKILL);
+    strlist_free(&children);
+    free(line);
+    free(path);
+}
+
 int spawn_wait(pid_t pid, double deadline, struct error *err)
 {
-    int status = 0, options = isinf(deadline) ? 0 : WNOHANG;
+    bool killed = false;
+    int status = 0;
     pid_t ended;
 
-    while ((ended = waitpid(pid, &status, options)) == 0 || (ended < 0 && errno == EINTR)) {
-        if (clock_now() < deadline)
-            (void)poll(NULL, 0, 2);
-        else if (kill(pid, SIGKILL) == 0)
-            options = 0;
-        else
-            return error_errno(err, "cannot end a program");
+    for (int pause = 1; (ended = waitpid(pid, &status, WNOHANG)) == 0; pause += pause < 20) {
+        if (clock_now() >= deadline && killed) /* as on a dead NFS server */
+            return error_set(err, ERR_TIMEOUT,
+                             "process %d has passed its time, and cannot be killed", (int)pid);
+        if (clock_now() >= deadline) {
+            kill_tree(pid);
+            killed = true;
+            deadline = clock_now() + SECONDS_TO_DIE;
+        }
+        (void)poll(NULL, 0, pause);
     }
     if (ended < 0)
         return error_errno(err, "cannot wait for a program");
@@ -94,15 +121,15 @@ int spawn_wait(pid_t pid, double deadline, struct error *err)
 }
 
 int spawn_start(struct spawned *child, const char *const *argv, const struct strlist *variables,
-                struct error *err)
+                unsigned seconds, struct error *err)
 {
     int output = memfd_create("output", MFD_CLOEXEC);
 
     if (output < 0)
         return error_errno(err, "cannot start %s", argv[0]);
-    *child = (struct spawned){
-        spawn_with(argv, (struct spawn_streams){ -1, output, output }, variables, err), output
-    };
+    *child = (struct spawned){ spawn_with(argv, (struct spawn_streams){ -1, output, output },
+                                          variables, err),
+                               argv[0], seconds, clock_now() + seconds, output };
     if (child->pid < 0)
         close(output);
     return child->pid < 0 ? -1 : 0;
@@ -110,7 +137,11 @@ int spawn_start(struct spawned *child, const char *const *argv, const struct str
 
 int spawn_finish(struct spawned *child, struct buffer *output, struct error *err)
 {
-    int status = spawn_wait(child->pid, INFINITY, err);
+    int status = spawn_wait(child->pid, child->deadline, err);
+
+    if (status == 128 + SIGKILL && clock_now() >= child->deadline)
+        status = error_set(err, ERR_TIMEOUT, "%s did not end within %u s, and was killed",
+                           child->name, child->seconds);
 
     if (status >= 0 && lseek(child->output, 0, SEEK_SET) < 0)
         status = error_errno(err, "cannot read a program's output");
@@ -135,14 +166,15 @@ char *spawn_last_words(const struct buffer *output)
     return words;
 }
 
-int spawn_check(const char *const *argv, struct buffer *output, struct error *err)
+int spawn_check(const char *const *argv, unsigned seconds, struct buffer *output, struct error *err)
 {
     struct buffer own = { 0 };
     struct spawned child;
     int status;
 
     output = output ? output : &own;
-    status = spawn_start(&child, argv, NULL, err) < 0 ? -1 : spawn_finish(&child, output, err);
+    status =
+        spawn_start(&child, argv, NULL, seconds, err) < 0 ? -1 : spawn_finish(&child, output, err);
     if (status > 0) {
         char *words = spawn_last_words(output);
 

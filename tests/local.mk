@@ -48,7 +48,9 @@ LONG_TESTS = \
 	tests/scheduler/slurmd.sh \
 	tests/manual/guides.sh \
 	tests/manual/pages.sh \
+	tests/definitions/crashes.sh \
 	tests/limits/calls.sh \
+	tests/limits/full_disk.sh \
 	tests/limits/deadlines.sh \
 	tests/limits/definitions.sh \
 	tests/limits/runs.sh
@@ -72,6 +74,8 @@ SANITIZED_TESTS = \
 	tests/boot/image.sh \
 	tests/boot/nodeset.sh \
 	tests/boot/servers.sh \
+	tests/boot/state.sh \
+	tests/cluster/owed.sh \
 	tests/stock/daemons.sh \
 	tests/stock/apt.sh \
 	tests/packaging/tarball.sh \
@@ -84,6 +88,7 @@ BOTH_TESTS = \
 	tests/cluster/machines.sh \
 	tests/cluster/scripts.sh \
 	tests/definitions/namespaces.sh \
+	tests/definitions/terminal.sh \
 	tests/stock/kit.sh \
 	tests/scheduler/gpustubs.sh \
 	tests/scheduler/resources.sh \
@@ -98,6 +103,10 @@ LOCAL_TESTS = \
 	tests/stock/variables.sh \
 	tests/settings.sh \
 	tests/definitions/like_xcat.sh \
+	tests/definitions/backups.sh \
+	tests/definitions/check.sh \
+	tests/definitions/exclusions.sh \
+	tests/definitions/secrets.sh \
 	tests/definitions/faults.sh \
 	tests/definitions/files.sh \
 	tests/definitions/history.sh \

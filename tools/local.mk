@@ -35,6 +35,7 @@ railyard_SOURCES = \
 	tools/output/timestamp.c tools/output/timestamp.h \
 	tools/records/advice.c tools/records/advice.h \
 	tools/records/diagnose.c \
+	tools/records/owed.c tools/records/owed.h \
 	tools/records/records.c tools/records/records.h \
 	tools/records/runs.c \
 	tools/review/check.c \
@@ -46,7 +47,6 @@ railyard_SOURCES = \
 	tools/run/makeknownhosts.c \
 	tools/run/nodestat.c \
 	tools/run/printer.c tools/run/printer.h \
-	tools/run/retry.c tools/run/retry.h \
 	tools/run/tally.c tools/run/tally.h \
 	tools/run/updatenode.c \
 	tools/run/xdcp.c \

@@ -96,9 +96,9 @@ static void print_error(const char *name, const char *text)
 
 int main(int argc, char **argv)
 {
-    const struct verb *verb;
+    const struct verb *verb = NULL;
     struct error err = { 0 };
-    int status = dispatch(argc, argv, &verb, &err);
+    int status = terminal_guard(&err) < 0 ? -1 : dispatch(argc, argv, &verb, &err);
     const char *name = verb ? verb->name : "railyard";
 
     /* Output that was lost, as on a full disk, must not pass for success. */

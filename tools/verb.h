@@ -12,6 +12,7 @@ enum {
     VERB_PREVIEWS = 4,    /* it writes something else, and takes --dry-run */
     VERB_IMPORTS = 8,     /* it takes --skip-invalid */
     VERB_OPENS_LATE = 16, /* it opens the definitions itself, if at all */
+    VERB_GENERATES = 32,  /* it writes files from the definitions, so missing ones are an error */
 };
 
 struct verb {

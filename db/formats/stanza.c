@@ -278,11 +278,25 @@ static void read_line(struct reader *reader, char *line)
     }
 }
 
+/* Counted ahead, since objects take many times their size in memory. */
+static bool has_too_many_stanzas(const char *text)
+{
+    size_t stanzas = 0;
+
+    for (const char *end; *text && stanzas <= LIMIT_ROWS; text = strchrnul(end, '\n') + 1) {
+        end = text + strcspn(text, "=#\n");
+        stanzas += *end != '=' && memchr(text, ':', (size_t)(end - text));
+    }
+    return stanzas > LIMIT_ROWS;
+}
+
 void stanzas_read(struct db *db, struct input *input, struct definitions *definitions)
 {
     struct reader reader = { db, input, definitions };
 
     definitions->file = input->name;
+    if (has_too_many_stanzas(buffer_text(&input->text)))
+        db_refuse_size(db, input->name, "stanzas");
     for (char *line; !db_gives_up_on(db, input->name) && (line = input_line(input));) {
         line = trim(line);
         if (*line && *line != '#')

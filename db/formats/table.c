@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "db/expression/expression.h"
 #include "db/formats/record.h"
+#include "db/limits.h"
 #include "db/objects/removal.h"
 #include "db/store/validate.h"
 
@@ -399,12 +400,34 @@ static bool load_line(struct loader *loader)
     return true;
 }
 
+/* Counted ahead, since rows take twenty times their size in memory. A quoted value may span lines.
+ */
+static bool has_too_many_rows(const char *text)
+{
+    size_t rows = 0;
+
+    while (*text && rows <= LIMIT_ROWS) {
+        bool counts = !is_comment(text) && !is_empty(text), quoted = false;
+
+        do {
+            text += strcspn(text, counts ? "\"\n" : "\n");
+            quoted ^= *text == '"';
+        } while (*text && (*text++ != '\n' || quoted));
+        rows += counts;
+    }
+    return rows > LIMIT_ROWS;
+}
+
 void table_load(struct db *db, const struct table *table, const struct input *input,
                 enum load_mode mode)
 {
     struct loader loader = { db, table, input->name, buffer_text(&input->text), 1, mode };
 
-    if (find_header(&loader)) {
+    bool has_header = find_header(&loader);
+
+    if (has_header && has_too_many_rows(loader.next)) {
+        db_refuse_size(db, input->name, "rows");
+    } else if (has_header) {
         if (mode != LOAD_APPEND)
             table_clear(db, table);
         while (*loader.next && !db_gives_up_on(db, input->name) && load_line(&loader))

@@ -19,6 +19,8 @@ struct cache {
     struct strlist hierarchy;
     struct membership *memberships;
     unsigned long memberships_version;
+    struct value_index *value_indexes;
+    unsigned long value_indexes_version;
     struct attributes in_use[TYPE_COUNT];
     unsigned in_use_version[TYPE_COUNT];
 };
@@ -28,6 +30,17 @@ static void free_memberships(struct cache *cache)
     for (struct membership *each = cache->memberships; each; each = each->hh.next)
         free(each->members.items);
     HASH_CLEAR(hh, cache->memberships);
+}
+
+static void free_value_indexes(struct cache *cache)
+{
+    for (struct value_index *index = cache->value_indexes; index; index = index->hh.next) {
+        for (struct membership *each = index->by_value; each; each = each->hh.next)
+            free(each->members.items);
+        HASH_CLEAR(hh, index->by_value);
+        pool_free(&index->pool);
+    }
+    HASH_CLEAR(hh, cache->value_indexes);
 }
 
 static void release(void *attachment)
@@ -44,6 +57,7 @@ static void release(void *attachment)
     HASH_CLEAR(hh, cache->expressions);
     HASH_CLEAR(hh, cache->columns);
     free_memberships(cache);
+    free_value_indexes(cache);
     strlist_free(&cache->hierarchy);
     pool_free(&cache->pool);
 }
@@ -206,4 +220,21 @@ const struct rows *cached_members(struct db *db, const char *group)
 
     HASH_FIND_STR(all, group, found);
     return found ? &found->members : &none;
+}
+
+struct value_index *cached_value_index(struct db *db, const char *key)
+{
+    struct cache *cache = cache_of(db);
+    struct value_index *index;
+
+    if (cache->value_indexes_version != db_version(db))
+        free_value_indexes(cache);
+    cache->value_indexes_version = db_version(db);
+    HASH_FIND_STR(cache->value_indexes, key, index);
+    if (!index) {
+        index = pool_alloc(&cache->pool, sizeof(*index));
+        key = pool_text(&cache->pool, key);
+        HASH_ADD_KEYPTR(hh, cache->value_indexes, key, strlen(key), index);
+    }
+    return index;
 }

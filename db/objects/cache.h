@@ -3,6 +3,7 @@
 
 #include "common/hash.h"
 #include "common/nic/column.h"
+#include "common/pool.h"
 #include "db/expression/expression.h"
 #include "db/store/rows.h"
 
@@ -35,3 +36,15 @@ struct membership {
 /* A hash of all groups that nodes name; valid until it is asked for after a change. */
 struct membership *cached_memberships(struct db *db);
 const struct rows *cached_members(struct db *db, const char *group);
+
+/* The nodes by the value that one attribute has for them. */
+struct value_index {
+    struct membership *by_value;
+    const char *fault; /* of the first node whose value cannot be evaluated, or NULL */
+    bool filled;
+    struct pool pool;
+    UT_hash_handle hh;
+};
+
+/* An empty one for the caller to fill, if the key is new or any row has changed since. */
+struct value_index *cached_value_index(struct db *db, const char *key);

@@ -103,21 +103,43 @@ int conditions_add_wherevals(struct conditions *conditions, const char *text, st
     return result;
 }
 
-static const char *subject_text(const struct condition *condition, struct object *object)
+static const char *nic_fault(struct object *object, struct value *value, const char *wanted)
 {
+    struct nic_values nics = object_nics(object, value);
+
+    FOR_EACH (nic, &nics)
+        if (nic->fault && (!wanted || text_equal(nic->nic, wanted)))
+            return nic->fault;
+    return value->fault;
+}
+
+const char *condition_subject(const struct condition *condition, struct object *object,
+                              const char **fault)
+{
+    const struct attribute *attribute = condition->attribute;
     struct value value;
 
     if (condition->field.table) {
         value = object_field(object, condition->field);
+        *fault = value.fault;
         return value.text ? value.text : "";
     }
-    if (!condition->attribute)
+    if (!attribute)
         return site_value(object->db, condition->subject);
-    if (!condition->attribute->scripts || object->type != TYPE_NODE)
-        return object_text(object, condition->attribute, condition->nic);
-    value = object_value(object, condition->attribute);
-    object_add_defaults(object, &value);
-    return value.text;
+    value = object_value(object, attribute);
+    *fault = attribute->per_nic ? nic_fault(object, &value, condition->nic) : value.fault;
+    if (attribute->scripts && object->type == TYPE_NODE)
+        object_add_defaults(object, &value);
+    return attribute->per_nic ? object_text(object, attribute, condition->nic) : value.text;
+}
+
+int condition_test(const struct condition *condition, const char *value, struct error *err)
+{
+    bool wanted = condition->comparison == IS || condition->comparison == MATCHES;
+    int found = condition->pattern ? pattern_match(condition->pattern, value, NULL, err)
+                                   : text_equal(value, condition->operand);
+
+    return found < 0 ? -1 : found == wanted;
 }
 
 /* Returns 1, 0 or -1. */
@@ -125,16 +147,11 @@ static int conditions_hold(const struct conditions *conditions, struct object *o
                            struct error *err)
 {
     FOR_EACH (condition, conditions) {
-        const char *text = subject_text(condition, object);
-        bool wanted = condition->comparison == IS || condition->comparison == MATCHES;
-        int found;
+        const char *counts_as_unset, *text = condition_subject(condition, object, &counts_as_unset);
+        int met = text ? condition_test(condition, text, err) : 0;
 
-        if (!text)
-            return 0;
-        found = condition->pattern ? pattern_match(condition->pattern, text, NULL, err)
-                                   : text_equal(text, condition->operand);
-        if (found != wanted)
-            return found < 0 ? -1 : 0;
+        if (met <= 0)
+            return met;
     }
     return 1;
 }

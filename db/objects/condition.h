@@ -36,6 +36,15 @@ int conditions_add_wherevals(struct conditions *conditions, const char *text, st
 /* Parts them; a "::" in front of anything but a condition belongs to an IPv6 address. */
 void wherevals_split(struct strlist *parts, const char *text);
 
+/* The value that the condition is about, or NULL if no value can meet it. It lives as long as the
+ * object. If an expression could not be evaluated, *fault says why. */
+struct object;
+const char *condition_subject(const struct condition *condition, struct object *object,
+                              const char **fault);
+
+/* Whether that value meets it: 1, 0 or -1. */
+int condition_test(const struct condition *condition, const char *value, struct error *err);
+
 /* Drops the names of the objects that do not meet them. */
 int conditions_filter(const struct conditions *conditions, struct db *db, enum object_type type,
                       struct strlist *names, struct error *err);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "db/objects/cache.h"
 #include "db/objects/condition.h"
+#include "db/objects/select.h"
 
 bool group_is_dynamic(struct db *db, const char *group)
 {
@@ -11,23 +12,15 @@ bool group_is_dynamic(struct db *db, const char *group)
     return row && text_equal(row_cell(row, "grouptype"), "dynamic");
 }
 
-static int dynamic_members(struct db *db, const char *group, struct strlist *members,
+static int dynamic_members(struct db *db, const char *group, bool strictly, struct strlist *members,
                            struct error *err)
 {
     const struct row *row = db_enabled_row(db, type_table(TYPE_GROUP), group);
-    const struct rows *nodes = db_rows(db, type_table(TYPE_NODE));
     struct conditions conditions = { 0 };
-    struct strlist found = { 0 };
     int result = conditions_add_wherevals(&conditions, row_cell(row, "wherevals"), err);
 
-    FOR_EACH (node, nodes)
-        if (conditions.count && !row_is_disabled(*node))
-            strlist_add(&found, row_name(*node));
     if (result == 0)
-        result = conditions_filter(&conditions, db, TYPE_NODE, &found, err);
-    FOR_EACH (name, &found)
-        strlist_add(members, *name);
-    strlist_free(&found);
+        result = select_nodes(db, &conditions, strictly, members, err);
     conditions_free(&conditions);
     return result < 0 ? error_prefix(err, "wherevals of group %s", group) : 0;
 }
@@ -37,11 +30,18 @@ int group_members(struct db *db, const char *group, struct strlist *members, str
     const struct rows *nodes;
 
     if (group_is_dynamic(db, group))
-        return dynamic_members(db, group, members, err);
+        return dynamic_members(db, group, false, members, err);
     nodes = cached_members(db, group);
     FOR_EACH (node, nodes)
         strlist_add(members, row_name(*node));
     return 0;
+}
+
+int group_members_strictly(struct db *db, const char *group, struct strlist *members,
+                           struct error *err)
+{
+    return group_is_dynamic(db, group) ? dynamic_members(db, group, true, members, err)
+                                       : group_members(db, group, members, err);
 }
 
 void group_join(struct db *db, struct row *node, const char *group)

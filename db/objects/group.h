@@ -8,6 +8,10 @@ bool group_is_dynamic(struct db *db, const char *group);
 /* Appends them in the order of nodelist. */
 int group_members(struct db *db, const char *group, struct strlist *members, struct error *err);
 
+/* The same, but fails if a value that decides who is a member cannot be evaluated. */
+int group_members_strictly(struct db *db, const char *group, struct strlist *members,
+                           struct error *err);
+
 /* These take a row of nodelist. Joining puts the group last, unless it is there. */
 void group_join(struct db *db, struct row *node, const char *group);
 void group_leave(struct db *db, struct row *node, const char *group);

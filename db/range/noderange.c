@@ -2,7 +2,9 @@
  *   atom: ( list ) | ^file | node | group | table.column==value | number | /pattern | sequence */
 #include "db/range/noderange.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/text.h"
 #include "db/expression/pattern.h"
@@ -10,19 +12,25 @@
 #include "db/limits.h"
 #include "db/objects/condition.h"
 #include "db/objects/group.h"
+#include "db/objects/select.h"
 #include "db/range/sequence.h"
 
 struct expansion {
     struct db *db;
-    bool unknown_too, refuses_unknown_exclusions;
+    bool unknown_too;
+    bool excluding;   /* the term at hand spares nodes */
+    bool allows_gaps; /* a counted range may hold names that are not defined */
+    bool quiet;       /* nobody reads the error, so no similar name is looked for */
     int depth;
     bool in_file;
+    struct strlist unknown_exclusions; /* with "unknown_too"; their list must also include them */
     struct error *err;
 };
 
 /* What the terms of one list take in and leave out. */
 struct tally {
     struct strlist in, out;
+    size_t first_unknown; /* its first in "unknown_exclusions" */
 };
 
 static int add_terms(struct expansion *expansion, const char *text, struct tally *tally);
@@ -77,6 +85,8 @@ static int add_known(struct expansion *expansion, const char *name, struct strli
     }
     if (text_equal(name, DEFAULTS_NAME) || !object_exists(expansion->db, TYPE_GROUP, name))
         return 0;
+    if (expansion->excluding)
+        return group_members_strictly(expansion->db, name, names, expansion->err) < 0 ? -1 : 1;
     return group_members(expansion->db, name, names, expansion->err) < 0 ? -1 : 1;
 }
 
@@ -93,8 +103,14 @@ static int add_name(struct expansion *expansion, const char *name, struct strlis
         free(spelt_out);
         return result;
     }
+    if (!expansion->unknown_too && expansion->quiet)
+        return error_set(expansion->err, ERR_NOT_FOUND, "there is no node or group '%.300s'", name);
     if (!expansion->unknown_too)
         return object_missing(expansion->db, TYPE_NODE, name, expansion->err);
+    if (expansion->excluding && expansion->unknown_exclusions.count >= LIMIT_NAMES)
+        return too_many_names(expansion->err);
+    if (expansion->excluding)
+        strlist_add(&expansion->unknown_exclusions, name);
     strlist_add(names, name);
     return 0;
 }
@@ -104,10 +120,9 @@ static int add_selected(struct expansion *expansion, const char *text, struct st
     struct conditions conditions = { 0 };
     int result = conditions_add_field(&conditions, text, expansion->err);
 
-    if (result == 0) {
-        object_names(expansion->db, TYPE_NODE, names);
-        result = conditions_filter(&conditions, expansion->db, TYPE_NODE, names, expansion->err);
-    }
+    if (result == 0)
+        result =
+            select_nodes(expansion->db, &conditions, expansion->excluding, names, expansion->err);
     conditions_free(&conditions);
     return result;
 }
@@ -127,14 +142,35 @@ static int add_matching(struct expansion *expansion, const char *text, struct st
     return result < 0 ? -1 : 0;
 }
 
+/* A site may exclude n[1-100] although some of those are gone, but not if all of them are. */
+static int add_around_gaps(struct expansion *expansion, const struct strlist *counted,
+                           struct strlist *names)
+{
+    bool found = false;
+
+    FOR_EACH (name, counted) {
+        int known = add_known(expansion, *name, names);
+
+        if (known < 0 || check_size(expansion, names, 2 * LIMIT_NAMES) < 0)
+            return -1;
+        found = found || known;
+    }
+    return found;
+}
+
 static int add_sequence(struct expansion *expansion, const char *text, struct strlist *names)
 {
     struct strlist counted = { 0 };
-    int result = sequence_expand(text, &counted, expansion->err);
+    int result = sequence_expand(text, &counted, expansion->err), added = 0;
 
     if (result == 0)
         strlist_add(&counted, text);
-    for (size_t i = 0; result >= 0 && i < counted.count; i++)
+    if (result > 0 && !counted.count && expansion->excluding)
+        result = error_set(expansion->err, ERR_INPUT,
+                           "'%.100s' counts backwards, so it would exclude no node", text);
+    if (result > 0 && expansion->allows_gaps)
+        result = added = add_around_gaps(expansion, &counted, names);
+    for (size_t i = 0; result >= 0 && !added && i < counted.count; i++)
         if (add_name(expansion, counted.items[i], names) < 0 ||
             check_size(expansion, names, 2 * LIMIT_NAMES) < 0)
             result = -1;
@@ -142,18 +178,130 @@ static int add_sequence(struct expansion *expansion, const char *text, struct st
     return result < 0 ? -1 : 0;
 }
 
-/* A line ends at a blank or a colon, so that a command's "node: text" output can be used. */
+/* Splits at the blanks outside brackets, except next to "@" and inside a condition, whose value
+ * may hold blanks and runs to the next comma. */
+static void split_words(const char *text, struct strlist *words)
+{
+    const char *start = text += strspn(text, TEXT_BLANKS);
+    bool in_condition = false;
+    int depth = 0;
+
+    for (; *text; text++) {
+        const char *next = text + strspn(text, TEXT_BLANKS);
+
+        depth += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
+        if (!depth && *text == ',')
+            in_condition = false;
+        else if (*next == '=' || *next == '!')
+            in_condition = true;
+        if (next == text)
+            continue;
+        if (depth <= 0 && !in_condition && *next != '@' && text[-1] != '@') {
+            strlist_add_owned(words, xstrndup(start, (size_t)(text - start)));
+            start = next;
+        }
+        text = next - 1;
+    }
+    if (*start)
+        strlist_add(words, start);
+}
+
+/* Whether the word gives at least one defined node. */
+static bool names_nodes(const struct expansion *expansion, const char *word)
+{
+    struct error no_range;
+    struct expansion probe = { expansion->db, .quiet = true, .in_file = true, .err = &no_range };
+    struct strlist names = { 0 };
+    bool found = expand_list(&probe, word, &names) == 0 && names.count;
+
+    strlist_free(&names);
+    return found;
+}
+
+static bool is_exclusion(const char *word)
+{
+    return *word == '-' && word[strspn(word, "-")];
+}
+
+/* xCAT reads only the first word of a line, so sites have remarks after it. A word that could
+ * spare a node is never taken for a remark. */
+static bool ends_in_remark(const struct expansion *expansion, const struct strlist *words)
+{
+    if (words->count < 2 || expansion->excluding || text_ends_with(words->items[0], ","))
+        return false;
+    FOR_EACH (word, words)
+        if (is_exclusion(*word) || **word == '^' ||
+            (word != words->items && names_nodes(expansion, *word)))
+            return false;
+    return names_nodes(expansion, words->items[0]);
+}
+
+static int add_words(struct expansion *expansion, const struct strlist *words, struct tally *tally)
+{
+    FOR_EACH (word, words) {
+        if (word != words->items && is_exclusion(word[-1]) && !is_exclusion(*word) &&
+            !text_ends_with(word[-1], ",") && **word != ',')
+            return error_set(expansion->err, ERR_INPUT,
+                             "it is unclear whether '%.100s' is excluded like '%.100s'; put a '-' "
+                             "before it, or a comma",
+                             *word, word[-1]);
+        if (add_terms(expansion, *word, tally) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Whether the colon joins two names with the same letters before their number, as in n1:n4. */
+static bool is_range_colon(const char *first, const char *colon)
+{
+    size_t stem = strcspn(first, TEXT_DIGITS);
+
+    return first + stem < colon && strncmp(first, colon + 1, stem) == 0 &&
+           strspn(colon + 1 + stem, TEXT_DIGITS);
+}
+
+/* Cuts off a comment, and the text of a command's "node: text" output. */
+static void cut_line(char *line)
+{
+    char *colon = (char *)find_outside(line, ':');
+
+    if (colon && colon <= line + strcspn(line, "=!" TEXT_BLANKS) && *colon &&
+        !is_range_colon(line + (*line == '-'), colon))
+        *colon = '\0';
+    for (char *mark = line; (mark = strchr(mark, '#')); mark++) {
+        if (mark == line || strchr(TEXT_BLANKS, mark[-1])) {
+            *mark = '\0';
+            return;
+        }
+    }
+}
+
+static int add_line(struct expansion *expansion, const struct input *input, char *line,
+                    struct tally *tally)
+{
+    struct strlist words = { 0 };
+    int result;
+
+    line += strspn(line, TEXT_BLANKS);
+    cut_line(line);
+    split_words(line, &words);
+    if (ends_in_remark(expansion, &words)) {
+        db_warn(expansion->db,
+                "%s:%u: the words after %.100s name no node and are skipped; start a remark with #",
+                input->name, input->line, words.items[0]);
+        result = add_terms(expansion, words.items[0], tally);
+    } else {
+        result = add_words(expansion, &words, tally);
+    }
+    strlist_free(&words);
+    return result;
+}
+
 static int add_lines(struct expansion *expansion, struct input *input, struct tally *tally)
 {
-    for (char *line; (line = input_line(input));) {
-        line += strspn(line, TEXT_BLANKS);
-        line[strcspn(line, ":" TEXT_BLANKS)] = '\0';
-        if (*line == '^')
-            db_warn(expansion->db, "%s:%u: a file cannot name another; the line is passed over",
-                    input->name, input->line);
-        else if (*line != '#' && add_terms(expansion, line, tally) < 0)
+    for (char *line; (line = input_line(input));)
+        if (add_line(expansion, input, line, tally) < 0)
             return error_prefix(expansion->err, "%s:%u", input->name, input->line);
-    }
     return 0;
 }
 
@@ -169,20 +317,38 @@ static int add_file(struct expansion *expansion, const char *path, struct tally 
         expansion->in_file = true;
         result = add_lines(expansion, &input, tally);
         expansion->in_file = false;
-    } else if (expansion->err->kind == ERR_NOT_FOUND) { /* for xCAT it is an empty list */
-        db_warn(expansion->db, "%s", expansion->err->text);
-        result = 0;
+    } else { /* callers may go on without an unknown node, but not without a file */
+        expansion->err->kind = ERR_INPUT;
     }
     input_free(&input);
+    return result;
+}
+
+/* "x[1-4],-x3" may spare a name that is yet to be defined; any other unknown one is a typo. */
+static int check_unknown_exclusions(struct expansion *expansion, const struct tally *tally)
+{
+    struct strlist *unknown = &expansion->unknown_exclusions;
+    int result = 0;
+
+    while (!expansion->excluding && unknown->count > tally->first_unknown) {
+        char *name = unknown->items[--unknown->count];
+
+        if (result == 0 && !strlist_sorted_has(&tally->in, name))
+            result = object_missing(expansion->db, TYPE_NODE, name, expansion->err);
+        free(name);
+    }
     return result;
 }
 
 static int settle(struct expansion *expansion, struct tally *tally, int result,
                   struct strlist *names)
 {
-    strlist_sort_unique(&tally->in);
-    strlist_sort(&tally->out);
-    keep(&tally->in, &tally->out, false);
+    if (result == 0) {
+        strlist_sort_unique(&tally->in);
+        strlist_sort(&tally->out);
+        result = check_unknown_exclusions(expansion, tally);
+        keep(&tally->in, &tally->out, false);
+    }
     strlist_free(&tally->out);
     *names = tally->in;
     return result < 0 ? -1 : check_size(expansion, names, LIMIT_NAMES);
@@ -191,7 +357,7 @@ static int settle(struct expansion *expansion, struct tally *tally, int result,
 /* Fills an empty list. */
 static int expand_atom(struct expansion *expansion, char *text, struct strlist *names)
 {
-    struct tally tally = { 0 };
+    struct tally tally = { .first_unknown = expansion->unknown_exclusions.count };
     int result;
 
     if (*text == '(' && text_ends_with(text, ")")) {
@@ -233,18 +399,16 @@ static int expand_intersection(struct expansion *expansion, const char *text, st
 
 static int add_term(struct expansion *expansion, const char *term, struct tally *tally)
 {
-    bool excluded = *term == '-', unknown_too = expansion->unknown_too;
+    bool excluded = *term == '-', was_excluding = expansion->excluding;
     struct strlist names = { 0 }, *list = excluded ? &tally->out : &tally->in;
     int result;
 
     /* Its lines are terms of this list, so that they can exclude too. */
     if (*term == '^' && !strchr(term, '@'))
         return add_file(expansion, term + 1, tally);
-    /* A mistyped exclusion would leave in what was to be spared. */
-    if (excluded && expansion->refuses_unknown_exclusions)
-        expansion->unknown_too = false;
+    expansion->excluding = was_excluding || excluded;
     result = expand_intersection(expansion, term + excluded, &names);
-    expansion->unknown_too = unknown_too;
+    expansion->excluding = was_excluding;
     FOR_EACH (name, &names)
         strlist_add_owned(list, *name);
     free(names.items);
@@ -272,7 +436,7 @@ static int add_terms(struct expansion *expansion, const char *text, struct tally
 
 static int expand_list(struct expansion *expansion, const char *text, struct strlist *names)
 {
-    struct tally tally = { 0 };
+    struct tally tally = { .first_unknown = expansion->unknown_exclusions.count };
     int result;
 
     if (expansion->depth > LIMIT_DEPTH)
@@ -284,32 +448,57 @@ static int expand_list(struct expansion *expansion, const char *text, struct str
     return settle(expansion, &tally, result, names);
 }
 
-static int take_out_excluded(struct db *db, struct strlist *names, struct error *err)
+int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err)
 {
+    struct expansion expansion = { db, .excluding = true, .allows_gaps = true, .err = err };
     const char *range = site_value(db, "excludenodes");
-    struct strlist excluded = { 0 };
-    bool had_names = names->count;
+    struct strlist words = { 0 };
+    struct tally tally = { 0 };
+    int result;
 
-    if (!range)
-        return 0;
-    if (noderange_names(db, range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &excluded, err) < 0)
-        return error_prefix(err, "site.excludenodes");
-    keep(names, &excluded, false);
-    if (had_names && !names->count)
+    split_words(range ? range : "", &words);
+    result = settle(&expansion, &tally, add_words(&expansion, &words, &tally), nodes);
+    strlist_free(&words);
+    if (result == 0)
+        return db_status(db, err);
+    strlist_free(nodes);
+    err->kind = ERR_INPUT;
+    return error_prefix(err, "site.excludenodes");
+}
+
+int noderange_drop_excluded(struct db *db, struct strlist *nodes, struct error *err)
+{
+    struct strlist excluded = { 0 };
+    bool had_nodes = nodes->count;
+
+    if (noderange_excluded(db, &excluded, err) < 0)
+        return -1;
+    keep(nodes, &excluded, false);
+    if (had_nodes && !nodes->count)
         db_warn(db, "site.excludenodes takes out every node of the range");
     strlist_free(&excluded);
     return 0;
 }
 
+static bool is_one_missing_file(const char *range)
+{
+    return *range == '^' && !strpbrk(range, ",@") && access(range + 1, F_OK) < 0 && errno == ENOENT;
+}
+
 int noderange_names(struct db *db, const char *range, unsigned flags, struct strlist *names,
                     struct error *err)
 {
-    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, flags & RANGE_KNOWN_EXCLUSIONS,
-                                   .err = err };
-    int result = expand_list(&expansion, range, names);
+    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, .err = err };
+    int result;
 
+    if (flags & RANGE_MISSING_FILE_IS_EMPTY && is_one_missing_file(range)) {
+        db_warn(db, "cannot read %s: %s", range + 1, strerror(ENOENT));
+        return 0;
+    }
+    result = expand_list(&expansion, range, names);
+    strlist_free(&expansion.unknown_exclusions);
     if (result == 0 && !(flags & RANGE_EXCLUDED_TOO))
-        result = take_out_excluded(db, names, err);
+        result = noderange_drop_excluded(db, names, err);
     if (db_status(db, err) == 0 && result == 0)
         return 0;
     strlist_free(names);

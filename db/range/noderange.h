@@ -5,16 +5,23 @@
 #include "db/store/db.h"
 
 enum {
-    RANGE_UNKNOWN_TOO = 1,      /* names that are neither node nor group are kept, not refused */
-    RANGE_KNOWN_EXCLUSIONS = 2, /* but after a "-" they are refused all the same */
-    RANGE_EXCLUDED_TOO = 4,     /* site.excludenodes is not taken out */
+    RANGE_UNKNOWN_TOO = 1,  /* names that are neither node nor group are kept, not refused */
+    RANGE_EXCLUDED_TOO = 2, /* site.excludenodes is not taken out */
+    RANGE_MISSING_FILE_IS_EMPTY = 4, /* if the range is that file and nothing else */
 };
 
 /* Fills an empty list with the nodes, sorted bytewise; it stays empty after a failure. An unknown
- * name is ERR_NOT_FOUND. The result may be empty. */
+ * name is ERR_NOT_FOUND. The result may be empty. An exclusion that cannot be read is an error,
+ * whatever the flags, since it would leave in what was to be spared. */
 int noderange_expand(struct db *db, const char *range, struct strlist *nodes, struct error *err);
 int noderange_names(struct db *db, const char *range, unsigned flags, struct strlist *names,
                     struct error *err);
+
+/* Fills an empty list with the nodes that site.excludenodes names, sorted. */
+int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err);
+
+/* Takes those nodes out of the list, for a command that chooses nodes without a noderange. */
+int noderange_drop_excluded(struct db *db, struct strlist *nodes, struct error *err);
 
 /* A short noderange for the names, in any order, such as "cn[01-04,09],login". The caller frees
  * it. */

@@ -2,16 +2,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/content/digest.h"
 #include "common/file.h"
 #include "db/runs/internal.h"
 
-enum { FORMAT_VERSION = 1, SECONDS_FOR_WRITERS = 5 };
+enum { FORMAT_VERSION = 2 };
 
-/* An output that is NULL beside a report lies in a file. */
+/* A new file starts in format 1, and upgrade.c adds the rest. An output that is NULL beside a
+ * report lies in a file. */
 static const char first_schema[] =
     "PRAGMA auto_vacuum = FULL;"
     "BEGIN;"
@@ -70,14 +73,44 @@ char *runs_output_path(const struct runs *runs, int64_t run, const char *node)
                      node ? digest_of_text(node).text : "");
 }
 
-static void check_format(struct sql *sql, bool writes)
+static void check_format(struct runs *runs, bool writes)
 {
-    if (sql_format(sql, FORMAT_VERSION))
-        return;
-    if (writes)
-        sql_run(sql, first_schema);
-    else
+    struct sql *sql = &runs->sql;
+    int64_t format = sql_format(sql, FORMAT_VERSION);
+    struct error failure;
+
+    if (!writes && sql_retry_alone(sql))
+        format = sql_format(sql, FORMAT_VERSION);
+    if (!format && !writes) {
         sql_disconnect(sql);
+        return;
+    }
+    sql_run(sql, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON");
+    if (!format)
+        sql_run(sql, first_schema);
+    if (format >= FORMAT_VERSION || sql_has_failed(sql))
+        return;
+    runs_upgrade(runs, false);
+    if (runs_finish(runs, &failure) == 0)
+        return;
+    if (writes || failure.kind == ERR_TIMEOUT || sql->is_damaged)
+        sql->failure = failure;
+    else /* as on a full disk */
+        runs_upgrade(runs, true);
+}
+
+static int lock_for_opening(const struct runs *runs, const char *path, struct error *err)
+{
+    double deadline = clock_now() + runs->sql.patience / 1000.0;
+
+    while (lock_byte(runs, F_OFD_SETLK, F_WRLCK, 0) < 0) {
+        if (errno != EAGAIN && errno != EACCES)
+            return error_errno(err, "cannot lock %s", path);
+        if (clock_now() >= deadline)
+            return error_set(err, ERR_TIMEOUT, "%s: another command holds it", path);
+        (void)poll(NULL, 0, 1);
+    }
+    return 0;
 }
 
 /* The file is made here, since SQLite would let others read it. */
@@ -87,8 +120,7 @@ static int connect_to(struct runs *runs, bool writes, struct error *err)
                : access(runs->sql.path, F_OK) < 0)
         return !writes && errno == ENOENT ? 0 : error_errno(err, "cannot open %s", runs->sql.path);
     sql_connect(&runs->sql, runs->sql.path);
-    check_format(&runs->sql, writes);
-    sql_run(&runs->sql, "PRAGMA synchronous = NORMAL");
+    check_format(runs, writes);
     return runs_finish(runs, err);
 }
 
@@ -101,27 +133,43 @@ static int open_locked(struct runs *runs, bool writes, struct error *err)
         runs->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
         if (runs->lock < 0)
             result = !writes && errno == ENOENT ? 0 : error_errno(err, "cannot open %s", path);
-        else if (lock_byte(runs, F_OFD_SETLKW, F_WRLCK, 0) < 0)
-            result = error_errno(err, "cannot lock %s", path);
-        else if (connect_to(runs, writes, err) < 0 || runs_mark_going(runs, 0, false, err) < 0)
+        else if (lock_for_opening(runs, path, err) < 0 || connect_to(runs, writes, err) < 0 ||
+                 runs_mark_going(runs, 0, false, err) < 0)
             result = -1;
     }
     free(path);
     return result;
 }
 
-struct runs *runs_open(const char *folder, bool writes, struct error *err)
+static struct runs *open_with(const char *folder, bool writes, int patience, struct error *err)
 {
     struct runs *runs = xcalloc(1, sizeof(*runs));
 
     runs->folder = xstrdup(folder);
     runs->sql.path = xasprintf("%s/runs.db", folder);
-    runs->sql.patience = SECONDS_FOR_WRITERS;
+    runs->sql.patience = patience;
+    runs->sql.remedy =
+        "move it away, and the next run makes a new one; it holds only the records of runs";
     runs->lock = -1;
     if (open_locked(runs, writes, err) == 0)
         return runs;
     runs_close(runs);
     return NULL;
+}
+
+struct runs *runs_open(const char *folder, bool writes, struct error *err)
+{
+    return open_with(folder, writes, RUNS_PATIENCE_MS, err);
+}
+
+struct runs *runs_open_patiently(const char *folder, int milliseconds, struct error *err)
+{
+    return open_with(folder, true, milliseconds, err);
+}
+
+void runs_set_patience(struct runs *runs, int milliseconds)
+{
+    sql_set_patience(&runs->sql, milliseconds);
 }
 
 void runs_close(struct runs *runs)
@@ -131,6 +179,7 @@ void runs_close(struct runs *runs)
     sql_disconnect(&runs->sql);
     if (runs->lock >= 0)
         close(runs->lock);
+    free(runs->covered.items);
     free(runs->folder);
     free(runs->sql.path);
     free(runs);

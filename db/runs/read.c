@@ -2,7 +2,7 @@
 #include "common/file.h"
 #include "db/runs/internal.h"
 
-static char *text_at(sqlite3_stmt *row, int column)
+char *runs_text_at(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);
 
@@ -32,19 +32,21 @@ int runs_find(struct runs *runs, const struct run_filter *filter, struct run_rec
 
     sql_bind(&runs->sql, query, "itttii", filter->id, filter->verb, filter->user, filter->node,
              (int64_t)filter->not_dry, filter->most ? (int64_t)filter->most : (int64_t)-1);
-    while (sql_next(&runs->sql, query))
+    while (sql_next(&runs->sql, query)) {
         *APPEND(found) = (struct run_record){
             .id = sqlite3_column_int64(query, 0),
-            .verb = text_at(query, 1),
-            .user = text_at(query, 2),
-            .command = text_at(query, 3),
-            .request = text_at(query, 4),
+            .verb = runs_text_at(query, 1),
+            .user = runs_text_at(query, 2),
+            .command = runs_text_at(query, 3),
             .dry = sqlite3_column_int(query, 5),
             .began = sqlite3_column_double(query, 6),
             .ended = sqlite3_column_double(query, 7),
-            .phase = text_at(query, 8),
-            .events = text_at(query, 9),
+            .phase = runs_text_at(query, 8),
+            .events = runs_text_at(query, 9),
         };
+        run_request_decode((const char *)sqlite3_column_text(query, 4),
+                           &found->items[found->count - 1].request);
+    }
     sqlite3_finalize(query);
     FOR_EACH (run, found)
         run->state = run->ended > 0 ? RUN_ENDED
@@ -63,12 +65,9 @@ int runs_nodes(struct runs *runs, int64_t run, struct node_records *nodes, struc
     sql_bind(&runs->sql, query, "i", run);
     while (sql_next(&runs->sql, query))
         *APPEND(nodes) = (struct node_record){
-            text_at(query, 0),
-            text_at(query, 1),
-            text_at(query, 2),
-            text_at(query, 3),
-            sqlite3_column_double(query, 4),
-            sqlite3_column_double(query, 5),
+            runs_text_at(query, 0),          runs_text_at(query, 1),
+            runs_text_at(query, 2),          runs_text_at(query, 3),
+            sqlite3_column_double(query, 4), sqlite3_column_double(query, 5),
         };
     sqlite3_finalize(query);
     return runs_finish(runs, err);
@@ -85,7 +84,7 @@ int runs_load_node(struct runs *runs, int64_t run, struct node_record *node, str
     if (sql_next(&runs->sql, query)) {
         const void *output = sqlite3_column_blob(query, 1);
 
-        node->report = text_at(query, 0);
+        node->report = runs_text_at(query, 0);
         buffer_add(&node->output, output, (size_t)sqlite3_column_bytes(query, 1));
         if (node->report && sqlite3_column_type(query, 1) == SQLITE_NULL)
             path = runs_output_path(runs, run, node->node);
@@ -103,7 +102,7 @@ void run_record_free(struct run_record *run)
     free(run->verb);
     free(run->user);
     free(run->command);
-    free(run->request);
+    run_request_free(&run->request);
     free(run->phase);
     free(run->events);
     *run = (struct run_record){ 0 };

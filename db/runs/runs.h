@@ -6,6 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/strlist.h"
+#include "db/runs/request.h"
 
 /* A node's result before it has one of report.h's. */
 #define RUNS_WAITING "waiting"
@@ -24,8 +25,9 @@ struct run_record {
     int64_t id;
     char *verb, *user;
     char *command; /* to show; without scripts' arguments, which may be secrets */
-    char *request; /* the verb's own, to do it again; or NULL */
+    struct run_request request;
     bool dry;
+    bool is_owed;        /* only written: its nodes owe its work (owed.h) */
     double began, ended; /* seconds since 1970 */
     char *phase;
     char *events;         /* the last few, a line each */
@@ -57,6 +59,13 @@ struct node_records {
 struct runs *runs_open(const char *folder, bool writes, struct error *err);
 void runs_close(struct runs *runs);
 
+/* How long runs_open, and the calls after it, wait for another writer. */
+enum { RUNS_PATIENCE_MS = 5000 };
+
+/* For a writer that chooses that time itself. Past it, a call is ERR_TIMEOUT. */
+struct runs *runs_open_patiently(const char *folder, int milliseconds, struct error *err);
+void runs_set_patience(struct runs *runs, int milliseconds);
+
 /* Sets the id, and adds the nodes as waiting. The run counts as going until the handle is closed.
  */
 int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
@@ -65,6 +74,9 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
 /* Stores the run's phase, events and end, and these nodes, all or none. */
 int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
                 struct error *err);
+
+/* Gives a node's records, and what it owes, its new name. */
+int runs_rename_node(struct runs *runs, const char *old, const char *new, struct error *err);
 
 bool runs_has_room(const struct runs *runs, size_t bytes);
 

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -12,16 +13,16 @@ enum { LONGEST_INLINE = 64 << 10 };
 int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
                struct error *err)
 {
+    char *request = run_request_encode(&run->request);
     sqlite3_stmt *statement;
 
     sql_run(&runs->sql, "BEGIN IMMEDIATE");
-    statement =
-        sql_prepare(&runs->sql, "INSERT INTO runs (verb, user, command, request, dry, began, "
-                                "phase) VALUES (?, ?, ?, ?, ?, ?, ?)");
-    sql_bind(&runs->sql, statement, "ttttidt", run->verb, run->user, run->command, run->request,
-             (int64_t)run->dry, run->began, run->phase);
-    sql_next(&runs->sql, statement);
-    sqlite3_finalize(statement);
+    sql_run_with(&runs->sql,
+                 "INSERT INTO runs (verb, user, command, request, dry, began, phase) VALUES (?, ?, "
+                 "?, ?, ?, ?, ?)",
+                 "ttttidt", run->verb, run->user, run->command, request, (int64_t)run->dry,
+                 run->began, run->phase);
+    free(request);
     run->id = sqlite3_last_insert_rowid(runs->sql.connection);
     statement = sql_prepare(
         &runs->sql, "INSERT INTO nodes (run, node, result) VALUES (?, ?, '" RUNS_WAITING "')");
@@ -30,6 +31,7 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
         sql_next(&runs->sql, statement);
     }
     sqlite3_finalize(statement);
+    owed_begin(runs, run);
     if (!runs->sql.failure.kind)
         runs_mark_going(runs, run->id, true, &runs->sql.failure);
     return runs_finish(runs, err);
@@ -76,13 +78,37 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
         sql_next(&runs->sql, statement);
     }
     sqlite3_finalize(statement);
-    statement =
-        sql_prepare(&runs->sql, "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ?, "
-                                "output_bytes = ? WHERE id = ?");
-    sql_bind(&runs->sql, statement, "dttii", run->ended, run->phase, run->events, run->output_bytes,
-             run->id);
-    sql_next(&runs->sql, statement);
-    sqlite3_finalize(statement);
+    owed_update(runs, run, nodes);
+    sql_run_with(&runs->sql,
+                 "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ?, output_bytes = ? "
+                 "WHERE id = ?",
+                 "dttii", run->ended, run->phase, run->events, run->output_bytes, run->id);
+    return runs_finish(runs, err);
+}
+
+int runs_rename_node(struct runs *runs, const char *old, const char *new, struct error *err)
+{
+    sqlite3_stmt *query;
+
+    sql_run(&runs->sql, "BEGIN IMMEDIATE");
+    query = sql_prepare(&runs->sql, "SELECT id FROM runs CROSS JOIN nodes ON run = id AND node = ? "
+                                    "WHERE report NOTNULL AND output ISNULL");
+    sql_bind(&runs->sql, query, "t", old);
+    while (sql_next(&runs->sql, query)) {
+        char *from = runs_output_path(runs, sqlite3_column_int64(query, 0), old);
+        char *to = runs_output_path(runs, sqlite3_column_int64(query, 0), new);
+
+        if (rename(from, to) < 0 && errno != ENOENT)
+            error_errno(&runs->sql.failure, "cannot rename %s", from);
+        free(from);
+        free(to);
+    }
+    sqlite3_finalize(query);
+    sql_run_with(
+        &runs->sql,
+        "UPDATE OR REPLACE nodes SET node = ? WHERE node = ? AND run IN (SELECT id FROM runs)",
+        "tt", new, old);
+    sql_run_with(&runs->sql, "UPDATE OR REPLACE owed SET node = ? WHERE node = ?", "tt", new, old);
     return runs_finish(runs, err);
 }
 
@@ -108,15 +134,6 @@ static int remove_output(const struct runs *runs, int64_t run, struct error *err
     return result;
 }
 
-static void delete_rows(struct runs *runs, const char *text, int64_t run)
-{
-    sqlite3_stmt *statement = sql_prepare(&runs->sql, text);
-
-    sql_bind(&runs->sql, statement, "i", run);
-    sql_next(&runs->sql, statement);
-    sqlite3_finalize(statement);
-}
-
 /* A few at a time: each new run prunes, and others must not wait long for the file. */
 int runs_prune(struct runs *runs, double before, struct error *err)
 {
@@ -139,8 +156,8 @@ int runs_prune(struct runs *runs, double before, struct error *err)
         if (runs->sql.failure.kind || remove_output(runs, *run, &runs->sql.failure) < 0)
             break;
         sql_run(&runs->sql, "BEGIN IMMEDIATE");
-        delete_rows(runs, "DELETE FROM nodes WHERE run = ?", *run);
-        delete_rows(runs, "DELETE FROM runs WHERE id = ?", *run);
+        sql_run_with(&runs->sql, "DELETE FROM nodes WHERE run = ?", "i", *run);
+        sql_run_with(&runs->sql, "DELETE FROM runs WHERE id = ?", "i", *run);
         sql_run(&runs->sql, "COMMIT");
     }
     free(old.items);

@@ -61,7 +61,7 @@ void db_validate(struct db *db)
         size_t notes = db->notes.count;
         struct error err;
 
-        if (!row->now.cells)
+        if (!row->now.cells || table_is_state(row->table))
             continue;
         validate_cells(db, row, previous[row->table->index]);
         previous[row->table->index] = row;
@@ -115,9 +115,11 @@ static bool differs(const struct row *row)
     return row->before.order != row->now.order;
 }
 
+/* Rows of state are added outside history, which numbers the places, so SQLite numbers theirs. */
 static void write_row(struct db *db, const struct row *row)
 {
     const struct table_cache *cache = prepare_writing(db, row->table);
+    bool is_state = table_is_state(row->table);
 
     if (row->before.cells && (!row->now.cells || row->before.order != row->now.order)) {
         sql_bind(&db->sql, cache->drop, "i", row->before.order);
@@ -125,25 +127,35 @@ static void write_row(struct db *db, const struct row *row)
     }
     if (!row->now.cells)
         return;
-    sql_bind(&db->sql, cache->store, "i", row->now.order);
+    if (is_state && !row->before.cells)
+        sql_bind_text(&db->sql, cache->store, 1, NULL);
+    else
+        sql_bind(&db->sql, cache->store, "i", row->now.order);
     for (int i = 0; i < row->table->column_count; i++)
         sql_bind_text(&db->sql, cache->store, i + 2, row->now.cells[i]);
     sql_next(&db->sql, cache->store);
 }
 
+void commit_rows(struct db *db)
+{
+    FOR_EACH (row, &db->touched)
+        if (differs(*row) && !sql_has_failed(&db->sql))
+            write_row(db, *row);
+}
+
 int db_commit(struct db *db, const struct authorship *authorship, struct error *err)
 {
-    if (db->mode != DB_WRITE)
+    if (db->mode == DB_READ)
         return error_set(err, ERR_DB, "%s was opened for reading", db->sql.path);
     db_validate(db);
     if (db_status(db, err) < 0)
         return -1;
     if (db_fault_count(db))
         return error_set(err, ERR_INPUT, "nothing was changed");
-    FOR_EACH (row, &db->touched)
-        if (differs(*row) && db->sql.failure.kind == ERR_NONE)
-            write_row(db, *row);
-    history_record(db, authorship);
+    state_follow_nodes(db);
+    commit_rows(db);
+    if (authorship)
+        history_record(db, authorship);
     sql_run(&db->sql, "COMMIT");
     return db_status(db, err) < 0 ? error_prefix(err, "nothing was changed") : 0;
 }

@@ -1,15 +1,25 @@
 /* Opens, makes and closes the file. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/text.h"
 #include "db/store/internal.h"
 
-enum { FORMAT_VERSION = 1, SECONDS_FOR_WRITERS = 120 };
+enum { FORMAT_VERSION = 2, SECONDS_FOR_WRITERS = 120 };
 
-/* A row's cells in history_rows are a line as tabdump prints it, or NULL if there was no row. */
+#define RESTORE_ADVICE "restorexCATdb -p FOLDER"
+
+/* SQLite would apply these to any new database of that name. */
+static const char *const companions[] = { "-wal", "-shm", "-journal" };
+
+/* A new file starts in format 1, and upgrade.c adds the rest.
+ * A row's cells in history_rows are a line as tabdump prints it, or NULL if there was no row. */
 static const char first_schema[] =
     "BEGIN;"
     "CREATE TABLE history (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, user TEXT NOT NULL,"
@@ -28,14 +38,47 @@ const char *kept_text(struct db *db, sqlite3_stmt *statement, int column)
     return text && *text ? pool_text(&db->pool, text) : NULL;
 }
 
-/* It gets its name only when it is whole, so that of many first writers one wins. */
-static void make_file(struct db *db, const char *folder)
+static int rename_if_there(const char *path, const char *suffix, const char *to, struct error *err)
+{
+    char *old = xasprintf("%s%s", path, suffix), *new = xasprintf("%s%s", to, suffix);
+    int result =
+        rename(old, new) < 0 && errno != ENOENT ? error_errno(err, "cannot rename %s", old) : 0;
+
+    free(old);
+    free(new);
+    return result;
+}
+
+/* Moves what there is of the database to a name that is not taken, and returns that. */
+static char *move_aside(const char *path, struct error *err)
+{
+    char stamp[32] = "", *aside;
+    time_t now = time(NULL);
+    struct tm local;
+    int result;
+
+    if (localtime_r(&now, &local))
+        (void)strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", &local);
+    aside = xasprintf("%s.damaged-%s", path, stamp);
+    for (int n = 2; access(aside, F_OK) == 0; n++) {
+        free(aside);
+        aside = xasprintf("%s.damaged-%s-%d", path, stamp, n);
+    }
+    result = rename_if_there(path, "", aside, err);
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(companions); i++)
+        result = rename_if_there(path, companions[i], aside, err);
+    if (result == 0)
+        return aside;
+    free(aside);
+    return NULL;
+}
+
+/* It gets its name only when it is whole. */
+static void write_new_file(struct db *db)
 {
     char *draft = xasprintf("%s.new-XXXXXX", db->sql.path);
-    int fd = -1;
+    int fd = mkostemp(draft, O_CLOEXEC);
 
-    if (file_make_folder(folder, 0700, &db->sql.failure) == 0)
-        fd = mkostemp(draft, O_CLOEXEC);
     if (fd >= 0) {
         close(fd);
         sql_connect(&db->sql, draft);
@@ -49,16 +92,28 @@ static void make_file(struct db *db, const char *folder)
     free(draft);
 }
 
+/* Of many first writers, one makes the file. */
+static void make_file(struct db *db)
+{
+    struct error *err = &db->sql.failure;
+    int lock = file_make_folder(db->folder, 0700, err) < 0 ? -1 : file_lock_folder(db->folder, err);
+
+    if (lock >= 0 && access(db->sql.path, F_OK) < 0) {
+        free(move_aside(db->sql.path, err));
+        if (!sql_has_failed(&db->sql))
+            write_new_file(db);
+    }
+    file_close(&lock);
+}
+
 static void find_tables(struct db *db)
 {
     sqlite3_stmt *names =
-        sql_prepare(&db->sql, "SELECT name FROM sqlite_master WHERE type = 'table' AND "
-                              "name NOT IN ('history', 'history_rows')");
+        sql_prepare(&db->sql, "SELECT name FROM sqlite_master WHERE type = 'table'");
 
     while (sql_next(&db->sql, names)) {
         const char *name = kept_text(db, names, 0);
-        struct error unknown;
-        const struct table *table = name ? table_find(name, &unknown) : NULL;
+        const struct table *table = name ? table_stored_as(name) : NULL;
 
         if (table)
             db->tables[table->index].in_file = true;
@@ -66,49 +121,145 @@ static void find_tables(struct db *db)
     sqlite3_finalize(names);
 }
 
-static void begin(struct db *db, const char *statements)
+static void begin(struct db *db)
 {
-    sql_connect(&db->sql, db->sql.path);
-    sql_run(&db->sql, statements);
-    if (sql_format(&db->sql, FORMAT_VERSION) < 1 && !sql_has_failed(&db->sql))
-        error_set(&db->sql.failure, ERR_DB, "%s is not a Railyard database", db->sql.path);
+    sql_run(&db->sql,
+            db->mode == DB_READ
+                ? "BEGIN"
+                : "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; BEGIN IMMEDIATE");
+    db->format = sql_format(&db->sql, FORMAT_VERSION);
+    if (db->format < 1 && !sql_has_failed(&db->sql))
+        sql_note_damage(&db->sql, "it is empty, or not a Railyard database");
 }
 
 static void start(struct db *db)
 {
-    begin(db, db->mode == DB_WRITE ? "PRAGMA synchronous = FULL; BEGIN IMMEDIATE" : "BEGIN");
-    if (db->mode == DB_READ &&
-        sqlite3_extended_errcode(db->sql.connection) == SQLITE_IOERR_SHMSIZE) {
-        /* The disk has no room for the index that readers share. One reader needs none. */
-        sql_disconnect(&db->sql);
-        db->sql.failure.kind = ERR_NONE;
-        begin(db, "PRAGMA locking_mode = EXCLUSIVE; BEGIN");
-    }
+    sql_connect(&db->sql, db->sql.path);
+    begin(db);
+    if (db->mode == DB_READ && sql_retry_alone(&db->sql))
+        begin(db);
     find_tables(db);
+    db->change +=
+        sql_ask_number(&db->sql, db->format == 1 ? "SELECT max(id) FROM history"
+                                                 : "SELECT max(last_pruned, ifnull((SELECT max(id) "
+                                                   "FROM history), 0)) FROM history_upkeep");
+    db->last_order = db->change << 32;
 }
 
-struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
+struct db *db_open_empty(const char *folder)
 {
     struct db *db = xcalloc(1, sizeof(*db));
 
+    db->folder = pool_text(&db->pool, folder);
     db->sql.path = xasprintf("%s/railyard.db", folder);
-    db->sql.patience = SECONDS_FOR_WRITERS;
+    db->sql.remedy = RESTORE_ADVICE " sets it aside and restores a dump";
+    db->change = 1;
+    db->last_order = db->change << 32;
+    return db;
+}
+
+static int missing(const struct db *db, struct error *err)
+{
+    return error_set(err, ERR_NOT_FOUND,
+                     "there are no definitions, since %s %s; check RAILYARD_STATE, or load a dump "
+                     "with " RESTORE_ADVICE,
+                     db->sql.path, db->sql.connection ? "was never filled" : "is missing");
+}
+
+/* The handle keeps any failure. */
+static struct db *open_as_found(const char *folder, enum db_mode mode)
+{
+    struct db *db = db_open_empty(folder);
+
     db->mode = mode;
-    if (faccessat(AT_FDCWD, db->sql.path, mode == DB_WRITE ? R_OK | W_OK : R_OK, AT_EACCESS) == 0) {
+    db->sql.patience = mode == DB_TRY_UPDATE ? 0 : SECONDS_FOR_WRITERS * 1000;
+    if (faccessat(AT_FDCWD, db->sql.path, mode == DB_READ ? R_OK : R_OK | W_OK, AT_EACCESS) == 0) {
         start(db);
     } else if (errno != ENOENT) {
         error_errno(&db->sql.failure, "cannot open %s", db->sql.path);
     } else if (mode == DB_WRITE) {
-        make_file(db, folder);
+        make_file(db);
         if (!sql_has_failed(&db->sql))
             start(db);
+    } else if (mode != DB_READ) {
+        missing(db, &db->sql.failure);
     }
-    db->change = sql_ask_number(&db->sql, "SELECT max(id) FROM history") + 1;
-    db->last_order = db->change << 32;
+    return db;
+}
+
+struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
+{
+    struct db *db = open_as_found(folder, mode);
+
+    if (mode != DB_READ && db->format == 1 && !sql_has_failed(&db->sql)) {
+        struct db *old = db;
+
+        upgrade_format(old);
+        if (sql_has_failed(&old->sql)) {
+            error_prefix(&old->sql.failure, "cannot upgrade the database, which stays as it was");
+        } else {
+            db = open_as_found(folder, mode);
+            FOR_EACH (note, &old->notes)
+                db_warn(db, "%s", note->text);
+            db_close(old);
+        }
+    }
     if (db_status(db, err) == 0)
         return db;
     db_close(db);
     return NULL;
+}
+
+/* Changes reach the file only at the commit, so the same transaction shows the old state. */
+struct db *db_open_as_before(const struct db *db, struct error *err)
+{
+    struct db *old = db_open_empty(db->folder);
+
+    old->sql.connection = db->sql.connection;
+    old->borrows = true;
+    old->format = db->format;
+    old->change = db->change;
+    old->last_order = db->change << 32;
+    find_tables(old);
+    if (db_status(old, err) == 0)
+        return old;
+    db_close(old);
+    return NULL;
+}
+
+int db_require(const struct db *db, struct error *err)
+{
+    for (int i = 0; i < TABLE_COUNT; i++)
+        if (db->tables[i].in_file)
+            return 0;
+    return missing(db, err);
+}
+
+bool db_is_damaged(const char *folder, struct error *damage)
+{
+    struct db *db = open_as_found(folder, DB_READ);
+    sqlite3_stmt *check = sql_prepare(&db->sql, "PRAGMA integrity_check(1)");
+    const char *verdict = sql_next(&db->sql, check) ? kept_text(db, check, 0) : NULL;
+    bool is_damaged;
+
+    sqlite3_finalize(check);
+    if (verdict && !text_equal(verdict, "ok"))
+        sql_note_damage(&db->sql, "it fails SQLite's integrity check");
+    is_damaged = db->sql.is_damaged;
+    *damage = db->sql.failure;
+    db_close(db);
+    return is_damaged;
+}
+
+char *db_set_aside(const char *folder, struct error *err)
+{
+    char *path = xasprintf("%s/railyard.db", folder);
+    int lock = file_lock_folder(folder, err);
+    char *aside = lock < 0 ? NULL : move_aside(path, err);
+
+    file_close(&lock);
+    free(path);
+    return aside;
 }
 
 void db_close(struct db *db)
@@ -117,9 +268,11 @@ void db_close(struct db *db)
         return;
     if (db->attachment)
         db->release_attachment(db->attachment);
-    for (int i = 0; i < TABLE_COUNT; i++)
+    strlist_free(&db->state_files);
+    for (int i = 0; i < ALL_TABLE_COUNT; i++)
         table_cache_free(&db->tables[i]);
-    sql_disconnect(&db->sql);
+    if (!db->borrows)
+        sql_disconnect(&db->sql);
     notes_free(db);
     free(db->touched.items);
     pool_free(&db->pool);

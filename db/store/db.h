@@ -7,11 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/alloc.h"
 #include "common/error.h"
 
 enum db_mode {
-    DB_READ,  /* a missing database is empty; changes can be made, but not committed */
-    DB_WRITE, /* makes a missing database, and waits for other writers */
+    DB_READ,       /* a missing database is empty; changes can be made, but not committed */
+    DB_WRITE,      /* makes a missing database, and waits for other writers */
+    DB_UPDATE,     /* the same, but a missing database is ERR_NOT_FOUND */
+    DB_TRY_UPDATE, /* as DB_UPDATE, but another writer is ERR_TIMEOUT at once; for an event loop */
 };
 
 struct db;
@@ -19,6 +22,23 @@ struct db;
 /* Release the result with db_close, which accepts NULL and drops what was not committed. */
 struct db *db_open(const char *folder, enum db_mode mode, struct error *err);
 void db_close(struct db *db);
+
+/* Fails if the database is missing, or nothing was ever defined in it. A command that writes a file
+ * from the definitions asks first, or it would replace a good file with an empty one. */
+int db_require(const struct db *db, struct error *err);
+
+/* A handle as for DB_READ on a missing database, whatever the folder holds. */
+struct db *db_open_empty(const char *folder) NEVER_NULL;
+
+/* Another handle, for reading the definitions without the pending change of "db". Close it
+ * before that one is committed or closed. */
+struct db *db_open_as_before(const struct db *db, struct error *err);
+
+/* Reads the whole file. If it is damaged, fills *damage and returns true. */
+bool db_is_damaged(const char *folder, struct error *damage);
+
+/* Renames the database, so that a new one can be made. Returns its new path, to be freed. */
+char *db_set_aside(const char *folder, struct error *err);
 
 /* After a failed read, rows seem to be missing. The handle remembers the failure; ask before
  * acting on what was read. db_commit and the calls of cluster.h do. */
@@ -33,7 +53,8 @@ struct authorship {
 /* Notes a fault for each changed value that is malformed and each row that has a twin. */
 void db_validate(struct db *db);
 
-/* Validates, then writes all changes and their history, or nothing. Only db_close may follow. */
+/* Validates, then writes all changes and their history, or nothing. Only db_close may follow.
+ * "authorship" is NULL if only run status and state (state.h) were set, which are not history. */
 int db_commit(struct db *db, const struct authorship *authorship, struct error *err);
 
 /* What the user should hear, besides the result. */
@@ -56,6 +77,9 @@ size_t db_fault_count(const struct db *db);
 
 /* For the reader of a file to ask at each line. Past LIMIT_NOTES notes, the handle fails. */
 bool db_gives_up_on(struct db *db, const char *file);
+
+/* Fails the handle for a file with more than LIMIT_ROWS of those things. */
+void db_refuse_size(struct db *db, const char *file, const char *things);
 
 /* Goes on without what was refused so far: the faults become warnings. */
 void db_excuse_faults(struct db *db);

@@ -2,10 +2,13 @@
 
 #include "common/text.h"
 #include "db/formats/record.h"
+#include "db/secrets.h"
 #include "db/store/internal.h"
 
 bool step_changes(const struct step *step, int column)
 {
+    if (step->erased_changes >> column & 1)
+        return true;
     return !text_equal(state_cell(&step->before, column), state_cell(&step->after, column)) &&
            !field_is_run_status((struct field){ step->table, column });
 }
@@ -24,8 +27,11 @@ void pending_steps(struct db *db, struct steps *steps)
             *APPEND(steps) = (struct step){ (*row)->table, (*row)->before, (*row)->now };
 }
 
+/* Of state, only what goes with a removed node is kept, for undo. */
 static bool is_history(const struct step *step)
 {
+    if (table_is_state(step->table))
+        return !step->after.cells;
     if (!step->before.cells || !step->after.cells)
         return true;
     for (int i = 0; i < step->table->column_count; i++)
@@ -47,7 +53,7 @@ static const char *state_text(const struct table *table, const struct row_state 
 static int64_t record_steps(struct db *db)
 {
     sqlite3_stmt *insert =
-        sql_prepare(&db->sql, "INSERT INTO history_rows VALUES (?, ?, ?, ?, ?, ?, ?)");
+        sql_prepare(&db->sql, "INSERT INTO history_rows VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0)");
     struct buffer before = { 0 }, after = { 0 };
     struct steps steps = { 0 };
     int64_t count = 0;
@@ -74,7 +80,7 @@ void history_record(struct db *db, const struct authorship *authorship)
 
     if (!record_steps(db) && !authorship->undoes)
         return;
-    insert = sql_prepare(&db->sql, "INSERT INTO history VALUES (?, ?, ?, ?, ?)");
+    insert = sql_prepare(&db->sql, "INSERT INTO history VALUES (?, ?, ?, ?, ?, 0)");
     sql_bind(&db->sql, insert, "iitti", db->change, (int64_t)time(NULL), authorship->user,
              authorship->command, authorship->undoes);
     sql_next(&db->sql, insert);
@@ -109,7 +115,8 @@ void history_changes(struct db *db, struct changes *changes)
         *APPEND(changes) = (struct change){
             .id = sqlite3_column_int64(query, 0),
             .time = (time_t)sqlite3_column_int64(query, 1),
-            .authorship = { text_or_empty(db, query, 2), text_or_empty(db, query, 3),
+            .authorship = { text_or_empty(db, query, 2),
+                            pool_take(&db->pool, secrets_mask_command(text_or_empty(db, query, 3))),
                             sqlite3_column_int64(query, 4) },
         };
     sqlite3_finalize(query);
@@ -144,20 +151,44 @@ static int read_state(struct db *db, sqlite3_stmt *query, int place, const struc
 
 void history_steps(struct db *db, int64_t id, struct steps *steps)
 {
-    sqlite3_stmt *query =
-        sql_prepare(&db->sql, "SELECT table_name, old_order, old_cells, new_order, "
-                              "new_cells FROM history_rows WHERE change = ? ORDER BY step");
+    sqlite3_stmt *query = sql_prepare(
+        &db->sql,
+        pool_printf(&db->pool,
+                    "SELECT table_name, old_order, old_cells, new_order, new_cells, %s "
+                    "FROM history_rows WHERE change = ? ORDER BY step",
+                    db->format == 1 ? "0, 0, 0" : "old_erased, new_erased, erased_changes"));
 
     sql_bind(&db->sql, query, "i", id);
     while (sql_next(&db->sql, query)) {
-        struct step step = { table_find(text_or_empty(db, query, 0), &db->sql.failure) };
+        struct step step = { table_stored_as(text_or_empty(db, query, 0)),
+                             .erased_before = (uint32_t)sqlite3_column_int64(query, 5),
+                             .erased_after = (uint32_t)sqlite3_column_int64(query, 6),
+                             .erased_changes = (uint32_t)sqlite3_column_int64(query, 7) };
 
         if (step.table && read_state(db, query, 1, step.table, &step.before) == 0 &&
             read_state(db, query, 3, step.table, &step.after) == 0)
             *APPEND(steps) = step;
         else
-            error_prefix(&db->sql.failure, "%s: change %lld is damaged", db->sql.path,
-                         (long long)id);
+            error_format(&db->sql.failure, ERR_DB,
+                         "%s: change %lld is damaged; railyard history --prune removes old changes",
+                         db->sql.path, (long long)id);
     }
     sqlite3_finalize(query);
+}
+
+void history_former_nodes(struct db *db, struct strlist *names)
+{
+    /* The name is the first cell, in quotes, and holds none itself. */
+    sqlite3_stmt *query = sql_prepare(
+        &db->sql, "SELECT DISTINCT substr(old_cells, 2, instr(substr(old_cells, 2), '\"') - 1) "
+                  "FROM history_rows WHERE table_name = 'nodelist' AND old_cells NOTNULL");
+
+    while (sql_next(&db->sql, query)) {
+        const char *name = (const char *)sqlite3_column_text(query, 0);
+
+        if (text_is_set(name) && !db_row(db, table_named("nodelist"), name))
+            strlist_add(names, name);
+    }
+    sqlite3_finalize(query);
+    strlist_sort(names);
 }

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "common/strlist.h"
 #include "db/store/rows.h"
 
 struct change {
@@ -22,6 +23,9 @@ struct changes {
 struct step {
     const struct table *table;
     struct row_state before, after;
+    /* A bit for each column whose secret has expired and stands masked, and which of those changed.
+     */
+    uint32_t erased_before, erased_after, erased_changes;
 };
 
 /* Its cells live as long as the handle; free "items". */
@@ -36,6 +40,9 @@ int64_t history_last_change(const struct db *db);
 void history_changes(struct db *db, struct changes *changes);
 void history_steps(struct db *db, int64_t id, struct steps *steps);
 
+/* Appends the names that nodes had before a removal or a rename, and that none has now; sorted. */
+void history_former_nodes(struct db *db, struct strlist *names);
+
 /* What the handle has changed so far, run status too. */
 void pending_steps(struct db *db, struct steps *steps);
 
@@ -45,5 +52,14 @@ const char *step_name(const struct step *step);
 
 /* Takes a change back, in memory; commit it with authorship.undoes. With *id 0 it is the latest one
  * that stands and is no undo itself, and *id is set. Refuses if a later change that stands touched
- * the same values. */
-int history_undo(struct db *db, int64_t *id, struct error *err);
+ * the same values. *lost gets "TABLE.COLUMN of NAME" for each secret that it cannot bring back. */
+int history_undo(struct db *db, int64_t *id, struct strlist *lost, struct error *err);
+
+/* Erases the secrets from the changes made before that time, and from the file's free space. It
+ * waits for no other command, and costs next to nothing if no change is due; call it often. An
+ * older format is upgraded on the way, and *warnings gets what that has to say. */
+int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err);
+
+/* Removes the changes made before that time, and returns how many they were, or -1. Their numbers
+ * are not given again. With "previews" it only counts them. */
+int64_t history_prune(const char *folder, time_t before, bool previews, struct error *err);

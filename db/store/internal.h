@@ -5,6 +5,7 @@
 #include "common/pool.h"
 #include "db/sql.h"
 #include "db/store/rows.h"
+#include "db/store/state.h"
 
 struct named_rows {
     struct row *first, *last;
@@ -28,10 +29,16 @@ struct table_cache {
 struct db {
     struct sql sql; /* not connected if there is no file yet */
     enum db_mode mode;
+    const char *folder;
+    int64_t format;       /* 0 if there is no file; a reader may find an older one */
+    bool borrows;         /* the connection is another handle's */
+    bool has_state_files; /* those of format 1 have been read */
+    struct strlist state_files;
     struct pool pool;
-    struct table_cache tables[TABLE_COUNT];
+    struct table_cache tables[ALL_TABLE_COUNT];
     struct rows touched;
     unsigned tables_begun;
+    unsigned long version;
     int64_t change;     /* the number that this one gets in history */
     int64_t last_order; /* the change's number in the high half, so that none is given twice */
     struct notes notes;
@@ -47,6 +54,21 @@ const char *kept_text(struct db *db, sqlite3_stmt *statement, int column);
 void notes_free(struct db *db);
 void table_cache_free(struct table_cache *cache);
 void history_record(struct db *db, const struct authorship *authorship);
+
+/* Writes the touched rows, within the open transaction. */
+void commit_rows(struct db *db);
+
+/* As state_set, for any name. */
+void state_put(struct db *db, enum state_kind kind, const char *name, const json_t *value);
+
+/* Renames and removes the state of the nodes that the pending change renames and removes. */
+void state_follow_nodes(struct db *db);
+
+/* Reads the state that format 1 kept in files into the rows in memory. */
+void upgrade_read_state_files(struct db *db);
+
+/* Writes the next format and commits. Only db_close may follow. */
+void upgrade_format(struct db *db);
 
 /* Call it when a row has come by its keys. Nothing is ever taken out of the index. */
 void keys_note(struct db *db, struct row *row);

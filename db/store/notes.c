@@ -63,6 +63,14 @@ void db_excuse_faults(struct db *db)
     db->faults = 0;
 }
 
+void db_refuse_size(struct db *db, const char *file, const char *things)
+{
+    if (!sql_has_failed(&db->sql))
+        error_format(&db->sql.failure, ERR_LIMIT,
+                     "%s has more than the limit of %d %s; is it the right file?", file, LIMIT_ROWS,
+                     things);
+}
+
 bool db_gives_up_on(struct db *db, const char *file)
 {
     if (db->notes.count > LIMIT_NOTES && !sql_has_failed(&db->sql)) {

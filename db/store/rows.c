@@ -281,6 +281,7 @@ bool row_cell_changed(const struct row *row, int column)
 static void touch(struct db *db, struct row *row)
 {
     db->tables[row->table->index].version++;
+    db->version++;
     if (row->touched)
         return;
     row->touched = true;
@@ -402,9 +403,30 @@ const struct rows *db_touched_rows(const struct db *db)
     return &db->touched;
 }
 
+void db_node_moves(struct db *db, struct node_moves *moves)
+{
+    const struct table *nodelist = table_named("nodelist");
+
+    FOR_EACH (row, &db->touched) {
+        struct node_move move = { state_cell(&(*row)->before, 0), state_cell(&(*row)->now, 0) };
+
+        if ((*row)->table != nodelist || text_equal(move.old, move.new))
+            continue;
+        if (move.old && db_row(db, nodelist, move.old)) /* another row has taken the name */
+            move.old = NULL;
+        if (move.old || move.new)
+            *APPEND(moves) = move;
+    }
+}
+
 unsigned long db_table_version(const struct db *db, const struct table *table)
 {
     return db->tables[table->index].version;
+}
+
+unsigned long db_version(const struct db *db)
+{
+    return db->version;
 }
 
 void table_cache_free(struct table_cache *cache)

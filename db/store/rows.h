@@ -72,8 +72,22 @@ void db_row_move(struct db *db, struct row *row, int64_t order);
 /* The rows that were touched, whether or not they differ now. */
 const struct rows *db_touched_rows(const struct db *db);
 
+/* A node that the pending change adds ("old" is NULL), removes ("new" is NULL) or renames. */
+struct node_moves {
+    struct node_move {
+        const char *old, *new;
+    } * items;
+    size_t count;
+};
+
+/* The caller frees "items". */
+void db_node_moves(struct db *db, struct node_moves *moves);
+
 const char *state_cell(const struct row_state *state, int column); /* NULL if there is no row */
 bool row_cell_changed(const struct row *row, int column);
 
 /* It grows with each change to the table. */
 unsigned long db_table_version(const struct db *db, const struct table *table);
+
+/* The same for all tables together. */
+unsigned long db_version(const struct db *db);

@@ -27,11 +27,16 @@ static void describe(struct table *table, const struct table_spec *spec)
 
 const struct table *table_at(int index)
 {
-    static struct table tables[TABLE_COUNT];
+    static struct table tables[ALL_TABLE_COUNT];
 
     if (!tables[index].name)
         describe(&tables[index], &table_specs[index]);
     return &tables[index];
+}
+
+bool table_is_state(const struct table *table)
+{
+    return table->index >= TABLE_COUNT;
 }
 
 static int compare_name(const void *name, const void *spec)
@@ -54,10 +59,20 @@ const struct table *table_find(const char *name, struct error *err)
     return NULL;
 }
 
+const struct table *table_stored_as(const char *name)
+{
+    const struct table_spec *spec =
+        bsearch(name, table_specs, TABLE_COUNT, sizeof(*spec), compare_name);
+
+    for (int i = TABLE_COUNT; !spec && i < ALL_TABLE_COUNT; i++)
+        if (text_equal(table_specs[i].name, name))
+            spec = &table_specs[i];
+    return spec ? table_at((int)(spec - table_specs)) : NULL;
+}
+
 const struct table *table_named(const char *name)
 {
-    struct error err;
-    const struct table *table = table_find(name, &err);
+    const struct table *table = table_stored_as(name);
 
     assert(table);
     return table;

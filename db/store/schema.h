@@ -1,4 +1,5 @@
-/* schema.h - xCAT's tables. The first column of each names the row. */
+/* schema.h - xCAT's tables, and after them Railyard's own tables of state (state.h). The first
+ * column of each names the row. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +9,8 @@
 
 #define VALUE_CONTINUED "+=NEXTRECORD" /* at the end of a value: the next group's follows it */
 
-enum { TABLE_COUNT = 73, MOST_COLUMNS = 32 };
+enum { TABLE_COUNT = 73, STATE_TABLE_COUNT = 5, MOST_COLUMNS = 32 };
+enum { ALL_TABLE_COUNT = TABLE_COUNT + STATE_TABLE_COUNT };
 
 enum row_naming {
     BY_KEY,
@@ -21,16 +23,16 @@ struct table_spec {
     const char *keys, *columns;
 };
 
-extern const struct table_spec table_specs[TABLE_COUNT];
+extern const struct table_spec table_specs[ALL_TABLE_COUNT];
 
 struct table {
     const char *name;
     enum row_naming naming;
-    int index; /* from 0 to TABLE_COUNT - 1, in the order of the names */
+    int index; /* for table_at; xCAT's come first, in the order of their names */
     int column_count;
     const char *columns[MOST_COLUMNS];
     uint32_t keys;      /* a bit for each column that tells rows apart; the first always does */
-    int disable;        /* the column of that name */
+    int disable;        /* the column of that name; a table of state has none */
     bool name_is_label; /* networks: the other keys alone must differ, and the name may be unset */
 };
 
@@ -43,10 +45,14 @@ struct field {
 enum { NODELIST_GROUPS = 1, SITE_VALUE = 1, NETWORKS_NET = 1, NETWORKS_MASK = 2 };
 
 const struct table *table_at(int index);
+bool table_is_state(const struct table *table);
 
 /* For what users type; the error says what they may have meant. */
 const struct table *table_find(const char *name, struct error *err);
 int column_find(const struct table *table, const char *name, struct error *err);
+
+/* For names in the database, which include the tables of state. NULL for an unknown one. */
+const struct table *table_stored_as(const char *name);
 
 /* TABLE.COLUMN, or one of xCAT's short names: groups, tags and mgt. */
 int field_find(const char *text, struct field *field, struct error *err);

@@ -1,8 +1,8 @@
 /* xCAT's tables. The order of the columns is part of the database format: add only at the end. */
 #include "db/store/schema.h"
 
-/* Sorted by name. */
-const struct table_spec table_specs[TABLE_COUNT] = {
+/* xCAT's are sorted by name. Railyard's own follow, in the order of enum state_kind. */
+const struct table_spec table_specs[ALL_TABLE_COUNT] = {
     { "auditlog", BY_KEY, "recid",
       "recid,audittime,userid,clientname,clienttype,command,noderange,args,status,comments,"
       "disable" },
@@ -150,4 +150,9 @@ const struct table_spec table_specs[TABLE_COUNT] = {
     { "zvmivp", BY_KEY, "id",
       "id,ip,schedule,last_run,type_of_run,access_user,orch_parms,prep_parms,main_ivp_parms,"
       "comments,disable" },
+    { "railyard_boots", BY_KEY, "name", "name,value" },
+    { "railyard_dhcp", BY_KEY, "name", "name,value" },
+    { "railyard_hardware", BY_KEY, "name", "name,value" },
+    { "railyard_image_keys", BY_KEY, "name", "name,value" },
+    { "railyard_site", BY_KEY, "name", "name,value" },
 };

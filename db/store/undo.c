@@ -89,8 +89,9 @@ static int check_later(struct db *db, struct named_step *index, int64_t id, stru
     FOR_EACH (step, &steps) {
         const char *old_name = state_cell(&step->before, 0);
 
-        if (result == 0 && (collides_by_name(index, step_name(step), step) ||
-                            (old_name && collides_by_name(index, old_name, step))))
+        if (result == 0 && !table_is_state(step->table) &&
+            (collides_by_name(index, step_name(step), step) ||
+             (old_name && collides_by_name(index, old_name, step))))
             result = error_set(err, ERR_REFUSED,
                                "change %lld came later and touched %.100s in table %s; undo that "
                                "one first",
@@ -110,6 +111,8 @@ static int check_all_later(struct db *db, const struct changes *changes, int64_t
     FOR_EACH (step, steps) {
         const char *old_name = state_cell(&step->before, 0);
 
+        if (table_is_state(step->table))
+            continue;
         index_step(&pool, &index, step, step_name(step));
         if (old_name && !text_equal(old_name, step_name(step)))
             index_step(&pool, &index, step, old_name);
@@ -147,23 +150,59 @@ static int compare_moves(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static int revert(struct db *db, const struct step *step, struct row *row, struct moves *moves,
-                  struct error *err)
+static bool has_bit(uint32_t bits, int column)
 {
+    return bits >> column & 1;
+}
+
+static void note_lost(const struct step *step, int column, struct strlist *lost)
+{
+    strlist_addf(lost, "%s.%s of %.100s", step->table->name, step->table->columns[column],
+                 step_name(step));
+}
+
+static void bring_back(struct db *db, const struct step *step, struct moves *moves,
+                       struct strlist *lost)
+{
+    const char *cells[MOST_COLUMNS] = { 0 };
+
+    for (int i = 0; i < step->table->column_count; i++) {
+        if (has_bit(step->erased_before, i))
+            note_lost(step, i, lost);
+        else
+            cells[i] = step->before.cells[i];
+    }
+    if (!table_is_state(step->table))
+        *APPEND(moves) =
+            (struct move){ db_row_add_cells(db, step->table, cells), step->before.order };
+    else if (!db_row(db, step->table, step_name(step)))
+        db_row_add_cells(db, step->table, cells);
+}
+
+static int revert(struct db *db, const struct step *step, struct row *row, struct moves *moves,
+                  struct strlist *lost, struct error *err)
+{
+    if (has_bit(step->erased_before | step->erased_after, 0)) { /* the row's name was the secret */
+        note_lost(step, 0, lost);
+        return 0;
+    }
     if (!step->after.cells) {
-        *APPEND(moves) = (struct move){ db_row_add_cells(db, step->table, step->before.cells),
-                                        step->before.order };
+        bring_back(db, step, moves, lost);
         return 0;
     }
     for (int i = 0; row && i < step->table->column_count; i++)
-        if (step_changes(step, i) && !text_equal(row->now.cells[i], step->after.cells[i]))
+        if (step_changes(step, i) && !has_bit(step->erased_after, i) &&
+            !text_equal(row->now.cells[i], step->after.cells[i]))
             row = NULL;
     if (!row)
         return error_set(err, ERR_REFUSED, "%.100s in table %s is no longer as the change left it",
                          step_name(step), step->table->name);
-    for (int i = !step->before.cells; i < step->table->column_count; i++)
-        if (step_changes(step, i) && (step->before.cells || is_incidental(step)))
+    for (int i = !step->before.cells; i < step->table->column_count; i++) {
+        if (step_changes(step, i) && has_bit(step->erased_before, i))
+            note_lost(step, i, lost);
+        else if (step_changes(step, i) && (step->before.cells || is_incidental(step)))
             db_row_set(db, row, i, state_cell(&step->before, i));
+    }
     if (!step->before.cells && (!is_incidental(step) || !has_values(row)))
         db_row_remove(db, row);
     else if (step->before.cells && step->before.order != step->after.order)
@@ -172,7 +211,8 @@ static int revert(struct db *db, const struct step *step, struct row *row, struc
 }
 
 /* All rows are found first, since reverting one may give it the keys that another has. */
-static int revert_all(struct db *db, const struct steps *steps, struct error *err)
+static int revert_all(struct db *db, const struct steps *steps, struct strlist *lost,
+                      struct error *err)
 {
     struct moves moves = { 0 };
     struct rows rows = { 0 };
@@ -182,7 +222,7 @@ static int revert_all(struct db *db, const struct steps *steps, struct error *er
         *APPEND(&rows) =
             step->after.cells ? db_row_with_keys(db, step->table, step->after.cells, NULL) : NULL;
     for (size_t i = 0; result == 0 && i < rows.count; i++)
-        result = revert(db, &steps->items[i], rows.items[i], &moves, err);
+        result = revert(db, &steps->items[i], rows.items[i], &moves, lost, err);
     if (moves.count) /* then each place is found from the one before */
         qsort(moves.items, moves.count, sizeof(*moves.items), compare_moves);
     FOR_EACH (move, &moves)
@@ -206,11 +246,11 @@ static int choose(const struct changes *changes, int64_t *id, struct error *err)
         return 0;
     }
     if (*id)
-        return error_set(err, ERR_NOT_FOUND, "history has no such change");
+        return error_set(err, ERR_NOT_FOUND, "history has no such change; it may have been pruned");
     return error_set(err, ERR_NOT_FOUND, "there is no change to undo");
 }
 
-int history_undo(struct db *db, int64_t *id, struct error *err)
+int history_undo(struct db *db, int64_t *id, struct strlist *lost, struct error *err)
 {
     struct changes changes = { 0 };
     struct steps steps = { 0 };
@@ -220,8 +260,9 @@ int history_undo(struct db *db, int64_t *id, struct error *err)
     result = choose(&changes, id, err);
     if (result == 0) {
         history_steps(db, *id, &steps);
-        result =
-            check_all_later(db, &changes, *id, &steps, err) < 0 ? -1 : revert_all(db, &steps, err);
+        result = check_all_later(db, &changes, *id, &steps, err) < 0
+                     ? -1
+                     : revert_all(db, &steps, lost, err);
     }
     free(steps.items);
     free(changes.items);

@@ -169,23 +169,30 @@ void batch_describe(const struct batch *batch, struct buffer *lines)
     }
 }
 
-void batch_free(struct batch *batch)
+void batch_truncate(struct batch *batch, size_t count)
 {
-    FOR_EACH (item, batch) {
+    while (batch->count > count) {
+        struct batch_item *item = &batch->items[--batch->count];
+
         if (item->staged)
             unlink(item->staged);
         free(item->staged);
         free(item->path);
         free(item->text);
     }
+}
+
+void batch_free(struct batch *batch)
+{
+    batch_truncate(batch, 0);
     free(batch->items);
     *batch = (struct batch){ 0 };
 }
 
-int batch_lock(const char *state_folder, struct error *err)
+int batch_lock(const char *state_folder, const char *name, struct error *err)
 {
-    char *path = xasprintf("%s/bootfiles.lock", state_folder);
-    int fd = file_make_folder(state_folder, 0700, err) < 0 ? -1 : file_lock(path, err);
+    char *path = xasprintf("%s/%s", state_folder, name);
+    int fd = file_lock(path, FILE_LOCK_SECONDS, err);
 
     free(path);
     return fd;

@@ -23,6 +23,9 @@ struct batch {
 /* Takes over the path and copies the text. What is in place already is not added. */
 void batch_add(struct batch *batch, enum batch_action action, char *path, const char *text);
 
+/* Keeps the first "count" items. */
+void batch_truncate(struct batch *batch, size_t count);
+
 int batch_stage(struct batch *batch, struct error *err);
 int batch_publish(struct batch *batch, struct error *err);
 
@@ -32,5 +35,5 @@ void batch_describe(const struct batch *batch, struct buffer *lines);
 /* Removes what was staged and not published. */
 void batch_free(struct batch *batch);
 
-/* One writer of boot files and DHCP settings at a time. Returns the descriptor to close. */
-int batch_lock(const char *state_folder, struct error *err);
+/* Takes the lock of that name in the state folder, and returns the descriptor to close. */
+int batch_lock(const char *state_folder, const char *name, struct error *err);

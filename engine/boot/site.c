@@ -7,8 +7,11 @@
 
 #include "common/hash.h"
 #include "common/text.h"
+#include "db/addresses.h"
 #include "engine/install_folder.h"
 #include "engine/names/outward.h"
+
+#define USUAL_TFTPDIR "/tftpboot"
 
 struct resolved_name {
     char *name;
@@ -20,6 +23,24 @@ bool boot_word_is_plain(const char *text)
 {
     return text_is_set(text) && !text[strspn(text, TEXT_LETTERS TEXT_DIGITS "_.+-/@~")] &&
            !strstr(text, "..");
+}
+
+bool boot_name_is_usable(const char *node)
+{
+    return boot_word_is_plain(node) && !strchr(node, '/') && *node != '.';
+}
+
+const char *boot_tftpdir(struct object *node, struct error *err)
+{
+    const char *tftpdir;
+
+    if (node_value(node, "tftpdir", &tftpdir, err) < 0)
+        return NULL;
+    tftpdir = tftpdir ? tftpdir : site_value(node->db, "tftpdir");
+    if (!tftpdir || *tftpdir == '/')
+        return tftpdir ? tftpdir : USUAL_TFTPDIR;
+    error_format(err, ERR_INPUT, "its tftpdir is not a full path");
+    return NULL;
 }
 
 static int read_own_addresses(struct boot_site *site, struct error *err)
@@ -67,7 +88,7 @@ static int read_port(struct db *db, const char *key, unsigned long *port, struct
 
 int boot_site_open(struct boot_site *site, struct db *db, struct error *err)
 {
-    *site = (struct boot_site){ db, "/tftpboot", site_install_folder(db), 80, 3001 };
+    *site = (struct boot_site){ db, USUAL_TFTPDIR, site_install_folder(db), 80, 3001 };
     if (read_folder(db, "tftpdir", &site->tftpdir, err) < 0 ||
         read_folder(db, "installdir", &site->installdir, err) < 0 ||
         read_port(db, "httpport", &site->http_port, err) < 0 ||
@@ -126,10 +147,10 @@ int boot_site_resolve(struct boot_site *site, const char *text, const struct add
             return 0;
         }
         text = site_value(site->db, "master");
+        text = !text && site->is_any_host ? "0.0.0.0" : text;
         if (!text)
             return error_set(err, ERR_INPUT,
-                             "this host has no address in the network of %s; set site.master",
-                             address_text(peer).text);
+                             "this host has no address in that network; set site.master");
     }
     if (!strchr(text, ':') && strpbrk(text, TEXT_LETTERS))
         *address = look_up(site, text);
@@ -182,7 +203,7 @@ int boot_host_read(struct object *node, struct boot_host *host, struct error *er
     int result = 0;
 
     *host = (struct boot_host){ 0 };
-    if (!boot_word_is_plain(node->name) || strchr(node->name, '/') || *node->name == '.')
+    if (!boot_name_is_usable(node->name))
         return error_set(err, ERR_INPUT, "its name cannot be that of a boot file; rename it");
     if (node_value(node, "netboot", &host->netboot, err) < 0 ||
         node_value(node, "mac", &macs, err) < 0)
@@ -193,6 +214,17 @@ int boot_host_read(struct object *node, struct boot_host *host, struct error *er
         result = add_port(node, host, entries.items[i], err);
     strlist_free(&entries);
     return result;
+}
+
+static bool has_masters_address(struct boot_site *site, const char *node,
+                                const struct address *address)
+{
+    const char *master = site_value(site->db, "master");
+    struct address masters;
+    struct error unknown;
+
+    return master && boot_site_resolve(site, master, address, &masters, &unknown) == 0 &&
+           address_equal(&masters, address) && !node_is_management_node(site->db, node);
 }
 
 int boot_host_locate(struct boot_site *site, struct object *node, struct boot_host *host,
@@ -208,6 +240,10 @@ int boot_host_locate(struct boot_site *site, struct object *node, struct boot_ho
            : !(host->address = look_up(site, node->name)).version)
         return ip ? error_prefix(err, "ip")
                   : error_set(err, ERR_INPUT, "it has no ip, and its name does not resolve");
+    if (has_masters_address(site, node->name, &host->address))
+        return error_set(
+            err, ERR_INPUT,
+            "its ip is also the address (site.master) of the management node; change one of them");
     if (boot_site_resolve(site, master, &host->address, &host->master, err) < 0)
         return error_prefix(err, "xcatmaster");
     network = networks_containing(&site->networks, &host->address);

@@ -20,6 +20,8 @@ struct boot_site {
     } own; /* this host's IPv4 addresses */
     struct resolved_name *names;
     struct hosts_index *hosts;
+    bool
+        is_any_host; /* for checks: that this host has no address in a node's network is no fault */
 };
 
 /* Close it after a failure too. */
@@ -65,6 +67,12 @@ int boot_host_locate(struct boot_site *site, struct object *node, struct boot_ho
                      struct error *err);
 
 enum loader_kind loader_named(const char *netboot);
+
+/* Whether a node of that name can have boot files. */
+bool boot_name_is_usable(const char *node);
+
+/* The node's own tftpdir, else the site's. It lives as long as the object. */
+const char *boot_tftpdir(struct object *node, struct error *err);
 
 /* Whether it can stand as it is in a URL and in every loader's and server's file. */
 bool boot_word_is_plain(const char *text);

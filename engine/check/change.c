@@ -101,10 +101,12 @@ static int add_reach(struct db *db, const struct row *row, struct reach *reach, 
 
     if (row->table == type_table(TYPE_NETWORK) || row->table == type_table(TYPE_ROUTE))
         reach->networks = true;
-    if (row->table == type_table(TYPE_GROUP))
+    if (row->table == type_table(TYPE_GROUP) ||
+        (row->table == type_table(TYPE_SITE) && text_equal(name, "excludenodes")))
         reach->groups = true;
     if (row->table == type_table(TYPE_NETWORK) ||
-        (row->table == type_table(TYPE_SITE) && text_equal(name, "hierarchicalattrs"))) {
+        (row->table == type_table(TYPE_SITE) &&
+         (text_equal(name, "hierarchicalattrs") || text_equal(name, "master")))) {
         reach->everyone = true;
         reach->scope |= CHECK_ADDRESSES | CHECK_NICS;
     }
@@ -129,10 +131,10 @@ static void check_reach(struct db *db, const struct reach *reach, const struct s
         check_nodes(db, nodes, reach->scope, findings);
 }
 
-static int check_old_state(const char *folder, const struct reach *reach,
+static int check_old_state(const struct db *changed, const struct reach *reach,
                            const struct findings *new, struct findings *old, struct error *err)
 {
-    struct db *db = db_open(folder, DB_READ, err);
+    struct db *db = db_open_as_before(changed, err);
     struct strlist nodes = { 0 };
     int result;
 
@@ -152,40 +154,44 @@ static int check_old_state(const char *folder, const struct reach *reach,
     return result;
 }
 
-/* Returns NULL if it was true of all its objects before. */
-static char *line_if_new(const struct finding *finding, const struct findings *old)
+/* Adds it for those of its objects of which it was not true before. */
+static void add_if_new(struct findings *fresh, const struct finding *finding,
+                       const struct findings *old)
 {
-    struct finding fresh = { .type = finding->type, .text = finding->text }, *known;
-    char *line;
+    const struct finding *known;
 
     HASH_FIND_STR(old->first, finding->text, known);
     FOR_EACH (name, &finding->objects)
         if (!known || !strlist_sorted_has(&known->objects, *name))
-            strlist_add(&fresh.objects, *name);
-    line = fresh.objects.count ? finding_line(&fresh) : NULL;
-    strlist_free(&fresh.objects);
-    return line;
+            findings_add(fresh,
+                         (struct about){ finding->kind, finding->type, *name, finding->severity },
+                         "%s", finding->text);
 }
 
 static void note_new(struct db *db, const struct findings *new, const struct findings *old,
                      bool strict)
 {
+    struct findings fresh = { 0 };
     size_t count = 0;
 
-    for (const struct finding *finding = new->first; finding; finding = finding->hh.next) {
-        char *line = line_if_new(finding, old);
+    for (const struct finding *finding = new->first; finding; finding = finding->hh.next)
+        add_if_new(&fresh, finding, old);
+    findings_fold(&fresh, db);
+    for (const struct finding *finding = fresh.first; finding; finding = finding->hh.next) {
+        char *line = finding_line(finding);
 
-        if (line && strict && finding->severity == SEVERITY_FAULT)
+        if (strict && finding->severity == SEVERITY_FAULT)
             db_fault(db, "%s", line);
-        else if (line && count++ < MOST_SHOWN)
+        else if (count++ < MOST_SHOWN)
             db_warn(db, "%s", line);
         free(line);
     }
+    findings_free(&fresh);
     if (count > MOST_SHOWN)
         db_warn(db, "and %zu more; railyard check lists them all", count - MOST_SHOWN);
 }
 
-int check_change(struct db *db, const char *folder, bool strict, struct error *err)
+int check_change(struct db *db, bool strict, struct error *err)
 {
     const struct rows *touched = db_touched_rows(db);
     struct findings new = { 0 }, old = { 0 };
@@ -199,7 +205,7 @@ int check_change(struct db *db, const char *folder, bool strict, struct error *e
     strlist_sort_unique(&reach.nodes);
     check_reach(db, &reach, &reach.nodes, &new);
     if (result == 0 && new.first)
-        result = check_old_state(folder, &reach, &new, &old, err);
+        result = check_old_state(db, &reach, &new, &old, err);
     if (result == 0)
         note_new(db, &new, &old, strict);
     findings_free(&new);

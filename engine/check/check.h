@@ -3,6 +3,7 @@
 
 #include "common/hash.h"
 #include "db/objects/object.h"
+#include "engine/settings.h"
 
 enum severity {
     SEVERITY_FAULT,
@@ -34,6 +35,13 @@ void findings_add(struct findings *findings, struct about about, const char *for
     PRINTF_LIKE(3, 4);
 void findings_free(struct findings *findings);
 
+/* Joins the findings on nodes that differ only in addresses and in the names of nodes, since those
+ * have one cause. The text is that of the first, and says so. Nothing may be added afterwards. */
+void findings_fold(struct findings *findings, struct db *db);
+
+/* Fills an empty list with the nodes that have a fault, sorted. */
+void findings_faulty_nodes(const struct findings *findings, struct strlist *nodes);
+
 /* "cn[1-4]: text" or "network lan: text". The caller frees it. */
 char *finding_line(const struct finding *finding);
 
@@ -51,13 +59,20 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
                  struct findings *findings);
 
 void check_networks(struct db *db, struct findings *findings); /* and routes */
-void check_groups(struct db *db, struct findings *findings);
+void check_groups(struct db *db, struct findings *findings);   /* and site.excludenodes */
 void check_scripts(struct db *db, const struct strlist *nodes, struct findings *findings);
 void check_unenforced(struct db *db, struct findings *findings);
 
-/* Notes on the handle what its pending change brings that the state in "folder" has not: as
- * warnings, or if "strict" as faults. */
-int check_change(struct db *db, const char *folder, bool strict, struct error *err);
+/* What a run, makehosts, makedhcp or nodeset would refuse of those nodes (sorted), found by their
+ * own code; and which of their files are out of date. Call it after the other checks, as it does
+ * not repeat their faults. "whole" is true if the nodes are all that there are. */
+int check_commands(const struct db *db, const struct settings *settings,
+                   const struct strlist *nodes, bool whole, struct findings *findings,
+                   struct error *err);
 
-/* Warns on the handle of a new group or site key whose name is nearly one of those in "folder". */
-int check_lookalikes(struct db *db, const char *folder, struct error *err);
+/* Notes on the handle what its pending change brings that was not so before: as
+ * warnings, or if "strict" as faults. */
+int check_change(struct db *db, bool strict, struct error *err);
+
+/* Warns on the handle of a new group or site key whose name is nearly that of an old one. */
+int check_lookalikes(struct db *db, struct error *err);

@@ -48,10 +48,10 @@ static void add_joined_groups(const struct row *node, struct strlist *joined)
     strlist_free(&now);
 }
 
-static int compare_with_stored(struct db *db, const char *folder, const struct strlist *groups,
+static int compare_with_stored(struct db *db, const struct strlist *groups,
                                const struct strlist *keys, struct error *err)
 {
-    struct db *stored = db_open(folder, DB_READ, err);
+    struct db *stored = db_open_as_before(db, err);
     struct strlist old_groups = { 0 }, old_keys = { 0 };
     const struct rows *site;
     int result;
@@ -72,7 +72,7 @@ static int compare_with_stored(struct db *db, const char *folder, const struct s
     return result;
 }
 
-int check_lookalikes(struct db *db, const char *folder, struct error *err)
+int check_lookalikes(struct db *db, struct error *err)
 {
     const struct rows *touched = db_touched_rows(db);
     struct strlist groups = { 0 }, keys = { 0 };
@@ -86,7 +86,7 @@ int check_lookalikes(struct db *db, const char *folder, struct error *err)
             strlist_add(&keys, row_name(*row));
     }
     if (groups.count || keys.count)
-        result = compare_with_stored(db, folder, &groups, &keys, err);
+        result = compare_with_stored(db, &groups, &keys, err);
     strlist_free(&groups);
     strlist_free(&keys);
     return result;

@@ -1,13 +1,14 @@
 /* The checks of one node after another. */
 #include "common/nic/nic.h"
+#include "common/pairs.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "db/addresses.h"
 #include "db/cluster.h"
 #include "db/secrets.h"
 #include "db/store/validate.h"
-#include "engine/boot/image/image.h"
 #include "engine/check/check.h"
+#include "engine/names/outward.h"
 
 enum nic_column_index {
     IPS,
@@ -44,7 +45,9 @@ struct checker {
     struct mac_holders *macs;
     bool macs_read;
     struct pool pool;
-    const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames, *provmethod;
+    const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames, *provmethod,
+        *servicenode;
+    struct pairs looked_up;         /* "yes" for the names of service nodes that resolve */
     const char *sound[NIC_COLUMNS]; /* the stored texts of the last node with sound NICs */
     struct object node;
 };
@@ -325,15 +328,59 @@ static void check_routes(struct checker *checker)
     strlist_free(&routes);
 }
 
-/* Without its image, a node silently lacks the image's scripts. */
+static bool is_known_host(struct checker *checker, const char *name)
+{
+    struct address address;
+    struct error a_name;
+
+    if (object_exists(checker->db, TYPE_NODE, name) || node_is_management_node(checker->db, name) ||
+        address_parse(name, &address, &a_name) == 0)
+        return true;
+    if (!pairs_get(&checker->looked_up, name))
+        pairs_set(&checker->looked_up, name, outward_address(NULL, name).version ? "yes" : "");
+    return *pairs_get(&checker->looked_up, name);
+}
+
+static void check_service_nodes(struct checker *checker)
+{
+    struct strlist names = { 0 };
+
+    strlist_split(&names, object_value(&checker->node, checker->servicenode).text, ",");
+    FOR_EACH (name, &names)
+        if (!is_known_host(checker, *name))
+            found(checker, "unknown-servicenode",
+                  "servicenode '%.100s' is no node, and its name does not resolve; define it or "
+                  "correct servicenode",
+                  *name);
+    strlist_free(&names);
+}
+
+static bool runs_syncfiles(struct object *node)
+{
+    struct strlist scripts = { 0 };
+    struct error found_by_check_values;
+    bool runs = node_scripts(node, "postscripts", &scripts, &found_by_check_values) < 0 ||
+                node_scripts(node, "postbootscripts", &scripts, &found_by_check_values) < 0;
+
+    FOR_EACH (script, &scripts) {
+        (*script)[strcspn(*script, TEXT_BLANKS)] = '\0';
+        runs = runs || text_equal(*script, "syncfiles") || text_equal(*script, "builtin:syncfiles");
+    }
+    strlist_free(&scripts);
+    return runs;
+}
+
 static void check_image(struct checker *checker)
 {
     const char *name = object_value(&checker->node, checker->provmethod).text;
+    const struct row *image =
+        name ? db_enabled_row(checker->db, type_table(TYPE_OSIMAGE), name) : NULL;
 
-    if (name && !image_name_is_method(name) && !object_exists(checker->db, TYPE_OSIMAGE, name))
-        findings_add(checker->findings,
-                     (struct about){ "unknown-image", "node", checker->node.name, SEVERITY_NOTE },
-                     "osimage %s is not defined; define it or correct provmethod", name);
+    if (image && row_cell(image, "synclists") && !runs_syncfiles(&checker->node))
+        found(checker, "no-syncfiles",
+              "osimage %s has synclists, but no syncfiles brings those files at boot; add it to "
+              "postscripts",
+              name);
 }
 
 void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
@@ -343,9 +390,13 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
         unsigned scope;
         void (*check)(struct checker *checker);
     } checks[] = {
-        { CHECK_VALUES, check_values },       { CHECK_ADDRESSES, check_addresses },
-        { CHECK_NICS, check_nics },           { CHECK_MACS, check_macs },
-        { CHECK_SURROUNDINGS, check_routes }, { CHECK_SURROUNDINGS, check_image },
+        { CHECK_VALUES, check_values },
+        { CHECK_ADDRESSES, check_addresses },
+        { CHECK_NICS, check_nics },
+        { CHECK_MACS, check_macs },
+        { CHECK_SURROUNDINGS, check_routes },
+        { CHECK_SURROUNDINGS, check_image },
+        { CHECK_SURROUNDINGS, check_service_nodes },
     };
     struct checker checker = { db, findings, scope };
     struct error kept_by_the_handle;
@@ -356,6 +407,7 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
         checker.nic_attributes[i] = attribute_named(TYPE_NODE, nic_columns[i]);
     checker.mac = attribute_named(TYPE_NODE, "mac");
     checker.provmethod = attribute_named(TYPE_NODE, "provmethod");
+    checker.servicenode = attribute_named(TYPE_NODE, "servicenode");
     checker.routenames = attribute_named(TYPE_NODE, "routenames");
     FOR_EACH (name, nodes) {
         if (!object_exists(db, TYPE_NODE, *name))
@@ -368,6 +420,7 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
     }
     HASH_CLEAR(hh, checker.macs);
     pool_free(&checker.pool);
+    pairs_free(&checker.looked_up);
     address_book_free(&checker.addresses);
     networks_free(&checker.networks);
 }

@@ -93,10 +93,22 @@ void check_networks(struct db *db, struct findings *findings)
     networks_free(&networks);
 }
 
+static void check_exclusion(struct db *db, struct findings *findings)
+{
+    struct strlist excluded = { 0 };
+    struct error err;
+
+    if (noderange_excluded(db, &excluded, &err) < 0)
+        findings_add(findings, (struct about){ "bad-value", "site", "excludenodes" },
+                     "every noderange fails until this is corrected: %s", err.text);
+    strlist_free(&excluded);
+}
+
 void check_groups(struct db *db, struct findings *findings)
 {
     const struct rows *groups = db_rows(db, type_table(TYPE_GROUP));
 
+    check_exclusion(db, findings);
     FOR_EACH (group, groups) {
         struct about about = { "bad-value", "group", row_name(*group) };
         struct conditions conditions = { 0 };

@@ -171,6 +171,15 @@ static bool has_enabled_row(struct db *db, const struct table *table)
     return false;
 }
 
+/* check_commands has read those of the images that nodes use, and says which nodes. */
+static bool is_reported(const struct findings *findings, const char *text)
+{
+    for (const struct finding *finding = findings->first; finding; finding = finding->hh.next)
+        if (text_starts_with(finding->text, text))
+            return true;
+    return false;
+}
+
 static void check_synclists(struct db *db, struct findings *findings)
 {
     const struct rows *images = db_rows(db, type_table(TYPE_OSIMAGE));
@@ -182,7 +191,7 @@ static void check_synclists(struct db *db, struct findings *findings)
 
         strlist_split(&paths, row_is_disabled(*image) ? NULL : row_cell(*image, "synclists"), ",");
         FOR_EACH (path, &paths)
-            if (synclist_read(*path, &rules, &err) < 0)
+            if (synclist_read(*path, &rules, &err) < 0 && !is_reported(findings, err.text))
                 findings_add(findings,
                              (struct about){ "bad-synclist", "osimage", row_name(*image) }, "%s",
                              err.text);

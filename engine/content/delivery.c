@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "common/content/lines.h"
+#include "common/hash.h"
+#include "common/pool.h"
 #include "common/text.h"
+#include "db/objects/names.h"
 #include "db/range/noderange.h"
 #include "engine/content/copy.h"
 #include "engine/content/packing.h"
@@ -14,62 +17,189 @@
 
 /* What belongs to the rule with the same number. */
 struct line {
-    struct strlist nodes; /* sorted; only if the rule has a range */
     struct cargoes cargoes;
     bool loaded;
+    struct error *fault; /* why it could not be loaded, or NULL */
+};
+
+/* Numbers of lines, ascending. All zero is empty. */
+struct line_numbers {
+    size_t *items;
+    size_t count;
+};
+
+/* A list may have a line for each node, so no node looks at the lines of the others. */
+struct lines_by_name {
+    struct line_numbers numbers;
+    UT_hash_handle hh;
 };
 
 struct delivery {
     struct sync_rules rules;
     struct line *lines;
+    struct line_numbers common;    /* for every node */
+    size_t common_loaded;          /* how many of them */
+    struct lines_by_name *by_node; /* the others */
+    struct pool names;
     char *keeper;        /* as in an item */
     struct parcel *last; /* neighbours mostly get the same */
-    struct buffer last_choice;
+    const struct line_numbers *last_choice;
 };
 
-/* A node that was removed must not stop every sync, but a mistyped one must not pass unseen. */
-static int expand(struct db *db, const struct sync_rule *rule, struct line *line,
-                  struct strlist *notes, struct error *err)
+static const struct line_numbers *lines_of(const struct lines_by_name *hash, const char *name)
 {
-    if (noderange_expand(db, rule->range, &line->nodes, err) == 0)
-        return 0;
-    if (err->kind == ERR_NOT_FOUND) {
-        strlist_addf(notes, "%s: %s", rule->place, err->text);
-        if (noderange_names(db, rule->range, RANGE_UNKNOWN_TOO, &line->nodes, err) == 0)
-            return 0;
-    }
-    return error_prefix(err, "%s", rule->place);
+    static const struct line_numbers none;
+    const struct lines_by_name *found;
+
+    HASH_FIND_STR(hash, name, found);
+    return found ? &found->numbers : &none;
 }
 
-static bool is_copied(const struct sync_rules *rules, const char *file)
+static void add_line_to(struct lines_by_name **hash, struct pool *pool, const char *name,
+                        size_t number)
+{
+    struct lines_by_name *found;
+
+    HASH_FIND_STR(*hash, name, found);
+    if (!found) {
+        name = pool_text(pool, name);
+        found = pool_alloc(pool, sizeof(*found));
+        HASH_ADD_KEYPTR(hh, *hash, name, strlen(name), found);
+    }
+    if (!found->numbers.count || found->numbers.items[found->numbers.count - 1] != number)
+        *APPEND(&found->numbers) = number;
+}
+
+static void lines_by_name_free(struct lines_by_name **hash)
+{
+    for (struct lines_by_name *each = *hash; each; each = each->hh.next)
+        free(each->numbers.items);
+    HASH_CLEAR(hh, *hash);
+}
+
+/* A node that was removed must not stop every sync, but a mistyped one must not pass unseen. */
+static int expand(struct db *db, const struct sync_rule *rule, struct strlist *nodes,
+                  struct strlist *notes, struct error *err)
+{
+    struct strlist unknown = { 0 };
+
+    if (noderange_names(db, rule->range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, nodes, err) < 0)
+        return error_prefix(err, "%s", rule->place);
+    FOR_EACH (node, nodes)
+        if (!object_exists(db, TYPE_NODE, *node))
+            strlist_add(&unknown, *node);
+    if (unknown.count) {
+        char *range = noderange_fold(&unknown);
+
+        strlist_addf(notes, "%s: there is no node or group '%.300s'", rule->place, range);
+        free(range);
+    }
+    strlist_free(&unknown);
+    return 0;
+}
+
+/* A script that the list copies to some nodes only is run only there. "copies" has, by source, the
+ * lines that copy it. Returns 1 if the line is for every node; else 0 and its nodes, or -1. */
+static int find_nodes(const struct delivery *delivery, struct db *db, size_t number,
+                      const struct lines_by_name *copies, struct strlist *nodes,
+                      struct strlist *notes, struct error *err)
+{
+    const struct sync_rule *rule = &delivery->rules.items[number];
+    const struct line_numbers *copying = lines_of(copies, rule->sources.items[0]);
+    struct strlist said_for_the_copy = { 0 };
+    int result = 0;
+
+    if (rule->kind != ITEM_RUN_ALWAYS)
+        return rule->range ? expand(db, rule, nodes, notes, err) : 1;
+    for (size_t i = 0; result == 0 && i < copying->count; i++) {
+        const struct sync_rule *copy = &delivery->rules.items[copying->items[i]];
+        struct strlist more = { 0 };
+
+        result = copy->range ? expand(db, copy, &more, &said_for_the_copy, err) : 1;
+        FOR_EACH (node, &more)
+            strlist_add(nodes, *node);
+        strlist_free(&more);
+    }
+    strlist_free(&said_for_the_copy);
+    return copying->count ? result : 1;
+}
+
+static int sort_lines(struct delivery *delivery, struct db *db, struct strlist *notes,
+                      struct error *err)
+{
+    struct lines_by_name *copies = NULL;
+    struct pool pool = { 0 };
+    int result = 0;
+
+    for (size_t i = 0; i < delivery->rules.count; i++)
+        if (delivery->rules.items[i].kind == ITEM_FILE)
+            FOR_EACH (source, &delivery->rules.items[i].sources)
+                add_line_to(&copies, &pool, *source, i);
+    for (size_t i = 0; result >= 0 && i < delivery->rules.count; i++) {
+        struct strlist nodes = { 0 };
+
+        result = find_nodes(delivery, db, i, copies, &nodes, notes, err);
+        if (result > 0)
+            *APPEND(&delivery->common) = i;
+        for (size_t n = 0; result == 0 && n < nodes.count; n++)
+            add_line_to(&delivery->by_node, &delivery->names, nodes.items[n], i);
+        strlist_free(&nodes);
+    }
+    lines_by_name_free(&copies);
+    pool_free(&pool);
+    return result < 0 ? -1 : 0;
+}
+
+struct sources {
+    struct strlist plain; /* sorted */
+    struct strlist patterns;
+};
+
+static void list_sources(const struct sync_rules *rules, struct sources *sources)
 {
     FOR_EACH (rule, rules)
-        FOR_EACH (source, &rule->sources) {
-            char *tidy = copy_tidy_path(*source);
-            bool covers =
-                rule->target && (strchr(tidy, '{') || fnmatch(tidy, file, FNM_LEADING_DIR) == 0);
+        for (size_t i = 0; rule->target && i < rule->sources.count; i++)
+            strlist_add_owned(strpbrk(rule->sources.items[i], "*?[{\\") ? &sources->patterns
+                                                                        : &sources->plain,
+                              copy_tidy_path(rule->sources.items[i]));
+    strlist_sort(&sources->plain);
+}
 
-            free(tidy);
-            if (covers)
-                return true;
-        }
+/* It cuts the path down to each folder above it in turn. */
+static bool is_copied(const struct sources *sources, char *file)
+{
+    if (strlist_sorted_has(&sources->plain, file))
+        return true;
+    FOR_EACH (pattern, &sources->patterns)
+        if (strchr(*pattern, '{') || fnmatch(*pattern, file, FNM_LEADING_DIR) == 0)
+            return true;
+    for (char *slash; (slash = strrchr(file, '/'));) {
+        *slash = '\0';
+        if (strlist_sorted_has(&sources->plain, file))
+            return true;
+    }
     return false;
 }
 
 static void note_idle_scripts(const struct sync_rules *rules, struct strlist *notes)
 {
+    struct sources sources = { 0 };
+
+    list_sources(rules, &sources);
     FOR_EACH (rule, rules) {
         char *file = copy_tidy_path(rule->sources.items[0]);
         bool follows_one = text_ends_with(file, PACKING_AFTER_CHANGE);
 
         file[strlen(file) - (follows_one ? strlen(PACKING_AFTER_CHANGE) : 0)] = '\0';
-        if (rule->kind == ITEM_RUN_CHANGED && (!follows_one || !is_copied(rules, file)))
+        if (rule->kind == ITEM_RUN_CHANGED && (!follows_one || !is_copied(&sources, file)))
             strlist_addf(notes,
                          "%s: this script never runs: under EXECUTE:, SOURCE" PACKING_AFTER_CHANGE
                          " runs when the copy of SOURCE has changed",
                          rule->place);
         free(file);
     }
+    strlist_free(&sources.plain);
+    strlist_free(&sources.patterns);
 }
 
 struct delivery *delivery_create(struct db *db, const char *lists, bool of_image,
@@ -89,9 +219,8 @@ struct delivery *delivery_create(struct db *db, const char *lists, bool of_image
                      plain.text);
     }
     delivery->lines = xcalloc(delivery->rules.count + 1, sizeof(*delivery->lines));
-    for (size_t i = 0; result == 0 && i < delivery->rules.count; i++)
-        if (delivery->rules.items[i].range)
-            result = expand(db, &delivery->rules.items[i], &delivery->lines[i], notes, err);
+    if (result == 0)
+        result = sort_lines(delivery, db, notes, err);
     if (result == 0)
         note_idle_scripts(&delivery->rules, notes);
     delivery->keeper = of_image ? NULL : realpath(lists, NULL);
@@ -107,21 +236,17 @@ void delivery_free(struct delivery *delivery)
     if (!delivery)
         return;
     for (size_t i = 0; i < delivery->rules.count; i++) {
-        strlist_free(&delivery->lines[i].nodes);
+        free(delivery->lines[i].fault);
         cargoes_free(&delivery->lines[i].cargoes);
     }
     free(delivery->lines);
     free(delivery->keeper);
     sync_rules_free(&delivery->rules);
     parcel_release(delivery->last);
-    buffer_free(&delivery->last_choice);
+    free(delivery->common.items);
+    lines_by_name_free(&delivery->by_node);
+    pool_free(&delivery->names);
     free(delivery);
-}
-
-static bool applies(const struct delivery *delivery, size_t line, const char *node)
-{
-    return !delivery->rules.items[line].range ||
-           strlist_sorted_has(&delivery->lines[line].nodes, node);
 }
 
 /* Returns whether it was a pattern. */
@@ -262,49 +387,55 @@ static int load_line(struct loader *loader, const struct sync_rule *rule, const 
         result = load_files(loader, rule, &paths, by_pattern, &line->cargoes, err);
     for (size_t i = 0; result >= 0 && rule->kind != ITEM_FILE && i < paths.count; i++)
         result = load_part(loader, rule, paths.items[i], keeper, &line->cargoes, err);
-    line->loaded = true;
     strlist_free(&paths);
     return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
+}
+
+/* A line that cannot be loaded fails every node that it is for, not only the first. */
+static int load_once(struct delivery *delivery, struct loader *loader, size_t number,
+                     struct error *err)
+{
+    struct line *line = &delivery->lines[number];
+
+    if (!line->loaded &&
+        load_line(loader, &delivery->rules.items[number], delivery->keeper, line, err) < 0)
+        line->fault = memcpy(xmalloc(sizeof(*err)), err, sizeof(*err));
+    line->loaded = true;
+    if (line->fault)
+        *err = *line->fault;
+    return line->fault ? -1 : 0;
 }
 
 int delivery_load(struct delivery *delivery, struct loader *loader, const char *node,
                   struct error *err)
 {
-    for (size_t i = 0; i < delivery->rules.count; i++)
-        if (!delivery->lines[i].loaded && applies(delivery, i, node) &&
-            load_line(loader, &delivery->rules.items[i], delivery->keeper, &delivery->lines[i],
-                      err) < 0)
+    const struct line_numbers *own = lines_of(delivery->by_node, node);
+
+    for (; delivery->common_loaded < delivery->common.count; delivery->common_loaded++)
+        if (load_once(delivery, loader, delivery->common.items[delivery->common_loaded], err) < 0)
+            return -1;
+    FOR_EACH (number, own)
+        if (load_once(delivery, loader, *number, err) < 0)
             return -1;
     return 0;
 }
 
-/* A script that the list copies to some nodes only is run only there. */
-static bool is_for_others(const struct delivery *delivery, const char *script, const char *node)
-{
-    bool copied = false;
-
-    for (size_t i = 0; i < delivery->rules.count; i++) {
-        const struct sync_rule *rule = &delivery->rules.items[i];
-
-        if (rule->kind == ITEM_FILE && strlist_has(&rule->sources, script)) {
-            if (applies(delivery, i, node))
-                return false;
-            copied = true;
-        }
-    }
-    return copied;
-}
-
-static struct parcel *pack(const struct delivery *delivery, const struct buffer *choice,
+/* The common lines and the node's own, in the list's order. */
+static struct parcel *pack(const struct delivery *delivery, const struct line_numbers *own,
                            struct error *err)
 {
+    const struct line_numbers *common = &delivery->common;
     struct chosen_cargoes chosen = { 0 };
     struct parcel *parcel;
 
-    for (size_t i = 0; i < choice->length; i++)
-        if (choice->data[i])
-            FOR_EACH (cargo, &delivery->lines[i].cargoes)
-                *APPEND(&chosen) = cargo;
+    for (size_t c = 0, o = 0; c < common->count || o < own->count;) {
+        size_t number = o == own->count || (c < common->count && common->items[c] < own->items[o])
+                            ? common->items[c++]
+                            : own->items[o++];
+
+        FOR_EACH (cargo, &delivery->lines[number].cargoes)
+            *APPEND(&chosen) = cargo;
+    }
     parcel = packing_make_parcel(&chosen, err);
     free(chosen.items);
     return parcel;
@@ -312,20 +443,14 @@ static struct parcel *pack(const struct delivery *delivery, const struct buffer 
 
 struct parcel *delivery_parcel(struct delivery *delivery, const char *node, struct error *err)
 {
-    struct buffer choice = { 0 };
+    const struct line_numbers *own = lines_of(delivery->by_node, node),
+                              *last = delivery->last_choice;
 
-    for (size_t i = 0; i < delivery->rules.count; i++) {
-        const struct sync_rule *rule = &delivery->rules.items[i];
-
-        buffer_add_char(&choice, (char)(rule->kind == ITEM_RUN_ALWAYS
-                                            ? !is_for_others(delivery, rule->sources.items[0], node)
-                                            : applies(delivery, i, node)));
-    }
-    if (!delivery->last || !buffer_equal(&choice, &delivery->last_choice)) {
+    if (!delivery->last || own->count != last->count ||
+        (own->count && memcmp(own->items, last->items, own->count * sizeof(*own->items)) != 0)) {
         parcel_release(delivery->last);
-        delivery->last = pack(delivery, &choice, err);
+        delivery->last = pack(delivery, own, err);
     }
-    buffer_free(&delivery->last_choice);
-    delivery->last_choice = choice;
+    delivery->last_choice = own;
     return delivery->last ? parcel_hold(delivery->last) : NULL;
 }

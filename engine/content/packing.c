@@ -14,7 +14,7 @@ struct slot {
 struct packing {
     struct cargoes cargoes;
     struct slot *slots, *by_path; /* a slot for each of the chosen */
-    struct strlist after_change;  /* the scripts that could be tied to a file */
+    struct strlist after_change;  /* the scripts that could be tied to a file, sorted */
     struct strlist tied;
 };
 
@@ -23,9 +23,9 @@ static void tie_script(struct packing *packing, const char *origin, struct item 
     char *script =
         packing->after_change.count ? xasprintf("%s" PACKING_AFTER_CHANGE, origin) : NULL;
 
-    if (script && !item->then_run && strlist_has(&packing->after_change, script)) {
+    if (script && !item->then_run && strlist_sorted_has(&packing->after_change, script)) {
         item->then_run = xstrdup(script);
-        strlist_add_once(&packing->tied, script);
+        strlist_add(&packing->tied, script);
     }
     free(script);
 }
@@ -82,24 +82,31 @@ static int add_file(struct packing *packing, const struct cargo *cargo, struct e
 /* A script that is listed twice, or in both sections, runs once. */
 static void add_scripts(struct packing *packing, const struct chosen_cargoes *chosen)
 {
-    struct strlist always = { 0 }, added = { 0 };
+    struct strlist always = { 0 };
+    struct slot *added = NULL;
 
     FOR_EACH (cargo, chosen)
         if ((*cargo)->item.kind == ITEM_RUN_ALWAYS)
             strlist_add(&always, (*cargo)->item.path);
+    strlist_sort(&always);
+    strlist_sort(&packing->tied);
     FOR_EACH (cargo, chosen) {
         const struct item *item = &(*cargo)->item;
+        struct slot *slot;
 
-        if ((item->kind == ITEM_RUN_ALWAYS ||
-             (item->kind == ITEM_RUN_CHANGED && strlist_has(&packing->tied, item->path) &&
-              !strlist_has(&always, item->path))) &&
-            !strlist_has(&added, item->path)) {
-            *APPEND(&packing->cargoes) = cargo_copy(*cargo);
-            strlist_add(&added, item->path);
-        }
+        if (item->kind != ITEM_RUN_ALWAYS &&
+            (item->kind != ITEM_RUN_CHANGED || !strlist_sorted_has(&packing->tied, item->path) ||
+             strlist_sorted_has(&always, item->path)))
+            continue;
+        HASH_FIND_STR(added, item->path, slot);
+        if (slot)
+            continue;
+        slot = &packing->slots[packing->cargoes.count];
+        HASH_ADD_KEYPTR(hh, added, item->path, strlen(item->path), slot);
+        *APPEND(&packing->cargoes) = cargo_copy(*cargo);
     }
+    HASH_CLEAR(hh, added);
     strlist_free(&always);
-    strlist_free(&added);
 }
 
 /* Whole files come first, wherever their lines stand. */
@@ -108,6 +115,7 @@ static int add_all(struct packing *packing, const struct chosen_cargoes *chosen,
     FOR_EACH (cargo, chosen)
         if ((*cargo)->item.kind == ITEM_RUN_CHANGED)
             strlist_add(&packing->after_change, (*cargo)->item.path);
+    strlist_sort(&packing->after_change);
     FOR_EACH (cargo, chosen)
         if ((*cargo)->item.kind < ITEM_APPEND && add_file(packing, *cargo, err) < 0)
             return -1;
@@ -119,34 +127,44 @@ static int add_all(struct packing *packing, const struct chosen_cargoes *chosen,
     return 0;
 }
 
-static bool makes_folder(const struct chosen_cargoes *chosen, const char *path)
+/* The folders among the chosen, and those above any of them; sorted. */
+static void list_folders(const struct chosen_cargoes *chosen, struct strlist *folders)
 {
-    size_t length = strlen(path);
+    const char *last = "";
 
     FOR_EACH (cargo, chosen) {
         const struct item *item = &(*cargo)->item;
 
-        if (item->kind <= ITEM_FOLDER && strncmp(item->path, path, length) == 0 &&
-            item->path[length] == (item->kind == ITEM_FOLDER && !item->path[length] ? '\0' : '/'))
-            return true;
+        if (item->kind > ITEM_FOLDER)
+            continue;
+        for (const char *slash = item->path; (slash = strchr(slash, '/')); slash++)
+            if (strncmp(item->path, last, (size_t)(slash - item->path) + 1) != 0)
+                strlist_add_owned(folders, xstrndup(item->path, (size_t)(slash - item->path)));
+        if (item->kind == ITEM_FOLDER)
+            strlist_add(folders, item->path);
+        last = item->path;
     }
-    return false;
+    strlist_sort(folders);
 }
 
 /* A target that another line makes a folder is one, even before the node has it. */
 static void settle_targets(struct cargoes *cargoes, const struct chosen_cargoes *chosen)
 {
+    struct strlist folders = { 0 };
+
+    list_folders(chosen, &folders);
     FOR_EACH (cargo, cargoes) {
         struct item *item = &cargo->item;
         char *target = item->path;
 
-        if (!item->inner || !makes_folder(chosen, target))
+        if (!item->inner || !strlist_sorted_has(&folders, target))
             continue;
         item->path = xasprintf("%s/%s", target, item->inner);
         free(target);
         free(item->inner);
         item->inner = NULL;
     }
+    strlist_free(&folders);
 }
 
 struct parcel *packing_make_parcel(const struct chosen_cargoes *chosen, struct error *err)

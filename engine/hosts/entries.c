@@ -7,6 +7,8 @@
 #include "db/addresses.h"
 #include "db/cluster.h"
 #include "db/store/validate.h"
+#include "engine/hosts/names.h"
+#include "engine/names/hosts_index.h"
 
 enum { HOSTNAMES, MAC, PREFIXES, SUFFIXES, ALIASES, NETWORKS, ATTRIBUTE_COUNT };
 
@@ -21,8 +23,14 @@ struct maker {
     struct address_book addresses;
     const struct attribute *attributes[ATTRIBUTE_COUNT];
     struct strlist without_address;
+    struct host_names names; /* of all nodes */
+    bool only_lists_names;   /* the first pass */
     struct object node;
 };
+
+#define add_fault(maker, kind, ...)                                                                \
+    (*APPEND(&(maker)->entries->faults) = (struct host_fault){                                     \
+         (maker)->node.name, pool_printf(&(maker)->entries->pool, __VA_ARGS__), kind })
 
 static const char *domain_for(const struct maker *maker, const struct address *address,
                               const char *network_name)
@@ -97,22 +105,76 @@ static void promote_alias(struct pool *pool, struct host_entry *entry, const cha
     }
 }
 
-static int check_entry(const struct maker *maker, const struct holding *holding,
+static struct name_use use_of(const struct holding *holding, bool is_alias)
+{
+    return (struct name_use){ holding->address, holding->node,
+                              holding->kind == HELD_BY_NIC ? holding->name : NULL,
+                              is_alias                      ? NAME_AS_ALIAS
+                              : holding->kind == HELD_AS_IP ? NAME_OF_NODE
+                                                            : NAME_OF_INTERFACE };
+}
+
+/* An alias in the entry's own domain competes with the short names there. */
+static void list_names(struct maker *maker, const struct holding *holding,
                        const struct host_entry *entry, const struct strlist *aliases,
-                       struct error *err)
+                       const char *domain)
+{
+    struct name_use own = use_of(holding, false), alias = use_of(holding, true);
+
+    host_names_add(&maker->names, entry->short_name, &own);
+    FOR_EACH (name, aliases) {
+        struct host_entry named;
+
+        name_entry(&maker->node.pool, &named, *name, domain);
+        host_names_add(&maker->names, named.short_name, &alias);
+    }
+}
+
+static bool may_have_name(struct maker *maker, const struct holding *holding, const char *name,
+                          bool is_alias)
+{
+    struct name_use use = use_of(holding, is_alias);
+    const struct name_use *rival = host_names_rival(&maker->names, name, &use);
+
+    if (rival)
+        add_fault(maker, HOST_FAULT_SHARED_NAME,
+                  "%s: the %s %s would also stand for %s of %s; change one of them",
+                  holding_attribute(holding).text, is_alias ? "alias" : "name", name,
+                  address_text(&rival->address).text, rival->node);
+    return !rival;
+}
+
+/* Takes out the aliases that it may not have. Returns whether it may have a line. */
+static bool check_entry(struct maker *maker, const struct holding *holding,
+                        const struct host_entry *entry, struct strlist *aliases, const char *domain)
 {
     const struct holding *rival = address_book_rival(&maker->addresses, holding);
+    struct holding_text label = holding_attribute(holding);
+    size_t kept = 0;
+    struct error err;
+    int result = host_name_validate(entry->long_name ? entry->long_name : entry->short_name, &err);
 
-    if (host_name_validate(entry->long_name ? entry->long_name : entry->short_name, err) < 0)
-        return -1;
-    FOR_EACH (alias, aliases)
-        if (host_name_validate(*alias, err) < 0)
-            return -1;
-    if (rival)
-        return error_set(err, ERR_INPUT, "%s is also %s of %s; change one of them",
-                         address_text(&holding->address).text, holding_attribute(rival).text,
-                         rival->node);
-    return 0;
+    for (size_t i = 0; result == 0 && i < aliases->count; i++)
+        result = host_name_validate(aliases->items[i], &err);
+    if (result < 0)
+        add_fault(maker, HOST_FAULT_NAME, "%s: %s", label.text, err.text);
+    else if (rival)
+        add_fault(maker, HOST_FAULT_ADDRESS, "%s: %s is also %s of %s; change one of them",
+                  label.text, address_text(&holding->address).text, holding_attribute(rival).text,
+                  rival->node);
+    if (result < 0 || rival || !may_have_name(maker, holding, entry->short_name, false))
+        return false;
+    FOR_EACH (alias, aliases) {
+        struct host_entry named;
+
+        name_entry(&maker->node.pool, &named, *alias, domain);
+        if (may_have_name(maker, holding, named.short_name, true))
+            aliases->items[kept++] = *alias;
+        else
+            free(*alias);
+    }
+    aliases->count = kept;
+    return true;
 }
 
 /* The install NIC repeats the node's ip; its names then join the node's line. */
@@ -136,16 +198,15 @@ static void add_entry(struct maker *maker, const struct holding *holding, const 
 {
     const char *domain = domain_for(maker, &holding->address, network);
     struct host_entry entry = { holding->address, .node = maker->node.name };
-    struct pool *pool = &maker->entries->pool;
+    struct pool *pool = maker->only_lists_names ? &maker->node.pool : &maker->entries->pool;
     struct strlist aliases = { 0 };
-    struct error err;
 
     domain = domain ? domain + strspn(domain, ".") : NULL;
     strlist_split(&aliases, alias_list, "," TEXT_BLANKS);
     name_entry(pool, &entry, name, domain);
-    if (!maker->style->removing && check_entry(maker, holding, &entry, &aliases, &err) < 0) {
-        db_fault(maker->db, "%s: %s: %s", entry.node, holding_attribute(holding).text, err.text);
-    } else {
+    if (maker->only_lists_names) {
+        list_names(maker, holding, &entry, &aliases, domain);
+    } else if (maker->style->removing || check_entry(maker, holding, &entry, &aliases, domain)) {
         struct host_entries *list = holding->kind == HELD_BY_NIC ? &maker->of_nics : maker->entries;
 
         promote_alias(pool, &entry, name, &aliases);
@@ -175,8 +236,10 @@ static void add_nic_entry(struct maker *maker, const struct holding *holding)
     const char *node = maker->node.name, *dot = strchrnul(node, '.');
 
     if (!prefix && !suffix && strpbrk(holding->name, ".:") && !maker->style->removing) {
-        db_fault(maker->db, "%s: %s cannot be part of a host name; set nichostnamesuffixes.%s",
-                 node, holding->name, holding->name);
+        if (!maker->only_lists_names)
+            add_fault(maker, HOST_FAULT_NAME,
+                      "%s cannot be part of a host name; set nichostnamesuffixes.%s", holding->name,
+                      holding->name);
         return;
     }
     if (!prefix && !suffix)
@@ -225,10 +288,10 @@ static void add_link_local(struct maker *maker)
 
 static void note_malformed(const char *label, const char *cause, void *context)
 {
-    const struct maker *maker = context;
+    struct maker *maker = context;
 
     if (!maker->style->removing)
-        db_fault(maker->db, "%s: %s: %s", maker->node.name, label, cause);
+        add_fault(maker, HOST_FAULT_ADDRESS, "%s: %s", label, cause);
 }
 
 static void add_node(struct maker *maker)
@@ -252,6 +315,34 @@ static void add_node(struct maker *maker)
     free(holdings.items);
 }
 
+/* The address book has every node's addresses, sorted by address. */
+static void list_all_names(struct maker *maker)
+{
+    maker->only_lists_names = true;
+    FOR_EACH (holding, &maker->addresses.holdings) {
+        object_open(&maker->node, maker->db, TYPE_NODE, holding->node);
+        if (holding->kind != HELD_AS_MASTER)
+            add_holding(maker, holding);
+        object_close(&maker->node);
+    }
+    maker->only_lists_names = false;
+}
+
+/* A node with that address would take the management node's line. */
+static void add_named_master(struct maker *maker)
+{
+    const char *master = site_value(maker->db, "master");
+    struct hosts_index *index = hosts_index_create(maker->style->file);
+    struct lookup_result listed;
+
+    /* If it is a node's name, that node's old line must not keep its old address from another. */
+    if (master && strpbrk(master, TEXT_LETTERS) && !object_exists(maker->db, TYPE_NODE, master) &&
+        hosts_index_find(index, master, &listed))
+        for (size_t i = 0; i < listed.count; i++)
+            address_book_add_master(maker->db, &maker->addresses, &listed.addresses[i]);
+    hosts_index_free(index);
+}
+
 static int prepare(struct maker *maker, struct error *err)
 {
     static const char *const names[ATTRIBUTE_COUNT] = {
@@ -270,8 +361,11 @@ static int prepare(struct maker *maker, struct error *err)
 
         maker->domains[i] = row ? row_cell(row, "domain") : NULL;
     }
-    if (!maker->style->removing)
+    if (!maker->style->removing) {
         address_book_read(maker->db, &maker->addresses);
+        add_named_master(maker);
+        list_all_names(maker);
+    }
     return result;
 }
 
@@ -293,6 +387,7 @@ int host_entries_make(struct db *db, const struct strlist *nodes, const struct h
                 pool_take(&entries->pool, noderange_fold(&maker.without_address)));
     strlist_free(&maker.without_address);
     host_entries_free(&maker.of_nics);
+    host_names_free(&maker.names);
     address_book_free(&maker.addresses);
     networks_free(&maker.networks);
     free(maker.domains);
@@ -302,6 +397,7 @@ int host_entries_make(struct db *db, const struct strlist *nodes, const struct h
 void host_entries_free(struct host_entries *entries)
 {
     free(entries->items);
+    free(entries->faults.items);
     pool_free(&entries->pool);
     *entries = (struct host_entries){ 0 };
 }

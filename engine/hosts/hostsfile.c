@@ -181,6 +181,15 @@ static int read_old(const char *path, enum hosts_action action, struct buffer *o
     return 0;
 }
 
+static void merge_free(struct merge *merge)
+{
+    HASH_CLEAR(hh, merge->by_address);
+    HASH_CLEAR(hh, merge->by_name);
+    free(merge->written);
+    pool_free(&merge->pool);
+    buffer_free(&merge->out);
+}
+
 int hosts_file_apply(const char *path, const struct host_entries *entries, enum hosts_action action,
                      struct buffer *preview, struct error *err)
 {
@@ -198,11 +207,64 @@ int hosts_file_apply(const char *path, const struct host_entries *entries, enum 
         result = file_replace(path, buffer_text(&merge.out), merge.out.length, 0644, err);
     if (lock >= 0)
         close(lock);
-    HASH_CLEAR(hh, merge.by_address);
-    HASH_CLEAR(hh, merge.by_name);
-    free(merge.written);
-    pool_free(&merge.pool);
-    buffer_free(&merge.out);
+    merge_free(&merge);
     buffer_free(&old);
+    return result;
+}
+
+/* The styles order the words differently, and -a adds qualified aliases. */
+static bool says_the_same(const struct strlist *words, const char *wanted_line)
+{
+    struct strlist wanted = { 0 };
+    bool same = true;
+
+    strlist_split(&wanted, wanted_line, " ");
+    FOR_EACH (word, &wanted)
+        same = same && strlist_has(words, *word);
+    FOR_EACH (word, words)
+        same = same && (strchr(*word, '.') || strlist_has(&wanted, *word));
+    strlist_free(&wanted);
+    return same;
+}
+
+int hosts_file_compare(const char *path, bool is_used, const struct host_entries *entries,
+                       const struct strlist *former, struct strlist *differing,
+                       struct strlist *left, struct error *err)
+{
+    struct merge merge = { entries, .written = xcalloc(entries->count, sizeof(*merge.written)) };
+    struct strlist lines = { 0 };
+    struct buffer text = { 0 };
+    int result = read_old(path, HOSTS_UPDATE, &text, err);
+
+    index_entries(&merge);
+    strlist_split(&lines, text_after_mark(buffer_text(&text)), "\n");
+    FOR_EACH (line, &lines) {
+        const struct key *owner = owner_of(&merge, *line);
+        struct strlist words = { 0 };
+
+        (*line)[strcspn(*line, "#")] = '\0';
+        strlist_split(&words, *line, TEXT_BLANKS);
+        if (owner && !says_the_same(&words, entries->items[owner->entry].line))
+            strlist_add(differing, entries->items[owner->entry].node);
+        else if (owner)
+            is_used = true;
+        if (owner)
+            merge.written[owner->entry] = true;
+        for (size_t i = 1; !owner && i < words.count; i++)
+            if (strlist_sorted_has(former, words.items[i]))
+                strlist_add(left, words.items[i]);
+        strlist_free(&words);
+    }
+    for (size_t i = 0; is_used && i < entries->count; i++)
+        if (!merge.written[i])
+            strlist_add(differing, entries->items[i].node);
+    strlist_sort_unique(differing);
+    if (!is_used) {
+        strlist_free(differing);
+        strlist_free(left);
+    }
+    merge_free(&merge);
+    strlist_free(&lines);
+    buffer_free(&text);
     return result;
 }

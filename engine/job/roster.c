@@ -9,6 +9,7 @@
 #include "engine/content/delivery.h"
 #include "engine/content/tree.h"
 #include "engine/install_folder.h"
+#include "engine/job/environment.h"
 #include "engine/job/script_list.h"
 #include "engine/job/supplies.h"
 #include "engine/job/variables.h"
@@ -45,6 +46,13 @@ struct entry {
 struct roster {
     struct roster_request request; /* its pointers are good only during the creation */
     bool has_own_list;
+    bool isolates_faults; /* what is wrong with a node's scripts or files fails it alone */
+    struct environment_size shared_size; /* of "variables" */
+    /* Most nodes have the list of the one before. */
+    char *last_list;
+    struct list_facts {
+        bool has_site_scripts, names_sync, names_remoteshell;
+    } last_facts;
     struct targets targets;
     struct entry *entries; /* one for each node */
     struct pairs variables;
@@ -54,6 +62,7 @@ struct roster {
         struct named_delivery {
             char *lists;
             struct delivery *delivery;
+            struct error fault; /* if that is NULL */
         } * items;
         size_t count;
     } deliveries;
@@ -87,26 +96,51 @@ static int add_scripts(const struct roster *roster, const struct entry *entry,
     return 0;
 }
 
-/* Most nodes have the list of the one before. */
-static int check_scripts(const struct roster *roster, size_t node, struct loader *loader,
-                         bool *syncs, struct error *err)
+static int check_arguments(const struct job *job, struct error *err)
+{
+    FOR_EACH (script, &job->scripts)
+        FOR_EACH (word, &script->words)
+            if (script->kind != SCRIPT_BUILTIN && strlen(*word) > ENVIRONMENT_LONGEST_WORD)
+                return error_set(
+                    err, ERR_LIMIT,
+                    "%.100s cannot start, since an argument is over the limit of 128 KiB",
+                    script->words.items[0]);
+    return 0;
+}
+
+/* Leaves what it finds in roster->last_facts. */
+static int check_scripts(struct roster *roster, size_t node, struct loader *loader,
+                         struct error *err)
 {
     const struct entry *entry = &roster->entries[node];
     struct job job = { 0 };
     int result;
 
-    if (node && !roster->targets.items[node - 1].fault && text_equal(entry->list, entry[-1].list) &&
-        !strchr(entry->list, '$') && !strstr(entry->list, SYNC_SCRIPT))
+    if (text_equal(entry->list, roster->last_list) && !strchr(entry->list, '$'))
         return 0;
     if (strchr(entry->list, '$'))
         add_variables(roster, entry, &job);
-    result = add_scripts(roster, entry, loader, &job, err);
-    *syncs = *syncs || ((roster->has_own_list || roster->request.at_boot) &&
-                        job_has_builtin(&job, SYNC_SCRIPT));
+    result = add_scripts(roster, entry, loader, &job, err) < 0 ? -1 : check_arguments(&job, err);
+    free(roster->last_list);
+    roster->last_list = result == 0 ? xstrdup(entry->list) : NULL;
+    roster->last_facts =
+        (struct list_facts){ .names_sync = job_has_builtin(&job, SYNC_SCRIPT),
+                             .names_remoteshell = job_has_builtin(&job, "remoteshell") };
+    FOR_EACH (script, &job.scripts)
+        roster->last_facts.has_site_scripts |= script->kind != SCRIPT_BUILTIN;
     job_free(&job);
-    if (result < 0 && !roster->has_own_list && !roster->request.at_boot)
+    if (result < 0 && !roster->has_own_list && !roster->isolates_faults)
         error_prefix(err, "%s", roster->targets.nodes.items[node]);
     return result;
+}
+
+static int check_environment(const struct roster *roster, const struct entry *entry,
+                             struct error *err)
+{
+    struct environment_size size = roster->shared_size;
+
+    environment_add(&size, &entry->variables);
+    return environment_check(&size, err);
 }
 
 /* A NIC whose script cannot be used is left alone. A malformed column fails on the node. */
@@ -179,27 +213,33 @@ static int read_files(struct roster *roster, struct db *db, size_t node, struct 
                             ? roster->request.synclist
                             : synclists_of(db, entry, &roster->targets.items[node]);
 
+    struct named_delivery *named = NULL;
+
     if (!text_is_set(lists))
         return 0;
     FOR_EACH (known, &roster->deliveries)
         if (text_equal(known->lists, lists))
-            entry->delivery = known->delivery;
+            named = known;
+    if (!named) {
+        named = APPEND(&roster->deliveries);
+        named->lists = xstrdup(lists);
+        named->delivery =
+            delivery_create(db, lists, !roster->request.synclist, loader->notes, &named->fault);
+    }
+    entry->delivery = named->delivery;
     if (!entry->delivery) {
-        entry->delivery = delivery_create(db, lists, !roster->request.synclist, loader->notes, err);
-        if (!entry->delivery)
-            return -1;
-        *APPEND(&roster->deliveries) = (struct named_delivery){ xstrdup(lists), entry->delivery };
+        *err = named->fault;
+        return -1;
     }
     return delivery_load(entry->delivery, loader, roster->targets.nodes.items[node], err);
 }
 
-static int read_entry(struct roster *roster, struct db *db, size_t index, struct loader *loader,
-                      struct error *err)
+/* A failure is the node's alone, and becomes its target's fault. */
+static void read_definition(struct roster *roster, struct db *db, size_t index)
 {
     const struct roster_request *request = &roster->request;
     struct target *target = &roster->targets.items[index];
     struct entry *entry = &roster->entries[index];
-    bool syncs = request->files;
     struct error fault;
     struct object node;
 
@@ -211,33 +251,68 @@ static int read_entry(struct roster *roster, struct db *db, size_t index, struct
          (request->scripts && !request->list && read_lists(&node, entry, &fault) < 0)))
         target->fault = xstrdup(fault.text);
     object_close(&node);
-    if (target->fault)
-        return 0;
-    supplies_add_node(roster->supplies, db, &entry->variables);
+    if (!target->fault)
+        supplies_add_node(roster->supplies, db, &entry->variables);
     if (request->scripts && request->list)
         entry->list = xstrdup(request->list);
-    if (entry->list) {
-        check_custom_scripts(roster, index, loader);
-        if (check_scripts(roster, index, loader, &syncs, err) < 0)
-            return -1;
-    }
-    return syncs ? read_files(roster, db, index, loader, err) : 0;
 }
 
-static int read_all(struct roster *roster, struct db *db, struct loader *loader, struct error *err)
+static int read_entry(struct roster *roster, struct db *db, size_t index, struct loader *loader,
+                      struct error *err)
 {
-    if (targets_read(&roster->targets, db, &roster->request.nodes, err) < 0)
-        return -1;
+    struct target *target = &roster->targets.items[index];
+    const struct entry *entry = &roster->entries[index];
+    bool syncs = roster->request.files;
+    struct error fault;
+
+    read_definition(roster, db, index);
+    if (!target->fault && entry->list) {
+        check_custom_scripts(roster, index, loader);
+        if (check_scripts(roster, index, loader, err) < 0)
+            return -1;
+        if (roster->last_facts.has_site_scripts && check_environment(roster, entry, &fault) < 0)
+            target->fault = xstrdup(fault.text);
+        syncs = syncs || (roster->last_facts.names_sync &&
+                          (roster->has_own_list || roster->request.at_boot));
+    }
+    return syncs && !target->fault ? read_files(roster, db, index, loader, err) : 0;
+}
+
+static struct roster *roster_begin(const struct settings *settings,
+                                   const struct roster_request *request, struct db *db,
+                                   struct error *err)
+{
+    struct roster *roster = xcalloc(1, sizeof(*roster));
+
+    roster->request = *request;
+    roster->has_own_list = request->list;
+    roster->isolates_faults = request->at_boot;
+    if (settings->boot.port != CALL_PORT) {
+        char *port = xasprintf("%d", settings->boot.port);
+
+        pairs_set(&roster->variables, CALL_PORT_VARIABLE, port);
+        free(port);
+    }
+    if (targets_read(&roster->targets, db, &request->nodes, err) < 0) {
+        roster_free(roster);
+        return NULL;
+    }
     roster->entries = xcalloc(roster->targets.nodes.count, sizeof(*roster->entries));
     roster->tree = tree_create(site_install_folder(db));
     roster->supplies = supplies_create(db);
     variables_of_cluster(db, &roster->variables);
-    if (roster->request.at_boot)
+    if (request->at_boot)
         pairs_set(&roster->variables, "UPDATENODE", "0");
+    environment_add(&roster->shared_size, &roster->variables);
+    return roster;
+}
+
+static int read_all(struct roster *roster, struct db *db, struct loader *loader, struct error *err)
+{
     for (size_t i = 0; i < roster->targets.nodes.count; i++) {
         if (read_entry(roster, db, i, loader, err) == 0)
             continue;
-        if (!roster->request.at_boot)
+        if (!roster->isolates_faults)
             return -1;
         roster->targets.items[i].fault = xstrdup(err->text);
     }
@@ -248,28 +323,100 @@ struct roster *roster_create(const struct settings *settings, const struct roste
                              struct strlist *notes, struct error *err)
 {
     struct db *db = db_open(settings->state_folder, DB_READ, err);
-    struct roster *roster;
+    struct roster *roster = db ? roster_begin(settings, request, db, err) : NULL;
     struct loader loader;
 
-    if (!db)
-        return NULL;
-    roster = xcalloc(1, sizeof(*roster));
-    roster->request = *request;
-    roster->has_own_list = request->list;
-    if (settings->boot.port != CALL_PORT) {
-        char *port = xasprintf("%d", settings->boot.port);
-
-        pairs_set(&roster->variables, CALL_PORT_VARIABLE, port);
-        free(port);
-    }
     loader_init(&loader, settings->state_folder, notes);
-    if (read_all(roster, db, &loader, err) < 0) {
+    if (roster && read_all(roster, db, &loader, err) < 0) {
         roster_free(roster);
         roster = NULL;
     }
     db_close(db);
     loader_free(&loader);
+    if (roster)
+        supplies_look_up_masters(roster->supplies, request->masters);
     return roster;
+}
+
+static void tell_supplies(struct roster *roster, size_t index, enum roster_part part,
+                          const char *builtin, const struct roster_inspector *inspector)
+{
+    const char *fault = supplies_fault(
+        roster->supplies, pairs_get(&roster->entries[index].variables, "PROVMETHOD"), builtin);
+
+    if (fault)
+        inspector->fault(inspector->context, roster->targets.nodes.items[index], part, fault);
+}
+
+static void inspect_scripts(struct roster *roster, size_t index, struct loader *loader,
+                            const struct roster_inspector *inspector)
+{
+    const char *node = roster->targets.nodes.items[index];
+    struct error fault;
+
+    check_custom_scripts(roster, index, loader);
+    FOR_EACH (conflict, &roster->targets.items[index].conflicts)
+        inspector->fault(inspector->context, node, ROSTER_SCRIPTS, conflict->value);
+    if (check_scripts(roster, index, loader, &fault) < 0)
+        inspector->fault(inspector->context, node, ROSTER_SCRIPTS, fault.text);
+    if (check_environment(roster, &roster->entries[index], &fault) < 0)
+        inspector->fault(inspector->context, node, ROSTER_VARIABLES, fault.text);
+    if (roster->last_facts.names_remoteshell)
+        tell_supplies(roster, index, ROSTER_KEYS, "remoteshell", inspector);
+}
+
+static void inspect_files(struct roster *roster, struct db *db, size_t index, struct loader *loader,
+                          const struct roster_inspector *inspector)
+{
+    const char *node = roster->targets.nodes.items[index];
+    const struct entry *entry = &roster->entries[index];
+    struct parcel *parcel = NULL;
+    struct error fault;
+
+    if (read_files(roster, db, index, loader, &fault) < 0 ||
+        (entry->delivery && !(parcel = delivery_parcel(entry->delivery, node, &fault))))
+        inspector->fault(inspector->context, node, ROSTER_FILES, fault.text);
+    if (roster->targets.items[index].fault)
+        inspector->fault(inspector->context, node, ROSTER_IMAGE,
+                         roster->targets.items[index].fault);
+    parcel_release(parcel);
+}
+
+int roster_inspect(const struct settings *settings, struct db *db, const struct strlist *nodes,
+                   const struct roster_inspector *inspector, struct strlist *notes,
+                   struct error *err)
+{
+    struct roster_request request = { .nodes = { .among = nodes, .excluded_too = true },
+                                      .scripts = true };
+    struct roster *roster = roster_begin(settings, &request, db, err);
+    struct strlist about_scripts = { 0 };
+    struct loader loader;
+
+    if (!roster)
+        return -1;
+    roster->isolates_faults = true;
+    loader_init(&loader, settings->state_folder, notes);
+    for (size_t i = 0; i < roster->targets.nodes.count; i++) {
+        struct entry *entry = &roster->entries[i];
+
+        read_definition(roster, db, i);
+        if (roster->targets.items[i].fault) {
+            inspector->fault(inspector->context, roster->targets.nodes.items[i], ROSTER_SCRIPTS,
+                             roster->targets.items[i].fault);
+        } else {
+            loader.notes = &about_scripts;
+            inspect_scripts(roster, i, &loader, inspector);
+            loader.notes = notes;
+            inspect_files(roster, db, i, &loader, inspector);
+            tell_supplies(roster, i, ROSTER_PACKAGES, "ospkgs", inspector);
+            tell_supplies(roster, i, ROSTER_PACKAGES, "otherpkgs", inspector);
+        }
+        pairs_free(&entry->variables);
+    }
+    strlist_free(&about_scripts);
+    loader_free(&loader);
+    roster_free(roster);
+    return db_status(db, err);
 }
 
 void roster_free(struct roster *roster)
@@ -286,6 +433,7 @@ void roster_free(struct roster *roster)
     }
     free(roster->deliveries.items);
     free(roster->entries);
+    free(roster->last_list);
     pairs_free(&roster->variables);
     supplies_free(roster->supplies);
     tree_free(roster->tree);

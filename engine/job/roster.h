@@ -5,6 +5,7 @@
 #include "engine/job/targets.h"
 #include "engine/settings.h"
 
+struct address_cache;
 struct roster;
 
 enum roster_lists { LISTS_BOTH, LISTS_POSTBOOT, LISTS_NONE };
@@ -28,6 +29,7 @@ struct roster_request {
     /* Set for booting nodes. What is wrong with a node's scripts or files then fails it alone. */
     struct roster_boot (*at_boot)(void *context, const char *node);
     void *context;
+    const struct address_cache *masters; /* if set, no name is looked up */
 };
 
 /* An unknown node, script or file fails the whole run. What the user should hear goes to *notes.
@@ -44,3 +46,24 @@ bool roster_has_files(const struct roster *roster);
 /* Completes what targets_assign has begun. */
 int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
                 struct error *err);
+
+enum roster_part {
+    ROSTER_SCRIPTS,
+    ROSTER_VARIABLES,
+    ROSTER_KEYS,
+    ROSTER_IMAGE,
+    ROSTER_FILES,
+    ROSTER_PACKAGES
+};
+
+struct roster_inspector {
+    void (*fault)(void *context, const char *node, enum roster_part part, const char *text);
+    void *context;
+};
+
+/* Reads what a whole updatenode of these nodes (sorted, at least one) would read, and tells of all
+ * that would stop it or fail a node before its first script. *notes gets what a run would say of
+ * the synclists. */
+int roster_inspect(const struct settings *settings, struct db *db, const struct strlist *nodes,
+                   const struct roster_inspector *inspector, struct strlist *notes,
+                   struct error *err);

@@ -1,12 +1,12 @@
 #include "engine/job/service_nodes.h"
 
 #include <netinet/in.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/address.h"
 #include "common/hash.h"
 #include "common/text.h"
+#include "db/addresses.h"
 #include "db/cluster.h"
 
 struct service_nodes {
@@ -37,15 +37,6 @@ static bool is_own_address(const char *text)
     return own && memcmp(&source, &peer, size) == 0;
 }
 
-static bool is_own_name(const char *name)
-{
-    struct utsname here;
-    size_t length = strcspn(name, ".");
-
-    return uname(&here) == 0 && strcspn(here.nodename, ".") == length &&
-           strncasecmp(here.nodename, name, length) == 0;
-}
-
 static void add_jump(struct jumps *jumps, struct db *db, char *name)
 {
     const char *domain = site_value(db, "domain"), *address = NULL;
@@ -58,8 +49,8 @@ static void add_jump(struct jumps *jumps, struct db *db, char *name)
         jump.address = xstrdup(address);
     object_close(&node);
     jump.qualified_name = text_is_set(domain) ? xasprintf("%s.%s", name, domain) : NULL;
-    jump.is_here = text_equal(name, site_value(db, "master")) || is_own_name(name) ||
-                   is_own_address(jump.address ? jump.address : name);
+    jump.is_here =
+        node_is_management_node(db, name) || is_own_address(jump.address ? jump.address : name);
     jumps_add(jumps, &jump);
     free(jump.address);
     free(jump.qualified_name);

@@ -12,6 +12,7 @@
 #include "engine/install_folder.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/variables.h"
+#include "engine/names/address_cache.h"
 #include "engine/names/outward.h"
 #include "engine/ssh/identity/private_key.h"
 
@@ -35,6 +36,7 @@ struct supplies {
     bool keys_are_read;
     struct pairs key_files, private_keys, key_digests;
     struct strlist host_keys;
+    char *key_fault; /* or NULL */
 };
 
 struct supplies *supplies_create(struct db *db)
@@ -62,6 +64,7 @@ void supplies_free(struct supplies *supplies)
     pairs_free(&supplies->private_keys);
     pairs_free(&supplies->key_digests);
     strlist_free(&supplies->host_keys);
+    free(supplies->key_fault);
     free(supplies->install_folder);
     free(supplies->config_folder);
     free(supplies);
@@ -107,7 +110,10 @@ static void read_image(struct db *db, struct image_supplies *image)
 
 void supplies_add_node(struct supplies *supplies, struct db *db, const struct pairs *variables)
 {
-    const char *name = pairs_get(variables, "PROVMETHOD");
+    const char *name = pairs_get(variables, "PROVMETHOD"), *master = pairs_get(variables, "MASTER");
+
+    if (text_is_set(master) && !text_is_set(pairs_get(variables, "MASTER_IP")))
+        pairs_set(&supplies->addresses, master, "");
 
     if (text_is_set(name) && !find_image(supplies, name)) {
         struct image_supplies *image = APPEND(&supplies->images);
@@ -117,18 +123,24 @@ void supplies_add_node(struct supplies *supplies, struct db *db, const struct pa
     }
 }
 
-static void add_master_address(struct supplies *supplies, struct job *job)
+void supplies_look_up_masters(struct supplies *supplies, const struct address_cache *cache)
+{
+    FOR_EACH (master, &supplies->addresses) {
+        struct address address =
+            cache ? address_cache_get(cache, master->name) : outward_address(NULL, master->name);
+
+        if (address.version)
+            pairs_set(&supplies->addresses, master->name, address_text(&address).text);
+    }
+}
+
+static void add_master_address(const struct supplies *supplies, struct job *job)
 {
     const char *master = pairs_get(&job->variables, "MASTER");
+    const char *address = master ? pairs_get(&supplies->addresses, master) : NULL;
 
-    if (!text_is_set(master) || text_is_set(pairs_get(&job->variables, "MASTER_IP")))
-        return;
-    if (!pairs_get(&supplies->addresses, master)) {
-        struct address address = outward_address(NULL, master);
-
-        pairs_set(&supplies->addresses, master, address.version ? address_text(&address).text : "");
-    }
-    pairs_set(&job->variables, "MASTER_IP", pairs_get(&supplies->addresses, master));
+    if (address)
+        pairs_set(&job->variables, "MASTER_IP", address);
 }
 
 static void add_file(struct pairs *files, const char *prefix, const char *name, const char *content)
@@ -217,10 +229,12 @@ static void read_keys(struct supplies *supplies)
 
     if (read_authorized_keys(supplies, &err) < 0) {
         add_file(&supplies->key_files, STOCK_FAULT, "remoteshell", err.text);
+        supplies->key_fault = xstrdup(err.text);
     } else if (read_host_keys(supplies, &err) < 0) {
         pairs_free(&supplies->private_keys);
         strlist_free(&supplies->host_keys);
         add_file(&supplies->key_files, STOCK_FAULT, STOCK_HOST_KEYS, err.text);
+        supplies->key_fault = xstrdup(err.text);
     }
     supplies->keys_are_read = true;
 }
@@ -251,4 +265,15 @@ const struct strlist *supplies_attach(struct supplies *supplies, struct job *job
     FOR_EACH (file, secrets)
         pairs_set(&job->files, file->name, file->value);
     return job->mode == JOB_APPLY && supplies->host_keys.count ? &supplies->host_keys : NULL;
+}
+
+const char *supplies_fault(struct supplies *supplies, const char *image, const char *builtin)
+{
+    const struct image_supplies *found = find_image(supplies, image);
+
+    if (!text_equal(builtin, "remoteshell"))
+        return found ? pairs_get(&found->faults, builtin) : NULL;
+    if (!supplies->keys_are_read)
+        read_keys(supplies);
+    return supplies->key_fault;
 }

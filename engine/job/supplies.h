@@ -14,6 +14,11 @@ void supplies_free(struct supplies *supplies);
 /* Call for each node, with what variables_of_node() gave. */
 void supplies_add_node(struct supplies *supplies, struct db *db, const struct pairs *variables);
 
+/* Finds the addresses of the masters that are given by name; call it with the database closed.
+ * Without a cache it waits for the name service. */
+struct address_cache;
+void supplies_look_up_masters(struct supplies *supplies, const struct address_cache *cache);
+
 /* Call once the job has its variables and its scripts; the database may be closed. It adds the
  * package variables, and files for the built-ins that the job names (stock_files.h). What
  * cannot be read fails only the built-in that needs it.
@@ -21,3 +26,6 @@ void supplies_add_node(struct supplies *supplies, struct db *db, const struct pa
  * Returns the host keys that the job may give the node, as "TYPE BASE64", or NULL. They live as
  * long as the supplies, and are for trust_expect(). */
 const struct strlist *supplies_attach(struct supplies *supplies, struct job *job);
+
+/* Why that built-in could not work for a node of that image, or NULL. */
+const char *supplies_fault(struct supplies *supplies, const char *image, const char *builtin);

@@ -9,19 +9,21 @@ static int choose(struct strlist *nodes, struct db *db, const struct node_choice
 {
     struct strlist all = { 0 };
 
-    if (!choice->range)
-        object_names(db, TYPE_NODE, &all);
-    else if (noderange_expand(db, choice->range, &all, err) < 0)
+    if (choice->range && noderange_expand(db, choice->range, &all, err) < 0)
         return -1;
-    FOR_EACH (node, &all)
-        if (!choice->among || strlist_sorted_has(choice->among, *node))
+    FOR_EACH (node, choice->range ? &all : choice->among)
+        if (choice->range ? !choice->among || strlist_sorted_has(choice->among, *node)
+                          : object_exists(db, TYPE_NODE, *node))
             strlist_add(nodes, *node);
     strlist_free(&all);
+    if (!choice->range && !choice->excluded_too && noderange_drop_excluded(db, nodes, err) < 0)
+        return -1;
     if (nodes->count)
         return 0;
     if (choice->among)
         return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
-                         choice->range ? "in the noderange" : "defined any more");
+                         choice->range ? "in the noderange"
+                                       : "still defined and outside site.excludenodes");
     return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node", choice->range);
 }
 
@@ -72,6 +74,8 @@ int targets_read(struct targets *targets, struct db *db, const struct node_choic
     *targets = (struct targets){ .domain = text_is_set(domain) ? xstrdup(domain) : NULL };
     if (choose(&targets->nodes, db, choice, err) < 0)
         return -1;
+    FOR_EACH (note, db_notes(db))
+        strlist_addf(&targets->warnings, "warning: %s", note->text);
     targets->items = xcalloc(targets->nodes.count, sizeof(*targets->items));
     for (size_t i = 0; i < targets->nodes.count; i++)
         read_way(targets, i, db);
@@ -102,6 +106,7 @@ void targets_free(struct targets *targets)
     free(targets->domain);
     service_nodes_free(&targets->service_nodes);
     strlist_free(&targets->nodes);
+    strlist_free(&targets->warnings);
     *targets = (struct targets){ 0 };
 }
 

@@ -19,12 +19,14 @@ struct targets {
     struct target *items; /* one for each */
     char *domain;         /* or NULL */
     struct service_nodes *service_nodes;
+    struct strlist warnings; /* about the noderange */
 };
 
 /* At least one of the two is set. */
 struct node_choice {
     const char *range;
     const struct strlist *among; /* sorted; those that are no longer defined are left out */
+    bool excluded_too;           /* without a range: site.excludenodes does not apply */
 };
 
 /* Finding no node is an error. Free *targets after a failure too. */

@@ -161,12 +161,22 @@ static int add_monitors(struct object *node, const char *master, struct pairs *v
     return 0;
 }
 
+const char *variables_master_name(struct object *node)
+{
+    const char *master;
+    struct address address;
+    struct error no_address;
+
+    if (node_value(node, "xcatmaster", &master, &no_address) < 0)
+        return NULL;
+    master = master ? master : site_value(node->db, "master");
+    return master && address_parse(master, &address, &no_address) < 0 ? master : NULL;
+}
+
 static int add_servers(struct object *node, struct pairs *variables, struct error *err)
 {
     const char *port = site_value(node->db, "xcatdport");
     const char *master, *files, *logs;
-    struct address address;
-    struct error a_name;
 
     if (node_value(node, "xcatmaster", &master, err) < 0 ||
         node_value(node, "nfsserver", &files, err) < 0 ||
@@ -174,7 +184,7 @@ static int add_servers(struct object *node, struct pairs *variables, struct erro
         return -1;
     master = or_empty(master ? master : site_value(node->db, "master"));
     pairs_set(variables, "MASTER", master);
-    pairs_set(variables, "MASTER_IP", address_parse(master, &address, &a_name) == 0 ? master : "");
+    pairs_set(variables, "MASTER_IP", variables_master_name(node) ? "" : master);
     pairs_set(variables, "NFSSERVER", files ? files : master);
     set_owned(variables, "XCATSERVER",
               *master ? xasprintf("%s:%s", master, port ? port : "3001") : xstrdup(""));

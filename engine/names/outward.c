@@ -7,16 +7,22 @@ static bool is_outward(const struct address *address)
     return address->version == 4 && address->bytes[0] != IN_LOOPBACKNET;
 }
 
+struct address outward_among(const struct lookup_result *found)
+{
+    for (size_t i = 0; i < found->count; i++)
+        if (is_outward(&found->addresses[i]))
+            return found->addresses[i];
+    return (struct address){ 0 };
+}
+
 struct address outward_address(struct hosts_index *index, const char *name)
 {
     struct addrinfo wanted = { .ai_family = AF_INET, .ai_socktype = SOCK_STREAM }, *found;
     struct address address = { 0 };
     struct lookup_result listed;
 
-    if (index && hosts_index_find(index, name, &listed))
-        for (size_t i = 0; i < listed.count; i++)
-            if (is_outward(&listed.addresses[i]))
-                return listed.addresses[i];
+    if (index && hosts_index_find(index, name, &listed) && outward_among(&listed).version)
+        return outward_among(&listed);
     if (getaddrinfo(name, NULL, &wanted, &found) != 0)
         return address;
     for (const struct addrinfo *each = found; each && !is_outward(&address); each = each->ai_next)

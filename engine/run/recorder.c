@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "db/runs/runs.h"
 
@@ -13,13 +14,16 @@ enum {
     LONGEST_CAUSE = 4000,
     FLUSH_BYTES = 2 << 20,
     GIVE_UP_BYTES = 48 << 20,
-    SECONDS_A_DAY = 86400,
     RUN_OUTPUT_BYTES = 256 << 20, /* beyond, or on a full disk, a script keeps only its tail */
     SPARING_TAIL = 1024,
+    BRIEF_PATIENCE_MS = 200, /* within an event loop */
+    IMPATIENT_SECONDS = 10,  /* after that was not enough */
 };
 
 struct recorder {
-    struct runs *runs; /* NULL once it has given up */
+    const struct settings *settings;
+    struct runs *runs; /* NULL until the file could be opened */
+    bool is_of_server, has_given_up;
     struct error failure;
     struct run_record run;
     const struct strlist *names;
@@ -35,6 +39,10 @@ struct recorder {
     bool has_news;
 };
 
+/* A server has a recorder for each node at work, and they must not each wait for the same writer.
+ */
+static double impatient_until;
+
 static double date_now(void)
 {
     struct timespec now = { 0 };
@@ -47,34 +55,60 @@ static void give_up(struct recorder *recorder)
 {
     runs_close(recorder->runs);
     recorder->runs = NULL;
+    recorder->has_given_up = true;
     node_records_free(&recorder->pending);
+}
+
+static int brief_patience(void)
+{
+    return clock_now() < impatient_until ? 0 : BRIEF_PATIENCE_MS;
+}
+
+static void note_wait(const struct error *failure, int patience)
+{
+    if (failure->kind == ERR_TIMEOUT && patience)
+        impatient_until = clock_now() + IMPATIENT_SECONDS;
+}
+
+/* Only another writer is worth a later try. */
+static void begin(struct recorder *recorder, int patience)
+{
+    const struct settings *settings = recorder->settings;
+    struct run_record *run = &recorder->run;
+
+    if (!recorder->runs)
+        recorder->runs = runs_open_patiently(settings->state_folder, patience, &recorder->failure);
+    if (recorder->runs &&
+        (runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
+                    &recorder->failure) == 0 ||
+         recorder->failure.kind != ERR_TIMEOUT) &&
+        runs_begin(recorder->runs, run, recorder->names, &recorder->failure) == 0)
+        return;
+    run->id = 0;
+    note_wait(&recorder->failure, patience);
+    if (recorder->failure.kind != ERR_TIMEOUT)
+        give_up(recorder);
 }
 
 struct recorder *recorder_create(const struct settings *settings, const struct run_heading *heading,
                                  const struct strlist *nodes)
 {
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
-    struct run_record *run = &recorder->run;
-    struct error next_time;
 
-    *run = (struct run_record){
+    recorder->run = (struct run_record){
         .verb = xstrdup(heading->verb),
         .user = xstrdup(heading->user),
         .command = xstrdup(heading->command),
-        .request = heading->request ? xstrdup(heading->request) : NULL,
+        .request = run_request_copy(&heading->request),
         .dry = heading->dry,
+        .is_owed = !heading->dry && !heading->is_of_server,
         .began = date_now(),
     };
+    recorder->settings = settings;
+    recorder->is_of_server = heading->is_of_server;
     recorder->names = nodes;
     recorder->began = xcalloc(nodes->count, sizeof(*recorder->began));
-    recorder->runs = runs_open(settings->state_folder, true, &recorder->failure);
-    if (recorder->runs)
-        (void)runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
-                         &next_time);
-    if (!recorder->runs || runs_begin(recorder->runs, run, nodes, &recorder->failure) < 0) {
-        run->id = 0;
-        give_up(recorder);
-    }
+    begin(recorder, heading->is_of_server ? brief_patience() : RUNS_PATIENCE_MS);
     return recorder;
 }
 
@@ -107,19 +141,33 @@ static char *events_text(const struct recorder *recorder)
 }
 
 /* What cannot be written now is tried again, as long as there is room to hold it. */
-void recorder_flush(struct recorder *recorder)
+static void flush(struct recorder *recorder, int patience)
 {
-    if (!recorder->runs || !recorder->has_news)
+    if (recorder->has_given_up || !recorder->has_news)
         return;
+    if (recorder->runs)
+        runs_set_patience(recorder->runs, patience);
+    if (!recorder->run.id)
+        begin(recorder, patience);
     free(recorder->run.events);
     recorder->run.events = events_text(recorder);
-    if (runs_update(recorder->runs, &recorder->run, &recorder->pending, &recorder->failure) == 0) {
+    if (recorder->run.id &&
+        runs_update(recorder->runs, &recorder->run, &recorder->pending, &recorder->failure) == 0) {
         node_records_free(&recorder->pending);
         recorder->pending_bytes = 0;
         recorder->has_news = false;
-    } else if (recorder->pending_bytes > GIVE_UP_BYTES) {
-        give_up(recorder);
+        return;
     }
+    note_wait(&recorder->failure, patience);
+    if (recorder->pending_bytes > GIVE_UP_BYTES)
+        give_up(recorder);
+}
+
+void recorder_flush(struct recorder *recorder)
+{
+    flush(recorder, recorder->pending_bytes > GIVE_UP_BYTES / 2 && !recorder->is_of_server
+                        ? RUNS_PATIENCE_MS
+                        : brief_patience());
 }
 
 void recorder_phase(struct recorder *recorder, const char *phase)
@@ -148,7 +196,7 @@ static struct node_record *add_record(struct recorder *recorder, size_t node, co
 void recorder_started(struct recorder *recorder, size_t node)
 {
     recorder->began[node] = date_now();
-    if (recorder->runs)
+    if (!recorder->has_given_up)
         add_record(recorder, node, RUNS_RUNNING)->cause = xstrdup("connecting, or preparing");
 }
 
@@ -157,7 +205,7 @@ void recorder_event(struct recorder *recorder, size_t node, const struct report 
 {
     const struct script_report *script = report_current(report);
 
-    if (!recorder->runs)
+    if (recorder->has_given_up)
         return;
     if (event->kind == EVENT_START) {
         add_record(recorder, node, RUNS_RUNNING)->cause = xasprintf("running %s", script->name);
@@ -200,7 +248,7 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
     struct node_record *record;
     json_t *object;
 
-    if (!recorder->runs)
+    if (recorder->has_given_up)
         return;
     record = add_record(recorder, node, outcome_name(report->outcome));
     record->ended = record->began > 0 ? date_now() : 0;
@@ -208,7 +256,7 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
     record->last_line = last_line_of_failure(report);
     object = report_to_json_apart(
         report,
-        recorder->run.output_bytes < RUN_OUTPUT_BYTES &&
+        recorder->run.output_bytes < RUN_OUTPUT_BYTES && recorder->runs &&
                 runs_has_room(recorder->runs, recorder->pending_bytes + 2 * SPOOL_HALF)
             ? UINT64_MAX
             : SPARING_TAIL,
@@ -226,14 +274,27 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
         recorder_flush(recorder);
 }
 
+static void end(struct recorder *recorder, int patience)
+{
+    if (recorder->run.ended <= 0) {
+        recorder->run.ended = date_now();
+        recorder->has_news = true;
+    }
+    flush(recorder, patience);
+}
+
+bool recorder_try_to_end(struct recorder *recorder)
+{
+    end(recorder, brief_patience());
+    return recorder->has_given_up || !recorder->has_news || recorder->failure.kind != ERR_TIMEOUT;
+}
+
 int recorder_finish(struct recorder *recorder, struct error *err)
 {
     int result = 0;
 
-    recorder->run.ended = date_now();
-    recorder->has_news = true;
-    recorder_flush(recorder);
-    if (!recorder->runs || recorder->has_news) {
+    end(recorder, recorder->is_of_server ? brief_patience() : RUNS_PATIENCE_MS);
+    if (recorder->has_given_up || recorder->has_news) {
         *err = recorder->failure;
         result = error_prefix(err, "the run's record is %s",
                               recorder->run.id ? "incomplete" : "missing");

@@ -99,11 +99,11 @@ static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
     fanout_interrupt(progress->fanout);
 }
 
-static int store_status(struct progress *progress, struct error *err)
+static int store_status(struct progress *progress, enum db_mode mode, struct error *err)
 {
     if (progress->rollout->stores_status && progress->unstored &&
-        cluster_write_status(progress->settings->state_folder, "updatestatus", progress->statuses,
-                             progress->unstored, err) < 0)
+        cluster_write_status(progress->settings->state_folder, mode, "updatestatus",
+                             progress->statuses, progress->unstored, err) < 0)
         return error_prefix(err, "cannot store updatestatus");
     progress->unstored = 0;
     return 0;
@@ -118,7 +118,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     if (progress->ticks % TICKS_A_SECOND == 0)
         recorder_flush(progress->recorder);
     if (++progress->ticks % TICKS_A_SECOND == 0)
-        (void)store_status(progress, &tried_again);
+        (void)store_status(progress, DB_TRY_UPDATE, &tried_again);
     progress->watcher->tick(progress->watcher->context);
 }
 
@@ -237,7 +237,7 @@ static int run(const struct settings *settings, struct progress *progress, struc
     for (size_t i = 0; i < names->count; i++)
         progress->statuses[progress->unstored++] =
             (struct node_status){ names->items[i], "syncing" };
-    if (store_status(progress, err) < 0)
+    if (store_status(progress, DB_UPDATE, err) < 0)
         return -1;
     start_watchers(progress);
     fanout_use_cores(progress->fanout);
@@ -249,7 +249,7 @@ static int run(const struct settings *settings, struct progress *progress, struc
         enter_phase(progress, xstrdup("done"));
     if (recorder_finish(progress->recorder, &unrecorded) < 0)
         watcher->warn(watcher->context, unrecorded.text);
-    result = store_status(progress, err);
+    result = store_status(progress, DB_UPDATE, err);
     for (size_t i = 0; i < ARRAY_LENGTH(stop_signals); i++)
         ev_signal_stop(progress->loop, &progress->signals[i]);
     return result;

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "db/cluster.h"
-#include "db/hardware.h"
+#include "db/store/state.h"
 #include "engine/run/inquiry.h"
 #include "engine/scheduler/kube/kube.h"
 #include "engine/scheduler/slurm.h"
@@ -51,8 +51,13 @@ int survey_begin(struct survey *survey, struct db *db, const struct strlist *nod
     if (nodes->count &&
         targets_read(&survey->targets, db, &(struct node_choice){ .among = nodes }, err) < 0)
         return -1;
-    FOR_EACH (name, &survey->targets.nodes)
+    survey->stored = json_must(json_array());
+    FOR_EACH (name, &survey->targets.nodes) {
+        json_t *hardware = state_get(db, STATE_HARDWARE, *name);
+
         *APPEND(&survey->machines) = (struct machine){ xstrdup(*name), group_of(db, *name) };
+        json_push(survey->stored, hardware ? hardware : json_null());
+    }
     return db_status(db, err);
 }
 
@@ -180,8 +185,23 @@ static bool is_recent(const struct survey *survey, const json_t *hardware)
     return hardware && age >= 0 && age < survey->max_age;
 }
 
-static int read_hardware(struct survey *survey, const struct settings *settings, json_t *stored,
-                         struct error *err)
+static int store_hardware(const char *state_folder, json_t *by_node, struct error *err)
+{
+    struct db *db = db_open(state_folder, DB_UPDATE, err);
+    const char *node;
+    json_t *hardware;
+    int result;
+
+    if (!db)
+        return -1;
+    json_object_foreach (by_node, node, hardware)
+        state_set(db, STATE_HARDWARE, node, hardware);
+    result = db_commit(db, NULL, err);
+    db_close(db);
+    return result;
+}
+
+static int read_hardware(struct survey *survey, const struct settings *settings, struct error *err)
 {
     struct errand *errands = xcalloc(survey->machines.count + 1, sizeof(*errands));
     json_t *fresh = json_must(json_object());
@@ -190,8 +210,10 @@ static int read_hardware(struct survey *survey, const struct settings *settings,
     int result;
 
     FOR_EACH (machine, &survey->machines) {
-        if (hardware_is_sound(json_object_get(stored, machine->name)))
-            machine_set_hardware(machine, json_object_get(stored, machine->name));
+        json_t *stored = json_array_get(survey->stored, (size_t)(machine - survey->machines.items));
+
+        if (hardware_is_sound(stored))
+            machine_set_hardware(machine, stored);
         if (!survey->stays_home && !is_recent(survey, machine->hardware))
             errands[count++] = (struct errand){ survey, machine, fresh };
         else if (!machine_has_capacity(machine))
@@ -202,7 +224,7 @@ static int read_hardware(struct survey *survey, const struct settings *settings,
                                  &(struct inquiry){ count, .ask = start_errand, errands, on_end },
                                  &survey->warnings, err)
                    : 0;
-    if (json_object_size(fresh) && hardware_store(settings->state_folder, fresh, &unstored) < 0)
+    if (json_object_size(fresh) && store_hardware(settings->state_folder, fresh, &unstored) < 0)
         strlist_addf(&survey->warnings, "the hardware is not kept: %s", unstored.text);
     json_decref(fresh);
     free(errands);
@@ -211,18 +233,15 @@ static int read_hardware(struct survey *survey, const struct settings *settings,
 
 int survey_complete(struct survey *survey, const struct settings *settings, struct error *err)
 {
-    json_t *stored = hardware_load(settings->state_folder, err);
-    int result = !stored || (survey->scheduler && ask_scheduler(survey, err) < 0)
-                     ? -1
-                     : read_hardware(survey, settings, stored, err);
-
-    json_decref(stored);
-    return result;
+    if (survey->scheduler && ask_scheduler(survey, err) < 0)
+        return -1;
+    return read_hardware(survey, settings, err);
 }
 
 void survey_free(struct survey *survey)
 {
     targets_free(&survey->targets);
     machines_free(&survey->machines);
+    json_decref(survey->stored);
     strlist_free(&survey->warnings);
 }

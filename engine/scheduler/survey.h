@@ -21,6 +21,7 @@ struct survey {
 
     struct targets targets;
     struct machines machines; /* one for each target */
+    json_t *stored;           /* their hardware as last read, in an array with null for none */
     struct strlist warnings;
     size_t unread; /* how many nodes were visited in vain */
 };

@@ -69,7 +69,11 @@ static int set_up(struct ssh_session *session)
     libssh2_session_set_blocking(session->ssh, 0);
     set_callback(session->ssh, LIBSSH2_CALLBACK_SEND, send_bytes);
     set_callback(session->ssh, LIBSSH2_CALLBACK_RECV, receive_bytes);
-    trust_find(session->client->trust, &session->host, &session->expected);
+    if (session->guessed_wrong)
+        trust_find(session->client->trust, &session->host, &session->expected);
+    session->expects_by_guess =
+        !session->guessed_wrong &&
+        !trust_find_if_cheap(session->client->trust, &session->host, &session->expected);
     algorithms = trust_algorithms(&session->expected);
     result = prefer(session->ssh, LIBSSH2_METHOD_HOSTKEY, algorithms);
     free(algorithms);
@@ -101,6 +105,15 @@ enum progress session_handshake(struct ssh_session *session)
             libssh2_version(0));
     if (result < 0)
         return session_check(session, result);
+    if (session->expects_by_guess) {
+        session->expected.count = 0;
+        trust_find_shown(session->client->trust, &session->host, host_key(session),
+                         &session->expected);
+        session->guessed_wrong =
+            session->expected.count && !trust_knows_type(&session->expected, host_key(session));
+        if (session->guessed_wrong)
+            return session_fail(session, "the node is known by another type of host key");
+    }
     if (trust_check(session->client->trust, &session->host, &session->expected, host_key(session),
                     &session->failure) < 0)
         return PROGRESS_FAILED;

@@ -232,14 +232,16 @@ static bool can_fail_over(const struct ssh_session *session)
 }
 
 /* Tries a name's next address, or the next service node; or the same one again, as sshd drops
- * connections beyond its MaxStartups before it says a word. */
+ * connections beyond its MaxStartups before it says a word, or to ask for another type of key. */
 static bool try_again(struct ssh_session *session)
 {
     bool dropped = session->phase == PHASE_HANDSHAKE && session->socket.failure &&
                    session->socket.received < 64 && !can_fail_over(session) &&
                    ++session->attempts < MOST_ATTEMPTS;
 
-    if (dropped) {
+    if (session->expects_by_guess && session->guessed_wrong) {
+        session->expects_by_guess = false;
+    } else if (dropped) {
         double spread = 1 + (double)((uintptr_t)session / 16 % 97) / 97;
 
         session->not_before = ev_now(session->loop) + 0.03 * spread * (1U << session->attempts);

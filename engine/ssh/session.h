@@ -61,6 +61,8 @@ struct ssh_session {
 
     LIBSSH2_SESSION *ssh;
     struct known_keys expected;
+    bool expects_by_guess; /* those only stand for the likely types of key */
+    bool guessed_wrong;    /* so the next connection finds the entries first */
     size_t first_offer, offers_tried;
     const struct private_key *signer; /* of the current offer; NULL for the agent */
 

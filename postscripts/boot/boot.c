@@ -1,6 +1,7 @@
 #include "postscripts/boot/boot.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -301,7 +302,7 @@ static int boot(struct attempt *attempt, struct error *err)
 
     if (file_make_folder(MARK_FOLDER, 0755, err) < 0)
         return -1;
-    lock = file_lock(MARK_FOLDER "/lock", err);
+    lock = file_lock(MARK_FOLDER "/lock", INFINITY, err);
     result = lock < 0 || apply_network(err) < 0 ? -1 : resume_run(err);
     if (node_settings_read(&attempt->settings, &unreadable) < 0)
         why = unreadable;

@@ -29,7 +29,8 @@ test_the_image_gets_the_units_and_both_keys() {
     cmp $root/usr/local/sbin/railyard-node "$(command -v railyard-node)"
     equal "$(key_in $root/root/.ssh/authorized_keys)" $'ssh-rsa AAAA\n'"$(key_in home/.ssh/id_ecdsa.pub)"
     host_key=$(key_in $root/etc/ssh/ssh_host_ed25519_key.pub)
-    contains "$(<state/image_keys)" "${host_key:?} $WORK/$root"
+    dumpxCATdb -p dump
+    contains "$(<dump/x_teal-railyard.json)" "${host_key:?} $WORK/$root"
     equal "$(readlink $units/xcatpostinit1.service)" /dev/null
     succeeds railyard prepare-image compute
     equal "${out%%.*}" 'Nothing changed'

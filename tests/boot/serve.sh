@@ -291,7 +291,7 @@ test_an_images_key_gets_no_secrets_under_a_nodes_own_name() {
     railyard prepare-image image
     start_server
     in_background boot n1
-    soon grep -q "the host key is an image's .* boot.trust_image_key" server.log
+    soon grep -q "the host key is an image's.* boot.trust_image_key" server.log
     [[ ! -e $(root_of n1)/srv/t/munge.key ]] || fail 'a secret was sent'
 }
 
@@ -309,6 +309,43 @@ test_a_silent_name_service_holds_up_no_other_node() {
     succeeds boot n2
     cp resolv.conf /etc/resolv.conf
     equal "$(boot_status n2) $(ran n2)" 'booted a'
+}
+
+test_a_masters_name_that_gets_no_answer_holds_up_no_other_node() {
+    boot_script a
+    chdef n1,n2 postscripts=a
+    set_up n1,n2
+    cp /etc/resolv.conf resolv.conf
+    printf '%s\n' 'nameserver 10.99.200.1' 'options timeout:30 attempts:5' >/etc/resolv.conf
+    ip neighbour replace 10.99.200.1 lladdr 02:00:00:00:00:01 dev br0
+    chdef n1 xcatmaster=head.cluster
+    start_server
+    in_background boot n1
+    soon grep -q 'n1: boot' server.log
+    run boot n2
+    cp resolv.conf /etc/resolv.conf
+    equal "$status $(boot_status n2) $(ran n2) $(boot_status n1)" '0 booted a postbooting'
+}
+
+test_nodes_boot_while_another_program_holds_the_databases() {
+    boot_script a
+    chdef n1,n2 postscripts=a
+    set_up n1,n2
+    start_server
+    mkfifo hold
+    in_background sh -c 'exec sqlite3 state/railyard.db <hold'
+    exec 9>hold
+    echo "ATTACH 'state/runs.db' AS runs; BEGIN IMMEDIATE; SELECT 'it is held';" >&9
+    soon grep -q 'it is held' daemons.log
+    succeeds boot n1
+    succeeds boot n2
+    equal "$(ran n1) $(ran n2) $(boot_status n1,n2)" 'a a '
+    exec 9>&-
+    soon has_status n1,n2 booted
+    equal "$(railyard runs --json | jq -r 'select(.user == "serve").state' | xargs)" 'ended ended'
+    stop_all
+    start_server
+    equal "$(call n1 600 "railyard-boot 1 $(<"$(root_of n1)/run/boot_id")"$'\n')" 'done'
 }
 
 test_the_server_remembers_a_diskless_nodes_reboot() {

@@ -95,10 +95,11 @@ test_entries_change_only_for_the_nodes_named() {
     chdef cn002 mac=02:20:00:00:00:02
     succeeds makedhcp cn001
     equal "$(makedhcp -q cn002)" 'cn002: ip-address = 10.10.1.2, hardware-address = 02:10:00:00:00:02'
-    chdef cn001 mac=02:10:00:00:00:02
+    chdef cn001 mac=02:10:00:00:00:03
     fails makedhcp cn001,cn004
-    contains "$err" 'cn002 and cn001 both have 02:10:00:00:00:02'
+    contains "$err" 'cn003: it and cn001 both have 02:10:00:00:00:03'
     equal "$(makedhcp -q cn001,cn004 --json | jq -r .mac | xargs)" '02:10:00:00:00:01 02:10:00:00:00:04'
+    chdef cn001 mac=02:10:00:00:00:02
     succeeds makedhcp cn001,cn002
     makedhcp -d cn001
     nodeset cn002 offline

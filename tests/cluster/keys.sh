@@ -50,7 +50,7 @@ test_what_is_kept_about_hashed_lines_hides_no_key() {
     for name in n1 n3 gone; do echo "$name $(key_of n1)"; done >$known
     ssh-keygen -q -H -f $known
     succeeds xdsh n1 true
-    equal "$(sed 's/^|[^ ]*/line/' "$hints" | sort | paste -sd,)" '? 10.99.1.2,? n1,line ?,line ?,line n1'
+    equal "$(sed 's/^|[^ ]*/line/' "$hints" | sort | paste -sd,)" '? n1,line ?,line ?,line n1'
     refused n3 'the host key has changed'
     refused n2 'is not known'
     refused n3 'the host key has changed'
@@ -211,6 +211,28 @@ test_makeknownhosts_asks_the_nodes_or_takes_the_clusters_keys() {
     contains "$err" "n2 is still known at $known:1"
     succeeds makeknownhosts n2
     succeeds xdsh n2 true
+}
+
+# With many hashed lines, a node's key is looked for only among the lines that have it.
+test_many_hashed_lines_accept_and_refuse_as_a_few_do() {
+    local hints=$RAILYARD_STATE/known_hosts.user-hints
+    settings 'host_keys = "strict";'
+    { seq -f "other%g $(key_of n1)" 400 && echo "n1 $(key_of n1)" && echo "n3 $(key_of n1)"; } >$known
+    ssh-keygen -q -t ecdsa -N '' -f ecdsa
+    cp ecdsa "$(root_of n2)/run/ecdsa"
+    on n2 /usr/sbin/sshd -p 2222 -h /run/ecdsa -h /etc/ssh/ssh_host_ed25519_key -o PidFile=/run/second.pid
+    echo "[n2]:2222 $(<ecdsa.pub)" >>$known
+    ssh-keygen -q -H -f $known
+    succeeds xdsh n1 true
+    [[ ! -e $hints ]] || fail 'every line was tried'
+    refused n3 'the host key has changed'
+    ssh-keygen -R n1 -f $known
+    refused n1 'is not known'
+    rm "$hints"
+    settings 'host_keys = "strict"; port = 2222;'
+    run xdsh n2 true # it is known by a type of key that few lines have
+    on n2 pkill -F /run/second.pid
+    equal "$status" 0
 }
 
 run_tests

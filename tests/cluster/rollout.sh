@@ -57,7 +57,7 @@ test_retry_keeps_the_pace_so_a_bad_mend_meets_the_canary() {
     succeeds xdsh --retry true
     contains "$(railyard runs -n 1)" 'xdsh --retry --fanout 1'
     fails updatenode n1 'confignetwork --no-such' --dry-run
-    lacks "$(railyard diagnose)" --retry # which would take up an older run
+    equal "$(railyard diagnose --json | jq -r '.causes[].next' | grep -c -e --retry)" 0 # which would take up an older run
 }
 
 test_a_retry_of_some_nodes_leaves_the_others_for_the_next() {
@@ -76,26 +76,11 @@ test_a_retry_of_some_nodes_leaves_the_others_for_the_next() {
     contains "$(railyard runs -n 1)" '--canary 1'
     postscript other <<<true
     succeeds updatenode n4 --retry -P other
-    contains "$err" 'still undone: n[5-6]; this was other work, so no later --retry takes them'
-    succeeds updatenode --retry
-    contains "$err" '-P other) left nothing'
+    contains "$err" 'still undone: n[4-6]; this was other work'
+    succeeds updatenode --retry --json
+    equal "$(results) $(jq -r '.scripts[].name' <<<"$out" | uniq)" 'n4 changed,n5 changed,n6 changed step'
     fails updatenode n44 --retry
     contains "$err" n44
-}
-
-test_a_retry_says_when_the_others_are_forgotten() {
-    fails xdsh all false
-    sqlite3 state/runs.db 'UPDATE runs SET began = 1000'
-    succeeds xdsh n1 --retry true
-    fails xdsh --retry true
-    contains "$err" 'run 2 left out nodes of run 1, which is no longer on record'
-    succeeds railyard diagnose
-    contains "$err" 'no longer on record'
-    fails xdsh all false
-    sqlite3 state/runs.db 'UPDATE runs SET began = 1000'
-    succeeds xdsh all --retry true # this leaves none out
-    succeeds xdsh --retry true
-    contains "$err" 'left nothing to try again'
 }
 
 test_a_noderange_after_retry_does_not_widen_a_command() {
@@ -137,14 +122,10 @@ test_too_many_failures_stop_the_run() {
     equal "$status $(results)" '2 n1 failed,n2 changed,n3 failed,n4 changed,n5 skipped,n6 skipped'
     run xdsh all -f 1 --max-failures 0 --json 'test $NODE != n2'
     equal "$status $(results)" '1 n1 changed,n2 failed,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
-    succeeds xdsh n1-n3 --retry --json true
-    equal "$(results)" 'n2 changed,n3 changed'
-    fails xdsh n1,n4,n5 --retry --json 'test $NODE != n4'
-    equal "$(results)" 'n4 failed,n5 skipped'
-    succeeds xdsh --retry --json ls -d /
-    equal "$(results)" 'n4 changed,n5 changed,n6 changed'
-    succeeds xdsh --retry true
-    contains "$err" 'left nothing'
+    succeeds xdsh n1,n3,n4 --retry --json 'test $NODE != n2'
+    equal "$(results)" 'n3 changed,n4 changed'
+    fails xdsh --retry --json 'test $NODE != n2'
+    equal "$(results)" 'n2 failed,n5 skipped,n6 skipped'
     for flag in '--batch 0' '--batch 101%' '--canary x' '--max-failures -1' '--json --fold'; do
         # shellcheck disable=SC2086  # a flag and its value
         fails updatenode all step $flag

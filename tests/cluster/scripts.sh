@@ -212,4 +212,19 @@ test_a_second_run_waits_and_does_not_change_the_first_ones_files() {
     equal "$(grep -hE 'one|two' first.out second.out | xargs)" 'n2: one n2: two'
 }
 
+test_variables_with_which_no_script_can_start_fail_the_node_untouched() {
+    printf 'clustersite:\n objtype=site\n banner=%0200000d\n' 0 | chdef -z
+    postscript job <<<true
+    fails updatenode n1 job
+    contains "$err" 'the variable BANNER is over the limit of 128 KiB'
+    untouched n1
+    succeeds updatenode n1 confignetwork # a built-in needs no environment
+}
+
+test_a_node_with_the_management_nodes_address_is_not_reached() {
+    chdef -t site master=10.99.1.2
+    fails xdsh n1 true
+    contains "$err" 'is also the address (site.master) of the management node'
+}
+
 run_tests

@@ -43,7 +43,7 @@ test_a_rule_that_collides_with_a_fixed_address() {
     # shellcheck disable=SC2016
     succeeds chdef -t group compute 'ip=|10.50.0.($1)|'
     contains "$err" 'n09: ip: 10.50.0.9 is also ip of login1'
-    succeeds chdef compute hostnames=alias
+    succeeds chdef n08 hostnames=alias
     equal "$err" '' # only what a write brings is warned of
     fails makehosts
     equal "$(<hosts)" '10.50.0.8 n08 alias'

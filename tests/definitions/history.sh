@@ -90,9 +90,9 @@ test_a_killed_writer_leaves_one_whole_state() {
 
 test_a_newer_or_broken_database_is_no_empty_cluster() {
     mkdef n1 groups=all
-    sqlite3 state/railyard.db 'PRAGMA user_version = 2'
+    sqlite3 state/railyard.db 'PRAGMA user_version = 99'
     fails nodels
-    contains "$err" 'format 2'
+    contains "$err" 'format 99'
     echo 'not a database' >state/railyard.db
     fails lsdef
     RAILYARD_STATE=$RAILYARD_CONFIG fails lsdef

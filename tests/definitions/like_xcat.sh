@@ -31,6 +31,7 @@ test_exported_stanzas_give_the_same_nodes() {
 }
 
 test_every_table_and_attribute_of_xcat_is_known() {
+    mkdef n1 groups=all && rmdef n1
     dumpxCATdb -a -p all
     diff <(cat all/*.csv) <(awk -F '\t' 'NR > 1 { print "#" $3 }' "$here/tables.tsv")
     for type in node group network route osimage; do
@@ -83,8 +84,10 @@ test_a_renamed_group_keeps_its_members_values_and_rank() {
     fails chdef old -n new
     contains "$err" 'old is a group; add -t group'
     fails chdef -t group old -n all
+    fails chdef -t group old -n new
+    contains "$err" 'site.excludenodes keeps out old, but would not keep out new'
+    chdef -t site excludenodes=
     succeeds chdef -t group old -n new
-    contains "$err" 'site.excludenodes kept out old, but does not keep out new'
     equal "$(lsdef n1 | xargs)" 'Object name: n1 groups=new,all os=first'
     fails lsdef -t group old
 }
@@ -111,6 +114,7 @@ test_a_default_that_is_switched_off_unsets_nothing() {
 }
 
 test_a_dump_skips_the_tables_that_the_environment_names() {
+    mkdef n1 groups=all
     XCAT_SKIPTABLES=hosts,passwd dumpxCATdb -p dump
     [[ -e dump/site.csv && ! -e dump/passwd.csv && ! -e dump/hosts.csv ]]
 }

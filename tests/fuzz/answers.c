@@ -8,9 +8,10 @@
 #include "common/wire/call.h"
 #include "common/wire/report.h"
 #include "common/wire/staging.h"
-#include "db/hardware.h"
+#include "db/store/state.h"
 #include "engine/boot/dhcp/model.h"
 #include "engine/boot/serve/memory.h"
+#include "engine/dump.h"
 #include "engine/run/intake.h"
 #include "engine/scheduler/kube/kube.h"
 #include "engine/scheduler/kube/volcano.h"
@@ -231,56 +232,67 @@ bool fuzz_kube(const struct buffer *input)
     return valid;
 }
 
-static bool is_hardware(void)
+static void use_hardware(struct db *db, const struct strlist *nodes)
 {
-    json_t *nodes = hardware_load("state", &why), *hardware;
     struct machines machines = { 0 };
-    bool valid = taken(nodes);
-    const char *name;
 
-    json_object_foreach (nodes, name, hardware) {
+    FOR_EACH (name, nodes) {
+        json_t *hardware = state_get(db, STATE_HARDWARE, *name);
         struct machine *machine = APPEND(&machines);
 
-        *machine = (struct machine){ xstrdup(name), xstrdup("all") };
+        *machine = (struct machine){ xstrdup(*name), xstrdup("all") };
         if (hardware_is_sound(hardware))
             machine_set_hardware(machine, hardware);
+        json_decref(hardware);
     }
     machines_sort(&machines);
     use_machines(&machines);
     machines_free(&machines);
-    json_decref(nodes);
-    return valid;
 }
 
-static bool is_dhcp_hosts(void)
+static void use_dhcp_hosts(struct db *db)
 {
-    struct dhcp_hosts hosts;
-    bool valid = taken(dhcp_hosts_load("state", &hosts, &why) == 0);
+    struct dhcp_hosts hosts = { 0 }, again = { 0 };
+    struct strlist nodes = { 0 };
 
-    REQUIRE(!valid || dhcp_hosts_store("state", &hosts, &why) == 0);
+    dhcp_hosts_load(db, &hosts);
+    dhcp_hosts_store(db, &hosts, &nodes);
+    dhcp_hosts_load(db, &again);
+    dhcp_hosts_compare(&hosts, &again, &nodes);
+    REQUIRE(nodes.count == 0);
     dhcp_hosts_free(&hosts);
-    REQUIRE(!valid || dhcp_hosts_load("state", &hosts, &why) == 0);
-    dhcp_hosts_free(&hosts);
-    return valid;
+    dhcp_hosts_free(&again);
 }
 
-static bool is_boot_memory(void)
+static void use_boot_memory(struct db *db)
 {
-    struct boot_memory memory;
-    bool valid = taken(boot_memory_load("state", "n1", &memory, &why) == 0);
+    struct boot_memory memory = { 0 }, again = { 0 };
 
-    REQUIRE(!valid || boot_memory_store("state", "n1", &memory, &why) == 0);
+    boot_memory_load(db, "n1", &memory);
+    boot_memory_store(db, "n1", &memory);
+    boot_memory_load(db, "n1", &again);
+    REQUIRE(again.done == memory.done && again.rebooters.count == memory.rebooters.count);
     boot_memory_free(&memory);
-    REQUIRE(!valid || boot_memory_load("state", "n1", &memory, &why) == 0);
-    boot_memory_free(&memory);
-    return valid;
+    boot_memory_free(&again);
 }
 
-/* Any of the JSON files in the state folder. */
+/* The file of a dump that holds the state. */
 bool fuzz_state(const struct buffer *input)
 {
-    put_file("state/hardware.json", buffer_text(input), input->length);
-    put_file("state/dhcp.json", buffer_text(input), input->length);
-    put_file("state/boots/n1.json", buffer_text(input), input->length);
-    return is_hardware() || is_dhcp_hosts() || is_boot_memory();
+    struct strlist nodes = { 0 }, host_keys = { 0 };
+    struct db *db = db_open_empty("state");
+    bool valid;
+
+    strlist_split(&nodes, "a,b,c,n1", ",");
+    FOR_EACH (name, &nodes)
+        db_row_add(db, table_named("nodelist"), *name);
+    put_file(DUMP_STATE_FILE, buffer_text(input), input->length);
+    valid = taken(dump_read_state(db, DUMP_STATE_FILE, &host_keys, &why) == 0);
+    use_hardware(db, &nodes);
+    use_dhcp_hosts(db);
+    use_boot_memory(db);
+    strlist_free(&nodes);
+    strlist_free(&host_keys);
+    db_close(db);
+    return valid;
 }

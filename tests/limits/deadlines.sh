@@ -144,6 +144,47 @@ test_a_new_boot_a_minute() {
     [[ $(call 12) == later ]] || ((SECONDS - began >= 120))
 }
 
+# hanging NAME: a program on PATH that closes its output, starts a child and never ends.
+hanging() {
+    mkdir -p bin
+    printf '#!/bin/sh\nexec >&- 2>&-\nsleep 900 &\necho $! >%s/child\nwait\n' "$PWD" >"bin/$1"
+    chmod +x "bin/$1"
+    PATH=$PWD/bin:$PATH
+}
+
+has_ended() { [[ ! -e /proc/$1 || $(cut -d' ' -f3 "/proc/$1/stat") == Z ]]; }
+
+serve_dhcp() {
+    mkdef -t network lan net=10.99.0.0 mask=/16
+    mkdef c1 groups=all ip=10.99.7.1 mac=02:00:00:00:00:01
+    echo "dhcp = { file = \"$PWD/dhcp.conf\"; service = \"dhcp\"; };" >"$RAILYARD_CONFIG"
+}
+
+test_the_dhcp_servers_test_has_half_a_minute() {
+    serve_dhcp
+    hanging dnsmasq
+    refuses_after 30 'dnsmasq did not end within 30 s' makedhcp -a
+    soon has_ended "$(<child)"
+    [[ ! -e dhcp.conf ]]
+}
+
+test_a_restart_has_a_hundred_seconds() {
+    serve_dhcp
+    hanging systemctl
+    ln -s /bin/true bin/dnsmasq
+    refuses_after 100 'systemctl did not end within 100 s' makedhcp -a
+}
+
+test_a_scheduler_has_two_minutes() {
+    mkdef c1 groups=all
+    hanging scontrol
+    hanging kubectl
+    refuses_after 120 'scontrol did not answer within 120 s' railyard resources --cached --scheduler slurm
+    refuses_after 120 'kubectl did not answer within 120 s' railyard resources --cached --scheduler kubernetes
+    soon has_ended "$(<child)"
+}
+
+full_only test_a_restart_has_a_hundred_seconds test_a_scheduler_has_two_minutes
 full_only test_a_writer_waits_two_minutes test_a_run_waits_five_minutes_for_another \
     test_the_node_program_has_ten_minutes test_a_new_boot_a_minute
 run_side_by_side

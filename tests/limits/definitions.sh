@@ -8,10 +8,10 @@ before_each() { mkdef n1 groups=all; }
 
 value_of() { capped lsdef n1 -c -i "$1" | cut -d= -f2-; }
 
-# site.excludenodes may name nodes that do not exist.
+# A range in site.excludenodes may have gaps.
 test_names_of_a_range() {
     local range
-    for range in 'x[1-1000000]' ${TEST_FULL:+'x[1-1000]y[1-1000]' x1+999999}; do
+    for range in 'n[1-1000000]' ${TEST_FULL:+n1+999999}; do
         chdef -t site "excludenodes=$range"
         takes nodels n1
     done
@@ -28,6 +28,25 @@ test_a_million_nodes() {
     takes mkdef 'x[1-1000000]' groups=big
     equal "$(capped nodels big | wc -l)" 1000000
     refuses 'more than the limit of 1000000 names' nodels big,all
+}
+
+test_the_rows_of_a_file() {
+    memory=512 seconds=5
+    { echo '#node,groups' && seq -f 'n%.0f,all' 8000000; } >nodelist.csv
+    refuses 'more than the limit of 1000000 rows' tabrestore nodelist.csv
+    refuses 'more than the limit of 1000000 rows' restorexCATdb -p . --skip-invalid
+    seq -f 'n%.0f:' 8000000 >stanzas
+    refuses 'more than the limit of 1000000 stanzas' mkdef -z <stanzas
+    equal "$(nodels)" n1
+}
+
+test_a_million_rows() {
+    memory=1536 seconds=300
+    { echo '#node,groups' && seq -f 'n%.0f,all' 1000000; } >nodelist.csv
+    takes tabrestore nodelist.csv
+    equal "$(capped nodels all | wc -l)" 1000000
+    echo one-more,all >>nodelist.csv
+    refuses 'more than the limit of 1000000 rows' tabrestore nodelist.csv
 }
 
 test_nesting() {
@@ -169,5 +188,5 @@ test_long_runs_of_one_character() {
     equal "$out" n1
 }
 
-full_only test_a_million_nodes test_an_input_file_at_the_limit
+full_only test_a_million_rows test_a_million_nodes test_an_input_file_at_the_limit
 run_tests

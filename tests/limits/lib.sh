@@ -17,9 +17,11 @@ capped() {
 
 takes() { succeeds capped "$@"; }
 
-# refuses TEXT COMMAND...
+# refuses TEXT COMMAND...: tests/bench/refusals.sh has it note its time.
 refuses() {
+    local began=${EPOCHREALTIME/./}
     fails capped "${@:2}"
+    [[ ! ${REFUSAL_TIMES:-} ]] || echo "$(((${EPOCHREALTIME/./} - began) / 1000)) $2: $1" >>"$REFUSAL_TIMES"
     contains "$out$err" "$1"
 }
 

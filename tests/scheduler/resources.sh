@@ -64,9 +64,10 @@ not now      n3: needs 2 rails, has 1 active
 }
 
 test_hardware_is_kept_with_its_age() {
-    local store=$RAILYARD_STATE/hardware.json logins
+    local logins
     succeeds railyard resources n1,n2
-    jq '.nodes.n1.read_at -= 10800' "$store" >older && mv older "$store"
+    sqlite3 state/railyard.db "UPDATE railyard_hardware
+        SET value = json_set(value, '$.read_at', value ->> '$.read_at' - 10800) WHERE name = 'n1'"
     logins=$(logins_on n2)
     chdef n1 ip=10.99.0.2
     ip address add 10.99.0.2/16 dev br0
@@ -77,12 +78,6 @@ test_hardware_is_kept_with_its_age() {
     contains "$(line_of n1)" "n1 unreachable $cpus "
     exits 4 railyard fit n1 --cached --gpus 4
     contains "$err" 'read 3h ago'
-    jq '.version = 2' "$store" >newer && mv newer "$store"
-    exits 1 railyard resources n2
-    contains "$err" 'a newer Railyard wrote'
-    echo '{"version' >"$store"
-    exits 1 railyard resources n2
-    contains "$err" 'is damaged; remove it'
 }
 
 test_mistakes_and_missing_commands_are_named() {

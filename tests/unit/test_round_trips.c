@@ -213,7 +213,7 @@ TEST(changes_then_undo)
     }
     db = open_db(folder, DB_WRITE);
     for (int64_t id = latest_change(db); id; id--) {
-        assert_int_equal(history_undo(db, &id, &err), 0);
+        assert_int_equal(history_undo(db, &id, &(struct strlist){ 0 }, &err), 0);
         commit(db, id);
         db = open_db(folder, DB_WRITE);
         assert_same(all_tables(db), xstrdup(states.items[id - 1]));

@@ -70,13 +70,18 @@ static int change(struct command *command, struct dhcp_update *update, struct bo
     const struct arguments *arguments = &command->arguments;
     bool all = flag_given(arguments, 'a');
     struct buffer preview = { 0 };
+    struct group *refused = NULL;
     size_t faults;
 
+    if (dhcp_update_adopt(update, site, flag_given(arguments, 'd') ? nodes : NULL, err) < 0)
+        return -1;
     if (flag_given(arguments, 'd'))
         dhcp_hosts_remove(&update->hosts, command->db, all ? NULL : nodes);
     else
         dhcp_hosts_refresh(&update->hosts, site,
-                           all || arguments->words.count ? nodes : &(struct strlist){ 0 }, all);
+                           all || arguments->words.count ? nodes : &(struct strlist){ 0 }, all,
+                           &refused);
+    groups_note(&refused, command->db, db_fault);
     if (dhcp_update_plan(update, site, err) < 0)
         return -1;
     faults = db_fault_count(command->db);
@@ -106,14 +111,18 @@ static int makedhcp(struct command *command, struct error *err)
     struct strlist nodes = { 0 };
     int lock = -1, result = -1;
 
-    if (check_request(command, err) < 0 ||
-        (!asks && !command->dry_run &&
-         (lock = batch_lock(command->settings->state_folder, err)) < 0))
+    if (check_request(command, err) < 0 || command_open(command, err) < 0)
         return -1;
-    if (command_open(command, err) == 0 && command_nodes(command, &nodes, err) == 0 &&
-        dhcp_update_begin(&update, command->settings, err) == 0 &&
-        boot_site_open(&site, command->db, err) == 0)
-        result = asks ? 0 : change(command, &update, &site, &nodes, err);
+    if (!asks && !command->dry_run) { /* what is read must be what the last writer has left */
+        command_close(command);
+        lock = batch_lock(command->settings->state_folder, DHCP_LOCK, err);
+    }
+    if ((command->db || (lock >= 0 && command_open(command, err) == 0)) &&
+        command_nodes(command, &nodes, err) == 0 && boot_site_open(&site, command->db, err) == 0) {
+        dhcp_update_begin(&update, command->settings, command->db);
+        result = asks ? dhcp_update_adopt(&update, &site, NULL, err)
+                      : change(command, &update, &site, &nodes, err);
+    }
     if (result == 0 && asks)
         query(command, &update.hosts, &nodes);
     dhcp_update_free(&update);
@@ -142,5 +151,5 @@ const struct verb verb_makedhcp = {
     .operands = "NODERANGE",
     .perform = makedhcp,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_PREVIEWS | VERB_OPENS_LATE,
+    .traits = VERB_ANSWERS | VERB_PREVIEWS | VERB_OPENS_LATE | VERB_GENERATES,
 };

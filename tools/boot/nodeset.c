@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "engine/boot/dhcp/update.h"
+#include "engine/boot/nodeset/boot_files.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
 #include "tools/frame/change.h"
@@ -50,14 +51,25 @@ static int read_request(const char *word, struct nodeset_request *request, struc
     return 0;
 }
 
-static int show_states(const struct command *command, const struct boot_site *site,
-                       const struct strlist *nodes)
+/* Puts in place the boot files that a killed command has left waiting. */
+static int finish_due_files(struct command *command, struct error *err)
+{
+    if (command->dry_run || !boot_files_are_due(command->db))
+        return 0;
+    command_close(command);
+    return command_open(command, err) < 0 ? -1 : change_finish(command, err);
+}
+
+static int show_states(struct command *command, const struct strlist *nodes, struct error *err)
 {
     int status = 0;
 
+    if (finish_due_files(command, err) < 0)
+        return -1;
+
     FOR_EACH (node, nodes) {
         struct error fault;
-        char *state = nodeset_state(site, *node, &fault);
+        char *state = nodeset_state(command->db, *node, &fault);
         json_t *object;
 
         if (!state) {
@@ -76,49 +88,43 @@ static int show_states(const struct command *command, const struct boot_site *si
     return status;
 }
 
-/* Leaves update->server unset if DHCP is not nodeset's to refresh. */
+/* Leaves update->is_set_up false if DHCP is not nodeset's to refresh. */
 static int plan_dhcp(const struct command *command, struct boot_site *site,
                      const struct nodeset_request *request, const struct strlist *nodes,
                      struct dhcp_update *update, struct error *err)
 {
     const char *setting = site_value(command->db, "dhcpsetup");
-    bool wanted = true;
+    bool wanted = true, removes = request->next == NEXT_OFFLINE;
+    struct group *refused = NULL;
 
-    if (setting && text_to_flag(setting, &wanted) && !wanted)
+    if ((setting && text_to_flag(setting, &wanted) && !wanted) || db_fault_count(command->db))
         return 0;
-    if (dhcp_update_begin(update, command->settings, err) < 0)
+    dhcp_update_begin(update, command->settings, command->db);
+    if (dhcp_update_adopt(update, site, removes ? nodes : NULL, err) < 0)
         return -1;
-    if (!update->hosts.set_up || db_fault_count(command->db))
+    if (!update->is_set_up)
         return 0;
-    if (request->next == NEXT_OFFLINE)
+    if (removes)
         dhcp_hosts_remove(&update->hosts, command->db, nodes);
     else
-        dhcp_hosts_refresh(&update->hosts, site, nodes, false);
+        dhcp_hosts_refresh(&update->hosts, site, nodes, false, &refused);
+    groups_note(&refused, command->db, db_fault);
     return dhcp_update_plan(update, site, err);
 }
 
 /* All files wait beside their places until the definitions are committed. */
-static int apply(struct command *command, struct batch *batch, struct dhcp_update *dhcp,
+static int apply(struct command *command, struct boot_files *files, struct dhcp_update *dhcp,
                  struct error *err)
 {
-    if (!command->dry_run && !db_fault_count(command->db) &&
-        (batch_stage(batch, err) < 0 || (dhcp->server && dhcp_update_stage(dhcp, err) < 0)))
+    if (!command->dry_run && !db_fault_count(command->db) && dhcp->is_set_up &&
+        dhcp_update_stage(dhcp, err) < 0)
         return error_prefix(err, "nothing was changed");
-    if (change_finish(command, err) < 0)
+    if (change_finish_with(command, files, err) < 0)
         return -1;
     command_close(command);
-    if (command->dry_run) {
-        struct buffer preview = { 0 };
-
-        batch_describe(batch, &preview);
-        if (dhcp->batch.count)
-            buffer_printf(&preview, "would write %s\n", dhcp->file);
-        fputs(buffer_text(&preview), stdout);
-        buffer_free(&preview);
-        return 0;
-    }
-    if (batch_publish(batch, err) < 0 ||
-        (dhcp->server && dhcp_update_publish(dhcp, false, err) < 0))
+    if (command->dry_run && dhcp->batch.count)
+        printf("would write %s\n", dhcp->file);
+    if (!command->dry_run && dhcp->is_set_up && dhcp_update_publish(dhcp, false, err) < 0)
         return -1;
     if (dhcp->advice)
         command_say(command, "%s", dhcp->advice);
@@ -128,24 +134,26 @@ static int apply(struct command *command, struct batch *batch, struct dhcp_updat
 static int set_states(struct command *command, const struct nodeset_request *request,
                       const struct strlist *nodes, struct error *err)
 {
-    int lock = command->dry_run ? -1 : batch_lock(command->settings->state_folder, err);
+    int lock = command->dry_run ? -1 : batch_lock(command->settings->state_folder, DHCP_LOCK, err);
     struct dhcp_update dhcp = { 0 };
+    struct boot_files files = { 0 };
     struct boot_site site = { 0 };
-    struct buffer report = { 0 };
-    struct batch batch = { 0 };
     int result = -1;
 
     if ((command->dry_run || lock >= 0) && command_open(command, err) == 0 &&
+        (command->dry_run || boot_files_begin(&files, command->db, command->settings, err) == 0) &&
         boot_site_open(&site, command->db, err) == 0 &&
-        nodeset_plan(&site, command->settings, request, nodes, &batch, &report, err) == 0 &&
-        plan_dhcp(command, &site, request, nodes, &dhcp, err) == 0)
-        result = apply(command, &batch, &dhcp, err);
+        nodeset_plan(&site, command->settings, request, nodes, &files.plan, err) == 0) {
+        groups_note(&files.plan.faults, command->db, db_fault);
+        result = plan_dhcp(command, &site, request, nodes, &dhcp, err) < 0
+                     ? -1
+                     : apply(command, &files, &dhcp, err);
+    }
     if (result == 0 && !command->dry_run)
-        fputs(buffer_text(&report), stdout);
+        fputs(buffer_text(&files.plan.report), stdout);
     command_close(command);
     dhcp_update_free(&dhcp);
-    batch_free(&batch);
-    buffer_free(&report);
+    boot_files_free(&files);
     boot_site_close(&site);
     if (lock >= 0)
         close(lock);
@@ -202,10 +210,10 @@ static int nodeset(struct command *command, struct error *err)
     if (words_expect(&command->arguments, 2, 2, "a noderange and a state", err) < 0)
         return -1;
     command->db = db_open(command->settings->state_folder, DB_READ, err);
-    if (command->db && command_nodes(command, &nodes, err) == 0 &&
-        boot_site_open(&site, command->db, err) == 0)
+    if (command->db && db_require(command->db, err) == 0 &&
+        command_nodes(command, &nodes, err) == 0 && boot_site_open(&site, command->db, err) == 0)
         status = text_equal(command->arguments.words.items[1], "stat")
-                     ? show_states(command, &site, &nodes)
+                     ? show_states(command, &nodes, err)
                      : change(command, &site, &nodes, err);
     if (command->db && status >= 0 && db_status(command->db, err) < 0)
         status = -1;
@@ -233,5 +241,5 @@ const struct verb verb_nodeset = {
     .operands = "NODERANGE STATE",
     .perform = nodeset,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_CHANGES | VERB_OPENS_LATE,
+    .traits = VERB_ANSWERS | VERB_CHANGES | VERB_OPENS_LATE | VERB_GENERATES,
 };

@@ -5,7 +5,6 @@
 #include "common/bootkit/rooted.h"
 #include "common/text.h"
 #include "db/objects/object.h"
-#include "engine/boot/batch.h"
 #include "engine/boot/image/keys.h"
 #include "engine/boot/image/prepare.h"
 #include "tools/frame/command.h"
@@ -40,21 +39,6 @@ static int apply(const struct command *command, const struct kit_changes *change
     return 0;
 }
 
-static int record_keys(const struct command *command, const char *root, const struct strlist *keys,
-                       struct error *err)
-{
-    int lock, result;
-
-    if (command->dry_run)
-        return 0;
-    lock = batch_lock(command->settings->state_folder, err);
-    if (lock < 0)
-        return -1;
-    result = image_keys_record(command->settings->state_folder, root, keys, err);
-    close(lock);
-    return result;
-}
-
 /* Returns whether the image has changed. */
 static int install(const struct command *command, const char *root, struct error *err)
 {
@@ -71,7 +55,8 @@ static int install(const struct command *command, const char *root, struct error
             (prepare_make_host_key(root, err) < 0 || prepare_read_host_keys(root, &keys, err) < 0))
             result = -1;
     }
-    if (result >= 0 && record_keys(command, root, &keys, err) < 0)
+    if (result >= 0 && !command->dry_run &&
+        image_keys_record(command->settings->state_folder, root, &keys, err) < 0)
         result = -1;
     if (result >= 0 && !kit_has_systemd(root))
         command_say(command, "warning: the image has no systemd; have its init run "

@@ -19,7 +19,7 @@ static int perform(struct launch *launch, struct error *err)
 
 static int release(struct command *command, struct error *err)
 {
-    return launch_main(command, perform, err);
+    return launch_main(command, &(struct launcher){ .perform = perform }, err);
 }
 
 static const struct flag flags[] = {

@@ -63,9 +63,11 @@ static void draw_map(struct screen *screen, const struct glance *glance)
         if (column && (column >= (blocks ? blocks : 1) * CELLS_IN_A_BLOCK ||
                        !same_family(node[-1].node, node->node)))
             column = 0;
-        if (!column)
-            buffer_printf(&screen->text, "%s%-*s", node == glance->items ? "" : "\n", (int)label,
-                          node->node);
+        if (!column) {
+            buffer_add_text(&screen->text, node == glance->items ? "" : "\n");
+            terminal_add_escaped(&screen->text, node->node);
+            buffer_printf(&screen->text, "%*s", (int)(label - strlen(node->node)), "");
+        }
         if (column++ % CELLS_IN_A_BLOCK == 0)
             buffer_add_char(&screen->text, ' ');
         add_sign(screen, node->health);
@@ -87,7 +89,10 @@ static char *describe(const struct node_glance *node)
     struct buffer text = { 0 };
 
     terminal_add_escaped(&text, node->status ? node->status : "-");
-    buffer_printf(&text, "\t%s\t", node->run_result ? node->run_result : "-");
+    buffer_printf(&text, "\t%s", node->run_result ? node->run_result : "-");
+    if (node->owed_run && node->owed_run != node->run)
+        buffer_printf(&text, ", owes run %lld", node->owed_run);
+    buffer_add_char(&text, '\t');
     FOR_EACH (rail, &node->rails) {
         buffer_add_text(&text, rail == node->rails.items ? "" : ", ");
         terminal_add_escaped(&text, rail->name);
@@ -135,7 +140,9 @@ static const char *copy_line(struct screen *screen, const char *text)
 {
     int length = (int)strcspn(text, "\n");
 
-    buffer_printf(&screen->text, "%s%.*s\n", screen->terminal ? " " : "", length, text);
+    buffer_add_text(&screen->text, screen->terminal ? " " : "");
+    terminal_add_defused(&screen->text, text, (size_t)length);
+    buffer_add_char(&screen->text, '\n');
     return text + length + (text[length] != '\0');
 }
 
@@ -194,15 +201,14 @@ static void add_json(struct buffer *text, const struct node_glance *node)
     json_put_text(object, "status", node->status);
     json_put_text(object, "statustime", node->status_time);
     json_put(object, "last_run", run_json(node));
+    json_put(object, "owed_run", node->owed_run ? json_integer(node->owed_run) : json_null());
     FOR_EACH (rail, &node->rails)
         json_push(rails, json_pack("{s:s, s:s, s:o, s:b}", "name", rail->name, "state", rail->state,
                                    "rate", rail->rate > 0 ? json_real(rail->rate) : json_null(),
                                    "slow", rail->slow));
     json_put(object, "rails", rails);
     json_put_if_set(object, "unreachable", node->unreachable);
-    json_append_to(text, object);
-    buffer_add_char(text, '\n');
-    json_decref(object);
+    json_add_line(text, object);
 }
 
 /* On a terminal it is part of the picture, which --watch would otherwise wipe. */
@@ -254,12 +260,12 @@ static int status(struct command *command, struct error *err)
 
     screen.coloured = terminal_has_colour(stdout);
     while (result == 0 && (result = draw(command, &screen, err)) == 0) {
-        if (!text_equal(shown, buffer_text(&screen.text)))
-            printf("%s%s",
-                   watches && steers         ? "\033[H\033[J"
-                   : shown && !command->json ? "\n"
-                                             : "",
-                   buffer_text(&screen.text));
+        if (!text_equal(shown, buffer_text(&screen.text))) {
+            terminal_write_raw(stdout, watches && steers         ? "\033[H\033[J"
+                                       : shown && !command->json ? "\n"
+                                                                 : "");
+            terminal_write_raw(stdout, buffer_text(&screen.text));
+        }
         free(shown);
         shown = buffer_take(&screen.text);
         if (!watches || fflush(stdout) != 0) /* main looks for its error */

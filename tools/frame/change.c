@@ -1,11 +1,15 @@
 #include "tools/frame/change.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
+#include "db/runs/runs.h"
 #include "db/secrets.h"
+#include "engine/boot/nodeset/boot_files.h"
 #include "engine/check/check.h"
+#include "engine/ssh/trust/enrolment.h"
 #include "tools/output/differences.h"
 
 static void add_shell_word(struct buffer *line, const char *word)
@@ -63,28 +67,95 @@ static void show_change(const struct command *command, FILE *stream)
     free(steps.items);
 }
 
-int change_finish(struct command *command, struct error *err)
+/* The host keys and the records of runs lie outside the definitions. */
+static int follow_renames(const struct command *command, struct error *err)
 {
-    if (flag_given(&command->arguments, FLAG_SKIP_INVALID))
+    const char *folder = command->settings->state_folder;
+    struct node_moves moves = { 0 };
+    struct runs *runs = NULL;
+    int result = 0;
+
+    db_node_moves(command->db, &moves);
+    FOR_EACH (move, &moves) {
+        if (result < 0 || !move->old || !move->new)
+            continue;
+        runs = runs ? runs : runs_open(folder, false, err);
+        if (enrolment_rename(folder, move->old, move->new, err) < 0 || !runs ||
+            runs_rename_node(runs, move->old, move->new, err) < 0)
+            result = error_prefix(err, "%s is now called %s, but not in all that is known of it",
+                                  move->old, move->new);
+    }
+    runs_close(runs);
+    free(moves.items);
+    return result;
+}
+
+/* A signal that can wait does so until the files agree with the definitions. */
+static int commit_with_files(const struct command *command, struct boot_files *files,
+                             struct error *err)
+{
+    sigset_t all, before;
+    int result;
+
+    if (boot_files_stage(files, command->db, err) < 0)
+        return error_prefix(err, "nothing was changed");
+    if (sigfillset(&all) < 0 || sigprocmask(SIG_BLOCK, &all, &before) < 0)
+        return error_errno(err, "cannot block signals");
+    result = commit(command, err) < 0 || boot_files_publish(files, command->settings, err) < 0
+                 ? -1
+                 : follow_renames(command, err);
+    if (sigprocmask(SIG_SETMASK, &before, NULL) < 0 && result == 0)
+        result = error_errno(err, "cannot unblock signals");
+    return result;
+}
+
+static void show_preview(const struct command *command, const struct boot_files *files)
+{
+    struct buffer lines = { 0 };
+
+    show_change(command, stdout);
+    batch_describe(&files->plan.batch, &lines);
+    fputs(buffer_text(&lines), stdout);
+    buffer_free(&lines);
+}
+
+int change_finish_with(struct command *command, struct boot_files *files, struct error *err)
+{
+    const struct settings *settings = command->settings;
+    bool skips = flag_given(&command->arguments, FLAG_SKIP_INVALID);
+
+    if ((skips || !db_fault_count(command->db)) &&
+        boot_files_follow(files, command->db, settings, command->reverts, command->dry_run, err) <
+            0)
+        return -1;
+    if (skips)
         db_excuse_faults(command->db);
     if (stop_at_faults(command, command->imported ? " (--skip-invalid loads the rest)" : "", err) <
         0)
         return -1;
     db_validate(command->db);
     if (stop_at_faults(command, "", err) < 0 ||
-        check_change(command->db, command->settings->state_folder, command->settings->strict, err) <
-            0 ||
-        check_lookalikes(command->db, command->settings->state_folder, err) < 0 ||
+        check_change(command->db, settings->strict, err) < 0 ||
+        check_lookalikes(command->db, err) < 0 ||
         stop_at_faults(command, ", as railyard.conf says strict = true", err) < 0)
         return -1;
     if (command->dry_run) {
-        show_change(command, stdout);
+        show_preview(command, files);
         return 0;
     }
-    if (commit(command, err) < 0)
+    if (commit_with_files(command, files, err) < 0)
         return -1;
     if (flag_given(&command->arguments, 'V'))
         show_change(command, stderr);
     fputs(buffer_text(&command->report), stdout);
     return 0;
+}
+
+int change_finish(struct command *command, struct error *err)
+{
+    struct boot_files files = { 0 };
+    int result = change_finish_with(command, &files, err);
+
+    boot_files_free(&files);
+    return result;
 }

@@ -2,11 +2,13 @@
 
 #include <pwd.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/text.h"
 #include "db/objects/object.h"
 #include "db/range/noderange.h"
+#include "db/store/history.h"
 #include "tools/frame/change.h"
 #include "tools/frame/help.h"
 #include "tools/output/terminal.h"
@@ -26,10 +28,15 @@ void command_say(const struct command *command, const char *format, ...)
 
 int command_open(struct command *command, struct error *err)
 {
-    bool writes = command->verb->traits & VERB_CHANGES && !command->dry_run;
+    unsigned traits = command->verb->traits;
+    enum db_mode mode = !(traits & VERB_CHANGES) || command->dry_run ? DB_READ
+                        : traits & VERB_GENERATES                    ? DB_UPDATE
+                                                                     : DB_WRITE;
 
-    command->db = db_open(command->settings->state_folder, writes ? DB_WRITE : DB_READ, err);
-    return command->db ? 0 : -1;
+    command->db = db_open(command->settings->state_folder, mode, err);
+    if (!command->db)
+        return -1;
+    return traits & VERB_GENERATES ? db_require(command->db, err) : 0;
 }
 
 int command_nodes(const struct command *command, struct strlist *nodes, struct error *err)
@@ -64,6 +71,21 @@ char *command_user(void)
     return account ? xstrdup(account->pw_name) : xasprintf("%u", (unsigned)getuid());
 }
 
+/* No daemon has to run, so each command does this. If it cannot, the next one will. */
+static void expire_secrets(const struct command *command)
+{
+    const struct settings *settings = command->settings;
+    struct strlist warnings = { 0 };
+    struct error next_time;
+
+    (void)history_expire(settings->state_folder,
+                         time(NULL) - (time_t)settings->keep_days * SECONDS_A_DAY, &warnings,
+                         &next_time);
+    FOR_EACH (warning, &warnings)
+        command_say(command, "warning: %s", *warning);
+    strlist_free(&warnings);
+}
+
 static int perform(struct command *command, struct error *err)
 {
     const struct verb *verb = command->verb;
@@ -71,6 +93,8 @@ static int perform(struct command *command, struct error *err)
 
     command->json = flag_given(&command->arguments, FLAG_JSON);
     command->dry_run = flag_given(&command->arguments, FLAG_DRY_RUN);
+    if (!command->dry_run)
+        expire_secrets(command);
     if (!(verb->traits & VERB_OPENS_LATE) && command_open(command, err) < 0)
         return -1;
     status = verb->perform(command, err);

@@ -16,6 +16,7 @@ struct command {
     struct buffer report; /* printed once the change is committed */
     int64_t undoes;
     bool imported; /* from a file, so --skip-invalid is worth a mention */
+    bool reverts;  /* it is an undo or a restore, so the boot files follow the nodes' states */
     int argc;
     char **argv;
 };

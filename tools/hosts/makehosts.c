@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
+#include "db/store/state.h"
 #include "engine/hosts/hostsfile.h"
 #include "tools/frame/command.h"
 
@@ -18,6 +19,7 @@ static struct hosts_style style_for(const struct command *command)
         .qualified_aliases = flag_given(arguments, 'a'),
         .link_local = flag_given(arguments, 'm'),
         .removing = flag_given(arguments, 'd'),
+        .file = command->settings->hosts_file,
     };
 }
 
@@ -58,10 +60,30 @@ static int write_file(const struct command *command, const struct host_entries *
 
     fputs(buffer_text(&preview), stdout);
     buffer_free(&preview);
+    FOR_EACH (fault, &entries->faults)
+        db_fault(command->db, "%s: %s", fault->node, fault->text);
     if (result == 0 && db_fault_count(command->db))
-        return error_set(err, ERR_INPUT, "those addresses are left out; all others %s written",
+        return error_set(err, ERR_INPUT,
+                         "those addresses and names are left out; all others %s written",
                          command->dry_run ? "would be" : "were");
     return result;
+}
+
+/* From now on railyard check compares the file with the definitions. It can mostly tell without. */
+static void note_use(const struct command *command)
+{
+    struct error next_time;
+    struct db *db;
+    json_t *used;
+
+    if (command->dry_run || state_has(command->db, STATE_SITE, STATE_SITE_HOSTS) ||
+        !(db = db_open(command->settings->state_folder, DB_TRY_UPDATE, &next_time)))
+        return;
+    used = json_must(json_object());
+    state_set(db, STATE_SITE, STATE_SITE_HOSTS, used);
+    json_decref(used);
+    (void)db_commit(db, NULL, &next_time);
+    db_close(db);
 }
 
 static int makehosts(struct command *command, struct error *err)
@@ -75,6 +97,8 @@ static int makehosts(struct command *command, struct error *err)
         host_entries_make(command->db, &nodes, &style, &entries, err) < 0 ||
         write_file(command, &entries, err) < 0)
         result = -1;
+    else
+        note_use(command);
     host_entries_free(&entries);
     strlist_free(&nodes);
     return result;
@@ -97,5 +121,5 @@ const struct verb verb_makehosts = {
     .operands = "NODERANGE",
     .perform = makehosts,
     .flags = flags,
-    .traits = VERB_PREVIEWS,
+    .traits = VERB_PREVIEWS | VERB_GENERATES,
 };

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "db/objects/condition.h"
+#include "db/range/noderange.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
 
@@ -158,7 +159,9 @@ static int nodels(struct command *command, struct error *err)
     const struct arguments *arguments = &command->arguments;
     struct query query = { .blame = flag_given(arguments, 'b') };
     struct strlist nodes = { 0 };
-    int result = command_nodes(command, &nodes, err);
+    int result = arguments->words.count ? noderange_names(command->db, arguments->words.items[0],
+                                                          RANGE_MISSING_FILE_IS_EMPTY, &nodes, err)
+                                        : command_nodes(command, &nodes, err);
 
     for (size_t i = 1; result == 0 && i < arguments->words.count; i++)
         result = add_word(&query, arguments->words.items[i], err);

@@ -5,36 +5,30 @@
 #include "tools/objects/attribute_help.h"
 #include "tools/objects/defining.h"
 
-static size_t count_excluded(struct db *db)
-{
-    const char *range = site_value(db, "excludenodes");
-    struct strlist names = { 0 };
-    struct error said_by_each_range;
-    size_t count = 0;
-
-    if (range && noderange_names(db, range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
-                                 &said_by_each_range) == 0)
-        FOR_EACH (name, &names)
-            count += object_exists(db, TYPE_NODE, *name);
-    strlist_free(&names);
-    return count;
-}
-
-/* Nodes that were kept out of every command must not come back unnoticed. */
+/* Nodes that were kept out of every command must not come back through a new name. */
 static int rename_with_care(struct db *db, const struct selection *selection, const char *new_name,
                             struct error *err)
 {
-    size_t excluded = count_excluded(db);
+    struct strlist before = { 0 }, after = { 0 };
     const char *name = selection->names;
+    struct error unreadable;
+    int result;
 
     if (selection->type == TYPE_NODE && !object_exists(db, TYPE_NODE, name) &&
         object_exists(db, TYPE_GROUP, name))
         return error_set(err, ERR_USAGE, "%s is a group; add -t group", name);
-    if (object_rename(db, selection->type, name, new_name, err) < 0)
-        return -1;
-    if (count_excluded(db) < excluded)
-        db_warn(db, "site.excludenodes kept out %s, but does not keep out %s", name, new_name);
-    return 0;
+    result = noderange_excluded(db, &before, err) < 0
+                 ? -1
+                 : object_rename(db, selection->type, name, new_name, err);
+    if (result == 0 &&
+        (noderange_excluded(db, &after, &unreadable) < 0 || after.count < before.count))
+        result = error_set(err, ERR_REFUSED,
+                           "site.excludenodes keeps out %s, but would not keep out %s; take %s out "
+                           "of it, rename, and put the new name in",
+                           name, new_name, name);
+    strlist_free(&before);
+    strlist_free(&after);
+    return result;
 }
 
 static int rename_object(struct command *command, const char *new_name, struct error *err)

@@ -132,11 +132,13 @@ static int find_names(struct request *request, enum define_mode mode, struct str
         return error_set(err, ERR_USAGE, "-w is for -t group");
     if (!selection->names && selection->type != TYPE_SITE && !filters)
         return error_set(err, ERR_USAGE, "give the names of the objects");
-    if (!selection->names && filters)
+    if (!selection->names && filters) {
         object_names(db, selection->type, names);
-    else if (selection_names(selection, db, selection->type,
-                             mode == DEFINE_CHANGE ? RANGE_KNOWN_EXCLUSIONS : 0, names, err) < 0)
+        if (selection->type == TYPE_NODE && noderange_drop_excluded(db, names, err) < 0)
+            return -1;
+    } else if (selection_names(selection, db, selection->type, 0, names, err) < 0) {
         return -1;
+    }
     return filters ? keep_matching(request, selection->type, names, err) : 0;
 }
 

@@ -27,7 +27,7 @@ static int find_named(struct command *command, const struct selection *selection
 
     if (!selection->names)
         return error_set(err, ERR_USAGE, "give the names of the objects");
-    result = selection_find(selection, command->db, RANGE_KNOWN_EXCLUSIONS, found, &missing, err);
+    result = selection_find(selection, command->db, 0, found, &missing, err);
     if (result == 0)
         result = selection_report_missing(selection, command->db, &missing, err);
     strlist_free(&missing);

@@ -113,7 +113,8 @@ static struct difference *collect(const struct steps *steps, bool with_run_statu
     struct difference *all = NULL;
 
     FOR_EACH (step, steps)
-        add_step(&all, step, with_run_status);
+        if (!table_is_state(step->table))
+            add_step(&all, step, with_run_status);
     return all;
 }
 

@@ -6,5 +6,6 @@
 /* As json_put_if_set, but NULL becomes null. */
 void json_put_text(json_t *object, const char *key, const char *text);
 
-/* Takes over the value. */
+/* These take over the value. Every control character is escaped, also those that JSON allows. */
+void json_add_line(struct buffer *text, json_t *value);
 void json_print_line(json_t *value);

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/text.h"
 #include "db/range/noderange.h"
 #include "engine/groups.h"
@@ -39,6 +40,93 @@ void terminal_add_escaped(struct buffer *out, const char *text)
     }
 }
 
+struct guard {
+    int fd;
+    FILE *stream;
+    bool is_open;       /* for terminal_write_raw */
+    struct buffer held; /* the first bytes of a character whose rest has not come */
+};
+
+static struct guard guards[] = { { STDOUT_FILENO }, { STDERR_FILENO } };
+
+static size_t unfinished_length(const struct buffer *text)
+{
+    for (size_t length = 1; length < 4 && length <= text->length; length++) {
+        unsigned char byte = (unsigned char)text->data[text->length - length];
+
+        if ((byte & 0xc0) != 0x80)
+            return length < (byte >= 0xf0   ? 4U
+                             : byte >= 0xe0 ? 3U
+                             : byte >= 0xc0 ? 2U
+                                            : 0)
+                       ? length
+                       : 0;
+    }
+    return 0;
+}
+
+static ssize_t write_guarded(void *cookie, const char *bytes, size_t length)
+{
+    struct guard *guard = cookie;
+    struct buffer out = { 0 };
+    size_t ready;
+    int result;
+
+    if (guard->is_open)
+        return file_write_all(guard->fd, bytes, length) < 0 ? 0 : (ssize_t)length;
+    buffer_add(&guard->held, bytes, length);
+    ready = guard->held.length - unfinished_length(&guard->held);
+    for (size_t at = 0; at < ready;) {
+        const char *line = guard->held.data + at, *newline = memchr(line, '\n', ready - at);
+        size_t size = newline ? (size_t)(newline - line) : ready - at;
+
+        terminal_add_defused(&out, line, size);
+        buffer_add(&out, "\n", newline != NULL);
+        at += size + 1;
+    }
+    buffer_drop_front(&guard->held, ready);
+    result = file_write_all(guard->fd, out.data, out.length);
+    buffer_free(&out);
+    return result < 0 ? 0 : (ssize_t)length;
+}
+
+int terminal_guard(struct error *err)
+{
+    FILE **streams[] = { &stdout, &stderr };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(guards); i++) {
+        if (!isatty(guards[i].fd))
+            continue;
+        guards[i].stream =
+            fopencookie(&guards[i], "w", (cookie_io_functions_t){ .write = write_guarded });
+        if (!guards[i].stream ||
+            setvbuf(guards[i].stream, NULL, streams[i] == &stdout ? _IOLBF : _IONBF, 0) != 0)
+            return error_errno(err, "cannot set up the terminal");
+        *streams[i] = guards[i].stream;
+    }
+    return 0;
+}
+
+/* A guarded stream has no fileno(). */
+static int terminal_descriptor(FILE *stream)
+{
+    return stream == stderr ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+/* main looks for the stream's errors. */
+void terminal_write_raw(FILE *stream, const char *text)
+{
+    struct guard *guard = &guards[stream == stderr];
+
+    if (guard->stream)
+        fflush(stream);
+    guard->is_open = true;
+    fputs(text, stream);
+    if (guard->stream)
+        fflush(stream);
+    guard->is_open = false;
+}
+
 void terminal_say(FILE *stream, const char *format, ...)
 {
     struct buffer line = { 0 };
@@ -57,7 +145,7 @@ void terminal_say(FILE *stream, const char *format, ...)
 
 bool terminal_is_live(FILE *stream)
 {
-    return isatty(fileno(stream)) && !text_equal(getenv("TERM"), "dumb");
+    return isatty(terminal_descriptor(stream)) && !text_equal(getenv("TERM"), "dumb");
 }
 
 bool terminal_has_colour(FILE *stream)
@@ -69,7 +157,9 @@ int terminal_width(FILE *stream)
 {
     struct winsize window = { 0 };
 
-    return ioctl(fileno(stream), TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    return ioctl(terminal_descriptor(stream), TIOCGWINSZ, &window) == 0 && window.ws_col
+               ? window.ws_col
+               : 80;
 }
 
 void terminal_paint(FILE *stream, const char *result, const char *text)
@@ -77,14 +167,16 @@ void terminal_paint(FILE *stream, const char *result, const char *text)
     static const struct {
         const char *result, *colour;
     } colours[] = {
-        { "unchanged", "32" },   { "changed", "33" }, { "failed", "1;31" },
-        { "unreachable", "31" }, { "skipped", "36" },
+        { "unchanged", "\033[32m" },   { "changed", "\033[33m" }, { "failed", "\033[1;31m" },
+        { "unreachable", "\033[31m" }, { "skipped", "\033[36m" },
     };
     bool wanted = terminal_has_colour(stream);
 
     for (size_t i = 0; wanted && i < ARRAY_LENGTH(colours); i++) {
         if (text_equal(result, colours[i].result)) {
-            fprintf(stream, "\033[%sm%s\033[m", colours[i].colour, text);
+            terminal_write_raw(stream, colours[i].colour);
+            fputs(text, stream);
+            terminal_write_raw(stream, "\033[m");
             return;
         }
     }

@@ -12,6 +12,13 @@ void terminal_add_defused(struct buffer *text, const char *bytes, size_t length)
 /* The same for a stored value, whose line breaks and tabs become \n and \t. */
 void terminal_add_escaped(struct buffer *out, const char *text);
 
+/* Makes stdout and stderr defuse all that is written to them, but for line ends, if they are
+ * terminals. So no command can forget to. A pipe or a file gets the bytes as they are. */
+int terminal_guard(struct error *err);
+
+/* Writes past that guard, for our own colours and cursor movements. */
+void terminal_write_raw(FILE *stream, const char *text);
+
 /* Prints a defused line, in one write. */
 void terminal_say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 

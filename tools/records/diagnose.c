@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "db/range/noderange.h"
 #include "engine/groups.h"
+#include "engine/run/retry.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"
@@ -12,10 +13,9 @@
 #include "tools/output/timestamp.h"
 #include "tools/records/advice.h"
 #include "tools/records/records.h"
-#include "tools/run/retry.h"
 #include "tools/scheduler/volcano.h"
 
-enum { SHOWN_EVENTS = 10, FLAG_VOLCANO = FLAG_OWN };
+enum { SHOWN_EVENTS = 10, SHOWN_OWED = 5, FLAG_VOLCANO = FLAG_OWN };
 
 static const struct flag flags[] = {
     { FLAG_VOLCANO, "volcano", "NAMESPACE/JOB",
@@ -40,20 +40,23 @@ static void gather(struct group **groups, const struct run_record *run,
     free(cause);
 }
 
-/* --retry passes over dry runs and boots, and repeats the work of updatenode alone. */
-static void add_way_to_repeat(struct buffer *text, const struct run_record *run, const char *range)
+/* --retry passes over dry runs and boots. Given alone, it repeats the latest work of updatenode
+ * that is owed, which is this run's if "is_latest". */
+static void add_way_to_repeat(struct buffer *text, const struct run_record *run, bool is_latest,
+                              const char *range)
 {
     if (run->dry)
         buffer_add_text(text, "run the same again");
     else if (text_equal(run->verb, "boot"))
         buffer_printf(text, "updatenode %s", range);
-    else if (text_equal(run->verb, "updatenode"))
+    else if (text_equal(run->verb, "updatenode") && is_latest)
         buffer_add_text(text, "updatenode --retry");
     else
         buffer_printf(text, "run the same %s with --retry", run->verb);
 }
 
-static char *fill_in(const char *advice, const char *range, const struct run_record *run)
+static char *fill_in(const char *advice, const char *range, const struct run_record *run,
+                     bool is_latest)
 {
     char *quoted = strchr(range, '[') ? text_shell_word(range) : xstrdup(range);
     struct buffer text = { 0 };
@@ -66,7 +69,7 @@ static char *fill_in(const char *advice, const char *range, const struct run_rec
             buffer_printf(&text, "%" PRId64, run->id);
             advice += strlen("RUN");
         } else if (text_starts_with(advice, "AGAIN")) {
-            add_way_to_repeat(&text, run, quoted);
+            add_way_to_repeat(&text, run, is_latest, quoted);
             advice += strlen("AGAIN");
         } else {
             buffer_add_char(&text, *advice++);
@@ -76,7 +79,8 @@ static char *fill_in(const char *advice, const char *range, const struct run_rec
     return buffer_take(&text);
 }
 
-static json_t *describe_group(const struct run_record *run, const struct group *group)
+static json_t *describe_group(const struct run_record *run, bool is_latest,
+                              const struct group *group)
 {
     char *result = xstrndup(group->key, strcspn(group->key, ":"));
     const char *cause = group->key + strlen(result) + strlen(": ");
@@ -89,7 +93,7 @@ static json_t *describe_group(const struct run_record *run, const struct group *
     if (group->example)
         json_put_text(object, "example", group->example);
     if (!text_equal(result, RUNS_RUNNING) && !text_equal(result, RUNS_WAITING)) {
-        char *advice = fill_in(advice_for(result, cause), range, run);
+        char *advice = fill_in(advice_for(result, cause), range, run, is_latest);
 
         json_put_text(object, "next", advice);
         free(advice);
@@ -99,8 +103,8 @@ static json_t *describe_group(const struct run_record *run, const struct group *
     return object;
 }
 
-static json_t *describe_causes(const struct run_record *run, const struct node_records *nodes,
-                               const struct strlist *left_out)
+static json_t *describe_causes(const struct run_record *run, bool is_latest,
+                               const struct node_records *nodes, const struct strlist *left_out)
 {
     json_t *causes = json_must(json_array());
     struct group *groups = NULL;
@@ -110,11 +114,12 @@ static json_t *describe_causes(const struct run_record *run, const struct node_r
             gather(&groups, run, node);
     groups_sort_by_size(&groups);
     FOR_EACH (node, left_out)
-        groups_add(&groups,
-                   "undone: an earlier run left it, and it was outside this one's noderange",
-                   *node);
+        groups_add(
+            &groups,
+            "undone: another run of this work left it, and it was outside this one's noderange",
+            *node);
     for (const struct group *group = groups; group; group = group->hh.next)
-        json_push(causes, describe_group(run, group));
+        json_push(causes, describe_group(run, is_latest, group));
     groups_free(&groups);
     return causes;
 }
@@ -161,12 +166,27 @@ static void print_cause(const json_t *cause)
     print_member("  next: ", cause, "next", "");
 }
 
-static void print_diagnosis(const json_t *causes, const json_t *events)
+static void print_other_work(const struct owed_works *others)
+{
+    puts("\nwork of other runs that is still owed:");
+    for (size_t i = 0; i < others->count && i < SHOWN_OWED; i++)
+        records_print_owed(&others->items[i], "  ");
+    if (others->count > SHOWN_OWED)
+        printf("  and %zu more, which railyard runs --owed lists\n", others->count - SHOWN_OWED);
+    puts("  next: give that command with --retry; or give the work up with railyard runs --forget "
+         "RUN");
+}
+
+static void print_diagnosis(const json_t *causes, const struct owed_works *others,
+                            const json_t *events)
 {
     for (size_t i = 0; i < json_array_size(causes); i++)
         print_cause(json_array_get(causes, i));
     if (!json_array_size(causes))
-        puts("\nEvery node succeeded; there is nothing to do.");
+        puts(others->count ? "\nEvery node of this run succeeded."
+                           : "\nEvery node succeeded; there is nothing to do.");
+    if (others->count)
+        print_other_work(others);
     if (json_array_size(events))
         puts("\nlast events:");
     for (size_t i = 0; i < json_array_size(events); i++) {
@@ -177,20 +197,56 @@ static void print_diagnosis(const json_t *causes, const json_t *events)
     }
 }
 
-static void diagnose_run(const struct command *command, const struct run_record *run,
-                         const struct node_records *nodes, const struct strlist *left_out)
+static int compare_with_record(const void *name, const void *record)
 {
-    json_t *object = records_run_to_json(run, nodes);
+    return strcmp(name, ((const struct node_record *)record)->node);
+}
 
-    json_put(object, "causes", describe_causes(run, nodes, left_out));
+static bool is_work_of(const struct owed_work *work, const struct run_record *run)
+{
+    return !run->dry && text_equal(work->verb, run->verb) && text_equal(work->user, run->user) &&
+           run_work_equal(&work->request.work, &run->request.work);
+}
+
+static bool is_latest_owed(const struct owed_works *owed, const struct run_record *run)
+{
+    FOR_EACH (work, owed)
+        if (text_equal(work->verb, run->verb) && text_equal(work->user, run->user))
+            return is_work_of(work, run);
+    return true;
+}
+
+static void diagnose_run(const struct command *command, const struct run_record *run,
+                         const struct node_records *nodes, const struct owed_works *owed)
+{
+    json_t *object = records_run_to_json(run, nodes), *other_work = json_must(json_array());
+    struct owed_works others = { 0 }; /* shallow copies */
+    struct strlist left_out = { 0 };
+
+    FOR_EACH (work, owed) {
+        if (is_work_of(work, run)) {
+            FOR_EACH (node, &work->nodes)
+                if (!nodes->count || !bsearch(*node, nodes->items, nodes->count,
+                                              sizeof(*nodes->items), compare_with_record))
+                    strlist_add(&left_out, *node);
+        } else if (!work->going) {
+            *APPEND(&others) = *work;
+            json_push(other_work, records_owed_to_json(work));
+        }
+    }
+    json_put(object, "causes", describe_causes(run, is_latest_owed(owed, run), nodes, &left_out));
+    json_put(object, "owed", other_work);
     json_put(object, "events", describe_events(run, command->json));
     if (command->json) {
         json_print_line(object);
-        return;
+    } else {
+        records_print_heading(run, nodes);
+        print_diagnosis(json_object_get(object, "causes"), &others,
+                        json_object_get(object, "events"));
+        json_decref(object);
     }
-    records_print_heading(run, nodes);
-    print_diagnosis(json_object_get(object, "causes"), json_object_get(object, "events"));
-    json_decref(object);
+    strlist_free(&left_out);
+    free(others.items);
 }
 
 static int perform(struct command *command, struct error *err)
@@ -198,8 +254,7 @@ static int perform(struct command *command, struct error *err)
     const struct arguments *arguments = &command->arguments;
     struct run_records found = { 0 };
     struct node_records nodes = { 0 };
-    struct strlist left_out = { 0 };
-    struct error unknown;
+    struct owed_works owed = { 0 };
     struct runs *runs;
     int result = -1;
 
@@ -211,12 +266,12 @@ static int perform(struct command *command, struct error *err)
     if (runs && records_find(runs, arguments->words.count ? arguments->words.items[0] : NULL,
                              &found, err) == 0)
         result = runs_nodes(runs, found.items->id, &nodes, err);
-    if (result == 0 && retry_left_out(runs, found.items, &nodes, &left_out, &unknown) < 0)
-        command_say(command, "warning: %s", unknown.text);
     runs_close(runs);
     if (result == 0)
-        diagnose_run(command, found.items, &nodes, &left_out);
-    strlist_free(&left_out);
+        result = owed_read(command->settings->state_folder, NULL, &owed, err);
+    if (result == 0)
+        diagnose_run(command, found.items, &nodes, &owed);
+    owed_works_free(&owed);
     node_records_free(&nodes);
     run_records_free(&found);
     return result;

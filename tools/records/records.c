@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "common/text.h"
+#include "db/range/noderange.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
@@ -48,7 +49,8 @@ const char *records_result(const struct run_record *run, const struct node_recor
 
 const char *records_word(const struct run_record *run, const char *result)
 {
-    return text_equal(result, "changed") ? result_word_for_changed(run->request, run->dry) : result;
+    return text_equal(result, "changed") ? result_word_for_changed(&run->request, run->dry)
+                                         : result;
 }
 
 static const char *phase_of(const struct run_record *run)
@@ -117,4 +119,26 @@ void records_print_heading(const struct run_record *run, const struct node_recor
                      run->state == RUN_GOING ? "still going" : "abandoned, since its process died");
     printf("nodes: %s\n", counts);
     free(counts);
+}
+
+json_t *records_owed_to_json(const struct owed_work *work)
+{
+    json_t *object = json_must(json_pack("{sI, sI}", "run", (json_int_t)work->run, "count",
+                                         (json_int_t)work->nodes.count));
+    char *range = noderange_fold(&work->nodes);
+
+    json_put_text(object, "command", work->command);
+    json_put_text(object, "user", work->user);
+    json_put_text(object, "nodes", range);
+    free(range);
+    return object;
+}
+
+void records_print_owed(const struct owed_work *work, const char *indent)
+{
+    char *range = noderange_fold(&work->nodes);
+
+    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s)", indent, work->run, work->user,
+                 work->command, work->going ? "going; " : "", range);
+    free(range);
 }

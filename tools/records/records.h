@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json.h"
+#include "db/runs/owed.h"
 #include "db/runs/runs.h"
 
 /* "word" is a run's number, or "last" or NULL for the newest. Free *found after a failure too. */
@@ -25,3 +26,10 @@ char *records_counts(const struct run_record *run, const struct node_records *no
 
 /* What it was, when, its phase and its counts. */
 void records_print_heading(const struct run_record *run, const struct node_records *nodes);
+
+/* The run, its command and user, and the nodes that owe its work. The caller
+ * releases it. */
+json_t *records_owed_to_json(const struct owed_work *work) NEVER_NULL;
+
+/* The same on one line. */
+void records_print_owed(const struct owed_work *work, const char *indent);

@@ -11,9 +11,10 @@
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
+#include "tools/records/owed.h"
 #include "tools/records/records.h"
 
-enum { FLAG_NODE = FLAG_OWN, FLAG_FAILED };
+enum { FLAG_NODE = FLAG_OWN, FLAG_FAILED, FLAG_OWED, FLAG_FORGET };
 enum { USUALLY_LISTED = 20 };
 
 static const struct flag flags[] = {
@@ -21,6 +22,8 @@ static const struct flag flags[] = {
     { 'a', "all", NULL, "list all" },
     { FLAG_NODE, "node", "NODE", "only runs that held that node" },
     { FLAG_FAILED, "failed", NULL, "leave out the nodes that succeeded" },
+    { FLAG_OWED, "owed", NULL, "list the work that nodes still owe" },
+    { FLAG_FORGET, "forget", "RUN", "give up the owed work of that run, or of all" },
     { 0 },
 };
 
@@ -207,11 +210,28 @@ static int show(const struct command *command, struct runs *runs, struct error *
     return status;
 }
 
+static int perform_on_owed(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    const char *run = flag_value(arguments, FLAG_FORGET);
+
+    if (arguments->flags.count > 1 + (size_t)(command->json && !run))
+        return error_set(err, ERR_USAGE,
+                         "--forget goes with no other flag, and --owed only with --json");
+    if (words_expect(arguments, 0, run != NULL, "", err) < 0)
+        return -1;
+    return run ? owed_forget(command, run,
+                             arguments->words.count ? arguments->words.items[0] : NULL, err)
+               : owed_list(command, err);
+}
+
 static int perform(struct command *command, struct error *err)
 {
     struct runs *runs;
     int status;
 
+    if (flag_given(&command->arguments, FLAG_OWED) || flag_given(&command->arguments, FLAG_FORGET))
+        return perform_on_owed(command, err);
     if (words_expect(&command->arguments, 0, 2, "", err) < 0)
         return -1;
     runs = runs_open(command->settings->state_folder, false, err);
@@ -227,6 +247,7 @@ const struct verb verb_runs = {
     .summary = "list past runs, or show one node by node",
     .usage = "usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
              "       railyard runs RUN|last [NODERANGE] [--failed] [--json]\n"
+             "       railyard runs --owed [--json] | --forget RUN|all [NODERANGE]\n"
              "Lists the runs, or shows each node's output, codes and times in one.\n",
     .operands = "last NODERANGE",
     .perform = perform,

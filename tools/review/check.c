@@ -57,9 +57,13 @@ static int check(struct command *command, struct error *err)
     check_groups(command->db, &findings);
     check_nodes(command->db, &nodes, CHECK_DEFINITIONS | CHECK_SURROUNDINGS, &findings);
     check_scripts(command->db, &nodes, &findings);
+    status = check_commands(command->db, command->settings, &nodes, !command->arguments.words.count,
+                            &findings, err);
     if (!command->arguments.words.count)
         check_unenforced(command->db, &findings);
-    status = db_status(command->db, err);
+    findings_fold(&findings, command->db);
+    if (status == 0)
+        status = db_status(command->db, err);
     if (status == 0) {
         size_t faults = print_all(&findings, SEVERITY_FAULT, command->json);
         size_t notes = print_all(&findings, SEVERITY_NOTE, command->json);

@@ -1,13 +1,17 @@
 /* railyard history and railyard undo. */
 #include <inttypes.h>
 #include <limits.h>
+#include <time.h>
 
 #include "common/text.h"
+#include "tools/frame/change.h"
 #include "tools/frame/command.h"
 #include "tools/output/differences.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
+
+enum { FLAG_PRUNE = FLAG_OWN };
 
 /* Leaves *id as it is without a word. */
 static int read_id(const struct arguments *arguments, int64_t *id, struct error *err)
@@ -75,6 +79,29 @@ static void print_change(const struct command *command, const struct change *cha
     free(steps.items);
 }
 
+static int prune(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+    unsigned long days = 0;
+    int64_t count;
+
+    if (arguments->words.count || flag_given(arguments, 'n') || flag_given(arguments, 's') ||
+        command->json)
+        return error_set(err, ERR_USAGE, "--prune goes only with --dry-run");
+    if (flag_number(arguments, FLAG_PRUNE, "--prune", 0, 36500, &days, err) < 0)
+        return -1;
+    command_close(command);
+    count = history_prune(command->settings->state_folder,
+                          days ? time(NULL) - (time_t)days * SECONDS_A_DAY : (time_t)INT64_MAX,
+                          command->dry_run, err);
+    if (count >= 0)
+        printf("%" PRId64 " change%s %s removed from history.\n", count, count == 1 ? "" : "s",
+               command->dry_run ? "would be"
+               : count == 1     ? "was"
+                                : "were");
+    return count < 0 ? -1 : 0;
+}
+
 static int history(struct command *command, struct error *err)
 {
     struct changes changes = { 0 };
@@ -82,6 +109,8 @@ static int history(struct command *command, struct error *err)
     int64_t id = 0;
     bool found = false;
 
+    if (flag_given(&command->arguments, FLAG_PRUNE))
+        return prune(command, err);
     if (read_id(&command->arguments, &id, err) < 0 ||
         flag_number(&command->arguments, 'n', "-n", 1, INT_MAX, &most, err) < 0)
         return -1;
@@ -110,26 +139,54 @@ static void describe_undone(struct command *command)
     free(changes.items);
 }
 
+/* A change that is undone only in part is no success, so this commits and then fails. */
+static int undo_in_part(struct command *command, const struct strlist *lost, struct error *err)
+{
+    bool has_rest = db_touched_rows(command->db)->count;
+
+    FOR_EACH (value, lost)
+        command_say(command, "cannot restore %s: its old value was erased after runs.keep_days",
+                    *value);
+    if (!has_rest)
+        return error_set(err, ERR_REFUSED, "nothing was changed; set the value yourself");
+    if (change_finish(command, err) < 0)
+        return -1;
+    return error_set(err, ERR_REFUSED,
+                     "the rest of change %" PRId64 " %s undone; set those values yourself",
+                     command->undoes, command->dry_run ? "would be" : "was");
+}
+
 static int undo(struct command *command, struct error *err)
 {
-    if (read_id(&command->arguments, &command->undoes, err) < 0 ||
-        history_undo(command->db, &command->undoes, err) < 0)
-        return -1;
-    describe_undone(command);
-    buffer_printf(&command->report, "Change %" PRId64 " has been undone.\n", command->undoes);
-    return 0;
+    struct strlist lost = { 0 };
+    int result = read_id(&command->arguments, &command->undoes, err) < 0
+                     ? -1
+                     : history_undo(command->db, &command->undoes, &lost, err);
+
+    command->reverts = true;
+    if (result == 0)
+        describe_undone(command);
+    if (result == 0 && lost.count)
+        result = undo_in_part(command, &lost, err);
+    else if (result == 0)
+        buffer_printf(&command->report, "Change %" PRId64 " has been undone.\n", command->undoes);
+    strlist_free(&lost);
+    return result;
 }
 
 static const struct flag history_flags[] = {
     { 'n', NULL, "COUNT", "only the latest changes" },
     { 's', "short", NULL, "leave out the values" },
+    { FLAG_PRUNE, "prune", "DAYS", "remove the changes older than that; 0 removes all" },
+    { FLAG_DRY_RUN, "dry-run", NULL, "with --prune: count them, and remove none" },
     { 0 },
 };
 
 const struct verb verb_history = {
     .name = "history",
     .summary = "show who changed what, and when",
-    .usage = "usage: railyard history [-s] [--json] [-n COUNT | ID]\n",
+    .usage = "usage: railyard history [-s] [--json] [-n COUNT | ID]\n"
+             "       railyard history --prune DAYS [--dry-run]\n",
     .perform = history,
     .flags = history_flags,
     .traits = VERB_ANSWERS,

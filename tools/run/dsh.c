@@ -1,5 +1,9 @@
 #include "tools/run/dsh.h"
 
+#include <string.h>
+#include <unistd.h>
+
+#include "common/content/digest.h"
 #include "common/text.h"
 
 /* The value of -X lists the variables that still count. */
@@ -21,13 +25,43 @@ static int read_default(const struct launch *launch, const char *name, unsigned 
 
 int dsh_read_pace(struct launch *launch, unsigned long *seconds, struct error *err)
 {
-    unsigned long fanout = launch->rollout.pace.fanout;
+    unsigned long fanout = (unsigned long)launch->settings.ssh.fanout;
 
     if (!flag_given(&launch->arguments, 'f') && !flag_given(&launch->arguments, FLAG_FANOUT) &&
         read_default(launch, "DSH_FANOUT", SETTINGS_WIDEST_FANOUT, &fanout, err) < 0)
         return -1;
-    launch->rollout.pace.fanout = fanout;
+    launch->settings.ssh.fanout = (int)fanout;
     if (read_default(launch, "DSH_TIMEOUT", LONGEST_TIME_LIMIT, seconds, err) < 0)
         return -1;
     return flag_number(&launch->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, seconds, err);
+}
+
+static void add_word(struct buffer *text, const char *word, bool is_path)
+{
+    char *folder = is_path && *word != '/' ? getcwd(NULL, 0) : NULL;
+
+    buffer_printf(text, "%s%s%s%c", folder ? folder : "", folder ? "/" : "", word,
+                  is_path ? '\n' : ' ');
+    free(folder);
+}
+
+char *dsh_work_digest(const struct arguments *arguments, const int *keys, bool words_are_paths)
+{
+    struct buffer text = { 0 };
+    char *digest;
+
+    for (size_t i = 1; i < arguments->words.count; i++)
+        add_word(&text, arguments->words.items[i],
+                 words_are_paths || (i == 1 && flag_given(arguments, 'e')));
+    if (!text.length && !flag_given(arguments, 'F'))
+        return NULL;
+    for (; *keys; keys++) {
+        if (flag_given(arguments, *keys))
+            buffer_printf(&text, "\n%d=", *keys);
+        if (flag_value(arguments, *keys))
+            add_word(&text, flag_value(arguments, *keys), *keys != 'l');
+    }
+    digest = xstrdup(digest_of_text(text.data).text);
+    buffer_free(&text);
+    return digest;
 }

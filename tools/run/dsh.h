@@ -21,3 +21,8 @@
 
 /* Reads -t into *seconds. DSH_TIMEOUT and DSH_FANOUT give defaults, unless -X is given. */
 int dsh_read_pace(struct launch *launch, unsigned long *seconds, struct error *err);
+
+/* What tells this xdsh or xdcp from another: its words, the flags with those keys (ended by 0), and
+ * the working directory if it reads or writes local files by a relative path. NULL if it has no
+ * words and none of those flags. The caller frees it. */
+char *dsh_work_digest(const struct arguments *arguments, const int *keys, bool words_are_paths);

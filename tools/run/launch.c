@@ -1,5 +1,6 @@
 #include "tools/run/launch.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 #include "common/text.h"
@@ -15,19 +16,89 @@ const struct flag launch_flags[] = {
     { FLAG_CANARY, "canary", "N", "first N nodes; the rest only if those succeed" },
     { FLAG_BATCH, "batch", "N|N%", "that many at a time, one batch after another" },
     { FLAG_MAX_FAILURES, "max-failures", "N", "start no more once more than N have failed" },
-    { FLAG_RETRY, "retry", NULL, "those that your last such run left undone, at its pace" },
+    { FLAG_RETRY, "retry", NULL, "the nodes that still owe your latest such work, at its pace" },
     { FLAG_FOLD, "fold", NULL, "print equal output once, under its noderange" },
     { 0 },
 };
 
-static int read_earlier_run(struct launch *launch, struct error *err)
-{
-    struct retry *retry = &launch->retry;
+enum { MOST_OWED_NOTES = 3 };
 
-    if (retry_read(retry, launch->settings.state_folder, launch->verb->name, launch->user, err) < 0)
+/* Work that this run does not take up must not pass for done. */
+static void note_other_owed_work(struct launch *launch)
+{
+    const struct retry *retry = &launch->retry;
+    size_t count = 0;
+
+    FOR_EACH (work, &retry->all) {
+        char *range, *text;
+
+        if (work == retry->owed || work->going || count++ >= MOST_OWED_NOTES)
+            continue;
+        range = noderange_fold(&work->nodes);
+        text = owed_describe(work, work->nodes.count);
+        strlist_addf(&launch->notes, "%s owed: %s%s%s: %.300s", retry->owed ? "also" : "still",
+                     text_equal(work->user, launch->user) ? "" : work->user,
+                     text_equal(work->user, launch->user) ? "" : "'s ", text, range);
+        free(text);
+        free(range);
+    }
+    if (count > MOST_OWED_NOTES)
+        strlist_addf(&launch->notes, "and %zu more, which railyard runs --owed lists",
+                     count - MOST_OWED_NOTES);
+}
+
+static bool user_has_owed_work(const struct launch *launch)
+{
+    FOR_EACH (work, &launch->retry.all)
+        if (text_equal(work->user, launch->user))
+            return true;
+    return false;
+}
+
+static int find_nothing_to_retry(struct launch *launch, bool gives_work, struct error *err)
+{
+    if (launch->retry.repeats_last_run || !user_has_owed_work(launch))
+        strlist_addf(&launch->notes, "run %" PRId64 " (%s) left nothing to try again",
+                     launch->retry.last.items->id, launch->retry.last.items->command);
+    note_other_owed_work(launch);
+    if (launch->retry.repeats_last_run || !user_has_owed_work(launch))
+        return 0;
+    return error_set(err, ERR_NOT_FOUND,
+                     gives_work ? "no node owes this work; give that of the run to try again, or a "
+                                  "noderange without --retry"
+                                : "the nodes that owe work are all in site.excludenodes");
+}
+
+/* Leaves launch->retry.nodes empty if there is nothing to do. */
+static int read_retry(struct launch *launch, const struct launcher *launcher, bool gives_work,
+                      struct error *err)
+{
+    struct retry_query query = { launch->settings.state_folder, launch->verb->name, launch->user,
+                                 launch->nodes.range, gives_work ? &launch->request.work : NULL };
+    struct retry *retry = &launch->retry;
+    struct run_pace pace = launch->request.pace;
+
+    if (retry_choose(retry, &query, err) < 0)
         return -1;
-    launch->nodes.among = &retry->undone;
-    strlist_add_owned(&launch->notes, retry_describe(retry));
+    launch->nodes.among = &retry->nodes;
+    if (!retry->owed)
+        return find_nothing_to_retry(launch, gives_work, err);
+    strlist_add_owned(&launch->notes, owed_describe(retry->owed, retry->owed->nodes.count));
+    note_other_owed_work(launch);
+    if (!gives_work && launcher->needed_again)
+        return error_set(err, ERR_USAGE,
+                         "give %s of run %" PRId64 " again; its record does not hold that",
+                         launcher->needed_again, retry->owed->run);
+    if (!retry->nodes.count)
+        return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
+                         launch->nodes.range ? "in the noderange" : "outside site.excludenodes");
+    if (!gives_work) {
+        run_request_free(&launch->request);
+        launch->request = run_request_copy(&retry->owed->request);
+    }
+    run_pace_inherit(&pace, &retry->owed->request.pace);
+    launch->request.pace = pace;
+    launch->request.is_retry = true;
     return 0;
 }
 
@@ -38,9 +109,10 @@ static void print_notes(struct launch *launch)
     strlist_free(&launch->notes);
 }
 
-static int read_shared(struct launch *launch, struct error *err)
+static int read_shared(struct launch *launch, const struct launcher *launcher, struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
+    int gives_work;
 
     launch->mode = flag_given(arguments, FLAG_CHECK)     ? JOB_CHECK
                    : flag_given(arguments, FLAG_DRY_RUN) ? JOB_DRY_RUN
@@ -62,10 +134,10 @@ static int read_shared(struct launch *launch, struct error *err)
     launch->nodes.range = arguments->words.count ? arguments->words.items[0] : NULL;
     if (!launch->nodes.range && !flag_given(arguments, FLAG_RETRY))
         return error_set(err, ERR_USAGE, "which nodes? Give a noderange");
-    if (flag_given(arguments, FLAG_RETRY) && read_earlier_run(launch, err) < 0)
+    gives_work = launcher->read_work ? launcher->read_work(launch, &launch->request.work, err) : 0;
+    if (gives_work < 0 || pace_read(arguments, &launch->request.pace, err) < 0)
         return -1;
-    return pace_read(arguments, launch->retry.pace, &launch->settings, &launch->rollout.pace,
-                     &launch->pace, err);
+    return flag_given(arguments, FLAG_RETRY) ? read_retry(launch, launcher, gives_work, err) : 0;
 }
 
 /* Returns how many nodes it holds, or -1. */
@@ -87,56 +159,41 @@ bool launch_names_nodes(const struct launch *launch, const char *word)
     return count_nodes(launch, word, &no_noderange) > 0;
 }
 
-int launch_main(const struct command *command,
-                int (*perform)(struct launch *launch, struct error *err), struct error *err)
+int launch_main(const struct command *command, const struct launcher *launcher, struct error *err)
 {
     struct launch launch = { command->verb, command->arguments, *command->settings,
+                             .request.cannot_compare = launcher->cannot_compare,
                              .user = command_user() };
-    int status = read_shared(&launch, err);
+    int status = read_shared(&launch, launcher, err);
 
     if (status == 0 && (!launch.nodes.among || launch.nodes.among->count))
-        status = perform(&launch, err);
-    else if (status == 0 && launch.nodes.range && count_nodes(&launch, launch.nodes.range, err) < 0)
-        status = -1;
+        status = launcher->perform(&launch, err);
     print_notes(&launch);
     retry_free(&launch.retry);
-    free(launch.pace);
+    run_request_free(&launch.request);
     free(launch.user);
     return status;
 }
 
-/* The undone nodes that a retry's noderange leaves out, folded; or NULL. The caller frees it. */
-static char *left_out(const struct launch *launch)
+/* These notes are printed last. */
+static void note_what_stays_owed(struct launch *launch)
 {
-    struct strlist nodes = { 0 };
+    const struct retry *retry = &launch->retry;
     char *range;
 
-    if (launch->nodes.range && launch->mode == JOB_APPLY)
-        FOR_EACH (node, &launch->retry.undone)
-            if (!strlist_sorted_has(&launch->rollout.targets->nodes, *node))
-                strlist_add(&nodes, *node);
-    range = nodes.count ? noderange_fold(&nodes) : NULL;
-    strlist_free(&nodes);
-    return range;
-}
-
-/* A retry with other work begins afresh: the nodes that it leaves out never lacked that. Either
- * way they get a note, which is printed last. */
-static char *request_to_store(struct launch *launch, const char *own)
-{
-    char *others = left_out(launch);
-    bool is_partial = others && text_equal(launch->retry.request, own ? own : "");
-    char *flags =
-        is_partial ? retry_mark_as_partial(&launch->retry, launch->pace) : xstrdup(launch->pace);
-    char *request = request_join(flags, own);
-
-    if (others)
-        strlist_addf(&launch->notes, "still undone: %s; %s", others,
-                     is_partial ? "the next --retry takes them"
-                                : "this was other work, so no later --retry takes them");
-    free(others);
-    free(flags);
-    return request;
+    if (!retry->owed || launch->mode != JOB_APPLY ||
+        (!retry->is_other_work && !retry->left_out.count))
+        return;
+    range = noderange_fold(retry->is_other_work ? &retry->owed->nodes : &retry->left_out);
+    if (retry->is_other_work)
+        strlist_addf(&launch->notes,
+                     "still undone: %s; this was other work than that of run %" PRId64, range,
+                     retry->owed->run);
+    else
+        strlist_addf(&launch->notes, "still undone: %s; %s", range,
+                     launch->nodes.range ? "the next --retry takes them"
+                                         : "site.excludenodes keeps them out");
+    free(range);
 }
 
 int launch_run(struct launch *launch, const char *shown, struct error *err)
@@ -145,8 +202,13 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
     struct printer *printer;
     struct watcher watcher;
     int result, status;
-    char *command, *request;
+    char *command, *pace;
 
+    launch->rollout.pace =
+        pace_in_force(&launch->request.pace, (size_t)launch->settings.ssh.fanout);
+
+    FOR_EACH (warning, &launch->rollout.targets->warnings)
+        strlist_add(&launch->notes, *warning);
     /* "updatenode all | head" must not leave the nodes half done. */
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
         return error_errno(err, "cannot ignore SIGPIPE");
@@ -154,23 +216,24 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
         via_stage(&launch->settings, &launch->rollout, &launch->notes, err) < 0)
         return -1;
     print_notes(launch);
-    command = xasprintf(
-        "%s%s%.200s%s%s%s%s%s%s", launch->verb->name, launch->nodes.range ? " " : "",
-        launch->nodes.range ? launch->nodes.range : "", launch->nodes.among ? " --retry" : "",
-        launch->mode == JOB_CHECK     ? " --check"
-        : launch->mode == JOB_DRY_RUN ? " --dry-run"
-                                      : "",
-        *launch->pace ? " " : "", launch->pace, *shown ? " " : "", shown);
-    request = request_to_store(launch, heading->request);
-    *heading = (struct run_heading){ launch->verb->name, launch->user, command, request,
+    pace = pace_describe(&launch->request.pace);
+    command = xasprintf("%s%s%.200s%s%s%s%s%s", launch->verb->name, launch->nodes.range ? " " : "",
+                        launch->nodes.range ? launch->nodes.range : "",
+                        launch->nodes.among ? " --retry" : "",
+                        launch->mode == JOB_CHECK     ? " --check"
+                        : launch->mode == JOB_DRY_RUN ? " --dry-run"
+                                                      : "",
+                        pace, *shown ? " " : "", shown);
+    note_what_stays_owed(launch);
+    *heading = (struct run_heading){ launch->verb->name, launch->user, command, launch->request,
                                      launch->mode != JOB_APPLY };
-    launch->style.changed = result_word_for_changed(heading->request, heading->dry);
+    launch->style.changed = result_word_for_changed(&heading->request, heading->dry);
     printer = printer_create(&launch->style);
     watcher = printer_watcher(printer);
     result = rollout_run(&launch->settings, &launch->rollout, &watcher, err);
     status = printer_finish(printer);
     free(command);
-    free(request);
+    free(pace);
     return result < 0 ? -1 : status;
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "engine/job/roster.h"
+#include "engine/run/retry.h"
 #include "tools/frame/command.h"
 #include "tools/run/printer.h"
-#include "tools/run/retry.h"
 
 #define LAUNCH_TRAITS (VERB_ANSWERS | VERB_OPENS_LATE)
 #define LAUNCH_EXIT_STATUS "The exit status is the number of nodes that failed, at most 100.\n"
@@ -43,15 +43,24 @@ struct launch {
     enum job_mode mode;
     struct strlist notes; /* printed before the run */
 
-    char *pace; /* its flags, as from pace_read */
-
+    struct run_request request;
     struct retry retry;
     char *user;
 };
 
-/* Reads launch_flags, and the first word as the noderange, and then calls "perform". */
-int launch_main(const struct command *command,
-                int (*perform)(struct launch *launch, struct error *err), struct error *err);
+struct launcher {
+    /* Fills in the work that the command line gives, and returns whether it gives any, or -1.
+     * NULL for a verb that always does the same. */
+    int (*read_work)(const struct launch *launch, struct run_work *work, struct error *err);
+    /* With --retry and no work given, the work is that which is owed, unless this says what the
+     * user must give again, such as "the command". */
+    const char *needed_again;
+    bool cannot_compare; /* as in a run_request */
+    int (*perform)(struct launch *launch, struct error *err);
+};
+
+/* Reads launch_flags, the first word as the noderange, and the work; and then calls "perform". */
+int launch_main(const struct command *command, const struct launcher *launcher, struct error *err);
 
 /* For telling that a noderange stands in the wrong place. */
 bool launch_names_nodes(const struct launch *launch, const char *word);

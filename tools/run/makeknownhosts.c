@@ -29,7 +29,6 @@ static int visit(struct launch *launch, const struct targets *targets, struct er
 
     launch->settings.ssh.host_keys = accept_new;
     launch->rollout.targets = targets;
-    launch->rollout.heading.request = REQUEST_UNCOMPARED;
     launch->rollout.uses_shell = true;
     launch->rollout.fill = fill;
     launch->style.quiet = true;
@@ -76,7 +75,8 @@ static int perform(struct launch *launch, struct error *err)
 
 static int makeknownhosts(struct command *command, struct error *err)
 {
-    return launch_main(command, perform, err);
+    return launch_main(command, &(struct launcher){ .cannot_compare = true, .perform = perform },
+                       err);
 }
 
 const struct verb verb_makeknownhosts = {

@@ -87,9 +87,9 @@ static int store(const struct command *command, const struct strlist *nodes,
     result = db_status(db, err);
     db_close(db);
     if (result < 0 ||
-        cluster_write_status(folder, "appstatus", applications.items, applications.count, err) <
-            0 ||
-        cluster_write_status(folder, "status", statuses.items, statuses.count, err) < 0)
+        cluster_write_status(folder, DB_UPDATE, "appstatus", applications.items, applications.count,
+                             err) < 0 ||
+        cluster_write_status(folder, DB_UPDATE, "status", statuses.items, statuses.count, err) < 0)
         result = -1;
     free(statuses.items);
     free(applications.items);
@@ -107,6 +107,8 @@ static int survey(const struct command *command, const struct targets *targets, 
     int status =
         probe_nodes(command->settings, targets, ports, SERVICE_COUNT, results, &warnings, err);
 
+    FOR_EACH (warning, &targets->warnings)
+        command_say(command, "%s", *warning);
     FOR_EACH (warning, &warnings)
         command_say(command, "warning: %s", *warning);
     strlist_free(&warnings);

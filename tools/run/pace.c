@@ -6,17 +6,10 @@
 #include "db/limits.h"
 #include "tools/run/launch.h"
 
-static const struct {
-    int key;
-    const char *name;
-} pace_flags[] = {
-    { FLAG_FANOUT, "--fanout" },
-    { FLAG_CANARY, "--canary" },
-    { FLAG_BATCH, "--batch" },
-    { FLAG_MAX_FAILURES, "--max-failures" },
-};
+static const char *const names[PACE_FLAG_COUNT] = { "--fanout", "--canary", "--batch",
+                                                    "--max-failures" };
 
-static int read_batch(const char *text, struct pace *pace, struct error *err)
+static int read_batch(const char *text, struct run_pace *pace, struct error *err)
 {
     unsigned long number = 0;
     char *digits;
@@ -25,7 +18,7 @@ static int read_batch(const char *text, struct pace *pace, struct error *err)
     pace->batch_is_percent = text_ends_with(text, "%");
     digits = xstrndup(text, strlen(text) - pace->batch_is_percent);
     valid = text_to_number(digits, 1, pace->batch_is_percent ? 100 : LIMIT_NAMES, &number);
-    pace->batch = number;
+    pace->flags[PACE_BATCH] = (struct pace_flag){ true, number };
     free(digits);
     return valid
                ? 0
@@ -33,54 +26,51 @@ static int read_batch(const char *text, struct pace *pace, struct error *err)
                            "--batch takes a number of nodes, or 1%% to 100%%, not '%.100s'", text);
 }
 
-static int read_values(const struct arguments *flags, const struct settings *settings,
-                       struct pace *pace, struct error *err)
+static int read_number(const struct arguments *arguments, int key, const char *name,
+                       unsigned long lowest, unsigned long highest, struct pace_flag *flag,
+                       struct error *err)
 {
-    unsigned long fanout = (unsigned long)settings->ssh.fanout, canary = 0, most = SIZE_MAX;
-    const char *batch = flag_value(flags, FLAG_BATCH);
+    flag->given = flag_given(arguments, key);
+    return flag_number(arguments, key, name, lowest, highest, &flag->number, err);
+}
 
-    if (flag_number(flags, FLAG_FANOUT, "the fan-out", 1, SETTINGS_WIDEST_FANOUT, &fanout, err) <
-            0 ||
-        flag_number(flags, FLAG_CANARY, "--canary", 0, LIMIT_NAMES, &canary, err) < 0 ||
-        flag_number(flags, FLAG_MAX_FAILURES, "--max-failures", 0, LIMIT_NAMES, &most, err) < 0)
+int pace_read(const struct arguments *arguments, struct run_pace *given, struct error *err)
+{
+    const char *batch = flag_value(arguments, FLAG_BATCH);
+    int fanout =
+        flag_value(arguments, 'f') && !flag_given(arguments, FLAG_FANOUT) ? 'f' : FLAG_FANOUT;
+
+    if (read_number(arguments, fanout, "the fan-out", 1, SETTINGS_WIDEST_FANOUT,
+                    &given->flags[PACE_FANOUT], err) < 0 ||
+        read_number(arguments, FLAG_CANARY, names[PACE_CANARY], 0, LIMIT_NAMES,
+                    &given->flags[PACE_CANARY], err) < 0 ||
+        read_number(arguments, FLAG_MAX_FAILURES, names[PACE_MAX_FAILURES], 0, LIMIT_NAMES,
+                    &given->flags[PACE_MAX_FAILURES], err) < 0)
         return -1;
-    *pace = (struct pace){ fanout, canary, .max_failures = most };
-    return batch ? read_batch(batch, pace, err) : 0;
+    return batch ? read_batch(batch, given, err) : 0;
 }
 
-static const char *value_after(const struct strlist *words, const char *name)
+static size_t number_or(struct pace_flag flag, size_t usual)
 {
-    for (size_t i = 1; i < words->count; i++)
-        if (text_equal(words->items[i - 1], name))
-            return words->items[i];
-    return NULL;
+    return flag.given ? flag.number : usual;
 }
 
-int pace_read(const struct arguments *arguments, const char *earlier,
-              const struct settings *settings, struct pace *pace, char **flags, struct error *err)
+struct pace pace_in_force(const struct run_pace *given, size_t usual_fanout)
 {
-    struct strlist old_words = { 0 }, words = { 0 };
-    struct arguments in_force = { 0 };
-    int result;
+    return (struct pace){ .fanout = number_or(given->flags[PACE_FANOUT], usual_fanout),
+                          .canary = number_or(given->flags[PACE_CANARY], 0),
+                          .batch = number_or(given->flags[PACE_BATCH], 0),
+                          .batch_is_percent = given->batch_is_percent,
+                          .max_failures = number_or(given->flags[PACE_MAX_FAILURES], SIZE_MAX) };
+}
 
-    strlist_split(&old_words, earlier, " ");
-    for (size_t i = 0; i < ARRAY_LENGTH(pace_flags); i++) {
-        int key = pace_flags[i].key;
-        const char *value = flag_value(arguments, key);
+char *pace_describe(const struct run_pace *given)
+{
+    struct buffer text = { 0 };
 
-        if (!value && key == FLAG_FANOUT)
-            value = flag_value(arguments, 'f');
-        if (!value)
-            value = value_after(&old_words, pace_flags[i].name);
-        if (value) {
-            *APPEND(&in_force.flags) = (struct given_flag){ key, value };
-            strlist_addf(&words, "%s %s", pace_flags[i].name, value);
-        }
-    }
-    result = read_values(&in_force, settings, pace, err);
-    *flags = strlist_join(&words, " ");
-    arguments_free(&in_force);
-    strlist_free(&old_words);
-    strlist_free(&words);
-    return result;
+    for (int i = 0; i < PACE_FLAG_COUNT; i++)
+        if (given->flags[i].given)
+            buffer_printf(&text, " %s %lu%s", names[i], given->flags[i].number,
+                          i == PACE_BATCH && given->batch_is_percent ? "%" : "");
+    return buffer_take(&text);
 }

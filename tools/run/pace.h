@@ -4,7 +4,11 @@
 #include "engine/run/rollout.h"
 #include "tools/frame/arguments.h"
 
-/* "earlier" is what *flags got in the run to repeat, or NULL; a flag given now replaces its value.
- * *flags gets those in force, as "--canary 1 --batch 25%" or "", and the caller frees it. */
-int pace_read(const struct arguments *arguments, const char *earlier,
-              const struct settings *settings, struct pace *pace, char **flags, struct error *err);
+/* Reads those that are given. */
+int pace_read(const struct arguments *arguments, struct run_pace *given, struct error *err);
+
+/* With the defaults for the others. */
+struct pace pace_in_force(const struct run_pace *given, size_t usual_fanout);
+
+/* As " --canary 1 --batch 25%", or "". The caller frees it. */
+char *pace_describe(const struct run_pace *given) NEVER_NULL;

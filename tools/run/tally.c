@@ -55,7 +55,9 @@ void tally_draw(struct tally *tally)
     line = xasprintf("%zu/%zu done, %zu at work, %zu failed, %.0f s; %s", tally->ended,
                      tally->nodes, tally->running, failures(tally), clock_now() - tally->began,
                      tally->phase ? tally->phase : "");
-    fprintf(stderr, "\r%.*s\033[K", terminal_width(stderr) - 1, line);
+    terminal_write_raw(stderr, "\r");
+    fprintf(stderr, "%.*s", terminal_width(stderr) - 1, line);
+    terminal_write_raw(stderr, "\033[K");
     tally->is_drawn = true;
     free(line);
 }
@@ -63,7 +65,7 @@ void tally_draw(struct tally *tally)
 void tally_erase(struct tally *tally)
 {
     if (tally->is_drawn)
-        fputs("\r\033[K", stderr);
+        terminal_write_raw(stderr, "\r\033[K");
     tally->is_drawn = false;
 }
 

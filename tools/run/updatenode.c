@@ -51,44 +51,57 @@ static int read_list(const struct arguments *arguments, const char **list, struc
     return 0;
 }
 
-/* A request is stored as the letters of its parts, and after a blank its own list if it has one. */
-static char *encode_request(const struct roster_request *request)
+/* Blanks round a script do not make other work. */
+static char *tidy_list(const char *list)
 {
-    return xasprintf("%s%s%s%s%s", request->files ? "F" : "", request->software ? "S" : "",
-                     request->scripts ? "P" : "", request->list ? " " : "",
-                     request->list ? request->list : "");
+    struct strlist scripts = { 0 };
+    char *text;
+
+    strlist_split(&scripts, list, ",");
+    text = strlist_join(&scripts, ",");
+    strlist_free(&scripts);
+    return text;
 }
 
-static void decode_request(const char *text, struct roster_request *request)
+static int read_work(const struct launch *launch, struct run_work *work, struct error *err)
 {
-    size_t letters = strcspn(text, " ");
+    const struct arguments *arguments = &launch->arguments;
+    const char *list;
+    bool has_parts;
 
-    request->files = memchr(text, 'F', letters);
-    request->software = memchr(text, 'S', letters);
-    request->scripts = memchr(text, 'P', letters);
-    request->list = text[letters] ? text + letters + 1 : NULL;
+    if (read_list(arguments, &list, err) < 0)
+        return -1;
+    work->sync_files = flag_given(arguments, 'F');
+    work->install_packages = flag_given(arguments, 'S');
+    work->run_scripts = list || flag_given(arguments, 'P');
+    has_parts = work->sync_files || work->install_packages || work->run_scripts;
+    if (flag_given(arguments, 'k') && has_parts)
+        return error_set(err, ERR_USAGE, "-k does not go with -F, -S or -P");
+    if (flag_given(arguments, 'k')) {
+        work->run_scripts = has_parts = true;
+        list = "builtin:remoteshell";
+    }
+    if (!has_parts)
+        work->sync_files = work->install_packages = work->run_scripts = true;
+    work->scripts = list ? tidy_list(list) : NULL;
+    return has_parts;
 }
 
 static int read_request(const struct launch *launch, struct roster_request *request,
                         struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct run_work *work = &launch->request.work;
     unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
 
-    *request = (struct roster_request){ launch->nodes, flag_given(arguments, 'F'),
-                                        flag_given(arguments, 'S'), .mode = launch->mode };
-    if (read_list(arguments, &request->list, err) < 0 ||
-        flag_number(&launch->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, &seconds, err) < 0)
+    if (flag_number(&launch->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, &seconds, err) < 0)
         return -1;
-    request->time_limit = (unsigned)seconds;
-    request->scripts = request->list || flag_given(arguments, 'P');
-    if (flag_given(arguments, 'k')) {
-        if (request->files || request->software || request->scripts)
-            return error_set(err, ERR_USAGE, "-k does not go with -F, -S or -P");
-        decode_request("P builtin:remoteshell", request);
-    } else if (!request->files && !request->software && !request->scripts) {
-        decode_request(launch->retry.run ? launch->retry.request : "FSP", request);
-    }
+    *request = (struct roster_request){ .nodes = launch->nodes,
+                                        .files = work->sync_files,
+                                        .software = work->install_packages,
+                                        .scripts = work->run_scripts,
+                                        .list = work->scripts,
+                                        .mode = launch->mode,
+                                        .time_limit = (unsigned)seconds };
     return 0;
 }
 
@@ -120,14 +133,12 @@ static char *describe(const struct roster_request *request)
 static int run_roster(struct launch *launch, const struct roster_request *request,
                       const struct roster *roster, struct error *err)
 {
-    char *stored = encode_request(request), *shown = describe(request);
+    char *shown = describe(request);
     int status;
 
-    launch->rollout.heading.request = stored;
     launch->rollout.stores_status = launch->mode == JOB_APPLY;
     launch->style.frames_scripts = true;
     status = launch_on_roster(launch, roster, shown, err);
-    free(stored);
     free(shown);
     return status;
 }
@@ -170,7 +181,8 @@ static int perform(struct launch *launch, struct error *err)
 
 static int updatenode(struct command *command, struct error *err)
 {
-    return launch_main(command, perform, err);
+    return launch_main(command, &(struct launcher){ .read_work = read_work, .perform = perform },
+                       err);
 }
 
 const struct verb verb_updatenode = {

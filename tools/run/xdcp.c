@@ -197,9 +197,21 @@ static int perform(struct launch *launch, struct error *err)
     return status;
 }
 
+static int read_work(const struct launch *launch, struct run_work *work, struct error *err)
+{
+    (void)err;
+    work->digest =
+        dsh_work_digest(&launch->arguments, (const int[]){ 'F', 'P', 'R', 'p', 0 }, true);
+    return work->digest != NULL;
+}
+
 static int xdcp(struct command *command, struct error *err)
 {
-    return launch_main(command, perform, err);
+    static const struct launcher launcher = { .read_work = read_work,
+                                              .needed_again = "the files",
+                                              .perform = perform };
+
+    return launch_main(command, &launcher, err);
 }
 
 const struct verb verb_xdcp = {

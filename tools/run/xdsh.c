@@ -76,7 +76,6 @@ static int run_order(struct launch *launch, const struct shell_order *order, str
                             arguments->words.count > 2 || first[strlen(run.name)] ? " ..." : "");
     int status;
 
-    launch->rollout.heading.request = REQUEST_UNCOMPARED;
     launch->rollout.uses_shell = true;
     launch->rollout.fill = fill;
     launch->rollout.context = &run;
@@ -129,6 +128,15 @@ static int refuse_late_range(const struct launch *launch, struct error *err)
                      arguments->words.items[1]);
 }
 
+static int read_work(const struct launch *launch, struct run_work *work, struct error *err)
+{
+    if (refuse_late_range(launch, err) < 0)
+        return -1;
+    work->digest =
+        dsh_work_digest(&launch->arguments, (const int[]){ 'e', 'E', 'l', FLAG_SUDO, 0 }, false);
+    return work->digest != NULL;
+}
+
 static int perform(struct launch *launch, struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
@@ -137,7 +145,7 @@ static int perform(struct launch *launch, struct error *err)
     unsigned long silence = 0;
     int status = -1;
 
-    if (refuse_late_range(launch, err) == 0 && dsh_read_pace(launch, &silence, err) == 0 &&
+    if (dsh_read_pace(launch, &silence, err) == 0 &&
         read_command(arguments, &text, &script, err) == 0 &&
         (!environment || file_read(environment, 1 << 20, &prelude, err) == 0))
         status = run_order(launch,
@@ -158,7 +166,12 @@ static int perform(struct launch *launch, struct error *err)
 
 static int xdsh(struct command *command, struct error *err)
 {
-    return launch_main(command, perform, err);
+    static const struct launcher launcher = { .read_work = read_work,
+                                              .needed_again = "the command",
+                                              .cannot_compare = true,
+                                              .perform = perform };
+
+    return launch_main(command, &launcher, err);
 }
 
 const struct verb verb_xdsh = {

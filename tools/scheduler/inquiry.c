@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "db/objects/condition.h"
+#include "db/range/noderange.h"
 #include "tools/scheduler/figures.h"
 
 const struct flag inquiry_flags[] = {
@@ -192,6 +193,8 @@ static int choose_nodes(struct command *command, struct survey *survey, struct f
             result = read_condition(flag->value, survey, filters, &conditions, err);
     if (result == 0)
         result = command_nodes(command, &nodes, err);
+    if (result == 0 && !command->arguments.words.count)
+        result = noderange_drop_excluded(command->db, &nodes, err);
     if (result == 0)
         result = conditions_filter(&conditions, command->db, TYPE_NODE, &nodes, err);
     if (result == 0)

@@ -1,5 +1,4 @@
 /* tabrestore, restorexCATdb and dumpxCATdb: tables to and from files named TABLE.csv. */
-#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +6,9 @@
 #include "common/text.h"
 #include "db/formats/table.h"
 #include "db/objects/object.h"
+#include "engine/dump.h"
+#include "engine/ssh/trust/enrolment.h"
+#include "tools/frame/change.h"
 #include "tools/frame/command.h"
 
 #define EXTENSION ".csv"
@@ -41,7 +43,7 @@ static int tabrestore(struct command *command, struct error *err)
     else
         table_load(command->db, table, &input,
                    flag_given(arguments, 'a') ? LOAD_APPEND : LOAD_REPLACE);
-    command->imported = true;
+    command->imported = command->reverts = true;
     input_free(&input);
     return result;
 }
@@ -63,11 +65,6 @@ static const char *folder_of(const struct arguments *arguments, struct error *er
         return NULL;
     }
     return words_expect(arguments, 0, 0, "", err) < 0 ? NULL : folder;
-}
-
-static int is_table_file(const struct dirent *entry)
-{
-    return *entry->d_name != '.' && text_equal_nocase(strrchr(entry->d_name, '.'), EXTENSION);
 }
 
 static void restore_file(struct db *db, const char *path, const struct strlist *skipped,
@@ -93,69 +90,169 @@ static void restore_file(struct db *db, const char *path, const struct strlist *
     input_free(&input);
 }
 
-static int restore_database(struct command *command, struct error *err)
+/* The state comes last, since it is taken only for nodes that are defined. */
+static int load_dump(struct command *command, const struct dump *dump, struct strlist *host_keys,
+                     struct error *err)
 {
-    const char *folder = folder_of(&command->arguments, err);
+    struct strlist paths = { 0 }, skipped = { 0 };
     bool restored[TABLE_COUNT] = { 0 };
-    struct strlist skipped = { 0 };
-    struct dirent **entries;
-    int count;
+    int result = dump_list(dump, &paths, err);
+    struct error fault;
 
-    if (!folder)
-        return -1;
-    count = scandir(folder, &entries, is_table_file, alphasort);
-    if (count < 0)
-        return error_errno(err, "cannot read %s", folder);
     list_skipped(command, &skipped);
-    for (int i = 0; i < count; i++) {
-        char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
-
-        restore_file(command->db, path, &skipped, restored);
-        free(path);
-        free(entries[i]);
-    }
-    free(entries);
+    FOR_EACH (path, &paths)
+        if (result == 0 && text_equal_nocase(strrchr(*path, '.'), EXTENSION))
+            restore_file(command->db, *path, &skipped, restored);
+    FOR_EACH (path, &paths)
+        if (result == 0 && text_equal(basename(*path), DUMP_STATE_FILE) &&
+            dump_read_state(command->db, *path, host_keys, &fault) < 0)
+            db_fault(command->db, "%s", fault.text);
+    strlist_free(&paths);
     strlist_free(&skipped);
-    if (!memchr(restored, true, sizeof(restored)))
-        return error_set(err, ERR_NOT_FOUND, "%s holds no file named TABLE.csv", folder);
-    command->imported = true;
-    buffer_add_text(&command->report, "Restore of Database Complete.\n");
+    if (result == 0 && !memchr(restored, true, sizeof(restored)))
+        return error_set(err, ERR_NOT_FOUND, "%s holds no file named TABLE.csv", dump->folder);
+    return result;
+}
+
+/* The damaged file stays in its place unless the dump can take it. */
+static int set_damaged_aside(struct command *command, const struct dump *dump, struct error *err)
+{
+    struct strlist host_keys = { 0 };
+    char *aside;
+    int result;
+
+    command->db = db_open_empty(command->settings->state_folder);
+    result = load_dump(command, dump, &host_keys, err);
+    strlist_free(&host_keys);
+    if (!flag_given(&command->arguments, FLAG_SKIP_INVALID))
+        db_validate(command->db);
+    if (result < 0 || db_status(command->db, err) < 0)
+        return -1;
+    if (db_fault_count(command->db) && !flag_given(&command->arguments, FLAG_SKIP_INVALID))
+        return error_set(err, ERR_INPUT,
+                         "the database is damaged, and the dump has faults; nothing was changed "
+                         "(--skip-invalid loads the rest)");
+    db_close(command->db);
+    command->db = NULL;
+    aside = db_set_aside(command->settings->state_folder, err);
+    if (aside)
+        command_say(command, "the database was damaged, and is kept as %s; history starts anew",
+                    aside);
+    result = aside ? 0 : -1;
+    free(aside);
+    return result;
+}
+
+static int open_for_restore(struct command *command, const struct dump *dump, struct error *err)
+{
+    struct error damage;
+
+    if (!db_is_damaged(command->settings->state_folder, &damage))
+        return command_open(command, err);
+    if (!command->dry_run)
+        return set_damaged_aside(command, dump, err) < 0 ? -1 : command_open(command, err);
+    command_say(command, "the database is damaged, and would be set aside");
+    command->db = db_open_empty(command->settings->state_folder);
     return 0;
 }
 
-static int dump_table(const struct command *command, const char *folder, const struct table *table,
+static int restore_database(struct command *command, struct error *err)
+{
+    const char *folder = folder_of(&command->arguments, err);
+    struct strlist host_keys = { 0 };
+    struct dump dump;
+    int result = -1;
+
+    if (!folder)
+        return -1;
+    command->imported = command->reverts = true;
+    if (dump_open(&dump, folder, err) == 0 && open_for_restore(command, &dump, err) == 0 &&
+        load_dump(command, &dump, &host_keys, err) == 0)
+        result = change_finish(command, err);
+    dump_close(&dump);
+    command_close(command);
+    if (result == 0 && !command->dry_run &&
+        enrolment_import(command->settings->state_folder, &host_keys, err) < 0)
+        result = error_prefix(err, "the tables are restored, but not the host keys");
+    if (result == 0 && !command->dry_run)
+        puts("Restore of Database Complete.");
+    strlist_free(&host_keys);
+    return result;
+}
+
+static int dump_table(const struct command *command, struct dump *dump, const struct table *table,
                       struct error *err)
 {
-    char *path = xasprintf("%s/%s" EXTENSION, folder, table->name);
     const struct rows *rows = db_rows(command->db, table);
+    char *name = xasprintf("%s" EXTENSION, table->name);
     struct buffer text = { 0 };
     int result = db_status(command->db, err);
 
     table_write(&text, table, rows);
     if (command->dry_run || flag_given(&command->arguments, 'V'))
-        printf("%s: %zu rows\n", path, rows->count);
+        printf("%s/%s: %zu rows\n", flag_value(&command->arguments, 'p'), name, rows->count);
     if (result == 0 && !command->dry_run)
-        result = file_replace(path, text.data, text.length, 0600, err);
+        result = dump_add(dump, name, &text, err);
     buffer_free(&text);
-    free(path);
+    free(name);
+    return result;
+}
+
+static int dump_tables(const struct command *command, struct dump *dump, struct error *err)
+{
+    struct strlist skipped = { 0 };
+    int result = 0;
+
+    list_skipped(command, &skipped);
+    strlist_split(&skipped, getenv("XCAT_SKIPTABLES"), ",");
+    for (int i = 0; result == 0 && i < TABLE_COUNT; i++)
+        if (!strlist_has(&skipped, table_at(i)->name))
+            result = dump_table(command, dump, table_at(i), err);
+    strlist_free(&skipped);
+    return result;
+}
+
+/* Any command that defines something makes a new database where one was lost. */
+static int refuse_to_lose_nodes(const struct command *command, const struct dump *dump,
+                                struct error *err)
+{
+    struct strlist paths = { 0 };
+    int result =
+        db_table_is_unused(command->db, table_named("nodelist")) ? dump_list(dump, &paths, err) : 0;
+
+    FOR_EACH (path, &paths) {
+        struct input old = { 0 };
+        struct error holds_nothing;
+
+        if (text_equal(basename(*path), "nodelist" EXTENSION) &&
+            input_read(&old, *path, &holds_nothing) == 0 && input_line(&old) &&
+            text_is_set(input_line(&old)))
+            result = error_set(err, ERR_REFUSED,
+                               "%s holds nodes, and this database has never had any; restore that "
+                               "dump, or choose another folder",
+                               dump->folder);
+        input_free(&old);
+    }
+    strlist_free(&paths);
     return result;
 }
 
 static int dump_database(struct command *command, struct error *err)
 {
     const char *folder = folder_of(&command->arguments, err);
-    struct strlist skipped = { 0 };
-    int result = 0;
+    struct dump dump;
+    int result = -1;
 
-    if (!folder || (!command->dry_run && file_make_folder(folder, 0700, err) < 0))
+    if (folder && command->dry_run)
+        return dump_tables(command, NULL, err);
+    if (!folder || file_make_folder(folder, 0700, err) < 0)
         return -1;
-    list_skipped(command, &skipped);
-    strlist_split(&skipped, getenv("XCAT_SKIPTABLES"), ",");
-    for (int i = 0; result == 0 && i < TABLE_COUNT; i++)
-        if (!strlist_has(&skipped, table_at(i)->name))
-            result = dump_table(command, folder, table_at(i), err);
-    strlist_free(&skipped);
-    if (result == 0 && !command->dry_run)
+    if (dump_open(&dump, folder, err) == 0 && refuse_to_lose_nodes(command, &dump, err) == 0 &&
+        dump_tables(command, &dump, err) == 0 &&
+        dump_add_state(&dump, command->db, command->settings->state_folder, err) == 0)
+        result = dump_commit(&dump, err);
+    dump_close(&dump);
+    if (result == 0)
         puts("Backup Complete.");
     return result;
 }
@@ -191,7 +288,7 @@ const struct verb verb_restorexcatdb = {
     .usage = "usage: restorexCATdb [OPTION]... -p FOLDER\n",
     .perform = restore_database,
     .flags = database_flags,
-    .traits = VERB_CHANGES | VERB_IMPORTS,
+    .traits = VERB_CHANGES | VERB_IMPORTS | VERB_OPENS_LATE,
 };
 
 const struct verb verb_dumpxcatdb = {
@@ -200,5 +297,5 @@ const struct verb verb_dumpxcatdb = {
     .usage = "usage: dumpxCATdb [OPTION]... -p FOLDER\n",
     .perform = dump_database,
     .flags = database_flags,
-    .traits = VERB_PREVIEWS,
+    .traits = VERB_PREVIEWS | VERB_GENERATES,
 };

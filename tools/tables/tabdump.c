@@ -104,7 +104,10 @@ static int dump(const struct command *command, const struct table *table, struct
     const char *path = flag_value(&command->arguments, 'f');
     struct buffer text = { 0 };
     struct rows rows = { 0 };
-    int result = select_rows(command, table, &rows, err);
+    int result =
+        path && !is_standard_output(path) && !command->dry_run && db_require(command->db, err) < 0
+            ? -1
+            : select_rows(command, table, &rows, err);
 
     if (result == 0 && command->json)
         print_json(&rows);
@@ -113,7 +116,7 @@ static int dump(const struct command *command, const struct table *table, struct
     if (result == 0 && path && command->dry_run)
         printf("%s: %zu rows\n", path, rows.count);
     else if (result == 0 && path && !is_standard_output(path))
-        result = file_replace(path, text.data, text.length, 0600, err);
+        result = file_replace_private(path, text.data, text.length, err);
     else
         fputs(buffer_text(&text), stdout);
     buffer_free(&text);

@@ -25,7 +25,7 @@ void dhcp_hosts_free(struct dhcp_hosts *hosts)
 
 void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct strlist *nodes)
 {
-    struct dhcp_hosts kept = { .set_up = hosts->set_up, .pending = hosts->pending };
+    struct dhcp_hosts kept = { 0 };
 
     FOR_EACH (host, hosts) {
         if (nodes && !strlist_sorted_has(nodes, host->node) &&
@@ -127,55 +127,71 @@ struct claim {
 struct claims {
     struct claim *by_text;
     struct pool pool;
+    struct group **faults; /* NULL: a second claim is passed over */
     struct strlist rivals; /* nodes whose new entries are refused */
 };
 
-static void claim(struct claims *claims, struct db *db, const char *what, const char *node)
+static struct claim *find_claim(const struct claims *claims, const char *what)
 {
-    struct claim *first;
+    struct claim *claim;
 
-    HASH_FIND_STR(claims->by_text, what, first);
-    if (first) {
-        db_fault(db, "%s and %s both have %s; change one, then run makedhcp on both", first->node,
-                 node, what);
+    HASH_FIND_STR(claims->by_text, what, claim);
+    return claim;
+}
+
+static void claim(struct claims *claims, const char *what, const char *node)
+{
+    struct claim *first = find_claim(claims, what);
+
+    if (first && claims->faults) {
+        groups_add(claims->faults,
+                   pool_printf(&claims->pool,
+                               "it and %s both have %s; change one, then run makedhcp on both",
+                               first->node, what),
+                   node);
         strlist_add(&claims->rivals, first->node);
         strlist_add(&claims->rivals, node);
-        return;
     }
+    if (first)
+        return;
     first = pool_alloc(&claims->pool, sizeof(*first));
     first->what = pool_text(&claims->pool, what);
     first->node = node;
     HASH_ADD_KEYPTR(hh, claims->by_text, first->what, strlen(what), first);
 }
 
-static void claim_host(struct claims *claims, struct db *db, const struct dhcp_host *host)
+static void claim_host(struct claims *claims, const struct dhcp_host *host)
 {
     FOR_EACH (mac, &host->macs)
-        claim(claims, db, *mac, host->node);
+        claim(claims, *mac, host->node);
     if (host->name)
-        claim(claims, db, address_text(&host->address).text, host->node);
+        claim(claims, address_text(&host->address).text, host->node);
+}
+
+static void claims_free(struct claims *claims)
+{
+    HASH_CLEAR(hh, claims->by_text);
+    pool_free(&claims->pool);
+    strlist_free(&claims->rivals);
 }
 
 /* Takes out of "fresh" the nodes that would share a MAC or an address. Returns whether it did. */
 static bool drop_rivals(const struct dhcp_hosts *old, struct dhcp_hosts *fresh, struct db *db,
-                        struct strlist *replaced)
+                        struct strlist *replaced, struct group **faults)
 {
-    struct claims claims = { 0 };
+    struct claims claims = { .faults = faults };
     size_t before = fresh->count;
 
     strlist_free(replaced);
-    FOR_EACH (host, fresh)
-        strlist_add(replaced, host->node);
+    dhcp_hosts_nodes(fresh, replaced);
     FOR_EACH (host, old)
         if (!strlist_sorted_has(replaced, host->node))
-            claim_host(&claims, db, host);
+            claim_host(&claims, host);
     FOR_EACH (host, fresh)
-        claim_host(&claims, db, host);
+        claim_host(&claims, host);
     strlist_sort_unique(&claims.rivals);
     dhcp_hosts_remove(fresh, db, &claims.rivals);
-    HASH_CLEAR(hh, claims.by_text);
-    pool_free(&claims.pool);
-    strlist_free(&claims.rivals);
+    claims_free(&claims);
     return fresh->count < before;
 }
 
@@ -187,36 +203,122 @@ static int by_node(const void *one, const void *other)
     return order ? order : strcmp(a->macs.items[0], b->macs.items[0]);
 }
 
-void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct boot_site *site,
-                        const struct strlist *nodes, bool all)
+static bool hosts_equal(const struct dhcp_host *a, const struct dhcp_host *b)
 {
-    struct group *faults = NULL, *warnings = NULL;
-    struct strlist replaced = { 0 };
-    struct dhcp_hosts fresh = { 0 };
+    bool equal = a->macs.count == b->macs.count && text_equal(a->name, b->name) &&
+                 text_equal(a->netboot, b->netboot) && address_equal(&a->address, &b->address) &&
+                 address_equal(&a->next_server, &b->next_server);
+
+    for (size_t i = 0; equal && i < a->macs.count; i++)
+        equal = text_equal(a->macs.items[i], b->macs.items[i]);
+    return equal;
+}
+
+void dhcp_hosts_compare(const struct dhcp_hosts *one, const struct dhcp_hosts *other,
+                        struct strlist *nodes)
+{
+    for (size_t i = 0, j = 0; i < one->count || j < other->count;) {
+        int order = i == one->count     ? 1
+                    : j == other->count ? -1
+                                        : by_node(&one->items[i], &other->items[j]);
+
+        if (order || !hosts_equal(&one->items[i], &other->items[j]))
+            strlist_add(nodes, order > 0 ? other->items[j].node : one->items[i].node);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    strlist_sort_unique(nodes);
+}
+
+struct refresh {
+    struct boot_site *site;
+    struct dhcp_hosts fresh;
+    struct strlist without_mac;
+    struct group *warnings;
+    struct claims read; /* by node */
+};
+
+/* Reads each node once. */
+static int refresh_node(struct refresh *refresh, const char *name, struct error *err)
+{
+    struct dhcp_hosts own = { 0 };
+    int result;
+
+    claim(&refresh->read, name, NULL);
+    result = read_node(refresh->site, name, &own, &refresh->warnings, err);
+    if (result == 0) {
+        FOR_EACH (host, &own)
+            *APPEND(&refresh->fresh) = *host;
+        own.count = 0;
+    } else if (err->kind == ERR_NOT_FOUND) {
+        strlist_add(&refresh->without_mac, name);
+    }
+    dhcp_hosts_free(&own);
+    return result;
+}
+
+static void refresh_holder(struct refresh *refresh, const struct claims *old, const char *what)
+{
+    const struct claim *holder = find_claim(old, what);
+    struct error keeps_its_entry;
+
+    if (holder && !find_claim(&refresh->read, holder->node))
+        (void)refresh_node(refresh, holder->node, &keeps_its_entry);
+}
+
+/* An old entry may hold a MAC or an address that the definitions have given to another node since.
+ */
+static void refresh_former_holders(struct refresh *refresh, const struct dhcp_hosts *hosts)
+{
+    struct claims old = { 0 };
+
+    FOR_EACH (host, hosts)
+        claim_host(&old, host);
+    for (size_t i = 0; i < refresh->fresh.count; i++) {
+        const struct dhcp_host host = refresh->fresh.items[i]; /* the list grows meanwhile */
+
+        FOR_EACH (mac, &host.macs)
+            refresh_holder(refresh, &old, *mac);
+        if (host.name)
+            refresh_holder(refresh, &old, address_text(&host.address).text);
+    }
+    claims_free(&old);
+}
+
+void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct boot_site *site,
+                        const struct strlist *nodes, bool all, struct group **faults)
+{
+    struct strlist replaced = { 0 }, served = { 0 };
+    struct refresh refresh = { site };
 
     dhcp_hosts_remove(hosts, site->db, &replaced);
+    dhcp_hosts_nodes(hosts, &served);
     FOR_EACH (name, nodes) {
-        struct dhcp_hosts own = { 0 };
         struct error fault;
 
-        if (read_node(site, *name, &own, &warnings, &fault) < 0) {
-            groups_add(all && fault.kind == ERR_NOT_FOUND ? &warnings : &faults, fault.text, *name);
-        } else {
-            FOR_EACH (host, &own)
-                *APPEND(&fresh) = *host;
-            own.count = 0;
-        }
-        dhcp_hosts_free(&own);
+        if (refresh_node(&refresh, *name, &fault) == 0)
+            continue;
+        if (fault.kind == ERR_NOT_FOUND && strlist_sorted_has(&served, *name))
+            groups_add(&refresh.warnings,
+                       "mac has no Ethernet address any more, so its entry is taken out", *name);
+        else
+            groups_add(all && fault.kind == ERR_NOT_FOUND ? &refresh.warnings : faults, fault.text,
+                       *name);
     }
-    groups_note(&warnings, site->db, db_warn);
-    groups_note(&faults, site->db, db_fault);
-    while (drop_rivals(hosts, &fresh, site->db, &replaced))
+    refresh_former_holders(&refresh, hosts);
+    groups_note(&refresh.warnings, site->db, db_warn);
+    strlist_sort(&refresh.without_mac);
+    dhcp_hosts_remove(hosts, site->db, &refresh.without_mac);
+    while (drop_rivals(hosts, &refresh.fresh, site->db, &replaced, faults))
         continue; /* a refused node keeps its old entry, which may be in another's way */
     dhcp_hosts_remove(hosts, site->db, &replaced);
-    FOR_EACH (host, &fresh)
+    FOR_EACH (host, &refresh.fresh)
         *APPEND(hosts) = *host;
     if (hosts->count)
         qsort(hosts->items, hosts->count, sizeof(*hosts->items), by_node);
-    free(fresh.items);
+    free(refresh.fresh.items);
+    claims_free(&refresh.read);
+    strlist_free(&refresh.without_mac);
     strlist_free(&replaced);
+    strlist_free(&served);
 }

@@ -45,11 +45,9 @@ static json_t *subnet_json(const struct dhcp_model *model, const struct dhcp_sub
                                    address_text(&range->last).text));
     FOR_EACH (option, &subnet->options)
         json_push(options, json_pack("{s:i, s:s}", "code", option->code, "data", option->value));
-    FOR_EACH (host, model->hosts)
-        if (host->name &&
-            networks_containing(&model->site->networks, &host->address) == subnet->network)
-            FOR_EACH (mac, &host->macs)
-                json_push(reservations, reservation(host, *mac));
+    FOR_EACH (host, &subnet->hosts)
+        FOR_EACH (mac, &(*host)->macs)
+            json_push(reservations, reservation(*host, *mac));
     return json_pack("{s:i, s:s, s:o, s:o, s:o}", "id", (int)(subnet - model->subnets.items) + 1,
                      "subnet", subnet_text(&subnet->network->subnet).text, "pools", pools,
                      "option-data", options, "reservations", reservations);

@@ -103,29 +103,34 @@ static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
                             const struct address_book *book)
 {
     FOR_EACH (range, &subnet->ranges) {
-        FOR_EACH (holding, &book->holdings) {
-            if (memcmp(&range->first, &holding->address, sizeof(range->first)) > 0 ||
-                memcmp(&holding->address, &range->last, sizeof(range->last)) > 0)
-                continue;
+        const struct holding *holding = address_book_from(book, &range->first);
+
+        if (holding && memcmp(&holding->address, &range->last, sizeof(range->last)) <= 0)
             db_warn(db, "network %s: its dynamicrange holds fixed addresses, such as %s of %s",
                     subnet->network->name, address_text(&holding->address).text, holding->node);
-            break;
-        }
     }
 }
 
-static bool has_clients(const struct dhcp_model *model, const struct network *network,
-                        const struct address_book *book)
+/* Returns one for each network, to be freed. Those that hold a node's address have "network" set.
+ */
+static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
+                                        const struct address_book *book)
 {
-    FOR_EACH (host, model->hosts)
-        if (subnet_contains(&network->subnet, &host->address) &&
-            networks_containing(&model->site->networks, &host->address) == network)
-            return true;
+    const struct networks *networks = &model->site->networks;
+    struct dhcp_subnet *all = xcalloc(networks->count, sizeof(*all));
+    const struct network *network;
+
+    FOR_EACH (host, model->hosts) {
+        if (host->name && (network = networks_containing(networks, &host->address))) {
+            all[network - networks->items].network = network;
+            *APPEND(&all[network - networks->items].hosts) = host;
+        }
+    }
     FOR_EACH (holding, &book->holdings)
-        if (holding->kind == HELD_AS_IP && subnet_contains(&network->subnet, &holding->address) &&
-            networks_containing(&model->site->networks, &holding->address) == network)
-            return true;
-    return false;
+        if (holding->kind == HELD_AS_IP &&
+            (network = networks_containing(networks, &holding->address)))
+            all[network - networks->items].network = network;
+    return all;
 }
 
 static bool means_this_host(struct boot_site *site, const char *range)
@@ -183,7 +188,7 @@ static int check_interfaces(struct dhcp_model *model, struct error *err)
                              "'%.100s' in site.dhcpinterfaces or mgtifname is no interface's name",
                              *name);
     if (!model->interfaces.count)
-        return error_set(err, ERR_INPUT,
+        return error_set(err, ERR_NOT_FOUND,
                          "this host has no interface in the nodes' networks; set "
                          "site.dhcpinterfaces");
     return 0;
@@ -194,6 +199,7 @@ int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
 {
     const char *lease = site_value(site->db, "dhcplease");
     struct address_book book = { 0 };
+    struct dhcp_subnet *by_network;
     bool interfaces_given;
     int result = 0;
 
@@ -203,24 +209,28 @@ int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
     read_site_interfaces(site, &model->interfaces);
     interfaces_given = model->interfaces.count;
     address_book_read(site->db, &book);
+    by_network = sort_clients(model, &book);
     FOR_EACH (network, &site->networks) {
         const struct row *row = db_enabled_row(site->db, type_table(TYPE_NETWORK), network->name);
-        struct dhcp_subnet *subnet;
+        struct dhcp_subnet *subnet = &by_network[network - site->networks.items];
 
         if (result < 0 || !row || network->fault || network->subnet.address.version != 4 ||
-            (!row_cell(row, "dynamicrange") && !has_clients(model, network, &book)))
+            (!row_cell(row, "dynamicrange") && !subnet->network)) {
+            free(subnet->hosts.items);
             continue;
-        subnet = APPEND(&model->subnets);
+        }
         subnet->network = network;
         if (fill_subnet(site, subnet, row, err) < 0)
             result = error_prefix(err, "network %s", network->name);
         warn_of_overlap(site->db, subnet, &book);
         if (!interfaces_given)
             add_own_interface(model, network, row_cell(row, "mgtifname"));
+        *APPEND(&model->subnets) = *subnet;
     }
+    free(by_network);
     address_book_free(&book);
     if (result == 0 && !model->subnets.count)
-        return error_set(err, ERR_INPUT,
+        return error_set(err, ERR_NOT_FOUND,
                          "no IPv4 network holds a node's ip or has a dynamicrange; see "
                          "makenetworks");
     return result < 0 ? -1 : check_interfaces(model, err);
@@ -233,6 +243,7 @@ void dhcp_model_free(struct dhcp_model *model)
             free(option->value);
         free(subnet->options.items);
         free(subnet->ranges.items);
+        free(subnet->hosts.items);
     }
     free(model->subnets.items);
     strlist_free(&model->interfaces);

@@ -3,6 +3,7 @@
 
 #include "common/buffer.h"
 #include "engine/boot/site.h"
+#include "engine/groups.h"
 
 #define DHCP_HEADER "Written by Railyard's makedhcp, which replaces this file."
 
@@ -15,25 +16,34 @@ struct dhcp_host {
     char *netboot; /* or NULL */
 };
 
-/* All zero is empty. It is kept in the state folder, so that makedhcp of one node never changes
- * another's entry. */
+/* All zero is empty. The entries are kept in the database as they were written, so that makedhcp of
+ * one node does not bring in the changes to another. */
 struct dhcp_hosts {
-    struct dhcp_host *items;
+    struct dhcp_host *items; /* sorted by node */
     size_t count;
-    bool set_up;  /* makedhcp has run */
-    bool pending; /* the server has not read the last file */
 };
 
-int dhcp_hosts_load(const char *state_folder, struct dhcp_hosts *hosts, struct error *err);
-int dhcp_hosts_store(const char *state_folder, const struct dhcp_hosts *hosts, struct error *err);
+/* Fills an empty list. */
+void dhcp_hosts_load(struct db *db, struct dhcp_hosts *hosts);
+
+/* Stores them, and removes the entries of those of "earlier" (nodes) that have none now. */
+void dhcp_hosts_store(struct db *db, const struct dhcp_hosts *hosts, const struct strlist *earlier);
+
+/* Appends the nodes that have an entry, sorted. */
+void dhcp_hosts_nodes(const struct dhcp_hosts *hosts, struct strlist *nodes);
 
 /* Takes out those nodes (sorted; NULL for all), and those that are no longer defined. */
 void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct strlist *nodes);
 
-/* Replaces the entries of those nodes (sorted). One that cannot have any keeps what it has, and is
- * a fault of the database handle; but with "all", one without a MAC is only a warning. */
+/* Replaces the entries of those nodes (sorted), and of any other whose old entry holds a MAC or an
+ * address that has moved to one of them. A node without a MAC loses its entry. One that cannot have
+ * an entry keeps what it has, and is added to *faults; with "all", having no MAC is no fault. */
 void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct boot_site *site,
-                        const struct strlist *nodes, bool all);
+                        const struct strlist *nodes, bool all, struct group **faults);
+
+/* Appends the nodes whose entries differ between the two. */
+void dhcp_hosts_compare(const struct dhcp_hosts *one, const struct dhcp_hosts *other,
+                        struct strlist *nodes);
 
 void dhcp_host_free(struct dhcp_host *host);
 void dhcp_hosts_free(struct dhcp_hosts *hosts);
@@ -55,6 +65,10 @@ struct dhcp_subnet {
         } * items;
         size_t count;
     } ranges;
+    struct {
+        const struct dhcp_host **items;
+        size_t count;
+    } hosts;
 };
 
 struct dhcp_model {

@@ -1,11 +1,10 @@
-/* dhcp.json in the state folder. */
+/* The nodes' entries in the database: for each node a list of objects. The host name "" stands for
+ * the node's own, so that it follows a rename. */
+#include <string.h>
 
-#include "common/json.h"
-#include "common/stored.h"
 #include "common/text.h"
+#include "db/store/state.h"
 #include "engine/boot/dhcp/model.h"
-
-static const struct stored_format format = { 1, "remove it and run makedhcp -a" };
 
 static bool read_address(const char *text, struct address *address)
 {
@@ -14,74 +13,80 @@ static bool read_address(const char *text, struct address *address)
     return !text || address_parse(text, address, &malformed) == 0;
 }
 
-static bool read_host(json_t *object, struct dhcp_host *host)
+/* A dump may have been edited, and these texts go into the server's file. */
+static bool read_host(json_t *object, const char *node, struct dhcp_host *host)
 {
-    const char *node, *macs, *name = NULL, *address = NULL, *server = NULL, *netboot = NULL;
+    const char *macs, *name = NULL, *address = NULL, *server = NULL, *netboot = NULL;
 
-    if (json_unpack(object, "{s:s, s:s, s?s, s?s, s?s, s?s}", "node", &node, "macs", &macs, "name",
-                    &name, "address", &address, "next_server", &server, "netboot", &netboot) < 0)
+    if (json_unpack(object, "{s:s, s?s, s?s, s?s, s?s}", "macs", &macs, "name", &name, "address",
+                    &address, "next_server", &server, "netboot", &netboot) < 0)
         return false;
     host->node = xstrdup(node);
-    host->name = name ? xstrdup(name) : NULL;
+    host->name = name ? xstrdup(*name ? name : node) : NULL;
     host->netboot = netboot ? xstrdup(netboot) : NULL;
     strlist_split(&host->macs, macs, ",");
-    return host->macs.count && read_address(address, &host->address) &&
-           read_address(server, &host->next_server);
+    return host->macs.count && !macs[strspn(macs, TEXT_HEX_DIGITS ":,")] &&
+           boot_word_is_plain(node) &&
+           (!name || (boot_word_is_plain(host->name) && address && server)) &&
+           read_address(address, &host->address) && read_address(server, &host->next_server);
 }
 
-static bool parse(json_t *top, struct dhcp_hosts *hosts)
+void dhcp_hosts_load(struct db *db, struct dhcp_hosts *hosts)
 {
-    json_t *list = NULL;
-    int pending = 0;
-    bool sound = json_unpack(top, "{s:b, s:o}", "pending", &pending, "hosts", &list) == 0 &&
-                 json_is_array(list);
+    struct strlist nodes = { 0 };
 
-    for (size_t i = 0; sound && i < json_array_size(list); i++)
-        sound = read_host(json_array_get(list, i), APPEND(hosts));
-    hosts->set_up = true;
-    hosts->pending = pending;
-    return sound;
-}
+    state_names(db, STATE_DHCP, &nodes);
+    FOR_EACH (node, &nodes) {
+        json_t *entries = state_get(db, STATE_DHCP, *node);
 
-int dhcp_hosts_load(const char *state_folder, struct dhcp_hosts *hosts, struct error *err)
-{
-    char *path = xasprintf("%s/dhcp.json", state_folder);
-    json_t *top = stored_load(&format, path, err);
-    int result = top || err->kind == ERR_NOT_FOUND ? 0 : -1;
-
-    *hosts = (struct dhcp_hosts){ 0 };
-    if (top && !parse(top, hosts))
-        result = stored_damaged(&format, path, err);
-    json_decref(top);
-    free(path);
-    return result;
+        for (size_t i = 0; i < json_array_size(entries); i++) {
+            if (read_host(json_array_get(entries, i), *node, APPEND(hosts)))
+                continue;
+            db_warn(db, "%s: its stored DHCP entry makes no sense; run makedhcp %s", *node, *node);
+            dhcp_host_free(&hosts->items[--hosts->count]);
+        }
+        json_decref(entries);
+    }
+    strlist_free(&nodes);
 }
 
 static json_t *host_json(const struct dhcp_host *host)
 {
     char *macs = strlist_join(&host->macs, ",");
-    json_t *object = json_pack(
-        "{s:s, s:s, s:s*, s:s*, s:s*, s:s*}", "node", host->node, "macs", macs, "name", host->name,
-        "address", host->address.version ? address_text(&host->address).text : NULL, "next_server",
-        host->next_server.version ? address_text(&host->next_server).text : NULL, "netboot",
-        host->netboot);
+    json_t *object =
+        json_pack("{s:s, s:s*, s:s*, s:s*, s:s*}", "macs", macs, "name",
+                  text_equal(host->name, host->node) ? "" : host->name, "address",
+                  host->address.version ? address_text(&host->address).text : NULL, "next_server",
+                  host->next_server.version ? address_text(&host->next_server).text : NULL,
+                  "netboot", host->netboot);
 
     free(macs);
     return object;
 }
 
-int dhcp_hosts_store(const char *state_folder, const struct dhcp_hosts *hosts, struct error *err)
+void dhcp_hosts_nodes(const struct dhcp_hosts *hosts, struct strlist *nodes)
 {
-    char *path = xasprintf("%s/dhcp.json", state_folder);
-    json_t *top = stored_create(&format), *list = json_must(json_array());
-    int result;
-
     FOR_EACH (host, hosts)
-        json_push(list, host_json(host));
-    json_put(top, "pending", json_boolean(hosts->pending));
-    json_put(top, "hosts", list);
-    result = stored_save(path, top, err);
-    json_decref(top);
-    free(path);
-    return result;
+        strlist_add(nodes, host->node);
+    strlist_sort_unique(nodes);
+}
+
+void dhcp_hosts_store(struct db *db, const struct dhcp_hosts *hosts, const struct strlist *earlier)
+{
+    struct strlist nodes = { 0 };
+
+    for (size_t i = 0; i < hosts->count;) {
+        const char *node = hosts->items[i].node;
+        json_t *entries = json_must(json_array());
+
+        for (; i < hosts->count && text_equal(hosts->items[i].node, node); i++)
+            json_push(entries, host_json(&hosts->items[i]));
+        state_set(db, STATE_DHCP, node, entries);
+        json_decref(entries);
+    }
+    dhcp_hosts_nodes(hosts, &nodes);
+    FOR_EACH (node, earlier)
+        if (!strlist_sorted_has(&nodes, *node))
+            state_set(db, STATE_DHCP, *node, NULL);
+    strlist_free(&nodes);
 }

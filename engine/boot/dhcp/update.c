@@ -3,16 +3,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/content/digest.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "db/objects/names.h"
+#include "db/store/state.h"
 #include "engine/spawn.h"
 
-int dhcp_update_begin(struct dhcp_update *update, const struct settings *settings,
-                      struct error *err)
-{
-    *update = (struct dhcp_update){ settings };
-    return dhcp_hosts_load(settings->state_folder, &update->hosts, err);
-}
+enum {
+    QUESTION_SECONDS = 30,
+    RESTART_SECONDS = 100, /* systemd itself gives a unit 90 s */
+};
 
 static int choose_server(struct dhcp_update *update, struct db *db, struct error *err)
 {
@@ -24,6 +25,94 @@ static int choose_server(struct dhcp_update *update, struct db *db, struct error
         return error_set(err, ERR_REFUSED,
                          "site.dhcpbackend is '%.100s'; Railyard configures dnsmasq or kea", name);
     return 0;
+}
+
+void dhcp_update_begin(struct dhcp_update *update, const struct settings *settings, struct db *db)
+{
+    json_t *server = state_get(db, STATE_SITE, STATE_SITE_DHCP);
+    struct error said_by_the_plan;
+
+    *update = (struct dhcp_update){ settings, .is_set_up = server,
+                                    .is_pending = json_is_true(json_object_get(server, "pending")),
+                                    .digest = json_to_text(json_object_get(server, "digest")) };
+    json_decref(server);
+    (void)choose_server(update, db, &said_by_the_plan);
+    dhcp_hosts_load(db, &update->hosts);
+    dhcp_hosts_nodes(&update->hosts, &update->loaded);
+}
+
+/* Both servers' files spell a MAC as struct boot_port does. */
+static void find_macs(const char *text, struct strlist *macs)
+{
+    for (size_t length; *text; text += length ? length : 1)
+        if ((length = strspn(text, TEXT_HEX_DIGITS ":")) == strlen("02:00:00:00:00:01"))
+            strlist_add_owned(macs, xstrndup(text, length));
+    strlist_sort_unique(macs);
+}
+
+/* The nodes without a stored entry that have one of those MACs, unless a stored entry has it. */
+static void find_strangers(const struct dhcp_update *update, struct db *db,
+                           const struct strlist *macs, struct strlist *strangers)
+{
+    struct strlist nodes = { 0 }, stored = { 0 };
+
+    FOR_EACH (host, &update->hosts)
+        FOR_EACH (mac, &host->macs)
+            strlist_add(&stored, *mac);
+    strlist_sort(&stored);
+    object_names(db, TYPE_NODE, &nodes);
+    FOR_EACH (name, &nodes) {
+        struct error has_no_entry;
+        struct boot_host host;
+        struct object node;
+
+        if (strlist_sorted_has(&update->loaded, *name))
+            continue;
+        object_open(&node, db, TYPE_NODE, *name);
+        (void)boot_host_read(&node, &host, &has_no_entry);
+        FOR_EACH (port, &host.ports)
+            if (strlist_sorted_has(macs, port->mac) && !strlist_sorted_has(&stored, port->mac))
+                strlist_add(strangers, *name);
+        free(host.ports.items);
+        object_close(&node);
+    }
+    strlist_sort_unique(strangers);
+    strlist_free(&nodes);
+    strlist_free(&stored);
+}
+
+int dhcp_update_adopt(struct dhcp_update *update, struct boot_site *site,
+                      const struct strlist *leaving, struct error *err)
+{
+    struct strlist macs = { 0 }, strangers = { 0 };
+    struct group *faults = NULL;
+    struct buffer file = { 0 };
+    struct error not_ours;
+    int result = 0;
+
+    if (file_read(update->file, FILE_INPUT_LIMIT, &file, &not_ours) == 0 &&
+        text_starts_with(buffer_text(&file), "# " DHCP_HEADER) &&
+        !text_equal(digest_of_text(file.data).text, update->digest)) {
+        find_macs(file.data, &macs);
+        find_strangers(update, site->db, &macs, &strangers);
+    }
+    if (strangers.count) {
+        update->is_set_up = true;
+        dhcp_hosts_refresh(&update->hosts, site, &strangers, false, &faults);
+    }
+    for (const struct group *fault = faults; fault; fault = fault->hh.next)
+        FOR_EACH (node, &fault->nodes)
+            if (result == 0 && !(leaving && strlist_sorted_has(leaving, *node)))
+                result =
+                    error_set(err, ERR_INPUT,
+                              "%s has an entry for %s that the database lacks and that cannot be "
+                              "made again: %s. Correct that, or give the entry up with makedhcp -d",
+                              update->file, *node, fault->key);
+    groups_free(&faults);
+    strlist_free(&macs);
+    strlist_free(&strangers);
+    buffer_free(&file);
+    return result;
 }
 
 /* dnsmasq passes over a name that ends in "~". */
@@ -49,6 +138,8 @@ int dhcp_update_plan(struct dhcp_update *update, struct boot_site *site, struct 
         dhcp_model_make(&model, site, &update->hosts, err) == 0 && db_status(site->db, err) == 0) {
         model.keep_dns = update->settings->dhcp.keep_dns;
         update->server->write(&model, &text);
+        free(update->digest);
+        update->digest = xstrdup(digest_of_text(buffer_text(&text)).text);
         keep_foreign_file(update);
         batch_add(&update->batch, BATCH_WRITE, xstrdup(update->file), buffer_text(&text));
         result = 0;
@@ -83,66 +174,91 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
         argv[count++] = server->test_flags[i];
     FOR_EACH (item, &update->batch) {
         argv[count] = item->staged;
-        if (item->action == BATCH_WRITE && spawn_check(argv, NULL, err) < 0)
+        if (item->action == BATCH_WRITE && spawn_check(argv, QUESTION_SECONDS, NULL, err) < 0)
             return error_prefix(err, "%s stays as it is, since the new one did not pass the test",
                                 update->file);
     }
     return 0;
 }
 
-static bool unit_exists(const char *unit)
+/* Returns 1, 0 or -1. A systemctl that hangs is an error, since the server may well have a unit. */
+static int unit_exists(const char *unit, struct error *err)
 {
     struct buffer output = { 0 };
-    struct error no_answer;
-    bool exists =
-        spawn_check((const char *[]){ "systemctl", "show", "-p", "LoadState", unit, NULL }, &output,
-                    &no_answer) == 0 &&
-        !strstr(buffer_text(&output), "=not-found");
+    int exists = 0;
 
+    if (spawn_check((const char *[]){ "systemctl", "show", "-p", "LoadState", unit, NULL },
+                    QUESTION_SECONDS, &output, err) == 0)
+        exists = !strstr(buffer_text(&output), "=not-found");
+    else if (err->kind == ERR_TIMEOUT)
+        exists = -1;
     buffer_free(&output);
     return exists;
 }
 
 /* The distribution's unit does not read another file, so for that one it must be named. */
-static const char *unit_of(const struct dhcp_update *update)
+static int find_unit(const struct dhcp_update *update, const char **unit, struct error *err)
 {
     const struct dhcp_server *server = update->server;
+    int exists = 0;
 
-    if (update->settings->dhcp.service)
-        return update->settings->dhcp.service;
-    if (!text_equal(update->file, server->file) || access("/run/systemd/system", F_OK) < 0)
-        return NULL;
-    for (size_t i = 0; i < ARRAY_LENGTH(server->units) && server->units[i]; i++)
-        if (unit_exists(server->units[i]))
-            return server->units[i];
-    return NULL;
+    *unit = update->settings->dhcp.service;
+    if (*unit || !text_equal(update->file, server->file) || access("/run/systemd/system", F_OK) < 0)
+        return 0;
+    for (size_t i = 0; !exists && i < ARRAY_LENGTH(server->units) && server->units[i]; i++)
+        if ((exists = unit_exists(server->units[i], err)) > 0)
+            *unit = server->units[i];
+    return exists < 0 ? -1 : 0;
+}
+
+static int store(const struct dhcp_update *update, bool with_hosts, struct error *err)
+{
+    struct db *db = db_open(update->settings->state_folder, DB_UPDATE, err);
+    json_t *server;
+    int result;
+
+    if (!db)
+        return -1;
+    if (with_hosts)
+        dhcp_hosts_store(db, &update->hosts, &update->loaded);
+    server =
+        json_must(json_pack("{sb, ss}", "pending", update->is_pending, "digest", update->digest));
+    state_set(db, STATE_SITE, STATE_SITE_DHCP, server);
+    json_decref(server);
+    result = db_commit(db, NULL, err);
+    db_close(db);
+    return result;
 }
 
 int dhcp_update_publish(struct dhcp_update *update, bool restart, struct error *err)
 {
-    const char *folder = update->settings->state_folder, *unit;
+    const char *unit;
 
-    update->hosts.pending = update->hosts.pending || restart || update->batch.count;
-    if (dhcp_hosts_store(folder, &update->hosts, err) < 0 || batch_publish(&update->batch, err) < 0)
+    update->is_pending = update->is_pending || restart || update->batch.count;
+    if (store(update, true, err) < 0 || batch_publish(&update->batch, err) < 0)
         return -1;
-    if (!update->hosts.pending)
+    if (!update->is_pending)
         return 0;
-    unit = unit_of(update);
+    if (find_unit(update, &unit, err) < 0)
+        return error_prefix(err, "wrote %s, but cannot restart %s", update->file,
+                            update->server->program);
     if (!unit)
         update->advice = xasprintf("wrote %s; restart %s yourself, or name its unit as "
                                    "dhcp.service in railyard.conf",
                                    update->file, update->server->program);
-    else if (spawn_check((const char *[]){ "systemctl", "restart", "--", unit, NULL }, NULL, err) <
-             0)
+    else if (spawn_check((const char *[]){ "systemctl", "restart", "--", unit, NULL },
+                         RESTART_SECONDS, NULL, err) < 0)
         return error_prefix(err, "wrote %s, but cannot restart %s", update->file, unit);
-    update->hosts.pending = false;
-    return dhcp_hosts_store(folder, &update->hosts, err);
+    update->is_pending = false;
+    return store(update, false, err);
 }
 
 void dhcp_update_free(struct dhcp_update *update)
 {
     dhcp_hosts_free(&update->hosts);
     batch_free(&update->batch);
+    strlist_free(&update->loaded);
+    free(update->digest);
     free(update->advice);
     *update = (struct dhcp_update){ 0 };
 }

@@ -10,15 +10,26 @@ struct dhcp_update {
     const struct dhcp_server *server;
     const char *file;
     struct dhcp_hosts hosts; /* change them between "begin" and "plan" */
+    struct strlist loaded;   /* the nodes that had an entry at first */
+    bool is_set_up;          /* makedhcp has run */
+    bool is_pending;         /* the server has not read the last file */
+    char *digest;            /* of the file that was last written, or NULL */
     struct batch batch;
     char *advice; /* what is left for the administrator to do, or NULL */
 };
 
-/* Hold batch_lock from here on, unless it is a preview. Free it after a failure too. */
-int dhcp_update_begin(struct dhcp_update *update, const struct settings *settings,
-                      struct error *err);
+#define DHCP_LOCK "dhcp.lock"
 
-/* The last step that needs the database. */
+/* Take DHCP_LOCK with batch_lock before the database is opened, unless it is a preview. */
+void dhcp_update_begin(struct dhcp_update *update, const struct settings *settings, struct db *db);
+
+/* After a restore, the server's file may hold entries that the database does not know of. This
+ * makes them again from the definitions, so that the next file keeps them. It fails if one cannot
+ * be made, unless that node is among "leaving" (sorted), which may be NULL. */
+int dhcp_update_adopt(struct dhcp_update *update, struct boot_site *site,
+                      const struct strlist *leaving, struct error *err);
+
+/* Close the database after this. */
 int dhcp_update_plan(struct dhcp_update *update, struct boot_site *site, struct error *err);
 
 /* Nothing that a server reads is changed yet. */

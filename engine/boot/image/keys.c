@@ -4,8 +4,8 @@
 
 #include "common/bootkit/rooted.h"
 #include "common/content/digest.h"
-#include "common/file.h"
 #include "common/text.h"
+#include "db/store/state.h"
 #include "engine/boot/image/image.h"
 
 static char *name_for(const char *root)
@@ -13,39 +13,71 @@ static char *name_for(const char *root)
     return xasprintf("image-%.20s", digest_of_bytes(root, strlen(root)).text);
 }
 
-/* "line" is "NAME TYPE BASE64 ROOT". */
-static bool has_one_of(const char *line, const struct strlist *keys)
+/* A key's name in the store is "TYPE BASE64 ROOT". */
+static const char *root_in(const char *name)
 {
-    FOR_EACH (key, keys)
-        if (strstr(line, *key))
-            return true;
-    return false;
+    for (int i = 0; i < 2; i++) {
+        name += strcspn(name, " ");
+        name += *name == ' ';
+    }
+    return name;
+}
+
+static void set_current(struct db *db, const char *name, bool current)
+{
+    json_t *value = json_must(json_pack("{sb}", "current", current));
+
+    state_set(db, STATE_IMAGE_KEYS, name, value);
+    json_decref(value);
 }
 
 int image_keys_record(const char *state_folder, const char *root, const struct strlist *keys,
                       struct error *err)
 {
-    char *path = xasprintf("%s/image_keys", state_folder), *name = name_for(root);
-    struct buffer old = { 0 }, text = { 0 };
-    struct strlist lines = { 0 };
-    int result = file_read(path, FILE_INPUT_LIMIT, &old, err);
+    struct db *db = db_open(state_folder, DB_WRITE, err);
+    struct strlist names = { 0 };
+    int result;
 
-    strlist_split(&lines, old.data, "\n");
-    FOR_EACH (line, &lines) {
-        if (!text_starts_with(*line, name))
-            buffer_printf(&text, "%s\n", *line);
-        else if (!has_one_of(*line, keys))
-            buffer_printf(&text, "former-%s\n", *line);
+    if (!db)
+        return -1;
+    state_names(db, STATE_IMAGE_KEYS, &names);
+    FOR_EACH (name, &names)
+        if (text_equal(root_in(*name), root))
+            set_current(db, *name, false);
+    strlist_free(&names);
+    FOR_EACH (key, keys) {
+        char *name = xasprintf("%s %s", *key, root);
+
+        set_current(db, name, true);
+        free(name);
     }
-    FOR_EACH (key, keys)
-        buffer_printf(&text, "%s %s %s\n", name, *key, root);
-    if (result == 0 || err->kind == ERR_NOT_FOUND)
-        result = file_update(path, &text, 0600, err);
-    strlist_free(&lines);
-    buffer_free(&old);
-    buffer_free(&text);
-    free(name);
-    free(path);
+    result = db_commit(db, NULL, err);
+    db_close(db);
+    return result;
+}
+
+int image_keys_list(const char *state_folder, struct strlist *lines, struct error *err)
+{
+    struct db *db = db_open(state_folder, DB_READ, err);
+    struct strlist names = { 0 };
+    int result;
+
+    if (!db)
+        return -1;
+    state_names(db, STATE_IMAGE_KEYS, &names);
+    FOR_EACH (name, &names) {
+        json_t *value = state_get(db, STATE_IMAGE_KEYS, *name);
+        char *image = name_for(root_in(*name));
+
+        strlist_addf(lines, "%s%s %s",
+                     json_is_true(json_object_get(value, "current")) ? "" : "former-", image,
+                     *name);
+        json_decref(value);
+        free(image);
+    }
+    strlist_free(&names);
+    result = db_status(db, err);
+    db_close(db);
     return result;
 }
 

@@ -13,6 +13,8 @@
 #include "engine/ssh/identity/private_key.h"
 #include "engine/ssh/ssh.h"
 
+enum { KEYGEN_SECONDS = 30 };
+
 static bool is_this_host(const char *root)
 {
     struct stat there, here;
@@ -170,7 +172,7 @@ int prepare_make_host_key(const char *root, struct error *err)
     if (result == 0)
         result = spawn_check((const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C",
                                                "", "-f", path, NULL },
-                             NULL, err);
+                             KEYGEN_SECONDS, NULL, err);
     free(folder);
     free(path);
     return result;

@@ -126,17 +126,17 @@ static const char *grub_arch(const char *arch)
 }
 
 /* Takes over the key. */
-static struct strlist *names_under(struct aliases *aliases, char *key)
+static struct strlist *names_under(struct alias **hash, char *key)
 {
     struct alias *alias;
 
-    HASH_FIND_STR(aliases->by_node, key, alias);
+    HASH_FIND_STR(*hash, key, alias);
     if (alias) {
         free(key);
     } else {
         alias = xcalloc(1, sizeof(*alias));
         alias->key = key;
-        HASH_ADD_KEYPTR(hh, aliases->by_node, key, strlen(key), alias);
+        HASH_ADD_KEYPTR(hh, *hash, key, strlen(key), alias);
     }
     return &alias->names;
 }
@@ -163,9 +163,11 @@ static void read_aliases(struct aliases *aliases, const char *folder, const char
         if (!is_alias_name(file->d_name, prefix))
             continue;
         if (readlinkat(dirfd(listing), file->d_name, target, sizeof(target) - 1) > 0)
-            strlist_add(names_under(aliases, xasprintf("%s/%s", folder, target)), file->d_name);
+            strlist_add(names_under(&aliases->by_node, xasprintf("%s/%s", folder, target)),
+                        file->d_name);
         else if (fstatat(dirfd(listing), file->d_name, &found, 0) == 0 && found.st_nlink > 1)
-            strlist_add(names_under(aliases, xasprintf("%s/#%ju", folder, (uintmax_t)found.st_ino)),
+            strlist_add(names_under(&aliases->by_node,
+                                    xasprintf("%s/#%ju", folder, (uintmax_t)found.st_ino)),
                         file->d_name);
     }
     if (listing)
@@ -187,15 +189,14 @@ static void name_aliases(const struct boot_host *host, const char *prefix, struc
 }
 
 /* An earlier node of this batch may have taken over the name, as when two swap their MACs. */
-static void remove_stale(const struct strlist *found, const struct strlist *wanted,
+static void remove_stale(const struct strlist *found, const struct aliases *aliases,
                          const char *folder, struct batch *batch)
 {
     FOR_EACH (name, found) {
         char *path = xasprintf("%s/%s", folder, *name);
-        bool kept = strlist_has(wanted, *name);
+        const struct alias *kept;
 
-        for (size_t i = 0; !kept && i < batch->count; i++)
-            kept = batch->items[i].action == BATCH_LINK && text_equal(batch->items[i].path, path);
+        HASH_FIND_STR(aliases->planned, path, kept);
         if (kept)
             free(path);
         else
@@ -213,10 +214,13 @@ static void plan_aliases(const struct boot_entry *entry, const char *folder, con
     read_aliases(aliases, folder, prefix);
     if (in_use)
         name_aliases(entry->host, prefix, &wanted);
+    FOR_EACH (name, &wanted)
+        (void)names_under(&aliases->planned, xasprintf("%s/%s", folder, *name));
     if (lstat(path, &own) == 0 && own.st_nlink > 1)
-        remove_stale(names_under(aliases, xasprintf("%s/#%ju", folder, (uintmax_t)own.st_ino)),
-                     &wanted, folder, batch);
-    remove_stale(names_under(aliases, path), &wanted, folder, batch);
+        remove_stale(
+            names_under(&aliases->by_node, xasprintf("%s/#%ju", folder, (uintmax_t)own.st_ino)),
+            aliases, folder, batch);
+    remove_stale(names_under(&aliases->by_node, path), aliases, folder, batch);
     FOR_EACH (name, &wanted)
         batch_add(batch, BATCH_LINK, xasprintf("%s/%s", folder, *name), entry->node);
     strlist_free(&wanted);
@@ -235,8 +239,9 @@ static int plan_file(const struct boot_entry *entry, enum loader_kind kind, cons
         result = write_grub(entry, &text, err);
     else if (in_use)
         write_pxe(entry, &text);
-    batch_add(batch, in_use ? BATCH_WRITE : BATCH_REMOVE,
-              xasprintf("%s/%s%s", folder, entry->node, suffix), buffer_text(&text));
+    if (result == 0)
+        batch_add(batch, in_use ? BATCH_WRITE : BATCH_REMOVE,
+                  xasprintf("%s/%s%s", folder, entry->node, suffix), buffer_text(&text));
     buffer_free(&text);
     return result;
 }
@@ -274,18 +279,42 @@ int loaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct
     return result;
 }
 
-void aliases_free(struct aliases *aliases)
+static void free_hash(struct alias **hash)
 {
-    struct alias *alias = aliases->by_node, *next;
+    struct alias *alias = *hash, *next;
 
-    HASH_CLEAR(hh, aliases->by_node);
+    HASH_CLEAR(hh, *hash);
     for (; alias; alias = next) {
         next = alias->hh.next;
         strlist_free(&alias->names);
         free(alias->key);
         free(alias);
     }
+}
+
+void aliases_free(struct aliases *aliases)
+{
+    free_hash(&aliases->by_node);
+    free_hash(&aliases->planned);
     strlist_free(&aliases->folders_read);
+}
+
+bool loaders_have_node(const char *tftpdir, const char *node)
+{
+    bool found = false;
+
+    for (enum loader_kind kind = LOADER_XNBA; !found && kind <= LOADER_GRUB; kind++) {
+        char *path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].folder, node);
+
+        found = access(path, F_OK) == 0;
+        free(path);
+    }
+    return found;
+}
+
+bool loaders_are_present(const char *tftpdir)
+{
+    return loaders_have_node(tftpdir, ".");
 }
 
 static char *unless_present(char *path)

@@ -28,12 +28,19 @@ struct boot_entry {
 struct aliases {
     struct strlist folders_read;
     struct alias *by_node;
+    struct alias *planned; /* by path, those that nodes of this batch are to have */
 };
 
 /* Adds the node's files, and the removal of all others that it has, also for other loaders. */
 int loaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct batch *batch,
                  struct error *err);
 void aliases_free(struct aliases *aliases);
+
+/* Whether the TFTP folder has a folder for any loader's files. */
+bool loaders_are_present(const char *tftpdir);
+
+/* Whether the node has a file for any loader. */
+bool loaders_have_node(const char *tftpdir, const char *node);
 
 /* The program that the firmware needs, if it is not in the TFTP folder; else NULL. Free it. */
 char *loader_missing_program(const struct boot_entry *entry);

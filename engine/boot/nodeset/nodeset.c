@@ -10,12 +10,13 @@
 #include "engine/groups.h"
 
 #define OWN_FOLDER_MARK ".railyard"
+#define IMAGES_FOLDER "xcat/osimage/"
 
 struct planner {
     struct boot_site *site;
     const struct settings *settings;
     const struct nodeset_request *request;
-    struct batch *batch;
+    struct nodeset_plan *plan;
     struct aliases aliases;
     struct pool pool;
     struct strlist done; /* the copies and checks that the nodes share */
@@ -52,15 +53,6 @@ int nodeset_may_write(const struct settings *settings, const char *tftpdir, stru
     return 0;
 }
 
-static int folder_for(const struct boot_site *site, struct object *node, const char **tftpdir,
-                      struct error *err)
-{
-    if (node_value(node, "tftpdir", tftpdir, err) < 0)
-        return -1;
-    *tftpdir = *tftpdir ? *tftpdir : site->tftpdir;
-    return **tftpdir == '/' ? 0 : error_set(err, ERR_INPUT, "its tftpdir is not a full path");
-}
-
 static bool is_first_time(struct planner *planner, const char *what, const char *where)
 {
     const char *key = pool_printf(&planner->pool, "%s %s", what, where);
@@ -70,10 +62,22 @@ static bool is_first_time(struct planner *planner, const char *what, const char 
     return first;
 }
 
+/* provmethod may have been changed since, for the next nodeset. */
+static const char *recorded_image(struct object *node)
+{
+    const char *kernel = object_text(node, attribute_named(TYPE_NODE, "kernel"), NULL);
+
+    if (!kernel || !text_starts_with(kernel, IMAGES_FOLDER))
+        return NULL;
+    kernel += strlen(IMAGES_FOLDER);
+    return pool_bytes(&node->pool, kernel, strcspn(kernel, "/"));
+}
+
 static const struct image *image_for(struct planner *planner, struct object *node,
                                      struct error *err)
 {
-    const char *name = planner->request->image;
+    const char *name =
+        planner->request->next == NEXT_AS_RECORDED ? recorded_image(node) : planner->request->image;
     struct image image;
 
     if (!name && node_value(node, "provmethod", &name, err) < 0)
@@ -97,10 +101,10 @@ static const char *publish(struct planner *planner, const char *tftpdir, const s
                            const char *source)
 {
     const char *path =
-        pool_printf(&planner->pool, "xcat/osimage/%s/%s", image->name, basename(source));
+        pool_printf(&planner->pool, IMAGES_FOLDER "%s/%s", image->name, basename(source));
 
     if (is_first_time(planner, path, tftpdir))
-        batch_add(planner->batch, BATCH_COPY, xasprintf("%s/%s", tftpdir, path), source);
+        batch_add(&planner->plan->batch, BATCH_COPY, xasprintf("%s/%s", tftpdir, path), source);
     return path;
 }
 
@@ -118,17 +122,12 @@ static int set(struct object *node, const char *attribute, const char *value, st
 }
 
 static int record_image(struct object *node, const struct image *image,
-                        const struct boot_entry *entry, size_t own_words, struct error *err)
+                        const struct boot_entry *entry, const char *kernel_line, struct error *err)
 {
-    const struct strlist own = { entry->words->items, own_words };
     const char *const values[][2] = {
-        { "provmethod", image->name },
-        { "os", image->os },
-        { "arch", image->arch },
-        { "profile", image->profile },
-        { "kernel", entry->kernel },
-        { "initrd", entry->initrd },
-        { "kcmdline", pool_take(&node->pool, strlist_join(&own, " ")) },
+        { "provmethod", image->name }, { "os", image->os },         { "arch", image->arch },
+        { "profile", image->profile }, { "kernel", entry->kernel }, { "initrd", entry->initrd },
+        { "kcmdline", kernel_line },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
@@ -143,6 +142,7 @@ static int plan_image(struct planner *planner, struct object *node, struct boot_
     const struct image *image = image_for(planner, node, err);
     struct kernel_request request = { planner->site, node, entry->host, image,
                                       planner->settings->boot.port };
+    const char *kernel_line;
     size_t own_words;
     char *missing;
 
@@ -163,7 +163,14 @@ static int plan_image(struct planner *planner, struct object *node, struct boot_
         db_warn(node->db, "%s is missing; the firmware needs it%s; see nodeset(1)", missing,
                 entry->host->loader == LOADER_XNBA ? " unless it is iPXE itself" : "");
     free(missing);
-    return record_image(node, image, entry, own_words, err);
+    kernel_line =
+        pool_take(&node->pool, strlist_join(&(struct strlist){ words->items, own_words }, " "));
+    if (planner->request->next != NEXT_AS_RECORDED)
+        return record_image(node, image, entry, kernel_line, err);
+    entry->state = nodeset_recorded_state(node);
+    if (!boot_word_is_plain(entry->state + strlen("netboot ")))
+        return error_set(err, ERR_INPUT, "its currstate is not one that nodeset writes");
+    return set(node, "kcmdline", kernel_line, err);
 }
 
 static int check_host(struct planner *planner, struct object *node, struct boot_host *host,
@@ -190,34 +197,71 @@ static int claim_folder(struct planner *planner, const char *tftpdir, struct err
     if (nodeset_may_write(planner->settings, tftpdir, err) < 0)
         return -1;
     if (is_first_time(planner, OWN_FOLDER_MARK, tftpdir))
-        batch_add(planner->batch, BATCH_WRITE, xasprintf("%s/" OWN_FOLDER_MARK, tftpdir),
+        batch_add(&planner->plan->batch, BATCH_WRITE, xasprintf("%s/" OWN_FOLDER_MARK, tftpdir),
                   "Railyard, not xCAT, writes this folder.\n");
     return 0;
 }
 
-static int plan_node(struct planner *planner, struct object *node, struct buffer *report,
-                     struct error *err)
+const char *nodeset_recorded_state(struct object *node)
 {
-    enum next_boot next = planner->request->next;
+    const char *state = object_text(node, attribute_named(TYPE_NODE, "currstate"), NULL);
+
+    return state ? state : "offline";
+}
+
+static int choose_next(const struct planner *planner, struct object *node, enum next_boot *next,
+                       struct error *err)
+{
+    const char *state = nodeset_recorded_state(node);
+
+    *next = planner->request->next;
+    if (*next != NEXT_AS_RECORDED)
+        return 0;
+    *next = text_equal(state, "boot")      ? NEXT_DISK
+            : text_equal(state, "offline") ? NEXT_OFFLINE
+                                           : NEXT_IMAGE;
+    if (*next == NEXT_IMAGE && !text_starts_with(state, "netboot "))
+        return error_set(err, ERR_REFUSED, "Railyard writes no boot file for the state '%.*s'",
+                         (int)strcspn(state, " "), state);
+    return 0;
+}
+
+static int plan_files(struct planner *planner, const struct boot_entry *entry, struct error *err)
+{
+    struct nodeset_plan *plan = planner->plan;
+    size_t before = plan->batch.count;
+    int result = loaders_plan(entry, &planner->aliases, &plan->batch, err);
+
+    if (result < 0)
+        batch_truncate(&plan->batch, before);
+    if (plan->batch.count > before)
+        *APPEND(&plan->changed) = (struct pair){ xstrdup(entry->node), xstrdup(entry->tftpdir) };
+    return result;
+}
+
+static int plan_node(struct planner *planner, struct object *node, struct error *err)
+{
     struct strlist words = { 0 };
     struct boot_host host;
-    struct boot_entry entry = { .node = node->name,
-                                .host = &host,
-                                .http_port = planner->site->http_port,
-                                .state = next == NEXT_DISK ? "boot" : NULL,
-                                .words = &words };
+    struct boot_entry entry = {
+        .node = node->name, .host = &host, .http_port = planner->site->http_port, .words = &words
+    };
+    enum next_boot next;
     int result = -1;
 
-    if (boot_host_read(node, &host, err) == 0 &&
-        folder_for(planner->site, node, &entry.tftpdir, err) == 0 &&
+    if (boot_host_read(node, &host, err) == 0 && choose_next(planner, node, &next, err) == 0 &&
+        (entry.tftpdir = boot_tftpdir(node, err)) &&
         claim_folder(planner, entry.tftpdir, err) == 0 &&
         node_value(node, "arch", &entry.arch, err) == 0 &&
         (next == NEXT_OFFLINE || check_host(planner, node, &host, err) == 0) &&
-        (next != NEXT_IMAGE || plan_image(planner, node, &entry, &words, err) == 0) &&
-        loaders_plan(&entry, &planner->aliases, planner->batch, err) == 0) {
+        (next != NEXT_IMAGE || plan_image(planner, node, &entry, &words, err) == 0)) {
+        entry.state = next == NEXT_DISK ? "boot" : entry.state;
+        result = plan_files(planner, &entry, err);
+    }
+    if (result == 0 && planner->request->next != NEXT_AS_RECORDED) {
         const char *state = entry.state ? entry.state : "offline";
 
-        buffer_printf(report, "%s: %s\n", node->name, state);
+        buffer_printf(&planner->plan->report, "%s: %s\n", node->name, state);
         result = set(node, "currstate", state, err);
     }
     strlist_free(&words);
@@ -227,21 +271,26 @@ static int plan_node(struct planner *planner, struct object *node, struct buffer
 
 int nodeset_plan(struct boot_site *site, const struct settings *settings,
                  const struct nodeset_request *request, const struct strlist *nodes,
-                 struct batch *batch, struct buffer *report, struct error *err)
+                 struct nodeset_plan *plan, struct error *err)
 {
-    struct planner planner = { site, settings, request, batch };
-    struct group *faults = NULL;
+    struct planner planner = { site, settings, request, plan };
+    struct error fault;
 
     FOR_EACH (name, nodes) {
         struct object node;
-        struct error fault;
 
         object_open(&node, site->db, TYPE_NODE, *name);
-        if (plan_node(&planner, &node, report, &fault) < 0)
-            groups_add(&faults, fault.text, *name);
+        if (plan_node(&planner, &node, &fault) < 0)
+            groups_add(&plan->faults, fault.text, *name);
         object_close(&node);
     }
-    groups_note(&faults, site->db, db_fault);
+    /* These come last, so that a renamed node has taken over the links for its MAC and address. */
+    FOR_EACH (gone, &request->gone)
+        if (plan_files(
+                &planner,
+                &(struct boot_entry){ gone->value, gone->name, .host = &(struct boot_host){ 0 } },
+                &fault) < 0)
+            groups_add(&plan->faults, fault.text, gone->name);
     aliases_free(&planner.aliases);
     strlist_free(&planner.done);
     free(planner.images.items);
@@ -249,15 +298,22 @@ int nodeset_plan(struct boot_site *site, const struct settings *settings,
     return db_status(site->db, err);
 }
 
-char *nodeset_state(const struct boot_site *site, const char *name, struct error *err)
+void nodeset_plan_free(struct nodeset_plan *plan)
+{
+    batch_free(&plan->batch);
+    pairs_free(&plan->changed);
+    buffer_free(&plan->report);
+    groups_free(&plan->faults);
+}
+
+char *nodeset_state(struct db *db, const char *name, struct error *err)
 {
     const char *tftpdir, *netboot;
     struct object node;
     char *state = NULL;
 
-    object_open(&node, site->db, TYPE_NODE, name);
-    if (folder_for(site, &node, &tftpdir, err) == 0 &&
-        node_value(&node, "netboot", &netboot, err) == 0)
+    object_open(&node, db, TYPE_NODE, name);
+    if ((tftpdir = boot_tftpdir(&node, err)) && node_value(&node, "netboot", &netboot, err) == 0)
         state = loader_read_state(tftpdir, name, loader_named(netboot), err);
     object_close(&node);
     return state;

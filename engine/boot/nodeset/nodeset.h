@@ -1,26 +1,45 @@
 /* nodeset.h - from a wanted state to the nodes' attributes and boot files. */
 #pragma once
 
+#include "common/pairs.h"
 #include "engine/boot/batch.h"
 #include "engine/boot/site.h"
+#include "engine/groups.h"
 #include "engine/settings.h"
 
-enum next_boot { NEXT_IMAGE, NEXT_DISK, NEXT_OFFLINE };
+enum next_boot {
+    NEXT_IMAGE,
+    NEXT_DISK,
+    NEXT_OFFLINE,
+    NEXT_AS_RECORDED, /* what the last nodeset chose, by currstate and kernel */
+};
 
 struct nodeset_request {
     enum next_boot next;
     const char *image; /* NULL: each node's provmethod */
     bool previews;
+    struct pairs gone; /* names that no node has any more, each with the TFTP folder to clear */
 };
 
-/* Changes the rows and fills the batch; "report" gets a line for each node. What is wrong with a
- * node is a fault of the database handle, so that all of them are heard of at once. */
+/* All zero is empty. */
+struct nodeset_plan {
+    struct batch batch;
+    struct pairs changed; /* the nodes whose files the batch changes, each with its TFTP folder */
+    struct buffer report; /* a line for each node */
+    struct group *faults; /* the nodes that cannot have that state, by cause */
+};
+
+/* Changes the rows and adds to the plan. It fails only if the database does. */
 int nodeset_plan(struct boot_site *site, const struct settings *settings,
                  const struct nodeset_request *request, const struct strlist *nodes,
-                 struct batch *batch, struct buffer *report, struct error *err);
+                 struct nodeset_plan *plan, struct error *err);
+void nodeset_plan_free(struct nodeset_plan *plan);
 
 /* What its boot file says. The caller frees it. */
-char *nodeset_state(const struct boot_site *site, const char *name, struct error *err);
+char *nodeset_state(struct db *db, const char *name, struct error *err);
+
+/* What nodeset last chose, as nodeset_state words it. It lives as long as the object. */
+const char *nodeset_recorded_state(struct object *node);
 
 /* Fails if the folder may be that of an xCAT which still rules here. */
 int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err);

@@ -5,6 +5,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "common/wire/job.h"
 #include "db/cluster.h"
 #include "engine/install_folder.h"
 #include "engine/spawn.h"
@@ -128,7 +129,7 @@ static int start(const struct invocation *invocation, const char *nodes, struct 
         argv[i] = invocation->words.items[i];
     strlist_addf(&variables, "NODES=%s", nodes);
     strlist_addf(&variables, "ACTION=%s", invocation->prescripts->action);
-    result = spawn_start(child, argv, &variables, err);
+    result = spawn_start(child, argv, &variables, JOB_DEFAULT_TIME_LIMIT, err);
     strlist_free(&variables);
     free(argv);
     return result;

@@ -9,6 +9,7 @@
 #include "engine/boot/serve/allowance.h"
 #include "engine/boot/serve/order.h"
 #include "engine/boot/serve/pusher.h"
+#include "engine/names/address_cache.h"
 #include "engine/run/recorder.h"
 
 enum {
@@ -18,6 +19,8 @@ enum {
     LONGEST_PAUSE = 120,
     BOOTS_IN_A_BURST = 10, /* of a node; then one in BOOT_SECONDS */
     BOOT_SECONDS = 60,
+    CLOSING_SECONDS = 2,     /* a node hears "done" once that is stored, or after this long */
+    MOST_LATE_RECORDS = 256, /* that wait for runs.db; each holds files open */
 };
 
 enum phase {
@@ -25,7 +28,7 @@ enum phase {
     PHASE_CALLED, /* its definitions have not been looked at */
     PHASE_QUEUED,
     PHASE_PUSHING,
-    PHASE_CLOSING, /* its status and memory are not stored yet */
+    PHASE_CLOSING, /* its push has ended */
 };
 
 /* The nodes that start together share what is read for them. */
@@ -44,7 +47,9 @@ struct guest {
     unsigned tries;
     double not_before;
     bool tries_again;
+    double closing_until;
     const char *status; /* to be stored, or NULL */
+    bool is_unsaved;    /* the database has yet to get its memory and that status */
 
     struct boot_order order;
     struct shared_roster *shared;
@@ -62,6 +67,16 @@ struct boots {
     struct pusher *pusher;
     size_t at_once;
     struct guest *by_name, *active;
+    struct {
+        struct guest **items;
+        size_t count;
+    } unsaved;
+    double saved_at; /* when nothing was unsaved last */
+    struct {
+        struct recorder **items;
+        size_t count;
+    } late_records;
+    struct address_cache *masters;
     ev_timer ticker;
     unsigned ticks;
     struct allowance complaints, warnings;
@@ -79,25 +94,43 @@ static void complain(struct boots *boots, const char *what, const struct error *
         boots->log("%s: %s", what, err->text);
 }
 
-static struct guest *guest_named(struct boots *boots, const char *node)
+static struct guest *guest_named(const struct boots *boots, const char *node)
 {
     struct guest *guest;
-    struct error err;
 
     HASH_FIND_STR(boots->by_name, node, guest);
-    if (guest)
+    return guest;
+}
+
+/* Between boots the database is what counts, since the node may have been renamed or restored. */
+static struct guest *load_guest(struct boots *boots, const char *node)
+{
+    struct guest *guest = guest_named(boots, node);
+    struct boot_memory memory = { 0 };
+    struct error err;
+    struct db *db;
+
+    if (guest && (guest->phase != PHASE_IDLE || guest->is_unsaved))
         return guest;
-    guest = xcalloc(1, sizeof(*guest));
-    if (boot_memory_load(boots->settings->state_folder, node, &guest->memory, &err) < 0) {
+    db = db_open(boots->settings->state_folder, DB_READ, &err);
+    if (db)
+        boot_memory_load(db, node, &memory);
+    if (!db || db_status(db, &err) < 0) {
         complain(boots, node, &err);
-        boot_memory_free(&guest->memory);
-        free(guest);
+        boot_memory_free(&memory);
+        db_close(db);
         return NULL;
     }
-    guest->boots = boots;
-    guest->calling = guest->memory.boot;
-    strlist_add(&guest->name, node);
-    HASH_ADD_KEYPTR(hh, boots->by_name, name_of(guest), strlen(node), guest);
+    db_close(db);
+    if (!guest) {
+        guest = xcalloc(1, sizeof(*guest));
+        guest->boots = boots;
+        guest->calling = memory.boot;
+        strlist_add(&guest->name, node);
+        HASH_ADD_KEYPTR(hh, boots->by_name, name_of(guest), strlen(node), guest);
+    }
+    boot_memory_free(&guest->memory);
+    guest->memory = memory;
     return guest;
 }
 
@@ -109,7 +142,7 @@ static bool has_rebooted(const struct guest *guest)
 const char *boots_take(void *context, const char *node, const struct boot_id *boot)
 {
     struct boots *boots = context;
-    struct guest *guest = guest_named(boots, node);
+    struct guest *guest = load_guest(boots, node);
 
     if (!guest)
         return CALL_LATER;
@@ -128,14 +161,17 @@ const char *boots_take(void *context, const char *node, const struct boot_id *bo
     return CALL_TAKEN;
 }
 
-static void remember(struct guest *guest)
+/* Has its memory stored soon, and "status" too unless that is NULL. */
+static void remember(struct guest *guest, const char *status)
 {
     struct boots *boots = guest->boots;
-    struct error err;
 
-    /* What this process holds still serves; after a restart the node's journal does. */
-    if (boot_memory_store(boots->settings->state_folder, name_of(guest), &guest->memory, &err) < 0)
-        complain(boots, name_of(guest), &err);
+    if (!boots->unsaved.count)
+        boots->saved_at = clock_now();
+    if (!guest->is_unsaved)
+        *APPEND(&boots->unsaved) = guest;
+    guest->is_unsaved = true;
+    guest->status = status ? status : guest->status;
 }
 
 static void welcome(struct guest *guest, struct db *db)
@@ -149,11 +185,9 @@ static void welcome(struct guest *guest, struct db *db)
         guest->boots->log("%s: boot %s", name_of(guest), guest->calling.text);
     }
     boot_order_free(&guest->order);
-    boot_order_read(&guest->order, db, name_of(guest), &guest->memory, first_sight);
-    if (is_new) {
-        remember(guest);
-        guest->status = "postbooting";
-    }
+    boot_order_read(&guest->order, db, name_of(guest), guest->status, &guest->memory, first_sight);
+    if (is_new)
+        remember(guest, "postbooting");
     guest->phase = PHASE_QUEUED;
 }
 
@@ -190,7 +224,7 @@ static void on_event(void *context, const struct report *report, const struct ev
     struct guest *guest = context;
 
     if (event->kind == EVENT_START && report->started == 1 && guest->tries)
-        guest->status = "postbooting";
+        remember(guest, "postbooting");
     recorder_event(guest->recorder, 0, report, event);
 }
 
@@ -218,7 +252,7 @@ static void judge(struct guest *guest, const struct report *report)
     if (is_whole(report)) {
         boot_memory_conclude(&guest->memory, succeeded && !guest->order.diskless &&
                                                  guest->order.lists == LISTS_BOTH);
-        guest->status = succeeded ? "booted" : "failed";
+        remember(guest, succeeded ? "booted" : "failed");
     } else if (!report->interrupted) {
         bool reboots = boot_order_note_loss(&guest->order, &guest->entries, report, &guest->memory);
 
@@ -226,27 +260,45 @@ static void judge(struct guest *guest, const struct report *report)
         guest->tries_again = ++guest->tries < QUIET_TRIES && !report->started &&
                              report->outcome == OUTCOME_UNREACHABLE;
         if (!guest->tries_again)
-            guest->status = reboots && !has_failed_script(report) ? "booting" : "failed";
+            remember(guest, reboots && !has_failed_script(report) ? "booting" : "failed");
     }
+}
+
+static void finish_record(struct boots *boots, struct recorder *recorder)
+{
+    struct error err;
+
+    if (recorder_finish(recorder, &err) < 0)
+        complain(boots, "a boot", &err);
 }
 
 static void on_end(void *context, const struct report *report)
 {
     struct guest *guest = context;
     struct boots *boots = guest->boots;
-    long long run = recorder_id(guest->recorder);
-    struct error err;
+    bool is_late;
+    char *run;
 
     recorder_ended(guest->recorder, 0, report);
     recorder_phase(guest->recorder, "done");
-    if (recorder_finish(guest->recorder, &err) < 0)
-        complain(boots, name_of(guest), &err);
+    is_late =
+        !recorder_try_to_end(guest->recorder) && boots->late_records.count < MOST_LATE_RECORDS;
+    run = recorder_id(guest->recorder)
+              ? xasprintf("run %lld", (long long)recorder_id(guest->recorder))
+              : xstrdup("no record yet");
+    if (is_late)
+        *APPEND(&boots->late_records) = guest->recorder;
+    else
+        finish_record(boots, guest->recorder);
     guest->recorder = NULL;
     judge(guest, report);
-    boots->log("%s: run %lld: %s%s%.500s", name_of(guest), run, outcome_name(report->outcome),
+    remember(guest, NULL);
+    boots->log("%s: %s: %s%s%.500s", name_of(guest), run, outcome_name(report->outcome),
                report->cause ? ": " : "", report->cause ? report->cause : "");
+    free(run);
     strlist_free(&guest->entries);
     guest->phase = PHASE_CLOSING;
+    guest->closing_until = clock_now() + CLOSING_SECONDS;
 }
 
 static void end_unstarted(struct guest *guest, const char *cause)
@@ -264,7 +316,8 @@ static void begin_record(struct guest *guest)
     char *command = xasprintf("boot %s", name_of(guest));
 
     guest->recorder = recorder_create(
-        guest->boots->settings, &(struct run_heading){ "boot", "serve", command }, &guest->name);
+        guest->boots->settings,
+        &(struct run_heading){ "boot", "serve", command, .is_of_server = true }, &guest->name);
     recorder_phase(guest->recorder, "booting");
     recorder_started(guest->recorder, 0);
     guest->phase = PHASE_PUSHING;
@@ -316,11 +369,12 @@ static void tell_notes(struct boots *boots, struct strlist *notes)
 
 static void push_to(struct boots *boots, const struct strlist *nodes)
 {
-    struct roster_request request = { .nodes.among = nodes,
+    struct roster_request request = { .nodes = { .among = nodes, .excluded_too = true },
                                       .scripts = true,
                                       .time_limit = JOB_DEFAULT_TIME_LIMIT,
                                       .at_boot = describe_boot,
-                                      .context = boots };
+                                      .context = boots,
+                                      .masters = boots->masters };
     struct shared_roster *shared = xcalloc(1, sizeof(*shared));
     struct strlist notes = { 0 };
     struct error err;
@@ -353,7 +407,8 @@ static void start_queued(struct boots *boots)
          guest && nodes.count < STARTS_A_TICK && busy + nodes.count < boots->at_once;
          guest = guest->next)
         if (guest->phase == PHASE_QUEUED && !has_rebooted(guest) &&
-            clock_now() >= guest->not_before)
+            clock_now() >= guest->not_before &&
+            (!guest->order.master || address_cache_is_ready(boots->masters, guest->order.master)))
             strlist_add(&nodes, name_of(guest));
     strlist_sort(&nodes);
     if (nodes.count)
@@ -361,41 +416,59 @@ static void start_queued(struct boots *boots)
     strlist_free(&nodes);
 }
 
-static bool store_statuses(struct boots *boots)
+/* While another program holds the database, what this process knows serves, and the next tick tries
+ * again. After a crash a node is only asked once more, and its journal knows what has run. */
+static void save(struct boots *boots, enum db_mode mode)
 {
-    struct {
-        struct node_status *items;
-        size_t count;
-    } news = { 0 };
     struct error err;
-    bool stored;
+    struct db *db;
 
-    for (const struct guest *guest = boots->active; guest; guest = guest->next)
+    if (!boots->unsaved.count)
+        return;
+    db = db_open(boots->settings->state_folder, mode, &err);
+    for (size_t i = 0; db && i < boots->unsaved.count; i++) {
+        const struct guest *guest = boots->unsaved.items[i];
+
+        boot_memory_store(db, name_of(guest), &guest->memory);
         if (guest->status)
-            *APPEND(&news) = (struct node_status){ name_of(guest), guest->status };
-    stored = !news.count || cluster_write_status(boots->settings->state_folder, "status",
-                                                 news.items, news.count, &err) == 0;
-    if (!stored)
+            cluster_set_status(db, "status", &(struct node_status){ name_of(guest), guest->status },
+                               1);
+    }
+    if (db && db_commit(db, NULL, &err) == 0) {
+        FOR_EACH (guest, &boots->unsaved) {
+            (*guest)->is_unsaved = false;
+            (*guest)->status = NULL;
+        }
+        boots->unsaved.count = 0;
+    } else if (err.kind != ERR_TIMEOUT || clock_now() > boots->saved_at + CLOSING_SECONDS) {
         complain(boots, "cannot store the nodes' status", &err);
-    for (struct guest *guest = boots->active; stored && guest; guest = guest->next)
-        guest->status = NULL;
-    free(news.items);
-    return stored;
+    }
+    db_close(db);
 }
 
-/* The status comes first: after a crash between the two, the node is only asked once more. */
+static void write_late_records(struct boots *boots, bool for_the_last_time)
+{
+    size_t kept = 0;
+
+    FOR_EACH (recorder, &boots->late_records) {
+        if (recorder_try_to_end(*recorder) || for_the_last_time)
+            finish_record(boots, *recorder);
+        else
+            boots->late_records.items[kept++] = *recorder;
+    }
+    boots->late_records.count = kept;
+}
+
 static void close_pushes(struct boots *boots)
 {
     struct guest *guest, *next;
 
-    if (!store_statuses(boots))
-        return;
     DL_FOREACH_SAFE (boots->active, guest, next) {
-        if (guest->phase != PHASE_CLOSING)
+        if (guest->phase != PHASE_CLOSING ||
+            (guest->is_unsaved && clock_now() < guest->closing_until))
             continue;
         release_roster(guest->shared);
         guest->shared = NULL;
-        remember(guest);
         guest->phase = has_rebooted(guest) || guest->tries_again ? PHASE_CALLED : PHASE_IDLE;
         if (guest->phase == PHASE_IDLE)
             DL_DELETE(boots->active, guest);
@@ -420,6 +493,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     (void)events;
     tell_warnings(boots);
     welcome_callers(boots);
+    write_late_records(boots, false);
+    save(boots, DB_TRY_UPDATE);
     close_pushes(boots);
     ev_now_update(loop);
     start_queued(boots);
@@ -428,7 +503,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
             if (guest->recorder)
                 recorder_flush(guest->recorder);
     ev_now_update(loop);
-    if (boots->active) /* after a slow tick the sessions get their share all the same */
+    /* After a slow tick the sessions get their share all the same. */
+    if (boots->active || boots->unsaved.count || boots->late_records.count)
         ev_timer_again(loop, timer);
     else
         ev_timer_stop(loop, timer);
@@ -446,6 +522,7 @@ struct boots *boots_create(struct ev_loop *loop, const struct settings *settings
         free(boots);
         return NULL;
     }
+    boots->masters = address_cache_create(loop);
     /* Each push has a record open too, and calls need room. */
     boots->at_once = (fanout_afford(3 * (size_t)settings->ssh.fanout) + 2) / 3;
     ev_timer_init(&boots->ticker, on_tick, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
@@ -462,8 +539,12 @@ void boots_free(struct boots *boots)
     pusher_interrupt(boots->pusher);
     while (pusher_busy(boots->pusher))
         ev_run(boots->loop, EVRUN_ONCE);
-    close_pushes(boots);
+    write_late_records(boots, true);
+    save(boots, DB_UPDATE);
     pusher_free(boots->pusher);
+    address_cache_free(boots->masters);
+    free(boots->unsaved.items);
+    free(boots->late_records.items);
     guest = boots->by_name;
     HASH_CLEAR(hh, boots->by_name);
     for (; guest; guest = next) {

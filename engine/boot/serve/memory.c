@@ -3,22 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/file.h"
-#include "common/stored.h"
 #include "common/text.h"
-
-static const struct stored_format format = { 1, "remove it" };
-
-static char *path_for(const char *state_folder, const char *node)
-{
-    struct buffer path = { 0 };
-
-    buffer_printf(&path, "%s/boots/", state_folder);
-    for (; *node; node++)
-        buffer_printf(&path, *node == '/' || *node == '%' ? "%%%02x" : "%c", *node);
-    buffer_add_text(&path, ".json");
-    return buffer_take(&path);
-}
+#include "db/store/state.h"
 
 static bool parse(json_t *object, struct boot_memory *memory)
 {
@@ -38,40 +24,27 @@ static bool parse(json_t *object, struct boot_memory *memory)
            json_to_list(json_object_get(object, "suspects"), &memory->suspects);
 }
 
-int boot_memory_load(const char *state_folder, const char *node, struct boot_memory *memory,
-                     struct error *err)
+void boot_memory_load(struct db *db, const char *node, struct boot_memory *memory)
 {
-    char *path = path_for(state_folder, node);
-    json_t *object = stored_load(&format, path, err);
-    int result = object || err->kind == ERR_NOT_FOUND ? 0 : -1;
+    json_t *object = state_get(db, STATE_BOOTS, node);
 
-    *memory = (struct boot_memory){ 0 };
     if (object && !parse(object, memory))
-        result = stored_damaged(&format, path, err);
+        boot_memory_free(memory);
     json_decref(object);
-    free(path);
-    return result;
 }
 
-int boot_memory_store(const char *state_folder, const char *node, const struct boot_memory *memory,
-                      struct error *err)
+void boot_memory_store(struct db *db, const char *node, const struct boot_memory *memory)
 {
-    char *path = path_for(state_folder, node), *folder = xasprintf("%s/boots", state_folder);
     json_t *object = json_must(
-        json_pack("{s:i, s:s, s:b, s:b, s:o, s:o, s:b}", "version", format.version, "boot",
-                  memory->boot.text, "done", memory->done, "established", memory->established,
-                  "rebooters", json_from_list(&memory->rebooters), "suspects",
-                  json_from_list(&memory->suspects), "lost_in_rebooter", memory->lost_in_rebooter));
-    int result = file_make_folder(folder, 0700, err);
+        json_pack("{s:o, s:b, s:b, s:o, s:o, s:b}", "boot", json_from_text(memory->boot.text),
+                  "done", memory->done, "established", memory->established, "rebooters",
+                  json_from_list(&memory->rebooters), "suspects", json_from_list(&memory->suspects),
+                  "lost_in_rebooter", memory->lost_in_rebooter));
 
     json_put_if_set(object, "failure", memory->failure);
     json_put_if_set(object, "lost_in", memory->lost_in);
-    if (result == 0)
-        result = stored_save(path, object, err);
+    state_set(db, STATE_BOOTS, node, object);
     json_decref(object);
-    free(folder);
-    free(path);
-    return result;
 }
 
 static void forget_loss(struct boot_memory *memory)

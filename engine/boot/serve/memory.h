@@ -1,9 +1,9 @@
-/* memory.h - what the server knows of a node's boots. It outlasts the server, as a file for each
- * node in "boots" in the state folder. */
+/* memory.h - what the server knows of a node's boots. It outlasts the server, in the database. */
 #pragma once
 
 #include "common/strlist.h"
 #include "common/wire/call.h"
+#include "db/store/db.h"
 
 /* All zero is a node that has never called. */
 struct boot_memory {
@@ -19,11 +19,9 @@ struct boot_memory {
     bool lost_in_rebooter;    /* and that entry is known to reboot */
 };
 
-/* Free *memory after a failure too. */
-int boot_memory_load(const char *state_folder, const char *node, struct boot_memory *memory,
-                     struct error *err);
-int boot_memory_store(const char *state_folder, const char *node, const struct boot_memory *memory,
-                      struct error *err);
+/* Fills an empty one. It stays empty if what is stored makes no sense. */
+void boot_memory_load(struct db *db, const char *node, struct boot_memory *memory);
+void boot_memory_store(struct db *db, const char *node, const struct boot_memory *memory);
 
 /* The node has come up with another boot id. */
 void boot_memory_begin(struct boot_memory *memory, const struct boot_id *boot);

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "engine/boot/image/keys.h"
 #include "engine/install_folder.h"
+#include "engine/job/variables.h"
 
 /* A node that xCAT has booted has had its first boot. Of updatenode's runs the node knows itself.
  */
@@ -31,9 +32,10 @@ static void choose_lists(struct boot_order *order, struct db *db, const struct b
                           : "postbootscripts are skipped: site.runbootscripts is not yes";
 }
 
-void boot_order_read(struct boot_order *order, struct db *db, const char *name,
+void boot_order_read(struct boot_order *order, struct db *db, const char *name, const char *status,
                      struct boot_memory *memory, bool first_sight)
 {
+    const char *master;
     struct object node;
 
     object_open(&node, db, TYPE_NODE, name);
@@ -41,8 +43,10 @@ void boot_order_read(struct boot_order *order, struct db *db, const char *name,
         .diskless = image_of_diskless(&node),
         .scripts_folder = xasprintf("%s/postscripts", site_install_folder(db)),
     };
-    judge_history(object_text(&node, attribute_named(TYPE_NODE, "status"), NULL), memory,
-                  first_sight);
+    master = variables_master_name(&node);
+    order->master = master ? xstrdup(master) : NULL;
+    judge_history(status ? status : object_text(&node, attribute_named(TYPE_NODE, "status"), NULL),
+                  memory, first_sight);
     choose_lists(order, db, memory);
     object_close(&node);
 }
@@ -50,6 +54,7 @@ void boot_order_read(struct boot_order *order, struct db *db, const char *name,
 void boot_order_free(struct boot_order *order)
 {
     free(order->scripts_folder);
+    free(order->master);
     *order = (struct boot_order){ 0 };
 }
 

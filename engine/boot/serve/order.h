@@ -11,10 +11,12 @@ struct boot_order {
     enum roster_lists lists;
     const char *note; /* why a list is left out, or NULL */
     char *scripts_folder;
+    char *master; /* its xcatmaster if that is a name, which must be looked up before the push */
 };
 
-/* Also settles memory->established; "first_sight" is for a node that has never called. */
-void boot_order_read(struct boot_order *order, struct db *db, const char *name,
+/* Also settles memory->established; "first_sight" is for a node that has never called.
+ * "status" is one that is newer than the database's, or NULL. */
+void boot_order_read(struct boot_order *order, struct db *db, const char *name, const char *status,
                      struct boot_memory *memory, bool first_sight);
 void boot_order_free(struct boot_order *order);
 

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "common/text.h"
+#include "engine/boot/image/keys.h"
 #include "engine/ssh/ssh.h"
 
 struct generation {
@@ -18,14 +19,24 @@ struct pusher {
     const struct fanout_handlers *handlers;
     struct generation *generations; /* the newest first */
     struct strlist watched;
-    char *seen; /* what those files were like */
+    char *seen; /* from describe_keys */
 };
 
-static char *describe_files(const struct strlist *paths)
+/* The text differs whenever a trusted key may have changed. */
+static char *describe_keys(const struct pusher *pusher, struct error *err)
 {
+    struct strlist image_keys = { 0 };
     struct buffer text = { 0 };
+    int result = image_keys_list(pusher->settings.state_folder, &image_keys, err);
 
-    FOR_EACH (path, paths) {
+    FOR_EACH (line, &image_keys)
+        buffer_add_text(&text, *line);
+    strlist_free(&image_keys);
+    if (result < 0) {
+        buffer_free(&text);
+        return NULL;
+    }
+    FOR_EACH (path, &pusher->watched) {
         struct stat file;
 
         if (stat(*path, &file) == 0)
@@ -53,7 +64,10 @@ static void retire(struct generation **link)
 
 struct fanout *pusher_fanout(struct pusher *pusher, struct error *err)
 {
-    char *now = describe_files(&pusher->watched);
+    char *now = describe_keys(pusher, err);
+
+    if (!now)
+        return NULL;
 
     if (!text_equal(now, pusher->seen)) {
         struct fanout *fanout =
@@ -83,7 +97,6 @@ struct pusher *pusher_create(struct ev_loop *loop, const struct settings *settin
     pusher->settings.ssh.host_keys = pusher->strict;
     pusher->settings.boot.trust_image_key = true; /* for the login; the roster withholds secrets */
     strlist_addf(&pusher->watched, "%s/known_hosts", settings->state_folder);
-    strlist_addf(&pusher->watched, "%s/image_keys", settings->state_folder);
     strlist_add(&pusher->watched, "/etc/ssh/ssh_known_hosts");
     if (settings->ssh.known_hosts)
         strlist_add(&pusher->watched, settings->ssh.known_hosts);

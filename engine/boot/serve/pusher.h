@@ -1,5 +1,5 @@
-/* pusher.h - the fan-out of a server that runs for months: it is made anew when a file of known
- * hosts has changed, while the nodes at work stay with the old one. */
+/* pusher.h - the fan-out of a server that runs for months: it is made anew when the known host
+ * keys have changed, while the nodes at work stay with the old one. */
 #pragma once
 
 #include "engine/run/fanout.h"

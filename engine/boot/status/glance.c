@@ -106,17 +106,19 @@ static void add_defined_rails(struct db *db, struct node_glance *glance)
     object_close(&node);
 }
 
-static int read_definitions(const char *folder, const char *range, struct glance *glance,
+static int read_definitions(const char *folder, const char *range, bool live, struct glance *glance,
                             struct error *err)
 {
     struct db *db = db_open(folder, DB_READ, err);
     struct strlist names = { 0 };
     int result = db ? 0 : -1;
 
-    if (db && range)
+    if (db && range) {
         result = noderange_expand(db, range, &names, err);
-    else if (db)
+    } else if (db) {
         object_names(db, TYPE_NODE, &names);
+        result = live ? noderange_drop_excluded(db, &names, err) : 0;
+    }
     FOR_EACH (name, &names) {
         const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), *name);
 
@@ -182,7 +184,7 @@ static enum health health_of(const struct node_glance *node, bool live)
         text_equal(node->run_result, "abandoned") ||
         (!live && text_equal(node->run_result, "unreachable")))
         return HEALTH_FAILED;
-    if (impaired)
+    if (impaired || node->owed_run)
         return HEALTH_DEGRADED;
     return live || node->run || text_equal(node->status, "booted") ? HEALTH_GOOD : HEALTH_UNKNOWN;
 }
@@ -214,7 +216,7 @@ int glance_read(const struct settings *settings, const char *range, bool live,
                 struct glance *glance, struct error *err)
 {
     *glance = (struct glance){ 0 };
-    if (read_definitions(settings->state_folder, range, glance, err) < 0 ||
+    if (read_definitions(settings->state_folder, range, live, glance, err) < 0 ||
         glance_add_records(settings, glance, err) < 0 ||
         (live && glance->count && glance_add_live(settings, glance, err) < 0))
         return -1;

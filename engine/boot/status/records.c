@@ -3,7 +3,7 @@
 
 #include "common/json.h"
 #include "common/text.h"
-#include "db/runs/runs.h"
+#include "db/runs/owed.h"
 #include "engine/boot/status/glance.h"
 
 enum { REPORTS_READ = 20 }; /* of a node, for one that tells of its rails */
@@ -97,6 +97,23 @@ static int add_run(struct runs *runs, const struct run_record *run, struct glanc
     return result;
 }
 
+static int add_owed_work(struct runs *runs, struct glance *glance, struct error *err)
+{
+    struct owed_works works = { 0 };
+    int result = runs_owed(runs, "updatenode", &works, err);
+
+    FOR_EACH (work, &works) {
+        FOR_EACH (name, &work->failed) {
+            struct node_glance *node = glance_node(glance, *name);
+
+            if (node && !node->owed_run)
+                node->owed_run = work->run;
+        }
+    }
+    owed_works_free(&works);
+    return result;
+}
+
 int glance_add_records(const struct settings *settings, struct glance *glance, struct error *err)
 {
     struct runs *runs = runs_open(settings->state_folder, false, err);
@@ -109,6 +126,8 @@ int glance_add_records(const struct settings *settings, struct glance *glance, s
         if (result == 0 && unsettled &&
             (text_equal(run->verb, "updatenode") || text_equal(run->verb, "boot")))
             result = add_run(runs, run, glance, patience, &unsettled, err);
+    if (result == 0)
+        result = add_owed_work(runs, glance, err);
     run_records_free(&found);
     free(patience);
     runs_close(runs);

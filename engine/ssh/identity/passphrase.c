@@ -1,12 +1,12 @@
 /* Keys with a passphrase. OpenSSH's format needs bcrypt, which libcrypto lacks; and this way the
  * passphrase never passes through Railyard. */
 #include <fcntl.h>
-#include <math.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "engine/spawn.h"
@@ -39,6 +39,8 @@ static int copy_to_memory(const char *path, struct error *err)
     return fd;
 }
 
+enum { SECONDS_TO_ANSWER = 120 }; /* sshd's own time for a login */
+
 static int take_off_passphrase(const char *path, const char *copy, struct error *err)
 {
     const char *const argv[] = { "ssh-keygen", "-q", "-p", "-N", "", "-f", copy, NULL };
@@ -46,13 +48,17 @@ static int take_off_passphrase(const char *path, const char *copy, struct error 
     int terminal = isatty(STDIN_FILENO) || !text_is_set(getenv("SSH_ASKPASS"))
                        ? open("/dev/tty", O_RDONLY | O_CLOEXEC)
                        : -1;
+    double deadline;
     int status;
     pid_t pid;
 
     fprintf(stderr, "Unlocking %s; ssh-add would keep it unlocked.\n", path);
     pid = spawn_with(argv, (struct spawn_streams){ terminal, -1, -1 }, NULL, err);
     file_close(&terminal);
-    status = pid < 0 ? -1 : spawn_wait(pid, INFINITY, err);
+    deadline = clock_now() + SECONDS_TO_ANSWER;
+    status = pid < 0 ? -1 : spawn_wait(pid, deadline, err);
+    if (status > 0 && clock_now() >= deadline)
+        status = error_set(err, ERR_TIMEOUT, "none was given within %d s", SECONDS_TO_ANSWER);
     if (status < 0)
         return error_prefix(err, "%s has a passphrase", path);
     return status ? error_set(err, ERR_REFUSED, "the passphrase for %s was wrong", path) : 0;

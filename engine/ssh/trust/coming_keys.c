@@ -27,7 +27,7 @@ static int record(const struct trust *trust, const struct host *host, struct blo
     struct known_keys expected = { 0 };
     bool is_known;
 
-    trust_find(trust, host, &expected);
+    trust_find_shown(trust, host, key, &expected);
     is_known = holds(&expected, key);
     free(expected.items);
     if (is_known)

@@ -120,49 +120,127 @@ int enrolment_add_shared(const struct settings *settings, const struct targets *
     return result < 0 ? -1 : (int)keys.count;
 }
 
-/* Railyard writes a line as "NAME KEY", or "[NAME]:PORT KEY". */
-static bool is_line_of(const char *line, const struct strlist *nodes)
+/* Railyard writes a line as "NAME KEY", or "[NAME]:PORT KEY". The caller frees the name. */
+static char *name_in(const char *line)
 {
     const char *start = line + (*line == '[');
-    char *name = xstrndup(start, strcspn(start, "]" TEXT_BLANKS));
+
+    return xstrndup(start, strcspn(start, "]" TEXT_BLANKS));
+}
+
+static bool is_line_of(const char *line, const struct strlist *nodes)
+{
+    char *name = name_in(line);
     bool found = strlist_sorted_has(nodes, name);
 
     free(name);
     return found;
 }
 
-/* The lock keeps out a run that appends. */
-static int remove_lines(const char *path, const struct strlist *nodes, struct error *err)
-{
-    struct buffer old = { 0 }, new = { 0 };
-    int fd = known_hosts_lock(path, O_RDONLY), result;
+/* Railyard's own file, while it is being rewritten. */
+struct own_file {
+    char *path;
+    int lock; /* it keeps out a run that appends */
+    struct strlist lines;
+    struct buffer new;
+};
 
-    if (fd < 0)
-        return errno == ENOENT ? 0 : error_errno(err, "cannot read %s", path);
-    result = file_read_fd(fd, path, FILE_INPUT_LIMIT, &old, err);
-    for (size_t at = 0, length; at < old.length; at += length) {
-        length = strcspn(old.data + at, "\n");
-        length += at + length < old.length;
-        if (!is_line_of(old.data + at, nodes))
-            buffer_add(&new, old.data + at, length);
-    }
-    if (result == 0)
-        result = file_update(path, &new, 0600, err);
-    close(fd);
-    buffer_free(&old);
-    buffer_free(&new);
+/* Without "makes", a missing file has no lines and stays missing. Close it after a failure too. */
+static int own_file_open(struct own_file *file, const char *state_folder, bool makes,
+                         struct error *err)
+{
+    struct buffer text = { 0 };
+    int result;
+
+    *file = (struct own_file){ xasprintf("%s/known_hosts", state_folder) };
+    file->lock = known_hosts_lock(file->path, makes ? O_RDONLY | O_CREAT : O_RDONLY);
+    if (file->lock < 0)
+        return errno == ENOENT && !makes ? 0 : error_errno(err, "cannot read %s", file->path);
+    result = file_read_fd(file->lock, file->path, FILE_INPUT_LIMIT, &text, err);
+    if (result == 0 && strlen(buffer_text(&text)) != text.length)
+        result = error_set(err, ERR_INPUT, "%s holds NUL bytes: it is damaged, or not UTF-8",
+                           file->path);
+    strlist_split(&file->lines, text.data, "\n");
+    buffer_free(&text);
     return result;
+}
+
+static int own_file_close(struct own_file *file, bool writes, struct error *err)
+{
+    int result = writes && file->lock >= 0 ? file_update(file->path, &file->new, 0600, err) : 0;
+
+    file_close(&file->lock);
+    strlist_free(&file->lines);
+    buffer_free(&file->new);
+    free(file->path);
+    return result;
+}
+
+static int remove_lines(const char *state_folder, const struct strlist *nodes, struct error *err)
+{
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, false, err);
+
+    FOR_EACH (line, &file.lines)
+        if (!is_line_of(*line, nodes))
+            buffer_printf(&file.new, "%s\n", *line);
+    return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
+}
+
+int enrolment_rename(const char *state_folder, const char *old, const char *new, struct error *err)
+{
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, false, err);
+
+    FOR_EACH (line, &file.lines) {
+        char *name = name_in(*line);
+        int bracket = **line == '[';
+
+        if (text_equal(name, old))
+            buffer_printf(&file.new, "%.*s%s%s\n", bracket, *line, new,
+                          *line + bracket + strlen(old));
+        else if (!text_equal(name, new))
+            buffer_printf(&file.new, "%s\n", *line);
+        free(name);
+    }
+    return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
+}
+
+int enrolment_export(const char *state_folder, struct strlist *lines, struct error *err)
+{
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, false, err);
+
+    FOR_EACH (line, &file.lines)
+        strlist_add(lines, *line);
+    return own_file_close(&file, false, err) < 0 ? -1 : result;
+}
+
+int enrolment_import(const char *state_folder, const struct strlist *lines, struct error *err)
+{
+    struct strlist known = { 0 };
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, lines->count, err);
+
+    FOR_EACH (line, &file.lines) {
+        strlist_add_owned(&known, name_in(*line));
+        buffer_printf(&file.new, "%s\n", *line);
+    }
+    strlist_sort(&known);
+    FOR_EACH (line, lines)
+        if (!is_line_of(*line, &known))
+            buffer_printf(&file.new, "%s\n", *line);
+    strlist_free(&known);
+    return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
 int enrolment_remove(const struct settings *settings, const struct targets *targets,
                      struct strlist *elsewhere, struct error *err)
 {
-    char *path = xasprintf("%s/known_hosts", settings->state_folder);
-    struct trust *trust = remove_lines(path, &targets->nodes, err) == 0
+    struct trust *trust = remove_lines(settings->state_folder, &targets->nodes, err) == 0
                               ? trust_load(settings, ssh_home_folder(), err)
                               : NULL;
 
-    free(path);
     if (!trust)
         return -1;
     for (size_t i = 0; i < targets->nodes.count; i++) {

@@ -13,3 +13,14 @@ int enrolment_add_shared(const struct settings *settings, const struct targets *
 /* Appends to *elsewhere a line for each node that another file still knows. */
 int enrolment_remove(const struct settings *settings, const struct targets *targets,
                      struct strlist *elsewhere, struct error *err);
+
+/* These three work on Railyard's own file, which follows the definitions. A removed node's keys
+ * stay, so that undo finds them and another machine cannot pass under its name. */
+
+/* The keys that were known under the new name go. */
+int enrolment_rename(const char *state_folder, const char *old, const char *new, struct error *err);
+
+int enrolment_export(const char *state_folder, struct strlist *lines, struct error *err);
+
+/* Adds those of the lines whose node has no key yet. */
+int enrolment_import(const char *state_folder, const struct strlist *lines, struct error *err);

@@ -14,6 +14,8 @@
 
 #define UNKNOWN "?"
 
+enum { CHEAP_LINES = 256 };
+
 struct line {
     char *field;
     const struct known_key *key;
@@ -37,8 +39,16 @@ struct unmatched {
     size_t count;
 };
 
+/* The lines with one key, or with one type of key, in the file's order. */
+struct alike {
+    struct unmatched lines;
+    size_t last_match;
+    UT_hash_handle hh;
+};
+
 struct hashed_names {
     struct line *lines;
+    struct alike *by_key, *by_type;
     struct name *names;
     struct unmatched old, fresh;
     char *hints;
@@ -79,9 +89,38 @@ static struct line *line_with(const struct hashed_names *names, const char *fiel
     return line;
 }
 
+static void add_alike(struct alike **hash, struct blob what, struct line *line)
+{
+    struct alike *alike;
+
+    if (!what.length)
+        return;
+    HASH_FIND(hh, *hash, what.bytes, what.length, alike);
+    if (!alike) {
+        alike = xcalloc(1, sizeof(*alike));
+        HASH_ADD_KEYPTR(hh, *hash, what.bytes, what.length, alike);
+    }
+    *APPEND(&alike->lines) = line;
+}
+
+static void free_alike(struct alike **hash)
+{
+    struct alike *alike = *hash;
+
+    HASH_CLEAR(hh, *hash);
+    for (struct alike *later; alike; alike = later) {
+        later = alike->hh.next;
+        free(alike->lines.items);
+        free(alike);
+    }
+}
+
 static void add_line(struct hashed_names *names, struct line *line)
 {
     struct line *first = line_with(names, line->field);
+
+    add_alike(&names->by_key, blob_of(&line->key->key), line);
+    add_alike(&names->by_type, blob_key_type(blob_of(&line->key->key)), line);
 
     if (first) {
         line->twin = first->twin;
@@ -207,6 +246,47 @@ void hashed_names_find(struct hashed_names *names, const char *text, struct know
         *APPEND(keys) = *key;
 }
 
+bool hashed_names_are_costly(struct hashed_names *names, const char *text)
+{
+    const struct name *name;
+
+    HASH_FIND_STR(names->names, text, name);
+    return names->fresh.count +
+               (name && (name->was_tried || name->is_asked) ? 0 : names->old.count) >
+           CHEAP_LINES;
+}
+
+void hashed_names_usual_keys(struct hashed_names *names, struct known_keys *keys)
+{
+    size_t most = 0;
+
+    for (const struct alike *type = names->by_type; type; type = type->hh.next)
+        most = type->lines.count > most ? type->lines.count : most;
+    for (const struct alike *type = names->by_type; type; type = type->hh.next)
+        if (2 * type->lines.count >= most)
+            *APPEND(keys) = type->lines.items[0]->key;
+}
+
+/* Under xCAT all nodes share a key. Their lines mostly stand in the order in which they are
+ * visited, so the search spreads from the last match. */
+const struct known_key *hashed_names_find_key(struct hashed_names *names, const char *text,
+                                              struct blob key)
+{
+    size_t length = strlen(text);
+    struct alike *alike;
+
+    HASH_FIND(hh, names->by_key, key.bytes, key.length, alike);
+    for (size_t step = 0, count = alike ? alike->lines.count : 0; step < count; step++) {
+        size_t at = (alike->last_match + (step % 2 ? (step + 1) / 2 : count - step / 2)) % count;
+
+        if (matches(alike->lines.items[at], text, length)) {
+            alike->last_match = at;
+            return alike->lines.items[at]->key;
+        }
+    }
+    return NULL;
+}
+
 /* Only this run's names have met the fresh lines, so to keep those is to forget the other names. */
 static bool are_fresh_lines_worth_more(const struct hashed_names *names)
 {
@@ -244,6 +324,8 @@ void hashed_names_free(struct hashed_names *names)
 
     if (names->hints)
         save_hints(names);
+    free_alike(&names->by_key);
+    free_alike(&names->by_type);
     HASH_CLEAR(hh, names->lines);
     HASH_CLEAR(hh, names->names);
     for (struct line *later; first; first = later) {

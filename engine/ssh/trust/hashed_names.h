@@ -2,7 +2,8 @@
  *
  * Each has a salt of its own, so a name must be tried against all of them. But a line that has
  * matched one name can match no other. Which name that was is kept for the next run, and so
- * is which names the other lines do not match. */
+ * is which names the other lines do not match. Once a host has shown its key, only the lines with
+ * that key need be tried to accept it. */
 #pragma once
 
 #include "engine/ssh/trust/known_hosts.h"
@@ -20,3 +21,13 @@ void hashed_names_add(struct hashed_names *names, const char *field, const struc
 void hashed_names_use_hints(struct hashed_names *names, const char *path);
 
 void hashed_names_find(struct hashed_names *names, const char *text, struct known_keys *keys);
+
+/* Whether hashed_names_find would try more lines than a login is worth. */
+bool hashed_names_are_costly(struct hashed_names *names, const char *text);
+
+/* Appends a key of each type that many of the lines have. */
+void hashed_names_usual_keys(struct hashed_names *names, struct known_keys *keys);
+
+/* The line for that name with that key, or NULL. */
+const struct known_key *hashed_names_find_key(struct hashed_names *names, const char *text,
+                                              struct blob key);

@@ -120,13 +120,19 @@ static int read_lines(struct known_hosts *hosts, struct buffer *content, struct 
     return 0;
 }
 
-struct known_hosts *known_hosts_load(const char *path, struct error *err)
+struct known_hosts *known_hosts_create(const char *path)
 {
     struct known_hosts *hosts = xcalloc(1, sizeof(*hosts));
-    struct buffer content = { 0 };
 
     hosts->path = xstrdup(path);
     hosts->hashed = hashed_names_create();
+    return hosts;
+}
+
+struct known_hosts *known_hosts_load(const char *path, struct error *err)
+{
+    struct known_hosts *hosts = known_hosts_create(path);
+    struct buffer content = { 0 };
     if ((file_read(path, FILE_INPUT_LIMIT, &content, err) < 0 && err->kind != ERR_NOT_FOUND) ||
         read_lines(hosts, &content, err) < 0) {
         known_hosts_free(hosts);
@@ -168,12 +174,12 @@ void known_hosts_free(struct known_hosts *hosts)
         free(plain);
         plain = next;
     }
+    hashed_names_free(hosts->hashed); /* it points into the entries */
     FOR_EACH (entry, &hosts->all) {
         buffer_free(&(*entry)->known.key);
         strlist_free(&(*entry)->patterns);
         free(*entry);
     }
-    hashed_names_free(hosts->hashed);
     free(hosts->all.items);
     free(hosts->searched.items);
     free(hosts->revoked.items);
@@ -202,9 +208,9 @@ static bool patterns_match(const struct entry *entry, const char *host)
     return matched;
 }
 
-void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys)
+static void find_unhashed(const struct known_hosts *hosts, const char *name,
+                          struct known_keys *keys)
 {
-    char *name = text_lower(xstrdup(host));
     struct plain_name *plain;
 
     HASH_FIND_STR(hosts->plain, name, plain);
@@ -214,8 +220,46 @@ void known_hosts_find(const struct known_hosts *hosts, const char *host, struct 
     FOR_EACH (entry, &hosts->searched)
         if (patterns_match(*entry, name))
             *APPEND(keys) = &(*entry)->known;
+}
+
+void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys)
+{
+    char *name = text_lower(xstrdup(host));
+
+    find_unhashed(hosts, name, keys);
     hashed_names_find(hosts->hashed, name, keys);
     free(name);
+}
+
+bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
+                            struct known_keys *usual)
+{
+    char *name = text_lower(xstrdup(host));
+    bool costly = hashed_names_are_costly(hosts->hashed, name);
+    size_t before = usual->count;
+
+    if (costly)
+        find_unhashed(hosts, name, usual);
+    if (costly && usual->count == before)
+        hashed_names_usual_keys(hosts->hashed, usual);
+    free(name);
+    return costly;
+}
+
+const struct known_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
+                                             struct blob key)
+{
+    char *name = text_lower(xstrdup(host));
+    const struct known_key *found = NULL;
+    struct known_keys unhashed = { 0 };
+
+    find_unhashed(hosts, name, &unhashed);
+    FOR_EACH (known, &unhashed)
+        found = known_key_is(*known, key) ? *known : found;
+    found = found ? found : hashed_names_find_key(hosts->hashed, name, key);
+    free(unhashed.items);
+    free(name);
+    return found;
 }
 
 bool known_key_is(const struct known_key *known, struct blob key)

@@ -22,6 +22,8 @@ struct known_keys {
 /* A missing file is an empty one. Release the result with known_hosts_free(), which accepts NULL.
  */
 struct known_hosts *known_hosts_load(const char *path, struct error *err);
+struct known_hosts *
+known_hosts_create(const char *path) NEVER_NULL; /* empty; the path is for messages */
 void known_hosts_free(struct known_hosts *hosts);
 
 /* Names a file in which to remember, between runs, whose the hashed lines are. */
@@ -36,6 +38,15 @@ void known_hosts_add(struct known_hosts *hosts, const char *line);
 /* Appends the keys listed for a host, written as "name" or "[name]:port". A line with a damaged
  * key counts, with an empty key, so that damage never makes a host look new. */
 void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys);
+
+/* Whether known_hosts_find would have to try many hashed lines. If so, appends to *usual a key of
+ * each type that is common among them. */
+bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
+                            struct known_keys *usual);
+
+/* A line for that host with that key, or NULL. It is quick however many lines are hashed. */
+const struct known_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
+                                             struct blob key);
 
 /* A line that has the key, for whatever host, or NULL. */
 const struct known_key *known_hosts_line_with(const struct known_hosts *hosts, struct blob key);

@@ -9,13 +9,15 @@
 #include "common/file.h"
 #include "common/strlist.h"
 #include "common/text.h"
+#include "engine/boot/image/keys.h"
 
 enum { OWN_FILE, USERS_FILE, SYSTEM_FILE, FILE_COUNT, USUAL_PORT = 22 };
+
+#define IMAGE_KEYS "the images' keys"
 
 struct trust {
     char *paths[FILE_COUNT];
     struct known_hosts *files[FILE_COUNT];
-    char *images_path;
     struct known_hosts *images; /* or NULL */
     int port;
     bool strict;
@@ -27,6 +29,20 @@ static void use_hints(struct known_hosts *file, const char *folder, const char *
 
     known_hosts_use_hints(file, path);
     free(path);
+}
+
+static struct known_hosts *load_image_keys(const char *state_folder, struct error *err)
+{
+    struct known_hosts *images = NULL;
+    struct strlist lines = { 0 };
+
+    if (image_keys_list(state_folder, &lines, err) == 0) {
+        images = known_hosts_create(IMAGE_KEYS);
+        FOR_EACH (line, &lines)
+            known_hosts_add(images, *line);
+    }
+    strlist_free(&lines);
+    return images;
 }
 
 struct trust *trust_load(const struct settings *settings, const char *home, struct error *err)
@@ -52,8 +68,7 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
     use_hints(trust->files[USERS_FILE], settings->state_folder, "user");
     use_hints(trust->files[SYSTEM_FILE], settings->state_folder, "system");
     if (settings->boot.trust_image_key) {
-        trust->images_path = xasprintf("%s/image_keys", settings->state_folder);
-        trust->images = known_hosts_load(trust->images_path, err);
+        trust->images = load_image_keys(settings->state_folder, err);
         if (!trust->images)
             goto fail;
     }
@@ -69,10 +84,8 @@ void trust_free(struct trust *trust)
         known_hosts_free(trust->files[i]);
         free(trust->paths[i]);
     }
-    if (trust) {
+    if (trust)
         known_hosts_free(trust->images);
-        free(trust->images_path);
-    }
     free(trust);
 }
 
@@ -98,13 +111,8 @@ static void find_at_port(const struct trust *trust, const struct host *host, int
         find_name(trust->files[i], host->name, port, keys);
         find_name(trust->files[i], host->qualified_name, port, keys);
     }
-    /* Even where the names decide: hashed lines that nobody claims slow every later search. */
-    for (int i = 0; i < FILE_COUNT; i++) {
-        struct known_keys unused = { 0 };
-
-        find_name(trust->files[i], host->address, port, keys->count ? &unused : keys);
-        free(unused.items);
-    }
+    for (int i = 0; !keys->count && i < FILE_COUNT; i++)
+        find_name(trust->files[i], host->address, port, keys);
 }
 
 void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected)
@@ -115,6 +123,57 @@ void trust_find(const struct trust *trust, const struct host *host, struct known
     /* A new host stays new: it may still run an earlier image. */
     if (trust->images && host->image && (expected->count || trust->strict))
         known_hosts_find(trust->images, host->image, expected);
+}
+
+/* The first file that may decide and is costly to search, or NULL. */
+static const struct known_hosts *costly_file(const struct trust *trust, const struct host *host,
+                                             struct known_keys *usual)
+{
+    char *name = with_port(host->name, trust->port);
+    const struct known_hosts *costly = NULL;
+    struct known_keys found = { 0 };
+
+    for (int i = 0; !costly && !found.count && i < FILE_COUNT; i++) {
+        if (known_hosts_are_costly(trust->files[i], name, usual)) {
+            costly = trust->files[i];
+        } else {
+            find_name(trust->files[i], host->name, trust->port, &found);
+            find_name(trust->files[i], host->qualified_name, trust->port, &found);
+        }
+    }
+    free(found.items);
+    free(name);
+    return costly;
+}
+
+bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
+                         struct known_keys *expected)
+{
+    if (costly_file(trust, host, expected))
+        return false;
+    trust_find(trust, host, expected);
+    return true;
+}
+
+void trust_find_shown(const struct trust *trust, const struct host *host, struct blob key,
+                      struct known_keys *expected)
+{
+    const char *names[] = { host->name, host->qualified_name };
+    struct known_keys usual = { 0 };
+    const struct known_hosts *file = costly_file(trust, host, &usual);
+    const struct known_key *found = NULL;
+
+    for (size_t i = 0; file && !found && i < ARRAY_LENGTH(names) && names[i]; i++) {
+        char *name = with_port(names[i], trust->port);
+
+        found = known_hosts_find_key(file, name, key);
+        free(name);
+    }
+    if (found)
+        *APPEND(expected) = found;
+    else
+        trust_find(trust, host, expected);
+    free(usual.items);
 }
 
 char *trust_algorithms(const struct known_keys *expected)
@@ -163,6 +222,11 @@ static const struct known_key *of_same_type(const struct known_keys *expected, s
     return NULL;
 }
 
+bool trust_knows_type(const struct known_keys *expected, struct blob key)
+{
+    return of_same_type(expected, key);
+}
+
 static int refuse(const struct trust *trust, const struct host *host,
                   const struct known_keys *expected, struct blob key, struct error *err)
 {
@@ -171,7 +235,13 @@ static int refuse(const struct trust *trust, const struct host *host,
     struct blob type = blob_key_type(key);
     char *shown = fingerprint(key);
 
-    if (changed)
+    if (changed && text_equal(changed->path, IMAGE_KEYS))
+        error_set(
+            err, ERR_REFUSED,
+            "the host key has changed: %s shows SHA256:%s, not the key of its image; nothing was "
+            "sent. If the image has a new key, run prepare-image on it; else check the ip of %s",
+            host->address, shown, host->name);
+    else if (changed)
         error_set(err, ERR_REFUSED,
                   "the host key has changed: %s shows SHA256:%s, not the key at %s:%u; nothing "
                   "was sent. If %s was reinstalled, delete that line; else check its ip",
@@ -196,15 +266,12 @@ static int refuse(const struct trust *trust, const struct host *host,
 int trust_check(const struct trust *trust, const struct host *host,
                 const struct known_keys *expected, struct blob key, struct error *err)
 {
-    const struct known_key *of_image =
-        host->needs_own_key && trust->images ? known_hosts_line_with(trust->images, key) : NULL;
-
-    if (of_image)
+    if (host->needs_own_key && trust->images && known_hosts_line_with(trust->images, key))
         return error_set(err, ERR_REFUSED,
-                         "the host key is an image's (%s:%u), which anyone can fetch, and the job "
+                         "the host key is an image's, which anyone can fetch, and the job "
                          "holds secrets; nothing was sent. Give %s a key of its own, or set "
                          "boot.trust_image_key",
-                         of_image->path, of_image->line, host->name);
+                         host->name);
     for (int i = 0; i < FILE_COUNT; i++) {
         const struct known_key *revoked = known_hosts_revocation(trust->files[i], key);
 

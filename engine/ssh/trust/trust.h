@@ -14,9 +14,9 @@ struct host {
     const char *qualified_name; /* or NULL */
     const char *address;
 
-    /* These two count with boot.trust_image_key, under which image_keys is read. */
-    const char *image;  /* NULL, or its name in that file */
-    bool needs_own_key; /* no key in that file will do */
+    /* These two count with boot.trust_image_key, under which the images' keys are read. */
+    const char *image;  /* NULL, or as from image_key_name */
+    bool needs_own_key; /* no image's key will do */
 };
 
 /* Release the result with trust_free(), which accepts NULL. */
@@ -25,6 +25,19 @@ void trust_free(struct trust *trust);
 
 /* Appends the entries that decide; none for a new host. */
 void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected);
+
+/* The same, and returns true, unless that means trying many hashed lines. Then it appends keys of
+ * the types that the host is likely known by, and trust_find_shown must follow once it has shown
+ * one. */
+bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
+                         struct known_keys *expected);
+
+/* As trust_find, but if one of the entries has that key, the others may be left out. */
+void trust_find_shown(const struct trust *trust, const struct host *host, struct blob key,
+                      struct known_keys *expected);
+
+/* Whether one of the entries is of that key's type. */
+bool trust_knows_type(const struct known_keys *expected, struct blob key);
 
 /* Host key algorithms, those of the expected keys first. The caller frees the list. */
 char *trust_algorithms(const struct known_keys *expected) NEVER_NULL;

@@ -1,0 +1,206 @@
+#include "db/runs/owed.h"
+
+#include "common/text.h"
+#include "db/runs/internal.h"
+
+static void read_request(sqlite3_stmt *row, int column, struct run_request *request)
+{
+    run_request_decode((const char *)sqlite3_column_text(row, column), request);
+}
+
+/* Equal work has an equal key. */
+static char *key_of(const struct run_work *work)
+{
+    return run_request_encode(&(struct run_request){ *work });
+}
+
+/* Returns 0 if no node owes that user's work. Else fills *earlier. */
+static int64_t find_work(struct runs *runs, const struct run_record *run, const char *key,
+                         struct run_request *earlier)
+{
+    sqlite3_stmt *query = sql_prepare(
+        &runs->sql, "SELECT id, request FROM work WHERE verb = ? AND user = ? AND key = ?");
+    int64_t id = 0;
+
+    sql_bind(&runs->sql, query, "ttt", run->verb, run->user, key);
+    if (sql_next(&runs->sql, query)) {
+        id = sqlite3_column_int64(query, 0);
+        read_request(query, 1, earlier);
+    }
+    sqlite3_finalize(query);
+    return id;
+}
+
+static bool leaves_nodes_out(struct runs *runs, int64_t work, int64_t run)
+{
+    sqlite3_stmt *query =
+        sql_prepare(&runs->sql, "SELECT 1 FROM owed WHERE work = ?1 AND NOT EXISTS "
+                                "(SELECT 1 FROM nodes WHERE run = ?2 AND node = owed.node)");
+    bool found;
+
+    sql_bind(&runs->sql, query, "ii", work, run);
+    found = sql_next(&runs->sql, query);
+    sqlite3_finalize(query);
+    return found;
+}
+
+/* A try on a few nodes must not take the canary or the batches away from the others. */
+static int64_t store_work(struct runs *runs, const struct run_record *run)
+{
+    struct run_request earlier = { 0 }, request = run->request;
+    char *key = key_of(&request.work), *text;
+    int64_t id = find_work(runs, run, key, &earlier);
+    bool is_partial = id && leaves_nodes_out(runs, id, run->id);
+
+    if (is_partial && request.is_retry)
+        request.pace = earlier.pace;
+    else if (is_partial)
+        run_pace_inherit(&request.pace, &earlier.pace);
+    text = run_request_encode(&request);
+    sql_run_with(&runs->sql, "REPLACE INTO work VALUES (nullif(?, 0), ?, ?, ?, ?, ?)", "ittttt", id,
+                 run->verb, run->user, key, text, run->command);
+    run_request_free(&earlier);
+    free(text);
+    free(key);
+    return sqlite3_last_insert_rowid(runs->sql.connection);
+}
+
+void owed_begin(struct runs *runs, const struct run_record *run)
+{
+    sqlite3_stmt *query;
+
+    runs->covered.count = 0;
+    if (!run->is_owed)
+        return;
+    runs->work = store_work(runs, run);
+    sql_run_with(&runs->sql,
+                 "INSERT INTO owed SELECT ?1, node, run, result IN " FAILURES
+                 " FROM nodes WHERE run = ?2 AND result NOT IN " SUCCESSES
+                 " ON CONFLICT (work, node) DO UPDATE SET run = excluded.run, failed = failed OR "
+                 "excluded.failed",
+                 "ii", runs->work, run->id);
+    query = sql_prepare(&runs->sql, "SELECT id, request FROM work WHERE verb = ?");
+    sql_bind(&runs->sql, query, "t", run->verb);
+    while (sql_next(&runs->sql, query)) {
+        struct run_request other;
+
+        read_request(query, 1, &other);
+        if (run_request_covers(&run->request, &other.work))
+            *APPEND(&runs->covered) = sqlite3_column_int64(query, 0);
+        run_request_free(&other);
+    }
+    sqlite3_finalize(query);
+}
+
+void owed_drop_settled_work(struct runs *runs)
+{
+    sql_run(&runs->sql, "DELETE FROM work WHERE NOT EXISTS (SELECT 1 FROM owed WHERE work = id)");
+}
+
+/* A success settles what earlier runs left; a later run that is still going has its own result. */
+void owed_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes)
+{
+    sqlite3_stmt *settle, *fail;
+
+    if (!run->is_owed)
+        return;
+    settle = sql_prepare(
+        &runs->sql,
+        "DELETE FROM owed WHERE work = ? AND node = ? AND run <= ? AND ? IN " SUCCESSES);
+    fail = sql_prepare(&runs->sql,
+                       "UPDATE owed SET failed = 1 WHERE work = ? AND node = ? AND ? IN " FAILURES);
+    FOR_EACH (node, nodes) {
+        if (!node->report)
+            continue;
+        FOR_EACH (work, &runs->covered) {
+            sql_bind(&runs->sql, settle, "itit", *work, node->node, run->id, node->result);
+            sql_next(&runs->sql, settle);
+        }
+        sql_bind(&runs->sql, fail, "itt", runs->work, node->node, node->result);
+        sql_next(&runs->sql, fail);
+    }
+    sqlite3_finalize(settle);
+    sqlite3_finalize(fail);
+    if (run->ended > 0)
+        owed_drop_settled_work(runs);
+}
+
+static void read_nodes(struct runs *runs, sqlite3_stmt *query, struct owed_work *work)
+{
+    int64_t asked = 0;
+
+    sql_bind(&runs->sql, query, "i", work->id);
+    while (sql_next(&runs->sql, query)) {
+        const char *node = (const char *)sqlite3_column_text(query, 0);
+        int64_t run = sqlite3_column_int64(query, 1);
+
+        if (!node)
+            continue;
+        strlist_add(&work->nodes, node);
+        if (sqlite3_column_int(query, 2))
+            strlist_add(&work->failed, node);
+        work->has_earlier_runs = work->has_earlier_runs || run != work->run;
+        if (run != asked && runs_is_going(runs, run))
+            work->going = run;
+        asked = run;
+    }
+}
+
+int runs_owed(struct runs *runs, const char *verb, struct owed_works *works, struct error *err)
+{
+    sqlite3_stmt *query, *nodes;
+
+    sql_run(&runs->sql, "BEGIN");
+    query = sql_prepare(
+        &runs->sql,
+        "SELECT work.id, work.verb, work.user, work.request, latest, ifnull(runs.command, "
+        "work.command) FROM work "
+        "JOIN (SELECT work, max(run) AS latest FROM owed GROUP BY work) ON work = work.id "
+        "LEFT JOIN runs ON runs.id = latest WHERE ?1 IS NULL OR work.verb = ?1 ORDER BY latest "
+        "DESC");
+    nodes =
+        sql_prepare(&runs->sql, "SELECT node, run, failed FROM owed WHERE work = ? ORDER BY node");
+    sql_bind(&runs->sql, query, "t", verb);
+    while (sql_next(&runs->sql, query)) {
+        struct owed_work *work = APPEND(works);
+
+        *work = (struct owed_work){ sqlite3_column_int64(query, 0), runs_text_at(query, 1),
+                                    runs_text_at(query, 2), .run = sqlite3_column_int64(query, 4),
+                                    runs_text_at(query, 5) };
+        read_request(query, 3, &work->request);
+        read_nodes(runs, nodes, work);
+    }
+    sqlite3_finalize(query);
+    sqlite3_finalize(nodes);
+    return runs_finish(runs, err);
+}
+
+int runs_forget(struct runs *runs, const struct owed_work *work, const struct strlist *nodes,
+                struct error *err)
+{
+    sqlite3_stmt *forget;
+
+    sql_run(&runs->sql, "BEGIN IMMEDIATE");
+    forget = sql_prepare(&runs->sql, "DELETE FROM owed WHERE work = ? AND node = ? AND run <= ?");
+    FOR_EACH (node, nodes) {
+        sql_bind(&runs->sql, forget, "iti", work->id, *node, work->run);
+        sql_next(&runs->sql, forget);
+    }
+    sqlite3_finalize(forget);
+    owed_drop_settled_work(runs);
+    return runs_finish(runs, err);
+}
+
+void owed_works_free(struct owed_works *works)
+{
+    FOR_EACH (work, works) {
+        free(work->verb);
+        free(work->user);
+        free(work->command);
+        run_request_free(&work->request);
+        strlist_free(&work->nodes);
+        strlist_free(&work->failed);
+    }
+    free(works->items);
+    *works = (struct owed_works){ 0 };
+}

@@ -1,0 +1,193 @@
+/* Keeps old secrets out of the file: erases them from history, prunes history, and rewrites the
+ * file so that no free page or log still holds them. */
+#include <string.h>
+
+#include "common/text.h"
+#include "db/formats/record.h"
+#include "db/secrets.h"
+#include "db/store/history.h"
+#include "db/store/internal.h"
+
+/* One side of a step. */
+struct side {
+    struct strlist cells; /* none if there was no row */
+    struct buffer masked; /* as the line to store */
+    int64_t erased;       /* a bit for each column */
+};
+
+static const char *cell_of(const struct side *side, int column)
+{
+    return (size_t)column < side->cells.count && *side->cells.items[column]
+               ? side->cells.items[column]
+               : NULL;
+}
+
+/* A line that cannot be read is left to the command that shows it. */
+static void mask_side(const struct table *table, const unsigned char *line, struct side *side)
+{
+    const char *cells[MOST_COLUMNS] = { 0 };
+    struct strlist masked = { 0 };
+    struct error damaged;
+
+    if (!line || record_read((const char *)line, ',', &side->cells, &damaged) < 0 ||
+        !side->cells.count)
+        return;
+    for (int i = 0; i < table->column_count; i++) {
+        if (!cell_of(side, i))
+            continue;
+        strlist_add_owned(&masked, secrets_mask((struct field){ table, i }, side->cells.items[0],
+                                                cell_of(side, i)));
+        cells[i] = masked.items[masked.count - 1];
+        side->erased |= (int64_t)!text_equal(cells[i], cell_of(side, i)) << i;
+    }
+    if (side->erased)
+        record_write(&side->masked, table, cells);
+    strlist_free(&masked);
+}
+
+static void side_free(struct side *side)
+{
+    strlist_free(&side->cells);
+    buffer_free(&side->masked);
+}
+
+/* Returns whether the step held a secret. */
+static bool erase_step(struct db *db, int64_t change, sqlite3_stmt *step, sqlite3_stmt *update)
+{
+    const char *name = (const char *)sqlite3_column_text(step, 1);
+    const struct table *table = name ? table_stored_as(name) : NULL;
+    struct side old = { 0 }, new = { 0 };
+    int64_t changes = 0;
+    bool erased;
+
+    if (!table || table_is_state(table))
+        return false;
+    mask_side(table, sqlite3_column_text(step, 2), &old);
+    mask_side(table, sqlite3_column_text(step, 3), &new);
+    erased = old.erased || new.erased;
+    for (int i = 0; erased && i < table->column_count; i++)
+        changes |= (int64_t)!text_equal(cell_of(&old, i), cell_of(&new, i)) << i;
+    if (erased) {
+        sql_bind(&db->sql, update, "ttiiiii", old.masked.data, new.masked.data, old.erased,
+                 new.erased, changes & (old.erased | new.erased), change,
+                 (int64_t)sqlite3_column_int64(step, 0));
+        sql_next(&db->sql, update);
+    }
+    side_free(&old);
+    side_free(&new);
+    return erased;
+}
+
+/* Returns whether the change held a secret. */
+static bool erase_change(struct db *db, int64_t change, const char *command)
+{
+    sqlite3_stmt *steps =
+        sql_prepare(&db->sql, "SELECT step, table_name, old_cells, new_cells FROM history_rows "
+                              "WHERE change = ? AND NOT old_erased AND NOT new_erased");
+    sqlite3_stmt *update = sql_prepare(
+        &db->sql,
+        "UPDATE history_rows SET old_cells = ifnull(?, old_cells), new_cells = ifnull(?, "
+        "new_cells), "
+        "old_erased = ?, new_erased = ?, erased_changes = ? WHERE change = ? AND step = ?");
+    char *masked = secrets_mask_command(command);
+    bool erased = !text_equal(masked, command);
+
+    sql_bind(&db->sql, steps, "i", change);
+    while (sql_next(&db->sql, steps))
+        erased = erase_step(db, change, steps, update) || erased;
+    sqlite3_finalize(steps);
+    sqlite3_finalize(update);
+    sql_run_with(&db->sql, "UPDATE history SET expired = 1, command = ? WHERE id = ?", "ti", masked,
+                 change);
+    free(masked);
+    return erased;
+}
+
+/* Returns 0 if no change is due. *command lives as long as the handle. */
+static int64_t next_due(struct db *db, time_t before, const char **command)
+{
+    sqlite3_stmt *query = sql_prepare(
+        &db->sql, "SELECT id, command FROM history WHERE NOT expired AND time < ? LIMIT 1");
+    int64_t change = 0;
+
+    sql_bind(&db->sql, query, "i", (int64_t)before);
+    if (sql_next(&db->sql, query)) {
+        change = sqlite3_column_int64(query, 0);
+        *command = kept_text(db, query, 1);
+    }
+    sqlite3_finalize(query);
+    return change;
+}
+
+static bool needs_vacuum(struct db *db)
+{
+    return sql_ask_number(&db->sql, "SELECT needs_vacuum FROM history_upkeep");
+}
+
+/* The mark is committed with the erasure and stays until the log is empty too, so the next command
+ * goes on after a crash, a full disk or a reader that was in the way. */
+static int commit_and_vacuum(struct db *db, bool erased, struct error *err)
+{
+    if (erased)
+        sql_run(&db->sql, "UPDATE history_upkeep SET needs_vacuum = 1");
+    erased = needs_vacuum(db);
+    sql_run(&db->sql, "COMMIT");
+    if (!erased)
+        return db_status(db, err);
+    sql_run(&db->sql, "VACUUM");
+    if (sql_ask_number(&db->sql, "PRAGMA wal_checkpoint(TRUNCATE)"))
+        return error_set(err, ERR_TIMEOUT, "%s: another command is reading it", db->sql.path);
+    sql_run(&db->sql, "UPDATE history_upkeep SET needs_vacuum = 0");
+    return db_status(db, err);
+}
+
+int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err)
+{
+    struct db *db = db_open(folder, DB_READ, err);
+    const char *command = NULL;
+    bool erased = false;
+    int result;
+
+    if (!db)
+        return -1;
+    if (db->format != 1 && !next_due(db, before, &command) && !needs_vacuum(db)) {
+        result = db_status(db, err);
+        db_close(db);
+        return result;
+    }
+    db_close(db);
+    db = db_open(folder, DB_TRY_UPDATE, err);
+    if (!db)
+        return -1;
+    for (int64_t change; (change = next_due(db, before, &command));)
+        erased = erase_change(db, change, command ? command : "") || erased;
+    result = commit_and_vacuum(db, erased, err);
+    FOR_EACH (note, &db->notes)
+        strlist_add(warnings, note->text);
+    db_close(db);
+    return result;
+}
+
+/* Undo looks at all later changes, so only the oldest may go, even if the clock was set back. */
+int64_t history_prune(const char *folder, time_t before, bool previews, struct error *err)
+{
+    struct db *db = db_open(folder, previews ? DB_READ : DB_UPDATE, err);
+    struct changes changes = { 0 };
+    int64_t last = 0, count = 0;
+
+    if (!db)
+        return -1;
+    history_changes(db, &changes);
+    for (; (size_t)count < changes.count && changes.items[count].time < before; count++)
+        last = changes.items[count].id;
+    free(changes.items);
+    if (count && !previews) {
+        sql_run_with(&db->sql, "DELETE FROM history_rows WHERE change <= ?", "i", last);
+        sql_run_with(&db->sql, "DELETE FROM history WHERE id <= ?", "i", last);
+        sql_run_with(&db->sql, "UPDATE history_upkeep SET last_pruned = ?", "i", last);
+    }
+    if (previews ? db_status(db, err) < 0 : commit_and_vacuum(db, count, err) < 0)
+        count = -1;
+    db_close(db);
+    return count;
+}

@@ -1,0 +1,330 @@
+/* Asks the planning code of each command what it would refuse, and writes nothing. */
+#include <string.h>
+
+#include "common/text.h"
+#include "db/objects/names.h"
+#include "db/store/history.h"
+#include "db/store/state.h"
+#include "engine/boot/dhcp/update.h"
+#include "engine/boot/image/image.h"
+#include "engine/boot/nodeset/boot_files.h"
+#include "engine/boot/nodeset/prescripts.h"
+#include "engine/check/check.h"
+#include "engine/hosts/hostsfile.h"
+#include "engine/job/roster.h"
+
+#define OUT_OF_DATE "out-of-date"
+
+struct checker {
+    struct db *db; /* its own, since planning changes rows and leaves notes */
+    const struct settings *settings;
+    const struct strlist *nodes;
+    bool whole;
+    struct findings *findings;
+    struct strlist faulty; /* by the other checks, which name such faults better; sorted */
+    struct boot_site site;
+};
+
+static const char *text_of(struct object *node, const char *attribute)
+{
+    return object_text(node, attribute_named(TYPE_NODE, attribute), NULL);
+}
+
+static void add_for_nodes(struct checker *checker, const struct strlist *nodes, const char *kind,
+                          enum severity severity, const char *text)
+{
+    FOR_EACH (node, nodes)
+        findings_add(checker->findings, (struct about){ kind, "node", *node, severity }, "%s",
+                     text);
+}
+
+/* Empties the groups. */
+static void add_groups(struct checker *checker, struct group **faults, const char *kind,
+                       enum severity severity, const char *command)
+{
+    for (const struct group *fault = *faults; fault; fault = fault->hh.next) {
+        char *text = xasprintf("%s refuses it: %s", command, fault->key);
+
+        add_for_nodes(checker, &fault->nodes, kind, severity, text);
+        free(text);
+    }
+    groups_free(faults);
+}
+
+static void on_run_fault(void *context, const char *node, enum roster_part part, const char *text)
+{
+    static const char *const kinds[] = {
+        [ROSTER_SCRIPTS] = "bad-script", [ROSTER_VARIABLES] = "large-environment",
+        [ROSTER_KEYS] = "bad-key",       [ROSTER_IMAGE] = "unknown-image",
+        [ROSTER_FILES] = "bad-synclist", [ROSTER_PACKAGES] = "bad-pkglist",
+    };
+    struct checker *checker = context;
+
+    if (part != ROSTER_SCRIPTS || !strlist_sorted_has(&checker->faulty, node))
+        findings_add(checker->findings, (struct about){ kinds[part], "node", node }, "%s", text);
+}
+
+static int check_runs(struct checker *checker, struct error *err)
+{
+    struct strlist notes = { 0 };
+    int result = roster_inspect(checker->settings, checker->db, checker->nodes,
+                                &(struct roster_inspector){ on_run_fault, checker }, &notes, err);
+
+    FOR_EACH (note, &notes)
+        findings_add(checker->findings,
+                     (struct about){ "unused-file", "command", "updatenode", SEVERITY_NOTE }, "%s",
+                     *note);
+    strlist_free(&notes);
+    return result;
+}
+
+static void compare_hosts_file(struct checker *checker, const struct host_entries *entries)
+{
+    struct strlist former = { 0 }, differing = { 0 }, left = { 0 };
+    const char *path = checker->settings->hosts_file;
+    struct error unreadable;
+
+    if (checker->whole)
+        history_former_nodes(checker->db, &former);
+    if (hosts_file_compare(path, state_has(checker->db, STATE_SITE, STATE_SITE_HOSTS), entries,
+                           &former, &differing, &left, &unreadable) < 0)
+        findings_add(checker->findings, (struct about){ "bad-file", "command", "makehosts" }, "%s",
+                     unreadable.text);
+    FOR_EACH (node, &differing)
+        findings_add(checker->findings, (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                     "its lines in %s are out of date; run makehosts", path);
+    FOR_EACH (node, &left)
+        findings_add(checker->findings, (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                     "it is no longer defined, so its lines in %s are out of date; delete them, or "
+                     "write the file anew with makehosts -n",
+                     path);
+    strlist_free(&former);
+    strlist_free(&differing);
+    strlist_free(&left);
+}
+
+static int check_hosts(struct checker *checker, struct error *err)
+{
+    static const char *const kinds[] = { [HOST_FAULT_ADDRESS] = "duplicate-address",
+                                         [HOST_FAULT_NAME] = "bad-name",
+                                         [HOST_FAULT_SHARED_NAME] = "duplicate-name" };
+    struct host_entries entries = { 0 };
+    int result = host_entries_make(checker->db, checker->nodes,
+                                   &(struct hosts_style){ .file = checker->settings->hosts_file },
+                                   &entries, err);
+
+    FOR_EACH (fault, &entries.faults)
+        if (fault->kind != HOST_FAULT_ADDRESS || !strlist_sorted_has(&checker->faulty, fault->node))
+            findings_add(checker->findings,
+                         (struct about){ kinds[fault->kind], "node", fault->node }, "%s",
+                         fault->text);
+    if (result == 0)
+        compare_hosts_file(checker, &entries);
+    host_entries_free(&entries);
+    return result;
+}
+
+/* The nodes that makedhcp and nodeset are for. Whether the name of a node without ip resolves does
+ * not lie in the definitions, and asking for thousands could take hours. */
+struct booting {
+    struct strlist with_mac, diskless, from_disk, with_state;
+};
+
+static void sort_node(struct checker *checker, struct booting *booting, struct object *node)
+{
+    if (!text_of(node, "ip") || strlist_sorted_has(&checker->faulty, node->name))
+        return;
+    if (text_of(node, "mac"))
+        strlist_add(&booting->with_mac, node->name);
+    if (image_is_diskless(checker->db, text_of(node, "provmethod")))
+        strlist_add(&booting->diskless, node->name);
+    else if (text_of(node, "netboot") && text_of(node, "mac"))
+        strlist_add(&booting->from_disk, node->name);
+    if (text_of(node, "netboot") && text_of(node, "mac"))
+        strlist_add(&booting->with_state, node->name);
+}
+
+/* "nodeset offline" takes a node's entry out on purpose. */
+static bool is_offline(struct db *db, const char *name)
+{
+    struct object node;
+    bool is;
+
+    object_open(&node, db, TYPE_NODE, name);
+    is = text_equal(text_of(&node, "currstate"), "offline");
+    object_close(&node);
+    return is;
+}
+
+static void compare_dhcp_entries(struct checker *checker, const struct dhcp_update *update,
+                                 const struct dhcp_hosts *wanted)
+{
+    struct strlist differing = { 0 };
+
+    dhcp_hosts_compare(&update->hosts, wanted, &differing);
+    FOR_EACH (node, &differing)
+        if (strlist_sorted_has(checker->nodes, *node) &&
+            (strlist_sorted_has(&update->loaded, *node) || !is_offline(checker->db, *node)))
+            findings_add(checker->findings,
+                         (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                         "its entry in %s is out of date; run makedhcp on it", update->file);
+    strlist_free(&differing);
+}
+
+static void check_dhcp(struct checker *checker, const struct booting *booting)
+{
+    struct about of_file = { "bad-dhcp", "command", "makedhcp" };
+    struct group *faults = NULL, *without_mac = NULL;
+    struct dhcp_hosts wanted = { 0 };
+    struct strlist served = { 0 };
+    struct dhcp_update update;
+    struct error err;
+
+    dhcp_update_begin(&update, checker->settings, checker->db);
+    dhcp_hosts_load(checker->db, &wanted);
+    dhcp_hosts_refresh(&wanted, &checker->site, &booting->with_mac, true, &faults);
+    add_groups(checker, &faults, "bad-dhcp", SEVERITY_FAULT, "makedhcp");
+    FOR_EACH (node, &update.loaded)
+        if (!strlist_sorted_has(&booting->with_mac, *node) &&
+            strlist_sorted_has(checker->nodes, *node))
+            strlist_add(&served, *node);
+    dhcp_hosts_refresh(&wanted, &checker->site, &served, true, &without_mac);
+    if (update.is_set_up)
+        compare_dhcp_entries(checker, &update, &wanted);
+    if ((update.is_set_up || booting->with_mac.count) &&
+        dhcp_update_plan(&update, &checker->site, &err) < 0) {
+        if (err.kind != ERR_NOT_FOUND)
+            findings_add(checker->findings, of_file, "%s", err.text);
+    } else if (update.is_set_up && checker->whole && (update.batch.count || update.is_pending)) {
+        findings_add(
+            checker->findings, (struct about){ OUT_OF_DATE, "command", "makedhcp", SEVERITY_NOTE },
+            "%s is out of date, or the server has not read it; run makedhcp -a", update.file);
+    }
+    groups_free(&without_mac);
+    strlist_free(&served);
+    dhcp_hosts_free(&wanted);
+    dhcp_update_free(&update);
+}
+
+static int plan_nodeset(struct checker *checker, enum next_boot next, const struct strlist *nodes,
+                        struct nodeset_plan *plan, struct error *err)
+{
+    return nodeset_plan(&checker->site, checker->settings,
+                        &(struct nodeset_request){ next, .previews = true }, nodes, plan, err);
+}
+
+static int compare_boot_files(struct checker *checker, const struct strlist *nodes,
+                              struct error *err)
+{
+    struct nodeset_plan plan = { 0 };
+    struct pairs ours = { 0 }; /* "yes" by TFTP folder */
+    struct strlist chosen = { 0 };
+    int result;
+
+    FOR_EACH (name, nodes) {
+        struct error said_by_nodeset;
+        const char *tftpdir;
+        struct object node;
+
+        object_open(&node, checker->db, TYPE_NODE, *name);
+        tftpdir = boot_tftpdir(&node, &said_by_nodeset);
+        if (tftpdir && !pairs_get(&ours, tftpdir))
+            pairs_set(&ours, tftpdir,
+                      boot_files_are_ours(checker->db, checker->settings, tftpdir) ? "yes" : "");
+        if (tftpdir && *pairs_get(&ours, tftpdir))
+            strlist_add(&chosen, *name);
+        object_close(&node);
+    }
+    result = plan_nodeset(checker, NEXT_AS_RECORDED, &chosen, &plan, err);
+    FOR_EACH (node, &plan.changed)
+        findings_add(checker->findings,
+                     (struct about){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
+                     "its boot files in %s are out of date; run nodeset on it", node->value);
+    nodeset_plan_free(&plan);
+    pairs_free(&ours);
+    strlist_free(&chosen);
+    return result;
+}
+
+static void check_prescripts(struct checker *checker)
+{
+    static const char *const states[] = { "osimage", "boot", "offline" }, *const columns[] = {
+        "begin", "end"
+    };
+
+    for (size_t i = 0; !db_table_is_unused(checker->db, table_named("prescripts")) &&
+                       i < ARRAY_LENGTH(states) * ARRAY_LENGTH(columns);
+         i++) {
+        struct prescripts prescripts;
+        struct error err;
+
+        if (prescripts_read(checker->db, checker->nodes, columns[i % ARRAY_LENGTH(columns)],
+                            states[i / ARRAY_LENGTH(columns)], &prescripts, &err) < 0)
+            findings_add(checker->findings,
+                         (struct about){ "missing-script", "command", "nodeset" }, "%s", err.text);
+        prescripts_free(&prescripts);
+    }
+}
+
+/* A node with a disk boots without nodeset, so for it a refusal is only a note. */
+static int check_nodeset(struct checker *checker, const struct booting *booting, struct error *err)
+{
+    struct nodeset_plan images = { 0 }, disks = { 0 };
+    int result = -1;
+
+    if (compare_boot_files(checker, &booting->with_state, err) == 0 &&
+        plan_nodeset(checker, NEXT_IMAGE, &booting->diskless, &images, err) == 0 &&
+        plan_nodeset(checker, NEXT_DISK, &booting->from_disk, &disks, err) == 0)
+        result = 0;
+    add_groups(checker, &images.faults, "cannot-boot", SEVERITY_FAULT, "nodeset");
+    add_groups(checker, &disks.faults, "cannot-boot", SEVERITY_NOTE, "nodeset boot");
+    check_prescripts(checker);
+    nodeset_plan_free(&images);
+    nodeset_plan_free(&disks);
+    return result;
+}
+
+static int check_booting(struct checker *checker, struct error *err)
+{
+    struct booting booting = { 0 };
+    struct error malformed;
+    int result = 0;
+
+    FOR_EACH (name, checker->nodes) {
+        struct object node;
+
+        object_open(&node, checker->db, TYPE_NODE, *name);
+        sort_node(checker, &booting, &node);
+        object_close(&node);
+    }
+    if (boot_site_open(&checker->site, checker->db, &malformed) == 0) {
+        checker->site.is_any_host = true;
+        check_dhcp(checker, &booting);
+        result = check_nodeset(checker, &booting, err);
+    } else if (booting.with_mac.count || booting.diskless.count) {
+        findings_add(checker->findings, (struct about){ "bad-value", "command", "nodeset" }, "%s",
+                     malformed.text);
+    }
+    boot_site_close(&checker->site);
+    strlist_free(&booting.with_mac);
+    strlist_free(&booting.diskless);
+    strlist_free(&booting.from_disk);
+    strlist_free(&booting.with_state);
+    return result;
+}
+
+int check_commands(const struct db *db, const struct settings *settings,
+                   const struct strlist *nodes, bool whole, struct findings *findings,
+                   struct error *err)
+{
+    struct checker checker = { db_open_as_before(db, err), settings, nodes, whole, findings };
+    int result = -1;
+
+    findings_faulty_nodes(findings, &checker.faulty);
+    if (checker.db && (!nodes->count || check_runs(&checker, err) == 0) &&
+        check_hosts(&checker, err) == 0 && check_booting(&checker, err) == 0)
+        result = db_status(checker.db, err);
+    strlist_free(&checker.faulty);
+    db_close(checker.db);
+    return result;
+}

@@ -1,0 +1,210 @@
+#include "engine/dump.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/stored.h"
+#include "common/text.h"
+#include "db/store/state.h"
+#include "engine/ssh/trust/enrolment.h"
+
+#define DRAFT ".railyard-draft" /* it is being written */
+#define NEWER ".railyard-newer" /* it is whole, and its files are on their way out of it */
+
+static const struct stored_format format = { 1, "remove it to restore the tables alone" };
+
+int dump_open(struct dump *dump, const char *folder, struct error *err)
+{
+    *dump = (struct dump){ xstrdup(folder), -1 };
+    if (access(folder, R_OK) < 0)
+        return error_errno(err, "cannot read %s", folder);
+    dump->lock = file_lock_folder(folder, err);
+    return dump->lock < 0 ? -1 : 0;
+}
+
+/* The names in a folder of the dump, sorted. A missing folder has none. */
+static int list_names(const struct dump *dump, const char *inner, struct strlist *names,
+                      struct error *err)
+{
+    int fd = openat(dump->lock, inner, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), result = 0;
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    const struct dirent *entry;
+
+    while (folder && (errno = 0, entry = readdir(folder)))
+        if (*entry->d_name != '.')
+            strlist_add(names, entry->d_name);
+    if (errno && errno != ENOENT)
+        result = error_errno(err, "cannot read %s/%s", dump->folder, inner);
+    if (folder)
+        closedir(folder);
+    else
+        file_close(&fd);
+    strlist_sort(names);
+    return result;
+}
+
+int dump_list(const struct dump *dump, struct strlist *paths, struct error *err)
+{
+    struct strlist all = { 0 }, newer = { 0 };
+    int result = list_names(dump, NEWER, &newer, err) < 0 ? -1 : list_names(dump, ".", &all, err);
+
+    FOR_EACH (name, &newer)
+        strlist_add(&all, *name);
+    strlist_sort_unique(&all);
+    FOR_EACH (name, &all)
+        strlist_addf(paths, "%s/%s%s", dump->folder,
+                     strlist_sorted_has(&newer, *name) ? NEWER "/" : "", *name);
+    strlist_free(&all);
+    strlist_free(&newer);
+    return result;
+}
+
+/* Moves its files into the dump's own folder, or removes them; and then removes it. */
+static int empty_folder(const struct dump *dump, const char *inner, bool keeps_files,
+                        struct error *err)
+{
+    struct strlist names = { 0 };
+    int result = list_names(dump, inner, &names, err);
+
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        char *path = xasprintf("%s/%s", inner, names.items[i]);
+
+        if (keeps_files ? renameat(dump->lock, path, dump->lock, names.items[i]) < 0
+                        : unlinkat(dump->lock, path, 0) < 0)
+            result = error_errno(err, "cannot move %s/%s", dump->folder, path);
+        free(path);
+    }
+    strlist_free(&names);
+    if (result == 0 && unlinkat(dump->lock, inner, AT_REMOVEDIR) < 0 && errno != ENOENT)
+        result = error_errno(err, "cannot remove %s/%s", dump->folder, inner);
+    return result;
+}
+
+/* First it ends what a writer that was stopped has left. */
+static int begin_draft(struct dump *dump, struct error *err)
+{
+    if (empty_folder(dump, NEWER, true, err) < 0 || empty_folder(dump, DRAFT, false, err) < 0)
+        return -1;
+    if (mkdirat(dump->lock, DRAFT, 0700) < 0)
+        return error_errno(err, "cannot write in %s", dump->folder);
+    dump->is_drafting = true;
+    return 0;
+}
+
+int dump_add(struct dump *dump, const char *name, const struct buffer *content, struct error *err)
+{
+    struct stat old;
+    char *path;
+    int fd, result;
+
+    if (fstatat(dump->lock, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(old.st_mode))
+        return error_set(err, ERR_INPUT, "cannot write %s/%s: it is a folder", dump->folder, name);
+    if (!dump->is_drafting && begin_draft(dump, err) < 0)
+        return -1;
+    path = xasprintf(DRAFT "/%s", name);
+    fd = openat(dump->lock, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    result =
+        fd < 0 || file_write_all(fd, buffer_text(content), content->length) < 0 || fsync(fd) < 0
+            ? -1
+            : 0;
+    if (result < 0)
+        error_errno(err, "cannot write %s/%s", dump->folder, name);
+    if (fd >= 0 && close(fd) < 0 && result == 0)
+        result = error_errno(err, "cannot write %s/%s", dump->folder, name);
+    free(path);
+    return result;
+}
+
+static int flush(const struct dump *dump, const char *inner, struct error *err)
+{
+    int fd = openat(dump->lock, inner, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int result = fd < 0 || (fsync(fd) < 0 && errno != EINVAL)
+                     ? error_errno(err, "cannot flush %s", dump->folder)
+                     : 0;
+
+    file_close(&fd);
+    return result;
+}
+
+int dump_commit(struct dump *dump, struct error *err)
+{
+    if (!dump->is_drafting)
+        return 0;
+    if (flush(dump, DRAFT, err) < 0)
+        return -1;
+    if (renameat(dump->lock, DRAFT, dump->lock, NEWER) < 0)
+        return error_errno(err, "cannot write in %s", dump->folder);
+    dump->is_drafting = false;
+    return flush(dump, ".", err) < 0 || empty_folder(dump, NEWER, true, err) < 0
+               ? -1
+               : flush(dump, ".", err);
+}
+
+void dump_close(struct dump *dump)
+{
+    struct error left_for_the_next;
+
+    if (dump->is_drafting)
+        (void)empty_folder(dump, DRAFT, false, &left_for_the_next);
+    file_close(&dump->lock);
+    free(dump->folder);
+}
+
+/* An item a line, for those who keep their dumps in git. */
+static void add_array(struct buffer *content, const char *key, json_t *array)
+{
+    buffer_printf(content, ",\n\"%s\":[", key);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        buffer_add_text(content, i ? ",\n" : "\n");
+        json_append_to(content, json_array_get(array, i));
+    }
+    buffer_add_text(content, "\n]");
+    json_decref(array);
+}
+
+int dump_add_state(struct dump *dump, struct db *db, const char *state_folder, struct error *err)
+{
+    json_t *rows = json_must(json_array());
+    struct strlist host_keys = { 0 };
+    struct buffer content = { 0 };
+    int result = enrolment_export(state_folder, &host_keys, err);
+    bool is_needed;
+
+    state_export(db, rows);
+    is_needed = json_array_size(rows) || host_keys.count ||
+                faccessat(dump->lock, DUMP_STATE_FILE, F_OK, 0) == 0;
+    buffer_printf(&content, "{\"version\":%d", format.version);
+    add_array(&content, "state", rows);
+    add_array(&content, "host_keys", json_from_list(&host_keys));
+    buffer_add_text(&content, "}\n");
+    if (result < 0 || db_status(db, err) < 0 ||
+        (is_needed && dump_add(dump, DUMP_STATE_FILE, &content, err) < 0))
+        result = -1;
+    strlist_free(&host_keys);
+    buffer_free(&content);
+    return result;
+}
+
+int dump_read_state(struct db *db, const char *path, struct strlist *host_keys, struct error *err)
+{
+    json_t *top = stored_load(&format, path, err);
+    bool sound;
+
+    if (!top)
+        return -1;
+    sound = json_to_list(json_object_get(top, "host_keys"), host_keys) &&
+            state_import(db, json_object_get(top, "state"));
+    FOR_EACH (line, host_keys)
+        sound = sound && !strchr(*line, '\n');
+    json_decref(top);
+    if (sound)
+        return 0;
+    strlist_free(host_keys);
+    return stored_damaged(&format, path, err);
+}

@@ -1,0 +1,168 @@
+#!/bin/bash
+# DHCP entries, boot files and the other state of a node follow removal, rename, undo and restore.
+# shellcheck disable=SC2016  # Railyard's expressions
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+enter_management 'dnsmasq-base kea-dhcp4-server nginx apache2'
+
+ip link add eno1 type veth peer name other
+ip address add 10.1.0.250/16 dev eno1
+config=/etc/dnsmasq.d/railyard.conf
+netboot='netboot rocky9.4-x86_64-compute'
+
+before_each() {
+    rm -rf /tftpboot/* /etc/dnsmasq.d /etc/kea
+    chdef -t site master=10.1.0.250
+    mkdef -t network lan net=10.1.0.0 mask=/16
+    mkdef n1 groups=all ip=10.1.0.1 mac=02:00:00:00:00:01 netboot=xnba
+    mkdef n2 groups=all ip=10.1.0.2 mac=02:00:00:00:00:02 netboot=pxe
+    mkdef n3 groups=all ip=10.1.0.3 mac=02:00:00:00:00:03 netboot=grub2
+    make_image compute "$WORK/compute"
+}
+
+# "MAC's last byte=address's last byte" for each entry of dnsmasq's file.
+entries() { sed -n 's/^dhcp-host=02:00:00:00:00:\(..\),.*\.\([0-9]*\)$/\1=\2/p' $config | sort | xargs; }
+files() { (cd /tftpboot && find . ! -type d ! -path '*/osimage/*' -printf '%P %l ' \( -type f -exec cksum {} \; -o -printf '\n' \) | sort); }
+stale() { railyard check --json | jq -r 'select(.kind == "out-of-date").objects[]' | sort -u | xargs; }
+
+test_a_restore_into_a_new_folder_keeps_the_entries() {
+    makedhcp -a
+    chdef n2 ip=10.1.0.22 # not written yet
+    dumpxCATdb -p bak
+    rm -r state $config
+    restorexCATdb -p bak
+    makedhcp n1
+    equal "$(entries)" '01=1 02=2 03=3'
+}
+
+test_a_dump_without_the_state_keeps_them_too() {
+    local backend
+    for backend in dnsmasq kea; do
+        chdef -t site dhcpbackend=$backend
+        makedhcp n1,n2
+        dumpxCATdb -p bak
+        rm -rf state bak/x_teal*
+        restorexCATdb -p bak
+        makedhcp n1
+        equal "$(makedhcp -q all | cut -d: -f1 | xargs)" 'n1 n2'
+    done
+    equal "$(entries) $(grep -c hw-address /etc/kea/kea-dhcp4.conf)" '01=1 02=2 2'
+    rm -r state
+    restorexCATdb -p bak
+    chdef n2 ip=10.9.0.2
+    fails makedhcp n1
+    contains "$err" 'has an entry for n2 that the database lacks'
+}
+
+test_a_mac_moves_to_another_node() {
+    makedhcp -a
+    chdef n1 mac=
+    chdef n2 mac=02:00:00:00:00:01
+    succeeds makedhcp -a
+    equal "$(entries)" '01=2 03=3'
+    chdef n2 mac=
+    chdef n1 mac=02:00:00:00:00:01 ip=10.1.0.3
+    chdef n3 ip=10.1.0.33
+    succeeds makedhcp n1 # the old holders of its MAC and its address are not named
+    equal "$(entries)" '01=3 03=33'
+}
+
+test_entries_follow_and_the_file_waits_for_makedhcp() {
+    makedhcp -a
+    cp $config before
+    equal "$(stale)" ''
+    chdef -t node -o n1 -n m1
+    rmdef n2
+    cmp $config before
+    equal "$(stale)" makedhcp
+    railyard undo
+    makedhcp n3
+    equal "$(entries) $(grep -c '"m1"' $config) $(stale)" '01=1 02=2 03=3 1 '
+    chdef n3 ip=10.1.0.33
+    equal "$(stale)" n3
+    noderm n2
+    mkdef n2 groups=all
+    equal "$(makedhcp -q n2)" ''
+}
+
+test_undo_takes_a_nodeset_back() {
+    local on_disk with_image
+    make_image other "$WORK/other"
+    nodeset all boot
+    on_disk=$(files)
+    nodeset all osimage=compute
+    with_image=$(files)
+    nodeset all osimage=other
+    nodeset all offline
+    railyard undo
+    contains "$(cat /tftpboot/pxelinux.cfg/n2)" osimage/other/
+    succeeds railyard undo --dry-run
+    contains "$out" 'would write /tftpboot/pxelinux.cfg/n2'
+    railyard undo
+    equal "$(files)" "$with_image"
+    railyard undo
+    equal "$(files) $(nodeset n1 stat)" "$on_disk n1: boot"
+    railyard undo
+    equal "$(files)" ''
+}
+
+test_boot_files_follow_removal_and_rename() {
+    local node before
+    nodeset all osimage=compute
+    before=$(files)
+    rmdef all
+    equal "$(files)" ''
+    railyard undo
+    equal "$(files)" "$before"
+    make_image next "$WORK/next"
+    chdef all provmethod=next # for the next nodeset
+    for node in 1 2 3; do chdef -t node -o n$node -n m$node; done
+    equal "$(nodeset all stat | xargs)" "m1: $netboot m2: $netboot m3: $netboot"
+    equal "$(files | grep -c 'n[123]') $(grep -rlE 'NODE=n|next/' /tftpboot | wc -l)" '0 0'
+    equal "$(readlink /tftpboot/pxelinux.cfg/01-02-00-00-00-00-02) $(stale)" 'm2 '
+    for node in 1 2 3; do railyard undo; done
+    equal "$(files)" "$before"
+    chtab -d node=n2 nodelist
+    equal "$(files | grep -c pxelinux)" 0
+}
+
+test_a_change_that_the_files_cannot_follow_is_refused() {
+    local before
+    nodeset n1 osimage=compute
+    nodeset n2 osimage=compute
+    nodeset n2 boot
+    before=$(files; railyard history -s)
+    rm compute/kernel
+    fails chdef -t node -o n1 -n m1
+    contains "$err" 'its boot file cannot follow this change: image compute has no kernel'
+    fails railyard undo
+    equal "$(files; railyard history -s)" "$before"
+}
+
+test_a_restore_brings_the_boot_files_back_but_a_copy_touches_none() {
+    local with_image on_disk
+    nodeset all osimage=compute
+    with_image=$(files)
+    dumpxCATdb -p bak
+    nodeset all boot
+    on_disk=$(files)
+    RAILYARD_STATE=$WORK/copy restorexCATdb -p bak
+    RAILYARD_STATE=$WORK/copy succeeds rmdef n1
+    contains "$err" 'boot files are left as they are'
+    equal "$(files)" "$on_disk"
+    restorexCATdb -p bak
+    equal "$(files)" "$with_image"
+    rm -r state /tftpboot/pxelinux.cfg/*
+    RAILYARD_STATE=$WORK/new restorexCATdb -p bak
+    equal "$(files)" "$with_image"
+}
+
+test_check_names_boot_files_that_are_out_of_date() {
+    nodeset all osimage=compute
+    chdef n2 addkcmdline=quiet
+    equal "$(stale)" n2
+    nodeset n2 osimage
+    equal "$(stale)" ''
+}
+
+run_tests

@@ -1,0 +1,90 @@
+#!/bin/bash
+# A backup, and a file that was generated, outlast a database that is missing or damaged.
+# shellcheck source=../lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+before_each() {
+    mkdef n1 groups=all ip=10.0.0.1
+    chtab key=system,username=root passwd.password=hush
+    dumpxCATdb -p bak
+    makehosts
+}
+
+sums() { find bak hosts -type f -exec cksum {} + | sort; }
+
+refuses_to_write() {
+    local command before
+    before=$(sums)
+    for command in 'dumpxCATdb -p bak' 'makehosts -n' makehosts 'makedhcp -n' 'makedhcp -d -a' 'nodeset n1 offline' \
+        'tabdump -f bak/nodelist.csv nodelist'; do
+        # shellcheck disable=SC2086  # words
+        fails $command
+        contains "$err" "there are no definitions, since $RAILYARD_STATE/railyard.db"
+        equal "$out" ''
+    done
+    equal "$(sums)" "$before"
+}
+
+test_a_missing_database_writes_no_file() {
+    rm state/railyard.db
+    refuses_to_write
+    [[ ! -e state/railyard.db ]]
+    fails chdef n1 room=x # this leaves an empty one
+    refuses_to_write
+    chdef -t site domain=new
+    fails dumpxCATdb -p bak
+    contains "$err" 'bak holds nodes, and this database has never had any'
+    succeeds restorexCATdb -p bak
+    succeeds dumpxCATdb -p bak
+}
+
+test_a_dump_is_private_whatever_it_replaces() {
+    chmod 644 bak/*
+    mkdir bak/.git && echo notes | tee bak/README >bak/.git/HEAD
+    dumpxCATdb -p bak
+    equal "$(stat -c %a bak/*.csv | sort -u) $(cat bak/README bak/.git/HEAD | xargs)" '600 notes notes'
+    equal "$(find bak -mindepth 1 -name '.*')" bak/.git
+    chmod 644 bak/passwd.csv
+    tabdump -f bak/passwd.csv passwd
+    equal "$(stat -c %a bak/passwd.csv)" 600
+}
+
+# xCAT's restorexCATdb gives every file to tabrestore, but for names that start with x_teal.
+test_a_dump_holds_no_file_that_xcat_would_refuse() {
+    dumpxCATdb -a -p bak
+    equal "$(find bak -mindepth 1 -printf '%P\n' | grep -v '^x_teal' | sed 's/\.csv$//' | sort)" \
+        "$(tail -n +2 "$TESTS_DIR/definitions/tables.tsv" | cut -f1 | sort)"
+}
+
+restores_over_damage() {
+    cp state/railyard.db damaged
+    fails lsdef -l
+    contains "$err" 'is damaged'
+    contains "$err" 'restorexCATdb -p FOLDER'
+    fails restorexCATdb -p nowhere
+    cp -r bak faulty && echo '"n2","all' >>faulty/nodelist.csv
+    fails restorexCATdb -p faulty
+    succeeds restorexCATdb -p bak --dry-run
+    cmp state/railyard.db damaged
+    succeeds restorexCATdb -p bak
+    contains "$err" 'is kept as'
+    cmp state/railyard.db.damaged-*[0-9] damaged
+    equal "$(lsdef n1 -c -i ip) $(gettab key=system passwd.password)" 'n1: ip=10.0.0.1 hush'
+}
+
+test_a_file_that_is_no_database_is_set_aside() {
+    yes rubbish | head -c 8192 >state/railyard.db
+    restores_over_damage
+}
+
+test_an_empty_file_is_set_aside() {
+    : >state/railyard.db
+    restores_over_damage
+}
+
+test_a_file_with_damaged_pages_is_set_aside() {
+    yes rubbish | head -c $(($(stat -c %s state/railyard.db) - 4096)) | dd of=state/railyard.db bs=4096 seek=1 conv=notrunc
+    restores_over_damage
+}
+
+run_tests
