@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/hash.h"
 #include "common/text.h"
 
 #define NAME_CHARACTERS TEXT_LETTERS TEXT_DIGITS "_.-"
@@ -52,12 +53,49 @@ static const char *end_of_value(const char *value, char mark)
     return comma;
 }
 
+enum { LONGEST_UNINDEXED = 16 };
+
+struct nic_place {
+    size_t index;
+    UT_hash_handle hh;
+};
+
 static struct nic_cell *find(const struct nic_column *column, const char *nic)
 {
+    const struct nic_place *place;
+
+    if (column->by_name) {
+        HASH_FIND_STR(column->by_name, nic, place);
+        return place ? &column->items[place->index] : NULL;
+    }
     FOR_EACH (cell, column)
         if (text_equal(cell->nic, nic))
             return cell;
     return NULL;
+}
+
+static void drop_index(struct nic_column *column)
+{
+    struct nic_place *place = column->by_name;
+
+    HASH_CLEAR(hh, column->by_name);
+    for (struct nic_place *next; place; place = next) {
+        next = place->hh.next;
+        free(place);
+    }
+}
+
+static void append(struct nic_column *column, struct nic_cell cell)
+{
+    *APPEND(column) = cell;
+    for (size_t i = HASH_COUNT(column->by_name);
+         column->count > LONGEST_UNINDEXED && i < column->count; i++) {
+        struct nic_place *place = xcalloc(1, sizeof(*place));
+
+        place->index = i;
+        HASH_ADD_KEYPTR(hh, column->by_name, column->items[i].nic, strlen(column->items[i].nic),
+                        place);
+    }
 }
 
 static int add_cell(struct nic_column *column, struct nic_cell cell, struct error *err)
@@ -66,7 +104,7 @@ static int add_cell(struct nic_column *column, struct nic_cell cell, struct erro
     int result = 0;
 
     if (!twin && *cell.value && *cell.value != '=') {
-        *APPEND(column) = cell;
+        append(column, cell);
         return 0;
     }
     if (*cell.value == '=') /* it could not be written as NIC!VALUE */
@@ -80,7 +118,7 @@ static int add_cell(struct nic_column *column, struct nic_cell cell, struct erro
 
 int nic_column_parse(const char *text, struct nic_column *column, struct error *err)
 {
-    enum { MOST_NICS = 8192 }; /* keeps the search for twins quick */
+    enum { MOST_NICS = 8192 };
     char mark;
 
     *column = (struct nic_column){ 0 };
@@ -126,13 +164,14 @@ void nic_column_set(struct nic_column *column, const char *nic, const char *valu
     if (text_is_set(value)) {
         char *copy = xstrdup(value); /* it may be the old value */
 
-        if (!cell) {
-            cell = APPEND(column);
-            cell->nic = xstrdup(nic);
+        if (cell) {
+            free(cell->value);
+            cell->value = copy;
+        } else {
+            append(column, (struct nic_cell){ xstrdup(nic), copy });
         }
-        free(cell->value);
-        cell->value = copy;
     } else if (cell) {
+        drop_index(column);
         free(cell->nic);
         free(cell->value);
         column->count--;
@@ -156,6 +195,7 @@ char *nic_column_format(const struct nic_column *column)
 
 void nic_column_free(struct nic_column *column)
 {
+    drop_index(column);
     FOR_EACH (cell, column) {
         free(cell->nic);
         free(cell->value);

@@ -15,6 +15,7 @@ struct nic_cell {
 struct nic_column {
     struct nic_cell *items;
     size_t count;
+    struct nic_place *by_name; /* only of a long column */
 };
 
 /* A comma parts two NICs only in front of "NAME!", so values and expressions may hold commas.

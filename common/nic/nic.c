@@ -155,16 +155,43 @@ static void describe(struct nic *nic, const struct nic_column *columns,
     nic->custom_script = script ? xstrdup(script) : NULL;
 }
 
-static void check_duplicates(struct nics *nics, struct nic *nic, const struct subnet *own)
+struct owned_address {
+    const struct address *address;
+    struct nic *nic;
+};
+
+/* The NICs stand in the order of their names. */
+static int compare_owned(const void *left, const void *right)
 {
-    FOR_EACH (other, nics)
-        FOR_EACH (theirs, &other->addresses)
-            if (theirs != own && address_equal(&theirs->address, &own->address)) {
-                nic_add_fault(nic, NIC_FAULT_DUPLICATE,
-                              "%s is also in nicips.%s; change one of them",
-                              address_text(&own->address).text, other->name);
-                return;
-            }
+    const struct owned_address *a = left, *b = right;
+    int order = memcmp(a->address, b->address, sizeof(*a->address));
+
+    return order ? order : (a->nic > b->nic) - (a->nic < b->nic);
+}
+
+static void check_duplicates(struct nics *nics)
+{
+    struct {
+        struct owned_address *items;
+        size_t count;
+    } all = { 0 };
+
+    FOR_EACH (nic, nics)
+        FOR_EACH (subnet, &nic->addresses)
+            *APPEND(&all) = (struct owned_address){ &subnet->address, nic };
+    if (all.count)
+        qsort(all.items, all.count, sizeof(*all.items), compare_owned);
+    for (size_t i = 0, first = 0; i < all.count; i++) {
+        size_t other;
+
+        first = address_equal(all.items[i].address, all.items[first].address) ? first : i;
+        other = first + (first == i);
+        if (other < all.count && address_equal(all.items[other].address, all.items[i].address))
+            nic_add_fault(all.items[i].nic, NIC_FAULT_DUPLICATE,
+                          "%s is also in nicips.%s; change one of them",
+                          address_text(all.items[i].address).text, all.items[other].nic->name);
+    }
+    free(all.items);
 }
 
 static void add_nics(struct nics *nics, const struct nic_column *columns)
@@ -204,9 +231,7 @@ int nics_resolve(const struct nic_attributes *attributes, const struct networks 
         add_nics(nics, columns);
         FOR_EACH (nic, nics)
             describe(nic, columns, networks);
-        FOR_EACH (nic, nics)
-            FOR_EACH (address, &nic->addresses)
-                check_duplicates(nics, nic, address);
+        check_duplicates(nics);
         nic_stack_resolve(nics);
     }
     for (int i = 0; i < COLUMN_COUNT; i++)

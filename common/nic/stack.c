@@ -6,6 +6,17 @@
 
 enum { PKEY_FULL_MEMBER = 0x8000, HIGHEST_VLAN = 4094 };
 
+static int compare_name(const void *name, const void *nic)
+{
+    return strcmp(name, ((const struct nic *)nic)->name);
+}
+
+/* Nothing has been added to "nics" yet, so they are still in the order of their names. */
+static const struct nic *find(const struct nics *nics, const char *name)
+{
+    return bsearch(name, nics->items, nics->count, sizeof(*nics->items), compare_name);
+}
+
 static void read_partition(struct nic *nic, const char *suffix)
 {
     size_t digits = strspn(suffix, TEXT_HEX_DIGITS);
@@ -46,36 +57,28 @@ static void read_name(struct nic *nic)
         strlist_add_owned(&nic->lower, xstrndup(nic->name, (size_t)(dot - nic->name)));
 }
 
-/* Whether "goal" lies somewhere below "nic". */
+/* Whether "goal" lies somewhere below "nic". "seen" holds the goal for which each NIC was last
+ * visited. */
 static bool reaches(const struct nics *nics, const struct nic *nic, const struct nic *goal,
-                    bool *seen)
+                    const struct nic **seen)
 {
     FOR_EACH (name, &nic->lower) {
-        const struct nic *lower = nics_find(nics, *name);
+        const struct nic *lower = find(nics, *name);
 
-        if (!lower || seen[lower - nics->items])
+        if (!lower || seen[lower - nics->items] == goal)
             continue;
-        seen[lower - nics->items] = true;
+        seen[lower - nics->items] = goal;
         if (lower == goal || reaches(nics, lower, goal, seen))
             return true;
     }
     return false;
 }
 
-static bool is_in_loop(const struct nics *nics, const struct nic *nic)
-{
-    bool *seen = xcalloc(nics->count, sizeof(*seen));
-    bool loop = reaches(nics, nic, nic, seen);
-
-    free(seen);
-    return loop;
-}
-
 static const char *member_of_type(const struct nics *nics, const struct nic *nic,
                                   enum nic_type type)
 {
     FOR_EACH (name, &nic->lower) {
-        const struct nic *lower = nics_find(nics, *name);
+        const struct nic *lower = find(nics, *name);
 
         if (lower && lower->type == type)
             return *name;
@@ -112,11 +115,29 @@ static void check_bond(const struct nics *nics, struct nic *bond)
                       bond_value_text(BOND_MODE, mode).text, bond->name);
 }
 
-static void check_lower(const struct nics *nics, struct nic *nic, const char *name)
+/* The devices that stand in the nicdevices of more than one bond or bridge, sorted. */
+static struct strlist shared_members(const struct nics *nics)
 {
-    const struct nic *lower = nics_find(nics, name);
+    struct strlist members = { 0 }, shared = { 0 };
 
-    if (enslaves(nic))
+    FOR_EACH (nic, nics)
+        if (enslaves(nic))
+            FOR_EACH (name, &nic->lower)
+                strlist_add(&members, *name);
+    strlist_sort(&members);
+    for (size_t i = 1; i < members.count; i++)
+        if (text_equal(members.items[i - 1], members.items[i]))
+            strlist_add(&shared, members.items[i]);
+    strlist_free(&members);
+    return shared;
+}
+
+static void check_lower(const struct nics *nics, struct nic *nic, const char *name,
+                        const struct strlist *shared)
+{
+    const struct nic *lower = find(nics, name);
+
+    if (enslaves(nic) && strlist_sorted_has(shared, name))
         FOR_EACH (other, nics)
             if (other != nic && enslaves(other) && strlist_has(&other->lower, name))
                 nic_add_fault(nic, NIC_FAULT_STACK,
@@ -142,7 +163,8 @@ static void check_lower(const struct nics *nics, struct nic *nic, const char *na
     }
 }
 
-static void check_stack(const struct nics *nics, struct nic *nic)
+static void check_stack(const struct nics *nics, struct nic *nic, const struct strlist *shared,
+                        const struct nic **seen)
 {
     if (!nic->lower.count) {
         if (nic->type == NIC_BOND || nic->type == NIC_VLAN)
@@ -150,7 +172,7 @@ static void check_stack(const struct nics *nics, struct nic *nic)
                           nic_type_name(nic->type), nic->name);
         return;
     }
-    if (is_in_loop(nics, nic)) {
+    if (reaches(nics, nic, nic, seen)) {
         nic_add_fault(nic, NIC_FAULT_STACK,
                       "its devices form a loop that leads back to it; correct nicdevices.%s",
                       nic->name);
@@ -162,13 +184,19 @@ static void check_stack(const struct nics *nics, struct nic *nic)
     if (nic->type == NIC_BOND)
         check_bond(nics, nic);
     FOR_EACH (name, &nic->lower)
-        check_lower(nics, nic, *name);
+        check_lower(nics, nic, *name, shared);
 }
 
 void nic_stack_resolve(struct nics *nics)
 {
+    const struct nic **seen = xcalloc(nics->count, sizeof(*seen));
+    struct strlist shared;
+
     FOR_EACH (nic, nics)
         read_name(nic);
+    shared = shared_members(nics);
     FOR_EACH (nic, nics)
-        check_stack(nics, nic);
+        check_stack(nics, nic, &shared, seen);
+    strlist_free(&shared);
+    free(seen);
 }

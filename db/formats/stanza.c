@@ -108,12 +108,18 @@ static void refuse_length(struct reader *reader)
 
 static void add_pairs(struct reader *reader, enum object_type type, struct assignments *list)
 {
+    struct seen_object *places, *by_name = NULL; /* one for each assignment */
+
     if (list->count + reader->pairs.count > LIMIT_STANZA_LINES) {
         refuse_length(reader);
         return;
     }
+    places = xcalloc(list->count + reader->pairs.count, sizeof(*places));
+    for (size_t i = 0; i < list->count; i++)
+        HASH_ADD_KEYPTR(hh, by_name, list->items[i].name, strlen(list->items[i].name), &places[i]);
     FOR_EACH (pair, &reader->pairs) {
         struct assignment assignment;
+        const struct seen_object *place;
         const struct assignment *old;
         struct error err;
 
@@ -124,13 +130,19 @@ static void add_pairs(struct reader *reader, enum object_type type, struct assig
             continue;
         }
         assignment.line = pair->line;
-        old = find_assignment(list, &assignment);
-        if (!old)
+        HASH_FIND_STR(by_name, assignment.name, place);
+        old = place ? &list->items[place - places] : NULL;
+        if (!old) {
+            HASH_ADD_KEYPTR(hh, by_name, assignment.name, strlen(assignment.name),
+                            &places[list->count]);
             *APPEND(list) = assignment;
-        else if (!text_equal(old->value, assignment.value))
+        } else if (!text_equal(old->value, assignment.value)) {
             fault_at(reader, pair->line, "%.100s: %s has another value on line %u", reader->name,
                      pair->name, old->line);
+        }
     }
+    HASH_CLEAR(hh, by_name);
+    free(places);
 }
 
 /* Returns false after saying why the stanza is left out. */

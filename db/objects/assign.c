@@ -108,7 +108,8 @@ static char *edit_list(enum assign_mode mode, const char *old, const struct assi
 }
 
 static char *edit_nic(const struct target *target, struct object *object,
-                      const struct assignment *assignment, struct error *err)
+                      const struct assignment *assignment, const struct assignment *end,
+                      struct error *err)
 {
     struct value old = object_value(object, assignment->attribute);
     bool inherited = old.sources && !text_equal(old.sources->giver, target->name);
@@ -126,7 +127,10 @@ static char *edit_nic(const struct target *target, struct object *object,
                   assignment->attribute->name, old.text);
         return NULL;
     }
-    nic_column_set(&column, assignment->nic, assignment->value);
+    for (const struct assignment *each = assignment;
+         each < end && (each->nic || each->attribute != assignment->attribute); each++)
+        if (each->attribute == assignment->attribute)
+            nic_column_set(&column, each->nic, each->value);
     if (inherited && old.text && !column.count)
         db_warn(target->db, "%s still comes from group %s; 'nodech RANGE nics.%s=' hides it",
                 assignment->name, old.sources->giver, assignment->attribute->name);
@@ -161,7 +165,8 @@ static char *without_defaults(struct db *db, struct field field, char *scripts)
 }
 
 static char *new_value(const struct target *target, struct object *object,
-                       const struct assignment *assignment, struct error *err)
+                       const struct assignment *assignment, const struct assignment *end,
+                       struct error *err)
 {
     const struct attribute *attribute = assignment->attribute;
     char *text;
@@ -172,7 +177,7 @@ static char *new_value(const struct target *target, struct object *object,
         return NULL;
     }
     if (assignment->nic)
-        return edit_nic(target, object, assignment, err);
+        return edit_nic(target, object, assignment, end, err);
     if (target->mode == ASSIGN_SET)
         text = xstrdup(assignment->value);
     else
@@ -232,6 +237,12 @@ static int explain_conditions(const struct attribute *attribute, struct error *e
 int object_assign(const struct target *target, const struct assignment *assignment,
                   struct error *err)
 {
+    return object_assign_nics(target, assignment, assignment + 1, err);
+}
+
+int object_assign_nics(const struct target *target, const struct assignment *assignment,
+                       const struct assignment *end, struct error *err)
+{
     struct object object;
     bool placed = false;
     char *text;
@@ -239,7 +250,7 @@ int object_assign(const struct target *target, const struct assignment *assignme
     if (!assignment->attribute)
         return assign_site_key(target, assignment, err);
     object_open(&object, target->db, target->type, target->name);
-    text = new_value(target, &object, assignment, err);
+    text = new_value(target, &object, assignment, end, err);
     FOR_EACH (place, &assignment->attribute->places) {
         if (text && object_place_applies(&object, place)) {
             store(target, place, text);

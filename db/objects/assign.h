@@ -31,3 +31,8 @@ struct target {
 /* A failure changes nothing. A group's members are not set here. */
 int object_assign(const struct target *target, const struct assignment *assignment,
                   struct error *err);
+
+/* The same for an assignment to one NIC together with the later ones, before "end", to NICs of the
+ * same attribute; up to one that sets the whole attribute. The column is rewritten only once. */
+int object_assign_nics(const struct target *target, const struct assignment *assignment,
+                       const struct assignment *end, struct error *err);

@@ -18,7 +18,8 @@ struct cache {
     const char *hierarchy_text;
     struct strlist hierarchy;
     struct membership *memberships;
-    unsigned long memberships_version;
+    bool has_memberships;
+    size_t edits_seen; /* by those */
     struct value_index *value_indexes;
     unsigned long value_indexes_version;
     struct attributes in_use[TYPE_COUNT];
@@ -180,7 +181,7 @@ const struct attributes *attributes_in_use(struct db *db, enum object_type type)
     return in_use;
 }
 
-static void add_member(struct cache *cache, const char *group, struct row *node)
+static struct membership *membership_of(struct cache *cache, const char *group)
 {
     struct membership *membership;
 
@@ -189,37 +190,87 @@ static void add_member(struct cache *cache, const char *group, struct row *node)
         membership = pool_alloc(&cache->pool, sizeof(*membership));
         HASH_ADD_KEYPTR(hh, cache->memberships, group, strlen(group), membership);
     }
-    *APPEND(&membership->members) = node;
+    return membership;
+}
+
+static const struct strlist *groups_of(struct db *db, const struct row *node)
+{
+    return &cached_lineage(db, node->now.cells && !row_is_disabled(node)
+                                   ? node->now.cells[NODELIST_GROUPS]
+                                   : NULL)
+                ->groups;
+}
+
+static void add_member(struct db *db, struct row *node, bool is_late)
+{
+    const struct strlist *groups = groups_of(db, node);
+
+    FOR_EACH (group, groups) {
+        struct membership *membership = membership_of(cache_of(db), *group);
+
+        *APPEND(&membership->members) = node;
+        membership->is_stale = membership->is_stale || is_late;
+    }
+}
+
+/* A command may change many groups in turn, so only what each change touched is done again. */
+static struct cache *catch_up(struct db *db)
+{
+    const struct node_edits *edits = db_node_edits(db);
+    struct cache *cache = cache_of(db);
+
+    if (!cache->has_memberships) {
+        const struct rows *nodes = db_rows(db, type_table(TYPE_NODE));
+
+        FOR_EACH (node, nodes)
+            add_member(db, *node, false);
+        cache->edits_seen = edits->count;
+        cache->has_memberships = true;
+    }
+    for (; cache->edits_seen < edits->count; cache->edits_seen++) {
+        const struct node_edit *edit = &edits->items[cache->edits_seen];
+        const struct lineage *old = cached_lineage(db, edit->old_groups);
+
+        FOR_EACH (group, &old->groups)
+            membership_of(cache, *group)->is_stale = true;
+        add_member(db, edit->row, true);
+    }
+    return cache;
+}
+
+static const struct rows *tidy(struct db *db, struct membership *membership)
+{
+    struct rows *members = &membership->members, old = *members;
+
+    if (!membership->is_stale)
+        return members;
+    rows_sort(&old);
+    *members = (struct rows){ 0 };
+    FOR_EACH (node, &old)
+        if ((node == old.items || *node != node[-1]) &&
+            strlist_has(groups_of(db, *node), membership->hh.key))
+            *APPEND(members) = *node;
+    free(old.items);
+    membership->is_stale = false;
+    return members;
 }
 
 struct membership *cached_memberships(struct db *db)
 {
-    struct cache *cache = cache_of(db);
-    const struct table *nodelist = type_table(TYPE_NODE);
-    const struct rows *nodes;
+    struct cache *cache = catch_up(db);
 
-    if (cache->memberships && cache->memberships_version == db_table_version(db, nodelist))
-        return cache->memberships;
-    free_memberships(cache);
-    cache->memberships_version = db_table_version(db, nodelist);
-    nodes = db_rows(db, nodelist);
-    FOR_EACH (node, nodes) {
-        const struct lineage *lineage = cached_lineage(db, (*node)->now.cells[NODELIST_GROUPS]);
-
-        if (!row_is_disabled(*node))
-            FOR_EACH (group, &lineage->groups)
-                add_member(cache, *group, *node);
-    }
+    for (struct membership *each = cache->memberships; each; each = each->hh.next)
+        (void)tidy(db, each);
     return cache->memberships;
 }
 
 const struct rows *cached_members(struct db *db, const char *group)
 {
     static const struct rows none;
-    struct membership *all = cached_memberships(db), *found;
+    struct membership *all = catch_up(db)->memberships, *found;
 
     HASH_FIND_STR(all, group, found);
-    return found ? &found->members : &none;
+    return found ? tidy(db, found) : &none;
 }
 
 struct value_index *cached_value_index(struct db *db, const char *key)

@@ -30,10 +30,12 @@ bool cached_adds_up(struct db *db, const char *column);
 /* Enabled rows of nodelist, in the table's order. */
 struct membership {
     struct rows members;
+    bool is_stale;     /* it may hold rows twice, out of order, or that have left */
     UT_hash_handle hh; /* the key is the group's name */
 };
 
-/* A hash of all groups that nodes name; valid until it is asked for after a change. */
+/* A hash of all groups that nodes name, and some without members; valid until it is asked for after
+ * a change. */
 struct membership *cached_memberships(struct db *db);
 const struct rows *cached_members(struct db *db, const char *group);
 

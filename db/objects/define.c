@@ -54,7 +54,8 @@ static void assign(const struct job *job, const struct definition *definition,
 
     if (assignment_is(assignment, "grouptype"))
         target.mode = ASSIGN_SET;
-    if (object_assign(&target, assignment, &err) < 0)
+    if (object_assign_nics(&target, assignment,
+                           definition->assignments.items + definition->assignments.count, &err) < 0)
         refuse(job, definition, assignment->line, &err);
 }
 
@@ -360,12 +361,20 @@ static void set_attributes(const struct job *job, struct definition *definition)
     if (definition->made)
         start_afresh(job, definition);
     for (int conditional = 0; conditional < 2; conditional++) {
+        bool has_its_nics[MOST_COLUMNS] = { 0 }; /* by column of the table nics */
+
         FOR_EACH (assignment, &definition->assignments) {
             const struct attribute *attribute = assignment->attribute;
             bool depends = attribute && attribute->places.items[0].condition;
+            bool *done = attribute && attribute->per_nic
+                             ? &has_its_nics[attribute->places.items[0].field.column]
+                             : NULL;
 
-            if (depends == conditional && !was_set_before(definition, assignment))
+            if (depends == conditional && !was_set_before(definition, assignment) &&
+                !(done && *done && assignment->nic))
                 assign(job, definition, assignment);
+            if (done)
+                *done = assignment->nic;
         }
     }
     if (type == TYPE_GROUP)

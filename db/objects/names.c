@@ -27,7 +27,7 @@ void object_names(struct db *db, enum object_type type, struct strlist *names)
             strlist_add(names, row_name(*row));
     if (type == TYPE_GROUP)
         for (const struct membership *each = cached_memberships(db); each; each = each->hh.next)
-            if (!db_enabled_row(db, type_table(type), each->hh.key))
+            if (each->members.count && !db_enabled_row(db, type_table(type), each->hh.key))
                 strlist_add(names, each->hh.key);
     strlist_sort(names);
 }

@@ -53,14 +53,6 @@ static const struct rows *equal_to(const struct value_index *index, const char *
     return equal ? &equal->members : &none;
 }
 
-static int compare_orders(const void *a, const void *b)
-{
-    int64_t left = (*(struct row *const *)a)->now.order,
-            right = (*(struct row *const *)b)->now.order;
-
-    return (left > right) - (left < right);
-}
-
 /* Tests each different value once. */
 static int add_meeting(const struct value_index *index, const struct condition *condition,
                        struct strlist *nodes, struct error *err)
@@ -72,8 +64,7 @@ static int add_meeting(const struct value_index *index, const struct condition *
         if ((met = condition_test(condition, each->hh.key, err)) > 0)
             FOR_EACH (row, &each->members)
                 *APPEND(&rows) = *row;
-    if (rows.count)
-        qsort(rows.items, rows.count, sizeof(*rows.items), compare_orders);
+    rows_sort(&rows);
     FOR_EACH (row, &rows)
         strlist_add(nodes, row_name(*row));
     free(rows.items);

@@ -275,6 +275,7 @@ void db_close(struct db *db)
         sql_disconnect(&db->sql);
     notes_free(db);
     free(db->touched.items);
+    free(db->node_edits.items);
     pool_free(&db->pool);
     free(db->sql.path);
     free(db);

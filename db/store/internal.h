@@ -19,7 +19,6 @@ struct table_cache {
     bool complete; /* else "names" holds just those that were asked for */
     bool listed;   /* "existing" is up to date */
     unsigned fetches;
-    unsigned long version;
     struct named_rows *names;
     struct keyed_rows *keys; /* only where the name is not the whole key */
     struct rows known, existing;
@@ -37,6 +36,7 @@ struct db {
     struct pool pool;
     struct table_cache tables[ALL_TABLE_COUNT];
     struct rows touched;
+    struct node_edits node_edits;
     unsigned tables_begun;
     unsigned long version;
     int64_t change;     /* the number that this one gets in history */

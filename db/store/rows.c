@@ -86,6 +86,12 @@ static int compare_orders(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+void rows_sort(struct rows *rows)
+{
+    if (rows->count)
+        qsort(rows->items, rows->count, sizeof(*rows->items), compare_orders);
+}
+
 static void read_table(struct db *db, const struct table *table)
 {
     struct table_cache *cache = &db->tables[table->index];
@@ -158,7 +164,7 @@ const struct rows *db_rows(struct db *db, const struct table *table)
         *APPEND(existing) = *row;
     }
     if (!sorted)
-        qsort(existing->items, existing->count, sizeof(*existing->items), compare_orders);
+        rows_sort(existing);
     cache->listed = true;
     return existing;
 }
@@ -280,7 +286,9 @@ bool row_cell_changed(const struct row *row, int column)
 
 static void touch(struct db *db, struct row *row)
 {
-    db->tables[row->table->index].version++;
+    if (text_equal(row->table->name, "nodelist"))
+        *APPEND(&db->node_edits) =
+            (struct node_edit){ row, state_cell(&row->now, NODELIST_GROUPS) };
     db->version++;
     if (row->touched)
         return;
@@ -419,9 +427,9 @@ void db_node_moves(struct db *db, struct node_moves *moves)
     }
 }
 
-unsigned long db_table_version(const struct db *db, const struct table *table)
+const struct node_edits *db_node_edits(const struct db *db)
 {
-    return db->tables[table->index].version;
+    return &db->node_edits;
 }
 
 unsigned long db_version(const struct db *db)

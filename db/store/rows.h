@@ -28,6 +28,9 @@ struct rows {
  * table is asked for again after a change. */
 const struct rows *db_rows(struct db *db, const struct table *table);
 
+/* Into the order of their table. */
+void rows_sort(struct rows *rows);
+
 /* True if it never had a row; cheap. */
 bool db_table_is_unused(const struct db *db, const struct table *table);
 
@@ -86,8 +89,16 @@ void db_node_moves(struct db *db, struct node_moves *moves);
 const char *state_cell(const struct row_state *state, int column); /* NULL if there is no row */
 bool row_cell_changed(const struct row *row, int column);
 
-/* It grows with each change to the table. */
-unsigned long db_table_version(const struct db *db, const struct table *table);
+/* One entry for each change to a row of nodelist, oldest first, so that an index can catch up. */
+struct node_edits {
+    struct node_edit {
+        struct row *row;
+        const char *old_groups;
+    } * items;
+    size_t count;
+};
 
-/* The same for all tables together. */
+const struct node_edits *db_node_edits(const struct db *db);
+
+/* It grows with each change. */
 unsigned long db_version(const struct db *db);

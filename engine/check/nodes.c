@@ -135,8 +135,9 @@ static void check_addresses(struct checker *checker)
         const struct holding *rival = address_book_rival(&checker->addresses, holding);
 
         /* A NIC may repeat the node's ip, as the install NIC does, or one of otherinterfaces. */
-        for (const struct holding *own = holdings.items; !rival && own < holding; own++)
-            if (holding->kind != HELD_BY_NIC && address_equal(&own->address, &holding->address))
+        for (const struct holding *own = holdings.items;
+             !rival && holding->kind != HELD_BY_NIC && own < holding; own++)
+            if (address_equal(&own->address, &holding->address))
                 rival = own;
         if (rival)
             found(checker, "duplicate-address", "%s: %s is also %s of %s; change one of them",
@@ -148,38 +149,36 @@ static void check_addresses(struct checker *checker)
     free(holdings.items);
 }
 
-static const struct nic_value *find_nic(const struct nic_values *column, const char *name)
-{
-    FOR_EACH (nic, column)
-        if (text_equal(nic->nic, name))
-            return nic;
-    return NULL;
-}
-
-static bool is_in_a_stack(const struct nics *nics, const char *name)
-{
-    FOR_EACH (nic, nics)
-        if (strlist_has(&nic->lower, name) || (nic->lower.count && text_equal(nic->name, name)))
-            return true;
-    return false;
-}
-
 /* A group may well describe NICs that a node has no address for. It is a typo if a NIC with a like
  * name has an address and lacks just this attribute. */
 static void check_spelling(struct checker *checker, const struct nic_values *columns,
                            const struct nics *nics)
 {
+    struct strlist names[NIC_COLUMNS] = { 0 }, stacked = { 0 };
+
+    for (int i = 0; i < NIC_COLUMNS; i++) {
+        FOR_EACH (nic, &columns[i])
+            strlist_add(&names[i], nic->nic);
+        strlist_sort(&names[i]);
+    }
+    FOR_EACH (nic, nics) {
+        FOR_EACH (lower, &nic->lower)
+            strlist_add(&stacked, *lower);
+        if (nic->lower.count)
+            strlist_add(&stacked, nic->name);
+    }
+    strlist_sort(&stacked);
     for (int i = IPS + 1; i < NIC_COLUMNS; i++) {
         FOR_EACH (stray, &columns[i]) {
             struct suggestion near = { .typed = stray->nic };
 
-            if (find_nic(&columns[IPS], stray->nic) ||
-                (i != DEVICES && is_in_a_stack(nics, stray->nic)))
+            if (strlist_sorted_has(&names[IPS], stray->nic) ||
+                (i != DEVICES && strlist_sorted_has(&stacked, stray->nic)))
                 continue;
             FOR_EACH (addressed, &columns[IPS])
-                if (!find_nic(&columns[i], addressed->nic) &&
-                    !is_in_a_stack(nics, addressed->nic) &&
-                    (i == TYPES || !find_nic(&columns[TYPES], stray->nic)))
+                if (!strlist_sorted_has(&names[i], addressed->nic) &&
+                    !strlist_sorted_has(&stacked, addressed->nic) &&
+                    (i == TYPES || !strlist_sorted_has(&names[TYPES], stray->nic)))
                     suggestion_offer(&near, addressed->nic);
             if (near.best)
                 found(
@@ -189,6 +188,9 @@ static void check_spelling(struct checker *checker, const struct nic_values *col
                     nic_columns[i], stray->nic, near.best, nic_columns[i]);
         }
     }
+    for (int i = 0; i < NIC_COLUMNS; i++)
+        strlist_free(&names[i]);
+    strlist_free(&stacked);
 }
 
 static const char *kind_of(enum nic_fault_kind kind)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/nic/column.h"
 #include "common/text.h"
 #include "db/addresses.h"
 #include "db/cluster.h"
@@ -26,6 +27,7 @@ struct maker {
     struct host_names names; /* of all nodes */
     bool only_lists_names;   /* the first pass */
     struct object node;
+    struct nic_column columns[ATTRIBUTE_COUNT]; /* of its NIC attributes, evaluated */
 };
 
 #define add_fault(maker, kind, ...)                                                                \
@@ -220,7 +222,7 @@ static void add_entry(struct maker *maker, const struct holding *holding, const 
 /* The part of a NIC attribute that belongs to the holding's address, or NULL. */
 static const char *nth_part(struct maker *maker, int attribute, const struct holding *holding)
 {
-    const char *text = object_text(&maker->node, maker->attributes[attribute], holding->name);
+    const char *text = nic_column_get(&maker->columns[attribute], holding->name);
     size_t length;
 
     for (size_t i = 0; text && i < holding->nth; i++)
@@ -294,6 +296,26 @@ static void note_malformed(const char *label, const char *cause, void *context)
         add_fault(maker, HOST_FAULT_ADDRESS, "%s: %s", label, cause);
 }
 
+static void open_node(struct maker *maker, const char *name)
+{
+    object_open(&maker->node, maker->db, TYPE_NODE, name);
+    for (int i = PREFIXES; i < ATTRIBUTE_COUNT; i++) {
+        struct value value = object_value(&maker->node, maker->attributes[i]);
+        struct nic_values nics = object_nics(&maker->node, &value);
+
+        FOR_EACH (nic, &nics)
+            if (!nic->fault)
+                nic_column_set(&maker->columns[i], nic->nic, nic->source.text);
+    }
+}
+
+static void close_node(struct maker *maker)
+{
+    for (int i = PREFIXES; i < ATTRIBUTE_COUNT; i++)
+        nic_column_free(&maker->columns[i]);
+    object_close(&maker->node);
+}
+
 static void add_node(struct maker *maker)
 {
     struct holdings holdings = { .malformed = note_malformed, .context = maker };
@@ -315,17 +337,30 @@ static void add_node(struct maker *maker)
     free(holdings.items);
 }
 
-/* The address book has every node's addresses, sorted by address. */
+static int compare_nodes(const void *a, const void *b)
+{
+    return strcmp(((const struct holding *)a)->node, ((const struct holding *)b)->node);
+}
+
+/* The address book has every node's addresses already, though in another order. */
 static void list_all_names(struct maker *maker)
 {
+    size_t count = maker->addresses.holdings.count;
+    struct holding *all = xcalloc(count, sizeof(*all));
+
+    for (size_t i = 0; i < count; i++)
+        all[i] = maker->addresses.holdings.items[i];
+    qsort(all, count, sizeof(*all), compare_nodes);
     maker->only_lists_names = true;
-    FOR_EACH (holding, &maker->addresses.holdings) {
-        object_open(&maker->node, maker->db, TYPE_NODE, holding->node);
-        if (holding->kind != HELD_AS_MASTER)
-            add_holding(maker, holding);
-        object_close(&maker->node);
+    for (size_t i = 0; i < count;) {
+        open_node(maker, all[i].node);
+        for (; i < count && text_equal(all[i].node, maker->node.name); i++)
+            if (all[i].kind != HELD_AS_MASTER)
+                add_holding(maker, &all[i]);
+        close_node(maker);
     }
     maker->only_lists_names = false;
+    free(all);
 }
 
 /* A node with that address would take the management node's line. */
@@ -376,9 +411,9 @@ int host_entries_make(struct db *db, const struct strlist *nodes, const struct h
     int result = prepare(&maker, err);
 
     FOR_EACH (name, nodes) {
-        object_open(&maker.node, db, TYPE_NODE, *name);
+        open_node(&maker, *name);
         add_node(&maker);
-        object_close(&maker.node);
+        close_node(&maker);
     }
     FOR_EACH (entry, &maker.of_nics)
         *APPEND(entries) = *entry;

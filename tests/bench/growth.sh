@@ -79,6 +79,7 @@ definitions() {
     measure 'lsdef all -z'
     measure 'lsdef -w rack==r7'
     measure 'lsdef -t group -l'
+    measure 'lsdef -t group -z >groups && chdef -z <groups'
     measure 'lsdef -t network -l'
     measure 'nodels all,-^half nodepos.rack'
     measure 'nodels "$(seq -s, -f in%.0f 0 $((size / 20 - 1)))"'
@@ -119,7 +120,10 @@ nics() {
     mkdef -t network vlans net=10.128.0.0 mask=/9 >/dev/null && keep
     awk -v nics="$size" 'BEGIN {
         print "n1:\n objtype=node\n groups=all\n ip=10.101.0.1"
-        for (i = 1; i <= nics; i++) printf " nicips.v%d=10.128.%d.%d\n nictypes.v%d=ethernet\n", i, i / 250, i % 250 + 1, i }' >stanzas
+        for (i = 1; i <= nics; i++) {
+            printf " nicips.v%d=10.128.%d.%d\n nictypes.v%d=vlan\n", i, i / 250, i % 250 + 1, i
+            printf " nicdevices.v%d=eth%d\n nichostnamesuffixes.v%d=-s%d\n", i, i, i, i
+        } }' >stanzas
     and_keep 'mkdef -z <stanzas'
     measure 'lsdef n1'
     measure 'chdef n1 nicips.v1=10.129.0.1'
@@ -164,7 +168,7 @@ visits() {
     measure 'railyard release all --dry-run'
     measure 'railyard status --live'
     and_keep 'railyard resources || true'
-    measure 'railyard fit --cached --cpus 1'
+    measure 'railyard fit all --cached --cpus 1'
     and_keep 'updatenode all configib --fold'
     and_keep '! xdsh all --fold false'
     measure 'railyard runs last'
@@ -174,6 +178,6 @@ visits() {
 }
 
 table 'Nodes, with a network and two groups for every 20' 1000 definitions
-table 'NICs of a node' 400 nics
+table 'NICs of a node' 240 nics
 table 'Files' 4000 files
 table 'Nodes that are visited' 60 visits
