@@ -26,6 +26,15 @@ static int too_large(const char *name, size_t limit, struct error *err)
     return error_set(err, ERR_LIMIT, "%s is larger than the limit of %zu bytes", name, limit);
 }
 
+int file_check_size(const char *path, size_t limit, struct error *err)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && (size_t)file.st_size > limit
+               ? too_large(path, limit, err)
+               : 0;
+}
+
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content, struct error *err)
 {
     char chunk[16384];

@@ -13,6 +13,9 @@
 int file_read(const char *path, size_t limit, struct buffer *content, struct error *err);
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *content, struct error *err);
 
+/* Refuses a file that file_read would refuse for its size, before any work is spent on it. */
+int file_check_size(const char *path, size_t limit, struct error *err);
+
 /* The text of a short file, as in sysfs, without blanks round it. The caller frees it. */
 char *file_read_line(const char *path, struct error *err);
 

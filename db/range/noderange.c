@@ -67,12 +67,11 @@ static void keep(struct strlist *names, const struct strlist *others, bool if_th
 }
 
 /* Repeats are dropped only now and then, which keeps both time and memory in bounds. */
-static int check_size(struct expansion *expansion, struct strlist *names, size_t most)
+static int check_size(struct expansion *expansion, struct strlist *names)
 {
-    if (names->count > most)
-        strlist_sort_unique(names);
-    else
+    if (names->count <= LIMIT_NAMES + LIMIT_NAMES / 4)
         return 0;
+    strlist_sort_unique(names);
     return names->count > LIMIT_NAMES ? too_many_names(expansion->err) : 0;
 }
 
@@ -151,7 +150,7 @@ static int add_around_gaps(struct expansion *expansion, const struct strlist *co
     FOR_EACH (name, counted) {
         int known = add_known(expansion, *name, names);
 
-        if (known < 0 || check_size(expansion, names, 2 * LIMIT_NAMES) < 0)
+        if (known < 0 || check_size(expansion, names) < 0)
             return -1;
         found = found || known;
     }
@@ -171,8 +170,7 @@ static int add_sequence(struct expansion *expansion, const char *text, struct st
     if (result > 0 && expansion->allows_gaps)
         result = added = add_around_gaps(expansion, &counted, names);
     for (size_t i = 0; result >= 0 && !added && i < counted.count; i++)
-        if (add_name(expansion, counted.items[i], names) < 0 ||
-            check_size(expansion, names, 2 * LIMIT_NAMES) < 0)
+        if (add_name(expansion, counted.items[i], names) < 0 || check_size(expansion, names) < 0)
             result = -1;
     strlist_free(&counted);
     return result < 0 ? -1 : 0;
@@ -351,7 +349,7 @@ static int settle(struct expansion *expansion, struct tally *tally, int result,
     }
     strlist_free(&tally->out);
     *names = tally->in;
-    return result < 0 ? -1 : check_size(expansion, names, LIMIT_NAMES);
+    return result == 0 && names->count > LIMIT_NAMES ? too_many_names(expansion->err) : result;
 }
 
 /* Fills an empty list. */
@@ -412,7 +410,7 @@ static int add_term(struct expansion *expansion, const char *term, struct tally 
     FOR_EACH (name, &names)
         strlist_add_owned(list, *name);
     free(names.items);
-    return result < 0 ? -1 : check_size(expansion, list, 2 * LIMIT_NAMES);
+    return result < 0 ? -1 : check_size(expansion, list);
 }
 
 static int add_terms(struct expansion *expansion, const char *text, struct tally *tally)

@@ -1,5 +1,6 @@
 #include "db/range/sequence.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -24,15 +25,19 @@ static int count_up(struct numbered first, unsigned long long last, struct strli
                     struct error *err)
 {
     unsigned long long number = strtoull(first.name + first.start, NULL, 10);
+    char name[LIMIT_NAME + sizeof("18446744073709551615")];
 
     if (first.digits > MOST_DIGITS || strlen(first.name) > LIMIT_NAME)
         return error_set(err, ERR_LIMIT, "'%.100s' is too long to count from", first.name);
     if (number <= last &&
         (last - number >= LIMIT_NAMES || names->count + last - number >= LIMIT_NAMES))
         return too_many_names(err);
-    for (; number <= last; number++)
-        strlist_addf(names, "%.*s%0*llu%s", (int)first.start, first.name, (int)first.digits, number,
-                     first.name + first.start + first.digits);
+    memcpy(name, first.name, first.start);
+    for (; number <= last; number++) {
+        snprintf(name + first.start, sizeof(name) - first.start, "%0*llu%s", (int)first.digits,
+                 number, first.name + first.start + first.digits);
+        strlist_add(names, name);
+    }
     return 1;
 }
 
@@ -150,11 +155,15 @@ static int multiply(struct strlist *stems, const char *text, size_t length,
         return too_many_names(err);
     FOR_EACH (stem, stems) {
         FOR_EACH (choice, choices) {
-            if (strlen(*stem) + length + strlen(*choice) > LIMIT_NAME)
+            char name[LIMIT_NAME + 1];
+
+            if (strlen(*stem) + length + strlen(*choice) > LIMIT_NAME) {
                 result = error_set(err, ERR_LIMIT, "a name is longer than the limit of %d bytes",
                                    LIMIT_NAME);
-            else
-                strlist_addf(&longer, "%s%.*s%s", *stem, (int)length, text, *choice);
+                continue;
+            }
+            memcpy(mempcpy(stpcpy(name, *stem), text, length), *choice, strlen(*choice) + 1);
+            strlist_add(&longer, name);
         }
     }
     strlist_free(stems);

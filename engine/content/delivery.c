@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/content/lines.h"
+#include "common/file.h"
 #include "common/hash.h"
 #include "common/pool.h"
 #include "common/text.h"
@@ -346,7 +347,9 @@ static int load_part(struct loader *loader, const struct sync_rule *rule, const 
 {
     char *path = copy_tidy_path(rule->target ? rule->target : source);
     size_t first = cargoes->count;
-    int result = cargo_load(loader, source, path, NULL, cargoes, err);
+    int result = rule->target && file_check_size(source, FILE_INPUT_LIMIT, err) < 0
+                     ? -1
+                     : cargo_load(loader, source, path, NULL, cargoes, err);
     struct buffer whole_lines = { 0 };
     enum script_kind kind;
     struct cargo *cargo;

@@ -100,7 +100,10 @@ definitions() {
     and_keep 'makehosts'
     measure 'makehosts -d all'
     measure 'chdef -t site dhcpbackend=kea && makedhcp -a --dry-run'
+    measure 'makedhcp -a --dry-run'
     and_keep 'makedhcp -a'
+    # makedhcp waits for this test, in which dnsmasq compares each address with every other.
+    measure 'dnsmasq --test -C site/dhcp'
     measure 'makedhcp -q all'
     and_keep 'nodeset all osimage'
     measure 'nodeset all stat'
@@ -163,7 +166,9 @@ visits() {
     seq -f "$RAILYARD_CONFIG -> (c%.0f) /srv/t/own" "$size" >list
     measure 'psh all true'
     measure 'makeknownhosts all'
-    measure 'nodestat all'
+    # It connects to all nodes at once, and the one sshd queues only 128, so it gets a closed port.
+    echo 'ssh = { port = 2201; };' >closed
+    measure 'RAILYARD_CONFIG=closed nodestat all'
     measure 'xdcp all -F list --dry-run'
     measure 'railyard release all --dry-run'
     measure 'railyard status --live'
