@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Railyard], [0.1.0], [], [railyard])
+AC_INIT([Railyard], [0.2.0], [], [railyard])
 AC_CONFIG_SRCDIR([tools/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

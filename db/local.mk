@@ -30,6 +30,7 @@ libdb_a_SOURCES = \
 	db/range/fold.c \
 	db/range/noderange.c db/range/noderange.h \
 	db/range/sequence.c db/range/sequence.h \
+	db/range/words.c db/range/words.h \
 	db/runs/file.c \
 	db/runs/internal.h \
 	db/runs/owed.c db/runs/owed.h \

@@ -27,7 +27,7 @@ static bool names_a_secret(const char *name, size_t length)
     static const char *const marks[] = { "passw",      "passphrase", "secret",  "token",
                                          "community",  "authkey",    "privkey", "snmpc",
                                          "productkey", "apikey",     "api_key", "api-key",
-                                         "credential" };
+                                         "credential", "jwt" };
     static const char *const endings[] = { "pass", "pw", "pwd" };
     char *word = xstrndup(name, length);
     bool found = names_a_key(word);

@@ -43,6 +43,8 @@ static const struct key {
 static int read_group(struct settings *settings, const config_setting_t *group, const char *file,
                       struct error *err);
 
+const char settings_default_state_folder[] = LOCALSTATEDIR "/lib/railyard";
+
 static const char *environment_or(const char *name, const char *fallback)
 {
     const char *value = getenv(name);
@@ -136,7 +138,7 @@ int settings_load(struct settings *settings, struct error *err)
     int result;
 
     *settings = (struct settings){
-        .state_folder = xstrdup(environment_or("RAILYARD_STATE", LOCALSTATEDIR "/lib/railyard")),
+        .state_folder = xstrdup(environment_or("RAILYARD_STATE", settings_default_state_folder)),
         .hosts_file = xstrdup("/etc/hosts"),
         .keep_days = 30,
         .ssh = { .user = xstrdup("root"),

@@ -46,3 +46,5 @@ void settings_free(struct settings *settings);
 
 /* Whether xCAT is installed here and still owns the files that both would write. */
 bool settings_xcat_rules(const struct settings *settings);
+
+extern const char settings_default_state_folder[];

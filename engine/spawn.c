@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -81,21 +82,27 @@ pid_t spawn_with(const char *const *argv, struct spawn_streams streams,
  * their children. Each is stopped first, or it could start another meanwhile. */
 static void kill_tree(pid_t pid)
 {
-    char *path = xasprintf("/proc/%d/task/%d/children", (int)pid, (int)pid), *line;
+    char *pattern = xasprintf("/proc/%d/task/*/children", (int)pid);
     struct strlist children = { 0 };
-    struct error has_ended;
+    glob_t threads = { 0 };
     unsigned long child;
 
     (void)kill(pid, SIGSTOP);
-    line = file_read_line(path, &has_ended);
-    strlist_split(&children, line, " ");
+    (void)glob(pattern, GLOB_NOSORT, NULL, &threads);
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        struct error has_ended;
+        char *line = file_read_line(threads.gl_pathv[i], &has_ended);
+
+        strlist_split(&children, line, " ");
+        free(line);
+    }
     FOR_EACH (text, &children)
         if (text_to_number(*text, 2, INT_MAX, &child))
             kill_tree((pid_t)child);
     (void)kill(pid, SIGKILL);
     strlist_free(&children);
-    free(line);
-    free(path);
+    globfree(&threads);
+    free(pattern);
 }
 
 int spawn_wait(pid_t pid, double deadline, struct error *err)

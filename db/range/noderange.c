@@ -14,6 +14,7 @@
 #include "db/objects/group.h"
 #include "db/objects/select.h"
 #include "db/range/sequence.h"
+#include "db/range/words.h"
 
 struct expansion {
     struct db *db;
@@ -23,6 +24,7 @@ struct expansion {
     bool quiet;       /* nobody reads the error, so no similar name is looked for */
     int depth;
     bool in_file;
+    bool blanks_separate;              /* as in a file, outside parentheses */
     struct strlist unknown_exclusions; /* with "unknown_too"; their list must also include them */
     struct error *err;
 };
@@ -30,27 +32,12 @@ struct expansion {
 /* What the terms of one list take in and leave out. */
 struct tally {
     struct strlist in, out;
-    size_t first_unknown; /* its first in "unknown_exclusions" */
+    bool includes, excludes; /* it has a term without "-", and one with it */
+    size_t first_unknown;    /* its first in "unknown_exclusions" */
 };
 
 static int add_terms(struct expansion *expansion, const char *text, struct tally *tally);
 static int expand_list(struct expansion *expansion, const char *text, struct strlist *names);
-
-/* The first "mark" outside all kinds of brackets, else the end; NULL if they do not pair. */
-static const char *find_outside(const char *text, char mark)
-{
-    int depth = 0;
-
-    for (; *text && (depth || *text != mark); text++) {
-        if (*text == '\\' && text[1])
-            text++;
-        else if (strchr("([{", *text))
-            depth++;
-        else if (strchr(")]}", *text) && --depth < 0)
-            return NULL;
-    }
-    return depth ? NULL : text;
-}
 
 /* Keeps the names that are, or are not, in the sorted list. */
 static void keep(struct strlist *names, const struct strlist *others, bool if_there)
@@ -116,8 +103,17 @@ static int add_name(struct expansion *expansion, const char *name, struct strlis
 
 static int add_selected(struct expansion *expansion, const char *text, struct strlist *names)
 {
+    const char *value = text + strcspn(text, "=!");
     struct conditions conditions = { 0 };
-    int result = conditions_add_field(&conditions, text, expansion->err);
+    int result;
+
+    value += strspn(value, "=!~" TEXT_BLANKS);
+    if (expansion->excluding && expansion->blanks_separate && strpbrk(value, TEXT_BLANKS))
+        return error_set(expansion->err, ERR_INPUT,
+                         "it is unclear where the condition in '%.100s' ends; put a comma after "
+                         "it, or parentheses round it",
+                         text);
+    result = conditions_add_field(&conditions, text, expansion->err);
 
     if (result == 0)
         result =
@@ -176,34 +172,6 @@ static int add_sequence(struct expansion *expansion, const char *text, struct st
     return result < 0 ? -1 : 0;
 }
 
-/* Splits at the blanks outside brackets, except next to "@" and inside a condition, whose value
- * may hold blanks and runs to the next comma. */
-static void split_words(const char *text, struct strlist *words)
-{
-    const char *start = text += strspn(text, TEXT_BLANKS);
-    bool in_condition = false;
-    int depth = 0;
-
-    for (; *text; text++) {
-        const char *next = text + strspn(text, TEXT_BLANKS);
-
-        depth += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
-        if (!depth && *text == ',')
-            in_condition = false;
-        else if (*next == '=' || *next == '!')
-            in_condition = true;
-        if (next == text)
-            continue;
-        if (depth <= 0 && !in_condition && *next != '@' && text[-1] != '@') {
-            strlist_add_owned(words, xstrndup(start, (size_t)(text - start)));
-            start = next;
-        }
-        text = next - 1;
-    }
-    if (*start)
-        strlist_add(words, start);
-}
-
 /* Whether the word gives at least one defined node. */
 static bool names_nodes(const struct expansion *expansion, const char *word)
 {
@@ -236,6 +204,7 @@ static bool ends_in_remark(const struct expansion *expansion, const struct strli
 
 static int add_words(struct expansion *expansion, const struct strlist *words, struct tally *tally)
 {
+    expansion->blanks_separate = true;
     FOR_EACH (word, words) {
         if (word != words->items && is_exclusion(word[-1]) && !is_exclusion(*word) &&
             !text_ends_with(word[-1], ",") && **word != ',')
@@ -249,31 +218,6 @@ static int add_words(struct expansion *expansion, const struct strlist *words, s
     return 0;
 }
 
-/* Whether the colon joins two names with the same letters before their number, as in n1:n4. */
-static bool is_range_colon(const char *first, const char *colon)
-{
-    size_t stem = strcspn(first, TEXT_DIGITS);
-
-    return first + stem < colon && strncmp(first, colon + 1, stem) == 0 &&
-           strspn(colon + 1 + stem, TEXT_DIGITS);
-}
-
-/* Cuts off a comment, and the text of a command's "node: text" output. */
-static void cut_line(char *line)
-{
-    char *colon = (char *)find_outside(line, ':');
-
-    if (colon && colon <= line + strcspn(line, "=!" TEXT_BLANKS) && *colon &&
-        !is_range_colon(line + (*line == '-'), colon))
-        *colon = '\0';
-    for (char *mark = line; (mark = strchr(mark, '#')); mark++) {
-        if (mark == line || strchr(TEXT_BLANKS, mark[-1])) {
-            *mark = '\0';
-            return;
-        }
-    }
-}
-
 static int add_line(struct expansion *expansion, const struct input *input, char *line,
                     struct tally *tally)
 {
@@ -281,8 +225,8 @@ static int add_line(struct expansion *expansion, const struct input *input, char
     int result;
 
     line += strspn(line, TEXT_BLANKS);
-    cut_line(line);
-    split_words(line, &words);
+    range_cut_line(line, expansion->excluding);
+    range_split_words(line, &words);
     if (ends_in_remark(expansion, &words)) {
         db_warn(expansion->db,
                 "%s:%u: the words after %.100s name no node and are skipped; start a remark with #",
@@ -305,6 +249,7 @@ static int add_lines(struct expansion *expansion, struct input *input, struct ta
 
 static int add_file(struct expansion *expansion, const char *path, struct tally *tally)
 {
+    bool blanks_separated = expansion->blanks_separate;
     struct input input;
     int result;
 
@@ -315,6 +260,7 @@ static int add_file(struct expansion *expansion, const char *path, struct tally 
         expansion->in_file = true;
         result = add_lines(expansion, &input, tally);
         expansion->in_file = false;
+        expansion->blanks_separate = blanks_separated;
     } else { /* callers may go on without an unknown node, but not without a file */
         expansion->err->kind = ERR_INPUT;
     }
@@ -341,6 +287,10 @@ static int check_unknown_exclusions(struct expansion *expansion, const struct ta
 static int settle(struct expansion *expansion, struct tally *tally, int result,
                   struct strlist *names)
 {
+    if (result == 0 && expansion->excluding && tally->excludes && !tally->includes)
+        result = error_set(expansion->err, ERR_INPUT,
+                           "an exclusion whose terms all start with '-' would exclude no node; "
+                           "take the '-' off them");
     if (result == 0) {
         strlist_sort_unique(&tally->in);
         strlist_sort(&tally->out);
@@ -378,7 +328,7 @@ static int expand_atom(struct expansion *expansion, char *text, struct strlist *
 static int expand_intersection(struct expansion *expansion, const char *text, struct strlist *names)
 {
     for (bool first = true;; first = false) {
-        const char *end = find_outside(text, '@');
+        const char *end = range_find_outside(text, '@');
         char *atom = text_trimmed(text, end ? (size_t)(end - text) : strlen(text));
         struct strlist others = { 0 };
         int result = expand_atom(expansion, atom, first ? names : &others);
@@ -404,6 +354,8 @@ static int add_term(struct expansion *expansion, const char *term, struct tally 
     /* Its lines are terms of this list, so that they can exclude too. */
     if (*term == '^' && !strchr(term, '@'))
         return add_file(expansion, term + 1, tally);
+    tally->includes = tally->includes || !excluded;
+    tally->excludes = tally->excludes || excluded;
     expansion->excluding = was_excluding || excluded;
     result = expand_intersection(expansion, term + excluded, &names);
     expansion->excluding = was_excluding;
@@ -418,7 +370,7 @@ static int add_terms(struct expansion *expansion, const char *text, struct tally
     int result = 0;
 
     while (result == 0 && *text) {
-        const char *end = find_outside(text, ',');
+        const char *end = range_find_outside(text, ',');
         char *term;
 
         if (!end)
@@ -435,13 +387,16 @@ static int add_terms(struct expansion *expansion, const char *text, struct tally
 static int expand_list(struct expansion *expansion, const char *text, struct strlist *names)
 {
     struct tally tally = { .first_unknown = expansion->unknown_exclusions.count };
+    bool blanks_separated = expansion->blanks_separate;
     int result;
 
     if (expansion->depth > LIMIT_DEPTH)
         return error_set(expansion->err, ERR_LIMIT,
                          "the noderange nests deeper than the limit of %d", LIMIT_DEPTH);
     expansion->depth++;
+    expansion->blanks_separate = false;
     result = add_terms(expansion, text, &tally);
+    expansion->blanks_separate = blanks_separated;
     expansion->depth--;
     return settle(expansion, &tally, result, names);
 }
@@ -454,7 +409,7 @@ int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err)
     struct tally tally = { 0 };
     int result;
 
-    split_words(range ? range : "", &words);
+    range_split_words(range ? range : "", &words);
     result = settle(&expansion, &tally, add_words(&expansion, &words, &tally), nodes);
     strlist_free(&words);
     if (result == 0)

@@ -148,8 +148,8 @@ static struct runs *open_with(const char *folder, bool writes, int patience, str
     runs->folder = xstrdup(folder);
     runs->sql.path = xasprintf("%s/runs.db", folder);
     runs->sql.patience = patience;
-    runs->sql.remedy =
-        "move it away, and the next run makes a new one; it holds only the records of runs";
+    runs->sql.remedy = "move it away, and the next run makes a new one; the records of runs and "
+                       "the list of owed work are then lost";
     runs->lock = -1;
     if (open_locked(runs, writes, err) == 0)
         return runs;

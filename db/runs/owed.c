@@ -85,7 +85,7 @@ void owed_begin(struct runs *runs, const struct run_record *run)
         struct run_request other;
 
         read_request(query, 1, &other);
-        if (run_request_covers(&run->request, &other.work))
+        if (run_work_covers(&run->request.work, &other.work))
             *APPEND(&runs->covered) = sqlite3_column_int64(query, 0);
         run_request_free(&other);
     }
@@ -97,18 +97,36 @@ void owed_drop_settled_work(struct runs *runs)
     sql_run(&runs->sql, "DELETE FROM work WHERE NOT EXISTS (SELECT 1 FROM owed WHERE work = id)");
 }
 
+/* Another run may have settled the node's work, or all of this work, since this one began. */
+static void owe_again(struct runs *runs, const struct run_record *run,
+                      const struct node_record *node)
+{
+    struct run_request stored = { 0 };
+    char *key = key_of(&run->request.work);
+    int64_t work = find_work(runs, run, key, &stored);
+
+    work = work ? work : store_work(runs, run);
+    if (work != runs->work)
+        *APPEND(&runs->covered) = runs->work = work;
+    sql_run_with(
+        &runs->sql,
+        "INSERT INTO owed VALUES (?, ?, ?, 1) ON CONFLICT (work, node) DO UPDATE SET failed = 1",
+        "iti", work, node->node, run->id);
+    run_request_free(&stored);
+    free(key);
+}
+
 /* A success settles what earlier runs left; a later run that is still going has its own result. */
 void owed_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes)
 {
-    sqlite3_stmt *settle, *fail;
+    sqlite3_stmt *settle, *is_failure;
 
     if (!run->is_owed)
         return;
     settle = sql_prepare(
         &runs->sql,
         "DELETE FROM owed WHERE work = ? AND node = ? AND run <= ? AND ? IN " SUCCESSES);
-    fail = sql_prepare(&runs->sql,
-                       "UPDATE owed SET failed = 1 WHERE work = ? AND node = ? AND ? IN " FAILURES);
+    is_failure = sql_prepare(&runs->sql, "SELECT 1 WHERE ? IN " FAILURES);
     FOR_EACH (node, nodes) {
         if (!node->report)
             continue;
@@ -116,11 +134,12 @@ void owed_update(struct runs *runs, const struct run_record *run, const struct n
             sql_bind(&runs->sql, settle, "itit", *work, node->node, run->id, node->result);
             sql_next(&runs->sql, settle);
         }
-        sql_bind(&runs->sql, fail, "itt", runs->work, node->node, node->result);
-        sql_next(&runs->sql, fail);
+        sql_bind(&runs->sql, is_failure, "t", node->result);
+        while (sql_next(&runs->sql, is_failure))
+            owe_again(runs, run, node);
     }
     sqlite3_finalize(settle);
-    sqlite3_finalize(fail);
+    sqlite3_finalize(is_failure);
     if (run->ended > 0)
         owed_drop_settled_work(runs);
 }
@@ -188,6 +207,36 @@ int runs_forget(struct runs *runs, const struct owed_work *work, const struct st
     }
     sqlite3_finalize(forget);
     owed_drop_settled_work(runs);
+    return runs_finish(runs, err);
+}
+
+int runs_clear_names(struct runs *runs, const struct strlist *names, struct error *err)
+{
+    sqlite3_stmt *query = sql_prepare(&runs->sql, "SELECT DISTINCT node FROM owed");
+    struct strlist owing = { 0 };
+
+    while (sql_next(&runs->sql, query)) {
+        const char *node = (const char *)sqlite3_column_text(query, 0);
+
+        if (node && strlist_sorted_has(names, node))
+            strlist_add(&owing, node);
+    }
+    sqlite3_finalize(query);
+    sql_run(&runs->sql, owing.count ? "BEGIN IMMEDIATE" : "BEGIN");
+    FOR_EACH (node, &owing)
+        sql_run_with(&runs->sql,
+                     "DELETE FROM owed WHERE work IN (SELECT id FROM work) AND node = ?", "t",
+                     *node);
+    strlist_free(&owing);
+    return runs_finish(runs, err);
+}
+
+int runs_copy_owed(struct runs *runs, const char *node, const char *to, struct error *err)
+{
+    sql_run(&runs->sql, "BEGIN IMMEDIATE");
+    sql_run_with(&runs->sql,
+                 "REPLACE INTO owed SELECT work, ?, run, failed FROM owed WHERE node = ?", "tt", to,
+                 node);
     return runs_finish(runs, err);
 }
 

@@ -30,4 +30,10 @@ int runs_owed(struct runs *runs, const char *verb, struct owed_works *works, str
 int runs_forget(struct runs *runs, const struct owed_work *work, const struct strlist *nodes,
                 struct error *err);
 
+/* Nothing is owed under these names (sorted) any more, since other nodes take them. */
+int runs_clear_names(struct runs *runs, const struct strlist *names, struct error *err);
+
+/* What the node owes is owed under the name "to" as well. */
+int runs_copy_owed(struct runs *runs, const char *node, const char *to, struct error *err);
+
 void owed_works_free(struct owed_works *works);

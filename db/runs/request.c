@@ -27,16 +27,15 @@ static bool has_all_scripts(const char *done, const char *wanted)
     return has_all;
 }
 
-/* Records of format 1 have no digest, so a retry is taken to be the same command. */
-bool run_request_covers(const struct run_request *request, const struct run_work *work)
+/* A command from a record of format 1 has no digest, so no later run is known to be the same. */
+bool run_work_covers(const struct run_work *done, const struct run_work *work)
 {
-    const struct run_work *done = &request->work;
 
     return (done->sync_files || !work->sync_files) &&
            (done->install_packages || !work->install_packages) &&
            (!work->run_scripts ||
             (done->run_scripts && has_all_scripts(done->scripts, work->scripts))) &&
-           (text_equal(done->digest, work->digest) || (!work->digest && request->is_retry));
+           text_equal(done->digest, work->digest);
 }
 
 void run_pace_inherit(struct run_pace *pace, const struct run_pace *earlier)

@@ -33,8 +33,8 @@ struct run_request {
 
 bool run_work_equal(const struct run_work *a, const struct run_work *b);
 
-/* Whether a node on which that request has succeeded has had "work" done too. */
-bool run_request_covers(const struct run_request *request, const struct run_work *work);
+/* Whether a node on which "done" has succeeded has had "work" done too. */
+bool run_work_covers(const struct run_work *done, const struct run_work *work);
 
 /* Gives *pace the flags of "earlier" that it lacks. */
 void run_pace_inherit(struct run_pace *pace, const struct run_pace *earlier);

@@ -94,6 +94,7 @@ static struct table_cache *prepare_writing(struct db *db, const struct table *ta
         return cache;
     if (!cache->in_file)
         make_table(db, table);
+    cache->in_file = true;
     buffer_printf(&text, "REPLACE INTO \"%s\" VALUES (?", table->name);
     for (int i = 0; i < table->column_count; i++)
         buffer_add_text(&text, ", ?");
@@ -145,6 +146,8 @@ void commit_rows(struct db *db)
 
 int db_commit(struct db *db, const struct authorship *authorship, struct error *err)
 {
+    struct error is_empty;
+
     if (db->mode == DB_READ)
         return error_set(err, ERR_DB, "%s was opened for reading", db->sql.path);
     db_validate(db);
@@ -157,5 +160,9 @@ int db_commit(struct db *db, const struct authorship *authorship, struct error *
     if (authorship)
         history_record(db, authorship);
     sql_run(&db->sql, "COMMIT");
-    return db_status(db, err) < 0 ? error_prefix(err, "nothing was changed") : 0;
+    if (db_status(db, err) < 0)
+        return error_prefix(err, "nothing was changed");
+    if (db_require(db, &is_empty) == 0)
+        note_folder_in_use(db);
+    return 0;
 }

@@ -14,6 +14,7 @@
 enum { FORMAT_VERSION = 2, SECONDS_FOR_WRITERS = 120 };
 
 #define RESTORE_ADVICE "restorexCATdb -p FOLDER"
+#define USED_MARK "in-use"
 
 /* SQLite would apply these to any new database of that name. */
 static const char *const companions[] = { "-wal", "-shm", "-journal" };
@@ -92,11 +93,22 @@ static void write_new_file(struct db *db)
     free(draft);
 }
 
+/* Another lock than that of the folder, which may be a dump's folder too. */
+static int lock_for_replacing(const char *folder, struct error *err)
+{
+    char *path = xasprintf("%s/database.lock", folder);
+    int lock = file_lock(path, FILE_LOCK_SECONDS, err);
+
+    free(path);
+    return lock;
+}
+
 /* Of many first writers, one makes the file. */
 static void make_file(struct db *db)
 {
     struct error *err = &db->sql.failure;
-    int lock = file_make_folder(db->folder, 0700, err) < 0 ? -1 : file_lock_folder(db->folder, err);
+    int lock =
+        file_make_folder(db->folder, 0700, err) < 0 ? -1 : lock_for_replacing(db->folder, err);
 
     if (lock >= 0 && access(db->sql.path, F_OK) < 0) {
         free(move_aside(db->sql.path, err));
@@ -166,31 +178,78 @@ static int missing(const struct db *db, struct error *err)
                      db->sql.path, db->sql.connection ? "was never filled" : "is missing");
 }
 
+static bool has_definitions(const struct db *db)
+{
+    for (int i = 0; i < TABLE_COUNT; i++)
+        if (db->tables[i].in_file)
+            return true;
+    return false;
+}
+
+static const char *mark_of(struct db *db)
+{
+    return pool_printf(&db->pool, "%s/" USED_MARK, db->folder);
+}
+
+/* If the mark cannot be written, the next writer tries again. */
+void note_folder_in_use(struct db *db)
+{
+    static const char text[] =
+        "railyard.db has held definitions. If it is lost, only restorexCATdb makes a new one.\n";
+    struct error next_time;
+
+    if (access(mark_of(db), F_OK) < 0)
+        (void)file_replace(mark_of(db), text, strlen(text), 0600, &next_time);
+}
+
 /* The handle keeps any failure. */
 static struct db *open_as_found(const char *folder, enum db_mode mode)
 {
     struct db *db = db_open_empty(folder);
 
+    /* The mark is written after the first commit, so it must be looked for before reading. */
+    db->was_in_use = access(mark_of(db), F_OK) == 0;
     db->mode = mode;
     db->sql.patience = mode == DB_TRY_UPDATE ? 0 : SECONDS_FOR_WRITERS * 1000;
     if (faccessat(AT_FDCWD, db->sql.path, mode == DB_READ ? R_OK : R_OK | W_OK, AT_EACCESS) == 0) {
         start(db);
     } else if (errno != ENOENT) {
         error_errno(&db->sql.failure, "cannot open %s", db->sql.path);
-    } else if (mode == DB_WRITE) {
+    } else if (mode == DB_RESTORE || (mode == DB_WRITE && !db->was_in_use)) {
         make_file(db);
         if (!sql_has_failed(&db->sql))
             start(db);
-    } else if (mode != DB_READ) {
+    } else if (mode != DB_READ && !db->was_in_use) {
         missing(db, &db->sql.failure);
     }
     return db;
+}
+
+static bool is_lost(const struct db *db)
+{
+    return db->was_in_use && !sql_has_failed(&db->sql) && !has_definitions(db);
+}
+
+bool db_is_lost(const char *folder)
+{
+    struct db *db = open_as_found(folder, DB_READ);
+    bool lost = is_lost(db);
+
+    db_close(db);
+    return lost;
 }
 
 struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
 {
     struct db *db = open_as_found(folder, mode);
 
+    if (mode != DB_RESTORE && is_lost(db))
+        error_format(&db->sql.failure, ERR_DB,
+                     "the definitions are lost, since %s is %s; load a dump with " RESTORE_ADVICE
+                     ", or remove %s to start with none",
+                     db->sql.path, db->sql.connection ? "empty" : "missing", mark_of(db));
+    if (mode != DB_READ && has_definitions(db))
+        note_folder_in_use(db);
     if (mode != DB_READ && db->format == 1 && !sql_has_failed(&db->sql)) {
         struct db *old = db;
 
@@ -229,10 +288,7 @@ struct db *db_open_as_before(const struct db *db, struct error *err)
 
 int db_require(const struct db *db, struct error *err)
 {
-    for (int i = 0; i < TABLE_COUNT; i++)
-        if (db->tables[i].in_file)
-            return 0;
-    return missing(db, err);
+    return has_definitions(db) ? 0 : missing(db, err);
 }
 
 bool db_is_damaged(const char *folder, struct error *damage)
@@ -254,7 +310,7 @@ bool db_is_damaged(const char *folder, struct error *damage)
 char *db_set_aside(const char *folder, struct error *err)
 {
     char *path = xasprintf("%s/railyard.db", folder);
-    int lock = file_lock_folder(folder, err);
+    int lock = lock_for_replacing(folder, err);
     char *aside = lock < 0 ? NULL : move_aside(path, err);
 
     file_close(&lock);

@@ -14,12 +14,15 @@ enum db_mode {
     DB_READ,       /* a missing database is empty; changes can be made, but not committed */
     DB_WRITE,      /* makes a missing database, and waits for other writers */
     DB_UPDATE,     /* the same, but a missing database is ERR_NOT_FOUND */
+    DB_RESTORE,    /* as DB_WRITE, also where the database was lost */
     DB_TRY_UPDATE, /* as DB_UPDATE, but another writer is ERR_TIMEOUT at once; for an event loop */
 };
 
 struct db;
 
-/* Release the result with db_close, which accepts NULL and drops what was not committed. */
+/* Release the result with db_close, which accepts NULL and drops what was not committed. If the
+ * folder has had definitions and its database is now missing or empty, only DB_RESTORE opens it:
+ * a new one would pass for the site's, and the next dump or hosts file would be written from it. */
 struct db *db_open(const char *folder, enum db_mode mode, struct error *err);
 void db_close(struct db *db);
 
@@ -33,6 +36,9 @@ struct db *db_open_empty(const char *folder) NEVER_NULL;
 /* Another handle, for reading the definitions without the pending change of "db". Close it
  * before that one is committed or closed. */
 struct db *db_open_as_before(const struct db *db, struct error *err);
+
+/* Whether only DB_RESTORE would open it. */
+bool db_is_lost(const char *folder);
 
 /* Reads the whole file. If it is damaged, fills *damage and returns true. */
 bool db_is_damaged(const char *folder, struct error *damage);

@@ -8,6 +8,9 @@
 #include "db/store/history.h"
 #include "db/store/internal.h"
 
+/* What is left to do after an erasure, in history_upkeep.needs_vacuum. */
+enum upkeep { UPKEEP_NONE, UPKEEP_VACUUM, UPKEEP_CHECKPOINT };
+
 /* One side of a step. */
 struct side {
     struct strlist cells; /* none if there was no row */
@@ -119,25 +122,35 @@ static int64_t next_due(struct db *db, time_t before, const char **command)
     return change;
 }
 
-static bool needs_vacuum(struct db *db)
+static enum upkeep upkeep_due(struct db *db)
 {
-    return sql_ask_number(&db->sql, "SELECT needs_vacuum FROM history_upkeep");
+    return (enum upkeep)sql_ask_number(&db->sql, "SELECT needs_vacuum FROM history_upkeep");
+}
+
+static void advance_upkeep(struct db *db, enum upkeep from, enum upkeep to)
+{
+    sql_run_with(&db->sql, "UPDATE history_upkeep SET needs_vacuum = ? WHERE needs_vacuum = ?",
+                 "ii", (int64_t)to, (int64_t)from);
 }
 
 /* The mark is committed with the erasure and stays until the log is empty too, so the next command
  * goes on after a crash, a full disk or a reader that was in the way. */
 static int commit_and_vacuum(struct db *db, bool erased, struct error *err)
 {
+    enum upkeep due = erased ? UPKEEP_VACUUM : upkeep_due(db);
+
     if (erased)
-        sql_run(&db->sql, "UPDATE history_upkeep SET needs_vacuum = 1");
-    erased = needs_vacuum(db);
+        advance_upkeep(db, upkeep_due(db), due);
     sql_run(&db->sql, "COMMIT");
-    if (!erased)
+    if (due == UPKEEP_NONE)
         return db_status(db, err);
-    sql_run(&db->sql, "VACUUM");
+    if (due == UPKEEP_VACUUM) {
+        sql_run(&db->sql, "VACUUM");
+        advance_upkeep(db, UPKEEP_VACUUM, UPKEEP_CHECKPOINT);
+    }
     if (sql_ask_number(&db->sql, "PRAGMA wal_checkpoint(TRUNCATE)"))
         return error_set(err, ERR_TIMEOUT, "%s: another command is reading it", db->sql.path);
-    sql_run(&db->sql, "UPDATE history_upkeep SET needs_vacuum = 0");
+    advance_upkeep(db, UPKEEP_CHECKPOINT, UPKEEP_NONE);
     return db_status(db, err);
 }
 
@@ -150,7 +163,7 @@ int history_expire(const char *folder, time_t before, struct strlist *warnings, 
 
     if (!db)
         return -1;
-    if (db->format != 1 && !next_due(db, before, &command) && !needs_vacuum(db)) {
+    if (db->format != 1 && !next_due(db, before, &command) && upkeep_due(db) == UPKEEP_NONE) {
         result = db_status(db, err);
         db_close(db);
         return result;

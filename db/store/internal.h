@@ -30,6 +30,7 @@ struct db {
     enum db_mode mode;
     const char *folder;
     int64_t format;       /* 0 if there is no file; a reader may find an older one */
+    bool was_in_use;      /* the folder had had definitions before this handle was opened */
     bool borrows;         /* the connection is another handle's */
     bool has_state_files; /* those of format 1 have been read */
     struct strlist state_files;
@@ -78,3 +79,6 @@ void keys_note(struct db *db, struct row *row);
 const struct rows *keys_candidates(const struct db *db, const struct table *table,
                                    const char *const *cells);
 void keys_free(struct table_cache *cache);
+
+/* Leaves a mark in the state folder, by which a lost database is told from a new site. */
+void note_folder_in_use(struct db *db);

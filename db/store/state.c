@@ -69,7 +69,9 @@ void state_export(struct db *db, json_t *rows)
 
         state_names(db, kind, &names);
         FOR_EACH (name, &names) {
-            json_t *value = state_get(db, kind, *name);
+            /* A mark that makehosts has run is no reason for a dump to have a file for state. */
+            bool is_mark = kind == STATE_SITE && text_equal(*name, STATE_SITE_HOSTS);
+            json_t *value = is_mark ? NULL : state_get(db, kind, *name);
 
             if (value)
                 json_push(rows, json_pack("[soo]", table_of(db, kind)->name, json_from_text(*name),

@@ -2,6 +2,7 @@
 #include "common/pool.h"
 #include "common/text.h"
 #include "db/objects/types.h"
+#include "db/secrets.h"
 #include "db/store/history.h"
 
 /* The steps of the change, by the names that they have before and after. */
@@ -157,8 +158,12 @@ static bool has_bit(uint32_t bits, int column)
 
 static void note_lost(const struct step *step, int column, struct strlist *lost)
 {
-    strlist_addf(lost, "%s.%s of %.100s", step->table->name, step->table->columns[column],
-                 step_name(step));
+    const char *masked = step->before.cells ? step->before.cells[column] : NULL;
+    bool tells = masked && !text_equal(masked, SECRET_MASK);
+
+    strlist_addf(lost, "%s.%s of %.100s%s%.1000s%s", step->table->name,
+                 step->table->columns[column], step_name(step), tells ? " (" : "",
+                 tells ? masked : "", tells ? ")" : "");
 }
 
 static void bring_back(struct db *db, const struct step *step, struct moves *moves,

@@ -230,7 +230,8 @@ static int compare_boot_files(struct checker *checker, const struct strlist *nod
         tftpdir = boot_tftpdir(&node, &said_by_nodeset);
         if (tftpdir && !pairs_get(&ours, tftpdir))
             pairs_set(&ours, tftpdir,
-                      boot_files_are_ours(checker->db, checker->settings, tftpdir) ? "yes" : "");
+                      boot_files_are_railyards(checker->db, checker->settings, tftpdir) ? "yes"
+                                                                                        : "");
         if (tftpdir && *pairs_get(&ours, tftpdir))
             strlist_add(&chosen, *name);
         object_close(&node);
@@ -240,6 +241,12 @@ static int compare_boot_files(struct checker *checker, const struct strlist *nod
         findings_add(checker->findings,
                      (struct about){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
                      "its boot files in %s are out of date; run nodeset on it", node->value);
+    FOR_EACH (item, &plan.batch)
+        if (item->action == BATCH_COPY)
+            findings_add(checker->findings,
+                         (struct about){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
+                         "%s is missing, or differs from %s; run nodeset on the image's nodes",
+                         item->path, item->text);
     nodeset_plan_free(&plan);
     pairs_free(&ours);
     strlist_free(&chosen);

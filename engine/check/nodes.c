@@ -140,9 +140,12 @@ static void check_addresses(struct checker *checker)
             if (address_equal(&own->address, &holding->address))
                 rival = own;
         if (rival)
-            found(checker, "duplicate-address", "%s: %s is also %s of %s; change one of them",
+            found(checker, "duplicate-address", "%s: %s is also %s of %s; change one of them%s",
                   holding_attribute(holding).text, address_text(&holding->address).text,
-                  holding_attribute(rival).text, rival->node);
+                  holding_attribute(rival).text, rival->node,
+                  rival->kind == HELD_AS_MASTER
+                      ? ", or if this is the management node, add it to the group __mgmtnode"
+                      : "");
         if (holding->kind != HELD_BY_NIC)
             check_plain_address(checker, holding);
     }

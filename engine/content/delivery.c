@@ -87,12 +87,18 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
     if (noderange_names(db, rule->range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, nodes, err) < 0)
         return error_prefix(err, "%s", rule->place);
     FOR_EACH (node, nodes)
+        if (strpbrk(*node, TEXT_BLANKS))
+            return error_set(err, ERR_INPUT, "%s: '%.100s' is no name; separate names with commas",
+                             rule->place, *node);
+    FOR_EACH (node, nodes)
         if (!object_exists(db, TYPE_NODE, *node))
             strlist_add(&unknown, *node);
     if (unknown.count) {
         char *range = noderange_fold(&unknown);
 
-        strlist_addf(notes, "%s: there is no node or group '%.300s'", rule->place, range);
+        strlist_addf(notes,
+                     "%s: there is no node or group '%.300s', so the line is not used for it",
+                     rule->place, range);
         free(range);
     }
     strlist_free(&unknown);

@@ -132,12 +132,24 @@ static void list_names(struct maker *maker, const struct holding *holding,
     }
 }
 
+static bool is_loopback(const struct address *address)
+{
+    return address->version == 4 ? address->bytes[0] == 127
+                                 : address_equal(address, &(struct address){ 6, { [15] = 1 } });
+}
+
 static bool may_have_name(struct maker *maker, const struct holding *holding, const char *name,
                           bool is_alias)
 {
     struct name_use use = use_of(holding, is_alias);
     const struct name_use *rival = host_names_rival(&maker->names, name, &use);
 
+    if (text_equal_nocase(name, "localhost") && !is_loopback(&holding->address)) {
+        add_fault(maker, HOST_FAULT_SHARED_NAME,
+                  "%s: the name %s stands for each host itself; change it",
+                  holding_attribute(holding).text, name);
+        return false;
+    }
     if (rival)
         add_fault(maker, HOST_FAULT_SHARED_NAME,
                   "%s: the %s %s would also stand for %s of %s; change one of them",

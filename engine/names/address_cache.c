@@ -5,11 +5,11 @@
 #include "common/pool.h"
 #include "engine/names/outward.h"
 
-enum { GOOD_FOR_SECONDS = 30 };
+enum { GOOD_FOR_SECONDS = 30, SECONDS_TO_REFRESH = 1 };
 
 struct cached_address {
     struct address address;
-    double good_until;
+    double good_until, asked_at;
     bool is_asked;
     UT_hash_handle hh;
 };
@@ -64,10 +64,13 @@ bool address_cache_is_ready(struct address_cache *cache, const char *name)
         on_found(cached, &listed);
     if (clock_now() < cached->good_until)
         return true;
-    if (!cached->is_asked)
+    if (!cached->is_asked) {
+        cached->asked_at = clock_now();
         cached->is_asked =
             resolver_start(cache->resolver, name, on_found, cached, &asked_again_later);
-    return false;
+    }
+    /* While the name server is silent, the address from before serves. */
+    return cached->address.version && clock_now() >= cached->asked_at + SECONDS_TO_REFRESH;
 }
 
 struct address address_cache_get(const struct address_cache *cache, const char *name)

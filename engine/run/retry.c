@@ -47,11 +47,16 @@ int owed_read(const char *state_folder, const char *verb, struct owed_works *wor
     return result;
 }
 
-char *owed_describe(const struct owed_work *work, size_t nodes)
+char *owed_describe(const struct owed_work *work)
 {
-    return xasprintf("run %" PRId64 " (%s)%s left %zu node%s undone", work->run, work->command,
-                     work->has_earlier_runs ? " and earlier runs of that work" : "", nodes,
-                     nodes == 1 ? "" : "s");
+    char *range = noderange_fold(&work->nodes);
+    char *text =
+        xasprintf("run %" PRId64 " (%s)%s left %zu node%s undone: %.300s", work->run, work->command,
+                  work->has_earlier_runs ? " and earlier runs of that work" : "", work->nodes.count,
+                  work->nodes.count == 1 ? "" : "s", range);
+
+    free(range);
+    return text;
 }
 
 /* The nodes that the command may reach, sorted. */
@@ -102,25 +107,35 @@ static const struct owed_work *find_owed(const struct owed_works *all, const cha
     return NULL;
 }
 
-static int choose(struct retry *retry, const struct retry_query *query,
-                  const struct run_record *last, const struct strlist *reach, struct error *err)
+/* What the user's last run has left undone, for a retry that is given other work. */
+static const struct owed_work *find_left_by(const struct owed_works *all,
+                                            const struct run_record *last)
+{
+    const struct owed_work *owed = find_owed(all, last->user, &last->request.work, NULL);
+
+    return owed && (owed->run == last->id || last->request.is_retry) ? owed : NULL;
+}
+
+static void choose_work(struct retry *retry, const struct retry_query *query,
+                        const struct run_record *last, const struct strlist *reach)
 {
     retry->owed = find_owed(&retry->all, query->user, query->work, reach);
     retry->repeats_last_run =
         query->work && last && run_work_equal(query->work, &last->request.work);
     if (!retry->owed && query->work && last) {
-        retry->owed = find_owed(&retry->all, query->user, &last->request.work, reach);
-        if (retry->owed && retry->owed->run != last->id && !last->request.is_retry)
-            retry->owed = NULL;
-        retry->is_other_work =
-            retry->owed &&
-            !run_request_covers(&(struct run_request){ *query->work, .is_retry = true },
-                                &last->request.work);
+        retry->owed = find_left_by(&retry->all, last);
+        retry->is_other_work = retry->owed && !run_work_covers(query->work, &last->request.work);
     }
     if (!retry->owed && !query->work && query->range) /* to say what the range has missed */
         FOR_EACH (work, &retry->all)
             if (!retry->owed && text_equal(work->user, query->user))
                 retry->owed = work;
+}
+
+static int choose(struct retry *retry, const struct retry_query *query,
+                  const struct run_record *last, const struct strlist *reach, struct error *err)
+{
+    choose_work(retry, query, last, reach);
     if (!retry->owed && !last)
         return error_set(err, ERR_NOT_FOUND, "%s has no %s on record to try again", query->user,
                          query->verb);

@@ -8,8 +8,8 @@
 int owed_read(const char *state_folder, const char *verb, struct owed_works *works,
               struct error *err);
 
-/* "run 7 (updatenode all -P job) left 2 nodes undone". The caller frees it. */
-char *owed_describe(const struct owed_work *work, size_t nodes) NEVER_NULL;
+/* "run 7 (updatenode all -P job) left 2 nodes undone: n[1-2]". The caller frees it. */
+char *owed_describe(const struct owed_work *work) NEVER_NULL;
 
 struct retry_query {
     const char *state_folder, *verb, *user;

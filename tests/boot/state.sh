@@ -165,4 +165,49 @@ test_check_names_boot_files_that_are_out_of_date() {
     equal "$(stale)" ''
 }
 
+test_a_rename_leaves_the_kernel_that_others_boot() {
+    local published=/tftpboot/xcat/osimage/compute/kernel before
+    nodeset all osimage=compute
+    before=$(cksum <$published)
+    echo newer >>"$WORK/compute/kernel"
+    chdef -t node -o n1 -n m1
+    equal "$(cksum <$published) $(stale)" "$before nodeset"
+}
+
+test_a_rebuilt_management_node_gets_its_boot_files() {
+    local before
+    nodeset all osimage=compute
+    before=$(files)
+    dumpxCATdb -p bak
+    rm -r state /tftpboot/*
+    restorexCATdb -p bak
+    equal "$(files)" "$before"
+    cmp /tftpboot/xcat/osimage/compute/kernel "$WORK/compute/kernel"
+    nodeset n2 boot
+    RAILYARD_STATE=$WORK/copy restorexCATdb -p bak
+    equal "$(RAILYARD_STATE=$WORK/copy stale)" n2
+}
+
+test_a_restore_over_damage_tells_two_images_of_one_profile_apart() {
+    local before
+    make_image second "$WORK/second"
+    nodeset all osimage=compute
+    before=$(files)
+    dumpxCATdb -p bak
+    nodeset all osimage=second
+    : >state/railyard.db
+    restorexCATdb -p bak
+    equal "$(files)" "$before"
+}
+
+test_a_new_state_folder_keeps_the_entries() {
+    makedhcp -a
+    export RAILYARD_STATE=$WORK/new
+    chdef -t site master=10.1.0.250
+    mkdef -t network lan net=10.1.0.0 mask=/16
+    fails makedhcp -n
+    equal "$(entries)" '01=1 02=2 03=3'
+}
+
+
 run_tests

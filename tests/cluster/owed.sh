@@ -121,4 +121,35 @@ test_what_is_known_of_a_node_follows_its_name_and_the_dump() {
     contains "$out" 'never been read'
 }
 
+test_a_failure_counts_after_another_run_has_succeeded() {
+    postscript job <<<'[[ $NODE == n1 ]] && touch /started && until [[ -e /mended ]]; do sleep 0.1; done || [[ -e /mended ]]'
+    rm -f "$(root_of n1)/started"
+    updatenode n1,n2 job --batch 1 &
+    soon test -e "$(root_of n1)/started"
+    touch "$(root_of n2)/mended"
+    succeeds updatenode n2 job
+    mv "$(root_of n2)/mended" "$(root_of n1)"
+    wait $! || true
+    equal "$(owed)" 1:n2
+}
+
+test_another_node_of_the_same_name_owes_nothing() {
+    fails updatenode all job
+    rmdef n1,n3
+    railyard undo
+    equal "$(owed)" '1:n[1-3]'
+    rmdef n1,n3
+    mkdef n3 groups=all
+    mkdef n4 groups=all
+    chdef -t node -o n4 -n n1
+    equal "$(owed)" 1:n2
+}
+
+test_status_names_the_run_that_skipped_a_node() {
+    succeeds updatenode all other
+    fails updatenode all job --canary 1
+    equal "$(railyard status --json | jq -r '"\(.health):\(.owed_run)"' | xargs)" 'failed:2 good:2 good:2'
+}
+
+
 run_tests

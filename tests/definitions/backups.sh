@@ -19,23 +19,42 @@ refuses_to_write() {
         'tabdump -f bak/nodelist.csv nodelist'; do
         # shellcheck disable=SC2086  # words
         fails $command
-        contains "$err" "there are no definitions, since $RAILYARD_STATE/railyard.db"
+        contains "$err" "$1, since $RAILYARD_STATE/railyard.db"
         equal "$out" ''
     done
     equal "$(sums)" "$before"
 }
 
 test_a_missing_database_writes_no_file() {
-    rm state/railyard.db
-    refuses_to_write
+    rm -r state
+    refuses_to_write 'there are no definitions'
     [[ ! -e state/railyard.db ]]
     fails chdef n1 room=x # this leaves an empty one
-    refuses_to_write
+    refuses_to_write 'there are no definitions'
     chdef -t site domain=new
     fails dumpxCATdb -p bak
     contains "$err" 'bak holds nodes, and this database has never had any'
+    fails makehosts -n
+    contains "$(<hosts)" n1
     succeeds restorexCATdb -p bak
     succeeds dumpxCATdb -p bak
+}
+
+test_only_a_restore_replaces_a_lost_database() {
+    rm state/railyard.db*
+    refuses_to_write 'the definitions are lost'
+    fails mkdef n9 groups=all
+    fails railyard check
+    fails restorexCATdb -p . # this leaves an empty one
+    fails chdef -t site domain=new
+    succeeds restorexCATdb -p bak --dry-run
+    succeeds restorexCATdb -p bak
+    equal "$(nodels)" n1
+    dumpxCATdb -p state
+    rm state/railyard.db*
+    succeeds restorexCATdb -p state
+    rm state/railyard.db* state/in-use
+    succeeds mkdef n9 groups=all
 }
 
 test_a_dump_is_private_whatever_it_replaces() {

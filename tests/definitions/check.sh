@@ -121,4 +121,7 @@ test_a_hosts_file_that_is_out_of_date() {
     equal "$(found note)" ''
 }
 
+test_the_name_localhost() { finds 'duplicate-name n1' chdef n1 hostnames=LocalHost; }
+
+
 run_tests

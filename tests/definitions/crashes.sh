@@ -8,7 +8,7 @@
 needs jq sqlite3 strace
 
 put_back() { rm -rf state bak tftp && cp -a saved/. .; }
-save() { mkdir saved && cp -a "$@" saved; }
+save() { mkdir -p saved && cp -a "$@" saved; }
 
 restores_one_dump() {
     rm -rf other
@@ -52,10 +52,13 @@ test_a_nodeset() {
 files_follow_the_nodes() {
     chdef -t site touched=yes # any change finishes the work
     equal "$(find tftp/xcat/xnba/nodes -name '[!.]*[0-9]' -printf '%P\n' | sort)" "$(nodels)"
+    grep -q "^$(nodels '/[mn]1') " state/known_hosts
 }
 
 test_a_rename() {
     define_booting_nodes
+    echo 'n1 ssh-ed25519 AAAA' >state/known_hosts
+    save state tftp
     at_each_step rename,unlink,fdatasync put_back files_follow_the_nodes chdef -t node -o n1 -n m1
 }
 

@@ -106,4 +106,34 @@ test_a_synclists_exclusion() {
     equal "$(railyard runs)" ''
 }
 
+test_a_condition_does_not_swallow_the_next_name() {
+    chdef n1 arch=ppc64 'room=hall 1'
+    echo 'nodetype.arch==ppc64 n2' >keep
+    stops 'it is unclear where the condition' 'all,-^keep'
+    printf '%s\n' 'nodetype.arch == ppc64, n2' '(nodepos.room==hall 1) n3' >keep
+    equal "$(chosen 'all,-^keep') $(chosen 'all,-nodepos.room==hall 1')" 'n4 n5 n2 n3 n4 n5'
+    chdef -t site 'excludenodes=nodetype.arch==ppc64 n2'
+    fails xdsh all true
+    contains "$err" 'it is unclear where the condition'
+}
+
+test_a_colon_cuts_off_no_exclusion() {
+    echo n1,n2:n4 >keep
+    equal "$(chosen 'all,-^keep') $(chosen ^keep)" 'n5 n1 n2 n3 n4'
+    echo all,-n1,-n2:n4 >list
+    equal "$(chosen ^list)" n5
+    echo n2:4 >keep
+    stops "no node or group 'n2:4'" 'all,-^keep'
+}
+
+test_an_exclusion_of_exclusions_alone() {
+    echo -n1 >keep
+    stops 'would exclude no node' 'all,-^keep'
+    equal "$(chosen 'all,^keep')" 'n2 n3 n4 n5'
+    chdef -t site excludenodes=-n2
+    fails xdsh all true
+    contains "$err" 'would exclude no node'
+}
+
+
 run_tests

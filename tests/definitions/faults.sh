@@ -130,8 +130,8 @@ test_check_lists_what_will_not_carry_over() {
     echo '/etc/motd /etc/motd' >list
     fails railyard check
     contains "$out" 'postscripts/configib was saved with CRLF'
-    contains "$out" "osimage image: $PWD/list:1: expected"
-    equal "$(kinds)" 'bad-script bad-synclist not-enforced'
+    contains "$out" "n1: $PWD/list:1: expected"
+    equal "$(kinds)" 'bad-script bad-synclist no-syncfiles not-enforced'
 }
 
 test_feeding_a_script_list_back_replaces_it() {

@@ -80,4 +80,31 @@ test_history_is_pruned_and_its_numbers_go_on() {
     fails railyard history --prune soon
 }
 
+test_a_reader_in_the_way_costs_one_rewrite() {
+    local size
+    chdef n1 bmcpassword=first-hush
+    chdef n1 bmcpassword=other
+    age 31
+    coproc sqlite3 state/railyard.db
+    echo 'BEGIN; SELECT count(*) FROM history;' >&"${COPROC[1]}"
+    read -r <&"${COPROC[0]}"
+    nodels
+    size=$(stat -c %s state/railyard.db-wal)
+    nodels && nodels
+    equal "$(stat -c %s state/railyard.db-wal)" "$size"
+    echo .quit >&"${COPROC[1]}"
+    wait
+    nodels
+    erased first-hush
+}
+
+test_undo_shows_what_is_left_of_an_erased_list() {
+    chdef n1 'postscripts=setupntp,join -m hush'
+    rmdef n1
+    age 31
+    fails railyard undo
+    contains "$err" 'postscripts.postscripts of n1 (setupntp,join -m ***)'
+}
+
+
 run_tests

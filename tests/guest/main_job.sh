@@ -72,7 +72,7 @@ test_a_wrong_partition_is_explained_and_taken_back() {
         contains "$(mgmt railyard status $look)" 'ib0.8001 up 100 Gb/s, ib0.8012 no link, ib1 up'
     done
     railyard undo
-    succeeds mgmt updatenode crest4 confignics
+    succeeds mgmt updatenode --retry
     [[ ! -e /sys/class/net/ib0.8012 ]] || fail 'the partition has stayed'
     equal "$(mgmt railyard status --live --json | jq -r .health)" good
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "db/runs/runs.h"
+#include "db/runs/owed.h"
 #include "db/secrets.h"
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/check/check.h"
@@ -67,24 +67,63 @@ static void show_change(const struct command *command, FILE *stream)
     free(steps.items);
 }
 
-/* The host keys and the records of runs lie outside the definitions. */
-static int follow_renames(const struct command *command, struct error *err)
+/* The host keys and the records of runs lie outside the definitions. Until the commit the new name
+ * is nobody's, so it gets its copy first, and a crash leaves the node nothing short. */
+static int prepare_names(const struct command *command, const struct node_moves *moves,
+                         struct runs *runs, struct error *err)
 {
-    const char *folder = command->settings->state_folder;
+    struct strlist taken = { 0 };
+    int result;
+
+    /* An undo or a restore brings the same node back, with what it owes. */
+    FOR_EACH (move, moves)
+        if (move->new && (move->old || !command->reverts))
+            strlist_add(&taken, move->new);
+    strlist_sort(&taken);
+    result = runs_clear_names(runs, &taken, err);
+    FOR_EACH (move, moves)
+        if (result == 0 && move->old && move->new &&
+            (enrolment_rename(command->settings->state_folder, move->old, move->new, true, err) <
+                 0 ||
+             runs_copy_owed(runs, move->old, move->new, err) < 0))
+            result = -1;
+    strlist_free(&taken);
+    return result;
+}
+
+static int finish_renames(const struct command *command, const struct node_moves *moves,
+                          struct runs *runs, struct error *err)
+{
+    FOR_EACH (move, moves)
+        if (move->old && move->new &&
+            (enrolment_rename(command->settings->state_folder, move->old, move->new, false, err) <
+                 0 ||
+             runs_rename_node(runs, move->old, move->new, err) < 0))
+            return error_prefix(err, "%s is now called %s, but not in all that is known of it",
+                                move->old, move->new);
+    return 0;
+}
+
+static int commit_with_names(const struct command *command, struct boot_files *files,
+                             struct error *err)
+{
     struct node_moves moves = { 0 };
+    bool renames = false, adds = false;
     struct runs *runs = NULL;
-    int result = 0;
+    int result = -1;
 
     db_node_moves(command->db, &moves);
     FOR_EACH (move, &moves) {
-        if (result < 0 || !move->old || !move->new)
-            continue;
-        runs = runs ? runs : runs_open(folder, false, err);
-        if (enrolment_rename(folder, move->old, move->new, err) < 0 || !runs ||
-            runs_rename_node(runs, move->old, move->new, err) < 0)
-            result = error_prefix(err, "%s is now called %s, but not in all that is known of it",
-                                  move->old, move->new);
+        renames = renames || (move->old && move->new);
+        adds = adds || move->new;
     }
+    if (adds)
+        runs = runs_open(command->settings->state_folder, false, err);
+    /* A damaged record of runs must not keep nodes from being defined or restored. */
+    if (runs ? prepare_names(command, &moves, runs, err) < 0 && renames : renames)
+        error_prefix(err, "nothing was changed");
+    else if (commit(command, err) == 0 && boot_files_publish(files, command->settings, err) == 0)
+        result = finish_renames(command, &moves, runs, err);
     runs_close(runs);
     free(moves.items);
     return result;
@@ -101,9 +140,7 @@ static int commit_with_files(const struct command *command, struct boot_files *f
         return error_prefix(err, "nothing was changed");
     if (sigfillset(&all) < 0 || sigprocmask(SIG_BLOCK, &all, &before) < 0)
         return error_errno(err, "cannot block signals");
-    result = commit(command, err) < 0 || boot_files_publish(files, command->settings, err) < 0
-                 ? -1
-                 : follow_renames(command, err);
+    result = commit_with_names(command, files, err);
     if (sigprocmask(SIG_SETMASK, &before, NULL) < 0 && result == 0)
         result = error_errno(err, "cannot unblock signals");
     return result;

@@ -41,6 +41,12 @@ static int check_request(const struct command *command, struct error *err)
                      err) < 0 ||
         flags_exclude(&command->arguments, "dn", err) < 0)
         return -1;
+    if (flag_given(&command->arguments, 'n') &&
+        db_table_is_unused(command->db, table_named("nodelist")))
+        return error_set(
+            err, ERR_REFUSED,
+            "no node has ever been defined in %s, so -n would leave only localhost in %s",
+            settings->state_folder, settings->hosts_file);
     if (!command->dry_run && settings_xcat_rules(settings) && is_system_file(settings->hosts_file))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and writes /etc/hosts; in railyard.conf, set "

@@ -138,7 +138,8 @@ void records_print_owed(const struct owed_work *work, const char *indent)
 {
     char *range = noderange_fold(&work->nodes);
 
-    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s)", indent, work->run, work->user,
-                 work->command, work->going ? "going; " : "", range);
+    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s%s)", indent, work->run, work->user,
+                 work->command, work->going ? "going; " : "", range,
+                 work->has_earlier_runs ? ", some from earlier runs" : "");
     free(range);
 }

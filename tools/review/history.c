@@ -148,7 +148,9 @@ static int undo_in_part(struct command *command, const struct strlist *lost, str
         command_say(command, "cannot restore %s: its old value was erased after runs.keep_days",
                     *value);
     if (!has_rest)
-        return error_set(err, ERR_REFUSED, "nothing was changed; set the value yourself");
+        return error_set(err, ERR_REFUSED,
+                         "nothing was changed; set the value yourself, or give the number of "
+                         "another change to undo");
     if (change_finish(command, err) < 0)
         return -1;
     return error_set(err, ERR_REFUSED,

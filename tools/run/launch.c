@@ -30,17 +30,15 @@ static void note_other_owed_work(struct launch *launch)
     size_t count = 0;
 
     FOR_EACH (work, &retry->all) {
-        char *range, *text;
+        char *text;
 
         if (work == retry->owed || work->going || count++ >= MOST_OWED_NOTES)
             continue;
-        range = noderange_fold(&work->nodes);
-        text = owed_describe(work, work->nodes.count);
-        strlist_addf(&launch->notes, "%s owed: %s%s%s: %.300s", retry->owed ? "also" : "still",
+        text = owed_describe(work);
+        strlist_addf(&launch->notes, "%s owed: %s%s%s", retry->owed ? "also" : "still",
                      text_equal(work->user, launch->user) ? "" : work->user,
-                     text_equal(work->user, launch->user) ? "" : "'s ", text, range);
+                     text_equal(work->user, launch->user) ? "" : "'s ", text);
         free(text);
-        free(range);
     }
     if (count > MOST_OWED_NOTES)
         strlist_addf(&launch->notes, "and %zu more, which railyard runs --owed lists",
@@ -83,7 +81,7 @@ static int read_retry(struct launch *launch, const struct launcher *launcher, bo
     launch->nodes.among = &retry->nodes;
     if (!retry->owed)
         return find_nothing_to_retry(launch, gives_work, err);
-    strlist_add_owned(&launch->notes, owed_describe(retry->owed, retry->owed->nodes.count));
+    strlist_add_owned(&launch->notes, owed_describe(retry->owed));
     note_other_owed_work(launch);
     if (!gives_work && launcher->needed_again)
         return error_set(err, ERR_USAGE,
@@ -185,7 +183,13 @@ static void note_what_stays_owed(struct launch *launch)
         (!retry->is_other_work && !retry->left_out.count))
         return;
     range = noderange_fold(retry->is_other_work ? &retry->owed->nodes : &retry->left_out);
-    if (retry->is_other_work)
+    if (retry->is_other_work && launch->request.work.digest && !retry->owed->request.work.digest)
+        strlist_addf(&launch->notes,
+                     "still undone: %s; run %" PRId64
+                     " is from a release that did not record its work, so if this was the same, "
+                     "end it with railyard runs --forget %" PRId64,
+                     range, retry->owed->run, retry->owed->run);
+    else if (retry->is_other_work)
         strlist_addf(&launch->notes,
                      "still undone: %s; this was other work than that of run %" PRId64, range,
                      retry->owed->run);

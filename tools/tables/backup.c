@@ -1,6 +1,7 @@
 /* tabrestore, restorexCATdb and dumpxCATdb: tables to and from files named TABLE.csv. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/text.h"
@@ -145,14 +146,21 @@ static int set_damaged_aside(struct command *command, const struct dump *dump, s
 
 static int open_for_restore(struct command *command, const struct dump *dump, struct error *err)
 {
+    const char *folder = command->settings->state_folder;
     struct error damage;
+    bool is_damaged = db_is_damaged(folder, &damage);
 
-    if (!db_is_damaged(command->settings->state_folder, &damage))
+    if (!command->dry_run) {
+        if (is_damaged && set_damaged_aside(command, dump, err) < 0)
+            return -1;
+        command->db = db_open(folder, DB_RESTORE, err);
+        return command->db ? 0 : -1;
+    }
+    if (is_damaged)
+        command_say(command, "the database is damaged, and would be set aside");
+    else if (!db_is_lost(folder))
         return command_open(command, err);
-    if (!command->dry_run)
-        return set_damaged_aside(command, dump, err) < 0 ? -1 : command_open(command, err);
-    command_say(command, "the database is damaged, and would be set aside");
-    command->db = db_open_empty(command->settings->state_folder);
+    command->db = db_open_empty(folder);
     return 0;
 }
 
@@ -205,6 +213,14 @@ static int dump_tables(const struct command *command, struct dump *dump, struct 
 
     list_skipped(command, &skipped);
     strlist_split(&skipped, getenv("XCAT_SKIPTABLES"), ",");
+    FOR_EACH (table, &skipped) {
+        char *path = xasprintf("%s/%s" EXTENSION, flag_value(&command->arguments, 'p'), *table);
+
+        if (access(path, F_OK) == 0)
+            db_warn(command->db, "%s is from an earlier dump, and stays since its table is skipped",
+                    path);
+        free(path);
+    }
     for (int i = 0; result == 0 && i < TABLE_COUNT; i++)
         if (!strlist_has(&skipped, table_at(i)->name))
             result = dump_table(command, dump, table_at(i), err);
@@ -212,7 +228,7 @@ static int dump_tables(const struct command *command, struct dump *dump, struct 
     return result;
 }
 
-/* Any command that defines something makes a new database where one was lost. */
+/* A state folder that was lost whole, or mistyped, looks like that of a new site. */
 static int refuse_to_lose_nodes(const struct command *command, const struct dump *dump,
                                 struct error *err)
 {

@@ -12,7 +12,7 @@
 
 #define LOCK_FILE "bootfiles.lock"
 #define OWNER "boot_files"   /* {"state_folder": PATH} */
-#define DUE "boot_files_due" /* {"id": TEXT, "nodes": [[NODE, TFTPDIR], ...]} */
+#define DUE "boot_files_due" /* {"id": TEXT, "kernels": BOOL, "nodes": [[NODE, TFTPDIR], ...]} */
 
 static int lock(struct boot_files *files, const struct settings *settings, struct error *err)
 {
@@ -53,32 +53,51 @@ static bool has_file(const char *folder, const char *name)
     return found;
 }
 
-/* Format 1 of the database names no owner, but its nodeset has left the lock file. An owner that
- * has no database any more was moved or lost. */
-static bool is_owner(struct db *db, const struct settings *settings)
+enum ownership {
+    OWNED_BY_NOBODY,
+    OWNED_BY_ANOTHER,
+    OWNED_BY_INHERITANCE, /* the folder whose nodeset wrote them is gone, or not on record */
+    OWNED_BY_US,
+};
+
+/* Format 1 of the database names no owner, but its nodeset has left the lock file. A copy has that
+ * too, so the default state folder comes first if it has one. */
+static enum ownership find_ownership(struct db *db, const struct settings *settings)
 {
     json_t *owner = state_get(db, STATE_SITE, OWNER);
     char *theirs = json_to_text(json_object_get(owner, "state_folder")),
          *ours = realpath(settings->state_folder, NULL);
-    bool is = theirs ? text_equal(theirs, ours) || !has_file(theirs, "railyard.db")
-                     : has_file(settings->state_folder, LOCK_FILE);
+    enum ownership found = OWNED_BY_ANOTHER;
 
+    if (!theirs && has_file(settings_default_state_folder, LOCK_FILE))
+        theirs = realpath(settings_default_state_folder, NULL);
+    if (!owner && !has_file(settings->state_folder, LOCK_FILE))
+        found = OWNED_BY_NOBODY;
+    else if (theirs && text_equal(theirs, ours))
+        found = OWNED_BY_US;
+    else if (!theirs || !has_file(theirs, "railyard.db"))
+        found = OWNED_BY_INHERITANCE;
     json_decref(owner);
     free(theirs);
     free(ours);
-    return is;
+    return found;
 }
 
-static bool is_in_use(const struct settings *settings, const char *tftpdir)
+/* The owner's TFTP folder counts even if it is empty, as on a management node that was rebuilt. */
+static bool is_in_use(const struct settings *settings, enum ownership ownership,
+                      const char *tftpdir)
 {
     struct error xcats;
 
-    return loaders_are_present(tftpdir) && nodeset_may_write(settings, tftpdir, &xcats) == 0;
+    return (ownership == OWNED_BY_US || loaders_are_present(tftpdir)) &&
+           nodeset_may_write(settings, tftpdir, &xcats) == 0;
 }
 
-bool boot_files_are_ours(struct db *db, const struct settings *settings, const char *tftpdir)
+bool boot_files_are_railyards(struct db *db, const struct settings *settings, const char *tftpdir)
 {
-    return is_in_use(settings, tftpdir) && is_owner(db, settings);
+    enum ownership ownership = find_ownership(db, settings);
+
+    return ownership != OWNED_BY_NOBODY && is_in_use(settings, ownership, tftpdir);
 }
 
 bool boot_files_are_due(struct db *db)
@@ -89,6 +108,8 @@ bool boot_files_are_due(struct db *db)
 struct follower {
     struct db *db, *old; /* with and without the pending change */
     const struct settings *settings;
+    enum ownership ownership;
+    bool kernels_are_due;
     struct pairs folders;  /* "yes" for each TFTP folder that is in use */
     struct strlist needed; /* nodes whose files must follow, or the change is refused */
     struct strlist wanted; /* nodes that get files if they can; they may never have had any */
@@ -104,7 +125,8 @@ static const char *folder_of(struct follower *follower, struct object *node)
         boot_name_is_usable(node->name) ? boot_tftpdir(node, &has_no_files) : NULL;
 
     if (tftpdir && !pairs_get(&follower->folders, tftpdir))
-        pairs_set(&follower->folders, tftpdir, is_in_use(follower->settings, tftpdir) ? "yes" : "");
+        pairs_set(&follower->folders, tftpdir,
+                  is_in_use(follower->settings, follower->ownership, tftpdir) ? "yes" : "");
     return tftpdir && *pairs_get(&follower->folders, tftpdir) ? tftpdir : NULL;
 }
 
@@ -157,7 +179,9 @@ static void follow_state(struct follower *follower, const char *name)
     tftpdir = folder_of(follower, &after);
     state = nodeset_recorded_state(&after);
     if (tftpdir && !object_exists(follower->old, TYPE_NODE, name)) {
-        if (!text_equal(state, "offline") && !file_says_recorded_state(&after))
+        /* Two images can have one state's name. */
+        if (text_starts_with(state, "netboot ") ||
+            (!text_equal(state, "offline") && !file_says_recorded_state(&after)))
             strlist_add(&follower->wanted, name);
     } else if (tftpdir &&
                (differs(&before, &after, "currstate") || differs(&before, &after, "kernel") ||
@@ -202,10 +226,11 @@ static int follow_states(struct follower *follower, const struct strlist *rename
 }
 
 /* "planned" has the nodes that this command's own nodeset has planned. */
-static void follow_due(struct follower *follower, const struct pairs *planned)
+static void follow_due(struct follower *follower, const struct pairs *planned,
+                       const struct node_moves *moves)
 {
     json_t *due = state_get(follower->db, STATE_SITE, DUE), *entry;
-    struct strlist taken = { 0 };
+    struct strlist taken = { 0 }, names = { 0 };
     size_t i;
 
     FOR_EACH (node, planned)
@@ -213,6 +238,7 @@ static void follow_due(struct follower *follower, const struct pairs *planned)
     FOR_EACH (node, &follower->gone)
         strlist_add(&taken, node->name);
     strlist_sort(&taken);
+    follower->kernels_are_due = json_is_true(json_object_get(due, "kernels"));
     json_array_foreach (json_object_get(due, "nodes"), i, entry) {
         char *name = json_to_text(json_array_get(entry, 0)),
              *tftpdir = json_to_text(json_array_get(entry, 1));
@@ -221,11 +247,17 @@ static void follow_due(struct follower *follower, const struct pairs *planned)
 
         if (usable && object_exists(follower->db, TYPE_NODE, name))
             strlist_add(&follower->wanted, name);
-        else if (usable && is_in_use(follower->settings, tftpdir))
+        else if (usable && is_in_use(follower->settings, follower->ownership, tftpdir))
             *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
-        free(name);
+        if (name)
+            strlist_add_owned(&names, name);
         free(tftpdir);
     }
+    strlist_sort(&names);
+    FOR_EACH (move, moves)
+        if (move->old && move->new &&strlist_sorted_has(&names, move->old))
+            strlist_add(&follower->wanted, move->new);
+    strlist_free(&names);
     state_set(follower->db, STATE_SITE, DUE, NULL);
     strlist_free(&taken);
     json_decref(due);
@@ -278,6 +310,7 @@ static int plan(struct boot_files *files, struct follower *follower, bool previe
                 struct error *err)
 {
     struct nodeset_request request = { NEXT_AS_RECORDED, .previews = previews,
+                                       .keeps_kernels = !follower->kernels_are_due,
                                        .gone = follower->gone };
     struct boot_site site = { follower->db };
     int result = previews ? 0 : lock(files, follower->settings, err);
@@ -310,14 +343,16 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
     db_node_moves(db, &moves);
     FOR_EACH (move, &moves)
         needs_old = needs_old || move->old;
+    if (needs_old || boot_files_are_due(db))
+        follower.ownership = find_ownership(db, settings);
     if (needs_old) {
         follower.old = db_open_as_before(db, err);
         result = follower.old ? follow_change(&follower, &moves, reverts, err) : -1;
     }
     if (!previews && boot_files_are_due(db))
-        follow_due(&follower, &files->plan.changed);
+        follow_due(&follower, &files->plan.changed, &moves);
     if (result == 0 && (follower.gone.count || follower.needed.count || follower.wanted.count)) {
-        if (is_owner(db, settings))
+        if (follower.ownership >= OWNED_BY_INHERITANCE)
             result = plan(files, &follower, previews, err);
         else if (follower.gone.count || follower.needed.count)
             db_warn(db, "boot files are left as they are, since no nodeset with this state folder "
@@ -336,6 +371,7 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
 int boot_files_stage(struct boot_files *files, struct db *db, struct error *err)
 {
     char id[FILE_DRAFT_NAME_SIZE];
+    bool has_kernels = false;
     json_t *due, *nodes;
 
     if (!files->plan.batch.count)
@@ -346,7 +382,9 @@ int boot_files_stage(struct boot_files *files, struct db *db, struct error *err)
     FOR_EACH (node, &files->plan.changed)
         json_push(nodes,
                   json_pack("[oo]", json_from_text(node->name), json_from_text(node->value)));
-    due = json_must(json_pack("{ss, so}", "id", id, "nodes", nodes));
+    FOR_EACH (item, &files->plan.batch)
+        has_kernels = has_kernels || item->action == BATCH_COPY;
+    due = json_must(json_pack("{ss, sb, so}", "id", id, "kernels", has_kernels, "nodes", nodes));
     state_set(db, STATE_SITE, DUE, due);
     json_decref(due);
     files->due = xstrdup(id);

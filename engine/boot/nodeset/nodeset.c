@@ -1,6 +1,7 @@
 #include "engine/boot/nodeset/nodeset.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/text.h"
@@ -103,7 +104,8 @@ static const char *publish(struct planner *planner, const char *tftpdir, const s
     const char *path =
         pool_printf(&planner->pool, IMAGES_FOLDER "%s/%s", image->name, basename(source));
 
-    if (is_first_time(planner, path, tftpdir))
+    if (is_first_time(planner, path, tftpdir) &&
+        !(planner->request->keeps_kernels && is_in(tftpdir, path)))
         batch_add(&planner->plan->batch, BATCH_COPY, xasprintf("%s/%s", tftpdir, path), source);
     return path;
 }
@@ -192,6 +194,10 @@ static int check_host(struct planner *planner, struct object *node, struct boot_
 
 static int claim_folder(struct planner *planner, const char *tftpdir, struct error *err)
 {
+    struct stat found;
+
+    if (stat(tftpdir, &found) == 0 && !S_ISDIR(found.st_mode))
+        return error_set(err, ERR_INPUT, "its tftpdir, %s, is not a folder", tftpdir);
     if (planner->request->previews || !settings_xcat_rules(planner->settings))
         return 0;
     if (nodeset_may_write(planner->settings, tftpdir, err) < 0)

@@ -18,7 +18,8 @@ struct nodeset_request {
     enum next_boot next;
     const char *image; /* NULL: each node's provmethod */
     bool previews;
-    struct pairs gone; /* names that no node has any more, each with the TFTP folder to clear */
+    bool keeps_kernels; /* one that is in the TFTP folder stays, since other nodes boot it */
+    struct pairs gone;  /* names that no node has any more, each with the TFTP folder to clear */
 };
 
 /* All zero is empty. */

@@ -184,7 +184,7 @@ static enum health health_of(const struct node_glance *node, bool live)
         text_equal(node->run_result, "abandoned") ||
         (!live && text_equal(node->run_result, "unreachable")))
         return HEALTH_FAILED;
-    if (impaired || node->owed_run)
+    if (impaired || node->owes_failed_work)
         return HEALTH_DEGRADED;
     return live || node->run || text_equal(node->status, "booted") ? HEALTH_GOOD : HEALTH_UNKNOWN;
 }

@@ -21,8 +21,9 @@ struct node_glance {
     char *status, *status_time;
     char *run_result, *run_cause; /* of its last run */
     long long run, run_time;      /* the record's number, or 0; seconds since 1970 */
-    long long owed_run; /* the latest whose work has failed on it and is still owed, or 0 */
-    char *unreachable;  /* why it did not answer just now */
+    long long owed_run;           /* the latest whose work it still owes, or 0 */
+    bool owes_failed_work;        /* some of what it owes was tried on it in vain */
+    char *unreachable;            /* why it did not answer just now */
     struct {
         struct rail_glance *items;
         size_t count;

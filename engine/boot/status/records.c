@@ -103,11 +103,13 @@ static int add_owed_work(struct runs *runs, struct glance *glance, struct error 
     int result = runs_owed(runs, "updatenode", &works, err);
 
     FOR_EACH (work, &works) {
-        FOR_EACH (name, &work->failed) {
+        FOR_EACH (name, work->going ? &work->failed : &work->nodes) {
             struct node_glance *node = glance_node(glance, *name);
 
             if (node && !node->owed_run)
                 node->owed_run = work->run;
+            if (node && strlist_sorted_has(&work->failed, *name))
+                node->owes_failed_work = true;
         }
     }
     owed_works_free(&works);

@@ -187,7 +187,8 @@ static int remove_lines(const char *state_folder, const struct strlist *nodes, s
     return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
-int enrolment_rename(const char *state_folder, const char *old, const char *new, struct error *err)
+int enrolment_rename(const char *state_folder, const char *old, const char *new, bool keeps_old,
+                     struct error *err)
 {
     struct own_file file;
     int result = own_file_open(&file, state_folder, false, err);
@@ -199,7 +200,7 @@ int enrolment_rename(const char *state_folder, const char *old, const char *new,
         if (text_equal(name, old))
             buffer_printf(&file.new, "%.*s%s%s\n", bracket, *line, new,
                           *line + bracket + strlen(old));
-        else if (!text_equal(name, new))
+        if (!text_equal(name, new) && (keeps_old || !text_equal(name, old)))
             buffer_printf(&file.new, "%s\n", *line);
         free(name);
     }

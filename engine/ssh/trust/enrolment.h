@@ -17,8 +17,10 @@ int enrolment_remove(const struct settings *settings, const struct targets *targ
 /* These three work on Railyard's own file, which follows the definitions. A removed node's keys
  * stay, so that undo finds them and another machine cannot pass under its name. */
 
-/* The keys that were known under the new name go. */
-int enrolment_rename(const char *state_folder, const char *old, const char *new, struct error *err);
+/* The keys that were known under the new name go. With "keeps_old", the keys are then known under
+ * both. */
+int enrolment_rename(const char *state_folder, const char *old, const char *new, bool keeps_old,
+                     struct error *err);
 
 int enrolment_export(const char *state_folder, struct strlist *lines, struct error *err);
 
