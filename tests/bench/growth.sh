@@ -100,10 +100,7 @@ definitions() {
     and_keep 'makehosts'
     measure 'makehosts -d all'
     measure 'chdef -t site dhcpbackend=kea && makedhcp -a --dry-run'
-    measure 'makedhcp -a --dry-run'
     and_keep 'makedhcp -a'
-    # makedhcp waits for this test, in which dnsmasq compares each address with every other.
-    measure 'dnsmasq --test -C site/dhcp'
     measure 'makedhcp -q all'
     and_keep 'nodeset all osimage'
     measure 'nodeset all stat'

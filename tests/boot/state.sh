@@ -210,4 +210,22 @@ test_a_new_state_folder_keeps_the_entries() {
 }
 
 
+# Such a file is tested in parts, so the server's test would not see the two entries together.
+test_a_long_file_is_tested_whole() {
+    mkdef 'x[1-2000]' groups=many 'ip=|10.1.($1/200+1).($1%200+1)|' netboot=pxe \
+        "mac=|02:00:00:01:(sprintf('%02x',\$1/256)):(sprintf('%02x',\$1%256))|"
+    succeeds makedhcp -a
+    equal "$(grep -c ^dhcp-host $config) $(ls -A /etc/dnsmasq.d)" '2003 railyard.conf'
+    cp $config before
+    mkdir bin && printf '#!/bin/sh\n! grep "^# x999$" "$3"\n' >bin/dnsmasq && chmod +x bin/dnsmasq
+    chdef n2 ip=10.1.0.22
+    PATH=$PWD/bin:$PATH fails makedhcp n2
+    contains "$err" 'did not pass the test'
+    sqlite3 state/railyard.db "UPDATE railyard_dhcp SET value = replace(value, '10.1.5.200', '10.1.0.1')"
+    fails makedhcp n2
+    contains "$err" 'both have 10.1.0.1'
+    cmp before $config
+}
+
+
 run_tests

@@ -161,6 +161,7 @@ test_a_malformed_list_touches_no_node() {
     refuses $'\n@/a /srv/t/a' "list:2: expected 'SOURCE... -> TARGET'"
     refuses '@/a -> srv/a' 'does not start with /'
     refuses '@/a -> (n1 /srv/t/a' "lacks its ')'"
+    refuses '@/a -> (n1 n2) /srv/t/a' 'separate names with commas'
     refuses '@/a -> /srv/a /srv/b' 'one target'
     refuses '@/*.none -> /srv/t' 'no file matches'
     refuses $'EXECUTE:\n@/a -> /srv/a' "a line is one script's path"

@@ -105,6 +105,8 @@ const struct dhcp_server dhcp_dnsmasq = {
     .file = "/etc/dnsmasq.d/railyard.conf",
     .program = "dnsmasq",
     .test_flags = { "--test", "-C" },
+    /* It compares each host's address with every other. dhcp_model_make has done that. */
+    .lines_a_test = 5000,
     .units = { "dnsmasq" },
     .write = write_file,
 };

@@ -194,6 +194,34 @@ static int check_interfaces(struct dhcp_model *model, struct error *err)
     return 0;
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+    return memcmp(&((const struct dhcp_host *)a)->address, &((const struct dhcp_host *)b)->address,
+                  sizeof(struct address));
+}
+
+/* No server would start with two entries for one address. */
+static int check_addresses(const struct dhcp_hosts *hosts, struct error *err)
+{
+    struct dhcp_hosts sorted = { 0 }; /* shallow copies */
+    int result = 0;
+
+    FOR_EACH (host, hosts)
+        if (host->name)
+            *APPEND(&sorted) = *host;
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(*sorted.items), compare_addresses);
+    for (size_t i = 1; result == 0 && i < sorted.count; i++)
+        if (compare_addresses(&sorted.items[i - 1], &sorted.items[i]) == 0)
+            result = error_set(
+                err, ERR_INPUT,
+                "the DHCP entries of %s and %s both have %s; take one out with makedhcp -d",
+                sorted.items[i - 1].node, sorted.items[i].node,
+                address_text(&sorted.items[i].address).text);
+    free(sorted.items);
+    return result;
+}
+
 int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
                     const struct dhcp_hosts *hosts, struct error *err)
 {
@@ -206,6 +234,8 @@ int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
     *model = (struct dhcp_model){ site, hosts, .lease = 43200 };
     if (lease && !text_to_number(lease, 120, INT32_MAX, &model->lease))
         return error_set(err, ERR_INPUT, "site.dhcplease must be 120 seconds or more");
+    if (check_addresses(hosts, err) < 0)
+        return -1;
     read_site_interfaces(site, &model->interfaces);
     interfaces_given = model->interfaces.count;
     address_book_read(site->db, &book);

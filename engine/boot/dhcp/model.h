@@ -94,7 +94,8 @@ struct dhcp_server {
     const char *name; /* in site.dhcpbackend */
     const char *file;
     const char *program, *test_flags[2]; /* the file's name follows the flags */
-    const char *units[2];                /* as Debian and as Red Hat call it */
+    size_t lines_a_test;  /* if its lines stand alone, and testing many at once is slow; else 0 */
+    const char *units[2]; /* as Debian and as Red Hat call it */
     void (*write)(const struct dhcp_model *model, struct buffer *text);
 };
 

@@ -167,19 +167,57 @@ static int check_permission(const struct dhcp_update *update, struct error *err)
     return 0;
 }
 
-int dhcp_update_stage(struct dhcp_update *update, struct error *err)
+static int test_file(const struct dhcp_server *server, const char *path, struct error *err)
 {
-    const struct dhcp_server *server = update->server;
     const char *argv[5] = { server->program };
     size_t count = 1;
 
-    if (check_permission(update, err) < 0 || batch_stage(&update->batch, err) < 0)
-        return -1;
     for (size_t i = 0; i < ARRAY_LENGTH(server->test_flags) && server->test_flags[i]; i++)
         argv[count++] = server->test_flags[i];
+    argv[count] = path;
+    return spawn_check(argv, QUESTION_SECONDS, NULL, err);
+}
+
+static const char *after_lines(const char *text, size_t count)
+{
+    for (; count && *text; count--) {
+        text = strchrnul(text, '\n');
+        text += *text != '\0';
+    }
+    return text;
+}
+
+/* A part lies beside the new file, where a confined server may read it too. */
+static int test_in_parts(const struct dhcp_server *server, const struct batch_item *item,
+                         struct error *err)
+{
+    char *path = xasprintf("%s~", item->staged);
+    int result = 0;
+
+    for (const char *part = item->text, *end; result == 0 && *part; part = end) {
+        end = after_lines(part, server->lines_a_test);
+        result = file_replace(path, part, (size_t)(end - part), 0644, err) < 0
+                     ? -1
+                     : test_file(server, path, err);
+    }
+    if (unlink(path) < 0 && result == 0)
+        result = error_errno(err, "cannot remove %s", path);
+    free(path);
+    return result;
+}
+
+int dhcp_update_stage(struct dhcp_update *update, struct error *err)
+{
+    const struct dhcp_server *server = update->server;
+
+    if (check_permission(update, err) < 0 || batch_stage(&update->batch, err) < 0)
+        return -1;
     FOR_EACH (item, &update->batch) {
-        argv[count] = item->staged;
-        if (item->action == BATCH_WRITE && spawn_check(argv, QUESTION_SECONDS, NULL, err) < 0)
+        bool is_long = item->action == BATCH_WRITE && server->lines_a_test &&
+                       *after_lines(item->text, server->lines_a_test);
+
+        if (item->action == BATCH_WRITE &&
+            (is_long ? test_in_parts(server, item, err) : test_file(server, item->staged, err)) < 0)
             return error_prefix(err, "%s stays as it is, since the new one did not pass the test",
                                 update->file);
     }
