@@ -55,6 +55,6 @@ for nodes in ${BENCH_NODES:-10000 100000}; do
     measure 140 saved chdef all -p groups=new
     measure 140 saved chdef all nicextraparams.ib0=MTU=2044
     measure 300 saved makehosts
-    measure 500 saved railyard check
+    measure 1000 saved railyard check
     measure 1000 networks-only mkdef -z
 done

@@ -1,5 +1,6 @@
 #!/bin/bash
 # No stored value steers the terminal, whichever command prints it.
+# shellcheck disable=SC2016  # a command that another shell runs
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 needs jq script sqlite3
