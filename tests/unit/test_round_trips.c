@@ -259,12 +259,16 @@ int main(void)
         cmocka_unit_test(changes_then_undo),
         cmocka_unit_test(fold_then_expand),
     };
+    const char *const files[] = { "railyard.db", "database.lock", "in-use" };
     char path[100];
     int failures;
 
     if (!mkdtemp(folder))
         return 1;
     failures = cmocka_run_group_tests(tests, NULL, NULL);
-    snprintf(path, sizeof(path), "%s/railyard.db", folder);
-    return unlink(path) < 0 || rmdir(folder) < 0 || failures;
+    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
+        snprintf(path, sizeof(path), "%s/%s", folder, files[i]);
+        failures += unlink(path) < 0;
+    }
+    return rmdir(folder) < 0 || failures;
 }
