@@ -192,6 +192,15 @@ int file_replace_private(const char *path, const void *bytes, size_t length, str
     return replace(path, bytes, length, 0600, true, err);
 }
 
+bool file_exists_in(const char *folder, const char *name)
+{
+    char *path = xasprintf("%s/%s", folder, name);
+    bool found = access(path, F_OK) == 0;
+
+    free(path);
+    return found;
+}
+
 bool file_holds(const char *path, const struct buffer *content)
 {
     struct buffer found = { 0 };
@@ -289,6 +298,15 @@ static int lock_opened(int fd, const char *path, double seconds, struct error *e
 int file_lock(const char *path, double seconds, struct error *err)
 {
     return lock_opened(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), path, seconds, err);
+}
+
+int file_lock_in(const char *folder, const char *name, struct error *err)
+{
+    char *path = xasprintf("%s/%s", folder, name);
+    int fd = file_lock(path, FILE_LOCK_SECONDS, err);
+
+    free(path);
+    return fd;
 }
 
 int file_lock_folder(const char *path, struct error *err)

@@ -65,3 +65,8 @@ enum { FILE_LOCK_SECONDS = 120 };
  * for one on a folder. Returns the descriptor that holds it. "seconds" may be INFINITY. */
 int file_lock(const char *path, double seconds, struct error *err);
 int file_lock_folder(const char *path, struct error *err);
+
+/* As file_lock, for FILE_LOCK_SECONDS, on the file of that name in the folder. */
+int file_lock_in(const char *folder, const char *name, struct error *err);
+
+bool file_exists_in(const char *folder, const char *name);

@@ -15,6 +15,8 @@ enum { FORMAT_VERSION = 2, SECONDS_FOR_WRITERS = 120 };
 
 #define RESTORE_ADVICE "restorexCATdb -p FOLDER"
 #define USED_MARK "in-use"
+/* Held while the file is made or set aside. The folder's own lock may be held by a dump in it. */
+#define LOCK_FILE "database.lock"
 
 /* SQLite would apply these to any new database of that name. */
 static const char *const companions[] = { "-wal", "-shm", "-journal" };
@@ -93,22 +95,12 @@ static void write_new_file(struct db *db)
     free(draft);
 }
 
-/* Another lock than that of the folder, which may be a dump's folder too. */
-static int lock_for_replacing(const char *folder, struct error *err)
-{
-    char *path = xasprintf("%s/database.lock", folder);
-    int lock = file_lock(path, FILE_LOCK_SECONDS, err);
-
-    free(path);
-    return lock;
-}
-
 /* Of many first writers, one makes the file. */
 static void make_file(struct db *db)
 {
     struct error *err = &db->sql.failure;
     int lock =
-        file_make_folder(db->folder, 0700, err) < 0 ? -1 : lock_for_replacing(db->folder, err);
+        file_make_folder(db->folder, 0700, err) < 0 ? -1 : file_lock_in(db->folder, LOCK_FILE, err);
 
     if (lock >= 0 && access(db->sql.path, F_OK) < 0) {
         free(move_aside(db->sql.path, err));
@@ -291,7 +283,7 @@ int db_require(const struct db *db, struct error *err)
     return has_definitions(db) ? 0 : missing(db, err);
 }
 
-bool db_is_damaged(const char *folder, struct error *damage)
+bool db_is_damaged(const char *folder)
 {
     struct db *db = open_as_found(folder, DB_READ);
     sqlite3_stmt *check = sql_prepare(&db->sql, "PRAGMA integrity_check(1)");
@@ -302,7 +294,6 @@ bool db_is_damaged(const char *folder, struct error *damage)
     if (verdict && !text_equal(verdict, "ok"))
         sql_note_damage(&db->sql, "it fails SQLite's integrity check");
     is_damaged = db->sql.is_damaged;
-    *damage = db->sql.failure;
     db_close(db);
     return is_damaged;
 }
@@ -310,7 +301,7 @@ bool db_is_damaged(const char *folder, struct error *damage)
 char *db_set_aside(const char *folder, struct error *err)
 {
     char *path = xasprintf("%s/railyard.db", folder);
-    int lock = lock_for_replacing(folder, err);
+    int lock = file_lock_in(folder, LOCK_FILE, err);
     char *aside = lock < 0 ? NULL : move_aside(path, err);
 
     file_close(&lock);

@@ -40,8 +40,8 @@ struct db *db_open_as_before(const struct db *db, struct error *err);
 /* Whether only DB_RESTORE would open it. */
 bool db_is_lost(const char *folder);
 
-/* Reads the whole file. If it is damaged, fills *damage and returns true. */
-bool db_is_damaged(const char *folder, struct error *damage);
+/* It reads the whole file to tell. */
+bool db_is_damaged(const char *folder);
 
 /* Renames the database, so that a new one can be made. Returns its new path, to be freed. */
 char *db_set_aside(const char *folder, struct error *err);

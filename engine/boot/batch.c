@@ -188,12 +188,3 @@ void batch_free(struct batch *batch)
     free(batch->items);
     *batch = (struct batch){ 0 };
 }
-
-int batch_lock(const char *state_folder, const char *name, struct error *err)
-{
-    char *path = xasprintf("%s/%s", state_folder, name);
-    int fd = file_lock(path, FILE_LOCK_SECONDS, err);
-
-    free(path);
-    return fd;
-}

@@ -34,6 +34,3 @@ void batch_describe(const struct batch *batch, struct buffer *lines);
 
 /* Removes what was staged and not published. */
 void batch_free(struct batch *batch);
-
-/* Takes the lock of that name in the state folder, and returns the descriptor to close. */
-int batch_lock(const char *state_folder, const char *name, struct error *err);

@@ -295,11 +295,16 @@ test_an_images_key_gets_no_secrets_under_a_nodes_own_name() {
     [[ ! -e $(root_of n1)/srv/t/munge.key ]] || fail 'a secret was sent'
 }
 
-test_a_silent_name_service_holds_up_no_other_node() {
-    mkdef lost groups=all
+# The old settings are kept as ./resolv.conf.
+silence_the_name_server() {
     cp /etc/resolv.conf resolv.conf
     printf '%s\n' 'nameserver 10.99.200.1' 'options timeout:30 attempts:5' >/etc/resolv.conf
     ip neighbour replace 10.99.200.1 lladdr 02:00:00:00:00:01 dev br0
+}
+
+test_a_silent_name_service_holds_up_no_other_node() {
+    mkdef lost groups=all
+    silence_the_name_server
     chdef n1 ip=10.99.7.7
     boot_script a
     chdef n2 postscripts=a
@@ -315,9 +320,7 @@ test_a_masters_name_that_gets_no_answer_holds_up_no_other_node() {
     boot_script a
     chdef n1,n2 postscripts=a
     set_up n1,n2
-    cp /etc/resolv.conf resolv.conf
-    printf '%s\n' 'nameserver 10.99.200.1' 'options timeout:30 attempts:5' >/etc/resolv.conf
-    ip neighbour replace 10.99.200.1 lladdr 02:00:00:00:00:01 dev br0
+    silence_the_name_server
     chdef n1 xcatmaster=head.cluster
     start_server
     in_background boot n1

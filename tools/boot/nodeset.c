@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/text.h"
 #include "engine/boot/dhcp/update.h"
 #include "engine/boot/nodeset/boot_files.h"
@@ -134,7 +135,8 @@ static int apply(struct command *command, struct boot_files *files, struct dhcp_
 static int set_states(struct command *command, const struct nodeset_request *request,
                       const struct strlist *nodes, struct error *err)
 {
-    int lock = command->dry_run ? -1 : batch_lock(command->settings->state_folder, DHCP_LOCK, err);
+    int lock =
+        command->dry_run ? -1 : file_lock_in(command->settings->state_folder, DHCP_LOCK, err);
     struct dhcp_update dhcp = { 0 };
     struct boot_files files = { 0 };
     struct boot_site site = { 0 };

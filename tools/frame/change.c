@@ -68,7 +68,7 @@ static void show_change(const struct command *command, FILE *stream)
 }
 
 /* The host keys and the records of runs lie outside the definitions. Until the commit the new name
- * is nobody's, so it gets its copy first, and a crash leaves the node nothing short. */
+ * is nobody's, so they are copied to it first, and the node has them after any crash. */
 static int prepare_names(const struct command *command, const struct node_moves *moves,
                          struct runs *runs, struct error *err)
 {
@@ -108,7 +108,7 @@ static int commit_with_names(const struct command *command, struct boot_files *f
                              struct error *err)
 {
     struct node_moves moves = { 0 };
-    bool renames = false, adds = false;
+    bool renames = false, adds = false, is_prepared;
     struct runs *runs = NULL;
     int result = -1;
 
@@ -119,8 +119,9 @@ static int commit_with_names(const struct command *command, struct boot_files *f
     }
     if (adds)
         runs = runs_open(command->settings->state_folder, false, err);
-    /* A damaged record of runs must not keep nodes from being defined or restored. */
-    if (runs ? prepare_names(command, &moves, runs, err) < 0 && renames : renames)
+    is_prepared = runs && prepare_names(command, &moves, runs, err) == 0;
+    /* A damaged record of runs stops a rename, but nodes can still be defined or restored. */
+    if (renames && !is_prepared)
         error_prefix(err, "nothing was changed");
     else if (commit(command, err) == 0 && boot_files_publish(files, command->settings, err) == 0)
         result = finish_renames(command, &moves, runs, err);

@@ -55,11 +55,13 @@ static bool user_has_owed_work(const struct launch *launch)
 
 static int find_nothing_to_retry(struct launch *launch, bool gives_work, struct error *err)
 {
-    if (launch->retry.repeats_last_run || !user_has_owed_work(launch))
+    bool is_done = launch->retry.repeats_last_run || !user_has_owed_work(launch);
+
+    if (is_done)
         strlist_addf(&launch->notes, "run %" PRId64 " (%s) left nothing to try again",
                      launch->retry.last.items->id, launch->retry.last.items->command);
     note_other_owed_work(launch);
-    if (launch->retry.repeats_last_run || !user_has_owed_work(launch))
+    if (is_done)
         return 0;
     return error_set(err, ERR_NOT_FOUND,
                      gives_work ? "no node owes this work; give that of the run to try again, or a "

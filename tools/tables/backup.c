@@ -147,8 +147,7 @@ static int set_damaged_aside(struct command *command, const struct dump *dump, s
 static int open_for_restore(struct command *command, const struct dump *dump, struct error *err)
 {
     const char *folder = command->settings->state_folder;
-    struct error damage;
-    bool is_damaged = db_is_damaged(folder, &damage);
+    bool is_damaged = db_is_damaged(folder);
 
     if (!command->dry_run) {
         if (is_damaged && set_damaged_aside(command, dump, err) < 0)

@@ -20,7 +20,7 @@ struct dhcp_update {
 
 #define DHCP_LOCK "dhcp.lock"
 
-/* Take DHCP_LOCK with batch_lock before the database is opened, unless it is a preview. */
+/* Take DHCP_LOCK with file_lock_in before the database is opened, unless it is a preview. */
 void dhcp_update_begin(struct dhcp_update *update, const struct settings *settings, struct db *db);
 
 /* After a restore, the server's file may hold entries that the database does not know of. This

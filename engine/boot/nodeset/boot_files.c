@@ -17,7 +17,7 @@
 static int lock(struct boot_files *files, const struct settings *settings, struct error *err)
 {
     if (!files->is_locked)
-        files->lock = batch_lock(settings->state_folder, LOCK_FILE, err);
+        files->lock = file_lock_in(settings->state_folder, LOCK_FILE, err);
     files->is_locked = files->lock >= 0;
     return files->is_locked ? 0 : -1;
 }
@@ -44,15 +44,6 @@ int boot_files_begin(struct boot_files *files, struct db *db, const struct setti
     return lock(files, settings, err);
 }
 
-static bool has_file(const char *folder, const char *name)
-{
-    char *path = xasprintf("%s/%s", folder, name);
-    bool found = access(path, F_OK) == 0;
-
-    free(path);
-    return found;
-}
-
 enum ownership {
     OWNED_BY_NOBODY,
     OWNED_BY_ANOTHER,
@@ -69,13 +60,13 @@ static enum ownership find_ownership(struct db *db, const struct settings *setti
          *ours = realpath(settings->state_folder, NULL);
     enum ownership found = OWNED_BY_ANOTHER;
 
-    if (!theirs && has_file(settings_default_state_folder, LOCK_FILE))
+    if (!theirs && file_exists_in(settings_default_state_folder, LOCK_FILE))
         theirs = realpath(settings_default_state_folder, NULL);
-    if (!owner && !has_file(settings->state_folder, LOCK_FILE))
+    if (!owner && !file_exists_in(settings->state_folder, LOCK_FILE))
         found = OWNED_BY_NOBODY;
     else if (theirs && text_equal(theirs, ours))
         found = OWNED_BY_US;
-    else if (!theirs || !has_file(theirs, "railyard.db"))
+    else if (!theirs || !file_exists_in(theirs, "railyard.db"))
         found = OWNED_BY_INHERITANCE;
     json_decref(owner);
     free(theirs);

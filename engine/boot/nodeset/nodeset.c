@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/text.h"
 #include "db/objects/assign.h"
 #include "engine/boot/nodeset/kernel_line.h"
@@ -27,22 +28,13 @@ struct planner {
     } images;
 };
 
-static bool is_in(const char *folder, const char *name)
-{
-    char *path = xasprintf("%s/%s", folder, name);
-    bool found = access(path, F_OK) == 0;
-
-    free(path);
-    return found;
-}
-
 int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err)
 {
     char *real = realpath(tftpdir, NULL), *usual = realpath("/tftpboot", NULL);
-    bool foreign =
-        text_equal(tftpdir, "/tftpboot") || (real && text_equal(real, usual)) ||
-        (!is_in(tftpdir, OWN_FOLDER_MARK) &&
-         (is_in(tftpdir, "xcat") || is_in(tftpdir, GRUB_FOLDER) || is_in(tftpdir, "pxelinux.cfg")));
+    bool foreign = text_equal(tftpdir, "/tftpboot") || (real && text_equal(real, usual)) ||
+                   (!file_exists_in(tftpdir, OWN_FOLDER_MARK) &&
+                    (file_exists_in(tftpdir, "xcat") || file_exists_in(tftpdir, GRUB_FOLDER) ||
+                     file_exists_in(tftpdir, "pxelinux.cfg")));
 
     free(real);
     free(usual);
@@ -105,7 +97,7 @@ static const char *publish(struct planner *planner, const char *tftpdir, const s
         pool_printf(&planner->pool, IMAGES_FOLDER "%s/%s", image->name, basename(source));
 
     if (is_first_time(planner, path, tftpdir) &&
-        !(planner->request->keeps_kernels && is_in(tftpdir, path)))
+        !(planner->request->keeps_kernels && file_exists_in(tftpdir, path)))
         batch_add(&planner->plan->batch, BATCH_COPY, xasprintf("%s/%s", tftpdir, path), source);
     return path;
 }
