@@ -31,8 +31,8 @@ struct reader {
     struct seen_object *seen[TYPE_COUNT];
 };
 
-#define fault_at(reader, line, format, ...)                                                        \
-    db_fault((reader)->db, "%s:%u: " format, (reader)->input->name, line, __VA_ARGS__)
+#define fault_at(reader, line, ...)                                                                \
+    db_fault_at((reader)->db, (reader)->input->name, line, __VA_ARGS__)
 
 static bool is_blank(char c)
 {

@@ -32,7 +32,7 @@ struct loader {
 };
 
 #define fault(loader, format, ...)                                                                 \
-    db_fault((loader)->db, "%s:%u: " format, (loader)->file, (loader)->line, __VA_ARGS__)
+    db_fault_at((loader)->db, (loader)->file, (loader)->line, format, __VA_ARGS__)
 
 static int line_length(const struct loader *loader)
 {

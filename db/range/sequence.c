@@ -20,6 +20,17 @@ int too_many_names(struct error *err)
                      LIMIT_NAMES);
 }
 
+/* Adds one to the number that the text starts with. The text needs room for one more digit. */
+static void increment(char *text, size_t *digits)
+{
+    for (size_t i = *digits; i-- > 0; text[i] = '0')
+        if (text[i]++ != '9')
+            return;
+    memmove(text + 1, text, strlen(text) + 1);
+    *text = '1';
+    ++*digits;
+}
+
 /* The first name's width pads all the others. */
 static int count_up(struct numbered first, unsigned long long last, struct strlist *names,
                     struct error *err)
@@ -32,11 +43,10 @@ static int count_up(struct numbered first, unsigned long long last, struct strli
     if (number <= last &&
         (last - number >= LIMIT_NAMES || names->count + last - number >= LIMIT_NAMES))
         return too_many_names(err);
-    memcpy(name, first.name, first.start);
+    strcpy(name, first.name);
     for (; number <= last; number++) {
-        snprintf(name + first.start, sizeof(name) - first.start, "%0*llu%s", (int)first.digits,
-                 number, first.name + first.start + first.digits);
         strlist_add(names, name);
+        increment(name + first.start, &first.digits);
     }
     return 1;
 }

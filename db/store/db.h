@@ -78,6 +78,10 @@ struct notes {
 void db_warn(struct db *db, const char *format, ...) PRINTF_LIKE(2, 3);
 void db_fault(struct db *db, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Notes a fault in a line of a file. Its text is unique, so no earlier note is searched for. */
+void db_fault_at(struct db *db, const char *file, unsigned line, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
 const struct notes *db_notes(const struct db *db);
 size_t db_fault_count(const struct db *db);
 

@@ -1,4 +1,7 @@
 /* What the user should hear besides the result: warnings, and faults that stop a commit. */
+#include <limits.h>
+#include <stdio.h>
+
 #include "db/limits.h"
 #include "db/store/internal.h"
 
@@ -42,6 +45,19 @@ void db_fault(struct db *db, const char *format, ...)
     va_start(args, format);
     add_note(db, true, format, args);
     va_end(args);
+}
+
+void db_fault_at(struct db *db, const char *file, unsigned line, const char *format, ...)
+{
+    char text[PATH_MAX + 2 * sizeof(struct error)];
+    int length = snprintf(text, PATH_MAX, "%.*s:%u: ", PATH_MAX - 32, file, line);
+    va_list args;
+
+    va_start(args, format);
+    (void)vsnprintf(text + length, sizeof(text) - (size_t)length, format, args);
+    va_end(args);
+    *APPEND(&db->notes) = (struct note){ true, pool_text(&db->pool, text) };
+    db->faults++;
 }
 
 const struct notes *db_notes(const struct db *db)

@@ -97,6 +97,54 @@ static int list_folder(const struct walk *walk, const char *source, struct strli
     return result;
 }
 
+static bool is_own_ancestor(const struct ancestor *self)
+{
+    for (const struct ancestor *above = self->parent; above; above = above->parent)
+        if (above->status->st_ino == self->status->st_ino &&
+            above->status->st_dev == self->status->st_dev)
+            return true;
+    return false;
+}
+
+static void count_entries(const char *source, const struct ancestor *parent, size_t *count)
+{
+    struct stat status;
+    struct ancestor self = { &status, parent };
+    const struct dirent *entry;
+    DIR *folder;
+
+    if (stat(source, &status) < 0 || is_own_ancestor(&self))
+        return;
+    *count += S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
+    folder = S_ISDIR(status.st_mode) ? opendir(source) : NULL;
+    if (!folder)
+        return;
+    while (*count <= MANIFEST_ITEM_LIMIT + 1 && (entry = readdir(folder))) {
+        if (entry->d_type == DT_REG) {
+            ++*count;
+        } else if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..")) {
+            char *inner = xasprintf("%s/%s", source, entry->d_name);
+
+            count_entries(inner, &self, count);
+            free(inner);
+        }
+    }
+    closedir(folder);
+}
+
+int cargo_count(const char *source, size_t *count, struct error *err)
+{
+    size_t before = *count;
+
+    count_entries(source, NULL, count);
+    /* Of "DIRECTORY/" and "DIRECTORY/.", only the content is sent. */
+    *count -= *count > before && (text_ends_with(source, "/") || text_ends_with(source, "."));
+    if (*count > MANIFEST_ITEM_LIMIT)
+        return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ITEM_LIMIT,
+                         source);
+    return 0;
+}
+
 static int visit(const struct walk *walk, const char *source, const char *path,
                  const struct ancestor *parent, struct error *err);
 
@@ -106,13 +154,11 @@ static int visit_folder(const struct walk *walk, const char *source, const char 
     struct strlist names = { 0 };
     int result;
 
-    for (const struct ancestor *above = self->parent; above; above = above->parent)
-        if (above->status->st_ino == self->status->st_ino &&
-            above->status->st_dev == self->status->st_dev) {
-            strlist_addf(walk->loader->notes, "%s is left out: it is a link to a folder above it",
-                         source);
-            return 0;
-        }
+    if (is_own_ancestor(self)) {
+        strlist_addf(walk->loader->notes, "%s is left out: it is a link to a folder above it",
+                     source);
+        return 0;
+    }
     add(walk, path, self->status);
     result = list_folder(walk, source, &names, err);
     for (size_t i = 0; result == 0 && i < names.count; i++) {

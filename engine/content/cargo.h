@@ -34,6 +34,11 @@ void loader_free(struct loader *loader);
 int cargo_load(struct loader *loader, const char *source, const char *path,
                bool (*leaves_out)(const char *name), struct cargoes *cargoes, struct error *err);
 
+/* Adds to *count the entries that cargo_load() would load from "source", and fails with ERR_LIMIT
+ * once *count is over the limit of a manifest. It only lists directories, so it refuses a huge tree
+ * before any file is read. What cannot be listed is left for cargo_load() to report. */
+int cargo_count(const char *source, size_t *count, struct error *err);
+
 /* Brings the content into "bytes", where it can be changed; cargo_seal must follow a change. */
 int cargo_open(struct cargo *cargo, struct error *err);
 void cargo_seal(struct cargo *cargo);

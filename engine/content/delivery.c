@@ -19,7 +19,8 @@
 /* What belongs to the rule with the same number. */
 struct line {
     struct cargoes cargoes;
-    bool loaded;
+    bool loaded, counted;
+    size_t count;        /* of its files, once it is counted */
     struct error *fault; /* why it could not be loaded, or NULL */
 };
 
@@ -38,8 +39,9 @@ struct lines_by_name {
 struct delivery {
     struct sync_rules rules;
     struct line *lines;
-    struct line_numbers common;    /* for every node */
-    size_t common_loaded;          /* how many of them */
+    struct line_numbers common; /* for every node */
+    size_t common_loaded;       /* how many of them */
+    size_t common_counted, common_files;
     struct lines_by_name *by_node; /* the others */
     struct pool names;
     char *keeper;        /* as in an item */
@@ -415,10 +417,56 @@ static int load_once(struct delivery *delivery, struct loader *loader, size_t nu
     return line->fault ? -1 : 0;
 }
 
+/* A pattern that matches nothing counts as no file; loading the line reports it. */
+static size_t count_line(const struct sync_rule *rule)
+{
+    struct strlist paths = { 0 };
+    struct error ignored;
+    size_t count = 0;
+
+    FOR_EACH (source, &rule->sources)
+        (void)match(*source, &paths, &ignored);
+    for (size_t i = 0; i < paths.count && cargo_count(paths.items[i], &count, &ignored) == 0; i++)
+        continue;
+    strlist_free(&paths);
+    return count;
+}
+
+static size_t count_once(struct delivery *delivery, size_t number)
+{
+    struct line *line = &delivery->lines[number];
+
+    if (!line->counted)
+        line->count = count_line(&delivery->rules.items[number]);
+    line->counted = true;
+    return line->count;
+}
+
+/* Counting is much cheaper than loading, so a list that is too large is refused quickly. */
+static int check_count(struct delivery *delivery, const struct line_numbers *own, struct error *err)
+{
+    size_t total;
+
+    while (delivery->common_counted < delivery->common.count &&
+           delivery->common_files <= MANIFEST_ITEM_LIMIT)
+        delivery->common_files +=
+            count_once(delivery, delivery->common.items[delivery->common_counted++]);
+    total = delivery->common_files;
+    for (size_t i = 0; i < own->count && total <= MANIFEST_ITEM_LIMIT; i++)
+        total += count_once(delivery, own->items[i]);
+    if (total > MANIFEST_ITEM_LIMIT)
+        return error_set(err, ERR_LIMIT, "there are over %d files in its synclists",
+                         MANIFEST_ITEM_LIMIT);
+    return 0;
+}
+
 int delivery_load(struct delivery *delivery, struct loader *loader, const char *node,
                   struct error *err)
 {
     const struct line_numbers *own = lines_of(delivery->by_node, node);
+
+    if (check_count(delivery, own, err) < 0)
+        return -1;
 
     for (; delivery->common_loaded < delivery->common.count; delivery->common_loaded++)
         if (load_once(delivery, loader, delivery->common.items[delivery->common_loaded], err) < 0)

@@ -131,6 +131,18 @@ test_files_of_a_list() {
     refuses 'there are over 1000000 files' xdcp n1 -F "$PWD/list" --dry-run
 }
 
+# A million files would not fit under this cap, so they are counted before any is loaded.
+test_too_many_files_are_not_loaded() {
+    memory=256
+    mkdir folder
+    touch folder/{1..999}
+    seq -f "$PWD/folder -> /srv/t/%g" 10000 >list
+    refuses 'there are over 1000000 files' xdcp n1 -F "$PWD/list" --dry-run
+    mkdir links
+    for i in {1..1001}; do ln -s ../folder "links/$i"; done
+    refuses 'there are over 1000000 files' xdcp n1 -R links /srv/t
+}
+
 test_room_for_a_pull_and_for_a_record() {
     mkdir small
     mount -t tmpfs -o size=66m tmpfs small

@@ -104,6 +104,8 @@ static int push(struct launch *launch, struct transfer *transfer, const char *ta
     struct loader loader;
     int result = transfer->pull.recursive ? 0 : refuse_folders(sources, err);
 
+    for (size_t i = 0, count = 0; result == 0 && i < sources->count; i++)
+        result = cargo_count(sources->items[i], &count, err);
     loader_init(&loader, launch->settings.state_folder, &launch->notes);
     if (result == 0)
         result = copy_load(&loader, sources, target, false, &cargoes, err);
