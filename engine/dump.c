@@ -17,6 +17,8 @@
 #define DRAFT ".railyard-draft" /* it is being written */
 #define NEWER ".railyard-newer" /* it is whole, and its files are on their way out of it */
 
+#define RETIRES "retire-" /* in those two, an empty file with this before an old file's name */
+
 static const struct stored_format format = { 1, "remove it to restore the tables alone" };
 
 int dump_open(struct dump *dump, const char *folder, struct error *err)
@@ -57,11 +59,33 @@ int dump_list(const struct dump *dump, struct strlist *paths, struct error *err)
     FOR_EACH (name, &newer)
         strlist_add(&all, *name);
     strlist_sort_unique(&all);
-    FOR_EACH (name, &all)
-        strlist_addf(paths, "%s/%s%s", dump->folder,
-                     strlist_sorted_has(&newer, *name) ? NEWER "/" : "", *name);
+    FOR_EACH (name, &all) {
+        char *mark = xasprintf(RETIRES "%s", *name);
+        bool is_newer = strlist_sorted_has(&newer, *name);
+
+        if (is_newer ? !text_starts_with(*name, RETIRES) : !strlist_sorted_has(&newer, mark))
+            strlist_addf(paths, "%s/%s%s", dump->folder, is_newer ? NEWER "/" : "", *name);
+        free(mark);
+    }
     strlist_free(&all);
     strlist_free(&newer);
+    return result;
+}
+
+/* Gives effect to the file at "path" in the whole dump, which is called "name". Sets errno. */
+static int put_in_place(const struct dump *dump, const char *path, const char *name)
+{
+    char *retired;
+    int result;
+
+    if (!text_starts_with(name, RETIRES))
+        return renameat(dump->lock, path, dump->lock, name);
+    name += strlen(RETIRES);
+    retired = xasprintf(DUMP_RETIRED_FILE, name);
+    result = renameat(dump->lock, name, dump->lock, retired) < 0 && errno != ENOENT
+                 ? -1
+                 : unlinkat(dump->lock, path, 0);
+    free(retired);
     return result;
 }
 
@@ -75,7 +99,7 @@ static int empty_folder(const struct dump *dump, const char *inner, bool keeps_f
     for (size_t i = 0; result == 0 && i < names.count; i++) {
         char *path = xasprintf("%s/%s", inner, names.items[i]);
 
-        if (keeps_files ? renameat(dump->lock, path, dump->lock, names.items[i]) < 0
+        if (keeps_files ? put_in_place(dump, path, names.items[i]) < 0
                         : unlinkat(dump->lock, path, 0) < 0)
             result = error_errno(err, "cannot move %s/%s", dump->folder, path);
         free(path);
@@ -118,6 +142,15 @@ int dump_add(struct dump *dump, const char *name, const struct buffer *content, 
     if (fd >= 0 && close(fd) < 0 && result == 0)
         result = error_errno(err, "cannot write %s/%s", dump->folder, name);
     free(path);
+    return result;
+}
+
+int dump_retire(struct dump *dump, const char *name, struct error *err)
+{
+    char *mark = xasprintf(RETIRES "%s", name);
+    int result = dump_add(dump, mark, &(struct buffer){ 0 }, err);
+
+    free(mark);
     return result;
 }
 

@@ -13,6 +13,8 @@
 /* xCAT's restorexCATdb takes every file in the folder for a table, unless its name starts so. */
 #define DUMP_STATE_FILE "x_teal-railyard.json"
 
+#define DUMP_RETIRED_FILE "x_teal-%s.old" /* no restore reads it */
+
 struct dump {
     char *folder;
     int lock;
@@ -29,6 +31,9 @@ int dump_list(const struct dump *dump, struct strlist *paths, struct error *err)
 /* The files are for the caller alone to read. None counts before dump_commit. */
 int dump_add(struct dump *dump, const char *name, const struct buffer *content, struct error *err);
 int dump_commit(struct dump *dump, struct error *err);
+
+/* With dump_commit, that file of the old dump stops counting, and is kept as DUMP_RETIRED_FILE. */
+int dump_retire(struct dump *dump, const char *name, struct error *err);
 
 /* Adds DUMP_STATE_FILE, with the state of db/store/state.h and the nodes' host keys; but not if it
  * would be empty and the old dump has none. */

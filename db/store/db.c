@@ -283,6 +283,16 @@ int db_require(const struct db *db, struct error *err)
     return has_definitions(db) ? 0 : missing(db, err);
 }
 
+int db_require_nodes(const struct db *db, const char *path, const char *content, struct error *err)
+{
+    if (!db_table_is_unused(db, table_named("nodelist")))
+        return 0;
+    return error_set(err, ERR_REFUSED,
+                     "%s holds %s that would be lost, and the database in %s has never had a node; "
+                     "check RAILYARD_STATE, load a dump with " RESTORE_ADVICE ", or move it away",
+                     path, content, db->folder);
+}
+
 bool db_is_damaged(const char *folder)
 {
     struct db *db = open_as_found(folder, DB_READ);

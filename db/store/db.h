@@ -30,6 +30,11 @@ void db_close(struct db *db);
  * from the definitions asks first, or it would replace a good file with an empty one. */
 int db_require(const struct db *db, struct error *err);
 
+/* Fails if no node was ever defined. A state folder that was lost whole, or mistyped, looks like
+ * that of a new site, so ask before anything in "path" is lost to what these definitions give.
+ * "content" says what that is, as in "nodes". */
+int db_require_nodes(const struct db *db, const char *path, const char *content, struct error *err);
+
 /* A handle as for DB_READ on a missing database, whatever the folder holds. */
 struct db *db_open_empty(const char *folder) NEVER_NULL;
 

@@ -206,7 +206,7 @@ test_a_new_state_folder_keeps_the_entries() {
     chdef -t site master=10.1.0.250
     mkdef -t network lan net=10.1.0.0 mask=/16 dynamicrange=10.1.9.1-10.1.9.9
     fails makedhcp -n
-    contains "$err" 'this database has never had any'
+    contains "$err" 'has never had a node'
     equal "$(entries)" '01=1 02=2 03=3'
 }
 

@@ -33,11 +33,54 @@ test_a_missing_database_writes_no_file() {
     refuses_to_write 'there are no definitions'
     chdef -t site domain=new
     fails dumpxCATdb -p bak
-    contains "$err" 'bak holds nodes, and this database has never had any'
+    contains "$err" 'bak holds nodes that would be lost'
     fails makehosts -n
     contains "$(<hosts)" n1
     succeeds restorexCATdb -p bak
     succeeds dumpxCATdb -p bak
+}
+
+test_a_database_that_never_had_nodes_replaces_no_table_file() {
+    local table before
+    chdef -t site domain=old
+    dumpxCATdb -p bak
+    before=$(sums)
+    rm -r state
+    chdef -t site domain=new
+    for table in nodelist passwd site; do
+        fails tabdump -f bak/$table.csv $table
+        contains "$err" 'has never had a node'
+    done
+    equal "$(sums)" "$before"
+    succeeds tabdump -f new.csv site
+    chdef -t site timezone=UTC
+    succeeds tabdump -f new.csv site
+}
+
+test_a_skipped_table_does_not_come_back_from_an_earlier_dump() {
+    local before
+    cp bak/passwd.csv earlier
+    chtab key=system passwd.password=newer
+    before=$(sums)
+    XCAT_SKIPTABLES=passwd succeeds dumpxCATdb -p bak --dry-run
+    equal "$(sums)" "$before"
+    XCAT_SKIPTABLES=passwd succeeds dumpxCATdb -p bak
+    [[ ! -e bak/passwd.csv ]]
+    cmp bak/x_teal-passwd.csv.old earlier
+    succeeds restorexCATdb -p bak
+    equal "$err$(gettab key=system passwd.password)" newer
+}
+
+test_a_skipped_table_does_not_come_back_from_an_interrupted_dump() {
+    chtab key=system passwd.password=newer
+    mkdir -p bak/x_teal-passwd.csv.old/obstacle
+    XCAT_SKIPTABLES=passwd fails dumpxCATdb -p bak
+    [[ -e bak/passwd.csv && -d bak/.railyard-newer ]]
+    succeeds restorexCATdb -p bak
+    equal "$(gettab key=system passwd.password)" newer
+    rm -r bak/x_teal-passwd.csv.old
+    succeeds dumpxCATdb -p bak
+    contains "$(<bak/passwd.csv)" newer
 }
 
 test_only_a_restore_replaces_a_lost_database() {

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/text.h"
 #include "db/store/state.h"
@@ -41,12 +42,9 @@ static int check_request(const struct command *command, struct error *err)
                      err) < 0 ||
         flags_exclude(&command->arguments, "dn", err) < 0)
         return -1;
-    if (flag_given(&command->arguments, 'n') &&
-        db_table_is_unused(command->db, table_named("nodelist")))
-        return error_set(
-            err, ERR_REFUSED,
-            "no node has ever been defined in %s, so -n would leave only localhost in %s",
-            settings->state_folder, settings->hosts_file);
+    if (flag_given(&command->arguments, 'n') && access(settings->hosts_file, F_OK) == 0 &&
+        db_require_nodes(command->db, settings->hosts_file, "lines", err) < 0)
+        return -1;
     if (!command->dry_run && settings_xcat_rules(settings) && is_system_file(settings->hosts_file))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and writes /etc/hosts; in railyard.conf, set "

@@ -205,6 +205,33 @@ static int dump_table(const struct command *command, struct dump *dump, const st
     return result;
 }
 
+/* A restore would mix the earlier file of a table that is now skipped with the new files. */
+static int retire_skipped(const struct command *command, struct dump *dump,
+                          const struct strlist *skipped, struct error *err)
+{
+    struct strlist paths = { 0 };
+    int result = dump_list(dump, &paths, err);
+
+    FOR_EACH (path, &paths) {
+        const char *name = basename(*path);
+        struct error not_of_a_dump;
+        const struct table *table = text_equal_nocase(strrchr(name, '.'), EXTENSION)
+                                        ? table_of_file(name, &not_of_a_dump)
+                                        : NULL;
+
+        if (result < 0 || !table || !strlist_has(skipped, table->name))
+            continue;
+        if (!command->dry_run)
+            result = dump_retire(dump, name, err);
+        db_warn(command->db,
+                "%s is skipped, so this dump renames the earlier %s to " DUMP_RETIRED_FILE,
+                table->name, name, name);
+    }
+    strlist_free(&paths);
+    return result;
+}
+
+/* "dump" is NULL for a dry run into a folder that does not exist. */
 static int dump_tables(const struct command *command, struct dump *dump, struct error *err)
 {
     struct strlist skipped = { 0 };
@@ -212,29 +239,24 @@ static int dump_tables(const struct command *command, struct dump *dump, struct 
 
     list_skipped(command, &skipped);
     strlist_split(&skipped, getenv("XCAT_SKIPTABLES"), ",");
-    FOR_EACH (table, &skipped) {
-        char *path = xasprintf("%s/%s" EXTENSION, flag_value(&command->arguments, 'p'), *table);
-
-        if (access(path, F_OK) == 0)
-            db_warn(command->db, "%s is from an earlier dump, and stays since its table is skipped",
-                    path);
-        free(path);
-    }
     for (int i = 0; result == 0 && i < TABLE_COUNT; i++)
         if (!strlist_has(&skipped, table_at(i)->name))
             result = dump_table(command, dump, table_at(i), err);
+    if (result == 0 && dump)
+        result = retire_skipped(command, dump, &skipped, err);
     strlist_free(&skipped);
     return result;
 }
 
-/* A state folder that was lost whole, or mistyped, looks like that of a new site. */
 static int refuse_to_lose_nodes(const struct command *command, const struct dump *dump,
                                 struct error *err)
 {
     struct strlist paths = { 0 };
-    int result =
-        db_table_is_unused(command->db, table_named("nodelist")) ? dump_list(dump, &paths, err) : 0;
+    int result;
 
+    if (db_require_nodes(command->db, dump->folder, "nodes", err) == 0)
+        return 0;
+    result = dump_list(dump, &paths, err);
     FOR_EACH (path, &paths) {
         struct input old = { 0 };
         struct error holds_nothing;
@@ -242,10 +264,7 @@ static int refuse_to_lose_nodes(const struct command *command, const struct dump
         if (text_equal(basename(*path), "nodelist" EXTENSION) &&
             input_read(&old, *path, &holds_nothing) == 0 && input_line(&old) &&
             text_is_set(input_line(&old)))
-            result = error_set(err, ERR_REFUSED,
-                               "%s holds nodes, and this database has never had any; restore that "
-                               "dump, or choose another folder",
-                               dump->folder);
+            result = -1;
         input_free(&old);
     }
     strlist_free(&paths);
@@ -258,16 +277,17 @@ static int dump_database(struct command *command, struct error *err)
     struct dump dump;
     int result = -1;
 
-    if (folder && command->dry_run)
+    if (folder && command->dry_run && access(folder, F_OK) < 0)
         return dump_tables(command, NULL, err);
-    if (!folder || file_make_folder(folder, 0700, err) < 0)
+    if (!folder || (!command->dry_run && file_make_folder(folder, 0700, err) < 0))
         return -1;
     if (dump_open(&dump, folder, err) == 0 && refuse_to_lose_nodes(command, &dump, err) == 0 &&
         dump_tables(command, &dump, err) == 0 &&
-        dump_add_state(&dump, command->db, command->settings->state_folder, err) == 0)
+        (command->dry_run ||
+         dump_add_state(&dump, command->db, command->settings->state_folder, err) == 0))
         result = dump_commit(&dump, err);
     dump_close(&dump);
-    if (result == 0)
+    if (result == 0 && !command->dry_run)
         puts("Backup Complete.");
     return result;
 }

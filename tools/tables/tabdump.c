@@ -99,6 +99,37 @@ static bool is_standard_output(const char *path)
            named.st_dev == output.st_dev && named.st_ino == output.st_ino;
 }
 
+/* Whether the file has a row that the text lacks. One that cannot be read may have. */
+static bool has_other_rows(const char *path, const char *text)
+{
+    struct strlist old = { 0 }, new = { 0 };
+    struct buffer content = { 0 };
+    struct error unreadable;
+    struct stat found;
+    bool has;
+
+    if (stat(path, &found) < 0 || !S_ISREG(found.st_mode))
+        return false;
+    has = file_read(path, FILE_INPUT_LIMIT, &content, &unreadable) < 0;
+    strlist_split(&old, buffer_text(&content), "\n");
+    strlist_split(&new, text, "\n");
+    strlist_sort(&new);
+    FOR_EACH (line, &old)
+        has = has || (**line != '#' && !strlist_sorted_has(&new, *line));
+    strlist_free(&old);
+    strlist_free(&new);
+    buffer_free(&content);
+    return has;
+}
+
+static int write_file(const struct db *db, const char *path, const struct buffer *text,
+                      struct error *err)
+{
+    if (db_require_nodes(db, path, "rows", err) < 0 && has_other_rows(path, buffer_text(text)))
+        return -1;
+    return file_replace_private(path, text->data, text->length, err);
+}
+
 static int dump(const struct command *command, const struct table *table, struct error *err)
 {
     const char *path = flag_value(&command->arguments, 'f');
@@ -116,7 +147,7 @@ static int dump(const struct command *command, const struct table *table, struct
     if (result == 0 && path && command->dry_run)
         printf("%s: %zu rows\n", path, rows.count);
     else if (result == 0 && path && !is_standard_output(path))
-        result = file_replace_private(path, text.data, text.length, err);
+        result = write_file(command->db, path, &text, err);
     else
         fputs(buffer_text(&text), stdout);
     buffer_free(&text);

@@ -96,11 +96,8 @@ int dhcp_update_adopt(struct dhcp_update *update, struct boot_site *site,
         find_macs(file.data, &macs);
         find_strangers(update, site->db, &macs, &strangers);
     }
-    if (macs.count && db_table_is_unused(site->db, table_named("nodelist")))
-        result = error_set(err, ERR_REFUSED,
-                           "%s has entries for nodes, and this database has never had any; restore "
-                           "a dump, or remove that file",
-                           update->file);
+    if (macs.count)
+        result = db_require_nodes(site->db, update->file, "entries", err);
     if (strangers.count) {
         update->is_set_up = true;
         dhcp_hosts_refresh(&update->hosts, site, &strangers, false, &faults);
