@@ -11,6 +11,7 @@ libengine_a_SOURCES = \
 	engine/boot/image/keys.c engine/boot/image/keys.h \
 	engine/boot/image/prepare.c engine/boot/image/prepare.h \
 	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
+	engine/boot/nodeset/tftp_folders.c engine/boot/nodeset/tftp_folders.h \
 	engine/boot/nodeset/kernel_line.c engine/boot/nodeset/kernel_line.h \
 	engine/boot/nodeset/loaders.c engine/boot/nodeset/loaders.h \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
@@ -32,6 +33,7 @@ libengine_a_SOURCES = \
 	engine/check/commands.c \
 	engine/check/findings.c \
 	engine/check/lookalikes.c \
+	engine/check/removals.c \
 	engine/check/nodes.c \
 	engine/check/objects.c \
 	engine/check/site.c \

@@ -12,6 +12,8 @@
 #include "common/file.h"
 #include "common/text.h"
 
+#define DRAFT_SUFFIX ".railyard-new"
+
 static bool holds_text(const char *path, const char *text)
 {
     struct buffer content = { 0 };
@@ -91,14 +93,91 @@ static char *folder_of(const char *path)
     return slash ? xstrndup(path, (size_t)(slash - path) + 1) : xstrdup("./");
 }
 
+/* dnsmasq reads every file of its folder whose name starts with no dot. */
+static char *draft_of(const char *path)
+{
+    char *folder = folder_of(path),
+         *draft = xasprintf("%s.%s" DRAFT_SUFFIX, folder, basename(path));
+
+    free(folder);
+    return draft;
+}
+
+/* Each path in the list ends in a zero byte. A draft that stays does no harm. */
+static void remove_listed(const char *list)
+{
+    struct buffer paths = { 0 };
+    struct error none;
+
+    if (file_read(list, FILE_INPUT_LIMIT, &paths, &none) == 0) {
+        for (size_t at = 0; at < paths.length; at += strlen(paths.data + at) + 1)
+            if (text_ends_with(paths.data + at, DRAFT_SUFFIX))
+                (void)unlink(paths.data + at);
+        (void)unlink(list);
+    }
+    buffer_free(&paths);
+}
+
+void batch_remove_abandoned(const char *folder, const char *list, const char *lock)
+{
+    char *list_path = xasprintf("%s/%s", folder, list),
+         *lock_path = xasprintf("%s/%s", folder, lock);
+    struct error is_held;
+    int fd = access(list_path, F_OK) == 0 ? file_lock(lock_path, 0, &is_held) : -1;
+
+    if (fd >= 0)
+        remove_listed(list_path);
+    file_close(&fd);
+    free(list_path);
+    free(lock_path);
+}
+
+static int list_drafts(const struct batch *batch, struct error *err)
+{
+    struct buffer paths = { 0 };
+    int fd, result = 0;
+
+    FOR_EACH (item, batch) {
+        char *draft = item->action == BATCH_REMOVE ? NULL : draft_of(item->path);
+
+        if (draft) {
+            buffer_add_text(&paths, draft);
+            buffer_add_char(&paths, '\0');
+        }
+        free(draft);
+    }
+    if (!paths.length)
+        return 0;
+    fd = open(batch->draft_list, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0 || file_write_all(fd, paths.data, paths.length) < 0 || fsync(fd) < 0)
+        result = error_errno(err, "cannot write %s", batch->draft_list);
+    if (fd >= 0 && close(fd) < 0 && result == 0)
+        result = error_errno(err, "cannot write %s", batch->draft_list);
+    buffer_free(&paths);
+    return result;
+}
+
+static void drop_drafts(struct batch *batch)
+{
+    FOR_EACH (item, batch) {
+        if (item->staged)
+            (void)unlink(item->staged);
+        free(item->staged);
+        item->staged = NULL;
+    }
+    if (batch->draft_list)
+        (void)unlink(batch->draft_list);
+    free(batch->draft_list);
+    batch->draft_list = NULL;
+}
+
 static int stage(struct batch_item *item, struct error *err)
 {
     char *folder = folder_of(item->path);
     struct stat found;
     int result = file_make_folder(folder, 0755, err);
 
-    /* dnsmasq reads every file of its folder whose name starts with no dot. */
-    item->staged = xasprintf("%s.%s.railyard-new", folder, basename(item->path));
+    item->staged = draft_of(item->path);
     free(folder);
     if (result < 0)
         return -1;
@@ -130,10 +209,14 @@ static int flush(const struct batch *batch, struct error *err)
     return result;
 }
 
-int batch_stage(struct batch *batch, struct error *err)
+int batch_stage(struct batch *batch, const char *folder, const char *list, struct error *err)
 {
     mode_t mask = umask(022);
-    int result = 0;
+    int result;
+
+    batch->draft_list = xasprintf("%s/%s", folder, list);
+    remove_listed(batch->draft_list);
+    result = list_drafts(batch, err);
 
     FOR_EACH (item, batch)
         if (result == 0 && item->action != BATCH_REMOVE)
@@ -144,15 +227,22 @@ int batch_stage(struct batch *batch, struct error *err)
 
 int batch_publish(struct batch *batch, struct error *err)
 {
-    FOR_EACH (item, batch) {
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < batch->count; i++) {
+        struct batch_item *item = &batch->items[i];
+
         if (item->staged ? rename(item->staged, item->path) < 0
-                         : unlink(item->path) < 0 && errno != ENOENT)
-            return error_errno(err, "cannot %s %s", item->staged ? "replace" : "remove",
-                               item->path);
-        free(item->staged);
-        item->staged = NULL;
+                         : unlink(item->path) < 0 && errno != ENOENT) {
+            result =
+                error_errno(err, "cannot %s %s", item->staged ? "replace" : "remove", item->path);
+        } else {
+            free(item->staged);
+            item->staged = NULL;
+        }
     }
-    return flush(batch, err);
+    drop_drafts(batch);
+    return result < 0 ? -1 : flush(batch, err);
 }
 
 void batch_describe(const struct batch *batch, struct buffer *lines)
@@ -174,9 +264,6 @@ void batch_truncate(struct batch *batch, size_t count)
     while (batch->count > count) {
         struct batch_item *item = &batch->items[--batch->count];
 
-        if (item->staged)
-            unlink(item->staged);
-        free(item->staged);
         free(item->path);
         free(item->text);
     }
@@ -184,6 +271,7 @@ void batch_truncate(struct batch *batch, size_t count)
 
 void batch_free(struct batch *batch)
 {
+    drop_drafts(batch);
     batch_truncate(batch, 0);
     free(batch->items);
     *batch = (struct batch){ 0 };

@@ -74,5 +74,9 @@ int check_commands(const struct db *db, const struct settings *settings,
  * warnings, or if "strict" as faults. */
 int check_change(struct db *db, bool strict, struct error *err);
 
+/* Gives db_fault or db_warn each image or service node that the pending change removes or renames,
+ * and that nodes still name. */
+void check_removals(struct db *db, void (*note)(struct db *db, const char *format, ...));
+
 /* Warns on the handle of a new group or site key whose name is nearly that of an old one. */
 int check_lookalikes(struct db *db, struct error *err);

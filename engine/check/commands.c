@@ -7,8 +7,10 @@
 #include "db/store/state.h"
 #include "engine/boot/dhcp/update.h"
 #include "engine/boot/image/image.h"
-#include "engine/boot/nodeset/boot_files.h"
+#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
+#include "engine/boot/nodeset/tftp_folders.h"
 #include "engine/check/check.h"
 #include "engine/hosts/hostsfile.h"
 #include "engine/job/roster.h"
@@ -213,26 +215,38 @@ static int plan_nodeset(struct checker *checker, enum next_boot next, const stru
                         &(struct nodeset_request){ next, .previews = true }, nodes, plan, err);
 }
 
+/* Looks in the site's TFTP folder, and in those of nodes that were asked about. */
+static void find_files_of_undefined(struct checker *checker, struct tftp_folders *folders)
+{
+    struct pairs files = { 0 };
+
+    (void)tftp_folder_is_in_use(folders, checker->site.tftpdir);
+    FOR_EACH (folder, &folders->known)
+        if (*folder->value)
+            loaders_find_undefined(checker->db, folder->name, &files);
+    FOR_EACH (file, &files)
+        findings_add(checker->findings,
+                     (struct about){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
+                     "it is no longer defined, but can still boot from its file in %s; define it "
+                     "with mkdef and remove it with rmdef, which takes its boot files along",
+                     file->value);
+    pairs_free(&files);
+}
+
 static int compare_boot_files(struct checker *checker, const struct strlist *nodes,
                               struct error *err)
 {
     struct nodeset_plan plan = { 0 };
-    struct pairs ours = { 0 }; /* "yes" by TFTP folder */
     struct strlist chosen = { 0 };
+    struct tftp_folders folders;
     int result;
 
+    tftp_folders_open(&folders, checker->db, checker->settings);
     FOR_EACH (name, nodes) {
-        struct error said_by_nodeset;
-        const char *tftpdir;
         struct object node;
 
         object_open(&node, checker->db, TYPE_NODE, *name);
-        tftpdir = boot_tftpdir(&node, &said_by_nodeset);
-        if (tftpdir && !pairs_get(&ours, tftpdir))
-            pairs_set(&ours, tftpdir,
-                      boot_files_are_railyards(checker->db, checker->settings, tftpdir) ? "yes"
-                                                                                        : "");
-        if (tftpdir && *pairs_get(&ours, tftpdir))
+        if (folders.ownership != OWNED_BY_NOBODY && tftp_folder_of(&folders, &node))
             strlist_add(&chosen, *name);
         object_close(&node);
     }
@@ -247,8 +261,10 @@ static int compare_boot_files(struct checker *checker, const struct strlist *nod
                          (struct about){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
                          "%s is missing, or differs from %s; run nodeset on the image's nodes",
                          item->path, item->text);
+    if (checker->whole && tftp_folders_are_ours(&folders))
+        find_files_of_undefined(checker, &folders);
     nodeset_plan_free(&plan);
-    pairs_free(&ours);
+    tftp_folders_close(&folders);
     strlist_free(&chosen);
     return result;
 }

@@ -157,6 +157,99 @@ test_a_restore_brings_the_boot_files_back_but_a_copy_touches_none() {
     equal "$(files)" "$with_image"
 }
 
+test_boot_files_follow_the_tftp_folder() {
+    local before
+    nodeset n1,n2 osimage=compute
+    nodeset n3 boot
+    before=$(files)
+    ln -s /tftpboot same
+    chdef -t site "tftpdir=$WORK/same"
+    equal "$(files)" "$before"
+    succeeds chdef -t site "tftpdir=$WORK/new"
+    contains "$err" 'makedhcp -n'
+    equal "$(files)$(nodeset all stat | xargs) $(stale)" "n1: $netboot n2: $netboot n3: boot "
+    cmp new/xcat/osimage/compute/kernel compute/kernel
+    railyard undo
+    equal "$(files)$(find new ! -type d ! -path '*/osimage/*')" "$before"
+    mkdef -t group apart "tftpdir=$WORK/apart"
+    chdef -p n2 groups=apart
+    equal "$(files | grep -c pxelinux) $(nodeset n2 stat)" "0 n2: $netboot"
+    chdef -t group apart tftpdir=
+    equal "$(files)" "$before"
+    fails chdef n1 tftpdir=relative
+    rm compute/kernel
+    fails chdef -t site "tftpdir=$WORK/third"
+    contains "$err" 'its boot file cannot follow this change'
+    equal "$(files)" "$before"
+}
+
+test_a_change_removes_the_dhcp_draft_of_a_killed_nodeset() {
+    makedhcp -a
+    mkdir bin && printf '#!/bin/sh\nkill -9 "$(cat pid)"\n' >bin/dnsmasq && chmod +x bin/dnsmasq
+    PATH=$PWD/bin:$PATH bash -c 'echo $$ >pid; exec nodeset n1 offline' || true
+    [[ -e /etc/dnsmasq.d/.railyard.conf.railyard-new ]]
+    chdef n2 room=a
+    equal "$(ls -A /etc/dnsmasq.d)" railyard.conf
+}
+
+test_an_image_in_use_stays() {
+    make_image other "$WORK/other"
+    nodeset n1 osimage=compute
+    chdef n1 provmethod=other
+    fails rmdef -t osimage compute
+    contains "$err" 'n1: it is set to boot the image compute'
+    fails chdef -t osimage -o compute -n renamed
+    fails rmdef -t osimage other
+    contains "$err" 'n1: its provmethod is the image other'
+    nodeset n1 osimage
+    succeeds rmdef -t osimage compute
+}
+
+test_a_service_node_in_use_stays() {
+    mkdef sn1,sn2 groups=service
+    chdef n1 servicenode=sn2,sn1
+    fails rmdef sn1
+    contains "$err" 'n1: its servicenode is sn1'
+    chdef n1 servicenode=
+    chdef -t group all 'servicenode=|sn($1)|'
+    fails chdef -t node -o sn2 -n sn9
+    contains "$err" 'n2: its servicenode is sn2'
+    succeeds rmdef n1,sn1
+}
+
+test_check_names_boot_files_of_undefined_nodes() {
+    nodeset all osimage=compute
+    dumpxCATdb -p bak
+    mkdef n4 groups=all ip=10.1.0.4 mac=02:00:00:00:00:04 netboot=xnba
+    mkdef n5 groups=all ip=10.1.0.5 mac=02:00:00:00:00:05 netboot=pxe
+    mkdef n6 groups=all ip=10.1.0.6 mac=02:00:00:00:00:06 netboot=grub2
+    nodeset n4,n6 osimage=compute
+    nodeset n5 boot
+    echo '# a menu' >/tftpboot/pxelinux.cfg/default
+    rm -r state
+    restorexCATdb -p bak
+    equal "$(stale)" 'n4 n5 n6'
+    mkdef n4-n6 groups=all
+    rmdef n4-n6
+    equal "$(stale)$(files | grep -c 'n[456]')" 0
+}
+
+# Format 1 recorded no owner, and its upgrade adds none.
+test_a_folder_without_an_owner_on_record_may_be_a_copy() {
+    local before
+    nodeset all osimage=compute
+    before=$(files)
+    sqlite3 state/railyard.db "DELETE FROM railyard_site WHERE name = 'boot_files'"
+    cp -a state copy
+    RAILYARD_STATE=$WORK/copy fails rmdef n1
+    contains "$err" 'run nodeset once'
+    RAILYARD_STATE=$WORK/copy fails chdef -t site "tftpdir=$WORK/new"
+    equal "$(files)" "$before"
+    nodeset n2 osimage
+    succeeds rmdef n1
+    equal "$(files | grep -c n1)" 0
+}
+
 test_check_names_boot_files_that_are_out_of_date() {
     nodeset all osimage=compute
     chdef n2 addkcmdline=quiet

@@ -49,6 +49,27 @@ test_a_nodeset() {
     at_each_step rename,fdatasync,syncfs put_back files_agree_with_stat nodeset all osimage=compute
 }
 
+no_draft_outlasts_a_change() {
+    chdef -t site touched=yes
+    equal "$(find . -name '*.railyard-new' -o -name '*.drafts')" ''
+}
+
+test_the_drafts_of_a_nodeset() {
+    define_booting_nodes
+    at_each_step sendfile,syncfs,rename put_back no_draft_outlasts_a_change nodeset all osimage=compute
+}
+
+files_are_in_one_folder() {
+    no_draft_outlasts_a_change
+    equal "$(find "$WORK/tftp" -name 'n[12]' | sort | xargs)" \
+        "$(echo "$(gettab key=tftpdir site.value)"/xcat/xnba/nodes/n{1,2})"
+}
+
+test_a_change_of_the_tftp_folder() {
+    define_booting_nodes
+    at_each_step rename,unlink,syncfs put_back files_are_in_one_folder chdef -t site "tftpdir=$WORK/tftp/new"
+}
+
 files_follow_the_nodes() {
     chdef -t site touched=yes # any change finishes the work
     equal "$(find tftp/xcat/xnba/nodes -name '[!.]*[0-9]' -printf '%P\n' | sort)" "$(nodels)"

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "db/runs/owed.h"
 #include "db/secrets.h"
+#include "engine/boot/dhcp/update.h"
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/check/check.h"
 #include "engine/ssh/trust/enrolment.h"
@@ -137,7 +138,8 @@ static int commit_with_files(const struct command *command, struct boot_files *f
     sigset_t all, before;
     int result;
 
-    if (boot_files_stage(files, command->db, err) < 0)
+    batch_remove_abandoned(command->settings->state_folder, DHCP_DRAFT_LIST, DHCP_LOCK);
+    if (boot_files_stage(files, command->db, command->settings, err) < 0)
         return error_prefix(err, "nothing was changed");
     if (sigfillset(&all) < 0 || sigprocmask(SIG_BLOCK, &all, &before) < 0)
         return error_errno(err, "cannot block signals");
@@ -162,6 +164,8 @@ int change_finish_with(struct command *command, struct boot_files *files, struct
     const struct settings *settings = command->settings;
     bool skips = flag_given(&command->arguments, FLAG_SKIP_INVALID);
 
+    if (!db_fault_count(command->db))
+        check_removals(command->db, command->reverts ? db_warn : db_fault);
     if ((skips || !db_fault_count(command->db)) &&
         boot_files_follow(files, command->db, settings, command->reverts, command->dry_run, err) <
             0)

@@ -207,7 +207,8 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
 {
     const struct dhcp_server *server = update->server;
 
-    if (check_permission(update, err) < 0 || batch_stage(&update->batch, err) < 0)
+    if (check_permission(update, err) < 0 ||
+        batch_stage(&update->batch, update->settings->state_folder, DHCP_DRAFT_LIST, err) < 0)
         return -1;
     FOR_EACH (item, &update->batch) {
         bool is_long = item->action == BATCH_WRITE && server->lines_a_test &&

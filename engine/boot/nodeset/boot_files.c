@@ -9,15 +9,15 @@
 #include "db/objects/names.h"
 #include "db/store/state.h"
 #include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/tftp_folders.h"
 
-#define LOCK_FILE "bootfiles.lock"
-#define OWNER "boot_files"   /* {"state_folder": PATH} */
+#define DRAFT_LIST "bootfiles.drafts"
 #define DUE "boot_files_due" /* {"id": TEXT, "kernels": BOOL, "nodes": [[NODE, TFTPDIR], ...]} */
 
 static int lock(struct boot_files *files, const struct settings *settings, struct error *err)
 {
     if (!files->is_locked)
-        files->lock = file_lock_in(settings->state_folder, LOCK_FILE, err);
+        files->lock = file_lock_in(settings->state_folder, BOOT_FILES_LOCK, err);
     files->is_locked = files->lock >= 0;
     return files->is_locked ? 0 : -1;
 }
@@ -32,63 +32,7 @@ static void unlock(struct boot_files *files)
 int boot_files_begin(struct boot_files *files, struct db *db, const struct settings *settings,
                      struct error *err)
 {
-    char *folder = realpath(settings->state_folder, NULL);
-    json_t *owner;
-
-    if (!folder)
-        return error_errno(err, "cannot find %s", settings->state_folder);
-    owner = json_must(json_pack("{so}", "state_folder", json_from_text(folder)));
-    state_set(db, STATE_SITE, OWNER, owner);
-    json_decref(owner);
-    free(folder);
-    return lock(files, settings, err);
-}
-
-enum ownership {
-    OWNED_BY_NOBODY,
-    OWNED_BY_ANOTHER,
-    OWNED_BY_INHERITANCE, /* the folder whose nodeset wrote them is gone, or not on record */
-    OWNED_BY_US,
-};
-
-/* Format 1 of the database names no owner, but its nodeset has left the lock file. A copy has that
- * too, so the default state folder comes first if it has one. */
-static enum ownership find_ownership(struct db *db, const struct settings *settings)
-{
-    json_t *owner = state_get(db, STATE_SITE, OWNER);
-    char *theirs = json_to_text(json_object_get(owner, "state_folder")),
-         *ours = realpath(settings->state_folder, NULL);
-    enum ownership found = OWNED_BY_ANOTHER;
-
-    if (!theirs && file_exists_in(settings_default_state_folder, LOCK_FILE))
-        theirs = realpath(settings_default_state_folder, NULL);
-    if (!owner && !file_exists_in(settings->state_folder, LOCK_FILE))
-        found = OWNED_BY_NOBODY;
-    else if (theirs && text_equal(theirs, ours))
-        found = OWNED_BY_US;
-    else if (!theirs || !file_exists_in(theirs, "railyard.db"))
-        found = OWNED_BY_INHERITANCE;
-    json_decref(owner);
-    free(theirs);
-    free(ours);
-    return found;
-}
-
-/* The owner's TFTP folder counts even if it is empty, as on a management node that was rebuilt. */
-static bool is_in_use(const struct settings *settings, enum ownership ownership,
-                      const char *tftpdir)
-{
-    struct error xcats;
-
-    return (ownership == OWNED_BY_US || loaders_are_present(tftpdir)) &&
-           nodeset_may_write(settings, tftpdir, &xcats) == 0;
-}
-
-bool boot_files_are_railyards(struct db *db, const struct settings *settings, const char *tftpdir)
-{
-    enum ownership ownership = find_ownership(db, settings);
-
-    return ownership != OWNED_BY_NOBODY && is_in_use(settings, ownership, tftpdir);
+    return tftp_folders_claim(db, settings, err) < 0 ? -1 : lock(files, settings, err);
 }
 
 bool boot_files_are_due(struct db *db)
@@ -99,27 +43,14 @@ bool boot_files_are_due(struct db *db)
 struct follower {
     struct db *db, *old; /* with and without the pending change */
     const struct settings *settings;
-    enum ownership ownership;
+    struct tftp_folders folders;
     bool kernels_are_due;
-    struct pairs folders;  /* "yes" for each TFTP folder that is in use */
+    bool changes_folders;
     struct strlist needed; /* nodes whose files must follow, or the change is refused */
     struct strlist wanted; /* nodes that get files if they can; they may never have had any */
     struct pairs gone;
     struct group *mismatched;
 };
-
-/* The node's TFTP folder, or NULL if no boot file of ours can be there. */
-static const char *folder_of(struct follower *follower, struct object *node)
-{
-    struct error has_no_files;
-    const char *tftpdir =
-        boot_name_is_usable(node->name) ? boot_tftpdir(node, &has_no_files) : NULL;
-
-    if (tftpdir && !pairs_get(&follower->folders, tftpdir))
-        pairs_set(&follower->folders, tftpdir,
-                  is_in_use(follower->settings, follower->ownership, tftpdir) ? "yes" : "");
-    return tftpdir && *pairs_get(&follower->folders, tftpdir) ? tftpdir : NULL;
-}
 
 static bool file_says_recorded_state(struct object *node)
 {
@@ -137,7 +68,7 @@ static void follow_departure(struct follower *follower, const struct node_move *
     struct object node;
 
     object_open(&node, follower->old, TYPE_NODE, move->old);
-    tftpdir = folder_of(follower, &node);
+    tftpdir = tftp_folder_of(&follower->folders, &node);
     if (tftpdir && loaders_have_node(tftpdir, move->old)) {
         *APPEND(&follower->gone) = (struct pair){ xstrdup(move->old), xstrdup(tftpdir) };
         if (move->new &&file_says_recorded_state(&node))
@@ -149,6 +80,82 @@ static void follow_departure(struct follower *follower, const struct node_move *
                        move->old);
     }
     object_close(&node);
+}
+
+/* Whether files of the node in that folder would be others than those in its own. */
+static bool belongs_elsewhere(struct db *db, const char *name, const char *tftpdir)
+{
+    struct error malformed;
+    struct object node;
+    const char *own;
+    bool does;
+
+    object_open(&node, db, TYPE_NODE, name);
+    own = boot_tftpdir(&node, &malformed);
+    does = !own || (!text_equal(own, tftpdir) && !loaders_share_a_folder(own, tftpdir));
+    object_close(&node);
+    return does;
+}
+
+static void follow_folder(struct follower *follower, const char *name, bool reverts)
+{
+    const char *tftpdir;
+    struct object before;
+
+    if (!object_exists(follower->old, TYPE_NODE, name))
+        return;
+    object_open(&before, follower->old, TYPE_NODE, name);
+    tftpdir = tftp_folder_of(&follower->folders, &before);
+    if (tftpdir && belongs_elsewhere(follower->db, name, tftpdir) &&
+        loaders_have_node(tftpdir, name)) {
+        follower->changes_folders = true;
+        *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
+        if (reverts || file_says_recorded_state(&before))
+            strlist_add(&follower->needed, name);
+        else
+            groups_add(&follower->mismatched,
+                       "its boot file and its currstate differ, so the file cannot be written in "
+                       "another folder; run nodeset on it first",
+                       name);
+    }
+    object_close(&before);
+}
+
+static bool may_change_folder(const struct row *row)
+{
+    struct error is_there;
+    int column;
+
+    if (row->table == type_table(TYPE_SITE))
+        return text_equal(state_cell(&row->before, 0), "tftpdir") ||
+               text_equal(state_cell(&row->now, 0), "tftpdir");
+    if (row->table == type_table(TYPE_NODE))
+        return row->before.cells && row->now.cells && row_cell_changed(row, NODELIST_GROUPS);
+    if (row->table != table_named("noderes"))
+        return false;
+    column = column_find(row->table, "tftpdir", &is_there);
+    return state_cell(&row->before, column) || state_cell(&row->now, column);
+}
+
+/* The nodes that the pending change may give another TFTP folder, sorted. */
+static void find_folder_changes(struct db *db, struct strlist *nodes)
+{
+    const struct rows *touched = db_touched_rows(db);
+    bool everyone = false;
+
+    FOR_EACH (row, touched) {
+        const char *name = state_cell(&(*row)->now, 0), *old = state_cell(&(*row)->before, 0);
+
+        if (everyone || !may_change_folder(*row))
+            continue;
+        everyone = (*row)->table == type_table(TYPE_SITE) || !name ||
+                   (old && !text_equal(old, name)) || !object_exists(db, TYPE_NODE, name);
+        if (!everyone)
+            strlist_add(nodes, name);
+    }
+    if (everyone)
+        object_names(db, TYPE_NODE, nodes);
+    strlist_sort_unique(nodes);
 }
 
 static bool differs(struct object *before, struct object *after, const char *name)
@@ -167,7 +174,7 @@ static void follow_state(struct follower *follower, const char *name)
 
     object_open(&before, follower->old, TYPE_NODE, name);
     object_open(&after, follower->db, TYPE_NODE, name);
-    tftpdir = folder_of(follower, &after);
+    tftpdir = tftp_folder_of(&follower->folders, &after);
     state = nodeset_recorded_state(&after);
     if (tftpdir && !object_exists(follower->old, TYPE_NODE, name)) {
         /* Two images can have one state's name. */
@@ -233,12 +240,13 @@ static void follow_due(struct follower *follower, const struct pairs *planned,
     json_array_foreach (json_object_get(due, "nodes"), i, entry) {
         char *name = json_to_text(json_array_get(entry, 0)),
              *tftpdir = json_to_text(json_array_get(entry, 1));
-        bool usable =
-            name && tftpdir && boot_name_is_usable(name) && !strlist_sorted_has(&taken, name);
+        bool usable = name && tftpdir && boot_name_is_usable(name);
+        bool is_defined = usable && object_exists(follower->db, TYPE_NODE, name);
 
-        if (usable && object_exists(follower->db, TYPE_NODE, name))
+        if (is_defined && !strlist_sorted_has(&taken, name))
             strlist_add(&follower->wanted, name);
-        else if (usable && is_in_use(follower->settings, follower->ownership, tftpdir))
+        if (usable && (!is_defined || belongs_elsewhere(follower->db, name, tftpdir)) &&
+            tftp_folder_is_in_use(&follower->folders, tftpdir))
             *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
         if (name)
             strlist_add_owned(&names, name);
@@ -323,51 +331,84 @@ static int plan(struct boot_files *files, struct follower *follower, bool previe
     return result;
 }
 
+static int plan_if_ours(struct boot_files *files, struct follower *follower, bool previews,
+                        struct error *err)
+{
+    bool has_files = follower->gone.count || follower->needed.count;
+
+    if (tftp_folders_are_ours(&follower->folders)) {
+        if (plan(files, follower, previews, err) < 0)
+            return -1;
+        if (follower->changes_folders && !db_fault_count(follower->db))
+            db_warn(follower->db,
+                    "boot files move to another TFTP folder; to serve them from there, run "
+                    "makedhcp -n and point the web server's " TFTP_URL_PATH " at it");
+    } else if (follower->folders.ownership == OWNED_BY_US_OR_ORIGINAL) {
+        (has_files ? db_fault : db_warn)(
+            follower->db,
+            "boot files cannot follow this change, since nothing tells %s from a copy of the state "
+            "folder that wrote them; if it is the one in use, run nodeset once, on any node",
+            follower->settings->state_folder);
+    } else if (has_files) {
+        db_warn(follower->db, "boot files are left as they are, since no nodeset with this state "
+                              "folder has written them");
+    }
+    return 0;
+}
+
 int boot_files_follow(struct boot_files *files, struct db *db, const struct settings *settings,
                       bool reverts, bool previews, struct error *err)
 {
     struct follower follower = { db, .settings = settings };
+    struct strlist relocated = { 0 };
     struct node_moves moves = { 0 };
     bool needs_old = reverts;
     int result = 0;
 
+    tftp_folders_open(&follower.folders, db, settings);
+    if (follower.folders.ownership != OWNED_BY_NOBODY)
+        find_folder_changes(db, &relocated);
     db_node_moves(db, &moves);
     FOR_EACH (move, &moves)
         needs_old = needs_old || move->old;
-    if (needs_old || boot_files_are_due(db))
-        follower.ownership = find_ownership(db, settings);
-    if (needs_old) {
+    if (needs_old || relocated.count) {
         follower.old = db_open_as_before(db, err);
+        FOR_EACH (name, &relocated)
+            if (follower.old)
+                follow_folder(&follower, *name, reverts);
         result = follower.old ? follow_change(&follower, &moves, reverts, err) : -1;
     }
     if (!previews && boot_files_are_due(db))
         follow_due(&follower, &files->plan.changed, &moves);
-    if (result == 0 && (follower.gone.count || follower.needed.count || follower.wanted.count)) {
-        if (follower.ownership >= OWNED_BY_INHERITANCE)
-            result = plan(files, &follower, previews, err);
-        else if (follower.gone.count || follower.needed.count)
-            db_warn(db, "boot files are left as they are, since no nodeset with this state folder "
-                        "has written them");
-    }
+    if (result == 0 && (follower.gone.count || follower.needed.count || follower.wanted.count))
+        result = plan_if_ours(files, &follower, previews, err);
     db_close(follower.old);
-    pairs_free(&follower.folders);
+    tftp_folders_close(&follower.folders);
     pairs_free(&follower.gone);
     strlist_free(&follower.needed);
     strlist_free(&follower.wanted);
+    strlist_free(&relocated);
     groups_free(&follower.mismatched);
     free(moves.items);
     return result;
 }
 
-int boot_files_stage(struct boot_files *files, struct db *db, struct error *err)
+int boot_files_stage(struct boot_files *files, struct db *db, const struct settings *settings,
+                     struct error *err)
 {
     char id[FILE_DRAFT_NAME_SIZE];
     bool has_kernels = false;
     json_t *due, *nodes;
 
+    if (!files->is_locked) {
+        batch_remove_abandoned(settings->state_folder, DRAFT_LIST, BOOT_FILES_LOCK);
+        return 0;
+    }
+    if (batch_stage(&files->plan.batch, settings->state_folder, DRAFT_LIST, err) < 0)
+        return -1;
     if (!files->plan.batch.count)
         return 0;
-    if (batch_stage(&files->plan.batch, err) < 0 || file_name_draft(id, err) < 0)
+    if (file_name_draft(id, err) < 0)
         return -1;
     nodes = json_must(json_array());
     FOR_EACH (node, &files->plan.changed)

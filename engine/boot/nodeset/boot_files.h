@@ -21,22 +21,21 @@ struct boot_files {
 int boot_files_begin(struct boot_files *files, struct db *db, const struct settings *settings,
                      struct error *err);
 
-/* Whether Railyard's nodeset has written boot files for these definitions, and may write to that
- * TFTP folder. */
-bool boot_files_are_railyards(struct db *db, const struct settings *settings, const char *tftpdir);
-
 /* Whether a command has died before it could put its files in place. */
 bool boot_files_are_due(struct db *db);
 
 /* Adds to the plan what the pending change means for the files: those of a removed node go, and
- * those of a renamed one move. If it "reverts", as an undo or a restore does, a node whose state it
- * changes gets the files for that state. A node whose files cannot follow is a fault of the handle.
- * A copy of the state folder, or a dump that was restored to look at, changes no file. */
+ * those of a renamed one move, as do those of one that gets another TFTP folder. If it "reverts",
+ * as an undo or a restore does, a node whose state it changes gets the files for that state. A node
+ * whose files cannot follow is a fault of the handle. A copy of the state folder, or a dump that
+ * was restored to look at, changes no file. */
 int boot_files_follow(struct boot_files *files, struct db *db, const struct settings *settings,
                       bool reverts, bool previews, struct error *err);
 
-/* Call the first just before the commit, and the second after it. */
-int boot_files_stage(struct boot_files *files, struct db *db, struct error *err);
+/* Call the first just before the commit, and the second after it. The first also removes the drafts
+ * of a command that was killed. */
+int boot_files_stage(struct boot_files *files, struct db *db, const struct settings *settings,
+                     struct error *err);
 int boot_files_publish(struct boot_files *files, const struct settings *settings,
                        struct error *err);
 

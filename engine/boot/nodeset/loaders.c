@@ -317,6 +317,62 @@ bool loaders_are_present(const char *tftpdir)
     return loaders_have_node(tftpdir, ".");
 }
 
+static bool find_folder(const char *tftpdir, enum loader_kind kind, struct stat *found)
+{
+    char *path = xasprintf("%s/%s", tftpdir, loaders[kind].folder);
+    bool exists = stat(path, found) == 0;
+
+    free(path);
+    return exists;
+}
+
+bool loaders_share_a_folder(const char *tftpdir, const char *other)
+{
+    struct stat first, second;
+
+    for (enum loader_kind kind = LOADER_XNBA; kind <= LOADER_GRUB; kind++)
+        if (find_folder(tftpdir, kind, &first) && find_folder(other, kind, &second) &&
+            first.st_dev == second.st_dev && first.st_ino == second.st_ino)
+            return true;
+    return false;
+}
+
+/* The folders also hold programs, other names of the nodes' files, and the site's own menus. */
+static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum loader_kind kind,
+                                 const char *name)
+{
+    const char *prefix = loaders[kind].alias_prefix;
+    struct error not_of_nodeset;
+    char *state;
+    bool is;
+
+    if (!boot_name_is_usable(name) || (prefix && is_alias_name(name, prefix)) ||
+        (kind == LOADER_XNBA && text_ends_with(name, ".uefi")) ||
+        object_exists(db, TYPE_NODE, name))
+        return false;
+    state = loader_read_state(tftpdir, name, kind, &not_of_nodeset);
+    is = state && (text_equal(state, "boot") || text_starts_with(state, "netboot "));
+    free(state);
+    return is;
+}
+
+void loaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files)
+{
+    for (enum loader_kind kind = LOADER_XNBA; kind <= LOADER_GRUB; kind++) {
+        char *folder = xasprintf("%s/%s", tftpdir, loaders[kind].folder);
+        DIR *listing = opendir(folder);
+        const struct dirent *file;
+
+        while (listing && (file = readdir(listing)))
+            if ((file->d_type == DT_REG || file->d_type == DT_UNKNOWN) &&
+                is_file_of_undefined(db, tftpdir, kind, file->d_name))
+                *APPEND(files) = (struct pair){ xstrdup(file->d_name), xstrdup(folder) };
+        if (listing)
+            closedir(listing);
+        free(folder);
+    }
+}
+
 static char *unless_present(char *path)
 {
     if (access(path, F_OK) < 0)

@@ -1,6 +1,7 @@
 /* loaders.h - a node's files for iPXE, PXELINUX and GRUB 2, at xCAT's paths. */
 #pragma once
 
+#include "common/pairs.h"
 #include "engine/boot/batch.h"
 #include "engine/boot/site.h"
 
@@ -41,6 +42,12 @@ bool loaders_are_present(const char *tftpdir);
 
 /* Whether the node has a file for any loader. */
 bool loaders_have_node(const char *tftpdir, const char *node);
+
+/* Whether some loader's files are the same in both TFTP folders, as through a link. */
+bool loaders_share_a_folder(const char *tftpdir, const char *other);
+
+/* Appends the name and folder of each file that nodeset wrote for a name that is no node now. */
+void loaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files);
 
 /* The program that the firmware needs, if it is not in the TFTP folder; else NULL. Free it. */
 char *loader_missing_program(const struct boot_entry *entry);

@@ -55,8 +55,7 @@ static bool is_first_time(struct planner *planner, const char *what, const char 
     return first;
 }
 
-/* provmethod may have been changed since, for the next nodeset. */
-static const char *recorded_image(struct object *node)
+const char *nodeset_recorded_image(struct object *node)
 {
     const char *kernel = object_text(node, attribute_named(TYPE_NODE, "kernel"), NULL);
 
@@ -69,8 +68,8 @@ static const char *recorded_image(struct object *node)
 static const struct image *image_for(struct planner *planner, struct object *node,
                                      struct error *err)
 {
-    const char *name =
-        planner->request->next == NEXT_AS_RECORDED ? recorded_image(node) : planner->request->image;
+    const char *name = planner->request->next == NEXT_AS_RECORDED ? nodeset_recorded_image(node)
+                                                                  : planner->request->image;
     struct image image;
 
     if (!name && node_value(node, "provmethod", &name, err) < 0)

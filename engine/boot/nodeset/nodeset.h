@@ -19,7 +19,7 @@ struct nodeset_request {
     const char *image; /* NULL: each node's provmethod */
     bool previews;
     bool keeps_kernels; /* one that is in the TFTP folder stays, since other nodes boot it */
-    struct pairs gone;  /* names that no node has any more, each with the TFTP folder to clear */
+    struct pairs gone;  /* names of nodes, each with a TFTP folder that they have left */
 };
 
 /* All zero is empty. */
@@ -41,6 +41,10 @@ char *nodeset_state(struct db *db, const char *name, struct error *err);
 
 /* What nodeset last chose, as nodeset_state words it. It lives as long as the object. */
 const char *nodeset_recorded_state(struct object *node);
+
+/* The image that nodeset last chose, or NULL; provmethod may have been changed since, for the next
+ * nodeset. It lives as long as the object. */
+const char *nodeset_recorded_image(struct object *node);
 
 /* Fails if the folder may be that of an xCAT which still rules here. */
 int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err);
