@@ -203,8 +203,10 @@ test_the_folder_of_a_live_xcat_is_left_alone() {
     chdef -t site "tftpdir=$WORK/trial"
     succeeds nodeset cn001 osimage
     succeeds nodeset cn001 boot
-    chdef -t site "tftpdir=$WORK/tftp"
+    fails chdef -t site "tftpdir=$WORK/tftp"
+    contains "$err" take_over
     echo 'take_over = true;' >"$RAILYARD_CONFIG"
+    chdef -t site "tftpdir=$WORK/tftp"
     succeeds nodeset cn001 osimage
 }
 
