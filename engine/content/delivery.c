@@ -44,6 +44,7 @@ struct delivery {
     size_t common_counted, common_files;
     struct lines_by_name *by_node; /* the others */
     struct pool names;
+    struct strlist unknown_names;
     char *keeper;        /* as in an item */
     struct parcel *last; /* neighbours mostly get the same */
     const struct line_numbers *last_choice;
@@ -80,7 +81,8 @@ static void lines_by_name_free(struct lines_by_name **hash)
     HASH_CLEAR(hh, *hash);
 }
 
-/* A node that was removed must not stop every sync, but a mistyped one must not pass unseen. */
+/* A node that was removed must not stop every sync, but cannot be told from a mistyped one. So an
+ * unknown name goes to *notes, and the other names count. */
 static int expand(struct db *db, const struct sync_rule *rule, struct strlist *nodes,
                   struct strlist *notes, struct error *err)
 {
@@ -98,9 +100,10 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
     if (unknown.count) {
         char *range = noderange_fold(&unknown);
 
-        strlist_addf(notes,
-                     "%s: there is no node or group '%.300s', so the line is not used for it",
-                     rule->place, range);
+        strlist_addf(
+            notes,
+            "%s: there is no node or group '%.300s'; correct the name, take it out, or define it",
+            rule->place, range);
         free(range);
     }
     strlist_free(&unknown);
@@ -229,7 +232,7 @@ struct delivery *delivery_create(struct db *db, const char *lists, bool of_image
     }
     delivery->lines = xcalloc(delivery->rules.count + 1, sizeof(*delivery->lines));
     if (result == 0)
-        result = sort_lines(delivery, db, notes, err);
+        result = sort_lines(delivery, db, &delivery->unknown_names, err);
     if (result == 0)
         note_idle_scripts(&delivery->rules, notes);
     delivery->keeper = of_image ? NULL : realpath(lists, NULL);
@@ -255,7 +258,13 @@ void delivery_free(struct delivery *delivery)
     free(delivery->common.items);
     lines_by_name_free(&delivery->by_node);
     pool_free(&delivery->names);
+    strlist_free(&delivery->unknown_names);
     free(delivery);
+}
+
+const struct strlist *delivery_unknown_names(const struct delivery *delivery)
+{
+    return &delivery->unknown_names;
 }
 
 /* Returns whether it was a pattern. */

@@ -12,6 +12,10 @@ struct delivery *delivery_create(struct db *db, const char *lists, bool of_image
                                  struct strlist *notes, struct error *err);
 void delivery_free(struct delivery *delivery);
 
+/* A sentence for each line whose noderange includes a name that is not defined. Such a line still
+ * serves the nodes that are. */
+const struct strlist *delivery_unknown_names(const struct delivery *delivery);
+
 /* Reads the sources that this node is to get and that have not been read yet. */
 int delivery_load(struct delivery *delivery, struct loader *loader, const char *node,
                   struct error *err);

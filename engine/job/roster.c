@@ -16,6 +16,8 @@
 
 #define SYNC_SCRIPT "syncfiles"
 
+enum { MOST_INSPECTED_LINES = 10 }; /* of a synclist's faulty lines, since each node repeats them */
+
 /* What xCAT's wrapper and its SSH session add to the variables of a site's script. */
 static const struct {
     const char *name, *value;
@@ -45,7 +47,7 @@ struct entry {
 
 struct roster {
     struct roster_request request; /* its pointers are good only during the creation */
-    bool has_own_list;
+    bool has_own_list, has_unknown_names;
     bool isolates_faults; /* what is wrong with a node's scripts or files fails it alone */
     struct environment_size shared_size; /* of "variables" */
     /* Most nodes have the list of the one before. */
@@ -319,6 +321,18 @@ static int read_all(struct roster *roster, struct db *db, struct loader *loader,
     return db_status(db, err);
 }
 
+static void note_unknown_names(struct roster *roster, struct strlist *notes)
+{
+    FOR_EACH (named, &roster->deliveries) {
+        if (!named->delivery)
+            continue;
+        FOR_EACH (line, delivery_unknown_names(named->delivery)) {
+            strlist_add(notes, *line);
+            roster->has_unknown_names = true;
+        }
+    }
+}
+
 struct roster *roster_create(const struct settings *settings, const struct roster_request *request,
                              struct strlist *notes, struct error *err)
 {
@@ -333,9 +347,16 @@ struct roster *roster_create(const struct settings *settings, const struct roste
     }
     db_close(db);
     loader_free(&loader);
-    if (roster)
-        supplies_look_up_masters(roster->supplies, request->masters);
+    if (!roster)
+        return NULL;
+    note_unknown_names(roster, notes);
+    supplies_look_up_masters(roster->supplies, request->masters);
     return roster;
+}
+
+bool roster_has_unknown_names(const struct roster *roster)
+{
+    return roster->has_unknown_names;
 }
 
 static void tell_supplies(struct roster *roster, size_t index, enum roster_part part,
@@ -376,6 +397,12 @@ static void inspect_files(struct roster *roster, struct db *db, size_t index, st
     if (read_files(roster, db, index, loader, &fault) < 0 ||
         (entry->delivery && !(parcel = delivery_parcel(entry->delivery, node, &fault))))
         inspector->fault(inspector->context, node, ROSTER_FILES, fault.text);
+    if (entry->delivery) {
+        const struct strlist *lines = delivery_unknown_names(entry->delivery);
+
+        for (size_t i = 0; i < lines->count && i < MOST_INSPECTED_LINES; i++)
+            inspector->fault(inspector->context, node, ROSTER_FILES, lines->items[i]);
+    }
     if (roster->targets.items[index].fault)
         inspector->fault(inspector->context, node, ROSTER_IMAGE,
                          roster->targets.items[index].fault);

@@ -43,6 +43,10 @@ const struct targets *roster_targets(const struct roster *roster);
 /* Whether any node has a synclist, or may have. */
 bool roster_has_files(const struct roster *roster);
 
+/* Whether a synclist includes a name that is not defined, so that the node which was meant may go
+ * without its file. The notes have said where. */
+bool roster_has_unknown_names(const struct roster *roster);
+
 /* Completes what targets_assign has begun. */
 int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
                 struct error *err);

@@ -45,14 +45,13 @@ test_every_form_of_line() {
 @/a -> /srv/t/there
 @/b -> /srv/t/there
 @/a -> (n[2-3],-n3) /srv/t/only2
-@/missing -> (n3,retired) /srv/t/only3
+@/missing -> (n3) /srv/t/only3
 END
     succeeds updatenode n1,n2 -F --dry-run
     contains "$out" 'n1: /srv/t/deep/renamed: would create'
     equal "$(listing n1)" there
     succeeds updatenode n1,n2 -F
     contains "$out" 'n1: File synchronization has completed.'
-    contains "$err" retired
     equal "$(listing n1)" 'content content/inner content/inner/leaf deep deep/renamed glob glob/x.conf glob/y.conf into into/tree into/tree/inner into/tree/inner/leaf link same same/file several several/a several/b several/x.conf there there/a there/b'
     contains "$(listing n2)" only2
     equal "$(on n1 stat -c %F /srv/t/link) $(status_of n1)" 'regular file synced'
@@ -149,6 +148,22 @@ test_merge_replaces_entries_by_name() {
     fails updatenode n3 -F
     contains "$err" 'shadow:1 is not a name and 8 more fields'
     lacks "$err" cut-short
+}
+
+test_an_unknown_name_fails_the_command_and_keeps_no_file_away() {
+    touch src/a
+    synclist <<<$'@/a -> /srv/t/common\n@/a -> (n1,nn2,spare) /srv/t/own'
+    fails updatenode all -F --dry-run
+    fails updatenode all -F --json
+    equal "$(results)" 'n1 changed,n2 changed,n3 changed'
+    contains "$err" "list:2: there is no node or group 'nn2,spare'"
+    contains "${err##*$'\n'}" 'a node may lack its file'
+    equal "$(listing n1), $(listing n2)" 'common own, common'
+    fails xdcp all -F list
+    sed -i s/nn2/n2/ list
+    mkdef -t group spare # a group without members is no fault
+    succeeds updatenode all -F
+    equal "$(listing n2)" 'common own'
 }
 
 test_a_malformed_list_touches_no_node() {

@@ -62,6 +62,7 @@ test_an_images_lists() {
     chdef -t group all postscripts=syncfiles
     succeeds railyard check
     finds 'unknown-image n3' chdef n3 provmethod=gone
+    finds 'bad-synclist n1' rmdef n2
 }
 
 test_a_source_that_is_missing_is_missing_for_every_node() {

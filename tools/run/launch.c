@@ -265,8 +265,15 @@ static int fill_from_roster(const void *roster, size_t node, struct assignment *
 int launch_on_roster(struct launch *launch, const struct roster *roster, const char *shown,
                      struct error *err)
 {
+    int status;
+
     launch->rollout.targets = roster_targets(roster);
     launch->rollout.fill = fill_from_roster;
     launch->rollout.context = roster;
-    return launch_run(launch, shown, err);
+    status = launch_run(launch, shown, err);
+    if (status < 0 || !roster_has_unknown_names(roster))
+        return status;
+    strlist_add(&launch->notes, "a synclist names a node or group that is not defined, so a node "
+                                "may lack its file; correct the list, and sync again");
+    return status ? status : 1;
 }
