@@ -34,6 +34,25 @@ test_a_pipe_gets_the_value_as_it_is() {
     equal "$(jq -r .room <<<"$out")" "$value"
 }
 
+test_no_value_turns_the_direction_of_the_text() {
+    local bytes character command
+    for bytes in '\xd8\x9c' '\xe2\x80\x8f' '\xe2\x80\xa8' '\xe2\x80\xaa' '\xe2\x80\xae' '\xe2\x81\xa6' '\xe2\x81\xa9'; do
+        printf -v character %b "$bytes"
+        chdef n1 "room=a${character}b"
+        echo "n1: a${character}b" >output
+        for command in 'lsdef n1' 'xcoll <output'; do
+            on_terminal "$command"
+            contains "$out" "a${bytes}b"
+        done
+        on_terminal 'tabdump nodepos --json'
+        lacks "$out" "$character"
+        equal "$(jq -r .room <<<"$out")" "a${character}b"
+    done
+    chdef n1 $'room=\xd7\x90\xe2\x80\x8d\xe2\x80\xaf' # a Hebrew letter, a joiner and a narrow space
+    on_terminal 'gettab node=n1 nodepos.room'
+    equal "${out%$'\r'}" "$(gettab node=n1 nodepos.room)"
+}
+
 test_other_letters_stay_whole() {
     chdef n1 "room=$(printf '\xe2\x82\xac%.0s' {1..9000})"
     on_terminal 'gettab node=n1 nodepos.room'

@@ -1,24 +1,28 @@
 #include "tools/output/json.h"
 
+#include "common/text.h"
+#include "tools/output/terminal.h"
+
 void json_put_text(json_t *object, const char *key, const char *text)
 {
     json_put(object, key, text ? json_from_text(text) : json_null());
 }
 
-/* Jansson hands over whole characters. U+007F to U+009F can stand only inside a string. */
+/* Jansson hands over whole characters. A control character can stand only inside a string. */
 static int add_piece(const char *bytes, size_t length, void *text)
 {
     size_t from = 0;
 
-    for (size_t i = 0; i < length; i++) {
-        bool is_c1 = bytes[i] == '\xc2' && i + 1 < length && (unsigned char)bytes[i + 1] < 0xa0;
+    for (size_t i = 0, size; i < length; i += size ? size : 1) {
+        long code;
 
-        if (!is_c1 && bytes[i] != '\x7f')
+        size = text_utf8_length(bytes + i, length - i);
+        code = terminal_control_code(bytes + i, size);
+        if (code < 0)
             continue;
         buffer_add(text, bytes + from, i - from);
-        i += is_c1;
-        buffer_printf(text, "\\u%04X", (unsigned char)bytes[i]);
-        from = i + 1;
+        buffer_printf(text, "\\u%04lX", (unsigned long)code);
+        from = i + size;
     }
     buffer_add(text, bytes + from, length - from);
     return 0;

@@ -9,13 +9,37 @@
 #include "db/range/noderange.h"
 #include "engine/groups.h"
 
+long terminal_control_code(const char *bytes, size_t size)
+{
+    static const struct {
+        long first, last;
+    } controls[] = {
+        { 0x00, 0x1f },     /* C0 */
+        { 0x7f, 0x9f },     /* DEL and C1 */
+        { 0x061c, 0x061c }, /* the Arabic letter mark */
+        { 0x200e, 0x200f }, /* the marks of direction */
+        { 0x2028, 0x202e }, /* line and paragraph separators, embeddings and overrides */
+        { 0x2066, 0x206f }, /* isolates, and the deprecated controls of mirroring and shaping */
+    };
+    long code;
+
+    if (!size)
+        return -1;
+    code = (unsigned char)bytes[0] & (size == 1 ? 0x7f : 0x7f >> size);
+    for (size_t i = 1; i < size; i++)
+        code = code << 6 | (bytes[i] & 0x3f);
+    for (size_t i = 0; i < ARRAY_LENGTH(controls) && code >= controls[i].first; i++)
+        if (code <= controls[i].last)
+            return code;
+    return -1;
+}
+
 void terminal_add_defused(struct buffer *text, const char *bytes, size_t length)
 {
     while (length) {
         size_t size = text_utf8_length(bytes, length);
         unsigned char first = (unsigned char)bytes[0];
-        bool control = (first < 0x20 && first != '\t') || first == 0x7f ||
-                       (size == 2 && first == 0xc2 && (unsigned char)bytes[1] < 0xa0);
+        bool control = first != '\t' && terminal_control_code(bytes, size) >= 0;
 
         if (!size || control) {
             buffer_printf(text, "\\x%02x", first);

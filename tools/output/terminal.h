@@ -5,6 +5,10 @@
 
 #include "common/buffer.h"
 
+/* The code of the control character that these bytes start with, else -1. "size" is the length of
+ * that first character. Those that break a line or turn the direction of the text count too. */
+long terminal_control_code(const char *bytes, size_t size);
+
 /* A node must not be able to move the cursor, or to pass its words off as another's. Control
  * characters other than the tab, and bytes that are not UTF-8, become \xNN. */
 void terminal_add_defused(struct buffer *text, const char *bytes, size_t length);
