@@ -154,22 +154,20 @@ static int commit_and_vacuum(struct db *db, bool erased, struct error *err)
     return db_status(db, err);
 }
 
+bool history_expiry_is_due(struct db *db, time_t before)
+{
+    const char *command;
+
+    return db->format == 1 || next_due(db, before, &command) || upkeep_due(db) != UPKEEP_NONE;
+}
+
 int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err)
 {
-    struct db *db = db_open(folder, DB_READ, err);
+    struct db *db = db_open(folder, DB_TRY_UPDATE, err);
     const char *command = NULL;
     bool erased = false;
     int result;
 
-    if (!db)
-        return -1;
-    if (db->format != 1 && !next_due(db, before, &command) && upkeep_due(db) == UPKEEP_NONE) {
-        result = db_status(db, err);
-        db_close(db);
-        return result;
-    }
-    db_close(db);
-    db = db_open(folder, DB_TRY_UPDATE, err);
     if (!db)
         return -1;
     for (int64_t change; (change = next_due(db, before, &command));)

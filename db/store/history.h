@@ -55,9 +55,12 @@ const char *step_name(const struct step *step);
  * the same values. *lost gets "TABLE.COLUMN of NAME" for each secret that it cannot bring back. */
 int history_undo(struct db *db, int64_t *id, struct strlist *lost, struct error *err);
 
+/* Whether history_expire has anything to do. It costs next to nothing. */
+bool history_expiry_is_due(struct db *db, time_t before);
+
 /* Erases the secrets from the changes made before that time, and from the file's free space. It
- * waits for no other command, and costs next to nothing if no change is due; call it often. An
- * older format is upgraded on the way, and *warnings gets what that has to say. */
+ * waits for no other command, so the caller must have no handle open. An older format is upgraded
+ * on the way, and *warnings gets what that has to say. */
 int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err);
 
 /* Removes the changes made before that time, and returns how many they were, or -1. Their numbers

@@ -2,7 +2,7 @@
 # Secrets are masked in history, and do not stay in it.
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
-needs jq sqlite3
+needs jq sqlite3 strace
 
 before_each() { mkdef n1 groups=all mgt=ipmi; }
 
@@ -106,5 +106,14 @@ test_undo_shows_what_is_left_of_an_erased_list() {
     contains "$err" 'postscripts.postscripts of n1 (setupntp,join -m ***)'
 }
 
+
+test_looking_for_old_secrets_opens_the_database_no_second_time() {
+    local command
+    for command in 'lsdef n1' 'chdef n1 room=attic'; do
+        # shellcheck disable=SC2086  # several words
+        ASAN_OPTIONS=detect_leaks=0 strace -o calls -e trace=open,openat $command
+        equal "$command: $(grep -c '/railyard.db"' calls)" "$command: 1"
+    done
+}
 
 run_tests

@@ -26,7 +26,30 @@ void command_say(const struct command *command, const char *format, ...)
     free(text);
 }
 
-int command_open(struct command *command, struct error *err)
+/* No daemon has to run, so each command does this. If it cannot, the next one will. The command's
+ * own handle is closed if it is in the way, or if asking has failed it. */
+static void expire_secrets(struct command *command)
+{
+    const struct settings *settings = command->settings;
+    time_t before = time(NULL) - (time_t)settings->keep_days * SECONDS_A_DAY;
+    struct strlist warnings = { 0 };
+    struct error next_time;
+    struct db *db =
+        command->db ? command->db : db_open(settings->state_folder, DB_READ, &next_time);
+    bool is_due = db && history_expiry_is_due(db, before);
+
+    if (db != command->db)
+        db_close(db);
+    else if (db && (is_due || db_status(db, &next_time) < 0))
+        command_close(command);
+    if (is_due)
+        (void)history_expire(settings->state_folder, before, &warnings, &next_time);
+    FOR_EACH (warning, &warnings)
+        command_say(command, "warning: %s", *warning);
+    strlist_free(&warnings);
+}
+
+static int open_for_verb(struct command *command, struct error *err)
 {
     unsigned traits = command->verb->traits;
     enum db_mode mode = !(traits & VERB_CHANGES) || command->dry_run ? DB_READ
@@ -37,6 +60,15 @@ int command_open(struct command *command, struct error *err)
     if (!command->db)
         return -1;
     return traits & VERB_GENERATES ? db_require(command->db, err) : 0;
+}
+
+int command_open(struct command *command, struct error *err)
+{
+    if (open_for_verb(command, err) < 0)
+        return -1;
+    if (!command->dry_run)
+        expire_secrets(command);
+    return command->db ? 0 : open_for_verb(command, err);
 }
 
 int command_nodes(const struct command *command, struct strlist *nodes, struct error *err)
@@ -71,21 +103,6 @@ char *command_user(void)
     return account ? xstrdup(account->pw_name) : xasprintf("%u", (unsigned)getuid());
 }
 
-/* No daemon has to run, so each command does this. If it cannot, the next one will. */
-static void expire_secrets(const struct command *command)
-{
-    const struct settings *settings = command->settings;
-    struct strlist warnings = { 0 };
-    struct error next_time;
-
-    (void)history_expire(settings->state_folder,
-                         time(NULL) - (time_t)settings->keep_days * SECONDS_A_DAY, &warnings,
-                         &next_time);
-    FOR_EACH (warning, &warnings)
-        command_say(command, "warning: %s", *warning);
-    strlist_free(&warnings);
-}
-
 static int perform(struct command *command, struct error *err)
 {
     const struct verb *verb = command->verb;
@@ -93,10 +110,11 @@ static int perform(struct command *command, struct error *err)
 
     command->json = flag_given(&command->arguments, FLAG_JSON);
     command->dry_run = flag_given(&command->arguments, FLAG_DRY_RUN);
-    if (!command->dry_run)
-        expire_secrets(command);
     if (!(verb->traits & VERB_OPENS_LATE) && command_open(command, err) < 0)
         return -1;
+    /* A verb that changes nothing may never call command_open. */
+    if (!command->db && !(verb->traits & VERB_CHANGES) && !command->dry_run)
+        expire_secrets(command);
     status = verb->perform(command, err);
     if (!command->db)
         return status;
