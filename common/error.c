@@ -27,6 +27,7 @@ void error_format(struct error *err, enum error_kind kind, const char *format, .
     compose(err, format, args, "");
     va_end(args);
     err->kind = kind;
+    err->failure = FAIL_NONE;
 }
 
 void error_format_errno(struct error *err, const char *format, ...)
@@ -38,6 +39,7 @@ void error_format_errno(struct error *err, const char *format, ...)
     compose(err, format, args, strerror(saved));
     va_end(args);
     err->kind = saved == ENOENT ? ERR_NOT_FOUND : ERR_SYSTEM;
+    err->failure = saved == ENOSPC || saved == EDQUOT ? FAIL_DISK_FULL : FAIL_NONE;
     errno = saved;
 }
 

@@ -1,6 +1,8 @@
 /* error.h - how a failing call says why: it returns -1 or NULL and fills a struct error. */
 #pragma once
 
+#include "common/failure.h"
+
 #define PRINTF_LIKE(format_index, first_index)                                                     \
     __attribute__((format(printf, format_index, first_index)))
 
@@ -19,14 +21,20 @@ enum error_kind {
 
 struct error {
     enum error_kind kind;
-    char text[1024]; /* one line: what failed, why, and the mend if there is one */
+    char text[1024];      /* one line: what failed, why, and the mend if there is one */
+    enum failure failure; /* FAIL_NONE unless it is one of the named failures of a node */
 };
 
-/* Each of these three fills *err and yields -1: "return error_set(err, ERR_INPUT, ...)".
+/* Each of these fills *err and yields -1: "return error_set(err, ERR_INPUT, ...)".
  * They are macros so that the compiler and the analyzer see that value. */
 #define error_set(err, kind, ...) (error_format(err, kind, __VA_ARGS__), error_failure())
 
-/* Appends ": " and the text for errno. The kind is ERR_NOT_FOUND for ENOENT. Keeps errno. */
+/* The same as error_set(), and names the failure. */
+#define error_named(err, kind, name, ...)                                                          \
+    (error_format(err, kind, __VA_ARGS__), (err)->failure = (name), error_failure())
+
+/* Appends ": " and the text for errno, and keeps errno. The kind is ERR_NOT_FOUND for ENOENT, and a
+ * full disk is named FAIL_DISK_FULL. */
 #define error_errno(err, ...) (error_format_errno(err, __VA_ARGS__), error_failure())
 
 /* Puts context and ": " in front of the text. */

@@ -14,6 +14,7 @@ libcommon_a_SOURCES = \
 	common/content/manifest.c common/content/manifest.h \
 	common/content/memo.c common/content/memo.h \
 	common/error.c common/error.h \
+	common/failure.c common/failure.h \
 	common/file.c common/file.h \
 	common/hash.h \
 	common/json.c common/json.h \

@@ -63,6 +63,7 @@ static int send_result(int fd, const struct event *finish)
 
     json_put_if_set(result, "result", outcome_name(finish->outcome));
     json_put_if_set(result, "cause", finish->cause);
+    json_put_if_set(result, "failure", failure_name(finish->failure));
     if (json_object_update(result, finish->details) < 0)
         out_of_memory();
     json_append_to(&text, result);

@@ -4,8 +4,12 @@
 
 #include <stdbool.h>
 
-/* Why a job ends early when the node has begun to shut down. */
-#define REBOOT_CAUSE "the node is rebooting; the list goes on after the boot"
+#include "common/error.h"
+
+/* Fills *err for a job that ends early because the node has begun to shut down. Yields -1. */
+#define error_rebooting(err)                                                                       \
+    error_named(err, ERR_REFUSED, FAIL_REBOOTING,                                                  \
+                "the node is rebooting; the list goes on after the boot")
 #define REBOOTED_NOTE "it rebooted the node, and is not run again\n"
 
 /* Whether its name, or a line that is no comment, speaks of a reboot. */

@@ -21,13 +21,20 @@ const char *outcome_name(enum outcome outcome)
     return outcome_names[outcome];
 }
 
-void event_fail(struct event *finish, int code, const char *cause)
+void event_fail(struct event *finish, int code, enum failure failure, const char *cause)
 {
     free(finish->cause);
     finish->kind = EVENT_FINISH;
     finish->outcome = OUTCOME_FAILED;
     finish->code = code;
+    finish->failure = failure;
     finish->cause = cause ? xstrdup(cause) : NULL;
+}
+
+struct event event_end(struct error *err)
+{
+    return (struct event){ EVENT_END, .cause = err ? err->text : NULL,
+                           .failure = err ? err->failure : FAIL_NONE };
 }
 
 void event_encode(const struct event *event, struct buffer *stream)
@@ -41,6 +48,7 @@ void event_encode(const struct event *event, struct buffer *stream)
     }
     message = json_must(json_pack("{ss}", "event", kind_names[event->kind]));
     json_put_if_set(message, "cause", event->cause);
+    json_put_if_set(message, "failure", failure_name(event->failure));
     json_put_if_set(message, "master",
                     event->master.version ? address_text(&event->master).text : NULL);
     json_put_if_set(message, "after",
@@ -99,6 +107,7 @@ static bool decode_message(json_t *message, struct event *event)
         return false;
     event->kind = (enum event_kind)kind;
     event->cause = json_to_text(cause);
+    event->failure = failure_from_name(json_string_value(json_object_get(message, "failure")));
     event->details = json_incref(json_object_get(message, "details"));
     return (!cause || event->cause) && (kind != EVENT_FINISH || decode_finish(message, event));
 }

@@ -39,7 +39,8 @@ struct event {
     /* FINISH: NULL, or an object with the built-in's "steps" and "subjects". NEED: an array of
      * digests. FILE: an object with "path", "folder", "mode", "modified" and "size". */
     json_t *details;
-    char *cause; /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
+    char *cause;          /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
+    enum failure failure; /* names the cause, or is FAIL_NONE */
     struct address master, after; /* GUARD: see postscripts/runner/guard.h */
 };
 
@@ -48,7 +49,11 @@ enum { EVENT_NEED_LIMIT = 10000 }; /* digests in one event */
 const char *outcome_name(enum outcome outcome);
 
 /* Makes a FINISH event a failure. Without a cause, the code speaks for itself. */
-void event_fail(struct event *finish, int code, const char *cause);
+void event_fail(struct event *finish, int code, enum failure failure, const char *cause);
+
+/* Returns the END event of a job that *err has stopped, or of a whole one if "err" is NULL. It
+ * points into *err. */
+struct event event_end(struct error *err);
 
 void event_encode(const struct event *event, struct buffer *stream);
 

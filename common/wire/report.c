@@ -32,8 +32,13 @@ static void finish_script(struct report *report, struct script_report *script,
     if (event->outcome != OUTCOME_FAILED)
         return;
     script->cause = event->cause ? xstrdup(event->cause) : xasprintf("exit code %d", event->code);
-    if (!report->cause)
-        report->cause = xasprintf("%s: %s", script->name, script->cause);
+    script->failure = event->failure ? event->failure
+                      : event->cause ? FAIL_OTHER
+                                     : FAIL_EXIT_STATUS;
+    if (report->cause)
+        return;
+    report->cause = xasprintf("%s: %s", script->name, script->cause);
+    report->failure = script->failure;
 }
 
 static void end(struct report *report)
@@ -63,7 +68,7 @@ int report_take(struct report *report, const struct event *event, struct error *
                (event->outcome != OUTCOME_SKIPPED || report->mode == JOB_CHECK)) {
         finish_script(report, &scripts[report->started - 1], event);
     } else if (event->kind == EVENT_END && event->cause) {
-        report_abandon(report, OUTCOME_FAILED, event->cause);
+        report_abandon(report, OUTCOME_FAILED, event->failure, event->cause);
     } else if (event->kind == EVENT_END && !running && !more) {
         end(report);
     } else if (event->kind != EVENT_ALIVE && event->kind != EVENT_NEED &&
@@ -73,11 +78,15 @@ int report_take(struct report *report, const struct event *event, struct error *
     return 0;
 }
 
-void report_abandon(struct report *report, enum outcome outcome, const char *cause)
+void report_abandon(struct report *report, enum outcome outcome, enum failure failure,
+                    const char *cause)
 {
     char *earlier = report->cause;
 
-    report->ended = report->cut_short = true;
+    report->ended = true;
+    report->cut_short = failure ? failure : FAIL_OTHER;
+    if (!earlier)
+        report->failure = report->cut_short;
     report->outcome = outcome;
     report->cause = earlier ? xasprintf("%s; then %s", earlier, cause) : xstrdup(cause);
     free(earlier);
@@ -105,6 +114,7 @@ static json_t *script_to_json(const struct script_report *script)
     json_put_if_set(object, "name", script->name);
     json_put_if_set(object, "result", outcome_name(script->outcome));
     json_put_if_set(object, "cause", script->cause);
+    json_put_if_set(object, "failure", failure_name(script->failure));
     if (script->finished) {
         json_put(object, "code", json_integer(script->code));
         json_put(object, "seconds", json_real(script->seconds));
@@ -131,6 +141,7 @@ json_t *report_to_json_apart(const struct report *report, uint64_t most, struct 
     json_put_if_set(object, "node", report->node);
     json_put_if_set(object, "result", outcome_name(report->outcome));
     json_put_if_set(object, "cause", report->cause);
+    json_put_if_set(object, "failure", failure_name(report->failure));
     json_put(object, "dry_run", json_boolean(report->mode != JOB_APPLY));
     json_put(object, "scripts", scripts);
     return object;

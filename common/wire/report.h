@@ -14,6 +14,7 @@ struct script_report {
     int code;
     double seconds;
     char *cause;
+    enum failure failure;
     json_t *details;
     uint64_t from, to; /* its part of the output */
 };
@@ -23,14 +24,15 @@ struct report {
     enum job_mode mode;
     enum outcome outcome; /* FAILED until the end */
     char *cause;          /* of the first failure */
+    enum failure failure; /* names that one; FAIL_NONE only if there is no cause */
     struct {
         struct script_report *items;
         size_t count;
     } scripts;
     size_t started; /* how many of the scripts */
     bool ended;
-    bool cut_short;   /* it ended by report_abandon */
-    bool interrupted; /* by a signal on the management node */
+    enum failure cut_short; /* what report_abandon() was given, or FAIL_NONE */
+    bool interrupted;       /* by a signal on the management node */
     struct spool output;
 };
 
@@ -41,7 +43,8 @@ void report_init(struct report *report, const struct job *job, const char *spool
 int report_take(struct report *report, const struct event *event, struct error *err);
 
 /* Ends a report for which no END came. */
-void report_abandon(struct report *report, enum outcome outcome, const char *cause);
+void report_abandon(struct report *report, enum outcome outcome, enum failure failure,
+                    const char *cause);
 
 /* The script that started last, or NULL. */
 const struct script_report *report_current(const struct report *report);

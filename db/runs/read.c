@@ -59,15 +59,19 @@ int runs_find(struct runs *runs, const struct run_filter *filter, struct run_rec
 int runs_nodes(struct runs *runs, int64_t run, struct node_records *nodes, struct error *err)
 {
     sqlite3_stmt *query =
-        sql_prepare(&runs->sql, "SELECT node, result, cause, last_line, began, ended "
+        sql_prepare(&runs->sql, "SELECT node, result, cause, last_line, began, ended, failure "
                                 "FROM nodes WHERE run = ? ORDER BY node");
 
     sql_bind(&runs->sql, query, "i", run);
     while (sql_next(&runs->sql, query))
         *APPEND(nodes) = (struct node_record){
-            runs_text_at(query, 0),          runs_text_at(query, 1),
-            runs_text_at(query, 2),          runs_text_at(query, 3),
-            sqlite3_column_double(query, 4), sqlite3_column_double(query, 5),
+            runs_text_at(query, 0),
+            runs_text_at(query, 1),
+            runs_text_at(query, 2),
+            runs_text_at(query, 3),
+            sqlite3_column_double(query, 4),
+            sqlite3_column_double(query, 5),
+            .failure = failure_from_name((const char *)sqlite3_column_text(query, 6)),
         };
     sqlite3_finalize(query);
     return runs_finish(runs, err);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "common/buffer.h"
+#include "common/failure.h"
 #include "common/strlist.h"
 #include "db/runs/request.h"
 
@@ -47,6 +48,7 @@ struct node_record {
     double began, ended;
     char *report; /* JSON, as from report_to_json_apart; NULL until it ends */
     struct buffer output;
+    enum failure failure; /* FAIL_NONE also in the records of format 1 */
 };
 
 struct node_records {

@@ -14,12 +14,13 @@
     "CREATE TABLE " place ".owed (work INTEGER, node TEXT, run INTEGER NOT NULL,"                  \
     " failed INTEGER NOT NULL, PRIMARY KEY (work, node)) WITHOUT ROWID;"
 
-static const char for_the_file[] =
-    "BEGIN IMMEDIATE;" SECOND_SCHEMA("main") "PRAGMA user_version = 2";
+static const char for_the_file[] = "BEGIN IMMEDIATE;" SECOND_SCHEMA(
+    "main") "ALTER TABLE nodes ADD COLUMN failure TEXT; PRAGMA user_version = 2";
 
 /* A temporary table hides the file's table of the same name. */
 static const char for_memory[] = "PRAGMA temp_store = MEMORY; BEGIN;" SECOND_SCHEMA(
     "temp") "CREATE TABLE temp.runs AS SELECT * FROM main.runs;"
+            "CREATE VIEW temp.nodes AS SELECT *, NULL AS failure FROM main.nodes;"
             "CREATE INDEX temp.runs_by_id ON runs (id)";
 
 /* Such as "--canary 1 --batch 25% --part-of 7". The last marks a retry of only some nodes. */

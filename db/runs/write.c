@@ -70,11 +70,12 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
     sql_run(&runs->sql, "BEGIN IMMEDIATE");
     statement = sql_prepare(&runs->sql, "UPDATE nodes SET result = ?, cause = ?, last_line = ?, "
                                         "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
-                                        "output = ? WHERE run = ? AND node = ?");
+                                        "output = ?, failure = ? WHERE run = ? AND node = ?");
     FOR_EACH (node, nodes) {
-        sql_bind(&runs->sql, statement, "tttddtbit", node->result, node->cause, node->last_line,
+        sql_bind(&runs->sql, statement, "tttddtbtit", node->result, node->cause, node->last_line,
                  node->began, node->ended, node->report,
-                 node->output.length > LONGEST_INLINE ? NULL : &node->output, run->id, node->node);
+                 node->output.length > LONGEST_INLINE ? NULL : &node->output,
+                 failure_name(node->failure), run->id, node->node);
         sql_next(&runs->sql, statement);
     }
     sqlite3_finalize(statement);

@@ -59,8 +59,10 @@ static int read_conflicts(struct targets *targets, struct db *db, struct error *
             node++;
         if (*conflict->nic)
             pairs_set(&targets->items[node].conflicts, conflict->nic, conflict->text);
-        else if (!targets->items[node].fault) /* it may be the other node that answers there */
+        else if (!targets->items[node].fault) { /* it may be the other node that answers there */
             targets->items[node].fault = xasprintf("its ip %s", conflict->text);
+            targets->items[node].shares_address = true;
+        }
     }
     conflicts_free(&conflicts);
     return result;
@@ -127,5 +129,9 @@ int targets_assign(const struct targets *targets, size_t node, struct assignment
             jumps_add(&assignment->jumps, jump);
     FOR_EACH (conflict, &target->conflicts)
         pairs_set(&assignment->job.conflicts, conflict->name, conflict->value);
-    return target->fault ? error_set(err, ERR_INPUT, "%s", target->fault) : 0;
+    if (!target->fault)
+        return 0;
+    return error_named(err, ERR_INPUT,
+                       target->shares_address ? FAIL_DUPLICATE_ADDRESS : FAIL_BAD_DEFINITION, "%s",
+                       target->fault);
 }

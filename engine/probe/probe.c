@@ -183,7 +183,7 @@ static void on_lookup(void *context, const struct lookup_result *found)
     end_in(probe, 0);
 }
 
-static void on_relayed(void *context, enum ssh_ending ending, const char *how)
+static void on_relayed(void *context, enum ssh_ending ending, const struct error *how)
 {
     struct probe *probe = context;
 
@@ -192,7 +192,7 @@ static void on_relayed(void *context, enum ssh_ending ending, const char *how)
         probe->result->open[i] =
             ending == SSH_EXITED && probe->sweep->ports[i] == probe->sweep->ssh_port;
     if (ending == SSH_UNTRIED)
-        probe->result->fault = xstrdup(how);
+        probe->result->fault = xstrdup(how->text);
     end_in(probe, 0);
 }
 

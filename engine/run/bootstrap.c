@@ -64,3 +64,9 @@ char *bootstrap_explain(const struct programs *programs, const char *reason)
                          reason + strlen("machine "));
     return xasprintf("the node's shell gave up: %.100s", reason);
 }
+
+/* The shell does not say why a write failed, but a full disk is the usual reason. */
+enum failure bootstrap_failure(const char *reason)
+{
+    return text_equal(reason, "write") ? FAIL_DISK_FULL : FAIL_NODE_PROGRAM;
+}

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+#include "common/failure.h"
 #include "engine/run/programs.h"
 
 /* Without "use_cache" the program is sent again. The caller frees the command. */
@@ -14,3 +15,6 @@ char *bootstrap_command(const struct programs *programs, bool use_cache, bool us
 
 /* Puts a "stop" line's REASON in words. The caller frees the text. */
 char *bootstrap_explain(const struct programs *programs, const char *reason) NEVER_NULL;
+
+/* Names the failure that such a reason stands for. */
+enum failure bootstrap_failure(const char *reason);

@@ -32,6 +32,7 @@ struct exchange {
     size_t noise;
     char *activity;
     char *refusal; /* why the shell command gave up */
+    enum failure refusal_failure;
     bool uploaded, ready, detached, repairing, sends_tree;
     struct rejoin rejoin;
     struct upload upload;
@@ -39,9 +40,9 @@ struct exchange {
 
 static const struct ssh_handlers handlers;
 
-static void give_up(struct exchange *exchange, const char *cause)
+static void give_up(struct exchange *exchange, enum failure failure, const char *cause)
 {
-    report_abandon(&exchange->report, OUTCOME_FAILED, cause);
+    report_abandon(&exchange->report, OUTCOME_FAILED, failure, cause);
     ssh_session_stop(exchange->session);
 }
 
@@ -60,7 +61,7 @@ static void send_program(struct exchange *exchange, const char *machine)
         if (!exchange->uploaded && text_equal(program->machine, machine)) {
             exchange->uploaded = true;
             if (program_read(program, &err) < 0) {
-                give_up(exchange, err.text);
+                give_up(exchange, FAIL_NODE_PROGRAM, err.text);
                 return;
             }
             ssh_session_send(exchange->session, program->bytes.data, program->bytes.length);
@@ -68,7 +69,7 @@ static void send_program(struct exchange *exchange, const char *machine)
             return;
         }
     }
-    give_up(exchange, "the node asked for a program that it was not offered");
+    give_up(exchange, FAIL_PROTOCOL, "the node asked for a program that it was not offered");
 }
 
 static void send_token(struct exchange *exchange, double seconds)
@@ -91,6 +92,7 @@ static void obey_mark(struct exchange *exchange, const char *line)
     } else if (text_starts_with(line, "stop ") && !exchange->refusal) {
         /* The session goes on, for the details on standard error. */
         exchange->refusal = bootstrap_explain(exchange->setup->programs, line + strlen("stop "));
+        exchange->refusal_failure = bootstrap_failure(line + strlen("stop "));
     }
 }
 
@@ -99,7 +101,7 @@ static void drop_noise(struct exchange *exchange, size_t length)
     buffer_drop_front(&exchange->stream, length);
     exchange->noise += length;
     if (exchange->noise > NOISE_LIMIT && !exchange->report.ended)
-        give_up(exchange, NOISE_CAUSE);
+        give_up(exchange, FAIL_NOISY_SHELL, NOISE_CAUSE);
 }
 
 /* Returns false when more bytes are needed. A line that is too long is noise, however it arrives.
@@ -223,7 +225,7 @@ static void read_frames(struct exchange *exchange)
         if (found < 0 || take_frame(exchange, &frame, &err) < 0) {
             if (err.kind == ERR_PROTOCOL)
                 error_prefix(&err, "the node's answer makes no sense");
-            give_up(exchange, err.text);
+            give_up(exchange, err.kind == ERR_PROTOCOL ? FAIL_PROTOCOL : err.failure, err.text);
         }
     }
     buffer_drop_front(&exchange->stream, offset);
@@ -268,8 +270,19 @@ static void add_last_complaint(const struct exchange *exchange, struct buffer *c
     strlist_free(&lines);
 }
 
-static void abandon(struct exchange *exchange, enum ssh_ending ending, const char *how)
+static enum failure failure_of(const struct exchange *exchange, enum ssh_ending ending,
+                               const struct error *end)
 {
+    if (exchange->rejoin.active)
+        return FAIL_UNCONFIRMED;
+    if (exchange->refusal)
+        return exchange->refusal_failure;
+    return ending == SSH_EXITED && !end->failure ? FAIL_NODE_PROGRAM : end->failure;
+}
+
+static void abandon(struct exchange *exchange, enum ssh_ending ending, const struct error *end)
+{
+    const char *how = end->text;
     struct buffer cause = { 0 };
 
     if (exchange->rejoin.active)
@@ -293,7 +306,7 @@ static void abandon(struct exchange *exchange, enum ssh_ending ending, const cha
     report_abandon(&exchange->report,
                    ending == SSH_UNREACHABLE && !exchange->report.started ? OUTCOME_UNREACHABLE
                                                                           : OUTCOME_FAILED,
-                   buffer_text(&cause));
+                   failure_of(exchange, ending, end), buffer_text(&cause));
     buffer_free(&cause);
 }
 
@@ -309,7 +322,7 @@ static void start_session(struct exchange *exchange, const struct ssh_target *ta
         ssh_session_start(exchange->setup->client, target, command, &handlers, exchange);
 }
 
-static void on_end(void *context, enum ssh_ending ending, const char *how)
+static void on_end(void *context, enum ssh_ending ending, const struct error *how)
 {
     struct exchange *exchange = context;
 

@@ -253,6 +253,7 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
     record = add_record(recorder, node, outcome_name(report->outcome));
     record->ended = record->began > 0 ? date_now() : 0;
     record->cause = report->cause ? xstrndup(report->cause, LONGEST_CAUSE) : NULL;
+    record->failure = report->failure;
     record->last_line = last_line_of_failure(report);
     object = report_to_json_apart(
         report,

@@ -123,12 +123,12 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 }
 
 static void end_unstarted(struct turn *turn, const struct job *job, enum outcome outcome,
-                          const char *cause)
+                          const struct error *why)
 {
     struct report report;
 
     report_init(&report, job, NULL);
-    report_abandon(&report, outcome, cause);
+    report_abandon(&report, outcome, why->failure, why->text);
     on_end(turn, &report);
     report_free(&report);
 }
@@ -145,10 +145,10 @@ static void start_node(struct progress *progress, size_t node)
     if (result == 0)
         result = rollout->fill(rollout->context, node, &assignment, &err);
     if (progress->halt) {
-        error_set(&err, ERR_REFUSED, "%s before its turn", progress->halt);
-        end_unstarted(turn, &assignment.job, OUTCOME_SKIPPED, err.text);
+        error_named(&err, ERR_REFUSED, FAIL_NOT_STARTED, "%s before its turn", progress->halt);
+        end_unstarted(turn, &assignment.job, OUTCOME_SKIPPED, &err);
     } else if (result < 0) {
-        end_unstarted(turn, &assignment.job, OUTCOME_FAILED, err.text);
+        end_unstarted(turn, &assignment.job, OUTCOME_FAILED, &err);
     } else {
         if (!assignment.job.scripts.count && node < progress->canary &&
             progress->canary < progress->nodes)

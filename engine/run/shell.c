@@ -199,7 +199,7 @@ static void read_stream(struct shell *shell, struct stream *stream, const char *
     if (shell->report.started && !shell->stopped)
         ev_timer_again(shell->setup->loop, &shell->silence);
     if (shell->noise > NOISE_LIMIT && !shell->report.ended)
-        report_abandon(&shell->report, OUTCOME_FAILED, NOISE_CAUSE);
+        report_abandon(&shell->report, OUTCOME_FAILED, FAIL_NOISY_SHELL, NOISE_CAUSE);
     if (shell->report.ended ||
         (shell->streams[0].state == AFTER_END && shell->streams[1].state == AFTER_END))
         ssh_session_stop(shell->session);
@@ -246,8 +246,16 @@ static void conclude(struct shell *shell)
     tell(shell, (struct event){ EVENT_END });
 }
 
-static void abandon(struct shell *shell, enum ssh_ending ending, const char *how)
+static enum failure failure_of(const struct shell *shell, const struct error *end)
 {
+    if (!shell->stopped || !shell->report.started)
+        return end->failure;
+    return shell->report.interrupted ? FAIL_INTERRUPTED : FAIL_TIME_LIMIT;
+}
+
+static void abandon(struct shell *shell, enum ssh_ending ending, const struct error *end)
+{
+    const char *how = end->text;
     char *complaint = text_trimmed(buffer_text(&shell->complaint), shell->complaint.length), *cause;
     const char *last_line = strrchr(complaint, '\n');
 
@@ -261,12 +269,12 @@ static void abandon(struct shell *shell, enum ssh_ending ending, const char *how
         cause = xasprintf("the command did not start: the shell %s (%s)", how,
                           last_line ? last_line + 1 : complaint);
     report_abandon(&shell->report, ending == SSH_UNREACHABLE ? OUTCOME_UNREACHABLE : OUTCOME_FAILED,
-                   cause);
+                   failure_of(shell, end), cause);
     free(cause);
     free(complaint);
 }
 
-static void on_end(void *context, enum ssh_ending ending, const char *how)
+static void on_end(void *context, enum ssh_ending ending, const struct error *how)
 {
     struct shell *shell = context;
 

@@ -127,7 +127,8 @@ enum progress session_close(struct ssh_session *session)
     if (result < 0)
         return session_check(session, result);
     if (signal_name)
-        error_set(&session->failure, ERR_NONE, "was killed by signal %.20s", signal_name);
+        error_named(&session->failure, ERR_NONE, FAIL_KILLED, "was killed by signal %.20s",
+                    signal_name);
     else
         error_set(&session->failure, ERR_NONE, "exited with status %d",
                   libssh2_channel_get_exit_status(session->channel));

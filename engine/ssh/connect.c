@@ -1,4 +1,5 @@
 /* The phases up to an open TCP connection. */
+#include <errno.h>
 #include <string.h>
 
 #include "engine/ssh/gateway.h"
@@ -28,10 +29,10 @@ enum progress session_resolve(struct ssh_session *session)
     if (session->found.count || (session_jump(session) && !session->target.address))
         return PROGRESS_NEXT;
     if (session->found.failure)
-        return session_fail(session, "cannot look up the name (%s); %s", session->found.failure,
-                            session->link
-                                ? "correct servicenode, or give that host an ip with chdef"
-                                : "set the node's ip with chdef");
+        return session_fail(
+            session, FAIL_NAME_LOOKUP, "cannot look up the name (%s); %s", session->found.failure,
+            session->link ? "correct servicenode, or give that host an ip with chdef"
+                          : "set the node's ip with chdef");
     if (address_parse(name, session->found.addresses,
                       session->target.address ? &session->failure : &not_numeric) == 0) {
         session->found.count = 1;
@@ -40,6 +41,7 @@ enum progress session_resolve(struct ssh_session *session)
     /* getaddrinfo would read 10.1 as 10.0.0.1, and an ip that is a name could be anyone's. */
     if (session->target.address) {
         error_prefix(&session->failure, "ip");
+        session->failure.failure = FAIL_BAD_DEFINITION;
         return PROGRESS_FAILED;
     }
     if (!session->lookup)
@@ -68,7 +70,7 @@ static enum progress connect_through(struct ssh_session *session, const struct j
         return PROGRESS_NEXT;
     }
     if (tunnel->state > TUNNEL_OPEN)
-        return session_fail(session, "%s", tunnel->failure.text);
+        return session_fail(session, tunnel->failure.failure, "%s", tunnel->failure.text);
     /* Each dead node ahead of it costs a login, and that is not this node's time. */
     if (tunnel->state == TUNNEL_WAITING && gateway_served_at(tunnel) > session->began) {
         session->deadline += gateway_served_at(tunnel) - session->began;
@@ -80,6 +82,21 @@ static enum progress connect_through(struct ssh_session *session, const struct j
                            patience > 0 && patience < limit ? patience : limit);
     }
     return PROGRESS_WAIT;
+}
+
+static enum failure failure_of_connect(int error_number)
+{
+    switch (error_number) {
+    case ECONNREFUSED:
+        return FAIL_CONNECTION_REFUSED;
+    case EHOSTUNREACH:
+    case ENETUNREACH:
+        return FAIL_NO_ROUTE;
+    case ETIMEDOUT:
+        return FAIL_CONNECT_TIMEOUT;
+    default:
+        return FAIL_OTHER;
+    }
 }
 
 enum progress session_connect(struct ssh_session *session)
@@ -100,7 +117,8 @@ enum progress session_connect(struct ssh_session *session)
     if (state == 0)
         state = ssh_socket_connected(&session->socket);
     if (state < 0)
-        return session_fail(session, "cannot connect to port %d: %s", port,
+        return session_fail(session, failure_of_connect(session->socket.failure),
+                            "cannot connect to port %d: %s", port,
                             strerror(session->socket.failure));
     return state ? PROGRESS_NEXT : PROGRESS_WAIT;
 }

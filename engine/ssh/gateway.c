@@ -118,14 +118,14 @@ static void fail_all(struct tunnel *first, const struct error *failure)
     }
 }
 
-static void on_link_end(void *context, enum ssh_ending ending, const char *how)
+static void on_link_end(void *context, enum ssh_ending ending, const struct error *how)
 {
     struct link *link = context;
     struct gateway *gateway = link->gateway;
     struct error failure;
 
-    error_set(&failure, ERR_SYSTEM, "the service node %s %s: %s", name_of(gateway),
-              link->is_ready ? "was lost" : "cannot be used", how);
+    error_named(&failure, ERR_SYSTEM, FAIL_SERVICE_NODE, "the service node %s %s: %s",
+                name_of(gateway), link->is_ready ? "was lost" : "cannot be used", how->text);
     fail_all(link->tunnels, &failure);
     DL_DELETE(gateway->links, link);
     if (!link->is_ready && ending != SSH_STOPPED) {

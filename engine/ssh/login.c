@@ -98,7 +98,7 @@ enum progress session_handshake(struct ssh_session *session)
     crew_lock(session->client->crew);
     if (result == LIBSSH2_ERROR_KEX_FAILURE)
         return session_fail(
-            session,
+            session, FAIL_NO_COMMON_ALGORITHM,
             "sshd and libssh2 %s share no key exchange, host key type, cipher or "
             "MAC; give sshd an Ed25519 or ECDSA host key and allow "
             "curve25519-sha256, aes256-ctr and hmac-sha2-256, or use libssh2 1.11.1",
@@ -112,7 +112,8 @@ enum progress session_handshake(struct ssh_session *session)
         session->guessed_wrong =
             session->expected.count && !trust_knows_type(&session->expected, host_key(session));
         if (session->guessed_wrong)
-            return session_fail(session, "the node is known by another type of host key");
+            return session_fail(session, FAIL_HOST_KEY_UNTRUSTED,
+                                "the node is known by another type of host key");
     }
     if (trust_check(session->client->trust, &session->host, &session->expected, host_key(session),
                     &session->failure) < 0)
@@ -160,7 +161,7 @@ static enum progress no_key_fits(struct ssh_session *session)
     const struct ssh_client *client = session->client;
     struct error signing = session->failure;
 
-    return session_fail(session,
+    return session_fail(session, FAIL_LOGIN_REFUSED,
                         "the node accepts none of the keys for %s (tried %s%s%s); add one to that "
                         "user's authorized_keys there",
                         client->settings->user, keyring_describe(client->keyring),

@@ -24,13 +24,13 @@ static void explain_refusal(struct tunnel *tunnel, const struct ssh_session *lin
     libssh2_session_last_error(link->ssh, &text, NULL, 0);
     tunnel->was_tried = !text || !strstr(text, "prohibited");
     if (!tunnel->was_tried)
-        error_set(&tunnel->failure, ERR_REFUSED,
-                  "the service node %s forwards no connections; set AllowTcpForwarding there",
-                  link->host.name);
+        error_named(&tunnel->failure, ERR_REFUSED, FAIL_SERVICE_NODE,
+                    "the service node %s forwards no connections; set AllowTcpForwarding there",
+                    link->host.name);
     else
-        error_set(&tunnel->failure, ERR_SYSTEM,
-                  "the service node %s could not connect to %s port %d", link->host.name,
-                  tunnel->host, link->client->settings->port);
+        error_named(&tunnel->failure, ERR_SYSTEM, FAIL_BEHIND_SERVICE_NODE,
+                    "the service node %s could not connect to %s port %d", link->host.name,
+                    tunnel->host, link->client->settings->port);
 }
 
 static void connect_ends(struct tunnel *tunnel)

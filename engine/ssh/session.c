@@ -15,16 +15,17 @@ enum {
 static const struct {
     const char *activity;
     phase_f *work;
+    enum failure timeout; /* what it is called if the phase does not end in time */
 } phases[PHASE_COUNT] = {
-    [PHASE_RESOLVE] = { "looking up the name", session_resolve },
-    [PHASE_CONNECT] = { "connecting", session_connect },
-    [PHASE_HANDSHAKE] = { "exchanging SSH keys", session_handshake },
-    [PHASE_LOGIN] = { "logging in", session_login },
-    [PHASE_OPEN] = { "opening a channel", session_open },
-    [PHASE_EXEC] = { "asking for the command", session_exec },
-    [PHASE_RUN] = { "starting the command", session_run },
-    [PHASE_CLOSE] = { "waiting for the exit status", session_close },
-    [PHASE_RELAY] = { "relaying", session_relay },
+    [PHASE_RESOLVE] = { "looking up the name", session_resolve, FAIL_NAME_LOOKUP },
+    [PHASE_CONNECT] = { "connecting", session_connect, FAIL_CONNECT_TIMEOUT },
+    [PHASE_HANDSHAKE] = { "exchanging SSH keys", session_handshake, FAIL_HANDSHAKE_TIMEOUT },
+    [PHASE_LOGIN] = { "logging in", session_login, FAIL_LOGIN_TIMEOUT },
+    [PHASE_OPEN] = { "opening a channel", session_open, FAIL_LOGIN_TIMEOUT },
+    [PHASE_EXEC] = { "asking for the command", session_exec, FAIL_LOGIN_TIMEOUT },
+    [PHASE_RUN] = { "starting the command", session_run, FAIL_TIME_LIMIT },
+    [PHASE_CLOSE] = { "waiting for the exit status", session_close, FAIL_CONNECTION_LOST },
+    [PHASE_RELAY] = { "relaying", session_relay, FAIL_SERVICE_NODE },
 };
 
 static double silence_limit(const struct ssh_session *session)
@@ -111,8 +112,8 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     struct ssh_client *client = session->client;
 
     if (session->given_up.count && session->phase <= PHASE_CONNECT && session->failure.kind)
-        error_format(&how, how.kind, "%s; at the first attempt, %s", session->failure.text,
-                     session->given_up.items->value);
+        error_named(&how, how.kind, session->failure.failure, "%s; at the first attempt, %s",
+                    session->failure.text, session->given_up.items->value);
     if (session->phase > PHASE_LOGIN || ending == SSH_EXITED)
         note_passed_over(session);
     pairs_free(&session->given_up);
@@ -126,7 +127,7 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     ev_timer_stop(session->loop, &session->timer);
     session_disconnect(session);
     free(session);
-    handlers->ended(context, ending, how.text);
+    handlers->ended(context, ending, &how);
     crew_rouse(client->crew, client->loop);
 }
 
@@ -144,9 +145,10 @@ enum progress session_check(struct ssh_session *session, int result)
     if (result >= 0)
         return PROGRESS_NEXT;
     if (result == LIBSSH2_ERROR_SOCKET_DISCONNECT)
-        return session_fail(session, "the node closed the connection while %s", session->activity);
+        return session_fail(session, FAIL_CONNECTION_LOST,
+                            "the node closed the connection while %s", session->activity);
     libssh2_session_last_error(session->ssh, &text, NULL, 0);
-    return session_fail(session, "SSH failed while %s: %s", session->activity,
+    return session_fail(session, FAIL_OTHER, "SSH failed while %s: %s", session->activity,
                         text ? text : "no cause given");
 }
 
@@ -193,30 +195,36 @@ static enum progress judge_wait(struct ssh_session *session)
     now = ev_now(session->loop);
 
     if (cause && session->tunnel && session->tunnel->failure.kind)
-        return session_fail(session, "the connection was lost while %s, as %s", session->activity,
+        return session_fail(session, session->tunnel->failure.failure,
+                            "the connection was lost while %s, as %s", session->activity,
                             session->tunnel->failure.text);
     if (session->phase > PHASE_CONNECT && cause)
-        return session_fail(session, "the connection was lost while %s: %s", session->activity,
+        return session_fail(session, FAIL_CONNECTION_LOST, "the connection was lost while %s: %s",
+                            session->activity,
                             cause == EPIPE ? "the node closed it" : strerror(cause));
     if (now < next_deadline(session))
         return PROGRESS_WAIT;
     if (session->tunnel && session->tunnel->state == TUNNEL_WAITING)
-        return session_fail(session, "the service node %s took up no connection in %.0f s",
+        return session_fail(session, FAIL_SERVICE_NODE,
+                            "the service node %s took up no connection in %.0f s",
                             session_jump(session)->name, session->deadline - session->began);
     if (is_behind_silent_link(session))
-        return session_fail(session, "the service node %s fell silent while %s",
+        return session_fail(session, FAIL_SERVICE_NODE, "the service node %s fell silent while %s",
                             session_jump(session)->name, session->activity);
     if (session->phase == PHASE_RELAY)
-        return session_fail(session, "it was silent for %.0f s", silence_limit(session));
+        return session_fail(session, FAIL_CONNECTION_LOST, "it was silent for %.0f s",
+                            silence_limit(session));
     if (session->phase == PHASE_CONNECT)
-        return session_fail(session, "no answer on port %d in %.0f s%s%s",
-                            session->client->settings->port, session->deadline - session->began,
-                            session->tunnel ? " through " : "",
+        return session_fail(session,
+                            session->tunnel ? FAIL_BEHIND_SERVICE_NODE : FAIL_CONNECT_TIMEOUT,
+                            "no answer on port %d in %.0f s%s%s", session->client->settings->port,
+                            session->deadline - session->began, session->tunnel ? " through " : "",
                             session->tunnel ? session_jump(session)->name : "");
     if (now < session->deadline)
-        return session_fail(session, "the node was silent for %.0f s while %s",
-                            silence_limit(session), session->activity);
-    return session_fail(session, "timed out after %.0f s while %s",
+        return session_fail(session, FAIL_CONNECTION_LOST,
+                            "the node was silent for %.0f s while %s", silence_limit(session),
+                            session->activity);
+    return session_fail(session, phases[session->phase].timeout, "timed out after %.0f s while %s",
                         session->deadline - session->began, session->activity);
 }
 
@@ -329,7 +337,8 @@ static void advance(struct ssh_session *session)
             return;
         }
     }
-    error_set(&session->failure, ERR_NONE, "stopped while %s", session->activity);
+    error_named(&session->failure, ERR_NONE, FAIL_INTERRUPTED, "stopped while %s",
+                session->activity);
     end(session, SSH_STOPPED);
 }
 

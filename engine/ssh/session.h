@@ -102,5 +102,5 @@ void session_disconnect(struct ssh_session *session);
 /* Turns the result of a libssh2 call into progress. */
 enum progress session_check(struct ssh_session *session, int result);
 
-#define session_fail(session, ...)                                                                 \
-    (error_format(&(session)->failure, ERR_SYSTEM, __VA_ARGS__), PROGRESS_FAILED)
+#define session_fail(session, name, ...)                                                           \
+    (error_named(&(session)->failure, ERR_SYSTEM, name, __VA_ARGS__), PROGRESS_FAILED)

@@ -39,8 +39,8 @@ struct ssh_handlers {
     void (*output)(void *context, const char *bytes, size_t length);
     void (*error_output)(void *context, const char *bytes, size_t length);
 
-    /* The last call; the session is gone. "how" says in words what happened. */
-    void (*ended)(void *context, enum ssh_ending ending, const char *how);
+    /* The last call; the session is gone. "how" says what happened, and names it if it failed. */
+    void (*ended)(void *context, enum ssh_ending ending, const struct error *how);
 
     /* Called whenever all that was sent has gone; it may send more. May be NULL. */
     void (*wants_input)(void *context);

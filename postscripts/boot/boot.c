@@ -99,8 +99,9 @@ int boot_stored_main(const char *program, const char *path)
     struct job job;
     bool readable = stored_job_read(path, &job, &err) == 0 &&
                     (job.boot.occasion != OCCASION_BOOT || network_update_job(&job, &err) == 0);
-    char *failure = readable ? prelude_run(&job, program, mark) : xstrdup(err.text);
-    int status = failure && strstr(failure, REBOOT_CAUSE) ? EXIT_REBOOTING : failure != NULL;
+    bool rebooting = false;
+    char *failure = readable ? prelude_run(&job, program, mark, &rebooting) : xstrdup(err.text);
+    int status = rebooting ? EXIT_REBOOTING : failure != NULL;
 
     if (!readable)
         say("%s", failure);
@@ -121,7 +122,7 @@ static int replay_network(struct error *err)
     int result = 0;
 
     for (size_t i = 0; readable && i < replay.count; i++) {
-        char *own = prelude_run(&replay.items[i], NULL, MARK_NETWORK);
+        char *own = prelude_run(&replay.items[i], NULL, MARK_NETWORK, NULL);
 
         if (failure)
             free(own);
@@ -190,7 +191,7 @@ static int go_alone(struct attempt *attempt, struct error *err)
     say("going on without the server");
     status = run_stored(STORE_BOOT_JOB, err);
     if (status == EXIT_REBOOTING)
-        return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+        return error_rebooting(err);
     if (status < 0)
         say("%s", err->text);
     if (mark_read(MARK_ENDED, NULL) != MARK_PENDING || attempt->until_heard)
@@ -272,7 +273,7 @@ static int resume_run(struct error *err)
         return 0;
     status = run_stored(STORE_RUN_JOB, err);
     if (status == EXIT_REBOOTING)
-        return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+        return error_rebooting(err);
     if (mark_read(MARK_RESUMED, NULL) != MARK_PENDING)
         return 0;
     return mark_set(MARK_RESUMED, status < 0 ? err->text : "its program ended early", err);

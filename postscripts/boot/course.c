@@ -85,7 +85,7 @@ static int begin_boot(struct course *course, struct error *err)
     if (journal_open(&course->journal, STORE_JOURNAL, job, false, err) < 0)
         return -1;
     if (journal_is_halted(&course->journal) && systemd_is_going_down(false))
-        return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+        return error_rebooting(err);
     if (course->keeps_boot_job && access(STORE_ESTABLISHED, F_OK) == 0)
         course->first_due = job->boot.later_from;
     /* All of it, until it has succeeded. */
@@ -159,7 +159,7 @@ static bool answer(struct course *course, size_t index, struct event *finish)
     } else if (script->kind == SCRIPT_BUILTIN &&
                strlist_has(&job->boot.withheld, script->words.items[0])) {
         *finish = (struct event){ 0 };
-        event_fail(finish, 1, distrust);
+        event_fail(finish, 1, FAIL_IMAGE_KEY, distrust);
         buffer_printf(&course->output, "failed: %s\n", distrust);
     } else if (!course->journal.record ||
                !journal_recall(&course->journal, index, &course->output, finish)) {
@@ -246,7 +246,7 @@ static int halt(struct course *course, size_t index, struct event *finish, struc
         event_free(finish);
     if (journal_halt(&course->journal, err) < 0)
         return -1;
-    return error_set(err, ERR_REFUSED, REBOOT_CAUSE);
+    return error_rebooting(err);
 }
 
 int course_script_ended(struct course *course, size_t index, struct event *finish,

@@ -24,6 +24,7 @@ static void put_result(json_t *entry, const struct buffer *output, const struct 
                                          "details", finish->details));
 
     json_put_if_set(result, "cause", finish->cause);
+    json_put_if_set(result, "failure", failure_name(finish->failure));
     json_put(entry, "result", result);
 }
 
@@ -164,6 +165,7 @@ bool journal_recall(const struct journal *journal, size_t script, struct buffer 
                               .seconds = seconds,
                               .details = json_incref(json_object_get(result, "details")),
                               .cause = json_to_text(json_object_get(result, "cause")) };
+    finish->failure = failure_from_name(json_string_value(json_object_get(result, "failure")));
     text = json_to_text(printed);
     buffer_add_text(output, text ? text : "");
     free(text);

@@ -59,13 +59,15 @@ static int keep(const struct report *report, const char *mark, struct error *err
     return result;
 }
 
-char *prelude_run(const struct job *job, const char *program, const char *mark)
+char *prelude_run(const struct job *job, const char *program, const char *mark, bool *rebooting)
 {
     struct report report;
     struct error err;
     char *failure = NULL;
 
     local_run(job, program, &report);
+    if (rebooting)
+        *rebooting = report.cut_short == FAIL_REBOOTING;
     if (report.outcome == OUTCOME_FAILED)
         failure = xstrdup(report.cause ? report.cause : "it failed");
     if (mark && keep(&report, mark, &err) < 0)
@@ -110,7 +112,7 @@ void prelude_report(const struct job *job, size_t first_due, struct buffer *outp
     cause = strlist_join(&failures, "; ");
     if (failures.count) {
         buffer_printf(output, "failed: %s\n", cause);
-        event_fail(finish, 1, cause);
+        event_fail(finish, 1, FAIL_OTHER, cause);
     }
     free(cause);
     strlist_free(&failures);

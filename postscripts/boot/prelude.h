@@ -6,8 +6,9 @@
 #include "common/wire/job.h"
 
 /* Runs the job here and prints as it goes. With a mark's name, what it printed and found is kept
- * for bootstate. Returns its first failure, for the caller to free, or NULL. */
-char *prelude_run(const struct job *job, const char *program, const char *mark);
+ * for bootstate. Returns its first failure, for the caller to free, or NULL. *rebooting, unless
+ * that is NULL, says whether the job ended because the node is shutting down. */
+char *prelude_run(const struct job *job, const char *program, const char *mark, bool *rebooting);
 
 /* Appends bootstate's output, and fills a FINISH event. The job runs from "first_due" on. */
 void prelude_report(const struct job *job, size_t first_due, struct buffer *output,

@@ -24,7 +24,7 @@ static void gather(struct run *run, struct event *finish)
         if (item_has_content(item))
             *APPEND(&wanted) = item->digest;
     if (result < 0 || cache_fill(run, &wanted, &err) < 0)
-        event_fail(finish, 1, err.text);
+        event_fail(finish, 1, err.failure, err.text);
     free(wanted.items);
     manifest_free(&manifest);
 }

@@ -26,7 +26,7 @@ static int take_event(void *context, const struct event *event)
     struct error err;
 
     if (report_take(&console->report, event, &err) < 0) {
-        report_abandon(&console->report, OUTCOME_FAILED, err.text);
+        report_abandon(&console->report, OUTCOME_FAILED, FAIL_PROTOCOL, err.text);
         return -1;
     }
     if (console->json)

@@ -175,7 +175,10 @@ int pushed_main(const char *program)
     if (file_write_all(STDOUT_FILENO, ready, strlen(ready)) < 0)
         return 1;
     if (serve(&pusher, program, began, &err) < 0)
-        status = send_event(&pusher, &(struct event){ EVENT_END, .cause = err.text }) < 0 ? 2 : 1;
+        status = send_event(&pusher, &(struct event){ EVENT_END, .cause = err.text,
+                                                      .failure = err.failure }) < 0
+                     ? 2
+                     : 1;
     channel_close(&pusher.channel);
     buffer_free(&pusher.backlog);
     free(pusher.token);

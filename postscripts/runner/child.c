@@ -245,7 +245,8 @@ static int collect(const struct child *child, const struct job *job, struct erro
 
     /* No wait here: a process that is stuck in the kernel outlives SIGKILL. */
     if (child->overdue) {
-        error_set(err, ERR_TIMEOUT, "it was killed at its time limit of %u s", job->time_limit);
+        error_named(err, ERR_TIMEOUT, FAIL_TIME_LIMIT, "it was killed at its time limit of %u s",
+                    job->time_limit);
         return SPAWN_OVERDUE;
     }
     if (waitpid(child->pid, &status, 0) < 0) {
@@ -253,8 +254,8 @@ static int collect(const struct child *child, const struct job *job, struct erro
         return 1;
     }
     if (WIFSIGNALED(status)) {
-        error_set(err, ERR_SYSTEM, "it was killed by signal %d (%s)", WTERMSIG(status),
-                  strsignal(WTERMSIG(status)));
+        error_named(err, ERR_SYSTEM, FAIL_KILLED, "it was killed by signal %d (%s)",
+                    WTERMSIG(status), strsignal(WTERMSIG(status)));
         return SPAWN_SIGNALLED + WTERMSIG(status);
     }
     if (status == 0 && child->finish.kind == EVENT_FINISH)
@@ -284,7 +285,7 @@ void child_run(const struct child_task *task, struct event *finish)
         free(line);
     }
     if (code)
-        event_fail(finish, code, err.text);
+        event_fail(finish, code, err.failure, err.text);
     finish->seconds = clock_now() - began;
     for (int end = PARENT; end <= CHILD; end++) {
         file_close(&child.output[end]);
@@ -301,7 +302,9 @@ int child_run_aside(const struct job *job, void (*work)(struct run *run, struct 
     int result;
 
     child_run(&(struct child_task){ job, &nameless, work, listener }, &finish);
-    result = finish.outcome == OUTCOME_FAILED ? error_set(err, ERR_SYSTEM, "%s", finish.cause) : 0;
+    result = finish.outcome == OUTCOME_FAILED
+                 ? error_named(err, ERR_SYSTEM, finish.failure, "%s", finish.cause)
+                 : 0;
     event_free(&finish);
     return result;
 }

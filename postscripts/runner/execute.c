@@ -80,7 +80,8 @@ static void take_step(struct execution *execution, const struct step *step, int 
         strlist_add_once(&execution->touched, step->subject);
         result = execution->stage->apply(run, execution->state, step, &err);
         if (result < 0)
-            run_find(run, step->subject, FINDING_FAILURE, "cannot %s: %s", text, err.text);
+            run_find_named(run, step->subject, FINDING_FAILURE, err.failure, "cannot %s: %s", text,
+                           err.text);
         else if (result == APPLY_DONE)
             run_subject(run, step->subject)->changed = true;
     }
@@ -181,6 +182,7 @@ static int roll_back(struct execution *last, struct error *err)
                 run_find(last->run, *subject, FINDING_FAILURE, "rolled back");
     for (struct execution *execution = last; execution; execution = execution->earlier)
         undo_failed(execution);
+    err->failure = FAIL_ROLLED_BACK;
     return error_prefix(err, "the node rolled the changes back");
 }
 
@@ -260,5 +262,5 @@ void postscript_execute(const struct postscript *postscript, struct run *run, st
     if (result == 0)
         result = run_stages(NULL, run, postscript->stages, state, &err);
     postscript->release(state);
-    run_conclude(run, result < 0 ? err.text : NULL, finish);
+    run_conclude(run, result < 0 ? &err : NULL, finish);
 }

@@ -124,6 +124,21 @@ void run_find(struct run *run, const char *subject, enum finding finding, const 
     free(text);
 }
 
+void run_find_named(struct run *run, const char *subject, enum finding finding,
+                    enum failure failure, const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    text = xvasprintf(format, args);
+    va_end(args);
+    run_find(run, subject, finding, "%s", text);
+    if (finding == FINDING_FAILURE && !run->failure)
+        run->failure = failure;
+    free(text);
+}
+
 void run_describe(struct run *run, const char *name, const char *format, ...)
 {
     struct subject *subject = run_subject(run, name);
@@ -208,7 +223,8 @@ static void judge_drift(struct run *run, struct subject *subject)
     if (run->job->mode != JOB_CHECK)
         return;
     if (subject->changed)
-        run_find(run, subject->name, FINDING_FAILURE, "it differs from its definition");
+        run_find_named(run, subject->name, FINDING_FAILURE, FAIL_DRIFT,
+                       "it differs from its definition");
     if (subject->findings[FINDING_UNMET].count)
         run_find(run, subject->name, FINDING_FAILURE, "a setting is unmet");
 }
@@ -250,14 +266,14 @@ static json_t *subject_to_json(const struct subject *subject)
     return object;
 }
 
-void run_conclude(struct run *run, const char *failure, struct event *finish)
+void run_conclude(struct run *run, const struct error *err, struct event *finish)
 {
     json_t *subjects = json_must(json_array());
     struct strlist causes = { 0 };
 
     *finish = (struct event){ .kind = EVENT_FINISH };
-    if (failure)
-        strlist_add(&causes, failure);
+    if (err)
+        strlist_add(&causes, err->text);
     FOR_EACH (each, &run->subjects) {
         struct subject *subject = *each;
 
@@ -269,11 +285,12 @@ void run_conclude(struct run *run, const char *failure, struct event *finish)
         FOR_EACH (cause, &subject->findings[FINDING_FAILURE])
             strlist_addf(&causes, "%s: %s", subject->name, *cause);
     }
-    if (failure)
-        printf("%s: failed: %s\n", run->words->items[0], failure);
+    if (err)
+        printf("%s: failed: %s\n", run->words->items[0], err->text);
     if (causes.count) {
         finish->outcome = OUTCOME_FAILED;
         finish->code = 1;
+        finish->failure = err && err->failure ? err->failure : run->failure;
         finish->cause = strlist_join(&causes, "; ");
     }
     finish->details = json_must(json_pack("{sOso}", "steps", run->steps, "subjects", subjects));

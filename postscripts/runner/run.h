@@ -38,6 +38,7 @@ struct run {
         size_t count;
     } subjects;
     json_t *steps;
+    enum failure failure; /* the first of the subjects' failures that has a name */
 };
 
 void run_init(struct run *run, const struct job *job, const struct job_script *script);
@@ -63,6 +64,9 @@ struct subject *run_subject(struct run *run, const char *name) __attribute__((re
 /* The same finding twice counts once. */
 void run_find(struct run *run, const char *subject, enum finding finding, const char *format, ...)
     PRINTF_LIKE(4, 5);
+/* As run_find(). If the finding is a failure, "failure" names it. */
+void run_find_named(struct run *run, const char *subject, enum finding finding,
+                    enum failure failure, const char *format, ...) PRINTF_LIKE(5, 6);
 /* Gives the state, in words, of the subject of that name. */
 void run_describe(struct run *run, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
 bool run_has_failed(const struct run *run, const char *subject);
@@ -78,6 +82,5 @@ void run_say(const struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Prints the step and records it. "how" goes in front: "", "would " or "undo: ". */
 void run_announce(struct run *run, const struct step *step, const char *how);
 
-/* Prints each subject's result and fills a FINISH event. "failure" is NULL or what ended the run.
- */
-void run_conclude(struct run *run, const char *failure, struct event *finish);
+/* Prints each subject's result and fills a FINISH event. "err" is NULL or what ended the run. */
+void run_conclude(struct run *run, const struct error *err, struct event *finish);

@@ -40,8 +40,8 @@ static int wait_for_lock(int fd, const struct job *job, const struct listener *l
         if (errno != EINTR)
             return error_errno(err, "cannot take the node's lock");
         if (clock_now() >= deadline)
-            return error_set(err, ERR_TIMEOUT, "busy: another run still holds the node after %u s",
-                             patience);
+            return error_named(err, ERR_TIMEOUT, FAIL_BUSY,
+                               "busy: another run still holds the node after %u s", patience);
         if (listener->send(listener->context, &(struct event){ EVENT_ALIVE }) < 0)
             return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
     }
@@ -80,7 +80,7 @@ static void execute(struct run *run, struct event *finish)
     else if (builtin)
         postscript_execute(builtin, run, finish);
     else
-        event_fail(finish, 127, "there is no such built-in postscript");
+        event_fail(finish, 127, FAIL_BAD_DEFINITION, "there is no such built-in postscript");
 }
 
 static int tell_answer(const struct child_task *task, const struct buffer *output)
@@ -149,6 +149,7 @@ static int provide_tree(const struct job *job, const struct listener *listener, 
 
 void runner_run(const struct job *job, const char *program, const struct listener *listener)
 {
+    struct event end;
     struct error err;
     int lock = lock_node(job, listener, &err);
     int result = lock < 0 ? -1 : 0;
@@ -161,7 +162,7 @@ void runner_run(const struct job *job, const char *program, const struct listene
         result = run_scripts(job, program, listener, &err);
     if (lock >= 0)
         close(lock);
+    end = event_end(result < 0 ? &err : NULL);
     /* If this is not heard, its absence says the same. */
-    (void)listener->send(listener->context,
-                         &(struct event){ EVENT_END, .cause = result < 0 ? err.text : NULL });
+    (void)listener->send(listener->context, &end);
 }

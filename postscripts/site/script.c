@@ -24,8 +24,8 @@ static int start(const struct run *run, struct spawn *spawn, struct error *err)
     detour_add(spawn->variables, &spawn->overrides);
     code = spawn_run(spawn, run->deadline, err);
     if (err->kind == ERR_TIMEOUT)
-        error_set(err, ERR_TIMEOUT, "it was killed at its time limit of %u s",
-                  run->job->time_limit);
+        error_named(err, ERR_TIMEOUT, FAIL_TIME_LIMIT, "it was killed at its time limit of %u s",
+                    run->job->time_limit);
     pairs_free(&spawn->overrides);
     return code;
 }
@@ -53,9 +53,13 @@ static int read_result(const struct run *run, int fd, int code, struct event *fi
     const char *result = json_string_value(json_object_get(object, "result"));
     const char *objection = objection_to(run, result);
     char *cause = json_to_text(json_object_get(object, "cause"));
+    enum failure failure =
+        text_equal(result, "changed")
+            ? FAIL_DRIFT
+            : failure_from_name(json_string_value(json_object_get(object, "failure")));
 
     if (objection && (cause || !code))
-        error_set(err, ERR_SYSTEM, "%s", cause ? cause : objection);
+        error_named(err, ERR_SYSTEM, failure, "%s", cause ? cause : objection);
     if (objection && !cause && !code)
         run_say(run, "failed: %s", objection);
     finish->outcome = text_equal(result, "unchanged") ? OUTCOME_UNCHANGED : OUTCOME_CHANGED;
@@ -108,7 +112,7 @@ static void run_file(const struct run *run, struct event *finish)
     else if (is_kit)
         code = read_result(run, result, code, finish, &err);
     if (code)
-        event_fail(finish, code, err.kind ? err.text : NULL);
+        event_fail(finish, code, err.failure, err.kind ? err.text : NULL);
     file_close(&result);
     free(argv);
     free(name);

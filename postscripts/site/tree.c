@@ -150,7 +150,7 @@ void tree_execute(struct run *run, struct event *finish)
     *finish = (struct event){ EVENT_FINISH };
     placer_init(&placer, run, false); /* each run checks it, so a crash costs nothing */
     if (update(&placer, &manifest, &err) < 0)
-        event_fail(finish, 1, err.text);
+        event_fail(finish, 1, err.failure, err.text);
     manifest_free(&manifest);
     placer_free(&placer);
 }

@@ -160,8 +160,8 @@ static int follow(const struct spawn *spawn, pid_t pid, int trouble, double dead
         explain(spawn, cause, err);
     if (ending.si_code == CLD_EXITED)
         return ending.si_status;
-    error_set(err, ERR_SYSTEM, "%s was killed by signal %d (%s)", spawn->name, ending.si_status,
-              strsignal(ending.si_status));
+    error_named(err, ERR_SYSTEM, FAIL_KILLED, "%s was killed by signal %d (%s)", spawn->name,
+                ending.si_status, strsignal(ending.si_status));
     return SPAWN_SIGNALLED + ending.si_status;
 }
 

@@ -59,6 +59,8 @@ END
     equal "$(jq -r 'select(.result != "changed") | .node + " " + .result' json | sort -V | paste -sd,)" \
         "$refuses unreachable,$silent unreachable,$cut failed,$killed failed,$hangs failed,$full failed"
     equal "$(wc -l <json)" 64
+    equal "$(jq -r 'select(.failure).failure' json | sort | xargs)" \
+        'connection-lost connection-refused disk-full handshake-timeout killed time-limit'
     contains "$(field_of $refuses .cause)" 'Connection refused'
     contains "$(field_of $silent .cause)" 'timed out after 10 s while exchanging SSH keys'
     contains "$(field_of $cut .cause)" 'silent for 30 s while running syncfiles'

@@ -11,11 +11,12 @@ after_each() { [[ ! ${SSH_AGENT_PID:-} ]] || kill -KILL "$SSH_AGENT_PID"; }
 
 key_of() { cut -d' ' -f1,2 "$(root_of "$1")/etc/ssh/ssh_host_${2:-ed25519}_key.pub"; }
 
-# refused NODE WORDS: the run fails for that reason, and sends nothing.
+# refused NODE WORDS [FAILURE]: the run fails for that reason, and sends nothing.
 refused() {
     fails updatenode "$1" confignics
     contains "$err" "$1: unreachable: "
     contains "$err" "$2"
+    [[ ! ${3:-} ]] || equal "$(railyard diagnose --json | jq -r '.causes[].failure')" "$3"
     untouched "$1"
 }
 
@@ -31,7 +32,7 @@ test_a_changed_key_is_refused_however_it_is_listed() {
     chdef -t site domain=hpc.test
     for names in n1 N1 n1.hpc.test 10.99.1.2 'n?' '*.hpc.test,!n2.*'; do
         printf 'a line that means nothing\n%s %s\n' "$names" "$(key_of n2)" >$known
-        refused n1 "the host key has changed"
+        refused n1 "the host key has changed" host-key-changed
         contains "$err" "$known:2"
     done
     echo "n1 $(key_of n2)" >$known
@@ -70,7 +71,7 @@ test_an_address_of_another_node_is_noticed() {
 
 test_a_revoked_or_damaged_key_is_refused() {
     echo "@revoked * $(key_of n1)" >>$known
-    refused n1 'revoked'
+    refused n1 'revoked' host-key-untrusted
     echo 'n1 ssh-ed25519 cut-sh' >$known
     refused n1 'cannot be checked'
 }
@@ -109,7 +110,7 @@ test_no_common_cipher_is_explained() {
     on n2 /usr/sbin/sshd -p 2223 -o PidFile=none -o KexAlgorithms=sntrup761x25519-sha512@openssh.com
     soon bash -c 'exec 3<>/dev/tcp/n2/2223'
     settings 'port = 2223;'
-    refused n2 'share no key exchange'
+    refused n2 'share no key exchange' no-common-algorithm
 }
 
 test_every_kind_of_login_key_works() {
@@ -119,7 +120,7 @@ test_every_kind_of_login_key_works() {
         only_key "id_${kind%% *}" -N '' -t $kind
         succeeds updatenode n1 confignics
     done
-    refused n2 'accepts none of the keys for root (tried /root/.ssh/id_ecdsa)'
+    refused n2 'accepts none of the keys for root (tried /root/.ssh/id_ecdsa)' login-refused
 }
 
 test_a_later_key_is_tried_and_a_named_one_alone() {

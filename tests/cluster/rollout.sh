@@ -43,7 +43,7 @@ test_a_failed_canary_stops_the_rest_and_retry_goes_on() {
 test_retry_keeps_the_pace_so_a_bad_mend_meets_the_canary() {
     chdef -t site bad=n1
     fails updatenode all step --canary 1 --batch 50%
-    contains "$(railyard diagnose)" 'after the mend, updatenode --retry'
+    contains "$(railyard diagnose)" "fix the cause, then run 'updatenode --retry'"
     run updatenode --retry --batch 2 --json
     equal "$(results)" 'n1 failed,n2 skipped,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
     contains "$err" 'run 1 (updatenode all --canary 1 --batch 50% -P step) left 6 nodes undone'
@@ -69,7 +69,7 @@ test_a_retry_of_some_nodes_leaves_the_others_for_the_next() {
     contains "$err" 'still undone: n[4-6]; the next --retry takes them'
     succeeds railyard diagnose
     contains "$out" '3 undone: n[4-6]'
-    contains "$out" 'next: to go on, updatenode --retry'
+    contains "$out" "to continue, run 'updatenode --retry'"
     succeeds updatenode --retry --dry-run --json
     contains "$err" 'left 3 nodes undone'
     equal "$(jq -r .node <<<"$out" | sort | xargs)" 'n4 n5 n6'
@@ -154,11 +154,12 @@ test_the_record_keeps_output_codes_and_times_and_diagnose_groups_causes() {
     contains "$out" "3 failed: n[1-2,4]
   step: exit code 3
   (n1 printed last: no luck on n1)
-  next: read the output: railyard runs 1 'n[1-2,4]'"
+  next: see the output with 'railyard runs 1 \"n[1-2,4]\"', fix the cause, then run 'updatenode --retry'"
     contains "$out" $'2 unreachable: n[5-6]\n  cannot connect to port 22: Connection refused\n  next: the node is up, but sshd'
     contains "$out" 'last events:'
     succeeds railyard diagnose 1 --json
     equal "$(jq -c '[.state, .phase, .counts.failed, .causes[1].nodes]' <<<"$out")" '["ended","done",3,"n[5-6]"]'
+    equal "$(jq -r '.causes[].failure' <<<"$out" | xargs)" 'exit-status connection-refused'
     equal "$(sqlite3 "$RAILYARD_STATE/runs.db" .dump)" "$before"
     fails railyard runs 7
     fails railyard runs 1 other

@@ -130,7 +130,8 @@ static void play(const struct buffer *input, script_f *script, const struct assi
     for (size_t session = 0; stage->visit; session++) {
         if (!script(input, session))
             stage->visitor->interrupt(stage->visit);
-        stage->handlers->ended(stage->visit, stage->stopped ? SSH_STOPPED : SSH_EXITED, "ended");
+        stage->handlers->ended(stage->visit, stage->stopped ? SSH_STOPPED : SSH_EXITED,
+                               &(struct error){ .text = "ended" });
     }
 }
 

@@ -26,12 +26,15 @@ tests_stock_test_rsyslog_rules_LDADD = $(NODE_UNIT_LIBS)
 
 if MANAGEMENT
 MANAGEMENT_UNITS = \
+	tests/unit/test_advice \
 	tests/unit/test_content \
 	tests/unit/test_expression \
 	tests/unit/test_round_trips \
 	tests/unit/test_scheduler
 check_PROGRAMS += $(MANAGEMENT_UNITS)
 TESTS += $(MANAGEMENT_UNITS)
+tests_unit_test_advice_SOURCES = tests/unit/test_advice.c tools/records/advice.c
+tests_unit_test_advice_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_content_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_expression_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_round_trips_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)

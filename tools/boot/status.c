@@ -189,6 +189,7 @@ static json_t *run_json(const struct node_glance *node)
                               timestamp_of((double)node->run_time, true).text));
     json_put_text(run, "result", node->run_result);
     json_put_text(run, "cause", node->run_cause);
+    json_put_if_set(run, "failure", failure_name(node->run_failure));
     return run;
 }
 

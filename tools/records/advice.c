@@ -1,5 +1,6 @@
 #include "tools/records/advice.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/address.h"
@@ -8,60 +9,109 @@
 
 #define WORD_CHARACTERS TEXT_LETTERS TEXT_DIGITS "_-.:"
 
-/* The first whose words are in the cause counts. */
-static const struct {
-    const char *words, *advice;
-} mends[] = {
-    { "before its turn", "nothing was run there; to go on, AGAIN" },
-    { "outside this one's noderange", "to go on, AGAIN" },
-    { "stopped while", "the script that was at work may have run to its end; to go on, AGAIN" },
-    { "could not connect to",
-      "check the node's power, its cable and its sshd, from that service node" },
-    { "the service node", "see to that service node, not to these nodes; then AGAIN" },
-    { "Connection refused",
-      "the node is up, but sshd is not listening; start it from the console" },
-    { "No route to host", "check power and the management cable: nodestat RANGE" },
-    { "no answer on port", "check power, the management cable and firewalls: nodestat RANGE" },
-    { "cannot look up the name", "give the node an address: chdef NODE ip=ADDRESS" },
-    { "host key has changed",
-      "if the node was reinstalled: makeknownhosts -r RANGE; else check its ip" },
-    { "host key", "compare the key with the node's own, at its console" },
-    { "share no key exchange", "change sshd's settings as the cause says" },
-    { "accepts none of the keys", "put root's public key into the node's authorized_keys" },
-    { "while exchanging SSH keys",
-      "sshd accepts but does not answer; look for load or a hung disk at the console" },
-    { "while logging in", "the login hangs; look at name services and home folders on the node" },
-    { "No space left", "make room: xdsh RANGE df -h" },
-    { "busy: another run", "wait for that run, which railyard runs --node NODE shows; then AGAIN" },
-    { "time limit", "see where it hung: railyard runs RUN RANGE; or raise -t" },
-    { "printed nothing for", "see where it hung: railyard runs RUN RANGE; or raise -t" },
-    { "rolled the changes back",
-      "the definition would cut the node off; check it with lsdef RANGE" },
-    { "was silent for", "the node or its link went away in the run: nodestat RANGE; then AGAIN" },
-    { "connection was lost",
-      "the node or its link went away in the run: nodestat RANGE; then AGAIN" },
-    { "killed by signal", "look for the OOM killer or a crash: xdsh RANGE 'dmesg | tail'" },
-    { "start-up files", "have root's shell start-up files print nothing without a terminal" },
-    { "differs from its definition", "run the same without --check to mend it" },
-    { "no cable", "see to the cable and the switch port, until railyard status --live RANGE says "
-                  "up; then AGAIN" },
-    { "no subnet manager", "start a subnet manager on that fabric, such as opensm; then AGAIN" },
-    { "partition not granted",
-      "grant it in the subnet manager, or correct the NIC's name: lsdef RANGE; then AGAIN" },
-    { "no network holds", "see railyard check RANGE; after the mend, AGAIN" },
-    { "no link",
-      "check the cable, the switch port and the subnet manager: railyard runs RUN RANGE" },
-    { "is also", "two definitions share an address: railyard check" },
+#define GENERAL_ADVICE                                                                             \
+    "see the output with 'railyard runs {run} {range}', fix the cause, then {again}"
+
+/* The words in braces stand for the members of struct advice_context. */
+static const char *const advice[FAIL_COUNT] = {
+    [FAIL_NONE] = GENERAL_ADVICE,
+    [FAIL_OTHER] = GENERAL_ADVICE,
+    [FAIL_NOT_STARTED] = "nothing was run on these nodes; to continue, {again}",
+    [FAIL_INTERRUPTED] = "the script that was running may have finished; to continue, {again}",
+    [FAIL_RUN_DIED] = "the run died before it recorded how these nodes ended; to continue, {again}",
+    [FAIL_BAD_DEFINITION] = "correct what 'railyard check {range}' reports, then {again}",
+    [FAIL_DUPLICATE_ADDRESS] =
+        "two nodes are defined with the same address; 'railyard check {range}' names both",
+    [FAIL_NAME_LOOKUP] =
+        "add the name to DNS or the hosts file, or set the ip attribute of {range} with chdef",
+    [FAIL_CONNECTION_REFUSED] =
+        "the node is up, but sshd is not listening; start it from the console",
+    [FAIL_NO_ROUTE] =
+        "check the power and the management cable until 'nodestat {range}' shows sshd",
+    [FAIL_CONNECT_TIMEOUT] =
+        "check the power, the management cable and firewalls until 'nodestat {range}' shows sshd",
+    [FAIL_SERVICE_NODE] = "fix the service node, not these nodes, then {again}",
+    [FAIL_BEHIND_SERVICE_NODE] = "from the service node, check the node's power, cable and sshd",
+    [FAIL_HANDSHAKE_TIMEOUT] = "sshd accepts connections but does not answer; look for high load "
+                               "or a hung disk at the console",
+    [FAIL_NO_COMMON_ALGORITHM] =
+        "change the algorithms that the node's sshd allows, as the cause says",
+    [FAIL_HOST_KEY_CHANGED] =
+        "if the node was reinstalled, run 'makeknownhosts -r {range}'; otherwise check its ip",
+    [FAIL_HOST_KEY_UNTRUSTED] = "compare the key with the one that the node shows at its console",
+    [FAIL_IMAGE_KEY] = "give the node a host key of its own, or read about boot.trust_image_key in "
+                       "railyard.conf(5)",
+    [FAIL_IMAGE_KEY_CHANGED] = "if the image has a new host key, run 'railyard prepare-image' on "
+                               "it; otherwise check the ip of {range}",
+    [FAIL_LOGIN_REFUSED] = "add root's public key to authorized_keys on the node",
+    [FAIL_LOGIN_TIMEOUT] =
+        "the login hangs; check the name services and home directories on the node",
+    [FAIL_CONNECTION_LOST] = "the node or its link went down during the run; check it with "
+                             "'nodestat {range}', then {again}",
+    [FAIL_NOISY_SHELL] = "make root's shell start-up files print nothing when there is no terminal",
+    [FAIL_NODE_PROGRAM] =
+        "the node program could not run to its end; fix what the cause names, then {again}",
+    [FAIL_PROTOCOL] = "something other than the node program wrote to the connection; check root's "
+                      "shell start-up files, then {again}",
+    [FAIL_BUSY] = "wait for the other run, which 'railyard runs --node {node}' shows, then {again}",
+    [FAIL_TIME_LIMIT] =
+        "see where it hung with 'railyard runs {run} {range}', or allow more time with -t",
+    [FAIL_KILLED] = "look for the OOM killer or a crash with 'xdsh {range} dmesg'",
+    [FAIL_DISK_FULL] =
+        "find the full file system with 'xdsh {range} df -h', free some space, then {again}",
+    [FAIL_EXIT_STATUS] = GENERAL_ADVICE,
+    [FAIL_REBOOTING] = "wait for the node to boot; 'railyard status {range}' then shows how the "
+                       "remaining scripts ended",
+    [FAIL_DRIFT] = "run the same command without --check to fix it",
+    [FAIL_ROLLED_BACK] = "the definition would cut the node off; check it with 'lsdef {range}'",
+    [FAIL_UNCONFIRMED] = "the node undoes the change by itself; when 'nodestat {range}' shows sshd "
+                         "again, check the definition with 'lsdef {range}'",
+    [FAIL_NIC_DEFINITION] = "correct the NIC or route definitions that the cause names ('railyard "
+                            "check {range}' may say more), then {again}",
+    [FAIL_NIC_MISSING] =
+        "check the adapter, its driver and the NIC's name in 'lsdef {range}', then {again}",
+    [FAIL_ADDRESS_IN_USE] =
+        "find the other host that has this address, or give the node another one, then {again}",
+    [FAIL_NO_CABLE] = "check the cable and the switch port until 'railyard status --live {range}' "
+                      "shows the rail up, then {again}",
+    [FAIL_PORT_DISABLED] = "enable the port with ibportstate, then {again}",
+    [FAIL_NO_SUBNET_MANAGER] =
+        "start a subnet manager, such as opensm, on that fabric, then {again}",
+    [FAIL_PARTITION_NOT_GRANTED] = "grant it in the subnet manager, or correct the NIC's name in "
+                                   "'lsdef {range}', then {again}",
+    [FAIL_NO_BROADCAST_GROUP] =
+        "check the partition's IPoIB group in the subnet manager, then {again}",
+    [FAIL_NO_LINK] = "check the cable and the switch port, then {again}",
 };
 
-const char *advice_for(const char *result, const char *cause)
+char *advice_for(enum failure failure, const struct advice_context *context)
 {
-    if (text_equal(result, "unknown"))
-        return "the run died before it recorded their end; to go on, AGAIN";
-    for (size_t i = 0; i < ARRAY_LENGTH(mends); i++)
-        if (strstr(cause, mends[i].words))
-            return mends[i].advice;
-    return "read the output: railyard runs RUN RANGE; after the mend, AGAIN";
+    char *run = xasprintf("%" PRId64, context->run);
+    /* Double quotes keep a shell from expanding brackets, and read well inside single quotes. */
+    char *range = xasprintf(strchr(context->range, '[') ? "\"%s\"" : "%s", context->range);
+    const char *const words[][2] = {
+        { "{range}", range },
+        { "{node}", context->node },
+        { "{run}", run },
+        { "{again}", context->again },
+    };
+    struct buffer text = { 0 };
+
+    for (const char *rest = advice[failure]; *rest;) {
+        size_t i = 0;
+
+        while (i < ARRAY_LENGTH(words) && !text_starts_with(rest, words[i][0]))
+            i++;
+        if (i == ARRAY_LENGTH(words)) {
+            buffer_add_char(&text, *rest++);
+        } else {
+            buffer_add_text(&text, words[i][1]);
+            rest += strlen(words[i][0]);
+        }
+    }
+    free(range);
+    free(run);
+    return buffer_take(&text);
 }
 
 /* A word may end in the sentence's own punctuation. */

@@ -1,12 +1,23 @@
-/* advice.h - from the cause of a node's failure to what it shares with others, and what to do. */
+/* advice.h - what "railyard diagnose" recommends for a failure, and which nodes share a cause. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/alloc.h"
+#include "common/failure.h"
 
-/* The cause with what is the node's own made general: NODE, ADDRESS, a key's fingerprint and line.
- * The caller frees it. */
+/* What the advice needs to name real nodes and real commands. */
+struct advice_context {
+    const char *range; /* the nodes that failed in this way, as a noderange */
+    const char *node;  /* the first of them */
+    int64_t run;
+    const char *again; /* how to repeat the run, such as "run 'updatenode --retry'" */
+};
+
+/* Returns what to do next, for the caller to free. A failure without a name, as in the records of
+ * release 0.1, gets general advice. */
+char *advice_for(enum failure failure, const struct advice_context *context) NEVER_NULL;
+
+/* Returns the cause without the node's own name, addresses and host key, so that nodes with the
+ * same trouble get the same text. The caller frees it. */
 char *advice_generalize(const char *cause, const char *node) NEVER_NULL;
-
-/* In the advice, RANGE and RUN stand for the nodes and the run's number, and AGAIN for the way
- * to repeat the run. */
-const char *advice_for(const char *result, const char *cause);

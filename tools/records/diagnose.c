@@ -1,5 +1,4 @@
 /* diagnose: how a run stands, why nodes failed, and what to do next. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -23,80 +22,75 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-/* A group's key is "RESULT: CAUSE". */
+static enum failure failure_of(const struct run_record *run, const struct node_record *node)
+{
+    return text_equal(records_result(run, node), "unknown") ? FAIL_RUN_DIED : node->failure;
+}
+
+/* A group's key is "RESULT:FAILURE:CAUSE", where FAILURE is the number of an enum failure. */
+static struct group *add_to_group(struct group **groups, const char *result, enum failure failure,
+                                  const char *cause, const char *node)
+{
+    char *key = xasprintf("%s:%d:%s", result, (int)failure, cause);
+    struct group *group = groups_add(groups, key, node);
+
+    free(key);
+    return group;
+}
 static void gather(struct group **groups, const struct run_record *run,
                    const struct node_record *node)
 {
     const char *result = records_result(run, node);
     char *cause = advice_generalize(node->cause ? node->cause : "not started", node->node);
-    char *key = xasprintf("%s: %s", result, cause);
-    struct group *group = groups_add(groups, key, node->node);
+    struct group *group = add_to_group(groups, result, failure_of(run, node), cause, node->node);
 
     if (group->nodes.count == 1 && node->cause && !text_equal(cause, node->cause))
         group->example = xasprintf("%s: %s", node->node, node->cause);
-    else if (!group->example && node->last_line && strstr(cause, "exit code"))
+    else if (!group->example && node->last_line &&
+             (node->failure == FAIL_EXIT_STATUS || !node->failure))
         group->example = xasprintf("%s printed last: %s", node->node, node->last_line);
-    free(key);
     free(cause);
 }
 
 /* --retry passes over dry runs and boots. Given alone, it repeats the latest work of updatenode
  * that is owed, which is this run's if "is_latest". */
-static void add_way_to_repeat(struct buffer *text, const struct run_record *run, bool is_latest,
-                              const char *range)
+static char *way_to_repeat(const struct run_record *run, bool is_latest, const char *range)
 {
     if (run->dry)
-        buffer_add_text(text, "run the same again");
-    else if (text_equal(run->verb, "boot"))
-        buffer_printf(text, "updatenode %s", range);
-    else if (text_equal(run->verb, "updatenode") && is_latest)
-        buffer_add_text(text, "updatenode --retry");
-    else
-        buffer_printf(text, "run the same %s with --retry", run->verb);
-}
-
-static char *fill_in(const char *advice, const char *range, const struct run_record *run,
-                     bool is_latest)
-{
-    char *quoted = strchr(range, '[') ? text_shell_word(range) : xstrdup(range);
-    struct buffer text = { 0 };
-
-    while (*advice) {
-        if (text_starts_with(advice, "RANGE")) {
-            buffer_add_text(&text, quoted);
-            advice += strlen("RANGE");
-        } else if (text_starts_with(advice, "RUN")) {
-            buffer_printf(&text, "%" PRId64, run->id);
-            advice += strlen("RUN");
-        } else if (text_starts_with(advice, "AGAIN")) {
-            add_way_to_repeat(&text, run, is_latest, quoted);
-            advice += strlen("AGAIN");
-        } else {
-            buffer_add_char(&text, *advice++);
-        }
-    }
-    free(quoted);
-    return buffer_take(&text);
+        return xstrdup("run the same command again");
+    if (text_equal(run->verb, "boot"))
+        return xasprintf(strchr(range, '[') ? "run 'updatenode \"%s\"'" : "run 'updatenode %s'",
+                         range);
+    if (text_equal(run->verb, "updatenode") && is_latest)
+        return xstrdup("run 'updatenode --retry'");
+    return xasprintf("run the same %s with --retry", run->verb);
 }
 
 static json_t *describe_group(const struct run_record *run, bool is_latest,
                               const struct group *group)
 {
     char *result = xstrndup(group->key, strcspn(group->key, ":"));
-    const char *cause = group->key + strlen(result) + strlen(": ");
+    char *cause;
+    enum failure failure = (enum failure)strtol(group->key + strlen(result) + 1, &cause, 10);
     char *range = noderange_fold(&group->nodes);
     json_t *object = json_must(json_pack("{sI}", "count", (json_int_t)group->nodes.count));
 
     json_put_text(object, "nodes", range);
     json_put_text(object, "result", result);
-    json_put_text(object, "cause", cause);
+    json_put_text(object, "cause", cause + 1);
+    json_put_if_set(object, "failure", failure_name(failure));
     if (group->example)
         json_put_text(object, "example", group->example);
     if (!text_equal(result, RUNS_RUNNING) && !text_equal(result, RUNS_WAITING)) {
-        char *advice = fill_in(advice_for(result, cause), range, run, is_latest);
+        char *again = way_to_repeat(run, is_latest, range);
+        char *advice = advice_for(failure, &(struct advice_context){ .range = range,
+                                                                     .node = group->nodes.items[0],
+                                                                     .run = run->id,
+                                                                     .again = again });
 
         json_put_text(object, "next", advice);
         free(advice);
+        free(again);
     }
     free(result);
     free(range);
@@ -114,10 +108,9 @@ static json_t *describe_causes(const struct run_record *run, bool is_latest,
             gather(&groups, run, node);
     groups_sort_by_size(&groups);
     FOR_EACH (node, left_out)
-        groups_add(
-            &groups,
-            "undone: another run of this work left it, and it was outside this one's noderange",
-            *node);
+        add_to_group(&groups, "undone", FAIL_NOT_STARTED,
+                     "another run of this work left it, and it was outside this one's noderange",
+                     *node);
     for (const struct group *group = groups; group; group = group->hh.next)
         json_push(causes, describe_group(run, is_latest, group));
     groups_free(&groups);

@@ -301,12 +301,12 @@ static void on_end(void *context, const struct report *report)
     guest->closing_until = clock_now() + CLOSING_SECONDS;
 }
 
-static void end_unstarted(struct guest *guest, const char *cause)
+static void end_unstarted(struct guest *guest, enum failure failure, const char *cause)
 {
     struct report report;
 
     report_init(&report, &(struct job){ guest->name.items[0] }, NULL);
-    report_abandon(&report, OUTCOME_FAILED, cause);
+    report_abandon(&report, OUTCOME_FAILED, failure, cause);
     on_end(guest, &report);
     report_free(&report);
 }
@@ -332,9 +332,9 @@ static void start_push(struct guest *guest, struct fanout *fanout, struct shared
 
     if (targets_assign(roster_targets(shared->roster), index, &assignment, &err) < 0 ||
         roster_fill(shared->roster, index, &assignment, &err) < 0) {
-        end_unstarted(guest, err.text);
+        end_unstarted(guest, err.failure, err.text);
     } else if (assignment.image && !guest->order.diskless) { /* it must not get the secrets */
-        end_unstarted(guest, "its definition has just changed");
+        end_unstarted(guest, FAIL_OTHER, "its definition has just changed");
     } else {
         boot_order_apply(&guest->order, &guest->memory, &assignment);
         FOR_EACH (script, &assignment.job.scripts)
@@ -393,7 +393,8 @@ static void push_to(struct boots *boots, const struct strlist *nodes)
         if (defined && index < defined->count && text_equal(defined->items[index], *node))
             start_push(guest, fanout, shared, index++);
         else
-            end_unstarted(guest, defined ? "it is no longer defined" : err.text);
+            end_unstarted(guest, FAIL_BAD_DEFINITION,
+                          defined ? "it is no longer defined" : err.text);
     }
     release_roster(shared);
 }

@@ -83,7 +83,7 @@ void boot_order_apply(const struct boot_order *order, const struct boot_memory *
 bool boot_order_note_loss(const struct boot_order *order, const struct strlist *entries,
                           const struct report *report, struct boot_memory *memory)
 {
-    bool orderly = report->cause && strstr(report->cause, REBOOT_CAUSE), evident = false;
+    bool orderly = report->cut_short == FAIL_REBOOTING, evident = false;
     size_t blamed = report->started;
 
     while (blamed > 1 && !evident) {

@@ -1,6 +1,7 @@
 /* glance.h - the state of each node in a few words, from the records or from the nodes. */
 #pragma once
 
+#include "common/failure.h"
 #include "common/strlist.h"
 #include "engine/settings.h"
 
@@ -20,10 +21,11 @@ struct node_glance {
     char *node;
     char *status, *status_time;
     char *run_result, *run_cause; /* of its last run */
-    long long run, run_time;      /* the record's number, or 0; seconds since 1970 */
-    long long owed_run;           /* the latest whose work it still owes, or 0 */
-    bool owes_failed_work;        /* some of what it owes was tried on it in vain */
-    char *unreachable;            /* why it did not answer just now */
+    enum failure run_failure;
+    long long run, run_time; /* the record's number, or 0; seconds since 1970 */
+    long long owed_run;      /* the latest whose work it still owes, or 0 */
+    bool owes_failed_work;   /* some of what it owes was tried on it in vain */
+    char *unreachable;       /* why it did not answer just now */
     struct {
         struct rail_glance *items;
         size_t count;

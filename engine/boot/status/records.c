@@ -86,6 +86,7 @@ static int add_run(struct runs *runs, const struct run_record *run, struct glanc
             node->run_time = (long long)run->began;
             node->run_result = xstrdup(dead ? "abandoned" : record->result);
             node->run_cause = copy_of(record->cause);
+            node->run_failure = record->failure;
             *left = node->rails.count ? REPORTS_READ : 1;
         }
         (void)runs_load_node(runs, run->id, record, &pruned);

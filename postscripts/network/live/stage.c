@@ -22,7 +22,8 @@ static void pass_on_remarks(struct run *run, const struct goal *goal)
     FOR_EACH (need, &goal->needs)
         strlist_add_once(&run_subject(run, need->subject.text)->needs, need->needed.text);
     FOR_EACH (remark, &goal->remarks)
-        run_find(run, remark->subject.text, remark->finding, "%s", remark->text);
+        run_find_named(run, remark->subject.text, remark->finding, FAIL_NIC_DEFINITION, "%s",
+                       remark->text);
 }
 
 /* Looking for users reads all of /proc, so it is done only for a step that would matter. */

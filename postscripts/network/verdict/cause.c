@@ -114,25 +114,29 @@ char *cause_of_missing(const struct want *want, const struct wants *wants,
 }
 
 /* NULL if the port is not to blame. */
-static char *cause_at_port(const struct port *port, unsigned partition)
+static char *cause_at_port(const struct port *port, unsigned partition, enum failure *failure)
 {
     const char *adapter = port->adapter;
 
     switch (port->state) {
     case PORT_NO_CABLE:
+        *failure = FAIL_NO_CABLE;
         return xasprintf(
             "no cable: %s port %u has no physical link; check the cable and the switch", adapter,
             port->number);
     case PORT_DISABLED:
+        *failure = FAIL_PORT_DISABLED;
         return xasprintf("port disabled: %s port %u is switched off; enable it with ibportstate",
                          adapter, port->number);
     case PORT_NO_MANAGER:
+        *failure = FAIL_NO_SUBNET_MANAGER;
         return xasprintf("no subnet manager: %s port %u has a cable, but nothing has activated it; "
                          "start opensm or the switch's own",
                          adapter, port->number);
     default:
         if (!partition || port_has_partition(port, partition))
             return NULL;
+        *failure = FAIL_PARTITION_NOT_GRANTED;
         return xasprintf(
             "partition not granted: the subnet manager has not given 0x%04x to %s port %u",
             partition, adapter, port->number);
@@ -140,7 +144,7 @@ static char *cause_at_port(const struct port *port, unsigned partition)
 }
 
 static char *cause_below(const struct link *link, const struct net_state *net,
-                         const struct ports *ports)
+                         const struct ports *ports, enum failure *failure)
 {
     struct strlist causes = { 0 };
     bool any_works = false;
@@ -149,7 +153,7 @@ static char *cause_below(const struct link *link, const struct net_state *net,
     FOR_EACH (lower, &net->links) {
         if (!ifname_equal(lower->master, link->name) && !ifname_equal(link->parent, lower->name))
             continue;
-        text = cause_of_no_link(lower, net, ports);
+        text = cause_of_no_link(lower, net, ports, failure);
         if (text)
             strlist_addf(&causes, "%s: %s", lower->name.text, text);
         any_works = any_works || !text;
@@ -161,16 +165,17 @@ static char *cause_below(const struct link *link, const struct net_state *net,
 }
 
 char *cause_of_no_link(const struct link *link, const struct net_state *net,
-                       const struct ports *ports)
+                       const struct ports *ports, enum failure *failure)
 {
     const struct port *port = ports_under(ports, link);
     char *cause;
 
     if (link->carrier)
         return NULL;
-    cause = port ? cause_at_port(port, link->tag) : cause_below(link, net, ports);
+    cause = port ? cause_at_port(port, link->tag, failure) : cause_below(link, net, ports, failure);
     if (cause || !link->up)
         return cause;
+    *failure = port ? FAIL_NO_BROADCAST_GROUP : FAIL_NO_LINK;
     if (port)
         return xasprintf(
             "no broadcast group: %s port %u is active, but has not joined the IPoIB group of "

@@ -22,11 +22,13 @@ static bool any_lacks_link(const struct task *task)
 }
 
 /* The caller frees it. */
-static char *cause_of(const struct task *task, const struct want *want)
+static char *cause_of(const struct task *task, const struct want *want, enum failure *failure)
 {
     const struct link *link = net_link(&task->net, want->device);
-    char *cause = link ? cause_of_no_link(link, &task->net, &task->ports) : NULL;
+    char *cause = link ? cause_of_no_link(link, &task->net, &task->ports, failure) : NULL;
 
+    if (!cause)
+        *failure = link ? FAIL_NO_LINK : FAIL_NIC_MISSING;
     if (!link && want->waits_for)
         return cause_of_missing(want->waits_for, &task->goal.wants, &task->net, &task->ports);
     return cause ? cause : xstrdup("nothing has brought it up");
@@ -50,6 +52,7 @@ static int await(struct run *run, struct task *task, struct error *err)
 void rails_await(struct run *run, struct event *finish)
 {
     struct strlist causes = { 0 };
+    enum failure failure = FAIL_OTHER;
     struct task *task;
     struct error err;
     char *text;
@@ -59,7 +62,7 @@ void rails_await(struct run *run, struct event *finish)
         strlist_add(&causes, err.text);
     } else {
         FOR_EACH (want, &task->goal.wants) {
-            text = lacks_link(task, want) ? cause_of(task, want) : NULL;
+            text = lacks_link(task, want) ? cause_of(task, want, &failure) : NULL;
             if (text)
                 strlist_addf(&causes, "%s: %s", want->nic->name, text);
             free(text);
@@ -68,7 +71,7 @@ void rails_await(struct run *run, struct event *finish)
     *finish = (struct event){ EVENT_FINISH };
     text = strlist_join(&causes, "; ");
     if (causes.count)
-        event_fail(finish, 1, text);
+        event_fail(finish, 1, failure, text);
     free(text);
     strlist_free(&causes);
     task_free(task);

@@ -108,8 +108,9 @@ static void judge_missing(const struct task *task, struct run *run, const struct
     if (run_is_dry(run) && run_would_change(run, DRIVER_SUBJECT) &&
         missing->nic->type != NIC_ETHERNET)
         finding = FINDING_WARNING;
-    run_find(run, want->nic->name, finding, "%s%s%s%s%s", missing == want ? "" : missing->nic->name,
-             missing == want ? "" : ": ", cause, advice ? "; " : "", advice ? advice : "");
+    run_find_named(run, want->nic->name, finding, FAIL_NIC_MISSING, "%s%s%s%s%s",
+                   missing == want ? "" : missing->nic->name, missing == want ? "" : ": ", cause,
+                   advice ? "; " : "", advice ? advice : "");
     free(cause);
 }
 
@@ -117,16 +118,18 @@ static void judge_link(const struct task *task, struct run *run, const struct wa
                        const struct link *link, enum finding finding)
 {
     const struct item *address = unproven_address(task, want);
-    char *cause = cause_of_no_link(link, &task->net, &task->ports);
+    enum failure failure = FAIL_NO_LINK;
+    char *cause = cause_of_no_link(link, &task->net, &task->ports, &failure);
     const char *subject = want_top(want)->nic->name;
 
     if (cause && needs_link(want))
-        run_find(run, subject, finding, "%s", cause);
+        run_find_named(run, subject, finding, failure, "%s", cause);
     else if (cause && want->master && want->master->kind == LINK_BOND)
         run_find(run, subject, FINDING_WARNING, "member %s: %s", link->name.text, cause);
     else if (address && address->duplicate)
-        run_find(run, subject, FINDING_FAILURE, "another host on the link already has %s",
-                 address_text(&address->subnet.address).text);
+        run_find_named(run, subject, FINDING_FAILURE, FAIL_ADDRESS_IN_USE,
+                       "another host on the link already has %s",
+                       address_text(&address->subnet.address).text);
     else if (address && link->carrier && !run_is_dry(run))
         run_find(run, subject, finding,
                  "the kernel is still checking that %s is free; raise --wait",

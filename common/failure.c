@@ -1,0 +1,63 @@
+#include "common/failure.h"
+
+#include "common/text.h"
+
+static const char *const names[FAIL_COUNT] = {
+    [FAIL_OTHER] = "other",
+    [FAIL_NOT_STARTED] = "not-started",
+    [FAIL_INTERRUPTED] = "interrupted",
+    [FAIL_RUN_DIED] = "run-died",
+    [FAIL_BAD_DEFINITION] = "bad-definition",
+    [FAIL_DUPLICATE_ADDRESS] = "duplicate-address",
+    [FAIL_NAME_LOOKUP] = "name-lookup",
+    [FAIL_CONNECTION_REFUSED] = "connection-refused",
+    [FAIL_NO_ROUTE] = "no-route",
+    [FAIL_CONNECT_TIMEOUT] = "connect-timeout",
+    [FAIL_SERVICE_NODE] = "service-node",
+    [FAIL_BEHIND_SERVICE_NODE] = "behind-service-node",
+    [FAIL_HANDSHAKE_TIMEOUT] = "handshake-timeout",
+    [FAIL_NO_COMMON_ALGORITHM] = "no-common-algorithm",
+    [FAIL_HOST_KEY_CHANGED] = "host-key-changed",
+    [FAIL_HOST_KEY_UNTRUSTED] = "host-key-untrusted",
+    [FAIL_IMAGE_KEY] = "image-key",
+    [FAIL_IMAGE_KEY_CHANGED] = "image-key-changed",
+    [FAIL_LOGIN_REFUSED] = "login-refused",
+    [FAIL_LOGIN_TIMEOUT] = "login-timeout",
+    [FAIL_CONNECTION_LOST] = "connection-lost",
+    [FAIL_NOISY_SHELL] = "noisy-shell",
+    [FAIL_NODE_PROGRAM] = "node-program",
+    [FAIL_PROTOCOL] = "protocol",
+    [FAIL_BUSY] = "busy",
+    [FAIL_TIME_LIMIT] = "time-limit",
+    [FAIL_KILLED] = "killed",
+    [FAIL_DISK_FULL] = "disk-full",
+    [FAIL_EXIT_STATUS] = "exit-status",
+    [FAIL_REBOOTING] = "rebooting",
+    [FAIL_DRIFT] = "drift",
+    [FAIL_ROLLED_BACK] = "rolled-back",
+    [FAIL_UNCONFIRMED] = "unconfirmed",
+    [FAIL_NIC_DEFINITION] = "nic-definition",
+    [FAIL_NIC_MISSING] = "nic-missing",
+    [FAIL_ADDRESS_IN_USE] = "address-in-use",
+    [FAIL_NO_CABLE] = "no-cable",
+    [FAIL_PORT_DISABLED] = "port-disabled",
+    [FAIL_NO_SUBNET_MANAGER] = "no-subnet-manager",
+    [FAIL_PARTITION_NOT_GRANTED] = "partition-not-granted",
+    [FAIL_NO_BROADCAST_GROUP] = "no-broadcast-group",
+    [FAIL_NO_LINK] = "no-link",
+};
+
+const char *failure_name(enum failure failure)
+{
+    return names[failure];
+}
+
+enum failure failure_from_name(const char *name)
+{
+    if (!name)
+        return FAIL_NONE;
+    for (enum failure failure = FAIL_OTHER; failure < FAIL_COUNT; failure++)
+        if (text_equal(name, names[failure]))
+            return failure;
+    return FAIL_OTHER;
+}
