@@ -65,6 +65,19 @@ static int64_t store_work(struct runs *runs, const struct run_record *run)
     return sqlite3_last_insert_rowid(runs->sql.connection);
 }
 
+/* The mark stays until a run of that work takes the node. */
+static void mark_spared(struct runs *runs, int64_t work, const struct strlist *nodes)
+{
+    sqlite3_stmt *mark =
+        sql_prepare(&runs->sql, "UPDATE owed SET spared = 1 WHERE work = ? AND node = ?");
+
+    FOR_EACH (node, nodes) {
+        sql_bind(&runs->sql, mark, "it", work, *node);
+        sql_next(&runs->sql, mark);
+    }
+    sqlite3_finalize(mark);
+}
+
 void owed_begin(struct runs *runs, const struct run_record *run)
 {
     sqlite3_stmt *query;
@@ -75,9 +88,9 @@ void owed_begin(struct runs *runs, const struct run_record *run)
     runs->work = store_work(runs, run);
     sql_run_with(&runs->sql,
                  "INSERT INTO owed SELECT ?1, node, run, result IN " FAILURES
-                 " FROM nodes WHERE run = ?2 AND result NOT IN " SUCCESSES
+                 ", 0 FROM nodes WHERE run = ?2 AND result NOT IN " SUCCESSES
                  " ON CONFLICT (work, node) DO UPDATE SET run = excluded.run, failed = failed OR "
-                 "excluded.failed",
+                 "excluded.failed, spared = 0",
                  "ii", runs->work, run->id);
     query = sql_prepare(&runs->sql, "SELECT id, request FROM work WHERE verb = ?");
     sql_bind(&runs->sql, query, "t", run->verb);
@@ -87,6 +100,9 @@ void owed_begin(struct runs *runs, const struct run_record *run)
         read_request(query, 1, &other);
         if (run_work_covers(&run->request.work, &other.work))
             *APPEND(&runs->covered) = sqlite3_column_int64(query, 0);
+        if (run->spared && (run_work_covers(&run->request.work, &other.work) ||
+                            run_work_covers(&other.work, &run->request.work)))
+            mark_spared(runs, sqlite3_column_int64(query, 0), run->spared);
         run_request_free(&other);
     }
     sqlite3_finalize(query);
@@ -110,7 +126,7 @@ static void owe_again(struct runs *runs, const struct run_record *run,
         *APPEND(&runs->covered) = runs->work = work;
     sql_run_with(
         &runs->sql,
-        "INSERT INTO owed VALUES (?, ?, ?, 1) ON CONFLICT (work, node) DO UPDATE SET failed = 1",
+        "INSERT INTO owed VALUES (?, ?, ?, 1, 0) ON CONFLICT (work, node) DO UPDATE SET failed = 1",
         "iti", work, node->node, run->id);
     run_request_free(&stored);
     free(key);
@@ -158,6 +174,8 @@ static void read_nodes(struct runs *runs, sqlite3_stmt *query, struct owed_work 
         strlist_add(&work->nodes, node);
         if (sqlite3_column_int(query, 2))
             strlist_add(&work->failed, node);
+        if (sqlite3_column_int(query, 3))
+            strlist_add(&work->spared, node);
         work->has_earlier_runs = work->has_earlier_runs || run != work->run;
         if (run != asked && runs_is_going(runs, run))
             work->going = run;
@@ -177,8 +195,8 @@ int runs_owed(struct runs *runs, const char *verb, struct owed_works *works, str
         "JOIN (SELECT work, max(run) AS latest FROM owed GROUP BY work) ON work = work.id "
         "LEFT JOIN runs ON runs.id = latest WHERE ?1 IS NULL OR work.verb = ?1 ORDER BY latest "
         "DESC");
-    nodes =
-        sql_prepare(&runs->sql, "SELECT node, run, failed FROM owed WHERE work = ? ORDER BY node");
+    nodes = sql_prepare(&runs->sql,
+                        "SELECT node, run, failed, spared FROM owed WHERE work = ? ORDER BY node");
     sql_bind(&runs->sql, query, "t", verb);
     while (sql_next(&runs->sql, query)) {
         struct owed_work *work = APPEND(works);
@@ -235,8 +253,8 @@ int runs_copy_owed(struct runs *runs, const char *node, const char *to, struct e
 {
     sql_run(&runs->sql, "BEGIN IMMEDIATE");
     sql_run_with(&runs->sql,
-                 "REPLACE INTO owed SELECT work, ?, run, failed FROM owed WHERE node = ?", "tt", to,
-                 node);
+                 "REPLACE INTO owed SELECT work, ?, run, failed, spared FROM owed WHERE node = ?",
+                 "tt", to, node);
     return runs_finish(runs, err);
 }
 
@@ -249,6 +267,7 @@ void owed_works_free(struct owed_works *works)
         run_request_free(&work->request);
         strlist_free(&work->nodes);
         strlist_free(&work->failed);
+        strlist_free(&work->spared);
     }
     free(works->items);
     *works = (struct owed_works){ 0 };

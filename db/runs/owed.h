@@ -15,6 +15,7 @@ struct owed_work {
     int64_t going;         /* one of those runs that is still going, or 0 */
     struct strlist nodes;  /* sorted */
     struct strlist failed; /* those of them on which it was tried in vain; sorted */
+    struct strlist spared; /* those of them that a later run of it excluded; sorted */
 };
 
 /* The latest first. All zero is empty. */

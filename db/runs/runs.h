@@ -28,8 +28,9 @@ struct run_record {
     char *command; /* to show; without scripts' arguments, which may be secrets */
     struct run_request request;
     bool dry;
-    bool is_owed;        /* only written: its nodes owe its work (owed.h) */
-    double began, ended; /* seconds since 1970 */
+    bool is_owed;                 /* only written: its nodes owe its work (owed.h) */
+    const struct strlist *spared; /* only written: nodes that its noderange excluded, or NULL */
+    double began, ended;          /* seconds since 1970 */
     char *phase;
     char *events;         /* the last few, a line each */
     int64_t output_bytes; /* only written */

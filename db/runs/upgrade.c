@@ -6,13 +6,14 @@
 #include "common/text.h"
 #include "db/runs/internal.h"
 
-/* "key" tells one piece of work from another, and "failed" that it was tried on the node. */
+/* "key" tells one piece of work from another. "failed" says that it was tried on the node, and
+ * "spared" that a later run of it excluded the node. */
 #define SECOND_SCHEMA(place)                                                                       \
     "CREATE TABLE " place ".work (id INTEGER PRIMARY KEY AUTOINCREMENT, verb TEXT NOT NULL,"       \
     " user TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, command TEXT NOT NULL,"        \
     " UNIQUE (verb, user, key));"                                                                  \
     "CREATE TABLE " place ".owed (work INTEGER, node TEXT, run INTEGER NOT NULL,"                  \
-    " failed INTEGER NOT NULL, PRIMARY KEY (work, node)) WITHOUT ROWID;"
+    " failed INTEGER NOT NULL, spared INTEGER NOT NULL, PRIMARY KEY (work, node)) WITHOUT ROWID;"
 
 static const char for_the_file[] = "BEGIN IMMEDIATE;" SECOND_SCHEMA(
     "main") "ALTER TABLE nodes ADD COLUMN failure TEXT; PRAGMA user_version = 2";

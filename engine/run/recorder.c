@@ -102,6 +102,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
         .request = run_request_copy(&heading->request),
         .dry = heading->dry,
         .is_owed = !heading->dry && !heading->is_of_server,
+        .spared = heading->spared,
         .began = date_now(),
     };
     recorder->settings = settings;

@@ -17,6 +17,7 @@ struct run_heading {
     bool dry;
     bool is_of_server; /* a boot: its nodes owe nothing, and other writers are never waited for long
                         */
+    const struct strlist *spared; /* or NULL; it must outlive the recorder */
 };
 
 /* Prunes old records too. The names must outlive the result, which recorder_finish releases. */

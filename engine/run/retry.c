@@ -1,10 +1,13 @@
 #include "engine/run/retry.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "common/text.h"
 #include "db/objects/names.h"
 #include "db/range/noderange.h"
+#include "db/range/words.h"
 
 static void keep_defined(struct db *db, struct strlist *nodes)
 {
@@ -17,33 +20,129 @@ static void keep_defined(struct db *db, struct strlist *nodes)
     strlist_free(&all);
 }
 
-int owed_read(const char *state_folder, const char *verb, struct owed_works *works,
-              struct error *err)
+/* Leaves out the nodes that are no longer defined, and work that only those owe. */
+static int drop_undefined(struct db *db, struct owed_works *works, struct error *err)
 {
-    struct runs *runs = runs_open(state_folder, false, err);
-    int result = runs ? runs_owed(runs, verb, works, err) : -1;
     struct owed_works gone = { 0 }, all = *works;
-    struct db *db;
 
-    runs_close(runs);
-    if (result < 0 || !all.count)
-        return result;
-    db = db_open(state_folder, DB_READ, err);
-    if (!db)
-        return -1;
+    if (!all.count)
+        return 0;
     *works = (struct owed_works){ 0 };
     FOR_EACH (work, &all) {
         struct owed_works *list;
 
         keep_defined(db, &work->nodes);
         keep_defined(db, &work->failed);
+        keep_defined(db, &work->spared);
         list = work->nodes.count ? works : &gone;
         *APPEND(list) = *work;
     }
     free(all.items);
     owed_works_free(&gone);
-    result = db_require(db, err) < 0 ? -1 : db_status(db, err);
+    return db_require(db, err) < 0 ? -1 : db_status(db, err);
+}
+
+static int read_stored(const char *state_folder, const char *verb, struct owed_works *works,
+                       struct error *err)
+{
+    struct runs *runs = runs_open(state_folder, false, err);
+    int result = runs ? runs_owed(runs, verb, works, err) : -1;
+
+    runs_close(runs);
+    return result;
+}
+
+int owed_read(const char *state_folder, const char *verb, struct owed_works *works,
+              struct error *err)
+{
+    int result = read_stored(state_folder, verb, works, err);
+    struct db *db;
+
+    if (result < 0 || !works->count)
+        return result;
+    db = db_open(state_folder, DB_READ, err);
+    result = db ? drop_undefined(db, works, err) : -1;
     db_close(db);
+    return result;
+}
+
+/* An exclusion holds for its whole list, so it shows in which nodes stay out when they are added to
+ * that list. */
+static bool add_excluded_by_list(struct db *db, const char *list, const struct strlist *nodes,
+                                 struct strlist *excluded)
+{
+    char *names = strlist_join(nodes, ","), *range = xasprintf("%s,%s", list, names);
+    struct strlist kept = { 0 };
+    struct error unreadable;
+    bool is_known = noderange_names(db, range, RANGE_EXCLUDED_TOO, &kept, &unreadable) == 0;
+
+    FOR_EACH (node, nodes)
+        if (!strlist_sorted_has(&kept, *node))
+            strlist_add(excluded, *node);
+    strlist_free(&kept);
+    free(range);
+    free(names);
+    return is_known;
+}
+
+/* Adds those of the nodes that the list, or a list within it, excludes. Returns false if that
+ * cannot be told, as of a pipe, which cannot be read a second time. */
+static bool add_excluded(struct db *db, const char *list, const struct strlist *nodes,
+                         struct strlist *excluded)
+{
+    bool is_known = true;
+
+    for (const char *at = list; is_known && *at;) {
+        const char *comma = range_find_outside(at, ','), *sign = range_find_outside(at, '@');
+        const char *end = sign && comma && sign < comma ? sign : comma;
+        char *term, *atom;
+        struct stat file;
+
+        if (!end)
+            return false;
+        term = text_trimmed(at, (size_t)(end - at));
+        atom = term + strspn(term, "-" TEXT_BLANKS);
+        if (*atom == '^') {
+            is_known = stat(atom + 1, &file) == 0 && S_ISREG(file.st_mode) &&
+                       (*term == '-' || add_excluded_by_list(db, atom, nodes, excluded));
+        } else if (*atom == '(' && text_ends_with(atom, ")")) {
+            atom[strlen(atom) - 1] = '\0';
+            is_known = add_excluded(db, atom + 1, nodes, excluded);
+        }
+        free(term);
+        at = end + (*end != '\0');
+    }
+    return is_known && add_excluded_by_list(db, list, nodes, excluded);
+}
+
+int owed_find_spared(const char *state_folder, const char *verb, const char *range,
+                     const struct strlist *taken, struct strlist *spared, struct error *err)
+{
+    struct owed_works works = { 0 };
+    struct strlist others = { 0 }, excluded = { 0 };
+    int result = strpbrk(range, "-^") ? read_stored(state_folder, verb, &works, err) : 0;
+    struct db *db = NULL;
+    bool is_known = false;
+
+    FOR_EACH (work, &works)
+        FOR_EACH (node, &work->nodes)
+            if (!strlist_sorted_has(taken, *node))
+                strlist_add(&others, *node);
+    strlist_sort_unique(&others);
+    if (others.count)
+        db = db_open(state_folder, DB_READ, err);
+    if (db) {
+        keep_defined(db, &others);
+        is_known = add_excluded(db, range, &others, &excluded);
+        strlist_sort(&excluded);
+    }
+    FOR_EACH (node, &others)
+        if (!is_known || strlist_sorted_has(&excluded, *node))
+            strlist_add(spared, *node);
+    db_close(db);
+    strlist_free(&excluded);
+    strlist_free(&others);
+    owed_works_free(&works);
     return result;
 }
 
@@ -59,46 +158,61 @@ char *owed_describe(const struct owed_work *work)
     return text;
 }
 
-/* The nodes that the command may reach, sorted. */
-static int read_reach(const struct retry_query *query, struct strlist *reach, struct error *err)
+/* Drops from retry->all what is no longer owed, and fills in the nodes that the command may reach,
+ * sorted. */
+static int read_definitions(struct retry *retry, const struct retry_query *query,
+                            struct strlist *reach, struct error *err)
 {
     struct db *db = db_open(query->state_folder, DB_READ, err);
-    int result;
+    int result = db ? drop_undefined(db, &retry->all, err) : -1;
 
-    if (!db)
-        return -1;
-    if (!query->range)
+    if (result == 0 && query->range) {
+        result = noderange_expand(db, query->range, reach, err);
+    } else if (result == 0) {
         object_names(db, TYPE_NODE, reach);
-    result = query->range ? noderange_expand(db, query->range, reach, err)
-                          : noderange_drop_excluded(db, reach, err);
+        result = noderange_drop_excluded(db, reach, err);
+    }
     db_close(db);
     return result;
 }
 
-static int read_last_run(const struct retry_query *query, struct run_records *last,
-                         struct error *err)
+static int read_records(struct retry *retry, const struct retry_query *query, struct error *err)
 {
     struct run_filter filter = {
         .verb = query->verb, .user = query->user, .not_dry = true, .most = 1
     };
     struct runs *runs = runs_open(query->state_folder, false, err);
-    int result = runs ? runs_find(runs, &filter, last, err) : -1;
+    int result = runs ? runs_find(runs, &filter, &retry->last, err) : -1;
 
+    if (result == 0)
+        result = runs_owed(runs, query->verb, &retry->all, err);
     runs_close(runs);
     return result;
 }
 
-static bool is_within(const struct owed_work *work, const struct strlist *reach)
+/* The nodes that a command may work on. */
+struct reach {
+    struct strlist nodes; /* sorted */
+    bool is_named;        /* by a noderange */
+};
+
+static bool reaches(const struct reach *reach, const struct owed_work *work, const char *node)
+{
+    return strlist_sorted_has(&reach->nodes, node) &&
+           (reach->is_named || !strlist_sorted_has(&work->spared, node));
+}
+
+static bool is_within(const struct owed_work *work, const struct reach *reach)
 {
     FOR_EACH (node, &work->nodes)
-        if (strlist_sorted_has(reach, *node))
+        if (reaches(reach, work, *node))
             return true;
     return false;
 }
 
 /* The user's latest that is that work, or without one, that a node within reach owes. */
 static const struct owed_work *find_owed(const struct owed_works *all, const char *user,
-                                         const struct run_work *wanted, const struct strlist *reach)
+                                         const struct run_work *wanted, const struct reach *reach)
 {
     FOR_EACH (work, all)
         if (text_equal(work->user, user) &&
@@ -117,7 +231,7 @@ static const struct owed_work *find_left_by(const struct owed_works *all,
 }
 
 static void choose_work(struct retry *retry, const struct retry_query *query,
-                        const struct run_record *last, const struct strlist *reach)
+                        const struct run_record *last, const struct reach *reach)
 {
     retry->owed = find_owed(&retry->all, query->user, query->work, reach);
     retry->repeats_last_run =
@@ -126,14 +240,15 @@ static void choose_work(struct retry *retry, const struct retry_query *query,
         retry->owed = find_left_by(&retry->all, last);
         retry->is_other_work = retry->owed && !run_work_covers(query->work, &last->request.work);
     }
-    if (!retry->owed && !query->work && query->range) /* to say what the range has missed */
+    if (!retry->owed && !query->work) /* to say which nodes are out of reach */
         FOR_EACH (work, &retry->all)
-            if (!retry->owed && text_equal(work->user, query->user))
+            if (!retry->owed && text_equal(work->user, query->user) &&
+                (query->range || work->spared.count))
                 retry->owed = work;
 }
 
 static int choose(struct retry *retry, const struct retry_query *query,
-                  const struct run_record *last, const struct strlist *reach, struct error *err)
+                  const struct run_record *last, const struct reach *reach, struct error *err)
 {
     choose_work(retry, query, last, reach);
     if (!retry->owed && !last)
@@ -142,23 +257,28 @@ static int choose(struct retry *retry, const struct retry_query *query,
     if (retry->owed && retry->owed->going)
         return error_set(err, ERR_REFUSED, "your run %" PRId64 " is still going",
                          retry->owed->going);
-    for (size_t i = 0; retry->owed && i < retry->owed->nodes.count; i++)
-        strlist_add(strlist_sorted_has(reach, retry->owed->nodes.items[i]) ? &retry->nodes
-                                                                           : &retry->left_out,
-                    retry->owed->nodes.items[i]);
+    if (!retry->owed)
+        return 0;
+    FOR_EACH (node, &retry->owed->nodes) {
+        if (reaches(reach, retry->owed, *node))
+            strlist_add(&retry->nodes, *node);
+        else if (strlist_sorted_has(&retry->owed->spared, *node))
+            strlist_add(&retry->spared, *node);
+        else
+            strlist_add(&retry->left_out, *node);
+    }
     return 0;
 }
 
 int retry_choose(struct retry *retry, const struct retry_query *query, struct error *err)
 {
-    struct strlist reach = { 0 };
+    struct reach reach = { .is_named = query->range != NULL };
     int result = -1;
 
-    if (read_last_run(query, &retry->last, err) == 0 &&
-        owed_read(query->state_folder, query->verb, &retry->all, err) == 0 &&
-        read_reach(query, &reach, err) == 0)
+    if (read_records(retry, query, err) == 0 &&
+        read_definitions(retry, query, &reach.nodes, err) == 0)
         result = choose(retry, query, retry->last.count ? retry->last.items : NULL, &reach, err);
-    strlist_free(&reach);
+    strlist_free(&reach.nodes);
     return result;
 }
 
@@ -168,5 +288,6 @@ void retry_free(struct retry *retry)
     run_records_free(&retry->last);
     strlist_free(&retry->nodes);
     strlist_free(&retry->left_out);
+    strlist_free(&retry->spared);
     *retry = (struct retry){ 0 };
 }

@@ -152,4 +152,40 @@ test_status_names_the_run_that_skipped_a_node() {
 }
 
 
+test_a_retry_spares_a_node_that_a_later_run_excluded() {
+    fails updatenode all job
+    fails updatenode all,-n2 job
+    contains "$(railyard diagnose)" 'updatenode n2 --retry'
+    contains "$(railyard runs --owed)" 'for the excluded n2'
+    fails updatenode n1 job # which does not take the exclusion back
+    chdef -t site mended=yes
+    succeeds updatenode --retry --json
+    equal "$(results) $(owed)" 'n1 changed,n3 changed 1:n2'
+    contains "$err" "still undone: n2; a run of that work excluded them, so to reach them put 'n2' before --retry"
+    fails updatenode --retry
+    contains "$err" "put 'n2' before --retry"
+    succeeds updatenode n2 --retry --json
+    equal "$(results) $(owed)" 'n2 changed '
+}
+
+test_every_form_of_exclusion_holds_until_a_run_takes_the_node() {
+    local range
+    retried() { { xdsh --retry --json false || true; } | jq -r .node | sort | xargs; }
+    echo n2 >keep
+    printf '%s\n' n1 -n2 >list
+    for range in n1,-n2 'n1,-^keep' ^list '^list@all' '(n[1-2],-n2)@all'; do
+        fails xdsh all false
+        fails xdsh "$range" false
+        equal "$range: $(retried)" "$range: n1 n3"
+    done
+    fails xdsh all false
+    succeeds xdsh all,-n2 true # other work
+    equal "$(retried)" 'n1 n2 n3'
+    fails xdsh all,-n3 --retry false
+    contains "$err" "put 'n3' before --retry"
+    equal "$(retried)" 'n1 n2'
+    fails xdsh all,-^<(echo n2) false
+    equal "$(retried)" 'n1 n3'
+}
+
 run_tests

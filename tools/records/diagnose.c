@@ -66,8 +66,16 @@ static char *way_to_repeat(const struct run_record *run, bool is_latest, const c
     return xasprintf("run the same %s with --retry", run->verb);
 }
 
+/* A bare --retry passes over a node that was excluded from the work. */
+static char *way_to_reach_spared(const struct run_record *run, const char *range)
+{
+    return xasprintf(strchr(range, '[') ? "run '%s \"%s\" --retry', followed by the same work"
+                                        : "run '%s %s --retry', followed by the same work",
+                     run->verb, range);
+}
+
 static json_t *describe_group(const struct run_record *run, bool is_latest,
-                              const struct group *group)
+                              const struct strlist *spared, const struct group *group)
 {
     char *result = xstrndup(group->key, strcspn(group->key, ":"));
     char *cause;
@@ -82,7 +90,10 @@ static json_t *describe_group(const struct run_record *run, bool is_latest,
     if (group->example)
         json_put_text(object, "example", group->example);
     if (!text_equal(result, RUNS_RUNNING) && !text_equal(result, RUNS_WAITING)) {
-        char *again = way_to_repeat(run, is_latest, range);
+        char *again =
+            text_equal(result, "undone") && strlist_sorted_has(spared, group->nodes.items[0])
+                ? way_to_reach_spared(run, range)
+                : way_to_repeat(run, is_latest, range);
         char *advice = advice_for(failure, &(struct advice_context){ .range = range,
                                                                      .node = group->nodes.items[0],
                                                                      .run = run->id,
@@ -98,7 +109,8 @@ static json_t *describe_group(const struct run_record *run, bool is_latest,
 }
 
 static json_t *describe_causes(const struct run_record *run, bool is_latest,
-                               const struct node_records *nodes, const struct strlist *left_out)
+                               const struct node_records *nodes, const struct strlist *left_out,
+                               const struct strlist *spared)
 {
     json_t *causes = json_must(json_array());
     struct group *groups = NULL;
@@ -108,11 +120,14 @@ static json_t *describe_causes(const struct run_record *run, bool is_latest,
             gather(&groups, run, node);
     groups_sort_by_size(&groups);
     FOR_EACH (node, left_out)
-        add_to_group(&groups, "undone", FAIL_NOT_STARTED,
-                     "another run of this work left it, and it was outside this one's noderange",
-                     *node);
+        add_to_group(
+            &groups, "undone", FAIL_NOT_STARTED,
+            strlist_sorted_has(spared, *node)
+                ? "it owes the work, but a run of this work excluded it"
+                : "another run of this work left it, and it was outside this one's noderange",
+            *node);
     for (const struct group *group = groups; group; group = group->hh.next)
-        json_push(causes, describe_group(run, is_latest, group));
+        json_push(causes, describe_group(run, is_latest, spared, group));
     groups_free(&groups);
     return causes;
 }
@@ -213,11 +228,12 @@ static void diagnose_run(const struct command *command, const struct run_record 
                          const struct node_records *nodes, const struct owed_works *owed)
 {
     json_t *object = records_run_to_json(run, nodes), *other_work = json_must(json_array());
-    struct owed_works others = { 0 }; /* shallow copies */
-    struct strlist left_out = { 0 };
+    struct owed_works others = { 0 };                /* shallow copies */
+    struct strlist left_out = { 0 }, spared = { 0 }; /* the second is a shallow copy */
 
     FOR_EACH (work, owed) {
         if (is_work_of(work, run)) {
+            spared = work->spared;
             FOR_EACH (node, &work->nodes)
                 if (!nodes->count || !bsearch(*node, nodes->items, nodes->count,
                                               sizeof(*nodes->items), compare_with_record))
@@ -227,7 +243,8 @@ static void diagnose_run(const struct command *command, const struct run_record 
             json_push(other_work, records_owed_to_json(work));
         }
     }
-    json_put(object, "causes", describe_causes(run, is_latest_owed(owed, run), nodes, &left_out));
+    json_put(object, "causes",
+             describe_causes(run, is_latest_owed(owed, run), nodes, &left_out, &spared));
     json_put(object, "owed", other_work);
     json_put(object, "events", describe_events(run, command->json));
     if (command->json) {

@@ -136,10 +136,12 @@ json_t *records_owed_to_json(const struct owed_work *work)
 
 void records_print_owed(const struct owed_work *work, const char *indent)
 {
-    char *range = noderange_fold(&work->nodes);
+    char *range = noderange_fold(&work->nodes), *spared = noderange_fold(&work->spared);
 
-    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s%s)", indent, work->run, work->user,
-                 work->command, work->going ? "going; " : "", range,
-                 work->has_earlier_runs ? ", some from earlier runs" : "");
+    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s%s%s%s)", indent, work->run,
+                 work->user, work->command, work->going ? "going; " : "", range,
+                 work->has_earlier_runs ? ", some from earlier runs" : "",
+                 work->spared.count ? "; --retry needs a noderange for the excluded " : "", spared);
+    free(spared);
     free(range);
 }

@@ -23,6 +23,20 @@ const struct flag launch_flags[] = {
 
 enum { MOST_OWED_NOTES = 3 };
 
+static void note_spared(struct launch *launch, const struct strlist *nodes)
+{
+    char *range;
+
+    if (!nodes->count)
+        return;
+    range = noderange_fold(nodes);
+    strlist_addf(&launch->notes,
+                 "still undone: %s; a run of that work excluded them, so to reach them put '%s' "
+                 "before --retry",
+                 range, range);
+    free(range);
+}
+
 /* Work that this run does not take up must not pass for done. */
 static void note_other_owed_work(struct launch *launch)
 {
@@ -38,6 +52,8 @@ static void note_other_owed_work(struct launch *launch)
         strlist_addf(&launch->notes, "%s owed: %s%s%s", retry->owed ? "also" : "still",
                      text_equal(work->user, launch->user) ? "" : work->user,
                      text_equal(work->user, launch->user) ? "" : "'s ", text);
+        if (text_equal(work->user, launch->user))
+            note_spared(launch, &work->spared);
         free(text);
     }
     if (count > MOST_OWED_NOTES)
@@ -89,6 +105,10 @@ static int read_retry(struct launch *launch, const struct launcher *launcher, bo
         return error_set(err, ERR_USAGE,
                          "give %s of run %" PRId64 " again; its record does not hold that",
                          launcher->needed_again, retry->owed->run);
+    if (!retry->nodes.count && retry->spared.count && !launch->nodes.range) {
+        note_spared(launch, &retry->spared);
+        return error_set(err, ERR_NOT_FOUND, "the nodes to try again are all excluded");
+    }
     if (!retry->nodes.count)
         return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
                          launch->nodes.range ? "in the noderange" : "outside site.excludenodes");
@@ -175,31 +195,63 @@ int launch_main(const struct command *command, const struct launcher *launcher, 
     return status;
 }
 
-/* These notes are printed last. */
-static void note_what_stays_owed(struct launch *launch)
+static void note_other_work(struct launch *launch)
 {
-    const struct retry *retry = &launch->retry;
-    char *range;
+    const struct owed_work *owed = launch->retry.owed;
+    char *range = noderange_fold(&owed->nodes);
 
-    if (!retry->owed || launch->mode != JOB_APPLY ||
-        (!retry->is_other_work && !retry->left_out.count))
-        return;
-    range = noderange_fold(retry->is_other_work ? &retry->owed->nodes : &retry->left_out);
-    if (retry->is_other_work && launch->request.work.digest && !retry->owed->request.work.digest)
+    if (launch->request.work.digest && !owed->request.work.digest)
         strlist_addf(&launch->notes,
                      "still undone: %s; run %" PRId64
                      " is from a release that did not record its work, so if this was the same, "
                      "end it with railyard runs --forget %" PRId64,
-                     range, retry->owed->run, retry->owed->run);
-    else if (retry->is_other_work)
+                     range, owed->run, owed->run);
+    else
         strlist_addf(&launch->notes,
                      "still undone: %s; this was other work than that of run %" PRId64, range,
-                     retry->owed->run);
-    else
+                     owed->run);
+    free(range);
+}
+
+/* "excluded" are the nodes that this run's own noderange excludes, sorted. */
+static void note_left_out(struct launch *launch, const struct strlist *excluded)
+{
+    struct strlist spared = { 0 }, others = { 0 };
+
+    FOR_EACH (node, &launch->retry.spared)
+        strlist_add(&spared, *node);
+    FOR_EACH (node, &launch->retry.left_out)
+        strlist_add(strlist_sorted_has(excluded, *node) ? &spared : &others, *node);
+    if (others.count) {
+        char *range = noderange_fold(&others);
+
         strlist_addf(&launch->notes, "still undone: %s; %s", range,
                      launch->nodes.range ? "the next --retry takes them"
                                          : "site.excludenodes keeps them out");
-    free(range);
+        free(range);
+    }
+    note_spared(launch, &spared);
+    strlist_free(&spared);
+    strlist_free(&others);
+}
+
+/* Fills an empty list for the run's record. The notes are printed last. */
+static void find_what_stays_owed(struct launch *launch, struct strlist *spared)
+{
+    struct error unreadable;
+
+    if (launch->mode != JOB_APPLY)
+        return;
+    if (launch->nodes.range &&
+        owed_find_spared(launch->settings.state_folder, launch->verb->name, launch->nodes.range,
+                         &launch->rollout.targets->nodes, spared, &unreadable) < 0)
+        strlist_addf(&launch->notes,
+                     "a later --retry may reach the nodes that this run excluded: %s",
+                     unreadable.text);
+    if (launch->retry.is_other_work)
+        note_other_work(launch);
+    else
+        note_left_out(launch, spared);
 }
 
 int launch_run(struct launch *launch, const char *shown, struct error *err)
@@ -207,6 +259,7 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
     struct run_heading *heading = &launch->rollout.heading;
     struct printer *printer;
     struct watcher watcher;
+    struct strlist spared = { 0 };
     int result, status;
     char *command, *pace;
 
@@ -230,14 +283,17 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
                         : launch->mode == JOB_DRY_RUN ? " --dry-run"
                                                       : "",
                         pace, *shown ? " " : "", shown);
-    note_what_stays_owed(launch);
-    *heading = (struct run_heading){ launch->verb->name, launch->user, command, launch->request,
-                                     launch->mode != JOB_APPLY };
+    find_what_stays_owed(launch, &spared);
+    *heading =
+        (struct run_heading){ launch->verb->name,        launch->user,     command, launch->request,
+                              launch->mode != JOB_APPLY, .spared = &spared };
     launch->style.changed = result_word_for_changed(&heading->request, heading->dry);
     printer = printer_create(&launch->style);
     watcher = printer_watcher(printer);
     result = rollout_run(&launch->settings, &launch->rollout, &watcher, err);
     status = printer_finish(printer);
+    heading->spared = NULL;
+    strlist_free(&spared);
     free(command);
     free(pace);
     return result < 0 ? -1 : status;
