@@ -51,7 +51,8 @@ static bool may_be_service_nodes(struct db *db, const struct strlist *names)
 }
 
 static void check_node(struct object *node, const struct strlist *images,
-                       const struct strlist *servers, struct group **faults)
+                       const struct strlist *servers, struct group **faults,
+                       struct group **warnings)
 {
     const char *next = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
     const char *booted = text_starts_with(nodeset_recorded_state(node), "netboot ")
@@ -67,8 +68,8 @@ static void check_node(struct object *node, const struct strlist *images,
                                "renames; give it another state with nodeset",
                                booted),
                    node->name);
-    else if (next && strlist_sorted_has(images, next))
-        groups_add(faults,
+    else if (next && strlist_sorted_has(images, next)) /* sites remove an image to define it anew */
+        groups_add(warnings,
                    pool_printf(&node->pool,
                                "its provmethod is the image %s, which this change removes or "
                                "renames; change or clear provmethod",
@@ -87,7 +88,7 @@ static void check_node(struct object *node, const struct strlist *images,
 void check_removals(struct db *db, void (*note)(struct db *db, const char *format, ...))
 {
     struct strlist images = { 0 }, servers = { 0 }, nodes = { 0 };
-    struct group *faults = NULL;
+    struct group *faults = NULL, *warnings = NULL;
 
     find_lost_names(db, TYPE_OSIMAGE, &images);
     find_lost_names(db, TYPE_NODE, &servers);
@@ -97,10 +98,11 @@ void check_removals(struct db *db, void (*note)(struct db *db, const char *forma
         struct object node;
 
         object_open(&node, db, TYPE_NODE, *name);
-        check_node(&node, &images, &servers, &faults);
+        check_node(&node, &images, &servers, &faults, &warnings);
         object_close(&node);
     }
     groups_note(&faults, db, note);
+    groups_note(&warnings, db, db_warn);
     strlist_free(&images);
     strlist_free(&servers);
     strlist_free(&nodes);

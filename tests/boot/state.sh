@@ -199,9 +199,9 @@ test_an_image_in_use_stays() {
     fails rmdef -t osimage compute
     contains "$err" 'n1: it is set to boot the image compute'
     fails chdef -t osimage -o compute -n renamed
-    fails rmdef -t osimage other
+    succeeds rmdef -t osimage other
     contains "$err" 'n1: its provmethod is the image other'
-    nodeset n1 osimage
+    nodeset n1 boot
     succeeds rmdef -t osimage compute
 }
 
