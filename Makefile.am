@@ -22,7 +22,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md dev docs .ci .clang-format .clang-ti
 # What the nodes need; --enable-node-only builds nothing else.
 include common/local.mk
 include postscripts/local.mk
-include kit/local.mk
+include postscripts/sdk/local.mk
 include tests/unit/local.mk
 
 if MANAGEMENT

@@ -41,4 +41,4 @@ libcommon_a_SOURCES = \
 	common/wire/job_boot.c common/wire/job_boot.h \
 	common/wire/report.c common/wire/report.h \
 	common/wire/staging.c common/wire/staging.h \
-	common/wire/stock_files.h
+	common/wire/builtin_files.h

@@ -24,14 +24,14 @@ libnode_a_SOURCES = \
 	postscripts/files/pull.c postscripts/files/pull.h \
 	postscripts/files/sync.c postscripts/files/sync.h \
 	postscripts/files/sync_scripts.c \
-	postscripts/local/local.c postscripts/local/local.h \
-	postscripts/local/probe.c postscripts/local/probe.h \
+	postscripts/main/standalone.c postscripts/main/standalone.h \
+	postscripts/main/master_probe.c postscripts/main/master_probe.h \
 	postscripts/network/builtins.c postscripts/network/builtins.h \
 	postscripts/network/change.h \
-	postscripts/network/custom.c \
-	postscripts/network/driver/rule.c postscripts/network/driver/rule.h \
+	postscripts/network/custom_scripts.c \
+	postscripts/network/driver/restart_rule.c postscripts/network/driver/restart_rule.h \
 	postscripts/network/driver/service.c postscripts/network/driver/service.h \
-	postscripts/network/driver/stage.c \
+	postscripts/network/driver/driver.c \
 	postscripts/network/kernel/netlink.h \
 	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
 	postscripts/network/kernel/read.c \
@@ -42,12 +42,12 @@ libnode_a_SOURCES = \
 	postscripts/network/layout.c postscripts/network/layout.h \
 	postscripts/network/ledger.c postscripts/network/ledger.h \
 	postscripts/network/ledger_format.c \
-	postscripts/network/live/stage.c \
-	postscripts/network/live/unmet.c postscripts/network/live/unmet.h \
+	postscripts/network/apply/apply.c \
+	postscripts/network/apply/hardware_limits.c postscripts/network/apply/hardware_limits.h \
 	postscripts/network/model.c postscripts/network/model.h \
-	postscripts/network/order/arguments.c \
-	postscripts/network/order/bonds.c \
-	postscripts/network/order/order.c postscripts/network/order/order.h \
+	postscripts/network/options/arguments.c \
+	postscripts/network/options/bonds.c \
+	postscripts/network/options/options.c postscripts/network/options/options.h \
 	postscripts/network/persist/edits.c postscripts/network/persist/edits.h \
 	postscripts/network/persist/ifupdown.c \
 	postscripts/network/persist/interfaces_file.c postscripts/network/persist/interfaces_file.h \
@@ -63,7 +63,7 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
 	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
 	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
-	postscripts/network/persist/stage.c \
+	postscripts/network/persist/persist.c \
 	postscripts/network/plan/addresses.c \
 	postscripts/network/plan/bind.c \
 	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
@@ -79,25 +79,25 @@ libnode_a_SOURCES = \
 	postscripts/network/plan/routes.c \
 	postscripts/network/plan/wants.c postscripts/network/plan/wants.h \
 	postscripts/network/task.c postscripts/network/task.h \
-	postscripts/network/verdict/cause.c postscripts/network/verdict/cause.h \
-	postscripts/network/verdict/rails.c postscripts/network/verdict/rails.h \
-	postscripts/network/verdict/summary.c postscripts/network/verdict/summary.h \
-	postscripts/network/verdict/verdict.c postscripts/network/verdict/verdict.h \
-	postscripts/pushed/channel.c postscripts/pushed/channel.h \
-	postscripts/pushed/pushed.c postscripts/pushed/pushed.h \
-	postscripts/readiness/builtins.h \
-	postscripts/readiness/cgroup.h \
-	postscripts/readiness/cgroup_facts.c \
-	postscripts/readiness/cgroup_rule.c \
-	postscripts/readiness/configcgroup.c \
-	postscripts/readiness/gpus.c postscripts/readiness/gpus.h \
-	postscripts/readiness/gpustubs.c \
-	postscripts/readiness/inventory.c \
-	postscripts/readiness/jail.c postscripts/readiness/jail.h \
-	postscripts/readiness/options.c postscripts/readiness/options.h \
-	postscripts/readiness/placeholders.c postscripts/readiness/placeholders.h \
-	postscripts/readiness/slurm_conf.c postscripts/readiness/slurm_conf.h \
-	postscripts/readiness/stub.h \
+	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
+	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
+	postscripts/network/verify/summary.c postscripts/network/verify/summary.h \
+	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
+	postscripts/main/channel.c postscripts/main/channel.h \
+	postscripts/main/remote.c postscripts/main/remote.h \
+	postscripts/builtins/scheduler/builtins.h \
+	postscripts/builtins/scheduler/cgroup.h \
+	postscripts/builtins/scheduler/cgroup_facts.c \
+	postscripts/builtins/scheduler/cgroup_rule.c \
+	postscripts/builtins/scheduler/configcgroup.c \
+	postscripts/builtins/scheduler/gpus.c postscripts/builtins/scheduler/gpus.h \
+	postscripts/builtins/scheduler/gpustubs.c \
+	postscripts/builtins/scheduler/inventory.c \
+	postscripts/builtins/scheduler/jail.c postscripts/builtins/scheduler/jail.h \
+	postscripts/builtins/scheduler/options.c postscripts/builtins/scheduler/options.h \
+	postscripts/builtins/scheduler/placeholders.c postscripts/builtins/scheduler/placeholders.h \
+	postscripts/builtins/scheduler/slurm_conf.c postscripts/builtins/scheduler/slurm_conf.h \
+	postscripts/builtins/scheduler/stub.h \
 	postscripts/registry.c \
 	postscripts/runner/child.c postscripts/runner/child.h \
 	postscripts/runner/execute.c \
@@ -107,25 +107,25 @@ libnode_a_SOURCES = \
 	postscripts/runner/postscript.h \
 	postscripts/runner/run.c postscripts/runner/run.h \
 	postscripts/runner/runner.c postscripts/runner/runner.h \
-	postscripts/site/log.c postscripts/site/log.h \
-	postscripts/site/script.c postscripts/site/script.h \
-	postscripts/site/tree.c postscripts/site/tree.h \
-	postscripts/stock/authorized_keys.c postscripts/stock/authorized_keys.h \
-	postscripts/stock/builtins.h \
-	postscripts/stock/inputs.c postscripts/stock/inputs.h \
-	postscripts/stock/packages/apt.c \
-	postscripts/stock/packages/dnf.c \
-	postscripts/stock/packages/installed.c postscripts/stock/packages/installed.h \
-	postscripts/stock/packages/manager.c postscripts/stock/packages/manager.h \
-	postscripts/stock/packages/stage.c \
-	postscripts/stock/packages/wishes.c postscripts/stock/packages/wishes.h \
-	postscripts/stock/packages/zypper.c \
-	postscripts/stock/remoteshell.c \
-	postscripts/stock/rsyslog_rules.c postscripts/stock/rsyslog_rules.h \
-	postscripts/stock/setup.c postscripts/stock/setup.h \
-	postscripts/stock/setupntp.c \
-	postscripts/stock/sshd.c postscripts/stock/sshd.h \
-	postscripts/stock/syslog.c \
+	postscripts/external/xcat_log.c postscripts/external/xcat_log.h \
+	postscripts/external/script.c postscripts/external/script.h \
+	postscripts/external/script_dir.c postscripts/external/script_dir.h \
+	postscripts/builtins/authorized_keys.c postscripts/builtins/authorized_keys.h \
+	postscripts/builtins/builtins.h \
+	postscripts/builtins/inputs.c postscripts/builtins/inputs.h \
+	postscripts/builtins/packages/apt.c \
+	postscripts/builtins/packages/dnf.c \
+	postscripts/builtins/packages/installed.c postscripts/builtins/packages/installed.h \
+	postscripts/builtins/packages/manager.c postscripts/builtins/packages/manager.h \
+	postscripts/builtins/packages/ospkgs.c \
+	postscripts/builtins/packages/wishes.c postscripts/builtins/packages/wishes.h \
+	postscripts/builtins/packages/zypper.c \
+	postscripts/builtins/remoteshell.c \
+	postscripts/builtins/rsyslog_rules.c postscripts/builtins/rsyslog_rules.h \
+	postscripts/builtins/setup.c postscripts/builtins/setup.h \
+	postscripts/builtins/setupntp.c \
+	postscripts/builtins/sshd.c postscripts/builtins/sshd.h \
+	postscripts/builtins/syslog.c \
 	postscripts/system/daemon.c postscripts/system/daemon.h \
 	postscripts/system/frames.c postscripts/system/frames.h \
 	postscripts/system/process.c postscripts/system/process.h \
@@ -137,12 +137,12 @@ POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)
 
 if MANAGEMENT
 sitelibrarydir = $(pkglibexecdir)
-dist_sitelibrary_DATA = postscripts/site/xcatlib.sh
+dist_sitelibrary_DATA = postscripts/external/xcatlib.sh
 endif
 
 nodedir = $(pkglibexecdir)/$(NODE_ARCH)
 node_PROGRAMS = railyard-node
-railyard_node_SOURCES = postscripts/main.c
+railyard_node_SOURCES = postscripts/main/main.c
 railyard_node_LDADD = $(POSTSCRIPT_LIBS)
 railyard_node_LDFLAGS = $(NODE_LDFLAGS)
 dist_man_MANS += man/railyard-node.8
@@ -153,17 +153,17 @@ install-data-hook:
 
 # gpustubs carries its library as bytes.
 nodist_libnode_a_SOURCES = gpu_stub.c
-EXTRA_DIST += postscripts/readiness/stub_library.c
+EXTRA_DIST += postscripts/builtins/scheduler/stub_library.c
 CLEANFILES += gpu_stub.c gpu_stub.so
 
 # The stub must need no other library, so it is built without CFLAGS.
-gpu_stub.so: postscripts/readiness/stub_library.c postscripts/readiness/stub.h
+gpu_stub.so: postscripts/builtins/scheduler/stub_library.c postscripts/builtins/scheduler/stub.h
 	$(AM_V_CCLD)$(CC) -I$(top_srcdir) -shared -fPIC -nostdlib -s -Wl,-z,noexecstack -o $@ \
-	    $(top_srcdir)/postscripts/readiness/stub_library.c
+	    $(top_srcdir)/postscripts/builtins/scheduler/stub_library.c
 
 gpu_stub.c: gpu_stub.so
 	$(AM_V_GEN)od -An -v -tu1 gpu_stub.so >$@.bytes && { \
-	    echo '#include "postscripts/readiness/stub.h"'; \
+	    echo '#include "postscripts/builtins/scheduler/stub.h"'; \
 	    echo 'const unsigned char stub_bytes[] = {'; \
 	    sed 's/[0-9][0-9]*/&,/g' $@.bytes; \
 	    echo '};'; \

@@ -1,10 +1,10 @@
 /* The built-in postscripts. A new one is a row here and a name in common/wire/builtins.c. */
 #include "common/text.h"
 #include "postscripts/boot/setup.h"
+#include "postscripts/builtins/builtins.h"
+#include "postscripts/builtins/scheduler/builtins.h"
 #include "postscripts/files/sync.h"
 #include "postscripts/network/builtins.h"
-#include "postscripts/readiness/builtins.h"
-#include "postscripts/stock/builtins.h"
 
 const struct postscript *const postscripts[] = {
     &postscript_confignetwork, &postscript_confignics,

@@ -15,7 +15,7 @@ AM_TESTS_ENVIRONMENT = \
 	export STAGE='$(STAGE)' PATH='$(STAGE)$(verbdir):$(STAGE)$(bindir):$(STAGE)$(nodedir)':"$$PATH";
 # A program of the kit is built as the library was, since a sanitized one needs the sanitizers.
 AM_TESTS_ENVIRONMENT += export KIT_CC='$(CC) $(CFLAGS)';
-AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/stock/show_job';
+AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/builtins/show_job';
 
 # Each script is in one list. The first four need root, a rig or a download, or are slow; the
 # slowest come first.
@@ -25,9 +25,9 @@ FULL_TESTS = \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
-	tests/stock/dnf.sh \
-	tests/stock/zypper.sh \
-	tests/stock/systemd.sh
+	tests/builtins/dnf.sh \
+	tests/builtins/zypper.sh \
+	tests/builtins/systemd.sh
 
 # The roots of these guests lack the libraries of a sanitized program, so even a full run has them
 # only in the plain build.
@@ -76,8 +76,8 @@ SANITIZED_TESTS = \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \
 	tests/cluster/owed.sh \
-	tests/stock/daemons.sh \
-	tests/stock/apt.sh \
+	tests/builtins/daemons.sh \
+	tests/builtins/apt.sh \
 	tests/packaging/tarball.sh \
 	tests/fixtures/managers.sh \
 	tests/fixtures/profiles.sh
@@ -89,7 +89,7 @@ BOTH_TESTS = \
 	tests/cluster/scripts.sh \
 	tests/definitions/namespaces.sh \
 	tests/definitions/terminal.sh \
-	tests/stock/kit.sh \
+	tests/builtins/sdk.sh \
 	tests/scheduler/gpustubs.sh \
 	tests/scheduler/resources.sh \
 	tests/manual/completion.sh \
@@ -100,7 +100,7 @@ BOTH_TESTS = \
 
 # These run everywhere, also in make distcheck and in the builds of packages.
 LOCAL_TESTS = \
-	tests/stock/variables.sh \
+	tests/builtins/variables.sh \
 	tests/settings.sh \
 	tests/definitions/like_xcat.sh \
 	tests/definitions/backups.sh \
@@ -120,10 +120,10 @@ endif
 TESTS += $(LOCAL_TESTS)
 
 # Programs that the scripts call. Those named "later" are ours as with the next wire format.
-check_PROGRAMS += tests/boot/caller tests/stock/show_job tests/fixtures/later_railyard \
+check_PROGRAMS += tests/boot/caller tests/builtins/show_job tests/fixtures/later_railyard \
 	tests/fixtures/later_node
 tests_boot_caller_LDADD = libcommon.a
-tests_stock_show_job_LDADD = $(ENGINE_LIBS)
+tests_builtins_show_job_LDADD = $(ENGINE_LIBS)
 tests_fixtures_later_railyard_SOURCES = $(railyard_SOURCES) tests/fixtures/later_frame.c
 tests_fixtures_later_railyard_LDADD = $(railyard_LDADD)
 tests_fixtures_later_node_SOURCES = $(railyard_node_SOURCES) tests/fixtures/later_frame.c
@@ -134,6 +134,6 @@ EXTRA_DIST += $(srcdir)/tests/*.sh $(srcdir)/tests/*/*.sh tests/boot/guest \
 	tests/definitions/export tests/definitions/run-transcripts tests/definitions/schema.tsv \
 	tests/definitions/tables.tsv tests/definitions/transcripts tests/fixtures/make \
 	tests/fixtures/protocol1.c tests/fixtures/sets tests/guest/initctl tests/guest/openibd \
-	tests/rigs tests/stock/folders.c tests/stock/nvidia-smi tests/stock/own_contract.c
+	tests/rigs tests/builtins/folders.c tests/builtins/nvidia-smi tests/builtins/own_contract.c
 
 include tests/fuzz/local.mk

@@ -4,8 +4,8 @@
 
 #include "common/nic/column.h"
 #include "common/text.h"
+#include "common/wire/builtin_files.h"
 #include "common/wire/call.h"
-#include "common/wire/stock_files.h"
 #include "engine/content/delivery.h"
 #include "engine/content/tree.h"
 #include "engine/install_folder.h"
@@ -511,7 +511,7 @@ static void withhold_secrets(const struct entry *entry, struct assignment *assig
     struct pairs kept = { 0 };
 
     FOR_EACH (file, &job->files)
-        if (!text_starts_with(file->name, STOCK_HOST_KEYS))
+        if (!text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
             pairs_set(&kept, file->name, file->value);
     if (kept.count < job->files.count)
         strlist_add(&job->boot.withheld, "remoteshell");
@@ -525,7 +525,7 @@ static void withhold_secrets(const struct entry *entry, struct assignment *assig
 static bool has_secrets(const struct assignment *assignment)
 {
     FOR_EACH (file, &assignment->job.files)
-        if (text_starts_with(file->name, STOCK_HOST_KEYS))
+        if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
             return true;
     return assignment->files;
 }

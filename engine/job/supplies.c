@@ -7,7 +7,7 @@
 #include "common/content/digest.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "common/wire/stock_files.h"
+#include "common/wire/builtin_files.h"
 #include "engine/boot/image/image.h"
 #include "engine/install_folder.h"
 #include "engine/job/package_lists.h"
@@ -164,14 +164,15 @@ static int read_key_file(const char *path, char **text, struct error *err)
 
 static int read_authorized_keys(struct supplies *supplies, struct error *err)
 {
-    char *path = xasprintf("%s/postscripts/" STOCK_AUTHORIZED_KEYS, supplies->install_folder);
+    char *path =
+        xasprintf("%s/postscripts/" BUILTIN_FILE_AUTHORIZED_KEYS, supplies->install_folder);
     char *text;
     int result = read_key_file(path, &text, err);
 
     if (text && strstr(text, "PRIVATE KEY-----"))
         result = error_set(err, ERR_REFUSED, "%s holds a private key", path);
     else /* an empty one keeps the node from reading an old copy in /xcatpost */
-        add_file(&supplies->key_files, "", STOCK_AUTHORIZED_KEYS, text ? text : "");
+        add_file(&supplies->key_files, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
     free(text);
     free(path);
     return result;
@@ -194,10 +195,10 @@ static int add_host_key(struct supplies *supplies, const char *path, const char 
     name = xasprintf("%s.pub", basename(path));
     if (!memmem(type.bytes, type.length, kind, strlen(kind)))
         result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);
-    add_file(&supplies->private_keys, STOCK_HOST_KEYS, basename(path), text);
-    add_file(&supplies->key_digests, STOCK_HOST_KEY_DIGESTS, basename(path),
+    add_file(&supplies->private_keys, BUILTIN_FILE_HOST_KEYS, basename(path), text);
+    add_file(&supplies->key_digests, BUILTIN_FILE_HOST_KEY_DIGESTS, basename(path),
              digest_of_text(text).text);
-    add_file(&supplies->key_files, STOCK_HOST_KEYS, name, line);
+    add_file(&supplies->key_files, BUILTIN_FILE_HOST_KEYS, name, line);
     strlist_add_owned(&supplies->host_keys, line);
     private_key_free(key);
     free(name);
@@ -228,12 +229,12 @@ static void read_keys(struct supplies *supplies)
     struct error err;
 
     if (read_authorized_keys(supplies, &err) < 0) {
-        add_file(&supplies->key_files, STOCK_FAULT, "remoteshell", err.text);
+        add_file(&supplies->key_files, BUILTIN_FILE_ERROR, "remoteshell", err.text);
         supplies->key_fault = xstrdup(err.text);
     } else if (read_host_keys(supplies, &err) < 0) {
         pairs_free(&supplies->private_keys);
         strlist_free(&supplies->host_keys);
-        add_file(&supplies->key_files, STOCK_FAULT, STOCK_HOST_KEYS, err.text);
+        add_file(&supplies->key_files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS, err.text);
         supplies->key_fault = xstrdup(err.text);
     }
     supplies->keys_are_read = true;
@@ -248,12 +249,12 @@ const struct strlist *supplies_attach(struct supplies *supplies, struct job *job
     add_master_address(supplies, job);
     if (image) {
         if (image->is_missing)
-            add_file(&job->files, "", STOCK_NO_IMAGE, "");
+            add_file(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
         FOR_EACH (variable, &image->variables)
             pairs_set(&job->variables, variable->name, variable->value);
         FOR_EACH (fault, &image->faults)
             if (job_has_builtin(job, fault->name))
-                add_file(&job->files, STOCK_FAULT, fault->name, fault->value);
+                add_file(&job->files, BUILTIN_FILE_ERROR, fault->name, fault->value);
     }
     if (!job_has_builtin(job, "remoteshell"))
         return NULL;

@@ -20,7 +20,7 @@ struct address_cache;
 void supplies_look_up_masters(struct supplies *supplies, const struct address_cache *cache);
 
 /* Call once the job has its variables and its scripts; the database may be closed. It adds the
- * package variables, and files for the built-ins that the job names (stock_files.h). What
+ * package variables, and files for the built-ins that the job names (builtin_files.h). What
  * cannot be read fails only the built-in that needs it.
  *
  * Returns the host keys that the job may give the node, as "TYPE BASE64", or NULL. They live as

@@ -12,7 +12,7 @@
 #include "postscripts/boot/settings.h"
 #include "postscripts/boot/store.h"
 #include "postscripts/boot/stored_job.h"
-#include "postscripts/network/verdict/rails.h"
+#include "postscripts/network/verify/rails.h"
 #include "postscripts/runner/child.h"
 #include "postscripts/system/spawn.h"
 #include "postscripts/system/systemd.h"

@@ -8,7 +8,7 @@
 #include "postscripts/boot/marks.h"
 #include "postscripts/boot/network.h"
 #include "postscripts/boot/store.h"
-#include "postscripts/local/local.h"
+#include "postscripts/main/standalone.h"
 
 #define PRELUDE MARK_FOLDER "/prelude.json"
 
@@ -65,7 +65,7 @@ char *prelude_run(const struct job *job, const char *program, const char *mark, 
     struct error err;
     char *failure = NULL;
 
-    local_run(job, program, &report);
+    standalone_run(job, program, &report);
     if (rebooting)
         *rebooting = report.cut_short == FAIL_REBOOTING;
     if (report.outcome == OUTCOME_FAILED)

@@ -5,7 +5,7 @@
 #include "common/base64.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "common/wire/stock_files.h"
+#include "common/wire/builtin_files.h"
 #include "postscripts/boot/store.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/cache/uses.h"
@@ -55,7 +55,8 @@ static int name_needs(const struct job *job, struct buffer *names, struct error 
 
 static void keep_digest(const struct pair *key, struct pairs *kept)
 {
-    char *name = xasprintf(STOCK_HOST_KEY_DIGESTS "%s", key->name + strlen(STOCK_HOST_KEYS));
+    char *name =
+        xasprintf(BUILTIN_FILE_HOST_KEY_DIGESTS "%s", key->name + strlen(BUILTIN_FILE_HOST_KEYS));
     struct buffer bytes = { 0 };
     char *digest;
 
@@ -74,7 +75,8 @@ static void encode_without_secrets(const struct job *job, struct buffer *bytes)
 
     kept.files = (struct pairs){ 0 };
     FOR_EACH (file, &job->files) {
-        if (text_starts_with(file->name, STOCK_HOST_KEYS) && !text_ends_with(file->name, ".pub"))
+        if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS) &&
+            !text_ends_with(file->name, ".pub"))
             keep_digest(file, &kept.files);
         else
             pairs_set(&kept.files, file->name, file->value);
@@ -114,8 +116,8 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
         pairs_set(&later.variables, variable->name, variable->value);
     pairs_set(&later.variables, "UPDATENODE", "0");
     FOR_EACH (file, &job->files) /* the host keys are in place, and may be changed later */
-        if (!text_starts_with(file->name, STOCK_HOST_KEYS) &&
-            !text_starts_with(file->name, STOCK_HOST_KEY_DIGESTS))
+        if (!text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS) &&
+            !text_starts_with(file->name, BUILTIN_FILE_HOST_KEY_DIGESTS))
             pairs_set(&later.files, file->name, file->value);
     for (size_t i = job->boot.later_from; i < job->scripts.count; i++) {
         struct job_script *script = APPEND(&later.scripts);

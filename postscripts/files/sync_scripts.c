@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "postscripts/external/script.h"
 #include "postscripts/files/sync.h"
-#include "postscripts/site/script.h"
 
 #define OWED WIRE_NODE_FOLDER "/owed" /* a file for each script that has yet to succeed */
 

@@ -2,9 +2,9 @@
  * that, and the end of the SSH connection does not stop it half way. */
 #pragma once
 
+#include "postscripts/external/xcat_log.h"
 #include "postscripts/runner/run.h"
 #include "postscripts/runner/runner.h"
-#include "postscripts/site/log.h"
 
 struct course;
 

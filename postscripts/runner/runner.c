@@ -9,12 +9,12 @@
 #include "common/clock.h"
 #include "postscripts/boot/course.h"
 #include "postscripts/cache/uses.h"
+#include "postscripts/external/script.h"
+#include "postscripts/external/script_dir.h"
 #include "postscripts/files/pull.h"
 #include "postscripts/runner/child.h"
 #include "postscripts/runner/folder.h"
 #include "postscripts/runner/postscript.h"
-#include "postscripts/site/script.h"
-#include "postscripts/site/tree.h"
 
 static void interrupt_only(int signal_number)
 {
@@ -142,7 +142,7 @@ static int run_scripts(const struct job *job, const char *program, const struct 
 /* Every script then starts there. */
 static int provide_tree(const struct job *job, const struct listener *listener, struct error *err)
 {
-    if (child_run_aside(job, tree_execute, listener, err) < 0)
+    if (child_run_aside(job, script_dir_execute, listener, err) < 0)
         return -1;
     return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
 }

@@ -119,7 +119,7 @@ test_the_kit_builds_a_postscript_for_each_machine() {
         folder=$(find "$WORK/installed" -path "*/${triplet_of[$machine]}/pkgconfig")
         # shellcheck disable=SC2046  # a list of words
         "${triplet_of[$machine]}-gcc" --sysroot="$CROSS_BUILDS/$machine/sysroot" -static \
-            -o "postscripts/folders.$machine" "$TESTS_DIR/stock/folders.c" \
+            -o "postscripts/folders.$machine" "$TESTS_DIR/builtins/folders.c" \
             $(PKG_CONFIG_LIBDIR=$folder PKG_CONFIG_SYSROOT_DIR=$WORK/installed \
                 pkg-config --cflags --libs railyard-postscript)
         succeeds updatenode "$node" "folders.$machine /srv/t" --json

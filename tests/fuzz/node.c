@@ -5,12 +5,12 @@
 #include "common/content/lines.h"
 #include "common/wire/job.h"
 #include "postscripts/boot/settings.h"
+#include "postscripts/builtins/authorized_keys.h"
+#include "postscripts/builtins/packages/wishes.h"
+#include "postscripts/builtins/rsyslog_rules.h"
+#include "postscripts/builtins/scheduler/slurm_conf.h"
 #include "postscripts/network/ledger.h"
 #include "postscripts/network/persist/interfaces_file.h"
-#include "postscripts/readiness/slurm_conf.h"
-#include "postscripts/stock/authorized_keys.h"
-#include "postscripts/stock/packages/wishes.h"
-#include "postscripts/stock/rsyslog_rules.h"
 #include "tests/fuzz/node.h"
 
 static bool fuzz_job(const struct buffer *input)

@@ -10,7 +10,7 @@ NODE_UNITS = \
 	tests/unit/test_network_plan \
 	tests/unit/test_cgroup_rule \
 	tests/unit/test_runner \
-	tests/stock/test_rsyslog_rules
+	tests/builtins/test_rsyslog_rules
 check_PROGRAMS += $(NODE_UNITS)
 TESTS += $(NODE_UNITS)
 NODE_UNIT_LIBS = libnode.a libcommon.a $(NODE_LIBS_BESIDE_SHARED) $(CMOCKA_LIBS)
@@ -22,7 +22,7 @@ tests_unit_test_driver_rule_LDADD = $(NODE_UNIT_LIBS)
 tests_unit_test_network_plan_LDADD = $(NODE_UNIT_LIBS)
 tests_unit_test_cgroup_rule_LDADD = $(NODE_UNIT_LIBS)
 tests_unit_test_runner_LDADD = $(NODE_UNIT_LIBS)
-tests_stock_test_rsyslog_rules_LDADD = $(NODE_UNIT_LIBS)
+tests_builtins_test_rsyslog_rules_LDADD = $(NODE_UNIT_LIBS)
 
 if MANAGEMENT
 MANAGEMENT_UNITS = \

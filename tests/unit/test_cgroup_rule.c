@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "postscripts/readiness/cgroup.h"
+#include "postscripts/builtins/scheduler/cgroup.h"
 #include "tests/unit/unit.h"
 
 static char folder[] = "/tmp/railyard-cgroup-XXXXXX";

@@ -3,7 +3,7 @@
 
 #include "postscripts/network/kernel/ports.h"
 #include "postscripts/network/layout.h"
-#include "postscripts/network/order/order.h"
+#include "postscripts/network/options/options.h"
 #include "postscripts/network/plan/path.h"
 
 /* All that planning may look at. */

@@ -1,0 +1,87 @@
+#include "postscripts/builtins/inputs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base64.h"
+#include "common/text.h"
+#include "common/wire/builtin_files.h"
+#include "postscripts/system/sysfs.h"
+
+const char *input_variable(const struct run *run, const char *name, const char *otherwise)
+{
+    const char *value = run_variable(run, name);
+
+    return text_is_set(value) ? value : otherwise;
+}
+
+char *input_file(const struct run *run, const char *prefix, const char *name)
+{
+    char *key = xasprintf("%s%s", prefix, name), *text = NULL;
+    const char *encoded = pairs_get(&run->job->files, key);
+    struct buffer bytes = { 0 };
+
+    if (encoded && base64_decode(encoded, &bytes))
+        text = buffer_take(&bytes);
+    buffer_free(&bytes);
+    free(key);
+    return text;
+}
+
+int input_check_supplies(const struct run *run, struct error *err)
+{
+    char *fault = input_file(run, BUILTIN_FILE_ERROR, run->words->items[0]);
+    int result = fault ? error_set(err, ERR_INPUT, "on the management node: %s", fault) : 0;
+
+    free(fault);
+    return result;
+}
+
+int input_check_host(const char *variable, const char *host, struct error *err)
+{
+    struct address address;
+    size_t length = strlen(host);
+
+    if (address_parse(host, &address, err) == 0 ||
+        (length < 254 && strspn(host, TEXT_LETTERS TEXT_DIGITS "._-") == length &&
+         strpbrk(host, TEXT_LETTERS) && !strchr(".-", host[0])))
+        return 0;
+    length = strcspn(host, "\r\n");
+    return error_set(err, ERR_INPUT, "%s: '%.*s%s' is neither an address nor a host name", variable,
+                     length < 200 ? (int)length : 200, host, host[length] ? "\\n..." : "");
+}
+
+/* Only an address of this node's can be bound. */
+static bool is_own_address(const struct address *address)
+{
+    struct sockaddr_storage place;
+    socklen_t size = address_to_socket(address, 0, &place);
+    int fd = socket(place.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool own = fd >= 0 &&
+               sysfs_number("/proc/sys/net/ipv%d/ip_nonlocal_bind", address->version) < 1 &&
+               bind(fd, (struct sockaddr *)&place, size) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    return own;
+}
+
+bool input_is_this_node(const struct run *run, const char *host)
+{
+    size_t length = strlen(run->job->node);
+    struct address address;
+    struct error a_name;
+
+    if (address_parse(host, &address, &a_name) == 0)
+        return text_equal(host, run_variable(run, "IPADDR")) || is_own_address(&address);
+    if (strncasecmp(host, run->job->node, length) != 0)
+        return text_equal(host, "localhost");
+    return !host[length] ||
+           (host[length] == '.' &&
+            text_equal_nocase(host + length + 1, input_variable(run, "DOMAIN", "")));
+}
+
+bool input_is_management_node(const struct run *run)
+{
+    return text_equal(run_variable(run, "NTYPE"), "MN") || sysfs_exists("/etc/xCATMN");
+}

@@ -1,0 +1,162 @@
+/* apt keeps its lists of packages apart here, so the node's own never hold the image's. */
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/builtins/packages/manager.h"
+#include "postscripts/system/sysfs.h"
+#include "postscripts/system/textfile.h"
+
+#define MAIN_LIST "/etc/apt/sources.list"
+#define OWN_LIST MANAGER_FOLDER "/apt/sources.list"
+#define LISTS MANAGER_FOLDER "/apt/lists"
+
+static void add_words_of(const char *path, struct strlist *words)
+{
+    char *text = sysfs_text("%s", path);
+    struct strlist lines = { 0 };
+
+    strlist_split(&lines, text, "\n");
+    FOR_EACH (line, &lines)
+        if (**line != '#')
+            strlist_split(words, *line, " \t");
+    strlist_free(&lines);
+    free(text);
+}
+
+/* apt refuses a repository that is listed twice with different options. */
+static bool node_lists(const char *url, const char *suite)
+{
+    struct strlist paths = { 0 }, words = { 0 };
+    char *slashed = xasprintf("%s/", url), *name = xstrndup(suite, strcspn(suite, " "));
+    bool lists = false;
+
+    strlist_add(&paths, MAIN_LIST);
+    textfile_match(MAIN_LIST ".d/*.list", &paths);
+    textfile_match(MAIN_LIST ".d/*.sources", &paths);
+    FOR_EACH (path, &paths) {
+        add_words_of(*path, &words);
+        lists |=
+            (strlist_has(&words, url) || strlist_has(&words, slashed)) && strlist_has(&words, name);
+        strlist_free(&words);
+    }
+    strlist_free(&paths);
+    free(slashed);
+    free(name);
+    return lists;
+}
+
+/* apt decodes "%20" as it reads the list, and would send the blank as it is. */
+static void add_line(struct buffer *list, const char *url, const char *suite, bool trusted)
+{
+    if (node_lists(url, suite))
+        return;
+    buffer_printf(list, "deb %s", trusted ? "[trusted=yes] " : "");
+    for (; *url; url++)
+        buffer_printf(list, "%c%s", *url, *url == '%' ? "25" : "");
+    buffer_printf(list, " %s\n", suite);
+}
+
+static int add_source(struct session *session, const struct source *source, struct buffer *list,
+                      struct error *err)
+{
+    char *release = os_release("VERSION_CODENAME="), *suite = xasprintf("%s main", release);
+    struct strlist urls = { 0 };
+    int result = source_urls(session, source, (const char *[]){ NULL }, &urls, err);
+
+    FOR_EACH (url, &urls) {
+        add_line(list, *url, source->suite ? source->suite : "./", source->place[0] == '/');
+        if (source->is_distribution && *release)
+            add_line(list, *url, suite, true);
+    }
+    strlist_free(&urls);
+    free(release);
+    free(suite);
+    return result;
+}
+
+/* A folder that is no repository, or a mirror out of reach, matters only if a package is missed. */
+static int update(struct session *session, struct error *err)
+{
+    struct strlist words = { 0 };
+    struct buffer output = { 0 };
+    int status;
+
+    words_add(&words, "-o", "Acquire::Retries=0", "-o", "Acquire::Languages=none", "update", NULL);
+    status = session_run(session, &words, &output, err);
+    free(session->complaint);
+    session->complaint = status > 0 ? output_gist(buffer_text(&output)) : NULL;
+    strlist_free(&words);
+    buffer_free(&output);
+    return status < 0 ? -1 : 0;
+}
+
+static int add_sources(struct session *session, struct error *err)
+{
+    char *own = sysfs_text(MAIN_LIST);
+    struct buffer list = { 0 };
+    int result = file_make_folder(LISTS "/partial", 0755, err);
+
+    buffer_printf(&list, "%s\n", own ? own : "");
+    FOR_EACH (source, &session->wishes->sources)
+        if (result == 0)
+            result = add_source(session, source, &list, err);
+    if (result == 0)
+        result = file_replace(OWN_LIST, list.data, list.length, 0600, err);
+    words_add(&session->options, "-o", "Dir::Etc::SourceList=" OWN_LIST, "-o",
+              "Dir::State::Lists=" LISTS, "-o", "Dir::Cache::pkgcache=" MANAGER_FOLDER "/apt/cache",
+              "-o", "Dir::Cache::srcpkgcache=" MANAGER_FOLDER "/apt/source_cache", NULL);
+    buffer_free(&list);
+    free(own);
+    return result < 0 ? -1 : update(session, err);
+}
+
+/* --no-upgrade would also pass over a package whose version is asked for. */
+static void add_words(const struct call *call, struct strlist *words)
+{
+    bool pins = false;
+
+    FOR_EACH (entry, call->entries)
+        pins |= strchr(*entry, '=') != NULL;
+    words_add(words, "-q", "-y", "-o", "DPkg::Lock::Timeout=120", "-o",
+              "Dpkg::Options::=--force-confold", "-o", "APT::Get::AutomaticRemove=false", "-o",
+              "APT::Cmd::Pattern-Only=true", pins ? "--allow-downgrades" : "--no-upgrade", NULL);
+    if (call->trial)
+        strlist_add(words, "--simulate");
+    strlist_add(words, call->removes ? "remove" : "install");
+    FOR_EACH (entry, call->entries)
+        strlist_addf(words, **entry == '@' ? "%s^" : "%s", *entry + (**entry == '@'));
+}
+
+static bool succeeded(const struct call *call, int status, const char *output)
+{
+    (void)call, (void)output;
+    return status == 0;
+}
+
+/* "Inst NAME [OLD VERSION] (NEW ...)" and "Remv NAME [VERSION]". */
+static void read_trial(const char *output, struct effects *effects)
+{
+    struct strlist lines = { 0 };
+
+    strlist_split(&lines, output, "\n");
+    FOR_EACH (line, &lines) {
+        struct strlist words = { 0 };
+
+        strlist_split(&words, *line, " ");
+        if (words.count > 2) {
+            words.items[1][strcspn(words.items[1], ":")] = '\0';
+            if (text_equal(words.items[0], "Inst"))
+                strlist_add(words.items[2][0] == '[' ? &effects->upgraded : &effects->added,
+                            words.items[1]);
+            else if (text_equal(words.items[0], "Remv") || text_equal(words.items[0], "Purg"))
+                strlist_add(&effects->removed, words.items[1]);
+        }
+        strlist_free(&words);
+    }
+    strlist_free(&lines);
+}
+
+const struct package_manager manager_apt = {
+    "apt-get", FORMAT_DEB, NULL, add_sources, add_words, succeeded, read_trial,
+};

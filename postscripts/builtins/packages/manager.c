@@ -1,0 +1,258 @@
+#include "postscripts/builtins/packages/manager.h"
+
+#include <string.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/builtins/inputs.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+enum { GIST_LINES = 6 };
+
+void words_add(struct strlist *words, ...)
+{
+    const char *word;
+    va_list args;
+
+    va_start(args, words);
+    while ((word = va_arg(args, const char *)))
+        strlist_add(words, word);
+    va_end(args);
+}
+
+char *os_release(const char *key)
+{
+    char *text = sysfs_value(key, "/etc/os-release");
+    const char *start = text ? text + strspn(text, "\"'") : "";
+    char *value = xstrndup(start, strcspn(start, "\"'"));
+
+    free(text);
+    return value;
+}
+
+/* Each distribution also ships the others' managers. */
+const struct package_manager *manager_find(struct error *err)
+{
+    char *id = os_release("ID="), *like = os_release("ID_LIKE="),
+         *both = xasprintf("%s %s", id, like);
+    const struct package_manager *manager = &manager_dnf;
+
+    if (strstr(both, "debian") || strstr(both, "ubuntu"))
+        manager = &manager_apt;
+    else if (strstr(both, "suse") || strstr(both, "sle"))
+        manager = &manager_zypper;
+    if (!process_can_run(manager->program)) {
+        error_set(err, ERR_NOT_FOUND, "%s is not installed; apt, dnf and zypper are supported",
+                  manager->program);
+        manager = NULL;
+    }
+    free(id);
+    free(like);
+    free(both);
+    return manager;
+}
+
+/* Where the node has the folder mounted, no web server is needed. */
+static int add_server(const struct run *run, const char *folder, struct buffer *url,
+                      struct error *err)
+{
+    const char *host = input_variable(run, "NFSSERVER", input_variable(run, "MASTER", NULL));
+    struct strlist names = { 0 };
+    unsigned long port;
+
+    sysfs_list(&names, "%s", folder);
+    if (names.count || !host) {
+        strlist_free(&names);
+        buffer_add_text(url, "file://");
+        return 0;
+    }
+    if (input_check_host("nfsserver", host, err) < 0)
+        return -1;
+    if (!text_to_number(input_variable(run, "HTTPPORT", "80"), 1, 65535, &port))
+        return error_set(err, ERR_INPUT, "site.httpport is not a port number");
+    buffer_printf(url, strchr(host, ':') ? "http://[%s]:%lu" : "http://%s:%lu", host, port);
+    return 0;
+}
+
+static void note_server(struct session *session, const char *url)
+{
+    const char *start = strstr(url, "://");
+    size_t length = strcspn(start + strlen("://"), ":/");
+    char *server = xstrndup(start, strlen("://") + length);
+
+    if (length)
+        strlist_add_once(&session->servers, server);
+    free(server);
+}
+
+int source_urls(struct session *session, const struct source *source,
+                const char *const *sub_folders, struct strlist *urls, struct error *err)
+{
+    struct buffer url = { 0 };
+
+    if (source->place[0] != '/') {
+        note_server(session, source->place);
+        strlist_add(urls, source->place);
+        return 0;
+    }
+    if (add_server(session->run, source->place, &url, err) < 0)
+        return -1;
+    for (const char *c = source->place; *c; c++) {
+        if (strchr(TEXT_LETTERS TEXT_DIGITS "-._~/+", *c))
+            buffer_add_char(&url, *c);
+        else
+            buffer_printf(&url, "%%%02X", (unsigned char)*c);
+    }
+    note_server(session, buffer_text(&url));
+    strlist_add(urls, buffer_text(&url));
+    for (; source->is_distribution && *sub_folders; sub_folders++)
+        strlist_addf(urls, "%s/%s", buffer_text(&url), *sub_folders);
+    buffer_free(&url);
+    return 0;
+}
+
+char *output_gist(const char *output)
+{
+    static const char *const signs[] = { "E: ",
+                                         "Error",
+                                         "Problem",
+                                         "No match",
+                                         "Depends:",
+                                         "Conflicts:",
+                                         "not found",
+                                         "- ",
+                                         "error",
+                                         "No provider",
+                                         "Ignoring repositories" };
+    struct strlist lines = { 0 }, chosen = { 0 };
+    size_t first;
+    char *gist;
+
+    strlist_split(&lines, output, "\n");
+    FOR_EACH (line, &lines)
+        for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
+            if (strstr(*line, signs[i]))
+                strlist_add_once(&chosen, *line);
+    if (chosen.count) {
+        strlist_free(&lines);
+        lines = chosen;
+    }
+    first = lines.count > GIST_LINES ? lines.count - GIST_LINES : 0;
+    gist = lines.count
+               ? strlist_join(&(struct strlist){ lines.items + first, lines.count - first }, " / ")
+               : xstrdup("it printed nothing");
+    strlist_free(&lines);
+    return gist;
+}
+
+static int get_ready(struct session *session, struct error *err)
+{
+    if (session->ready)
+        return 0;
+    strlist_free(&session->options);
+    if (file_make_folder(MANAGER_FOLDER, 0755, err) < 0 ||
+        session->manager->add_sources(session, err) < 0)
+        return -1;
+    session->ready = true;
+    return 0;
+}
+
+/* A folder that is no repository is passed over on purpose, but each manager also passes over a
+ * server that is down. */
+static bool tells_of_lost_server(const struct session *session, const char *output)
+{
+    static const char *const signs[] = { "Could not connect", "Unable to connect",
+                                         "Connection failed", "failure resolving",
+                                         "Could not resolve", "Curl error",
+                                         "(curl) error" };
+    struct strlist lines = { 0 };
+    bool tells = false;
+
+    strlist_split(&lines, output, "\n");
+    FOR_EACH (line, &lines)
+        for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
+            FOR_EACH (server, &session->servers)
+                tells = tells || (strstr(*line, signs[i]) && strstr(*line, *server));
+    strlist_free(&lines);
+    return tells;
+}
+
+int session_run(struct session *session, const struct strlist *words, struct buffer *output,
+                struct error *err)
+{
+    struct strlist command = { 0 };
+    int status;
+
+    strlist_add(&command, session->manager->program);
+    FOR_EACH (option, &session->options)
+        strlist_add(&command, *option);
+    FOR_EACH (word, words)
+        strlist_add(&command, *word);
+    status = process_run_script(&command, &session->variables, session->run->deadline, output, err);
+    session->lacks_server |= tells_of_lost_server(session, buffer_text(output));
+    strlist_free(&command);
+    return status;
+}
+
+static int run_call(struct session *session, const struct call *call,
+                    const struct pairs *environment, struct buffer *output, struct error *err)
+{
+    struct strlist words = { 0 };
+    int status;
+
+    pairs_free(&session->variables);
+    pairs_set(&session->variables, "DEBIAN_FRONTEND", "noninteractive");
+    pairs_set(&session->variables, "NEEDRESTART_SUSPEND", "1"); /* it would restart other daemons */
+    pairs_set(&session->variables, "ZYPP_LOCK_TIMEOUT", "120");
+    FOR_EACH (variable, environment)
+        pairs_set(&session->variables, variable->name, variable->value);
+    if (!call->removes && get_ready(session, err) < 0)
+        return -1;
+    session->manager->add_words(call, &words);
+    status = session_run(session, &words, output, err);
+    strlist_free(&words);
+    return status;
+}
+
+int session_call(struct session *session, const struct call *call, const struct pairs *environment,
+                 struct effects *effects, struct error *err)
+{
+    const struct package_manager *manager = session->manager;
+    struct buffer output = { 0 };
+    int status = run_call(session, call, environment, &output, err);
+
+    if (status >= 0 && !manager->succeeded(call, status, buffer_text(&output))) {
+        char *gist = output_gist(buffer_text(&output));
+        bool complains = session->complaint && !call->removes;
+
+        status = error_set(err, ERR_SYSTEM, "%s exited with status %d: %.500s%s%s",
+                           manager->program, status, gist, complains ? "; before that: " : "",
+                           complains ? session->complaint : "");
+        if (session->lacks_server && !call->removes)
+            error_format_prefix(err, LACKS_SERVER);
+        free(gist);
+    }
+    if (status >= 0 && call->trial)
+        manager->read_trial(buffer_text(&output), effects);
+    /* A package may have brought a repository. */
+    if (!call->trial)
+        session->ready = false;
+    buffer_free(&output);
+    return status < 0 ? -1 : 0;
+}
+
+void session_free(struct session *session)
+{
+    strlist_free(&session->options);
+    strlist_free(&session->servers);
+    pairs_free(&session->variables);
+    free(session->complaint);
+}
+
+void effects_free(struct effects *effects)
+{
+    strlist_free(&effects->added);
+    strlist_free(&effects->upgraded);
+    strlist_free(&effects->removed);
+}

@@ -1,0 +1,267 @@
+#include "postscripts/builtins/packages/wishes.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "postscripts/builtins/inputs.h"
+
+#define ALPHANUMERIC TEXT_LETTERS TEXT_DIGITS
+
+enum { MOST_LISTS = 1000 };
+enum { BEFORE, INSTALL, AFTER, PHASE_COUNT };
+
+static bool consists_of(const char *text, const char *characters)
+{
+    return !text[strspn(text, characters)];
+}
+
+bool entry_is_open(const char *entry)
+{
+    return *entry == '@' || strcspn(entry, "*?") < strcspn(entry, "=");
+}
+
+bool entry_pins(enum package_format format, const char *entry, const char *package)
+{
+    const char *rest = text_starts_with(entry, package) ? entry + strlen(package) : "";
+
+    if (format == FORMAT_DEB)
+        return *rest == '=' || (*rest == ':' && strchr(rest, '='));
+    return *rest == '=' || (*rest == '-' && rest[1] && strchr(TEXT_DIGITS, rest[1]));
+}
+
+static int add_url(struct wishes *wishes, const char *text, struct error *err)
+{
+    size_t length = strcspn(text, " ");
+    struct source *source = APPEND(&wishes->sources);
+
+    source->place = xstrndup(text, length);
+    source->suite = text[length] ? text_trimmed(text + length, strlen(text + length)) : NULL;
+    if (!consists_of(source->place, ALPHANUMERIC "-._~:/%+@") ||
+        !consists_of(text + length, ALPHANUMERIC "-._/ "))
+        return error_set(err, ERR_INPUT,
+                         "the image's package folder '%.200s' is not a plain URL, or URL SUITE "
+                         "COMPONENT...",
+                         text);
+    return 0;
+}
+
+static void add_folder(struct wishes *wishes, const char *folder, const char *below,
+                       bool is_distribution)
+{
+    char *place =
+        xasprintf("%s%s%s", folder, *below && !text_ends_with(folder, "/") ? "/" : "", below);
+
+    FOR_EACH (source, &wishes->sources) {
+        if (text_equal(source->place, place)) {
+            free(place);
+            return;
+        }
+    }
+    *APPEND(&wishes->sources) = (struct source){ place, NULL, is_distribution };
+}
+
+/* Appends the folders among them to *folders, and adds the URLs. */
+static int read_places(const struct run *run, const char *variable, const char *usual,
+                       struct wishes *wishes, struct strlist *folders, struct error *err)
+{
+    struct strlist places = { 0 };
+    int result = 0;
+
+    strlist_split(&places, run_variable(run, variable), ",");
+    for (size_t i = 0; result == 0 && i < places.count; i++) {
+        if (places.items[i][0] == '/')
+            strlist_add(folders, places.items[i]);
+        else if (strstr(places.items[i], "://"))
+            result = add_url(wishes, places.items[i], err);
+        else
+            result = error_set(err, ERR_INPUT, "%s: '%.200s' is neither a full path nor a URL",
+                               variable, places.items[i]);
+    }
+    if (!places.count && input_variable(run, "OSVER", NULL) && input_variable(run, "ARCH", NULL))
+        strlist_addf(folders, "%s%s/%s/%s", input_variable(run, "INSTALLDIR", "/install"), usual,
+                     run_variable(run, "OSVER"), run_variable(run, "ARCH"));
+    strlist_free(&places);
+    return result;
+}
+
+static int add_distribution(const struct run *run, struct wishes *wishes, struct error *err)
+{
+    struct strlist folders = { 0 };
+    int result = read_places(run, "OSPKGDIR", "", wishes, &folders, err);
+
+    FOR_EACH (folder, &folders)
+        add_folder(wishes, *folder, "", true);
+    strlist_free(&folders);
+    return result;
+}
+
+/* NAME=VALUE between blanks; quotes group, and nothing expands. */
+static int read_environment(const char *text, struct pairs *environment, struct error *err)
+{
+    while (*(text += strspn(text, " \t"))) {
+        size_t length = strspn(text, ALPHANUMERIC "_");
+        struct buffer value = { 0 };
+        char quote = '\0', *name;
+
+        if (!length || text[length] != '=')
+            return error_set(err, ERR_INPUT, "#ENV: '%.100s' is not NAME=VALUE", text);
+        name = xstrndup(text, length);
+        for (text += length + 1; *text && (quote || !strchr(" \t", *text)); text++) {
+            if (quote ? *text == quote : *text == '"' || *text == '\'')
+                quote = (char)(quote ? '\0' : *text);
+            else
+                buffer_add_char(&value, *text);
+        }
+        pairs_set(environment, name, buffer_text(&value));
+        buffer_free(&value);
+        free(name);
+    }
+    return 0;
+}
+
+struct list {
+    struct run *run; /* is told of what cannot be done; or NULL */
+    struct wishes *wishes;
+    const struct strlist *folders; /* of otherpkgs, where entries are paths below them; or NULL */
+    struct strlist phases[PHASE_COUNT];
+};
+
+static int add_group(struct list *list, const char *entry, struct error *err)
+{
+    const char *name = entry + strspn(entry, "-@^ \t");
+
+    if (!*name || !consists_of(name, ALPHANUMERIC " ._+:/&()'-"))
+        return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package group", entry);
+    if (*entry != '-')
+        strlist_addf(&list->phases[INSTALL], "@%s", name);
+    else if (list->run)
+        run_find(list->run, "packages", FINDING_UNMET, "%s: groups are never removed", entry);
+    return 0;
+}
+
+/* "-NAME" is removed before the installation in otherpkgs and after it in ospkgs; "--NAME" after.
+ * To apt a "-" at the end would mean removal. */
+static int add_package(struct list *list, const char *entry, struct error *err)
+{
+    size_t dashes = strspn(entry, "-");
+    const char *path = entry + dashes, *slash = list->folders ? strrchr(path, '/') : NULL;
+    const char *name = slash ? slash + 1 : path;
+    int phase = !dashes ? INSTALL : dashes == 1 && list->folders ? BEFORE : AFTER;
+
+    if (dashes > 2 || !*name || !strchr(ALPHANUMERIC "*", *name) || text_ends_with(name, "-") ||
+        !consists_of(name, ALPHANUMERIC "+._:~=*?^()-"))
+        return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package", entry);
+    strlist_add_once(&list->phases[phase], name);
+    if (list->folders && phase == INSTALL) {
+        char *below = xstrndup(path, slash ? (size_t)(slash - path) : 0);
+
+        FOR_EACH (folder, list->folders)
+            add_folder(list->wishes, *folder, below, false);
+        free(below);
+    }
+    return 0;
+}
+
+static int add_entry(struct list *list, const char *entry, struct error *err)
+{
+    struct strlist words = { 0 };
+    int result = 0;
+
+    if (text_starts_with(entry, "#INCLUDEBAD:"))
+        return error_set(err, ERR_INPUT, "on the management node: %.500s", strchr(entry, ':') + 1);
+    if (entry[strspn(entry, "-")] == '@')
+        return add_group(list, entry, err);
+    strlist_split(&words, entry, " \t");
+    for (size_t i = 0; result == 0 && i < words.count && words.items[i][0] != '#'; i++)
+        result = add_package(list, words.items[i], err);
+    strlist_free(&words);
+    return result;
+}
+
+static int read_list(struct list list, const char *text, const char *environment, struct error *err)
+{
+    struct strlist entries = { 0 };
+    int result = 0;
+
+    strlist_split(&entries, text, ",");
+    for (size_t i = 0; result == 0 && i < entries.count; i++)
+        result = add_entry(&list, entries.items[i], err);
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        struct wish *wish;
+
+        if (!list.phases[phase].count)
+            continue;
+        wish = APPEND(list.wishes);
+        *wish = (struct wish){ phase != INSTALL, list.phases[phase] };
+        if (result == 0)
+            result = read_environment(environment, &wish->environment, err);
+    }
+    strlist_free(&entries);
+    return result;
+}
+
+int wishes_read_os(struct run *run, struct wishes *wishes, struct error *err)
+{
+    if (read_list((struct list){ run, wishes }, run_variable(run, "OSPKGS"),
+                  input_variable(run, "ENVLIST", ""), err) < 0)
+        return -1;
+    return add_distribution(run, wishes, err);
+}
+
+static int read_other_lists(const struct run *run, struct list list, struct error *err)
+{
+    unsigned long count;
+    int result = 0;
+
+    if (!text_to_number(input_variable(run, "OTHERPKGS_INDEX", "0"), 0, MOST_LISTS, &count))
+        return error_set(err, ERR_INPUT, "OTHERPKGS_INDEX is not a number up to %d", MOST_LISTS);
+    for (unsigned long i = 1; result == 0 && i <= count; i++) {
+        char *entries = xasprintf("OTHERPKGS%lu", i), *environment = xasprintf("ENVLIST%lu", i);
+
+        result =
+            read_list(list, run_variable(run, entries), input_variable(run, environment, ""), err);
+        free(entries);
+        free(environment);
+    }
+    return result;
+}
+
+int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err)
+{
+    struct strlist folders = { 0 };
+    int result = read_places(run, "OTHERPKGDIR", "/post/otherpkgs", wishes, &folders, err);
+
+    if (result == 0)
+        result = read_other_lists(run, (struct list){ run, wishes, &folders }, err);
+    strlist_free(&folders);
+    return result < 0 ? -1 : add_distribution(run, wishes, err);
+}
+
+void wishes_add_other(const struct run *run, struct wishes *wishes)
+{
+    const struct strlist no_folders = { 0 };
+    struct wishes other = { 0 };
+    struct error for_otherpkgs;
+
+    if (read_other_lists(run, (struct list){ NULL, &other, &no_folders }, &for_otherpkgs) == 0) {
+        FOR_EACH (wish, &other)
+            *APPEND(wishes) = *wish;
+        other.count = 0;
+    }
+    wishes_free(&other);
+}
+
+void wishes_free(struct wishes *wishes)
+{
+    FOR_EACH (wish, wishes) {
+        strlist_free(&wish->entries);
+        pairs_free(&wish->environment);
+    }
+    FOR_EACH (source, &wishes->sources) {
+        free(source->place);
+        free(source->suite);
+    }
+    free(wishes->items);
+    free(wishes->sources.items);
+    *wishes = (struct wishes){ 0 };
+}

@@ -1,0 +1,43 @@
+/* wishes.h - the packages that xCAT's variables ask for, and where they are. No I/O. */
+#pragma once
+
+#include "postscripts/builtins/packages/installed.h"
+#include "postscripts/runner/run.h"
+
+/* One call of the package manager. */
+struct wish {
+    bool removes;
+    struct strlist entries;   /* names and patterns; "@NAME" is a group */
+    struct pairs environment; /* from #ENV: */
+};
+
+/* A folder on the management node, or a URL. */
+struct source {
+    char *place;
+    char *suite;          /* what follows a URL for apt, such as "jammy main"; or NULL */
+    bool is_distribution; /* a copy of its installation media, with repositories in sub-folders */
+};
+
+/* In the order in which they are met. All zero is empty. */
+struct wishes {
+    struct wish *items;
+    size_t count;
+    struct {
+        struct source *items;
+        size_t count;
+    } sources;
+};
+
+/* Every entry is checked, so that none can be an option or other syntax. */
+int wishes_read_os(struct run *run, struct wishes *wishes, struct error *err);
+int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err);
+
+/* Appends what otherpkgs will do, without its sources; nothing if its list is bad. */
+void wishes_add_other(const struct run *run, struct wishes *wishes);
+void wishes_free(struct wishes *wishes);
+
+/* A group or a pattern of names: only the repositories tell what it stands for. */
+bool entry_is_open(const char *entry);
+
+/* Whether the entry can name a version of that package: "slurm=23.02", or for rpm "slurm-23.02". */
+bool entry_pins(enum package_format format, const char *entry, const char *package);

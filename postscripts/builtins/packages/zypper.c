@@ -1,0 +1,108 @@
+/* zypper reads a folder of its own here: copies of the node's repositories, and the image's. */
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/builtins/packages/manager.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+#include "postscripts/system/textfile.h"
+
+#define PATTERN "pattern() = " /* what the package of a pattern provides */
+#define FOLDER MANAGER_FOLDER "/zypp"
+#define REPOSITORIES FOLDER "/repos.d"
+
+enum { REBOOT_NEEDED = 102, RESTART_NEEDED = 103, REPOSITORY_SKIPPED = 106 };
+
+static int write_repositories(const struct strlist *urls, struct error *err)
+{
+    struct strlist paths = { 0 };
+    struct buffer text = { 0 };
+    int result;
+
+    textfile_match("/etc/zypp/repos.d/*.repo", &paths);
+    FOR_EACH (path, &paths) {
+        char *own = sysfs_text("%s", *path);
+
+        buffer_printf(&text, "%s\n\n", own ? own : "");
+        free(own);
+    }
+    for (size_t i = 0; i < urls->count; i++)
+        buffer_printf(&text, "[railyard%zu]\nbaseurl=%s\nenabled=1\nautorefresh=1\ngpgcheck=0\n\n",
+                      i, urls->items[i]);
+    result = file_replace(REPOSITORIES "/all.repo", buffer_text(&text), text.length, 0600, err);
+    strlist_free(&paths);
+    buffer_free(&text);
+    return result;
+}
+
+static int add_sources(struct session *session, struct error *err)
+{
+    static const char *const sub_folders[] = { "1", NULL };
+    struct strlist urls = { 0 };
+    int result = file_make_folder(REPOSITORIES, 0700, err);
+
+    FOR_EACH (source, &session->wishes->sources)
+        if (result == 0)
+            result = source_urls(session, source, sub_folders, &urls, err);
+    if (result == 0)
+        result = write_repositories(&urls, err);
+    words_add(&session->options, "--reposd-dir", REPOSITORIES, "--cache-dir", FOLDER "/cache",
+              NULL);
+    strlist_free(&urls);
+    return result;
+}
+
+static void add_words(const struct call *call, struct strlist *words)
+{
+    words_add(words, "--non-interactive", "--no-color", call->removes ? "remove" : "install",
+              call->removes ? "--no-clean-deps" : "--auto-agree-with-licenses", NULL);
+    if (call->trial)
+        strlist_add(words, "--dry-run");
+    FOR_EACH (entry, call->entries)
+        strlist_addf(words, **entry == '@' ? PATTERN "%s" : "%s", *entry + (**entry == '@'));
+}
+
+/* A skipped repository hides any other status, so there the output decides. */
+static bool succeeded(const struct call *call, int status, const char *output)
+{
+    (void)call;
+    if (status == REPOSITORY_SKIPPED)
+        return !strstr(output, "No provider of") && !strstr(output, "\nProblem:");
+    return status == 0 || status == REBOOT_NEEDED || status == RESTART_NEEDED;
+}
+
+static struct strlist *list_under(const char *heading, struct effects *effects)
+{
+    if (!text_starts_with(heading, "The following") || !strstr(heading, " package"))
+        return NULL;
+    if (text_ends_with(heading, "going to be installed:"))
+        return &effects->added;
+    if (text_ends_with(heading, "going to be upgraded:") ||
+        text_ends_with(heading, "going to be downgraded:"))
+        return &effects->upgraded;
+    return text_ends_with(heading, "going to be REMOVED:") ? &effects->removed : NULL;
+}
+
+/* A sentence, then indented names. */
+static void read_trial(const char *output, struct effects *effects)
+{
+    struct strlist *list = NULL;
+
+    for (size_t length; *output; output += length + (output[length] == '\n')) {
+        char *line;
+
+        length = strcspn(output, "\n");
+        line = text_trimmed(output, length);
+        if (*output != ' ')
+            list = list_under(line, effects);
+        else if (list)
+            strlist_split(list, line, " ");
+        free(line);
+    }
+}
+
+const struct package_manager manager_zypper = {
+    "zypper", FORMAT_RPM, PATTERN, add_sources, add_words, succeeded, read_trial,
+};

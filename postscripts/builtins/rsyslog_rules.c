@@ -1,0 +1,130 @@
+#include "postscripts/builtins/rsyslog_rules.h"
+
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/text.h"
+
+#define EVERYTHING "*.*"
+#define PORT "514"
+
+/* In a path, a slash and a star start no comment. */
+static size_t comment_length(const char *text, bool follows_blank)
+{
+    const char *end;
+
+    if (*text == '#')
+        return strcspn(text, "\n");
+    if (!follows_blank || !text_starts_with(text, "/*"))
+        return 0;
+    end = strstr(text + 2, "*/");
+    return end ? (size_t)(end - text) + 2 : strlen(text);
+}
+
+static size_t string_length(const char *text)
+{
+    size_t length = 1;
+
+    while (text[length] && text[length] != '\n' && text[length] != *text)
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == *text);
+}
+
+/* A condition or a selector whose action is on the next line. */
+static bool goes_on(const char *statement)
+{
+    if (*statement == '$')
+        return false;
+    if (text_starts_with(statement, "if") && !strstr(statement, "then"))
+        return true;
+    return text_ends_with(statement, "then") || text_ends_with(statement, "else") ||
+           text_ends_with(statement, "\"") ||
+           (strchr(statement, '.') && !strpbrk(statement, "/@:(~?") &&
+            !text_ends_with(statement, "stop"));
+}
+
+/* Returns where the next one starts. */
+static const char *read_statement(const char *text, struct buffer *statement)
+{
+    bool follows_blank = true;
+    int depth = 0;
+
+    while (*text && (*text != '\n' || depth > 0 || goes_on(buffer_text(statement)))) {
+        size_t length = comment_length(text, follows_blank);
+
+        follows_blank = length || strchr(TEXT_BLANKS, *text);
+        if (!length)
+            length = strchr("\"'", *text) ? string_length(text) : 1;
+        if (!follows_blank) {
+            depth += (*text == '(' || *text == '{') - (*text == ')' || *text == '}');
+            buffer_add(statement, text, length);
+        }
+        text += length;
+    }
+    return text + (*text == '\n');
+}
+
+void rsyslog_statements(const char *text, struct strlist *statements)
+{
+    bool is_default_set = true;
+
+    while (text_is_set(text)) {
+        struct buffer statement = { 0 };
+        const char *words;
+
+        text = read_statement(text, &statement);
+        words = buffer_text(&statement);
+        if (strncasecmp(words, "$RuleSet", strlen("$RuleSet")) == 0)
+            is_default_set = text_equal_nocase(words, "$RuleSetRSYSLOG_DefaultRuleset");
+        else if (*words && is_default_set)
+            strlist_add(statements, words);
+        buffer_free(&statement);
+    }
+}
+
+/* "@HOST", with a second @ for TCP, and perhaps "(OPTIONS)" before and ":PORT;TEMPLATE" after. */
+static char *receiver_of_old_form(const char *action)
+{
+    const char *host = action + strspn(action, "@"), *rest;
+    size_t length;
+    bool is_bracketed;
+
+    if (*host == '(' && strchr(host, ')'))
+        host = strchr(host, ')') + 1;
+    is_bracketed = *host == '[';
+    host += is_bracketed;
+    length = strcspn(host, is_bracketed ? "]" : ":;");
+    rest = host + length + (host[length] == ']');
+    if (text_starts_with(rest, ":" PORT))
+        rest += strlen(":" PORT);
+    return !*rest || *rest == ';' ? xstrndup(host, length) : NULL;
+}
+
+/* The value up to its quote, or NULL. A name follows the bracket or another value. */
+static const char *parameter(const char *action, const char *name_and_quote)
+{
+    for (const char *at = action; (at = strcasestr(at + 1, name_and_quote));)
+        if (strchr("(\"", at[-1]))
+            return at + strlen(name_and_quote);
+    return NULL;
+}
+
+static char *receiver_of_action(const char *action)
+{
+    const char *host = parameter(action, "target=\""), *port = parameter(action, "port=\"");
+
+    if (!host || !parameter(action, "type=\"omfwd\"") ||
+        (port && !text_starts_with(port, PORT "\"")))
+        return NULL;
+    return xstrndup(host, strcspn(host, "\""));
+}
+
+char *rsyslog_receiver(const char *statement)
+{
+    const char *action =
+        statement + (text_starts_with(statement, EVERYTHING) ? strlen(EVERYTHING) : 0);
+
+    if (*action == '@')
+        return receiver_of_old_form(action);
+    return text_starts_with(action, "action(") ? receiver_of_action(action) : NULL;
+}

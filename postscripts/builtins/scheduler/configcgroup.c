@@ -1,0 +1,154 @@
+/* configcgroup: makes Slurm's cgroup settings fit the node, so that slurmd starts. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "postscripts/builtins/scheduler/builtins.h"
+#include "postscripts/builtins/scheduler/cgroup.h"
+#include "postscripts/builtins/scheduler/options.h"
+
+enum { VERSION_SECONDS = 60 };
+
+struct task {
+    struct cgroup_options options;
+    struct cgroup_facts facts;
+    bool wrote_cgroup_conf, wrote_slurm_conf;
+};
+
+static int observe(struct run *run, void *state, struct error *err)
+{
+    struct task *task = state;
+
+    return cgroup_observe(&task->facts, &task->options, run_deadline_in(run, VERSION_SECONDS), err);
+}
+
+static void plan_steps(const void *state, struct plan *plan)
+{
+    const struct task *task = state;
+    struct cgroup_verdict verdict = { 0 };
+
+    cgroup_decide(&task->facts, &task->options, &verdict);
+    *plan = verdict.plan;
+    verdict.plan = (struct plan){ 0 };
+    cgroup_verdict_free(&verdict);
+}
+
+static int enable_controller(const struct cgroup_change *change, struct error *err)
+{
+    char *path = xasprintf("%s/cgroup.subtree_control", change->path);
+    int fd = open(path, O_WRONLY | O_CLOEXEC), result = 0;
+
+    if (fd < 0 || dprintf(fd, "+%s", change->key) < 0)
+        result = errno == EBUSY ? error_set(err, ERR_REFUSED,
+                                            "that cgroup has processes, as a container's root has; "
+                                            "move them into a cgroup below it first")
+                                : error_errno(err, "%s", path);
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return result;
+}
+
+static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+{
+    const struct cgroup_change *change = step->change;
+    struct task *task = state;
+
+    (void)run;
+    if (change->kind == ENABLE_CONTROLLER)
+        return enable_controller(change, err);
+    if (change->kind == MAKE_SLICE)
+        return mkdir(change->path, 0755) < 0 ? error_errno(err, "mkdir") : 0;
+    if (slurm_conf_set(change->path, change->key, step->to, err) < 0)
+        return -1;
+    if (text_equal(change->path, task->facts.slurm_path))
+        task->wrote_slurm_conf = true;
+    else
+        task->wrote_cgroup_conf = true;
+    return 0;
+}
+
+static void describe(struct subject *subject, const struct cgroup_facts *facts, bool without)
+{
+    static const char *const modes[] = { "none", "v1", "v2" };
+    char *version = xasprintf("%u.%02u", facts->version / 100, facts->version % 100);
+
+    subject->summary =
+        xasprintf("Slurm %s, cgroup %s%s, %s systemd, %s D-Bus", version, modes[facts->mode],
+                  without ? " (not used)" : "", facts->has_systemd ? "with" : "no",
+                  facts->has_bus ? "with" : "no");
+    json_put_if_set(subject->facts, "slurm", version);
+    json_put_if_set(subject->facts, "cgroup", modes[facts->mode]);
+    json_put_if_set(subject->facts, "plugin_folder", facts->plugin_folders);
+    json_put(subject->facts, "systemd", json_boolean(facts->has_systemd));
+    json_put(subject->facts, "dbus", json_boolean(facts->has_bus));
+    free(version);
+}
+
+static int verify(struct run *run, void *state, struct error *err)
+{
+    const struct task *task = state;
+    struct cgroup_verdict verdict = { 0 };
+
+    (void)err;
+    cgroup_decide(&task->facts, &task->options, &verdict);
+    FOR_EACH (failure, &verdict.failures)
+        run_find(run, CGROUP_SUBJECT, FINDING_FAILURE, "%s", *failure);
+    FOR_EACH (warning, &verdict.warnings)
+        if (!verdict.failures.count)
+            run_find(run, CGROUP_SUBJECT, FINDING_WARNING, "%s", *warning);
+    if (task->wrote_slurm_conf)
+        run_find(run, CGROUP_SUBJECT, FINDING_WARNING,
+                 "%s now differs from the controller's; make the same change there",
+                 task->facts.slurm_path);
+    if ((task->wrote_slurm_conf || task->wrote_cgroup_conf) && !run_is_at_boot(run))
+        run_find(run, CGROUP_SUBJECT, FINDING_NOTE, "it reads the change when it next starts");
+    describe(run_subject(run, CGROUP_SUBJECT), &task->facts, verdict.without_cgroups);
+    cgroup_verdict_free(&verdict);
+    return VERIFY_DONE;
+}
+
+static int prepare(struct run *run, void **state, struct error *err)
+{
+    struct task *task = *state = xcalloc(1, sizeof(*task));
+    struct cgroup_options *options = &task->options;
+    const struct option_rule rules[] = {
+        { "--allow-disable", .flag = &options->allows_disable },
+        { "--conf", &options->conf },
+        { "--slurmd", &options->slurmd },
+    };
+
+    options->node = run->job->node;
+    if (text_is_set(run_variable(run, "SLURM_CONF")))
+        options->conf = run_variable(run, "SLURM_CONF");
+    if (options_read(run->words, rules, ARRAY_LENGTH(rules), err) < 0)
+        return -1;
+    if (options->slurmd && *options->slurmd != '/')
+        return error_set(err, ERR_USAGE, "--slurmd takes a full path");
+    return 0;
+}
+
+static void release(void *state)
+{
+    cgroup_facts_free(&((struct task *)state)->facts);
+    free(state);
+}
+
+/* Nothing is undone after a failure: slurmd did not start with the old settings either. */
+static const struct stage stage = { observe, plan_steps, apply, .verify = verify };
+static const struct stage *const stages[] = { &stage, NULL };
+
+const struct postscript postscript_configcgroup = {
+    "configcgroup",
+    "make Slurm's cgroup settings fit the node",
+    "[OPTION]...\n"
+    "  --allow-disable   where nothing else helps, run jobs without cgroups and their limits\n"
+    "  --conf FILE       slurm.conf; cgroup.conf is beside it\n"
+    "  --slurmd PROGRAM  slurmd, if it is in no usual place\n",
+    prepare,
+    release,
+    stages,
+};

@@ -1,0 +1,112 @@
+/* inventory: tells the node's hardware, for "railyard resources". It changes nothing. */
+
+#include "common/text.h"
+#include "postscripts/builtins/scheduler/builtins.h"
+#include "postscripts/builtins/scheduler/gpus.h"
+#include "postscripts/network/kernel/ports.h"
+#include "postscripts/system/sysfs.h"
+
+#define PROCESSORS "/sys/devices/system/cpu"
+
+static const char *const port_states[] = {
+    [PORT_NO_CABLE] = "no cable",
+    [PORT_DISABLED] = "disabled",
+    [PORT_NO_MANAGER] = "no subnet manager",
+    [PORT_ACTIVE] = "active",
+};
+
+static void put_count(json_t *facts, const char *key, size_t count)
+{
+    json_put(facts, key, json_integer((json_int_t)count));
+}
+
+/* Returns how many are online. */
+static size_t read_processors(json_t *facts)
+{
+    struct strlist names = { 0 }, cores = { 0 }, sockets = { 0 };
+    char *model = sysfs_value("model name\t:", "/proc/cpuinfo");
+    unsigned long number;
+    size_t online = 0;
+
+    sysfs_list(&names, PROCESSORS);
+    FOR_EACH (name, &names) {
+        char *siblings;
+
+        if (!text_starts_with(*name, "cpu") || !text_to_number(*name + 3, 0, 1 << 20, &number) ||
+            sysfs_number(PROCESSORS "/%s/online", *name) == 0)
+            continue;
+        online++;
+        siblings = sysfs_text(PROCESSORS "/%s/topology/thread_siblings_list", *name);
+        strlist_add_owned(&cores, siblings ? siblings : xstrdup(*name));
+        strlist_addf(&sockets, "%ld",
+                     sysfs_number(PROCESSORS "/%s/topology/physical_package_id", *name));
+    }
+    strlist_sort_unique(&cores);
+    strlist_sort_unique(&sockets);
+    put_count(facts, "cpus", online);
+    put_count(facts, "cores", cores.count);
+    put_count(facts, "sockets", sockets.count);
+    model = model ? model : sysfs_value("cpu\t\t:", "/proc/cpuinfo"); /* on POWER */
+    json_put_if_set(facts, "cpu_model", model);
+    free(model);
+    strlist_free(&names);
+    strlist_free(&cores);
+    strlist_free(&sockets);
+    return online;
+}
+
+/* Returns how many are active. */
+static size_t read_rails(json_t *facts)
+{
+    json_t *rails = json_must(json_array());
+    struct ports ports = { 0 };
+    size_t active = 0;
+
+    ports_read(&ports, &(struct net_state){ 0 });
+    FOR_EACH (port, &ports) {
+        if (port->ethernet)
+            continue;
+        active += port->state == PORT_ACTIVE;
+        json_push(rails, json_pack("{sosisssf}", "adapter", json_from_text(port->adapter), "port",
+                                   (int)port->number, "state", port_states[port->state], "rate",
+                                   port->state == PORT_ACTIVE ? port->rate : 0.0));
+    }
+    json_put(facts, "rails", rails);
+    ports_free(&ports);
+    return active;
+}
+
+static int describe(struct run *run, void *state, struct error *err)
+{
+    struct subject *subject = run_subject(run, "hardware");
+    char *memory = sysfs_value("MemTotal:", "/proc/meminfo");
+    long long kibibytes = memory ? strtoll(memory, NULL, 10) : 0;
+    size_t cpus = read_processors(subject->facts), rails = read_rails(subject->facts);
+    struct strlist gpus = { 0 };
+
+    (void)state;
+    free(memory);
+    if (!cpus || kibibytes <= 0 || kibibytes > INT64_MAX / 1024)
+        return error_set(err, ERR_NOT_FOUND, "cannot read %s; is it mounted?",
+                         cpus ? "/proc/meminfo" : PROCESSORS);
+    gpus_list(&gpus);
+    json_put(subject->facts, "memory", json_integer(kibibytes * 1024));
+    json_put(subject->facts, "gpus", json_from_list(&gpus));
+    subject->summary = xasprintf("CPUs %zu, memory %lld MiB, GPUs %zu, active rails %zu", cpus,
+                                 kibibytes / 1024, gpus.count, rails);
+    strlist_free(&gpus);
+    return VERIFY_DONE;
+}
+
+static int prepare(struct run *run, void **state, struct error *err)
+{
+    (void)state;
+    return run_refuse_arguments(run, err);
+}
+
+static const struct stage stage = { .verify = describe };
+static const struct stage *const stages[] = { &stage, NULL };
+
+const struct postscript postscript_inventory = {
+    "inventory", "tell the CPUs, memory, GPUs and rails", "\n", prepare, free, stages,
+};

@@ -1,0 +1,231 @@
+#include "postscripts/builtins/scheduler/placeholders.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "common/wire/frame.h"
+#include "postscripts/builtins/scheduler/jail.h"
+#include "postscripts/builtins/scheduler/stub.h"
+#include "postscripts/system/sysfs.h"
+
+#define STUB_PATH WIRE_NODE_FOLDER "/gpu-stub.so"
+
+enum {
+    PLACEHOLDER_BELOW = 64, /* bytes; no ELF file is that small */
+    STUB_BELOW = 1 << 20,
+};
+
+struct fd_path {
+    char text[64];
+};
+
+static struct fd_path fd_path(int fd)
+{
+    struct fd_path path;
+
+    snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+    return path;
+}
+
+/* A bind mount within one file system does not show in st_dev. */
+static long mount_id(int fd)
+{
+    char *text = sysfs_value("mnt_id:", "/proc/self/fdinfo/%d", fd);
+    long id = text ? strtol(text, NULL, 10) : -1;
+
+    free(text);
+    return id;
+}
+
+static bool has_mark(int fd)
+{
+    struct buffer content = { 0 };
+    struct error unreadable;
+    bool found = file_read(fd_path(fd).text, STUB_BELOW, &content, &unreadable) == 0 &&
+                 memmem(buffer_text(&content), content.length, STUB_MARK, strlen(STUB_MARK));
+
+    buffer_free(&content);
+    return found;
+}
+
+enum file_kind { FILE_OTHER, FILE_PLACEHOLDER, FILE_STUBBED };
+
+/* What somebody else has mounted is theirs, whatever its size. */
+static enum file_kind kind_of(const struct folder *folder, int fd)
+{
+    struct stat status;
+
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size >= STUB_BELOW)
+        return FILE_OTHER;
+    if (mount_id(fd) != mount_id(folder->fd))
+        return has_mark(fd) ? FILE_STUBBED : FILE_OTHER;
+    return status.st_size < PLACEHOLDER_BELOW ? FILE_PLACEHOLDER : FILE_OTHER;
+}
+
+static int open_library(const struct folder *folder, const char *name)
+{
+    return openat(folder->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static int scan_folder(struct placeholders *found, const struct folder *folder, struct error *err)
+{
+    struct strlist names = { 0 };
+    int result = 0;
+
+    if (access(fd_path(folder->fd).text, R_OK) < 0)
+        return error_errno(err, "cannot read %s in %s", folder->path, found->root_path);
+    sysfs_list(&names, "%s", fd_path(folder->fd).text);
+    strlist_sort(&names);
+    FOR_EACH (name, &names) {
+        enum file_kind kind;
+        int fd;
+
+        if (fnmatch("lib*.so.*", *name, 0) != 0)
+            continue;
+        fd = open_library(folder, *name);
+        if (fd < 0) {
+            if (errno != ENOENT)
+                result = error_errno(err, "cannot open %s/%s", folder->path, *name);
+            continue;
+        }
+        kind = kind_of(folder, fd);
+        close(fd);
+        if (kind != FILE_OTHER)
+            *APPEND(&found->libraries) =
+                (struct library){ folder, xstrdup(*name), xasprintf("%s/%s", folder->path, *name),
+                                  kind == FILE_STUBBED };
+    }
+    strlist_free(&names);
+    return result;
+}
+
+/* One folder often has several names, as lib and usr/lib. */
+static int add_folder(struct placeholders *found, const char *path, struct error *err)
+{
+    struct folder folder = { .fd = jail_open(found->root, path) };
+    bool is_new;
+
+    if (folder.fd < 0)
+        return errno == ENOENT ? 0
+                               : error_errno(err, "cannot open %s in %s", path, found->root_path);
+    is_new = fstat(folder.fd, &folder.status) == 0 && S_ISDIR(folder.status.st_mode);
+    FOR_EACH (known, &found->folders)
+        is_new = is_new && (known->status.st_dev != folder.status.st_dev ||
+                            known->status.st_ino != folder.status.st_ino);
+    if (is_new) {
+        folder.path = xstrdup(path + strspn(path, "/"));
+        *APPEND(&found->folders) = folder;
+    } else {
+        close(folder.fd);
+    }
+    return 0;
+}
+
+static int find_folders(struct placeholders *found, struct error *err)
+{
+    struct strlist paths = { 0 };
+    struct utsname host;
+    const char *machine;
+    int result = 0;
+
+    if (uname(&host) < 0)
+        return error_errno(err, "cannot tell the architecture");
+    machine = text_equal(host.machine, "ppc64le") ? "powerpc64le" : host.machine;
+    if (found->own_folder) {
+        strlist_add(&paths, found->own_folder);
+    } else {
+        strlist_addf(&paths, "usr/lib/%s-linux-gnu", machine);
+        strlist_addf(&paths, "lib/%s-linux-gnu", machine);
+        strlist_split(&paths, "usr/lib64 lib64", " ");
+    }
+    for (size_t i = 0; result == 0 && i < paths.count; i++)
+        result = add_folder(found, paths.items[i], err);
+    if (result == 0 && !found->folders.count)
+        result = error_set(err, ERR_NOT_FOUND,
+                           "%s has no folder %s; is the shared root mounted there? --libdir names "
+                           "another folder",
+                           found->root_path, paths.items[0]);
+    strlist_free(&paths);
+    return result;
+}
+
+int placeholders_find(struct placeholders *found, struct error *err)
+{
+    if (find_folders(found, err) < 0)
+        return -1;
+    if (mount_id(found->root) < 0)
+        return error_set(err, ERR_NOT_FOUND, "/proc is not mounted");
+    FOR_EACH (folder, &found->folders)
+        if (scan_folder(found, folder, err) < 0)
+            return -1;
+    return 0;
+}
+
+void placeholders_free(struct placeholders *found)
+{
+    FOR_EACH (library, &found->libraries) {
+        free(library->name);
+        free(library->path);
+    }
+    FOR_EACH (folder, &found->folders) {
+        free(folder->path);
+        close(folder->fd);
+    }
+    free(found->libraries.items);
+    free(found->folders.items);
+    memset(&found->libraries, 0, sizeof(found->libraries));
+    memset(&found->folders, 0, sizeof(found->folders));
+}
+
+/* Programs that have the stub loaded keep it. */
+static int unmount_stub(int fd, struct error *err)
+{
+    return umount2(fd_path(fd).text, MNT_DETACH) < 0 ? error_errno(err, "umount") : 0;
+}
+
+/* The second call also drops a noexec of the stub's own file system. */
+static int mount_stub(const struct library *library, int placeholder, struct error *err)
+{
+    struct buffer stub = { 0 };
+    int result, mounted;
+
+    buffer_add(&stub, stub_bytes, stub_size);
+    result = file_update(STUB_PATH, &stub, 0755, err);
+    buffer_free(&stub);
+    if (result < 0)
+        return -1;
+    if (mount(STUB_PATH, fd_path(placeholder).text, NULL, MS_BIND, NULL) < 0)
+        return error_errno(err, "mount");
+    mounted = open_library(library->folder, library->name);
+    if (mounted < 0)
+        return error_errno(err, "cannot open it");
+    if (mount(NULL, fd_path(mounted).text, NULL,
+              MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV, NULL) < 0) {
+        result = error_errno(err, "cannot make it read-only");
+        (void)umount2(fd_path(mounted).text, MNT_DETACH); /* the first cause is the one to tell */
+    }
+    close(mounted);
+    return result;
+}
+
+/* It acts on the file that it has just judged, since other nodes write to the folder too. */
+int placeholder_toggle(const struct library *library, struct error *err)
+{
+    int fd = open_library(library->folder, library->name), result = 0;
+
+    if (fd < 0)
+        return errno == ENOENT ? 0 : error_errno(err, "cannot open it");
+    if (kind_of(library->folder, fd) == (library->stubbed ? FILE_STUBBED : FILE_PLACEHOLDER))
+        result =
+            (library->stubbed ? unmount_stub(fd, err) : mount_stub(library, fd, err)) < 0 ? -1 : 1;
+    close(fd);
+    return result;
+}

@@ -1,0 +1,146 @@
+/* Gives chrony the site's time servers. The rest of its configuration stays as it is. */
+#include <string.h>
+
+#include "common/text.h"
+#include "postscripts/builtins/builtins.h"
+#include "postscripts/builtins/inputs.h"
+#include "postscripts/builtins/setup.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+#define SUBJECT "chrony"
+#define SET_ASIDE "# Not in the site's ntpservers: "
+#define TRIES_AT_BOOT "30" /* a second apart */
+
+/* Before version 4, chronyd cannot test its configuration. */
+static int test(struct run *run, struct error *err)
+{
+    struct buffer output = { 0 };
+    int result = process_check((const char *[]){ "chronyd", "-p", NULL }, run_deadline_in(run, 60),
+                               &output, err);
+
+    if (strstr(buffer_text(&output), "invalid option -- "))
+        result = 0;
+    buffer_free(&output);
+    return result;
+}
+
+/* At boot the scripts that follow may need the time. Otherwise a daemon that has just started is
+ * not waited for. */
+static void verify(struct run *run, const struct setup *setup)
+{
+    bool waits = run_is_at_boot(run) && !run_is_dry(run);
+    struct error err;
+
+    if (!setup->now.running || (!waits && run_would_change(run, SUBJECT)))
+        return;
+    if (process_check((const char *[]){ "chronyc", "-n", "waitsync", waits ? TRIES_AT_BOOT : "1",
+                                        "0", "0", "1", NULL },
+                      run_deadline_in(run, 60), NULL, &err) < 0)
+        run_find(run, SUBJECT, FINDING_WARNING,
+                 "the clock is not synchronised yet; see chronyc sources");
+}
+
+static const struct setup_rules rules = {
+    { "chronyd", { "chrony", "chronyd" } },
+    SUBJECT,
+    .starts = true,
+    .enables = true,
+    .test = test,
+    .verify = verify,
+};
+
+static int read_servers(const struct run *run, struct strlist *servers, struct error *err)
+{
+    const char *master = input_variable(run, "MASTER", "");
+    struct strlist names = { 0 };
+    int result = 0;
+
+    strlist_split(&names, input_variable(run, "NTPSERVERS", "<xcatmaster>"), ", ");
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        const char *host = text_equal(names.items[i], "<xcatmaster>") ? master : names.items[i];
+
+        if (!*host || input_is_this_node(run, host))
+            continue;
+        result = input_check_host(host == master ? "xcatmaster" : "site.ntpservers", host, err);
+        strlist_add_once(servers, host);
+    }
+    strlist_free(&names);
+    return result;
+}
+
+/* The line of a wanted server is kept with its options; that of any other becomes a comment, until
+ * the server is wanted again. */
+static char *with_servers(const char *text, const struct strlist *servers)
+{
+    struct strlist present = { 0 };
+    struct buffer result = { 0 };
+
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        size_t mark = text_starts_with(text, SET_ASIDE) ? strlen(SET_ASIDE) : 0;
+        char *line = xstrndup(text + mark, length - mark);
+        bool sets_aside = mark;
+        struct strlist words = { 0 };
+
+        strlist_split(&words, line, " \t");
+        if (words.count > 1 && (text_equal_nocase(words.items[0], "server") ||
+                                text_equal_nocase(words.items[0], "pool"))) {
+            sets_aside = !strlist_has(servers, words.items[1]) ||
+                         (mark && strlist_has(&present, words.items[1]));
+            if (!sets_aside)
+                strlist_add(&present, words.items[1]);
+        }
+        buffer_printf(&result, "%s%s\n", sets_aside ? SET_ASIDE : "", line);
+        text += length + (text[length] == '\n');
+        strlist_free(&words);
+        free(line);
+    }
+    FOR_EACH (server, servers)
+        if (!strlist_has(&present, *server))
+            buffer_printf(&result, "server %s iburst\n", *server);
+    strlist_free(&present);
+    return buffer_take(&result);
+}
+
+static int want_servers(struct run *run, struct setup *setup, const struct strlist *servers,
+                        struct error *err)
+{
+    const char *debian = "/etc/chrony/chrony.conf";
+    bool is_debian = sysfs_exists("%s", debian) ||
+                     (sysfs_exists("/etc/chrony") && !sysfs_exists("/etc/chrony.conf"));
+    struct setup_file *file;
+    char *names;
+
+    if (!process_can_run("chronyd"))
+        return error_set(err, ERR_NOT_FOUND,
+                         "chrony is not installed; add it to the image's pkglist");
+    file = setup_add_file(setup, SUBJECT, is_debian ? debian : "/etc/chrony.conf", 0644, err);
+    if (!file)
+        return -1;
+    setup_want(file, with_servers(file->found ? file->found : "makestep 1 3\nrtcsync\n", servers));
+    names = strlist_join(servers, ", ");
+    run_describe(run, SUBJECT, "takes the time from %s", names);
+    free(names);
+    return 0;
+}
+
+static int prepare(struct run *run, void **state, struct error *err)
+{
+    struct strlist servers = { 0 };
+    int result = run_refuse_arguments(run, err) < 0 ? -1 : read_servers(run, &servers, err);
+
+    *state = setup_create(&rules);
+    if (result == 0 && input_is_management_node(run))
+        run_say(run, "nothing to do: this is the management node");
+    else if (result == 0 && !servers.count)
+        run_say(run, "nothing to do: no other host is defined as a time server");
+    else if (result == 0)
+        result = want_servers(run, *state, &servers, err);
+    strlist_free(&servers);
+    return result;
+}
+
+const struct postscript postscript_setupntp = {
+    "setupntp", "give chrony the site's time servers", "\n", prepare, setup_release, setup_stages,
+};

@@ -1,0 +1,120 @@
+#include "postscripts/builtins/sshd.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/system/process.h"
+#include "postscripts/system/sysfs.h"
+
+#define CANDIDATE WIRE_NODE_FOLDER "/host_key.new"
+
+enum { SSHD_SECONDS = 60, LOOK_MILLISECONDS = 10 };
+
+int sshd_setting(struct run *run, const char *keyword, struct strlist *values, struct error *err)
+{
+    static const char *const show[] = { "sshd", "-T", "-C",
+                                        "user=root,host=localhost,addr=127.0.0.1", NULL };
+    struct buffer output = { 0 };
+    struct strlist lines = { 0 };
+    int result = process_check(show, run_deadline_in(run, SSHD_SECONDS), &output, err);
+
+    strlist_split(&lines, buffer_text(&output), "\n");
+    FOR_EACH (line, &lines)
+        if (result == 0 && text_starts_with(*line, keyword) && (*line)[strlen(keyword)] == ' ')
+            strlist_add(values, *line + strlen(keyword) + 1);
+    strlist_free(&lines);
+    buffer_free(&output);
+    return result;
+}
+
+int sshd_test(struct run *run, struct error *err)
+{
+    return process_check((const char *[]){ "sshd", "-t", NULL }, run_deadline_in(run, SSHD_SECONDS),
+                         NULL, err);
+}
+
+/* The key is tried alone, since sshd passes its test while any key is good. */
+static int try_key(struct run *run, const char *path, struct error *err)
+{
+    struct strlist words = { 0 }, least_size = { 0 };
+    int result = sshd_setting(run, "requiredrsasize", &least_size, err);
+
+    strlist_split(&words, "sshd -t -f /dev/null -h", " ");
+    strlist_add(&words, path);
+    if (least_size.count)
+        strlist_addf(&words, "-oRequiredRSASize=%s", least_size.items[0]);
+    if (result == 0)
+        result = process_check_list(&words, run_deadline_in(run, SSHD_SECONDS), NULL, err);
+    strlist_free(&words);
+    strlist_free(&least_size);
+    return result;
+}
+
+/* Some versions read their keys for each connection, so a key is tried before it is in place. */
+int sshd_vet_key(struct run *run, const struct setup_file *file, struct error *err)
+{
+    struct stat old;
+    int result;
+
+    if (text_ends_with(file->path, ".pub"))
+        return 0;
+    if (stat(file->path, &old) == 0 && (old.st_uid != 0 || (old.st_mode & S_IRWXO)))
+        return error_set(err, ERR_REFUSED, "others than root could read it; use chown and chmod");
+    if (file_replace(CANDIDATE, file->wanted, strlen(file->wanted), 0600, err) < 0)
+        return -1;
+    result = try_key(run, CANDIDATE, err);
+    if (unlink(CANDIDATE) < 0 && result == 0)
+        result = error_errno(err, "cannot remove " CANDIDATE);
+    return result;
+}
+
+/* sshd writes its pid file once it listens again. */
+static int await_listening(const char *pid_file, const struct stat *before, double deadline,
+                           struct error *err)
+{
+    struct stat now;
+
+    while (stat(pid_file, &now) < 0 || !now.st_size ||
+           (now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == before->st_mtim.tv_nsec)) {
+        if (clock_now() > deadline)
+            return error_set(err, ERR_TIMEOUT, "it has not come back; see its log");
+        poll(NULL, 0, LOOK_MILLISECONDS);
+    }
+    return 0;
+}
+
+static int reload(const struct setup *setup, const char *pid_file, double deadline,
+                  struct error *err)
+{
+    long pid = sysfs_number("%s", pid_file);
+    struct stat before;
+    bool known =
+        pid > 1 && daemon_has_process(&setup->rules->daemon, pid) && stat(pid_file, &before) == 0;
+
+    if (!known || setup->now.keeper == KEEPER_SYSTEMD) {
+        if (daemon_command(&setup->now, "reload", deadline, err) < 0)
+            return -1;
+    } else if (kill((pid_t)pid, SIGHUP) < 0) {
+        return error_errno(err, "cannot signal process %ld", pid);
+    }
+    return known ? await_listening(pid_file, &before, deadline, err) : 0;
+}
+
+int sshd_reload(struct run *run, const struct setup *setup, struct error *err)
+{
+    struct strlist paths = { 0 };
+    int result = sshd_setting(run, "pidfile", &paths, err);
+
+    if (result == 0)
+        result = reload(setup, paths.count && paths.items[0][0] == '/' ? paths.items[0] : "",
+                        run_deadline_in(run, SSHD_SECONDS), err);
+    strlist_free(&paths);
+    return result;
+}

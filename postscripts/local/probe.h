@@ -1,7 +1,0 @@
-/* probe.h - whether the management node answers, where it is not the one that started the run. */
-#pragma once
-
-#include "common/address.h"
-
-/* Asks again and again until the deadline. */
-bool probe_answers(const struct address *master, double deadline);

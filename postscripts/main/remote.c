@@ -1,0 +1,188 @@
+#include "postscripts/main/remote.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "common/wire/guard.h"
+#include "postscripts/cache/staged.h"
+#include "postscripts/main/channel.h"
+#include "postscripts/runner/runner.h"
+
+enum { JOB_SECONDS = 120 };
+
+/* See common/wire/guard.h. */
+struct remote_session {
+    struct channel channel;
+    int listen_socket;     /* the socket for new connections, or -1 */
+    char *token;           /* while detached */
+    struct buffer backlog; /* the events since then */
+    size_t owed; /* files that were asked for and have not ended; after a break, they never do */
+};
+
+static bool read_token(struct channel *channel, double deadline, char **token, struct error *err)
+{
+    struct frame frame;
+
+    *token = NULL;
+    if (channel_read(channel, deadline, &frame, err) < 0)
+        return false;
+    *token = guard_token_decode(&frame);
+    if (!*token)
+        error_set(err, ERR_PROTOCOL, "the management node's answer makes no sense");
+    return *token;
+}
+
+static bool answers_challenge(const struct remote_session *session, struct channel *channel,
+                              double deadline)
+{
+    double soon = clock_now() + GUARD_ANSWER_SECONDS;
+    struct error unanswered;
+    char *token = NULL;
+    bool answered = channel_send(channel, &(struct event){ EVENT_CHALLENGE }) == 0 &&
+                    read_token(channel, soon < deadline ? soon : deadline, &token, &unanswered) &&
+                    text_equal(token, session->token);
+
+    free(token);
+    return answered;
+}
+
+/* Only a connection that was made from now on proves anything. */
+static bool attach(struct remote_session *session, int seconds)
+{
+    double began = clock_now(), deadline = began + seconds;
+
+    while (session->token && clock_now() < deadline) {
+        struct channel offered;
+        double since = 0;
+        char *token = channel_accept(session->listen_socket, deadline, &offered, &since);
+
+        if (text_equal(token, session->token) && since >= began &&
+            answers_challenge(session, &offered, deadline)) {
+            session->channel = offered;
+            free(session->token);
+            session->token = NULL;
+        } else {
+            channel_close(&offered);
+        }
+        free(token);
+    }
+    if (session->token)
+        return false;
+    event_encode(&(struct event){ EVENT_ALIVE }, &session->backlog);
+    /* If this is lost, so is the next event, which ends the job. */
+    (void)file_write_all(session->channel.output, session->backlog.data, session->backlog.length);
+    buffer_free(&session->backlog);
+    return true;
+}
+
+static int send_event(void *context, const struct event *event)
+{
+    struct remote_session *session = context;
+
+    if (event->kind == EVENT_NEED && (session->owed || session->token))
+        return -1;
+    if (event->kind == EVENT_NEED)
+        session->owed = json_array_size(event->details);
+    if (!session->token)
+        return channel_send(&session->channel, event);
+    if (event->kind != EVENT_ALIVE)
+        event_encode(event, &session->backlog);
+    if (event->kind == EVENT_FINISH)
+        return attach(session, GUARD_REPORT_SECONDS) ? 0 : -1;
+    return event->kind == EVENT_OUTPUT || event->kind == EVENT_ALIVE ? 0 : -1;
+}
+
+static int arm(void *context, const struct event *guard, struct error *err)
+{
+    struct remote_session *session = context;
+
+    if (session->token) /* for a roll-back of the last one */
+        return 0;
+    if (session->listen_socket < 0)
+        session->listen_socket = channel_listen(err);
+    if (session->listen_socket < 0)
+        return -1;
+    if (channel_send(&session->channel, guard) < 0)
+        return error_errno(err, "the management node has gone");
+    if (!read_token(&session->channel, clock_now() + GUARD_SECONDS, &session->token, err))
+        return -1;
+    /* It only saves railyard a wait. */
+    (void)channel_send(&session->channel, &(struct event){ EVENT_DETACH });
+    channel_close(&session->channel);
+    return 0;
+}
+
+static int confirm(void *context, struct error *err)
+{
+    if (attach(context, GUARD_SECONDS))
+        return GUARD_CONFIRMED;
+    return error_set(err, ERR_TIMEOUT,
+                     "the management node could not reach the node within %d s of the change",
+                     GUARD_SECONDS);
+}
+
+/* It speaks while it waits, so that a connection that has broken is reset, and frees the node. */
+static int receive(void *context, struct frame *frame, struct error *err)
+{
+    struct remote_session *session = context;
+
+    for (int waited = 0; waited < JOB_SECONDS; waited++) {
+        if (channel_read(&session->channel, clock_now() + 1, frame, err) == 0) {
+            session->owed -= frame->type != FRAME_DATA || !frame->length;
+            return 0;
+        }
+        if (err->kind != ERR_TIMEOUT || send_event(session, &(struct event){ EVENT_ALIVE }) < 0)
+            break;
+    }
+    return -1;
+}
+
+static int serve(struct remote_session *session, const char *program, double began,
+                 struct error *err)
+{
+    struct job job = { 0 };
+    struct frame frame;
+    enum staging_order order;
+    char *token;
+    int result, silence;
+
+    if (channel_read(&session->channel, began + JOB_SECONDS, &frame, err) < 0)
+        return -1;
+    order = staging_decode(&frame, &silence);
+    if (order != STAGING_NONE) {
+        staged_serve(order, silence, program, &session->channel.reader);
+        return 0;
+    }
+    token = guard_token_decode(&frame);
+    result = token ? channel_hand_over(&session->channel, token, began, err)
+                   : job_decode(&frame, &job, err);
+    if (result == 0 && !token)
+        runner_run(&job, program, &(struct listener){ send_event, arm, confirm, session, receive });
+    job_free(&job);
+    free(token);
+    return result;
+}
+
+int remote_main(const char *program)
+{
+    static const char ready[] = WIRE_MARK " ready\n";
+    struct remote_session session = { { STDIN_FILENO, STDOUT_FILENO, -1 }, -1 };
+    double began = clock_now();
+    struct error err;
+    int status = 0;
+
+    if (file_write_all(STDOUT_FILENO, ready, strlen(ready)) < 0)
+        return 1;
+    if (serve(&session, program, began, &err) < 0)
+        status = send_event(&session, &(struct event){ EVENT_END, .cause = err.text,
+                                                       .failure = err.failure }) < 0
+                     ? 2
+                     : 1;
+    channel_close(&session.channel);
+    buffer_free(&session.backlog);
+    free(session.token);
+    return status;
+}

@@ -1,0 +1,117 @@
+#include "postscripts/network/apply/hardware_limits.h"
+
+#include <errno.h>
+
+/* A bond and its members have one MTU. */
+static void settle_mtu(struct layout *goal, struct managed_link *refusing, unsigned mtu)
+{
+    struct managed_link *master = layout_link(goal, refusing->link.master);
+    const struct managed_link *top = master && master->link.kind == LINK_BOND ? master : refusing;
+
+    FOR_EACH (managed, &goal->links) {
+        if (managed != top &&
+            !(top->link.kind == LINK_BOND && ifname_equal(managed->link.master, top->link.name)))
+            continue;
+        if (!managed->mtu_refused && managed->controls & CONTROL_MTU)
+            managed->mtu_refused = managed->link.mtu;
+        managed->link.mtu = mtu;
+    }
+}
+
+static int read_mtu(struct task *task, struct ifname name, unsigned *mtu, struct error *err)
+{
+    const struct link *link;
+
+    if (netlink_read(task->netlink, &task->net, err) < 0)
+        return -1;
+    link = net_link(&task->net, name);
+    if (!link)
+        return error_set(err, ERR_NOT_FOUND, "%s has vanished", name.text);
+    *mtu = link->mtu;
+    return 0;
+}
+
+static bool is_refusal(void)
+{
+    return errno == EINVAL || errno == ERANGE || errno == EOPNOTSUPP;
+}
+
+static int try_mtu(struct task *task, struct managed_link *managed, struct change change,
+                   struct error *err)
+{
+    unsigned asked = change.link.mtu, old = 0, got = 0;
+    int result;
+
+    if (managed->mtu_refused == asked) /* the step was planned before its bond gave way */
+        return APPLY_NO_EFFECT;
+    if (read_mtu(task, change.link.name, &old, err) < 0)
+        return -1;
+    result = netlink_change(task->netlink, &change, err);
+    /* The next best, which the fabric then lowers to its own. */
+    if (result < 0 && is_refusal() && change.link.infiniband && asked > LARGEST_DATAGRAM_MTU) {
+        change.link.mtu = LARGEST_DATAGRAM_MTU;
+        result = netlink_change(task->netlink, &change, err);
+    }
+    if ((result < 0 && !is_refusal()) || read_mtu(task, change.link.name, &got, err) < 0)
+        return -1;
+    if (got != asked && asked == managed->link.mtu)
+        settle_mtu(&task->goal.layout, managed, got);
+    return got == old ? APPLY_NO_EFFECT : APPLY_DONE;
+}
+
+int unmet_try(struct task *task, const struct change *change, struct error *err)
+{
+    struct managed_link *managed = layout_link(&task->goal.layout, change->link.name);
+
+    if (change->kind == CHANGE_MTU)
+        return try_mtu(task, managed, *change, err);
+    if (netlink_change(task->netlink, change, err) == 0)
+        return APPLY_DONE;
+    if (!is_refusal() || change->link.mode != IPOIB_CONNECTED)
+        return -1;
+    managed->mode_refused = managed->controls & CONTROL_MODE;
+    managed->link.mode = IPOIB_DATAGRAM;
+    return APPLY_NO_EFFECT;
+}
+
+bool unmet_settle_clamped(struct task *task, const struct run *run)
+{
+    bool settled = false;
+
+    FOR_EACH (managed, &task->goal.layout.links) {
+        const struct link *link = net_link(&task->net, managed->link.name);
+
+        if (link && link->mode == IPOIB_DATAGRAM && link->mtu < managed->link.mtu &&
+            !run_has_failed(run, managed->owner.text)) {
+            settle_mtu(&task->goal.layout, managed, link->mtu);
+            settled = true;
+        }
+    }
+    return settled;
+}
+
+static const char *mtu_cause(const struct managed_link *managed)
+{
+    if (!managed->link.infiniband)
+        return "the device refuses it";
+    if (managed->mtu_refused > LARGEST_DATAGRAM_MTU)
+        return "only connected mode allows it";
+    return "the fabric allows no more; the subnet manager sets that for each partition";
+}
+
+void unmet_report(const struct task *task, struct run *run)
+{
+    FOR_EACH (managed, &task->goal.layout.links) {
+        const struct managed_link *master = layout_link(&task->goal.layout, managed->link.master);
+
+        if (managed->mode_refused)
+            run_find(run, managed->owner.text, FINDING_UNMET,
+                     "%s stays in datagram mode: its driver refuses connected mode, as those of "
+                     "ConnectX-4 and later do",
+                     managed->link.name.text);
+        if (managed->mtu_refused && managed->mtu_is_asked && !(master && master->mtu_refused))
+            run_find(run, managed->owner.text, FINDING_UNMET, "the MTU of %s is %u, not %u: %s",
+                     managed->link.name.text, managed->link.mtu, managed->mtu_refused,
+                     mtu_cause(managed));
+    }
+}

@@ -1,0 +1,148 @@
+/* A network built-in's arguments. */
+#include <string.h>
+
+#include "common/nic/column.h"
+#include "common/text.h"
+#include "postscripts/network/options/options.h"
+
+/* Whether the word is "--name" or "--name=VALUE". The value may also be the next word. */
+static bool takes_value(const struct strlist *words, size_t *at, const char *name,
+                        const char **value)
+{
+    const char *word = words->items[*at];
+    size_t length = strlen(name);
+
+    if (strncmp(word, name, length) != 0 || (word[length] && word[length] != '='))
+        return false;
+    *value = word[length] ? word + length + 1 : *at + 1 < words->count ? words->items[++*at] : "";
+    return true;
+}
+
+static bool read_flag(struct order *order, struct run *run, const char *word)
+{
+    const struct {
+        const char *word;
+        unsigned scope;
+        bool *flag;
+    } flags[] = {
+        { "-s", SCOPE_ETHERNET, &order->install_nic },
+        { "-r", SCOPE_ETHERNET | SCOPE_INFINIBAND, &order->remove_undefined },
+        { "--restart-driver", SCOPE_INFINIBAND, &order->restart_driver },
+        { "--no-persist", ~0U, &order->no_persist },
+        { "--disrupt", ~0U, &run->may_disrupt },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
+        if (text_equal(word, flags[i].word) && (order->scope & flags[i].scope)) {
+            *flags[i].flag = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int refuse(const struct run *run, const char *word, struct error *err)
+{
+    if (text_equal(word, "--dry-run") || text_equal(word, "--check") || text_equal(word, "--json"))
+        return error_set(err, ERR_USAGE, "%s is for the whole run; give it to updatenode", word);
+    return error_set(err, ERR_USAGE, "unknown argument '%s'; see %s(8)", word,
+                     run->words->items[0]);
+}
+
+static int read_options(struct order *order, struct run *run, struct strlist *operands,
+                        struct error *err)
+{
+    unsigned long number;
+    const char *value;
+
+    for (size_t at = 1; at < run->words->count; at++) {
+        const char *word = run->words->items[at];
+
+        if (takes_value(run->words, &at, "--wait", &value)) {
+            if (!text_to_number(value, 0, 86400, &number))
+                return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'",
+                                 value);
+            order->wait = (unsigned)number;
+        } else if (order->scope & SCOPE_INFINIBAND &&
+                   takes_value(run->words, &at, "--ibaports", &value)) {
+            /* The adapters tell how many they have. */
+            if (!text_to_number(value, 1, 254, &number))
+                return error_set(err, ERR_USAGE, "--ibaports takes a number of ports, not '%s'",
+                                 value);
+        } else if (!text_starts_with(word, "-")) {
+            strlist_add(operands, word);
+        } else if (!read_flag(order, run, word)) {
+            return refuse(run, word, err);
+        }
+    }
+    return 0;
+}
+
+static int read_names(const char *text, const char *separators, struct strlist *names,
+                      struct error *err)
+{
+    struct address address;
+    struct error a_name;
+
+    strlist_split(names, text, separators);
+    FOR_EACH (name, names)
+        if (!nic_name_is_valid(*name) || address_parse(*name, &address, &a_name) == 0)
+            return error_set(err, ERR_USAGE, "'%s' is not a NIC's name; addresses belong in nicips",
+                             *name);
+    return 0;
+}
+
+/* BOND MEMBER@MEMBER [KEY=VALUE@KEY=VALUE] */
+static int read_bond(struct order *order, const struct strlist *operands, struct error *err)
+{
+    struct strlist members = { 0 }, options = { 0 };
+    int result = 0;
+
+    if (operands->count < 2 || operands->count > 3)
+        return error_set(err, ERR_USAGE,
+                         "give a bond and its members, as in: configbond bond0 eno1@eno2 "
+                         "mode=802.3ad@miimon=100");
+    strlist_split(&options, operands->count > 2 ? operands->items[2] : NULL, "@");
+    if (read_names(operands->items[0], "", &order->only, err) < 0 ||
+        read_names(operands->items[1], "@", &members, err) < 0)
+        result = -1;
+    else if (!order->only.count || (operands->count > 2 && strpbrk(operands->items[2], ",!")))
+        result =
+            error_set(err, ERR_USAGE, "the bond has no name, or its options hold a comma or a '!'");
+    else
+        result = order_define_bond(order, order->only.items[0], &members, &options, err);
+    strlist_free(&members);
+    strlist_free(&options);
+    return result;
+}
+
+static int read_operands(struct order *order, const struct run *run, enum operands kind,
+                         const struct strlist *operands, struct error *err)
+{
+    if (kind == OPERANDS_BOND)
+        return read_bond(order, operands, err);
+    if (kind == OPERANDS_NICS && operands->count)
+        strlist_free(&order->only);
+    FOR_EACH (operand, operands) {
+        bool action = text_equal(*operand, "add") || text_equal(*operand, "replace");
+
+        if (kind == OPERANDS_NICS && read_names(*operand, ",", &order->only, err) < 0)
+            return -1;
+        if (kind == OPERANDS_NONE || (kind == OPERANDS_ROUTE_ACTION && !action))
+            return refuse(run, *operand, err);
+        order->keep_routes = text_equal(*operand, "add");
+    }
+    return 0;
+}
+
+int order_read_arguments(struct order *order, struct run *run, enum operands kind,
+                         struct error *err)
+{
+    struct strlist operands = { 0 };
+    int result = read_options(order, run, &operands, err);
+
+    if (result == 0)
+        result = read_operands(order, run, kind, &operands, err);
+    strlist_free(&operands);
+    return result;
+}

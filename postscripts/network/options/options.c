@@ -1,0 +1,240 @@
+#include "postscripts/network/options/options.h"
+
+#include <string.h>
+
+#include "common/nic/column.h"
+#include "common/text.h"
+
+enum { WAIT_AT_BOOT = 120, WAIT_OTHERWISE = 10, MOST_NETWORKS = 100000 };
+
+/* Leaves the address unknown if the text is not one. */
+static void read_address(const char *text, struct address *address)
+{
+    struct error not_an_address;
+
+    if (!text || address_parse(text, address, &not_an_address) < 0)
+        *address = (struct address){ 0 };
+}
+
+/* "CLIENT PORT SERVER PORT" is the path in use, whatever the definitions say. */
+static void read_path(struct order *order, const struct run *run)
+{
+    const char *connection = getenv("SSH_CONNECTION");
+    struct strlist words = { 0 };
+
+    read_address(run_variable(run, "IPADDR"), &order->ip);
+    strlist_split(&words, connection, " ");
+    if (words.count == 4) {
+        read_address(words.items[0], &order->master);
+        read_address(words.items[2], &order->here);
+    }
+    read_address(run_variable(run, "MASTER_IP"), &order->site_master);
+    if (!order->site_master.version)
+        read_address(run_variable(run, "MASTER"), &order->site_master);
+    if (!order->master.version)
+        order->master = order->site_master;
+    if (!order->here.version)
+        order->here = order->ip;
+    strlist_free(&words);
+}
+
+/* "netname=x||net=10.0.0.0||...". The first of a name counts: a later one is in the comments. */
+static void read_network(struct order *order, const struct run *run, const char *line)
+{
+    struct pairs columns = { 0 };
+    const char *gateway;
+
+    while (*line) {
+        const char *next = strstr(line, "||");
+        char *column = xstrndup(line, next ? (size_t)(next - line) : strlen(line));
+        char *value = strchr(column, '=');
+
+        if (value)
+            *value++ = '\0';
+        if (value && !pairs_get(&columns, column))
+            pairs_set(&columns, column, value);
+        free(column);
+        line = next ? next + 2 : "";
+    }
+    if (!text_equal(pairs_get(&columns, "disable"), "1") &&
+        !text_equal_nocase(pairs_get(&columns, "disable"), "yes")) {
+        networks_add(&order->networks, pairs_get(&columns, "netname"), pairs_get(&columns, "net"),
+                     pairs_get(&columns, "mask"), pairs_get(&columns, "mtu"));
+        gateway = pairs_get(&columns, "gateway");
+        read_address(text_equal(gateway, "<xcatmaster>") ? run_variable(run, "MASTER_IP") : gateway,
+                     &order->networks.items[order->networks.count - 1].gateway);
+    }
+    pairs_free(&columns);
+}
+
+/* Every NETWORKS_LINEn that is there; NETWORKS_LINES would only repeat their number. */
+static void read_networks(struct order *order, const struct run *run)
+{
+    static const char prefix[] = "NETWORKS_LINE";
+    unsigned long number;
+
+    FOR_EACH (variable, &run->job->variables)
+        if (text_starts_with(variable->name, prefix) &&
+            text_to_number(variable->name + strlen(prefix), 0, MOST_NETWORKS, &number))
+            read_network(order, run, variable->value);
+}
+
+static char *copy_of(const struct run *run, const char *name)
+{
+    const char *value = run_variable(run, name);
+
+    return xstrdup(value ? value : "");
+}
+
+/* xCAT's confignics names configib's NICs in NIC_IBNICS, and that alone makes them InfiniBand. */
+static int read_named_rails(struct order *order, const struct run *run, struct error *err)
+{
+    struct nic_column types;
+
+    strlist_split(&order->only, run_variable(run, "NIC_IBNICS"), ", ");
+    if (nic_column_parse(order->types, &types, err) < 0)
+        return error_prefix(err, "NICTYPES");
+    FOR_EACH (name, &order->only) {
+        if (!nic_name_is_valid(*name)) {
+            nic_column_free(&types);
+            return error_set(err, ERR_INPUT, "NIC_IBNICS: '%s' is not a NIC's name", *name);
+        }
+        if (!nic_column_get(&types, *name))
+            nic_column_set(&types, *name, "infiniband");
+    }
+    free(order->types);
+    order->types = nic_column_format(&types);
+    nic_column_free(&types);
+    return 0;
+}
+
+static int read_nics(struct order *order, const struct run *run, struct error *err)
+{
+    /* Taken for "no NICs", it would remove every address that Railyard has set. */
+    if (!run_variable(run, "NICIPS") && order->scope != SCOPE_ROUTES)
+        return error_set(
+            err, ERR_USAGE,
+            "NICIPS is not set; run this through updatenode, or with xCAT's variables");
+    order->ips = copy_of(run, "NICIPS");
+    order->types = copy_of(run, "NICTYPES");
+    order->networks_of_nics = copy_of(run, "NICNETWORKS");
+    order->extraparams = copy_of(run, "NICEXTRAPARAMS");
+    order->devices = copy_of(run, "NICDEVICES");
+    order->customscripts = copy_of(run, "NICCUSTOMSCRIPTS");
+    FOR_EACH (conflict, &run->job->conflicts)
+        pairs_set(&order->conflicts, conflict->name, conflict->value);
+    read_networks(order, run);
+    return order->scope == SCOPE_INFINIBAND ? read_named_rails(order, run, err) : 0;
+}
+
+/* "NET,MASK,GATEWAY,NIC" */
+static int parse_route(struct route_order *route, const struct run *run, const char *text,
+                       struct error *err)
+{
+    static const struct address nowhere = { 4 }, nowhere6 = { 6 };
+    struct strlist fields = { 0 };
+    const char *gateway;
+    int result;
+
+    strlist_split_fields(&fields, text, ",");
+    while (fields.count < 4)
+        strlist_add(&fields, "");
+    gateway = text_equal(fields.items[2], "<xcatmaster>") ? run_variable(run, "MASTER_IP")
+                                                          : fields.items[2];
+    route->nic = *fields.items[3] ? xstrdup(fields.items[3]) : NULL;
+    result = subnet_parse(fields.items[0], fields.items[1], &route->to, err);
+    if (result == 0 && text_is_set(gateway) && address_parse(gateway, &route->via, err) < 0)
+        result = error_prefix(err, "gateway");
+    if (text_equal(fields.items[0], "default") && route->via.version)
+        route->to.address.version = route->via.version;
+    if (address_equal(&route->via, &nowhere) || address_equal(&route->via, &nowhere6))
+        route->via = (struct address){ 0 };
+    if (result == 0 && route->via.version && route->via.version != route->to.address.version)
+        result = error_set(err, ERR_INPUT, "its net and its gateway are not of one IP version");
+    if (result == 0 && !route->via.version && !route->nic)
+        result = error_set(err, ERR_INPUT, "it has neither a gateway nor an ifname");
+    strlist_free(&fields);
+    return result;
+}
+
+static int read_routes(struct order *order, const struct run *run, struct error *err)
+{
+    struct strlist names = { 0 };
+
+    /* Taken for "no routes", it would remove every route that Railyard has set. */
+    if (!run_variable(run, "NODEROUTENAMES"))
+        return error_set(
+            err, ERR_USAGE,
+            "NODEROUTENAMES is not set; run this through updatenode, or with xCAT's variables");
+    strlist_split(&names, run_variable(run, "NODEROUTENAMES"), ",");
+    FOR_EACH (name, &names) {
+        struct route_order *route = APPEND(&order->routes);
+        char *variable = xasprintf("ROUTE_%s", *name);
+        struct error fault;
+
+        route->name = xasprintf("route %s", *name);
+        if (!run_variable(run, variable))
+            route->fault =
+                xstrdup("it is not defined; define it with mkdef -t route, or correct routenames");
+        else if (parse_route(route, run, run_variable(run, variable), &fault) < 0)
+            route->fault = xstrdup(fault.text);
+        free(variable);
+    }
+    strlist_free(&names);
+    return 0;
+}
+
+/* Only what is safe as a word of a manager's file. */
+static void read_name_service(struct order *order, const struct run *run)
+{
+    const char *domain = run_variable(run, "DOMAIN");
+    struct strlist servers = { 0 };
+
+    strlist_split(&servers, run_variable(run, "NAMESERVERS"), ", ");
+    FOR_EACH (server, &servers) {
+        struct address address = order->site_master;
+
+        if (!text_equal(*server, "<xcatmaster>"))
+            read_address(*server, &address);
+        if (address.version)
+            strlist_add_once(&order->name_servers, address_text(&address).text);
+    }
+    if (text_is_set(domain) && !domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
+        order->domain = xstrdup(domain);
+    strlist_free(&servers);
+}
+
+int order_read(struct order *order, struct run *run, struct remit remit, struct error *err)
+{
+    *order = (struct order){ .scope = remit.scope,
+                             .wait = run_is_at_boot(run) ? WAIT_AT_BOOT : WAIT_OTHERWISE };
+    read_path(order, run);
+    read_name_service(order, run);
+    if (read_nics(order, run, err) < 0 || order_read_arguments(order, run, remit.operands, err) < 0)
+        return -1;
+    order->keeps_ip = order->install_nic || remit.operands == OPERANDS_BOND;
+    return remit.scope & SCOPE_ROUTES ? read_routes(order, run, err) : 0;
+}
+
+void order_free(struct order *order)
+{
+    FOR_EACH (route, &order->routes) {
+        free(route->name);
+        free(route->nic);
+        free(route->fault);
+    }
+    free(order->routes.items);
+    free(order->ips);
+    free(order->types);
+    free(order->networks_of_nics);
+    free(order->extraparams);
+    free(order->devices);
+    free(order->customscripts);
+    free(order->domain);
+    strlist_free(&order->name_servers);
+    strlist_free(&order->commanded);
+    strlist_free(&order->only);
+    networks_free(&order->networks);
+    pairs_free(&order->conflicts);
+    *order = (struct order){ 0 };
+}

@@ -1,8 +1,0 @@
-/* tree.h - the site's postscripts folder on the node, at JOB_TREE, with mypostscript. */
-#pragma once
-
-#include "postscripts/runner/run.h"
-
-/* Nothing in it changes until all that differs has arrived. Files that Railyard did not put there
- * stay. It prints nothing, and fills a FINISH event. */
-void tree_execute(struct run *run, struct event *finish);
