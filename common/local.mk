@@ -36,7 +36,7 @@ libcommon_a_SOURCES = \
 	common/wire/call.c common/wire/call.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
-	common/wire/guard.c common/wire/guard.h \
+	common/wire/watchdog.c common/wire/watchdog.h \
 	common/wire/job.c common/wire/job.h \
 	common/wire/job_boot.c common/wire/job_boot.h \
 	common/wire/report.c common/wire/report.h \

@@ -101,11 +101,11 @@ libnode_a_SOURCES = \
 	postscripts/registry.c \
 	postscripts/runner/child.c postscripts/runner/child.h \
 	postscripts/runner/execute.c \
-	postscripts/runner/folder.c postscripts/runner/folder.h \
-	postscripts/runner/guard.c postscripts/runner/guard.h \
+	postscripts/runner/statedir.c postscripts/runner/statedir.h \
+	postscripts/runner/watchdog.c postscripts/runner/watchdog.h \
 	postscripts/runner/plan.c postscripts/runner/plan.h \
 	postscripts/runner/postscript.h \
-	postscripts/runner/run.c postscripts/runner/run.h \
+	postscripts/runner/context.c postscripts/runner/context.h \
 	postscripts/runner/runner.c postscripts/runner/runner.h \
 	postscripts/external/xcat_log.c postscripts/external/xcat_log.h \
 	postscripts/external/script.c postscripts/external/script.h \

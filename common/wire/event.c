@@ -5,7 +5,7 @@
 static const char *const kind_names[] = {
     [EVENT_ALIVE] = "alive",         [EVENT_START] = "start",
     [EVENT_FINISH] = "finish",       [EVENT_END] = "end",
-    [EVENT_GUARD] = "guard",         [EVENT_DETACH] = "detach",
+    [EVENT_WATCHDOG] = "guard",      [EVENT_DETACH] = "detach",
     [EVENT_CHALLENGE] = "challenge", [EVENT_NEED] = "need",
     [EVENT_FILE] = "file",
 };

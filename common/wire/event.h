@@ -20,10 +20,10 @@ enum event_kind {
     EVENT_OUTPUT,
     EVENT_FINISH,
     EVENT_END,
-    EVENT_NEED,  /* at any time: send this content, in this order, each as FRAME_DATA */
-    EVENT_FILE,  /* within a pull: the next file or folder */
-    EVENT_DATA,  /* part of that file; an empty one ends it */
-    EVENT_GUARD, /* these three come within a script; see guard.h */
+    EVENT_NEED,     /* at any time: send this content, in this order, each as FRAME_DATA */
+    EVENT_FILE,     /* within a pull: the next file or folder */
+    EVENT_DATA,     /* part of that file; an empty one ends it */
+    EVENT_WATCHDOG, /* these three come within a script; see watchdog.h */
     EVENT_DETACH,
     EVENT_CHALLENGE,
 };
@@ -41,7 +41,7 @@ struct event {
     json_t *details;
     char *cause;          /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
     enum failure failure; /* names the cause, or is FAIL_NONE */
-    struct address master, after; /* GUARD: see postscripts/runner/guard.h */
+    struct address master, after; /* WATCHDOG: see postscripts/runner/watchdog.h */
 };
 
 enum { EVENT_NEED_LIMIT = 10000 }; /* digests in one event */

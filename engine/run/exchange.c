@@ -3,7 +3,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "common/wire/guard.h"
+#include "common/wire/watchdog.h"
 #include "engine/run/bootstrap.h"
 #include "engine/run/rejoin.h"
 #include "engine/run/upload.h"
@@ -82,7 +82,7 @@ static void obey_mark(struct exchange *exchange, const char *line)
 {
     if (text_equal(line, "ready") && exchange->rejoin.active) {
         exchange->ready = true;
-        send_token(exchange, GUARD_ANSWER_SECONDS);
+        send_token(exchange, WATCHDOG_ANSWER_SECONDS);
     } else if (text_equal(line, "ready")) {
         exchange->ready = true;
         ssh_session_send(exchange->session, exchange->job.data, exchange->job.length);
@@ -135,19 +135,19 @@ static bool read_mark(struct exchange *exchange)
 }
 
 /* Returns -1, or whether the event was part of a guard's exchange. */
-static int follow_guard(struct exchange *exchange, const struct event *event, struct error *err)
+static int follow_watchdog(struct exchange *exchange, const struct event *event, struct error *err)
 {
-    if (event->kind == EVENT_GUARD) {
+    if (event->kind == EVENT_WATCHDOG) {
         if (rejoin_begin(&exchange->rejoin, &event->after, err) < 0)
             return -1;
         send_token(exchange, DETACH_SECONDS);
     } else if (event->kind == EVENT_CHALLENGE && exchange->rejoin.active) {
-        send_token(exchange, GUARD_ANSWER_SECONDS);
+        send_token(exchange, WATCHDOG_ANSWER_SECONDS);
     } else if (event->kind == EVENT_DETACH) {
         exchange->detached = true;
         ssh_session_stop(exchange->session);
     }
-    return event->kind >= EVENT_GUARD;
+    return event->kind >= EVENT_WATCHDOG;
 }
 
 /* The deadline is the script's, however often the connection changes. */
@@ -182,7 +182,7 @@ static int follow_transfer(struct exchange *exchange, const struct event *event,
 static int take_event(struct exchange *exchange, const struct event *event, struct error *err)
 {
     struct report *report = &exchange->report;
-    int handled = report_take(report, event, err) < 0 ? -1 : follow_guard(exchange, event, err);
+    int handled = report_take(report, event, err) < 0 ? -1 : follow_watchdog(exchange, event, err);
 
     if (!handled)
         handled = follow_transfer(exchange, event, err);

@@ -4,9 +4,9 @@
 #include <sys/random.h>
 
 #include "common/clock.h"
-#include "common/wire/guard.h"
+#include "common/wire/watchdog.h"
 
-enum { CHANGE_SECONDS = 60, MOST_GUARDS = 100 };
+enum { CHANGE_SECONDS = 60, MOST_WATCHDOGS = 100 };
 
 void rejoin_init(struct rejoin *rejoin, const struct job *job)
 {
@@ -42,13 +42,13 @@ int rejoin_begin(struct rejoin *rejoin, const struct address *after, struct erro
     uint64_t random[2];
     char *token;
 
-    if (rejoin->active || ++rejoin->guards > MOST_GUARDS)
+    if (rejoin->active || ++rejoin->watchdogs > MOST_WATCHDOGS)
         return error_set(err, ERR_PROTOCOL, "it announces change after change");
     if (getrandom(random, sizeof(random), 0) != sizeof(random))
         return error_errno(err, "cannot make a token");
     token = xasprintf("%016" PRIx64 "%016" PRIx64, random[0], random[1]);
     buffer_free(&rejoin->token);
-    guard_token_encode(token, &rejoin->token);
+    watchdog_token_encode(token, &rejoin->token);
     free(token);
     if (is_defined(rejoin, after))
         rejoin->moved = address_text(after);
@@ -62,13 +62,13 @@ bool rejoin_next(struct rejoin *rejoin, const struct ssh_target *original)
 {
     double waited = clock_now() - rejoin->began;
 
-    if (!rejoin->active || waited > CHANGE_SECONDS + GUARD_SECONDS + GUARD_REPORT_SECONDS)
+    if (!rejoin->active || waited > CHANGE_SECONDS + WATCHDOG_SECONDS + WATCHDOG_REPORT_SECONDS)
         return false;
     rejoin->target = *original;
-    rejoin->target.patience = GUARD_ANSWER_SECONDS;
+    rejoin->target.patience = WATCHDOG_ANSWER_SECONDS;
     rejoin->target.delay = rejoin->attempts++ < 2 ? 0.1 : 0.5;
     /* Once its time may be up, the node may be back at its old address. */
-    if (*rejoin->moved.text && (waited < GUARD_SECONDS || rejoin->attempts % 2)) {
+    if (*rejoin->moved.text && (waited < WATCHDOG_SECONDS || rejoin->attempts % 2)) {
         rejoin->target.address = rejoin->moved.text;
         rejoin->target.known_at = original->address;
     }

@@ -1,4 +1,4 @@
-/* rejoin.h - finding a node again after it has changed its network; see common/wire/guard.h. */
+/* rejoin.h - finding a node again after it has changed its network; see common/wire/watchdog.h. */
 #pragma once
 
 #include "common/address.h"
@@ -13,7 +13,7 @@ struct rejoin {
     char *defined; /* the node's own addresses */
     struct address_text moved;
     double began;
-    unsigned attempts, guards;
+    unsigned attempts, watchdogs;
 };
 
 void rejoin_init(struct rejoin *rejoin, const struct job *job);

@@ -97,12 +97,12 @@ static int begin_boot(struct course *course, struct error *err)
 }
 
 int course_begin(struct course *course, const struct job *job, const char *program,
-                 const struct listener *listener, struct error *err)
+                 const struct event_sink *sink, struct error *err)
 {
     enum job_occasion occasion = job->boot.occasion;
     bool keeps, reboots = false;
 
-    *course = (struct course){ job, program, listener };
+    *course = (struct course){ job, program, sink };
     if (job->mode != JOB_APPLY || !program)
         return 0;
     if (is_boot(course) && !job->boot.resumed && check_push(job, err) < 0)
@@ -112,7 +112,7 @@ int course_begin(struct course *course, const struct job *job, const char *progr
         keeps && (occasion == OCCASION_BOOT || occasion == OCCASION_WHOLE_LISTS);
     FOR_EACH (script, &job->scripts)
         reboots = reboots || (keeps && may_reboot(script));
-    if ((course->keeps_boot_job || reboots) && stored_job_gather(job, listener, err) < 0)
+    if ((course->keeps_boot_job || reboots) && stored_job_gather(job, sink, err) < 0)
         return -1;
     if (is_boot(course))
         return begin_boot(course, err);
@@ -270,7 +270,7 @@ static int check_rails(const struct course *course, struct error *err)
     if (mark_read(MARK_READY, NULL) == MARK_GOOD ||
         !text_is_set(pairs_get(&course->job->variables, "NICIPS")))
         return 0;
-    return child_run_aside(course->job, rails_await, course->listener, err);
+    return child_run_internal(course->job, rails_await, course->sink, err);
 }
 
 static int settle_marks(const struct course *course, struct error *err)

@@ -8,7 +8,7 @@
 struct course {
     const struct job *job;
     const char *program;
-    const struct listener *listener;
+    const struct event_sink *sink;
     struct journal journal; /* its record is NULL if this job needs none */
     bool keeps_boot_job;
     size_t first_due;     /* the scripts before it are those of a first boot, which is over */
@@ -20,7 +20,7 @@ struct course {
 
 /* Once the scripts are in place. Call course_end after a failure too. */
 int course_begin(struct course *course, const struct job *job, const char *program,
-                 const struct listener *listener, struct error *err);
+                 const struct event_sink *sink, struct error *err);
 
 /* Fills course->output and a FINISH event for a script that is not to run now, and says so. */
 bool course_answers_for(struct course *course, size_t script, struct event *finish);

@@ -36,7 +36,7 @@ static int keep(const struct report *report, const char *mark, struct error *err
         return -1;
     for (size_t i = 0; i < report->started; i++) {
         const struct script_report *script = &report->scripts.items[i];
-        json_t *subjects = json_object_get(script->details, "subjects");
+        json_t *resources = json_object_get(script->details, "subjects");
 
         buffer_printf(&text, "%s: %s\n",
                       text_equal(mark, MARK_NETWORK) ? "from the last verified network"
@@ -48,8 +48,8 @@ static int keep(const struct report *report, const char *mark, struct error *err
                    script->to, &text);
         if (text.data[text.length - 1] != '\n')
             buffer_add_char(&text, '\n');
-        if (json_is_array(subjects) && text_equal(mark, MARK_NETWORK) &&
-            json_array_extend(json_object_get(record, "subjects"), subjects) < 0)
+        if (json_is_array(resources) && text_equal(mark, MARK_NETWORK) &&
+            json_array_extend(json_object_get(record, "subjects"), resources) < 0)
             out_of_memory();
     }
     json_push(json_object_get(record, "output"), json_from_text(buffer_text(&text)));

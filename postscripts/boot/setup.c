@@ -14,7 +14,7 @@
 #include "postscripts/cache/cache.h"
 #include "postscripts/system/systemd.h"
 
-#define SUBJECT "boot"
+#define RESOURCE "boot"
 
 struct setup {
     bool removing;
@@ -26,14 +26,14 @@ struct setup {
     bool has_folder[3];
 };
 
-static int read_server(struct run *run, struct setup *setup, struct error *err)
+static int read_server(struct script_ctx *ctx, struct setup *setup, struct error *err)
 {
-    const char *master = run_variable(run, "MASTER_IP"),
-               *port = run_variable(run, CALL_PORT_VARIABLE);
+    const char *master = ctx_variable(ctx, "MASTER_IP"),
+               *port = ctx_variable(ctx, CALL_PORT_VARIABLE);
     unsigned long number = CALL_PORT;
     struct address address;
 
-    master = text_is_set(master) ? master : run_variable(run, "MASTER");
+    master = text_is_set(master) ? master : ctx_variable(ctx, "MASTER");
     if (!text_is_set(master) || address_parse(master, &address, err) < 0)
         return error_set(err, ERR_INPUT,
                          "MASTER_IP is no address; set the node's xcatmaster, or site.master");
@@ -44,21 +44,21 @@ static int read_server(struct run *run, struct setup *setup, struct error *err)
     return 0;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct setup *setup = *state = xcalloc(1, sizeof(*setup));
     struct node_settings settings;
     struct error to_be_replaced;
 
-    if (run_refuse_arguments(run, err) < 0)
+    if (ctx_refuse_arguments(ctx, err) < 0)
         return -1;
     (void)node_settings_read(&settings, &to_be_replaced);
-    setup->removing = text_equal(run->words->items[0], postscript_release.name);
+    setup->removing = text_equal(ctx->words->items[0], postscript_release.name);
     setup->had_units = node_calls_in();
     setup->has_own_kit = settings.diskless && setup->had_units;
     if (setup->removing || setup->has_own_kit)
         return 0;
-    if (read_server(run, setup, err) < 0)
+    if (read_server(ctx, setup, err) < 0)
         return -1;
     return file_read("/proc/self/exe", FILE_INPUT_LIMIT, &setup->program, err);
 }
@@ -73,11 +73,11 @@ static void release(void *state)
     free(setup);
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct setup *setup = state;
 
-    (void)run;
+    (void)ctx;
     kit_changes_free(&setup->changes);
     if (setup->removing)
         return kit_plan_removal("", &setup->changes, err);
@@ -95,7 +95,7 @@ static void plan(const void *state, struct plan *steps)
         const struct kit_change *change = &setup->changes.items[i];
         bool moves = change->action == KIT_MOVE;
 
-        plan_add(steps, SUBJECT, kit_action_name(change->action), moves ? change->path : NULL,
+        plan_add(steps, RESOURCE, kit_action_name(change->action), moves ? change->path : NULL,
                  moves ? change->bytes.data : change->path, &i, sizeof(i));
     }
 }
@@ -108,47 +108,48 @@ static int stop_calling(const struct setup *setup, struct error *err)
     return systemd_ask((const char *[]){ "stop", BOOT_UNIT, NULL }, NULL, err);
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     struct setup *setup = state;
     struct error not_loaded;
 
     if (stop_calling(setup, &not_loaded) < 0)
-        run_find(run, SUBJECT, FINDING_WARNING, "%s", not_loaded.text);
+        ctx_report(ctx, RESOURCE, MESSAGE_WARNING, "%s", not_loaded.text);
     setup->touched = true;
     return kit_apply(&setup->changes.items[*(const size_t *)step->change], err);
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct setup *setup = state;
-    struct subject *subject = run_subject(run, SUBJECT);
+    struct resource *resource = ctx_resource(ctx, RESOURCE);
 
-    if (run_has_failed(run, SUBJECT))
+    if (ctx_has_failed(ctx, RESOURCE))
         return VERIFY_DONE;
     if (setup->touched && systemd_runs() &&
         systemd_ask((const char *[]){ "daemon-reload", NULL }, NULL, err) < 0)
         return -1;
     if (!setup->removing && !kit_has_systemd(""))
-        run_find(run, SUBJECT, FINDING_WARNING,
-                 "there is no systemd; have init run \"railyard-node boot\" once sshd is up");
+        ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
+                   "there is no systemd; have init run \"railyard-node boot\" once sshd is up");
     if (!setup->changes.count)
-        subject->summary = setup->removing      ? xstrdup("no unit of Railyard's")
-                           : setup->has_own_kit ? xstrdup("the image calls in by itself")
-                                                : xasprintf("calls %s at each boot", setup->server);
+        resource->summary = setup->removing ? xstrdup("no unit of Railyard's")
+                            : setup->has_own_kit
+                                ? xstrdup("the image calls in by itself")
+                                : xasprintf("calls %s at each boot", setup->server);
     return VERIFY_DONE;
 }
 
-static const struct stage stage = { observe, plan, apply, NULL, verify };
+static const struct builtin_stage stage = { observe, plan, apply, NULL, verify };
 
 /* The ledger stays, as it says which of the node's network settings are Railyard's. */
 static const char *const kept_folders[] = { CACHE_FOLDER, WIRE_NODE_FOLDER "/uses", STORE_FOLDER };
 
-static int observe_folders(struct run *run, void *state, struct error *err)
+static int observe_folders(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct setup *setup = state;
 
-    (void)run, (void)err;
+    (void)ctx, (void)err;
     for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
         setup->has_folder[i] = access(kept_folders[i], F_OK) == 0;
     return 0;
@@ -158,7 +159,7 @@ static void plan_folders(const void *state, struct plan *steps)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
         if (((const struct setup *)state)->has_folder[i])
-            plan_add(steps, SUBJECT, "remove", NULL, kept_folders[i], &i, sizeof(i));
+            plan_add(steps, RESOURCE, "remove", NULL, kept_folders[i], &i, sizeof(i));
 }
 
 static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place)
@@ -167,18 +168,19 @@ static int remove_entry(const char *path, const struct stat *found, int kind, st
     return remove(path);
 }
 
-static int remove_folder(struct run *run, void *state, const struct step *step, struct error *err)
+static int remove_folder(struct script_ctx *ctx, void *state, const struct step *step,
+                         struct error *err)
 {
-    (void)run, (void)state;
+    (void)ctx, (void)state;
     if (nftw(step->to, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
         return error_errno(err, "cannot remove %s", step->to);
     return APPLY_DONE;
 }
 
-static const struct stage folder_stage = { observe_folders, plan_folders, remove_folder };
+static const struct builtin_stage folder_stage = { observe_folders, plan_folders, remove_folder };
 
-static const struct stage *const stages[] = { &stage, NULL };
-static const struct stage *const release_stages[] = { &stage, &folder_stage, NULL };
+static const struct builtin_stage *const stages[] = { &stage, NULL };
+static const struct builtin_stage *const release_stages[] = { &stage, &folder_stage, NULL };
 
 const struct postscript postscript_setuppostbootscripts = {
     "setuppostbootscripts", "have the node call in at each boot", "\n", prepare, release, stages,

@@ -12,26 +12,26 @@
 #include "postscripts/runner/child.h"
 
 /* The cache lacks what was in the tree already, and a later run may change the tree. */
-static void gather(struct run *run, struct event *finish)
+static void gather(struct script_ctx *ctx, struct event *finish)
 {
     struct manifest manifest = { 0 };
     struct digests wanted = { 0 };
     struct error err;
-    int result = cache_read_manifest(run, &run->job->tree, &manifest, &err);
+    int result = cache_read_manifest(ctx, &ctx->job->tree, &manifest, &err);
 
     *finish = (struct event){ EVENT_FINISH };
     FOR_EACH (item, &manifest)
         if (item_has_content(item))
             *APPEND(&wanted) = item->digest;
-    if (result < 0 || cache_fill(run, &wanted, &err) < 0)
+    if (result < 0 || cache_fill(ctx, &wanted, &err) < 0)
         event_fail(finish, 1, err.failure, err.text);
     free(wanted.items);
     manifest_free(&manifest);
 }
 
-int stored_job_gather(const struct job *job, const struct listener *listener, struct error *err)
+int stored_job_gather(const struct job *job, const struct event_sink *sink, struct error *err)
 {
-    if (digest_is_set(&job->tree) && child_run_aside(job, gather, listener, err) < 0)
+    if (digest_is_set(&job->tree) && child_run_internal(job, gather, sink, err) < 0)
         return error_prefix(err, "cannot keep the scripts for the next boot");
     return 0;
 }

@@ -7,7 +7,7 @@
 #define STORED_JOB_OPTION "--stored-job"
 
 /* Fetches all of the job's scripts into the cache. Call these three with the node's lock held. */
-int stored_job_gather(const struct job *job, const struct listener *listener, struct error *err);
+int stored_job_gather(const struct job *job, const struct event_sink *sink, struct error *err);
 
 /* "use" names what keeps the program and the scripts in the cache. */
 int stored_job_write(const char *path, const char *use, const struct job *job, const char *program,

@@ -8,17 +8,17 @@
 #include "common/wire/builtin_files.h"
 #include "postscripts/system/sysfs.h"
 
-const char *input_variable(const struct run *run, const char *name, const char *otherwise)
+const char *input_variable(const struct script_ctx *ctx, const char *name, const char *otherwise)
 {
-    const char *value = run_variable(run, name);
+    const char *value = ctx_variable(ctx, name);
 
     return text_is_set(value) ? value : otherwise;
 }
 
-char *input_file(const struct run *run, const char *prefix, const char *name)
+char *input_file(const struct script_ctx *ctx, const char *prefix, const char *name)
 {
     char *key = xasprintf("%s%s", prefix, name), *text = NULL;
-    const char *encoded = pairs_get(&run->job->files, key);
+    const char *encoded = pairs_get(&ctx->job->files, key);
     struct buffer bytes = { 0 };
 
     if (encoded && base64_decode(encoded, &bytes))
@@ -28,9 +28,9 @@ char *input_file(const struct run *run, const char *prefix, const char *name)
     return text;
 }
 
-int input_check_supplies(const struct run *run, struct error *err)
+int input_check_supplies(const struct script_ctx *ctx, struct error *err)
 {
-    char *fault = input_file(run, BUILTIN_FILE_ERROR, run->words->items[0]);
+    char *fault = input_file(ctx, BUILTIN_FILE_ERROR, ctx->words->items[0]);
     int result = fault ? error_set(err, ERR_INPUT, "on the management node: %s", fault) : 0;
 
     free(fault);
@@ -66,22 +66,22 @@ static bool is_own_address(const struct address *address)
     return own;
 }
 
-bool input_is_this_node(const struct run *run, const char *host)
+bool input_is_this_node(const struct script_ctx *ctx, const char *host)
 {
-    size_t length = strlen(run->job->node);
+    size_t length = strlen(ctx->job->node);
     struct address address;
     struct error a_name;
 
     if (address_parse(host, &address, &a_name) == 0)
-        return text_equal(host, run_variable(run, "IPADDR")) || is_own_address(&address);
-    if (strncasecmp(host, run->job->node, length) != 0)
+        return text_equal(host, ctx_variable(ctx, "IPADDR")) || is_own_address(&address);
+    if (strncasecmp(host, ctx->job->node, length) != 0)
         return text_equal(host, "localhost");
     return !host[length] ||
            (host[length] == '.' &&
-            text_equal_nocase(host + length + 1, input_variable(run, "DOMAIN", "")));
+            text_equal_nocase(host + length + 1, input_variable(ctx, "DOMAIN", "")));
 }
 
-bool input_is_management_node(const struct run *run)
+bool input_is_management_node(const struct script_ctx *ctx)
 {
-    return text_equal(run_variable(run, "NTYPE"), "MN") || sysfs_exists("/etc/xCATMN");
+    return text_equal(ctx_variable(ctx, "NTYPE"), "MN") || sysfs_exists("/etc/xCATMN");
 }

@@ -20,13 +20,13 @@
 #define ECDSA "ecdsa-sha2-"
 #define USUAL_FILE ".ssh/authorized_keys"
 
-static void verify(struct run *run, const struct setup *setup)
+static void verify(struct script_ctx *ctx, const struct setup *setup)
 {
     FOR_EACH (file, &setup->files)
-        if (text_equal(file->subject, HOST_KEYS) && !text_ends_with(file->path, ".pub") &&
+        if (text_equal(file->resource, HOST_KEYS) && !text_ends_with(file->path, ".pub") &&
             !text_equal(file->found, file->wanted))
-            run_find(run, HOST_KEYS, FINDING_WARNING,
-                     "ssh refuses the new key where it knows the old one; use ssh-keygen -R");
+            ctx_report(ctx, HOST_KEYS, MESSAGE_WARNING,
+                       "ssh refuses the new key where it knows the old one; use ssh-keygen -R");
 }
 
 static const struct setup_rules rules = {
@@ -51,23 +51,23 @@ static char *roots_file(void)
 }
 
 /* In an installer sshd has no host key yet, and so does not answer. */
-static void check_file_is_read(struct run *run, const char *path)
+static void check_file_is_read(struct script_ctx *ctx, const char *path)
 {
     struct strlist values = { 0 }, files = { 0 };
     struct error no_answer;
 
-    if (sshd_setting(run, "authorizedkeysfile", &values, &no_answer) == 0 && values.count) {
+    if (sshd_setting(ctx, "authorizedkeysfile", &values, &no_answer) == 0 && values.count) {
         strlist_split(&files, values.items[0], " ");
         if (!strlist_has(&files, USUAL_FILE) && !strlist_has(&files, "%h/" USUAL_FILE) &&
             !strlist_has(&files, path))
-            run_find(run, LOGIN_KEYS, FINDING_UNMET, "sshd reads %s, not %s", values.items[0],
-                     path);
+            ctx_report(ctx, LOGIN_KEYS, MESSAGE_UNMET, "sshd reads %s, not %s", values.items[0],
+                       path);
     }
     strlist_free(&values);
     strlist_free(&files);
 }
 
-static int want_login_keys(struct run *run, struct setup *setup, const char *keys,
+static int want_login_keys(struct script_ctx *ctx, struct setup *setup, const char *keys,
                            struct error *err)
 {
     char *path = roots_file(), *merged;
@@ -82,19 +82,19 @@ static int want_login_keys(struct run *run, struct setup *setup, const char *key
         return error_prefix(err, BUILTIN_FILE_AUTHORIZED_KEYS " in the postscripts folder");
     if (count) {
         setup_want(file, merged);
-        check_file_is_read(run, file->path);
+        check_file_is_read(ctx, file->path);
     } else {
         free(merged);
     }
-    run_describe(run, LOGIN_KEYS, "root has the site's %zu key%s", count, count == 1 ? "" : "s");
+    ctx_describe(ctx, LOGIN_KEYS, "root has the site's %zu key%s", count, count == 1 ? "" : "s");
     return 0;
 }
 
-static int want_public_half(const struct run *run, struct setup *setup, const char *private_path,
-                            struct error *err)
+static int want_public_half(const struct script_ctx *ctx, struct setup *setup,
+                            const char *private_path, struct error *err)
 {
     char *path = xasprintf("%s.pub", private_path);
-    char *key = input_file(run, BUILTIN_FILE_HOST_KEYS, basename(path));
+    char *key = input_file(ctx, BUILTIN_FILE_HOST_KEYS, basename(path));
     struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0644, err);
 
     if (file && key && !(file->found && text_starts_with(file->found, key)))
@@ -105,24 +105,26 @@ static int want_public_half(const struct run *run, struct setup *setup, const ch
 }
 
 /* An ECDSA key's type names its curve, and sshd may be limited to that of the key that it has. */
-static int check_curve(struct run *run, const char *name, bool *is_offered, struct error *err)
+static int check_curve(struct script_ctx *ctx, const char *name, bool *is_offered,
+                       struct error *err)
 {
     char *public_name = xasprintf("%s.pub", name);
-    char *type = input_file(run, BUILTIN_FILE_HOST_KEYS, public_name);
+    char *type = input_file(ctx, BUILTIN_FILE_HOST_KEYS, public_name);
     struct strlist values = { 0 }, types = { 0 };
     int result = 0;
 
     *is_offered = true;
     if (type && text_starts_with(type, ECDSA))
-        result = sshd_setting(run, "hostkeyalgorithms", &values, err);
+        result = sshd_setting(ctx, "hostkeyalgorithms", &values, err);
     if (type && values.count && strstr(values.items[0], ECDSA)) {
         type[strcspn(type, " ")] = '\0';
         strlist_split(&types, values.items[0], ",");
         *is_offered = strlist_has(&types, type);
     }
     if (!*is_offered)
-        run_find(run, HOST_KEYS, FINDING_UNMET,
-                 "the node keeps its own %s, since sshd's HostKeyAlgorithms lacks %s", name, type);
+        ctx_report(ctx, HOST_KEYS, MESSAGE_UNMET,
+                   "the node keeps its own %s, since sshd's HostKeyAlgorithms lacks %s", name,
+                   type);
     strlist_free(&values);
     strlist_free(&types);
     free(public_name);
@@ -131,63 +133,63 @@ static int check_curve(struct run *run, const char *name, bool *is_offered, stru
 }
 
 /* A dry run, and a job that the node has kept, have a private key's digest in its place. */
-static bool has_digests(const struct run *run)
+static bool has_digests(const struct script_ctx *ctx)
 {
-    return run_is_dry(run) || run->job->boot.resumed;
+    return ctx_is_dry(ctx) || ctx->job->boot.resumed;
 }
 
-static int want_private_half(const struct run *run, struct setup *setup, const char *path,
+static int want_private_half(const struct script_ctx *ctx, struct setup *setup, const char *path,
                              const char *key, struct error *err)
 {
     struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0600, err);
 
     if (!file)
         return -1;
-    if (has_digests(run) && file->found && text_equal(digest_of_text(file->found).text, key))
+    if (has_digests(ctx) && file->found && text_equal(digest_of_text(file->found).text, key))
         return 0;
-    if (run->job->boot.resumed)
+    if (ctx->job->boot.resumed)
         return error_set(err, ERR_REFUSED,
                          "%s is not the cluster's key, which only the management node has", path);
     setup_want(file, xstrdup(key));
     return 0;
 }
 
-static int want_host_key(struct run *run, struct setup *setup, const char *path,
+static int want_host_key(struct script_ctx *ctx, struct setup *setup, const char *path,
                          struct strlist *names, struct error *err)
 {
     const char *name = basename(path);
     char *key = input_file(
-        run, has_digests(run) ? BUILTIN_FILE_HOST_KEY_DIGESTS : BUILTIN_FILE_HOST_KEYS, name);
+        ctx, has_digests(ctx) ? BUILTIN_FILE_HOST_KEY_DIGESTS : BUILTIN_FILE_HOST_KEYS, name);
     bool replaces = false;
-    int result = key && sysfs_exists("%s", path) ? check_curve(run, name, &replaces, err) : 0;
+    int result = key && sysfs_exists("%s", path) ? check_curve(ctx, name, &replaces, err) : 0;
 
     if (result == 0 && replaces) {
         strlist_add(names, name);
-        if (want_private_half(run, setup, path, key, err) < 0 ||
-            want_public_half(run, setup, path, err) < 0)
+        if (want_private_half(ctx, setup, path, key, err) < 0 ||
+            want_public_half(ctx, setup, path, err) < 0)
             result = -1;
     }
     free(key);
     return result;
 }
 
-static int want_host_keys(struct run *run, struct setup *setup, struct error *err)
+static int want_host_keys(struct script_ctx *ctx, struct setup *setup, struct error *err)
 {
     struct strlist paths = { 0 }, certificates = { 0 }, names = { 0 };
-    int result = sshd_setting(run, "hostcertificate", &certificates, err);
+    int result = sshd_setting(ctx, "hostcertificate", &certificates, err);
     char *joined;
 
     if (result == 0 && !certificates.count)
-        result = sshd_setting(run, "hostkey", &paths, err);
+        result = sshd_setting(ctx, "hostkey", &paths, err);
     for (size_t i = 0; result == 0 && i < paths.count; i++)
-        result = want_host_key(run, setup, paths.items[i], &names, err);
+        result = want_host_key(ctx, setup, paths.items[i], &names, err);
     joined = strlist_join(&names, ", ");
     if (result == 0 && names.count)
-        run_describe(run, HOST_KEYS, "the cluster's %s", joined);
-    else if (result == 0 && !run_subject(run, HOST_KEYS)->findings[FINDING_UNMET].count)
-        run_find(run, HOST_KEYS, FINDING_UNMET, "the node keeps its own, since sshd has %s",
-                 certificates.count ? "a certificate for them"
-                                    : "none by the cluster's file names");
+        ctx_describe(ctx, HOST_KEYS, "the cluster's %s", joined);
+    else if (result == 0 && !ctx_resource(ctx, HOST_KEYS)->messages[MESSAGE_UNMET].count)
+        ctx_report(ctx, HOST_KEYS, MESSAGE_UNMET, "the node keeps its own, since sshd has %s",
+                   certificates.count ? "a certificate for them"
+                                      : "none by the cluster's file names");
     free(joined);
     strlist_free(&paths);
     strlist_free(&certificates);
@@ -195,48 +197,48 @@ static int want_host_keys(struct run *run, struct setup *setup, struct error *er
     return result;
 }
 
-static bool has_host_keys(const struct run *run)
+static bool has_host_keys(const struct script_ctx *ctx)
 {
-    FOR_EACH (file, &run->job->files)
+    FOR_EACH (file, &ctx->job->files)
         if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
             return true;
     return false;
 }
 
 /* Whatever is wrong with them, root's keys are installed. */
-static bool prepare_host_keys(struct run *run, struct setup *setup)
+static bool prepare_host_keys(struct script_ctx *ctx, struct setup *setup)
 {
-    char *fault = input_file(run, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS);
-    bool has_any = fault || has_host_keys(run);
+    char *fault = input_file(ctx, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS);
+    bool has_any = fault || has_host_keys(ctx);
     struct error err;
 
     if (fault)
-        run_find(run, HOST_KEYS, FINDING_FAILURE, "on the management node: %s", fault);
-    else if (has_any && want_host_keys(run, setup, &err) < 0)
-        run_find(run, HOST_KEYS, FINDING_FAILURE, "%s", err.text);
+        ctx_report(ctx, HOST_KEYS, MESSAGE_FAILURE, "on the management node: %s", fault);
+    else if (has_any && want_host_keys(ctx, setup, &err) < 0)
+        ctx_report(ctx, HOST_KEYS, MESSAGE_FAILURE, "%s", err.text);
     free(fault);
     return has_any;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     char *keys;
     int result = 0;
 
     *state = setup_create(&rules);
-    if (run_refuse_arguments(run, err) < 0 || input_check_supplies(run, err) < 0)
+    if (ctx_refuse_arguments(ctx, err) < 0 || input_check_supplies(ctx, err) < 0)
         return -1;
-    if (input_is_management_node(run)) {
-        run_say(run, "nothing to do: this is the management node");
+    if (input_is_management_node(ctx)) {
+        ctx_log(ctx, "nothing to do: this is the management node");
         return 0;
     }
-    keys = input_file(run, "", BUILTIN_FILE_AUTHORIZED_KEYS);
+    keys = input_file(ctx, "", BUILTIN_FILE_AUTHORIZED_KEYS);
     if (!keys && textfile_read(JOB_TREE "/" BUILTIN_FILE_AUTHORIZED_KEYS, &keys, err) < 0)
         return -1;
     if (text_is_set(keys))
-        result = want_login_keys(run, *state, keys, err);
-    if (result == 0 && !prepare_host_keys(run, *state) && !text_is_set(keys))
-        run_say(run,
+        result = want_login_keys(ctx, *state, keys, err);
+    if (result == 0 && !prepare_host_keys(ctx, *state) && !text_is_set(keys))
+        ctx_log(ctx,
                 "nothing to do: the site has no " BUILTIN_FILE_AUTHORIZED_KEYS " and no host keys");
     free(keys);
     return result;

@@ -51,10 +51,10 @@ void setup_release(void *state)
 
 static bool is_daemons(const struct setup *setup, const struct setup_file *file)
 {
-    return text_equal(file->subject, setup->rules->subject);
+    return text_equal(file->resource, setup->rules->resource);
 }
 
-struct setup_file *setup_add_file(struct setup *setup, const char *subject, const char *path,
+struct setup_file *setup_add_file(struct setup *setup, const char *resource, const char *path,
                                   mode_t mode, struct error *err)
 {
     struct setup_file *file;
@@ -63,7 +63,7 @@ struct setup_file *setup_add_file(struct setup *setup, const char *subject, cons
     if (textfile_read(path, &found, err) < 0)
         return NULL;
     file = APPEND(&setup->files);
-    *file = (struct setup_file){ subject, xstrdup(path), mode, found,
+    *file = (struct setup_file){ resource, xstrdup(path), mode, found,
                                  .wanted = found ? xstrdup(found) : NULL };
     setup->has_daemon = setup->has_daemon || is_daemons(setup, file);
     return file;
@@ -75,7 +75,7 @@ void setup_want(struct setup_file *file, char *content)
     file->wanted = content;
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct setup *setup = state;
 
@@ -86,7 +86,7 @@ static int observe(struct run *run, void *state, struct error *err)
     }
     if (!setup->has_daemon)
         return 0;
-    if (daemon_observe(&setup->rules->daemon, run_deadline_in(run, DAEMON_SECONDS), &setup->now,
+    if (daemon_observe(&setup->rules->daemon, ctx_deadline_in(ctx, DAEMON_SECONDS), &setup->now,
                        err) < 0)
         return -1;
     setup->stale = access(stale_mark(setup).path, F_OK) == 0;
@@ -99,7 +99,7 @@ static int observe(struct run *run, void *state, struct error *err)
 static void add_daemon_step(const struct setup *setup, const char *action, struct change change,
                             struct plan *plan)
 {
-    plan_add(plan, setup->rules->subject, action, NULL, setup->rules->daemon.program, &change,
+    plan_add(plan, setup->rules->resource, action, NULL, setup->rules->daemon.program, &change,
              sizeof(change));
 }
 
@@ -116,7 +116,7 @@ static bool plan_file(const struct setup *setup, struct change change, struct pl
 
     if (text_equal(file->now, content))
         return false;
-    plan_add(plan, file->subject, content ? "write" : "remove", NULL, file->path, &change,
+    plan_add(plan, file->resource, content ? "write" : "remove", NULL, file->path, &change,
              sizeof(change));
     return is_daemons(setup, file);
 }
@@ -149,15 +149,15 @@ static void plan_setup(const void *state, struct plan *plan)
         add_daemon_step(setup, "enable", (struct change){ ENABLE }, plan);
 }
 
-static void plan_undo(const void *state, const struct strlist *subjects, struct plan *plan)
+static void plan_undo(const void *state, const struct strlist *resources, struct plan *plan)
 {
     const struct setup *setup = state;
     bool restores = false;
 
     for (size_t i = setup->files.count; i-- > 0;)
-        if (strlist_has(subjects, setup->files.items[i].subject))
+        if (strlist_has(resources, setup->files.items[i].resource))
             restores |= plan_file(setup, (struct change){ RESTORE, i }, plan);
-    if (!setup->has_daemon || !strlist_has(subjects, setup->rules->subject))
+    if (!setup->has_daemon || !strlist_has(resources, setup->rules->resource))
         return;
     if (setup->found.disabled && !setup->now.disabled)
         add_daemon_step(setup, "disable", (struct change){ DISABLE }, plan);
@@ -172,11 +172,11 @@ static int put_file(const struct setup_file *file, const char *content, struct e
     return textfile_write(file->path, content, file->mode, file->mode & 077 ? 0755 : 0700, err);
 }
 
-static int write_file(struct run *run, const struct setup *setup, const struct setup_file *file,
-                      struct error *err)
+static int write_file(struct script_ctx *ctx, const struct setup *setup,
+                      const struct setup_file *file, struct error *err)
 {
     if (is_daemons(setup, file)) {
-        if (setup->rules->vet && setup->rules->vet(run, file, err) < 0)
+        if (setup->rules->vet && setup->rules->vet(ctx, file, err) < 0)
             return -1;
         if (setup->now.running && file_replace(stale_mark(setup).path, "", 0, 0600, err) < 0)
             return -1;
@@ -184,63 +184,63 @@ static int write_file(struct run *run, const struct setup *setup, const struct s
     return put_file(file, file->wanted, err);
 }
 
-static int tell(struct run *run, struct setup *setup, double deadline, struct error *err)
+static int tell(struct script_ctx *ctx, struct setup *setup, double deadline, struct error *err)
 {
     int result;
 
     setup->told = setup->now.service || setup->rules->reload;
     if (setup->now.running && setup->rules->reload)
-        result = setup->rules->reload(run, setup, err);
+        result = setup->rules->reload(ctx, setup, err);
     else
         result = daemon_command(&setup->now, way_to_tell(setup), deadline, err);
     return result < 0 ? -1 : file_remove(stale_mark(setup).path, err);
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     struct setup *setup = state;
     const struct change *change = step->change;
     const struct setup_file *file = &setup->files.items[change->file];
-    double deadline = run_deadline_in(run, DAEMON_SECONDS);
+    double deadline = ctx_deadline_in(ctx, DAEMON_SECONDS);
 
     switch (change->kind) {
     case WRITE:
-        return write_file(run, setup, file, err);
+        return write_file(ctx, setup, file, err);
     case RESTORE:
         return put_file(file, file->found, err);
     case TEST:
-        return setup->rules->test(run, err);
+        return setup->rules->test(ctx, err);
     case TELL:
-        return tell(run, setup, deadline, err);
+        return tell(ctx, setup, deadline, err);
     default:
         return daemon_command(&setup->now, step->action, deadline, err);
     }
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct setup *setup = state;
     const struct setup_rules *rules = setup->rules;
 
     (void)err;
     /* A summary tells what is wanted, which a failed subject has not got. */
-    FOR_EACH (subject, &run->subjects) {
-        if (run_has_failed(run, (*subject)->name) ||
-            (run_is_dry(run) && run_would_change(run, (*subject)->name))) {
-            free((*subject)->summary);
-            (*subject)->summary = NULL;
+    FOR_EACH (resource, &ctx->resources) {
+        if (ctx_has_failed(ctx, (*resource)->name) ||
+            (ctx_is_dry(ctx) && ctx_would_change(ctx, (*resource)->name))) {
+            free((*resource)->summary);
+            (*resource)->summary = NULL;
         }
     }
-    if (!setup->has_daemon || run_has_failed(run, rules->subject))
+    if (!setup->has_daemon || ctx_has_failed(ctx, rules->resource))
         return VERIFY_DONE;
     if (rules->starts && is_held_back(setup))
-        run_find(run, rules->subject, FINDING_UNMET, "%s.service is %s, so it does not run",
-                 setup->now.service, setup->now.masked ? "masked" : "disabled");
+        ctx_report(ctx, rules->resource, MESSAGE_UNMET, "%s.service is %s, so it does not run",
+                   setup->now.service, setup->now.masked ? "masked" : "disabled");
     if (rules->verify)
-        rules->verify(run, setup);
+        rules->verify(ctx, setup);
     return VERIFY_DONE;
 }
 
-static const struct stage stage = { observe, plan_setup, apply, plan_undo, verify };
+static const struct builtin_stage stage = { observe, plan_setup, apply, plan_undo, verify };
 
-const struct stage *const setup_stages[] = { &stage, NULL };
+const struct builtin_stage *const setup_stages[] = { &stage, NULL };

@@ -11,7 +11,7 @@
 struct setup;
 
 struct setup_file {
-    const char *subject;
+    const char *resource;
     char *path;
     mode_t mode;                /* if it is new; a new folder is as private as the file */
     char *found, *now, *wanted; /* NULL for no file */
@@ -19,17 +19,17 @@ struct setup_file {
 
 struct setup_rules {
     struct daemon daemon;
-    const char *subject; /* the files of this subject are the daemon's */
+    const char *resource; /* the files of this subject are the daemon's */
     bool starts, enables;
 
     /* Has the daemon's own program judge its configuration, before it is told. */
-    int (*test)(struct run *run, struct error *err);
+    int (*test)(struct script_ctx *ctx, struct error *err);
 
     /* Each may be NULL. "vet" comes before a file of the daemon's is written, "reload" replaces the
      * restart, and "verify" is called unless the subject has failed. */
-    int (*vet)(struct run *run, const struct setup_file *file, struct error *err);
-    int (*reload)(struct run *run, const struct setup *setup, struct error *err);
-    void (*verify)(struct run *run, const struct setup *setup);
+    int (*vet)(struct script_ctx *ctx, const struct setup_file *file, struct error *err);
+    int (*reload)(struct script_ctx *ctx, const struct setup *setup, struct error *err);
+    void (*verify)(struct script_ctx *ctx, const struct setup *setup);
 };
 
 struct setup {
@@ -43,14 +43,14 @@ struct setup {
     struct daemon_state found, now;
 };
 
-extern const struct stage *const setup_stages[];
+extern const struct builtin_stage *const setup_stages[];
 
 struct setup *setup_create(const struct setup_rules *rules) NEVER_NULL;
 void setup_release(void *state);
 
 /* Reads the file, which is wanted as it is until setup_want(). The result is valid until the next
  * file is added. */
-struct setup_file *setup_add_file(struct setup *setup, const char *subject, const char *path,
+struct setup_file *setup_add_file(struct setup *setup, const char *resource, const char *path,
                                   mode_t mode, struct error *err);
 
 /* Takes over the content. */

@@ -8,15 +8,15 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-#define SUBJECT "chrony"
+#define RESOURCE "chrony"
 #define SET_ASIDE "# Not in the site's ntpservers: "
 #define TRIES_AT_BOOT "30" /* a second apart */
 
 /* Before version 4, chronyd cannot test its configuration. */
-static int test(struct run *run, struct error *err)
+static int test(struct script_ctx *ctx, struct error *err)
 {
     struct buffer output = { 0 };
-    int result = process_check((const char *[]){ "chronyd", "-p", NULL }, run_deadline_in(run, 60),
+    int result = process_check((const char *[]){ "chronyd", "-p", NULL }, ctx_deadline_in(ctx, 60),
                                &output, err);
 
     if (strstr(buffer_text(&output), "invalid option -- "))
@@ -27,40 +27,40 @@ static int test(struct run *run, struct error *err)
 
 /* At boot the scripts that follow may need the time. Otherwise a daemon that has just started is
  * not waited for. */
-static void verify(struct run *run, const struct setup *setup)
+static void verify(struct script_ctx *ctx, const struct setup *setup)
 {
-    bool waits = run_is_at_boot(run) && !run_is_dry(run);
+    bool waits = ctx_is_at_boot(ctx) && !ctx_is_dry(ctx);
     struct error err;
 
-    if (!setup->now.running || (!waits && run_would_change(run, SUBJECT)))
+    if (!setup->now.running || (!waits && ctx_would_change(ctx, RESOURCE)))
         return;
     if (process_check((const char *[]){ "chronyc", "-n", "waitsync", waits ? TRIES_AT_BOOT : "1",
                                         "0", "0", "1", NULL },
-                      run_deadline_in(run, 60), NULL, &err) < 0)
-        run_find(run, SUBJECT, FINDING_WARNING,
-                 "the clock is not synchronised yet; see chronyc sources");
+                      ctx_deadline_in(ctx, 60), NULL, &err) < 0)
+        ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
+                   "the clock is not synchronised yet; see chronyc sources");
 }
 
 static const struct setup_rules rules = {
     { "chronyd", { "chrony", "chronyd" } },
-    SUBJECT,
+    RESOURCE,
     .starts = true,
     .enables = true,
     .test = test,
     .verify = verify,
 };
 
-static int read_servers(const struct run *run, struct strlist *servers, struct error *err)
+static int read_servers(const struct script_ctx *ctx, struct strlist *servers, struct error *err)
 {
-    const char *master = input_variable(run, "MASTER", "");
+    const char *master = input_variable(ctx, "MASTER", "");
     struct strlist names = { 0 };
     int result = 0;
 
-    strlist_split(&names, input_variable(run, "NTPSERVERS", "<xcatmaster>"), ", ");
+    strlist_split(&names, input_variable(ctx, "NTPSERVERS", "<xcatmaster>"), ", ");
     for (size_t i = 0; result == 0 && i < names.count; i++) {
         const char *host = text_equal(names.items[i], "<xcatmaster>") ? master : names.items[i];
 
-        if (!*host || input_is_this_node(run, host))
+        if (!*host || input_is_this_node(ctx, host))
             continue;
         result = input_check_host(host == master ? "xcatmaster" : "site.ntpservers", host, err);
         strlist_add_once(servers, host);
@@ -103,7 +103,7 @@ static char *with_servers(const char *text, const struct strlist *servers)
     return buffer_take(&result);
 }
 
-static int want_servers(struct run *run, struct setup *setup, const struct strlist *servers,
+static int want_servers(struct script_ctx *ctx, struct setup *setup, const struct strlist *servers,
                         struct error *err)
 {
     const char *debian = "/etc/chrony/chrony.conf";
@@ -115,28 +115,28 @@ static int want_servers(struct run *run, struct setup *setup, const struct strli
     if (!process_can_run("chronyd"))
         return error_set(err, ERR_NOT_FOUND,
                          "chrony is not installed; add it to the image's pkglist");
-    file = setup_add_file(setup, SUBJECT, is_debian ? debian : "/etc/chrony.conf", 0644, err);
+    file = setup_add_file(setup, RESOURCE, is_debian ? debian : "/etc/chrony.conf", 0644, err);
     if (!file)
         return -1;
     setup_want(file, with_servers(file->found ? file->found : "makestep 1 3\nrtcsync\n", servers));
     names = strlist_join(servers, ", ");
-    run_describe(run, SUBJECT, "takes the time from %s", names);
+    ctx_describe(ctx, RESOURCE, "takes the time from %s", names);
     free(names);
     return 0;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct strlist servers = { 0 };
-    int result = run_refuse_arguments(run, err) < 0 ? -1 : read_servers(run, &servers, err);
+    int result = ctx_refuse_arguments(ctx, err) < 0 ? -1 : read_servers(ctx, &servers, err);
 
     *state = setup_create(&rules);
-    if (result == 0 && input_is_management_node(run))
-        run_say(run, "nothing to do: this is the management node");
+    if (result == 0 && input_is_management_node(ctx))
+        ctx_log(ctx, "nothing to do: this is the management node");
     else if (result == 0 && !servers.count)
-        run_say(run, "nothing to do: no other host is defined as a time server");
+        ctx_log(ctx, "nothing to do: no other host is defined as a time server");
     else if (result == 0)
-        result = want_servers(run, *state, &servers, err);
+        result = want_servers(ctx, *state, &servers, err);
     strlist_free(&servers);
     return result;
 }

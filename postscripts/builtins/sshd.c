@@ -16,13 +16,14 @@
 
 enum { SSHD_SECONDS = 60, LOOK_MILLISECONDS = 10 };
 
-int sshd_setting(struct run *run, const char *keyword, struct strlist *values, struct error *err)
+int sshd_setting(struct script_ctx *ctx, const char *keyword, struct strlist *values,
+                 struct error *err)
 {
     static const char *const show[] = { "sshd", "-T", "-C",
                                         "user=root,host=localhost,addr=127.0.0.1", NULL };
     struct buffer output = { 0 };
     struct strlist lines = { 0 };
-    int result = process_check(show, run_deadline_in(run, SSHD_SECONDS), &output, err);
+    int result = process_check(show, ctx_deadline_in(ctx, SSHD_SECONDS), &output, err);
 
     strlist_split(&lines, buffer_text(&output), "\n");
     FOR_EACH (line, &lines)
@@ -33,31 +34,31 @@ int sshd_setting(struct run *run, const char *keyword, struct strlist *values, s
     return result;
 }
 
-int sshd_test(struct run *run, struct error *err)
+int sshd_test(struct script_ctx *ctx, struct error *err)
 {
-    return process_check((const char *[]){ "sshd", "-t", NULL }, run_deadline_in(run, SSHD_SECONDS),
+    return process_check((const char *[]){ "sshd", "-t", NULL }, ctx_deadline_in(ctx, SSHD_SECONDS),
                          NULL, err);
 }
 
 /* The key is tried alone, since sshd passes its test while any key is good. */
-static int try_key(struct run *run, const char *path, struct error *err)
+static int try_key(struct script_ctx *ctx, const char *path, struct error *err)
 {
     struct strlist words = { 0 }, least_size = { 0 };
-    int result = sshd_setting(run, "requiredrsasize", &least_size, err);
+    int result = sshd_setting(ctx, "requiredrsasize", &least_size, err);
 
     strlist_split(&words, "sshd -t -f /dev/null -h", " ");
     strlist_add(&words, path);
     if (least_size.count)
         strlist_addf(&words, "-oRequiredRSASize=%s", least_size.items[0]);
     if (result == 0)
-        result = process_check_list(&words, run_deadline_in(run, SSHD_SECONDS), NULL, err);
+        result = process_check_list(&words, ctx_deadline_in(ctx, SSHD_SECONDS), NULL, err);
     strlist_free(&words);
     strlist_free(&least_size);
     return result;
 }
 
 /* Some versions read their keys for each connection, so a key is tried before it is in place. */
-int sshd_vet_key(struct run *run, const struct setup_file *file, struct error *err)
+int sshd_vet_key(struct script_ctx *ctx, const struct setup_file *file, struct error *err)
 {
     struct stat old;
     int result;
@@ -68,7 +69,7 @@ int sshd_vet_key(struct run *run, const struct setup_file *file, struct error *e
         return error_set(err, ERR_REFUSED, "others than root could read it; use chown and chmod");
     if (file_replace(CANDIDATE, file->wanted, strlen(file->wanted), 0600, err) < 0)
         return -1;
-    result = try_key(run, CANDIDATE, err);
+    result = try_key(ctx, CANDIDATE, err);
     if (unlink(CANDIDATE) < 0 && result == 0)
         result = error_errno(err, "cannot remove " CANDIDATE);
     return result;
@@ -107,14 +108,14 @@ static int reload(const struct setup *setup, const char *pid_file, double deadli
     return known ? await_listening(pid_file, &before, deadline, err) : 0;
 }
 
-int sshd_reload(struct run *run, const struct setup *setup, struct error *err)
+int sshd_reload(struct script_ctx *ctx, const struct setup *setup, struct error *err)
 {
     struct strlist paths = { 0 };
-    int result = sshd_setting(run, "pidfile", &paths, err);
+    int result = sshd_setting(ctx, "pidfile", &paths, err);
 
     if (result == 0)
         result = reload(setup, paths.count && paths.items[0][0] == '/' ? paths.items[0] : "",
-                        run_deadline_in(run, SSHD_SECONDS), err);
+                        ctx_deadline_in(ctx, SSHD_SECONDS), err);
     strlist_free(&paths);
     return result;
 }

@@ -4,9 +4,10 @@
 #include "postscripts/builtins/setup.h"
 
 /* Appends the values of a keyword, in lower case, as they hold for root. */
-int sshd_setting(struct run *run, const char *keyword, struct strlist *values, struct error *err);
+int sshd_setting(struct script_ctx *ctx, const char *keyword, struct strlist *values,
+                 struct error *err);
 
 /* These three are for a struct setup_rules. */
-int sshd_test(struct run *run, struct error *err);
-int sshd_vet_key(struct run *run, const struct setup_file *file, struct error *err);
-int sshd_reload(struct run *run, const struct setup *setup, struct error *err);
+int sshd_test(struct script_ctx *ctx, struct error *err);
+int sshd_vet_key(struct script_ctx *ctx, const struct setup_file *file, struct error *err);
+int sshd_reload(struct script_ctx *ctx, const struct setup *setup, struct error *err);

@@ -14,9 +14,9 @@
 #define OTHER_FILES "/etc/rsyslog.d/*.conf"
 #define OWN_FILE "/etc/rsyslog.d/railyard.conf"
 
-static int test(struct run *run, struct error *err)
+static int test(struct script_ctx *ctx, struct error *err)
 {
-    return process_check((const char *[]){ "rsyslogd", "-N1", NULL }, run_deadline_in(run, 60),
+    return process_check((const char *[]){ "rsyslogd", "-N1", NULL }, ctx_deadline_in(ctx, 60),
                          NULL, err);
 }
 
@@ -25,7 +25,7 @@ static const struct setup_rules rules = {
 };
 
 struct survey {
-    struct run *run;
+    struct script_ctx *ctx;
     const char *names[2]; /* of the receiver */
     bool includes;        /* the main file reads the others */
     bool forwards;        /* a rule that is not ours does the job, as xCAT's does */
@@ -47,8 +47,8 @@ static int survey_file(const char *path, struct survey *survey, struct error *er
                      text_equal_nocase(host, survey->names[1])))
             survey->forwards = true;
         else if (host && strstr(text, "# xCAT settings"))
-            run_find(survey->run, rules.subject, FINDING_WARNING,
-                     "xCAT's rule in %s still forwards to %s", path, host);
+            ctx_report(survey->ctx, rules.resource, MESSAGE_WARNING,
+                       "xCAT's rule in %s still forwards to %s", path, host);
         free(host);
     }
     strlist_free(&statements);
@@ -72,58 +72,58 @@ static int survey_files(struct survey *survey, struct error *err)
     return result;
 }
 
-static bool keeps_logs(const struct run *run, const char *host)
+static bool keeps_logs(const struct script_ctx *ctx, const char *host)
 {
-    return input_is_management_node(run) || input_is_this_node(run, host) ||
-           (text_equal(run_variable(run, "NTYPE"), "service") &&
-            text_equal(run_variable(run, "SVLOGLOCAL"), "1"));
+    return input_is_management_node(ctx) || input_is_this_node(ctx, host) ||
+           (text_equal(ctx_variable(ctx, "NTYPE"), "service") &&
+            text_equal(ctx_variable(ctx, "SVLOGLOCAL"), "1"));
 }
 
 /* A node that becomes the receiver must not go on sending to the last one, which may send back. */
-static int want_no_forwarding(struct run *run, struct setup *setup, struct error *err)
+static int want_no_forwarding(struct script_ctx *ctx, struct setup *setup, struct error *err)
 {
-    struct setup_file *file = setup_add_file(setup, rules.subject, OWN_FILE, 0644, err);
+    struct setup_file *file = setup_add_file(setup, rules.resource, OWN_FILE, 0644, err);
 
     if (!file)
         return -1;
     setup_want(file, NULL);
-    run_describe(run, rules.subject, "keeps the logs itself");
+    ctx_describe(ctx, rules.resource, "keeps the logs itself");
     return 0;
 }
 
-static const char *reason_to_pass(const struct run *run, const char *host)
+static const char *reason_to_pass(const struct script_ctx *ctx, const char *host)
 {
     if (text_equal_nocase(host, "ignore"))
         return "its syslog attribute is \"ignore\"";
     if (!*host)
         return "no master is defined";
-    if (keeps_logs(run, host) && !sysfs_exists(OWN_FILE))
+    if (keeps_logs(ctx, host) && !sysfs_exists(OWN_FILE))
         return "this node keeps the logs itself";
     return process_can_run("rsyslogd") ? NULL : "rsyslog is not installed";
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
-    const char *named = input_variable(run, "SYSLOG", NULL);
-    const char *master = input_variable(run, "MASTER", "");
-    const char *host = named ? named : input_variable(run, "MASTER_IP", master);
-    const char *reason = reason_to_pass(run, host);
-    struct survey survey = { run, { host, named || !*master ? host : master } };
+    const char *named = input_variable(ctx, "SYSLOG", NULL);
+    const char *master = input_variable(ctx, "MASTER", "");
+    const char *host = named ? named : input_variable(ctx, "MASTER_IP", master);
+    const char *reason = reason_to_pass(ctx, host);
+    struct survey survey = { ctx, { host, named || !*master ? host : master } };
     struct setup_file *file;
 
     *state = setup_create(&rules);
-    if (run_refuse_arguments(run, err) < 0)
+    if (ctx_refuse_arguments(ctx, err) < 0)
         return -1;
     if (reason) {
-        run_say(run, "nothing to do: %s", reason);
+        ctx_log(ctx, "nothing to do: %s", reason);
         return 0;
     }
-    if (keeps_logs(run, host))
-        return want_no_forwarding(run, *state, err);
+    if (keeps_logs(ctx, host))
+        return want_no_forwarding(ctx, *state, err);
     if (input_check_host(named ? "syslog" : "xcatmaster", host, err) < 0 ||
         survey_files(&survey, err) < 0)
         return -1;
-    file = setup_add_file(*state, rules.subject, OWN_FILE, 0644, err);
+    file = setup_add_file(*state, rules.resource, OWN_FILE, 0644, err);
     if (!file)
         return -1;
     setup_want(file, survey.forwards ? NULL
@@ -131,7 +131,7 @@ static int prepare(struct run *run, void **state, struct error *err)
                                                  "action(type=\"omfwd\" target=\"%s\" port=\"514\" "
                                                  "protocol=\"udp\")\n",
                                                  host));
-    run_describe(run, rules.subject, "forwards to %s", host);
+    ctx_describe(ctx, rules.resource, "forwards to %s", host);
     return 0;
 }
 

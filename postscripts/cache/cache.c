@@ -59,12 +59,12 @@ static int receive_entry(struct fetch *fetch, const struct digest *digest, struc
     return -1;
 }
 
-static int fill_batch(const struct run *run, const struct digest *digests, size_t count,
+static int fill_batch(const struct script_ctx *ctx, const struct digest *digests, size_t count,
                       struct error *err)
 {
     struct error passed_over;
     struct fetch fetch;
-    int result = fetch_begin(&fetch, run, digests, count, err);
+    int result = fetch_begin(&fetch, ctx, digests, count, err);
     size_t asked = result == 0 ? count : 0;
 
     for (size_t i = 0; i < asked; i++) {
@@ -82,7 +82,7 @@ static int compare_digests(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-int cache_fill(const struct run *run, const struct digests *wanted, struct error *err)
+int cache_fill(const struct script_ctx *ctx, const struct digests *wanted, struct error *err)
 {
     struct digests missing = { 0 };
     size_t count = 0;
@@ -99,32 +99,32 @@ int cache_fill(const struct run *run, const struct digests *wanted, struct error
         if (!count || !digest_equal(digest, &missing.items[count - 1]))
             missing.items[count++] = *digest;
     for (size_t at = 0; result == 0 && at < count; at += EVENT_NEED_LIMIT)
-        result = fill_batch(run, missing.items + at,
+        result = fill_batch(ctx, missing.items + at,
                             count - at < EVENT_NEED_LIMIT ? count - at : EVENT_NEED_LIMIT, err);
     free(missing.items);
     return result;
 }
 
-int cache_fill_one(const struct run *run, const struct digest *digest, struct error *err)
+int cache_fill_one(const struct script_ctx *ctx, const struct digest *digest, struct error *err)
 {
     struct digest copy = *digest;
 
-    return cache_fill(run, &(struct digests){ &copy, 1 }, err);
+    return cache_fill(ctx, &(struct digests){ &copy, 1 }, err);
 }
 
-int cache_read(const struct run *run, const struct digest *digest, struct buffer *content,
+int cache_read(const struct script_ctx *ctx, const struct digest *digest, struct buffer *content,
                struct error *err)
 {
-    if (cache_fill_one(run, digest, err) < 0)
+    if (cache_fill_one(ctx, digest, err) < 0)
         return -1;
     return file_read(cache_path(digest).text, FILE_INPUT_LIMIT, content, err);
 }
 
-int cache_read_manifest(const struct run *run, const struct digest *digest,
+int cache_read_manifest(const struct script_ctx *ctx, const struct digest *digest,
                         struct manifest *manifest, struct error *err)
 {
     struct buffer bytes = { 0 };
-    int result = cache_read(run, digest, &bytes, err);
+    int result = cache_read(ctx, digest, &bytes, err);
 
     *manifest = (struct manifest){ 0 };
     if (result == 0)

@@ -21,11 +21,11 @@ int cache_open_entry(struct error *err);
 int cache_close_entry(int fd, const struct digest *digest, int result, struct error *err);
 
 /* Fetches those that are missing. An entry gets its name only once it is verified. */
-int cache_fill(const struct run *run, const struct digests *wanted, struct error *err);
-int cache_fill_one(const struct run *run, const struct digest *digest, struct error *err);
+int cache_fill(const struct script_ctx *ctx, const struct digests *wanted, struct error *err);
+int cache_fill_one(const struct script_ctx *ctx, const struct digest *digest, struct error *err);
 
 /* These two fetch it if need be. Free *manifest after a failure too. */
-int cache_read(const struct run *run, const struct digest *digest, struct buffer *content,
+int cache_read(const struct script_ctx *ctx, const struct digest *digest, struct buffer *content,
                struct error *err);
-int cache_read_manifest(const struct run *run, const struct digest *digest,
+int cache_read_manifest(const struct script_ctx *ctx, const struct digest *digest,
                         struct manifest *manifest, struct error *err);

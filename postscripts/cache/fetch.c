@@ -5,16 +5,16 @@
 
 #include "common/file.h"
 
-int fetch_begin(struct fetch *fetch, const struct run *run, const struct digest *digests,
+int fetch_begin(struct fetch *fetch, const struct script_ctx *ctx, const struct digest *digests,
                 size_t count, struct error *err)
 {
     struct event need = { EVENT_NEED, .details = json_must(json_array()) };
     int result;
 
-    *fetch = (struct fetch){ run };
+    *fetch = (struct fetch){ ctx };
     for (size_t i = 0; i < count; i++)
         json_push(need.details, json_string(digests[i].text));
-    result = run_tell(run, &need, err);
+    result = ctx_send_event(ctx, &need, err);
     event_free(&need);
     return result;
 }
@@ -28,8 +28,8 @@ int fetch_receive(struct fetch *fetch, const struct digest *digest, int fd, stru
 
     hasher_init(&hasher);
     do {
-        if (frames_read(&fetch->reader, fetch->run->guard.runner, fetch->run->deadline + JOB_GRACE,
-                        &frame, err) < 0)
+        if (frames_read(&fetch->reader, fetch->ctx->watchdog.runner,
+                        fetch->ctx->deadline + JOB_GRACE, &frame, err) < 0)
             return -1;
         if (frame.type != FRAME_DATA)
             return error_set(err, ERR_SYSTEM, "%.*s", (int)frame.length, frame.payload);

@@ -10,7 +10,7 @@
 #include "common/file.h"
 #include "postscripts/cache/uses.h"
 #include "postscripts/files/placement.h"
-#include "postscripts/runner/folder.h"
+#include "postscripts/runner/statedir.h"
 
 struct arrival {
     struct frame_reader *reader;
@@ -125,7 +125,7 @@ void staged_serve(enum staging_order order, int silence, const char *program,
     struct buffer ranges = { 0 };
     struct error err;
     bool *lacks = NULL;
-    int lock = folder_open_lock(&err), result = lock < 0 ? -1 : 0;
+    int lock = statedir_open_lock(&err), result = lock < 0 ? -1 : 0;
 
     if (result == 0 && flock(lock, LOCK_EX | LOCK_NB) < 0)
         result = error_set(&err, ERR_REFUSED, "another run holds the node");

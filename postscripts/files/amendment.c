@@ -96,7 +96,7 @@ int amendment_observe(struct amendment *amendment, struct placement *placement,
 {
     amendment_free(amendment);
     amendment->whole = (struct item){ ITEM_FILE, file_behind(item->path), .keeps_mode = true };
-    if (cache_read(placer->run, &item->digest, &amendment->addition, err) < 0)
+    if (cache_read(placer->ctx, &item->digest, &amendment->addition, err) < 0)
         return -1;
     if (path_read(amendment->whole.path, &amendment->old, err) < 0)
         return error_prefix(err, "%s needs a file that is there",

@@ -10,9 +10,9 @@
 #include "common/file.h"
 #include "postscripts/files/path.h"
 
-void placer_init(struct placer *placer, const struct run *run, bool flushes)
+void placer_init(struct placer *placer, const struct script_ctx *ctx, bool flushes)
 {
-    *placer = (struct placer){ run, memo_open(WIRE_NODE_FOLDER "/digests"), .flushes = flushes };
+    *placer = (struct placer){ ctx, memo_open(WIRE_NODE_FOLDER "/digests"), .flushes = flushes };
 }
 
 void placer_free(struct placer *placer)
@@ -120,7 +120,7 @@ static int copy_entry(const struct digest *digest, int to, struct error *err)
     return result;
 }
 
-static int fill(int fd, const struct run *run, const struct item *item,
+static int fill(int fd, const struct script_ctx *ctx, const struct item *item,
                 const struct buffer *content, struct error *err)
 {
     struct fetch fetch;
@@ -132,7 +132,7 @@ static int fill(int fd, const struct run *run, const struct item *item,
                    : 0;
     if (cache_has(&item->digest))
         return copy_entry(&item->digest, fd, err);
-    result = fetch_begin(&fetch, run, &item->digest, 1, err);
+    result = fetch_begin(&fetch, ctx, &item->digest, 1, err);
     if (result == 0)
         result = fetch_receive(&fetch, &item->digest, fd, err);
     fetch_end(&fetch);
@@ -174,7 +174,7 @@ static int write_file(int folder, const struct placement *placement, const struc
         fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_errno(err, "cannot write in its folder");
-    result = fill(fd, placer->run, placement->item, content, err);
+    result = fill(fd, placer->ctx, placement->item, content, err);
     if (result == 0 && (finish_file(fd, placement, placer) < 0 ||
                         (is_nameless && link_draft(fd, folder, draft) < 0)))
         result = error_errno(err, "cannot finish it");

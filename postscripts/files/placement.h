@@ -7,7 +7,7 @@
 
 /* What all placements of a script share. */
 struct placer {
-    const struct run *run;
+    const struct script_ctx *ctx;
     struct memo *memo;
     struct owners owners;
     bool flushes; /* a file is on the disk before it takes the old one's place */
@@ -35,7 +35,7 @@ struct placement {
     struct identity now, wanted;
 };
 
-void placer_init(struct placer *placer, const struct run *run, bool flushes);
+void placer_init(struct placer *placer, const struct script_ctx *ctx, bool flushes);
 void placer_free(struct placer *placer);
 
 /* Changes nothing. The item must outlive the placement. */

@@ -14,7 +14,7 @@
 enum { DEEPEST = 64 };
 
 struct pull {
-    struct run *run;
+    struct script_ctx *ctx;
     bool recursive;
     const char *source; /* the path that was asked for */
 };
@@ -29,7 +29,7 @@ static int announce(const struct pull *pull, const char *name, const struct stat
         json_pack("{so sb si sI sI}", "path", json_from_text(name), "folder",
                   S_ISDIR(status->st_mode), "mode", (int)(status->st_mode & 0777), "modified",
                   (json_int_t)status->st_mtime, "size", (json_int_t)status->st_size));
-    result = run_tell(pull->run, &file, err);
+    result = ctx_send_event(pull->ctx, &file, err);
     event_free(&file);
     return result;
 }
@@ -48,7 +48,7 @@ static int send_content(const struct pull *pull, int fd, const char *name, off_t
                                                               : sizeof(bytes));
         if (got < 0)
             return error_errno(err, "cannot read %s", name);
-        if (run_tell(pull->run, &(struct event){ EVENT_DATA, bytes, (size_t)got }, err) < 0)
+        if (ctx_send_event(pull->ctx, &(struct event){ EVENT_DATA, bytes, (size_t)got }, err) < 0)
             return -1;
         sent += got;
     } while (got);
@@ -94,9 +94,9 @@ static int send_entry(const struct pull *pull, int folder, const char *entry, co
     if (fstatat(folder, entry, &status, depth ? AT_SYMLINK_NOFOLLOW : 0) < 0)
         return error_errno(err, "cannot read %s", depth ? name : "it");
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
-        run_find(pull->run, pull->source, depth ? FINDING_WARNING : FINDING_FAILURE,
-                 "%s left out: only files and folders are copied",
-                 depth ? "links and special files were" : "it was");
+        ctx_report(pull->ctx, pull->source, depth ? MESSAGE_WARNING : MESSAGE_FAILURE,
+                   "%s left out: only files and folders are copied",
+                   depth ? "links and special files were" : "it was");
         return 0;
     }
     if (S_ISDIR(status.st_mode) && !pull->recursive)
@@ -134,20 +134,20 @@ static void match(const char *path, struct strlist *paths)
     strlist_free(&names);
 }
 
-void pull_execute(struct run *run, struct event *finish)
+void pull_execute(struct script_ctx *ctx, struct event *finish)
 {
-    struct pull pull = { run, run->words->count > 1 && text_equal(run->words->items[1], "-R") };
+    struct pull pull = { ctx, ctx->words->count > 1 && text_equal(ctx->words->items[1], "-R") };
     struct error err;
 
-    for (size_t i = 2; i < run->words->count; i++) {
+    for (size_t i = 2; i < ctx->words->count; i++) {
         struct strlist paths = { 0 };
 
-        pull.source = run->words->items[i];
+        pull.source = ctx->words->items[i];
         match(pull.source, &paths);
         FOR_EACH (path, &paths)
             if (send_entry(&pull, AT_FDCWD, *path, basename(*path), 0, &err) < 0)
-                run_find(run, *path, FINDING_FAILURE, "%s", err.text);
+                ctx_report(ctx, *path, MESSAGE_FAILURE, "%s", err.text);
         strlist_free(&paths);
     }
-    run_conclude(run, NULL, finish);
+    ctx_finish(ctx, NULL, finish);
 }

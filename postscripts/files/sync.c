@@ -11,7 +11,7 @@
 enum {
     CACHED_BYTES = 64 << 20, /* the rest goes straight to its place, and takes room only once */
     LARGEST_CACHED = 16 << 20,
-    MOST_SUBJECTS = 1000, /* beyond, files are reported together, and the first failure ends it */
+    MOST_RESOURCES = 1000, /* beyond, files are reported together, and the first failure ends it */
 };
 
 /* A step's description. */
@@ -75,24 +75,24 @@ static void let_later_win(struct sync *sync)
     free(sorted.items);
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct sync *sync = xcalloc(1, sizeof(*sync));
-    const struct digest *digest = &run->script->content;
+    const struct digest *digest = &ctx->script->content;
 
     *state = sync;
-    if (run_refuse_arguments(run, err) < 0)
+    if (ctx_refuse_arguments(ctx, err) < 0)
         return -1;
     if (!digest_is_set(digest)) {
-        run_say(run, "nothing to do: files come from the image's synclists, by updatenode -F");
+        ctx_log(ctx, "nothing to do: files come from the image's synclists, by updatenode -F");
         return 0;
     }
-    placer_init(&sync->placer, run, true);
-    if (cache_read_manifest(run, digest, &sync->manifest, err) < 0)
+    placer_init(&sync->placer, ctx, true);
+    if (cache_read_manifest(ctx, digest, &sync->manifest, err) < 0)
         return -1;
     FOR_EACH (item, &sync->manifest)
         *APPEND(&sync->entries) = (struct sync_entry){ item, turn_of(item) };
-    return uses_keep_manifest(run->words->items[0], digest, &sync->manifest, err);
+    return uses_keep_manifest(ctx->words->items[0], digest, &sync->manifest, err);
 }
 
 static void release(void *state)
@@ -114,7 +114,7 @@ static void release(void *state)
 static int observe_entry(struct sync *sync, struct sync_entry *entry, struct error *err)
 {
     const struct item *item = entry->item;
-    bool dry = run_is_dry(sync->placer.run), amends = item_is_amendment(item);
+    bool dry = ctx_is_dry(sync->placer.ctx), amends = item_is_amendment(item);
 
     if ((amends ? amendment_observe(&entry->amendment, &entry->placement, &sync->placer, item, err)
                 : placement_observe(&entry->placement, &sync->placer, item, err)) < 0)
@@ -141,12 +141,13 @@ static int fill_cache(struct sync *sync, struct error *err)
             placement_needs_content(&entry->placement))
             *APPEND(&wanted) = item->digest;
     }
-    result = cache_fill(sync->placer.run, &wanted, err);
+    result = cache_fill(sync->placer.ctx, &wanted, err);
     free(wanted.items);
     return result;
 }
 
-static int observe_turn(struct run *run, struct sync *sync, enum sync_turn turn, struct error *err)
+static int observe_turn(struct script_ctx *ctx, struct sync *sync, enum sync_turn turn,
+                        struct error *err)
 {
     sync->turn = turn;
     owners_forget(&sync->placer.owners);
@@ -157,29 +158,29 @@ static int observe_turn(struct run *run, struct sync *sync, enum sync_turn turn,
         if (entry->ended || item->kind >= ITEM_RUN_CHANGED || entry->turn != turn ||
             observe_entry(sync, entry, err) == 0)
             continue;
-        if (run->subjects.count > 2 * MOST_SUBJECTS)
+        if (ctx->resources.count > 2 * MOST_RESOURCES)
             return error_prefix(err, "%s", item->path);
         entry->ended = true;
-        run_find(run, item->path, FINDING_FAILURE, "%s", err->text);
+        ctx_report(ctx, item->path, MESSAGE_FAILURE, "%s", err->text);
     }
     let_later_win(sync);
     /* One request serves all small files. What it fails to bring is asked for file by file. */
-    return !run_is_dry(run) && fill_cache(sync, err) < 0 && turn != TURN_OTHERS ? -1 : 0;
+    return !ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && turn != TURN_OTHERS ? -1 : 0;
 }
 
-static int observe_accounts(struct run *run, void *state, struct error *err)
+static int observe_accounts(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return observe_turn(run, state, TURN_ACCOUNTS, err);
+    return observe_turn(ctx, state, TURN_ACCOUNTS, err);
 }
 
-static int observe_access(struct run *run, void *state, struct error *err)
+static int observe_access(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return observe_turn(run, state, TURN_ACCESS, err);
+    return observe_turn(ctx, state, TURN_ACCESS, err);
 }
 
-static int observe_others(struct run *run, void *state, struct error *err)
+static int observe_others(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return observe_turn(run, state, TURN_OTHERS, err);
+    return observe_turn(ctx, state, TURN_OTHERS, err);
 }
 
 static const char *action_for(const struct sync_entry *entry)
@@ -224,30 +225,30 @@ static void plan(const void *state, struct plan *steps)
         due += entry->due;
     for (size_t i = 0; i < sync->entries.count; i++)
         if (sync->entries.items[i].due)
-            add_step(steps, &sync->entries.items[i], i, due <= MOST_SUBJECTS);
+            add_step(steps, &sync->entries.items[i], i, due <= MOST_RESOURCES);
 }
 
-static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
+static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
 {
     const struct sync *sync = state;
 
     for (size_t i = sync->entries.count; i-- > 0;) {
         const struct former *former = &sync->entries.items[i].former;
 
-        if (former->is_saved && strlist_has(subjects, former->placement.path))
+        if (former->is_saved && strlist_has(resources, former->placement.path))
             plan_add(steps, former->placement.path, "put back", NULL, NULL,
                      &(struct change){ i, true }, sizeof(struct change));
     }
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     const struct change *change = step->change;
     struct sync *sync = state;
     struct sync_entry *entry = &sync->entries.items[change->entry];
     const struct item *item = entry->item;
 
-    (void)run;
+    (void)ctx;
     entry->is_written = false;
     if (change->restores)
         return former_restore(&entry->former, &sync->placer, err);
@@ -263,7 +264,7 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
 
 /* The empty plan has read every file back, and the watchdog has let the changes stand.
  * A large file that was staged in the cache has served its purpose. */
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct sync *sync = state;
 
@@ -273,17 +274,18 @@ static int verify(struct run *run, void *state, struct error *err)
             return -1;
         if (entry->is_written && entry->item->size > LARGEST_CACHED &&
             unlink(cache_path(&entry->item->digest).text) < 0 && errno != ENOENT)
-            run_find(run, entry->placement.path, FINDING_WARNING, "its copy stays in the cache");
+            ctx_report(ctx, entry->placement.path, MESSAGE_WARNING, "its copy stays in the cache");
         entry->is_written = false;
     }
     return VERIFY_DONE;
 }
 
-static const struct stage accounts_stage = { observe_accounts, plan, apply, plan_undo, verify };
-static const struct stage access_stage = { observe_access, plan, apply, plan_undo, verify };
-static const struct stage others_stage = { observe_others, plan, apply, NULL, verify };
-static const struct stage *const stages[] = { &accounts_stage, &access_stage, &others_stage,
-                                              &sync_scripts_stage, NULL };
+static const struct builtin_stage accounts_stage = { observe_accounts, plan, apply, plan_undo,
+                                                     verify };
+static const struct builtin_stage access_stage = { observe_access, plan, apply, plan_undo, verify };
+static const struct builtin_stage others_stage = { observe_others, plan, apply, NULL, verify };
+static const struct builtin_stage *const stages[] = { &accounts_stage, &access_stage, &others_stage,
+                                                      &sync_scripts_stage, NULL };
 
 const struct postscript postscript_syncfiles = {
     .name = "syncfiles",

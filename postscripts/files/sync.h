@@ -34,7 +34,7 @@ struct sync {
     struct strlist would_trigger; /* in a dry run, the scripts that its changes would start */
 };
 
-extern const struct stage sync_scripts_stage;
+extern const struct builtin_stage sync_scripts_stage;
 
 /* Notes that the script is owed a run, before the file changes, so that a cut run cannot lose it.
  */

@@ -33,15 +33,15 @@ static bool is_owed(const struct sync *sync, const struct item *script)
     return owed;
 }
 
-static bool has_failure(const struct run *run)
+static bool has_failure(const struct script_ctx *ctx)
 {
-    FOR_EACH (subject, &run->subjects)
-        if ((*subject)->findings[FINDING_FAILURE].count)
+    FOR_EACH (resource, &ctx->resources)
+        if ((*resource)->messages[MESSAGE_FAILURE].count)
             return true;
     return false;
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct sync *sync = state;
 
@@ -50,11 +50,11 @@ static int observe(struct run *run, void *state, struct error *err)
         const struct item *item = entry->item;
 
         entry->due =
-            !entry->ended && ((item->kind == ITEM_RUN_ALWAYS && run->job->mode != JOB_CHECK) ||
+            !entry->ended && ((item->kind == ITEM_RUN_ALWAYS && ctx->job->mode != JOB_CHECK) ||
                               (item->kind == ITEM_RUN_CHANGED && is_owed(sync, item)));
         /* It would restart a service, say, on half of the new files. */
-        if (entry->due && has_failure(run)) {
-            run_find(run, item->path, FINDING_NOTE, "not run, since a file is not in place");
+        if (entry->due && has_failure(ctx)) {
+            ctx_report(ctx, item->path, MESSAGE_NOTE, "not run, since a file is not in place");
             entry->due = false;
             entry->ended = true;
         }
@@ -82,7 +82,7 @@ static const char *copy_of(const struct sync *sync, const struct item *script)
     return NULL;
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     struct sync *sync = state;
     struct sync_entry *entry = &sync->entries.items[*(const size_t *)step->change];
@@ -91,13 +91,13 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     int result;
 
     entry->ended = true;
-    if (!copy && cache_fill_one(run, &entry->item->digest, err) < 0)
+    if (!copy && cache_fill_one(ctx, &entry->item->digest, err) < 0)
         return -1;
-    result = script_run_path(run, copy ? copy : cache_path(&entry->item->digest).text, err);
+    result = script_run_path(ctx, copy ? copy : cache_path(&entry->item->digest).text, err);
     if (result) {
         if (!err->kind)
             error_set(err, ERR_SYSTEM, "exit code %d", result);
-        run_find(run, step->subject, FINDING_FAILURE, "%s", err->text);
+        ctx_report(ctx, step->resource, MESSAGE_FAILURE, "%s", err->text);
         return APPLY_DONE;
     }
     mark = mark_of(entry->item->path);
@@ -106,4 +106,4 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     return result;
 }
 
-const struct stage sync_scripts_stage = { observe, plan, apply };
+const struct builtin_stage sync_scripts_stage = { observe, plan, apply };

@@ -6,14 +6,14 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "common/wire/guard.h"
+#include "common/wire/watchdog.h"
 #include "postscripts/cache/staged.h"
 #include "postscripts/main/channel.h"
 #include "postscripts/runner/runner.h"
 
 enum { JOB_SECONDS = 120 };
 
-/* See common/wire/guard.h. */
+/* See common/wire/watchdog.h. */
 struct remote_session {
     struct channel channel;
     int listen_socket;     /* the socket for new connections, or -1 */
@@ -29,7 +29,7 @@ static bool read_token(struct channel *channel, double deadline, char **token, s
     *token = NULL;
     if (channel_read(channel, deadline, &frame, err) < 0)
         return false;
-    *token = guard_token_decode(&frame);
+    *token = watchdog_token_decode(&frame);
     if (!*token)
         error_set(err, ERR_PROTOCOL, "the management node's answer makes no sense");
     return *token;
@@ -38,7 +38,7 @@ static bool read_token(struct channel *channel, double deadline, char **token, s
 static bool answers_challenge(const struct remote_session *session, struct channel *channel,
                               double deadline)
 {
-    double soon = clock_now() + GUARD_ANSWER_SECONDS;
+    double soon = clock_now() + WATCHDOG_ANSWER_SECONDS;
     struct error unanswered;
     char *token = NULL;
     bool answered = channel_send(channel, &(struct event){ EVENT_CHALLENGE }) == 0 &&
@@ -91,11 +91,11 @@ static int send_event(void *context, const struct event *event)
     if (event->kind != EVENT_ALIVE)
         event_encode(event, &session->backlog);
     if (event->kind == EVENT_FINISH)
-        return attach(session, GUARD_REPORT_SECONDS) ? 0 : -1;
+        return attach(session, WATCHDOG_REPORT_SECONDS) ? 0 : -1;
     return event->kind == EVENT_OUTPUT || event->kind == EVENT_ALIVE ? 0 : -1;
 }
 
-static int arm(void *context, const struct event *guard, struct error *err)
+static int arm(void *context, const struct event *watchdog, struct error *err)
 {
     struct remote_session *session = context;
 
@@ -105,9 +105,9 @@ static int arm(void *context, const struct event *guard, struct error *err)
         session->listen_socket = channel_listen(err);
     if (session->listen_socket < 0)
         return -1;
-    if (channel_send(&session->channel, guard) < 0)
+    if (channel_send(&session->channel, watchdog) < 0)
         return error_errno(err, "the management node has gone");
-    if (!read_token(&session->channel, clock_now() + GUARD_SECONDS, &session->token, err))
+    if (!read_token(&session->channel, clock_now() + WATCHDOG_SECONDS, &session->token, err))
         return -1;
     /* It only saves railyard a wait. */
     (void)channel_send(&session->channel, &(struct event){ EVENT_DETACH });
@@ -117,11 +117,11 @@ static int arm(void *context, const struct event *guard, struct error *err)
 
 static int confirm(void *context, struct error *err)
 {
-    if (attach(context, GUARD_SECONDS))
-        return GUARD_CONFIRMED;
+    if (attach(context, WATCHDOG_SECONDS))
+        return WATCHDOG_CONFIRMED;
     return error_set(err, ERR_TIMEOUT,
                      "the management node could not reach the node within %d s of the change",
-                     GUARD_SECONDS);
+                     WATCHDOG_SECONDS);
 }
 
 /* It speaks while it waits, so that a connection that has broken is reset, and frees the node. */
@@ -156,11 +156,12 @@ static int serve(struct remote_session *session, const char *program, double beg
         staged_serve(order, silence, program, &session->channel.reader);
         return 0;
     }
-    token = guard_token_decode(&frame);
+    token = watchdog_token_decode(&frame);
     result = token ? channel_hand_over(&session->channel, token, began, err)
                    : job_decode(&frame, &job, err);
     if (result == 0 && !token)
-        runner_run(&job, program, &(struct listener){ send_event, arm, confirm, session, receive });
+        runner_run(&job, program,
+                   &(struct event_sink){ send_event, arm, confirm, session, receive });
     job_free(&job);
     free(token);
     return result;

@@ -7,8 +7,8 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "common/wire/guard.h"
 #include "common/wire/report.h"
+#include "common/wire/watchdog.h"
 #include "postscripts/main/master_probe.h"
 #include "postscripts/runner/runner.h"
 
@@ -17,7 +17,7 @@ enum { PROBE_SECONDS = 3 };
 struct console {
     struct report report;
     bool json;
-    struct address witness; /* the master, if it answered before a risky change */
+    struct address confirmer; /* the master, if it answered before a risky change */
 };
 
 static int take_event(void *context, const struct event *event)
@@ -39,28 +39,28 @@ static int take_event(void *context, const struct event *event)
     return fflush(stdout) == 0 ? 0 : -1;
 }
 
-static int arm(void *context, const struct event *guard, struct error *err)
+static int arm(void *context, const struct event *watchdog, struct error *err)
 {
     struct console *console = context;
 
     (void)err;
-    console->witness = master_answers(&guard->master, clock_now() + PROBE_SECONDS)
-                           ? guard->master
-                           : (struct address){ 0 };
+    console->confirmer = master_answers(&watchdog->master, clock_now() + PROBE_SECONDS)
+                             ? watchdog->master
+                             : (struct address){ 0 };
     return 0;
 }
 
 static int confirm(void *context, struct error *err)
 {
-    const struct address *master = &((struct console *)context)->witness;
+    const struct address *master = &((struct console *)context)->confirmer;
 
     if (!master->version)
-        return GUARD_NO_WITNESS;
-    if (master_answers(master, clock_now() + GUARD_SECONDS))
-        return GUARD_CONFIRMED;
+        return WATCHDOG_NO_CONFIRMER;
+    if (master_answers(master, clock_now() + WATCHDOG_SECONDS))
+        return WATCHDOG_CONFIRMED;
     return error_set(err, ERR_TIMEOUT,
                      "the management node %s answered before the change, but not within %d s of it",
-                     address_text(master).text, GUARD_SECONDS);
+                     address_text(master).text, WATCHDOG_SECONDS);
 }
 
 static void read_environment(struct job *job)
@@ -97,7 +97,7 @@ static bool read_arguments(char **arguments, struct job *job, struct strlist *wo
             return false;
         if (text_equal(*arguments, "--json"))
             *json = true;
-        else if (!run_read_mode_option(*arguments, &job->mode))
+        else if (!ctx_read_mode_option(*arguments, &job->mode))
             strlist_add(words, *arguments);
     }
     return true;
@@ -108,7 +108,7 @@ void standalone_run(const struct job *job, const char *program, struct report *r
     struct console console = { 0 };
 
     report_init(&console.report, job, NULL);
-    runner_run(job, program, &(struct listener){ take_event, arm, confirm, &console });
+    runner_run(job, program, &(struct event_sink){ take_event, arm, confirm, &console });
     *report = console.report;
 }
 
@@ -118,7 +118,7 @@ static int run_job(const struct job *job, struct console *console)
     int status;
 
     report_init(&console->report, job, NULL);
-    runner_run(job, NULL, &(struct listener){ take_event, arm, confirm, console });
+    runner_run(job, NULL, &(struct event_sink){ take_event, arm, confirm, console });
     if (console->json) {
         json_t *object = report_to_json(&console->report);
 

@@ -14,10 +14,11 @@
 #define INSTALL_OPTION "  -s                configure the install NIC too, with a static address\n"
 #define ALL_OPTIONS "[OPTION]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS
 
-static const struct stage *const stages[] = { &driver_stage,      &live_stage,    &custom_stage,
-                                              &persistence_stage, &verdict_stage, NULL };
+static const struct builtin_stage *const stages[] = { &driver_stage,  &live_stage,
+                                                      &custom_stage,  &persistence_stage,
+                                                      &verdict_stage, NULL };
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     static const struct {
         const struct postscript *postscript;
@@ -33,9 +34,9 @@ static int prepare(struct run *run, void **state, struct error *err)
     int result;
 
     for (size_t i = 0; i < ARRAY_LENGTH(remits); i++)
-        if (text_equal(remits[i].postscript->name, run->words->items[0]))
+        if (text_equal(remits[i].postscript->name, ctx->words->items[0]))
             remit = remits[i].remit;
-    result = task_create(&task, run, remit, err);
+    result = task_create(&task, ctx, remit, err);
     *state = task;
     return result;
 }

@@ -7,12 +7,12 @@
 #include "postscripts/network/task.h"
 #include "postscripts/system/process.h"
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
 
     (void)err;
-    task->skips_custom = run->job->mode == JOB_CHECK;
+    task->skips_custom = ctx->job->mode == JOB_CHECK;
     return 0;
 }
 
@@ -37,21 +37,21 @@ static void plan(const void *state, struct plan *steps)
     }
 }
 
-static int run_script(const struct run *run, const struct strlist *words, struct buffer *output,
-                      struct error *err)
+static int run_script(const struct script_ctx *ctx, const struct strlist *words,
+                      struct buffer *output, struct error *err)
 {
     struct pairs variables = { 0 };
     int status;
 
-    FOR_EACH (variable, &run->job->variables)
+    FOR_EACH (variable, &ctx->job->variables)
         *APPEND(&variables) = (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
-    detour_add(&run->job->variables, &variables);
-    status = process_run_script(words, &variables, run->deadline, output, err);
+    detour_add(&ctx->job->variables, &variables);
+    status = process_run_script(words, &variables, ctx->deadline, output, err);
     pairs_free(&variables);
     return status;
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     struct strlist words = { 0 }, lines = { 0 };
     struct buffer output = { 0 };
@@ -59,17 +59,17 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     char *path;
     int status;
 
-    strlist_add(&task->customs_run, step->subject);
+    strlist_add(&task->customs_run, step->resource);
     path = realpath(step->to, NULL); /* the current folder is the tree, as it is inside xCAT */
     if (!path)
         return error_errno(err, "%s", step->to);
     strlist_split(&words, step->change, TEXT_BLANKS);
     free(words.items[0]);
     words.items[0] = path;
-    status = run_script(run, &words, &output, err);
+    status = run_script(ctx, &words, &output, err);
     strlist_split(&lines, buffer_text(&output), "\n");
     FOR_EACH (line, &lines)
-        printf("%s: %s\n", step->subject, *line);
+        printf("%s: %s\n", step->resource, *line);
     if (status > 0)
         error_set(err, ERR_SYSTEM, "it exited with status %d", status);
     strlist_free(&lines);
@@ -79,15 +79,16 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     return status == 0 ? APPLY_DONE : -1;
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct task *task = state;
 
     (void)err;
     FOR_EACH (want, &task->goal.wants)
         if (is_due(task, want) && task->skips_custom)
-            run_find(run, want->nic->name, FINDING_NOTE, "not checked: it has a script of its own");
+            ctx_report(ctx, want->nic->name, MESSAGE_NOTE,
+                       "not checked: it has a script of its own");
     return VERIFY_DONE;
 }
 
-const struct stage custom_stage = { observe, plan, apply, NULL, verify };
+const struct builtin_stage custom_stage = { observe, plan, apply, NULL, verify };

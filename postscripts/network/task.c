@@ -1,9 +1,9 @@
 #include "postscripts/network/task.h"
 
-int task_create(struct task **task, struct run *run, struct remit remit, struct error *err)
+int task_create(struct task **task, struct script_ctx *ctx, struct remit remit, struct error *err)
 {
     *task = xcalloc(1, sizeof(**task));
-    if (order_read(&(*task)->order, run, remit, err) < 0 ||
+    if (order_read(&(*task)->order, ctx, remit, err) < 0 ||
         ledger_load(&(*task)->ledger, err) < 0 ||
         order_recall_bonds(&(*task)->order, &(*task)->ledger.layout, err) < 0)
         return -1;
@@ -63,22 +63,22 @@ int task_observe(struct task *task, struct error *err)
     return goal_build(&task->goal, &facts, err);
 }
 
-void task_take_goal(struct task *task, const struct run *run, bool reached)
+void task_take_goal(struct task *task, const struct script_ctx *ctx, bool reached)
 {
     struct strlist failed = { 0 };
 
-    run_list_failed(run, &failed);
+    ctx_list_failed(ctx, &failed);
     layout_free(&task->ledger.layout);
     layout_copy(&task->ledger.layout, &task->old_ledger);
-    if (persistence_stands(task, run))
+    if (persistence_stands(task, ctx))
         ledger_take(&task->ledger.layout, &task->goal.layout, &task->unpersisted, false);
     ledger_take(&task->ledger.layout, &task->goal.layout, &failed, reached);
     strlist_free(&failed);
 }
 
-int task_record(struct task *task, const struct run *run, bool reached, struct error *err)
+int task_record(struct task *task, const struct script_ctx *ctx, bool reached, struct error *err)
 {
-    task_take_goal(task, run, reached);
+    task_take_goal(task, ctx, reached);
     return ledger_store(&task->ledger, err);
 }
 

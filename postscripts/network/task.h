@@ -6,7 +6,7 @@
 #include "postscripts/network/plan/goal.h"
 #include "postscripts/runner/postscript.h"
 
-#define DRIVER_SUBJECT "driver"
+#define DRIVER_RESOURCE "driver"
 
 struct task {
     struct order order;
@@ -35,14 +35,15 @@ struct task {
     double link_deadline;       /* 0 until the first wait */
 };
 
-extern const struct stage driver_stage, live_stage, custom_stage, persistence_stage, verdict_stage;
+extern const struct builtin_stage driver_stage, live_stage, custom_stage, persistence_stage,
+    verdict_stage;
 
 /* Whether this run has changed the manager's configuration, and that is to stay. */
-bool persistence_stands(const struct task *task, const struct run *run);
+bool persistence_stands(const struct task *task, const struct script_ctx *ctx);
 void persistence_free(struct persistence *persistence);
 
 /* Release the task with task_free() after a failure too. */
-int task_create(struct task **task, struct run *run, struct remit remit, struct error *err);
+int task_create(struct task **task, struct script_ctx *ctx, struct remit remit, struct error *err);
 void task_free(void *state);
 
 /* Reads whatever is out of date. */
@@ -54,5 +55,5 @@ struct path task_path(const struct task *task);
 
 /* Puts the goal into the ledger, but for the subjects that have failed; see ledger_take(). One that
  * the manager keeps all the same is taken in as not reached. The second also stores it. */
-void task_take_goal(struct task *task, const struct run *run, bool reached);
-int task_record(struct task *task, const struct run *run, bool reached, struct error *err);
+void task_take_goal(struct task *task, const struct script_ctx *ctx, bool reached);
+int task_record(struct task *task, const struct script_ctx *ctx, bool reached, struct error *err);

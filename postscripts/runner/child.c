@@ -29,7 +29,7 @@ struct child {
     struct buffer frames;
     struct event finish;
     double limit; /* when its time is up */
-    bool overdue, guarded;
+    bool overdue, under_watchdog;
 };
 
 static _Noreturn void be_child(const struct child *child)
@@ -37,7 +37,7 @@ static _Noreturn void be_child(const struct child *child)
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), status;
     struct event finish;
     struct error unheard;
-    struct run run;
+    struct script_ctx ctx;
 
     if (setsid() < 0 || nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
         dup2(child->output[CHILD], STDOUT_FILENO) < 0 ||
@@ -45,13 +45,13 @@ static _Noreturn void be_child(const struct child *child)
         _exit(SPAWN_CANNOT_START);
     close(child->output[PARENT]);
     close(child->control[PARENT]);
-    run_init(&run, child->task->job, child->task->script);
-    run.guard.runner = child->control[CHILD];
-    child->task->work(&run, &finish);
+    ctx_init(&ctx, child->task->job, child->task->script);
+    ctx.watchdog.runner = child->control[CHILD];
+    child->task->work(&ctx, &finish);
     fflush(stdout);
-    status = run_tell(&run, &finish, &unheard) < 0;
+    status = ctx_send_event(&ctx, &finish, &unheard) < 0;
     event_free(&finish);
-    run_free(&run);
+    ctx_free(&ctx);
     exit(status);
 }
 
@@ -73,7 +73,7 @@ static int start(struct child *child, struct error *err)
 }
 
 /* A listener that has gone changes nothing here: the script runs to its end. */
-static void tell(const struct child *child, const struct event *event)
+static void forward_event(const struct child *child, const struct event *event)
 {
     const struct child_task *task = child->task;
 
@@ -83,7 +83,7 @@ static void tell(const struct child *child, const struct event *event)
         log_event(task->log, NULL, event);
         course_hears(task->course, event);
     }
-    (void)task->listener->send(task->listener->context, event);
+    (void)task->sink->send(task->sink->context, event);
 }
 
 static size_t relay_output(struct child *child)
@@ -92,7 +92,7 @@ static size_t relay_output(struct child *child)
     ssize_t got = read(child->output[PARENT], bytes, sizeof(bytes));
 
     if (got > 0)
-        tell(child, &(struct event){ EVENT_OUTPUT, bytes, (size_t)got });
+        forward_event(child, &(struct event){ EVENT_OUTPUT, bytes, (size_t)got });
     else if (got == 0 || (errno != EAGAIN && errno != EINTR))
         file_close(&child->output[PARENT]);
     return got > 0 ? (size_t)got : 0;
@@ -112,9 +112,9 @@ static void relay_waiting_output(struct child *child)
 /* Every digest gets its end, so that the child never waits for what cannot come. */
 static void relay_content(const struct child *child, const struct event *need)
 {
-    const struct listener *listener = child->task->listener;
+    const struct event_sink *sink = child->task->sink;
     struct error err = { ERR_SYSTEM, "the management node sends this run no more files" };
-    bool flows = listener->receive && listener->send(listener->context, need) == 0;
+    bool flows = sink->receive && sink->send(sink->context, need) == 0;
 
     for (size_t left = json_array_size(need->details); left;) {
         struct buffer bytes = { 0 };
@@ -123,8 +123,8 @@ static void relay_content(const struct child *child, const struct event *need)
         if (flows && clock_now() > child->limit)
             error_set(&err, ERR_TIMEOUT, "the transfer did not end within the time limit of %u s",
                       child->task->job->time_limit);
-        flows = flows && clock_now() <= child->limit &&
-                listener->receive(listener->context, &frame, &err) == 0;
+        flows =
+            flows && clock_now() <= child->limit && sink->receive(sink->context, &frame, &err) == 0;
         if (!flows)
             frame = (struct frame){ FRAME_FAULT, err.text, strlen(err.text) };
         left -= frame.type != FRAME_DATA || !frame.length;
@@ -134,15 +134,15 @@ static void relay_content(const struct child *child, const struct event *need)
     }
 }
 
-static void relay_guard(struct child *child, const struct event *event)
+static void relay_watchdog(struct child *child, const struct event *event)
 {
-    const struct listener *listener = child->task->listener;
+    const struct event_sink *sink = child->task->sink;
     struct error err = { 0 };
-    int result = event->kind == EVENT_GUARD ? listener->arm(listener->context, event, &err)
-                                            : listener->confirm(listener->context, &err);
+    int result = event->kind == EVENT_WATCHDOG ? sink->arm(sink->context, event, &err)
+                                               : sink->confirm(sink->context, &err);
 
-    child->guarded = (event->kind == EVENT_GUARD) == (result >= 0);
-    guard_reply(child->control[PARENT], result, &err);
+    child->under_watchdog = (event->kind == EVENT_WATCHDOG) == (result >= 0);
+    watchdog_reply(child->control[PARENT], result, &err);
 }
 
 static void take_event(struct child *child, struct event *event)
@@ -153,10 +153,10 @@ static void take_event(struct child *child, struct event *event)
         *event = (struct event){ 0 };
     } else if (event->kind == EVENT_NEED) {
         relay_content(child, event);
-    } else if (event->kind >= EVENT_GUARD) {
-        relay_guard(child, event);
+    } else if (event->kind >= EVENT_WATCHDOG) {
+        relay_watchdog(child, event);
     } else {
-        tell(child, event);
+        forward_event(child, event);
     }
 }
 
@@ -189,12 +189,12 @@ static void follow(struct child *child, double deadline)
                                   { child->control[PARENT], POLLIN } };
 
         /* Only the script can take back a change that may have cut the node off. */
-        if (clock_now() >= deadline + (child->guarded ? ROLL_BACK_SECONDS : 0)) {
+        if (clock_now() >= deadline + (child->under_watchdog ? ROLL_BACK_SECONDS : 0)) {
             child->overdue = kill(-child->pid, SIGKILL) == 0;
             break;
         }
         if (poll(ready, ARRAY_LENGTH(ready), 1000) <= 0)
-            tell(child, &(struct event){ EVENT_ALIVE });
+            forward_event(child, &(struct event){ EVENT_ALIVE });
         if (ready[0].revents)
             relay_output(child);
         if (ready[1].revents)
@@ -281,7 +281,7 @@ void child_run(const struct child_task *task, struct event *finish)
     if (code && task->log) {
         char *line = xasprintf("%s: failed: %s\n", task->script->words.items[0], err.text);
 
-        tell(&child, &(struct event){ EVENT_OUTPUT, line, strlen(line) });
+        forward_event(&child, &(struct event){ EVENT_OUTPUT, line, strlen(line) });
         free(line);
     }
     if (code)
@@ -294,14 +294,15 @@ void child_run(const struct child_task *task, struct event *finish)
     buffer_free(&child.frames);
 }
 
-int child_run_aside(const struct job *job, void (*work)(struct run *run, struct event *finish),
-                    const struct listener *listener, struct error *err)
+int child_run_internal(const struct job *job,
+                       void (*work)(struct script_ctx *ctx, struct event *finish),
+                       const struct event_sink *sink, struct error *err)
 {
     struct job_script nameless = { 0 };
     struct event finish;
     int result;
 
-    child_run(&(struct child_task){ job, &nameless, work, listener }, &finish);
+    child_run(&(struct child_task){ job, &nameless, work, sink }, &finish);
     result = finish.outcome == OUTCOME_FAILED
                  ? error_named(err, ERR_SYSTEM, finish.failure, "%s", finish.cause)
                  : 0;

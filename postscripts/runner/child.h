@@ -3,7 +3,7 @@
 #pragma once
 
 #include "postscripts/external/xcat_log.h"
-#include "postscripts/runner/run.h"
+#include "postscripts/runner/context.h"
 #include "postscripts/runner/runner.h"
 
 struct course;
@@ -11,8 +11,8 @@ struct course;
 struct child_task {
     const struct job *job;
     const struct job_script *script;
-    void (*work)(struct run *run, struct event *finish);
-    const struct listener *listener;
+    void (*work)(struct script_ctx *ctx, struct event *finish);
+    const struct event_sink *sink;
     struct log *log;       /* NULL: it is no script of the job, and what it prints is dropped */
     struct course *course; /* set with the log */
 };
@@ -21,5 +21,6 @@ struct child_task {
 void child_run(const struct child_task *task, struct event *finish);
 /* For work that is no script of the job. What it prints is dropped; it must give a failure's cause.
  */
-int child_run_aside(const struct job *job, void (*work)(struct run *run, struct event *finish),
-                    const struct listener *listener, struct error *err);
+int child_run_internal(const struct job *job,
+                       void (*work)(struct script_ctx *ctx, struct event *finish),
+                       const struct event_sink *sink, struct error *err);

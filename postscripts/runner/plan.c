@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-struct step *plan_add(struct plan *plan, const char *subject, const char *action, const char *from,
+struct step *plan_add(struct plan *plan, const char *resource, const char *action, const char *from,
                       const char *to, const void *change, size_t change_size)
 {
     struct step *step = APPEND(plan);
 
-    step->subject = xstrdup(subject);
+    step->resource = xstrdup(resource);
     step->action = xstrdup(action);
     step->from = from ? xstrdup(from) : NULL;
     step->to = to ? xstrdup(to) : NULL;
@@ -18,7 +18,7 @@ struct step *plan_add(struct plan *plan, const char *subject, const char *action
 void plan_free(struct plan *plan)
 {
     FOR_EACH (step, plan) {
-        free(step->subject);
+        free(step->resource);
         free(step->action);
         free(step->from);
         free(step->to);

@@ -6,9 +6,9 @@
 #include "common/alloc.h"
 
 struct step {
-    char *subject; /* what the step is for, such as a NIC: the unit of failure and of undo */
-    char *action;  /* "set MTU" */
-    char *from;    /* either may be NULL */
+    char *resource; /* what the step is for, such as a NIC: the unit of failure and of undo */
+    char *action;   /* "set MTU" */
+    char *from;     /* either may be NULL */
     char *to;
     char *disrupts; /* what it would interrupt, or NULL */
     char *refusal;  /* why it must not be taken, or NULL; that fails its subject untouched */
@@ -23,7 +23,7 @@ struct plan {
 };
 
 /* Copies its arguments. The result is valid until the next step is added. */
-struct step *plan_add(struct plan *plan, const char *subject, const char *action, const char *from,
+struct step *plan_add(struct plan *plan, const char *resource, const char *action, const char *from,
                       const char *to, const void *change, size_t change_size);
 void plan_free(struct plan *plan);
 

@@ -13,8 +13,8 @@
 #include "postscripts/external/script_dir.h"
 #include "postscripts/files/pull.h"
 #include "postscripts/runner/child.h"
-#include "postscripts/runner/folder.h"
 #include "postscripts/runner/postscript.h"
+#include "postscripts/runner/statedir.h"
 
 static void interrupt_only(int signal_number)
 {
@@ -30,7 +30,7 @@ static int interrupt_every(int seconds)
     return sigaction(SIGALRM, &action, NULL) < 0 ? -1 : setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-static int wait_for_lock(int fd, const struct job *job, const struct listener *listener,
+static int wait_for_lock(int fd, const struct job *job, const struct event_sink *sink,
                          struct error *err)
 {
     unsigned patience = job->time_limit < JOB_LOCK_WAIT ? job->time_limit : JOB_LOCK_WAIT;
@@ -42,7 +42,7 @@ static int wait_for_lock(int fd, const struct job *job, const struct listener *l
         if (clock_now() >= deadline)
             return error_named(err, ERR_TIMEOUT, FAIL_BUSY,
                                "busy: another run still holds the node after %u s", patience);
-        if (listener->send(listener->context, &(struct event){ EVENT_ALIVE }) < 0)
+        if (sink->send(sink->context, &(struct event){ EVENT_ALIVE }) < 0)
             return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
     }
     return 0;
@@ -50,14 +50,14 @@ static int wait_for_lock(int fd, const struct job *job, const struct listener *l
 
 /* Returns the descriptor that holds the lock. The scripts inherit it, so it outlives this process
  * if that is killed. */
-static int lock_node(const struct job *job, const struct listener *listener, struct error *err)
+static int lock_node(const struct job *job, const struct event_sink *sink, struct error *err)
 {
-    int fd = folder_open_lock(err), result;
+    int fd = statedir_open_lock(err), result;
 
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
         return fd;
     result = interrupt_every(1) < 0 ? error_errno(err, "cannot set a timer")
-                                    : wait_for_lock(fd, job, listener, err);
+                                    : wait_for_lock(fd, job, sink, err);
     if (interrupt_every(0) < 0 && result == 0)
         result = error_errno(err, "cannot stop a timer");
     if (result == 0)
@@ -66,24 +66,24 @@ static int lock_node(const struct job *job, const struct listener *listener, str
     return -1;
 }
 
-static void execute(struct run *run, struct event *finish)
+static void execute(struct script_ctx *ctx, struct event *finish)
 {
-    const struct postscript *builtin = postscript_find(run->words->items[0]);
+    const struct postscript *builtin = postscript_find(ctx->words->items[0]);
 
     *finish = (struct event){ 0 };
-    if (run->script->kind == SCRIPT_PULL)
-        pull_execute(run, finish);
-    else if (run->script->kind != SCRIPT_BUILTIN)
-        script_execute(run, finish);
-    else if (run->script->part == PART_FILES) /* under the name of the command that asked */
-        postscript_execute(postscript_find("syncfiles"), run, finish);
+    if (ctx->script->kind == SCRIPT_PULL)
+        pull_execute(ctx, finish);
+    else if (ctx->script->kind != SCRIPT_BUILTIN)
+        script_execute(ctx, finish);
+    else if (ctx->script->part == PART_FILES) /* under the name of the command that asked */
+        postscript_execute(postscript_find("syncfiles"), ctx, finish);
     else if (builtin)
-        postscript_execute(builtin, run, finish);
+        postscript_execute(builtin, ctx, finish);
     else
         event_fail(finish, 127, FAIL_BAD_DEFINITION, "there is no such built-in postscript");
 }
 
-static int tell_answer(const struct child_task *task, const struct buffer *output)
+static int send_answer(const struct child_task *task, const struct buffer *output)
 {
     enum { PIECE = 65536 };
     int heard = 0;
@@ -92,20 +92,20 @@ static int tell_answer(const struct child_task *task, const struct buffer *outpu
         struct event piece = { EVENT_OUTPUT, output->data + at,
                                output->length - at < PIECE ? output->length - at : PIECE };
 
-        heard = task->listener->send(task->listener->context, &piece);
+        heard = task->sink->send(task->sink->context, &piece);
     }
     return heard;
 }
 
 static int run_script(const struct child_task *task, size_t index, struct error *err)
 {
-    const struct listener *listener = task->listener;
+    const struct event_sink *sink = task->sink;
     const char *name = task->script->words.items[0];
     struct event event = { EVENT_START };
-    int heard = listener->send(listener->context, &event), result = 0;
+    int heard = sink->send(sink->context, &event), result = 0;
 
     if (heard == 0 && course_answers_for(task->course, index, &event)) {
-        heard = tell_answer(task, &task->course->output);
+        heard = send_answer(task, &task->course->output);
     } else if (heard == 0 && (result = course_script_starts(task->course, index, err)) == 0) {
         log_event(task->log, name, &event);
         child_run(task, &event);
@@ -113,7 +113,7 @@ static int run_script(const struct child_task *task, size_t index, struct error 
         result = course_script_ended(task->course, index, &event, err);
     }
     if (heard == 0 && event.kind == EVENT_FINISH)
-        heard = listener->send(listener->context, &event);
+        heard = sink->send(sink->context, &event);
     event_free(&event);
     if (heard < 0 && result == 0)
         return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
@@ -121,13 +121,13 @@ static int run_script(const struct child_task *task, size_t index, struct error 
 }
 
 /* Inside xCAT, which also starts a built-in, the log is xCAT's to write. */
-static int run_scripts(const struct job *job, const char *program, const struct listener *listener,
+static int run_scripts(const struct job *job, const char *program, const struct event_sink *sink,
                        struct error *err)
 {
     struct log log = program && job->mode == JOB_APPLY ? log_open() : (struct log){ -1 };
     struct course course;
-    struct child_task task = { job, NULL, execute, listener, &log, &course };
-    int result = course_begin(&course, job, program, listener, err);
+    struct child_task task = { job, NULL, execute, sink, &log, &course };
+    int result = course_begin(&course, job, program, sink, err);
 
     for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
         task.script = &job->scripts.items[i];
@@ -140,29 +140,29 @@ static int run_scripts(const struct job *job, const char *program, const struct 
 }
 
 /* Every script then starts there. */
-static int provide_tree(const struct job *job, const struct listener *listener, struct error *err)
+static int provide_tree(const struct job *job, const struct event_sink *sink, struct error *err)
 {
-    if (child_run_aside(job, script_dir_execute, listener, err) < 0)
+    if (child_run_internal(job, script_dir_execute, sink, err) < 0)
         return -1;
     return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
 }
 
-void runner_run(const struct job *job, const char *program, const struct listener *listener)
+void runner_run(const struct job *job, const char *program, const struct event_sink *sink)
 {
     struct event end;
     struct error err;
-    int lock = lock_node(job, listener, &err);
+    int lock = lock_node(job, sink, &err);
     int result = lock < 0 ? -1 : 0;
 
     if (result == 0 && program && !job->boot.resumed)
         result = uses_keep("program", program, &err);
     if (result == 0 && digest_is_set(&job->tree) && job->mode == JOB_APPLY)
-        result = provide_tree(job, listener, &err);
+        result = provide_tree(job, sink, &err);
     if (result == 0)
-        result = run_scripts(job, program, listener, &err);
+        result = run_scripts(job, program, sink, &err);
     if (lock >= 0)
         close(lock);
     end = event_end(result < 0 ? &err : NULL);
     /* If this is not heard, its absence says the same. */
-    (void)listener->send(listener->context, &end);
+    (void)sink->send(sink->context, &end);
 }

@@ -17,14 +17,14 @@ struct railyard_plan {
 };
 
 /* A step's "change". */
-struct change {
+struct step_data {
     size_t undoes; /* 0, or the number of the applied step, from 1 */
     size_t size;
     _Alignas(max_align_t) unsigned char data[];
 };
 
 struct railyard_run {
-    struct run run; /* first, so that "prepare" finds the rest */
+    struct script_ctx ctx; /* first, so that "prepare" finds the rest */
     const struct railyard_postscript *postscript;
     void *state;
     struct error failure;
@@ -34,22 +34,22 @@ struct railyard_run {
 
 const char *railyard_argument(const struct railyard_run *run, size_t index)
 {
-    return index < run->run.words->count - 1 ? run->run.words->items[index + 1] : NULL;
+    return index < run->ctx.words->count - 1 ? run->ctx.words->items[index + 1] : NULL;
 }
 
 int railyard_is_dry_run(const struct railyard_run *run)
 {
-    return run_is_dry(&run->run);
+    return ctx_is_dry(&run->ctx);
 }
 
 int railyard_is_at_boot(const struct railyard_run *run)
 {
-    return run_is_at_boot(&run->run);
+    return ctx_is_at_boot(&run->ctx);
 }
 
 static const char *subject_name(const struct railyard_run *run, const char *subject)
 {
-    return subject ? subject : run->run.words->items[0];
+    return subject ? subject : run->ctx.words->items[0];
 }
 
 #define FORMAT_TEXT(text, format)                                                                  \
@@ -74,7 +74,7 @@ void railyard_describe(struct railyard_run *run, const char *subject, const char
 {
     FORMAT_TEXT(text, format);
 
-    run_describe(&run->run, subject_name(run, subject), "%s", text);
+    ctx_describe(&run->ctx, subject_name(run, subject), "%s", text);
     free(text);
 }
 
@@ -82,7 +82,7 @@ void railyard_warn(struct railyard_run *run, const char *subject, const char *fo
 {
     FORMAT_TEXT(text, format);
 
-    run_find(&run->run, subject_name(run, subject), FINDING_WARNING, "%s", text);
+    ctx_report(&run->ctx, subject_name(run, subject), MESSAGE_WARNING, "%s", text);
     free(text);
 }
 
@@ -90,14 +90,14 @@ void railyard_fail_subject(struct railyard_run *run, const char *subject, const 
 {
     FORMAT_TEXT(text, format);
 
-    run_find(&run->run, subject_name(run, subject), FINDING_FAILURE, "%s", text);
+    ctx_report(&run->ctx, subject_name(run, subject), MESSAGE_FAILURE, "%s", text);
     free(text);
 }
 
 void railyard_plan_add(struct railyard_plan *plan, const char *subject, const char *action,
                        const char *from, const char *to, const void *data, size_t size)
 {
-    struct change *change = xcalloc(1, sizeof(*change) + size);
+    struct step_data *change = xcalloc(1, sizeof(*change) + size);
 
     change->size = size;
     if (size)
@@ -109,7 +109,7 @@ void railyard_plan_add(struct railyard_plan *plan, const char *subject, const ch
 
 const char *railyard_step_subject(const struct railyard_step *step)
 {
-    return step->step->subject;
+    return step->step->resource;
 }
 
 const char *railyard_step_action(const struct railyard_step *step)
@@ -167,7 +167,7 @@ static int judge(struct railyard_run *run, int result, struct error *err)
     return result == 0 ? 0 : -1;
 }
 
-static int observe(struct run *inner, void *state, struct error *err)
+static int observe(struct script_ctx *inner, void *state, struct error *err)
 {
     struct railyard_run *run = state;
 
@@ -185,15 +185,15 @@ static void plan_steps(const void *state, struct plan *plan)
 static struct step *copy_step(struct plan *plan, const struct step *step, const char *from,
                               const char *to)
 {
-    const struct change *change = step->change;
+    const struct step_data *change = step->change;
 
-    return plan_add(plan, step->subject, step->action, from, to, change,
+    return plan_add(plan, step->resource, step->action, from, to, change,
                     sizeof(*change) + change->size);
 }
 
 static struct railyard_step view_of(const struct step *step)
 {
-    const struct change *change = step->change;
+    const struct step_data *change = step->change;
 
     return (struct railyard_step){ step, change->size ? change->data : NULL };
 }
@@ -204,15 +204,15 @@ static int undo(struct railyard_run *run, struct step *applied, struct error *er
 
     if (judge(run, run->postscript->undo(run, run->state, &view), err) < 0)
         return -1;
-    free(applied->subject);
-    applied->subject = NULL;
+    free(applied->resource);
+    applied->resource = NULL;
     return APPLY_DONE;
 }
 
-static int apply(struct run *inner, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *inner, void *state, const struct step *step, struct error *err)
 {
     struct railyard_run *run = state;
-    const struct change *change = step->change;
+    const struct step_data *change = step->change;
     struct railyard_step view = view_of(step);
 
     (void)inner;
@@ -224,19 +224,19 @@ static int apply(struct run *inner, void *state, const struct step *step, struct
     return APPLY_DONE;
 }
 
-static void plan_undo(const void *state, const struct strlist *subjects, struct plan *plan)
+static void plan_undo(const void *state, const struct strlist *resources, struct plan *plan)
 {
     const struct railyard_run *run = state;
 
     for (size_t i = run->applied.count; i > 0; i--) {
         const struct step *step = &run->applied.items[i - 1];
 
-        if (step->subject && strlist_has(subjects, step->subject))
-            ((struct change *)copy_step(plan, step, step->to, step->from)->change)->undoes = i;
+        if (step->resource && strlist_has(resources, step->resource))
+            ((struct step_data *)copy_step(plan, step, step->to, step->from)->change)->undoes = i;
     }
 }
 
-static int verify(struct run *inner, void *state, struct error *err)
+static int verify(struct script_ctx *inner, void *state, struct error *err)
 {
     struct railyard_run *run = state;
 
@@ -244,7 +244,7 @@ static int verify(struct run *inner, void *state, struct error *err)
     return run->postscript->verify ? judge(run, run->postscript->verify(run, run->state), err) : 0;
 }
 
-static int prepare(struct run *inner, void **state, struct error *err)
+static int prepare(struct script_ctx *inner, void **state, struct error *err)
 {
     struct railyard_run *run = (struct railyard_run *)inner;
     const struct railyard_postscript *postscript = run->postscript;
@@ -252,7 +252,7 @@ static int prepare(struct run *inner, void **state, struct error *err)
     *state = run;
     if (!postscript->observe || !postscript->plan || !postscript->apply)
         return error_set(err, ERR_USAGE, "the program lacks observe, plan or apply");
-    return postscript->usage ? 0 : run_refuse_arguments(inner, err);
+    return postscript->usage ? 0 : ctx_refuse_arguments(inner, err);
 }
 
 static void release(void *state)
@@ -266,14 +266,14 @@ static void release(void *state)
 void adapter_execute(const struct railyard_postscript *postscript, void *state,
                      const struct job *job, struct event *finish)
 {
-    const struct stage stage = { observe, plan_steps, apply, postscript->undo ? plan_undo : NULL,
-                                 verify };
-    const struct stage *const stages[] = { &stage, NULL };
+    const struct builtin_stage stage = { observe, plan_steps, apply,
+                                         postscript->undo ? plan_undo : NULL, verify };
+    const struct builtin_stage *const stages[] = { &stage, NULL };
     struct railyard_run run = { .postscript = postscript, .state = state };
 
-    run_init(&run.run, job, &job->scripts.items[0]);
+    ctx_init(&run.ctx, job, &job->scripts.items[0]);
     postscript_execute(
-        &(struct postscript){ .prepare = prepare, .release = release, .stages = stages }, &run.run,
+        &(struct postscript){ .prepare = prepare, .release = release, .stages = stages }, &run.ctx,
         finish);
-    run_free(&run.run);
+    ctx_free(&run.ctx);
 }

@@ -49,7 +49,7 @@ static bool read_arguments(int argc, char **argv, struct job *job, struct strlis
     for (int i = 1; i < argc; i++) {
         if (text_equal(argv[i], "--help"))
             return false;
-        if (!run_read_mode_option(argv[i], &job->mode))
+        if (!ctx_read_mode_option(argv[i], &job->mode))
             strlist_add(words, argv[i]);
     }
     return true;

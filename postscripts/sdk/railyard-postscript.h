@@ -72,7 +72,7 @@ void railyard_warn(struct railyard_run *run, const char *subject, const char *fo
 void railyard_fail_subject(struct railyard_run *run, const char *subject, const char *format, ...)
     RAILYARD_PRINTF(3);
 
-/* Adds a step, which is printed as "SUBJECT: ACTION: FROM -> TO". "from" and "to" may be NULL.
+/* Adds a step, which is printed as "RESOURCE: ACTION: FROM -> TO". "from" and "to" may be NULL.
  * "data" is for apply and undo, and may be NULL if "size" is 0. Everything is copied. */
 void railyard_plan_add(struct railyard_plan *plan, const char *subject, const char *action,
                        const char *from, const char *to, const void *data, size_t size);

@@ -125,20 +125,20 @@ static bool fuzz_packages(const struct buffer *input)
                                          "OTHERPKGS1", "OTHERPKGDIR", "ENVLIST1" };
     struct job job = { .time_limit = 1 };
     struct wishes wishes = { 0 };
-    struct run run;
+    struct script_ctx ctx;
     bool valid;
 
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         pairs_set(&job.variables, names[i], part_of(input, i % 3));
     pairs_set(&job.variables, "OTHERPKGS_INDEX", "1");
-    run_init(&run, &job, job_add_script(&job, "otherpkgs", PART_SOFTWARE));
-    valid = taken(wishes_read_os(&run, &wishes, &why) == 0);
-    valid = taken(wishes_read_other(&run, &wishes, &why) == 0) || valid;
+    ctx_init(&ctx, &job, job_add_script(&job, "otherpkgs", PART_SOFTWARE));
+    valid = taken(wishes_read_os(&ctx, &wishes, &why) == 0);
+    valid = taken(wishes_read_other(&ctx, &wishes, &why) == 0) || valid;
     FOR_EACH (wish, &wishes)
         FOR_EACH (entry, &wish->entries)
             REQUIRE(**entry && **entry != '-' && !strchr(*entry, '\n'));
     wishes_free(&wishes);
-    run_free(&run);
+    ctx_free(&ctx);
     job_free(&job);
     return valid;
 }

@@ -53,7 +53,7 @@ static void play(struct node *node, struct plan *plan)
     FOR_EACH (step, plan) {
         char *text = step_text(step);
 
-        buffer_printf(&node->said, "%s: %s\n", step->subject, text);
+        buffer_printf(&node->said, "%s: %s\n", step->resource, text);
         effect_play(&node->net, step->change);
         free(text);
     }
@@ -91,7 +91,7 @@ static const char *run(struct node *node, struct nic_attributes nics, const char
                    &err),
         0);
     FOR_EACH (remark, &goal.remarks)
-        buffer_printf(&node->said, "%s: %s\n", remark->subject.text, remark->text);
+        buffer_printf(&node->said, "%s: %s\n", remark->resource.text, remark->text);
     diff_plan(&node->net, &goal.layout, &plan);
     play(node, &plan);
     if (undone) {

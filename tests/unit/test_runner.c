@@ -16,9 +16,9 @@ static struct {
     bool breaks; /* the second stage ends the run */
 } node;
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    (void)run, (void)state, (void)err;
+    (void)ctx, (void)state, (void)err;
     return 0;
 }
 
@@ -29,54 +29,54 @@ static void plan(const void *state, struct plan *steps)
         plan_add(steps, "eth0", "set", NULL, NULL, &(bool){ true }, sizeof(bool))->risky = true;
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
-    (void)run, (void)state, (void)err;
+    (void)ctx, (void)state, (void)err;
     node.is_set = *(const bool *)step->change;
     return APPLY_DONE;
 }
 
-static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
+static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
 {
     (void)state;
-    if (node.is_set && strlist_has(subjects, "eth0"))
+    if (node.is_set && strlist_has(resources, "eth0"))
         plan_add(steps, "eth0", "unset", NULL, NULL, &(bool){ false }, sizeof(bool));
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    (void)run, (void)state;
+    (void)ctx, (void)state;
     return node.breaks ? error_set(err, ERR_SYSTEM, "the disk is full") : VERIFY_DONE;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
-    (void)run, (void)state, (void)err;
+    (void)ctx, (void)state, (void)err;
     return 0;
 }
 
 /* The watchdog's two answers wait in the socket. */
 static struct event execute(bool breaks, int confirmation)
 {
-    static const struct stage first = { observe, plan, apply, plan_undo },
-                              second = { .verify = verify };
-    static const struct stage *const stages[] = { &first, &second, NULL };
+    static const struct builtin_stage first = { observe, plan, apply, plan_undo },
+                                      second = { .verify = verify };
+    static const struct builtin_stage *const stages[] = { &first, &second, NULL };
     struct job job = { .time_limit = JOB_DEFAULT_TIME_LIMIT };
     struct event finish;
-    struct run run;
+    struct script_ctx ctx;
     int ends[2];
 
     node.is_set = false;
     node.breaks = breaks;
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    guard_reply(ends[0], 0, &(struct error){ 0 });
-    guard_reply(ends[0], confirmation, &(struct error){ ERR_TIMEOUT, "no answer" });
-    run_init(&run, &job, job_add_script(&job, "test", PART_SCRIPTS));
-    run.guard.runner = ends[1];
+    watchdog_reply(ends[0], 0, &(struct error){ 0 });
+    watchdog_reply(ends[0], confirmation, &(struct error){ ERR_TIMEOUT, "no answer" });
+    ctx_init(&ctx, &job, job_add_script(&job, "test", PART_SCRIPTS));
+    ctx.watchdog.runner = ends[1];
     postscript_execute(
-        &(struct postscript){ .prepare = prepare, .release = free, .stages = stages }, &run,
+        &(struct postscript){ .prepare = prepare, .release = free, .stages = stages }, &ctx,
         &finish);
-    run_free(&run);
+    ctx_free(&ctx);
     job_free(&job);
     close(ends[0]);
     close(ends[1]);
@@ -91,11 +91,11 @@ TEST(a_risky_change_stays_only_if_it_was_confirmed_or_has_verified)
         bool stays;
         const char *cause;
     } cases[] = {
-        { false, GUARD_CONFIRMED, true },
-        { false, GUARD_NO_WITNESS, true },
+        { false, WATCHDOG_CONFIRMED, true },
+        { false, WATCHDOG_NO_CONFIRMER, true },
         { false, -1, false, "the node rolled the changes back: no answer; eth0: rolled back" },
-        { true, GUARD_CONFIRMED, true, "the disk is full" },
-        { true, GUARD_NO_WITNESS, false,
+        { true, WATCHDOG_CONFIRMED, true, "the disk is full" },
+        { true, WATCHDOG_NO_CONFIRMER, false,
           "the node rolled the changes back: the disk is full; eth0: rolled back" },
     };
 
@@ -113,11 +113,11 @@ TEST(a_risky_change_stays_only_if_it_was_confirmed_or_has_verified)
 enum { WIDE_PIPE = 1 << 20 };
 
 /* As with 64 KiB pages. If the kernel refuses, the pipe only stays as it is. */
-static void fill_a_wide_pipe(struct run *run, struct event *finish)
+static void fill_a_wide_pipe(struct script_ctx *ctx, struct event *finish)
 {
     static const char bytes[WIDE_PIPE];
 
-    (void)run;
+    (void)ctx;
     (void)fcntl(STDOUT_FILENO, F_SETPIPE_SZ, WIDE_PIPE);
     *finish = (struct event){ EVENT_FINISH, .outcome = OUTCOME_CHANGED,
                               .code = file_write_all(STDOUT_FILENO, bytes, sizeof(bytes)) < 0 };
@@ -137,7 +137,7 @@ TEST(a_slow_listener_gets_all_that_a_script_has_printed)
 
     child_run(&(struct child_task){ &job, job_add_script(&job, "test", PART_SCRIPTS),
                                     fill_a_wide_pipe,
-                                    &(struct listener){ .send = count_slowly, .context = &heard },
+                                    &(struct event_sink){ .send = count_slowly, .context = &heard },
                                     &(struct log){ .fd = -1 }, &(struct course){ 0 } },
               &finish);
     assert_int_equal(finish.code, 0);

@@ -54,10 +54,10 @@ const struct package_manager *manager_find(struct error *err)
 }
 
 /* Where the node has the folder mounted, no web server is needed. */
-static int add_server(const struct run *run, const char *folder, struct buffer *url,
+static int add_server(const struct script_ctx *ctx, const char *folder, struct buffer *url,
                       struct error *err)
 {
-    const char *host = input_variable(run, "NFSSERVER", input_variable(run, "MASTER", NULL));
+    const char *host = input_variable(ctx, "NFSSERVER", input_variable(ctx, "MASTER", NULL));
     struct strlist names = { 0 };
     unsigned long port;
 
@@ -69,7 +69,7 @@ static int add_server(const struct run *run, const char *folder, struct buffer *
     }
     if (input_check_host("nfsserver", host, err) < 0)
         return -1;
-    if (!text_to_number(input_variable(run, "HTTPPORT", "80"), 1, 65535, &port))
+    if (!text_to_number(input_variable(ctx, "HTTPPORT", "80"), 1, 65535, &port))
         return error_set(err, ERR_INPUT, "site.httpport is not a port number");
     buffer_printf(url, strchr(host, ':') ? "http://[%s]:%lu" : "http://%s:%lu", host, port);
     return 0;
@@ -96,7 +96,7 @@ int source_urls(struct session *session, const struct source *source,
         strlist_add(urls, source->place);
         return 0;
     }
-    if (add_server(session->run, source->place, &url, err) < 0)
+    if (add_server(session->ctx, source->place, &url, err) < 0)
         return -1;
     for (const char *c = source->place; *c; c++) {
         if (strchr(TEXT_LETTERS TEXT_DIGITS "-._~/+", *c))
@@ -189,7 +189,7 @@ int session_run(struct session *session, const struct strlist *words, struct buf
         strlist_add(&command, *option);
     FOR_EACH (word, words)
         strlist_add(&command, *word);
-    status = process_run_script(&command, &session->variables, session->run->deadline, output, err);
+    status = process_run_script(&command, &session->variables, session->ctx->deadline, output, err);
     session->lacks_server |= tells_of_lost_server(session, buffer_text(output));
     strlist_free(&command);
     return status;

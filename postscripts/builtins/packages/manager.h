@@ -23,7 +23,7 @@ struct call {
 };
 
 struct session {
-    struct run *run;
+    struct script_ctx *ctx;
     const struct package_manager *manager;
     const struct wishes *wishes;
     bool ready;

@@ -11,7 +11,7 @@
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/packages/manager.h"
 
-#define SUBJECT "packages"
+#define RESOURCE "packages"
 #define USAGE                                                                                      \
     "[--allow-upgrades]\n"                                                                         \
     "  --allow-upgrades  upgrade what a new package needs in a newer version\n"                    \
@@ -96,7 +96,7 @@ static void find_removals(const struct state *state, size_t index, struct chore 
 static bool is_installed(const struct state *state, const char *entry, bool settled)
 {
     const struct package_manager *manager = state->session.manager;
-    double deadline = state->session.run->deadline;
+    double deadline = state->session.ctx->deadline;
     char *provided;
     bool has;
 
@@ -167,7 +167,7 @@ static char *objection_to(const struct state *state, const struct chore *chore,
         objection = xasprintf("that would remove %s; list each as -NAME to allow it", names);
     else if (upgraded.count)
         objection = xasprintf("that would upgrade %s; run '%s --allow-upgrades' to allow it", names,
-                              state->session.run->words->items[0]);
+                              state->session.ctx->words->items[0]);
     strlist_free(&upgraded);
     strlist_free(&removed);
     free(names);
@@ -230,8 +230,8 @@ static void try_chore(struct state *state, size_t index)
         /* Groups and patterns have nothing to add, so the trial is for the other entries. */
         FOR_EACH (entry, &chore->entries)
             if (state->session.lacks_server && entry_is_open(*entry))
-                run_find(state->session.run, SUBJECT, FINDING_UNMET,
-                         "%s may be incomplete, since " LACKS_SERVER, *entry);
+                ctx_report(state->session.ctx, RESOURCE, MESSAGE_UNMET,
+                           "%s may be incomplete, since " LACKS_SERVER, *entry);
         chore->settled = true;
         clear_chore(chore);
         find_installations(state, index, chore);
@@ -245,21 +245,21 @@ static void try_chore(struct state *state, size_t index)
 }
 
 /* What a call does depends on those before it, so only the first is tried now. */
-static int observe(struct run *run, void *context, struct error *err)
+static int observe(struct script_ctx *ctx, void *context, struct error *err)
 {
     struct state *state = context;
     bool first = true;
 
     if (!state->chores)
         return 0;
-    if (installed_read(state->session.manager->format, run->deadline, &state->installed, err) < 0)
+    if (installed_read(state->session.manager->format, ctx->deadline, &state->installed, err) < 0)
         return -1;
     for (size_t i = 0; i < state->own; i++) {
         struct chore *chore = &state->chores[i];
 
         clear_chore(chore);
         (state->wishes.items[i].removes ? find_removals : find_installations)(state, i, chore);
-        if (first && chore->entries.count && !run_has_failed(run, SUBJECT))
+        if (first && chore->entries.count && !ctx_has_failed(ctx, RESOURCE))
             try_chore(state, i);
         first = first && !chore->entries.count;
     }
@@ -278,7 +278,7 @@ static void plan_chores(const void *context, struct plan *plan)
         if (!chore->entries.count)
             continue;
         names = strlist_join(&chore->entries, ", ");
-        step = plan_add(plan, SUBJECT, state->wishes.items[i].removes ? "remove" : "install", NULL,
+        step = plan_add(plan, RESOURCE, state->wishes.items[i].removes ? "remove" : "install", NULL,
                         names, &i, sizeof(i));
         step->refusal = chore->refusal ? xstrdup(chore->refusal) : NULL;
         free(names);
@@ -290,7 +290,7 @@ static int check_outcome(struct state *state, const struct chore *chore, struct 
 {
     struct installed now = { 0 };
     int result =
-        installed_read(state->session.manager->format, state->session.run->deadline, &now, err);
+        installed_read(state->session.manager->format, state->session.ctx->deadline, &now, err);
 
     FOR_EACH (old, &state->installed)
         if (result == 0 && !installed_has_same(&now, old) && !may_remove(state, old->name) &&
@@ -302,13 +302,13 @@ static int check_outcome(struct state *state, const struct chore *chore, struct 
     return result;
 }
 
-static int apply(struct run *run, void *context, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *context, const struct step *step, struct error *err)
 {
     struct state *state = context;
     size_t index = *(const size_t *)step->change;
     struct chore *chore = &state->chores[index];
 
-    (void)run;
+    (void)ctx;
     if (!chore->tried) {
         clear_chore(chore);
         (state->wishes.items[index].removes ? find_removals : find_installations)(state, index,
@@ -323,18 +323,18 @@ static int apply(struct run *run, void *context, const struct step *step, struct
     return call_manager(state, index, NULL, err) < 0 ? -1 : check_outcome(state, chore, err);
 }
 
-static int verify(struct run *run, void *context, struct error *err)
+static int verify(struct script_ctx *ctx, void *context, struct error *err)
 {
     const struct state *state = context;
 
     (void)err;
-    if (state->chores && !run_has_failed(run, SUBJECT) &&
-        !(run_is_dry(run) && run_would_change(run, SUBJECT)))
-        run_subject(run, SUBJECT)->summary = xstrdup("as the image lists them");
+    if (state->chores && !ctx_has_failed(ctx, RESOURCE) &&
+        !(ctx_is_dry(ctx) && ctx_would_change(ctx, RESOURCE)))
+        ctx_resource(ctx, RESOURCE)->summary = xstrdup("as the image lists them");
     return VERIFY_DONE;
 }
 
-static bool is_diskless_boot(const struct run *run)
+static bool is_diskless_boot(const struct script_ctx *ctx)
 {
     static const char *const states[] = { "netboot", "statelite", "diskless", "dataless" };
     struct statfs root;
@@ -342,15 +342,15 @@ static bool is_diskless_boot(const struct run *run)
                     (root.f_type == TMPFS_MAGIC || (unsigned)root.f_type == RAMFS_MAGIC);
 
     for (size_t i = 0; i < ARRAY_LENGTH(states); i++)
-        diskless |= text_equal(run_variable(run, "NODESETSTATE"), states[i]);
-    return diskless && run_is_at_boot(run);
+        diskless |= text_equal(ctx_variable(ctx, "NODESETSTATE"), states[i]);
+    return diskless && ctx_is_at_boot(ctx);
 }
 
 /* xCAT's --keeprepo asks for what is always so here. */
-static int read_arguments(const struct run *run, struct state *state, struct error *err)
+static int read_arguments(const struct script_ctx *ctx, struct state *state, struct error *err)
 {
-    for (size_t i = 1; i < run->words->count; i++) {
-        const char *word = run->words->items[i];
+    for (size_t i = 1; i < ctx->words->count; i++) {
+        const char *word = ctx->words->items[i];
 
         if (text_equal(word, "--allow-upgrades"))
             state->may_upgrade = true;
@@ -360,44 +360,44 @@ static int read_arguments(const struct run *run, struct state *state, struct err
     return 0;
 }
 
-static int prepare(struct run *run, void **context, struct error *err)
+static int prepare(struct script_ctx *ctx, void **context, struct error *err)
 {
-    bool is_os = text_equal(run->words->items[0], postscript_ospkgs.name);
+    bool is_os = text_equal(ctx->words->items[0], postscript_ospkgs.name);
     struct state *state = xcalloc(1, sizeof(*state));
 
     *context = state;
-    if (read_arguments(run, state, err) < 0)
+    if (read_arguments(ctx, state, err) < 0)
         return -1;
-    if (is_diskless_boot(run)) {
-        run_say(run, "nothing to do: a diskless node boots with the packages of its image");
+    if (is_diskless_boot(ctx)) {
+        ctx_log(ctx, "nothing to do: a diskless node boots with the packages of its image");
         return 0;
     }
-    if (input_check_supplies(run, err) < 0 ||
-        (is_os ? wishes_read_os : wishes_read_other)(run, &state->wishes, err) < 0)
+    if (input_check_supplies(ctx, err) < 0 ||
+        (is_os ? wishes_read_os : wishes_read_other)(ctx, &state->wishes, err) < 0)
         return -1;
-    if (pairs_get(&run->job->files, BUILTIN_FILE_NO_IMAGE)) {
-        run_find(run, SUBJECT, FINDING_UNMET,
-                 "provmethod names the osimage '%s', which is not defined",
-                 input_variable(run, "PROVMETHOD", ""));
+    if (pairs_get(&ctx->job->files, BUILTIN_FILE_NO_IMAGE)) {
+        ctx_report(ctx, RESOURCE, MESSAGE_UNMET,
+                   "provmethod names the osimage '%s', which is not defined",
+                   input_variable(ctx, "PROVMETHOD", ""));
         return 0;
     }
     if (!state->wishes.count) {
-        run_say(run, "nothing to do: no package is listed in the image's %s",
+        ctx_log(ctx, "nothing to do: no package is listed in the image's %s",
                 is_os ? "pkglist" : "otherpkglist");
         return 0;
     }
-    state->session = (struct session){ run, manager_find(err), &state->wishes };
+    state->session = (struct session){ ctx, manager_find(err), &state->wishes };
     if (!state->session.manager)
         return -1;
     state->own = state->wishes.count;
     state->chores = xcalloc(state->own, sizeof(*state->chores));
     if (is_os)
-        wishes_add_other(run, &state->wishes);
+        wishes_add_other(ctx, &state->wishes);
     return 0;
 }
 
-static const struct stage stage = { observe, plan_chores, apply, NULL, verify };
-static const struct stage *const stages[] = { &stage, NULL };
+static const struct builtin_stage stage = { observe, plan_chores, apply, NULL, verify };
+static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_ospkgs = {
     "ospkgs", "install the packages of the image's pkglist", USAGE, prepare, release, stages,

@@ -61,13 +61,13 @@ static void add_folder(struct wishes *wishes, const char *folder, const char *be
 }
 
 /* Appends the folders among them to *folders, and adds the URLs. */
-static int read_places(const struct run *run, const char *variable, const char *usual,
+static int read_places(const struct script_ctx *ctx, const char *variable, const char *usual,
                        struct wishes *wishes, struct strlist *folders, struct error *err)
 {
     struct strlist places = { 0 };
     int result = 0;
 
-    strlist_split(&places, run_variable(run, variable), ",");
+    strlist_split(&places, ctx_variable(ctx, variable), ",");
     for (size_t i = 0; result == 0 && i < places.count; i++) {
         if (places.items[i][0] == '/')
             strlist_add(folders, places.items[i]);
@@ -77,17 +77,17 @@ static int read_places(const struct run *run, const char *variable, const char *
             result = error_set(err, ERR_INPUT, "%s: '%.200s' is neither a full path nor a URL",
                                variable, places.items[i]);
     }
-    if (!places.count && input_variable(run, "OSVER", NULL) && input_variable(run, "ARCH", NULL))
-        strlist_addf(folders, "%s%s/%s/%s", input_variable(run, "INSTALLDIR", "/install"), usual,
-                     run_variable(run, "OSVER"), run_variable(run, "ARCH"));
+    if (!places.count && input_variable(ctx, "OSVER", NULL) && input_variable(ctx, "ARCH", NULL))
+        strlist_addf(folders, "%s%s/%s/%s", input_variable(ctx, "INSTALLDIR", "/install"), usual,
+                     ctx_variable(ctx, "OSVER"), ctx_variable(ctx, "ARCH"));
     strlist_free(&places);
     return result;
 }
 
-static int add_distribution(const struct run *run, struct wishes *wishes, struct error *err)
+static int add_distribution(const struct script_ctx *ctx, struct wishes *wishes, struct error *err)
 {
     struct strlist folders = { 0 };
-    int result = read_places(run, "OSPKGDIR", "", wishes, &folders, err);
+    int result = read_places(ctx, "OSPKGDIR", "", wishes, &folders, err);
 
     FOR_EACH (folder, &folders)
         add_folder(wishes, *folder, "", true);
@@ -120,7 +120,7 @@ static int read_environment(const char *text, struct pairs *environment, struct 
 }
 
 struct list {
-    struct run *run; /* is told of what cannot be done; or NULL */
+    struct script_ctx *ctx; /* is told of what cannot be done; or NULL */
     struct wishes *wishes;
     const struct strlist *folders; /* of otherpkgs, where entries are paths below them; or NULL */
     struct strlist phases[PHASE_COUNT];
@@ -134,8 +134,8 @@ static int add_group(struct list *list, const char *entry, struct error *err)
         return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package group", entry);
     if (*entry != '-')
         strlist_addf(&list->phases[INSTALL], "@%s", name);
-    else if (list->run)
-        run_find(list->run, "packages", FINDING_UNMET, "%s: groups are never removed", entry);
+    else if (list->ctx)
+        ctx_report(list->ctx, "packages", MESSAGE_UNMET, "%s: groups are never removed", entry);
     return 0;
 }
 
@@ -200,50 +200,50 @@ static int read_list(struct list list, const char *text, const char *environment
     return result;
 }
 
-int wishes_read_os(struct run *run, struct wishes *wishes, struct error *err)
+int wishes_read_os(struct script_ctx *ctx, struct wishes *wishes, struct error *err)
 {
-    if (read_list((struct list){ run, wishes }, run_variable(run, "OSPKGS"),
-                  input_variable(run, "ENVLIST", ""), err) < 0)
+    if (read_list((struct list){ ctx, wishes }, ctx_variable(ctx, "OSPKGS"),
+                  input_variable(ctx, "ENVLIST", ""), err) < 0)
         return -1;
-    return add_distribution(run, wishes, err);
+    return add_distribution(ctx, wishes, err);
 }
 
-static int read_other_lists(const struct run *run, struct list list, struct error *err)
+static int read_other_lists(const struct script_ctx *ctx, struct list list, struct error *err)
 {
     unsigned long count;
     int result = 0;
 
-    if (!text_to_number(input_variable(run, "OTHERPKGS_INDEX", "0"), 0, MOST_LISTS, &count))
+    if (!text_to_number(input_variable(ctx, "OTHERPKGS_INDEX", "0"), 0, MOST_LISTS, &count))
         return error_set(err, ERR_INPUT, "OTHERPKGS_INDEX is not a number up to %d", MOST_LISTS);
     for (unsigned long i = 1; result == 0 && i <= count; i++) {
         char *entries = xasprintf("OTHERPKGS%lu", i), *environment = xasprintf("ENVLIST%lu", i);
 
         result =
-            read_list(list, run_variable(run, entries), input_variable(run, environment, ""), err);
+            read_list(list, ctx_variable(ctx, entries), input_variable(ctx, environment, ""), err);
         free(entries);
         free(environment);
     }
     return result;
 }
 
-int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err)
+int wishes_read_other(struct script_ctx *ctx, struct wishes *wishes, struct error *err)
 {
     struct strlist folders = { 0 };
-    int result = read_places(run, "OTHERPKGDIR", "/post/otherpkgs", wishes, &folders, err);
+    int result = read_places(ctx, "OTHERPKGDIR", "/post/otherpkgs", wishes, &folders, err);
 
     if (result == 0)
-        result = read_other_lists(run, (struct list){ run, wishes, &folders }, err);
+        result = read_other_lists(ctx, (struct list){ ctx, wishes, &folders }, err);
     strlist_free(&folders);
-    return result < 0 ? -1 : add_distribution(run, wishes, err);
+    return result < 0 ? -1 : add_distribution(ctx, wishes, err);
 }
 
-void wishes_add_other(const struct run *run, struct wishes *wishes)
+void wishes_add_other(const struct script_ctx *ctx, struct wishes *wishes)
 {
     const struct strlist no_folders = { 0 };
     struct wishes other = { 0 };
     struct error for_otherpkgs;
 
-    if (read_other_lists(run, (struct list){ NULL, &other, &no_folders }, &for_otherpkgs) == 0) {
+    if (read_other_lists(ctx, (struct list){ NULL, &other, &no_folders }, &for_otherpkgs) == 0) {
         FOR_EACH (wish, &other)
             *APPEND(wishes) = *wish;
         other.count = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postscripts/builtins/packages/installed.h"
-#include "postscripts/runner/run.h"
+#include "postscripts/runner/context.h"
 
 /* One call of the package manager. */
 struct wish {
@@ -29,11 +29,11 @@ struct wishes {
 };
 
 /* Every entry is checked, so that none can be an option or other syntax. */
-int wishes_read_os(struct run *run, struct wishes *wishes, struct error *err);
-int wishes_read_other(struct run *run, struct wishes *wishes, struct error *err);
+int wishes_read_os(struct script_ctx *ctx, struct wishes *wishes, struct error *err);
+int wishes_read_other(struct script_ctx *ctx, struct wishes *wishes, struct error *err);
 
 /* Appends what otherpkgs will do, without its sources; nothing if its list is bad. */
-void wishes_add_other(const struct run *run, struct wishes *wishes);
+void wishes_add_other(const struct script_ctx *ctx, struct wishes *wishes);
 void wishes_free(struct wishes *wishes);
 
 /* A group or a pattern of names: only the repositories tell what it stands for. */

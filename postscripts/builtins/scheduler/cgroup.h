@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postscripts/builtins/scheduler/slurm_conf.h"
-#include "postscripts/runner/run.h"
+#include "postscripts/runner/context.h"
 
 enum cgroup_mode { CGROUP_NONE, CGROUP_V1, CGROUP_V2 }; /* systemd's hybrid mode is V1 */
 
@@ -41,7 +41,7 @@ struct cgroup_change {
     const char *path, *key;
 };
 
-#define CGROUP_SUBJECT "slurmd"
+#define CGROUP_RESOURCE "slurmd"
 
 /* All zero is empty. */
 struct cgroup_verdict {

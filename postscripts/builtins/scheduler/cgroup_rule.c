@@ -125,7 +125,7 @@ static void set_key(const struct decision *decision, const struct slurm_conf *co
         return;
     }
     action = xasprintf("set %s in %s", key, file->path);
-    plan_add(&decision->verdict->plan, CGROUP_SUBJECT, action, old ? old->value : NULL, value,
+    plan_add(&decision->verdict->plan, CGROUP_RESOURCE, action, old ? old->value : NULL, value,
              &change, sizeof(change));
     free(action);
 }
@@ -214,7 +214,7 @@ static void enable_controllers(const struct decision *decision, const char *fold
 
         if (strlist_has(&decision->facts->controllers, wanted[i]) &&
             !strlist_has(enabled, wanted[i]))
-            plan_add(&decision->verdict->plan, CGROUP_SUBJECT, action, NULL, NULL, &change,
+            plan_add(&decision->verdict->plan, CGROUP_RESOURCE, action, NULL, NULL, &change,
                      sizeof(change));
         free(action);
     }
@@ -228,7 +228,7 @@ static void stand_in_for_systemd(const struct decision *decision)
 
     enable_controllers(decision, facts->mountpoint, &facts->enabled_at_root);
     if (!facts->has_slice)
-        plan_add(&decision->verdict->plan, CGROUP_SUBJECT, action, NULL, NULL, &change,
+        plan_add(&decision->verdict->plan, CGROUP_RESOURCE, action, NULL, NULL, &change,
                  sizeof(change));
     enable_controllers(decision, facts->slice, &facts->enabled_in_slice);
     if (!slurm_conf_is_yes(&facts->cgroup, "IgnoreSystemd"))

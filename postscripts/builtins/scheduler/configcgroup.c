@@ -18,11 +18,11 @@ struct task {
     bool wrote_cgroup_conf, wrote_slurm_conf;
 };
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
 
-    return cgroup_observe(&task->facts, &task->options, run_deadline_in(run, VERSION_SECONDS), err);
+    return cgroup_observe(&task->facts, &task->options, ctx_deadline_in(ctx, VERSION_SECONDS), err);
 }
 
 static void plan_steps(const void *state, struct plan *plan)
@@ -52,12 +52,12 @@ static int enable_controller(const struct cgroup_change *change, struct error *e
     return result;
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     const struct cgroup_change *change = step->change;
     struct task *task = state;
 
-    (void)run;
+    (void)ctx;
     if (change->kind == ENABLE_CONTROLLER)
         return enable_controller(change, err);
     if (change->kind == MAKE_SLICE)
@@ -71,24 +71,24 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     return 0;
 }
 
-static void describe(struct subject *subject, const struct cgroup_facts *facts, bool without)
+static void describe(struct resource *resource, const struct cgroup_facts *facts, bool without)
 {
     static const char *const modes[] = { "none", "v1", "v2" };
     char *version = xasprintf("%u.%02u", facts->version / 100, facts->version % 100);
 
-    subject->summary =
+    resource->summary =
         xasprintf("Slurm %s, cgroup %s%s, %s systemd, %s D-Bus", version, modes[facts->mode],
                   without ? " (not used)" : "", facts->has_systemd ? "with" : "no",
                   facts->has_bus ? "with" : "no");
-    json_put_if_set(subject->facts, "slurm", version);
-    json_put_if_set(subject->facts, "cgroup", modes[facts->mode]);
-    json_put_if_set(subject->facts, "plugin_folder", facts->plugin_folders);
-    json_put(subject->facts, "systemd", json_boolean(facts->has_systemd));
-    json_put(subject->facts, "dbus", json_boolean(facts->has_bus));
+    json_put_if_set(resource->facts, "slurm", version);
+    json_put_if_set(resource->facts, "cgroup", modes[facts->mode]);
+    json_put_if_set(resource->facts, "plugin_folder", facts->plugin_folders);
+    json_put(resource->facts, "systemd", json_boolean(facts->has_systemd));
+    json_put(resource->facts, "dbus", json_boolean(facts->has_bus));
     free(version);
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct task *task = state;
     struct cgroup_verdict verdict = { 0 };
@@ -96,22 +96,22 @@ static int verify(struct run *run, void *state, struct error *err)
     (void)err;
     cgroup_decide(&task->facts, &task->options, &verdict);
     FOR_EACH (failure, &verdict.failures)
-        run_find(run, CGROUP_SUBJECT, FINDING_FAILURE, "%s", *failure);
+        ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_FAILURE, "%s", *failure);
     FOR_EACH (warning, &verdict.warnings)
         if (!verdict.failures.count)
-            run_find(run, CGROUP_SUBJECT, FINDING_WARNING, "%s", *warning);
+            ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_WARNING, "%s", *warning);
     if (task->wrote_slurm_conf)
-        run_find(run, CGROUP_SUBJECT, FINDING_WARNING,
-                 "%s now differs from the controller's; make the same change there",
-                 task->facts.slurm_path);
-    if ((task->wrote_slurm_conf || task->wrote_cgroup_conf) && !run_is_at_boot(run))
-        run_find(run, CGROUP_SUBJECT, FINDING_NOTE, "it reads the change when it next starts");
-    describe(run_subject(run, CGROUP_SUBJECT), &task->facts, verdict.without_cgroups);
+        ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_WARNING,
+                   "%s now differs from the controller's; make the same change there",
+                   task->facts.slurm_path);
+    if ((task->wrote_slurm_conf || task->wrote_cgroup_conf) && !ctx_is_at_boot(ctx))
+        ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_NOTE, "it reads the change when it next starts");
+    describe(ctx_resource(ctx, CGROUP_RESOURCE), &task->facts, verdict.without_cgroups);
     cgroup_verdict_free(&verdict);
     return VERIFY_DONE;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct task *task = *state = xcalloc(1, sizeof(*task));
     struct cgroup_options *options = &task->options;
@@ -121,10 +121,10 @@ static int prepare(struct run *run, void **state, struct error *err)
         { "--slurmd", &options->slurmd },
     };
 
-    options->node = run->job->node;
-    if (text_is_set(run_variable(run, "SLURM_CONF")))
-        options->conf = run_variable(run, "SLURM_CONF");
-    if (options_read(run->words, rules, ARRAY_LENGTH(rules), err) < 0)
+    options->node = ctx->job->node;
+    if (text_is_set(ctx_variable(ctx, "SLURM_CONF")))
+        options->conf = ctx_variable(ctx, "SLURM_CONF");
+    if (options_read(ctx->words, rules, ARRAY_LENGTH(rules), err) < 0)
         return -1;
     if (options->slurmd && *options->slurmd != '/')
         return error_set(err, ERR_USAGE, "--slurmd takes a full path");
@@ -138,8 +138,8 @@ static void release(void *state)
 }
 
 /* Nothing is undone after a failure: slurmd did not start with the old settings either. */
-static const struct stage stage = { observe, plan_steps, apply, .verify = verify };
-static const struct stage *const stages[] = { &stage, NULL };
+static const struct builtin_stage stage = { observe, plan_steps, apply, .verify = verify };
+static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_configcgroup = {
     "configcgroup",

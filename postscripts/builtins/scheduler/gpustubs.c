@@ -49,18 +49,18 @@ static int flag_is_up(struct stubs *stubs, struct error *err)
 }
 
 /* Another machine makes the flag, and a shared file system sends no event for that. */
-static int await_flag(struct run *run, struct stubs *stubs, struct error *err)
+static int await_flag(struct script_ctx *ctx, struct stubs *stubs, struct error *err)
 {
-    double deadline = run_deadline_in(run, (double)stubs->wait);
+    double deadline = ctx_deadline_in(ctx, (double)stubs->wait);
     int up = flag_is_up(stubs, err);
 
-    if (up == 0 && run_is_dry(run)) {
-        run_find(run, stubs->found.root_path, FINDING_UNMET,
-                 "there is no %s yet; a run would wait for it", stubs->flag);
+    if (up == 0 && ctx_is_dry(ctx)) {
+        ctx_report(ctx, stubs->found.root_path, MESSAGE_UNMET,
+                   "there is no %s yet; a run would wait for it", stubs->flag);
         return 0;
     }
     if (up == 0 && stubs->wait)
-        run_say(run, "waiting up to %lu s for a GPU node to make %s", stubs->wait, stubs->flag);
+        ctx_log(ctx, "waiting up to %lu s for a GPU node to make %s", stubs->wait, stubs->flag);
     while (up == 0 && clock_now() < deadline) {
         if (poll(NULL, 0, LOOK_EVERY_MS) < 0 && errno != EINTR)
             return error_errno(err, "cannot wait");
@@ -74,14 +74,14 @@ static int await_flag(struct run *run, struct stubs *stubs, struct error *err)
     return up < 0 ? -1 : 0;
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct stubs *stubs = state;
 
     placeholders_free(&stubs->found);
     if (stubs->gpu)
         return 0;
-    if (!stubs->removes && !stubs->awaited && await_flag(run, stubs, err) < 0)
+    if (!stubs->removes && !stubs->awaited && await_flag(ctx, stubs, err) < 0)
         return -1;
     stubs->awaited = true;
     return open_root(stubs, err) < 0 ? -1 : placeholders_find(&stubs->found, err);
@@ -105,28 +105,28 @@ static void plan_steps(const void *state, struct plan *plan)
             add_step(stubs, library, plan);
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     int done = placeholder_toggle(*(const struct library *const *)step->change, err);
 
-    (void)run, (void)state;
+    (void)ctx, (void)state;
     return done < 0 ? -1 : done ? APPLY_DONE : APPLY_NO_EFFECT;
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct stubs *stubs = state;
-    struct subject *subject = run_subject(run, stubs->found.root_path);
+    struct resource *resource = ctx_resource(ctx, stubs->found.root_path);
     struct strlist stubbed = { 0 };
 
     (void)err;
     FOR_EACH (library, &stubs->found.libraries)
         if (library->stubbed)
             strlist_add(&stubbed, library->path);
-    subject->summary = stubs->gpu ? xasprintf("this node has a GPU (%s)", stubs->gpu)
-                                  : xasprintf("%zu of %zu placeholders have the stub",
-                                              stubbed.count, stubs->found.libraries.count);
-    json_put(subject->facts, "stubs", json_from_list(&stubbed));
+    resource->summary = stubs->gpu ? xasprintf("this node has a GPU (%s)", stubs->gpu)
+                                   : xasprintf("%zu of %zu placeholders have the stub",
+                                               stubbed.count, stubs->found.libraries.count);
+    json_put(resource->facts, "stubs", json_from_list(&stubbed));
     strlist_free(&stubbed);
     return VERIFY_DONE;
 }
@@ -148,7 +148,7 @@ static char *find_gpu(void)
     return first;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct stubs *stubs = *state = xcalloc(1, sizeof(*stubs));
     const char *wait = NULL;
@@ -161,7 +161,7 @@ static int prepare(struct run *run, void **state, struct error *err)
     *stubs = (struct stubs){ .flag = "etc/gpu_libs_installed.flag",
                              .wait = DEFAULT_WAIT,
                              .found.root = -1 };
-    if (options_read(run->words, rules, ARRAY_LENGTH(rules), err) < 0)
+    if (options_read(ctx->words, rules, ARRAY_LENGTH(rules), err) < 0)
         return -1;
     if (!stubs->found.root_path || *stubs->found.root_path != '/')
         return error_set(err, ERR_USAGE, "give the shared root as a full path: gpustubs /mnt/jail");
@@ -182,8 +182,8 @@ static void release(void *state)
 }
 
 /* Nothing is undone after a failure: each stub is of use by itself. */
-static const struct stage stage = { observe, plan_steps, apply, .verify = verify };
-static const struct stage *const stages[] = { &stage, NULL };
+static const struct builtin_stage stage = { observe, plan_steps, apply, .verify = verify };
+static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_gpustubs = {
     "gpustubs",

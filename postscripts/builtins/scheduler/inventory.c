@@ -76,12 +76,12 @@ static size_t read_rails(json_t *facts)
     return active;
 }
 
-static int describe(struct run *run, void *state, struct error *err)
+static int describe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct subject *subject = run_subject(run, "hardware");
+    struct resource *resource = ctx_resource(ctx, "hardware");
     char *memory = sysfs_value("MemTotal:", "/proc/meminfo");
     long long kibibytes = memory ? strtoll(memory, NULL, 10) : 0;
-    size_t cpus = read_processors(subject->facts), rails = read_rails(subject->facts);
+    size_t cpus = read_processors(resource->facts), rails = read_rails(resource->facts);
     struct strlist gpus = { 0 };
 
     (void)state;
@@ -90,22 +90,22 @@ static int describe(struct run *run, void *state, struct error *err)
         return error_set(err, ERR_NOT_FOUND, "cannot read %s; is it mounted?",
                          cpus ? "/proc/meminfo" : PROCESSORS);
     gpus_list(&gpus);
-    json_put(subject->facts, "memory", json_integer(kibibytes * 1024));
-    json_put(subject->facts, "gpus", json_from_list(&gpus));
-    subject->summary = xasprintf("CPUs %zu, memory %lld MiB, GPUs %zu, active rails %zu", cpus,
-                                 kibibytes / 1024, gpus.count, rails);
+    json_put(resource->facts, "memory", json_integer(kibibytes * 1024));
+    json_put(resource->facts, "gpus", json_from_list(&gpus));
+    resource->summary = xasprintf("CPUs %zu, memory %lld MiB, GPUs %zu, active rails %zu", cpus,
+                                  kibibytes / 1024, gpus.count, rails);
     strlist_free(&gpus);
     return VERIFY_DONE;
 }
 
-static int prepare(struct run *run, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     (void)state;
-    return run_refuse_arguments(run, err);
+    return ctx_refuse_arguments(ctx, err);
 }
 
-static const struct stage stage = { .verify = describe };
-static const struct stage *const stages[] = { &stage, NULL };
+static const struct builtin_stage stage = { .verify = describe };
+static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_inventory = {
     "inventory", "tell the CPUs, memory, GPUs and rails", "\n", prepare, free, stages,

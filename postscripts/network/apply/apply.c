@@ -9,20 +9,21 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-static void pass_on_remarks(struct run *run, const struct goal *goal)
+static void pass_on_remarks(struct script_ctx *ctx, const struct goal *goal)
 {
     FOR_EACH (want, &goal->wants) {
-        const char *subject = want_top(want)->nic->name;
+        const char *resource = want_top(want)->nic->name;
 
         if (want->selected)
-            run_subject(run, subject);
+            ctx_resource(ctx, resource);
         if (want->selected && want->parent && want_top(want->parent) != want_top(want))
-            strlist_add_once(&run_subject(run, subject)->needs, want_top(want->parent)->nic->name);
+            strlist_add_once(&ctx_resource(ctx, resource)->needs,
+                             want_top(want->parent)->nic->name);
     }
     FOR_EACH (need, &goal->needs)
-        strlist_add_once(&run_subject(run, need->subject.text)->needs, need->needed.text);
+        strlist_add_once(&ctx_resource(ctx, need->resource.text)->needs, need->needed.text);
     FOR_EACH (remark, &goal->remarks)
-        run_find_named(run, remark->subject.text, remark->finding, FAIL_NIC_DEFINITION, "%s",
+        run_find_named(ctx, remark->resource.text, remark->severity, FAIL_NIC_DEFINITION, "%s",
                        remark->text);
 }
 
@@ -55,17 +56,17 @@ static bool has_come_back(const struct task *task)
     return false;
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
 
     if (task_observe(task, err) < 0)
         return -1;
-    pass_on_remarks(run, &task->goal);
+    pass_on_remarks(ctx, &task->goal);
     task->is_contested = task->is_contested || has_come_back(task);
     task->address_after = path_address_after(&task->goal.wants.path, &task->goal.layout);
-    run->guard.master = task->order.master;
-    run->guard.after = task->address_after;
+    ctx->watchdog.master = task->order.master;
+    ctx->watchdog.after = task->address_after;
     if (!task->intent_is_stored)
         find_users(task);
     return 0;
@@ -100,35 +101,35 @@ static void plan(const void *state, struct plan *steps)
         plan_for(task, &task->goal.layout, steps);
 }
 
-static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
+static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
 {
     const struct task *task = state;
 
-    reverse_plan(&task->goal.layout, &task->before, &task->net, subjects, steps);
+    reverse_plan(&task->goal.layout, &task->before, &task->net, resources, steps);
 }
 
 /* Left to the kernel, loading the driver would also make a bond0 that nobody asked for. */
-static int load_bonding(const struct run *run, struct error *err)
+static int load_bonding(const struct script_ctx *ctx, struct error *err)
 {
     static const char *const modprobe[] = { "modprobe", "bonding", "max_bonds=0", NULL };
 
     if (sysfs_exists("/sys/module/bonding") || !process_can_run(modprobe[0]))
         return 0;
-    return process_check(modprobe, run->deadline, NULL, err);
+    return process_check(modprobe, ctx->deadline, NULL, err);
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     const struct change *change = step->change;
-    bool undoing = run_has_failed(run, step->subject);
+    bool undoing = ctx_has_failed(ctx, step->resource);
     struct task *task = state;
 
-    if (!task->intent_is_stored && task_record(task, run, false, err) < 0)
+    if (!task->intent_is_stored && task_record(task, ctx, false, err) < 0)
         return -1;
     task->intent_is_stored = true;
     task->net_is_read = false;
     if (change->kind == CHANGE_CREATE && change->link.kind == LINK_BOND &&
-        load_bonding(run, err) < 0)
+        load_bonding(ctx, err) < 0)
         return -1;
     if (change->kind == CHANGE_DELETE)
         strlist_add_once(&task->deleted, change->link.name.text);
@@ -137,28 +138,28 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     return netlink_change(task->netlink, change, err);
 }
 
-static int record(struct run *run, void *state, struct error *err)
+static int record(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return task_record(state, run, true, err);
+    return task_record(state, ctx, true, err);
 }
 
-static int await_links(struct run *run, void *state, struct error *err)
+static int await_links(struct script_ctx *ctx, void *state, struct error *err)
 {
-    if (run_is_dry(run)) { /* so that the next stages can tell what they would keep */
-        task_take_goal(state, run, true);
+    if (ctx_is_dry(ctx)) { /* so that the next stages can tell what they would keep */
+        task_take_goal(state, ctx, true);
         return VERIFY_DONE;
     }
-    return record(run, state, err) < 0 ? -1 : verdict_await(state, run, err);
+    return record(ctx, state, err) < 0 ? -1 : verdict_await(state, ctx, err);
 }
 
 /* No link can be expected of a plan that has stopped half way. */
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return ((struct task *)state)->is_contested ? record(run, state, err)
-                                                : await_links(run, state, err);
+    return ((struct task *)state)->is_contested ? record(ctx, state, err)
+                                                : await_links(ctx, state, err);
 }
 
-const struct stage live_stage = { observe, plan, apply, plan_undo, verify, record };
+const struct builtin_stage live_stage = { observe, plan, apply, plan_undo, verify, record };
 
 /* A network manager that takes in its new files may take things along, so this converges again.
  * The routes that it has put on a dropped link are the installer's, though they look like ours. */
@@ -181,24 +182,24 @@ static void plan_again(const void *state, struct plan *steps)
     layout_free(&goal);
 }
 
-static int give_verdict(struct run *run, void *state, struct error *err)
+static int give_verdict(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
     int result =
-        task->manager_was_told || task->is_contested ? await_links(run, task, err) : VERIFY_DONE;
+        task->manager_was_told || task->is_contested ? await_links(ctx, task, err) : VERIFY_DONE;
 
     if (result == VERIFY_DONE)
-        verdict_give(task, run);
+        verdict_give(task, ctx);
     return result;
 }
 
 /* The manager would fight an undo, and the next boot would take it back. To undo the manager's
  * edits too would take along those of the other NICs, and perhaps the way in. */
-static const char *undo_obstacle(const struct run *run, const void *state)
+static const char *undo_obstacle(const struct script_ctx *ctx, const void *state)
 {
-    return persistence_stands(state, run) ? "the network manager already has the new settings"
+    return persistence_stands(state, ctx) ? "the network manager already has the new settings"
                                           : NULL;
 }
 
-const struct stage verdict_stage = { observe,      plan_again, apply,        plan_undo,
-                                     give_verdict, record,     undo_obstacle };
+const struct builtin_stage verdict_stage = { observe,      plan_again, apply,        plan_undo,
+                                             give_verdict, record,     undo_obstacle };

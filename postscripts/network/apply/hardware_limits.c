@@ -74,7 +74,7 @@ int unmet_try(struct task *task, const struct change *change, struct error *err)
     return APPLY_NO_EFFECT;
 }
 
-bool unmet_settle_clamped(struct task *task, const struct run *run)
+bool unmet_settle_clamped(struct task *task, const struct script_ctx *ctx)
 {
     bool settled = false;
 
@@ -82,7 +82,7 @@ bool unmet_settle_clamped(struct task *task, const struct run *run)
         const struct link *link = net_link(&task->net, managed->link.name);
 
         if (link && link->mode == IPOIB_DATAGRAM && link->mtu < managed->link.mtu &&
-            !run_has_failed(run, managed->owner.text)) {
+            !ctx_has_failed(ctx, managed->owner.text)) {
             settle_mtu(&task->goal.layout, managed, link->mtu);
             settled = true;
         }
@@ -99,19 +99,19 @@ static const char *mtu_cause(const struct managed_link *managed)
     return "the fabric allows no more; the subnet manager sets that for each partition";
 }
 
-void unmet_report(const struct task *task, struct run *run)
+void unmet_report(const struct task *task, struct script_ctx *ctx)
 {
     FOR_EACH (managed, &task->goal.layout.links) {
         const struct managed_link *master = layout_link(&task->goal.layout, managed->link.master);
 
         if (managed->mode_refused)
-            run_find(run, managed->owner.text, FINDING_UNMET,
-                     "%s stays in datagram mode: its driver refuses connected mode, as those of "
-                     "ConnectX-4 and later do",
-                     managed->link.name.text);
+            ctx_report(ctx, managed->owner.text, MESSAGE_UNMET,
+                       "%s stays in datagram mode: its driver refuses connected mode, as those of "
+                       "ConnectX-4 and later do",
+                       managed->link.name.text);
         if (managed->mtu_refused && managed->mtu_is_asked && !(master && master->mtu_refused))
-            run_find(run, managed->owner.text, FINDING_UNMET, "the MTU of %s is %u, not %u: %s",
-                     managed->link.name.text, managed->link.mtu, managed->mtu_refused,
-                     mtu_cause(managed));
+            ctx_report(ctx, managed->owner.text, MESSAGE_UNMET, "the MTU of %s is %u, not %u: %s",
+                       managed->link.name.text, managed->link.mtu, managed->mtu_refused,
+                       mtu_cause(managed));
     }
 }

@@ -8,6 +8,6 @@
 int unmet_try(struct task *task, const struct change *change, struct error *err);
 
 /* The fabric lowers an MTU when the link joins it. Returns whether the goal had to give way. */
-bool unmet_settle_clamped(struct task *task, const struct run *run);
+bool unmet_settle_clamped(struct task *task, const struct script_ctx *ctx);
 
-void unmet_report(const struct task *task, struct run *run);
+void unmet_report(const struct task *task, struct script_ctx *ctx);

@@ -98,26 +98,26 @@ static void look_at_rails(struct task *task)
 
 /* No manager offers an event for this without D-Bus, so it asks again: whenever a link changes,
  * and else at growing intervals. */
-static int await_service(struct run *run, struct task *task, struct error *err)
+static int await_service(struct script_ctx *ctx, struct task *task, struct error *err)
 {
     struct service *service = &task->driver->service;
-    double deadline = run_deadline_in(run, START_SECONDS), pause = 0.05;
+    double deadline = ctx_deadline_in(ctx, START_SECONDS), pause = 0.05;
 
-    run_say(run, "%s is starting (%s); waiting for it", service->name, service->words);
+    ctx_log(ctx, "%s is starting (%s); waiting for it", service->name, service->words);
     while (service->state == SERVICE_STARTING) {
         if (clock_now() >= deadline)
             return error_set(err, ERR_TIMEOUT, "%s is still starting (%s); no NIC was touched",
                              service->name, service->words);
-        if (netlink_wait(task->netlink, run_deadline_in(run, pause), err) < 0)
+        if (netlink_wait(task->netlink, ctx_deadline_in(ctx, pause), err) < 0)
             return -1;
         pause = pause < 1 ? 2 * pause : pause;
-        *service = service_query(run->deadline + 1);
+        *service = service_query(ctx->deadline + 1);
     }
     task->surveyed = false;
     return task_observe(task, err);
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
     struct driver *driver =
@@ -128,9 +128,9 @@ static int observe(struct run *run, void *state, struct error *err)
     look_at_rails(task);
     if (!driver->concerned || !(task->order.scope & SCOPE_INFINIBAND))
         return 0;
-    driver->service = service_query(run->deadline);
-    if (driver->service.state == SERVICE_STARTING && !run_is_dry(run) &&
-        await_service(run, task, err) < 0)
+    driver->service = service_query(ctx->deadline);
+    if (driver->service.state == SERVICE_STARTING && !ctx_is_dry(ctx) &&
+        await_service(ctx, task, err) < 0)
         return -1;
     /* The service may have got further while it was being asked. */
     task->surveyed = task->surveyed && !driver->facts.port_missing;
@@ -157,13 +157,14 @@ static void plan(const void *state, struct plan *steps)
     enum driver_verdict verdict = verdict_of(task);
 
     if (verdict == DRIVER_LOAD_IPOIB)
-        plan_add(steps, DRIVER_SUBJECT, "load module", NULL, "ib_ipoib", &verdict, sizeof(verdict));
+        plan_add(steps, DRIVER_RESOURCE, "load module", NULL, "ib_ipoib", &verdict,
+                 sizeof(verdict));
     if (verdict == DRIVER_RESTART)
-        plan_add(steps, DRIVER_SUBJECT, "restart", NULL, task->driver->service.name, &verdict,
+        plan_add(steps, DRIVER_RESOURCE, "restart", NULL, task->driver->service.name, &verdict,
                  sizeof(verdict));
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     static const char *const modprobe[] = { "modprobe", "ib_ipoib", NULL };
     struct task *task = state;
@@ -172,9 +173,9 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     task->surveyed = false;
     driver->tried_loading = *(const enum driver_verdict *)step->change == DRIVER_LOAD_IPOIB;
     if (driver->tried_loading) {
-        if (process_check(modprobe, run->deadline, NULL, err) == 0)
+        if (process_check(modprobe, ctx->deadline, NULL, err) == 0)
             return APPLY_DONE;
-        run_find(run, DRIVER_SUBJECT, FINDING_WARNING, "cannot load ib_ipoib: %s", err->text);
+        ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "cannot load ib_ipoib: %s", err->text);
         return APPLY_NO_EFFECT;
     }
     /* Written first: a restart that takes this process along still counts. */
@@ -182,7 +183,7 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     if (ledger_store(&task->ledger, err) < 0)
         return -1;
     /* Past the time limit this process is killed, but the restart is not left half done. */
-    return service_restart(&driver->service, run->deadline + START_SECONDS, err);
+    return service_restart(&driver->service, ctx->deadline + START_SECONDS, err);
 }
 
 /* NULL if the verdict holds back no restart. */
@@ -210,7 +211,7 @@ static char *advice_for(enum driver_verdict verdict, const struct driver *driver
     }
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
     const struct service *service = &task->driver->service;
@@ -219,22 +220,22 @@ static int verify(struct run *run, void *state, struct error *err)
     (void)err;
     task->driver_advice = advice_for(verdict, task->driver);
     if (verdict == DRIVER_LEAVE_STOPPED)
-        run_find(run, DRIVER_SUBJECT, FINDING_NOTE,
-                 "%s is not running (%s), but %s, so it is left alone", service->name,
-                 service->words,
-                 task->driver->any_missing ? "no required rail is missing" : "all ports are there");
+        ctx_report(
+            ctx, DRIVER_RESOURCE, MESSAGE_NOTE,
+            "%s is not running (%s), but %s, so it is left alone", service->name, service->words,
+            task->driver->any_missing ? "no required rail is missing" : "all ports are there");
     if (verdict == DRIVER_WAIT)
-        run_find(run, DRIVER_SUBJECT, FINDING_NOTE,
-                 "%s is starting (%s); a real run would wait for it", service->name,
-                 service->words);
+        ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_NOTE,
+                   "%s is starting (%s); a real run would wait for it", service->name,
+                   service->words);
     if (service->state == SERVICE_UNKNOWN)
-        run_find(run, DRIVER_SUBJECT, FINDING_WARNING, "cannot tell the state of %s from: %s",
-                 service->name, service->words);
+        ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "cannot tell the state of %s from: %s",
+                   service->name, service->words);
     if (task->order.restart_driver && service->state == SERVICE_ABSENT)
-        run_find(run, DRIVER_SUBJECT, FINDING_WARNING, "--restart-driver has no effect: %s",
-                 task->driver->concerned ? "the node has neither openibd nor rdma"
-                                         : "no InfiniBand NIC is defined");
+        ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "--restart-driver has no effect: %s",
+                   task->driver->concerned ? "the node has neither openibd nor rdma"
+                                           : "no InfiniBand NIC is defined");
     return VERIFY_DONE;
 }
 
-const struct stage driver_stage = { observe, plan, apply, NULL, verify };
+const struct builtin_stage driver_stage = { observe, plan, apply, NULL, verify };

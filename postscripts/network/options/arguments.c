@@ -18,7 +18,7 @@ static bool takes_value(const struct strlist *words, size_t *at, const char *nam
     return true;
 }
 
-static bool read_flag(struct order *order, struct run *run, const char *word)
+static bool read_flag(struct order *order, struct script_ctx *ctx, const char *word)
 {
     const struct {
         const char *word;
@@ -29,7 +29,7 @@ static bool read_flag(struct order *order, struct run *run, const char *word)
         { "-r", SCOPE_ETHERNET | SCOPE_INFINIBAND, &order->remove_undefined },
         { "--restart-driver", SCOPE_INFINIBAND, &order->restart_driver },
         { "--no-persist", ~0U, &order->no_persist },
-        { "--disrupt", ~0U, &run->may_disrupt },
+        { "--disrupt", ~0U, &ctx->may_disrupt },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
@@ -41,38 +41,38 @@ static bool read_flag(struct order *order, struct run *run, const char *word)
     return false;
 }
 
-static int refuse(const struct run *run, const char *word, struct error *err)
+static int refuse(const struct script_ctx *ctx, const char *word, struct error *err)
 {
     if (text_equal(word, "--dry-run") || text_equal(word, "--check") || text_equal(word, "--json"))
         return error_set(err, ERR_USAGE, "%s is for the whole run; give it to updatenode", word);
     return error_set(err, ERR_USAGE, "unknown argument '%s'; see %s(8)", word,
-                     run->words->items[0]);
+                     ctx->words->items[0]);
 }
 
-static int read_options(struct order *order, struct run *run, struct strlist *operands,
+static int read_options(struct order *order, struct script_ctx *ctx, struct strlist *operands,
                         struct error *err)
 {
     unsigned long number;
     const char *value;
 
-    for (size_t at = 1; at < run->words->count; at++) {
-        const char *word = run->words->items[at];
+    for (size_t at = 1; at < ctx->words->count; at++) {
+        const char *word = ctx->words->items[at];
 
-        if (takes_value(run->words, &at, "--wait", &value)) {
+        if (takes_value(ctx->words, &at, "--wait", &value)) {
             if (!text_to_number(value, 0, 86400, &number))
                 return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'",
                                  value);
             order->wait = (unsigned)number;
         } else if (order->scope & SCOPE_INFINIBAND &&
-                   takes_value(run->words, &at, "--ibaports", &value)) {
+                   takes_value(ctx->words, &at, "--ibaports", &value)) {
             /* The adapters tell how many they have. */
             if (!text_to_number(value, 1, 254, &number))
                 return error_set(err, ERR_USAGE, "--ibaports takes a number of ports, not '%s'",
                                  value);
         } else if (!text_starts_with(word, "-")) {
             strlist_add(operands, word);
-        } else if (!read_flag(order, run, word)) {
-            return refuse(run, word, err);
+        } else if (!read_flag(order, ctx, word)) {
+            return refuse(ctx, word, err);
         }
     }
     return 0;
@@ -116,7 +116,7 @@ static int read_bond(struct order *order, const struct strlist *operands, struct
     return result;
 }
 
-static int read_operands(struct order *order, const struct run *run, enum operands kind,
+static int read_operands(struct order *order, const struct script_ctx *ctx, enum operands kind,
                          const struct strlist *operands, struct error *err)
 {
     if (kind == OPERANDS_BOND)
@@ -129,20 +129,20 @@ static int read_operands(struct order *order, const struct run *run, enum operan
         if (kind == OPERANDS_NICS && read_names(*operand, ",", &order->only, err) < 0)
             return -1;
         if (kind == OPERANDS_NONE || (kind == OPERANDS_ROUTE_ACTION && !action))
-            return refuse(run, *operand, err);
+            return refuse(ctx, *operand, err);
         order->keep_routes = text_equal(*operand, "add");
     }
     return 0;
 }
 
-int order_read_arguments(struct order *order, struct run *run, enum operands kind,
+int order_read_arguments(struct order *order, struct script_ctx *ctx, enum operands kind,
                          struct error *err)
 {
     struct strlist operands = { 0 };
-    int result = read_options(order, run, &operands, err);
+    int result = read_options(order, ctx, &operands, err);
 
     if (result == 0)
-        result = read_operands(order, run, kind, &operands, err);
+        result = read_operands(order, ctx, kind, &operands, err);
     strlist_free(&operands);
     return result;
 }

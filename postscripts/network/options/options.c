@@ -17,20 +17,20 @@ static void read_address(const char *text, struct address *address)
 }
 
 /* "CLIENT PORT SERVER PORT" is the path in use, whatever the definitions say. */
-static void read_path(struct order *order, const struct run *run)
+static void read_path(struct order *order, const struct script_ctx *ctx)
 {
     const char *connection = getenv("SSH_CONNECTION");
     struct strlist words = { 0 };
 
-    read_address(run_variable(run, "IPADDR"), &order->ip);
+    read_address(ctx_variable(ctx, "IPADDR"), &order->ip);
     strlist_split(&words, connection, " ");
     if (words.count == 4) {
         read_address(words.items[0], &order->master);
         read_address(words.items[2], &order->here);
     }
-    read_address(run_variable(run, "MASTER_IP"), &order->site_master);
+    read_address(ctx_variable(ctx, "MASTER_IP"), &order->site_master);
     if (!order->site_master.version)
-        read_address(run_variable(run, "MASTER"), &order->site_master);
+        read_address(ctx_variable(ctx, "MASTER"), &order->site_master);
     if (!order->master.version)
         order->master = order->site_master;
     if (!order->here.version)
@@ -39,7 +39,7 @@ static void read_path(struct order *order, const struct run *run)
 }
 
 /* "netname=x||net=10.0.0.0||...". The first of a name counts: a later one is in the comments. */
-static void read_network(struct order *order, const struct run *run, const char *line)
+static void read_network(struct order *order, const struct script_ctx *ctx, const char *line)
 {
     struct pairs columns = { 0 };
     const char *gateway;
@@ -61,37 +61,37 @@ static void read_network(struct order *order, const struct run *run, const char 
         networks_add(&order->networks, pairs_get(&columns, "netname"), pairs_get(&columns, "net"),
                      pairs_get(&columns, "mask"), pairs_get(&columns, "mtu"));
         gateway = pairs_get(&columns, "gateway");
-        read_address(text_equal(gateway, "<xcatmaster>") ? run_variable(run, "MASTER_IP") : gateway,
+        read_address(text_equal(gateway, "<xcatmaster>") ? ctx_variable(ctx, "MASTER_IP") : gateway,
                      &order->networks.items[order->networks.count - 1].gateway);
     }
     pairs_free(&columns);
 }
 
 /* Every NETWORKS_LINEn that is there; NETWORKS_LINES would only repeat their number. */
-static void read_networks(struct order *order, const struct run *run)
+static void read_networks(struct order *order, const struct script_ctx *ctx)
 {
     static const char prefix[] = "NETWORKS_LINE";
     unsigned long number;
 
-    FOR_EACH (variable, &run->job->variables)
+    FOR_EACH (variable, &ctx->job->variables)
         if (text_starts_with(variable->name, prefix) &&
             text_to_number(variable->name + strlen(prefix), 0, MOST_NETWORKS, &number))
-            read_network(order, run, variable->value);
+            read_network(order, ctx, variable->value);
 }
 
-static char *copy_of(const struct run *run, const char *name)
+static char *copy_of(const struct script_ctx *ctx, const char *name)
 {
-    const char *value = run_variable(run, name);
+    const char *value = ctx_variable(ctx, name);
 
     return xstrdup(value ? value : "");
 }
 
 /* xCAT's confignics names configib's NICs in NIC_IBNICS, and that alone makes them InfiniBand. */
-static int read_named_rails(struct order *order, const struct run *run, struct error *err)
+static int read_named_rails(struct order *order, const struct script_ctx *ctx, struct error *err)
 {
     struct nic_column types;
 
-    strlist_split(&order->only, run_variable(run, "NIC_IBNICS"), ", ");
+    strlist_split(&order->only, ctx_variable(ctx, "NIC_IBNICS"), ", ");
     if (nic_column_parse(order->types, &types, err) < 0)
         return error_prefix(err, "NICTYPES");
     FOR_EACH (name, &order->only) {
@@ -108,27 +108,27 @@ static int read_named_rails(struct order *order, const struct run *run, struct e
     return 0;
 }
 
-static int read_nics(struct order *order, const struct run *run, struct error *err)
+static int read_nics(struct order *order, const struct script_ctx *ctx, struct error *err)
 {
     /* Taken for "no NICs", it would remove every address that Railyard has set. */
-    if (!run_variable(run, "NICIPS") && order->scope != SCOPE_ROUTES)
+    if (!ctx_variable(ctx, "NICIPS") && order->scope != SCOPE_ROUTES)
         return error_set(
             err, ERR_USAGE,
             "NICIPS is not set; run this through updatenode, or with xCAT's variables");
-    order->ips = copy_of(run, "NICIPS");
-    order->types = copy_of(run, "NICTYPES");
-    order->networks_of_nics = copy_of(run, "NICNETWORKS");
-    order->extraparams = copy_of(run, "NICEXTRAPARAMS");
-    order->devices = copy_of(run, "NICDEVICES");
-    order->customscripts = copy_of(run, "NICCUSTOMSCRIPTS");
-    FOR_EACH (conflict, &run->job->conflicts)
+    order->ips = copy_of(ctx, "NICIPS");
+    order->types = copy_of(ctx, "NICTYPES");
+    order->networks_of_nics = copy_of(ctx, "NICNETWORKS");
+    order->extraparams = copy_of(ctx, "NICEXTRAPARAMS");
+    order->devices = copy_of(ctx, "NICDEVICES");
+    order->customscripts = copy_of(ctx, "NICCUSTOMSCRIPTS");
+    FOR_EACH (conflict, &ctx->job->conflicts)
         pairs_set(&order->conflicts, conflict->name, conflict->value);
-    read_networks(order, run);
-    return order->scope == SCOPE_INFINIBAND ? read_named_rails(order, run, err) : 0;
+    read_networks(order, ctx);
+    return order->scope == SCOPE_INFINIBAND ? read_named_rails(order, ctx, err) : 0;
 }
 
 /* "NET,MASK,GATEWAY,NIC" */
-static int parse_route(struct route_order *route, const struct run *run, const char *text,
+static int parse_route(struct route_order *route, const struct script_ctx *ctx, const char *text,
                        struct error *err)
 {
     static const struct address nowhere = { 4 }, nowhere6 = { 6 };
@@ -139,7 +139,7 @@ static int parse_route(struct route_order *route, const struct run *run, const c
     strlist_split_fields(&fields, text, ",");
     while (fields.count < 4)
         strlist_add(&fields, "");
-    gateway = text_equal(fields.items[2], "<xcatmaster>") ? run_variable(run, "MASTER_IP")
+    gateway = text_equal(fields.items[2], "<xcatmaster>") ? ctx_variable(ctx, "MASTER_IP")
                                                           : fields.items[2];
     route->nic = *fields.items[3] ? xstrdup(fields.items[3]) : NULL;
     result = subnet_parse(fields.items[0], fields.items[1], &route->to, err);
@@ -157,26 +157,26 @@ static int parse_route(struct route_order *route, const struct run *run, const c
     return result;
 }
 
-static int read_routes(struct order *order, const struct run *run, struct error *err)
+static int read_routes(struct order *order, const struct script_ctx *ctx, struct error *err)
 {
     struct strlist names = { 0 };
 
     /* Taken for "no routes", it would remove every route that Railyard has set. */
-    if (!run_variable(run, "NODEROUTENAMES"))
+    if (!ctx_variable(ctx, "NODEROUTENAMES"))
         return error_set(
             err, ERR_USAGE,
             "NODEROUTENAMES is not set; run this through updatenode, or with xCAT's variables");
-    strlist_split(&names, run_variable(run, "NODEROUTENAMES"), ",");
+    strlist_split(&names, ctx_variable(ctx, "NODEROUTENAMES"), ",");
     FOR_EACH (name, &names) {
         struct route_order *route = APPEND(&order->routes);
         char *variable = xasprintf("ROUTE_%s", *name);
         struct error fault;
 
         route->name = xasprintf("route %s", *name);
-        if (!run_variable(run, variable))
+        if (!ctx_variable(ctx, variable))
             route->fault =
                 xstrdup("it is not defined; define it with mkdef -t route, or correct routenames");
-        else if (parse_route(route, run, run_variable(run, variable), &fault) < 0)
+        else if (parse_route(route, ctx, ctx_variable(ctx, variable), &fault) < 0)
             route->fault = xstrdup(fault.text);
         free(variable);
     }
@@ -185,12 +185,12 @@ static int read_routes(struct order *order, const struct run *run, struct error 
 }
 
 /* Only what is safe as a word of a manager's file. */
-static void read_name_service(struct order *order, const struct run *run)
+static void read_name_service(struct order *order, const struct script_ctx *ctx)
 {
-    const char *domain = run_variable(run, "DOMAIN");
+    const char *domain = ctx_variable(ctx, "DOMAIN");
     struct strlist servers = { 0 };
 
-    strlist_split(&servers, run_variable(run, "NAMESERVERS"), ", ");
+    strlist_split(&servers, ctx_variable(ctx, "NAMESERVERS"), ", ");
     FOR_EACH (server, &servers) {
         struct address address = order->site_master;
 
@@ -204,16 +204,16 @@ static void read_name_service(struct order *order, const struct run *run)
     strlist_free(&servers);
 }
 
-int order_read(struct order *order, struct run *run, struct remit remit, struct error *err)
+int order_read(struct order *order, struct script_ctx *ctx, struct remit remit, struct error *err)
 {
     *order = (struct order){ .scope = remit.scope,
-                             .wait = run_is_at_boot(run) ? WAIT_AT_BOOT : WAIT_OTHERWISE };
-    read_path(order, run);
-    read_name_service(order, run);
-    if (read_nics(order, run, err) < 0 || order_read_arguments(order, run, remit.operands, err) < 0)
+                             .wait = ctx_is_at_boot(ctx) ? WAIT_AT_BOOT : WAIT_OTHERWISE };
+    read_path(order, ctx);
+    read_name_service(order, ctx);
+    if (read_nics(order, ctx, err) < 0 || order_read_arguments(order, ctx, remit.operands, err) < 0)
         return -1;
     order->keeps_ip = order->install_nic || remit.operands == OPERANDS_BOND;
-    return remit.scope & SCOPE_ROUTES ? read_routes(order, run, err) : 0;
+    return remit.scope & SCOPE_ROUTES ? read_routes(order, ctx, err) : 0;
 }
 
 void order_free(struct order *order)

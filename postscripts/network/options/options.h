@@ -3,7 +3,7 @@
 
 #include "common/nic/nic.h"
 #include "postscripts/network/layout.h"
-#include "postscripts/runner/run.h"
+#include "postscripts/runner/context.h"
 
 enum scope {
     SCOPE_INFINIBAND = 1 << 0,
@@ -57,7 +57,7 @@ struct order {
 };
 
 /* Free *order after a failure too. */
-int order_read(struct order *order, struct run *run, struct remit remit, struct error *err);
+int order_read(struct order *order, struct script_ctx *ctx, struct remit remit, struct error *err);
 void order_free(struct order *order);
 
 /* A bond that configbond made stays defined for the other built-ins, until the node's attributes
@@ -65,7 +65,7 @@ void order_free(struct order *order);
 int order_recall_bonds(struct order *order, const struct layout *ledger, struct error *err);
 
 /* For the files of this folder. */
-int order_read_arguments(struct order *order, struct run *run, enum operands kind,
+int order_read_arguments(struct order *order, struct script_ctx *ctx, enum operands kind,
                          struct error *err);
 int order_define_bond(struct order *order, const char *bond, const struct strlist *members,
                       const struct strlist *options, struct error *err);

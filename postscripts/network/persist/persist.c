@@ -8,7 +8,7 @@
 #include "postscripts/network/persist/next_boot.h"
 #include "postscripts/network/task.h"
 
-#define SUBJECT "persistence"
+#define RESOURCE "persistence"
 #define SYSCTL_FILE "/etc/sysctl.d/90-railyard.conf"
 
 enum { COMMAND_SECONDS = 120 }; /* whatever the time limit, which must not stop an undo */
@@ -47,17 +47,17 @@ void persistence_free(struct persistence *persistence)
     free(persistence);
 }
 
-bool persistence_stands(const struct task *task, const struct run *run)
+bool persistence_stands(const struct task *task, const struct script_ctx *ctx)
 {
-    return task->persistence && task->persistence->journal.count && !run_has_failed(run, SUBJECT);
+    return task->persistence && task->persistence->journal.count && !ctx_has_failed(ctx, RESOURCE);
 }
 
-static struct brief brief_of(const struct task *task, const struct run *run)
+static struct brief brief_of(const struct task *task, const struct script_ctx *ctx)
 {
     return (struct brief){
         &task->persistence->profiles, &task->old_ledger,  &task->net,
         &task->order.name_servers,    task->order.domain, clock_now() + COMMAND_SECONDS,
-        run_has_failed(run, SUBJECT)
+        ctx_has_failed(ctx, RESOURCE)
     };
 }
 
@@ -90,12 +90,12 @@ static int check_names(const struct profiles *profiles, struct error *err)
     return 0;
 }
 
-static void begin(struct task *task, struct run *run)
+static void begin(struct task *task, struct script_ctx *ctx)
 {
     struct persistence *persistence = task->persistence = xcalloc(1, sizeof(*persistence));
-    struct brief brief = brief_of(task, run);
+    struct brief brief = brief_of(task, ctx);
 
-    run_list_failed(run, &task->unpersisted);
+    ctx_list_failed(ctx, &task->unpersisted);
     if (task->order.no_persist)
         return;
     profiles_build(&persistence->profiles, &task->ledger.layout, &task->net, &task->order.ip);
@@ -106,12 +106,12 @@ static void begin(struct task *task, struct run *run)
         if (managers[i]->is_in_charge(&brief))
             persistence->manager = managers[i];
     if (!persistence->manager && persistence->profiles.count)
-        run_find(run, SUBJECT, FINDING_NOTE,
-                 "no network manager runs here, so the settings outlast a reboot only where "
-                 "setuppostbootscripts has run");
+        ctx_report(ctx, RESOURCE, MESSAGE_NOTE,
+                   "no network manager runs here, so the settings outlast a reboot only where "
+                   "setuppostbootscripts has run");
 }
 
-static int observe(struct run *run, void *state, struct error *err)
+static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct task *task = state;
     struct persistence *persistence;
@@ -119,24 +119,25 @@ static int observe(struct run *run, void *state, struct error *err)
     struct brief brief;
 
     if (!task->persistence)
-        begin(task, run);
+        begin(task, ctx);
     persistence = task->persistence;
     edits_free(&persistence->edits);
-    if (!persistence->manager || run_has_failed(run, SUBJECT))
+    if (!persistence->manager || ctx_has_failed(ctx, RESOURCE))
         return 0;
     if (task_observe(task, err) < 0)
         return -1;
-    brief = brief_of(task, run);
+    brief = brief_of(task, ctx);
     if (check_names(&persistence->profiles, &problem) < 0 ||
         persistence->manager->survey(&brief, &persistence->edits, &problem) < 0 ||
         (!persistence->journal.count &&
          next_boot_check_path(task, &persistence->profiles, &persistence->edits, &problem) < 0) ||
         (!persistence->manager->sets_tunables && want_tunables(persistence, &problem) < 0))
-        run_find(run, SUBJECT, FINDING_FAILURE, "%s: %s", persistence->manager->name, problem.text);
+        ctx_report(ctx, RESOURCE, MESSAGE_FAILURE, "%s: %s", persistence->manager->name,
+                   problem.text);
     else if (persistence->edits.count && !persistence->journal.count)
         next_boot_warn(task, &persistence->profiles, &persistence->edits);
     FOR_EACH (warning, &persistence->edits.warnings)
-        run_find(run, SUBJECT, FINDING_WARNING, "%s", *warning);
+        ctx_report(ctx, RESOURCE, MESSAGE_WARNING, "%s", *warning);
     return 0;
 }
 
@@ -152,7 +153,7 @@ static bool is_risky(const struct task *task, const struct edit *edit)
 static void plan_activation(const struct persistence *persistence, struct plan *steps)
 {
     if ((steps->count || persistence->unheard) && !persistence->refusal)
-        plan_add(steps, SUBJECT, "tell", NULL, persistence->manager->name,
+        plan_add(steps, RESOURCE, "tell", NULL, persistence->manager->name,
                  &(struct move){ MOVE_ACTIVATE }, sizeof(struct move));
 }
 
@@ -162,40 +163,40 @@ static void plan(const void *state, struct plan *steps)
     const struct edits *edits = &task->persistence->edits;
 
     for (size_t i = 0; i < edits->count; i++)
-        plan_add(steps, SUBJECT, edits->items[i].action, NULL, edits->items[i].object,
+        plan_add(steps, RESOURCE, edits->items[i].action, NULL, edits->items[i].object,
                  &(struct move){ MOVE_EDIT, i }, sizeof(struct move))
             ->risky = is_risky(task, &edits->items[i]);
     plan_activation(task->persistence, steps);
 }
 
-static void plan_undo(const void *state, const struct strlist *subjects, struct plan *steps)
+static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
 {
     const struct persistence *persistence = ((const struct task *)state)->persistence;
 
-    (void)subjects;
+    (void)resources;
     for (size_t i = persistence->journal.count; i-- > 0;)
         if (persistence->journal.items[i].object)
-            plan_add(steps, SUBJECT, "restore", NULL, persistence->journal.items[i].object,
+            plan_add(steps, RESOURCE, "restore", NULL, persistence->journal.items[i].object,
                      &(struct move){ MOVE_BACK, i }, sizeof(struct move));
     plan_activation(persistence, steps);
 }
 
-static void put_back(struct task *task, struct run *run, const struct item *item)
+static void put_back(struct task *task, struct script_ctx *ctx, const struct item *item)
 {
     char *text = item_text(item);
     struct error err;
 
     if (netlink_change(task->netlink, &(struct change){ CHANGE_ADD, .item = *item }, &err) < 0)
-        run_find(run, SUBJECT, FINDING_WARNING,
-                 "%s dropped the %s %s, which cannot be put back: %s",
-                 task->persistence->manager->name, item_kind_names[item->kind], text, err.text);
+        ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
+                   "%s dropped the %s %s, which cannot be put back: %s",
+                   task->persistence->manager->name, item_kind_names[item->kind], text, err.text);
     free(text);
 }
 
 /* networkd drops the rules that it does not know, and the routes that belong to no one link,
  * whenever it configures any link. They come back here, before the watchdog judges the change, and
  * after an undo too. What Railyard has made is left to the last stage. */
-static int restore_bystanders(struct task *task, struct run *run, struct error *err)
+static int restore_bystanders(struct task *task, struct script_ctx *ctx, struct error *err)
 {
     struct net_state now = { 0 };
     int result = netlink_read(task->netlink, &now, err);
@@ -204,12 +205,12 @@ static int restore_bystanders(struct task *task, struct run *run, struct error *
         FOR_EACH (item, &task->persistence->untold.items)
             if (item_turn(item) == turn && (item->kind == ITEM_RULE || item->verbatim) &&
                 !net_item(&now, item) && !layout_item(&task->ledger.layout, item))
-                put_back(task, run, item);
+                put_back(task, ctx, item);
     net_free(&now);
     return result;
 }
 
-static int activate(struct task *task, struct run *run, const struct brief *brief,
+static int activate(struct task *task, struct script_ctx *ctx, const struct brief *brief,
                     struct error *err)
 {
     struct persistence *persistence = task->persistence;
@@ -219,7 +220,7 @@ static int activate(struct task *task, struct run *run, const struct brief *brie
     if (!persistence->untold.links.count)
         net_copy(&persistence->untold, &task->net);
     result = persistence->manager->activate(brief, &persistence->links, err);
-    if (restore_bystanders(task, run, result < 0 ? &problem : err) < 0)
+    if (restore_bystanders(task, ctx, result < 0 ? &problem : err) < 0)
         result = -1;
     if (result == 0) {
         persistence->unheard = false;
@@ -230,19 +231,19 @@ static int activate(struct task *task, struct run *run, const struct brief *brie
     return result;
 }
 
-static int apply(struct run *run, void *state, const struct step *step, struct error *err)
+static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     const struct move *move = step->change;
     struct task *task = state;
     struct persistence *persistence = task->persistence;
-    struct brief brief = brief_of(task, run);
+    struct brief brief = brief_of(task, ctx);
     struct edit *edit;
 
     task->net_is_read = false;
     task->manager_was_told = true;
     task->link_deadline = 0;
     if (move->kind == MOVE_ACTIVATE)
-        return activate(task, run, &brief, err);
+        return activate(task, ctx, &brief, err);
     edit =
         &(move->kind == MOVE_EDIT ? &persistence->edits : &persistence->journal)->items[move->edit];
     if (edit_apply(edit, move->kind == MOVE_BACK, brief.deadline, err) < 0)
@@ -258,25 +259,25 @@ static int apply(struct run *run, void *state, const struct step *step, struct e
     return APPLY_DONE;
 }
 
-static int verify(struct run *run, void *state, struct error *err)
+static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct persistence *persistence = ((struct task *)state)->persistence;
 
     (void)err;
     if (persistence->manager)
-        json_put_if_set(run_subject(run, SUBJECT)->facts, "manager", persistence->manager->name);
+        json_put_if_set(ctx_resource(ctx, RESOURCE)->facts, "manager", persistence->manager->name);
     return VERIFY_DONE;
 }
 
-static int undone(struct run *run, void *state, struct error *err)
+static int undone(struct script_ctx *ctx, void *state, struct error *err)
 {
     const struct persistence *persistence = ((struct task *)state)->persistence;
 
-    (void)run;
+    (void)ctx;
     return persistence->refusal
                ? error_set(err, ERR_SYSTEM, "the files are as they were, but %s was not told: %s",
                            persistence->manager->name, persistence->refusal)
                : 0;
 }
 
-const struct stage persistence_stage = { observe, plan, apply, plan_undo, verify, undone };
+const struct builtin_stage persistence_stage = { observe, plan, apply, plan_undo, verify, undone };

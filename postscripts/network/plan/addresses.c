@@ -38,7 +38,7 @@ static void clear_the_way(struct goal *goal, const struct facts *facts, const st
     if ((address_equal(address, &facts->order->master) ||
          address_equal(address, &facts->order->site_master)) &&
         !net_item(facts->net, wanted))
-        goal_remark(goal, owner.text, FINDING_FAILURE, "%s is the management node's address",
+        goal_remark(goal, owner.text, MESSAGE_FAILURE, "%s is the management node's address",
                     address_text(address).text);
 
     FOR_EACH (item, &facts->net->items) {
@@ -51,7 +51,7 @@ static void clear_the_way(struct goal *goal, const struct facts *facts, const st
         if (same && holder && !here) /* if that one cannot let go, this one must not take */
             *APPEND(&goal->needs) = (struct need){ owner, holder->owner };
         if (same && !holder && !layout_item(&goal->layout, item))
-            goal_remark(goal, owner.text, FINDING_FAILURE,
+            goal_remark(goal, owner.text, MESSAGE_FAILURE,
                         "%s is already on %s, which this run does not configure; remove it there",
                         address_text(&item->subnet.address).text, item->link.text);
         else if (holder && (same || (absent && here &&
@@ -65,7 +65,7 @@ static void add_wanted(struct goal *goal, const struct want *want)
     struct label owner = label_of(want_top(want)->nic->name);
 
     if (want->master && want->nic->addresses.count) {
-        goal_remark(goal, owner.text, FINDING_WARNING,
+        goal_remark(goal, owner.text, MESSAGE_WARNING,
                     "nicips.%s has no effect, since it is a member of %s", want->nic->name,
                     want->master->nic->name);
         return;

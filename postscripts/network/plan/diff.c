@@ -147,7 +147,7 @@ static void add_items(struct diff *diff)
 static bool has_steps(const struct plan *plan, struct label owner)
 {
     FOR_EACH (step, plan)
-        if (text_equal(step->subject, owner.text))
+        if (text_equal(step->resource, owner.text))
             return true;
     return false;
 }

@@ -85,7 +85,7 @@ static void drop_link(struct goal *goal, const struct facts *facts,
 
     if (now && serves_others(goal, facts, now->name)) {
         if (known->described)
-            goal_remark(goal, known->owner.text, FINDING_WARNING,
+            goal_remark(goal, known->owner.text, MESSAGE_WARNING,
                         "%s is no longer defined, but stays, since others have put something on it",
                         now->name.text);
         managed.link.mtu = 0;
@@ -128,7 +128,7 @@ void goal_drop_links(struct goal *goal, const struct facts *facts)
             drop_link(goal, facts, known);
     if (facts->order->remove_undefined && !ifname_is_set(goal->wants.path.in) &&
         !ifname_is_set(goal->wants.path.out))
-        goal_remark(goal, "-r", FINDING_FAILURE,
+        goal_remark(goal, "-r", MESSAGE_FAILURE,
                     "the install NIC is not known, so nothing is removed; set IPADDR or MASTER_IP");
     else if (facts->order->remove_undefined)
         strip_undefined(goal, facts);

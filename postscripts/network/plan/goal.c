@@ -2,37 +2,37 @@
 
 #include "common/text.h"
 
-void goal_remark(struct goal *goal, const char *subject, enum finding finding, const char *format,
-                 ...)
+void goal_remark(struct goal *goal, const char *resource, enum message_severity severity,
+                 const char *format, ...)
 {
     va_list args;
 
     va_start(args, format);
     *APPEND(&goal->remarks) =
-        (struct remark){ label_of(subject), finding, xvasprintf(format, args) };
+        (struct remark){ label_of(resource), severity, xvasprintf(format, args) };
     va_end(args);
 }
 
 static void remark_on(struct goal *goal, const struct want *want, const struct order *order)
 {
     const struct nic *nic = want->nic;
-    const char *subject = want_top(want)->nic->name;
+    const char *resource = want_top(want)->nic->name;
 
     if (!want->selected && !want->custom) {
         if (want->needed && want->install && !want->infiniband && order->scope & SCOPE_ETHERNET &&
             !order->only.count)
-            goal_remark(goal, subject, FINDING_NOTE,
+            goal_remark(goal, resource, MESSAGE_NOTE,
                         "left alone: it is the install NIC, which needs -s");
         return;
     }
     FOR_EACH (fault, &nic->faults)
-        goal_remark(goal, subject, FINDING_FAILURE, "%s", fault->text);
+        goal_remark(goal, resource, MESSAGE_FAILURE, "%s", fault->text);
     FOR_EACH (word, &nic->params.unknown)
-        goal_remark(goal, subject, FINDING_WARNING,
+        goal_remark(goal, resource, MESSAGE_WARNING,
                     "nicextraparams.%s: '%s' is not understood and has no effect", nic->name,
                     *word);
     if (want->mapped)
-        goal_remark(goal, subject, FINDING_NOTE,
+        goal_remark(goal, resource, MESSAGE_NOTE,
                     "%s is the interface %s here, by the order of the ports", nic->name,
                     want->device.text);
 }
@@ -49,12 +49,12 @@ static void remark_on_names(struct goal *goal, const struct order *order)
         if (known || order->remove_undefined || (want && (want->selected || want->custom)))
             continue;
         if (want && want->needed)
-            goal_remark(goal, *name, FINDING_FAILURE, "%s",
+            goal_remark(goal, *name, MESSAGE_FAILURE, "%s",
                         want->install      ? "it is the install NIC, which needs -s"
                         : want->infiniband ? "it is InfiniBand; use configib"
                                            : "it is not InfiniBand; use confignics");
         else
-            goal_remark(goal, *name, FINDING_FAILURE, "it has no address; set nicips.%s", *name);
+            goal_remark(goal, *name, MESSAGE_FAILURE, "it has no address; set nicips.%s", *name);
     }
 }
 

@@ -4,8 +4,8 @@
 #include "postscripts/network/plan/wants.h"
 
 struct remark {
-    struct label subject;
-    enum finding finding;
+    struct label resource;
+    enum message_severity severity;
     char *text;
 };
 
@@ -19,7 +19,7 @@ struct goal {
     } remarks;
     struct {
         struct need {
-            struct label subject, needed;
+            struct label resource, needed;
         } * items; /* beyond those between a link and its parent */
         size_t count;
     } needs;
@@ -38,8 +38,8 @@ void goal_add_rail_tables(struct goal *goal);                          /* multir
 void goal_add_routes(struct goal *goal, const struct facts *facts);    /* routes.c */
 
 /* For those parts. */
-void goal_remark(struct goal *goal, const char *subject, enum finding finding, const char *format,
-                 ...) PRINTF_LIKE(4, 5);
+void goal_remark(struct goal *goal, const char *resource, enum message_severity severity,
+                 const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* Gives back what the ledger controls and the goal no longer does. */
 void link_let_go(struct managed_link *managed, const struct managed_link *known);

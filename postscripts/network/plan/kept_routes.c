@@ -35,7 +35,7 @@ static void lose_route(struct goal *goal, const struct item *route, struct label
 {
     char *text = item_text(route);
 
-    goal_remark(goal, owner.text, FINDING_WARNING,
+    goal_remark(goal, owner.text, MESSAGE_WARNING,
                 "the route %s on %s is lost with the address that led to its gateway", text,
                 route->link.text);
     free(text);
@@ -148,7 +148,7 @@ static void keep_path(struct goal *goal, const struct facts *facts, const struct
     if (!path_stands(goal, facts, path)) {
         char *text = item_text(path);
 
-        goal_remark(goal, managed->owner.text, FINDING_WARNING, "the route %s on %s%s is lost",
+        goal_remark(goal, managed->owner.text, MESSAGE_WARNING, "the route %s on %s%s is lost",
                     text, path->link.text,
                     net_has_several_paths(facts->net, path) ? ", one of several paths," : "");
         free(text);

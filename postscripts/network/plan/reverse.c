@@ -3,15 +3,15 @@
 #include "postscripts/network/plan/diff.h"
 
 /* A link that is made anew takes its VLANs along. */
-static void add_dependents(const struct layout *goal, struct strlist *subjects)
+static void add_dependents(const struct layout *goal, struct strlist *resources)
 {
-    for (size_t known = 0; known != subjects->count;) {
-        known = subjects->count;
+    for (size_t known = 0; known != resources->count;) {
+        known = resources->count;
         FOR_EACH (managed, &goal->links) {
             const struct managed_link *parent = layout_link(goal, managed->link.parent);
 
-            if (parent && strlist_has(subjects, parent->owner.text))
-                strlist_add_once(subjects, managed->owner.text);
+            if (parent && strlist_has(resources, parent->owner.text))
+                strlist_add_once(resources, managed->owner.text);
         }
     }
 }
@@ -48,13 +48,13 @@ static void reverse_item(const struct managed_item *managed, const struct net_st
 }
 
 void reverse_plan(const struct layout *goal, const struct net_state *before,
-                  const struct net_state *now, const struct strlist *subjects, struct plan *plan)
+                  const struct net_state *now, const struct strlist *resources, struct plan *plan)
 {
     struct strlist all = { 0 };
     struct layout back = { 0 };
 
-    FOR_EACH (subject, subjects)
-        strlist_add(&all, *subject);
+    FOR_EACH (resource, resources)
+        strlist_add(&all, *resource);
     add_dependents(goal, &all);
     FOR_EACH (managed, &goal->links)
         if (strlist_has(&all, managed->owner.text))

@@ -7,4 +7,4 @@
 
 /* The steps that return these subjects, and what lies on them, from "now" to "before". */
 void reverse_plan(const struct layout *goal, const struct net_state *before,
-                  const struct net_state *now, const struct strlist *subjects, struct plan *plan);
+                  const struct net_state *now, const struct strlist *resources, struct plan *plan);

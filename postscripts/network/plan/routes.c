@@ -136,7 +136,7 @@ static void add_default_route(struct goal *goal, const struct facts *facts, int 
     if (!place_route(goal, facts, &route, label_of(best->nic->name), ORIGIN_NIC,
                      best->nic->params.default_route == CHOICE_YES) &&
         !address_equal(&route.via, &gateway))
-        goal_remark(goal, best->nic->name, FINDING_NOTE,
+        goal_remark(goal, best->nic->name, MESSAGE_NOTE,
                     "its gateway %s is not used, since the node has a default route on %s",
                     address_text(&gateway).text, route.link.text);
 }
@@ -178,20 +178,20 @@ static void add_table_route(struct goal *goal, const struct facts *facts,
     char *obstacle;
 
     if (order->fault) {
-        goal_remark(goal, order->name, FINDING_FAILURE, "%s", order->fault);
+        goal_remark(goal, order->name, MESSAGE_FAILURE, "%s", order->fault);
     } else if (is_defined_twice(facts->order, order)) {
-        goal_remark(goal, order->name, FINDING_FAILURE,
+        goal_remark(goal, order->name, MESSAGE_FAILURE,
                     "another route in routenames has the same destination");
     } else if (!ifname_is_set(route.link) && order->nic) {
-        goal_remark(goal, order->name, FINDING_FAILURE, "there is no interface %s", order->nic);
+        goal_remark(goal, order->name, MESSAGE_FAILURE, "there is no interface %s", order->nic);
     } else if (!ifname_is_set(route.link)) {
-        goal_remark(goal, order->name, FINDING_FAILURE,
+        goal_remark(goal, order->name, MESSAGE_FAILURE,
                     "no interface has an address beside its gateway %s",
                     address_text(&order->via).text);
     } else if (!place_route(goal, facts, &route, label_of(order->name), ORIGIN_ROUTES,
                             !facts->order->keep_routes)) {
         obstacle = item_text(&route);
-        goal_remark(goal, order->name, FINDING_FAILURE, "the route %s on %s is in its way%s",
+        goal_remark(goal, order->name, MESSAGE_FAILURE, "the route %s on %s is in its way%s",
                     obstacle, route.link.text,
                     net_has_several_paths(facts->net, &route) ? ", and has several paths"
                     : route.verbatim                          ? ", and must be removed by hand"

@@ -34,9 +34,9 @@ static char *cause_of(const struct task *task, const struct want *want, enum fai
     return cause ? cause : xstrdup("nothing has brought it up");
 }
 
-static int await(struct run *run, struct task *task, struct error *err)
+static int await(struct script_ctx *ctx, struct task *task, struct error *err)
 {
-    double deadline = run_deadline_in(run, task->order.wait);
+    double deadline = ctx_deadline_in(ctx, task->order.wait);
 
     for (;;) {
         task->surveyed = false; /* a device may have turned up */
@@ -49,7 +49,7 @@ static int await(struct run *run, struct task *task, struct error *err)
     }
 }
 
-void rails_await(struct run *run, struct event *finish)
+void rails_await(struct script_ctx *ctx, struct event *finish)
 {
     struct strlist causes = { 0 };
     enum failure failure = FAIL_OTHER;
@@ -57,8 +57,8 @@ void rails_await(struct run *run, struct event *finish)
     struct error err;
     char *text;
 
-    if (task_create(&task, run, (struct remit){ SCOPE_INFINIBAND, OPERANDS_NONE }, &err) < 0 ||
-        await(run, task, &err) < 0) {
+    if (task_create(&task, ctx, (struct remit){ SCOPE_INFINIBAND, OPERANDS_NONE }, &err) < 0 ||
+        await(ctx, task, &err) < 0) {
         strlist_add(&causes, err.text);
     } else {
         FOR_EACH (want, &task->goal.wants) {

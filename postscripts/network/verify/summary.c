@@ -55,40 +55,40 @@ static void add_members(struct buffer *text, json_t *facts, const struct net_sta
     json_decref(members);
 }
 
-void summary_fill(struct subject *subject, const struct net_state *net, const struct ports *ports,
+void summary_fill(struct resource *resource, const struct net_state *net, const struct ports *ports,
                   struct ifname name)
 {
     const struct link *link = net_link(net, name);
     const struct port *port = ports_under(ports, link);
     struct buffer text = { 0 };
 
-    json_put_if_set(subject->facts, "interface", name.text);
-    if (!text_equal(name.text, subject->name))
+    json_put_if_set(resource->facts, "interface", name.text);
+    if (!text_equal(name.text, resource->name))
         buffer_printf(&text, "%s, ", name.text);
-    add_addresses(&text, subject->facts, net, name);
+    add_addresses(&text, resource->facts, net, name);
     if (port) {
         buffer_add_text(&text, " on ");
-        add_port(&text, subject->facts, port);
+        add_port(&text, resource->facts, port);
     }
-    add_members(&text, subject->facts, net, ports, name);
+    add_members(&text, resource->facts, net, ports, name);
     buffer_printf(&text, ", %s", link->carrier ? "link up" : link->up ? "no link" : "down");
-    json_put(subject->facts, "link", json_boolean(link->carrier));
+    json_put(resource->facts, "link", json_boolean(link->carrier));
     if (link->mode != IPOIB_UNSET) {
         buffer_printf(&text, ", %s", ipoib_mode_name(link->mode));
-        json_put_if_set(subject->facts, "mode", ipoib_mode_name(link->mode));
+        json_put_if_set(resource->facts, "mode", ipoib_mode_name(link->mode));
     }
     buffer_printf(&text, ", MTU %u", link->mtu);
-    json_put(subject->facts, "mtu", json_integer(link->mtu));
-    free(subject->summary);
-    subject->summary = buffer_take(&text);
+    json_put(resource->facts, "mtu", json_integer(link->mtu));
+    free(resource->summary);
+    resource->summary = buffer_take(&text);
 }
 
-void summary_of_route(struct subject *subject, const struct item *route)
+void summary_of_route(struct resource *resource, const struct item *route)
 {
     char *text = item_text(route);
 
-    free(subject->summary);
-    subject->summary = xasprintf("%s on %s", text, route->link.text);
-    json_put_if_set(subject->facts, "interface", route->link.text);
+    free(resource->summary);
+    resource->summary = xasprintf("%s on %s", text, route->link.text);
+    json_put_if_set(resource->facts, "interface", route->link.text);
     free(text);
 }

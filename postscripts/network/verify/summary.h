@@ -2,10 +2,10 @@
 #pragma once
 
 #include "postscripts/network/kernel/ports.h"
-#include "postscripts/runner/run.h"
+#include "postscripts/runner/context.h"
 
 /* The link must exist. */
-void summary_fill(struct subject *subject, const struct net_state *net, const struct ports *ports,
+void summary_fill(struct resource *resource, const struct net_state *net, const struct ports *ports,
                   struct ifname name);
 
-void summary_of_route(struct subject *subject, const struct item *route);
+void summary_of_route(struct resource *resource, const struct item *route);

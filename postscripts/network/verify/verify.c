@@ -13,9 +13,9 @@ static bool needs_link(const struct want *want)
            (want->kind != LINK_BRIDGE || want->nic->lower.count);
 }
 
-static bool is_judged(const struct want *want, const struct run *run)
+static bool is_judged(const struct want *want, const struct script_ctx *ctx)
 {
-    return want->selected && !run_has_failed(run, want_top(want)->nic->name);
+    return want->selected && !ctx_has_failed(ctx, want_top(want)->nic->name);
 }
 
 /* The first of its addresses that the kernel is still checking, or has found to be taken. */
@@ -64,28 +64,28 @@ static bool device_turned_up(const struct task *task)
     return false;
 }
 
-static bool any_pending(const struct task *task, const struct run *run)
+static bool any_pending(const struct task *task, const struct script_ctx *ctx)
 {
     FOR_EACH (want, &task->goal.wants)
-        if (is_judged(want, run) && is_pending(task, want))
+        if (is_judged(want, ctx) && is_pending(task, want))
             return true;
     return false;
 }
 
-int verdict_await(struct task *task, const struct run *run, struct error *err)
+int verdict_await(struct task *task, const struct script_ctx *ctx, struct error *err)
 {
     bool waited = false;
 
     if (task->link_deadline == 0)
-        task->link_deadline = run_deadline_in(run, task->order.wait);
+        task->link_deadline = ctx_deadline_in(ctx, task->order.wait);
     for (;;) {
         if (device_turned_up(task)) {
             task->surveyed = false;
             return VERIFY_AGAIN;
         }
-        if (unmet_settle_clamped(task, run))
+        if (unmet_settle_clamped(task, ctx))
             return VERIFY_AGAIN;
-        if (!any_pending(task, run) || clock_now() >= task->link_deadline)
+        if (!any_pending(task, ctx) || clock_now() >= task->link_deadline)
             break;
         if (netlink_wait(task->netlink, task->link_deadline, err) < 0 ||
             netlink_read(task->netlink, &task->net, err) < 0)
@@ -97,78 +97,80 @@ int verdict_await(struct task *task, const struct run *run, struct error *err)
     return VERIFY_DONE;
 }
 
-static void judge_missing(const struct task *task, struct run *run, const struct want *want,
-                          enum finding finding)
+static void judge_missing(const struct task *task, struct script_ctx *ctx, const struct want *want,
+                          enum message_severity severity)
 {
     const struct want *missing = want->waits_for;
     char *cause = cause_of_missing(missing, &task->goal.wants, &task->net, &task->ports);
     const char *advice = missing->nic->type != NIC_ETHERNET ? task->driver_advice : NULL;
 
     /* A dry run cannot know what loading the driver would bring. */
-    if (run_is_dry(run) && run_would_change(run, DRIVER_SUBJECT) &&
+    if (ctx_is_dry(ctx) && ctx_would_change(ctx, DRIVER_RESOURCE) &&
         missing->nic->type != NIC_ETHERNET)
-        finding = FINDING_WARNING;
-    run_find_named(run, want->nic->name, finding, FAIL_NIC_MISSING, "%s%s%s%s%s",
+        severity = MESSAGE_WARNING;
+    run_find_named(ctx, want->nic->name, severity, FAIL_NIC_MISSING, "%s%s%s%s%s",
                    missing == want ? "" : missing->nic->name, missing == want ? "" : ": ", cause,
                    advice ? "; " : "", advice ? advice : "");
     free(cause);
 }
 
-static void judge_link(const struct task *task, struct run *run, const struct want *want,
-                       const struct link *link, enum finding finding)
+static void judge_link(const struct task *task, struct script_ctx *ctx, const struct want *want,
+                       const struct link *link, enum message_severity severity)
 {
     const struct item *address = unproven_address(task, want);
     enum failure failure = FAIL_NO_LINK;
     char *cause = cause_of_no_link(link, &task->net, &task->ports, &failure);
-    const char *subject = want_top(want)->nic->name;
+    const char *resource = want_top(want)->nic->name;
 
     if (cause && needs_link(want))
-        run_find_named(run, subject, finding, failure, "%s", cause);
+        run_find_named(ctx, resource, severity, failure, "%s", cause);
     else if (cause && want->master && want->master->kind == LINK_BOND)
-        run_find(run, subject, FINDING_WARNING, "member %s: %s", link->name.text, cause);
+        ctx_report(ctx, resource, MESSAGE_WARNING, "member %s: %s", link->name.text, cause);
     else if (address && address->duplicate)
-        run_find_named(run, subject, FINDING_FAILURE, FAIL_ADDRESS_IN_USE,
+        run_find_named(ctx, resource, MESSAGE_FAILURE, FAIL_ADDRESS_IN_USE,
                        "another host on the link already has %s",
                        address_text(&address->subnet.address).text);
-    else if (address && link->carrier && !run_is_dry(run))
-        run_find(run, subject, finding,
-                 "the kernel is still checking that %s is free; raise --wait",
-                 address_text(&address->subnet.address).text);
-    else if (!link->carrier && needs_link(want) && !run_is_dry(run) && !cause)
-        run_find(run, subject, finding, "something else has taken %s down", link->name.text);
+    else if (address && link->carrier && !ctx_is_dry(ctx))
+        ctx_report(ctx, resource, severity,
+                   "the kernel is still checking that %s is free; raise --wait",
+                   address_text(&address->subnet.address).text);
+    else if (!link->carrier && needs_link(want) && !ctx_is_dry(ctx) && !cause)
+        ctx_report(ctx, resource, severity, "something else has taken %s down", link->name.text);
     free(cause);
 }
 
-static void judge(const struct task *task, struct run *run, const struct want *want)
+static void judge(const struct task *task, struct script_ctx *ctx, const struct want *want)
 {
     const struct link *link = net_link(&task->net, want->device);
-    enum finding finding = want_top(want)->nic->params.optional ? FINDING_WARNING : FINDING_FAILURE;
+    enum message_severity severity =
+        want_top(want)->nic->params.optional ? MESSAGE_WARNING : MESSAGE_FAILURE;
 
     if (want->waits_for) {
         if (!want->master)
-            judge_missing(task, run, want, finding);
+            judge_missing(task, ctx, want, severity);
     } else if (link) {
-        judge_link(task, run, want, link, finding);
-    } else if (!run_is_dry(run)) {
-        run_find(run, want_top(want)->nic->name, FINDING_FAILURE, "%s has vanished",
-                 want->device.text);
+        judge_link(task, ctx, want, link, severity);
+    } else if (!ctx_is_dry(ctx)) {
+        ctx_report(ctx, want_top(want)->nic->name, MESSAGE_FAILURE, "%s has vanished",
+                   want->device.text);
     }
 }
 
-void verdict_give(const struct task *task, struct run *run)
+void verdict_give(const struct task *task, struct script_ctx *ctx)
 {
     /* Members come second, so that a bond with no link at all is said to have none only once. */
     for (int members = 0; members < 2; members++)
         FOR_EACH (want, &task->goal.wants)
-            if ((want->master != NULL) == members && is_judged(want, run))
-                judge(task, run, want);
-    unmet_report(task, run);
+            if ((want->master != NULL) == members && is_judged(want, ctx))
+                judge(task, ctx, want);
+    unmet_report(task, ctx);
     FOR_EACH (want, &task->goal.wants)
         if (want->selected && !want->master && net_link(&task->net, want->device))
-            summary_fill(run_subject(run, want->nic->name), &task->net, &task->ports, want->device);
+            summary_fill(ctx_resource(ctx, want->nic->name), &task->net, &task->ports,
+                         want->device);
     FOR_EACH (managed, &task->goal.layout.items)
         if (managed->origin == ORIGIN_ROUTES && net_item(&task->net, &managed->item))
-            summary_of_route(run_subject(run, managed->owner.text), &managed->item);
-    if (!run->subjects.count)
-        run_say(run, "nothing is defined for it to configure");
+            summary_of_route(ctx_resource(ctx, managed->owner.text), &managed->item);
+    if (!ctx->resources.count)
+        ctx_log(ctx, "nothing is defined for it to configure");
 }

@@ -5,7 +5,7 @@
 
 /* Waits for all missing devices, links and IPv6 address checks together. Returns as a stage's
  * "verify" does: a device that turns up, or an MTU that the fabric lowers, needs a new plan. */
-int verdict_await(struct task *task, const struct run *run, struct error *err);
+int verdict_await(struct task *task, const struct script_ctx *ctx, struct error *err);
 
 /* Fails the NICs that are still missing or without link, and describes each. */
-void verdict_give(const struct task *task, struct run *run);
+void verdict_give(const struct task *task, struct script_ctx *ctx);

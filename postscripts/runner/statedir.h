@@ -1,4 +1,4 @@
-/* folder.h - Railyard's folder on a node: the lock, the ledger and the cache. */
+/* statedir.h - Railyard's folder on a node: the lock, the ledger and the cache. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,6 +6,6 @@
 #include "common/error.h"
 
 /* Makes a folder if need be, and refuses one that others than root can write. */
-int folder_make_roots(const char *path, mode_t mode, struct error *err);
+int mkdir_root_only(const char *path, mode_t mode, struct error *err);
 /* Does that for Railyard's, and returns the lock file's descriptor, not yet locked. */
-int folder_open_lock(struct error *err);
+int statedir_open_lock(struct error *err);

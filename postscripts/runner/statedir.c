@@ -1,4 +1,4 @@
-#include "postscripts/runner/folder.h"
+#include "postscripts/runner/statedir.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 #include "common/file.h"
 #include "common/wire/frame.h"
 
-int folder_make_roots(const char *path, mode_t mode, struct error *err)
+int mkdir_root_only(const char *path, mode_t mode, struct error *err)
 {
     struct stat folder;
 
@@ -21,13 +21,13 @@ int folder_make_roots(const char *path, mode_t mode, struct error *err)
     return 0;
 }
 
-int folder_open_lock(struct error *err)
+int statedir_open_lock(struct error *err)
 {
     int fd;
 
     if (geteuid() != 0)
         return error_set(err, ERR_REFUSED, "postscripts must run as root");
-    if (folder_make_roots(WIRE_NODE_FOLDER, 0700, err) < 0)
+    if (mkdir_root_only(WIRE_NODE_FOLDER, 0700, err) < 0)
         return -1;
     fd = open(WIRE_NODE_FOLDER "/lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     return fd < 0 ? error_errno(err, "cannot open " WIRE_NODE_FOLDER "/lock") : fd;

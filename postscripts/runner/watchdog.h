@@ -1,4 +1,4 @@
-/* guard.h - a built-in's side of the watchdog; see common/wire/guard.h for the rest.
+/* watchdog.h - a built-in's side of the watchdog; see common/wire/watchdog.h for the rest.
  * The built-in's own process keeps the old state and restores it, so that outlives the session. */
 #pragma once
 
@@ -6,11 +6,11 @@
 #include "common/wire/event.h"
 
 enum {
-    GUARD_CONFIRMED,
-    GUARD_NO_WITNESS, /* nobody could be asked, so the change must verify by itself */
+    WATCHDOG_CONFIRMED,
+    WATCHDOG_NO_CONFIRMER, /* nobody could be asked, so the change must verify by itself */
 };
 
-struct guard {
+struct watchdog {
     int runner;            /* a socket to the runner's process */
     struct address master; /* either may be unknown */
     struct address after;  /* where the node will be, if its address changes */
@@ -18,10 +18,10 @@ struct guard {
 };
 
 /* Call before the change. If it fails, the change must not be made. */
-int guard_arm(struct guard *guard, struct error *err);
+int watchdog_arm(struct watchdog *watchdog, struct error *err);
 
 /* Call after the change. If it fails, the change must be undone. */
-int guard_confirm(struct guard *guard, struct error *err);
+int watchdog_confirm(struct watchdog *watchdog, struct error *err);
 
 /* For the runner: sends the result of a listener's "arm" or "confirm" back. */
-void guard_reply(int built_in, int result, const struct error *err);
+void watchdog_reply(int built_in, int result, const struct error *err);

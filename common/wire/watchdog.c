@@ -1,11 +1,11 @@
-#include "common/wire/guard.h"
+#include "common/wire/watchdog.h"
 
-void guard_token_encode(const char *token, struct buffer *stream)
+void watchdog_token_encode(const char *token, struct buffer *stream)
 {
     frame_add_control(stream, json_must(json_pack("{ss}", "token", token)));
 }
 
-char *guard_token_decode(const struct frame *frame)
+char *watchdog_token_decode(const struct frame *frame)
 {
     struct error something_else;
     json_t *message = frame_control(frame, &something_else);
