@@ -33,7 +33,7 @@ libcommon_a_SOURCES = \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
 	common/wire/builtins.c common/wire/builtins.h \
-	common/wire/call.c common/wire/call.h \
+	common/wire/boot_notify.c common/wire/boot_notify.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
 	common/wire/watchdog.c common/wire/watchdog.h \

@@ -6,7 +6,7 @@
 
 #include "common/settings_file.h"
 #include "common/text.h"
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 
 #define DEFAULT_FILE "/etc/railyard/railyard.conf"
 #define AT(member) offsetof(struct settings, member)
@@ -146,7 +146,7 @@ int settings_load(struct settings *settings, struct error *err)
                  .fanout = 256,
                  .connect_timeout = 10,
                  .host_keys = xstrdup("accept-new") },
-        .boot = { .port = CALL_PORT },
+        .boot = { .port = NOTIFY_PORT },
     };
     result = settings_file_read(file, &config, err);
     if (result == 0)

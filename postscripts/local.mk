@@ -1,26 +1,26 @@
 noinst_LIBRARIES += libnode.a
 libnode_a_SOURCES = \
 	postscripts/boot/boot.c postscripts/boot/boot.h \
-	postscripts/boot/caller.c postscripts/boot/caller.h \
-	postscripts/boot/course.c postscripts/boot/course.h \
-	postscripts/boot/detour.c postscripts/boot/detour.h \
+	postscripts/boot/notify_client.c postscripts/boot/notify_client.h \
+	postscripts/boot/boot_hooks.c postscripts/boot/boot_hooks.h \
+	postscripts/boot/systemctl_shim.c postscripts/boot/systemctl_shim.h \
 	postscripts/boot/journal.c postscripts/boot/journal.h \
-	postscripts/boot/marks.c postscripts/boot/marks.h \
-	postscripts/boot/network.c postscripts/boot/network.h \
-	postscripts/boot/prelude.c postscripts/boot/prelude.h \
+	postscripts/boot/milestones.c postscripts/boot/milestones.h \
+	postscripts/boot/network_replay.c postscripts/boot/network_replay.h \
+	postscripts/boot/early_boot.c postscripts/boot/early_boot.h \
 	postscripts/boot/settings.c postscripts/boot/settings.h \
-	postscripts/boot/setup.c postscripts/boot/setup.h \
-	postscripts/boot/store.c postscripts/boot/store.h \
+	postscripts/boot/install.c postscripts/boot/install.h \
+	postscripts/boot/boot_files.c postscripts/boot/boot_files.h \
 	postscripts/boot/stored_job.c postscripts/boot/stored_job.h \
 	postscripts/cache/cache.c postscripts/cache/cache.h \
 	postscripts/cache/fetch.c postscripts/cache/fetch.h \
-	postscripts/cache/staged.c postscripts/cache/staged.h \
-	postscripts/cache/uses.c postscripts/cache/uses.h \
-	postscripts/files/amendment.c postscripts/files/amendment.h \
-	postscripts/files/former.c postscripts/files/former.h \
+	postscripts/cache/preseed.c postscripts/cache/preseed.h \
+	postscripts/cache/gc_roots.c postscripts/cache/gc_roots.h \
+	postscripts/files/append_merge.c postscripts/files/append_merge.h \
+	postscripts/files/backup.c postscripts/files/backup.h \
 	postscripts/files/owners.c postscripts/files/owners.h \
-	postscripts/files/path.c postscripts/files/path.h \
-	postscripts/files/placement.c postscripts/files/placement.h \
+	postscripts/files/safe_path.c postscripts/files/safe_path.h \
+	postscripts/files/file_install.c postscripts/files/file_install.h \
 	postscripts/files/pull.c postscripts/files/pull.h \
 	postscripts/files/sync.c postscripts/files/sync.h \
 	postscripts/files/sync_scripts.c \

@@ -1,6 +1,6 @@
 /* The built-in postscripts. A new one is a row here and a name in common/wire/builtins.c. */
 #include "common/text.h"
-#include "postscripts/boot/setup.h"
+#include "postscripts/boot/install.h"
 #include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/scheduler/builtins.h"
 #include "postscripts/files/sync.h"

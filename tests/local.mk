@@ -120,9 +120,9 @@ endif
 TESTS += $(LOCAL_TESTS)
 
 # Programs that the scripts call. Those named "later" are ours as with the next wire format.
-check_PROGRAMS += tests/boot/caller tests/builtins/show_job tests/fixtures/later_railyard \
+check_PROGRAMS += tests/boot/notifier tests/builtins/show_job tests/fixtures/later_railyard \
 	tests/fixtures/later_node
-tests_boot_caller_LDADD = libcommon.a
+tests_boot_notifier_LDADD = libcommon.a
 tests_builtins_show_job_LDADD = $(ENGINE_LIBS)
 tests_fixtures_later_railyard_SOURCES = $(railyard_SOURCES) tests/fixtures/later_frame.c
 tests_fixtures_later_railyard_LDADD = $(railyard_LDADD)

@@ -4,8 +4,8 @@
 
 #include "common/nic/column.h"
 #include "common/text.h"
+#include "common/wire/boot_notify.h"
 #include "common/wire/builtin_files.h"
-#include "common/wire/call.h"
 #include "engine/content/delivery.h"
 #include "engine/content/tree.h"
 #include "engine/install_folder.h"
@@ -289,10 +289,10 @@ static struct roster *roster_begin(const struct settings *settings,
     roster->request = *request;
     roster->has_own_list = request->list;
     roster->isolates_faults = request->at_boot;
-    if (settings->boot.port != CALL_PORT) {
+    if (settings->boot.port != NOTIFY_PORT) {
         char *port = xasprintf("%d", settings->boot.port);
 
-        pairs_set(&roster->variables, CALL_PORT_VARIABLE, port);
+        pairs_set(&roster->variables, NOTIFY_PORT_VARIABLE, port);
         free(port);
     }
     if (targets_read(&roster->targets, db, &request->nodes, err) < 0) {

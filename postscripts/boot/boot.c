@@ -12,13 +12,13 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "postscripts/boot/caller.h"
+#include "postscripts/boot/boot_files.h"
+#include "postscripts/boot/early_boot.h"
 #include "postscripts/boot/journal.h"
-#include "postscripts/boot/marks.h"
-#include "postscripts/boot/network.h"
-#include "postscripts/boot/prelude.h"
+#include "postscripts/boot/milestones.h"
+#include "postscripts/boot/network_replay.h"
+#include "postscripts/boot/notify_client.h"
 #include "postscripts/boot/settings.h"
-#include "postscripts/boot/store.h"
 #include "postscripts/boot/stored_job.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/system/sysfs.h"
@@ -55,15 +55,15 @@ static void say(const char *format, ...)
     free(text);
 }
 
-static int exit_status_of(const char *mark)
+static int exit_status_of(const char *milestone)
 {
     char *cause = NULL;
-    enum mark state = mark_read(mark, &cause);
+    enum milestone_state state = milestone_read(milestone, &cause);
 
     if (cause)
         say("failed: %s", cause);
     free(cause);
-    return state != MARK_GOOD;
+    return state != MILESTONE_GOOD;
 }
 
 /* Returns its exit status. */
@@ -94,18 +94,19 @@ static int run_stored(const char *path, struct error *err)
 
 int boot_stored_main(const char *program, const char *path)
 {
-    const char *mark = text_equal(path, STORE_RUN_JOB) ? MARK_RESUMED : NULL;
+    const char *milestone = text_equal(path, BOOT_FILE_RUN_JOB) ? MILESTONE_RESUMED : NULL;
     struct error err;
     struct job job;
     bool readable = stored_job_read(path, &job, &err) == 0 &&
                     (job.boot.occasion != OCCASION_BOOT || network_update_job(&job, &err) == 0);
     bool rebooting = false;
-    char *failure = readable ? prelude_run(&job, program, mark, &rebooting) : xstrdup(err.text);
+    char *failure =
+        readable ? early_boot_run(&job, program, milestone, &rebooting) : xstrdup(err.text);
     int status = rebooting ? EXIT_REBOOTING : failure != NULL;
 
     if (!readable)
         say("%s", failure);
-    if (mark && status != EXIT_REBOOTING && mark_set(mark, failure, &err) < 0) {
+    if (milestone && status != EXIT_REBOOTING && milestone_set(milestone, failure, &err) < 0) {
         say("%s", err.text);
         status = 1;
     }
@@ -117,12 +118,12 @@ int boot_stored_main(const char *program, const char *path)
 static int replay_network(struct error *err)
 {
     struct network_replay replay;
-    char *failure = network_recall(&replay, err) < 0 ? xstrdup(err->text) : NULL;
+    char *failure = network_replay_load(&replay, err) < 0 ? xstrdup(err->text) : NULL;
     bool readable = !failure;
     int result = 0;
 
     for (size_t i = 0; readable && i < replay.count; i++) {
-        char *own = prelude_run(&replay.items[i], NULL, MARK_NETWORK, NULL);
+        char *own = early_boot_run(&replay.items[i], NULL, MILESTONE_NETWORK, NULL);
 
         if (failure)
             free(own);
@@ -130,8 +131,8 @@ static int replay_network(struct error *err)
             failure = own;
     }
     /* After a failure the boot job may still mend it, with newer definitions. */
-    if (mark_set(MARK_NETWORK, failure, err) < 0 ||
-        (!failure && replay.complete && mark_settle(MARK_READY, NULL, err) < 0))
+    if (milestone_set(MILESTONE_NETWORK, failure, err) < 0 ||
+        (!failure && replay.complete && milestone_finish(MILESTONE_READY, NULL, err) < 0))
         result = -1;
     network_replay_free(&replay);
     free(failure);
@@ -149,14 +150,14 @@ static int apply_network(struct error *err)
     if (used)
         used[strcspn(used, TEXT_BLANKS)] = '\0';
     hands_over = used && self && !text_starts_with(self, CACHE_FOLDER "/") &&
-                 access(STORE_NETWORK, F_OK) == 0 && digest_parse(used, &latest) &&
+                 access(BOOT_FILE_NETWORK, F_OK) == 0 && digest_parse(used, &latest) &&
                  cache_has(&latest);
     free(used);
     free(self);
-    if (mark_read(MARK_NETWORK, NULL) == MARK_PENDING && hands_over &&
+    if (milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING && hands_over &&
         run_program((const char *[]){ cache_path(&latest).text, "boot", "network", NULL }, err) < 0)
         return -1;
-    return mark_read(MARK_NETWORK, NULL) == MARK_PENDING ? replay_network(err) : 0;
+    return milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING ? replay_network(err) : 0;
 }
 
 struct attempt {
@@ -178,28 +179,29 @@ static double jittered(double seconds)
 
 static int rest(double seconds, struct error *err)
 {
-    const char *news = mark_read(MARK_ENDED, NULL) == MARK_PENDING ? MARK_ENDED : MARK_HEARD;
+    const char *news = milestone_read(MILESTONE_ENDED, NULL) == MILESTONE_PENDING ? MILESTONE_ENDED
+                                                                                  : MILESTONE_HEARD;
 
-    return mark_await(news, clock_now() + seconds, err);
+    return milestone_await(news, clock_now() + seconds, err);
 }
 
-static int go_alone(struct attempt *attempt, struct error *err)
+static int continue_offline(struct attempt *attempt, struct error *err)
 {
     int status;
 
     attempt->went_alone = true;
     say("going on without the server");
-    status = run_stored(STORE_BOOT_JOB, err);
+    status = run_stored(BOOT_FILE_BOOT_JOB, err);
     if (status == EXIT_REBOOTING)
         return error_rebooting(err);
     if (status < 0)
         say("%s", err->text);
-    if (mark_read(MARK_ENDED, NULL) != MARK_PENDING || attempt->until_heard)
+    if (milestone_read(MILESTONE_ENDED, NULL) != MILESTONE_PENDING || attempt->until_heard)
         return 0;
     return error_set(err, ERR_SYSTEM, "the boot job did not run to its end");
 }
 
-static double patience_left(const struct attempt *attempt, const struct error *trouble)
+static double time_left(const struct attempt *attempt, const struct error *trouble)
 {
     double patience = attempt->patience >= 0         ? attempt->patience
                       : trouble->kind == ERR_REFUSED ? PATIENCE_WITH_REFUSALS
@@ -208,20 +210,20 @@ static double patience_left(const struct attempt *attempt, const struct error *t
     return attempt->began + patience - clock_now();
 }
 
-static int bear_trouble(struct attempt *attempt, const struct error *trouble, struct error *err)
+static int handle_failure(struct attempt *attempt, const struct error *trouble, struct error *err)
 {
     const struct endpoint *server = &attempt->settings.server;
     bool can_go_alone = !attempt->settings.diskless && !attempt->went_alone &&
-                        mark_read(MARK_ENDED, NULL) == MARK_PENDING &&
-                        access(STORE_BOOT_JOB, F_OK) == 0;
-    double left = patience_left(attempt, trouble), pause;
+                        milestone_read(MILESTONE_ENDED, NULL) == MILESTONE_PENDING &&
+                        access(BOOT_FILE_BOOT_JOB, F_OK) == 0;
+    double left = time_left(attempt, trouble), pause;
 
     if (!text_equal(attempt->last_trouble, trouble->text))
         say("the server at %s port %d: %s", address_text(&server->address).text, server->port,
             trouble->text);
     snprintf(attempt->last_trouble, sizeof(attempt->last_trouble), "%s", trouble->text);
     if (can_go_alone && left <= 0)
-        return go_alone(attempt, err);
+        return continue_offline(attempt, err);
     attempt->pause = attempt->pause < LONGEST_PAUSE / 2.0 ? 2 * attempt->pause : LONGEST_PAUSE;
     pause = jittered(attempt->pause);
     return rest(can_go_alone && left < pause ? left : pause, err);
@@ -232,26 +234,27 @@ static int take_last_word(struct error *err)
 {
     static const char cause[] = "the server has ended this boot's job; \"railyard runs\" says why";
 
-    if (mark_read(MARK_ENDED, NULL) == MARK_PENDING &&
-        (mark_settle(MARK_READY, cause, err) < 0 || mark_settle(MARK_CONFIGURED, cause, err) < 0 ||
-         mark_set(MARK_ENDED, cause, err) < 0))
+    if (milestone_read(MILESTONE_ENDED, NULL) == MILESTONE_PENDING &&
+        (milestone_finish(MILESTONE_READY, cause, err) < 0 ||
+         milestone_finish(MILESTONE_CONFIGURED, cause, err) < 0 ||
+         milestone_set(MILESTONE_ENDED, cause, err) < 0))
         return -1;
-    return mark_set(MARK_HEARD, NULL, err);
+    return milestone_set(MILESTONE_HEARD, NULL, err);
 }
 
-static int call_in(struct attempt *attempt, struct error *err)
+static int notify_boot(struct attempt *attempt, struct error *err)
 {
     int result = 0;
 
     attempt->began = clock_now();
-    while (result == 0 && mark_read(MARK_HEARD, NULL) == MARK_PENDING) {
+    while (result == 0 && milestone_read(MILESTONE_HEARD, NULL) == MILESTONE_PENDING) {
         struct error trouble;
-        int answer = caller_call(&attempt->settings.server, this_boot(), &trouble);
-        bool ended = mark_read(MARK_ENDED, NULL) != MARK_PENDING;
+        int answer = notify_server(&attempt->settings.server, this_boot(), &trouble);
+        bool ended = milestone_read(MILESTONE_ENDED, NULL) != MILESTONE_PENDING;
 
-        if (answer == ANSWER_DONE) {
+        if (answer == NOTIFY_REPLY_DONE) {
             result = take_last_word(err);
-        } else if (answer == ANSWER_TAKEN) {
+        } else if (answer == NOTIFY_REPLY_TAKEN) {
             attempt->began = clock_now();
             attempt->pause =
                 ended && attempt->pause < PAUSE_DURING_A_PUSH ? 1.5 * attempt->pause : 0.5;
@@ -259,7 +262,7 @@ static int call_in(struct attempt *attempt, struct error *err)
         } else if (ended && !attempt->until_heard) {
             break;
         } else {
-            result = bear_trouble(attempt, &trouble, err);
+            result = handle_failure(attempt, &trouble, err);
         }
     }
     return result;
@@ -269,47 +272,48 @@ static int resume_run(struct error *err)
 {
     int status;
 
-    if (access(STORE_RUN_JOB, F_OK) < 0 || !journal_wants_resuming(STORE_RUN_JOURNAL))
+    if (access(BOOT_FILE_RUN_JOB, F_OK) < 0 || !journal_wants_resuming(BOOT_FILE_RUN_JOURNAL))
         return 0;
-    status = run_stored(STORE_RUN_JOB, err);
+    status = run_stored(BOOT_FILE_RUN_JOB, err);
     if (status == EXIT_REBOOTING)
         return error_rebooting(err);
-    if (mark_read(MARK_RESUMED, NULL) != MARK_PENDING)
+    if (milestone_read(MILESTONE_RESUMED, NULL) != MILESTONE_PENDING)
         return 0;
-    return mark_set(MARK_RESUMED, status < 0 ? err->text : "its program ended early", err);
+    return milestone_set(MILESTONE_RESUMED, status < 0 ? err->text : "its program ended early",
+                         err);
 }
 
 /* With no server to call, the kept job is all there is. */
-static int boot_alone(struct attempt *attempt, const struct error *why, struct error *err)
+static int boot_offline(struct attempt *attempt, const struct error *why, struct error *err)
 {
     say("%s", why->text);
-    if (mark_read(MARK_ENDED, NULL) != MARK_PENDING)
+    if (milestone_read(MILESTONE_ENDED, NULL) != MILESTONE_PENDING)
         return 0;
     attempt->until_heard = false;
-    if (access(STORE_BOOT_JOB, F_OK) == 0)
-        return go_alone(attempt, err);
-    if (mark_settle(MARK_READY, why->text, err) < 0 ||
-        mark_settle(MARK_CONFIGURED, why->text, err) < 0)
+    if (access(BOOT_FILE_BOOT_JOB, F_OK) == 0)
+        return continue_offline(attempt, err);
+    if (milestone_finish(MILESTONE_READY, why->text, err) < 0 ||
+        milestone_finish(MILESTONE_CONFIGURED, why->text, err) < 0)
         return -1;
     return error_set(err, ERR_NOT_FOUND, "the node has no boot job either");
 }
 
 static int boot(struct attempt *attempt, struct error *err)
 {
-    struct error why = { ERR_INPUT, "no server is named: give the kernel " CALL_KERNEL_ARGUMENT
+    struct error why = { ERR_INPUT, "no server is named: give the kernel " NOTIFY_KERNEL_ARGUMENT
                                     "ADDRESS, or run setuppostbootscripts" },
                  unreadable;
     int lock, result;
 
-    if (file_make_folder(MARK_FOLDER, 0755, err) < 0)
+    if (file_make_folder(MILESTONE_FOLDER, 0755, err) < 0)
         return -1;
-    lock = file_lock(MARK_FOLDER "/lock", INFINITY, err);
+    lock = file_lock(MILESTONE_FOLDER "/lock", INFINITY, err);
     result = lock < 0 || apply_network(err) < 0 ? -1 : resume_run(err);
     if (node_settings_read(&attempt->settings, &unreadable) < 0)
         why = unreadable;
     if (result == 0)
-        result = attempt->settings.server.address.version ? call_in(attempt, err)
-                                                          : boot_alone(attempt, &why, err);
+        result = attempt->settings.server.address.version ? notify_boot(attempt, err)
+                                                          : boot_offline(attempt, &why, err);
     file_close(&lock);
     return result;
 }
@@ -333,22 +337,22 @@ static bool read_options(char **arguments, struct attempt *attempt)
 int boot_main(char **arguments)
 {
     struct attempt attempt = { .patience = -1, .pause = 0.5 };
-    const char *verb = arguments[0], *mark = MARK_ENDED;
+    const char *verb = arguments[0], *milestone = MILESTONE_ENDED;
     struct error err;
     int result = 0;
 
     if (text_equal(verb, "-h") || text_equal(verb, "--help"))
         return fputs(usage, stdout) < 0;
     if (text_equal(verb, "network") && !arguments[1]) {
-        mark = MARK_NETWORK;
+        milestone = MILESTONE_NETWORK;
         result = apply_network(&err);
     } else if (text_equal(verb, "await") &&
-               (text_equal(arguments[1], MARK_READY) ||
-                text_equal(arguments[1], MARK_CONFIGURED)) &&
+               (text_equal(arguments[1], MILESTONE_READY) ||
+                text_equal(arguments[1], MILESTONE_CONFIGURED)) &&
                !arguments[2]) {
-        mark = arguments[1];
-        while (result == 0 && mark_read(mark, NULL) == MARK_PENDING)
-            result = mark_await(mark, clock_now() + 3600, &err);
+        milestone = arguments[1];
+        while (result == 0 && milestone_read(milestone, NULL) == MILESTONE_PENDING)
+            result = milestone_await(milestone, clock_now() + 3600, &err);
     } else if (read_options(arguments, &attempt)) {
         result = boot(&attempt, &err);
     } else {
@@ -357,5 +361,5 @@ int boot_main(char **arguments)
     }
     if (result < 0)
         say("%s", err.text);
-    return result < 0 ? 1 : exit_status_of(mark);
+    return result < 0 ? 1 : exit_status_of(milestone);
 }

@@ -2,9 +2,9 @@
 
 #include "common/bootkit/reboots.h"
 #include "common/text.h"
-#include "postscripts/boot/marks.h"
-#include "postscripts/boot/network.h"
-#include "postscripts/boot/store.h"
+#include "postscripts/boot/boot_files.h"
+#include "postscripts/boot/milestones.h"
+#include "postscripts/boot/network_replay.h"
 
 static bool flag(const json_t *object, const char *key)
 {
@@ -104,7 +104,7 @@ static bool is_sound(const json_t *record)
 int journal_open(struct journal *journal, const char *path, const struct job *job, bool anew,
                  struct error *err)
 {
-    json_t *record = store_load(path, err), *entries = NULL, *old;
+    json_t *record = boot_files_load(path, err), *entries = NULL, *old;
 
     *journal = (struct journal){ path, record };
     if (!record)
@@ -139,7 +139,7 @@ void journal_free(struct journal *journal)
 bool journal_wants_resuming(const char *path)
 {
     struct error unreadable;
-    json_t *record = store_load(path, &unreadable);
+    json_t *record = boot_files_load(path, &unreadable);
     bool wanted =
         record && !flag(record, "complete") && !is_of_this_boot(record) && goes_on(record);
 
@@ -177,7 +177,7 @@ int journal_started(struct journal *journal, size_t script, bool may_reboot, str
     json_put(journal->entries[script], "running", json_true());
     json_put(journal->entries[script], "may_reboot", json_boolean(may_reboot));
     json_put(journal->record, "halted", json_false());
-    return store_save(journal->path, journal->record, err);
+    return boot_files_save(journal->path, journal->record, err);
 }
 
 int journal_finished(struct journal *journal, size_t script, const struct buffer *output,
@@ -185,19 +185,19 @@ int journal_finished(struct journal *journal, size_t script, const struct buffer
 {
     json_put(journal->entries[script], "running", json_false());
     put_result(journal->entries[script], output, finish);
-    return store_save(journal->path, journal->record, err);
+    return boot_files_save(journal->path, journal->record, err);
 }
 
 int journal_halt(struct journal *journal, struct error *err)
 {
     json_put(journal->record, "halted", json_true());
-    return store_save(journal->path, journal->record, err);
+    return boot_files_save(journal->path, journal->record, err);
 }
 
 int journal_complete(struct journal *journal, struct error *err)
 {
     json_put(journal->record, "complete", json_true());
-    return store_save(journal->path, journal->record, err);
+    return boot_files_save(journal->path, journal->record, err);
 }
 
 bool journal_is_halted(const struct journal *journal)

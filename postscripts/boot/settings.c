@@ -9,7 +9,7 @@
 #include "common/strlist.h"
 #include "common/text.h"
 
-bool node_calls_in(void)
+bool node_notifies_server(void)
 {
     return access(NODE_SETTINGS, F_OK) == 0;
 }
@@ -23,7 +23,7 @@ static int read_setting(const config_setting_t *setting, struct node_settings *s
         return error_set(err, ERR_INPUT, "unknown setting %s", config_setting_name(setting));
     if (!text)
         return error_set(err, ERR_INPUT, "server takes an address in double quotes");
-    return endpoint_parse(text, CALL_PORT, &settings->server, err);
+    return endpoint_parse(text, NOTIFY_PORT, &settings->server, err);
 }
 
 static int read_file(struct node_settings *settings, struct error *err)
@@ -56,19 +56,19 @@ static const char *argument(const struct strlist *words, const char *prefix)
 static int read_server(const struct strlist *words, struct node_settings *settings,
                        struct error *err)
 {
-    const char *own = argument(words, CALL_KERNEL_ARGUMENT), *xcat = argument(words, "XCAT=");
+    const char *own = argument(words, NOTIFY_KERNEL_ARGUMENT), *xcat = argument(words, "XCAT=");
 
     if (own)
-        return endpoint_parse(own, CALL_PORT, &settings->server, err) < 0
-                   ? error_prefix(err, "the kernel's argument " CALL_KERNEL_ARGUMENT)
+        return endpoint_parse(own, NOTIFY_PORT, &settings->server, err) < 0
+                   ? error_prefix(err, "the kernel's argument " NOTIFY_KERNEL_ARGUMENT)
                    : 0;
     if (read_file(settings, err) < 0)
         return -1;
     if (settings->server.address.version || !xcat)
         return 0;
-    if (endpoint_parse(xcat, CALL_PORT, &settings->server, err) < 0)
+    if (endpoint_parse(xcat, NOTIFY_PORT, &settings->server, err) < 0)
         return error_prefix(err, "the kernel's argument XCAT= must hold an address");
-    settings->server.port = CALL_PORT; /* the one there is xcatd's */
+    settings->server.port = NOTIFY_PORT; /* the one there is xcatd's */
     return 0;
 }
 

@@ -6,9 +6,9 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/builtin_files.h"
-#include "postscripts/boot/store.h"
+#include "postscripts/boot/boot_files.h"
 #include "postscripts/cache/cache.h"
-#include "postscripts/cache/uses.h"
+#include "postscripts/cache/gc_roots.h"
 #include "postscripts/runner/child.h"
 
 /* The cache lacks what was in the tree already, and a later run may change the tree. */
@@ -47,7 +47,7 @@ static int name_needs(const struct job *job, struct buffer *names, struct error 
          manifest_decode(&bytes, &manifest, err) < 0))
         result = -1;
     buffer_add_char(names, ' ');
-    uses_name_manifest(names, &job->tree, &manifest);
+    gc_roots_add_manifest(names, &job->tree, &manifest);
     manifest_free(&manifest);
     buffer_free(&bytes);
     return result;
@@ -86,7 +86,7 @@ static void encode_without_secrets(const struct job *job, struct buffer *bytes)
 }
 
 /* A use keeps its last set too, so the old job stays whole until the new one has replaced it. */
-int stored_job_write(const char *path, const char *use, const struct job *job, const char *program,
+int stored_job_write(const char *path, const char *root, const struct job *job, const char *program,
                      struct error *err)
 {
     struct buffer names = { 0 }, bytes = { 0 };
@@ -95,8 +95,8 @@ int stored_job_write(const char *path, const char *use, const struct job *job, c
     buffer_add_text(&names, program);
     buffer_printf(&bytes, "%s\n", program);
     encode_without_secrets(job, &bytes);
-    if (name_needs(job, &names, err) < 0 || uses_keep(use, names.data, err) < 0 ||
-        store_bytes(path, &bytes, err) < 0)
+    if (name_needs(job, &names, err) < 0 || gc_roots_keep(root, names.data, err) < 0 ||
+        boot_files_write(path, &bytes, err) < 0)
         result = -1;
     buffer_free(&names);
     buffer_free(&bytes);
@@ -128,7 +128,7 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
     }
     if (later.scripts.count == 1)
         later.tree = (struct digest){ 0 };
-    result = stored_job_write(STORE_BOOT_JOB, "boot", &later, program, err);
+    result = stored_job_write(BOOT_FILE_BOOT_JOB, "boot", &later, program, err);
     strlist_free(&own_words);
     pairs_free(&later.variables);
     pairs_free(&later.files);

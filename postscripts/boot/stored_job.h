@@ -10,7 +10,7 @@
 int stored_job_gather(const struct job *job, const struct event_sink *sink, struct error *err);
 
 /* "use" names what keeps the program and the scripts in the cache. */
-int stored_job_write(const char *path, const char *use, const struct job *job, const char *program,
+int stored_job_write(const char *path, const char *root, const struct job *job, const char *program,
                      struct error *err);
 
 /* The boot job that follows from a job which has succeeded. */

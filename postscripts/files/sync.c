@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/content/lines.h"
-#include "postscripts/cache/uses.h"
+#include "postscripts/cache/gc_roots.h"
 
 enum {
     CACHED_BYTES = 64 << 20, /* the rest goes straight to its place, and takes room only once */
@@ -15,12 +15,12 @@ enum {
 };
 
 /* A step's description. */
-struct change {
+struct sync_change {
     size_t entry;
     bool restores;
 };
 
-static enum sync_turn turn_of_path(const char *path)
+static enum sync_phase phase_of_path(const char *path)
 {
     static const char *const access[] = {
         "/root",         "/root/.bashrc",   "*/.ssh",           "*/.ssh/*",
@@ -30,23 +30,24 @@ static enum sync_turn turn_of_path(const char *path)
 
     for (size_t i = 0; i < ARRAY_LENGTH(access); i++)
         if (fnmatch(access[i], path, 0) == 0)
-            return TURN_ACCESS;
-    return lines_account_fields(path) ? TURN_ACCOUNTS : TURN_OTHERS;
+            return SYNC_PHASE_ACCESS;
+    return lines_account_fields(path) ? SYNC_PHASE_ACCOUNTS : SYNC_PHASE_OTHERS;
 }
 
-static enum sync_turn turn_of(const struct item *item)
+static enum sync_phase phase_of(const struct item *item)
 {
     char *inside = item->inner ? xasprintf("%s/%s", item->path, item->inner) : NULL;
-    enum sync_turn turn = turn_of_path(item->path), other = inside ? turn_of_path(inside) : turn;
+    enum sync_phase phase = phase_of_path(item->path),
+                    other = inside ? phase_of_path(inside) : phase;
 
     free(inside);
-    return turn < other ? turn : other;
+    return phase < other ? phase : other;
 }
 
 static int compare_entries(const void *a, const void *b)
 {
     const struct sync_entry *const *left = a, *const *right = b;
-    int order = strcmp((*left)->placement.path, (*right)->placement.path);
+    int order = strcmp((*left)->install.path, (*right)->install.path);
 
     return order ? order : *left < *right ? -1 : 1;
 }
@@ -60,14 +61,14 @@ static void let_later_win(struct sync *sync)
     } sorted = { 0 };
 
     FOR_EACH (entry, &sync->entries)
-        if (entry->placement.path && !entry->ended)
+        if (entry->install.path && !entry->ended)
             *APPEND(&sorted) = entry;
     if (sorted.count)
         qsort(sorted.items, sorted.count, sizeof(struct sync_entry *), compare_entries);
     for (size_t i = 1; i < sorted.count; i++) {
         struct sync_entry *earlier = sorted.items[i - 1];
 
-        if (strcmp(earlier->placement.path, sorted.items[i]->placement.path) == 0) {
+        if (strcmp(earlier->install.path, sorted.items[i]->install.path) == 0) {
             earlier->due = false;
             earlier->ended = true;
         }
@@ -87,12 +88,12 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
         ctx_log(ctx, "nothing to do: files come from the image's synclists, by updatenode -F");
         return 0;
     }
-    placer_init(&sync->placer, ctx, true);
+    install_ctx_init(&sync->installer, ctx, true);
     if (cache_read_manifest(ctx, digest, &sync->manifest, err) < 0)
         return -1;
     FOR_EACH (item, &sync->manifest)
-        *APPEND(&sync->entries) = (struct sync_entry){ item, turn_of(item) };
-    return uses_keep_manifest(ctx->words->items[0], digest, &sync->manifest, err);
+        *APPEND(&sync->entries) = (struct sync_entry){ item, phase_of(item) };
+    return gc_roots_keep_manifest(ctx->words->items[0], digest, &sync->manifest, err);
 }
 
 static void release(void *state)
@@ -100,13 +101,13 @@ static void release(void *state)
     struct sync *sync = state;
 
     FOR_EACH (entry, &sync->entries) {
-        placement_free(&entry->placement);
-        amendment_free(&entry->amendment);
-        former_free(&entry->former);
+        file_install_free(&entry->install);
+        append_merge_free(&entry->append_merge);
+        backup_free(&entry->backup);
     }
     free(sync->entries.items);
     strlist_free(&sync->would_trigger);
-    placer_free(&sync->placer);
+    install_ctx_free(&sync->installer);
     manifest_free(&sync->manifest);
     free(sync);
 }
@@ -114,12 +115,14 @@ static void release(void *state)
 static int observe_entry(struct sync *sync, struct sync_entry *entry, struct error *err)
 {
     const struct item *item = entry->item;
-    bool dry = ctx_is_dry(sync->placer.ctx), amends = item_is_amendment(item);
+    bool dry = ctx_is_dry(sync->installer.ctx), appends_or_merges = is_append_or_merge(item);
 
-    if ((amends ? amendment_observe(&entry->amendment, &entry->placement, &sync->placer, item, err)
-                : placement_observe(&entry->placement, &sync->placer, item, err)) < 0)
+    if ((appends_or_merges
+             ? append_merge_observe(&entry->append_merge, &entry->install, &sync->installer, item,
+                                    err)
+             : file_install_observe(&entry->install, &sync->installer, item, err)) < 0)
         return -1;
-    entry->due = entry->placement.difference != DIFFERS_NOT;
+    entry->due = entry->install.difference != DIFFERS_NOT;
     if (dry && entry->due && item->then_run)
         strlist_add_once(&sync->would_trigger, item->then_run);
     return 0;
@@ -137,25 +140,25 @@ static int fill_cache(struct sync *sync, struct error *err)
         bool fits = item->size <= LARGEST_CACHED && bytes + item->size <= CACHED_BYTES;
 
         bytes += fits ? item->size : 0;
-        if (item->kind == ITEM_FILE && (fits || sync->turn != TURN_OTHERS) && entry->due &&
-            placement_needs_content(&entry->placement))
+        if (item->kind == ITEM_FILE && (fits || sync->phase != SYNC_PHASE_OTHERS) && entry->due &&
+            file_install_needs_content(&entry->install))
             *APPEND(&wanted) = item->digest;
     }
-    result = cache_fill(sync->placer.ctx, &wanted, err);
+    result = cache_fill(sync->installer.ctx, &wanted, err);
     free(wanted.items);
     return result;
 }
 
-static int observe_turn(struct script_ctx *ctx, struct sync *sync, enum sync_turn turn,
-                        struct error *err)
+static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_phase phase,
+                         struct error *err)
 {
-    sync->turn = turn;
-    owners_forget(&sync->placer.owners);
+    sync->phase = phase;
+    owners_forget(&sync->installer.owners);
     FOR_EACH (entry, &sync->entries) {
         const struct item *item = entry->item;
 
         entry->due = false;
-        if (entry->ended || item->kind >= ITEM_RUN_CHANGED || entry->turn != turn ||
+        if (entry->ended || item->kind >= ITEM_RUN_CHANGED || entry->phase != phase ||
             observe_entry(sync, entry, err) == 0)
             continue;
         if (ctx->resources.count > 2 * MOST_RESOURCES)
@@ -165,53 +168,53 @@ static int observe_turn(struct script_ctx *ctx, struct sync *sync, enum sync_tur
     }
     let_later_win(sync);
     /* One request serves all small files. What it fails to bring is asked for file by file. */
-    return !ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && turn != TURN_OTHERS ? -1 : 0;
+    return !ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && phase != SYNC_PHASE_OTHERS ? -1 : 0;
 }
 
 static int observe_accounts(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return observe_turn(ctx, state, TURN_ACCOUNTS, err);
+    return observe_phase(ctx, state, SYNC_PHASE_ACCOUNTS, err);
 }
 
 static int observe_access(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return observe_turn(ctx, state, TURN_ACCESS, err);
+    return observe_phase(ctx, state, SYNC_PHASE_ACCESS, err);
 }
 
 static int observe_others(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return observe_turn(ctx, state, TURN_OTHERS, err);
+    return observe_phase(ctx, state, SYNC_PHASE_OTHERS, err);
 }
 
 static const char *action_for(const struct sync_entry *entry)
 {
-    if (item_is_amendment(entry->item))
-        return entry->amendment.action;
-    if (entry->placement.difference == DIFFERS_IDENTITY)
+    if (is_append_or_merge(entry->item))
+        return entry->append_merge.action;
+    if (entry->install.difference == DIFFERS_PERMISSIONS)
         return "set owner and mode";
     if (entry->item->kind == ITEM_FOLDER)
         return "make folder";
-    return entry->placement.difference == DIFFERS_MISSING ? "create" : "replace";
+    return entry->install.difference == DIFFERS_MISSING ? "create" : "replace";
 }
 
-static char *identity_text(const struct identity *identity)
+static char *identity_text(const struct file_permissions *identity)
 {
     return xasprintf("%u:%u %04o", identity->owner, identity->group, identity->mode);
 }
 
 static void add_step(struct plan *steps, const struct sync_entry *entry, size_t index, bool alone)
 {
-    const struct placement *placement = &entry->placement;
-    bool shows_identity = placement->difference == DIFFERS_IDENTITY;
-    char *from = identity_text(&placement->now), *to = identity_text(&placement->wanted);
-    struct change change = { index };
+    const struct file_install *install = &entry->install;
+    bool shows_identity = install->difference == DIFFERS_PERMISSIONS;
+    char *from = identity_text(&install->now), *to = identity_text(&install->wanted);
+    struct sync_change change = { index };
 
-    if (alone || entry->turn != TURN_OTHERS)
-        plan_add(steps, placement->path, action_for(entry), shows_identity ? from : NULL,
+    if (alone || entry->phase != SYNC_PHASE_OTHERS)
+        plan_add(steps, install->path, action_for(entry), shows_identity ? from : NULL,
                  shows_identity ? to : NULL, &change, sizeof(change))
-            ->risky = entry->turn != TURN_OTHERS;
+            ->risky = entry->phase != SYNC_PHASE_OTHERS;
     else
-        plan_add(steps, "files", action_for(entry), NULL, placement->path, &change, sizeof(change));
+        plan_add(steps, "files", action_for(entry), NULL, install->path, &change, sizeof(change));
     free(from);
     free(to);
 }
@@ -233,17 +236,17 @@ static void plan_undo(const void *state, const struct strlist *resources, struct
     const struct sync *sync = state;
 
     for (size_t i = sync->entries.count; i-- > 0;) {
-        const struct former *former = &sync->entries.items[i].former;
+        const struct backup *backup = &sync->entries.items[i].backup;
 
-        if (former->is_saved && strlist_has(resources, former->placement.path))
-            plan_add(steps, former->placement.path, "put back", NULL, NULL,
-                     &(struct change){ i, true }, sizeof(struct change));
+        if (backup->is_saved && strlist_has(resources, backup->install.path))
+            plan_add(steps, backup->install.path, "put back", NULL, NULL,
+                     &(struct sync_change){ i, true }, sizeof(struct sync_change));
     }
 }
 
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
-    const struct change *change = step->change;
+    const struct sync_change *change = step->change;
     struct sync *sync = state;
     struct sync_entry *entry = &sync->entries.items[change->entry];
     const struct item *item = entry->item;
@@ -251,12 +254,14 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     (void)ctx;
     entry->is_written = false;
     if (change->restores)
-        return former_restore(&entry->former, &sync->placer, err);
-    if ((entry->turn != TURN_OTHERS && former_save(&entry->former, &entry->placement, err) < 0) ||
+        return backup_restore(&entry->backup, &sync->installer, err);
+    if ((entry->phase != SYNC_PHASE_OTHERS &&
+         backup_save(&entry->backup, &entry->install, err) < 0) ||
         (item->then_run && sync_trigger(item->then_run, err) < 0) ||
-        (item_is_amendment(item)
-             ? amendment_apply(&entry->amendment, &entry->placement, &sync->placer, item, err)
-             : placement_apply(&entry->placement, &sync->placer, NULL, err)) < 0)
+        (is_append_or_merge(item)
+             ? append_merge_apply(&entry->append_merge, &entry->install, &sync->installer, item,
+                                  err)
+             : file_install_apply(&entry->install, &sync->installer, NULL, err)) < 0)
         return -1;
     entry->is_written = true;
     return 0;
@@ -269,12 +274,12 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     struct sync *sync = state;
 
     FOR_EACH (entry, &sync->entries) {
-        if (entry->is_written && item_is_amendment(entry->item) &&
-            amendment_remember(&entry->amendment, entry->item, err) < 0)
+        if (entry->is_written && is_append_or_merge(entry->item) &&
+            append_merge_remember(&entry->append_merge, entry->item, err) < 0)
             return -1;
         if (entry->is_written && entry->item->size > LARGEST_CACHED &&
             unlink(cache_path(&entry->item->digest).text) < 0 && errno != ENOENT)
-            ctx_report(ctx, entry->placement.path, MESSAGE_WARNING, "its copy stays in the cache");
+            ctx_report(ctx, entry->install.path, MESSAGE_WARNING, "its copy stays in the cache");
         entry->is_written = false;
     }
     return VERIFY_DONE;

@@ -1,8 +1,8 @@
 /* sync.h - the built-in syncfiles, which also serves updatenode -F and xdcp. */
 #pragma once
 
-#include "postscripts/files/amendment.h"
-#include "postscripts/files/former.h"
+#include "postscripts/files/append_merge.h"
+#include "postscripts/files/backup.h"
 #include "postscripts/runner/postscript.h"
 
 extern const struct postscript postscript_syncfiles;
@@ -10,14 +10,14 @@ extern const struct postscript postscript_syncfiles;
 /* The rest is private to this folder. */
 /* Account files come first, since they name the owners of the others. They, and what else decides
  * whether the management node can log in, change under the watchdog. */
-enum sync_turn { TURN_ACCOUNTS, TURN_ACCESS, TURN_OTHERS };
+enum sync_phase { SYNC_PHASE_ACCOUNTS, SYNC_PHASE_ACCESS, SYNC_PHASE_OTHERS };
 
 struct sync_entry {
     const struct item *item;
-    enum sync_turn turn;
-    struct placement placement;
-    struct amendment amendment;
-    struct former former; /* only in a guarded turn */
+    enum sync_phase phase;
+    struct file_install install;
+    struct append_merge append_merge;
+    struct backup backup; /* only in a guarded turn */
     bool is_written;
     bool due;   /* it has a step in the current stage */
     bool ended; /* it has failed or given way, or it is a script that has run */
@@ -29,8 +29,8 @@ struct sync {
         struct sync_entry *items;
         size_t count;
     } entries;
-    struct placer placer;
-    enum sync_turn turn;
+    struct install_ctx installer;
+    enum sync_phase phase;
     struct strlist would_trigger; /* in a dry run, the scripts that its changes would start */
 };
 

@@ -75,10 +75,10 @@ static void plan(const void *state, struct plan *steps)
 static const char *copy_of(const struct sync *sync, const struct item *script)
 {
     FOR_EACH (entry, &sync->entries)
-        if (entry->item->kind == ITEM_FILE && !entry->ended && entry->placement.path &&
+        if (entry->item->kind == ITEM_FILE && !entry->ended && entry->install.path &&
             digest_equal(&entry->item->digest, &script->digest) &&
-            access(entry->placement.path, X_OK) == 0)
-            return entry->placement.path;
+            access(entry->install.path, X_OK) == 0)
+            return entry->install.path;
     return NULL;
 }
 

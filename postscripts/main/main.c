@@ -6,8 +6,8 @@
 
 #include "common/text.h"
 #include "postscripts/boot/boot.h"
-#include "postscripts/boot/detour.h"
 #include "postscripts/boot/stored_job.h"
+#include "postscripts/boot/systemctl_shim.h"
 #include "postscripts/main/remote.h"
 #include "postscripts/main/standalone.h"
 
@@ -28,7 +28,7 @@ static int dispatch(int argc, char **argv)
     if (postscript)
         return standalone_main(postscript, argv + 1);
     if (argc > 0 && text_equal(basename(argv[0]), "systemctl"))
-        return detour_main(argv);
+        return systemctl_shim_main(argv);
     if (argc < 2) {
         list_postscripts(stderr);
         return 2;

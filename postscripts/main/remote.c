@@ -7,7 +7,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/watchdog.h"
-#include "postscripts/cache/staged.h"
+#include "postscripts/cache/preseed.h"
 #include "postscripts/main/channel.h"
 #include "postscripts/runner/runner.h"
 
@@ -153,7 +153,7 @@ static int serve(struct remote_session *session, const char *program, double beg
         return -1;
     order = staging_decode(&frame, &silence);
     if (order != STAGING_NONE) {
-        staged_serve(order, silence, program, &session->channel.reader);
+        preseed_serve(order, silence, program, &session->channel.reader);
         return 0;
     }
     token = watchdog_token_decode(&frame);

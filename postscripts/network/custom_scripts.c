@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/boot/detour.h"
+#include "postscripts/boot/systemctl_shim.h"
 #include "postscripts/network/task.h"
 #include "postscripts/system/process.h"
 
@@ -45,7 +45,7 @@ static int run_script(const struct script_ctx *ctx, const struct strlist *words,
 
     FOR_EACH (variable, &ctx->job->variables)
         *APPEND(&variables) = (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
-    detour_add(&ctx->job->variables, &variables);
+    systemctl_shim_add(&ctx->job->variables, &variables);
     status = process_run_script(words, &variables, ctx->deadline, output, err);
     pairs_free(&variables);
     return status;

@@ -13,7 +13,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "postscripts/boot/course.h"
+#include "postscripts/boot/boot_hooks.h"
 #include "postscripts/system/frames.h"
 #include "postscripts/system/spawn.h"
 #include "postscripts/system/sysfs.h"
@@ -81,7 +81,7 @@ static void forward_event(const struct child *child, const struct event *event)
         return;
     if (event->kind == EVENT_OUTPUT) {
         log_event(task->log, NULL, event);
-        course_hears(task->course, event);
+        boot_hooks_on_output(task->hooks, event);
     }
     (void)task->sink->send(task->sink->context, event);
 }

@@ -6,15 +6,15 @@
 #include "postscripts/runner/context.h"
 #include "postscripts/runner/runner.h"
 
-struct course;
+struct boot_hooks;
 
 struct child_task {
     const struct job *job;
     const struct job_script *script;
     void (*work)(struct script_ctx *ctx, struct event *finish);
     const struct event_sink *sink;
-    struct log *log;       /* NULL: it is no script of the job, and what it prints is dropped */
-    struct course *course; /* set with the log */
+    struct log *log;          /* NULL: it is no script of the job, and what it prints is dropped */
+    struct boot_hooks *hooks; /* set with the log */
 };
 
 /* Sends its output to the listener, and fills a FINISH event for the caller to free. */

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "postscripts/boot/course.h"
-#include "postscripts/cache/uses.h"
+#include "postscripts/boot/boot_hooks.h"
+#include "postscripts/cache/gc_roots.h"
 #include "postscripts/external/script.h"
 #include "postscripts/external/script_dir.h"
 #include "postscripts/files/pull.h"
@@ -104,13 +104,13 @@ static int run_script(const struct child_task *task, size_t index, struct error 
     struct event event = { EVENT_START };
     int heard = sink->send(sink->context, &event), result = 0;
 
-    if (heard == 0 && course_answers_for(task->course, index, &event)) {
-        heard = send_answer(task, &task->course->output);
-    } else if (heard == 0 && (result = course_script_starts(task->course, index, err)) == 0) {
+    if (heard == 0 && boot_hooks_try_skip(task->hooks, index, &event)) {
+        heard = send_answer(task, &task->hooks->output);
+    } else if (heard == 0 && (result = boot_hooks_before_script(task->hooks, index, err)) == 0) {
         log_event(task->log, name, &event);
         child_run(task, &event);
         log_event(task->log, name, &event);
-        result = course_script_ended(task->course, index, &event, err);
+        result = boot_hooks_after_script(task->hooks, index, &event, err);
     }
     if (heard == 0 && event.kind == EVENT_FINISH)
         heard = sink->send(sink->context, &event);
@@ -125,15 +125,15 @@ static int run_scripts(const struct job *job, const char *program, const struct 
                        struct error *err)
 {
     struct log log = program && job->mode == JOB_APPLY ? log_open() : (struct log){ -1 };
-    struct course course;
-    struct child_task task = { job, NULL, execute, sink, &log, &course };
-    int result = course_begin(&course, job, program, sink, err);
+    struct boot_hooks hooks;
+    struct child_task task = { job, NULL, execute, sink, &log, &hooks };
+    int result = boot_hooks_begin(&hooks, job, program, sink, err);
 
     for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
         task.script = &job->scripts.items[i];
         result = run_script(&task, i, err);
     }
-    if (course_end(&course, result == 0, err) < 0)
+    if (boot_hooks_end(&hooks, result == 0, err) < 0)
         result = -1;
     log_close(&log);
     return result;
@@ -155,7 +155,7 @@ void runner_run(const struct job *job, const char *program, const struct event_s
     int result = lock < 0 ? -1 : 0;
 
     if (result == 0 && program && !job->boot.resumed)
-        result = uses_keep("program", program, &err);
+        result = gc_roots_keep("program", program, &err);
     if (result == 0 && digest_is_set(&job->tree) && job->mode == JOB_APPLY)
         result = provide_tree(job, sink, &err);
     if (result == 0)

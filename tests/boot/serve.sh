@@ -5,7 +5,7 @@
 . "$(dirname "$0")/cluster.sh"
 enter_cluster 3
 prepare_nodes
-caller=$STAGE/../boot/caller
+caller=$STAGE/../boot/notifier
 
 test_a_first_boot_runs_both_lists_once() {
     boot_script a 'echo "$UPDATENODE $NODE"'

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 #include "common/wire/report.h"
 #include "common/wire/staging.h"
 #include "db/store/state.h"
@@ -159,21 +159,22 @@ static bool is_list_of_ranges(const char *text)
 }
 
 /* The boot call, the server's address, or a node's answer to a survey. */
-bool fuzz_call(const struct buffer *input)
+bool fuzz_boot_notify(const struct buffer *input)
 {
     char *line =
         memcpy(xmalloc(input->length), buffer_text(input), input->length); /* no NUL ends it */
     struct endpoint endpoint;
     struct boot_id id;
-    bool is_call = call_parse(line, input->length, &id);
+    bool is_call = boot_notify_parse(line, input->length, &id);
 
     free(line);
     if (is_call) {
         REQUIRE(strspn(id.text, TEXT_HEX_DIGITS "-") == BOOT_ID_LENGTH);
-        REQUIRE(text_starts_with(buffer_text(input), kept(xasprintf(CALL_GREETING "%s", id.text))));
+        REQUIRE(
+            text_starts_with(buffer_text(input), kept(xasprintf(NOTIFY_GREETING "%s", id.text))));
         return true;
     }
-    if (!taken(endpoint_parse(buffer_text(input), CALL_PORT, &endpoint, &why) == 0))
+    if (!taken(endpoint_parse(buffer_text(input), NOTIFY_PORT, &endpoint, &why) == 0))
         return is_list_of_ranges(buffer_text(input));
     REQUIRE(endpoint.address.version && endpoint.port >= 1 && endpoint.port <= 65535);
     return true;

@@ -3,7 +3,7 @@
 const char fuzz_side[] = "management";
 
 const struct fuzz_target fuzz_targets[] = {
-    { "call", fuzz_call },
+    { "boot_notify", fuzz_boot_notify },
     { "csv", fuzz_csv },
     { "events", fuzz_events, true },
     { "exchange", fuzz_exchange, true },

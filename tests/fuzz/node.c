@@ -152,7 +152,7 @@ static struct buffer as_lines(const char *text)
 }
 
 /* A synclist's APPEND and MERGE: the file, the lines of the last run, and the new ones. */
-static bool fuzz_amendment(const struct buffer *input)
+static bool fuzz_append_merge(const struct buffer *input)
 {
     struct buffer file = as_lines(part_of(input, 0)), old = as_lines(part_of(input, 1)),
                   new = as_lines(part_of(input, 2));
@@ -194,7 +194,7 @@ static bool fuzz_node_settings(const struct buffer *input)
 const char fuzz_side[] = "node";
 
 const struct fuzz_target fuzz_targets[] = {
-    { "amendment", fuzz_amendment },
+    { "append_merge", fuzz_append_merge },
     { "authorized_keys", fuzz_authorized_keys },
     { "interfaces", fuzz_interfaces },
     { "job", fuzz_job, true },

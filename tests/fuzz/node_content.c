@@ -1,8 +1,8 @@
 /* Targets: what a node keeps of its jobs. */
 #include "common/content/manifest.h"
+#include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/journal.h"
-#include "postscripts/boot/network.h"
-#include "postscripts/boot/store.h"
+#include "postscripts/boot/network_replay.h"
 #include "tests/fuzz/node.h"
 
 /* A JSON array of arrays stands for its lines. */
@@ -43,8 +43,8 @@ static bool is_journal(void)
 
     job_add_script(&job, "configib", PART_SCRIPTS);
     job_add_script(&job, "site", PART_SCRIPTS)->kind = SCRIPT_SITE;
-    journal_wants_resuming(STORE_JOURNAL);
-    valid = taken(journal_open(&journal, STORE_JOURNAL, &job, false, &why) == 0);
+    journal_wants_resuming(BOOT_FILE_JOURNAL);
+    valid = taken(journal_open(&journal, BOOT_FILE_JOURNAL, &job, false, &why) == 0);
     for (size_t i = 0; valid && i < job.scripts.count; i++) {
         struct event finish = { EVENT_FINISH };
 
@@ -65,9 +65,9 @@ bool fuzz_journal(const struct buffer *input)
     struct network_replay replay;
     bool valid;
 
-    put_file(STORE_JOURNAL, buffer_text(input), input->length);
-    put_file(STORE_NETWORK, buffer_text(input), input->length);
-    valid = taken(network_recall(&replay, &why) == 0);
+    put_file(BOOT_FILE_JOURNAL, buffer_text(input), input->length);
+    put_file(BOOT_FILE_NETWORK, buffer_text(input), input->length);
+    valid = taken(network_replay_load(&replay, &why) == 0);
     network_replay_free(&replay);
     return is_journal() && valid;
 }

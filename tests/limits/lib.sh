@@ -31,7 +31,7 @@ repeated() { awk -v n="$1" -v text="$2" 'BEGIN { while (n-- > 0) printf "%s", te
 # bytes COUNT CHARACTER
 bytes() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 
-caller=("$STAGE/../boot/caller" 10.99.0.1 3003)
+caller=("$STAGE/../boot/notifier" 10.99.0.1 3003)
 
 # call BOOT [TEXT]: prints the server's answer to $node. The line has 53 bytes beside the text.
 call() { printf 'railyard-boot 1 %036d%s\n' "$1" "${2:-}" | ip netns exec "${node:?}" "${caller[@]}" 600; }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "postscripts/boot/course.h"
+#include "postscripts/boot/boot_hooks.h"
 #include "postscripts/runner/child.h"
 #include "postscripts/runner/postscript.h"
 
@@ -138,7 +138,7 @@ TEST(a_slow_listener_gets_all_that_a_script_has_printed)
     child_run(&(struct child_task){ &job, job_add_script(&job, "test", PART_SCRIPTS),
                                     fill_a_wide_pipe,
                                     &(struct event_sink){ .send = count_slowly, .context = &heard },
-                                    &(struct log){ .fd = -1 }, &(struct course){ 0 } },
+                                    &(struct log){ .fd = -1 }, &(struct boot_hooks){ 0 } },
               &finish);
     assert_int_equal(finish.code, 0);
     assert_int_equal(heard, WIDE_PIPE);

@@ -5,7 +5,7 @@
 #include "common/buffer.h"
 #include "common/nic/column.h"
 #include "common/text.h"
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 
 /* x86 and Arm take 2048 bytes and drop the rest; the loader adds a little. */
 enum { LONGEST_LINE = 1980 };
@@ -167,8 +167,8 @@ int kernel_line_make(const struct kernel_request *request, struct strlist *words
         return -1;
     if (is_red_hat(request->image->os))
         strlist_add(words, "selinux=0");
-    if (request->call_port != CALL_PORT)
-        strlist_addf(words, CALL_KERNEL_ARGUMENT "%s:%d", address_text(&host->master).text,
+    if (request->call_port != NOTIFY_PORT)
+        strlist_addf(words, NOTIFY_KERNEL_ARGUMENT "%s:%d", address_text(&host->master).text,
                      request->call_port);
     *own_count = words->count;
     if (node_value(request->node, "addkcmdline", &extras, err) < 0 ||

@@ -145,20 +145,20 @@ const char *boots_take(void *context, const char *node, const struct boot_id *bo
     struct guest *guest = load_guest(boots, node);
 
     if (!guest)
-        return CALL_LATER;
+        return NOTIFY_LATER;
     if (!text_equal(boot->text, guest->calling.text)) {
         if (!allowance_take(&guest->new_boots, BOOTS_IN_A_BURST, BOOT_SECONDS))
-            return CALL_LATER;
+            return NOTIFY_LATER;
         guest->calling = *boot;
     }
     if (guest->phase != PHASE_IDLE)
-        return CALL_TAKEN;
+        return NOTIFY_TAKEN;
     if (!has_rebooted(guest) && (guest->memory.done || clock_now() < guest->not_before))
-        return guest->memory.done ? CALL_DONE : CALL_LATER;
+        return guest->memory.done ? NOTIFY_DONE : NOTIFY_LATER;
     guest->phase = PHASE_CALLED;
     DL_APPEND(boots->active, guest);
     ev_timer_start(boots->loop, &boots->ticker);
-    return CALL_TAKEN;
+    return NOTIFY_TAKEN;
 }
 
 /* Has its memory stored soon, and "status" too unless that is NULL. */

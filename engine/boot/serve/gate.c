@@ -12,7 +12,7 @@
 #include "engine/boot/serve/callers.h"
 
 enum {
-    CALL_SECONDS = 5,
+    NOTIFY_SECONDS = 5,
     OPEN_CALLS_OF_A_NODE = 2,
     CALLS_IN_A_BURST = 20, /* of a node; then one a second */
     LINES_IN_A_BURST = 20, /* about callers that are turned away; then one in LINE_SECONDS */
@@ -34,7 +34,7 @@ struct call {
     struct visitor *visitor;
     struct ev_io readable;
     struct ev_timer deadline;
-    char line[CALL_LONGEST];
+    char line[NOTIFY_LONGEST];
     size_t length;
     struct call *prev, *next;
 };
@@ -114,7 +114,7 @@ static void on_bytes(struct ev_loop *loop, struct ev_io *watcher, int events)
     end = memchr(call->line, '\n', call->length);
     if (!end && got > 0 && call->length < sizeof(call->line))
         return;
-    if (end && call_parse(call->line, (size_t)(end - call->line), &boot))
+    if (end && boot_notify_parse(call->line, (size_t)(end - call->line), &boot))
         answer(watcher->fd, keeper->take(keeper->context, call->visitor->node, &boot));
     else
         complain(call->gate, call->visitor->node, "what it sent is no boot call");
@@ -166,7 +166,7 @@ static void receive(struct gate *gate, int fd, const struct sockaddr_storage *pe
 
     if (!visitor) {
         complain(gate, address_text(&address).text, err.text);
-        answer(fd, err.kind == ERR_REFUSED ? CALL_REFUSED : CALL_LATER);
+        answer(fd, err.kind == ERR_REFUSED ? NOTIFY_REFUSED : NOTIFY_LATER);
         close(fd);
         return;
     }
@@ -175,7 +175,7 @@ static void receive(struct gate *gate, int fd, const struct sockaddr_storage *pe
     visitor->open_calls++;
     DL_APPEND(gate->calls, call);
     ev_io_init(&call->readable, on_bytes, fd, EV_READ);
-    ev_timer_init(&call->deadline, on_silence, CALL_SECONDS, 0);
+    ev_timer_init(&call->deadline, on_silence, NOTIFY_SECONDS, 0);
     ev_set_priority(&call->deadline, -1); /* after a stall, what has arrived is read first */
     ev_io_start(gate->loop, &call->readable);
     ev_timer_start(gate->loop, &call->deadline);

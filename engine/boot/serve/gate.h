@@ -4,12 +4,12 @@
 
 #include <ev.h>
 
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 
 struct gate;
 
 struct gate_keeper {
-    /* Returns the answer: CALL_TAKEN or another of those words. */
+    /* Returns the answer: NOTIFY_TAKEN or another of those words. */
     const char *(*take)(void *context, const char *node, const struct boot_id *boot);
     void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
     void *context;

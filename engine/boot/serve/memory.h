@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/strlist.h"
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 #include "db/store/db.h"
 
 /* All zero is a node that has never called. */

@@ -1,5 +1,6 @@
-/* network.h - the network built-ins that last took effect on this node, each with the variables
- * that it had, so that a boot can run them again with neither the server nor any script. */
+/* network_replay.h - the network built-ins that last took effect on this node, each with the
+ * variables that it had, so that a boot can run them again with neither the server nor any script.
+ */
 #pragma once
 
 #include "common/wire/job.h"
@@ -16,7 +17,7 @@ bool network_settles_rails(const struct job *job, size_t first);
 char *network_ledger_state(void) NEVER_NULL;
 
 /* Records a built-in that has succeeded, or that has changed the ledger. */
-int network_remember(const struct job *job, const struct strlist *words, struct error *err);
+int network_replay_save(const struct job *job, const struct strlist *words, struct error *err);
 
 /* Gives the kept boot job the network variables of a later run, so that it does not undo that run.
  * Forget them once the job has been replaced. */
@@ -30,5 +31,5 @@ struct network_replay {
 };
 
 /* Free it after a failure too. */
-int network_recall(struct network_replay *replay, struct error *err);
+int network_replay_load(struct network_replay *replay, struct error *err);
 void network_replay_free(struct network_replay *replay);

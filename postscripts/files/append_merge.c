@@ -1,4 +1,4 @@
-#include "postscripts/files/amendment.h"
+#include "postscripts/files/append_merge.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include "common/clock.h"
 #include "common/content/lines.h"
 #include "common/file.h"
-#include "postscripts/files/path.h"
+#include "postscripts/files/safe_path.h"
 
 #define APPENDED WIRE_NODE_FOLDER "/appended"
 #define ORIGINALS "/var/xcat/node/syncfiles/append/org" /* where xCAT keeps them too */
@@ -18,7 +18,7 @@
 
 enum { LOCK_SECONDS = 15 };
 
-bool item_is_amendment(const struct item *item)
+bool is_append_or_merge(const struct item *item)
 {
     return item->kind == ITEM_APPEND || item->kind == ITEM_MERGE;
 }
@@ -45,35 +45,36 @@ static int read_if_there(char *path, struct buffer *content, struct error *err)
 }
 
 /* Until Railyard has written the file, what follows the original is what xCAT appended. */
-static int cut_to_original(struct amendment *amendment, const struct item *item, struct error *err)
+static int cut_to_original(struct append_merge *append_merge, const struct item *item,
+                           struct error *err)
 {
-    struct buffer original = { 0 }, *file = &amendment->new;
+    struct buffer original = { 0 }, *file = &append_merge->new;
     char *mark = original_of(item, AS_FOUND);
     int found = access(mark, F_OK) == 0 ? 0 : read_if_there(original_of(item, ""), &original, err);
 
     if (found > 0 && original.length < file->length &&
         memcmp(buffer_text(file), buffer_text(&original), original.length) == 0) {
         buffer_truncate(file, original.length);
-        amendment->action = "replace what xCAT appended";
+        append_merge->action = "replace what xCAT appended";
     }
     buffer_free(&original);
     free(mark);
     return found < 0 ? -1 : 0;
 }
 
-static int append(struct amendment *amendment, const struct item *item, struct error *err)
+static int append(struct append_merge *append_merge, const struct item *item, struct error *err)
 {
-    const struct buffer *wanted = &amendment->addition;
-    struct buffer last = { 0 }, *new = &amendment->new;
+    const struct buffer *wanted = &append_merge->addition;
+    struct buffer last = { 0 }, *new = &append_merge->new;
     int result = read_if_there(record_of(item), &last, err) < 0 ? -1 : 0;
     bool is_there = lines_find(new, wanted);
 
     /* Where one block holds the other, the longer is the one that stands there. */
     if (last.length && (!is_there || last.length > wanted->length) &&
         lines_replace(new, &last, wanted)) {
-        amendment->action = "replace the appended lines";
+        append_merge->action = "replace the appended lines";
     } else if (!is_there) {
-        result = result < 0 ? -1 : cut_to_original(amendment, item, err);
+        result = result < 0 ? -1 : cut_to_original(append_merge, item, err);
         lines_append(new, wanted);
     }
     buffer_free(&last);
@@ -91,26 +92,27 @@ static char *file_behind(const char *path)
     return target ? target : xstrdup(path);
 }
 
-int amendment_observe(struct amendment *amendment, struct placement *placement,
-                      struct placer *placer, const struct item *item, struct error *err)
+int append_merge_observe(struct append_merge *append_merge, struct file_install *install,
+                         struct install_ctx *installer, const struct item *item, struct error *err)
 {
-    amendment_free(amendment);
-    amendment->whole = (struct item){ ITEM_FILE, file_behind(item->path), .keeps_mode = true };
-    if (cache_read(placer->ctx, &item->digest, &amendment->addition, err) < 0)
+    append_merge_free(append_merge);
+    append_merge->whole = (struct item){ ITEM_FILE, file_behind(item->path), .keeps_mode = true };
+    if (cache_read(installer->ctx, &item->digest, &append_merge->addition, err) < 0)
         return -1;
-    if (path_read(amendment->whole.path, &amendment->old, err) < 0)
+    if (safe_path_read(append_merge->whole.path, &append_merge->old, err) < 0)
         return error_prefix(err, "%s needs a file that is there",
                             item->kind == ITEM_MERGE ? "MERGE" : "APPEND");
-    buffer_add(&amendment->new, amendment->old.data, amendment->old.length);
-    amendment->action = item->kind == ITEM_MERGE ? "merge entries" : "append lines";
+    buffer_add(&append_merge->new, append_merge->old.data, append_merge->old.length);
+    append_merge->action = item->kind == ITEM_MERGE ? "merge entries" : "append lines";
     if (item->kind == ITEM_MERGE) {
-        lines_merge(&amendment->new, &amendment->addition);
-    } else if (append(amendment, item, err) < 0) {
+        lines_merge(&append_merge->new, &append_merge->addition);
+    } else if (append(append_merge, item, err) < 0) {
         return -1;
     }
-    amendment->whole.size = (off_t)amendment->new.length;
-    amendment->whole.digest = digest_of_bytes(buffer_text(&amendment->new), amendment->new.length);
-    return placement_observe(placement, placer, &amendment->whole, err);
+    append_merge->whole.size = (off_t)append_merge->new.length;
+    append_merge->whole.digest =
+        digest_of_bytes(buffer_text(&append_merge->new), append_merge->new.length);
+    return file_install_observe(install, installer, &append_merge->whole, err);
 }
 
 /* Closing the result unlocks. The lock has no wait with a deadline, so it is tried again. */
@@ -130,16 +132,16 @@ static int lock_accounts(struct error *err)
     return fd < 0 ? error_errno(err, "cannot open " ACCOUNTS_LOCK) : fd;
 }
 
-static int keep_once(const struct amendment *amendment, const struct item *item, const char *suffix,
-                     struct error *err)
+static int keep_once(const struct append_merge *append_merge, const struct item *item,
+                     const char *suffix, struct error *err)
 {
     char *path = original_of(item, suffix);
     int result = 0;
 
     if (item->kind == ITEM_APPEND && access(path, F_OK) < 0) {
-        int folder = path_open_parent(path, true, err);
+        int folder = safe_path_open_parent(path, true, err);
 
-        result = folder < 0 ? -1 : file_update(path, &amendment->old, 0600, err);
+        result = folder < 0 ? -1 : file_update(path, &append_merge->old, 0600, err);
         if (folder >= 0)
             close(folder);
     }
@@ -147,38 +149,40 @@ static int keep_once(const struct amendment *amendment, const struct item *item,
     return result;
 }
 
-int amendment_apply(struct amendment *amendment, struct placement *placement, struct placer *placer,
-                    const struct item *item, struct error *err)
+int append_merge_apply(struct append_merge *append_merge, struct file_install *install,
+                       struct install_ctx *installer, const struct item *item, struct error *err)
 {
     bool locks = lines_account_fields(item->path);
     int lock = locks ? lock_accounts(err) : -1, result = -1;
 
-    if ((!locks || lock >= 0) && amendment_observe(amendment, placement, placer, item, err) == 0 &&
-        keep_once(amendment, item, AS_FOUND, err) == 0 && keep_once(amendment, item, "", err) == 0)
-        result = placement_apply(placement, placer, &amendment->new, err);
+    if ((!locks || lock >= 0) &&
+        append_merge_observe(append_merge, install, installer, item, err) == 0 &&
+        keep_once(append_merge, item, AS_FOUND, err) == 0 &&
+        keep_once(append_merge, item, "", err) == 0)
+        result = file_install_apply(install, installer, &append_merge->new, err);
     if (lock >= 0)
         close(lock);
     return result;
 }
 
-int amendment_remember(const struct amendment *amendment, const struct item *item,
-                       struct error *err)
+int append_merge_remember(const struct append_merge *append_merge, const struct item *item,
+                          struct error *err)
 {
     char *path = record_of(item);
     int result = 0;
 
     if (item->kind == ITEM_APPEND && (file_make_folder(APPENDED, 0700, err) < 0 ||
-                                      file_update(path, &amendment->addition, 0600, err) < 0))
+                                      file_update(path, &append_merge->addition, 0600, err) < 0))
         result = -1;
     free(path);
     return result;
 }
 
-void amendment_free(struct amendment *amendment)
+void append_merge_free(struct append_merge *append_merge)
 {
-    buffer_free(&amendment->addition);
-    buffer_free(&amendment->old);
-    buffer_free(&amendment->new);
-    item_free(&amendment->whole);
-    *amendment = (struct amendment){ 0 };
+    buffer_free(&append_merge->addition);
+    buffer_free(&append_merge->old);
+    buffer_free(&append_merge->new);
+    item_free(&append_merge->whole);
+    *append_merge = (struct append_merge){ 0 };
 }

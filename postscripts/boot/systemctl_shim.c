@@ -1,4 +1,4 @@
-#include "postscripts/boot/detour.h"
+#include "postscripts/boot/systemctl_shim.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,12 +14,12 @@
 
 static void list_pending(struct strlist *targets)
 {
-    static const char *const marks[] = { MARK_READY, MARK_CONFIGURED };
+    static const char *const milestones[] = { MILESTONE_READY, MILESTONE_CONFIGURED };
 
-    for (size_t i = 0; i < ARRAY_LENGTH(marks); i++)
-        if (mark_read(marks[i], NULL) == MARK_PENDING &&
-            sysfs_exists("/etc/systemd/system/railyard-%s.target", marks[i]))
-            strlist_addf(targets, "railyard-%s.target", marks[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(milestones); i++)
+        if (milestone_read(milestones[i], NULL) == MILESTONE_PENDING &&
+            sysfs_exists("/etc/systemd/system/railyard-%s.target", milestones[i]))
+            strlist_addf(targets, "railyard-%s.target", milestones[i]);
 }
 
 static bool prepare(void)
@@ -31,20 +31,20 @@ static bool prepare(void)
 
     list_pending(&pending);
     needed = pending.count && self && systemd_runs() &&
-             file_make_folder(DETOUR_FOLDER, 0755, &no_folder) == 0 &&
-             (unlink(DETOUR_FOLDER "/systemctl") == 0 || errno == ENOENT) &&
-             symlink(self, DETOUR_FOLDER "/systemctl") == 0;
+             file_make_folder(SYSTEMCTL_SHIM_FOLDER, 0755, &no_folder) == 0 &&
+             (unlink(SYSTEMCTL_SHIM_FOLDER "/systemctl") == 0 || errno == ENOENT) &&
+             symlink(self, SYSTEMCTL_SHIM_FOLDER "/systemctl") == 0;
     strlist_free(&pending);
     free(self);
     return needed;
 }
 
-void detour_add(const struct pairs *variables, struct pairs *overrides)
+void systemctl_shim_add(const struct pairs *variables, struct pairs *overrides)
 {
     const char *path = pairs_get(variables, "PATH");
 
     if (path && prepare()) {
-        char *longer = xasprintf(DETOUR_FOLDER ":%s", path);
+        char *longer = xasprintf(SYSTEMCTL_SHIM_FOLDER ":%s", path);
 
         pairs_set(overrides, "PATH", longer);
         free(longer);
@@ -132,7 +132,7 @@ static char *awaited_target(char **argv)
     return target;
 }
 
-int detour_main(char **argv)
+int systemctl_shim_main(char **argv)
 {
     static const char *const real[] = { "/usr/bin/systemctl", "/bin/systemctl" };
     char *target = awaited_target(argv);

@@ -1,4 +1,4 @@
-#include "postscripts/cache/uses.h"
+#include "postscripts/cache/gc_roots.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,13 +12,13 @@
 #include "postscripts/cache/cache.h"
 #include "postscripts/system/sysfs.h"
 
-#define USES                                                                                       \
+#define GC_ROOTS                                                                                   \
     WIRE_NODE_FOLDER "/uses" /* a file a use: a line for the current set, then the last            \
                               */
 
 enum { ABANDONED_AFTER = 3600 }; /* seconds; a younger upload of a program may still be growing */
 
-static int read_use(const char *path, struct buffer *content, struct error *err)
+static int read_root(const char *path, struct buffer *content, struct error *err)
 {
     return file_read(path, FILE_INPUT_LIMIT, content, err) < 0 && err->kind != ERR_NOT_FOUND ? -1
                                                                                              : 0;
@@ -26,21 +26,21 @@ static int read_use(const char *path, struct buffer *content, struct error *err)
 
 static int read_kept(struct strlist *kept, struct error *err)
 {
-    struct strlist uses = { 0 };
+    struct strlist roots = { 0 };
     int result = 0;
 
-    sysfs_list(&uses, USES);
-    for (size_t i = 0; result == 0 && i < uses.count; i++) {
-        char *path = xasprintf(USES "/%s", uses.items[i]);
+    sysfs_list(&roots, GC_ROOTS);
+    for (size_t i = 0; result == 0 && i < roots.count; i++) {
+        char *path = xasprintf(GC_ROOTS "/%s", roots.items[i]);
         struct buffer content = { 0 };
 
-        result = read_use(path, &content, err);
+        result = read_root(path, &content, err);
         strlist_split(kept, buffer_text(&content), TEXT_BLANKS);
         buffer_free(&content);
         free(path);
     }
     strlist_sort(kept);
-    strlist_free(&uses);
+    strlist_free(&roots);
     return result;
 }
 
@@ -72,16 +72,16 @@ static int remove_unused(struct error *err)
     return result;
 }
 
-int uses_keep(const char *use, const char *names, struct error *err)
+int gc_roots_keep(const char *root, const char *names, struct error *err)
 {
-    char *path = xasprintf(USES "/%s", use);
+    char *path = xasprintf(GC_ROOTS "/%s", root);
     struct buffer old = { 0 }, new = { 0 };
-    int result = read_use(path, &old, err);
+    int result = read_root(path, &old, err);
 
     buffer_printf(&new, "%s\n", names);
     if (result == 0 && !text_starts_with(buffer_text(&old), new.data)) {
         buffer_printf(&new, "%.*s\n", (int)strcspn(buffer_text(&old), "\n"), buffer_text(&old));
-        if (file_make_folder(USES, 0700, err) < 0 ||
+        if (file_make_folder(GC_ROOTS, 0700, err) < 0 ||
             file_replace(path, new.data, new.length, 0600, err) < 0 || remove_unused(err) < 0)
             result = -1;
     }
@@ -91,8 +91,8 @@ int uses_keep(const char *use, const char *names, struct error *err)
     return result;
 }
 
-void uses_name_manifest(struct buffer *names, const struct digest *digest,
-                        const struct manifest *manifest)
+void gc_roots_add_manifest(struct buffer *names, const struct digest *digest,
+                           const struct manifest *manifest)
 {
     buffer_add_text(names, digest->text);
     FOR_EACH (item, manifest)
@@ -100,14 +100,14 @@ void uses_name_manifest(struct buffer *names, const struct digest *digest,
             buffer_printf(names, " %s", item->digest.text);
 }
 
-int uses_keep_manifest(const char *use, const struct digest *digest,
-                       const struct manifest *manifest, struct error *err)
+int gc_roots_keep_manifest(const char *root, const struct digest *digest,
+                           const struct manifest *manifest, struct error *err)
 {
     struct buffer names = { 0 };
     int result;
 
-    uses_name_manifest(&names, digest, manifest);
-    result = uses_keep(use, buffer_text(&names), err);
+    gc_roots_add_manifest(&names, digest, manifest);
+    result = gc_roots_keep(root, buffer_text(&names), err);
     buffer_free(&names);
     return result;
 }

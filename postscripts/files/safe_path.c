@@ -1,4 +1,4 @@
-#include "postscripts/files/path.h"
+#include "postscripts/files/safe_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +28,7 @@ static int step_into(int folder, const char *name, const char *shown, bool makes
     return next < 0 ? error_errno(err, "%s", shown) : next;
 }
 
-int path_open_parent(const char *path, bool makes_folders, struct error *err)
+int safe_path_open_parent(const char *path, bool makes_folders, struct error *err)
 {
     int folder = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     char *copy = xstrdup(path), *end;
@@ -50,9 +50,9 @@ int path_open_parent(const char *path, bool makes_folders, struct error *err)
     return folder;
 }
 
-int path_read(const char *path, struct buffer *content, struct error *err)
+int safe_path_read(const char *path, struct buffer *content, struct error *err)
 {
-    int folder = path_open_parent(path, false, err), fd, result;
+    int folder = safe_path_open_parent(path, false, err), fd, result;
     struct stat status;
 
     if (folder < 0)

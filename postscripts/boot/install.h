@@ -1,4 +1,4 @@
-/* setup.h - the built-ins that put Railyard's units on a node and take them off again. */
+/* install.h - the built-ins that put Railyard's units on a node and take them off again. */
 #pragma once
 
 #include "postscripts/runner/postscript.h"

@@ -1,4 +1,4 @@
-#include "postscripts/boot/marks.h"
+#include "postscripts/boot/milestones.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,27 +23,27 @@ const char *this_boot(void)
     return id;
 }
 
-enum mark mark_read(const char *name, char **cause)
+enum milestone_state milestone_read(const char *name, char **cause)
 {
-    char *text = sysfs_text(MARK_FOLDER "/%s", name);
+    char *text = sysfs_text(MILESTONE_FOLDER "/%s", name);
     const char *rest =
         text && text_starts_with(text, this_boot()) ? text + strlen(this_boot()) : NULL;
-    enum mark mark = !rest                            ? MARK_PENDING
-                     : text_starts_with(rest, FAILED) ? MARK_FAILED
-                                                      : MARK_GOOD;
+    enum milestone_state milestone = !rest                            ? MILESTONE_PENDING
+                                     : text_starts_with(rest, FAILED) ? MILESTONE_FAILED
+                                                                      : MILESTONE_GOOD;
 
-    if (cause && mark == MARK_FAILED)
+    if (cause && milestone == MILESTONE_FAILED)
         *cause = xstrdup(rest + strlen(FAILED));
     free(text);
-    return mark;
+    return milestone;
 }
 
-int mark_set(const char *name, const char *failure, struct error *err)
+int milestone_set(const char *name, const char *failure, struct error *err)
 {
-    char *path = xasprintf(MARK_FOLDER "/%s", name);
+    char *path = xasprintf(MILESTONE_FOLDER "/%s", name);
     char *text = failure ? xasprintf("%s" FAILED "%.4000s\n", this_boot(), *failure ? failure : "?")
                          : xasprintf("%s yes\n", this_boot());
-    int result = file_make_folder(MARK_FOLDER, 0755, err);
+    int result = file_make_folder(MILESTONE_FOLDER, 0755, err);
 
     if (result == 0)
         result = file_update(path, &(struct buffer){ text, strlen(text) }, 0644, err);
@@ -54,26 +54,26 @@ int mark_set(const char *name, const char *failure, struct error *err)
 
 static bool is_set(const void *name)
 {
-    return mark_read(name, NULL) != MARK_PENDING;
+    return milestone_read(name, NULL) != MILESTONE_PENDING;
 }
 
-int mark_await(const char *name, double deadline, struct error *err)
+int milestone_await(const char *name, double deadline, struct error *err)
 {
-    if (file_make_folder(MARK_FOLDER, 0755, err) < 0)
+    if (file_make_folder(MILESTONE_FOLDER, 0755, err) < 0)
         return -1;
-    return sysfs_await(MARK_FOLDER, deadline, is_set, name, err);
+    return sysfs_await(MILESTONE_FOLDER, deadline, is_set, name, err);
 }
 
-int mark_settle(const char *name, const char *failure, struct error *err)
+int milestone_finish(const char *name, const char *failure, struct error *err)
 {
-    enum mark before = mark_read(name, NULL);
+    enum milestone_state before = milestone_read(name, NULL);
     char *target;
     int result;
 
-    if (before == MARK_GOOD)
+    if (before == MILESTONE_GOOD)
         return 0;
-    result = mark_set(name, failure, err);
-    if (result < 0 || failure || before != MARK_FAILED || !systemd_runs())
+    result = milestone_set(name, failure, err);
+    if (result < 0 || failure || before != MILESTONE_FAILED || !systemd_runs())
         return result;
     target = xasprintf("railyard-%s.target", name);
     if (sysfs_exists("/etc/systemd/system/%s", target))

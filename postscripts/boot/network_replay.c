@@ -1,4 +1,4 @@
-#include "postscripts/boot/network.h"
+#include "postscripts/boot/network_replay.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include "common/nic/column.h"
 #include "common/nic/nic.h"
 #include "common/text.h"
-#include "postscripts/boot/store.h"
+#include "postscripts/boot/boot_files.h"
 #include "postscripts/network/ledger.h"
 
 enum { RAILS = 1, OTHER_NICS = 2, BOND = 4, ROUTES = 8 };
@@ -207,13 +207,13 @@ static json_t *merged(const json_t *steps, json_t *newer)
 
 static int remember_as_newer(const json_t *step, struct error *err)
 {
-    json_t *record = store_load(STORE_NEWER_NETWORK, err);
+    json_t *record = boot_files_load(BOOT_FILE_NEWER_NETWORK, err);
     int result = -1;
 
     if (record) {
         json_put(record, "variables", json_incref(json_object_get(step, "variables")));
         json_put(record, "conflicts", json_incref(json_object_get(step, "conflicts")));
-        result = store_save(STORE_NEWER_NETWORK, record, err);
+        result = boot_files_save(BOOT_FILE_NEWER_NETWORK, record, err);
     }
     json_decref(record);
     return result;
@@ -221,20 +221,20 @@ static int remember_as_newer(const json_t *step, struct error *err)
 
 int network_forget_newer(struct error *err)
 {
-    return file_remove(STORE_NEWER_NETWORK, err);
+    return file_remove(BOOT_FILE_NEWER_NETWORK, err);
 }
 
-int network_remember(const struct job *job, const struct strlist *words, struct error *err)
+int network_replay_save(const struct job *job, const struct strlist *words, struct error *err)
 {
     struct step_record step = read_words(words);
-    json_t *newer = step_json(job, &step), *record = store_load(STORE_NETWORK, err);
+    json_t *newer = step_json(job, &step), *record = boot_files_load(BOOT_FILE_NETWORK, err);
     int result = -1;
 
     if (record) {
         json_put(record, "steps", merged(json_object_get(record, "steps"), newer));
-        result = store_save(STORE_NETWORK, record, err);
+        result = boot_files_save(BOOT_FILE_NETWORK, record, err);
     }
-    if (result == 0 && job->boot.occasion != OCCASION_BOOT && access(STORE_BOOT_JOB, F_OK) == 0)
+    if (result == 0 && job->boot.occasion != OCCASION_BOOT && access(BOOT_FILE_BOOT_JOB, F_OK) == 0)
         result = remember_as_newer(newer, err);
     json_decref(record);
     json_decref(newer);
@@ -257,7 +257,7 @@ static void read_pairs(json_t *object, struct pairs *pairs)
 
 int network_update_job(struct job *job, struct error *err)
 {
-    json_t *record = store_load(STORE_NEWER_NETWORK, err);
+    json_t *record = boot_files_load(BOOT_FILE_NEWER_NETWORK, err);
     json_t *variables = json_object_get(record, "variables");
     struct pairs updated = { 0 };
 
@@ -350,9 +350,10 @@ static bool recall_step(const json_t *step, struct job *job, bool *complete)
     return json_to_list(json_object_get(step, "operands"), words);
 }
 
-int network_recall(struct network_replay *replay, struct error *err)
+int network_replay_load(struct network_replay *replay, struct error *err)
 {
-    json_t *record = store_load(STORE_NETWORK, err), *steps = json_object_get(record, "steps");
+    json_t *record = boot_files_load(BOOT_FILE_NETWORK, err),
+           *steps = json_object_get(record, "steps");
     int result = record ? 0 : -1;
     bool settles = false;
 
@@ -365,7 +366,7 @@ int network_recall(struct network_replay *replay, struct error *err)
             if ((scope_of(name_of(step)) == ROUTES) != routes)
                 continue;
             if (!recall_step(step, APPEND(replay), &replay->complete))
-                result = error_set(err, ERR_INPUT, STORE_NETWORK " is damaged");
+                result = error_set(err, ERR_INPUT, BOOT_FILE_NETWORK " is damaged");
         }
     }
     FOR_EACH (job, replay)

@@ -1,22 +1,22 @@
-#include "postscripts/boot/prelude.h"
+#include "postscripts/boot/early_boot.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "common/file.h"
 #include "common/text.h"
-#include "postscripts/boot/marks.h"
-#include "postscripts/boot/network.h"
-#include "postscripts/boot/store.h"
+#include "postscripts/boot/boot_files.h"
+#include "postscripts/boot/milestones.h"
+#include "postscripts/boot/network_replay.h"
 #include "postscripts/main/standalone.h"
 
-#define PRELUDE MARK_FOLDER "/prelude.json"
+#define EARLY_BOOT_REPORT MILESTONE_FOLDER "/prelude.json"
 
 enum { OUTPUT_KEPT = 64 << 10 }; /* of each script */
 
 static json_t *load(struct error *err)
 {
-    json_t *record = store_load(PRELUDE, err);
+    json_t *record = boot_files_load(EARLY_BOOT_REPORT, err);
 
     if (record && !text_equal(json_string_value(json_object_get(record, "boot")), this_boot())) {
         json_put(record, "boot", json_string(this_boot()));
@@ -26,9 +26,9 @@ static json_t *load(struct error *err)
     return record;
 }
 
-static int keep(const struct report *report, const char *mark, struct error *err)
+static int keep(const struct report *report, const char *milestone, struct error *err)
 {
-    json_t *record = file_make_folder(MARK_FOLDER, 0755, err) < 0 ? NULL : load(err);
+    json_t *record = file_make_folder(MILESTONE_FOLDER, 0755, err) < 0 ? NULL : load(err);
     struct buffer text = { 0 };
     int result;
 
@@ -39,8 +39,9 @@ static int keep(const struct report *report, const char *mark, struct error *err
         json_t *resources = json_object_get(script->details, "subjects");
 
         buffer_printf(&text, "%s: %s\n",
-                      text_equal(mark, MARK_NETWORK) ? "from the last verified network"
-                                                     : "from the run that the reboot cut short",
+                      text_equal(milestone, MILESTONE_NETWORK)
+                          ? "from the last verified network"
+                          : "from the run that the reboot cut short",
                       script->name);
         spool_read(&report->output,
                    script->to - script->from > OUTPUT_KEPT ? script->to - OUTPUT_KEPT
@@ -48,18 +49,19 @@ static int keep(const struct report *report, const char *mark, struct error *err
                    script->to, &text);
         if (text.data[text.length - 1] != '\n')
             buffer_add_char(&text, '\n');
-        if (json_is_array(resources) && text_equal(mark, MARK_NETWORK) &&
+        if (json_is_array(resources) && text_equal(milestone, MILESTONE_NETWORK) &&
             json_array_extend(json_object_get(record, "subjects"), resources) < 0)
             out_of_memory();
     }
     json_push(json_object_get(record, "output"), json_from_text(buffer_text(&text)));
-    result = store_save(PRELUDE, record, err);
+    result = boot_files_save(EARLY_BOOT_REPORT, record, err);
     json_decref(record);
     buffer_free(&text);
     return result;
 }
 
-char *prelude_run(const struct job *job, const char *program, const char *mark, bool *rebooting)
+char *early_boot_run(const struct job *job, const char *program, const char *milestone,
+                     bool *rebooting)
 {
     struct report report;
     struct error err;
@@ -70,23 +72,23 @@ char *prelude_run(const struct job *job, const char *program, const char *mark, 
         *rebooting = report.cut_short == FAIL_REBOOTING;
     if (report.outcome == OUTCOME_FAILED)
         failure = xstrdup(report.cause ? report.cause : "it failed");
-    if (mark && keep(&report, mark, &err) < 0)
+    if (milestone && keep(&report, milestone, &err) < 0)
         fprintf(stderr, "railyard-node: %s\n", err.text);
     report_free(&report);
     return failure;
 }
 
-static void add_failure(struct strlist *failures, const char *mark, const char *what)
+static void add_failure(struct strlist *failures, const char *milestone, const char *what)
 {
     char *cause = NULL;
 
-    if (mark_read(mark, &cause) == MARK_FAILED)
+    if (milestone_read(milestone, &cause) == MILESTONE_FAILED)
         strlist_addf(failures, "%s: %s", what, cause);
     free(cause);
 }
 
-void prelude_report(const struct job *job, size_t first_due, struct buffer *output,
-                    struct event *finish)
+void early_boot_report(const struct job *job, size_t first_due, struct buffer *output,
+                       struct event *finish)
 {
     const struct strlist *words = &job->scripts.items[0].words;
     struct strlist texts = { 0 }, failures = { 0 };
@@ -107,8 +109,8 @@ void prelude_report(const struct job *job, size_t first_due, struct buffer *outp
     if (job->boot.failure)
         strlist_addf(&failures, "before the reboot: %s", job->boot.failure);
     if (!network_settles_rails(job, first_due)) /* else the job has the last word */
-        add_failure(&failures, MARK_NETWORK, "the last verified network");
-    add_failure(&failures, MARK_RESUMED, "the run that the reboot cut short");
+        add_failure(&failures, MILESTONE_NETWORK, "the last verified network");
+    add_failure(&failures, MILESTONE_RESUMED, "the run that the reboot cut short");
     cause = strlist_join(&failures, "; ");
     if (failures.count) {
         buffer_printf(output, "failed: %s\n", cause);

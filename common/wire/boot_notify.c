@@ -1,14 +1,14 @@
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 
 #include <string.h>
 
 #include "common/text.h"
 
-bool call_parse(const char *line, size_t length, struct boot_id *id)
+bool boot_notify_parse(const char *line, size_t length, struct boot_id *id)
 {
-    size_t start = strlen(CALL_GREETING), end = start + BOOT_ID_LENGTH;
+    size_t start = strlen(NOTIFY_GREETING), end = start + BOOT_ID_LENGTH;
 
-    if (length < end || memcmp(line, CALL_GREETING, start) != 0 ||
+    if (length < end || memcmp(line, NOTIFY_GREETING, start) != 0 ||
         (length > end && line[end] != ' '))
         return false;
     *id = (struct boot_id){ 0 };

@@ -8,7 +8,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "common/wire/call.h"
+#include "common/wire/boot_notify.h"
 
 static int dial(const struct endpoint *server, unsigned long port)
 {
@@ -45,7 +45,7 @@ static _Noreturn void misbehave(const struct endpoint *server, unsigned long fro
         struct buffer words = { 0 }, answer = { 0 };
         int fd = dial(server, from + n % count);
 
-        buffer_printf(&words, CALL_GREETING "%036lx\n", n);
+        buffer_printf(&words, NOTIFY_GREETING "%036lx\n", n);
         if (floods && fd >= 0)
             converse(fd, &words, &answer);
         buffer_free(&words);

@@ -1,4 +1,4 @@
-#include "postscripts/boot/store.h"
+#include "postscripts/boot/boot_files.h"
 
 #include "common/file.h"
 #include "common/stored.h"
@@ -6,27 +6,28 @@
 
 static const struct stored_format format = { 1, "remove it" };
 
-json_t *store_load(const char *path, struct error *err)
+json_t *boot_files_load(const char *path, struct error *err)
 {
     json_t *object = stored_load(&format, path, err);
 
     return !object && err->kind == ERR_NOT_FOUND ? stored_create(&format) : object;
 }
 
-int store_bytes(const char *path, const struct buffer *bytes, struct error *err)
+int boot_files_write(const char *path, const struct buffer *bytes, struct error *err)
 {
-    if (text_starts_with(path, STORE_FOLDER) && file_make_folder(STORE_FOLDER, 0700, err) < 0)
+    if (text_starts_with(path, BOOT_FILES_FOLDER) &&
+        file_make_folder(BOOT_FILES_FOLDER, 0700, err) < 0)
         return -1;
     return file_update(path, bytes, 0600, err);
 }
 
-int store_save(const char *path, const json_t *object, struct error *err)
+int boot_files_save(const char *path, const json_t *object, struct error *err)
 {
     struct buffer text = { 0 };
     int result;
 
     json_append_to(&text, object);
-    result = store_bytes(path, &text, err);
+    result = boot_files_write(path, &text, err);
     buffer_free(&text);
     return result;
 }

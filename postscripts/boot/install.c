@@ -1,4 +1,4 @@
-#include "postscripts/boot/setup.h"
+#include "postscripts/boot/install.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -9,14 +9,14 @@
 #include "common/bootkit/units.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/settings.h"
-#include "postscripts/boot/store.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/system/systemd.h"
 
 #define RESOURCE "boot"
 
-struct setup {
+struct install_state {
     bool removing;
     bool has_own_kit; /* a diskless node's comes with its image */
     char *server;
@@ -26,11 +26,11 @@ struct setup {
     bool has_folder[3];
 };
 
-static int read_server(struct script_ctx *ctx, struct setup *setup, struct error *err)
+static int read_server(struct script_ctx *ctx, struct install_state *install, struct error *err)
 {
     const char *master = ctx_variable(ctx, "MASTER_IP"),
-               *port = ctx_variable(ctx, CALL_PORT_VARIABLE);
-    unsigned long number = CALL_PORT;
+               *port = ctx_variable(ctx, NOTIFY_PORT_VARIABLE);
+    unsigned long number = NOTIFY_PORT;
     struct address address;
 
     master = text_is_set(master) ? master : ctx_variable(ctx, "MASTER");
@@ -38,61 +38,61 @@ static int read_server(struct script_ctx *ctx, struct setup *setup, struct error
         return error_set(err, ERR_INPUT,
                          "MASTER_IP is no address; set the node's xcatmaster, or site.master");
     if (port && !text_to_number(port, 1, 65535, &number))
-        return error_set(err, ERR_INPUT, CALL_PORT_VARIABLE " is no port");
-    setup->server = xasprintf(address.version == 6 ? "[%s]:%lu" : "%s:%lu",
-                              address_text(&address).text, number);
+        return error_set(err, ERR_INPUT, NOTIFY_PORT_VARIABLE " is no port");
+    install->server = xasprintf(address.version == 6 ? "[%s]:%lu" : "%s:%lu",
+                                address_text(&address).text, number);
     return 0;
 }
 
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
-    struct setup *setup = *state = xcalloc(1, sizeof(*setup));
+    struct install_state *install = *state = xcalloc(1, sizeof(*install));
     struct node_settings settings;
     struct error to_be_replaced;
 
     if (ctx_refuse_arguments(ctx, err) < 0)
         return -1;
     (void)node_settings_read(&settings, &to_be_replaced);
-    setup->removing = text_equal(ctx->words->items[0], postscript_release.name);
-    setup->had_units = node_calls_in();
-    setup->has_own_kit = settings.diskless && setup->had_units;
-    if (setup->removing || setup->has_own_kit)
+    install->removing = text_equal(ctx->words->items[0], postscript_release.name);
+    install->had_units = node_notifies_server();
+    install->has_own_kit = settings.diskless && install->had_units;
+    if (install->removing || install->has_own_kit)
         return 0;
-    if (read_server(ctx, setup, err) < 0)
+    if (read_server(ctx, install, err) < 0)
         return -1;
-    return file_read("/proc/self/exe", FILE_INPUT_LIMIT, &setup->program, err);
+    return file_read("/proc/self/exe", FILE_INPUT_LIMIT, &install->program, err);
 }
 
 static void release(void *state)
 {
-    struct setup *setup = state;
+    struct install_state *install = state;
 
-    kit_changes_free(&setup->changes);
-    buffer_free(&setup->program);
-    free(setup->server);
-    free(setup);
+    kit_changes_free(&install->changes);
+    buffer_free(&install->program);
+    free(install->server);
+    free(install);
 }
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct setup *setup = state;
+    struct install_state *install = state;
 
     (void)ctx;
-    kit_changes_free(&setup->changes);
-    if (setup->removing)
-        return kit_plan_removal("", &setup->changes, err);
-    if (setup->has_own_kit)
+    kit_changes_free(&install->changes);
+    if (install->removing)
+        return kit_plan_removal("", &install->changes, err);
+    if (install->has_own_kit)
         return 0;
-    return kit_plan_install(&(struct kit){ "", &setup->program, setup->server }, &setup->changes,
-                            err);
+    return kit_plan_install(&(struct kit){ "", &install->program, install->server },
+                            &install->changes, err);
 }
 
 static void plan(const void *state, struct plan *steps)
 {
-    const struct setup *setup = state;
+    const struct install_state *install = state;
 
-    for (size_t i = 0; i < setup->changes.count; i++) {
-        const struct kit_change *change = &setup->changes.items[i];
+    for (size_t i = 0; i < install->changes.count; i++) {
+        const struct kit_change *change = &install->changes.items[i];
         bool moves = change->action == KIT_MOVE;
 
         plan_add(steps, RESOURCE, kit_action_name(change->action), moves ? change->path : NULL,
@@ -101,64 +101,65 @@ static void plan(const void *state, struct plan *steps)
 }
 
 /* The targets stay as they are: stopping one would stop what requires it, such as slurmd. */
-static int stop_calling(const struct setup *setup, struct error *err)
+static int stop_notifying(const struct install_state *install, struct error *err)
 {
-    if (!setup->removing || setup->touched || !setup->had_units || !systemd_runs())
+    if (!install->removing || install->touched || !install->had_units || !systemd_runs())
         return 0;
     return systemd_ask((const char *[]){ "stop", BOOT_UNIT, NULL }, NULL, err);
 }
 
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
-    struct setup *setup = state;
+    struct install_state *install = state;
     struct error not_loaded;
 
-    if (stop_calling(setup, &not_loaded) < 0)
+    if (stop_notifying(install, &not_loaded) < 0)
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING, "%s", not_loaded.text);
-    setup->touched = true;
-    return kit_apply(&setup->changes.items[*(const size_t *)step->change], err);
+    install->touched = true;
+    return kit_apply(&install->changes.items[*(const size_t *)step->change], err);
 }
 
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    const struct setup *setup = state;
+    const struct install_state *install = state;
     struct resource *resource = ctx_resource(ctx, RESOURCE);
 
     if (ctx_has_failed(ctx, RESOURCE))
         return VERIFY_DONE;
-    if (setup->touched && systemd_runs() &&
+    if (install->touched && systemd_runs() &&
         systemd_ask((const char *[]){ "daemon-reload", NULL }, NULL, err) < 0)
         return -1;
-    if (!setup->removing && !kit_has_systemd(""))
+    if (!install->removing && !kit_has_systemd(""))
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
                    "there is no systemd; have init run \"railyard-node boot\" once sshd is up");
-    if (!setup->changes.count)
-        resource->summary = setup->removing ? xstrdup("no unit of Railyard's")
-                            : setup->has_own_kit
+    if (!install->changes.count)
+        resource->summary = install->removing ? xstrdup("no unit of Railyard's")
+                            : install->has_own_kit
                                 ? xstrdup("the image calls in by itself")
-                                : xasprintf("calls %s at each boot", setup->server);
+                                : xasprintf("calls %s at each boot", install->server);
     return VERIFY_DONE;
 }
 
 static const struct builtin_stage stage = { observe, plan, apply, NULL, verify };
 
 /* The ledger stays, as it says which of the node's network settings are Railyard's. */
-static const char *const kept_folders[] = { CACHE_FOLDER, WIRE_NODE_FOLDER "/uses", STORE_FOLDER };
+static const char *const kept_folders[] = { CACHE_FOLDER, WIRE_NODE_FOLDER "/uses",
+                                            BOOT_FILES_FOLDER };
 
 static int observe_folders(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct setup *setup = state;
+    struct install_state *install = state;
 
     (void)ctx, (void)err;
     for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
-        setup->has_folder[i] = access(kept_folders[i], F_OK) == 0;
+        install->has_folder[i] = access(kept_folders[i], F_OK) == 0;
     return 0;
 }
 
 static void plan_folders(const void *state, struct plan *steps)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
-        if (((const struct setup *)state)->has_folder[i])
+        if (((const struct install_state *)state)->has_folder[i])
             plan_add(steps, RESOURCE, "remove", NULL, kept_folders[i], &i, sizeof(i));
 }
 

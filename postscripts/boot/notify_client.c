@@ -1,4 +1,4 @@
-#include "postscripts/boot/caller.h"
+#include "postscripts/boot/notify_client.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -35,21 +35,21 @@ static int connect_from(int port, const struct endpoint *server)
 
 static int understand(const char *line, struct error *err)
 {
-    if (text_equal(line, CALL_TAKEN "\n"))
-        return ANSWER_TAKEN;
-    if (text_equal(line, CALL_DONE "\n"))
-        return ANSWER_DONE;
-    if (text_equal(line, CALL_REFUSED "\n"))
+    if (text_equal(line, NOTIFY_TAKEN "\n"))
+        return NOTIFY_REPLY_TAKEN;
+    if (text_equal(line, NOTIFY_DONE "\n"))
+        return NOTIFY_REPLY_DONE;
+    if (text_equal(line, NOTIFY_REFUSED "\n"))
         return error_set(err, ERR_REFUSED, "it does not take this address for one node's");
-    if (text_equal(line, CALL_LATER "\n"))
+    if (text_equal(line, NOTIFY_LATER "\n"))
         return error_set(err, ERR_REFUSED, "it cannot configure this node now; its log says why");
     return error_set(err, ERR_PROTOCOL, "it gave no answer");
 }
 
-int caller_call(const struct endpoint *server, const char *boot, struct error *err)
+int notify_server(const struct endpoint *server, const char *boot, struct error *err)
 {
-    char line[CALL_LONGEST], answer[32] = "";
-    int fd = -1, length = snprintf(line, sizeof(line), CALL_GREETING "%.64s\n", boot);
+    char line[NOTIFY_LONGEST], answer[32] = "";
+    int fd = -1, length = snprintf(line, sizeof(line), NOTIFY_GREETING "%.64s\n", boot);
     size_t got = 0;
 
     for (int port = HIGHEST_PORT; fd < 0 && port >= LOWEST_PORT; port--) {

@@ -1,0 +1,343 @@
+#include "postscripts/boot/boot_hooks.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "common/bootkit/reboots.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "postscripts/boot/boot_files.h"
+#include "postscripts/boot/early_boot.h"
+#include "postscripts/boot/milestones.h"
+#include "postscripts/boot/network_replay.h"
+#include "postscripts/boot/settings.h"
+#include "postscripts/boot/stored_job.h"
+#include "postscripts/network/verify/rails.h"
+#include "postscripts/runner/child.h"
+#include "postscripts/system/spawn.h"
+#include "postscripts/system/systemd.h"
+
+enum { OUTPUT_KEPT = 32 << 10 };
+
+static bool is_boot(const struct boot_hooks *hooks)
+{
+    return hooks->job->boot.occasion == OCCASION_BOOT;
+}
+
+static bool is_builtin(const struct job_script *script, bool (*kind)(const char *name))
+{
+    return script->kind == SCRIPT_BUILTIN && script->part == PART_SCRIPTS &&
+           kind(script->words.items[0]);
+}
+
+static bool may_reboot(const struct job_script *script)
+{
+    return (script->kind == SCRIPT_SITE || script->kind == SCRIPT_KIT) &&
+           script_may_reboot(JOB_TREE, script->words.items[0]);
+}
+
+/* A kept job lacks the files and the host keys, so the push still has those to do. */
+static bool awaits_server(const struct boot_hooks *hooks, size_t index)
+{
+    const struct job_script *script = &hooks->job->scripts.items[index];
+
+    return is_boot(hooks) && hooks->job->boot.resumed && script->kind == SCRIPT_BUILTIN &&
+           (text_equal(script->words.items[0], "syncfiles") ||
+            text_equal(script->words.items[0], "remoteshell"));
+}
+
+static bool runs_an_image(void)
+{
+    struct node_settings settings;
+    struct error irrelevant;
+
+    (void)node_settings_read(&settings, &irrelevant);
+    return settings.diskless;
+}
+
+/* Whether what is kept now will be there, and be looked for, after a reboot. */
+static bool has_next_boot(const struct job *job)
+{
+    if (job->boot.diskless || (job->boot.occasion != OCCASION_BOOT && !node_notifies_server() &&
+                               !job_has_builtin(job, "setuppostbootscripts")))
+        return false;
+    return !runs_an_image();
+}
+
+/* The server knows the caller only by its address, and the node only by its definition. */
+static int check_push(const struct job *job, struct error *err)
+{
+    if (!text_equal(job->boot.id, this_boot()))
+        return error_set(err, ERR_REFUSED,
+                         "the call did not come from this boot: the node has rebooted since, or "
+                         "another host calls from its address");
+    if (!job->boot.diskless && runs_an_image())
+        return error_set(err, ERR_REFUSED,
+                         "the node has booted a diskless image, but its provmethod and currstate "
+                         "say that it has a disk; run nodeset osimage=NAME");
+    return 0;
+}
+
+static int begin_boot(struct boot_hooks *hooks, struct error *err)
+{
+    const struct job *job = hooks->job;
+
+    if (journal_open(&hooks->journal, BOOT_FILE_JOURNAL, job, false, err) < 0)
+        return -1;
+    if (journal_is_halted(&hooks->journal) && systemd_is_going_down(false))
+        return error_rebooting(err);
+    if (hooks->keeps_boot_job && access(BOOT_FILE_ESTABLISHED, F_OK) == 0)
+        hooks->first_due = job->boot.later_from;
+    /* All of it, until it has succeeded. */
+    if (!hooks->keeps_boot_job || job->boot.resumed)
+        return 0;
+    if (stored_job_write(BOOT_FILE_BOOT_JOB, "boot", job, hooks->program, err) < 0)
+        return -1;
+    return network_forget_newer(err);
+}
+
+int boot_hooks_begin(struct boot_hooks *hooks, const struct job *job, const char *program,
+                     const struct event_sink *sink, struct error *err)
+{
+    enum job_occasion occasion = job->boot.occasion;
+    bool keeps, reboots = false;
+
+    *hooks = (struct boot_hooks){ job, program, sink };
+    if (job->mode != JOB_APPLY || !program)
+        return 0;
+    if (is_boot(hooks) && !job->boot.resumed && check_push(job, err) < 0)
+        return -1;
+    keeps = has_next_boot(job);
+    hooks->keeps_boot_job =
+        keeps && (occasion == OCCASION_BOOT || occasion == OCCASION_WHOLE_LISTS);
+    FOR_EACH (script, &job->scripts)
+        reboots = reboots || (keeps && may_reboot(script));
+    if ((hooks->keeps_boot_job || reboots) && stored_job_gather(job, sink, err) < 0)
+        return -1;
+    if (is_boot(hooks))
+        return begin_boot(hooks, err);
+    if (!reboots && !job->boot.resumed)
+        return 0;
+    if (journal_open(&hooks->journal, BOOT_FILE_RUN_JOURNAL, job, !job->boot.resumed, err) < 0)
+        return -1;
+    return stored_job_write(BOOT_FILE_RUN_JOB, "run", job, program, err);
+}
+
+static void note_result(struct boot_hooks *hooks, size_t index, const struct event *finish)
+{
+    const struct job_script *script = &hooks->job->scripts.items[index];
+    char *failure;
+
+    if (finish->outcome != OUTCOME_FAILED)
+        return;
+    failure = finish->cause ? xasprintf("%s: %s", script->words.items[0], finish->cause)
+                            : xasprintf("%s: exit code %d", script->words.items[0], finish->code);
+    if (!hooks->nic_failure && is_builtin(script, network_configures_nics))
+        hooks->nic_failure = xstrdup(failure);
+    if (hooks->failure)
+        free(failure);
+    else
+        hooks->failure = failure;
+}
+
+static bool answer(struct boot_hooks *hooks, size_t index, struct event *finish)
+{
+    static const char distrust[] = "a diskless node is known only by its image's key, which anyone "
+                                   "can fetch; to send it files and keys all the same, set "
+                                   "boot.trust_image_key = true in railyard.conf";
+    const struct job *job = hooks->job;
+    const struct job_script *script = &job->scripts.items[index];
+    char *entry = strlist_join(&script->words, " ");
+    bool rebooted = strlist_has(&job->boot.rebooters, entry);
+
+    free(entry);
+    if (is_boot(hooks) && index == 0) {
+        early_boot_report(job, hooks->first_due, &hooks->output, finish);
+    } else if (rebooted) {
+        *finish = (struct event){ EVENT_FINISH };
+        buffer_add_text(&hooks->output, REBOOTED_NOTE);
+    } else if (script->kind == SCRIPT_BUILTIN &&
+               strlist_has(&job->boot.withheld, script->words.items[0])) {
+        *finish = (struct event){ 0 };
+        event_fail(finish, 1, FAIL_IMAGE_KEY, distrust);
+        buffer_printf(&hooks->output, "failed: %s\n", distrust);
+    } else if (!hooks->journal.record ||
+               !journal_recall(&hooks->journal, index, &hooks->output, finish)) {
+        if (index >= hooks->first_due)
+            return false;
+        *finish = (struct event){ EVENT_FINISH };
+        buffer_add_text(&hooks->output, "not run: it is for a first boot, and updatenode has run "
+                                        "the node's lists already\n");
+    }
+    return true;
+}
+
+bool boot_hooks_try_skip(struct boot_hooks *hooks, size_t script, struct event *finish)
+{
+    buffer_truncate(&hooks->output, 0);
+    if (!answer(hooks, script, finish))
+        return false;
+    note_result(hooks, script, finish);
+    return true;
+}
+
+int boot_hooks_before_script(struct boot_hooks *hooks, size_t index, struct error *err)
+{
+    const struct job *job = hooks->job;
+    const struct job_script *script = &job->scripts.items[index];
+
+    free(hooks->ledger);
+    hooks->ledger = job->mode == JOB_APPLY && job->boot.occasion != OCCASION_REPLAY &&
+                            is_builtin(script, network_is_builtin)
+                        ? network_ledger_state()
+                        : NULL;
+    if (!hooks->journal.record || awaits_server(hooks, index))
+        return 0;
+    hooks->may_reboot = may_reboot(script);
+    return journal_started(&hooks->journal, index, hooks->may_reboot, err);
+}
+
+void boot_hooks_on_output(struct boot_hooks *hooks, const struct event *output)
+{
+    if (!hooks->journal.record)
+        return;
+    buffer_add(&hooks->output, output->bytes, output->length);
+    if (hooks->output.length > OUTPUT_KEPT)
+        buffer_drop_front(&hooks->output, hooks->output.length - OUTPUT_KEPT);
+}
+
+/* The last built-in for NICs does. Outside a boot job, a failure takes nothing back. */
+static bool decides_readiness(const struct boot_hooks *hooks, size_t index)
+{
+    const struct job *job = hooks->job;
+
+    for (size_t i = index; i < job->scripts.count; i++)
+        if (is_builtin(&job->scripts.items[i], network_configures_nics) != (i == index))
+            return false;
+    return network_settles_rails(job, hooks->first_due) &&
+           (is_boot(hooks) || (!hooks->nic_failure && node_notifies_server()));
+}
+
+/* A run that fails for a rail without a link has configured the others all the same. */
+static int note_network(struct boot_hooks *hooks, size_t index, bool succeeded, struct error *err)
+{
+    char *ledger = network_ledger_state();
+    bool took_effect = succeeded || !text_equal(ledger, hooks->ledger);
+
+    free(ledger);
+    if (took_effect &&
+        network_replay_save(hooks->job, &hooks->job->scripts.items[index].words, err) < 0)
+        return error_prefix(err, "cannot record the network for the next boot");
+    if (!decides_readiness(hooks, index))
+        return 0;
+    if (milestone_set(MILESTONE_NETWORK, hooks->nic_failure, err) < 0)
+        return -1;
+    return milestone_finish(MILESTONE_READY, hooks->nic_failure, err);
+}
+
+/* A script that the shutdown ended has no result yet: the next boot decides on it. */
+static int halt(struct boot_hooks *hooks, size_t index, struct event *finish, struct error *err)
+{
+    bool ended_itself = !finish->code || (hooks->may_reboot && finish->code < SPAWN_SIGNALLED);
+
+    if (ended_itself && journal_finished(&hooks->journal, index, &hooks->output, finish, err) < 0)
+        return -1;
+    if (!ended_itself)
+        event_free(finish);
+    if (journal_halt(&hooks->journal, err) < 0)
+        return -1;
+    return error_rebooting(err);
+}
+
+int boot_hooks_after_script(struct boot_hooks *hooks, size_t index, struct event *finish,
+                            struct error *err)
+{
+    bool journals = hooks->journal.record && !awaits_server(hooks, index);
+
+    if (journals && (hooks->job->scripts.items[index].kind != SCRIPT_BUILTIN || finish->code) &&
+        systemd_is_going_down(hooks->may_reboot))
+        return halt(hooks, index, finish, err);
+    note_result(hooks, index, finish);
+    if (hooks->ledger && note_network(hooks, index, !finish->code, err) < 0)
+        return -1;
+    return journals ? journal_finished(&hooks->journal, index, &hooks->output, finish, err) : 0;
+}
+
+/* Where no built-in has judged the rails, a script or the node's own configuration brings them up.
+ */
+static int check_rails(const struct boot_hooks *hooks, struct error *err)
+{
+    if (milestone_read(MILESTONE_READY, NULL) == MILESTONE_GOOD ||
+        !text_is_set(pairs_get(&hooks->job->variables, "NICIPS")))
+        return 0;
+    return child_run_internal(hooks->job, rails_await, hooks->sink, err);
+}
+
+static int finish_milestones(const struct boot_hooks *hooks, struct error *err)
+{
+    const char *unready = hooks->failure;
+    char *network = NULL;
+    struct error rails;
+    int result = 0;
+
+    if (milestone_read(MILESTONE_NETWORK, &network) == MILESTONE_FAILED)
+        unready = network;
+    else if (!unready && check_rails(hooks, &rails) < 0)
+        unready = rails.text;
+    if (milestone_finish(MILESTONE_READY, unready, err) < 0 ||
+        milestone_finish(MILESTONE_CONFIGURED, hooks->failure, err) < 0 ||
+        (is_boot(hooks) && milestone_set(MILESTONE_ENDED, hooks->failure, err) < 0))
+        result = -1;
+    free(network);
+    return result;
+}
+
+static int keep_later_job(const struct boot_hooks *hooks, struct error *err)
+{
+    if (stored_job_write_later(hooks->job, hooks->program, err) < 0 ||
+        network_forget_newer(err) < 0)
+        return -1;
+    if (is_boot(hooks) && hooks->job->scripts.count == 1) /* bootstate, and no list */
+        return 0;
+    return boot_files_write(BOOT_FILE_ESTABLISHED, &(struct buffer){ 0 }, err);
+}
+
+/* A run that was interrupted while the node stayed up must not go on at some later boot. */
+static void give_up(const struct boot_hooks *hooks)
+{
+    struct error second; /* the run has failed already */
+
+    if (hooks->journal.record && !is_boot(hooks) && !journal_is_halted(&hooks->journal) &&
+        !systemd_is_going_down(true))
+        (void)file_remove(BOOT_FILE_RUN_JOB, &second);
+}
+
+static int conclude(struct boot_hooks *hooks, struct error *err)
+{
+    const struct job *job = hooks->job;
+
+    if (hooks->journal.record && journal_complete(&hooks->journal, err) < 0)
+        return -1;
+    if (hooks->journal.record && !is_boot(hooks) && file_remove(BOOT_FILE_RUN_JOB, err) < 0)
+        return -1;
+    if (hooks->keeps_boot_job && !hooks->failure && keep_later_job(hooks, err) < 0)
+        return error_prefix(err, "cannot keep the boot job");
+    if (is_boot(hooks) || (job->boot.occasion == OCCASION_WHOLE_LISTS && job->mode == JOB_APPLY &&
+                           !hooks->failure && node_notifies_server()))
+        return finish_milestones(hooks, err);
+    return 0;
+}
+
+int boot_hooks_end(struct boot_hooks *hooks, bool whole, struct error *err)
+{
+    int result = whole ? conclude(hooks, err) : 0;
+
+    if (!whole)
+        give_up(hooks);
+    journal_free(&hooks->journal);
+    buffer_free(&hooks->output);
+    free(hooks->ledger);
+    free(hooks->failure);
+    free(hooks->nic_failure);
+    return result;
+}

@@ -1,0 +1,230 @@
+#include "postscripts/files/file_install.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "postscripts/files/safe_path.h"
+
+void install_ctx_init(struct install_ctx *installer, const struct script_ctx *ctx, bool flushes)
+{
+    *installer =
+        (struct install_ctx){ ctx, memo_open(WIRE_NODE_FOLDER "/digests"), .flushes = flushes };
+}
+
+void install_ctx_free(struct install_ctx *installer)
+{
+    memo_close(installer->memo);
+    owners_forget(&installer->owners);
+    *installer = (struct install_ctx){ 0 };
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void choose_identity(struct file_install *install, struct install_ctx *installer,
+                            bool exists)
+{
+    const struct item *item = install->item;
+    struct file_permissions *wanted = &install->wanted;
+
+    *wanted = exists ? install->now : (struct file_permissions){ 0 };
+    if (exists && item->kind == ITEM_FOLDER && item->keeps_mode)
+        return;
+    if (item->owner.name)
+        wanted->owner = owners_number(&installer->owners, "passwd", &item->owner);
+    if (item->group.name)
+        wanted->group = owners_number(&installer->owners, "group", &item->group);
+    if (!exists || !item->keeps_mode)
+        wanted->mode = item->mode;
+    if (install->difference == DIFFERS_NOT &&
+        (wanted->owner != install->now.owner || wanted->group != install->now.group ||
+         wanted->mode != install->now.mode))
+        install->difference = DIFFERS_PERMISSIONS;
+}
+
+static int compare_file(struct file_install *install, struct install_ctx *installer,
+                        const struct stat *status, struct error *err)
+{
+    const char *path = install->path;
+    struct digest found = { 0 };
+
+    if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode))
+        return error_set(err, ERR_REFUSED, "%s is in the file's place",
+                         S_ISDIR(status->st_mode) ? "a folder" : "a device, socket or pipe");
+    install->takes_over = S_ISREG(status->st_mode);
+    if (install->takes_over && status->st_size == install->item->size &&
+        memo_digest(installer->memo, AT_FDCWD, path, path, status, &found, err) < 0)
+        return -1;
+    if (!digest_equal(&found, &install->item->digest))
+        install->difference = DIFFERS_CONTENT;
+    choose_identity(install, installer, install->takes_over);
+    return 0;
+}
+
+int file_install_observe(struct file_install *install, struct install_ctx *installer,
+                         const struct item *item, struct error *err)
+{
+    struct stat status;
+
+    file_install_free(install);
+    install->item = item;
+    install->path = item->inner && is_folder(item->path)
+                        ? xasprintf("%s/%s", item->path, item->inner)
+                        : xstrdup(item->path);
+    if (lstat(install->path, &status) < 0) {
+        if (errno != ENOENT)
+            return error_errno(err, "cannot look at it");
+        install->difference = DIFFERS_MISSING;
+        choose_identity(install, installer, false);
+        return 0;
+    }
+    install->now =
+        (struct file_permissions){ status.st_uid, status.st_gid, status.st_mode & 07777 };
+    if (item->kind != ITEM_FOLDER)
+        return compare_file(install, installer, &status, err);
+    if (S_ISDIR(status.st_mode))
+        choose_identity(install, installer, true);
+    else if (!is_folder(install->path)) /* a link to one will do, as /lib often is */
+        return error_set(err, ERR_REFUSED, "a file is in the folder's place");
+    return 0;
+}
+
+bool file_install_needs_content(const struct file_install *install)
+{
+    return (install->difference == DIFFERS_MISSING || install->difference == DIFFERS_CONTENT) &&
+           item_has_content(install->item);
+}
+
+/* In this order, since a change of owner clears the set-id bits. */
+static int set_identity(int fd, const struct file_permissions *identity)
+{
+    return fchown(fd, identity->owner, identity->group) < 0 ? -1 : fchmod(fd, identity->mode);
+}
+
+static int copy_entry(const struct digest *digest, int to, struct error *err)
+{
+    int from = open(cache_path(digest).text, O_RDONLY | O_CLOEXEC), result;
+    ssize_t copied = -1;
+
+    while (from >= 0 && (copied = sendfile(to, from, NULL, 1 << 30)) > 0)
+        continue;
+    result = copied < 0 ? error_set(err, ERR_SYSTEM, "%s", strerror(errno)) : 0;
+    if (from >= 0)
+        close(from);
+    return result;
+}
+
+static int fill(int fd, const struct script_ctx *ctx, const struct item *item,
+                const struct buffer *content, struct error *err)
+{
+    struct fetch fetch;
+    int result;
+
+    if (content)
+        return file_write_all(fd, content->data, content->length) < 0
+                   ? error_set(err, ERR_SYSTEM, "%s", strerror(errno))
+                   : 0;
+    if (cache_has(&item->digest))
+        return copy_entry(&item->digest, fd, err);
+    result = fetch_begin(&fetch, ctx, &item->digest, 1, err);
+    if (result == 0)
+        result = fetch_receive(&fetch, &item->digest, fd, err);
+    fetch_end(&fetch);
+    return result;
+}
+
+static int finish_file(int fd, const struct file_install *install,
+                       const struct install_ctx *installer)
+{
+    time_t modified = install->item->modified;
+    const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { modified } };
+
+    if ((install->takes_over && file_copy_attributes(install->path, fd) < 0) ||
+        set_identity(fd, &install->wanted) < 0 || (modified && futimens(fd, times) < 0))
+        return -1;
+    return installer->flushes ? fsync(fd) : 0;
+}
+
+static int link_draft(int fd, int folder, const char *draft)
+{
+    char self[32];
+
+    snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, self, folder, draft, AT_SYMLINK_FOLLOW);
+}
+
+/* Where it can, the draft has no name until it is whole, so a killed run leaves nothing behind. */
+static int write_file(int folder, const struct file_install *install,
+                      const struct install_ctx *installer, const struct buffer *content,
+                      struct error *err)
+{
+    char draft[FILE_DRAFT_NAME_SIZE];
+    bool is_nameless;
+    int fd, result;
+
+    if (file_name_draft(draft, err) < 0)
+        return -1;
+    fd = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    is_nameless = fd >= 0;
+    if (!is_nameless)
+        fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(err, "cannot write in its folder");
+    result = fill(fd, installer->ctx, install->item, content, err);
+    if (result == 0 && (finish_file(fd, install, installer) < 0 ||
+                        (is_nameless && link_draft(fd, folder, draft) < 0)))
+        result = error_errno(err, "cannot finish it");
+    if (close(fd) < 0 && result == 0)
+        result = error_errno(err, "cannot write it");
+    if (result == 0 && renameat(folder, draft, folder, basename(install->path)) < 0)
+        result = error_errno(err, "cannot put it in place");
+    if (result < 0)
+        unlinkat(folder, draft, 0);
+    return result;
+}
+
+static int adjust(int folder, const struct file_install *install, struct error *err)
+{
+    const char *name = basename(install->path);
+    int fd, result;
+
+    if (install->difference == DIFFERS_MISSING && mkdirat(folder, name, 0700) < 0 &&
+        errno != EEXIST)
+        return error_errno(err, "cannot make it");
+    fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    result = fd < 0 || set_identity(fd, &install->wanted) < 0
+                 ? error_errno(err, "cannot set its owner and mode")
+                 : 0;
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+int file_install_apply(const struct file_install *install, const struct install_ctx *installer,
+                       const struct buffer *content, struct error *err)
+{
+    int folder = safe_path_open_parent(install->path, true, err), result;
+
+    if (folder < 0)
+        return -1;
+    result = file_install_needs_content(install)
+                 ? write_file(folder, install, installer, content, err)
+                 : adjust(folder, install, err);
+    close(folder);
+    return result;
+}
+
+void file_install_free(struct file_install *install)
+{
+    free(install->path);
+    *install = (struct file_install){ 0 };
+}
