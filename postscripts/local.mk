@@ -36,10 +36,10 @@ libnode_a_SOURCES = \
 	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
 	postscripts/network/kernel/read.c \
 	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
-	postscripts/network/kernel/users.c postscripts/network/kernel/users.h \
-	postscripts/network/kernel/verbatim.c postscripts/network/kernel/verbatim.h \
+	postscripts/network/kernel/link_in_use.c postscripts/network/kernel/link_in_use.h \
+	postscripts/network/kernel/raw_nlmsg.c postscripts/network/kernel/raw_nlmsg.h \
 	postscripts/network/kernel/write.c \
-	postscripts/network/layout.c postscripts/network/layout.h \
+	postscripts/network/net_config.c postscripts/network/net_config.h \
 	postscripts/network/ledger.c postscripts/network/ledger.h \
 	postscripts/network/ledger_format.c \
 	postscripts/network/apply/apply.c \
@@ -65,20 +65,20 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
 	postscripts/network/persist/persist.c \
 	postscripts/network/plan/addresses.c \
-	postscripts/network/plan/bind.c \
+	postscripts/network/plan/match_devices.c \
 	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
-	postscripts/network/plan/drop.c \
-	postscripts/network/plan/effect.c postscripts/network/plan/effect.h \
-	postscripts/network/plan/goal.c postscripts/network/plan/goal.h \
+	postscripts/network/plan/drop_links.c \
+	postscripts/network/plan/simulate.c postscripts/network/plan/simulate.h \
+	postscripts/network/plan/desired_state.c postscripts/network/plan/desired_state.h \
 	postscripts/network/plan/kept_routes.c \
 	postscripts/network/plan/links.c \
 	postscripts/network/plan/mtu.c postscripts/network/plan/mtu.h \
 	postscripts/network/plan/multirail.c \
-	postscripts/network/plan/path.c postscripts/network/plan/path.h \
-	postscripts/network/plan/reverse.c postscripts/network/plan/reverse.h \
+	postscripts/network/plan/mgmt_path.c postscripts/network/plan/mgmt_path.h \
+	postscripts/network/plan/rollback.c postscripts/network/plan/rollback.h \
 	postscripts/network/plan/routes.c \
-	postscripts/network/plan/wants.c postscripts/network/plan/wants.h \
-	postscripts/network/task.c postscripts/network/task.h \
+	postscripts/network/plan/nic_bindings.c postscripts/network/plan/nic_bindings.h \
+	postscripts/network/context.c postscripts/network/context.h \
 	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
 	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
 	postscripts/network/verify/summary.c postscripts/network/verify/summary.h \

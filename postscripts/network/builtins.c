@@ -1,7 +1,7 @@
 #include "postscripts/network/builtins.h"
 
 #include "common/text.h"
-#include "postscripts/network/task.h"
+#include "postscripts/network/context.h"
 
 #define COMMON_OPTIONS                                                                             \
     "  --no-persist      leave the network manager's files alone\n"                                \
@@ -14,30 +14,30 @@
 #define INSTALL_OPTION "  -s                configure the install NIC too, with a static address\n"
 #define ALL_OPTIONS "[OPTION]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS
 
-static const struct builtin_stage *const stages[] = { &driver_stage,  &live_stage,
-                                                      &custom_stage,  &persistence_stage,
-                                                      &verdict_stage, NULL };
+static const struct builtin_stage *const stages[] = { &driver_stage, &apply_stage,
+                                                      &custom_stage, &persistence_stage,
+                                                      &verify_stage, NULL };
 
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     static const struct {
         const struct postscript *postscript;
-        struct remit remit;
+        struct net_scope net_scope;
     } remits[] = {
         { &postscript_configib, { SCOPE_INFINIBAND, OPERANDS_NICS } },
         { &postscript_configeth, { SCOPE_ETHERNET, OPERANDS_NICS } },
         { &postscript_configbond, { SCOPE_INFINIBAND | SCOPE_ETHERNET, OPERANDS_BOND } },
         { &postscript_setroute, { SCOPE_ROUTES, OPERANDS_ROUTE_ACTION } },
     };
-    struct remit remit = { SCOPE_INFINIBAND | SCOPE_ETHERNET, OPERANDS_NONE };
-    struct task *task;
+    struct net_scope net_scope = { SCOPE_INFINIBAND | SCOPE_ETHERNET, OPERANDS_NONE };
+    struct net_context *net_ctx;
     int result;
 
     for (size_t i = 0; i < ARRAY_LENGTH(remits); i++)
         if (text_equal(remits[i].postscript->name, ctx->words->items[0]))
-            remit = remits[i].remit;
-    result = task_create(&task, ctx, remit, err);
-    *state = task;
+            net_scope = remits[i].net_scope;
+    result = net_context_create(&net_ctx, ctx, net_scope, err);
+    *state = net_ctx;
     return result;
 }
 
@@ -46,7 +46,7 @@ const struct postscript postscript_configib = {
     "configure the InfiniBand NICs",
     "[OPTION]... [NIC]...\n" REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS,
     prepare,
-    task_free,
+    net_context_free,
     stages,
 };
 
@@ -55,16 +55,16 @@ const struct postscript postscript_configeth = {
     "configure the other NICs",
     "[OPTION]... [NIC]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS,
     prepare,
-    task_free,
+    net_context_free,
     stages,
 };
 
 const struct postscript postscript_confignetwork = {
-    "confignetwork", "configure all NICs", ALL_OPTIONS, prepare, task_free, stages,
+    "confignetwork", "configure all NICs", ALL_OPTIONS, prepare, net_context_free, stages,
 };
 
 const struct postscript postscript_confignics = {
-    "confignics", "the same, by its older name", ALL_OPTIONS, prepare, task_free, stages,
+    "confignics", "the same, by its older name", ALL_OPTIONS, prepare, net_context_free, stages,
 };
 
 const struct postscript postscript_configbond = {
@@ -73,7 +73,7 @@ const struct postscript postscript_configbond = {
     "[OPTION]... BOND MEMBER[@MEMBER]... [KEY=VALUE[@KEY=VALUE]...]\n" INSTALL_OPTION REMOVE_OPTION
         COMMON_OPTIONS INFINIBAND_OPTIONS,
     prepare,
-    task_free,
+    net_context_free,
     stages,
 };
 
@@ -84,6 +84,6 @@ const struct postscript postscript_setroute = {
     "  add               fail where another route to the destination exists\n"
     "  replace           replace that route; the default\n" COMMON_OPTIONS,
     prepare,
-    task_free,
+    net_context_free,
     stages,
 };

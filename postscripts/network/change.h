@@ -3,7 +3,7 @@
 
 #include "postscripts/network/model.h"
 
-enum change_kind {
+enum net_change_kind {
     CHANGE_CREATE,
     CHANGE_DELETE,
     CHANGE_MODE,
@@ -17,18 +17,18 @@ enum change_kind {
     CHANGE_REMOVE,
 };
 
-struct change {
-    enum change_kind kind;
+struct net_change {
+    enum net_change_kind kind;
     struct link link; /* as it is to be; for an item only the name is set */
     int which;        /* the bond option or the tunable */
-    struct item item;
+    struct net_object object;
 };
 
 /* Whether traffic on the link stops, if only for a moment. */
-static inline bool change_interrupts(const struct change *change)
+static inline bool change_interrupts(const struct net_change *change)
 {
     return change->kind == CHANGE_DELETE || change->kind == CHANGE_MODE ||
            change->kind == CHANGE_MASTER || change->kind == CHANGE_MTU ||
            (change->kind == CHANGE_STATE && !change->link.up) ||
-           (change->kind == CHANGE_REMOVE && change->item.kind == ITEM_ADDRESS);
+           (change->kind == CHANGE_REMOVE && change->object.kind == NET_OBJECT_ADDRESS);
 }

@@ -4,34 +4,34 @@
 
 #include "common/text.h"
 #include "postscripts/boot/systemctl_shim.h"
-#include "postscripts/network/task.h"
+#include "postscripts/network/context.h"
 #include "postscripts/system/process.h"
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
+    struct net_context *net_ctx = state;
 
     (void)err;
-    task->skips_custom = ctx->job->mode == JOB_CHECK;
+    net_ctx->skips_custom = ctx->job->mode == JOB_CHECK;
     return 0;
 }
 
-static bool is_due(const struct task *task, const struct want *want)
+static bool is_due(const struct net_context *net_ctx, const struct nic_binding *binding)
 {
-    return want->custom && !strlist_has(&task->customs_run, want->nic->name);
+    return binding->custom && !strlist_has(&net_ctx->customs_run, binding->nic->name);
 }
 
 static void plan(const void *state, struct plan *steps)
 {
-    const struct task *task = state;
+    const struct net_context *net_ctx = state;
 
-    FOR_EACH (want, &task->goal.wants) {
-        if (is_due(task, want) && !task->skips_custom) {
-            const char *entry = want->nic->custom_script;
+    FOR_EACH (binding, &net_ctx->desired.bindings) {
+        if (is_due(net_ctx, binding) && !net_ctx->skips_custom) {
+            const char *entry = binding->nic->custom_script;
             char *name =
                 xstrndup(entry, strcspn(entry, TEXT_BLANKS)); /* an argument may be a secret */
 
-            plan_add(steps, want->nic->name, "run", NULL, name, entry, strlen(entry) + 1);
+            plan_add(steps, binding->nic->name, "run", NULL, name, entry, strlen(entry) + 1);
             free(name);
         }
     }
@@ -55,11 +55,11 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
 {
     struct strlist words = { 0 }, lines = { 0 };
     struct buffer output = { 0 };
-    struct task *task = state;
+    struct net_context *net_ctx = state;
     char *path;
     int status;
 
-    strlist_add(&task->customs_run, step->resource);
+    strlist_add(&net_ctx->customs_run, step->resource);
     path = realpath(step->to, NULL); /* the current folder is the tree, as it is inside xCAT */
     if (!path)
         return error_errno(err, "%s", step->to);
@@ -75,18 +75,18 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     strlist_free(&lines);
     strlist_free(&words);
     buffer_free(&output);
-    task->net_is_read = false;
+    net_ctx->net_is_read = false;
     return status == 0 ? APPLY_DONE : -1;
 }
 
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    const struct task *task = state;
+    const struct net_context *net_ctx = state;
 
     (void)err;
-    FOR_EACH (want, &task->goal.wants)
-        if (is_due(task, want) && task->skips_custom)
-            ctx_report(ctx, want->nic->name, MESSAGE_NOTE,
+    FOR_EACH (binding, &net_ctx->desired.bindings)
+        if (is_due(net_ctx, binding) && net_ctx->skips_custom)
+            ctx_report(ctx, binding->nic->name, MESSAGE_NOTE,
                        "not checked: it has a script of its own");
     return VERIFY_DONE;
 }

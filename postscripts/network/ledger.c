@@ -42,18 +42,19 @@ int ledger_store(struct ledger *ledger, struct error *err)
 
 void ledger_free(struct ledger *ledger)
 {
-    layout_free(&ledger->layout);
+    net_config_free(&ledger->config);
     free(ledger->boot);
     free(ledger->stored);
     *ledger = (struct ledger){ 0 };
 }
 
-#define REMOVE(list, item)                                                                         \
-    memmove(item, (item) + 1, (size_t)((list)->items + --(list)->count - (item)) * sizeof(*(item)))
+#define REMOVE(list, object)                                                                       \
+    memmove(object, (object) + 1,                                                                  \
+            (size_t)((list)->items + --(list)->count - (object)) * sizeof(*(object)))
 
-static void take_link(struct layout *ledger, const struct managed_link *managed, bool reached)
+static void take_link(struct net_config *ledger, const struct managed_link *managed, bool reached)
 {
-    struct managed_link *known = layout_link(ledger, managed->link.name), next = *managed;
+    struct managed_link *known = net_config_link(ledger, managed->link.name), next = *managed;
 
     if (managed->dropped) {
         if (known && reached)
@@ -68,23 +69,24 @@ static void take_link(struct layout *ledger, const struct managed_link *managed,
     *(known ? known : APPEND(&ledger->links)) = next;
 }
 
-static void take_item(struct layout *ledger, const struct managed_item *managed, bool reached)
+static void take_object(struct net_config *ledger, const struct managed_object *managed,
+                        bool reached)
 {
-    struct managed_item *known = layout_item(ledger, &managed->item);
+    struct managed_object *known = net_config_object(ledger, &managed->object);
 
     if (managed->absent && known && reached)
-        REMOVE(&ledger->items, known);
+        REMOVE(&ledger->objects, known);
     else if (!managed->absent && managed->origin != ORIGIN_FOREIGN)
-        layout_want(ledger, &managed->item, managed->owner, managed->origin);
+        net_config_add(ledger, &managed->object, managed->owner, managed->origin);
 }
 
-void ledger_take(struct layout *ledger, const struct layout *goal, const struct strlist *failed,
-                 bool reached)
+void ledger_take(struct net_config *ledger, const struct net_config *desired,
+                 const struct strlist *failed, bool reached)
 {
-    FOR_EACH (managed, &goal->links)
+    FOR_EACH (managed, &desired->links)
         if (!strlist_has(failed, managed->owner.text))
             take_link(ledger, managed, reached);
-    FOR_EACH (managed, &goal->items)
+    FOR_EACH (managed, &desired->objects)
         if (!strlist_has(failed, managed->owner.text))
-            take_item(ledger, managed, reached);
+            take_object(ledger, managed, reached);
 }

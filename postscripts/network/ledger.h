@@ -3,13 +3,13 @@
 
 #include "common/strlist.h"
 #include "common/wire/frame.h"
-#include "postscripts/network/layout.h"
+#include "postscripts/network/net_config.h"
 
 #define LEDGER_PATH WIRE_NODE_FOLDER "/ledger.json"
 
 /* All zero is empty. */
 struct ledger {
-    struct layout layout;
+    struct net_config config;
     bool driver_restarted; /* in this boot */
     bool found;            /* its file was there when it was loaded */
     char *boot;
@@ -23,8 +23,8 @@ void ledger_free(struct ledger *ledger);
 
 /* Takes in the goal, except for the failed subjects. Until it is "reached", what the goal gives up
  * stays too, so that a run that is killed half way leaves nothing unaccounted for. */
-void ledger_take(struct layout *ledger, const struct layout *goal, const struct strlist *failed,
-                 bool reached);
+void ledger_take(struct net_config *ledger, const struct net_config *desired,
+                 const struct strlist *failed, bool reached);
 
 /* The file's text, and back (ledger_format.c). What holds for one boot is dropped in another. */
 char *ledger_format(const struct ledger *ledger) NEVER_NULL;

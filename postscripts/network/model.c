@@ -11,10 +11,10 @@ const char *const link_kind_names[LINK_KIND_COUNT] = {
     [LINK_BRIDGE] = "bridge",
 };
 
-const char *const item_kind_names[ITEM_KIND_COUNT] = {
-    [ITEM_ADDRESS] = "address",
-    [ITEM_RULE] = "rule",
-    [ITEM_ROUTE] = "route",
+const char *const net_object_kind_names[NET_OBJECT_KIND_COUNT] = {
+    [NET_OBJECT_ADDRESS] = "address",
+    [NET_OBJECT_RULE] = "rule",
+    [NET_OBJECT_ROUTE] = "route",
 };
 
 const char *const tunable_names[TUNABLE_COUNT] = {
@@ -41,48 +41,48 @@ bool ifname_is_set(struct ifname name)
     return name.text[0];
 }
 
-bool item_is_path(const struct item *item)
+bool net_object_is_nexthop(const struct net_object *object)
 {
-    return item->kind == ITEM_ROUTE && item->verbatim && ifname_is_set(item->link);
+    return object->kind == NET_OBJECT_ROUTE && object->raw && ifname_is_set(object->link);
 }
 
-bool item_equal(const struct item *a, const struct item *b)
+bool net_object_equal(const struct net_object *a, const struct net_object *b)
 {
-    if (a->verbatim != b->verbatim && !(item_is_path(a) && item_is_path(b)))
+    if (a->raw != b->raw && !(net_object_is_nexthop(a) && net_object_is_nexthop(b)))
         return false;
     return a->kind == b->kind && subnet_equal(&a->subnet, &b->subnet) &&
-           (a->kind == ITEM_RULE || ifname_equal(a->link, b->link)) &&
+           (a->kind == NET_OBJECT_RULE || ifname_equal(a->link, b->link)) &&
            address_equal(&a->via, &b->via) && a->table == b->table && a->metric == b->metric;
 }
 
-int item_turn(const struct item *item)
+int net_object_phase(const struct net_object *object)
 {
-    return (int)item->kind + (item->kind == ITEM_ROUTE && item->via.version);
+    return (int)object->kind + (object->kind == NET_OBJECT_ROUTE && object->via.version);
 }
 
-char *item_text(const struct item *item)
+char *net_object_text(const struct net_object *object)
 {
     struct buffer text = { 0 };
 
-    if (item->kind == ITEM_RULE && item->verbatim)
-        return xasprintf("at IPv%d priority %u", item->subnet.address.version, item->metric);
-    if (item->kind == ITEM_RULE)
+    if (object->kind == NET_OBJECT_RULE && object->raw)
+        return xasprintf("at IPv%d priority %u", object->subnet.address.version, object->metric);
+    if (object->kind == NET_OBJECT_RULE)
         buffer_add_text(&text, "from ");
-    buffer_add_text(&text, item->kind == ITEM_ROUTE && !item->subnet.prefix
+    buffer_add_text(&text, object->kind == NET_OBJECT_ROUTE && !object->subnet.prefix
                                ? "default"
-                               : subnet_text(&item->subnet).text);
-    if (item->via.version)
-        buffer_printf(&text, " %s %s", item->kind == ITEM_ROUTE ? "via" : "peer",
-                      address_text(&item->via).text);
-    if (item->table && item->table != MAIN_TABLE)
-        buffer_printf(&text, " table %u", item->table);
+                               : subnet_text(&object->subnet).text);
+    if (object->via.version)
+        buffer_printf(&text, " %s %s", object->kind == NET_OBJECT_ROUTE ? "via" : "peer",
+                      address_text(&object->via).text);
+    if (object->table && object->table != MAIN_TABLE)
+        buffer_printf(&text, " table %u", object->table);
     return buffer_take(&text);
 }
 
-struct item route_item(struct ifname link, struct subnet to, const struct address *via)
+struct net_object route_object(struct ifname link, struct subnet to, const struct address *via)
 {
-    return (struct item){
-        .kind = ITEM_ROUTE,
+    return (struct net_object){
+        .kind = NET_OBJECT_ROUTE,
         .link = link,
         .subnet = { subnet_first(&to), to.prefix },
         .via = via ? *via : (struct address){ 0 },
@@ -107,28 +107,29 @@ struct ifname net_name_at(const struct net_state *state, int index)
     return (struct ifname){ 0 };
 }
 
-struct item *net_item(const struct net_state *state, const struct item *like)
+struct net_object *net_find_object(const struct net_state *state, const struct net_object *like)
 {
-    FOR_EACH (item, &state->items)
-        if (item_equal(item, like))
-            return item;
+    FOR_EACH (object, &state->objects)
+        if (net_object_equal(object, like))
+            return object;
     return NULL;
 }
 
 bool net_has_address(const struct net_state *state, struct ifname link)
 {
-    FOR_EACH (item, &state->items)
-        if (item->kind == ITEM_ADDRESS && !item->automatic && ifname_equal(item->link, link))
+    FOR_EACH (object, &state->objects)
+        if (object->kind == NET_OBJECT_ADDRESS && !object->automatic &&
+            ifname_equal(object->link, link))
             return true;
     return false;
 }
 
-bool net_has_several_paths(const struct net_state *state, const struct item *route)
+bool net_has_several_paths(const struct net_state *state, const struct net_object *route)
 {
     size_t paths = 0;
 
-    FOR_EACH (item, &state->items)
-        paths += item_is_path(item) && item->verbatim == route->verbatim;
+    FOR_EACH (object, &state->objects)
+        paths += net_object_is_nexthop(object) && object->raw == route->raw;
     return paths > 1;
 }
 
@@ -137,13 +138,13 @@ void net_copy(struct net_state *copy, const struct net_state *state)
     *copy = (struct net_state){ 0 };
     FOR_EACH (link, &state->links)
         *APPEND(&copy->links) = *link;
-    FOR_EACH (item, &state->items)
-        *APPEND(&copy->items) = *item;
+    FOR_EACH (object, &state->objects)
+        *APPEND(&copy->objects) = *object;
 }
 
 void net_free(struct net_state *state)
 {
     free(state->links.items);
-    free(state->items.items);
+    free(state->objects.items);
     *state = (struct net_state){ 0 };
 }

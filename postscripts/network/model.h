@@ -55,11 +55,16 @@ struct link {
     uint64_t guid;
 };
 
-enum item_kind { ITEM_ADDRESS, ITEM_RULE, ITEM_ROUTE, ITEM_KIND_COUNT };
+enum net_object_kind {
+    NET_OBJECT_ADDRESS,
+    NET_OBJECT_RULE,
+    NET_OBJECT_ROUTE,
+    NET_OBJECT_KIND_COUNT
+};
 
 /* An address, a source rule or a route. */
-struct item {
-    enum item_kind kind;
+struct net_object {
+    enum net_object_kind kind;
     struct ifname link;   /* of a rule: the link that it serves; the kernel knows of none */
     struct subnet subnet; /* the address, the rule's source, the route's destination */
     struct address via;   /* of an address: its peer, if it has one */
@@ -75,10 +80,10 @@ struct item {
      * a source, a route that leads nowhere (it has no link), a route with several paths (it is
      * an item for each), and one with a TOS, a source prefix, a tunnel or a gateway of the other IP
      * version. Such an item is only ever put back. */
-    const struct verbatim *verbatim;
+    const struct raw_nlmsg *raw;
 
     /* Kept so that an item of others can be put back as it was. */
-    struct item_extras {
+    struct net_object_extras {
         unsigned flags, valid_for, preferred_for;
         unsigned char scope, protocol;
         struct address source;
@@ -93,19 +98,19 @@ struct links {
     size_t count;
 };
 
-struct items {
-    struct item *items;
+struct net_objects {
+    struct net_object *items;
     size_t count;
 };
 
 /* All zero is empty. */
 struct net_state {
     struct links links;
-    struct items items;
+    struct net_objects objects;
 };
 
 extern const char *const link_kind_names[LINK_KIND_COUNT];
-extern const char *const item_kind_names[ITEM_KIND_COUNT];
+extern const char *const net_object_kind_names[NET_OBJECT_KIND_COUNT];
 extern const char *const tunable_names[TUNABLE_COUNT];
 
 /* Cuts a name that is too long. */
@@ -114,27 +119,27 @@ bool ifname_equal(struct ifname a, struct ifname b);
 bool ifname_is_set(struct ifname name);
 
 /* Whether the kernel would take them for one. Whether an address is leased does not count. */
-bool item_equal(const struct item *a, const struct item *b);
+bool net_object_equal(const struct net_object *a, const struct net_object *b);
 
 /* Whether it is a path, maybe the only one, of a route with "verbatim". */
-bool item_is_path(const struct item *item);
+bool net_object_is_nexthop(const struct net_object *object);
 
 /* When it can be added: addresses, rules, routes, and last the routes whose gateway may lie behind
  * one. */
-enum { ITEM_TURNS = ITEM_KIND_COUNT + 1 };
-int item_turn(const struct item *item);
+enum { NET_OBJECT_PHASES = NET_OBJECT_KIND_COUNT + 1 };
+int net_object_phase(const struct net_object *object);
 
 /* "10.1.0.0/16 via 10.2.0.1". The caller frees it. */
-char *item_text(const struct item *item) NEVER_NULL;
+char *net_object_text(const struct net_object *object) NEVER_NULL;
 
 /* A route in the main table, with the kernel's default metric. "via" may be NULL. */
-struct item route_item(struct ifname link, struct subnet to, const struct address *via);
+struct net_object route_object(struct ifname link, struct subnet to, const struct address *via);
 
 struct link *net_link(const struct net_state *state, struct ifname name);
 struct ifname net_name_at(const struct net_state *state, int index);
-struct item *net_item(const struct net_state *state, const struct item *like);
+struct net_object *net_find_object(const struct net_state *state, const struct net_object *like);
 /* One that the kernel did not make by itself. */
 bool net_has_address(const struct net_state *state, struct ifname link);
-bool net_has_several_paths(const struct net_state *state, const struct item *route);
+bool net_has_several_paths(const struct net_state *state, const struct net_object *route);
 void net_copy(struct net_state *copy, const struct net_state *state);
 void net_free(struct net_state *state);

@@ -45,7 +45,7 @@ static bool fuzz_ledger(const struct buffer *input)
 
         REQUIRE(ledger_parse(&again, text, &why) == 0);
         REQUIRE_SAME(text, kept(ledger_format(&again)));
-        profiles_build(&profiles, &ledger.layout, &(struct net_state){ 0 }, &(struct address){ 0 });
+        profiles_build(&profiles, &ledger.config, &(struct net_state){ 0 }, &(struct address){ 0 });
     }
     profiles_free(&profiles);
     ledger_free(&ledger);

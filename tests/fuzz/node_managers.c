@@ -59,7 +59,7 @@ static size_t write_files(struct edits *edits)
 /* Returns whether a profile that was there is to change. */
 static bool survey_nmcli(const struct profiles *profiles)
 {
-    const struct brief brief = { profiles, &(struct layout){ 0 }, &(struct net_state){ 0 },
+    const struct brief brief = { profiles, &(struct net_config){ 0 }, &(struct net_state){ 0 },
                                  &(struct strlist){ 0 } };
     struct edits edits = { 0 };
     bool updates = false;
@@ -79,12 +79,12 @@ static bool survey_nmcli(const struct profiles *profiles)
  * links are let go. Taken means that one is for eth0 or eth1. */
 bool fuzz_nmcli(const struct buffer *input)
 {
-    struct item address = { ITEM_ADDRESS, { "eth1" }, { { 4, { 10, 8, 0, 6 } }, 24 } },
-                route =
-                    route_item(ifname_of("eth0"), (struct subnet){ { 4, { 10, 9 } }, 16 }, NULL);
+    struct net_object address = { NET_OBJECT_ADDRESS, { "eth1" }, { { 4, { 10, 8, 0, 6 } }, 24 } },
+                      route = route_object(ifname_of("eth0"),
+                                           (struct subnet){ { 4, { 10, 9 } }, 16 }, NULL);
     struct profile own[] = {
-        { { { "eth1" }, LINK_ETHERNET }, .items = { &address, 1 } },
-        { { { "eth0" }, LINK_ETHERNET }, .items = { &route, 1 }, .guest = true },
+        { { { "eth1" }, LINK_ETHERNET }, .objects = { &address, 1 } },
+        { { { "eth0" }, LINK_ETHERNET }, .objects = { &route, 1 }, .guest = true },
     };
     bool found;
 

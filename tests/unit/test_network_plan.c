@@ -3,12 +3,12 @@
 
 #include "postscripts/network/ledger.h"
 #include "postscripts/network/persist/profiles.h"
+#include "postscripts/network/plan/desired_state.h"
 #include "postscripts/network/plan/diff.h"
-#include "postscripts/network/plan/effect.h"
-#include "postscripts/network/plan/goal.h"
-#include "postscripts/network/plan/reverse.h"
+#include "postscripts/network/plan/rollback.h"
+#include "postscripts/network/plan/simulate.h"
 
-struct node {
+struct fake_node {
     struct net_state net;
     struct ports ports;
     struct ledger ledger;
@@ -17,18 +17,18 @@ struct node {
 
 static struct error err;
 
-static void add_address(struct node *node, const char *link, const char *text)
+static void add_address(struct fake_node *node, const char *link, const char *text)
 {
-    struct item item = { ITEM_ADDRESS, ifname_of(link) };
+    struct net_object object = { NET_OBJECT_ADDRESS, ifname_of(link) };
 
-    assert_int_equal(subnet_parse(text, NULL, &item.subnet, &err), 0);
-    *APPEND(&node->net.items) = item;
+    assert_int_equal(subnet_parse(text, NULL, &object.subnet, &err), 0);
+    *APPEND(&node->net.objects) = object;
 }
 
-static struct node node_with(const char *first, const char *second)
+static struct fake_node node_with(const char *first, const char *second)
 {
     const char *names[] = { first, second };
-    struct node node = { .ledger.boot = xstrdup("a boot") };
+    struct fake_node node = { .ledger.boot = xstrdup("a boot") };
 
     for (unsigned i = 0; i < 2 && names[i]; i++) {
         *APPEND(&node.net.links) =
@@ -40,7 +40,7 @@ static struct node node_with(const char *first, const char *second)
     return node;
 }
 
-static void node_free(struct node *node)
+static void node_free(struct fake_node *node)
 {
     net_free(&node->net);
     ports_free(&node->ports);
@@ -48,63 +48,65 @@ static void node_free(struct node *node)
     buffer_free(&node->said);
 }
 
-static void play(struct node *node, struct plan *plan)
+static void play(struct fake_node *node, struct plan *plan)
 {
     FOR_EACH (step, plan) {
         char *text = step_text(step);
 
         buffer_printf(&node->said, "%s: %s\n", step->resource, text);
-        effect_play(&node->net, step->change);
+        simulate_change(&node->net, step->change);
         free(text);
     }
     plan_free(plan);
 }
 
 /* The ledger goes through its file format each time. */
-static void record(struct node *node, const struct layout *goal)
+static void record(struct fake_node *node, const struct net_config *desired)
 {
     char *text;
 
-    ledger_take(&node->ledger.layout, goal, &(struct strlist){ 0 }, true);
+    ledger_take(&node->ledger.config, desired, &(struct strlist){ 0 }, true);
     text = ledger_format(&node->ledger);
-    layout_free(&node->ledger.layout);
+    net_config_free(&node->ledger.config);
     assert_int_equal(ledger_parse(&node->ledger, text, &err), 0);
     free(text);
 }
 
 /* Returns what it did and said. "undone" is NULL or a subject to take back afterwards. */
-static const char *run(struct node *node, struct nic_attributes nics, const char *undone)
+static const char *run(struct fake_node *node, struct nic_attributes nics, const char *undone)
 {
-    struct order order = { SCOPE_INFINIBAND, .ips = (char *)nics.ips, .types = (char *)nics.types,
-                           .extraparams = (char *)nics.extraparams,
-                           .devices = (char *)nics.devices };
+    struct net_options opts = { SCOPE_INFINIBAND, .ips = (char *)nics.ips,
+                                .types = (char *)nics.types,
+                                .extraparams = (char *)nics.extraparams,
+                                .devices = (char *)nics.devices };
     struct net_state before;
     struct plan plan = { 0 };
-    struct goal goal;
+    struct desired_state desired;
 
-    networks_add(&order.networks, "a", "10.1.0.0/16", NULL, NULL);
-    networks_add(&order.networks, "b", "10.2.0.0/16", NULL, NULL);
+    networks_add(&opts.networks, "a", "10.1.0.0/16", NULL, NULL);
+    networks_add(&opts.networks, "b", "10.2.0.0/16", NULL, NULL);
     net_copy(&before, &node->net);
     buffer_free(&node->said);
     assert_int_equal(
-        goal_build(&goal, &(struct facts){ &order, &before, &node->ports, &node->ledger.layout },
-                   &err),
+        desired_build(&desired,
+                      &(struct plan_input){ &opts, &before, &node->ports, &node->ledger.config },
+                      &err),
         0);
-    FOR_EACH (remark, &goal.remarks)
-        buffer_printf(&node->said, "%s: %s\n", remark->resource.text, remark->text);
-    diff_plan(&node->net, &goal.layout, &plan);
+    FOR_EACH (diagnostic, &desired.diagnostics)
+        buffer_printf(&node->said, "%s: %s\n", diagnostic->resource.text, diagnostic->text);
+    diff_plan(&node->net, &desired.config, &plan);
     play(node, &plan);
     if (undone) {
         buffer_free(&node->said);
-        reverse_plan(&goal.layout, &before, &node->net, &(struct strlist){ (char **)&undone, 1 },
-                     &plan);
+        rollback_plan(&desired.config, &before, &node->net,
+                      &(struct strlist){ (char **)&undone, 1 }, &plan);
         play(node, &plan);
     } else {
-        record(node, &goal.layout);
+        record(node, &desired.config);
     }
-    goal_free(&goal);
+    desired_free(&desired);
     net_free(&before);
-    networks_free(&order.networks);
+    networks_free(&opts.networks);
     return buffer_text(&node->said);
 }
 
@@ -113,7 +115,7 @@ static const char *run(struct node *node, struct nic_attributes nics, const char
 TEST(the_mode_comes_before_the_mtu_and_a_second_plan_is_empty)
 {
     struct nic_attributes nics = { RAILS, .extraparams = "ib0!MTU=9000 CONNECTED_MODE=yes" };
-    struct node node = node_with("ib0", "ib1");
+    struct fake_node node = node_with("ib0", "ib1");
 
     assert_string_equal(run(&node, nics, NULL), "ib0: set mode: datagram -> connected\n"
                                                 "ib0: set MTU: 65520 -> 9000\n"
@@ -127,7 +129,7 @@ TEST(the_mode_comes_before_the_mtu_and_a_second_plan_is_empty)
 
 TEST(only_a_stray_or_misplaced_address_is_removed)
 {
-    struct node node = node_with("ib0", "ib1");
+    struct fake_node node = node_with("ib0", "ib1");
 
     node.net.links.items[0].up = node.net.links.items[1].up = true;
     add_address(&node, "ib0", "10.1.0.9/16");
@@ -145,7 +147,7 @@ TEST(only_a_stray_or_misplaced_address_is_removed)
 
 TEST(ports_are_found_by_order_only_without_doubt)
 {
-    struct node node = node_with("ibp59s0", "ibs1");
+    struct fake_node node = node_with("ibp59s0", "ibs1");
 
     assert_string_equal(
         run(&node, (struct nic_attributes){ "ib0!10.1.0.4", "ib0!infiniband" }, NULL), "");
@@ -165,7 +167,7 @@ TEST(ports_are_found_by_order_only_without_doubt)
 
 TEST(undo_takes_back_one_subject)
 {
-    struct node node = node_with("ib0", "ib1");
+    struct fake_node node = node_with("ib0", "ib1");
 
     add_address(&node, "ib1", "10.2.0.9/16");
     assert_string_equal(run(&node, (struct nic_attributes){ RAILS }, "ib1"),
@@ -177,13 +179,13 @@ TEST(undo_takes_back_one_subject)
 
 TEST(a_port_found_in_connected_mode_is_persisted_so)
 {
-    struct node node = node_with("ib0", "ib1");
+    struct fake_node node = node_with("ib0", "ib1");
     struct profiles profiles;
 
     node.net.links.items[0].mode = IPOIB_CONNECTED;
     node.net.links.items[0].mtu = 32000;
     run(&node, (struct nic_attributes){ RAILS }, NULL);
-    profiles_build(&profiles, &node.ledger.layout, &node.net, &(struct address){ 0 });
+    profiles_build(&profiles, &node.ledger.config, &node.net, &(struct address){ 0 });
     assert_int_equal(profiles.count, 2);
     assert_int_equal(profiles.items[0].link.mode, IPOIB_CONNECTED);
     assert_int_equal(profiles.items[0].link.mtu, 32000);

@@ -1,111 +1,116 @@
 /* The stage that brings the kernel's links, addresses and routes to the goal. */
 #include "common/text.h"
 #include "postscripts/network/apply/hardware_limits.h"
-#include "postscripts/network/kernel/users.h"
+#include "postscripts/network/context.h"
+#include "postscripts/network/kernel/link_in_use.h"
 #include "postscripts/network/plan/diff.h"
-#include "postscripts/network/plan/reverse.h"
-#include "postscripts/network/task.h"
+#include "postscripts/network/plan/rollback.h"
 #include "postscripts/network/verify/verify.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-static void pass_on_remarks(struct script_ctx *ctx, const struct goal *goal)
+static void report_diagnostics(struct script_ctx *ctx, const struct desired_state *desired)
 {
-    FOR_EACH (want, &goal->wants) {
-        const char *resource = want_top(want)->nic->name;
+    FOR_EACH (binding, &desired->bindings) {
+        const char *resource = binding_top(binding)->nic->name;
 
-        if (want->selected)
+        if (binding->selected)
             ctx_resource(ctx, resource);
-        if (want->selected && want->parent && want_top(want->parent) != want_top(want))
+        if (binding->selected && binding->parent &&
+            binding_top(binding->parent) != binding_top(binding))
             strlist_add_once(&ctx_resource(ctx, resource)->needs,
-                             want_top(want->parent)->nic->name);
+                             binding_top(binding->parent)->nic->name);
     }
-    FOR_EACH (need, &goal->needs)
+    FOR_EACH (need, &desired->needs)
         strlist_add_once(&ctx_resource(ctx, need->resource.text)->needs, need->needed.text);
-    FOR_EACH (remark, &goal->remarks)
-        run_find_named(ctx, remark->resource.text, remark->severity, FAIL_NIC_DEFINITION, "%s",
-                       remark->text);
+    FOR_EACH (diagnostic, &desired->diagnostics)
+        run_find_named(ctx, diagnostic->resource.text, diagnostic->severity, FAIL_NIC_DEFINITION,
+                       "%s", diagnostic->text);
 }
 
 /* Looking for users reads all of /proc, so it is done only for a step that would matter. */
-static void find_users(struct task *task)
+static void find_users(struct net_context *net_ctx)
 {
     struct plan plan = { 0 };
 
-    diff_plan(&task->net, &task->goal.layout, &plan);
+    diff_plan(&net_ctx->net, &net_ctx->desired.config, &plan);
     FOR_EACH (step, &plan) {
-        const struct change *change = step->change;
+        const struct net_change *change = step->change;
         char *user;
 
-        if (!change_interrupts(change) || pairs_get(&task->users, change->link.name.text))
+        if (!change_interrupts(change) || pairs_get(&net_ctx->users, change->link.name.text))
             continue;
-        user = link_user(&task->before, &task->ports, change->link.name);
-        pairs_set(&task->users, change->link.name.text, user ? user : "");
+        user = link_user(&net_ctx->before, &net_ctx->ports, change->link.name);
+        pairs_set(&net_ctx->users, change->link.name.text, user ? user : "");
         free(user);
     }
     plan_free(&plan);
 }
 
 /* NetworkManager makes a device again for as long as it has the profile. */
-static bool has_come_back(const struct task *task)
+static bool has_come_back(const struct net_context *net_ctx)
 {
-    FOR_EACH (managed, &task->goal.layout.links)
-        if (managed->dropped && strlist_has(&task->deleted, managed->link.name.text) &&
-            net_link(&task->net, managed->link.name))
+    FOR_EACH (managed, &net_ctx->desired.config.links)
+        if (managed->dropped && strlist_has(&net_ctx->deleted, managed->link.name.text) &&
+            net_link(&net_ctx->net, managed->link.name))
             return true;
     return false;
 }
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
+    struct net_context *net_ctx = state;
 
-    if (task_observe(task, err) < 0)
+    if (net_context_observe(net_ctx, err) < 0)
         return -1;
-    pass_on_remarks(ctx, &task->goal);
-    task->is_contested = task->is_contested || has_come_back(task);
-    task->address_after = path_address_after(&task->goal.wants.path, &task->goal.layout);
-    ctx->watchdog.master = task->order.master;
-    ctx->watchdog.after = task->address_after;
-    if (!task->intent_is_stored)
-        find_users(task);
+    report_diagnostics(ctx, &net_ctx->desired);
+    net_ctx->is_contested = net_ctx->is_contested || has_come_back(net_ctx);
+    net_ctx->address_after =
+        mgmt_path_address_after(&net_ctx->desired.bindings.path, &net_ctx->desired.config);
+    ctx->watchdog.master = net_ctx->opts.master;
+    ctx->watchdog.after = net_ctx->address_after;
+    if (!net_ctx->intent_is_stored)
+        find_users(net_ctx);
     return 0;
 }
 
-static void plan_for(const struct task *task, const struct layout *goal, struct plan *steps)
+static void plan_for(const struct net_context *net_ctx, const struct net_config *desired,
+                     struct plan *steps)
 {
-    struct facts facts = task_facts(task);
+    struct plan_input input = net_context_plan_input(net_ctx);
 
-    diff_plan(&task->net, goal, steps);
+    diff_plan(&net_ctx->net, desired, steps);
     FOR_EACH (step, steps) {
-        const struct change *change = step->change;
-        const char *user = pairs_get(&task->users, change->link.name.text);
-        const struct link *foreign = change->kind == CHANGE_DELETE
-                                         ? link_foreign_user(&task->goal, &facts, change->link.name)
-                                         : NULL;
+        const struct net_change *change = step->change;
+        const char *user = pairs_get(&net_ctx->users, change->link.name.text);
+        const struct link *foreign =
+            change->kind == CHANGE_DELETE
+                ? link_foreign_user(&net_ctx->desired, &input, change->link.name)
+                : NULL;
 
         if (change_interrupts(change) && text_is_set(user))
             step->disrupts = xstrdup(user);
         if (foreign)
             step->refusal =
                 xasprintf("%s depends on it, and is not this run's to remake", foreign->name.text);
-        step->risky = path_is_at_risk(&task->goal.wants.path, &task->before, change);
+        step->risky =
+            mgmt_path_is_at_risk(&net_ctx->desired.bindings.path, &net_ctx->before, change);
     }
 }
 
 static void plan(const void *state, struct plan *steps)
 {
-    const struct task *task = state;
+    const struct net_context *net_ctx = state;
 
-    if (!task->is_contested)
-        plan_for(task, &task->goal.layout, steps);
+    if (!net_ctx->is_contested)
+        plan_for(net_ctx, &net_ctx->desired.config, steps);
 }
 
 static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
 {
-    const struct task *task = state;
+    const struct net_context *net_ctx = state;
 
-    reverse_plan(&task->goal.layout, &task->before, &task->net, resources, steps);
+    rollback_plan(&net_ctx->desired.config, &net_ctx->before, &net_ctx->net, resources, steps);
 }
 
 /* Left to the kernel, loading the driver would also make a bond0 that nobody asked for. */
@@ -120,76 +125,76 @@ static int load_bonding(const struct script_ctx *ctx, struct error *err)
 
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
-    const struct change *change = step->change;
+    const struct net_change *change = step->change;
     bool undoing = ctx_has_failed(ctx, step->resource);
-    struct task *task = state;
+    struct net_context *net_ctx = state;
 
-    if (!task->intent_is_stored && task_record(task, ctx, false, err) < 0)
+    if (!net_ctx->intent_is_stored && net_context_record(net_ctx, ctx, false, err) < 0)
         return -1;
-    task->intent_is_stored = true;
-    task->net_is_read = false;
+    net_ctx->intent_is_stored = true;
+    net_ctx->net_is_read = false;
     if (change->kind == CHANGE_CREATE && change->link.kind == LINK_BOND &&
         load_bonding(ctx, err) < 0)
         return -1;
     if (change->kind == CHANGE_DELETE)
-        strlist_add_once(&task->deleted, change->link.name.text);
+        strlist_add_once(&net_ctx->deleted, change->link.name.text);
     if (!undoing && (change->kind == CHANGE_MODE || change->kind == CHANGE_MTU))
-        return unmet_try(task, change, err);
-    return netlink_change(task->netlink, change, err);
+        return hardware_limits_try(net_ctx, change, err);
+    return netlink_change(net_ctx->netlink, change, err);
 }
 
 static int record(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return task_record(state, ctx, true, err);
+    return net_context_record(state, ctx, true, err);
 }
 
 static int await_links(struct script_ctx *ctx, void *state, struct error *err)
 {
     if (ctx_is_dry(ctx)) { /* so that the next stages can tell what they would keep */
-        task_take_goal(state, ctx, true);
+        net_context_update_ledger(state, ctx, true);
         return VERIFY_DONE;
     }
-    return record(ctx, state, err) < 0 ? -1 : verdict_await(state, ctx, err);
+    return record(ctx, state, err) < 0 ? -1 : verify_wait(state, ctx, err);
 }
 
 /* No link can be expected of a plan that has stopped half way. */
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    return ((struct task *)state)->is_contested ? record(ctx, state, err)
-                                                : await_links(ctx, state, err);
+    return ((struct net_context *)state)->is_contested ? record(ctx, state, err)
+                                                       : await_links(ctx, state, err);
 }
 
-const struct builtin_stage live_stage = { observe, plan, apply, plan_undo, verify, record };
+const struct builtin_stage apply_stage = { observe, plan, apply, plan_undo, verify, record };
 
 /* A network manager that takes in its new files may take things along, so this converges again.
  * The routes that it has put on a dropped link are the installer's, though they look like ours. */
 static void plan_again(const void *state, struct plan *steps)
 {
-    const struct task *task = state;
-    struct layout goal = { 0 };
+    const struct net_context *net_ctx = state;
+    struct net_config desired = { 0 };
 
-    if (!task->manager_was_told && !task->is_contested)
+    if (!net_ctx->manager_was_told && !net_ctx->is_contested)
         return;
-    FOR_EACH (link, &task->goal.layout.links)
-        *APPEND(&goal.links) = *link;
-    FOR_EACH (managed, &task->goal.layout.items) {
-        const struct managed_link *link = layout_link(&goal, managed->item.link);
+    FOR_EACH (link, &net_ctx->desired.config.links)
+        *APPEND(&desired.links) = *link;
+    FOR_EACH (managed, &net_ctx->desired.config.objects) {
+        const struct managed_link *link = net_config_link(&desired, managed->object.link);
 
-        if (!(managed->absent && managed->item.kind == ITEM_ROUTE && link && link->dropped))
-            *APPEND(&goal.items) = *managed;
+        if (!(managed->absent && managed->object.kind == NET_OBJECT_ROUTE && link && link->dropped))
+            *APPEND(&desired.objects) = *managed;
     }
-    plan_for(task, &goal, steps);
-    layout_free(&goal);
+    plan_for(net_ctx, &desired, steps);
+    net_config_free(&desired);
 }
 
-static int give_verdict(struct script_ctx *ctx, void *state, struct error *err)
+static int report_links(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
-    int result =
-        task->manager_was_told || task->is_contested ? await_links(ctx, task, err) : VERIFY_DONE;
+    struct net_context *net_ctx = state;
+    int result = net_ctx->manager_was_told || net_ctx->is_contested ? await_links(ctx, net_ctx, err)
+                                                                    : VERIFY_DONE;
 
     if (result == VERIFY_DONE)
-        verdict_give(task, ctx);
+        verify_report(net_ctx, ctx);
     return result;
 }
 
@@ -201,5 +206,5 @@ static const char *undo_obstacle(const struct script_ctx *ctx, const void *state
                                           : NULL;
 }
 
-const struct builtin_stage verdict_stage = { observe,      plan_again, apply,        plan_undo,
-                                             give_verdict, record,     undo_obstacle };
+const struct builtin_stage verify_stage = { observe,      plan_again, apply,        plan_undo,
+                                            report_links, record,     undo_obstacle };

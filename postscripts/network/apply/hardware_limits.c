@@ -3,12 +3,12 @@
 #include <errno.h>
 
 /* A bond and its members have one MTU. */
-static void settle_mtu(struct layout *goal, struct managed_link *refusing, unsigned mtu)
+static void settle_mtu(struct net_config *desired, struct managed_link *refusing, unsigned mtu)
 {
-    struct managed_link *master = layout_link(goal, refusing->link.master);
+    struct managed_link *master = net_config_link(desired, refusing->link.master);
     const struct managed_link *top = master && master->link.kind == LINK_BOND ? master : refusing;
 
-    FOR_EACH (managed, &goal->links) {
+    FOR_EACH (managed, &desired->links) {
         if (managed != top &&
             !(top->link.kind == LINK_BOND && ifname_equal(managed->link.master, top->link.name)))
             continue;
@@ -18,13 +18,14 @@ static void settle_mtu(struct layout *goal, struct managed_link *refusing, unsig
     }
 }
 
-static int read_mtu(struct task *task, struct ifname name, unsigned *mtu, struct error *err)
+static int read_mtu(struct net_context *net_ctx, struct ifname name, unsigned *mtu,
+                    struct error *err)
 {
     const struct link *link;
 
-    if (netlink_read(task->netlink, &task->net, err) < 0)
+    if (netlink_read(net_ctx->netlink, &net_ctx->net, err) < 0)
         return -1;
-    link = net_link(&task->net, name);
+    link = net_link(&net_ctx->net, name);
     if (!link)
         return error_set(err, ERR_NOT_FOUND, "%s has vanished", name.text);
     *mtu = link->mtu;
@@ -36,36 +37,37 @@ static bool is_refusal(void)
     return errno == EINVAL || errno == ERANGE || errno == EOPNOTSUPP;
 }
 
-static int try_mtu(struct task *task, struct managed_link *managed, struct change change,
-                   struct error *err)
+static int try_mtu(struct net_context *net_ctx, struct managed_link *managed,
+                   struct net_change change, struct error *err)
 {
     unsigned asked = change.link.mtu, old = 0, got = 0;
     int result;
 
     if (managed->mtu_refused == asked) /* the step was planned before its bond gave way */
         return APPLY_NO_EFFECT;
-    if (read_mtu(task, change.link.name, &old, err) < 0)
+    if (read_mtu(net_ctx, change.link.name, &old, err) < 0)
         return -1;
-    result = netlink_change(task->netlink, &change, err);
+    result = netlink_change(net_ctx->netlink, &change, err);
     /* The next best, which the fabric then lowers to its own. */
     if (result < 0 && is_refusal() && change.link.infiniband && asked > LARGEST_DATAGRAM_MTU) {
         change.link.mtu = LARGEST_DATAGRAM_MTU;
-        result = netlink_change(task->netlink, &change, err);
+        result = netlink_change(net_ctx->netlink, &change, err);
     }
-    if ((result < 0 && !is_refusal()) || read_mtu(task, change.link.name, &got, err) < 0)
+    if ((result < 0 && !is_refusal()) || read_mtu(net_ctx, change.link.name, &got, err) < 0)
         return -1;
     if (got != asked && asked == managed->link.mtu)
-        settle_mtu(&task->goal.layout, managed, got);
+        settle_mtu(&net_ctx->desired.config, managed, got);
     return got == old ? APPLY_NO_EFFECT : APPLY_DONE;
 }
 
-int unmet_try(struct task *task, const struct change *change, struct error *err)
+int hardware_limits_try(struct net_context *net_ctx, const struct net_change *change,
+                        struct error *err)
 {
-    struct managed_link *managed = layout_link(&task->goal.layout, change->link.name);
+    struct managed_link *managed = net_config_link(&net_ctx->desired.config, change->link.name);
 
     if (change->kind == CHANGE_MTU)
-        return try_mtu(task, managed, *change, err);
-    if (netlink_change(task->netlink, change, err) == 0)
+        return try_mtu(net_ctx, managed, *change, err);
+    if (netlink_change(net_ctx->netlink, change, err) == 0)
         return APPLY_DONE;
     if (!is_refusal() || change->link.mode != IPOIB_CONNECTED)
         return -1;
@@ -74,16 +76,16 @@ int unmet_try(struct task *task, const struct change *change, struct error *err)
     return APPLY_NO_EFFECT;
 }
 
-bool unmet_settle_clamped(struct task *task, const struct script_ctx *ctx)
+bool hardware_limits_accept_clamped(struct net_context *net_ctx, const struct script_ctx *ctx)
 {
     bool settled = false;
 
-    FOR_EACH (managed, &task->goal.layout.links) {
-        const struct link *link = net_link(&task->net, managed->link.name);
+    FOR_EACH (managed, &net_ctx->desired.config.links) {
+        const struct link *link = net_link(&net_ctx->net, managed->link.name);
 
         if (link && link->mode == IPOIB_DATAGRAM && link->mtu < managed->link.mtu &&
             !ctx_has_failed(ctx, managed->owner.text)) {
-            settle_mtu(&task->goal.layout, managed, link->mtu);
+            settle_mtu(&net_ctx->desired.config, managed, link->mtu);
             settled = true;
         }
     }
@@ -99,10 +101,11 @@ static const char *mtu_cause(const struct managed_link *managed)
     return "the fabric allows no more; the subnet manager sets that for each partition";
 }
 
-void unmet_report(const struct task *task, struct script_ctx *ctx)
+void hardware_limits_report(const struct net_context *net_ctx, struct script_ctx *ctx)
 {
-    FOR_EACH (managed, &task->goal.layout.links) {
-        const struct managed_link *master = layout_link(&task->goal.layout, managed->link.master);
+    FOR_EACH (managed, &net_ctx->desired.config.links) {
+        const struct managed_link *master =
+            net_config_link(&net_ctx->desired.config, managed->link.master);
 
         if (managed->mode_refused)
             ctx_report(ctx, managed->owner.text, MESSAGE_UNMET,

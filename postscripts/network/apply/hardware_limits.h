@@ -2,12 +2,13 @@
  * what it does give, so that runs converge, and remembers what was refused. */
 #pragma once
 
-#include "postscripts/network/task.h"
+#include "postscripts/network/context.h"
 
 /* Applies a change of mode or MTU. Returns as a stage's "apply" does. */
-int unmet_try(struct task *task, const struct change *change, struct error *err);
+int hardware_limits_try(struct net_context *net_ctx, const struct net_change *change,
+                        struct error *err);
 
 /* The fabric lowers an MTU when the link joins it. Returns whether the goal had to give way. */
-bool unmet_settle_clamped(struct task *task, const struct script_ctx *ctx);
+bool hardware_limits_accept_clamped(struct net_context *net_ctx, const struct script_ctx *ctx);
 
-void unmet_report(const struct task *task, struct script_ctx *ctx);
+void hardware_limits_report(const struct net_context *net_ctx, struct script_ctx *ctx);

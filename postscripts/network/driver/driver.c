@@ -3,9 +3,9 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "postscripts/network/context.h"
 #include "postscripts/network/driver/restart_rule.h"
-#include "postscripts/network/kernel/users.h"
-#include "postscripts/network/task.h"
+#include "postscripts/network/kernel/link_in_use.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
@@ -43,15 +43,15 @@ static bool carries_address(const struct net_state *net, const struct link *link
 }
 
 /* What a restart would interrupt, in words; "" for nothing. */
-static struct label find_user(const struct task *task)
+static struct label find_user(const struct net_context *net_ctx)
 {
-    FOR_EACH (link, &task->net.links)
+    FOR_EACH (link, &net_ctx->net.links)
         if (link->carrier &&
-            (carries_address(&task->net, link) ||
-             path_uses(&task->goal.wants.path, &task->net, link->name)) &&
+            (carries_address(&net_ctx->net, link) ||
+             mgmt_path_uses(&net_ctx->desired.bindings.path, &net_ctx->net, link->name)) &&
             belongs_to_driver(link))
             return label_of(link->name.text);
-    FOR_EACH (port, &task->ports) {
+    FOR_EACH (port, &net_ctx->ports) {
         char *user = port->number == 1 ? adapter_user(port->adapter) : NULL;
         bool used = user;
 
@@ -70,37 +70,37 @@ static bool has_ipoib(const struct net_state *net)
     return false;
 }
 
-static void look_at_rails(struct task *task)
+static void look_at_rails(struct net_context *net_ctx)
 {
-    struct driver *driver = task->driver;
+    struct driver *driver = net_ctx->driver;
     bool any_missing = false, rail_missing = false;
 
     driver->facts.port_missing = false;
-    FOR_EACH (want, &task->goal.wants) {
-        bool missing = want->waits_for == want && !want->nic->faults.count;
-        bool may_be_rail = missing && want->nic->type == NIC_UNTYPED;
+    FOR_EACH (binding, &net_ctx->desired.bindings) {
+        bool missing = binding->waits_for == binding && !binding->nic->faults.count;
+        bool may_be_rail = missing && binding->nic->type == NIC_UNTYPED;
 
-        if (!want->selected || !(want->infiniband || may_be_rail))
+        if (!binding->selected || !(binding->infiniband || may_be_rail))
             continue;
         driver->concerned = true;
         any_missing = any_missing || missing;
-        rail_missing = rail_missing || (missing && want->infiniband);
-        if (missing && (want->infiniband || !has_ipoib(&task->net)) &&
-            !want_top(want)->nic->params.optional)
+        rail_missing = rail_missing || (missing && binding->infiniband);
+        if (missing && (binding->infiniband || !has_ipoib(&net_ctx->net)) &&
+            !binding_top(binding)->nic->params.optional)
             driver->facts.port_missing = true;
     }
     driver->any_missing = any_missing;
     driver->facts.may_load_ipoib =
-        any_missing && !task->ports.ipoib_loaded && !driver->tried_loading &&
-        (task->ports.count ||
+        any_missing && !net_ctx->ports.ipoib_loaded && !driver->tried_loading &&
+        (net_ctx->ports.count ||
          (driver->facts.port_missing && (rail_missing || driver->service.state != SERVICE_ABSENT)));
 }
 
 /* No manager offers an event for this without D-Bus, so it asks again: whenever a link changes,
  * and else at growing intervals. */
-static int await_service(struct script_ctx *ctx, struct task *task, struct error *err)
+static int await_service(struct script_ctx *ctx, struct net_context *net_ctx, struct error *err)
 {
-    struct service *service = &task->driver->service;
+    struct service *service = &net_ctx->driver->service;
     double deadline = ctx_deadline_in(ctx, START_SECONDS), pause = 0.05;
 
     ctx_log(ctx, "%s is starting (%s); waiting for it", service->name, service->words);
@@ -108,70 +108,69 @@ static int await_service(struct script_ctx *ctx, struct task *task, struct error
         if (clock_now() >= deadline)
             return error_set(err, ERR_TIMEOUT, "%s is still starting (%s); no NIC was touched",
                              service->name, service->words);
-        if (netlink_wait(task->netlink, ctx_deadline_in(ctx, pause), err) < 0)
+        if (netlink_wait(net_ctx->netlink, ctx_deadline_in(ctx, pause), err) < 0)
             return -1;
         pause = pause < 1 ? 2 * pause : pause;
         *service = service_query(ctx->deadline + 1);
     }
-    task->surveyed = false;
-    return task_observe(task, err);
+    net_ctx->observed = false;
+    return net_context_observe(net_ctx, err);
 }
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
+    struct net_context *net_ctx = state;
     struct driver *driver =
-        task->driver ? task->driver : (task->driver = xcalloc(1, sizeof(*driver)));
+        net_ctx->driver ? net_ctx->driver : (net_ctx->driver = xcalloc(1, sizeof(*driver)));
 
-    if (task_observe(task, err) < 0)
+    if (net_context_observe(net_ctx, err) < 0)
         return -1;
-    look_at_rails(task);
-    if (!driver->concerned || !(task->order.scope & SCOPE_INFINIBAND))
+    look_at_rails(net_ctx);
+    if (!driver->concerned || !(net_ctx->opts.scope & SCOPE_INFINIBAND))
         return 0;
     driver->service = service_query(ctx->deadline);
     if (driver->service.state == SERVICE_STARTING && !ctx_is_dry(ctx) &&
-        await_service(ctx, task, err) < 0)
+        await_service(ctx, net_ctx, err) < 0)
         return -1;
     /* The service may have got further while it was being asked. */
-    task->surveyed = task->surveyed && !driver->facts.port_missing;
-    if (task_observe(task, err) < 0)
+    net_ctx->observed = net_ctx->observed && !driver->facts.port_missing;
+    if (net_context_observe(net_ctx, err) < 0)
         return -1;
-    look_at_rails(task);
-    driver->user = driver->facts.port_missing ? find_user(task) : (struct label){ 0 };
+    look_at_rails(net_ctx);
+    driver->user = driver->facts.port_missing ? find_user(net_ctx) : (struct label){ 0 };
     driver->facts.service = driver->service.state;
-    driver->facts.forced = task->order.restart_driver;
+    driver->facts.forced = net_ctx->opts.restart_driver;
     driver->facts.in_use = *driver->user.text;
-    driver->facts.restarted_in_boot = task->ledger.driver_restarted;
+    driver->facts.restarted_in_boot = net_ctx->ledger.driver_restarted;
     return 0;
 }
 
-static enum driver_verdict verdict_of(const struct task *task)
+static enum driver_action action_of(const struct net_context *net_ctx)
 {
-    return task->order.scope & SCOPE_INFINIBAND ? driver_decide(&task->driver->facts)
-                                                : DRIVER_LEAVE;
+    return net_ctx->opts.scope & SCOPE_INFINIBAND ? driver_decide(&net_ctx->driver->facts)
+                                                  : DRIVER_LEAVE;
 }
 
 static void plan(const void *state, struct plan *steps)
 {
-    const struct task *task = state;
-    enum driver_verdict verdict = verdict_of(task);
+    const struct net_context *net_ctx = state;
+    enum driver_action action = action_of(net_ctx);
 
-    if (verdict == DRIVER_LOAD_IPOIB)
-        plan_add(steps, DRIVER_RESOURCE, "load module", NULL, "ib_ipoib", &verdict,
-                 sizeof(verdict));
-    if (verdict == DRIVER_RESTART)
-        plan_add(steps, DRIVER_RESOURCE, "restart", NULL, task->driver->service.name, &verdict,
-                 sizeof(verdict));
+    if (action == DRIVER_LOAD_IPOIB)
+        plan_add(steps, DRIVER_RESOURCE, "load module", NULL, "ib_ipoib", &action, sizeof(action));
+    if (action == DRIVER_RESTART)
+        plan_add(steps, DRIVER_RESOURCE, "restart", NULL, net_ctx->driver->service.name, &action,
+                 sizeof(action));
 }
 
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     static const char *const modprobe[] = { "modprobe", "ib_ipoib", NULL };
-    struct task *task = state;
-    struct driver *driver = task->driver;
+    struct net_context *net_ctx = state;
+    struct driver *driver = net_ctx->driver;
 
-    task->surveyed = false;
-    driver->tried_loading = *(const enum driver_verdict *)step->change == DRIVER_LOAD_IPOIB;
+    net_ctx->observed = false;
+    driver->tried_loading = *(const enum driver_action *)step->change == DRIVER_LOAD_IPOIB;
     if (driver->tried_loading) {
         if (process_check(modprobe, ctx->deadline, NULL, err) == 0)
             return APPLY_DONE;
@@ -179,19 +178,19 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         return APPLY_NO_EFFECT;
     }
     /* Written first: a restart that takes this process along still counts. */
-    driver->facts.restarted_in_run = task->ledger.driver_restarted = true;
-    if (ledger_store(&task->ledger, err) < 0)
+    driver->facts.restarted_in_run = net_ctx->ledger.driver_restarted = true;
+    if (ledger_store(&net_ctx->ledger, err) < 0)
         return -1;
     /* Past the time limit this process is killed, but the restart is not left half done. */
     return service_restart(&driver->service, ctx->deadline + START_SECONDS, err);
 }
 
 /* NULL if the verdict holds back no restart. */
-static char *advice_for(enum driver_verdict verdict, const struct driver *driver)
+static char *advice_for(enum driver_action action, const struct driver *driver)
 {
     const struct service *service = &driver->service;
 
-    switch (verdict) {
+    switch (action) {
     case DRIVER_KEEP_RUNNING:
         return xasprintf("%s is running, so it was not restarted", service->name);
     case DRIVER_KEEP_UNKNOWN:
@@ -213,28 +212,28 @@ static char *advice_for(enum driver_verdict verdict, const struct driver *driver
 
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
-    const struct service *service = &task->driver->service;
-    enum driver_verdict verdict = verdict_of(task);
+    struct net_context *net_ctx = state;
+    const struct service *service = &net_ctx->driver->service;
+    enum driver_action action = action_of(net_ctx);
 
     (void)err;
-    task->driver_advice = advice_for(verdict, task->driver);
-    if (verdict == DRIVER_LEAVE_STOPPED)
+    net_ctx->driver_advice = advice_for(action, net_ctx->driver);
+    if (action == DRIVER_LEAVE_STOPPED)
         ctx_report(
             ctx, DRIVER_RESOURCE, MESSAGE_NOTE,
             "%s is not running (%s), but %s, so it is left alone", service->name, service->words,
-            task->driver->any_missing ? "no required rail is missing" : "all ports are there");
-    if (verdict == DRIVER_WAIT)
+            net_ctx->driver->any_missing ? "no required rail is missing" : "all ports are there");
+    if (action == DRIVER_WAIT)
         ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_NOTE,
                    "%s is starting (%s); a real run would wait for it", service->name,
                    service->words);
     if (service->state == SERVICE_UNKNOWN)
         ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "cannot tell the state of %s from: %s",
                    service->name, service->words);
-    if (task->order.restart_driver && service->state == SERVICE_ABSENT)
+    if (net_ctx->opts.restart_driver && service->state == SERVICE_ABSENT)
         ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "--restart-driver has no effect: %s",
-                   task->driver->concerned ? "the node has neither openibd nor rdma"
-                                           : "no InfiniBand NIC is defined");
+                   net_ctx->driver->concerned ? "the node has neither openibd nor rdma"
+                                              : "no InfiniBand NIC is defined");
     return VERIFY_DONE;
 }
 

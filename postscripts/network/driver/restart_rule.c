@@ -1,6 +1,6 @@
 #include "postscripts/network/driver/restart_rule.h"
 
-enum driver_verdict driver_decide(const struct driver_facts *facts)
+enum driver_action driver_decide(const struct driver_facts *facts)
 {
     if (facts->service == SERVICE_STARTING)
         return DRIVER_WAIT;

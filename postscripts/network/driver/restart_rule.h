@@ -14,7 +14,7 @@ struct driver_facts {
     bool restarted_in_run, restarted_in_boot;
 };
 
-enum driver_verdict {
+enum driver_action {
     DRIVER_LEAVE,
     DRIVER_LEAVE_STOPPED, /* yet all ports are there */
     DRIVER_WAIT,
@@ -26,4 +26,4 @@ enum driver_verdict {
     DRIVER_KEEP_RESTARTED,
 };
 
-enum driver_verdict driver_decide(const struct driver_facts *facts);
+enum driver_action driver_decide(const struct driver_facts *facts);

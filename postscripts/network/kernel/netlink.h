@@ -14,7 +14,7 @@ void netlink_close(struct netlink *netlink);
 int netlink_read(struct netlink *netlink, struct net_state *state, struct error *err);
 
 /* On failure errno is the kernel's answer. */
-int netlink_change(struct netlink *netlink, const struct change *change, struct error *err);
+int netlink_change(struct netlink *netlink, const struct net_change *change, struct error *err);
 
 /* Returns when a link or an IPv6 address may have changed, or at the deadline. The first call
  * only subscribes and returns at once, so that no change is missed between a read and a wait. */

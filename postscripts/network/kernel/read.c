@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "postscripts/network/kernel/verbatim.h"
+#include "postscripts/network/kernel/raw_nlmsg.h"
 
 #include <linux/fib_rules.h>
 #include <linux/if.h>
@@ -16,15 +16,15 @@
 enum { IPOIB_ADDRESS_SIZE = 20, MOST_ATTEMPTS = 20 };
 
 /* A link may refer to one that comes later in the dump. */
-struct relation {
+struct link_relation {
     int parent, master, primary;
 };
 
-struct reading {
+struct dump_state {
     struct net_state *state;
-    struct verbatims *verbatims;
+    struct raw_nlmsgs *raw_messages;
     struct {
-        struct relation *items; /* one for each link */
+        struct link_relation *items; /* one for each link */
         size_t count;
     } relations;
 };
@@ -72,7 +72,7 @@ static struct subnet subnet_in(const struct nlattr *attribute, int family, unsig
     return subnet;
 }
 
-static void read_kind(struct link *link, struct relation *relation, const struct nlattr *info,
+static void read_kind(struct link *link, struct link_relation *relation, const struct nlattr *info,
                       unsigned short hardware)
 {
     const struct nlattr *data = inner(info, IFLA_INFO_DATA);
@@ -111,8 +111,8 @@ static void read_link(struct nlmsghdr *message, void *context)
 {
     const struct ifinfomsg *header = nlmsg_data(message);
     struct nlattr *at[IFLA_MAX + 1];
-    struct reading *reading = context;
-    struct relation *relation;
+    struct dump_state *reading = context;
+    struct link_relation *relation;
     struct link *link;
 
     if (nlmsg_parse(message, sizeof(*header), at, IFLA_MAX, NULL) < 0)
@@ -143,10 +143,10 @@ static void read_link(struct nlmsghdr *message, void *context)
 static void read_address(struct nlmsghdr *message, void *context)
 {
     const struct ifaddrmsg *header = nlmsg_data(message);
-    struct net_state *state = ((struct reading *)context)->state;
+    struct net_state *state = ((struct dump_state *)context)->state;
     struct nlattr *at[IFA_MAX + 1];
     struct ifa_cacheinfo lifetimes = { 0 };
-    struct item *item;
+    struct net_object *object;
     unsigned flags;
 
     if ((header->ifa_family != AF_INET && header->ifa_family != AF_INET6) ||
@@ -154,21 +154,21 @@ static void read_address(struct nlmsghdr *message, void *context)
         return;
     flags = at[IFA_FLAGS] ? number(at[IFA_FLAGS]) : header->ifa_flags;
     nla_memcpy(&lifetimes, at[IFA_CACHEINFO], sizeof(lifetimes));
-    item = APPEND(&state->items);
-    item->kind = ITEM_ADDRESS;
-    item->link = net_name_at(state, (int)header->ifa_index);
-    item->subnet = subnet_in(at[IFA_LOCAL] ? at[IFA_LOCAL] : at[IFA_ADDRESS], header->ifa_family,
-                             header->ifa_prefixlen);
-    item->via = address_in(at[IFA_ADDRESS]);
-    if (address_equal(&item->via, &item->subnet.address))
-        item->via = (struct address){ 0 };
-    item->leased = !(flags & IFA_F_PERMANENT);
-    item->automatic =
+    object = APPEND(&state->objects);
+    object->kind = NET_OBJECT_ADDRESS;
+    object->link = net_name_at(state, (int)header->ifa_index);
+    object->subnet = subnet_in(at[IFA_LOCAL] ? at[IFA_LOCAL] : at[IFA_ADDRESS], header->ifa_family,
+                               header->ifa_prefixlen);
+    object->via = address_in(at[IFA_ADDRESS]);
+    if (address_equal(&object->via, &object->subnet.address))
+        object->via = (struct address){ 0 };
+    object->leased = !(flags & IFA_F_PERMANENT);
+    object->automatic =
         header->ifa_family == AF_INET6 &&
-        (header->ifa_scope != RT_SCOPE_UNIVERSE || (item->leased && header->ifa_prefixlen < 128));
-    item->tentative = flags & IFA_F_TENTATIVE;
-    item->duplicate = flags & IFA_F_DADFAILED;
-    item->extras = (struct item_extras){
+        (header->ifa_scope != RT_SCOPE_UNIVERSE || (object->leased && header->ifa_prefixlen < 128));
+    object->tentative = flags & IFA_F_TENTATIVE;
+    object->duplicate = flags & IFA_F_DADFAILED;
+    object->extras = (struct net_object_extras){
         .flags = flags & (IFA_F_NOPREFIXROUTE | IFA_F_NODAD),
         .valid_for = lifetimes.ifa_valid,
         .preferred_for = lifetimes.ifa_prefered,
@@ -177,43 +177,44 @@ static void read_address(struct nlmsghdr *message, void *context)
     };
 }
 
-static void read_paths(const struct reading *reading, const struct nlattr *paths, struct item route)
+static void read_paths(const struct dump_state *reading, const struct nlattr *paths,
+                       struct net_object route)
 {
-    for (struct rtnexthop *path = NULL; (path = next_path(paths, path));) {
+    for (struct rtnexthop *path = NULL; (path = next_nexthop(paths, path));) {
         route.link = net_name_at(reading->state, path->rtnh_ifindex);
         route.via = address_in(nla_find((struct nlattr *)RTNH_DATA(path),
                                         path->rtnh_len - (int)sizeof(*path), RTA_GATEWAY));
         route.extras.flags = path->rtnh_flags & RTNH_F_ONLINK;
-        *APPEND(&reading->state->items) = route;
+        *APPEND(&reading->state->objects) = route;
     }
 }
 
 static void read_route(struct nlmsghdr *message, void *context)
 {
     const struct rtmsg *header = nlmsg_data(message);
-    const struct reading *reading = context;
+    const struct dump_state *reading = context;
     struct nlattr *at[RTA_MAX + 1];
-    struct item route = { ITEM_ROUTE };
+    struct net_object route = { NET_OBJECT_ROUTE };
     bool dead_end = header->rtm_type == RTN_BLACKHOLE || header->rtm_type == RTN_UNREACHABLE ||
                     header->rtm_type == RTN_PROHIBIT || header->rtm_type == RTN_THROW;
     bool by_kernel = header->rtm_protocol == RTPROT_KERNEL || header->rtm_protocol == RTPROT_RA;
-    bool beyond_an_item;
+    bool beyond_an_object;
 
     if ((header->rtm_family != AF_INET && header->rtm_family != AF_INET6) ||
         (header->rtm_type != RTN_UNICAST && (!dead_end || by_kernel)) ||
         (header->rtm_flags & RTM_F_CLONED) ||
         nlmsg_parse(message, sizeof(*header), at, RTA_MAX, NULL) < 0)
         return;
-    beyond_an_item = dead_end || at[RTA_MULTIPATH] || at[RTA_VIA] || at[RTA_ENCAP] ||
-                     header->rtm_tos || header->rtm_src_len;
+    beyond_an_object = dead_end || at[RTA_MULTIPATH] || at[RTA_VIA] || at[RTA_ENCAP] ||
+                       header->rtm_tos || header->rtm_src_len;
     if (!dead_end)
         route.link = net_name_at(reading->state, (int)number(at[RTA_OIF]));
     route.subnet = subnet_in(at[RTA_DST], header->rtm_family, header->rtm_dst_len);
     route.via = address_in(at[RTA_GATEWAY]);
     route.table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
     route.metric = number(at[RTA_PRIORITY]);
-    route.automatic = by_kernel || beyond_an_item || !ifname_is_set(route.link);
-    route.extras = (struct item_extras){
+    route.automatic = by_kernel || beyond_an_object || !ifname_is_set(route.link);
+    route.extras = (struct net_object_extras){
         .flags = header->rtm_flags & RTNH_F_ONLINK,
         .scope = header->rtm_scope,
         .protocol = header->rtm_protocol,
@@ -223,12 +224,13 @@ static void read_route(struct nlmsghdr *message, void *context)
         route.extras.metrics_size = (unsigned)nla_memcpy(route.extras.metrics, at[RTA_METRICS],
                                                          sizeof(route.extras.metrics));
     /* The kernel does not take back its own words for a route through a nexthop object. */
-    if (beyond_an_item && !by_kernel && !nlmsg_find_attr(message, sizeof(*header), NEXTHOP_OBJECT))
-        route.verbatim = verbatim_keep(reading->verbatims, message, reading->state);
+    if (beyond_an_object && !by_kernel &&
+        !nlmsg_find_attr(message, sizeof(*header), NEXTHOP_OBJECT))
+        route.raw = raw_nlmsg_keep(reading->raw_messages, message, reading->state);
     if (at[RTA_MULTIPATH])
         read_paths(reading, at[RTA_MULTIPATH], route);
-    else if (route.verbatim || !dead_end)
-        *APPEND(&reading->state->items) = route;
+    else if (route.raw || !dead_end)
+        *APPEND(&reading->state->objects) = route;
 }
 
 /* By what it lacks, so that a selector which a later kernel brings counts too. */
@@ -251,9 +253,9 @@ static bool has_only_a_source(struct nlmsghdr *message)
 static void read_rule(struct nlmsghdr *message, void *context)
 {
     const struct fib_rule_hdr *header = nlmsg_data(message);
-    const struct reading *reading = context;
+    const struct dump_state *reading = context;
     struct nlattr *at[FRA_MAX + 1];
-    struct item rule = { ITEM_RULE };
+    struct net_object rule = { NET_OBJECT_RULE };
 
     if ((header->family != AF_INET && header->family != AF_INET6) ||
         nlmsg_parse(message, sizeof(*header), at, FRA_MAX, NULL) < 0)
@@ -266,14 +268,14 @@ static void read_rule(struct nlmsghdr *message, void *context)
     if (rule.extras.protocol == RTPROT_KERNEL)
         return;
     if (!has_only_a_source(message))
-        rule.verbatim = verbatim_keep(reading->verbatims, message, reading->state);
-    *APPEND(&reading->state->items) = rule;
+        rule.raw = raw_nlmsg_keep(reading->raw_messages, message, reading->state);
+    *APPEND(&reading->state->objects) = rule;
 }
 
-static void resolve_relations(const struct reading *reading)
+static void resolve_relations(const struct dump_state *reading)
 {
     for (size_t i = 0; i < reading->relations.count; i++) {
-        const struct relation *relation = &reading->relations.items[i];
+        const struct link_relation *relation = &reading->relations.items[i];
         struct link *link = &reading->state->links.items[i];
         struct ifname primary = net_name_at(reading->state, relation->primary);
 
@@ -296,7 +298,7 @@ static int read_once(struct netlink *netlink, struct net_state *state, struct er
         { RTM_GETRULE, sizeof(struct fib_rule_hdr), read_rule },
     };
     static const struct ifinfomsg any; /* the longest of those headers */
-    struct reading reading = { state, request_verbatims(netlink) };
+    struct dump_state reading = { state, request_raw_nlmsgs(netlink) };
     int cause = 0;
 
     net_free(state);

@@ -8,7 +8,7 @@
 #include <linux/ip.h>
 
 #include "common/clock.h"
-#include "postscripts/network/kernel/verbatim.h"
+#include "postscripts/network/kernel/raw_nlmsg.h"
 
 const int tunable_attributes[TUNABLE_COUNT] = {
     [TUNABLE_ARP_IGNORE] = IPV4_DEVCONF_ARP_IGNORE,
@@ -19,10 +19,10 @@ const int tunable_attributes[TUNABLE_COUNT] = {
 struct netlink {
     struct nl_sock *requests;
     struct nl_sock *events; /* NULL until the first wait */
-    struct verbatims verbatims;
+    struct raw_nlmsgs raw_messages;
 };
 
-struct reply {
+struct netlink_reply {
     answer_f *answer;
     void *context;
     int error;
@@ -63,13 +63,13 @@ void netlink_close(struct netlink *netlink)
         return;
     nl_socket_free(netlink->requests);
     nl_socket_free(netlink->events);
-    verbatims_free(&netlink->verbatims);
+    raw_nlmsgs_free(&netlink->raw_messages);
     free(netlink);
 }
 
-struct verbatims *request_verbatims(struct netlink *netlink)
+struct raw_nlmsgs *request_raw_nlmsgs(struct netlink *netlink)
 {
-    return &netlink->verbatims;
+    return &netlink->raw_messages;
 }
 
 /* A message has a page to itself, and ours are far smaller. */
@@ -125,7 +125,7 @@ void request_end_nest(struct nl_msg *request, struct nlattr *nest)
 
 static int on_answer(struct nl_msg *message, void *context)
 {
-    const struct reply *reply = context;
+    const struct netlink_reply *reply = context;
 
     if (reply->answer)
         reply->answer(nlmsg_hdr(message), reply->context);
@@ -138,7 +138,7 @@ static int on_error(struct sockaddr_nl *sender, struct nlmsgerr *error, void *co
     struct nlmsghdr *header = (struct nlmsghdr *)((char *)error - NLMSG_HDRLEN);
     int copied = header->nlmsg_flags & NLM_F_CAPPED ? 0 : nlmsg_datalen(&error->msg);
     const struct nlattr *words = NULL;
-    struct reply *reply = context;
+    struct netlink_reply *reply = context;
 
     (void)sender;
     reply->error = -error->error;
@@ -149,7 +149,7 @@ static int on_error(struct sockaddr_nl *sender, struct nlmsgerr *error, void *co
     return NL_STOP;
 }
 
-static int exchange(struct nl_sock *socket, struct nl_msg *request, struct reply *reply)
+static int exchange(struct nl_sock *socket, struct nl_msg *request, struct netlink_reply *reply)
 {
     struct nl_cb *callbacks = nl_cb_alloc(NL_CB_DEFAULT);
     int result;
@@ -173,7 +173,7 @@ static int errno_of(int result)
 int request_send(struct netlink *netlink, struct nl_msg *request, answer_f *answer, void *context,
                  struct error *err)
 {
-    struct reply reply = { answer, context };
+    struct netlink_reply reply = { answer, context };
     int result = exchange(netlink->requests, request, &reply);
 
     nlmsg_free(request);

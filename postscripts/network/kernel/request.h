@@ -13,7 +13,7 @@ extern const int tunable_attributes[TUNABLE_COUNT];
 /* FRA_PROTOCOL and RTA_NH_ID, which older headers lack. */
 enum { RULE_PROTOCOL = 21, NEXTHOP_OBJECT = 30 };
 
-struct verbatims *request_verbatims(struct netlink *netlink);
+struct raw_nlmsgs *request_raw_nlmsgs(struct netlink *netlink);
 
 typedef void answer_f(struct nlmsghdr *answer, void *context);
 

@@ -1,4 +1,4 @@
-/* From a struct change to a request. */
+/* From a struct net_change to a request. */
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "postscripts/network/kernel/verbatim.h"
+#include "postscripts/network/kernel/raw_nlmsg.h"
 #include "postscripts/system/sysfs.h"
 
 #include <linux/fib_rules.h>
@@ -18,9 +18,9 @@ struct indexes {
     unsigned own, other;
 };
 
-static unsigned char family_of(const struct item *item)
+static unsigned char family_of(const struct net_object *object)
 {
-    return item->subnet.address.version == 6 ? AF_INET6 : AF_INET;
+    return object->subnet.address.version == 6 ? AF_INET6 : AF_INET;
 }
 
 static void put_short(struct nl_msg *request, int type, unsigned value)
@@ -39,7 +39,7 @@ static void put_bond_option(struct nl_msg *request, const struct link *link, int
         request_put_number(request, info->attribute, value);
 }
 
-static void put_kind_data(struct nl_msg *request, const struct change *change, unsigned other)
+static void put_kind_data(struct nl_msg *request, const struct net_change *change, unsigned other)
 {
     const struct link *link = &change->link;
 
@@ -59,7 +59,7 @@ static void put_kind_data(struct nl_msg *request, const struct change *change, u
                 put_bond_option(request, link, i);
 }
 
-static void put_kind(struct nl_msg *request, const struct change *change, unsigned other)
+static void put_kind(struct nl_msg *request, const struct net_change *change, unsigned other)
 {
     enum link_kind kind = change->link.kind;
     struct nlattr *info = request_nest(request, IFLA_LINKINFO), *data;
@@ -74,7 +74,7 @@ static void put_kind(struct nl_msg *request, const struct change *change, unsign
     request_end_nest(request, info);
 }
 
-static void put_tunable(struct nl_msg *request, const struct change *change)
+static void put_tunable(struct nl_msg *request, const struct net_change *change)
 {
     struct nlattr *families = request_nest(request, IFLA_AF_SPEC);
     struct nlattr *ipv4 = request_nest(request, AF_INET);
@@ -88,7 +88,7 @@ static void put_tunable(struct nl_msg *request, const struct change *change)
 }
 
 /* Always RTM_NEWLINK: RTM_SETLINK accepts a mode and then ignores it. */
-static struct nl_msg *link_request(const struct change *change, struct indexes indexes)
+static struct nl_msg *link_request(const struct net_change *change, struct indexes indexes)
 {
     bool state = change->kind == CHANGE_STATE;
     struct ifinfomsg header = {
@@ -115,76 +115,76 @@ static struct nl_msg *link_request(const struct change *change, struct indexes i
     return request;
 }
 
-static struct nl_msg *address_request(const struct item *item, bool add, unsigned index)
+static struct nl_msg *address_request(const struct net_object *object, bool add, unsigned index)
 {
-    struct ifaddrmsg header = { .ifa_family = family_of(item),
-                                .ifa_prefixlen = item->subnet.prefix,
-                                .ifa_scope = item->extras.scope,
+    struct ifaddrmsg header = { .ifa_family = family_of(object),
+                                .ifa_prefixlen = object->subnet.prefix,
+                                .ifa_scope = object->extras.scope,
                                 .ifa_index = index };
     struct nl_msg *request =
         request_new(add ? RTM_NEWADDR : RTM_DELADDR,
                     NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_REPLACE : 0), &header, sizeof(header));
-    struct address broadcast = subnet_last(&item->subnet);
-    struct ifa_cacheinfo lifetimes = { .ifa_prefered = item->extras.preferred_for,
-                                       .ifa_valid = item->extras.valid_for };
+    struct address broadcast = subnet_last(&object->subnet);
+    struct ifa_cacheinfo lifetimes = { .ifa_prefered = object->extras.preferred_for,
+                                       .ifa_valid = object->extras.valid_for };
 
-    request_put_address(request, IFA_LOCAL, &item->subnet.address);
+    request_put_address(request, IFA_LOCAL, &object->subnet.address);
     request_put_address(request, IFA_ADDRESS,
-                        item->via.version ? &item->via : &item->subnet.address);
+                        object->via.version ? &object->via : &object->subnet.address);
     if (!add)
         return request;
-    request_put_number(request, IFA_FLAGS, item->extras.flags);
-    if (header.ifa_family == AF_INET && item->subnet.prefix < 31 && !item->via.version)
+    request_put_number(request, IFA_FLAGS, object->extras.flags);
+    if (header.ifa_family == AF_INET && object->subnet.prefix < 31 && !object->via.version)
         request_put_address(request, IFA_BROADCAST, &broadcast);
-    if (ifname_is_set(item->extras.label))
-        request_put_text(request, IFA_LABEL, item->extras.label.text);
-    if (item->leased)
+    if (ifname_is_set(object->extras.label))
+        request_put_text(request, IFA_LABEL, object->extras.label.text);
+    if (object->leased)
         request_put(request, IFA_CACHEINFO, &lifetimes, sizeof(lifetimes));
     return request;
 }
 
-static struct nl_msg *route_request(const struct item *item, bool add, unsigned index)
+static struct nl_msg *route_request(const struct net_object *object, bool add, unsigned index)
 {
-    struct rtmsg header = { .rtm_family = family_of(item),
-                            .rtm_dst_len = item->subnet.prefix,
+    struct rtmsg header = { .rtm_family = family_of(object),
+                            .rtm_dst_len = object->subnet.prefix,
                             .rtm_scope = RT_SCOPE_NOWHERE };
     struct nl_msg *request;
 
     if (add) {
         header.rtm_type = RTN_UNICAST;
-        header.rtm_protocol = item->extras.protocol ? item->extras.protocol : RTPROT_STATIC;
-        header.rtm_scope = item->via.version ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK;
-        header.rtm_flags = item->extras.flags;
+        header.rtm_protocol = object->extras.protocol ? object->extras.protocol : RTPROT_STATIC;
+        header.rtm_scope = object->via.version ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK;
+        header.rtm_flags = object->extras.flags;
     }
     request =
         request_new(add ? RTM_NEWROUTE : RTM_DELROUTE,
                     NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_APPEND : 0), &header, sizeof(header));
-    request_put_address(request, RTA_DST, &item->subnet.address);
-    request_put_address(request, RTA_GATEWAY, &item->via);
+    request_put_address(request, RTA_DST, &object->subnet.address);
+    request_put_address(request, RTA_GATEWAY, &object->via);
     request_put_number(request, RTA_OIF, index);
-    request_put_number(request, RTA_TABLE, item->table);
-    request_put_number(request, RTA_PRIORITY, item->metric);
+    request_put_number(request, RTA_TABLE, object->table);
+    request_put_number(request, RTA_PRIORITY, object->metric);
     if (add)
-        request_put_address(request, RTA_PREFSRC, &item->extras.source);
-    if (add && item->extras.metrics_size)
-        request_put(request, RTA_METRICS, item->extras.metrics, item->extras.metrics_size);
+        request_put_address(request, RTA_PREFSRC, &object->extras.source);
+    if (add && object->extras.metrics_size)
+        request_put(request, RTA_METRICS, object->extras.metrics, object->extras.metrics_size);
     return request;
 }
 
-static struct nl_msg *rule_request(const struct item *item, bool add)
+static struct nl_msg *rule_request(const struct net_object *object, bool add)
 {
-    struct fib_rule_hdr header = { .family = family_of(item),
-                                   .src_len = item->subnet.prefix,
+    struct fib_rule_hdr header = { .family = family_of(object),
+                                   .src_len = object->subnet.prefix,
                                    .action = FR_ACT_TO_TBL };
     struct nl_msg *request =
         request_new(add ? RTM_NEWRULE : RTM_DELRULE,
                     NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_EXCL : 0), &header, sizeof(header));
 
-    request_put_address(request, FRA_SRC, &item->subnet.address);
-    request_put_number(request, FRA_TABLE, item->table);
-    request_put_number(request, FRA_PRIORITY, item->metric);
-    if (add && item->extras.protocol)
-        request_put(request, RULE_PROTOCOL, &item->extras.protocol, 1);
+    request_put_address(request, FRA_SRC, &object->subnet.address);
+    request_put_number(request, FRA_TABLE, object->table);
+    request_put_number(request, FRA_PRIORITY, object->metric);
+    if (add && object->extras.protocol)
+        request_put(request, RULE_PROTOCOL, &object->extras.protocol, 1);
     return request;
 }
 
@@ -203,10 +203,10 @@ static bool switch_promotion(struct ifname link, char to)
     return switched;
 }
 
-static int send_change(struct netlink *netlink, const struct change *change, struct nl_msg *request,
-                       struct error *err)
+static int send_change(struct netlink *netlink, const struct net_change *change,
+                       struct nl_msg *request, struct error *err)
 {
-    bool promoted = change->kind == CHANGE_REMOVE && change->item.kind == ITEM_ADDRESS &&
+    bool promoted = change->kind == CHANGE_REMOVE && change->object.kind == NET_OBJECT_ADDRESS &&
                     switch_promotion(change->link.name, '1');
     int result = request_send(netlink, request, NULL, NULL, err), cause = errno;
 
@@ -222,7 +222,7 @@ static int look_up(struct ifname name, unsigned *index, struct error *err)
     return *index || !ifname_is_set(name) ? 0 : error_errno(err, "%s", name.text);
 }
 
-static struct ifname other_link(const struct change *change)
+static struct ifname other_link(const struct net_change *change)
 {
     switch (change->kind) {
     case CHANGE_CREATE:
@@ -237,9 +237,9 @@ static struct ifname other_link(const struct change *change)
 }
 
 /* The step for another of a route's paths may have brought this one along. */
-static int put_back(struct netlink *netlink, const struct verbatim *verbatim, struct error *err)
+static int put_back(struct netlink *netlink, const struct raw_nlmsg *raw, struct error *err)
 {
-    struct nl_msg *request = verbatim_request(verbatim, err);
+    struct nl_msg *request = raw_nlmsg_request(raw, err);
 
     if (!request)
         return -1;
@@ -259,7 +259,7 @@ static int open_mode_file(struct ifname link, unsigned index)
 /* The driver lets go of the kernel's network lock while it changes the mode. If another takes it
  * meanwhile, netlink says EBUSY of a change that was made, and releases the other's lock. So it
  * serves only where there is no file, as for a partition. */
-static int set_mode(struct netlink *netlink, const struct change *change, unsigned index,
+static int set_mode(struct netlink *netlink, const struct net_change *change, unsigned index,
                     struct error *err)
 {
     const char *line = change->link.mode == IPOIB_CONNECTED ? "connected\n" : "datagram\n";
@@ -278,29 +278,29 @@ static int set_mode(struct netlink *netlink, const struct change *change, unsign
     return result;
 }
 
-int netlink_change(struct netlink *netlink, const struct change *change, struct error *err)
+int netlink_change(struct netlink *netlink, const struct net_change *change, struct error *err)
 {
-    bool add = change->kind == CHANGE_ADD, of_item = add || change->kind == CHANGE_REMOVE;
-    bool of_rule = of_item && change->item.kind == ITEM_RULE;
+    bool add = change->kind == CHANGE_ADD, of_object = add || change->kind == CHANGE_REMOVE;
+    bool of_rule = of_object && change->object.kind == NET_OBJECT_RULE;
     struct indexes indexes = { 0 };
     struct nl_msg *request;
 
-    if (add && change->item.verbatim)
-        return put_back(netlink, change->item.verbatim, err);
+    if (add && change->object.raw)
+        return put_back(netlink, change->object.raw, err);
     if ((change->kind != CHANGE_CREATE && !of_rule &&
          look_up(change->link.name, &indexes.own, err) < 0) ||
         look_up(other_link(change), &indexes.other, err) < 0)
         return -1;
     if (change->kind == CHANGE_MODE)
         return set_mode(netlink, change, indexes.own, err);
-    if (!of_item)
+    if (!of_object)
         request = link_request(change, indexes);
     else if (of_rule)
-        request = rule_request(&change->item, add);
-    else if (change->item.kind == ITEM_ROUTE)
-        request = route_request(&change->item, add, indexes.own);
+        request = rule_request(&change->object, add);
+    else if (change->object.kind == NET_OBJECT_ROUTE)
+        request = route_request(&change->object, add, indexes.own);
     else
-        request = address_request(&change->item, add, indexes.own);
+        request = address_request(&change->object, add, indexes.own);
     if (send_change(netlink, change, request, err) == 0)
         return 0;
     /* An earlier step may have taken it along. The next reading shows whether it is gone. */

@@ -18,22 +18,22 @@ static bool takes_value(const struct strlist *words, size_t *at, const char *nam
     return true;
 }
 
-static bool read_flag(struct order *order, struct script_ctx *ctx, const char *word)
+static bool read_flag(struct net_options *opts, struct script_ctx *ctx, const char *word)
 {
     const struct {
         const char *word;
         unsigned scope;
         bool *flag;
     } flags[] = {
-        { "-s", SCOPE_ETHERNET, &order->install_nic },
-        { "-r", SCOPE_ETHERNET | SCOPE_INFINIBAND, &order->remove_undefined },
-        { "--restart-driver", SCOPE_INFINIBAND, &order->restart_driver },
-        { "--no-persist", ~0U, &order->no_persist },
+        { "-s", SCOPE_ETHERNET, &opts->install_nic },
+        { "-r", SCOPE_ETHERNET | SCOPE_INFINIBAND, &opts->remove_undefined },
+        { "--restart-driver", SCOPE_INFINIBAND, &opts->restart_driver },
+        { "--no-persist", ~0U, &opts->no_persist },
         { "--disrupt", ~0U, &ctx->may_disrupt },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
-        if (text_equal(word, flags[i].word) && (order->scope & flags[i].scope)) {
+        if (text_equal(word, flags[i].word) && (opts->scope & flags[i].scope)) {
             *flags[i].flag = true;
             return true;
         }
@@ -49,7 +49,7 @@ static int refuse(const struct script_ctx *ctx, const char *word, struct error *
                      ctx->words->items[0]);
 }
 
-static int read_options(struct order *order, struct script_ctx *ctx, struct strlist *operands,
+static int read_options(struct net_options *opts, struct script_ctx *ctx, struct strlist *operands,
                         struct error *err)
 {
     unsigned long number;
@@ -62,8 +62,8 @@ static int read_options(struct order *order, struct script_ctx *ctx, struct strl
             if (!text_to_number(value, 0, 86400, &number))
                 return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'",
                                  value);
-            order->wait = (unsigned)number;
-        } else if (order->scope & SCOPE_INFINIBAND &&
+            opts->wait = (unsigned)number;
+        } else if (opts->scope & SCOPE_INFINIBAND &&
                    takes_value(ctx->words, &at, "--ibaports", &value)) {
             /* The adapters tell how many they have. */
             if (!text_to_number(value, 1, 254, &number))
@@ -71,7 +71,7 @@ static int read_options(struct order *order, struct script_ctx *ctx, struct strl
                                  value);
         } else if (!text_starts_with(word, "-")) {
             strlist_add(operands, word);
-        } else if (!read_flag(order, ctx, word)) {
+        } else if (!read_flag(opts, ctx, word)) {
             return refuse(ctx, word, err);
         }
     }
@@ -93,7 +93,7 @@ static int read_names(const char *text, const char *separators, struct strlist *
 }
 
 /* BOND MEMBER@MEMBER [KEY=VALUE@KEY=VALUE] */
-static int read_bond(struct order *order, const struct strlist *operands, struct error *err)
+static int read_bond(struct net_options *opts, const struct strlist *operands, struct error *err)
 {
     struct strlist members = { 0 }, options = { 0 };
     int result = 0;
@@ -103,46 +103,46 @@ static int read_bond(struct order *order, const struct strlist *operands, struct
                          "give a bond and its members, as in: configbond bond0 eno1@eno2 "
                          "mode=802.3ad@miimon=100");
     strlist_split(&options, operands->count > 2 ? operands->items[2] : NULL, "@");
-    if (read_names(operands->items[0], "", &order->only, err) < 0 ||
+    if (read_names(operands->items[0], "", &opts->only, err) < 0 ||
         read_names(operands->items[1], "@", &members, err) < 0)
         result = -1;
-    else if (!order->only.count || (operands->count > 2 && strpbrk(operands->items[2], ",!")))
+    else if (!opts->only.count || (operands->count > 2 && strpbrk(operands->items[2], ",!")))
         result =
             error_set(err, ERR_USAGE, "the bond has no name, or its options hold a comma or a '!'");
     else
-        result = order_define_bond(order, order->only.items[0], &members, &options, err);
+        result = net_options_define_bond(opts, opts->only.items[0], &members, &options, err);
     strlist_free(&members);
     strlist_free(&options);
     return result;
 }
 
-static int read_operands(struct order *order, const struct script_ctx *ctx, enum operands kind,
+static int read_operands(struct net_options *opts, const struct script_ctx *ctx, enum operands kind,
                          const struct strlist *operands, struct error *err)
 {
     if (kind == OPERANDS_BOND)
-        return read_bond(order, operands, err);
+        return read_bond(opts, operands, err);
     if (kind == OPERANDS_NICS && operands->count)
-        strlist_free(&order->only);
+        strlist_free(&opts->only);
     FOR_EACH (operand, operands) {
         bool action = text_equal(*operand, "add") || text_equal(*operand, "replace");
 
-        if (kind == OPERANDS_NICS && read_names(*operand, ",", &order->only, err) < 0)
+        if (kind == OPERANDS_NICS && read_names(*operand, ",", &opts->only, err) < 0)
             return -1;
         if (kind == OPERANDS_NONE || (kind == OPERANDS_ROUTE_ACTION && !action))
             return refuse(ctx, *operand, err);
-        order->keep_routes = text_equal(*operand, "add");
+        opts->keep_routes = text_equal(*operand, "add");
     }
     return 0;
 }
 
-int order_read_arguments(struct order *order, struct script_ctx *ctx, enum operands kind,
-                         struct error *err)
+int net_options_read_arguments(struct net_options *opts, struct script_ctx *ctx, enum operands kind,
+                               struct error *err)
 {
     struct strlist operands = { 0 };
-    int result = read_options(order, ctx, &operands, err);
+    int result = read_options(opts, ctx, &operands, err);
 
     if (result == 0)
-        result = read_operands(order, ctx, kind, &operands, err);
+        result = read_operands(opts, ctx, kind, &operands, err);
     strlist_free(&operands);
     return result;
 }

@@ -32,27 +32,28 @@ static int set_cell(char **text, const char *nic, char *value, struct error *err
     return result;
 }
 
-int order_define_bond(struct order *order, const char *bond, const struct strlist *members,
-                      const struct strlist *options, struct error *err)
+int net_options_define_bond(struct net_options *opts, const char *bond,
+                            const struct strlist *members, const struct strlist *options,
+                            struct error *err)
 {
     char *own, *added;
     int result;
 
-    if (exchange(&order->extraparams, bond, NULL, &own, err) < 0)
+    if (exchange(&opts->extraparams, bond, NULL, &own, err) < 0)
         return -1;
     added = strlist_join(options, " ");
-    result = set_cell(&order->extraparams, bond, xasprintf("%s %s", own ? own : "", added), err);
+    result = set_cell(&opts->extraparams, bond, xasprintf("%s %s", own ? own : "", added), err);
     if (result == 0)
-        result = set_cell(&order->types, bond, xstrdup("bond"), err);
+        result = set_cell(&opts->types, bond, xstrdup("bond"), err);
     if (result == 0)
-        result = set_cell(&order->devices, bond, strlist_join(members, "|"), err);
-    strlist_add(&order->commanded, bond);
+        result = set_cell(&opts->devices, bond, strlist_join(members, "|"), err);
+    strlist_add(&opts->commanded, bond);
     free(own);
     free(added);
     return result;
 }
 
-static int recall_bond(struct order *order, const struct layout *ledger,
+static int recall_bond(struct net_options *opts, const struct net_config *ledger,
                        const struct managed_link *bond, struct error *err)
 {
     struct strlist members = { 0 }, options = { 0 };
@@ -68,13 +69,14 @@ static int recall_bond(struct order *order, const struct layout *ledger,
     for (int i = 0; i < BOND_OPTION_COUNT; i++)
         if (bond_option_is_given(&bond->link.bond, i))
             strlist_addf(&options, "%s=%u", bond_option_info[i].name, bond->link.bond.values[i]);
-    result = order_define_bond(order, bond->nic.text, &members, &options, err);
+    result = net_options_define_bond(opts, bond->nic.text, &members, &options, err);
     strlist_free(&members);
     strlist_free(&options);
     return result;
 }
 
-int order_recall_bonds(struct order *order, const struct layout *ledger, struct error *err)
+int net_options_recall_bonds(struct net_options *opts, const struct net_config *ledger,
+                             struct error *err)
 {
     int result = 0;
 
@@ -83,11 +85,11 @@ int order_recall_bonds(struct order *order, const struct layout *ledger, struct 
 
         if (result < 0 || !managed->commanded)
             continue;
-        if (exchange(&order->devices, managed->nic.text, NULL, &devices, err) < 0 ||
-            exchange(&order->types, managed->nic.text, NULL, &type, err) < 0)
+        if (exchange(&opts->devices, managed->nic.text, NULL, &devices, err) < 0 ||
+            exchange(&opts->types, managed->nic.text, NULL, &type, err) < 0)
             result = -1;
         else if (!devices && !text_equal_nocase(type, "unused"))
-            result = recall_bond(order, ledger, managed, err);
+            result = recall_bond(opts, ledger, managed, err);
         free(devices);
         free(type);
     }

@@ -17,29 +17,29 @@ static void read_address(const char *text, struct address *address)
 }
 
 /* "CLIENT PORT SERVER PORT" is the path in use, whatever the definitions say. */
-static void read_path(struct order *order, const struct script_ctx *ctx)
+static void read_path(struct net_options *opts, const struct script_ctx *ctx)
 {
     const char *connection = getenv("SSH_CONNECTION");
     struct strlist words = { 0 };
 
-    read_address(ctx_variable(ctx, "IPADDR"), &order->ip);
+    read_address(ctx_variable(ctx, "IPADDR"), &opts->ip);
     strlist_split(&words, connection, " ");
     if (words.count == 4) {
-        read_address(words.items[0], &order->master);
-        read_address(words.items[2], &order->here);
+        read_address(words.items[0], &opts->master);
+        read_address(words.items[2], &opts->here);
     }
-    read_address(ctx_variable(ctx, "MASTER_IP"), &order->site_master);
-    if (!order->site_master.version)
-        read_address(ctx_variable(ctx, "MASTER"), &order->site_master);
-    if (!order->master.version)
-        order->master = order->site_master;
-    if (!order->here.version)
-        order->here = order->ip;
+    read_address(ctx_variable(ctx, "MASTER_IP"), &opts->site_master);
+    if (!opts->site_master.version)
+        read_address(ctx_variable(ctx, "MASTER"), &opts->site_master);
+    if (!opts->master.version)
+        opts->master = opts->site_master;
+    if (!opts->here.version)
+        opts->here = opts->ip;
     strlist_free(&words);
 }
 
 /* "netname=x||net=10.0.0.0||...". The first of a name counts: a later one is in the comments. */
-static void read_network(struct order *order, const struct script_ctx *ctx, const char *line)
+static void read_network(struct net_options *opts, const struct script_ctx *ctx, const char *line)
 {
     struct pairs columns = { 0 };
     const char *gateway;
@@ -58,17 +58,17 @@ static void read_network(struct order *order, const struct script_ctx *ctx, cons
     }
     if (!text_equal(pairs_get(&columns, "disable"), "1") &&
         !text_equal_nocase(pairs_get(&columns, "disable"), "yes")) {
-        networks_add(&order->networks, pairs_get(&columns, "netname"), pairs_get(&columns, "net"),
+        networks_add(&opts->networks, pairs_get(&columns, "netname"), pairs_get(&columns, "net"),
                      pairs_get(&columns, "mask"), pairs_get(&columns, "mtu"));
         gateway = pairs_get(&columns, "gateway");
         read_address(text_equal(gateway, "<xcatmaster>") ? ctx_variable(ctx, "MASTER_IP") : gateway,
-                     &order->networks.items[order->networks.count - 1].gateway);
+                     &opts->networks.items[opts->networks.count - 1].gateway);
     }
     pairs_free(&columns);
 }
 
 /* Every NETWORKS_LINEn that is there; NETWORKS_LINES would only repeat their number. */
-static void read_networks(struct order *order, const struct script_ctx *ctx)
+static void read_networks(struct net_options *opts, const struct script_ctx *ctx)
 {
     static const char prefix[] = "NETWORKS_LINE";
     unsigned long number;
@@ -76,7 +76,7 @@ static void read_networks(struct order *order, const struct script_ctx *ctx)
     FOR_EACH (variable, &ctx->job->variables)
         if (text_starts_with(variable->name, prefix) &&
             text_to_number(variable->name + strlen(prefix), 0, MOST_NETWORKS, &number))
-            read_network(order, ctx, variable->value);
+            read_network(opts, ctx, variable->value);
 }
 
 static char *copy_of(const struct script_ctx *ctx, const char *name)
@@ -87,14 +87,15 @@ static char *copy_of(const struct script_ctx *ctx, const char *name)
 }
 
 /* xCAT's confignics names configib's NICs in NIC_IBNICS, and that alone makes them InfiniBand. */
-static int read_named_rails(struct order *order, const struct script_ctx *ctx, struct error *err)
+static int read_named_rails(struct net_options *opts, const struct script_ctx *ctx,
+                            struct error *err)
 {
     struct nic_column types;
 
-    strlist_split(&order->only, ctx_variable(ctx, "NIC_IBNICS"), ", ");
-    if (nic_column_parse(order->types, &types, err) < 0)
+    strlist_split(&opts->only, ctx_variable(ctx, "NIC_IBNICS"), ", ");
+    if (nic_column_parse(opts->types, &types, err) < 0)
         return error_prefix(err, "NICTYPES");
-    FOR_EACH (name, &order->only) {
+    FOR_EACH (name, &opts->only) {
         if (!nic_name_is_valid(*name)) {
             nic_column_free(&types);
             return error_set(err, ERR_INPUT, "NIC_IBNICS: '%s' is not a NIC's name", *name);
@@ -102,33 +103,33 @@ static int read_named_rails(struct order *order, const struct script_ctx *ctx, s
         if (!nic_column_get(&types, *name))
             nic_column_set(&types, *name, "infiniband");
     }
-    free(order->types);
-    order->types = nic_column_format(&types);
+    free(opts->types);
+    opts->types = nic_column_format(&types);
     nic_column_free(&types);
     return 0;
 }
 
-static int read_nics(struct order *order, const struct script_ctx *ctx, struct error *err)
+static int read_nics(struct net_options *opts, const struct script_ctx *ctx, struct error *err)
 {
     /* Taken for "no NICs", it would remove every address that Railyard has set. */
-    if (!ctx_variable(ctx, "NICIPS") && order->scope != SCOPE_ROUTES)
+    if (!ctx_variable(ctx, "NICIPS") && opts->scope != SCOPE_ROUTES)
         return error_set(
             err, ERR_USAGE,
             "NICIPS is not set; run this through updatenode, or with xCAT's variables");
-    order->ips = copy_of(ctx, "NICIPS");
-    order->types = copy_of(ctx, "NICTYPES");
-    order->networks_of_nics = copy_of(ctx, "NICNETWORKS");
-    order->extraparams = copy_of(ctx, "NICEXTRAPARAMS");
-    order->devices = copy_of(ctx, "NICDEVICES");
-    order->customscripts = copy_of(ctx, "NICCUSTOMSCRIPTS");
+    opts->ips = copy_of(ctx, "NICIPS");
+    opts->types = copy_of(ctx, "NICTYPES");
+    opts->networks_of_nics = copy_of(ctx, "NICNETWORKS");
+    opts->extraparams = copy_of(ctx, "NICEXTRAPARAMS");
+    opts->devices = copy_of(ctx, "NICDEVICES");
+    opts->customscripts = copy_of(ctx, "NICCUSTOMSCRIPTS");
     FOR_EACH (conflict, &ctx->job->conflicts)
-        pairs_set(&order->conflicts, conflict->name, conflict->value);
-    read_networks(order, ctx);
-    return order->scope == SCOPE_INFINIBAND ? read_named_rails(order, ctx, err) : 0;
+        pairs_set(&opts->conflicts, conflict->name, conflict->value);
+    read_networks(opts, ctx);
+    return opts->scope == SCOPE_INFINIBAND ? read_named_rails(opts, ctx, err) : 0;
 }
 
 /* "NET,MASK,GATEWAY,NIC" */
-static int parse_route(struct route_order *route, const struct script_ctx *ctx, const char *text,
+static int parse_route(struct route_spec *route, const struct script_ctx *ctx, const char *text,
                        struct error *err)
 {
     static const struct address nowhere = { 4 }, nowhere6 = { 6 };
@@ -157,7 +158,7 @@ static int parse_route(struct route_order *route, const struct script_ctx *ctx, 
     return result;
 }
 
-static int read_routes(struct order *order, const struct script_ctx *ctx, struct error *err)
+static int read_routes(struct net_options *opts, const struct script_ctx *ctx, struct error *err)
 {
     struct strlist names = { 0 };
 
@@ -168,7 +169,7 @@ static int read_routes(struct order *order, const struct script_ctx *ctx, struct
             "NODEROUTENAMES is not set; run this through updatenode, or with xCAT's variables");
     strlist_split(&names, ctx_variable(ctx, "NODEROUTENAMES"), ",");
     FOR_EACH (name, &names) {
-        struct route_order *route = APPEND(&order->routes);
+        struct route_spec *route = APPEND(&opts->routes);
         char *variable = xasprintf("ROUTE_%s", *name);
         struct error fault;
 
@@ -185,56 +186,58 @@ static int read_routes(struct order *order, const struct script_ctx *ctx, struct
 }
 
 /* Only what is safe as a word of a manager's file. */
-static void read_name_service(struct order *order, const struct script_ctx *ctx)
+static void read_name_service(struct net_options *opts, const struct script_ctx *ctx)
 {
     const char *domain = ctx_variable(ctx, "DOMAIN");
     struct strlist servers = { 0 };
 
     strlist_split(&servers, ctx_variable(ctx, "NAMESERVERS"), ", ");
     FOR_EACH (server, &servers) {
-        struct address address = order->site_master;
+        struct address address = opts->site_master;
 
         if (!text_equal(*server, "<xcatmaster>"))
             read_address(*server, &address);
         if (address.version)
-            strlist_add_once(&order->name_servers, address_text(&address).text);
+            strlist_add_once(&opts->name_servers, address_text(&address).text);
     }
     if (text_is_set(domain) && !domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
-        order->domain = xstrdup(domain);
+        opts->domain = xstrdup(domain);
     strlist_free(&servers);
 }
 
-int order_read(struct order *order, struct script_ctx *ctx, struct remit remit, struct error *err)
+int net_options_read(struct net_options *opts, struct script_ctx *ctx, struct net_scope net_scope,
+                     struct error *err)
 {
-    *order = (struct order){ .scope = remit.scope,
-                             .wait = ctx_is_at_boot(ctx) ? WAIT_AT_BOOT : WAIT_OTHERWISE };
-    read_path(order, ctx);
-    read_name_service(order, ctx);
-    if (read_nics(order, ctx, err) < 0 || order_read_arguments(order, ctx, remit.operands, err) < 0)
+    *opts = (struct net_options){ .scope = net_scope.scope,
+                                  .wait = ctx_is_at_boot(ctx) ? WAIT_AT_BOOT : WAIT_OTHERWISE };
+    read_path(opts, ctx);
+    read_name_service(opts, ctx);
+    if (read_nics(opts, ctx, err) < 0 ||
+        net_options_read_arguments(opts, ctx, net_scope.operands, err) < 0)
         return -1;
-    order->keeps_ip = order->install_nic || remit.operands == OPERANDS_BOND;
-    return remit.scope & SCOPE_ROUTES ? read_routes(order, ctx, err) : 0;
+    opts->keeps_ip = opts->install_nic || net_scope.operands == OPERANDS_BOND;
+    return net_scope.scope & SCOPE_ROUTES ? read_routes(opts, ctx, err) : 0;
 }
 
-void order_free(struct order *order)
+void net_options_free(struct net_options *opts)
 {
-    FOR_EACH (route, &order->routes) {
+    FOR_EACH (route, &opts->routes) {
         free(route->name);
         free(route->nic);
         free(route->fault);
     }
-    free(order->routes.items);
-    free(order->ips);
-    free(order->types);
-    free(order->networks_of_nics);
-    free(order->extraparams);
-    free(order->devices);
-    free(order->customscripts);
-    free(order->domain);
-    strlist_free(&order->name_servers);
-    strlist_free(&order->commanded);
-    strlist_free(&order->only);
-    networks_free(&order->networks);
-    pairs_free(&order->conflicts);
-    *order = (struct order){ 0 };
+    free(opts->routes.items);
+    free(opts->ips);
+    free(opts->types);
+    free(opts->networks_of_nics);
+    free(opts->extraparams);
+    free(opts->devices);
+    free(opts->customscripts);
+    free(opts->domain);
+    strlist_free(&opts->name_servers);
+    strlist_free(&opts->commanded);
+    strlist_free(&opts->only);
+    networks_free(&opts->networks);
+    pairs_free(&opts->conflicts);
+    *opts = (struct net_options){ 0 };
 }

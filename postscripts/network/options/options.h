@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/nic/nic.h"
-#include "postscripts/network/layout.h"
+#include "postscripts/network/net_config.h"
 #include "postscripts/runner/context.h"
 
 enum scope {
@@ -14,12 +14,12 @@ enum scope {
 enum operands { OPERANDS_NONE, OPERANDS_NICS, OPERANDS_BOND, OPERANDS_ROUTE_ACTION };
 
 /* What tells the built-ins apart. */
-struct remit {
+struct net_scope {
     unsigned scope;
     enum operands operands;
 };
 
-struct route_order {
+struct route_spec {
     char *name;
     struct subnet to;
     struct address via;
@@ -28,7 +28,7 @@ struct route_order {
 };
 
 /* All zero is empty. */
-struct order {
+struct net_options {
     unsigned scope;
     struct strlist only;   /* the NICs to configure; none: all in scope */
     bool install_nic;      /* -s */
@@ -44,7 +44,7 @@ struct order {
     struct networks networks;
     struct pairs conflicts;
     struct {
-        struct route_order *items;
+        struct route_spec *items;
         size_t count;
     } routes;
 
@@ -57,15 +57,18 @@ struct order {
 };
 
 /* Free *order after a failure too. */
-int order_read(struct order *order, struct script_ctx *ctx, struct remit remit, struct error *err);
-void order_free(struct order *order);
+int net_options_read(struct net_options *opts, struct script_ctx *ctx, struct net_scope net_scope,
+                     struct error *err);
+void net_options_free(struct net_options *opts);
 
 /* A bond that configbond made stays defined for the other built-ins, until the node's attributes
  * give it members or call it unused. */
-int order_recall_bonds(struct order *order, const struct layout *ledger, struct error *err);
+int net_options_recall_bonds(struct net_options *opts, const struct net_config *ledger,
+                             struct error *err);
 
 /* For the files of this folder. */
-int order_read_arguments(struct order *order, struct script_ctx *ctx, enum operands kind,
-                         struct error *err);
-int order_define_bond(struct order *order, const char *bond, const struct strlist *members,
-                      const struct strlist *options, struct error *err);
+int net_options_read_arguments(struct net_options *opts, struct script_ctx *ctx, enum operands kind,
+                               struct error *err);
+int net_options_define_bond(struct net_options *opts, const char *bond,
+                            const struct strlist *members, const struct strlist *options,
+                            struct error *err);

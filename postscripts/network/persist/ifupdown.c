@@ -53,28 +53,28 @@ static void add_members(struct buffer *text, const struct profile *master,
                       master->link.bond.primary);
 }
 
-static void add_item(struct buffer *text, const struct item *item)
+static void add_object(struct buffer *text, const struct net_object *object)
 {
-    struct address_text subnet = subnet_text(&item->subnet);
-    const char *link = item->link.text;
-    int version = item->subnet.address.version;
+    struct address_text subnet = subnet_text(&object->subnet);
+    const char *link = object->link.text;
+    int version = object->subnet.address.version;
 
-    if (item->kind == ITEM_ADDRESS) {
+    if (object->kind == NET_OBJECT_ADDRESS) {
         buffer_printf(text, "    up ip address replace %s%s dev %s\n", subnet.text,
-                      version == 4 && item->subnet.prefix < 31 ? " broadcast +" : "", link);
+                      version == 4 && object->subnet.prefix < 31 ? " broadcast +" : "", link);
         buffer_printf(text, "    down ip address delete %s dev %s || true\n", subnet.text, link);
-    } else if (item->kind == ITEM_RULE) {
+    } else if (object->kind == NET_OBJECT_RULE) {
         buffer_printf(text,
                       "    up ip -%d rule list table %u from %s | grep -q . || ip -%d rule add "
                       "table %u from %s priority %u\n",
-                      version, item->table, subnet.text, version, item->table, subnet.text,
-                      item->metric);
+                      version, object->table, subnet.text, version, object->table, subnet.text,
+                      object->metric);
     } else {
         buffer_printf(text,
                       "    up ip route replace %s%s%s dev %s table %u metric %u proto static\n",
-                      subnet.text, item->via.version ? " via " : "",
-                      item->via.version ? address_text(&item->via).text : "", link, item->table,
-                      item->metric);
+                      subnet.text, object->via.version ? " via " : "",
+                      object->via.version ? address_text(&object->via).text : "", link,
+                      object->table, object->metric);
     }
 }
 
@@ -100,8 +100,8 @@ static void add_stanza(struct buffer *text, const struct profile *profile,
     for (int i = 0; profile->controls & CONTROL_TUNABLES && i < TUNABLE_COUNT; i++)
         buffer_printf(text, "    pre-up echo %u >/proc/sys/net/ipv4/conf/%s/%s\n",
                       link->tunables[i], name, tunable_names[i]);
-    FOR_EACH (item, &profile->items)
-        add_item(text, item);
+    FOR_EACH (object, &profile->objects)
+        add_object(text, object);
     if (profile->holds_ip && brief->name_servers->count) {
         char *servers = strlist_join(brief->name_servers, " ");
 

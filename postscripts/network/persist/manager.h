@@ -11,7 +11,7 @@
 
 struct brief {
     const struct profiles *profiles;
-    const struct layout *old_ledger; /* as the run found it */
+    const struct net_config *old_ledger; /* as the run found it */
     const struct net_state *net;
     const struct strlist *name_servers; /* addresses */
     const char *domain;                 /* or NULL */

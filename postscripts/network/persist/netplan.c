@@ -120,26 +120,26 @@ static void add_list(struct buffer *text, const char *key, struct strlist *entri
     strlist_free(entries);
 }
 
-static void add_items(struct buffer *text, const struct profile *profile)
+static void add_objects(struct buffer *text, const struct profile *profile)
 {
-    struct strlist lists[ITEM_KIND_COUNT] = { 0 };
+    struct strlist lists[NET_OBJECT_KIND_COUNT] = { 0 };
 
-    FOR_EACH (item, &profile->items) {
-        struct address_text subnet = subnet_text(&item->subnet), via = address_text(&item->via);
+    FOR_EACH (object, &profile->objects) {
+        struct address_text subnet = subnet_text(&object->subnet), via = address_text(&object->via);
 
-        if (item->kind == ITEM_ADDRESS)
-            strlist_addf(&lists[item->kind], "\"%s\"", subnet.text);
-        else if (item->kind == ITEM_RULE)
-            strlist_addf(&lists[item->kind], "{from: \"%s\", table: %u, priority: %u}", subnet.text,
-                         item->table, item->metric);
+        if (object->kind == NET_OBJECT_ADDRESS)
+            strlist_addf(&lists[object->kind], "\"%s\"", subnet.text);
+        else if (object->kind == NET_OBJECT_RULE)
+            strlist_addf(&lists[object->kind], "{from: \"%s\", table: %u, priority: %u}",
+                         subnet.text, object->table, object->metric);
         else
-            strlist_addf(&lists[item->kind], "{to: \"%s\", %s: \"%s\", table: %u, metric: %u}",
-                         subnet.text, item->via.version ? "via" : "scope",
-                         item->via.version ? via.text : "link", item->table, item->metric);
+            strlist_addf(&lists[object->kind], "{to: \"%s\", %s: \"%s\", table: %u, metric: %u}",
+                         subnet.text, object->via.version ? "via" : "scope",
+                         object->via.version ? via.text : "link", object->table, object->metric);
     }
-    add_list(text, "addresses", &lists[ITEM_ADDRESS]);
-    add_list(text, "routes", &lists[ITEM_ROUTE]);
-    add_list(text, "routing-policy", &lists[ITEM_RULE]);
+    add_list(text, "addresses", &lists[NET_OBJECT_ADDRESS]);
+    add_list(text, "routes", &lists[NET_OBJECT_ROUTE]);
+    add_list(text, "routing-policy", &lists[NET_OBJECT_RULE]);
 }
 
 static void add_name_servers(struct buffer *text, const struct brief *brief)
@@ -176,7 +176,7 @@ static void add_definition(struct buffer *text, const struct profile *profile,
     add_list(text, "interfaces", &members);
     if (link->kind == LINK_BOND && profile_is_virtual(profile))
         add_bond_parameters(text, profile, naming);
-    add_items(text, profile);
+    add_objects(text, profile);
     if (profile->holds_ip)
         add_name_servers(text, brief);
     if (text->length == bare)

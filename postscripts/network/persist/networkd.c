@@ -91,20 +91,20 @@ void networkd_add_basics(struct buffer *text, const struct profile *profile)
         buffer_add_text(text, "IPv6AcceptRA=no\n");
 }
 
-static void add_item(struct buffer *text, const struct item *item)
+static void add_object(struct buffer *text, const struct net_object *object)
 {
-    struct address_text subnet = subnet_text(&item->subnet);
+    struct address_text subnet = subnet_text(&object->subnet);
 
-    if (item->kind == ITEM_ADDRESS) {
+    if (object->kind == NET_OBJECT_ADDRESS) {
         buffer_printf(text, "Address=%s\n", subnet.text);
-    } else if (item->kind == ITEM_RULE) {
+    } else if (object->kind == NET_OBJECT_RULE) {
         buffer_printf(text, "\n[RoutingPolicyRule]\nFrom=%s\nTable=%u\nPriority=%u\n", subnet.text,
-                      item->table, item->metric);
+                      object->table, object->metric);
     } else {
         buffer_printf(text, "\n[Route]\nDestination=%s\nTable=%u\nMetric=%u\n", subnet.text,
-                      item->table, item->metric);
-        if (item->via.version)
-            buffer_printf(text, "Gateway=%s\n", address_text(&item->via).text);
+                      object->table, object->metric);
+        if (object->via.version)
+            buffer_printf(text, "Gateway=%s\n", address_text(&object->via).text);
     }
 }
 
@@ -126,7 +126,7 @@ static void add_settings(struct buffer *text, const struct profile *profile,
 
         if (!profile->guest && child->kind == LINK_VLAN &&
             ifname_equal(child->parent, profile->link.name) && !(own && profile_is_virtual(own)) &&
-            (own || !layout_link(brief->old_ledger, child->name)) &&
+            (own || !net_config_link(brief->old_ledger, child->name)) &&
             nic_name_is_valid(child->name.text))
             buffer_printf(text, "VLAN=%s\n", child->name.text);
     }
@@ -139,8 +139,8 @@ static void add_settings(struct buffer *text, const struct profile *profile,
         buffer_printf(text, "DNS=%s\n", brief->name_servers->items[i]);
     if (profile->holds_ip && brief->domain)
         buffer_printf(text, "Domains=%s\n", brief->domain);
-    FOR_EACH (item, &profile->items)
-        add_item(text, item);
+    FOR_EACH (object, &profile->objects)
+        add_object(text, object);
 }
 
 int networkd_want_addition(const struct profile *profile, const char *file, const char *text,
@@ -297,7 +297,7 @@ static bool is_idle(const void *context)
     FOR_EACH (profile, brief->profiles) {
         const struct link *live = net_link(brief->net, profile->link.name);
         /* A link without addresses stays "configuring" while it listens for a router. */
-        char *state = live && live->carrier && profile->items.count
+        char *state = live && live->carrier && profile->objects.count
                           ? state_of(live->index, "ADMIN_STATE=")
                           : NULL;
 
@@ -322,7 +322,7 @@ static int revive_failed(const struct brief *brief, struct error *err)
         const char *const reconfigure[] = { "networkctl", "reconfigure", link->name.text, NULL };
 
         if ((profiles_find(brief->profiles, link->name) ||
-             layout_link(brief->old_ledger, link->name)) &&
+             net_config_link(brief->old_ledger, link->name)) &&
             has_failed(link->index) &&
             (process_check(reconfigure, brief->deadline, NULL, err) < 0 || reload(brief, err) < 0))
             return -1;

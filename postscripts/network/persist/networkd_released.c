@@ -14,9 +14,9 @@ static void list_former(const struct profiles *before, struct ifname link, struc
 {
     for (const struct profile *profile = profiles_find(before, link); profile && !profile->guest;
          profile = profiles_find(before, profile->link.master))
-        FOR_EACH (item, &profile->items)
-            if (item->kind == ITEM_ADDRESS)
-                strlist_add_once(subnets, subnet_text(&item->subnet).text);
+        FOR_EACH (object, &profile->objects)
+            if (object->kind == NET_OBJECT_ADDRESS)
+                strlist_add_once(subnets, subnet_text(&object->subnet).text);
 }
 
 static void list_noted(const char *file_text, struct strlist *subnets)
@@ -65,13 +65,13 @@ static int want_kept_away(struct ifname link, const struct profiles *before,
 /* Then the installer's file may be what brings that up, and it may be the way in. */
 static bool serves_others(const struct link *port, const struct brief *brief)
 {
-    FOR_EACH (item, &brief->net->items)
-        if (item->kind == ITEM_ADDRESS && !item->automatic &&
-            ifname_equal(item->link, port->name) && !layout_item(brief->old_ledger, item))
+    FOR_EACH (object, &brief->net->objects)
+        if (object->kind == NET_OBJECT_ADDRESS && !object->automatic &&
+            ifname_equal(object->link, port->name) && !net_config_object(brief->old_ledger, object))
             return true;
     FOR_EACH (link, &brief->net->links)
         if ((ifname_equal(link->parent, port->name) || ifname_equal(link->name, port->master)) &&
-            !layout_link(brief->old_ledger, link->name))
+            !net_config_link(brief->old_ledger, link->name))
             return true;
     return false;
 }

@@ -65,7 +65,7 @@ static int silence_rivals(const struct nm_store *store, const struct profile *pr
 
 static bool is_addressed(const struct net_state *net, const struct profile *profile)
 {
-    return profile->items.count || net_has_address(net, profile->link.name);
+    return profile->objects.count || net_has_address(net, profile->link.name);
 }
 
 static int want_profile(const struct nm_store *store, const struct profile *profile,
@@ -79,7 +79,7 @@ static int want_profile(const struct nm_store *store, const struct profile *prof
      * it. */
     if (!chosen &&
         (!nm_type_of(profile) || (profile->guest && is_addressed(brief->net, profile)))) {
-        if (profile->items.count || profile->controls)
+        if (profile->objects.count || profile->controls)
             strlist_addf(
                 &edits->warnings,
                 "what is set on %s will not outlast a reboot, since it has no profile of its own",
@@ -112,7 +112,7 @@ static void want_routes_gone(const struct nm_store *store, const struct brief *b
         const struct nm_connection *connection = choose(store, &former);
         struct pairs wanted = { 0 };
 
-        if (!profile->guest || !profile->items.count || !connection || nm_is_ours(connection) ||
+        if (!profile->guest || !profile->objects.count || !connection || nm_is_ours(connection) ||
             profiles_find(brief->profiles, former.link.name))
             continue;
         nm_properties_of(&former, connection, brief, &wanted);

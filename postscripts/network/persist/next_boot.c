@@ -20,55 +20,56 @@ static bool wrote_for(const struct edit *edit, const char *link)
     return wrote;
 }
 
-static bool is_accounted_for(const struct task *task, const struct profiles *profiles,
+static bool is_accounted_for(const struct net_context *net_ctx, const struct profiles *profiles,
                              struct ifname link)
 {
     const struct profile *profile = profiles_find(profiles, link);
 
-    FOR_EACH (known, &task->old_ledger.items)
-        if (ifname_equal(known->item.link, link))
+    FOR_EACH (known, &net_ctx->old_ledger.objects)
+        if (ifname_equal(known->object.link, link))
             return true;
-    return layout_link(&task->old_ledger, link) || (profile && !profile->guest);
+    return net_config_link(&net_ctx->old_ledger, link) || (profile && !profile->guest);
 }
 
 /* Whether the link will have an item at boot that is that address, or leads to it. A link that
  * Railyard has never taken is up to those who configure it. */
-static bool will_have(const struct task *task, const struct profiles *profiles, struct ifname link,
-                      const struct address *address, bool as_own)
+static bool will_have(const struct net_context *net_ctx, const struct profiles *profiles,
+                      struct ifname link, const struct address *address, bool as_own)
 {
     const struct profile *profile = profiles_find(profiles, link);
-    const struct managed_link *managed = layout_link(&task->ledger.layout, link);
+    const struct managed_link *managed = net_config_link(&net_ctx->ledger.config, link);
 
     if (!profile)
         return !managed || !managed->transient;
-    FOR_EACH (item, &profile->items)
-        if (as_own ? item->kind == ITEM_ADDRESS && address_equal(&item->subnet.address, address)
-                   : (item->kind == ITEM_ADDRESS || item->table == MAIN_TABLE) &&
-                         subnet_contains(&item->subnet, address))
+    FOR_EACH (object, &profile->objects)
+        if (as_own ? object->kind == NET_OBJECT_ADDRESS &&
+                         address_equal(&object->subnet.address, address)
+                   : (object->kind == NET_OBJECT_ADDRESS || object->table == MAIN_TABLE) &&
+                         subnet_contains(&object->subnet, address))
             return true;
     return profile->guest;
 }
 
-int next_boot_check_path(const struct task *task, const struct profiles *profiles,
+int next_boot_check_path(const struct net_context *net_ctx, const struct profiles *profiles,
                          const struct edits *edits, struct error *err)
 {
-    struct path path = task_path(task);
+    struct mgmt_path path = net_context_path(net_ctx);
 
     if (!edits->count)
         return 0;
-    if (!will_have(task, profiles, path.in, &path.here, true))
+    if (!will_have(net_ctx, profiles, path.in, &path.here, true))
         return error_set(err, ERR_REFUSED,
                          "%s would come up without %s, where the node is reached, so nothing is "
                          "written; define that address on it, without ONBOOT=no",
                          path.in.text, address_text(&path.here).text);
-    if (!will_have(task, profiles, path.out, &path.master, false))
+    if (!will_have(net_ctx, profiles, path.out, &path.master, false))
         return error_set(err, ERR_REFUSED,
                          "%s would come up without its route to %s, so nothing is written; define "
                          "a gateway or a route",
                          path.out.text, address_text(&path.master).text);
-    FOR_EACH (link, &task->net.links) {
-        if (!path_uses(&path, &task->net, link->name) ||
-            is_accounted_for(task, profiles, link->name))
+    FOR_EACH (link, &net_ctx->net.links) {
+        if (!mgmt_path_uses(&path, &net_ctx->net, link->name) ||
+            is_accounted_for(net_ctx, profiles, link->name))
             continue;
         FOR_EACH (edit, edits)
             if (wrote_for(edit, link->name.text))
@@ -81,28 +82,31 @@ int next_boot_check_path(const struct task *task, const struct profiles *profile
 }
 
 /* As an installer's settings would give it. A lease or a routing daemon brings its own again. */
-static bool is_static(const struct item *item)
+static bool is_static(const struct net_object *object)
 {
-    if (item->kind == ITEM_ADDRESS)
-        return !item->automatic && !item->leased;
-    return item->kind == ITEM_ROUTE && (!item->automatic || item_is_path(item)) &&
-           (item->extras.protocol == RTPROT_BOOT || item->extras.protocol == RTPROT_STATIC);
+    if (object->kind == NET_OBJECT_ADDRESS)
+        return !object->automatic && !object->leased;
+    return object->kind == NET_OBJECT_ROUTE &&
+           (!object->automatic || net_object_is_nexthop(object)) &&
+           (object->extras.protocol == RTPROT_BOOT || object->extras.protocol == RTPROT_STATIC);
 }
 
-void next_boot_warn(const struct task *task, const struct profiles *profiles, struct edits *edits)
+void next_boot_warn(const struct net_context *net_ctx, const struct profiles *profiles,
+                    struct edits *edits)
 {
-    FOR_EACH (item, &task->net.items) {
-        const struct profile *profile = profiles_find(profiles, item->link);
-        const struct managed_item *planned = layout_item(&task->goal.layout, item);
+    FOR_EACH (object, &net_ctx->net.objects) {
+        const struct profile *profile = profiles_find(profiles, object->link);
+        const struct managed_object *planned = net_config_object(&net_ctx->desired.config, object);
         char *text;
 
-        if (!profile || profile->guest || !is_static(item) || (planned && planned->absent) ||
-            ifname_is_set(profile->link.master) || layout_item(&task->ledger.layout, item))
+        if (!profile || profile->guest || !is_static(object) || (planned && planned->absent) ||
+            ifname_is_set(profile->link.master) ||
+            net_config_object(&net_ctx->ledger.config, object))
             continue;
-        text = item_text(item);
+        text = net_object_text(object);
         strlist_addf(&edits->warnings,
                      "the %s %s on %s is not defined, and is not written for the next boot",
-                     item_kind_names[item->kind], text, item->link.text);
+                     net_object_kind_names[object->kind], text, object->link.text);
         free(text);
     }
 }

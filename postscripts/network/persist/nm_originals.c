@@ -94,16 +94,16 @@ static int want_stored(const struct original *original, struct edits *edits, str
 static void list_without_ours(const struct nm_connection *connection, struct ifname link,
                               const struct brief *brief, struct pairs *lists)
 {
-    struct layout routes = { 0 };
+    struct net_config routes = { 0 };
     struct brief narrowed = *brief;
 
-    FOR_EACH (known, &brief->old_ledger->items)
+    FOR_EACH (known, &brief->old_ledger->objects)
         if (known->origin == ORIGIN_ROUTES)
-            *APPEND(&routes.items) = *known;
+            *APPEND(&routes.objects) = *known;
     narrowed.old_ledger = &routes;
     nm_properties_of(&(struct profile){ .link.name = link, .guest = true }, connection, &narrowed,
                      lists);
-    layout_free(&routes);
+    net_config_free(&routes);
 }
 
 static bool leads_to_ip(const struct profile *profile, const struct profiles *profiles)

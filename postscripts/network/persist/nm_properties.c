@@ -52,40 +52,41 @@ static bool has_own_table(const struct nm_connection *connection, int version)
 }
 
 /* The metric is spelt out, since NetworkManager's default is not the kernel's. */
-static char *entry_for(const struct item *item, bool name_main_table)
+static char *entry_for(const struct net_object *object, bool name_main_table)
 {
     struct buffer text = { 0 };
 
-    if (item->kind == ITEM_RULE)
-        buffer_printf(&text, "priority %u from ", item->metric);
-    buffer_add_text(&text, subnet_text(&item->subnet).text);
-    if (item->via.version)
-        buffer_printf(&text, " %s", address_text(&item->via).text);
-    if (item->kind == ITEM_ROUTE)
-        buffer_printf(&text, " %u", item->metric);
-    if (item->kind != ITEM_ADDRESS && (item->table != MAIN_TABLE || name_main_table))
-        buffer_printf(&text, item->kind == ITEM_RULE ? " table %u" : " table=%u", item->table);
+    if (object->kind == NET_OBJECT_RULE)
+        buffer_printf(&text, "priority %u from ", object->metric);
+    buffer_add_text(&text, subnet_text(&object->subnet).text);
+    if (object->via.version)
+        buffer_printf(&text, " %s", address_text(&object->via).text);
+    if (object->kind == NET_OBJECT_ROUTE)
+        buffer_printf(&text, " %u", object->metric);
+    if (object->kind != NET_OBJECT_ADDRESS && (object->table != MAIN_TABLE || name_main_table))
+        buffer_printf(&text, object->kind == NET_OBJECT_RULE ? " table %u" : " table=%u",
+                      object->table);
     return buffer_take(&text);
 }
 
 static void set_family(struct pairs *wanted, int version, const struct profile *profile,
                        const struct brief *brief)
 {
-    struct strlist lists[ITEM_KIND_COUNT] = { 0 }, servers = { 0 }, none = { 0 };
+    struct strlist lists[NET_OBJECT_KIND_COUNT] = { 0 }, servers = { 0 }, none = { 0 };
     bool addressed;
 
-    FOR_EACH (item, &profile->items)
-        if (item->subnet.address.version == version)
-            strlist_add_owned(&lists[item->kind], entry_for(item, false));
-    addressed = lists[ITEM_ADDRESS].count;
+    FOR_EACH (object, &profile->objects)
+        if (object->subnet.address.version == version)
+            strlist_add_owned(&lists[object->kind], entry_for(object, false));
+    addressed = lists[NET_OBJECT_ADDRESS].count;
     pairs_set(wanted, version == 4 ? "ipv4.method" : "ipv6.method",
               addressed      ? "manual"
               : version == 4 ? "disabled"
                              : "ignore");
-    set_list(wanted, version, "addresses", &lists[ITEM_ADDRESS]);
+    set_list(wanted, version, "addresses", &lists[NET_OBJECT_ADDRESS]);
     set_list(wanted, version, "gateway", &none);
-    set_list(wanted, version, "routes", &lists[ITEM_ROUTE]);
-    set_list(wanted, version, "routing-rules", &lists[ITEM_RULE]);
+    set_list(wanted, version, "routes", &lists[NET_OBJECT_ROUTE]);
+    set_list(wanted, version, "routing-rules", &lists[NET_OBJECT_RULE]);
     pairs_set(wanted, version == 4 ? "ipv4.route-table" : "ipv6.route-table", "0");
     if (version == 4 && addressed)
         pairs_set(wanted, "ipv4.route-metric", "0");
@@ -102,29 +103,30 @@ static void set_family(struct pairs *wanted, int version, const struct profile *
 
 /* The connection's own addresses or routes, without those that were ours, and with those that are.
  */
-static void set_added(struct pairs *wanted, int version, enum item_kind kind,
+static void set_added(struct pairs *wanted, int version, enum net_object_kind kind,
                       const struct profile *profile, const struct nm_connection *existing,
                       const struct brief *brief)
 {
-    static const char *const names[ITEM_KIND_COUNT] = { "addresses", "routing-rules", "routes" };
+    static const char *const names[NET_OBJECT_KIND_COUNT] = { "addresses", "routing-rules",
+                                                              "routes" };
     struct strlist theirs = { 0 }, ours = { 0 }, entries = { 0 };
     char *property = xasprintf("ipv%d.%s", version, names[kind]), *former;
     bool own_table = has_own_table(existing, version);
 
-    FOR_EACH (known, &brief->old_ledger->items)
-        if (known->item.kind == kind && ifname_equal(known->item.link, profile->link.name))
-            strlist_add_owned(&ours, entry_for(&known->item, own_table));
-    FOR_EACH (item, &profile->items)
-        if (item->kind == kind)
-            strlist_add_owned(&ours, entry_for(item, own_table));
+    FOR_EACH (known, &brief->old_ledger->objects)
+        if (known->object.kind == kind && ifname_equal(known->object.link, profile->link.name))
+            strlist_add_owned(&ours, entry_for(&known->object, own_table));
+    FOR_EACH (object, &profile->objects)
+        if (object->kind == kind)
+            strlist_add_owned(&ours, entry_for(object, own_table));
     former = strlist_join(&ours, ",");
     strlist_split(&theirs, nm_get(existing, property), ",");
     FOR_EACH (entry, &theirs)
         if (!nm_lists(former, *entry))
             strlist_add(&entries, *entry);
-    FOR_EACH (item, &profile->items)
-        if (item->kind == kind && item->subnet.address.version == version)
-            strlist_add_owned(&entries, entry_for(item, own_table));
+    FOR_EACH (object, &profile->objects)
+        if (object->kind == kind && object->subnet.address.version == version)
+            strlist_add_owned(&entries, entry_for(object, own_table));
     set_list(wanted, version, names[kind], &entries);
     strlist_free(&theirs);
     strlist_free(&ours);
@@ -189,7 +191,7 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
 
     set_mode_and_mtu(wanted, profile, owned, brief);
     if (!owned) {
-        for (int kind = 0; kind < ITEM_KIND_COUNT; kind++) {
+        for (int kind = 0; kind < NET_OBJECT_KIND_COUNT; kind++) {
             set_added(wanted, 4, kind, profile, existing, brief);
             set_added(wanted, 6, kind, profile, existing, brief);
         }

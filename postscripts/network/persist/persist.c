@@ -4,9 +4,9 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "postscripts/network/context.h"
 #include "postscripts/network/persist/manager.h"
 #include "postscripts/network/persist/next_boot.h"
-#include "postscripts/network/task.h"
 
 #define RESOURCE "persistence"
 #define SYSCTL_FILE "/etc/sysctl.d/90-railyard.conf"
@@ -47,16 +47,17 @@ void persistence_free(struct persistence *persistence)
     free(persistence);
 }
 
-bool persistence_stands(const struct task *task, const struct script_ctx *ctx)
+bool persistence_stands(const struct net_context *net_ctx, const struct script_ctx *ctx)
 {
-    return task->persistence && task->persistence->journal.count && !ctx_has_failed(ctx, RESOURCE);
+    return net_ctx->persistence && net_ctx->persistence->journal.count &&
+           !ctx_has_failed(ctx, RESOURCE);
 }
 
-static struct brief brief_of(const struct task *task, const struct script_ctx *ctx)
+static struct brief brief_of(const struct net_context *net_ctx, const struct script_ctx *ctx)
 {
     return (struct brief){
-        &task->persistence->profiles, &task->old_ledger,  &task->net,
-        &task->order.name_servers,    task->order.domain, clock_now() + COMMAND_SECONDS,
+        &net_ctx->persistence->profiles, &net_ctx->old_ledger, &net_ctx->net,
+        &net_ctx->opts.name_servers,     net_ctx->opts.domain, clock_now() + COMMAND_SECONDS,
         ctx_has_failed(ctx, RESOURCE)
     };
 }
@@ -90,17 +91,18 @@ static int check_names(const struct profiles *profiles, struct error *err)
     return 0;
 }
 
-static void begin(struct task *task, struct script_ctx *ctx)
+static void begin(struct net_context *net_ctx, struct script_ctx *ctx)
 {
-    struct persistence *persistence = task->persistence = xcalloc(1, sizeof(*persistence));
-    struct brief brief = brief_of(task, ctx);
+    struct persistence *persistence = net_ctx->persistence = xcalloc(1, sizeof(*persistence));
+    struct brief brief = brief_of(net_ctx, ctx);
 
-    ctx_list_failed(ctx, &task->unpersisted);
-    if (task->order.no_persist)
+    ctx_list_failed(ctx, &net_ctx->unpersisted);
+    if (net_ctx->opts.no_persist)
         return;
-    profiles_build(&persistence->profiles, &task->ledger.layout, &task->net, &task->order.ip);
+    profiles_build(&persistence->profiles, &net_ctx->ledger.config, &net_ctx->net,
+                   &net_ctx->opts.ip);
     /* An empty ledger may have left files behind, if the run that emptied it did not persist. */
-    if (!persistence->profiles.count && !task->ledger.found)
+    if (!persistence->profiles.count && !net_ctx->ledger.found)
         return;
     for (size_t i = 0; !persistence->manager && i < ARRAY_LENGTH(managers); i++)
         if (managers[i]->is_in_charge(&brief))
@@ -113,41 +115,41 @@ static void begin(struct task *task, struct script_ctx *ctx)
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
+    struct net_context *net_ctx = state;
     struct persistence *persistence;
     struct error problem;
     struct brief brief;
 
-    if (!task->persistence)
-        begin(task, ctx);
-    persistence = task->persistence;
+    if (!net_ctx->persistence)
+        begin(net_ctx, ctx);
+    persistence = net_ctx->persistence;
     edits_free(&persistence->edits);
     if (!persistence->manager || ctx_has_failed(ctx, RESOURCE))
         return 0;
-    if (task_observe(task, err) < 0)
+    if (net_context_observe(net_ctx, err) < 0)
         return -1;
-    brief = brief_of(task, ctx);
+    brief = brief_of(net_ctx, ctx);
     if (check_names(&persistence->profiles, &problem) < 0 ||
         persistence->manager->survey(&brief, &persistence->edits, &problem) < 0 ||
-        (!persistence->journal.count &&
-         next_boot_check_path(task, &persistence->profiles, &persistence->edits, &problem) < 0) ||
+        (!persistence->journal.count && next_boot_check_path(net_ctx, &persistence->profiles,
+                                                             &persistence->edits, &problem) < 0) ||
         (!persistence->manager->sets_tunables && want_tunables(persistence, &problem) < 0))
         ctx_report(ctx, RESOURCE, MESSAGE_FAILURE, "%s: %s", persistence->manager->name,
                    problem.text);
     else if (persistence->edits.count && !persistence->journal.count)
-        next_boot_warn(task, &persistence->profiles, &persistence->edits);
+        next_boot_warn(net_ctx, &persistence->profiles, &persistence->edits);
     FOR_EACH (warning, &persistence->edits.warnings)
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING, "%s", *warning);
     return 0;
 }
 
 /* What a reload of networkd reaches is not known in advance. */
-static bool is_risky(const struct task *task, const struct edit *edit)
+static bool is_risky(const struct net_context *net_ctx, const struct edit *edit)
 {
-    struct path path = task_path(task);
+    struct mgmt_path path = net_context_path(net_ctx);
 
-    return task->persistence->manager->touches_links && !edit->inert &&
-           (!edit->command.count || path_uses(&path, &task->net, edit->link));
+    return net_ctx->persistence->manager->touches_links && !edit->inert &&
+           (!edit->command.count || mgmt_path_uses(&path, &net_ctx->net, edit->link));
 }
 
 static void plan_activation(const struct persistence *persistence, struct plan *steps)
@@ -159,19 +161,19 @@ static void plan_activation(const struct persistence *persistence, struct plan *
 
 static void plan(const void *state, struct plan *steps)
 {
-    const struct task *task = state;
-    const struct edits *edits = &task->persistence->edits;
+    const struct net_context *net_ctx = state;
+    const struct edits *edits = &net_ctx->persistence->edits;
 
     for (size_t i = 0; i < edits->count; i++)
         plan_add(steps, RESOURCE, edits->items[i].action, NULL, edits->items[i].object,
                  &(struct move){ MOVE_EDIT, i }, sizeof(struct move))
-            ->risky = is_risky(task, &edits->items[i]);
-    plan_activation(task->persistence, steps);
+            ->risky = is_risky(net_ctx, &edits->items[i]);
+    plan_activation(net_ctx->persistence, steps);
 }
 
 static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
 {
-    const struct persistence *persistence = ((const struct task *)state)->persistence;
+    const struct persistence *persistence = ((const struct net_context *)state)->persistence;
 
     (void)resources;
     for (size_t i = persistence->journal.count; i-- > 0;)
@@ -181,46 +183,52 @@ static void plan_undo(const void *state, const struct strlist *resources, struct
     plan_activation(persistence, steps);
 }
 
-static void put_back(struct task *task, struct script_ctx *ctx, const struct item *item)
+static void put_back(struct net_context *net_ctx, struct script_ctx *ctx,
+                     const struct net_object *object)
 {
-    char *text = item_text(item);
+    char *text = net_object_text(object);
     struct error err;
 
-    if (netlink_change(task->netlink, &(struct change){ CHANGE_ADD, .item = *item }, &err) < 0)
+    if (netlink_change(net_ctx->netlink, &(struct net_change){ CHANGE_ADD, .object = *object },
+                       &err) < 0)
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
                    "%s dropped the %s %s, which cannot be put back: %s",
-                   task->persistence->manager->name, item_kind_names[item->kind], text, err.text);
+                   net_ctx->persistence->manager->name, net_object_kind_names[object->kind], text,
+                   err.text);
     free(text);
 }
 
 /* networkd drops the rules that it does not know, and the routes that belong to no one link,
  * whenever it configures any link. They come back here, before the watchdog judges the change, and
  * after an undo too. What Railyard has made is left to the last stage. */
-static int restore_bystanders(struct task *task, struct script_ctx *ctx, struct error *err)
+static int restore_bystanders(struct net_context *net_ctx, struct script_ctx *ctx,
+                              struct error *err)
 {
     struct net_state now = { 0 };
-    int result = netlink_read(task->netlink, &now, err);
+    int result = netlink_read(net_ctx->netlink, &now, err);
 
-    for (int turn = 0; result == 0 && turn < ITEM_TURNS; turn++)
-        FOR_EACH (item, &task->persistence->untold.items)
-            if (item_turn(item) == turn && (item->kind == ITEM_RULE || item->verbatim) &&
-                !net_item(&now, item) && !layout_item(&task->ledger.layout, item))
-                put_back(task, ctx, item);
+    for (int phase = 0; result == 0 && phase < NET_OBJECT_PHASES; phase++)
+        FOR_EACH (object, &net_ctx->persistence->untold.objects)
+            if (net_object_phase(object) == phase &&
+                (object->kind == NET_OBJECT_RULE || object->raw) &&
+                !net_find_object(&now, object) &&
+                !net_config_object(&net_ctx->ledger.config, object))
+                put_back(net_ctx, ctx, object);
     net_free(&now);
     return result;
 }
 
-static int activate(struct task *task, struct script_ctx *ctx, const struct brief *brief,
+static int activate(struct net_context *net_ctx, struct script_ctx *ctx, const struct brief *brief,
                     struct error *err)
 {
-    struct persistence *persistence = task->persistence;
+    struct persistence *persistence = net_ctx->persistence;
     struct error problem;
     int result;
 
     if (!persistence->untold.links.count)
-        net_copy(&persistence->untold, &task->net);
+        net_copy(&persistence->untold, &net_ctx->net);
     result = persistence->manager->activate(brief, &persistence->links, err);
-    if (restore_bystanders(task, ctx, result < 0 ? &problem : err) < 0)
+    if (restore_bystanders(net_ctx, ctx, result < 0 ? &problem : err) < 0)
         result = -1;
     if (result == 0) {
         persistence->unheard = false;
@@ -234,16 +242,16 @@ static int activate(struct task *task, struct script_ctx *ctx, const struct brie
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     const struct move *move = step->change;
-    struct task *task = state;
-    struct persistence *persistence = task->persistence;
-    struct brief brief = brief_of(task, ctx);
+    struct net_context *net_ctx = state;
+    struct persistence *persistence = net_ctx->persistence;
+    struct brief brief = brief_of(net_ctx, ctx);
     struct edit *edit;
 
-    task->net_is_read = false;
-    task->manager_was_told = true;
-    task->link_deadline = 0;
+    net_ctx->net_is_read = false;
+    net_ctx->manager_was_told = true;
+    net_ctx->link_deadline = 0;
     if (move->kind == MOVE_ACTIVATE)
-        return activate(task, ctx, &brief, err);
+        return activate(net_ctx, ctx, &brief, err);
     edit =
         &(move->kind == MOVE_EDIT ? &persistence->edits : &persistence->journal)->items[move->edit];
     if (edit_apply(edit, move->kind == MOVE_BACK, brief.deadline, err) < 0)
@@ -261,7 +269,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
 
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    const struct persistence *persistence = ((struct task *)state)->persistence;
+    const struct persistence *persistence = ((struct net_context *)state)->persistence;
 
     (void)err;
     if (persistence->manager)
@@ -271,7 +279,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
 
 static int undone(struct script_ctx *ctx, void *state, struct error *err)
 {
-    const struct persistence *persistence = ((struct task *)state)->persistence;
+    const struct persistence *persistence = ((struct net_context *)state)->persistence;
 
     (void)ctx;
     return persistence->refusal

@@ -21,9 +21,9 @@ bool profiles_overlap(const struct profiles *profiles, const char *addresses)
         if (subnet_parse(*entry, NULL, &subnet, &unused) < 0)
             continue;
         FOR_EACH (profile, profiles)
-            FOR_EACH (item, &profile->items)
-                overlaps = overlaps ||
-                           (item->kind == ITEM_ADDRESS && subnet_overlaps(&item->subnet, &subnet));
+            FOR_EACH (object, &profile->objects)
+                overlaps = overlaps || (object->kind == NET_OBJECT_ADDRESS &&
+                                        subnet_overlaps(&object->subnet, &subnet));
     }
     strlist_free(&entries);
     return overlaps;
@@ -40,19 +40,20 @@ bool profile_sets_option(const struct profile *bond, enum bond_option option)
                                    !(option == BOND_FAIL_OVER_MAC && bond->link.infiniband));
 }
 
-static void add_items(struct profile *profile, const struct layout *ledger,
-                      const struct address *ip)
+static void add_objects(struct profile *profile, const struct net_config *ledger,
+                        const struct address *ip)
 {
-    for (int turn = 0; turn < ITEM_TURNS; turn++) {
-        FOR_EACH (managed, &ledger->items) {
-            const struct item *item = &managed->item;
+    for (int phase = 0; phase < NET_OBJECT_PHASES; phase++) {
+        FOR_EACH (managed, &ledger->objects) {
+            const struct net_object *object = &managed->object;
 
-            if (!ifname_equal(item->link, profile->link.name) || item_turn(item) != turn)
+            if (!ifname_equal(object->link, profile->link.name) ||
+                net_object_phase(object) != phase)
                 continue;
-            *APPEND(&profile->items) = *item;
-            profile->guest = profile->guest && item->kind != ITEM_ADDRESS;
-            profile->holds_ip = profile->holds_ip || (item->kind == ITEM_ADDRESS &&
-                                                      address_equal(&item->subnet.address, ip));
+            *APPEND(&profile->objects) = *object;
+            profile->guest = profile->guest && object->kind != NET_OBJECT_ADDRESS;
+            profile->holds_ip = profile->holds_ip || (object->kind == NET_OBJECT_ADDRESS &&
+                                                      address_equal(&object->subnet.address, ip));
         }
     }
 }
@@ -76,7 +77,7 @@ static void keep_as_found(struct profile *profile, const struct link *found)
 
 struct builder {
     struct profiles *profiles;
-    const struct layout *ledger;
+    const struct net_config *ledger;
     const struct net_state *net;
     const struct address *ip;
     struct strlist seen;
@@ -84,7 +85,7 @@ struct builder {
 
 static void add_profile(struct builder *builder, struct ifname name)
 {
-    const struct managed_link *managed = layout_link(builder->ledger, name);
+    const struct managed_link *managed = net_config_link(builder->ledger, name);
     const struct link *live = net_link(builder->net, name);
     struct profile profile = { .guest = true, .index = live ? live->index : 0 };
 
@@ -110,7 +111,7 @@ static void add_profile(struct builder *builder, struct ifname name)
             profile.guest = false;
         }
     }
-    add_items(&profile, builder->ledger, builder->ip);
+    add_objects(&profile, builder->ledger, builder->ip);
     /* A bond or the like of others that merely got an address: only they know how to make it. */
     if (profile.link.kind == LINK_OTHER ||
         (profile.link.kind >= LINK_PARTITION && !(managed && managed->described)))
@@ -120,7 +121,7 @@ static void add_profile(struct builder *builder, struct ifname name)
     *APPEND(builder->profiles) = profile;
 }
 
-void profiles_build(struct profiles *profiles, const struct layout *ledger,
+void profiles_build(struct profiles *profiles, const struct net_config *ledger,
                     const struct net_state *net, const struct address *ip)
 {
     struct builder builder = { profiles, ledger, net, ip };
@@ -128,15 +129,15 @@ void profiles_build(struct profiles *profiles, const struct layout *ledger,
     *profiles = (struct profiles){ 0 };
     FOR_EACH (managed, &ledger->links)
         add_profile(&builder, managed->link.name);
-    FOR_EACH (managed, &ledger->items)
-        add_profile(&builder, managed->item.link);
+    FOR_EACH (managed, &ledger->objects)
+        add_profile(&builder, managed->object.link);
     strlist_free(&builder.seen);
 }
 
 void profiles_free(struct profiles *profiles)
 {
     FOR_EACH (profile, profiles)
-        free(profile->items.items);
+        free(profile->objects.items);
     free(profiles->items);
     *profiles = (struct profiles){ 0 };
 }

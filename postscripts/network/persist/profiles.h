@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/strlist.h"
-#include "postscripts/network/layout.h"
+#include "postscripts/network/net_config.h"
 
 struct profile {
     struct link link;
     unsigned controls;
-    struct items items;
+    struct net_objects objects;
 
     /* Others configure the link, and Railyard only adds to it, such as routes or links on top. */
     bool guest;
@@ -21,7 +21,7 @@ struct profiles {
     size_t count;
 };
 
-void profiles_build(struct profiles *profiles, const struct layout *ledger,
+void profiles_build(struct profiles *profiles, const struct net_config *ledger,
                     const struct net_state *net, const struct address *ip);
 void profiles_free(struct profiles *profiles);
 

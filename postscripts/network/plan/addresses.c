@@ -1,120 +1,124 @@
 /* The goal for the addresses on the managed links. */
 #include "common/text.h"
-#include "postscripts/network/plan/goal.h"
+#include "postscripts/network/plan/desired_state.h"
 
-bool goal_reaches(const struct goal *goal, struct ifname link, const struct address *address)
+bool desired_reaches(const struct desired_state *desired, struct ifname link,
+                     const struct address *address)
 {
-    FOR_EACH (managed, &goal->layout.items)
-        if (managed->item.kind == ITEM_ADDRESS && !managed->absent &&
-            ifname_equal(managed->item.link, link) &&
-            subnet_contains(&managed->item.subnet, address))
+    FOR_EACH (managed, &desired->config.objects)
+        if (managed->object.kind == NET_OBJECT_ADDRESS && !managed->absent &&
+            ifname_equal(managed->object.link, link) &&
+            subnet_contains(&managed->object.subnet, address))
             return true;
     return false;
 }
 
 /* While an address of ours stands in the subnet, the others there were put beside it on purpose. */
-static bool holds_own_address(const struct goal *goal, const struct facts *facts,
-                              const struct item *wanted)
+static bool holds_own_address(const struct desired_state *desired, const struct plan_input *input,
+                              const struct net_object *wanted)
 {
-    FOR_EACH (item, &facts->net->items) {
-        const struct managed_item *managed = layout_item(&goal->layout, item);
+    FOR_EACH (object, &input->net->objects) {
+        const struct managed_object *managed = net_config_object(&desired->config, object);
 
-        if (item->kind == ITEM_ADDRESS && ifname_equal(item->link, wanted->link) &&
-            subnet_contains(&wanted->subnet, &item->subnet.address) &&
-            ((managed && !managed->absent) || layout_item(facts->ledger, item)))
+        if (object->kind == NET_OBJECT_ADDRESS && ifname_equal(object->link, wanted->link) &&
+            subnet_contains(&wanted->subnet, &object->subnet.address) &&
+            ((managed && !managed->absent) || net_config_object(input->ledger, object)))
             return true;
     }
     return false;
 }
 
 /* The address itself in the wrong place or with the wrong length, and strays in its subnet. */
-static void clear_the_way(struct goal *goal, const struct facts *facts, const struct item *wanted,
-                          struct label owner)
+static void clear_the_way(struct desired_state *desired, const struct plan_input *input,
+                          const struct net_object *wanted, struct label owner)
 {
     const struct address *address = &wanted->subnet.address;
-    bool absent = !holds_own_address(goal, facts, wanted);
+    bool absent = !holds_own_address(desired, input, wanted);
 
     /* The node would answer itself from then on, whatever its routes say. */
-    if ((address_equal(address, &facts->order->master) ||
-         address_equal(address, &facts->order->site_master)) &&
-        !net_item(facts->net, wanted))
-        goal_remark(goal, owner.text, MESSAGE_FAILURE, "%s is the management node's address",
-                    address_text(address).text);
+    if ((address_equal(address, &input->opts->master) ||
+         address_equal(address, &input->opts->site_master)) &&
+        !net_find_object(input->net, wanted))
+        desired_add_diagnostic(desired, owner.text, MESSAGE_FAILURE,
+                               "%s is the management node's address", address_text(address).text);
 
-    FOR_EACH (item, &facts->net->items) {
-        const struct managed_link *holder = layout_link(&goal->layout, item->link);
-        bool same = address_equal(&item->subnet.address, &wanted->subnet.address);
-        bool here = ifname_equal(item->link, wanted->link);
+    FOR_EACH (object, &input->net->objects) {
+        const struct managed_link *holder = net_config_link(&desired->config, object->link);
+        bool same = address_equal(&object->subnet.address, &wanted->subnet.address);
+        bool here = ifname_equal(object->link, wanted->link);
 
-        if (item->kind != ITEM_ADDRESS || item->automatic || item_equal(item, wanted))
+        if (object->kind != NET_OBJECT_ADDRESS || object->automatic ||
+            net_object_equal(object, wanted))
             continue;
         if (same && holder && !here) /* if that one cannot let go, this one must not take */
-            *APPEND(&goal->needs) = (struct need){ owner, holder->owner };
-        if (same && !holder && !layout_item(&goal->layout, item))
-            goal_remark(goal, owner.text, MESSAGE_FAILURE,
-                        "%s is already on %s, which this run does not configure; remove it there",
-                        address_text(&item->subnet.address).text, item->link.text);
+            *APPEND(&desired->needs) = (struct need){ owner, holder->owner };
+        if (same && !holder && !net_config_object(&desired->config, object))
+            desired_add_diagnostic(
+                desired, owner.text, MESSAGE_FAILURE,
+                "%s is already on %s, which this run does not configure; remove it there",
+                address_text(&object->subnet.address).text, object->link.text);
         else if (holder && (same || (absent && here &&
-                                     subnet_contains(&wanted->subnet, &item->subnet.address))))
-            layout_unwant(&goal->layout, item, holder->owner);
+                                     subnet_contains(&wanted->subnet, &object->subnet.address))))
+            net_config_remove(&desired->config, object, holder->owner);
     }
 }
 
-static void add_wanted(struct goal *goal, const struct want *want)
+static void add_wanted(struct desired_state *desired, const struct nic_binding *binding)
 {
-    struct label owner = label_of(want_top(want)->nic->name);
+    struct label owner = label_of(binding_top(binding)->nic->name);
 
-    if (want->master && want->nic->addresses.count) {
-        goal_remark(goal, owner.text, MESSAGE_WARNING,
-                    "nicips.%s has no effect, since it is a member of %s", want->nic->name,
-                    want->master->nic->name);
+    if (binding->master && binding->nic->addresses.count) {
+        desired_add_diagnostic(desired, owner.text, MESSAGE_WARNING,
+                               "nicips.%s has no effect, since it is a member of %s",
+                               binding->nic->name, binding->master->nic->name);
         return;
     }
-    FOR_EACH (address, &want->nic->addresses)
-        layout_want(&goal->layout, &(struct item){ ITEM_ADDRESS, want->device, *address }, owner,
-                    ORIGIN_NIC);
+    FOR_EACH (address, &binding->nic->addresses)
+        net_config_add(&desired->config,
+                       &(struct net_object){ NET_OBJECT_ADDRESS, binding->device, *address }, owner,
+                       ORIGIN_NIC);
 }
 
 /* Whatever the ledger has on a managed link goes, unless it is wanted again. */
-static void unwant_known(struct goal *goal, const struct facts *facts)
+static void remove_known(struct desired_state *desired, const struct plan_input *input)
 {
-    FOR_EACH (known, &facts->ledger->items) {
-        const struct managed_link *managed = layout_link(&goal->layout, known->item.link);
+    FOR_EACH (known, &input->ledger->objects) {
+        const struct managed_link *managed = net_config_link(&desired->config, known->object.link);
 
         if (managed && known->origin != ORIGIN_ROUTES)
-            layout_unwant(&goal->layout, &known->item, managed->owner);
+            net_config_remove(&desired->config, &known->object, managed->owner);
     }
 }
 
-static void keep_foreign(struct goal *goal, const struct facts *facts)
+static void keep_foreign(struct desired_state *desired, const struct plan_input *input)
 {
-    FOR_EACH (item, &facts->net->items) {
-        const struct managed_link *managed = layout_link(&goal->layout, item->link);
-        const struct link *now = net_link(facts->net, item->link);
+    FOR_EACH (object, &input->net->objects) {
+        const struct managed_link *managed = net_config_link(&desired->config, object->link);
+        const struct link *now = net_link(input->net, object->link);
 
-        if (item->kind != ITEM_ADDRESS || item->automatic || !managed || !now || managed->absent ||
-            layout_item(&goal->layout, item))
+        if (object->kind != NET_OBJECT_ADDRESS || object->automatic || !managed || !now ||
+            managed->absent || net_config_object(&desired->config, object))
             continue;
         if (ifname_is_set(managed->link.master) && !ifname_equal(managed->link.master, now->master))
-            layout_unwant(&goal->layout, item, managed->owner);
+            net_config_remove(&desired->config, object, managed->owner);
         else
-            layout_want(&goal->layout, item, managed->owner, ORIGIN_FOREIGN);
+            net_config_add(&desired->config, object, managed->owner, ORIGIN_FOREIGN);
     }
 }
 
-void goal_add_addresses(struct goal *goal, const struct facts *facts)
+void desired_add_addresses(struct desired_state *desired, const struct plan_input *input)
 {
-    size_t first = goal->layout.items.count, end;
+    size_t first = desired->config.objects.count, end;
 
-    FOR_EACH (want, &goal->wants)
-        if (want_is_ready(want))
-            add_wanted(goal, want);
-    end = goal->layout.items.count;
+    FOR_EACH (binding, &desired->bindings)
+        if (binding_is_ready(binding))
+            add_wanted(desired, binding);
+    end = desired->config.objects.count;
     for (size_t i = first; i < end; i++) {
-        struct managed_item wanted = goal->layout.items.items[i];
+        struct managed_object wanted = desired->config.objects.items[i];
 
-        clear_the_way(goal, facts, &wanted.item, wanted.owner);
+        clear_the_way(desired, input, &wanted.object, wanted.owner);
     }
-    unwant_known(goal, facts);
-    keep_foreign(goal, facts);
+    remove_known(desired, input);
+    keep_foreign(desired, input);
 }

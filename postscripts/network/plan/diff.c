@@ -7,23 +7,23 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/network/plan/effect.h"
+#include "postscripts/network/plan/simulate.h"
 
 struct diff {
     struct net_state state;
-    const struct layout *layout;
+    const struct net_config *config;
     struct plan *plan;
     bool *built; /* for each link of the layout */
 };
 
-static void add_step(struct diff *diff, struct label owner, const struct change *change,
+static void add_step(struct diff *diff, struct label owner, const struct net_change *change,
                      const char *action, const char *from, const char *to)
 {
     plan_add(diff->plan, owner.text, action, from, to, change, sizeof(*change));
-    effect_play(&diff->state, change);
+    simulate_change(&diff->state, change);
 }
 
-static void set(struct diff *diff, const struct managed_link *managed, struct change change,
+static void set(struct diff *diff, const struct managed_link *managed, struct net_change change,
                 const char *what, const char *from, const char *to)
 {
     bool own = text_equal(managed->link.name.text, managed->owner.text);
@@ -34,8 +34,8 @@ static void set(struct diff *diff, const struct managed_link *managed, struct ch
     free(action);
 }
 
-static void set_number(struct diff *diff, const struct managed_link *managed, struct change change,
-                       const char *what, unsigned from, unsigned to)
+static void set_number(struct diff *diff, const struct managed_link *managed,
+                       struct net_change change, const char *what, unsigned from, unsigned to)
 {
     char old[16], new[16];
 
@@ -55,7 +55,7 @@ static struct link current(const struct diff *diff, const struct managed_link *m
 
 static void set_state(struct diff *diff, const struct managed_link *managed, bool up)
 {
-    struct change change = { CHANGE_STATE, current(diff, managed) };
+    struct net_change change = { CHANGE_STATE, current(diff, managed) };
 
     if (change.link.up == up)
         return;
@@ -65,7 +65,7 @@ static void set_state(struct diff *diff, const struct managed_link *managed, boo
 
 static void set_mtu(struct diff *diff, const struct managed_link *managed, unsigned mtu)
 {
-    struct change change = { CHANGE_MTU, current(diff, managed) };
+    struct net_change change = { CHANGE_MTU, current(diff, managed) };
     unsigned old = change.link.mtu;
 
     change.link.mtu = mtu;
@@ -80,7 +80,7 @@ static const char *or_none(const char *name)
 
 static void set_master(struct diff *diff, const struct managed_link *managed, struct ifname master)
 {
-    struct change change = { CHANGE_MASTER, current(diff, managed) };
+    struct net_change change = { CHANGE_MASTER, current(diff, managed) };
     struct ifname old = change.link.master;
 
     change.link.master = master;
@@ -88,17 +88,19 @@ static void set_master(struct diff *diff, const struct managed_link *managed, st
         set(diff, managed, change, "master", or_none(old.text), or_none(master.text));
 }
 
-static void change_item(struct diff *diff, const struct managed_item *managed,
-                        enum change_kind kind)
+static void change_object(struct diff *diff, const struct managed_object *managed,
+                          enum net_change_kind kind)
 {
-    const struct item *item = &managed->item;
-    bool own = item->kind == ITEM_RULE || text_equal(item->link.text, managed->owner.text);
-    char *action =
-        xasprintf("%s %s", kind == CHANGE_ADD ? "add" : "remove", item_kind_names[item->kind]);
-    char *text = item_text(item);
-    char *full = xasprintf("%s%s%s", text, own ? "" : " on ", own ? "" : item->link.text);
+    const struct net_object *object = &managed->object;
+    bool own =
+        object->kind == NET_OBJECT_RULE || text_equal(object->link.text, managed->owner.text);
+    char *action = xasprintf("%s %s", kind == CHANGE_ADD ? "add" : "remove",
+                             net_object_kind_names[object->kind]);
+    char *text = net_object_text(object);
+    char *full = xasprintf("%s%s%s", text, own ? "" : " on ", own ? "" : object->link.text);
 
-    add_step(diff, managed->owner, &(struct change){ kind, { item->link }, .item = *item }, action,
+    add_step(diff, managed->owner,
+             &(struct net_change){ kind, { object->link }, .object = *object }, action,
              kind == CHANGE_ADD ? NULL : full, kind == CHANGE_ADD ? full : NULL);
     free(action);
     free(text);
@@ -107,40 +109,41 @@ static void change_item(struct diff *diff, const struct managed_item *managed,
 
 /* A subnet that has an address throughout keeps its routes, also those that an item cannot
  * describe. */
-static bool is_succeeded(const struct diff *diff, const struct item *old)
+static bool is_succeeded(const struct diff *diff, const struct net_object *old)
 {
-    FOR_EACH (managed, &diff->layout->items)
-        if (old->kind == ITEM_ADDRESS && old->subnet.address.version == 4 && !old->via.version &&
-            !managed->absent && managed->item.kind == ITEM_ADDRESS &&
-            ifname_equal(managed->item.link, old->link) &&
-            managed->item.subnet.prefix == old->subnet.prefix &&
-            subnet_contains(&old->subnet, &managed->item.subnet.address))
+    FOR_EACH (managed, &diff->config->objects)
+        if (old->kind == NET_OBJECT_ADDRESS && old->subnet.address.version == 4 &&
+            !old->via.version && !managed->absent && managed->object.kind == NET_OBJECT_ADDRESS &&
+            ifname_equal(managed->object.link, old->link) &&
+            managed->object.subnet.prefix == old->subnet.prefix &&
+            subnet_contains(&old->subnet, &managed->object.subnet.address))
             return true;
     return false;
 }
 
-static void remove_items(struct diff *diff, bool succeeded_too)
+static void remove_objects(struct diff *diff, bool succeeded_too)
 {
-    for (int kind = ITEM_KIND_COUNT - 1; kind >= 0; kind--)
-        FOR_EACH (managed, &diff->layout->items)
-            if (managed->absent && (int)managed->item.kind == kind &&
-                net_item(&diff->state, &managed->item) &&
-                (succeeded_too || !is_succeeded(diff, &managed->item)))
-                change_item(diff, managed, CHANGE_REMOVE);
+    for (int kind = NET_OBJECT_KIND_COUNT - 1; kind >= 0; kind--)
+        FOR_EACH (managed, &diff->config->objects)
+            if (managed->absent && (int)managed->object.kind == kind &&
+                net_find_object(&diff->state, &managed->object) &&
+                (succeeded_too || !is_succeeded(diff, &managed->object)))
+                change_object(diff, managed, CHANGE_REMOVE);
 }
 
-static void add_items(struct diff *diff)
+static void add_objects(struct diff *diff)
 {
-    for (int turn = 0; turn < ITEM_TURNS; turn++) {
-        FOR_EACH (managed, &diff->layout->items) {
-            const struct item *item = &managed->item, *there = net_item(&diff->state, item);
+    for (int phase = 0; phase < NET_OBJECT_PHASES; phase++) {
+        FOR_EACH (managed, &diff->config->objects) {
+            const struct net_object *object = &managed->object,
+                                    *there = net_find_object(&diff->state, object);
 
-            if (!managed->absent && item_turn(item) == turn &&
-                (!there || (there->leased != item->leased && managed->origin != ORIGIN_FOREIGN)))
-                change_item(diff, managed, CHANGE_ADD);
+            if (!managed->absent && net_object_phase(object) == phase &&
+                (!there || (there->leased != object->leased && managed->origin != ORIGIN_FOREIGN)))
+                change_object(diff, managed, CHANGE_ADD);
         }
-        if (turn == ITEM_ADDRESS)
-            remove_items(diff, true);
+        if (phase == NET_OBJECT_ADDRESS)
+            remove_objects(diff, true);
     }
 }
 
@@ -152,32 +155,33 @@ static bool has_steps(const struct plan *plan, struct label owner)
     return false;
 }
 
-static bool has_route_like(const struct net_state *net, const struct item *route)
+static bool has_route_like(const struct net_state *net, const struct net_object *route)
 {
-    FOR_EACH (item, &net->items)
-        if (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE &&
-            ifname_equal(item->link, route->link) && subnet_equal(&item->subnet, &route->subnet))
+    FOR_EACH (object, &net->objects)
+        if (object->kind == NET_OBJECT_ROUTE && object->table == MAIN_TABLE &&
+            ifname_equal(object->link, route->link) &&
+            subnet_equal(&object->subnet, &route->subnet))
             return true;
     return false;
 }
 
 /* The kernel makes the route to an address's subnet, but does not mind if somebody removes it. */
-static void mend_subnet_routes(struct diff *diff, const struct net_state *now)
+static void restore_subnet_routes(struct diff *diff, const struct net_state *now)
 {
-    FOR_EACH (managed, &diff->layout->items) {
-        const struct subnet *address = &managed->item.subnet;
-        const struct link *link = net_link(now, managed->item.link);
-        struct managed_item route = { route_item(managed->item.link, *address, NULL),
-                                      managed->owner };
+    FOR_EACH (managed, &diff->config->objects) {
+        const struct subnet *address = &managed->object.subnet;
+        const struct link *link = net_link(now, managed->object.link);
+        struct managed_object route = { route_object(managed->object.link, *address, NULL),
+                                        managed->owner };
 
-        if (managed->origin != ORIGIN_NIC || managed->item.kind != ITEM_ADDRESS || !link ||
+        if (managed->origin != ORIGIN_NIC || managed->object.kind != NET_OBJECT_ADDRESS || !link ||
             !link->carrier || address->prefix == 8 * address_size(&address->address) ||
-            has_steps(diff->plan, managed->owner) || has_route_like(now, &route.item))
+            has_steps(diff->plan, managed->owner) || has_route_like(now, &route.object))
             continue;
-        route.item.extras.protocol = RTPROT_KERNEL;
+        route.object.extras.protocol = RTPROT_KERNEL;
         if (address->address.version == 4)
-            route.item.extras.source = address->address;
-        change_item(diff, &route, CHANGE_ADD);
+            route.object.extras.source = address->address;
+        change_object(diff, &route, CHANGE_ADD);
     }
 }
 
@@ -200,7 +204,7 @@ static bool must_recreate(const struct link *now, const struct link *wanted)
 static void delete_link(struct diff *diff, const struct managed_link *managed)
 {
     const struct link *now = net_link(&diff->state, managed->link.name);
-    struct change change = { CHANGE_DELETE };
+    struct net_change change = { CHANGE_DELETE };
     char *action;
 
     if (!now || now->kind < LINK_PARTITION ||
@@ -208,7 +212,7 @@ static void delete_link(struct diff *diff, const struct managed_link *managed)
         return;
     change.link = *now;
     /* What lies on it goes first, so that each deletion is a step of its own. */
-    FOR_EACH (upper, &diff->layout->links)
+    FOR_EACH (upper, &diff->config->links)
         if (upper != managed && ifname_equal(current(diff, upper).parent, change.link.name))
             delete_link(diff, upper);
     action = xasprintf("delete %s", link_kind_names[change.link.kind]);
@@ -220,8 +224,8 @@ static void create_link(struct diff *diff, const struct managed_link *managed)
 {
     char *action = xasprintf("create %s", link_kind_names[managed->link.kind]);
 
-    add_step(diff, managed->owner, &(struct change){ CHANGE_CREATE, managed->link }, action, NULL,
-             managed->link.name.text);
+    add_step(diff, managed->owner, &(struct net_change){ CHANGE_CREATE, managed->link }, action,
+             NULL, managed->link.name.text);
     free(action);
 }
 
@@ -231,7 +235,7 @@ static void set_bond_options(struct diff *diff, const struct managed_link *bond)
         unsigned old = current(diff, bond).bond.values[i], new = bond->link.bond.values[i];
 
         if (old != new && !bond_option_info[i].fixed)
-            set(diff, bond, (struct change){ CHANGE_BOND_OPTION, bond->link, i },
+            set(diff, bond, (struct net_change){ CHANGE_BOND_OPTION, bond->link, i },
                 bond_option_info[i].name, bond_value_text(i, old).text,
                 bond_value_text(i, new).text);
     }
@@ -262,14 +266,14 @@ static void finish(struct diff *diff, const struct managed_link *managed)
 {
     if (managed->link.kind != LINK_BRIDGE)
         set_mtu(diff, managed, managed->link.mtu);
-    FOR_EACH (member, &diff->layout->links)
+    FOR_EACH (member, &diff->config->links)
         if (is_member(member, managed))
             finish(diff, member);
     set_mtu(diff, managed, managed->link.mtu);
     for (int i = 0; i < TUNABLE_COUNT; i++)
         if (managed->controls & CONTROL_TUNABLES ||
             managed->link.index == current(diff, managed).index)
-            set_number(diff, managed, (struct change){ CHANGE_TUNABLE, managed->link, i },
+            set_number(diff, managed, (struct net_change){ CHANGE_TUNABLE, managed->link, i },
                        tunable_names[i], current(diff, managed).tunables[i],
                        managed->link.tunables[i]);
     set_state(diff, managed, managed->link.up);
@@ -277,18 +281,18 @@ static void finish(struct diff *diff, const struct managed_link *managed)
 
 static void build(struct diff *diff, const struct managed_link *managed)
 {
-    const struct managed_link *parent = layout_link(diff->layout, managed->link.parent);
+    const struct managed_link *parent = net_config_link(diff->config, managed->link.parent);
     const struct link *wanted = &managed->link;
     struct link now;
 
-    if (managed->absent || diff->built[managed - diff->layout->links.items])
+    if (managed->absent || diff->built[managed - diff->config->links.items])
         return;
-    diff->built[managed - diff->layout->links.items] = true;
-    while (parent && layout_link(diff->layout, parent->link.master))
-        parent = layout_link(diff->layout, parent->link.master);
+    diff->built[managed - diff->config->links.items] = true;
+    while (parent && net_config_link(diff->config, parent->link.master))
+        parent = net_config_link(diff->config, parent->link.master);
     if (parent)
         build(diff, parent);
-    FOR_EACH (member, &diff->layout->links)
+    FOR_EACH (member, &diff->config->links)
         if (is_member(member, managed))
             build(diff, member);
     if (!net_link(&diff->state, wanted->name) && wanted->kind >= LINK_PARTITION &&
@@ -296,38 +300,38 @@ static void build(struct diff *diff, const struct managed_link *managed)
         create_link(diff, managed);
     now = current(diff, managed);
     if (now.mode != wanted->mode)
-        set(diff, managed, (struct change){ CHANGE_MODE, *wanted }, "mode",
+        set(diff, managed, (struct net_change){ CHANGE_MODE, *wanted }, "mode",
             ipoib_mode_name(now.mode), ipoib_mode_name(wanted->mode));
     set_bond_options(diff, managed);
-    FOR_EACH (member, &diff->layout->links)
+    FOR_EACH (member, &diff->config->links)
         if (is_member(member, managed))
             enslave(diff, member, managed);
     if (!text_equal(now.bond.primary, wanted->bond.primary))
-        set(diff, managed, (struct change){ CHANGE_PRIMARY, *wanted }, "primary",
+        set(diff, managed, (struct net_change){ CHANGE_PRIMARY, *wanted }, "primary",
             or_none(now.bond.primary), or_none(wanted->bond.primary));
-    if (!layout_link(diff->layout, wanted->master)) {
+    if (!net_config_link(diff->config, wanted->master)) {
         set_master(diff, managed, wanted->master);
         finish(diff, managed);
     }
 }
 
-void diff_plan(const struct net_state *now, const struct layout *layout, struct plan *plan)
+void diff_plan(const struct net_state *now, const struct net_config *config, struct plan *plan)
 {
-    struct diff diff = { .layout = layout,
+    struct diff diff = { .config = config,
                          .plan = plan,
-                         .built = xcalloc(layout->links.count, sizeof(bool)) };
+                         .built = xcalloc(config->links.count, sizeof(bool)) };
 
     net_copy(&diff.state, now);
-    remove_items(&diff, false);
-    FOR_EACH (managed, &layout->links)
+    remove_objects(&diff, false);
+    FOR_EACH (managed, &config->links)
         if (!ifname_equal(current(&diff, managed).master, managed->link.master))
             set_master(&diff, managed, (struct ifname){ 0 });
-    FOR_EACH (managed, &layout->links)
+    FOR_EACH (managed, &config->links)
         delete_link(&diff, managed);
-    FOR_EACH (managed, &layout->links)
+    FOR_EACH (managed, &config->links)
         build(&diff, managed);
-    add_items(&diff);
-    mend_subnet_routes(&diff, now);
+    add_objects(&diff);
+    restore_subnet_routes(&diff, now);
     net_free(&diff.state);
     free(diff.built);
 }

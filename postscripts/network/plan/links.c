@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/network/plan/goal.h"
+#include "postscripts/network/plan/desired_state.h"
 #include "postscripts/network/plan/mtu.h"
 
 enum { USUAL_MIIMON = 100, LOOSE = 2, OWN_ADDRESSES_ONLY = 1, BEST_OWN_ADDRESS = 2 };
@@ -14,7 +14,7 @@ static unsigned mtu_before(const struct link *before, enum ipoib_mode mode)
     return mode == IPOIB_CONNECTED ? CONNECTED_MTU : LARGEST_DATAGRAM_MTU;
 }
 
-void link_let_go(struct managed_link *managed, const struct managed_link *known)
+void link_unmanage(struct managed_link *managed, const struct managed_link *known)
 {
     unsigned freed = known ? known->controls & ~managed->controls : 0;
     struct link *link = &managed->link;
@@ -34,7 +34,7 @@ static struct link state_before(const struct link *now, const struct managed_lin
 {
     struct managed_link restored = { .link = *now };
 
-    link_let_go(&restored, known);
+    link_unmanage(&restored, known);
     if (known && known->controls & (CONTROL_MODE | CONTROL_MTU)) { /* one moves the other */
         restored.link.mode = known->before.mode;
         restored.link.mtu = known->before.mtu;
@@ -43,20 +43,21 @@ static struct link state_before(const struct link *now, const struct managed_lin
     return restored.link;
 }
 
-static void choose_bond_options(struct managed_link *managed, const struct want *want,
-                                const struct managed_link *known, const struct wants *wants)
+static void choose_bond_options(struct managed_link *managed, const struct nic_binding *binding,
+                                const struct managed_link *known,
+                                const struct nic_bindings *bindings)
 {
-    struct bond_options given = want->nic->params.bond, *options = &managed->link.bond;
-    const struct want *primary = wants_named(wants, given.primary);
+    struct bond_options given = binding->nic->params.bond, *options = &managed->link.bond;
+    const struct nic_binding *primary = bindings_named(bindings, given.primary);
     unsigned ours = managed->made ? ~0U : known ? known->link.bond.given : 0;
 
     for (int i = 0; i < BOND_OPTION_COUNT; i++) {
-        if (i == BOND_FAIL_OVER_MAC && want->infiniband) /* the kernel decides it */
+        if (i == BOND_FAIL_OVER_MAC && binding->infiniband) /* the kernel decides it */
             continue;
         if (bond_option_is_given(&given, i))
             options->values[i] = given.values[i];
         else if (i == BOND_MODE && ours & 1U << i)
-            options->values[i] = want->infiniband ? BOND_ACTIVE_BACKUP : BOND_LACP;
+            options->values[i] = binding->infiniband ? BOND_ACTIVE_BACKUP : BOND_LACP;
         else if (ours & 1U << i)
             options->values[i] = i == BOND_MIIMON ? USUAL_MIIMON : 0;
     }
@@ -66,11 +67,11 @@ static void choose_bond_options(struct managed_link *managed, const struct want 
                sizeof(options->primary));
 }
 
-static void choose_tunables(struct managed_link *managed, const struct want *want,
-                            const struct wants *wants)
+static void choose_tunables(struct managed_link *managed, const struct nic_binding *binding,
+                            const struct nic_bindings *bindings)
 {
-    FOR_EACH (address, &want->nic->addresses) {
-        if (address->address.version == 4 && want_shares_subnet(wants, want, address)) {
+    FOR_EACH (address, &binding->nic->addresses) {
+        if (address->address.version == 4 && binding_shares_subnet(bindings, binding, address)) {
             managed->controls |= CONTROL_TUNABLES;
             managed->link.tunables[TUNABLE_ARP_IGNORE] = OWN_ADDRESSES_ONLY;
             managed->link.tunables[TUNABLE_ARP_ANNOUNCE] = BEST_OWN_ADDRESS;
@@ -79,13 +80,13 @@ static void choose_tunables(struct managed_link *managed, const struct want *wan
     }
 }
 
-static void choose_mode_and_mtu(struct managed_link *managed, const struct want *want,
-                                const struct wants *wants, const struct facts *facts)
+static void choose_mode_and_mtu(struct managed_link *managed, const struct nic_binding *binding,
+                                const struct nic_bindings *bindings, const struct plan_input *input)
 {
-    struct mtu_choice choice = mtu_choose(wants, want, facts);
-    enum ipoib_mode mode = mode_choose(want);
+    struct mtu_choice choice = mtu_choose(bindings, binding, input);
+    enum ipoib_mode mode = mode_choose(binding);
 
-    if (mode != IPOIB_UNSET && (want->kind == LINK_IPOIB || want->kind == LINK_PARTITION)) {
+    if (mode != IPOIB_UNSET && (binding->kind == LINK_IPOIB || binding->kind == LINK_PARTITION)) {
         managed->controls |= CONTROL_MODE;
         managed->link.mode = mode;
     }
@@ -116,15 +117,15 @@ static void keep_refusals(struct managed_link *managed, const struct managed_lin
 }
 
 /* A refused MTU is worth another try once any link of the subject changes its mode. */
-static void retry_mtus(struct layout *layout, const struct facts *facts)
+static void retry_mtus(struct net_config *config, const struct plan_input *input)
 {
-    FOR_EACH (changing, &layout->links) {
-        const struct link *now = net_link(facts->net, changing->link.name);
+    FOR_EACH (changing, &config->links) {
+        const struct link *now = net_link(input->net, changing->link.name);
 
         if (now && now->mode == changing->link.mode &&
             ifname_equal(now->master, changing->link.master))
             continue;
-        FOR_EACH (managed, &layout->links) {
+        FOR_EACH (managed, &config->links) {
             if (managed->mtu_refused && text_equal(managed->owner.text, changing->owner.text)) {
                 managed->link.mtu = managed->mtu_refused;
                 managed->mtu_refused = 0;
@@ -133,66 +134,69 @@ static void retry_mtus(struct layout *layout, const struct facts *facts)
     }
 }
 
-static struct link starting_point(const struct want *want, const struct link *now)
+static struct link starting_point(const struct nic_binding *binding, const struct link *now)
 {
-    struct link link = { .name = want->device, .kind = want->kind, .infiniband = want->infiniband };
+    struct link link = { .name = binding->device,
+                         .kind = binding->kind,
+                         .infiniband = binding->infiniband };
 
-    if (now && now->kind == want->kind)
+    if (now && now->kind == binding->kind)
         link = *now;
-    else if (want->kind == LINK_PARTITION)
+    else if (binding->kind == LINK_PARTITION)
         link = (struct link){ .name = link.name,
                               .kind = link.kind,
                               .infiniband = true,
                               .mode = IPOIB_DATAGRAM,
                               .mtu = LARGEST_DATAGRAM_MTU };
-    if (want->parent) {
-        link.parent = want->parent->device;
-        link.tag = want->nic->tag;
+    if (binding->parent) {
+        link.parent = binding->parent->device;
+        link.tag = binding->nic->tag;
     }
-    link.infiniband = want->infiniband;
+    link.infiniband = binding->infiniband;
     return link;
 }
 
 /* Lower links first, and members in the order given: the first gives a bond its address. */
-static void add_link(struct goal *goal, const struct want *want, const struct facts *facts)
+static void add_link(struct desired_state *desired, const struct nic_binding *binding,
+                     const struct plan_input *input)
 {
-    const struct managed_link *known = layout_link(facts->ledger, want->device);
-    const struct link *now = net_link(facts->net, want->device);
+    const struct managed_link *known = net_config_link(input->ledger, binding->device);
+    const struct link *now = net_link(input->net, binding->device);
     struct managed_link managed = {
-        .link = starting_point(want, now),
-        .nic = label_of(want->nic->name),
-        .owner = label_of(want_top(want)->nic->name),
-        .described = want_is_virtual(want),
-        .commanded = strlist_has(&facts->order->commanded, want->nic->name),
-        .made = want_is_ours(want, facts),
-        .install = want->install && !want_is_virtual(want) && !want->infiniband && !want->master &&
-                   (facts->order->install_nic || (known && known->install)),
-        .transient = want_top(want)->nic->params.at_boot == CHOICE_NO,
+        .link = starting_point(binding, now),
+        .nic = label_of(binding->nic->name),
+        .owner = label_of(binding_top(binding)->nic->name),
+        .described = binding_is_virtual(binding),
+        .commanded = strlist_has(&input->opts->commanded, binding->nic->name),
+        .made = binding_is_ours(binding, input),
+        .install = binding->install && !binding_is_virtual(binding) && !binding->infiniband &&
+                   !binding->master && (input->opts->install_nic || (known && known->install)),
+        .transient = binding_top(binding)->nic->params.at_boot == CHOICE_NO,
     };
 
-    if (layout_link(&goal->layout, want->device))
+    if (net_config_link(&desired->config, binding->device))
         return;
-    FOR_EACH (name, &want->nic->lower)
-        add_link(goal, wants_named(&goal->wants, *name), facts);
+    FOR_EACH (name, &binding->nic->lower)
+        add_link(desired, bindings_named(&desired->bindings, *name), input);
     managed.before = state_before(&managed.link, known);
     managed.link.up = true;
-    if (want->master) {
+    if (binding->master) {
         managed.controls |= CONTROL_MASTER;
-        managed.link.master = want->master->device;
+        managed.link.master = binding->master->device;
     }
-    if (want->kind == LINK_BOND)
-        choose_bond_options(&managed, want, known, &goal->wants);
-    choose_tunables(&managed, want, &goal->wants);
-    choose_mode_and_mtu(&managed, want, &goal->wants, facts);
+    if (binding->kind == LINK_BOND)
+        choose_bond_options(&managed, binding, known, &desired->bindings);
+    choose_tunables(&managed, binding, &desired->bindings);
+    choose_mode_and_mtu(&managed, binding, &desired->bindings, input);
     keep_refusals(&managed, known, now);
-    link_let_go(&managed, known);
-    *APPEND(&goal->layout.links) = managed;
+    link_unmanage(&managed, known);
+    *APPEND(&desired->config.links) = managed;
 }
 
-void goal_add_links(struct goal *goal, const struct facts *facts)
+void desired_add_links(struct desired_state *desired, const struct plan_input *input)
 {
-    FOR_EACH (want, &goal->wants)
-        if (want_is_ready(want) && !want->master)
-            add_link(goal, want, facts);
-    retry_mtus(&goal->layout, facts);
+    FOR_EACH (binding, &desired->bindings)
+        if (binding_is_ready(binding) && !binding->master)
+            add_link(desired, binding, input);
+    retry_mtus(&desired->config, input);
 }

@@ -1,20 +1,20 @@
 #include "postscripts/network/plan/mtu.h"
 
-enum ipoib_mode mode_choose(const struct want *want)
+enum ipoib_mode mode_choose(const struct nic_binding *binding)
 {
-    enum ipoib_mode own = want->nic->params.mode;
+    enum ipoib_mode own = binding->nic->params.mode;
 
-    return own == IPOIB_UNSET && want->master ? want->master->nic->params.mode : own;
+    return own == IPOIB_UNSET && binding->master ? binding->master->nic->params.mode : own;
 }
 
-static unsigned asked(const struct wants *wants, const struct want *want)
+static unsigned asked(const struct nic_bindings *bindings, const struct nic_binding *binding)
 {
     unsigned lowest = 0;
 
-    if (want->nic->mtu)
-        return want->nic->mtu;
-    FOR_EACH (member, wants) {
-        unsigned mtu = member->master == want ? asked(wants, member) : 0;
+    if (binding->nic->mtu)
+        return binding->nic->mtu;
+    FOR_EACH (member, bindings) {
+        unsigned mtu = member->master == binding ? asked(bindings, member) : 0;
 
         if (mtu && (!lowest || mtu < lowest))
             lowest = mtu;
@@ -28,25 +28,26 @@ static unsigned larger(unsigned a, unsigned b)
 }
 
 /* The largest that a VLAN on it needs. */
-static unsigned demanded(const struct wants *wants, const struct want *want)
+static unsigned demanded(const struct nic_bindings *bindings, const struct nic_binding *binding)
 {
     unsigned most = 0;
 
-    FOR_EACH (vlan, wants)
-        if (vlan->parent == want && vlan->kind == LINK_VLAN)
-            for (const struct want *upper = vlan; upper; upper = upper->master)
-                most = larger(most, larger(asked(wants, upper), demanded(wants, upper)));
+    FOR_EACH (vlan, bindings)
+        if (vlan->parent == binding && vlan->kind == LINK_VLAN)
+            for (const struct nic_binding *upper = vlan; upper; upper = upper->master)
+                most = larger(most, larger(asked(bindings, upper), demanded(bindings, upper)));
     return most;
 }
 
-static unsigned natural_for_ipoib_bond(const struct wants *wants, const struct want *bond,
-                                       const struct facts *facts)
+static unsigned natural_for_ipoib_bond(const struct nic_bindings *bindings,
+                                       const struct nic_binding *bond,
+                                       const struct plan_input *input)
 {
-    FOR_EACH (member, wants) {
-        const struct managed_link *known = layout_link(facts->ledger, member->device);
+    FOR_EACH (member, bindings) {
+        const struct managed_link *known = net_config_link(input->ledger, member->device);
         const struct link *link = known && known->controls & CONTROL_MODE
                                       ? &known->before
-                                      : net_link(facts->net, member->device);
+                                      : net_link(input->net, member->device);
         enum ipoib_mode mode = mode_choose(member);
 
         if (member->master == bond &&
@@ -57,51 +58,52 @@ static unsigned natural_for_ipoib_bond(const struct wants *wants, const struct w
 }
 
 /* What it would have if the definition named none for it. */
-static unsigned natural(const struct wants *wants, const struct want *want,
-                        const struct facts *facts)
+static unsigned natural(const struct nic_bindings *bindings, const struct nic_binding *binding,
+                        const struct plan_input *input)
 {
-    const struct managed_link *known = layout_link(facts->ledger, want->device);
-    const struct link *link = net_link(facts->net, want->device);
-    const struct want *lower = want->parent;
+    const struct managed_link *known = net_config_link(input->ledger, binding->device);
+    const struct link *link = net_link(input->net, binding->device);
+    const struct nic_binding *lower = binding->parent;
 
-    if (!want_is_ours(want, facts))
+    if (!binding_is_ours(binding, input))
         return known && known->controls & CONTROL_MTU ? known->before.mtu
                : link                                 ? link->mtu
                                                       : ETHERNET_MTU;
-    if (want->kind == LINK_BOND)
-        return want->infiniband ? natural_for_ipoib_bond(wants, want, facts) : ETHERNET_MTU;
-    if (want->kind == LINK_BRIDGE && want->nic->lower.count)
-        lower = wants_named(wants, want->nic->lower.items[0]);
+    if (binding->kind == LINK_BOND)
+        return binding->infiniband ? natural_for_ipoib_bond(bindings, binding, input)
+                                   : ETHERNET_MTU;
+    if (binding->kind == LINK_BRIDGE && binding->nic->lower.count)
+        lower = bindings_named(bindings, binding->nic->lower.items[0]);
     if (!lower)
         return ETHERNET_MTU;
-    return asked(wants, lower) ? asked(wants, lower) : natural(wants, lower, facts);
+    return asked(bindings, lower) ? asked(bindings, lower) : natural(bindings, lower, input);
 }
 
-struct mtu_choice mtu_choose(const struct wants *wants, const struct want *want,
-                             const struct facts *facts)
+struct mtu_choice mtu_choose(const struct nic_bindings *bindings, const struct nic_binding *binding,
+                             const struct plan_input *input)
 {
-    struct mtu_choice choice = { asked(wants, want), true };
-    unsigned usual, demand = demanded(wants, want);
+    struct mtu_choice choice = { asked(bindings, binding), true };
+    unsigned usual, demand = demanded(bindings, binding);
 
-    if (want->master) {
-        struct mtu_choice above = mtu_choose(wants, want->master, facts);
-        bool forced = want->master->kind == LINK_BOND;
+    if (binding->master) {
+        struct mtu_choice above = mtu_choose(bindings, binding->master, input);
+        bool forced = binding->master->kind == LINK_BOND;
 
         if (forced && !above.mtu) /* the kernel gives it the bond's in any case */
-            above = (struct mtu_choice){ natural(wants, want->master, facts) };
+            above = (struct mtu_choice){ natural(bindings, binding->master, input) };
         if (forced || (above.mtu && above.mtu >= larger(choice.mtu, demand)))
             return above;
     }
     if (choice.mtu)
         return choice;
-    if (want->kind == LINK_PARTITION)
+    if (binding->kind == LINK_PARTITION)
         return (struct mtu_choice){ 0 };
-    usual = natural(wants, want, facts);
-    if (want->kind == LINK_BOND)
-        FOR_EACH (member, wants)
-            if (member->master == want)
-                demand = larger(demand, demanded(wants, member));
+    usual = natural(bindings, binding, input);
+    if (binding->kind == LINK_BOND)
+        FOR_EACH (member, bindings)
+            if (member->master == binding)
+                demand = larger(demand, demanded(bindings, member));
     if (demand > usual)
         return (struct mtu_choice){ demand, true };
-    return (struct mtu_choice){ want_is_ours(want, facts) ? usual : 0 };
+    return (struct mtu_choice){ binding_is_ours(binding, input) ? usual : 0 };
 }

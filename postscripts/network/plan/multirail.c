@@ -1,13 +1,13 @@
 /* The goal for NICs that share a subnet: a table and a source rule for each. */
-#include "postscripts/network/plan/goal.h"
+#include "postscripts/network/plan/desired_state.h"
 
 enum { FIRST_RAIL_TABLE = 20000, RAIL_TABLES = 10000, RAIL_RULE_PRIORITY = 32000 };
 
-bool want_shares_subnet(const struct wants *wants, const struct want *want,
-                        const struct subnet *address)
+bool binding_shares_subnet(const struct nic_bindings *bindings, const struct nic_binding *binding,
+                           const struct subnet *address)
 {
-    FOR_EACH (other, wants)
-        if (other != want && other->needed)
+    FOR_EACH (other, bindings)
+        if (other != binding && other->needed)
             FOR_EACH (theirs, &other->nic->addresses)
                 if (subnet_overlaps(theirs, address))
                     return true;
@@ -24,40 +24,40 @@ static unsigned name_number(const char *name)
     return hash % RAIL_TABLES;
 }
 
-static unsigned table_of(const struct wants *wants, const struct want *want)
+static unsigned table_of(const struct nic_bindings *bindings, const struct nic_binding *binding)
 {
-    unsigned number = name_number(want->nic->name), table = FIRST_RAIL_TABLE + number;
+    unsigned number = name_number(binding->nic->name), table = FIRST_RAIL_TABLE + number;
 
-    for (const struct want *earlier = wants->items; earlier < want; earlier++)
+    for (const struct nic_binding *earlier = bindings->items; earlier < binding; earlier++)
         if (name_number(earlier->nic->name) == number)
             table += RAIL_TABLES;
     return table;
 }
 
 /* The main table would send all of a shared subnet's traffic through one rail. */
-static void add_rail_routes(struct goal *goal, const struct want *want)
+static void add_rail_routes(struct desired_state *desired, const struct nic_binding *binding)
 {
-    struct label owner = label_of(want->nic->name);
+    struct label owner = label_of(binding->nic->name);
 
-    FOR_EACH (address, &want->nic->addresses) {
-        struct item route = route_item(want->device, *address, NULL);
-        struct item rule = { ITEM_RULE,
-                             want->device,
-                             { address->address,
-                               (unsigned char)(8 * address_size(&address->address)) },
-                             .metric = RAIL_RULE_PRIORITY };
+    FOR_EACH (address, &binding->nic->addresses) {
+        struct net_object route = route_object(binding->device, *address, NULL);
+        struct net_object rule = { NET_OBJECT_RULE,
+                                   binding->device,
+                                   { address->address,
+                                     (unsigned char)(8 * address_size(&address->address)) },
+                                   .metric = RAIL_RULE_PRIORITY };
 
-        if (!want_shares_subnet(&goal->wants, want, address))
+        if (!binding_shares_subnet(&desired->bindings, binding, address))
             continue;
-        route.table = rule.table = table_of(&goal->wants, want);
-        layout_want(&goal->layout, &route, owner, ORIGIN_NIC);
-        layout_want(&goal->layout, &rule, owner, ORIGIN_NIC);
+        route.table = rule.table = table_of(&desired->bindings, binding);
+        net_config_add(&desired->config, &route, owner, ORIGIN_NIC);
+        net_config_add(&desired->config, &rule, owner, ORIGIN_NIC);
     }
 }
 
-void goal_add_rail_tables(struct goal *goal)
+void desired_add_rail_tables(struct desired_state *desired)
 {
-    FOR_EACH (want, &goal->wants)
-        if (want_is_ready(want) && !want->master)
-            add_rail_routes(goal, want);
+    FOR_EACH (binding, &desired->bindings)
+        if (binding_is_ready(binding) && !binding->master)
+            add_rail_routes(desired, binding);
 }

@@ -2,15 +2,16 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/network/plan/goal.h"
+#include "postscripts/network/plan/desired_state.h"
 
-static struct address gateway_of(const struct want *want, const struct order *order, int version)
+static struct address gateway_of(const struct nic_binding *binding, const struct net_options *opts,
+                                 int version)
 {
-    FOR_EACH (address, &want->nic->addresses) {
+    FOR_EACH (address, &binding->nic->addresses) {
         struct subnet net = { subnet_first(address), address->prefix };
-        struct address gateway = want->nic->params.gateway;
+        struct address gateway = binding->nic->params.gateway;
 
-        FOR_EACH (network, &order->networks)
+        FOR_EACH (network, &opts->networks)
             if (gateway.version != version && !network->fault &&
                 subnet_equal(&network->subnet, &net))
                 gateway = network->gateway;
@@ -21,193 +22,202 @@ static struct address gateway_of(const struct want *want, const struct order *or
     return (struct address){ 0 };
 }
 
-static bool holds_ip(const struct want *want, const struct order *order)
+static bool holds_ip(const struct nic_binding *binding, const struct net_options *opts)
 {
-    FOR_EACH (address, &want->nic->addresses)
-        if (address_equal(&address->address, &order->ip))
+    FOR_EACH (address, &binding->nic->addresses)
+        if (address_equal(&address->address, &opts->ip))
             return true;
     return false;
 }
 
 /* 0 for a NIC that cannot have the default route. */
-static int claim_to_default(const struct want *want, const struct order *order, int version)
+static int claim_to_default(const struct nic_binding *binding, const struct net_options *opts,
+                            int version)
 {
-    enum choice choice = want->nic->params.default_route;
+    enum choice choice = binding->nic->params.default_route;
 
-    if (!want->needed || want->master || choice == CHOICE_NO ||
-        !gateway_of(want, order, version).version)
+    if (!binding->needed || binding->master || choice == CHOICE_NO ||
+        !gateway_of(binding, opts, version).version)
         return 0;
-    return choice == CHOICE_YES ? 4 : holds_ip(want, order) ? 3 : want->infiniband ? 1 : 2;
+    return choice == CHOICE_YES ? 4 : holds_ip(binding, opts) ? 3 : binding->infiniband ? 1 : 2;
 }
 
-static bool survives(const struct goal *goal, const struct item *route)
+static bool survives(const struct desired_state *desired, const struct net_object *route)
 {
-    const struct managed_item *managed = layout_item(&goal->layout, route);
+    const struct managed_object *managed = net_config_object(&desired->config, route);
 
     return managed ? !managed->absent
-                   : route->automatic || !layout_link(&goal->layout, route->link);
+                   : route->automatic || !net_config_link(&desired->config, route->link);
 }
 
 /* Every route to that destination that the node will have, as things stand. */
-static void list_rivals(const struct goal *goal, const struct facts *facts,
-                        const struct item *route, struct items *rivals)
+static void list_competing_routes(const struct desired_state *desired,
+                                  const struct plan_input *input, const struct net_object *route,
+                                  struct net_objects *competing)
 {
-    FOR_EACH (item, &facts->net->items)
-        if (item->kind == ITEM_ROUTE && item->table == MAIN_TABLE &&
-            subnet_equal(&item->subnet, &route->subnet) && survives(goal, item) &&
-            (!item->verbatim || item_is_path(item)))
-            *APPEND(rivals) = *item;
-    FOR_EACH (managed, &goal->layout.items)
-        if (managed->item.kind == ITEM_ROUTE && managed->item.table == MAIN_TABLE &&
-            !managed->absent && subnet_equal(&managed->item.subnet, &route->subnet) &&
-            !net_item(facts->net, &managed->item))
-            *APPEND(rivals) = managed->item;
+    FOR_EACH (object, &input->net->objects)
+        if (object->kind == NET_OBJECT_ROUTE && object->table == MAIN_TABLE &&
+            subnet_equal(&object->subnet, &route->subnet) && survives(desired, object) &&
+            (!object->raw || net_object_is_nexthop(object)))
+            *APPEND(competing) = *object;
+    FOR_EACH (managed, &desired->config.objects)
+        if (managed->object.kind == NET_OBJECT_ROUTE && managed->object.table == MAIN_TABLE &&
+            !managed->absent && subnet_equal(&managed->object.subnet, &route->subnet) &&
+            !net_find_object(input->net, &managed->object))
+            *APPEND(competing) = managed->object;
 }
 
-static void remove_route(struct goal *goal, const struct item *route, struct label owner)
+static void remove_route(struct desired_state *desired, const struct net_object *route,
+                         struct label owner)
 {
-    struct managed_item *managed = layout_item(&goal->layout, route);
+    struct managed_object *managed = net_config_object(&desired->config, route);
 
     if (managed)
         managed->origin = ORIGIN_FOREIGN;
-    layout_unwant(&goal->layout, route, owner);
+    net_config_remove(&desired->config, route, owner);
 }
 
 /* Makes it the one route to its destination; one that goes the same way is adopted. Returns false,
  * with the obstacle in *route, if another is in the way and may not be replaced. */
-static bool place_route(struct goal *goal, const struct facts *facts, struct item *route,
-                        struct label owner, enum origin origin, bool replace)
+static bool place_route(struct desired_state *desired, const struct plan_input *input,
+                        struct net_object *route, struct label owner, enum origin origin,
+                        bool replace)
 {
-    struct items rivals = { 0 };
+    struct net_objects competing = { 0 };
     bool adopted = false, placed = true;
 
-    list_rivals(goal, facts, route, &rivals);
-    FOR_EACH (rival, &rivals) {
+    list_competing_routes(desired, input, route, &competing);
+    FOR_EACH (rival, &competing) {
         if (!adopted && !rival->automatic && ifname_equal(rival->link, route->link) &&
             address_equal(&rival->via, &route->via)) {
             route->metric = rival->metric;
             adopted = true;
         }
     }
-    FOR_EACH (rival, &rivals) {
-        const struct managed_item *known = layout_item(facts->ledger, rival);
+    FOR_EACH (rival, &competing) {
+        const struct managed_object *known = net_config_object(input->ledger, rival);
         bool of_table = origin != ORIGIN_ROUTES && known && known->origin == ORIGIN_ROUTES;
 
-        if (of_table || (!item_equal(rival, route) && (rival->automatic || !replace) && !adopted)) {
+        if (of_table ||
+            (!net_object_equal(rival, route) && (rival->automatic || !replace) && !adopted)) {
             *route = *rival;
             placed = false;
             break;
         }
     }
-    FOR_EACH (rival, &rivals)
-        if (placed && replace && !rival->automatic && !item_equal(rival, route))
-            remove_route(goal, rival, owner);
+    FOR_EACH (rival, &competing)
+        if (placed && replace && !rival->automatic && !net_object_equal(rival, route))
+            remove_route(desired, rival, owner);
     if (placed) {
-        const struct managed_item *kept = layout_item(&goal->layout, route);
+        const struct managed_object *kept = net_config_object(&desired->config, route);
 
         /* One that was carried stays so: it is not the gateway's to take away. */
         if (origin == ORIGIN_ROUTES || !kept || kept->origin != ORIGIN_CARRIED)
-            layout_want(&goal->layout, route, owner, origin);
+            net_config_add(&desired->config, route, owner, origin);
     }
-    free(rivals.items);
+    free(competing.items);
     return placed;
 }
 
-static void add_default_route(struct goal *goal, const struct facts *facts, int version)
+static void add_default_route(struct desired_state *desired, const struct plan_input *input,
+                              int version)
 {
-    const struct want *best = NULL;
+    const struct nic_binding *best = NULL;
     struct address gateway;
-    struct item route;
+    struct net_object route;
     int best_claim = 0;
 
-    FOR_EACH (want, &goal->wants) {
-        int claim = claim_to_default(want, facts->order, version);
+    FOR_EACH (binding, &desired->bindings) {
+        int claim = claim_to_default(binding, input->opts, version);
 
         if (claim > best_claim) {
-            best = want;
+            best = binding;
             best_claim = claim;
         }
     }
-    if (!best || !want_is_ready(best))
+    if (!best || !binding_is_ready(best))
         return;
-    gateway = gateway_of(best, facts->order, version);
-    route = route_item(best->device, (struct subnet){ .address.version = (unsigned char)version },
-                       &gateway);
-    if (!place_route(goal, facts, &route, label_of(best->nic->name), ORIGIN_NIC,
+    gateway = gateway_of(best, input->opts, version);
+    route = route_object(best->device, (struct subnet){ .address.version = (unsigned char)version },
+                         &gateway);
+    if (!place_route(desired, input, &route, label_of(best->nic->name), ORIGIN_NIC,
                      best->nic->params.default_route == CHOICE_YES) &&
         !address_equal(&route.via, &gateway))
-        goal_remark(goal, best->nic->name, MESSAGE_NOTE,
-                    "its gateway %s is not used, since the node has a default route on %s",
-                    address_text(&gateway).text, route.link.text);
+        desired_add_diagnostic(
+            desired, best->nic->name, MESSAGE_NOTE,
+            "its gateway %s is not used, since the node has a default route on %s",
+            address_text(&gateway).text, route.link.text);
 }
 
 /* By its ifname, as defined or as the node has it; or else where its gateway is. */
-static struct ifname link_for(const struct goal *goal, const struct facts *facts,
-                              const struct route_order *route)
+static struct ifname link_for(const struct desired_state *desired, const struct plan_input *input,
+                              const struct route_spec *route)
 {
-    const struct want *named = route->nic ? wants_named(&goal->wants, route->nic) : NULL;
-    struct path path = path_find(facts->net, &(struct address){ 0 }, &route->via);
+    const struct nic_binding *named =
+        route->nic ? bindings_named(&desired->bindings, route->nic) : NULL;
+    struct mgmt_path path = mgmt_path_find(input->net, &(struct address){ 0 }, &route->via);
 
     if (route->nic)
         return named ? named->device
                : strlen(route->nic) < sizeof(struct ifname) &&
-                       net_link(facts->net, ifname_of(route->nic))
+                       net_link(input->net, ifname_of(route->nic))
                    ? ifname_of(route->nic)
                    : (struct ifname){ 0 };
-    FOR_EACH (want, &goal->wants)
-        FOR_EACH (address, &want->nic->addresses)
-            if (want->needed && address->prefix > path.prefix &&
+    FOR_EACH (binding, &desired->bindings)
+        FOR_EACH (address, &binding->nic->addresses)
+            if (binding->needed && address->prefix > path.prefix &&
                 subnet_contains(address, &route->via))
-                return want->device;
+                return binding->device;
     return path.prefix > 0 ? path.out : (struct ifname){ 0 };
 }
 
-static bool is_defined_twice(const struct order *order, const struct route_order *route)
+static bool is_defined_twice(const struct net_options *opts, const struct route_spec *route)
 {
-    FOR_EACH (other, &order->routes)
+    FOR_EACH (other, &opts->routes)
         if (!other->fault && !text_equal(other->name, route->name) &&
             other->to.prefix == route->to.prefix && subnet_overlaps(&other->to, &route->to))
             return true;
     return false;
 }
 
-static void add_table_route(struct goal *goal, const struct facts *facts,
-                            const struct route_order *order)
+static void add_table_route(struct desired_state *desired, const struct plan_input *input,
+                            const struct route_spec *opts)
 {
-    struct item route = route_item(link_for(goal, facts, order), order->to, &order->via);
+    struct net_object route = route_object(link_for(desired, input, opts), opts->to, &opts->via);
     char *obstacle;
 
-    if (order->fault) {
-        goal_remark(goal, order->name, MESSAGE_FAILURE, "%s", order->fault);
-    } else if (is_defined_twice(facts->order, order)) {
-        goal_remark(goal, order->name, MESSAGE_FAILURE,
-                    "another route in routenames has the same destination");
-    } else if (!ifname_is_set(route.link) && order->nic) {
-        goal_remark(goal, order->name, MESSAGE_FAILURE, "there is no interface %s", order->nic);
+    if (opts->fault) {
+        desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE, "%s", opts->fault);
+    } else if (is_defined_twice(input->opts, opts)) {
+        desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE,
+                               "another route in routenames has the same destination");
+    } else if (!ifname_is_set(route.link) && opts->nic) {
+        desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE, "there is no interface %s",
+                               opts->nic);
     } else if (!ifname_is_set(route.link)) {
-        goal_remark(goal, order->name, MESSAGE_FAILURE,
-                    "no interface has an address beside its gateway %s",
-                    address_text(&order->via).text);
-    } else if (!place_route(goal, facts, &route, label_of(order->name), ORIGIN_ROUTES,
-                            !facts->order->keep_routes)) {
-        obstacle = item_text(&route);
-        goal_remark(goal, order->name, MESSAGE_FAILURE, "the route %s on %s is in its way%s",
-                    obstacle, route.link.text,
-                    net_has_several_paths(facts->net, &route) ? ", and has several paths"
-                    : route.verbatim                          ? ", and must be removed by hand"
-                    : route.automatic                         ? ", and is the kernel's"
-                                                              : "; 'setroute replace' replaces it");
+        desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE,
+                               "no interface has an address beside its gateway %s",
+                               address_text(&opts->via).text);
+    } else if (!place_route(desired, input, &route, label_of(opts->name), ORIGIN_ROUTES,
+                            !input->opts->keep_routes)) {
+        obstacle = net_object_text(&route);
+        desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE,
+                               "the route %s on %s is in its way%s", obstacle, route.link.text,
+                               net_has_several_paths(input->net, &route) ? ", and has several paths"
+                               : route.raw       ? ", and must be removed by hand"
+                               : route.automatic ? ", and is the kernel's"
+                                                 : "; 'setroute replace' replaces it");
         free(obstacle);
     }
 }
 
-void goal_add_routes(struct goal *goal, const struct facts *facts)
+void desired_add_routes(struct desired_state *desired, const struct plan_input *input)
 {
-    add_default_route(goal, facts, 4);
-    add_default_route(goal, facts, 6);
-    FOR_EACH (known, &facts->ledger->items)
-        if (known->origin == ORIGIN_ROUTES && facts->order->scope & SCOPE_ROUTES)
-            layout_unwant(&goal->layout, &known->item, known->owner);
-    FOR_EACH (route, &facts->order->routes)
-        add_table_route(goal, facts, route);
+    add_default_route(desired, input, 4);
+    add_default_route(desired, input, 6);
+    FOR_EACH (known, &input->ledger->objects)
+        if (known->origin == ORIGIN_ROUTES && input->opts->scope & SCOPE_ROUTES)
+            net_config_remove(&desired->config, &known->object, known->owner);
+    FOR_EACH (route, &input->opts->routes)
+        add_table_route(desired, input, route);
 }

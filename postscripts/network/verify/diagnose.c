@@ -17,10 +17,10 @@ static void describe_ports(struct buffer *text, const struct ports *ports, bool 
     }
 }
 
-static bool is_free(const struct port *port, const struct wants *wants)
+static bool is_free(const struct port *port, const struct nic_bindings *bindings)
 {
-    FOR_EACH (want, wants)
-        if (ifname_equal(want->device, port->interface))
+    FOR_EACH (binding, bindings)
+        if (ifname_equal(binding->device, port->interface))
             return false;
     return ifname_is_set(port->interface);
 }
@@ -49,13 +49,13 @@ static void explain_named_port(struct buffer *text, const struct nic *nic,
 }
 
 static void explain_unnamed_port(struct buffer *text, const struct nic *nic,
-                                 const struct wants *wants, const struct ports *ports)
+                                 const struct nic_bindings *bindings, const struct ports *ports)
 {
     bool ethernet = false, candidate = false;
 
     FOR_EACH (port, ports) {
         ethernet = ethernet || port->ethernet;
-        candidate = candidate || is_free(port, wants);
+        candidate = candidate || is_free(port, bindings);
     }
     buffer_printf(text, "%s: there is no interface %s; ",
                   ethernet && !candidate ? "Ethernet mode" : "no such port", nic->name);
@@ -89,13 +89,13 @@ static bool has_infiniband_port(const struct ports *ports)
     return false;
 }
 
-char *cause_of_missing(const struct want *want, const struct wants *wants,
+char *cause_of_missing(const struct nic_binding *binding, const struct nic_bindings *bindings,
                        const struct net_state *net, const struct ports *ports)
 {
-    const struct nic *nic = want->nic;
+    const struct nic *nic = binding->nic;
     struct buffer text = { 0 };
 
-    if (!want->infiniband)
+    if (!binding->infiniband)
         explain_other(&text, nic, net);
     else if (ports->undriven_adapter)
         buffer_add_text(&text,
@@ -109,7 +109,7 @@ char *cause_of_missing(const struct want *want, const struct wants *wants,
     else if (nic->params.hca || nic->params.guid)
         explain_named_port(&text, nic, ports);
     else
-        explain_unnamed_port(&text, nic, wants, ports);
+        explain_unnamed_port(&text, nic, bindings, ports);
     return buffer_take(&text);
 }
 

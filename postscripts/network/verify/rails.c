@@ -1,50 +1,52 @@
 #include "postscripts/network/verify/rails.h"
 
 #include "common/clock.h"
-#include "postscripts/network/task.h"
+#include "postscripts/network/context.h"
 #include "postscripts/network/verify/diagnose.h"
 
-static bool lacks_link(const struct task *task, const struct want *want)
+static bool lacks_link(const struct net_context *net_ctx, const struct nic_binding *binding)
 {
-    const struct link *link = net_link(&task->net, want->device);
-    const struct nic *nic = want->nic;
+    const struct link *link = net_link(&net_ctx->net, binding->device);
+    const struct nic *nic = binding->nic;
 
-    return want->infiniband && want->needed && nic->addresses.count && !want->master &&
+    return binding->infiniband && binding->needed && nic->addresses.count && !binding->master &&
            !nic->params.optional && nic->params.at_boot != CHOICE_NO && !(link && link->carrier);
 }
 
-static bool any_lacks_link(const struct task *task)
+static bool any_lacks_link(const struct net_context *net_ctx)
 {
-    FOR_EACH (want, &task->goal.wants)
-        if (lacks_link(task, want))
+    FOR_EACH (binding, &net_ctx->desired.bindings)
+        if (lacks_link(net_ctx, binding))
             return true;
     return false;
 }
 
 /* The caller frees it. */
-static char *cause_of(const struct task *task, const struct want *want, enum failure *failure)
+static char *cause_of(const struct net_context *net_ctx, const struct nic_binding *binding,
+                      enum failure *failure)
 {
-    const struct link *link = net_link(&task->net, want->device);
-    char *cause = link ? cause_of_no_link(link, &task->net, &task->ports, failure) : NULL;
+    const struct link *link = net_link(&net_ctx->net, binding->device);
+    char *cause = link ? cause_of_no_link(link, &net_ctx->net, &net_ctx->ports, failure) : NULL;
 
     if (!cause)
         *failure = link ? FAIL_NO_LINK : FAIL_NIC_MISSING;
-    if (!link && want->waits_for)
-        return cause_of_missing(want->waits_for, &task->goal.wants, &task->net, &task->ports);
+    if (!link && binding->waits_for)
+        return cause_of_missing(binding->waits_for, &net_ctx->desired.bindings, &net_ctx->net,
+                                &net_ctx->ports);
     return cause ? cause : xstrdup("nothing has brought it up");
 }
 
-static int await(struct script_ctx *ctx, struct task *task, struct error *err)
+static int await(struct script_ctx *ctx, struct net_context *net_ctx, struct error *err)
 {
-    double deadline = ctx_deadline_in(ctx, task->order.wait);
+    double deadline = ctx_deadline_in(ctx, net_ctx->opts.wait);
 
     for (;;) {
-        task->surveyed = false; /* a device may have turned up */
-        if (task_observe(task, err) < 0)
+        net_ctx->observed = false; /* a device may have turned up */
+        if (net_context_observe(net_ctx, err) < 0)
             return -1;
-        if (!any_lacks_link(task) || clock_now() >= deadline)
+        if (!any_lacks_link(net_ctx) || clock_now() >= deadline)
             return 0;
-        if (netlink_wait(task->netlink, deadline, err) < 0)
+        if (netlink_wait(net_ctx->netlink, deadline, err) < 0)
             return -1;
     }
 }
@@ -53,18 +55,19 @@ void rails_await(struct script_ctx *ctx, struct event *finish)
 {
     struct strlist causes = { 0 };
     enum failure failure = FAIL_OTHER;
-    struct task *task;
+    struct net_context *net_ctx;
     struct error err;
     char *text;
 
-    if (task_create(&task, ctx, (struct remit){ SCOPE_INFINIBAND, OPERANDS_NONE }, &err) < 0 ||
-        await(ctx, task, &err) < 0) {
+    if (net_context_create(&net_ctx, ctx, (struct net_scope){ SCOPE_INFINIBAND, OPERANDS_NONE },
+                           &err) < 0 ||
+        await(ctx, net_ctx, &err) < 0) {
         strlist_add(&causes, err.text);
     } else {
-        FOR_EACH (want, &task->goal.wants) {
-            text = lacks_link(task, want) ? cause_of(task, want, &failure) : NULL;
+        FOR_EACH (binding, &net_ctx->desired.bindings) {
+            text = lacks_link(net_ctx, binding) ? cause_of(net_ctx, binding, &failure) : NULL;
             if (text)
-                strlist_addf(&causes, "%s: %s", want->nic->name, text);
+                strlist_addf(&causes, "%s: %s", binding->nic->name, text);
             free(text);
         }
     }
@@ -74,5 +77,5 @@ void rails_await(struct script_ctx *ctx, struct event *finish)
         event_fail(finish, 1, failure, text);
     free(text);
     strlist_free(&causes);
-    task_free(task);
+    net_context_free(net_ctx);
 }

@@ -8,9 +8,10 @@ static void add_addresses(struct buffer *text, json_t *facts, const struct net_s
     struct strlist addresses = { 0 };
     char *joined;
 
-    FOR_EACH (item, &net->items)
-        if (item->kind == ITEM_ADDRESS && !item->automatic && ifname_equal(item->link, name))
-            strlist_add(&addresses, subnet_text(&item->subnet).text);
+    FOR_EACH (object, &net->objects)
+        if (object->kind == NET_OBJECT_ADDRESS && !object->automatic &&
+            ifname_equal(object->link, name))
+            strlist_add(&addresses, subnet_text(&object->subnet).text);
     joined = strlist_join(&addresses, " ");
     buffer_add_text(text, addresses.count ? joined : "no address");
     json_put(facts, "addresses", json_from_list(&addresses));
@@ -83,9 +84,9 @@ void summary_fill(struct resource *resource, const struct net_state *net, const 
     resource->summary = buffer_take(&text);
 }
 
-void summary_of_route(struct resource *resource, const struct item *route)
+void summary_of_route(struct resource *resource, const struct net_object *route)
 {
-    char *text = item_text(route);
+    char *text = net_object_text(route);
 
     free(resource->summary);
     resource->summary = xasprintf("%s on %s", text, route->link.text);

@@ -8,4 +8,4 @@
 void summary_fill(struct resource *resource, const struct net_state *net, const struct ports *ports,
                   struct ifname name);
 
-void summary_of_route(struct resource *resource, const struct item *route);
+void summary_of_route(struct resource *resource, const struct net_object *route);

@@ -1,4 +1,4 @@
-/* users.h - who would notice if a rail went away for a moment. */
+/* link_in_use.h - who would notice if a rail went away for a moment. */
 #pragma once
 
 #include "postscripts/network/kernel/ports.h"

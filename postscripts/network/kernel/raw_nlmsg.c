@@ -1,11 +1,11 @@
-#include "postscripts/network/kernel/verbatim.h"
+#include "postscripts/network/kernel/raw_nlmsg.h"
 
 #include <net/if.h>
 #include <string.h>
 
 #include <linux/fib_rules.h>
 
-struct verbatim {
+struct raw_nlmsg {
     struct nl_msg *message;
     struct {
         struct ifname *items; /* of each path: a link that is made anew gets another index */
@@ -14,7 +14,7 @@ struct verbatim {
     struct ifname only_link; /* of a route with one path */
 };
 
-struct rtnexthop *next_path(const struct nlattr *paths, struct rtnexthop *previous)
+struct rtnexthop *next_nexthop(const struct nlattr *paths, struct rtnexthop *previous)
 {
     struct rtnexthop *path;
     long left;
@@ -56,20 +56,20 @@ static void clear_status(struct nlmsghdr *message)
         return;
     }
     ((struct rtmsg *)nlmsg_data(message))->rtm_flags &= RTNH_F_ONLINK;
-    for (struct rtnexthop *path = NULL; (path = next_path(paths, path));)
+    for (struct rtnexthop *path = NULL; (path = next_nexthop(paths, path));)
         path->rtnh_flags &= RTNH_F_ONLINK;
     usage = nlmsg_find_attr(message, sizeof(struct rtmsg), RTA_CACHEINFO);
     if (usage)
         memset(nla_data(usage), 0, (size_t)nla_len(usage));
 }
 
-const struct verbatim *verbatim_keep(struct verbatims *all, const struct nlmsghdr *message,
-                                     const struct net_state *state)
+const struct raw_nlmsg *raw_nlmsg_keep(struct raw_nlmsgs *all, const struct nlmsghdr *message,
+                                       const struct net_state *state)
 {
     struct nl_msg *copy = copy_of(message, 0);
     struct nlmsghdr *own = nlmsg_hdr(copy);
     const struct nlattr *paths = of_route(own, RTA_MULTIPATH), *link = of_route(own, RTA_OIF);
-    struct verbatim *verbatim;
+    struct raw_nlmsg *raw;
 
     clear_status(own);
     FOR_EACH (known, all) {
@@ -80,24 +80,24 @@ const struct verbatim *verbatim_keep(struct verbatims *all, const struct nlmsghd
             return *known;
         }
     }
-    verbatim = *APPEND(all) = xcalloc(1, sizeof(*verbatim));
-    verbatim->message = copy;
+    raw = *APPEND(all) = xcalloc(1, sizeof(*raw));
+    raw->message = copy;
     if (link)
-        verbatim->only_link = net_name_at(state, (int)nla_get_u32(link));
-    for (struct rtnexthop *path = NULL; (path = next_path(paths, path));)
-        *APPEND(&verbatim->links) = net_name_at(state, path->rtnh_ifindex);
-    return verbatim;
+        raw->only_link = net_name_at(state, (int)nla_get_u32(link));
+    for (struct rtnexthop *path = NULL; (path = next_nexthop(paths, path));)
+        *APPEND(&raw->links) = net_name_at(state, path->rtnh_ifindex);
+    return raw;
 }
 
-void verbatims_free(struct verbatims *all)
+void raw_nlmsgs_free(struct raw_nlmsgs *all)
 {
-    FOR_EACH (verbatim, all) {
-        nlmsg_free((*verbatim)->message);
-        free((*verbatim)->links.items);
-        free(*verbatim);
+    FOR_EACH (raw, all) {
+        nlmsg_free((*raw)->message);
+        free((*raw)->links.items);
+        free(*raw);
     }
     free(all->items);
-    *all = (struct verbatims){ 0 };
+    *all = (struct raw_nlmsgs){ 0 };
 }
 
 static int find_link(struct ifname name, int *index, struct error *err)
@@ -106,27 +106,25 @@ static int find_link(struct ifname name, int *index, struct error *err)
     return *index ? 0 : error_errno(err, "%s", name.text);
 }
 
-static int renew_indexes(struct nlmsghdr *request, const struct verbatim *verbatim,
-                         struct error *err)
+static int renew_indexes(struct nlmsghdr *request, const struct raw_nlmsg *raw, struct error *err)
 {
     const struct nlattr *only = of_route(request, RTA_OIF);
     struct rtnexthop *path = NULL;
 
-    FOR_EACH (link, &verbatim->links) {
-        path = next_path(of_route(request, RTA_MULTIPATH), path);
+    FOR_EACH (link, &raw->links) {
+        path = next_nexthop(of_route(request, RTA_MULTIPATH), path);
         if (path && find_link(*link, &path->rtnh_ifindex, err) < 0)
             return -1;
     }
-    return only ? find_link(verbatim->only_link, nla_data(only), err) : 0;
+    return only ? find_link(raw->only_link, nla_data(only), err) : 0;
 }
 
 /* Not NLM_F_EXCL: the kernel would take a rule for another that only has more selectors. An IPv6
  * route replaces what is left of its own paths. */
-struct nl_msg *verbatim_request(const struct verbatim *verbatim, struct error *err)
+struct nl_msg *raw_nlmsg_request(const struct raw_nlmsg *raw, struct error *err)
 {
-    struct nlmsghdr *kept = nlmsg_hdr(verbatim->message);
-    bool replaces =
-        verbatim->links.count && ((struct rtmsg *)nlmsg_data(kept))->rtm_family == AF_INET6;
+    struct nlmsghdr *kept = nlmsg_hdr(raw->message);
+    bool replaces = raw->links.count && ((struct rtmsg *)nlmsg_data(kept))->rtm_family == AF_INET6;
     struct nl_msg *request =
         copy_of(kept, NLM_F_ACK | NLM_F_CREATE | (replaces ? NLM_F_REPLACE : NLM_F_APPEND));
 
@@ -134,7 +132,7 @@ struct nl_msg *verbatim_request(const struct verbatim *verbatim, struct error *e
     if (kept->nlmsg_type == RTM_NEWRULE &&
         !nlmsg_find_attr(kept, sizeof(struct fib_rule_hdr), FRA_PRIORITY))
         request_put_number(request, FRA_PRIORITY, 0);
-    if (renew_indexes(nlmsg_hdr(request), verbatim, err) == 0)
+    if (renew_indexes(nlmsg_hdr(request), raw, err) == 0)
         return request;
     nlmsg_free(request);
     return NULL;

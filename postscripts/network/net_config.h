@@ -1,4 +1,4 @@
-/* layout.h - the links and items that Railyard answers for. A goal is a layout, and so is the
+/* net_config.h - the links and items that Railyard answers for. A goal is a layout, and so is the
  * ledger: the goals that earlier runs reached. */
 #pragma once
 
@@ -47,34 +47,36 @@ enum origin {
     ORIGIN_COUNT,
 };
 
-struct managed_item {
-    struct item item;
+struct managed_object {
+    struct net_object object;
     struct label owner;
     enum origin origin;
     bool absent; /* only in a goal: it is to be removed */
 };
 
 /* All zero is empty. */
-struct layout {
+struct net_config {
     struct {
         struct managed_link *items;
         size_t count;
     } links;
     struct {
-        struct managed_item *items;
+        struct managed_object *items;
         size_t count;
-    } items;
+    } objects;
 };
 
 struct label label_of(const char *text);
 
-struct managed_link *layout_link(const struct layout *layout, struct ifname name);
-struct managed_item *layout_item(const struct layout *layout, const struct item *like);
+struct managed_link *net_config_link(const struct net_config *config, struct ifname name);
+struct managed_object *net_config_object(const struct net_config *config,
+                                         const struct net_object *like);
 
 /* Each replaces what the layout says of that item, except that "unwant" yields to "want". */
-void layout_want(struct layout *layout, const struct item *item, struct label owner,
-                 enum origin origin);
-void layout_unwant(struct layout *layout, const struct item *item, struct label owner);
+void net_config_add(struct net_config *config, const struct net_object *object, struct label owner,
+                    enum origin origin);
+void net_config_remove(struct net_config *config, const struct net_object *object,
+                       struct label owner);
 
-void layout_copy(struct layout *copy, const struct layout *layout);
-void layout_free(struct layout *layout);
+void net_config_copy(struct net_config *copy, const struct net_config *config);
+void net_config_free(struct net_config *config);

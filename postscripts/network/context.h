@@ -1,24 +1,24 @@
-/* task.h - what the stages of a network built-in share. */
+/* context.h - what the stages of a network built-in share. */
 #pragma once
 
 #include "postscripts/network/kernel/netlink.h"
 #include "postscripts/network/ledger.h"
-#include "postscripts/network/plan/goal.h"
+#include "postscripts/network/plan/desired_state.h"
 #include "postscripts/runner/postscript.h"
 
 #define DRIVER_RESOURCE "driver"
 
-struct task {
-    struct order order;
+struct net_context {
+    struct net_options opts;
     struct netlink *netlink;
     struct ledger ledger;
 
     /* The goal is made once from "before"; the rounds then bring "net" to it. */
     struct net_state before, net;
     struct ports ports;
-    struct layout old_ledger;
-    struct goal goal;
-    bool surveyed;    /* false: all of these must be made anew */
+    struct net_config old_ledger;
+    struct desired_state desired;
+    bool observed;    /* false: all of these must be made anew */
     bool net_is_read; /* false: a step was taken since */
 
     struct driver *driver;
@@ -35,25 +35,28 @@ struct task {
     double link_deadline;       /* 0 until the first wait */
 };
 
-extern const struct builtin_stage driver_stage, live_stage, custom_stage, persistence_stage,
-    verdict_stage;
+extern const struct builtin_stage driver_stage, apply_stage, custom_stage, persistence_stage,
+    verify_stage;
 
 /* Whether this run has changed the manager's configuration, and that is to stay. */
-bool persistence_stands(const struct task *task, const struct script_ctx *ctx);
+bool persistence_stands(const struct net_context *net_ctx, const struct script_ctx *ctx);
 void persistence_free(struct persistence *persistence);
 
-/* Release the task with task_free() after a failure too. */
-int task_create(struct task **task, struct script_ctx *ctx, struct remit remit, struct error *err);
-void task_free(void *state);
+/* Release the task with net_context_free() after a failure too. */
+int net_context_create(struct net_context **net_ctx, struct script_ctx *ctx,
+                       struct net_scope net_scope, struct error *err);
+void net_context_free(void *state);
 
 /* Reads whatever is out of date. */
-int task_observe(struct task *task, struct error *err);
+int net_context_observe(struct net_context *net_ctx, struct error *err);
 
-struct facts task_facts(const struct task *task);
+struct plan_input net_context_plan_input(const struct net_context *net_ctx);
 /* The way to the management node as it is now. */
-struct path task_path(const struct task *task);
+struct mgmt_path net_context_path(const struct net_context *net_ctx);
 
 /* Puts the goal into the ledger, but for the subjects that have failed; see ledger_take(). One that
  * the manager keeps all the same is taken in as not reached. The second also stores it. */
-void task_take_goal(struct task *task, const struct script_ctx *ctx, bool reached);
-int task_record(struct task *task, const struct script_ctx *ctx, bool reached, struct error *err);
+void net_context_update_ledger(struct net_context *net_ctx, const struct script_ctx *ctx,
+                               bool reached);
+int net_context_record(struct net_context *net_ctx, const struct script_ctx *ctx, bool reached,
+                       struct error *err);

@@ -1,27 +1,28 @@
-#include "postscripts/network/plan/effect.h"
+#include "postscripts/network/plan/simulate.h"
 
 #include <string.h>
 
-static void remove_item(struct net_state *state, size_t at)
+static void remove_object(struct net_state *state, size_t at)
 {
-    state->items.items[at] = state->items.items[--state->items.count];
+    state->objects.items[at] = state->objects.items[--state->objects.count];
 }
 
-static void lose_items(struct net_state *state, struct ifname name, bool ipv4_addresses_too)
+static void lose_objects(struct net_state *state, struct ifname name, bool ipv4_addresses_too)
 {
-    for (size_t i = state->items.count; i-- > 0;) {
-        const struct item *item = &state->items.items[i];
+    for (size_t i = state->objects.count; i-- > 0;) {
+        const struct net_object *object = &state->objects.items[i];
 
-        if (item->kind != ITEM_RULE && ifname_equal(item->link, name) &&
-            (ipv4_addresses_too || item->kind == ITEM_ROUTE || item->subnet.address.version == 6))
-            remove_item(state, i);
+        if (object->kind != NET_OBJECT_RULE && ifname_equal(object->link, name) &&
+            (ipv4_addresses_too || object->kind == NET_OBJECT_ROUTE ||
+             object->subnet.address.version == 6))
+            remove_object(state, i);
     }
 }
 
 static void take_down(struct net_state *state, struct link *link)
 {
     link->up = false;
-    lose_items(state, link->name, false);
+    lose_objects(state, link->name, false);
     FOR_EACH (child, &state->links)
         if (ifname_equal(child->parent, link->name))
             take_down(state, child);
@@ -32,7 +33,7 @@ static void delete_link(struct net_state *state, struct link *link)
     struct link gone = *link;
 
     *link = state->links.items[--state->links.count];
-    lose_items(state, gone.name, true);
+    lose_objects(state, gone.name, true);
     for (size_t i = 0; i < state->links.count;) {
         struct link *other = &state->links.items[i++];
 
@@ -87,7 +88,8 @@ static void set_mtu(struct net_state *state, struct link *link, unsigned mtu)
             set_mtu(state, other, mtu);
 }
 
-static void play_on_link(struct net_state *state, struct link *link, const struct change *change)
+static void simulate_on_link(struct net_state *state, struct link *link,
+                             const struct net_change *change)
 {
     const struct link *wanted = &change->link;
 
@@ -122,20 +124,20 @@ static void play_on_link(struct net_state *state, struct link *link, const struc
     }
 }
 
-void effect_play(struct net_state *state, const struct change *change)
+void simulate_change(struct net_state *state, const struct net_change *change)
 {
     struct link *link = net_link(state, change->link.name);
 
     if (change->kind == CHANGE_ADD || change->kind == CHANGE_REMOVE) {
-        const struct item *there = net_item(state, &change->item);
+        const struct net_object *there = net_find_object(state, &change->object);
 
         if (there)
-            remove_item(state, (size_t)(there - state->items.items));
+            remove_object(state, (size_t)(there - state->objects.items));
         if (change->kind == CHANGE_ADD)
-            *APPEND(&state->items) = change->item;
+            *APPEND(&state->objects) = change->object;
     } else if (change->kind == CHANGE_CREATE) {
         create_link(state, change->link);
     } else if (link) {
-        play_on_link(state, link, change);
+        simulate_on_link(state, link, change);
     }
 }

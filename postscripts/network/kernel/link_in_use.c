@@ -1,4 +1,4 @@
-#include "postscripts/network/kernel/users.h"
+#include "postscripts/network/kernel/link_in_use.h"
 
 #include <string.h>
 
@@ -72,9 +72,10 @@ static bool mentions_subnet(const char *text, const struct net_state *net, struc
             (*word)[strcspn(*word, ":")] = '\0';
         if (address_parse(*word, &address, &err) < 0)
             continue;
-        FOR_EACH (item, &net->items)
-            found = found || (item->kind == ITEM_ADDRESS && ifname_equal(item->link, link) &&
-                              subnet_contains(&item->subnet, &address));
+        FOR_EACH (object, &net->objects)
+            found =
+                found || (object->kind == NET_OBJECT_ADDRESS && ifname_equal(object->link, link) &&
+                          subnet_contains(&object->subnet, &address));
     }
     strlist_free(&words);
     return found;

@@ -1,7 +1,0 @@
-/* effect.h - what the kernel does with a change, played on a struct net_state. */
-#pragma once
-
-#include "postscripts/network/change.h"
-
-/* Good enough to plan with. What it misses shows at the next reading, and costs another round. */
-void effect_play(struct net_state *state, const struct change *change);
