@@ -48,10 +48,10 @@ libnode_a_SOURCES = \
 	postscripts/network/options/arguments.c \
 	postscripts/network/options/bonds.c \
 	postscripts/network/options/options.c postscripts/network/options/options.h \
-	postscripts/network/persist/edits.c postscripts/network/persist/edits.h \
+	postscripts/network/persist/config_edits.c postscripts/network/persist/config_edits.h \
 	postscripts/network/persist/ifupdown.c \
 	postscripts/network/persist/interfaces_file.c postscripts/network/persist/interfaces_file.h \
-	postscripts/network/persist/manager.h \
+	postscripts/network/persist/backend.h \
 	postscripts/network/persist/netplan.c \
 	postscripts/network/persist/netplan_files.c postscripts/network/persist/netplan_files.h \
 	postscripts/network/persist/networkd.c postscripts/network/persist/networkd.h \
@@ -118,11 +118,11 @@ libnode_a_SOURCES = \
 	postscripts/builtins/packages/installed.c postscripts/builtins/packages/installed.h \
 	postscripts/builtins/packages/manager.c postscripts/builtins/packages/manager.h \
 	postscripts/builtins/packages/ospkgs.c \
-	postscripts/builtins/packages/wishes.c postscripts/builtins/packages/wishes.h \
+	postscripts/builtins/packages/pkg_requests.c postscripts/builtins/packages/pkg_requests.h \
 	postscripts/builtins/packages/zypper.c \
 	postscripts/builtins/remoteshell.c \
 	postscripts/builtins/rsyslog_rules.c postscripts/builtins/rsyslog_rules.h \
-	postscripts/builtins/setup.c postscripts/builtins/setup.h \
+	postscripts/builtins/service_config.c postscripts/builtins/service_config.h \
 	postscripts/builtins/setupntp.c \
 	postscripts/builtins/sshd.c postscripts/builtins/sshd.h \
 	postscripts/builtins/syslog.c \

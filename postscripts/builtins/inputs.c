@@ -28,7 +28,7 @@ char *input_file(const struct script_ctx *ctx, const char *prefix, const char *n
     return text;
 }
 
-int input_check_supplies(const struct script_ctx *ctx, struct error *err)
+int input_check_available(const struct script_ctx *ctx, struct error *err)
 {
     char *fault = input_file(ctx, BUILTIN_FILE_ERROR, ctx->words->items[0]);
     int result = fault ? error_set(err, ERR_INPUT, "on the management node: %s", fault) : 0;

@@ -10,7 +10,7 @@ const char *input_variable(const struct script_ctx *ctx, const char *name, const
 char *input_file(const struct script_ctx *ctx, const char *prefix, const char *name);
 
 /* Fails if the management node could not read what this built-in needs. */
-int input_check_supplies(const struct script_ctx *ctx, struct error *err);
+int input_check_available(const struct script_ctx *ctx, struct error *err);
 
 /* Fails for anything but an address or a host name, so that it is safe in a configuration file. */
 int input_check_host(const char *variable, const char *host, struct error *err);

@@ -20,18 +20,22 @@
 #define ECDSA "ecdsa-sha2-"
 #define USUAL_FILE ".ssh/authorized_keys"
 
-static void verify(struct script_ctx *ctx, const struct setup *setup)
+static void verify(struct script_ctx *ctx, const struct service_config *config)
 {
-    FOR_EACH (file, &setup->files)
+    FOR_EACH (file, &config->files)
         if (text_equal(file->resource, HOST_KEYS) && !text_ends_with(file->path, ".pub") &&
             !text_equal(file->found, file->wanted))
             ctx_report(ctx, HOST_KEYS, MESSAGE_WARNING,
                        "ssh refuses the new key where it knows the old one; use ssh-keygen -R");
 }
 
-static const struct setup_rules rules = {
-    { "sshd", { "ssh", "sshd" } }, HOST_KEYS,        .test = sshd_test, .vet = sshd_vet_key,
-    .reload = sshd_reload,         .verify = verify,
+static const struct service_spec spec = {
+    { "sshd", { "ssh", "sshd" } },
+    HOST_KEYS,
+    .test = sshd_test,
+    .validate = sshd_validate_key,
+    .reload = sshd_reload,
+    .verify = verify,
 };
 
 /* The caller frees it. */
@@ -67,11 +71,11 @@ static void check_file_is_read(struct script_ctx *ctx, const char *path)
     strlist_free(&files);
 }
 
-static int want_login_keys(struct script_ctx *ctx, struct setup *setup, const char *keys,
-                           struct error *err)
+static int ensure_login_keys(struct script_ctx *ctx, struct service_config *config,
+                             const char *keys, struct error *err)
 {
     char *path = roots_file(), *merged;
-    struct setup_file *file = setup_add_file(setup, LOGIN_KEYS, path, 0600, err);
+    struct service_file *file = service_config_add_file(config, LOGIN_KEYS, path, 0600, err);
     size_t count;
 
     free(path);
@@ -81,7 +85,7 @@ static int want_login_keys(struct script_ctx *ctx, struct setup *setup, const ch
     if (!merged)
         return error_prefix(err, BUILTIN_FILE_AUTHORIZED_KEYS " in the postscripts folder");
     if (count) {
-        setup_want(file, merged);
+        service_file_set(file, merged);
         check_file_is_read(ctx, file->path);
     } else {
         free(merged);
@@ -90,15 +94,15 @@ static int want_login_keys(struct script_ctx *ctx, struct setup *setup, const ch
     return 0;
 }
 
-static int want_public_half(const struct script_ctx *ctx, struct setup *setup,
-                            const char *private_path, struct error *err)
+static int ensure_public_half(const struct script_ctx *ctx, struct service_config *config,
+                              const char *private_path, struct error *err)
 {
     char *path = xasprintf("%s.pub", private_path);
     char *key = input_file(ctx, BUILTIN_FILE_HOST_KEYS, basename(path));
-    struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0644, err);
+    struct service_file *file = service_config_add_file(config, HOST_KEYS, path, 0644, err);
 
     if (file && key && !(file->found && text_starts_with(file->found, key)))
-        setup_want(file, xasprintf("%s\n", key));
+        service_file_set(file, xasprintf("%s\n", key));
     free(key);
     free(path);
     return file ? 0 : -1;
@@ -138,10 +142,10 @@ static bool has_digests(const struct script_ctx *ctx)
     return ctx_is_dry(ctx) || ctx->job->boot.resumed;
 }
 
-static int want_private_half(const struct script_ctx *ctx, struct setup *setup, const char *path,
-                             const char *key, struct error *err)
+static int ensure_private_half(const struct script_ctx *ctx, struct service_config *config,
+                               const char *path, const char *key, struct error *err)
 {
-    struct setup_file *file = setup_add_file(setup, HOST_KEYS, path, 0600, err);
+    struct service_file *file = service_config_add_file(config, HOST_KEYS, path, 0600, err);
 
     if (!file)
         return -1;
@@ -150,12 +154,12 @@ static int want_private_half(const struct script_ctx *ctx, struct setup *setup, 
     if (ctx->job->boot.resumed)
         return error_set(err, ERR_REFUSED,
                          "%s is not the cluster's key, which only the management node has", path);
-    setup_want(file, xstrdup(key));
+    service_file_set(file, xstrdup(key));
     return 0;
 }
 
-static int want_host_key(struct script_ctx *ctx, struct setup *setup, const char *path,
-                         struct strlist *names, struct error *err)
+static int ensure_host_key(struct script_ctx *ctx, struct service_config *config, const char *path,
+                           struct strlist *names, struct error *err)
 {
     const char *name = basename(path);
     char *key = input_file(
@@ -165,15 +169,16 @@ static int want_host_key(struct script_ctx *ctx, struct setup *setup, const char
 
     if (result == 0 && replaces) {
         strlist_add(names, name);
-        if (want_private_half(ctx, setup, path, key, err) < 0 ||
-            want_public_half(ctx, setup, path, err) < 0)
+        if (ensure_private_half(ctx, config, path, key, err) < 0 ||
+            ensure_public_half(ctx, config, path, err) < 0)
             result = -1;
     }
     free(key);
     return result;
 }
 
-static int want_host_keys(struct script_ctx *ctx, struct setup *setup, struct error *err)
+static int ensure_host_keys(struct script_ctx *ctx, struct service_config *config,
+                            struct error *err)
 {
     struct strlist paths = { 0 }, certificates = { 0 }, names = { 0 };
     int result = sshd_setting(ctx, "hostcertificate", &certificates, err);
@@ -182,7 +187,7 @@ static int want_host_keys(struct script_ctx *ctx, struct setup *setup, struct er
     if (result == 0 && !certificates.count)
         result = sshd_setting(ctx, "hostkey", &paths, err);
     for (size_t i = 0; result == 0 && i < paths.count; i++)
-        result = want_host_key(ctx, setup, paths.items[i], &names, err);
+        result = ensure_host_key(ctx, config, paths.items[i], &names, err);
     joined = strlist_join(&names, ", ");
     if (result == 0 && names.count)
         ctx_describe(ctx, HOST_KEYS, "the cluster's %s", joined);
@@ -206,7 +211,7 @@ static bool has_host_keys(const struct script_ctx *ctx)
 }
 
 /* Whatever is wrong with them, root's keys are installed. */
-static bool prepare_host_keys(struct script_ctx *ctx, struct setup *setup)
+static bool prepare_host_keys(struct script_ctx *ctx, struct service_config *config)
 {
     char *fault = input_file(ctx, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS);
     bool has_any = fault || has_host_keys(ctx);
@@ -214,7 +219,7 @@ static bool prepare_host_keys(struct script_ctx *ctx, struct setup *setup)
 
     if (fault)
         ctx_report(ctx, HOST_KEYS, MESSAGE_FAILURE, "on the management node: %s", fault);
-    else if (has_any && want_host_keys(ctx, setup, &err) < 0)
+    else if (has_any && ensure_host_keys(ctx, config, &err) < 0)
         ctx_report(ctx, HOST_KEYS, MESSAGE_FAILURE, "%s", err.text);
     free(fault);
     return has_any;
@@ -225,8 +230,8 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     char *keys;
     int result = 0;
 
-    *state = setup_create(&rules);
-    if (ctx_refuse_arguments(ctx, err) < 0 || input_check_supplies(ctx, err) < 0)
+    *state = service_config_create(&spec);
+    if (ctx_refuse_arguments(ctx, err) < 0 || input_check_available(ctx, err) < 0)
         return -1;
     if (input_is_management_node(ctx)) {
         ctx_log(ctx, "nothing to do: this is the management node");
@@ -236,7 +241,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     if (!keys && textfile_read(JOB_TREE "/" BUILTIN_FILE_AUTHORIZED_KEYS, &keys, err) < 0)
         return -1;
     if (text_is_set(keys))
-        result = want_login_keys(ctx, *state, keys, err);
+        result = ensure_login_keys(ctx, *state, keys, err);
     if (result == 0 && !prepare_host_keys(ctx, *state) && !text_is_set(keys))
         ctx_log(ctx,
                 "nothing to do: the site has no " BUILTIN_FILE_AUTHORIZED_KEYS " and no host keys");
@@ -245,7 +250,10 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 }
 
 const struct postscript postscript_remoteshell = {
-    "remoteshell", "install root's authorized keys and the cluster's host keys",
-    "\n",          prepare,
-    setup_release, setup_stages,
+    "remoteshell",
+    "install root's authorized keys and the cluster's host keys",
+    "\n",
+    prepare,
+    service_config_free,
+    service_config_stages,
 };

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/inputs.h"
-#include "postscripts/builtins/setup.h"
+#include "postscripts/builtins/service_config.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
@@ -27,12 +27,12 @@ static int test(struct script_ctx *ctx, struct error *err)
 
 /* At boot the scripts that follow may need the time. Otherwise a daemon that has just started is
  * not waited for. */
-static void verify(struct script_ctx *ctx, const struct setup *setup)
+static void verify(struct script_ctx *ctx, const struct service_config *config)
 {
     bool waits = ctx_is_at_boot(ctx) && !ctx_is_dry(ctx);
     struct error err;
 
-    if (!setup->now.running || (!waits && ctx_would_change(ctx, RESOURCE)))
+    if (!config->now.running || (!waits && ctx_would_change(ctx, RESOURCE)))
         return;
     if (process_check((const char *[]){ "chronyc", "-n", "waitsync", waits ? TRIES_AT_BOOT : "1",
                                         "0", "0", "1", NULL },
@@ -41,7 +41,7 @@ static void verify(struct script_ctx *ctx, const struct setup *setup)
                    "the clock is not synchronised yet; see chronyc sources");
 }
 
-static const struct setup_rules rules = {
+static const struct service_spec spec = {
     { "chronyd", { "chrony", "chronyd" } },
     RESOURCE,
     .starts = true,
@@ -103,22 +103,24 @@ static char *with_servers(const char *text, const struct strlist *servers)
     return buffer_take(&result);
 }
 
-static int want_servers(struct script_ctx *ctx, struct setup *setup, const struct strlist *servers,
-                        struct error *err)
+static int ensure_servers(struct script_ctx *ctx, struct service_config *config,
+                          const struct strlist *servers, struct error *err)
 {
     const char *debian = "/etc/chrony/chrony.conf";
     bool is_debian = sysfs_exists("%s", debian) ||
                      (sysfs_exists("/etc/chrony") && !sysfs_exists("/etc/chrony.conf"));
-    struct setup_file *file;
+    struct service_file *file;
     char *names;
 
     if (!process_can_run("chronyd"))
         return error_set(err, ERR_NOT_FOUND,
                          "chrony is not installed; add it to the image's pkglist");
-    file = setup_add_file(setup, RESOURCE, is_debian ? debian : "/etc/chrony.conf", 0644, err);
+    file = service_config_add_file(config, RESOURCE, is_debian ? debian : "/etc/chrony.conf", 0644,
+                                   err);
     if (!file)
         return -1;
-    setup_want(file, with_servers(file->found ? file->found : "makestep 1 3\nrtcsync\n", servers));
+    service_file_set(file,
+                     with_servers(file->found ? file->found : "makestep 1 3\nrtcsync\n", servers));
     names = strlist_join(servers, ", ");
     ctx_describe(ctx, RESOURCE, "takes the time from %s", names);
     free(names);
@@ -130,17 +132,22 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     struct strlist servers = { 0 };
     int result = ctx_refuse_arguments(ctx, err) < 0 ? -1 : read_servers(ctx, &servers, err);
 
-    *state = setup_create(&rules);
+    *state = service_config_create(&spec);
     if (result == 0 && input_is_management_node(ctx))
         ctx_log(ctx, "nothing to do: this is the management node");
     else if (result == 0 && !servers.count)
         ctx_log(ctx, "nothing to do: no other host is defined as a time server");
     else if (result == 0)
-        result = want_servers(ctx, *state, &servers, err);
+        result = ensure_servers(ctx, *state, &servers, err);
     strlist_free(&servers);
     return result;
 }
 
 const struct postscript postscript_setupntp = {
-    "setupntp", "give chrony the site's time servers", "\n", prepare, setup_release, setup_stages,
+    "setupntp",
+    "give chrony the site's time servers",
+    "\n",
+    prepare,
+    service_config_free,
+    service_config_stages,
 };

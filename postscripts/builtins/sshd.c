@@ -58,7 +58,7 @@ static int try_key(struct script_ctx *ctx, const char *path, struct error *err)
 }
 
 /* Some versions read their keys for each connection, so a key is tried before it is in place. */
-int sshd_vet_key(struct script_ctx *ctx, const struct setup_file *file, struct error *err)
+int sshd_validate_key(struct script_ctx *ctx, const struct service_file *file, struct error *err)
 {
     struct stat old;
     int result;
@@ -91,16 +91,16 @@ static int await_listening(const char *pid_file, const struct stat *before, doub
     return 0;
 }
 
-static int reload(const struct setup *setup, const char *pid_file, double deadline,
+static int reload(const struct service_config *config, const char *pid_file, double deadline,
                   struct error *err)
 {
     long pid = sysfs_number("%s", pid_file);
     struct stat before;
     bool known =
-        pid > 1 && daemon_has_process(&setup->rules->daemon, pid) && stat(pid_file, &before) == 0;
+        pid > 1 && daemon_has_process(&config->spec->daemon, pid) && stat(pid_file, &before) == 0;
 
-    if (!known || setup->now.keeper == KEEPER_SYSTEMD) {
-        if (daemon_command(&setup->now, "reload", deadline, err) < 0)
+    if (!known || config->now.init == INIT_SYSTEMD) {
+        if (daemon_command(&config->now, "reload", deadline, err) < 0)
             return -1;
     } else if (kill((pid_t)pid, SIGHUP) < 0) {
         return error_errno(err, "cannot signal process %ld", pid);
@@ -108,13 +108,13 @@ static int reload(const struct setup *setup, const char *pid_file, double deadli
     return known ? await_listening(pid_file, &before, deadline, err) : 0;
 }
 
-int sshd_reload(struct script_ctx *ctx, const struct setup *setup, struct error *err)
+int sshd_reload(struct script_ctx *ctx, const struct service_config *config, struct error *err)
 {
     struct strlist paths = { 0 };
     int result = sshd_setting(ctx, "pidfile", &paths, err);
 
     if (result == 0)
-        result = reload(setup, paths.count && paths.items[0][0] == '/' ? paths.items[0] : "",
+        result = reload(config, paths.count && paths.items[0][0] == '/' ? paths.items[0] : "",
                         ctx_deadline_in(ctx, SSHD_SECONDS), err);
     strlist_free(&paths);
     return result;

@@ -5,7 +5,7 @@
 #include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/rsyslog_rules.h"
-#include "postscripts/builtins/setup.h"
+#include "postscripts/builtins/service_config.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/textfile.h"
@@ -20,18 +20,18 @@ static int test(struct script_ctx *ctx, struct error *err)
                          NULL, err);
 }
 
-static const struct setup_rules rules = {
+static const struct service_spec spec = {
     { "rsyslogd", { "rsyslog" } }, "rsyslog", .starts = true, .test = test
 };
 
-struct survey {
+struct rsyslog_scan {
     struct script_ctx *ctx;
     const char *names[2]; /* of the receiver */
     bool includes;        /* the main file reads the others */
     bool forwards;        /* a rule that is not ours does the job, as xCAT's does */
 };
 
-static int survey_file(const char *path, struct survey *survey, struct error *err)
+static int scan_file(const char *path, struct rsyslog_scan *scan, struct error *err)
 {
     struct strlist statements = { 0 };
     char *text;
@@ -42,12 +42,12 @@ static int survey_file(const char *path, struct survey *survey, struct error *er
     FOR_EACH (statement, &statements) {
         char *host = rsyslog_receiver(*statement);
 
-        survey->includes |= strstr(*statement, OTHER_FILES) != NULL;
-        if (host && (text_equal_nocase(host, survey->names[0]) ||
-                     text_equal_nocase(host, survey->names[1])))
-            survey->forwards = true;
+        scan->includes |= strstr(*statement, OTHER_FILES) != NULL;
+        if (host &&
+            (text_equal_nocase(host, scan->names[0]) || text_equal_nocase(host, scan->names[1])))
+            scan->forwards = true;
         else if (host && strstr(text, "# xCAT settings"))
-            ctx_report(survey->ctx, rules.resource, MESSAGE_WARNING,
+            ctx_report(scan->ctx, spec.resource, MESSAGE_WARNING,
                        "xCAT's rule in %s still forwards to %s", path, host);
         free(host);
     }
@@ -56,18 +56,18 @@ static int survey_file(const char *path, struct survey *survey, struct error *er
     return 0;
 }
 
-static int survey_files(struct survey *survey, struct error *err)
+static int scan_files(struct rsyslog_scan *scan, struct error *err)
 {
     struct strlist paths = { 0 };
-    int result = survey_file(MAIN_FILE, survey, err);
+    int result = scan_file(MAIN_FILE, scan, err);
 
-    if (survey->includes)
+    if (scan->includes)
         textfile_match(OTHER_FILES, &paths);
     for (size_t i = 0; result == 0 && i < paths.count; i++)
         if (!text_equal(paths.items[i], OWN_FILE))
-            result = survey_file(paths.items[i], survey, err);
+            result = scan_file(paths.items[i], scan, err);
     strlist_free(&paths);
-    if (result == 0 && !survey->includes && !survey->forwards)
+    if (result == 0 && !scan->includes && !scan->forwards)
         return error_set(err, ERR_REFUSED, MAIN_FILE " does not include " OTHER_FILES);
     return result;
 }
@@ -80,14 +80,15 @@ static bool keeps_logs(const struct script_ctx *ctx, const char *host)
 }
 
 /* A node that becomes the receiver must not go on sending to the last one, which may send back. */
-static int want_no_forwarding(struct script_ctx *ctx, struct setup *setup, struct error *err)
+static int ensure_no_forwarding(struct script_ctx *ctx, struct service_config *config,
+                                struct error *err)
 {
-    struct setup_file *file = setup_add_file(setup, rules.resource, OWN_FILE, 0644, err);
+    struct service_file *file = service_config_add_file(config, spec.resource, OWN_FILE, 0644, err);
 
     if (!file)
         return -1;
-    setup_want(file, NULL);
-    ctx_describe(ctx, rules.resource, "keeps the logs itself");
+    service_file_set(file, NULL);
+    ctx_describe(ctx, spec.resource, "keeps the logs itself");
     return 0;
 }
 
@@ -108,10 +109,10 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     const char *master = input_variable(ctx, "MASTER", "");
     const char *host = named ? named : input_variable(ctx, "MASTER_IP", master);
     const char *reason = reason_to_pass(ctx, host);
-    struct survey survey = { ctx, { host, named || !*master ? host : master } };
-    struct setup_file *file;
+    struct rsyslog_scan scan = { ctx, { host, named || !*master ? host : master } };
+    struct service_file *file;
 
-    *state = setup_create(&rules);
+    *state = service_config_create(&spec);
     if (ctx_refuse_arguments(ctx, err) < 0)
         return -1;
     if (reason) {
@@ -119,22 +120,28 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
         return 0;
     }
     if (keeps_logs(ctx, host))
-        return want_no_forwarding(ctx, *state, err);
+        return ensure_no_forwarding(ctx, *state, err);
     if (input_check_host(named ? "syslog" : "xcatmaster", host, err) < 0 ||
-        survey_files(&survey, err) < 0)
+        scan_files(&scan, err) < 0)
         return -1;
-    file = setup_add_file(*state, rules.resource, OWN_FILE, 0644, err);
+    file = service_config_add_file(*state, spec.resource, OWN_FILE, 0644, err);
     if (!file)
         return -1;
-    setup_want(file, survey.forwards ? NULL
-                                     : xasprintf("# Written by Railyard's syslog postscript.\n"
-                                                 "action(type=\"omfwd\" target=\"%s\" port=\"514\" "
-                                                 "protocol=\"udp\")\n",
-                                                 host));
-    ctx_describe(ctx, rules.resource, "forwards to %s", host);
+    service_file_set(file, scan.forwards
+                               ? NULL
+                               : xasprintf("# Written by Railyard's syslog postscript.\n"
+                                           "action(type=\"omfwd\" target=\"%s\" port=\"514\" "
+                                           "protocol=\"udp\")\n",
+                                           host));
+    ctx_describe(ctx, spec.resource, "forwards to %s", host);
     return 0;
 }
 
 const struct postscript postscript_syslog = {
-    "syslog", "forward the logs to the master", "\n", prepare, setup_release, setup_stages,
+    "syslog",
+    "forward the logs to the master",
+    "\n",
+    prepare,
+    service_config_free,
+    service_config_stages,
 };

@@ -27,7 +27,7 @@ struct net_context {
     bool intent_is_stored;
     struct address address_after; /* of the path, if this run changes it */
     struct strlist customs_run;
-    bool skips_custom, manager_was_told;
+    bool skips_custom, backend_was_activated;
     struct strlist deleted;
     bool is_contested; /* one of those came back, so the rest waits until its manager is told */
     struct persistence *persistence;

@@ -61,7 +61,7 @@ static int observe_unit(const char *service, double deadline, struct daemon_stat
             state->service = service;
     state->disabled = strlist_has(&lines, "disabled");
     state->masked = strlist_has(&lines, "masked") || strlist_has(&lines, "masked-runtime");
-    if (result == 0 && state->service && state->keeper == KEEPER_SYSTEMD) {
+    if (result == 0 && state->service && state->init == INIT_SYSTEMD) {
         result = ask("is-active", service, deadline, &lines, err);
         state->running = strlist_has(&lines, "active") || strlist_has(&lines, "reloading");
     }
@@ -72,22 +72,22 @@ static int observe_unit(const char *service, double deadline, struct daemon_stat
 int daemon_observe(const struct daemon *daemon, double deadline, struct daemon_state *state,
                    struct error *err)
 {
-    *state = (struct daemon_state){ is_in_chroot()       ? KEEPER_INSTALLER
-                                    : systemd_is_first() ? KEEPER_SYSTEMD
-                                                         : KEEPER_SCRIPT };
+    *state = (struct daemon_state){ is_in_chroot()       ? INIT_INSTALLER
+                                    : systemd_is_first() ? INIT_SYSTEMD
+                                                         : INIT_SCRIPT };
     for (size_t i = 0; !state->service && i < ARRAY_LENGTH(daemon->services); i++) {
         const char *service = daemon->services[i];
 
         if (!service)
             break;
-        if (state->keeper == KEEPER_SCRIPT)
+        if (state->init == INIT_SCRIPT)
             state->service = sysfs_exists("/etc/init.d/%s", service) ? service : NULL;
         else if (process_can_run("systemctl") && observe_unit(service, deadline, state, err) < 0)
             return -1;
     }
-    if (state->keeper != KEEPER_INSTALLER && !state->service)
-        state->keeper = KEEPER_NONE;
-    if (state->keeper == KEEPER_NONE || state->keeper == KEEPER_SCRIPT)
+    if (state->init != INIT_INSTALLER && !state->service)
+        state->init = INIT_NONE;
+    if (state->init == INIT_NONE || state->init == INIT_SCRIPT)
         state->running = sysfs_any_process(is_its_process, (void *)daemon);
     return 0;
 }
@@ -100,7 +100,7 @@ int daemon_command(const struct daemon_state *state, const char *verb, double de
 
     if (!state->service)
         return error_set(err, ERR_NOT_FOUND, "it has neither a systemd unit nor an init script");
-    if (state->keeper == KEEPER_SCRIPT) {
+    if (state->init == INIT_SCRIPT) {
         name = xasprintf("/etc/init.d/%s", state->service);
         result = process_check((const char *[]){ name, verb, NULL }, deadline, NULL, err);
     } else {

@@ -10,15 +10,15 @@ struct daemon {
     const char *services[2]; /* the distributions' names for it; the second may be NULL */
 };
 
-enum daemon_keeper {
-    KEEPER_NONE,
-    KEEPER_SYSTEMD,
-    KEEPER_SCRIPT,
-    KEEPER_INSTALLER, /* this is a chroot: nothing is started until the node boots */
+enum init_system {
+    INIT_NONE,
+    INIT_SYSTEMD,
+    INIT_SCRIPT,
+    INIT_INSTALLER, /* this is a chroot: nothing is started until the node boots */
 };
 
 struct daemon_state {
-    enum daemon_keeper keeper;
+    enum init_system init;
     const char *service; /* or NULL */
     bool running;
     bool disabled, masked; /* as far as systemd tells */

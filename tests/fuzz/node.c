@@ -6,7 +6,7 @@
 #include "common/wire/job.h"
 #include "postscripts/boot/settings.h"
 #include "postscripts/builtins/authorized_keys.h"
-#include "postscripts/builtins/packages/wishes.h"
+#include "postscripts/builtins/packages/pkg_requests.h"
 #include "postscripts/builtins/rsyslog_rules.h"
 #include "postscripts/builtins/scheduler/slurm_conf.h"
 #include "postscripts/network/ledger.h"
@@ -57,7 +57,7 @@ static bool fuzz_ledger(const struct buffer *input)
 static bool fuzz_interfaces(const struct buffer *input)
 {
     struct profile own[] = { { .link.name = { "eth1" } },
-                             { .link.name = { "eth0" }, .guest = true } };
+                             { .link.name = { "eth0" }, .foreign = true } };
     const struct profiles profiles = { own, ARRAY_LENGTH(own) };
     struct strlist sources = { 0 };
     bool concerned = false;
@@ -124,7 +124,7 @@ static bool fuzz_packages(const struct buffer *input)
     static const char *const names[] = { "OSPKGS",     "OSPKGDIR",    "ENVLIST",
                                          "OTHERPKGS1", "OTHERPKGDIR", "ENVLIST1" };
     struct job job = { .time_limit = 1 };
-    struct wishes wishes = { 0 };
+    struct pkg_requests requests = { 0 };
     struct script_ctx ctx;
     bool valid;
 
@@ -132,12 +132,12 @@ static bool fuzz_packages(const struct buffer *input)
         pairs_set(&job.variables, names[i], part_of(input, i % 3));
     pairs_set(&job.variables, "OTHERPKGS_INDEX", "1");
     ctx_init(&ctx, &job, job_add_script(&job, "otherpkgs", PART_SOFTWARE));
-    valid = taken(wishes_read_os(&ctx, &wishes, &why) == 0);
-    valid = taken(wishes_read_other(&ctx, &wishes, &why) == 0) || valid;
-    FOR_EACH (wish, &wishes)
-        FOR_EACH (entry, &wish->entries)
+    valid = taken(pkg_requests_read_os(&ctx, &requests, &why) == 0);
+    valid = taken(pkg_requests_read_other(&ctx, &requests, &why) == 0) || valid;
+    FOR_EACH (request, &requests)
+        FOR_EACH (entry, &request->entries)
             REQUIRE(**entry && **entry != '-' && !strchr(*entry, '\n'));
-    wishes_free(&wishes);
+    pkg_requests_free(&requests);
     ctx_free(&ctx);
     job_free(&job);
     return valid;

@@ -42,7 +42,7 @@ bool __wrap_sysfs_exists(const char *format, ...)
 }
 
 /* Returns how many. */
-static size_t write_files(struct edits *edits)
+static size_t write_files(struct config_edits *edits)
 {
     size_t count = 0;
 
@@ -57,14 +57,14 @@ static size_t write_files(struct edits *edits)
 }
 
 /* Returns whether a profile that was there is to change. */
-static bool survey_nmcli(const struct profiles *profiles)
+static bool plan_nmcli_edits(const struct profiles *profiles)
 {
-    const struct brief brief = { profiles, &(struct net_config){ 0 }, &(struct net_state){ 0 },
-                                 &(struct strlist){ 0 } };
-    struct edits edits = { 0 };
+    const struct backend_input input = { profiles, &(struct net_config){ 0 },
+                                         &(struct net_state){ 0 }, &(struct strlist){ 0 } };
+    struct config_edits edits = { 0 };
     bool updates = false;
 
-    REQUIRE(manager_networkmanager.survey(&brief, &edits, &why) == 0 || why.kind == ERR_LIMIT);
+    REQUIRE(backend_networkmanager.plan_edits(&input, &edits, &why) == 0 || why.kind == ERR_LIMIT);
     FOR_EACH (edit, &edits) {
         REQUIRE(!text_starts_with(edit->action, "delete") ||
                 text_starts_with(edit->object, OWN_PROFILE_PREFIX));
@@ -84,13 +84,13 @@ bool fuzz_nmcli(const struct buffer *input)
                                            (struct subnet){ { 4, { 10, 9 } }, 16 }, NULL);
     struct profile own[] = {
         { { { "eth1" }, LINK_ETHERNET }, .objects = { &address, 1 } },
-        { { { "eth0" }, LINK_ETHERNET }, .objects = { &route, 1 }, .guest = true },
+        { { { "eth0" }, LINK_ETHERNET }, .objects = { &route, 1 }, .foreign = true },
     };
     bool found;
 
     answers = input;
-    found = survey_nmcli(&(struct profiles){ own, ARRAY_LENGTH(own) });
-    survey_nmcli(&(struct profiles){ 0 });
+    found = plan_nmcli_edits(&(struct profiles){ own, ARRAY_LENGTH(own) });
+    plan_nmcli_edits(&(struct profiles){ 0 });
     answers = NULL;
     return found;
 }
@@ -138,7 +138,7 @@ static int release_eth1(void)
 {
     const struct profile profile = { { { "eth1" }, LINK_BOND, .mtu = 9000 } };
     struct netplan_files *files = netplan_files_load(&why);
-    struct edits edits = { 0 };
+    struct config_edits edits = { 0 };
     bool valid = taken(files && netplan_files_release(files, "eth1", &profile, &why) == 0);
     size_t count;
 

@@ -123,7 +123,7 @@ static const struct example {
 };
 
 static void decide(const struct example *example, struct cgroup_facts *facts,
-                   struct cgroup_verdict *verdict)
+                   struct cgroup_plan *outcome)
 {
     struct cgroup_options options = { "n1", .allows_disable = example->allows_disable };
     struct error err;
@@ -134,14 +134,14 @@ static void decide(const struct example *example, struct cgroup_facts *facts,
         file->is_shared = example->is_shared;
     FOR_EACH (file, &facts->cgroup.files)
         file->is_shared = example->is_shared;
-    cgroup_verdict_free(verdict);
-    cgroup_decide(facts, &options, verdict);
+    cgroup_plan_free(outcome);
+    cgroup_decide(facts, &options, outcome);
 }
 
 static void try_example(const struct example *example)
 {
     struct cgroup_facts facts = example->facts;
-    struct cgroup_verdict verdict = { 0 };
+    struct cgroup_plan outcome = { 0 };
     struct buffer keys = { 0 };
     struct error err;
 
@@ -153,24 +153,24 @@ static void try_example(const struct example *example)
     strlist_split(&facts.controllers, example->controllers, " ");
     put("slurm.conf", example->slurm);
     put("cgroup.conf", example->cgroup);
-    decide(example, &facts, &verdict);
-    FOR_EACH (step, &verdict.plan) {
+    decide(example, &facts, &outcome);
+    FOR_EACH (step, &outcome.plan) {
         const struct cgroup_change *change = step->change;
 
         buffer_printf(&keys, "%s=%s ", change->key, step->to);
         assert_int_equal(slurm_conf_set(change->path, change->key, step->to, &err), 0);
     }
     assert_string_equal(buffer_text(&keys), example->keys ? example->keys : "");
-    decide(example, &facts, &verdict);
-    assert_int_equal(verdict.plan.count, 0);
-    assert_int_equal(verdict.failures.count, example->failure != NULL);
-    FOR_EACH (failure, &verdict.failures)
+    decide(example, &facts, &outcome);
+    assert_int_equal(outcome.plan.count, 0);
+    assert_int_equal(outcome.failures.count, example->failure != NULL);
+    FOR_EACH (failure, &outcome.failures)
         assert_contains(*failure, example->failure ? example->failure : "");
     if (example->warning)
-        assert_contains(verdict.warnings.count ? verdict.warnings.items[0] : NULL,
+        assert_contains(outcome.warnings.count ? outcome.warnings.items[0] : NULL,
                         example->warning);
     buffer_free(&keys);
-    cgroup_verdict_free(&verdict);
+    cgroup_plan_free(&outcome);
     cgroup_facts_free(&facts);
 }
 

@@ -57,16 +57,16 @@ static void add_line(struct buffer *list, const char *url, const char *suite, bo
     buffer_printf(list, " %s\n", suite);
 }
 
-static int add_source(struct session *session, const struct source *source, struct buffer *list,
-                      struct error *err)
+static int add_repo(struct pkg_session *session, const struct repository *repo, struct buffer *list,
+                    struct error *err)
 {
     char *release = os_release("VERSION_CODENAME="), *suite = xasprintf("%s main", release);
     struct strlist urls = { 0 };
-    int result = source_urls(session, source, (const char *[]){ NULL }, &urls, err);
+    int result = repo_urls(session, repo, (const char *[]){ NULL }, &urls, err);
 
     FOR_EACH (url, &urls) {
-        add_line(list, *url, source->suite ? source->suite : "./", source->place[0] == '/');
-        if (source->is_distribution && *release)
+        add_line(list, *url, repo->suite ? repo->suite : "./", repo->place[0] == '/');
+        if (repo->is_distribution && *release)
             add_line(list, *url, suite, true);
     }
     strlist_free(&urls);
@@ -76,31 +76,31 @@ static int add_source(struct session *session, const struct source *source, stru
 }
 
 /* A folder that is no repository, or a mirror out of reach, matters only if a package is missed. */
-static int update(struct session *session, struct error *err)
+static int update(struct pkg_session *session, struct error *err)
 {
     struct strlist words = { 0 };
     struct buffer output = { 0 };
     int status;
 
     words_add(&words, "-o", "Acquire::Retries=0", "-o", "Acquire::Languages=none", "update", NULL);
-    status = session_run(session, &words, &output, err);
-    free(session->complaint);
-    session->complaint = status > 0 ? output_gist(buffer_text(&output)) : NULL;
+    status = pkg_session_run(session, &words, &output, err);
+    free(session->error_text);
+    session->error_text = status > 0 ? error_excerpt(buffer_text(&output)) : NULL;
     strlist_free(&words);
     buffer_free(&output);
     return status < 0 ? -1 : 0;
 }
 
-static int add_sources(struct session *session, struct error *err)
+static int add_repos(struct pkg_session *session, struct error *err)
 {
     char *own = sysfs_text(MAIN_LIST);
     struct buffer list = { 0 };
     int result = file_make_folder(LISTS "/partial", 0755, err);
 
     buffer_printf(&list, "%s\n", own ? own : "");
-    FOR_EACH (source, &session->wishes->sources)
+    FOR_EACH (repo, &session->requests->repos)
         if (result == 0)
-            result = add_source(session, source, &list, err);
+            result = add_repo(session, repo, &list, err);
     if (result == 0)
         result = file_replace(OWN_LIST, list.data, list.length, 0600, err);
     words_add(&session->options, "-o", "Dir::Etc::SourceList=" OWN_LIST, "-o",
@@ -112,30 +112,30 @@ static int add_sources(struct session *session, struct error *err)
 }
 
 /* --no-upgrade would also pass over a package whose version is asked for. */
-static void add_words(const struct call *call, struct strlist *words)
+static void add_words(const struct pkg_transaction *transaction, struct strlist *words)
 {
     bool pins = false;
 
-    FOR_EACH (entry, call->entries)
+    FOR_EACH (entry, transaction->entries)
         pins |= strchr(*entry, '=') != NULL;
     words_add(words, "-q", "-y", "-o", "DPkg::Lock::Timeout=120", "-o",
               "Dpkg::Options::=--force-confold", "-o", "APT::Get::AutomaticRemove=false", "-o",
               "APT::Cmd::Pattern-Only=true", pins ? "--allow-downgrades" : "--no-upgrade", NULL);
-    if (call->trial)
+    if (transaction->simulate)
         strlist_add(words, "--simulate");
-    strlist_add(words, call->removes ? "remove" : "install");
-    FOR_EACH (entry, call->entries)
+    strlist_add(words, transaction->removes ? "remove" : "install");
+    FOR_EACH (entry, transaction->entries)
         strlist_addf(words, **entry == '@' ? "%s^" : "%s", *entry + (**entry == '@'));
 }
 
-static bool succeeded(const struct call *call, int status, const char *output)
+static bool succeeded(const struct pkg_transaction *transaction, int status, const char *output)
 {
-    (void)call, (void)output;
+    (void)transaction, (void)output;
     return status == 0;
 }
 
 /* "Inst NAME [OLD VERSION] (NEW ...)" and "Remv NAME [VERSION]". */
-static void read_trial(const char *output, struct effects *effects)
+static void read_simulation(const char *output, struct pkg_diff *diff)
 {
     struct strlist lines = { 0 };
 
@@ -147,10 +147,10 @@ static void read_trial(const char *output, struct effects *effects)
         if (words.count > 2) {
             words.items[1][strcspn(words.items[1], ":")] = '\0';
             if (text_equal(words.items[0], "Inst"))
-                strlist_add(words.items[2][0] == '[' ? &effects->upgraded : &effects->added,
+                strlist_add(words.items[2][0] == '[' ? &diff->upgraded : &diff->added,
                             words.items[1]);
             else if (text_equal(words.items[0], "Remv") || text_equal(words.items[0], "Purg"))
-                strlist_add(&effects->removed, words.items[1]);
+                strlist_add(&diff->removed, words.items[1]);
         }
         strlist_free(&words);
     }
@@ -158,5 +158,5 @@ static void read_trial(const char *output, struct effects *effects)
 }
 
 const struct package_manager manager_apt = {
-    "apt-get", FORMAT_DEB, NULL, add_sources, add_words, succeeded, read_trial,
+    "apt-get", FORMAT_DEB, NULL, add_repos, add_words, succeeded, read_simulation,
 };

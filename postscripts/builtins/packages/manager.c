@@ -8,7 +8,7 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-enum { GIST_LINES = 6 };
+enum { EXCERPT_LINES = 6 };
 
 void words_add(struct strlist *words, ...)
 {
@@ -75,7 +75,7 @@ static int add_server(const struct script_ctx *ctx, const char *folder, struct b
     return 0;
 }
 
-static void note_server(struct session *session, const char *url)
+static void note_server(struct pkg_session *session, const char *url)
 {
     const char *start = strstr(url, "://");
     size_t length = strcspn(start + strlen("://"), ":/");
@@ -86,19 +86,19 @@ static void note_server(struct session *session, const char *url)
     free(server);
 }
 
-int source_urls(struct session *session, const struct source *source,
-                const char *const *sub_folders, struct strlist *urls, struct error *err)
+int repo_urls(struct pkg_session *session, const struct repository *repo,
+              const char *const *sub_folders, struct strlist *urls, struct error *err)
 {
     struct buffer url = { 0 };
 
-    if (source->place[0] != '/') {
-        note_server(session, source->place);
-        strlist_add(urls, source->place);
+    if (repo->place[0] != '/') {
+        note_server(session, repo->place);
+        strlist_add(urls, repo->place);
         return 0;
     }
-    if (add_server(session->ctx, source->place, &url, err) < 0)
+    if (add_server(session->ctx, repo->place, &url, err) < 0)
         return -1;
-    for (const char *c = source->place; *c; c++) {
+    for (const char *c = repo->place; *c; c++) {
         if (strchr(TEXT_LETTERS TEXT_DIGITS "-._~/+", *c))
             buffer_add_char(&url, *c);
         else
@@ -106,13 +106,13 @@ int source_urls(struct session *session, const struct source *source,
     }
     note_server(session, buffer_text(&url));
     strlist_add(urls, buffer_text(&url));
-    for (; source->is_distribution && *sub_folders; sub_folders++)
+    for (; repo->is_distribution && *sub_folders; sub_folders++)
         strlist_addf(urls, "%s/%s", buffer_text(&url), *sub_folders);
     buffer_free(&url);
     return 0;
 }
 
-char *output_gist(const char *output)
+char *error_excerpt(const char *output)
 {
     static const char *const signs[] = { "E: ",
                                          "Error",
@@ -127,7 +127,7 @@ char *output_gist(const char *output)
                                          "Ignoring repositories" };
     struct strlist lines = { 0 }, chosen = { 0 };
     size_t first;
-    char *gist;
+    char *excerpt;
 
     strlist_split(&lines, output, "\n");
     FOR_EACH (line, &lines)
@@ -138,21 +138,22 @@ char *output_gist(const char *output)
         strlist_free(&lines);
         lines = chosen;
     }
-    first = lines.count > GIST_LINES ? lines.count - GIST_LINES : 0;
-    gist = lines.count
-               ? strlist_join(&(struct strlist){ lines.items + first, lines.count - first }, " / ")
-               : xstrdup("it printed nothing");
+    first = lines.count > EXCERPT_LINES ? lines.count - EXCERPT_LINES : 0;
+    excerpt =
+        lines.count
+            ? strlist_join(&(struct strlist){ lines.items + first, lines.count - first }, " / ")
+            : xstrdup("it printed nothing");
     strlist_free(&lines);
-    return gist;
+    return excerpt;
 }
 
-static int get_ready(struct session *session, struct error *err)
+static int get_ready(struct pkg_session *session, struct error *err)
 {
     if (session->ready)
         return 0;
     strlist_free(&session->options);
     if (file_make_folder(MANAGER_FOLDER, 0755, err) < 0 ||
-        session->manager->add_sources(session, err) < 0)
+        session->manager->add_repos(session, err) < 0)
         return -1;
     session->ready = true;
     return 0;
@@ -160,7 +161,7 @@ static int get_ready(struct session *session, struct error *err)
 
 /* A folder that is no repository is passed over on purpose, but each manager also passes over a
  * server that is down. */
-static bool tells_of_lost_server(const struct session *session, const char *output)
+static bool tells_of_lost_server(const struct pkg_session *session, const char *output)
 {
     static const char *const signs[] = { "Could not connect", "Unable to connect",
                                          "Connection failed", "failure resolving",
@@ -178,8 +179,8 @@ static bool tells_of_lost_server(const struct session *session, const char *outp
     return tells;
 }
 
-int session_run(struct session *session, const struct strlist *words, struct buffer *output,
-                struct error *err)
+int pkg_session_run(struct pkg_session *session, const struct strlist *words, struct buffer *output,
+                    struct error *err)
 {
     struct strlist command = { 0 };
     int status;
@@ -195,8 +196,9 @@ int session_run(struct session *session, const struct strlist *words, struct buf
     return status;
 }
 
-static int run_call(struct session *session, const struct call *call,
-                    const struct pairs *environment, struct buffer *output, struct error *err)
+static int run_transaction(struct pkg_session *session, const struct pkg_transaction *transaction,
+                           const struct pairs *environment, struct buffer *output,
+                           struct error *err)
 {
     struct strlist words = { 0 };
     int status;
@@ -207,52 +209,52 @@ static int run_call(struct session *session, const struct call *call,
     pairs_set(&session->variables, "ZYPP_LOCK_TIMEOUT", "120");
     FOR_EACH (variable, environment)
         pairs_set(&session->variables, variable->name, variable->value);
-    if (!call->removes && get_ready(session, err) < 0)
+    if (!transaction->removes && get_ready(session, err) < 0)
         return -1;
-    session->manager->add_words(call, &words);
-    status = session_run(session, &words, output, err);
+    session->manager->add_words(transaction, &words);
+    status = pkg_session_run(session, &words, output, err);
     strlist_free(&words);
     return status;
 }
 
-int session_call(struct session *session, const struct call *call, const struct pairs *environment,
-                 struct effects *effects, struct error *err)
+int pkg_session_transact(struct pkg_session *session, const struct pkg_transaction *transaction,
+                         const struct pairs *environment, struct pkg_diff *diff, struct error *err)
 {
     const struct package_manager *manager = session->manager;
     struct buffer output = { 0 };
-    int status = run_call(session, call, environment, &output, err);
+    int status = run_transaction(session, transaction, environment, &output, err);
 
-    if (status >= 0 && !manager->succeeded(call, status, buffer_text(&output))) {
-        char *gist = output_gist(buffer_text(&output));
-        bool complains = session->complaint && !call->removes;
+    if (status >= 0 && !manager->succeeded(transaction, status, buffer_text(&output))) {
+        char *excerpt = error_excerpt(buffer_text(&output));
+        bool complains = session->error_text && !transaction->removes;
 
         status = error_set(err, ERR_SYSTEM, "%s exited with status %d: %.500s%s%s",
-                           manager->program, status, gist, complains ? "; before that: " : "",
-                           complains ? session->complaint : "");
-        if (session->lacks_server && !call->removes)
+                           manager->program, status, excerpt, complains ? "; before that: " : "",
+                           complains ? session->error_text : "");
+        if (session->lacks_server && !transaction->removes)
             error_format_prefix(err, LACKS_SERVER);
-        free(gist);
+        free(excerpt);
     }
-    if (status >= 0 && call->trial)
-        manager->read_trial(buffer_text(&output), effects);
+    if (status >= 0 && transaction->simulate)
+        manager->read_simulation(buffer_text(&output), diff);
     /* A package may have brought a repository. */
-    if (!call->trial)
+    if (!transaction->simulate)
         session->ready = false;
     buffer_free(&output);
     return status < 0 ? -1 : 0;
 }
 
-void session_free(struct session *session)
+void pkg_session_free(struct pkg_session *session)
 {
     strlist_free(&session->options);
     strlist_free(&session->servers);
     pairs_free(&session->variables);
-    free(session->complaint);
+    free(session->error_text);
 }
 
-void effects_free(struct effects *effects)
+void pkg_diff_free(struct pkg_diff *diff)
 {
-    strlist_free(&effects->added);
-    strlist_free(&effects->upgraded);
-    strlist_free(&effects->removed);
+    strlist_free(&diff->added);
+    strlist_free(&diff->upgraded);
+    strlist_free(&diff->removed);
 }

@@ -18,7 +18,7 @@
     "  --keeprepo        accepted, and without effect\n"
 
 /* What is left of a wish. */
-struct chore {
+struct pending_request {
     struct strlist entries;
     struct strlist unwanted;
     struct strlist pinned; /* installed packages of which it names another version */
@@ -27,65 +27,66 @@ struct chore {
     bool settled; /* its groups and patterns are known to be installed */
 };
 
-struct state {
-    struct wishes wishes;
-    size_t own;           /* the wishes after so many are those of otherpkgs, which acts later */
-    struct chore *chores; /* one for each of its own */
-    struct session session;
+struct ospkgs_state {
+    struct pkg_requests requests;
+    size_t own; /* the wishes after so many are those of otherpkgs, which acts later */
+    struct pending_request *pending_requests; /* one for each of its own */
+    struct pkg_session session;
     struct installed installed;
     bool may_upgrade;
 };
 
-static void clear_chore(struct chore *chore)
+static void clear_pending(struct pending_request *pending)
 {
-    strlist_free(&chore->entries);
-    strlist_free(&chore->unwanted);
-    strlist_free(&chore->pinned);
-    free(chore->refusal);
-    *chore = (struct chore){ .settled = chore->settled };
+    strlist_free(&pending->entries);
+    strlist_free(&pending->unwanted);
+    strlist_free(&pending->pinned);
+    free(pending->refusal);
+    *pending = (struct pending_request){ .settled = pending->settled };
 }
 
 static void release(void *context)
 {
-    struct state *state = context;
+    struct ospkgs_state *state = context;
 
-    for (size_t i = 0; state->chores && i < state->own; i++)
-        clear_chore(&state->chores[i]);
-    free(state->chores);
+    for (size_t i = 0; state->pending_requests && i < state->own; i++)
+        clear_pending(&state->pending_requests[i]);
+    free(state->pending_requests);
     installed_free(&state->installed);
-    session_free(&state->session);
-    wishes_free(&state->wishes);
+    pkg_session_free(&state->session);
+    pkg_requests_free(&state->requests);
     free(state);
 }
 
 /* Of two entries for one package the later wins, or no run would ever be the last. */
-static bool is_removed_after(const struct state *state, size_t index, const char *name)
+static bool is_removed_after(const struct ospkgs_state *state, size_t index, const char *name)
 {
-    for (size_t i = index; i < state->wishes.count; i++)
-        FOR_EACH (entry, &state->wishes.items[i].entries)
-            if (state->wishes.items[i].removes && fnmatch(*entry, name, 0) == 0)
+    for (size_t i = index; i < state->requests.count; i++)
+        FOR_EACH (entry, &state->requests.items[i].entries)
+            if (state->requests.items[i].removes && fnmatch(*entry, name, 0) == 0)
                 return true;
     return false;
 }
 
-static bool is_listed(const struct state *state, size_t from, bool removes,
+static bool is_listed(const struct ospkgs_state *state, size_t from, bool removes,
                       const struct package *package)
 {
-    for (size_t i = from; i < state->wishes.count; i++)
-        FOR_EACH (entry, &state->wishes.items[i].entries)
-            if (state->wishes.items[i].removes == removes && package_matches(package, *entry))
+    for (size_t i = from; i < state->requests.count; i++)
+        FOR_EACH (entry, &state->requests.items[i].entries)
+            if (state->requests.items[i].removes == removes && package_matches(package, *entry))
                 return true;
     return false;
 }
 
-static void find_removals(const struct state *state, size_t index, struct chore *chore)
+static void find_removals(const struct ospkgs_state *state, size_t index,
+                          struct pending_request *pending)
 {
     FOR_EACH (package, &state->installed) {
-        FOR_EACH (entry, &state->wishes.items[index].entries) {
+        FOR_EACH (entry, &state->requests.items[index].entries) {
             if (!package_matches(package, *entry) || is_listed(state, index, false, package))
                 continue;
             /* A kernel is installed in several versions at once. */
-            strlist_add_once(&chore->entries,
+            strlist_add_once(&pending->entries,
                              entry_is_open(*entry) && fnmatch(*entry, package->name, 0) == 0
                                  ? package->name
                                  : *entry);
@@ -93,7 +94,7 @@ static void find_removals(const struct state *state, size_t index, struct chore 
     }
 }
 
-static bool is_installed(const struct state *state, const char *entry, bool settled)
+static bool is_installed(const struct ospkgs_state *state, const char *entry, bool settled)
 {
     const struct package_manager *manager = state->session.manager;
     double deadline = state->session.ctx->deadline;
@@ -118,28 +119,30 @@ static bool has_match(const struct installed *installed, const char *entry)
     return false;
 }
 
-static void find_installations(const struct state *state, size_t index, struct chore *chore)
+static void find_installations(const struct ospkgs_state *state, size_t index,
+                               struct pending_request *pending)
 {
     bool open = false;
 
-    FOR_EACH (entry, &state->wishes.items[index].entries) {
-        if (is_removed_after(state, index, *entry) || is_installed(state, *entry, chore->settled))
+    FOR_EACH (entry, &state->requests.items[index].entries) {
+        if (is_removed_after(state, index, *entry) || is_installed(state, *entry, pending->settled))
             continue;
-        strlist_add(&chore->entries, *entry);
+        strlist_add(&pending->entries, *entry);
         open |= entry_is_open(*entry);
     }
     for (size_t i = index; open && i < state->own; i++)
-        FOR_EACH (entry, &state->wishes.items[i].entries)
-            if (state->wishes.items[i].removes && !has_match(&state->installed, *entry))
-                strlist_add(&chore->unwanted, *entry);
+        FOR_EACH (entry, &state->requests.items[i].entries)
+            if (state->requests.items[i].removes && !has_match(&state->installed, *entry))
+                strlist_add(&pending->unwanted, *entry);
 }
 
-static bool may_upgrade(const struct state *state, const struct chore *chore, const char *name)
+static bool may_upgrade(const struct ospkgs_state *state, const struct pending_request *pending,
+                        const char *name)
 {
-    return state->may_upgrade || strlist_has(&chore->pinned, name);
+    return state->may_upgrade || strlist_has(&pending->pinned, name);
 }
 
-static bool may_remove(const struct state *state, const char *name)
+static bool may_remove(const struct ospkgs_state *state, const char *name)
 {
     FOR_EACH (package, &state->installed)
         if (text_equal(package->name, name) && is_listed(state, 0, true, package))
@@ -148,18 +151,18 @@ static bool may_remove(const struct state *state, const char *name)
 }
 
 /* The caller frees the result, which is NULL if all is asked for. */
-static char *objection_to(const struct state *state, const struct chore *chore,
-                          const struct effects *effects)
+static char *objection_to(const struct ospkgs_state *state, const struct pending_request *pending,
+                          const struct pkg_diff *diff)
 {
     struct strlist upgraded = { 0 }, removed = { 0 };
     char *names, *objection = NULL;
 
-    if (strlist_has(&effects->removed, "openssh-server"))
+    if (strlist_has(&diff->removed, "openssh-server"))
         return xstrdup("that would remove openssh-server, and so cut the node off");
-    FOR_EACH (name, &effects->upgraded)
-        if (!may_upgrade(state, chore, *name))
+    FOR_EACH (name, &diff->upgraded)
+        if (!may_upgrade(state, pending, *name))
             strlist_add_once(&upgraded, *name);
-    FOR_EACH (name, &effects->removed)
+    FOR_EACH (name, &diff->removed)
         if (!may_remove(state, *name))
             strlist_add_once(&removed, *name);
     names = strlist_join(removed.count ? &removed : &upgraded, ", ");
@@ -174,13 +177,16 @@ static char *objection_to(const struct state *state, const struct chore *chore,
     return objection;
 }
 
-static int call_manager(struct state *state, size_t index, struct effects *trial, struct error *err)
+static int call_manager(struct ospkgs_state *state, size_t index, struct pkg_diff *simulate,
+                        struct error *err)
 {
-    const struct wish *wish = &state->wishes.items[index];
-    const struct chore *chore = &state->chores[index];
-    struct call call = { wish->removes, trial, &chore->entries, &chore->unwanted };
+    const struct pkg_request *request = &state->requests.items[index];
+    const struct pending_request *pending = &state->pending_requests[index];
+    struct pkg_transaction transaction = { request->removes, simulate, &pending->entries,
+                                           &pending->unwanted };
 
-    return session_call(&state->session, &call, &wish->environment, trial, err);
+    return pkg_session_transact(&state->session, &transaction, &request->environment, simulate,
+                                err);
 }
 
 static bool matches_any(const char *entry, const struct strlist *names)
@@ -192,101 +198,103 @@ static bool matches_any(const char *entry, const struct strlist *names)
 }
 
 /* "cuda-12" is a version of cuda only if no package has that name. */
-static void find_pinned(const struct state *state, const struct effects *effects,
-                        struct chore *chore)
+static void find_pinned(const struct ospkgs_state *state, const struct pkg_diff *diff,
+                        struct pending_request *pending)
 {
-    FOR_EACH (entry, &chore->entries)
+    FOR_EACH (entry, &pending->entries)
         FOR_EACH (package, &state->installed)
             if (entry_pins(state->session.manager->format, *entry, package->name) &&
-                !matches_any(*entry, &effects->added) && !has_match(&state->installed, *entry))
-                strlist_add_once(&chore->pinned, package->name);
+                !matches_any(*entry, &diff->added) && !has_match(&state->installed, *entry))
+                strlist_add_once(&pending->pinned, package->name);
 }
 
 /* Whether a call would bring a package that stays, or a version that is asked for. */
-static bool brings_anything(const struct state *state, size_t index, const struct effects *effects)
+static bool brings_anything(const struct ospkgs_state *state, size_t index,
+                            const struct pkg_diff *diff)
 {
-    FOR_EACH (name, &effects->added)
+    FOR_EACH (name, &diff->added)
         if (!is_removed_after(state, index, *name))
             return true;
-    FOR_EACH (name, &effects->upgraded)
-        if (strlist_has(&state->chores[index].pinned, *name))
+    FOR_EACH (name, &diff->upgraded)
+        if (strlist_has(&state->pending_requests[index].pinned, *name))
             return true;
     return false;
 }
 
-static void try_chore(struct state *state, size_t index)
+static void simulate_pending(struct ospkgs_state *state, size_t index)
 {
-    struct chore *chore = &state->chores[index];
-    struct effects effects = { 0 };
-    bool installs = !state->wishes.items[index].removes;
+    struct pending_request *pending = &state->pending_requests[index];
+    struct pkg_diff diff = { 0 };
+    bool installs = !state->requests.items[index].removes;
     struct error err;
-    int result = call_manager(state, index, &effects, &err);
+    int result = call_manager(state, index, &diff, &err);
 
     if (installs)
-        find_pinned(state, &effects, chore);
+        find_pinned(state, &diff, pending);
     if (result < 0) {
-        chore->refusal = xstrdup(err.text);
-    } else if (installs && !chore->settled && !brings_anything(state, index, &effects)) {
+        pending->refusal = xstrdup(err.text);
+    } else if (installs && !pending->settled && !brings_anything(state, index, &diff)) {
         /* Groups and patterns have nothing to add, so the trial is for the other entries. */
-        FOR_EACH (entry, &chore->entries)
+        FOR_EACH (entry, &pending->entries)
             if (state->session.lacks_server && entry_is_open(*entry))
                 ctx_report(state->session.ctx, RESOURCE, MESSAGE_UNMET,
                            "%s may be incomplete, since " LACKS_SERVER, *entry);
-        chore->settled = true;
-        clear_chore(chore);
-        find_installations(state, index, chore);
-        if (chore->entries.count)
-            try_chore(state, index);
+        pending->settled = true;
+        clear_pending(pending);
+        find_installations(state, index, pending);
+        if (pending->entries.count)
+            simulate_pending(state, index);
     } else {
-        chore->refusal = objection_to(state, chore, &effects);
+        pending->refusal = objection_to(state, pending, &diff);
     }
-    chore->tried = true;
-    effects_free(&effects);
+    pending->tried = true;
+    pkg_diff_free(&diff);
 }
 
 /* What a call does depends on those before it, so only the first is tried now. */
 static int observe(struct script_ctx *ctx, void *context, struct error *err)
 {
-    struct state *state = context;
+    struct ospkgs_state *state = context;
     bool first = true;
 
-    if (!state->chores)
+    if (!state->pending_requests)
         return 0;
     if (installed_read(state->session.manager->format, ctx->deadline, &state->installed, err) < 0)
         return -1;
     for (size_t i = 0; i < state->own; i++) {
-        struct chore *chore = &state->chores[i];
+        struct pending_request *pending = &state->pending_requests[i];
 
-        clear_chore(chore);
-        (state->wishes.items[i].removes ? find_removals : find_installations)(state, i, chore);
-        if (first && chore->entries.count && !ctx_has_failed(ctx, RESOURCE))
-            try_chore(state, i);
-        first = first && !chore->entries.count;
+        clear_pending(pending);
+        (state->requests.items[i].removes ? find_removals : find_installations)(state, i, pending);
+        if (first && pending->entries.count && !ctx_has_failed(ctx, RESOURCE))
+            simulate_pending(state, i);
+        first = first && !pending->entries.count;
     }
     return 0;
 }
 
-static void plan_chores(const void *context, struct plan *plan)
+static void plan_pending(const void *context, struct plan *plan)
 {
-    const struct state *state = context;
+    const struct ospkgs_state *state = context;
 
-    for (size_t i = 0; state->chores && i < state->own; i++) {
-        const struct chore *chore = &state->chores[i];
+    for (size_t i = 0; state->pending_requests && i < state->own; i++) {
+        const struct pending_request *pending = &state->pending_requests[i];
         struct step *step;
         char *names;
 
-        if (!chore->entries.count)
+        if (!pending->entries.count)
             continue;
-        names = strlist_join(&chore->entries, ", ");
-        step = plan_add(plan, RESOURCE, state->wishes.items[i].removes ? "remove" : "install", NULL,
-                        names, &i, sizeof(i));
-        step->refusal = chore->refusal ? xstrdup(chore->refusal) : NULL;
+        names = strlist_join(&pending->entries, ", ");
+        step = plan_add(plan, RESOURCE, state->requests.items[i].removes ? "remove" : "install",
+                        NULL, names, &i, sizeof(i));
+        step->refusal = pending->refusal ? xstrdup(pending->refusal) : NULL;
         free(names);
     }
 }
 
 /* The trial's output is only text, so what really happened is compared too. */
-static int check_outcome(struct state *state, const struct chore *chore, struct error *err)
+static int check_outcome(struct ospkgs_state *state, const struct pending_request *pending,
+                         struct error *err)
 {
     struct installed now = { 0 };
     int result =
@@ -294,7 +302,7 @@ static int check_outcome(struct state *state, const struct chore *chore, struct 
 
     FOR_EACH (old, &state->installed)
         if (result == 0 && !installed_has_same(&now, old) && !may_remove(state, old->name) &&
-            !(has_match(&now, old->name) && may_upgrade(state, chore, old->name)))
+            !(has_match(&now, old->name) && may_upgrade(state, pending, old->name)))
             result = error_set(err, ERR_SYSTEM, "%s also replaced or removed %s %s",
                                state->session.manager->program, old->name, old->version);
     installed_free(&state->installed);
@@ -304,31 +312,31 @@ static int check_outcome(struct state *state, const struct chore *chore, struct 
 
 static int apply(struct script_ctx *ctx, void *context, const struct step *step, struct error *err)
 {
-    struct state *state = context;
+    struct ospkgs_state *state = context;
     size_t index = *(const size_t *)step->change;
-    struct chore *chore = &state->chores[index];
+    struct pending_request *pending = &state->pending_requests[index];
 
     (void)ctx;
-    if (!chore->tried) {
-        clear_chore(chore);
-        (state->wishes.items[index].removes ? find_removals : find_installations)(state, index,
-                                                                                  chore);
-        if (chore->entries.count)
-            try_chore(state, index);
+    if (!pending->tried) {
+        clear_pending(pending);
+        (state->requests.items[index].removes ? find_removals : find_installations)(state, index,
+                                                                                    pending);
+        if (pending->entries.count)
+            simulate_pending(state, index);
     }
-    if (chore->refusal)
-        return error_set(err, ERR_REFUSED, "%s", chore->refusal);
-    if (!chore->entries.count)
+    if (pending->refusal)
+        return error_set(err, ERR_REFUSED, "%s", pending->refusal);
+    if (!pending->entries.count)
         return APPLY_NO_EFFECT;
-    return call_manager(state, index, NULL, err) < 0 ? -1 : check_outcome(state, chore, err);
+    return call_manager(state, index, NULL, err) < 0 ? -1 : check_outcome(state, pending, err);
 }
 
 static int verify(struct script_ctx *ctx, void *context, struct error *err)
 {
-    const struct state *state = context;
+    const struct ospkgs_state *state = context;
 
     (void)err;
-    if (state->chores && !ctx_has_failed(ctx, RESOURCE) &&
+    if (state->pending_requests && !ctx_has_failed(ctx, RESOURCE) &&
         !(ctx_is_dry(ctx) && ctx_would_change(ctx, RESOURCE)))
         ctx_resource(ctx, RESOURCE)->summary = xstrdup("as the image lists them");
     return VERIFY_DONE;
@@ -347,7 +355,8 @@ static bool is_diskless_boot(const struct script_ctx *ctx)
 }
 
 /* xCAT's --keeprepo asks for what is always so here. */
-static int read_arguments(const struct script_ctx *ctx, struct state *state, struct error *err)
+static int read_arguments(const struct script_ctx *ctx, struct ospkgs_state *state,
+                          struct error *err)
 {
     for (size_t i = 1; i < ctx->words->count; i++) {
         const char *word = ctx->words->items[i];
@@ -363,7 +372,7 @@ static int read_arguments(const struct script_ctx *ctx, struct state *state, str
 static int prepare(struct script_ctx *ctx, void **context, struct error *err)
 {
     bool is_os = text_equal(ctx->words->items[0], postscript_ospkgs.name);
-    struct state *state = xcalloc(1, sizeof(*state));
+    struct ospkgs_state *state = xcalloc(1, sizeof(*state));
 
     *context = state;
     if (read_arguments(ctx, state, err) < 0)
@@ -372,8 +381,8 @@ static int prepare(struct script_ctx *ctx, void **context, struct error *err)
         ctx_log(ctx, "nothing to do: a diskless node boots with the packages of its image");
         return 0;
     }
-    if (input_check_supplies(ctx, err) < 0 ||
-        (is_os ? wishes_read_os : wishes_read_other)(ctx, &state->wishes, err) < 0)
+    if (input_check_available(ctx, err) < 0 ||
+        (is_os ? pkg_requests_read_os : pkg_requests_read_other)(ctx, &state->requests, err) < 0)
         return -1;
     if (pairs_get(&ctx->job->files, BUILTIN_FILE_NO_IMAGE)) {
         ctx_report(ctx, RESOURCE, MESSAGE_UNMET,
@@ -381,22 +390,22 @@ static int prepare(struct script_ctx *ctx, void **context, struct error *err)
                    input_variable(ctx, "PROVMETHOD", ""));
         return 0;
     }
-    if (!state->wishes.count) {
+    if (!state->requests.count) {
         ctx_log(ctx, "nothing to do: no package is listed in the image's %s",
                 is_os ? "pkglist" : "otherpkglist");
         return 0;
     }
-    state->session = (struct session){ ctx, manager_find(err), &state->wishes };
+    state->session = (struct pkg_session){ ctx, manager_find(err), &state->requests };
     if (!state->session.manager)
         return -1;
-    state->own = state->wishes.count;
-    state->chores = xcalloc(state->own, sizeof(*state->chores));
+    state->own = state->requests.count;
+    state->pending_requests = xcalloc(state->own, sizeof(*state->pending_requests));
     if (is_os)
-        wishes_add_other(ctx, &state->wishes);
+        pkg_requests_add_other(ctx, &state->requests);
     return 0;
 }
 
-static const struct builtin_stage stage = { observe, plan_chores, apply, NULL, verify };
+static const struct builtin_stage stage = { observe, plan_pending, apply, NULL, verify };
 static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_ospkgs = {

@@ -37,15 +37,15 @@ static int write_repositories(const struct strlist *urls, struct error *err)
     return result;
 }
 
-static int add_sources(struct session *session, struct error *err)
+static int add_repos(struct pkg_session *session, struct error *err)
 {
     static const char *const sub_folders[] = { "1", NULL };
     struct strlist urls = { 0 };
     int result = file_make_folder(REPOSITORIES, 0700, err);
 
-    FOR_EACH (source, &session->wishes->sources)
+    FOR_EACH (repo, &session->requests->repos)
         if (result == 0)
-            result = source_urls(session, source, sub_folders, &urls, err);
+            result = repo_urls(session, repo, sub_folders, &urls, err);
     if (result == 0)
         result = write_repositories(&urls, err);
     words_add(&session->options, "--reposd-dir", REPOSITORIES, "--cache-dir", FOLDER "/cache",
@@ -54,39 +54,39 @@ static int add_sources(struct session *session, struct error *err)
     return result;
 }
 
-static void add_words(const struct call *call, struct strlist *words)
+static void add_words(const struct pkg_transaction *transaction, struct strlist *words)
 {
-    words_add(words, "--non-interactive", "--no-color", call->removes ? "remove" : "install",
-              call->removes ? "--no-clean-deps" : "--auto-agree-with-licenses", NULL);
-    if (call->trial)
+    words_add(words, "--non-interactive", "--no-color", transaction->removes ? "remove" : "install",
+              transaction->removes ? "--no-clean-deps" : "--auto-agree-with-licenses", NULL);
+    if (transaction->simulate)
         strlist_add(words, "--dry-run");
-    FOR_EACH (entry, call->entries)
+    FOR_EACH (entry, transaction->entries)
         strlist_addf(words, **entry == '@' ? PATTERN "%s" : "%s", *entry + (**entry == '@'));
 }
 
 /* A skipped repository hides any other status, so there the output decides. */
-static bool succeeded(const struct call *call, int status, const char *output)
+static bool succeeded(const struct pkg_transaction *transaction, int status, const char *output)
 {
-    (void)call;
+    (void)transaction;
     if (status == REPOSITORY_SKIPPED)
         return !strstr(output, "No provider of") && !strstr(output, "\nProblem:");
     return status == 0 || status == REBOOT_NEEDED || status == RESTART_NEEDED;
 }
 
-static struct strlist *list_under(const char *heading, struct effects *effects)
+static struct strlist *list_under(const char *heading, struct pkg_diff *diff)
 {
     if (!text_starts_with(heading, "The following") || !strstr(heading, " package"))
         return NULL;
     if (text_ends_with(heading, "going to be installed:"))
-        return &effects->added;
+        return &diff->added;
     if (text_ends_with(heading, "going to be upgraded:") ||
         text_ends_with(heading, "going to be downgraded:"))
-        return &effects->upgraded;
-    return text_ends_with(heading, "going to be REMOVED:") ? &effects->removed : NULL;
+        return &diff->upgraded;
+    return text_ends_with(heading, "going to be REMOVED:") ? &diff->removed : NULL;
 }
 
 /* A sentence, then indented names. */
-static void read_trial(const char *output, struct effects *effects)
+static void read_simulation(const char *output, struct pkg_diff *diff)
 {
     struct strlist *list = NULL;
 
@@ -96,7 +96,7 @@ static void read_trial(const char *output, struct effects *effects)
         length = strcspn(output, "\n");
         line = text_trimmed(output, length);
         if (*output != ' ')
-            list = list_under(line, effects);
+            list = list_under(line, diff);
         else if (list)
             strlist_split(list, line, " ");
         free(line);
@@ -104,5 +104,5 @@ static void read_trial(const char *output, struct effects *effects)
 }
 
 const struct package_manager manager_zypper = {
-    "zypper", FORMAT_RPM, PATTERN, add_sources, add_words, succeeded, read_trial,
+    "zypper", FORMAT_RPM, PATTERN, add_repos, add_words, succeeded, read_simulation,
 };

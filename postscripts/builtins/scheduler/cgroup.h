@@ -44,7 +44,7 @@ struct cgroup_change {
 #define CGROUP_RESOURCE "slurmd"
 
 /* All zero is empty. */
-struct cgroup_verdict {
+struct cgroup_plan {
     struct plan plan; /* empty if there are failures */
     struct strlist failures, warnings;
     bool without_cgroups;
@@ -52,5 +52,5 @@ struct cgroup_verdict {
 
 /* No I/O. */
 void cgroup_decide(const struct cgroup_facts *facts, const struct cgroup_options *options,
-                   struct cgroup_verdict *verdict);
-void cgroup_verdict_free(struct cgroup_verdict *verdict);
+                   struct cgroup_plan *outcome);
+void cgroup_plan_free(struct cgroup_plan *outcome);

@@ -12,7 +12,7 @@ enum { PLUGINS = 2108, V2_PLUGIN = 2205, NO_AUTOMOUNT = 2311, DISABLING = 2405 }
 
 /* slurmd dies of a key that it does not know, and of a flag that is no yes or no. */
 enum key_kind { TEXT, FLAG };
-static const struct known_key {
+static const struct cgroup_conf_key {
     const char *key;
     enum key_kind kind;
     unsigned since, gone;
@@ -66,7 +66,7 @@ enum { PROCTRACK, TASK, ACCOUNTING };
 struct decision {
     const struct cgroup_facts *facts;
     const struct cgroup_options *options;
-    struct cgroup_verdict *verdict;
+    struct cgroup_plan *outcome;
 };
 
 /* Takes the cgroup plugin out of the key's list, and returns whether it was there. */
@@ -110,7 +110,7 @@ static void set_key(const struct decision *decision, const struct slurm_conf *co
     if (old && text_equal(old->value, value))
         return;
     if (decision->facts->configless) {
-        strlist_addf(&decision->verdict->failures,
+        strlist_addf(&decision->outcome->failures,
                      "this node fetches its files from slurmctld; set %s=%s in the controller's %s",
                      key, value, basename(change.path));
         return;
@@ -118,14 +118,14 @@ static void set_key(const struct decision *decision, const struct slurm_conf *co
     /* What suits this node could take the limits from the jobs of all others. */
     if (file->is_shared) {
         strlist_addf(
-            &decision->verdict->failures,
+            &decision->outcome->failures,
             "%s is on a network file system, where other nodes may read it; set %s=%s there "
             "yourself, or give this node its own copy",
             file->path, key, value);
         return;
     }
     action = xasprintf("set %s in %s", key, file->path);
-    plan_add(&decision->verdict->plan, CGROUP_RESOURCE, action, old ? old->value : NULL, value,
+    plan_add(&decision->outcome->plan, CGROUP_RESOURCE, action, old ? old->value : NULL, value,
              &change, sizeof(change));
     free(action);
 }
@@ -149,7 +149,7 @@ static void do_without(const struct decision *decision, const char *obstacle)
 {
     const struct cgroup_facts *facts = decision->facts;
 
-    decision->verdict->without_cgroups = true;
+    decision->outcome->without_cgroups = true;
     for (const struct user *user = users; user < users + ARRAY_LENGTH(users); user++) {
         struct strlist others = { 0 };
         bool used = split_off(facts, user, &others);
@@ -161,7 +161,7 @@ static void do_without(const struct decision *decision, const char *obstacle)
         free(rest);
     }
     choose_plugin(decision, facts->version >= DISABLING ? "disabled" : "cgroup/v1", false);
-    strlist_addf(&decision->verdict->warnings,
+    strlist_addf(&decision->outcome->warnings,
                  "jobs run without limits on cores, memory and devices, since %s", obstacle);
 }
 
@@ -173,7 +173,7 @@ static void meet_obstacle(const struct decision *decision, char *obstacle)
     if (possible && (decision->options->allows_disable || !uses_any(decision->facts)))
         do_without(decision, obstacle);
     else
-        strlist_addf(&decision->verdict->failures, "%s%s", obstacle,
+        strlist_addf(&decision->outcome->failures, "%s%s", obstacle,
                      possible ? "; or pass --allow-disable, and jobs lose their limits" : "");
     free(obstacle);
 }
@@ -214,7 +214,7 @@ static void enable_controllers(const struct decision *decision, const char *fold
 
         if (strlist_has(&decision->facts->controllers, wanted[i]) &&
             !strlist_has(enabled, wanted[i]))
-            plan_add(&decision->verdict->plan, CGROUP_RESOURCE, action, NULL, NULL, &change,
+            plan_add(&decision->outcome->plan, CGROUP_RESOURCE, action, NULL, NULL, &change,
                      sizeof(change));
         free(action);
     }
@@ -228,7 +228,7 @@ static void stand_in_for_systemd(const struct decision *decision)
 
     enable_controllers(decision, facts->mountpoint, &facts->enabled_at_root);
     if (!facts->has_slice)
-        plan_add(&decision->verdict->plan, CGROUP_RESOURCE, action, NULL, NULL, &change,
+        plan_add(&decision->outcome->plan, CGROUP_RESOURCE, action, NULL, NULL, &change,
                  sizeof(change));
     enable_controllers(decision, facts->slice, &facts->enabled_in_slice);
     if (!slurm_conf_is_yes(&facts->cgroup, "IgnoreSystemd"))
@@ -283,7 +283,7 @@ static char *decide_v2(const struct decision *decision, const char *missing)
     if (!facts->has_systemd)
         stand_in_for_systemd(decision);
     else if (ignores)
-        strlist_addf(&decision->verdict->warnings,
+        strlist_addf(&decision->outcome->warnings,
                      "%s has slurmd ignore systemd, which may then take controllers from jobs",
                      facts->cgroup_path);
     return NULL;
@@ -311,29 +311,29 @@ static void check_setting(const struct decision *decision, const struct conf_set
 {
     const struct cgroup_facts *facts = decision->facts;
     const char *path = facts->cgroup.files.items[setting->file].path;
-    const struct known_key *known = NULL;
+    const struct cgroup_conf_key *known = NULL;
     bool flag;
 
     for (size_t i = 0; i < ARRAY_LENGTH(known_keys); i++)
         known = text_equal_nocase(known_keys[i].key, setting->key) ? &known_keys[i] : known;
     if (!known && facts->version > ALL_KEYS_LISTED)
-        strlist_addf(&decision->verdict->warnings,
+        strlist_addf(&decision->outcome->warnings,
                      "%s:%u: is %.100s misspelt? slurmd dies of a key that it does not know", path,
                      setting->line, setting->key);
     else if (!known || facts->version < known->since ||
              (known->gone && facts->version >= known->gone))
-        strlist_addf(&decision->verdict->failures,
+        strlist_addf(&decision->outcome->failures,
                      "%s:%u: Slurm %u.%02u does not know %.100s, and would not start; take it out",
                      path, setting->line, SERIES(facts->version), setting->key);
     else if (known->kind == FLAG && !slurm_conf_to_flag(setting->value, &flag))
-        strlist_addf(&decision->verdict->failures, "%s:%u: %s takes yes or no, not '%.100s'", path,
+        strlist_addf(&decision->outcome->failures, "%s:%u: %s takes yes or no, not '%.100s'", path,
                      setting->line, known->key, setting->value);
 }
 
 void cgroup_decide(const struct cgroup_facts *facts, const struct cgroup_options *options,
-                   struct cgroup_verdict *verdict)
+                   struct cgroup_plan *outcome)
 {
-    const struct decision decision = { facts, options, verdict };
+    const struct decision decision = { facts, options, outcome };
     char *missing = missing_controllers(facts), *obstacle;
 
     FOR_EACH (setting, &facts->cgroup.settings)
@@ -348,14 +348,14 @@ void cgroup_decide(const struct cgroup_facts *facts, const struct cgroup_options
         obstacle = (facts->mode == CGROUP_V2 ? decide_v2 : decide_v1)(&decision, missing);
     if (obstacle)
         meet_obstacle(&decision, obstacle);
-    if (verdict->failures.count)
-        plan_free(&verdict->plan);
+    if (outcome->failures.count)
+        plan_free(&outcome->plan);
     free(missing);
 }
 
-void cgroup_verdict_free(struct cgroup_verdict *verdict)
+void cgroup_plan_free(struct cgroup_plan *outcome)
 {
-    plan_free(&verdict->plan);
-    strlist_free(&verdict->failures);
-    strlist_free(&verdict->warnings);
+    plan_free(&outcome->plan);
+    strlist_free(&outcome->failures);
+    strlist_free(&outcome->warnings);
 }

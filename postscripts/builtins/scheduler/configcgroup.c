@@ -12,7 +12,7 @@
 
 enum { VERSION_SECONDS = 60 };
 
-struct task {
+struct cgroup_context {
     struct cgroup_options options;
     struct cgroup_facts facts;
     bool wrote_cgroup_conf, wrote_slurm_conf;
@@ -20,20 +20,21 @@ struct task {
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
-    struct task *task = state;
+    struct cgroup_context *context = state;
 
-    return cgroup_observe(&task->facts, &task->options, ctx_deadline_in(ctx, VERSION_SECONDS), err);
+    return cgroup_observe(&context->facts, &context->options, ctx_deadline_in(ctx, VERSION_SECONDS),
+                          err);
 }
 
 static void plan_steps(const void *state, struct plan *plan)
 {
-    const struct task *task = state;
-    struct cgroup_verdict verdict = { 0 };
+    const struct cgroup_context *context = state;
+    struct cgroup_plan outcome = { 0 };
 
-    cgroup_decide(&task->facts, &task->options, &verdict);
-    *plan = verdict.plan;
-    verdict.plan = (struct plan){ 0 };
-    cgroup_verdict_free(&verdict);
+    cgroup_decide(&context->facts, &context->options, &outcome);
+    *plan = outcome.plan;
+    outcome.plan = (struct plan){ 0 };
+    cgroup_plan_free(&outcome);
 }
 
 static int enable_controller(const struct cgroup_change *change, struct error *err)
@@ -55,7 +56,7 @@ static int enable_controller(const struct cgroup_change *change, struct error *e
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     const struct cgroup_change *change = step->change;
-    struct task *task = state;
+    struct cgroup_context *context = state;
 
     (void)ctx;
     if (change->kind == ENABLE_CONTROLLER)
@@ -64,10 +65,10 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         return mkdir(change->path, 0755) < 0 ? error_errno(err, "mkdir") : 0;
     if (slurm_conf_set(change->path, change->key, step->to, err) < 0)
         return -1;
-    if (text_equal(change->path, task->facts.slurm_path))
-        task->wrote_slurm_conf = true;
+    if (text_equal(change->path, context->facts.slurm_path))
+        context->wrote_slurm_conf = true;
     else
-        task->wrote_cgroup_conf = true;
+        context->wrote_cgroup_conf = true;
     return 0;
 }
 
@@ -90,31 +91,31 @@ static void describe(struct resource *resource, const struct cgroup_facts *facts
 
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
-    const struct task *task = state;
-    struct cgroup_verdict verdict = { 0 };
+    const struct cgroup_context *context = state;
+    struct cgroup_plan outcome = { 0 };
 
     (void)err;
-    cgroup_decide(&task->facts, &task->options, &verdict);
-    FOR_EACH (failure, &verdict.failures)
+    cgroup_decide(&context->facts, &context->options, &outcome);
+    FOR_EACH (failure, &outcome.failures)
         ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_FAILURE, "%s", *failure);
-    FOR_EACH (warning, &verdict.warnings)
-        if (!verdict.failures.count)
+    FOR_EACH (warning, &outcome.warnings)
+        if (!outcome.failures.count)
             ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_WARNING, "%s", *warning);
-    if (task->wrote_slurm_conf)
+    if (context->wrote_slurm_conf)
         ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_WARNING,
                    "%s now differs from the controller's; make the same change there",
-                   task->facts.slurm_path);
-    if ((task->wrote_slurm_conf || task->wrote_cgroup_conf) && !ctx_is_at_boot(ctx))
+                   context->facts.slurm_path);
+    if ((context->wrote_slurm_conf || context->wrote_cgroup_conf) && !ctx_is_at_boot(ctx))
         ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_NOTE, "it reads the change when it next starts");
-    describe(ctx_resource(ctx, CGROUP_RESOURCE), &task->facts, verdict.without_cgroups);
-    cgroup_verdict_free(&verdict);
+    describe(ctx_resource(ctx, CGROUP_RESOURCE), &context->facts, outcome.without_cgroups);
+    cgroup_plan_free(&outcome);
     return VERIFY_DONE;
 }
 
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
-    struct task *task = *state = xcalloc(1, sizeof(*task));
-    struct cgroup_options *options = &task->options;
+    struct cgroup_context *context = *state = xcalloc(1, sizeof(*context));
+    struct cgroup_options *options = &context->options;
     const struct option_rule rules[] = {
         { "--allow-disable", .flag = &options->allows_disable },
         { "--conf", &options->conf },
@@ -133,7 +134,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 
 static void release(void *state)
 {
-    cgroup_facts_free(&((struct task *)state)->facts);
+    cgroup_facts_free(&((struct cgroup_context *)state)->facts);
     free(state);
 }
 

@@ -12,21 +12,21 @@
 
 enum { MOST_LINKS = 40 };
 
-struct walk {
+struct jail_walk {
     int folders[PATH_MAX / 2]; /* from the root down; the root's is the caller's */
     size_t depth;
     unsigned links;
 };
 
-static void climb_to(struct walk *walk, size_t depth)
+static void climb_to(struct jail_walk *walk, size_t depth)
 {
     while (walk->depth > depth)
         close(walk->folders[walk->depth--]);
 }
 
-static int follow(struct walk *walk, const char *path);
+static int follow(struct jail_walk *walk, const char *path);
 
-static int descend(struct walk *walk, const char *name)
+static int descend(struct jail_walk *walk, const char *name)
 {
     char target[PATH_MAX];
     ssize_t length = readlinkat(walk->folders[walk->depth], name, target, sizeof(target) - 1);
@@ -49,7 +49,7 @@ static int descend(struct walk *walk, const char *name)
     return fd < 0 ? -1 : 0;
 }
 
-static int follow(struct walk *walk, const char *path)
+static int follow(struct jail_walk *walk, const char *path)
 {
     char *copy = xstrdup(path), *rest = copy;
     int result = 0, cause;
@@ -70,7 +70,7 @@ static int follow(struct walk *walk, const char *path)
 
 int jail_open(int root, const char *path)
 {
-    struct walk walk = { { root } };
+    struct jail_walk walk = { { root } };
     int fd = follow(&walk, path) < 0 ? -1 : fcntl(walk.folders[walk.depth], F_DUPFD_CLOEXEC, 0);
     int cause = errno;
 

@@ -173,7 +173,7 @@ static void plan_again(const void *state, struct plan *steps)
     const struct net_context *net_ctx = state;
     struct net_config desired = { 0 };
 
-    if (!net_ctx->manager_was_told && !net_ctx->is_contested)
+    if (!net_ctx->backend_was_activated && !net_ctx->is_contested)
         return;
     FOR_EACH (link, &net_ctx->desired.config.links)
         *APPEND(&desired.links) = *link;
@@ -190,8 +190,9 @@ static void plan_again(const void *state, struct plan *steps)
 static int report_links(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct net_context *net_ctx = state;
-    int result = net_ctx->manager_was_told || net_ctx->is_contested ? await_links(ctx, net_ctx, err)
-                                                                    : VERIFY_DONE;
+    int result = net_ctx->backend_was_activated || net_ctx->is_contested
+                     ? await_links(ctx, net_ctx, err)
+                     : VERIFY_DONE;
 
     if (result == VERIFY_DONE)
         verify_report(net_ctx, ctx);

@@ -79,7 +79,7 @@ static void add_object(struct buffer *text, const struct net_object *object)
 }
 
 static void add_stanza(struct buffer *text, const struct profile *profile,
-                       const struct brief *brief)
+                       const struct backend_input *input)
 {
     const struct link *link = &profile->link;
     const char *name = link->name.text;
@@ -94,7 +94,7 @@ static void add_stanza(struct buffer *text, const struct profile *profile,
     if (link->mode != IPOIB_UNSET)
         buffer_printf(text, "    pre-up ip link set dev %s type ipoib mode %s\n", name,
                       ipoib_mode_name(link->mode));
-    add_members(text, profile, brief->profiles);
+    add_members(text, profile, input->profiles);
     if (link->mtu)
         buffer_printf(text, "    pre-up ip link set dev %s mtu %u\n", name, link->mtu);
     for (int i = 0; profile->controls & CONTROL_TUNABLES && i < TUNABLE_COUNT; i++)
@@ -102,38 +102,40 @@ static void add_stanza(struct buffer *text, const struct profile *profile,
                       link->tunables[i], name, tunable_names[i]);
     FOR_EACH (object, &profile->objects)
         add_object(text, object);
-    if (profile->holds_ip && brief->name_servers->count) {
-        char *servers = strlist_join(brief->name_servers, " ");
+    if (profile->holds_ip && input->name_servers->count) {
+        char *servers = strlist_join(input->name_servers, " ");
 
         buffer_printf(text, "    dns-nameservers %s\n", servers);
         free(servers);
     }
-    if (profile->holds_ip && brief->domain)
-        buffer_printf(text, "    dns-search %s\n", brief->domain);
+    if (profile->holds_ip && input->domain)
+        buffer_printf(text, "    dns-search %s\n", input->domain);
 }
 
 /* The other managers keep away from a link that has a stanza, or would fight over it. */
-static bool is_in_charge(const struct brief *brief)
+static bool is_in_charge(const struct backend_input *input)
 {
     if (!sysfs_exists("/run/network/ifstate") || !sysfs_exists(INTERFACES) ||
         !process_can_run("ifup"))
         return false;
-    return interfaces_concern(brief->profiles) ||
-           (!networkd_runs() && !manager_networkmanager.is_in_charge(brief));
+    return interfaces_concern(input->profiles) ||
+           (!networkd_runs() && !backend_networkmanager.is_in_charge(input));
 }
 
-static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+static int plan_edits(const struct backend_input *input, struct config_edits *edits,
+                      struct error *err)
 {
     struct buffer text = { 0 };
     int result;
 
     buffer_add_text(&text, WRITTEN_BY_RAILYARD);
-    FOR_EACH (profile, brief->profiles)
-        add_stanza(&text, profile, brief);
-    result = edits_want_file(edits, INTERFACES_OWN_FILE, brief->profiles->count ? text.data : NULL,
-                             0644, (struct ifname){ 0 }, err);
+    FOR_EACH (profile, input->profiles)
+        add_stanza(&text, profile, input);
+    result =
+        edits_ensure_file(edits, INTERFACES_OWN_FILE, input->profiles->count ? text.data : NULL,
+                          0644, (struct ifname){ 0 }, err);
     buffer_free(&text);
-    return result < 0 ? -1 : interfaces_release(brief->profiles, edits, err);
+    return result < 0 ? -1 : interfaces_release(input->profiles, edits, err);
 }
 
 /* On SIGTERM dhclient ends without touching the address. */
@@ -151,14 +153,15 @@ static int stop_dhclient(const char *link, struct error *err)
 
 /* Nothing reads the files until the next ifup. Only a DHCP client from the old stanza could fight.
  */
-static int activate(const struct brief *brief, const struct strlist *links, struct error *err)
+static int activate(const struct backend_input *input, const struct strlist *links,
+                    struct error *err)
 {
     (void)links;
-    FOR_EACH (profile, brief->profiles)
-        if (!brief->undoing && !profile->guest && stop_dhclient(profile->link.name.text, err) < 0)
+    FOR_EACH (profile, input->profiles)
+        if (!input->undoing && !profile->foreign && stop_dhclient(profile->link.name.text, err) < 0)
             return -1;
     return 0;
 }
 
-const struct manager manager_ifupdown = { "ifupdown", is_in_charge, survey, activate,
-                                          .sets_tunables = true };
+const struct net_backend backend_ifupdown = { "ifupdown", is_in_charge, plan_edits, activate,
+                                              .sets_tunables = true };

@@ -10,7 +10,7 @@
 
 enum { MOST_FILES = 1000 };
 
-struct reader {
+struct interfaces_parser {
     const struct profiles *profiles;
     struct strlist *sources;
     struct buffer out;
@@ -19,7 +19,7 @@ struct reader {
 };
 
 /* "eth0:1" is a further address of eth0, which a member of a bond cannot keep. */
-static bool is_owned(struct reader *reader, const char *name)
+static bool is_owned(struct interfaces_parser *reader, const char *name)
 {
     char *link = xstrndup(name, strcspn(name, ":"));
     const struct profile *profile = strlen(link) < sizeof(struct ifname)
@@ -28,7 +28,7 @@ static bool is_owned(struct reader *reader, const char *name)
 
     free(link);
     reader->concerned = reader->concerned || profile;
-    return profile && !profile->guest &&
+    return profile && !profile->foreign &&
            (!strchr(name, ':') || ifname_is_set(profile->link.master));
 }
 
@@ -42,7 +42,7 @@ static void add_commented(struct buffer *out, const char *line, size_t length)
 }
 
 /* "auto a b": returns whether it named a link of ours. The others get a line of their own. */
-static bool release_names(struct reader *reader, const struct strlist *words)
+static bool release_names(struct interfaces_parser *reader, const struct strlist *words)
 {
     struct strlist others = { 0 };
     bool ours;
@@ -61,7 +61,7 @@ static bool release_names(struct reader *reader, const struct strlist *words)
     return ours;
 }
 
-static bool releases_line(struct reader *reader, const struct strlist *words)
+static bool releases_line(struct interfaces_parser *reader, const struct strlist *words)
 {
     const char *first = words->count ? words->items[0] : "#",
                *second = words->count > 1 ? words->items[1] : "";
@@ -93,7 +93,7 @@ static size_t line_length(const char *text)
 char *interfaces_release_text(const char *text, const struct profiles *profiles,
                               struct strlist *sources, bool *concerned)
 {
-    struct reader reader = { profiles, sources };
+    struct interfaces_parser reader = { profiles, sources };
 
     for (size_t length; *text; text += length) {
         struct strlist words = { 0 };
@@ -132,7 +132,7 @@ static void add_sources(const char *from, const struct strlist *patterns, struct
 }
 
 static int release_file(size_t at, struct strlist *paths, const struct profiles *profiles,
-                        struct edits *edits, bool *concerned, struct error *err)
+                        struct config_edits *edits, bool *concerned, struct error *err)
 {
     struct strlist patterns = { 0 };
     char *old, *new, *whole;
@@ -146,7 +146,7 @@ static int release_file(size_t at, struct strlist *paths, const struct profiles 
     whole = at == 0 && profiles->count
                 ? xasprintf("%s%s" SOURCE_LINE, new, !*new || text_ends_with(new, "\n") ? "" : "\n")
                 : xstrdup(new);
-    result = edits_want_file(edits, paths->items[at], whole, 0644, (struct ifname){ 0 }, err);
+    result = edits_ensure_file(edits, paths->items[at], whole, 0644, (struct ifname){ 0 }, err);
     add_sources(paths->items[at], &patterns, paths);
     strlist_free(&patterns);
     free(old);
@@ -155,7 +155,7 @@ static int release_file(size_t at, struct strlist *paths, const struct profiles 
     return result;
 }
 
-static int release_all(const struct profiles *profiles, struct edits *edits, bool *concerned,
+static int release_all(const struct profiles *profiles, struct config_edits *edits, bool *concerned,
                        struct error *err)
 {
     struct strlist paths = { 0 };
@@ -170,7 +170,7 @@ static int release_all(const struct profiles *profiles, struct edits *edits, boo
 
 bool interfaces_concern(const struct profiles *profiles)
 {
-    struct edits unused = { 0 };
+    struct config_edits unused = { 0 };
     struct error err;
     bool concerned = false;
 
@@ -181,7 +181,8 @@ bool interfaces_concern(const struct profiles *profiles)
     return concerned;
 }
 
-int interfaces_release(const struct profiles *profiles, struct edits *edits, struct error *err)
+int interfaces_release(const struct profiles *profiles, struct config_edits *edits,
+                       struct error *err)
 {
     bool concerned = false;
 

@@ -63,7 +63,7 @@ static int name_profile(struct naming *naming, const struct profile *profile,
     int result;
 
     if (id && netplan_files_match_many(files, id)) {
-        if (profile->guest) {
+        if (profile->foreign) {
             error_set(
                 err, ERR_REFUSED,
                 "netplan's \"%s\" matches other links besides %s, so nothing can be added to it; "
@@ -78,7 +78,7 @@ static int name_profile(struct naming *naming, const struct profile *profile,
     strlist_add(&naming->ids, id ? id : name);
     section = netplan_files_section(files, id ? id : name);
     strlist_add(&naming->sections, section ? section : own_section(profile));
-    result = profile->guest && !profile->link.mtu
+    result = profile->foreign && !profile->link.mtu
                  ? 0
                  : netplan_files_release(files, id ? id : name, profile, err);
     free(id);
@@ -142,19 +142,19 @@ static void add_objects(struct buffer *text, const struct profile *profile)
     add_list(text, "routing-policy", &lists[NET_OBJECT_RULE]);
 }
 
-static void add_name_servers(struct buffer *text, const struct brief *brief)
+static void add_name_servers(struct buffer *text, const struct backend_input *input)
 {
-    char *servers = strlist_join(brief->name_servers, "\", \"");
+    char *servers = strlist_join(input->name_servers, "\", \"");
 
-    if (brief->name_servers->count)
+    if (input->name_servers->count)
         buffer_printf(text, "      nameservers:\n        addresses: [\"%s\"]\n", servers);
-    if (brief->name_servers->count && brief->domain)
-        buffer_printf(text, "        search: [\"%s\"]\n", brief->domain);
+    if (input->name_servers->count && input->domain)
+        buffer_printf(text, "        search: [\"%s\"]\n", input->domain);
     free(servers);
 }
 
 static void add_definition(struct buffer *text, const struct profile *profile,
-                           const struct naming *naming, const struct brief *brief)
+                           const struct naming *naming, const struct backend_input *input)
 {
     const struct link *link = &profile->link;
     const char *id = id_of(naming, link->name);
@@ -178,13 +178,13 @@ static void add_definition(struct buffer *text, const struct profile *profile,
         add_bond_parameters(text, profile, naming);
     add_objects(text, profile);
     if (profile->holds_ip)
-        add_name_servers(text, brief);
+        add_name_servers(text, input);
     if (text->length == bare)
         buffer_add_text(text, "      {}\n");
 }
 
-static int want_own_file(const struct naming *naming, const struct brief *brief,
-                         struct edits *edits, struct error *err)
+static int ensure_own_file(const struct naming *naming, const struct backend_input *input,
+                           struct config_edits *edits, struct error *err)
 {
     struct buffer text = { 0 };
     int result;
@@ -195,58 +195,59 @@ static int want_own_file(const struct naming *naming, const struct brief *brief,
             buffer_printf(&text, "  %s:\n", netplan_sections[i]);
         for (size_t at = 0; at < naming->sections.count; at++)
             if (text_equal(naming->sections.items[at], netplan_sections[i]))
-                add_definition(&text, &brief->profiles->items[at], naming, brief);
+                add_definition(&text, &input->profiles->items[at], naming, input);
     }
-    result = edits_want_file(edits, NETPLAN_OWN_FILE, brief->profiles->count ? text.data : NULL,
-                             0600, (struct ifname){ 0 }, err);
+    result = edits_ensure_file(edits, NETPLAN_OWN_FILE, input->profiles->count ? text.data : NULL,
+                               0600, (struct ifname){ 0 }, err);
     buffer_free(&text);
     return result;
 }
 
-static int want_additions(const struct profile *profile, const struct naming *naming,
-                          struct edits *edits, struct error *err)
+static int ensure_additions(const struct profile *profile, const struct naming *naming,
+                            struct config_edits *edits, struct error *err)
 {
     char *file = xasprintf(GENERATED_PREFIX "%s.network", id_of(naming, profile->link.name));
     struct buffer text = { 0 };
     int result;
 
     networkd_add_basics(&text, profile);
-    result = networkd_want_addition(profile, file, buffer_text(&text), edits, err);
+    result = networkd_ensure_addition(profile, file, buffer_text(&text), edits, err);
     buffer_free(&text);
     free(file);
     return result;
 }
 
-static bool is_in_charge(const struct brief *brief)
+static bool is_in_charge(const struct backend_input *input)
 {
     struct strlist generated = { 0 };
     bool in_use;
 
-    (void)brief;
+    (void)input;
     textfile_match(GENERATED, &generated);
     in_use = generated.count && process_can_run("netplan") && networkd_runs();
     strlist_free(&generated);
     return in_use;
 }
 
-static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+static int plan_edits(const struct backend_input *input, struct config_edits *edits,
+                      struct error *err)
 {
     struct netplan_files *files = netplan_files_load(err);
-    struct naming naming = { brief->profiles };
+    struct naming naming = { input->profiles };
     int result = files ? 0 : -1;
 
-    FOR_EACH (profile, brief->profiles)
+    FOR_EACH (profile, input->profiles)
         if (result == 0)
             result = name_profile(&naming, profile, files, err);
     /* Ours first: if the power fails in between, a link has two definitions and not none. */
     if (result == 0)
-        result = want_own_file(&naming, brief, edits, err);
-    FOR_EACH (profile, brief->profiles)
+        result = ensure_own_file(&naming, input, edits, err);
+    FOR_EACH (profile, input->profiles)
         if (result == 0)
-            result = want_additions(profile, &naming, edits, err);
+            result = ensure_additions(profile, &naming, edits, err);
     if (result == 0)
         result =
-            netplan_files_store(files, edits, err) < 0 ? -1 : networkd_finish(brief, edits, err);
+            netplan_files_store(files, edits, err) < 0 ? -1 : networkd_finish(input, edits, err);
     strlist_free(&naming.ids);
     strlist_free(&naming.sections);
     netplan_files_free(files);
@@ -291,7 +292,8 @@ static int for_each_file(const struct strlist *paths,
 
 /* "netplan apply" bounces links. And "generate" writes every file anew, whereupon networkd would
  * configure every link anew; so those that have not changed are put back, with their old times. */
-static int activate(const struct brief *brief, const struct strlist *links, struct error *err)
+static int activate(const struct backend_input *input, const struct strlist *links,
+                    struct error *err)
 {
     static const char *const generate[] = { "netplan", "generate", NULL };
     struct strlist paths = { 0 };
@@ -299,12 +301,12 @@ static int activate(const struct brief *brief, const struct strlist *links, stru
 
     textfile_match(GENERATED, &paths);
     result = file_make_folder(KEPT, 0700, err) < 0 || for_each_file(&paths, keep_file, err) < 0 ||
-                     process_check(generate, brief->deadline, NULL, err) < 0 ||
+                     process_check(generate, input->deadline, NULL, err) < 0 ||
                      for_each_file(&paths, restore_if_same, err) < 0
                  ? -1
-                 : networkd_reload(brief, links, err);
+                 : networkd_reload(input, links, err);
     strlist_free(&paths);
     return result;
 }
 
-const struct manager manager_netplan = { "netplan", is_in_charge, survey, activate, true };
+const struct net_backend backend_netplan = { "netplan", is_in_charge, plan_edits, activate, true };

@@ -8,20 +8,20 @@
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/textfile.h"
 
-struct file {
+struct netplan_file {
     char *path;
     yaml_document_t document;
     bool loaded, changed;
 };
 
 struct netplan_files {
-    struct file *items;
+    struct netplan_file *items;
     size_t count;
 };
 
-struct definitions {
-    struct definition {
-        struct file *file;
+struct netplan_definitions {
+    struct netplan_definition {
+        struct netplan_file *file;
         yaml_node_t *node;
         const char *section;
     } * items;
@@ -40,7 +40,8 @@ static const char *text_of(const yaml_node_t *node)
     return node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
 }
 
-static yaml_node_pair_t *pair_in(struct file *file, const yaml_node_t *mapping, const char *key)
+static yaml_node_pair_t *pair_in(struct netplan_file *file, const yaml_node_t *mapping,
+                                 const char *key)
 {
     if (mapping && mapping->type == YAML_MAPPING_NODE)
         for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
@@ -50,14 +51,14 @@ static yaml_node_pair_t *pair_in(struct file *file, const yaml_node_t *mapping, 
     return NULL;
 }
 
-static yaml_node_t *value_in(struct file *file, const yaml_node_t *mapping, const char *key)
+static yaml_node_t *value_in(struct netplan_file *file, const yaml_node_t *mapping, const char *key)
 {
     const yaml_node_pair_t *pair = pair_in(file, mapping, key);
 
     return pair ? yaml_document_get_node(&file->document, pair->value) : NULL;
 }
 
-static void add_once(struct definitions *found, struct definition definition)
+static void add_once(struct netplan_definitions *found, struct netplan_definition definition)
 {
     FOR_EACH (known, found)
         if (known->node == definition.node)
@@ -67,9 +68,9 @@ static void add_once(struct definitions *found, struct definition definition)
 
 /* Replaces each mapping by what it holds under the key. netplan merges what equal keys hold, so
  * there can be several; aliases could repeat one without end. */
-static void descend(struct definitions *mappings, const char *key)
+static void descend(struct netplan_definitions *mappings, const char *key)
 {
-    struct definitions values = { 0 };
+    struct netplan_definitions values = { 0 };
 
     FOR_EACH (outer, mappings) {
         yaml_document_t *document = &outer->file->document;
@@ -79,7 +80,7 @@ static void descend(struct definitions *mappings, const char *key)
         for (const yaml_node_pair_t *pair = outer->node->data.mapping.pairs.start;
              pair < outer->node->data.mapping.pairs.top; pair++)
             if (text_equal(text_of(yaml_document_get_node(document, pair->key)), key))
-                add_once(&values, (struct definition){
+                add_once(&values, (struct netplan_definition){
                                       outer->file, yaml_document_get_node(document, pair->value),
                                       outer->section });
     }
@@ -88,17 +89,17 @@ static void descend(struct definitions *mappings, const char *key)
 }
 
 /* The caller frees the items. */
-static struct definitions definitions_of(struct netplan_files *files, const char *id)
+static struct netplan_definitions definitions_of(struct netplan_files *files, const char *id)
 {
-    struct definitions found = { 0 };
+    struct netplan_definitions found = { 0 };
 
     FOR_EACH (file, files) {
         for (int i = 0; i < NETPLAN_SECTION_COUNT; i++) {
-            struct definitions level = { 0 };
+            struct netplan_definitions level = { 0 };
 
             *APPEND(&level) =
-                (struct definition){ file, yaml_document_get_root_node(&file->document),
-                                     netplan_sections[i] };
+                (struct netplan_definition){ file, yaml_document_get_root_node(&file->document),
+                                             netplan_sections[i] };
             descend(&level, "network");
             descend(&level, netplan_sections[i]);
             descend(&level, id);
@@ -110,7 +111,7 @@ static struct definitions definitions_of(struct netplan_files *files, const char
     return found;
 }
 
-static int load(struct file *file, struct error *err)
+static int load(struct netplan_file *file, struct error *err)
 {
     yaml_parser_t parser;
     char *text;
@@ -139,7 +140,7 @@ struct netplan_files *netplan_files_load(struct error *err)
     textfile_match(NETPLAN_FOLDER "/*.yaml", &paths);
     FOR_EACH (path, &paths) {
         if (result == 0 && !text_equal(*path, NETPLAN_OWN_FILE)) {
-            struct file *file = APPEND(files);
+            struct netplan_file *file = APPEND(files);
 
             file->path = xstrdup(*path);
             result = load(file, err);
@@ -167,14 +168,14 @@ void netplan_files_free(struct netplan_files *files)
 
 const char *netplan_files_section(struct netplan_files *files, const char *id)
 {
-    struct definitions found = definitions_of(files, id);
+    struct netplan_definitions found = definitions_of(files, id);
     const char *section = found.count ? found.items->section : NULL;
 
     free(found.items);
     return section;
 }
 
-static bool matches_many(struct file *file, const yaml_node_t *definition)
+static bool matches_many(struct netplan_file *file, const yaml_node_t *definition)
 {
     const yaml_node_t *match = value_in(file, definition, "match");
     const char *name = text_of(value_in(file, match, "name"));
@@ -185,7 +186,7 @@ static bool matches_many(struct file *file, const yaml_node_t *definition)
 
 bool netplan_files_match_many(struct netplan_files *files, const char *id)
 {
-    struct definitions found = definitions_of(files, id);
+    struct netplan_definitions found = definitions_of(files, id);
     bool many = false;
 
     FOR_EACH (definition, &found)
@@ -194,7 +195,7 @@ bool netplan_files_match_many(struct netplan_files *files, const char *id)
     return many;
 }
 
-static void remove_key(struct file *file, yaml_node_t *mapping, const char *key)
+static void remove_key(struct netplan_file *file, yaml_node_t *mapping, const char *key)
 {
     for (yaml_node_pair_t *pair; mapping && (pair = pair_in(file, mapping, key));) {
         memmove(pair, pair + 1, (size_t)(--mapping->data.mapping.pairs.top - pair) * sizeof(*pair));
@@ -203,7 +204,7 @@ static void remove_key(struct file *file, yaml_node_t *mapping, const char *key)
 }
 
 /* By an alias, or because it merges another in. */
-static bool is_shared(struct file *file, const yaml_node_t *definition)
+static bool is_shared(struct netplan_file *file, const yaml_node_t *definition)
 {
     int uses = 0;
 
@@ -216,12 +217,13 @@ static bool is_shared(struct file *file, const yaml_node_t *definition)
     return uses > 1 || pair_in(file, definition, "<<");
 }
 
-static void release(struct file *file, yaml_node_t *definition, const struct profile *profile)
+static void release(struct netplan_file *file, yaml_node_t *definition,
+                    const struct profile *profile)
 {
     static const char *const keys[] = { "addresses",      "gateway4", "gateway6", "routes",
                                         "routing-policy", "dhcp4",    "dhcp6" };
 
-    for (size_t i = 0; !profile->guest && i < ARRAY_LENGTH(keys); i++)
+    for (size_t i = 0; !profile->foreign && i < ARRAY_LENGTH(keys); i++)
         remove_key(file, definition, keys[i]);
     if (profile->link.mtu) /* a file that sorts later would win */
         remove_key(file, definition, "mtu");
@@ -234,7 +236,7 @@ static void release(struct file *file, yaml_node_t *definition, const struct pro
 int netplan_files_release(struct netplan_files *files, const char *id,
                           const struct profile *profile, struct error *err)
 {
-    struct definitions found = definitions_of(files, id);
+    struct netplan_definitions found = definitions_of(files, id);
     int result = 0;
 
     FOR_EACH (definition, &found) {
@@ -257,19 +259,20 @@ static int collect(void *text, unsigned char *bytes, size_t size)
 }
 
 /* It is about to lose settings and all of its comments. The first copy is the one that stays. */
-static int keep_original(const struct file *file, struct edits *edits, struct error *err)
+static int keep_original(const struct netplan_file *file, struct config_edits *edits,
+                         struct error *err)
 {
     char *copy = xasprintf(WIRE_NODE_FOLDER "/netplan/%s", basename(file->path)), *text = NULL;
     int result = sysfs_exists("%s", copy) ? 0 : textfile_read(file->path, &text, err);
 
     if (text)
-        result = edits_want_inert_file(edits, copy, text, 0600, err);
+        result = edits_ensure_inert_file(edits, copy, text, 0600, err);
     free(text);
     free(copy);
     return result;
 }
 
-static int store(struct file *file, struct edits *edits, struct error *err)
+static int store(struct netplan_file *file, struct config_edits *edits, struct error *err)
 {
     struct buffer text = { 0 };
     yaml_emitter_t emitter;
@@ -282,8 +285,8 @@ static int store(struct file *file, struct edits *edits, struct error *err)
     file->loaded = false; /* dumping frees the document */
     if (yaml_emitter_dump(&emitter, &file->document) && yaml_emitter_close(&emitter) &&
         yaml_emitter_flush(&emitter))
-        result =
-            edits_want_file(edits, file->path, buffer_text(&text), 0600, (struct ifname){ 0 }, err);
+        result = edits_ensure_file(edits, file->path, buffer_text(&text), 0600,
+                                   (struct ifname){ 0 }, err);
     else
         result = error_set(err, ERR_SYSTEM, "cannot write %s as YAML", file->path);
     yaml_emitter_delete(&emitter);
@@ -291,7 +294,7 @@ static int store(struct file *file, struct edits *edits, struct error *err)
     return result;
 }
 
-int netplan_files_store(struct netplan_files *files, struct edits *edits, struct error *err)
+int netplan_files_store(struct netplan_files *files, struct config_edits *edits, struct error *err)
 {
     FOR_EACH (file, files)
         if (file->changed && (keep_original(file, edits, err) < 0 || store(file, edits, err) < 0))

@@ -1,7 +1,7 @@
 /* netplan_files.h - the netplan files that others wrote, read and edited with libyaml. */
 #pragma once
 
-#include "postscripts/network/persist/manager.h"
+#include "postscripts/network/persist/backend.h"
 
 #define NETPLAN_FOLDER "/etc/netplan"
 #define NETPLAN_OWN_FILE NETPLAN_FOLDER "/90-railyard.yaml"
@@ -26,4 +26,4 @@ int netplan_files_release(struct netplan_files *files, const char *id,
                           const struct profile *profile, struct error *err);
 
 /* Adds an edit for each file that has changed. Comments do not survive that. */
-int netplan_files_store(struct netplan_files *files, struct edits *edits, struct error *err);
+int netplan_files_store(struct netplan_files *files, struct config_edits *edits, struct error *err);

@@ -52,19 +52,20 @@ static void add_bond(struct buffer *text, const struct profile *bond)
                           text_ends_with(keys[i], "Sec") ? "ms" : "");
 }
 
-static int want_own_file(const struct profile *profile, const char *suffix, struct buffer *text,
-                         struct edits *edits, struct error *err)
+static int ensure_own_file(const struct profile *profile, const char *suffix, struct buffer *text,
+                           struct config_edits *edits, struct error *err)
 {
     char *path =
         xasprintf(NETWORKD_FOLDER "/" NETWORKD_OURS "%s.%s", profile->link.name.text, suffix);
-    int result = edits_want_file(edits, path, buffer_text(text), 0644, profile->link.name, err);
+    int result = edits_ensure_file(edits, path, buffer_text(text), 0644, profile->link.name, err);
 
     free(path);
     buffer_free(text);
     return result;
 }
 
-static int want_device(const struct profile *profile, struct edits *edits, struct error *err)
+static int ensure_device(const struct profile *profile, struct config_edits *edits,
+                         struct error *err)
 {
     const struct link *link = &profile->link;
     struct buffer text = { 0 };
@@ -77,17 +78,17 @@ static int want_device(const struct profile *profile, struct edits *edits, struc
         add_bond(&text, profile);
     else if (link->kind == LINK_VLAN)
         buffer_printf(&text, "\n[VLAN]\nId=%u\n", link->tag);
-    return want_own_file(profile, "netdev", &text, edits, err);
+    return ensure_own_file(profile, "netdev", &text, edits, err);
 }
 
 void networkd_add_basics(struct buffer *text, const struct profile *profile)
 {
-    buffer_printf(text, "\n[Network]\nKeepConfiguration=%s\n", profile->guest ? "yes" : "static");
-    if (!profile->guest)
+    buffer_printf(text, "\n[Network]\nKeepConfiguration=%s\n", profile->foreign ? "yes" : "static");
+    if (!profile->foreign)
         buffer_add_text(text, "ConfigureWithoutCarrier=yes\n");
     /* networkd still takes it for the Ethernet device that it was while empty. So setting up the
      * DHCPv6 client that goes with router advertisements fails, and the whole link with it. */
-    if (profile->link.kind == LINK_BOND && profile->link.infiniband && !profile->guest)
+    if (profile->link.kind == LINK_BOND && profile->link.infiniband && !profile->foreign)
         buffer_add_text(text, "IPv6AcceptRA=no\n");
 }
 
@@ -109,24 +110,24 @@ static void add_object(struct buffer *text, const struct net_object *object)
 }
 
 static void add_settings(struct buffer *text, const struct profile *profile,
-                         const struct brief *brief)
+                         const struct backend_input *input)
 {
-    const struct profile *master = profiles_find(brief->profiles, profile->link.master);
+    const struct profile *master = profiles_find(input->profiles, profile->link.master);
 
     if (profile->link.mtu)
         buffer_printf(text, "\n[Link]\nMTUBytes=%u\n", profile->link.mtu);
     networkd_add_basics(text, profile);
-    FOR_EACH (child, brief->profiles)
+    FOR_EACH (child, input->profiles)
         if (child->link.kind == LINK_VLAN && profile_is_virtual(child) &&
             ifname_equal(child->link.parent, profile->link.name))
             buffer_printf(text, "VLAN=%s\n", child->link.name.text);
     /* The file that ours hides made these. */
-    FOR_EACH (child, &brief->net->links) {
-        const struct profile *own = profiles_find(brief->profiles, child->name);
+    FOR_EACH (child, &input->net->links) {
+        const struct profile *own = profiles_find(input->profiles, child->name);
 
-        if (!profile->guest && child->kind == LINK_VLAN &&
+        if (!profile->foreign && child->kind == LINK_VLAN &&
             ifname_equal(child->parent, profile->link.name) && !(own && profile_is_virtual(own)) &&
-            (own || !net_config_link(brief->old_ledger, child->name)) &&
+            (own || !net_config_link(input->old_ledger, child->name)) &&
             nic_name_is_valid(child->name.text))
             buffer_printf(text, "VLAN=%s\n", child->name.text);
     }
@@ -135,20 +136,20 @@ static void add_settings(struct buffer *text, const struct profile *profile,
                       master->link.name.text);
     if (master && text_equal(master->link.bond.primary, profile->link.name.text))
         buffer_add_text(text, "PrimarySlave=yes\n");
-    for (size_t i = 0; profile->holds_ip && i < brief->name_servers->count; i++)
-        buffer_printf(text, "DNS=%s\n", brief->name_servers->items[i]);
-    if (profile->holds_ip && brief->domain)
-        buffer_printf(text, "Domains=%s\n", brief->domain);
+    for (size_t i = 0; profile->holds_ip && i < input->name_servers->count; i++)
+        buffer_printf(text, "DNS=%s\n", input->name_servers->items[i]);
+    if (profile->holds_ip && input->domain)
+        buffer_printf(text, "Domains=%s\n", input->domain);
     FOR_EACH (object, &profile->objects)
         add_object(text, object);
 }
 
-int networkd_want_addition(const struct profile *profile, const char *file, const char *text,
-                           struct edits *edits, struct error *err)
+int networkd_ensure_addition(const struct profile *profile, const char *file, const char *text,
+                             struct config_edits *edits, struct error *err)
 {
     char *path = xasprintf(NETWORKD_FOLDER "/%s.d/railyard.conf", file);
     char *content = xasprintf(WRITTEN_BY_RAILYARD "%s", text);
-    int result = edits_want_file(edits, path, content, 0644, profile->link.name, err);
+    int result = edits_ensure_file(edits, path, content, 0644, profile->link.name, err);
 
     free(path);
     free(content);
@@ -171,26 +172,26 @@ static bool serves_other_links(const char *file, const struct profile *profile,
     return serves;
 }
 
-static int want_network(const struct profile *profile, const struct brief *brief,
-                        struct edits *edits, struct error *err)
+static int ensure_network(const struct profile *profile, const struct backend_input *input,
+                          struct config_edits *edits, struct error *err)
 {
-    char *theirs = profile->guest ? networkd_file_of(profile) : NULL;
+    char *theirs = profile->foreign ? networkd_file_of(profile) : NULL;
     struct buffer text = { 0 };
     int result = 0;
 
     if (!theirs || text_starts_with(theirs, NETWORKD_OURS)) {
         buffer_printf(&text, WRITTEN_BY_RAILYARD "[Match]\nName=%s\n", profile->link.name.text);
-        add_settings(&text, profile, brief);
-        result = want_own_file(profile, "network", &text, edits, err);
-    } else if (serves_other_links(theirs, profile, brief->net)) {
+        add_settings(&text, profile, input);
+        result = ensure_own_file(profile, "network", &text, edits, err);
+    } else if (serves_other_links(theirs, profile, input->net)) {
         strlist_addf(
             &edits->warnings,
             "what is added to %s will not outlast a reboot, since %s serves other links too; "
             "give the link a file of its own, or use -s",
             profile->link.name.text, theirs);
     } else {
-        add_settings(&text, profile, brief);
-        result = networkd_want_addition(profile, theirs, buffer_text(&text), edits, err);
+        add_settings(&text, profile, input);
+        result = networkd_ensure_addition(profile, theirs, buffer_text(&text), edits, err);
     }
     buffer_free(&text);
     free(theirs);
@@ -215,7 +216,8 @@ static void add_port_commands(struct strlist *commands, const struct profile *po
 
 /* networkd has settings for modes and partitions only since version 250, and in 252 they do not
  * work. So udev sees to them; it has done with a link before networkd sets its MTU. */
-static int want_port_rules(const struct profiles *profiles, struct edits *edits, struct error *err)
+static int ensure_port_rules(const struct profiles *profiles, struct config_edits *edits,
+                             struct error *err)
 {
     static const char *const matches[] = { "NAME", "NAME==\"\", KERNEL" }; /* renamed, or not */
     struct buffer text = { 0 };
@@ -237,8 +239,8 @@ static int want_port_rules(const struct profiles *profiles, struct edits *edits,
         strlist_free(&commands);
         free(script);
     }
-    result = edits_want_file(edits, "/etc/udev/rules.d/90-railyard.rules", text.data, 0644,
-                             (struct ifname){ 0 }, err);
+    result = edits_ensure_file(edits, "/etc/udev/rules.d/90-railyard.rules", text.data, 0644,
+                               (struct ifname){ 0 }, err);
     buffer_free(&text);
     return result;
 }
@@ -252,7 +254,7 @@ static bool has_failed(int index)
     return failed;
 }
 
-static void warn_of_failures(const struct profiles *profiles, struct edits *edits)
+static void warn_of_failures(const struct profiles *profiles, struct config_edits *edits)
 {
     FOR_EACH (profile, profiles)
         if (has_failed(profile->index))
@@ -262,69 +264,72 @@ static void warn_of_failures(const struct profiles *profiles, struct edits *edit
                 profile->link.name.text);
 }
 
-int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err)
+int networkd_finish(const struct backend_input *input, struct config_edits *edits,
+                    struct error *err)
 {
     if (!edits->count) /* else they may mend it */
-        warn_of_failures(brief->profiles, edits);
-    if (want_port_rules(brief->profiles, edits, err) < 0 ||
+        warn_of_failures(input->profiles, edits);
+    if (ensure_port_rules(input->profiles, edits, err) < 0 ||
         edits_sweep(edits, NETWORKD_FOLDER "/" NETWORKD_OURS "*.network", err) < 0 ||
         edits_sweep(edits, NETWORKD_FOLDER "/" NETWORKD_OURS "*.netdev", err) < 0)
         return -1;
     return edits_sweep(edits, NETWORKD_FOLDER "/*.network.d/railyard.conf", err);
 }
 
-static bool is_in_charge(const struct brief *brief)
+static bool is_in_charge(const struct backend_input *input)
 {
-    (void)brief;
+    (void)input;
     return networkd_runs();
 }
 
-static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+static int plan_edits(const struct backend_input *input, struct config_edits *edits,
+                      struct error *err)
 {
-    FOR_EACH (profile, brief->profiles)
+    FOR_EACH (profile, input->profiles)
         if ((profile_is_virtual(profile) && profile->link.kind != LINK_PARTITION &&
-             want_device(profile, edits, err) < 0) ||
-            want_network(profile, brief, edits, err) < 0)
+             ensure_device(profile, edits, err) < 0) ||
+            ensure_network(profile, input, edits, err) < 0)
             return -1;
-    return networkd_want_released(brief, edits, err) < 0 ? -1 : networkd_finish(brief, edits, err);
+    return networkd_ensure_released(input, edits, err) < 0 ? -1
+                                                           : networkd_finish(input, edits, err);
 }
 
 static bool is_idle(const void *context)
 {
-    const struct brief *brief = context;
+    const struct backend_input *input = context;
     bool busy = false;
 
-    FOR_EACH (profile, brief->profiles) {
-        const struct link *live = net_link(brief->net, profile->link.name);
+    FOR_EACH (profile, input->profiles) {
+        const struct link *live = net_link(input->net, profile->link.name);
         /* A link without addresses stays "configuring" while it listens for a router. */
         char *state = live && live->carrier && profile->objects.count
                           ? state_of(live->index, "ADMIN_STATE=")
                           : NULL;
 
         busy = busy || text_equal(state, "initialized") || text_equal(state, "configuring") ||
-               (text_equal(state, "unmanaged") && !profile->guest);
+               (text_equal(state, "unmanaged") && !profile->foreign);
         free(state);
     }
     return !busy;
 }
 
-static int reload(const struct brief *brief, struct error *err)
+static int reload(const struct backend_input *input, struct error *err)
 {
-    return process_check((const char *[]){ "networkctl", "reload", NULL }, brief->deadline, NULL,
+    return process_check((const char *[]){ "networkctl", "reload", NULL }, input->deadline, NULL,
                          err);
 }
 
 /* A reload passes over a link that has failed, as a member does if networkd tries to put it back
  * into a bond or bridge that has just gone. */
-static int revive_failed(const struct brief *brief, struct error *err)
+static int revive_failed(const struct backend_input *input, struct error *err)
 {
-    FOR_EACH (link, &brief->net->links) {
+    FOR_EACH (link, &input->net->links) {
         const char *const reconfigure[] = { "networkctl", "reconfigure", link->name.text, NULL };
 
-        if ((profiles_find(brief->profiles, link->name) ||
-             net_config_link(brief->old_ledger, link->name)) &&
+        if ((profiles_find(input->profiles, link->name) ||
+             net_config_link(input->old_ledger, link->name)) &&
             has_failed(link->index) &&
-            (process_check(reconfigure, brief->deadline, NULL, err) < 0 || reload(brief, err) < 0))
+            (process_check(reconfigure, input->deadline, NULL, err) < 0 || reload(input, err) < 0))
             return -1;
     }
     return 0;
@@ -332,7 +337,8 @@ static int revive_failed(const struct brief *brief, struct error *err)
 
 /* The reload returns before the links are configured. What is still amiss after the wait shows
  * when they are read again. */
-int networkd_reload(const struct brief *brief, const struct strlist *links, struct error *err)
+int networkd_reload(const struct backend_input *input, const struct strlist *links,
+                    struct error *err)
 {
     double patience = clock_now() + 10;
 
@@ -340,14 +346,14 @@ int networkd_reload(const struct brief *brief, const struct strlist *links, stru
     /* A further reload changes nothing, and is answered only once the state files are up to date.
      */
     for (int i = 0; i < 2; i++)
-        if (reload(brief, err) < 0)
+        if (reload(input, err) < 0)
             return -1;
-    if (revive_failed(brief, err) < 0)
+    if (revive_failed(input, err) < 0)
         return -1;
     return sysfs_await("/run/systemd/netif/links",
-                       patience < brief->deadline ? patience : brief->deadline, is_idle, brief,
+                       patience < input->deadline ? patience : input->deadline, is_idle, input,
                        err);
 }
 
-const struct manager manager_networkd = { "systemd-networkd", is_in_charge, survey, networkd_reload,
-                                          true };
+const struct net_backend backend_networkd = { "systemd-networkd", is_in_charge, plan_edits,
+                                              networkd_reload, true };

@@ -1,7 +1,7 @@
 /* networkd.h - the parts of systemd-networkd's configuration that netplan needs too. */
 #pragma once
 
-#include "postscripts/network/persist/manager.h"
+#include "postscripts/network/persist/backend.h"
 
 #define NETWORKD_FOLDER "/etc/systemd/network"
 #define NETWORKD_OURS "05-railyard-"
@@ -15,13 +15,16 @@ char *networkd_file_of(const struct profile *profile);
 void networkd_add_basics(struct buffer *text, const struct profile *profile);
 
 /* A drop-in for a .network file of others. */
-int networkd_want_addition(const struct profile *profile, const char *file, const char *text,
-                           struct edits *edits, struct error *err);
+int networkd_ensure_addition(const struct profile *profile, const char *file, const char *text,
+                             struct config_edits *edits, struct error *err);
 
 /* Sees to IPoIB modes and partitions, and removes our files that are no longer wanted. */
-int networkd_finish(const struct brief *brief, struct edits *edits, struct error *err);
+int networkd_finish(const struct backend_input *input, struct config_edits *edits,
+                    struct error *err);
 
-int networkd_reload(const struct brief *brief, const struct strlist *links, struct error *err);
+int networkd_reload(const struct backend_input *input, const struct strlist *links,
+                    struct error *err);
 
 /* Keeps networkd away from the ports whose subnet Railyard has moved to another link. */
-int networkd_want_released(const struct brief *brief, struct edits *edits, struct error *err);
+int networkd_ensure_released(const struct backend_input *input, struct config_edits *edits,
+                             struct error *err);

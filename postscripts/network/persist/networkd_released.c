@@ -12,7 +12,7 @@
 /* Of the link itself, and of its bond or bridge. */
 static void list_former(const struct profiles *before, struct ifname link, struct strlist *subnets)
 {
-    for (const struct profile *profile = profiles_find(before, link); profile && !profile->guest;
+    for (const struct profile *profile = profiles_find(before, link); profile && !profile->foreign;
          profile = profiles_find(before, profile->link.master))
         FOR_EACH (object, &profile->objects)
             if (object->kind == NET_OBJECT_ADDRESS)
@@ -30,8 +30,9 @@ static void list_noted(const char *file_text, struct strlist *subnets)
     strlist_free(&lines);
 }
 
-static int want_kept_away(struct ifname link, const struct profiles *before,
-                          const struct brief *brief, struct edits *edits, struct error *err)
+static int ensure_kept_away(struct ifname link, const struct profiles *before,
+                            const struct backend_input *input, struct config_edits *edits,
+                            struct error *err)
 {
     char *path = xasprintf(NETWORKD_FOLDER "/" NETWORKD_OURS "%s.network", link.text), *old;
     struct strlist subnets = { 0 };
@@ -43,7 +44,7 @@ static int want_kept_away(struct ifname link, const struct profiles *before,
         list_former(before, link, &subnets);
     }
     FOR_EACH (subnet, &subnets)
-        if (profiles_overlap(brief->profiles, *subnet))
+        if (profiles_overlap(input->profiles, *subnet))
             buffer_printf(&text, "%s" SUBNET_MARK "%s\n", text.length ? "" : WRITTEN_BY_RAILYARD,
                           *subnet);
     if (text.length) {
@@ -53,7 +54,7 @@ static int want_kept_away(struct ifname link, const struct profiles *before,
                          "%s is left unmanaged, since its subnet is now on another link; remove %s "
                          "to give it back",
                          link.text, path);
-        result = edits_want_file(edits, path, text.data, 0644, link, err);
+        result = edits_ensure_file(edits, path, text.data, 0644, link, err);
     }
     buffer_free(&text);
     strlist_free(&subnets);
@@ -63,29 +64,30 @@ static int want_kept_away(struct ifname link, const struct profiles *before,
 }
 
 /* Then the installer's file may be what brings that up, and it may be the way in. */
-static bool serves_others(const struct link *port, const struct brief *brief)
+static bool serves_others(const struct link *port, const struct backend_input *input)
 {
-    FOR_EACH (object, &brief->net->objects)
+    FOR_EACH (object, &input->net->objects)
         if (object->kind == NET_OBJECT_ADDRESS && !object->automatic &&
-            ifname_equal(object->link, port->name) && !net_config_object(brief->old_ledger, object))
+            ifname_equal(object->link, port->name) && !net_config_object(input->old_ledger, object))
             return true;
-    FOR_EACH (link, &brief->net->links)
+    FOR_EACH (link, &input->net->links)
         if ((ifname_equal(link->parent, port->name) || ifname_equal(link->name, port->master)) &&
-            !net_config_link(brief->old_ledger, link->name))
+            !net_config_link(input->old_ledger, link->name))
             return true;
     return false;
 }
 
-int networkd_want_released(const struct brief *brief, struct edits *edits, struct error *err)
+int networkd_ensure_released(const struct backend_input *input, struct config_edits *edits,
+                             struct error *err)
 {
     struct profiles before;
     int result = 0;
 
-    profiles_build(&before, brief->old_ledger, brief->net, &(struct address){ 0 });
-    FOR_EACH (link, &brief->net->links)
+    profiles_build(&before, input->old_ledger, input->net, &(struct address){ 0 });
+    FOR_EACH (link, &input->net->links)
         if (result == 0 && (link->kind == LINK_ETHERNET || link->kind == LINK_IPOIB) &&
-            !profiles_find(brief->profiles, link->name) && !serves_others(link, brief))
-            result = want_kept_away(link->name, &before, brief, edits, err);
+            !profiles_find(input->profiles, link->name) && !serves_others(link, input))
+            result = ensure_kept_away(link->name, &before, input, edits, err);
     profiles_free(&before);
     return result;
 }

@@ -18,7 +18,7 @@ static bool is_for(const struct nm_connection *connection, const struct profile 
         return false;
     return text_equal(nm_get(connection, "connection.interface-name"), name) ||
            (connection->devices.count == 1 && text_equal(connection->devices.items[0], name) &&
-            (profile->guest || !nm_serves_many(connection)));
+            (profile->foreign || !nm_serves_many(connection)));
 }
 
 static const struct nm_connection *choose(const struct nm_store *store,
@@ -43,9 +43,10 @@ static const struct nm_connection *choose(const struct nm_store *store,
 }
 
 /* They are kept, but no longer come up by themselves. */
-static int silence_rivals(const struct nm_store *store, const struct profile *profile,
-                          const struct nm_connection *chosen, const struct brief *brief,
-                          struct edits *edits, struct error *err)
+static int disable_competing_profiles(const struct nm_store *store, const struct profile *profile,
+                                      const struct nm_connection *chosen,
+                                      const struct backend_input *input, struct config_edits *edits,
+                                      struct error *err)
 {
     struct pairs silent = { 0 };
     int result = 0;
@@ -56,8 +57,8 @@ static int silence_rivals(const struct nm_store *store, const struct profile *pr
             !is_for(connection, profile) ||
             !text_equal(nm_get(connection, "connection.autoconnect"), "yes"))
             continue;
-        result = nm_original_save(connection, profile, false, brief, edits, err);
-        nm_want_properties(connection, &silent, profile->link.name, edits);
+        result = nm_original_save(connection, profile, false, input, edits, err);
+        nm_ensure_properties(connection, &silent, profile->link.name, edits);
     }
     pairs_free(&silent);
     return result;
@@ -68,8 +69,9 @@ static bool is_addressed(const struct net_state *net, const struct profile *prof
     return profile->objects.count || net_has_address(net, profile->link.name);
 }
 
-static int want_profile(const struct nm_store *store, const struct profile *profile,
-                        const struct brief *brief, struct edits *edits, struct error *err)
+static int ensure_profile(const struct nm_store *store, const struct profile *profile,
+                          const struct backend_input *input, struct config_edits *edits,
+                          struct error *err)
 {
     const struct nm_connection *chosen = choose(store, profile);
     struct pairs wanted = { 0 };
@@ -78,7 +80,7 @@ static int want_profile(const struct nm_store *store, const struct profile *prof
     /* A guest with no profile is NetworkManager's to bring up only if nobody else has an address on
      * it. */
     if (!chosen &&
-        (!nm_type_of(profile) || (profile->guest && is_addressed(brief->net, profile)))) {
+        (!nm_type_of(profile) || (profile->foreign && is_addressed(input->net, profile)))) {
         if (profile->objects.count || profile->controls)
             strlist_addf(
                 &edits->warnings,
@@ -86,37 +88,37 @@ static int want_profile(const struct nm_store *store, const struct profile *prof
                 profile->link.name.text);
         return 0;
     }
-    if (chosen && !profile->guest && !nm_is_ours(chosen) &&
-        nm_original_save(chosen, profile, true, brief, edits, err) < 0)
+    if (chosen && !profile->foreign && !nm_is_ours(chosen) &&
+        nm_original_save(chosen, profile, true, input, edits, err) < 0)
         return -1;
-    nm_properties_of(profile, chosen, brief, &wanted);
+    nm_properties_of(profile, chosen, input, &wanted);
     if (chosen)
-        nm_want_properties(chosen, &wanted, profile->link.name, edits);
+        nm_ensure_properties(chosen, &wanted, profile->link.name, edits);
     else
-        result = nm_want_new(profile, &wanted, edits, err);
-    if (result == 0 && !profile->guest)
-        result = silence_rivals(store, profile, chosen, brief, edits, err);
+        result = nm_ensure_new(profile, &wanted, edits, err);
+    if (result == 0 && !profile->foreign)
+        result = disable_competing_profiles(store, profile, chosen, input, edits, err);
     pairs_free(&wanted);
     return result;
 }
 
 /* A link of others that has lost the last of our routes is no longer among the profiles. */
-static void want_routes_gone(const struct nm_store *store, const struct brief *brief,
-                             struct edits *edits)
+static void ensure_routes_gone(const struct nm_store *store, const struct backend_input *input,
+                               struct config_edits *edits)
 {
     struct profiles before;
 
-    profiles_build(&before, brief->old_ledger, brief->net, &(struct address){ 0 });
+    profiles_build(&before, input->old_ledger, input->net, &(struct address){ 0 });
     FOR_EACH (profile, &before) {
-        struct profile former = { .link.name = profile->link.name, .guest = true };
+        struct profile former = { .link.name = profile->link.name, .foreign = true };
         const struct nm_connection *connection = choose(store, &former);
         struct pairs wanted = { 0 };
 
-        if (!profile->guest || !profile->objects.count || !connection || nm_is_ours(connection) ||
-            profiles_find(brief->profiles, former.link.name))
+        if (!profile->foreign || !profile->objects.count || !connection || nm_is_ours(connection) ||
+            profiles_find(input->profiles, former.link.name))
             continue;
-        nm_properties_of(&former, connection, brief, &wanted);
-        nm_want_properties(connection, &wanted, former.link.name, edits);
+        nm_properties_of(&former, connection, input, &wanted);
+        nm_ensure_properties(connection, &wanted, former.link.name, edits);
         pairs_free(&wanted);
     }
     profiles_free(&before);
@@ -124,37 +126,38 @@ static void want_routes_gone(const struct nm_store *store, const struct brief *b
 
 /* What Railyard no longer needs is given back, or deleted if Railyard made it. */
 static int release(const struct nm_store *store, const struct nm_connection *connection,
-                   const struct brief *brief, struct edits *edits, struct error *err)
+                   const struct backend_input *input, struct config_edits *edits, struct error *err)
 {
     const struct profile *profile =
-        profiles_find(brief->profiles, ifname_of(nm_get(connection, "connection.interface-name")));
+        profiles_find(input->profiles, ifname_of(nm_get(connection, "connection.interface-name")));
     bool unused = nm_is_ours(connection) && (!profile || choose(store, profile) != connection);
-    int saved = nm_original_restore(connection, unused, brief, edits, err);
+    int saved = nm_original_restore(connection, unused, input, edits, err);
 
     if (saved == 0 && unused)
-        nm_want_gone(connection, edits);
+        nm_ensure_absent(connection, edits);
     return saved < 0 ? -1 : 0;
 }
 
-static bool is_in_charge(const struct brief *brief)
+static bool is_in_charge(const struct backend_input *input)
 {
-    (void)brief;
+    (void)input;
     return daemon_runs("NetworkManager", "/run/NetworkManager") && process_can_run("nmcli");
 }
 
-static int survey(const struct brief *brief, struct edits *edits, struct error *err)
+static int plan_edits(const struct backend_input *input, struct config_edits *edits,
+                      struct error *err)
 {
     struct nm_store store;
-    int result = nm_store_read(&store, brief->deadline, err);
+    int result = nm_store_read(&store, input->deadline, err);
 
     FOR_EACH (connection, &store)
         if (result == 0)
-            result = release(&store, connection, brief, edits, err);
-    FOR_EACH (profile, brief->profiles)
+            result = release(&store, connection, input, edits, err);
+    FOR_EACH (profile, input->profiles)
         if (result == 0)
-            result = want_profile(&store, profile, brief, edits, err);
+            result = ensure_profile(&store, profile, input, edits, err);
     if (result == 0) {
-        want_routes_gone(&store, brief, edits);
+        ensure_routes_gone(&store, input, edits);
         result = nm_originals_sweep(&store, edits, err);
     }
     nm_store_free(&store);
@@ -194,14 +197,14 @@ static int take_from_shared(const struct nm_connection *own, const struct profil
 }
 
 static int activate_on(const struct nm_store *store, const struct nm_connection *active,
-                       const char *link, const struct brief *brief, struct error *err)
+                       const char *link, const struct backend_input *input, struct error *err)
 {
-    const struct profile *profile = profiles_find(brief->profiles, ifname_of(link));
-    const struct nm_connection *own = profile && !profile->guest ? choose(store, profile) : NULL;
+    const struct profile *profile = profiles_find(input->profiles, ifname_of(link));
+    const struct nm_connection *own = profile && !profile->foreign ? choose(store, profile) : NULL;
 
     if (own && own != active && nm_is_ours(own))
-        return take_from_shared(own, profile, brief->deadline, err);
-    return activate_link(active, link, brief->deadline, err);
+        return take_from_shared(own, profile, input->deadline, err);
+    return activate_link(active, link, input->deadline, err);
 }
 
 /* It answers a reapply first, and takes the addresses of others off only when it is next idle. The
@@ -215,19 +218,20 @@ static int let_settle(double deadline, struct error *err)
     return result;
 }
 
-static int activate(const struct brief *brief, const struct strlist *links, struct error *err)
+static int activate(const struct backend_input *input, const struct strlist *links,
+                    struct error *err)
 {
     struct nm_store store;
-    int result = nm_store_read(&store, brief->deadline, err);
+    int result = nm_store_read(&store, input->deadline, err);
 
     FOR_EACH (link, links)
         FOR_EACH (connection, &store)
             if (result == 0 && strlist_has(&connection->devices, *link) &&
                 !nm_is_description(connection))
-                result = activate_on(&store, connection, *link, brief, err);
+                result = activate_on(&store, connection, *link, input, err);
     nm_store_free(&store);
-    return result < 0 ? -1 : let_settle(brief->deadline, err);
+    return result < 0 ? -1 : let_settle(input->deadline, err);
 }
 
-const struct manager manager_networkmanager = { "NetworkManager", is_in_charge, survey, activate,
-                                                true };
+const struct net_backend backend_networkmanager = { "NetworkManager", is_in_charge, plan_edits,
+                                                    activate, true };

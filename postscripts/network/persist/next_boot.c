@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 
-static bool wrote_for(const struct edit *edit, const char *link)
+static bool wrote_for(const struct config_edit *edit, const char *link)
 {
     struct strlist words = { 0 };
     bool wrote;
@@ -28,7 +28,7 @@ static bool is_accounted_for(const struct net_context *net_ctx, const struct pro
     FOR_EACH (known, &net_ctx->old_ledger.objects)
         if (ifname_equal(known->object.link, link))
             return true;
-    return net_config_link(&net_ctx->old_ledger, link) || (profile && !profile->guest);
+    return net_config_link(&net_ctx->old_ledger, link) || (profile && !profile->foreign);
 }
 
 /* Whether the link will have an item at boot that is that address, or leads to it. A link that
@@ -47,11 +47,11 @@ static bool will_have(const struct net_context *net_ctx, const struct profiles *
                    : (object->kind == NET_OBJECT_ADDRESS || object->table == MAIN_TABLE) &&
                          subnet_contains(&object->subnet, address))
             return true;
-    return profile->guest;
+    return profile->foreign;
 }
 
 int next_boot_check_path(const struct net_context *net_ctx, const struct profiles *profiles,
-                         const struct edits *edits, struct error *err)
+                         const struct config_edits *edits, struct error *err)
 {
     struct mgmt_path path = net_context_path(net_ctx);
 
@@ -92,14 +92,14 @@ static bool is_static(const struct net_object *object)
 }
 
 void next_boot_warn(const struct net_context *net_ctx, const struct profiles *profiles,
-                    struct edits *edits)
+                    struct config_edits *edits)
 {
     FOR_EACH (object, &net_ctx->net.objects) {
         const struct profile *profile = profiles_find(profiles, object->link);
         const struct managed_object *planned = net_config_object(&net_ctx->desired.config, object);
         char *text;
 
-        if (!profile || profile->guest || !is_static(object) || (planned && planned->absent) ||
+        if (!profile || profile->foreign || !is_static(object) || (planned && planned->absent) ||
             ifname_is_set(profile->link.master) ||
             net_config_object(&net_ctx->ledger.config, object))
             continue;

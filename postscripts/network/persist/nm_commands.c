@@ -79,8 +79,8 @@ static void add_old_values(struct strlist *command, const struct nm_connection *
     }
 }
 
-void nm_want_properties(const struct nm_connection *connection, const struct pairs *wanted,
-                        struct ifname link, struct edits *edits)
+void nm_ensure_properties(const struct nm_connection *connection, const struct pairs *wanted,
+                          struct ifname link, struct config_edits *edits)
 {
     const char *uuid = nm_get(connection, "connection.uuid");
     struct strlist command = command_on("modify", uuid), undo = command_on("modify", uuid);
@@ -103,8 +103,8 @@ void nm_want_properties(const struct nm_connection *connection, const struct pai
     strlist_free(&undo);
 }
 
-int nm_want_new(const struct profile *profile, const struct pairs *wanted, struct edits *edits,
-                struct error *err)
+int nm_ensure_new(const struct profile *profile, const struct pairs *wanted,
+                  struct config_edits *edits, struct error *err)
 {
     struct strlist command, undo;
     uint16_t random[8];
@@ -125,7 +125,7 @@ int nm_want_new(const struct profile *profile, const struct pairs *wanted, struc
     return 0;
 }
 
-void nm_want_gone(const struct nm_connection *connection, struct edits *edits)
+void nm_ensure_absent(const struct nm_connection *connection, struct config_edits *edits)
 {
     const char *uuid = nm_get(connection, "connection.uuid");
     struct strlist command = command_on("delete", uuid), undo = command_on("add", uuid);
@@ -136,7 +136,8 @@ void nm_want_gone(const struct nm_connection *connection, struct edits *edits)
                       ifname_of(nm_get(connection, "connection.interface-name")), &command, &undo);
 }
 
-void nm_want_down(const struct nm_connection *connection, struct ifname link, struct edits *edits)
+void nm_ensure_down(const struct nm_connection *connection, struct ifname link,
+                    struct config_edits *edits)
 {
     const char *uuid = nm_get(connection, "connection.uuid");
     struct strlist command = command_on("down", uuid), undo = command_on("up", uuid);

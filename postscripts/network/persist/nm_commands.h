@@ -7,12 +7,13 @@
 bool nm_is_settable(const char *property);
 
 /* Each adds an edit; the first only if something differs. */
-void nm_want_properties(const struct nm_connection *connection, const struct pairs *wanted,
-                        struct ifname link, struct edits *edits);
-int nm_want_new(const struct profile *profile, const struct pairs *wanted, struct edits *edits,
-                struct error *err);
-void nm_want_gone(const struct nm_connection *connection, struct edits *edits);
-void nm_want_down(const struct nm_connection *connection, struct ifname link, struct edits *edits);
+void nm_ensure_properties(const struct nm_connection *connection, const struct pairs *wanted,
+                          struct ifname link, struct config_edits *edits);
+int nm_ensure_new(const struct profile *profile, const struct pairs *wanted,
+                  struct config_edits *edits, struct error *err);
+void nm_ensure_absent(const struct nm_connection *connection, struct config_edits *edits);
+void nm_ensure_down(const struct nm_connection *connection, struct ifname link,
+                    struct config_edits *edits);
 
 /* Gives the running link the profile's addresses and routes, and nothing else of it. */
 int nm_reapply_addresses(const struct nm_connection *connection, const char *link, double deadline,

@@ -70,7 +70,8 @@ static int load(struct original *original, const struct nm_connection *connectio
     return result;
 }
 
-static int want_stored(const struct original *original, struct edits *edits, struct error *err)
+static int ensure_stored(const struct original *original, struct config_edits *edits,
+                         struct error *err)
 {
     json_t *object = stored_create(&format), *properties = json_must(json_object());
     struct buffer text = { 0 };
@@ -84,7 +85,7 @@ static int want_stored(const struct original *original, struct edits *edits, str
     json_put(object, "properties", properties);
     json_append_to(&text, object);
     buffer_add_char(&text, '\n');
-    result = edits_want_inert_file(edits, original->path, buffer_text(&text), 0600, err);
+    result = edits_ensure_inert_file(edits, original->path, buffer_text(&text), 0600, err);
     buffer_free(&text);
     json_decref(object);
     return result;
@@ -92,16 +93,16 @@ static int want_stored(const struct original *original, struct edits *edits, str
 
 /* Its lists of addresses and routes, without what setroute added while the link was others'. */
 static void list_without_ours(const struct nm_connection *connection, struct ifname link,
-                              const struct brief *brief, struct pairs *lists)
+                              const struct backend_input *input, struct pairs *lists)
 {
     struct net_config routes = { 0 };
-    struct brief narrowed = *brief;
+    struct backend_input narrowed = *input;
 
-    FOR_EACH (known, &brief->old_ledger->objects)
+    FOR_EACH (known, &input->old_ledger->objects)
         if (known->origin == ORIGIN_ROUTES)
             *APPEND(&routes.objects) = *known;
     narrowed.old_ledger = &routes;
-    nm_properties_of(&(struct profile){ .link.name = link, .guest = true }, connection, &narrowed,
+    nm_properties_of(&(struct profile){ .link.name = link, .foreign = true }, connection, &narrowed,
                      lists);
     net_config_free(&routes);
 }
@@ -113,7 +114,8 @@ static bool leads_to_ip(const struct profile *profile, const struct profiles *pr
 }
 
 int nm_original_save(const struct nm_connection *connection, const struct profile *profile,
-                     bool taken, const struct brief *brief, struct edits *edits, struct error *err)
+                     bool taken, const struct backend_input *input, struct config_edits *edits,
+                     struct error *err)
 {
     struct original original;
     struct pairs lists = { 0 };
@@ -121,8 +123,8 @@ int nm_original_save(const struct nm_connection *connection, const struct profil
 
     if (result == 0 && !ifname_is_set(original.link)) {
         original.link = profile->link.name;
-        original.held_ip = leads_to_ip(profile, brief->profiles);
-        list_without_ours(connection, original.link, brief, &lists);
+        original.held_ip = leads_to_ip(profile, input->profiles);
+        list_without_ours(connection, original.link, input, &lists);
         /* A member loses all of its IP settings. */
         FOR_EACH (pair, &connection->properties) {
             const char *list = pairs_get(&lists, pair->name);
@@ -134,30 +136,30 @@ int nm_original_save(const struct nm_connection *connection, const struct profil
     }
     original.taken = original.taken || taken;
     if (result == 0)
-        result = want_stored(&original, edits, err);
+        result = ensure_stored(&original, edits, err);
     pairs_free(&lists);
     original_free(&original);
     return result;
 }
 
 /* Why it must not come up by itself any more, or NULL. */
-static const char *obstacle_to(const struct original *original, const struct brief *brief)
+static const char *obstacle_to(const struct original *original, const struct backend_input *input)
 {
     const struct nm_connection *was = &original->was;
-    const struct link *live = net_link(brief->net, original->link);
+    const struct link *live = net_link(input->net, original->link);
     bool is_virtual = pairs_get(&was->properties, "bond.options") || *nm_get(was, "bridge.stp") ||
                       *nm_get(was, "vlan.id") || *nm_get(was, "infiniband.parent");
 
-    if (profiles_find(brief->profiles, original->link))
+    if (profiles_find(input->profiles, original->link))
         return "its link is now of another kind";
     if (is_virtual && !live)
         return "its link was deleted";
     if (*nm_get(was, "connection.master") && !(live && ifname_is_set(live->master)))
         return "its link has left its bond or bridge";
-    if (profiles_overlap(brief->profiles, nm_get(was, "ipv4.addresses")) ||
-        profiles_overlap(brief->profiles, nm_get(was, "ipv6.addresses")))
+    if (profiles_overlap(input->profiles, nm_get(was, "ipv4.addresses")) ||
+        profiles_overlap(input->profiles, nm_get(was, "ipv6.addresses")))
         return "its subnet is now on another link";
-    FOR_EACH (profile, brief->profiles) /* a lease would bring it a second time */
+    FOR_EACH (profile, input->profiles) /* a lease would bring it a second time */
         if (original->held_ip && profile->holds_ip &&
             text_equal(nm_get(was, "ipv4.method"), "auto"))
             return "the node's address is now on another link";
@@ -167,10 +169,10 @@ static const char *obstacle_to(const struct original *original, const struct bri
 /* A member has no IP settings, so the first round brings them back with their defaults, and only
  * the second can see which of the rest differ. */
 static int restore(const struct nm_connection *connection, const struct original *original,
-                   const struct brief *brief, struct edits *edits, struct error *err)
+                   const struct backend_input *input, struct config_edits *edits, struct error *err)
 {
     const char *obstacle = text_equal(nm_get(&original->was, "connection.autoconnect"), "yes")
-                               ? obstacle_to(original, brief)
+                               ? obstacle_to(original, input)
                                : NULL;
     bool first_round = nm_is_ours(connection);
     struct pairs wanted = { 0 };
@@ -188,26 +190,27 @@ static int restore(const struct nm_connection *connection, const struct original
     /* While it still holds our addresses, so that the old ones never come up. */
     if (first_round && connection->devices.count &&
         text_equal(pairs_get(&wanted, "connection.autoconnect"), "no"))
-        nm_want_down(connection, original->link, edits);
-    nm_want_properties(connection, &wanted, original->link, edits);
+        nm_ensure_down(connection, original->link, edits);
+    nm_ensure_properties(connection, &wanted, original->link, edits);
     pairs_free(&wanted);
-    return first_round ? 0 : edits_want_inert_file(edits, original->path, NULL, 0600, err);
+    return first_round ? 0 : edits_ensure_inert_file(edits, original->path, NULL, 0600, err);
 }
 
 int nm_original_restore(const struct nm_connection *connection, bool replaced,
-                        const struct brief *brief, struct edits *edits, struct error *err)
+                        const struct backend_input *input, struct config_edits *edits,
+                        struct error *err)
 {
     struct original original;
     int result = load(&original, connection, err) < 0 ? -1 : ifname_is_set(original.link);
 
-    if (result > 0 && (replaced || !profiles_find(brief->profiles, original.link)) &&
-        restore(connection, &original, brief, edits, err) < 0)
+    if (result > 0 && (replaced || !profiles_find(input->profiles, original.link)) &&
+        restore(connection, &original, input, edits, err) < 0)
         result = -1;
     original_free(&original);
     return result;
 }
 
-int nm_originals_sweep(const struct nm_store *store, struct edits *edits, struct error *err)
+int nm_originals_sweep(const struct nm_store *store, struct config_edits *edits, struct error *err)
 {
     struct strlist paths = { 0 };
     int result = 0;
@@ -221,7 +224,7 @@ int nm_originals_sweep(const struct nm_store *store, struct edits *edits, struct
     }
     FOR_EACH (path, &paths)
         if (result == 0)
-            result = edits_want_inert_file(edits, *path, NULL, 0600, err);
+            result = edits_ensure_inert_file(edits, *path, NULL, 0600, err);
     strlist_free(&paths);
     return result;
 }

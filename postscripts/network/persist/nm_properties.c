@@ -15,8 +15,8 @@ const char *nm_type_of(const struct profile *profile)
         [LINK_BRIDGE] = "bridge",
     };
 
-    return profile->link.kind >= LINK_PARTITION && profile->guest ? NULL
-                                                                  : types[profile->link.kind];
+    return profile->link.kind >= LINK_PARTITION && profile->foreign ? NULL
+                                                                    : types[profile->link.kind];
 }
 
 PRINTF_LIKE(3, 4)
@@ -70,7 +70,7 @@ static char *entry_for(const struct net_object *object, bool name_main_table)
 }
 
 static void set_family(struct pairs *wanted, int version, const struct profile *profile,
-                       const struct brief *brief)
+                       const struct backend_input *input)
 {
     struct strlist lists[NET_OBJECT_KIND_COUNT] = { 0 }, servers = { 0 }, none = { 0 };
     bool addressed;
@@ -90,11 +90,11 @@ static void set_family(struct pairs *wanted, int version, const struct profile *
     pairs_set(wanted, version == 4 ? "ipv4.route-table" : "ipv6.route-table", "0");
     if (version == 4 && addressed)
         pairs_set(wanted, "ipv4.route-metric", "0");
-    FOR_EACH (server, brief->name_servers)
+    FOR_EACH (server, input->name_servers)
         if (profile->holds_ip && addressed && (version == 6) == (strchr(*server, ':') != NULL))
             strlist_add(&servers, *server);
-    if (servers.count && brief->domain)
-        pairs_set(wanted, version == 4 ? "ipv4.dns-search" : "ipv6.dns-search", brief->domain);
+    if (servers.count && input->domain)
+        pairs_set(wanted, version == 4 ? "ipv4.dns-search" : "ipv6.dns-search", input->domain);
     if (!addressed) /* it refuses name servers without an address */
         set_list(wanted, version, "dns-search", &none);
     if (servers.count || !addressed)
@@ -105,7 +105,7 @@ static void set_family(struct pairs *wanted, int version, const struct profile *
  */
 static void set_added(struct pairs *wanted, int version, enum net_object_kind kind,
                       const struct profile *profile, const struct nm_connection *existing,
-                      const struct brief *brief)
+                      const struct backend_input *input)
 {
     static const char *const names[NET_OBJECT_KIND_COUNT] = { "addresses", "routing-rules",
                                                               "routes" };
@@ -113,7 +113,7 @@ static void set_added(struct pairs *wanted, int version, enum net_object_kind ki
     char *property = xasprintf("ipv%d.%s", version, names[kind]), *former;
     bool own_table = has_own_table(existing, version);
 
-    FOR_EACH (known, &brief->old_ledger->objects)
+    FOR_EACH (known, &input->old_ledger->objects)
         if (known->object.kind == kind && ifname_equal(known->object.link, profile->link.name))
             strlist_add_owned(&ours, entry_for(&known->object, own_table));
     FOR_EACH (object, &profile->objects)
@@ -166,9 +166,9 @@ static void set_device(struct pairs *wanted, const struct profile *profile)
 }
 
 static void set_mode_and_mtu(struct pairs *wanted, const struct profile *profile, bool owned,
-                             const struct brief *brief)
+                             const struct backend_input *input)
 {
-    const struct link *link = &profile->link, *live = net_link(brief->net, link->name);
+    const struct link *link = &profile->link, *live = net_link(input->net, link->name);
     bool ipoib = link->kind == LINK_IPOIB || link->kind == LINK_PARTITION;
     enum ipoib_mode mode = link->mode != IPOIB_UNSET ? link->mode
                            : owned && live           ? live->mode
@@ -184,23 +184,23 @@ static void set_mode_and_mtu(struct pairs *wanted, const struct profile *profile
 }
 
 void nm_properties_of(const struct profile *profile, const struct nm_connection *existing,
-                      const struct brief *brief, struct pairs *wanted)
+                      const struct backend_input *input, struct pairs *wanted)
 {
-    const struct profile *master = profiles_find(brief->profiles, profile->link.master);
-    bool owned = !profile->guest || !existing || nm_is_ours(existing);
+    const struct profile *master = profiles_find(input->profiles, profile->link.master);
+    bool owned = !profile->foreign || !existing || nm_is_ours(existing);
 
-    set_mode_and_mtu(wanted, profile, owned, brief);
+    set_mode_and_mtu(wanted, profile, owned, input);
     if (!owned) {
         for (int kind = 0; kind < NET_OBJECT_KIND_COUNT; kind++) {
-            set_added(wanted, 4, kind, profile, existing, brief);
-            set_added(wanted, 6, kind, profile, existing, brief);
+            set_added(wanted, 4, kind, profile, existing, input);
+            set_added(wanted, 6, kind, profile, existing, input);
         }
         return;
     }
     set(wanted, "connection.id", OWN_PROFILE_PREFIX "%s", profile->link.name.text);
     pairs_set(wanted, "connection.interface-name", profile->link.name.text);
     pairs_set(wanted, "connection.autoconnect", "yes");
-    if (!profile->guest) /* the highest: above a profile that matches every link */
+    if (!profile->foreign) /* the highest: above a profile that matches every link */
         pairs_set(wanted, "connection.autoconnect-priority", "999");
     pairs_set(wanted, "connection.master", master ? master->link.name.text : "");
     pairs_set(wanted, "connection.slave-type", master ? link_kind_names[master->link.kind] : "");
@@ -208,5 +208,5 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
         pairs_set(wanted, "connection.autoconnect-slaves", "1");
     set_device(wanted, profile);
     for (int version = 4; !master && version <= 6; version += 2)
-        set_family(wanted, version, profile, brief);
+        set_family(wanted, version, profile, input);
 }

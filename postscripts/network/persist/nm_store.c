@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/network/persist/manager.h"
+#include "postscripts/network/persist/backend.h"
 #include "postscripts/system/process.h"
 
 /* In the C locale nmcli prints "?" for each letter beyond ASCII, and a node may have no other. */

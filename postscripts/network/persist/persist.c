@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "postscripts/network/context.h"
-#include "postscripts/network/persist/manager.h"
+#include "postscripts/network/persist/backend.h"
 #include "postscripts/network/persist/next_boot.h"
 
 #define RESOURCE "persistence"
@@ -14,23 +14,23 @@
 enum { COMMAND_SECONDS = 120 }; /* whatever the time limit, which must not stop an undo */
 
 /* In the order in which they are asked. */
-static const struct manager *const managers[] = { &manager_ifupdown, &manager_netplan,
-                                                  &manager_networkmanager, &manager_networkd };
+static const struct net_backend *const managers[] = { &backend_ifupdown, &backend_netplan,
+                                                      &backend_networkmanager, &backend_networkd };
 
 struct persistence {
-    const struct manager *manager; /* or NULL */
+    const struct net_backend *backend; /* or NULL */
     struct profiles profiles;
-    struct edits edits;      /* still to make */
-    struct edits journal;    /* made */
-    struct strlist links;    /* of the edits since the manager last took them in */
-    bool unheard;            /* there are such edits */
-    struct net_state untold; /* the node, before the manager was first told */
-    char *refusal;           /* why it did not take in an undo; asking again would only take time */
+    struct config_edits edits;          /* still to make */
+    struct config_edits journal;        /* made */
+    struct strlist links;               /* of the edits since the manager last took them in */
+    bool needs_activation;              /* there are such edits */
+    struct net_state before_activation; /* the node, before the manager was first told */
+    char *refusal; /* why it did not take in an undo; asking again would only take time */
 };
 
 /* A step's change. */
-struct move {
-    enum { MOVE_EDIT, MOVE_BACK, MOVE_ACTIVATE } kind;
+struct persist_change {
+    enum { PERSIST_EDIT, PERSIST_BACK, PERSIST_ACTIVATE } kind;
     size_t edit;
 };
 
@@ -42,7 +42,7 @@ void persistence_free(struct persistence *persistence)
     edits_free(&persistence->edits);
     edits_free(&persistence->journal);
     strlist_free(&persistence->links);
-    net_free(&persistence->untold);
+    net_free(&persistence->before_activation);
     free(persistence->refusal);
     free(persistence);
 }
@@ -53,9 +53,10 @@ bool persistence_stands(const struct net_context *net_ctx, const struct script_c
            !ctx_has_failed(ctx, RESOURCE);
 }
 
-static struct brief brief_of(const struct net_context *net_ctx, const struct script_ctx *ctx)
+static struct backend_input backend_input_of(const struct net_context *net_ctx,
+                                             const struct script_ctx *ctx)
 {
-    return (struct brief){
+    return (struct backend_input){
         &net_ctx->persistence->profiles, &net_ctx->old_ledger, &net_ctx->net,
         &net_ctx->opts.name_servers,     net_ctx->opts.domain, clock_now() + COMMAND_SECONDS,
         ctx_has_failed(ctx, RESOURCE)
@@ -63,7 +64,7 @@ static struct brief brief_of(const struct net_context *net_ctx, const struct scr
 }
 
 /* udev has systemd apply these to each link as it appears. */
-static int want_tunables(struct persistence *persistence, struct error *err)
+static int ensure_tunables(struct persistence *persistence, struct error *err)
 {
     struct buffer text = { 0 };
     int result;
@@ -73,7 +74,7 @@ static int want_tunables(struct persistence *persistence, struct error *err)
             buffer_printf(&text, "%snet/ipv4/conf/%s/%s = %u\n",
                           text.length ? "" : WRITTEN_BY_RAILYARD, profile->link.name.text,
                           tunable_names[i], profile->link.tunables[i]);
-    result = edits_want_inert_file(&persistence->edits, SYSCTL_FILE, text.data, 0644, err);
+    result = edits_ensure_inert_file(&persistence->edits, SYSCTL_FILE, text.data, 0644, err);
     buffer_free(&text);
     return result;
 }
@@ -94,7 +95,7 @@ static int check_names(const struct profiles *profiles, struct error *err)
 static void begin(struct net_context *net_ctx, struct script_ctx *ctx)
 {
     struct persistence *persistence = net_ctx->persistence = xcalloc(1, sizeof(*persistence));
-    struct brief brief = brief_of(net_ctx, ctx);
+    struct backend_input input = backend_input_of(net_ctx, ctx);
 
     ctx_list_failed(ctx, &net_ctx->unpersisted);
     if (net_ctx->opts.no_persist)
@@ -104,10 +105,10 @@ static void begin(struct net_context *net_ctx, struct script_ctx *ctx)
     /* An empty ledger may have left files behind, if the run that emptied it did not persist. */
     if (!persistence->profiles.count && !net_ctx->ledger.found)
         return;
-    for (size_t i = 0; !persistence->manager && i < ARRAY_LENGTH(managers); i++)
-        if (managers[i]->is_in_charge(&brief))
-            persistence->manager = managers[i];
-    if (!persistence->manager && persistence->profiles.count)
+    for (size_t i = 0; !persistence->backend && i < ARRAY_LENGTH(managers); i++)
+        if (managers[i]->is_in_charge(&input))
+            persistence->backend = managers[i];
+    if (!persistence->backend && persistence->profiles.count)
         ctx_report(ctx, RESOURCE, MESSAGE_NOTE,
                    "no network manager runs here, so the settings outlast a reboot only where "
                    "setuppostbootscripts has run");
@@ -118,23 +119,23 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
     struct net_context *net_ctx = state;
     struct persistence *persistence;
     struct error problem;
-    struct brief brief;
+    struct backend_input input;
 
     if (!net_ctx->persistence)
         begin(net_ctx, ctx);
     persistence = net_ctx->persistence;
     edits_free(&persistence->edits);
-    if (!persistence->manager || ctx_has_failed(ctx, RESOURCE))
+    if (!persistence->backend || ctx_has_failed(ctx, RESOURCE))
         return 0;
     if (net_context_observe(net_ctx, err) < 0)
         return -1;
-    brief = brief_of(net_ctx, ctx);
+    input = backend_input_of(net_ctx, ctx);
     if (check_names(&persistence->profiles, &problem) < 0 ||
-        persistence->manager->survey(&brief, &persistence->edits, &problem) < 0 ||
+        persistence->backend->plan_edits(&input, &persistence->edits, &problem) < 0 ||
         (!persistence->journal.count && next_boot_check_path(net_ctx, &persistence->profiles,
                                                              &persistence->edits, &problem) < 0) ||
-        (!persistence->manager->sets_tunables && want_tunables(persistence, &problem) < 0))
-        ctx_report(ctx, RESOURCE, MESSAGE_FAILURE, "%s: %s", persistence->manager->name,
+        (!persistence->backend->sets_tunables && ensure_tunables(persistence, &problem) < 0))
+        ctx_report(ctx, RESOURCE, MESSAGE_FAILURE, "%s: %s", persistence->backend->name,
                    problem.text);
     else if (persistence->edits.count && !persistence->journal.count)
         next_boot_warn(net_ctx, &persistence->profiles, &persistence->edits);
@@ -144,29 +145,29 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
 }
 
 /* What a reload of networkd reaches is not known in advance. */
-static bool is_risky(const struct net_context *net_ctx, const struct edit *edit)
+static bool is_risky(const struct net_context *net_ctx, const struct config_edit *edit)
 {
     struct mgmt_path path = net_context_path(net_ctx);
 
-    return net_ctx->persistence->manager->touches_links && !edit->inert &&
+    return net_ctx->persistence->backend->touches_links && !edit->inert &&
            (!edit->command.count || mgmt_path_uses(&path, &net_ctx->net, edit->link));
 }
 
 static void plan_activation(const struct persistence *persistence, struct plan *steps)
 {
-    if ((steps->count || persistence->unheard) && !persistence->refusal)
-        plan_add(steps, RESOURCE, "tell", NULL, persistence->manager->name,
-                 &(struct move){ MOVE_ACTIVATE }, sizeof(struct move));
+    if ((steps->count || persistence->needs_activation) && !persistence->refusal)
+        plan_add(steps, RESOURCE, "tell", NULL, persistence->backend->name,
+                 &(struct persist_change){ PERSIST_ACTIVATE }, sizeof(struct persist_change));
 }
 
 static void plan(const void *state, struct plan *steps)
 {
     const struct net_context *net_ctx = state;
-    const struct edits *edits = &net_ctx->persistence->edits;
+    const struct config_edits *edits = &net_ctx->persistence->edits;
 
     for (size_t i = 0; i < edits->count; i++)
         plan_add(steps, RESOURCE, edits->items[i].action, NULL, edits->items[i].object,
-                 &(struct move){ MOVE_EDIT, i }, sizeof(struct move))
+                 &(struct persist_change){ PERSIST_EDIT, i }, sizeof(struct persist_change))
             ->risky = is_risky(net_ctx, &edits->items[i]);
     plan_activation(net_ctx->persistence, steps);
 }
@@ -179,7 +180,7 @@ static void plan_undo(const void *state, const struct strlist *resources, struct
     for (size_t i = persistence->journal.count; i-- > 0;)
         if (persistence->journal.items[i].object)
             plan_add(steps, RESOURCE, "restore", NULL, persistence->journal.items[i].object,
-                     &(struct move){ MOVE_BACK, i }, sizeof(struct move));
+                     &(struct persist_change){ PERSIST_BACK, i }, sizeof(struct persist_change));
     plan_activation(persistence, steps);
 }
 
@@ -193,7 +194,7 @@ static void put_back(struct net_context *net_ctx, struct script_ctx *ctx,
                        &err) < 0)
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
                    "%s dropped the %s %s, which cannot be put back: %s",
-                   net_ctx->persistence->manager->name, net_object_kind_names[object->kind], text,
+                   net_ctx->persistence->backend->name, net_object_kind_names[object->kind], text,
                    err.text);
     free(text);
 }
@@ -201,14 +202,14 @@ static void put_back(struct net_context *net_ctx, struct script_ctx *ctx,
 /* networkd drops the rules that it does not know, and the routes that belong to no one link,
  * whenever it configures any link. They come back here, before the watchdog judges the change, and
  * after an undo too. What Railyard has made is left to the last stage. */
-static int restore_bystanders(struct net_context *net_ctx, struct script_ctx *ctx,
-                              struct error *err)
+static int restore_foreign_objects(struct net_context *net_ctx, struct script_ctx *ctx,
+                                   struct error *err)
 {
     struct net_state now = { 0 };
     int result = netlink_read(net_ctx->netlink, &now, err);
 
     for (int phase = 0; result == 0 && phase < NET_OBJECT_PHASES; phase++)
-        FOR_EACH (object, &net_ctx->persistence->untold.objects)
+        FOR_EACH (object, &net_ctx->persistence->before_activation.objects)
             if (net_object_phase(object) == phase &&
                 (object->kind == NET_OBJECT_RULE || object->raw) &&
                 !net_find_object(&now, object) &&
@@ -218,22 +219,22 @@ static int restore_bystanders(struct net_context *net_ctx, struct script_ctx *ct
     return result;
 }
 
-static int activate(struct net_context *net_ctx, struct script_ctx *ctx, const struct brief *brief,
-                    struct error *err)
+static int activate(struct net_context *net_ctx, struct script_ctx *ctx,
+                    const struct backend_input *input, struct error *err)
 {
     struct persistence *persistence = net_ctx->persistence;
     struct error problem;
     int result;
 
-    if (!persistence->untold.links.count)
-        net_copy(&persistence->untold, &net_ctx->net);
-    result = persistence->manager->activate(brief, &persistence->links, err);
-    if (restore_bystanders(net_ctx, ctx, result < 0 ? &problem : err) < 0)
+    if (!persistence->before_activation.links.count)
+        net_copy(&persistence->before_activation, &net_ctx->net);
+    result = persistence->backend->activate(input, &persistence->links, err);
+    if (restore_foreign_objects(net_ctx, ctx, result < 0 ? &problem : err) < 0)
         result = -1;
     if (result == 0) {
-        persistence->unheard = false;
+        persistence->needs_activation = false;
         strlist_free(&persistence->links);
-    } else if (brief->undoing) {
+    } else if (input->undoing) {
         persistence->refusal = xstrdup(err->text);
     }
     return result;
@@ -241,27 +242,27 @@ static int activate(struct net_context *net_ctx, struct script_ctx *ctx, const s
 
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
-    const struct move *move = step->change;
+    const struct persist_change *change = step->change;
     struct net_context *net_ctx = state;
     struct persistence *persistence = net_ctx->persistence;
-    struct brief brief = brief_of(net_ctx, ctx);
-    struct edit *edit;
+    struct backend_input input = backend_input_of(net_ctx, ctx);
+    struct config_edit *edit;
 
     net_ctx->net_is_read = false;
-    net_ctx->manager_was_told = true;
+    net_ctx->backend_was_activated = true;
     net_ctx->link_deadline = 0;
-    if (move->kind == MOVE_ACTIVATE)
-        return activate(net_ctx, ctx, &brief, err);
-    edit =
-        &(move->kind == MOVE_EDIT ? &persistence->edits : &persistence->journal)->items[move->edit];
-    if (edit_apply(edit, move->kind == MOVE_BACK, brief.deadline, err) < 0)
+    if (change->kind == PERSIST_ACTIVATE)
+        return activate(net_ctx, ctx, &input, err);
+    edit = &(change->kind == PERSIST_EDIT ? &persistence->edits : &persistence->journal)
+                ->items[change->edit];
+    if (edit_apply(edit, change->kind == PERSIST_BACK, input.deadline, err) < 0)
         return -1;
-    persistence->unheard = true;
+    persistence->needs_activation = true;
     if (ifname_is_set(edit->link))
         strlist_add_once(&persistence->links, edit->link.text);
-    if (move->kind == MOVE_EDIT) {
+    if (change->kind == PERSIST_EDIT) {
         *APPEND(&persistence->journal) = *edit;
-        *edit = (struct edit){ 0 };
+        *edit = (struct config_edit){ 0 };
     }
     edit_free(edit);
     return APPLY_DONE;
@@ -272,8 +273,8 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     const struct persistence *persistence = ((struct net_context *)state)->persistence;
 
     (void)err;
-    if (persistence->manager)
-        json_put_if_set(ctx_resource(ctx, RESOURCE)->facts, "manager", persistence->manager->name);
+    if (persistence->backend)
+        json_put_if_set(ctx_resource(ctx, RESOURCE)->facts, "manager", persistence->backend->name);
     return VERIFY_DONE;
 }
 
@@ -284,7 +285,7 @@ static int undone(struct script_ctx *ctx, void *state, struct error *err)
     (void)ctx;
     return persistence->refusal
                ? error_set(err, ERR_SYSTEM, "the files are as they were, but %s was not told: %s",
-                           persistence->manager->name, persistence->refusal)
+                           persistence->backend->name, persistence->refusal)
                : 0;
 }
 

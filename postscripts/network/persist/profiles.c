@@ -31,7 +31,7 @@ bool profiles_overlap(const struct profiles *profiles, const char *addresses)
 
 bool profile_is_virtual(const struct profile *profile)
 {
-    return profile->link.kind >= LINK_PARTITION && !profile->guest;
+    return profile->link.kind >= LINK_PARTITION && !profile->foreign;
 }
 
 bool profile_sets_option(const struct profile *bond, enum bond_option option)
@@ -51,7 +51,7 @@ static void add_objects(struct profile *profile, const struct net_config *ledger
                 net_object_phase(object) != phase)
                 continue;
             *APPEND(&profile->objects) = *object;
-            profile->guest = profile->guest && object->kind != NET_OBJECT_ADDRESS;
+            profile->foreign = profile->foreign && object->kind != NET_OBJECT_ADDRESS;
             profile->holds_ip = profile->holds_ip || (object->kind == NET_OBJECT_ADDRESS &&
                                                       address_equal(&object->subnet.address, ip));
         }
@@ -64,7 +64,7 @@ static void keep_as_found(struct profile *profile, const struct link *found)
 {
     struct link *link = &profile->link;
 
-    if (profile->guest || (link->kind != LINK_ETHERNET && link->kind != LINK_IPOIB))
+    if (profile->foreign || (link->kind != LINK_ETHERNET && link->kind != LINK_IPOIB))
         return;
     if (!(profile->controls & CONTROL_MODE) && found->mode == IPOIB_CONNECTED)
         link->mode = IPOIB_CONNECTED;
@@ -87,7 +87,7 @@ static void add_profile(struct builder *builder, struct ifname name)
 {
     const struct managed_link *managed = net_config_link(builder->ledger, name);
     const struct link *live = net_link(builder->net, name);
-    struct profile profile = { .guest = true, .index = live ? live->index : 0 };
+    struct profile profile = { .foreign = true, .index = live ? live->index : 0 };
 
     if (strlist_has(&builder->seen, name.text) || (managed ? managed->transient : !live))
         return;
@@ -96,7 +96,7 @@ static void add_profile(struct builder *builder, struct ifname name)
                        ? managed->link
                        : (struct link){ live->name, live->kind, .infiniband = live->infiniband };
     profile.controls = managed ? managed->controls : 0;
-    profile.guest = !(managed && managed->described) && !(profile.controls & CONTROL_MASTER);
+    profile.foreign = !(managed && managed->described) && !(profile.controls & CONTROL_MASTER);
     if (!(profile.controls & CONTROL_MTU))
         profile.link.mtu = 0;
     if (!(profile.controls & CONTROL_MODE))
@@ -108,14 +108,14 @@ static void add_profile(struct builder *builder, struct ifname name)
     FOR_EACH (member, &builder->ledger->links) {
         if (member->controls & CONTROL_MASTER && ifname_equal(member->link.master, name)) {
             add_profile(builder, member->link.name);
-            profile.guest = false;
+            profile.foreign = false;
         }
     }
     add_objects(&profile, builder->ledger, builder->ip);
     /* A bond or the like of others that merely got an address: only they know how to make it. */
     if (profile.link.kind == LINK_OTHER ||
         (profile.link.kind >= LINK_PARTITION && !(managed && managed->described)))
-        profile.guest = true;
+        profile.foreign = true;
     if (managed)
         keep_as_found(&profile, &managed->before);
     *APPEND(builder->profiles) = profile;

@@ -10,7 +10,7 @@ struct profile {
     struct net_objects objects;
 
     /* Others configure the link, and Railyard only adds to it, such as routes or links on top. */
-    bool guest;
+    bool foreign;
     bool holds_ip; /* the node's own, so the name servers go here */
     int index;     /* of the live link, or 0 */
 };

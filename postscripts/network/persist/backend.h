@@ -1,7 +1,7 @@
-/* manager.h - a program that configures the node's network at boot. One file each. */
+/* backend.h - a program that configures the node's network at boot. One file each. */
 #pragma once
 
-#include "postscripts/network/persist/edits.h"
+#include "postscripts/network/persist/config_edits.h"
 #include "postscripts/network/persist/profiles.h"
 
 #define WRITTEN_BY_RAILYARD                                                                        \
@@ -9,7 +9,7 @@
 
 #define OWN_PROFILE_PREFIX "railyard-"
 
-struct brief {
+struct backend_input {
     const struct profiles *profiles;
     const struct net_config *old_ledger; /* as the run found it */
     const struct net_state *net;
@@ -19,21 +19,23 @@ struct brief {
     bool undoing;
 };
 
-struct manager {
+struct net_backend {
     const char *name;
 
     /* Whether it is the one to keep these profiles. */
-    bool (*is_in_charge)(const struct brief *brief);
+    bool (*is_in_charge)(const struct backend_input *input);
 
     /* Changes nothing. It leaves each link with one owner. */
-    int (*survey)(const struct brief *brief, struct edits *edits, struct error *err);
+    int (*plan_edits)(const struct backend_input *input, struct config_edits *edits,
+                      struct error *err);
 
     /* Has it take in the edits of these links, with no bounce where the live state matches. */
-    int (*activate)(const struct brief *brief, const struct strlist *links, struct error *err);
+    int (*activate)(const struct backend_input *input, const struct strlist *links,
+                    struct error *err);
     bool touches_links; /* when it does so */
 
     bool sets_tunables; /* its own files do; the others need sysctl.d */
 };
 
-extern const struct manager manager_netplan, manager_networkmanager, manager_networkd,
-    manager_ifupdown;
+extern const struct net_backend backend_netplan, backend_networkmanager, backend_networkd,
+    backend_ifupdown;

@@ -1,4 +1,4 @@
-#include "postscripts/builtins/packages/wishes.h"
+#include "postscripts/builtins/packages/pkg_requests.h"
 
 #include <string.h>
 
@@ -29,14 +29,14 @@ bool entry_pins(enum package_format format, const char *entry, const char *packa
     return *rest == '=' || (*rest == '-' && rest[1] && strchr(TEXT_DIGITS, rest[1]));
 }
 
-static int add_url(struct wishes *wishes, const char *text, struct error *err)
+static int add_url(struct pkg_requests *requests, const char *text, struct error *err)
 {
     size_t length = strcspn(text, " ");
-    struct source *source = APPEND(&wishes->sources);
+    struct repository *repo = APPEND(&requests->repos);
 
-    source->place = xstrndup(text, length);
-    source->suite = text[length] ? text_trimmed(text + length, strlen(text + length)) : NULL;
-    if (!consists_of(source->place, ALPHANUMERIC "-._~:/%+@") ||
+    repo->place = xstrndup(text, length);
+    repo->suite = text[length] ? text_trimmed(text + length, strlen(text + length)) : NULL;
+    if (!consists_of(repo->place, ALPHANUMERIC "-._~:/%+@") ||
         !consists_of(text + length, ALPHANUMERIC "-._/ "))
         return error_set(err, ERR_INPUT,
                          "the image's package folder '%.200s' is not a plain URL, or URL SUITE "
@@ -45,24 +45,24 @@ static int add_url(struct wishes *wishes, const char *text, struct error *err)
     return 0;
 }
 
-static void add_folder(struct wishes *wishes, const char *folder, const char *below,
+static void add_folder(struct pkg_requests *requests, const char *folder, const char *below,
                        bool is_distribution)
 {
     char *place =
         xasprintf("%s%s%s", folder, *below && !text_ends_with(folder, "/") ? "/" : "", below);
 
-    FOR_EACH (source, &wishes->sources) {
-        if (text_equal(source->place, place)) {
+    FOR_EACH (repo, &requests->repos) {
+        if (text_equal(repo->place, place)) {
             free(place);
             return;
         }
     }
-    *APPEND(&wishes->sources) = (struct source){ place, NULL, is_distribution };
+    *APPEND(&requests->repos) = (struct repository){ place, NULL, is_distribution };
 }
 
 /* Appends the folders among them to *folders, and adds the URLs. */
 static int read_places(const struct script_ctx *ctx, const char *variable, const char *usual,
-                       struct wishes *wishes, struct strlist *folders, struct error *err)
+                       struct pkg_requests *requests, struct strlist *folders, struct error *err)
 {
     struct strlist places = { 0 };
     int result = 0;
@@ -72,7 +72,7 @@ static int read_places(const struct script_ctx *ctx, const char *variable, const
         if (places.items[i][0] == '/')
             strlist_add(folders, places.items[i]);
         else if (strstr(places.items[i], "://"))
-            result = add_url(wishes, places.items[i], err);
+            result = add_url(requests, places.items[i], err);
         else
             result = error_set(err, ERR_INPUT, "%s: '%.200s' is neither a full path nor a URL",
                                variable, places.items[i]);
@@ -84,13 +84,14 @@ static int read_places(const struct script_ctx *ctx, const char *variable, const
     return result;
 }
 
-static int add_distribution(const struct script_ctx *ctx, struct wishes *wishes, struct error *err)
+static int add_distribution(const struct script_ctx *ctx, struct pkg_requests *requests,
+                            struct error *err)
 {
     struct strlist folders = { 0 };
-    int result = read_places(ctx, "OSPKGDIR", "", wishes, &folders, err);
+    int result = read_places(ctx, "OSPKGDIR", "", requests, &folders, err);
 
     FOR_EACH (folder, &folders)
-        add_folder(wishes, *folder, "", true);
+        add_folder(requests, *folder, "", true);
     strlist_free(&folders);
     return result;
 }
@@ -119,14 +120,14 @@ static int read_environment(const char *text, struct pairs *environment, struct 
     return 0;
 }
 
-struct list {
+struct pkglist_parser {
     struct script_ctx *ctx; /* is told of what cannot be done; or NULL */
-    struct wishes *wishes;
+    struct pkg_requests *requests;
     const struct strlist *folders; /* of otherpkgs, where entries are paths below them; or NULL */
     struct strlist phases[PHASE_COUNT];
 };
 
-static int add_group(struct list *list, const char *entry, struct error *err)
+static int add_group(struct pkglist_parser *list, const char *entry, struct error *err)
 {
     const char *name = entry + strspn(entry, "-@^ \t");
 
@@ -141,7 +142,7 @@ static int add_group(struct list *list, const char *entry, struct error *err)
 
 /* "-NAME" is removed before the installation in otherpkgs and after it in ospkgs; "--NAME" after.
  * To apt a "-" at the end would mean removal. */
-static int add_package(struct list *list, const char *entry, struct error *err)
+static int add_package(struct pkglist_parser *list, const char *entry, struct error *err)
 {
     size_t dashes = strspn(entry, "-");
     const char *path = entry + dashes, *slash = list->folders ? strrchr(path, '/') : NULL;
@@ -156,13 +157,13 @@ static int add_package(struct list *list, const char *entry, struct error *err)
         char *below = xstrndup(path, slash ? (size_t)(slash - path) : 0);
 
         FOR_EACH (folder, list->folders)
-            add_folder(list->wishes, *folder, below, false);
+            add_folder(list->requests, *folder, below, false);
         free(below);
     }
     return 0;
 }
 
-static int add_entry(struct list *list, const char *entry, struct error *err)
+static int add_entry(struct pkglist_parser *list, const char *entry, struct error *err)
 {
     struct strlist words = { 0 };
     int result = 0;
@@ -178,7 +179,8 @@ static int add_entry(struct list *list, const char *entry, struct error *err)
     return result;
 }
 
-static int read_list(struct list list, const char *text, const char *environment, struct error *err)
+static int read_list(struct pkglist_parser list, const char *text, const char *environment,
+                     struct error *err)
 {
     struct strlist entries = { 0 };
     int result = 0;
@@ -187,28 +189,29 @@ static int read_list(struct list list, const char *text, const char *environment
     for (size_t i = 0; result == 0 && i < entries.count; i++)
         result = add_entry(&list, entries.items[i], err);
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
-        struct wish *wish;
+        struct pkg_request *request;
 
         if (!list.phases[phase].count)
             continue;
-        wish = APPEND(list.wishes);
-        *wish = (struct wish){ phase != INSTALL, list.phases[phase] };
+        request = APPEND(list.requests);
+        *request = (struct pkg_request){ phase != INSTALL, list.phases[phase] };
         if (result == 0)
-            result = read_environment(environment, &wish->environment, err);
+            result = read_environment(environment, &request->environment, err);
     }
     strlist_free(&entries);
     return result;
 }
 
-int wishes_read_os(struct script_ctx *ctx, struct wishes *wishes, struct error *err)
+int pkg_requests_read_os(struct script_ctx *ctx, struct pkg_requests *requests, struct error *err)
 {
-    if (read_list((struct list){ ctx, wishes }, ctx_variable(ctx, "OSPKGS"),
+    if (read_list((struct pkglist_parser){ ctx, requests }, ctx_variable(ctx, "OSPKGS"),
                   input_variable(ctx, "ENVLIST", ""), err) < 0)
         return -1;
-    return add_distribution(ctx, wishes, err);
+    return add_distribution(ctx, requests, err);
 }
 
-static int read_other_lists(const struct script_ctx *ctx, struct list list, struct error *err)
+static int read_other_lists(const struct script_ctx *ctx, struct pkglist_parser list,
+                            struct error *err)
 {
     unsigned long count;
     int result = 0;
@@ -226,42 +229,44 @@ static int read_other_lists(const struct script_ctx *ctx, struct list list, stru
     return result;
 }
 
-int wishes_read_other(struct script_ctx *ctx, struct wishes *wishes, struct error *err)
+int pkg_requests_read_other(struct script_ctx *ctx, struct pkg_requests *requests,
+                            struct error *err)
 {
     struct strlist folders = { 0 };
-    int result = read_places(ctx, "OTHERPKGDIR", "/post/otherpkgs", wishes, &folders, err);
+    int result = read_places(ctx, "OTHERPKGDIR", "/post/otherpkgs", requests, &folders, err);
 
     if (result == 0)
-        result = read_other_lists(ctx, (struct list){ ctx, wishes, &folders }, err);
+        result = read_other_lists(ctx, (struct pkglist_parser){ ctx, requests, &folders }, err);
     strlist_free(&folders);
-    return result < 0 ? -1 : add_distribution(ctx, wishes, err);
+    return result < 0 ? -1 : add_distribution(ctx, requests, err);
 }
 
-void wishes_add_other(const struct script_ctx *ctx, struct wishes *wishes)
+void pkg_requests_add_other(const struct script_ctx *ctx, struct pkg_requests *requests)
 {
     const struct strlist no_folders = { 0 };
-    struct wishes other = { 0 };
+    struct pkg_requests other = { 0 };
     struct error for_otherpkgs;
 
-    if (read_other_lists(ctx, (struct list){ NULL, &other, &no_folders }, &for_otherpkgs) == 0) {
-        FOR_EACH (wish, &other)
-            *APPEND(wishes) = *wish;
+    if (read_other_lists(ctx, (struct pkglist_parser){ NULL, &other, &no_folders },
+                         &for_otherpkgs) == 0) {
+        FOR_EACH (request, &other)
+            *APPEND(requests) = *request;
         other.count = 0;
     }
-    wishes_free(&other);
+    pkg_requests_free(&other);
 }
 
-void wishes_free(struct wishes *wishes)
+void pkg_requests_free(struct pkg_requests *requests)
 {
-    FOR_EACH (wish, wishes) {
-        strlist_free(&wish->entries);
-        pairs_free(&wish->environment);
+    FOR_EACH (request, requests) {
+        strlist_free(&request->entries);
+        pairs_free(&request->environment);
     }
-    FOR_EACH (source, &wishes->sources) {
-        free(source->place);
-        free(source->suite);
+    FOR_EACH (repo, &requests->repos) {
+        free(repo->place);
+        free(repo->suite);
     }
-    free(wishes->items);
-    free(wishes->sources.items);
-    *wishes = (struct wishes){ 0 };
+    free(requests->items);
+    free(requests->repos.items);
+    *requests = (struct pkg_requests){ 0 };
 }

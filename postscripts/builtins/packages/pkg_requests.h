@@ -1,40 +1,41 @@
-/* wishes.h - the packages that xCAT's variables ask for, and where they are. No I/O. */
+/* pkg_requests.h - the packages that xCAT's variables ask for, and where they are. No I/O. */
 #pragma once
 
 #include "postscripts/builtins/packages/installed.h"
 #include "postscripts/runner/context.h"
 
 /* One call of the package manager. */
-struct wish {
+struct pkg_request {
     bool removes;
     struct strlist entries;   /* names and patterns; "@NAME" is a group */
     struct pairs environment; /* from #ENV: */
 };
 
 /* A folder on the management node, or a URL. */
-struct source {
+struct repository {
     char *place;
     char *suite;          /* what follows a URL for apt, such as "jammy main"; or NULL */
     bool is_distribution; /* a copy of its installation media, with repositories in sub-folders */
 };
 
 /* In the order in which they are met. All zero is empty. */
-struct wishes {
-    struct wish *items;
+struct pkg_requests {
+    struct pkg_request *items;
     size_t count;
     struct {
-        struct source *items;
+        struct repository *items;
         size_t count;
-    } sources;
+    } repos;
 };
 
 /* Every entry is checked, so that none can be an option or other syntax. */
-int wishes_read_os(struct script_ctx *ctx, struct wishes *wishes, struct error *err);
-int wishes_read_other(struct script_ctx *ctx, struct wishes *wishes, struct error *err);
+int pkg_requests_read_os(struct script_ctx *ctx, struct pkg_requests *requests, struct error *err);
+int pkg_requests_read_other(struct script_ctx *ctx, struct pkg_requests *requests,
+                            struct error *err);
 
 /* Appends what otherpkgs will do, without its sources; nothing if its list is bad. */
-void wishes_add_other(const struct script_ctx *ctx, struct wishes *wishes);
-void wishes_free(struct wishes *wishes);
+void pkg_requests_add_other(const struct script_ctx *ctx, struct pkg_requests *requests);
+void pkg_requests_free(struct pkg_requests *requests);
 
 /* A group or a pattern of names: only the repositories tell what it stands for. */
 bool entry_is_open(const char *entry);

@@ -1,4 +1,4 @@
-#include "postscripts/network/persist/edits.h"
+#include "postscripts/network/persist/config_edits.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/textfile.h"
 
-int edits_want_file(struct edits *edits, const char *path, const char *content, mode_t mode,
-                    struct ifname link, struct error *err)
+int edits_ensure_file(struct config_edits *edits, const char *path, const char *content,
+                      mode_t mode, struct ifname link, struct error *err)
 {
     char *old;
 
@@ -19,25 +19,25 @@ int edits_want_file(struct edits *edits, const char *path, const char *content, 
     if (text_equal(old, content))
         free(old);
     else
-        *APPEND(edits) = (struct edit){
+        *APPEND(edits) = (struct config_edit){
             xstrdup(content ? "write" : "remove"),    xstrdup(path), link, .old = old,
             .new = content ? xstrdup(content) : NULL, .mode = mode
         };
     return 0;
 }
 
-int edits_want_inert_file(struct edits *edits, const char *path, const char *content, mode_t mode,
-                          struct error *err)
+int edits_ensure_inert_file(struct config_edits *edits, const char *path, const char *content,
+                            mode_t mode, struct error *err)
 {
     size_t at = edits->count;
-    int result = edits_want_file(edits, path, content, mode, (struct ifname){ 0 }, err);
+    int result = edits_ensure_file(edits, path, content, mode, (struct ifname){ 0 }, err);
 
     if (edits->count > at)
         edits->items[at].inert = true;
     return result;
 }
 
-int edits_sweep(struct edits *edits, const char *pattern, struct error *err)
+int edits_sweep(struct config_edits *edits, const char *pattern, struct error *err)
 {
     struct strlist paths = { 0 };
     int result = 0;
@@ -45,16 +45,16 @@ int edits_sweep(struct edits *edits, const char *pattern, struct error *err)
     textfile_match(pattern, &paths);
     FOR_EACH (path, &paths)
         if (result == 0 && !strlist_has(&edits->files, *path))
-            result = edits_want_file(edits, *path, NULL, 0644, (struct ifname){ 0 }, err);
+            result = edits_ensure_file(edits, *path, NULL, 0644, (struct ifname){ 0 }, err);
     strlist_free(&paths);
     return result;
 }
 
-void edits_add_command(struct edits *edits, const char *action, const char *object,
+void edits_add_command(struct config_edits *edits, const char *action, const char *object,
                        struct ifname link, struct strlist *command, struct strlist *undo)
 {
-    *APPEND(edits) =
-        (struct edit){ xstrdup(action), xstrdup(object), link, .command = *command, .undo = *undo };
+    *APPEND(edits) = (struct config_edit){ xstrdup(action), xstrdup(object), link,
+                                           .command = *command, .undo = *undo };
     *command = *undo = (struct strlist){ 0 };
 }
 
@@ -70,14 +70,14 @@ static int put_file(const char *path, const char *content, mode_t mode, struct e
     return result;
 }
 
-int edit_apply(const struct edit *edit, bool backwards, double deadline, struct error *err)
+int edit_apply(const struct config_edit *edit, bool backwards, double deadline, struct error *err)
 {
     if (edit->command.count)
         return process_check_list(backwards ? &edit->undo : &edit->command, deadline, NULL, err);
     return put_file(edit->object, backwards ? edit->old : edit->new, edit->mode, err);
 }
 
-void edit_free(struct edit *edit)
+void edit_free(struct config_edit *edit)
 {
     free(edit->action);
     free(edit->object);
@@ -85,15 +85,15 @@ void edit_free(struct edit *edit)
     free(edit->new);
     strlist_free(&edit->command);
     strlist_free(&edit->undo);
-    *edit = (struct edit){ 0 };
+    *edit = (struct config_edit){ 0 };
 }
 
-void edits_free(struct edits *edits)
+void edits_free(struct config_edits *edits)
 {
     FOR_EACH (edit, edits)
         edit_free(edit);
     free(edits->items);
     strlist_free(&edits->files);
     strlist_free(&edits->warnings);
-    *edits = (struct edits){ 0 };
+    *edits = (struct config_edits){ 0 };
 }
