@@ -31,7 +31,7 @@ libengine_a_SOURCES = \
 	engine/check/change.c \
 	engine/check/check.h \
 	engine/check/commands.c \
-	engine/check/findings.c \
+	engine/check/issues.c \
 	engine/check/lookalikes.c \
 	engine/check/removals.c \
 	engine/check/nodes.c \
@@ -66,7 +66,7 @@ libengine_a_SOURCES = \
 	engine/names/outward.c engine/names/outward.h \
 	engine/names/resolver.c engine/names/resolver.h \
 	engine/probe/probe.c engine/probe/probe.h \
-	engine/run/assignment.c engine/run/assignment.h \
+	engine/run/node_task.c engine/run/node_task.h \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
 	engine/run/exchange.c \
 	engine/run/fanout.c engine/run/fanout.h \

@@ -11,7 +11,7 @@
 #define DEFAULT_FILE "/etc/railyard/railyard.conf"
 #define AT(member) offsetof(struct settings, member)
 
-static const struct key {
+static const struct setting_key {
     const char *path;
     int type;
     size_t offset;
@@ -52,7 +52,7 @@ static const char *environment_or(const char *name, const char *fallback)
     return text_is_set(value) ? value : fallback;
 }
 
-static int read_value(struct settings *settings, const struct key *key,
+static int read_value(struct settings *settings, const struct setting_key *key,
                       const config_setting_t *setting, struct error *err)
 {
     void *field = (char *)settings + key->offset;
@@ -92,7 +92,7 @@ static int read_setting(struct settings *settings, const config_setting_t *setti
     const char *group = config_setting_name(config_setting_parent(setting));
     char *path =
         xasprintf("%s%s%s", group ? group : "", group ? "." : "", config_setting_name(setting));
-    const struct key *key = NULL;
+    const struct setting_key *key = NULL;
     int result;
 
     for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)

@@ -121,18 +121,19 @@ static int add_reach(struct db *db, const struct row *row, struct reach *reach, 
 }
 
 static void check_reach(struct db *db, const struct reach *reach, const struct strlist *nodes,
-                        struct findings *findings)
+                        struct check_issues *issues)
 {
     if (reach->networks)
-        check_networks(db, findings);
+        check_networks(db, issues);
     if (reach->groups)
-        check_groups(db, findings);
+        check_groups(db, issues);
     if (nodes->count)
-        check_nodes(db, nodes, reach->scope, findings);
+        check_nodes(db, nodes, reach->scope, issues);
 }
 
 static int check_old_state(const struct db *changed, const struct reach *reach,
-                           const struct findings *new, struct findings *old, struct error *err)
+                           const struct check_issues *new, struct check_issues *old,
+                           struct error *err)
 {
     struct db *db = db_open_as_before(changed, err);
     struct strlist nodes = { 0 };
@@ -140,14 +141,14 @@ static int check_old_state(const struct db *changed, const struct reach *reach,
 
     if (!db)
         return -1;
-    for (const struct finding *finding = new->first; finding; finding = finding->hh.next)
-        FOR_EACH (name, &finding->objects)
-            if (text_equal(finding->type, "node"))
+    for (const struct check_issue *issue = new->first; issue; issue = issue->hh.next)
+        FOR_EACH (name, &issue->objects)
+            if (text_equal(issue->type, "node"))
                 strlist_add(&nodes, *name);
     strlist_sort_unique(&nodes);
     check_reach(db, reach, &nodes, old);
-    for (struct finding *finding = old->first; finding; finding = finding->hh.next)
-        strlist_sort(&finding->objects);
+    for (struct check_issue *issue = old->first; issue; issue = issue->hh.next)
+        strlist_sort(&issue->objects);
     result = db_status(db, err);
     strlist_free(&nodes);
     db_close(db);
@@ -155,38 +156,38 @@ static int check_old_state(const struct db *changed, const struct reach *reach,
 }
 
 /* Adds it for those of its objects of which it was not true before. */
-static void add_if_new(struct findings *fresh, const struct finding *finding,
-                       const struct findings *old)
+static void add_if_new(struct check_issues *fresh, const struct check_issue *issue,
+                       const struct check_issues *old)
 {
-    const struct finding *known;
+    const struct check_issue *known;
 
-    HASH_FIND_STR(old->first, finding->text, known);
-    FOR_EACH (name, &finding->objects)
+    HASH_FIND_STR(old->first, issue->text, known);
+    FOR_EACH (name, &issue->objects)
         if (!known || !strlist_sorted_has(&known->objects, *name))
-            findings_add(fresh,
-                         (struct about){ finding->kind, finding->type, *name, finding->severity },
-                         "%s", finding->text);
+            check_issues_add(fresh,
+                             (struct about){ issue->kind, issue->type, *name, issue->severity },
+                             "%s", issue->text);
 }
 
-static void note_new(struct db *db, const struct findings *new, const struct findings *old,
+static void note_new(struct db *db, const struct check_issues *new, const struct check_issues *old,
                      bool strict)
 {
-    struct findings fresh = { 0 };
+    struct check_issues fresh = { 0 };
     size_t count = 0;
 
-    for (const struct finding *finding = new->first; finding; finding = finding->hh.next)
-        add_if_new(&fresh, finding, old);
-    findings_fold(&fresh, db);
-    for (const struct finding *finding = fresh.first; finding; finding = finding->hh.next) {
-        char *line = finding_line(finding);
+    for (const struct check_issue *issue = new->first; issue; issue = issue->hh.next)
+        add_if_new(&fresh, issue, old);
+    check_issues_fold(&fresh, db);
+    for (const struct check_issue *issue = fresh.first; issue; issue = issue->hh.next) {
+        char *line = check_issue_line(issue);
 
-        if (strict && finding->severity == SEVERITY_FAULT)
+        if (strict && issue->severity == SEVERITY_FAULT)
             db_fault(db, "%s", line);
         else if (count++ < MOST_SHOWN)
             db_warn(db, "%s", line);
         free(line);
     }
-    findings_free(&fresh);
+    check_issues_free(&fresh);
     if (count > MOST_SHOWN)
         db_warn(db, "and %zu more; railyard check lists them all", count - MOST_SHOWN);
 }
@@ -194,7 +195,7 @@ static void note_new(struct db *db, const struct findings *new, const struct fin
 int check_change(struct db *db, bool strict, struct error *err)
 {
     const struct rows *touched = db_touched_rows(db);
-    struct findings new = { 0 }, old = { 0 };
+    struct check_issues new = { 0 }, old = { 0 };
     struct reach reach = { 0 };
     int result = 0;
 
@@ -208,8 +209,8 @@ int check_change(struct db *db, bool strict, struct error *err)
         result = check_old_state(db, &reach, &new, &old, err);
     if (result == 0)
         note_new(db, &new, &old, strict);
-    findings_free(&new);
-    findings_free(&old);
+    check_issues_free(&new);
+    check_issues_free(&old);
     strlist_free(&reach.nodes);
     return result;
 }

@@ -5,14 +5,14 @@
 #include "db/objects/object.h"
 #include "engine/settings.h"
 
-enum severity {
+enum issue_severity {
     SEVERITY_FAULT,
     SEVERITY_NOTE, /* it works, but not as the site may expect */
 };
 
 /* One text, and all the objects that it is true of. */
-struct finding {
-    enum severity severity;
+struct check_issue {
+    enum issue_severity severity;
     const char *kind; /* a stable word for programs */
     const char *type; /* of the objects: a type of object, script or table */
     char *text;       /* cause and mend */
@@ -21,29 +21,29 @@ struct finding {
 };
 
 /* A hash by text, in the order found. All zero is empty. */
-struct findings {
-    struct finding *first;
-    size_t reports; /* the calls of findings_add */
+struct check_issues {
+    struct check_issue *first;
+    size_t reports; /* the calls of check_issues_add */
 };
 
 struct about {
     const char *kind, *type, *object;
-    enum severity severity;
+    enum issue_severity severity;
 };
 
-void findings_add(struct findings *findings, struct about about, const char *format, ...)
+void check_issues_add(struct check_issues *issues, struct about about, const char *format, ...)
     PRINTF_LIKE(3, 4);
-void findings_free(struct findings *findings);
+void check_issues_free(struct check_issues *issues);
 
 /* Joins the findings on nodes that differ only in addresses and in the names of nodes, since those
  * have one cause. The text is that of the first, and says so. Nothing may be added afterwards. */
-void findings_fold(struct findings *findings, struct db *db);
+void check_issues_fold(struct check_issues *issues, struct db *db);
 
 /* Fills an empty list with the nodes that have a fault, sorted. */
-void findings_faulty_nodes(const struct findings *findings, struct strlist *nodes);
+void check_issues_faulty_nodes(const struct check_issues *issues, struct strlist *nodes);
 
 /* "cn[1-4]: text" or "network lan: text". The caller frees it. */
-char *finding_line(const struct finding *finding);
+char *check_issue_line(const struct check_issue *issue);
 
 enum {
     CHECK_VALUES = 1,    /* expressions and their results */
@@ -56,18 +56,18 @@ enum {
 
 /* Names that are no nodes are passed over. */
 void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
-                 struct findings *findings);
+                 struct check_issues *issues);
 
-void check_networks(struct db *db, struct findings *findings); /* and routes */
-void check_groups(struct db *db, struct findings *findings);   /* and site.excludenodes */
-void check_scripts(struct db *db, const struct strlist *nodes, struct findings *findings);
-void check_unenforced(struct db *db, struct findings *findings);
+void check_networks(struct db *db, struct check_issues *issues); /* and routes */
+void check_groups(struct db *db, struct check_issues *issues);   /* and site.excludenodes */
+void check_scripts(struct db *db, const struct strlist *nodes, struct check_issues *issues);
+void check_unenforced(struct db *db, struct check_issues *issues);
 
 /* What a run, makehosts, makedhcp or nodeset would refuse of those nodes (sorted), found by their
  * own code; and which of their files are out of date. Call it after the other checks, as it does
  * not repeat their faults. "whole" is true if the nodes are all that there are. */
 int check_commands(const struct db *db, const struct settings *settings,
-                   const struct strlist *nodes, bool whole, struct findings *findings,
+                   const struct strlist *nodes, bool whole, struct check_issues *issues,
                    struct error *err);
 
 /* Notes on the handle what its pending change brings that was not so before: as

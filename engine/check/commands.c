@@ -17,12 +17,12 @@
 
 #define OUT_OF_DATE "out-of-date"
 
-struct checker {
+struct command_checker {
     struct db *db; /* its own, since planning changes rows and leaves notes */
     const struct settings *settings;
     const struct strlist *nodes;
     bool whole;
-    struct findings *findings;
+    struct check_issues *issues;
     struct strlist faulty; /* by the other checks, which name such faults better; sorted */
     struct boot_site site;
 };
@@ -32,17 +32,17 @@ static const char *text_of(struct object *node, const char *attribute)
     return object_text(node, attribute_named(TYPE_NODE, attribute), NULL);
 }
 
-static void add_for_nodes(struct checker *checker, const struct strlist *nodes, const char *kind,
-                          enum severity severity, const char *text)
+static void add_for_nodes(struct command_checker *checker, const struct strlist *nodes,
+                          const char *kind, enum issue_severity severity, const char *text)
 {
     FOR_EACH (node, nodes)
-        findings_add(checker->findings, (struct about){ kind, "node", *node, severity }, "%s",
-                     text);
+        check_issues_add(checker->issues, (struct about){ kind, "node", *node, severity }, "%s",
+                         text);
 }
 
 /* Empties the groups. */
-static void add_groups(struct checker *checker, struct group **faults, const char *kind,
-                       enum severity severity, const char *command)
+static void add_groups(struct command_checker *checker, struct group **faults, const char *kind,
+                       enum issue_severity severity, const char *command)
 {
     for (const struct group *fault = *faults; fault; fault = fault->hh.next) {
         char *text = xasprintf("%s refuses it: %s", command, fault->key);
@@ -60,27 +60,27 @@ static void on_run_fault(void *context, const char *node, enum roster_part part,
         [ROSTER_KEYS] = "bad-key",       [ROSTER_IMAGE] = "unknown-image",
         [ROSTER_FILES] = "bad-synclist", [ROSTER_PACKAGES] = "bad-pkglist",
     };
-    struct checker *checker = context;
+    struct command_checker *checker = context;
 
     if (part != ROSTER_SCRIPTS || !strlist_sorted_has(&checker->faulty, node))
-        findings_add(checker->findings, (struct about){ kinds[part], "node", node }, "%s", text);
+        check_issues_add(checker->issues, (struct about){ kinds[part], "node", node }, "%s", text);
 }
 
-static int check_runs(struct checker *checker, struct error *err)
+static int check_runs(struct command_checker *checker, struct error *err)
 {
     struct strlist notes = { 0 };
     int result = roster_inspect(checker->settings, checker->db, checker->nodes,
                                 &(struct roster_inspector){ on_run_fault, checker }, &notes, err);
 
     FOR_EACH (note, &notes)
-        findings_add(checker->findings,
-                     (struct about){ "unused-file", "command", "updatenode", SEVERITY_NOTE }, "%s",
-                     *note);
+        check_issues_add(checker->issues,
+                         (struct about){ "unused-file", "command", "updatenode", SEVERITY_NOTE },
+                         "%s", *note);
     strlist_free(&notes);
     return result;
 }
 
-static void compare_hosts_file(struct checker *checker, const struct host_entries *entries)
+static void compare_hosts_file(struct command_checker *checker, const struct host_entries *entries)
 {
     struct strlist former = { 0 }, differing = { 0 }, left = { 0 };
     const char *path = checker->settings->hosts_file;
@@ -90,22 +90,24 @@ static void compare_hosts_file(struct checker *checker, const struct host_entrie
         history_former_nodes(checker->db, &former);
     if (hosts_file_compare(path, state_has(checker->db, STATE_SITE, STATE_SITE_HOSTS), entries,
                            &former, &differing, &left, &unreadable) < 0)
-        findings_add(checker->findings, (struct about){ "bad-file", "command", "makehosts" }, "%s",
-                     unreadable.text);
+        check_issues_add(checker->issues, (struct about){ "bad-file", "command", "makehosts" },
+                         "%s", unreadable.text);
     FOR_EACH (node, &differing)
-        findings_add(checker->findings, (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
-                     "its lines in %s are out of date; run makehosts", path);
+        check_issues_add(checker->issues,
+                         (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                         "its lines in %s are out of date; run makehosts", path);
     FOR_EACH (node, &left)
-        findings_add(checker->findings, (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
-                     "it is no longer defined, so its lines in %s are out of date; delete them, or "
-                     "write the file anew with makehosts -n",
-                     path);
+        check_issues_add(
+            checker->issues, (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+            "it is no longer defined, so its lines in %s are out of date; delete them, or "
+            "write the file anew with makehosts -n",
+            path);
     strlist_free(&former);
     strlist_free(&differing);
     strlist_free(&left);
 }
 
-static int check_hosts(struct checker *checker, struct error *err)
+static int check_hosts(struct command_checker *checker, struct error *err)
 {
     static const char *const kinds[] = { [HOST_FAULT_ADDRESS] = "duplicate-address",
                                          [HOST_FAULT_NAME] = "bad-name",
@@ -117,9 +119,9 @@ static int check_hosts(struct checker *checker, struct error *err)
 
     FOR_EACH (fault, &entries.faults)
         if (fault->kind != HOST_FAULT_ADDRESS || !strlist_sorted_has(&checker->faulty, fault->node))
-            findings_add(checker->findings,
-                         (struct about){ kinds[fault->kind], "node", fault->node }, "%s",
-                         fault->text);
+            check_issues_add(checker->issues,
+                             (struct about){ kinds[fault->kind], "node", fault->node }, "%s",
+                             fault->text);
     if (result == 0)
         compare_hosts_file(checker, &entries);
     host_entries_free(&entries);
@@ -132,7 +134,7 @@ struct booting {
     struct strlist with_mac, diskless, from_disk, with_state;
 };
 
-static void sort_node(struct checker *checker, struct booting *booting, struct object *node)
+static void sort_node(struct command_checker *checker, struct booting *booting, struct object *node)
 {
     if (!text_of(node, "ip") || strlist_sorted_has(&checker->faulty, node->name))
         return;
@@ -158,7 +160,7 @@ static bool is_offline(struct db *db, const char *name)
     return is;
 }
 
-static void compare_dhcp_entries(struct checker *checker, const struct dhcp_update *update,
+static void compare_dhcp_entries(struct command_checker *checker, const struct dhcp_update *update,
                                  const struct dhcp_hosts *wanted)
 {
     struct strlist differing = { 0 };
@@ -167,13 +169,13 @@ static void compare_dhcp_entries(struct checker *checker, const struct dhcp_upda
     FOR_EACH (node, &differing)
         if (strlist_sorted_has(checker->nodes, *node) &&
             (strlist_sorted_has(&update->loaded, *node) || !is_offline(checker->db, *node)))
-            findings_add(checker->findings,
-                         (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
-                         "its entry in %s is out of date; run makedhcp on it", update->file);
+            check_issues_add(checker->issues,
+                             (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                             "its entry in %s is out of date; run makedhcp on it", update->file);
     strlist_free(&differing);
 }
 
-static void check_dhcp(struct checker *checker, const struct booting *booting)
+static void check_dhcp(struct command_checker *checker, const struct booting *booting)
 {
     struct about of_file = { "bad-dhcp", "command", "makedhcp" };
     struct group *faults = NULL, *without_mac = NULL;
@@ -196,10 +198,10 @@ static void check_dhcp(struct checker *checker, const struct booting *booting)
     if ((update.is_set_up || booting->with_mac.count) &&
         dhcp_update_plan(&update, &checker->site, &err) < 0) {
         if (err.kind != ERR_NOT_FOUND)
-            findings_add(checker->findings, of_file, "%s", err.text);
+            check_issues_add(checker->issues, of_file, "%s", err.text);
     } else if (update.is_set_up && checker->whole && (update.batch.count || update.is_pending)) {
-        findings_add(
-            checker->findings, (struct about){ OUT_OF_DATE, "command", "makedhcp", SEVERITY_NOTE },
+        check_issues_add(
+            checker->issues, (struct about){ OUT_OF_DATE, "command", "makedhcp", SEVERITY_NOTE },
             "%s is out of date, or the server has not read it; run makedhcp -a", update.file);
     }
     groups_free(&without_mac);
@@ -208,15 +210,15 @@ static void check_dhcp(struct checker *checker, const struct booting *booting)
     dhcp_update_free(&update);
 }
 
-static int plan_nodeset(struct checker *checker, enum next_boot next, const struct strlist *nodes,
-                        struct nodeset_plan *plan, struct error *err)
+static int plan_nodeset(struct command_checker *checker, enum next_boot next,
+                        const struct strlist *nodes, struct nodeset_plan *plan, struct error *err)
 {
     return nodeset_plan(&checker->site, checker->settings,
                         &(struct nodeset_request){ next, .previews = true }, nodes, plan, err);
 }
 
 /* Looks in the site's TFTP folder, and in those of nodes that were asked about. */
-static void find_files_of_undefined(struct checker *checker, struct tftp_folders *folders)
+static void find_files_of_undefined(struct command_checker *checker, struct tftp_folders *folders)
 {
     struct pairs files = { 0 };
 
@@ -225,15 +227,15 @@ static void find_files_of_undefined(struct checker *checker, struct tftp_folders
         if (*folder->value)
             loaders_find_undefined(checker->db, folder->name, &files);
     FOR_EACH (file, &files)
-        findings_add(checker->findings,
-                     (struct about){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
-                     "it is no longer defined, but can still boot from its file in %s; define it "
-                     "with mkdef and remove it with rmdef, which takes its boot files along",
-                     file->value);
+        check_issues_add(
+            checker->issues, (struct about){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
+            "it is no longer defined, but can still boot from its file in %s; define it "
+            "with mkdef and remove it with rmdef, which takes its boot files along",
+            file->value);
     pairs_free(&files);
 }
 
-static int compare_boot_files(struct checker *checker, const struct strlist *nodes,
+static int compare_boot_files(struct command_checker *checker, const struct strlist *nodes,
                               struct error *err)
 {
     struct nodeset_plan plan = { 0 };
@@ -252,15 +254,15 @@ static int compare_boot_files(struct checker *checker, const struct strlist *nod
     }
     result = plan_nodeset(checker, NEXT_AS_RECORDED, &chosen, &plan, err);
     FOR_EACH (node, &plan.changed)
-        findings_add(checker->findings,
-                     (struct about){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
-                     "its boot files in %s are out of date; run nodeset on it", node->value);
+        check_issues_add(checker->issues,
+                         (struct about){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
+                         "its boot files in %s are out of date; run nodeset on it", node->value);
     FOR_EACH (item, &plan.batch)
         if (item->action == BATCH_COPY)
-            findings_add(checker->findings,
-                         (struct about){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
-                         "%s is missing, or differs from %s; run nodeset on the image's nodes",
-                         item->path, item->text);
+            check_issues_add(checker->issues,
+                             (struct about){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
+                             "%s is missing, or differs from %s; run nodeset on the image's nodes",
+                             item->path, item->text);
     if (checker->whole && tftp_folders_are_ours(&folders))
         find_files_of_undefined(checker, &folders);
     nodeset_plan_free(&plan);
@@ -269,7 +271,7 @@ static int compare_boot_files(struct checker *checker, const struct strlist *nod
     return result;
 }
 
-static void check_prescripts(struct checker *checker)
+static void check_prescripts(struct command_checker *checker)
 {
     static const char *const states[] = { "osimage", "boot", "offline" }, *const columns[] = {
         "begin", "end"
@@ -283,14 +285,16 @@ static void check_prescripts(struct checker *checker)
 
         if (prescripts_read(checker->db, checker->nodes, columns[i % ARRAY_LENGTH(columns)],
                             states[i / ARRAY_LENGTH(columns)], &prescripts, &err) < 0)
-            findings_add(checker->findings,
-                         (struct about){ "missing-script", "command", "nodeset" }, "%s", err.text);
+            check_issues_add(checker->issues,
+                             (struct about){ "missing-script", "command", "nodeset" }, "%s",
+                             err.text);
         prescripts_free(&prescripts);
     }
 }
 
 /* A node with a disk boots without nodeset, so for it a refusal is only a note. */
-static int check_nodeset(struct checker *checker, const struct booting *booting, struct error *err)
+static int check_nodeset(struct command_checker *checker, const struct booting *booting,
+                         struct error *err)
 {
     struct nodeset_plan images = { 0 }, disks = { 0 };
     int result = -1;
@@ -307,7 +311,7 @@ static int check_nodeset(struct checker *checker, const struct booting *booting,
     return result;
 }
 
-static int check_booting(struct checker *checker, struct error *err)
+static int check_booting(struct command_checker *checker, struct error *err)
 {
     struct booting booting = { 0 };
     struct error malformed;
@@ -325,8 +329,8 @@ static int check_booting(struct checker *checker, struct error *err)
         check_dhcp(checker, &booting);
         result = check_nodeset(checker, &booting, err);
     } else if (booting.with_mac.count || booting.diskless.count) {
-        findings_add(checker->findings, (struct about){ "bad-value", "command", "nodeset" }, "%s",
-                     malformed.text);
+        check_issues_add(checker->issues, (struct about){ "bad-value", "command", "nodeset" }, "%s",
+                         malformed.text);
     }
     boot_site_close(&checker->site);
     strlist_free(&booting.with_mac);
@@ -337,13 +341,13 @@ static int check_booting(struct checker *checker, struct error *err)
 }
 
 int check_commands(const struct db *db, const struct settings *settings,
-                   const struct strlist *nodes, bool whole, struct findings *findings,
+                   const struct strlist *nodes, bool whole, struct check_issues *issues,
                    struct error *err)
 {
-    struct checker checker = { db_open_as_before(db, err), settings, nodes, whole, findings };
+    struct command_checker checker = { db_open_as_before(db, err), settings, nodes, whole, issues };
     int result = -1;
 
-    findings_faulty_nodes(findings, &checker.faulty);
+    check_issues_faulty_nodes(issues, &checker.faulty);
     if (checker.db && (!nodes->count || check_runs(&checker, err) == 0) &&
         check_hosts(&checker, err) == 0 && check_booting(&checker, err) == 0)
         result = db_status(checker.db, err);

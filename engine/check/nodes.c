@@ -36,9 +36,9 @@ struct mac_holders {
     UT_hash_handle hh;
 };
 
-struct checker {
+struct node_checker {
     struct db *db;
-    struct findings *findings;
+    struct check_issues *issues;
     unsigned scope;
     struct networks networks;
     struct address_book addresses;
@@ -53,11 +53,11 @@ struct checker {
 };
 
 #define found(checker, kind, ...)                                                                  \
-    findings_add((checker)->findings, (struct about){ kind, "node", (checker)->node.name },        \
-                 __VA_ARGS__)
+    check_issues_add((checker)->issues, (struct about){ kind, "node", (checker)->node.name },      \
+                     __VA_ARGS__)
 
 /* "nic" may be NULL. */
-static void check_source(struct checker *checker, const char *attribute, const char *nic,
+static void check_source(struct node_checker *checker, const char *attribute, const char *nic,
                          struct field field, const struct source *source, const char *fault)
 {
     const char *giver = text_equal(source->giver, checker->node.name) ? NULL : source->giver;
@@ -85,7 +85,7 @@ static void check_source(struct checker *checker, const char *attribute, const c
               place);
 }
 
-static void check_attribute(struct checker *checker, const struct attribute *attribute)
+static void check_attribute(struct node_checker *checker, const struct attribute *attribute)
 {
     struct value value = object_value(&checker->node, attribute);
     struct nic_values nics = { 0 };
@@ -100,7 +100,7 @@ static void check_attribute(struct checker *checker, const struct attribute *att
         check_source(checker, attribute->name, nic->nic, value.field, &nic->source, nic->fault);
 }
 
-static void check_values(struct checker *checker)
+static void check_values(struct node_checker *checker)
 {
     const struct attributes *all = attributes_in_use(checker->db, TYPE_NODE);
 
@@ -109,7 +109,7 @@ static void check_values(struct checker *checker)
 }
 
 /* nics_resolve does this for the addresses of NICs. */
-static void check_plain_address(struct checker *checker, const struct holding *holding)
+static void check_plain_address(struct node_checker *checker, const struct holding *holding)
 {
     const struct network *network = networks_containing(&checker->networks, &holding->address);
     const char *role = network ? network_reserved_role(network, &holding->address) : NULL;
@@ -124,7 +124,7 @@ static void check_plain_address(struct checker *checker, const struct holding *h
               holding_attribute(holding).text);
 }
 
-static void check_addresses(struct checker *checker)
+static void check_addresses(struct node_checker *checker)
 {
     struct holdings holdings = { 0 };
 
@@ -154,7 +154,7 @@ static void check_addresses(struct checker *checker)
 
 /* A group may well describe NICs that a node has no address for. It is a typo if a NIC with a like
  * name has an address and lacks just this attribute. */
-static void check_spelling(struct checker *checker, const struct nic_values *columns,
+static void check_spelling(struct node_checker *checker, const struct nic_values *columns,
                            const struct nics *nics)
 {
     struct strlist names[NIC_COLUMNS] = { 0 }, stacked = { 0 };
@@ -228,14 +228,14 @@ static const char *shared_text(const struct value *value, bool of_addresses)
     return !of_addresses && strpbrk(source->stored, "|/") ? NULL : source->stored;
 }
 
-static void check_nics(struct checker *checker)
+static void check_nics(struct node_checker *checker)
 {
     struct value values[NIC_COLUMNS];
     struct nic_values columns[NIC_COLUMNS];
     const char *texts[NIC_COLUMNS], *shared[NIC_COLUMNS];
     /* Where no address has changed, nodes with the same texts are sound alike. */
     bool known = !(checker->scope & CHECK_ADDRESSES);
-    size_t reports = checker->findings->reports;
+    size_t reports = checker->issues->reports;
     struct nics nics;
     struct error err;
 
@@ -266,12 +266,12 @@ static void check_nics(struct checker *checker)
                 found(checker, kind_of(fault->kind), "%s: %s", nic->name, fault->text);
     check_spelling(checker, columns, &nics);
     nics_free(&nics);
-    if (checker->findings->reports == reports)
+    if (checker->issues->reports == reports)
         memcpy(checker->sound, shared, sizeof(shared));
 }
 
 /* Enters the node's MACs, and if "judge" reports those that another node has. */
-static void visit_macs(struct checker *checker, struct object *node, bool judge)
+static void visit_macs(struct node_checker *checker, struct object *node, bool judge)
 {
     struct strlist entries = { 0 };
 
@@ -299,7 +299,7 @@ static void visit_macs(struct checker *checker, struct object *node, bool judge)
     strlist_free(&entries);
 }
 
-static void read_macs(struct checker *checker)
+static void read_macs(struct node_checker *checker)
 {
     const struct rows *nodes = db_rows(checker->db, type_table(TYPE_NODE));
 
@@ -314,14 +314,14 @@ static void read_macs(struct checker *checker)
     }
 }
 
-static void check_macs(struct checker *checker)
+static void check_macs(struct node_checker *checker)
 {
     if (!checker->macs_read && object_value(&checker->node, checker->mac).text)
         read_macs(checker);
     visit_macs(checker, &checker->node, true);
 }
 
-static void check_routes(struct checker *checker)
+static void check_routes(struct node_checker *checker)
 {
     struct strlist routes = { 0 };
 
@@ -333,7 +333,7 @@ static void check_routes(struct checker *checker)
     strlist_free(&routes);
 }
 
-static bool is_known_host(struct checker *checker, const char *name)
+static bool is_known_host(struct node_checker *checker, const char *name)
 {
     struct address address;
     struct error a_name;
@@ -346,7 +346,7 @@ static bool is_known_host(struct checker *checker, const char *name)
     return *pairs_get(&checker->looked_up, name);
 }
 
-static void check_service_nodes(struct checker *checker)
+static void check_service_nodes(struct node_checker *checker)
 {
     struct strlist names = { 0 };
 
@@ -375,7 +375,7 @@ static bool runs_syncfiles(struct object *node)
     return runs;
 }
 
-static void check_image(struct checker *checker)
+static void check_image(struct node_checker *checker)
 {
     const char *name = object_value(&checker->node, checker->provmethod).text;
     const struct row *image =
@@ -389,11 +389,11 @@ static void check_image(struct checker *checker)
 }
 
 void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
-                 struct findings *findings)
+                 struct check_issues *issues)
 {
     static const struct {
         unsigned scope;
-        void (*check)(struct checker *checker);
+        void (*check)(struct node_checker *checker);
     } checks[] = {
         { CHECK_VALUES, check_values },
         { CHECK_ADDRESSES, check_addresses },
@@ -403,7 +403,7 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
         { CHECK_SURROUNDINGS, check_image },
         { CHECK_SURROUNDINGS, check_service_nodes },
     };
-    struct checker checker = { db, findings, scope };
+    struct node_checker checker = { db, issues, scope };
     struct error kept_by_the_handle;
 
     if (cluster_networks(db, &checker.networks, &kept_by_the_handle) < 0)

@@ -6,7 +6,7 @@
 #include "engine/check/check.h"
 
 static void check_row(const struct row *row, const struct network *network,
-                      struct findings *findings)
+                      struct check_issues *issues)
 {
     const char *gateway = row_cell(row, "gateway");
     struct subnet typed;
@@ -15,20 +15,20 @@ static void check_row(const struct row *row, const struct network *network,
 
     if (subnet_parse(row_cell(row, "net"), row_cell(row, "mask"), &typed, &err) == 0 &&
         !subnet_equal(&typed, &network->subnet))
-        findings_add(findings,
-                     (struct about){ "host-bits", "network", network->name, SEVERITY_NOTE },
-                     "net %s is a host's address, and is used as %s; set net to that",
-                     row_cell(row, "net"), address_text(&network->subnet.address).text);
+        check_issues_add(issues,
+                         (struct about){ "host-bits", "network", network->name, SEVERITY_NOTE },
+                         "net %s is a host's address, and is used as %s; set net to that",
+                         row_cell(row, "net"), address_text(&network->subnet.address).text);
     if (gateway && address_parse(gateway, &address, &err) == 0 && address.version == 4 &&
         !text_equal(gateway, "0.0.0.0") && !subnet_contains(&network->subnet, &address))
-        findings_add(findings, (struct about){ "outside-network", "network", network->name },
-                     "gateway %s is outside %s; correct one of them", gateway,
-                     subnet_text(&network->subnet).text);
+        check_issues_add(issues, (struct about){ "outside-network", "network", network->name },
+                         "gateway %s is outside %s; correct one of them", gateway,
+                         subnet_text(&network->subnet).text);
 }
 
 /* Each pair is found from its smaller network, and told of the one that was defined later. */
 static void check_overlaps(const struct networks *all, const struct network *network,
-                           struct findings *findings)
+                           struct check_issues *issues)
 {
     const struct network *wider = network;
 
@@ -37,33 +37,33 @@ static void check_overlaps(const struct networks *all, const struct network *net
         const struct network *later = wider > network ? wider : network,
                              *earlier = wider > network ? network : wider;
 
-        findings_add(findings, (struct about){ "overlapping-networks", "network", later->name },
-                     "%s overlaps network %s (%s); correct a net or a mask, or remove one",
-                     subnet_text(&later->subnet).text, earlier->name,
-                     subnet_text(&earlier->subnet).text);
+        check_issues_add(issues, (struct about){ "overlapping-networks", "network", later->name },
+                         "%s overlaps network %s (%s); correct a net or a mask, or remove one",
+                         subnet_text(&later->subnet).text, earlier->name,
+                         subnet_text(&earlier->subnet).text);
     }
 }
 
 static void check_network(struct db *db, const struct networks *all, const struct network *network,
-                          struct findings *findings)
+                          struct check_issues *issues)
 {
     const struct row *row = db_enabled_row(db, type_table(TYPE_NETWORK), network->name);
 
     if (network->fault) {
-        findings_add(findings, (struct about){ "incomplete", "network", network->name },
-                     "it cannot be used: %s; give it a net and a mask", network->fault);
+        check_issues_add(issues, (struct about){ "incomplete", "network", network->name },
+                         "it cannot be used: %s; give it a net and a mask", network->fault);
         return;
     }
     if (!*network->name)
-        findings_add(findings,
-                     (struct about){ "incomplete", "network", subnet_text(&network->subnet).text },
-                     "it has no netname, so no NIC can name it; set one with chtab");
+        check_issues_add(
+            issues, (struct about){ "incomplete", "network", subnet_text(&network->subnet).text },
+            "it has no netname, so no NIC can name it; set one with chtab");
     else if (row)
-        check_row(row, network, findings);
-    check_overlaps(all, network, findings);
+        check_row(row, network, issues);
+    check_overlaps(all, network, issues);
 }
 
-static void check_route(const struct row *row, struct findings *findings)
+static void check_route(const struct row *row, struct check_issues *issues)
 {
     struct about about = { "incomplete", "route", row_name(row) };
     const char *net = row_cell(row, "net");
@@ -71,14 +71,14 @@ static void check_route(const struct row *row, struct findings *findings)
     struct error err;
 
     if (!net)
-        findings_add(findings, about, "it has no net; set one, or net=default");
+        check_issues_add(issues, about, "it has no net; set one, or net=default");
     else if (subnet_parse(net, row_cell(row, "mask"), &subnet, &err) < 0)
-        findings_add(findings, about, "%s; set mask", err.text);
+        check_issues_add(issues, about, "%s; set mask", err.text);
     if (!row_cell(row, "gateway") && !row_cell(row, "ifname"))
-        findings_add(findings, about, "it has neither gateway nor ifname; set one");
+        check_issues_add(issues, about, "it has neither gateway nor ifname; set one");
 }
 
-void check_networks(struct db *db, struct findings *findings)
+void check_networks(struct db *db, struct check_issues *issues)
 {
     const struct rows *routes = db_rows(db, type_table(TYPE_ROUTE));
     struct networks networks = { 0 };
@@ -86,29 +86,29 @@ void check_networks(struct db *db, struct findings *findings)
 
     if (cluster_networks(db, &networks, &kept_by_the_handle) == 0)
         FOR_EACH (network, &networks)
-            check_network(db, &networks, network, findings);
+            check_network(db, &networks, network, issues);
     FOR_EACH (route, routes)
         if (!row_is_disabled(*route))
-            check_route(*route, findings);
+            check_route(*route, issues);
     networks_free(&networks);
 }
 
-static void check_exclusion(struct db *db, struct findings *findings)
+static void check_exclusion(struct db *db, struct check_issues *issues)
 {
     struct strlist excluded = { 0 };
     struct error err;
 
     if (noderange_excluded(db, &excluded, &err) < 0)
-        findings_add(findings, (struct about){ "bad-value", "site", "excludenodes" },
-                     "every noderange fails until this is corrected: %s", err.text);
+        check_issues_add(issues, (struct about){ "bad-value", "site", "excludenodes" },
+                         "every noderange fails until this is corrected: %s", err.text);
     strlist_free(&excluded);
 }
 
-void check_groups(struct db *db, struct findings *findings)
+void check_groups(struct db *db, struct check_issues *issues)
 {
     const struct rows *groups = db_rows(db, type_table(TYPE_GROUP));
 
-    check_exclusion(db, findings);
+    check_exclusion(db, issues);
     FOR_EACH (group, groups) {
         struct about about = { "bad-value", "group", row_name(*group) };
         struct conditions conditions = { 0 };
@@ -116,8 +116,8 @@ void check_groups(struct db *db, struct findings *findings)
 
         if (group_is_dynamic(db, about.object) &&
             conditions_add_wherevals(&conditions, row_cell(*group, "wherevals"), &err) < 0)
-            findings_add(findings, about, "wherevals: %s; give conditions with chdef -d -w",
-                         err.text);
+            check_issues_add(issues, about, "wherevals: %s; give conditions with chdef -d -w",
+                             err.text);
         conditions_free(&conditions);
     }
 }

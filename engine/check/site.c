@@ -48,7 +48,7 @@ struct script {
 struct scripts {
     char *folder;
     struct script *seen;
-    struct findings *findings;
+    struct check_issues *issues;
 };
 
 static void look_for_helpers(const struct scripts *scripts, const char *name, const char *path)
@@ -59,14 +59,14 @@ static void look_for_helpers(const struct scripts *scripts, const char *name, co
     struct error err;
 
     if (file_read(path, LARGEST_SCRIPT, &content, &err) < 0 && err.kind != ERR_LIMIT)
-        findings_add(scripts->findings, (struct about){ "missing-script", "script", name },
-                     "%s; make it readable", err.text);
+        check_issues_add(scripts->issues, (struct about){ "missing-script", "script", name },
+                         "%s; make it readable", err.text);
     strlist_split(&lines, content.data, "\n");
     for (size_t i = 0; i < ARRAY_LENGTH(helpers); i++)
         FOR_EACH (line, &lines)
             if (**line != '#' && strstr(*line, helpers[i]))
-                findings_add(scripts->findings, about,
-                             "it uses %s, which needs xcatd; keep xCAT for it", helpers[i]);
+                check_issues_add(scripts->issues, about,
+                                 "it uses %s, which needs xcatd; keep xCAT for it", helpers[i]);
     strlist_free(&lines);
     buffer_free(&content);
 }
@@ -85,11 +85,11 @@ static void examine(const struct scripts *scripts, struct script *script)
             script->trouble = xasprintf("there is no %s; correct the name", name);
     } else if (exists ? job_is_stock(name) : job_is_builtin(name)) {
         if (exists)
-            findings_add(scripts->findings,
-                         (struct about){ "shadowed-script", "script", name, SEVERITY_NOTE },
-                         "the built-in runs instead of %s; if the site changed that file, compare "
-                         "with updatenode --dry-run",
-                         path);
+            check_issues_add(
+                scripts->issues, (struct about){ "shadowed-script", "script", name, SEVERITY_NOTE },
+                "the built-in runs instead of %s; if the site changed that file, compare "
+                "with updatenode --dry-run",
+                path);
     } else if (exists) {
         look_for_helpers(scripts, file, path);
         if (tree_check_script(path, &(enum script_kind){ 0 }, &err) < 0)
@@ -118,10 +118,10 @@ static void check_entry(struct scripts *scripts, const char *node, const char *e
         HASH_ADD_KEYPTR(hh, scripts->seen, script->entry, length, script);
     }
     if (script->trouble)
-        findings_add(scripts->findings,
-                     script->missing ? (struct about){ "missing-script", "node", node }
-                                     : (struct about){ "bad-script", "node", node },
-                     "%s", script->trouble);
+        check_issues_add(scripts->issues,
+                         script->missing ? (struct about){ "missing-script", "node", node }
+                                         : (struct about){ "bad-script", "node", node },
+                         "%s", script->trouble);
 }
 
 static void scripts_free(struct scripts *scripts)
@@ -140,10 +140,9 @@ static void scripts_free(struct scripts *scripts)
     free(scripts->folder);
 }
 
-void check_scripts(struct db *db, const struct strlist *nodes, struct findings *findings)
+void check_scripts(struct db *db, const struct strlist *nodes, struct check_issues *issues)
 {
-    struct scripts scripts = { xasprintf("%s/postscripts", site_install_folder(db)), NULL,
-                               findings };
+    struct scripts scripts = { xasprintf("%s/postscripts", site_install_folder(db)), NULL, issues };
 
     FOR_EACH (name, nodes) {
         struct strlist entries = { 0 };
@@ -172,15 +171,15 @@ static bool has_enabled_row(struct db *db, const struct table *table)
 }
 
 /* check_commands has read those of the images that nodes use, and says which nodes. */
-static bool is_reported(const struct findings *findings, const char *text)
+static bool is_reported(const struct check_issues *issues, const char *text)
 {
-    for (const struct finding *finding = findings->first; finding; finding = finding->hh.next)
-        if (text_starts_with(finding->text, text))
+    for (const struct check_issue *issue = issues->first; issue; issue = issue->hh.next)
+        if (text_starts_with(issue->text, text))
             return true;
     return false;
 }
 
-static void check_synclists(struct db *db, struct findings *findings)
+static void check_synclists(struct db *db, struct check_issues *issues)
 {
     const struct rows *images = db_rows(db, type_table(TYPE_OSIMAGE));
 
@@ -191,25 +190,25 @@ static void check_synclists(struct db *db, struct findings *findings)
 
         strlist_split(&paths, row_is_disabled(*image) ? NULL : row_cell(*image, "synclists"), ",");
         FOR_EACH (path, &paths)
-            if (synclist_read(*path, &rules, &err) < 0 && !is_reported(findings, err.text))
-                findings_add(findings,
-                             (struct about){ "bad-synclist", "osimage", row_name(*image) }, "%s",
-                             err.text);
+            if (synclist_read(*path, &rules, &err) < 0 && !is_reported(issues, err.text))
+                check_issues_add(issues,
+                                 (struct about){ "bad-synclist", "osimage", row_name(*image) },
+                                 "%s", err.text);
         sync_rules_free(&rules);
         strlist_free(&paths);
     }
 }
 
-void check_unenforced(struct db *db, struct findings *findings)
+void check_unenforced(struct db *db, struct check_issues *issues)
 {
-    check_synclists(db, findings);
+    check_synclists(db, issues);
     for (size_t i = 0; i < ARRAY_LENGTH(unenforced); i++) {
         const char *table = unenforced[i].table, *key = unenforced[i].key;
 
         if (key ? site_value(db, key) != NULL : has_enabled_row(db, table_named(table)))
-            findings_add(findings,
-                         (struct about){ "not-enforced", key ? "site" : "table", key ? key : table,
-                                         SEVERITY_NOTE },
-                         "stored but not enforced: %s", unenforced[i].text);
+            check_issues_add(issues,
+                             (struct about){ "not-enforced", key ? "site" : "table",
+                                             key ? key : table, SEVERITY_NOTE },
+                             "stored but not enforced: %s", unenforced[i].text);
     }
 }

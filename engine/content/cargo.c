@@ -9,8 +9,8 @@
 #include "common/file.h"
 #include "common/text.h"
 
-struct walk {
-    struct loader *loader;
+struct dir_walk {
+    struct file_scanner *scanner;
     bool (*leaves_out)(const char *name);
     struct cargoes *cargoes;
 };
@@ -20,20 +20,21 @@ struct ancestor {
     const struct ancestor *parent;
 };
 
-void loader_init(struct loader *loader, const char *state_folder, struct strlist *notes)
+void file_scanner_init(struct file_scanner *scanner, const char *state_folder,
+                       struct strlist *notes)
 {
     char *path = xasprintf("%s/digests", state_folder);
 
-    *loader = (struct loader){ memo_open(path), notes };
+    *scanner = (struct file_scanner){ memo_open(path), notes };
     free(path);
 }
 
-void loader_free(struct loader *loader)
+void file_scanner_free(struct file_scanner *scanner)
 {
-    memo_close(loader->memo);
-    free(loader->last_owner.name);
-    free(loader->last_group.name);
-    *loader = (struct loader){ 0 };
+    memo_close(scanner->memo);
+    free(scanner->last_owner.name);
+    free(scanner->last_group.name);
+    *scanner = (struct file_scanner){ 0 };
 }
 
 static const char *user_name(unsigned number)
@@ -61,7 +62,7 @@ static struct account account_for(struct account *last, unsigned number,
     return (struct account){ xstrdup(last->name), number };
 }
 
-static struct cargo *add(const struct walk *walk, const char *path, const struct stat *status)
+static struct cargo *add(const struct dir_walk *walk, const char *path, const struct stat *status)
 {
     struct cargo *cargo = APPEND(walk->cargoes);
     bool is_folder = S_ISDIR(status->st_mode);
@@ -71,14 +72,14 @@ static struct cargo *add(const struct walk *walk, const char *path, const struct
         .path = xstrdup(path),
         .size = is_folder ? 0 : status->st_size,
         .mode = status->st_mode & 07777,
-        .owner = account_for(&walk->loader->last_owner, status->st_uid, user_name),
-        .group = account_for(&walk->loader->last_group, status->st_gid, group_name),
+        .owner = account_for(&walk->scanner->last_owner, status->st_uid, user_name),
+        .group = account_for(&walk->scanner->last_group, status->st_gid, group_name),
         .modified = is_folder ? 0 : status->st_mtime,
     };
     return cargo;
 }
 
-static int list_folder(const struct walk *walk, const char *source, struct strlist *names,
+static int list_folder(const struct dir_walk *walk, const char *source, struct strlist *names,
                        struct error *err)
 {
     DIR *folder = opendir(source);
@@ -145,17 +146,17 @@ int cargo_count(const char *source, size_t *count, struct error *err)
     return 0;
 }
 
-static int visit(const struct walk *walk, const char *source, const char *path,
+static int visit(const struct dir_walk *walk, const char *source, const char *path,
                  const struct ancestor *parent, struct error *err);
 
-static int visit_folder(const struct walk *walk, const char *source, const char *path,
+static int visit_folder(const struct dir_walk *walk, const char *source, const char *path,
                         const struct ancestor *self, struct error *err)
 {
     struct strlist names = { 0 };
     int result;
 
     if (is_own_ancestor(self)) {
-        strlist_addf(walk->loader->notes, "%s is left out: it is a link to a folder above it",
+        strlist_addf(walk->scanner->notes, "%s is left out: it is a link to a folder above it",
                      source);
         return 0;
     }
@@ -173,7 +174,7 @@ static int visit_folder(const struct walk *walk, const char *source, const char 
     return result;
 }
 
-static int visit(const struct walk *walk, const char *source, const char *path,
+static int visit(const struct dir_walk *walk, const char *source, const char *path,
                  const struct ancestor *parent, struct error *err)
 {
     struct stat status = { 0 };
@@ -189,7 +190,7 @@ static int visit(const struct walk *walk, const char *source, const char *path,
     if (!S_ISREG(status.st_mode) && !parent)
         return error_set(err, ERR_INPUT, "%s is neither a file nor a folder", source);
     if (!S_ISREG(status.st_mode)) {
-        strlist_addf(walk->loader->notes, "%s is left out: it is %s", source,
+        strlist_addf(walk->scanner->notes, "%s is left out: it is %s", source,
                      status.st_mode ? "neither a file nor a folder" : "a link to nothing");
         return 0;
     }
@@ -197,15 +198,15 @@ static int visit(const struct walk *walk, const char *source, const char *path,
     cargo->source = xstrdup(source);
     cargo->read_at = status.st_mtim;
     if (status.st_size)
-        return memo_digest(walk->loader->memo, AT_FDCWD, source, source, &status,
+        return memo_digest(walk->scanner->memo, AT_FDCWD, source, source, &status,
                            &cargo->item.digest, err);
     return cargo_open(cargo, err); /* a file of /proc has content, but no size */
 }
 
-int cargo_load(struct loader *loader, const char *source, const char *path,
+int cargo_load(struct file_scanner *scanner, const char *source, const char *path,
                bool (*leaves_out)(const char *name), struct cargoes *cargoes, struct error *err)
 {
-    return visit(&(struct walk){ loader, leaves_out, cargoes }, source, path, NULL, err);
+    return visit(&(struct dir_walk){ scanner, leaves_out, cargoes }, source, path, NULL, err);
 }
 
 int cargo_open(struct cargo *cargo, struct error *err)

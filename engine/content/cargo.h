@@ -20,18 +20,19 @@ struct cargoes {
 };
 
 /* What all reading of one run shares. */
-struct loader {
+struct file_scanner {
     struct memo *memo;
     struct strlist *notes; /* for the user */
     struct account last_owner, last_group;
 };
 
-void loader_init(struct loader *loader, const char *state_folder, struct strlist *notes);
-void loader_free(struct loader *loader);
+void file_scanner_init(struct file_scanner *scanner, const char *state_folder,
+                       struct strlist *notes);
+void file_scanner_free(struct file_scanner *scanner);
 
 /* Adds a file as "path"; or a folder with all that is in it, sorted, less what "leaves_out" names.
  * Symbolic links are followed. Owner, mode and time are the source's. */
-int cargo_load(struct loader *loader, const char *source, const char *path,
+int cargo_load(struct file_scanner *scanner, const char *source, const char *path,
                bool (*leaves_out)(const char *name), struct cargoes *cargoes, struct error *err);
 
 /* Adds to *count the entries that cargo_load() would load from "source", and fails with ERR_LIMIT

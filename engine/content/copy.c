@@ -44,7 +44,7 @@ static void spare_folders(struct cargoes *cargoes, size_t first, const char *lan
         cargoes->items[i].item.keeps_mode = cargoes->items[i].item.kind == ITEM_FOLDER;
 }
 
-static int load_source(struct loader *loader, const char *source, const char *target,
+static int load_source(struct file_scanner *scanner, const char *source, const char *target,
                        bool into_folder, struct cargoes *cargoes, struct error *err)
 {
     const char *name = basename(source);
@@ -59,7 +59,7 @@ static int load_source(struct loader *loader, const char *source, const char *ta
     joined = xasprintf("%s/%s", target, into_folder ? name : "");
     path = copy_tidy_path(joined);
     tidy_source = copy_tidy_path(source);
-    result = cargo_load(loader, tidy_source, path, NULL, cargoes, err);
+    result = cargo_load(scanner, tidy_source, path, NULL, cargoes, err);
     spare_folders(cargoes, first, path);
     if (result == 0 && names_only_content(source))
         drop_item(cargoes, first);
@@ -89,7 +89,7 @@ int copy_check_names(const struct strlist *sources, struct error *err)
     return result;
 }
 
-int copy_load(struct loader *loader, const struct strlist *sources, const char *target,
+int copy_load(struct file_scanner *scanner, const struct strlist *sources, const char *target,
               bool into_folder, struct cargoes *cargoes, struct error *err)
 {
     if (*target != '/' || strstr(target, "/../") || text_ends_with(target, "/.."))
@@ -99,7 +99,7 @@ int copy_load(struct loader *loader, const struct strlist *sources, const char *
         return -1;
     into_folder = into_folder || sources->count > 1 || names_only_content(target);
     FOR_EACH (source, sources)
-        if (load_source(loader, *source, target, into_folder, cargoes, err) < 0)
+        if (load_source(scanner, *source, target, into_folder, cargoes, err) < 0)
             return -1;
     return 0;
 }

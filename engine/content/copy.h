@@ -6,7 +6,7 @@
 /* One file takes the target's name, unless that ends in "/" or is a folder on the node. Several
  * sources, or with "into_folder" any, go inside the target. So does a folder; written with a "/" at
  * its end, only what is in it. */
-int copy_load(struct loader *loader, const struct strlist *sources, const char *target,
+int copy_load(struct file_scanner *scanner, const struct strlist *sources, const char *target,
               bool into_folder, struct cargoes *cargoes, struct error *err);
 
 /* Fails if two have the same last name. */

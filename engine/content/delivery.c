@@ -17,7 +17,7 @@
 #include "engine/content/tree.h"
 
 /* What belongs to the rule with the same number. */
-struct line {
+struct sync_line {
     struct cargoes cargoes;
     bool loaded, counted;
     size_t count;        /* of its files, once it is counted */
@@ -38,7 +38,7 @@ struct lines_by_name {
 
 struct delivery {
     struct sync_rules rules;
-    struct line *lines;
+    struct sync_line *lines;
     struct line_numbers common; /* for every node */
     size_t common_loaded;       /* how many of them */
     size_t common_counted, common_files;
@@ -292,12 +292,12 @@ static char *target_for(const struct sync_rule *rule, const struct strlist *path
     return xstrndup(rule->target, strlen(rule->target) - (is_itself ? strlen(name) : 0));
 }
 
-static int load_files(struct loader *loader, const struct sync_rule *rule,
+static int load_files(struct file_scanner *scanner, const struct sync_rule *rule,
                       const struct strlist *paths, bool by_pattern, struct cargoes *cargoes,
                       struct error *err)
 {
     char *target = target_for(rule, paths);
-    int result = copy_load(loader, paths, target, by_pattern, cargoes, err);
+    int result = copy_load(scanner, paths, target, by_pattern, cargoes, err);
 
     free(target);
     return result;
@@ -359,14 +359,14 @@ static int check_entries(const struct cargo *cargo, const char *source, struct e
     return 0;
 }
 
-static int load_part(struct loader *loader, const struct sync_rule *rule, const char *source,
+static int load_part(struct file_scanner *scanner, const struct sync_rule *rule, const char *source,
                      const char *keeper, struct cargoes *cargoes, struct error *err)
 {
     char *path = copy_tidy_path(rule->target ? rule->target : source);
     size_t first = cargoes->count;
     int result = rule->target && file_check_size(source, FILE_INPUT_LIMIT, err) < 0
                      ? -1
-                     : cargo_load(loader, source, path, NULL, cargoes, err);
+                     : cargo_load(scanner, source, path, NULL, cargoes, err);
     struct buffer whole_lines = { 0 };
     enum script_kind kind;
     struct cargo *cargo;
@@ -392,8 +392,8 @@ static int load_part(struct loader *loader, const struct sync_rule *rule, const 
                : 0;
 }
 
-static int load_line(struct loader *loader, const struct sync_rule *rule, const char *keeper,
-                     struct line *line, struct error *err)
+static int load_line(struct file_scanner *scanner, const struct sync_rule *rule, const char *keeper,
+                     struct sync_line *line, struct error *err)
 {
     struct strlist paths = { 0 };
     bool by_pattern = false;
@@ -404,21 +404,21 @@ static int load_line(struct loader *loader, const struct sync_rule *rule, const 
         by_pattern = by_pattern || result > 0;
     }
     if (result >= 0 && rule->kind == ITEM_FILE)
-        result = load_files(loader, rule, &paths, by_pattern, &line->cargoes, err);
+        result = load_files(scanner, rule, &paths, by_pattern, &line->cargoes, err);
     for (size_t i = 0; result >= 0 && rule->kind != ITEM_FILE && i < paths.count; i++)
-        result = load_part(loader, rule, paths.items[i], keeper, &line->cargoes, err);
+        result = load_part(scanner, rule, paths.items[i], keeper, &line->cargoes, err);
     strlist_free(&paths);
     return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
 }
 
 /* A line that cannot be loaded fails every node that it is for, not only the first. */
-static int load_once(struct delivery *delivery, struct loader *loader, size_t number,
+static int load_once(struct delivery *delivery, struct file_scanner *scanner, size_t number,
                      struct error *err)
 {
-    struct line *line = &delivery->lines[number];
+    struct sync_line *line = &delivery->lines[number];
 
     if (!line->loaded &&
-        load_line(loader, &delivery->rules.items[number], delivery->keeper, line, err) < 0)
+        load_line(scanner, &delivery->rules.items[number], delivery->keeper, line, err) < 0)
         line->fault = memcpy(xmalloc(sizeof(*err)), err, sizeof(*err));
     line->loaded = true;
     if (line->fault)
@@ -443,7 +443,7 @@ static size_t count_line(const struct sync_rule *rule)
 
 static size_t count_once(struct delivery *delivery, size_t number)
 {
-    struct line *line = &delivery->lines[number];
+    struct sync_line *line = &delivery->lines[number];
 
     if (!line->counted)
         line->count = count_line(&delivery->rules.items[number]);
@@ -469,7 +469,7 @@ static int check_count(struct delivery *delivery, const struct line_numbers *own
     return 0;
 }
 
-int delivery_load(struct delivery *delivery, struct loader *loader, const char *node,
+int delivery_load(struct delivery *delivery, struct file_scanner *scanner, const char *node,
                   struct error *err)
 {
     const struct line_numbers *own = lines_of(delivery->by_node, node);
@@ -478,10 +478,10 @@ int delivery_load(struct delivery *delivery, struct loader *loader, const char *
         return -1;
 
     for (; delivery->common_loaded < delivery->common.count; delivery->common_loaded++)
-        if (load_once(delivery, loader, delivery->common.items[delivery->common_loaded], err) < 0)
+        if (load_once(delivery, scanner, delivery->common.items[delivery->common_loaded], err) < 0)
             return -1;
     FOR_EACH (number, own)
-        if (load_once(delivery, loader, *number, err) < 0)
+        if (load_once(delivery, scanner, *number, err) < 0)
             return -1;
     return 0;
 }

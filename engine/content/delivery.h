@@ -17,7 +17,7 @@ void delivery_free(struct delivery *delivery);
 const struct strlist *delivery_unknown_names(const struct delivery *delivery);
 
 /* Reads the sources that this node is to get and that have not been read yet. */
-int delivery_load(struct delivery *delivery, struct loader *loader, const char *node,
+int delivery_load(struct delivery *delivery, struct file_scanner *scanner, const char *node,
                   struct error *err);
 
 /* For a node that was loaded. The caller releases the parcel. */

@@ -6,15 +6,15 @@
 #include "common/hash.h"
 #include "common/text.h"
 
-struct slot {
+struct path_slot {
     size_t index;
     UT_hash_handle hh;
 };
 
 struct packing {
     struct cargoes cargoes;
-    struct slot *slots, *by_path; /* a slot for each of the chosen */
-    struct strlist after_change;  /* the scripts that could be tied to a file, sorted */
+    struct path_slot *slots, *by_path; /* a slot for each of the chosen */
+    struct strlist after_change;       /* the scripts that could be tied to a file, sorted */
     struct strlist tied;
 };
 
@@ -50,7 +50,7 @@ static int add_file(struct packing *packing, const struct cargo *cargo, struct e
 {
     const char *path = cargo->item.path;
     struct cargo *placed;
-    struct slot *slot;
+    struct path_slot *slot;
 
     HASH_FIND_STR(packing->by_path, path, slot);
     /* Whether "-> /tmp" is a folder, only the node knows; it lets the later win if it is not. */
@@ -83,7 +83,7 @@ static int add_file(struct packing *packing, const struct cargo *cargo, struct e
 static void add_scripts(struct packing *packing, const struct chosen_cargoes *chosen)
 {
     struct strlist always = { 0 };
-    struct slot *added = NULL;
+    struct path_slot *added = NULL;
 
     FOR_EACH (cargo, chosen)
         if ((*cargo)->item.kind == ITEM_RUN_ALWAYS)
@@ -92,7 +92,7 @@ static void add_scripts(struct packing *packing, const struct chosen_cargoes *ch
     strlist_sort(&packing->tied);
     FOR_EACH (cargo, chosen) {
         const struct item *item = &(*cargo)->item;
-        struct slot *slot;
+        struct path_slot *slot;
 
         if (item->kind != ITEM_RUN_ALWAYS &&
             (item->kind != ITEM_RUN_CHANGED || !strlist_sorted_has(&packing->tied, item->path) ||
@@ -169,7 +169,7 @@ static void settle_targets(struct cargoes *cargoes, const struct chosen_cargoes 
 
 struct parcel *packing_make_parcel(const struct chosen_cargoes *chosen, struct error *err)
 {
-    struct packing packing = { .slots = xcalloc(chosen->count + 1, sizeof(struct slot)) };
+    struct packing packing = { .slots = xcalloc(chosen->count + 1, sizeof(struct path_slot)) };
     struct parcel *parcel = NULL;
 
     if (chosen->count > MANIFEST_ITEM_LIMIT) {

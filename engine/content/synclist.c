@@ -10,7 +10,7 @@
 
 enum { DEEPEST_INCLUDE = 16, MOST_RULES = 1000000, MOST_FILES = 10000 };
 
-struct reader {
+struct synclist_reader {
     struct sync_rules *rules;
     unsigned depth, files;
 };
@@ -25,7 +25,7 @@ static const struct {
     { "MERGE:", ITEM_MERGE },
 };
 
-static int read_file(struct reader *reader, const char *path, struct error *err);
+static int read_file(struct synclist_reader *reader, const char *path, struct error *err);
 
 static int check_absolute(const char *path, struct error *err)
 {
@@ -90,7 +90,8 @@ static int parse_rule(char *line, struct sync_rule *rule, struct error *err)
     return arrow ? parse_target(arrow + strlen(ARROW), rule, err) : 0;
 }
 
-static int include(struct reader *reader, const char *from, const char *text, struct error *err)
+static int include(struct synclist_reader *reader, const char *from, const char *text,
+                   struct error *err)
 {
     char *name = text_trimmed(text, strcspn(text, "#"));
     char *path = xasprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(from) - from), from, name);
@@ -117,7 +118,7 @@ static char *without_comment(const char *line)
     return text_trimmed(line, length);
 }
 
-static int take_text(struct reader *reader, const struct input *input, char *text,
+static int take_text(struct synclist_reader *reader, const struct input *input, char *text,
                      enum item_kind *section, struct error *err)
 {
     struct sync_rule *rule;
@@ -136,7 +137,7 @@ static int take_text(struct reader *reader, const struct input *input, char *tex
     return parse_rule(text, rule, err);
 }
 
-static int read_file(struct reader *reader, const char *path, struct error *err)
+static int read_file(struct synclist_reader *reader, const char *path, struct error *err)
 {
     enum item_kind section = ITEM_FILE;
     struct input input;
@@ -161,7 +162,7 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
 
 int synclist_read(const char *path, struct sync_rules *rules, struct error *err)
 {
-    return read_file(&(struct reader){ rules }, path, err);
+    return read_file(&(struct synclist_reader){ rules }, path, err);
 }
 
 void sync_rules_free(struct sync_rules *rules)

@@ -75,12 +75,12 @@ static const struct cargo *find(const struct cargoes *cargoes, const char *name)
     return NULL;
 }
 
-static int add_library(struct loader *loader, struct cargoes *cargoes, struct error *err)
+static int add_library(struct file_scanner *scanner, struct cargoes *cargoes, struct error *err)
 {
     char *ours = installed_path("xcatlib.sh");
     int result = find(cargoes, "xcatlib.sh")
                      ? 0
-                     : cargo_load(loader, ours, JOB_TREE "/xcatlib.sh", NULL, cargoes, err);
+                     : cargo_load(scanner, ours, JOB_TREE "/xcatlib.sh", NULL, cargoes, err);
 
     free(ours);
     return result;
@@ -136,21 +136,21 @@ static void drop_private_keys(struct cargoes *cargoes, struct strlist *notes)
     cargoes->count = kept;
 }
 
-static int load(struct tree *tree, struct loader *loader, struct error *err)
+static int load(struct tree *tree, struct file_scanner *scanner, struct error *err)
 {
     struct cargoes cargoes = { 0 };
 
     if (tree->parcel)
         return 0;
-    if (cargo_load(loader, tree->folder, JOB_TREE, is_left_out, &cargoes, err) < 0 ||
-        add_library(loader, &cargoes, err) < 0) {
+    if (cargo_load(scanner, tree->folder, JOB_TREE, is_left_out, &cargoes, err) < 0 ||
+        add_library(scanner, &cargoes, err) < 0) {
         cargoes_free(&cargoes);
         return -1;
     }
     FOR_EACH (cargo, &cargoes)
         make_runnable(&cargo->item);
     hold_small_files(&cargoes);
-    drop_private_keys(&cargoes, loader->notes);
+    drop_private_keys(&cargoes, scanner->notes);
     tree->parcel = parcel_create(&cargoes);
     return 0;
 }
@@ -250,12 +250,12 @@ static int refuse_missing(const struct tree *tree, const char *name, struct erro
                                  "such in the nodes' lists");
 }
 
-static int resolve_file(struct tree *tree, struct loader *loader, const char *name,
+static int resolve_file(struct tree *tree, struct file_scanner *scanner, const char *name,
                         struct resolved *resolved, struct error *err)
 {
     const struct cargo *cargo;
 
-    if (access(tree->folder, F_OK) == 0 && load(tree, loader, err) < 0)
+    if (access(tree->folder, F_OK) == 0 && load(tree, scanner, err) < 0)
         return -1;
     cargo = tree->parcel ? find(parcel_cargoes(tree->parcel), name) : NULL;
     if (!cargo)
@@ -278,7 +278,7 @@ static bool has_file(const struct tree *tree, const char *name)
     return exists;
 }
 
-static int resolve(struct tree *tree, struct loader *loader, const char *typed,
+static int resolve(struct tree *tree, struct file_scanner *scanner, const char *typed,
                    struct resolved *resolved, struct error *err)
 {
     const char *name = typed;
@@ -290,13 +290,13 @@ static int resolve(struct tree *tree, struct loader *loader, const char *typed,
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
     } else if (job_is_stock(typed)) {
         if (has_file(tree, name))
-            strlist_addf(loader->notes,
+            strlist_addf(scanner->notes,
                          "the built-in %s runs in place of %s/%s; ./%s asks for the file", name,
                          tree->folder, name, name);
     } else if (!job_is_builtin(typed) || has_file(tree, name)) {
         while (text_starts_with(name, "./"))
             name += strlen("./");
-        if (resolve_file(tree, loader, name, resolved, err) < 0)
+        if (resolve_file(tree, scanner, name, resolved, err) < 0)
             return -1;
     }
     resolved->typed = xstrdup(typed);
@@ -304,7 +304,7 @@ static int resolve(struct tree *tree, struct loader *loader, const char *typed,
     return 0;
 }
 
-int tree_resolve(struct tree *tree, struct loader *loader, struct job_script *script,
+int tree_resolve(struct tree *tree, struct file_scanner *scanner, struct job_script *script,
                  struct error *err)
 {
     char **name = &script->words.items[0];
@@ -312,9 +312,9 @@ int tree_resolve(struct tree *tree, struct loader *loader, struct job_script *sc
 
     HASH_FIND_STR(tree->resolved, *name, resolved);
     if (!resolved) {
-        if (!loader)
+        if (!scanner)
             return error_set(err, ERR_NOT_FOUND, "the postscript %.200s cannot be used", *name);
-        if (resolve(tree, loader, *name, &found, err) < 0)
+        if (resolve(tree, scanner, *name, &found, err) < 0)
             return -1;
         resolved = memcpy(xmalloc(sizeof(found)), &found, sizeof(found));
         HASH_ADD_KEYPTR(hh, tree->resolved, resolved->typed, strlen(resolved->typed), resolved);

@@ -13,7 +13,7 @@ void tree_free(struct tree *tree);
 /* Decides what a script's name stands for, and sets its kind, its content and its plain name.
  * It fails for one that is not there or could not start.
  * A name that is new to the tree needs a loader; without one, that is an error. */
-int tree_resolve(struct tree *tree, struct loader *loader, struct job_script *script,
+int tree_resolve(struct tree *tree, struct file_scanner *scanner, struct job_script *script,
                  struct error *err);
 
 /* NULL until a name has been resolved to a file. */

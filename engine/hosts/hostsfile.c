@@ -9,7 +9,7 @@
 
 #define FIRST_LINE "127.0.0.1 localhost\n"
 
-struct key {
+struct entry_key {
     size_t entry;
     UT_hash_handle hh;
 };
@@ -17,24 +17,24 @@ struct key {
 struct merge {
     const struct host_entries *entries;
     enum hosts_action action;
-    struct key *by_address, *by_name;
+    struct entry_key *by_address, *by_name;
     bool *written;
     struct pool pool;
     struct buffer out, *preview;
 };
 
-static struct key *find_key(struct key *hash, const void *bytes, size_t length)
+static struct entry_key *find_key(struct entry_key *hash, const void *bytes, size_t length)
 {
-    struct key *key;
+    struct entry_key *key;
 
     HASH_FIND(hh, hash, bytes, length, key);
     return key;
 }
 
-static void add_key(struct merge *merge, struct key **hash, const void *bytes, size_t length,
+static void add_key(struct merge *merge, struct entry_key **hash, const void *bytes, size_t length,
                     size_t entry)
 {
-    struct key *key = pool_alloc(&merge->pool, sizeof(*key));
+    struct entry_key *key = pool_alloc(&merge->pool, sizeof(*key));
 
     key->entry = entry;
     HASH_ADD_KEYPTR(hh, *hash, bytes, length, key);
@@ -61,7 +61,7 @@ static void index_entries(struct merge *merge)
 }
 
 /* "n1.old.domain n1", as -l wrote it. Without the short name it may be another site's n1. */
-static const struct key *owner_by_short_name(const struct merge *merge, const char *name)
+static const struct entry_key *owner_by_short_name(const struct merge *merge, const char *name)
 {
     size_t length = strcspn(name, ".#" TEXT_BLANKS);
     const char *next = name + strcspn(name, "#" TEXT_BLANKS);
@@ -73,12 +73,12 @@ static const struct key *owner_by_short_name(const struct merge *merge, const ch
 }
 
 /* The entry with the line's address, or for IPv4 with its first name. */
-static const struct key *owner_of(const struct merge *merge, const char *line)
+static const struct entry_key *owner_of(const struct merge *merge, const char *line)
 {
     const char *word = line + strspn(line, " \t");
     size_t length = strcspn(word, "#" TEXT_BLANKS);
     const char *name = word + length + strspn(word + length, " \t");
-    const struct key *key;
+    const struct entry_key *key;
     struct address address;
     struct address_text text;
     struct error not_an_entry;
@@ -117,7 +117,7 @@ static const char *write_entry(struct merge *merge, size_t index)
 
 static void merge_line(struct merge *merge, const char *line, size_t length)
 {
-    const struct key *owner = owner_of(merge, line);
+    const struct entry_key *owner = owner_of(merge, line);
     const char *new_line;
 
     if (!owner) {
@@ -239,7 +239,7 @@ int hosts_file_compare(const char *path, bool is_used, const struct host_entries
     index_entries(&merge);
     strlist_split(&lines, text_after_mark(buffer_text(&text)), "\n");
     FOR_EACH (line, &lines) {
-        const struct key *owner = owner_of(&merge, *line);
+        const struct entry_key *owner = owner_of(&merge, *line);
         struct strlist words = { 0 };
 
         (*line)[strcspn(*line, "#")] = '\0';

@@ -12,7 +12,7 @@ struct part {
     struct buffer entries, environment;
 };
 
-struct reader {
+struct pkglist_reader {
     const struct pairs *settings;
     bool has_parts;
     char *folder; /* of the file that the image names */
@@ -23,7 +23,7 @@ struct reader {
     } parts;
 };
 
-static int read_file(struct reader *reader, const char *path, struct error *err);
+static int read_file(struct pkglist_reader *reader, const char *path, struct error *err);
 
 static int add_to(struct buffer *list, const char *separator, const char *text, struct error *err)
 {
@@ -54,7 +54,7 @@ static char *expand(const char *path, const struct pairs *settings)
 }
 
 /* xCAT starts a relative path at the outermost file, however deep the line is. */
-static int include(struct reader *reader, const char *name, struct error *err)
+static int include(struct pkglist_reader *reader, const char *name, struct error *err)
 {
     char *expanded = expand(name, reader->settings);
     char *path = xasprintf("%s%s", *expanded == '/' ? "" : reader->folder, expanded);
@@ -65,7 +65,7 @@ static int include(struct reader *reader, const char *name, struct error *err)
     return result;
 }
 
-static int read_directive(struct reader *reader, const char *line, struct error *err)
+static int read_directive(struct pkglist_reader *reader, const char *line, struct error *err)
 {
     const char *start = strchr(line, ':') + 1, *end = strchr(start, '#');
     char *value = text_trimmed(start, end ? (size_t)(end - start) : 0);
@@ -81,7 +81,7 @@ static int read_directive(struct reader *reader, const char *line, struct error 
     return result;
 }
 
-static int read_line(struct reader *reader, const char *line, struct error *err)
+static int read_line(struct pkglist_reader *reader, const char *line, struct error *err)
 {
     size_t length = 0;
     char *entry;
@@ -100,7 +100,8 @@ static int read_line(struct reader *reader, const char *line, struct error *err)
     return result;
 }
 
-static int read_lines(struct reader *reader, const char *path, const char *text, struct error *err)
+static int read_lines(struct pkglist_reader *reader, const char *path, const char *text,
+                      struct error *err)
 {
     struct strlist lines = { 0 };
     int result = 0;
@@ -115,7 +116,7 @@ static int read_lines(struct reader *reader, const char *path, const char *text,
     return result;
 }
 
-static int read_file(struct reader *reader, const char *path, struct error *err)
+static int read_file(struct pkglist_reader *reader, const char *path, struct error *err)
 {
     struct buffer text = { 0 };
     int result;
@@ -134,7 +135,7 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
     return result;
 }
 
-static int read_all(struct reader *reader, const char *paths, struct error *err)
+static int read_all(struct pkglist_reader *reader, const char *paths, struct error *err)
 {
     struct strlist names = { 0 };
     int result = 0;
@@ -154,7 +155,7 @@ static int read_all(struct reader *reader, const char *paths, struct error *err)
     return result;
 }
 
-static void release(struct reader *reader)
+static void release(struct pkglist_reader *reader)
 {
     FOR_EACH (part, &reader->parts) {
         buffer_free(&part->entries);
@@ -176,7 +177,7 @@ static void export_part(const struct part *part, const char *name, const char *n
 int package_lists_read_os(const char *paths, const struct pairs *settings, struct pairs *variables,
                           struct error *err)
 {
-    struct reader reader = { settings };
+    struct pkglist_reader reader = { settings };
     int result = read_all(&reader, paths, err);
 
     if (result == 0 && reader.parts.items[0].entries.length)
@@ -188,7 +189,7 @@ int package_lists_read_os(const char *paths, const struct pairs *settings, struc
 int package_lists_read_other(const char *paths, const struct pairs *settings,
                              struct pairs *variables, struct error *err)
 {
-    struct reader reader = { settings, .has_parts = true };
+    struct pkglist_reader reader = { settings, .has_parts = true };
     int result = read_all(&reader, paths, err);
     char *number = NULL;
     size_t count = 0;

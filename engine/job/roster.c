@@ -36,7 +36,7 @@ static const struct {
     { "USER", "root" },
 };
 
-struct entry {
+struct job_node {
     struct pairs variables;
     char *list;
     size_t later_from; /* the list from this byte on is what later boots run */
@@ -56,7 +56,7 @@ struct roster {
         bool has_site_scripts, names_sync, names_remoteshell;
     } last_facts;
     struct targets targets;
-    struct entry *entries; /* one for each node */
+    struct job_node *entries; /* one for each node */
     struct pairs variables;
     struct supplies *supplies;
     struct tree *tree;
@@ -70,7 +70,8 @@ struct roster {
     } deliveries;
 };
 
-static void add_variables(const struct roster *roster, const struct entry *entry, struct job *job)
+static void add_variables(const struct roster *roster, const struct job_node *entry,
+                          struct job *job)
 {
     FOR_EACH (variable, &entry->variables)
         *APPEND(&job->variables) =
@@ -81,8 +82,8 @@ static void add_variables(const struct roster *roster, const struct entry *entry
                 (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
 }
 
-static int add_scripts(const struct roster *roster, const struct entry *entry,
-                       struct loader *loader, struct job *job, struct error *err)
+static int add_scripts(const struct roster *roster, const struct job_node *entry,
+                       struct file_scanner *scanner, struct job *job, struct error *err)
 {
     char *now = xstrndup(entry->list, entry->later_from);
     size_t first = job->scripts.count;
@@ -93,7 +94,7 @@ static int add_scripts(const struct roster *roster, const struct entry *entry,
     if (result < 0 || script_list_add(job, entry->list + entry->later_from, err) < 0)
         return -1;
     for (size_t i = first; i < job->scripts.count; i++)
-        if (tree_resolve(roster->tree, loader, &job->scripts.items[i], err) < 0)
+        if (tree_resolve(roster->tree, scanner, &job->scripts.items[i], err) < 0)
             return -1;
     return 0;
 }
@@ -111,10 +112,10 @@ static int check_arguments(const struct job *job, struct error *err)
 }
 
 /* Leaves what it finds in roster->last_facts. */
-static int check_scripts(struct roster *roster, size_t node, struct loader *loader,
+static int check_scripts(struct roster *roster, size_t node, struct file_scanner *scanner,
                          struct error *err)
 {
-    const struct entry *entry = &roster->entries[node];
+    const struct job_node *entry = &roster->entries[node];
     struct job job = { 0 };
     int result;
 
@@ -122,7 +123,7 @@ static int check_scripts(struct roster *roster, size_t node, struct loader *load
         return 0;
     if (strchr(entry->list, '$'))
         add_variables(roster, entry, &job);
-    result = add_scripts(roster, entry, loader, &job, err) < 0 ? -1 : check_arguments(&job, err);
+    result = add_scripts(roster, entry, scanner, &job, err) < 0 ? -1 : check_arguments(&job, err);
     free(roster->last_list);
     roster->last_list = result == 0 ? xstrdup(entry->list) : NULL;
     roster->last_facts =
@@ -136,7 +137,7 @@ static int check_scripts(struct roster *roster, size_t node, struct loader *load
     return result;
 }
 
-static int check_environment(const struct roster *roster, const struct entry *entry,
+static int check_environment(const struct roster *roster, const struct job_node *entry,
                              struct error *err)
 {
     struct environment_size size = roster->shared_size;
@@ -146,9 +147,9 @@ static int check_environment(const struct roster *roster, const struct entry *en
 }
 
 /* A NIC whose script cannot be used is left alone. A malformed column fails on the node. */
-static void check_custom_scripts(struct roster *roster, size_t node, struct loader *loader)
+static void check_custom_scripts(struct roster *roster, size_t node, struct file_scanner *scanner)
 {
-    struct entry *entry = &roster->entries[node];
+    struct job_node *entry = &roster->entries[node];
     struct nic_column cells;
     struct error err;
 
@@ -157,7 +158,7 @@ static void check_custom_scripts(struct roster *roster, size_t node, struct load
             struct job_script script = { 0 };
 
             strlist_split(&script.words, cell->value, TEXT_BLANKS);
-            if (script.words.count && tree_resolve(roster->tree, loader, &script, &err) < 0) {
+            if (script.words.count && tree_resolve(roster->tree, scanner, &script, &err) < 0) {
                 error_prefix(&err, "niccustomscripts");
                 pairs_set(&roster->targets.items[node].conflicts, cell->nic, err.text);
             }
@@ -168,7 +169,7 @@ static void check_custom_scripts(struct roster *roster, size_t node, struct load
     nic_column_free(&cells);
 }
 
-static int read_lists(struct object *node, struct entry *entry, struct error *err)
+static int read_lists(struct object *node, struct job_node *entry, struct error *err)
 {
     const char *setting = site_value(node->db, "runbootscripts");
     struct strlist first = { 0 }, second = { 0 };
@@ -194,7 +195,7 @@ static int read_lists(struct object *node, struct entry *entry, struct error *er
 }
 
 /* Without the image it is not known which files the node should have, so the node fails. */
-static const char *synclists_of(struct db *db, const struct entry *entry, struct target *target)
+static const char *synclists_of(struct db *db, const struct job_node *entry, struct target *target)
 {
     const char *image = pairs_get(&entry->variables, "PROVMETHOD");
     const struct row *row =
@@ -207,10 +208,10 @@ static const char *synclists_of(struct db *db, const struct entry *entry, struct
     return row ? row_cell(row, "synclists") : NULL;
 }
 
-static int read_files(struct roster *roster, struct db *db, size_t node, struct loader *loader,
-                      struct error *err)
+static int read_files(struct roster *roster, struct db *db, size_t node,
+                      struct file_scanner *scanner, struct error *err)
 {
-    struct entry *entry = &roster->entries[node];
+    struct job_node *entry = &roster->entries[node];
     const char *lists = roster->request.synclist
                             ? roster->request.synclist
                             : synclists_of(db, entry, &roster->targets.items[node]);
@@ -226,14 +227,14 @@ static int read_files(struct roster *roster, struct db *db, size_t node, struct 
         named = APPEND(&roster->deliveries);
         named->lists = xstrdup(lists);
         named->delivery =
-            delivery_create(db, lists, !roster->request.synclist, loader->notes, &named->fault);
+            delivery_create(db, lists, !roster->request.synclist, scanner->notes, &named->fault);
     }
     entry->delivery = named->delivery;
     if (!entry->delivery) {
         *err = named->fault;
         return -1;
     }
-    return delivery_load(entry->delivery, loader, roster->targets.nodes.items[node], err);
+    return delivery_load(entry->delivery, scanner, roster->targets.nodes.items[node], err);
 }
 
 /* A failure is the node's alone, and becomes its target's fault. */
@@ -241,7 +242,7 @@ static void read_definition(struct roster *roster, struct db *db, size_t index)
 {
     const struct roster_request *request = &roster->request;
     struct target *target = &roster->targets.items[index];
-    struct entry *entry = &roster->entries[index];
+    struct job_node *entry = &roster->entries[index];
     struct error fault;
     struct object node;
 
@@ -259,25 +260,25 @@ static void read_definition(struct roster *roster, struct db *db, size_t index)
         entry->list = xstrdup(request->list);
 }
 
-static int read_entry(struct roster *roster, struct db *db, size_t index, struct loader *loader,
-                      struct error *err)
+static int read_entry(struct roster *roster, struct db *db, size_t index,
+                      struct file_scanner *scanner, struct error *err)
 {
     struct target *target = &roster->targets.items[index];
-    const struct entry *entry = &roster->entries[index];
+    const struct job_node *entry = &roster->entries[index];
     bool syncs = roster->request.files;
     struct error fault;
 
     read_definition(roster, db, index);
     if (!target->fault && entry->list) {
-        check_custom_scripts(roster, index, loader);
-        if (check_scripts(roster, index, loader, err) < 0)
+        check_custom_scripts(roster, index, scanner);
+        if (check_scripts(roster, index, scanner, err) < 0)
             return -1;
         if (roster->last_facts.has_site_scripts && check_environment(roster, entry, &fault) < 0)
             target->fault = xstrdup(fault.text);
         syncs = syncs || (roster->last_facts.names_sync &&
                           (roster->has_own_list || roster->request.at_boot));
     }
-    return syncs && !target->fault ? read_files(roster, db, index, loader, err) : 0;
+    return syncs && !target->fault ? read_files(roster, db, index, scanner, err) : 0;
 }
 
 static struct roster *roster_begin(const struct settings *settings,
@@ -309,10 +310,11 @@ static struct roster *roster_begin(const struct settings *settings,
     return roster;
 }
 
-static int read_all(struct roster *roster, struct db *db, struct loader *loader, struct error *err)
+static int read_all(struct roster *roster, struct db *db, struct file_scanner *scanner,
+                    struct error *err)
 {
     for (size_t i = 0; i < roster->targets.nodes.count; i++) {
-        if (read_entry(roster, db, i, loader, err) == 0)
+        if (read_entry(roster, db, i, scanner, err) == 0)
             continue;
         if (!roster->isolates_faults)
             return -1;
@@ -338,15 +340,15 @@ struct roster *roster_create(const struct settings *settings, const struct roste
 {
     struct db *db = db_open(settings->state_folder, DB_READ, err);
     struct roster *roster = db ? roster_begin(settings, request, db, err) : NULL;
-    struct loader loader;
+    struct file_scanner scanner;
 
-    loader_init(&loader, settings->state_folder, notes);
-    if (roster && read_all(roster, db, &loader, err) < 0) {
+    file_scanner_init(&scanner, settings->state_folder, notes);
+    if (roster && read_all(roster, db, &scanner, err) < 0) {
         roster_free(roster);
         roster = NULL;
     }
     db_close(db);
-    loader_free(&loader);
+    file_scanner_free(&scanner);
     if (!roster)
         return NULL;
     note_unknown_names(roster, notes);
@@ -369,16 +371,16 @@ static void tell_supplies(struct roster *roster, size_t index, enum roster_part 
         inspector->fault(inspector->context, roster->targets.nodes.items[index], part, fault);
 }
 
-static void inspect_scripts(struct roster *roster, size_t index, struct loader *loader,
+static void inspect_scripts(struct roster *roster, size_t index, struct file_scanner *scanner,
                             const struct roster_inspector *inspector)
 {
     const char *node = roster->targets.nodes.items[index];
     struct error fault;
 
-    check_custom_scripts(roster, index, loader);
+    check_custom_scripts(roster, index, scanner);
     FOR_EACH (conflict, &roster->targets.items[index].conflicts)
         inspector->fault(inspector->context, node, ROSTER_SCRIPTS, conflict->value);
-    if (check_scripts(roster, index, loader, &fault) < 0)
+    if (check_scripts(roster, index, scanner, &fault) < 0)
         inspector->fault(inspector->context, node, ROSTER_SCRIPTS, fault.text);
     if (check_environment(roster, &roster->entries[index], &fault) < 0)
         inspector->fault(inspector->context, node, ROSTER_VARIABLES, fault.text);
@@ -386,15 +388,15 @@ static void inspect_scripts(struct roster *roster, size_t index, struct loader *
         tell_supplies(roster, index, ROSTER_KEYS, "remoteshell", inspector);
 }
 
-static void inspect_files(struct roster *roster, struct db *db, size_t index, struct loader *loader,
-                          const struct roster_inspector *inspector)
+static void inspect_files(struct roster *roster, struct db *db, size_t index,
+                          struct file_scanner *scanner, const struct roster_inspector *inspector)
 {
     const char *node = roster->targets.nodes.items[index];
-    const struct entry *entry = &roster->entries[index];
+    const struct job_node *entry = &roster->entries[index];
     struct parcel *parcel = NULL;
     struct error fault;
 
-    if (read_files(roster, db, index, loader, &fault) < 0 ||
+    if (read_files(roster, db, index, scanner, &fault) < 0 ||
         (entry->delivery && !(parcel = delivery_parcel(entry->delivery, node, &fault))))
         inspector->fault(inspector->context, node, ROSTER_FILES, fault.text);
     if (entry->delivery) {
@@ -417,31 +419,31 @@ int roster_inspect(const struct settings *settings, struct db *db, const struct 
                                       .scripts = true };
     struct roster *roster = roster_begin(settings, &request, db, err);
     struct strlist about_scripts = { 0 };
-    struct loader loader;
+    struct file_scanner scanner;
 
     if (!roster)
         return -1;
     roster->isolates_faults = true;
-    loader_init(&loader, settings->state_folder, notes);
+    file_scanner_init(&scanner, settings->state_folder, notes);
     for (size_t i = 0; i < roster->targets.nodes.count; i++) {
-        struct entry *entry = &roster->entries[i];
+        struct job_node *entry = &roster->entries[i];
 
         read_definition(roster, db, i);
         if (roster->targets.items[i].fault) {
             inspector->fault(inspector->context, roster->targets.nodes.items[i], ROSTER_SCRIPTS,
                              roster->targets.items[i].fault);
         } else {
-            loader.notes = &about_scripts;
-            inspect_scripts(roster, i, &loader, inspector);
-            loader.notes = notes;
-            inspect_files(roster, db, i, &loader, inspector);
+            scanner.notes = &about_scripts;
+            inspect_scripts(roster, i, &scanner, inspector);
+            scanner.notes = notes;
+            inspect_files(roster, db, i, &scanner, inspector);
             tell_supplies(roster, i, ROSTER_PACKAGES, "ospkgs", inspector);
             tell_supplies(roster, i, ROSTER_PACKAGES, "otherpkgs", inspector);
         }
         pairs_free(&entry->variables);
     }
     strlist_free(&about_scripts);
-    loader_free(&loader);
+    file_scanner_free(&scanner);
     roster_free(roster);
     return db_status(db, err);
 }
@@ -482,32 +484,32 @@ bool roster_has_files(const struct roster *roster)
 }
 
 /* In a node's own lists syncfiles syncs only at boot, as under xCAT; named by the user, it does. */
-static void attach_content(const struct roster *roster, const struct entry *entry,
-                           struct assignment *assignment)
+static void attach_content(const struct roster *roster, const struct job_node *entry,
+                           struct node_task *task)
 {
-    struct job *job = &assignment->job;
+    struct job *job = &task->job;
     bool needs_tree = entry->has_custom_scripts;
 
     FOR_EACH (script, &job->scripts) {
         needs_tree = needs_tree || script->kind != SCRIPT_BUILTIN;
-        if (assignment->files && script->kind == SCRIPT_BUILTIN &&
+        if (task->files && script->kind == SCRIPT_BUILTIN &&
             text_equal(script->words.items[0], SYNC_SCRIPT) &&
             (script->part == PART_FILES || roster->has_own_list || roster->request.at_boot))
-            script->content = parcel_digest(assignment->files);
+            script->content = parcel_digest(task->files);
     }
     if (!needs_tree)
         return;
-    assignment->tree = parcel_hold(tree_parcel(roster->tree));
-    job->tree = parcel_digest(assignment->tree);
+    task->tree = parcel_hold(tree_parcel(roster->tree));
+    job->tree = parcel_digest(task->tree);
     for (size_t i = 0; i < ARRAY_LENGTH(surroundings); i++)
         pairs_set(&job->variables, surroundings[i].name, surroundings[i].value);
     if (roster->request.at_boot)
         pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
 }
 
-static void withhold_secrets(const struct entry *entry, struct assignment *assignment)
+static void withhold_secrets(const struct job_node *entry, struct node_task *task)
 {
-    struct job *job = &assignment->job;
+    struct job *job = &task->job;
     struct pairs kept = { 0 };
 
     FOR_EACH (file, &job->files)
@@ -519,23 +521,22 @@ static void withhold_secrets(const struct entry *entry, struct assignment *assig
         strlist_add(&job->boot.withheld, SYNC_SCRIPT);
     pairs_free(&job->files);
     job->files = kept;
-    assignment->coming_keys = NULL;
+    task->coming_keys = NULL;
 }
 
-static bool has_secrets(const struct assignment *assignment)
+static bool has_secrets(const struct node_task *task)
 {
-    FOR_EACH (file, &assignment->job.files)
+    FOR_EACH (file, &task->job.files)
         if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
             return true;
-    return assignment->files;
+    return task->files;
 }
 
-int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
-                struct error *err)
+int roster_fill(const struct roster *roster, size_t node, struct node_task *task, struct error *err)
 {
     const struct roster_request *request = &roster->request;
-    const struct entry *entry = &roster->entries[node];
-    struct job *job = &assignment->job;
+    const struct job_node *entry = &roster->entries[node];
+    struct job *job = &task->job;
 
     job->mode = request->mode;
     job->time_limit = request->time_limit;
@@ -543,8 +544,8 @@ int roster_fill(const struct roster *roster, size_t node, struct assignment *ass
     if (request->scripts && !roster->has_own_list)
         job->boot.occasion = request->at_boot ? OCCASION_BOOT : OCCASION_WHOLE_LISTS;
     if (entry->delivery && entry->boot.secrets != SECRETS_WITHHELD) {
-        assignment->files = delivery_parcel(entry->delivery, job->node, err);
-        if (!assignment->files)
+        task->files = delivery_parcel(entry->delivery, job->node, err);
+        if (!task->files)
             return -1;
     }
     if (request->files && entry->delivery)
@@ -555,11 +556,10 @@ int roster_fill(const struct roster *roster, size_t node, struct assignment *ass
     }
     if (request->scripts && add_scripts(roster, entry, NULL, job, err) < 0)
         return -1;
-    assignment->coming_keys = supplies_attach(roster->supplies, job);
+    task->coming_keys = supplies_attach(roster->supplies, job);
     if (entry->boot.secrets == SECRETS_WITHHELD)
-        withhold_secrets(entry, assignment);
-    assignment->needs_own_key =
-        entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && has_secrets(assignment);
-    attach_content(roster, entry, assignment);
+        withhold_secrets(entry, task);
+    task->needs_own_key = entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && has_secrets(task);
+    attach_content(roster, entry, task);
     return 0;
 }

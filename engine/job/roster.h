@@ -47,8 +47,8 @@ bool roster_has_files(const struct roster *roster);
  * without its file. The notes have said where. */
 bool roster_has_unknown_names(const struct roster *roster);
 
-/* Completes what targets_assign has begun. */
-int roster_fill(const struct roster *roster, size_t node, struct assignment *assignment,
+/* Completes what targets_init_task has begun. */
+int roster_fill(const struct roster *roster, size_t node, struct node_task *task,
                 struct error *err);
 
 enum roster_part {

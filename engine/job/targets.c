@@ -112,13 +112,13 @@ void targets_free(struct targets *targets)
     *targets = (struct targets){ 0 };
 }
 
-int targets_assign(const struct targets *targets, size_t node, struct assignment *assignment,
-                   struct error *err)
+int targets_init_task(const struct targets *targets, size_t node, struct node_task *task,
+                      struct error *err)
 {
     const struct target *target = &targets->items[node];
     const char *name = targets->nodes.items[node];
 
-    *assignment = (struct assignment){
+    *task = (struct node_task){
         .job = { xstrdup(name), .time_limit = JOB_DEFAULT_TIME_LIMIT },
         .qualified_name = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL,
         .address = target->address ? xstrdup(target->address) : NULL,
@@ -126,9 +126,9 @@ int targets_assign(const struct targets *targets, size_t node, struct assignment
     };
     if (target->jumps)
         FOR_EACH (jump, target->jumps)
-            jumps_add(&assignment->jumps, jump);
+            jumps_add(&task->jumps, jump);
     FOR_EACH (conflict, &target->conflicts)
-        pairs_set(&assignment->job.conflicts, conflict->name, conflict->value);
+        pairs_set(&task->job.conflicts, conflict->name, conflict->value);
     if (!target->fault)
         return 0;
     return error_named(err, ERR_INPUT,

@@ -3,7 +3,7 @@
 
 #include "db/store/db.h"
 #include "engine/job/service_nodes.h"
-#include "engine/run/assignment.h"
+#include "engine/run/node_task.h"
 
 struct target {
     char *address;             /* NULL: look up its name */
@@ -40,5 +40,5 @@ int targets_load(struct targets *targets, const char *state_folder,
 void targets_free(struct targets *targets);
 
 /* Begins the node's assignment. It sets job.node even if it fails, which fails that node alone. */
-int targets_assign(const struct targets *targets, size_t node, struct assignment *assignment,
-                   struct error *err);
+int targets_init_task(const struct targets *targets, size_t node, struct node_task *task,
+                      struct error *err);

@@ -19,7 +19,7 @@ enum {
 struct exchange {
     const struct visit_setup *setup;
     const struct ssh_target *target;
-    const struct assignment *assignment;
+    const struct node_task *task;
     void *context;
     struct ssh_session *session;
     struct buffer job;
@@ -160,7 +160,7 @@ static void expect_script(struct exchange *exchange)
 /* Returns -1, or whether the event was part of a transfer. */
 static int follow_transfer(struct exchange *exchange, const struct event *event, struct error *err)
 {
-    struct intake *intake = exchange->assignment->intake;
+    struct intake *intake = exchange->task->intake;
     bool brings_file = event->kind == EVENT_FILE || event->kind == EVENT_DATA;
 
     if (event->kind == EVENT_NEED && !exchange->report.started && !exchange->sends_tree) {
@@ -169,8 +169,7 @@ static int follow_transfer(struct exchange *exchange, const struct event *event,
                exchange->time_limit + JOB_GRACE + MARGIN_SECONDS);
     }
     if (event->kind == EVENT_NEED)
-        return upload_begin(&exchange->upload, exchange->assignment, event->details, err) < 0 ? -1
-                                                                                              : 1;
+        return upload_begin(&exchange->upload, exchange->task, event->details, err) < 0 ? -1 : 1;
     if (brings_file && !intake)
         return error_set(err, ERR_PROTOCOL, "it sends a file that was not asked for");
     if (intake && (brings_file || event->kind == EVENT_FINISH) &&
@@ -355,13 +354,12 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
 static const struct ssh_handlers handlers = { on_output, on_error_output, on_end, on_input_wanted };
 
 static void *start(const struct visit_setup *setup, const struct ssh_target *target,
-                   const struct assignment *assignment, void *context)
+                   const struct node_task *task, void *context)
 {
     struct exchange *exchange = xmalloc(sizeof(*exchange));
-    const struct job *job = &assignment->job;
+    const struct job *job = &task->job;
 
-    *exchange =
-        (struct exchange){ setup, target, assignment, context, .time_limit = job->time_limit };
+    *exchange = (struct exchange){ setup, target, task, context, .time_limit = job->time_limit };
     job_encode(job, &exchange->job);
     report_init(&exchange->report, job, setup->spool_folder);
     rejoin_init(&exchange->rejoin, job);

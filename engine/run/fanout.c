@@ -12,14 +12,14 @@ enum {
     DESCRIPTORS_A_NODE = 5, /* its socket or tunnel, and files for long output or a pull */
 };
 
-struct slot {
+struct fanout_slot {
     struct fanout *fanout;
     void *context;
-    struct assignment assignment;
+    struct node_task task;
     struct ssh_target target;
     const struct visitor *visitor;
     void *visit;
-    struct slot *prev, *next;
+    struct fanout_slot *prev, *next;
 };
 
 struct fanout {
@@ -27,45 +27,45 @@ struct fanout {
     char *command, *repair_command;
     struct visit_setup setup;
     const struct fanout_handlers *handlers;
-    struct slot *busy;
+    struct fanout_slot *busy;
     size_t busy_count;
 };
 
 static void on_event(void *context, const struct report *report, const struct event *event)
 {
-    const struct slot *slot = context;
+    const struct fanout_slot *slot = context;
 
     slot->fanout->handlers->event(slot->context, report, event);
 }
 
 static void on_end(void *context, const struct report *report)
 {
-    struct slot *slot = context;
+    struct fanout_slot *slot = context;
     struct fanout *fanout = slot->fanout;
 
     DL_DELETE(fanout->busy, slot);
     fanout->busy_count--;
     fanout->handlers->ended(slot->context, report);
-    assignment_free(&slot->assignment);
+    node_task_free(&slot->task);
     free(slot);
 }
 
-void fanout_start(struct fanout *fanout, struct assignment *assignment, void *context)
+void fanout_start(struct fanout *fanout, struct node_task *task, void *context)
 {
-    struct slot *slot = xmalloc(sizeof(*slot));
+    struct fanout_slot *slot = xmalloc(sizeof(*slot));
 
-    *slot = (struct slot){
+    *slot = (struct fanout_slot){
         .fanout = fanout,
         .context = context,
-        .assignment = *assignment,
-        .target = { assignment->job.node, assignment->qualified_name, assignment->address,
-                    .coming_keys = assignment->coming_keys, .image = assignment->image,
-                    .needs_own_key = assignment->needs_own_key },
-        .visitor = assignment->shell ? &shell_visitor : &exchange_visitor,
+        .task = *task,
+        .target = { task->job.node, task->qualified_name, task->address,
+                    .coming_keys = task->coming_keys, .image = task->image,
+                    .needs_own_key = task->needs_own_key },
+        .visitor = task->shell ? &shell_visitor : &exchange_visitor,
     };
-    *assignment = (struct assignment){ 0 };
-    slot->target.jumps = slot->assignment.jumps.count ? &slot->assignment.jumps : NULL;
-    slot->visit = slot->visitor->start(&fanout->setup, &slot->target, &slot->assignment, slot);
+    *task = (struct node_task){ 0 };
+    slot->target.jumps = slot->task.jumps.count ? &slot->task.jumps : NULL;
+    slot->visit = slot->visitor->start(&fanout->setup, &slot->target, &slot->task, slot);
     DL_APPEND(fanout->busy, slot);
     fanout->busy_count++;
 }
@@ -87,7 +87,7 @@ size_t fanout_busy(const struct fanout *fanout)
 
 void fanout_interrupt(struct fanout *fanout)
 {
-    for (const struct slot *slot = fanout->busy; slot; slot = slot->next)
+    for (const struct fanout_slot *slot = fanout->busy; slot; slot = slot->next)
         slot->visitor->interrupt(slot->visit);
 }
 

@@ -4,7 +4,7 @@
 #include <ev.h>
 
 #include "common/wire/report.h"
-#include "engine/run/assignment.h"
+#include "engine/run/node_task.h"
 #include "engine/settings.h"
 
 struct fanout;
@@ -28,7 +28,7 @@ void fanout_use_cores(struct fanout *fanout);
 void fanout_take_warnings(struct fanout *fanout, struct strlist *warnings);
 
 /* Takes over the assignment. */
-void fanout_start(struct fanout *fanout, struct assignment *assignment, void *context);
+void fanout_start(struct fanout *fanout, struct node_task *task, void *context);
 size_t fanout_busy(const struct fanout *fanout);
 
 /* The nodes at work end soon, as failed. */

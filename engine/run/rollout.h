@@ -21,7 +21,7 @@ struct rollout {
     bool stores_status; /* in updatestatus */
 
     /* Completes an assignment just before its turn, so that only a few are held at once. */
-    int (*fill)(const void *context, size_t node, struct assignment *assignment, struct error *err);
+    int (*fill)(const void *context, size_t node, struct node_task *task, struct error *err);
     const void *context;
 };
 

@@ -309,18 +309,18 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
 static const struct ssh_handlers handlers = { on_output, on_error_output, on_end };
 
 static void *start(const struct visit_setup *setup, const struct ssh_target *target,
-                   const struct assignment *assignment, void *context)
+                   const struct node_task *task, void *context)
 {
     struct shell *shell = xmalloc(sizeof(*shell));
     uint64_t random;
 
-    *shell = (struct shell){ setup,   target,     assignment->shell,
-                             context, .code = -1, .through_sh = assignment->shell->uses_sudo };
+    *shell = (struct shell){ setup,   target,     task->shell,
+                             context, .code = -1, .through_sh = task->shell->uses_sudo };
     /* It need only be unlikely in the output. */
     if (getrandom(&random, sizeof(random), 0) != sizeof(random))
         random = (uint64_t)(clock_now() * 1e9);
     snprintf(shell->mark, sizeof(shell->mark), "@ry@%016" PRIx64, random);
-    report_init(&shell->report, &assignment->job, setup->spool_folder);
+    report_init(&shell->report, &task->job, setup->spool_folder);
     ev_timer_init(&shell->silence, on_silence, 0, shell->order->silence_limit);
     shell->silence.data = shell;
     start_session(shell);

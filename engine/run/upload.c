@@ -8,19 +8,19 @@
 
 enum { PIECE_SIZE = 2 * FRAME_DATA_SIZE };
 
-int upload_add(struct upload *upload, const struct assignment *assignment,
-               const struct digest *digest, struct error *err)
+int upload_add(struct upload *upload, const struct node_task *task, const struct digest *digest,
+               struct error *err)
 {
-    const struct cargo *cargo = parcel_find(assignment->tree, digest);
+    const struct cargo *cargo = parcel_find(task->tree, digest);
 
-    cargo = cargo ? cargo : parcel_find(assignment->files, digest);
+    cargo = cargo ? cargo : parcel_find(task->files, digest);
     if (!cargo)
         return error_set(err, ERR_PROTOCOL, "it asks for a file that is not in its job");
     *APPEND(&upload->queue) = cargo;
     return 0;
 }
 
-int upload_begin(struct upload *upload, const struct assignment *assignment, const json_t *digests,
+int upload_begin(struct upload *upload, const struct node_task *task, const json_t *digests,
                  struct error *err)
 {
     if (upload->next < upload->queue.count || json_array_size(digests) > EVENT_NEED_LIMIT)
@@ -32,7 +32,7 @@ int upload_begin(struct upload *upload, const struct assignment *assignment, con
 
         if (!digest_parse(json_string_value(json_array_get(digests, i)), &digest))
             return error_set(err, ERR_PROTOCOL, "it asks for something that is no digest");
-        if (upload_add(upload, assignment, &digest, err) < 0)
+        if (upload_add(upload, task, &digest, err) < 0)
             return -1;
     }
     return 0;

@@ -1,7 +1,7 @@
 /* upload.h - the content that a node has asked for, as frames, a piece at a time. */
 #pragma once
 
-#include "engine/run/assignment.h"
+#include "engine/run/node_task.h"
 
 /* All zero is idle. */
 struct upload {
@@ -15,12 +15,12 @@ struct upload {
 };
 
 /* "digests" are a NEED's details. It fails for anything that is not the node's to have. */
-int upload_begin(struct upload *upload, const struct assignment *assignment, const json_t *digests,
+int upload_begin(struct upload *upload, const struct node_task *task, const json_t *digests,
                  struct error *err);
 
 /* The same for one more. */
-int upload_add(struct upload *upload, const struct assignment *assignment,
-               const struct digest *digest, struct error *err);
+int upload_add(struct upload *upload, const struct node_task *task, const struct digest *digest,
+               struct error *err);
 
 /* Fills "piece" anew. Returns false when all has gone. */
 bool upload_next(struct upload *upload);

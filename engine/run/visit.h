@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/wire/report.h"
-#include "engine/run/assignment.h"
+#include "engine/run/node_task.h"
 #include "engine/run/programs.h"
 #include "engine/ssh/ssh.h"
 
@@ -31,7 +31,7 @@ struct visit_setup {
 struct visitor {
     /* The setup, the target and the assignment must outlive the visit, which is the result. */
     void *(*start)(const struct visit_setup *setup, const struct ssh_target *target,
-                   const struct assignment *assignment, void *context);
+                   const struct node_task *task, void *context);
 
     /* Ends it soon, as failed. */
     void (*interrupt)(void *visit);

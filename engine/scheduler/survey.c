@@ -163,19 +163,19 @@ static void start_errand(struct fanout *fanout, void *errands, size_t index)
 {
     struct errand *errand = (struct errand *)errands + index;
     const struct survey *survey = errand->survey;
-    struct assignment assignment;
+    struct node_task task;
     struct error err;
 
-    if (targets_assign(&survey->targets, (size_t)(errand->machine - survey->machines.items),
-                       &assignment, &err) < 0) {
+    if (targets_init_task(&survey->targets, (size_t)(errand->machine - survey->machines.items),
+                          &task, &err) < 0) {
         give_up(errand, err.text);
     } else {
-        assignment.job.mode = JOB_DRY_RUN; /* which keeps it out of the node's log */
-        assignment.job.time_limit = READING_SECONDS;
-        job_add_script(&assignment.job, "inventory", PART_SCRIPTS);
-        fanout_start(fanout, &assignment, errand);
+        task.job.mode = JOB_DRY_RUN; /* which keeps it out of the node's log */
+        task.job.time_limit = READING_SECONDS;
+        job_add_script(&task.job, "inventory", PART_SCRIPTS);
+        fanout_start(fanout, &task, errand);
     }
-    assignment_free(&assignment);
+    node_task_free(&task);
 }
 
 static bool is_recent(const struct survey *survey, const json_t *hardware)

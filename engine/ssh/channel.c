@@ -6,7 +6,7 @@
 
 enum { CHUNK = 32768, LEAST_LEAD = 512 << 10, LEAD_BYTES_A_SECOND = 100000000 };
 
-enum progress session_open(struct ssh_session *session)
+enum ssh_progress session_open(struct ssh_session *session)
 {
     session->channel = libssh2_channel_open_session(session->ssh);
     if (session->channel)
@@ -16,7 +16,7 @@ enum progress session_open(struct ssh_session *session)
                : PROGRESS_FAILED;
 }
 
-enum progress session_exec(struct ssh_session *session)
+enum ssh_progress session_exec(struct ssh_session *session)
 {
     return session_check(
         session, libssh2_channel_process_startup(session->channel, "exec", 4, session->command,
@@ -80,7 +80,7 @@ static ssize_t write_input(struct ssh_session *session)
     return sent && sent != LIBSSH2_ERROR_EAGAIN ? sent : session->socket.queue.length < queued;
 }
 
-enum progress session_probe(struct ssh_session *session)
+enum ssh_progress session_probe(struct ssh_session *session)
 {
     int timeout = session->client->settings->connect_timeout, next, result;
 
@@ -93,7 +93,7 @@ enum progress session_probe(struct ssh_session *session)
 
 /* Any call may queue data for both streams inside libssh2, where the loop cannot see it. So this
  * goes round until nothing has moved. */
-enum progress session_run(struct ssh_session *session)
+enum ssh_progress session_run(struct ssh_session *session)
 {
     while (!session->stopped) {
         size_t received = session->socket.received;
@@ -114,7 +114,7 @@ enum progress session_run(struct ssh_session *session)
 }
 
 /* The exit status reads 0 until the channel has closed, and also after a death by signal. */
-enum progress session_close(struct ssh_session *session)
+enum ssh_progress session_close(struct ssh_session *session)
 {
     int result = libssh2_channel_close(session->channel);
     char *signal_name = NULL;

@@ -20,7 +20,7 @@ static void on_lookup(void *context, const struct lookup_result *result)
     session_wake(session);
 }
 
-enum progress session_resolve(struct ssh_session *session)
+enum ssh_progress session_resolve(struct ssh_session *session)
 {
     const char *name = session->target.address ? session->target.address : session->host.name;
     struct error not_numeric;
@@ -31,8 +31,8 @@ enum progress session_resolve(struct ssh_session *session)
     if (session->found.failure)
         return session_fail(
             session, FAIL_NAME_LOOKUP, "cannot look up the name (%s); %s", session->found.failure,
-            session->link ? "correct servicenode, or give that host an ip with chdef"
-                          : "set the node's ip with chdef");
+            session->connection ? "correct servicenode, or give that host an ip with chdef"
+                                : "set the node's ip with chdef");
     if (address_parse(name, session->found.addresses,
                       session->target.address ? &session->failure : &not_numeric) == 0) {
         session->found.count = 1;
@@ -50,7 +50,7 @@ enum progress session_resolve(struct ssh_session *session)
     return session->lookup ? PROGRESS_WAIT : PROGRESS_FAILED;
 }
 
-static enum progress connect_through(struct ssh_session *session, const struct jump *jump)
+static enum ssh_progress connect_through(struct ssh_session *session, const struct jump *jump)
 {
     const char *host = session->target.address ? session->target.address : session->host.name;
     double limit = session->client->settings->connect_timeout, patience = session->target.patience;
@@ -62,10 +62,10 @@ static enum progress connect_through(struct ssh_session *session, const struct j
     tunnel = session->tunnel;
     if (tunnel->owners_end >= 0) {
         session->host.address = session->target.known_at ? session->target.known_at : host;
-        session->socket =
-            (struct ssh_socket){ tunnel->owners_end, .is_tunnel = true,
-                                 .round_trip =
-                                     tunnel->link ? tunnel->link->session->socket.round_trip : 0 };
+        session->socket = (struct ssh_socket){
+            tunnel->owners_end, .is_tunnel = true,
+            .round_trip = tunnel->connection ? tunnel->connection->session->socket.round_trip : 0
+        };
         tunnel->owners_end = -1;
         return PROGRESS_NEXT;
     }
@@ -99,7 +99,7 @@ static enum failure failure_of_connect(int error_number)
     }
 }
 
-enum progress session_connect(struct ssh_session *session)
+enum ssh_progress session_connect(struct ssh_session *session)
 {
     const struct address *address = &session->found.addresses[session->address];
     int port = session->client->settings->port, state = 0;

@@ -6,7 +6,7 @@
 #include "common/hash.h"
 
 enum {
-    TUNNELS_A_LINK = 64,
+    TUNNELS_PER_CONNECTION = 64,
     MOST_CONNECTING = 8, /* sshd drops those beyond ten */
     SHUNNED_SECONDS = 60,
 };
@@ -16,7 +16,7 @@ static const double slow_open_seconds = 0.25, retry_seconds = 1;
 struct gateway {
     struct ssh_client *client;
     struct jumps self; /* one */
-    struct link *links;
+    struct jump_connection *connections;
     struct tunnel *waiting;
     ev_timer timer;
     struct error failure; /* of the last link that could not be made */
@@ -52,44 +52,44 @@ static void enlist(struct tunnel **list, struct tunnel *tunnel)
 
 void gateway_retire(struct tunnel *tunnel)
 {
-    struct link *link = tunnel->link;
+    struct jump_connection *connection = tunnel->connection;
 
-    unlist(link ? &link->tunnels : &tunnel->gateway->waiting, tunnel);
-    if (link) {
-        link->tunnel_count--;
-        link->opening = link->opening == tunnel ? NULL : link->opening;
+    unlist(connection ? &connection->tunnels : &tunnel->gateway->waiting, tunnel);
+    if (connection) {
+        connection->tunnel_count--;
+        connection->opening = connection->opening == tunnel ? NULL : connection->opening;
     }
     ev_io_stop(tunnel->gateway->client->loop, &tunnel->io);
     if (tunnel->io.fd >= 0)
         close(tunnel->io.fd);
     buffer_free(&tunnel->up);
     buffer_free(&tunnel->down);
-    tunnel->link = NULL;
+    tunnel->connection = NULL;
     tunnel->state = TUNNEL_GONE;
     if (tunnel->owner)
         session_wake(tunnel->owner);
     free_if_done(tunnel);
 }
 
-static bool is_free(const struct link *link)
+static bool is_free(const struct jump_connection *connection)
 {
-    return link->is_ready && !link->opening && !link->is_spent &&
-           link->tunnel_count < TUNNELS_A_LINK;
+    return connection->is_ready && !connection->opening && !connection->is_spent &&
+           connection->tunnel_count < TUNNELS_PER_CONNECTION;
 }
 
-void gateway_serve(struct link *link)
+void gateway_serve(struct jump_connection *connection)
 {
-    struct tunnel *tunnel = link->gateway->waiting;
+    struct tunnel *tunnel = connection->gateway->waiting;
 
-    link->is_ready = true;
-    if (!tunnel || !is_free(link))
+    connection->is_ready = true;
+    if (!tunnel || !is_free(connection))
         return;
-    unlist(&link->gateway->waiting, tunnel);
-    enlist(&link->tunnels, tunnel);
-    link->tunnel_count++;
-    link->opening = tunnel;
-    link->since = link->gateway->served_at = ev_now(link->gateway->client->loop);
-    tunnel->link = link;
+    unlist(&connection->gateway->waiting, tunnel);
+    enlist(&connection->tunnels, tunnel);
+    connection->tunnel_count++;
+    connection->opening = tunnel;
+    connection->since = connection->gateway->served_at = ev_now(connection->gateway->client->loop);
+    tunnel->connection = connection;
     tunnel->state = TUNNEL_OPENING;
     tunnel->was_tried = true;
     session_wake(tunnel->owner);
@@ -100,10 +100,11 @@ ev_tstamp gateway_served_at(const struct tunnel *tunnel)
     return tunnel->gateway->served_at;
 }
 
-static bool has_ready_link(const struct gateway *gateway)
+static bool has_ready_connection(const struct gateway *gateway)
 {
-    for (const struct link *link = gateway->links; link; link = link->next)
-        if (link->is_ready)
+    for (const struct jump_connection *connection = gateway->connections; connection;
+         connection = connection->next)
+        if (connection->is_ready)
             return true;
     return false;
 }
@@ -118,38 +119,38 @@ static void fail_all(struct tunnel *first, const struct error *failure)
     }
 }
 
-static void on_link_end(void *context, enum ssh_ending ending, const struct error *how)
+static void on_connection_end(void *context, enum ssh_ending ending, const struct error *how)
 {
-    struct link *link = context;
-    struct gateway *gateway = link->gateway;
+    struct jump_connection *connection = context;
+    struct gateway *gateway = connection->gateway;
     struct error failure;
 
     error_named(&failure, ERR_SYSTEM, FAIL_SERVICE_NODE, "the service node %s %s: %s",
-                name_of(gateway), link->is_ready ? "was lost" : "cannot be used", how->text);
-    fail_all(link->tunnels, &failure);
-    DL_DELETE(gateway->links, link);
-    if (!link->is_ready && ending != SSH_STOPPED) {
+                name_of(gateway), connection->is_ready ? "was lost" : "cannot be used", how->text);
+    fail_all(connection->tunnels, &failure);
+    DL_DELETE(gateway->connections, connection);
+    if (!connection->is_ready && ending != SSH_STOPPED) {
         gateway->failure = failure;
         gateway->failed_at = ev_now(gateway->client->loop);
-        if (!has_ready_link(gateway))
+        if (!has_ready_connection(gateway))
             fail_all(gateway->waiting, &failure);
     }
-    free(link);
+    free(connection);
 }
 
-static void add_link(struct gateway *gateway)
+static void add_connection(struct gateway *gateway)
 {
-    static const struct ssh_handlers handlers = { .ended = on_link_end };
+    static const struct ssh_handlers handlers = { .ended = on_connection_end };
     const struct jump *self = gateway->self.items;
-    struct link *link = xcalloc(1, sizeof(*link));
+    struct jump_connection *connection = xcalloc(1, sizeof(*connection));
 
-    link->gateway = gateway;
-    DL_APPEND(gateway->links, link);
-    link->session =
+    connection->gateway = gateway;
+    DL_APPEND(gateway->connections, connection);
+    connection->session =
         session_create(gateway->client, gateway->client->loop,
                        &(struct ssh_target){ self->name, self->qualified_name, self->address });
-    link->session->handlers = &handlers;
-    link->session->context = link->session->link = link;
+    connection->session->handlers = &handlers;
+    connection->session->context = connection->session->connection = connection;
 }
 
 /* One more link for each that is held up, so that their number doubles while nodes are dead. */
@@ -159,13 +160,14 @@ static void dispatch(struct gateway *gateway)
     size_t connecting = 0, wanted = 1, waiting = 0;
     bool flows = false;
 
-    for (const struct link *link = gateway->links; link; link = link->next) {
-        bool is_slow = link->opening && now - link->since > slow_open_seconds;
+    for (const struct jump_connection *connection = gateway->connections; connection;
+         connection = connection->next) {
+        bool is_slow = connection->opening && now - connection->since > slow_open_seconds;
 
-        if (is_free(link))
-            session_wake(link->session);
-        flows = flows || is_free(link) || (link->opening && !is_slow);
-        connecting += !link->is_ready;
+        if (is_free(connection))
+            session_wake(connection->session);
+        flows = flows || is_free(connection) || (connection->opening && !is_slow);
+        connecting += !connection->is_ready;
         wanted += is_slow;
     }
     for (const struct tunnel *tunnel = gateway->waiting; tunnel && waiting < MOST_CONNECTING;
@@ -173,10 +175,10 @@ static void dispatch(struct gateway *gateway)
         waiting++;
     if (!waiting)
         ev_timer_stop(gateway->client->loop, &gateway->timer);
-    if (flows || (gateway->links && now - gateway->failed_at < retry_seconds))
+    if (flows || (gateway->connections && now - gateway->failed_at < retry_seconds))
         return;
     for (; connecting < wanted && connecting < waiting; connecting++)
-        add_link(gateway);
+        add_connection(gateway);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
@@ -213,7 +215,7 @@ struct tunnel *gateway_request(struct ssh_session *owner, const struct jump *jum
     tunnel->io.fd = -1;
     ev_now_update(client->loop);
     if (has_choice && ev_now(client->loop) - gateway->failed_at < SHUNNED_SECONDS &&
-        !has_ready_link(gateway)) {
+        !has_ready_connection(gateway)) {
         tunnel->failure = gateway->failure;
         tunnel->state = TUNNEL_GONE;
         return tunnel;
@@ -236,8 +238,8 @@ void gateway_release(struct tunnel *tunnel)
     if (tunnel->owners_end >= 0)
         close(tunnel->owners_end);
     tunnel->owners_end = -1;
-    if (tunnel->link)
-        session_wake(tunnel->link->session);
+    if (tunnel->connection)
+        session_wake(tunnel->connection->session);
     if (tunnel->state == TUNNEL_WAITING)
         gateway_retire(tunnel);
     else
@@ -253,9 +255,10 @@ void gateways_free(struct ssh_client *client)
         struct gateway *gateway = next;
 
         next = gateway->hh.next;
-        for (struct link *link = gateway->links, *later; link; link = later) {
-            later = link->next;
-            session_end_now(link->session);
+        for (struct jump_connection *connection = gateway->connections, *later; connection;
+             connection = later) {
+            later = connection->next;
+            session_end_now(connection->session);
         }
         ev_timer_stop(client->loop, &gateway->timer);
         jumps_free(&gateway->self);

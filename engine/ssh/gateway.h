@@ -12,8 +12,8 @@ enum tunnel_state { TUNNEL_WAITING, TUNNEL_OPENING, TUNNEL_OPEN, TUNNEL_CLOSING,
 
 struct tunnel {
     struct gateway *gateway;
-    struct link *link;         /* NULL while it waits, and once it is gone */
-    struct ssh_session *owner; /* NULL once it has let go */
+    struct jump_connection *connection; /* NULL while it waits, and once it is gone */
+    struct ssh_session *owner;          /* NULL once it has let go */
     enum tunnel_state state;
     char *host;
     struct error failure; /* if the service node is to blame, or could not connect */
@@ -27,7 +27,7 @@ struct tunnel {
     struct tunnel *prev, *next;
 };
 
-struct link {
+struct jump_connection {
     struct gateway *gateway;
     struct ssh_session *session;
     struct tunnel *tunnels, *opening;
@@ -35,7 +35,7 @@ struct link {
     ev_tstamp since; /* the open began, or the link fell idle */
     bool is_ready;
     bool is_spent; /* an open was given up, and libssh2 can begin no other */
-    struct link *prev, *next;
+    struct jump_connection *prev, *next;
 };
 
 /* The session is woken whenever the tunnel's state changes. With "has_choice", a service node that
@@ -50,7 +50,7 @@ ev_tstamp gateway_served_at(const struct tunnel *tunnel);
 void gateway_release(struct tunnel *tunnel);
 
 /* For relay.c: the link can open a tunnel; and, the tunnel is no longer the link's. */
-void gateway_serve(struct link *link);
+void gateway_serve(struct jump_connection *connection);
 void gateway_retire(struct tunnel *tunnel);
 
 /* Ends all links, once no node's session is left. */

@@ -88,7 +88,7 @@ static struct blob host_key(const struct ssh_session *session)
     return (struct blob){ (const unsigned char *)(key ? key : ""), key ? length : 0 };
 }
 
-enum progress session_handshake(struct ssh_session *session)
+enum ssh_progress session_handshake(struct ssh_session *session)
 {
     int result = session->ssh ? 0 : set_up(session);
 
@@ -156,7 +156,7 @@ static int sign(LIBSSH2_SESSION *ssh, unsigned char **signature, size_t *signatu
     return 0;
 }
 
-static enum progress no_key_fits(struct ssh_session *session)
+static enum ssh_progress no_key_fits(struct ssh_session *session)
 {
     const struct ssh_client *client = session->client;
     struct error signing = session->failure;
@@ -168,7 +168,7 @@ static enum progress no_key_fits(struct ssh_session *session)
                         signing.kind ? "; " : "", signing.kind ? signing.text : "");
 }
 
-static enum progress logged_in(struct ssh_session *session)
+static enum ssh_progress logged_in(struct ssh_session *session)
 {
     session->client->good_offer = current_offer(session);
     /* Only now, so that a stranger at a mistyped address does not become the node. */
@@ -182,7 +182,7 @@ static enum progress logged_in(struct ssh_session *session)
     return PROGRESS_NEXT;
 }
 
-enum progress session_login(struct ssh_session *session)
+enum ssh_progress session_login(struct ssh_session *session)
 {
     for (;; session->offers_tried++) {
         const struct buffer *key = keyring_offer(session->client->keyring, current_offer(session));

@@ -14,30 +14,30 @@ static void on_tunnel(struct ev_loop *loop, ev_io *io, int events)
 
     ev_io_stop(loop, io);
     tunnel->readable = tunnel->readable || events & EV_READ;
-    session_wake(tunnel->link->session);
+    session_wake(tunnel->connection->session);
 }
 
-static void explain_refusal(struct tunnel *tunnel, const struct ssh_session *link)
+static void explain_refusal(struct tunnel *tunnel, const struct ssh_session *connection)
 {
     char *text = NULL;
 
-    libssh2_session_last_error(link->ssh, &text, NULL, 0);
+    libssh2_session_last_error(connection->ssh, &text, NULL, 0);
     tunnel->was_tried = !text || !strstr(text, "prohibited");
     if (!tunnel->was_tried)
         error_named(&tunnel->failure, ERR_REFUSED, FAIL_SERVICE_NODE,
                     "the service node %s forwards no connections; set AllowTcpForwarding there",
-                    link->host.name);
+                    connection->host.name);
     else
         error_named(&tunnel->failure, ERR_SYSTEM, FAIL_BEHIND_SERVICE_NODE,
-                    "the service node %s could not connect to %s port %d", link->host.name,
-                    tunnel->host, link->client->settings->port);
+                    "the service node %s could not connect to %s port %d", connection->host.name,
+                    tunnel->host, connection->client->settings->port);
 }
 
 static void connect_ends(struct tunnel *tunnel)
 {
     int ends[2];
 
-    tunnel->link->opening = NULL;
+    tunnel->connection->opening = NULL;
     tunnel->state = TUNNEL_OPEN;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0) {
         ev_io_init(&tunnel->io, on_tunnel, ends[0], EV_READ);
@@ -56,7 +56,7 @@ static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
     int result;
 
     if (!tunnel->owner) {
-        tunnel->link->is_spent = true;
+        tunnel->connection->is_spent = true;
         gateway_retire(tunnel);
         return 1;
     }
@@ -166,30 +166,31 @@ static void watch(struct tunnel *tunnel, struct ev_loop *loop)
 }
 
 /* Without a channel libssh2 cannot be made to read, so an idle link that is spoken to ends. */
-static enum progress rest(struct ssh_session *session, bool was_busy)
+static enum ssh_progress rest(struct ssh_session *session, bool was_busy)
 {
-    struct link *link = session->link;
+    struct jump_connection *connection = session->connection;
     char byte;
 
     if (was_busy)
-        link->since = ev_now(session->loop);
+        connection->since = ev_now(session->loop);
     session->last_moved = ev_now(session->loop);
-    session->stopped = link->is_spent || ev_now(session->loop) - link->since > IDLE_SECONDS ||
+    session->stopped = connection->is_spent ||
+                       ev_now(session->loop) - connection->since > IDLE_SECONDS ||
                        recv(session->socket.fd, &byte, 1, MSG_PEEK) >= 0 || errno != EAGAIN;
     return PROGRESS_WAIT;
 }
 
-enum progress session_relay(struct ssh_session *session)
+enum ssh_progress session_relay(struct ssh_session *session)
 {
-    struct link *link = session->link;
-    bool was_busy = link->tunnels || !link->is_ready, moved = true;
+    struct jump_connection *connection = session->connection;
+    bool was_busy = connection->tunnels || !connection->is_ready, moved = true;
 
     while (moved) {
         size_t received = session->socket.received;
 
         moved = false;
-        gateway_serve(link);
-        for (struct tunnel *tunnel = link->tunnels, *next; tunnel; tunnel = next) {
+        gateway_serve(connection);
+        for (struct tunnel *tunnel = connection->tunnels, *next; tunnel; tunnel = next) {
             int result;
 
             next = tunnel->next;
@@ -204,7 +205,7 @@ enum progress session_relay(struct ssh_session *session)
             moved = true;
         }
     }
-    for (struct tunnel *tunnel = link->tunnels; tunnel; tunnel = tunnel->next)
+    for (struct tunnel *tunnel = connection->tunnels; tunnel; tunnel = tunnel->next)
         watch(tunnel, session->loop);
-    return link->tunnels ? session_probe(session) : rest(session, was_busy);
+    return connection->tunnels ? session_probe(session) : rest(session, was_busy);
 }

@@ -14,18 +14,18 @@ enum {
 
 static const struct {
     const char *activity;
-    phase_f *work;
+    ssh_state_f *work;
     enum failure timeout; /* what it is called if the phase does not end in time */
-} phases[PHASE_COUNT] = {
-    [PHASE_RESOLVE] = { "looking up the name", session_resolve, FAIL_NAME_LOOKUP },
-    [PHASE_CONNECT] = { "connecting", session_connect, FAIL_CONNECT_TIMEOUT },
-    [PHASE_HANDSHAKE] = { "exchanging SSH keys", session_handshake, FAIL_HANDSHAKE_TIMEOUT },
-    [PHASE_LOGIN] = { "logging in", session_login, FAIL_LOGIN_TIMEOUT },
-    [PHASE_OPEN] = { "opening a channel", session_open, FAIL_LOGIN_TIMEOUT },
-    [PHASE_EXEC] = { "asking for the command", session_exec, FAIL_LOGIN_TIMEOUT },
-    [PHASE_RUN] = { "starting the command", session_run, FAIL_TIME_LIMIT },
-    [PHASE_CLOSE] = { "waiting for the exit status", session_close, FAIL_CONNECTION_LOST },
-    [PHASE_RELAY] = { "relaying", session_relay, FAIL_SERVICE_NODE },
+} states[SSH_STATE_COUNT] = {
+    [SSH_STATE_RESOLVE] = { "looking up the name", session_resolve, FAIL_NAME_LOOKUP },
+    [SSH_STATE_CONNECT] = { "connecting", session_connect, FAIL_CONNECT_TIMEOUT },
+    [SSH_STATE_HANDSHAKE] = { "exchanging SSH keys", session_handshake, FAIL_HANDSHAKE_TIMEOUT },
+    [SSH_STATE_LOGIN] = { "logging in", session_login, FAIL_LOGIN_TIMEOUT },
+    [SSH_STATE_OPEN] = { "opening a channel", session_open, FAIL_LOGIN_TIMEOUT },
+    [SSH_STATE_EXEC] = { "asking for the command", session_exec, FAIL_LOGIN_TIMEOUT },
+    [SSH_STATE_RUN] = { "starting the command", session_run, FAIL_TIME_LIMIT },
+    [SSH_STATE_CLOSE] = { "waiting for the exit status", session_close, FAIL_CONNECTION_LOST },
+    [SSH_STATE_RELAY] = { "relaying", session_relay, FAIL_SERVICE_NODE },
 };
 
 static double silence_limit(const struct ssh_session *session)
@@ -42,18 +42,18 @@ void ssh_session_expect(struct ssh_session *session, const char *activity, doubl
     session->deadline = session->began + seconds;
 }
 
-static void enter(struct ssh_session *session, enum phase phase)
+static void enter(struct ssh_session *session, enum ssh_state state)
 {
     double limit = session->client->settings->connect_timeout, patience = session->target.patience;
 
     if (patience > 0 && patience < limit)
         limit = patience;
-    session->phase = phase;
-    if (phase == PHASE_RUN || (phase == PHASE_CONNECT && session_jump(session)))
+    session->state = state;
+    if (state == SSH_STATE_RUN || (state == SSH_STATE_CONNECT && session_jump(session)))
         limit *= SILENCE_FACTOR;
-    session->keeps_alive = phase == PHASE_RELAY || session->keeps_alive;
-    ssh_session_expect(session, phases[phase].activity,
-                       phase == PHASE_RELAY ? SSH_NO_DEADLINE : limit);
+    session->keeps_alive = state == SSH_STATE_RELAY || session->keeps_alive;
+    ssh_session_expect(session, states[state].activity,
+                       state == SSH_STATE_RELAY ? SSH_NO_DEADLINE : limit);
     if (session->not_before > session->began)
         session->deadline += session->not_before - session->began;
 }
@@ -77,7 +77,7 @@ void session_disconnect(struct ssh_session *session)
 {
     ev_io_stop(session->loop, &session->io);
     /* A goodbye keeps sshd's log quiet. Whether it arrives changes nothing. */
-    if (session->phase > PHASE_HANDSHAKE && !session->socket.failure &&
+    if (session->state > SSH_STATE_HANDSHAKE && !session->socket.failure &&
         libssh2_session_disconnect(session->ssh, "done") == 0)
         (void)ssh_socket_flush(&session->socket);
     ssh_socket_close(&session->socket);
@@ -90,7 +90,7 @@ void session_disconnect(struct ssh_session *session)
     session->tunnel = NULL;
     session->awaits_open = false;
     free(session->expected.items);
-    session->expected = (struct known_keys){ 0 };
+    session->expected = (struct known_host_keys){ 0 };
 }
 
 static void note_passed_over(const struct ssh_session *session)
@@ -111,15 +111,15 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     void *context = session->context;
     struct ssh_client *client = session->client;
 
-    if (session->given_up.count && session->phase <= PHASE_CONNECT && session->failure.kind)
+    if (session->given_up.count && session->state <= SSH_STATE_CONNECT && session->failure.kind)
         error_named(&how, how.kind, session->failure.failure, "%s; at the first attempt, %s",
                     session->failure.text, session->given_up.items->value);
-    if (session->phase > PHASE_LOGIN || ending == SSH_EXITED)
+    if (session->state > SSH_STATE_LOGIN || ending == SSH_EXITED)
         note_passed_over(session);
     pairs_free(&session->given_up);
     if (!--client->sessions)
         ev_timer_stop(client->loop, &client->pulse);
-    if (!session->link)
+    if (!session->connection)
         crew_return_loop(client->crew, session->loop);
 
     if (session->lookup)
@@ -136,7 +136,7 @@ void session_end_now(struct ssh_session *session)
     end(session, SSH_STOPPED);
 }
 
-enum progress session_check(struct ssh_session *session, int result)
+enum ssh_progress session_check(struct ssh_session *session, int result)
 {
     char *text = NULL;
 
@@ -177,16 +177,16 @@ static ev_tstamp next_deadline(const struct ssh_session *session)
 }
 
 /* A link asks for a sign of life within each ssh.connect_timeout. */
-static bool is_behind_silent_link(const struct ssh_session *session)
+static bool is_behind_silent_connection(const struct ssh_session *session)
 {
-    const struct link *link = session->tunnel ? session->tunnel->link : NULL;
+    const struct jump_connection *connection = session->tunnel ? session->tunnel->connection : NULL;
 
-    return link && ev_now(session->loop) - link->session->last_moved >
-                       2.0 * session->client->settings->connect_timeout;
+    return connection && ev_now(session->loop) - connection->session->last_moved >
+                             2.0 * session->client->settings->connect_timeout;
 }
 
 /* Turns a wait that has no prospect into a failure. */
-static enum progress judge_wait(struct ssh_session *session)
+static enum ssh_progress judge_wait(struct ssh_session *session)
 {
     int cause = session->socket.failure;
     ev_tstamp now;
@@ -198,7 +198,7 @@ static enum progress judge_wait(struct ssh_session *session)
         return session_fail(session, session->tunnel->failure.failure,
                             "the connection was lost while %s, as %s", session->activity,
                             session->tunnel->failure.text);
-    if (session->phase > PHASE_CONNECT && cause)
+    if (session->state > SSH_STATE_CONNECT && cause)
         return session_fail(session, FAIL_CONNECTION_LOST, "the connection was lost while %s: %s",
                             session->activity,
                             cause == EPIPE ? "the node closed it" : strerror(cause));
@@ -208,13 +208,13 @@ static enum progress judge_wait(struct ssh_session *session)
         return session_fail(session, FAIL_SERVICE_NODE,
                             "the service node %s took up no connection in %.0f s",
                             session_jump(session)->name, session->deadline - session->began);
-    if (is_behind_silent_link(session))
+    if (is_behind_silent_connection(session))
         return session_fail(session, FAIL_SERVICE_NODE, "the service node %s fell silent while %s",
                             session_jump(session)->name, session->activity);
-    if (session->phase == PHASE_RELAY)
+    if (session->state == SSH_STATE_RELAY)
         return session_fail(session, FAIL_CONNECTION_LOST, "it was silent for %.0f s",
                             silence_limit(session));
-    if (session->phase == PHASE_CONNECT)
+    if (session->state == SSH_STATE_CONNECT)
         return session_fail(session,
                             session->tunnel ? FAIL_BEHIND_SERVICE_NODE : FAIL_CONNECT_TIMEOUT,
                             "no answer on port %d in %.0f s%s%s", session->client->settings->port,
@@ -224,7 +224,7 @@ static enum progress judge_wait(struct ssh_session *session)
         return session_fail(session, FAIL_CONNECTION_LOST,
                             "the node was silent for %.0f s while %s", silence_limit(session),
                             session->activity);
-    return session_fail(session, phases[session->phase].timeout, "timed out after %.0f s while %s",
+    return session_fail(session, states[session->state].timeout, "timed out after %.0f s while %s",
                         session->deadline - session->began, session->activity);
 }
 
@@ -236,14 +236,14 @@ static bool can_fail_over(const struct ssh_session *session)
                                       ev_now(session->loop) >= next_deadline(session));
 
     return jumps && session->jump + 1 < jumps->count &&
-           (session->phase <= PHASE_CONNECT || (session->phase < PHASE_EXEC && is_cut));
+           (session->state <= SSH_STATE_CONNECT || (session->state < SSH_STATE_EXEC && is_cut));
 }
 
 /* Tries a name's next address, or the next service node; or the same one again, as sshd drops
  * connections beyond its MaxStartups before it says a word, or to ask for another type of key. */
 static bool try_again(struct ssh_session *session)
 {
-    bool dropped = session->phase == PHASE_HANDSHAKE && session->socket.failure &&
+    bool dropped = session->state == SSH_STATE_HANDSHAKE && session->socket.failure &&
                    session->socket.received < 64 && !can_fail_over(session) &&
                    ++session->attempts < MOST_ATTEMPTS;
 
@@ -253,7 +253,7 @@ static bool try_again(struct ssh_session *session)
         double spread = 1 + (double)((uintptr_t)session / 16 % 97) / 97;
 
         session->not_before = ev_now(session->loop) + 0.03 * spread * (1U << session->attempts);
-    } else if (session->phase == PHASE_CONNECT && session->address + 1 < session->found.count) {
+    } else if (session->state == SSH_STATE_CONNECT && session->address + 1 < session->found.count) {
         session->address++;
     } else if (can_fail_over(session)) {
         pairs_set(&session->given_up, session->target.jumps->items[session->jump++].name,
@@ -269,14 +269,14 @@ static bool try_again(struct ssh_session *session)
     session->failure.kind = ERR_NONE;
     session_disconnect(session);
     session->socket.failure = 0;
-    enter(session, PHASE_RESOLVE);
+    enter(session, SSH_STATE_RESOLVE);
     return true;
 }
 
 static void wait_for_events(struct ssh_session *session)
 {
     struct ev_loop *loop = session->loop;
-    bool sending = session->phase == PHASE_CONNECT || session->socket.queue.length;
+    bool sending = session->state == SSH_STATE_CONNECT || session->socket.queue.length;
     int events = EV_READ | (sending ? EV_WRITE : 0);
     ev_tstamp wake = next_deadline(session);
     ev_tstamp next_probe = ev_now(loop) + session->client->settings->connect_timeout / 2.0;
@@ -292,13 +292,13 @@ static void wait_for_events(struct ssh_session *session)
     wake_at(session, session->not_before > ev_now(loop) ? session->not_before : wake);
 }
 
-static enum progress work(struct ssh_session *session)
+static enum ssh_progress work(struct ssh_session *session)
 {
-    enum progress progress = phases[session->phase].work(session);
+    enum ssh_progress progress = states[session->state].work(session);
 
     if (progress != PROGRESS_WAIT)
         return progress;
-    if (session->phase > PHASE_CONNECT && ssh_socket_flush(&session->socket) == 0)
+    if (session->state > SSH_STATE_CONNECT && ssh_socket_flush(&session->socket) == 0)
         ssh_socket_acknowledge(&session->socket);
     return judge_wait(session);
 }
@@ -307,14 +307,14 @@ static enum ssh_ending ending_of_failure(const struct ssh_session *session)
 {
     if (!session->command && session->tunnel && !session->tunnel->was_tried)
         return SSH_UNTRIED;
-    return session->phase < PHASE_RUN ? SSH_UNREACHABLE : SSH_LOST;
+    return session->state < SSH_STATE_RUN ? SSH_UNREACHABLE : SSH_LOST;
 }
 
 /* The work comes before the look at the clock, so an answer that is waiting is never a timeout. */
 static void advance(struct ssh_session *session)
 {
     while (!session->stopped) {
-        enum progress progress;
+        enum ssh_progress progress;
 
         session->socket.budget = READ_BUDGET;
         progress = work(session);
@@ -325,13 +325,15 @@ static void advance(struct ssh_session *session)
             return;
         }
         if (progress == PROGRESS_NEXT &&
-            session->phase == (session->command || session->link ? PHASE_CLOSE : PHASE_CONNECT)) {
+            session->state ==
+                (session->command || session->connection ? SSH_STATE_CLOSE : SSH_STATE_CONNECT)) {
             end(session, SSH_EXITED);
             return;
         }
         if (progress == PROGRESS_NEXT) {
-            enter(session, session->link && session->phase == PHASE_LOGIN ? PHASE_RELAY
-                                                                          : session->phase + 1);
+            enter(session, session->connection && session->state == SSH_STATE_LOGIN
+                               ? SSH_STATE_RELAY
+                               : session->state + 1);
         } else if (!try_again(session)) {
             end(session, ending_of_failure(session));
             return;
@@ -378,7 +380,7 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
         ev_timer_start(client->loop, &client->pulse);
     }
     session->not_before = ev_now(loop) + target->delay;
-    enter(session, PHASE_RESOLVE);
+    enter(session, SSH_STATE_RESOLVE);
     session_wake(session);
     return session;
 }

@@ -9,20 +9,20 @@
 #include "engine/ssh/client.h"
 #include "engine/ssh/socket.h"
 
-enum phase {
-    PHASE_RESOLVE,
-    PHASE_CONNECT,
-    PHASE_HANDSHAKE,
-    PHASE_LOGIN,
-    PHASE_OPEN,
-    PHASE_EXEC,
-    PHASE_RUN,
-    PHASE_CLOSE,
-    PHASE_RELAY, /* follows the login of a link to a service node; see gateway.h */
-    PHASE_COUNT,
+enum ssh_state {
+    SSH_STATE_RESOLVE,
+    SSH_STATE_CONNECT,
+    SSH_STATE_HANDSHAKE,
+    SSH_STATE_LOGIN,
+    SSH_STATE_OPEN,
+    SSH_STATE_EXEC,
+    SSH_STATE_RUN,
+    SSH_STATE_CLOSE,
+    SSH_STATE_RELAY, /* follows the login of a link to a service node; see gateway.h */
+    SSH_STATE_COUNT,
 };
 
-enum progress {
+enum ssh_progress {
     PROGRESS_WAIT,
     PROGRESS_NEXT,
     PROGRESS_FAILED, /* "failure" says why */
@@ -37,7 +37,7 @@ struct ssh_session {
     const struct ssh_handlers *handlers;
     void *context;
 
-    enum phase phase;
+    enum ssh_state state;
     const char *activity;
     ev_tstamp began, deadline; /* of the activity */
     ev_tstamp last_moved;
@@ -56,11 +56,11 @@ struct ssh_session {
     size_t jump;           /* which of the target's */
     struct pairs given_up; /* those before it, and why */
     struct tunnel *tunnel;
-    bool awaits_open;  /* the service node has begun to connect */
-    struct link *link; /* if it is one */
+    bool awaits_open;                   /* the service node has begun to connect */
+    struct jump_connection *connection; /* if it is one */
 
     LIBSSH2_SESSION *ssh;
-    struct known_keys expected;
+    struct known_host_keys expected;
     bool expects_by_guess; /* those only stand for the likely types of key */
     bool guessed_wrong;    /* so the next connection finds the entries first */
     size_t first_offer, offers_tried;
@@ -73,15 +73,15 @@ struct ssh_session {
     unsigned long widest_window; /* that sshd has offered for the input */
 };
 
-typedef enum progress phase_f(struct ssh_session *session);
+typedef enum ssh_progress ssh_state_f(struct ssh_session *session);
 
-phase_f session_resolve, session_connect;                       /* connect.c */
-phase_f session_handshake, session_login;                       /* login.c */
-phase_f session_open, session_exec, session_run, session_close; /* channel.c */
-phase_f session_relay;                                          /* relay.c */
+ssh_state_f session_resolve, session_connect;                       /* connect.c */
+ssh_state_f session_handshake, session_login;                       /* login.c */
+ssh_state_f session_open, session_exec, session_run, session_close; /* channel.c */
+ssh_state_f session_relay;                                          /* relay.c */
 
 /* Asks sshd for a sign of life, if the session keeps alive and it is time. */
-phase_f session_probe;
+ssh_state_f session_probe;
 
 /* It begins at the loop's next turn, by when it needs its handlers. */
 struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *loop,
@@ -100,7 +100,7 @@ void session_wake(struct ssh_session *session);
 void session_disconnect(struct ssh_session *session);
 
 /* Turns the result of a libssh2 call into progress. */
-enum progress session_check(struct ssh_session *session, int result);
+enum ssh_progress session_check(struct ssh_session *session, int result);
 
 #define session_fail(session, name, ...)                                                           \
     (error_named(&(session)->failure, ERR_SYSTEM, name, __VA_ARGS__), PROGRESS_FAILED)

@@ -19,7 +19,7 @@ enum { WINDOW = 4 * STAGING_REPORT_BYTES };
 enum { LONGEST_LINE = 16 << 20, SILENCE_FACTOR = 3, USUAL_PORT = 22 };
 enum { TOPOLOGY, HOSTS, FILE_COUNT };
 
-struct call {
+struct clush_call {
     const struct clush_input *input;
     struct audience *audience;
     struct buffer *complaint;
@@ -34,7 +34,7 @@ struct call {
     double silence_limit, moved_at, sent_at;
 };
 
-static int make_files(struct call *call, struct error *err)
+static int make_files(struct clush_call *call, struct error *err)
 {
     struct buffer texts[FILE_COUNT] = { 0 };
     int result = topology_write(call->audience, &texts[TOPOLOGY], &texts[HOSTS], err);
@@ -50,8 +50,8 @@ static int make_files(struct call *call, struct error *err)
 }
 
 /* All nodes at once: one that waited for its turn would have its whole input queued. */
-static void make_words(const struct call *call, const struct ssh_settings *ssh, const char *command,
-                       struct strlist *words)
+static void make_words(const struct clush_call *call, const struct ssh_settings *ssh,
+                       const char *command, struct strlist *words)
 {
     strlist_add(words, "clush");
     strlist_addf(words, "--topology=/proc/self/fd/%d", call->files[TOPOLOGY]);
@@ -67,7 +67,7 @@ static void make_words(const struct call *call, const struct ssh_settings *ssh, 
     (void)APPEND(words);
 }
 
-static int start(struct call *call, const struct ssh_settings *ssh, const char *command,
+static int start(struct clush_call *call, const struct ssh_settings *ssh, const char *command,
                  struct error *err)
 {
     struct strlist words = { 0 }, variables = { 0 };
@@ -113,7 +113,7 @@ static void take_words(struct addressee *node, const char *words)
     }
 }
 
-static void take_line(struct call *call, char *line)
+static void take_line(struct clush_call *call, char *line)
 {
     const char *mark = strstr(line, WIRE_MARK " ");
     struct addressee *node;
@@ -132,7 +132,7 @@ static void take_line(struct call *call, char *line)
         take_words(node, mark);
 }
 
-static void listen_to(struct call *call)
+static void listen_to(struct clush_call *call)
 {
     char bytes[65536], *end;
     ssize_t got = read(call->from[0], bytes, sizeof(bytes));
@@ -153,7 +153,7 @@ static void listen_to(struct call *call)
 }
 
 /* A node that has held up the others for long is left behind. */
-static bool may_send(struct call *call)
+static bool may_send(struct clush_call *call)
 {
     bool is_overdue = clock_now() - call->sent_at > call->silence_limit;
     bool anyone = false;
@@ -173,7 +173,7 @@ static bool may_send(struct call *call)
     return anyone && call->sent < call->allowed;
 }
 
-static void feed(struct call *call)
+static void feed(struct clush_call *call)
 {
     const struct buffer *piece = call->piece;
     ssize_t sent = write(call->to[1], piece->data + call->offset, piece->length - call->offset);
@@ -196,7 +196,7 @@ int clush_patience(const struct settings *settings)
     return 2 * SILENCE_FACTOR * settings->ssh.connect_timeout;
 }
 
-static void converse(struct call *call, int patience)
+static void converse(struct clush_call *call, int patience)
 {
     call->moved_at = call->sent_at = clock_now();
     while (call->from[0] >= 0 && clock_now() - call->moved_at < patience) {
@@ -215,14 +215,14 @@ static void converse(struct call *call, int patience)
 int clush_run(const struct settings *settings, const char *command, const struct clush_input *input,
               struct audience *audience, struct buffer *complaint, struct error *err)
 {
-    struct call call = { input,
-                         audience,
-                         complaint,
-                         { -1, -1 },
-                         { -1, -1 },
-                         { -1, -1 },
-                         .piece = input->head,
-                         .silence_limit = SILENCE_FACTOR * settings->ssh.connect_timeout };
+    struct clush_call call = { input,
+                               audience,
+                               complaint,
+                               { -1, -1 },
+                               { -1, -1 },
+                               { -1, -1 },
+                               .piece = input->head,
+                               .silence_limit = SILENCE_FACTOR * settings->ssh.connect_timeout };
     int result;
 
     FOR_EACH (node, audience) {

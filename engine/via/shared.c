@@ -11,7 +11,7 @@ static void add_parcel(struct manifest *items, const struct parcel *parcel)
             *APPEND(items) = item_copy(&cargo->item);
 }
 
-static void keep_common(struct manifest *items, const struct assignment *other)
+static void keep_common(struct manifest *items, const struct node_task *other)
 {
     size_t kept = 0;
 
@@ -26,19 +26,19 @@ static void keep_common(struct manifest *items, const struct assignment *other)
 
 void shared_content_find(struct shared_content *shared, const struct rollout *rollout, bool *chosen)
 {
-    struct assignment last = { 0 };
+    struct node_task last = { 0 };
     struct error fails_in_the_run;
 
     *shared = (struct shared_content){ 0 };
     for (size_t i = 0; i < rollout->targets->nodes.count; i++) {
-        struct assignment next;
+        struct node_task next;
 
         if (!chosen[i])
             continue;
-        if (targets_assign(rollout->targets, i, &next, &fails_in_the_run) < 0 ||
+        if (targets_init_task(rollout->targets, i, &next, &fails_in_the_run) < 0 ||
             rollout->fill(rollout->context, i, &next, &fails_in_the_run) < 0) {
             chosen[i] = false;
-            assignment_free(&next);
+            node_task_free(&next);
         } else if (!shared->sample.job.node) {
             shared->sample = next;
             add_parcel(&shared->items, next.tree);
@@ -46,11 +46,11 @@ void shared_content_find(struct shared_content *shared, const struct rollout *ro
         } else {
             if (!last.job.node || next.tree != last.tree || next.files != last.files)
                 keep_common(&shared->items, &next);
-            assignment_free(&last);
+            node_task_free(&last);
             last = next;
         }
     }
-    assignment_free(&last);
+    node_task_free(&last);
 }
 
 uint64_t shared_content_size(const struct shared_content *shared)
@@ -64,6 +64,6 @@ uint64_t shared_content_size(const struct shared_content *shared)
 
 void shared_content_free(struct shared_content *shared)
 {
-    assignment_free(&shared->sample);
+    node_task_free(&shared->sample);
     manifest_free(&shared->items);
 }

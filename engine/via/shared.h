@@ -5,8 +5,8 @@
 
 /* All zero is empty. */
 struct shared_content {
-    struct assignment sample; /* one node's, which holds the content */
-    struct manifest items;    /* the manifests are among them, with a path that means nothing */
+    struct node_task sample; /* one node's, which holds the content */
+    struct manifest items;   /* the manifests are among them, with a path that means nothing */
 };
 
 /* Among the targets whose flag in "chosen" is set. It clears that of any whose job cannot be made.

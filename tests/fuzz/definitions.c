@@ -234,7 +234,7 @@ static void check_objects(struct db *db, enum object_type type)
 static bool check_if_valid(struct db *db)
 {
     struct host_entries entries = { 0 };
-    struct findings findings = { 0 };
+    struct check_issues issues = { 0 };
     struct strlist nodes = { 0 };
 
     db_excuse_faults(db);
@@ -245,12 +245,12 @@ static bool check_if_valid(struct db *db)
     for (int type = 0; type < TYPE_COUNT; type++)
         check_objects(db, (enum object_type)type);
     object_names(db, TYPE_NODE, &nodes);
-    check_nodes(db, &nodes, CHECK_DEFINITIONS, &findings);
-    check_networks(db, &findings);
-    check_groups(db, &findings);
+    check_nodes(db, &nodes, CHECK_DEFINITIONS, &issues);
+    check_networks(db, &issues);
+    check_groups(db, &issues);
     taken(host_entries_make(db, &nodes, &(struct hosts_style){ 0 }, &entries, &why) == 0);
     host_entries_free(&entries);
-    findings_free(&findings);
+    check_issues_free(&issues);
     strlist_free(&nodes);
     return true;
 }

@@ -108,12 +108,12 @@ bool fuzz_kit_note(const struct buffer *input)
 
 static bool lists_key(const struct known_hosts *hosts, const char *host, struct blob key)
 {
-    struct known_keys keys = { 0 };
+    struct known_host_keys keys = { 0 };
     bool found = false;
 
     known_hosts_find(hosts, host, &keys);
     FOR_EACH (known, &keys)
-        found = found || known_key_is(*known, key);
+        found = found || known_host_key_is(*known, key);
     free(keys.items);
     return found;
 }

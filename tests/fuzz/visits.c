@@ -112,7 +112,7 @@ static void print(bool is_error, const char *bytes, size_t length)
 /* Prints what the node does in that session. False if it has no more. */
 typedef bool script_f(const struct buffer *input, size_t session);
 
-static void play(const struct buffer *input, script_f *script, const struct assignment *assignment)
+static void play(const struct buffer *input, script_f *script, const struct node_task *task)
 {
     static char machine[] = "x86_64", code[] = "the program";
     static struct ev_loop *loop;
@@ -126,7 +126,7 @@ static void play(const struct buffer *input, script_f *script, const struct assi
                                        .ended = on_ended };
     const struct ssh_target target = { "n1" };
 
-    stage->visit = stage->visitor->start(&setup, &target, assignment, NULL);
+    stage->visit = stage->visitor->start(&setup, &target, task, NULL);
     for (size_t session = 0; stage->visit; session++) {
         if (!script(input, session))
             stage->visitor->interrupt(stage->visit);
@@ -142,11 +142,11 @@ static bool play_in_pieces(const struct buffer *input, script_f *script,
     struct stage stages[] = { { visitor, .piece = SIZE_MAX },
                               { visitor, .piece = 1 },
                               { visitor } };
-    struct assignment assignment = { { xstrdup("n1"), .time_limit = 1 }, .shell = order };
+    struct node_task task = { { xstrdup("n1"), .time_limit = 1 }, .shell = order };
 
-    job_add_script(&assignment.job, "first", PART_SCRIPTS);
+    job_add_script(&task.job, "first", PART_SCRIPTS);
     for (stage = stages; stage < stages + ARRAY_LENGTH(stages); stage++) {
-        play(input, script, &assignment);
+        play(input, script, &task);
         REQUIRE_SAME(buffer_text(&stages->deeds), buffer_text(&stage->deeds));
         REQUIRE(buffer_equal(&stages->output[0], &stage->output[0]));
         REQUIRE(buffer_equal(&stages->output[1], &stage->output[1]));
@@ -158,7 +158,7 @@ static bool play_in_pieces(const struct buffer *input, script_f *script,
         buffer_free(&stages[i].output[0]);
         buffer_free(&stages[i].output[1]);
     }
-    assignment_free(&assignment);
+    node_task_free(&task);
     return stages->succeeded;
 }
 

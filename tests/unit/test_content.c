@@ -75,10 +75,10 @@ TEST(a_node_cannot_choose_where_a_pull_writes)
     strlist_free(&order.sources);
 }
 
-static int ask(struct upload *upload, const struct assignment *assignment, const char *digest)
+static int ask(struct upload *upload, const struct node_task *task, const char *digest)
 {
     json_t *digests = json_pack("[s]", digest);
-    int result = upload_begin(upload, assignment, digests, &err);
+    int result = upload_begin(upload, task, digests, &err);
 
     json_decref(digests);
     return result;
@@ -86,24 +86,24 @@ static int ask(struct upload *upload, const struct assignment *assignment, const
 
 TEST(a_node_gets_only_the_content_of_its_job)
 {
-    struct assignment assignment = { 0 };
+    struct node_task task = { 0 };
     struct cargoes cargoes = { 0 };
     struct upload upload = { 0 };
     struct cargo *cargo = APPEND(&cargoes);
 
     *cargo = (struct cargo){ { ITEM_FILE, xstrdup("/a") }, .bytes = buffer_of("mine") };
     cargo_seal(cargo);
-    assignment.files = parcel_create(&cargoes);
-    assert_int_equal(ask(&upload, &assignment, digest_of_text("another's").text), -1);
-    assert_int_equal(ask(&upload, &assignment, "/etc/shadow"), -1);
-    assert_int_equal(ask(&upload, &assignment, ""), -1);
-    assert_int_equal(ask(&upload, &assignment, digest_of_text("mine").text), 0);
-    assert_int_equal(ask(&upload, &assignment, digest_of_text("mine").text), -1);
+    task.files = parcel_create(&cargoes);
+    assert_int_equal(ask(&upload, &task, digest_of_text("another's").text), -1);
+    assert_int_equal(ask(&upload, &task, "/etc/shadow"), -1);
+    assert_int_equal(ask(&upload, &task, ""), -1);
+    assert_int_equal(ask(&upload, &task, digest_of_text("mine").text), 0);
+    assert_int_equal(ask(&upload, &task, digest_of_text("mine").text), -1);
     assert_true(upload_next(&upload));
     assert_memory_equal(upload.piece.data, "D\0\0\0\4mineD\0\0\0\0", 14);
     assert_false(upload_next(&upload));
     upload_free(&upload);
-    assignment_free(&assignment);
+    node_task_free(&task);
 }
 
 TEST(what_a_node_lacks_is_read_as_it_was_written_and_within_bounds)

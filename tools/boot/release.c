@@ -1,10 +1,10 @@
 #include "tools/run/launch.h"
 
-static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
 {
     (void)node, (void)err;
-    assignment->job.mode = ((const struct launch *)context)->mode;
-    job_add_script(&assignment->job, "releasenode", PART_SCRIPTS);
+    task->job.mode = ((const struct launch *)context)->mode;
+    job_add_script(&task->job, "releasenode", PART_SCRIPTS);
     return 0;
 }
 

@@ -312,10 +312,10 @@ int launch_on_range(struct launch *launch, const char *shown, struct error *err)
     return status;
 }
 
-static int fill_from_roster(const void *roster, size_t node, struct assignment *assignment,
+static int fill_from_roster(const void *roster, size_t node, struct node_task *task,
                             struct error *err)
 {
-    return roster_fill(roster, node, assignment, err);
+    return roster_fill(roster, node, task, err);
 }
 
 int launch_on_roster(struct launch *launch, const struct roster *roster, const char *shown,

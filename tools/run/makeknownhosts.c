@@ -12,13 +12,13 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
 {
     static const struct shell_order nothing = { "true" };
 
     (void)context, (void)node, (void)err;
-    job_add_script(&assignment->job, nothing.text, PART_SCRIPTS);
-    assignment->shell = &nothing;
+    job_add_script(&task->job, nothing.text, PART_SCRIPTS);
+    task->shell = &nothing;
     return 0;
 }
 

@@ -36,16 +36,16 @@ struct transfer {
     struct pull_order pull;
 };
 
-static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
 {
     const struct transfer *transfer = context;
-    struct job_script *script = job_add_script(&assignment->job, "xdcp", PART_FILES);
+    struct job_script *script = job_add_script(&task->job, "xdcp", PART_FILES);
 
     (void)node, (void)err;
-    assignment->job.mode = transfer->launch->mode;
-    assignment->job.time_limit = transfer->time_limit;
+    task->job.mode = transfer->launch->mode;
+    task->job.time_limit = transfer->time_limit;
     if (transfer->parcel) {
-        assignment->files = parcel_hold(transfer->parcel);
+        task->files = parcel_hold(transfer->parcel);
         script->content = parcel_digest(transfer->parcel);
         return 0;
     }
@@ -53,7 +53,7 @@ static int fill(const void *context, size_t node, struct assignment *assignment,
     strlist_add(&script->words, transfer->pull.recursive ? "-R" : "-");
     FOR_EACH (source, &transfer->pull.sources)
         strlist_add(&script->words, *source);
-    assignment->intake = intake_create(&transfer->pull, assignment->job.node);
+    task->intake = intake_create(&transfer->pull, task->job.node);
     return 0;
 }
 
@@ -101,15 +101,15 @@ static int push(struct launch *launch, struct transfer *transfer, const char *ta
     const struct strlist *sources = &transfer->pull.sources;
     struct chosen_cargoes chosen = { 0 };
     struct cargoes cargoes = { 0 };
-    struct loader loader;
+    struct file_scanner scanner;
     int result = transfer->pull.recursive ? 0 : refuse_folders(sources, err);
 
     for (size_t i = 0, count = 0; result == 0 && i < sources->count; i++)
         result = cargo_count(sources->items[i], &count, err);
-    loader_init(&loader, launch->settings.state_folder, &launch->notes);
+    file_scanner_init(&scanner, launch->settings.state_folder, &launch->notes);
     if (result == 0)
-        result = copy_load(&loader, sources, target, false, &cargoes, err);
-    loader_free(&loader);
+        result = copy_load(&scanner, sources, target, false, &cargoes, err);
+    file_scanner_free(&scanner);
     FOR_EACH (cargo, &cargoes) {
         if (!transfer->pull.keeps_identity)
             forget_identity(&cargo->item);

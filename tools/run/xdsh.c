@@ -56,13 +56,13 @@ struct shell_run {
     char *name;
 };
 
-static int fill(const void *context, size_t node, struct assignment *assignment, struct error *err)
+static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
 {
     const struct shell_run *run = context;
 
     (void)node, (void)err;
-    job_add_script(&assignment->job, run->name, PART_SCRIPTS);
-    assignment->shell = &run->order;
+    job_add_script(&task->job, run->name, PART_SCRIPTS);
+    task->shell = &run->order;
     return 0;
 }
 

@@ -110,7 +110,7 @@ static int write_grub(const struct boot_entry *entry, struct buffer *text, struc
     return 0;
 }
 
-static const struct loader {
+static const struct bootloader {
     const char *folder;
     const char *alias_prefix; /* NULL: DHCP names the node's own file */
     size_t state_line;

@@ -14,7 +14,7 @@
 #define OWN_FOLDER_MARK ".railyard"
 #define IMAGES_FOLDER "xcat/osimage/"
 
-struct planner {
+struct nodeset_planner {
     struct boot_site *site;
     const struct settings *settings;
     const struct nodeset_request *request;
@@ -46,7 +46,7 @@ int nodeset_may_write(const struct settings *settings, const char *tftpdir, stru
     return 0;
 }
 
-static bool is_first_time(struct planner *planner, const char *what, const char *where)
+static bool is_first_time(struct nodeset_planner *planner, const char *what, const char *where)
 {
     const char *key = pool_printf(&planner->pool, "%s %s", what, where);
     bool first = !strlist_has(&planner->done, key);
@@ -65,7 +65,7 @@ const char *nodeset_recorded_image(struct object *node)
     return pool_bytes(&node->pool, kernel, strcspn(kernel, "/"));
 }
 
-static const struct image *image_for(struct planner *planner, struct object *node,
+static const struct image *image_for(struct nodeset_planner *planner, struct object *node,
                                      struct error *err)
 {
     const char *name = planner->request->next == NEXT_AS_RECORDED ? nodeset_recorded_image(node)
@@ -89,8 +89,8 @@ static const struct image *image_for(struct planner *planner, struct object *nod
 }
 
 /* Returns its path below the TFTP folder. */
-static const char *publish(struct planner *planner, const char *tftpdir, const struct image *image,
-                           const char *source)
+static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
+                           const struct image *image, const char *source)
 {
     const char *path =
         pool_printf(&planner->pool, IMAGES_FOLDER "%s/%s", image->name, basename(source));
@@ -129,8 +129,8 @@ static int record_image(struct object *node, const struct image *image,
     return 0;
 }
 
-static int plan_image(struct planner *planner, struct object *node, struct boot_entry *entry,
-                      struct strlist *words, struct error *err)
+static int plan_image(struct nodeset_planner *planner, struct object *node,
+                      struct boot_entry *entry, struct strlist *words, struct error *err)
 {
     const struct image *image = image_for(planner, node, err);
     struct kernel_request request = { planner->site, node, entry->host, image,
@@ -166,7 +166,7 @@ static int plan_image(struct planner *planner, struct object *node, struct boot_
     return set(node, "kcmdline", kernel_line, err);
 }
 
-static int check_host(struct planner *planner, struct object *node, struct boot_host *host,
+static int check_host(struct nodeset_planner *planner, struct object *node, struct boot_host *host,
                       struct error *err)
 {
     bool has_mac = false;
@@ -183,7 +183,7 @@ static int check_host(struct planner *planner, struct object *node, struct boot_
     return boot_host_locate(planner->site, node, host, err);
 }
 
-static int claim_folder(struct planner *planner, const char *tftpdir, struct error *err)
+static int claim_folder(struct nodeset_planner *planner, const char *tftpdir, struct error *err)
 {
     struct stat found;
 
@@ -206,8 +206,8 @@ const char *nodeset_recorded_state(struct object *node)
     return state ? state : "offline";
 }
 
-static int choose_next(const struct planner *planner, struct object *node, enum next_boot *next,
-                       struct error *err)
+static int choose_next(const struct nodeset_planner *planner, struct object *node,
+                       enum next_boot *next, struct error *err)
 {
     const char *state = nodeset_recorded_state(node);
 
@@ -223,7 +223,8 @@ static int choose_next(const struct planner *planner, struct object *node, enum 
     return 0;
 }
 
-static int plan_files(struct planner *planner, const struct boot_entry *entry, struct error *err)
+static int plan_files(struct nodeset_planner *planner, const struct boot_entry *entry,
+                      struct error *err)
 {
     struct nodeset_plan *plan = planner->plan;
     size_t before = plan->batch.count;
@@ -236,7 +237,7 @@ static int plan_files(struct planner *planner, const struct boot_entry *entry, s
     return result;
 }
 
-static int plan_node(struct planner *planner, struct object *node, struct error *err)
+static int plan_node(struct nodeset_planner *planner, struct object *node, struct error *err)
 {
     struct strlist words = { 0 };
     struct boot_host host;
@@ -270,7 +271,7 @@ int nodeset_plan(struct boot_site *site, const struct settings *settings,
                  const struct nodeset_request *request, const struct strlist *nodes,
                  struct nodeset_plan *plan, struct error *err)
 {
-    struct planner planner = { site, settings, request, plan };
+    struct nodeset_planner planner = { site, settings, request, plan };
     struct error fault;
 
     FOR_EACH (name, nodes) {

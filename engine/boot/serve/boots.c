@@ -23,12 +23,12 @@ enum {
     MOST_LATE_RECORDS = 256, /* that wait for runs.db; each holds files open */
 };
 
-enum phase {
-    PHASE_IDLE,
-    PHASE_CALLED, /* its definitions have not been looked at */
-    PHASE_QUEUED,
-    PHASE_PUSHING,
-    PHASE_CLOSING, /* its push has ended */
+enum boot_state {
+    BOOT_STATE_IDLE,
+    BOOT_STATE_CALLED, /* its definitions have not been looked at */
+    BOOT_STATE_QUEUED,
+    BOOT_STATE_PUSHING,
+    BOOT_STATE_CLOSING, /* its push has ended */
 };
 
 /* The nodes that start together share what is read for them. */
@@ -40,7 +40,7 @@ struct shared_roster {
 struct guest {
     struct boots *boots;
     struct strlist name; /* of one, for the recorder */
-    enum phase phase;
+    enum boot_state state;
     struct boot_memory memory;
     struct boot_id calling; /* the latest that it has called with */
     struct allowance new_boots;
@@ -110,7 +110,7 @@ static struct guest *load_guest(struct boots *boots, const char *node)
     struct error err;
     struct db *db;
 
-    if (guest && (guest->phase != PHASE_IDLE || guest->is_unsaved))
+    if (guest && (guest->state != BOOT_STATE_IDLE || guest->is_unsaved))
         return guest;
     db = db_open(boots->settings->state_folder, DB_READ, &err);
     if (db)
@@ -151,11 +151,11 @@ const char *boots_take(void *context, const char *node, const struct boot_id *bo
             return NOTIFY_LATER;
         guest->calling = *boot;
     }
-    if (guest->phase != PHASE_IDLE)
+    if (guest->state != BOOT_STATE_IDLE)
         return NOTIFY_TAKEN;
     if (!has_rebooted(guest) && (guest->memory.done || clock_now() < guest->not_before))
         return guest->memory.done ? NOTIFY_DONE : NOTIFY_LATER;
-    guest->phase = PHASE_CALLED;
+    guest->state = BOOT_STATE_CALLED;
     DL_APPEND(boots->active, guest);
     ev_timer_start(boots->loop, &boots->ticker);
     return NOTIFY_TAKEN;
@@ -188,7 +188,7 @@ static void welcome(struct guest *guest, struct db *db)
     boot_order_read(&guest->order, db, name_of(guest), guest->status, &guest->memory, first_sight);
     if (is_new)
         remember(guest, "postbooting");
-    guest->phase = PHASE_QUEUED;
+    guest->state = BOOT_STATE_QUEUED;
 }
 
 static void welcome_callers(struct boots *boots)
@@ -198,7 +198,8 @@ static void welcome_callers(struct boots *boots)
     size_t count = 0;
 
     for (struct guest *guest = boots->active; guest && count < STARTS_A_TICK; guest = guest->next) {
-        if (guest->phase != PHASE_CALLED && (guest->phase != PHASE_QUEUED || !has_rebooted(guest)))
+        if (guest->state != BOOT_STATE_CALLED &&
+            (guest->state != BOOT_STATE_QUEUED || !has_rebooted(guest)))
             continue;
         db = db ? db : db_open(boots->settings->state_folder, DB_READ, &err);
         if (!db) {
@@ -297,7 +298,7 @@ static void on_end(void *context, const struct report *report)
                report->cause ? ": " : "", report->cause ? report->cause : "");
     free(run);
     strlist_free(&guest->entries);
-    guest->phase = PHASE_CLOSING;
+    guest->state = BOOT_STATE_CLOSING;
     guest->closing_until = clock_now() + CLOSING_SECONDS;
 }
 
@@ -320,30 +321,30 @@ static void begin_record(struct guest *guest)
         &(struct run_heading){ "boot", "serve", command, .is_of_server = true }, &guest->name);
     recorder_phase(guest->recorder, "booting");
     recorder_started(guest->recorder, 0);
-    guest->phase = PHASE_PUSHING;
+    guest->state = BOOT_STATE_PUSHING;
     free(command);
 }
 
 static void start_push(struct guest *guest, struct fanout *fanout, struct shared_roster *shared,
                        size_t index)
 {
-    struct assignment assignment;
+    struct node_task task;
     struct error err;
 
-    if (targets_assign(roster_targets(shared->roster), index, &assignment, &err) < 0 ||
-        roster_fill(shared->roster, index, &assignment, &err) < 0) {
+    if (targets_init_task(roster_targets(shared->roster), index, &task, &err) < 0 ||
+        roster_fill(shared->roster, index, &task, &err) < 0) {
         end_unstarted(guest, err.failure, err.text);
-    } else if (assignment.image && !guest->order.diskless) { /* it must not get the secrets */
+    } else if (task.image && !guest->order.diskless) { /* it must not get the secrets */
         end_unstarted(guest, FAIL_OTHER, "its definition has just changed");
     } else {
-        boot_order_apply(&guest->order, &guest->memory, &assignment);
-        FOR_EACH (script, &assignment.job.scripts)
+        boot_order_apply(&guest->order, &guest->memory, &task);
+        FOR_EACH (script, &task.job.scripts)
             strlist_add_owned(&guest->entries, strlist_join(&script->words, " "));
         guest->shared = shared;
         shared->users++;
-        fanout_start(fanout, &assignment, guest);
+        fanout_start(fanout, &task, guest);
     }
-    assignment_free(&assignment);
+    node_task_free(&task);
 }
 
 static struct roster_boot describe_boot(void *context, const char *node)
@@ -407,7 +408,7 @@ static void start_queued(struct boots *boots)
     for (const struct guest *guest = boots->active;
          guest && nodes.count < STARTS_A_TICK && busy + nodes.count < boots->at_once;
          guest = guest->next)
-        if (guest->phase == PHASE_QUEUED && !has_rebooted(guest) &&
+        if (guest->state == BOOT_STATE_QUEUED && !has_rebooted(guest) &&
             clock_now() >= guest->not_before &&
             (!guest->order.master || address_cache_is_ready(boots->masters, guest->order.master)))
             strlist_add(&nodes, name_of(guest));
@@ -465,13 +466,14 @@ static void close_pushes(struct boots *boots)
     struct guest *guest, *next;
 
     DL_FOREACH_SAFE (boots->active, guest, next) {
-        if (guest->phase != PHASE_CLOSING ||
+        if (guest->state != BOOT_STATE_CLOSING ||
             (guest->is_unsaved && clock_now() < guest->closing_until))
             continue;
         release_roster(guest->shared);
         guest->shared = NULL;
-        guest->phase = has_rebooted(guest) || guest->tries_again ? PHASE_CALLED : PHASE_IDLE;
-        if (guest->phase == PHASE_IDLE)
+        guest->state =
+            has_rebooted(guest) || guest->tries_again ? BOOT_STATE_CALLED : BOOT_STATE_IDLE;
+        if (guest->state == BOOT_STATE_IDLE)
             DL_DELETE(boots->active, guest);
     }
 }

@@ -27,7 +27,7 @@ struct holders {
     double good_until;
 };
 
-struct question {
+struct peer_lookup {
     struct callers *callers;
     const char *node;
 };
@@ -159,19 +159,19 @@ static void close_lookup(struct callers *callers)
 
 static void on_found(void *context, const struct lookup_result *found)
 {
-    const struct question *question = context;
+    const struct peer_lookup *pending = context;
 
-    hold_found(question->callers, question->node, found);
-    close_lookup(question->callers);
+    hold_found(pending->callers, pending->node, found);
+    close_lookup(pending->callers);
 }
 
 static void ask_for_name(struct callers *callers, const char *node)
 {
-    struct question *question = pool_alloc(&callers->coming.pool, sizeof(*question));
+    struct peer_lookup *pending = pool_alloc(&callers->coming.pool, sizeof(*pending));
     struct error asked_again_later;
 
-    *question = (struct question){ callers, pool_text(&callers->coming.pool, node) };
-    if (resolver_start(callers->resolver, node, on_found, question, &asked_again_later))
+    *pending = (struct peer_lookup){ callers, pool_text(&callers->coming.pool, node) };
+    if (resolver_start(callers->resolver, node, on_found, pending, &asked_again_later))
         callers->open_lookups++;
 }
 

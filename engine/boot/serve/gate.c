@@ -29,14 +29,14 @@ struct visitor {
     UT_hash_handle hh;
 };
 
-struct call {
+struct notify_connection {
     struct gate *gate;
     struct visitor *visitor;
     struct ev_io readable;
     struct ev_timer deadline;
     char line[NOTIFY_LONGEST];
     size_t length;
-    struct call *prev, *next;
+    struct notify_connection *prev, *next;
 };
 
 struct door {
@@ -51,7 +51,7 @@ struct gate {
     struct gate_keeper keeper;
     struct callers *callers;
     struct door *doors;
-    struct call *calls;
+    struct notify_connection *calls;
     struct visitor *visitors;
     struct allowance lines;
     unsigned long unlogged;
@@ -78,7 +78,7 @@ static void answer(int fd, const char *word)
     (void)send(fd, line, (size_t)length, MSG_NOSIGNAL);
 }
 
-static void hang_up(struct call *call)
+static void hang_up(struct notify_connection *call)
 {
     ev_io_stop(call->gate->loop, &call->readable);
     ev_timer_stop(call->gate->loop, &call->deadline);
@@ -90,7 +90,7 @@ static void hang_up(struct call *call)
 
 static void on_silence(struct ev_loop *loop, struct ev_timer *timer, int events)
 {
-    struct call *call = timer->data;
+    struct notify_connection *call = timer->data;
 
     (void)loop;
     (void)events;
@@ -100,7 +100,7 @@ static void on_silence(struct ev_loop *loop, struct ev_timer *timer, int events)
 
 static void on_bytes(struct ev_loop *loop, struct ev_io *watcher, int events)
 {
-    struct call *call = watcher->data;
+    struct notify_connection *call = watcher->data;
     const struct gate_keeper *keeper = &call->gate->keeper;
     ssize_t got = read(watcher->fd, call->line + call->length, sizeof(call->line) - call->length);
     struct boot_id boot;
@@ -162,7 +162,7 @@ static void receive(struct gate *gate, int fd, const struct sockaddr_storage *pe
     struct address address = address_from_socket((const struct sockaddr *)peer, &port);
     struct error err;
     struct visitor *visitor = admit(gate, &address, port, &err);
-    struct call *call;
+    struct notify_connection *call;
 
     if (!visitor) {
         complain(gate, address_text(&address).text, err.text);
@@ -171,7 +171,8 @@ static void receive(struct gate *gate, int fd, const struct sockaddr_storage *pe
         return;
     }
     call = xcalloc(1, sizeof(*call));
-    *call = (struct call){ gate, visitor, .readable.data = call, .deadline.data = call };
+    *call =
+        (struct notify_connection){ gate, visitor, .readable.data = call, .deadline.data = call };
     visitor->open_calls++;
     DL_APPEND(gate->calls, call);
     ev_io_init(&call->readable, on_bytes, fd, EV_READ);
@@ -250,7 +251,7 @@ struct gate *gate_open(struct ev_loop *loop, const char *state_folder,
 void gate_close(struct gate *gate)
 {
     struct visitor *visitor, *next_visitor;
-    struct call *call, *next_call;
+    struct notify_connection *call, *next_call;
     struct door *door, *next_door;
 
     if (!gate)

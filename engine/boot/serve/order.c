@@ -59,9 +59,9 @@ void boot_order_free(struct boot_order *order)
 }
 
 void boot_order_apply(const struct boot_order *order, const struct boot_memory *memory,
-                      struct assignment *assignment)
+                      struct node_task *task)
 {
-    struct job *job = &assignment->job;
+    struct job *job = &task->job;
     struct job_script first = *job_add_script(job, BOOT_STATE_SCRIPT, PART_SCRIPTS);
 
     if (order->note)

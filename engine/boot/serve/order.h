@@ -22,7 +22,7 @@ void boot_order_free(struct boot_order *order);
 
 /* Completes what roster_fill has made. */
 void boot_order_apply(const struct boot_order *order, const struct boot_memory *memory,
-                      struct assignment *assignment);
+                      struct node_task *task);
 
 /* Notes what a push that ended early tells of a reboot. "entries" are its scripts with their
  * arguments. Returns whether the node is taken to be rebooting. */

@@ -136,8 +136,8 @@ static int read_definitions(const char *folder, const char *range, bool live, st
     return result;
 }
 
-struct tallies {
-    struct tally {
+struct rate_counts {
+    struct rate_count {
         const char *rail;
         double rate;
         size_t nodes;
@@ -145,26 +145,27 @@ struct tallies {
     size_t count;
 };
 
-static void count_rate(struct tallies *tallies, const struct rail_glance *rail)
+static void count_rate(struct rate_counts *rate_counts, const struct rail_glance *rail)
 {
-    FOR_EACH (tally, tallies) {
-        if (tally->rate == rail->rate && text_equal(tally->rail, rail->name)) {
-            tally->nodes++;
+    FOR_EACH (rate_count, rate_counts) {
+        if (rate_count->rate == rail->rate && text_equal(rate_count->rail, rail->name)) {
+            rate_count->nodes++;
             return;
         }
     }
-    *APPEND(tallies) = (struct tally){ rail->name, rail->rate, 1 };
+    *APPEND(rate_counts) = (struct rate_count){ rail->name, rail->rate, 1 };
 }
 
 /* Of two rates that are equally common, the higher. */
-static double usual_rate(const struct tallies *tallies, const char *rail)
+static double usual_rate(const struct rate_counts *rate_counts, const char *rail)
 {
-    struct tally best = { 0 };
+    struct rate_count best = { 0 };
 
-    FOR_EACH (tally, tallies)
-        if (text_equal(tally->rail, rail) &&
-            (tally->nodes > best.nodes || (tally->nodes == best.nodes && tally->rate > best.rate)))
-            best = *tally;
+    FOR_EACH (rate_count, rate_counts)
+        if (text_equal(rate_count->rail, rail) &&
+            (rate_count->nodes > best.nodes ||
+             (rate_count->nodes == best.nodes && rate_count->rate > best.rate)))
+            best = *rate_count;
     return best.rate;
 }
 
@@ -196,20 +197,20 @@ static int by_rail_name(const void *a, const void *b)
 
 static void judge(struct glance *glance, bool live)
 {
-    struct tallies tallies = { 0 };
+    struct rate_counts rate_counts = { 0 };
 
     FOR_EACH (node, glance)
         FOR_EACH (rail, &node->rails)
             if (rail->rate > 0)
-                count_rate(&tallies, rail);
+                count_rate(&rate_counts, rail);
     FOR_EACH (node, glance) {
         FOR_EACH (rail, &node->rails)
-            rail->slow = rail->rate > 0 && rail->rate < usual_rate(&tallies, rail->name);
+            rail->slow = rail->rate > 0 && rail->rate < usual_rate(&rate_counts, rail->name);
         if (node->rails.count)
             qsort(node->rails.items, node->rails.count, sizeof(*node->rails.items), by_rail_name);
         node->health = health_of(node, live);
     }
-    free(tallies.items);
+    free(rate_counts.items);
 }
 
 int glance_read(const struct settings *settings, const char *range, bool live,

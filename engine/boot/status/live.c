@@ -89,18 +89,18 @@ static void ask(struct fanout *fanout, void *context, size_t index)
 {
     const struct asked *asked = context;
     struct node_glance *node = glance_node(asked->glance, asked->targets.nodes.items[index]);
-    struct assignment assignment;
+    struct node_task task;
     struct error fault;
 
-    if (targets_assign(&asked->targets, index, &assignment, &fault) < 0) {
+    if (targets_init_task(&asked->targets, index, &task, &fault) < 0) {
         node->unreachable = xstrdup(fault.text);
         glance_forget_rails(node);
     } else {
-        job_add_script(&assignment.job, "status", PART_SCRIPTS);
-        assignment.shell = &question;
-        fanout_start(fanout, &assignment, node);
+        job_add_script(&task.job, "status", PART_SCRIPTS);
+        task.shell = &question;
+        fanout_start(fanout, &task, node);
     }
-    assignment_free(&assignment);
+    node_task_free(&task);
 }
 
 int glance_add_live(const struct settings *settings, struct glance *glance, struct error *err)

@@ -9,7 +9,7 @@
 #include "engine/ssh/identity/agent.h"
 #include "engine/ssh/identity/private_key.h"
 
-struct offer {
+struct key_offer {
     struct buffer shown;            /* to the node */
     struct buffer public;           /* as the agent knows it */
     const struct private_key *file; /* NULL: the agent signs */
@@ -17,7 +17,7 @@ struct offer {
 
 struct keyring {
     struct {
-        struct offer **items; /* they stay in place while sessions use them */
+        struct key_offer **items; /* they stay in place while sessions use them */
         size_t count;
     } offers;
     struct {
@@ -39,7 +39,7 @@ static void describe(struct keyring *keyring, const char *text)
 static void add_offer(struct keyring *keyring, struct blob public, const char *algorithm,
                       const struct private_key *file)
 {
-    struct offer *offer = xcalloc(1, sizeof(*offer));
+    struct key_offer *offer = xcalloc(1, sizeof(*offer));
 
     offer->file = file;
     buffer_add(&offer->public, public.bytes, public.length);

@@ -12,10 +12,10 @@ static bool is_of_same_kind(struct blob shown, const char *key)
     return type.length >= 5 && strncmp(key, (const char *)type.bytes, 5) == 0;
 }
 
-static bool holds(const struct known_keys *keys, struct blob key)
+static bool holds(const struct known_host_keys *keys, struct blob key)
 {
     FOR_EACH (known, keys)
-        if (known_key_is(*known, key))
+        if (known_host_key_is(*known, key))
             return true;
     return false;
 }
@@ -24,7 +24,7 @@ static bool holds(const struct known_keys *keys, struct blob key)
 static int record(const struct trust *trust, const struct host *host, struct blob shown,
                   struct blob key, struct error *err)
 {
-    struct known_keys expected = { 0 };
+    struct known_host_keys expected = { 0 };
     bool is_known;
 
     trust_find_shown(trust, host, key, &expected);
@@ -43,14 +43,14 @@ int trust_expect(const struct trust *trust, const struct host *host, struct blob
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < coming->count; i++) {
-        struct known_key key = { 0 };
-        const struct known_key *only = &key;
+        struct known_host_key key = { 0 };
+        const struct known_host_key *only = &key;
 
         if (!base64_decode(strchr(coming->items[i], ' ') + 1, &key.key))
             result = error_set(err, ERR_INPUT, "it is damaged");
         else /* against itself, so only a revocation refuses it */
-            result =
-                trust_check(trust, host, &(struct known_keys){ &only, 1 }, blob_of(&key.key), err);
+            result = trust_check(trust, host, &(struct known_host_keys){ &only, 1 },
+                                 blob_of(&key.key), err);
         if (result < 0)
             error_format_prefix(err, "remoteshell cannot install the cluster's key");
         else if (is_of_same_kind(shown, coming->items[i]))

@@ -10,12 +10,12 @@
 #include "common/text.h"
 #include "engine/ssh/client.h"
 
-struct keys {
+struct host_key_list {
     struct buffer *items;
     size_t count;
 };
 
-static int read_key(const char *path, struct keys *keys, struct error *err)
+static int read_key(const char *path, struct host_key_list *keys, struct error *err)
 {
     char *line = file_read_line(path, err);
     struct strlist fields = { 0 };
@@ -34,7 +34,7 @@ static int read_key(const char *path, struct keys *keys, struct error *err)
     return valid ? 0 : error_set(err, ERR_INPUT, "%s is not a public SSH key", path);
 }
 
-static int read_keys(const char *folder, struct keys *keys, struct error *err)
+static int read_keys(const char *folder, struct host_key_list *keys, struct error *err)
 {
     static const char *const kinds[] = { "ed25519", "ecdsa", "rsa" };
     int result = 0;
@@ -50,7 +50,7 @@ static int read_keys(const char *folder, struct keys *keys, struct error *err)
 }
 
 static void find(const struct trust *trust, const struct targets *targets, size_t node,
-                 struct known_keys *known)
+                 struct known_host_keys *known)
 {
     const char *name = targets->nodes.items[node], *address = targets->items[node].address;
     char *qualified = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL;
@@ -60,12 +60,12 @@ static void find(const struct trust *trust, const struct targets *targets, size_
 }
 
 /* A key of another type would be asked for first, and the node may have its own of that type. */
-static bool is_to_add(const struct known_keys *known, struct blob key)
+static bool is_to_add(const struct known_host_keys *known, struct blob key)
 {
     bool type_is_known = !known->count;
 
     FOR_EACH (each, known) {
-        if (known_key_is(*each, key))
+        if (known_host_key_is(*each, key))
             return false;
         type_is_known =
             type_is_known || blob_equal(blob_key_type(key), blob_key_type(blob_of(&(*each)->key)));
@@ -75,10 +75,10 @@ static bool is_to_add(const struct known_keys *known, struct blob key)
 
 /* Entries in Railyard's file hide those in the others, so those are copied first. */
 static int add_node(const struct trust *trust, const char *own_file, const struct targets *targets,
-                    size_t node, const struct keys *keys, struct error *err)
+                    size_t node, const struct host_key_list *keys, struct error *err)
 {
     const struct host host = { targets->nodes.items[node] };
-    struct known_keys known = { 0 };
+    struct known_host_keys known = { 0 };
     bool copied = false;
     int result = 0;
 
@@ -103,7 +103,7 @@ int enrolment_add_shared(const struct settings *settings, const struct targets *
 {
     char *own_file = xasprintf("%s/known_hosts", settings->state_folder);
     struct trust *trust = NULL;
-    struct keys keys = { 0 };
+    struct host_key_list keys = { 0 };
     int result = read_keys(folder, &keys, err);
 
     if (result == 0 && keys.count) {
@@ -245,7 +245,7 @@ int enrolment_remove(const struct settings *settings, const struct targets *targ
     if (!trust)
         return -1;
     for (size_t i = 0; i < targets->nodes.count; i++) {
-        struct known_keys known = { 0 };
+        struct known_host_keys known = { 0 };
 
         find(trust, targets, i, &known);
         if (known.count)

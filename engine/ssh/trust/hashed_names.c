@@ -16,26 +16,26 @@
 
 enum { CHEAP_LINES = 256 };
 
-struct line {
+struct hashed_line {
     char *field;
-    const struct known_key *key;
+    const struct known_host_key *key;
     SHA_CTX inner, outer; /* HMAC's two hashes, after the salt */
     unsigned char digest[SHA_DIGEST_LENGTH];
-    const char *name;  /* NULL until one has matched */
-    struct line *twin; /* the next line with the same field */
-    bool is_old;       /* it matches no name with "was_tried" */
+    const char *name;         /* NULL until one has matched */
+    struct hashed_line *twin; /* the next line with the same field */
+    bool is_old;              /* it matches no name with "was_tried" */
     UT_hash_handle hh;
 };
 
 struct name {
     char *text;
-    struct known_keys keys;
+    struct known_host_keys keys;
     bool was_tried, is_asked; /* in earlier runs; in this one */
     UT_hash_handle hh;
 };
 
 struct unmatched {
-    struct line **items;
+    struct hashed_line **items;
     size_t count;
 };
 
@@ -47,7 +47,7 @@ struct alike {
 };
 
 struct hashed_names {
-    struct line *lines;
+    struct hashed_line *lines;
     struct alike *by_key, *by_type;
     struct name *names;
     struct unmatched old, fresh;
@@ -70,7 +70,7 @@ static void start_hash(SHA_CTX *hash, const struct buffer *salt, unsigned char m
         out_of_memory();
 }
 
-static bool matches(const struct line *line, const char *name, size_t length)
+static bool matches(const struct hashed_line *line, const char *name, size_t length)
 {
     SHA_CTX inner = line->inner, outer = line->outer;
     unsigned char digest[SHA_DIGEST_LENGTH];
@@ -81,15 +81,15 @@ static bool matches(const struct line *line, const char *name, size_t length)
     return memcmp(digest, line->digest, sizeof(digest)) == 0;
 }
 
-static struct line *line_with(const struct hashed_names *names, const char *field)
+static struct hashed_line *line_with(const struct hashed_names *names, const char *field)
 {
-    struct line *line;
+    struct hashed_line *line;
 
     HASH_FIND_STR(names->lines, field, line);
     return line;
 }
 
-static void add_alike(struct alike **hash, struct blob what, struct line *line)
+static void add_alike(struct alike **hash, struct blob what, struct hashed_line *line)
 {
     struct alike *alike;
 
@@ -115,9 +115,9 @@ static void free_alike(struct alike **hash)
     }
 }
 
-static void add_line(struct hashed_names *names, struct line *line)
+static void add_line(struct hashed_names *names, struct hashed_line *line)
 {
-    struct line *first = line_with(names, line->field);
+    struct hashed_line *first = line_with(names, line->field);
 
     add_alike(&names->by_key, blob_of(&line->key->key), line);
     add_alike(&names->by_type, blob_key_type(blob_of(&line->key->key)), line);
@@ -131,7 +131,8 @@ static void add_line(struct hashed_names *names, struct line *line)
     *APPEND(&names->fresh) = line;
 }
 
-void hashed_names_add(struct hashed_names *names, const char *field, const struct known_key *key)
+void hashed_names_add(struct hashed_names *names, const char *field,
+                      const struct known_host_key *key)
 {
     struct buffer salt = { 0 }, digest = { 0 };
     struct strlist parts = { 0 };
@@ -140,7 +141,7 @@ void hashed_names_add(struct hashed_names *names, const char *field, const struc
     if (parts.count == 3 && strcmp(parts.items[0], "1") == 0 &&
         base64_decode(parts.items[1], &salt) && base64_decode(parts.items[2], &digest) &&
         salt.length <= SHA_CBLOCK && digest.length == SHA_DIGEST_LENGTH) {
-        struct line *line = xcalloc(1, sizeof(*line));
+        struct hashed_line *line = xcalloc(1, sizeof(*line));
 
         line->field = xstrdup(field);
         line->key = key;
@@ -167,7 +168,7 @@ static struct name *name_for(struct hashed_names *names, const char *text)
     return name;
 }
 
-static void claim(struct line *line, struct name *name)
+static void claim(struct hashed_line *line, struct name *name)
 {
     for (line->name = name->text; line; line = line->twin)
         *APPEND(&name->keys) = line->key;
@@ -175,7 +176,7 @@ static void claim(struct line *line, struct name *name)
 
 static void take_hint(struct hashed_names *names, const char *field, const char *name)
 {
-    struct line *line = line_with(names, field);
+    struct hashed_line *line = line_with(names, field);
 
     if (text_equal(field, UNKNOWN))
         name_for(names, name)->was_tried = true;
@@ -228,7 +229,7 @@ static bool search(struct unmatched *lines, struct name *name)
     return lines->count < count;
 }
 
-void hashed_names_find(struct hashed_names *names, const char *text, struct known_keys *keys)
+void hashed_names_find(struct hashed_names *names, const char *text, struct known_host_keys *keys)
 {
     struct name *name;
 
@@ -256,7 +257,7 @@ bool hashed_names_are_costly(struct hashed_names *names, const char *text)
            CHEAP_LINES;
 }
 
-void hashed_names_usual_keys(struct hashed_names *names, struct known_keys *keys)
+void hashed_names_usual_keys(struct hashed_names *names, struct known_host_keys *keys)
 {
     size_t most = 0;
 
@@ -269,8 +270,8 @@ void hashed_names_usual_keys(struct hashed_names *names, struct known_keys *keys
 
 /* Under xCAT all nodes share a key. Their lines mostly stand in the order in which they are
  * visited, so the search spreads from the last match. */
-const struct known_key *hashed_names_find_key(struct hashed_names *names, const char *text,
-                                              struct blob key)
+const struct known_host_key *hashed_names_find_key(struct hashed_names *names, const char *text,
+                                                   struct blob key)
 {
     size_t length = strlen(text);
     struct alike *alike;
@@ -306,7 +307,7 @@ static void save_hints(const struct hashed_names *names)
 
     if (!renews && !names->has_learnt)
         return;
-    for (const struct line *line = names->lines; line; line = line->hh.next)
+    for (const struct hashed_line *line = names->lines; line; line = line->hh.next)
         if (line->name || line->is_old || renews)
             buffer_printf(&text, "%s %s\n", line->field, line->name ? line->name : UNKNOWN);
     for (const struct name *name = names->names; name; name = name->hh.next)
@@ -319,7 +320,7 @@ static void save_hints(const struct hashed_names *names)
 
 void hashed_names_free(struct hashed_names *names)
 {
-    struct line *first = names->lines;
+    struct hashed_line *first = names->lines;
     struct name *name = names->names;
 
     if (names->hints)
@@ -328,9 +329,9 @@ void hashed_names_free(struct hashed_names *names)
     free_alike(&names->by_type);
     HASH_CLEAR(hh, names->lines);
     HASH_CLEAR(hh, names->names);
-    for (struct line *later; first; first = later) {
+    for (struct hashed_line *later; first; first = later) {
         later = first->hh.next;
-        for (struct line *line = first, *twin; line; line = twin) {
+        for (struct hashed_line *line = first, *twin; line; line = twin) {
             twin = line->twin;
             free(line->field);
             free(line);

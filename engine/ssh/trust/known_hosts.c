@@ -15,33 +15,34 @@
 #include "common/text.h"
 #include "engine/ssh/trust/hashed_names.h"
 
-struct entry {
-    struct known_key known;
+struct known_hosts_entry {
+    struct known_host_key known;
     struct strlist patterns; /* only of a line with wildcards or negations */
 };
 
-struct entries {
-    struct entry **items;
+struct known_hosts_entries {
+    struct known_hosts_entry **items;
     size_t count;
 };
 
 struct plain_name {
     char *name;
-    struct known_keys keys;
+    struct known_host_keys keys;
     UT_hash_handle hh;
 };
 
 struct known_hosts {
     char *path;
     unsigned lines;
-    struct entries all;
-    struct entries searched; /* with patterns: no index helps */
+    struct known_hosts_entries all;
+    struct known_hosts_entries searched; /* with patterns: no index helps */
     struct hashed_names *hashed;
-    struct entries revoked;
+    struct known_hosts_entries revoked;
     struct plain_name *plain;
 };
 
-static void index_names(struct known_hosts *hosts, const char *field, const struct entry *entry)
+static void index_names(struct known_hosts *hosts, const char *field,
+                        const struct known_hosts_entry *entry)
 {
     struct strlist names = { 0 };
 
@@ -61,7 +62,7 @@ static void index_names(struct known_hosts *hosts, const char *field, const stru
 }
 
 /* Of fnmatch's special characters OpenSSH has only * and ?. */
-static void read_patterns(struct entry *entry, const char *field)
+static void read_patterns(struct known_hosts_entry *entry, const char *field)
 {
     struct buffer escaped = { 0 };
 
@@ -77,10 +78,10 @@ static void read_patterns(struct entry *entry, const char *field)
 /* The words are: hosts, key type, key. */
 static void add_entry(struct known_hosts *hosts, char **words, size_t count, bool revoked)
 {
-    struct entry *entry = xcalloc(1, sizeof(*entry));
+    struct known_hosts_entry *entry = xcalloc(1, sizeof(*entry));
 
     *APPEND(&hosts->all) = entry;
-    entry->known = (struct known_key){ .path = hosts->path, .line = hosts->lines };
+    entry->known = (struct known_host_key){ .path = hosts->path, .line = hosts->lines };
     if (count < 3 || !base64_decode(words[2], &entry->known.key))
         buffer_free(&entry->known.key);
     if (revoked) {
@@ -192,7 +193,7 @@ void known_hosts_use_hints(struct known_hosts *hosts, const char *path)
     hashed_names_use_hints(hosts->hashed, path);
 }
 
-static bool patterns_match(const struct entry *entry, const char *host)
+static bool patterns_match(const struct known_hosts_entry *entry, const char *host)
 {
     bool matched = false;
 
@@ -209,7 +210,7 @@ static bool patterns_match(const struct entry *entry, const char *host)
 }
 
 static void find_unhashed(const struct known_hosts *hosts, const char *name,
-                          struct known_keys *keys)
+                          struct known_host_keys *keys)
 {
     struct plain_name *plain;
 
@@ -222,7 +223,8 @@ static void find_unhashed(const struct known_hosts *hosts, const char *name,
             *APPEND(keys) = &(*entry)->known;
 }
 
-void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys)
+void known_hosts_find(const struct known_hosts *hosts, const char *host,
+                      struct known_host_keys *keys)
 {
     char *name = text_lower(xstrdup(host));
 
@@ -232,7 +234,7 @@ void known_hosts_find(const struct known_hosts *hosts, const char *host, struct 
 }
 
 bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
-                            struct known_keys *usual)
+                            struct known_host_keys *usual)
 {
     char *name = text_lower(xstrdup(host));
     bool costly = hashed_names_are_costly(hosts->hashed, name);
@@ -246,42 +248,44 @@ bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
     return costly;
 }
 
-const struct known_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
-                                             struct blob key)
+const struct known_host_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
+                                                  struct blob key)
 {
     char *name = text_lower(xstrdup(host));
-    const struct known_key *found = NULL;
-    struct known_keys unhashed = { 0 };
+    const struct known_host_key *found = NULL;
+    struct known_host_keys unhashed = { 0 };
 
     find_unhashed(hosts, name, &unhashed);
     FOR_EACH (known, &unhashed)
-        found = known_key_is(*known, key) ? *known : found;
+        found = known_host_key_is(*known, key) ? *known : found;
     found = found ? found : hashed_names_find_key(hosts->hashed, name, key);
     free(unhashed.items);
     free(name);
     return found;
 }
 
-bool known_key_is(const struct known_key *known, struct blob key)
+bool known_host_key_is(const struct known_host_key *known, struct blob key)
 {
     return key.length && known->key.length == key.length &&
            memcmp(known->key.data, key.bytes, key.length) == 0;
 }
 
-static const struct known_key *entry_with(const struct entries *entries, struct blob key)
+static const struct known_host_key *entry_with(const struct known_hosts_entries *entries,
+                                               struct blob key)
 {
     FOR_EACH (entry, entries)
-        if (known_key_is(&(*entry)->known, key))
+        if (known_host_key_is(&(*entry)->known, key))
             return &(*entry)->known;
     return NULL;
 }
 
-const struct known_key *known_hosts_line_with(const struct known_hosts *hosts, struct blob key)
+const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts, struct blob key)
 {
     return entry_with(&hosts->all, key);
 }
 
-const struct known_key *known_hosts_revocation(const struct known_hosts *hosts, struct blob key)
+const struct known_host_key *known_hosts_revocation(const struct known_hosts *hosts,
+                                                    struct blob key)
 {
     return entry_with(&hosts->revoked, key);
 }

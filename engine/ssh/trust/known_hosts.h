@@ -7,15 +7,15 @@
 
 struct known_hosts;
 
-struct known_key {
+struct known_host_key {
     struct buffer key;
     const char *path;
     unsigned line;
 };
 
 /* The keys belong to their files. All zero is empty; free "items". */
-struct known_keys {
-    const struct known_key **items;
+struct known_host_keys {
+    const struct known_host_key **items;
     size_t count;
 };
 
@@ -37,21 +37,24 @@ void known_hosts_add(struct known_hosts *hosts, const char *line);
 
 /* Appends the keys listed for a host, written as "name" or "[name]:port". A line with a damaged
  * key counts, with an empty key, so that damage never makes a host look new. */
-void known_hosts_find(const struct known_hosts *hosts, const char *host, struct known_keys *keys);
+void known_hosts_find(const struct known_hosts *hosts, const char *host,
+                      struct known_host_keys *keys);
 
 /* Whether known_hosts_find would have to try many hashed lines. If so, appends to *usual a key of
  * each type that is common among them. */
 bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
-                            struct known_keys *usual);
+                            struct known_host_keys *usual);
 
 /* A line for that host with that key, or NULL. It is quick however many lines are hashed. */
-const struct known_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
-                                             struct blob key);
+const struct known_host_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
+                                                  struct blob key);
 
 /* A line that has the key, for whatever host, or NULL. */
-const struct known_key *known_hosts_line_with(const struct known_hosts *hosts, struct blob key);
+const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts,
+                                                   struct blob key);
 
 /* The line that revokes the key, for whatever host, or NULL. */
-const struct known_key *known_hosts_revocation(const struct known_hosts *hosts, struct blob key);
+const struct known_host_key *known_hosts_revocation(const struct known_hosts *hosts,
+                                                    struct blob key);
 
-bool known_key_is(const struct known_key *known, struct blob key);
+bool known_host_key_is(const struct known_host_key *known, struct blob key);

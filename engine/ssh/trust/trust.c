@@ -95,7 +95,7 @@ static char *with_port(const char *name, int port)
 }
 
 static void find_name(const struct known_hosts *file, const char *name, int port,
-                      struct known_keys *keys)
+                      struct known_host_keys *keys)
 {
     char *written = name ? with_port(name, port) : NULL;
 
@@ -105,7 +105,7 @@ static void find_name(const struct known_hosts *file, const char *name, int port
 }
 
 static void find_at_port(const struct trust *trust, const struct host *host, int port,
-                         struct known_keys *keys)
+                         struct known_host_keys *keys)
 {
     for (int i = 0; !keys->count && i < FILE_COUNT; i++) {
         find_name(trust->files[i], host->name, port, keys);
@@ -115,7 +115,8 @@ static void find_at_port(const struct trust *trust, const struct host *host, int
         find_name(trust->files[i], host->address, port, keys);
 }
 
-void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected)
+void trust_find(const struct trust *trust, const struct host *host,
+                struct known_host_keys *expected)
 {
     find_at_port(trust, host, trust->port, expected);
     if (trust->port != USUAL_PORT)
@@ -127,11 +128,11 @@ void trust_find(const struct trust *trust, const struct host *host, struct known
 
 /* The first file that may decide and is costly to search, or NULL. */
 static const struct known_hosts *costly_file(const struct trust *trust, const struct host *host,
-                                             struct known_keys *usual)
+                                             struct known_host_keys *usual)
 {
     char *name = with_port(host->name, trust->port);
     const struct known_hosts *costly = NULL;
-    struct known_keys found = { 0 };
+    struct known_host_keys found = { 0 };
 
     for (int i = 0; !costly && !found.count && i < FILE_COUNT; i++) {
         if (known_hosts_are_costly(trust->files[i], name, usual)) {
@@ -147,7 +148,7 @@ static const struct known_hosts *costly_file(const struct trust *trust, const st
 }
 
 bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
-                         struct known_keys *expected)
+                         struct known_host_keys *expected)
 {
     if (costly_file(trust, host, expected))
         return false;
@@ -156,12 +157,12 @@ bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
 }
 
 void trust_find_shown(const struct trust *trust, const struct host *host, struct blob key,
-                      struct known_keys *expected)
+                      struct known_host_keys *expected)
 {
     const char *names[] = { host->name, host->qualified_name };
-    struct known_keys usual = { 0 };
+    struct known_host_keys usual = { 0 };
     const struct known_hosts *file = costly_file(trust, host, &usual);
-    const struct known_key *found = NULL;
+    const struct known_host_key *found = NULL;
 
     for (size_t i = 0; file && !found && i < ARRAY_LENGTH(names) && names[i]; i++) {
         char *name = with_port(names[i], trust->port);
@@ -176,7 +177,7 @@ void trust_find_shown(const struct trust *trust, const struct host *host, struct
     free(usual.items);
 }
 
-char *trust_algorithms(const struct known_keys *expected)
+char *trust_algorithms(const struct known_host_keys *expected)
 {
     static const struct {
         const char *key_type, *algorithms;
@@ -214,7 +215,8 @@ static char *fingerprint(struct blob key)
     return text;
 }
 
-static const struct known_key *of_same_type(const struct known_keys *expected, struct blob key)
+static const struct known_host_key *of_same_type(const struct known_host_keys *expected,
+                                                 struct blob key)
 {
     FOR_EACH (known, expected)
         if (blob_equal(blob_key_type(blob_of(&(*known)->key)), blob_key_type(key)))
@@ -222,16 +224,16 @@ static const struct known_key *of_same_type(const struct known_keys *expected, s
     return NULL;
 }
 
-bool trust_knows_type(const struct known_keys *expected, struct blob key)
+bool trust_knows_type(const struct known_host_keys *expected, struct blob key)
 {
     return of_same_type(expected, key);
 }
 
 static int refuse(const struct trust *trust, const struct host *host,
-                  const struct known_keys *expected, struct blob key, struct error *err)
+                  const struct known_host_keys *expected, struct blob key, struct error *err)
 {
-    const struct known_key *changed = of_same_type(expected, key);
-    const struct known_key *first = expected->count ? expected->items[0] : NULL;
+    const struct known_host_key *changed = of_same_type(expected, key);
+    const struct known_host_key *first = expected->count ? expected->items[0] : NULL;
     struct blob type = blob_key_type(key);
     char *shown = fingerprint(key);
 
@@ -266,7 +268,7 @@ static int refuse(const struct trust *trust, const struct host *host,
 }
 
 int trust_check(const struct trust *trust, const struct host *host,
-                const struct known_keys *expected, struct blob key, struct error *err)
+                const struct known_host_keys *expected, struct blob key, struct error *err)
 {
     if (host->needs_own_key && trust->images && known_hosts_line_with(trust->images, key))
         return error_named(err, ERR_REFUSED, FAIL_IMAGE_KEY,
@@ -275,7 +277,7 @@ int trust_check(const struct trust *trust, const struct host *host,
                            "boot.trust_image_key",
                            host->name);
     for (int i = 0; i < FILE_COUNT; i++) {
-        const struct known_key *revoked = known_hosts_revocation(trust->files[i], key);
+        const struct known_host_key *revoked = known_hosts_revocation(trust->files[i], key);
 
         if (revoked)
             return error_named(err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
@@ -283,7 +285,7 @@ int trust_check(const struct trust *trust, const struct host *host,
                                revoked->line);
     }
     FOR_EACH (known, expected)
-        if (known_key_is(*known, key))
+        if (known_host_key_is(*known, key))
             return 0;
     return expected->count || trust->strict ? refuse(trust, host, expected, key, err) : 0;
 }
@@ -332,12 +334,12 @@ int trust_remember(const struct trust *trust, const struct host *host, struct bl
 
 bool trust_has_remembered(const struct trust *trust, const struct host *host, struct blob key)
 {
-    struct known_keys keys = { 0 };
+    struct known_host_keys keys = { 0 };
     bool has = false;
 
     find_name(trust->files[OWN_FILE], host->name, trust->port, &keys);
     FOR_EACH (known, &keys)
-        has = has || known_key_is(*known, key);
+        has = has || known_host_key_is(*known, key);
     free(keys.items);
     return has;
 }

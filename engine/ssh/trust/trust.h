@@ -24,26 +24,27 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
 void trust_free(struct trust *trust);
 
 /* Appends the entries that decide; none for a new host. */
-void trust_find(const struct trust *trust, const struct host *host, struct known_keys *expected);
+void trust_find(const struct trust *trust, const struct host *host,
+                struct known_host_keys *expected);
 
 /* The same, and returns true, unless that means trying many hashed lines. Then it appends keys of
  * the types that the host is likely known by, and trust_find_shown must follow once it has shown
  * one. */
 bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
-                         struct known_keys *expected);
+                         struct known_host_keys *expected);
 
 /* As trust_find, but if one of the entries has that key, the others may be left out. */
 void trust_find_shown(const struct trust *trust, const struct host *host, struct blob key,
-                      struct known_keys *expected);
+                      struct known_host_keys *expected);
 
 /* Whether one of the entries is of that key's type. */
-bool trust_knows_type(const struct known_keys *expected, struct blob key);
+bool trust_knows_type(const struct known_host_keys *expected, struct blob key);
 
 /* Host key algorithms, those of the expected keys first. The caller frees the list. */
-char *trust_algorithms(const struct known_keys *expected) NEVER_NULL;
+char *trust_algorithms(const struct known_host_keys *expected) NEVER_NULL;
 
 int trust_check(const struct trust *trust, const struct host *host,
-                const struct known_keys *expected, struct blob key, struct error *err);
+                const struct known_host_keys *expected, struct blob key, struct error *err);
 
 /* Adds a new host to Railyard's own file. */
 int trust_remember(const struct trust *trust, const struct host *host, struct blob key,

@@ -8,9 +8,9 @@
 #include "db/range/noderange.h"
 #include "engine/check/check.h"
 
-void findings_add(struct findings *findings, struct about about, const char *format, ...)
+void check_issues_add(struct check_issues *issues, struct about about, const char *format, ...)
 {
-    struct finding *finding;
+    struct check_issue *issue;
     struct strlist *objects;
     va_list args;
     char *text;
@@ -18,57 +18,56 @@ void findings_add(struct findings *findings, struct about about, const char *for
     va_start(args, format);
     text = xvasprintf(format, args);
     va_end(args);
-    findings->reports++;
-    HASH_FIND_STR(findings->first, text, finding);
-    if (finding) {
+    issues->reports++;
+    HASH_FIND_STR(issues->first, text, issue);
+    if (issue) {
         free(text);
     } else {
-        finding = xmalloc(sizeof(*finding));
-        *finding = (struct finding){ about.severity, about.kind, about.type, text };
-        HASH_ADD_KEYPTR(hh, findings->first, text, strlen(text), finding);
+        issue = xmalloc(sizeof(*issue));
+        *issue = (struct check_issue){ about.severity, about.kind, about.type, text };
+        HASH_ADD_KEYPTR(hh, issues->first, text, strlen(text), issue);
     }
-    objects = &finding->objects;
+    objects = &issue->objects;
     if (!objects->count || !text_equal(objects->items[objects->count - 1], about.object))
         strlist_add(objects, about.object);
 }
 
-static void finding_free(struct finding *finding)
+static void check_issue_free(struct check_issue *issue)
 {
-    strlist_free(&finding->objects);
-    free(finding->text);
-    free(finding);
+    strlist_free(&issue->objects);
+    free(issue->text);
+    free(issue);
 }
 
-void findings_free(struct findings *findings)
+void check_issues_free(struct check_issues *issues)
 {
-    struct finding *next = findings->first;
+    struct check_issue *next = issues->first;
 
-    HASH_CLEAR(hh, findings->first);
+    HASH_CLEAR(hh, issues->first);
     while (next) {
-        struct finding *finding = next;
+        struct check_issue *issue = next;
 
-        next = finding->hh.next;
-        finding_free(finding);
+        next = issue->hh.next;
+        check_issue_free(issue);
     }
 }
 
-char *finding_line(const struct finding *finding)
+char *check_issue_line(const struct check_issue *issue)
 {
-    bool of_nodes = text_equal(finding->type, "node");
-    char *names =
-        of_nodes ? noderange_fold(&finding->objects) : strlist_join(&finding->objects, ",");
-    char *line = xasprintf("%s%s%s: %s", of_nodes ? "" : finding->type, of_nodes ? "" : " ", names,
-                           finding->text);
+    bool of_nodes = text_equal(issue->type, "node");
+    char *names = of_nodes ? noderange_fold(&issue->objects) : strlist_join(&issue->objects, ",");
+    char *line = xasprintf("%s%s%s: %s", of_nodes ? "" : issue->type, of_nodes ? "" : " ", names,
+                           issue->text);
 
     free(names);
     return line;
 }
 
-void findings_faulty_nodes(const struct findings *findings, struct strlist *nodes)
+void check_issues_faulty_nodes(const struct check_issues *issues, struct strlist *nodes)
 {
-    for (const struct finding *finding = findings->first; finding; finding = finding->hh.next)
-        if (finding->severity == SEVERITY_FAULT && text_equal(finding->type, "node"))
-            FOR_EACH (node, &finding->objects)
+    for (const struct check_issue *issue = issues->first; issue; issue = issue->hh.next)
+        if (issue->severity == SEVERITY_FAULT && text_equal(issue->type, "node"))
+            FOR_EACH (node, &issue->objects)
                 strlist_add(nodes, *node);
     strlist_sort_unique(nodes);
 }
@@ -85,22 +84,21 @@ static bool varies_by_node(struct db *db, const char *word, char next, const cha
            db_row(db, type_table(TYPE_NODE), word);
 }
 
-static char *cause_of(const struct finding *finding, struct db *db)
+static char *cause_of(const struct check_issue *issue, struct db *db)
 {
     struct buffer cause = { 0 };
 
-    buffer_printf(&cause, "%s ", finding->kind);
-    for (const char *text = finding->text; *text;) {
+    buffer_printf(&cause, "%s ", issue->kind);
+    for (const char *text = issue->text; *text;) {
         size_t length = strspn(text, TEXT_LETTERS TEXT_DIGITS "_-.:");
         char *word;
 
         while (length && strchr(".:", text[length - 1]))
             length--;
         word = xstrndup(text, length ? length : 1);
-        buffer_add_text(&cause,
-                        length && varies_by_node(db, word, text[length], finding->objects.items[0])
-                            ? "?"
-                            : word);
+        buffer_add_text(
+            &cause,
+            length && varies_by_node(db, word, text[length], issue->objects.items[0]) ? "?" : word);
         text += strlen(word);
         free(word);
     }
@@ -110,43 +108,42 @@ static char *cause_of(const struct finding *finding, struct db *db)
 struct cause {
     char *text;
     struct {
-        struct finding **items;
+        struct check_issue **items;
         size_t count;
-    } findings;
+    } issues;
     UT_hash_handle hh;
 };
 
 /* A few duplicates are more likely typos of their own, and each names another pair. */
-static void join(struct findings *findings, const struct cause *cause)
+static void join(struct check_issues *issues, const struct cause *cause)
 {
     enum { MOST_DUPLICATES_APART = 4 };
-    struct finding *first = cause->findings.items[0];
+    struct check_issue *first = cause->issues.items[0];
     char *text;
 
-    if (cause->findings.count <=
+    if (cause->issues.count <=
         (text_starts_with(first->kind, "duplicate-") ? MOST_DUPLICATES_APART : 1))
         return;
     text = xasprintf("%s (that is %s; the others are alike)", first->text, first->objects.items[0]);
-    for (size_t i = 1; i < cause->findings.count; i++) {
-        struct finding *other = cause->findings.items[i];
+    for (size_t i = 1; i < cause->issues.count; i++) {
+        struct check_issue *other = cause->issues.items[i];
 
         FOR_EACH (node, &other->objects)
             strlist_add(&first->objects, *node);
-        HASH_DEL(findings->first, other);
-        finding_free(other);
+        HASH_DEL(issues->first, other);
+        check_issue_free(other);
     }
     strlist_sort_unique(&first->objects);
     free(first->text);
     first->hh.key = first->text = text; /* its place in the order is all that counts from now on */
 }
 
-void findings_fold(struct findings *findings, struct db *db)
+void check_issues_fold(struct check_issues *issues, struct db *db)
 {
     struct cause *causes = NULL, *cause;
 
-    for (struct finding *finding = findings->first; finding; finding = finding->hh.next) {
-        char *text =
-            text_equal(finding->type, "node") ? cause_of(finding, db) : xstrdup(finding->text);
+    for (struct check_issue *issue = issues->first; issue; issue = issue->hh.next) {
+        char *text = text_equal(issue->type, "node") ? cause_of(issue, db) : xstrdup(issue->text);
 
         HASH_FIND_STR(causes, text, cause);
         if (!cause) {
@@ -154,15 +151,15 @@ void findings_fold(struct findings *findings, struct db *db)
             cause->text = xstrdup(text);
             HASH_ADD_KEYPTR(hh, causes, cause->text, strlen(text), cause);
         }
-        *APPEND(&cause->findings) = finding;
+        *APPEND(&cause->issues) = issue;
         free(text);
     }
     cause = causes;
     HASH_CLEAR(hh, causes);
     for (struct cause *next; cause; cause = next) {
         next = cause->hh.next;
-        join(findings, cause);
-        free(cause->findings.items);
+        join(issues, cause);
+        free(cause->issues.items);
         free(cause->text);
         free(cause);
     }

@@ -1,4 +1,4 @@
-/* assignment.h - one node's share of a run. */
+/* node_task.h - one node's share of a run. */
 #pragma once
 
 #include "common/wire/job.h"
@@ -16,7 +16,7 @@ struct shell_order {
 };
 
 /* All zero is empty. */
-struct assignment {
+struct node_task {
     struct job job;
     char *qualified_name;              /* or NULL */
     char *address;                     /* NULL: look up the node's name */
@@ -29,4 +29,4 @@ struct assignment {
     const struct strlist *coming_keys; /* NULL, or host keys that the job may install */
 };
 
-void assignment_free(struct assignment *assignment);
+void node_task_free(struct node_task *task);

@@ -1,0 +1,14 @@
+#include "engine/run/node_task.h"
+
+void node_task_free(struct node_task *task)
+{
+    job_free(&task->job);
+    free(task->qualified_name);
+    free(task->address);
+    jumps_free(&task->jumps);
+    free(task->image);
+    parcel_release(task->tree);
+    parcel_release(task->files);
+    intake_free(task->intake);
+    *task = (struct node_task){ 0 };
+}
