@@ -37,14 +37,14 @@ libengine_a_SOURCES = \
 	engine/check/nodes.c \
 	engine/check/objects.c \
 	engine/check/site.c \
-	engine/content/cargo.c engine/content/cargo.h \
+	engine/content/source_file.c engine/content/source_file.h \
 	engine/content/copy.c engine/content/copy.h \
-	engine/content/delivery.c engine/content/delivery.h \
-	engine/content/kit_note.c engine/content/kit_note.h \
-	engine/content/packing.c engine/content/packing.h \
-	engine/content/parcel.c engine/content/parcel.h \
+	engine/content/sync_plan.c engine/content/sync_plan.h \
+	engine/content/elf_note.c engine/content/elf_note.h \
+	engine/content/fileset_build.c engine/content/fileset_build.h \
+	engine/content/fileset.c engine/content/fileset.h \
 	engine/content/synclist.c engine/content/synclist.h \
-	engine/content/tree.c engine/content/tree.h \
+	engine/content/script_dir.c engine/content/script_dir.h \
 	engine/dump.c engine/dump.h \
 	engine/groups.c engine/groups.h \
 	engine/hosts/entries.c engine/hosts/entries.h \
@@ -55,10 +55,10 @@ libengine_a_SOURCES = \
 	engine/installed.c engine/installed.h \
 	engine/job/environment.c engine/job/environment.h \
 	engine/job/package_lists.c engine/job/package_lists.h \
-	engine/job/roster.c engine/job/roster.h \
+	engine/job/job_builder.c engine/job/job_builder.h \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/service_nodes.c engine/job/service_nodes.h \
-	engine/job/supplies.c engine/job/supplies.h \
+	engine/job/job_inputs.c engine/job/job_inputs.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
 	engine/names/address_cache.c engine/names/address_cache.h \

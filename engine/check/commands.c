@@ -13,7 +13,7 @@
 #include "engine/boot/nodeset/tftp_folders.h"
 #include "engine/check/check.h"
 #include "engine/hosts/hostsfile.h"
-#include "engine/job/roster.h"
+#include "engine/job/job_builder.h"
 
 #define OUT_OF_DATE "out-of-date"
 
@@ -53,24 +53,25 @@ static void add_groups(struct command_checker *checker, struct group **faults, c
     groups_free(faults);
 }
 
-static void on_run_fault(void *context, const char *node, enum roster_part part, const char *text)
+static void on_run_fault(void *context, const char *node, enum inspected_part part,
+                         const char *text)
 {
     static const char *const kinds[] = {
-        [ROSTER_SCRIPTS] = "bad-script", [ROSTER_VARIABLES] = "large-environment",
-        [ROSTER_KEYS] = "bad-key",       [ROSTER_IMAGE] = "unknown-image",
-        [ROSTER_FILES] = "bad-synclist", [ROSTER_PACKAGES] = "bad-pkglist",
+        [INSPECTED_SCRIPTS] = "bad-script", [INSPECTED_VARIABLES] = "large-environment",
+        [INSPECTED_KEYS] = "bad-key",       [INSPECTED_IMAGE] = "unknown-image",
+        [INSPECTED_FILES] = "bad-synclist", [INSPECTED_PACKAGES] = "bad-pkglist",
     };
     struct command_checker *checker = context;
 
-    if (part != ROSTER_SCRIPTS || !strlist_sorted_has(&checker->faulty, node))
+    if (part != INSPECTED_SCRIPTS || !strlist_sorted_has(&checker->faulty, node))
         check_issues_add(checker->issues, (struct about){ kinds[part], "node", node }, "%s", text);
 }
 
 static int check_runs(struct command_checker *checker, struct error *err)
 {
     struct strlist notes = { 0 };
-    int result = roster_inspect(checker->settings, checker->db, checker->nodes,
-                                &(struct roster_inspector){ on_run_fault, checker }, &notes, err);
+    int result = job_builder_inspect(checker->settings, checker->db, checker->nodes,
+                                     &(struct job_inspector){ on_run_fault, checker }, &notes, err);
 
     FOR_EACH (note, &notes)
         check_issues_add(checker->issues,

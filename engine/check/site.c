@@ -6,8 +6,8 @@
 #include "common/wire/job.h"
 #include "db/cluster.h"
 #include "engine/check/check.h"
+#include "engine/content/script_dir.h"
 #include "engine/content/synclist.h"
-#include "engine/content/tree.h"
 #include "engine/install_folder.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
@@ -92,7 +92,7 @@ static void examine(const struct scripts *scripts, struct script *script)
                 path);
     } else if (exists) {
         look_for_helpers(scripts, file, path);
-        if (tree_check_script(path, &(enum script_kind){ 0 }, &err) < 0)
+        if (script_dir_check_script(path, &(enum script_kind){ 0 }, &err) < 0)
             script->trouble = xstrdup(err.text);
     } else {
         script->missing = true;

@@ -27,28 +27,28 @@ static bool names_only_content(const char *source)
 }
 
 /* The target keeps its own owner and mode: it may be /etc. */
-static void drop_item(struct cargoes *cargoes, size_t index)
+static void drop_item(struct source_files *files, size_t index)
 {
-    cargo_free(&cargoes->items[index]);
-    cargoes->count--;
-    memmove(&cargoes->items[index], &cargoes->items[index + 1],
-            (cargoes->count - index) * sizeof(*cargoes->items));
+    source_file_free(&files->items[index]);
+    files->count--;
+    memmove(&files->items[index], &files->items[index + 1],
+            (files->count - index) * sizeof(*files->items));
 }
 
 /* A tree that is laid over / or /etc only passes through the system's folders. */
-static void spare_folders(struct cargoes *cargoes, size_t first, const char *landing)
+static void spare_folders(struct source_files *files, size_t first, const char *landing)
 {
     if (strchr(landing + 1, '/'))
         return;
-    for (size_t i = first; i < cargoes->count; i++)
-        cargoes->items[i].item.keeps_mode = cargoes->items[i].item.kind == ITEM_FOLDER;
+    for (size_t i = first; i < files->count; i++)
+        files->items[i].item.keeps_mode = files->items[i].item.kind == ITEM_FOLDER;
 }
 
 static int load_source(struct file_scanner *scanner, const char *source, const char *target,
-                       bool into_folder, struct cargoes *cargoes, struct error *err)
+                       bool into_folder, struct source_files *files, struct error *err)
 {
     const char *name = basename(source);
-    size_t first = cargoes->count;
+    size_t first = files->count;
     struct stat status;
     char *joined, *path, *tidy_source;
     int result;
@@ -59,12 +59,12 @@ static int load_source(struct file_scanner *scanner, const char *source, const c
     joined = xasprintf("%s/%s", target, into_folder ? name : "");
     path = copy_tidy_path(joined);
     tidy_source = copy_tidy_path(source);
-    result = cargo_load(scanner, tidy_source, path, NULL, cargoes, err);
-    spare_folders(cargoes, first, path);
+    result = source_files_scan(scanner, tidy_source, path, NULL, files, err);
+    spare_folders(files, first, path);
     if (result == 0 && names_only_content(source))
-        drop_item(cargoes, first);
+        drop_item(files, first);
     else if (result == 0 && !into_folder)
-        cargoes->items[first].item.inner = xstrdup(name);
+        files->items[first].item.inner = xstrdup(name);
     free(joined);
     free(path);
     free(tidy_source);
@@ -90,7 +90,7 @@ int copy_check_names(const struct strlist *sources, struct error *err)
 }
 
 int copy_load(struct file_scanner *scanner, const struct strlist *sources, const char *target,
-              bool into_folder, struct cargoes *cargoes, struct error *err)
+              bool into_folder, struct source_files *files, struct error *err)
 {
     if (*target != '/' || strstr(target, "/../") || text_ends_with(target, "/.."))
         return error_set(err, ERR_INPUT, "the target '%.200s' must start with / and hold no '..'",
@@ -99,7 +99,7 @@ int copy_load(struct file_scanner *scanner, const struct strlist *sources, const
         return -1;
     into_folder = into_folder || sources->count > 1 || names_only_content(target);
     FOR_EACH (source, sources)
-        if (load_source(scanner, *source, target, into_folder, cargoes, err) < 0)
+        if (load_source(scanner, *source, target, into_folder, files, err) < 0)
             return -1;
     return 0;
 }

@@ -4,27 +4,27 @@
 #include "db/cluster.h"
 #include "engine/boot/image/keys.h"
 
-static int choose(struct strlist *nodes, struct db *db, const struct node_choice *choice,
+static int choose(struct strlist *nodes, struct db *db, const struct node_selector *selector,
                   struct error *err)
 {
     struct strlist all = { 0 };
 
-    if (choice->range && noderange_expand(db, choice->range, &all, err) < 0)
+    if (selector->range && noderange_expand(db, selector->range, &all, err) < 0)
         return -1;
-    FOR_EACH (node, choice->range ? &all : choice->among)
-        if (choice->range ? !choice->among || strlist_sorted_has(choice->among, *node)
-                          : object_exists(db, TYPE_NODE, *node))
+    FOR_EACH (node, selector->range ? &all : selector->among)
+        if (selector->range ? !selector->among || strlist_sorted_has(selector->among, *node)
+                            : object_exists(db, TYPE_NODE, *node))
             strlist_add(nodes, *node);
     strlist_free(&all);
-    if (!choice->range && !choice->excluded_too && noderange_drop_excluded(db, nodes, err) < 0)
+    if (!selector->range && !selector->excluded_too && noderange_drop_excluded(db, nodes, err) < 0)
         return -1;
     if (nodes->count)
         return 0;
-    if (choice->among)
+    if (selector->among)
         return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
-                         choice->range ? "in the noderange"
-                                       : "still defined and outside site.excludenodes");
-    return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node", choice->range);
+                         selector->range ? "in the noderange"
+                                         : "still defined and outside site.excludenodes");
+    return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node", selector->range);
 }
 
 static void read_way(struct targets *targets, size_t index, struct db *db)
@@ -68,13 +68,13 @@ static int read_conflicts(struct targets *targets, struct db *db, struct error *
     return result;
 }
 
-int targets_read(struct targets *targets, struct db *db, const struct node_choice *choice,
+int targets_read(struct targets *targets, struct db *db, const struct node_selector *selector,
                  struct error *err)
 {
     const char *domain = site_value(db, "domain");
 
     *targets = (struct targets){ .domain = text_is_set(domain) ? xstrdup(domain) : NULL };
-    if (choose(&targets->nodes, db, choice, err) < 0)
+    if (choose(&targets->nodes, db, selector, err) < 0)
         return -1;
     FOR_EACH (note, db_notes(db))
         strlist_addf(&targets->warnings, "warning: %s", note->text);
@@ -85,13 +85,13 @@ int targets_read(struct targets *targets, struct db *db, const struct node_choic
 }
 
 int targets_load(struct targets *targets, const char *state_folder,
-                 const struct node_choice *choice, struct error *err)
+                 const struct node_selector *selector, struct error *err)
 {
     struct db *db = db_open(state_folder, DB_READ, err);
     int result;
 
     *targets = (struct targets){ 0 };
-    result = db ? targets_read(targets, db, choice, err) : -1;
+    result = db ? targets_read(targets, db, selector, err) : -1;
     db_close(db);
     return result;
 }

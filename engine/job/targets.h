@@ -24,19 +24,19 @@ struct targets {
 };
 
 /* At least one of the two is set. */
-struct node_choice {
+struct node_selector {
     const char *range;
     const struct strlist *among; /* sorted; those that are no longer defined are left out */
     bool excluded_too;           /* without a range: site.excludenodes does not apply */
 };
 
 /* Finding no node is an error. Free *targets after a failure too. */
-int targets_read(struct targets *targets, struct db *db, const struct node_choice *choice,
+int targets_read(struct targets *targets, struct db *db, const struct node_selector *selector,
                  struct error *err);
 
 /* The same, opening the definitions only for that. */
 int targets_load(struct targets *targets, const char *state_folder,
-                 const struct node_choice *choice, struct error *err);
+                 const struct node_selector *selector, struct error *err);
 void targets_free(struct targets *targets);
 
 /* Begins the node's assignment. It sets job.node even if it fails, which fails that node alone. */

@@ -7,8 +7,8 @@ void node_task_free(struct node_task *task)
     free(task->address);
     jumps_free(&task->jumps);
     free(task->image);
-    parcel_release(task->tree);
-    parcel_release(task->files);
+    fileset_unref(task->tree);
+    fileset_unref(task->files);
     intake_free(task->intake);
     *task = (struct node_task){ 0 };
 }

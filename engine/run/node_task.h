@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/job.h"
-#include "engine/content/parcel.h"
+#include "engine/content/fileset.h"
 #include "engine/run/intake.h"
 #include "engine/ssh/jumps.h"
 
@@ -23,7 +23,7 @@ struct node_task {
     struct jumps jumps;                /* none: it is reached directly */
     char *image;                       /* NULL, or as in an ssh_target */
     bool needs_own_key;                /* as in an ssh_target */
-    struct parcel *tree, *files;       /* held; either may be NULL */
+    struct fileset *tree, *files;      /* held; either may be NULL */
     struct intake *intake;             /* for a pull, else NULL */
     const struct shell_order *shell;   /* if set, the job has one script, which only names it */
     const struct strlist *coming_keys; /* NULL, or host keys that the job may install */

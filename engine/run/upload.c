@@ -11,12 +11,12 @@ enum { PIECE_SIZE = 2 * FRAME_DATA_SIZE };
 int upload_add(struct upload *upload, const struct node_task *task, const struct digest *digest,
                struct error *err)
 {
-    const struct cargo *cargo = parcel_find(task->tree, digest);
+    const struct source_file *file = fileset_find(task->tree, digest);
 
-    cargo = cargo ? cargo : parcel_find(task->files, digest);
-    if (!cargo)
+    file = file ? file : fileset_find(task->files, digest);
+    if (!file)
         return error_set(err, ERR_PROTOCOL, "it asks for a file that is not in its job");
-    *APPEND(&upload->queue) = cargo;
+    *APPEND(&upload->queue) = file;
     return 0;
 }
 
@@ -40,7 +40,7 @@ int upload_begin(struct upload *upload, const struct node_task *task, const json
 
 /* The file is opened for each piece, so that a wide run holds no descriptor for it. A change that
  * is not seen here fails the node's check of the digest. */
-static ssize_t read_part(const struct cargo *cargo, off_t offset, char *bytes, size_t size,
+static ssize_t read_part(const struct source_file *file, off_t offset, char *bytes, size_t size,
                          struct error *err)
 {
     struct stat now;
@@ -49,18 +49,18 @@ static ssize_t read_part(const struct cargo *cargo, off_t offset, char *bytes, s
 
     if (!size)
         return 0;
-    if (cargo->is_open) {
-        memcpy(bytes, cargo->bytes.data + offset, size);
+    if (file->is_loaded) {
+        memcpy(bytes, file->bytes.data + offset, size);
         return (ssize_t)size;
     }
-    fd = open(cargo->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    fd = open(file->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     got = fd < 0 || fstat(fd, &now) < 0 ? -1 : pread(fd, bytes, size, offset);
     if (got < 0)
-        error_errno(err, "the management node cannot read %s", cargo->source);
-    else if (now.st_mtim.tv_sec != cargo->read_at.tv_sec ||
-             now.st_mtim.tv_nsec != cargo->read_at.tv_nsec)
+        error_errno(err, "the management node cannot read %s", file->source);
+    else if (now.st_mtim.tv_sec != file->read_at.tv_sec ||
+             now.st_mtim.tv_nsec != file->read_at.tv_nsec)
         got = error_set(err, ERR_SYSTEM, "%s has changed since the run began; run it again",
-                        cargo->source);
+                        file->source);
     if (fd >= 0)
         close(fd);
     return got;
@@ -73,9 +73,9 @@ bool upload_next(struct upload *upload)
 
     buffer_truncate(&upload->piece, 0);
     while (upload->next < upload->queue.count && upload->piece.length < PIECE_SIZE) {
-        const struct cargo *cargo = upload->queue.items[upload->next];
-        off_t left = cargo->item.size - upload->offset;
-        ssize_t got = read_part(cargo, upload->offset, bytes,
+        const struct source_file *file = upload->queue.items[upload->next];
+        off_t left = file->item.size - upload->offset;
+        ssize_t got = read_part(file, upload->offset, bytes,
                                 left < FRAME_DATA_SIZE ? (size_t)left : sizeof(bytes), &err);
 
         if (got < 0)

@@ -6,7 +6,7 @@
 /* All zero is idle. */
 struct upload {
     struct {
-        const struct cargo **items;
+        const struct source_file **items;
         size_t count;
     } queue;
     size_t next;

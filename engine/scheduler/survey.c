@@ -49,7 +49,7 @@ int survey_begin(struct survey *survey, struct db *db, const struct strlist *nod
                  struct error *err)
 {
     if (nodes->count &&
-        targets_read(&survey->targets, db, &(struct node_choice){ .among = nodes }, err) < 0)
+        targets_read(&survey->targets, db, &(struct node_selector){ .among = nodes }, err) < 0)
         return -1;
     survey->stored = json_must(json_array());
     FOR_EACH (name, &survey->targets.nodes) {

@@ -1,14 +1,14 @@
 #include "engine/via/shared.h"
 
-static void add_parcel(struct manifest *items, const struct parcel *parcel)
+static void add_fileset(struct manifest *items, const struct fileset *fileset)
 {
-    if (!parcel)
+    if (!fileset)
         return;
     *APPEND(items) =
-        (struct item){ ITEM_RUN_ALWAYS, xstrdup("/"), .digest = parcel_digest(parcel) };
-    FOR_EACH (cargo, parcel_cargoes(parcel))
-        if (item_has_content(&cargo->item))
-            *APPEND(items) = item_copy(&cargo->item);
+        (struct item){ ITEM_RUN_ALWAYS, xstrdup("/"), .digest = fileset_digest(fileset) };
+    FOR_EACH (file, fileset_files(fileset))
+        if (item_has_content(&file->item))
+            *APPEND(items) = item_copy(&file->item);
 }
 
 static void keep_common(struct manifest *items, const struct node_task *other)
@@ -16,7 +16,7 @@ static void keep_common(struct manifest *items, const struct node_task *other)
     size_t kept = 0;
 
     FOR_EACH (item, items) {
-        if (parcel_find(other->tree, &item->digest) || parcel_find(other->files, &item->digest))
+        if (fileset_find(other->tree, &item->digest) || fileset_find(other->files, &item->digest))
             items->items[kept++] = *item;
         else
             item_free(item);
@@ -41,8 +41,8 @@ void shared_content_find(struct shared_content *shared, const struct rollout *ro
             node_task_free(&next);
         } else if (!shared->sample.job.node) {
             shared->sample = next;
-            add_parcel(&shared->items, next.tree);
-            add_parcel(&shared->items, next.files);
+            add_fileset(&shared->items, next.tree);
+            add_fileset(&shared->items, next.files);
         } else {
             if (!last.job.node || next.tree != last.tree || next.files != last.files)
                 keep_common(&shared->items, &next);

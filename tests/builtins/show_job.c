@@ -4,7 +4,7 @@
 
 #include "common/base64.h"
 #include "common/text.h"
-#include "engine/job/supplies.h"
+#include "engine/job/job_inputs.h"
 #include "engine/job/variables.h"
 
 static void show_files(const struct job *job)
@@ -20,7 +20,7 @@ static void show_files(const struct job *job)
 
 static int show(struct db *db, const char *name, const char *mode, struct error *err)
 {
-    struct supplies *supplies = supplies_create(db);
+    struct job_inputs *inputs = job_inputs_create(db);
     struct pairs own = { 0 };
     struct job job = { .mode = text_equal(mode, "dry-run") ? JOB_DRY_RUN : JOB_APPLY };
     struct object node;
@@ -29,17 +29,17 @@ static int show(struct db *db, const char *name, const char *mode, struct error 
     object_open(&node, db, TYPE_NODE, name);
     variables_of_cluster(db, &job.variables);
     result = variables_of_node(&node, &own, err);
-    supplies_add_node(supplies, db, &own);
+    job_inputs_add_node(inputs, db, &own);
     FOR_EACH (variable, &own)
         pairs_set(&job.variables, variable->name, variable->value);
     if (mode)
         job_add_script(&job, "remoteshell", PART_SOFTWARE);
-    supplies_attach(supplies, &job);
+    job_inputs_attach(inputs, &job);
     show_files(&job);
     FOR_EACH (variable, &job.variables)
         printf("%s=%s\n", variable->name, variable->value);
     object_close(&node);
-    supplies_free(supplies);
+    job_inputs_free(inputs);
     pairs_free(&own);
     job_free(&job);
     return result;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base64.h"
-#include "engine/content/kit_note.h"
+#include "engine/content/elf_note.h"
 #include "engine/content/synclist.h"
 #include "engine/hosts/hostsfile.h"
 #include "engine/job/package_lists.h"
@@ -95,13 +95,13 @@ bool fuzz_hosts_file(const struct buffer *input)
     return true;
 }
 
-bool fuzz_kit_note(const struct buffer *input)
+bool fuzz_elf_note(const struct buffer *input)
 {
     int fd = memfd_create("program", MFD_CLOEXEC);
     uint32_t version;
 
     REQUIRE(fd >= 0 && file_write_all(fd, buffer_text(input), input->length) == 0);
-    version = kit_note_version(fd);
+    version = elf_note_kit_version(fd);
     close(fd);
     return version;
 }

@@ -9,7 +9,7 @@
 #include "common/content/lines.h"
 #include "common/spool.h"
 #include "common/wire/staging.h"
-#include "engine/content/kit_note.h"
+#include "engine/content/elf_note.h"
 #include "engine/run/upload.h"
 
 static struct error err;
@@ -87,13 +87,13 @@ static int ask(struct upload *upload, const struct node_task *task, const char *
 TEST(a_node_gets_only_the_content_of_its_job)
 {
     struct node_task task = { 0 };
-    struct cargoes cargoes = { 0 };
+    struct source_files files = { 0 };
     struct upload upload = { 0 };
-    struct cargo *cargo = APPEND(&cargoes);
+    struct source_file *file = APPEND(&files);
 
-    *cargo = (struct cargo){ { ITEM_FILE, xstrdup("/a") }, .bytes = buffer_of("mine") };
-    cargo_seal(cargo);
-    task.files = parcel_create(&cargoes);
+    *file = (struct source_file){ { ITEM_FILE, xstrdup("/a") }, .bytes = buffer_of("mine") };
+    source_file_rehash(file);
+    task.files = fileset_create(&files);
     assert_int_equal(ask(&upload, &task, digest_of_text("another's").text), -1);
     assert_int_equal(ask(&upload, &task, "/etc/shadow"), -1);
     assert_int_equal(ask(&upload, &task, ""), -1);
@@ -201,10 +201,10 @@ TEST(the_kits_note_is_found_for_any_machine_and_only_when_whole)
     int fd = memfd_create("program", 0);
 
     assert_int_equal(write(fd, &file, sizeof(file)), sizeof(file));
-    assert_int_equal(kit_note_version(fd), 1);
+    assert_int_equal(elf_note_kit_version(fd), 1);
     for (off_t size = sizeof(file); size-- > 0;) {
         assert_int_equal(ftruncate(fd, size), 0);
-        assert_int_equal(kit_note_version(fd), 0);
+        assert_int_equal(elf_note_kit_version(fd), 0);
     }
     close(fd);
 }

@@ -312,22 +312,22 @@ int launch_on_range(struct launch *launch, const char *shown, struct error *err)
     return status;
 }
 
-static int fill_from_roster(const void *roster, size_t node, struct node_task *task,
-                            struct error *err)
+static int fill_from_builder(const void *builder, size_t node, struct node_task *task,
+                             struct error *err)
 {
-    return roster_fill(roster, node, task, err);
+    return job_builder_fill(builder, node, task, err);
 }
 
-int launch_on_roster(struct launch *launch, const struct roster *roster, const char *shown,
-                     struct error *err)
+int launch_jobs(struct launch *launch, const struct job_builder *builder, const char *shown,
+                struct error *err)
 {
     int status;
 
-    launch->rollout.targets = roster_targets(roster);
-    launch->rollout.fill = fill_from_roster;
-    launch->rollout.context = roster;
+    launch->rollout.targets = job_builder_targets(builder);
+    launch->rollout.fill = fill_from_builder;
+    launch->rollout.context = builder;
     status = launch_run(launch, shown, err);
-    if (status < 0 || !roster_has_unknown_names(roster))
+    if (status < 0 || !job_builder_has_unknown_names(builder))
         return status;
     strlist_add(&launch->notes, "a synclist names a node or group that is not defined, so a node "
                                 "may lack its file; correct the list, and sync again");

@@ -2,7 +2,7 @@
  * way from a rollout to the exit status. */
 #pragma once
 
-#include "engine/job/roster.h"
+#include "engine/job/job_builder.h"
 #include "engine/run/retry.h"
 #include "tools/frame/command.h"
 #include "tools/run/printer.h"
@@ -37,7 +37,7 @@ struct launch {
     const struct verb *verb;
     struct arguments arguments; /* a shallow copy */
     struct settings settings;   /* likewise */
-    struct node_choice nodes;
+    struct node_selector nodes;
     struct rollout rollout;
     struct print_style style;
     enum job_mode mode;
@@ -70,5 +70,5 @@ bool launch_names_nodes(const struct launch *launch, const char *word);
  * and the third takes its targets and jobs from the roster. */
 int launch_run(struct launch *launch, const char *shown, struct error *err);
 int launch_on_range(struct launch *launch, const char *shown, struct error *err);
-int launch_on_roster(struct launch *launch, const struct roster *roster, const char *shown,
-                     struct error *err);
+int launch_jobs(struct launch *launch, const struct job_builder *builder, const char *shown,
+                struct error *err);

@@ -133,7 +133,7 @@ static int perform(struct command *command, struct error *err)
     if (words_expect(&command->arguments, 1, 1, "a noderange", err) < 0)
         return -1;
     status = targets_load(&targets, command->settings->state_folder,
-                          &(struct node_choice){ command->arguments.words.items[0] }, err);
+                          &(struct node_selector){ command->arguments.words.items[0] }, err);
     if (status == 0)
         status = survey(command, &targets, err);
     targets_free(&targets);

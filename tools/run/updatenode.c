@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "engine/job/roster.h"
+#include "engine/job/job_builder.h"
 #include "tools/run/launch.h"
 
 #define NO_SERVICE_NODES "service nodes keep no copies; see --via"
@@ -87,26 +87,25 @@ static int read_work(const struct launch *launch, struct run_work *work, struct 
     return has_parts;
 }
 
-static int read_request(const struct launch *launch, struct roster_request *request,
-                        struct error *err)
+static int read_request(const struct launch *launch, struct job_spec *request, struct error *err)
 {
     const struct run_work *work = &launch->request.work;
     unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
 
     if (flag_number(&launch->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, &seconds, err) < 0)
         return -1;
-    *request = (struct roster_request){ .nodes = launch->nodes,
-                                        .files = work->sync_files,
-                                        .software = work->install_packages,
-                                        .scripts = work->run_scripts,
-                                        .list = work->scripts,
-                                        .mode = launch->mode,
-                                        .time_limit = (unsigned)seconds };
+    *request = (struct job_spec){ .nodes = launch->nodes,
+                                  .files = work->sync_files,
+                                  .software = work->install_packages,
+                                  .scripts = work->run_scripts,
+                                  .list = work->scripts,
+                                  .mode = launch->mode,
+                                  .time_limit = (unsigned)seconds };
     return 0;
 }
 
 /* Without the scripts' arguments, which may be secrets. */
-static char *describe(const struct roster_request *request)
+static char *describe(const struct job_spec *request)
 {
     struct strlist entries = { 0 }, words = { 0 };
     char *names, *text;
@@ -130,15 +129,15 @@ static char *describe(const struct roster_request *request)
     return text;
 }
 
-static int run_roster(struct launch *launch, const struct roster_request *request,
-                      const struct roster *roster, struct error *err)
+static int run_jobs(struct launch *launch, const struct job_spec *request,
+                    const struct job_builder *builder, struct error *err)
 {
     char *shown = describe(request);
     int status;
 
     launch->rollout.stores_status = launch->mode == JOB_APPLY;
     launch->style.frames_scripts = true;
-    status = launch_on_roster(launch, roster, shown, err);
+    status = launch_jobs(launch, builder, shown, err);
     free(shown);
     return status;
 }
@@ -156,26 +155,26 @@ static void blame_order(const struct launch *launch, const char *list, struct er
 
 static int perform(struct launch *launch, struct error *err)
 {
-    struct roster_request request;
-    struct roster *roster;
+    struct job_spec request;
+    struct job_builder *builder;
     bool lacks_files;
     int status;
 
     if (read_request(launch, &request, err) < 0)
         return -1;
-    roster = roster_create(&launch->settings, &request, &launch->notes, err);
-    if (!roster) {
+    builder = job_builder_create(&launch->settings, &request, &launch->notes, err);
+    if (!builder) {
         if (request.list && err->kind == ERR_NOT_FOUND)
             blame_order(launch, request.list, err);
         return -1;
     }
-    lacks_files = request.files && !roster_has_files(roster) && !launch->style.json;
+    lacks_files = request.files && !job_builder_has_files(builder) && !launch->style.json;
     if (lacks_files)
         puts("There were no syncfiles defined to process. File synchronization has completed.");
     status = lacks_files && !request.software && !request.scripts
                  ? 0
-                 : run_roster(launch, &request, roster, err);
-    roster_free(roster);
+                 : run_jobs(launch, &request, builder, err);
+    job_builder_free(builder);
     return status;
 }
 

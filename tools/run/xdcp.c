@@ -5,8 +5,8 @@
 
 #include "common/text.h"
 #include "engine/content/copy.h"
-#include "engine/content/packing.h"
-#include "engine/job/roster.h"
+#include "engine/content/fileset_build.h"
+#include "engine/job/job_builder.h"
 #include "tools/run/dsh.h"
 
 enum { FLAG_SUDO = LAUNCH_OWN, FLAG_VERBOSE };
@@ -32,7 +32,7 @@ static const struct flag flags[] = {
 struct transfer {
     const struct launch *launch;
     unsigned time_limit;
-    struct parcel *parcel; /* for a push */
+    struct fileset *fileset; /* for a push */
     struct pull_order pull;
 };
 
@@ -44,9 +44,9 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     (void)node, (void)err;
     task->job.mode = transfer->launch->mode;
     task->job.time_limit = transfer->time_limit;
-    if (transfer->parcel) {
-        task->files = parcel_hold(transfer->parcel);
-        script->content = parcel_digest(transfer->parcel);
+    if (transfer->fileset) {
+        task->files = fileset_ref(transfer->fileset);
+        script->content = fileset_digest(transfer->fileset);
         return 0;
     }
     script->kind = SCRIPT_PULL;
@@ -63,7 +63,7 @@ static int run_transfer(struct launch *launch, const struct transfer *transfer, 
     struct buffer shown = { 0 };
     int status;
 
-    buffer_printf(&shown, "%s%s%s %s", transfer->parcel ? "" : "-P ", arguments->words.items[1],
+    buffer_printf(&shown, "%s%s%s %s", transfer->fileset ? "" : "-P ", arguments->words.items[1],
                   arguments->words.count > 3 ? " ..." : "",
                   arguments->words.items[arguments->words.count - 1]);
     launch->rollout.fill = fill;
@@ -99,27 +99,27 @@ static int push(struct launch *launch, struct transfer *transfer, const char *ta
                 struct error *err)
 {
     const struct strlist *sources = &transfer->pull.sources;
-    struct chosen_cargoes chosen = { 0 };
-    struct cargoes cargoes = { 0 };
+    struct chosen_files chosen = { 0 };
+    struct source_files files = { 0 };
     struct file_scanner scanner;
     int result = transfer->pull.recursive ? 0 : refuse_folders(sources, err);
 
     for (size_t i = 0, count = 0; result == 0 && i < sources->count; i++)
-        result = cargo_count(sources->items[i], &count, err);
+        result = source_file_count(sources->items[i], &count, err);
     file_scanner_init(&scanner, launch->settings.state_folder, &launch->notes);
     if (result == 0)
-        result = copy_load(&scanner, sources, target, false, &cargoes, err);
+        result = copy_load(&scanner, sources, target, false, &files, err);
     file_scanner_free(&scanner);
-    FOR_EACH (cargo, &cargoes) {
+    FOR_EACH (file, &files) {
         if (!transfer->pull.keeps_identity)
-            forget_identity(&cargo->item);
-        *APPEND(&chosen) = cargo;
+            forget_identity(&file->item);
+        *APPEND(&chosen) = file;
     }
-    transfer->parcel = result == 0 ? packing_make_parcel(&chosen, err) : NULL;
+    transfer->fileset = result == 0 ? fileset_build(&chosen, err) : NULL;
     free(chosen.items);
-    cargoes_free(&cargoes);
-    result = transfer->parcel ? run_transfer(launch, transfer, err) : -1;
-    parcel_release(transfer->parcel);
+    source_files_free(&files);
+    result = transfer->fileset ? run_transfer(launch, transfer, err) : -1;
+    fileset_unref(transfer->fileset);
     return result;
 }
 
@@ -154,9 +154,9 @@ static int pull(struct launch *launch, struct transfer *transfer, const char *ta
 static int sync_list(struct launch *launch, unsigned time_limit, struct error *err)
 {
     const char *list = flag_value(&launch->arguments, 'F');
-    struct roster_request request = { launch->nodes, .files = true, .synclist = list,
-                                      .mode = launch->mode, .time_limit = time_limit };
-    struct roster *roster;
+    struct job_spec request = { launch->nodes, .files = true, .synclist = list,
+                                .mode = launch->mode, .time_limit = time_limit };
+    struct job_builder *builder;
     char *shown;
     int status;
 
@@ -164,13 +164,13 @@ static int sync_list(struct launch *launch, unsigned time_limit, struct error *e
         return -1;
     if (!*list)
         return error_set(err, ERR_USAGE, "-F needs a synclist");
-    roster = roster_create(&launch->settings, &request, &launch->notes, err);
-    if (!roster)
+    builder = job_builder_create(&launch->settings, &request, &launch->notes, err);
+    if (!builder)
         return -1;
     launch->style.quiet = flag_given(&launch->arguments, 'Q');
     shown = xasprintf("-F %s", list);
-    status = launch_on_roster(launch, roster, shown, err);
-    roster_free(roster);
+    status = launch_jobs(launch, builder, shown, err);
+    job_builder_free(builder);
     free(shown);
     return status;
 }

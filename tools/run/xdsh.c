@@ -3,7 +3,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "engine/content/tree.h"
+#include "engine/content/script_dir.h"
 #include "tools/output/results.h"
 #include "tools/run/dsh.h"
 
@@ -107,7 +107,7 @@ static int read_command(const struct arguments *arguments, struct buffer *text,
         return 0;
     path = xstrndup(text->data, strcspn(text->data, TEXT_BLANKS));
     buffer_drop_front(text, strlen(path));
-    result = tree_check_script(path, &(enum script_kind){ 0 }, err) < 0
+    result = script_dir_check_script(path, &(enum script_kind){ 0 }, err) < 0
                  ? -1
                  : file_read(path, SCRIPT_LIMIT, script, err);
     free(path);

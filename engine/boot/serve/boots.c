@@ -32,8 +32,8 @@ enum boot_state {
 };
 
 /* The nodes that start together share what is read for them. */
-struct shared_roster {
-    struct roster *roster;
+struct shared_builder {
+    struct job_builder *builder;
     size_t users;
 };
 
@@ -52,7 +52,7 @@ struct guest {
     bool is_unsaved;    /* the database has yet to get its memory and that status */
 
     struct boot_order order;
-    struct shared_roster *shared;
+    struct shared_builder *shared;
     struct recorder *recorder;
     struct strlist entries;
 
@@ -212,10 +212,10 @@ static void welcome_callers(struct boots *boots)
     db_close(db);
 }
 
-static void release_roster(struct shared_roster *shared)
+static void release_builder(struct shared_builder *shared)
 {
     if (shared && --shared->users == 0) {
-        roster_free(shared->roster);
+        job_builder_free(shared->builder);
         free(shared);
     }
 }
@@ -325,14 +325,14 @@ static void begin_record(struct guest *guest)
     free(command);
 }
 
-static void start_push(struct guest *guest, struct fanout *fanout, struct shared_roster *shared,
+static void start_push(struct guest *guest, struct fanout *fanout, struct shared_builder *shared,
                        size_t index)
 {
     struct node_task task;
     struct error err;
 
-    if (targets_init_task(roster_targets(shared->roster), index, &task, &err) < 0 ||
-        roster_fill(shared->roster, index, &task, &err) < 0) {
+    if (targets_init_task(job_builder_targets(shared->builder), index, &task, &err) < 0 ||
+        job_builder_fill(shared->builder, index, &task, &err) < 0) {
         end_unstarted(guest, err.failure, err.text);
     } else if (task.image && !guest->order.diskless) { /* it must not get the secrets */
         end_unstarted(guest, FAIL_OTHER, "its definition has just changed");
@@ -347,15 +347,15 @@ static void start_push(struct guest *guest, struct fanout *fanout, struct shared
     node_task_free(&task);
 }
 
-static struct roster_boot describe_boot(void *context, const char *node)
+static struct boot_job_spec describe_boot(void *context, const char *node)
 {
     const struct guest *guest = guest_named(context, node);
     const struct boot_order *order = &guest->order;
 
     if (guest->boots->settings->boot.trust_image_key)
-        return (struct roster_boot){ order->lists, SECRETS_SENT };
-    return (struct roster_boot){ order->lists,
-                                 order->diskless ? SECRETS_WITHHELD : SECRETS_NOT_TO_IMAGE_KEY };
+        return (struct boot_job_spec){ order->lists, SECRETS_SENT };
+    return (struct boot_job_spec){ order->lists,
+                                   order->diskless ? SECRETS_WITHHELD : SECRETS_NOT_TO_IMAGE_KEY };
 }
 
 static void tell_notes(struct boots *boots, struct strlist *notes)
@@ -370,24 +370,24 @@ static void tell_notes(struct boots *boots, struct strlist *notes)
 
 static void push_to(struct boots *boots, const struct strlist *nodes)
 {
-    struct roster_request request = { .nodes = { .among = nodes, .excluded_too = true },
-                                      .scripts = true,
-                                      .time_limit = JOB_DEFAULT_TIME_LIMIT,
-                                      .at_boot = describe_boot,
-                                      .context = boots,
-                                      .masters = boots->masters };
-    struct shared_roster *shared = xcalloc(1, sizeof(*shared));
+    struct job_spec request = { .nodes = { .among = nodes, .excluded_too = true },
+                                .scripts = true,
+                                .time_limit = JOB_DEFAULT_TIME_LIMIT,
+                                .at_boot = describe_boot,
+                                .context = boots,
+                                .masters = boots->masters };
+    struct shared_builder *shared = xcalloc(1, sizeof(*shared));
     struct strlist notes = { 0 };
     struct error err;
     struct fanout *fanout = pusher_fanout(boots->pusher, &err);
     size_t index = 0;
 
-    shared->roster = fanout ? roster_create(boots->settings, &request, &notes, &err) : NULL;
+    shared->builder = fanout ? job_builder_create(boots->settings, &request, &notes, &err) : NULL;
     shared->users = 1;
     tell_notes(boots, &notes);
     FOR_EACH (node, nodes) {
         const struct strlist *defined =
-            shared->roster ? &roster_targets(shared->roster)->nodes : NULL;
+            shared->builder ? &job_builder_targets(shared->builder)->nodes : NULL;
         struct guest *guest = guest_named(boots, *node);
 
         begin_record(guest);
@@ -397,7 +397,7 @@ static void push_to(struct boots *boots, const struct strlist *nodes)
             end_unstarted(guest, FAIL_BAD_DEFINITION,
                           defined ? "it is no longer defined" : err.text);
     }
-    release_roster(shared);
+    release_builder(shared);
 }
 
 static void start_queued(struct boots *boots)
@@ -469,7 +469,7 @@ static void close_pushes(struct boots *boots)
         if (guest->state != BOOT_STATE_CLOSING ||
             (guest->is_unsaved && clock_now() < guest->closing_until))
             continue;
-        release_roster(guest->shared);
+        release_builder(guest->shared);
         guest->shared = NULL;
         guest->state =
             has_rebooted(guest) || guest->tries_again ? BOOT_STATE_CALLED : BOOT_STATE_IDLE;
@@ -552,7 +552,7 @@ void boots_free(struct boots *boots)
     HASH_CLEAR(hh, boots->by_name);
     for (; guest; guest = next) {
         next = guest->hh.next;
-        release_roster(guest->shared);
+        release_builder(guest->shared);
         boot_order_free(&guest->order);
         boot_memory_free(&guest->memory);
         strlist_free(&guest->name);

@@ -3,12 +3,12 @@
 
 #include "common/wire/report.h"
 #include "engine/boot/serve/memory.h"
-#include "engine/job/roster.h"
+#include "engine/job/job_builder.h"
 
 /* All zero is empty. */
 struct boot_order {
     bool diskless;
-    enum roster_lists lists;
+    enum job_script_lists lists;
     const char *note; /* why a list is left out, or NULL */
     char *scripts_folder;
     char *master; /* its xcatmaster if that is a name, which must be looked up before the push */
@@ -20,7 +20,7 @@ void boot_order_read(struct boot_order *order, struct db *db, const char *name, 
                      struct boot_memory *memory, bool first_sight);
 void boot_order_free(struct boot_order *order);
 
-/* Completes what roster_fill has made. */
+/* Completes what job_builder_fill has made. */
 void boot_order_apply(const struct boot_order *order, const struct boot_memory *memory,
                       struct node_task *task);
 

@@ -112,7 +112,7 @@ int glance_add_live(const struct settings *settings, struct glance *glance, stru
     FOR_EACH (node, glance)
         strlist_add(&names, node->node);
     result = targets_load(&asked.targets, settings->state_folder,
-                          &(struct node_choice){ .among = &names }, err);
+                          &(struct node_selector){ .among = &names }, err);
     if (result == 0)
         result = inquiry_run(
             settings, &(struct inquiry){ asked.targets.nodes.count, true, ask, &asked, on_end },

@@ -1,23 +1,23 @@
-/* supplies.h - what jobs need from outside the definitions: package lists, SSH keys and the
+/* job_inputs.h - what jobs need from outside the definitions: package lists, SSH keys and the
  * master's address. Each is read once a run and held once, however many nodes there are. */
 #pragma once
 
 #include "common/wire/job.h"
 #include "db/cluster.h"
 
-struct supplies;
+struct job_inputs;
 
-/* Release the result with supplies_free(), which accepts NULL. */
-struct supplies *supplies_create(struct db *db) NEVER_NULL;
-void supplies_free(struct supplies *supplies);
+/* Release the result with job_inputs_free(), which accepts NULL. */
+struct job_inputs *job_inputs_create(struct db *db) NEVER_NULL;
+void job_inputs_free(struct job_inputs *inputs);
 
 /* Call for each node, with what variables_of_node() gave. */
-void supplies_add_node(struct supplies *supplies, struct db *db, const struct pairs *variables);
+void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct pairs *variables);
 
 /* Finds the addresses of the masters that are given by name; call it with the database closed.
  * Without a cache it waits for the name service. */
 struct address_cache;
-void supplies_look_up_masters(struct supplies *supplies, const struct address_cache *cache);
+void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache);
 
 /* Call once the job has its variables and its scripts; the database may be closed. It adds the
  * package variables, and files for the built-ins that the job names (builtin_files.h). What
@@ -25,7 +25,7 @@ void supplies_look_up_masters(struct supplies *supplies, const struct address_ca
  *
  * Returns the host keys that the job may give the node, as "TYPE BASE64", or NULL. They live as
  * long as the supplies, and are for trust_expect(). */
-const struct strlist *supplies_attach(struct supplies *supplies, struct job *job);
+const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job);
 
 /* Why that built-in could not work for a node of that image, or NULL. */
-const char *supplies_fault(struct supplies *supplies, const char *image, const char *builtin);
+const char *job_inputs_fault(struct job_inputs *inputs, const char *image, const char *builtin);

@@ -1,4 +1,4 @@
-#include "engine/content/tree.h"
+#include "engine/content/script_dir.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "common/hash.h"
 #include "common/suggest.h"
 #include "common/text.h"
-#include "engine/content/kit_note.h"
+#include "engine/content/elf_note.h"
 #include "engine/installed.h"
 
 enum { LARGEST_HELD = 1 << 20, MOST_HELD = 32 << 20, CHECKED_BYTES = 1 << 20 };
@@ -20,27 +20,27 @@ struct resolved {
     UT_hash_handle hh;
 };
 
-struct tree {
+struct script_dir {
     char *folder;
-    struct parcel *parcel;
+    struct fileset *fileset;
     struct resolved *resolved;
 };
 
-struct tree *tree_create(const char *install_folder)
+struct script_dir *script_dir_create(const char *install_folder)
 {
-    struct tree *tree = xcalloc(1, sizeof(*tree));
+    struct script_dir *dir = xcalloc(1, sizeof(*dir));
 
-    tree->folder = xasprintf("%s/postscripts", install_folder);
-    return tree;
+    dir->folder = xasprintf("%s/postscripts", install_folder);
+    return dir;
 }
 
-void tree_free(struct tree *tree)
+void script_dir_free(struct script_dir *dir)
 {
-    struct resolved *next = tree ? tree->resolved : NULL;
+    struct resolved *next = dir ? dir->resolved : NULL;
 
-    if (!tree)
+    if (!dir)
         return;
-    HASH_CLEAR(hh, tree->resolved);
+    HASH_CLEAR(hh, dir->resolved);
     while (next) {
         struct resolved *resolved = next;
 
@@ -49,14 +49,14 @@ void tree_free(struct tree *tree)
         free(resolved->name);
         free(resolved);
     }
-    parcel_release(tree->parcel);
-    free(tree->folder);
-    free(tree);
+    fileset_unref(dir->fileset);
+    free(dir->folder);
+    free(dir);
 }
 
-struct parcel *tree_parcel(const struct tree *tree)
+struct fileset *script_dir_fileset(const struct script_dir *dir)
 {
-    return tree->parcel;
+    return dir->fileset;
 }
 
 /* Each node gets a mypostscript of its own. */
@@ -66,21 +66,21 @@ static bool is_left_out(const char *name)
            text_equal(name, "mypostscript");
 }
 
-static const struct cargo *find(const struct cargoes *cargoes, const char *name)
+static const struct source_file *find(const struct source_files *files, const char *name)
 {
-    FOR_EACH (cargo, cargoes)
-        if (cargo->item.kind == ITEM_FILE &&
-            text_equal(cargo->item.path + strlen(JOB_TREE "/"), name))
-            return cargo;
+    FOR_EACH (file, files)
+        if (file->item.kind == ITEM_FILE &&
+            text_equal(file->item.path + strlen(JOB_TREE "/"), name))
+            return file;
     return NULL;
 }
 
-static int add_library(struct file_scanner *scanner, struct cargoes *cargoes, struct error *err)
+static int add_library(struct file_scanner *scanner, struct source_files *files, struct error *err)
 {
     char *ours = installed_path("xcatlib.sh");
-    int result = find(cargoes, "xcatlib.sh")
+    int result = find(files, "xcatlib.sh")
                      ? 0
-                     : cargo_load(scanner, ours, JOB_TREE "/xcatlib.sh", NULL, cargoes, err);
+                     : source_files_scan(scanner, ours, JOB_TREE "/xcatlib.sh", NULL, files, err);
 
     free(ours);
     return result;
@@ -97,61 +97,61 @@ static void make_runnable(struct item *item)
     item->modified = 0;
 }
 
-static bool is_for_ssh(const struct cargo *cargo)
+static bool is_for_ssh(const struct source_file *file)
 {
-    return text_starts_with(cargo->item.path, JOB_TREE "/_ssh/") ||
-           text_starts_with(cargo->item.path, JOB_TREE "/hostkeys/");
+    return text_starts_with(file->item.path, JOB_TREE "/_ssh/") ||
+           text_starts_with(file->item.path, JOB_TREE "/hostkeys/");
 }
 
 /* So that an edit during a long rollout fails no node. What cannot be read now fails when sent. */
-static void hold_small_files(struct cargoes *cargoes)
+static void hold_small_files(struct source_files *files)
 {
     struct error when_sent;
     off_t held = 0;
 
-    FOR_EACH (cargo, cargoes) {
-        if (cargo->item.kind != ITEM_FILE || cargo->is_open || cargo->item.size > LARGEST_HELD ||
-            (held > MOST_HELD && !is_for_ssh(cargo)))
+    FOR_EACH (file, files) {
+        if (file->item.kind != ITEM_FILE || file->is_loaded || file->item.size > LARGEST_HELD ||
+            (held > MOST_HELD && !is_for_ssh(file)))
             continue;
-        held += cargo->item.size;
-        cargo->is_open = file_read(cargo->source, LARGEST_HELD, &cargo->bytes, &when_sent) == 0 &&
-                         (off_t)cargo->bytes.length == cargo->item.size;
+        held += file->item.size;
+        file->is_loaded = file_read(file->source, LARGEST_HELD, &file->bytes, &when_sent) == 0 &&
+                          (off_t)file->bytes.length == file->item.size;
     }
 }
 
 /* xCAT's folders for SSH hold public keys; a private one there would open every node to every
  * other. */
-static void drop_private_keys(struct cargoes *cargoes, struct strlist *notes)
+static void drop_private_keys(struct source_files *files, struct strlist *notes)
 {
     size_t kept = 0;
 
-    FOR_EACH (cargo, cargoes) {
-        if (is_for_ssh(cargo) && strstr(buffer_text(&cargo->bytes), "PRIVATE KEY-----")) {
-            strlist_addf(notes, "%s is left out: it is a private key", cargo->source);
-            cargo_free(cargo);
+    FOR_EACH (file, files) {
+        if (is_for_ssh(file) && strstr(buffer_text(&file->bytes), "PRIVATE KEY-----")) {
+            strlist_addf(notes, "%s is left out: it is a private key", file->source);
+            source_file_free(file);
         } else {
-            cargoes->items[kept++] = *cargo;
+            files->items[kept++] = *file;
         }
     }
-    cargoes->count = kept;
+    files->count = kept;
 }
 
-static int load(struct tree *tree, struct file_scanner *scanner, struct error *err)
+static int load(struct script_dir *dir, struct file_scanner *scanner, struct error *err)
 {
-    struct cargoes cargoes = { 0 };
+    struct source_files files = { 0 };
 
-    if (tree->parcel)
+    if (dir->fileset)
         return 0;
-    if (cargo_load(scanner, tree->folder, JOB_TREE, is_left_out, &cargoes, err) < 0 ||
-        add_library(scanner, &cargoes, err) < 0) {
-        cargoes_free(&cargoes);
+    if (source_files_scan(scanner, dir->folder, JOB_TREE, is_left_out, &files, err) < 0 ||
+        add_library(scanner, &files, err) < 0) {
+        source_files_free(&files);
         return -1;
     }
-    FOR_EACH (cargo, &cargoes)
-        make_runnable(&cargo->item);
-    hold_small_files(&cargoes);
-    drop_private_keys(&cargoes, scanner->notes);
-    tree->parcel = parcel_create(&cargoes);
+    FOR_EACH (file, &files)
+        make_runnable(&file->item);
+    hold_small_files(&files);
+    drop_private_keys(&files, scanner->notes);
+    dir->fileset = fileset_create(&files);
     return 0;
 }
 
@@ -205,7 +205,7 @@ static int check_text(const char *path, const char *start, struct error *err)
     return 0;
 }
 
-int tree_check_script(const char *path, enum script_kind *kind, struct error *err)
+int script_dir_check_script(const char *path, enum script_kind *kind, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), result;
     char *start = xmalloc(CHECKED_BYTES + 1);
@@ -217,7 +217,7 @@ int tree_check_script(const char *path, enum script_kind *kind, struct error *er
     if (result == 0)
         result = check_later_lines(path, start, (size_t)length, err);
     free(start);
-    version = result == 0 ? kit_note_version(fd) : 0;
+    version = result == 0 ? elf_note_kit_version(fd) : 0;
     *kind = version ? SCRIPT_KIT : SCRIPT_SITE;
     if (version > KIT_PROTOCOL)
         result =
@@ -228,7 +228,7 @@ int tree_check_script(const char *path, enum script_kind *kind, struct error *er
     return result;
 }
 
-static int refuse_missing(const struct tree *tree, const char *name, struct error *err)
+static int refuse_missing(const struct script_dir *dir, const char *name, struct error *err)
 {
     struct suggestion near = { .typed = name };
 
@@ -236,41 +236,41 @@ static int refuse_missing(const struct tree *tree, const char *name, struct erro
         return error_set(
             err, ERR_NOT_FOUND,
             "the postscript %.200s is a path; put the file into %s, and name it from there", name,
-            tree->folder);
+            dir->folder);
     for (const char *const *builtin = job_builtins; *builtin; builtin++)
         suggestion_offer(&near, *builtin);
-    if (tree->parcel)
-        FOR_EACH (cargo, parcel_cargoes(tree->parcel))
-            if (cargo->item.kind == ITEM_FILE)
-                suggestion_offer(&near, cargo->item.path + strlen(JOB_TREE "/"));
-    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", tree->folder,
+    if (dir->fileset)
+        FOR_EACH (file, fileset_files(dir->fileset))
+            if (file->item.kind == ITEM_FILE)
+                suggestion_offer(&near, file->item.path + strlen(JOB_TREE "/"));
+    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", dir->folder,
                      name,
                      near.best ? suggestion_text(&near).text
                                : "; put it there, or correct the name; railyard check finds all "
                                  "such in the nodes' lists");
 }
 
-static int resolve_file(struct tree *tree, struct file_scanner *scanner, const char *name,
+static int resolve_file(struct script_dir *dir, struct file_scanner *scanner, const char *name,
                         struct resolved *resolved, struct error *err)
 {
-    const struct cargo *cargo;
+    const struct source_file *file;
 
-    if (access(tree->folder, F_OK) == 0 && load(tree, scanner, err) < 0)
+    if (access(dir->folder, F_OK) == 0 && load(dir, scanner, err) < 0)
         return -1;
-    cargo = tree->parcel ? find(parcel_cargoes(tree->parcel), name) : NULL;
-    if (!cargo)
-        return refuse_missing(tree, name, err);
+    file = dir->fileset ? find(fileset_files(dir->fileset), name) : NULL;
+    if (!file)
+        return refuse_missing(dir, name, err);
     resolved->kind = SCRIPT_SITE;
-    if (tree_check_script(cargo->source, &resolved->kind, err) < 0)
+    if (script_dir_check_script(file->source, &resolved->kind, err) < 0)
         return -1;
     if (resolved->kind == SCRIPT_KIT)
-        resolved->content = cargo->item.digest;
+        resolved->content = file->item.digest;
     return 0;
 }
 
-static bool has_file(const struct tree *tree, const char *name)
+static bool has_file(const struct script_dir *dir, const char *name)
 {
-    char *path = xasprintf("%s/%s", tree->folder, name);
+    char *path = xasprintf("%s/%s", dir->folder, name);
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
 
@@ -278,7 +278,7 @@ static bool has_file(const struct tree *tree, const char *name)
     return exists;
 }
 
-static int resolve(struct tree *tree, struct file_scanner *scanner, const char *typed,
+static int resolve(struct script_dir *dir, struct file_scanner *scanner, const char *typed,
                    struct resolved *resolved, struct error *err)
 {
     const char *name = typed;
@@ -289,14 +289,14 @@ static int resolve(struct tree *tree, struct file_scanner *scanner, const char *
             return error_set(err, ERR_NOT_FOUND,
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
     } else if (job_is_stock(typed)) {
-        if (has_file(tree, name))
+        if (has_file(dir, name))
             strlist_addf(scanner->notes,
                          "the built-in %s runs in place of %s/%s; ./%s asks for the file", name,
-                         tree->folder, name, name);
-    } else if (!job_is_builtin(typed) || has_file(tree, name)) {
+                         dir->folder, name, name);
+    } else if (!job_is_builtin(typed) || has_file(dir, name)) {
         while (text_starts_with(name, "./"))
             name += strlen("./");
-        if (resolve_file(tree, scanner, name, resolved, err) < 0)
+        if (resolve_file(dir, scanner, name, resolved, err) < 0)
             return -1;
     }
     resolved->typed = xstrdup(typed);
@@ -304,20 +304,20 @@ static int resolve(struct tree *tree, struct file_scanner *scanner, const char *
     return 0;
 }
 
-int tree_resolve(struct tree *tree, struct file_scanner *scanner, struct job_script *script,
-                 struct error *err)
+int script_dir_resolve(struct script_dir *dir, struct file_scanner *scanner,
+                       struct job_script *script, struct error *err)
 {
     char **name = &script->words.items[0];
     struct resolved *resolved, found = { 0 };
 
-    HASH_FIND_STR(tree->resolved, *name, resolved);
+    HASH_FIND_STR(dir->resolved, *name, resolved);
     if (!resolved) {
         if (!scanner)
             return error_set(err, ERR_NOT_FOUND, "the postscript %.200s cannot be used", *name);
-        if (resolve(tree, scanner, *name, &found, err) < 0)
+        if (resolve(dir, scanner, *name, &found, err) < 0)
             return -1;
         resolved = memcpy(xmalloc(sizeof(found)), &found, sizeof(found));
-        HASH_ADD_KEYPTR(hh, tree->resolved, resolved->typed, strlen(resolved->typed), resolved);
+        HASH_ADD_KEYPTR(hh, dir->resolved, resolved->typed, strlen(resolved->typed), resolved);
     }
     script->kind = resolved->kind;
     script->content = resolved->content;

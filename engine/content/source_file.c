@@ -1,4 +1,4 @@
-#include "engine/content/cargo.h"
+#include "engine/content/source_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,7 +12,7 @@
 struct dir_walk {
     struct file_scanner *scanner;
     bool (*leaves_out)(const char *name);
-    struct cargoes *cargoes;
+    struct source_files *files;
 };
 
 struct ancestor {
@@ -62,12 +62,13 @@ static struct account account_for(struct account *last, unsigned number,
     return (struct account){ xstrdup(last->name), number };
 }
 
-static struct cargo *add(const struct dir_walk *walk, const char *path, const struct stat *status)
+static struct source_file *add(const struct dir_walk *walk, const char *path,
+                               const struct stat *status)
 {
-    struct cargo *cargo = APPEND(walk->cargoes);
+    struct source_file *file = APPEND(walk->files);
     bool is_folder = S_ISDIR(status->st_mode);
 
-    cargo->item = (struct item){
+    file->item = (struct item){
         .kind = is_folder ? ITEM_FOLDER : ITEM_FILE,
         .path = xstrdup(path),
         .size = is_folder ? 0 : status->st_size,
@@ -76,7 +77,7 @@ static struct cargo *add(const struct dir_walk *walk, const char *path, const st
         .group = account_for(&walk->scanner->last_group, status->st_gid, group_name),
         .modified = is_folder ? 0 : status->st_mtime,
     };
-    return cargo;
+    return file;
 }
 
 static int list_folder(const struct dir_walk *walk, const char *source, struct strlist *names,
@@ -133,7 +134,7 @@ static void count_entries(const char *source, const struct ancestor *parent, siz
     closedir(folder);
 }
 
-int cargo_count(const char *source, size_t *count, struct error *err)
+int source_file_count(const char *source, size_t *count, struct error *err)
 {
     size_t before = *count;
 
@@ -146,11 +147,11 @@ int cargo_count(const char *source, size_t *count, struct error *err)
     return 0;
 }
 
-static int visit(const struct dir_walk *walk, const char *source, const char *path,
-                 const struct ancestor *parent, struct error *err);
+static int scan_entry(const struct dir_walk *walk, const char *source, const char *path,
+                      const struct ancestor *parent, struct error *err);
 
-static int visit_folder(const struct dir_walk *walk, const char *source, const char *path,
-                        const struct ancestor *self, struct error *err)
+static int scan_folder(const struct dir_walk *walk, const char *source, const char *path,
+                       const struct ancestor *self, struct error *err)
 {
     struct strlist names = { 0 };
     int result;
@@ -166,7 +167,7 @@ static int visit_folder(const struct dir_walk *walk, const char *source, const c
         char *inner_source = xasprintf("%s/%s", source, names.items[i]);
         char *inner_path = xasprintf("%s/%s", text_equal(path, "/") ? "" : path, names.items[i]);
 
-        result = visit(walk, inner_source, inner_path, self, err);
+        result = scan_entry(walk, inner_source, inner_path, self, err);
         free(inner_source);
         free(inner_path);
     }
@@ -174,19 +175,19 @@ static int visit_folder(const struct dir_walk *walk, const char *source, const c
     return result;
 }
 
-static int visit(const struct dir_walk *walk, const char *source, const char *path,
-                 const struct ancestor *parent, struct error *err)
+static int scan_entry(const struct dir_walk *walk, const char *source, const char *path,
+                      const struct ancestor *parent, struct error *err)
 {
     struct stat status = { 0 };
-    struct cargo *cargo;
+    struct source_file *file;
 
-    if (walk->cargoes->count >= MANIFEST_ITEM_LIMIT)
+    if (walk->files->count >= MANIFEST_ITEM_LIMIT)
         return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ITEM_LIMIT,
                          source);
     if (stat(source, &status) < 0 && !(parent && (errno == ENOENT || errno == ELOOP)))
         return error_errno(err, "cannot read %s", source);
     if (S_ISDIR(status.st_mode))
-        return visit_folder(walk, source, path, &(struct ancestor){ &status, parent }, err);
+        return scan_folder(walk, source, path, &(struct ancestor){ &status, parent }, err);
     if (!S_ISREG(status.st_mode) && !parent)
         return error_set(err, ERR_INPUT, "%s is neither a file nor a folder", source);
     if (!S_ISREG(status.st_mode)) {
@@ -194,56 +195,57 @@ static int visit(const struct dir_walk *walk, const char *source, const char *pa
                      status.st_mode ? "neither a file nor a folder" : "a link to nothing");
         return 0;
     }
-    cargo = add(walk, path, &status);
-    cargo->source = xstrdup(source);
-    cargo->read_at = status.st_mtim;
+    file = add(walk, path, &status);
+    file->source = xstrdup(source);
+    file->read_at = status.st_mtim;
     if (status.st_size)
         return memo_digest(walk->scanner->memo, AT_FDCWD, source, source, &status,
-                           &cargo->item.digest, err);
-    return cargo_open(cargo, err); /* a file of /proc has content, but no size */
+                           &file->item.digest, err);
+    return source_file_load(file, err); /* a file of /proc has content, but no size */
 }
 
-int cargo_load(struct file_scanner *scanner, const char *source, const char *path,
-               bool (*leaves_out)(const char *name), struct cargoes *cargoes, struct error *err)
+int source_files_scan(struct file_scanner *scanner, const char *source, const char *path,
+                      bool (*leaves_out)(const char *name), struct source_files *files,
+                      struct error *err)
 {
-    return visit(&(struct dir_walk){ scanner, leaves_out, cargoes }, source, path, NULL, err);
+    return scan_entry(&(struct dir_walk){ scanner, leaves_out, files }, source, path, NULL, err);
 }
 
-int cargo_open(struct cargo *cargo, struct error *err)
+int source_file_load(struct source_file *file, struct error *err)
 {
-    if (!cargo->is_open && file_read(cargo->source, FILE_INPUT_LIMIT, &cargo->bytes, err) < 0)
+    if (!file->is_loaded && file_read(file->source, FILE_INPUT_LIMIT, &file->bytes, err) < 0)
         return -1;
-    cargo_seal(cargo);
+    source_file_rehash(file);
     return 0;
 }
 
-void cargo_seal(struct cargo *cargo)
+void source_file_rehash(struct source_file *file)
 {
-    cargo->is_open = true;
-    cargo->item.size = (off_t)cargo->bytes.length;
-    cargo->item.digest = digest_of_bytes(buffer_text(&cargo->bytes), cargo->bytes.length);
+    file->is_loaded = true;
+    file->item.size = (off_t)file->bytes.length;
+    file->item.digest = digest_of_bytes(buffer_text(&file->bytes), file->bytes.length);
 }
 
-struct cargo cargo_copy(const struct cargo *cargo)
+struct source_file source_file_copy(const struct source_file *file)
 {
-    struct cargo copy = { item_copy(&cargo->item), cargo->source ? xstrdup(cargo->source) : NULL,
-                          cargo->is_open, .read_at = cargo->read_at };
+    struct source_file copy = { item_copy(&file->item), file->source ? xstrdup(file->source) : NULL,
+                                file->is_loaded, .read_at = file->read_at };
 
-    buffer_add(&copy.bytes, cargo->bytes.data, cargo->bytes.length);
+    buffer_add(&copy.bytes, file->bytes.data, file->bytes.length);
     return copy;
 }
 
-void cargo_free(struct cargo *cargo)
+void source_file_free(struct source_file *file)
 {
-    item_free(&cargo->item);
-    free(cargo->source);
-    buffer_free(&cargo->bytes);
+    item_free(&file->item);
+    free(file->source);
+    buffer_free(&file->bytes);
 }
 
-void cargoes_free(struct cargoes *cargoes)
+void source_files_free(struct source_files *files)
 {
-    FOR_EACH (cargo, cargoes)
-        cargo_free(cargo);
-    free(cargoes->items);
-    *cargoes = (struct cargoes){ 0 };
+    FOR_EACH (file, files)
+        source_file_free(file);
+    free(files->items);
+    *files = (struct source_files){ 0 };
 }

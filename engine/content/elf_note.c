@@ -1,4 +1,4 @@
-#include "engine/content/kit_note.h"
+#include "engine/content/elf_note.h"
 
 #include <elf.h>
 #include <stdbool.h>
@@ -60,7 +60,7 @@ static uint32_t search_segment(const struct elf *elf, uint64_t header)
     return 0;
 }
 
-uint32_t kit_note_version(int fd)
+uint32_t elf_note_kit_version(int fd)
 {
     unsigned char identity[EI_NIDENT];
     uint64_t table, entry_size, count;

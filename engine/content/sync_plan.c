@@ -1,4 +1,4 @@
-#include "engine/content/delivery.h"
+#include "engine/content/sync_plan.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -12,13 +12,13 @@
 #include "db/objects/names.h"
 #include "db/range/noderange.h"
 #include "engine/content/copy.h"
-#include "engine/content/packing.h"
+#include "engine/content/fileset_build.h"
+#include "engine/content/script_dir.h"
 #include "engine/content/synclist.h"
-#include "engine/content/tree.h"
 
 /* What belongs to the rule with the same number. */
 struct sync_line {
-    struct cargoes cargoes;
+    struct source_files files;
     bool loaded, counted;
     size_t count;        /* of its files, once it is counted */
     struct error *fault; /* why it could not be loaded, or NULL */
@@ -36,7 +36,7 @@ struct lines_by_name {
     UT_hash_handle hh;
 };
 
-struct delivery {
+struct sync_plan {
     struct sync_rules rules;
     struct sync_line *lines;
     struct line_numbers common; /* for every node */
@@ -45,8 +45,8 @@ struct delivery {
     struct lines_by_name *by_node; /* the others */
     struct pool names;
     struct strlist unknown_names;
-    char *keeper;        /* as in an item */
-    struct parcel *last; /* neighbours mostly get the same */
+    char *keeper;         /* as in an item */
+    struct fileset *last; /* neighbours mostly get the same */
     const struct line_numbers *last_choice;
 };
 
@@ -112,11 +112,11 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
 
 /* A script that the list copies to some nodes only is run only there. "copies" has, by source, the
  * lines that copy it. Returns 1 if the line is for every node; else 0 and its nodes, or -1. */
-static int find_nodes(const struct delivery *delivery, struct db *db, size_t number,
+static int find_nodes(const struct sync_plan *plan, struct db *db, size_t number,
                       const struct lines_by_name *copies, struct strlist *nodes,
                       struct strlist *notes, struct error *err)
 {
-    const struct sync_rule *rule = &delivery->rules.items[number];
+    const struct sync_rule *rule = &plan->rules.items[number];
     const struct line_numbers *copying = lines_of(copies, rule->sources.items[0]);
     struct strlist said_for_the_copy = { 0 };
     int result = 0;
@@ -124,7 +124,7 @@ static int find_nodes(const struct delivery *delivery, struct db *db, size_t num
     if (rule->kind != ITEM_RUN_ALWAYS)
         return rule->range ? expand(db, rule, nodes, notes, err) : 1;
     for (size_t i = 0; result == 0 && i < copying->count; i++) {
-        const struct sync_rule *copy = &delivery->rules.items[copying->items[i]];
+        const struct sync_rule *copy = &plan->rules.items[copying->items[i]];
         struct strlist more = { 0 };
 
         result = copy->range ? expand(db, copy, &more, &said_for_the_copy, err) : 1;
@@ -136,25 +136,25 @@ static int find_nodes(const struct delivery *delivery, struct db *db, size_t num
     return copying->count ? result : 1;
 }
 
-static int sort_lines(struct delivery *delivery, struct db *db, struct strlist *notes,
+static int sort_lines(struct sync_plan *plan, struct db *db, struct strlist *notes,
                       struct error *err)
 {
     struct lines_by_name *copies = NULL;
     struct pool pool = { 0 };
     int result = 0;
 
-    for (size_t i = 0; i < delivery->rules.count; i++)
-        if (delivery->rules.items[i].kind == ITEM_FILE)
-            FOR_EACH (source, &delivery->rules.items[i].sources)
+    for (size_t i = 0; i < plan->rules.count; i++)
+        if (plan->rules.items[i].kind == ITEM_FILE)
+            FOR_EACH (source, &plan->rules.items[i].sources)
                 add_line_to(&copies, &pool, *source, i);
-    for (size_t i = 0; result >= 0 && i < delivery->rules.count; i++) {
+    for (size_t i = 0; result >= 0 && i < plan->rules.count; i++) {
         struct strlist nodes = { 0 };
 
-        result = find_nodes(delivery, db, i, copies, &nodes, notes, err);
+        result = find_nodes(plan, db, i, copies, &nodes, notes, err);
         if (result > 0)
-            *APPEND(&delivery->common) = i;
+            *APPEND(&plan->common) = i;
         for (size_t n = 0; result == 0 && n < nodes.count; n++)
-            add_line_to(&delivery->by_node, &delivery->names, nodes.items[n], i);
+            add_line_to(&plan->by_node, &plan->names, nodes.items[n], i);
         strlist_free(&nodes);
     }
     lines_by_name_free(&copies);
@@ -200,12 +200,12 @@ static void note_idle_scripts(const struct sync_rules *rules, struct strlist *no
     list_sources(rules, &sources);
     FOR_EACH (rule, rules) {
         char *file = copy_tidy_path(rule->sources.items[0]);
-        bool follows_one = text_ends_with(file, PACKING_AFTER_CHANGE);
+        bool follows_one = text_ends_with(file, SYNC_POST_SUFFIX);
 
-        file[strlen(file) - (follows_one ? strlen(PACKING_AFTER_CHANGE) : 0)] = '\0';
+        file[strlen(file) - (follows_one ? strlen(SYNC_POST_SUFFIX) : 0)] = '\0';
         if (rule->kind == ITEM_RUN_CHANGED && (!follows_one || !is_copied(&sources, file)))
             strlist_addf(notes,
-                         "%s: this script never runs: under EXECUTE:, SOURCE" PACKING_AFTER_CHANGE
+                         "%s: this script never runs: under EXECUTE:, SOURCE" SYNC_POST_SUFFIX
                          " runs when the copy of SOURCE has changed",
                          rule->place);
         free(file);
@@ -214,57 +214,57 @@ static void note_idle_scripts(const struct sync_rules *rules, struct strlist *no
     strlist_free(&sources.patterns);
 }
 
-struct delivery *delivery_create(struct db *db, const char *lists, bool of_image,
-                                 struct strlist *notes, struct error *err)
+struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_image,
+                                   struct strlist *notes, struct error *err)
 {
-    struct delivery *delivery = xcalloc(1, sizeof(*delivery));
+    struct sync_plan *plan = xcalloc(1, sizeof(*plan));
     struct strlist paths = { 0 };
     int result = 0;
 
     strlist_split(&paths, lists, ",");
     for (size_t i = 0; result == 0 && i < paths.count; i++)
-        result = synclist_read(paths.items[i], &delivery->rules, err);
+        result = synclist_read(paths.items[i], &plan->rules, err);
     if (result < 0 && of_image && err->kind == ERR_NOT_FOUND) {
         struct error plain = *err;
 
         error_format(err, plain.kind, "%s; put it there, or correct the osimage's synclists",
                      plain.text);
     }
-    delivery->lines = xcalloc(delivery->rules.count + 1, sizeof(*delivery->lines));
+    plan->lines = xcalloc(plan->rules.count + 1, sizeof(*plan->lines));
     if (result == 0)
-        result = sort_lines(delivery, db, &delivery->unknown_names, err);
+        result = sort_lines(plan, db, &plan->unknown_names, err);
     if (result == 0)
-        note_idle_scripts(&delivery->rules, notes);
-    delivery->keeper = of_image ? NULL : realpath(lists, NULL);
+        note_idle_scripts(&plan->rules, notes);
+    plan->keeper = of_image ? NULL : realpath(lists, NULL);
     strlist_free(&paths);
     if (result == 0)
-        return delivery;
-    delivery_free(delivery);
+        return plan;
+    sync_plan_free(plan);
     return NULL;
 }
 
-void delivery_free(struct delivery *delivery)
+void sync_plan_free(struct sync_plan *plan)
 {
-    if (!delivery)
+    if (!plan)
         return;
-    for (size_t i = 0; i < delivery->rules.count; i++) {
-        free(delivery->lines[i].fault);
-        cargoes_free(&delivery->lines[i].cargoes);
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        free(plan->lines[i].fault);
+        source_files_free(&plan->lines[i].files);
     }
-    free(delivery->lines);
-    free(delivery->keeper);
-    sync_rules_free(&delivery->rules);
-    parcel_release(delivery->last);
-    free(delivery->common.items);
-    lines_by_name_free(&delivery->by_node);
-    pool_free(&delivery->names);
-    strlist_free(&delivery->unknown_names);
-    free(delivery);
+    free(plan->lines);
+    free(plan->keeper);
+    sync_rules_free(&plan->rules);
+    fileset_unref(plan->last);
+    free(plan->common.items);
+    lines_by_name_free(&plan->by_node);
+    pool_free(&plan->names);
+    strlist_free(&plan->unknown_names);
+    free(plan);
 }
 
-const struct strlist *delivery_unknown_names(const struct delivery *delivery)
+const struct strlist *sync_plan_unknown_names(const struct sync_plan *plan)
 {
-    return &delivery->unknown_names;
+    return &plan->unknown_names;
 }
 
 /* Returns whether it was a pattern. */
@@ -293,11 +293,11 @@ static char *target_for(const struct sync_rule *rule, const struct strlist *path
 }
 
 static int load_files(struct file_scanner *scanner, const struct sync_rule *rule,
-                      const struct strlist *paths, bool by_pattern, struct cargoes *cargoes,
+                      const struct strlist *paths, bool by_pattern, struct source_files *files,
                       struct error *err)
 {
     char *target = target_for(rule, paths);
-    int result = copy_load(scanner, paths, target, by_pattern, cargoes, err);
+    int result = copy_load(scanner, paths, target, by_pattern, files, err);
 
     free(target);
     return result;
@@ -330,10 +330,10 @@ static bool has_sound_numbers(const char *path, const char *line, size_t length)
 
 /* A malformed line in /etc/passwd can lock everyone out. The line is not shown: it may be a hash.
  */
-static int check_entries(const struct cargo *cargo, const char *source, struct error *err)
+static int check_entries(const struct source_file *file, const char *source, struct error *err)
 {
-    unsigned wanted = lines_account_fields(cargo->item.path), number = 0;
-    const char *line = buffer_text(&cargo->bytes), *end = line + cargo->bytes.length;
+    unsigned wanted = lines_account_fields(file->item.path), number = 0;
+    const char *line = buffer_text(&file->bytes), *end = line + file->bytes.length;
 
     if (!wanted)
         return error_set(err, ERR_INPUT,
@@ -347,8 +347,8 @@ static int check_entries(const struct cargo *cargo, const char *source, struct e
             fields += line[i] == ':';
         if (line[length] != '\n' || (length && (fields != wanted || strchr(":# \t\xef", *line))))
             return error_set(err, ERR_INPUT, "%s:%u is not a name and %u more fields, as in %s",
-                             source, number, wanted - 1, cargo->item.path);
-        if (length && !has_sound_numbers(cargo->item.path, line, length))
+                             source, number, wanted - 1, file->item.path);
+        if (length && !has_sound_numbers(file->item.path, line, length))
             return error_set(err, ERR_INPUT,
                              "%s:%u has an id or a date that is no number, or a root that is not 0",
                              source, number);
@@ -360,35 +360,35 @@ static int check_entries(const struct cargo *cargo, const char *source, struct e
 }
 
 static int load_part(struct file_scanner *scanner, const struct sync_rule *rule, const char *source,
-                     const char *keeper, struct cargoes *cargoes, struct error *err)
+                     const char *keeper, struct source_files *files, struct error *err)
 {
     char *path = copy_tidy_path(rule->target ? rule->target : source);
-    size_t first = cargoes->count;
+    size_t first = files->count;
     int result = rule->target && file_check_size(source, FILE_INPUT_LIMIT, err) < 0
                      ? -1
-                     : cargo_load(scanner, source, path, NULL, cargoes, err);
+                     : source_files_scan(scanner, source, path, NULL, files, err);
     struct buffer whole_lines = { 0 };
     enum script_kind kind;
-    struct cargo *cargo;
+    struct source_file *file;
 
     free(path);
     if (result < 0)
         return -1;
-    cargo = &cargoes->items[first];
-    if (cargo->item.kind != ITEM_FILE)
+    file = &files->items[first];
+    if (file->item.kind != ITEM_FILE)
         return error_set(err, ERR_INPUT, "%s is a folder", source);
-    cargo->item.kind = rule->kind;
+    file->item.kind = rule->kind;
     if (!rule->target)
-        return tree_check_script(source, &kind, err);
-    if (cargo_open(cargo, err) < 0)
+        return script_dir_check_script(source, &kind, err);
+    if (source_file_load(file, err) < 0)
         return -1;
-    lines_append(&whole_lines, &cargo->bytes);
-    buffer_free(&cargo->bytes);
-    cargo->bytes = whole_lines;
-    cargo_seal(cargo);
-    cargo->item.keeper = keeper ? xstrdup(keeper) : NULL;
-    return rule->kind == ITEM_MERGE || lines_account_fields(cargo->item.path)
-               ? check_entries(cargo, source, err)
+    lines_append(&whole_lines, &file->bytes);
+    buffer_free(&file->bytes);
+    file->bytes = whole_lines;
+    source_file_rehash(file);
+    file->item.keeper = keeper ? xstrdup(keeper) : NULL;
+    return rule->kind == ITEM_MERGE || lines_account_fields(file->item.path)
+               ? check_entries(file, source, err)
                : 0;
 }
 
@@ -404,21 +404,21 @@ static int load_line(struct file_scanner *scanner, const struct sync_rule *rule,
         by_pattern = by_pattern || result > 0;
     }
     if (result >= 0 && rule->kind == ITEM_FILE)
-        result = load_files(scanner, rule, &paths, by_pattern, &line->cargoes, err);
+        result = load_files(scanner, rule, &paths, by_pattern, &line->files, err);
     for (size_t i = 0; result >= 0 && rule->kind != ITEM_FILE && i < paths.count; i++)
-        result = load_part(scanner, rule, paths.items[i], keeper, &line->cargoes, err);
+        result = load_part(scanner, rule, paths.items[i], keeper, &line->files, err);
     strlist_free(&paths);
     return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
 }
 
 /* A line that cannot be loaded fails every node that it is for, not only the first. */
-static int load_once(struct delivery *delivery, struct file_scanner *scanner, size_t number,
+static int load_once(struct sync_plan *plan, struct file_scanner *scanner, size_t number,
                      struct error *err)
 {
-    struct sync_line *line = &delivery->lines[number];
+    struct sync_line *line = &plan->lines[number];
 
     if (!line->loaded &&
-        load_line(scanner, &delivery->rules.items[number], delivery->keeper, line, err) < 0)
+        load_line(scanner, &plan->rules.items[number], plan->keeper, line, err) < 0)
         line->fault = memcpy(xmalloc(sizeof(*err)), err, sizeof(*err));
     line->loaded = true;
     if (line->fault)
@@ -435,88 +435,86 @@ static size_t count_line(const struct sync_rule *rule)
 
     FOR_EACH (source, &rule->sources)
         (void)match(*source, &paths, &ignored);
-    for (size_t i = 0; i < paths.count && cargo_count(paths.items[i], &count, &ignored) == 0; i++)
+    for (size_t i = 0; i < paths.count && source_file_count(paths.items[i], &count, &ignored) == 0;
+         i++)
         continue;
     strlist_free(&paths);
     return count;
 }
 
-static size_t count_once(struct delivery *delivery, size_t number)
+static size_t count_once(struct sync_plan *plan, size_t number)
 {
-    struct sync_line *line = &delivery->lines[number];
+    struct sync_line *line = &plan->lines[number];
 
     if (!line->counted)
-        line->count = count_line(&delivery->rules.items[number]);
+        line->count = count_line(&plan->rules.items[number]);
     line->counted = true;
     return line->count;
 }
 
 /* Counting is much cheaper than loading, so a list that is too large is refused quickly. */
-static int check_count(struct delivery *delivery, const struct line_numbers *own, struct error *err)
+static int check_count(struct sync_plan *plan, const struct line_numbers *own, struct error *err)
 {
     size_t total;
 
-    while (delivery->common_counted < delivery->common.count &&
-           delivery->common_files <= MANIFEST_ITEM_LIMIT)
-        delivery->common_files +=
-            count_once(delivery, delivery->common.items[delivery->common_counted++]);
-    total = delivery->common_files;
+    while (plan->common_counted < plan->common.count && plan->common_files <= MANIFEST_ITEM_LIMIT)
+        plan->common_files += count_once(plan, plan->common.items[plan->common_counted++]);
+    total = plan->common_files;
     for (size_t i = 0; i < own->count && total <= MANIFEST_ITEM_LIMIT; i++)
-        total += count_once(delivery, own->items[i]);
+        total += count_once(plan, own->items[i]);
     if (total > MANIFEST_ITEM_LIMIT)
         return error_set(err, ERR_LIMIT, "there are over %d files in its synclists",
                          MANIFEST_ITEM_LIMIT);
     return 0;
 }
 
-int delivery_load(struct delivery *delivery, struct file_scanner *scanner, const char *node,
-                  struct error *err)
+int sync_plan_load(struct sync_plan *plan, struct file_scanner *scanner, const char *node,
+                   struct error *err)
 {
-    const struct line_numbers *own = lines_of(delivery->by_node, node);
+    const struct line_numbers *own = lines_of(plan->by_node, node);
 
-    if (check_count(delivery, own, err) < 0)
+    if (check_count(plan, own, err) < 0)
         return -1;
 
-    for (; delivery->common_loaded < delivery->common.count; delivery->common_loaded++)
-        if (load_once(delivery, scanner, delivery->common.items[delivery->common_loaded], err) < 0)
+    for (; plan->common_loaded < plan->common.count; plan->common_loaded++)
+        if (load_once(plan, scanner, plan->common.items[plan->common_loaded], err) < 0)
             return -1;
     FOR_EACH (number, own)
-        if (load_once(delivery, scanner, *number, err) < 0)
+        if (load_once(plan, scanner, *number, err) < 0)
             return -1;
     return 0;
 }
 
 /* The common lines and the node's own, in the list's order. */
-static struct parcel *pack(const struct delivery *delivery, const struct line_numbers *own,
-                           struct error *err)
+static struct fileset *pack(const struct sync_plan *plan, const struct line_numbers *own,
+                            struct error *err)
 {
-    const struct line_numbers *common = &delivery->common;
-    struct chosen_cargoes chosen = { 0 };
-    struct parcel *parcel;
+    const struct line_numbers *common = &plan->common;
+    struct chosen_files chosen = { 0 };
+    struct fileset *fileset;
 
     for (size_t c = 0, o = 0; c < common->count || o < own->count;) {
         size_t number = o == own->count || (c < common->count && common->items[c] < own->items[o])
                             ? common->items[c++]
                             : own->items[o++];
 
-        FOR_EACH (cargo, &delivery->lines[number].cargoes)
-            *APPEND(&chosen) = cargo;
+        FOR_EACH (file, &plan->lines[number].files)
+            *APPEND(&chosen) = file;
     }
-    parcel = packing_make_parcel(&chosen, err);
+    fileset = fileset_build(&chosen, err);
     free(chosen.items);
-    return parcel;
+    return fileset;
 }
 
-struct parcel *delivery_parcel(struct delivery *delivery, const char *node, struct error *err)
+struct fileset *sync_plan_fileset(struct sync_plan *plan, const char *node, struct error *err)
 {
-    const struct line_numbers *own = lines_of(delivery->by_node, node),
-                              *last = delivery->last_choice;
+    const struct line_numbers *own = lines_of(plan->by_node, node), *last = plan->last_choice;
 
-    if (!delivery->last || own->count != last->count ||
+    if (!plan->last || own->count != last->count ||
         (own->count && memcmp(own->items, last->items, own->count * sizeof(*own->items)) != 0)) {
-        parcel_release(delivery->last);
-        delivery->last = pack(delivery, own, err);
+        fileset_unref(plan->last);
+        plan->last = pack(plan, own, err);
     }
-    delivery->last_choice = own;
-    return delivery->last ? parcel_hold(delivery->last) : NULL;
+    plan->last_choice = own;
+    return plan->last ? fileset_ref(plan->last) : NULL;
 }

@@ -1,4 +1,4 @@
-#include "engine/job/supplies.h"
+#include "engine/job/job_inputs.h"
 
 #include <netinet/in.h>
 #include <string.h>
@@ -18,16 +18,16 @@
 
 enum { KEY_FILE_LIMIT = 1 << 20 };
 
-struct image_supplies {
+struct image_inputs {
     char *name;
     bool is_missing;
     struct pairs variables;
     struct pairs faults; /* by built-in */
 };
 
-struct supplies {
+struct job_inputs {
     struct {
-        struct image_supplies *items;
+        struct image_inputs *items;
         size_t count;
     } images;
     struct pairs addresses; /* of the masters that are given by name; "" if there is none */
@@ -39,46 +39,46 @@ struct supplies {
     char *key_fault; /* or NULL */
 };
 
-struct supplies *supplies_create(struct db *db)
+struct job_inputs *job_inputs_create(struct db *db)
 {
-    struct supplies *supplies = xcalloc(1, sizeof(*supplies));
+    struct job_inputs *inputs = xcalloc(1, sizeof(*inputs));
     const char *config_folder = site_value(db, "xcatconfdir");
 
-    supplies->install_folder = xstrdup(site_install_folder(db));
-    supplies->config_folder = xstrdup(config_folder ? config_folder : "/etc/xcat");
-    return supplies;
+    inputs->install_folder = xstrdup(site_install_folder(db));
+    inputs->config_folder = xstrdup(config_folder ? config_folder : "/etc/xcat");
+    return inputs;
 }
 
-void supplies_free(struct supplies *supplies)
+void job_inputs_free(struct job_inputs *inputs)
 {
-    if (!supplies)
+    if (!inputs)
         return;
-    FOR_EACH (image, &supplies->images) {
+    FOR_EACH (image, &inputs->images) {
         free(image->name);
         pairs_free(&image->variables);
         pairs_free(&image->faults);
     }
-    free(supplies->images.items);
-    pairs_free(&supplies->addresses);
-    pairs_free(&supplies->key_files);
-    pairs_free(&supplies->private_keys);
-    pairs_free(&supplies->key_digests);
-    strlist_free(&supplies->host_keys);
-    free(supplies->key_fault);
-    free(supplies->install_folder);
-    free(supplies->config_folder);
-    free(supplies);
+    free(inputs->images.items);
+    pairs_free(&inputs->addresses);
+    pairs_free(&inputs->key_files);
+    pairs_free(&inputs->private_keys);
+    pairs_free(&inputs->key_digests);
+    strlist_free(&inputs->host_keys);
+    free(inputs->key_fault);
+    free(inputs->install_folder);
+    free(inputs->config_folder);
+    free(inputs);
 }
 
-static const struct image_supplies *find_image(const struct supplies *supplies, const char *name)
+static const struct image_inputs *find_image(const struct job_inputs *inputs, const char *name)
 {
-    FOR_EACH (image, &supplies->images)
+    FOR_EACH (image, &inputs->images)
         if (text_equal(image->name, name))
             return image;
     return NULL;
 }
 
-static void read_image(struct db *db, struct image_supplies *image)
+static void read_image(struct db *db, struct image_inputs *image)
 {
     static const struct {
         const char *builtin, *list, *folder, *variable;
@@ -108,36 +108,36 @@ static void read_image(struct db *db, struct image_supplies *image)
     pairs_free(&settings);
 }
 
-void supplies_add_node(struct supplies *supplies, struct db *db, const struct pairs *variables)
+void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct pairs *variables)
 {
     const char *name = pairs_get(variables, "PROVMETHOD"), *master = pairs_get(variables, "MASTER");
 
     if (text_is_set(master) && !text_is_set(pairs_get(variables, "MASTER_IP")))
-        pairs_set(&supplies->addresses, master, "");
+        pairs_set(&inputs->addresses, master, "");
 
-    if (text_is_set(name) && !find_image(supplies, name)) {
-        struct image_supplies *image = APPEND(&supplies->images);
+    if (text_is_set(name) && !find_image(inputs, name)) {
+        struct image_inputs *image = APPEND(&inputs->images);
 
         image->name = xstrdup(name);
         read_image(db, image);
     }
 }
 
-void supplies_look_up_masters(struct supplies *supplies, const struct address_cache *cache)
+void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache)
 {
-    FOR_EACH (master, &supplies->addresses) {
+    FOR_EACH (master, &inputs->addresses) {
         struct address address =
             cache ? address_cache_get(cache, master->name) : outward_address(NULL, master->name);
 
         if (address.version)
-            pairs_set(&supplies->addresses, master->name, address_text(&address).text);
+            pairs_set(&inputs->addresses, master->name, address_text(&address).text);
     }
 }
 
-static void add_master_address(const struct supplies *supplies, struct job *job)
+static void add_master_address(const struct job_inputs *inputs, struct job *job)
 {
     const char *master = pairs_get(&job->variables, "MASTER");
-    const char *address = master ? pairs_get(&supplies->addresses, master) : NULL;
+    const char *address = master ? pairs_get(&inputs->addresses, master) : NULL;
 
     if (address)
         pairs_set(&job->variables, "MASTER_IP", address);
@@ -162,24 +162,23 @@ static int read_key_file(const char *path, char **text, struct error *err)
     return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
 }
 
-static int read_authorized_keys(struct supplies *supplies, struct error *err)
+static int read_authorized_keys(struct job_inputs *inputs, struct error *err)
 {
-    char *path =
-        xasprintf("%s/postscripts/" BUILTIN_FILE_AUTHORIZED_KEYS, supplies->install_folder);
+    char *path = xasprintf("%s/postscripts/" BUILTIN_FILE_AUTHORIZED_KEYS, inputs->install_folder);
     char *text;
     int result = read_key_file(path, &text, err);
 
     if (text && strstr(text, "PRIVATE KEY-----"))
         result = error_set(err, ERR_REFUSED, "%s holds a private key", path);
     else /* an empty one keeps the node from reading an old copy in /xcatpost */
-        add_file(&supplies->key_files, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
+        add_file(&inputs->key_files, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
     free(text);
     free(path);
     return result;
 }
 
 /* The public half is derived, since what is trusted must be what the node will show. */
-static int add_host_key(struct supplies *supplies, const char *path, const char *kind,
+static int add_host_key(struct job_inputs *inputs, const char *path, const char *kind,
                         const char *text, struct error *err)
 {
     struct private_key *key = private_key_load(path, err);
@@ -195,28 +194,28 @@ static int add_host_key(struct supplies *supplies, const char *path, const char 
     name = xasprintf("%s.pub", basename(path));
     if (!memmem(type.bytes, type.length, kind, strlen(kind)))
         result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);
-    add_file(&supplies->private_keys, BUILTIN_FILE_HOST_KEYS, basename(path), text);
-    add_file(&supplies->key_digests, BUILTIN_FILE_HOST_KEY_DIGESTS, basename(path),
+    add_file(&inputs->private_keys, BUILTIN_FILE_HOST_KEYS, basename(path), text);
+    add_file(&inputs->key_digests, BUILTIN_FILE_HOST_KEY_DIGESTS, basename(path),
              digest_of_text(text).text);
-    add_file(&supplies->key_files, BUILTIN_FILE_HOST_KEYS, name, line);
-    strlist_add_owned(&supplies->host_keys, line);
+    add_file(&inputs->key_files, BUILTIN_FILE_HOST_KEYS, name, line);
+    strlist_add_owned(&inputs->host_keys, line);
     private_key_free(key);
     free(name);
     return result;
 }
 
-static int read_host_keys(struct supplies *supplies, struct error *err)
+static int read_host_keys(struct job_inputs *inputs, struct error *err)
 {
     static const char *const kinds[] = { "ed25519", "ecdsa", "rsa" };
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(kinds); i++) {
-        char *path = xasprintf("%s/hostkeys/ssh_host_%s_key", supplies->config_folder, kinds[i]);
+        char *path = xasprintf("%s/hostkeys/ssh_host_%s_key", inputs->config_folder, kinds[i]);
         char *text;
 
         result = read_key_file(path, &text, err);
         if (text)
-            result = add_host_key(supplies, path, kinds[i], text, err);
+            result = add_host_key(inputs, path, kinds[i], text, err);
         free(text);
         free(path);
     }
@@ -224,29 +223,28 @@ static int read_host_keys(struct supplies *supplies, struct error *err)
 }
 
 /* A bad host key does not keep root's keys from the nodes. */
-static void read_keys(struct supplies *supplies)
+static void read_keys(struct job_inputs *inputs)
 {
     struct error err;
 
-    if (read_authorized_keys(supplies, &err) < 0) {
-        add_file(&supplies->key_files, BUILTIN_FILE_ERROR, "remoteshell", err.text);
-        supplies->key_fault = xstrdup(err.text);
-    } else if (read_host_keys(supplies, &err) < 0) {
-        pairs_free(&supplies->private_keys);
-        strlist_free(&supplies->host_keys);
-        add_file(&supplies->key_files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS, err.text);
-        supplies->key_fault = xstrdup(err.text);
+    if (read_authorized_keys(inputs, &err) < 0) {
+        add_file(&inputs->key_files, BUILTIN_FILE_ERROR, "remoteshell", err.text);
+        inputs->key_fault = xstrdup(err.text);
+    } else if (read_host_keys(inputs, &err) < 0) {
+        pairs_free(&inputs->private_keys);
+        strlist_free(&inputs->host_keys);
+        add_file(&inputs->key_files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS, err.text);
+        inputs->key_fault = xstrdup(err.text);
     }
-    supplies->keys_are_read = true;
+    inputs->keys_are_read = true;
 }
 
-const struct strlist *supplies_attach(struct supplies *supplies, struct job *job)
+const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job)
 {
-    const struct image_supplies *image =
-        find_image(supplies, pairs_get(&job->variables, "PROVMETHOD"));
+    const struct image_inputs *image = find_image(inputs, pairs_get(&job->variables, "PROVMETHOD"));
     const struct pairs *secrets;
 
-    add_master_address(supplies, job);
+    add_master_address(inputs, job);
     if (image) {
         if (image->is_missing)
             add_file(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
@@ -258,23 +256,23 @@ const struct strlist *supplies_attach(struct supplies *supplies, struct job *job
     }
     if (!job_has_builtin(job, "remoteshell"))
         return NULL;
-    if (!supplies->keys_are_read)
-        read_keys(supplies);
-    FOR_EACH (file, &supplies->key_files)
+    if (!inputs->keys_are_read)
+        read_keys(inputs);
+    FOR_EACH (file, &inputs->key_files)
         pairs_set(&job->files, file->name, file->value);
-    secrets = job->mode == JOB_APPLY ? &supplies->private_keys : &supplies->key_digests;
+    secrets = job->mode == JOB_APPLY ? &inputs->private_keys : &inputs->key_digests;
     FOR_EACH (file, secrets)
         pairs_set(&job->files, file->name, file->value);
-    return job->mode == JOB_APPLY && supplies->host_keys.count ? &supplies->host_keys : NULL;
+    return job->mode == JOB_APPLY && inputs->host_keys.count ? &inputs->host_keys : NULL;
 }
 
-const char *supplies_fault(struct supplies *supplies, const char *image, const char *builtin)
+const char *job_inputs_fault(struct job_inputs *inputs, const char *image, const char *builtin)
 {
-    const struct image_supplies *found = find_image(supplies, image);
+    const struct image_inputs *found = find_image(inputs, image);
 
     if (!text_equal(builtin, "remoteshell"))
         return found ? pairs_get(&found->faults, builtin) : NULL;
-    if (!supplies->keys_are_read)
-        read_keys(supplies);
-    return supplies->key_fault;
+    if (!inputs->keys_are_read)
+        read_keys(inputs);
+    return inputs->key_fault;
 }

@@ -1,0 +1,569 @@
+#include "engine/job/job_builder.h"
+
+#include <string.h>
+
+#include "common/nic/column.h"
+#include "common/text.h"
+#include "common/wire/boot_notify.h"
+#include "common/wire/builtin_files.h"
+#include "engine/content/script_dir.h"
+#include "engine/content/sync_plan.h"
+#include "engine/install_folder.h"
+#include "engine/job/environment.h"
+#include "engine/job/job_inputs.h"
+#include "engine/job/script_list.h"
+#include "engine/job/variables.h"
+
+#define SYNC_SCRIPT "syncfiles"
+
+enum { MOST_INSPECTED_LINES = 10 }; /* of a synclist's faulty lines, since each node repeats them */
+
+/* What xCAT's wrapper and its SSH session add to the variables of a site's script. */
+static const struct {
+    const char *name, *value;
+} default_env[] = {
+    { "HOME", "/root" },
+    { "LANG", "C" },
+    { "LANGUAGE", "" },
+    { "LC_ALL", "C" },
+    { "LOGLABEL", "xcat.updatenode.postscript" },
+    { "LOGNAME", "root" },
+    { "PATH", JOB_TREE ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
+    { "PERL_BADLANG", "0" },
+    { "PWD", JOB_TREE },
+    { "SHELL", "/bin/bash" },
+    { "USEOPENSSLFORXCAT", "1" },
+    { "USER", "root" },
+};
+
+struct job_node {
+    struct pairs variables;
+    char *list;
+    size_t later_from; /* the list from this byte on is what later boots run */
+    struct boot_job_spec boot;
+    struct sync_plan *sync_plan; /* NULL: it gets no files */
+    bool has_custom_scripts;
+};
+
+struct job_builder {
+    struct job_spec request; /* its pointers are good only during the creation */
+    bool has_own_list, has_unknown_names;
+    bool isolates_faults; /* what is wrong with a node's scripts or files fails it alone */
+    struct environment_size shared_size; /* of "variables" */
+    /* Most nodes have the list of the one before. */
+    char *last_list;
+    struct list_facts {
+        bool has_site_scripts, names_sync, names_remoteshell;
+    } last_facts;
+    struct targets targets;
+    struct job_node *entries; /* one for each node */
+    struct pairs variables;
+    struct job_inputs *inputs;
+    struct script_dir *script_dir;
+    struct {
+        struct named_sync_plan {
+            char *lists;
+            struct sync_plan *sync_plan;
+            struct error fault; /* if that is NULL */
+        } * items;
+        size_t count;
+    } sync_plans;
+};
+
+static void add_variables(const struct job_builder *builder, const struct job_node *entry,
+                          struct job *job)
+{
+    FOR_EACH (variable, &entry->variables)
+        *APPEND(&job->variables) =
+            (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
+    FOR_EACH (variable, &builder->variables)
+        if (!pairs_get(&entry->variables, variable->name))
+            *APPEND(&job->variables) =
+                (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
+}
+
+static int add_scripts(const struct job_builder *builder, const struct job_node *entry,
+                       struct file_scanner *scanner, struct job *job, struct error *err)
+{
+    char *now = xstrndup(entry->list, entry->later_from);
+    size_t first = job->scripts.count;
+    int result = *now ? script_list_add(job, now, err) : 0;
+
+    free(now);
+    job->boot.later_from = job->scripts.count;
+    if (result < 0 || script_list_add(job, entry->list + entry->later_from, err) < 0)
+        return -1;
+    for (size_t i = first; i < job->scripts.count; i++)
+        if (script_dir_resolve(builder->script_dir, scanner, &job->scripts.items[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+static int check_arguments(const struct job *job, struct error *err)
+{
+    FOR_EACH (script, &job->scripts)
+        FOR_EACH (word, &script->words)
+            if (script->kind != SCRIPT_BUILTIN && strlen(*word) > ENVIRONMENT_LONGEST_WORD)
+                return error_set(
+                    err, ERR_LIMIT,
+                    "%.100s cannot start, since an argument is over the limit of 128 KiB",
+                    script->words.items[0]);
+    return 0;
+}
+
+/* Leaves what it finds in roster->last_facts. */
+static int check_scripts(struct job_builder *builder, size_t node, struct file_scanner *scanner,
+                         struct error *err)
+{
+    const struct job_node *entry = &builder->entries[node];
+    struct job job = { 0 };
+    int result;
+
+    if (text_equal(entry->list, builder->last_list) && !strchr(entry->list, '$'))
+        return 0;
+    if (strchr(entry->list, '$'))
+        add_variables(builder, entry, &job);
+    result = add_scripts(builder, entry, scanner, &job, err) < 0 ? -1 : check_arguments(&job, err);
+    free(builder->last_list);
+    builder->last_list = result == 0 ? xstrdup(entry->list) : NULL;
+    builder->last_facts =
+        (struct list_facts){ .names_sync = job_has_builtin(&job, SYNC_SCRIPT),
+                             .names_remoteshell = job_has_builtin(&job, "remoteshell") };
+    FOR_EACH (script, &job.scripts)
+        builder->last_facts.has_site_scripts |= script->kind != SCRIPT_BUILTIN;
+    job_free(&job);
+    if (result < 0 && !builder->has_own_list && !builder->isolates_faults)
+        error_prefix(err, "%s", builder->targets.nodes.items[node]);
+    return result;
+}
+
+static int check_environment(const struct job_builder *builder, const struct job_node *entry,
+                             struct error *err)
+{
+    struct environment_size size = builder->shared_size;
+
+    environment_add(&size, &entry->variables);
+    return environment_check(&size, err);
+}
+
+/* A NIC whose script cannot be used is left alone. A malformed column fails on the node. */
+static void check_custom_scripts(struct job_builder *builder, size_t node,
+                                 struct file_scanner *scanner)
+{
+    struct job_node *entry = &builder->entries[node];
+    struct nic_column cells;
+    struct error err;
+
+    if (nic_column_parse(pairs_get(&entry->variables, "NICCUSTOMSCRIPTS"), &cells, &err) == 0) {
+        FOR_EACH (cell, &cells) {
+            struct job_script script = { 0 };
+
+            strlist_split(&script.words, cell->value, TEXT_BLANKS);
+            if (script.words.count &&
+                script_dir_resolve(builder->script_dir, scanner, &script, &err) < 0) {
+                error_prefix(&err, "niccustomscripts");
+                pairs_set(&builder->targets.items[node].conflicts, cell->nic, err.text);
+            }
+            entry->has_custom_scripts = entry->has_custom_scripts || script.kind != SCRIPT_BUILTIN;
+            strlist_free(&script.words);
+        }
+    }
+    nic_column_free(&cells);
+}
+
+static int read_lists(struct object *node, struct job_node *entry, struct error *err)
+{
+    const char *setting = site_value(node->db, "runbootscripts");
+    struct strlist first = { 0 }, second = { 0 };
+    struct buffer list = { 0 };
+    bool at_every_boot = false;
+    int result = 0;
+
+    if (entry->boot.lists == LISTS_BOTH)
+        result = node_scripts(node, "postscripts", &first, err);
+    if (result == 0 && entry->boot.lists != LISTS_NONE)
+        result = node_scripts(node, "postbootscripts", &second, err);
+    FOR_EACH (script, &first)
+        buffer_printf(&list, "%s,", *script);
+    entry->later_from = list.length;
+    FOR_EACH (script, &second)
+        buffer_printf(&list, "%s,", *script);
+    if (!setting || !text_to_flag(setting, &at_every_boot) || !at_every_boot)
+        entry->later_from = list.length;
+    entry->list = buffer_take(&list);
+    strlist_free(&first);
+    strlist_free(&second);
+    return result;
+}
+
+/* Without the image it is not known which files the node should have, so the node fails. */
+static const char *synclists_of(struct db *db, const struct job_node *entry, struct target *target)
+{
+    const char *image = pairs_get(&entry->variables, "PROVMETHOD");
+    const struct row *row =
+        text_is_set(image) ? db_enabled_row(db, table_named("osimage"), image) : NULL;
+
+    if (!row && text_is_set(image))
+        target->fault = xasprintf("its provmethod %s is no osimage, so its files are not known; "
+                                  "-P runs the scripts alone",
+                                  image);
+    return row ? row_cell(row, "synclists") : NULL;
+}
+
+static int read_files(struct job_builder *builder, struct db *db, size_t node,
+                      struct file_scanner *scanner, struct error *err)
+{
+    struct job_node *entry = &builder->entries[node];
+    const char *lists = builder->request.synclist
+                            ? builder->request.synclist
+                            : synclists_of(db, entry, &builder->targets.items[node]);
+
+    struct named_sync_plan *named = NULL;
+
+    if (!text_is_set(lists))
+        return 0;
+    FOR_EACH (known, &builder->sync_plans)
+        if (text_equal(known->lists, lists))
+            named = known;
+    if (!named) {
+        named = APPEND(&builder->sync_plans);
+        named->lists = xstrdup(lists);
+        named->sync_plan =
+            sync_plan_create(db, lists, !builder->request.synclist, scanner->notes, &named->fault);
+    }
+    entry->sync_plan = named->sync_plan;
+    if (!entry->sync_plan) {
+        *err = named->fault;
+        return -1;
+    }
+    return sync_plan_load(entry->sync_plan, scanner, builder->targets.nodes.items[node], err);
+}
+
+/* A failure is the node's alone, and becomes its target's fault. */
+static void read_definition(struct job_builder *builder, struct db *db, size_t index)
+{
+    const struct job_spec *request = &builder->request;
+    struct target *target = &builder->targets.items[index];
+    struct job_node *entry = &builder->entries[index];
+    struct error fault;
+    struct object node;
+
+    object_open(&node, db, TYPE_NODE, builder->targets.nodes.items[index]);
+    if (request->at_boot)
+        entry->boot = request->at_boot(request->context, node.name);
+    if (!target->fault &&
+        (variables_of_node(&node, &entry->variables, &fault) < 0 ||
+         (request->scripts && !request->list && read_lists(&node, entry, &fault) < 0)))
+        target->fault = xstrdup(fault.text);
+    object_close(&node);
+    if (!target->fault)
+        job_inputs_add_node(builder->inputs, db, &entry->variables);
+    if (request->scripts && request->list)
+        entry->list = xstrdup(request->list);
+}
+
+static int read_entry(struct job_builder *builder, struct db *db, size_t index,
+                      struct file_scanner *scanner, struct error *err)
+{
+    struct target *target = &builder->targets.items[index];
+    const struct job_node *entry = &builder->entries[index];
+    bool syncs = builder->request.files;
+    struct error fault;
+
+    read_definition(builder, db, index);
+    if (!target->fault && entry->list) {
+        check_custom_scripts(builder, index, scanner);
+        if (check_scripts(builder, index, scanner, err) < 0)
+            return -1;
+        if (builder->last_facts.has_site_scripts && check_environment(builder, entry, &fault) < 0)
+            target->fault = xstrdup(fault.text);
+        syncs = syncs || (builder->last_facts.names_sync &&
+                          (builder->has_own_list || builder->request.at_boot));
+    }
+    return syncs && !target->fault ? read_files(builder, db, index, scanner, err) : 0;
+}
+
+static struct job_builder *job_builder_begin(const struct settings *settings,
+                                             const struct job_spec *request, struct db *db,
+                                             struct error *err)
+{
+    struct job_builder *builder = xcalloc(1, sizeof(*builder));
+
+    builder->request = *request;
+    builder->has_own_list = request->list;
+    builder->isolates_faults = request->at_boot;
+    if (settings->boot.port != NOTIFY_PORT) {
+        char *port = xasprintf("%d", settings->boot.port);
+
+        pairs_set(&builder->variables, NOTIFY_PORT_VARIABLE, port);
+        free(port);
+    }
+    if (targets_read(&builder->targets, db, &request->nodes, err) < 0) {
+        job_builder_free(builder);
+        return NULL;
+    }
+    builder->entries = xcalloc(builder->targets.nodes.count, sizeof(*builder->entries));
+    builder->script_dir = script_dir_create(site_install_folder(db));
+    builder->inputs = job_inputs_create(db);
+    variables_of_cluster(db, &builder->variables);
+    if (request->at_boot)
+        pairs_set(&builder->variables, "UPDATENODE", "0");
+    environment_add(&builder->shared_size, &builder->variables);
+    return builder;
+}
+
+static int read_all(struct job_builder *builder, struct db *db, struct file_scanner *scanner,
+                    struct error *err)
+{
+    for (size_t i = 0; i < builder->targets.nodes.count; i++) {
+        if (read_entry(builder, db, i, scanner, err) == 0)
+            continue;
+        if (!builder->isolates_faults)
+            return -1;
+        builder->targets.items[i].fault = xstrdup(err->text);
+    }
+    return db_status(db, err);
+}
+
+static void note_unknown_names(struct job_builder *builder, struct strlist *notes)
+{
+    FOR_EACH (named, &builder->sync_plans) {
+        if (!named->sync_plan)
+            continue;
+        FOR_EACH (line, sync_plan_unknown_names(named->sync_plan)) {
+            strlist_add(notes, *line);
+            builder->has_unknown_names = true;
+        }
+    }
+}
+
+struct job_builder *job_builder_create(const struct settings *settings,
+                                       const struct job_spec *request, struct strlist *notes,
+                                       struct error *err)
+{
+    struct db *db = db_open(settings->state_folder, DB_READ, err);
+    struct job_builder *builder = db ? job_builder_begin(settings, request, db, err) : NULL;
+    struct file_scanner scanner;
+
+    file_scanner_init(&scanner, settings->state_folder, notes);
+    if (builder && read_all(builder, db, &scanner, err) < 0) {
+        job_builder_free(builder);
+        builder = NULL;
+    }
+    db_close(db);
+    file_scanner_free(&scanner);
+    if (!builder)
+        return NULL;
+    note_unknown_names(builder, notes);
+    job_inputs_look_up_masters(builder->inputs, request->masters);
+    return builder;
+}
+
+bool job_builder_has_unknown_names(const struct job_builder *builder)
+{
+    return builder->has_unknown_names;
+}
+
+static void report_input_faults(struct job_builder *builder, size_t index, enum inspected_part part,
+                                const char *builtin, const struct job_inspector *inspector)
+{
+    const char *fault = job_inputs_fault(
+        builder->inputs, pairs_get(&builder->entries[index].variables, "PROVMETHOD"), builtin);
+
+    if (fault)
+        inspector->fault(inspector->context, builder->targets.nodes.items[index], part, fault);
+}
+
+static void inspect_scripts(struct job_builder *builder, size_t index, struct file_scanner *scanner,
+                            const struct job_inspector *inspector)
+{
+    const char *node = builder->targets.nodes.items[index];
+    struct error fault;
+
+    check_custom_scripts(builder, index, scanner);
+    FOR_EACH (conflict, &builder->targets.items[index].conflicts)
+        inspector->fault(inspector->context, node, INSPECTED_SCRIPTS, conflict->value);
+    if (check_scripts(builder, index, scanner, &fault) < 0)
+        inspector->fault(inspector->context, node, INSPECTED_SCRIPTS, fault.text);
+    if (check_environment(builder, &builder->entries[index], &fault) < 0)
+        inspector->fault(inspector->context, node, INSPECTED_VARIABLES, fault.text);
+    if (builder->last_facts.names_remoteshell)
+        report_input_faults(builder, index, INSPECTED_KEYS, "remoteshell", inspector);
+}
+
+static void inspect_files(struct job_builder *builder, struct db *db, size_t index,
+                          struct file_scanner *scanner, const struct job_inspector *inspector)
+{
+    const char *node = builder->targets.nodes.items[index];
+    const struct job_node *entry = &builder->entries[index];
+    struct fileset *fileset = NULL;
+    struct error fault;
+
+    if (read_files(builder, db, index, scanner, &fault) < 0 ||
+        (entry->sync_plan && !(fileset = sync_plan_fileset(entry->sync_plan, node, &fault))))
+        inspector->fault(inspector->context, node, INSPECTED_FILES, fault.text);
+    if (entry->sync_plan) {
+        const struct strlist *lines = sync_plan_unknown_names(entry->sync_plan);
+
+        for (size_t i = 0; i < lines->count && i < MOST_INSPECTED_LINES; i++)
+            inspector->fault(inspector->context, node, INSPECTED_FILES, lines->items[i]);
+    }
+    if (builder->targets.items[index].fault)
+        inspector->fault(inspector->context, node, INSPECTED_IMAGE,
+                         builder->targets.items[index].fault);
+    fileset_unref(fileset);
+}
+
+int job_builder_inspect(const struct settings *settings, struct db *db, const struct strlist *nodes,
+                        const struct job_inspector *inspector, struct strlist *notes,
+                        struct error *err)
+{
+    struct job_spec request = { .nodes = { .among = nodes, .excluded_too = true },
+                                .scripts = true };
+    struct job_builder *builder = job_builder_begin(settings, &request, db, err);
+    struct strlist about_scripts = { 0 };
+    struct file_scanner scanner;
+
+    if (!builder)
+        return -1;
+    builder->isolates_faults = true;
+    file_scanner_init(&scanner, settings->state_folder, notes);
+    for (size_t i = 0; i < builder->targets.nodes.count; i++) {
+        struct job_node *entry = &builder->entries[i];
+
+        read_definition(builder, db, i);
+        if (builder->targets.items[i].fault) {
+            inspector->fault(inspector->context, builder->targets.nodes.items[i], INSPECTED_SCRIPTS,
+                             builder->targets.items[i].fault);
+        } else {
+            scanner.notes = &about_scripts;
+            inspect_scripts(builder, i, &scanner, inspector);
+            scanner.notes = notes;
+            inspect_files(builder, db, i, &scanner, inspector);
+            report_input_faults(builder, i, INSPECTED_PACKAGES, "ospkgs", inspector);
+            report_input_faults(builder, i, INSPECTED_PACKAGES, "otherpkgs", inspector);
+        }
+        pairs_free(&entry->variables);
+    }
+    strlist_free(&about_scripts);
+    file_scanner_free(&scanner);
+    job_builder_free(builder);
+    return db_status(db, err);
+}
+
+void job_builder_free(struct job_builder *builder)
+{
+    if (!builder)
+        return;
+    for (size_t i = 0; builder->entries && i < builder->targets.nodes.count; i++) {
+        pairs_free(&builder->entries[i].variables);
+        free(builder->entries[i].list);
+    }
+    FOR_EACH (known, &builder->sync_plans) {
+        free(known->lists);
+        sync_plan_free(known->sync_plan);
+    }
+    free(builder->sync_plans.items);
+    free(builder->entries);
+    free(builder->last_list);
+    pairs_free(&builder->variables);
+    job_inputs_free(builder->inputs);
+    script_dir_free(builder->script_dir);
+    targets_free(&builder->targets);
+    free(builder);
+}
+
+const struct targets *job_builder_targets(const struct job_builder *builder)
+{
+    return &builder->targets;
+}
+
+bool job_builder_has_files(const struct job_builder *builder)
+{
+    for (size_t i = 0; i < builder->targets.nodes.count; i++)
+        if (builder->targets.items[i].fault)
+            return true;
+    return builder->sync_plans.count;
+}
+
+/* In a node's own lists syncfiles syncs only at boot, as under xCAT; named by the user, it does. */
+static void attach_content(const struct job_builder *builder, const struct job_node *entry,
+                           struct node_task *task)
+{
+    struct job *job = &task->job;
+    bool needs_tree = entry->has_custom_scripts;
+
+    FOR_EACH (script, &job->scripts) {
+        needs_tree = needs_tree || script->kind != SCRIPT_BUILTIN;
+        if (task->files && script->kind == SCRIPT_BUILTIN &&
+            text_equal(script->words.items[0], SYNC_SCRIPT) &&
+            (script->part == PART_FILES || builder->has_own_list || builder->request.at_boot))
+            script->content = fileset_digest(task->files);
+    }
+    if (!needs_tree)
+        return;
+    task->tree = fileset_ref(script_dir_fileset(builder->script_dir));
+    job->tree = fileset_digest(task->tree);
+    for (size_t i = 0; i < ARRAY_LENGTH(default_env); i++)
+        pairs_set(&job->variables, default_env[i].name, default_env[i].value);
+    if (builder->request.at_boot)
+        pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
+}
+
+static void withhold_secrets(const struct job_node *entry, struct node_task *task)
+{
+    struct job *job = &task->job;
+    struct pairs kept = { 0 };
+
+    FOR_EACH (file, &job->files)
+        if (!text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
+            pairs_set(&kept, file->name, file->value);
+    if (kept.count < job->files.count)
+        strlist_add(&job->boot.withheld, "remoteshell");
+    if (entry->sync_plan)
+        strlist_add(&job->boot.withheld, SYNC_SCRIPT);
+    pairs_free(&job->files);
+    job->files = kept;
+    task->coming_keys = NULL;
+}
+
+static bool has_secrets(const struct node_task *task)
+{
+    FOR_EACH (file, &task->job.files)
+        if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
+            return true;
+    return task->files;
+}
+
+int job_builder_fill(const struct job_builder *builder, size_t node, struct node_task *task,
+                     struct error *err)
+{
+    const struct job_spec *request = &builder->request;
+    const struct job_node *entry = &builder->entries[node];
+    struct job *job = &task->job;
+
+    job->mode = request->mode;
+    job->time_limit = request->time_limit;
+    add_variables(builder, entry, job);
+    if (request->scripts && !builder->has_own_list)
+        job->boot.occasion = request->at_boot ? OCCASION_BOOT : OCCASION_WHOLE_LISTS;
+    if (entry->sync_plan && entry->boot.secrets != SECRETS_WITHHELD) {
+        task->files = sync_plan_fileset(entry->sync_plan, job->node, err);
+        if (!task->files)
+            return -1;
+    }
+    if (request->files && entry->sync_plan)
+        job_add_script(job, SYNC_SCRIPT, PART_FILES);
+    if (request->software) {
+        job_add_script(job, "ospkgs", PART_SOFTWARE);
+        job_add_script(job, "otherpkgs", PART_SOFTWARE);
+    }
+    if (request->scripts && add_scripts(builder, entry, NULL, job, err) < 0)
+        return -1;
+    task->coming_keys = job_inputs_attach(builder->inputs, job);
+    if (entry->boot.secrets == SECRETS_WITHHELD)
+        withhold_secrets(entry, task);
+    task->needs_own_key = entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && has_secrets(task);
+    attach_content(builder, entry, task);
+    return 0;
+}
