@@ -12,7 +12,7 @@
 #include "common/stored.h"
 #include "common/text.h"
 #include "db/store/state.h"
-#include "engine/ssh/trust/enrolment.h"
+#include "engine/ssh/trust/known_hosts_edit.h"
 
 #define DRAFT ".railyard-draft" /* it is being written */
 #define NEWER ".railyard-newer" /* it is whole, and its files are on their way out of it */
@@ -206,7 +206,7 @@ int dump_add_state(struct dump *dump, struct db *db, const char *state_folder, s
     json_t *rows = json_must(json_array());
     struct strlist host_keys = { 0 };
     struct buffer content = { 0 };
-    int result = enrolment_export(state_folder, &host_keys, err);
+    int result = known_hosts_edit_export(state_folder, &host_keys, err);
     bool is_needed;
 
     state_export(db, rows);

@@ -39,5 +39,5 @@ int dump_retire(struct dump *dump, const char *name, struct error *err);
  * would be empty and the old dump has none. */
 int dump_add_state(struct dump *dump, struct db *db, const char *state_folder, struct error *err);
 
-/* Adds the state to the handle, and the keys to *host_keys, for enrolment_import. */
+/* Adds the state to the handle, and the keys to *host_keys, for known_hosts_edit_import. */
 int dump_read_state(struct db *db, const char *path, struct strlist *host_keys, struct error *err);

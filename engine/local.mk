@@ -68,18 +68,18 @@ libengine_a_SOURCES = \
 	engine/probe/probe.c engine/probe/probe.h \
 	engine/run/node_task.c engine/run/node_task.h \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
-	engine/run/exchange.c \
+	engine/run/agent_session.c \
 	engine/run/fanout.c engine/run/fanout.h \
-	engine/run/inquiry.c engine/run/inquiry.h \
-	engine/run/intake.c engine/run/intake.h \
-	engine/run/programs.c engine/run/programs.h \
+	engine/run/fanout_query.c engine/run/fanout_query.h \
+	engine/run/download.c engine/run/download.h \
+	engine/run/agent_binaries.c engine/run/agent_binaries.h \
 	engine/run/recorder.c engine/run/recorder.h \
-	engine/run/rejoin.c engine/run/rejoin.h \
+	engine/run/reconnect.c engine/run/reconnect.h \
 	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \
-	engine/run/shell.c \
+	engine/run/shell_session.c \
 	engine/run/upload.c engine/run/upload.h \
-	engine/run/visit.h \
+	engine/run/node_session.h \
 	engine/scheduler/amounts.c engine/scheduler/amounts.h \
 	engine/scheduler/ask.c engine/scheduler/ask.h \
 	engine/scheduler/compare.c \
@@ -95,24 +95,24 @@ libengine_a_SOURCES = \
 	engine/scheduler/survey.c engine/scheduler/survey.h \
 	engine/settings.c engine/settings.h \
 	engine/spawn.c engine/spawn.h \
-	engine/ssh/blob.c engine/ssh/blob.h \
+	engine/ssh/ssh_buf.c engine/ssh/ssh_buf.h \
 	engine/ssh/channel.c \
 	engine/ssh/client.c engine/ssh/client.h \
 	engine/ssh/connect.c \
-	engine/ssh/crew.c engine/ssh/crew.h \
-	engine/ssh/gateway.c engine/ssh/gateway.h \
-	engine/ssh/identity/agent.c engine/ssh/identity/agent.h \
+	engine/ssh/loop_pool.c engine/ssh/loop_pool.h \
+	engine/ssh/jump_host.c engine/ssh/jump_host.h \
+	engine/ssh/identity/ssh_agent.c engine/ssh/identity/ssh_agent.h \
 	engine/ssh/identity/keyring.c engine/ssh/identity/keyring.h \
 	engine/ssh/identity/passphrase.c \
 	engine/ssh/identity/private_key.c engine/ssh/identity/private_key.h \
-	engine/ssh/jumps.c engine/ssh/jumps.h \
+	engine/ssh/jump_list.c engine/ssh/jump_list.h \
 	engine/ssh/login.c \
-	engine/ssh/relay.c \
+	engine/ssh/jump_forward.c \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h \
-	engine/ssh/trust/coming_keys.c engine/ssh/trust/coming_keys.h \
-	engine/ssh/trust/enrolment.c engine/ssh/trust/enrolment.h \
+	engine/ssh/trust/pending_hostkeys.c engine/ssh/trust/pending_hostkeys.h \
+	engine/ssh/trust/known_hosts_edit.c engine/ssh/trust/known_hosts_edit.h \
 	engine/ssh/trust/hashed_names.c engine/ssh/trust/hashed_names.h \
 	engine/ssh/trust/known_hosts.c engine/ssh/trust/known_hosts.h \
 	engine/ssh/trust/trust.c engine/ssh/trust/trust.h \

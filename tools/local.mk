@@ -43,7 +43,7 @@ railyard_SOURCES = \
 	tools/run/dsh.c tools/run/dsh.h \
 	tools/run/fold.c tools/run/fold.h \
 	tools/run/launch.c tools/run/launch.h \
-	tools/run/pace.c tools/run/pace.h \
+	tools/run/rollout_policy.c tools/run/rollout_policy.h \
 	tools/run/makeknownhosts.c \
 	tools/run/nodestat.c \
 	tools/run/printer.c tools/run/printer.h \

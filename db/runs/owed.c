@@ -53,9 +53,9 @@ static int64_t store_work(struct runs *runs, const struct run_record *run)
     bool is_partial = id && leaves_nodes_out(runs, id, run->id);
 
     if (is_partial && request.is_retry)
-        request.pace = earlier.pace;
+        request.policy = earlier.policy;
     else if (is_partial)
-        run_pace_inherit(&request.pace, &earlier.pace);
+        run_policy_inherit(&request.policy, &earlier.policy);
     text = run_request_encode(&request);
     sql_run_with(&runs->sql, "REPLACE INTO work VALUES (nullif(?, 0), ?, ?, ?, ?, ?)", "ittttt", id,
                  run->verb, run->user, key, text, run->command);

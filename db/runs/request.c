@@ -2,8 +2,8 @@
 
 #include "common/text.h"
 
-static const char *const pace_keys[PACE_FLAG_COUNT] = { "fanout", "canary", "batch",
-                                                        "max_failures" };
+static const char *const rollout_policy_keys[POLICY_FLAG_COUNT] = { "fanout", "canary", "batch",
+                                                                    "max_failures" };
 
 bool run_work_equal(const struct run_work *a, const struct run_work *b)
 {
@@ -38,13 +38,13 @@ bool run_work_covers(const struct run_work *done, const struct run_work *work)
            text_equal(done->digest, work->digest);
 }
 
-void run_pace_inherit(struct run_pace *pace, const struct run_pace *earlier)
+void run_policy_inherit(struct run_policy *policy, const struct run_policy *earlier)
 {
-    if (!pace->flags[PACE_BATCH].given)
-        pace->batch_is_percent = earlier->batch_is_percent;
-    for (int i = 0; i < PACE_FLAG_COUNT; i++)
-        if (!pace->flags[i].given)
-            pace->flags[i] = earlier->flags[i];
+    if (!policy->flags[POLICY_BATCH].given)
+        policy->batch_is_percent = earlier->batch_is_percent;
+    for (int i = 0; i < POLICY_FLAG_COUNT; i++)
+        if (!policy->flags[i].given)
+            policy->flags[i] = earlier->flags[i];
 }
 
 char *run_request_encode(const struct run_request *request)
@@ -52,15 +52,16 @@ char *run_request_encode(const struct run_request *request)
     const struct run_work *work = &request->work;
     json_t *object = json_must(json_pack(
         "{sb, sb, sb, sb, sb, sb}", "files", work->sync_files, "packages", work->install_packages,
-        "scripts", work->run_scripts, "batch_is_percent", request->pace.batch_is_percent, "retry",
+        "scripts", work->run_scripts, "batch_is_percent", request->policy.batch_is_percent, "retry",
         request->is_retry, "cannot_compare", request->cannot_compare));
     struct buffer text = { 0 };
 
     json_put_if_set(object, "list", work->scripts);
     json_put_if_set(object, "digest", work->digest);
-    for (int i = 0; i < PACE_FLAG_COUNT; i++)
-        if (request->pace.flags[i].given)
-            json_put(object, pace_keys[i], json_integer((json_int_t)request->pace.flags[i].number));
+    for (int i = 0; i < POLICY_FLAG_COUNT; i++)
+        if (request->policy.flags[i].given)
+            json_put(object, rollout_policy_keys[i],
+                     json_integer((json_int_t)request->policy.flags[i].number));
     json_append_to(&text, object);
     json_decref(object);
     return buffer_take(&text);
@@ -79,15 +80,16 @@ void run_request_decode(const char *text, struct run_request *request)
         .work = { is_set(object, "files"), is_set(object, "packages"), is_set(object, "scripts"),
                   json_to_text(json_object_get(object, "list")),
                   json_to_text(json_object_get(object, "digest")) },
-        .pace.batch_is_percent = is_set(object, "batch_is_percent"),
+        .policy.batch_is_percent = is_set(object, "batch_is_percent"),
         .is_retry = is_set(object, "retry"),
         .cannot_compare = is_set(object, "cannot_compare"),
     };
-    for (int i = 0; i < PACE_FLAG_COUNT; i++) {
-        const json_t *number = json_object_get(object, pace_keys[i]);
+    for (int i = 0; i < POLICY_FLAG_COUNT; i++) {
+        const json_t *number = json_object_get(object, rollout_policy_keys[i]);
 
-        request->pace.flags[i] = (struct pace_flag){ json_is_integer(number),
-                                                     (unsigned long)json_integer_value(number) };
+        request->policy.flags[i] =
+            (struct policy_flag){ json_is_integer(number),
+                                  (unsigned long)json_integer_value(number) };
     }
     json_decref(object);
 }

@@ -11,22 +11,22 @@ struct run_work {
 };
 
 /* One of the flags that set the pace. */
-struct pace_flag {
+struct policy_flag {
     bool given;
     unsigned long number;
 };
 
-enum { PACE_FANOUT, PACE_CANARY, PACE_BATCH, PACE_MAX_FAILURES, PACE_FLAG_COUNT };
+enum { POLICY_FANOUT, POLICY_CANARY, POLICY_BATCH, POLICY_MAX_FAILURES, POLICY_FLAG_COUNT };
 
-struct run_pace {
-    struct pace_flag flags[PACE_FLAG_COUNT];
+struct run_policy {
+    struct policy_flag flags[POLICY_FLAG_COUNT];
     bool batch_is_percent;
 };
 
 /* All zero is empty. */
 struct run_request {
     struct run_work work;
-    struct run_pace pace;
+    struct run_policy policy;
     bool is_retry;
     bool cannot_compare; /* the run cannot tell whether it changed a node, as with xdsh */
 };
@@ -37,7 +37,7 @@ bool run_work_equal(const struct run_work *a, const struct run_work *b);
 bool run_work_covers(const struct run_work *done, const struct run_work *work);
 
 /* Gives *pace the flags of "earlier" that it lacks. */
-void run_pace_inherit(struct run_pace *pace, const struct run_pace *earlier);
+void run_policy_inherit(struct run_policy *policy, const struct run_policy *earlier);
 
 /* As JSON. The caller frees the text. */
 char *run_request_encode(const struct run_request *request) NEVER_NULL;

@@ -27,19 +27,19 @@ static const char for_memory[] = "PRAGMA temp_store = MEMORY; BEGIN;" SECOND_SCH
 /* Such as "--canary 1 --batch 25% --part-of 7". The last marks a retry of only some nodes. */
 static void read_flags(const char *text, size_t length, struct run_request *request)
 {
-    static const char *const names[PACE_FLAG_COUNT] = { "--fanout", "--canary", "--batch",
-                                                        "--max-failures" };
+    static const char *const names[POLICY_FLAG_COUNT] = { "--fanout", "--canary", "--batch",
+                                                          "--max-failures" };
     char *line = xstrndup(text, length);
     struct strlist words = { 0 };
 
     strlist_split(&words, line, " %");
-    request->pace.batch_is_percent = strchr(line, '%');
+    request->policy.batch_is_percent = strchr(line, '%');
     request->is_retry = strlist_has(&words, "--part-of");
     for (size_t at = 1; at < words.count; at++)
-        for (int i = 0; i < PACE_FLAG_COUNT; i++)
+        for (int i = 0; i < POLICY_FLAG_COUNT; i++)
             if (text_equal(words.items[at - 1], names[i]))
-                request->pace.flags[i].given =
-                    text_to_number(words.items[at], 0, INT_MAX, &request->pace.flags[i].number);
+                request->policy.flags[i].given =
+                    text_to_number(words.items[at], 0, INT_MAX, &request->policy.flags[i].number);
     strlist_free(&words);
     free(line);
 }

@@ -524,7 +524,7 @@ static void withhold_secrets(const struct job_node *entry, struct node_task *tas
         strlist_add(&job->boot.withheld, SYNC_SCRIPT);
     pairs_free(&job->files);
     job->files = kept;
-    task->coming_keys = NULL;
+    task->pending_hostkeys = NULL;
 }
 
 static bool has_secrets(const struct node_task *task)
@@ -560,7 +560,7 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
     }
     if (request->scripts && add_scripts(builder, entry, NULL, job, err) < 0)
         return -1;
-    task->coming_keys = job_inputs_attach(builder->inputs, job);
+    task->pending_hostkeys = job_inputs_attach(builder->inputs, job);
     if (entry->boot.secrets == SECRETS_WITHHELD)
         withhold_secrets(entry, task);
     task->needs_own_key = entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && has_secrets(task);

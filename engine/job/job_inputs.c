@@ -182,15 +182,15 @@ static int add_host_key(struct job_inputs *inputs, const char *path, const char 
                         const char *text, struct error *err)
 {
     struct private_key *key = private_key_load(path, err);
-    struct blob public, type;
+    struct ssh_buf public, type;
     char *line, *name;
     int result = 0;
 
     if (!key)
         return error_set(err, ERR_INPUT, "%s is not a private key without a passphrase", path);
-    public = blob_of(private_key_public(key));
-    type = blob_key_type(public);
-    line = blob_key_text(public);
+    public = ssh_buf_of(private_key_public(key));
+    type = ssh_buf_key_type(public);
+    line = ssh_buf_key_text(public);
     name = xasprintf("%s.pub", basename(path));
     if (!memmem(type.bytes, type.length, kind, strlen(kind)))
         result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);

@@ -11,7 +11,7 @@
 
 struct service_nodes {
     char *list;
-    struct jumps jumps;
+    struct jump_list jumps;
     UT_hash_handle hh;
 };
 
@@ -37,7 +37,7 @@ static bool is_own_address(const char *text)
     return own && memcmp(&source, &peer, size) == 0;
 }
 
-static void add_jump(struct jumps *jumps, struct db *db, char *name)
+static void add_jump(struct jump_list *jumps, struct db *db, char *name)
 {
     const char *domain = site_value(db, "domain"), *address = NULL;
     struct jump jump = { name };
@@ -51,13 +51,13 @@ static void add_jump(struct jumps *jumps, struct db *db, char *name)
     jump.qualified_name = text_is_set(domain) ? xasprintf("%s.%s", name, domain) : NULL;
     jump.is_here =
         node_is_management_node(db, name) || is_own_address(jump.address ? jump.address : name);
-    jumps_add(jumps, &jump);
+    jump_list_add(jumps, &jump);
     free(jump.address);
     free(jump.qualified_name);
 }
 
-const struct jumps *service_nodes_find(struct service_nodes **known, struct db *db,
-                                       const char *node, const char *list)
+const struct jump_list *service_nodes_find(struct service_nodes **known, struct db *db,
+                                           const char *node, const char *list)
 {
     struct service_nodes *found;
     bool is_direct = true;
@@ -93,7 +93,7 @@ void service_nodes_free(struct service_nodes **known)
         struct service_nodes *one = next;
 
         next = one->hh.next;
-        jumps_free(&one->jumps);
+        jump_list_free(&one->jumps);
         free(one->list);
         free(one);
     }

@@ -126,7 +126,7 @@ int targets_init_task(const struct targets *targets, size_t node, struct node_ta
     };
     if (target->jumps)
         FOR_EACH (jump, target->jumps)
-            jumps_add(&task->jumps, jump);
+            jump_list_add(&task->jumps, jump);
     FOR_EACH (conflict, &target->conflicts)
         pairs_set(&task->job.conflicts, conflict->name, conflict->value);
     if (!target->fault)

@@ -6,12 +6,12 @@
 #include "engine/run/node_task.h"
 
 struct target {
-    char *address;             /* NULL: look up its name */
-    char *image;               /* NULL, or the name under which its image's host keys are known */
-    char *fault;               /* why it must not be worked on, or NULL */
-    bool shares_address;       /* that is its fault */
-    struct pairs conflicts;    /* as in a job */
-    const struct jumps *jumps; /* NULL: it is reached directly */
+    char *address;          /* NULL: look up its name */
+    char *image;            /* NULL, or the name under which its image's host keys are known */
+    char *fault;            /* why it must not be worked on, or NULL */
+    bool shares_address;    /* that is its fault */
+    struct pairs conflicts; /* as in a job */
+    const struct jump_list *jumps; /* NULL: it is reached directly */
 };
 
 /* All zero is empty. */

@@ -183,7 +183,7 @@ static void on_lookup(void *context, const struct lookup_result *found)
     end_in(probe, 0);
 }
 
-static void on_relayed(void *context, enum ssh_ending ending, const struct error *how)
+static void on_forwarded(void *context, enum ssh_ending ending, const struct error *how)
 {
     struct probe *probe = context;
 
@@ -198,8 +198,8 @@ static void on_relayed(void *context, enum ssh_ending ending, const struct error
 
 static void ask_service_node(struct probe *probe, const char *name, const struct target *target)
 {
-    static const struct ssh_handlers handlers = { .ended = on_relayed };
-    const struct ssh_target way = { name, NULL, target->address, .patience = silence_seconds,
+    static const struct ssh_handlers handlers = { .ended = on_forwarded };
+    const struct ssh_target way = { name, NULL, target->address, .timeout = silence_seconds,
                                     .jumps = target->jumps };
 
     ssh_session_start(probe->sweep->client, &way, NULL, &handlers, probe);
@@ -262,7 +262,7 @@ int probe_nodes(const struct settings *settings, const struct targets *targets, 
     sweep.client = logs_in ? ssh_client_create(sweep.loop, settings, err) : NULL;
     result = logs_in && !sweep.client ? -1 : 0;
     if (result == 0)
-        sweep_all(&sweep, targets, fanout_afford((size_t)settings->ssh.fanout), results);
+        sweep_all(&sweep, targets, fanout_reserve_fds((size_t)settings->ssh.fanout), results);
     if (sweep.client)
         ssh_client_take_warnings(sweep.client, warnings);
     ssh_client_free(sweep.client);

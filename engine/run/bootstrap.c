@@ -21,16 +21,15 @@ static const char receive_program[] =
     "set -- $(sha256sum <$t); [ \"$1\" = $h ] || stop hash; "
     "chmod 700 $t && mv -f $t $d/cache/$h || stop write; exec $d/cache/$h --job";
 
-char *bootstrap_command(const struct programs *programs, bool use_cache, bool use_sudo)
+char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache, bool use_sudo)
 {
     struct buffer command = { 0 };
 
     buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_folder);
     /* The machine comes first: a cache that was copied from another node may hold any program. */
     buffer_add_text(&command, "m=$(uname -m); case $m in ");
-    FOR_EACH (program, programs)
-        buffer_printf(&command, "%s) h=%s n=%zu;; ", program->machine, program->hash,
-                      program->size);
+    FOR_EACH (binary, binaries)
+        buffer_printf(&command, "%s) h=%s n=%zu;; ", binary->machine, binary->hash, binary->size);
     buffer_add_text(&command, "*) stop machine $m;; esac; ");
     if (use_cache)
         buffer_add_text(&command, "[ -x $d/cache/$h ] && exec $d/cache/$h --job; ");
@@ -40,7 +39,7 @@ char *bootstrap_command(const struct programs *programs, bool use_cache, bool us
     return buffer_take(&command);
 }
 
-char *bootstrap_explain(const struct programs *programs, const char *reason)
+char *bootstrap_explain(const struct agent_binaries *binaries, const char *reason)
 {
     static const struct {
         const char *reason, *text;
@@ -60,7 +59,7 @@ char *bootstrap_explain(const struct programs *programs, const char *reason)
         return xasprintf("there is no node program for this machine (%.40s); install its "
                          "railyard-node package, or a build with configure --enable-node-only as "
                          "%s/%.40s/railyard-node",
-                         reason + strlen("machine "), programs->folder,
+                         reason + strlen("machine "), binaries->folder,
                          reason + strlen("machine "));
     return xasprintf("the node's shell gave up: %.100s", reason);
 }

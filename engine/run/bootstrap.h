@@ -8,13 +8,14 @@
 #include <stdbool.h>
 
 #include "common/failure.h"
-#include "engine/run/programs.h"
+#include "engine/run/agent_binaries.h"
 
 /* Without "use_cache" the program is sent again. The caller frees the command. */
-char *bootstrap_command(const struct programs *programs, bool use_cache, bool use_sudo) NEVER_NULL;
+char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache,
+                        bool use_sudo) NEVER_NULL;
 
 /* Puts a "stop" line's REASON in words. The caller frees the text. */
-char *bootstrap_explain(const struct programs *programs, const char *reason) NEVER_NULL;
+char *bootstrap_explain(const struct agent_binaries *binaries, const char *reason) NEVER_NULL;
 
 /* Names the failure that such a reason stands for. */
 enum failure bootstrap_failure(const char *reason);

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "engine/run/bootstrap.h"
-#include "engine/run/visit.h"
+#include "engine/run/node_session.h"
 
 enum {
     SPARE_DESCRIPTORS = 64, /* the databases, the threads, the agent */
@@ -17,15 +17,15 @@ struct fanout_slot {
     void *context;
     struct node_task task;
     struct ssh_target target;
-    const struct visitor *visitor;
-    void *visit;
+    const struct node_session_ops *ops;
+    void *node_session;
     struct fanout_slot *prev, *next;
 };
 
 struct fanout {
-    struct programs programs;
+    struct agent_binaries binaries;
     char *command, *repair_command;
-    struct visit_setup setup;
+    struct node_session_setup setup;
     const struct fanout_handlers *handlers;
     struct fanout_slot *busy;
     size_t busy_count;
@@ -59,13 +59,13 @@ void fanout_start(struct fanout *fanout, struct node_task *task, void *context)
         .context = context,
         .task = *task,
         .target = { task->job.node, task->qualified_name, task->address,
-                    .coming_keys = task->coming_keys, .image = task->image,
+                    .pending_hostkeys = task->pending_hostkeys, .image = task->image,
                     .needs_own_key = task->needs_own_key },
-        .visitor = task->shell ? &shell_visitor : &exchange_visitor,
+        .ops = task->shell ? &shell_session_ops : &agent_session_ops,
     };
     *task = (struct node_task){ 0 };
     slot->target.jumps = slot->task.jumps.count ? &slot->task.jumps : NULL;
-    slot->visit = slot->visitor->start(&fanout->setup, &slot->target, &slot->task, slot);
+    slot->node_session = slot->ops->start(&fanout->setup, &slot->target, &slot->task, slot);
     DL_APPEND(fanout->busy, slot);
     fanout->busy_count++;
 }
@@ -88,10 +88,10 @@ size_t fanout_busy(const struct fanout *fanout)
 void fanout_interrupt(struct fanout *fanout)
 {
     for (const struct fanout_slot *slot = fanout->busy; slot; slot = slot->next)
-        slot->visitor->interrupt(slot->visit);
+        slot->ops->interrupt(slot->node_session);
 }
 
-size_t fanout_afford(size_t at_once)
+size_t fanout_reserve_fds(size_t at_once)
 {
     rlim_t wanted = at_once * DESCRIPTORS_A_NODE + SPARE_DESCRIPTORS;
     struct rlimit limit, raised;
@@ -106,14 +106,14 @@ size_t fanout_afford(size_t at_once)
                : 1;
 }
 
-static int load_programs(struct fanout *fanout, const struct settings *settings, struct error *err)
+static int load_binaries(struct fanout *fanout, const struct settings *settings, struct error *err)
 {
     bool use_sudo = !text_equal(settings->ssh.user, "root");
 
-    if (programs_open(&fanout->programs, settings->state_folder, err) < 0)
+    if (agent_binaries_open(&fanout->binaries, settings->state_folder, err) < 0)
         return -1;
-    fanout->command = bootstrap_command(&fanout->programs, true, use_sudo);
-    fanout->repair_command = bootstrap_command(&fanout->programs, false, use_sudo);
+    fanout->command = bootstrap_command(&fanout->binaries, true, use_sudo);
+    fanout->repair_command = bootstrap_command(&fanout->binaries, false, use_sudo);
     return 0;
 }
 
@@ -123,12 +123,12 @@ struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settin
     struct fanout *fanout = xcalloc(1, sizeof(*fanout));
 
     fanout->handlers = handlers;
-    if (!for_jobs || load_programs(fanout, settings, err) == 0)
-        fanout->setup = (struct visit_setup){
+    if (!for_jobs || load_binaries(fanout, settings, err) == 0)
+        fanout->setup = (struct node_session_setup){
             .loop = loop,
             .client = ssh_client_create(loop, settings, err),
             .spool_folder = settings->state_folder,
-            .programs = &fanout->programs,
+            .binaries = &fanout->binaries,
             .command = fanout->command,
             .repair_command = fanout->repair_command,
             .event = on_event,
@@ -145,7 +145,7 @@ void fanout_free(struct fanout *fanout)
     if (!fanout)
         return;
     ssh_client_free(fanout->setup.client);
-    programs_free(&fanout->programs);
+    agent_binaries_free(&fanout->binaries);
     free(fanout->command);
     free(fanout->repair_command);
     free(fanout);

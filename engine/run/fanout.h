@@ -35,4 +35,4 @@ size_t fanout_busy(const struct fanout *fanout);
 void fanout_interrupt(struct fanout *fanout);
 
 /* Raises the limit on open files for that many nodes at once, and returns how many it allows. */
-size_t fanout_afford(size_t at_once);
+size_t fanout_reserve_fds(size_t at_once);

@@ -5,10 +5,10 @@ void node_task_free(struct node_task *task)
     job_free(&task->job);
     free(task->qualified_name);
     free(task->address);
-    jumps_free(&task->jumps);
+    jump_list_free(&task->jumps);
     free(task->image);
     fileset_unref(task->tree);
     fileset_unref(task->files);
-    intake_free(task->intake);
+    download_free(task->download);
     *task = (struct node_task){ 0 };
 }

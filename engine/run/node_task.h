@@ -3,14 +3,14 @@
 
 #include "common/wire/job.h"
 #include "engine/content/fileset.h"
-#include "engine/run/intake.h"
-#include "engine/ssh/jumps.h"
+#include "engine/run/download.h"
+#include "engine/ssh/jump_list.h"
 
 /* A command for the login shell, in place of the node program. */
-struct shell_order {
+struct shell_command {
     const char *text;            /* shell syntax, as the user wrote it */
     const struct buffer *script; /* NULL, or a file to upload; "text" is then its arguments */
-    const char *prelude;         /* NULL, or shell syntax to run first */
+    const char *preamble;        /* NULL, or shell syntax to run first */
     bool uses_sudo, keeps_locale;
     unsigned silence_limit; /* seconds without output that end it; 0 for none */
 };
@@ -20,13 +20,13 @@ struct node_task {
     struct job job;
     char *qualified_name;              /* or NULL */
     char *address;                     /* NULL: look up the node's name */
-    struct jumps jumps;                /* none: it is reached directly */
+    struct jump_list jumps;            /* none: it is reached directly */
     char *image;                       /* NULL, or as in an ssh_target */
     bool needs_own_key;                /* as in an ssh_target */
     struct fileset *tree, *files;      /* held; either may be NULL */
-    struct intake *intake;             /* for a pull, else NULL */
-    const struct shell_order *shell;   /* if set, the job has one script, which only names it */
-    const struct strlist *coming_keys; /* NULL, or host keys that the job may install */
+    struct download *download;         /* for a pull, else NULL */
+    const struct shell_command *shell; /* if set, the job has one script, which only names it */
+    const struct strlist *pending_hostkeys; /* NULL, or host keys that the job may install */
 };
 
 void node_task_free(struct node_task *task);

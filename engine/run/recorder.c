@@ -90,26 +90,26 @@ static void begin(struct recorder *recorder, int patience)
         give_up(recorder);
 }
 
-struct recorder *recorder_create(const struct settings *settings, const struct run_heading *heading,
+struct recorder *recorder_create(const struct settings *settings, const struct run_info *info,
                                  const struct strlist *nodes)
 {
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 
     recorder->run = (struct run_record){
-        .verb = xstrdup(heading->verb),
-        .user = xstrdup(heading->user),
-        .command = xstrdup(heading->command),
-        .request = run_request_copy(&heading->request),
-        .dry = heading->dry,
-        .is_owed = !heading->dry && !heading->is_of_server,
-        .spared = heading->spared,
+        .verb = xstrdup(info->verb),
+        .user = xstrdup(info->user),
+        .command = xstrdup(info->command),
+        .request = run_request_copy(&info->request),
+        .dry = info->dry,
+        .is_owed = !info->dry && !info->is_of_server,
+        .spared = info->spared,
         .began = date_now(),
     };
     recorder->settings = settings;
-    recorder->is_of_server = heading->is_of_server;
+    recorder->is_of_server = info->is_of_server;
     recorder->names = nodes;
     recorder->began = xcalloc(nodes->count, sizeof(*recorder->began));
-    begin(recorder, heading->is_of_server ? brief_patience() : RUNS_PATIENCE_MS);
+    begin(recorder, info->is_of_server ? brief_patience() : RUNS_PATIENCE_MS);
     return recorder;
 }
 

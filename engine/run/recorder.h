@@ -11,7 +11,7 @@
 struct recorder;
 
 /* As in db/runs/runs.h. */
-struct run_heading {
+struct run_info {
     const char *verb, *user, *command;
     struct run_request request;
     bool dry;
@@ -21,7 +21,7 @@ struct run_heading {
 };
 
 /* Prunes old records too. The names must outlive the result, which recorder_finish releases. */
-struct recorder *recorder_create(const struct settings *settings, const struct run_heading *heading,
+struct recorder *recorder_create(const struct settings *settings, const struct run_info *info,
                                  const struct strlist *nodes) NEVER_NULL;
 
 /* 0 if there is no record, or none yet. */

@@ -11,7 +11,7 @@ static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
 struct rollout_state {
     const struct rollout *rollout;
-    const struct watcher *watcher;
+    const struct rollout_observer *observer;
     struct ev_loop *loop;
     struct fanout *fanout;
     struct recorder *recorder;
@@ -19,7 +19,7 @@ struct rollout_state {
     ev_timer ticker;
     unsigned ticks;
 
-    struct turn *turns;
+    struct node_slot *slots;
     const struct settings *settings;
     struct node_status *statuses; /* those that are yet to be stored */
     size_t unstored;
@@ -30,20 +30,20 @@ struct rollout_state {
 };
 
 /* A node's context in the fan-out. */
-struct turn {
+struct node_slot {
     struct rollout_state *state;
 };
 
-static size_t node_of(const struct turn *turn)
+static size_t node_of(const struct node_slot *slot)
 {
-    return (size_t)(turn - turn->state->turns);
+    return (size_t)(slot - slot->state->slots);
 }
 
 /* Takes over the text. */
 static void enter_phase(struct rollout_state *state, char *phase)
 {
     recorder_phase(state->recorder, phase);
-    state->watcher->phase(state->watcher->context, phase);
+    state->observer->phase(state->observer->context, phase);
     free(phase);
 }
 
@@ -60,16 +60,16 @@ static void halt(struct rollout_state *state, char *why)
 
 static void on_event(void *context, const struct report *report, const struct event *event)
 {
-    struct rollout_state *state = ((struct turn *)context)->state;
+    struct rollout_state *state = ((struct node_slot *)context)->state;
 
     recorder_event(state->recorder, node_of(context), report, event);
-    state->watcher->event(state->watcher->context, node_of(context), report, event);
+    state->observer->event(state->observer->context, node_of(context), report, event);
 }
 
 static void on_end(void *context, const struct report *report)
 {
-    struct rollout_state *state = ((struct turn *)context)->state;
-    const struct pace *pace = &state->rollout->pace;
+    struct rollout_state *state = ((struct node_slot *)context)->state;
+    const struct rollout_policy *policy = &state->rollout->policy;
     size_t node = node_of(context);
     bool failed = report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE;
 
@@ -80,14 +80,14 @@ static void on_end(void *context, const struct report *report)
                                              : "synced",
     };
     recorder_ended(state->recorder, node, report);
-    state->watcher->ended(state->watcher->context, node, report);
+    state->observer->ended(state->observer->context, node, report);
     state->failures += failed;
     if (!failed || state->next == state->nodes)
         return;
     if (node < state->canary)
         halt(state, xasprintf("the canary %s did not succeed", report->node));
-    else if (state->failures > pace->max_failures)
-        halt(state, xasprintf("the failures passed --max-failures %zu", pace->max_failures));
+    else if (state->failures > policy->max_failures)
+        halt(state, xasprintf("the failures passed --max-failures %zu", policy->max_failures));
 }
 
 static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
@@ -119,51 +119,51 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
         recorder_flush(state->recorder);
     if (++state->ticks % TICKS_A_SECOND == 0)
         (void)store_status(state, DB_TRY_UPDATE, &tried_again);
-    state->watcher->tick(state->watcher->context);
+    state->observer->tick(state->observer->context);
 }
 
-static void end_unstarted(struct turn *turn, const struct job *job, enum outcome outcome,
+static void end_unstarted(struct node_slot *slot, const struct job *job, enum outcome outcome,
                           const struct error *why)
 {
     struct report report;
 
     report_init(&report, job, NULL);
     report_abandon(&report, outcome, why->failure, why->text);
-    on_end(turn, &report);
+    on_end(slot, &report);
     report_free(&report);
 }
 
 static void start_node(struct rollout_state *state, size_t node)
 {
     const struct rollout *rollout = state->rollout;
-    struct turn *turn = &state->turns[node];
+    struct node_slot *slot = &state->slots[node];
     struct node_task task;
     struct error err;
     int result = targets_init_task(rollout->targets, node, &task, &err);
 
-    turn->state = state;
+    slot->state = state;
     if (result == 0)
         result = rollout->fill(rollout->context, node, &task, &err);
     if (state->halt) {
         error_named(&err, ERR_REFUSED, FAIL_NOT_STARTED, "%s before its turn", state->halt);
-        end_unstarted(turn, &task.job, OUTCOME_SKIPPED, &err);
+        end_unstarted(slot, &task.job, OUTCOME_SKIPPED, &err);
     } else if (result < 0) {
-        end_unstarted(turn, &task.job, OUTCOME_FAILED, &err);
+        end_unstarted(slot, &task.job, OUTCOME_FAILED, &err);
     } else {
         if (!task.job.scripts.count && node < state->canary && state->canary < state->nodes)
             state->wave_end = ++state->canary;
         recorder_started(state->recorder, node);
-        state->watcher->started(state->watcher->context, node);
-        fanout_start(state->fanout, &task, turn);
+        state->observer->started(state->observer->context, node);
+        fanout_start(state->fanout, &task, slot);
     }
     node_task_free(&task);
 }
 
 static void open_wave(struct rollout_state *state)
 {
-    const struct pace *pace = &state->rollout->pace;
+    const struct rollout_policy *policy = &state->rollout->policy;
     size_t nodes = state->nodes, canary = state->canary;
-    size_t size = pace->batch_is_percent ? (nodes * pace->batch + 99) / 100 : pace->batch;
+    size_t size = policy->batch_is_percent ? (nodes * policy->batch + 99) / 100 : policy->batch;
 
     if (state->next < canary) {
         state->wave_end = canary;
@@ -195,10 +195,10 @@ static void start_watchers(struct rollout_state *state)
     ev_timer_start(state->loop, &state->ticker);
 }
 
-static void visit_all(struct rollout_state *state)
+static void run_all_nodes(struct rollout_state *state)
 {
-    size_t wished = state->rollout->pace.fanout;
-    size_t at_once = fanout_afford(wished < state->nodes ? wished : state->nodes);
+    size_t wished = state->rollout->policy.fanout;
+    size_t at_once = fanout_reserve_fds(wished < state->nodes ? wished : state->nodes);
 
     while (state->next < state->nodes || fanout_busy(state->fanout)) {
         size_t busy = fanout_busy(state->fanout);
@@ -219,7 +219,7 @@ static void tell_warnings(const struct rollout_state *state)
 
     fanout_take_warnings(state->fanout, &warnings);
     FOR_EACH (warning, &warnings) {
-        state->watcher->warn(state->watcher->context, *warning);
+        state->observer->warn(state->observer->context, *warning);
         recorder_note(state->recorder, *warning);
     }
     strlist_free(&warnings);
@@ -229,7 +229,7 @@ static void tell_warnings(const struct rollout_state *state)
 static int run(const struct settings *settings, struct rollout_state *state, struct error *err)
 {
     const struct strlist *names = &state->rollout->targets->nodes;
-    const struct watcher *watcher = state->watcher;
+    const struct rollout_observer *observer = state->observer;
     struct error unrecorded;
     int result;
 
@@ -239,14 +239,14 @@ static int run(const struct settings *settings, struct rollout_state *state, str
         return -1;
     start_watchers(state);
     fanout_use_cores(state->fanout);
-    state->recorder = recorder_create(settings, &state->rollout->heading, names);
-    watcher->began(watcher->context, names->count, recorder_id(state->recorder));
-    visit_all(state);
+    state->recorder = recorder_create(settings, &state->rollout->info, names);
+    observer->began(observer->context, names->count, recorder_id(state->recorder));
+    run_all_nodes(state);
     tell_warnings(state);
     if (!state->halt)
         enter_phase(state, xstrdup("done"));
     if (recorder_finish(state->recorder, &unrecorded) < 0)
-        watcher->warn(watcher->context, unrecorded.text);
+        observer->warn(observer->context, unrecorded.text);
     result = store_status(state, DB_UPDATE, err);
     for (size_t i = 0; i < ARRAY_LENGTH(stop_signals); i++)
         ev_signal_stop(state->loop, &state->signals[i]);
@@ -254,24 +254,24 @@ static int run(const struct settings *settings, struct rollout_state *state, str
 }
 
 int rollout_run(const struct settings *settings, const struct rollout *rollout,
-                const struct watcher *watcher, struct error *err)
+                const struct rollout_observer *observer, struct error *err)
 {
     static const struct fanout_handlers handlers = { on_event, on_end };
     size_t nodes = rollout->targets->nodes.count;
-    struct rollout_state state = { rollout, watcher, ev_loop_new(EVFLAG_NOENV),
+    struct rollout_state state = { rollout, observer, ev_loop_new(EVFLAG_NOENV),
                                    .settings = settings, .nodes = nodes };
     int result;
 
     if (!state.loop)
         return error_errno(err, "cannot make an event loop");
-    state.canary = rollout->pace.canary < nodes ? rollout->pace.canary : nodes;
-    state.turns = xcalloc(nodes, sizeof(*state.turns));
+    state.canary = rollout->policy.canary < nodes ? rollout->policy.canary : nodes;
+    state.slots = xcalloc(nodes, sizeof(*state.slots));
     state.statuses = xcalloc(nodes, sizeof(*state.statuses));
     state.fanout = fanout_create(state.loop, settings, !rollout->uses_shell, &handlers, err);
     result = state.fanout ? run(settings, &state, err) : -1;
     fanout_free(state.fanout);
     ev_loop_destroy(state.loop);
-    free(state.turns);
+    free(state.slots);
     free(state.statuses);
     free(state.halt);
     return result;

@@ -5,7 +5,7 @@
 #include "engine/job/targets.h"
 #include "engine/run/recorder.h"
 
-struct pace {
+struct rollout_policy {
     size_t fanout;
     size_t canary; /* these go first, and all must succeed; or 0 */
     size_t batch;  /* a batch starts once the last has ended; 0 for all at once */
@@ -15,8 +15,8 @@ struct pace {
 
 struct rollout {
     const struct targets *targets;
-    struct pace pace;
-    struct run_heading heading;
+    struct rollout_policy policy;
+    struct run_info info;
     bool uses_shell;    /* every assignment is for the login shell */
     bool stores_status; /* in updatestatus */
 
@@ -25,7 +25,7 @@ struct rollout {
     const void *context;
 };
 
-struct watcher {
+struct rollout_observer {
     void (*began)(void *context, size_t nodes, int64_t run); /* "run" is 0 without a record */
     void (*phase)(void *context, const char *phase);
     void (*started)(void *context, size_t node);
@@ -40,4 +40,4 @@ struct watcher {
 /* Every node ends, if only as skipped. After SIGINT, SIGTERM or SIGHUP those at work end as failed.
  * It fails before "began", with no node touched, or at the end if their status cannot be stored. */
 int rollout_run(const struct settings *settings, const struct rollout *rollout,
-                const struct watcher *watcher, struct error *err);
+                const struct rollout_observer *observer, struct error *err);

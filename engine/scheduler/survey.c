@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "db/cluster.h"
 #include "db/store/state.h"
-#include "engine/run/inquiry.h"
+#include "engine/run/fanout_query.h"
 #include "engine/scheduler/kube/kube.h"
 #include "engine/scheduler/slurm.h"
 
@@ -220,10 +220,11 @@ static int read_hardware(struct survey *survey, const struct settings *settings,
             machine_hold(machine, PROSPECT_UNREACHABLE, "unread",
                          "its hardware has never been read");
     }
-    result = count ? inquiry_run(settings,
-                                 &(struct inquiry){ count, .ask = start_errand, errands, on_end },
-                                 &survey->warnings, err)
-                   : 0;
+    result =
+        count ? fanout_query_run(
+                    settings, &(struct fanout_query){ count, .ask = start_errand, errands, on_end },
+                    &survey->warnings, err)
+              : 0;
     if (json_object_size(fresh) && store_hardware(settings->state_folder, fresh, &unstored) < 0)
         strlist_addf(&survey->warnings, "the hardware is not kept: %s", unstored.text);
     json_decref(fresh);

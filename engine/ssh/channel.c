@@ -29,9 +29,9 @@ static ssize_t read_stream(struct ssh_session *session, int stream)
     char bytes[CHUNK];
     ssize_t got;
 
-    crew_unlock(session->client->crew);
+    loop_pool_unlock(session->client->loop_pool);
     got = libssh2_channel_read_ex(session->channel, stream, bytes, sizeof(bytes));
-    crew_lock(session->client->crew);
+    loop_pool_lock(session->client->loop_pool);
 
     if (got > 0)
         (stream ? session->handlers->error_output : session->handlers->output)(session->context,
@@ -65,10 +65,10 @@ static ssize_t write_input(struct ssh_session *session)
     length = session->input_length;
     if (!length || is_far_ahead(session))
         return 0;
-    crew_unlock(session->client->crew);
+    loop_pool_unlock(session->client->loop_pool);
     if (ssh_socket_has_room(&session->socket))
         sent = libssh2_channel_write(session->channel, input, length);
-    crew_lock(session->client->crew);
+    loop_pool_lock(session->client->loop_pool);
     if (sent > 0 && session->input == input) {
         session->input += sent;
         session->input_length -= (size_t)sent;

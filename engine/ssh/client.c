@@ -6,7 +6,7 @@
 
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/ssh/gateway.h"
+#include "engine/ssh/jump_host.h"
 
 const char *ssh_home_folder(void)
 {
@@ -40,28 +40,28 @@ struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings
 
 void ssh_client_use_cores(struct ssh_client *client)
 {
-    client->crew = crew_create(client->loop);
+    client->loop_pool = loop_pool_create(client->loop);
 }
 
 void ssh_client_take_warnings(struct ssh_client *client, struct strlist *warnings)
 {
-    groups_sort_by_name(&client->passed_over);
-    for (const struct group *jump = client->passed_over; jump; jump = jump->hh.next) {
+    groups_sort_by_name(&client->skipped_jumps);
+    for (const struct group *jump = client->skipped_jumps; jump; jump = jump->hh.next) {
         char *range = noderange_fold(&jump->nodes);
 
         strlist_addf(warnings, "passed over %s for %s: %s", jump->key, range, jump->example);
         free(range);
     }
-    groups_free(&client->passed_over);
+    groups_free(&client->skipped_jumps);
 }
 
 void ssh_client_free(struct ssh_client *client)
 {
     if (!client)
         return;
-    gateways_free(client);
-    groups_free(&client->passed_over);
-    crew_free(client->crew);
+    jump_hosts_free(client);
+    groups_free(&client->skipped_jumps);
+    loop_pool_free(client->loop_pool);
     resolver_free(client->resolver);
     trust_free(client->trust);
     keyring_free(client->keyring);

@@ -4,8 +4,8 @@
 #include "common/pairs.h"
 #include "engine/groups.h"
 #include "engine/names/resolver.h"
-#include "engine/ssh/crew.h"
 #include "engine/ssh/identity/keyring.h"
+#include "engine/ssh/loop_pool.h"
 #include "engine/ssh/ssh.h"
 #include "engine/ssh/trust/trust.h"
 
@@ -15,12 +15,12 @@ struct ssh_client {
     struct keyring *keyring;
     struct trust *trust;
     struct resolver *resolver;
-    struct crew *crew; /* or NULL */
-    struct gateway *gateways;
-    struct group *passed_over; /* by service node, the nodes for which a later one stood in */
+    struct loop_pool *loop_pool; /* or NULL */
+    struct jump_host *jump_hosts;
+    struct group *skipped_jumps; /* by service node, the nodes for which a later one stood in */
     size_t sessions;
-    ev_timer pulse; /* while there are any */
-    ev_tstamp last_pulse;
+    ev_timer stall_timer; /* while there are any */
+    ev_tstamp last_stall_check;
     ev_tstamp resumed; /* when the process last went on after a stall */
     size_t good_offer; /* the key that worked last, to be tried first */
 };

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "engine/ssh/gateway.h"
+#include "engine/ssh/jump_host.h"
 
 const struct jump *session_jump(const struct ssh_session *session)
 {
-    const struct jumps *jumps = session->target.jumps;
+    const struct jump_list *jumps = session->target.jumps;
 
     return jumps && !jumps->items[session->jump].is_here ? &jumps->items[session->jump] : NULL;
 }
@@ -53,33 +53,33 @@ enum ssh_progress session_resolve(struct ssh_session *session)
 static enum ssh_progress connect_through(struct ssh_session *session, const struct jump *jump)
 {
     const char *host = session->target.address ? session->target.address : session->host.name;
-    double limit = session->client->settings->connect_timeout, patience = session->target.patience;
+    double limit = session->client->settings->connect_timeout, timeout = session->target.timeout;
     struct tunnel *tunnel;
 
     if (!session->tunnel)
-        session->tunnel =
-            gateway_request(session, jump, host, session->jump + 1 < session->target.jumps->count);
+        session->tunnel = jump_host_request(session, jump, host,
+                                            session->jump + 1 < session->target.jumps->count);
     tunnel = session->tunnel;
-    if (tunnel->owners_end >= 0) {
+    if (tunnel->owner_fd >= 0) {
         session->host.address = session->target.known_at ? session->target.known_at : host;
         session->socket = (struct ssh_socket){
-            tunnel->owners_end, .is_tunnel = true,
+            tunnel->owner_fd, .is_tunnel = true,
             .round_trip = tunnel->connection ? tunnel->connection->session->socket.round_trip : 0
         };
-        tunnel->owners_end = -1;
+        tunnel->owner_fd = -1;
         return PROGRESS_NEXT;
     }
     if (tunnel->state > TUNNEL_OPEN)
         return session_fail(session, tunnel->failure.failure, "%s", tunnel->failure.text);
     /* Each dead node ahead of it costs a login, and that is not this node's time. */
-    if (tunnel->state == TUNNEL_WAITING && gateway_served_at(tunnel) > session->began) {
-        session->deadline += gateway_served_at(tunnel) - session->began;
-        session->began = session->last_moved = gateway_served_at(tunnel);
+    if (tunnel->state == TUNNEL_WAITING && jump_host_served_at(tunnel) > session->began) {
+        session->deadline += jump_host_served_at(tunnel) - session->began;
+        session->began = session->last_moved = jump_host_served_at(tunnel);
     }
     if (tunnel->state == TUNNEL_OPENING && !session->awaits_open) {
         session->awaits_open = true;
         ssh_session_expect(session, session->activity,
-                           patience > 0 && patience < limit ? patience : limit);
+                           timeout > 0 && timeout < limit ? timeout : limit);
     }
     return PROGRESS_WAIT;
 }

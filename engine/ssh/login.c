@@ -3,7 +3,7 @@
 
 #include "common/strlist.h"
 #include "engine/ssh/session.h"
-#include "engine/ssh/trust/coming_keys.h"
+#include "engine/ssh/trust/pending_hostkeys.h"
 
 /* Cheapest first. sshd has P-256 from libcrypto, but Curve25519 in slow portable code; group
  * exchange costs five hundred times the CPU of a curve. */
@@ -80,22 +80,22 @@ static int set_up(struct ssh_session *session)
     return result < 0 ? result : prefer(session->ssh, LIBSSH2_METHOD_KEX, KEY_EXCHANGES);
 }
 
-static struct blob host_key(const struct ssh_session *session)
+static struct ssh_buf host_key(const struct ssh_session *session)
 {
     size_t length = 0;
     const char *key = libssh2_session_hostkey(session->ssh, &length, NULL);
 
-    return (struct blob){ (const unsigned char *)(key ? key : ""), key ? length : 0 };
+    return (struct ssh_buf){ (const unsigned char *)(key ? key : ""), key ? length : 0 };
 }
 
 enum ssh_progress session_handshake(struct ssh_session *session)
 {
     int result = session->ssh ? 0 : set_up(session);
 
-    crew_unlock(session->client->crew);
+    loop_pool_unlock(session->client->loop_pool);
     if (result == 0)
         result = libssh2_session_handshake(session->ssh, session->socket.fd);
-    crew_lock(session->client->crew);
+    loop_pool_lock(session->client->loop_pool);
     if (result == LIBSSH2_ERROR_KEX_FAILURE)
         return session_fail(
             session, FAIL_NO_COMMON_ALGORITHM,
@@ -135,17 +135,17 @@ static int sign(LIBSSH2_SESSION *ssh, unsigned char **signature, size_t *signatu
 {
     struct ssh_session *session = *context;
     struct buffer bytes = { 0 };
-    struct blob data = { request, length };
+    struct ssh_buf data = { request, length };
     int result;
 
     (void)ssh;
     if (session->signer) {
         result = keyring_sign_with(session->signer, data, &bytes, &session->failure);
     } else {
-        crew_lock(session->client->crew);
+        loop_pool_lock(session->client->loop_pool);
         result = keyring_have_agent_sign(session->client->keyring, current_offer(session), data,
                                          &bytes, &session->failure);
-        crew_unlock(session->client->crew);
+        loop_pool_unlock(session->client->loop_pool);
     }
     if (result < 0) {
         buffer_free(&bytes);
@@ -175,9 +175,9 @@ static enum ssh_progress logged_in(struct ssh_session *session)
     if (!session->expected.count && trust_remember(session->client->trust, &session->host,
                                                    host_key(session), &session->failure) < 0)
         return PROGRESS_FAILED;
-    if (session->target.coming_keys &&
+    if (session->target.pending_hostkeys &&
         trust_expect(session->client->trust, &session->host, host_key(session),
-                     session->target.coming_keys, &session->failure) < 0)
+                     session->target.pending_hostkeys, &session->failure) < 0)
         return PROGRESS_FAILED;
     return PROGRESS_NEXT;
 }
@@ -192,11 +192,11 @@ enum ssh_progress session_login(struct ssh_session *session)
         if (!key)
             return no_key_fits(session);
         session->signer = keyring_file(session->client->keyring, current_offer(session));
-        crew_unlock(session->client->crew);
+        loop_pool_unlock(session->client->loop_pool);
         result = libssh2_userauth_publickey(session->ssh, session->client->settings->user,
                                             (const unsigned char *)key->data, key->length, sign,
                                             &context);
-        crew_lock(session->client->crew);
+        loop_pool_lock(session->client->loop_pool);
         if (result == 0)
             return logged_in(session);
         if (result != LIBSSH2_ERROR_AUTHENTICATION_FAILED &&

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "engine/ssh/gateway.h"
+#include "engine/ssh/jump_host.h"
 
 enum {
     READ_BUDGET = 1 << 20,
@@ -25,7 +25,7 @@ static const struct {
     [SSH_STATE_EXEC] = { "asking for the command", session_exec, FAIL_LOGIN_TIMEOUT },
     [SSH_STATE_RUN] = { "starting the command", session_run, FAIL_TIME_LIMIT },
     [SSH_STATE_CLOSE] = { "waiting for the exit status", session_close, FAIL_CONNECTION_LOST },
-    [SSH_STATE_RELAY] = { "relaying", session_relay, FAIL_SERVICE_NODE },
+    [SSH_STATE_FORWARD] = { "relaying", session_forward, FAIL_SERVICE_NODE },
 };
 
 static double silence_limit(const struct ssh_session *session)
@@ -44,16 +44,16 @@ void ssh_session_expect(struct ssh_session *session, const char *activity, doubl
 
 static void enter(struct ssh_session *session, enum ssh_state state)
 {
-    double limit = session->client->settings->connect_timeout, patience = session->target.patience;
+    double limit = session->client->settings->connect_timeout, timeout = session->target.timeout;
 
-    if (patience > 0 && patience < limit)
-        limit = patience;
+    if (timeout > 0 && timeout < limit)
+        limit = timeout;
     session->state = state;
     if (state == SSH_STATE_RUN || (state == SSH_STATE_CONNECT && session_jump(session)))
         limit *= SILENCE_FACTOR;
-    session->keeps_alive = state == SSH_STATE_RELAY || session->keeps_alive;
+    session->keeps_alive = state == SSH_STATE_FORWARD || session->keeps_alive;
     ssh_session_expect(session, states[state].activity,
-                       state == SSH_STATE_RELAY ? SSH_NO_DEADLINE : limit);
+                       state == SSH_STATE_FORWARD ? SSH_NO_DEADLINE : limit);
     if (session->not_before > session->began)
         session->deadline += session->not_before - session->began;
 }
@@ -70,7 +70,7 @@ static void wake_at(struct ssh_session *session, ev_tstamp when)
 void session_wake(struct ssh_session *session)
 {
     wake_at(session, 0);
-    crew_rouse(session->client->crew, session->loop);
+    loop_pool_wake(session->client->loop_pool, session->loop);
 }
 
 void session_disconnect(struct ssh_session *session)
@@ -86,18 +86,18 @@ void session_disconnect(struct ssh_session *session)
         (void)libssh2_session_free(session->ssh);
     session->ssh = NULL;
     session->channel = NULL;
-    gateway_release(session->tunnel);
+    jump_host_release(session->tunnel);
     session->tunnel = NULL;
     session->awaits_open = false;
     free(session->expected.items);
     session->expected = (struct known_host_keys){ 0 };
 }
 
-static void note_passed_over(const struct ssh_session *session)
+static void note_skipped_jumps(const struct ssh_session *session)
 {
     FOR_EACH (jump, &session->given_up) {
         struct group *group =
-            groups_add(&session->client->passed_over, jump->name, session->host.name);
+            groups_add(&session->client->skipped_jumps, jump->name, session->host.name);
 
         if (!group->example)
             group->example = xstrdup(jump->value);
@@ -115,12 +115,12 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
         error_named(&how, how.kind, session->failure.failure, "%s; at the first attempt, %s",
                     session->failure.text, session->given_up.items->value);
     if (session->state > SSH_STATE_LOGIN || ending == SSH_EXITED)
-        note_passed_over(session);
+        note_skipped_jumps(session);
     pairs_free(&session->given_up);
     if (!--client->sessions)
-        ev_timer_stop(client->loop, &client->pulse);
+        ev_timer_stop(client->loop, &client->stall_timer);
     if (!session->connection)
-        crew_return_loop(client->crew, session->loop);
+        loop_pool_return_loop(client->loop_pool, session->loop);
 
     if (session->lookup)
         resolver_cancel(session->lookup);
@@ -128,7 +128,7 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     session_disconnect(session);
     free(session);
     handlers->ended(context, ending, &how);
-    crew_rouse(client->crew, client->loop);
+    loop_pool_wake(client->loop_pool, client->loop);
 }
 
 void session_end_now(struct ssh_session *session)
@@ -153,18 +153,18 @@ enum ssh_progress session_check(struct ssh_session *session, int result)
 }
 
 /* Behind a pager, a passphrase or Ctrl-Z the process hears nothing, and that is no node's fault. */
-static void feel_pulse(struct ssh_client *client, struct ev_loop *loop)
+static void check_for_stall(struct ssh_client *client, struct ev_loop *loop)
 {
     ev_now_update(loop);
-    if (ev_now(loop) - client->last_pulse > STALL_SECONDS)
+    if (ev_now(loop) - client->last_stall_check > STALL_SECONDS)
         client->resumed = ev_now(loop);
-    client->last_pulse = ev_now(loop);
+    client->last_stall_check = ev_now(loop);
 }
 
-static void on_pulse(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_stall_timer(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)events;
-    feel_pulse(timer->data, loop);
+    check_for_stall(timer->data, loop);
 }
 
 static ev_tstamp next_deadline(const struct ssh_session *session)
@@ -191,7 +191,7 @@ static enum ssh_progress judge_wait(struct ssh_session *session)
     int cause = session->socket.failure;
     ev_tstamp now;
 
-    feel_pulse(session->client, session->loop);
+    check_for_stall(session->client, session->loop);
     now = ev_now(session->loop);
 
     if (cause && session->tunnel && session->tunnel->failure.kind)
@@ -211,7 +211,7 @@ static enum ssh_progress judge_wait(struct ssh_session *session)
     if (is_behind_silent_connection(session))
         return session_fail(session, FAIL_SERVICE_NODE, "the service node %s fell silent while %s",
                             session_jump(session)->name, session->activity);
-    if (session->state == SSH_STATE_RELAY)
+    if (session->state == SSH_STATE_FORWARD)
         return session_fail(session, FAIL_CONNECTION_LOST, "it was silent for %.0f s",
                             silence_limit(session));
     if (session->state == SSH_STATE_CONNECT)
@@ -231,7 +231,7 @@ static enum ssh_progress judge_wait(struct ssh_session *session)
 /* Only while the command cannot have started. */
 static bool can_fail_over(const struct ssh_session *session)
 {
-    const struct jumps *jumps = session->target.jumps;
+    const struct jump_list *jumps = session->target.jumps;
     bool is_cut = session->tunnel && (session->tunnel->failure.kind ||
                                       ev_now(session->loop) >= next_deadline(session));
 
@@ -332,7 +332,7 @@ static void advance(struct ssh_session *session)
         }
         if (progress == PROGRESS_NEXT) {
             enter(session, session->connection && session->state == SSH_STATE_LOGIN
-                               ? SSH_STATE_RELAY
+                               ? SSH_STATE_FORWARD
                                : session->state + 1);
         } else if (!try_again(session)) {
             end(session, ending_of_failure(session));
@@ -374,10 +374,11 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
     session->io.data = session->timer.data = session;
     ev_now_update(loop);
     if (!client->sessions++) {
-        client->last_pulse = ev_now(loop);
-        ev_timer_init(&client->pulse, on_pulse, STALL_SECONDS / 4.0, STALL_SECONDS / 4.0);
-        client->pulse.data = client;
-        ev_timer_start(client->loop, &client->pulse);
+        client->last_stall_check = ev_now(loop);
+        ev_timer_init(&client->stall_timer, on_stall_timer, STALL_SECONDS / 4.0,
+                      STALL_SECONDS / 4.0);
+        client->stall_timer.data = client;
+        ev_timer_start(client->loop, &client->stall_timer);
     }
     session->not_before = ev_now(loop) + target->delay;
     enter(session, SSH_STATE_RESOLVE);
@@ -389,7 +390,7 @@ struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ss
                                       const char *command, const struct ssh_handlers *handlers,
                                       void *context)
 {
-    struct ev_loop *loop = crew_take_loop(client->crew);
+    struct ev_loop *loop = loop_pool_take_loop(client->loop_pool);
     struct ssh_session *session = session_create(client, loop ? loop : client->loop, target);
 
     session->command = command;

@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "common/strlist.h"
 #include "engine/settings.h"
-#include "engine/ssh/jumps.h"
+#include "engine/ssh/jump_list.h"
 
 struct ssh_client;
 struct ssh_session;
@@ -16,13 +16,13 @@ enum { SSH_NO_DEADLINE = 10 * 365 * 86400 }; /* in seconds */
 
 struct ssh_target {
     const char *name;
-    const char *qualified_name;        /* or NULL */
-    const char *address;               /* NULL: look up the name */
-    const char *known_at;              /* NULL, or the address under which its host key is known */
-    double patience;                   /* 0, or a shorter limit than ssh.connect_timeout */
-    double delay;                      /* seconds before it connects */
-    const struct strlist *coming_keys; /* NULL, or as for trust_expect() */
-    const struct jumps *jumps;         /* NULL: it is reached directly */
+    const char *qualified_name; /* or NULL */
+    const char *address;        /* NULL: look up the name */
+    const char *known_at;       /* NULL, or the address under which its host key is known */
+    double timeout;             /* 0, or a shorter limit than ssh.connect_timeout */
+    double delay;               /* seconds before it connects */
+    const struct strlist *pending_hostkeys; /* NULL, or as for trust_expect() */
+    const struct jump_list *jumps;          /* NULL: it is reached directly */
     const char *image;  /* NULL, or the name under which its image's keys are known */
     bool needs_own_key; /* no image's key will do, even if it is known as the node's */
 };

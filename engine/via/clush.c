@@ -22,7 +22,7 @@ enum { TOPOLOGY, HOSTS, FILE_COUNT };
 struct clush_call {
     const struct clush_input *input;
     struct audience *audience;
-    struct buffer *complaint;
+    struct buffer *stderr_text;
     int files[FILE_COUNT];
     int to[2], from[2];
     pid_t pid;
@@ -120,8 +120,8 @@ static void take_line(struct clush_call *call, char *line)
 
     if (!mark) {
         if (!strstr(line, "exited with exit code") && *line) {
-            buffer_truncate(call->complaint, 0);
-            buffer_printf(call->complaint, "%.300s", line);
+            buffer_truncate(call->stderr_text, 0);
+            buffer_printf(call->stderr_text, "%.300s", line);
         }
         return;
     }
@@ -191,15 +191,15 @@ static void feed(struct clush_call *call)
         file_close(&call->to[1]);
 }
 
-int clush_patience(const struct settings *settings)
+int clush_timeout(const struct settings *settings)
 {
     return 2 * SILENCE_FACTOR * settings->ssh.connect_timeout;
 }
 
-static void converse(struct clush_call *call, int patience)
+static void converse(struct clush_call *call, int timeout)
 {
     call->moved_at = call->sent_at = clock_now();
-    while (call->from[0] >= 0 && clock_now() - call->moved_at < patience) {
+    while (call->from[0] >= 0 && clock_now() - call->moved_at < timeout) {
         bool sends = call->to[1] >= 0 && may_send(call);
         struct pollfd ends[] = { { call->from[0], POLLIN }, { sends ? call->to[1] : -1, POLLOUT } };
 
@@ -213,11 +213,11 @@ static void converse(struct clush_call *call, int patience)
 }
 
 int clush_run(const struct settings *settings, const char *command, const struct clush_input *input,
-              struct audience *audience, struct buffer *complaint, struct error *err)
+              struct audience *audience, struct buffer *stderr_text, struct error *err)
 {
     struct clush_call call = { input,
                                audience,
-                               complaint,
+                               stderr_text,
                                { -1, -1 },
                                { -1, -1 },
                                { -1, -1 },
@@ -235,7 +235,7 @@ int clush_run(const struct settings *settings, const char *command, const struct
     }
     result = start(&call, &settings->ssh, command, err);
     if (result == 0)
-        converse(&call, clush_patience(settings));
+        converse(&call, clush_timeout(settings));
     for (int i = 0; i < 2; i++) {
         file_close(&call.files[i]);
         file_close(&call.to[i]);

@@ -32,9 +32,9 @@ struct clush_input {
 
 /* The seconds of silence after which a call is given up. No healthy node is left waiting so long.
  */
-int clush_patience(const struct settings *settings);
+int clush_timeout(const struct settings *settings);
 
 /* Calls the nodes with "is_called", and sets their answers anew. It fails only if clush cannot run;
  * *complaint gets the last thing that clush said besides. */
 int clush_run(const struct settings *settings, const char *command, const struct clush_input *input,
-              struct audience *audience, struct buffer *complaint, struct error *err);
+              struct audience *audience, struct buffer *stderr_text, struct error *err);

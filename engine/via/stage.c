@@ -15,12 +15,12 @@
 
 struct stage {
     const struct settings *settings;
-    struct programs programs;
+    struct agent_binaries binaries;
     char *command;
     struct shared_content shared;
     struct audience audience;
     struct upload upload;
-    struct buffer complaint;
+    struct buffer stderr_text;
 };
 
 static const char *gateway_of(const struct target *target)
@@ -60,26 +60,26 @@ static int call(struct stage *stage, const struct clush_input *input, struct err
     FOR_EACH (node, &stage->audience)
         if (node->is_called)
             return clush_run(stage->settings, stage->command, input, &stage->audience,
-                             &stage->complaint, err);
+                             &stage->stderr_text, err);
     return 0;
 }
 
 /* With a program, for the nodes that have asked for that one. */
-static int survey(struct stage *stage, struct program *program, struct error *err)
+static int survey(struct stage *stage, struct agent_binary *binary, struct error *err)
 {
     struct buffer head = { 0 };
-    bool anyone = !program;
+    bool anyone = !binary;
     int result;
 
     FOR_EACH (node, &stage->audience) {
-        node->is_called = !program || text_equal(node->need, program->machine);
+        node->is_called = !binary || text_equal(node->need, binary->machine);
         anyone = anyone || node->is_called;
     }
-    if (program && anyone && program_read(program, err) < 0)
+    if (binary && anyone && agent_binary_read(binary, err) < 0)
         return -1;
-    if (program)
-        buffer_add(&head, program->bytes.data, program->bytes.length);
-    staging_encode(STAGING_SURVEY, clush_patience(stage->settings), &stage->shared.items, &head);
+    if (binary)
+        buffer_add(&head, binary->bytes.data, binary->bytes.length);
+    staging_encode(STAGING_SURVEY, clush_timeout(stage->settings), &stage->shared.items, &head);
     result = call(stage, &(struct clush_input){ &head }, err);
     buffer_free(&head);
     return result;
@@ -114,7 +114,7 @@ static int deliver(struct stage *stage, struct error *err)
                 upload_add(&stage->upload, &stage->shared.sample, &items->items[i].digest, err);
         }
     }
-    staging_encode(STAGING_RECEIVE, clush_patience(stage->settings), &wanted, &head);
+    staging_encode(STAGING_RECEIVE, clush_timeout(stage->settings), &wanted, &head);
     if (result == 0)
         result = call(stage, &(struct clush_input){ &head, next_piece, &stage->upload }, err);
     buffer_free(&head);
@@ -125,7 +125,7 @@ static int deliver(struct stage *stage, struct error *err)
 
 static void report(const struct stage *stage, struct strlist *notes)
 {
-    const char *cause = buffer_text(&stage->complaint);
+    const char *cause = buffer_text(&stage->stderr_text);
     struct strlist missed = { 0 };
     char *range;
 
@@ -151,14 +151,14 @@ static void report(const struct stage *stage, struct strlist *notes)
 
 static int stage_all(struct stage *stage, struct error *err)
 {
-    if (programs_open(&stage->programs, stage->settings->state_folder, err) < 0)
+    if (agent_binaries_open(&stage->binaries, stage->settings->state_folder, err) < 0)
         return -1;
     stage->command =
-        bootstrap_command(&stage->programs, true, !text_equal(stage->settings->ssh.user, "root"));
+        bootstrap_command(&stage->binaries, true, !text_equal(stage->settings->ssh.user, "root"));
     if (survey(stage, NULL, err) < 0)
         return -1;
-    FOR_EACH (program, &stage->programs)
-        if (survey(stage, program, err) < 0)
+    FOR_EACH (binary, &stage->binaries)
+        if (survey(stage, binary, err) < 0)
             return -1;
     return deliver(stage, err);
 }
@@ -184,8 +184,8 @@ int via_stage(const struct settings *settings, const struct rollout *rollout, st
     free(stage.audience.items);
     upload_free(&stage.upload);
     shared_content_free(&stage.shared);
-    programs_free(&stage.programs);
+    agent_binaries_free(&stage.binaries);
     free(stage.command);
-    buffer_free(&stage.complaint);
+    buffer_free(&stage.stderr_text);
     return result;
 }

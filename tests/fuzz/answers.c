@@ -12,7 +12,7 @@
 #include "engine/boot/dhcp/model.h"
 #include "engine/boot/serve/memory.h"
 #include "engine/dump.h"
-#include "engine/run/intake.h"
+#include "engine/run/download.h"
 #include "engine/scheduler/kube/kube.h"
 #include "engine/scheduler/kube/volcano.h"
 #include "engine/scheduler/slurm.h"
@@ -108,9 +108,9 @@ bool fuzz_events(const struct buffer *input)
     return succeeded;
 }
 
-static int take_into_folder(void *intake, const struct event *event)
+static int take_into_folder(void *download, const struct event *event)
 {
-    return intake_take(intake, event, &why);
+    return download_take(download, event, &why);
 }
 
 static int check_and_remove(const char *path, const struct stat *status, int kind,
@@ -127,21 +127,21 @@ static int check_and_remove(const char *path, const struct stat *status, int kin
 bool fuzz_pull(const struct buffer *input)
 {
     char outer[] = "/tmp/railyard-pull-XXXXXX";
-    struct pull_order order = { .recursive = true, .keeps_identity = true };
-    struct intake *intake = intake_create(&order, "n1");
+    struct pull_request request = { .recursive = true, .keeps_identity = true };
+    struct download *download = download_create(&request, "n1");
     const char *target;
     bool valid;
 
     REQUIRE(mkdtemp(outer));
     target = kept(xasprintf("%s/target", outer));
     REQUIRE(mkdir(target, 0700) == 0);
-    order.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    strlist_split(&order.sources, "/etc/motd /var/log/*", " ");
-    valid = follow(input, take_into_folder, intake);
-    intake_free(intake);
-    close(order.folder);
+    request.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    strlist_split(&request.sources, "/etc/motd /var/log/*", " ");
+    valid = follow(input, take_into_folder, download);
+    download_free(download);
+    close(request.folder);
     REQUIRE(nftw(outer, check_and_remove, 16, FTW_DEPTH | FTW_PHYS) == 0);
-    strlist_free(&order.sources);
+    strlist_free(&request.sources);
     return valid;
 }
 

@@ -6,7 +6,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "boot_notify", fuzz_boot_notify },
     { "csv", fuzz_csv },
     { "events", fuzz_events, true },
-    { "exchange", fuzz_exchange, true },
+    { "agent_session", fuzz_agent_session, true },
     { "expression", fuzz_expression },
     { "fold", fuzz_fold },
     { "hosts_file", fuzz_hosts_file },

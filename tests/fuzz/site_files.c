@@ -106,7 +106,7 @@ bool fuzz_elf_note(const struct buffer *input)
     return version;
 }
 
-static bool lists_key(const struct known_hosts *hosts, const char *host, struct blob key)
+static bool lists_key(const struct known_hosts *hosts, const char *host, struct ssh_buf key)
 {
     struct known_host_keys keys = { 0 };
     bool found = false;
@@ -121,7 +121,7 @@ static bool lists_key(const struct known_hosts *hosts, const char *host, struct 
 /* The file, and its hints. Taken means that it vouches for n1's key. */
 bool fuzz_known_hosts(const struct buffer *input)
 {
-    const struct blob key = { (const unsigned char *)"key", 3 };
+    const struct ssh_buf key = { (const unsigned char *)"key", 3 };
     struct known_hosts *hosts, *unhinted;
     bool vouches;
 
@@ -150,7 +150,7 @@ bool fuzz_private_key(const struct buffer *input)
     const char *encoded = kept(base64_encode(buffer_text(input), input->length));
     struct buffer text = { 0 }, signature = { 0 };
     struct private_key *key;
-    struct blob public;
+    struct ssh_buf public;
     bool signs;
 
     buffer_add_text(&text, "-----BEGIN OPENSSH PRIVATE KEY-----\n");
@@ -161,8 +161,8 @@ bool fuzz_private_key(const struct buffer *input)
     key = private_key_load("key", &why);
     if (!taken(key))
         return false;
-    public = blob_of(private_key_public(key));
-    signs = private_key_sign(key, blob_take_string(&public), blob_of(input), &signature);
+    public = ssh_buf_of(private_key_public(key));
+    signs = private_key_sign(key, ssh_buf_take_string(&public), ssh_buf_of(input), &signature);
     buffer_free(&signature);
     private_key_free(key);
     return signs;

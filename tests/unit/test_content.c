@@ -22,21 +22,21 @@ static struct buffer buffer_of(const char *text)
     return buffer;
 }
 
-static int announce(struct intake *intake, const char *path, bool is_folder, json_int_t size)
+static int announce(struct download *download, const char *path, bool is_folder, json_int_t size)
 {
     struct event file = { EVENT_FILE };
     int result;
 
     file.details = json_pack("{ss sb si sI sI}", "path", path, "folder", is_folder, "mode", 06777,
                              "modified", (json_int_t)1, "size", size);
-    result = intake_take(intake, &file, &err);
+    result = download_take(download, &file, &err);
     event_free(&file);
     return result;
 }
 
-static int send_data(struct intake *intake, const char *text)
+static int send_data(struct download *download, const char *text)
 {
-    return intake_take(intake, &(struct event){ EVENT_DATA, text, strlen(text) }, &err);
+    return download_take(download, &(struct event){ EVENT_DATA, text, strlen(text) }, &err);
 }
 
 TEST(a_node_cannot_choose_where_a_pull_writes)
@@ -46,33 +46,33 @@ TEST(a_node_cannot_choose_where_a_pull_writes)
         "logs/", "logs//x", "logs/../x", "logs/../../x", "logs/./x", "logs/link/x",
     };
     char folder[] = "/tmp/pull-XXXXXX";
-    struct pull_order order = { .recursive = true, .keeps_identity = true };
-    struct intake *intake = intake_create(&order, "n1");
+    struct pull_request request = { .recursive = true, .keeps_identity = true };
+    struct download *download = download_create(&request, "n1");
     struct stat status;
 
     assert_non_null(mkdtemp(folder));
-    order.folder = open(folder, O_RDONLY | O_DIRECTORY);
-    strlist_add(&order.sources, "/var/l*");
-    assert_int_equal(announce(intake, "logs", true, 0), 0);
-    assert_int_equal(symlinkat("..", order.folder, "logs._n1/link"), 0);
+    request.folder = open(folder, O_RDONLY | O_DIRECTORY);
+    strlist_add(&request.sources, "/var/l*");
+    assert_int_equal(announce(download, "logs", true, 0), 0);
+    assert_int_equal(symlinkat("..", request.folder, "logs._n1/link"), 0);
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
-        assert_int_equal(announce(intake, paths[i], false, 1), -1);
-    assert_int_equal(send_data(intake, "x"), -1);
-    assert_int_equal(announce(intake, "logs/huge", false, INT64_MAX / 2), -1);
-    assert_int_equal(announce(intake, "logs/long", false, 2) + send_data(intake, "abc"), -1);
-    assert_int_equal(announce(intake, "logs/cut", false, 2) + send_data(intake, "a"), 0);
-    assert_int_equal(intake_take(intake, &(struct event){ EVENT_FINISH }, &err), -1);
-    assert_int_equal(announce(intake, "logs/x", false, 2), 0);
-    assert_int_equal(send_data(intake, "ab") + send_data(intake, ""), 0);
-    intake_free(intake);
-    assert_int_equal(fstatat(order.folder, "logs._n1/x", &status, 0), 0);
+        assert_int_equal(announce(download, paths[i], false, 1), -1);
+    assert_int_equal(send_data(download, "x"), -1);
+    assert_int_equal(announce(download, "logs/huge", false, INT64_MAX / 2), -1);
+    assert_int_equal(announce(download, "logs/long", false, 2) + send_data(download, "abc"), -1);
+    assert_int_equal(announce(download, "logs/cut", false, 2) + send_data(download, "a"), 0);
+    assert_int_equal(download_take(download, &(struct event){ EVENT_FINISH }, &err), -1);
+    assert_int_equal(announce(download, "logs/x", false, 2), 0);
+    assert_int_equal(send_data(download, "ab") + send_data(download, ""), 0);
+    download_free(download);
+    assert_int_equal(fstatat(request.folder, "logs._n1/x", &status, 0), 0);
     assert_int_equal(status.st_mode & 07777, 0777);
     /* The folders can be removed only if nothing else was left in them. */
-    assert_int_equal(unlinkat(order.folder, "logs._n1/x", 0), 0);
-    assert_int_equal(unlinkat(order.folder, "logs._n1/link", 0), 0);
-    assert_int_equal(unlinkat(order.folder, "logs._n1", AT_REMOVEDIR), 0);
-    assert_int_equal(close(order.folder) + rmdir(folder), 0);
-    strlist_free(&order.sources);
+    assert_int_equal(unlinkat(request.folder, "logs._n1/x", 0), 0);
+    assert_int_equal(unlinkat(request.folder, "logs._n1/link", 0), 0);
+    assert_int_equal(unlinkat(request.folder, "logs._n1", AT_REMOVEDIR), 0);
+    assert_int_equal(close(request.folder) + rmdir(folder), 0);
+    strlist_free(&request.sources);
 }
 
 static int ask(struct upload *upload, const struct node_task *task, const char *digest)

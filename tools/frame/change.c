@@ -10,7 +10,7 @@
 #include "engine/boot/dhcp/update.h"
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/check/check.h"
-#include "engine/ssh/trust/enrolment.h"
+#include "engine/ssh/trust/known_hosts_edit.h"
 #include "tools/output/differences.h"
 
 static void add_shell_word(struct buffer *line, const char *word)
@@ -84,8 +84,8 @@ static int prepare_names(const struct command *command, const struct node_moves 
     result = runs_clear_names(runs, &taken, err);
     FOR_EACH (move, moves)
         if (result == 0 && move->old && move->new &&
-            (enrolment_rename(command->settings->state_folder, move->old, move->new, true, err) <
-                 0 ||
+            (known_hosts_edit_rename(command->settings->state_folder, move->old, move->new, true,
+                                     err) < 0 ||
              runs_copy_owed(runs, move->old, move->new, err) < 0))
             result = -1;
     strlist_free(&taken);
@@ -97,8 +97,8 @@ static int finish_renames(const struct command *command, const struct node_moves
 {
     FOR_EACH (move, moves)
         if (move->old && move->new &&
-            (enrolment_rename(command->settings->state_folder, move->old, move->new, false, err) <
-                 0 ||
+            (known_hosts_edit_rename(command->settings->state_folder, move->old, move->new, false,
+                                     err) < 0 ||
              runs_rename_node(runs, move->old, move->new, err) < 0))
             return error_prefix(err, "%s is now called %s, but not in all that is known of it",
                                 move->old, move->new);

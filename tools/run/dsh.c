@@ -23,7 +23,7 @@ static int read_default(const struct launch *launch, const char *name, unsigned 
     return 0;
 }
 
-int dsh_read_pace(struct launch *launch, unsigned long *seconds, struct error *err)
+int dsh_read_policy(struct launch *launch, unsigned long *seconds, struct error *err)
 {
     unsigned long fanout = (unsigned long)launch->settings.ssh.fanout;
 

@@ -20,7 +20,7 @@
 /* clang-format on */
 
 /* Reads -t into *seconds. DSH_TIMEOUT and DSH_FANOUT give defaults, unless -X is given. */
-int dsh_read_pace(struct launch *launch, unsigned long *seconds, struct error *err);
+int dsh_read_policy(struct launch *launch, unsigned long *seconds, struct error *err);
 
 /* What tells this xdsh or xdcp from another: its words, the flags with those keys (ended by 0), and
  * the working directory if it reads or writes local files by a relative path. NULL if it has no

@@ -8,7 +8,7 @@
 #include "engine/via/stage.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
-#include "tools/run/pace.h"
+#include "tools/run/rollout_policy.h"
 
 const struct flag launch_flags[] = {
     { 'l', "user", "USER", "log in as that user, and use sudo" },
@@ -92,7 +92,7 @@ static int read_retry(struct launch *launch, const struct launcher *launcher, bo
     struct retry_query query = { launch->settings.state_folder, launch->verb->name, launch->user,
                                  launch->nodes.range, gives_work ? &launch->request.work : NULL };
     struct retry *retry = &launch->retry;
-    struct run_pace pace = launch->request.pace;
+    struct run_policy policy = launch->request.policy;
 
     if (retry_choose(retry, &query, err) < 0)
         return -1;
@@ -116,8 +116,8 @@ static int read_retry(struct launch *launch, const struct launcher *launcher, bo
         run_request_free(&launch->request);
         launch->request = run_request_copy(&retry->owed->request);
     }
-    run_pace_inherit(&pace, &retry->owed->request.pace);
-    launch->request.pace = pace;
+    run_policy_inherit(&policy, &retry->owed->request.policy);
+    launch->request.policy = policy;
     launch->request.is_retry = true;
     return 0;
 }
@@ -155,7 +155,7 @@ static int read_shared(struct launch *launch, const struct launcher *launcher, s
     if (!launch->nodes.range && !flag_given(arguments, FLAG_RETRY))
         return error_set(err, ERR_USAGE, "which nodes? Give a noderange");
     gives_work = launcher->read_work ? launcher->read_work(launch, &launch->request.work, err) : 0;
-    if (gives_work < 0 || pace_read(arguments, &launch->request.pace, err) < 0)
+    if (gives_work < 0 || rollout_policy_read(arguments, &launch->request.policy, err) < 0)
         return -1;
     return flag_given(arguments, FLAG_RETRY) ? read_retry(launch, launcher, gives_work, err) : 0;
 }
@@ -256,15 +256,15 @@ static void find_what_stays_owed(struct launch *launch, struct strlist *spared)
 
 int launch_run(struct launch *launch, const char *shown, struct error *err)
 {
-    struct run_heading *heading = &launch->rollout.heading;
+    struct run_info *info = &launch->rollout.info;
     struct printer *printer;
-    struct watcher watcher;
+    struct rollout_observer observer;
     struct strlist spared = { 0 };
     int result, status;
-    char *command, *pace;
+    char *command, *policy;
 
-    launch->rollout.pace =
-        pace_in_force(&launch->request.pace, (size_t)launch->settings.ssh.fanout);
+    launch->rollout.policy =
+        rollout_policy_in_force(&launch->request.policy, (size_t)launch->settings.ssh.fanout);
 
     FOR_EACH (warning, &launch->rollout.targets->warnings)
         strlist_add(&launch->notes, *warning);
@@ -275,27 +275,27 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
         via_stage(&launch->settings, &launch->rollout, &launch->notes, err) < 0)
         return -1;
     print_notes(launch);
-    pace = pace_describe(&launch->request.pace);
+    policy = rollout_policy_describe(&launch->request.policy);
     command = xasprintf("%s%s%.200s%s%s%s%s%s", launch->verb->name, launch->nodes.range ? " " : "",
                         launch->nodes.range ? launch->nodes.range : "",
                         launch->nodes.among ? " --retry" : "",
                         launch->mode == JOB_CHECK     ? " --check"
                         : launch->mode == JOB_DRY_RUN ? " --dry-run"
                                                       : "",
-                        pace, *shown ? " " : "", shown);
+                        policy, *shown ? " " : "", shown);
     find_what_stays_owed(launch, &spared);
-    *heading =
-        (struct run_heading){ launch->verb->name,        launch->user,     command, launch->request,
-                              launch->mode != JOB_APPLY, .spared = &spared };
-    launch->style.changed = result_word_for_changed(&heading->request, heading->dry);
+    *info =
+        (struct run_info){ launch->verb->name,        launch->user,     command, launch->request,
+                           launch->mode != JOB_APPLY, .spared = &spared };
+    launch->style.changed = result_word_for_changed(&info->request, info->dry);
     printer = printer_create(&launch->style);
-    watcher = printer_watcher(printer);
-    result = rollout_run(&launch->settings, &launch->rollout, &watcher, err);
+    observer = printer_observer(printer);
+    result = rollout_run(&launch->settings, &launch->rollout, &observer, err);
     status = printer_finish(printer);
-    heading->spared = NULL;
+    info->spared = NULL;
     strlist_free(&spared);
     free(command);
-    free(pace);
+    free(policy);
     return result < 0 ? -1 : status;
 }
 

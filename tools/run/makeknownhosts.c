@@ -1,6 +1,6 @@
 /* makeknownhosts: records the nodes' host keys, or forgets them. */
 #include "db/cluster.h"
-#include "engine/ssh/trust/enrolment.h"
+#include "engine/ssh/trust/known_hosts_edit.h"
 #include "tools/output/results.h"
 #include "tools/run/launch.h"
 
@@ -14,7 +14,7 @@ static const struct flag flags[] = {
 
 static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
 {
-    static const struct shell_order nothing = { "true" };
+    static const struct shell_command nothing = { "true" };
 
     (void)context, (void)node, (void)err;
     job_add_script(&task->job, nothing.text, PART_SCRIPTS);
@@ -23,7 +23,7 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
 }
 
 /* A login records a new key. Being asked for is what lets it, where ssh.host_keys is "strict". */
-static int visit(struct launch *launch, const struct targets *targets, struct error *err)
+static int log_in_to_nodes(struct launch *launch, const struct targets *targets, struct error *err)
 {
     static char accept_new[] = "accept-new";
 
@@ -38,12 +38,12 @@ static int visit(struct launch *launch, const struct targets *targets, struct er
 static int record(struct launch *launch, const struct targets *targets, const char *folder,
                   struct error *err)
 {
-    int shared = enrolment_add_shared(&launch->settings, targets, folder, err);
+    int shared = known_hosts_edit_add_shared(&launch->settings, targets, folder, err);
 
     if (shared >= 0 && flag_given(&launch->arguments, 'V'))
         strlist_addf(&launch->notes, "%s holds %s", folder,
                      shared ? "the nodes' keys" : "no keys, so the nodes are asked for theirs");
-    return shared ? (shared < 0 ? -1 : 0) : visit(launch, targets, err);
+    return shared ? (shared < 0 ? -1 : 0) : log_in_to_nodes(launch, targets, err);
 }
 
 static int perform(struct launch *launch, struct error *err)
@@ -65,7 +65,7 @@ static int perform(struct launch *launch, struct error *err)
     status = targets_read(&targets, db, &launch->nodes, err);
     db_close(db);
     if (status == 0 && (flag_given(arguments, 'r') || flag_given(arguments, 'd')))
-        status = enrolment_remove(&launch->settings, &targets, &launch->notes, err);
+        status = known_hosts_edit_remove(&launch->settings, &targets, &launch->notes, err);
     else if (status == 0)
         status = record(launch, &targets, folder, err);
     targets_free(&targets);

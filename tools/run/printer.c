@@ -278,10 +278,10 @@ struct printer *printer_create(const struct print_style *style)
     return printer;
 }
 
-struct watcher printer_watcher(struct printer *printer)
+struct rollout_observer printer_observer(struct printer *printer)
 {
-    return (struct watcher){ on_begin, on_phase, on_start,   on_event,
-                             on_end,   on_tick,  on_warning, printer };
+    return (struct rollout_observer){ on_begin, on_phase, on_start,   on_event,
+                                      on_end,   on_tick,  on_warning, printer };
 }
 
 static void print_closing(struct printer *printer)

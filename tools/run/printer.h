@@ -22,7 +22,7 @@ struct print_style {
 
 /* Release the result with printer_finish(). */
 struct printer *printer_create(const struct print_style *style) NEVER_NULL;
-struct watcher printer_watcher(struct printer *printer);
+struct rollout_observer printer_observer(struct printer *printer);
 
 /* Prints what was kept for the end, and returns the exit status. */
 int printer_finish(struct printer *printer);

@@ -33,7 +33,7 @@ struct transfer {
     const struct launch *launch;
     unsigned time_limit;
     struct fileset *fileset; /* for a push */
-    struct pull_order pull;
+    struct pull_request pull;
 };
 
 static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
@@ -53,7 +53,7 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     strlist_add(&script->words, transfer->pull.recursive ? "-R" : "-");
     FOR_EACH (source, &transfer->pull.sources)
         strlist_add(&script->words, *source);
-    task->intake = intake_create(&transfer->pull, task->job.node);
+    task->download = download_create(&transfer->pull, task->job.node);
     return 0;
 }
 
@@ -183,7 +183,7 @@ static int perform(struct launch *launch, struct error *err)
                                                    .keeps_identity = flag_given(arguments, 'p') } };
     int status;
 
-    if (flags_exclude(arguments, "FP", err) < 0 || dsh_read_pace(launch, &seconds, err) < 0)
+    if (flags_exclude(arguments, "FP", err) < 0 || dsh_read_policy(launch, &seconds, err) < 0)
         return -1;
     transfer.time_limit = (unsigned)seconds;
     launch->style.quiet = launch->mode == JOB_APPLY && !flag_given(arguments, FLAG_VERBOSE);

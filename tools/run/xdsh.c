@@ -52,7 +52,7 @@ static char *verdict_line(int code)
 }
 
 struct shell_run {
-    struct shell_order order;
+    struct shell_command request;
     char *name;
 };
 
@@ -62,16 +62,17 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
 
     (void)node, (void)err;
     job_add_script(&task->job, run->name, PART_SCRIPTS);
-    task->shell = &run->order;
+    task->shell = &run->request;
     return 0;
 }
 
-static int run_order(struct launch *launch, const struct shell_order *order, struct error *err)
+static int run_shell_command(struct launch *launch, const struct shell_command *request,
+                             struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
     const char *first = arguments->words.items[1] + strspn(arguments->words.items[1], TEXT_BLANKS);
     /* The record shows only the first word, since the rest may hold a secret. */
-    struct shell_run run = { *order, xstrndup(first, strcspn(first, TEXT_BLANKS "=;|&<>")) };
+    struct shell_run run = { *request, xstrndup(first, strcspn(first, TEXT_BLANKS "=;|&<>")) };
     char *shown = xasprintf("%s%s", run.name,
                             arguments->words.count > 2 || first[strlen(run.name)] ? " ..." : "");
     int status;
@@ -141,26 +142,26 @@ static int perform(struct launch *launch, struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
     const char *environment = flag_value(arguments, 'E');
-    struct buffer text = { 0 }, script = { 0 }, prelude = { 0 };
+    struct buffer text = { 0 }, script = { 0 }, preamble = { 0 };
     unsigned long silence = 0;
     int status = -1;
 
-    if (dsh_read_pace(launch, &silence, err) == 0 &&
+    if (dsh_read_policy(launch, &silence, err) == 0 &&
         read_command(arguments, &text, &script, err) == 0 &&
-        (!environment || file_read(environment, 1 << 20, &prelude, err) == 0))
-        status = run_order(launch,
-                           &(struct shell_order){
-                               .text = buffer_text(&text),
-                               .script = flag_given(arguments, 'e') ? &script : NULL,
-                               .prelude = prelude.data,
-                               .uses_sudo = flag_given(arguments, FLAG_SUDO),
-                               .keeps_locale = flag_given(arguments, 'L'),
-                               .silence_limit = (unsigned)silence,
-                           },
-                           err);
+        (!environment || file_read(environment, 1 << 20, &preamble, err) == 0))
+        status = run_shell_command(launch,
+                                   &(struct shell_command){
+                                       .text = buffer_text(&text),
+                                       .script = flag_given(arguments, 'e') ? &script : NULL,
+                                       .preamble = preamble.data,
+                                       .uses_sudo = flag_given(arguments, FLAG_SUDO),
+                                       .keeps_locale = flag_given(arguments, 'L'),
+                                       .silence_limit = (unsigned)silence,
+                                   },
+                                   err);
     buffer_free(&text);
     buffer_free(&script);
-    buffer_free(&prelude);
+    buffer_free(&preamble);
     return status;
 }
 

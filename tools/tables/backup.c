@@ -8,7 +8,7 @@
 #include "db/formats/table.h"
 #include "db/objects/object.h"
 #include "engine/dump.h"
-#include "engine/ssh/trust/enrolment.h"
+#include "engine/ssh/trust/known_hosts_edit.h"
 #include "tools/frame/change.h"
 #include "tools/frame/command.h"
 
@@ -179,7 +179,7 @@ static int restore_database(struct command *command, struct error *err)
     dump_close(&dump);
     command_close(command);
     if (result == 0 && !command->dry_run &&
-        enrolment_import(command->settings->state_folder, &host_keys, err) < 0)
+        known_hosts_edit_import(command->settings->state_folder, &host_keys, err) < 0)
         result = error_prefix(err, "the tables are restored, but not the host keys");
     if (result == 0 && !command->dry_run)
         puts("Restore of Database Complete.");

@@ -7,7 +7,7 @@
 #include "common/bootkit/rooted.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "engine/run/programs.h"
+#include "engine/run/agent_binaries.h"
 #include "engine/spawn.h"
 #include "engine/ssh/identity/keyring.h"
 #include "engine/ssh/identity/private_key.h"
@@ -62,20 +62,20 @@ static bool same_machine(const struct buffer *one, const struct buffer *other)
            memcmp(one->data + MACHINE_AT, other->data + MACHINE_AT, MACHINE_SIZE) == 0;
 }
 
-static const struct program *program_for(const struct programs *programs, const char *root,
-                                         struct error *err)
+static const struct agent_binary *program_for(const struct agent_binaries *binaries,
+                                              const char *root, struct error *err)
 {
-    const struct program *found = NULL;
+    const struct agent_binary *found = NULL;
     struct buffer shell = { 0 };
     int result = read_inside(root, "/bin/sh", &shell, err);
 
-    FOR_EACH (program, programs)
-        if (same_machine(&program->bytes, &shell) || (!shell.length && programs->count == 1))
+    FOR_EACH (program, binaries)
+        if (same_machine(&program->bytes, &shell) || (!shell.length && binaries->count == 1))
             found = program;
     buffer_free(&shell);
     if (result == 0 && !found)
         error_format(err, ERR_NOT_FOUND, "%s has no railyard-node for the machine of %s/bin/sh",
-                     programs->folder, root);
+                     binaries->folder, root);
     return result < 0 ? NULL : found;
 }
 
@@ -88,8 +88,8 @@ static char *own_public_key(const struct settings *settings, struct error *err)
     char *line = NULL;
 
     for (size_t n = 0; keyring && !line && (offer = keyring_offer(keyring, n)); n++)
-        if (!blob_is(blob_key_type(blob_of(offer)), "rsa-sha2-512"))
-            line = blob_key_text(blob_of(offer));
+        if (!ssh_buf_is(ssh_buf_key_type(ssh_buf_of(offer)), "rsa-sha2-512"))
+            line = ssh_buf_key_text(ssh_buf_of(offer));
     if (keyring && !line)
         error_format(err, ERR_NOT_FOUND, "there is no SSH key to let in; make one with ssh-keygen");
     keyring_free(keyring);
@@ -123,15 +123,15 @@ static int plan_authorized_key(const struct settings *settings, const char *root
 int prepare_plan(const struct settings *settings, const char *root, const char *server,
                  struct kit_changes *changes, struct error *err)
 {
-    const struct program *program = NULL;
-    struct programs programs;
+    const struct agent_binary *program = NULL;
+    struct agent_binaries binaries;
     int result = -1;
 
-    if (programs_load(&programs, err) == 0)
-        program = program_for(&programs, root, err);
+    if (agent_binaries_load(&binaries, err) == 0)
+        program = program_for(&binaries, root, err);
     if (program && plan_authorized_key(settings, root, changes, err) == 0)
         result = kit_plan_install(&(struct kit){ root, &program->bytes, server }, changes, err);
-    programs_free(&programs);
+    agent_binaries_free(&binaries);
     return result;
 }
 
@@ -142,7 +142,7 @@ static int read_host_key(const char *path, struct strlist *keys, struct error *e
 
     if (!key)
         return -1;
-    strlist_add_owned(keys, blob_key_text(blob_of(private_key_public(key))));
+    strlist_add_owned(keys, ssh_buf_key_text(ssh_buf_of(private_key_public(key))));
     private_key_free(key);
     return 0;
 }

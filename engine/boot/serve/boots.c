@@ -318,7 +318,7 @@ static void begin_record(struct guest *guest)
 
     guest->recorder = recorder_create(
         guest->boots->settings,
-        &(struct run_heading){ "boot", "serve", command, .is_of_server = true }, &guest->name);
+        &(struct run_info){ "boot", "serve", command, .is_of_server = true }, &guest->name);
     recorder_phase(guest->recorder, "booting");
     recorder_started(guest->recorder, 0);
     guest->state = BOOT_STATE_PUSHING;
@@ -527,7 +527,7 @@ struct boots *boots_create(struct ev_loop *loop, const struct settings *settings
     }
     boots->masters = address_cache_create(loop);
     /* Each push has a record open too, and calls need room. */
-    boots->at_once = (fanout_afford(3 * (size_t)settings->ssh.fanout) + 2) / 3;
+    boots->at_once = (fanout_reserve_fds(3 * (size_t)settings->ssh.fanout) + 2) / 3;
     ev_timer_init(&boots->ticker, on_tick, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
     return boots;
 }

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "engine/boot/status/glance.h"
 #include "engine/job/targets.h"
-#include "engine/run/inquiry.h"
+#include "engine/run/fanout_query.h"
 
 enum { SILENCE_SECONDS = 20, LONGEST_ANSWER = 65536 };
 enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
@@ -14,7 +14,7 @@ enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
 
 /* A partition has its port through its parent, which only iflink names if netlink made it. A bond
  * has no pkey. It is one line without "!", for csh. */
-static const struct shell_order question = {
+static const struct shell_command question = {
     .text = "sh -c 'cd /sys/class/net || exit; for n in *; do "
             "[ \"$(cat $n/type)\" = 32 ] || continue; "
             "d=$(grep -lx $(cat $n/iflink) */ifindex || echo $n); d=${d%/*}; "
@@ -114,8 +114,9 @@ int glance_add_live(const struct settings *settings, struct glance *glance, stru
     result = targets_load(&asked.targets, settings->state_folder,
                           &(struct node_selector){ .among = &names }, err);
     if (result == 0)
-        result = inquiry_run(
-            settings, &(struct inquiry){ asked.targets.nodes.count, true, ask, &asked, on_end },
+        result = fanout_query_run(
+            settings,
+            &(struct fanout_query){ asked.targets.nodes.count, true, ask, &asked, on_end },
             &glance->warnings, err);
     targets_free(&asked.targets);
     strlist_free(&names);

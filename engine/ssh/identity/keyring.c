@@ -6,8 +6,8 @@
 #include "common/file.h"
 #include "common/strlist.h"
 #include "common/text.h"
-#include "engine/ssh/identity/agent.h"
 #include "engine/ssh/identity/private_key.h"
+#include "engine/ssh/identity/ssh_agent.h"
 
 struct key_offer {
     struct buffer shown;            /* to the node */
@@ -24,7 +24,7 @@ struct keyring {
         struct private_key **items;
         size_t count;
     } files;
-    struct agent *agent;
+    struct ssh_agent *agent;
     struct strlist locked; /* files with a passphrase that has not been asked for */
     bool asked_agent;
     int timeout;
@@ -36,7 +36,7 @@ static void describe(struct keyring *keyring, const char *text)
     buffer_printf(&keyring->description, "%s%s", keyring->description.length ? "; " : "", text);
 }
 
-static void add_offer(struct keyring *keyring, struct blob public, const char *algorithm,
+static void add_offer(struct keyring *keyring, struct ssh_buf public, const char *algorithm,
                       const struct private_key *file)
 {
     struct key_offer *offer = xcalloc(1, sizeof(*offer));
@@ -44,20 +44,20 @@ static void add_offer(struct keyring *keyring, struct blob public, const char *a
     offer->file = file;
     buffer_add(&offer->public, public.bytes, public.length);
     if (algorithm) {
-        blob_take_string(&public);
-        blob_put_text(&offer->shown, algorithm);
+        ssh_buf_take_string(&public);
+        ssh_buf_put_text(&offer->shown, algorithm);
     }
     buffer_add(&offer->shown, public.bytes, public.length);
     *APPEND(&keyring->offers) = offer;
 }
 
-static void add_key(struct keyring *keyring, struct blob public, const struct private_key *file)
+static void add_key(struct keyring *keyring, struct ssh_buf public, const struct private_key *file)
 {
-    struct blob rest = public;
+    struct ssh_buf rest = public;
 
     /* libssh2 1.10 names the signature after the key, and OpenSSH refuses "ssh-rsa" signatures.
      * It takes the key under the signature's name; Dropbear takes only the plain one. */
-    if (blob_is(blob_take_string(&rest), "ssh-rsa") && !libssh2_version(0x010b00))
+    if (ssh_buf_is(ssh_buf_take_string(&rest), "ssh-rsa") && !libssh2_version(0x010b00))
         add_offer(keyring, public, "rsa-sha2-512", file);
     add_offer(keyring, public, NULL, file);
 }
@@ -67,7 +67,7 @@ static int add_loaded(struct keyring *keyring, const char *path, struct private_
     if (!key)
         return -1;
     *APPEND(&keyring->files) = key;
-    add_key(keyring, blob_of(private_key_public(key)), key);
+    add_key(keyring, ssh_buf_of(private_key_public(key)), key);
     describe(keyring, path);
     return 0;
 }
@@ -136,13 +136,13 @@ static void add_agent(struct keyring *keyring)
     keyring->asked_agent = true;
     if (!text_is_set(path))
         return;
-    keyring->agent = agent_open(path, keyring->timeout, &err);
-    if (!keyring->agent || agent_list(keyring->agent, &keys, &err) < 0)
+    keyring->agent = ssh_agent_open(path, keyring->timeout, &err);
+    if (!keyring->agent || ssh_agent_list(keyring->agent, &keys, &err) < 0)
         describe(keyring, err.text);
     else
         describe(keyring, keys.length ? "the keys in ssh-agent" : "ssh-agent holds no key");
-    for (struct blob list = blob_of(&keys); list.length;)
-        add_key(keyring, blob_take_string(&list), NULL);
+    for (struct ssh_buf list = ssh_buf_of(&keys); list.length;)
+        add_key(keyring, ssh_buf_take_string(&list), NULL);
     buffer_free(&keys);
 }
 
@@ -193,7 +193,7 @@ void keyring_free(struct keyring *keyring)
     free(keyring->offers.items);
     free(keyring->files.items);
     strlist_free(&keyring->locked);
-    agent_close(keyring->agent);
+    ssh_agent_close(keyring->agent);
     buffer_free(&keyring->description);
     free(keyring);
 }
@@ -208,14 +208,14 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n)
 }
 
 /* The layout is in RFC 4252, section 7. */
-static struct blob algorithm_of(struct blob request)
+static struct ssh_buf algorithm_of(struct ssh_buf request)
 {
-    blob_take_string(&request); /* session id */
-    blob_take(&request, 1);
+    ssh_buf_take_string(&request); /* session id */
+    ssh_buf_take(&request, 1);
     for (int i = 0; i < 3; i++) /* user, service, method */
-        blob_take_string(&request);
-    blob_take(&request, 1);
-    return blob_take_string(&request);
+        ssh_buf_take_string(&request);
+    ssh_buf_take(&request, 1);
+    return ssh_buf_take_string(&request);
 }
 
 const struct private_key *keyring_file(const struct keyring *keyring, size_t n)
@@ -223,17 +223,17 @@ const struct private_key *keyring_file(const struct keyring *keyring, size_t n)
     return keyring->offers.items[n]->file;
 }
 
-int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct blob request,
+int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct ssh_buf request,
                             struct buffer *signature, struct error *err)
 {
-    return agent_sign(keyring->agent, blob_of(&keyring->offers.items[n]->public),
-                      algorithm_of(request), request, signature, err);
+    return ssh_agent_sign(keyring->agent, ssh_buf_of(&keyring->offers.items[n]->public),
+                          algorithm_of(request), request, signature, err);
 }
 
-int keyring_sign_with(const struct private_key *file, struct blob request, struct buffer *signature,
-                      struct error *err)
+int keyring_sign_with(const struct private_key *file, struct ssh_buf request,
+                      struct buffer *signature, struct error *err)
 {
-    struct blob algorithm = algorithm_of(request);
+    struct ssh_buf algorithm = algorithm_of(request);
 
     if (!private_key_sign(file, algorithm, request, signature))
         return error_set(err, ERR_SYSTEM, "libcrypto cannot sign with %.*s", (int)algorithm.length,

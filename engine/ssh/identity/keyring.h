@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "engine/settings.h"
-#include "engine/ssh/blob.h"
+#include "engine/ssh/ssh_buf.h"
 
 struct keyring;
 struct private_key;
@@ -21,9 +21,9 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
 const struct private_key *keyring_file(const struct keyring *keyring, size_t n);
 
 /* These sign a login request, by the algorithm that it names. The first is safe in any thread. */
-int keyring_sign_with(const struct private_key *file, struct blob request, struct buffer *signature,
-                      struct error *err);
-int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct blob request,
+int keyring_sign_with(const struct private_key *file, struct ssh_buf request,
+                      struct buffer *signature, struct error *err);
+int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct ssh_buf request,
                             struct buffer *signature, struct error *err);
 
 /* Which keys were offered and which could not be, for a message. */

@@ -30,17 +30,17 @@ static const struct curve {
     { "ecdsa-sha2-nistp521", "nistp521", NID_secp521r1, EVP_sha512 },
 };
 
-static const struct curve *curve_for(struct blob type)
+static const struct curve *curve_for(struct ssh_buf type)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(curves); i++)
-        if (blob_is(type, curves[i].type))
+        if (ssh_buf_is(type, curves[i].type))
             return &curves[i];
     return NULL;
 }
 
-static BIGNUM *take_bignum(struct blob *blob)
+static BIGNUM *take_bignum(struct ssh_buf *blob)
 {
-    struct blob bytes = blob_take_string(blob);
+    struct ssh_buf bytes = ssh_buf_take_string(blob);
     BIGNUM *number = BN_bin2bn(bytes.bytes, (int)bytes.length, NULL);
 
     if (!number)
@@ -48,12 +48,12 @@ static BIGNUM *take_bignum(struct blob *blob)
     return number;
 }
 
-static EVP_PKEY *take_ed25519(struct blob *blob)
+static EVP_PKEY *take_ed25519(struct ssh_buf *blob)
 {
-    struct blob secret;
+    struct ssh_buf secret;
 
-    blob_take_string(blob);
-    secret = blob_take_string(blob);
+    ssh_buf_take_string(blob);
+    secret = ssh_buf_take_string(blob);
     if (secret.length != 2 * ED25519_SIZE)
         return NULL;
     return EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, secret.bytes, ED25519_SIZE);
@@ -75,7 +75,7 @@ static BIGNUM *crt_exponent(const BIGNUM *d, const BIGNUM *prime)
     return exponent;
 }
 
-static EVP_PKEY *take_rsa(struct blob *blob)
+static EVP_PKEY *take_rsa(struct ssh_buf *blob)
 {
     BIGNUM *n = take_bignum(blob), *e = take_bignum(blob), *d = take_bignum(blob);
     BIGNUM *inverse = take_bignum(blob), *p = take_bignum(blob), *q = take_bignum(blob);
@@ -95,15 +95,15 @@ static EVP_PKEY *take_rsa(struct blob *blob)
     return NULL;
 }
 
-static EVP_PKEY *take_ecdsa(struct blob *blob, const struct curve *curve)
+static EVP_PKEY *take_ecdsa(struct ssh_buf *blob, const struct curve *curve)
 {
     EC_KEY *ec = EC_KEY_new_by_curve_name(curve->nid);
     EVP_PKEY *pair = EVP_PKEY_new();
-    struct blob point;
+    struct ssh_buf point;
     BIGNUM *secret;
 
-    blob_take_string(blob);
-    point = blob_take_string(blob);
+    ssh_buf_take_string(blob);
+    point = ssh_buf_take_string(blob);
     secret = take_bignum(blob);
     if (!ec || !pair || !EC_KEY_oct2key(ec, point.bytes, point.length, NULL) ||
         !EC_KEY_set_private_key(ec, secret) || !EVP_PKEY_set1_EC_KEY(pair, ec)) {
@@ -116,29 +116,29 @@ static EVP_PKEY *take_ecdsa(struct blob *blob, const struct curve *curve)
 }
 
 /* The layout is in OpenSSH's PROTOCOL.key. */
-static EVP_PKEY *parse_openssh(struct blob file, bool *encrypted)
+static EVP_PKEY *parse_openssh(struct ssh_buf file, bool *encrypted)
 {
-    struct blob cipher, secrets, type;
+    struct ssh_buf cipher, secrets, type;
     const struct curve *curve;
 
-    blob_take(&file, sizeof("openssh-key-v1"));
-    cipher = blob_take_string(&file);
-    blob_take_string(&file); /* key derivation, and its options */
-    blob_take_string(&file);
-    blob_take_number(&file); /* the number of keys, then the first one's public half */
-    blob_take_string(&file);
-    secrets = blob_take_string(&file);
-    *encrypted = !file.broken && !blob_is(cipher, "none");
+    ssh_buf_take(&file, sizeof("openssh-key-v1"));
+    cipher = ssh_buf_take_string(&file);
+    ssh_buf_take_string(&file); /* key derivation, and its options */
+    ssh_buf_take_string(&file);
+    ssh_buf_take_number(&file); /* the number of keys, then the first one's public half */
+    ssh_buf_take_string(&file);
+    secrets = ssh_buf_take_string(&file);
+    *encrypted = !file.broken && !ssh_buf_is(cipher, "none");
     if (file.broken || *encrypted)
         return NULL;
-    blob_take(&secrets, 2 * sizeof(uint32_t));
-    type = blob_take_string(&secrets);
+    ssh_buf_take(&secrets, 2 * sizeof(uint32_t));
+    type = ssh_buf_take_string(&secrets);
     curve = curve_for(type);
     if (curve)
         return take_ecdsa(&secrets, curve);
-    if (blob_is(type, "ssh-rsa"))
+    if (ssh_buf_is(type, "ssh-rsa"))
         return take_rsa(&secrets);
-    return blob_is(type, "ssh-ed25519") ? take_ed25519(&secrets) : NULL;
+    return ssh_buf_is(type, "ssh-ed25519") ? take_ed25519(&secrets) : NULL;
 }
 
 static int decline_passphrase(char *buffer, int size, int writing, void *encrypted)
@@ -161,7 +161,7 @@ static EVP_PKEY *parse(const struct buffer *text, bool *encrypted)
     if (!strstr(buffer_text(text), "BEGIN OPENSSH PRIVATE KEY"))
         pair = PEM_read_bio_PrivateKey(input, NULL, decline_passphrase, encrypted);
     else if (PEM_read_bio(input, &name, &header, &bytes, &length))
-        pair = parse_openssh((struct blob){ bytes, (size_t)length }, encrypted);
+        pair = parse_openssh((struct ssh_buf){ bytes, (size_t)length }, encrypted);
     OPENSSL_free(name);
     OPENSSL_free(header);
     OPENSSL_clear_free(bytes, (size_t)length);
@@ -178,9 +178,9 @@ static bool encode_ecdsa(const EC_KEY *ec, struct buffer *public)
 
     for (size_t i = 0; size && i < ARRAY_LENGTH(curves); i++) {
         if (curves[i].nid == EC_GROUP_get_curve_name(group)) {
-            blob_put_text(public, curves[i].type);
-            blob_put_text(public, curves[i].name);
-            blob_put_string(public, point, size);
+            ssh_buf_put_text(public, curves[i].type);
+            ssh_buf_put_text(public, curves[i].name);
+            ssh_buf_put_string(public, point, size);
             return true;
         }
     }
@@ -194,17 +194,17 @@ static bool encode_public(EVP_PKEY *pair, struct buffer *public)
 
     switch (EVP_PKEY_base_id(pair)) {
     case EVP_PKEY_RSA:
-        blob_put_text(public, "ssh-rsa");
-        blob_put_bignum(public, RSA_get0_e(EVP_PKEY_get0_RSA(pair)));
-        blob_put_bignum(public, RSA_get0_n(EVP_PKEY_get0_RSA(pair)));
+        ssh_buf_put_text(public, "ssh-rsa");
+        ssh_buf_put_bignum(public, RSA_get0_e(EVP_PKEY_get0_RSA(pair)));
+        ssh_buf_put_bignum(public, RSA_get0_n(EVP_PKEY_get0_RSA(pair)));
         return true;
     case EVP_PKEY_EC:
         return encode_ecdsa(EVP_PKEY_get0_EC_KEY(pair), public);
     case EVP_PKEY_ED25519:
         if (!EVP_PKEY_get_raw_public_key(pair, raw, &size))
             return false;
-        blob_put_text(public, "ssh-ed25519");
-        blob_put_string(public, raw, size);
+        ssh_buf_put_text(public, "ssh-ed25519");
+        ssh_buf_put_string(public, raw, size);
         return true;
     default:
         return false;
@@ -249,17 +249,17 @@ const struct buffer *private_key_public(const struct private_key *key)
     return &key->public;
 }
 
-static const EVP_MD *digest_for(struct blob algorithm)
+static const EVP_MD *digest_for(struct ssh_buf algorithm)
 {
     const struct curve *curve = curve_for(algorithm);
 
     if (curve)
         return curve->digest();
-    if (blob_is(algorithm, "rsa-sha2-512"))
+    if (ssh_buf_is(algorithm, "rsa-sha2-512"))
         return EVP_sha512();
-    if (blob_is(algorithm, "rsa-sha2-256"))
+    if (ssh_buf_is(algorithm, "rsa-sha2-256"))
         return EVP_sha256();
-    return blob_is(algorithm, "ssh-rsa") ? EVP_sha1() : NULL; /* Ed25519 has its own */
+    return ssh_buf_is(algorithm, "ssh-rsa") ? EVP_sha1() : NULL; /* Ed25519 has its own */
 }
 
 static bool put_ecdsa_signature(struct buffer *signature, const unsigned char *der, size_t size)
@@ -268,13 +268,13 @@ static bool put_ecdsa_signature(struct buffer *signature, const unsigned char *d
 
     if (!numbers)
         return false;
-    blob_put_bignum(signature, ECDSA_SIG_get0_r(numbers));
-    blob_put_bignum(signature, ECDSA_SIG_get0_s(numbers));
+    ssh_buf_put_bignum(signature, ECDSA_SIG_get0_r(numbers));
+    ssh_buf_put_bignum(signature, ECDSA_SIG_get0_s(numbers));
     ECDSA_SIG_free(numbers);
     return true;
 }
 
-bool private_key_sign(const struct private_key *key, struct blob algorithm, struct blob data,
+bool private_key_sign(const struct private_key *key, struct ssh_buf algorithm, struct ssh_buf data,
                       struct buffer *signature)
 {
     size_t size = (size_t)EVP_PKEY_size(key->pair);

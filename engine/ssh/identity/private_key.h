@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "engine/ssh/blob.h"
+#include "engine/ssh/ssh_buf.h"
 
 struct private_key;
 
@@ -19,5 +19,5 @@ struct private_key *private_key_unlock(const char *path, struct error *err);
 const struct buffer *private_key_public(const struct private_key *key);
 
 /* Appends the bare signature by the named SSH algorithm. */
-bool private_key_sign(const struct private_key *key, struct blob algorithm, struct blob data,
+bool private_key_sign(const struct private_key *key, struct ssh_buf algorithm, struct ssh_buf data,
                       struct buffer *signature);

@@ -89,7 +89,7 @@ static struct hashed_line *line_with(const struct hashed_names *names, const cha
     return line;
 }
 
-static void add_alike(struct alike **hash, struct blob what, struct hashed_line *line)
+static void add_alike(struct alike **hash, struct ssh_buf what, struct hashed_line *line)
 {
     struct alike *alike;
 
@@ -119,8 +119,8 @@ static void add_line(struct hashed_names *names, struct hashed_line *line)
 {
     struct hashed_line *first = line_with(names, line->field);
 
-    add_alike(&names->by_key, blob_of(&line->key->key), line);
-    add_alike(&names->by_type, blob_key_type(blob_of(&line->key->key)), line);
+    add_alike(&names->by_key, ssh_buf_of(&line->key->key), line);
+    add_alike(&names->by_type, ssh_buf_key_type(ssh_buf_of(&line->key->key)), line);
 
     if (first) {
         line->twin = first->twin;
@@ -271,7 +271,7 @@ void hashed_names_usual_keys(struct hashed_names *names, struct known_host_keys 
 /* Under xCAT all nodes share a key. Their lines mostly stand in the order in which they are
  * visited, so the search spreads from the last match. */
 const struct known_host_key *hashed_names_find_key(struct hashed_names *names, const char *text,
-                                                   struct blob key)
+                                                   struct ssh_buf key)
 {
     size_t length = strlen(text);
     struct alike *alike;

@@ -31,4 +31,4 @@ void hashed_names_usual_keys(struct hashed_names *names, struct known_host_keys 
 
 /* The line for that name with that key, or NULL. */
 const struct known_host_key *hashed_names_find_key(struct hashed_names *names, const char *text,
-                                                   struct blob key);
+                                                   struct ssh_buf key);

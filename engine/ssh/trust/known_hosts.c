@@ -249,7 +249,7 @@ bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
 }
 
 const struct known_host_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
-                                                  struct blob key)
+                                                  struct ssh_buf key)
 {
     char *name = text_lower(xstrdup(host));
     const struct known_host_key *found = NULL;
@@ -264,14 +264,14 @@ const struct known_host_key *known_hosts_find_key(const struct known_hosts *host
     return found;
 }
 
-bool known_host_key_is(const struct known_host_key *known, struct blob key)
+bool known_host_key_is(const struct known_host_key *known, struct ssh_buf key)
 {
     return key.length && known->key.length == key.length &&
            memcmp(known->key.data, key.bytes, key.length) == 0;
 }
 
 static const struct known_host_key *entry_with(const struct known_hosts_entries *entries,
-                                               struct blob key)
+                                               struct ssh_buf key)
 {
     FOR_EACH (entry, entries)
         if (known_host_key_is(&(*entry)->known, key))
@@ -279,13 +279,14 @@ static const struct known_host_key *entry_with(const struct known_hosts_entries 
     return NULL;
 }
 
-const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts, struct blob key)
+const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts,
+                                                   struct ssh_buf key)
 {
     return entry_with(&hosts->all, key);
 }
 
 const struct known_host_key *known_hosts_revocation(const struct known_hosts *hosts,
-                                                    struct blob key)
+                                                    struct ssh_buf key)
 {
     return entry_with(&hosts->revoked, key);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "engine/ssh/blob.h"
+#include "engine/ssh/ssh_buf.h"
 
 struct known_hosts;
 
@@ -47,14 +47,14 @@ bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
 
 /* A line for that host with that key, or NULL. It is quick however many lines are hashed. */
 const struct known_host_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
-                                                  struct blob key);
+                                                  struct ssh_buf key);
 
 /* A line that has the key, for whatever host, or NULL. */
 const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts,
-                                                   struct blob key);
+                                                   struct ssh_buf key);
 
 /* The line that revokes the key, for whatever host, or NULL. */
 const struct known_host_key *known_hosts_revocation(const struct known_hosts *hosts,
-                                                    struct blob key);
+                                                    struct ssh_buf key);
 
-bool known_host_key_is(const struct known_host_key *known, struct blob key);
+bool known_host_key_is(const struct known_host_key *known, struct ssh_buf key);

@@ -156,7 +156,7 @@ bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
     return true;
 }
 
-void trust_find_shown(const struct trust *trust, const struct host *host, struct blob key,
+void trust_find_shown(const struct trust *trust, const struct host *host, struct ssh_buf key,
                       struct known_host_keys *expected)
 {
     const char *names[] = { host->name, host->qualified_name };
@@ -193,7 +193,7 @@ char *trust_algorithms(const struct known_host_keys *expected)
 
     for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
         FOR_EACH (known, expected)
-            if (blob_is(blob_key_type(blob_of(&(*known)->key)), types[i].key_type))
+            if (ssh_buf_is(ssh_buf_key_type(ssh_buf_of(&(*known)->key)), types[i].key_type))
                 strlist_add_once(&order, types[i].algorithms);
     for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
         strlist_add_once(&order, types[i].algorithms);
@@ -203,7 +203,7 @@ char *trust_algorithms(const struct known_host_keys *expected)
 }
 
 /* As ssh-keygen -l shows it. */
-static char *fingerprint(struct blob key)
+static char *fingerprint(struct ssh_buf key)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     char *text;
@@ -216,25 +216,25 @@ static char *fingerprint(struct blob key)
 }
 
 static const struct known_host_key *of_same_type(const struct known_host_keys *expected,
-                                                 struct blob key)
+                                                 struct ssh_buf key)
 {
     FOR_EACH (known, expected)
-        if (blob_equal(blob_key_type(blob_of(&(*known)->key)), blob_key_type(key)))
+        if (ssh_buf_equal(ssh_buf_key_type(ssh_buf_of(&(*known)->key)), ssh_buf_key_type(key)))
             return *known;
     return NULL;
 }
 
-bool trust_knows_type(const struct known_host_keys *expected, struct blob key)
+bool trust_knows_type(const struct known_host_keys *expected, struct ssh_buf key)
 {
     return of_same_type(expected, key);
 }
 
 static int refuse(const struct trust *trust, const struct host *host,
-                  const struct known_host_keys *expected, struct blob key, struct error *err)
+                  const struct known_host_keys *expected, struct ssh_buf key, struct error *err)
 {
     const struct known_host_key *changed = of_same_type(expected, key);
     const struct known_host_key *first = expected->count ? expected->items[0] : NULL;
-    struct blob type = blob_key_type(key);
+    struct ssh_buf type = ssh_buf_key_type(key);
     char *shown = fingerprint(key);
 
     if (changed && text_equal(changed->path, IMAGE_KEYS))
@@ -268,7 +268,7 @@ static int refuse(const struct trust *trust, const struct host *host,
 }
 
 int trust_check(const struct trust *trust, const struct host *host,
-                const struct known_host_keys *expected, struct blob key, struct error *err)
+                const struct known_host_keys *expected, struct ssh_buf key, struct error *err)
 {
     if (host->needs_own_key && trust->images && known_hosts_line_with(trust->images, key))
         return error_named(err, ERR_REFUSED, FAIL_IMAGE_KEY,
@@ -305,17 +305,17 @@ static int append_line(int fd, const char *line)
     return ftruncate(fd, size) < 0 ? -2 : -1;
 }
 
-int trust_remember(const struct trust *trust, const struct host *host, struct blob key,
+int trust_remember(const struct trust *trust, const struct host *host, struct ssh_buf key,
                    struct error *err)
 {
     const char *path = trust->paths[OWN_FILE];
-    char *name = with_port(host->name, trust->port), *text = blob_key_text(key);
+    char *name = with_port(host->name, trust->port), *text = ssh_buf_key_text(key);
     char *line = xasprintf("%s %s\n", name, text);
     int fd = -1, result = 0;
 
     /* The name and the type become fields of a line, where these would be syntax. */
     if (strpbrk(host->name, "*?!,|#@" TEXT_BLANKS) ||
-        strspn(text, TEXT_LETTERS TEXT_DIGITS "-") != blob_key_type(key).length) {
+        strspn(text, TEXT_LETTERS TEXT_DIGITS "-") != ssh_buf_key_type(key).length) {
         result = error_set(err, ERR_INPUT, "the name or its key cannot be written to %s", path);
     } else {
         fd = known_hosts_lock(path, O_RDWR | O_CREAT | O_APPEND);
@@ -332,7 +332,7 @@ int trust_remember(const struct trust *trust, const struct host *host, struct bl
     return result;
 }
 
-bool trust_has_remembered(const struct trust *trust, const struct host *host, struct blob key)
+bool trust_has_remembered(const struct trust *trust, const struct host *host, struct ssh_buf key)
 {
     struct known_host_keys keys = { 0 };
     bool has = false;

@@ -34,21 +34,21 @@ bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
                          struct known_host_keys *expected);
 
 /* As trust_find, but if one of the entries has that key, the others may be left out. */
-void trust_find_shown(const struct trust *trust, const struct host *host, struct blob key,
+void trust_find_shown(const struct trust *trust, const struct host *host, struct ssh_buf key,
                       struct known_host_keys *expected);
 
 /* Whether one of the entries is of that key's type. */
-bool trust_knows_type(const struct known_host_keys *expected, struct blob key);
+bool trust_knows_type(const struct known_host_keys *expected, struct ssh_buf key);
 
 /* Host key algorithms, those of the expected keys first. The caller frees the list. */
 char *trust_algorithms(const struct known_host_keys *expected) NEVER_NULL;
 
 int trust_check(const struct trust *trust, const struct host *host,
-                const struct known_host_keys *expected, struct blob key, struct error *err);
+                const struct known_host_keys *expected, struct ssh_buf key, struct error *err);
 
 /* Adds a new host to Railyard's own file. */
-int trust_remember(const struct trust *trust, const struct host *host, struct blob key,
+int trust_remember(const struct trust *trust, const struct host *host, struct ssh_buf key,
                    struct error *err);
 
 /* Whether that file has the key under the host's name. */
-bool trust_has_remembered(const struct trust *trust, const struct host *host, struct blob key);
+bool trust_has_remembered(const struct trust *trust, const struct host *host, struct ssh_buf key);

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/ssh/gateway.h"
+#include "engine/ssh/jump_host.h"
 
 enum { CHUNK = 32768, IDLE_SECONDS = 5 };
 
@@ -42,7 +42,7 @@ static void connect_ends(struct tunnel *tunnel)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0) {
         ev_io_init(&tunnel->io, on_tunnel, ends[0], EV_READ);
         tunnel->io.data = tunnel;
-        tunnel->owners_end = ends[1];
+        tunnel->owner_fd = ends[1];
     } else {
         error_errno(&tunnel->failure, "cannot make a tunnel");
         tunnel->state = TUNNEL_CLOSING;
@@ -57,7 +57,7 @@ static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
 
     if (!tunnel->owner) {
         tunnel->connection->is_spent = true;
-        gateway_retire(tunnel);
+        jump_host_retire(tunnel);
         return 1;
     }
     tunnel->channel =
@@ -69,7 +69,7 @@ static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
         connect_ends(tunnel);
     } else if (result == LIBSSH2_ERROR_CHANNEL_FAILURE) {
         explain_refusal(tunnel, session);
-        gateway_retire(tunnel);
+        jump_host_retire(tunnel);
     } else {
         return result < 0 ? result : LIBSSH2_ERROR_CHANNEL_FAILURE;
     }
@@ -134,7 +134,7 @@ static int close_tunnel(struct tunnel *tunnel, struct ev_loop *loop)
     tunnel->io.fd = -1;
     if (result == LIBSSH2_ERROR_EAGAIN)
         return 0;
-    gateway_retire(tunnel);
+    jump_host_retire(tunnel);
     return result < 0 ? result : 1;
 }
 
@@ -180,7 +180,7 @@ static enum ssh_progress rest(struct ssh_session *session, bool was_busy)
     return PROGRESS_WAIT;
 }
 
-enum ssh_progress session_relay(struct ssh_session *session)
+enum ssh_progress session_forward(struct ssh_session *session)
 {
     struct jump_connection *connection = session->connection;
     bool was_busy = connection->tunnels || !connection->is_ready, moved = true;
@@ -189,7 +189,7 @@ enum ssh_progress session_relay(struct ssh_session *session)
         size_t received = session->socket.received;
 
         moved = false;
-        gateway_serve(connection);
+        jump_host_serve(connection);
         for (struct tunnel *tunnel = connection->tunnels, *next; tunnel; tunnel = next) {
             int result;
 

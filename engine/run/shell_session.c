@@ -10,7 +10,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "engine/run/visit.h"
+#include "engine/run/node_session.h"
 
 #define READ_AND_RUN "IFS= read -r railyard && eval \"$railyard\""
 
@@ -23,17 +23,17 @@ struct stream {
     enum stream_state state;
 };
 
-struct shell {
-    const struct visit_setup *setup;
+struct shell_session {
+    const struct node_session_setup *setup;
     const struct ssh_target *target;
-    const struct shell_order *order;
+    const struct shell_command *request;
     void *context;
     struct ssh_session *session;
     struct report report;
     ev_timer silence;
 
     char mark[24];
-    struct buffer line, complaint;
+    struct buffer line, stderr_text;
     struct stream streams[2]; /* output, and errors */
     size_t noise;
     bool through_sh; /* the login shell is of another family, or sudo is used */
@@ -58,32 +58,33 @@ static void add_word(struct buffer *line, const char *text)
     free(word);
 }
 
-static char *command_text(const struct shell_order *order)
+static char *command_text(const struct shell_command *request)
 {
-    return xasprintf("%s%s%s%s", order->prelude ? order->prelude : "", order->prelude ? "\n" : "",
-                     order->script ? "\"$RAILYARD_SCRIPT\" " : "", order->text);
+    return xasprintf("%s%s%s%s", request->preamble ? request->preamble : "",
+                     request->preamble ? "\n" : "", request->script ? "\"$RAILYARD_SCRIPT\" " : "",
+                     request->text);
 }
 
 /* The mark is printed in two halves, so that a trace of the shell does not show it. */
-static void compose(struct shell *shell)
+static void compose(struct shell_session *shell)
 {
-    const struct shell_order *order = shell->order;
-    char *command = command_text(order);
+    const struct shell_command *request = shell->request;
+    char *command = command_text(request);
     char *mark = xasprintf("printf '%%s%%s%%s\\n' %.8s %s", shell->mark, shell->mark + 8);
     struct buffer *line = &shell->line;
 
     buffer_truncate(line, 0);
     buffer_add_text(line, strchr(command, '\n') ? "railyard_n=$(printf '\\n.'); " : "");
-    buffer_printf(line, "export %sNODE=", order->keeps_locale ? "" : "LC_ALL=C ");
+    buffer_printf(line, "export %sNODE=", request->keeps_locale ? "" : "LC_ALL=C ");
     add_word(line, shell->report.node);
     buffer_printf(line, "; %s; %s >&2; ", mark, mark);
-    if (order->script)
+    if (request->script)
         buffer_printf(line,
                       "RAILYARD_SCRIPT=$(mktemp) || exit; export RAILYARD_SCRIPT; "
                       "trap 'rm -f \"$RAILYARD_SCRIPT\"' EXIT; trap 'exit 1' TERM PIPE; "
                       "head -c %zu >\"$RAILYARD_SCRIPT\" && chmod 700 \"$RAILYARD_SCRIPT\" && "
                       "[ $(wc -c <\"$RAILYARD_SCRIPT\") = %zu ] || exit; ",
-                      order->script->length, order->script->length);
+                      request->script->length, request->script->length);
     buffer_add_text(line,
                     "exec 9<&0 </dev/null; "
                     "{ read -r railyard <&9 && kill -TERM 0; } >/dev/null 2>&1 & exec 9<&-; ");
@@ -94,11 +95,12 @@ static void compose(struct shell *shell)
     free(mark);
 }
 
-static void start_session(struct shell *shell)
+static void start_session(struct shell_session *shell)
 {
-    const char *command = !shell->through_sh         ? READ_AND_RUN
-                          : !shell->order->uses_sudo ? "exec /bin/sh -c '" READ_AND_RUN "'"
-                                                     : "exec sudo -n /bin/sh -c '" READ_AND_RUN "'";
+    const char *command = !shell->through_sh           ? READ_AND_RUN
+                          : !shell->request->uses_sudo ? "exec /bin/sh -c '" READ_AND_RUN "'"
+                                                       : "exec sudo -n /bin/sh -c '" READ_AND_RUN
+                                                         "'";
 
     compose(shell);
     shell->session =
@@ -106,7 +108,7 @@ static void start_session(struct shell *shell)
     ssh_session_send(shell->session, shell->line.data, shell->line.length);
 }
 
-static void tell(struct shell *shell, struct event event)
+static void tell(struct shell_session *shell, struct event event)
 {
     struct error after_the_end;
 
@@ -114,9 +116,9 @@ static void tell(struct shell *shell, struct event event)
         shell->setup->event(shell->context, &shell->report, &event);
 }
 
-static void begin(struct shell *shell)
+static void begin(struct shell_session *shell)
 {
-    const struct buffer *script = shell->order->script;
+    const struct buffer *script = shell->request->script;
 
     shell->began = clock_now();
     tell(shell, (struct event){ EVENT_START });
@@ -126,7 +128,7 @@ static void begin(struct shell *shell)
         ssh_session_send(shell->session, buffer_text(script), script->length);
 }
 
-static void pass_on(struct shell *shell, struct stream *stream, size_t length)
+static void pass_on(struct shell_session *shell, struct stream *stream, size_t length)
 {
     bool is_error = stream != shell->streams;
 
@@ -134,9 +136,9 @@ static void pass_on(struct shell *shell, struct stream *stream, size_t length)
         tell(shell, (struct event){ EVENT_OUTPUT, stream->held.data, length, is_error });
     } else if (stream->state == BEFORE_START) {
         shell->noise += length;
-        buffer_add(&shell->complaint, stream->held.data, is_error ? length : 0);
-        if (shell->complaint.length > KEPT_COMPLAINT)
-            buffer_drop_front(&shell->complaint, shell->complaint.length - KEPT_COMPLAINT);
+        buffer_add(&shell->stderr_text, stream->held.data, is_error ? length : 0);
+        if (shell->stderr_text.length > KEPT_STDERR)
+            buffer_drop_front(&shell->stderr_text, shell->stderr_text.length - KEPT_STDERR);
     }
     buffer_drop_front(&stream->held, length);
 }
@@ -154,7 +156,7 @@ static size_t find_mark(const struct buffer *held, const char *mark)
     return at;
 }
 
-static void take_mark(struct shell *shell, struct stream *stream, const char *status)
+static void take_mark(struct shell_session *shell, struct stream *stream, const char *status)
 {
     unsigned long code;
 
@@ -168,7 +170,7 @@ static void take_mark(struct shell *shell, struct stream *stream, const char *st
 
 /* Takes the mark that "held" starts with, and its line if that is short enough to be a status.
  * Returns false when more bytes are needed. */
-static bool read_mark(struct shell *shell, struct stream *stream)
+static bool read_mark(struct shell_session *shell, struct stream *stream)
 {
     struct buffer *held = &stream->held;
     size_t size = strlen(shell->mark), longest = size + LONGEST_STATUS + 1;
@@ -185,7 +187,7 @@ static bool read_mark(struct shell *shell, struct stream *stream)
     return true;
 }
 
-static void read_stream(struct shell *shell, struct stream *stream, const char *bytes,
+static void read_stream(struct shell_session *shell, struct stream *stream, const char *bytes,
                         size_t length)
 {
     buffer_add(&stream->held, bytes, length);
@@ -207,16 +209,16 @@ static void read_stream(struct shell *shell, struct stream *stream, const char *
 
 static void on_output(void *context, const char *bytes, size_t length)
 {
-    read_stream(context, &((struct shell *)context)->streams[0], bytes, length);
+    read_stream(context, &((struct shell_session *)context)->streams[0], bytes, length);
 }
 
 static void on_error_output(void *context, const char *bytes, size_t length)
 {
-    read_stream(context, &((struct shell *)context)->streams[1], bytes, length);
+    read_stream(context, &((struct shell_session *)context)->streams[1], bytes, length);
 }
 
 /* Takes over the cause. A lost connection sends no such line, so it ends nothing half way. */
-static void stop_command(struct shell *shell, char *cause)
+static void stop_command(struct shell_session *shell, char *cause)
 {
     ev_timer_stop(shell->setup->loop, &shell->silence);
     if (shell->stopped || !shell->report.started) {
@@ -231,14 +233,14 @@ static void stop_command(struct shell *shell, char *cause)
 
 static void on_silence(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    struct shell *shell = timer->data;
+    struct shell_session *shell = timer->data;
 
     (void)loop, (void)events;
     stop_command(shell, xasprintf("it printed nothing for %u s, and was sent SIGTERM",
-                                  shell->order->silence_limit));
+                                  shell->request->silence_limit));
 }
 
-static void conclude(struct shell *shell)
+static void conclude(struct shell_session *shell)
 {
     tell(shell,
          (struct event){ EVENT_FINISH, .outcome = shell->code ? OUTCOME_FAILED : OUTCOME_CHANGED,
@@ -246,18 +248,19 @@ static void conclude(struct shell *shell)
     tell(shell, (struct event){ EVENT_END });
 }
 
-static enum failure failure_of(const struct shell *shell, const struct error *end)
+static enum failure failure_of(const struct shell_session *shell, const struct error *end)
 {
     if (!shell->stopped || !shell->report.started)
         return end->failure;
     return shell->report.interrupted ? FAIL_INTERRUPTED : FAIL_TIME_LIMIT;
 }
 
-static void abandon(struct shell *shell, enum ssh_ending ending, const struct error *end)
+static void abandon(struct shell_session *shell, enum ssh_ending ending, const struct error *end)
 {
     const char *how = end->text;
-    char *complaint = text_trimmed(buffer_text(&shell->complaint), shell->complaint.length), *cause;
-    const char *last_line = strrchr(complaint, '\n');
+    char *stderr_text = text_trimmed(buffer_text(&shell->stderr_text), shell->stderr_text.length),
+         *cause;
+    const char *last_line = strrchr(stderr_text, '\n');
 
     if (shell->stopped && shell->report.started)
         cause = xstrdup(shell->stopped);
@@ -267,16 +270,16 @@ static void abandon(struct shell *shell, enum ssh_ending ending, const struct er
         cause = xasprintf("the shell %s before the command was done", how);
     else
         cause = xasprintf("the command did not start: the shell %s (%s)", how,
-                          last_line ? last_line + 1 : complaint);
+                          last_line ? last_line + 1 : stderr_text);
     report_abandon(&shell->report, ending == SSH_UNREACHABLE ? OUTCOME_UNREACHABLE : OUTCOME_FAILED,
                    failure_of(shell, end), cause);
     free(cause);
-    free(complaint);
+    free(stderr_text);
 }
 
 static void on_end(void *context, enum ssh_ending ending, const struct error *how)
 {
-    struct shell *shell = context;
+    struct shell_session *shell = context;
 
     for (size_t i = 0; i < ARRAY_LENGTH(shell->streams); i++) {
         struct stream *stream = &shell->streams[i];
@@ -300,7 +303,7 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
     for (size_t i = 0; i < ARRAY_LENGTH(shell->streams); i++)
         buffer_free(&shell->streams[i].held);
     buffer_free(&shell->line);
-    buffer_free(&shell->complaint);
+    buffer_free(&shell->stderr_text);
     report_free(&shell->report);
     free(shell->stopped);
     free(shell);
@@ -308,31 +311,31 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
 
 static const struct ssh_handlers handlers = { on_output, on_error_output, on_end };
 
-static void *start(const struct visit_setup *setup, const struct ssh_target *target,
+static void *start(const struct node_session_setup *setup, const struct ssh_target *target,
                    const struct node_task *task, void *context)
 {
-    struct shell *shell = xmalloc(sizeof(*shell));
+    struct shell_session *shell = xmalloc(sizeof(*shell));
     uint64_t random;
 
-    *shell = (struct shell){ setup,   target,     task->shell,
-                             context, .code = -1, .through_sh = task->shell->uses_sudo };
+    *shell = (struct shell_session){ setup,   target,     task->shell,
+                                     context, .code = -1, .through_sh = task->shell->uses_sudo };
     /* It need only be unlikely in the output. */
     if (getrandom(&random, sizeof(random), 0) != sizeof(random))
         random = (uint64_t)(clock_now() * 1e9);
     snprintf(shell->mark, sizeof(shell->mark), "@ry@%016" PRIx64, random);
     report_init(&shell->report, &task->job, setup->spool_folder);
-    ev_timer_init(&shell->silence, on_silence, 0, shell->order->silence_limit);
+    ev_timer_init(&shell->silence, on_silence, 0, shell->request->silence_limit);
     shell->silence.data = shell;
     start_session(shell);
     return shell;
 }
 
-static void interrupt(void *visit)
+static void interrupt(void *node_session)
 {
-    struct shell *shell = visit;
+    struct shell_session *shell = node_session;
 
     shell->report.interrupted = true;
     stop_command(shell, xstrdup("stopped while running the command, which was sent SIGTERM"));
 }
 
-const struct visitor shell_visitor = { start, interrupt };
+const struct node_session_ops shell_session_ops = { start, interrupt };

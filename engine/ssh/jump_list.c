@@ -1,8 +1,8 @@
-#include "engine/ssh/jumps.h"
+#include "engine/ssh/jump_list.h"
 
 #include "common/alloc.h"
 
-void jumps_add(struct jumps *jumps, const struct jump *jump)
+void jump_list_add(struct jump_list *jumps, const struct jump *jump)
 {
     *APPEND(jumps) = (struct jump){
         xstrdup(jump->name),
@@ -12,7 +12,7 @@ void jumps_add(struct jumps *jumps, const struct jump *jump)
     };
 }
 
-void jumps_free(struct jumps *jumps)
+void jump_list_free(struct jump_list *jumps)
 {
     FOR_EACH (jump, jumps) {
         free(jump->name);
@@ -20,5 +20,5 @@ void jumps_free(struct jumps *jumps)
         free(jump->address);
     }
     free(jumps->items);
-    *jumps = (struct jumps){ 0 };
+    *jumps = (struct jump_list){ 0 };
 }

@@ -1,4 +1,4 @@
-#include "engine/ssh/trust/enrolment.h"
+#include "engine/ssh/trust/known_hosts_edit.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,15 +20,15 @@ static int read_key(const char *path, struct host_key_list *keys, struct error *
     char *line = file_read_line(path, err);
     struct strlist fields = { 0 };
     struct buffer *key = APPEND(keys);
-    struct blob rest;
+    struct ssh_buf rest;
     bool valid;
 
     if (!line)
         return -1;
     strlist_split(&fields, line, TEXT_BLANKS);
     valid = fields.count > 1 && base64_decode(fields.items[1], key);
-    rest = blob_of(key);
-    valid = valid && blob_is(blob_take_string(&rest), fields.items[0]);
+    rest = ssh_buf_of(key);
+    valid = valid && ssh_buf_is(ssh_buf_take_string(&rest), fields.items[0]);
     strlist_free(&fields);
     free(line);
     return valid ? 0 : error_set(err, ERR_INPUT, "%s is not a public SSH key", path);
@@ -60,15 +60,15 @@ static void find(const struct trust *trust, const struct targets *targets, size_
 }
 
 /* A key of another type would be asked for first, and the node may have its own of that type. */
-static bool is_to_add(const struct known_host_keys *known, struct blob key)
+static bool is_to_add(const struct known_host_keys *known, struct ssh_buf key)
 {
     bool type_is_known = !known->count;
 
     FOR_EACH (each, known) {
         if (known_host_key_is(*each, key))
             return false;
-        type_is_known =
-            type_is_known || blob_equal(blob_key_type(key), blob_key_type(blob_of(&(*each)->key)));
+        type_is_known = type_is_known || ssh_buf_equal(ssh_buf_key_type(key),
+                                                       ssh_buf_key_type(ssh_buf_of(&(*each)->key)));
     }
     return type_is_known;
 }
@@ -84,22 +84,22 @@ static int add_node(const struct trust *trust, const char *own_file, const struc
 
     find(trust, targets, node, &known);
     FOR_EACH (key, keys) {
-        if (result < 0 || !is_to_add(&known, blob_of(key)))
+        if (result < 0 || !is_to_add(&known, ssh_buf_of(key)))
             continue;
         FOR_EACH (each, &known)
             if (result == 0 && !copied && (*each)->key.length &&
                 !text_equal((*each)->path, own_file))
-                result = trust_remember(trust, &host, blob_of(&(*each)->key), err);
+                result = trust_remember(trust, &host, ssh_buf_of(&(*each)->key), err);
         copied = true;
         if (result == 0)
-            result = trust_remember(trust, &host, blob_of(key), err);
+            result = trust_remember(trust, &host, ssh_buf_of(key), err);
     }
     free(known.items);
     return result;
 }
 
-int enrolment_add_shared(const struct settings *settings, const struct targets *targets,
-                         const char *folder, struct error *err)
+int known_hosts_edit_add_shared(const struct settings *settings, const struct targets *targets,
+                                const char *folder, struct error *err)
 {
     char *own_file = xasprintf("%s/known_hosts", settings->state_folder);
     struct trust *trust = NULL;
@@ -187,8 +187,8 @@ static int remove_lines(const char *state_folder, const struct strlist *nodes, s
     return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
-int enrolment_rename(const char *state_folder, const char *old, const char *new, bool keeps_old,
-                     struct error *err)
+int known_hosts_edit_rename(const char *state_folder, const char *old, const char *new,
+                            bool keeps_old, struct error *err)
 {
     struct own_file file;
     int result = own_file_open(&file, state_folder, false, err);
@@ -207,7 +207,7 @@ int enrolment_rename(const char *state_folder, const char *old, const char *new,
     return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
-int enrolment_export(const char *state_folder, struct strlist *lines, struct error *err)
+int known_hosts_edit_export(const char *state_folder, struct strlist *lines, struct error *err)
 {
     struct own_file file;
     int result = own_file_open(&file, state_folder, false, err);
@@ -217,7 +217,8 @@ int enrolment_export(const char *state_folder, struct strlist *lines, struct err
     return own_file_close(&file, false, err) < 0 ? -1 : result;
 }
 
-int enrolment_import(const char *state_folder, const struct strlist *lines, struct error *err)
+int known_hosts_edit_import(const char *state_folder, const struct strlist *lines,
+                            struct error *err)
 {
     struct strlist known = { 0 };
     struct own_file file;
@@ -235,8 +236,8 @@ int enrolment_import(const char *state_folder, const struct strlist *lines, stru
     return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
-int enrolment_remove(const struct settings *settings, const struct targets *targets,
-                     struct strlist *elsewhere, struct error *err)
+int known_hosts_edit_remove(const struct settings *settings, const struct targets *targets,
+                            struct strlist *elsewhere, struct error *err)
 {
     struct trust *trust = remove_lines(settings->state_folder, &targets->nodes, err) == 0
                               ? trust_load(settings, ssh_home_folder(), err)

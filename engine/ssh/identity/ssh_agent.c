@@ -1,4 +1,4 @@
-#include "engine/ssh/identity/agent.h"
+#include "engine/ssh/identity/ssh_agent.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,16 +10,16 @@
 enum { LIST_REQUEST = 11, LIST_ANSWER, SIGN_REQUEST, SIGN_ANSWER };
 enum { WITH_SHA256 = 2, WITH_SHA512 = 4, ANSWER_LIMIT = 256 << 10 };
 
-struct agent {
+struct ssh_agent {
     int fd;
     bool lost;
 };
 
-struct agent *agent_open(const char *socket_path, int timeout, struct error *err)
+struct ssh_agent *ssh_agent_open(const char *socket_path, int timeout, struct error *err)
 {
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     struct timeval limit = { .tv_sec = timeout };
-    struct agent *agent;
+    struct ssh_agent *agent;
 
     if (strlen(socket_path) >= sizeof(address.sun_path)) {
         error_set(err, ERR_INPUT, "SSH_AUTH_SOCK is too long for a socket");
@@ -34,18 +34,18 @@ struct agent *agent_open(const char *socket_path, int timeout, struct error *err
         connect(agent->fd, (struct sockaddr *)&address, sizeof(address)) == 0)
         return agent;
     error_errno(err, "cannot reach ssh-agent at %s", socket_path);
-    agent_close(agent);
+    ssh_agent_close(agent);
     return NULL;
 }
 
-void agent_close(struct agent *agent)
+void ssh_agent_close(struct ssh_agent *agent)
 {
     if (agent && agent->fd >= 0)
         close(agent->fd);
     free(agent);
 }
 
-static bool receive(struct agent *agent, size_t length, struct buffer *into)
+static bool receive(struct ssh_agent *agent, size_t length, struct buffer *into)
 {
     char *bytes = xmalloc(length);
     bool whole = recv(agent->fd, bytes, length, MSG_WAITALL) == (ssize_t)length;
@@ -57,20 +57,20 @@ static bool receive(struct agent *agent, size_t length, struct buffer *into)
 }
 
 /* On success *answer is what follows the expected type byte. */
-static int ask(struct agent *agent, const struct buffer *request, char expected,
+static int ask(struct ssh_agent *agent, const struct buffer *request, char expected,
                struct buffer *answer, struct error *err)
 {
     struct buffer packet = { 0 }, header = { 0 };
-    struct blob size;
+    struct ssh_buf size;
     uint32_t length;
 
-    blob_put_string(&packet, request->data, request->length);
+    ssh_buf_put_string(&packet, request->data, request->length);
     agent->lost =
         agent->lost ||
         send(agent->fd, packet.data, packet.length, MSG_NOSIGNAL) != (ssize_t)packet.length ||
         !receive(agent, sizeof(length), &header);
-    size = blob_of(&header);
-    length = blob_take_number(&size);
+    size = ssh_buf_of(&header);
+    length = ssh_buf_take_number(&size);
     agent->lost =
         agent->lost || !length || length > ANSWER_LIMIT || !receive(agent, length, answer);
     buffer_free(&packet);
@@ -83,7 +83,7 @@ static int ask(struct agent *agent, const struct buffer *request, char expected,
     return 0;
 }
 
-int agent_list(struct agent *agent, struct buffer *keys, struct error *err)
+int ssh_agent_list(struct ssh_agent *agent, struct buffer *keys, struct error *err)
 {
     struct buffer request = { 0 }, answer = { 0 };
     int result;
@@ -91,14 +91,14 @@ int agent_list(struct agent *agent, struct buffer *keys, struct error *err)
     buffer_add_char(&request, LIST_REQUEST);
     result = ask(agent, &request, LIST_ANSWER, &answer, err);
     if (result == 0) {
-        struct blob list = blob_of(&answer);
+        struct ssh_buf list = ssh_buf_of(&answer);
 
-        for (uint32_t left = blob_take_number(&list); left && !list.broken; left--) {
-            struct blob key = blob_take_string(&list);
+        for (uint32_t left = ssh_buf_take_number(&list); left && !list.broken; left--) {
+            struct ssh_buf key = ssh_buf_take_string(&list);
 
-            blob_take_string(&list); /* its comment */
+            ssh_buf_take_string(&list); /* its comment */
             if (!list.broken)
-                blob_put_string(keys, key.bytes, key.length);
+                ssh_buf_put_string(keys, key.bytes, key.length);
         }
     }
     buffer_free(&request);
@@ -106,24 +106,24 @@ int agent_list(struct agent *agent, struct buffer *keys, struct error *err)
     return result;
 }
 
-int agent_sign(struct agent *agent, struct blob key, struct blob algorithm, struct blob data,
-               struct buffer *signature, struct error *err)
+int ssh_agent_sign(struct ssh_agent *agent, struct ssh_buf key, struct ssh_buf algorithm,
+                   struct ssh_buf data, struct buffer *signature, struct error *err)
 {
     struct buffer request = { 0 }, answer = { 0 };
     int result;
 
     buffer_add_char(&request, SIGN_REQUEST);
-    blob_put_string(&request, key.bytes, key.length);
-    blob_put_string(&request, data.bytes, data.length);
-    blob_put_number(&request, blob_is(algorithm, "rsa-sha2-512")   ? WITH_SHA512
-                              : blob_is(algorithm, "rsa-sha2-256") ? WITH_SHA256
-                                                                   : 0);
+    ssh_buf_put_string(&request, key.bytes, key.length);
+    ssh_buf_put_string(&request, data.bytes, data.length);
+    ssh_buf_put_number(&request, ssh_buf_is(algorithm, "rsa-sha2-512")   ? WITH_SHA512
+                                 : ssh_buf_is(algorithm, "rsa-sha2-256") ? WITH_SHA256
+                                                                         : 0);
     result = ask(agent, &request, SIGN_ANSWER, &answer, err);
     if (result == 0) {
-        struct blob all = blob_of(&answer), named = blob_take_string(&all), bare;
+        struct ssh_buf all = ssh_buf_of(&answer), named = ssh_buf_take_string(&all), bare;
 
-        blob_take_string(&named);
-        bare = blob_take_string(&named);
+        ssh_buf_take_string(&named);
+        bare = ssh_buf_take_string(&named);
         buffer_add(signature, bare.bytes, bare.length);
         if (bare.broken)
             result = error_set(err, ERR_PROTOCOL, "ssh-agent sent a malformed signature");

@@ -1,4 +1,4 @@
-/* coming_keys.h - keeps a node known while a job gives it the cluster's host keys. */
+/* pending_hostkeys.h - keeps a node known while a job gives it the cluster's host keys. */
 #pragma once
 
 #include "common/strlist.h"
@@ -8,5 +8,5 @@
  * "coming" the cluster's as "TYPE BASE64". It records the one of the same kind beside "shown", so
  * the node is accepted whether the job replaces its key, undoes that, or is cut off. A revoked key
  * is a failure, as the node would be refused from then on. */
-int trust_expect(const struct trust *trust, const struct host *host, struct blob shown,
-                 const struct strlist *coming, struct error *err);
+int trust_expect(const struct trust *trust, const struct host *host, struct ssh_buf shown,
+                 const struct strlist *pending, struct error *err);

@@ -1,4 +1,5 @@
-/* jumps.h - the service nodes through whose sshd a node is reached, in the order to try them. */
+/* jump_list.h - the service nodes through whose sshd a node is reached, in the order to try them.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -12,10 +13,10 @@ struct jump {
 };
 
 /* All zero is none. */
-struct jumps {
+struct jump_list {
     struct jump *items;
     size_t count;
 };
 
-void jumps_add(struct jumps *jumps, const struct jump *jump); /* copies it */
-void jumps_free(struct jumps *jumps);
+void jump_list_add(struct jump_list *jumps, const struct jump *jump); /* copies it */
+void jump_list_free(struct jump_list *jumps);

@@ -1,4 +1,4 @@
-#include "engine/ssh/gateway.h"
+#include "engine/ssh/jump_host.h"
 
 #include <unistd.h>
 #include <utlist.h>
@@ -13,9 +13,9 @@ enum {
 
 static const double slow_open_seconds = 0.25, retry_seconds = 1;
 
-struct gateway {
+struct jump_host {
     struct ssh_client *client;
-    struct jumps self; /* one */
+    struct jump_list self; /* one */
     struct jump_connection *connections;
     struct tunnel *waiting;
     ev_timer timer;
@@ -25,41 +25,41 @@ struct gateway {
     UT_hash_handle hh;
 };
 
-static const char *name_of(const struct gateway *gateway)
+static const char *name_of(const struct jump_host *jump_host)
 {
-    return gateway->self.items->name;
+    return jump_host->self.items->name;
 }
 
 static void free_if_done(struct tunnel *tunnel)
 {
     if (tunnel->owner || tunnel->state != TUNNEL_GONE)
         return;
-    if (tunnel->owners_end >= 0)
-        close(tunnel->owners_end);
+    if (tunnel->owner_fd >= 0)
+        close(tunnel->owner_fd);
     free(tunnel->host);
     free(tunnel);
 }
 
-static void unlist(struct tunnel **list, struct tunnel *tunnel)
+static void remove_tunnel_from(struct tunnel **list, struct tunnel *tunnel)
 {
     DL_DELETE(*list, tunnel);
 }
 
-static void enlist(struct tunnel **list, struct tunnel *tunnel)
+static void add_tunnel_to(struct tunnel **list, struct tunnel *tunnel)
 {
     DL_APPEND(*list, tunnel);
 }
 
-void gateway_retire(struct tunnel *tunnel)
+void jump_host_retire(struct tunnel *tunnel)
 {
     struct jump_connection *connection = tunnel->connection;
 
-    unlist(connection ? &connection->tunnels : &tunnel->gateway->waiting, tunnel);
+    remove_tunnel_from(connection ? &connection->tunnels : &tunnel->jump_host->waiting, tunnel);
     if (connection) {
         connection->tunnel_count--;
         connection->opening = connection->opening == tunnel ? NULL : connection->opening;
     }
-    ev_io_stop(tunnel->gateway->client->loop, &tunnel->io);
+    ev_io_stop(tunnel->jump_host->client->loop, &tunnel->io);
     if (tunnel->io.fd >= 0)
         close(tunnel->io.fd);
     buffer_free(&tunnel->up);
@@ -77,32 +77,33 @@ static bool is_free(const struct jump_connection *connection)
            connection->tunnel_count < TUNNELS_PER_CONNECTION;
 }
 
-void gateway_serve(struct jump_connection *connection)
+void jump_host_serve(struct jump_connection *connection)
 {
-    struct tunnel *tunnel = connection->gateway->waiting;
+    struct tunnel *tunnel = connection->jump_host->waiting;
 
     connection->is_ready = true;
     if (!tunnel || !is_free(connection))
         return;
-    unlist(&connection->gateway->waiting, tunnel);
-    enlist(&connection->tunnels, tunnel);
+    remove_tunnel_from(&connection->jump_host->waiting, tunnel);
+    add_tunnel_to(&connection->tunnels, tunnel);
     connection->tunnel_count++;
     connection->opening = tunnel;
-    connection->since = connection->gateway->served_at = ev_now(connection->gateway->client->loop);
+    connection->since = connection->jump_host->served_at =
+        ev_now(connection->jump_host->client->loop);
     tunnel->connection = connection;
     tunnel->state = TUNNEL_OPENING;
     tunnel->was_tried = true;
     session_wake(tunnel->owner);
 }
 
-ev_tstamp gateway_served_at(const struct tunnel *tunnel)
+ev_tstamp jump_host_served_at(const struct tunnel *tunnel)
 {
-    return tunnel->gateway->served_at;
+    return tunnel->jump_host->served_at;
 }
 
-static bool has_ready_connection(const struct gateway *gateway)
+static bool has_ready_connection(const struct jump_host *jump_host)
 {
-    for (const struct jump_connection *connection = gateway->connections; connection;
+    for (const struct jump_connection *connection = jump_host->connections; connection;
          connection = connection->next)
         if (connection->is_ready)
             return true;
@@ -115,52 +116,53 @@ static void fail_all(struct tunnel *first, const struct error *failure)
         next = tunnel->next;
         tunnel->failure = *failure;
         tunnel->was_tried = false;
-        gateway_retire(tunnel);
+        jump_host_retire(tunnel);
     }
 }
 
 static void on_connection_end(void *context, enum ssh_ending ending, const struct error *how)
 {
     struct jump_connection *connection = context;
-    struct gateway *gateway = connection->gateway;
+    struct jump_host *jump_host = connection->jump_host;
     struct error failure;
 
     error_named(&failure, ERR_SYSTEM, FAIL_SERVICE_NODE, "the service node %s %s: %s",
-                name_of(gateway), connection->is_ready ? "was lost" : "cannot be used", how->text);
+                name_of(jump_host), connection->is_ready ? "was lost" : "cannot be used",
+                how->text);
     fail_all(connection->tunnels, &failure);
-    DL_DELETE(gateway->connections, connection);
+    DL_DELETE(jump_host->connections, connection);
     if (!connection->is_ready && ending != SSH_STOPPED) {
-        gateway->failure = failure;
-        gateway->failed_at = ev_now(gateway->client->loop);
-        if (!has_ready_connection(gateway))
-            fail_all(gateway->waiting, &failure);
+        jump_host->failure = failure;
+        jump_host->failed_at = ev_now(jump_host->client->loop);
+        if (!has_ready_connection(jump_host))
+            fail_all(jump_host->waiting, &failure);
     }
     free(connection);
 }
 
-static void add_connection(struct gateway *gateway)
+static void add_connection(struct jump_host *jump_host)
 {
     static const struct ssh_handlers handlers = { .ended = on_connection_end };
-    const struct jump *self = gateway->self.items;
+    const struct jump *self = jump_host->self.items;
     struct jump_connection *connection = xcalloc(1, sizeof(*connection));
 
-    connection->gateway = gateway;
-    DL_APPEND(gateway->connections, connection);
+    connection->jump_host = jump_host;
+    DL_APPEND(jump_host->connections, connection);
     connection->session =
-        session_create(gateway->client, gateway->client->loop,
+        session_create(jump_host->client, jump_host->client->loop,
                        &(struct ssh_target){ self->name, self->qualified_name, self->address });
     connection->session->handlers = &handlers;
     connection->session->context = connection->session->connection = connection;
 }
 
 /* One more link for each that is held up, so that their number doubles while nodes are dead. */
-static void dispatch(struct gateway *gateway)
+static void dispatch(struct jump_host *jump_host)
 {
-    ev_tstamp now = ev_now(gateway->client->loop);
+    ev_tstamp now = ev_now(jump_host->client->loop);
     size_t connecting = 0, wanted = 1, waiting = 0;
     bool flows = false;
 
-    for (const struct jump_connection *connection = gateway->connections; connection;
+    for (const struct jump_connection *connection = jump_host->connections; connection;
          connection = connection->next) {
         bool is_slow = connection->opening && now - connection->since > slow_open_seconds;
 
@@ -170,15 +172,15 @@ static void dispatch(struct gateway *gateway)
         connecting += !connection->is_ready;
         wanted += is_slow;
     }
-    for (const struct tunnel *tunnel = gateway->waiting; tunnel && waiting < MOST_CONNECTING;
+    for (const struct tunnel *tunnel = jump_host->waiting; tunnel && waiting < MOST_CONNECTING;
          tunnel = tunnel->next)
         waiting++;
     if (!waiting)
-        ev_timer_stop(gateway->client->loop, &gateway->timer);
-    if (flows || (gateway->connections && now - gateway->failed_at < retry_seconds))
+        ev_timer_stop(jump_host->client->loop, &jump_host->timer);
+    if (flows || (jump_host->connections && now - jump_host->failed_at < retry_seconds))
         return;
     for (; connecting < wanted && connecting < waiting; connecting++)
-        add_connection(gateway);
+        add_connection(jump_host);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
@@ -187,81 +189,82 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     dispatch(timer->data);
 }
 
-static struct gateway *gateway_for(struct ssh_client *client, const struct jump *jump)
+static struct jump_host *jump_host_for(struct ssh_client *client, const struct jump *jump)
 {
-    struct gateway *gateway;
+    struct jump_host *jump_host;
 
-    HASH_FIND_STR(client->gateways, jump->name, gateway);
-    if (gateway)
-        return gateway;
-    gateway = xcalloc(1, sizeof(*gateway));
-    gateway->client = client;
-    jumps_add(&gateway->self, jump);
-    ev_timer_init(&gateway->timer, on_timer, 0, slow_open_seconds / 5);
-    gateway->timer.data = gateway;
-    HASH_ADD_KEYPTR(hh, client->gateways, name_of(gateway), strlen(name_of(gateway)), gateway);
-    return gateway;
+    HASH_FIND_STR(client->jump_hosts, jump->name, jump_host);
+    if (jump_host)
+        return jump_host;
+    jump_host = xcalloc(1, sizeof(*jump_host));
+    jump_host->client = client;
+    jump_list_add(&jump_host->self, jump);
+    ev_timer_init(&jump_host->timer, on_timer, 0, slow_open_seconds / 5);
+    jump_host->timer.data = jump_host;
+    HASH_ADD_KEYPTR(hh, client->jump_hosts, name_of(jump_host), strlen(name_of(jump_host)),
+                    jump_host);
+    return jump_host;
 }
 
-struct tunnel *gateway_request(struct ssh_session *owner, const struct jump *jump, const char *host,
-                               bool has_choice)
+struct tunnel *jump_host_request(struct ssh_session *owner, const struct jump *jump,
+                                 const char *host, bool has_choice)
 {
     struct ssh_client *client = owner->client;
-    struct gateway *gateway = gateway_for(client, jump);
+    struct jump_host *jump_host = jump_host_for(client, jump);
     struct tunnel *tunnel = xmalloc(sizeof(*tunnel));
 
-    *tunnel = (struct tunnel){ gateway, .owner = owner, .host = xstrdup(host), .owners_end = -1 };
+    *tunnel = (struct tunnel){ jump_host, .owner = owner, .host = xstrdup(host), .owner_fd = -1 };
     ev_init(&tunnel->io, NULL);
     tunnel->io.fd = -1;
     ev_now_update(client->loop);
-    if (has_choice && ev_now(client->loop) - gateway->failed_at < SHUNNED_SECONDS &&
-        !has_ready_connection(gateway)) {
-        tunnel->failure = gateway->failure;
+    if (has_choice && ev_now(client->loop) - jump_host->failed_at < SHUNNED_SECONDS &&
+        !has_ready_connection(jump_host)) {
+        tunnel->failure = jump_host->failure;
         tunnel->state = TUNNEL_GONE;
         return tunnel;
     }
-    enlist(&gateway->waiting, tunnel);
-    if (!ev_is_active(&gateway->timer))
-        ev_timer_again(client->loop, &gateway->timer);
-    dispatch(gateway);
-    crew_rouse(client->crew, client->loop);
+    add_tunnel_to(&jump_host->waiting, tunnel);
+    if (!ev_is_active(&jump_host->timer))
+        ev_timer_again(client->loop, &jump_host->timer);
+    dispatch(jump_host);
+    loop_pool_wake(client->loop_pool, client->loop);
     return tunnel;
 }
 
 /* An open tunnel ends when its link finds the owner's end closed, after passing on its last words.
  */
-void gateway_release(struct tunnel *tunnel)
+void jump_host_release(struct tunnel *tunnel)
 {
     if (!tunnel)
         return;
     tunnel->owner = NULL;
-    if (tunnel->owners_end >= 0)
-        close(tunnel->owners_end);
-    tunnel->owners_end = -1;
+    if (tunnel->owner_fd >= 0)
+        close(tunnel->owner_fd);
+    tunnel->owner_fd = -1;
     if (tunnel->connection)
         session_wake(tunnel->connection->session);
     if (tunnel->state == TUNNEL_WAITING)
-        gateway_retire(tunnel);
+        jump_host_retire(tunnel);
     else
         free_if_done(tunnel);
 }
 
-void gateways_free(struct ssh_client *client)
+void jump_hosts_free(struct ssh_client *client)
 {
-    struct gateway *next = client->gateways;
+    struct jump_host *next = client->jump_hosts;
 
-    HASH_CLEAR(hh, client->gateways);
+    HASH_CLEAR(hh, client->jump_hosts);
     while (next) {
-        struct gateway *gateway = next;
+        struct jump_host *jump_host = next;
 
-        next = gateway->hh.next;
-        for (struct jump_connection *connection = gateway->connections, *later; connection;
+        next = jump_host->hh.next;
+        for (struct jump_connection *connection = jump_host->connections, *later; connection;
              connection = later) {
             later = connection->next;
             session_end_now(connection->session);
         }
-        ev_timer_stop(client->loop, &gateway->timer);
-        jumps_free(&gateway->self);
-        free(gateway);
+        ev_timer_stop(client->loop, &jump_host->timer);
+        jump_list_free(&jump_host->self);
+        free(jump_host);
     }
 }

@@ -4,21 +4,21 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "engine/run/visit.h"
+#include "engine/run/node_session.h"
 #include "tests/fuzz/management.h"
 
 #define SHELL_MARK "@ry@0000000000000000" /* as getrandom() gives zeros here */
 
 enum { NOISE_TO_SPARE = 60 };
 
-static struct stage {
-    const struct visitor *visitor;
-    void *visit; /* NULL once it has ended */
+static struct scripted_node {
+    const struct node_session_ops *ops;
+    void *node_session; /* NULL once it has ended */
     const struct ssh_handlers *handlers;
     bool stopped, succeeded;
     size_t piece; /* 0: of changing sizes */
     struct buffer deeds, output[2];
-} * stage;
+} * scripted;
 
 __typeof__(getrandom) __wrap_getrandom, __real_getrandom;
 __typeof__(ssh_session_start) __wrap_ssh_session_start;
@@ -29,7 +29,7 @@ __typeof__(ssh_session_stop) __wrap_ssh_session_stop;
 
 ssize_t __wrap_getrandom(void *bytes, size_t length, unsigned flags)
 {
-    if (!stage)
+    if (!scripted)
         return __real_getrandom(bytes, length, flags);
     memset(bytes, 0, length);
     return (ssize_t)length;
@@ -40,22 +40,22 @@ struct ssh_session *__wrap_ssh_session_start(struct ssh_client *client,
                                              const struct ssh_handlers *handlers, void *context)
 {
     (void)client, (void)target, (void)context;
-    buffer_printf(&stage->deeds, "start %s\n", command);
-    stage->handlers = handlers;
-    stage->stopped = false;
+    buffer_printf(&scripted->deeds, "start %s\n", command);
+    scripted->handlers = handlers;
+    scripted->stopped = false;
     return NULL;
 }
 
 void __wrap_ssh_session_send(struct ssh_session *session, const char *bytes, size_t length)
 {
     (void)session, (void)bytes;
-    buffer_printf(&stage->deeds, "send %zu bytes\n", length);
+    buffer_printf(&scripted->deeds, "send %zu bytes\n", length);
 }
 
 void __wrap_ssh_session_expect(struct ssh_session *session, const char *activity, double seconds)
 {
     (void)session, (void)seconds;
-    buffer_printf(&stage->deeds, "expect %s\n", activity);
+    buffer_printf(&scripted->deeds, "expect %s\n", activity);
 }
 
 void __wrap_ssh_session_keep_alive(struct ssh_session *session)
@@ -66,30 +66,30 @@ void __wrap_ssh_session_keep_alive(struct ssh_session *session)
 void __wrap_ssh_session_stop(struct ssh_session *session)
 {
     (void)session;
-    stage->stopped = true;
+    scripted->stopped = true;
 }
 
 static void on_event(void *context, const struct report *report, const struct event *event)
 {
     (void)context, (void)report;
     if (event->kind == EVENT_OUTPUT)
-        buffer_add(&stage->output[event->is_error], event->bytes, event->length);
+        buffer_add(&scripted->output[event->is_error], event->bytes, event->length);
     else
-        buffer_printf(&stage->deeds, "event %d with code %d\n", event->kind, event->code);
+        buffer_printf(&scripted->deeds, "event %d with code %d\n", event->kind, event->code);
 }
 
 static void on_ended(void *context, const struct report *report)
 {
     (void)context;
-    stage->succeeded = report->outcome < OUTCOME_FAILED;
-    REQUIRE(report->ended && stage->succeeded == !report->cause);
+    scripted->succeeded = report->outcome < OUTCOME_FAILED;
+    REQUIRE(report->ended && scripted->succeeded == !report->cause);
     FOR_EACH (script, &report->scripts)
-        REQUIRE(!stage->succeeded || (script->finished && !script->code));
-    buffer_printf(&stage->deeds, "%s: %s\n", outcome_name(report->outcome),
+        REQUIRE(!scripted->succeeded || (script->finished && !script->code));
+    buffer_printf(&scripted->deeds, "%s: %s\n", outcome_name(report->outcome),
                   report->cause ? report->cause : "");
     if (report->cause)
         error_set(&why, ERR_INPUT, "%s", report->cause);
-    stage->visit = NULL;
+    scripted->node_session = NULL;
 }
 
 /* A first "!" stands for nearly as much noise as is allowed. */
@@ -97,15 +97,15 @@ static void print(bool is_error, const char *bytes, size_t length)
 {
     static const char noise[NOISE_LIMIT - NOISE_TO_SPARE];
     void (*take)(void *, const char *, size_t) =
-        is_error ? stage->handlers->error_output : stage->handlers->output;
+        is_error ? scripted->handlers->error_output : scripted->handlers->output;
     unsigned seed = (unsigned)length;
 
-    if (length && *bytes == '!' && !stage->stopped)
-        take(stage->visit, noise, sizeof(noise));
-    for (size_t size; length && !stage->stopped; bytes += size, length -= size) {
-        size = stage->piece ? stage->piece : 1 + (size_t)rand_r(&seed) % 40;
+    if (length && *bytes == '!' && !scripted->stopped)
+        take(scripted->node_session, noise, sizeof(noise));
+    for (size_t size; length && !scripted->stopped; bytes += size, length -= size) {
+        size = scripted->piece ? scripted->piece : 1 + (size_t)rand_r(&seed) % 40;
         size = size < length ? size : length;
-        take(stage->visit, bytes, size);
+        take(scripted->node_session, bytes, size);
     }
 }
 
@@ -116,50 +116,52 @@ static void play(const struct buffer *input, script_f *script, const struct node
 {
     static char machine[] = "x86_64", code[] = "the program";
     static struct ev_loop *loop;
-    struct program program = { machine, .bytes = { code, sizeof(code) } };
-    const struct programs programs = { machine, &program, 1 };
-    const struct visit_setup setup = { .loop = loop = loop ? loop : ev_loop_new(0),
-                                       .programs = &programs,
-                                       .command = "usual",
-                                       .repair_command = "repair",
-                                       .event = on_event,
-                                       .ended = on_ended };
+    struct agent_binary binary = { machine, .bytes = { code, sizeof(code) } };
+    const struct agent_binaries binaries = { machine, &binary, 1 };
+    const struct node_session_setup setup = { .loop = loop = loop ? loop : ev_loop_new(0),
+                                              .binaries = &binaries,
+                                              .command = "usual",
+                                              .repair_command = "repair",
+                                              .event = on_event,
+                                              .ended = on_ended };
     const struct ssh_target target = { "n1" };
 
-    stage->visit = stage->visitor->start(&setup, &target, task, NULL);
-    for (size_t session = 0; stage->visit; session++) {
+    scripted->node_session = scripted->ops->start(&setup, &target, task, NULL);
+    for (size_t session = 0; scripted->node_session; session++) {
         if (!script(input, session))
-            stage->visitor->interrupt(stage->visit);
-        stage->handlers->ended(stage->visit, stage->stopped ? SSH_STOPPED : SSH_EXITED,
-                               &(struct error){ .text = "ended" });
+            scripted->ops->interrupt(scripted->node_session);
+        scripted->handlers->ended(scripted->node_session,
+                                  scripted->stopped ? SSH_STOPPED : SSH_EXITED,
+                                  &(struct error){ .text = "ended" });
     }
 }
 
 /* Taken means that the node has succeeded. */
 static bool play_in_pieces(const struct buffer *input, script_f *script,
-                           const struct visitor *visitor, const struct shell_order *order)
+                           const struct node_session_ops *ops, const struct shell_command *request)
 {
-    struct stage stages[] = { { visitor, .piece = SIZE_MAX },
-                              { visitor, .piece = 1 },
-                              { visitor } };
-    struct node_task task = { { xstrdup("n1"), .time_limit = 1 }, .shell = order };
+    struct scripted_node scripted_nodes[] = { { ops, .piece = SIZE_MAX },
+                                              { ops, .piece = 1 },
+                                              { ops } };
+    struct node_task task = { { xstrdup("n1"), .time_limit = 1 }, .shell = request };
 
     job_add_script(&task.job, "first", PART_SCRIPTS);
-    for (stage = stages; stage < stages + ARRAY_LENGTH(stages); stage++) {
+    for (scripted = scripted_nodes; scripted < scripted_nodes + ARRAY_LENGTH(scripted_nodes);
+         scripted++) {
         play(input, script, &task);
-        REQUIRE_SAME(buffer_text(&stages->deeds), buffer_text(&stage->deeds));
-        REQUIRE(buffer_equal(&stages->output[0], &stage->output[0]));
-        REQUIRE(buffer_equal(&stages->output[1], &stage->output[1]));
-        REQUIRE(!order || !strstr(buffer_text(stage->output), SHELL_MARK));
+        REQUIRE_SAME(buffer_text(&scripted_nodes->deeds), buffer_text(&scripted->deeds));
+        REQUIRE(buffer_equal(&scripted_nodes->output[0], &scripted->output[0]));
+        REQUIRE(buffer_equal(&scripted_nodes->output[1], &scripted->output[1]));
+        REQUIRE(!request || !strstr(buffer_text(scripted->output), SHELL_MARK));
     }
-    stage = NULL;
-    for (size_t i = 0; i < ARRAY_LENGTH(stages); i++) {
-        buffer_free(&stages[i].deeds);
-        buffer_free(&stages[i].output[0]);
-        buffer_free(&stages[i].output[1]);
+    scripted = NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(scripted_nodes); i++) {
+        buffer_free(&scripted_nodes[i].deeds);
+        buffer_free(&scripted_nodes[i].output[0]);
+        buffer_free(&scripted_nodes[i].output[1]);
     }
     node_task_free(&task);
-    return stages->succeeded;
+    return scripted_nodes->succeeded;
 }
 
 /* The parts are the output, the errors, the output again, and so on. A second session gets the
@@ -181,11 +183,11 @@ static bool play_shell(const struct buffer *input, size_t session)
 
 bool fuzz_shell(const struct buffer *input)
 {
-    return play_in_pieces(input, play_shell, &shell_visitor, &(struct shell_order){ "true" });
+    return play_in_pieces(input, play_shell, &shell_session_ops, &(struct shell_command){ "true" });
 }
 
 /* A JSON array has the frames of each session. Other input is the stream of the only one. */
-static bool play_exchange(const struct buffer *input, size_t session)
+static bool play_agent_session(const struct buffer *input, size_t session)
 {
     const json_t *sessions = json_of(input);
     struct buffer stream = { 0 };
@@ -202,7 +204,7 @@ static bool play_exchange(const struct buffer *input, size_t session)
     return true;
 }
 
-bool fuzz_exchange(const struct buffer *input)
+bool fuzz_agent_session(const struct buffer *input)
 {
-    return play_in_pieces(input, play_exchange, &exchange_visitor, NULL);
+    return play_in_pieces(input, play_agent_session, &agent_session_ops, NULL);
 }

@@ -1,9 +1,9 @@
-/* inquiry.h - one question to each of many nodes. It is no run, so it leaves no record. */
+/* fanout_query.h - one question to each of many nodes. It is no run, so it leaves no record. */
 #pragma once
 
 #include "engine/run/fanout.h"
 
-struct inquiry {
+struct fanout_query {
     size_t count;
     bool uses_shell; /* else the node program */
 
@@ -16,5 +16,5 @@ struct inquiry {
 };
 
 /* Fails only if no node could be asked. */
-int inquiry_run(const struct settings *settings, const struct inquiry *inquiry,
-                struct strlist *warnings, struct error *err);
+int fanout_query_run(const struct settings *settings, const struct fanout_query *query,
+                     struct strlist *warnings, struct error *err);

@@ -1,23 +1,23 @@
-/* visit.h - what the two ways of working on a node have in common: exchange.c runs a job through
- * the node program, and shell.c a command through the login shell. */
+/* node_session.h - what the two ways of working on a node have in common: exchange.c runs a job
+ * through the node program, and shell.c a command through the login shell. */
 #pragma once
 
 #include "common/wire/report.h"
+#include "engine/run/agent_binaries.h"
 #include "engine/run/node_task.h"
-#include "engine/run/programs.h"
 #include "engine/ssh/ssh.h"
 
 /* Of what the login shell prints before the work starts: the most, and the part kept for a cause.
  */
-enum { NOISE_LIMIT = 1 << 20, KEPT_COMPLAINT = 400 };
+enum { NOISE_LIMIT = 1 << 20, KEPT_STDERR = 400 };
 #define NOISE_CAUSE "the login shell printed over 1 MiB; quieten its start-up files"
 
 /* The same for every node of a run. */
-struct visit_setup {
+struct node_session_setup {
     struct ev_loop *loop;
     struct ssh_client *client;
     const char *spool_folder;
-    const struct programs *programs;
+    const struct agent_binaries *binaries;
     const char *command;        /* see bootstrap.h */
     const char *repair_command; /* the one that does not use the cache */
 
@@ -28,13 +28,13 @@ struct visit_setup {
     void (*ended)(void *context, const struct report *report);
 };
 
-struct visitor {
+struct node_session_ops {
     /* The setup, the target and the assignment must outlive the visit, which is the result. */
-    void *(*start)(const struct visit_setup *setup, const struct ssh_target *target,
+    void *(*start)(const struct node_session_setup *setup, const struct ssh_target *target,
                    const struct node_task *task, void *context);
 
     /* Ends it soon, as failed. */
-    void (*interrupt)(void *visit);
+    void (*interrupt)(void *node_session);
 };
 
-extern const struct visitor exchange_visitor, shell_visitor;
+extern const struct node_session_ops agent_session_ops, shell_session_ops;

@@ -1,11 +1,12 @@
-/* rejoin.h - finding a node again after it has changed its network; see common/wire/watchdog.h. */
+/* reconnect.h - finding a node again after it has changed its network; see common/wire/watchdog.h.
+ */
 #pragma once
 
 #include "common/address.h"
 #include "common/wire/job.h"
 #include "engine/ssh/ssh.h"
 
-struct rejoin {
+struct reconnect {
     bool active;
     struct buffer token; /* as a frame */
     struct ssh_target target;
@@ -16,11 +17,11 @@ struct rejoin {
     unsigned attempts, watchdogs;
 };
 
-void rejoin_init(struct rejoin *rejoin, const struct job *job);
-void rejoin_free(struct rejoin *rejoin);
+void reconnect_init(struct reconnect *reconnect, const struct job *job);
+void reconnect_free(struct reconnect *reconnect);
 
 /* "after" is where the node says that it will be. Only an address of its definition counts. */
-int rejoin_begin(struct rejoin *rejoin, const struct address *after, struct error *err);
+int reconnect_begin(struct reconnect *reconnect, const struct address *after, struct error *err);
 
 /* Fills "target" for the next attempt. Returns false if there is to be none. */
-bool rejoin_next(struct rejoin *rejoin, const struct ssh_target *original);
+bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *original);

@@ -1,0 +1,135 @@
+#include "engine/run/agent_binaries.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/content/memo.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "engine/installed.h"
+
+/* By offset, since a forked process shares the descriptor's position. */
+static int read_bytes(struct agent_binary *binary, struct digest *digest, struct error *err)
+{
+    char piece[1 << 16];
+    ssize_t length = 1;
+
+    while (length > 0 && binary->bytes.length <= binary->size) {
+        length = pread(binary->fd, piece, sizeof(piece), (off_t)binary->bytes.length);
+        if (length < 0)
+            return error_errno(err, "cannot read %s", binary->path);
+        buffer_add(&binary->bytes, piece, (size_t)length);
+    }
+    *digest = digest_of_bytes(buffer_text(&binary->bytes), binary->bytes.length);
+    return 0;
+}
+
+int agent_binary_read(struct agent_binary *binary, struct error *err)
+{
+    struct digest digest;
+    int result;
+
+    if (binary->bytes.length)
+        return 0;
+    result = read_bytes(binary, &digest, err);
+    if (result == 0 && !text_equal(digest.text, binary->hash))
+        result = error_set(err, ERR_SYSTEM, "%s was overwritten after this command started",
+                           binary->path);
+    if (result < 0)
+        buffer_free(&binary->bytes);
+    return result;
+}
+
+static int add_program(struct agent_binaries *binaries, char *path, struct memo *memo,
+                       struct error *err)
+{
+    struct agent_binary *binary = APPEND(binaries);
+    struct digest digest;
+    struct stat status;
+
+    binary->path = xstrdup(path);
+    binary->machine = xstrdup(basename(dirname(path)));
+    binary->fd = open(binary->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (binary->fd < 0 || fstat(binary->fd, &status) < 0)
+        return error_errno(err, "cannot read %s", binary->path);
+    /* It becomes a word of the shell command. */
+    if (binary->machine[strspn(binary->machine, TEXT_LETTERS TEXT_DIGITS "_")])
+        return error_set(err, ERR_INPUT, "%s/%s is not named as uname -m names a machine",
+                         binaries->folder, binary->machine);
+    binary->size = (size_t)status.st_size;
+    if (!S_ISREG(status.st_mode) || !binary->size || binary->size > FILE_INPUT_LIMIT)
+        return error_set(err, ERR_INPUT, "%s is not a program; install it again", binary->path);
+    if ((memo ? memo_digest(memo, AT_FDCWD, binary->path, binary->path, &status, &digest, err)
+              : read_bytes(binary, &digest, err)) < 0)
+        return -1;
+    snprintf(binary->hash, sizeof(binary->hash), "%s", digest.text);
+    return 0;
+}
+
+static char *pattern_below(const char *folder)
+{
+    struct buffer pattern = { 0 };
+
+    for (const char *c = folder; *c; c++) {
+        if (strchr("*?[\\", *c))
+            buffer_add_char(&pattern, '\\');
+        buffer_add_char(&pattern, *c);
+    }
+    buffer_add_text(&pattern, "/*/railyard-node");
+    return buffer_take(&pattern);
+}
+
+static int find_programs(struct agent_binaries *binaries, struct memo *memo, struct error *err)
+{
+    glob_t found = { 0 };
+    char *pattern;
+    int result = 0;
+
+    *binaries = (struct agent_binaries){ .folder = installed_path(NULL) };
+    pattern = pattern_below(binaries->folder);
+    if (glob(pattern, 0, NULL, &found) != 0)
+        result = error_set(err, ERR_NOT_FOUND,
+                           "there is no %s/MACHINE/railyard-node; install Railyard again",
+                           binaries->folder);
+    for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
+        result = add_program(binaries, found.gl_pathv[i], memo, err);
+    globfree(&found);
+    free(pattern);
+    return result;
+}
+
+int agent_binaries_open(struct agent_binaries *binaries, const char *state_folder,
+                        struct error *err)
+{
+    /* Apart from the digests of a site's files, which may be many. */
+    char *path = xasprintf("%s/program-digests", state_folder);
+    struct memo *memo = memo_open(path);
+    int result = find_programs(binaries, memo, err);
+
+    memo_close(memo);
+    free(path);
+    return result;
+}
+
+int agent_binaries_load(struct agent_binaries *binaries, struct error *err)
+{
+    return find_programs(binaries, NULL, err);
+}
+
+void agent_binaries_free(struct agent_binaries *binaries)
+{
+    FOR_EACH (binary, binaries) {
+        if (binary->fd >= 0)
+            close(binary->fd);
+        free(binary->machine);
+        free(binary->path);
+        buffer_free(&binary->bytes);
+    }
+    free(binaries->items);
+    free(binaries->folder);
+    *binaries = (struct agent_binaries){ 0 };
+}

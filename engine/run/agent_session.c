@@ -1,0 +1,378 @@
+/* A visit that runs a job: it starts the node program, sends the job, and follows its events. */
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "common/wire/watchdog.h"
+#include "engine/run/bootstrap.h"
+#include "engine/run/node_session.h"
+#include "engine/run/reconnect.h"
+#include "engine/run/upload.h"
+
+enum {
+    LONGEST_MARK_LINE = 200,
+    UPLOAD_SECONDS = 600,
+    DETACH_SECONDS = 2,  /* the change may cut the word off */
+    MARGIN_SECONDS = 30, /* beyond the node's own limits, which give the better message */
+};
+
+struct agent_session {
+    const struct node_session_setup *setup;
+    const struct ssh_target *target;
+    const struct node_task *task;
+    void *context;
+    struct ssh_session *session;
+    struct buffer job;
+    unsigned time_limit;
+    double script_deadline;
+    struct report report;
+
+    struct buffer stream;      /* received, and not yet understood */
+    struct buffer stderr_text; /* the end of the standard error */
+    size_t noise;
+    char *activity;
+    char *refusal; /* why the shell command gave up */
+    enum failure refusal_failure;
+    bool uploaded, ready, detached, repairing, sends_tree;
+    struct reconnect reconnect;
+    struct upload upload;
+};
+
+static const struct ssh_handlers handlers;
+
+static void give_up(struct agent_session *agent, enum failure failure, const char *cause)
+{
+    report_abandon(&agent->report, OUTCOME_FAILED, failure, cause);
+    ssh_session_stop(agent->session);
+}
+
+static void expect(struct agent_session *agent, char *activity, double seconds)
+{
+    ssh_session_expect(agent->session, activity, seconds);
+    free(agent->activity);
+    agent->activity = activity;
+}
+
+static void send_program(struct agent_session *agent, const char *machine)
+{
+    struct error err;
+
+    FOR_EACH (binary, agent->setup->binaries) {
+        if (!agent->uploaded && text_equal(binary->machine, machine)) {
+            agent->uploaded = true;
+            if (agent_binary_read(binary, &err) < 0) {
+                give_up(agent, FAIL_NODE_PROGRAM, err.text);
+                return;
+            }
+            ssh_session_send(agent->session, binary->bytes.data, binary->bytes.length);
+            expect(agent, xstrdup("sending the node program"), UPLOAD_SECONDS);
+            return;
+        }
+    }
+    give_up(agent, FAIL_PROTOCOL, "the node asked for a program that it was not offered");
+}
+
+static void send_token(struct agent_session *agent, double seconds)
+{
+    ssh_session_send(agent->session, agent->reconnect.token.data, agent->reconnect.token.length);
+    expect(agent, xstrdup("confirming a change"), seconds);
+}
+
+static void obey_mark(struct agent_session *agent, const char *line)
+{
+    if (text_equal(line, "ready") && agent->reconnect.active) {
+        agent->ready = true;
+        send_token(agent, WATCHDOG_ANSWER_SECONDS);
+    } else if (text_equal(line, "ready")) {
+        agent->ready = true;
+        ssh_session_send(agent->session, agent->job.data, agent->job.length);
+        expect(agent, xstrdup("waiting for the job to start"), JOB_LOCK_WAIT + MARGIN_SECONDS);
+    } else if (text_starts_with(line, "need ")) {
+        send_program(agent, line + strlen("need "));
+    } else if (text_starts_with(line, "stop ") && !agent->refusal) {
+        /* The session goes on, for the details on standard error. */
+        agent->refusal = bootstrap_explain(agent->setup->binaries, line + strlen("stop "));
+        agent->refusal_failure = bootstrap_failure(line + strlen("stop "));
+    }
+}
+
+static void drop_noise(struct agent_session *agent, size_t length)
+{
+    buffer_drop_front(&agent->stream, length);
+    agent->noise += length;
+    if (agent->noise > NOISE_LIMIT && !agent->report.ended)
+        give_up(agent, FAIL_NOISY_SHELL, NOISE_CAUSE);
+}
+
+/* Returns false when more bytes are needed. A line that is too long is noise, however it arrives.
+ */
+static bool read_mark(struct agent_session *agent)
+{
+    static const char mark[] = WIRE_MARK " ";
+    const struct buffer *stream = &agent->stream;
+    const char *start = memmem(buffer_text(stream), stream->length, mark, strlen(mark)), *end;
+    char *line;
+
+    if (!start) {
+        drop_noise(agent, stream->length > strlen(mark) ? stream->length - strlen(mark) : 0);
+        return false;
+    }
+    drop_noise(agent, (size_t)(start - stream->data));
+    end = memchr(stream->data, '\n',
+                 stream->length < LONGEST_MARK_LINE ? stream->length : LONGEST_MARK_LINE);
+    if (!end && stream->length < LONGEST_MARK_LINE)
+        return false;
+    if (!end) {
+        drop_noise(agent, strlen(mark));
+        return true;
+    }
+    line = xstrndup(stream->data + strlen(mark), (size_t)(end - stream->data) - strlen(mark));
+    drop_noise(agent, (size_t)(end + 1 - stream->data));
+    if (!agent->report.ended)
+        obey_mark(agent, line);
+    free(line);
+    return true;
+}
+
+/* Returns -1, or whether the event was part of a guard's exchange. */
+static int follow_watchdog(struct agent_session *agent, const struct event *event,
+                           struct error *err)
+{
+    if (event->kind == EVENT_WATCHDOG) {
+        if (reconnect_begin(&agent->reconnect, &event->after, err) < 0)
+            return -1;
+        send_token(agent, DETACH_SECONDS);
+    } else if (event->kind == EVENT_CHALLENGE && agent->reconnect.active) {
+        send_token(agent, WATCHDOG_ANSWER_SECONDS);
+    } else if (event->kind == EVENT_DETACH) {
+        agent->detached = true;
+        ssh_session_stop(agent->session);
+    }
+    return event->kind >= EVENT_WATCHDOG;
+}
+
+/* The deadline is the script's, however often the connection changes. */
+static void expect_script(struct agent_session *agent)
+{
+    expect(agent, xasprintf("running %s", report_current(&agent->report)->name),
+           agent->script_deadline - clock_now() + MARGIN_SECONDS);
+}
+
+/* Returns -1, or whether the event was part of a transfer. */
+static int follow_transfer(struct agent_session *agent, const struct event *event,
+                           struct error *err)
+{
+    struct download *download = agent->task->download;
+    bool brings_file = event->kind == EVENT_FILE || event->kind == EVENT_DATA;
+
+    if (event->kind == EVENT_NEED && !agent->report.started && !agent->sends_tree) {
+        agent->sends_tree = true;
+        expect(agent, xstrdup("sending the postscripts"),
+               agent->time_limit + JOB_GRACE + MARGIN_SECONDS);
+    }
+    if (event->kind == EVENT_NEED)
+        return upload_begin(&agent->upload, agent->task, event->details, err) < 0 ? -1 : 1;
+    if (brings_file && !download)
+        return error_set(err, ERR_PROTOCOL, "it sends a file that was not asked for");
+    if (download && (brings_file || event->kind == EVENT_FINISH) &&
+        download_take(download, event, err) < 0)
+        return -1;
+    return brings_file;
+}
+
+static int take_event(struct agent_session *agent, const struct event *event, struct error *err)
+{
+    struct report *report = &agent->report;
+    int handled = report_take(report, event, err) < 0 ? -1 : follow_watchdog(agent, event, err);
+
+    if (!handled)
+        handled = follow_transfer(agent, event, err);
+    if (handled)
+        return handled < 0 ? -1 : 0;
+    if (event->kind == EVENT_START)
+        agent->script_deadline = clock_now() + agent->time_limit + JOB_GRACE;
+    if (agent->reconnect.active && agent->script_deadline < clock_now())
+        agent->script_deadline = clock_now();
+    if (event->kind == EVENT_START || agent->reconnect.active)
+        expect_script(agent);
+    agent->reconnect.active = false;
+    if (event->kind != EVENT_ALIVE)
+        agent->setup->event(agent->context, report, event);
+    if (report->ended)
+        ssh_session_stop(agent->session);
+    return 0;
+}
+
+static int take_frame(struct agent_session *agent, const struct frame *frame, struct error *err)
+{
+    struct event event;
+    int result = event_decode(frame, &event, err) < 0 ? -1 : take_event(agent, &event, err);
+
+    event_free(&event);
+    return result;
+}
+
+static void read_frames(struct agent_session *agent)
+{
+    struct frame frame;
+    struct error err;
+    size_t offset = 0;
+
+    while (!agent->report.ended && !agent->detached) {
+        int found = frame_next(&agent->stream, &offset, FRAME_LIMIT_FROM_NODE, &frame, &err);
+
+        if (found == 0)
+            break;
+        if (found < 0 || take_frame(agent, &frame, &err) < 0) {
+            if (err.kind == ERR_PROTOCOL)
+                error_prefix(&err, "the node's answer makes no sense");
+            give_up(agent, err.kind == ERR_PROTOCOL ? FAIL_PROTOCOL : err.failure, err.text);
+        }
+    }
+    buffer_drop_front(&agent->stream, offset);
+}
+
+static void on_output(void *context, const char *bytes, size_t length)
+{
+    struct agent_session *agent = context;
+
+    buffer_add(&agent->stream, bytes, length);
+    while (!agent->ready && !agent->report.ended && read_mark(agent))
+        continue;
+    if (agent->ready)
+        read_frames(agent);
+}
+
+static void on_error_output(void *context, const char *bytes, size_t length)
+{
+    struct buffer *stderr_text = &((struct agent_session *)context)->stderr_text;
+
+    buffer_add(stderr_text, bytes, length);
+    if (stderr_text->length > KEPT_STDERR)
+        buffer_drop_front(stderr_text, stderr_text->length - KEPT_STDERR);
+}
+
+static void on_input_wanted(void *context)
+{
+    struct agent_session *agent = context;
+
+    if (upload_next(&agent->upload))
+        ssh_session_send(agent->session, agent->upload.piece.data, agent->upload.piece.length);
+}
+
+static void add_last_stderr_line(const struct agent_session *agent, struct buffer *cause)
+{
+    struct strlist lines = { 0 };
+
+    strlist_split(&lines, buffer_text(&agent->stderr_text), "\n");
+    if (lines.count)
+        buffer_printf(cause, " (%s)", lines.items[lines.count - 1]);
+    strlist_free(&lines);
+}
+
+static enum failure failure_of(const struct agent_session *agent, enum ssh_ending ending,
+                               const struct error *end)
+{
+    if (agent->reconnect.active)
+        return FAIL_UNCONFIRMED;
+    if (agent->refusal)
+        return agent->refusal_failure;
+    return ending == SSH_EXITED && !end->failure ? FAIL_NODE_PROGRAM : end->failure;
+}
+
+static void abandon(struct agent_session *agent, enum ssh_ending ending, const struct error *end)
+{
+    const char *how = end->text;
+    struct buffer cause = { 0 };
+
+    if (agent->reconnect.active)
+        buffer_printf(
+            &cause,
+            "no word since the node began a change that may cut it off, which it takes back by "
+            "itself unless confirmed; the last attempt: %s",
+            how);
+    else if (agent->refusal)
+        buffer_add_text(&cause, agent->refusal);
+    else if (ending == SSH_EXITED && agent->ready)
+        buffer_printf(&cause, "the node program %s before the job was done", how);
+    else if (ending == SSH_EXITED)
+        buffer_printf(&cause, "the node program did not start: the command %s", how);
+    else if (ending == SSH_STOPPED && agent->ready)
+        buffer_printf(&cause, "%s; the node finishes the current script by itself", how);
+    else
+        buffer_add_text(&cause, how);
+    if (agent->refusal || ending == SSH_EXITED)
+        add_last_stderr_line(agent, &cause);
+    report_abandon(&agent->report,
+                   ending == SSH_UNREACHABLE && !agent->report.started ? OUTCOME_UNREACHABLE
+                                                                       : OUTCOME_FAILED,
+                   failure_of(agent, ending, end), buffer_text(&cause));
+    buffer_free(&cause);
+}
+
+static void start_session(struct agent_session *agent, const struct ssh_target *target,
+                          const char *command)
+{
+    agent->ready = agent->detached = false;
+    agent->noise = 0;
+    upload_free(&agent->upload);
+    buffer_free(&agent->stream);
+    buffer_free(&agent->stderr_text);
+    agent->session = ssh_session_start(agent->setup->client, target, command, &handlers, agent);
+}
+
+static void on_end(void *context, enum ssh_ending ending, const struct error *how)
+{
+    struct agent_session *agent = context;
+
+    if (!agent->report.ended && !agent->report.interrupted &&
+        reconnect_next(&agent->reconnect, agent->target)) {
+        start_session(agent, &agent->reconnect.target, agent->setup->command);
+        return;
+    }
+    /* A crash of the node can leave a cached program that is empty or cut short. */
+    if (ending == SSH_EXITED && !agent->ready && !agent->uploaded && !agent->refusal &&
+        !agent->repairing && !agent->report.started) {
+        agent->repairing = true;
+        start_session(agent, agent->target, agent->setup->repair_command);
+        return;
+    }
+    if (!agent->report.ended)
+        abandon(agent, ending, how);
+    agent->setup->ended(agent->context, &agent->report);
+    report_free(&agent->report);
+    buffer_free(&agent->job);
+    buffer_free(&agent->stream);
+    buffer_free(&agent->stderr_text);
+    free(agent->activity);
+    free(agent->refusal);
+    reconnect_free(&agent->reconnect);
+    upload_free(&agent->upload);
+    free(agent);
+}
+
+static const struct ssh_handlers handlers = { on_output, on_error_output, on_end, on_input_wanted };
+
+static void *start(const struct node_session_setup *setup, const struct ssh_target *target,
+                   const struct node_task *task, void *context)
+{
+    struct agent_session *agent = xmalloc(sizeof(*agent));
+    const struct job *job = &task->job;
+
+    *agent = (struct agent_session){ setup, target, task, context, .time_limit = job->time_limit };
+    job_encode(job, &agent->job);
+    report_init(&agent->report, job, setup->spool_folder);
+    reconnect_init(&agent->reconnect, job);
+    start_session(agent, target, setup->command);
+    return agent;
+}
+
+static void interrupt(void *node_session)
+{
+    struct agent_session *agent = node_session;
+
+    agent->report.interrupted = true;
+    ssh_session_stop(agent->session);
+}
+
+const struct node_session_ops agent_session_ops = { start, interrupt };

@@ -1,0 +1,32 @@
+/* ssh_buf.h - SSH's encoding of numbers and strings (RFC 4251, section 5). */
+#pragma once
+
+#include <openssl/bn.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/buffer.h"
+
+/* Bytes yet to be read. Reading past the end yields zeros and sets "broken", so one check at the
+ * end is enough. */
+struct ssh_buf {
+    const unsigned char *bytes;
+    size_t length;
+    bool broken;
+};
+
+struct ssh_buf ssh_buf_of(const struct buffer *buffer);
+struct ssh_buf ssh_buf_take(struct ssh_buf *buf, size_t length);
+uint32_t ssh_buf_take_number(struct ssh_buf *buf);
+struct ssh_buf ssh_buf_take_string(struct ssh_buf *buf);
+bool ssh_buf_is(struct ssh_buf buf, const char *text);
+bool ssh_buf_equal(struct ssh_buf one, struct ssh_buf other);
+
+/* Of a public key: its type, and "TYPE BASE64", which the caller frees. */
+struct ssh_buf ssh_buf_key_type(struct ssh_buf key);
+char *ssh_buf_key_text(struct ssh_buf key) NEVER_NULL;
+
+void ssh_buf_put_number(struct buffer *buffer, uint32_t number);
+void ssh_buf_put_string(struct buffer *buffer, const void *bytes, size_t length);
+void ssh_buf_put_text(struct buffer *buffer, const char *text);
+void ssh_buf_put_bignum(struct buffer *buffer, const BIGNUM *number);
