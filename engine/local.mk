@@ -1,6 +1,6 @@
 noinst_LIBRARIES += libengine.a
 libengine_a_SOURCES = \
-	engine/boot/batch.c engine/boot/batch.h \
+	engine/boot/file_txn.c engine/boot/file_txn.h \
 	engine/boot/dhcp/dnsmasq.c \
 	engine/boot/dhcp/hosts.c \
 	engine/boot/dhcp/kea.c \
@@ -12,20 +12,20 @@ libengine_a_SOURCES = \
 	engine/boot/image/prepare.c engine/boot/image/prepare.h \
 	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
 	engine/boot/nodeset/tftp_folders.c engine/boot/nodeset/tftp_folders.h \
-	engine/boot/nodeset/kernel_line.c engine/boot/nodeset/kernel_line.h \
-	engine/boot/nodeset/loaders.c engine/boot/nodeset/loaders.h \
+	engine/boot/nodeset/cmdline.c engine/boot/nodeset/cmdline.h \
+	engine/boot/nodeset/bootloaders.c engine/boot/nodeset/bootloaders.h \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
 	engine/boot/nodeset/prescripts.c engine/boot/nodeset/prescripts.h \
-	engine/boot/serve/allowance.h \
-	engine/boot/serve/boots.c engine/boot/serve/boots.h \
-	engine/boot/serve/callers.c engine/boot/serve/callers.h \
-	engine/boot/serve/gate.c engine/boot/serve/gate.h \
-	engine/boot/serve/memory.c engine/boot/serve/memory.h \
-	engine/boot/serve/order.c engine/boot/serve/order.h \
-	engine/boot/serve/pusher.c engine/boot/serve/pusher.h \
+	engine/boot/serve/ratelimit.h \
+	engine/boot/serve/boot_queue.c engine/boot/serve/boot_queue.h \
+	engine/boot/serve/peer_index.c engine/boot/serve/peer_index.h \
+	engine/boot/serve/listener.c engine/boot/serve/listener.h \
+	engine/boot/serve/boot_record.c engine/boot/serve/boot_record.h \
+	engine/boot/serve/boot_policy.c engine/boot/serve/boot_policy.h \
+	engine/boot/serve/fanout_reloader.c engine/boot/serve/fanout_reloader.h \
 	engine/boot/serve/serve.c engine/boot/serve/serve.h \
-	engine/boot/site.c engine/boot/site.h \
-	engine/boot/status/glance.c engine/boot/status/glance.h \
+	engine/boot/netboot_config.c engine/boot/netboot_config.h \
+	engine/boot/status/cluster_health.c engine/boot/status/cluster_health.h \
 	engine/boot/status/live.c \
 	engine/boot/status/records.c \
 	engine/check/change.c \

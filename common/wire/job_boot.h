@@ -23,8 +23,8 @@ struct job_boot {
     bool resumed; /* it comes from the node's disk, not from the management node */
 
     /* From the server, since a diskless node has no memory. */
-    struct strlist rebooters; /* entries that are not to run again */
-    char *failure;            /* from before that reboot, or NULL */
+    struct strlist reboot_scripts; /* entries that are not to run again */
+    char *failure;                 /* from before that reboot, or NULL */
 
     struct strlist withheld; /* built-ins that fail, as they would need secrets */
 };

@@ -7,7 +7,7 @@
 #include "db/store/state.h"
 #include "engine/boot/dhcp/update.h"
 #include "engine/boot/image/image.h"
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
 #include "engine/boot/nodeset/tftp_folders.h"
@@ -24,7 +24,7 @@ struct command_checker {
     bool whole;
     struct check_issues *issues;
     struct strlist faulty; /* by the other checks, which name such faults better; sorted */
-    struct boot_site site;
+    struct netboot_config config;
 };
 
 static const char *text_of(struct object *node, const char *attribute)
@@ -187,20 +187,20 @@ static void check_dhcp(struct command_checker *checker, const struct booting *bo
 
     dhcp_update_begin(&update, checker->settings, checker->db);
     dhcp_hosts_load(checker->db, &wanted);
-    dhcp_hosts_refresh(&wanted, &checker->site, &booting->with_mac, true, &faults);
+    dhcp_hosts_refresh(&wanted, &checker->config, &booting->with_mac, true, &faults);
     add_groups(checker, &faults, "bad-dhcp", SEVERITY_FAULT, "makedhcp");
     FOR_EACH (node, &update.loaded)
         if (!strlist_sorted_has(&booting->with_mac, *node) &&
             strlist_sorted_has(checker->nodes, *node))
             strlist_add(&served, *node);
-    dhcp_hosts_refresh(&wanted, &checker->site, &served, true, &without_mac);
+    dhcp_hosts_refresh(&wanted, &checker->config, &served, true, &without_mac);
     if (update.is_set_up)
         compare_dhcp_entries(checker, &update, &wanted);
     if ((update.is_set_up || booting->with_mac.count) &&
-        dhcp_update_plan(&update, &checker->site, &err) < 0) {
+        dhcp_update_plan(&update, &checker->config, &err) < 0) {
         if (err.kind != ERR_NOT_FOUND)
             check_issues_add(checker->issues, of_file, "%s", err.text);
-    } else if (update.is_set_up && checker->whole && (update.batch.count || update.is_pending)) {
+    } else if (update.is_set_up && checker->whole && (update.txn.count || update.is_pending)) {
         check_issues_add(
             checker->issues, (struct about){ OUT_OF_DATE, "command", "makedhcp", SEVERITY_NOTE },
             "%s is out of date, or the server has not read it; run makedhcp -a", update.file);
@@ -214,7 +214,7 @@ static void check_dhcp(struct command_checker *checker, const struct booting *bo
 static int plan_nodeset(struct command_checker *checker, enum next_boot next,
                         const struct strlist *nodes, struct nodeset_plan *plan, struct error *err)
 {
-    return nodeset_plan(&checker->site, checker->settings,
+    return nodeset_plan(&checker->config, checker->settings,
                         &(struct nodeset_request){ next, .previews = true }, nodes, plan, err);
 }
 
@@ -223,10 +223,10 @@ static void find_files_of_undefined(struct command_checker *checker, struct tftp
 {
     struct pairs files = { 0 };
 
-    (void)tftp_folder_is_in_use(folders, checker->site.tftpdir);
+    (void)tftp_folder_is_in_use(folders, checker->config.tftpdir);
     FOR_EACH (folder, &folders->known)
         if (*folder->value)
-            loaders_find_undefined(checker->db, folder->name, &files);
+            bootloaders_find_undefined(checker->db, folder->name, &files);
     FOR_EACH (file, &files)
         check_issues_add(
             checker->issues, (struct about){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
@@ -258,8 +258,8 @@ static int compare_boot_files(struct command_checker *checker, const struct strl
         check_issues_add(checker->issues,
                          (struct about){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
                          "its boot files in %s are out of date; run nodeset on it", node->value);
-    FOR_EACH (item, &plan.batch)
-        if (item->action == BATCH_COPY)
+    FOR_EACH (item, &plan.txn)
+        if (item->action == FILE_TXN_COPY)
             check_issues_add(checker->issues,
                              (struct about){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
                              "%s is missing, or differs from %s; run nodeset on the image's nodes",
@@ -325,15 +325,15 @@ static int check_booting(struct command_checker *checker, struct error *err)
         sort_node(checker, &booting, &node);
         object_close(&node);
     }
-    if (boot_site_open(&checker->site, checker->db, &malformed) == 0) {
-        checker->site.is_any_host = true;
+    if (netboot_config_open(&checker->config, checker->db, &malformed) == 0) {
+        checker->config.is_any_host = true;
         check_dhcp(checker, &booting);
         result = check_nodeset(checker, &booting, err);
     } else if (booting.with_mac.count || booting.diskless.count) {
         check_issues_add(checker->issues, (struct about){ "bad-value", "command", "nodeset" }, "%s",
                          malformed.text);
     }
-    boot_site_close(&checker->site);
+    netboot_config_close(&checker->config);
     strlist_free(&booting.with_mac);
     strlist_free(&booting.diskless);
     strlist_free(&booting.from_disk);

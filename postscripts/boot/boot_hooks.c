@@ -148,7 +148,7 @@ static bool answer(struct boot_hooks *hooks, size_t index, struct event *finish)
     const struct job *job = hooks->job;
     const struct job_script *script = &job->scripts.items[index];
     char *entry = strlist_join(&script->words, " ");
-    bool rebooted = strlist_has(&job->boot.rebooters, entry);
+    bool rebooted = strlist_has(&job->boot.reboot_scripts, entry);
 
     free(entry);
     if (is_boot(hooks) && index == 0) {

@@ -10,7 +10,7 @@
 #include "common/wire/staging.h"
 #include "db/store/state.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/boot/serve/memory.h"
+#include "engine/boot/serve/boot_record.h"
 #include "engine/dump.h"
 #include "engine/run/download.h"
 #include "engine/scheduler/kube/kube.h"
@@ -265,16 +265,16 @@ static void use_dhcp_hosts(struct db *db)
     dhcp_hosts_free(&again);
 }
 
-static void use_boot_memory(struct db *db)
+static void use_boot_record(struct db *db)
 {
-    struct boot_memory memory = { 0 }, again = { 0 };
+    struct boot_record memory = { 0 }, again = { 0 };
 
-    boot_memory_load(db, "n1", &memory);
-    boot_memory_store(db, "n1", &memory);
-    boot_memory_load(db, "n1", &again);
-    REQUIRE(again.done == memory.done && again.rebooters.count == memory.rebooters.count);
-    boot_memory_free(&memory);
-    boot_memory_free(&again);
+    boot_record_load(db, "n1", &memory);
+    boot_record_store(db, "n1", &memory);
+    boot_record_load(db, "n1", &again);
+    REQUIRE(again.done == memory.done && again.reboot_scripts.count == memory.reboot_scripts.count);
+    boot_record_free(&memory);
+    boot_record_free(&again);
 }
 
 /* The file of a dump that holds the state. */
@@ -291,7 +291,7 @@ bool fuzz_state(const struct buffer *input)
     valid = taken(dump_read_state(db, DUMP_STATE_FILE, &host_keys, &why) == 0);
     use_hardware(db, &nodes);
     use_dhcp_hosts(db);
-    use_boot_memory(db);
+    use_boot_record(db);
     strlist_free(&nodes);
     strlist_free(&host_keys);
     db_close(db);

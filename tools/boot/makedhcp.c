@@ -65,8 +65,8 @@ static void query(const struct command *command, const struct dhcp_hosts *hosts,
     strlist_free(&absent);
 }
 
-static int change(struct command *command, struct dhcp_update *update, struct boot_site *site,
-                  const struct strlist *nodes, struct error *err)
+static int change(struct command *command, struct dhcp_update *update,
+                  struct netboot_config *config, const struct strlist *nodes, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
     bool all = flag_given(arguments, 'a');
@@ -74,21 +74,21 @@ static int change(struct command *command, struct dhcp_update *update, struct bo
     struct group *refused = NULL;
     size_t faults;
 
-    if (dhcp_update_adopt(update, site, flag_given(arguments, 'd') ? nodes : NULL, err) < 0)
+    if (dhcp_update_adopt(update, config, flag_given(arguments, 'd') ? nodes : NULL, err) < 0)
         return -1;
     if (flag_given(arguments, 'd'))
         dhcp_hosts_remove(&update->hosts, command->db, all ? NULL : nodes);
     else
-        dhcp_hosts_refresh(&update->hosts, site,
+        dhcp_hosts_refresh(&update->hosts, config,
                            all || arguments->words.count ? nodes : &(struct strlist){ 0 }, all,
                            &refused);
     groups_note(&refused, command->db, db_fault);
-    if (dhcp_update_plan(update, site, err) < 0)
+    if (dhcp_update_plan(update, config, err) < 0)
         return -1;
     faults = db_fault_count(command->db);
     command_close(command);
     if (command->dry_run) {
-        batch_describe(&update->batch, &preview);
+        file_txn_describe(&update->txn, &preview);
         fputs(buffer_text(&preview), stdout);
         buffer_free(&preview);
     } else if (dhcp_update_stage(update, err) < 0 ||
@@ -108,7 +108,7 @@ static int makedhcp(struct command *command, struct error *err)
 {
     bool asks = flag_given(&command->arguments, 'q');
     struct dhcp_update update = { 0 };
-    struct boot_site site = { 0 };
+    struct netboot_config config = { 0 };
     struct strlist nodes = { 0 };
     int lock = -1, result = -1;
 
@@ -119,15 +119,16 @@ static int makedhcp(struct command *command, struct error *err)
         lock = file_lock_in(command->settings->state_folder, DHCP_LOCK, err);
     }
     if ((command->db || (lock >= 0 && command_open(command, err) == 0)) &&
-        command_nodes(command, &nodes, err) == 0 && boot_site_open(&site, command->db, err) == 0) {
+        command_nodes(command, &nodes, err) == 0 &&
+        netboot_config_open(&config, command->db, err) == 0) {
         dhcp_update_begin(&update, command->settings, command->db);
-        result = asks ? dhcp_update_adopt(&update, &site, NULL, err)
-                      : change(command, &update, &site, &nodes, err);
+        result = asks ? dhcp_update_adopt(&update, &config, NULL, err)
+                      : change(command, &update, &config, &nodes, err);
     }
     if (result == 0 && asks)
         query(command, &update.hosts, &nodes);
     dhcp_update_free(&update);
-    boot_site_close(&site);
+    netboot_config_close(&config);
     strlist_free(&nodes);
     if (lock >= 0)
         close(lock);

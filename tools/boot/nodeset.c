@@ -90,7 +90,7 @@ static int show_states(struct command *command, const struct strlist *nodes, str
 }
 
 /* Leaves update->is_set_up false if DHCP is not nodeset's to refresh. */
-static int plan_dhcp(const struct command *command, struct boot_site *site,
+static int plan_dhcp(const struct command *command, struct netboot_config *config,
                      const struct nodeset_request *request, const struct strlist *nodes,
                      struct dhcp_update *update, struct error *err)
 {
@@ -101,16 +101,16 @@ static int plan_dhcp(const struct command *command, struct boot_site *site,
     if ((setting && text_to_flag(setting, &wanted) && !wanted) || db_fault_count(command->db))
         return 0;
     dhcp_update_begin(update, command->settings, command->db);
-    if (dhcp_update_adopt(update, site, removes ? nodes : NULL, err) < 0)
+    if (dhcp_update_adopt(update, config, removes ? nodes : NULL, err) < 0)
         return -1;
     if (!update->is_set_up)
         return 0;
     if (removes)
         dhcp_hosts_remove(&update->hosts, command->db, nodes);
     else
-        dhcp_hosts_refresh(&update->hosts, site, nodes, false, &refused);
+        dhcp_hosts_refresh(&update->hosts, config, nodes, false, &refused);
     groups_note(&refused, command->db, db_fault);
-    return dhcp_update_plan(update, site, err);
+    return dhcp_update_plan(update, config, err);
 }
 
 /* All files wait beside their places until the definitions are committed. */
@@ -123,7 +123,7 @@ static int apply(struct command *command, struct boot_files *files, struct dhcp_
     if (change_finish_with(command, files, err) < 0)
         return -1;
     command_close(command);
-    if (command->dry_run && dhcp->batch.count)
+    if (command->dry_run && dhcp->txn.count)
         printf("would write %s\n", dhcp->file);
     if (!command->dry_run && dhcp->is_set_up && dhcp_update_publish(dhcp, false, err) < 0)
         return -1;
@@ -139,15 +139,15 @@ static int set_states(struct command *command, const struct nodeset_request *req
         command->dry_run ? -1 : file_lock_in(command->settings->state_folder, DHCP_LOCK, err);
     struct dhcp_update dhcp = { 0 };
     struct boot_files files = { 0 };
-    struct boot_site site = { 0 };
+    struct netboot_config config = { 0 };
     int result = -1;
 
     if ((command->dry_run || lock >= 0) && command_open(command, err) == 0 &&
         (command->dry_run || boot_files_begin(&files, command->db, command->settings, err) == 0) &&
-        boot_site_open(&site, command->db, err) == 0 &&
-        nodeset_plan(&site, command->settings, request, nodes, &files.plan, err) == 0) {
+        netboot_config_open(&config, command->db, err) == 0 &&
+        nodeset_plan(&config, command->settings, request, nodes, &files.plan, err) == 0) {
         groups_note(&files.plan.faults, command->db, db_fault);
-        result = plan_dhcp(command, &site, request, nodes, &dhcp, err) < 0
+        result = plan_dhcp(command, &config, request, nodes, &dhcp, err) < 0
                      ? -1
                      : apply(command, &files, &dhcp, err);
     }
@@ -156,7 +156,7 @@ static int set_states(struct command *command, const struct nodeset_request *req
     command_close(command);
     dhcp_update_free(&dhcp);
     boot_files_free(&files);
-    boot_site_close(&site);
+    netboot_config_close(&config);
     if (lock >= 0)
         close(lock);
     return result;
@@ -178,7 +178,7 @@ static int run_prescripts(const struct command *command, const struct prescripts
     return 0;
 }
 
-static int change(struct command *command, const struct boot_site *site,
+static int change(struct command *command, const struct netboot_config *config,
                   const struct strlist *nodes, struct error *err)
 {
     const char *state = command->arguments.words.items[1];
@@ -189,7 +189,7 @@ static int change(struct command *command, const struct boot_site *site,
     if (command->json)
         return error_set(err, ERR_USAGE, "--json goes with stat");
     if (read_request(state, &request, err) == 0 &&
-        (command->dry_run || nodeset_may_write(command->settings, site->tftpdir, err) == 0) &&
+        (command->dry_run || nodeset_may_write(command->settings, config->tftpdir, err) == 0) &&
         prescripts_read(command->db, nodes, "begin", state, &begin, err) == 0 &&
         prescripts_read(command->db, nodes, "end", state, &end, err) == 0) {
         command_close(command);
@@ -205,7 +205,7 @@ static int change(struct command *command, const struct boot_site *site,
 
 static int nodeset(struct command *command, struct error *err)
 {
-    struct boot_site site = { 0 };
+    struct netboot_config config = { 0 };
     struct strlist nodes = { 0 };
     int status = -1;
 
@@ -213,14 +213,15 @@ static int nodeset(struct command *command, struct error *err)
         return -1;
     command->db = db_open(command->settings->state_folder, DB_READ, err);
     if (command->db && db_require(command->db, err) == 0 &&
-        command_nodes(command, &nodes, err) == 0 && boot_site_open(&site, command->db, err) == 0)
+        command_nodes(command, &nodes, err) == 0 &&
+        netboot_config_open(&config, command->db, err) == 0)
         status = text_equal(command->arguments.words.items[1], "stat")
                      ? show_states(command, &nodes, err)
-                     : change(command, &site, &nodes, err);
+                     : change(command, &config, &nodes, err);
     if (command->db && status >= 0 && db_status(command->db, err) < 0)
         status = -1;
     command_close(command);
-    boot_site_close(&site);
+    netboot_config_close(&config);
     strlist_free(&nodes);
     return status;
 }

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/boot/status/glance.h"
+#include "engine/boot/status/cluster_health.h"
 #include "engine/groups.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
@@ -41,7 +41,7 @@ static void add_sign(struct screen *screen, enum health health)
 
 static int by_version(const void *a, const void *b)
 {
-    return strverscmp(((const struct node_glance *)a)->node, ((const struct node_glance *)b)->node);
+    return strverscmp(((const struct node_health *)a)->node, ((const struct node_health *)b)->node);
 }
 
 static bool same_family(const char *a, const char *b)
@@ -52,19 +52,19 @@ static bool same_family(const char *a, const char *b)
 }
 
 /* A cell for each node. Each row starts with the name of its first. */
-static void draw_map(struct screen *screen, const struct glance *glance)
+static void draw_map(struct screen *screen, const struct cluster_health *cluster)
 {
     size_t counts[ARRAY_LENGTH(looks)] = { 0 }, label = 0, blocks, column = 0;
 
-    FOR_EACH (node, glance)
+    FOR_EACH (node, cluster)
         label = strlen(node->node) > label ? strlen(node->node) : label;
     blocks = screen->width > label ? (screen->width - label) / (CELLS_IN_A_BLOCK + 1) : 0;
-    FOR_EACH (node, glance) {
+    FOR_EACH (node, cluster) {
         if (column && (column >= (blocks ? blocks : 1) * CELLS_IN_A_BLOCK ||
                        !same_family(node[-1].node, node->node)))
             column = 0;
         if (!column) {
-            buffer_add_text(&screen->text, node == glance->items ? "" : "\n");
+            buffer_add_text(&screen->text, node == cluster->items ? "" : "\n");
             terminal_add_escaped(&screen->text, node->node);
             buffer_printf(&screen->text, "%*s", (int)(label - strlen(node->node)), "");
         }
@@ -84,7 +84,7 @@ static void draw_map(struct screen *screen, const struct glance *glance)
 }
 
 /* The columns that equal nodes share, parted by tabs. */
-static char *describe(const struct node_glance *node)
+static char *describe(const struct node_health *node)
 {
     struct buffer text = { 0 };
 
@@ -147,14 +147,14 @@ static const char *copy_line(struct screen *screen, const char *text)
 }
 
 /* The worst come last, next to the prompt. On a terminal each row has its sign in front. */
-static void draw_table(struct screen *screen, const struct glance *glance)
+static void draw_table(struct screen *screen, const struct cluster_health *cluster)
 {
     struct group *groups[ARRAY_LENGTH(looks)] = { 0 };
     struct libscols_table *table = make_table();
     const char *rest;
     char *text;
 
-    FOR_EACH (node, glance) {
+    FOR_EACH (node, cluster) {
         char *columns = describe(node);
 
         groups_add(&groups[node->health], columns, node->node);
@@ -179,7 +179,7 @@ static void draw_table(struct screen *screen, const struct glance *glance)
     free(text);
 }
 
-static json_t *run_json(const struct node_glance *node)
+static json_t *run_json(const struct node_health *node)
 {
     json_t *run;
 
@@ -193,7 +193,7 @@ static json_t *run_json(const struct node_glance *node)
     return run;
 }
 
-static void add_json(struct buffer *text, const struct node_glance *node)
+static void add_json(struct buffer *text, const struct node_health *node)
 {
     json_t *object = json_must(json_object()), *rails = json_must(json_array());
 
@@ -227,26 +227,26 @@ static void add_warning(const struct command *command, struct screen *screen, co
 static int draw(const struct command *command, struct screen *screen, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
-    struct glance glance;
-    int result =
-        glance_read(command->settings, arguments->words.count ? *arguments->words.items : NULL,
-                    flag_given(arguments, FLAG_LIVE), &glance, err);
+    struct cluster_health cluster;
+    int result = cluster_health_read(command->settings,
+                                     arguments->words.count ? *arguments->words.items : NULL,
+                                     flag_given(arguments, FLAG_LIVE), &cluster, err);
 
     screen->width = (size_t)terminal_width(stdout);
     if (result == 0 && command->json) {
-        FOR_EACH (node, &glance)
+        FOR_EACH (node, &cluster)
             add_json(&screen->text, node);
-    } else if (result == 0 && glance.count) {
-        qsort(glance.items, glance.count, sizeof(*glance.items), by_version);
+    } else if (result == 0 && cluster.count) {
+        qsort(cluster.items, cluster.count, sizeof(*cluster.items), by_version);
         if (screen->terminal)
-            draw_map(screen, &glance);
-        draw_table(screen, &glance);
+            draw_map(screen, &cluster);
+        draw_table(screen, &cluster);
     } else if (result == 0) {
         buffer_add_text(&screen->text, "There is no node to show.\n");
     }
-    FOR_EACH (warning, &glance.warnings)
+    FOR_EACH (warning, &cluster.warnings)
         add_warning(command, screen, *warning);
-    glance_free(&glance);
+    cluster_health_free(&cluster);
     return result;
 }
 

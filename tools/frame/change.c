@@ -138,7 +138,7 @@ static int commit_with_files(const struct command *command, struct boot_files *f
     sigset_t all, before;
     int result;
 
-    batch_remove_abandoned(command->settings->state_folder, DHCP_DRAFT_LIST, DHCP_LOCK);
+    file_txn_remove_abandoned(command->settings->state_folder, DHCP_DRAFT_LIST, DHCP_LOCK);
     if (boot_files_stage(files, command->db, command->settings, err) < 0)
         return error_prefix(err, "nothing was changed");
     if (sigfillset(&all) < 0 || sigprocmask(SIG_BLOCK, &all, &before) < 0)
@@ -154,7 +154,7 @@ static void show_preview(const struct command *command, const struct boot_files 
     struct buffer lines = { 0 };
 
     show_change(command, stdout);
-    batch_describe(&files->plan.batch, &lines);
+    file_txn_describe(&files->plan.txn, &lines);
     fputs(buffer_text(&lines), stdout);
     buffer_free(&lines);
 }

@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
 
 static struct address_text mask_of(const struct subnet *subnet)
 {
@@ -44,20 +44,20 @@ static void write_boot_files(const struct dhcp_model *model, const struct dhcp_h
 {
     struct address_text tag = address_text(&host->address),
                         server = address_text(&host->next_server);
-    enum loader_kind loader = loader_named(host->netboot);
+    enum bootloader_kind loader = bootloader_named(host->netboot);
 
-    if (loader == LOADER_PXE)
+    if (loader == BOOTLOADER_PXE)
         buffer_printf(text, "dhcp-boot=tag:%s," PXE_PROGRAM ",,%s\n", tag.text, server.text);
-    if (loader == LOADER_GRUB)
+    if (loader == BOOTLOADER_GRUB)
         buffer_printf(text, "dhcp-boot=tag:%s,/" GRUB_PROGRAM_PREFIX "%s,,%s\n", tag.text,
                       host->node, server.text);
-    for (int uefi = 0; loader == LOADER_XNBA && uefi < 2; uefi++) {
+    for (int uefi = 0; loader == BOOTLOADER_XNBA && uefi < 2; uefi++) {
         buffer_printf(text, "dhcp-boot=tag:%s,tag:!ipxe,tag:%suefi,%s,,%s\n", tag.text,
                       uefi ? "" : "!", uefi ? XNBA_UEFI_PROGRAM : XNBA_BIOS_PROGRAM, server.text);
         buffer_printf(text,
                       "dhcp-boot=tag:%s,tag:ipxe,tag:%suefi,http://%s:%lu" TFTP_URL_PATH
                       "/" XNBA_FOLDER "/%s%s,,%s\n",
-                      tag.text, uefi ? "" : "!", server.text, model->site->http_port, host->node,
+                      tag.text, uefi ? "" : "!", server.text, model->config->http_port, host->node,
                       uefi ? ".uefi" : "", server.text);
     }
 }
@@ -93,7 +93,7 @@ static void write_file(const struct dhcp_model *model, struct buffer *text)
                   "dhcp-userclass=set:ipxe,iPXE\ndhcp-userclass=set:ipxe,xNBA\n"
                   "dhcp-match=set:uefi,option:client-arch,7\n"
                   "dhcp-match=set:uefi,option:client-arch,9\n",
-                  model->site->tftpdir);
+                  model->config->tftpdir);
     FOR_EACH (subnet, &model->subnets)
         write_subnet(model, subnet, text);
     FOR_EACH (host, model->hosts)

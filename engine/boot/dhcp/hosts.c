@@ -39,7 +39,7 @@ void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct str
 }
 
 /* The name after a MAC's "!" is one of the node's other interfaces, or any host's. */
-static int address_of_name(struct boot_site *site, struct object *node, const char *name,
+static int address_of_name(struct netboot_config *config, struct object *node, const char *name,
                            struct address *address, struct error *err)
 {
     struct holdings holdings = { 0 };
@@ -58,13 +58,14 @@ static int address_of_name(struct boot_site *site, struct object *node, const ch
     free(holdings.items);
     if (name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_.-")])
         return error_set(err, ERR_INPUT, "mac: '%.100s' is no host name", name);
-    if (!address->version && boot_site_resolve(site, name, address, address, err) < 0)
+    if (!address->version && netboot_config_resolve(config, name, address, address, err) < 0)
         return error_prefix(err, "mac");
     return 0;
 }
 
-static int add_port(struct boot_site *site, struct object *node, const struct boot_host *facts,
-                    const struct boot_port *port, struct dhcp_hosts *own, struct error *err)
+static int add_port(struct netboot_config *config, struct object *node,
+                    const struct boot_host *facts, const struct boot_port *port,
+                    struct dhcp_hosts *own, struct error *err)
 {
     const char *name = port->name ? port->name : node->name;
     struct dhcp_host *host;
@@ -85,29 +86,29 @@ static int add_port(struct boot_site *site, struct object *node, const struct bo
     host->address = facts->address;
     host->next_server = facts->tftp_server;
     host->netboot = facts->loader && !port->name ? xstrdup(facts->netboot) : NULL;
-    if (port->name && address_of_name(site, node, name, &host->address, err) < 0)
+    if (port->name && address_of_name(config, node, name, &host->address, err) < 0)
         return -1;
-    if (!networks_containing(&site->networks, &host->address))
+    if (!networks_containing(&config->networks, &host->address))
         return error_set(err, ERR_INPUT, "no network holds its address; see makenetworks");
     return 0;
 }
 
 /* ERR_NOT_FOUND if it has no MAC. */
-static int read_node(struct boot_site *site, const char *name, struct dhcp_hosts *own,
+static int read_node(struct netboot_config *config, const char *name, struct dhcp_hosts *own,
                      struct group **warnings, struct error *err)
 {
     struct boot_host facts;
     struct object node;
     int result;
 
-    object_open(&node, site->db, TYPE_NODE, name);
+    object_open(&node, config->db, TYPE_NODE, name);
     result = boot_host_read(&node, &facts, err);
     if (result == 0 && !facts.ports.count)
         result = error_set(err, ERR_NOT_FOUND, "mac has no Ethernet address; set it with chdef");
     if (result == 0)
-        result = boot_host_locate(site, &node, &facts, err);
+        result = boot_host_locate(config, &node, &facts, err);
     for (size_t i = 0; result == 0 && i < facts.ports.count; i++)
-        result = add_port(site, &node, &facts, &facts.ports.items[i], own, err);
+        result = add_port(config, &node, &facts, &facts.ports.items[i], own, err);
     if (result == 0 && facts.netboot && !facts.loader)
         groups_add(warnings,
                    pool_printf(&node.pool,
@@ -231,7 +232,7 @@ void dhcp_hosts_compare(const struct dhcp_hosts *one, const struct dhcp_hosts *o
 }
 
 struct refresh {
-    struct boot_site *site;
+    struct netboot_config *config;
     struct dhcp_hosts fresh;
     struct strlist without_mac;
     struct group *warnings;
@@ -245,7 +246,7 @@ static int refresh_node(struct refresh *refresh, const char *name, struct error 
     int result;
 
     claim(&refresh->read, name, NULL);
-    result = read_node(refresh->site, name, &own, &refresh->warnings, err);
+    result = read_node(refresh->config, name, &own, &refresh->warnings, err);
     if (result == 0) {
         FOR_EACH (host, &own)
             *APPEND(&refresh->fresh) = *host;
@@ -285,13 +286,13 @@ static void refresh_former_holders(struct refresh *refresh, const struct dhcp_ho
     claims_free(&old);
 }
 
-void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct boot_site *site,
+void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
                         const struct strlist *nodes, bool all, struct group **faults)
 {
     struct strlist replaced = { 0 }, served = { 0 };
-    struct refresh refresh = { site };
+    struct refresh refresh = { config };
 
-    dhcp_hosts_remove(hosts, site->db, &replaced);
+    dhcp_hosts_remove(hosts, config->db, &replaced);
     dhcp_hosts_nodes(hosts, &served);
     FOR_EACH (name, nodes) {
         struct error fault;
@@ -306,12 +307,12 @@ void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct boot_site *site,
                        *name);
     }
     refresh_former_holders(&refresh, hosts);
-    groups_note(&refresh.warnings, site->db, db_warn);
+    groups_note(&refresh.warnings, config->db, db_warn);
     strlist_sort(&refresh.without_mac);
-    dhcp_hosts_remove(hosts, site->db, &refresh.without_mac);
-    while (drop_rivals(hosts, &refresh.fresh, site->db, &replaced, faults))
+    dhcp_hosts_remove(hosts, config->db, &refresh.without_mac);
+    while (drop_rivals(hosts, &refresh.fresh, config->db, &replaced, faults))
         continue; /* a refused node keeps its old entry, which may be in another's way */
-    dhcp_hosts_remove(hosts, site->db, &replaced);
+    dhcp_hosts_remove(hosts, config->db, &replaced);
     FOR_EACH (host, &refresh.fresh)
         *APPEND(hosts) = *host;
     if (hosts->count)

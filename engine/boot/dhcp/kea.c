@@ -4,7 +4,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
 
 /* A reservation cannot name one file for the firmware and another for iPXE, and a class for each
  * node would be tested on every packet. So iPXE gets the node's name in a site's own option, and
@@ -18,16 +18,16 @@
 
 static json_t *reservation(const struct dhcp_host *host, const char *mac)
 {
-    enum loader_kind loader = loader_named(host->netboot);
+    enum bootloader_kind loader = bootloader_named(host->netboot);
     json_t *entry = json_pack("{s:s, s:s, s:s, s:s}", "hw-address", mac, "ip-address",
                               address_text(&host->address).text, "hostname", host->name,
                               "next-server", address_text(&host->next_server).text);
 
-    if (loader == LOADER_PXE)
+    if (loader == BOOTLOADER_PXE)
         json_put(entry, "boot-file-name", json_string(PXE_PROGRAM));
-    if (loader == LOADER_GRUB)
+    if (loader == BOOTLOADER_GRUB)
         json_put(entry, "boot-file-name", json_sprintf("/" GRUB_PROGRAM_PREFIX "%s", host->node));
-    if (loader == LOADER_XNBA) {
+    if (loader == BOOTLOADER_XNBA) {
         json_put(entry, "client-classes", json_pack("[s]", "xnba"));
         json_put(entry, "option-data",
                  json_pack("[{s:i, s:s, s:b}]", "code", NODE_OPTION, "data", host->node,
@@ -85,7 +85,7 @@ static json_t *classes_json(const struct dhcp_model *model)
                                      IS_XNBA " and " IS_IPXE " and ", firmware, "boot-file-name",
                                      json_sprintf("http://${next-server}:%lu" TFTP_URL_PATH
                                                   "/" XNBA_FOLDER "/" NODE_SETTING "%s",
-                                                  model->site->http_port, uefi ? ".uefi" : "")));
+                                                  model->config->http_port, uefi ? ".uefi" : "")));
     }
     add_dropped(model, classes);
     return classes;

@@ -15,20 +15,20 @@ static void add_option(struct dhcp_subnet *subnet, int code, char *value)
 }
 
 /* A server whose name does not resolve is left out, as the nodes can boot without it. */
-static void add_servers(struct boot_site *site, struct dhcp_subnet *subnet, int code,
+static void add_servers(struct netboot_config *config, struct dhcp_subnet *subnet, int code,
                         const struct row *row, const char *column)
 {
     const char *text = row_cell(row, column);
     struct strlist names = { 0 }, addresses = { 0 };
 
-    strlist_split(&names, text ? text : site_value(site->db, column), ", ");
+    strlist_split(&names, text ? text : site_value(config->db, column), ", ");
     FOR_EACH (name, &names) {
         struct address address;
         struct error unknown;
 
-        if (boot_site_resolve(site, *name, &subnet->network->subnet.address, &address, &unknown) <
-            0)
-            db_warn(site->db, "network %s: %s: %s", row_name(row), column, unknown.text);
+        if (netboot_config_resolve(config, *name, &subnet->network->subnet.address, &address,
+                                   &unknown) < 0)
+            db_warn(config->db, "network %s: %s: %s", row_name(row), column, unknown.text);
         else
             strlist_add_once(&addresses, address_text(&address).text);
     }
@@ -57,41 +57,43 @@ static int add_range(struct dhcp_subnet *subnet, const char *text, struct error 
 }
 
 /* Only the network's dhcpserver, if it names one, hands out the dynamic range. */
-static bool owns_range(struct boot_site *site, const struct dhcp_subnet *subnet, const char *server)
+static bool owns_range(struct netboot_config *config, const struct dhcp_subnet *subnet,
+                       const char *server)
 {
     struct address address;
     struct error unknown;
 
     if (!server || text_equal(server, "<xcatmaster>"))
         return true;
-    if (boot_site_resolve(site, server, &subnet->network->subnet.address, &address, &unknown) == 0)
-        FOR_EACH (own, &site->own)
+    if (netboot_config_resolve(config, server, &subnet->network->subnet.address, &address,
+                               &unknown) == 0)
+        FOR_EACH (own, &config->own)
             if (address_equal(&own->subnet.address, &address))
                 return true;
-    db_warn(site->db, "network %s: its dynamicrange is left to its dhcpserver, %.100s",
+    db_warn(config->db, "network %s: its dynamicrange is left to its dhcpserver, %.100s",
             subnet->network->name, server);
     return false;
 }
 
-static int fill_subnet(struct boot_site *site, struct dhcp_subnet *subnet, const struct row *row,
-                       struct error *err)
+static int fill_subnet(struct netboot_config *config, struct dhcp_subnet *subnet,
+                       const struct row *row, struct error *err)
 {
     const char *domain = row_cell(row, "domain"), *dynamic = row_cell(row, "dynamicrange");
     struct strlist ranges = { 0 };
     int result = 0;
 
-    add_servers(site, subnet, OPTION_ROUTER, row, "gateway");
-    add_servers(site, subnet, OPTION_NAME_SERVERS, row, "nameservers");
-    add_servers(site, subnet, OPTION_LOG_SERVERS, row, "logservers");
-    add_servers(site, subnet, OPTION_TIME_SERVERS, row, "ntpservers");
-    domain = domain ? domain : site_value(site->db, "domain");
+    add_servers(config, subnet, OPTION_ROUTER, row, "gateway");
+    add_servers(config, subnet, OPTION_NAME_SERVERS, row, "nameservers");
+    add_servers(config, subnet, OPTION_LOG_SERVERS, row, "logservers");
+    add_servers(config, subnet, OPTION_TIME_SERVERS, row, "ntpservers");
+    domain = domain ? domain : site_value(config->db, "domain");
     if (domain && domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
         return error_set(err, ERR_INPUT, "'%.100s' is no domain", domain);
     if (domain)
         add_option(subnet, OPTION_DOMAIN, xstrdup(domain));
     if (subnet->network->mtu)
         add_option(subnet, OPTION_MTU, xasprintf("%u", subnet->network->mtu));
-    if (dynamic && owns_range(site, subnet, row_cell(row, "dhcpserver")))
+    if (dynamic && owns_range(config, subnet, row_cell(row, "dhcpserver")))
         strlist_split(&ranges, dynamic, ";");
     for (size_t i = 0; result == 0 && i < ranges.count; i++)
         result = add_range(subnet, ranges.items[i], err);
@@ -116,7 +118,7 @@ static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
 static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
                                         const struct address_book *book)
 {
-    const struct networks *networks = &model->site->networks;
+    const struct networks *networks = &model->config->networks;
     struct dhcp_subnet *all = xcalloc(networks->count, sizeof(*all));
     const struct network *network;
 
@@ -133,15 +135,15 @@ static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
     return all;
 }
 
-static bool means_this_host(struct boot_site *site, const char *range)
+static bool means_this_host(struct netboot_config *config, const char *range)
 {
     struct strlist names = { 0 };
     struct utsname machine;
     struct error unknown;
-    bool found = text_equal(range, "all") || text_equal(range, site_value(site->db, "master"));
+    bool found = text_equal(range, "all") || text_equal(range, site_value(config->db, "master"));
 
     if (!found && uname(&machine) == 0 &&
-        noderange_names(site->db, range, RANGE_UNKNOWN_TOO, &names, &unknown) == 0) {
+        noderange_names(config->db, range, RANGE_UNKNOWN_TOO, &names, &unknown) == 0) {
         found = strlist_has(&names, machine.nodename);
         *strchrnul(machine.nodename, '.') = '\0';
         found = found || strlist_has(&names, machine.nodename);
@@ -151,17 +153,17 @@ static bool means_this_host(struct boot_site *site, const char *range)
 }
 
 /* "eth1,eth2", or "HOSTS|eth1,eth2;HOSTS|bond0". */
-static void read_site_interfaces(struct boot_site *site, struct strlist *interfaces)
+static void read_site_interfaces(struct netboot_config *config, struct strlist *interfaces)
 {
     struct strlist parts = { 0 };
 
-    strlist_split(&parts, site_value(site->db, "dhcpinterfaces"), ";'");
+    strlist_split(&parts, site_value(config->db, "dhcpinterfaces"), ";'");
     FOR_EACH (part, &parts) {
         char *bar = strchr(*part, '|');
 
         if (bar)
             *bar = '\0';
-        if (!bar || means_this_host(site, *part))
+        if (!bar || means_this_host(config, *part))
             strlist_split(interfaces, bar ? bar + 1 : *part, ", ");
     }
     strlist_free(&parts);
@@ -174,7 +176,7 @@ static void add_own_interface(struct dhcp_model *model, const struct network *ne
         strlist_add(&model->interfaces, named);
         return;
     }
-    FOR_EACH (own, &model->site->own)
+    FOR_EACH (own, &model->config->own)
         if (subnet_contains(&network->subnet, &own->subnet.address))
             strlist_add(&model->interfaces, own->interface);
 }
@@ -222,27 +224,27 @@ static int check_addresses(const struct dhcp_hosts *hosts, struct error *err)
     return result;
 }
 
-int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
+int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
                     const struct dhcp_hosts *hosts, struct error *err)
 {
-    const char *lease = site_value(site->db, "dhcplease");
+    const char *lease = site_value(config->db, "dhcplease");
     struct address_book book = { 0 };
     struct dhcp_subnet *by_network;
     bool interfaces_given;
     int result = 0;
 
-    *model = (struct dhcp_model){ site, hosts, .lease = 43200 };
+    *model = (struct dhcp_model){ config, hosts, .lease = 43200 };
     if (lease && !text_to_number(lease, 120, INT32_MAX, &model->lease))
         return error_set(err, ERR_INPUT, "site.dhcplease must be 120 seconds or more");
     if (check_addresses(hosts, err) < 0)
         return -1;
-    read_site_interfaces(site, &model->interfaces);
+    read_site_interfaces(config, &model->interfaces);
     interfaces_given = model->interfaces.count;
-    address_book_read(site->db, &book);
+    address_book_read(config->db, &book);
     by_network = sort_clients(model, &book);
-    FOR_EACH (network, &site->networks) {
-        const struct row *row = db_enabled_row(site->db, type_table(TYPE_NETWORK), network->name);
-        struct dhcp_subnet *subnet = &by_network[network - site->networks.items];
+    FOR_EACH (network, &config->networks) {
+        const struct row *row = db_enabled_row(config->db, type_table(TYPE_NETWORK), network->name);
+        struct dhcp_subnet *subnet = &by_network[network - config->networks.items];
 
         if (result < 0 || !row || network->fault || network->subnet.address.version != 4 ||
             (!row_cell(row, "dynamicrange") && !subnet->network)) {
@@ -250,9 +252,9 @@ int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
             continue;
         }
         subnet->network = network;
-        if (fill_subnet(site, subnet, row, err) < 0)
+        if (fill_subnet(config, subnet, row, err) < 0)
             result = error_prefix(err, "network %s", network->name);
-        warn_of_overlap(site->db, subnet, &book);
+        warn_of_overlap(config->db, subnet, &book);
         if (!interfaces_given)
             add_own_interface(model, network, row_cell(row, "mgtifname"));
         *APPEND(&model->subnets) = *subnet;

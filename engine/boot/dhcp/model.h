@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "engine/boot/site.h"
+#include "engine/boot/netboot_config.h"
 #include "engine/groups.h"
 
 #define DHCP_HEADER "Written by Railyard's makedhcp, which replaces this file."
@@ -38,7 +38,7 @@ void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct str
 /* Replaces the entries of those nodes (sorted), and of any other whose old entry holds a MAC or an
  * address that has moved to one of them. A node without a MAC loses its entry. One that cannot have
  * an entry keeps what it has, and is added to *faults; with "all", having no MAC is no fault. */
-void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct boot_site *site,
+void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
                         const struct strlist *nodes, bool all, struct group **faults);
 
 /* Appends the nodes whose entries differ between the two. */
@@ -72,7 +72,7 @@ struct dhcp_subnet {
 };
 
 struct dhcp_model {
-    const struct boot_site *site;
+    const struct netboot_config *config;
     const struct dhcp_hosts *hosts;
     bool keep_dns;
     unsigned long lease; /* seconds */
@@ -84,7 +84,7 @@ struct dhcp_model {
 };
 
 /* Free it after a failure too. */
-int dhcp_model_make(struct dhcp_model *model, struct boot_site *site,
+int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
                     const struct dhcp_hosts *hosts, struct error *err);
 void dhcp_model_free(struct dhcp_model *model);
 

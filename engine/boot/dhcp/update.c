@@ -81,7 +81,7 @@ static void find_strangers(const struct dhcp_update *update, struct db *db,
     strlist_free(&stored);
 }
 
-int dhcp_update_adopt(struct dhcp_update *update, struct boot_site *site,
+int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
                       const struct strlist *leaving, struct error *err)
 {
     struct strlist macs = { 0 }, strangers = { 0 };
@@ -94,13 +94,13 @@ int dhcp_update_adopt(struct dhcp_update *update, struct boot_site *site,
         text_starts_with(buffer_text(&file), "# " DHCP_HEADER) &&
         !text_equal(digest_of_text(file.data).text, update->digest)) {
         find_macs(file.data, &macs);
-        find_strangers(update, site->db, &macs, &strangers);
+        find_strangers(update, config->db, &macs, &strangers);
     }
     if (macs.count)
-        result = db_require_nodes(site->db, update->file, "entries", err);
+        result = db_require_nodes(config->db, update->file, "entries", err);
     if (strangers.count) {
         update->is_set_up = true;
-        dhcp_hosts_refresh(&update->hosts, site, &strangers, false, &faults);
+        dhcp_hosts_refresh(&update->hosts, config, &strangers, false, &faults);
     }
     for (const struct group *fault = faults; fault; fault = fault->hh.next)
         FOR_EACH (node, &fault->nodes)
@@ -125,25 +125,26 @@ static void keep_foreign_file(struct dhcp_update *update)
 
     if (file_read(update->file, FILE_INPUT_LIMIT, &old, &missing) == 0 && old.length &&
         !text_starts_with(old.data, "# " DHCP_HEADER))
-        batch_add(&update->batch, BATCH_COPY, xasprintf("%s.before-railyard~", update->file),
-                  update->file);
+        file_txn_add(&update->txn, FILE_TXN_COPY, xasprintf("%s.before-railyard~", update->file),
+                     update->file);
     buffer_free(&old);
 }
 
-int dhcp_update_plan(struct dhcp_update *update, struct boot_site *site, struct error *err)
+int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, struct error *err)
 {
     struct dhcp_model model = { 0 };
     struct buffer text = { 0 };
     int result = -1;
 
-    if (choose_server(update, site->db, err) == 0 &&
-        dhcp_model_make(&model, site, &update->hosts, err) == 0 && db_status(site->db, err) == 0) {
+    if (choose_server(update, config->db, err) == 0 &&
+        dhcp_model_make(&model, config, &update->hosts, err) == 0 &&
+        db_status(config->db, err) == 0) {
         model.keep_dns = update->settings->dhcp.keep_dns;
         update->server->write(&model, &text);
         free(update->digest);
         update->digest = xstrdup(digest_of_text(buffer_text(&text)).text);
         keep_foreign_file(update);
-        batch_add(&update->batch, BATCH_WRITE, xstrdup(update->file), buffer_text(&text));
+        file_txn_add(&update->txn, FILE_TXN_WRITE, xstrdup(update->file), buffer_text(&text));
         result = 0;
     }
     dhcp_model_free(&model);
@@ -185,7 +186,7 @@ static const char *after_lines(const char *text, size_t count)
 }
 
 /* A part lies beside the new file, where a confined server may read it too. */
-static int test_in_parts(const struct dhcp_server *server, const struct batch_item *item,
+static int test_in_parts(const struct dhcp_server *server, const struct file_txn_item *item,
                          struct error *err)
 {
     char *path = xasprintf("%s~", item->staged);
@@ -208,13 +209,13 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
     const struct dhcp_server *server = update->server;
 
     if (check_permission(update, err) < 0 ||
-        batch_stage(&update->batch, update->settings->state_folder, DHCP_DRAFT_LIST, err) < 0)
+        file_txn_stage(&update->txn, update->settings->state_folder, DHCP_DRAFT_LIST, err) < 0)
         return -1;
-    FOR_EACH (item, &update->batch) {
-        bool is_long = item->action == BATCH_WRITE && server->lines_a_test &&
+    FOR_EACH (item, &update->txn) {
+        bool is_long = item->action == FILE_TXN_WRITE && server->lines_a_test &&
                        *after_lines(item->text, server->lines_a_test);
 
-        if (item->action == BATCH_WRITE &&
+        if (item->action == FILE_TXN_WRITE &&
             (is_long ? test_in_parts(server, item, err) : test_file(server, item->staged, err)) < 0)
             return error_prefix(err, "%s stays as it is, since the new one did not pass the test",
                                 update->file);
@@ -275,8 +276,8 @@ int dhcp_update_publish(struct dhcp_update *update, bool restart, struct error *
 {
     const char *unit;
 
-    update->is_pending = update->is_pending || restart || update->batch.count;
-    if (store(update, true, err) < 0 || batch_publish(&update->batch, err) < 0)
+    update->is_pending = update->is_pending || restart || update->txn.count;
+    if (store(update, true, err) < 0 || file_txn_publish(&update->txn, err) < 0)
         return -1;
     if (!update->is_pending)
         return 0;
@@ -297,7 +298,7 @@ int dhcp_update_publish(struct dhcp_update *update, bool restart, struct error *
 void dhcp_update_free(struct dhcp_update *update)
 {
     dhcp_hosts_free(&update->hosts);
-    batch_free(&update->batch);
+    file_txn_free(&update->txn);
     strlist_free(&update->loaded);
     free(update->digest);
     free(update->advice);

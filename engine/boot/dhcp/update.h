@@ -1,8 +1,8 @@
 /* update.h - gives the DHCP server a new file, once its own syntax test has passed it. */
 #pragma once
 
-#include "engine/boot/batch.h"
 #include "engine/boot/dhcp/model.h"
+#include "engine/boot/file_txn.h"
 #include "engine/settings.h"
 
 struct dhcp_update {
@@ -14,7 +14,7 @@ struct dhcp_update {
     bool is_set_up;          /* makedhcp has run */
     bool is_pending;         /* the server has not read the last file */
     char *digest;            /* of the file that was last written, or NULL */
-    struct batch batch;
+    struct file_txn txn;
     char *advice; /* what is left for the administrator to do, or NULL */
 };
 
@@ -27,11 +27,11 @@ void dhcp_update_begin(struct dhcp_update *update, const struct settings *settin
 /* After a restore, the server's file may hold entries that the database does not know of. This
  * makes them again from the definitions, so that the next file keeps them. It fails if one cannot
  * be made, unless that node is among "leaving" (sorted), which may be NULL. */
-int dhcp_update_adopt(struct dhcp_update *update, struct boot_site *site,
+int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
                       const struct strlist *leaving, struct error *err);
 
 /* Close the database after this. */
-int dhcp_update_plan(struct dhcp_update *update, struct boot_site *site, struct error *err);
+int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, struct error *err);
 
 /* Nothing that a server reads is changed yet. */
 int dhcp_update_stage(struct dhcp_update *update, struct error *err);

@@ -1,7 +1,7 @@
 /* image.h - a diskless image, as xCAT's genimage and packimage leave it in rootimgdir. */
 #pragma once
 
-#include "engine/boot/site.h"
+#include "engine/boot/netboot_config.h"
 
 /* Its texts are the database's or the pool's. */
 struct image {

@@ -8,7 +8,7 @@
 #include "db/objects/group.h"
 #include "db/objects/names.h"
 #include "db/store/state.h"
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/tftp_folders.h"
 
 #define DRAFT_LIST "bootfiles.drafts"
@@ -69,7 +69,7 @@ static void follow_departure(struct follower *follower, const struct node_move *
 
     object_open(&node, follower->old, TYPE_NODE, move->old);
     tftpdir = tftp_folder_of(&follower->folders, &node);
-    if (tftpdir && loaders_have_node(tftpdir, move->old)) {
+    if (tftpdir && bootloaders_have_node(tftpdir, move->old)) {
         *APPEND(&follower->gone) = (struct pair){ xstrdup(move->old), xstrdup(tftpdir) };
         if (move->new &&file_says_recorded_state(&node))
             strlist_add(&follower->needed, move->new);
@@ -92,7 +92,7 @@ static bool belongs_elsewhere(struct db *db, const char *name, const char *tftpd
 
     object_open(&node, db, TYPE_NODE, name);
     own = boot_tftpdir(&node, &malformed);
-    does = !own || (!text_equal(own, tftpdir) && !loaders_share_a_folder(own, tftpdir));
+    does = !own || (!text_equal(own, tftpdir) && !bootloaders_share_a_folder(own, tftpdir));
     object_close(&node);
     return does;
 }
@@ -107,7 +107,7 @@ static void follow_folder(struct follower *follower, const char *name, bool reve
     object_open(&before, follower->old, TYPE_NODE, name);
     tftpdir = tftp_folder_of(&follower->folders, &before);
     if (tftpdir && belongs_elsewhere(follower->db, name, tftpdir) &&
-        loaders_have_node(tftpdir, name)) {
+        bootloaders_have_node(tftpdir, name)) {
         follower->changes_folders = true;
         *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
         if (reverts || file_says_recorded_state(&before))
@@ -186,9 +186,9 @@ static void follow_state(struct follower *follower, const char *name)
                 differs(&before, &after, "kcmdline"))) {
         if (text_equal(state, "boot") || text_equal(state, "offline") ||
             text_starts_with(state, "netboot "))
-            strlist_add(loaders_have_node(tftpdir, name) ? &follower->needed : &follower->wanted,
-                        name);
-        else if (loaders_have_node(tftpdir, name) && !file_says_recorded_state(&after))
+            strlist_add(
+                bootloaders_have_node(tftpdir, name) ? &follower->needed : &follower->wanted, name);
+        else if (bootloaders_have_node(tftpdir, name) && !file_says_recorded_state(&after))
             *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
     }
     object_close(&before);
@@ -311,23 +311,24 @@ static int plan(struct boot_files *files, struct follower *follower, bool previe
     struct nodeset_request request = { NEXT_AS_RECORDED, .previews = previews,
                                        .keeps_kernels = !follower->kernels_are_due,
                                        .gone = follower->gone };
-    struct boot_site site = { follower->db };
+    struct netboot_config config = { follower->db };
     int result = previews ? 0 : lock(files, follower->settings, err);
 
     strlist_sort(&follower->needed);
     FOR_EACH (node, &follower->needed)
         strlist_add(&follower->wanted, *node);
     strlist_sort_unique(&follower->wanted);
-    if (result == 0 && follower->wanted.count && boot_site_open(&site, follower->db, err) < 0) {
+    if (result == 0 && follower->wanted.count &&
+        netboot_config_open(&config, follower->db, err) < 0) {
         FOR_EACH (node, &follower->wanted)
             groups_add(&files->plan.faults, err->text, *node);
         strlist_free(&follower->wanted);
     }
     if (result == 0)
-        result =
-            nodeset_plan(&site, follower->settings, &request, &follower->wanted, &files->plan, err);
+        result = nodeset_plan(&config, follower->settings, &request, &follower->wanted,
+                              &files->plan, err);
     note_faults(follower, &files->plan.faults);
-    boot_site_close(&site);
+    netboot_config_close(&config);
     return result;
 }
 
@@ -401,12 +402,12 @@ int boot_files_stage(struct boot_files *files, struct db *db, const struct setti
     json_t *due, *nodes;
 
     if (!files->is_locked) {
-        batch_remove_abandoned(settings->state_folder, DRAFT_LIST, BOOT_FILES_LOCK);
+        file_txn_remove_abandoned(settings->state_folder, DRAFT_LIST, BOOT_FILES_LOCK);
         return 0;
     }
-    if (batch_stage(&files->plan.batch, settings->state_folder, DRAFT_LIST, err) < 0)
+    if (file_txn_stage(&files->plan.txn, settings->state_folder, DRAFT_LIST, err) < 0)
         return -1;
-    if (!files->plan.batch.count)
+    if (!files->plan.txn.count)
         return 0;
     if (file_name_draft(id, err) < 0)
         return -1;
@@ -414,8 +415,8 @@ int boot_files_stage(struct boot_files *files, struct db *db, const struct setti
     FOR_EACH (node, &files->plan.changed)
         json_push(nodes,
                   json_pack("[oo]", json_from_text(node->name), json_from_text(node->value)));
-    FOR_EACH (item, &files->plan.batch)
-        has_kernels = has_kernels || item->action == BATCH_COPY;
+    FOR_EACH (item, &files->plan.txn)
+        has_kernels = has_kernels || item->action == FILE_TXN_COPY;
     due = json_must(json_pack("{ss, sb, so}", "id", id, "kernels", has_kernels, "nodes", nodes));
     state_set(db, STATE_SITE, DUE, due);
     json_decref(due);
@@ -426,7 +427,7 @@ int boot_files_stage(struct boot_files *files, struct db *db, const struct setti
 /* If the record cannot be taken out, a later command only finds that the files are in place. */
 int boot_files_publish(struct boot_files *files, const struct settings *settings, struct error *err)
 {
-    int result = batch_publish(&files->plan.batch, err);
+    int result = file_txn_publish(&files->plan.txn, err);
     struct error harmless;
     struct db *db;
     json_t *due;

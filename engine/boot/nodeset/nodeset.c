@@ -7,15 +7,15 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "db/objects/assign.h"
-#include "engine/boot/nodeset/kernel_line.h"
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
+#include "engine/boot/nodeset/cmdline.h"
 #include "engine/groups.h"
 
 #define OWN_FOLDER_MARK ".railyard"
 #define IMAGES_FOLDER "xcat/osimage/"
 
 struct nodeset_planner {
-    struct boot_site *site;
+    struct netboot_config *config;
     const struct settings *settings;
     const struct nodeset_request *request;
     struct nodeset_plan *plan;
@@ -97,7 +97,7 @@ static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
 
     if (is_first_time(planner, path, tftpdir) &&
         !(planner->request->keeps_kernels && file_exists_in(tftpdir, path)))
-        batch_add(&planner->plan->batch, BATCH_COPY, xasprintf("%s/%s", tftpdir, path), source);
+        file_txn_add(&planner->plan->txn, FILE_TXN_COPY, xasprintf("%s/%s", tftpdir, path), source);
     return path;
 }
 
@@ -133,13 +133,13 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
                       struct boot_entry *entry, struct strlist *words, struct error *err)
 {
     const struct image *image = image_for(planner, node, err);
-    struct kernel_request request = { planner->site, node, entry->host, image,
-                                      planner->settings->boot.port };
+    struct cmdline_request request = { planner->config, node, entry->host, image,
+                                       planner->settings->boot.port };
     const char *kernel_line;
     size_t own_words;
     char *missing;
 
-    if (!image || kernel_line_make(&request, words, &own_words, err) < 0)
+    if (!image || cmdline_make(&request, words, &own_words, err) < 0)
         return -1;
     entry->state = image->os && image->arch && image->profile
                        ? pool_printf(&planner->pool, "netboot %s-%s-%s", image->os, image->arch,
@@ -151,10 +151,10 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
     entry->arch = image->arch ? image->arch : entry->arch;
     entry->kernel = publish(planner, entry->tftpdir, image, image->kernel);
     entry->initrd = publish(planner, entry->tftpdir, image, image->initrd);
-    missing = loader_missing_program(entry);
+    missing = bootloader_missing_program(entry);
     if (missing)
         db_warn(node->db, "%s is missing; the firmware needs it%s; see nodeset(1)", missing,
-                entry->host->loader == LOADER_XNBA ? " unless it is iPXE itself" : "");
+                entry->host->loader == BOOTLOADER_XNBA ? " unless it is iPXE itself" : "");
     free(missing);
     kernel_line =
         pool_take(&node->pool, strlist_join(&(struct strlist){ words->items, own_words }, " "));
@@ -180,7 +180,7 @@ static int check_host(struct nodeset_planner *planner, struct object *node, stru
     if (!has_mac)
         return error_set(err, ERR_INPUT,
                          "mac has no Ethernet address for the node itself; set it with chdef");
-    return boot_host_locate(planner->site, node, host, err);
+    return boot_host_locate(planner->config, node, host, err);
 }
 
 static int claim_folder(struct nodeset_planner *planner, const char *tftpdir, struct error *err)
@@ -194,8 +194,8 @@ static int claim_folder(struct nodeset_planner *planner, const char *tftpdir, st
     if (nodeset_may_write(planner->settings, tftpdir, err) < 0)
         return -1;
     if (is_first_time(planner, OWN_FOLDER_MARK, tftpdir))
-        batch_add(&planner->plan->batch, BATCH_WRITE, xasprintf("%s/" OWN_FOLDER_MARK, tftpdir),
-                  "Railyard, not xCAT, writes this folder.\n");
+        file_txn_add(&planner->plan->txn, FILE_TXN_WRITE, xasprintf("%s/" OWN_FOLDER_MARK, tftpdir),
+                     "Railyard, not xCAT, writes this folder.\n");
     return 0;
 }
 
@@ -227,12 +227,12 @@ static int plan_files(struct nodeset_planner *planner, const struct boot_entry *
                       struct error *err)
 {
     struct nodeset_plan *plan = planner->plan;
-    size_t before = plan->batch.count;
-    int result = loaders_plan(entry, &planner->aliases, &plan->batch, err);
+    size_t before = plan->txn.count;
+    int result = bootloaders_plan(entry, &planner->aliases, &plan->txn, err);
 
     if (result < 0)
-        batch_truncate(&plan->batch, before);
-    if (plan->batch.count > before)
+        file_txn_truncate(&plan->txn, before);
+    if (plan->txn.count > before)
         *APPEND(&plan->changed) = (struct pair){ xstrdup(entry->node), xstrdup(entry->tftpdir) };
     return result;
 }
@@ -242,7 +242,7 @@ static int plan_node(struct nodeset_planner *planner, struct object *node, struc
     struct strlist words = { 0 };
     struct boot_host host;
     struct boot_entry entry = {
-        .node = node->name, .host = &host, .http_port = planner->site->http_port, .words = &words
+        .node = node->name, .host = &host, .http_port = planner->config->http_port, .words = &words
     };
     enum next_boot next;
     int result = -1;
@@ -267,17 +267,17 @@ static int plan_node(struct nodeset_planner *planner, struct object *node, struc
     return result;
 }
 
-int nodeset_plan(struct boot_site *site, const struct settings *settings,
+int nodeset_plan(struct netboot_config *config, const struct settings *settings,
                  const struct nodeset_request *request, const struct strlist *nodes,
                  struct nodeset_plan *plan, struct error *err)
 {
-    struct nodeset_planner planner = { site, settings, request, plan };
+    struct nodeset_planner planner = { config, settings, request, plan };
     struct error fault;
 
     FOR_EACH (name, nodes) {
         struct object node;
 
-        object_open(&node, site->db, TYPE_NODE, *name);
+        object_open(&node, config->db, TYPE_NODE, *name);
         if (plan_node(&planner, &node, &fault) < 0)
             groups_add(&plan->faults, fault.text, *name);
         object_close(&node);
@@ -293,12 +293,12 @@ int nodeset_plan(struct boot_site *site, const struct settings *settings,
     strlist_free(&planner.done);
     free(planner.images.items);
     pool_free(&planner.pool);
-    return db_status(site->db, err);
+    return db_status(config->db, err);
 }
 
 void nodeset_plan_free(struct nodeset_plan *plan)
 {
-    batch_free(&plan->batch);
+    file_txn_free(&plan->txn);
     pairs_free(&plan->changed);
     buffer_free(&plan->report);
     groups_free(&plan->faults);
@@ -312,7 +312,7 @@ char *nodeset_state(struct db *db, const char *name, struct error *err)
 
     object_open(&node, db, TYPE_NODE, name);
     if ((tftpdir = boot_tftpdir(&node, err)) && node_value(&node, "netboot", &netboot, err) == 0)
-        state = loader_read_state(tftpdir, name, loader_named(netboot), err);
+        state = bootloader_read_state(tftpdir, name, bootloader_named(netboot), err);
     object_close(&node);
     return state;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/pairs.h"
-#include "engine/boot/batch.h"
-#include "engine/boot/site.h"
+#include "engine/boot/file_txn.h"
+#include "engine/boot/netboot_config.h"
 #include "engine/groups.h"
 #include "engine/settings.h"
 
@@ -24,14 +24,14 @@ struct nodeset_request {
 
 /* All zero is empty. */
 struct nodeset_plan {
-    struct batch batch;
+    struct file_txn txn;
     struct pairs changed; /* the nodes whose files the batch changes, each with its TFTP folder */
     struct buffer report; /* a line for each node */
     struct group *faults; /* the nodes that cannot have that state, by cause */
 };
 
 /* Changes the rows and adds to the plan. It fails only if the database does. */
-int nodeset_plan(struct boot_site *site, const struct settings *settings,
+int nodeset_plan(struct netboot_config *config, const struct settings *settings,
                  const struct nodeset_request *request, const struct strlist *nodes,
                  struct nodeset_plan *plan, struct error *err);
 void nodeset_plan_free(struct nodeset_plan *plan);

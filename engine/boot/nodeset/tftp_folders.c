@@ -3,7 +3,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "db/store/state.h"
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/nodeset.h"
 
 #define OWNER "boot_files" /* {"state_folder": PATH} */
@@ -65,7 +65,7 @@ bool tftp_folder_is_in_use(struct tftp_folders *folders, const char *tftpdir)
 {
     if (!pairs_get(&folders->known, tftpdir)) {
         struct error xcats;
-        bool is = (folders->ownership == OWNED_BY_US || loaders_are_present(tftpdir)) &&
+        bool is = (folders->ownership == OWNED_BY_US || bootloaders_are_present(tftpdir)) &&
                   nodeset_may_write(folders->settings, tftpdir, &xcats) == 0;
 
         pairs_set(&folders->known, tftpdir, is ? "yes" : "");

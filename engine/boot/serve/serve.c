@@ -3,8 +3,8 @@
 #include <signal.h>
 
 #include "common/text.h"
-#include "engine/boot/serve/boots.h"
-#include "engine/boot/site.h"
+#include "engine/boot/netboot_config.h"
+#include "engine/boot/serve/boot_queue.h"
 
 struct endpoints {
     struct endpoint *items;
@@ -16,7 +16,7 @@ static int read_master(const struct settings *settings, struct endpoint *endpoin
 {
     struct db *db = db_open(settings->state_folder, DB_READ, err);
     const char *master = db ? site_value(db, "master") : NULL;
-    struct boot_site site = { db };
+    struct netboot_config site = { db };
     int result = db ? db_status(db, err) : -1;
 
     endpoint->port = settings->boot.port;
@@ -25,9 +25,9 @@ static int read_master(const struct settings *settings, struct endpoint *endpoin
                            "nothing says where to listen; set site.master, or boot.listen in "
                            "railyard.conf");
     else if (result == 0 && address_parse(master, &endpoint->address, err) < 0 &&
-             boot_site_resolve(&site, master, &endpoint->address, &endpoint->address, err) < 0)
+             netboot_config_resolve(&site, master, &endpoint->address, &endpoint->address, err) < 0)
         result = error_prefix(err, "site.master");
-    boot_site_close(&site);
+    netboot_config_close(&site);
     db_close(db);
     return result;
 }
@@ -70,26 +70,26 @@ int serve_boots(const struct settings *settings, void (*log)(const char *format,
 {
     struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
     struct endpoints endpoints = { 0 };
-    struct boots *boots = NULL;
-    struct gate *gate = NULL;
+    struct boot_queue *queue = NULL;
+    struct listener *listener = NULL;
     int result = -1;
 
     if (!loop)
         return error_errno(err, "cannot make an event loop");
     if (read_endpoints(settings, &endpoints, err) == 0 &&
-        (boots = boots_create(loop, settings, log, err))) {
-        gate = gate_open(loop, settings->state_folder,
-                         &(struct gate_keeper){ boots_take, log, boots });
+        (queue = boot_queue_create(loop, settings, log, err))) {
+        listener = listener_open(loop, settings->state_folder,
+                                 &(struct listener_ops){ boot_queue_take, log, queue });
         result = 0;
     }
     for (size_t i = 0; result == 0 && i < endpoints.count; i++)
-        if ((result = gate_listen(gate, &endpoints.items[i], err)) == 0)
+        if ((result = listener_listen(listener, &endpoints.items[i], err)) == 0)
             log("listening on %s port %d", address_text(&endpoints.items[i].address).text,
                 endpoints.items[i].port);
     if (result == 0)
         run_until_stopped(loop);
-    gate_close(gate);
-    boots_free(boots);
+    listener_close(listener);
+    boot_queue_free(queue);
     ev_loop_destroy(loop);
     free(endpoints.items);
     return result;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "engine/boot/status/glance.h"
+#include "engine/boot/status/cluster_health.h"
 #include "engine/job/targets.h"
 #include "engine/run/fanout_query.h"
 
@@ -39,7 +39,7 @@ static const char *state_of(char *const *fields)
 }
 
 /* A port that is neither defined nor switched on is no rail. */
-static void add_line(struct node_glance *node, char *const *fields)
+static void add_line(struct node_health *node, char *const *fields)
 {
     const char *state = state_of(fields), *name = NULL;
 
@@ -47,23 +47,23 @@ static void add_line(struct node_glance *node, char *const *fields)
         if (text_equal(rail->interface ? rail->interface : rail->name, fields[NAME]))
             name = rail->name;
     if (name || strtoul(fields[FLAGS], NULL, 16) & 1)
-        glance_set_rail(node, name ? name : fields[NAME], state,
-                        text_equal(state, "up") ? strtod(fields[RATE], NULL) : 0);
+        node_health_set_rail(node, name ? name : fields[NAME], state,
+                             text_equal(state, "up") ? strtod(fields[RATE], NULL) : 0);
 }
 
 static void on_end(void *context, const struct report *report)
 {
-    struct node_glance *node = context;
+    struct node_health *node = context;
     struct strlist lines = { 0 };
     struct buffer answer = { 0 };
 
     if (report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE) {
         node->unreachable = xstrdup(report->cause ? report->cause : "no answer");
-        glance_forget_rails(node);
+        node_health_clear_rails(node);
         return;
     }
     for (size_t i = 0; i < node->rails.count; i++)
-        glance_set_rail(node, node->rails.items[i].name, "missing", 0);
+        node_health_set_rail(node, node->rails.items[i].name, "missing", 0);
     spool_read(&report->output, 0,
                report->output.length < LONGEST_ANSWER ? report->output.length : LONGEST_ANSWER,
                &answer);
@@ -80,21 +80,21 @@ static void on_end(void *context, const struct report *report)
     buffer_free(&answer);
 }
 
-struct asked {
-    struct glance *glance;
+struct live_query {
+    struct cluster_health *cluster;
     struct targets targets;
 };
 
 static void ask(struct fanout *fanout, void *context, size_t index)
 {
-    const struct asked *asked = context;
-    struct node_glance *node = glance_node(asked->glance, asked->targets.nodes.items[index]);
+    const struct live_query *live = context;
+    struct node_health *node = cluster_health_node(live->cluster, live->targets.nodes.items[index]);
     struct node_task task;
     struct error fault;
 
-    if (targets_init_task(&asked->targets, index, &task, &fault) < 0) {
+    if (targets_init_task(&live->targets, index, &task, &fault) < 0) {
         node->unreachable = xstrdup(fault.text);
-        glance_forget_rails(node);
+        node_health_clear_rails(node);
     } else {
         job_add_script(&task.job, "status", PART_SCRIPTS);
         task.shell = &question;
@@ -103,22 +103,22 @@ static void ask(struct fanout *fanout, void *context, size_t index)
     node_task_free(&task);
 }
 
-int glance_add_live(const struct settings *settings, struct glance *glance, struct error *err)
+int cluster_health_add_live(const struct settings *settings, struct cluster_health *cluster,
+                            struct error *err)
 {
-    struct asked asked = { glance };
+    struct live_query live = { cluster };
     struct strlist names = { 0 };
     int result;
 
-    FOR_EACH (node, glance)
+    FOR_EACH (node, cluster)
         strlist_add(&names, node->node);
-    result = targets_load(&asked.targets, settings->state_folder,
+    result = targets_load(&live.targets, settings->state_folder,
                           &(struct node_selector){ .among = &names }, err);
     if (result == 0)
         result = fanout_query_run(
-            settings,
-            &(struct fanout_query){ asked.targets.nodes.count, true, ask, &asked, on_end },
-            &glance->warnings, err);
-    targets_free(&asked.targets);
+            settings, &(struct fanout_query){ live.targets.nodes.count, true, ask, &live, on_end },
+            &cluster->warnings, err);
+    targets_free(&live.targets);
     strlist_free(&names);
     return result;
 }

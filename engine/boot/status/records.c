@@ -4,7 +4,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "db/runs/owed.h"
-#include "engine/boot/status/glance.h"
+#include "engine/boot/status/cluster_health.h"
 
 enum { REPORTS_READ = 20 }; /* of a node, for one that tells of its rails */
 
@@ -13,25 +13,25 @@ static const char *text_in(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
-static void add_port(struct node_glance *node, const char *name, const json_t *facts)
+static void add_port(struct node_health *node, const char *name, const json_t *facts)
 {
     const json_t *link = json_object_get(facts, "link");
-    struct rail_glance *rail =
-        glance_set_rail(node, name,
-                        !link                ? "missing"
-                        : json_is_true(link) ? "up"
-                                             : "no link",
-                        json_is_true(link) ? json_number_value(json_object_get(facts, "rate")) : 0);
+    struct rail_health *rail = node_health_set_rail(
+        node, name,
+        !link                ? "missing"
+        : json_is_true(link) ? "up"
+                             : "no link",
+        json_is_true(link) ? json_number_value(json_object_get(facts, "rate")) : 0);
 
     if (text_in(facts, "interface"))
-        glance_name_interface(rail, text_in(facts, "interface"));
+        rail_health_set_interface(rail, text_in(facts, "interface"));
 }
 
 /* Returns whether it is a rail, or lies over rails. */
-static bool add_subject(struct node_glance *node, const json_t *subject)
+static bool add_subject(struct node_health *node, const json_t *subject)
 {
     const char *name = text_in(subject, "name");
-    bool is_rail = name && (text_in(subject, "adapter") || glance_rail(node, name));
+    bool is_rail = name && (text_in(subject, "adapter") || node_health_rail(node, name));
     json_t *member;
     size_t at;
 
@@ -46,7 +46,7 @@ static bool add_subject(struct node_glance *node, const json_t *subject)
     return is_rail;
 }
 
-static bool add_report(struct node_glance *node, const char *text)
+static bool add_report(struct node_health *node, const char *text)
 {
     json_t *report = text ? json_loads(text, 0, NULL) : NULL, *script, *subject;
     bool found = false;
@@ -65,15 +65,15 @@ static char *copy_of(const char *text)
 }
 
 /* "patience" has, for each node, how many more reports are worth reading. */
-static int add_run(struct runs *runs, const struct run_record *run, struct glance *glance,
+static int add_run(struct runs *runs, const struct run_record *run, struct cluster_health *cluster,
                    int *patience, size_t *unsettled, struct error *err)
 {
     struct node_records records = { 0 };
     int result = runs_nodes(runs, run->id, &records, err);
 
     FOR_EACH (record, &records) {
-        struct node_glance *node = glance_node(glance, record->node);
-        int *left = node ? &patience[node - glance->items] : NULL;
+        struct node_health *node = cluster_health_node(cluster, record->node);
+        int *left = node ? &patience[node - cluster->items] : NULL;
         struct error pruned;
 
         if (!node || (node->run && !*left) || text_equal(record->result, "skipped"))
@@ -98,14 +98,14 @@ static int add_run(struct runs *runs, const struct run_record *run, struct glanc
     return result;
 }
 
-static int add_owed_work(struct runs *runs, struct glance *glance, struct error *err)
+static int add_owed_work(struct runs *runs, struct cluster_health *cluster, struct error *err)
 {
     struct owed_works works = { 0 };
     int result = runs_owed(runs, "updatenode", &works, err);
 
     FOR_EACH (work, &works) {
         FOR_EACH (name, work->going ? &work->failed : &work->nodes) {
-            struct node_glance *node = glance_node(glance, *name);
+            struct node_health *node = cluster_health_node(cluster, *name);
 
             if (node && !node->owed_run)
                 node->owed_run = work->run;
@@ -117,20 +117,21 @@ static int add_owed_work(struct runs *runs, struct glance *glance, struct error 
     return result;
 }
 
-int glance_add_records(const struct settings *settings, struct glance *glance, struct error *err)
+int cluster_health_add_records(const struct settings *settings, struct cluster_health *cluster,
+                               struct error *err)
 {
     struct runs *runs = runs_open(settings->state_folder, false, err);
-    int *patience = xcalloc(glance->count + 1, sizeof(*patience));
+    int *patience = xcalloc(cluster->count + 1, sizeof(*patience));
     struct run_records found = { 0 };
-    size_t unsettled = glance->count;
+    size_t unsettled = cluster->count;
     int result = runs ? runs_find(runs, &(struct run_filter){ .not_dry = true }, &found, err) : -1;
 
     FOR_EACH (run, &found)
         if (result == 0 && unsettled &&
             (text_equal(run->verb, "updatenode") || text_equal(run->verb, "boot")))
-            result = add_run(runs, run, glance, patience, &unsettled, err);
+            result = add_run(runs, run, cluster, patience, &unsettled, err);
     if (result == 0)
-        result = add_owed_work(runs, glance, err);
+        result = add_owed_work(runs, cluster, err);
     run_records_free(&found);
     free(patience);
     runs_close(runs);

@@ -1,4 +1,4 @@
-#include "engine/boot/status/glance.h"
+#include "engine/boot/status/cluster_health.h"
 
 #include <string.h>
 
@@ -16,13 +16,13 @@ const char *health_name(enum health health)
 
 static int by_name(const void *name, const void *node)
 {
-    return strcmp(name, ((const struct node_glance *)node)->node);
+    return strcmp(name, ((const struct node_health *)node)->node);
 }
 
-struct node_glance *glance_node(const struct glance *glance, const char *name)
+struct node_health *cluster_health_node(const struct cluster_health *cluster, const char *name)
 {
-    return glance->count
-               ? bsearch(name, glance->items, glance->count, sizeof(*glance->items), by_name)
+    return cluster->count
+               ? bsearch(name, cluster->items, cluster->count, sizeof(*cluster->items), by_name)
                : NULL;
 }
 
@@ -37,7 +37,7 @@ static char *printable(const char *text)
     return copy;
 }
 
-struct rail_glance *glance_rail(const struct node_glance *node, const char *name)
+struct rail_health *node_health_rail(const struct node_health *node, const char *name)
 {
     FOR_EACH (rail, &node->rails)
         if (text_equal(rail->name, name))
@@ -45,10 +45,10 @@ struct rail_glance *glance_rail(const struct node_glance *node, const char *name
     return NULL;
 }
 
-struct rail_glance *glance_set_rail(struct node_glance *node, const char *name, const char *state,
-                                    double rate)
+struct rail_health *node_health_set_rail(struct node_health *node, const char *name,
+                                         const char *state, double rate)
 {
-    struct rail_glance *rail = glance_rail(node, name);
+    struct rail_health *rail = node_health_rail(node, name);
 
     if (!rail) {
         rail = APPEND(&node->rails);
@@ -60,13 +60,13 @@ struct rail_glance *glance_set_rail(struct node_glance *node, const char *name, 
     return rail;
 }
 
-void glance_name_interface(struct rail_glance *rail, const char *interface)
+void rail_health_set_interface(struct rail_health *rail, const char *interface)
 {
     free(rail->interface);
     rail->interface = printable(interface);
 }
 
-void glance_forget_rails(struct node_glance *node)
+void node_health_clear_rails(struct node_health *node)
 {
     FOR_EACH (rail, &node->rails) {
         free(rail->name);
@@ -84,14 +84,14 @@ static char *copy_of(const char *text)
 }
 
 /* Those with an address; a bond's members are known once a run has reported them. */
-static void add_defined_rails(struct db *db, struct node_glance *glance)
+static void add_defined_rails(struct db *db, struct node_health *cluster)
 {
     struct nic_column types = { 0 }, addresses = { 0 };
     const char *text;
     struct object node;
     struct error for_check;
 
-    object_open(&node, db, TYPE_NODE, glance->node);
+    object_open(&node, db, TYPE_NODE, cluster->node);
     if (node_value(&node, "nictypes", &text, &for_check) == 0 &&
         nic_column_parse(text, &types, &for_check) == 0 &&
         node_value(&node, "nicips", &text, &for_check) == 0)
@@ -100,14 +100,14 @@ static void add_defined_rails(struct db *db, struct node_glance *glance)
         if ((text_equal_nocase(cell->value, "infiniband") ||
              text_equal_nocase(cell->value, "omnipath")) &&
             nic_column_get(&addresses, cell->nic))
-            glance_set_rail(glance, cell->nic, "unknown", 0);
+            node_health_set_rail(cluster, cell->nic, "unknown", 0);
     nic_column_free(&types);
     nic_column_free(&addresses);
     object_close(&node);
 }
 
-static int read_definitions(const char *folder, const char *range, bool live, struct glance *glance,
-                            struct error *err)
+static int read_definitions(const char *folder, const char *range, bool live,
+                            struct cluster_health *cluster, struct error *err)
 {
     struct db *db = db_open(folder, DB_READ, err);
     struct strlist names = { 0 };
@@ -123,11 +123,11 @@ static int read_definitions(const char *folder, const char *range, bool live, st
         const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), *name);
 
         if (row && (range || !node_is_hidden(db, *name)))
-            *APPEND(glance) =
-                (struct node_glance){ xstrdup(*name), copy_of(row_cell(row, "status")),
+            *APPEND(cluster) =
+                (struct node_health){ xstrdup(*name), copy_of(row_cell(row, "status")),
                                       copy_of(row_cell(row, "statustime")) };
     }
-    FOR_EACH (node, glance)
+    FOR_EACH (node, cluster)
         add_defined_rails(db, node);
     if (result == 0)
         result = db_status(db, err);
@@ -145,7 +145,7 @@ struct rate_counts {
     size_t count;
 };
 
-static void count_rate(struct rate_counts *rate_counts, const struct rail_glance *rail)
+static void count_rate(struct rate_counts *rate_counts, const struct rail_health *rail)
 {
     FOR_EACH (rate_count, rate_counts) {
         if (rate_count->rate == rail->rate && text_equal(rate_count->rail, rail->name)) {
@@ -169,7 +169,7 @@ static double usual_rate(const struct rate_counts *rate_counts, const char *rail
     return best.rate;
 }
 
-static enum health health_of(const struct node_glance *node, bool live)
+static enum health health_of(const struct node_health *node, bool live)
 {
     bool impaired = false;
 
@@ -192,18 +192,18 @@ static enum health health_of(const struct node_glance *node, bool live)
 
 static int by_rail_name(const void *a, const void *b)
 {
-    return strverscmp(((const struct rail_glance *)a)->name, ((const struct rail_glance *)b)->name);
+    return strverscmp(((const struct rail_health *)a)->name, ((const struct rail_health *)b)->name);
 }
 
-static void judge(struct glance *glance, bool live)
+static void judge(struct cluster_health *cluster, bool live)
 {
     struct rate_counts rate_counts = { 0 };
 
-    FOR_EACH (node, glance)
+    FOR_EACH (node, cluster)
         FOR_EACH (rail, &node->rails)
             if (rail->rate > 0)
                 count_rate(&rate_counts, rail);
-    FOR_EACH (node, glance) {
+    FOR_EACH (node, cluster) {
         FOR_EACH (rail, &node->rails)
             rail->slow = rail->rate > 0 && rail->rate < usual_rate(&rate_counts, rail->name);
         if (node->rails.count)
@@ -213,22 +213,22 @@ static void judge(struct glance *glance, bool live)
     free(rate_counts.items);
 }
 
-int glance_read(const struct settings *settings, const char *range, bool live,
-                struct glance *glance, struct error *err)
+int cluster_health_read(const struct settings *settings, const char *range, bool live,
+                        struct cluster_health *cluster, struct error *err)
 {
-    *glance = (struct glance){ 0 };
-    if (read_definitions(settings->state_folder, range, live, glance, err) < 0 ||
-        glance_add_records(settings, glance, err) < 0 ||
-        (live && glance->count && glance_add_live(settings, glance, err) < 0))
+    *cluster = (struct cluster_health){ 0 };
+    if (read_definitions(settings->state_folder, range, live, cluster, err) < 0 ||
+        cluster_health_add_records(settings, cluster, err) < 0 ||
+        (live && cluster->count && cluster_health_add_live(settings, cluster, err) < 0))
         return -1;
-    judge(glance, live);
+    judge(cluster, live);
     return 0;
 }
 
-void glance_free(struct glance *glance)
+void cluster_health_free(struct cluster_health *cluster)
 {
-    FOR_EACH (node, glance) {
-        glance_forget_rails(node);
+    FOR_EACH (node, cluster) {
+        node_health_clear_rails(node);
         free(node->node);
         free(node->status);
         free(node->status_time);
@@ -236,7 +236,7 @@ void glance_free(struct glance *glance)
         free(node->run_cause);
         free(node->unreachable);
     }
-    free(glance->items);
-    strlist_free(&glance->warnings);
-    *glance = (struct glance){ 0 };
+    free(cluster->items);
+    strlist_free(&cluster->warnings);
+    *cluster = (struct cluster_health){ 0 };
 }

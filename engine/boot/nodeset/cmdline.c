@@ -1,4 +1,4 @@
-#include "engine/boot/nodeset/kernel_line.h"
+#include "engine/boot/nodeset/cmdline.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ static bool is_red_hat(const char *os)
 }
 
 /* installnic is a MAC, a NIC's name, or "mac" for the NIC that booted. */
-static int add_boot_nic(const struct kernel_request *request, struct strlist *words,
+static int add_boot_nic(const struct cmdline_request *request, struct strlist *words,
                         struct error *err)
 {
     const char *nic, *mac = NULL;
@@ -148,20 +148,20 @@ static int add_extras(struct object *node, const char *extras, struct strlist *w
     return result;
 }
 
-int kernel_line_make(const struct kernel_request *request, struct strlist *words, size_t *own_count,
-                     struct error *err)
+int cmdline_make(const struct cmdline_request *request, struct strlist *words, size_t *own_count,
+                 struct error *err)
 {
-    const struct boot_site *site = request->site;
+    const struct netboot_config *config = request->config;
     const struct boot_host *host = request->host;
     const char *extras;
     size_t length = 0;
 
     strlist_addf(words, "imgurl=http://%s:%lu%s", address_text(&host->tftp_server).text,
-                 site->http_port, request->image->root);
-    strlist_addf(words, "XCAT=%s:%lu", address_text(&host->master).text, site->xcatd_port);
+                 config->http_port, request->image->root);
+    strlist_addf(words, "XCAT=%s:%lu", address_text(&host->master).text, config->xcatd_port);
     strlist_addf(words, "NODE=%s", request->node->name);
     strlist_add(words, "FC=0");
-    strlist_addf(words, "XCATHTTPPORT=%lu", site->http_port);
+    strlist_addf(words, "XCATHTTPPORT=%lu", config->http_port);
     strlist_add(words, "nonodestatus");
     if (add_boot_nic(request, words, err) < 0 || add_console(request->node, words, err) < 0)
         return -1;

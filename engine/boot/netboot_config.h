@@ -1,4 +1,5 @@
-/* site.h - what the boot files and the DHCP settings both need to know of the site and of a node.
+/* netboot_config.h - what the boot files and the DHCP settings both need to know of the site and of
+ * a node.
  */
 #pragma once
 
@@ -6,7 +7,7 @@
 #include "db/store/validate.h"
 
 /* Its texts live as long as the database handle. */
-struct boot_site {
+struct netboot_config {
     struct db *db;
     const char *tftpdir, *installdir;
     unsigned long http_port, xcatd_port;
@@ -25,19 +26,19 @@ struct boot_site {
 };
 
 /* Close it after a failure too. */
-int boot_site_open(struct boot_site *site, struct db *db, struct error *err);
-void boot_site_close(struct boot_site *site);
+int netboot_config_open(struct netboot_config *config, struct db *db, struct error *err);
+void netboot_config_close(struct netboot_config *config);
 
 /* This host's address in the network of "peer", or NULL. */
-const struct own_address *boot_site_facing(const struct boot_site *site,
-                                           const struct address *peer);
+const struct own_address *netboot_local_addr_for(const struct netboot_config *config,
+                                                 const struct address *peer);
 
 /* An IPv4 address or a host's name. NULL and <xcatmaster> mean this host as "peer" sees it, else
  * site.master. */
-int boot_site_resolve(struct boot_site *site, const char *text, const struct address *peer,
-                      struct address *address, struct error *err);
+int netboot_config_resolve(struct netboot_config *config, const char *text,
+                           const struct address *peer, struct address *address, struct error *err);
 
-enum loader_kind { LOADER_NONE, LOADER_XNBA, LOADER_PXE, LOADER_GRUB };
+enum bootloader_kind { BOOTLOADER_NONE, BOOTLOADER_XNBA, BOOTLOADER_PXE, BOOTLOADER_GRUB };
 
 /* One entry of the mac attribute. */
 struct boot_port {
@@ -50,7 +51,7 @@ struct boot_port {
 /* Its texts live as long as the node's object. */
 struct boot_host {
     const char *netboot;
-    enum loader_kind loader; /* LOADER_NONE also for a method that Railyard lacks */
+    enum bootloader_kind loader; /* BOOTLOADER_NONE also for a method that Railyard lacks */
     struct address address;
     struct address master, tftp_server;
     struct {
@@ -63,10 +64,10 @@ struct boot_host {
 int boot_host_read(struct object *node, struct boot_host *host, struct error *err);
 
 /* The addresses. */
-int boot_host_locate(struct boot_site *site, struct object *node, struct boot_host *host,
+int boot_host_locate(struct netboot_config *config, struct object *node, struct boot_host *host,
                      struct error *err);
 
-enum loader_kind loader_named(const char *netboot);
+enum bootloader_kind bootloader_named(const char *netboot);
 
 /* Whether a node of that name can have boot files. */
 bool boot_name_is_usable(const char *node);

@@ -1,4 +1,4 @@
-#include "engine/boot/batch.h"
+#include "engine/boot/file_txn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,33 +25,33 @@ static bool holds_text(const char *path, const char *text)
     return same;
 }
 
-static bool is_in_place(enum batch_action action, const char *path, const char *text)
+static bool is_in_place(enum file_txn_action action, const char *path, const char *text)
 {
     char target[PATH_MAX] = "";
     struct stat found, source;
 
     if (lstat(path, &found) < 0)
-        return action == BATCH_REMOVE && (errno == ENOENT || errno == ENOTDIR);
+        return action == FILE_TXN_REMOVE && (errno == ENOENT || errno == ENOTDIR);
     switch (action) {
-    case BATCH_WRITE:
+    case FILE_TXN_WRITE:
         return S_ISREG(found.st_mode) && holds_text(path, text);
-    case BATCH_COPY: /* a copy gets its source's time */
+    case FILE_TXN_COPY: /* a copy gets its source's time */
         return stat(text, &source) == 0 && source.st_size == found.st_size &&
                source.st_mtim.tv_sec == found.st_mtim.tv_sec &&
                source.st_mtim.tv_nsec == found.st_mtim.tv_nsec;
-    case BATCH_LINK:
+    case FILE_TXN_LINK:
         return readlink(path, target, sizeof(target) - 1) > 0 && text_equal(target, text);
     default:
         return false;
     }
 }
 
-void batch_add(struct batch *batch, enum batch_action action, char *path, const char *text)
+void file_txn_add(struct file_txn *txn, enum file_txn_action action, char *path, const char *text)
 {
     if (is_in_place(action, path, text))
         free(path);
     else
-        *APPEND(batch) = (struct batch_item){ action, path, text ? xstrdup(text) : NULL };
+        *APPEND(txn) = (struct file_txn_item){ action, path, text ? xstrdup(text) : NULL };
 }
 
 static int copy_into(int fd, const char *source)
@@ -72,17 +72,17 @@ static int copy_into(int fd, const char *source)
 }
 
 /* The TFTP and HTTP servers run as users of their own, so all may read it, whatever the umask. */
-static int fill(const struct batch_item *item)
+static int fill(const struct file_txn_item *item)
 {
     int fd, result;
 
-    if (item->action == BATCH_LINK)
+    if (item->action == FILE_TXN_LINK)
         return symlink(item->text, item->staged);
     fd = open(item->staged, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return -1;
-    result = item->action == BATCH_COPY ? copy_into(fd, item->text)
-                                        : file_write_all(fd, item->text, strlen(item->text));
+    result = item->action == FILE_TXN_COPY ? copy_into(fd, item->text)
+                                           : file_write_all(fd, item->text, strlen(item->text));
     return close(fd) < 0 ? -1 : result;
 }
 
@@ -118,7 +118,7 @@ static void remove_listed(const char *list)
     buffer_free(&paths);
 }
 
-void batch_remove_abandoned(const char *folder, const char *list, const char *lock)
+void file_txn_remove_abandoned(const char *folder, const char *list, const char *lock)
 {
     char *list_path = xasprintf("%s/%s", folder, list),
          *lock_path = xasprintf("%s/%s", folder, lock);
@@ -132,13 +132,13 @@ void batch_remove_abandoned(const char *folder, const char *list, const char *lo
     free(lock_path);
 }
 
-static int list_drafts(const struct batch *batch, struct error *err)
+static int list_drafts(const struct file_txn *txn, struct error *err)
 {
     struct buffer paths = { 0 };
     int fd, result = 0;
 
-    FOR_EACH (item, batch) {
-        char *draft = item->action == BATCH_REMOVE ? NULL : draft_of(item->path);
+    FOR_EACH (item, txn) {
+        char *draft = item->action == FILE_TXN_REMOVE ? NULL : draft_of(item->path);
 
         if (draft) {
             buffer_add_text(&paths, draft);
@@ -148,30 +148,30 @@ static int list_drafts(const struct batch *batch, struct error *err)
     }
     if (!paths.length)
         return 0;
-    fd = open(batch->draft_list, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    fd = open(txn->draft_list, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0 || file_write_all(fd, paths.data, paths.length) < 0 || fsync(fd) < 0)
-        result = error_errno(err, "cannot write %s", batch->draft_list);
+        result = error_errno(err, "cannot write %s", txn->draft_list);
     if (fd >= 0 && close(fd) < 0 && result == 0)
-        result = error_errno(err, "cannot write %s", batch->draft_list);
+        result = error_errno(err, "cannot write %s", txn->draft_list);
     buffer_free(&paths);
     return result;
 }
 
-static void drop_drafts(struct batch *batch)
+static void drop_drafts(struct file_txn *txn)
 {
-    FOR_EACH (item, batch) {
+    FOR_EACH (item, txn) {
         if (item->staged)
             (void)unlink(item->staged);
         free(item->staged);
         item->staged = NULL;
     }
-    if (batch->draft_list)
-        (void)unlink(batch->draft_list);
-    free(batch->draft_list);
-    batch->draft_list = NULL;
+    if (txn->draft_list)
+        (void)unlink(txn->draft_list);
+    free(txn->draft_list);
+    txn->draft_list = NULL;
 }
 
-static int stage(struct batch_item *item, struct error *err)
+static int stage(struct file_txn_item *item, struct error *err)
 {
     char *folder = folder_of(item->path);
     struct stat found;
@@ -189,12 +189,12 @@ static int stage(struct batch_item *item, struct error *err)
 }
 
 /* One flush for each file system, where one for each file would take minutes in a large cluster. */
-static int flush(const struct batch *batch, struct error *err)
+static int flush(const struct file_txn *txn, struct error *err)
 {
     struct stat last = { 0 }, now;
     int result = 0;
 
-    FOR_EACH (item, batch) {
+    FOR_EACH (item, txn) {
         char *folder = folder_of(item->path);
         int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -209,28 +209,28 @@ static int flush(const struct batch *batch, struct error *err)
     return result;
 }
 
-int batch_stage(struct batch *batch, const char *folder, const char *list, struct error *err)
+int file_txn_stage(struct file_txn *txn, const char *folder, const char *list, struct error *err)
 {
     mode_t mask = umask(022);
     int result;
 
-    batch->draft_list = xasprintf("%s/%s", folder, list);
-    remove_listed(batch->draft_list);
-    result = list_drafts(batch, err);
+    txn->draft_list = xasprintf("%s/%s", folder, list);
+    remove_listed(txn->draft_list);
+    result = list_drafts(txn, err);
 
-    FOR_EACH (item, batch)
-        if (result == 0 && item->action != BATCH_REMOVE)
+    FOR_EACH (item, txn)
+        if (result == 0 && item->action != FILE_TXN_REMOVE)
             result = stage(item, err);
     umask(mask);
-    return result < 0 ? -1 : flush(batch, err);
+    return result < 0 ? -1 : flush(txn, err);
 }
 
-int batch_publish(struct batch *batch, struct error *err)
+int file_txn_publish(struct file_txn *txn, struct error *err)
 {
     int result = 0;
 
-    for (size_t i = 0; result == 0 && i < batch->count; i++) {
-        struct batch_item *item = &batch->items[i];
+    for (size_t i = 0; result == 0 && i < txn->count; i++) {
+        struct file_txn_item *item = &txn->items[i];
 
         if (item->staged ? rename(item->staged, item->path) < 0
                          : unlink(item->path) < 0 && errno != ENOENT) {
@@ -241,38 +241,38 @@ int batch_publish(struct batch *batch, struct error *err)
             item->staged = NULL;
         }
     }
-    drop_drafts(batch);
-    return result < 0 ? -1 : flush(batch, err);
+    drop_drafts(txn);
+    return result < 0 ? -1 : flush(txn, err);
 }
 
-void batch_describe(const struct batch *batch, struct buffer *lines)
+void file_txn_describe(const struct file_txn *txn, struct buffer *lines)
 {
-    FOR_EACH (item, batch) {
-        if (item->action == BATCH_WRITE)
+    FOR_EACH (item, txn) {
+        if (item->action == FILE_TXN_WRITE)
             buffer_printf(lines, "would write %s:\n%s", item->path, item->text);
-        else if (item->action == BATCH_COPY)
+        else if (item->action == FILE_TXN_COPY)
             buffer_printf(lines, "would copy %s to %s\n", item->text, item->path);
-        else if (item->action == BATCH_LINK)
+        else if (item->action == FILE_TXN_LINK)
             buffer_printf(lines, "would link %s to %s\n", item->path, item->text);
         else
             buffer_printf(lines, "would remove %s\n", item->path);
     }
 }
 
-void batch_truncate(struct batch *batch, size_t count)
+void file_txn_truncate(struct file_txn *txn, size_t count)
 {
-    while (batch->count > count) {
-        struct batch_item *item = &batch->items[--batch->count];
+    while (txn->count > count) {
+        struct file_txn_item *item = &txn->items[--txn->count];
 
         free(item->path);
         free(item->text);
     }
 }
 
-void batch_free(struct batch *batch)
+void file_txn_free(struct file_txn *txn)
 {
-    drop_drafts(batch);
-    batch_truncate(batch, 0);
-    free(batch->items);
-    *batch = (struct batch){ 0 };
+    drop_drafts(txn);
+    file_txn_truncate(txn, 0);
+    free(txn->items);
+    *txn = (struct file_txn){ 0 };
 }

@@ -1,4 +1,4 @@
-#include "engine/boot/nodeset/loaders.h"
+#include "engine/boot/nodeset/bootloaders.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -115,9 +115,9 @@ static const struct bootloader {
     const char *alias_prefix; /* NULL: DHCP names the node's own file */
     size_t state_line;
 } loaders[] = {
-    [LOADER_XNBA] = { XNBA_FOLDER, NULL, 1 },
-    [LOADER_PXE] = { "pxelinux.cfg", "", 0 },
-    [LOADER_GRUB] = { GRUB_FOLDER, "grub.cfg-", 0 },
+    [BOOTLOADER_XNBA] = { XNBA_FOLDER, NULL, 1 },
+    [BOOTLOADER_PXE] = { "pxelinux.cfg", "", 0 },
+    [BOOTLOADER_GRUB] = { GRUB_FOLDER, "grub.cfg-", 0 },
 };
 
 static const char *grub_arch(const char *arch)
@@ -190,7 +190,7 @@ static void name_aliases(const struct boot_host *host, const char *prefix, struc
 
 /* An earlier node of this batch may have taken over the name, as when two swap their MACs. */
 static void remove_stale(const struct strlist *found, const struct aliases *aliases,
-                         const char *folder, struct batch *batch)
+                         const char *folder, struct file_txn *txn)
 {
     FOR_EACH (name, found) {
         char *path = xasprintf("%s/%s", folder, *name);
@@ -200,12 +200,12 @@ static void remove_stale(const struct strlist *found, const struct aliases *alia
         if (kept)
             free(path);
         else
-            batch_add(batch, BATCH_REMOVE, path, NULL);
+            file_txn_add(txn, FILE_TXN_REMOVE, path, NULL);
     }
 }
 
 static void plan_aliases(const struct boot_entry *entry, const char *folder, const char *prefix,
-                         bool in_use, struct aliases *aliases, struct batch *batch)
+                         bool in_use, struct aliases *aliases, struct file_txn *txn)
 {
     char *path = xasprintf("%s/%s", folder, entry->node);
     struct strlist wanted = { 0 };
@@ -219,61 +219,62 @@ static void plan_aliases(const struct boot_entry *entry, const char *folder, con
     if (lstat(path, &own) == 0 && own.st_nlink > 1)
         remove_stale(
             names_under(&aliases->by_node, xasprintf("%s/#%ju", folder, (uintmax_t)own.st_ino)),
-            aliases, folder, batch);
-    remove_stale(names_under(&aliases->by_node, path), aliases, folder, batch);
+            aliases, folder, txn);
+    remove_stale(names_under(&aliases->by_node, path), aliases, folder, txn);
     FOR_EACH (name, &wanted)
-        batch_add(batch, BATCH_LINK, xasprintf("%s/%s", folder, *name), entry->node);
+        file_txn_add(txn, FILE_TXN_LINK, xasprintf("%s/%s", folder, *name), entry->node);
     strlist_free(&wanted);
 }
 
-static int plan_file(const struct boot_entry *entry, enum loader_kind kind, const char *folder,
-                     const char *suffix, struct batch *batch, struct error *err)
+static int plan_file(const struct boot_entry *entry, enum bootloader_kind kind, const char *folder,
+                     const char *suffix, struct file_txn *txn, struct error *err)
 {
     bool in_use = entry->state && entry->host->loader == kind;
     struct buffer text = { 0 };
     int result = 0;
 
-    if (in_use && kind == LOADER_XNBA)
+    if (in_use && kind == BOOTLOADER_XNBA)
         result = write_xnba(entry, *suffix, &text, err);
-    else if (in_use && kind == LOADER_GRUB)
+    else if (in_use && kind == BOOTLOADER_GRUB)
         result = write_grub(entry, &text, err);
     else if (in_use)
         write_pxe(entry, &text);
     if (result == 0)
-        batch_add(batch, in_use ? BATCH_WRITE : BATCH_REMOVE,
-                  xasprintf("%s/%s%s", folder, entry->node, suffix), buffer_text(&text));
+        file_txn_add(txn, in_use ? FILE_TXN_WRITE : FILE_TXN_REMOVE,
+                     xasprintf("%s/%s%s", folder, entry->node, suffix), buffer_text(&text));
     buffer_free(&text);
     return result;
 }
 
 /* Without its own name for GRUB, the firmware goes on to the disk. */
-static void plan_grub_program(const struct boot_entry *entry, bool needed, struct batch *batch)
+static void plan_grub_program(const struct boot_entry *entry, bool needed, struct file_txn *txn)
 {
     char *program = xasprintf("grub2.%s", grub_arch(entry->arch));
 
-    batch_add(batch, needed ? BATCH_LINK : BATCH_REMOVE,
-              xasprintf("%s/" GRUB_PROGRAM_PREFIX "%s", entry->tftpdir, entry->node), program);
+    file_txn_add(txn, needed ? FILE_TXN_LINK : FILE_TXN_REMOVE,
+                 xasprintf("%s/" GRUB_PROGRAM_PREFIX "%s", entry->tftpdir, entry->node), program);
     free(program);
 }
 
-int loaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct batch *batch,
-                 struct error *err)
+int bootloaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct file_txn *txn,
+                     struct error *err)
 {
     int result = 0;
 
     if (entry->arch && (!boot_word_is_plain(entry->arch) || strchr(entry->arch, '/')))
         return error_set(err, ERR_INPUT, "'%.100s' is no architecture", entry->arch);
-    for (enum loader_kind kind = LOADER_XNBA; result == 0 && kind <= LOADER_GRUB; kind++) {
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind <= BOOTLOADER_GRUB;
+         kind++) {
         char *folder = xasprintf("%s/%s", entry->tftpdir, loaders[kind].folder);
         bool in_use = entry->state && entry->host->loader == kind;
 
-        result = plan_file(entry, kind, folder, "", batch, err);
-        if (result == 0 && kind == LOADER_XNBA)
-            result = plan_file(entry, kind, folder, ".uefi", batch, err);
+        result = plan_file(entry, kind, folder, "", txn, err);
+        if (result == 0 && kind == BOOTLOADER_XNBA)
+            result = plan_file(entry, kind, folder, ".uefi", txn, err);
         if (loaders[kind].alias_prefix)
-            plan_aliases(entry, folder, loaders[kind].alias_prefix, in_use, aliases, batch);
-        if (kind == LOADER_GRUB)
-            plan_grub_program(entry, in_use && entry->kernel, batch);
+            plan_aliases(entry, folder, loaders[kind].alias_prefix, in_use, aliases, txn);
+        if (kind == BOOTLOADER_GRUB)
+            plan_grub_program(entry, in_use && entry->kernel, txn);
         free(folder);
     }
     return result;
@@ -299,11 +300,11 @@ void aliases_free(struct aliases *aliases)
     strlist_free(&aliases->folders_read);
 }
 
-bool loaders_have_node(const char *tftpdir, const char *node)
+bool bootloaders_have_node(const char *tftpdir, const char *node)
 {
     bool found = false;
 
-    for (enum loader_kind kind = LOADER_XNBA; !found && kind <= LOADER_GRUB; kind++) {
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; !found && kind <= BOOTLOADER_GRUB; kind++) {
         char *path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].folder, node);
 
         found = access(path, F_OK) == 0;
@@ -312,12 +313,12 @@ bool loaders_have_node(const char *tftpdir, const char *node)
     return found;
 }
 
-bool loaders_are_present(const char *tftpdir)
+bool bootloaders_are_present(const char *tftpdir)
 {
-    return loaders_have_node(tftpdir, ".");
+    return bootloaders_have_node(tftpdir, ".");
 }
 
-static bool find_folder(const char *tftpdir, enum loader_kind kind, struct stat *found)
+static bool find_folder(const char *tftpdir, enum bootloader_kind kind, struct stat *found)
 {
     char *path = xasprintf("%s/%s", tftpdir, loaders[kind].folder);
     bool exists = stat(path, found) == 0;
@@ -326,11 +327,11 @@ static bool find_folder(const char *tftpdir, enum loader_kind kind, struct stat 
     return exists;
 }
 
-bool loaders_share_a_folder(const char *tftpdir, const char *other)
+bool bootloaders_share_a_folder(const char *tftpdir, const char *other)
 {
     struct stat first, second;
 
-    for (enum loader_kind kind = LOADER_XNBA; kind <= LOADER_GRUB; kind++)
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind <= BOOTLOADER_GRUB; kind++)
         if (find_folder(tftpdir, kind, &first) && find_folder(other, kind, &second) &&
             first.st_dev == second.st_dev && first.st_ino == second.st_ino)
             return true;
@@ -338,7 +339,7 @@ bool loaders_share_a_folder(const char *tftpdir, const char *other)
 }
 
 /* The folders also hold programs, other names of the nodes' files, and the site's own menus. */
-static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum loader_kind kind,
+static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum bootloader_kind kind,
                                  const char *name)
 {
     const char *prefix = loaders[kind].alias_prefix;
@@ -347,18 +348,18 @@ static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum loader
     bool is;
 
     if (!boot_name_is_usable(name) || (prefix && is_alias_name(name, prefix)) ||
-        (kind == LOADER_XNBA && text_ends_with(name, ".uefi")) ||
+        (kind == BOOTLOADER_XNBA && text_ends_with(name, ".uefi")) ||
         object_exists(db, TYPE_NODE, name))
         return false;
-    state = loader_read_state(tftpdir, name, kind, &not_of_nodeset);
+    state = bootloader_read_state(tftpdir, name, kind, &not_of_nodeset);
     is = state && (text_equal(state, "boot") || text_starts_with(state, "netboot "));
     free(state);
     return is;
 }
 
-void loaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files)
+void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files)
 {
-    for (enum loader_kind kind = LOADER_XNBA; kind <= LOADER_GRUB; kind++) {
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind <= BOOTLOADER_GRUB; kind++) {
         char *folder = xasprintf("%s/%s", tftpdir, loaders[kind].folder);
         DIR *listing = opendir(folder);
         const struct dirent *file;
@@ -381,14 +382,14 @@ static char *unless_present(char *path)
     return NULL;
 }
 
-char *loader_missing_program(const struct boot_entry *entry)
+char *bootloader_missing_program(const struct boot_entry *entry)
 {
     char *uefi;
 
-    if (entry->host->loader == LOADER_GRUB)
+    if (entry->host->loader == BOOTLOADER_GRUB)
         return unless_present(
             xasprintf("%s/" GRUB_FOLDER "/grub2.%s", entry->tftpdir, grub_arch(entry->arch)));
-    if (entry->host->loader == LOADER_PXE)
+    if (entry->host->loader == BOOTLOADER_PXE)
         return unless_present(xasprintf("%s/" PXE_PROGRAM, entry->tftpdir));
     uefi = unless_present(xasprintf("%s/" XNBA_UEFI_PROGRAM, entry->tftpdir));
     if (!uefi)
@@ -397,14 +398,14 @@ char *loader_missing_program(const struct boot_entry *entry)
     return unless_present(xasprintf("%s/" XNBA_BIOS_PROGRAM, entry->tftpdir));
 }
 
-char *loader_read_state(const char *tftpdir, const char *node, enum loader_kind kind,
-                        struct error *err)
+char *bootloader_read_state(const char *tftpdir, const char *node, enum bootloader_kind kind,
+                            struct error *err)
 {
     char *path, *text, *state = NULL;
     struct strlist lines = { 0 };
     size_t at = loaders[kind].state_line;
 
-    if (kind == LOADER_NONE)
+    if (kind == BOOTLOADER_NONE)
         return xstrdup("offline");
     path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].folder, node);
     text = file_read_line(path, err);

@@ -1,10 +1,10 @@
-/* kernel_line.h - the kernel's arguments, as the initrd of an xCAT image expects them. */
+/* cmdline.h - the kernel's arguments, as the initrd of an xCAT image expects them. */
 #pragma once
 
 #include "engine/boot/image/image.h"
 
-struct kernel_request {
-    const struct boot_site *site;
+struct cmdline_request {
+    const struct netboot_config *config;
     struct object *node;
     const struct boot_host *host;
     const struct image *image;
@@ -13,5 +13,5 @@ struct kernel_request {
 
 /* Appends the words; a part in double quotes stays in one word, with its quotes. *own_count tells
  * how many come before addkcmdline. */
-int kernel_line_make(const struct kernel_request *request, struct strlist *words, size_t *own_count,
-                     struct error *err);
+int cmdline_make(const struct cmdline_request *request, struct strlist *words, size_t *own_count,
+                 struct error *err);

@@ -1,9 +1,9 @@
-/* loaders.h - a node's files for iPXE, PXELINUX and GRUB 2, at xCAT's paths. */
+/* bootloaders.h - a node's files for iPXE, PXELINUX and GRUB 2, at xCAT's paths. */
 #pragma once
 
 #include "common/pairs.h"
-#include "engine/boot/batch.h"
-#include "engine/boot/site.h"
+#include "engine/boot/file_txn.h"
+#include "engine/boot/netboot_config.h"
 
 /* The programs that DHCP names, below the TFTP folder. */
 #define XNBA_BIOS_PROGRAM "xcat/xnba.kpxe"
@@ -33,25 +33,25 @@ struct aliases {
 };
 
 /* Adds the node's files, and the removal of all others that it has, also for other loaders. */
-int loaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct batch *batch,
-                 struct error *err);
+int bootloaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct file_txn *txn,
+                     struct error *err);
 void aliases_free(struct aliases *aliases);
 
 /* Whether the TFTP folder has a folder for any loader's files. */
-bool loaders_are_present(const char *tftpdir);
+bool bootloaders_are_present(const char *tftpdir);
 
 /* Whether the node has a file for any loader. */
-bool loaders_have_node(const char *tftpdir, const char *node);
+bool bootloaders_have_node(const char *tftpdir, const char *node);
 
 /* Whether some loader's files are the same in both TFTP folders, as through a link. */
-bool loaders_share_a_folder(const char *tftpdir, const char *other);
+bool bootloaders_share_a_folder(const char *tftpdir, const char *other);
 
 /* Appends the name and folder of each file that nodeset wrote for a name that is no node now. */
-void loaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files);
+void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files);
 
 /* The program that the firmware needs, if it is not in the TFTP folder; else NULL. Free it. */
-char *loader_missing_program(const struct boot_entry *entry);
+char *bootloader_missing_program(const struct boot_entry *entry);
 
 /* What the node's file says, or "offline". The caller frees it. */
-char *loader_read_state(const char *tftpdir, const char *node, enum loader_kind kind,
-                        struct error *err);
+char *bootloader_read_state(const char *tftpdir, const char *node, enum bootloader_kind kind,
+                            struct error *err);

@@ -1,4 +1,4 @@
-#include "engine/boot/site.h"
+#include "engine/boot/netboot_config.h"
 
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -43,7 +43,7 @@ const char *boot_tftpdir(struct object *node, struct error *err)
     return NULL;
 }
 
-static int read_own_addresses(struct boot_site *site, struct error *err)
+static int read_own_addresses(struct netboot_config *config, struct error *err)
 {
     struct ifaddrs *all;
 
@@ -55,7 +55,7 @@ static int read_own_addresses(struct boot_site *site, struct error *err)
 
         if (!each->ifa_addr || !each->ifa_netmask || each->ifa_addr->sa_family != AF_INET)
             continue;
-        own = APPEND(&site->own);
+        own = APPEND(&config->own);
         own->subnet.address = address_from_socket(each->ifa_addr, NULL);
         mask = address_from_socket(each->ifa_netmask, NULL);
         for (size_t i = 0; i < 4; i++)
@@ -86,74 +86,76 @@ static int read_port(struct db *db, const char *key, unsigned long *port, struct
     return 0;
 }
 
-int boot_site_open(struct boot_site *site, struct db *db, struct error *err)
+int netboot_config_open(struct netboot_config *config, struct db *db, struct error *err)
 {
-    *site = (struct boot_site){ db, USUAL_TFTPDIR, site_install_folder(db), 80, 3001 };
-    if (read_folder(db, "tftpdir", &site->tftpdir, err) < 0 ||
-        read_folder(db, "installdir", &site->installdir, err) < 0 ||
-        read_port(db, "httpport", &site->http_port, err) < 0 ||
-        read_port(db, "xcatdport", &site->xcatd_port, err) < 0 || read_own_addresses(site, err) < 0)
+    *config = (struct netboot_config){ db, USUAL_TFTPDIR, site_install_folder(db), 80, 3001 };
+    if (read_folder(db, "tftpdir", &config->tftpdir, err) < 0 ||
+        read_folder(db, "installdir", &config->installdir, err) < 0 ||
+        read_port(db, "httpport", &config->http_port, err) < 0 ||
+        read_port(db, "xcatdport", &config->xcatd_port, err) < 0 ||
+        read_own_addresses(config, err) < 0)
         return -1;
-    return cluster_networks(db, &site->networks, err);
+    return cluster_networks(db, &config->networks, err);
 }
 
-void boot_site_close(struct boot_site *site)
+void netboot_config_close(struct netboot_config *config)
 {
-    struct resolved_name *name = site->names, *next;
+    struct resolved_name *name = config->names, *next;
 
-    hosts_index_free(site->hosts);
-    HASH_CLEAR(hh, site->names);
+    hosts_index_free(config->hosts);
+    HASH_CLEAR(hh, config->names);
     for (; name; name = next) {
         next = name->hh.next;
         free(name->name);
         free(name);
     }
-    networks_free(&site->networks);
-    free(site->own.items);
-    *site = (struct boot_site){ 0 };
+    networks_free(&config->networks);
+    free(config->own.items);
+    *config = (struct netboot_config){ 0 };
 }
 
-const struct own_address *boot_site_facing(const struct boot_site *site, const struct address *peer)
+const struct own_address *netboot_local_addr_for(const struct netboot_config *config,
+                                                 const struct address *peer)
 {
-    FOR_EACH (own, &site->own)
+    FOR_EACH (own, &config->own)
         if (subnet_contains(&own->subnet, peer))
             return own;
     return NULL;
 }
 
-static struct address look_up(struct boot_site *site, const char *name)
+static struct address look_up(struct netboot_config *config, const char *name)
 {
     struct resolved_name *known;
 
-    HASH_FIND_STR(site->names, name, known);
+    HASH_FIND_STR(config->names, name, known);
     if (known)
         return known->address;
     known = xcalloc(1, sizeof(*known));
     known->name = xstrdup(name);
-    site->hosts = site->hosts ? site->hosts : hosts_index_create(_PATH_HOSTS);
-    known->address = outward_address(site->hosts, name);
-    HASH_ADD_KEYPTR(hh, site->names, known->name, strlen(known->name), known);
+    config->hosts = config->hosts ? config->hosts : hosts_index_create(_PATH_HOSTS);
+    known->address = outward_address(config->hosts, name);
+    HASH_ADD_KEYPTR(hh, config->names, known->name, strlen(known->name), known);
     return known->address;
 }
 
-int boot_site_resolve(struct boot_site *site, const char *text, const struct address *peer,
-                      struct address *address, struct error *err)
+int netboot_config_resolve(struct netboot_config *config, const char *text,
+                           const struct address *peer, struct address *address, struct error *err)
 {
     if (!text || text_equal(text, "<xcatmaster>")) {
-        const struct own_address *own = boot_site_facing(site, peer);
+        const struct own_address *own = netboot_local_addr_for(config, peer);
 
         if (own) {
             *address = own->subnet.address;
             return 0;
         }
-        text = site_value(site->db, "master");
-        text = !text && site->is_any_host ? "0.0.0.0" : text;
+        text = site_value(config->db, "master");
+        text = !text && config->is_any_host ? "0.0.0.0" : text;
         if (!text)
             return error_set(err, ERR_INPUT,
                              "this host has no address in that network; set site.master");
     }
     if (!strchr(text, ':') && strpbrk(text, TEXT_LETTERS))
-        *address = look_up(site, text);
+        *address = look_up(config, text);
     else if (address_parse(text, address, err) < 0)
         return -1;
     if (address->version != 4)
@@ -162,16 +164,16 @@ int boot_site_resolve(struct boot_site *site, const char *text, const struct add
     return 0;
 }
 
-enum loader_kind loader_named(const char *netboot)
+enum bootloader_kind bootloader_named(const char *netboot)
 {
     if (text_equal(netboot, "xnba"))
-        return LOADER_XNBA;
+        return BOOTLOADER_XNBA;
     if (text_equal(netboot, "pxe"))
-        return LOADER_PXE;
+        return BOOTLOADER_PXE;
     if (text_equal(netboot, "grub2") || text_equal(netboot, "grub2-tftp") ||
         text_equal(netboot, "grub2-http"))
-        return LOADER_GRUB;
-    return LOADER_NONE;
+        return BOOTLOADER_GRUB;
+    return BOOTLOADER_NONE;
 }
 
 static int add_port(struct object *node, struct boot_host *host, const char *entry,
@@ -208,7 +210,7 @@ int boot_host_read(struct object *node, struct boot_host *host, struct error *er
     if (node_value(node, "netboot", &host->netboot, err) < 0 ||
         node_value(node, "mac", &macs, err) < 0)
         return -1;
-    host->loader = loader_named(host->netboot);
+    host->loader = bootloader_named(host->netboot);
     strlist_split(&entries, macs, "|");
     for (size_t i = 0; result == 0 && i < entries.count; i++)
         result = add_port(node, host, entries.items[i], err);
@@ -216,18 +218,18 @@ int boot_host_read(struct object *node, struct boot_host *host, struct error *er
     return result;
 }
 
-static bool has_masters_address(struct boot_site *site, const char *node,
+static bool has_masters_address(struct netboot_config *config, const char *node,
                                 const struct address *address)
 {
-    const char *master = site_value(site->db, "master");
+    const char *master = site_value(config->db, "master");
     struct address masters;
     struct error unknown;
 
-    return master && boot_site_resolve(site, master, address, &masters, &unknown) == 0 &&
-           address_equal(&masters, address) && !node_is_management_node(site->db, node);
+    return master && netboot_config_resolve(config, master, address, &masters, &unknown) == 0 &&
+           address_equal(&masters, address) && !node_is_management_node(config->db, node);
 }
 
-int boot_host_locate(struct boot_site *site, struct object *node, struct boot_host *host,
+int boot_host_locate(struct netboot_config *config, struct object *node, struct boot_host *host,
                      struct error *err)
 {
     const char *ip, *master, *tftp_server;
@@ -236,23 +238,23 @@ int boot_host_locate(struct boot_site *site, struct object *node, struct boot_ho
     if (node_value(node, "ip", &ip, err) < 0 || node_value(node, "xcatmaster", &master, err) < 0 ||
         node_value(node, "tftpserver", &tftp_server, err) < 0)
         return -1;
-    if (ip ? boot_site_resolve(site, ip, &(struct address){ 0 }, &host->address, err) < 0
-           : !(host->address = look_up(site, node->name)).version)
+    if (ip ? netboot_config_resolve(config, ip, &(struct address){ 0 }, &host->address, err) < 0
+           : !(host->address = look_up(config, node->name)).version)
         return ip ? error_prefix(err, "ip")
                   : error_set(err, ERR_INPUT, "it has no ip, and its name does not resolve");
-    if (has_masters_address(site, node->name, &host->address))
+    if (has_masters_address(config, node->name, &host->address))
         return error_set(
             err, ERR_INPUT,
             "its ip is also the address (site.master) of the management node; change one of them");
-    if (boot_site_resolve(site, master, &host->address, &host->master, err) < 0)
+    if (netboot_config_resolve(config, master, &host->address, &host->master, err) < 0)
         return error_prefix(err, "xcatmaster");
-    network = networks_containing(&site->networks, &host->address);
+    network = networks_containing(&config->networks, &host->address);
     if (!tftp_server && !master && network)
-        tftp_server = row_cell(db_enabled_row(site->db, type_table(TYPE_NETWORK), network->name),
+        tftp_server = row_cell(db_enabled_row(config->db, type_table(TYPE_NETWORK), network->name),
                                "tftpserver");
     host->tftp_server = host->master;
     if (tftp_server && !text_equal(tftp_server, "<xcatmaster>") &&
-        boot_site_resolve(site, tftp_server, &host->address, &host->tftp_server, err) < 0)
+        netboot_config_resolve(config, tftp_server, &host->address, &host->tftp_server, err) < 0)
         return error_prefix(err, "tftpserver");
     return 0;
 }
