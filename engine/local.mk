@@ -32,7 +32,7 @@ libengine_a_SOURCES = \
 	engine/check/check.h \
 	engine/check/commands.c \
 	engine/check/issues.c \
-	engine/check/lookalikes.c \
+	engine/check/typos.c \
 	engine/check/removals.c \
 	engine/check/nodes.c \
 	engine/check/objects.c \
@@ -46,7 +46,7 @@ libengine_a_SOURCES = \
 	engine/content/synclist.c engine/content/synclist.h \
 	engine/content/script_dir.c engine/content/script_dir.h \
 	engine/dump.c engine/dump.h \
-	engine/groups.c engine/groups.h \
+	engine/node_buckets.c engine/node_buckets.h \
 	engine/hosts/entries.c engine/hosts/entries.h \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
@@ -63,7 +63,7 @@ libengine_a_SOURCES = \
 	engine/job/variables.c engine/job/variables.h \
 	engine/names/address_cache.c engine/names/address_cache.h \
 	engine/names/hosts_index.c engine/names/hosts_index.h \
-	engine/names/outward.c engine/names/outward.h \
+	engine/names/routable_address.c engine/names/routable_address.h \
 	engine/names/resolver.c engine/names/resolver.h \
 	engine/probe/probe.c engine/probe/probe.h \
 	engine/run/node_task.c engine/run/node_task.h \
@@ -80,7 +80,7 @@ libengine_a_SOURCES = \
 	engine/run/shell_session.c \
 	engine/run/upload.c engine/run/upload.h \
 	engine/run/node_session.h \
-	engine/scheduler/amounts.c engine/scheduler/amounts.h \
+	engine/scheduler/resources.c engine/scheduler/resources.h \
 	engine/scheduler/ask.c engine/scheduler/ask.h \
 	engine/scheduler/compare.c \
 	engine/scheduler/fit.c engine/scheduler/fit.h \
@@ -92,7 +92,7 @@ libengine_a_SOURCES = \
 	engine/scheduler/kube/volcano_read.c \
 	engine/scheduler/machines.c engine/scheduler/machines.h \
 	engine/scheduler/slurm.c engine/scheduler/slurm.h \
-	engine/scheduler/survey.c engine/scheduler/survey.h \
+	engine/scheduler/inventory.c engine/scheduler/inventory.h \
 	engine/settings.c engine/settings.h \
 	engine/spawn.c engine/spawn.h \
 	engine/ssh/ssh_buf.c engine/ssh/ssh_buf.h \
@@ -117,7 +117,7 @@ libengine_a_SOURCES = \
 	engine/ssh/trust/known_hosts.c engine/ssh/trust/known_hosts.h \
 	engine/ssh/trust/trust.c engine/ssh/trust/trust.h \
 	engine/via/clush.c engine/via/clush.h \
-	engine/via/shared.c engine/via/shared.h \
-	engine/via/stage.c engine/via/stage.h \
+	engine/via/shared_content.c engine/via/shared_content.h \
+	engine/via/preseed.c engine/via/preseed.h \
 	engine/via/topology.c engine/via/topology.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)

@@ -168,7 +168,7 @@ void settings_free(struct settings *settings)
     *settings = (struct settings){ 0 };
 }
 
-bool settings_xcat_rules(const struct settings *settings)
+bool settings_xcat_is_active(const struct settings *settings)
 {
     char *daemon = xasprintf("%s/sbin/xcatd", environment_or("XCATROOT", "/opt/xcat"));
     bool installed = access(daemon, F_OK) == 0;

@@ -45,6 +45,6 @@ int settings_load(struct settings *settings, struct error *err);
 void settings_free(struct settings *settings);
 
 /* Whether xCAT is installed here and still owns the files that both would write. */
-bool settings_xcat_rules(const struct settings *settings);
+bool settings_xcat_is_active(const struct settings *settings);
 
 extern const char settings_default_state_folder[];

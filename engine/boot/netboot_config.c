@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "db/addresses.h"
 #include "engine/install_folder.h"
-#include "engine/names/outward.h"
+#include "engine/names/routable_address.h"
 
 #define USUAL_TFTPDIR "/tftpboot"
 
@@ -133,7 +133,7 @@ static struct address look_up(struct netboot_config *config, const char *name)
     known = xcalloc(1, sizeof(*known));
     known->name = xstrdup(name);
     config->hosts = config->hosts ? config->hosts : hosts_index_create(_PATH_HOSTS);
-    known->address = outward_address(config->hosts, name);
+    known->address = routable_address(config->hosts, name);
     HASH_ADD_KEYPTR(hh, config->names, known->name, strlen(known->name), known);
     return known->address;
 }

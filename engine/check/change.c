@@ -6,7 +6,7 @@
 
 enum { MOST_SHOWN = 20 };
 
-struct reach {
+struct change_extent {
     struct strlist nodes;
     unsigned scope;
     bool everyone, networks, groups;
@@ -37,10 +37,10 @@ static char *giving_groups(struct db *db, const char *groups)
     return text;
 }
 
-static bool inherits_as_before(struct db *db, const struct row *node, struct reach *reach)
+static bool inherits_as_before(struct db *db, const struct row *node, struct change_extent *extent)
 {
     const char *old = node->before.cells[NODELIST_GROUPS], *new = node->now.cells[NODELIST_GROUPS];
-    const struct row *like = reach->harmless;
+    const struct row *like = extent->harmless;
     char *before, *after;
     bool same;
 
@@ -51,7 +51,7 @@ static bool inherits_as_before(struct db *db, const struct row *node, struct rea
     after = giving_groups(db, new);
     same = text_equal(before, after);
     if (same)
-        reach->harmless = node;
+        extent->harmless = node;
     free(before);
     free(after);
     return same;
@@ -75,7 +75,7 @@ static unsigned scope_of_cell(const struct row *row, int column)
     return text_equal(table, "mac") ? scope | CHECK_MACS : scope;
 }
 
-static unsigned scope_of_row(struct db *db, const struct row *row, struct reach *reach)
+static unsigned scope_of_row(struct db *db, const struct row *row, struct change_extent *extent)
 {
     bool renamed = row->before.cells && row->now.cells && row_cell_changed(row, 0);
     unsigned scope = 0;
@@ -84,7 +84,7 @@ static unsigned scope_of_row(struct db *db, const struct row *row, struct reach 
         if (!row->now.cells)
             return 0;
         return !row->before.cells || renamed || row_cell_changed(row, row->table->disable) ||
-                       !inherits_as_before(db, row, reach)
+                       !inherits_as_before(db, row, extent)
                    ? CHECK_DEFINITIONS
                    : 0;
     }
@@ -94,44 +94,45 @@ static unsigned scope_of_row(struct db *db, const struct row *row, struct reach 
     return renamed ? CHECK_DEFINITIONS : scope;
 }
 
-static int add_reach(struct db *db, const struct row *row, struct reach *reach, struct error *err)
+static int add_reach(struct db *db, const struct row *row, struct change_extent *extent,
+                     struct error *err)
 {
     const char *name = row_name(row);
     unsigned scope;
 
     if (row->table == type_table(TYPE_NETWORK) || row->table == type_table(TYPE_ROUTE))
-        reach->networks = true;
+        extent->networks = true;
     if (row->table == type_table(TYPE_GROUP) ||
         (row->table == type_table(TYPE_SITE) && text_equal(name, "excludenodes")))
-        reach->groups = true;
+        extent->groups = true;
     if (row->table == type_table(TYPE_NETWORK) ||
         (row->table == type_table(TYPE_SITE) &&
          (text_equal(name, "hierarchicalattrs") || text_equal(name, "master")))) {
-        reach->everyone = true;
-        reach->scope |= CHECK_ADDRESSES | CHECK_NICS;
+        extent->everyone = true;
+        extent->scope |= CHECK_ADDRESSES | CHECK_NICS;
     }
-    scope = row->table->naming == BY_NODE ? scope_of_row(db, row, reach) : 0;
-    reach->scope |= scope;
-    if (!scope || reach->everyone)
+    scope = row->table->naming == BY_NODE ? scope_of_row(db, row, extent) : 0;
+    extent->scope |= scope;
+    if (!scope || extent->everyone)
         return 0;
     if (!object_exists(db, TYPE_NODE, name))
-        return group_is_dynamic(db, name) ? 0 : group_members(db, name, &reach->nodes, err);
-    strlist_add(&reach->nodes, name);
+        return group_is_dynamic(db, name) ? 0 : group_members(db, name, &extent->nodes, err);
+    strlist_add(&extent->nodes, name);
     return 0;
 }
 
-static void check_reach(struct db *db, const struct reach *reach, const struct strlist *nodes,
-                        struct check_issues *issues)
+static void check_reach(struct db *db, const struct change_extent *extent,
+                        const struct strlist *nodes, struct check_issues *issues)
 {
-    if (reach->networks)
+    if (extent->networks)
         check_networks(db, issues);
-    if (reach->groups)
+    if (extent->groups)
         check_groups(db, issues);
     if (nodes->count)
-        check_nodes(db, nodes, reach->scope, issues);
+        check_nodes(db, nodes, extent->scope, issues);
 }
 
-static int check_old_state(const struct db *changed, const struct reach *reach,
+static int check_old_state(const struct db *changed, const struct change_extent *extent,
                            const struct check_issues *new, struct check_issues *old,
                            struct error *err)
 {
@@ -146,7 +147,7 @@ static int check_old_state(const struct db *changed, const struct reach *reach,
             if (text_equal(issue->type, "node"))
                 strlist_add(&nodes, *name);
     strlist_sort_unique(&nodes);
-    check_reach(db, reach, &nodes, old);
+    check_reach(db, extent, &nodes, old);
     for (struct check_issue *issue = old->first; issue; issue = issue->hh.next)
         strlist_sort(&issue->objects);
     result = db_status(db, err);
@@ -164,9 +165,9 @@ static void add_if_new(struct check_issues *fresh, const struct check_issue *iss
     HASH_FIND_STR(old->first, issue->text, known);
     FOR_EACH (name, &issue->objects)
         if (!known || !strlist_sorted_has(&known->objects, *name))
-            check_issues_add(fresh,
-                             (struct about){ issue->kind, issue->type, *name, issue->severity },
-                             "%s", issue->text);
+            check_issues_add(
+                fresh, (struct issue_context){ issue->kind, issue->type, *name, issue->severity },
+                "%s", issue->text);
 }
 
 static void note_new(struct db *db, const struct check_issues *new, const struct check_issues *old,
@@ -196,21 +197,21 @@ int check_change(struct db *db, bool strict, struct error *err)
 {
     const struct rows *touched = db_touched_rows(db);
     struct check_issues new = { 0 }, old = { 0 };
-    struct reach reach = { 0 };
+    struct change_extent extent = { 0 };
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < touched->count; i++)
-        result = add_reach(db, touched->items[i], &reach, err);
-    if (reach.everyone)
-        object_names(db, TYPE_NODE, &reach.nodes);
-    strlist_sort_unique(&reach.nodes);
-    check_reach(db, &reach, &reach.nodes, &new);
+        result = add_reach(db, touched->items[i], &extent, err);
+    if (extent.everyone)
+        object_names(db, TYPE_NODE, &extent.nodes);
+    strlist_sort_unique(&extent.nodes);
+    check_reach(db, &extent, &extent.nodes, &new);
     if (result == 0 && new.first)
-        result = check_old_state(db, &reach, &new, &old, err);
+        result = check_old_state(db, &extent, &new, &old, err);
     if (result == 0)
         note_new(db, &new, &old, strict);
     check_issues_free(&new);
     check_issues_free(&old);
-    strlist_free(&reach.nodes);
+    strlist_free(&extent.nodes);
     return result;
 }

@@ -26,13 +26,13 @@ struct check_issues {
     size_t reports; /* the calls of check_issues_add */
 };
 
-struct about {
+struct issue_context {
     const char *kind, *type, *object;
     enum issue_severity severity;
 };
 
-void check_issues_add(struct check_issues *issues, struct about about, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+void check_issues_add(struct check_issues *issues, struct issue_context issue_context,
+                      const char *format, ...) PRINTF_LIKE(3, 4);
 void check_issues_free(struct check_issues *issues);
 
 /* Joins the findings on nodes that differ only in addresses and in the names of nodes, since those
@@ -51,7 +51,7 @@ enum {
     CHECK_NICS = 4,
     CHECK_MACS = 8,
     CHECK_DEFINITIONS = 15,
-    CHECK_SURROUNDINGS = 16, /* what a site may well set up later: routes, scripts */
+    CHECK_REFERENCES = 16, /* what a site may well set up later: routes, scripts */
 };
 
 /* Names that are no nodes are passed over. */
@@ -79,4 +79,4 @@ int check_change(struct db *db, bool strict, struct error *err);
 void check_removals(struct db *db, void (*note)(struct db *db, const char *format, ...));
 
 /* Warns on the handle of a new group or site key whose name is nearly that of an old one. */
-int check_lookalikes(struct db *db, struct error *err);
+int check_typos(struct db *db, struct error *err);

@@ -36,21 +36,21 @@ static void add_for_nodes(struct command_checker *checker, const struct strlist 
                           const char *kind, enum issue_severity severity, const char *text)
 {
     FOR_EACH (node, nodes)
-        check_issues_add(checker->issues, (struct about){ kind, "node", *node, severity }, "%s",
-                         text);
+        check_issues_add(checker->issues, (struct issue_context){ kind, "node", *node, severity },
+                         "%s", text);
 }
 
 /* Empties the groups. */
-static void add_groups(struct command_checker *checker, struct group **faults, const char *kind,
-                       enum issue_severity severity, const char *command)
+static void add_groups(struct command_checker *checker, struct node_bucket **faults,
+                       const char *kind, enum issue_severity severity, const char *command)
 {
-    for (const struct group *fault = *faults; fault; fault = fault->hh.next) {
+    for (const struct node_bucket *fault = *faults; fault; fault = fault->hh.next) {
         char *text = xasprintf("%s refuses it: %s", command, fault->key);
 
         add_for_nodes(checker, &fault->nodes, kind, severity, text);
         free(text);
     }
-    groups_free(faults);
+    node_buckets_free(faults);
 }
 
 static void on_run_fault(void *context, const char *node, enum inspected_part part,
@@ -64,7 +64,8 @@ static void on_run_fault(void *context, const char *node, enum inspected_part pa
     struct command_checker *checker = context;
 
     if (part != INSPECTED_SCRIPTS || !strlist_sorted_has(&checker->faulty, node))
-        check_issues_add(checker->issues, (struct about){ kinds[part], "node", node }, "%s", text);
+        check_issues_add(checker->issues, (struct issue_context){ kinds[part], "node", node }, "%s",
+                         text);
 }
 
 static int check_runs(struct command_checker *checker, struct error *err)
@@ -74,9 +75,10 @@ static int check_runs(struct command_checker *checker, struct error *err)
                                      &(struct job_inspector){ on_run_fault, checker }, &notes, err);
 
     FOR_EACH (note, &notes)
-        check_issues_add(checker->issues,
-                         (struct about){ "unused-file", "command", "updatenode", SEVERITY_NOTE },
-                         "%s", *note);
+        check_issues_add(
+            checker->issues,
+            (struct issue_context){ "unused-file", "command", "updatenode", SEVERITY_NOTE }, "%s",
+            *note);
     strlist_free(&notes);
     return result;
 }
@@ -91,15 +93,16 @@ static void compare_hosts_file(struct command_checker *checker, const struct hos
         history_former_nodes(checker->db, &former);
     if (hosts_file_compare(path, state_has(checker->db, STATE_SITE, STATE_SITE_HOSTS), entries,
                            &former, &differing, &left, &unreadable) < 0)
-        check_issues_add(checker->issues, (struct about){ "bad-file", "command", "makehosts" },
-                         "%s", unreadable.text);
+        check_issues_add(checker->issues,
+                         (struct issue_context){ "bad-file", "command", "makehosts" }, "%s",
+                         unreadable.text);
     FOR_EACH (node, &differing)
         check_issues_add(checker->issues,
-                         (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                         (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
                          "its lines in %s are out of date; run makehosts", path);
     FOR_EACH (node, &left)
         check_issues_add(
-            checker->issues, (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+            checker->issues, (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
             "it is no longer defined, so its lines in %s are out of date; delete them, or "
             "write the file anew with makehosts -n",
             path);
@@ -121,8 +124,8 @@ static int check_hosts(struct command_checker *checker, struct error *err)
     FOR_EACH (fault, &entries.faults)
         if (fault->kind != HOST_FAULT_ADDRESS || !strlist_sorted_has(&checker->faulty, fault->node))
             check_issues_add(checker->issues,
-                             (struct about){ kinds[fault->kind], "node", fault->node }, "%s",
-                             fault->text);
+                             (struct issue_context){ kinds[fault->kind], "node", fault->node },
+                             "%s", fault->text);
     if (result == 0)
         compare_hosts_file(checker, &entries);
     host_entries_free(&entries);
@@ -171,15 +174,15 @@ static void compare_dhcp_entries(struct command_checker *checker, const struct d
         if (strlist_sorted_has(checker->nodes, *node) &&
             (strlist_sorted_has(&update->loaded, *node) || !is_offline(checker->db, *node)))
             check_issues_add(checker->issues,
-                             (struct about){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                             (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
                              "its entry in %s is out of date; run makedhcp on it", update->file);
     strlist_free(&differing);
 }
 
 static void check_dhcp(struct command_checker *checker, const struct booting *booting)
 {
-    struct about of_file = { "bad-dhcp", "command", "makedhcp" };
-    struct group *faults = NULL, *without_mac = NULL;
+    struct issue_context of_file = { "bad-dhcp", "command", "makedhcp" };
+    struct node_bucket *faults = NULL, *without_mac = NULL;
     struct dhcp_hosts wanted = { 0 };
     struct strlist served = { 0 };
     struct dhcp_update update;
@@ -202,10 +205,11 @@ static void check_dhcp(struct command_checker *checker, const struct booting *bo
             check_issues_add(checker->issues, of_file, "%s", err.text);
     } else if (update.is_set_up && checker->whole && (update.txn.count || update.is_pending)) {
         check_issues_add(
-            checker->issues, (struct about){ OUT_OF_DATE, "command", "makedhcp", SEVERITY_NOTE },
+            checker->issues,
+            (struct issue_context){ OUT_OF_DATE, "command", "makedhcp", SEVERITY_NOTE },
             "%s is out of date, or the server has not read it; run makedhcp -a", update.file);
     }
-    groups_free(&without_mac);
+    node_buckets_free(&without_mac);
     strlist_free(&served);
     dhcp_hosts_free(&wanted);
     dhcp_update_free(&update);
@@ -229,7 +233,8 @@ static void find_files_of_undefined(struct command_checker *checker, struct tftp
             bootloaders_find_undefined(checker->db, folder->name, &files);
     FOR_EACH (file, &files)
         check_issues_add(
-            checker->issues, (struct about){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
+            checker->issues,
+            (struct issue_context){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
             "it is no longer defined, but can still boot from its file in %s; define it "
             "with mkdef and remove it with rmdef, which takes its boot files along",
             file->value);
@@ -256,14 +261,15 @@ static int compare_boot_files(struct command_checker *checker, const struct strl
     result = plan_nodeset(checker, NEXT_AS_RECORDED, &chosen, &plan, err);
     FOR_EACH (node, &plan.changed)
         check_issues_add(checker->issues,
-                         (struct about){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
+                         (struct issue_context){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
                          "its boot files in %s are out of date; run nodeset on it", node->value);
     FOR_EACH (item, &plan.txn)
         if (item->action == FILE_TXN_COPY)
-            check_issues_add(checker->issues,
-                             (struct about){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
-                             "%s is missing, or differs from %s; run nodeset on the image's nodes",
-                             item->path, item->text);
+            check_issues_add(
+                checker->issues,
+                (struct issue_context){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
+                "%s is missing, or differs from %s; run nodeset on the image's nodes", item->path,
+                item->text);
     if (checker->whole && tftp_folders_are_ours(&folders))
         find_files_of_undefined(checker, &folders);
     nodeset_plan_free(&plan);
@@ -287,7 +293,7 @@ static void check_prescripts(struct command_checker *checker)
         if (prescripts_read(checker->db, checker->nodes, columns[i % ARRAY_LENGTH(columns)],
                             states[i / ARRAY_LENGTH(columns)], &prescripts, &err) < 0)
             check_issues_add(checker->issues,
-                             (struct about){ "missing-script", "command", "nodeset" }, "%s",
+                             (struct issue_context){ "missing-script", "command", "nodeset" }, "%s",
                              err.text);
         prescripts_free(&prescripts);
     }
@@ -330,7 +336,8 @@ static int check_booting(struct command_checker *checker, struct error *err)
         check_dhcp(checker, &booting);
         result = check_nodeset(checker, &booting, err);
     } else if (booting.with_mac.count || booting.diskless.count) {
-        check_issues_add(checker->issues, (struct about){ "bad-value", "command", "nodeset" }, "%s",
+        check_issues_add(checker->issues,
+                         (struct issue_context){ "bad-value", "command", "nodeset" }, "%s",
                          malformed.text);
     }
     netboot_config_close(&checker->config);

@@ -8,7 +8,8 @@
 #include "db/range/noderange.h"
 #include "engine/check/check.h"
 
-void check_issues_add(struct check_issues *issues, struct about about, const char *format, ...)
+void check_issues_add(struct check_issues *issues, struct issue_context issue_context,
+                      const char *format, ...)
 {
     struct check_issue *issue;
     struct strlist *objects;
@@ -24,12 +25,13 @@ void check_issues_add(struct check_issues *issues, struct about about, const cha
         free(text);
     } else {
         issue = xmalloc(sizeof(*issue));
-        *issue = (struct check_issue){ about.severity, about.kind, about.type, text };
+        *issue = (struct check_issue){ issue_context.severity, issue_context.kind,
+                                       issue_context.type, text };
         HASH_ADD_KEYPTR(hh, issues->first, text, strlen(text), issue);
     }
     objects = &issue->objects;
-    if (!objects->count || !text_equal(objects->items[objects->count - 1], about.object))
-        strlist_add(objects, about.object);
+    if (!objects->count || !text_equal(objects->items[objects->count - 1], issue_context.object))
+        strlist_add(objects, issue_context.object);
 }
 
 static void check_issue_free(struct check_issue *issue)

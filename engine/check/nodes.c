@@ -8,7 +8,7 @@
 #include "db/secrets.h"
 #include "db/store/validate.h"
 #include "engine/check/check.h"
-#include "engine/names/outward.h"
+#include "engine/names/routable_address.h"
 
 enum nic_column_index {
     IPS,
@@ -53,8 +53,8 @@ struct node_checker {
 };
 
 #define found(checker, kind, ...)                                                                  \
-    check_issues_add((checker)->issues, (struct about){ kind, "node", (checker)->node.name },      \
-                     __VA_ARGS__)
+    check_issues_add((checker)->issues,                                                            \
+                     (struct issue_context){ kind, "node", (checker)->node.name }, __VA_ARGS__)
 
 /* "nic" may be NULL. */
 static void check_source(struct node_checker *checker, const char *attribute, const char *nic,
@@ -118,7 +118,7 @@ static void check_plain_address(struct node_checker *checker, const struct holdi
         found(checker, "reserved-address", "%s: %s is the %s address of %s; choose another",
               holding_attribute(holding).text, address_text(&holding->address).text, role,
               network->name);
-    else if (!network && checker->networks.count && checker->scope & CHECK_SURROUNDINGS)
+    else if (!network && checker->networks.count && checker->scope & CHECK_REFERENCES)
         found(checker, "no-network",
               "%s is outside every network; correct it, or define one with mkdef -t network",
               holding_attribute(holding).text);
@@ -271,7 +271,7 @@ static void check_nics(struct node_checker *checker)
 }
 
 /* Enters the node's MACs, and if "judge" reports those that another node has. */
-static void visit_macs(struct node_checker *checker, struct object *node, bool judge)
+static void for_each_mac(struct node_checker *checker, struct object *node, bool judge)
 {
     struct strlist entries = { 0 };
 
@@ -309,7 +309,7 @@ static void read_macs(struct node_checker *checker)
 
         object_open(&node, checker->db, TYPE_NODE, row_name(*row));
         if (!row_is_disabled(*row))
-            visit_macs(checker, &node, false);
+            for_each_mac(checker, &node, false);
         object_close(&node);
     }
 }
@@ -318,7 +318,7 @@ static void check_macs(struct node_checker *checker)
 {
     if (!checker->macs_read && object_value(&checker->node, checker->mac).text)
         read_macs(checker);
-    visit_macs(checker, &checker->node, true);
+    for_each_mac(checker, &checker->node, true);
 }
 
 static void check_routes(struct node_checker *checker)
@@ -342,7 +342,7 @@ static bool is_known_host(struct node_checker *checker, const char *name)
         address_parse(name, &address, &a_name) == 0)
         return true;
     if (!pairs_get(&checker->looked_up, name))
-        pairs_set(&checker->looked_up, name, outward_address(NULL, name).version ? "yes" : "");
+        pairs_set(&checker->looked_up, name, routable_address(NULL, name).version ? "yes" : "");
     return *pairs_get(&checker->looked_up, name);
 }
 
@@ -399,9 +399,9 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
         { CHECK_ADDRESSES, check_addresses },
         { CHECK_NICS, check_nics },
         { CHECK_MACS, check_macs },
-        { CHECK_SURROUNDINGS, check_routes },
-        { CHECK_SURROUNDINGS, check_image },
-        { CHECK_SURROUNDINGS, check_service_nodes },
+        { CHECK_REFERENCES, check_routes },
+        { CHECK_REFERENCES, check_image },
+        { CHECK_REFERENCES, check_service_nodes },
     };
     struct node_checker checker = { db, issues, scope };
     struct error kept_by_the_handle;

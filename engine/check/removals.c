@@ -51,8 +51,8 @@ static bool may_be_service_nodes(struct db *db, const struct strlist *names)
 }
 
 static void check_node(struct object *node, const struct strlist *images,
-                       const struct strlist *servers, struct group **faults,
-                       struct group **warnings)
+                       const struct strlist *servers, struct node_bucket **faults,
+                       struct node_bucket **warnings)
 {
     const char *next = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
     const char *booted = text_starts_with(nodeset_recorded_state(node), "netboot ")
@@ -62,33 +62,33 @@ static void check_node(struct object *node, const struct strlist *images,
         first_among(object_text(node, attribute_named(TYPE_NODE, "servicenode"), NULL), servers);
 
     if (booted && strlist_sorted_has(images, booted))
-        groups_add(faults,
-                   pool_printf(&node->pool,
-                               "it is set to boot the image %s, which this change removes or "
-                               "renames; give it another state with nodeset",
-                               booted),
-                   node->name);
+        node_buckets_add(faults,
+                         pool_printf(&node->pool,
+                                     "it is set to boot the image %s, which this change removes or "
+                                     "renames; give it another state with nodeset",
+                                     booted),
+                         node->name);
     else if (next && strlist_sorted_has(images, next)) /* sites remove an image to define it anew */
-        groups_add(warnings,
-                   pool_printf(&node->pool,
-                               "its provmethod is the image %s, which this change removes or "
-                               "renames; change or clear provmethod",
-                               next),
-                   node->name);
+        node_buckets_add(warnings,
+                         pool_printf(&node->pool,
+                                     "its provmethod is the image %s, which this change removes or "
+                                     "renames; change or clear provmethod",
+                                     next),
+                         node->name);
     if (server)
-        groups_add(faults,
-                   pool_printf(&node->pool,
-                               "its servicenode is %s, which this change removes or renames; "
-                               "change or clear servicenode",
-                               server),
-                   node->name);
+        node_buckets_add(faults,
+                         pool_printf(&node->pool,
+                                     "its servicenode is %s, which this change removes or renames; "
+                                     "change or clear servicenode",
+                                     server),
+                         node->name);
     free(server);
 }
 
 void check_removals(struct db *db, void (*note)(struct db *db, const char *format, ...))
 {
     struct strlist images = { 0 }, servers = { 0 }, nodes = { 0 };
-    struct group *faults = NULL, *warnings = NULL;
+    struct node_bucket *faults = NULL, *warnings = NULL;
 
     find_lost_names(db, TYPE_OSIMAGE, &images);
     find_lost_names(db, TYPE_NODE, &servers);
@@ -101,8 +101,8 @@ void check_removals(struct db *db, void (*note)(struct db *db, const char *forma
         check_node(&node, &images, &servers, &faults, &warnings);
         object_close(&node);
     }
-    groups_note(&faults, db, note);
-    groups_note(&warnings, db, db_warn);
+    node_buckets_note(&faults, db, note);
+    node_buckets_note(&warnings, db, db_warn);
     strlist_free(&images);
     strlist_free(&servers);
     strlist_free(&nodes);

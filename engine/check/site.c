@@ -53,19 +53,20 @@ struct scripts {
 
 static void look_for_helpers(const struct scripts *scripts, const char *name, const char *path)
 {
-    struct about about = { "calls-xcatd", "script", name, SEVERITY_NOTE };
+    struct issue_context issue_context = { "calls-xcatd", "script", name, SEVERITY_NOTE };
     struct buffer content = { 0 };
     struct strlist lines = { 0 };
     struct error err;
 
     if (file_read(path, LARGEST_SCRIPT, &content, &err) < 0 && err.kind != ERR_LIMIT)
-        check_issues_add(scripts->issues, (struct about){ "missing-script", "script", name },
+        check_issues_add(scripts->issues,
+                         (struct issue_context){ "missing-script", "script", name },
                          "%s; make it readable", err.text);
     strlist_split(&lines, content.data, "\n");
     for (size_t i = 0; i < ARRAY_LENGTH(helpers); i++)
         FOR_EACH (line, &lines)
             if (**line != '#' && strstr(*line, helpers[i]))
-                check_issues_add(scripts->issues, about,
+                check_issues_add(scripts->issues, issue_context,
                                  "it uses %s, which needs xcatd; keep xCAT for it", helpers[i]);
     strlist_free(&lines);
     buffer_free(&content);
@@ -86,7 +87,8 @@ static void examine(const struct scripts *scripts, struct script *script)
     } else if (exists ? job_is_stock(name) : job_is_builtin(name)) {
         if (exists)
             check_issues_add(
-                scripts->issues, (struct about){ "shadowed-script", "script", name, SEVERITY_NOTE },
+                scripts->issues,
+                (struct issue_context){ "shadowed-script", "script", name, SEVERITY_NOTE },
                 "the built-in runs instead of %s; if the site changed that file, compare "
                 "with updatenode --dry-run",
                 path);
@@ -119,8 +121,8 @@ static void check_entry(struct scripts *scripts, const char *node, const char *e
     }
     if (script->trouble)
         check_issues_add(scripts->issues,
-                         script->missing ? (struct about){ "missing-script", "node", node }
-                                         : (struct about){ "bad-script", "node", node },
+                         script->missing ? (struct issue_context){ "missing-script", "node", node }
+                                         : (struct issue_context){ "bad-script", "node", node },
                          "%s", script->trouble);
 }
 
@@ -191,9 +193,9 @@ static void check_synclists(struct db *db, struct check_issues *issues)
         strlist_split(&paths, row_is_disabled(*image) ? NULL : row_cell(*image, "synclists"), ",");
         FOR_EACH (path, &paths)
             if (synclist_read(*path, &rules, &err) < 0 && !is_reported(issues, err.text))
-                check_issues_add(issues,
-                                 (struct about){ "bad-synclist", "osimage", row_name(*image) },
-                                 "%s", err.text);
+                check_issues_add(
+                    issues, (struct issue_context){ "bad-synclist", "osimage", row_name(*image) },
+                    "%s", err.text);
         sync_rules_free(&rules);
         strlist_free(&paths);
     }
@@ -207,8 +209,8 @@ void check_unenforced(struct db *db, struct check_issues *issues)
 
         if (key ? site_value(db, key) != NULL : has_enabled_row(db, table_named(table)))
             check_issues_add(issues,
-                             (struct about){ "not-enforced", key ? "site" : "table",
-                                             key ? key : table, SEVERITY_NOTE },
+                             (struct issue_context){ "not-enforced", key ? "site" : "table",
+                                                     key ? key : table, SEVERITY_NOTE },
                              "stored but not enforced: %s", unenforced[i].text);
     }
 }

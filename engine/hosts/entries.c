@@ -142,7 +142,7 @@ static bool may_have_name(struct maker *maker, const struct holding *holding, co
                           bool is_alias)
 {
     struct name_use use = use_of(holding, is_alias);
-    const struct name_use *rival = host_names_rival(&maker->names, name, &use);
+    const struct name_use *rival = host_names_conflict(&maker->names, name, &use);
 
     if (text_equal_nocase(name, "localhost") && !is_loopback(&holding->address)) {
         add_fault(maker, HOST_FAULT_SHARED_NAME,

@@ -54,8 +54,8 @@ void host_names_add(struct host_names *names, const char *name, const struct nam
     uses[uses[0] != NULL] = kept;
 }
 
-const struct name_use *host_names_rival(const struct host_names *names, const char *name,
-                                        const struct name_use *use)
+const struct name_use *host_names_conflict(const struct host_names *names, const char *name,
+                                           const struct name_use *use)
 {
     struct name_key key = key_for(name, use);
     const struct host_name *found;

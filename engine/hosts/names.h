@@ -24,7 +24,7 @@ struct host_names {
 void host_names_add(struct host_names *names, const char *name, const struct name_use *use);
 
 /* The use that keeps this one from having the name, or NULL. */
-const struct name_use *host_names_rival(const struct host_names *names, const char *name,
-                                        const struct name_use *use);
+const struct name_use *host_names_conflict(const struct host_names *names, const char *name,
+                                           const struct name_use *use);
 
 void host_names_free(struct host_names *names);

@@ -13,7 +13,7 @@
 #include "engine/job/package_lists.h"
 #include "engine/job/variables.h"
 #include "engine/names/address_cache.h"
-#include "engine/names/outward.h"
+#include "engine/names/routable_address.h"
 #include "engine/ssh/identity/private_key.h"
 
 enum { KEY_FILE_LIMIT = 1 << 20 };
@@ -127,7 +127,7 @@ void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_
 {
     FOR_EACH (master, &inputs->addresses) {
         struct address address =
-            cache ? address_cache_get(cache, master->name) : outward_address(NULL, master->name);
+            cache ? address_cache_get(cache, master->name) : routable_address(NULL, master->name);
 
         if (address.version)
             pairs_set(&inputs->addresses, master->name, address_text(&address).text);

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/pool.h"
-#include "engine/names/outward.h"
+#include "engine/names/routable_address.h"
 
 enum { GOOD_FOR_SECONDS = 30, SECONDS_TO_REFRESH = 1 };
 
@@ -42,8 +42,8 @@ static void on_found(void *context, const struct lookup_result *found)
 {
     struct cached_address *cached = context;
 
-    if (outward_among(found).version)
-        cached->address = outward_among(found);
+    if (routable_address_among(found).version)
+        cached->address = routable_address_among(found);
     cached->good_until = clock_now() + GOOD_FOR_SECONDS;
     cached->is_asked = false;
 }

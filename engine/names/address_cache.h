@@ -14,5 +14,5 @@ void address_cache_free(struct address_cache *cache);
  */
 bool address_cache_is_ready(struct address_cache *cache, const char *name);
 
-/* As outward_address gives it, from the last look-up that succeeded; else version 0. */
+/* As routable_address gives it, from the last look-up that succeeded; else version 0. */
 struct address address_cache_get(const struct address_cache *cache, const char *name);

@@ -13,7 +13,7 @@
 static const double silence_seconds = 3, look_up_seconds = 10;
 static const double rest_seconds = 1.2; /* after one answer, the others get one retransmission */
 
-struct sweep {
+struct port_scan {
     struct ev_loop *loop;
     struct resolver *resolver;
     const int *ports;
@@ -23,10 +23,10 @@ struct sweep {
 };
 
 struct probe {
-    struct sweep *sweep;
+    struct port_scan *scan;
     struct probe_result *result;
     struct lookup *lookup;
-    ev_io knocks[PROBE_MOST_PORTS], echo;
+    ev_io tcp_probes[PROBE_MOST_PORTS], echo;
     ev_timer timer;
     size_t unanswered;
     bool is_ipv6, sees_ip_header;
@@ -42,9 +42,9 @@ static void drop(struct ev_loop *loop, ev_io *io)
 
 static void end_in(struct probe *probe, double seconds)
 {
-    ev_timer_stop(probe->sweep->loop, &probe->timer);
+    ev_timer_stop(probe->scan->loop, &probe->timer);
     ev_timer_set(&probe->timer, seconds, 0);
-    ev_timer_start(probe->sweep->loop, &probe->timer);
+    ev_timer_start(probe->scan->loop, &probe->timer);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
@@ -57,9 +57,9 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
         probe->result->fault = xstrdup("the look-up of its name got no answer");
     }
     for (size_t i = 0; i < PROBE_MOST_PORTS; i++)
-        drop(loop, &probe->knocks[i]);
+        drop(loop, &probe->tcp_probes[i]);
     drop(loop, &probe->echo);
-    probe->sweep->busy--;
+    probe->scan->busy--;
     free(probe);
 }
 
@@ -74,7 +74,7 @@ static void note_answer(struct probe *probe, bool answered)
         end_in(probe, rest_seconds);
 }
 
-static void on_knock(struct ev_loop *loop, ev_io *io, int events)
+static void on_tcp_probe(struct ev_loop *loop, ev_io *io, int events)
 {
     struct probe *probe = io->data;
     socklen_t size = sizeof(int);
@@ -84,7 +84,7 @@ static void on_knock(struct ev_loop *loop, ev_io *io, int events)
     if (getsockopt(io->fd, SOL_SOCKET, SO_ERROR, &cause, &size) < 0)
         cause = errno;
     drop(loop, io);
-    probe->result->open[io - probe->knocks] = !cause;
+    probe->result->open[io - probe->tcp_probes] = !cause;
     probe->unanswered--;
     note_answer(probe, !cause || cause == ECONNREFUSED);
 }
@@ -125,7 +125,7 @@ static void watch(struct probe *probe, ev_io *io, void (*handler)(struct ev_loop
 {
     ev_io_init(io, handler, fd, events);
     io->data = probe;
-    ev_io_start(probe->sweep->loop, io);
+    ev_io_start(probe->scan->loop, io);
 }
 
 /* A user who may not ping still learns all that the ports tell. */
@@ -149,16 +149,16 @@ static void ping(struct probe *probe, const struct address *address)
         close(fd);
 }
 
-static void knock(struct probe *probe, const struct address *address)
+static void tcp_probe(struct probe *probe, const struct address *address)
 {
     bool refused = false;
 
     end_in(probe, silence_seconds);
-    for (size_t i = 0; i < probe->sweep->port_count; i++) {
-        int fd = open_to(address, probe->sweep->ports[i], SOCK_STREAM, 0);
+    for (size_t i = 0; i < probe->scan->port_count; i++) {
+        int fd = open_to(address, probe->scan->ports[i], SOCK_STREAM, 0);
 
         if (fd >= 0) {
-            watch(probe, &probe->knocks[i], on_knock, fd, EV_WRITE);
+            watch(probe, &probe->tcp_probes[i], on_tcp_probe, fd, EV_WRITE);
             probe->unanswered++;
         } else if (errno == ECONNREFUSED) {
             refused = true;
@@ -176,7 +176,7 @@ static void on_lookup(void *context, const struct lookup_result *found)
 
     probe->lookup = NULL;
     if (found->count) {
-        knock(probe, found->addresses);
+        tcp_probe(probe, found->addresses);
         return;
     }
     probe->result->fault = xasprintf("cannot look up the name (%s)", found->failure);
@@ -188,9 +188,9 @@ static void on_forwarded(void *context, enum ssh_ending ending, const struct err
     struct probe *probe = context;
 
     probe->result->answers = ending == SSH_EXITED;
-    for (size_t i = 0; i < probe->sweep->port_count; i++)
+    for (size_t i = 0; i < probe->scan->port_count; i++)
         probe->result->open[i] =
-            ending == SSH_EXITED && probe->sweep->ports[i] == probe->sweep->ssh_port;
+            ending == SSH_EXITED && probe->scan->ports[i] == probe->scan->ssh_port;
     if (ending == SSH_UNTRIED)
         probe->result->fault = xstrdup(how->text);
     end_in(probe, 0);
@@ -202,20 +202,20 @@ static void ask_service_node(struct probe *probe, const char *name, const struct
     const struct ssh_target way = { name, NULL, target->address, .timeout = silence_seconds,
                                     .jumps = target->jumps };
 
-    ssh_session_start(probe->sweep->client, &way, NULL, &handlers, probe);
+    ssh_session_start(probe->scan->client, &way, NULL, &handlers, probe);
 }
 
-static void start(struct sweep *sweep, const char *name, const struct target *target,
+static void start(struct port_scan *scan, const char *name, const struct target *target,
                   struct probe_result *result)
 {
     struct probe *probe = xmalloc(sizeof(*probe));
     struct address address;
     struct error err;
 
-    *probe = (struct probe){ sweep, result };
+    *probe = (struct probe){ scan, result };
     ev_init(&probe->timer, on_timer);
     probe->timer.data = probe;
-    sweep->busy++;
+    scan->busy++;
     if (!target->fault && target->jumps) {
         ask_service_node(probe, name, target);
         return;
@@ -223,24 +223,24 @@ static void start(struct sweep *sweep, const char *name, const struct target *ta
     if (target->fault)
         error_set(&err, ERR_INPUT, "%s", target->fault);
     else if (!target->address)
-        probe->lookup = resolver_start(sweep->resolver, name, on_lookup, probe, &err);
+        probe->lookup = resolver_start(scan->resolver, name, on_lookup, probe, &err);
     else if (address_parse(target->address, &address, &err) == 0) {
-        knock(probe, &address);
+        tcp_probe(probe, &address);
         return;
     }
     result->fault = probe->lookup ? NULL : xstrdup(err.text);
     end_in(probe, probe->lookup ? look_up_seconds : 0);
 }
 
-static void sweep_all(struct sweep *sweep, const struct targets *targets, size_t at_once,
-                      struct probe_result *results)
+static void scan_all(struct port_scan *scan, const struct targets *targets, size_t at_once,
+                     struct probe_result *results)
 {
-    for (size_t next = 0; next < targets->nodes.count || sweep->busy;) {
-        if (next < targets->nodes.count && sweep->busy < at_once) {
-            start(sweep, targets->nodes.items[next], &targets->items[next], &results[next]);
+    for (size_t next = 0; next < targets->nodes.count || scan->busy;) {
+        if (next < targets->nodes.count && scan->busy < at_once) {
+            start(scan, targets->nodes.items[next], &targets->items[next], &results[next]);
             next++;
         } else {
-            ev_run(sweep->loop, EVRUN_ONCE);
+            ev_run(scan->loop, EVRUN_ONCE);
         }
     }
 }
@@ -249,24 +249,24 @@ int probe_nodes(const struct settings *settings, const struct targets *targets, 
                 size_t port_count, struct probe_result *results, struct strlist *warnings,
                 struct error *err)
 {
-    struct sweep sweep = { ev_loop_new(EVFLAG_NOENV), NULL, ports, port_count,
-                           .ssh_port = settings->ssh.port };
+    struct port_scan scan = { ev_loop_new(EVFLAG_NOENV), NULL, ports, port_count,
+                              .ssh_port = settings->ssh.port };
     bool logs_in = false;
     int result;
 
-    if (!sweep.loop)
+    if (!scan.loop)
         return error_errno(err, "cannot make an event loop");
     for (size_t i = 0; i < targets->nodes.count; i++)
         logs_in = logs_in || targets->items[i].jumps;
-    sweep.resolver = resolver_create(sweep.loop);
-    sweep.client = logs_in ? ssh_client_create(sweep.loop, settings, err) : NULL;
-    result = logs_in && !sweep.client ? -1 : 0;
+    scan.resolver = resolver_create(scan.loop);
+    scan.client = logs_in ? ssh_client_create(scan.loop, settings, err) : NULL;
+    result = logs_in && !scan.client ? -1 : 0;
     if (result == 0)
-        sweep_all(&sweep, targets, fanout_reserve_fds((size_t)settings->ssh.fanout), results);
-    if (sweep.client)
-        ssh_client_take_warnings(sweep.client, warnings);
-    ssh_client_free(sweep.client);
-    resolver_free(sweep.resolver);
-    ev_loop_destroy(sweep.loop);
+        scan_all(&scan, targets, fanout_reserve_fds((size_t)settings->ssh.fanout), results);
+    if (scan.client)
+        ssh_client_take_warnings(scan.client, warnings);
+    ssh_client_free(scan.client);
+    resolver_free(scan.resolver);
+    ev_loop_destroy(scan.loop);
     return result;
 }

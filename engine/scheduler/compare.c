@@ -80,7 +80,7 @@ static void compare_with_scheduler(struct machine *machine)
 
     machine_set_hardware(&bare, machine->hardware);
     FOR_EACH (real, &bare.capacity) {
-        int64_t counted = amounts_get(&machine->capacity, real->name);
+        int64_t counted = resources_get(&machine->capacity, real->name);
 
         if (counted > real->value ||
             (counted < real->value && text_equal(real->name, RESOURCE_GPU)))

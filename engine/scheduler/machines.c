@@ -26,18 +26,18 @@ struct machine *machines_find(const struct machines *machines, const char *name)
 
 void machine_free(struct machine *machine)
 {
-    FOR_EACH (hold, &machine->holds) {
-        free(hold->text);
-        json_decref(hold->taint);
+    FOR_EACH (blocker, &machine->blockers) {
+        free(blocker->text);
+        json_decref(blocker->taint);
     }
-    free(machine->holds.items);
+    free(machine->blockers.items);
     free(machine->name);
     free(machine->group);
     json_decref(machine->hardware);
     json_decref(machine->labels);
-    amounts_free(&machine->capacity);
-    amounts_free(&machine->used);
-    amounts_free(&machine->claimed);
+    resources_free(&machine->capacity);
+    resources_free(&machine->used);
+    resources_free(&machine->claimed);
     strlist_free(&machine->remarks);
     *machine = (struct machine){ 0 };
 }
@@ -47,20 +47,20 @@ void machines_free(struct machines *machines)
     FOR_EACH (machine, machines)
         machine_free(machine);
     free(machines->items);
-    amounts_free(&machines->least);
+    resources_free(&machines->least);
     *machines = (struct machines){ 0 };
 }
 
-struct hold *machine_hold(struct machine *machine, enum prospect prospect, const char *state,
-                          const char *format, ...)
+struct blocker *machine_add_blocker(struct machine *machine, enum availability availability,
+                                    const char *state, const char *format, ...)
 {
-    struct hold *hold = APPEND(&machine->holds);
+    struct blocker *blocker = APPEND(&machine->blockers);
     va_list args;
 
     va_start(args, format);
-    *hold = (struct hold){ prospect, state, xvasprintf(format, args) };
+    *blocker = (struct blocker){ availability, state, xvasprintf(format, args) };
     va_end(args);
-    return hold;
+    return blocker;
 }
 
 bool hardware_is_sound(const json_t *hardware)
@@ -91,12 +91,12 @@ void machine_set_hardware(struct machine *machine, json_t *hardware)
     machine->hardware = json_incref(hardware);
     if (machine->scheduled)
         return;
-    amounts_set(&machine->capacity, RESOURCE_CPU,
-                json_integer_value(json_object_get(hardware, "cpus")) * MILLI);
-    amounts_set(&machine->capacity, RESOURCE_MEMORY,
-                json_integer_value(json_object_get(hardware, "memory")));
-    amounts_set(&machine->capacity, RESOURCE_GPU,
-                (int64_t)json_array_size(json_object_get(hardware, "gpus")));
+    resources_set(&machine->capacity, RESOURCE_CPU,
+                  json_integer_value(json_object_get(hardware, "cpus")) * MILLI);
+    resources_set(&machine->capacity, RESOURCE_MEMORY,
+                  json_integer_value(json_object_get(hardware, "memory")));
+    resources_set(&machine->capacity, RESOURCE_GPU,
+                  (int64_t)json_array_size(json_object_get(hardware, "gpus")));
 }
 
 bool machine_has_capacity(const struct machine *machine)
@@ -107,7 +107,7 @@ bool machine_has_capacity(const struct machine *machine)
 int64_t machine_free_amount(const struct machine *machine, const char *resource)
 {
     int64_t left =
-        amounts_get(&machine->capacity, resource) - amounts_get(&machine->used, resource);
+        resources_get(&machine->capacity, resource) - resources_get(&machine->used, resource);
 
     return left > 0 ? left : 0;
 }
@@ -151,8 +151,8 @@ char *machine_state(const struct machine *machine)
     struct strlist states = { 0 };
     char *text;
 
-    FOR_EACH (hold, &machine->holds)
-        strlist_add_once(&states, hold->state);
+    FOR_EACH (blocker, &machine->blockers)
+        strlist_add_once(&states, blocker->state);
     text = states.count ? strlist_join(&states, ",") : xstrdup("ready");
     strlist_free(&states);
     return text;

@@ -3,14 +3,19 @@
 
 #include "common/json.h"
 #include "common/strlist.h"
-#include "engine/scheduler/amounts.h"
+#include "engine/scheduler/resources.h"
 
 /* Whether a node can take some work, from best to worst. */
-enum prospect { PROSPECT_FITS, PROSPECT_NOT_NOW, PROSPECT_UNREACHABLE, PROSPECT_NEVER };
+enum availability {
+    AVAILABILITY_FITS,
+    AVAILABILITY_NOT_NOW,
+    AVAILABILITY_UNREACHABLE,
+    AVAILABILITY_NEVER
+};
 
 /* Something other than its resources that keeps work off a node. */
-struct hold {
-    enum prospect prospect;
+struct blocker {
+    enum availability availability;
     const char *state; /* one word, a constant: "drained" */
     char *text;
     json_t *taint; /* what a pod must tolerate to get past it, or NULL */
@@ -22,12 +27,12 @@ struct machine {
     json_t *hardware; /* as the built-in "inventory" tells it, with "read_at"; or NULL */
     bool scheduled;   /* the scheduler has it, so "used" is known */
     json_t *labels;   /* Kubernetes', or NULL */
-    struct amounts capacity, used;
-    struct amounts claimed; /* by other pods of the gang being judged; waiting frees none of it */
+    struct resources capacity, used;
+    struct resources claimed; /* by other pods of the gang being judged; waiting frees none of it */
     struct {
-        struct hold *items;
+        struct blocker *items;
         size_t count;
-    } holds;
+    } blockers;
     struct strlist remarks; /* how it stands out */
 };
 
@@ -35,7 +40,7 @@ struct machine {
 struct machines {
     struct machine *items;
     size_t count;
-    struct amounts least; /* what the scheduler gives any job on each of its nodes */
+    struct resources least; /* what the scheduler gives any job on each of its nodes */
 };
 
 void machines_sort(struct machines *machines);
@@ -44,8 +49,8 @@ void machines_free(struct machines *machines);
 void machine_free(struct machine *machine);
 
 /* The result is valid until the next is added. */
-struct hold *machine_hold(struct machine *machine, enum prospect prospect, const char *state,
-                          const char *format, ...) PRINTF_LIKE(4, 5);
+struct blocker *machine_add_blocker(struct machine *machine, enum availability availability,
+                                    const char *state, const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* Whether the hardware has the members that the calls below rely on. It comes from a node. */
 bool hardware_is_sound(const json_t *hardware);

@@ -11,21 +11,21 @@ enum { MEBIBYTE = 1 << 20 };
 /* The other parts of a state, such as MIXED or POWERED_DOWN, keep no job off a node. */
 static const struct {
     const char *flag, *state, *words;
-    enum prospect prospect;
+    enum availability availability;
 } states[] = {
-    { "NOT_RESPONDING", "unreachable", "slurmd does not respond", PROSPECT_UNREACHABLE },
-    { "UNKNOWN", "unreachable", "slurmd has not registered", PROSPECT_UNREACHABLE },
-    { "DOWN", "down", "down", PROSPECT_NOT_NOW },
-    { "DRAIN", "drained", "drained", PROSPECT_NOT_NOW },
-    { "FAIL", "failing", "failing", PROSPECT_NOT_NOW },
-    { "INVAL", "invalid", "registered with less than slurm.conf says", PROSPECT_NOT_NOW },
-    { "MAINT", "maintenance", "in maintenance", PROSPECT_NOT_NOW },
-    { "RESERVED", "reserved", "reserved", PROSPECT_NOT_NOW },
-    { "REBOOT", "rebooting", "to be rebooted", PROSPECT_NOT_NOW },
-    { "POWERING_DOWN", "down", "powering down", PROSPECT_NOT_NOW },
-    { "COMPLETING", "completing", "completing a job", PROSPECT_NOT_NOW },
-    { "BLOCKED", "blocked", "blocked by an exclusive job", PROSPECT_NOT_NOW },
-    { "FUTURE", "future", "not in service yet", PROSPECT_NOT_NOW },
+    { "NOT_RESPONDING", "unreachable", "slurmd does not respond", AVAILABILITY_UNREACHABLE },
+    { "UNKNOWN", "unreachable", "slurmd has not registered", AVAILABILITY_UNREACHABLE },
+    { "DOWN", "down", "down", AVAILABILITY_NOT_NOW },
+    { "DRAIN", "drained", "drained", AVAILABILITY_NOT_NOW },
+    { "FAIL", "failing", "failing", AVAILABILITY_NOT_NOW },
+    { "INVAL", "invalid", "registered with less than slurm.conf says", AVAILABILITY_NOT_NOW },
+    { "MAINT", "maintenance", "in maintenance", AVAILABILITY_NOT_NOW },
+    { "RESERVED", "reserved", "reserved", AVAILABILITY_NOT_NOW },
+    { "REBOOT", "rebooting", "to be rebooted", AVAILABILITY_NOT_NOW },
+    { "POWERING_DOWN", "down", "powering down", AVAILABILITY_NOT_NOW },
+    { "COMPLETING", "completing", "completing a job", AVAILABILITY_NOT_NOW },
+    { "BLOCKED", "blocked", "blocked by an exclusive job", AVAILABILITY_NOT_NOW },
+    { "FUTURE", "future", "not in service yet", AVAILABILITY_NOT_NOW },
 };
 
 /* "key" is " NAME=". The caller frees the value, which is NULL if there is none. */
@@ -161,13 +161,13 @@ static void read_state(struct machine *machine, const char *state, const char *r
     if (strchr(state, '@'))
         strlist_add(&flags, "REBOOT");
     for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
-        bool has_reason = reason && states[i].prospect == PROSPECT_NOT_NOW, is_set = false;
+        bool has_reason = reason && states[i].availability == AVAILABILITY_NOT_NOW, is_set = false;
 
         FOR_EACH (flag, &flags)
             is_set = is_set || text_starts_with(*flag, states[i].flag);
         if (is_set)
-            machine_hold(machine, states[i].prospect, states[i].state, "%s%s%s", states[i].words,
-                         has_reason ? ": " : "", has_reason ? reason : "");
+            machine_add_blocker(machine, states[i].availability, states[i].state, "%s%s%s",
+                                states[i].words, has_reason ? ": " : "", has_reason ? reason : "");
     }
     strlist_free(&flags);
 }
@@ -182,9 +182,10 @@ static void read_partitions(struct machine *machine, const char *line, const str
     FOR_EACH (name, &names)
         is_open = is_open || !strlist_has(closed, *name);
     if (!names.count)
-        machine_hold(machine, PROSPECT_NEVER, "unscheduled", "in no partition");
+        machine_add_blocker(machine, AVAILABILITY_NEVER, "unscheduled", "in no partition");
     else if (!is_open)
-        machine_hold(machine, PROSPECT_NOT_NOW, "down", "none of its partitions is up: %s", text);
+        machine_add_blocker(machine, AVAILABILITY_NOT_NOW, "down",
+                            "none of its partitions is up: %s", text);
     strlist_free(&names);
     free(text);
 }
@@ -200,13 +201,13 @@ static int read_node(struct machine *machine, char *line, const struct strlist *
 
     if (whole) {
         machine->scheduled = true;
-        amounts_set(&machine->capacity, RESOURCE_CPU, cpus * MILLI);
-        amounts_set(&machine->capacity, RESOURCE_MEMORY,
-                    (kept > 0 && kept <= memory ? memory - kept : memory) * MEBIBYTE);
-        amounts_set(&machine->capacity, RESOURCE_GPU, count_gres(line, " Gres=", "gpu"));
-        amounts_set(&machine->used, RESOURCE_CPU, used_cpus * MILLI);
-        amounts_set(&machine->used, RESOURCE_MEMORY, used_memory * MEBIBYTE);
-        amounts_set(&machine->used, RESOURCE_GPU, count_used_gpus(line));
+        resources_set(&machine->capacity, RESOURCE_CPU, cpus * MILLI);
+        resources_set(&machine->capacity, RESOURCE_MEMORY,
+                      (kept > 0 && kept <= memory ? memory - kept : memory) * MEBIBYTE);
+        resources_set(&machine->capacity, RESOURCE_GPU, count_gres(line, " Gres=", "gpu"));
+        resources_set(&machine->used, RESOURCE_CPU, used_cpus * MILLI);
+        resources_set(&machine->used, RESOURCE_MEMORY, used_memory * MEBIBYTE);
+        resources_set(&machine->used, RESOURCE_GPU, count_used_gpus(line));
         read_state(machine, state, reason);
         read_partitions(machine, line, closed);
     }
@@ -237,7 +238,7 @@ int slurm_parse(const char *scontrol_output, struct machines *machines, struct e
     }
     strlist_free(&lines);
     strlist_free(&closed);
-    amounts_set(&machines->least, RESOURCE_CPU, MILLI);
+    resources_set(&machines->least, RESOURCE_CPU, MILLI);
     machines_sort(machines);
     return result;
 }

@@ -45,14 +45,14 @@ void ssh_client_use_cores(struct ssh_client *client)
 
 void ssh_client_take_warnings(struct ssh_client *client, struct strlist *warnings)
 {
-    groups_sort_by_name(&client->skipped_jumps);
-    for (const struct group *jump = client->skipped_jumps; jump; jump = jump->hh.next) {
+    node_buckets_sort_by_name(&client->skipped_jumps);
+    for (const struct node_bucket *jump = client->skipped_jumps; jump; jump = jump->hh.next) {
         char *range = noderange_fold(&jump->nodes);
 
         strlist_addf(warnings, "passed over %s for %s: %s", jump->key, range, jump->example);
         free(range);
     }
-    groups_free(&client->skipped_jumps);
+    node_buckets_free(&client->skipped_jumps);
 }
 
 void ssh_client_free(struct ssh_client *client)
@@ -60,7 +60,7 @@ void ssh_client_free(struct ssh_client *client)
     if (!client)
         return;
     jump_hosts_free(client);
-    groups_free(&client->skipped_jumps);
+    node_buckets_free(&client->skipped_jumps);
     loop_pool_free(client->loop_pool);
     resolver_free(client->resolver);
     trust_free(client->trust);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/pairs.h"
-#include "engine/groups.h"
 #include "engine/names/resolver.h"
+#include "engine/node_buckets.h"
 #include "engine/ssh/identity/keyring.h"
 #include "engine/ssh/loop_pool.h"
 #include "engine/ssh/ssh.h"
@@ -17,7 +17,8 @@ struct ssh_client {
     struct resolver *resolver;
     struct loop_pool *loop_pool; /* or NULL */
     struct jump_host *jump_hosts;
-    struct group *skipped_jumps; /* by service node, the nodes for which a later one stood in */
+    struct node_bucket
+        *skipped_jumps; /* by service node, the nodes for which a later one stood in */
     size_t sessions;
     ev_timer stall_timer; /* while there are any */
     ev_tstamp last_stall_check;

@@ -96,11 +96,11 @@ void session_disconnect(struct ssh_session *session)
 static void note_skipped_jumps(const struct ssh_session *session)
 {
     FOR_EACH (jump, &session->given_up) {
-        struct group *group =
-            groups_add(&session->client->skipped_jumps, jump->name, session->host.name);
+        struct node_bucket *bucket =
+            node_buckets_add(&session->client->skipped_jumps, jump->name, session->host.name);
 
-        if (!group->example)
-            group->example = xstrdup(jump->value);
+        if (!bucket->example)
+            bucket->example = xstrdup(jump->value);
     }
 }
 

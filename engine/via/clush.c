@@ -21,7 +21,7 @@ enum { TOPOLOGY, HOSTS, FILE_COUNT };
 
 struct clush_call {
     const struct clush_input *input;
-    struct audience *audience;
+    struct clush_nodes *nodes;
     struct buffer *stderr_text;
     int files[FILE_COUNT];
     int to[2], from[2];
@@ -37,7 +37,7 @@ struct clush_call {
 static int make_files(struct clush_call *call, struct error *err)
 {
     struct buffer texts[FILE_COUNT] = { 0 };
-    int result = topology_write(call->audience, &texts[TOPOLOGY], &texts[HOSTS], err);
+    int result = topology_write(call->nodes, &texts[TOPOLOGY], &texts[HOSTS], err);
 
     for (int i = 0; i < FILE_COUNT; i++) {
         call->files[i] = memfd_create("clush", 0);
@@ -56,7 +56,7 @@ static void make_words(const struct clush_call *call, const struct ssh_settings 
     strlist_add(words, "clush");
     strlist_addf(words, "--topology=/proc/self/fd/%d", call->files[TOPOLOGY]);
     strlist_addf(words, "--hostfile=/proc/self/fd/%d", call->files[HOSTS]);
-    strlist_addf(words, "--fanout=%zu", 2 * call->audience->count);
+    strlist_addf(words, "--fanout=%zu", 2 * call->nodes->count);
     strlist_addf(words, "--connect_timeout=%d", ssh->connect_timeout);
     strlist_addf(words, "--user=%s", ssh->user);
     strlist_add(words, "--color=never");
@@ -93,10 +93,10 @@ static int start(struct clush_call *call, const struct ssh_settings *ssh, const 
 
 static int compare_name(const void *name, const void *node)
 {
-    return strcmp(name, ((const struct addressee *)node)->name);
+    return strcmp(name, ((const struct clush_node *)node)->name);
 }
 
-static void take_words(struct addressee *node, const char *words)
+static void take_words(struct clush_node *node, const char *words)
 {
     unsigned long got;
 
@@ -116,7 +116,7 @@ static void take_words(struct addressee *node, const char *words)
 static void take_line(struct clush_call *call, char *line)
 {
     const char *mark = strstr(line, WIRE_MARK " ");
-    struct addressee *node;
+    struct clush_node *node;
 
     if (!mark) {
         if (!strstr(line, "exited with exit code") && *line) {
@@ -127,7 +127,7 @@ static void take_line(struct clush_call *call, char *line)
     }
     mark += strlen(WIRE_MARK " ");
     line[strcspn(line, ": ")] = '\0';
-    node = bsearch(line, call->audience->items, call->audience->count, sizeof(*node), compare_name);
+    node = bsearch(line, call->nodes->items, call->nodes->count, sizeof(*node), compare_name);
     if (node && node->is_called)
         take_words(node, mark);
 }
@@ -161,7 +161,7 @@ static bool may_send(struct clush_call *call)
     if (call->piece == call->input->head || call->sent < call->allowed)
         return true;
     call->allowed = UINT64_MAX;
-    FOR_EACH (node, call->audience) {
+    FOR_EACH (node, call->nodes) {
         if (node->is_awaited && is_overdue && node->got + WINDOW <= call->sent)
             node->is_awaited = false;
         if (node->is_awaited && node->got + WINDOW < call->allowed)
@@ -213,10 +213,10 @@ static void converse(struct clush_call *call, int timeout)
 }
 
 int clush_run(const struct settings *settings, const char *command, const struct clush_input *input,
-              struct audience *audience, struct buffer *stderr_text, struct error *err)
+              struct clush_nodes *nodes, struct buffer *stderr_text, struct error *err)
 {
     struct clush_call call = { input,
-                               audience,
+                               nodes,
                                stderr_text,
                                { -1, -1 },
                                { -1, -1 },
@@ -225,11 +225,11 @@ int clush_run(const struct settings *settings, const char *command, const struct
                                .silence_limit = SILENCE_FACTOR * settings->ssh.connect_timeout };
     int result;
 
-    FOR_EACH (node, audience) {
+    FOR_EACH (node, nodes) {
         if (node->is_called) {
             free(node->answer);
             free(node->need);
-            *node = (struct addressee){ node->name, node->gateway, true };
+            *node = (struct clush_node){ node->name, node->gateway, true };
         }
         node->is_awaited = node->is_called;
     }

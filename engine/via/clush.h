@@ -5,7 +5,7 @@
 #include "engine/job/targets.h"
 #include "engine/settings.h"
 
-struct addressee {
+struct clush_node {
     const char *name, *gateway;
     bool is_called;
     char *answer; /* its last line with WIRE_MARK, without that, other than "got"; or NULL */
@@ -16,8 +16,8 @@ struct addressee {
 };
 
 /* Sorted by name. */
-struct audience {
-    struct addressee *items;
+struct clush_nodes {
+    struct clush_node *items;
     size_t count;
 };
 
@@ -37,4 +37,4 @@ int clush_timeout(const struct settings *settings);
 /* Calls the nodes with "is_called", and sets their answers anew. It fails only if clush cannot run;
  * *complaint gets the last thing that clush said besides. */
 int clush_run(const struct settings *settings, const char *command, const struct clush_input *input,
-              struct audience *audience, struct buffer *stderr_text, struct error *err);
+              struct clush_nodes *nodes, struct buffer *stderr_text, struct error *err);

@@ -19,7 +19,7 @@ static void add_route(struct buffer *topology, const char *from, const struct st
     free(list);
 }
 
-int topology_write(const struct audience *audience, struct buffer *topology, struct buffer *hosts,
+int topology_write(const struct clush_nodes *nodes, struct buffer *topology, struct buffer *hosts,
                    struct error *err)
 {
     struct strlist gateways = { 0 };
@@ -28,7 +28,7 @@ int topology_write(const struct audience *audience, struct buffer *topology, str
     if (uname(&here) < 0)
         return error_errno(err, "cannot learn this host's name");
     here.nodename[strcspn(here.nodename, ".")] = '\0';
-    FOR_EACH (node, audience) {
+    FOR_EACH (node, nodes) {
         if (node->is_called) {
             strlist_add(&gateways, node->gateway);
             buffer_printf(hosts, "%s\n", node->name);
@@ -40,7 +40,7 @@ int topology_write(const struct audience *audience, struct buffer *topology, str
     FOR_EACH (gateway, &gateways) {
         struct strlist behind = { 0 };
 
-        FOR_EACH (node, audience)
+        FOR_EACH (node, nodes)
             if (node->is_called && text_equal(node->gateway, *gateway))
                 strlist_add(&behind, node->name);
         add_route(topology, *gateway, &behind);

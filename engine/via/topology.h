@@ -7,5 +7,5 @@
 bool topology_takes_name(const char *name);
 
 /* For the nodes that are called. */
-int topology_write(const struct audience *audience, struct buffer *topology, struct buffer *hosts,
+int topology_write(const struct clush_nodes *nodes, struct buffer *topology, struct buffer *hosts,
                    struct error *err);

@@ -182,7 +182,7 @@ bool fuzz_boot_notify(const struct buffer *input)
 
 static void use_machines(struct machines *machines)
 {
-    struct demand demand = { 2, .rails = 1 };
+    struct resource_request request = { 2, .rails = 1 };
     struct fit fit;
 
     FOR_EACH (machine, machines) {
@@ -192,10 +192,10 @@ static void use_machines(struct machines *machines)
             REQUIRE(amount->value >= 0 && *amount_words(amount->name, amount->value).text);
     }
     machines_compare(machines);
-    amounts_set(&demand.each, RESOURCE_CPU, MILLI);
-    fit_judge(machines, &demand, &fit);
+    resources_set(&request.each, RESOURCE_CPU, MILLI);
+    fit_judge(machines, &request, &fit);
     fit_free(&fit);
-    amounts_free(&demand.each);
+    resources_free(&request.each);
 }
 
 bool fuzz_slurm(const struct buffer *input)

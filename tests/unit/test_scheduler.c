@@ -112,12 +112,12 @@ TEST(a_pod_counts_as_in_kubernetes)
 
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         json_t *pod = parse(cases[i].pod);
-        struct amounts requests = { 0 };
+        struct resources requests = { 0 };
         struct error err;
 
         assert_int_equal(kube_pod_requests(pod, &requests, &err), 0);
-        assert_int_equal(amounts_get(&requests, RESOURCE_CPU), cases[i].cpu);
-        amounts_free(&requests);
+        assert_int_equal(resources_get(&requests, RESOURCE_CPU), cases[i].cpu);
+        resources_free(&requests);
         json_decref(pod);
     }
 }
@@ -158,22 +158,22 @@ TEST(each_node_is_judged_by_itself)
         int64_t count, cpus;
         const char *spec;
         int64_t fitting;
-        enum prospect verdict;
+        enum availability verdict;
     } cases[] = {
-        { 2, 4, "{}", 2, PROSPECT_FITS },
-        { 2, 6, "{}", 1, PROSPECT_NOT_NOW }, /* though 12 are free in all */
-        { 4, 1, "{}", 2, PROSPECT_UNREACHABLE },
-        { 1, 9, "{}", 0, PROSPECT_NEVER },
-        { 3, 1, "{'tolerations':[{'key':'k','value':'v'}]}", 3, PROSPECT_FITS },
-        { 3, 1, "{'tolerations':[{'operator':'Exists'}]}", 3, PROSPECT_FITS },
-        { 3, 1, "{'tolerations':[{'key':'k','value':'w'}]}", 2, PROSPECT_NOT_NOW },
+        { 2, 4, "{}", 2, AVAILABILITY_FITS },
+        { 2, 6, "{}", 1, AVAILABILITY_NOT_NOW }, /* though 12 are free in all */
+        { 4, 1, "{}", 2, AVAILABILITY_UNREACHABLE },
+        { 1, 9, "{}", 0, AVAILABILITY_NEVER },
+        { 3, 1, "{'tolerations':[{'key':'k','value':'v'}]}", 3, AVAILABILITY_FITS },
+        { 3, 1, "{'tolerations':[{'operator':'Exists'}]}", 3, AVAILABILITY_FITS },
+        { 3, 1, "{'tolerations':[{'key':'k','value':'w'}]}", 2, AVAILABILITY_NOT_NOW },
         { 3, 1, "{'tolerations':[{'operator':'Exists','effect':'NoSchedule'}]}", 2,
-          PROSPECT_NOT_NOW },
-        { 2, 1, "{'nodeSelector':{'a':''}}", 1, PROSPECT_NEVER },
-        { 2, 1, AFFINITY(TERM("a", "Exists", "") "," TERM("b", "In", "''")), 2, PROSPECT_FITS },
-        { 1, 1, AFFINITY(TERM("a", "NotIn", "''")), 1, PROSPECT_FITS },
-        { 1, 1, AFFINITY(TERM("rack", "Gt", "'7'") ",{}"), 0, PROSPECT_NEVER },
-        { 1, 1, AFFINITY(TERM("rack", "Lt", "'10'")), 2, PROSPECT_FITS },
+          AVAILABILITY_NOT_NOW },
+        { 2, 1, "{'nodeSelector':{'a':''}}", 1, AVAILABILITY_NEVER },
+        { 2, 1, AFFINITY(TERM("a", "Exists", "") "," TERM("b", "In", "''")), 2, AVAILABILITY_FITS },
+        { 1, 1, AFFINITY(TERM("a", "NotIn", "''")), 1, AVAILABILITY_FITS },
+        { 1, 1, AFFINITY(TERM("rack", "Gt", "'7'") ",{}"), 0, AVAILABILITY_NEVER },
+        { 1, 1, AFFINITY(TERM("rack", "Lt", "'10'")), 2, AVAILABILITY_FITS },
     };
     struct machines machines = { 0 };
 
@@ -181,15 +181,15 @@ TEST(each_node_is_judged_by_itself)
     assert_int_equal(machine_free_amount(machines_find(&machines, "a"), RESOURCE_GPU), 3);
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         json_t *spec = parse(cases[i].spec);
-        struct demand demand = { cases[i].count, .spec = spec };
+        struct resource_request request = { cases[i].count, .spec = spec };
         struct fit fit;
 
-        amounts_set(&demand.each, RESOURCE_CPU, cases[i].cpus * MILLI);
-        fit_judge(&machines, &demand, &fit);
-        assert_int_equal(fit.places[PROSPECT_FITS], cases[i].fitting);
+        resources_set(&request.each, RESOURCE_CPU, cases[i].cpus * MILLI);
+        fit_judge(&machines, &request, &fit);
+        assert_int_equal(fit.places[AVAILABILITY_FITS], cases[i].fitting);
         assert_int_equal(fit_verdict(&fit), cases[i].verdict);
         fit_free(&fit);
-        amounts_free(&demand.each);
+        resources_free(&request.each);
         json_decref(spec);
     }
     machines_free(&machines);
@@ -276,11 +276,11 @@ TEST(scontrol_is_read_in_its_old_and_new_forms)
     assert_int_equal(machine_free_amount(node, RESOURCE_CPU), 58000);
     assert_int_equal(machine_free_amount(node, RESOURCE_MEMORY), GI);
     assert_int_equal(machine_free_amount(node, RESOURCE_GPU), 3);
-    assert_int_equal(node->holds.count, 0);
+    assert_int_equal(node->blockers.count, 0);
     node = machines_find(&machines, "old");
     states = machine_state(node);
     assert_string_equal(states, "unreachable,down,drained,unscheduled");
-    assert_string_equal(node->holds.items[1].text, "down: Not responding");
+    assert_string_equal(node->blockers.items[1].text, "down: Not responding");
     free(states);
     machines_free(&machines);
     assert_int_equal(slurm_parse("NodeName=cut CPUAlloc=0", &machines, &err), -1);
@@ -292,7 +292,7 @@ TEST(a_shared_gpu_is_in_use_and_a_closed_partition_holds_its_nodes)
     static const struct {
         const char *used, *partitions;
         int64_t gpus;
-        size_t holds;
+        size_t blockers;
     } cases[] = {
         { "gpu:0,shard:0", "up", 0, 0 },
         { "gpu:a:0(IDX:N/A),shard:a:3(IDX:0-1,3),shard:b:0(IDX:N/A)", "up", 3, 0 },
@@ -311,8 +311,8 @@ TEST(a_shared_gpu_is_in_use_and_a_closed_partition_holds_its_nodes)
         struct error err;
 
         assert_int_equal(slurm_parse(answer, &machines, &err), 0);
-        assert_int_equal(amounts_get(&machines.items[0].used, RESOURCE_GPU), cases[i].gpus);
-        assert_int_equal(machines.items[0].holds.count, cases[i].holds);
+        assert_int_equal(resources_get(&machines.items[0].used, RESOURCE_GPU), cases[i].gpus);
+        assert_int_equal(machines.items[0].blockers.count, cases[i].blockers);
         machines_free(&machines);
         free(answer);
     }

@@ -71,7 +71,7 @@ static int change(struct command *command, struct dhcp_update *update,
     const struct arguments *arguments = &command->arguments;
     bool all = flag_given(arguments, 'a');
     struct buffer preview = { 0 };
-    struct group *refused = NULL;
+    struct node_bucket *refused = NULL;
     size_t faults;
 
     if (dhcp_update_adopt(update, config, flag_given(arguments, 'd') ? nodes : NULL, err) < 0)
@@ -82,7 +82,7 @@ static int change(struct command *command, struct dhcp_update *update,
         dhcp_hosts_refresh(&update->hosts, config,
                            all || arguments->words.count ? nodes : &(struct strlist){ 0 }, all,
                            &refused);
-    groups_note(&refused, command->db, db_fault);
+    node_buckets_note(&refused, command->db, db_fault);
     if (dhcp_update_plan(update, config, err) < 0)
         return -1;
     faults = db_fault_count(command->db);

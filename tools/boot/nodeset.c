@@ -96,7 +96,7 @@ static int plan_dhcp(const struct command *command, struct netboot_config *confi
 {
     const char *setting = site_value(command->db, "dhcpsetup");
     bool wanted = true, removes = request->next == NEXT_OFFLINE;
-    struct group *refused = NULL;
+    struct node_bucket *refused = NULL;
 
     if ((setting && text_to_flag(setting, &wanted) && !wanted) || db_fault_count(command->db))
         return 0;
@@ -109,7 +109,7 @@ static int plan_dhcp(const struct command *command, struct netboot_config *confi
         dhcp_hosts_remove(&update->hosts, command->db, nodes);
     else
         dhcp_hosts_refresh(&update->hosts, config, nodes, false, &refused);
-    groups_note(&refused, command->db, db_fault);
+    node_buckets_note(&refused, command->db, db_fault);
     return dhcp_update_plan(update, config, err);
 }
 
@@ -146,7 +146,7 @@ static int set_states(struct command *command, const struct nodeset_request *req
         (command->dry_run || boot_files_begin(&files, command->db, command->settings, err) == 0) &&
         netboot_config_open(&config, command->db, err) == 0 &&
         nodeset_plan(&config, command->settings, request, nodes, &files.plan, err) == 0) {
-        groups_note(&files.plan.faults, command->db, db_fault);
+        node_buckets_note(&files.plan.faults, command->db, db_fault);
         result = plan_dhcp(command, &config, request, nodes, &dhcp, err) < 0
                      ? -1
                      : apply(command, &files, &dhcp, err);
@@ -173,7 +173,7 @@ static int run_prescripts(const struct command *command, const struct prescripts
 {
     if (!command->dry_run)
         return prescripts_run(prescripts, say, err);
-    for (const struct group *list = prescripts->lists; list; list = list->hh.next)
+    for (const struct node_bucket *list = prescripts->lists; list; list = list->hh.next)
         printf("would run prescripts-%s: %s\n", prescripts->column, list->key);
     return 0;
 }

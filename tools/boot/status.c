@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "db/range/noderange.h"
 #include "engine/boot/status/cluster_health.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -121,14 +121,14 @@ static struct libscols_table *make_table(void)
     return table;
 }
 
-static void add_row(struct libscols_table *table, const struct group *group)
+static void add_row(struct libscols_table *table, const struct node_bucket *bucket)
 {
     struct libscols_line *line = scols_table_new_line(table, NULL);
     struct strlist cells = { 0 };
 
-    strlist_split_fields(&cells, group->key, "\t");
-    strlist_addf(&cells, "%zu", group->nodes.count);
-    strlist_add_owned(&cells, noderange_fold(&group->nodes));
+    strlist_split_fields(&cells, bucket->key, "\t");
+    strlist_addf(&cells, "%zu", bucket->nodes.count);
+    strlist_add_owned(&cells, noderange_fold(&bucket->nodes));
     for (size_t i = 0; i < cells.count; i++)
         if (!line || scols_line_set_data(line, i, cells.items[i]) != 0)
             out_of_memory();
@@ -149,7 +149,7 @@ static const char *copy_line(struct screen *screen, const char *text)
 /* The worst come last, next to the prompt. On a terminal each row has its sign in front. */
 static void draw_table(struct screen *screen, const struct cluster_health *cluster)
 {
-    struct group *groups[ARRAY_LENGTH(looks)] = { 0 };
+    struct node_bucket *buckets[ARRAY_LENGTH(looks)] = { 0 };
     struct libscols_table *table = make_table();
     const char *rest;
     char *text;
@@ -157,23 +157,23 @@ static void draw_table(struct screen *screen, const struct cluster_health *clust
     FOR_EACH (node, cluster) {
         char *columns = describe(node);
 
-        groups_add(&groups[node->health], columns, node->node);
+        node_buckets_add(&buckets[node->health], columns, node->node);
         free(columns);
     }
     for (size_t health = 0; health < ARRAY_LENGTH(looks); health++)
-        for (const struct group *group = groups[health]; group; group = group->hh.next)
-            add_row(table, group);
+        for (const struct node_bucket *bucket = buckets[health]; bucket; bucket = bucket->hh.next)
+            add_row(table, bucket);
     if (scols_print_table_to_string(table, &text) != 0)
         out_of_memory();
     buffer_add_text(&screen->text, screen->terminal ? " " : "");
     rest = copy_line(screen, text);
     for (size_t health = 0; health < ARRAY_LENGTH(looks); health++) {
-        for (size_t rows = HASH_COUNT(groups[health]); rows--;) {
+        for (size_t rows = HASH_COUNT(buckets[health]); rows--;) {
             if (screen->terminal)
                 add_sign(screen, health);
             rest = copy_line(screen, rest);
         }
-        groups_free(&groups[health]);
+        node_buckets_free(&buckets[health]);
     }
     scols_unref_table(table);
     free(text);

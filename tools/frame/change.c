@@ -177,8 +177,7 @@ int change_finish_with(struct command *command, struct boot_files *files, struct
         return -1;
     db_validate(command->db);
     if (stop_at_faults(command, "", err) < 0 ||
-        check_change(command->db, settings->strict, err) < 0 ||
-        check_lookalikes(command->db, err) < 0 ||
+        check_change(command->db, settings->strict, err) < 0 || check_typos(command->db, err) < 0 ||
         stop_at_faults(command, ", as railyard.conf says strict = true", err) < 0)
         return -1;
     if (command->dry_run) {

@@ -45,7 +45,8 @@ static int check_request(const struct command *command, struct error *err)
     if (flag_given(&command->arguments, 'n') && access(settings->hosts_file, F_OK) == 0 &&
         db_require_nodes(command->db, settings->hosts_file, "lines", err) < 0)
         return -1;
-    if (!command->dry_run && settings_xcat_rules(settings) && is_system_file(settings->hosts_file))
+    if (!command->dry_run && settings_xcat_is_active(settings) &&
+        is_system_file(settings->hosts_file))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and writes /etc/hosts; in railyard.conf, set "
                          "take_over = true or another hosts_file");

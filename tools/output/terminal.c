@@ -7,7 +7,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 long terminal_control_code(const char *bytes, size_t size)
 {
@@ -207,12 +207,12 @@ void terminal_paint(FILE *stream, const char *result, const char *text)
     fputs(text, stream);
 }
 
-void terminal_say_groups(const struct group *groups, const char *indent, FILE *stream)
+void terminal_say_buckets(const struct node_bucket *buckets, const char *indent, FILE *stream)
 {
-    for (const struct group *group = groups; group; group = group->hh.next) {
-        char *range = noderange_fold(&group->nodes);
+    for (const struct node_bucket *bucket = buckets; bucket; bucket = bucket->hh.next) {
+        char *range = noderange_fold(&bucket->nodes);
 
-        terminal_say(stream, "%s%s: %s", indent, range, group->key);
+        terminal_say(stream, "%s%s: %s", indent, range, bucket->key);
         free(range);
     }
 }

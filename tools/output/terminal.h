@@ -35,5 +35,5 @@ int terminal_width(FILE *stream);
 void terminal_paint(FILE *stream, const char *result, const char *text);
 
 /* A line "RANGE: KEY" for each. */
-struct group;
-void terminal_say_groups(const struct group *groups, const char *indent, FILE *stream);
+struct node_bucket;
+void terminal_say_buckets(const struct node_bucket *buckets, const char *indent, FILE *stream);

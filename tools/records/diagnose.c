@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 #include "engine/run/retry.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
@@ -28,27 +28,28 @@ static enum failure failure_of(const struct run_record *run, const struct node_r
 }
 
 /* A group's key is "RESULT:FAILURE:CAUSE", where FAILURE is the number of an enum failure. */
-static struct group *add_to_group(struct group **groups, const char *result, enum failure failure,
-                                  const char *cause, const char *node)
+static struct node_bucket *add_to_group(struct node_bucket **buckets, const char *result,
+                                        enum failure failure, const char *cause, const char *node)
 {
     char *key = xasprintf("%s:%d:%s", result, (int)failure, cause);
-    struct group *group = groups_add(groups, key, node);
+    struct node_bucket *bucket = node_buckets_add(buckets, key, node);
 
     free(key);
-    return group;
+    return bucket;
 }
-static void gather(struct group **groups, const struct run_record *run,
+static void gather(struct node_bucket **buckets, const struct run_record *run,
                    const struct node_record *node)
 {
     const char *result = records_result(run, node);
     char *cause = advice_generalize(node->cause ? node->cause : "not started", node->node);
-    struct group *group = add_to_group(groups, result, failure_of(run, node), cause, node->node);
+    struct node_bucket *bucket =
+        add_to_group(buckets, result, failure_of(run, node), cause, node->node);
 
-    if (group->nodes.count == 1 && node->cause && !text_equal(cause, node->cause))
-        group->example = xasprintf("%s: %s", node->node, node->cause);
-    else if (!group->example && node->last_line &&
+    if (bucket->nodes.count == 1 && node->cause && !text_equal(cause, node->cause))
+        bucket->example = xasprintf("%s: %s", node->node, node->cause);
+    else if (!bucket->example && node->last_line &&
              (node->failure == FAIL_EXIT_STATUS || !node->failure))
-        group->example = xasprintf("%s printed last: %s", node->node, node->last_line);
+        bucket->example = xasprintf("%s printed last: %s", node->node, node->last_line);
     free(cause);
 }
 
@@ -74,28 +75,28 @@ static char *way_to_reach_spared(const struct run_record *run, const char *range
                      run->verb, range);
 }
 
-static json_t *describe_group(const struct run_record *run, bool is_latest,
-                              const struct strlist *spared, const struct group *group)
+static json_t *describe_bucket(const struct run_record *run, bool is_latest,
+                               const struct strlist *spared, const struct node_bucket *bucket)
 {
-    char *result = xstrndup(group->key, strcspn(group->key, ":"));
+    char *result = xstrndup(bucket->key, strcspn(bucket->key, ":"));
     char *cause;
-    enum failure failure = (enum failure)strtol(group->key + strlen(result) + 1, &cause, 10);
-    char *range = noderange_fold(&group->nodes);
-    json_t *object = json_must(json_pack("{sI}", "count", (json_int_t)group->nodes.count));
+    enum failure failure = (enum failure)strtol(bucket->key + strlen(result) + 1, &cause, 10);
+    char *range = noderange_fold(&bucket->nodes);
+    json_t *object = json_must(json_pack("{sI}", "count", (json_int_t)bucket->nodes.count));
 
     json_put_text(object, "nodes", range);
     json_put_text(object, "result", result);
     json_put_text(object, "cause", cause + 1);
     json_put_if_set(object, "failure", failure_name(failure));
-    if (group->example)
-        json_put_text(object, "example", group->example);
+    if (bucket->example)
+        json_put_text(object, "example", bucket->example);
     if (!text_equal(result, RUNS_RUNNING) && !text_equal(result, RUNS_WAITING)) {
         char *again =
-            text_equal(result, "undone") && strlist_sorted_has(spared, group->nodes.items[0])
+            text_equal(result, "undone") && strlist_sorted_has(spared, bucket->nodes.items[0])
                 ? way_to_reach_spared(run, range)
                 : way_to_repeat(run, is_latest, range);
         char *advice = advice_for(failure, &(struct advice_context){ .range = range,
-                                                                     .node = group->nodes.items[0],
+                                                                     .node = bucket->nodes.items[0],
                                                                      .run = run->id,
                                                                      .again = again });
 
@@ -113,22 +114,22 @@ static json_t *describe_causes(const struct run_record *run, bool is_latest,
                                const struct strlist *spared)
 {
     json_t *causes = json_must(json_array());
-    struct group *groups = NULL;
+    struct node_bucket *buckets = NULL;
 
     FOR_EACH (node, nodes)
         if (!result_is_success(node->result))
-            gather(&groups, run, node);
-    groups_sort_by_size(&groups);
+            gather(&buckets, run, node);
+    node_buckets_sort_by_size(&buckets);
     FOR_EACH (node, left_out)
         add_to_group(
-            &groups, "undone", FAIL_NOT_STARTED,
+            &buckets, "undone", FAIL_NOT_STARTED,
             strlist_sorted_has(spared, *node)
                 ? "it owes the work, but a run of this work excluded it"
                 : "another run of this work left it, and it was outside this one's noderange",
             *node);
-    for (const struct group *group = groups; group; group = group->hh.next)
-        json_push(causes, describe_group(run, is_latest, spared, group));
-    groups_free(&groups);
+    for (const struct node_bucket *bucket = buckets; bucket; bucket = bucket->hh.next)
+        json_push(causes, describe_bucket(run, is_latest, spared, bucket));
+    node_buckets_free(&buckets);
     return causes;
 }
 

@@ -55,7 +55,7 @@ static int check(struct command *command, struct error *err)
         return -1;
     check_networks(command->db, &issues);
     check_groups(command->db, &issues);
-    check_nodes(command->db, &nodes, CHECK_DEFINITIONS | CHECK_SURROUNDINGS, &issues);
+    check_nodes(command->db, &nodes, CHECK_DEFINITIONS | CHECK_REFERENCES, &issues);
     check_scripts(command->db, &nodes, &issues);
     status = check_commands(command->db, command->settings, &nodes, !command->arguments.words.count,
                             &issues, err);

@@ -24,26 +24,27 @@ static void read_kept(const struct spool *output, struct buffer *text)
     spool_read(output, SPOOL_HALF, output->length, text);
 }
 
-static bool store(struct fold *fold, struct group *group, const struct buffer *text)
+static bool store(struct fold *fold, struct node_bucket *bucket, const struct buffer *text)
 {
     fold->store = fold->store ? fold->store : tmpfile();
-    group->from = fold->store ? lseek(fileno(fold->store), 0, SEEK_END) : -1;
-    group->size = (off_t)text->length;
-    return group->from >= 0 && write(fileno(fold->store), text->data, text->length) == group->size;
+    bucket->from = fold->store ? lseek(fileno(fold->store), 0, SEEK_END) : -1;
+    bucket->size = (off_t)text->length;
+    return bucket->from >= 0 &&
+           write(fileno(fold->store), text->data, text->length) == bucket->size;
 }
 
 void fold_add(struct fold *fold, const char *node, const struct spool *output)
 {
     struct buffer text = { 0 };
-    struct group *group;
+    struct node_bucket *bucket;
 
     if (!output->length)
         return;
     read_kept(output, &text);
-    group = groups_add(&fold->groups, digest_of_bytes(text.data, text.length).text, node);
-    if (group->nodes.count == 1 && !store(fold, group, &text))
-        group->size = 0;
-    if (!group->size) {
+    bucket = node_buckets_add(&fold->buckets, digest_of_bytes(text.data, text.length).text, node);
+    if (bucket->nodes.count == 1 && !store(fold, bucket, &text))
+        bucket->size = 0;
+    if (!bucket->size) {
         print_heading(node, 1);
         fwrite(text.data, 1, text.length, stdout);
         putchar('\n');
@@ -51,13 +52,13 @@ void fold_add(struct fold *fold, const char *node, const struct spool *output)
     buffer_free(&text);
 }
 
-static void print_group(const struct fold *fold, const struct group *group)
+static void print_bucket(const struct fold *fold, const struct node_bucket *bucket)
 {
-    char *range = noderange_fold(&group->nodes), bytes[65536];
-    off_t at = group->from, end = at + group->size;
+    char *range = noderange_fold(&bucket->nodes), bytes[65536];
+    off_t at = bucket->from, end = at + bucket->size;
     ssize_t got;
 
-    print_heading(range, group->nodes.count);
+    print_heading(range, bucket->nodes.count);
     while (at < end &&
            (got = pread(fileno(fold->store), bytes,
                         end - at < (off_t)sizeof(bytes) ? (size_t)(end - at) : sizeof(bytes), at)) >
@@ -71,11 +72,11 @@ static void print_group(const struct fold *fold, const struct group *group)
 
 void fold_finish(struct fold *fold)
 {
-    groups_sort_by_name(&fold->groups);
-    for (const struct group *group = fold->groups; group; group = group->hh.next)
-        if (group->size)
-            print_group(fold, group);
-    groups_free(&fold->groups);
+    node_buckets_sort_by_name(&fold->buckets);
+    for (const struct node_bucket *bucket = fold->buckets; bucket; bucket = bucket->hh.next)
+        if (bucket->size)
+            print_bucket(fold, bucket);
+    node_buckets_free(&fold->buckets);
     if (fold->store)
         fclose(fold->store);
     fold->store = NULL;

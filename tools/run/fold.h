@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 #include "common/spool.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 /* All zero is empty. Each different output is kept once, in a file. */
 struct fold {
-    struct group *groups;
+    struct node_bucket *buckets;
     FILE *store;
 };
 

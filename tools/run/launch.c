@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/via/stage.h"
+#include "engine/via/preseed.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/run/rollout_policy.h"
@@ -272,7 +272,7 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
         return error_errno(err, "cannot ignore SIGPIPE");
     if (flag_given(&launch->arguments, FLAG_VIA) && launch->mode == JOB_APPLY &&
-        via_stage(&launch->settings, &launch->rollout, &launch->notes, err) < 0)
+        clustershell_preseed(&launch->settings, &launch->rollout, &launch->notes, err) < 0)
         return -1;
     print_notes(launch);
     policy = rollout_policy_describe(&launch->request.policy);

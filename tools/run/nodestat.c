@@ -97,7 +97,8 @@ static int store(const struct command *command, const struct strlist *nodes,
     return result;
 }
 
-static int survey(const struct command *command, const struct targets *targets, struct error *err)
+static int probe_and_print(const struct command *command, const struct targets *targets,
+                           struct error *err)
 {
     const int ports[SERVICE_COUNT] = {
         [PBS] = 15002, [SSHD] = command->settings->ssh.port, [XEND] = 8002
@@ -135,7 +136,7 @@ static int perform(struct command *command, struct error *err)
     status = targets_load(&targets, command->settings->state_folder,
                           &(struct node_selector){ command->arguments.words.items[0] }, err);
     if (status == 0)
-        status = survey(command, &targets, err);
+        status = probe_and_print(command, &targets, err);
     targets_free(&targets);
     return status;
 }

@@ -24,7 +24,7 @@ struct printer {
     struct buffer lines; /* on their way out */
     struct tally tally;
     struct fold fold;
-    struct group *failures; /* for --fold */
+    struct node_bucket *failures; /* for --fold */
     struct strlist unchecked;
     bool has_lost_output;
 };
@@ -206,7 +206,7 @@ static void print_failure(struct printer *printer, const struct report *report)
     text = xasprintf("%s: %s", outcome_name(report->outcome), report->cause);
     tally_erase(&printer->tally);
     if (printer->style.fold)
-        groups_add(&printer->failures, text, report->node);
+        node_buckets_add(&printer->failures, text, report->node);
     else
         terminal_say(stderr, "%s: %s", report->node, text);
     free(text);
@@ -289,8 +289,8 @@ static void print_closing(struct printer *printer)
     const struct tally *tally = &printer->tally;
     char *unchecked = strlist_join(&printer->unchecked, ", ");
 
-    groups_sort_by_name(&printer->failures);
-    terminal_say_groups(printer->failures, "", stderr);
+    node_buckets_sort_by_name(&printer->failures);
+    terminal_say_buckets(printer->failures, "", stderr);
     if (*unchecked)
         terminal_say(stderr, "not checked, since they have no dry run: %s", unchecked);
     if (printer->style.frames_scripts || tally->interrupted ||
@@ -314,7 +314,7 @@ int printer_finish(struct printer *printer)
                      printer->style.verb, printer->style.spool_folder);
     status = status ? status : printer->has_lost_output;
     tally_free(&printer->tally);
-    groups_free(&printer->failures);
+    node_buckets_free(&printer->failures);
     strlist_free(&printer->unchecked);
     buffer_free(&printer->lines);
     free(printer->voices);

@@ -20,7 +20,7 @@ void tally_free(struct tally *tally)
 {
     for (int i = 0; i < OUTCOME_COUNT; i++)
         strlist_free(&tally->by_outcome[i]);
-    groups_free(&tally->interrupted);
+    node_buckets_free(&tally->interrupted);
     free(tally->phase);
 }
 
@@ -29,7 +29,7 @@ void tally_count(struct tally *tally, const struct report *report)
     tally->ended++;
     strlist_add(&tally->by_outcome[report->outcome], report->node);
     if (report->interrupted && report->cause)
-        groups_add(&tally->interrupted, report->cause, report->node);
+        node_buckets_add(&tally->interrupted, report->cause, report->node);
 }
 
 static size_t failures(const struct tally *tally)
@@ -93,7 +93,7 @@ void tally_summarize(const struct tally *tally, bool dry)
         if (tally->by_outcome[i].count)
             print_outcome(tally, (enum outcome)i);
         if (i == OUTCOME_FAILED)
-            terminal_say_groups(tally->interrupted, "    ", stderr);
+            terminal_say_buckets(tally->interrupted, "    ", stderr);
     }
     if (tally_exit_status(tally) && tally->run)
         fprintf(stderr, "For causes and what to do: railyard diagnose %" PRId64 "\n", tally->run);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/wire/report.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 enum { OUTCOME_COUNT = OUTCOME_SKIPPED + 1 };
 
@@ -14,7 +14,7 @@ struct tally {
     double began;
     char *phase;
     struct strlist by_outcome[OUTCOME_COUNT];
-    struct group *interrupted; /* by cause */
+    struct node_bucket *interrupted; /* by cause */
     bool is_live, is_drawn;
 };
 

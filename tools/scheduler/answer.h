@@ -8,8 +8,8 @@ json_t *answer_amount(const char *resource, int64_t value) NEVER_NULL;
 
 /* Prints the demand, the counts, the nodes that fit and each reason, every line after "indent".
  * "unit" is "node" or "pod". */
-void answer_print(const struct demand *demand, const struct fit *fit, const char *unit,
+void answer_print(const struct resource_request *request, const struct fit *fit, const char *unit,
                   const char *indent);
 
 /* The caller releases it. */
-json_t *answer_to_json(const struct demand *demand, const struct fit *fit) NEVER_NULL;
+json_t *answer_to_json(const struct resource_request *request, const struct fit *fit) NEVER_NULL;

@@ -14,8 +14,8 @@ struct figures figures_of(const struct machine *machine)
         const char *resource = figure_kinds[i].resource;
 
         figures.shares[i] = (struct share){
-            machine_has_capacity(machine) ? amounts_get(&machine->capacity, resource) : -1,
-            machine->scheduled ? amounts_get(&machine->used, resource) : -1,
+            machine_has_capacity(machine) ? resources_get(&machine->capacity, resource) : -1,
+            machine->scheduled ? resources_get(&machine->used, resource) : -1,
             machine->scheduled ? machine_free_amount(machine, resource) : -1,
         };
     }
@@ -36,7 +36,7 @@ struct figures figures_add_up(const struct machines *machines, bool only_ready)
     FOR_EACH (machine, machines) {
         struct figures figures = figures_of(machine);
 
-        if (only_ready && machine->holds.count)
+        if (only_ready && machine->blockers.count)
             continue;
         for (size_t i = 0; i < FIGURE_KINDS; i++) {
             add_known(&total.shares[i].capacity, figures.shares[i].capacity);
@@ -54,6 +54,6 @@ size_t figures_count_ready(const struct machines *machines)
     size_t ready = 0;
 
     FOR_EACH (machine, machines)
-        ready += !machine->holds.count;
+        ready += !machine->blockers.count;
     return ready;
 }

@@ -29,7 +29,8 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-static int read_demand(const struct arguments *arguments, struct demand *demand, struct error *err)
+static int read_request(const struct arguments *arguments, struct resource_request *request,
+                        struct error *err)
 {
     int64_t cpus = 0, memory = 0, gpus = 0, rate = 0;
     const struct {
@@ -37,11 +38,11 @@ static int read_demand(const struct arguments *arguments, struct demand *demand,
         const char *name, *resource;
         int64_t *value;
     } parts[] = {
-        { FLAG_NODES, "--nodes", "nodes", &demand->count },
+        { FLAG_NODES, "--nodes", "nodes", &request->count },
         { FLAG_CPUS, "--cpus", RESOURCE_CPU, &cpus },
         { FLAG_MEMORY, "--memory", RESOURCE_MEMORY, &memory },
         { FLAG_GPUS, "--gpus", RESOURCE_GPU, &gpus },
-        { FLAG_RAILS, "--rails", "rails", &demand->rails },
+        { FLAG_RAILS, "--rails", "rails", &request->rails },
         { FLAG_RATE, "--rate", "rate", &rate },
     };
 
@@ -51,13 +52,13 @@ static int read_demand(const struct arguments *arguments, struct demand *demand,
         if (text && amount_parse(parts[i].resource, text, parts[i].value, err) < 0)
             return error_prefix(err, "%s", parts[i].name);
     }
-    if (!demand->count)
+    if (!request->count)
         return error_set(err, ERR_USAGE, "--nodes must be at least 1");
-    amounts_set(&demand->each, RESOURCE_CPU, cpus);
-    amounts_set(&demand->each, RESOURCE_MEMORY, memory);
-    amounts_set(&demand->each, RESOURCE_GPU, gpus);
-    demand->rate = (double)rate;
-    demand->rails += rate && !demand->rails;
+    resources_set(&request->each, RESOURCE_CPU, cpus);
+    resources_set(&request->each, RESOURCE_MEMORY, memory);
+    resources_set(&request->each, RESOURCE_GPU, gpus);
+    request->rate = (double)rate;
+    request->rails += rate && !request->rails;
     return 0;
 }
 
@@ -73,19 +74,20 @@ static json_t *read_tolerations(const struct arguments *arguments)
 }
 
 /* It leaves the verdict alone, since a scheduler may rightly count one GPU as several. */
-static void warn_of_missing_hardware(const struct command *command, const struct survey *survey,
-                                     const struct amount *wanted, const struct fit *fit)
+static void warn_of_missing_hardware(const struct command *command,
+                                     const struct inventory *inventory,
+                                     const struct resource_amount *wanted, const struct fit *fit)
 {
     struct strlist nodes = { 0 };
 
-    FOR_EACH (name, &fit->nodes[PROSPECT_FITS]) {
-        const struct machine *machine = machines_find(&survey->machines, *name);
+    FOR_EACH (name, &fit->nodes[AVAILABILITY_FITS]) {
+        const struct machine *machine = machines_find(&inventory->machines, *name);
         struct machine bare = { 0 };
 
         if (!machine || !machine->hardware)
             continue;
         machine_set_hardware(&bare, machine->hardware);
-        if (amounts_get(&bare.capacity, wanted->name) < wanted->value)
+        if (resources_get(&bare.capacity, wanted->name) < wanted->value)
             strlist_add(&nodes, *name);
         machine_free(&bare);
     }
@@ -99,49 +101,50 @@ static void warn_of_missing_hardware(const struct command *command, const struct
     strlist_free(&nodes);
 }
 
-static int answer(const struct command *command, const struct survey *survey,
-                  const struct demand *demand)
+static int answer(const struct command *command, const struct inventory *inventory,
+                  const struct resource_request *request)
 {
-    enum prospect verdict;
+    enum availability verdict;
     int64_t oldest = -1;
     struct fit fit;
 
-    FOR_EACH (machine, &survey->machines)
+    FOR_EACH (machine, &inventory->machines)
         oldest = inquiry_age(machine) > oldest ? inquiry_age(machine) : oldest;
-    fit_judge(&survey->machines, demand, &fit);
+    fit_judge(&inventory->machines, request, &fit);
     if (command->json) {
-        json_t *object = answer_to_json(demand, &fit);
+        json_t *object = answer_to_json(request, &fit);
 
-        json_put_text(object, "scheduler", survey->scheduler ? survey->scheduler->name : NULL);
+        json_put_text(object, "scheduler",
+                      inventory->scheduler ? inventory->scheduler->name : NULL);
         json_put(object, "age", oldest < 0 ? json_null() : json_integer(oldest));
         json_print_line(object);
     } else {
-        answer_print(demand, &fit, "node", "");
-        if (!survey->scheduler)
+        answer_print(request, &fit, "node", "");
+        if (!inventory->scheduler)
             command_say(command, "without --scheduler, nothing counts as in use");
         if (oldest > FRESH_SECONDS)
             command_say(command, "some hardware was read %s ago", amount_of_time(oldest).text);
     }
-    FOR_EACH (wanted, &demand->each)
-        warn_of_missing_hardware(command, survey, wanted, &fit);
+    FOR_EACH (wanted, &request->each)
+        warn_of_missing_hardware(command, inventory, wanted, &fit);
     verdict = fit_verdict(&fit);
     fit_free(&fit);
-    return verdict == PROSPECT_FITS ? 0 : 1 + (int)verdict;
+    return verdict == AVAILABILITY_FITS ? 0 : 1 + (int)verdict;
 }
 
 static int perform(struct command *command, struct error *err)
 {
     json_t *spec = read_tolerations(&command->arguments);
-    struct demand demand = { 1, .spec = spec };
-    struct survey survey = { 0 };
+    struct resource_request request = { 1, .spec = spec };
+    struct inventory inventory = { 0 };
     int status = -1;
 
     if (words_expect(&command->arguments, 1, 1, "a noderange", err) == 0 &&
-        read_demand(&command->arguments, &demand, err) == 0 &&
-        inquiry_make(command, &survey, err) == 0)
-        status = answer(command, &survey, &demand);
-    survey_free(&survey);
-    amounts_free(&demand.each);
+        read_request(&command->arguments, &request, err) == 0 &&
+        inquiry_make(command, &inventory, err) == 0)
+        status = answer(command, &inventory, &request);
+    inventory_free(&inventory);
+    resources_free(&request.each);
     json_decref(spec);
     return status;
 }

@@ -76,10 +76,10 @@ static int read_operand(struct filter *filter, const char *operand, struct error
                                      "there is no such state; railyard-resources(1) lists them");
 }
 
-static int read_filter(struct filter *filter, const char *rest, const struct survey *survey,
+static int read_filter(struct filter *filter, const char *rest, const struct inventory *inventory,
                        struct error *err)
 {
-    if (!survey->scheduler &&
+    if (!inventory->scheduler &&
         (filter->figure->side == SIDE_USED || filter->figure->side == SIDE_FREE))
         return error_set(err, ERR_USAGE, "only a --scheduler knows what is in use");
     for (size_t i = 0; i < ARRAY_LENGTH(operators); i++) {
@@ -98,8 +98,8 @@ static int read_filter(struct filter *filter, const char *rest, const struct sur
 }
 
 /* Anything that is not about a figure is about an attribute, as in lsdef. */
-static int read_condition(const char *text, const struct survey *survey, struct filters *filters,
-                          struct conditions *conditions, struct error *err)
+static int read_condition(const char *text, const struct inventory *inventory,
+                          struct filters *filters, struct conditions *conditions, struct error *err)
 {
     size_t length = strcspn(text, "=!<>");
     char *subject = text_trimmed(text, length);
@@ -113,7 +113,7 @@ static int read_condition(const char *text, const struct survey *survey, struct 
         return conditions_add_attribute(conditions, TYPE_NODE, text, err);
     filter = APPEND(filters);
     filter->figure = figure;
-    return read_filter(filter, text + length, survey, err) < 0
+    return read_filter(filter, text + length, inventory, err) < 0
                ? error_prefix(err, "-w %.100s", text)
                : 0;
 }
@@ -135,12 +135,12 @@ static int64_t figure_of(const struct machine *machine, const struct figure *fig
 
 static bool passes(const struct machine *machine, const struct filter *filter)
 {
-    bool is_in_state = !machine->holds.count && text_equal(filter->state, "ready");
+    bool is_in_state = !machine->blockers.count && text_equal(filter->state, "ready");
     int64_t value;
 
     if (filter->state) {
-        FOR_EACH (hold, &machine->holds)
-            is_in_state = is_in_state || text_equal(hold->state, filter->state);
+        FOR_EACH (blocker, &machine->blockers)
+            is_in_state = is_in_state || text_equal(blocker->state, filter->state);
         return is_in_state == (filter->accepts == EQUAL);
     }
     value = figure_of(machine, filter->figure);
@@ -166,23 +166,24 @@ static void narrow(struct machines *machines, const struct filters *filters)
     machines->count = kept;
 }
 
-static int read_sources(const struct arguments *arguments, struct survey *survey, struct error *err)
+static int read_sources(const struct arguments *arguments, struct inventory *inventory,
+                        struct error *err)
 {
     const char *scheduler = flag_value(arguments, FLAG_SCHEDULER);
     unsigned long seconds = 0;
 
-    survey->stays_home = flag_given(arguments, FLAG_CACHED);
-    if (flag_given(arguments, FLAG_MAX_AGE) && survey->stays_home)
+    inventory->cached_only = flag_given(arguments, FLAG_CACHED);
+    if (flag_given(arguments, FLAG_MAX_AGE) && inventory->cached_only)
         return error_set(err, ERR_USAGE, "--cached and --max-age do not go together");
     if (flag_number(arguments, FLAG_MAX_AGE, "--max-age", 0, INT32_MAX, &seconds, err) < 0)
         return -1;
-    survey->max_age = (int64_t)seconds;
-    survey->scheduler = scheduler ? scheduler_find(scheduler, err) : NULL;
-    return scheduler && !survey->scheduler ? -1 : 0;
+    inventory->max_age = (int64_t)seconds;
+    inventory->scheduler = scheduler ? scheduler_find(scheduler, err) : NULL;
+    return scheduler && !inventory->scheduler ? -1 : 0;
 }
 
-static int choose_nodes(struct command *command, struct survey *survey, struct filters *filters,
-                        struct error *err)
+static int choose_nodes(struct command *command, struct inventory *inventory,
+                        struct filters *filters, struct error *err)
 {
     struct conditions conditions = { 0 };
     struct strlist nodes = { 0 };
@@ -190,7 +191,7 @@ static int choose_nodes(struct command *command, struct survey *survey, struct f
 
     FOR_EACH (flag, &command->arguments.flags)
         if (result == 0 && flag->key == 'w')
-            result = read_condition(flag->value, survey, filters, &conditions, err);
+            result = read_condition(flag->value, inventory, filters, &conditions, err);
     if (result == 0)
         result = command_nodes(command, &nodes, err);
     if (result == 0 && !command->arguments.words.count)
@@ -198,27 +199,27 @@ static int choose_nodes(struct command *command, struct survey *survey, struct f
     if (result == 0)
         result = conditions_filter(&conditions, command->db, TYPE_NODE, &nodes, err);
     if (result == 0)
-        result = survey_begin(survey, command->db, &nodes, err);
+        result = inventory_begin(inventory, command->db, &nodes, err);
     conditions_free(&conditions);
     strlist_free(&nodes);
     return result;
 }
 
-int inquiry_make(struct command *command, struct survey *survey, struct error *err)
+int inquiry_make(struct command *command, struct inventory *inventory, struct error *err)
 {
     struct filters filters = { 0 };
-    int result = read_sources(&command->arguments, survey, err);
+    int result = read_sources(&command->arguments, inventory, err);
 
     if (result == 0)
-        result = choose_nodes(command, survey, &filters, err);
+        result = choose_nodes(command, inventory, &filters, err);
     command_close(command);
     if (result == 0)
-        result = survey_complete(survey, command->settings, err);
-    FOR_EACH (warning, &survey->warnings)
+        result = inventory_complete(inventory, command->settings, err);
+    FOR_EACH (warning, &inventory->warnings)
         command_say(command, "warning: %s", *warning);
     if (result == 0) {
-        machines_compare(&survey->machines);
-        narrow(&survey->machines, &filters);
+        machines_compare(&inventory->machines);
+        narrow(&inventory->machines, &filters);
     }
     free(filters.items);
     return result;

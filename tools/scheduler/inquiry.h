@@ -1,7 +1,7 @@
 /* inquiry.h - what "resources" and "fit" share: which nodes, whom to ask, and the answer. */
 #pragma once
 
-#include "engine/scheduler/survey.h"
+#include "engine/scheduler/inventory.h"
 #include "tools/frame/command.h"
 
 enum { FLAG_SCHEDULER = FLAG_OWN, FLAG_CACHED, FLAG_MAX_AGE, INQUIRY_OWN };
@@ -10,7 +10,7 @@ extern const struct flag inquiry_flags[];
 
 /* Surveys the nodes of the first word that meet -w, and closes the definitions. Afterwards only
  * survey->machines is narrowed to those. Free *survey after a failure too. */
-int inquiry_make(struct command *command, struct survey *survey, struct error *err);
+int inquiry_make(struct command *command, struct inventory *inventory, struct error *err);
 
 /* Seconds since the hardware was read, or -1 if it never was. */
 int64_t inquiry_age(const struct machine *machine);

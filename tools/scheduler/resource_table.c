@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 #include "tools/output/terminal.h"
 #include "tools/scheduler/figures.h"
 #include "tools/scheduler/inquiry.h"
@@ -134,7 +134,7 @@ static void add_machine(struct sheet *sheet, const struct machine *machine)
         add_cell(sheet, machine_gpu_models(machine));
         add_cell(sheet, describe_ports(machine->hardware));
     }
-    if ((machine->remarks.count || machine->holds.count) &&
+    if ((machine->remarks.count || machine->blockers.count) &&
         scols_line_set_color(sheet->line, machine->remarks.count ? "yellow" : "red") != 0)
         out_of_memory();
 }
@@ -148,48 +148,48 @@ static void add_total(struct sheet *sheet, const struct machines *machines, bool
              xasprintf("%zu node%s", count, count == 1 ? "" : "s"), &figures);
 }
 
-static void print_groups(struct group **groups, const char *mark)
+static void print_groups(struct node_bucket **groups, const char *mark)
 {
-    groups_sort_by_name(groups);
-    terminal_say_groups(*groups, mark, stdout);
-    groups_free(groups);
+    node_buckets_sort_by_name(groups);
+    terminal_say_buckets(*groups, mark, stdout);
+    node_buckets_free(groups);
 }
 
 static void print_notes(const struct machines *machines)
 {
-    struct group *remarks = NULL, *holds = NULL;
+    struct node_bucket *remarks = NULL, *blockers = NULL;
 
     FOR_EACH (machine, machines) {
         FOR_EACH (remark, &machine->remarks)
-            groups_add(&remarks, *remark, machine->name);
-        FOR_EACH (hold, &machine->holds)
-            groups_add(&holds, hold->text, machine->name);
+            node_buckets_add(&remarks, *remark, machine->name);
+        FOR_EACH (blocker, &machine->blockers)
+            node_buckets_add(&blockers, blocker->text, machine->name);
     }
-    if (remarks || holds)
+    if (remarks || blockers)
         putchar('\n');
     print_groups(&remarks, "* ");
-    print_groups(&holds, "");
+    print_groups(&blockers, "");
 }
 
-int resource_table_print(const struct survey *survey, bool is_wide, struct error *err)
+int resource_table_print(const struct inventory *inventory, bool is_wide, struct error *err)
 {
-    struct sheet sheet = { scols_new_table(), .has_use = survey->scheduler, .is_wide = is_wide };
+    struct sheet sheet = { scols_new_table(), .has_use = inventory->scheduler, .is_wide = is_wide };
     int result = 0;
 
     if (!sheet.table)
         out_of_memory();
     add_columns(&sheet);
-    FOR_EACH (machine, &survey->machines)
+    FOR_EACH (machine, &inventory->machines)
         add_machine(&sheet, machine);
-    add_total(&sheet, &survey->machines, false);
-    if (figures_count_ready(&survey->machines) < survey->machines.count)
-        add_total(&sheet, &survey->machines, true);
+    add_total(&sheet, &inventory->machines, false);
+    if (figures_count_ready(&inventory->machines) < inventory->machines.count)
+        add_total(&sheet, &inventory->machines, true);
     /* A figure that is cut to fit a terminal would mislead. */
     if (scols_table_set_termforce(sheet.table, SCOLS_TERMFORCE_NEVER) != 0 ||
         scols_table_enable_colors(sheet.table, terminal_has_colour(stdout)) != 0 ||
         scols_print_table(sheet.table) != 0)
         result = error_set(err, ERR_SYSTEM, "cannot print the table");
     scols_unref_table(sheet.table);
-    print_notes(&survey->machines);
+    print_notes(&inventory->machines);
     return result;
 }

@@ -37,16 +37,16 @@ static void put_figures(json_t *object, const struct figures *figures)
 
 static json_t *machine_to_json(const struct machine *machine)
 {
-    json_t *object = json_must(json_object()), *holds = json_must(json_array());
+    json_t *object = json_must(json_object()), *blockers = json_must(json_array());
     struct figures figures = figures_of(machine);
     char *state = machine_state(machine);
 
     json_put_text(object, "node", machine->name);
     json_put_text(object, "state", state);
     put_figures(object, &figures);
-    FOR_EACH (hold, &machine->holds)
-        json_push(holds, json_from_text(hold->text));
-    json_put(object, "reasons", holds);
+    FOR_EACH (blocker, &machine->blockers)
+        json_push(blockers, json_from_text(blocker->text));
+    json_put(object, "reasons", blockers);
     json_put_text(object, "group", machine->group);
     json_put(object, "differs", json_from_list(&machine->remarks));
     json_put(object, "age", known_amount("", inquiry_age(machine)));
@@ -70,9 +70,9 @@ static int compare_for_reading(const void *a, const void *b)
     return strverscmp(((const struct machine *)a)->name, ((const struct machine *)b)->name);
 }
 
-static int show(const struct command *command, struct survey *survey, struct error *err)
+static int show(const struct command *command, struct inventory *inventory, struct error *err)
 {
-    struct machines *machines = &survey->machines;
+    struct machines *machines = &inventory->machines;
 
     if (machines->count)
         qsort(machines->items, machines->count, sizeof(*machines->items), compare_for_reading);
@@ -83,27 +83,28 @@ static int show(const struct command *command, struct survey *survey, struct err
                                             "ready", total_to_json(machines, true))));
     } else if (!machines->count) {
         command_say(command, "no node is selected");
-    } else if (resource_table_print(survey, flag_given(&command->arguments, FLAG_WIDE), err) < 0) {
+    } else if (resource_table_print(inventory, flag_given(&command->arguments, FLAG_WIDE), err) <
+               0) {
         return -1;
     }
-    if (!survey->unread)
+    if (!inventory->unread)
         return 0;
-    command_say(command, "%zu node%s could not be read", survey->unread,
-                survey->unread == 1 ? "" : "s");
+    command_say(command, "%zu node%s could not be read", inventory->unread,
+                inventory->unread == 1 ? "" : "s");
     return SOME_UNREAD;
 }
 
 static int perform(struct command *command, struct error *err)
 {
-    struct survey survey = { 0 };
+    struct inventory inventory = { 0 };
     int status = -1;
 
     if (command->json && flag_given(&command->arguments, FLAG_WIDE))
         return error_set(err, ERR_USAGE, "--json and --wide do not go together");
     if (words_expect(&command->arguments, 0, 1, "a noderange", err) == 0 &&
-        inquiry_make(command, &survey, err) == 0)
-        status = show(command, &survey, err);
-    survey_free(&survey);
+        inquiry_make(command, &inventory, err) == 0)
+        status = show(command, &inventory, err);
+    inventory_free(&inventory);
     return status;
 }
 

@@ -143,7 +143,7 @@ static void print_gang(const struct gang *gang, const char *name)
     FOR_EACH (task, &gang->tasks) {
         if (task->fit.needed) {
             terminal_say(stdout, "Fit of %s:", task->name);
-            answer_print(&task->demand, &task->fit, "pod", "  ");
+            answer_print(&task->request, &task->fit, "pod", "  ");
         }
     }
     if (gang->advice.count)
@@ -161,7 +161,7 @@ static json_t *task_to_json(const struct gang_task *task)
     return json_pack("{sssIsIsIsoso}", "name", task->name, "replicas", (json_int_t)task->replicas,
                      "minimum", (json_int_t)task->minimum, "placed", (json_int_t)task->placed,
                      "states", states, "fit",
-                     task->fit.needed ? answer_to_json(&task->demand, &task->fit) : json_null());
+                     task->fit.needed ? answer_to_json(&task->request, &task->fit) : json_null());
 }
 
 static json_t *event_to_json(const json_t *event)

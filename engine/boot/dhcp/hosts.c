@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "db/addresses.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 void dhcp_host_free(struct dhcp_host *host)
 {
@@ -95,7 +95,7 @@ static int add_port(struct netboot_config *config, struct object *node,
 
 /* ERR_NOT_FOUND if it has no MAC. */
 static int read_node(struct netboot_config *config, const char *name, struct dhcp_hosts *own,
-                     struct group **warnings, struct error *err)
+                     struct node_bucket **warnings, struct error *err)
 {
     struct boot_host facts;
     struct object node;
@@ -110,11 +110,11 @@ static int read_node(struct netboot_config *config, const char *name, struct dhc
     for (size_t i = 0; result == 0 && i < facts.ports.count; i++)
         result = add_port(config, &node, &facts, &facts.ports.items[i], own, err);
     if (result == 0 && facts.netboot && !facts.loader)
-        groups_add(warnings,
-                   pool_printf(&node.pool,
-                               "Railyard lacks netboot=%.100s, so no boot file is named",
-                               facts.netboot),
-                   name);
+        node_buckets_add(warnings,
+                         pool_printf(&node.pool,
+                                     "Railyard lacks netboot=%.100s, so no boot file is named",
+                                     facts.netboot),
+                         name);
     free(facts.ports.items);
     object_close(&node);
     return result;
@@ -128,8 +128,8 @@ struct claim {
 struct claims {
     struct claim *by_text;
     struct pool pool;
-    struct group **faults; /* NULL: a second claim is passed over */
-    struct strlist rivals; /* nodes whose new entries are refused */
+    struct node_bucket **faults; /* NULL: a second claim is passed over */
+    struct strlist rivals;       /* nodes whose new entries are refused */
 };
 
 static struct claim *find_claim(const struct claims *claims, const char *what)
@@ -145,11 +145,12 @@ static void claim(struct claims *claims, const char *what, const char *node)
     struct claim *first = find_claim(claims, what);
 
     if (first && claims->faults) {
-        groups_add(claims->faults,
-                   pool_printf(&claims->pool,
-                               "it and %s both have %s; change one, then run makedhcp on both",
-                               first->node, what),
-                   node);
+        node_buckets_add(
+            claims->faults,
+            pool_printf(&claims->pool,
+                        "it and %s both have %s; change one, then run makedhcp on both",
+                        first->node, what),
+            node);
         strlist_add(&claims->rivals, first->node);
         strlist_add(&claims->rivals, node);
     }
@@ -178,7 +179,7 @@ static void claims_free(struct claims *claims)
 
 /* Takes out of "fresh" the nodes that would share a MAC or an address. Returns whether it did. */
 static bool drop_rivals(const struct dhcp_hosts *old, struct dhcp_hosts *fresh, struct db *db,
-                        struct strlist *replaced, struct group **faults)
+                        struct strlist *replaced, struct node_bucket **faults)
 {
     struct claims claims = { .faults = faults };
     size_t before = fresh->count;
@@ -235,7 +236,7 @@ struct refresh {
     struct netboot_config *config;
     struct dhcp_hosts fresh;
     struct strlist without_mac;
-    struct group *warnings;
+    struct node_bucket *warnings;
     struct claims read; /* by node */
 };
 
@@ -287,7 +288,7 @@ static void refresh_former_holders(struct refresh *refresh, const struct dhcp_ho
 }
 
 void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
-                        const struct strlist *nodes, bool all, struct group **faults)
+                        const struct strlist *nodes, bool all, struct node_bucket **faults)
 {
     struct strlist replaced = { 0 }, served = { 0 };
     struct refresh refresh = { config };
@@ -300,14 +301,15 @@ void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
         if (refresh_node(&refresh, *name, &fault) == 0)
             continue;
         if (fault.kind == ERR_NOT_FOUND && strlist_sorted_has(&served, *name))
-            groups_add(&refresh.warnings,
-                       "mac has no Ethernet address any more, so its entry is taken out", *name);
+            node_buckets_add(&refresh.warnings,
+                             "mac has no Ethernet address any more, so its entry is taken out",
+                             *name);
         else
-            groups_add(all && fault.kind == ERR_NOT_FOUND ? &refresh.warnings : faults, fault.text,
-                       *name);
+            node_buckets_add(all && fault.kind == ERR_NOT_FOUND ? &refresh.warnings : faults,
+                             fault.text, *name);
     }
     refresh_former_holders(&refresh, hosts);
-    groups_note(&refresh.warnings, config->db, db_warn);
+    node_buckets_note(&refresh.warnings, config->db, db_warn);
     strlist_sort(&refresh.without_mac);
     dhcp_hosts_remove(hosts, config->db, &refresh.without_mac);
     while (drop_rivals(hosts, &refresh.fresh, config->db, &replaced, faults))

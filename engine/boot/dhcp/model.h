@@ -3,7 +3,7 @@
 
 #include "common/buffer.h"
 #include "engine/boot/netboot_config.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 #define DHCP_HEADER "Written by Railyard's makedhcp, which replaces this file."
 
@@ -39,7 +39,7 @@ void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct str
  * address that has moved to one of them. A node without a MAC loses its entry. One that cannot have
  * an entry keeps what it has, and is added to *faults; with "all", having no MAC is no fault. */
 void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
-                        const struct strlist *nodes, bool all, struct group **faults);
+                        const struct strlist *nodes, bool all, struct node_bucket **faults);
 
 /* Appends the nodes whose entries differ between the two. */
 void dhcp_hosts_compare(const struct dhcp_hosts *one, const struct dhcp_hosts *other,

@@ -85,7 +85,7 @@ int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
                       const struct strlist *leaving, struct error *err)
 {
     struct strlist macs = { 0 }, strangers = { 0 };
-    struct group *faults = NULL;
+    struct node_bucket *faults = NULL;
     struct buffer file = { 0 };
     struct error not_ours;
     int result = 0;
@@ -102,7 +102,7 @@ int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
         update->is_set_up = true;
         dhcp_hosts_refresh(&update->hosts, config, &strangers, false, &faults);
     }
-    for (const struct group *fault = faults; fault; fault = fault->hh.next)
+    for (const struct node_bucket *fault = faults; fault; fault = fault->hh.next)
         FOR_EACH (node, &fault->nodes)
             if (result == 0 && !(leaving && strlist_sorted_has(leaving, *node)))
                 result =
@@ -110,7 +110,7 @@ int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
                               "%s has an entry for %s that the database lacks and that cannot be "
                               "made again: %s. Correct that, or give the entry up with makedhcp -d",
                               update->file, *node, fault->key);
-    groups_free(&faults);
+    node_buckets_free(&faults);
     strlist_free(&macs);
     strlist_free(&strangers);
     buffer_free(&file);
@@ -157,7 +157,7 @@ static int check_permission(const struct dhcp_update *update, struct error *err)
 {
     const struct settings *settings = update->settings;
 
-    if (settings_xcat_rules(settings) &&
+    if (settings_xcat_is_active(settings) &&
         (text_equal(update->file, dhcp_kea.file) || text_equal(update->file, dhcp_dnsmasq.file)))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and runs DHCP here; in railyard.conf, set take_over = "

@@ -49,7 +49,7 @@ struct follower {
     struct strlist needed; /* nodes whose files must follow, or the change is refused */
     struct strlist wanted; /* nodes that get files if they can; they may never have had any */
     struct pairs gone;
-    struct group *mismatched;
+    struct node_bucket *mismatched;
 };
 
 static bool file_says_recorded_state(struct object *node)
@@ -74,10 +74,11 @@ static void follow_departure(struct follower *follower, const struct node_move *
         if (move->new &&file_says_recorded_state(&node))
             strlist_add(&follower->needed, move->new);
         else if (move->new)
-            groups_add(&follower->mismatched,
-                       "its boot file and its currstate differ, so the file cannot be written for "
-                       "a new name; run nodeset on it first",
-                       move->old);
+            node_buckets_add(
+                &follower->mismatched,
+                "its boot file and its currstate differ, so the file cannot be written for "
+                "a new name; run nodeset on it first",
+                move->old);
     }
     object_close(&node);
 }
@@ -113,10 +114,11 @@ static void follow_folder(struct follower *follower, const char *name, bool reve
         if (reverts || file_says_recorded_state(&before))
             strlist_add(&follower->needed, name);
         else
-            groups_add(&follower->mismatched,
-                       "its boot file and its currstate differ, so the file cannot be written in "
-                       "another folder; run nodeset on it first",
-                       name);
+            node_buckets_add(
+                &follower->mismatched,
+                "its boot file and its currstate differ, so the file cannot be written in "
+                "another folder; run nodeset on it first",
+                name);
     }
     object_close(&before);
 }
@@ -281,28 +283,28 @@ static int follow_change(struct follower *follower, const struct node_moves *mov
     return result < 0 ? -1 : db_status(follower->old, err);
 }
 
-static void note_faults(struct follower *follower, struct group **faults)
+static void note_faults(struct follower *follower, struct node_bucket **faults)
 {
-    struct group *refused = NULL, *left = NULL;
+    struct node_bucket *refused = NULL, *left = NULL;
 
-    for (const struct group *fault = *faults; fault; fault = fault->hh.next) {
+    for (const struct node_bucket *fault = *faults; fault; fault = fault->hh.next) {
         char *cannot_follow = xasprintf("its boot file cannot follow this change: %s", fault->key);
         char *missing =
             xasprintf("its boot file is not written: %s; correct that and run nodeset", fault->key);
 
         FOR_EACH (node, &fault->nodes) {
             if (strlist_sorted_has(&follower->needed, *node))
-                groups_add(&refused, cannot_follow, *node);
+                node_buckets_add(&refused, cannot_follow, *node);
             else
-                groups_add(&left, missing, *node);
+                node_buckets_add(&left, missing, *node);
         }
         free(cannot_follow);
         free(missing);
     }
-    groups_free(faults);
-    groups_note(&follower->mismatched, follower->db, db_fault);
-    groups_note(&refused, follower->db, db_fault);
-    groups_note(&left, follower->db, db_warn);
+    node_buckets_free(faults);
+    node_buckets_note(&follower->mismatched, follower->db, db_fault);
+    node_buckets_note(&refused, follower->db, db_fault);
+    node_buckets_note(&left, follower->db, db_warn);
 }
 
 static int plan(struct boot_files *files, struct follower *follower, bool previews,
@@ -321,7 +323,7 @@ static int plan(struct boot_files *files, struct follower *follower, bool previe
     if (result == 0 && follower->wanted.count &&
         netboot_config_open(&config, follower->db, err) < 0) {
         FOR_EACH (node, &follower->wanted)
-            groups_add(&files->plan.faults, err->text, *node);
+            node_buckets_add(&files->plan.faults, err->text, *node);
         strlist_free(&follower->wanted);
     }
     if (result == 0)
@@ -389,7 +391,7 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
     strlist_free(&follower.needed);
     strlist_free(&follower.wanted);
     strlist_free(&relocated);
-    groups_free(&follower.mismatched);
+    node_buckets_free(&follower.mismatched);
     free(moves.items);
     return result;
 }

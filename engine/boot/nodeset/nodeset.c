@@ -9,7 +9,7 @@
 #include "db/objects/assign.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/cmdline.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 #define OWN_FOLDER_MARK ".railyard"
 #define IMAGES_FOLDER "xcat/osimage/"
@@ -38,7 +38,7 @@ int nodeset_may_write(const struct settings *settings, const char *tftpdir, stru
 
     free(real);
     free(usual);
-    if (foreign && settings_xcat_rules(settings))
+    if (foreign && settings_xcat_is_active(settings))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and writes %s; set take_over = true in railyard.conf, "
                          "or make site.tftpdir a new folder",
@@ -189,7 +189,7 @@ static int claim_folder(struct nodeset_planner *planner, const char *tftpdir, st
 
     if (stat(tftpdir, &found) == 0 && !S_ISDIR(found.st_mode))
         return error_set(err, ERR_INPUT, "its tftpdir, %s, is not a folder", tftpdir);
-    if (planner->request->previews || !settings_xcat_rules(planner->settings))
+    if (planner->request->previews || !settings_xcat_is_active(planner->settings))
         return 0;
     if (nodeset_may_write(planner->settings, tftpdir, err) < 0)
         return -1;
@@ -279,7 +279,7 @@ int nodeset_plan(struct netboot_config *config, const struct settings *settings,
 
         object_open(&node, config->db, TYPE_NODE, *name);
         if (plan_node(&planner, &node, &fault) < 0)
-            groups_add(&plan->faults, fault.text, *name);
+            node_buckets_add(&plan->faults, fault.text, *name);
         object_close(&node);
     }
     /* These come last, so that a renamed node has taken over the links for its MAC and address. */
@@ -288,7 +288,7 @@ int nodeset_plan(struct netboot_config *config, const struct settings *settings,
                 &planner,
                 &(struct boot_entry){ gone->value, gone->name, .host = &(struct boot_host){ 0 } },
                 &fault) < 0)
-            groups_add(&plan->faults, fault.text, gone->name);
+            node_buckets_add(&plan->faults, fault.text, gone->name);
     aliases_free(&planner.aliases);
     strlist_free(&planner.done);
     free(planner.images.items);
@@ -301,7 +301,7 @@ void nodeset_plan_free(struct nodeset_plan *plan)
     file_txn_free(&plan->txn);
     pairs_free(&plan->changed);
     buffer_free(&plan->report);
-    groups_free(&plan->faults);
+    node_buckets_free(&plan->faults);
 }
 
 char *nodeset_state(struct db *db, const char *name, struct error *err)

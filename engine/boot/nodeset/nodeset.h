@@ -4,7 +4,7 @@
 #include "common/pairs.h"
 #include "engine/boot/file_txn.h"
 #include "engine/boot/netboot_config.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 #include "engine/settings.h"
 
 enum next_boot {
@@ -27,7 +27,7 @@ struct nodeset_plan {
     struct file_txn txn;
     struct pairs changed; /* the nodes whose files the batch changes, each with its TFTP folder */
     struct buffer report; /* a line for each node */
-    struct group *faults; /* the nodes that cannot have that state, by cause */
+    struct node_bucket *faults; /* the nodes that cannot have that state, by cause */
 };
 
 /* Changes the rows and adds to the plan. It fails only if the database does. */

@@ -81,12 +81,12 @@ int prescripts_read(struct db *db, const struct strlist *nodes, const char *colu
         add_scripts(&scripts, defaults ? row_cell(defaults, column) : NULL, action);
         add_scripts(&scripts, own.text, action);
         if (scripts.count)
-            groups_add(&prescripts->lists, pool_take(&node.pool, strlist_join(&scripts, ",")),
-                       node.name);
+            node_buckets_add(&prescripts->lists, pool_take(&node.pool, strlist_join(&scripts, ",")),
+                             node.name);
         strlist_free(&scripts);
         object_close(&node);
     }
-    for (const struct group *list = prescripts->lists; list; list = list->hh.next)
+    for (const struct node_bucket *list = prescripts->lists; list; list = list->hh.next)
         if (result == 0)
             result = check_list(prescripts, list->key, err);
     return result < 0 ? -1 : db_status(db, err);
@@ -194,7 +194,7 @@ int prescripts_run(const struct prescripts *prescripts, void (*say)(const char *
     struct invocation invocation = { prescripts, say };
     int result = 0;
 
-    for (const struct group *list = prescripts->lists; list; list = list->hh.next) {
+    for (const struct node_bucket *list = prescripts->lists; list; list = list->hh.next) {
         char *range = noderange_fold(&list->nodes);
         struct strlist entries = { 0 };
 
@@ -220,6 +220,6 @@ int prescripts_run(const struct prescripts *prescripts, void (*say)(const char *
 void prescripts_free(struct prescripts *prescripts)
 {
     free(prescripts->folder);
-    groups_free(&prescripts->lists);
+    node_buckets_free(&prescripts->lists);
     *prescripts = (struct prescripts){ 0 };
 }

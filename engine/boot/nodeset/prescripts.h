@@ -2,13 +2,13 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "engine/groups.h"
+#include "engine/node_buckets.h"
 
 /* All zero is empty. */
 struct prescripts {
     char *folder;
     const char *column, *action;
-    struct group *lists; /* the nodes of each list of scripts */
+    struct node_bucket *lists; /* the nodes of each list of scripts */
 };
 
 /* "column" is begin or end; "action" is nodeset's state as typed. Both must outlive the result.

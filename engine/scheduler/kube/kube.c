@@ -62,7 +62,7 @@ int64_t kube_count(const json_t *object, const char *path)
 }
 
 /* Sets each in thousandths. A template may have bare numbers, which no server has rewritten. */
-static int read_quantities(json_t *list, struct amounts *amounts, struct error *err)
+static int read_quantities(json_t *list, struct resources *resources, struct error *err)
 {
     const char *name;
     json_t *value;
@@ -78,33 +78,33 @@ static int read_quantities(json_t *list, struct amounts *amounts, struct error *
         }
         if (!quantity_parse(text, &thousandths))
             return error_set(err, ERR_INPUT, "a resource's amount is not a quantity");
-        amounts_set(amounts, name, thousandths);
+        resources_set(resources, name, thousandths);
     }
     return 0;
 }
 
-static void to_units(struct amounts *amounts)
+static void to_units(struct resources *resources)
 {
-    FOR_EACH (amount, amounts)
+    FOR_EACH (amount, resources)
         if (!text_equal(amount->name, RESOURCE_CPU))
             amount->value = amount->value / MILLI + (amount->value % MILLI != 0);
 }
 
-int kube_amounts(json_t *quantities, struct amounts *amounts, struct error *err)
+int kube_resources(json_t *quantities, struct resources *resources, struct error *err)
 {
-    int result = read_quantities(quantities, amounts, err);
+    int result = read_quantities(quantities, resources, err);
 
-    to_units(amounts);
+    to_units(resources);
     return result;
 }
 
 /* While a running container is being resized, it holds the more of its old and new requests; if
  * the node has refused the change, the old ones. */
 static int count_resize(const json_t *pod, const json_t *container, const char *statuses,
-                        struct amounts *requests, struct error *err)
+                        struct resources *requests, struct error *err)
 {
     bool refused = text_equal(kube_text(pod, "status.resize"), "Infeasible");
-    struct amounts held = { 0 }, granted = { 0 };
+    struct resources held = { 0 }, granted = { 0 };
     int result = 0;
 
     FOR_EACH_JSON (condition, kube_at(pod, "status.conditions"))
@@ -118,20 +118,20 @@ static int count_resize(const json_t *pod, const json_t *container, const char *
             read_quantities(kube_at(status, "allocatedResources"), &granted, err) < 0)
             result = -1;
         if (refused)
-            amounts_free(requests);
+            resources_free(requests);
     }
-    amounts_raise(requests, &held);
-    amounts_raise(requests, &granted);
-    amounts_free(&held);
-    amounts_free(&granted);
+    resources_raise(requests, &held);
+    resources_raise(requests, &granted);
+    resources_free(&held);
+    resources_free(&granted);
     return result;
 }
 
 /* A limit stands in for a missing request. */
 static int read_container(const json_t *pod, const json_t *container, const char *statuses,
-                          struct amounts *requests, struct error *err)
+                          struct resources *requests, struct error *err)
 {
-    amounts_free(requests);
+    resources_free(requests);
     if (read_quantities(kube_at(container, "resources.limits"), requests, err) < 0 ||
         read_quantities(kube_at(container, "resources.requests"), requests, err) < 0)
         return -1;
@@ -140,9 +140,9 @@ static int read_container(const json_t *pod, const json_t *container, const char
 
 /* Init containers run one by one, each beside the sidecars that started before it. The sidecars
  * then run on beside the containers. */
-static int count_containers(const json_t *pod, struct amounts *total, struct error *err)
+static int count_containers(const json_t *pod, struct resources *total, struct error *err)
 {
-    struct amounts one = { 0 }, peak = { 0 };
+    struct resources one = { 0 }, peak = { 0 };
     int result = 0;
 
     FOR_EACH_JSON (container, kube_at(pod, "spec.initContainers")) {
@@ -152,27 +152,27 @@ static int count_containers(const json_t *pod, struct amounts *total, struct err
                            err) < 0)
             result = -1;
         if (is_sidecar) {
-            amounts_add(total, &one, 1);
+            resources_add(total, &one, 1);
         } else {
-            amounts_add(&one, total, 1);
-            amounts_raise(&peak, &one);
+            resources_add(&one, total, 1);
+            resources_raise(&peak, &one);
         }
     }
     FOR_EACH_JSON (container, kube_at(pod, "spec.containers")) {
         if (read_container(pod, container, "status.containerStatuses", &one, err) < 0)
             result = -1;
-        amounts_add(total, &one, 1);
+        resources_add(total, &one, 1);
     }
-    amounts_raise(total, &peak);
-    amounts_free(&one);
-    amounts_free(&peak);
+    resources_raise(total, &peak);
+    resources_free(&one);
+    resources_free(&peak);
     return result;
 }
 
 /* A pod's own requests replace its containers'; its own limits only stand in for missing ones. */
-int kube_pod_requests(const json_t *pod, struct amounts *requests, struct error *err)
+int kube_pod_requests(const json_t *pod, struct resources *requests, struct error *err)
 {
-    struct amounts limits = { 0 }, overhead = { 0 };
+    struct resources limits = { 0 }, overhead = { 0 };
     int result = count_containers(pod, requests, err) < 0 ||
                          read_quantities(kube_at(pod, "spec.resources.limits"), &limits, err) < 0 ||
                          read_quantities(kube_at(pod, "spec.overhead"), &overhead, err) < 0
@@ -180,15 +180,15 @@ int kube_pod_requests(const json_t *pod, struct amounts *requests, struct error 
                      : 0;
 
     FOR_EACH (limit, &limits)
-        if (!amounts_get(requests, limit->name))
-            amounts_set(requests, limit->name, limit->value);
+        if (!resources_get(requests, limit->name))
+            resources_set(requests, limit->name, limit->value);
     if (result == 0)
         result = read_quantities(kube_at(pod, "spec.resources.requests"), requests, err);
-    amounts_add(requests, &overhead, 1);
+    resources_add(requests, &overhead, 1);
     to_units(requests);
-    amounts_set(requests, RESOURCE_PODS, 1);
-    amounts_free(&limits);
-    amounts_free(&overhead);
+    resources_set(requests, RESOURCE_PODS, 1);
+    resources_free(&limits);
+    resources_free(&overhead);
     return result;
 }
 
@@ -199,16 +199,16 @@ bool kube_pod_has_ended(const json_t *pod)
     return text_equal(phase, "Succeeded") || text_equal(phase, "Failed");
 }
 
-static void add_up_gpus(struct amounts *amounts)
+static void add_up_gpus(struct resources *resources)
 {
     int64_t gpus = 0;
 
-    FOR_EACH (amount, amounts)
+    FOR_EACH (amount, resources)
         if (text_ends_with(amount->name, "/gpu") ||
             text_equal(amount->name, "gpu.intel.com/i915") ||
             text_equal(amount->name, "gpu.intel.com/xe"))
             gpus = amount_sum(gpus, amount->value);
-    amounts_set(amounts, RESOURCE_GPU, gpus);
+    resources_set(resources, RESOURCE_GPU, gpus);
 }
 
 static void read_readiness(struct machine *machine, const json_t *node)
@@ -219,21 +219,23 @@ static void read_readiness(struct machine *machine, const json_t *node)
         if (text_equal(kube_text(condition, "type"), "Ready"))
             ready = condition;
     if (text_equal(kube_text(ready, "status"), "False"))
-        machine_hold(machine, PROSPECT_NOT_NOW, "not-ready", "not ready: %s",
-                     kube_text(ready, kube_at(ready, "message") ? "message" : "reason"));
+        machine_add_blocker(machine, AVAILABILITY_NOT_NOW, "not-ready", "not ready: %s",
+                            kube_text(ready, kube_at(ready, "message") ? "message" : "reason"));
     else if (!text_equal(kube_text(ready, "status"), "True"))
-        machine_hold(machine, PROSPECT_UNREACHABLE, "unreachable", "its kubelet does not report");
+        machine_add_blocker(machine, AVAILABILITY_UNREACHABLE, "unreachable",
+                            "its kubelet does not report");
 }
 
 /* Kubernetes repeats a cordon and a node's readiness as taints; they are told once. */
 static void read_taints(struct machine *machine, const json_t *node)
 {
-    bool is_unready = machine->holds.count;
+    bool is_unready = machine->blockers.count;
     bool is_cordoned = json_is_true(kube_at(node, "spec.unschedulable"));
 
     if (is_cordoned)
-        machine_hold(machine, PROSPECT_NOT_NOW, "cordoned", "cordoned")->taint = json_must(
-            json_pack("{ssss}", "key", OWN_TAINTS "unschedulable", "effect", "NoSchedule"));
+        machine_add_blocker(machine, AVAILABILITY_NOT_NOW, "cordoned", "cordoned")->taint =
+            json_must(
+                json_pack("{ssss}", "key", OWN_TAINTS "unschedulable", "effect", "NoSchedule"));
     FOR_EACH_JSON (taint, kube_at(node, "spec.taints")) {
         const char *key = kube_text(taint, "key"), *value = kube_text(taint, "value");
         const char *effect = kube_text(taint, "effect");
@@ -243,8 +245,8 @@ static void read_taints(struct machine *machine, const json_t *node)
             (is_unready && (text_equal(key, OWN_TAINTS "not-ready") ||
                             text_equal(key, OWN_TAINTS "unreachable"))))
             continue;
-        machine_hold(machine, PROSPECT_NOT_NOW, "tainted", "tainted %s%s%s:%s", key,
-                     *value ? "=" : "", value, effect)
+        machine_add_blocker(machine, AVAILABILITY_NOT_NOW, "tainted", "tainted %s%s%s:%s", key,
+                            *value ? "=" : "", value, effect)
             ->taint = json_incref(taint);
     }
 }
@@ -256,7 +258,7 @@ static int read_node(struct machine *machine, const json_t *node, struct error *
     machine->labels = json_incref(kube_at(node, "metadata.labels"));
     read_readiness(machine, node);
     read_taints(machine, node);
-    if (kube_amounts(kube_at(node, "status.allocatable"), &machine->capacity, err) < 0)
+    if (kube_resources(kube_at(node, "status.allocatable"), &machine->capacity, err) < 0)
         return error_prefix(err, "node %.253s", machine->name);
     return 0;
 }
@@ -265,14 +267,14 @@ static int read_node(struct machine *machine, const json_t *node, struct error *
 static int count_pod(struct machines *machines, const json_t *pod, struct error *err)
 {
     struct machine *machine = machines_find(machines, kube_text(pod, "spec.nodeName"));
-    struct amounts requests = { 0 };
+    struct resources requests = { 0 };
     int result;
 
     if (!machine || kube_pod_has_ended(pod))
         return 0;
     result = kube_pod_requests(pod, &requests, err);
-    amounts_add(&machine->used, &requests, 1);
-    amounts_free(&requests);
+    resources_add(&machine->used, &requests, 1);
+    resources_free(&requests);
     return result < 0 ? error_prefix(err, "pod %.253s", kube_text(pod, "metadata.name")) : 0;
 }
 
@@ -292,7 +294,7 @@ int kube_parse(const json_t *nodes, const json_t *pods, struct machines *machine
         add_up_gpus(&machine->capacity);
         add_up_gpus(&machine->used);
     }
-    amounts_set(&machines->least, RESOURCE_PODS, 1);
+    resources_set(&machines->least, RESOURCE_PODS, 1);
     return 0;
 }
 

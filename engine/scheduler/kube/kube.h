@@ -23,12 +23,12 @@ int kube_parse(const json_t *nodes, const json_t *pods, struct machines *machine
                struct error *err);
 
 /* Fills empty amounts from a map of quantities, which may be NULL. */
-int kube_amounts(json_t *quantities, struct amounts *amounts, struct error *err);
+int kube_resources(json_t *quantities, struct resources *resources, struct error *err);
 
 bool kube_pod_has_ended(const json_t *pod);
 
 /* Fills empty amounts with what a pod, or a template for one, takes of its node. */
-int kube_pod_requests(const json_t *pod, struct amounts *requests, struct error *err);
+int kube_pod_requests(const json_t *pod, struct resources *requests, struct error *err);
 
 /* These take a pod's spec. */
 bool kube_tolerates(const json_t *spec, const json_t *taint);

@@ -7,11 +7,11 @@ struct gang_task {
     const char *name;
     const json_t *template;
     int64_t replicas, minimum;
-    int64_t pods, placed;  /* placed: given a node, and not failed or leaving */
-    struct amounts states; /* how many pods are in each */
-    struct strlist hosts;  /* of the pods that hold a node */
-    struct demand demand;  /* what it still needs for the gang to start */
-    struct fit fit;        /* if demand.count is above 0 */
+    int64_t pods, placed;            /* placed: given a node, and not failed or leaving */
+    struct resources states;         /* how many pods are in each */
+    struct strlist hosts;            /* of the pods that hold a node */
+    struct resource_request request; /* what it still needs for the gang to start */
+    struct fit fit;                  /* if demand.count is above 0 */
 };
 
 /* All zero is empty. */

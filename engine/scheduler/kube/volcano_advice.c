@@ -27,7 +27,7 @@ static char *nodes_with(const struct fit *fit, const char *kind)
     FOR_EACH (reason, &fit->reasons)
         if (text_equal(reason->kind, kind))
             FOR_EACH (node, &reason->nodes)
-                if (!strlist_sorted_has(&fit->nodes[PROSPECT_NEVER], *node))
+                if (!strlist_sorted_has(&fit->nodes[AVAILABILITY_NEVER], *node))
                     strlist_add(&nodes, *node);
     strlist_sort_unique(&nodes);
     range = nodes.count ? noderange_fold(&nodes) : NULL;
@@ -42,13 +42,13 @@ static void advise_on_task(struct gang *gang, const struct gang_task *task)
 
     FOR_EACH (reason, &fit->reasons)
         has_selector = has_selector || text_equal(reason->kind, "selector");
-    if (fit_verdict(fit) == PROSPECT_NEVER) {
+    if (fit_verdict(fit) == AVAILABILITY_NEVER) {
         strlist_addf(&gang->advice,
                      "%s: waiting will not help: at best the nodes hold %" PRId64 " of the %" PRId64
                      " pods; lower its requests or minAvailable, %sor add nodes",
                      task->name,
-                     fit->places[PROSPECT_FITS] + fit->places[PROSPECT_NOT_NOW] +
-                         fit->places[PROSPECT_UNREACHABLE],
+                     fit->places[AVAILABILITY_FITS] + fit->places[AVAILABILITY_NOT_NOW] +
+                         fit->places[AVAILABILITY_UNREACHABLE],
                      fit->needed, has_selector ? "widen its choice of nodes, " : "");
         return;
     }
@@ -63,17 +63,18 @@ static void advise_on_task(struct gang *gang, const struct gang_task *task)
 
 static void advise_on_capability(struct gang *gang)
 {
-    struct amounts cap = { 0 }, least = { 0 }, used = { 0 };
+    struct resources cap = { 0 }, least = { 0 }, used = { 0 };
     struct error err;
 
-    if (kube_amounts(kube_at(gang->queue, "spec.capability"), &cap, &err) < 0 ||
-        kube_amounts(kube_at(gang->queue, "status.allocated"), &used, &err) < 0 ||
-        kube_amounts(kube_at(gang->group, "spec.minResources"), &least, &err) < 0) {
+    if (kube_resources(kube_at(gang->queue, "spec.capability"), &cap, &err) < 0 ||
+        kube_resources(kube_at(gang->queue, "status.allocated"), &used, &err) < 0 ||
+        kube_resources(kube_at(gang->group, "spec.minResources"), &least, &err) < 0) {
         strlist_addf(&gang->gaps, "cannot read the queue's limits: %s", err.text);
-        amounts_free(&cap);
+        resources_free(&cap);
     }
     FOR_EACH (limit, &cap) {
-        int64_t needed = amounts_get(&least, limit->name), taken = amounts_get(&used, limit->name);
+        int64_t needed = resources_get(&least, limit->name),
+                taken = resources_get(&used, limit->name);
 
         if (!limit->value || !needed ||
             amount_sum(needed, gang->placed ? 0 : taken) <= limit->value)
@@ -86,9 +87,9 @@ static void advise_on_capability(struct gang *gang)
             amount_number(limit->name, limit->value).text, amount_number(limit->name, taken).text,
             needed <= limit->value ? "wait, " : "");
     }
-    amounts_free(&cap);
-    amounts_free(&least);
-    amounts_free(&used);
+    resources_free(&cap);
+    resources_free(&least);
+    resources_free(&used);
 }
 
 static void advise_on_admission(struct gang *gang)

@@ -72,7 +72,7 @@ static const json_t *count_pods(struct gang_task *task, const json_t *pods)
         if (!belongs_to(pod, task))
             continue;
         state = state_of(pod);
-        amounts_set(&task->states, state, amounts_get(&task->states, state) + 1);
+        resources_set(&task->states, state, resources_get(&task->states, state) + 1);
         free(state);
         task->pods++;
         task->placed += *host && !kube_at(pod, "metadata.deletionTimestamp") &&
@@ -98,11 +98,11 @@ static int read_task(struct gang *gang, const json_t *spec, struct error *err)
     task->minimum = minimum ? kube_count(minimum, "") : task->replicas;
     model = count_pods(task, gang->pods);
     model = model ? model : task->template;
-    task->demand.spec = kube_at(model, "spec");
-    task->demand.shares_nodes =
-        !kube_wants_own_node(task->demand.spec, kube_at(model, "metadata.labels"));
+    task->request.spec = kube_at(model, "spec");
+    task->request.shares_nodes =
+        !kube_wants_own_node(task->request.spec, kube_at(model, "metadata.labels"));
     gang->placed += task->placed;
-    return kube_pod_requests(model, &task->demand.each, err) < 0
+    return kube_pod_requests(model, &task->request.each, err) < 0
                ? error_prefix(err, "task %.253s", task->name)
                : 0;
 }
@@ -157,11 +157,11 @@ static int compare_largest_first(const void *a, const void *b)
     int64_t weights[2][3] = { { 0 } };
 
     for (int i = 0; i < 2; i++) {
-        FOR_EACH (amount, &tasks[i]->demand.each)
+        FOR_EACH (amount, &tasks[i]->request.each)
             if (strchr(amount->name, '/'))
                 weights[i][0] = amount_sum(weights[i][0], amount->value);
-        weights[i][1] = amounts_get(&tasks[i]->demand.each, RESOURCE_CPU);
-        weights[i][2] = amounts_get(&tasks[i]->demand.each, RESOURCE_MEMORY);
+        weights[i][1] = resources_get(&tasks[i]->request.each, RESOURCE_CPU);
+        weights[i][2] = resources_get(&tasks[i]->request.each, RESOURCE_MEMORY);
     }
     for (int rank = 0; rank < 3; rank++)
         if (weights[0][rank] != weights[1][rank])
@@ -175,13 +175,13 @@ static void share_out(const struct gang *gang, struct gang_task **order)
     int64_t open = gang->minimum - gang->placed;
 
     FOR_EACH (task, &gang->tasks) {
-        task->demand.count = own_need(gang, task);
-        open -= task->demand.count;
+        task->request.count = own_need(gang, task);
+        open -= task->request.count;
     }
     for (size_t i = gang->tasks.count; open > 0 && i--;) {
-        int64_t spare = above_zero(order[i]->replicas - order[i]->placed - order[i]->demand.count);
+        int64_t spare = above_zero(order[i]->replicas - order[i]->placed - order[i]->request.count);
 
-        order[i]->demand.count += spare < open ? spare : open;
+        order[i]->request.count += spare < open ? spare : open;
         open -= spare;
     }
 }
@@ -196,13 +196,13 @@ void gang_judge(struct gang *gang, struct machines *nodes)
     qsort(order, gang->tasks.count, sizeof(*order), compare_largest_first);
     share_out(gang, order);
     for (struct gang_task **task = order; *task; task++) {
-        struct demand *demand = &(*task)->demand;
+        struct resource_request *request = &(*task)->request;
 
-        if (!demand->count)
+        if (!request->count)
             continue;
-        demand->taken = demand->shares_nodes ? NULL : &(*task)->hosts;
-        fit_judge(nodes, demand, &(*task)->fit);
-        fit_reserve(nodes, demand);
+        request->taken = request->shares_nodes ? NULL : &(*task)->hosts;
+        fit_judge(nodes, request, &(*task)->fit);
+        fit_reserve(nodes, request);
     }
     gang->is_judged = true;
     free(order);
@@ -211,8 +211,8 @@ void gang_judge(struct gang *gang, struct machines *nodes)
 void gang_free(struct gang *gang)
 {
     FOR_EACH (task, &gang->tasks) {
-        amounts_free(&task->states);
-        amounts_free(&task->demand.each);
+        resources_free(&task->states);
+        resources_free(&task->request.each);
         strlist_free(&task->hosts);
         fit_free(&task->fit);
     }

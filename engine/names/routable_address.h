@@ -1,11 +1,11 @@
-/* outward.h - the address at which other machines reach a named host. */
+/* routable_address.h - the address at which other machines reach a named host. */
 #pragma once
 
 #include "engine/names/hosts_index.h"
 
 /* Its first IPv4 address outside loopback, where Debian puts a host's own name; version 0 if there
  * is none. It waits for the name service. "index" may be NULL, for a few names. */
-struct address outward_address(struct hosts_index *index, const char *name);
+struct address routable_address(struct hosts_index *index, const char *name);
 
 /* The first such address among those that a look-up found. */
-struct address outward_among(const struct lookup_result *found);
+struct address routable_address_among(const struct lookup_result *found);

@@ -19,8 +19,8 @@ static bool differ_in_letters(const char *a, const char *b)
     }
 }
 
-static void warn_of_lookalikes(struct db *db, const char *what, const struct strlist *new,
-                               const struct strlist *known)
+static void warn_of_typos(struct db *db, const char *what, const struct strlist *new,
+                          const struct strlist *known)
 {
     FOR_EACH (name, new) {
         struct suggestion near = { .typed = *name };
@@ -63,8 +63,8 @@ static int compare_with_stored(struct db *db, const struct strlist *groups,
     site = db_rows(stored, type_table(TYPE_SITE));
     FOR_EACH (row, site)
         strlist_add(&old_keys, row_name(*row));
-    warn_of_lookalikes(db, "the group", groups, &old_groups);
-    warn_of_lookalikes(db, "the site key", keys, &old_keys);
+    warn_of_typos(db, "the group", groups, &old_groups);
+    warn_of_typos(db, "the site key", keys, &old_keys);
     result = db_status(stored, err);
     strlist_free(&old_groups);
     strlist_free(&old_keys);
@@ -72,7 +72,7 @@ static int compare_with_stored(struct db *db, const struct strlist *groups,
     return result;
 }
 
-int check_lookalikes(struct db *db, struct error *err)
+int check_typos(struct db *db, struct error *err)
 {
     const struct rows *touched = db_touched_rows(db);
     struct strlist groups = { 0 }, keys = { 0 };

@@ -1,4 +1,4 @@
-/* shared.h - the content that nodes of a run have in common. */
+/* shared_content.h - the content that nodes of a run have in common. */
 #pragma once
 
 #include "engine/run/rollout.h"

@@ -1,4 +1,4 @@
-#include "engine/scheduler/amounts.h"
+#include "engine/scheduler/resources.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -23,52 +23,52 @@ int64_t amount_product(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
-static struct amount *find(const struct amounts *amounts, const char *name)
+static struct resource_amount *find(const struct resources *resources, const char *name)
 {
-    FOR_EACH (amount, amounts)
+    FOR_EACH (amount, resources)
         if (text_equal(amount->name, name))
             return amount;
     return NULL;
 }
 
-int64_t amounts_get(const struct amounts *amounts, const char *name)
+int64_t resources_get(const struct resources *resources, const char *name)
 {
-    const struct amount *amount = find(amounts, name);
+    const struct resource_amount *amount = find(resources, name);
 
     return amount ? amount->value : 0;
 }
 
-void amounts_set(struct amounts *amounts, const char *name, int64_t value)
+void resources_set(struct resources *resources, const char *name, int64_t value)
 {
-    struct amount *amount = find(amounts, name);
+    struct resource_amount *amount = find(resources, name);
 
     if (amount)
         amount->value = value;
     else
-        *APPEND(amounts) = (struct amount){ xstrdup(name), value };
+        *APPEND(resources) = (struct resource_amount){ xstrdup(name), value };
 }
 
-void amounts_add(struct amounts *amounts, const struct amounts *more, int64_t times)
+void resources_add(struct resources *resources, const struct resources *more, int64_t times)
 {
     FOR_EACH (each, more)
-        amounts_set(
-            amounts, each->name,
-            amount_sum(amounts_get(amounts, each->name), amount_product(each->value, times)));
+        resources_set(
+            resources, each->name,
+            amount_sum(resources_get(resources, each->name), amount_product(each->value, times)));
 }
 
-void amounts_raise(struct amounts *amounts, const struct amounts *at_least)
+void resources_raise(struct resources *resources, const struct resources *at_least)
 {
     FOR_EACH (least, at_least)
-        if (amounts_get(amounts, least->name) < least->value)
-            amounts_set(amounts, least->name, least->value);
+        if (resources_get(resources, least->name) < least->value)
+            resources_set(resources, least->name, least->value);
 }
 
-void amounts_free(struct amounts *amounts)
+void resources_free(struct resources *resources)
 {
-    FOR_EACH (amount, amounts)
+    FOR_EACH (amount, resources)
         free(amount->name);
-    free(amounts->items);
-    *amounts = (struct amounts){ 0 };
+    free(resources->items);
+    *resources = (struct resources){ 0 };
 }
 
 static bool counts_bytes(const char *name)

@@ -1,4 +1,4 @@
-#include "engine/via/shared.h"
+#include "engine/via/shared_content.h"
 
 static void add_fileset(struct manifest *items, const struct fileset *fileset)
 {

@@ -1,4 +1,4 @@
-/* survey.h - puts together what the definitions, the nodes and a scheduler say of some nodes. */
+/* inventory.h - puts together what the definitions, the nodes and a scheduler say of some nodes. */
 #pragma once
 
 #include "db/store/db.h"
@@ -14,10 +14,10 @@ struct scheduler {
 const struct scheduler *scheduler_find(const char *name, struct error *err);
 
 /* All zero is empty, asks no scheduler and reads every node. */
-struct survey {
+struct inventory {
     const struct scheduler *scheduler; /* or NULL */
     int64_t max_age;                   /* seconds for which stored hardware will do */
-    bool stays_home;                   /* no node is visited */
+    bool cached_only;                  /* no node is visited */
 
     struct targets targets;
     struct machines machines; /* one for each target */
@@ -27,10 +27,11 @@ struct survey {
 };
 
 /* First this, for sorted names. Then close the definitions. Free *survey after a failure too. */
-int survey_begin(struct survey *survey, struct db *db, const struct strlist *nodes,
-                 struct error *err);
+int inventory_begin(struct inventory *inventory, struct db *db, const struct strlist *nodes,
+                    struct error *err);
 
 /* A node that cannot be read gets a hold, and keeps its stored hardware. */
-int survey_complete(struct survey *survey, const struct settings *settings, struct error *err);
+int inventory_complete(struct inventory *inventory, const struct settings *settings,
+                       struct error *err);
 
-void survey_free(struct survey *survey);
+void inventory_free(struct inventory *inventory);

@@ -1,4 +1,4 @@
-/* amounts.h - so much of each of some resources. Sums stop at INT64_MAX. */
+/* resources.h - so much of each of some resources. Sums stop at INT64_MAX. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,8 +15,8 @@
 enum { MILLI = 1000 };
 
 /* All zero is empty. */
-struct amounts {
-    struct amount {
+struct resources {
+    struct resource_amount {
         char *name;
         int64_t value;
     } * items;
@@ -26,11 +26,12 @@ struct amounts {
 int64_t amount_sum(int64_t a, int64_t b);
 int64_t amount_product(int64_t a, int64_t b);
 
-int64_t amounts_get(const struct amounts *amounts, const char *name); /* 0 if it is not there */
-void amounts_set(struct amounts *amounts, const char *name, int64_t value);
-void amounts_add(struct amounts *amounts, const struct amounts *more, int64_t times);
-void amounts_raise(struct amounts *amounts, const struct amounts *at_least);
-void amounts_free(struct amounts *amounts);
+int64_t resources_get(const struct resources *resources,
+                      const char *name); /* 0 if it is not there */
+void resources_set(struct resources *resources, const char *name, int64_t value);
+void resources_add(struct resources *resources, const struct resources *more, int64_t times);
+void resources_raise(struct resources *resources, const struct resources *at_least);
+void resources_free(struct resources *resources);
 
 struct amount_text {
     char text[160];

@@ -1,4 +1,4 @@
-#include "engine/scheduler/survey.h"
+#include "engine/scheduler/inventory.h"
 
 #include <string.h>
 #include <time.h>
@@ -45,18 +45,18 @@ static char *group_of(struct db *db, const char *name)
     return group;
 }
 
-int survey_begin(struct survey *survey, struct db *db, const struct strlist *nodes,
-                 struct error *err)
+int inventory_begin(struct inventory *inventory, struct db *db, const struct strlist *nodes,
+                    struct error *err)
 {
     if (nodes->count &&
-        targets_read(&survey->targets, db, &(struct node_selector){ .among = nodes }, err) < 0)
+        targets_read(&inventory->targets, db, &(struct node_selector){ .among = nodes }, err) < 0)
         return -1;
-    survey->stored = json_must(json_array());
-    FOR_EACH (name, &survey->targets.nodes) {
+    inventory->stored = json_must(json_array());
+    FOR_EACH (name, &inventory->targets.nodes) {
         json_t *hardware = state_get(db, STATE_HARDWARE, *name);
 
-        *APPEND(&survey->machines) = (struct machine){ xstrdup(*name), group_of(db, *name) };
-        json_push(survey->stored, hardware ? hardware : json_null());
+        *APPEND(&inventory->machines) = (struct machine){ xstrdup(*name), group_of(db, *name) };
+        json_push(inventory->stored, hardware ? hardware : json_null());
     }
     return db_status(db, err);
 }
@@ -98,36 +98,37 @@ static void take_over(struct machine *ours, struct machine *theirs)
     *theirs = (struct machine){ their_name };
 }
 
-static int ask_scheduler(struct survey *survey, struct error *err)
+static int ask_scheduler(struct inventory *inventory, struct error *err)
 {
     struct machines known = { 0 };
-    int result = survey->scheduler->read(&known, err);
+    int result = inventory->scheduler->read(&known, err);
 
-    for (size_t i = 0; result == 0 && i < survey->machines.count; i++) {
-        struct machine *ours = &survey->machines.items[i];
+    for (size_t i = 0; result == 0 && i < inventory->machines.count; i++) {
+        struct machine *ours = &inventory->machines.items[i];
         struct machine *theirs = find_in_scheduler(&known, ours->name);
 
         if (theirs && theirs->scheduled)
             take_over(ours, theirs);
         else
-            machine_hold(ours, PROSPECT_NEVER, "unscheduled", "%s has no such node",
-                         survey->scheduler->title);
+            machine_add_blocker(ours, AVAILABILITY_NEVER, "unscheduled", "%s has no such node",
+                                inventory->scheduler->title);
     }
-    amounts_raise(&survey->machines.least, &known.least);
+    resources_raise(&inventory->machines.least, &known.least);
     machines_free(&known);
     return result;
 }
 
-struct errand {
-    struct survey *survey;
+struct hardware_query {
+    struct inventory *inventory;
     struct machine *machine;
     json_t *fresh; /* takes the node's hardware, for storing */
 };
 
-static void give_up(const struct errand *errand, const char *cause)
+static void give_up(const struct hardware_query *hardware_query, const char *cause)
 {
-    errand->survey->unread++;
-    machine_hold(errand->machine, PROSPECT_UNREACHABLE, "unreachable", "%s", cause);
+    hardware_query->inventory->unread++;
+    machine_add_blocker(hardware_query->machine, AVAILABILITY_UNREACHABLE, "unreachable", "%s",
+                        cause);
 }
 
 /* Returns NULL for nonsense. */
@@ -148,41 +149,42 @@ static json_t *hardware_in(const struct report *report)
 
 static void on_end(void *context, const struct report *report)
 {
-    const struct errand *errand = context;
+    const struct hardware_query *hardware_query = context;
     json_t *hardware = report->outcome == OUTCOME_UNCHANGED ? hardware_in(report) : NULL;
 
     if (hardware) {
-        machine_set_hardware(errand->machine, hardware);
-        json_put(errand->fresh, errand->machine->name, hardware);
+        machine_set_hardware(hardware_query->machine, hardware);
+        json_put(hardware_query->fresh, hardware_query->machine->name, hardware);
     } else {
-        give_up(errand, report->cause ? report->cause : "its answer makes no sense");
+        give_up(hardware_query, report->cause ? report->cause : "its answer makes no sense");
     }
 }
 
-static void start_errand(struct fanout *fanout, void *errands, size_t index)
+static void start_hardware_query(struct fanout *fanout, void *errands, size_t index)
 {
-    struct errand *errand = (struct errand *)errands + index;
-    const struct survey *survey = errand->survey;
+    struct hardware_query *hardware_query = (struct hardware_query *)errands + index;
+    const struct inventory *inventory = hardware_query->inventory;
     struct node_task task;
     struct error err;
 
-    if (targets_init_task(&survey->targets, (size_t)(errand->machine - survey->machines.items),
-                          &task, &err) < 0) {
-        give_up(errand, err.text);
+    if (targets_init_task(&inventory->targets,
+                          (size_t)(hardware_query->machine - inventory->machines.items), &task,
+                          &err) < 0) {
+        give_up(hardware_query, err.text);
     } else {
         task.job.mode = JOB_DRY_RUN; /* which keeps it out of the node's log */
         task.job.time_limit = READING_SECONDS;
         job_add_script(&task.job, "inventory", PART_SCRIPTS);
-        fanout_start(fanout, &task, errand);
+        fanout_start(fanout, &task, hardware_query);
     }
     node_task_free(&task);
 }
 
-static bool is_recent(const struct survey *survey, const json_t *hardware)
+static bool is_recent(const struct inventory *inventory, const json_t *hardware)
 {
     int64_t age = time(NULL) - json_integer_value(json_object_get(hardware, "read_at"));
 
-    return hardware && age >= 0 && age < survey->max_age;
+    return hardware && age >= 0 && age < inventory->max_age;
 }
 
 static int store_hardware(const char *state_folder, json_t *by_node, struct error *err)
@@ -201,48 +203,51 @@ static int store_hardware(const char *state_folder, json_t *by_node, struct erro
     return result;
 }
 
-static int read_hardware(struct survey *survey, const struct settings *settings, struct error *err)
+static int read_hardware(struct inventory *inventory, const struct settings *settings,
+                         struct error *err)
 {
-    struct errand *errands = xcalloc(survey->machines.count + 1, sizeof(*errands));
+    struct hardware_query *errands = xcalloc(inventory->machines.count + 1, sizeof(*errands));
     json_t *fresh = json_must(json_object());
     struct error unstored;
     size_t count = 0;
     int result;
 
-    FOR_EACH (machine, &survey->machines) {
-        json_t *stored = json_array_get(survey->stored, (size_t)(machine - survey->machines.items));
+    FOR_EACH (machine, &inventory->machines) {
+        json_t *stored =
+            json_array_get(inventory->stored, (size_t)(machine - inventory->machines.items));
 
         if (hardware_is_sound(stored))
             machine_set_hardware(machine, stored);
-        if (!survey->stays_home && !is_recent(survey, machine->hardware))
-            errands[count++] = (struct errand){ survey, machine, fresh };
+        if (!inventory->cached_only && !is_recent(inventory, machine->hardware))
+            errands[count++] = (struct hardware_query){ inventory, machine, fresh };
         else if (!machine_has_capacity(machine))
-            machine_hold(machine, PROSPECT_UNREACHABLE, "unread",
-                         "its hardware has never been read");
+            machine_add_blocker(machine, AVAILABILITY_UNREACHABLE, "unread",
+                                "its hardware has never been read");
     }
-    result =
-        count ? fanout_query_run(
-                    settings, &(struct fanout_query){ count, .ask = start_errand, errands, on_end },
-                    &survey->warnings, err)
-              : 0;
+    result = count ? fanout_query_run(settings,
+                                      &(struct fanout_query){ count, .ask = start_hardware_query,
+                                                              errands, on_end },
+                                      &inventory->warnings, err)
+                   : 0;
     if (json_object_size(fresh) && store_hardware(settings->state_folder, fresh, &unstored) < 0)
-        strlist_addf(&survey->warnings, "the hardware is not kept: %s", unstored.text);
+        strlist_addf(&inventory->warnings, "the hardware is not kept: %s", unstored.text);
     json_decref(fresh);
     free(errands);
     return result;
 }
 
-int survey_complete(struct survey *survey, const struct settings *settings, struct error *err)
+int inventory_complete(struct inventory *inventory, const struct settings *settings,
+                       struct error *err)
 {
-    if (survey->scheduler && ask_scheduler(survey, err) < 0)
+    if (inventory->scheduler && ask_scheduler(inventory, err) < 0)
         return -1;
-    return read_hardware(survey, settings, err);
+    return read_hardware(inventory, settings, err);
 }
 
-void survey_free(struct survey *survey)
+void inventory_free(struct inventory *inventory)
 {
-    targets_free(&survey->targets);
-    machines_free(&survey->machines);
-    json_decref(survey->stored);
-    strlist_free(&survey->warnings);
+    targets_free(&inventory->targets);
+    machines_free(&inventory->machines);
+    json_decref(inventory->stored);
+    strlist_free(&inventory->warnings);
 }
