@@ -12,7 +12,7 @@
 #include "common/stored.h"
 #include "common/text.h"
 #include "db/store/state.h"
-#include "engine/ssh/trust/known_hosts_edit.h"
+#include "engine/ssh/hostkeys/known_hosts_edit.h"
 
 #define DRAFT ".railyard-draft" /* it is being written */
 #define NEWER ".railyard-newer" /* it is whole, and its files are on their way out of it */

@@ -7,27 +7,27 @@ libengine_a_SOURCES = \
 	engine/boot/dhcp/model.c engine/boot/dhcp/model.h \
 	engine/boot/dhcp/store.c \
 	engine/boot/dhcp/update.c engine/boot/dhcp/update.h \
-	engine/boot/image/image.c engine/boot/image/image.h \
-	engine/boot/image/keys.c engine/boot/image/keys.h \
-	engine/boot/image/prepare.c engine/boot/image/prepare.h \
+	engine/image/image.c engine/image/image.h \
+	engine/image/keys.c engine/image/keys.h \
+	engine/image/prepare.c engine/image/prepare.h \
 	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
 	engine/boot/nodeset/tftp_folders.c engine/boot/nodeset/tftp_folders.h \
 	engine/boot/nodeset/cmdline.c engine/boot/nodeset/cmdline.h \
 	engine/boot/nodeset/bootloaders.c engine/boot/nodeset/bootloaders.h \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
 	engine/boot/nodeset/prescripts.c engine/boot/nodeset/prescripts.h \
-	engine/boot/serve/ratelimit.h \
-	engine/boot/serve/boot_queue.c engine/boot/serve/boot_queue.h \
-	engine/boot/serve/peer_index.c engine/boot/serve/peer_index.h \
-	engine/boot/serve/listener.c engine/boot/serve/listener.h \
-	engine/boot/serve/boot_record.c engine/boot/serve/boot_record.h \
-	engine/boot/serve/boot_policy.c engine/boot/serve/boot_policy.h \
-	engine/boot/serve/fanout_reloader.c engine/boot/serve/fanout_reloader.h \
-	engine/boot/serve/serve.c engine/boot/serve/serve.h \
+	engine/bootserver/ratelimit.h \
+	engine/bootserver/boot_queue.c engine/bootserver/boot_queue.h \
+	engine/bootserver/peer_index.c engine/bootserver/peer_index.h \
+	engine/bootserver/listener.c engine/bootserver/listener.h \
+	engine/bootserver/boot_record.c engine/bootserver/boot_record.h \
+	engine/bootserver/boot_policy.c engine/bootserver/boot_policy.h \
+	engine/bootserver/fanout_reloader.c engine/bootserver/fanout_reloader.h \
+	engine/bootserver/serve.c engine/bootserver/serve.h \
 	engine/boot/netboot_config.c engine/boot/netboot_config.h \
-	engine/boot/status/cluster_health.c engine/boot/status/cluster_health.h \
-	engine/boot/status/live.c \
-	engine/boot/status/records.c \
+	engine/health/cluster_health.c engine/health/cluster_health.h \
+	engine/health/live.c \
+	engine/health/records.c \
 	engine/check/change.c \
 	engine/check/check.h \
 	engine/check/commands.c \
@@ -37,14 +37,14 @@ libengine_a_SOURCES = \
 	engine/check/nodes.c \
 	engine/check/objects.c \
 	engine/check/site.c \
-	engine/content/source_file.c engine/content/source_file.h \
-	engine/content/copy.c engine/content/copy.h \
-	engine/content/sync_plan.c engine/content/sync_plan.h \
-	engine/content/elf_note.c engine/content/elf_note.h \
-	engine/content/fileset_build.c engine/content/fileset_build.h \
-	engine/content/fileset.c engine/content/fileset.h \
-	engine/content/synclist.c engine/content/synclist.h \
-	engine/content/script_dir.c engine/content/script_dir.h \
+	engine/filesync/source_file.c engine/filesync/source_file.h \
+	engine/filesync/copy.c engine/filesync/copy.h \
+	engine/filesync/sync_plan.c engine/filesync/sync_plan.h \
+	engine/filesync/elf_note.c engine/filesync/elf_note.h \
+	engine/filesync/fileset_build.c engine/filesync/fileset_build.h \
+	engine/filesync/fileset.c engine/filesync/fileset.h \
+	engine/filesync/synclist.c engine/filesync/synclist.h \
+	engine/filesync/script_dir.c engine/filesync/script_dir.h \
 	engine/dump.c engine/dump.h \
 	engine/node_buckets.c engine/node_buckets.h \
 	engine/hosts/entries.c engine/hosts/entries.h \
@@ -61,10 +61,10 @@ libengine_a_SOURCES = \
 	engine/job/job_inputs.c engine/job/job_inputs.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
-	engine/names/address_cache.c engine/names/address_cache.h \
-	engine/names/hosts_index.c engine/names/hosts_index.h \
-	engine/names/routable_address.c engine/names/routable_address.h \
-	engine/names/resolver.c engine/names/resolver.h \
+	engine/resolve/address_cache.c engine/resolve/address_cache.h \
+	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \
+	engine/resolve/routable_address.c engine/resolve/routable_address.h \
+	engine/resolve/resolver.c engine/resolve/resolver.h \
 	engine/probe/probe.c engine/probe/probe.h \
 	engine/run/node_task.c engine/run/node_task.h \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
@@ -101,23 +101,23 @@ libengine_a_SOURCES = \
 	engine/ssh/connect.c \
 	engine/ssh/loop_pool.c engine/ssh/loop_pool.h \
 	engine/ssh/jump_host.c engine/ssh/jump_host.h \
-	engine/ssh/identity/ssh_agent.c engine/ssh/identity/ssh_agent.h \
-	engine/ssh/identity/keyring.c engine/ssh/identity/keyring.h \
-	engine/ssh/identity/passphrase.c \
-	engine/ssh/identity/private_key.c engine/ssh/identity/private_key.h \
+	engine/ssh/auth/ssh_agent.c engine/ssh/auth/ssh_agent.h \
+	engine/ssh/auth/keyring.c engine/ssh/auth/keyring.h \
+	engine/ssh/auth/passphrase.c \
+	engine/ssh/auth/private_key.c engine/ssh/auth/private_key.h \
 	engine/ssh/jump_list.c engine/ssh/jump_list.h \
 	engine/ssh/login.c \
 	engine/ssh/jump_forward.c \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h \
-	engine/ssh/trust/pending_hostkeys.c engine/ssh/trust/pending_hostkeys.h \
-	engine/ssh/trust/known_hosts_edit.c engine/ssh/trust/known_hosts_edit.h \
-	engine/ssh/trust/hashed_names.c engine/ssh/trust/hashed_names.h \
-	engine/ssh/trust/known_hosts.c engine/ssh/trust/known_hosts.h \
-	engine/ssh/trust/trust.c engine/ssh/trust/trust.h \
-	engine/via/clush.c engine/via/clush.h \
-	engine/via/shared_content.c engine/via/shared_content.h \
-	engine/via/preseed.c engine/via/preseed.h \
-	engine/via/topology.c engine/via/topology.h
+	engine/ssh/hostkeys/pending_hostkeys.c engine/ssh/hostkeys/pending_hostkeys.h \
+	engine/ssh/hostkeys/known_hosts_edit.c engine/ssh/hostkeys/known_hosts_edit.h \
+	engine/ssh/hostkeys/hashed_names.c engine/ssh/hostkeys/hashed_names.h \
+	engine/ssh/hostkeys/known_hosts.c engine/ssh/hostkeys/known_hosts.h \
+	engine/ssh/hostkeys/trust.c engine/ssh/hostkeys/trust.h \
+	engine/clustershell/clush.c engine/clustershell/clush.h \
+	engine/clustershell/shared_content.c engine/clustershell/shared_content.h \
+	engine/clustershell/preseed.c engine/clustershell/preseed.h \
+	engine/clustershell/topology.c engine/clustershell/topology.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)

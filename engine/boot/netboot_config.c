@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "db/addresses.h"
 #include "engine/install_folder.h"
-#include "engine/names/routable_address.h"
+#include "engine/resolve/routable_address.h"
 
 #define USUAL_TFTPDIR "/tftpboot"
 

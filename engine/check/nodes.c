@@ -8,7 +8,7 @@
 #include "db/secrets.h"
 #include "db/store/validate.h"
 #include "engine/check/check.h"
-#include "engine/names/routable_address.h"
+#include "engine/resolve/routable_address.h"
 
 enum nic_column_index {
     IPS,

@@ -6,8 +6,8 @@
 #include "common/wire/job.h"
 #include "db/cluster.h"
 #include "engine/check/check.h"
-#include "engine/content/script_dir.h"
-#include "engine/content/synclist.h"
+#include "engine/filesync/script_dir.h"
+#include "engine/filesync/synclist.h"
 #include "engine/install_folder.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };

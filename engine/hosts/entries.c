@@ -9,7 +9,7 @@
 #include "db/cluster.h"
 #include "db/store/validate.h"
 #include "engine/hosts/names.h"
-#include "engine/names/hosts_index.h"
+#include "engine/resolve/hosts_index.h"
 
 enum { HOSTNAMES, MAC, PREFIXES, SUFFIXES, ALIASES, NETWORKS, ATTRIBUTE_COUNT };
 

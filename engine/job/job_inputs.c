@@ -8,13 +8,13 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/builtin_files.h"
-#include "engine/boot/image/image.h"
+#include "engine/image/image.h"
 #include "engine/install_folder.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/variables.h"
-#include "engine/names/address_cache.h"
-#include "engine/names/routable_address.h"
-#include "engine/ssh/identity/private_key.h"
+#include "engine/resolve/address_cache.h"
+#include "engine/resolve/routable_address.h"
+#include "engine/ssh/auth/private_key.h"
 
 enum { KEY_FILE_LIMIT = 1 << 20 };
 

@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "db/cluster.h"
-#include "engine/boot/image/keys.h"
+#include "engine/image/keys.h"
 
 static int choose(struct strlist *nodes, struct db *db, const struct node_selector *selector,
                   struct error *err)

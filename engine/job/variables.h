@@ -13,5 +13,5 @@ int variables_of_node(struct object *node, struct pairs *variables, struct error
 /* The node's MASTER if that is a name, else NULL. Its MASTER_IP is then left empty. */
 const char *variables_master_name(struct object *node);
 
-/* Those of a node's that come from its image, but for the package lists: see supplies.h. */
+/* Those of a node's that come from its image, but for the package lists: see job_inputs.h. */
 void variables_of_image(struct db *db, const char *image, struct pairs *variables);

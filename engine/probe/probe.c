@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/names/resolver.h"
+#include "engine/resolve/resolver.h"
 #include "engine/run/fanout.h"
 #include "engine/ssh/ssh.h"
 

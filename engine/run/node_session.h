@@ -1,5 +1,5 @@
-/* node_session.h - what the two ways of working on a node have in common: exchange.c runs a job
- * through the node program, and shell.c a command through the login shell. */
+/* node_session.h - what the two ways of working on a node have in common: agent_session.c runs a
+ * job through the node program, and shell_session.c a command through the login shell. */
 #pragma once
 
 #include "common/wire/report.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/job.h"
-#include "engine/content/fileset.h"
+#include "engine/filesync/fileset.h"
 #include "engine/run/download.h"
 #include "engine/ssh/jump_list.h"
 

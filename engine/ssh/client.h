@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/pairs.h"
-#include "engine/names/resolver.h"
 #include "engine/node_buckets.h"
-#include "engine/ssh/identity/keyring.h"
+#include "engine/resolve/resolver.h"
+#include "engine/ssh/auth/keyring.h"
+#include "engine/ssh/hostkeys/trust.h"
 #include "engine/ssh/loop_pool.h"
 #include "engine/ssh/ssh.h"
-#include "engine/ssh/trust/trust.h"
 
 struct ssh_client {
     struct ev_loop *loop;

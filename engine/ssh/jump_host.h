@@ -49,7 +49,7 @@ ev_tstamp jump_host_served_at(const struct tunnel *tunnel);
 /* Accepts NULL. */
 void jump_host_release(struct tunnel *tunnel);
 
-/* For relay.c: the link can open a tunnel; and, the tunnel is no longer the link's. */
+/* For jump_forward.c: the link can open a tunnel; and, the tunnel is no longer the link's. */
 void jump_host_serve(struct jump_connection *connection);
 void jump_host_retire(struct tunnel *tunnel);
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "common/strlist.h"
+#include "engine/ssh/hostkeys/pending_hostkeys.h"
 #include "engine/ssh/session.h"
-#include "engine/ssh/trust/pending_hostkeys.h"
 
 /* Cheapest first. sshd has P-256 from libcrypto, but Curve25519 in slow portable code; group
  * exchange costs five hundred times the CPU of a curve. */

@@ -18,7 +18,7 @@ enum ssh_state {
     SSH_STATE_EXEC,
     SSH_STATE_RUN,
     SSH_STATE_CLOSE,
-    SSH_STATE_FORWARD, /* follows the login of a link to a service node; see gateway.h */
+    SSH_STATE_FORWARD, /* follows the login of a link to a service node; see jump_host.h */
     SSH_STATE_COUNT,
 };
 
@@ -78,7 +78,7 @@ typedef enum ssh_progress ssh_state_f(struct ssh_session *session);
 ssh_state_f session_resolve, session_connect;                       /* connect.c */
 ssh_state_f session_handshake, session_login;                       /* login.c */
 ssh_state_f session_open, session_exec, session_run, session_close; /* channel.c */
-ssh_state_f session_forward;                                        /* relay.c */
+ssh_state_f session_forward;                                        /* jump_forward.c */
 
 /* Asks sshd for a sign of life, if the session keeps alive and it is time. */
 ssh_state_f session_probe;

@@ -10,7 +10,7 @@
 #include "common/wire/staging.h"
 #include "db/store/state.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/boot/serve/boot_record.h"
+#include "engine/bootserver/boot_record.h"
 #include "engine/dump.h"
 #include "engine/run/download.h"
 #include "engine/scheduler/kube/kube.h"

@@ -9,7 +9,7 @@ target_f fuzz_synclist, fuzz_script_list, fuzz_package_lists, fuzz_hosts_file, f
     fuzz_known_hosts, fuzz_private_key; /* site_files.c */
 target_f fuzz_events, fuzz_pull, fuzz_boot_notify, fuzz_slurm, fuzz_kube,
     fuzz_state;                           /* answers.c */
-target_f fuzz_shell, fuzz_agent_session;  /* visits.c */
+target_f fuzz_shell, fuzz_agent_session;  /* node_sessions.c */
 target_f fuzz_settings, fuzz_hosts_index; /* own_host.c */
 
 /* In the array, a string is output, an array of one is data, {"bare": TEXT} is that text outside

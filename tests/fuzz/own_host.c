@@ -3,7 +3,7 @@
 #include <netdb.h>
 #include <string.h>
 
-#include "engine/names/hosts_index.h"
+#include "engine/resolve/hosts_index.h"
 #include "engine/settings.h"
 #include "tests/fuzz/management.h"
 

@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "common/base64.h"
-#include "engine/content/elf_note.h"
-#include "engine/content/synclist.h"
+#include "engine/filesync/elf_note.h"
+#include "engine/filesync/synclist.h"
 #include "engine/hosts/hostsfile.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/script_list.h"
-#include "engine/ssh/identity/private_key.h"
-#include "engine/ssh/trust/known_hosts.h"
+#include "engine/ssh/auth/private_key.h"
+#include "engine/ssh/hostkeys/known_hosts.h"
 #include "tests/fuzz/management.h"
 
 /* A list, and one that it may include. */

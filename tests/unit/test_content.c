@@ -9,7 +9,7 @@
 #include "common/content/lines.h"
 #include "common/spool.h"
 #include "common/wire/staging.h"
-#include "engine/content/elf_note.h"
+#include "engine/filesync/elf_note.h"
 #include "engine/run/upload.h"
 
 static struct error err;

@@ -5,8 +5,8 @@
 #include "common/bootkit/rooted.h"
 #include "common/text.h"
 #include "db/objects/object.h"
-#include "engine/boot/image/keys.h"
-#include "engine/boot/image/prepare.h"
+#include "engine/image/keys.h"
+#include "engine/image/prepare.h"
 #include "tools/frame/command.h"
 
 enum { FLAG_REMOVE = FLAG_OWN };

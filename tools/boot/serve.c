@@ -1,4 +1,4 @@
-#include "engine/boot/serve/serve.h"
+#include "engine/bootserver/serve.h"
 
 #include <signal.h>
 #include <stdio.h>

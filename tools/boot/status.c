@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/boot/status/cluster_health.h"
+#include "engine/health/cluster_health.h"
 #include "engine/node_buckets.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"

@@ -10,7 +10,7 @@
 #include "engine/boot/dhcp/update.h"
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/check/check.h"
-#include "engine/ssh/trust/known_hosts_edit.h"
+#include "engine/ssh/hostkeys/known_hosts_edit.h"
 #include "tools/output/differences.h"
 
 static void add_shell_word(struct buffer *line, const char *word)

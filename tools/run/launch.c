@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "db/range/noderange.h"
-#include "engine/via/preseed.h"
+#include "engine/clustershell/preseed.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/run/rollout_policy.h"

@@ -1,6 +1,6 @@
 /* makeknownhosts: records the nodes' host keys, or forgets them. */
 #include "db/cluster.h"
-#include "engine/ssh/trust/known_hosts_edit.h"
+#include "engine/ssh/hostkeys/known_hosts_edit.h"
 #include "tools/output/results.h"
 #include "tools/run/launch.h"
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "engine/content/copy.h"
-#include "engine/content/fileset_build.h"
+#include "engine/filesync/copy.h"
+#include "engine/filesync/fileset_build.h"
 #include "engine/job/job_builder.h"
 #include "tools/run/dsh.h"
 

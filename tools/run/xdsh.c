@@ -3,7 +3,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "engine/content/script_dir.h"
+#include "engine/filesync/script_dir.h"
 #include "tools/output/results.h"
 #include "tools/run/dsh.h"
 

@@ -8,7 +8,7 @@
 #include "db/formats/table.h"
 #include "db/objects/object.h"
 #include "engine/dump.h"
-#include "engine/ssh/trust/known_hosts_edit.h"
+#include "engine/ssh/hostkeys/known_hosts_edit.h"
 #include "tools/frame/change.h"
 #include "tools/frame/command.h"
 

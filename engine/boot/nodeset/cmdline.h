@@ -1,7 +1,7 @@
 /* cmdline.h - the kernel's arguments, as the initrd of an xCAT image expects them. */
 #pragma once
 
-#include "engine/boot/image/image.h"
+#include "engine/image/image.h"
 
 struct cmdline_request {
     const struct netboot_config *config;

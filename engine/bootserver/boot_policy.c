@@ -1,0 +1,110 @@
+#include "engine/bootserver/boot_policy.h"
+
+#include <string.h>
+
+#include "common/bootkit/reboots.h"
+#include "common/text.h"
+#include "engine/image/keys.h"
+#include "engine/install_folder.h"
+#include "engine/job/variables.h"
+
+/* A node that xCAT has booted has had its first boot. Of updatenode's runs the node knows itself.
+ */
+static void judge_history(const char *status, struct boot_record *record, bool first_sight)
+{
+    if (!status || text_equal(status, "defined") || text_starts_with(status, "install"))
+        record->established = false;
+    else if (first_sight)
+        record->established = text_equal(status, "booted");
+}
+
+static void choose_lists(struct boot_policy *policy, struct db *db,
+                         const struct boot_record *record)
+{
+    const char *setting = site_value(db, "runbootscripts");
+    bool runs = false, understood = setting && text_to_flag(setting, &runs);
+
+    if (policy->diskless || (!record->established && (runs || !understood)))
+        return;
+    policy->lists = runs ? LISTS_POSTBOOT : LISTS_NONE;
+    if (!runs)
+        policy->note =
+            setting && !understood
+                ? "postbootscripts are skipped: site.runbootscripts is neither yes nor no"
+                : "postbootscripts are skipped: site.runbootscripts is not yes";
+}
+
+void boot_policy_read(struct boot_policy *policy, struct db *db, const char *name,
+                      const char *status, struct boot_record *record, bool first_sight)
+{
+    const char *master;
+    struct object node;
+
+    object_open(&node, db, TYPE_NODE, name);
+    *policy = (struct boot_policy){
+        .diskless = image_of_diskless(&node),
+        .scripts_folder = xasprintf("%s/postscripts", site_install_folder(db)),
+    };
+    master = variables_master_name(&node);
+    policy->master = master ? xstrdup(master) : NULL;
+    judge_history(status ? status : object_text(&node, attribute_named(TYPE_NODE, "status"), NULL),
+                  record, first_sight);
+    choose_lists(policy, db, record);
+    object_close(&node);
+}
+
+void boot_policy_free(struct boot_policy *policy)
+{
+    free(policy->scripts_folder);
+    free(policy->master);
+    *policy = (struct boot_policy){ 0 };
+}
+
+void boot_policy_apply(const struct boot_policy *policy, const struct boot_record *record,
+                       struct node_task *task)
+{
+    struct job *job = &task->job;
+    struct job_script first = *job_add_script(job, BOOT_STATE_SCRIPT, PART_SCRIPTS);
+
+    if (policy->note)
+        strlist_add(&first.words, policy->note);
+    memmove(job->scripts.items + 1, job->scripts.items, (job->scripts.count - 1) * sizeof(first));
+    job->scripts.items[0] = first;
+    job->boot.later_from++;
+    job->boot.id = xstrdup(record->boot.text);
+    job->boot.diskless = policy->diskless;
+    if (!policy->diskless)
+        return;
+    FOR_EACH (entry, &record->reboot_scripts)
+        strlist_add(&job->boot.reboot_scripts, *entry);
+    if (record->failure && record->reboot_scripts.count)
+        job->boot.failure = xstrdup(record->failure);
+}
+
+/* The script that has rebooted the node may have returned before that took effect. */
+bool boot_policy_note_loss(const struct boot_policy *policy, const struct strlist *entries,
+                           const struct report *report, struct boot_record *record)
+{
+    bool orderly = report->cut_short == FAIL_REBOOTING, evident = false;
+    size_t blamed = report->started;
+
+    while (blamed > 1 && !evident) {
+        blamed--;
+        evident = !strlist_has(&record->reboot_scripts, entries->items[blamed]) &&
+                  script_may_reboot(policy->scripts_folder, report->scripts.items[blamed].name);
+    }
+    if (report->started < 2)
+        return orderly;
+    blamed = evident ? blamed : report->started - 1;
+    evident = orderly ? evident || report->scripts.items[blamed].finished
+                      : evident && blamed + 1 == report->started;
+    if (!policy->diskless || job_is_builtin(report->scripts.items[blamed].name))
+        return orderly || evident;
+    free(record->lost_in);
+    record->lost_in = xstrdup(entries->items[blamed]);
+    record->lost_in_reboot_script = evident;
+    FOR_EACH (script, &report->scripts)
+        if (!record->failure && script->cause && script != report->scripts.items)
+            record->failure = xasprintf("%s: %.1000s", script->name, script->cause);
+    return orderly || evident;
+}

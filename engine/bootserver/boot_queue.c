@@ -1,0 +1,569 @@
+#include "engine/bootserver/boot_queue.h"
+
+#include <string.h>
+#include <utlist.h>
+
+#include "common/hash.h"
+#include "common/text.h"
+#include "db/cluster.h"
+#include "engine/bootserver/boot_policy.h"
+#include "engine/bootserver/fanout_reloader.h"
+#include "engine/bootserver/ratelimit.h"
+#include "engine/resolve/address_cache.h"
+#include "engine/run/recorder.h"
+
+enum {
+    TICKS_A_SECOND = 5,
+    STARTS_A_TICK = 64, /* so that calls are answered meanwhile */
+    QUIET_TRIES = 3,    /* to reach an sshd that may be starting, before the node has failed */
+    LONGEST_PAUSE = 120,
+    BOOTS_IN_A_BURST = 10, /* of a node; then one in BOOT_SECONDS */
+    BOOT_SECONDS = 60,
+    CLOSING_SECONDS = 2,     /* a node hears "done" once that is stored, or after this long */
+    MOST_LATE_RECORDS = 256, /* that wait for runs.db; each holds files open */
+};
+
+enum boot_state {
+    BOOT_STATE_IDLE,
+    BOOT_STATE_CALLED, /* its definitions have not been looked at */
+    BOOT_STATE_QUEUED,
+    BOOT_STATE_PUSHING,
+    BOOT_STATE_CLOSING, /* its push has ended */
+};
+
+/* The nodes that start together share what is read for them. */
+struct shared_builder {
+    struct job_builder *builder;
+    size_t users;
+};
+
+struct boot_node {
+    struct boot_queue *queue;
+    struct strlist name; /* of one, for the recorder */
+    enum boot_state state;
+    struct boot_record record;
+    struct boot_id calling; /* the latest that it has called with */
+    struct ratelimit new_boots;
+    unsigned tries;
+    double not_before;
+    bool tries_again;
+    double closing_until;
+    const char *status; /* to be stored, or NULL */
+    bool is_unsaved;    /* the database has yet to get its memory and that status */
+
+    struct boot_policy policy;
+    struct shared_builder *shared;
+    struct recorder *recorder;
+    struct strlist entries;
+
+    UT_hash_handle hh;
+    struct boot_node *prev, *next; /* among those that are not idle */
+};
+
+struct boot_queue {
+    struct ev_loop *loop;
+    const struct settings *settings;
+    void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
+    struct fanout_reloader *reloader;
+    size_t at_once;
+    struct boot_node *by_name, *active;
+    struct {
+        struct boot_node **items;
+        size_t count;
+    } unsaved;
+    double saved_at; /* when nothing was unsaved last */
+    struct {
+        struct recorder **items;
+        size_t count;
+    } late_records;
+    struct address_cache *masters;
+    ev_timer ticker;
+    unsigned ticks;
+    struct ratelimit complaints, warnings;
+    struct strlist notes_told;
+};
+
+static const char *name_of(const struct boot_node *boot_node)
+{
+    return boot_node->name.items[0];
+}
+
+static void complain(struct boot_queue *queue, const char *what, const struct error *err)
+{
+    if (ratelimit_take(&queue->complaints, 5, 10))
+        queue->log("%s: %s", what, err->text);
+}
+
+static struct boot_node *boot_node_named(const struct boot_queue *queue, const char *node)
+{
+    struct boot_node *boot_node;
+
+    HASH_FIND_STR(queue->by_name, node, boot_node);
+    return boot_node;
+}
+
+/* Between boots the database is what counts, since the node may have been renamed or restored. */
+static struct boot_node *load_boot_node(struct boot_queue *queue, const char *node)
+{
+    struct boot_node *boot_node = boot_node_named(queue, node);
+    struct boot_record record = { 0 };
+    struct error err;
+    struct db *db;
+
+    if (boot_node && (boot_node->state != BOOT_STATE_IDLE || boot_node->is_unsaved))
+        return boot_node;
+    db = db_open(queue->settings->state_folder, DB_READ, &err);
+    if (db)
+        boot_record_load(db, node, &record);
+    if (!db || db_status(db, &err) < 0) {
+        complain(queue, node, &err);
+        boot_record_free(&record);
+        db_close(db);
+        return NULL;
+    }
+    db_close(db);
+    if (!boot_node) {
+        boot_node = xcalloc(1, sizeof(*boot_node));
+        boot_node->queue = queue;
+        boot_node->calling = record.boot;
+        strlist_add(&boot_node->name, node);
+        HASH_ADD_KEYPTR(hh, queue->by_name, name_of(boot_node), strlen(node), boot_node);
+    }
+    boot_record_free(&boot_node->record);
+    boot_node->record = record;
+    return boot_node;
+}
+
+static bool has_rebooted(const struct boot_node *boot_node)
+{
+    return !text_equal(boot_node->calling.text, boot_node->record.boot.text);
+}
+
+const char *boot_queue_take(void *context, const char *node, const struct boot_id *boot)
+{
+    struct boot_queue *queue = context;
+    struct boot_node *boot_node = load_boot_node(queue, node);
+
+    if (!boot_node)
+        return NOTIFY_LATER;
+    if (!text_equal(boot->text, boot_node->calling.text)) {
+        if (!ratelimit_take(&boot_node->new_boots, BOOTS_IN_A_BURST, BOOT_SECONDS))
+            return NOTIFY_LATER;
+        boot_node->calling = *boot;
+    }
+    if (boot_node->state != BOOT_STATE_IDLE)
+        return NOTIFY_TAKEN;
+    if (!has_rebooted(boot_node) && (boot_node->record.done || clock_now() < boot_node->not_before))
+        return boot_node->record.done ? NOTIFY_DONE : NOTIFY_LATER;
+    boot_node->state = BOOT_STATE_CALLED;
+    DL_APPEND(queue->active, boot_node);
+    ev_timer_start(queue->loop, &queue->ticker);
+    return NOTIFY_TAKEN;
+}
+
+/* Has its memory stored soon, and "status" too unless that is NULL. */
+static void remember(struct boot_node *boot_node, const char *status)
+{
+    struct boot_queue *queue = boot_node->queue;
+
+    if (!queue->unsaved.count)
+        queue->saved_at = clock_now();
+    if (!boot_node->is_unsaved)
+        *APPEND(&queue->unsaved) = boot_node;
+    boot_node->is_unsaved = true;
+    boot_node->status = status ? status : boot_node->status;
+}
+
+static void admit_node(struct boot_node *boot_node, struct db *db)
+{
+    bool first_sight = !*boot_node->record.boot.text, is_new = has_rebooted(boot_node);
+
+    if (is_new) {
+        boot_record_begin(&boot_node->record, &boot_node->calling);
+        boot_node->tries = 0;
+        boot_node->not_before = 0;
+        boot_node->queue->log("%s: boot %s", name_of(boot_node), boot_node->calling.text);
+    }
+    boot_policy_free(&boot_node->policy);
+    boot_policy_read(&boot_node->policy, db, name_of(boot_node), boot_node->status,
+                     &boot_node->record, first_sight);
+    if (is_new)
+        remember(boot_node, "postbooting");
+    boot_node->state = BOOT_STATE_QUEUED;
+}
+
+static void admit_called_nodes(struct boot_queue *queue)
+{
+    struct db *db = NULL;
+    struct error err;
+    size_t count = 0;
+
+    for (struct boot_node *boot_node = queue->active; boot_node && count < STARTS_A_TICK;
+         boot_node = boot_node->next) {
+        if (boot_node->state != BOOT_STATE_CALLED &&
+            (boot_node->state != BOOT_STATE_QUEUED || !has_rebooted(boot_node)))
+            continue;
+        db = db ? db : db_open(queue->settings->state_folder, DB_READ, &err);
+        if (!db) {
+            complain(queue, "cannot read the definitions", &err);
+            return;
+        }
+        admit_node(boot_node, db);
+        count++;
+    }
+    db_close(db);
+}
+
+static void release_builder(struct shared_builder *shared)
+{
+    if (shared && --shared->users == 0) {
+        job_builder_free(shared->builder);
+        free(shared);
+    }
+}
+
+static void on_event(void *context, const struct report *report, const struct event *event)
+{
+    struct boot_node *boot_node = context;
+
+    if (event->kind == EVENT_START && report->started == 1 && boot_node->tries)
+        remember(boot_node, "postbooting");
+    recorder_event(boot_node->recorder, 0, report, event);
+}
+
+static bool is_whole(const struct report *report)
+{
+    const struct script_report *last = report_current(report);
+
+    return report->started == report->scripts.count && last && last->finished && !report->cut_short;
+}
+
+static bool has_failed_script(const struct report *report)
+{
+    FOR_EACH (script, &report->scripts)
+        if (script->finished && script->outcome == OUTCOME_FAILED)
+            return true;
+    return false;
+}
+
+static void judge(struct boot_node *boot_node, const struct report *report)
+{
+    bool succeeded = report->outcome == OUTCOME_CHANGED || report->outcome == OUTCOME_UNCHANGED;
+    double pause = boot_node->tries < 7 ? 1U << boot_node->tries : LONGEST_PAUSE;
+
+    boot_node->tries_again = false;
+    if (is_whole(report)) {
+        boot_record_conclude(&boot_node->record, succeeded && !boot_node->policy.diskless &&
+                                                     boot_node->policy.lists == LISTS_BOTH);
+        remember(boot_node, succeeded ? "booted" : "failed");
+    } else if (!report->interrupted) {
+        bool reboots = boot_policy_note_loss(&boot_node->policy, &boot_node->entries, report,
+                                             &boot_node->record);
+
+        boot_node->not_before = clock_now() + pause;
+        boot_node->tries_again = ++boot_node->tries < QUIET_TRIES && !report->started &&
+                                 report->outcome == OUTCOME_UNREACHABLE;
+        if (!boot_node->tries_again)
+            remember(boot_node, reboots && !has_failed_script(report) ? "booting" : "failed");
+    }
+}
+
+static void finish_record(struct boot_queue *queue, struct recorder *recorder)
+{
+    struct error err;
+
+    if (recorder_finish(recorder, &err) < 0)
+        complain(queue, "a boot", &err);
+}
+
+static void on_end(void *context, const struct report *report)
+{
+    struct boot_node *boot_node = context;
+    struct boot_queue *queue = boot_node->queue;
+    bool is_late;
+    char *run;
+
+    recorder_ended(boot_node->recorder, 0, report);
+    recorder_phase(boot_node->recorder, "done");
+    is_late =
+        !recorder_try_to_end(boot_node->recorder) && queue->late_records.count < MOST_LATE_RECORDS;
+    run = recorder_id(boot_node->recorder)
+              ? xasprintf("run %lld", (long long)recorder_id(boot_node->recorder))
+              : xstrdup("no record yet");
+    if (is_late)
+        *APPEND(&queue->late_records) = boot_node->recorder;
+    else
+        finish_record(queue, boot_node->recorder);
+    boot_node->recorder = NULL;
+    judge(boot_node, report);
+    remember(boot_node, NULL);
+    queue->log("%s: %s: %s%s%.500s", name_of(boot_node), run, outcome_name(report->outcome),
+               report->cause ? ": " : "", report->cause ? report->cause : "");
+    free(run);
+    strlist_free(&boot_node->entries);
+    boot_node->state = BOOT_STATE_CLOSING;
+    boot_node->closing_until = clock_now() + CLOSING_SECONDS;
+}
+
+static void end_unstarted(struct boot_node *boot_node, enum failure failure, const char *cause)
+{
+    struct report report;
+
+    report_init(&report, &(struct job){ boot_node->name.items[0] }, NULL);
+    report_abandon(&report, OUTCOME_FAILED, failure, cause);
+    on_end(boot_node, &report);
+    report_free(&report);
+}
+
+static void begin_record(struct boot_node *boot_node)
+{
+    char *command = xasprintf("boot %s", name_of(boot_node));
+
+    boot_node->recorder = recorder_create(
+        boot_node->queue->settings,
+        &(struct run_info){ "boot", "serve", command, .is_of_server = true }, &boot_node->name);
+    recorder_phase(boot_node->recorder, "booting");
+    recorder_started(boot_node->recorder, 0);
+    boot_node->state = BOOT_STATE_PUSHING;
+    free(command);
+}
+
+static void start_push(struct boot_node *boot_node, struct fanout *fanout,
+                       struct shared_builder *shared, size_t index)
+{
+    struct node_task task;
+    struct error err;
+
+    if (targets_init_task(job_builder_targets(shared->builder), index, &task, &err) < 0 ||
+        job_builder_fill(shared->builder, index, &task, &err) < 0) {
+        end_unstarted(boot_node, err.failure, err.text);
+    } else if (task.image && !boot_node->policy.diskless) { /* it must not get the secrets */
+        end_unstarted(boot_node, FAIL_OTHER, "its definition has just changed");
+    } else {
+        boot_policy_apply(&boot_node->policy, &boot_node->record, &task);
+        FOR_EACH (script, &task.job.scripts)
+            strlist_add_owned(&boot_node->entries, strlist_join(&script->words, " "));
+        boot_node->shared = shared;
+        shared->users++;
+        fanout_start(fanout, &task, boot_node);
+    }
+    node_task_free(&task);
+}
+
+static struct boot_job_spec describe_boot(void *context, const char *node)
+{
+    const struct boot_node *boot_node = boot_node_named(context, node);
+    const struct boot_policy *policy = &boot_node->policy;
+
+    if (boot_node->queue->settings->boot.trust_image_key)
+        return (struct boot_job_spec){ policy->lists, SECRETS_SENT };
+    return (struct boot_job_spec){ policy->lists,
+                                   policy->diskless ? SECRETS_WITHHELD : SECRETS_NOT_TO_IMAGE_KEY };
+}
+
+static void tell_notes(struct boot_queue *queue, struct strlist *notes)
+{
+    FOR_EACH (note, notes) {
+        if (!strlist_has(&queue->notes_told, *note))
+            queue->log("%s", *note);
+        strlist_add_once(&queue->notes_told, *note);
+    }
+    strlist_free(notes);
+}
+
+static void push_to(struct boot_queue *queue, const struct strlist *nodes)
+{
+    struct job_spec request = { .nodes = { .among = nodes, .excluded_too = true },
+                                .scripts = true,
+                                .time_limit = JOB_DEFAULT_TIME_LIMIT,
+                                .at_boot = describe_boot,
+                                .context = queue,
+                                .masters = queue->masters };
+    struct shared_builder *shared = xcalloc(1, sizeof(*shared));
+    struct strlist notes = { 0 };
+    struct error err;
+    struct fanout *fanout = fanout_reloader_fanout(queue->reloader, &err);
+    size_t index = 0;
+
+    shared->builder = fanout ? job_builder_create(queue->settings, &request, &notes, &err) : NULL;
+    shared->users = 1;
+    tell_notes(queue, &notes);
+    FOR_EACH (node, nodes) {
+        const struct strlist *defined =
+            shared->builder ? &job_builder_targets(shared->builder)->nodes : NULL;
+        struct boot_node *boot_node = boot_node_named(queue, *node);
+
+        begin_record(boot_node);
+        if (defined && index < defined->count && text_equal(defined->items[index], *node))
+            start_push(boot_node, fanout, shared, index++);
+        else
+            end_unstarted(boot_node, FAIL_BAD_DEFINITION,
+                          defined ? "it is no longer defined" : err.text);
+    }
+    release_builder(shared);
+}
+
+static void start_queued(struct boot_queue *queue)
+{
+    size_t busy = fanout_reloader_busy(queue->reloader);
+    struct strlist nodes = { 0 };
+
+    for (const struct boot_node *boot_node = queue->active;
+         boot_node && nodes.count < STARTS_A_TICK && busy + nodes.count < queue->at_once;
+         boot_node = boot_node->next)
+        if (boot_node->state == BOOT_STATE_QUEUED && !has_rebooted(boot_node) &&
+            clock_now() >= boot_node->not_before &&
+            (!boot_node->policy.master ||
+             address_cache_is_ready(queue->masters, boot_node->policy.master)))
+            strlist_add(&nodes, name_of(boot_node));
+    strlist_sort(&nodes);
+    if (nodes.count)
+        push_to(queue, &nodes);
+    strlist_free(&nodes);
+}
+
+/* While another program holds the database, what this process knows serves, and the next tick tries
+ * again. After a crash a node is only asked once more, and its journal knows what has run. */
+static void save(struct boot_queue *queue, enum db_mode mode)
+{
+    struct error err;
+    struct db *db;
+
+    if (!queue->unsaved.count)
+        return;
+    db = db_open(queue->settings->state_folder, mode, &err);
+    for (size_t i = 0; db && i < queue->unsaved.count; i++) {
+        const struct boot_node *boot_node = queue->unsaved.items[i];
+
+        boot_record_store(db, name_of(boot_node), &boot_node->record);
+        if (boot_node->status)
+            cluster_set_status(db, "status",
+                               &(struct node_status){ name_of(boot_node), boot_node->status }, 1);
+    }
+    if (db && db_commit(db, NULL, &err) == 0) {
+        FOR_EACH (boot_node, &queue->unsaved) {
+            (*boot_node)->is_unsaved = false;
+            (*boot_node)->status = NULL;
+        }
+        queue->unsaved.count = 0;
+    } else if (err.kind != ERR_TIMEOUT || clock_now() > queue->saved_at + CLOSING_SECONDS) {
+        complain(queue, "cannot store the nodes' status", &err);
+    }
+    db_close(db);
+}
+
+static void write_late_records(struct boot_queue *queue, bool for_the_last_time)
+{
+    size_t kept = 0;
+
+    FOR_EACH (recorder, &queue->late_records) {
+        if (recorder_try_to_end(*recorder) || for_the_last_time)
+            finish_record(queue, *recorder);
+        else
+            queue->late_records.items[kept++] = *recorder;
+    }
+    queue->late_records.count = kept;
+}
+
+static void close_pushes(struct boot_queue *queue)
+{
+    struct boot_node *boot_node, *next;
+
+    DL_FOREACH_SAFE (queue->active, boot_node, next) {
+        if (boot_node->state != BOOT_STATE_CLOSING ||
+            (boot_node->is_unsaved && clock_now() < boot_node->closing_until))
+            continue;
+        release_builder(boot_node->shared);
+        boot_node->shared = NULL;
+        boot_node->state =
+            has_rebooted(boot_node) || boot_node->tries_again ? BOOT_STATE_CALLED : BOOT_STATE_IDLE;
+        if (boot_node->state == BOOT_STATE_IDLE)
+            DL_DELETE(queue->active, boot_node);
+    }
+}
+
+static void tell_warnings(struct boot_queue *queue)
+{
+    struct strlist warnings = { 0 };
+
+    fanout_reloader_take_warnings(queue->reloader, &warnings);
+    FOR_EACH (warning, &warnings)
+        if (ratelimit_take(&queue->warnings, 5, 10))
+            queue->log("%s", *warning);
+    strlist_free(&warnings);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct boot_queue *queue = timer->data;
+
+    (void)events;
+    tell_warnings(queue);
+    admit_called_nodes(queue);
+    write_late_records(queue, false);
+    save(queue, DB_TRY_UPDATE);
+    close_pushes(queue);
+    ev_now_update(loop);
+    start_queued(queue);
+    if (queue->ticks++ % TICKS_A_SECOND == 0)
+        for (const struct boot_node *boot_node = queue->active; boot_node;
+             boot_node = boot_node->next)
+            if (boot_node->recorder)
+                recorder_flush(boot_node->recorder);
+    ev_now_update(loop);
+    /* After a slow tick the sessions get their share all the same. */
+    if (queue->active || queue->unsaved.count || queue->late_records.count)
+        ev_timer_again(loop, timer);
+    else
+        ev_timer_stop(loop, timer);
+}
+
+struct boot_queue *boot_queue_create(struct ev_loop *loop, const struct settings *settings,
+                                     void (*log)(const char *format, ...), struct error *err)
+{
+    static const struct fanout_handlers handlers = { on_event, on_end };
+    struct boot_queue *queue = xmalloc(sizeof(*queue));
+
+    *queue = (struct boot_queue){ loop, settings, log,
+                                  fanout_reloader_create(loop, settings, &handlers, err),
+                                  .ticker.data = queue };
+    if (!queue->reloader) {
+        free(queue);
+        return NULL;
+    }
+    queue->masters = address_cache_create(loop);
+    /* Each push has a record open too, and calls need room. */
+    queue->at_once = (fanout_reserve_fds(3 * (size_t)settings->ssh.fanout) + 2) / 3;
+    ev_timer_init(&queue->ticker, on_tick, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
+    return queue;
+}
+
+void boot_queue_free(struct boot_queue *queue)
+{
+    struct boot_node *boot_node, *next;
+
+    if (!queue)
+        return;
+    ev_timer_stop(queue->loop, &queue->ticker);
+    fanout_reloader_interrupt(queue->reloader);
+    while (fanout_reloader_busy(queue->reloader))
+        ev_run(queue->loop, EVRUN_ONCE);
+    write_late_records(queue, true);
+    save(queue, DB_UPDATE);
+    fanout_reloader_free(queue->reloader);
+    address_cache_free(queue->masters);
+    free(queue->unsaved.items);
+    free(queue->late_records.items);
+    boot_node = queue->by_name;
+    HASH_CLEAR(hh, queue->by_name);
+    for (; boot_node; boot_node = next) {
+        next = boot_node->hh.next;
+        release_builder(boot_node->shared);
+        boot_policy_free(&boot_node->policy);
+        boot_record_free(&boot_node->record);
+        strlist_free(&boot_node->name);
+        free(boot_node);
+    }
+    strlist_free(&queue->notes_told);
+    free(queue);
+}

@@ -1,0 +1,96 @@
+#include "engine/bootserver/serve.h"
+
+#include <signal.h>
+
+#include "common/text.h"
+#include "engine/boot/netboot_config.h"
+#include "engine/bootserver/boot_queue.h"
+
+struct endpoints {
+    struct endpoint *items;
+    size_t count;
+};
+
+static int read_master(const struct settings *settings, struct endpoint *endpoint,
+                       struct error *err)
+{
+    struct db *db = db_open(settings->state_folder, DB_READ, err);
+    const char *master = db ? site_value(db, "master") : NULL;
+    struct netboot_config site = { db };
+    int result = db ? db_status(db, err) : -1;
+
+    endpoint->port = settings->boot.port;
+    if (result == 0 && !master)
+        result = error_set(err, ERR_INPUT,
+                           "nothing says where to listen; set site.master, or boot.listen in "
+                           "railyard.conf");
+    else if (result == 0 && address_parse(master, &endpoint->address, err) < 0 &&
+             netboot_config_resolve(&site, master, &endpoint->address, &endpoint->address, err) < 0)
+        result = error_prefix(err, "site.master");
+    netboot_config_close(&site);
+    db_close(db);
+    return result;
+}
+
+static int read_endpoints(const struct settings *settings, struct endpoints *endpoints,
+                          struct error *err)
+{
+    struct strlist texts = { 0 };
+    int result = 0;
+
+    strlist_split(&texts, settings->boot.listen, ", ");
+    for (size_t i = 0; result == 0 && i < texts.count; i++)
+        if (endpoint_parse(texts.items[i], settings->boot.port, APPEND(endpoints), err) < 0)
+            result = error_prefix(err, "where to listen");
+    strlist_free(&texts);
+    return endpoints->count ? result : read_master(settings, APPEND(endpoints), err);
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
+{
+    (void)signal, (void)events;
+    ev_break(loop, EVBREAK_ALL);
+}
+
+static void run_until_stopped(struct ev_loop *loop)
+{
+    ev_signal terminate, interrupt;
+
+    ev_signal_init(&terminate, on_signal, SIGTERM);
+    ev_signal_init(&interrupt, on_signal, SIGINT);
+    ev_signal_start(loop, &terminate);
+    ev_signal_start(loop, &interrupt);
+    ev_run(loop, 0);
+    ev_signal_stop(loop, &terminate);
+    ev_signal_stop(loop, &interrupt);
+}
+
+int serve_boots(const struct settings *settings, void (*log)(const char *format, ...),
+                struct error *err)
+{
+    struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
+    struct endpoints endpoints = { 0 };
+    struct boot_queue *queue = NULL;
+    struct listener *listener = NULL;
+    int result = -1;
+
+    if (!loop)
+        return error_errno(err, "cannot make an event loop");
+    if (read_endpoints(settings, &endpoints, err) == 0 &&
+        (queue = boot_queue_create(loop, settings, log, err))) {
+        listener = listener_open(loop, settings->state_folder,
+                                 &(struct listener_ops){ boot_queue_take, log, queue });
+        result = 0;
+    }
+    for (size_t i = 0; result == 0 && i < endpoints.count; i++)
+        if ((result = listener_listen(listener, &endpoints.items[i], err)) == 0)
+            log("listening on %s port %d", address_text(&endpoints.items[i].address).text,
+                endpoints.items[i].port);
+    if (result == 0)
+        run_until_stopped(loop);
+    listener_close(listener);
+    boot_queue_free(queue);
+    ev_loop_destroy(loop);
+    free(endpoints.items);
+    return result;
+}

@@ -1,0 +1,69 @@
+#include "engine/clustershell/shared_content.h"
+
+static void add_fileset(struct manifest *items, const struct fileset *fileset)
+{
+    if (!fileset)
+        return;
+    *APPEND(items) =
+        (struct item){ ITEM_RUN_ALWAYS, xstrdup("/"), .digest = fileset_digest(fileset) };
+    FOR_EACH (file, fileset_files(fileset))
+        if (item_has_content(&file->item))
+            *APPEND(items) = item_copy(&file->item);
+}
+
+static void keep_common(struct manifest *items, const struct node_task *other)
+{
+    size_t kept = 0;
+
+    FOR_EACH (item, items) {
+        if (fileset_find(other->tree, &item->digest) || fileset_find(other->files, &item->digest))
+            items->items[kept++] = *item;
+        else
+            item_free(item);
+    }
+    items->count = kept;
+}
+
+void shared_content_find(struct shared_content *shared, const struct rollout *rollout, bool *chosen)
+{
+    struct node_task last = { 0 };
+    struct error fails_in_the_run;
+
+    *shared = (struct shared_content){ 0 };
+    for (size_t i = 0; i < rollout->targets->nodes.count; i++) {
+        struct node_task next;
+
+        if (!chosen[i])
+            continue;
+        if (targets_init_task(rollout->targets, i, &next, &fails_in_the_run) < 0 ||
+            rollout->fill(rollout->context, i, &next, &fails_in_the_run) < 0) {
+            chosen[i] = false;
+            node_task_free(&next);
+        } else if (!shared->sample.job.node) {
+            shared->sample = next;
+            add_fileset(&shared->items, next.tree);
+            add_fileset(&shared->items, next.files);
+        } else {
+            if (!last.job.node || next.tree != last.tree || next.files != last.files)
+                keep_common(&shared->items, &next);
+            node_task_free(&last);
+            last = next;
+        }
+    }
+    node_task_free(&last);
+}
+
+uint64_t shared_content_size(const struct shared_content *shared)
+{
+    uint64_t size = 0;
+
+    FOR_EACH (item, &shared->items)
+        size += (uint64_t)item->size;
+    return size;
+}
+
+void shared_content_free(struct shared_content *shared)
+{
+    node_task_free(&shared->sample);
+    manifest_free(&shared->items);
+}

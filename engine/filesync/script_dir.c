@@ -1,0 +1,327 @@
+#include "engine/filesync/script_dir.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "engine/filesync/elf_note.h"
+#include "engine/installed.h"
+
+enum { LARGEST_HELD = 1 << 20, MOST_HELD = 32 << 20, CHECKED_BYTES = 1 << 20 };
+
+struct resolved {
+    char *typed, *name;
+    enum script_kind kind;
+    struct digest content;
+    UT_hash_handle hh;
+};
+
+struct script_dir {
+    char *folder;
+    struct fileset *fileset;
+    struct resolved *resolved;
+};
+
+struct script_dir *script_dir_create(const char *install_folder)
+{
+    struct script_dir *dir = xcalloc(1, sizeof(*dir));
+
+    dir->folder = xasprintf("%s/postscripts", install_folder);
+    return dir;
+}
+
+void script_dir_free(struct script_dir *dir)
+{
+    struct resolved *next = dir ? dir->resolved : NULL;
+
+    if (!dir)
+        return;
+    HASH_CLEAR(hh, dir->resolved);
+    while (next) {
+        struct resolved *resolved = next;
+
+        next = resolved->hh.next;
+        free(resolved->typed);
+        free(resolved->name);
+        free(resolved);
+    }
+    fileset_unref(dir->fileset);
+    free(dir->folder);
+    free(dir);
+}
+
+struct fileset *script_dir_fileset(const struct script_dir *dir)
+{
+    return dir->fileset;
+}
+
+/* Each node gets a mypostscript of its own. */
+static bool is_left_out(const char *name)
+{
+    return text_equal(name, ".git") || text_equal(name, ".svn") || text_equal(name, ".hg") ||
+           text_equal(name, "mypostscript");
+}
+
+static const struct source_file *find(const struct source_files *files, const char *name)
+{
+    FOR_EACH (file, files)
+        if (file->item.kind == ITEM_FILE &&
+            text_equal(file->item.path + strlen(JOB_TREE "/"), name))
+            return file;
+    return NULL;
+}
+
+static int add_library(struct file_scanner *scanner, struct source_files *files, struct error *err)
+{
+    char *ours = installed_path("xcatlib.sh");
+    int result = find(files, "xcatlib.sh")
+                     ? 0
+                     : source_files_scan(scanner, ours, JOB_TREE "/xcatlib.sh", NULL, files, err);
+
+    free(ours);
+    return result;
+}
+
+/* As under xCAT, everything is root's and can be run. What others could not read stays so. */
+static void make_runnable(struct item *item)
+{
+    mode_t open_to_all = item->kind == ITEM_FOLDER ? S_IROTH | S_IXOTH : S_IROTH;
+
+    item->mode = 0700 | ((item->mode & open_to_all) == open_to_all ? 0055 : 0);
+    item->owner.number = item->group.number = 0;
+    *item->owner.name = *item->group.name = '\0';
+    item->modified = 0;
+}
+
+static bool is_for_ssh(const struct source_file *file)
+{
+    return text_starts_with(file->item.path, JOB_TREE "/_ssh/") ||
+           text_starts_with(file->item.path, JOB_TREE "/hostkeys/");
+}
+
+/* So that an edit during a long rollout fails no node. What cannot be read now fails when sent. */
+static void hold_small_files(struct source_files *files)
+{
+    struct error when_sent;
+    off_t held = 0;
+
+    FOR_EACH (file, files) {
+        if (file->item.kind != ITEM_FILE || file->is_loaded || file->item.size > LARGEST_HELD ||
+            (held > MOST_HELD && !is_for_ssh(file)))
+            continue;
+        held += file->item.size;
+        file->is_loaded = file_read(file->source, LARGEST_HELD, &file->bytes, &when_sent) == 0 &&
+                          (off_t)file->bytes.length == file->item.size;
+    }
+}
+
+/* xCAT's folders for SSH hold public keys; a private one there would open every node to every
+ * other. */
+static void drop_private_keys(struct source_files *files, struct strlist *notes)
+{
+    size_t kept = 0;
+
+    FOR_EACH (file, files) {
+        if (is_for_ssh(file) && strstr(buffer_text(&file->bytes), "PRIVATE KEY-----")) {
+            strlist_addf(notes, "%s is left out: it is a private key", file->source);
+            source_file_free(file);
+        } else {
+            files->items[kept++] = *file;
+        }
+    }
+    files->count = kept;
+}
+
+static int load(struct script_dir *dir, struct file_scanner *scanner, struct error *err)
+{
+    struct source_files files = { 0 };
+
+    if (dir->fileset)
+        return 0;
+    if (source_files_scan(scanner, dir->folder, JOB_TREE, is_left_out, &files, err) < 0 ||
+        add_library(scanner, &files, err) < 0) {
+        source_files_free(&files);
+        return -1;
+    }
+    FOR_EACH (file, &files)
+        make_runnable(&file->item);
+    hold_small_files(&files);
+    drop_private_keys(&files, scanner->notes);
+    dir->fileset = fileset_create(&files);
+    return 0;
+}
+
+/* A node gives a script without a "#!" line to bash. */
+static bool is_for_a_shell(const char *text)
+{
+    char *line = xstrndup(text, strcspn(text, "\n"));
+    struct strlist words = { 0 };
+    bool is = !text_starts_with(line, "#!");
+
+    strlist_split(&words, line, TEXT_BLANKS);
+    FOR_EACH (word, &words)
+        is = is || (**word != '-' && text_ends_with(*word, "sh"));
+    strlist_free(&words);
+    free(line);
+    return is;
+}
+
+/* A shell takes the CR for part of the last word, and may succeed at the wrong thing. Other
+ * languages do not mind it, and an archive behind the script may hold anything. */
+static int check_later_lines(const char *path, const char *text, size_t length, struct error *err)
+{
+    const char *end = strlen(text) == length && is_for_a_shell(text) ? strstr(text, "\r\n") : NULL;
+    unsigned line = 1;
+
+    if (!end)
+        return 0;
+    for (; text < end; text++)
+        line += *text == '\n';
+    return error_set(
+        err, ERR_INPUT,
+        "%s:%u ends in CRLF, which a shell misreads; convert the file, as with dos2unix", path,
+        line);
+}
+
+static int check_text(const char *path, const char *start, struct error *err)
+{
+    size_t line = strcspn(start, "\n");
+
+    if (text_starts_with(start, "\xef\xbb\xbf") || text_starts_with(start, "\xff\xfe") ||
+        text_starts_with(start, "\xfe\xff"))
+        return error_set(err, ERR_INPUT,
+                         "%s starts with a byte-order mark, which a node cannot run; save it as "
+                         "plain UTF-8, with Unix line ends",
+                         path);
+    if (memchr(start, '\r', line) && (start[line - 1] == '\r' || !start[line]))
+        return error_set(err, ERR_INPUT,
+                         "%s was saved with CRLF or CR line ends, which a node cannot run; "
+                         "convert it, as with dos2unix",
+                         path);
+    return 0;
+}
+
+int script_dir_check_script(const char *path, enum script_kind *kind, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), result;
+    char *start = xmalloc(CHECKED_BYTES + 1);
+    ssize_t length = fd < 0 ? -1 : read(fd, start, CHECKED_BYTES);
+    uint32_t version;
+
+    start[length < 0 ? 0 : length] = '\0';
+    result = length < 0 ? error_errno(err, "cannot read %s", path) : check_text(path, start, err);
+    if (result == 0)
+        result = check_later_lines(path, start, (size_t)length, err);
+    free(start);
+    version = result == 0 ? elf_note_kit_version(fd) : 0;
+    *kind = version ? SCRIPT_KIT : SCRIPT_SITE;
+    if (version > KIT_PROTOCOL)
+        result =
+            error_set(err, ERR_INPUT,
+                      "%s was built with a newer Railyard's kit; build it with this one", path);
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static int refuse_missing(const struct script_dir *dir, const char *name, struct error *err)
+{
+    struct suggestion near = { .typed = name };
+
+    if (*name == '/')
+        return error_set(
+            err, ERR_NOT_FOUND,
+            "the postscript %.200s is a path; put the file into %s, and name it from there", name,
+            dir->folder);
+    for (const char *const *builtin = job_builtins; *builtin; builtin++)
+        suggestion_offer(&near, *builtin);
+    if (dir->fileset)
+        FOR_EACH (file, fileset_files(dir->fileset))
+            if (file->item.kind == ITEM_FILE)
+                suggestion_offer(&near, file->item.path + strlen(JOB_TREE "/"));
+    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", dir->folder,
+                     name,
+                     near.best ? suggestion_text(&near).text
+                               : "; put it there, or correct the name; railyard check finds all "
+                                 "such in the nodes' lists");
+}
+
+static int resolve_file(struct script_dir *dir, struct file_scanner *scanner, const char *name,
+                        struct resolved *resolved, struct error *err)
+{
+    const struct source_file *file;
+
+    if (access(dir->folder, F_OK) == 0 && load(dir, scanner, err) < 0)
+        return -1;
+    file = dir->fileset ? find(fileset_files(dir->fileset), name) : NULL;
+    if (!file)
+        return refuse_missing(dir, name, err);
+    resolved->kind = SCRIPT_SITE;
+    if (script_dir_check_script(file->source, &resolved->kind, err) < 0)
+        return -1;
+    if (resolved->kind == SCRIPT_KIT)
+        resolved->content = file->item.digest;
+    return 0;
+}
+
+static bool has_file(const struct script_dir *dir, const char *name)
+{
+    char *path = xasprintf("%s/%s", dir->folder, name);
+    struct stat status;
+    bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+
+    free(path);
+    return exists;
+}
+
+static int resolve(struct script_dir *dir, struct file_scanner *scanner, const char *typed,
+                   struct resolved *resolved, struct error *err)
+{
+    const char *name = typed;
+
+    if (text_starts_with(typed, "builtin:")) {
+        name += strlen("builtin:");
+        if (!job_is_builtin(name))
+            return error_set(err, ERR_NOT_FOUND,
+                             "there is no built-in postscript %.100s; see railyard-node(8)", name);
+    } else if (job_is_stock(typed)) {
+        if (has_file(dir, name))
+            strlist_addf(scanner->notes,
+                         "the built-in %s runs in place of %s/%s; ./%s asks for the file", name,
+                         dir->folder, name, name);
+    } else if (!job_is_builtin(typed) || has_file(dir, name)) {
+        while (text_starts_with(name, "./"))
+            name += strlen("./");
+        if (resolve_file(dir, scanner, name, resolved, err) < 0)
+            return -1;
+    }
+    resolved->typed = xstrdup(typed);
+    resolved->name = xstrdup(name);
+    return 0;
+}
+
+int script_dir_resolve(struct script_dir *dir, struct file_scanner *scanner,
+                       struct job_script *script, struct error *err)
+{
+    char **name = &script->words.items[0];
+    struct resolved *resolved, found = { 0 };
+
+    HASH_FIND_STR(dir->resolved, *name, resolved);
+    if (!resolved) {
+        if (!scanner)
+            return error_set(err, ERR_NOT_FOUND, "the postscript %.200s cannot be used", *name);
+        if (resolve(dir, scanner, *name, &found, err) < 0)
+            return -1;
+        resolved = memcpy(xmalloc(sizeof(found)), &found, sizeof(found));
+        HASH_ADD_KEYPTR(hh, dir->resolved, resolved->typed, strlen(resolved->typed), resolved);
+    }
+    script->kind = resolved->kind;
+    script->content = resolved->content;
+    free(*name);
+    *name = xstrdup(resolved->name);
+    return 0;
+}

@@ -1,0 +1,520 @@
+#include "engine/filesync/sync_plan.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <string.h>
+
+#include "common/content/lines.h"
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/pool.h"
+#include "common/text.h"
+#include "db/objects/names.h"
+#include "db/range/noderange.h"
+#include "engine/filesync/copy.h"
+#include "engine/filesync/fileset_build.h"
+#include "engine/filesync/script_dir.h"
+#include "engine/filesync/synclist.h"
+
+/* What belongs to the rule with the same number. */
+struct sync_line {
+    struct source_files files;
+    bool loaded, counted;
+    size_t count;        /* of its files, once it is counted */
+    struct error *fault; /* why it could not be loaded, or NULL */
+};
+
+/* Numbers of lines, ascending. All zero is empty. */
+struct line_numbers {
+    size_t *items;
+    size_t count;
+};
+
+/* A list may have a line for each node, so no node looks at the lines of the others. */
+struct lines_by_name {
+    struct line_numbers numbers;
+    UT_hash_handle hh;
+};
+
+struct sync_plan {
+    struct sync_rules rules;
+    struct sync_line *lines;
+    struct line_numbers common; /* for every node */
+    size_t common_loaded;       /* how many of them */
+    size_t common_counted, common_files;
+    struct lines_by_name *by_node; /* the others */
+    struct pool names;
+    struct strlist unknown_names;
+    char *keeper;         /* as in an item */
+    struct fileset *last; /* neighbours mostly get the same */
+    const struct line_numbers *last_choice;
+};
+
+static const struct line_numbers *lines_of(const struct lines_by_name *hash, const char *name)
+{
+    static const struct line_numbers none;
+    const struct lines_by_name *found;
+
+    HASH_FIND_STR(hash, name, found);
+    return found ? &found->numbers : &none;
+}
+
+static void add_line_to(struct lines_by_name **hash, struct pool *pool, const char *name,
+                        size_t number)
+{
+    struct lines_by_name *found;
+
+    HASH_FIND_STR(*hash, name, found);
+    if (!found) {
+        name = pool_text(pool, name);
+        found = pool_alloc(pool, sizeof(*found));
+        HASH_ADD_KEYPTR(hh, *hash, name, strlen(name), found);
+    }
+    if (!found->numbers.count || found->numbers.items[found->numbers.count - 1] != number)
+        *APPEND(&found->numbers) = number;
+}
+
+static void lines_by_name_free(struct lines_by_name **hash)
+{
+    for (struct lines_by_name *each = *hash; each; each = each->hh.next)
+        free(each->numbers.items);
+    HASH_CLEAR(hh, *hash);
+}
+
+/* A node that was removed must not stop every sync, but cannot be told from a mistyped one. So an
+ * unknown name goes to *notes, and the other names count. */
+static int expand(struct db *db, const struct sync_rule *rule, struct strlist *nodes,
+                  struct strlist *notes, struct error *err)
+{
+    struct strlist unknown = { 0 };
+
+    if (noderange_names(db, rule->range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, nodes, err) < 0)
+        return error_prefix(err, "%s", rule->place);
+    FOR_EACH (node, nodes)
+        if (strpbrk(*node, TEXT_BLANKS))
+            return error_set(err, ERR_INPUT, "%s: '%.100s' is no name; separate names with commas",
+                             rule->place, *node);
+    FOR_EACH (node, nodes)
+        if (!object_exists(db, TYPE_NODE, *node))
+            strlist_add(&unknown, *node);
+    if (unknown.count) {
+        char *range = noderange_fold(&unknown);
+
+        strlist_addf(
+            notes,
+            "%s: there is no node or group '%.300s'; correct the name, take it out, or define it",
+            rule->place, range);
+        free(range);
+    }
+    strlist_free(&unknown);
+    return 0;
+}
+
+/* A script that the list copies to some nodes only is run only there. "copies" has, by source, the
+ * lines that copy it. Returns 1 if the line is for every node; else 0 and its nodes, or -1. */
+static int find_nodes(const struct sync_plan *plan, struct db *db, size_t number,
+                      const struct lines_by_name *copies, struct strlist *nodes,
+                      struct strlist *notes, struct error *err)
+{
+    const struct sync_rule *rule = &plan->rules.items[number];
+    const struct line_numbers *copying = lines_of(copies, rule->sources.items[0]);
+    struct strlist said_for_the_copy = { 0 };
+    int result = 0;
+
+    if (rule->kind != ITEM_RUN_ALWAYS)
+        return rule->range ? expand(db, rule, nodes, notes, err) : 1;
+    for (size_t i = 0; result == 0 && i < copying->count; i++) {
+        const struct sync_rule *copy = &plan->rules.items[copying->items[i]];
+        struct strlist more = { 0 };
+
+        result = copy->range ? expand(db, copy, &more, &said_for_the_copy, err) : 1;
+        FOR_EACH (node, &more)
+            strlist_add(nodes, *node);
+        strlist_free(&more);
+    }
+    strlist_free(&said_for_the_copy);
+    return copying->count ? result : 1;
+}
+
+static int sort_lines(struct sync_plan *plan, struct db *db, struct strlist *notes,
+                      struct error *err)
+{
+    struct lines_by_name *copies = NULL;
+    struct pool pool = { 0 };
+    int result = 0;
+
+    for (size_t i = 0; i < plan->rules.count; i++)
+        if (plan->rules.items[i].kind == ITEM_FILE)
+            FOR_EACH (source, &plan->rules.items[i].sources)
+                add_line_to(&copies, &pool, *source, i);
+    for (size_t i = 0; result >= 0 && i < plan->rules.count; i++) {
+        struct strlist nodes = { 0 };
+
+        result = find_nodes(plan, db, i, copies, &nodes, notes, err);
+        if (result > 0)
+            *APPEND(&plan->common) = i;
+        for (size_t n = 0; result == 0 && n < nodes.count; n++)
+            add_line_to(&plan->by_node, &plan->names, nodes.items[n], i);
+        strlist_free(&nodes);
+    }
+    lines_by_name_free(&copies);
+    pool_free(&pool);
+    return result < 0 ? -1 : 0;
+}
+
+struct sources {
+    struct strlist plain; /* sorted */
+    struct strlist patterns;
+};
+
+static void list_sources(const struct sync_rules *rules, struct sources *sources)
+{
+    FOR_EACH (rule, rules)
+        for (size_t i = 0; rule->target && i < rule->sources.count; i++)
+            strlist_add_owned(strpbrk(rule->sources.items[i], "*?[{\\") ? &sources->patterns
+                                                                        : &sources->plain,
+                              copy_tidy_path(rule->sources.items[i]));
+    strlist_sort(&sources->plain);
+}
+
+/* It cuts the path down to each folder above it in turn. */
+static bool is_copied(const struct sources *sources, char *file)
+{
+    if (strlist_sorted_has(&sources->plain, file))
+        return true;
+    FOR_EACH (pattern, &sources->patterns)
+        if (strchr(*pattern, '{') || fnmatch(*pattern, file, FNM_LEADING_DIR) == 0)
+            return true;
+    for (char *slash; (slash = strrchr(file, '/'));) {
+        *slash = '\0';
+        if (strlist_sorted_has(&sources->plain, file))
+            return true;
+    }
+    return false;
+}
+
+static void note_idle_scripts(const struct sync_rules *rules, struct strlist *notes)
+{
+    struct sources sources = { 0 };
+
+    list_sources(rules, &sources);
+    FOR_EACH (rule, rules) {
+        char *file = copy_tidy_path(rule->sources.items[0]);
+        bool follows_one = text_ends_with(file, SYNC_POST_SUFFIX);
+
+        file[strlen(file) - (follows_one ? strlen(SYNC_POST_SUFFIX) : 0)] = '\0';
+        if (rule->kind == ITEM_RUN_CHANGED && (!follows_one || !is_copied(&sources, file)))
+            strlist_addf(notes,
+                         "%s: this script never runs: under EXECUTE:, SOURCE" SYNC_POST_SUFFIX
+                         " runs when the copy of SOURCE has changed",
+                         rule->place);
+        free(file);
+    }
+    strlist_free(&sources.plain);
+    strlist_free(&sources.patterns);
+}
+
+struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_image,
+                                   struct strlist *notes, struct error *err)
+{
+    struct sync_plan *plan = xcalloc(1, sizeof(*plan));
+    struct strlist paths = { 0 };
+    int result = 0;
+
+    strlist_split(&paths, lists, ",");
+    for (size_t i = 0; result == 0 && i < paths.count; i++)
+        result = synclist_read(paths.items[i], &plan->rules, err);
+    if (result < 0 && of_image && err->kind == ERR_NOT_FOUND) {
+        struct error plain = *err;
+
+        error_format(err, plain.kind, "%s; put it there, or correct the osimage's synclists",
+                     plain.text);
+    }
+    plan->lines = xcalloc(plan->rules.count + 1, sizeof(*plan->lines));
+    if (result == 0)
+        result = sort_lines(plan, db, &plan->unknown_names, err);
+    if (result == 0)
+        note_idle_scripts(&plan->rules, notes);
+    plan->keeper = of_image ? NULL : realpath(lists, NULL);
+    strlist_free(&paths);
+    if (result == 0)
+        return plan;
+    sync_plan_free(plan);
+    return NULL;
+}
+
+void sync_plan_free(struct sync_plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        free(plan->lines[i].fault);
+        source_files_free(&plan->lines[i].files);
+    }
+    free(plan->lines);
+    free(plan->keeper);
+    sync_rules_free(&plan->rules);
+    fileset_unref(plan->last);
+    free(plan->common.items);
+    lines_by_name_free(&plan->by_node);
+    pool_free(&plan->names);
+    strlist_free(&plan->unknown_names);
+    free(plan);
+}
+
+const struct strlist *sync_plan_unknown_names(const struct sync_plan *plan)
+{
+    return &plan->unknown_names;
+}
+
+/* Returns whether it was a pattern. */
+static int match(const char *source, struct strlist *paths, struct error *err)
+{
+    glob_t found = { 0 };
+    int result = strpbrk(source, "*?[{") ? glob(source, GLOB_BRACE, NULL, &found) : -1;
+
+    for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
+        strlist_add(paths, found.gl_pathv[i]);
+    globfree(&found);
+    if (result < 0)
+        strlist_add(paths, source);
+    return result > 0 ? error_set(err, ERR_NOT_FOUND, "no file matches %s", source) : result == 0;
+}
+
+/* In a synclist, "/opt/app -> /opt/app" means that folder, and not one inside it. */
+static char *target_for(const struct sync_rule *rule, const struct strlist *paths)
+{
+    const char *name = basename(rule->target);
+    struct stat status;
+    bool is_itself = paths->count == 1 && *name && text_equal(basename(paths->items[0]), name) &&
+                     stat(paths->items[0], &status) == 0 && S_ISDIR(status.st_mode);
+
+    return xstrndup(rule->target, strlen(rule->target) - (is_itself ? strlen(name) : 0));
+}
+
+static int load_files(struct file_scanner *scanner, const struct sync_rule *rule,
+                      const struct strlist *paths, bool by_pattern, struct source_files *files,
+                      struct error *err)
+{
+    char *target = target_for(rule, paths);
+    int result = copy_load(scanner, paths, target, by_pattern, files, err);
+
+    free(target);
+    return result;
+}
+
+/* Ids must be numbers, and root's 0; in shadow the days may be left out. */
+static bool has_sound_numbers(const char *path, const char *line, size_t length)
+{
+    bool is_shadow = text_equal(path, "/etc/shadow"), sound = true;
+    size_t last = is_shadow                         ? 7
+                  : text_equal(path, "/etc/passwd") ? 3
+                  : text_equal(path, "/etc/group")  ? 2
+                                                    : 0;
+    char *entry = xstrndup(line, length);
+    struct strlist fields = { 0 };
+    unsigned long number;
+
+    strlist_split_fields(&fields, entry, ":");
+    for (size_t i = 2; sound && i <= last && i < fields.count && !strchr("+-", *entry); i++)
+        sound = (is_shadow && (!*fields.items[i] || text_equal(fields.items[i], "-1"))) ||
+                text_to_number(fields.items[i], 0,
+                               !is_shadow && i == 2 && text_equal(fields.items[0], "root")
+                                   ? 0
+                                   : UINT32_MAX - 1,
+                               &number);
+    strlist_free(&fields);
+    free(entry);
+    return sound;
+}
+
+/* A malformed line in /etc/passwd can lock everyone out. The line is not shown: it may be a hash.
+ */
+static int check_entries(const struct source_file *file, const char *source, struct error *err)
+{
+    unsigned wanted = lines_account_fields(file->item.path), number = 0;
+    const char *line = buffer_text(&file->bytes), *end = line + file->bytes.length;
+
+    if (!wanted)
+        return error_set(err, ERR_INPUT,
+                         "MERGE is only for /etc/passwd, /etc/shadow, /etc/group and /etc/gshadow");
+    for (size_t length; line < end; line += length + 1) {
+        unsigned fields = 1;
+
+        length = strcspn(line, "\n");
+        number++;
+        for (size_t i = 0; i < length; i++)
+            fields += line[i] == ':';
+        if (line[length] != '\n' || (length && (fields != wanted || strchr(":# \t\xef", *line))))
+            return error_set(err, ERR_INPUT, "%s:%u is not a name and %u more fields, as in %s",
+                             source, number, wanted - 1, file->item.path);
+        if (length && !has_sound_numbers(file->item.path, line, length))
+            return error_set(err, ERR_INPUT,
+                             "%s:%u has an id or a date that is no number, or a root that is not 0",
+                             source, number);
+        if (memchr(line, '\r', length))
+            return error_set(err, ERR_INPUT, "%s was saved with CRLF line ends; convert it",
+                             source);
+    }
+    return 0;
+}
+
+static int load_part(struct file_scanner *scanner, const struct sync_rule *rule, const char *source,
+                     const char *keeper, struct source_files *files, struct error *err)
+{
+    char *path = copy_tidy_path(rule->target ? rule->target : source);
+    size_t first = files->count;
+    int result = rule->target && file_check_size(source, FILE_INPUT_LIMIT, err) < 0
+                     ? -1
+                     : source_files_scan(scanner, source, path, NULL, files, err);
+    struct buffer whole_lines = { 0 };
+    enum script_kind kind;
+    struct source_file *file;
+
+    free(path);
+    if (result < 0)
+        return -1;
+    file = &files->items[first];
+    if (file->item.kind != ITEM_FILE)
+        return error_set(err, ERR_INPUT, "%s is a folder", source);
+    file->item.kind = rule->kind;
+    if (!rule->target)
+        return script_dir_check_script(source, &kind, err);
+    if (source_file_load(file, err) < 0)
+        return -1;
+    lines_append(&whole_lines, &file->bytes);
+    buffer_free(&file->bytes);
+    file->bytes = whole_lines;
+    source_file_rehash(file);
+    file->item.keeper = keeper ? xstrdup(keeper) : NULL;
+    return rule->kind == ITEM_MERGE || lines_account_fields(file->item.path)
+               ? check_entries(file, source, err)
+               : 0;
+}
+
+static int load_line(struct file_scanner *scanner, const struct sync_rule *rule, const char *keeper,
+                     struct sync_line *line, struct error *err)
+{
+    struct strlist paths = { 0 };
+    bool by_pattern = false;
+    int result = 0;
+
+    for (size_t i = 0; result >= 0 && i < rule->sources.count; i++) {
+        result = match(rule->sources.items[i], &paths, err);
+        by_pattern = by_pattern || result > 0;
+    }
+    if (result >= 0 && rule->kind == ITEM_FILE)
+        result = load_files(scanner, rule, &paths, by_pattern, &line->files, err);
+    for (size_t i = 0; result >= 0 && rule->kind != ITEM_FILE && i < paths.count; i++)
+        result = load_part(scanner, rule, paths.items[i], keeper, &line->files, err);
+    strlist_free(&paths);
+    return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
+}
+
+/* A line that cannot be loaded fails every node that it is for, not only the first. */
+static int load_once(struct sync_plan *plan, struct file_scanner *scanner, size_t number,
+                     struct error *err)
+{
+    struct sync_line *line = &plan->lines[number];
+
+    if (!line->loaded &&
+        load_line(scanner, &plan->rules.items[number], plan->keeper, line, err) < 0)
+        line->fault = memcpy(xmalloc(sizeof(*err)), err, sizeof(*err));
+    line->loaded = true;
+    if (line->fault)
+        *err = *line->fault;
+    return line->fault ? -1 : 0;
+}
+
+/* A pattern that matches nothing counts as no file; loading the line reports it. */
+static size_t count_line(const struct sync_rule *rule)
+{
+    struct strlist paths = { 0 };
+    struct error ignored;
+    size_t count = 0;
+
+    FOR_EACH (source, &rule->sources)
+        (void)match(*source, &paths, &ignored);
+    for (size_t i = 0; i < paths.count && source_file_count(paths.items[i], &count, &ignored) == 0;
+         i++)
+        continue;
+    strlist_free(&paths);
+    return count;
+}
+
+static size_t count_once(struct sync_plan *plan, size_t number)
+{
+    struct sync_line *line = &plan->lines[number];
+
+    if (!line->counted)
+        line->count = count_line(&plan->rules.items[number]);
+    line->counted = true;
+    return line->count;
+}
+
+/* Counting is much cheaper than loading, so a list that is too large is refused quickly. */
+static int check_count(struct sync_plan *plan, const struct line_numbers *own, struct error *err)
+{
+    size_t total;
+
+    while (plan->common_counted < plan->common.count && plan->common_files <= MANIFEST_ITEM_LIMIT)
+        plan->common_files += count_once(plan, plan->common.items[plan->common_counted++]);
+    total = plan->common_files;
+    for (size_t i = 0; i < own->count && total <= MANIFEST_ITEM_LIMIT; i++)
+        total += count_once(plan, own->items[i]);
+    if (total > MANIFEST_ITEM_LIMIT)
+        return error_set(err, ERR_LIMIT, "there are over %d files in its synclists",
+                         MANIFEST_ITEM_LIMIT);
+    return 0;
+}
+
+int sync_plan_load(struct sync_plan *plan, struct file_scanner *scanner, const char *node,
+                   struct error *err)
+{
+    const struct line_numbers *own = lines_of(plan->by_node, node);
+
+    if (check_count(plan, own, err) < 0)
+        return -1;
+
+    for (; plan->common_loaded < plan->common.count; plan->common_loaded++)
+        if (load_once(plan, scanner, plan->common.items[plan->common_loaded], err) < 0)
+            return -1;
+    FOR_EACH (number, own)
+        if (load_once(plan, scanner, *number, err) < 0)
+            return -1;
+    return 0;
+}
+
+/* The common lines and the node's own, in the list's order. */
+static struct fileset *pack(const struct sync_plan *plan, const struct line_numbers *own,
+                            struct error *err)
+{
+    const struct line_numbers *common = &plan->common;
+    struct chosen_files chosen = { 0 };
+    struct fileset *fileset;
+
+    for (size_t c = 0, o = 0; c < common->count || o < own->count;) {
+        size_t number = o == own->count || (c < common->count && common->items[c] < own->items[o])
+                            ? common->items[c++]
+                            : own->items[o++];
+
+        FOR_EACH (file, &plan->lines[number].files)
+            *APPEND(&chosen) = file;
+    }
+    fileset = fileset_build(&chosen, err);
+    free(chosen.items);
+    return fileset;
+}
+
+struct fileset *sync_plan_fileset(struct sync_plan *plan, const char *node, struct error *err)
+{
+    const struct line_numbers *own = lines_of(plan->by_node, node), *last = plan->last_choice;
+
+    if (!plan->last || own->count != last->count ||
+        (own->count && memcmp(own->items, last->items, own->count * sizeof(*own->items)) != 0)) {
+        fileset_unref(plan->last);
+        plan->last = pack(plan, own, err);
+    }
+    plan->last_choice = own;
+    return plan->last ? fileset_ref(plan->last) : NULL;
+}

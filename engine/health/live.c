@@ -1,0 +1,124 @@
+/* Asks the nodes for their rails. A shell reads sysfs, so it needs neither the node program nor the
+ * node's lock, which a boot may hold; and no run is recorded. */
+#include <string.h>
+
+#include "common/text.h"
+#include "engine/health/cluster_health.h"
+#include "engine/job/targets.h"
+#include "engine/run/fanout_query.h"
+
+enum { SILENCE_SECONDS = 20, LONGEST_ANSWER = 65536 };
+enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
+
+#define LINE_MARK "@rail"
+
+/* A partition has its port through its parent, which only iflink names if netlink made it. A bond
+ * has no pkey. It is one line without "!", for csh. */
+static const struct shell_command question = {
+    .text = "sh -c 'cd /sys/class/net || exit; for n in *; do "
+            "[ \"$(cat $n/type)\" = 32 ] || continue; "
+            "d=$(grep -lx $(cat $n/iflink) */ifindex || echo $n); d=${d%/*}; "
+            "[ -e $d/pkey ] || continue; "
+            "p=$(echo $d/device/infiniband/*/ports/$(($(cat $d/dev_port) + 1))); "
+            "echo \"" LINE_MARK "|$n|$(cat $n/flags)|$(cat $n/carrier)|$(cat $p/state)|"
+            "$(cat $p/phys_state)|$(cat $p/rate)\"; done 2>/dev/null'",
+    .silence_limit = SILENCE_SECONDS,
+};
+
+static const char *state_of(char *const *fields)
+{
+    if (text_equal(fields[CARRIER], "1"))
+        return "up";
+    if (strstr(fields[PHYSICAL_STATE], "Disabled"))
+        return "port disabled";
+    if (strstr(fields[STATE], "DOWN"))
+        return "no cable";
+    if (strstr(fields[STATE], "INIT") || strstr(fields[STATE], "ARMED"))
+        return "no subnet manager";
+    return strtoul(fields[FLAGS], NULL, 16) & 1 ? "no link" : "down";
+}
+
+/* A port that is neither defined nor switched on is no rail. */
+static void add_line(struct node_health *node, char *const *fields)
+{
+    const char *state = state_of(fields), *name = NULL;
+
+    FOR_EACH (rail, &node->rails)
+        if (text_equal(rail->interface ? rail->interface : rail->name, fields[NAME]))
+            name = rail->name;
+    if (name || strtoul(fields[FLAGS], NULL, 16) & 1)
+        node_health_set_rail(node, name ? name : fields[NAME], state,
+                             text_equal(state, "up") ? strtod(fields[RATE], NULL) : 0);
+}
+
+static void on_end(void *context, const struct report *report)
+{
+    struct node_health *node = context;
+    struct strlist lines = { 0 };
+    struct buffer answer = { 0 };
+
+    if (report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE) {
+        node->unreachable = xstrdup(report->cause ? report->cause : "no answer");
+        node_health_clear_rails(node);
+        return;
+    }
+    for (size_t i = 0; i < node->rails.count; i++)
+        node_health_set_rail(node, node->rails.items[i].name, "missing", 0);
+    spool_read(&report->output, 0,
+               report->output.length < LONGEST_ANSWER ? report->output.length : LONGEST_ANSWER,
+               &answer);
+    strlist_split(&lines, answer.data, "\n");
+    FOR_EACH (line, &lines) {
+        struct strlist fields = { 0 };
+
+        strlist_split_fields(&fields, *line, "|");
+        if (fields.count == FIELD_COUNT && text_equal(fields.items[MARK], LINE_MARK))
+            add_line(node, fields.items);
+        strlist_free(&fields);
+    }
+    strlist_free(&lines);
+    buffer_free(&answer);
+}
+
+struct live_query {
+    struct cluster_health *cluster;
+    struct targets targets;
+};
+
+static void ask(struct fanout *fanout, void *context, size_t index)
+{
+    const struct live_query *live = context;
+    struct node_health *node = cluster_health_node(live->cluster, live->targets.nodes.items[index]);
+    struct node_task task;
+    struct error fault;
+
+    if (targets_init_task(&live->targets, index, &task, &fault) < 0) {
+        node->unreachable = xstrdup(fault.text);
+        node_health_clear_rails(node);
+    } else {
+        job_add_script(&task.job, "status", PART_SCRIPTS);
+        task.shell = &question;
+        fanout_start(fanout, &task, node);
+    }
+    node_task_free(&task);
+}
+
+int cluster_health_add_live(const struct settings *settings, struct cluster_health *cluster,
+                            struct error *err)
+{
+    struct live_query live = { cluster };
+    struct strlist names = { 0 };
+    int result;
+
+    FOR_EACH (node, cluster)
+        strlist_add(&names, node->node);
+    result = targets_load(&live.targets, settings->state_folder,
+                          &(struct node_selector){ .among = &names }, err);
+    if (result == 0)
+        result = fanout_query_run(
+            settings, &(struct fanout_query){ live.targets.nodes.count, true, ask, &live, on_end },
+            &cluster->warnings, err);
+    targets_free(&live.targets);
+    strlist_free(&names);
+    return result;
+}

@@ -1,0 +1,139 @@
+/* The last run of each node, and its rails as the last run that looked at them found them. */
+#include <string.h>
+
+#include "common/json.h"
+#include "common/text.h"
+#include "db/runs/owed.h"
+#include "engine/health/cluster_health.h"
+
+enum { REPORTS_READ = 20 }; /* of a node, for one that tells of its rails */
+
+static const char *text_in(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void add_port(struct node_health *node, const char *name, const json_t *facts)
+{
+    const json_t *link = json_object_get(facts, "link");
+    struct rail_health *rail = node_health_set_rail(
+        node, name,
+        !link                ? "missing"
+        : json_is_true(link) ? "up"
+                             : "no link",
+        json_is_true(link) ? json_number_value(json_object_get(facts, "rate")) : 0);
+
+    if (text_in(facts, "interface"))
+        rail_health_set_interface(rail, text_in(facts, "interface"));
+}
+
+/* Returns whether it is a rail, or lies over rails. */
+static bool add_subject(struct node_health *node, const json_t *subject)
+{
+    const char *name = text_in(subject, "name");
+    bool is_rail = name && (text_in(subject, "adapter") || node_health_rail(node, name));
+    json_t *member;
+    size_t at;
+
+    if (is_rail)
+        add_port(node, name, subject);
+    json_array_foreach (json_object_get(subject, "members"), at, member) {
+        if (text_in(member, "adapter") && text_in(member, "interface")) {
+            add_port(node, text_in(member, "interface"), member);
+            is_rail = true;
+        }
+    }
+    return is_rail;
+}
+
+static bool add_report(struct node_health *node, const char *text)
+{
+    json_t *report = text ? json_loads(text, 0, NULL) : NULL, *script, *subject;
+    bool found = false;
+    size_t i, j;
+
+    json_array_foreach (json_object_get(report, "scripts"), i, script)
+        json_array_foreach (json_object_get(script, "subjects"), j, subject)
+            found |= add_subject(node, subject);
+    json_decref(report);
+    return found;
+}
+
+static char *copy_of(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+/* "patience" has, for each node, how many more reports are worth reading. */
+static int add_run(struct runs *runs, const struct run_record *run, struct cluster_health *cluster,
+                   int *patience, size_t *unsettled, struct error *err)
+{
+    struct node_records records = { 0 };
+    int result = runs_nodes(runs, run->id, &records, err);
+
+    FOR_EACH (record, &records) {
+        struct node_health *node = cluster_health_node(cluster, record->node);
+        int *left = node ? &patience[node - cluster->items] : NULL;
+        struct error pruned;
+
+        if (!node || (node->run && !*left) || text_equal(record->result, "skipped"))
+            continue;
+        if (!node->run) {
+            bool dead = run->state == RUN_ABANDONED && (text_equal(record->result, RUNS_RUNNING) ||
+                                                        text_equal(record->result, RUNS_WAITING));
+
+            node->run = run->id;
+            node->run_time = (long long)run->began;
+            node->run_result = xstrdup(dead ? "abandoned" : record->result);
+            node->run_cause = copy_of(record->cause);
+            node->run_failure = record->failure;
+            *left = node->rails.count ? REPORTS_READ : 1;
+        }
+        (void)runs_load_node(runs, run->id, record, &pruned);
+        *left = add_report(node, record->report) ? 0 : *left - 1;
+        *unsettled -= !*left;
+        buffer_free(&record->output);
+    }
+    node_records_free(&records);
+    return result;
+}
+
+static int add_owed_work(struct runs *runs, struct cluster_health *cluster, struct error *err)
+{
+    struct owed_works works = { 0 };
+    int result = runs_owed(runs, "updatenode", &works, err);
+
+    FOR_EACH (work, &works) {
+        FOR_EACH (name, work->going ? &work->failed : &work->nodes) {
+            struct node_health *node = cluster_health_node(cluster, *name);
+
+            if (node && !node->owed_run)
+                node->owed_run = work->run;
+            if (node && strlist_sorted_has(&work->failed, *name))
+                node->owes_failed_work = true;
+        }
+    }
+    owed_works_free(&works);
+    return result;
+}
+
+int cluster_health_add_records(const struct settings *settings, struct cluster_health *cluster,
+                               struct error *err)
+{
+    struct runs *runs = runs_open(settings->state_folder, false, err);
+    int *patience = xcalloc(cluster->count + 1, sizeof(*patience));
+    struct run_records found = { 0 };
+    size_t unsettled = cluster->count;
+    int result = runs ? runs_find(runs, &(struct run_filter){ .not_dry = true }, &found, err) : -1;
+
+    FOR_EACH (run, &found)
+        if (result == 0 && unsettled &&
+            (text_equal(run->verb, "updatenode") || text_equal(run->verb, "boot")))
+            result = add_run(runs, run, cluster, patience, &unsettled, err);
+    if (result == 0)
+        result = add_owed_work(runs, cluster, err);
+    run_records_free(&found);
+    free(patience);
+    runs_close(runs);
+    return result;
+}

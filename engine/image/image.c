@@ -1,0 +1,146 @@
+#include "engine/image/image.h"
+
+#include <sys/stat.h>
+
+#include "common/bootkit/rooted.h"
+#include "common/bootkit/units.h"
+#include "common/text.h"
+#include "engine/install_folder.h"
+
+static const char *cell_of(struct db *db, const char *table, const char *name, const char *column)
+{
+    const struct row *row = name ? db_enabled_row(db, table_named(table), name) : NULL;
+
+    return row ? row_cell(row, column) : NULL;
+}
+
+bool image_name_is_method(const char *name)
+{
+    static const char *const methods[] = { "install",  "netboot",    "statelite",
+                                           "sysclone", "boottarget", "raw" };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(methods); i++)
+        if (text_equal(name, methods[i]))
+            return true;
+    return false;
+}
+
+bool image_is_diskless(struct db *db, const char *provmethod)
+{
+    const char *method = cell_of(db, "osimage", provmethod, "provmethod");
+
+    method = method ? method : provmethod;
+    return text_equal(method, "netboot") || text_equal(method, "statelite");
+}
+
+const char *image_folder(struct db *db, const char *name, struct pool *pool)
+{
+    const char *folder = cell_of(db, "linuximage", name, "rootimgdir");
+    const char *os = cell_of(db, "osimage", name, "osvers");
+    const char *arch = cell_of(db, "osimage", name, "osarch");
+    const char *profile = cell_of(db, "osimage", name, "profile");
+
+    if (folder || !os || !arch || !profile)
+        return folder;
+    return pool_printf(pool, "%s/netboot/%s/%s/%s", site_install_folder(db), os, arch, profile);
+}
+
+/* The newest of those that exist and are not empty, or with "newest" false the first. */
+static const char *find_file(const char *folder, const char *const *names, bool newest,
+                             struct pool *pool)
+{
+    const char *best = NULL;
+    time_t best_time = 0;
+
+    for (; *names && (newest || !best); names++) {
+        const char *path =
+            pool_printf(pool, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *names);
+        struct stat found;
+
+        if (stat(path, &found) == 0 && S_ISREG(found.st_mode) && found.st_size &&
+            (!best || found.st_mtime > best_time)) {
+            best = path;
+            best_time = found.st_mtime;
+        }
+    }
+    return best;
+}
+
+static int find_files(struct image *image, const char *folder, struct pool *pool, struct error *err)
+{
+    static const char *const kernels[] = { "kernel", NULL };
+    static const char *const initrds[] = { "initrd-stateless.gz", "initrd.gz", NULL };
+    static const char *const roots[] = { "rootimg.cpio.gz",
+                                         "rootimg.cpio.xz",
+                                         "rootimg.tar.gz",
+                                         "rootimg.tar.xz",
+                                         "rootimg.sfs",
+                                         "rootimg.gz",
+                                         NULL };
+
+    if (!folder)
+        return error_set(err, ERR_INPUT, "image %s has no rootimgdir", image->name);
+    if (*folder != '/' || !boot_word_is_plain(folder))
+        return error_set(err, ERR_INPUT,
+                         "rootimgdir of %s must be a full path of letters, digits and _.+-@~",
+                         image->name);
+    image->kernel = find_file(folder, kernels, false, pool);
+    image->initrd = find_file(folder, initrds, false, pool);
+    image->root = find_file(folder, roots, true, pool);
+    if (!image->kernel || !image->initrd)
+        return error_set(err, ERR_NOT_FOUND, "image %s has no %s in %s; build it with genimage",
+                         image->name, image->kernel ? initrds[0] : kernels[0], folder);
+    if (!image->root)
+        return error_set(err, ERR_NOT_FOUND,
+                         "image %s has no %s or other packed root in %s; pack it with packimage",
+                         image->name, roots[0], folder);
+    return 0;
+}
+
+int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
+               struct error *err)
+{
+    const char *method = cell_of(db, "osimage", name, "provmethod");
+
+    if (!object_exists(db, TYPE_OSIMAGE, name))
+        return object_missing(db, TYPE_OSIMAGE, name, err);
+    if (text_equal(method, "install"))
+        return error_set(err, ERR_REFUSED,
+                         "image %s installs onto a disk, which Railyard does not do", name);
+    if (!text_equal(method, "netboot"))
+        return error_set(err, ERR_REFUSED,
+                         "image %s has provmethod=%s; Railyard boots only netboot images", name,
+                         method ? method : "");
+    if (!boot_word_is_plain(name))
+        return error_set(err, ERR_INPUT, "'%s' cannot be part of a URL; rename the image", name);
+    if (cell_of(db, "linuximage", name, "boottarget"))
+        return error_set(err, ERR_REFUSED, "image %s has a boottarget, which Railyard does not use",
+                         name);
+    *image = (struct image){ name, cell_of(db, "osimage", name, "osvers"),
+                             cell_of(db, "osimage", name, "osarch"),
+                             cell_of(db, "osimage", name, "profile"),
+                             cell_of(db, "linuximage", name, "addkcmdline") };
+    return find_files(image, image_folder(db, name, pool), pool, err);
+}
+
+void image_warn_if_unready(struct db *db, const struct image *image)
+{
+    struct pool pool = { 0 };
+    const char *root = pool_printf(&pool, "%s/rootimg", image_folder(db, image->name, &pool));
+    struct error a_loop;
+    char *settings = rooted_path(root, NODE_SETTINGS, true, &a_loop);
+    struct stat prepared, packed;
+
+    if (settings && stat(settings, &prepared) == 0) {
+        if (stat(image->root, &packed) == 0 && packed.st_mtime < prepared.st_mtime)
+            db_warn(db, "%s is older than what prepare-image wrote; pack it again: packimage %s",
+                    image->root, image->name);
+    } else if (rooted_exists(root, "/etc")) {
+        db_warn(db,
+                "nodes that boot %s will not call railyard serve; run railyard prepare-image %s, "
+                "and pack it again",
+                image->name, root);
+    }
+    free(settings);
+    pool_free(&pool);
+}

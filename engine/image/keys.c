@@ -1,0 +1,113 @@
+#include "engine/image/keys.h"
+
+#include <string.h>
+
+#include "common/bootkit/rooted.h"
+#include "common/content/digest.h"
+#include "common/text.h"
+#include "db/store/state.h"
+#include "engine/image/image.h"
+
+static char *name_for(const char *root)
+{
+    return xasprintf("image-%.20s", digest_of_bytes(root, strlen(root)).text);
+}
+
+/* A key's name in the store is "TYPE BASE64 ROOT". */
+static const char *root_in(const char *name)
+{
+    for (int i = 0; i < 2; i++) {
+        name += strcspn(name, " ");
+        name += *name == ' ';
+    }
+    return name;
+}
+
+static void set_current(struct db *db, const char *name, bool current)
+{
+    json_t *value = json_must(json_pack("{sb}", "current", current));
+
+    state_set(db, STATE_IMAGE_KEYS, name, value);
+    json_decref(value);
+}
+
+int image_keys_record(const char *state_folder, const char *root, const struct strlist *keys,
+                      struct error *err)
+{
+    struct db *db = db_open(state_folder, DB_WRITE, err);
+    struct strlist names = { 0 };
+    int result;
+
+    if (!db)
+        return -1;
+    state_names(db, STATE_IMAGE_KEYS, &names);
+    FOR_EACH (name, &names)
+        if (text_equal(root_in(*name), root))
+            set_current(db, *name, false);
+    strlist_free(&names);
+    FOR_EACH (key, keys) {
+        char *name = xasprintf("%s %s", *key, root);
+
+        set_current(db, name, true);
+        free(name);
+    }
+    result = db_commit(db, NULL, err);
+    db_close(db);
+    return result;
+}
+
+int image_keys_list(const char *state_folder, struct strlist *lines, struct error *err)
+{
+    struct db *db = db_open(state_folder, DB_READ, err);
+    struct strlist names = { 0 };
+    int result;
+
+    if (!db)
+        return -1;
+    state_names(db, STATE_IMAGE_KEYS, &names);
+    FOR_EACH (name, &names) {
+        json_t *value = state_get(db, STATE_IMAGE_KEYS, *name);
+        char *image = name_for(root_in(*name));
+
+        strlist_addf(lines, "%s%s %s",
+                     json_is_true(json_object_get(value, "current")) ? "" : "former-", image,
+                     *name);
+        json_decref(value);
+        free(image);
+    }
+    strlist_free(&names);
+    result = db_status(db, err);
+    db_close(db);
+    return result;
+}
+
+const char *image_of_diskless(struct object *node)
+{
+    const char *image = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
+
+    return image_is_diskless(node->db, image) &&
+                   !text_equal(object_text(node, attribute_named(TYPE_NODE, "currstate"), NULL),
+                               "boot")
+               ? image
+               : NULL;
+}
+
+char *image_key_name(struct db *db, const char *name)
+{
+    char *root = image_root(db, name), *key_name = root ? name_for(root) : NULL;
+
+    free(root);
+    return key_name;
+}
+
+char *image_root(struct db *db, const char *name)
+{
+    struct pool pool = { 0 };
+    const char *folder = image_folder(db, name, &pool);
+    struct error a_loop;
+    char *root =
+        folder ? rooted_path("", pool_printf(&pool, "%s/rootimg", folder), true, &a_loop) : NULL;
+
+    pool_free(&pool);
+    return root;
+}

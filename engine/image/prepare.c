@@ -1,0 +1,179 @@
+#include "engine/image/prepare.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/bootkit/rooted.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "engine/run/agent_binaries.h"
+#include "engine/spawn.h"
+#include "engine/ssh/auth/keyring.h"
+#include "engine/ssh/auth/private_key.h"
+#include "engine/ssh/ssh.h"
+
+enum { KEYGEN_SECONDS = 30 };
+
+static bool is_this_host(const char *root)
+{
+    struct stat there, here;
+
+    return stat(root, &there) == 0 && stat("/", &here) == 0 && there.st_dev == here.st_dev &&
+           there.st_ino == here.st_ino;
+}
+
+char *prepare_find_root(const char *folder, struct error *err)
+{
+    char *inner = xasprintf("%s/rootimg", folder);
+    char *root = realpath(access(inner, F_OK) == 0 ? inner : folder, NULL);
+
+    free(inner);
+    if (!root)
+        error_format_errno(err, "cannot find %s", folder);
+    else if (is_this_host(root))
+        error_format(err, ERR_REFUSED, "%s is this host's own root", folder);
+    else if (!rooted_exists(root, "/etc") || strchr(root, '\n'))
+        error_format(err, ERR_INPUT, "%s is not an unpacked image: it has no etc", root);
+    else
+        return root;
+    free(root);
+    return NULL;
+}
+
+/* A missing file is empty. */
+static int read_inside(const char *root, const char *path, struct buffer *content,
+                       struct error *err)
+{
+    char *real = rooted_path(root, path, true, err);
+    int result = real ? file_read(real, FILE_INPUT_LIMIT, content, err) : -1;
+
+    free(real);
+    return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
+}
+
+/* The byte order and the machine are at the same places in both classes of ELF. */
+static bool same_machine(const struct buffer *one, const struct buffer *other)
+{
+    enum { MAGIC_CLASS_AND_ORDER = 6, MACHINE_AT = 18, MACHINE_SIZE = 2 };
+
+    return one->length >= MACHINE_AT + MACHINE_SIZE && other->length >= MACHINE_AT + MACHINE_SIZE &&
+           memcmp(one->data, other->data, MAGIC_CLASS_AND_ORDER) == 0 &&
+           memcmp(one->data + MACHINE_AT, other->data + MACHINE_AT, MACHINE_SIZE) == 0;
+}
+
+static const struct agent_binary *program_for(const struct agent_binaries *binaries,
+                                              const char *root, struct error *err)
+{
+    const struct agent_binary *found = NULL;
+    struct buffer shell = { 0 };
+    int result = read_inside(root, "/bin/sh", &shell, err);
+
+    FOR_EACH (program, binaries)
+        if (same_machine(&program->bytes, &shell) || (!shell.length && binaries->count == 1))
+            found = program;
+    buffer_free(&shell);
+    if (result == 0 && !found)
+        error_format(err, ERR_NOT_FOUND, "%s has no railyard-node for the machine of %s/bin/sh",
+                     binaries->folder, root);
+    return result < 0 ? NULL : found;
+}
+
+/* The first key that a run offers. Its second offer is the same key if the first is RSA's under a
+ * signature's name. */
+static char *own_public_key(const struct settings *settings, struct error *err)
+{
+    struct keyring *keyring = keyring_load(&settings->ssh, ssh_home_folder(), err);
+    const struct buffer *offer;
+    char *line = NULL;
+
+    for (size_t n = 0; keyring && !line && (offer = keyring_offer(keyring, n)); n++)
+        if (!ssh_buf_is(ssh_buf_key_type(ssh_buf_of(offer)), "rsa-sha2-512"))
+            line = ssh_buf_key_text(ssh_buf_of(offer));
+    if (keyring && !line)
+        error_format(err, ERR_NOT_FOUND, "there is no SSH key to let in; make one with ssh-keygen");
+    keyring_free(keyring);
+    return line;
+}
+
+static int plan_authorized_key(const struct settings *settings, const char *root,
+                               struct kit_changes *changes, struct error *err)
+{
+    static const char path[] = "/root/.ssh/authorized_keys";
+    char *key = own_public_key(settings, err);
+    struct buffer content = { 0 };
+    struct strlist lines = { 0 };
+    int result = key ? read_inside(root, path, &content, err) : -1;
+    bool present = false;
+
+    strlist_split(&lines, content.data, "\n");
+    FOR_EACH (line, &lines)
+        present = present || text_starts_with(*line, key);
+    if (result == 0 && !present) {
+        buffer_printf(&content, "%s%s railyard\n",
+                      content.length && !text_ends_with(content.data, "\n") ? "\n" : "", key);
+        result = kit_plan_file(root, path, &content, 0600, changes, err);
+    }
+    strlist_free(&lines);
+    buffer_free(&content);
+    free(key);
+    return result;
+}
+
+int prepare_plan(const struct settings *settings, const char *root, const char *server,
+                 struct kit_changes *changes, struct error *err)
+{
+    const struct agent_binary *program = NULL;
+    struct agent_binaries binaries;
+    int result = -1;
+
+    if (agent_binaries_load(&binaries, err) == 0)
+        program = program_for(&binaries, root, err);
+    if (program && plan_authorized_key(settings, root, changes, err) == 0)
+        result = kit_plan_install(&(struct kit){ root, &program->bytes, server }, changes, err);
+    agent_binaries_free(&binaries);
+    return result;
+}
+
+/* From the private key, since that is what sshd shows, whatever the .pub file says. */
+static int read_host_key(const char *path, struct strlist *keys, struct error *err)
+{
+    struct private_key *key = private_key_load(path, err);
+
+    if (!key)
+        return -1;
+    strlist_add_owned(keys, ssh_buf_key_text(ssh_buf_of(private_key_public(key))));
+    private_key_free(key);
+    return 0;
+}
+
+int prepare_read_host_keys(const char *root, struct strlist *keys, struct error *err)
+{
+    static const char *const paths[] = { "/etc/ssh/ssh_host_ed25519_key",
+                                         "/etc/ssh/ssh_host_ecdsa_key",
+                                         "/etc/ssh/ssh_host_rsa_key" };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(paths); i++) {
+        char *real = rooted_path(root, paths[i], true, err);
+
+        result = !real ? -1 : access(real, F_OK) == 0 ? read_host_key(real, keys, err) : 0;
+        free(real);
+    }
+    return result;
+}
+
+int prepare_make_host_key(const char *root, struct error *err)
+{
+    char *folder = rooted_path(root, "/etc/ssh", true, err);
+    char *path = folder ? rooted_path(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
+    int result = path ? file_make_folder(folder, 0755, err) : -1;
+
+    if (result == 0)
+        result = spawn_check((const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C",
+                                               "", "-f", path, NULL },
+                             KEYGEN_SECONDS, NULL, err);
+    free(folder);
+    free(path);
+    return result;
+}

@@ -1,0 +1,88 @@
+/* Keys with a passphrase. OpenSSH's format needs bcrypt, which libcrypto lacks; and this way the
+ * passphrase never passes through Railyard. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "engine/spawn.h"
+#include "engine/ssh/auth/private_key.h"
+
+static bool can_ask(void)
+{
+    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0 || text_is_set(getenv("SSH_ASKPASS"));
+}
+
+static int copy_to_memory(const char *path, struct error *err)
+{
+    struct buffer text = { 0 };
+    int fd = -1;
+
+    if (file_read(path, 1 << 20, &text, err) == 0) {
+        fd = memfd_create("key", 0);
+        if (fd < 0 || fchmod(fd, 0600) < 0 || file_write_all(fd, text.data, text.length) < 0) {
+            error_errno(err, "cannot copy %s", path);
+            if (fd >= 0)
+                close(fd);
+            fd = -1;
+        }
+    }
+    buffer_free(&text);
+    return fd;
+}
+
+enum { SECONDS_TO_ANSWER = 120 }; /* sshd's own time for a login */
+
+static int take_off_passphrase(const char *path, const char *copy, struct error *err)
+{
+    const char *const argv[] = { "ssh-keygen", "-q", "-p", "-N", "", "-f", copy, NULL };
+    /* With a terminal for its input it asks there, else through SSH_ASKPASS. */
+    int terminal = isatty(STDIN_FILENO) || !text_is_set(getenv("SSH_ASKPASS"))
+                       ? open("/dev/tty", O_RDONLY | O_CLOEXEC)
+                       : -1;
+    double deadline;
+    int status;
+    pid_t pid;
+
+    fprintf(stderr, "Unlocking %s; ssh-add would keep it unlocked.\n", path);
+    pid = spawn_with(argv, (struct spawn_streams){ terminal, -1, -1 }, NULL, err);
+    file_close(&terminal);
+    deadline = clock_now() + SECONDS_TO_ANSWER;
+    status = pid < 0 ? -1 : spawn_wait(pid, deadline, err);
+    if (status > 0 && clock_now() >= deadline)
+        status = error_set(err, ERR_TIMEOUT, "none was given within %d s", SECONDS_TO_ANSWER);
+    if (status < 0)
+        return error_prefix(err, "%s has a passphrase", path);
+    return status ? error_set(err, ERR_REFUSED, "the passphrase for %s was wrong", path) : 0;
+}
+
+struct private_key *private_key_unlock(const char *path, struct error *err)
+{
+    struct private_key *key = NULL;
+    char copy[32];
+    int fd;
+
+    if (!can_ask()) {
+        error_set(err, ERR_REFUSED, "%s has a passphrase; load it with ssh-add", path);
+        return NULL;
+    }
+    fd = copy_to_memory(path, err);
+    if (fd < 0)
+        return NULL;
+    snprintf(copy, sizeof(copy), "/proc/self/fd/%d", fd);
+    if (take_off_passphrase(path, copy, err) == 0) {
+        key = private_key_load(copy, err);
+        if (!key)
+            error_prefix(err, "%s", path);
+    }
+    close(fd);
+    return key;
+}

@@ -1,0 +1,262 @@
+#include "engine/ssh/hostkeys/known_hosts_edit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "engine/ssh/client.h"
+
+struct host_key_list {
+    struct buffer *items;
+    size_t count;
+};
+
+static int read_key(const char *path, struct host_key_list *keys, struct error *err)
+{
+    char *line = file_read_line(path, err);
+    struct strlist fields = { 0 };
+    struct buffer *key = APPEND(keys);
+    struct ssh_buf rest;
+    bool valid;
+
+    if (!line)
+        return -1;
+    strlist_split(&fields, line, TEXT_BLANKS);
+    valid = fields.count > 1 && base64_decode(fields.items[1], key);
+    rest = ssh_buf_of(key);
+    valid = valid && ssh_buf_is(ssh_buf_take_string(&rest), fields.items[0]);
+    strlist_free(&fields);
+    free(line);
+    return valid ? 0 : error_set(err, ERR_INPUT, "%s is not a public SSH key", path);
+}
+
+static int read_keys(const char *folder, struct host_key_list *keys, struct error *err)
+{
+    static const char *const kinds[] = { "ed25519", "ecdsa", "rsa" };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(kinds); i++) {
+        char *path = xasprintf("%s/ssh_host_%s_key.pub", folder, kinds[i]);
+
+        if (access(path, F_OK) == 0 || errno != ENOENT)
+            result = read_key(path, keys, err);
+        free(path);
+    }
+    return result;
+}
+
+static void find(const struct trust *trust, const struct targets *targets, size_t node,
+                 struct known_host_keys *known)
+{
+    const char *name = targets->nodes.items[node], *address = targets->items[node].address;
+    char *qualified = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL;
+
+    trust_find(trust, &(struct host){ name, qualified, address }, known);
+    free(qualified);
+}
+
+/* A key of another type would be asked for first, and the node may have its own of that type. */
+static bool is_to_add(const struct known_host_keys *known, struct ssh_buf key)
+{
+    bool type_is_known = !known->count;
+
+    FOR_EACH (each, known) {
+        if (known_host_key_is(*each, key))
+            return false;
+        type_is_known = type_is_known || ssh_buf_equal(ssh_buf_key_type(key),
+                                                       ssh_buf_key_type(ssh_buf_of(&(*each)->key)));
+    }
+    return type_is_known;
+}
+
+/* Entries in Railyard's file hide those in the others, so those are copied first. */
+static int add_node(const struct trust *trust, const char *own_file, const struct targets *targets,
+                    size_t node, const struct host_key_list *keys, struct error *err)
+{
+    const struct host host = { targets->nodes.items[node] };
+    struct known_host_keys known = { 0 };
+    bool copied = false;
+    int result = 0;
+
+    find(trust, targets, node, &known);
+    FOR_EACH (key, keys) {
+        if (result < 0 || !is_to_add(&known, ssh_buf_of(key)))
+            continue;
+        FOR_EACH (each, &known)
+            if (result == 0 && !copied && (*each)->key.length &&
+                !text_equal((*each)->path, own_file))
+                result = trust_remember(trust, &host, ssh_buf_of(&(*each)->key), err);
+        copied = true;
+        if (result == 0)
+            result = trust_remember(trust, &host, ssh_buf_of(key), err);
+    }
+    free(known.items);
+    return result;
+}
+
+int known_hosts_edit_add_shared(const struct settings *settings, const struct targets *targets,
+                                const char *folder, struct error *err)
+{
+    char *own_file = xasprintf("%s/known_hosts", settings->state_folder);
+    struct trust *trust = NULL;
+    struct host_key_list keys = { 0 };
+    int result = read_keys(folder, &keys, err);
+
+    if (result == 0 && keys.count) {
+        trust = trust_load(settings, ssh_home_folder(), err);
+        result = trust ? 0 : -1;
+    }
+    for (size_t i = 0; trust && result == 0 && i < targets->nodes.count; i++)
+        result = add_node(trust, own_file, targets, i, &keys, err);
+    trust_free(trust);
+    FOR_EACH (key, &keys)
+        buffer_free(key);
+    free(keys.items);
+    free(own_file);
+    return result < 0 ? -1 : (int)keys.count;
+}
+
+/* Railyard writes a line as "NAME KEY", or "[NAME]:PORT KEY". The caller frees the name. */
+static char *name_in(const char *line)
+{
+    const char *start = line + (*line == '[');
+
+    return xstrndup(start, strcspn(start, "]" TEXT_BLANKS));
+}
+
+static bool is_line_of(const char *line, const struct strlist *nodes)
+{
+    char *name = name_in(line);
+    bool found = strlist_sorted_has(nodes, name);
+
+    free(name);
+    return found;
+}
+
+/* Railyard's own file, while it is being rewritten. */
+struct own_file {
+    char *path;
+    int lock; /* it keeps out a run that appends */
+    struct strlist lines;
+    struct buffer new;
+};
+
+/* Without "makes", a missing file has no lines and stays missing. Close it after a failure too. */
+static int own_file_open(struct own_file *file, const char *state_folder, bool makes,
+                         struct error *err)
+{
+    struct buffer text = { 0 };
+    int result;
+
+    *file = (struct own_file){ xasprintf("%s/known_hosts", state_folder) };
+    file->lock = known_hosts_lock(file->path, makes ? O_RDONLY | O_CREAT : O_RDONLY);
+    if (file->lock < 0)
+        return errno == ENOENT && !makes ? 0 : error_errno(err, "cannot read %s", file->path);
+    result = file_read_fd(file->lock, file->path, FILE_INPUT_LIMIT, &text, err);
+    if (result == 0 && strlen(buffer_text(&text)) != text.length)
+        result = error_set(err, ERR_INPUT, "%s holds NUL bytes: it is damaged, or not UTF-8",
+                           file->path);
+    strlist_split(&file->lines, text.data, "\n");
+    buffer_free(&text);
+    return result;
+}
+
+static int own_file_close(struct own_file *file, bool writes, struct error *err)
+{
+    int result = writes && file->lock >= 0 ? file_update(file->path, &file->new, 0600, err) : 0;
+
+    file_close(&file->lock);
+    strlist_free(&file->lines);
+    buffer_free(&file->new);
+    free(file->path);
+    return result;
+}
+
+static int remove_lines(const char *state_folder, const struct strlist *nodes, struct error *err)
+{
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, false, err);
+
+    FOR_EACH (line, &file.lines)
+        if (!is_line_of(*line, nodes))
+            buffer_printf(&file.new, "%s\n", *line);
+    return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
+}
+
+int known_hosts_edit_rename(const char *state_folder, const char *old, const char *new,
+                            bool keeps_old, struct error *err)
+{
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, false, err);
+
+    FOR_EACH (line, &file.lines) {
+        char *name = name_in(*line);
+        int bracket = **line == '[';
+
+        if (text_equal(name, old))
+            buffer_printf(&file.new, "%.*s%s%s\n", bracket, *line, new,
+                          *line + bracket + strlen(old));
+        if (!text_equal(name, new) && (keeps_old || !text_equal(name, old)))
+            buffer_printf(&file.new, "%s\n", *line);
+        free(name);
+    }
+    return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
+}
+
+int known_hosts_edit_export(const char *state_folder, struct strlist *lines, struct error *err)
+{
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, false, err);
+
+    FOR_EACH (line, &file.lines)
+        strlist_add(lines, *line);
+    return own_file_close(&file, false, err) < 0 ? -1 : result;
+}
+
+int known_hosts_edit_import(const char *state_folder, const struct strlist *lines,
+                            struct error *err)
+{
+    struct strlist known = { 0 };
+    struct own_file file;
+    int result = own_file_open(&file, state_folder, lines->count, err);
+
+    FOR_EACH (line, &file.lines) {
+        strlist_add_owned(&known, name_in(*line));
+        buffer_printf(&file.new, "%s\n", *line);
+    }
+    strlist_sort(&known);
+    FOR_EACH (line, lines)
+        if (!is_line_of(*line, &known))
+            buffer_printf(&file.new, "%s\n", *line);
+    strlist_free(&known);
+    return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
+}
+
+int known_hosts_edit_remove(const struct settings *settings, const struct targets *targets,
+                            struct strlist *elsewhere, struct error *err)
+{
+    struct trust *trust = remove_lines(settings->state_folder, &targets->nodes, err) == 0
+                              ? trust_load(settings, ssh_home_folder(), err)
+                              : NULL;
+
+    if (!trust)
+        return -1;
+    for (size_t i = 0; i < targets->nodes.count; i++) {
+        struct known_host_keys known = { 0 };
+
+        find(trust, targets, i, &known);
+        if (known.count)
+            strlist_addf(
+                elsewhere,
+                "%s is still known at %s:%u, which Railyard does not write; if its key has "
+                "changed, delete that line, as with ssh-keygen -R",
+                targets->nodes.items[i], known.items[0]->path, known.items[0]->line);
+        free(known.items);
+    }
+    trust_free(trust);
+    return 0;
+}

@@ -1,0 +1,61 @@
+#include "engine/ssh/hostkeys/pending_hostkeys.h"
+
+#include <string.h>
+
+#include "common/base64.h"
+
+/* sshd keeps one ECDSA key, of whatever curve, and five letters tell the kinds apart. */
+static bool is_of_same_kind(struct ssh_buf shown, const char *key)
+{
+    struct ssh_buf type = ssh_buf_take_string(&shown);
+
+    return type.length >= 5 && strncmp(key, (const char *)type.bytes, 5) == 0;
+}
+
+static bool holds(const struct known_host_keys *keys, struct ssh_buf key)
+{
+    FOR_EACH (known, keys)
+        if (known_host_key_is(*known, key))
+            return true;
+    return false;
+}
+
+/* "shown" goes first: an entry in Railyard's file hides those in the user's. */
+static int record(const struct trust *trust, const struct host *host, struct ssh_buf shown,
+                  struct ssh_buf key, struct error *err)
+{
+    struct known_host_keys expected = { 0 };
+    bool is_known;
+
+    trust_find_shown(trust, host, key, &expected);
+    is_known = holds(&expected, key);
+    free(expected.items);
+    if (is_known)
+        return 0;
+    if (!trust_has_remembered(trust, host, shown) && trust_remember(trust, host, shown, err) < 0)
+        return -1;
+    return trust_remember(trust, host, key, err);
+}
+
+int trust_expect(const struct trust *trust, const struct host *host, struct ssh_buf shown,
+                 const struct strlist *pending, struct error *err)
+{
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < pending->count; i++) {
+        struct known_host_key key = { 0 };
+        const struct known_host_key *only = &key;
+
+        if (!base64_decode(strchr(pending->items[i], ' ') + 1, &key.key))
+            result = error_set(err, ERR_INPUT, "it is damaged");
+        else /* against itself, so only a revocation refuses it */
+            result = trust_check(trust, host, &(struct known_host_keys){ &only, 1 },
+                                 ssh_buf_of(&key.key), err);
+        if (result < 0)
+            error_format_prefix(err, "remoteshell cannot install the cluster's key");
+        else if (is_of_same_kind(shown, pending->items[i]))
+            result = record(trust, host, shown, ssh_buf_of(&key.key), err);
+        buffer_free(&key.key);
+    }
+    return result;
+}

@@ -1,0 +1,345 @@
+#include "engine/ssh/hostkeys/trust.h"
+
+#include <fcntl.h>
+#include <openssl/sha.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base64.h"
+#include "common/file.h"
+#include "common/strlist.h"
+#include "common/text.h"
+#include "engine/image/keys.h"
+
+enum { OWN_FILE, USERS_FILE, SYSTEM_FILE, FILE_COUNT, USUAL_PORT = 22 };
+
+#define IMAGE_KEYS "the images' keys"
+
+struct trust {
+    char *paths[FILE_COUNT];
+    struct known_hosts *files[FILE_COUNT];
+    struct known_hosts *images; /* or NULL */
+    int port;
+    bool strict;
+};
+
+static void use_hints(struct known_hosts *file, const char *folder, const char *whose)
+{
+    char *path = xasprintf("%s/known_hosts.%s-hints", folder, whose);
+
+    known_hosts_use_hints(file, path);
+    free(path);
+}
+
+static struct known_hosts *load_image_keys(const char *state_folder, struct error *err)
+{
+    struct known_hosts *images = NULL;
+    struct strlist lines = { 0 };
+
+    if (image_keys_list(state_folder, &lines, err) == 0) {
+        images = known_hosts_create(IMAGE_KEYS);
+        FOR_EACH (line, &lines)
+            known_hosts_add(images, *line);
+    }
+    strlist_free(&lines);
+    return images;
+}
+
+struct trust *trust_load(const struct settings *settings, const char *home, struct error *err)
+{
+    struct trust *trust = xcalloc(1, sizeof(*trust));
+    const char *named = settings->ssh.known_hosts;
+
+    trust->port = settings->ssh.port;
+    trust->strict = text_equal(settings->ssh.host_keys, "strict");
+    trust->paths[OWN_FILE] = xasprintf("%s/known_hosts", settings->state_folder);
+    trust->paths[USERS_FILE] = named ? xstrdup(named) : xasprintf("%s/.ssh/known_hosts", home);
+    trust->paths[SYSTEM_FILE] = xstrdup("/etc/ssh/ssh_known_hosts");
+    /* A mistyped path would make every node look new. */
+    if (named && access(named, F_OK) < 0) {
+        error_errno(err, "ssh.known_hosts: cannot read %s", named);
+        goto fail;
+    }
+    for (int i = 0; i < FILE_COUNT; i++) {
+        trust->files[i] = known_hosts_load(trust->paths[i], err);
+        if (!trust->files[i])
+            goto fail;
+    }
+    use_hints(trust->files[USERS_FILE], settings->state_folder, "user");
+    use_hints(trust->files[SYSTEM_FILE], settings->state_folder, "system");
+    if (settings->boot.trust_image_key) {
+        trust->images = load_image_keys(settings->state_folder, err);
+        if (!trust->images)
+            goto fail;
+    }
+    return trust;
+fail:
+    trust_free(trust);
+    return NULL;
+}
+
+void trust_free(struct trust *trust)
+{
+    for (int i = 0; trust && i < FILE_COUNT; i++) {
+        known_hosts_free(trust->files[i]);
+        free(trust->paths[i]);
+    }
+    if (trust)
+        known_hosts_free(trust->images);
+    free(trust);
+}
+
+static char *with_port(const char *name, int port)
+{
+    return port == USUAL_PORT ? xstrdup(name) : xasprintf("[%s]:%d", name, port);
+}
+
+static void find_name(const struct known_hosts *file, const char *name, int port,
+                      struct known_host_keys *keys)
+{
+    char *written = name ? with_port(name, port) : NULL;
+
+    if (written)
+        known_hosts_find(file, written, keys);
+    free(written);
+}
+
+static void find_at_port(const struct trust *trust, const struct host *host, int port,
+                         struct known_host_keys *keys)
+{
+    for (int i = 0; !keys->count && i < FILE_COUNT; i++) {
+        find_name(trust->files[i], host->name, port, keys);
+        find_name(trust->files[i], host->qualified_name, port, keys);
+    }
+    for (int i = 0; !keys->count && i < FILE_COUNT; i++)
+        find_name(trust->files[i], host->address, port, keys);
+}
+
+void trust_find(const struct trust *trust, const struct host *host,
+                struct known_host_keys *expected)
+{
+    find_at_port(trust, host, trust->port, expected);
+    if (trust->port != USUAL_PORT)
+        find_at_port(trust, host, USUAL_PORT, expected);
+    /* A new host stays new: it may still run an earlier image. */
+    if (trust->images && host->image && (expected->count || trust->strict))
+        known_hosts_find(trust->images, host->image, expected);
+}
+
+/* The first file that may decide and is costly to search, or NULL. */
+static const struct known_hosts *costly_file(const struct trust *trust, const struct host *host,
+                                             struct known_host_keys *usual)
+{
+    char *name = with_port(host->name, trust->port);
+    const struct known_hosts *costly = NULL;
+    struct known_host_keys found = { 0 };
+
+    for (int i = 0; !costly && !found.count && i < FILE_COUNT; i++) {
+        if (known_hosts_are_costly(trust->files[i], name, usual)) {
+            costly = trust->files[i];
+        } else {
+            find_name(trust->files[i], host->name, trust->port, &found);
+            find_name(trust->files[i], host->qualified_name, trust->port, &found);
+        }
+    }
+    free(found.items);
+    free(name);
+    return costly;
+}
+
+bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
+                         struct known_host_keys *expected)
+{
+    if (costly_file(trust, host, expected))
+        return false;
+    trust_find(trust, host, expected);
+    return true;
+}
+
+void trust_find_shown(const struct trust *trust, const struct host *host, struct ssh_buf key,
+                      struct known_host_keys *expected)
+{
+    const char *names[] = { host->name, host->qualified_name };
+    struct known_host_keys usual = { 0 };
+    const struct known_hosts *file = costly_file(trust, host, &usual);
+    const struct known_host_key *found = NULL;
+
+    for (size_t i = 0; file && !found && i < ARRAY_LENGTH(names) && names[i]; i++) {
+        char *name = with_port(names[i], trust->port);
+
+        found = known_hosts_find_key(file, name, key);
+        free(name);
+    }
+    if (found)
+        *APPEND(expected) = found;
+    else
+        trust_find(trust, host, expected);
+    free(usual.items);
+}
+
+char *trust_algorithms(const struct known_host_keys *expected)
+{
+    static const struct {
+        const char *key_type, *algorithms;
+    } types[] = {
+        { "ssh-ed25519", "ssh-ed25519" },
+        { "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp256" },
+        { "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp384" },
+        { "ecdsa-sha2-nistp521", "ecdsa-sha2-nistp521" },
+        { "ssh-rsa", "rsa-sha2-512,rsa-sha2-256,ssh-rsa" },
+    };
+    struct strlist order = { 0 };
+    char *list;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        FOR_EACH (known, expected)
+            if (ssh_buf_is(ssh_buf_key_type(ssh_buf_of(&(*known)->key)), types[i].key_type))
+                strlist_add_once(&order, types[i].algorithms);
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        strlist_add_once(&order, types[i].algorithms);
+    list = strlist_join(&order, ",");
+    strlist_free(&order);
+    return list;
+}
+
+/* As ssh-keygen -l shows it. */
+static char *fingerprint(struct ssh_buf key)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char *text;
+
+    if (!SHA256(key.bytes, key.length, digest))
+        out_of_memory();
+    text = base64_encode(digest, sizeof(digest));
+    text[strcspn(text, "=")] = '\0';
+    return text;
+}
+
+static const struct known_host_key *of_same_type(const struct known_host_keys *expected,
+                                                 struct ssh_buf key)
+{
+    FOR_EACH (known, expected)
+        if (ssh_buf_equal(ssh_buf_key_type(ssh_buf_of(&(*known)->key)), ssh_buf_key_type(key)))
+            return *known;
+    return NULL;
+}
+
+bool trust_knows_type(const struct known_host_keys *expected, struct ssh_buf key)
+{
+    return of_same_type(expected, key);
+}
+
+static int refuse(const struct trust *trust, const struct host *host,
+                  const struct known_host_keys *expected, struct ssh_buf key, struct error *err)
+{
+    const struct known_host_key *changed = of_same_type(expected, key);
+    const struct known_host_key *first = expected->count ? expected->items[0] : NULL;
+    struct ssh_buf type = ssh_buf_key_type(key);
+    char *shown = fingerprint(key);
+
+    if (changed && text_equal(changed->path, IMAGE_KEYS))
+        error_named(
+            err, ERR_REFUSED, FAIL_IMAGE_KEY_CHANGED,
+            "the host key has changed: %s shows SHA256:%s, not the key of its image; nothing was "
+            "sent. If the image has a new key, run prepare-image on it; else check the ip of %s",
+            host->address, shown, host->name);
+    else if (changed)
+        error_named(err, ERR_REFUSED, FAIL_HOST_KEY_CHANGED,
+                    "the host key has changed: %s shows SHA256:%s, not the key at %s:%u; nothing "
+                    "was sent. If %s was reinstalled, delete that line; else check its ip",
+                    host->address, shown, changed->path, changed->line, host->name);
+    else if (first)
+        error_named(
+            err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
+            "the host key cannot be checked: %s shows the %.*s key SHA256:%s, and the key at "
+            "%s:%u is damaged or of a type that it and libssh2 do not share; nothing was "
+            "sent. If the key is right, add it to that file",
+            host->address, (int)type.length, (const char *)type.bytes, shown, first->path,
+            first->line);
+    else
+        error_named(err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
+                    "the host key SHA256:%s is not known, and no new one is taken at boot or if "
+                    "ssh.host_keys is \"strict\"; %sadd it to %s",
+                    shown,
+                    trust->images && host->image ? "run prepare-image on its image, or " : "",
+                    trust->paths[USERS_FILE]);
+    free(shown);
+    return -1;
+}
+
+int trust_check(const struct trust *trust, const struct host *host,
+                const struct known_host_keys *expected, struct ssh_buf key, struct error *err)
+{
+    if (host->needs_own_key && trust->images && known_hosts_line_with(trust->images, key))
+        return error_named(err, ERR_REFUSED, FAIL_IMAGE_KEY,
+                           "the host key is an image's, which anyone can fetch, and the job "
+                           "holds secrets; nothing was sent. Give %s a key of its own, or set "
+                           "boot.trust_image_key",
+                           host->name);
+    for (int i = 0; i < FILE_COUNT; i++) {
+        const struct known_host_key *revoked = known_hosts_revocation(trust->files[i], key);
+
+        if (revoked)
+            return error_named(err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
+                               "the host key is revoked at %s:%u; nothing was sent", revoked->path,
+                               revoked->line);
+    }
+    FOR_EACH (known, expected)
+        if (known_host_key_is(*known, key))
+            return 0;
+    return expected->count || trust->strict ? refuse(trust, host, expected, key, err) : 0;
+}
+
+/* Whole or not at all, and on a line of its own even after an editor left none at the end. */
+static int append_line(int fd, const char *line)
+{
+    char last = '\n';
+    off_t size;
+
+    size = lseek(fd, 0, SEEK_END);
+    if (size < 0 || (size > 0 && pread(fd, &last, 1, size - 1) < 0))
+        return -1;
+    if ((last == '\n' || file_write_all(fd, "\n", 1) == 0) &&
+        file_write_all(fd, line, strlen(line)) == 0)
+        return 0;
+    return ftruncate(fd, size) < 0 ? -2 : -1;
+}
+
+int trust_remember(const struct trust *trust, const struct host *host, struct ssh_buf key,
+                   struct error *err)
+{
+    const char *path = trust->paths[OWN_FILE];
+    char *name = with_port(host->name, trust->port), *text = ssh_buf_key_text(key);
+    char *line = xasprintf("%s %s\n", name, text);
+    int fd = -1, result = 0;
+
+    /* The name and the type become fields of a line, where these would be syntax. */
+    if (strpbrk(host->name, "*?!,|#@" TEXT_BLANKS) ||
+        strspn(text, TEXT_LETTERS TEXT_DIGITS "-") != ssh_buf_key_type(key).length) {
+        result = error_set(err, ERR_INPUT, "the name or its key cannot be written to %s", path);
+    } else {
+        fd = known_hosts_lock(path, O_RDWR | O_CREAT | O_APPEND);
+        if (fd < 0 || append_line(fd, line) < 0)
+            result = error_errno(err, "cannot record the new host key in %s", path);
+    }
+    if (fd >= 0 && close(fd) < 0 && result == 0)
+        result = error_errno(err, "cannot record the new host key in %s", path);
+    if (result == 0) /* a second connection of this run must meet the same key */
+        known_hosts_add(trust->files[OWN_FILE], line);
+    free(name);
+    free(text);
+    free(line);
+    return result;
+}
+
+bool trust_has_remembered(const struct trust *trust, const struct host *host, struct ssh_buf key)
+{
+    struct known_host_keys keys = { 0 };
+    bool has = false;
+
+    find_name(trust->files[OWN_FILE], host->name, trust->port, &keys);
+    FOR_EACH (known, &keys)
+        has = has || known_host_key_is(*known, key);
+    free(keys.items);
+    return has;
+}
