@@ -7,7 +7,7 @@
 
 #include "common/text.h"
 
-static const char *ipv4_complaint(const char *text)
+static const char *ipv4_error(const char *text)
 {
     for (const char *part = text; part; part = strchr(part, '.')) {
         part += *part == '.';
@@ -30,8 +30,7 @@ int address_parse(const char *text, struct address *address, struct error *err)
     }
     if (ipv6)
         return error_set(err, ERR_INPUT, "'%.100s' is not an IPv6 address", text);
-    return error_set(err, ERR_INPUT, "'%.100s' is not an IP address: %s", text,
-                     ipv4_complaint(text));
+    return error_set(err, ERR_INPUT, "'%.100s' is not an IP address: %s", text, ipv4_error(text));
 }
 
 bool address_equal(const struct address *a, const struct address *b)

@@ -224,13 +224,13 @@ int file_remove(const char *path, struct error *err)
     return unlink(path) < 0 && errno != ENOENT ? error_errno(err, "cannot remove %s", path) : 0;
 }
 
-int file_name_draft(char name[FILE_DRAFT_NAME_SIZE], struct error *err)
+int file_tmp_name(char name[FILE_TMP_NAME_SIZE], struct error *err)
 {
     uint64_t random;
 
     if (getrandom(&random, sizeof(random), 0) != sizeof(random))
         return error_errno(err, "cannot name a draft");
-    snprintf(name, FILE_DRAFT_NAME_SIZE, ".railyard-%016" PRIx64, random);
+    snprintf(name, FILE_TMP_NAME_SIZE, ".railyard-%016" PRIx64, random);
     return 0;
 }
 

@@ -38,10 +38,10 @@ int file_replace_private(const char *path, const void *bytes, size_t length, str
 /* A file that is not there counts as removed. */
 int file_remove(const char *path, struct error *err);
 
-enum { FILE_DRAFT_NAME_SIZE = 32 };
+enum { FILE_TMP_NAME_SIZE = 32 };
 
 /* A hidden name for a file that is being written. It is random, as hosts may share the folder. */
-int file_name_draft(char name[FILE_DRAFT_NAME_SIZE], struct error *err);
+int file_tmp_name(char name[FILE_TMP_NAME_SIZE], struct error *err);
 
 /* Copies the extended attributes, or returns -1 with errno set. */
 int file_copy_attributes(const char *from, int to);

@@ -3,16 +3,16 @@ libcommon_a_SOURCES = \
 	common/address.c common/address.h \
 	common/alloc.c common/alloc.h \
 	common/base64.c common/base64.h \
-	common/bootkit/kit.c common/bootkit/kit.h \
-	common/bootkit/reboots.c common/bootkit/reboots.h \
-	common/bootkit/rooted.c common/bootkit/rooted.h \
-	common/bootkit/units.c common/bootkit/units.h \
+	common/agent_install/install.c common/agent_install/install.h \
+	common/agent_install/reboots.c common/agent_install/reboots.h \
+	common/agent_install/path_in_root.c common/agent_install/path_in_root.h \
+	common/agent_install/units.c common/agent_install/units.h \
 	common/buffer.c common/buffer.h \
 	common/clock.c common/clock.h \
 	common/content/digest.c common/content/digest.h \
 	common/content/lines.c common/content/lines.h \
 	common/content/manifest.c common/content/manifest.h \
-	common/content/memo.c common/content/memo.h \
+	common/content/digest_cache.c common/content/digest_cache.h \
 	common/error.c common/error.h \
 	common/failure.c common/failure.h \
 	common/file.c common/file.h \
@@ -28,7 +28,7 @@ libcommon_a_SOURCES = \
 	common/pool.c common/pool.h \
 	common/settings_file.c common/settings_file.h \
 	common/spool.c common/spool.h \
-	common/stored.c common/stored.h \
+	common/state_file.c common/state_file.h \
 	common/strlist.c common/strlist.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \

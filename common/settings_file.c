@@ -26,7 +26,7 @@ int settings_file_read(const char *path, config_t *config, struct error *err)
     int result = read_text(path, &text, err);
 
     config_init(config);
-    if (result == 0 && config_read_string(config, text_after_mark(text.data)) != CONFIG_TRUE)
+    if (result == 0 && config_read_string(config, text_skip_bom(text.data)) != CONFIG_TRUE)
         result = error_set(err, ERR_INPUT, "%s:%d: %s", path, config_error_line(config),
                            config_error_text(config));
     buffer_free(&text);

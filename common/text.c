@@ -39,7 +39,7 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
-const char *text_after_mark(const char *text)
+const char *text_skip_bom(const char *text)
 {
     while (text_starts_with(text, "\xef\xbb\xbf")) /* some editors add one at each saving */
         text += 3;

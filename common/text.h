@@ -22,7 +22,7 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
 /* What follows UTF-8's byte-order mark, if the text starts with one; else the text. */
-const char *text_after_mark(const char *text);
+const char *text_skip_bom(const char *text);
 
 /* In place; it returns the text. */
 char *text_lower(char *text);

@@ -9,17 +9,17 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/stored.h"
+#include "common/state_file.h"
 #include "common/text.h"
 #include "db/store/state.h"
 #include "engine/ssh/hostkeys/known_hosts_edit.h"
 
-#define DRAFT ".railyard-draft" /* it is being written */
-#define NEWER ".railyard-newer" /* it is whole, and its files are on their way out of it */
+#define TMP_NAME ".railyard-draft" /* it is being written */
+#define NEWER ".railyard-newer"    /* it is whole, and its files are on their way out of it */
 
 #define RETIRES "retire-" /* in those two, an empty file with this before an old file's name */
 
-static const struct stored_format format = { 1, "remove it to restore the tables alone" };
+static const struct state_file_format format = { 1, "remove it to restore the tables alone" };
 
 int dump_open(struct dump *dump, const char *folder, struct error *err)
 {
@@ -111,13 +111,13 @@ static int empty_folder(const struct dump *dump, const char *inner, bool keeps_f
 }
 
 /* First it ends what a writer that was stopped has left. */
-static int begin_draft(struct dump *dump, struct error *err)
+static int begin_tmp(struct dump *dump, struct error *err)
 {
-    if (empty_folder(dump, NEWER, true, err) < 0 || empty_folder(dump, DRAFT, false, err) < 0)
+    if (empty_folder(dump, NEWER, true, err) < 0 || empty_folder(dump, TMP_NAME, false, err) < 0)
         return -1;
-    if (mkdirat(dump->lock, DRAFT, 0700) < 0)
+    if (mkdirat(dump->lock, TMP_NAME, 0700) < 0)
         return error_errno(err, "cannot write in %s", dump->folder);
-    dump->is_drafting = true;
+    dump->has_tmp = true;
     return 0;
 }
 
@@ -129,9 +129,9 @@ int dump_add(struct dump *dump, const char *name, const struct buffer *content, 
 
     if (fstatat(dump->lock, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(old.st_mode))
         return error_set(err, ERR_INPUT, "cannot write %s/%s: it is a folder", dump->folder, name);
-    if (!dump->is_drafting && begin_draft(dump, err) < 0)
+    if (!dump->has_tmp && begin_tmp(dump, err) < 0)
         return -1;
-    path = xasprintf(DRAFT "/%s", name);
+    path = xasprintf(TMP_NAME "/%s", name);
     fd = openat(dump->lock, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     result =
         fd < 0 || file_write_all(fd, buffer_text(content), content->length) < 0 || fsync(fd) < 0
@@ -167,13 +167,13 @@ static int flush(const struct dump *dump, const char *inner, struct error *err)
 
 int dump_commit(struct dump *dump, struct error *err)
 {
-    if (!dump->is_drafting)
+    if (!dump->has_tmp)
         return 0;
-    if (flush(dump, DRAFT, err) < 0)
+    if (flush(dump, TMP_NAME, err) < 0)
         return -1;
-    if (renameat(dump->lock, DRAFT, dump->lock, NEWER) < 0)
+    if (renameat(dump->lock, TMP_NAME, dump->lock, NEWER) < 0)
         return error_errno(err, "cannot write in %s", dump->folder);
-    dump->is_drafting = false;
+    dump->has_tmp = false;
     return flush(dump, ".", err) < 0 || empty_folder(dump, NEWER, true, err) < 0
                ? -1
                : flush(dump, ".", err);
@@ -183,8 +183,8 @@ void dump_close(struct dump *dump)
 {
     struct error left_for_the_next;
 
-    if (dump->is_drafting)
-        (void)empty_folder(dump, DRAFT, false, &left_for_the_next);
+    if (dump->has_tmp)
+        (void)empty_folder(dump, TMP_NAME, false, &left_for_the_next);
     file_close(&dump->lock);
     free(dump->folder);
 }
@@ -226,7 +226,7 @@ int dump_add_state(struct dump *dump, struct db *db, const char *state_folder, s
 
 int dump_read_state(struct db *db, const char *path, struct strlist *host_keys, struct error *err)
 {
-    json_t *top = stored_load(&format, path, err);
+    json_t *top = state_file_load(&format, path, err);
     bool sound;
 
     if (!top)
@@ -239,5 +239,5 @@ int dump_read_state(struct db *db, const char *path, struct strlist *host_keys, 
     if (sound)
         return 0;
     strlist_free(host_keys);
-    return stored_damaged(&format, path, err);
+    return state_file_damaged(&format, path, err);
 }

@@ -18,7 +18,7 @@
 struct dump {
     char *folder;
     int lock;
-    bool is_drafting;
+    bool has_tmp;
 };
 
 /* Waits for other commands that use the folder. Close *dump after a failure too. */

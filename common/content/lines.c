@@ -87,15 +87,15 @@ unsigned lines_account_fields(const char *path)
     return 0;
 }
 
-struct entry {
+struct account_line {
     const char *line;
     bool placed;
     UT_hash_handle hh;
 };
 
-static struct entry *entry_for(struct entry *by_name, const char *line)
+static struct account_line *entry_for(struct account_line *by_name, const char *line)
 {
-    struct entry *entry;
+    struct account_line *entry;
 
     HASH_FIND(hh, by_name, line, strcspn(line, ":\n"), entry);
     return entry;
@@ -105,7 +105,7 @@ void lines_merge(struct buffer *file, const struct buffer *entries)
 {
     struct strlist wanted = { 0 };
     struct buffer merged = { 0 };
-    struct entry *store, *by_name = NULL, *entry;
+    struct account_line *store, *by_name = NULL, *entry;
 
     strlist_split_fields(&wanted, buffer_text(entries), "\n");
     store = xcalloc(wanted.count + 1, sizeof(*store));

@@ -4,9 +4,9 @@
 
 #include "common/json.h"
 
-bool item_has_content(const struct item *item)
+bool manifest_entry_has_content(const struct manifest_entry *entry)
 {
-    return item->kind != ITEM_FOLDER;
+    return entry->kind != ENTRY_FOLDER;
 }
 
 static char *copy_if_set(const char *text)
@@ -14,27 +14,27 @@ static char *copy_if_set(const char *text)
     return text ? xstrdup(text) : NULL;
 }
 
-struct item item_copy(const struct item *item)
+struct manifest_entry manifest_entry_copy(const struct manifest_entry *entry)
 {
-    struct item copy = *item;
+    struct manifest_entry copy = *entry;
 
-    copy.path = xstrdup(item->path);
-    copy.inner = copy_if_set(item->inner);
-    copy.then_run = copy_if_set(item->then_run);
-    copy.keeper = copy_if_set(item->keeper);
-    copy.owner.name = copy_if_set(item->owner.name);
-    copy.group.name = copy_if_set(item->group.name);
+    copy.path = xstrdup(entry->path);
+    copy.inner = copy_if_set(entry->inner);
+    copy.then_run = copy_if_set(entry->then_run);
+    copy.origin_list = copy_if_set(entry->origin_list);
+    copy.owner.name = copy_if_set(entry->owner.name);
+    copy.group.name = copy_if_set(entry->group.name);
     return copy;
 }
 
-void item_free(struct item *item)
+void manifest_entry_free(struct manifest_entry *entry)
 {
-    free(item->path);
-    free(item->inner);
-    free(item->then_run);
-    free(item->keeper);
-    free(item->owner.name);
-    free(item->group.name);
+    free(entry->path);
+    free(entry->inner);
+    free(entry->then_run);
+    free(entry->origin_list);
+    free(entry->owner.name);
+    free(entry->group.name);
 }
 
 static json_t *encode_text(const char *text)
@@ -45,14 +45,14 @@ static json_t *encode_text(const char *text)
 /* A line an item, so that a large manifest is never one tree of JSON in memory. */
 void manifest_encode(const struct manifest *manifest, struct buffer *bytes)
 {
-    FOR_EACH (item, manifest) {
+    FOR_EACH (entry, manifest) {
         json_t *fields = json_must(
-            json_pack("[i oooo sI ib oI oI I]", item->kind, encode_text(item->path),
-                      encode_text(item->inner), encode_text(item->then_run),
-                      encode_text(item->keeper), item->digest.text, (json_int_t)item->size,
-                      (int)item->mode, item->keeps_mode, encode_text(item->owner.name),
-                      (json_int_t)item->owner.number, encode_text(item->group.name),
-                      (json_int_t)item->group.number, (json_int_t)item->modified));
+            json_pack("[i oooo sI ib oI oI I]", entry->kind, encode_text(entry->path),
+                      encode_text(entry->inner), encode_text(entry->then_run),
+                      encode_text(entry->origin_list), entry->digest.text, (json_int_t)entry->size,
+                      (int)entry->mode, entry->keeps_mode, encode_text(entry->owner.name),
+                      (json_int_t)entry->owner.number, encode_text(entry->group.name),
+                      (json_int_t)entry->group.number, (json_int_t)entry->modified));
 
         json_append_to(bytes, fields);
         buffer_add_char(bytes, '\n');
@@ -60,24 +60,24 @@ void manifest_encode(const struct manifest *manifest, struct buffer *bytes)
     }
 }
 
-static bool decode_item(json_t *fields, struct item *item)
+static bool decode_entry(json_t *fields, struct manifest_entry *entry)
 {
-    json_t *path, *inner, *then_run, *keeper, *owner, *group;
+    json_t *path, *inner, *then_run, *origin_list, *owner, *group;
     json_int_t size, uid, gid, modified;
     int kind, mode, keeps_mode;
     const char *digest;
 
-    if (json_unpack(fields, "[i oooo sI ib oI oI I!]", &kind, &path, &inner, &then_run, &keeper,
-                    &digest, &size, &mode, &keeps_mode, &owner, &uid, &group, &gid,
+    if (json_unpack(fields, "[i oooo sI ib oI oI I!]", &kind, &path, &inner, &then_run,
+                    &origin_list, &digest, &size, &mode, &keeps_mode, &owner, &uid, &group, &gid,
                     &modified) < 0 ||
-        kind < ITEM_FILE || kind > ITEM_RUN_ALWAYS)
+        kind < ENTRY_FILE || kind > ENTRY_RUN_ALWAYS)
         return false;
-    *item = (struct item){
-        .kind = (enum item_kind)kind,
+    *entry = (struct manifest_entry){
+        .kind = (enum manifest_entry_kind)kind,
         .path = json_to_text(path),
         .inner = json_to_text(inner),
         .then_run = json_to_text(then_run),
-        .keeper = json_to_text(keeper),
+        .origin_list = json_to_text(origin_list),
         .size = (off_t)size,
         .mode = (mode_t)mode & 07777,
         .keeps_mode = keeps_mode,
@@ -85,8 +85,8 @@ static bool decode_item(json_t *fields, struct item *item)
         .group = { json_to_text(group), (unsigned)gid },
         .modified = (time_t)modified,
     };
-    return item->path && item->path[0] == '/' &&
-           (!item_has_content(item) || digest_parse(digest, &item->digest));
+    return entry->path && entry->path[0] == '/' &&
+           (!manifest_entry_has_content(entry) || digest_parse(digest, &entry->digest));
 }
 
 int manifest_decode(const struct buffer *bytes, struct manifest *manifest, struct error *err)
@@ -95,7 +95,7 @@ int manifest_decode(const struct buffer *bytes, struct manifest *manifest, struc
     for (size_t at = 0; at < bytes->length;) {
         size_t length = strcspn(bytes->data + at, "\n");
         json_t *fields = json_loadb(bytes->data + at, length, 0, NULL);
-        bool valid = decode_item(fields, APPEND(manifest));
+        bool valid = decode_entry(fields, APPEND(manifest));
 
         json_decref(fields);
         if (!valid)
@@ -107,8 +107,8 @@ int manifest_decode(const struct buffer *bytes, struct manifest *manifest, struc
 
 void manifest_free(struct manifest *manifest)
 {
-    FOR_EACH (item, manifest)
-        item_free(item);
+    FOR_EACH (entry, manifest)
+        manifest_entry_free(entry);
     free(manifest->items);
     *manifest = (struct manifest){ 0 };
 }

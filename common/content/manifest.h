@@ -7,15 +7,15 @@
 #include "common/buffer.h"
 #include "common/content/digest.h"
 
-enum { MANIFEST_ITEM_LIMIT = 1000000 };
+enum { MANIFEST_ENTRY_LIMIT = 1000000 };
 
-enum item_kind {
-    ITEM_FILE,
-    ITEM_FOLDER,
-    ITEM_APPEND,      /* lines for the end of a file that the node has */
-    ITEM_MERGE,       /* entries for one of its account files */
-    ITEM_RUN_CHANGED, /* a script to run after a file that names it in "then_run" has changed */
-    ITEM_RUN_ALWAYS,
+enum manifest_entry_kind {
+    ENTRY_FILE,
+    ENTRY_FOLDER,
+    ENTRY_APPEND,      /* lines for the end of a file that the node has */
+    ENTRY_MERGE,       /* entries for one of its account files */
+    ENTRY_RUN_CHANGED, /* a script to run after a file that names it in "then_run" has changed */
+    ENTRY_RUN_ALWAYS,
 };
 
 /* The node's own number for the name counts, if it has one. */
@@ -24,12 +24,12 @@ struct account {
     unsigned number;
 };
 
-struct item {
-    enum item_kind kind;
-    char *path;     /* on the node; a script's is on the management node, and only names it */
-    char *inner;    /* NULL, or its name inside "path" if that is a folder on the node */
-    char *then_run; /* NULL, or the path of a script */
-    char *keeper;   /* whose appended lines these are: a synclist, or NULL for the image's */
+struct manifest_entry {
+    enum manifest_entry_kind kind;
+    char *path;        /* on the node; a script's is on the management node, and only names it */
+    char *inner;       /* NULL, or its name inside "path" if that is a folder on the node */
+    char *then_run;    /* NULL, or the path of a script */
+    char *origin_list; /* whose appended lines these are: a synclist, or NULL for the image's */
     struct digest digest;
     off_t size;
     mode_t mode;
@@ -40,13 +40,13 @@ struct item {
 
 /* All zero is empty. */
 struct manifest {
-    struct item *items;
+    struct manifest_entry *items;
     size_t count;
 };
 
-bool item_has_content(const struct item *item);
-struct item item_copy(const struct item *item);
-void item_free(struct item *item);
+bool manifest_entry_has_content(const struct manifest_entry *entry);
+struct manifest_entry manifest_entry_copy(const struct manifest_entry *entry);
+void manifest_entry_free(struct manifest_entry *entry);
 
 void manifest_encode(const struct manifest *manifest, struct buffer *bytes);
 

@@ -100,16 +100,16 @@ static void append(struct nic_column *column, struct nic_cell cell)
 
 static int add_cell(struct nic_column *column, struct nic_cell cell, struct error *err)
 {
-    const struct nic_cell *twin = find(column, cell.nic);
+    const struct nic_cell *duplicate = find(column, cell.nic);
     int result = 0;
 
-    if (!twin && *cell.value && *cell.value != '=') {
+    if (!duplicate && *cell.value && *cell.value != '=') {
         append(column, cell);
         return 0;
     }
     if (*cell.value == '=') /* it could not be written as NIC!VALUE */
         result = error_set(err, ERR_INPUT, "the value of %.100s starts with '='", cell.nic);
-    else if (twin && !text_equal(twin->value, cell.value))
+    else if (duplicate && !text_equal(duplicate->value, cell.value))
         result = error_set(err, ERR_INPUT, "%s is given twice; join its values with '|'", cell.nic);
     free(cell.nic);
     free(cell.value);

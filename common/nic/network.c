@@ -52,7 +52,7 @@ static void index_newest(struct networks *networks)
         return;
     key = note_key(&networks->by_subnet, &network->subnet, sizeof(network->subnet), place);
     if (key->last != place)
-        networks->items[key->last].twin = place;
+        networks->items[key->last].duplicate = place;
     key->last = place;
     networks->has_prefix[network->subnet.prefix] = true;
 }
@@ -87,8 +87,8 @@ const struct network *networks_next_containing(const struct networks *networks,
 {
     int longest = last ? last->subnet.prefix - 1 : 8 * (int)address_size(address);
 
-    if (last && last->twin)
-        return &networks->items[last->twin];
+    if (last && last->duplicate)
+        return &networks->items[last->duplicate];
     for (int prefix = longest; prefix > 0; prefix--) {
         struct subnet subnet = { *address, (unsigned char)prefix };
         const struct network_key *key;

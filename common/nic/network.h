@@ -9,7 +9,7 @@ struct network {
     unsigned mtu;           /* 0: not set */
     struct address gateway; /* only the node program fills it in */
     char *fault;            /* why the row cannot be used, or NULL */
-    size_t twin;            /* the place of the next one with the same subnet, or 0 */
+    size_t duplicate;       /* the place of the next one with the same subnet, or 0 */
 };
 
 /* All zero is empty. */

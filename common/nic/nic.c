@@ -6,7 +6,7 @@
 #include "common/nic/stack.h"
 #include "common/text.h"
 
-enum column { IPS, TYPES, NETWORKS, EXTRAPARAMS, DEVICES, CUSTOMSCRIPTS, COLUMN_COUNT };
+enum nic_column_id { IPS, TYPES, NETWORKS, EXTRAPARAMS, DEVICES, CUSTOMSCRIPTS, COLUMN_COUNT };
 
 static const struct {
     const char *name; /* a type's first name is the one that we print */

@@ -7,18 +7,18 @@
  * arguments, and is no built-in that a list can name. */
 #define BOOT_STATE_SCRIPT "bootstate"
 
-enum job_occasion {
-    OCCASION_ONE_OFF,
-    OCCASION_WHOLE_LISTS, /* updatenode with the node's own lists */
-    OCCASION_BOOT,
-    OCCASION_REPLAY, /* the last verified network, at boot */
+enum job_trigger {
+    TRIGGER_ONE_OFF,
+    TRIGGER_WHOLE_LISTS, /* updatenode with the node's own lists */
+    TRIGGER_BOOT,
+    TRIGGER_REPLAY, /* the last verified network, at boot */
 };
 
 /* All zero is a one-off. */
 struct job_boot {
-    enum job_occasion occasion;
-    size_t later_from; /* the scripts from here on are those of later boots */
-    char *id;          /* of the boot that has called, or NULL */
+    enum job_trigger trigger;
+    size_t postboot_index; /* the scripts from here on are those of later boots */
+    char *id;              /* of the boot that has called, or NULL */
     bool diskless;
     bool resumed; /* it comes from the node's disk, not from the management node */
 

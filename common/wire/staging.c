@@ -4,29 +4,30 @@
 
 #include "common/text.h"
 
-enum { LONGEST_ORDER = 64 };
+enum { LONGEST_REQUEST = 64 };
 
-void staging_encode(enum staging_order order, int silence, const struct manifest *manifest,
+void staging_encode(enum staging_request request, int silence, const struct manifest *manifest,
                     struct buffer *stream)
 {
     struct buffer bytes = { 0 };
 
-    frame_add_control(stream, json_must(json_pack("{sisi}", "staging", order, "silence", silence)));
+    frame_add_control(stream,
+                      json_must(json_pack("{sisi}", "staging", request, "silence", silence)));
     manifest_encode(manifest, &bytes);
     frame_add(stream, FRAME_DATA, buffer_text(&bytes), bytes.length);
     buffer_free(&bytes);
 }
 
-enum staging_order staging_decode(const struct frame *frame, int *silence)
+enum staging_request staging_decode(const struct frame *frame, int *silence)
 {
     struct error another;
-    json_t *message = frame->length < LONGEST_ORDER ? frame_control(frame, &another) : NULL;
-    json_int_t order = json_integer_value(json_object_get(message, "staging"));
+    json_t *message = frame->length < LONGEST_REQUEST ? frame_control(frame, &another) : NULL;
+    json_int_t request = json_integer_value(json_object_get(message, "staging"));
 
     *silence = (int)json_integer_value(json_object_get(message, "silence"));
     json_decref(message);
-    return order == STAGING_SURVEY || order == STAGING_RECEIVE ? (enum staging_order)order
-                                                               : STAGING_NONE;
+    return request == STAGING_SURVEY || request == STAGING_RECEIVE ? (enum staging_request)request
+                                                                   : STAGING_NONE;
 }
 
 bool staging_read_ranges(const char *list, bool *flags, size_t count)

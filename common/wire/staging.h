@@ -9,15 +9,15 @@
 #include "common/content/manifest.h"
 #include "common/wire/frame.h"
 
-enum staging_order { STAGING_NONE, STAGING_SURVEY, STAGING_RECEIVE };
+enum staging_request { STAGING_NONE, STAGING_SURVEY, STAGING_RECEIVE };
 enum { STAGING_REPORT_BYTES = 2 << 20 };
 
 /* After "silence" seconds without input the node gives up, and is free for its job. */
-void staging_encode(enum staging_order order, int silence, const struct manifest *manifest,
+void staging_encode(enum staging_request request, int silence, const struct manifest *manifest,
                     struct buffer *stream);
 
 /* STAGING_NONE for any other frame. */
-enum staging_order staging_decode(const struct frame *frame, int *silence);
+enum staging_request staging_decode(const struct frame *frame, int *silence);
 
 /* Sets the flags that such a list names. Returns false if it is malformed, or names one too many.
  */

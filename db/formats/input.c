@@ -36,7 +36,7 @@ static int tidy_lines(struct input *input, struct error *err)
     for (size_t line = 1; in < end;) {
         size_t size, ends;
 
-        in = text_after_mark(in);
+        in = text_skip_bom(in);
         size = strcspn(in, "\r\n");
         memmove(input->text.data + length, in, size);
         length += size;

@@ -320,15 +320,15 @@ static void store(struct loader *loader, const char *const *cells)
 {
     const struct table *table = loader->table;
     struct row *row = same_row(loader, cells);
-    const struct row *twin = NULL;
+    const struct row *duplicate = NULL;
     struct error err;
 
     if (table == type_table(TYPE_NETWORK))
-        twin = network_twin(loader->db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
+        duplicate = network_twin(loader->db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
     if (row_validate(table, cells, &err) < 0)
         fault(loader, "%s", err.text);
-    else if (twin)
-        fault(loader, "network %s has the same net and mask", row_name(twin));
+    else if (duplicate)
+        fault(loader, "network %s has the same net and mask", row_name(duplicate));
     else if (row)
         merge_row(loader, row, cells);
     else

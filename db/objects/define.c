@@ -287,7 +287,8 @@ static int check_node(const struct job *job, const struct definition *node, stru
 static int check_subnet(const struct job *job, const struct definition *definition,
                         struct error *err)
 {
-    const struct row *row = db_row(job->db, type_table(definition->type), definition->name), *twin;
+    const struct row *row = db_row(job->db, type_table(definition->type), definition->name),
+                     *duplicate;
     const char *net = given_text(definition, "net"), *mask = given_text(definition, "mask");
     struct subnet subnet;
 
@@ -301,9 +302,10 @@ static int check_subnet(const struct job *job, const struct definition *definiti
         return 0;
     if (definition->made && (!net || (!mask && !strchr(net, '/'))))
         return error_set(err, ERR_INPUT, "a new network needs a net and a mask");
-    twin = network_twin(job->db, row, net, mask);
-    if (twin)
-        return error_set(err, ERR_REFUSED, "network %s has the same net and mask", row_name(twin));
+    duplicate = network_twin(job->db, row, net, mask);
+    if (duplicate)
+        return error_set(err, ERR_REFUSED, "network %s has the same net and mask",
+                         row_name(duplicate));
     return 0;
 }
 

@@ -38,17 +38,17 @@ static void validate_keys(struct db *db, const struct row *row)
 {
     const struct table *table = row->table;
     const char *const *cells = row->now.cells;
-    const struct row *twin = NULL;
+    const struct row *duplicate = NULL;
 
     if (table->name_is_label && cells[0] ? row_next(db_row(db, table, cells[0]))
                                          : db_row_with_keys(db, table, cells, row))
         db_fault(db, "table %s would have two rows for %.100s", table->name, row_name(row));
     if (table->name_is_label)
-        twin = network_twin(db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
-    if (twin)
+        duplicate = network_twin(db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
+    if (duplicate)
         db_fault(db, "networks %s and %s would have the same net and mask",
-                 row_name(twin->now.order < row->now.order ? twin : row),
-                 row_name(twin->now.order < row->now.order ? row : twin));
+                 row_name(duplicate->now.order < row->now.order ? duplicate : row),
+                 row_name(duplicate->now.order < row->now.order ? row : duplicate));
 }
 
 void db_validate(struct db *db)

@@ -79,20 +79,20 @@ static char *move_aside(const char *path, struct error *err)
 /* It gets its name only when it is whole. */
 static void write_new_file(struct db *db)
 {
-    char *draft = xasprintf("%s.new-XXXXXX", db->sql.path);
-    int fd = mkostemp(draft, O_CLOEXEC);
+    char *tmp = xasprintf("%s.new-XXXXXX", db->sql.path);
+    int fd = mkostemp(tmp, O_CLOEXEC);
 
     if (fd >= 0) {
         close(fd);
-        sql_connect(&db->sql, draft);
+        sql_connect(&db->sql, tmp);
         sql_run(&db->sql, first_schema);
         sql_disconnect(&db->sql);
     }
-    if (!sql_has_failed(&db->sql) && (fd < 0 || (link(draft, db->sql.path) < 0 && errno != EEXIST)))
+    if (!sql_has_failed(&db->sql) && (fd < 0 || (link(tmp, db->sql.path) < 0 && errno != EEXIST)))
         error_errno(&db->sql.failure, "cannot make %s", db->sql.path);
     if (fd >= 0)
-        unlink(draft);
-    free(draft);
+        unlink(tmp);
+    free(tmp);
 }
 
 /* Of many first writers, one makes the file. */

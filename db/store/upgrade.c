@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/stored.h"
+#include "common/state_file.h"
 #include "common/text.h"
 #include "db/store/internal.h"
 
@@ -21,7 +21,7 @@ static const char second_schema[] =
     "INSERT INTO history_upkeep VALUES (0, 0);"
     "PRAGMA user_version = 2;";
 
-static const struct stored_format format = { 1, "it is left where it is, and not used" };
+static const struct state_file_format format = { 1, "it is left where it is, and not used" };
 
 /* A database without nodes is about to be restored, and the files are those of the lost one. */
 static void put_for_node(struct db *db, enum state_kind kind, const char *node, const json_t *value)
@@ -47,11 +47,11 @@ static void read_json(struct db *db, const char *file, const char *node,
 {
     const char *path = pool_printf(&db->pool, "%s/%s", db->folder, file);
     struct error err;
-    json_t *top = stored_load(&format, path, &err);
+    json_t *top = state_file_load(&format, path, &err);
 
     if (top && take(db, node, top))
         strlist_add(&db->state_files, path);
-    else if (!top || stored_damaged(&format, path, &err) < 0)
+    else if (!top || state_file_damaged(&format, path, &err) < 0)
         note_unusable(db, &err);
     json_decref(top);
 }

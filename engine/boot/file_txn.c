@@ -12,7 +12,7 @@
 #include "common/file.h"
 #include "common/text.h"
 
-#define DRAFT_SUFFIX ".railyard-new"
+#define TMP_SUFFIX ".railyard-new"
 
 static bool holds_text(const char *path, const char *text)
 {
@@ -94,13 +94,12 @@ static char *folder_of(const char *path)
 }
 
 /* dnsmasq reads every file of its folder whose name starts with no dot. */
-static char *draft_of(const char *path)
+static char *tmp_of(const char *path)
 {
-    char *folder = folder_of(path),
-         *draft = xasprintf("%s.%s" DRAFT_SUFFIX, folder, basename(path));
+    char *folder = folder_of(path), *tmp = xasprintf("%s.%s" TMP_SUFFIX, folder, basename(path));
 
     free(folder);
-    return draft;
+    return tmp;
 }
 
 /* Each path in the list ends in a zero byte. A draft that stays does no harm. */
@@ -111,7 +110,7 @@ static void remove_listed(const char *list)
 
     if (file_read(list, FILE_INPUT_LIMIT, &paths, &none) == 0) {
         for (size_t at = 0; at < paths.length; at += strlen(paths.data + at) + 1)
-            if (text_ends_with(paths.data + at, DRAFT_SUFFIX))
+            if (text_ends_with(paths.data + at, TMP_SUFFIX))
                 (void)unlink(paths.data + at);
         (void)unlink(list);
     }
@@ -132,32 +131,32 @@ void file_txn_remove_abandoned(const char *folder, const char *list, const char 
     free(lock_path);
 }
 
-static int list_drafts(const struct file_txn *txn, struct error *err)
+static int list_tmp_files(const struct file_txn *txn, struct error *err)
 {
     struct buffer paths = { 0 };
     int fd, result = 0;
 
     FOR_EACH (item, txn) {
-        char *draft = item->action == FILE_TXN_REMOVE ? NULL : draft_of(item->path);
+        char *tmp = item->action == FILE_TXN_REMOVE ? NULL : tmp_of(item->path);
 
-        if (draft) {
-            buffer_add_text(&paths, draft);
+        if (tmp) {
+            buffer_add_text(&paths, tmp);
             buffer_add_char(&paths, '\0');
         }
-        free(draft);
+        free(tmp);
     }
     if (!paths.length)
         return 0;
-    fd = open(txn->draft_list, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    fd = open(txn->tmp_list, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0 || file_write_all(fd, paths.data, paths.length) < 0 || fsync(fd) < 0)
-        result = error_errno(err, "cannot write %s", txn->draft_list);
+        result = error_errno(err, "cannot write %s", txn->tmp_list);
     if (fd >= 0 && close(fd) < 0 && result == 0)
-        result = error_errno(err, "cannot write %s", txn->draft_list);
+        result = error_errno(err, "cannot write %s", txn->tmp_list);
     buffer_free(&paths);
     return result;
 }
 
-static void drop_drafts(struct file_txn *txn)
+static void drop_tmp_files(struct file_txn *txn)
 {
     FOR_EACH (item, txn) {
         if (item->staged)
@@ -165,10 +164,10 @@ static void drop_drafts(struct file_txn *txn)
         free(item->staged);
         item->staged = NULL;
     }
-    if (txn->draft_list)
-        (void)unlink(txn->draft_list);
-    free(txn->draft_list);
-    txn->draft_list = NULL;
+    if (txn->tmp_list)
+        (void)unlink(txn->tmp_list);
+    free(txn->tmp_list);
+    txn->tmp_list = NULL;
 }
 
 static int stage(struct file_txn_item *item, struct error *err)
@@ -177,7 +176,7 @@ static int stage(struct file_txn_item *item, struct error *err)
     struct stat found;
     int result = file_make_folder(folder, 0755, err);
 
-    item->staged = draft_of(item->path);
+    item->staged = tmp_of(item->path);
     free(folder);
     if (result < 0)
         return -1;
@@ -214,9 +213,9 @@ int file_txn_stage(struct file_txn *txn, const char *folder, const char *list, s
     mode_t mask = umask(022);
     int result;
 
-    txn->draft_list = xasprintf("%s/%s", folder, list);
-    remove_listed(txn->draft_list);
-    result = list_drafts(txn, err);
+    txn->tmp_list = xasprintf("%s/%s", folder, list);
+    remove_listed(txn->tmp_list);
+    result = list_tmp_files(txn, err);
 
     FOR_EACH (item, txn)
         if (result == 0 && item->action != FILE_TXN_REMOVE)
@@ -241,7 +240,7 @@ int file_txn_publish(struct file_txn *txn, struct error *err)
             item->staged = NULL;
         }
     }
-    drop_drafts(txn);
+    drop_tmp_files(txn);
     return result < 0 ? -1 : flush(txn, err);
 }
 
@@ -271,7 +270,7 @@ void file_txn_truncate(struct file_txn *txn, size_t count)
 
 void file_txn_free(struct file_txn *txn)
 {
-    drop_drafts(txn);
+    drop_tmp_files(txn);
     file_txn_truncate(txn, 0);
     free(txn->items);
     *txn = (struct file_txn){ 0 };

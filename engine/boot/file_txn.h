@@ -18,7 +18,7 @@ struct file_txn {
         char *staged; /* where it waits, or NULL */
     } * items;
     size_t count;
-    char *draft_list; /* the file that names what waits, or NULL */
+    char *tmp_list; /* the file that names what waits, or NULL */
 };
 
 /* Takes over the path and copies the text. What is in place already is not added. */

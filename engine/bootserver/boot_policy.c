@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/bootkit/reboots.h"
+#include "common/agent_install/reboots.h"
 #include "common/text.h"
 #include "engine/image/keys.h"
 #include "engine/install_folder.h"
@@ -70,7 +70,7 @@ void boot_policy_apply(const struct boot_policy *policy, const struct boot_recor
         strlist_add(&first.words, policy->note);
     memmove(job->scripts.items + 1, job->scripts.items, (job->scripts.count - 1) * sizeof(first));
     job->scripts.items[0] = first;
-    job->boot.later_from++;
+    job->boot.postboot_index++;
     job->boot.id = xstrdup(record->boot.text);
     job->boot.diskless = policy->diskless;
     if (!policy->diskless)

@@ -4,22 +4,22 @@ static void add_fileset(struct manifest *items, const struct fileset *fileset)
 {
     if (!fileset)
         return;
-    *APPEND(items) =
-        (struct item){ ITEM_RUN_ALWAYS, xstrdup("/"), .digest = fileset_digest(fileset) };
+    *APPEND(items) = (struct manifest_entry){ ENTRY_RUN_ALWAYS, xstrdup("/"),
+                                              .digest = fileset_digest(fileset) };
     FOR_EACH (file, fileset_files(fileset))
-        if (item_has_content(&file->item))
-            *APPEND(items) = item_copy(&file->item);
+        if (manifest_entry_has_content(&file->entry))
+            *APPEND(items) = manifest_entry_copy(&file->entry);
 }
 
 static void keep_common(struct manifest *items, const struct node_task *other)
 {
     size_t kept = 0;
 
-    FOR_EACH (item, items) {
-        if (fileset_find(other->tree, &item->digest) || fileset_find(other->files, &item->digest))
-            items->items[kept++] = *item;
+    FOR_EACH (entry, items) {
+        if (fileset_find(other->tree, &entry->digest) || fileset_find(other->files, &entry->digest))
+            items->items[kept++] = *entry;
         else
-            item_free(item);
+            manifest_entry_free(entry);
     }
     items->count = kept;
 }
@@ -57,8 +57,8 @@ uint64_t shared_content_size(const struct shared_content *shared)
 {
     uint64_t size = 0;
 
-    FOR_EACH (item, &shared->items)
-        size += (uint64_t)item->size;
+    FOR_EACH (entry, &shared->items)
+        size += (uint64_t)entry->size;
     return size;
 }
 

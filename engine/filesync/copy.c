@@ -27,7 +27,7 @@ static bool names_only_content(const char *source)
 }
 
 /* The target keeps its own owner and mode: it may be /etc. */
-static void drop_item(struct source_files *files, size_t index)
+static void drop_entry(struct source_files *files, size_t index)
 {
     source_file_free(&files->items[index]);
     files->count--;
@@ -41,7 +41,7 @@ static void spare_folders(struct source_files *files, size_t first, const char *
     if (strchr(landing + 1, '/'))
         return;
     for (size_t i = first; i < files->count; i++)
-        files->items[i].item.keeps_mode = files->items[i].item.kind == ITEM_FOLDER;
+        files->items[i].entry.keeps_mode = files->items[i].entry.kind == ENTRY_FOLDER;
 }
 
 static int load_source(struct file_scanner *scanner, const char *source, const char *target,
@@ -62,9 +62,9 @@ static int load_source(struct file_scanner *scanner, const char *source, const c
     result = source_files_scan(scanner, tidy_source, path, NULL, files, err);
     spare_folders(files, first, path);
     if (result == 0 && names_only_content(source))
-        drop_item(files, first);
+        drop_entry(files, first);
     else if (result == 0 && !into_folder)
-        files->items[first].item.inner = xstrdup(name);
+        files->items[first].entry.inner = xstrdup(name);
     free(joined);
     free(path);
     free(tidy_source);

@@ -13,7 +13,7 @@ static int compare_files(const void *a, const void *b)
 {
     const struct source_file *const *left = a, *const *right = b;
 
-    return strcmp((*left)->item.digest.text, (*right)->item.digest.text);
+    return strcmp((*left)->entry.digest.text, (*right)->entry.digest.text);
 }
 
 struct fileset *fileset_create(struct source_files *files)
@@ -23,7 +23,7 @@ struct fileset *fileset_create(struct source_files *files)
     *fileset = (struct fileset){ *files, .references = 1 };
     fileset->by_digest = xcalloc(files->count + 1, sizeof(const struct source_file *));
     for (size_t i = 0; i < files->count; i++) {
-        manifest_encode(&(struct manifest){ &files->items[i].item, 1 }, &fileset->manifest.bytes);
+        manifest_encode(&(struct manifest){ &files->items[i].entry, 1 }, &fileset->manifest.bytes);
         fileset->by_digest[i] = &files->items[i];
     }
     source_file_rehash(&fileset->manifest);
@@ -51,12 +51,12 @@ void fileset_unref(struct fileset *fileset)
 
 struct digest fileset_digest(const struct fileset *fileset)
 {
-    return fileset->manifest.item.digest;
+    return fileset->manifest.entry.digest;
 }
 
 const struct source_file *fileset_find(const struct fileset *fileset, const struct digest *digest)
 {
-    const struct source_file sought = { .item.digest = *digest }, *key = &sought;
+    const struct source_file sought = { .entry.digest = *digest }, *key = &sought;
     const struct source_file **found =
         fileset ? bsearch(&key, fileset->by_digest, fileset->files.count + 1,
                           sizeof(const struct source_file *), compare_files)

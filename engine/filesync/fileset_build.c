@@ -18,12 +18,13 @@ struct fileset_builder {
     struct strlist tied;
 };
 
-static void tie_script(struct fileset_builder *builder, const char *origin, struct item *item)
+static void tie_script(struct fileset_builder *builder, const char *origin,
+                       struct manifest_entry *entry)
 {
     char *script = builder->after_change.count ? xasprintf("%s" SYNC_POST_SUFFIX, origin) : NULL;
 
-    if (script && !item->then_run && strlist_sorted_has(&builder->after_change, script)) {
-        item->then_run = xstrdup(script);
+    if (script && !entry->then_run && strlist_sorted_has(&builder->after_change, script)) {
+        entry->then_run = xstrdup(script);
         strlist_add(&builder->tied, script);
     }
     free(script);
@@ -31,12 +32,12 @@ static void tie_script(struct fileset_builder *builder, const char *origin, stru
 
 static int amend(struct source_file *base, const struct source_file *part, struct error *err)
 {
-    if (base->item.kind != ITEM_FILE && base->item.kind != part->item.kind)
-        return error_set(err, ERR_INPUT, "the synclist both amends %s and %s it", base->item.path,
-                         base->item.kind == ITEM_FOLDER ? "makes a folder of" : "appends to");
+    if (base->entry.kind != ENTRY_FILE && base->entry.kind != part->entry.kind)
+        return error_set(err, ERR_INPUT, "the synclist both amends %s and %s it", base->entry.path,
+                         base->entry.kind == ENTRY_FOLDER ? "makes a folder of" : "appends to");
     if (source_file_load(base, err) < 0)
         return -1;
-    if (part->item.kind == ITEM_MERGE)
+    if (part->entry.kind == ENTRY_MERGE)
         lines_merge(&base->bytes, &part->bytes);
     else
         lines_append(&base->bytes, &part->bytes);
@@ -48,14 +49,14 @@ static int amend(struct source_file *base, const struct source_file *part, struc
 static int add_file(struct fileset_builder *builder, const struct source_file *file,
                     struct error *err)
 {
-    const char *path = file->item.path;
+    const char *path = file->entry.path;
     struct source_file *placed;
     struct path_slot *slot;
 
     HASH_FIND_STR(builder->by_path, path, slot);
     /* Whether "-> /tmp" is a folder, only the node knows; it lets the later win if it is not. */
-    if (slot && file->item.inner &&
-        !text_equal(file->item.inner, builder->files.items[slot->index].item.inner)) {
+    if (slot && file->entry.inner &&
+        !text_equal(file->entry.inner, builder->files.items[slot->index].entry.inner)) {
         HASH_DEL(builder->by_path, slot);
         slot = NULL;
     }
@@ -65,7 +66,7 @@ static int add_file(struct fileset_builder *builder, const struct source_file *f
         HASH_ADD_KEYPTR(hh, builder->by_path, path, strlen(path), slot);
         placed = APPEND(&builder->files);
         *placed = source_file_copy(file);
-    } else if (file->item.kind >= ITEM_APPEND) {
+    } else if (file->entry.kind >= ENTRY_APPEND) {
         placed = &builder->files.items[slot->index];
         if (amend(placed, file, err) < 0)
             return -1;
@@ -75,7 +76,7 @@ static int add_file(struct fileset_builder *builder, const struct source_file *f
         *placed = source_file_copy(file);
     }
     if (file->source)
-        tie_script(builder, file->source, &placed->item);
+        tie_script(builder, file->source, &placed->entry);
     return 0;
 }
 
@@ -86,23 +87,23 @@ static void add_scripts(struct fileset_builder *builder, const struct chosen_fil
     struct path_slot *added = NULL;
 
     FOR_EACH (file, chosen)
-        if ((*file)->item.kind == ITEM_RUN_ALWAYS)
-            strlist_add(&always, (*file)->item.path);
+        if ((*file)->entry.kind == ENTRY_RUN_ALWAYS)
+            strlist_add(&always, (*file)->entry.path);
     strlist_sort(&always);
     strlist_sort(&builder->tied);
     FOR_EACH (file, chosen) {
-        const struct item *item = &(*file)->item;
+        const struct manifest_entry *entry = &(*file)->entry;
         struct path_slot *slot;
 
-        if (item->kind != ITEM_RUN_ALWAYS &&
-            (item->kind != ITEM_RUN_CHANGED || !strlist_sorted_has(&builder->tied, item->path) ||
-             strlist_sorted_has(&always, item->path)))
+        if (entry->kind != ENTRY_RUN_ALWAYS &&
+            (entry->kind != ENTRY_RUN_CHANGED || !strlist_sorted_has(&builder->tied, entry->path) ||
+             strlist_sorted_has(&always, entry->path)))
             continue;
-        HASH_FIND_STR(added, item->path, slot);
+        HASH_FIND_STR(added, entry->path, slot);
         if (slot)
             continue;
         slot = &builder->slots[builder->files.count];
-        HASH_ADD_KEYPTR(hh, added, item->path, strlen(item->path), slot);
+        HASH_ADD_KEYPTR(hh, added, entry->path, strlen(entry->path), slot);
         *APPEND(&builder->files) = source_file_copy(*file);
     }
     HASH_CLEAR(hh, added);
@@ -114,14 +115,14 @@ static int add_all(struct fileset_builder *builder, const struct chosen_files *c
                    struct error *err)
 {
     FOR_EACH (file, chosen)
-        if ((*file)->item.kind == ITEM_RUN_CHANGED)
-            strlist_add(&builder->after_change, (*file)->item.path);
+        if ((*file)->entry.kind == ENTRY_RUN_CHANGED)
+            strlist_add(&builder->after_change, (*file)->entry.path);
     strlist_sort(&builder->after_change);
     FOR_EACH (file, chosen)
-        if ((*file)->item.kind < ITEM_APPEND && add_file(builder, *file, err) < 0)
+        if ((*file)->entry.kind < ENTRY_APPEND && add_file(builder, *file, err) < 0)
             return -1;
     FOR_EACH (file, chosen)
-        if (((*file)->item.kind == ITEM_APPEND || (*file)->item.kind == ITEM_MERGE) &&
+        if (((*file)->entry.kind == ENTRY_APPEND || (*file)->entry.kind == ENTRY_MERGE) &&
             add_file(builder, *file, err) < 0)
             return -1;
     add_scripts(builder, chosen);
@@ -134,16 +135,16 @@ static void list_folders(const struct chosen_files *chosen, struct strlist *fold
     const char *last = "";
 
     FOR_EACH (file, chosen) {
-        const struct item *item = &(*file)->item;
+        const struct manifest_entry *entry = &(*file)->entry;
 
-        if (item->kind > ITEM_FOLDER)
+        if (entry->kind > ENTRY_FOLDER)
             continue;
-        for (const char *slash = item->path; (slash = strchr(slash, '/')); slash++)
-            if (strncmp(item->path, last, (size_t)(slash - item->path) + 1) != 0)
-                strlist_add_owned(folders, xstrndup(item->path, (size_t)(slash - item->path)));
-        if (item->kind == ITEM_FOLDER)
-            strlist_add(folders, item->path);
-        last = item->path;
+        for (const char *slash = entry->path; (slash = strchr(slash, '/')); slash++)
+            if (strncmp(entry->path, last, (size_t)(slash - entry->path) + 1) != 0)
+                strlist_add_owned(folders, xstrndup(entry->path, (size_t)(slash - entry->path)));
+        if (entry->kind == ENTRY_FOLDER)
+            strlist_add(folders, entry->path);
+        last = entry->path;
     }
     strlist_sort(folders);
 }
@@ -155,15 +156,15 @@ static void settle_targets(struct source_files *files, const struct chosen_files
 
     list_folders(chosen, &folders);
     FOR_EACH (file, files) {
-        struct item *item = &file->item;
-        char *target = item->path;
+        struct manifest_entry *entry = &file->entry;
+        char *target = entry->path;
 
-        if (!item->inner || !strlist_sorted_has(&folders, target))
+        if (!entry->inner || !strlist_sorted_has(&folders, target))
             continue;
-        item->path = xasprintf("%s/%s", target, item->inner);
+        entry->path = xasprintf("%s/%s", target, entry->inner);
         free(target);
-        free(item->inner);
-        item->inner = NULL;
+        free(entry->inner);
+        entry->inner = NULL;
     }
     strlist_free(&folders);
 }
@@ -174,9 +175,9 @@ struct fileset *fileset_build(const struct chosen_files *chosen, struct error *e
                                            xcalloc(chosen->count + 1, sizeof(struct path_slot)) };
     struct fileset *fileset = NULL;
 
-    if (chosen->count > MANIFEST_ITEM_LIMIT) {
+    if (chosen->count > MANIFEST_ENTRY_LIMIT) {
         error_format(err, ERR_LIMIT, "there are over %d files in its synclists",
-                     MANIFEST_ITEM_LIMIT);
+                     MANIFEST_ENTRY_LIMIT);
     } else if (add_all(&builder, chosen, err) == 0) {
         settle_targets(&builder.files, chosen);
         fileset = fileset_create(&builder.files);

@@ -69,8 +69,8 @@ static bool is_left_out(const char *name)
 static const struct source_file *find(const struct source_files *files, const char *name)
 {
     FOR_EACH (file, files)
-        if (file->item.kind == ITEM_FILE &&
-            text_equal(file->item.path + strlen(JOB_TREE "/"), name))
+        if (file->entry.kind == ENTRY_FILE &&
+            text_equal(file->entry.path + strlen(JOB_TREE "/"), name))
             return file;
     return NULL;
 }
@@ -87,20 +87,20 @@ static int add_library(struct file_scanner *scanner, struct source_files *files,
 }
 
 /* As under xCAT, everything is root's and can be run. What others could not read stays so. */
-static void make_runnable(struct item *item)
+static void make_runnable(struct manifest_entry *entry)
 {
-    mode_t open_to_all = item->kind == ITEM_FOLDER ? S_IROTH | S_IXOTH : S_IROTH;
+    mode_t open_to_all = entry->kind == ENTRY_FOLDER ? S_IROTH | S_IXOTH : S_IROTH;
 
-    item->mode = 0700 | ((item->mode & open_to_all) == open_to_all ? 0055 : 0);
-    item->owner.number = item->group.number = 0;
-    *item->owner.name = *item->group.name = '\0';
-    item->modified = 0;
+    entry->mode = 0700 | ((entry->mode & open_to_all) == open_to_all ? 0055 : 0);
+    entry->owner.number = entry->group.number = 0;
+    *entry->owner.name = *entry->group.name = '\0';
+    entry->modified = 0;
 }
 
 static bool is_for_ssh(const struct source_file *file)
 {
-    return text_starts_with(file->item.path, JOB_TREE "/_ssh/") ||
-           text_starts_with(file->item.path, JOB_TREE "/hostkeys/");
+    return text_starts_with(file->entry.path, JOB_TREE "/_ssh/") ||
+           text_starts_with(file->entry.path, JOB_TREE "/hostkeys/");
 }
 
 /* So that an edit during a long rollout fails no node. What cannot be read now fails when sent. */
@@ -110,12 +110,12 @@ static void hold_small_files(struct source_files *files)
     off_t held = 0;
 
     FOR_EACH (file, files) {
-        if (file->item.kind != ITEM_FILE || file->is_loaded || file->item.size > LARGEST_HELD ||
+        if (file->entry.kind != ENTRY_FILE || file->is_loaded || file->entry.size > LARGEST_HELD ||
             (held > MOST_HELD && !is_for_ssh(file)))
             continue;
-        held += file->item.size;
+        held += file->entry.size;
         file->is_loaded = file_read(file->source, LARGEST_HELD, &file->bytes, &when_sent) == 0 &&
-                          (off_t)file->bytes.length == file->item.size;
+                          (off_t)file->bytes.length == file->entry.size;
     }
 }
 
@@ -148,7 +148,7 @@ static int load(struct script_dir *dir, struct file_scanner *scanner, struct err
         return -1;
     }
     FOR_EACH (file, &files)
-        make_runnable(&file->item);
+        make_runnable(&file->entry);
     hold_small_files(&files);
     drop_private_keys(&files, scanner->notes);
     dir->fileset = fileset_create(&files);
@@ -241,8 +241,8 @@ static int refuse_missing(const struct script_dir *dir, const char *name, struct
         suggestion_offer(&near, *builtin);
     if (dir->fileset)
         FOR_EACH (file, fileset_files(dir->fileset))
-            if (file->item.kind == ITEM_FILE)
-                suggestion_offer(&near, file->item.path + strlen(JOB_TREE "/"));
+            if (file->entry.kind == ENTRY_FILE)
+                suggestion_offer(&near, file->entry.path + strlen(JOB_TREE "/"));
     return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", dir->folder,
                      name,
                      near.best ? suggestion_text(&near).text
@@ -264,7 +264,7 @@ static int resolve_file(struct script_dir *dir, struct file_scanner *scanner, co
     if (script_dir_check_script(file->source, &resolved->kind, err) < 0)
         return -1;
     if (resolved->kind == SCRIPT_KIT)
-        resolved->content = file->item.digest;
+        resolved->content = file->entry.digest;
     return 0;
 }
 

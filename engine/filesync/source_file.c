@@ -25,13 +25,13 @@ void file_scanner_init(struct file_scanner *scanner, const char *state_folder,
 {
     char *path = xasprintf("%s/digests", state_folder);
 
-    *scanner = (struct file_scanner){ memo_open(path), notes };
+    *scanner = (struct file_scanner){ digest_cache_open(path), notes };
     free(path);
 }
 
 void file_scanner_free(struct file_scanner *scanner)
 {
-    memo_close(scanner->memo);
+    digest_cache_close(scanner->digest_cache);
     free(scanner->last_owner.name);
     free(scanner->last_group.name);
     *scanner = (struct file_scanner){ 0 };
@@ -68,8 +68,8 @@ static struct source_file *add(const struct dir_walk *walk, const char *path,
     struct source_file *file = APPEND(walk->files);
     bool is_folder = S_ISDIR(status->st_mode);
 
-    file->item = (struct item){
-        .kind = is_folder ? ITEM_FOLDER : ITEM_FILE,
+    file->entry = (struct manifest_entry){
+        .kind = is_folder ? ENTRY_FOLDER : ENTRY_FILE,
         .path = xstrdup(path),
         .size = is_folder ? 0 : status->st_size,
         .mode = status->st_mode & 07777,
@@ -84,15 +84,15 @@ static int list_folder(const struct dir_walk *walk, const char *source, struct s
                        struct error *err)
 {
     DIR *folder = opendir(source);
-    const struct dirent *entry;
+    const struct dirent *dirent;
     int result;
 
     if (!folder)
         return error_errno(err, "cannot read %s", source);
-    while ((errno = 0, entry = readdir(folder)))
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
-            !(walk->leaves_out && walk->leaves_out(entry->d_name)))
-            strlist_add(names, entry->d_name);
+    while ((errno = 0, dirent = readdir(folder)))
+        if (!text_equal(dirent->d_name, ".") && !text_equal(dirent->d_name, "..") &&
+            !(walk->leaves_out && walk->leaves_out(dirent->d_name)))
+            strlist_add(names, dirent->d_name);
     result = errno ? error_errno(err, "cannot read %s", source) : 0;
     closedir(folder);
     strlist_sort(names);
@@ -112,7 +112,7 @@ static void count_entries(const char *source, const struct ancestor *parent, siz
 {
     struct stat status;
     struct ancestor self = { &status, parent };
-    const struct dirent *entry;
+    const struct dirent *dirent;
     DIR *folder;
 
     if (stat(source, &status) < 0 || is_own_ancestor(&self))
@@ -121,11 +121,11 @@ static void count_entries(const char *source, const struct ancestor *parent, siz
     folder = S_ISDIR(status.st_mode) ? opendir(source) : NULL;
     if (!folder)
         return;
-    while (*count <= MANIFEST_ITEM_LIMIT + 1 && (entry = readdir(folder))) {
-        if (entry->d_type == DT_REG) {
+    while (*count <= MANIFEST_ENTRY_LIMIT + 1 && (dirent = readdir(folder))) {
+        if (dirent->d_type == DT_REG) {
             ++*count;
-        } else if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..")) {
-            char *inner = xasprintf("%s/%s", source, entry->d_name);
+        } else if (!text_equal(dirent->d_name, ".") && !text_equal(dirent->d_name, "..")) {
+            char *inner = xasprintf("%s/%s", source, dirent->d_name);
 
             count_entries(inner, &self, count);
             free(inner);
@@ -141,8 +141,8 @@ int source_file_count(const char *source, size_t *count, struct error *err)
     count_entries(source, NULL, count);
     /* Of "DIRECTORY/" and "DIRECTORY/.", only the content is sent. */
     *count -= *count > before && (text_ends_with(source, "/") || text_ends_with(source, "."));
-    if (*count > MANIFEST_ITEM_LIMIT)
-        return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ITEM_LIMIT,
+    if (*count > MANIFEST_ENTRY_LIMIT)
+        return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ENTRY_LIMIT,
                          source);
     return 0;
 }
@@ -181,8 +181,8 @@ static int scan_entry(const struct dir_walk *walk, const char *source, const cha
     struct stat status = { 0 };
     struct source_file *file;
 
-    if (walk->files->count >= MANIFEST_ITEM_LIMIT)
-        return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ITEM_LIMIT,
+    if (walk->files->count >= MANIFEST_ENTRY_LIMIT)
+        return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ENTRY_LIMIT,
                          source);
     if (stat(source, &status) < 0 && !(parent && (errno == ENOENT || errno == ELOOP)))
         return error_errno(err, "cannot read %s", source);
@@ -199,8 +199,8 @@ static int scan_entry(const struct dir_walk *walk, const char *source, const cha
     file->source = xstrdup(source);
     file->read_at = status.st_mtim;
     if (status.st_size)
-        return memo_digest(walk->scanner->memo, AT_FDCWD, source, source, &status,
-                           &file->item.digest, err);
+        return digest_cache_get(walk->scanner->digest_cache, AT_FDCWD, source, source, &status,
+                                &file->entry.digest, err);
     return source_file_load(file, err); /* a file of /proc has content, but no size */
 }
 
@@ -222,14 +222,15 @@ int source_file_load(struct source_file *file, struct error *err)
 void source_file_rehash(struct source_file *file)
 {
     file->is_loaded = true;
-    file->item.size = (off_t)file->bytes.length;
-    file->item.digest = digest_of_bytes(buffer_text(&file->bytes), file->bytes.length);
+    file->entry.size = (off_t)file->bytes.length;
+    file->entry.digest = digest_of_bytes(buffer_text(&file->bytes), file->bytes.length);
 }
 
 struct source_file source_file_copy(const struct source_file *file)
 {
-    struct source_file copy = { item_copy(&file->item), file->source ? xstrdup(file->source) : NULL,
-                                file->is_loaded, .read_at = file->read_at };
+    struct source_file copy = { manifest_entry_copy(&file->entry),
+                                file->source ? xstrdup(file->source) : NULL, file->is_loaded,
+                                .read_at = file->read_at };
 
     buffer_add(&copy.bytes, file->bytes.data, file->bytes.length);
     return copy;
@@ -237,7 +238,7 @@ struct source_file source_file_copy(const struct source_file *file)
 
 void source_file_free(struct source_file *file)
 {
-    item_free(&file->item);
+    manifest_entry_free(&file->entry);
     free(file->source);
     buffer_free(&file->bytes);
 }

@@ -1,12 +1,12 @@
 /* source_file.h - files of the management node, each as the item that a node is to get. */
 #pragma once
 
+#include "common/content/digest_cache.h"
 #include "common/content/manifest.h"
-#include "common/content/memo.h"
 #include "common/strlist.h"
 
 struct source_file {
-    struct item item;
+    struct manifest_entry entry;
     char *source;   /* the file that it came from, or NULL */
     bool is_loaded; /* the content is in "bytes", and no longer read from there */
     struct buffer bytes;
@@ -21,7 +21,7 @@ struct source_files {
 
 /* What all reading of one run shares. */
 struct file_scanner {
-    struct memo *memo;
+    struct digest_cache *digest_cache;
     struct strlist *notes; /* for the user */
     struct account last_owner, last_group;
 };

@@ -45,7 +45,7 @@ struct sync_plan {
     struct lines_by_name *by_node; /* the others */
     struct pool names;
     struct strlist unknown_names;
-    char *keeper;         /* as in an item */
+    char *origin_list;    /* as in an item */
     struct fileset *last; /* neighbours mostly get the same */
     const struct line_numbers *last_choice;
 };
@@ -121,7 +121,7 @@ static int find_nodes(const struct sync_plan *plan, struct db *db, size_t number
     struct strlist said_for_the_copy = { 0 };
     int result = 0;
 
-    if (rule->kind != ITEM_RUN_ALWAYS)
+    if (rule->kind != ENTRY_RUN_ALWAYS)
         return rule->range ? expand(db, rule, nodes, notes, err) : 1;
     for (size_t i = 0; result == 0 && i < copying->count; i++) {
         const struct sync_rule *copy = &plan->rules.items[copying->items[i]];
@@ -144,7 +144,7 @@ static int sort_lines(struct sync_plan *plan, struct db *db, struct strlist *not
     int result = 0;
 
     for (size_t i = 0; i < plan->rules.count; i++)
-        if (plan->rules.items[i].kind == ITEM_FILE)
+        if (plan->rules.items[i].kind == ENTRY_FILE)
             FOR_EACH (source, &plan->rules.items[i].sources)
                 add_line_to(&copies, &pool, *source, i);
     for (size_t i = 0; result >= 0 && i < plan->rules.count; i++) {
@@ -203,7 +203,7 @@ static void note_idle_scripts(const struct sync_rules *rules, struct strlist *no
         bool follows_one = text_ends_with(file, SYNC_POST_SUFFIX);
 
         file[strlen(file) - (follows_one ? strlen(SYNC_POST_SUFFIX) : 0)] = '\0';
-        if (rule->kind == ITEM_RUN_CHANGED && (!follows_one || !is_copied(&sources, file)))
+        if (rule->kind == ENTRY_RUN_CHANGED && (!follows_one || !is_copied(&sources, file)))
             strlist_addf(notes,
                          "%s: this script never runs: under EXECUTE:, SOURCE" SYNC_POST_SUFFIX
                          " runs when the copy of SOURCE has changed",
@@ -235,7 +235,7 @@ struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_ima
         result = sort_lines(plan, db, &plan->unknown_names, err);
     if (result == 0)
         note_idle_scripts(&plan->rules, notes);
-    plan->keeper = of_image ? NULL : realpath(lists, NULL);
+    plan->origin_list = of_image ? NULL : realpath(lists, NULL);
     strlist_free(&paths);
     if (result == 0)
         return plan;
@@ -252,7 +252,7 @@ void sync_plan_free(struct sync_plan *plan)
         source_files_free(&plan->lines[i].files);
     }
     free(plan->lines);
-    free(plan->keeper);
+    free(plan->origin_list);
     sync_rules_free(&plan->rules);
     fileset_unref(plan->last);
     free(plan->common.items);
@@ -311,12 +311,12 @@ static bool has_sound_numbers(const char *path, const char *line, size_t length)
                   : text_equal(path, "/etc/passwd") ? 3
                   : text_equal(path, "/etc/group")  ? 2
                                                     : 0;
-    char *entry = xstrndup(line, length);
+    char *account_line = xstrndup(line, length);
     struct strlist fields = { 0 };
     unsigned long number;
 
-    strlist_split_fields(&fields, entry, ":");
-    for (size_t i = 2; sound && i <= last && i < fields.count && !strchr("+-", *entry); i++)
+    strlist_split_fields(&fields, account_line, ":");
+    for (size_t i = 2; sound && i <= last && i < fields.count && !strchr("+-", *account_line); i++)
         sound = (is_shadow && (!*fields.items[i] || text_equal(fields.items[i], "-1"))) ||
                 text_to_number(fields.items[i], 0,
                                !is_shadow && i == 2 && text_equal(fields.items[0], "root")
@@ -324,7 +324,7 @@ static bool has_sound_numbers(const char *path, const char *line, size_t length)
                                    : UINT32_MAX - 1,
                                &number);
     strlist_free(&fields);
-    free(entry);
+    free(account_line);
     return sound;
 }
 
@@ -332,7 +332,7 @@ static bool has_sound_numbers(const char *path, const char *line, size_t length)
  */
 static int check_entries(const struct source_file *file, const char *source, struct error *err)
 {
-    unsigned wanted = lines_account_fields(file->item.path), number = 0;
+    unsigned wanted = lines_account_fields(file->entry.path), number = 0;
     const char *line = buffer_text(&file->bytes), *end = line + file->bytes.length;
 
     if (!wanted)
@@ -347,8 +347,8 @@ static int check_entries(const struct source_file *file, const char *source, str
             fields += line[i] == ':';
         if (line[length] != '\n' || (length && (fields != wanted || strchr(":# \t\xef", *line))))
             return error_set(err, ERR_INPUT, "%s:%u is not a name and %u more fields, as in %s",
-                             source, number, wanted - 1, file->item.path);
-        if (length && !has_sound_numbers(file->item.path, line, length))
+                             source, number, wanted - 1, file->entry.path);
+        if (length && !has_sound_numbers(file->entry.path, line, length))
             return error_set(err, ERR_INPUT,
                              "%s:%u has an id or a date that is no number, or a root that is not 0",
                              source, number);
@@ -360,7 +360,7 @@ static int check_entries(const struct source_file *file, const char *source, str
 }
 
 static int load_part(struct file_scanner *scanner, const struct sync_rule *rule, const char *source,
-                     const char *keeper, struct source_files *files, struct error *err)
+                     const char *origin_list, struct source_files *files, struct error *err)
 {
     char *path = copy_tidy_path(rule->target ? rule->target : source);
     size_t first = files->count;
@@ -375,9 +375,9 @@ static int load_part(struct file_scanner *scanner, const struct sync_rule *rule,
     if (result < 0)
         return -1;
     file = &files->items[first];
-    if (file->item.kind != ITEM_FILE)
+    if (file->entry.kind != ENTRY_FILE)
         return error_set(err, ERR_INPUT, "%s is a folder", source);
-    file->item.kind = rule->kind;
+    file->entry.kind = rule->kind;
     if (!rule->target)
         return script_dir_check_script(source, &kind, err);
     if (source_file_load(file, err) < 0)
@@ -386,14 +386,14 @@ static int load_part(struct file_scanner *scanner, const struct sync_rule *rule,
     buffer_free(&file->bytes);
     file->bytes = whole_lines;
     source_file_rehash(file);
-    file->item.keeper = keeper ? xstrdup(keeper) : NULL;
-    return rule->kind == ITEM_MERGE || lines_account_fields(file->item.path)
+    file->entry.origin_list = origin_list ? xstrdup(origin_list) : NULL;
+    return rule->kind == ENTRY_MERGE || lines_account_fields(file->entry.path)
                ? check_entries(file, source, err)
                : 0;
 }
 
-static int load_line(struct file_scanner *scanner, const struct sync_rule *rule, const char *keeper,
-                     struct sync_line *line, struct error *err)
+static int load_line(struct file_scanner *scanner, const struct sync_rule *rule,
+                     const char *origin_list, struct sync_line *line, struct error *err)
 {
     struct strlist paths = { 0 };
     bool by_pattern = false;
@@ -403,10 +403,10 @@ static int load_line(struct file_scanner *scanner, const struct sync_rule *rule,
         result = match(rule->sources.items[i], &paths, err);
         by_pattern = by_pattern || result > 0;
     }
-    if (result >= 0 && rule->kind == ITEM_FILE)
+    if (result >= 0 && rule->kind == ENTRY_FILE)
         result = load_files(scanner, rule, &paths, by_pattern, &line->files, err);
-    for (size_t i = 0; result >= 0 && rule->kind != ITEM_FILE && i < paths.count; i++)
-        result = load_part(scanner, rule, paths.items[i], keeper, &line->files, err);
+    for (size_t i = 0; result >= 0 && rule->kind != ENTRY_FILE && i < paths.count; i++)
+        result = load_part(scanner, rule, paths.items[i], origin_list, &line->files, err);
     strlist_free(&paths);
     return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
 }
@@ -418,7 +418,7 @@ static int load_once(struct sync_plan *plan, struct file_scanner *scanner, size_
     struct sync_line *line = &plan->lines[number];
 
     if (!line->loaded &&
-        load_line(scanner, &plan->rules.items[number], plan->keeper, line, err) < 0)
+        load_line(scanner, &plan->rules.items[number], plan->origin_list, line, err) < 0)
         line->fault = memcpy(xmalloc(sizeof(*err)), err, sizeof(*err));
     line->loaded = true;
     if (line->fault)
@@ -457,14 +457,14 @@ static int check_count(struct sync_plan *plan, const struct line_numbers *own, s
 {
     size_t total;
 
-    while (plan->common_counted < plan->common.count && plan->common_files <= MANIFEST_ITEM_LIMIT)
+    while (plan->common_counted < plan->common.count && plan->common_files <= MANIFEST_ENTRY_LIMIT)
         plan->common_files += count_once(plan, plan->common.items[plan->common_counted++]);
     total = plan->common_files;
-    for (size_t i = 0; i < own->count && total <= MANIFEST_ITEM_LIMIT; i++)
+    for (size_t i = 0; i < own->count && total <= MANIFEST_ENTRY_LIMIT; i++)
         total += count_once(plan, own->items[i]);
-    if (total > MANIFEST_ITEM_LIMIT)
+    if (total > MANIFEST_ENTRY_LIMIT)
         return error_set(err, ERR_LIMIT, "there are over %d files in its synclists",
-                         MANIFEST_ITEM_LIMIT);
+                         MANIFEST_ENTRY_LIMIT);
     return 0;
 }
 

@@ -17,12 +17,12 @@ struct synclist_reader {
 
 static const struct {
     const char *heading;
-    enum item_kind kind;
+    enum manifest_entry_kind kind;
 } sections[] = {
-    { "EXECUTE:", ITEM_RUN_CHANGED },
-    { "EXECUTEALWAYS:", ITEM_RUN_ALWAYS },
-    { "APPEND:", ITEM_APPEND },
-    { "MERGE:", ITEM_MERGE },
+    { "EXECUTE:", ENTRY_RUN_CHANGED },
+    { "EXECUTEALWAYS:", ENTRY_RUN_ALWAYS },
+    { "APPEND:", ENTRY_APPEND },
+    { "MERGE:", ENTRY_MERGE },
 };
 
 static int read_file(struct synclist_reader *reader, const char *path, struct error *err);
@@ -71,7 +71,7 @@ static int parse_target(const char *text, struct sync_rule *rule, struct error *
 static int parse_rule(char *line, struct sync_rule *rule, struct error *err)
 {
     char *arrow = strstr(line, ARROW);
-    bool is_script = rule->kind >= ITEM_RUN_CHANGED;
+    bool is_script = rule->kind >= ENTRY_RUN_CHANGED;
 
     if (arrow)
         *arrow = '\0';
@@ -119,7 +119,7 @@ static char *without_comment(const char *line)
 }
 
 static int take_text(struct synclist_reader *reader, const struct input *input, char *text,
-                     enum item_kind *section, struct error *err)
+                     enum manifest_entry_kind *section, struct error *err)
 {
     struct sync_rule *rule;
 
@@ -139,7 +139,7 @@ static int take_text(struct synclist_reader *reader, const struct input *input, 
 
 static int read_file(struct synclist_reader *reader, const char *path, struct error *err)
 {
-    enum item_kind section = ITEM_FILE;
+    enum manifest_entry_kind section = ENTRY_FILE;
     struct input input;
     int result = input_read(&input, path, err);
     const char *line;

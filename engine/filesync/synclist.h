@@ -6,7 +6,7 @@
 
 /* One line. A script has one source, and no target. */
 struct sync_rule {
-    enum item_kind kind;
+    enum manifest_entry_kind kind;
     struct strlist sources; /* paths or patterns */
     char *range;            /* NULL: every node */
     char *target;

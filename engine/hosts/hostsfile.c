@@ -135,7 +135,7 @@ static void merge_line(struct merge *merge, const char *line, size_t length)
 
 static void merge_text(struct merge *merge, const char *text)
 {
-    text = text_after_mark(text); /* the resolver would miss the first line */
+    text = text_skip_bom(text); /* the resolver would miss the first line */
     if (merge->action == HOSTS_START_ANEW) {
         buffer_add_text(&merge->out, FIRST_LINE);
         show(merge, '+', FIRST_LINE);
@@ -237,7 +237,7 @@ int hosts_file_compare(const char *path, bool is_used, const struct host_entries
     int result = read_old(path, HOSTS_UPDATE, &text, err);
 
     index_entries(&merge);
-    strlist_split(&lines, text_after_mark(buffer_text(&text)), "\n");
+    strlist_split(&lines, text_skip_bom(buffer_text(&text)), "\n");
     FOR_EACH (line, &lines) {
         const struct entry_key *owner = owner_of(&merge, *line);
         struct strlist words = { 0 };

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "common/bootkit/rooted.h"
-#include "common/bootkit/units.h"
+#include "common/agent_install/path_in_root.h"
+#include "common/agent_install/units.h"
 #include "common/text.h"
 #include "engine/install_folder.h"
 
@@ -128,14 +128,14 @@ void image_warn_if_unready(struct db *db, const struct image *image)
     struct pool pool = { 0 };
     const char *root = pool_printf(&pool, "%s/rootimg", image_folder(db, image->name, &pool));
     struct error a_loop;
-    char *settings = rooted_path(root, NODE_SETTINGS, true, &a_loop);
+    char *settings = path_in_root(root, NODE_SETTINGS, true, &a_loop);
     struct stat prepared, packed;
 
     if (settings && stat(settings, &prepared) == 0) {
         if (stat(image->root, &packed) == 0 && packed.st_mtime < prepared.st_mtime)
             db_warn(db, "%s is older than what prepare-image wrote; pack it again: packimage %s",
                     image->root, image->name);
-    } else if (rooted_exists(root, "/etc")) {
+    } else if (exists_in_root(root, "/etc")) {
         db_warn(db,
                 "nodes that boot %s will not call railyard serve; run railyard prepare-image %s, "
                 "and pack it again",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/bootkit/rooted.h"
+#include "common/agent_install/path_in_root.h"
 #include "common/content/digest.h"
 #include "common/text.h"
 #include "db/store/state.h"
@@ -106,7 +106,7 @@ char *image_root(struct db *db, const char *name)
     const char *folder = image_folder(db, name, &pool);
     struct error a_loop;
     char *root =
-        folder ? rooted_path("", pool_printf(&pool, "%s/rootimg", folder), true, &a_loop) : NULL;
+        folder ? path_in_root("", pool_printf(&pool, "%s/rootimg", folder), true, &a_loop) : NULL;
 
     pool_free(&pool);
     return root;

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/bootkit/rooted.h"
+#include "common/agent_install/path_in_root.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "engine/run/agent_binaries.h"
@@ -33,7 +33,7 @@ char *prepare_find_root(const char *folder, struct error *err)
         error_format_errno(err, "cannot find %s", folder);
     else if (is_this_host(root))
         error_format(err, ERR_REFUSED, "%s is this host's own root", folder);
-    else if (!rooted_exists(root, "/etc") || strchr(root, '\n'))
+    else if (!exists_in_root(root, "/etc") || strchr(root, '\n'))
         error_format(err, ERR_INPUT, "%s is not an unpacked image: it has no etc", root);
     else
         return root;
@@ -45,7 +45,7 @@ char *prepare_find_root(const char *folder, struct error *err)
 static int read_inside(const char *root, const char *path, struct buffer *content,
                        struct error *err)
 {
-    char *real = rooted_path(root, path, true, err);
+    char *real = path_in_root(root, path, true, err);
     int result = real ? file_read(real, FILE_INPUT_LIMIT, content, err) : -1;
 
     free(real);
@@ -97,7 +97,7 @@ static char *own_public_key(const struct settings *settings, struct error *err)
 }
 
 static int plan_authorized_key(const struct settings *settings, const char *root,
-                               struct kit_changes *changes, struct error *err)
+                               struct install_changes *changes, struct error *err)
 {
     static const char path[] = "/root/.ssh/authorized_keys";
     char *key = own_public_key(settings, err);
@@ -112,7 +112,7 @@ static int plan_authorized_key(const struct settings *settings, const char *root
     if (result == 0 && !present) {
         buffer_printf(&content, "%s%s railyard\n",
                       content.length && !text_ends_with(content.data, "\n") ? "\n" : "", key);
-        result = kit_plan_file(root, path, &content, 0600, changes, err);
+        result = agent_plan_file(root, path, &content, 0600, changes, err);
     }
     strlist_free(&lines);
     buffer_free(&content);
@@ -121,7 +121,7 @@ static int plan_authorized_key(const struct settings *settings, const char *root
 }
 
 int prepare_plan(const struct settings *settings, const char *root, const char *server,
-                 struct kit_changes *changes, struct error *err)
+                 struct install_changes *changes, struct error *err)
 {
     const struct agent_binary *program = NULL;
     struct agent_binaries binaries;
@@ -130,7 +130,8 @@ int prepare_plan(const struct settings *settings, const char *root, const char *
     if (agent_binaries_load(&binaries, err) == 0)
         program = program_for(&binaries, root, err);
     if (program && plan_authorized_key(settings, root, changes, err) == 0)
-        result = kit_plan_install(&(struct kit){ root, &program->bytes, server }, changes, err);
+        result = agent_plan_install(&(struct agent_install){ root, &program->bytes, server },
+                                    changes, err);
     agent_binaries_free(&binaries);
     return result;
 }
@@ -155,7 +156,7 @@ int prepare_read_host_keys(const char *root, struct strlist *keys, struct error 
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(paths); i++) {
-        char *real = rooted_path(root, paths[i], true, err);
+        char *real = path_in_root(root, paths[i], true, err);
 
         result = !real ? -1 : access(real, F_OK) == 0 ? read_host_key(real, keys, err) : 0;
         free(real);
@@ -165,8 +166,8 @@ int prepare_read_host_keys(const char *root, struct strlist *keys, struct error 
 
 int prepare_make_host_key(const char *root, struct error *err)
 {
-    char *folder = rooted_path(root, "/etc/ssh", true, err);
-    char *path = folder ? rooted_path(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
+    char *folder = path_in_root(root, "/etc/ssh", true, err);
+    char *path = folder ? path_in_root(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
     int result = path ? file_make_folder(folder, 0755, err) : -1;
 
     if (result == 0)

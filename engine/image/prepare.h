@@ -1,7 +1,7 @@
 /* prepare.h - makes an image's unpacked root call in when it boots, and let railyard in. */
 #pragma once
 
-#include "common/bootkit/kit.h"
+#include "common/agent_install/install.h"
 #include "common/strlist.h"
 #include "engine/settings.h"
 
@@ -11,7 +11,7 @@ char *prepare_find_root(const char *folder, struct error *err);
 
 /* The kit, and root's key in authorized_keys. "server" may be NULL. */
 int prepare_plan(const struct settings *settings, const char *root, const char *server,
-                 struct kit_changes *changes, struct error *err);
+                 struct install_changes *changes, struct error *err);
 
 /* Appends "TYPE BASE64" for each host key of the image. */
 int prepare_read_host_keys(const char *root, struct strlist *keys, struct error *err);

@@ -39,7 +39,7 @@ static const struct {
 struct job_node {
     struct pairs variables;
     char *list;
-    size_t later_from; /* the list from this byte on is what later boots run */
+    size_t postboot_index; /* the list from this byte on is what later boots run */
     struct boot_job_spec boot;
     struct sync_plan *sync_plan; /* NULL: it gets no files */
     bool has_custom_scripts;
@@ -85,13 +85,13 @@ static void add_variables(const struct job_builder *builder, const struct job_no
 static int add_scripts(const struct job_builder *builder, const struct job_node *entry,
                        struct file_scanner *scanner, struct job *job, struct error *err)
 {
-    char *now = xstrndup(entry->list, entry->later_from);
+    char *now = xstrndup(entry->list, entry->postboot_index);
     size_t first = job->scripts.count;
     int result = *now ? script_list_add(job, now, err) : 0;
 
     free(now);
-    job->boot.later_from = job->scripts.count;
-    if (result < 0 || script_list_add(job, entry->list + entry->later_from, err) < 0)
+    job->boot.postboot_index = job->scripts.count;
+    if (result < 0 || script_list_add(job, entry->list + entry->postboot_index, err) < 0)
         return -1;
     for (size_t i = first; i < job->scripts.count; i++)
         if (script_dir_resolve(builder->script_dir, scanner, &job->scripts.items[i], err) < 0)
@@ -185,11 +185,11 @@ static int read_lists(struct object *node, struct job_node *entry, struct error 
         result = node_scripts(node, "postbootscripts", &second, err);
     FOR_EACH (script, &first)
         buffer_printf(&list, "%s,", *script);
-    entry->later_from = list.length;
+    entry->postboot_index = list.length;
     FOR_EACH (script, &second)
         buffer_printf(&list, "%s,", *script);
     if (!setting || !text_to_flag(setting, &at_every_boot) || !at_every_boot)
-        entry->later_from = list.length;
+        entry->postboot_index = list.length;
     entry->list = buffer_take(&list);
     strlist_free(&first);
     strlist_free(&second);
@@ -546,7 +546,7 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
     job->time_limit = request->time_limit;
     add_variables(builder, entry, job);
     if (request->scripts && !builder->has_own_list)
-        job->boot.occasion = request->at_boot ? OCCASION_BOOT : OCCASION_WHOLE_LISTS;
+        job->boot.trigger = request->at_boot ? TRIGGER_BOOT : TRIGGER_WHOLE_LISTS;
     if (entry->sync_plan && entry->boot.secrets != SECRETS_WITHHELD) {
         task->files = sync_plan_fileset(entry->sync_plan, job->node, err);
         if (!task->files)

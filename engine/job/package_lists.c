@@ -106,7 +106,7 @@ static int read_lines(struct pkglist_reader *reader, const char *path, const cha
     struct strlist lines = { 0 };
     int result = 0;
 
-    strlist_split_fields(&lines, text_after_mark(text), strchr(text, '\n') ? "\n" : "\r");
+    strlist_split_fields(&lines, text_skip_bom(text), strchr(text, '\n') ? "\n" : "\r");
     for (size_t i = 0; result == 0 && i < lines.count; i++)
         if (read_line(reader, lines.items[i], err) < 0)
             result = err->kind == ERR_LIMIT && reader->depth > 1

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/content/memo.h"
+#include "common/content/digest_cache.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "engine/installed.h"
@@ -44,8 +44,8 @@ int agent_binary_read(struct agent_binary *binary, struct error *err)
     return result;
 }
 
-static int add_program(struct agent_binaries *binaries, char *path, struct memo *memo,
-                       struct error *err)
+static int add_program(struct agent_binaries *binaries, char *path,
+                       struct digest_cache *digest_cache, struct error *err)
 {
     struct agent_binary *binary = APPEND(binaries);
     struct digest digest;
@@ -63,8 +63,9 @@ static int add_program(struct agent_binaries *binaries, char *path, struct memo 
     binary->size = (size_t)status.st_size;
     if (!S_ISREG(status.st_mode) || !binary->size || binary->size > FILE_INPUT_LIMIT)
         return error_set(err, ERR_INPUT, "%s is not a program; install it again", binary->path);
-    if ((memo ? memo_digest(memo, AT_FDCWD, binary->path, binary->path, &status, &digest, err)
-              : read_bytes(binary, &digest, err)) < 0)
+    if ((digest_cache ? digest_cache_get(digest_cache, AT_FDCWD, binary->path, binary->path,
+                                         &status, &digest, err)
+                      : read_bytes(binary, &digest, err)) < 0)
         return -1;
     snprintf(binary->hash, sizeof(binary->hash), "%s", digest.text);
     return 0;
@@ -83,7 +84,8 @@ static char *pattern_below(const char *folder)
     return buffer_take(&pattern);
 }
 
-static int find_programs(struct agent_binaries *binaries, struct memo *memo, struct error *err)
+static int find_programs(struct agent_binaries *binaries, struct digest_cache *digest_cache,
+                         struct error *err)
 {
     glob_t found = { 0 };
     char *pattern;
@@ -96,7 +98,7 @@ static int find_programs(struct agent_binaries *binaries, struct memo *memo, str
                            "there is no %s/MACHINE/railyard-node; install Railyard again",
                            binaries->folder);
     for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
-        result = add_program(binaries, found.gl_pathv[i], memo, err);
+        result = add_program(binaries, found.gl_pathv[i], digest_cache, err);
     globfree(&found);
     free(pattern);
     return result;
@@ -107,10 +109,10 @@ int agent_binaries_open(struct agent_binaries *binaries, const char *state_folde
 {
     /* Apart from the digests of a site's files, which may be many. */
     char *path = xasprintf("%s/program-digests", state_folder);
-    struct memo *memo = memo_open(path);
-    int result = find_programs(binaries, memo, err);
+    struct digest_cache *digest_cache = digest_cache_open(path);
+    int result = find_programs(binaries, digest_cache, err);
 
-    memo_close(memo);
+    digest_cache_close(digest_cache);
     free(path);
     return result;
 }

@@ -22,7 +22,7 @@ struct download {
 
     /* The file that is arriving, while "fd" is open. */
     int folder, fd;
-    char draft[FILE_DRAFT_NAME_SIZE], *name;
+    char tmp[FILE_TMP_NAME_SIZE], *name;
     json_int_t room, unmeasured, modified;
     mode_t mode;
 };
@@ -39,7 +39,7 @@ static void drop_file(struct download *download)
 {
     if (download->fd >= 0) {
         close(download->fd);
-        unlinkat(download->folder, download->draft, 0);
+        unlinkat(download->folder, download->tmp, 0);
     }
     if (download->folder >= 0)
         close(download->folder);
@@ -114,13 +114,13 @@ static int check_room(struct download *download, json_int_t size, struct error *
     return 0;
 }
 
-static int open_draft(struct download *download, json_int_t size, struct error *err)
+static int open_tmp(struct download *download, json_int_t size, struct error *err)
 {
-    if (check_room(download, size, err) < 0 || file_name_draft(download->draft, err) < 0)
+    if (check_room(download, size, err) < 0 || file_tmp_name(download->tmp, err) < 0)
         return -1;
     download->room = size ? size : (json_int_t)FILE_INPUT_LIMIT;
     download->fd =
-        openat(download->folder, download->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        openat(download->folder, download->tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return download->fd < 0 ? error_errno(err, "cannot write %s", download->name) : 0;
 }
 
@@ -140,12 +140,12 @@ static int begin_entry(struct download *download, json_t *details, struct error 
     }
     download->mode =
         (mode_t)mode & 0777 & ~(download->request->keeps_identity ? 0 : download->request->umask);
-    result = ++download->entries > MANIFEST_ITEM_LIMIT
-                 ? error_set(err, ERR_LIMIT, "it sends over %d files", MANIFEST_ITEM_LIMIT)
+    result = ++download->entries > MANIFEST_ENTRY_LIMIT
+                 ? error_set(err, ERR_LIMIT, "it sends over %d files", MANIFEST_ENTRY_LIMIT)
                  : find_place(download, path, err);
     free(path);
     if (result < 0 || !is_folder)
-        return result < 0 ? -1 : open_draft(download, size, err);
+        return result < 0 ? -1 : open_tmp(download, size, err);
     if (mkdirat(download->folder, download->name, (download->mode & 0755) | 0700) < 0 &&
         errno != EEXIST)
         return error_errno(err, "cannot make %s", download->name);
@@ -159,7 +159,7 @@ static int finish_file(struct download *download, struct error *err)
 
     if (fchmod(fd, download->mode) < 0 ||
         (download->request->keeps_identity && futimens(fd, times) < 0) ||
-        renameat(download->folder, download->draft, download->folder, download->name) < 0)
+        renameat(download->folder, download->tmp, download->folder, download->name) < 0)
         return error_errno(err, "cannot write %s", download->name);
     download->fd = -1;
     return close(fd) < 0 ? error_errno(err, "cannot write %s", download->name) : 0;

@@ -74,7 +74,7 @@ bool upload_next(struct upload *upload)
     buffer_truncate(&upload->piece, 0);
     while (upload->next < upload->queue.count && upload->piece.length < PIECE_SIZE) {
         const struct source_file *file = upload->queue.items[upload->next];
-        off_t left = file->item.size - upload->offset;
+        off_t left = file->entry.size - upload->offset;
         ssize_t got = read_part(file, upload->offset, bytes,
                                 left < FRAME_DATA_SIZE ? (size_t)left : sizeof(bytes), &err);
 

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/bootkit/reboots.h"
+#include "common/agent_install/reboots.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -98,7 +98,7 @@ int boot_stored_main(const char *program, const char *path)
     struct error err;
     struct job job;
     bool readable = stored_job_read(path, &job, &err) == 0 &&
-                    (job.boot.occasion != OCCASION_BOOT || network_update_job(&job, &err) == 0);
+                    (job.boot.trigger != TRIGGER_BOOT || network_update_job(&job, &err) == 0);
     bool rebooting = false;
     char *failure =
         readable ? early_boot_run(&job, program, milestone, &rebooting) : xstrdup(err.text);

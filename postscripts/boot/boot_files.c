@@ -1,16 +1,16 @@
 #include "postscripts/boot/boot_files.h"
 
 #include "common/file.h"
-#include "common/stored.h"
+#include "common/state_file.h"
 #include "common/text.h"
 
-static const struct stored_format format = { 1, "remove it" };
+static const struct state_file_format format = { 1, "remove it" };
 
 json_t *boot_files_load(const char *path, struct error *err)
 {
-    json_t *object = stored_load(&format, path, err);
+    json_t *object = state_file_load(&format, path, err);
 
-    return !object && err->kind == ERR_NOT_FOUND ? stored_create(&format) : object;
+    return !object && err->kind == ERR_NOT_FOUND ? state_file_create(&format) : object;
 }
 
 int boot_files_write(const char *path, const struct buffer *bytes, struct error *err)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/bootkit/reboots.h"
+#include "common/agent_install/reboots.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
@@ -21,7 +21,7 @@ enum { OUTPUT_KEPT = 32 << 10 };
 
 static bool is_boot(const struct boot_hooks *hooks)
 {
-    return hooks->job->boot.occasion == OCCASION_BOOT;
+    return hooks->job->boot.trigger == TRIGGER_BOOT;
 }
 
 static bool is_builtin(const struct job_script *script, bool (*kind)(const char *name))
@@ -58,7 +58,7 @@ static bool runs_an_image(void)
 /* Whether what is kept now will be there, and be looked for, after a reboot. */
 static bool has_next_boot(const struct job *job)
 {
-    if (job->boot.diskless || (job->boot.occasion != OCCASION_BOOT && !node_notifies_server() &&
+    if (job->boot.diskless || (job->boot.trigger != TRIGGER_BOOT && !node_notifies_server() &&
                                !job_has_builtin(job, "setuppostbootscripts")))
         return false;
     return !runs_an_image();
@@ -87,7 +87,7 @@ static int begin_boot(struct boot_hooks *hooks, struct error *err)
     if (journal_is_halted(&hooks->journal) && systemd_is_going_down(false))
         return error_rebooting(err);
     if (hooks->keeps_boot_job && access(BOOT_FILE_ESTABLISHED, F_OK) == 0)
-        hooks->first_due = job->boot.later_from;
+        hooks->first_due = job->boot.postboot_index;
     /* All of it, until it has succeeded. */
     if (!hooks->keeps_boot_job || job->boot.resumed)
         return 0;
@@ -99,7 +99,7 @@ static int begin_boot(struct boot_hooks *hooks, struct error *err)
 int boot_hooks_begin(struct boot_hooks *hooks, const struct job *job, const char *program,
                      const struct event_sink *sink, struct error *err)
 {
-    enum job_occasion occasion = job->boot.occasion;
+    enum job_trigger trigger = job->boot.trigger;
     bool keeps, reboots = false;
 
     *hooks = (struct boot_hooks){ job, program, sink };
@@ -108,8 +108,7 @@ int boot_hooks_begin(struct boot_hooks *hooks, const struct job *job, const char
     if (is_boot(hooks) && !job->boot.resumed && check_push(job, err) < 0)
         return -1;
     keeps = has_next_boot(job);
-    hooks->keeps_boot_job =
-        keeps && (occasion == OCCASION_BOOT || occasion == OCCASION_WHOLE_LISTS);
+    hooks->keeps_boot_job = keeps && (trigger == TRIGGER_BOOT || trigger == TRIGGER_WHOLE_LISTS);
     FOR_EACH (script, &job->scripts)
         reboots = reboots || (keeps && may_reboot(script));
     if ((hooks->keeps_boot_job || reboots) && stored_job_gather(job, sink, err) < 0)
@@ -187,7 +186,7 @@ int boot_hooks_before_script(struct boot_hooks *hooks, size_t index, struct erro
     const struct job_script *script = &job->scripts.items[index];
 
     free(hooks->ledger);
-    hooks->ledger = job->mode == JOB_APPLY && job->boot.occasion != OCCASION_REPLAY &&
+    hooks->ledger = job->mode == JOB_APPLY && job->boot.trigger != TRIGGER_REPLAY &&
                             is_builtin(script, network_is_builtin)
                         ? network_ledger_state()
                         : NULL;
@@ -322,7 +321,7 @@ static int conclude(struct boot_hooks *hooks, struct error *err)
         return -1;
     if (hooks->keeps_boot_job && !hooks->failure && keep_later_job(hooks, err) < 0)
         return error_prefix(err, "cannot keep the boot job");
-    if (is_boot(hooks) || (job->boot.occasion == OCCASION_WHOLE_LISTS && job->mode == JOB_APPLY &&
+    if (is_boot(hooks) || (job->boot.trigger == TRIGGER_WHOLE_LISTS && job->mode == JOB_APPLY &&
                            !hooks->failure && node_notifies_server()))
         return finish_milestones(hooks, err);
     return 0;

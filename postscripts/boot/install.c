@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/bootkit/kit.h"
-#include "common/bootkit/units.h"
+#include "common/agent_install/install.h"
+#include "common/agent_install/units.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
@@ -21,7 +21,7 @@ struct install_state {
     bool has_own_kit; /* a diskless node's comes with its image */
     char *server;
     struct buffer program;
-    struct kit_changes changes;
+    struct install_changes changes;
     bool touched, had_units;
     bool has_folder[3];
 };
@@ -67,7 +67,7 @@ static void release(void *state)
 {
     struct install_state *install = state;
 
-    kit_changes_free(&install->changes);
+    install_changes_free(&install->changes);
     buffer_free(&install->program);
     free(install->server);
     free(install);
@@ -78,13 +78,13 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
     struct install_state *install = state;
 
     (void)ctx;
-    kit_changes_free(&install->changes);
+    install_changes_free(&install->changes);
     if (install->removing)
-        return kit_plan_removal("", &install->changes, err);
+        return agent_plan_removal("", &install->changes, err);
     if (install->has_own_kit)
         return 0;
-    return kit_plan_install(&(struct kit){ "", &install->program, install->server },
-                            &install->changes, err);
+    return agent_plan_install(&(struct agent_install){ "", &install->program, install->server },
+                              &install->changes, err);
 }
 
 static void plan(const void *state, struct plan *steps)
@@ -92,10 +92,10 @@ static void plan(const void *state, struct plan *steps)
     const struct install_state *install = state;
 
     for (size_t i = 0; i < install->changes.count; i++) {
-        const struct kit_change *change = &install->changes.items[i];
-        bool moves = change->action == KIT_MOVE;
+        const struct install_change *change = &install->changes.items[i];
+        bool moves = change->action == INSTALL_MOVE;
 
-        plan_add(steps, RESOURCE, kit_action_name(change->action), moves ? change->path : NULL,
+        plan_add(steps, RESOURCE, install_action_name(change->action), moves ? change->path : NULL,
                  moves ? change->bytes.data : change->path, &i, sizeof(i));
     }
 }
@@ -116,7 +116,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     if (stop_notifying(install, &not_loaded) < 0)
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING, "%s", not_loaded.text);
     install->touched = true;
-    return kit_apply(&install->changes.items[*(const size_t *)step->change], err);
+    return install_change_apply(&install->changes.items[*(const size_t *)step->change], err);
 }
 
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
@@ -129,7 +129,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     if (install->touched && systemd_runs() &&
         systemd_ask((const char *[]){ "daemon-reload", NULL }, NULL, err) < 0)
         return -1;
-    if (!install->removing && !kit_has_systemd(""))
+    if (!install->removing && !root_has_systemd(""))
         ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
                    "there is no systemd; have init run \"railyard-node boot\" once sshd is up");
     if (!install->changes.count)

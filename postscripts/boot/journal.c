@@ -1,6 +1,6 @@
 #include "postscripts/boot/journal.h"
 
-#include "common/bootkit/reboots.h"
+#include "common/agent_install/reboots.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/milestones.h"

@@ -115,7 +115,7 @@ bool network_settles_rails(const struct job *job, size_t first)
 
         if (script->kind == SCRIPT_BUILTIN && network_configures_nics(script->words.items[0]) &&
             (covers_rails(&script->words) ||
-             (job->boot.occasion != OCCASION_ONE_OFF && !has_rails(job))))
+             (job->boot.trigger != TRIGGER_ONE_OFF && !has_rails(job))))
             return true;
     }
     return false;
@@ -234,7 +234,7 @@ int network_replay_save(const struct job *job, const struct strlist *words, stru
         json_put(record, "steps", merged(json_object_get(record, "steps"), newer));
         result = boot_files_save(BOOT_FILE_NETWORK, record, err);
     }
-    if (result == 0 && job->boot.occasion != OCCASION_BOOT && access(BOOT_FILE_BOOT_JOB, F_OK) == 0)
+    if (result == 0 && job->boot.trigger != TRIGGER_BOOT && access(BOOT_FILE_BOOT_JOB, F_OK) == 0)
         result = remember_as_newer(newer, err);
     json_decref(record);
     json_decref(newer);
@@ -340,7 +340,7 @@ static bool recall_step(const json_t *step, struct job *job, bool *complete)
     if (!scope)
         return false;
     *complete = (scope == ROUTES || leave_out_nics(&job->variables)) && *complete;
-    job->boot.occasion = OCCASION_REPLAY;
+    job->boot.trigger = TRIGGER_REPLAY;
     words = &job_add_script(job, name_of(step), PART_SCRIPTS)->words;
     strlist_add(words, "--no-persist");
     if (wait)

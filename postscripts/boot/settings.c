@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/bootkit/units.h"
+#include "common/agent_install/units.h"
 #include "common/file.h"
 #include "common/settings_file.h"
 #include "common/strlist.h"

@@ -20,9 +20,9 @@ static void gather(struct script_ctx *ctx, struct event *finish)
     int result = cache_read_manifest(ctx, &ctx->job->tree, &manifest, &err);
 
     *finish = (struct event){ EVENT_FINISH };
-    FOR_EACH (item, &manifest)
-        if (item_has_content(item))
-            *APPEND(&wanted) = item->digest;
+    FOR_EACH (entry, &manifest)
+        if (manifest_entry_has_content(entry))
+            *APPEND(&wanted) = entry->digest;
     if (result < 0 || cache_fill(ctx, &wanted, &err) < 0)
         event_fail(finish, 1, err.failure, err.text);
     free(wanted.items);
@@ -111,7 +111,7 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
     struct strlist own_words = *first;
     int result;
 
-    later.boot = (struct job_boot){ OCCASION_BOOT, .later_from = 1 };
+    later.boot = (struct job_boot){ TRIGGER_BOOT, .postboot_index = 1 };
     FOR_EACH (variable, &job->variables)
         pairs_set(&later.variables, variable->name, variable->value);
     pairs_set(&later.variables, "UPDATENODE", "0");
@@ -119,7 +119,7 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
         if (!text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS) &&
             !text_starts_with(file->name, BUILTIN_FILE_HOST_KEY_DIGESTS))
             pairs_set(&later.files, file->name, file->value);
-    for (size_t i = job->boot.later_from; i < job->scripts.count; i++) {
+    for (size_t i = job->boot.postboot_index; i < job->scripts.count; i++) {
         struct job_script *script = APPEND(&later.scripts);
 
         *script = job->scripts.items[i];

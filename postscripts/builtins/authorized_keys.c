@@ -69,7 +69,7 @@ char *authorized_keys_merge(const char *present, const char *wanted, size_t *cou
     *count = 0;
     list_keys(present, &keys);
     buffer_add_text(&merged, present ? present : "");
-    strlist_split_fields(&lines, text_after_mark(wanted), strchr(wanted, '\n') ? "\n" : "\r");
+    strlist_split_fields(&lines, text_skip_bom(wanted), strchr(wanted, '\n') ? "\n" : "\r");
     for (size_t i = 0; result == 0 && i < lines.count; i++) {
         const char *line = lines.items[i];
         char *key = key_in(line);

@@ -57,16 +57,16 @@ static int remove_unused(struct error *err)
 {
     DIR *cache = opendir(CACHE_FOLDER);
     struct strlist kept = { 0 };
-    const struct dirent *entry;
+    const struct dirent *dirent;
     int result;
 
     if (!cache)
         return error_errno(err, "cannot read " CACHE_FOLDER);
     result = read_kept(&kept, err);
-    while (result == 0 && (entry = readdir(cache)))
-        if (!is_wanted(dirfd(cache), entry->d_name, &kept) &&
-            unlinkat(dirfd(cache), entry->d_name, 0) < 0 && errno != ENOENT)
-            result = error_errno(err, "cannot remove " CACHE_FOLDER "/%s", entry->d_name);
+    while (result == 0 && (dirent = readdir(cache)))
+        if (!is_wanted(dirfd(cache), dirent->d_name, &kept) &&
+            unlinkat(dirfd(cache), dirent->d_name, 0) < 0 && errno != ENOENT)
+            result = error_errno(err, "cannot remove " CACHE_FOLDER "/%s", dirent->d_name);
     strlist_free(&kept);
     closedir(cache);
     return result;
@@ -95,9 +95,9 @@ void gc_roots_add_manifest(struct buffer *names, const struct digest *digest,
                            const struct manifest *manifest)
 {
     buffer_add_text(names, digest->text);
-    FOR_EACH (item, manifest)
-        if (item_has_content(item))
-            buffer_printf(names, " %s", item->digest.text);
+    FOR_EACH (entry, manifest)
+        if (manifest_entry_has_content(entry))
+            buffer_printf(names, " %s", entry->digest.text);
 }
 
 int gc_roots_keep_manifest(const char *root, const struct digest *digest,

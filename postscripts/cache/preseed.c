@@ -51,12 +51,12 @@ static bool *find_lacking(const struct manifest *manifest)
 
     install_ctx_init(&installer, NULL, false);
     for (size_t i = 0; i < manifest->count; i++) {
-        const struct item *item = &manifest->items[i];
+        const struct manifest_entry *entry = &manifest->items[i];
 
-        lacks[i] = (item->kind != ITEM_FILE ||
-                    (file_install_observe(&install, &installer, item, &left_to_the_job) == 0 &&
+        lacks[i] = (entry->kind != ENTRY_FILE ||
+                    (file_install_observe(&install, &installer, entry, &left_to_the_job) == 0 &&
                      file_install_needs_content(&install))) &&
-                   !cache_has(&item->digest);
+                   !cache_has(&entry->digest);
     }
     file_install_free(&install);
     install_ctx_free(&installer);
@@ -89,22 +89,22 @@ static int take_content(struct preseed_input *input, int fd, struct digest *dige
 }
 
 /* It is copied from the cache to its place, which may be on the same disk. */
-static int take_item(struct preseed_input *input, const struct item *item, bool is_wanted,
-                     struct error *err)
+static int take_entry(struct preseed_input *input, const struct manifest_entry *entry,
+                      bool is_wanted, struct error *err)
 {
     int fd = is_wanted ? cache_open_entry(err) : -1, result;
     struct digest arrived;
 
     if (is_wanted && fd < 0)
         return -1;
-    result = is_wanted && !file_system_has_room(fd, 2.0 * (double)item->size)
+    result = is_wanted && !file_system_has_room(fd, 2.0 * (double)entry->size)
                  ? error_set(err, ERR_LIMIT, CACHE_FOLDER " has no room for it")
                  : take_content(input, fd, &arrived, err);
     if (!is_wanted)
         return result;
-    if (result == 0 && !digest_equal(&arrived, &item->digest))
+    if (result == 0 && !digest_equal(&arrived, &entry->digest))
         result = error_set(err, ERR_PROTOCOL, "a file arrived damaged");
-    return cache_close_entry(fd, &item->digest, result, err);
+    return cache_close_entry(fd, &entry->digest, result, err);
 }
 
 static int receive(struct preseed_input *input, const struct manifest *manifest, const bool *lacks,
@@ -113,12 +113,12 @@ static int receive(struct preseed_input *input, const struct manifest *manifest,
     if (gc_roots_keep_manifest("staged", &(struct digest){ 0 }, manifest, err) < 0)
         return -1;
     for (size_t i = 0; i < manifest->count; i++)
-        if (take_item(input, &manifest->items[i], lacks[i], err) < 0)
+        if (take_entry(input, &manifest->items[i], lacks[i], err) < 0)
             return -1;
     return 0;
 }
 
-void preseed_serve(enum staging_order order, int silence, const char *program,
+void preseed_serve(enum staging_request order, int silence, const char *program,
                    struct frame_reader *reader)
 {
     struct preseed_input input = { reader, silence };

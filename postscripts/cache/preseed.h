@@ -6,5 +6,5 @@
 
 /* Reads on from standard input, and answers on standard output. "program" is this
  * program's name in the cache. */
-void preseed_serve(enum staging_order order, int silence, const char *program,
+void preseed_serve(enum staging_request order, int silence, const char *program,
                    struct frame_reader *reader);

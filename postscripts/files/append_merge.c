@@ -18,21 +18,21 @@
 
 enum { LOCK_SECONDS = 15 };
 
-bool is_append_or_merge(const struct item *item)
+bool is_append_or_merge(const struct manifest_entry *entry)
 {
-    return item->kind == ITEM_APPEND || item->kind == ITEM_MERGE;
+    return entry->kind == ENTRY_APPEND || entry->kind == ENTRY_MERGE;
 }
 
 /* The caller frees both paths. */
-static char *record_of(const struct item *item)
+static char *record_of(const struct manifest_entry *entry)
 {
-    return xasprintf(APPENDED "/%s%s", digest_of_text(item->path).text,
-                     item->keeper ? digest_of_text(item->keeper).text : "");
+    return xasprintf(APPENDED "/%s%s", digest_of_text(entry->path).text,
+                     entry->origin_list ? digest_of_text(entry->origin_list).text : "");
 }
 
-static char *original_of(const struct item *item, const char *suffix)
+static char *original_of(const struct manifest_entry *entry, const char *suffix)
 {
-    return xasprintf(ORIGINALS "%s%s", item->path, suffix);
+    return xasprintf(ORIGINALS "%s%s", entry->path, suffix);
 }
 
 /* Returns whether it exists, and frees the path. */
@@ -45,12 +45,12 @@ static int read_if_there(char *path, struct buffer *content, struct error *err)
 }
 
 /* Until Railyard has written the file, what follows the original is what xCAT appended. */
-static int cut_to_original(struct append_merge *append_merge, const struct item *item,
+static int cut_to_original(struct append_merge *append_merge, const struct manifest_entry *entry,
                            struct error *err)
 {
     struct buffer original = { 0 }, *file = &append_merge->new;
-    char *mark = original_of(item, AS_FOUND);
-    int found = access(mark, F_OK) == 0 ? 0 : read_if_there(original_of(item, ""), &original, err);
+    char *mark = original_of(entry, AS_FOUND);
+    int found = access(mark, F_OK) == 0 ? 0 : read_if_there(original_of(entry, ""), &original, err);
 
     if (found > 0 && original.length < file->length &&
         memcmp(buffer_text(file), buffer_text(&original), original.length) == 0) {
@@ -62,11 +62,12 @@ static int cut_to_original(struct append_merge *append_merge, const struct item 
     return found < 0 ? -1 : 0;
 }
 
-static int append(struct append_merge *append_merge, const struct item *item, struct error *err)
+static int append(struct append_merge *append_merge, const struct manifest_entry *entry,
+                  struct error *err)
 {
     const struct buffer *wanted = &append_merge->addition;
     struct buffer last = { 0 }, *new = &append_merge->new;
-    int result = read_if_there(record_of(item), &last, err) < 0 ? -1 : 0;
+    int result = read_if_there(record_of(entry), &last, err) < 0 ? -1 : 0;
     bool is_there = lines_find(new, wanted);
 
     /* Where one block holds the other, the longer is the one that stands there. */
@@ -74,7 +75,7 @@ static int append(struct append_merge *append_merge, const struct item *item, st
         lines_replace(new, &last, wanted)) {
         append_merge->action = "replace the appended lines";
     } else if (!is_there) {
-        result = result < 0 ? -1 : cut_to_original(append_merge, item, err);
+        result = result < 0 ? -1 : cut_to_original(append_merge, entry, err);
         lines_append(new, wanted);
     }
     buffer_free(&last);
@@ -93,20 +94,22 @@ static char *file_behind(const char *path)
 }
 
 int append_merge_observe(struct append_merge *append_merge, struct file_install *install,
-                         struct install_ctx *installer, const struct item *item, struct error *err)
+                         struct install_ctx *installer, const struct manifest_entry *entry,
+                         struct error *err)
 {
     append_merge_free(append_merge);
-    append_merge->whole = (struct item){ ITEM_FILE, file_behind(item->path), .keeps_mode = true };
-    if (cache_read(installer->ctx, &item->digest, &append_merge->addition, err) < 0)
+    append_merge->whole =
+        (struct manifest_entry){ ENTRY_FILE, file_behind(entry->path), .keeps_mode = true };
+    if (cache_read(installer->ctx, &entry->digest, &append_merge->addition, err) < 0)
         return -1;
     if (safe_path_read(append_merge->whole.path, &append_merge->old, err) < 0)
         return error_prefix(err, "%s needs a file that is there",
-                            item->kind == ITEM_MERGE ? "MERGE" : "APPEND");
+                            entry->kind == ENTRY_MERGE ? "MERGE" : "APPEND");
     buffer_add(&append_merge->new, append_merge->old.data, append_merge->old.length);
-    append_merge->action = item->kind == ITEM_MERGE ? "merge entries" : "append lines";
-    if (item->kind == ITEM_MERGE) {
+    append_merge->action = entry->kind == ENTRY_MERGE ? "merge entries" : "append lines";
+    if (entry->kind == ENTRY_MERGE) {
         lines_merge(&append_merge->new, &append_merge->addition);
-    } else if (append(append_merge, item, err) < 0) {
+    } else if (append(append_merge, entry, err) < 0) {
         return -1;
     }
     append_merge->whole.size = (off_t)append_merge->new.length;
@@ -132,13 +135,13 @@ static int lock_accounts(struct error *err)
     return fd < 0 ? error_errno(err, "cannot open " ACCOUNTS_LOCK) : fd;
 }
 
-static int keep_once(const struct append_merge *append_merge, const struct item *item,
+static int keep_once(const struct append_merge *append_merge, const struct manifest_entry *entry,
                      const char *suffix, struct error *err)
 {
-    char *path = original_of(item, suffix);
+    char *path = original_of(entry, suffix);
     int result = 0;
 
-    if (item->kind == ITEM_APPEND && access(path, F_OK) < 0) {
+    if (entry->kind == ENTRY_APPEND && access(path, F_OK) < 0) {
         int folder = safe_path_open_parent(path, true, err);
 
         result = folder < 0 ? -1 : file_update(path, &append_merge->old, 0600, err);
@@ -150,29 +153,30 @@ static int keep_once(const struct append_merge *append_merge, const struct item 
 }
 
 int append_merge_apply(struct append_merge *append_merge, struct file_install *install,
-                       struct install_ctx *installer, const struct item *item, struct error *err)
+                       struct install_ctx *installer, const struct manifest_entry *entry,
+                       struct error *err)
 {
-    bool locks = lines_account_fields(item->path);
+    bool locks = lines_account_fields(entry->path);
     int lock = locks ? lock_accounts(err) : -1, result = -1;
 
     if ((!locks || lock >= 0) &&
-        append_merge_observe(append_merge, install, installer, item, err) == 0 &&
-        keep_once(append_merge, item, AS_FOUND, err) == 0 &&
-        keep_once(append_merge, item, "", err) == 0)
+        append_merge_observe(append_merge, install, installer, entry, err) == 0 &&
+        keep_once(append_merge, entry, AS_FOUND, err) == 0 &&
+        keep_once(append_merge, entry, "", err) == 0)
         result = file_install_apply(install, installer, &append_merge->new, err);
     if (lock >= 0)
         close(lock);
     return result;
 }
 
-int append_merge_remember(const struct append_merge *append_merge, const struct item *item,
-                          struct error *err)
+int append_merge_remember(const struct append_merge *append_merge,
+                          const struct manifest_entry *entry, struct error *err)
 {
-    char *path = record_of(item);
+    char *path = record_of(entry);
     int result = 0;
 
-    if (item->kind == ITEM_APPEND && (file_make_folder(APPENDED, 0700, err) < 0 ||
-                                      file_update(path, &append_merge->addition, 0600, err) < 0))
+    if (entry->kind == ENTRY_APPEND && (file_make_folder(APPENDED, 0700, err) < 0 ||
+                                        file_update(path, &append_merge->addition, 0600, err) < 0))
         result = -1;
     free(path);
     return result;
@@ -183,6 +187,6 @@ void append_merge_free(struct append_merge *append_merge)
     buffer_free(&append_merge->addition);
     buffer_free(&append_merge->old);
     buffer_free(&append_merge->new);
-    item_free(&append_merge->whole);
+    manifest_entry_free(&append_merge->whole);
     *append_merge = (struct append_merge){ 0 };
 }

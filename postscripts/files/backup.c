@@ -16,9 +16,9 @@ int backup_save(struct backup *backup, const struct file_install *install, struc
     if (backup->is_saved)
         return 0;
     backup_free(backup);
-    backup->item.kind = install->item->kind;
+    backup->entry.kind = install->entry->kind;
     backup->install = *install;
-    backup->install.item = &backup->item;
+    backup->install.entry = &backup->entry;
     backup->install.path = xstrdup(install->path);
     backup->install.wanted = install->now;
     backup->is_link = install->difference == DIFFERS_CONTENT && !install->takes_over;
@@ -43,7 +43,7 @@ static int remove_new(const struct backup *backup, struct error *err)
 
     if (folder < 0)
         return err->kind == ERR_NOT_FOUND ? 0 : -1;
-    if ((unlinkat(folder, basename(path), backup->item.kind == ITEM_FOLDER ? AT_REMOVEDIR : 0) <
+    if ((unlinkat(folder, basename(path), backup->entry.kind == ENTRY_FOLDER ? AT_REMOVEDIR : 0) <
              0 &&
          errno != ENOENT && errno != ENOTEMPTY) ||
         (backup->is_link && symlinkat(buffer_text(&backup->content), folder, basename(path)) < 0))

@@ -7,7 +7,7 @@
 struct backup {
     bool is_saved;
     struct file_install install; /* the way back */
-    struct item item;
+    struct manifest_entry entry;
     struct buffer content;
     bool is_link; /* "content" is its target */
 };

@@ -12,13 +12,13 @@
 
 void install_ctx_init(struct install_ctx *installer, const struct script_ctx *ctx, bool flushes)
 {
-    *installer =
-        (struct install_ctx){ ctx, memo_open(WIRE_NODE_FOLDER "/digests"), .flushes = flushes };
+    *installer = (struct install_ctx){ ctx, digest_cache_open(WIRE_NODE_FOLDER "/digests"),
+                                       .flushes = flushes };
 }
 
 void install_ctx_free(struct install_ctx *installer)
 {
-    memo_close(installer->memo);
+    digest_cache_close(installer->digest_cache);
     owners_forget(&installer->owners);
     *installer = (struct install_ctx){ 0 };
 }
@@ -33,18 +33,18 @@ static bool is_folder(const char *path)
 static void choose_identity(struct file_install *install, struct install_ctx *installer,
                             bool exists)
 {
-    const struct item *item = install->item;
+    const struct manifest_entry *entry = install->entry;
     struct file_permissions *wanted = &install->wanted;
 
     *wanted = exists ? install->now : (struct file_permissions){ 0 };
-    if (exists && item->kind == ITEM_FOLDER && item->keeps_mode)
+    if (exists && entry->kind == ENTRY_FOLDER && entry->keeps_mode)
         return;
-    if (item->owner.name)
-        wanted->owner = owners_number(&installer->owners, "passwd", &item->owner);
-    if (item->group.name)
-        wanted->group = owners_number(&installer->owners, "group", &item->group);
-    if (!exists || !item->keeps_mode)
-        wanted->mode = item->mode;
+    if (entry->owner.name)
+        wanted->owner = owners_number(&installer->owners, "passwd", &entry->owner);
+    if (entry->group.name)
+        wanted->group = owners_number(&installer->owners, "group", &entry->group);
+    if (!exists || !entry->keeps_mode)
+        wanted->mode = entry->mode;
     if (install->difference == DIFFERS_NOT &&
         (wanted->owner != install->now.owner || wanted->group != install->now.group ||
          wanted->mode != install->now.mode))
@@ -61,25 +61,25 @@ static int compare_file(struct file_install *install, struct install_ctx *instal
         return error_set(err, ERR_REFUSED, "%s is in the file's place",
                          S_ISDIR(status->st_mode) ? "a folder" : "a device, socket or pipe");
     install->takes_over = S_ISREG(status->st_mode);
-    if (install->takes_over && status->st_size == install->item->size &&
-        memo_digest(installer->memo, AT_FDCWD, path, path, status, &found, err) < 0)
+    if (install->takes_over && status->st_size == install->entry->size &&
+        digest_cache_get(installer->digest_cache, AT_FDCWD, path, path, status, &found, err) < 0)
         return -1;
-    if (!digest_equal(&found, &install->item->digest))
+    if (!digest_equal(&found, &install->entry->digest))
         install->difference = DIFFERS_CONTENT;
     choose_identity(install, installer, install->takes_over);
     return 0;
 }
 
 int file_install_observe(struct file_install *install, struct install_ctx *installer,
-                         const struct item *item, struct error *err)
+                         const struct manifest_entry *entry, struct error *err)
 {
     struct stat status;
 
     file_install_free(install);
-    install->item = item;
-    install->path = item->inner && is_folder(item->path)
-                        ? xasprintf("%s/%s", item->path, item->inner)
-                        : xstrdup(item->path);
+    install->entry = entry;
+    install->path = entry->inner && is_folder(entry->path)
+                        ? xasprintf("%s/%s", entry->path, entry->inner)
+                        : xstrdup(entry->path);
     if (lstat(install->path, &status) < 0) {
         if (errno != ENOENT)
             return error_errno(err, "cannot look at it");
@@ -89,7 +89,7 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
     }
     install->now =
         (struct file_permissions){ status.st_uid, status.st_gid, status.st_mode & 07777 };
-    if (item->kind != ITEM_FOLDER)
+    if (entry->kind != ENTRY_FOLDER)
         return compare_file(install, installer, &status, err);
     if (S_ISDIR(status.st_mode))
         choose_identity(install, installer, true);
@@ -101,7 +101,7 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
 bool file_install_needs_content(const struct file_install *install)
 {
     return (install->difference == DIFFERS_MISSING || install->difference == DIFFERS_CONTENT) &&
-           item_has_content(install->item);
+           manifest_entry_has_content(install->entry);
 }
 
 /* In this order, since a change of owner clears the set-id bits. */
@@ -123,7 +123,7 @@ static int copy_entry(const struct digest *digest, int to, struct error *err)
     return result;
 }
 
-static int fill(int fd, const struct script_ctx *ctx, const struct item *item,
+static int fill(int fd, const struct script_ctx *ctx, const struct manifest_entry *entry,
                 const struct buffer *content, struct error *err)
 {
     struct fetch fetch;
@@ -133,11 +133,11 @@ static int fill(int fd, const struct script_ctx *ctx, const struct item *item,
         return file_write_all(fd, content->data, content->length) < 0
                    ? error_set(err, ERR_SYSTEM, "%s", strerror(errno))
                    : 0;
-    if (cache_has(&item->digest))
-        return copy_entry(&item->digest, fd, err);
-    result = fetch_begin(&fetch, ctx, &item->digest, 1, err);
+    if (cache_has(&entry->digest))
+        return copy_entry(&entry->digest, fd, err);
+    result = fetch_begin(&fetch, ctx, &entry->digest, 1, err);
     if (result == 0)
-        result = fetch_receive(&fetch, &item->digest, fd, err);
+        result = fetch_receive(&fetch, &entry->digest, fd, err);
     fetch_end(&fetch);
     return result;
 }
@@ -145,7 +145,7 @@ static int fill(int fd, const struct script_ctx *ctx, const struct item *item,
 static int finish_file(int fd, const struct file_install *install,
                        const struct install_ctx *installer)
 {
-    time_t modified = install->item->modified;
+    time_t modified = install->entry->modified;
     const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { modified } };
 
     if ((install->takes_over && file_copy_attributes(install->path, fd) < 0) ||
@@ -154,12 +154,12 @@ static int finish_file(int fd, const struct file_install *install,
     return installer->flushes ? fsync(fd) : 0;
 }
 
-static int link_draft(int fd, int folder, const char *draft)
+static int link_tmp(int fd, int folder, const char *tmp)
 {
     char self[32];
 
     snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-    return linkat(AT_FDCWD, self, folder, draft, AT_SYMLINK_FOLLOW);
+    return linkat(AT_FDCWD, self, folder, tmp, AT_SYMLINK_FOLLOW);
 }
 
 /* Where it can, the draft has no name until it is whole, so a killed run leaves nothing behind. */
@@ -167,28 +167,28 @@ static int write_file(int folder, const struct file_install *install,
                       const struct install_ctx *installer, const struct buffer *content,
                       struct error *err)
 {
-    char draft[FILE_DRAFT_NAME_SIZE];
+    char tmp[FILE_TMP_NAME_SIZE];
     bool is_nameless;
     int fd, result;
 
-    if (file_name_draft(draft, err) < 0)
+    if (file_tmp_name(tmp, err) < 0)
         return -1;
     fd = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
     is_nameless = fd >= 0;
     if (!is_nameless)
-        fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        fd = openat(folder, tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_errno(err, "cannot write in its folder");
-    result = fill(fd, installer->ctx, install->item, content, err);
-    if (result == 0 && (finish_file(fd, install, installer) < 0 ||
-                        (is_nameless && link_draft(fd, folder, draft) < 0)))
+    result = fill(fd, installer->ctx, install->entry, content, err);
+    if (result == 0 &&
+        (finish_file(fd, install, installer) < 0 || (is_nameless && link_tmp(fd, folder, tmp) < 0)))
         result = error_errno(err, "cannot finish it");
     if (close(fd) < 0 && result == 0)
         result = error_errno(err, "cannot write it");
-    if (result == 0 && renameat(folder, draft, folder, basename(install->path)) < 0)
+    if (result == 0 && renameat(folder, tmp, folder, basename(install->path)) < 0)
         result = error_errno(err, "cannot put it in place");
     if (result < 0)
-        unlinkat(folder, draft, 0);
+        unlinkat(folder, tmp, 0);
     return result;
 }
 

@@ -1,14 +1,14 @@
 /* file_install.h - one file or folder of a manifest, compared with the node and put in place. */
 #pragma once
 
-#include "common/content/memo.h"
+#include "common/content/digest_cache.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/files/owners.h"
 
 /* What all placements of a script share. */
 struct install_ctx {
     const struct script_ctx *ctx;
-    struct memo *memo;
+    struct digest_cache *digest_cache;
     struct owners owners;
     bool flushes; /* a file is on the disk before it takes the old one's place */
 };
@@ -28,7 +28,7 @@ struct file_permissions {
 
 /* All zero is empty. */
 struct file_install {
-    const struct item *item;
+    const struct manifest_entry *entry;
     char *path;
     enum file_difference difference;
     bool takes_over; /* there is a regular file, whose extended attributes stay */
@@ -40,7 +40,7 @@ void install_ctx_free(struct install_ctx *installer);
 
 /* Changes nothing. The item must outlive the placement. */
 int file_install_observe(struct file_install *install, struct install_ctx *installer,
-                         const struct item *item, struct error *err);
+                         const struct manifest_entry *entry, struct error *err);
 bool file_install_needs_content(const struct file_install *install);
 
 /* A file is replaced atomically; a symbolic link in its place is replaced, not followed. Without

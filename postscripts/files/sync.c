@@ -16,7 +16,7 @@ enum {
 
 /* A step's description. */
 struct sync_change {
-    size_t entry;
+    size_t sync_file;
     bool restores;
 };
 
@@ -34,10 +34,10 @@ static enum sync_phase phase_of_path(const char *path)
     return lines_account_fields(path) ? SYNC_PHASE_ACCOUNTS : SYNC_PHASE_OTHERS;
 }
 
-static enum sync_phase phase_of(const struct item *item)
+static enum sync_phase phase_of(const struct manifest_entry *entry)
 {
-    char *inside = item->inner ? xasprintf("%s/%s", item->path, item->inner) : NULL;
-    enum sync_phase phase = phase_of_path(item->path),
+    char *inside = entry->inner ? xasprintf("%s/%s", entry->path, entry->inner) : NULL;
+    enum sync_phase phase = phase_of_path(entry->path),
                     other = inside ? phase_of_path(inside) : phase;
 
     free(inside);
@@ -60,9 +60,9 @@ static void let_later_win(struct sync *sync)
         size_t count;
     } sorted = { 0 };
 
-    FOR_EACH (entry, &sync->entries)
-        if (entry->install.path && !entry->ended)
-            *APPEND(&sorted) = entry;
+    FOR_EACH (sync_file, &sync->entries)
+        if (sync_file->install.path && !sync_file->ended)
+            *APPEND(&sorted) = sync_file;
     if (sorted.count)
         qsort(sorted.items, sorted.count, sizeof(struct sync_entry *), compare_entries);
     for (size_t i = 1; i < sorted.count; i++) {
@@ -91,8 +91,8 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     install_ctx_init(&sync->installer, ctx, true);
     if (cache_read_manifest(ctx, digest, &sync->manifest, err) < 0)
         return -1;
-    FOR_EACH (item, &sync->manifest)
-        *APPEND(&sync->entries) = (struct sync_entry){ item, phase_of(item) };
+    FOR_EACH (entry, &sync->manifest)
+        *APPEND(&sync->entries) = (struct sync_entry){ entry, phase_of(entry) };
     return gc_roots_keep_manifest(ctx->words->items[0], digest, &sync->manifest, err);
 }
 
@@ -100,10 +100,10 @@ static void release(void *state)
 {
     struct sync *sync = state;
 
-    FOR_EACH (entry, &sync->entries) {
-        file_install_free(&entry->install);
-        append_merge_free(&entry->append_merge);
-        backup_free(&entry->backup);
+    FOR_EACH (sync_file, &sync->entries) {
+        file_install_free(&sync_file->install);
+        append_merge_free(&sync_file->append_merge);
+        backup_free(&sync_file->backup);
     }
     free(sync->entries.items);
     strlist_free(&sync->would_trigger);
@@ -112,19 +112,19 @@ static void release(void *state)
     free(sync);
 }
 
-static int observe_entry(struct sync *sync, struct sync_entry *entry, struct error *err)
+static int observe_entry(struct sync *sync, struct sync_entry *sync_file, struct error *err)
 {
-    const struct item *item = entry->item;
-    bool dry = ctx_is_dry(sync->installer.ctx), appends_or_merges = is_append_or_merge(item);
+    const struct manifest_entry *entry = sync_file->entry;
+    bool dry = ctx_is_dry(sync->installer.ctx), appends_or_merges = is_append_or_merge(entry);
 
     if ((appends_or_merges
-             ? append_merge_observe(&entry->append_merge, &entry->install, &sync->installer, item,
-                                    err)
-             : file_install_observe(&entry->install, &sync->installer, item, err)) < 0)
+             ? append_merge_observe(&sync_file->append_merge, &sync_file->install, &sync->installer,
+                                    entry, err)
+             : file_install_observe(&sync_file->install, &sync->installer, entry, err)) < 0)
         return -1;
-    entry->due = entry->install.difference != DIFFERS_NOT;
-    if (dry && entry->due && item->then_run)
-        strlist_add_once(&sync->would_trigger, item->then_run);
+    sync_file->due = sync_file->install.difference != DIFFERS_NOT;
+    if (dry && sync_file->due && entry->then_run)
+        strlist_add_once(&sync->would_trigger, entry->then_run);
     return 0;
 }
 
@@ -135,14 +135,14 @@ static int fill_cache(struct sync *sync, struct error *err)
     off_t bytes = 0;
     int result;
 
-    FOR_EACH (entry, &sync->entries) {
-        const struct item *item = entry->item;
-        bool fits = item->size <= LARGEST_CACHED && bytes + item->size <= CACHED_BYTES;
+    FOR_EACH (sync_file, &sync->entries) {
+        const struct manifest_entry *entry = sync_file->entry;
+        bool fits = entry->size <= LARGEST_CACHED && bytes + entry->size <= CACHED_BYTES;
 
-        bytes += fits ? item->size : 0;
-        if (item->kind == ITEM_FILE && (fits || sync->phase != SYNC_PHASE_OTHERS) && entry->due &&
-            file_install_needs_content(&entry->install))
-            *APPEND(&wanted) = item->digest;
+        bytes += fits ? entry->size : 0;
+        if (entry->kind == ENTRY_FILE && (fits || sync->phase != SYNC_PHASE_OTHERS) &&
+            sync_file->due && file_install_needs_content(&sync_file->install))
+            *APPEND(&wanted) = entry->digest;
     }
     result = cache_fill(sync->installer.ctx, &wanted, err);
     free(wanted.items);
@@ -154,17 +154,17 @@ static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_ph
 {
     sync->phase = phase;
     owners_forget(&sync->installer.owners);
-    FOR_EACH (entry, &sync->entries) {
-        const struct item *item = entry->item;
+    FOR_EACH (sync_file, &sync->entries) {
+        const struct manifest_entry *entry = sync_file->entry;
 
-        entry->due = false;
-        if (entry->ended || item->kind >= ITEM_RUN_CHANGED || entry->phase != phase ||
-            observe_entry(sync, entry, err) == 0)
+        sync_file->due = false;
+        if (sync_file->ended || entry->kind >= ENTRY_RUN_CHANGED || sync_file->phase != phase ||
+            observe_entry(sync, sync_file, err) == 0)
             continue;
         if (ctx->resources.count > 2 * MOST_RESOURCES)
-            return error_prefix(err, "%s", item->path);
-        entry->ended = true;
-        ctx_report(ctx, item->path, MESSAGE_FAILURE, "%s", err->text);
+            return error_prefix(err, "%s", entry->path);
+        sync_file->ended = true;
+        ctx_report(ctx, entry->path, MESSAGE_FAILURE, "%s", err->text);
     }
     let_later_win(sync);
     /* One request serves all small files. What it fails to bring is asked for file by file. */
@@ -186,15 +186,15 @@ static int observe_others(struct script_ctx *ctx, void *state, struct error *err
     return observe_phase(ctx, state, SYNC_PHASE_OTHERS, err);
 }
 
-static const char *action_for(const struct sync_entry *entry)
+static const char *action_for(const struct sync_entry *sync_file)
 {
-    if (is_append_or_merge(entry->item))
-        return entry->append_merge.action;
-    if (entry->install.difference == DIFFERS_PERMISSIONS)
+    if (is_append_or_merge(sync_file->entry))
+        return sync_file->append_merge.action;
+    if (sync_file->install.difference == DIFFERS_PERMISSIONS)
         return "set owner and mode";
-    if (entry->item->kind == ITEM_FOLDER)
+    if (sync_file->entry->kind == ENTRY_FOLDER)
         return "make folder";
-    return entry->install.difference == DIFFERS_MISSING ? "create" : "replace";
+    return sync_file->install.difference == DIFFERS_MISSING ? "create" : "replace";
 }
 
 static char *identity_text(const struct file_permissions *identity)
@@ -202,19 +202,21 @@ static char *identity_text(const struct file_permissions *identity)
     return xasprintf("%u:%u %04o", identity->owner, identity->group, identity->mode);
 }
 
-static void add_step(struct plan *steps, const struct sync_entry *entry, size_t index, bool alone)
+static void add_step(struct plan *steps, const struct sync_entry *sync_file, size_t index,
+                     bool alone)
 {
-    const struct file_install *install = &entry->install;
+    const struct file_install *install = &sync_file->install;
     bool shows_identity = install->difference == DIFFERS_PERMISSIONS;
     char *from = identity_text(&install->now), *to = identity_text(&install->wanted);
     struct sync_change change = { index };
 
-    if (alone || entry->phase != SYNC_PHASE_OTHERS)
-        plan_add(steps, install->path, action_for(entry), shows_identity ? from : NULL,
+    if (alone || sync_file->phase != SYNC_PHASE_OTHERS)
+        plan_add(steps, install->path, action_for(sync_file), shows_identity ? from : NULL,
                  shows_identity ? to : NULL, &change, sizeof(change))
-            ->risky = entry->phase != SYNC_PHASE_OTHERS;
+            ->risky = sync_file->phase != SYNC_PHASE_OTHERS;
     else
-        plan_add(steps, "files", action_for(entry), NULL, install->path, &change, sizeof(change));
+        plan_add(steps, "files", action_for(sync_file), NULL, install->path, &change,
+                 sizeof(change));
     free(from);
     free(to);
 }
@@ -224,8 +226,8 @@ static void plan(const void *state, struct plan *steps)
     const struct sync *sync = state;
     size_t due = 0;
 
-    FOR_EACH (entry, &sync->entries)
-        due += entry->due;
+    FOR_EACH (sync_file, &sync->entries)
+        due += sync_file->due;
     for (size_t i = 0; i < sync->entries.count; i++)
         if (sync->entries.items[i].due)
             add_step(steps, &sync->entries.items[i], i, due <= MOST_RESOURCES);
@@ -248,22 +250,22 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
 {
     const struct sync_change *change = step->change;
     struct sync *sync = state;
-    struct sync_entry *entry = &sync->entries.items[change->entry];
-    const struct item *item = entry->item;
+    struct sync_entry *sync_file = &sync->entries.items[change->sync_file];
+    const struct manifest_entry *entry = sync_file->entry;
 
     (void)ctx;
-    entry->is_written = false;
+    sync_file->is_written = false;
     if (change->restores)
-        return backup_restore(&entry->backup, &sync->installer, err);
-    if ((entry->phase != SYNC_PHASE_OTHERS &&
-         backup_save(&entry->backup, &entry->install, err) < 0) ||
-        (item->then_run && sync_trigger(item->then_run, err) < 0) ||
-        (is_append_or_merge(item)
-             ? append_merge_apply(&entry->append_merge, &entry->install, &sync->installer, item,
-                                  err)
-             : file_install_apply(&entry->install, &sync->installer, NULL, err)) < 0)
+        return backup_restore(&sync_file->backup, &sync->installer, err);
+    if ((sync_file->phase != SYNC_PHASE_OTHERS &&
+         backup_save(&sync_file->backup, &sync_file->install, err) < 0) ||
+        (entry->then_run && sync_trigger(entry->then_run, err) < 0) ||
+        (is_append_or_merge(entry)
+             ? append_merge_apply(&sync_file->append_merge, &sync_file->install, &sync->installer,
+                                  entry, err)
+             : file_install_apply(&sync_file->install, &sync->installer, NULL, err)) < 0)
         return -1;
-    entry->is_written = true;
+    sync_file->is_written = true;
     return 0;
 }
 
@@ -273,14 +275,15 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct sync *sync = state;
 
-    FOR_EACH (entry, &sync->entries) {
-        if (entry->is_written && is_append_or_merge(entry->item) &&
-            append_merge_remember(&entry->append_merge, entry->item, err) < 0)
+    FOR_EACH (sync_file, &sync->entries) {
+        if (sync_file->is_written && is_append_or_merge(sync_file->entry) &&
+            append_merge_remember(&sync_file->append_merge, sync_file->entry, err) < 0)
             return -1;
-        if (entry->is_written && entry->item->size > LARGEST_CACHED &&
-            unlink(cache_path(&entry->item->digest).text) < 0 && errno != ENOENT)
-            ctx_report(ctx, entry->install.path, MESSAGE_WARNING, "its copy stays in the cache");
-        entry->is_written = false;
+        if (sync_file->is_written && sync_file->entry->size > LARGEST_CACHED &&
+            unlink(cache_path(&sync_file->entry->digest).text) < 0 && errno != ENOENT)
+            ctx_report(ctx, sync_file->install.path, MESSAGE_WARNING,
+                       "its copy stays in the cache");
+        sync_file->is_written = false;
     }
     return VERIFY_DONE;
 }

@@ -13,7 +13,7 @@ extern const struct postscript postscript_syncfiles;
 enum sync_phase { SYNC_PHASE_ACCOUNTS, SYNC_PHASE_ACCESS, SYNC_PHASE_OTHERS };
 
 struct sync_entry {
-    const struct item *item;
+    const struct manifest_entry *entry;
     enum sync_phase phase;
     struct file_install install;
     struct append_merge append_merge;

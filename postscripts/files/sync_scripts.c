@@ -24,7 +24,7 @@ int sync_trigger(const char *script, struct error *err)
     return result;
 }
 
-static bool is_owed(const struct sync *sync, const struct item *script)
+static bool is_owed(const struct sync *sync, const struct manifest_entry *script)
 {
     char *mark = mark_of(script->path);
     bool owed = access(mark, F_OK) == 0 || strlist_has(&sync->would_trigger, script->path);
@@ -46,17 +46,17 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
     struct sync *sync = state;
 
     (void)err;
-    FOR_EACH (entry, &sync->entries) {
-        const struct item *item = entry->item;
+    FOR_EACH (sync_file, &sync->entries) {
+        const struct manifest_entry *entry = sync_file->entry;
 
-        entry->due =
-            !entry->ended && ((item->kind == ITEM_RUN_ALWAYS && ctx->job->mode != JOB_CHECK) ||
-                              (item->kind == ITEM_RUN_CHANGED && is_owed(sync, item)));
+        sync_file->due = !sync_file->ended &&
+                         ((entry->kind == ENTRY_RUN_ALWAYS && ctx->job->mode != JOB_CHECK) ||
+                          (entry->kind == ENTRY_RUN_CHANGED && is_owed(sync, entry)));
         /* It would restart a service, say, on half of the new files. */
-        if (entry->due && has_failure(ctx)) {
-            ctx_report(ctx, item->path, MESSAGE_NOTE, "not run, since a file is not in place");
-            entry->due = false;
-            entry->ended = true;
+        if (sync_file->due && has_failure(ctx)) {
+            ctx_report(ctx, entry->path, MESSAGE_NOTE, "not run, since a file is not in place");
+            sync_file->due = false;
+            sync_file->ended = true;
         }
     }
     return 0;
@@ -68,39 +68,39 @@ static void plan(const void *state, struct plan *steps)
 
     for (size_t i = 0; i < sync->entries.count; i++)
         if (sync->entries.items[i].due)
-            plan_add(steps, sync->entries.items[i].item->path, "run", NULL, NULL, &i, sizeof(i));
+            plan_add(steps, sync->entries.items[i].entry->path, "run", NULL, NULL, &i, sizeof(i));
 }
 
 /* Its copy on the node, where the list makes one, so that it finds its neighbours. */
-static const char *copy_of(const struct sync *sync, const struct item *script)
+static const char *copy_of(const struct sync *sync, const struct manifest_entry *script)
 {
-    FOR_EACH (entry, &sync->entries)
-        if (entry->item->kind == ITEM_FILE && !entry->ended && entry->install.path &&
-            digest_equal(&entry->item->digest, &script->digest) &&
-            access(entry->install.path, X_OK) == 0)
-            return entry->install.path;
+    FOR_EACH (sync_file, &sync->entries)
+        if (sync_file->entry->kind == ENTRY_FILE && !sync_file->ended && sync_file->install.path &&
+            digest_equal(&sync_file->entry->digest, &script->digest) &&
+            access(sync_file->install.path, X_OK) == 0)
+            return sync_file->install.path;
     return NULL;
 }
 
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     struct sync *sync = state;
-    struct sync_entry *entry = &sync->entries.items[*(const size_t *)step->change];
-    const char *copy = copy_of(sync, entry->item);
+    struct sync_entry *sync_file = &sync->entries.items[*(const size_t *)step->change];
+    const char *copy = copy_of(sync, sync_file->entry);
     char *mark;
     int result;
 
-    entry->ended = true;
-    if (!copy && cache_fill_one(ctx, &entry->item->digest, err) < 0)
+    sync_file->ended = true;
+    if (!copy && cache_fill_one(ctx, &sync_file->entry->digest, err) < 0)
         return -1;
-    result = script_run_path(ctx, copy ? copy : cache_path(&entry->item->digest).text, err);
+    result = script_run_path(ctx, copy ? copy : cache_path(&sync_file->entry->digest).text, err);
     if (result) {
         if (!err->kind)
             error_set(err, ERR_SYSTEM, "exit code %d", result);
         ctx_report(ctx, step->resource, MESSAGE_FAILURE, "%s", err->text);
         return APPLY_DONE;
     }
-    mark = mark_of(entry->item->path);
+    mark = mark_of(sync_file->entry->path);
     result = file_remove(mark, err);
     free(mark);
     return result;

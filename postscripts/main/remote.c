@@ -145,7 +145,7 @@ static int serve(struct remote_session *session, const char *program, double beg
 {
     struct job job = { 0 };
     struct frame frame;
-    enum staging_order order;
+    enum staging_request order;
     char *token;
     int result, silence;
 

@@ -2,12 +2,13 @@
  * Only what Railyard controls is written, so the text stays the same from run to run. */
 #include <string.h>
 
-#include "common/stored.h"
+#include "common/state_file.h"
 #include "common/text.h"
 #include "postscripts/network/ledger.h"
 
-static const struct stored_format format = { 1,
-                                             "remove it, and the next run adopts what is defined" };
+static const struct state_file_format format = {
+    1, "remove it, and the next run adopts what is defined"
+};
 
 static const char *const control_names[] = { "mtu", "mode", "master", "tunables" }; /* by bit */
 static const char *const origin_names[ORIGIN_COUNT] = { "foreign", "nic", "carried", "routes" };
@@ -116,7 +117,7 @@ static json_t *format_object(const struct managed_object *managed)
 
 char *ledger_format(const struct ledger *ledger)
 {
-    json_t *json = stored_create(&format);
+    json_t *json = state_file_create(&format);
     json_t *links = json_must(json_array()), *items = json_must(json_array());
     bool needs_boot = ledger->driver_restarted;
     struct buffer text = { 0 };
@@ -241,7 +242,7 @@ static void parse_object(const json_t *json, struct managed_object *managed, boo
 
 int ledger_parse(struct ledger *ledger, const char *text, struct error *err)
 {
-    json_t *json = stored_parse(&format, LEDGER_PATH, text, strlen(text), err);
+    json_t *json = state_file_parse(&format, LEDGER_PATH, text, strlen(text), err);
     const json_t *links = json_object_get(json, "links"), *items = json_object_get(json, "items");
     bool same_boot = text_equal(get_label(json, "boot").text, ledger->boot);
     bool valid = json_is_array(links) && json_is_array(items);
@@ -254,5 +255,5 @@ int ledger_parse(struct ledger *ledger, const char *text, struct error *err)
     for (size_t i = 0; valid && i < json_array_size(items); i++)
         parse_object(json_array_get(items, i), APPEND(&ledger->config.objects), &valid);
     json_decref(json);
-    return valid ? 0 : stored_damaged(&format, LEDGER_PATH, err);
+    return valid ? 0 : state_file_damaged(&format, LEDGER_PATH, err);
 }

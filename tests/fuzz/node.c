@@ -1,7 +1,7 @@
 /* The targets among railyard-node's parsers. */
 #include <string.h>
 
-#include "common/bootkit/units.h"
+#include "common/agent_install/units.h"
 #include "common/content/lines.h"
 #include "common/wire/job.h"
 #include "postscripts/boot/settings.h"

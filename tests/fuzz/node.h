@@ -3,5 +3,6 @@
 
 #include "tests/fuzz/fuzz.h"
 
-target_f fuzz_manifest, fuzz_journal; /* node_content.c, where "struct item" is not the network's */
-target_f fuzz_nmcli, fuzz_netplan;    /* node_managers.c */
+target_f fuzz_manifest,
+    fuzz_journal; /* node_content.c, where "struct manifest_entry" is not the network's */
+target_f fuzz_nmcli, fuzz_netplan; /* node_managers.c */

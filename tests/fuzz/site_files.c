@@ -34,7 +34,7 @@ bool fuzz_synclist(const struct buffer *input)
         const struct sync_rule *rule = &rules.items[i];
 
         REQUIRE(rule->sources.count && *rule->sources.items[0] == '/');
-        REQUIRE(rule->kind >= ITEM_RUN_CHANGED ? !rule->target : *rule->target == '/');
+        REQUIRE(rule->kind >= ENTRY_RUN_CHANGED ? !rule->target : *rule->target == '/');
     }
     sync_rules_free(&rules);
     return valid;

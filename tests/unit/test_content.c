@@ -91,7 +91,7 @@ TEST(a_node_gets_only_the_content_of_its_job)
     struct upload upload = { 0 };
     struct source_file *file = APPEND(&files);
 
-    *file = (struct source_file){ { ITEM_FILE, xstrdup("/a") }, .bytes = buffer_of("mine") };
+    *file = (struct source_file){ { ENTRY_FILE, xstrdup("/a") }, .bytes = buffer_of("mine") };
     source_file_rehash(file);
     task.files = fileset_create(&files);
     assert_int_equal(ask(&upload, &task, digest_of_text("another's").text), -1);

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/bootkit/rooted.h"
+#include "common/agent_install/path_in_root.h"
 #include "common/text.h"
 #include "db/objects/object.h"
 #include "engine/image/keys.h"
@@ -26,15 +26,16 @@ static void find_images(struct db *db, const char *root, struct strlist *images)
     strlist_free(&all);
 }
 
-static int apply(const struct command *command, const struct kit_changes *changes,
+static int apply(const struct command *command, const struct install_changes *changes,
                  struct error *err)
 {
     FOR_EACH (change, changes) {
-        if (!command->dry_run && kit_apply(change, err) < 0)
+        if (!command->dry_run && install_change_apply(change, err) < 0)
             return -1;
-        printf("%s%s %s%s%s\n", command->dry_run ? "would " : "", kit_action_name(change->action),
-               change->path, change->action == KIT_LINK || change->action == KIT_MOVE ? " to " : "",
-               change->action == KIT_WRITE ? "" : buffer_text(&change->bytes));
+        printf("%s%s %s%s%s\n", command->dry_run ? "would " : "",
+               install_action_name(change->action), change->path,
+               change->action == INSTALL_LINK || change->action == INSTALL_MOVE ? " to " : "",
+               change->action == INSTALL_WRITE ? "" : buffer_text(&change->bytes));
     }
     return 0;
 }
@@ -42,7 +43,7 @@ static int apply(const struct command *command, const struct kit_changes *change
 /* Returns whether the image has changed. */
 static int install(const struct command *command, const char *root, struct error *err)
 {
-    struct kit_changes changes = { 0 };
+    struct install_changes changes = { 0 };
     struct strlist keys = { 0 };
     int result = -1;
 
@@ -58,13 +59,13 @@ static int install(const struct command *command, const char *root, struct error
     if (result >= 0 && !command->dry_run &&
         image_keys_record(command->settings->state_folder, root, &keys, err) < 0)
         result = -1;
-    if (result >= 0 && !kit_has_systemd(root))
+    if (result >= 0 && !root_has_systemd(root))
         command_say(command, "warning: the image has no systemd; have its init run "
                              "\"railyard-node boot\" once sshd is up");
-    if (result >= 0 && !rooted_exists(root, "/usr/sbin/sshd"))
+    if (result >= 0 && !exists_in_root(root, "/usr/sbin/sshd"))
         command_say(command,
                     "warning: the image has no /usr/sbin/sshd, through which it is configured");
-    kit_changes_free(&changes);
+    install_changes_free(&changes);
     strlist_free(&keys);
     return result;
 }
@@ -72,12 +73,12 @@ static int install(const struct command *command, const char *root, struct error
 /* The host key stays on record, for the nodes that still run the packed image. */
 static int uninstall(const struct command *command, const char *root, struct error *err)
 {
-    struct kit_changes changes = { 0 };
-    int result = kit_plan_removal(root, &changes, err) < 0 || apply(command, &changes, err) < 0
+    struct install_changes changes = { 0 };
+    int result = agent_plan_removal(root, &changes, err) < 0 || apply(command, &changes, err) < 0
                      ? -1
                      : changes.count > 0;
 
-    kit_changes_free(&changes);
+    install_changes_free(&changes);
     return result;
 }
 

@@ -138,7 +138,7 @@ static int commit_with_files(const struct command *command, struct boot_files *f
     sigset_t all, before;
     int result;
 
-    file_txn_remove_abandoned(command->settings->state_folder, DHCP_DRAFT_LIST, DHCP_LOCK);
+    file_txn_remove_abandoned(command->settings->state_folder, DHCP_TMP_LIST, DHCP_LOCK);
     if (boot_files_stage(files, command->db, command->settings, err) < 0)
         return error_prefix(err, "nothing was changed");
     if (sigfillset(&all) < 0 || sigprocmask(SIG_BLOCK, &all, &before) < 0)

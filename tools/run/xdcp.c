@@ -75,14 +75,14 @@ static int run_transfer(struct launch *launch, const struct transfer *transfer, 
 
 /* Without -p, as with cp: a file that is there keeps its owner and mode, and a new one is root's.
  */
-static void forget_identity(struct item *item)
+static void forget_identity(struct manifest_entry *entry)
 {
-    free(item->owner.name);
-    free(item->group.name);
-    item->owner = item->group = (struct account){ 0 };
-    item->mode &= 0755;
-    item->keeps_mode = true;
-    item->modified = 0;
+    free(entry->owner.name);
+    free(entry->group.name);
+    entry->owner = entry->group = (struct account){ 0 };
+    entry->mode &= 0755;
+    entry->keeps_mode = true;
+    entry->modified = 0;
 }
 
 static int refuse_folders(const struct strlist *sources, struct error *err)
@@ -112,7 +112,7 @@ static int push(struct launch *launch, struct transfer *transfer, const char *ta
     file_scanner_free(&scanner);
     FOR_EACH (file, &files) {
         if (!transfer->pull.keeps_identity)
-            forget_identity(&file->item);
+            forget_identity(&file->entry);
         *APPEND(&chosen) = file;
     }
     transfer->fileset = result == 0 ? fileset_build(&chosen, err) : NULL;

@@ -18,7 +18,7 @@ static int read_table(struct db *db, const struct table *table, struct buffer *t
     return db_status(db, err);
 }
 
-static int write_draft(char *path, const struct buffer *text, struct error *err)
+static int write_tmp(char *path, const struct buffer *text, struct error *err)
 {
     int fd = mkostemps(path, sizeof(".csv") - 1, O_CLOEXEC), result = 0;
 
@@ -112,7 +112,7 @@ static int tabedit(struct command *command, struct error *err)
     path = xasprintf("%s/%s.XXXXXX.csv", folder, table->name);
     if (result == 0)
         result =
-            write_draft(path, &original, err) < 0 ? -1 : edit(command, table, &original, path, err);
+            write_tmp(path, &original, err) < 0 ? -1 : edit(command, table, &original, path, err);
     free(path);
     buffer_free(&original);
     return result;

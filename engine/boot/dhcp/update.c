@@ -209,7 +209,7 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
     const struct dhcp_server *server = update->server;
 
     if (check_permission(update, err) < 0 ||
-        file_txn_stage(&update->txn, update->settings->state_folder, DHCP_DRAFT_LIST, err) < 0)
+        file_txn_stage(&update->txn, update->settings->state_folder, DHCP_TMP_LIST, err) < 0)
         return -1;
     FOR_EACH (item, &update->txn) {
         bool is_long = item->action == FILE_TXN_WRITE && server->lines_a_test &&

@@ -19,7 +19,7 @@ struct dhcp_update {
 };
 
 #define DHCP_LOCK "dhcp.lock"
-#define DHCP_DRAFT_LIST "dhcp.drafts" /* see batch.h */
+#define DHCP_TMP_LIST "dhcp.drafts" /* see batch.h */
 
 /* Take DHCP_LOCK with file_lock_in before the database is opened, unless it is a preview. */
 void dhcp_update_begin(struct dhcp_update *update, const struct settings *settings, struct db *db);

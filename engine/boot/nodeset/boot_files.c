@@ -11,7 +11,7 @@
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/tftp_folders.h"
 
-#define DRAFT_LIST "bootfiles.drafts"
+#define TMP_LIST "bootfiles.drafts"
 #define DUE "boot_files_due" /* {"id": TEXT, "kernels": BOOL, "nodes": [[NODE, TFTPDIR], ...]} */
 
 static int lock(struct boot_files *files, const struct settings *settings, struct error *err)
@@ -399,19 +399,19 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
 int boot_files_stage(struct boot_files *files, struct db *db, const struct settings *settings,
                      struct error *err)
 {
-    char id[FILE_DRAFT_NAME_SIZE];
+    char id[FILE_TMP_NAME_SIZE];
     bool has_kernels = false;
     json_t *due, *nodes;
 
     if (!files->is_locked) {
-        file_txn_remove_abandoned(settings->state_folder, DRAFT_LIST, BOOT_FILES_LOCK);
+        file_txn_remove_abandoned(settings->state_folder, TMP_LIST, BOOT_FILES_LOCK);
         return 0;
     }
-    if (file_txn_stage(&files->plan.txn, settings->state_folder, DRAFT_LIST, err) < 0)
+    if (file_txn_stage(&files->plan.txn, settings->state_folder, TMP_LIST, err) < 0)
         return -1;
     if (!files->plan.txn.count)
         return 0;
-    if (file_name_draft(id, err) < 0)
+    if (file_tmp_name(id, err) < 0)
         return -1;
     nodes = json_must(json_array());
     FOR_EACH (node, &files->plan.changed)

@@ -9,8 +9,8 @@
 
 /* By a reason's kind. The nodes follow. */
 static const struct {
-    const char *kind, *mend;
-} mends[] = {
+    const char *kind, *hint;
+} hints[] = {
     { "in-use", "wait for other pods to end, or request less, on" },
     { "cordoned", "uncordon" },
     { "tainted", "tolerate or remove the taints of" },
@@ -52,11 +52,11 @@ static void advise_on_task(struct gang *gang, const struct gang_task *task)
                      fit->needed, has_selector ? "widen its choice of nodes, " : "");
         return;
     }
-    for (size_t i = 0; i < ARRAY_LENGTH(mends); i++) {
-        char *range = nodes_with(fit, mends[i].kind);
+    for (size_t i = 0; i < ARRAY_LENGTH(hints); i++) {
+        char *range = nodes_with(fit, hints[i].kind);
 
         if (range)
-            strlist_addf(&gang->advice, "%s: %s %s", task->name, mends[i].mend, range);
+            strlist_addf(&gang->advice, "%s: %s %s", task->name, hints[i].hint, range);
         free(range);
     }
 }

@@ -112,7 +112,7 @@ void known_hosts_add(struct known_hosts *hosts, const char *line)
 
 static int read_lines(struct known_hosts *hosts, struct buffer *content, struct error *err)
 {
-    char *rest = (char *)text_after_mark(buffer_text(content));
+    char *rest = (char *)text_skip_bom(buffer_text(content));
     if (strlen(buffer_text(content)) != content->length)
         return error_set(err, ERR_INPUT, "%s holds NUL bytes: it is damaged, or not UTF-8",
                          hosts->path);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/stored.h"
+#include "common/state_file.h"
 #include "common/text.h"
 #include "common/wire/frame.h"
 #include "postscripts/network/persist/nm_commands.h"
@@ -10,7 +10,9 @@
 
 #define FOLDER WIRE_NODE_FOLDER "/networkmanager"
 
-static const struct stored_format format = { 1, "remove it, and its profile will not be restored" };
+static const struct state_file_format format = {
+    1, "remove it, and its profile will not be restored"
+};
 
 struct original {
     char *path;
@@ -33,7 +35,7 @@ static void original_free(struct original *original)
 
 static int parse(struct original *original, const char *text, struct error *err)
 {
-    json_t *object = stored_parse(&format, original->path, text, strlen(text), err), *value;
+    json_t *object = state_file_parse(&format, original->path, text, strlen(text), err), *value;
     json_t *properties = json_object_get(object, "properties");
     const char *link = json_string_value(json_object_get(object, "link")), *name;
     bool valid = text_is_set(link) && json_is_object(properties);
@@ -52,7 +54,7 @@ static int parse(struct original *original, const char *text, struct error *err)
         free(old);
     }
     json_decref(object);
-    return valid ? 0 : stored_damaged(&format, original->path, err);
+    return valid ? 0 : state_file_damaged(&format, original->path, err);
 }
 
 /* Free *original after a failure too. */
@@ -73,7 +75,7 @@ static int load(struct original *original, const struct nm_connection *connectio
 static int ensure_stored(const struct original *original, struct config_edits *edits,
                          struct error *err)
 {
-    json_t *object = stored_create(&format), *properties = json_must(json_object());
+    json_t *object = state_file_create(&format), *properties = json_must(json_object());
     struct buffer text = { 0 };
     int result;
 

@@ -1,4 +1,4 @@
-/* rooted.h - paths inside another system's root folder, such as an image's. */
+/* path_in_root.h - paths inside another system's root folder, such as an image's. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,6 @@
 /* Where "path" is from here, with symbolic links followed as that system would, so that none leads
  * out of it. The last part is followed only with "follow"; no part need exist. "root" is "" for
  * this system. The caller frees the result. */
-char *rooted_path(const char *root, const char *path, bool follow, struct error *err);
+char *path_in_root(const char *root, const char *path, bool follow, struct error *err);
 
-bool rooted_exists(const char *root, const char *path);
+bool exists_in_root(const char *root, const char *path);

@@ -1,4 +1,4 @@
-#include "common/content/memo.h"
+#include "common/content/digest_cache.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ struct known {
     UT_hash_handle hh;
 };
 
-struct memo {
+struct digest_cache {
     char *path;
     struct known *known;
     bool learnt;
@@ -43,30 +43,30 @@ static struct stamp stamp_of(const struct stat *status)
     return stamp;
 }
 
-static struct known *find(const struct memo *memo, const char *path)
+static struct known *find(const struct digest_cache *cache, const char *path)
 {
     struct known *known;
 
-    HASH_FIND_STR(memo->known, path, known);
+    HASH_FIND_STR(cache->known, path, known);
     return known;
 }
 
-static struct known *remember(struct memo *memo, const char *path, const char *stamp,
+static struct known *remember(struct digest_cache *cache, const char *path, const char *stamp,
                               const struct digest *digest)
 {
-    struct known *known = find(memo, path);
+    struct known *known = find(cache, path);
 
     if (!known) {
         known = xcalloc(1, sizeof(*known));
         known->path = xstrdup(path);
-        HASH_ADD_KEYPTR(hh, memo->known, known->path, strlen(known->path), known);
+        HASH_ADD_KEYPTR(hh, cache->known, known->path, strlen(known->path), known);
     }
     snprintf(known->stamp.text, sizeof(known->stamp.text), "%s", stamp);
     known->digest = *digest;
     return known;
 }
 
-static void parse(struct memo *memo, const struct buffer *content)
+static void parse(struct digest_cache *cache, const struct buffer *content)
 {
     const char *fields[3];
     struct digest digest;
@@ -74,21 +74,21 @@ static void parse(struct memo *memo, const struct buffer *content)
     for (size_t at = 0, i = 0; at < content->length; at += strlen(content->data + at) + 1, i++) {
         fields[i % 3] = content->data + at;
         if (i % 3 == 2 && digest_parse(fields[2], &digest))
-            remember(memo, fields[0], fields[1], &digest);
+            remember(cache, fields[0], fields[1], &digest);
     }
 }
 
-struct memo *memo_open(const char *path)
+struct digest_cache *digest_cache_open(const char *path)
 {
-    struct memo *memo = xcalloc(1, sizeof(*memo));
+    struct digest_cache *cache = xcalloc(1, sizeof(*cache));
     struct buffer content = { 0 };
     struct error unreadable;
 
-    memo->path = xstrdup(path);
+    cache->path = xstrdup(path);
     if (file_read(path, FILE_INPUT_LIMIT, &content, &unreadable) == 0)
-        parse(memo, &content);
+        parse(cache, &content);
     buffer_free(&content);
-    return memo;
+    return cache;
 }
 
 static bool is_current(const struct known *known)
@@ -99,32 +99,32 @@ static bool is_current(const struct known *known)
                            text_equal(stamp_of(&status).text, known->stamp.text));
 }
 
-static void save(const struct memo *memo)
+static void save(const struct digest_cache *cache)
 {
     struct buffer content = { 0 };
     struct error only_slower;
 
-    for (const struct known *known = memo->known; known; known = known->hh.next) {
+    for (const struct known *known = cache->known; known; known = known->hh.next) {
         const char *fields[] = { known->path, known->stamp.text, known->digest.text };
 
         if (is_current(known))
             for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
                 buffer_add(&content, fields[i], strlen(fields[i]) + 1);
     }
-    (void)file_replace(memo->path, buffer_text(&content), content.length, 0600, &only_slower);
+    (void)file_replace(cache->path, buffer_text(&content), content.length, 0600, &only_slower);
     buffer_free(&content);
 }
 
-void memo_close(struct memo *memo)
+void digest_cache_close(struct digest_cache *cache)
 {
     struct known *next;
 
-    if (!memo)
+    if (!cache)
         return;
-    if (memo->learnt)
-        save(memo);
-    next = memo->known;
-    HASH_CLEAR(hh, memo->known);
+    if (cache->learnt)
+        save(cache);
+    next = cache->known;
+    HASH_CLEAR(hh, cache->known);
     while (next) {
         struct known *known = next;
 
@@ -132,14 +132,14 @@ void memo_close(struct memo *memo)
         free(known->path);
         free(known);
     }
-    free(memo->path);
-    free(memo);
+    free(cache->path);
+    free(cache);
 }
 
-int memo_digest(struct memo *memo, int folder, const char *name, const char *path,
-                const struct stat *status, struct digest *digest, struct error *err)
+int digest_cache_get(struct digest_cache *cache, int folder, const char *name, const char *path,
+                     const struct stat *status, struct digest *digest, struct error *err)
 {
-    struct known *known = find(memo, path);
+    struct known *known = find(cache, path);
     struct stamp stamp = stamp_of(status);
     bool settled = status->st_ctime + SETTLED_SECONDS < time(NULL);
     struct stat opened;
@@ -160,8 +160,8 @@ int memo_digest(struct memo *memo, int folder, const char *name, const char *pat
     if (fd >= 0)
         close(fd);
     if (result == 0 && settled) {
-        remember(memo, path, stamp.text, digest)->used = true;
-        memo->learnt = true;
+        remember(cache, path, stamp.text, digest)->used = true;
+        cache->learnt = true;
     }
     return result;
 }

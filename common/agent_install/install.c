@@ -1,4 +1,4 @@
-#include "common/bootkit/kit.h"
+#include "common/agent_install/install.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/bootkit/rooted.h"
-#include "common/bootkit/units.h"
+#include "common/agent_install/path_in_root.h"
+#include "common/agent_install/units.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -22,9 +22,9 @@
 /* The second is in xCAT's diskless images only. */
 static const char *const xcat_units[] = { "xcatpostinit1", "xcatpostinit" };
 
-struct planner {
+struct install_planner {
     const char *root;
-    struct kit_changes *changes;
+    struct install_changes *changes;
     struct error *err;
     int result;
 };
@@ -44,34 +44,35 @@ static bool leads_to(const char *path, const char *target)
 }
 
 /* After a failure it gives a path that does not exist, and the plan is not used. */
-static char *locate(struct planner *planner, const char *folder, const char *name, bool follow)
+static char *locate(struct install_planner *planner, const char *folder, const char *name,
+                    bool follow)
 {
     char *path = xasprintf("%s%s", folder, name);
-    char *real = rooted_path(planner->root, path, follow, planner->err);
+    char *real = path_in_root(planner->root, path, follow, planner->err);
 
     free(path);
     planner->result = real ? planner->result : -1;
     return real ? real : xstrdup("");
 }
 
-static struct kit_change *add(struct planner *planner, enum kit_action action, const char *path,
-                              const char *text)
+static struct install_change *add(struct install_planner *planner, enum install_action action,
+                                  const char *path, const char *text)
 {
-    struct kit_change *change = APPEND(planner->changes);
+    struct install_change *change = APPEND(planner->changes);
 
-    *change = (struct kit_change){ action, xstrdup(path), .mode = 0644 };
+    *change = (struct install_change){ action, xstrdup(path), .mode = 0644 };
     buffer_add_text(&change->bytes, text);
     return change;
 }
 
-int kit_plan_file(const char *root, const char *path, const struct buffer *content, mode_t mode,
-                  struct kit_changes *changes, struct error *err)
+int agent_plan_file(const char *root, const char *path, const struct buffer *content, mode_t mode,
+                    struct install_changes *changes, struct error *err)
 {
-    struct planner planner = { root, changes, err };
+    struct install_planner planner = { root, changes, err };
     char *real = locate(&planner, "", path, true);
 
     if (!file_holds(real, content)) {
-        struct kit_change *change = add(&planner, KIT_WRITE, real, "");
+        struct install_change *change = add(&planner, INSTALL_WRITE, real, "");
 
         buffer_add(&change->bytes, buffer_text(content), content->length);
         change->mode = mode;
@@ -81,7 +82,7 @@ int kit_plan_file(const char *root, const char *path, const struct buffer *conte
 }
 
 /* One that the administrator has masked stays so. */
-static void plan_unit(struct planner *planner, const struct unit *unit)
+static void plan_unit(struct install_planner *planner, const struct unit *unit)
 {
     char *path = locate(planner, UNIT_FOLDER, unit->name, false);
     char *link = locate(planner, WANTS_FOLDER, unit->name, false);
@@ -91,9 +92,9 @@ static void plan_unit(struct planner *planner, const struct unit *unit)
     buffer_add_text(&text, unit->text);
     if (!leads_to(path, "/dev/null"))
         planner->result |=
-            kit_plan_file(planner->root, target, &text, 0644, planner->changes, planner->err);
+            agent_plan_file(planner->root, target, &text, 0644, planner->changes, planner->err);
     if (unit->enabled && !leads_to(link, target))
-        add(planner, KIT_LINK, link, target);
+        add(planner, INSTALL_LINK, link, target);
     buffer_free(&text);
     free(path);
     free(link);
@@ -113,13 +114,13 @@ static bool has_service(const char *root, const char *name)
     for (size_t i = 0; !found && i < ARRAY_LENGTH(places); i++) {
         char *path = xasprintf("%s%s%s", places[i][0], name, places[i][1]);
 
-        found = rooted_exists(root, path);
+        found = exists_in_root(root, path);
         free(path);
     }
     return found;
 }
 
-static void plan_mask(struct planner *planner, const char *name, bool wanted)
+static void plan_mask(struct install_planner *planner, const char *name, bool wanted)
 {
     char *file = xasprintf("%s.service", name), *path = locate(planner, UNIT_FOLDER, file, false);
     char *saved = xasprintf("%s" SAVED_SUFFIX, path);
@@ -128,17 +129,17 @@ static void plan_mask(struct planner *planner, const char *name, bool wanted)
 
     if (wanted && !masked) {
         if (exists(path))
-            add(planner, KIT_MOVE, path, saved);
+            add(planner, INSTALL_MOVE, path, saved);
         else if (!exists(saved))
-            add(planner, KIT_WRITE, saved, "");
-        add(planner, KIT_LINK, path, "/dev/null");
+            add(planner, INSTALL_WRITE, saved, "");
+        add(planner, INSTALL_LINK, path, "/dev/null");
     } else if (!wanted && lstat(saved, &kept) == 0) {
         if (kept.st_size && (masked || !exists(path))) {
-            add(planner, KIT_MOVE, saved, path);
+            add(planner, INSTALL_MOVE, saved, path);
         } else {
             if (masked)
-                add(planner, KIT_REMOVE, path, "");
-            add(planner, KIT_REMOVE, saved, "");
+                add(planner, INSTALL_REMOVE, path, "");
+            add(planner, INSTALL_REMOVE, saved, "");
         }
     }
     free(file);
@@ -147,37 +148,39 @@ static void plan_mask(struct planner *planner, const char *name, bool wanted)
 }
 
 /* xCAT's unit is masked last, so that a node is never left with neither. */
-int kit_plan_install(const struct kit *kit, struct kit_changes *changes, struct error *err)
+int agent_plan_install(const struct agent_install *install, struct install_changes *changes,
+                       struct error *err)
 {
-    struct planner planner = { kit->root, changes, err };
+    struct install_planner planner = { install->root, changes, err };
     struct buffer settings = { 0 };
 
     buffer_add_text(&settings, "# Written by Railyard; see railyard-node(8).\n");
-    if (kit->server)
-        buffer_printf(&settings, "server = \"%s\";\n", kit->server);
-    planner.result |= kit_plan_file(kit->root, NODE_PROGRAM, kit->program, 0755, changes, err);
-    planner.result |= kit_plan_file(kit->root, NODE_SETTINGS, &settings, 0644, changes, err);
+    if (install->server)
+        buffer_printf(&settings, "server = \"%s\";\n", install->server);
+    planner.result |=
+        agent_plan_file(install->root, NODE_PROGRAM, install->program, 0755, changes, err);
+    planner.result |= agent_plan_file(install->root, NODE_SETTINGS, &settings, 0644, changes, err);
     for (const struct unit *unit = node_units; unit->name; unit++)
         plan_unit(&planner, unit);
     for (size_t i = 0; i < ARRAY_LENGTH(xcat_units); i++)
-        if (i == 0 || has_service(kit->root, xcat_units[i]))
+        if (i == 0 || has_service(install->root, xcat_units[i]))
             plan_mask(&planner, xcat_units[i], true);
     buffer_free(&settings);
     return planner.result;
 }
 
-static void plan_absence(struct planner *planner, const char *folder, const char *name)
+static void plan_absence(struct install_planner *planner, const char *folder, const char *name)
 {
     char *path = locate(planner, folder, name, false);
 
     if (exists(path))
-        add(planner, KIT_REMOVE, path, "");
+        add(planner, INSTALL_REMOVE, path, "");
     free(path);
 }
 
-int kit_plan_removal(const char *root, struct kit_changes *changes, struct error *err)
+int agent_plan_removal(const char *root, struct install_changes *changes, struct error *err)
 {
-    struct planner planner = { root, changes, err };
+    struct install_planner planner = { root, changes, err };
 
     for (size_t i = 0; i < ARRAY_LENGTH(xcat_units); i++)
         plan_mask(&planner, xcat_units[i], false);
@@ -190,7 +193,7 @@ int kit_plan_removal(const char *root, struct kit_changes *changes, struct error
     return planner.result;
 }
 
-static int make_parent(const struct kit_change *change, struct error *err)
+static int make_parent(const struct install_change *change, struct error *err)
 {
     char *copy = xstrdup(change->path);
     int result = file_make_folder(dirname(copy), change->mode & 044 ? 0755 : 0700, err);
@@ -199,43 +202,44 @@ static int make_parent(const struct kit_change *change, struct error *err)
     return result;
 }
 
-int kit_apply(const struct kit_change *change, struct error *err)
+int install_change_apply(const struct install_change *change, struct error *err)
 {
     const char *text = buffer_text(&change->bytes);
     bool failed;
 
-    if (change->action != KIT_REMOVE && make_parent(change, err) < 0)
+    if (change->action != INSTALL_REMOVE && make_parent(change, err) < 0)
         return -1;
-    if (change->action == KIT_WRITE)
+    if (change->action == INSTALL_WRITE)
         return file_replace(change->path, text, change->bytes.length, change->mode, err);
-    if (change->action == KIT_MOVE)
+    if (change->action == INSTALL_MOVE)
         failed = rename(change->path, text) < 0;
     else
         failed = (unlink(change->path) < 0 && errno != ENOENT) ||
-                 (change->action == KIT_LINK && symlink(text, change->path) < 0);
-    return failed ? error_errno(err, "cannot %s %s", kit_action_name(change->action), change->path)
-                  : 0;
+                 (change->action == INSTALL_LINK && symlink(text, change->path) < 0);
+    return failed
+               ? error_errno(err, "cannot %s %s", install_action_name(change->action), change->path)
+               : 0;
 }
 
-const char *kit_action_name(enum kit_action action)
+const char *install_action_name(enum install_action action)
 {
     static const char *const names[] = { "write", "link", "move", "remove" };
 
     return names[action];
 }
 
-void kit_changes_free(struct kit_changes *changes)
+void install_changes_free(struct install_changes *changes)
 {
     FOR_EACH (change, changes) {
         free(change->path);
         buffer_free(&change->bytes);
     }
     free(changes->items);
-    *changes = (struct kit_changes){ 0 };
+    *changes = (struct install_changes){ 0 };
 }
 
-bool kit_has_systemd(const char *root)
+bool root_has_systemd(const char *root)
 {
-    return rooted_exists(root, "/usr/lib/systemd/systemd") ||
-           rooted_exists(root, "/lib/systemd/systemd");
+    return exists_in_root(root, "/usr/lib/systemd/systemd") ||
+           exists_in_root(root, "/lib/systemd/systemd");
 }

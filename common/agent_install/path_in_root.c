@@ -1,4 +1,4 @@
-#include "common/bootkit/rooted.h"
+#include "common/agent_install/path_in_root.h"
 
 #include <limits.h>
 #include <string.h>
@@ -9,13 +9,13 @@
 
 enum { MOST_LINKS = 40 };
 
-struct walk {
+struct path_walk {
     struct buffer done;
     size_t floor; /* the length of the root */
     int links;
 };
 
-static void go_up(struct walk *walk)
+static void go_up(struct path_walk *walk)
 {
     const char *slash = strrchr(buffer_text(&walk->done) + walk->floor, '/');
 
@@ -23,7 +23,7 @@ static void go_up(struct walk *walk)
         buffer_truncate(&walk->done, (size_t)(slash - walk->done.data));
 }
 
-static bool walk_along(struct walk *walk, const char *path, bool follow)
+static bool walk_along(struct path_walk *walk, const char *path, bool follow)
 {
     if (*path == '/')
         buffer_truncate(&walk->done, walk->floor);
@@ -46,9 +46,9 @@ static bool walk_along(struct walk *walk, const char *path, bool follow)
     return true;
 }
 
-char *rooted_path(const char *root, const char *path, bool follow, struct error *err)
+char *path_in_root(const char *root, const char *path, bool follow, struct error *err)
 {
-    struct walk walk = { .floor = strlen(root) };
+    struct path_walk walk = { .floor = strlen(root) };
 
     buffer_printf(&walk.done, "%s", root);
     if (walk_along(&walk, path, follow))
@@ -58,10 +58,10 @@ char *rooted_path(const char *root, const char *path, bool follow, struct error 
     return NULL;
 }
 
-bool rooted_exists(const char *root, const char *path)
+bool exists_in_root(const char *root, const char *path)
 {
     struct error a_loop;
-    char *real = rooted_path(root, path, true, &a_loop);
+    char *real = path_in_root(root, path, true, &a_loop);
     bool found = real && access(real, F_OK) == 0;
 
     free(real);

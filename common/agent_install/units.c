@@ -1,4 +1,4 @@
-#include "common/bootkit/units.h"
+#include "common/agent_install/units.h"
 
 /* With the default dependencies multi-user.target would wait for these, and a postbootscript that
  * starts a unit of a later stage would wait for itself. None is ordered against openibd, which

@@ -1,14 +1,14 @@
-#include "common/stored.h"
+#include "common/state_file.h"
 
 #include "common/file.h"
 
-json_t *stored_create(const struct stored_format *format)
+json_t *state_file_create(const struct state_file_format *format)
 {
     return json_must(json_pack("{si}", "version", format->version));
 }
 
-json_t *stored_parse(const struct stored_format *format, const char *path, const char *bytes,
-                     size_t length, struct error *err)
+json_t *state_file_parse(const struct state_file_format *format, const char *path,
+                         const char *bytes, size_t length, struct error *err)
 {
     json_t *object = json_loadb(bytes, length, 0, NULL);
     json_int_t version = json_integer_value(json_object_get(object, "version"));
@@ -17,7 +17,7 @@ json_t *stored_parse(const struct stored_format *format, const char *path, const
         return object;
     json_decref(object);
     if (version < 1)
-        stored_damaged(format, path, err);
+        state_file_damaged(format, path, err);
     else
         error_set(err, ERR_REFUSED,
                   "a newer Railyard wrote %s (format %lld, and this one knows only %d); install a "
@@ -26,23 +26,23 @@ json_t *stored_parse(const struct stored_format *format, const char *path, const
     return NULL;
 }
 
-json_t *stored_load(const struct stored_format *format, const char *path, struct error *err)
+json_t *state_file_load(const struct state_file_format *format, const char *path, struct error *err)
 {
     struct buffer text = { 0 };
     json_t *object = NULL;
 
     if (file_read(path, FILE_INPUT_LIMIT, &text, err) == 0)
-        object = stored_parse(format, path, buffer_text(&text), text.length, err);
+        object = state_file_parse(format, path, buffer_text(&text), text.length, err);
     buffer_free(&text);
     return object;
 }
 
-int stored_damaged(const struct stored_format *format, const char *path, struct error *err)
+int state_file_damaged(const struct state_file_format *format, const char *path, struct error *err)
 {
-    return error_set(err, ERR_INPUT, "%s is damaged; %s", path, format->mend);
+    return error_set(err, ERR_INPUT, "%s is damaged; %s", path, format->hint);
 }
 
-int stored_save(const char *path, const json_t *object, struct error *err)
+int state_file_save(const char *path, const json_t *object, struct error *err)
 {
     struct buffer text = { 0 };
     int result;

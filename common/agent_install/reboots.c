@@ -1,11 +1,11 @@
-#include "common/bootkit/reboots.h"
+#include "common/agent_install/reboots.h"
 
 #include <string.h>
 
 #include "common/file.h"
 #include "common/text.h"
 
-static bool speaks_of_it(const char *bytes, size_t length)
+static bool mentions_reboot(const char *bytes, size_t length)
 {
     static const char *const words[] = { "reboot", "shutdown -",  "shutdown now", "kexec",
                                          "init 6", "power cycle", "power reset",  "sysrq-trigger" };
@@ -19,14 +19,14 @@ static bool speaks_of_it(const char *bytes, size_t length)
 bool script_may_reboot(const char *folder, const char *name)
 {
     char *path = xasprintf("%s/%s", folder, name);
-    bool found = speaks_of_it(name, strlen(name));
+    bool found = mentions_reboot(name, strlen(name));
     struct buffer text = { 0 };
     struct error too_long; /* then its start decides */
 
     (void)file_read(path, 1 << 20, &text, &too_long);
     for (const char *line = buffer_text(&text); !found && *line; line += strcspn(line, "\n")) {
         line += strspn(line, TEXT_BLANKS);
-        found = *line != '#' && speaks_of_it(line, strcspn(line, "\n"));
+        found = *line != '#' && mentions_reboot(line, strcspn(line, "\n"));
     }
     buffer_free(&text);
     free(path);
