@@ -82,43 +82,43 @@ static void add_failed_expressions(struct object *node, struct conflicts *confli
     }
 }
 
-static void add_shared_addresses(struct object *node, struct address_book *book,
+static void add_shared_addresses(struct object *node, struct address_index *index,
                                  struct conflicts *conflicts)
 {
-    struct holdings holdings = { 0 };
+    struct address_claims claims = { 0 };
 
-    node_holdings(node, &holdings);
-    FOR_EACH (holding, &holdings) {
-        const struct holding *rival;
+    node_address_claims(node, &claims);
+    FOR_EACH (claim, &claims) {
+        const struct address_claim *conflicting;
 
-        if (holding->kind == HELD_AS_OTHER_INTERFACE)
+        if (claim->kind == CLAIM_OTHER_INTERFACE)
             continue;
-        if (!book->holdings.count)
-            address_book_read(node->db, book);
-        rival = address_book_rival(book, holding);
-        if (rival)
-            add_conflict(conflicts, node->name, holding->name,
+        if (!index->claims.count)
+            address_index_read(node->db, index);
+        conflicting = address_index_conflict(index, claim);
+        if (conflicting)
+            add_conflict(conflicts, node->name, claim->name,
                          xasprintf("%s is also %s of %s; change one of them",
-                                   address_text(&holding->address).text,
-                                   holding_attribute(rival).text, rival->node));
+                                   address_text(&claim->address).text,
+                                   address_claim_attribute(conflicting).text, conflicting->node));
     }
-    free(holdings.items);
+    free(claims.items);
 }
 
 int cluster_conflicts(struct db *db, const struct strlist *nodes, struct conflicts *conflicts,
                       struct error *err)
 {
-    struct address_book book = { 0 };
+    struct address_index index = { 0 };
 
     FOR_EACH (name, nodes) {
         struct object node;
 
         object_open(&node, db, TYPE_NODE, *name);
         add_failed_expressions(&node, conflicts);
-        add_shared_addresses(&node, &book, conflicts);
+        add_shared_addresses(&node, &index, conflicts);
         object_close(&node);
     }
-    address_book_free(&book);
+    address_index_free(&index);
     return db_status(db, err);
 }
 

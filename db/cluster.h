@@ -1,5 +1,5 @@
 /* cluster.h - the definitions, as a run needs them. Open them with db_open(folder, DB_READ, err)
- * and close them before any network I/O. Noderanges are in range/noderange.h.
+ * and close them before any network I/O. Noderanges are in noderange/noderange.h.
  *
  * Tables: FOR_EACH over db_rows(db, table_named("routes")), leaving out row_is_disabled(), with
  * row_name() and row_cell(); or db_enabled_row() by name; or site_value(). Those cannot fail by
@@ -7,8 +7,8 @@
 #pragma once
 
 #include "common/nic/network.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/object.h"
-#include "db/range/noderange.h"
 
 /* For a node opened with object_open(&node, db, TYPE_NODE, name). "attribute" is as in lsdef.
  * *value is NULL if it is unset, and lives until object_close. A NIC attribute without ".NIC" gives

@@ -10,7 +10,7 @@ libdb_a_SOURCES = \
 	db/expression/pattern.c db/expression/pattern.h \
 	db/formats/host.c db/formats/host.h \
 	db/formats/input.c db/formats/input.h \
-	db/formats/record.c db/formats/record.h \
+	db/formats/csv.c db/formats/csv.h \
 	db/formats/stanza.c db/formats/stanza.h \
 	db/formats/table.c db/formats/table.h \
 	db/limits.h \
@@ -27,10 +27,10 @@ libdb_a_SOURCES = \
 	db/objects/removal.c db/objects/removal.h \
 	db/objects/select.c db/objects/select.h \
 	db/objects/types.c db/objects/types.h \
-	db/range/fold.c \
-	db/range/noderange.c db/range/noderange.h \
-	db/range/sequence.c db/range/sequence.h \
-	db/range/words.c db/range/words.h \
+	db/noderange/fold.c \
+	db/noderange/noderange.c db/noderange/noderange.h \
+	db/noderange/sequence.c db/noderange/sequence.h \
+	db/noderange/words.c db/noderange/words.h \
 	db/runs/file.c \
 	db/runs/internal.h \
 	db/runs/owed.c db/runs/owed.h \

@@ -17,8 +17,7 @@ static bool is_usable(const struct sql *sql)
 void sql_note_damage(struct sql *sql, const char *cause)
 {
     sql->is_damaged = true;
-    error_format(&sql->failure, ERR_DB, "%s is damaged (%.200s); %s", sql->path, cause,
-                 sql->remedy);
+    error_format(&sql->failure, ERR_DB, "%s is damaged (%.200s); %s", sql->path, cause, sql->hint);
 }
 
 static void check(struct sql *sql, int code)
@@ -29,11 +28,11 @@ static void check(struct sql *sql, int code)
         return;
     cause =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(sql->connection) : 0;
-    if (code == SQLITE_BUSY && sql->patience < 1000)
+    if (code == SQLITE_BUSY && sql->busy_timeout < 1000)
         error_set(&sql->failure, ERR_TIMEOUT, "%s: another command holds it", sql->path);
     else if (code == SQLITE_BUSY)
         error_set(&sql->failure, ERR_TIMEOUT, "%s: another command has held it for %d s", sql->path,
-                  sql->patience / 1000);
+                  sql->busy_timeout / 1000);
     else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         sql_note_damage(sql, sqlite3_errmsg(sql->connection));
     else
@@ -45,12 +44,12 @@ void sql_connect(struct sql *sql, const char *file)
 {
     check(sql, sqlite3_open_v2(file, &sql->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                NULL));
-    sql_set_patience(sql, sql->patience);
+    sql_set_busy_timeout(sql, sql->busy_timeout);
 }
 
-void sql_set_patience(struct sql *sql, int milliseconds)
+void sql_set_busy_timeout(struct sql *sql, int milliseconds)
 {
-    sql->patience = milliseconds;
+    sql->busy_timeout = milliseconds;
     if (is_usable(sql))
         check(sql, sqlite3_busy_timeout(sql->connection, milliseconds));
 }

@@ -10,8 +10,8 @@
 
 struct sql {
     char *path;
-    int patience;       /* milliseconds to wait for a writer */
-    const char *remedy; /* what to do if the file is damaged */
+    int busy_timeout; /* milliseconds to wait for a writer */
+    const char *hint; /* what to do if the file is damaged */
     bool is_damaged;
     sqlite3 *connection; /* or NULL */
     struct error failure;
@@ -22,7 +22,7 @@ void sql_connect(struct sql *sql, const char *file);
 void sql_disconnect(struct sql *sql);
 bool sql_has_failed(const struct sql *sql);
 
-void sql_set_patience(struct sql *sql, int milliseconds);
+void sql_set_busy_timeout(struct sql *sql, int milliseconds);
 
 /* Notes the failure "PATH is damaged (CAUSE); REMEDY". */
 void sql_note_damage(struct sql *sql, const char *cause);

@@ -1,6 +1,6 @@
 #include "engine/node_buckets.h"
 
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 
 struct node_bucket *node_buckets_add(struct node_bucket **buckets, const char *key,
                                      const char *node)

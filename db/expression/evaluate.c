@@ -55,7 +55,7 @@ static bool power_overflows(int64_t base, int64_t exponent, int64_t *result)
     return false;
 }
 
-static int64_t compare_or_mask(enum operation operation, int64_t a, int64_t b)
+static int64_t compare_or_mask(enum formula_op operation, int64_t a, int64_t b)
 {
     switch (operation) {
     case OP_BIT_OR:
@@ -79,7 +79,7 @@ static int64_t compare_or_mask(enum operation operation, int64_t a, int64_t b)
     }
 }
 
-static bool overflows(enum operation operation, int64_t a, int64_t b, int64_t *result)
+static bool overflows(enum formula_op operation, int64_t a, int64_t b, int64_t *result)
 {
     switch (operation) {
     case OP_ADD:
@@ -107,7 +107,7 @@ static bool overflows(enum operation operation, int64_t a, int64_t b, int64_t *r
     }
 }
 
-static int apply_to_texts(enum operation operation, const char *a, const char *b,
+static int apply_to_texts(enum formula_op operation, const char *a, const char *b,
                           struct evaluation *evaluation, struct scalar *result)
 {
     char *joined;
@@ -123,7 +123,7 @@ static int apply_to_texts(enum operation operation, const char *a, const char *b
     return status;
 }
 
-static int apply(enum operation operation, struct scalar a, struct scalar b,
+static int apply(enum formula_op operation, struct scalar a, struct scalar b,
                  struct evaluation *evaluation, struct scalar *result)
 {
     *result = (struct scalar){ 0 };
@@ -139,7 +139,7 @@ static int apply(enum operation operation, struct scalar a, struct scalar b,
 static int evaluate_call(const struct formula *formula, struct evaluation *evaluation,
                          struct scalar *result)
 {
-    struct call call = { .evaluation = evaluation };
+    struct function_call call = { .evaluation = evaluation };
 
     for (const struct formula *operand = formula->operands; operand; operand = operand->next)
         if (formula_evaluate(operand, evaluation, &call.arguments[call.count++]) < 0)
@@ -162,7 +162,7 @@ int formula_evaluate(const struct formula *formula, struct evaluation *evaluatio
                      struct scalar *result)
 {
     const struct formula *first = formula->operands;
-    enum operation operation = formula->operation;
+    enum formula_op operation = formula->operation;
     struct scalar right;
 
     *result = formula->constant;

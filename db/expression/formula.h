@@ -15,7 +15,7 @@ struct scalar {
     int64_t number;
 };
 
-enum operation {
+enum formula_op {
     OP_CONSTANT,
     OP_CAPTURE,
     OP_CALL,
@@ -45,7 +45,7 @@ enum operation {
 };
 
 struct formula {
-    enum operation operation;
+    enum formula_op operation;
     struct scalar constant; /* for OP_CAPTURE, its number */
     const struct function *function;
     struct formula *operands, *next; /* the first operand, and the next one of the same parent */
@@ -65,7 +65,7 @@ struct evaluation {
     struct error *err;
 };
 
-struct call {
+struct function_call {
     struct evaluation *evaluation;
     struct scalar arguments[MOST_ARGUMENTS];
     size_t count;
@@ -74,7 +74,7 @@ struct call {
 struct function {
     const char *name;
     size_t fewest, most; /* arguments */
-    int (*apply)(const struct call *call, struct scalar *result);
+    int (*apply)(const struct function_call *call, struct scalar *result);
 };
 
 /* Reads from the "(" at parser->next to its ")". */

@@ -12,23 +12,23 @@
 
 #define refuse(call, ...) error_set((call)->evaluation->err, ERR_INPUT, __VA_ARGS__)
 
-static int64_t number_at(const struct call *call, size_t i)
+static int64_t number_at(const struct function_call *call, size_t i)
 {
     return scalar_number(call->arguments[i]);
 }
 
-static const char *text_at(const struct call *call, size_t i)
+static const char *text_at(const struct function_call *call, size_t i)
 {
     return scalar_text(call->arguments[i], call->evaluation);
 }
 
-static int give_text(const struct call *call, const char *text, struct scalar *result)
+static int give_text(const struct function_call *call, const char *text, struct scalar *result)
 {
     return scalar_set_text(result, text, strlen(text), call->evaluation);
 }
 
 /* With these, sums and products of a few arguments cannot overflow. */
-static int need_small_numbers(const struct call *call)
+static int need_small_numbers(const struct function_call *call)
 {
     for (size_t i = 0; i < call->count; i++)
         if (number_at(call, i) < -INT32_MAX || number_at(call, i) > INT32_MAX)
@@ -36,7 +36,7 @@ static int need_small_numbers(const struct call *call)
     return 0;
 }
 
-static int letter_from_zero(const struct call *call, struct scalar *result)
+static int letter_from_zero(const struct function_call *call, struct scalar *result)
 {
     const char *text = text_at(call, 0);
 
@@ -46,7 +46,7 @@ static int letter_from_zero(const struct call *call, struct scalar *result)
     return 0;
 }
 
-static int letter_from_one(const struct call *call, struct scalar *result)
+static int letter_from_one(const struct function_call *call, struct scalar *result)
 {
     int status = letter_from_zero(call, result);
 
@@ -55,7 +55,7 @@ static int letter_from_one(const struct call *call, struct scalar *result)
 }
 
 /* dim2idx(VALUE, SIZE, VALUE, ...): the place in a grid, row by row, from 1. */
-static int grid_index(const struct call *call, struct scalar *result)
+static int grid_index(const struct function_call *call, struct scalar *result)
 {
     if (call->count % 2 == 0)
         return refuse(call, "it takes a value, then pairs of a size and a value");
@@ -71,7 +71,7 @@ static int grid_index(const struct call *call, struct scalar *result)
 }
 
 /* skip(INDEX, "START:COUNT,START") */
-static int close_gaps(const struct call *call, struct scalar *result)
+static int close_gaps(const struct function_call *call, struct scalar *result)
 {
     int64_t index = number_at(call, 0), skipped = 0;
     struct strlist gaps = { 0 };
@@ -98,7 +98,7 @@ static int close_gaps(const struct call *call, struct scalar *result)
 }
 
 /* ipadd(A, B, C, D, STEPS, LOW, HIGH) leaves out the LOW first and HIGH last of each 256. */
-static int add_to_address(const struct call *call, struct scalar *result)
+static int add_to_address(const struct function_call *call, struct scalar *result)
 {
     int64_t low = number_at(call, 5), last = number_at(call, 3), width, place;
     char text[100];
@@ -114,7 +114,7 @@ static int add_to_address(const struct call *call, struct scalar *result)
     return give_text(call, text, result);
 }
 
-static int character_of(const struct call *call, size_t i, char *text)
+static int character_of(const struct function_call *call, size_t i, char *text)
 {
     if (number_at(call, i) < ' ' || number_at(call, i) > '~')
         return refuse(call, "%" PRId64 " is not a printable character", number_at(call, i));
@@ -172,7 +172,8 @@ static void add_padded(struct buffer *out, const struct conversion *conversion, 
 }
 
 /* The user's format never reaches printf. */
-static int convert(const struct call *call, size_t i, struct conversion how, struct buffer *out)
+static int convert(const struct function_call *call, size_t i, struct conversion how,
+                   struct buffer *out)
 {
     char text[1100]; /* a precision has three digits at most */
     int64_t number = number_at(call, i);
@@ -197,7 +198,7 @@ static int convert(const struct call *call, size_t i, struct conversion how, str
     return 0;
 }
 
-static int format_text(const struct call *call, struct scalar *result)
+static int format_text(const struct function_call *call, struct scalar *result)
 {
     struct buffer out = { 0 };
     size_t used = 1;
@@ -219,13 +220,13 @@ static int format_text(const struct call *call, struct scalar *result)
     return status;
 }
 
-static int whole(const struct call *call, struct scalar *result)
+static int whole(const struct function_call *call, struct scalar *result)
 {
     result->number = number_at(call, 0);
     return 0;
 }
 
-static int absolute(const struct call *call, struct scalar *result)
+static int absolute(const struct function_call *call, struct scalar *result)
 {
     if (number_at(call, 0) == INT64_MIN)
         return refuse(call, "a number is out of range");
@@ -233,32 +234,32 @@ static int absolute(const struct call *call, struct scalar *result)
     return 0;
 }
 
-static int from_hexadecimal(const struct call *call, struct scalar *result)
+static int from_hexadecimal(const struct function_call *call, struct scalar *result)
 {
     result->number = strtoll(text_at(call, 0), NULL, 16);
     return 0;
 }
 
-static int to_character(const struct call *call, struct scalar *result)
+static int to_character(const struct function_call *call, struct scalar *result)
 {
     char text[2];
 
     return character_of(call, 0, text) < 0 ? -1 : give_text(call, text, result);
 }
 
-static int from_character(const struct call *call, struct scalar *result)
+static int from_character(const struct function_call *call, struct scalar *result)
 {
     result->number = (unsigned char)*text_at(call, 0);
     return 0;
 }
 
-static int length_of(const struct call *call, struct scalar *result)
+static int length_of(const struct function_call *call, struct scalar *result)
 {
     result->number = (int64_t)strlen(text_at(call, 0));
     return 0;
 }
 
-static int change_case(const struct call *call, int (*change)(int), struct scalar *result)
+static int change_case(const struct function_call *call, int (*change)(int), struct scalar *result)
 {
     char *text = xstrdup(text_at(call, 0));
     int status;
@@ -270,12 +271,12 @@ static int change_case(const struct call *call, int (*change)(int), struct scala
     return status;
 }
 
-static int lower_case(const struct call *call, struct scalar *result)
+static int lower_case(const struct function_call *call, struct scalar *result)
 {
     return change_case(call, tolower, result);
 }
 
-static int upper_case(const struct call *call, struct scalar *result)
+static int upper_case(const struct function_call *call, struct scalar *result)
 {
     return change_case(call, toupper, result);
 }
@@ -288,7 +289,7 @@ static size_t place_within(int64_t count, size_t length)
     return count > (int64_t)length ? length : (size_t)count;
 }
 
-static int part_of(const struct call *call, struct scalar *result)
+static int part_of(const struct function_call *call, struct scalar *result)
 {
     const char *text = text_at(call, 0);
     size_t length;

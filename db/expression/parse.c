@@ -13,7 +13,7 @@ enum { POWER_LEVEL = 10 };
 static const struct infix {
     const char *symbol;
     int level;
-    enum operation operation;
+    enum formula_op operation;
 } infixes[] = {
     { "||", 1, OP_OR },
     { "&&", 2, OP_AND },
@@ -60,7 +60,7 @@ static bool take(struct formula_parser *parser, char symbol)
     return true;
 }
 
-static struct formula *make(struct formula_parser *parser, enum operation operation)
+static struct formula *make(struct formula_parser *parser, enum formula_op operation)
 {
     struct formula *formula;
 
@@ -84,7 +84,7 @@ static struct formula *make_constant(struct formula_parser *parser, const char *
 }
 
 /* An operand that failed fails the whole. */
-static struct formula *combine(struct formula_parser *parser, enum operation operation,
+static struct formula *combine(struct formula_parser *parser, enum formula_op operation,
                                struct formula *left, struct formula *right)
 {
     struct formula *formula = left && right ? make(parser, operation) : NULL;
@@ -189,7 +189,7 @@ static struct formula *parse_call(struct formula_parser *parser)
 }
 
 /* Each prefix operator is an infix one with a constant on its left. */
-static struct formula *parse_prefixed(struct formula_parser *parser, enum operation operation,
+static struct formula *parse_prefixed(struct formula_parser *parser, enum formula_op operation,
                                       int64_t constant)
 {
     struct formula *left = make_constant(parser, NULL, constant);

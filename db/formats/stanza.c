@@ -7,7 +7,7 @@
 #define DEFAULTS_PREFIX "default-"
 
 /* ATTRIBUTE=VALUE, before the type is known. */
-struct pair {
+struct stanza_attr {
     const char *name, *value;
     unsigned line;
 };
@@ -17,17 +17,17 @@ struct seen_object {
     UT_hash_handle hh;
 };
 
-struct reader {
+struct stanza_reader {
     struct db *db;
     struct input *input;
     struct definitions *definitions;
     const char *name; /* of the stanza at hand; NULL before the first */
     unsigned line;
     struct {
-        struct pair *items;
+        struct stanza_attr *items;
         size_t count;
     } pairs;
-    struct assignments defaults[TYPE_COUNT];
+    struct attr_assignments defaults[TYPE_COUNT];
     struct seen_object *seen[TYPE_COUNT];
 };
 
@@ -84,8 +84,8 @@ static char *unquote(char *value)
     return value;
 }
 
-static struct assignment *find_assignment(const struct assignments *list,
-                                          const struct assignment *like)
+static struct attr_assignment *find_assignment(const struct attr_assignments *list,
+                                               const struct attr_assignment *like)
 {
     FOR_EACH (assignment, list)
         if (assignment->attribute == like->attribute && text_equal(assignment->name, like->name))
@@ -93,20 +93,21 @@ static struct assignment *find_assignment(const struct assignments *list,
     return NULL;
 }
 
-static void put(struct assignments *list, const struct assignment *assignment)
+static void put(struct attr_assignments *list, const struct attr_assignment *assignment)
 {
-    struct assignment *old = find_assignment(list, assignment);
+    struct attr_assignment *old = find_assignment(list, assignment);
 
     *(old ? old : APPEND(list)) = *assignment;
 }
 
-static void refuse_length(struct reader *reader)
+static void refuse_length(struct stanza_reader *reader)
 {
     fault_at(reader, reader->line, "%.100s has more than the limit of %d attributes", reader->name,
              LIMIT_STANZA_LINES);
 }
 
-static void add_pairs(struct reader *reader, enum object_type type, struct assignments *list)
+static void add_pairs(struct stanza_reader *reader, enum object_type type,
+                      struct attr_assignments *list)
 {
     struct seen_object *places, *by_name = NULL; /* one for each assignment */
 
@@ -118,14 +119,14 @@ static void add_pairs(struct reader *reader, enum object_type type, struct assig
     for (size_t i = 0; i < list->count; i++)
         HASH_ADD_KEYPTR(hh, by_name, list->items[i].name, strlen(list->items[i].name), &places[i]);
     FOR_EACH (pair, &reader->pairs) {
-        struct assignment assignment;
+        struct attr_assignment assignment;
         const struct seen_object *place;
-        const struct assignment *old;
+        const struct attr_assignment *old;
         struct error err;
 
         if (text_equal(pair->name, "objtype"))
             continue;
-        if (assignment_make(&assignment, type, pair->name, pair->value, &err) < 0) {
+        if (attr_assignment_make(&assignment, type, pair->name, pair->value, &err) < 0) {
             fault_at(reader, pair->line, "%.100s: %s", reader->name, err.text);
             continue;
         }
@@ -146,7 +147,7 @@ static void add_pairs(struct reader *reader, enum object_type type, struct assig
 }
 
 /* Returns false after saying why the stanza is left out. */
-static bool find_type(struct reader *reader, const char *text, enum object_type *type)
+static bool find_type(struct stanza_reader *reader, const char *text, enum object_type *type)
 {
     struct error err;
 
@@ -178,9 +179,9 @@ static bool find_type(struct reader *reader, const char *text, enum object_type 
     return false;
 }
 
-static void end_defaults(struct reader *reader)
+static void end_defaults(struct stanza_reader *reader)
 {
-    struct assignments given = { 0 };
+    struct attr_assignments given = { 0 };
     enum object_type type;
 
     if (!find_type(reader, reader->name + strlen(DEFAULTS_PREFIX), &type))
@@ -191,7 +192,7 @@ static void end_defaults(struct reader *reader)
     free(given.items);
 }
 
-static struct definition *definition_for(struct reader *reader, enum object_type type)
+static struct definition *definition_for(struct stanza_reader *reader, enum object_type type)
 {
     struct definitions *definitions = reader->definitions;
     struct seen_object *seen;
@@ -207,9 +208,9 @@ static struct definition *definition_for(struct reader *reader, enum object_type
 }
 
 /* A second stanza for an object adds to the first. */
-static void end_object(struct reader *reader)
+static void end_object(struct stanza_reader *reader)
 {
-    struct assignments given = { 0 }, *kept;
+    struct attr_assignments given = { 0 }, *kept;
     enum object_type type;
 
     if (!find_type(reader, NULL, &type))
@@ -244,7 +245,7 @@ static bool holds_defaults(const char *name)
            (type_find(name + strlen(DEFAULTS_PREFIX), &type, &err) == 0 || err.kind == ERR_REFUSED);
 }
 
-static void end_stanza(struct reader *reader)
+static void end_stanza(struct stanza_reader *reader)
 {
     if (reader->name && holds_defaults(reader->name))
         end_defaults(reader);
@@ -268,7 +269,7 @@ static char *header_name(char *line)
     return trim(line);
 }
 
-static void read_line(struct reader *reader, char *line)
+static void read_line(struct stanza_reader *reader, char *line)
 {
     unsigned number = reader->input->line;
     char *name = header_name(line), *equals = strchr(line, '=');
@@ -286,7 +287,8 @@ static void read_line(struct reader *reader, char *line)
         fault_at(reader, number, "'%.60s' is neither 'NAME:' nor ATTRIBUTE=VALUE", line);
     } else if (reader->pairs.count <= LIMIT_STANZA_LINES) { /* else it is refused at its end */
         *equals = '\0';
-        *APPEND(&reader->pairs) = (struct pair){ trim(line), unquote(trim(equals + 1)), number };
+        *APPEND(&reader->pairs) =
+            (struct stanza_attr){ trim(line), unquote(trim(equals + 1)), number };
     }
 }
 
@@ -304,12 +306,12 @@ static bool has_too_many_stanzas(const char *text)
 
 void stanzas_read(struct db *db, struct input *input, struct definitions *definitions)
 {
-    struct reader reader = { db, input, definitions };
+    struct stanza_reader reader = { db, input, definitions };
 
     definitions->file = input->name;
     if (has_too_many_stanzas(buffer_text(&input->text)))
         db_refuse_size(db, input->name, "stanzas");
-    for (char *line; !db_gives_up_on(db, input->name) && (line = input_line(input));) {
+    for (char *line; !db_error_limit_hit(db, input->name) && (line = input_line(input));) {
         line = trim(line);
         if (*line && *line != '#')
             read_line(&reader, line);
@@ -342,12 +344,12 @@ static void write_value(struct buffer *out, const char *value)
     }
 }
 
-void stanza_write(struct buffer *out, const struct object *object, const struct entries *entries)
+void stanza_write(struct buffer *out, const struct object *object, const struct attr_lines *entries)
 {
     buffer_printf(out, "\n%s:\n    objtype=%s\n", object->name, type_name(object->type));
     FOR_EACH (entry, entries) {
         buffer_add_text(out, "    ");
-        entry_add_name(out, entry);
+        attr_line_add_name(out, entry);
         buffer_add_char(out, '=');
         write_value(out, entry->text ? entry->text : "");
         buffer_add_char(out, '\n');

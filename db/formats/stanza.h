@@ -12,4 +12,5 @@
 void stanzas_read(struct db *db, struct input *input, struct definitions *definitions);
 
 /* Appends one stanza, from which stanzas_read gets the same values. */
-void stanza_write(struct buffer *out, const struct object *object, const struct entries *entries);
+void stanza_write(struct buffer *out, const struct object *object,
+                  const struct attr_lines *entries);

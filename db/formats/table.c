@@ -5,7 +5,7 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "db/expression/expression.h"
-#include "db/formats/record.h"
+#include "db/formats/csv.h"
 #include "db/limits.h"
 #include "db/objects/removal.h"
 #include "db/store/validate.h"
@@ -20,7 +20,7 @@ struct header {
     unsigned line;
 };
 
-struct loader {
+struct table_loader {
     struct db *db;
     const struct table *table;
     const char *file, *next;
@@ -34,12 +34,12 @@ struct loader {
 #define fault(loader, format, ...)                                                                 \
     db_fault_at((loader)->db, (loader)->file, (loader)->line, format, __VA_ARGS__)
 
-static int line_length(const struct loader *loader)
+static int line_length(const struct table_loader *loader)
 {
     return (int)strcspn(loader->next, "\n");
 }
 
-static void advance(struct loader *loader, long bytes)
+static void advance(struct table_loader *loader, long bytes)
 {
     for (; bytes > 0 && *loader->next; bytes--)
         loader->line += *loader->next++ == '\n';
@@ -52,12 +52,12 @@ static void header_free(struct header *header)
     *header = (struct header){ 0 };
 }
 
-static struct header try_header(const struct loader *loader, const char *line, char separator)
+static struct header try_header(const struct table_loader *loader, const char *line, char separator)
 {
     struct header header = { .separator = separator, .line = loader->line };
     struct error not_a_record;
 
-    if (record_read(line + strspn(line, "# "), separator, &header.names, &not_a_record) < 0)
+    if (csv_read_row(line + strspn(line, "# "), separator, &header.names, &not_a_record) < 0)
         strlist_free(&header.names);
     header.columns = xcalloc(header.names.count, sizeof(*header.columns));
     for (size_t i = 0; i < header.names.count; i++) {
@@ -85,7 +85,7 @@ static size_t count_of(const struct header *header, int column)
 }
 
 /* The next line as a header, with the separator that gives the most columns. */
-static struct header header_at(const struct loader *loader)
+static struct header header_at(const struct table_loader *loader)
 {
     char *line = xstrndup(loader->next, (size_t)line_length(loader));
     struct header best = { 0 };
@@ -138,7 +138,7 @@ static bool looks_like_a_row(const char *line)
     return end != line && strspn(end, ",;\t") && end[1] != ' ' && !is_empty(end);
 }
 
-static bool check_header(struct loader *loader)
+static bool check_header(struct table_loader *loader)
 {
     const struct table *table = loader->table;
     size_t faults = db_fault_count(loader->db);
@@ -153,9 +153,9 @@ static bool check_header(struct loader *loader)
 }
 
 /* Of several lines that could be the header, as "# node" above "#node,ip", the last counts. */
-static bool find_header(struct loader *loader)
+static bool find_header(struct table_loader *loader)
 {
-    struct loader at_header = { 0 };
+    struct table_loader at_header = { 0 };
 
     for (; *loader->next && loader->line <= MOST_TITLE_LINES;
          advance(loader, line_length(loader) + 1)) {
@@ -187,7 +187,7 @@ static bool find_header(struct loader *loader)
 }
 
 /* An older xCAT had columns that are gone; one that is empty throughout loses nothing. */
-static void judge_unknown_columns(struct loader *loader)
+static void judge_unknown_columns(struct table_loader *loader)
 {
     const struct header *header = &loader->header;
     struct error err;
@@ -205,7 +205,8 @@ static void judge_unknown_columns(struct loader *loader)
 }
 
 /* Keeps the NICs that are valid. Returns false if the text is not a list of NICs. */
-static bool drop_bad_nics(struct loader *loader, const char *name, struct field field, char **text)
+static bool drop_bad_nics(struct table_loader *loader, const char *name, struct field field,
+                          char **text)
 {
     struct nic_column all, good = { 0 };
     struct error err;
@@ -229,7 +230,7 @@ static bool drop_bad_nics(struct loader *loader, const char *name, struct field 
 }
 
 /* Returns false if the whole row is spoilt. */
-static bool take_cell(struct loader *loader, const char *name, int column, char **text,
+static bool take_cell(struct table_loader *loader, const char *name, int column, char **text,
                       const char **cells)
 {
     struct field field = { loader->table, column };
@@ -244,7 +245,7 @@ static bool take_cell(struct loader *loader, const char *name, int column, char 
     return true;
 }
 
-static bool take_cells(struct loader *loader, struct strlist *fields, const char **cells)
+static bool take_cells(struct table_loader *loader, struct strlist *fields, const char **cells)
 {
     struct header *header = &loader->header;
     const char *name = "";
@@ -273,14 +274,14 @@ static bool take_cells(struct loader *loader, struct strlist *fields, const char
     return usable;
 }
 
-static struct row *same_row(const struct loader *loader, const char *const *cells)
+static struct row *same_row(const struct table_loader *loader, const char *const *cells)
 {
     if (loader->table == type_table(TYPE_NETWORK) && cells[0])
         return db_row(loader->db, loader->table, cells[0]);
     return db_row_with_keys(loader->db, loader->table, cells, NULL);
 }
 
-static void add_row(struct loader *loader, const char *const *cells)
+static void add_row(struct table_loader *loader, const char *const *cells)
 {
     struct row *row = db_row_add_cells(loader->db, loader->table, cells);
 
@@ -294,7 +295,7 @@ static void add_row(struct loader *loader, const char *const *cells)
             db_row_set(loader->db, row, i, row->before.cells[i]);
 }
 
-static void merge_row(struct loader *loader, struct row *row, const char *const *cells)
+static void merge_row(struct table_loader *loader, struct row *row, const char *const *cells)
 {
     const struct header *header = &loader->header;
     bool may_change = loader->mode == LOAD_APPEND && !row->touched;
@@ -316,7 +317,7 @@ static void merge_row(struct loader *loader, struct row *row, const char *const 
                 row_name(row));
 }
 
-static void store(struct loader *loader, const char *const *cells)
+static void store(struct table_loader *loader, const char *const *cells)
 {
     const struct table *table = loader->table;
     struct row *row = same_row(loader, cells);
@@ -324,7 +325,7 @@ static void store(struct loader *loader, const char *const *cells)
     struct error err;
 
     if (table == type_table(TYPE_NETWORK))
-        duplicate = network_twin(loader->db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
+        duplicate = network_duplicate(loader->db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
     if (row_validate(table, cells, &err) < 0)
         fault(loader, "%s", err.text);
     else if (duplicate)
@@ -336,7 +337,8 @@ static void store(struct loader *loader, const char *const *cells)
 }
 
 /* A spreadsheet's last row: a word such as Total, and then nothing but numbers. */
-static bool is_row_of_sums(const struct loader *loader, const struct strlist *fields, long length)
+static bool is_row_of_sums(const struct table_loader *loader, const struct strlist *fields,
+                           long length)
 {
     static const char *const words[] = { "Total", "TOTAL", "Totals", "Grand Total", "Sum", "SUM" };
     const char *rest = loader->next + length;
@@ -354,12 +356,12 @@ static bool is_row_of_sums(const struct loader *loader, const struct strlist *fi
     return named;
 }
 
-static void load_record(struct loader *loader)
+static void load_record(struct table_loader *loader)
 {
     const char *cells[MOST_COLUMNS] = { 0 };
     struct strlist fields = { 0 };
     struct error err;
-    long length = record_read(loader->next, loader->header.separator, &fields, &err);
+    long length = csv_read_row(loader->next, loader->header.separator, &fields, &err);
 
     loader->records++;
     if (length < 0)
@@ -376,7 +378,7 @@ static void load_record(struct loader *loader)
 }
 
 /* Files that were joined have a header each. Returns false if the rest cannot be read. */
-static bool load_line(struct loader *loader)
+static bool load_line(struct table_loader *loader)
 {
     bool passed_over = is_comment(loader->next) || is_empty(loader->next);
     const char *first = loader->header.names.items[0];
@@ -421,7 +423,7 @@ static bool has_too_many_rows(const char *text)
 void table_load(struct db *db, const struct table *table, const struct input *input,
                 enum load_mode mode)
 {
-    struct loader loader = { db, table, input->name, buffer_text(&input->text), 1, mode };
+    struct table_loader loader = { db, table, input->name, buffer_text(&input->text), 1, mode };
 
     bool has_header = find_header(&loader);
 
@@ -430,7 +432,7 @@ void table_load(struct db *db, const struct table *table, const struct input *in
     } else if (has_header) {
         if (mode != LOAD_APPEND)
             table_clear(db, table);
-        while (*loader.next && !db_gives_up_on(db, input->name) && load_line(&loader))
+        while (*loader.next && !db_error_limit_hit(db, input->name) && load_line(&loader))
             continue;
         judge_unknown_columns(&loader);
     }
@@ -443,7 +445,7 @@ void table_write(struct buffer *out, const struct table *table, const struct row
         buffer_printf(out, "%c%s", i ? ',' : '#', table->columns[i]);
     buffer_add_char(out, '\n');
     FOR_EACH (row, rows) {
-        record_write(out, table, (*row)->now.cells);
+        csv_write_row(out, table, (*row)->now.cells);
         buffer_add_char(out, '\n');
     }
 }

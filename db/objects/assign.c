@@ -8,7 +8,7 @@
 #include "db/objects/condition.h"
 #include "db/store/validate.h"
 
-bool assignment_is(const struct assignment *assignment, const char *attribute)
+bool attr_assignment_is(const struct attr_assignment *assignment, const char *attribute)
 {
     return assignment->attribute && text_equal(assignment->attribute->name, attribute);
 }
@@ -40,29 +40,29 @@ static int validate_wherevals(const char *value, struct error *err)
     return result;
 }
 
-static int validate(const struct assignment *assignment, struct error *err)
+static int validate(const struct attr_assignment *assignment, struct error *err)
 {
-    struct field field = assignment->attribute->places.items[0].field;
+    struct field field = assignment->attribute->columns.items[0].field;
     const char *value = assignment->value;
 
-    if (!*value || assignment_is(assignment, "members"))
+    if (!*value || attr_assignment_is(assignment, "members"))
         return 0;
     if (assignment->nic)
         return validate_nic_part(field, value, err);
-    if (assignment_is(assignment, "wherevals") && validate_wherevals(value, err) < 0)
+    if (attr_assignment_is(assignment, "wherevals") && validate_wherevals(value, err) < 0)
         return -1;
-    if (assignment_is(assignment, "grouptype") && !text_equal(value, "static") &&
+    if (attr_assignment_is(assignment, "grouptype") && !text_equal(value, "static") &&
         !text_equal(value, "dynamic"))
         return error_set(err, ERR_INPUT, "'%.100s' is neither static nor dynamic", value);
     return value_validate(field, value, err);
 }
 
-int assignment_make(struct assignment *assignment, enum object_type type, const char *name,
-                    const char *value, struct error *err)
+int attr_assignment_make(struct attr_assignment *assignment, enum object_type type,
+                         const char *name, const char *value, struct error *err)
 {
     const struct table *site = type_table(TYPE_SITE);
 
-    *assignment = (struct assignment){ .name = name, .value = value };
+    *assignment = (struct attr_assignment){ .name = name, .value = value };
     if (!*name)
         return error_set(err, ERR_INPUT, "there is no attribute in front of the '='");
     if (type == TYPE_SITE) {
@@ -78,14 +78,14 @@ int assignment_make(struct assignment *assignment, enum object_type type, const 
 }
 
 /* Returns the new list, which the caller frees. */
-static char *edit_list(enum assign_mode mode, const char *old, const struct assignment *assignment,
-                       struct error *err)
+static char *edit_list(enum assign_mode mode, const char *old,
+                       const struct attr_assignment *assignment, struct error *err)
 {
     struct strlist items = { 0 }, given = { 0 };
     const char *absent = NULL;
     char *text = NULL;
 
-    if (assignment_is(assignment, "wherevals")) {
+    if (attr_assignment_is(assignment, "wherevals")) {
         wherevals_split(&items, old);
         wherevals_split(&given, assignment->value);
     } else {
@@ -101,18 +101,18 @@ static char *edit_list(enum assign_mode mode, const char *old, const struct assi
     if (absent)
         error_set(err, ERR_NOT_FOUND, "%s does not hold '%.100s'", assignment->name, absent);
     else
-        text = strlist_join(&items, assignment_is(assignment, "wherevals") ? "::" : ",");
+        text = strlist_join(&items, attr_assignment_is(assignment, "wherevals") ? "::" : ",");
     strlist_free(&items);
     strlist_free(&given);
     return text;
 }
 
-static char *edit_nic(const struct target *target, struct object *object,
-                      const struct assignment *assignment, const struct assignment *end,
+static char *edit_nic(const struct object_ref *target, struct object *object,
+                      const struct attr_assignment *assignment, const struct attr_assignment *end,
                       struct error *err)
 {
     struct value old = object_value(object, assignment->attribute);
-    bool inherited = old.sources && !text_equal(old.sources->giver, target->name);
+    bool inherited = old.sources && !text_equal(old.sources->origin_name, target->name);
     struct nic_column column;
     char *text;
 
@@ -127,13 +127,13 @@ static char *edit_nic(const struct target *target, struct object *object,
                   assignment->attribute->name, old.text);
         return NULL;
     }
-    for (const struct assignment *each = assignment;
+    for (const struct attr_assignment *each = assignment;
          each < end && (each->nic || each->attribute != assignment->attribute); each++)
         if (each->attribute == assignment->attribute)
             nic_column_set(&column, each->nic, each->value);
     if (inherited && old.text && !column.count)
         db_warn(target->db, "%s still comes from group %s; 'nodech RANGE nics.%s=' hides it",
-                assignment->name, old.sources->giver, assignment->attribute->name);
+                assignment->name, old.sources->origin_name, assignment->attribute->name);
     text = nic_column_format(&column);
     nic_column_free(&column);
     return text;
@@ -164,8 +164,8 @@ static char *without_defaults(struct db *db, struct field field, char *scripts)
     return scripts;
 }
 
-static char *new_value(const struct target *target, struct object *object,
-                       const struct assignment *assignment, const struct assignment *end,
+static char *new_value(const struct object_ref *target, struct object *object,
+                       const struct attr_assignment *assignment, const struct attr_assignment *end,
                        struct error *err)
 {
     const struct attribute *attribute = assignment->attribute;
@@ -183,12 +183,12 @@ static char *new_value(const struct target *target, struct object *object,
     else
         text = edit_list(target->mode, object_value(object, attribute).text, assignment, err);
     if (text && attribute->scripts && !text_equal(target->name, DEFAULTS_NAME))
-        text = without_defaults(target->db, attribute->places.items[0].field, text);
+        text = without_defaults(target->db, attribute->columns.items[0].field, text);
     return text;
 }
 
-static int assign_site_key(const struct target *target, const struct assignment *assignment,
-                           struct error *err)
+static int assign_site_key(const struct object_ref *target,
+                           const struct attr_assignment *assignment, struct error *err)
 {
     const struct table *site = type_table(TYPE_SITE);
     struct row *row = db_row(target->db, site, assignment->name);
@@ -207,41 +207,42 @@ static int assign_site_key(const struct target *target, const struct assignment 
     return 0;
 }
 
-static void store(const struct target *target, const struct place *place, const char *text)
+static void store(const struct object_ref *target, const struct attr_column *column_ref,
+                  const char *text)
 {
-    const struct table *table = place->field.table;
-    struct row *row = place_row(target->db, place, target->name);
+    const struct table *table = column_ref->field.table;
+    struct row *row = attr_column_row(target->db, column_ref, target->name);
 
-    if (!row && place->spec->username) {
+    if (!row && column_ref->spec->username) {
         row = db_row_add(target->db, table, target->name);
-        db_row_set(target->db, row, column_index(table, "username"), place->spec->username);
+        db_row_set(target->db, row, column_index(table, "username"), column_ref->spec->username);
     } else if (!row) {
         row = db_row_or_new(target->db, table, target->name);
     }
-    db_row_set(target->db, row, place->field.column, text);
+    db_row_set(target->db, row, column_ref->field.column, text);
 }
 
 static int explain_conditions(const struct attribute *attribute, struct error *err)
 {
     struct buffer choices = { 0 };
 
-    FOR_EACH (place, &attribute->places)
-        buffer_printf(&choices, "%s%s=%s", choices.length ? " or " : "", place->spec->only_if,
-                      place->spec->is_one_of);
+    FOR_EACH (column_ref, &attribute->columns)
+        buffer_printf(&choices, "%s%s=%s", choices.length ? " or " : "", column_ref->spec->only_if,
+                      column_ref->spec->is_one_of);
     error_set(err, ERR_INPUT, "%s can be set only together with %s", attribute->name,
               buffer_text(&choices));
     buffer_free(&choices);
     return -1;
 }
 
-int object_assign(const struct target *target, const struct assignment *assignment,
+int object_assign(const struct object_ref *target, const struct attr_assignment *assignment,
                   struct error *err)
 {
     return object_assign_nics(target, assignment, assignment + 1, err);
 }
 
-int object_assign_nics(const struct target *target, const struct assignment *assignment,
-                       const struct assignment *end, struct error *err)
+int object_assign_nics(const struct object_ref *target, const struct attr_assignment *assignment,
+                       const struct attr_assignment *end, struct error *err)
 {
     struct object object;
     bool placed = false;
@@ -251,10 +252,10 @@ int object_assign_nics(const struct target *target, const struct assignment *ass
         return assign_site_key(target, assignment, err);
     object_open(&object, target->db, target->type, target->name);
     text = new_value(target, &object, assignment, end, err);
-    FOR_EACH (place, &assignment->attribute->places) {
-        if (text && object_place_applies(&object, place)) {
-            store(target, place, text);
-            object.looked_up[place->field.table->index] = false; /* it may have a new row */
+    FOR_EACH (column_ref, &assignment->attribute->columns) {
+        if (text && attr_column_applies(&object, column_ref)) {
+            store(target, column_ref, text);
+            object.looked_up[column_ref->field.table->index] = false; /* it may have a new row */
             placed = true;
         }
     }

@@ -5,7 +5,7 @@
 
 enum assign_mode { ASSIGN_SET, ASSIGN_ADD, ASSIGN_REMOVE }; /* the last two: chdef -p and -m */
 
-struct assignment {
+struct attr_assignment {
     const struct attribute *attribute; /* NULL for a key of the site */
     const char *name;                  /* as typed */
     const char *nic;                   /* or NULL */
@@ -15,12 +15,12 @@ struct assignment {
 };
 
 /* Finds the attribute and validates the value. The texts must outlive the assignment. */
-int assignment_make(struct assignment *assignment, enum object_type type, const char *name,
-                    const char *value, struct error *err);
+int attr_assignment_make(struct attr_assignment *assignment, enum object_type type,
+                         const char *name, const char *value, struct error *err);
 
-bool assignment_is(const struct assignment *assignment, const char *attribute);
+bool attr_assignment_is(const struct attr_assignment *assignment, const char *attribute);
 
-struct target {
+struct object_ref {
     struct db *db;
     enum object_type type;
     const char *name;
@@ -29,10 +29,10 @@ struct target {
 };
 
 /* A failure changes nothing. A group's members are not set here. */
-int object_assign(const struct target *target, const struct assignment *assignment,
+int object_assign(const struct object_ref *target, const struct attr_assignment *assignment,
                   struct error *err);
 
 /* The same for an assignment to one NIC together with the later ones, before "end", to NICs of the
  * same attribute; up to one that sets the whole attribute. The column is rewritten only once. */
-int object_assign_nics(const struct target *target, const struct assignment *assignment,
-                       const struct assignment *end, struct error *err);
+int object_assign_nics(const struct object_ref *target, const struct attr_assignment *assignment,
+                       const struct attr_assignment *end, struct error *err);

@@ -12,7 +12,7 @@ struct parsed {
 
 struct cache {
     struct pool pool;
-    struct lineage *lineages;
+    struct group_chain *chains;
     struct parsed *expressions, *columns;
     struct row *const *hierarchy_row;
     const char *hierarchy_text;
@@ -48,13 +48,13 @@ static void release(void *attachment)
 {
     struct cache *cache = attachment;
 
-    for (struct lineage *each = cache->lineages; each; each = each->hh.next)
+    for (struct group_chain *each = cache->chains; each; each = each->hh.next)
         strlist_free(&each->groups);
     for (struct parsed *each = cache->expressions; each; each = each->hh.next)
         expression_free(each->expression);
     for (struct parsed *each = cache->columns; each; each = each->hh.next)
         nic_column_free(&each->column);
-    HASH_CLEAR(hh, cache->lineages);
+    HASH_CLEAR(hh, cache->chains);
     HASH_CLEAR(hh, cache->expressions);
     HASH_CLEAR(hh, cache->columns);
     free_memberships(cache);
@@ -68,33 +68,33 @@ static struct cache *cache_of(struct db *db)
     return db_attachment(db, sizeof(struct cache), release);
 }
 
-struct lineage *cached_lineage(struct db *db, const char *groups)
+struct group_chain *cached_group_chain(struct db *db, const char *groups)
 {
     struct cache *cache = cache_of(db);
-    struct lineage *lineage;
+    struct group_chain *chain;
 
     if (!groups)
         groups = "";
-    HASH_FIND_STR(cache->lineages, groups, lineage);
-    if (lineage)
-        return lineage;
-    lineage = pool_alloc(&cache->pool, sizeof(*lineage));
-    strlist_split(&lineage->groups, groups, ",");
-    strlist_drop_repeats(&lineage->groups);
-    HASH_ADD_KEYPTR(hh, cache->lineages, groups, strlen(groups), lineage);
-    return lineage;
+    HASH_FIND_STR(cache->chains, groups, chain);
+    if (chain)
+        return chain;
+    chain = pool_alloc(&cache->pool, sizeof(*chain));
+    strlist_split(&chain->groups, groups, ",");
+    strlist_drop_repeats(&chain->groups);
+    HASH_ADD_KEYPTR(hh, cache->chains, groups, strlen(groups), chain);
+    return chain;
 }
 
-const struct row *lineage_row(struct db *db, struct lineage *lineage, const struct table *table,
-                              size_t nth)
+const struct row *group_chain_row(struct db *db, struct group_chain *chain,
+                                  const struct table *table, size_t nth)
 {
-    struct row *const **anchors = lineage->anchors[table->index];
+    struct row *const **anchors = chain->anchors[table->index];
 
     if (!anchors) {
-        anchors = pool_alloc(&cache_of(db)->pool, lineage->groups.count * sizeof(*anchors));
-        for (size_t i = 0; i < lineage->groups.count; i++)
-            anchors[i] = db_row_anchor(db, table, lineage->groups.items[i]);
-        lineage->anchors[table->index] = anchors;
+        anchors = pool_alloc(&cache_of(db)->pool, chain->groups.count * sizeof(*anchors));
+        for (size_t i = 0; i < chain->groups.count; i++)
+            anchors[i] = db_row_anchor(db, table, chain->groups.items[i]);
+        chain->anchors[table->index] = anchors;
     }
     return *anchors[nth] ? row_first_enabled(*anchors[nth]) : NULL;
 }
@@ -139,7 +139,7 @@ const struct nic_column *cached_nic_column(struct db *db, const char *text, stru
     return &parsed->column;
 }
 
-bool cached_adds_up(struct db *db, const char *column)
+bool cached_is_hierarchical(struct db *db, const char *column)
 {
     struct cache *cache = cache_of(db);
     const struct row *row;
@@ -159,8 +159,8 @@ bool cached_adds_up(struct db *db, const char *column)
 
 static bool is_in_use(struct db *db, const struct attribute *attribute)
 {
-    FOR_EACH (place, &attribute->places)
-        if (!db_table_is_unused(db, place->field.table))
+    FOR_EACH (column_ref, &attribute->columns)
+        if (!db_table_is_unused(db, column_ref->field.table))
             return true;
     return text_equal(attribute->name, "members"); /* they come from nodelist */
 }
@@ -195,9 +195,9 @@ static struct membership *membership_of(struct cache *cache, const char *group)
 
 static const struct strlist *groups_of(struct db *db, const struct row *node)
 {
-    return &cached_lineage(db, node->now.cells && !row_is_disabled(node)
-                                   ? node->now.cells[NODELIST_GROUPS]
-                                   : NULL)
+    return &cached_group_chain(db, node->now.cells && !row_is_disabled(node)
+                                       ? node->now.cells[NODELIST_GROUPS]
+                                       : NULL)
                 ->groups;
 }
 
@@ -229,7 +229,7 @@ static struct cache *catch_up(struct db *db)
     }
     for (; cache->edits_seen < edits->count; cache->edits_seen++) {
         const struct node_edit *edit = &edits->items[cache->edits_seen];
-        const struct lineage *old = cached_lineage(db, edit->old_groups);
+        const struct group_chain *old = cached_group_chain(db, edit->old_groups);
 
         FOR_EACH (group, &old->groups)
             membership_of(cache, *group)->is_stale = true;

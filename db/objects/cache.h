@@ -8,24 +8,24 @@
 #include "db/store/rows.h"
 
 /* One text of nodelist.groups. */
-struct lineage {
+struct group_chain {
     struct strlist groups;
     struct row *const **anchors[TABLE_COUNT]; /* for each group; made on first use */
     UT_hash_handle hh;
 };
 
 /* Texts are those of cells, so they outlive the cache. */
-struct lineage *cached_lineage(struct db *db, const char *groups);
+struct group_chain *cached_group_chain(struct db *db, const char *groups);
 
 /* The enabled row of the lineage's nth group, or NULL. */
-const struct row *lineage_row(struct db *db, struct lineage *lineage, const struct table *table,
-                              size_t nth);
+const struct row *group_chain_row(struct db *db, struct group_chain *chain,
+                                  const struct table *table, size_t nth);
 
 const struct expression *cached_expression(struct db *db, const char *text, struct error *err);
 const struct nic_column *cached_nic_column(struct db *db, const char *text, struct error *err);
 
 /* Whether site.hierarchicalattrs names the column. */
-bool cached_adds_up(struct db *db, const char *column);
+bool cached_is_hierarchical(struct db *db, const char *column);
 
 /* Enabled rows of nodelist, in the table's order. */
 struct membership {

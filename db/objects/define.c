@@ -5,65 +5,66 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/group.h"
 #include "db/objects/removal.h"
-#include "db/range/noderange.h"
 #include "db/store/validate.h"
 
-struct job {
+struct define_ctx {
     struct db *db;
     const char *file;
     enum define_mode mode;
     enum assign_mode how;
 };
 
-typedef void step_f(const struct job *job, struct definition *definition);
+typedef void step_f(const struct define_ctx *ctx, struct definition *definition);
 
-static void refuse(const struct job *job, const struct definition *definition, unsigned line,
+static void refuse(const struct define_ctx *ctx, const struct definition *definition, unsigned line,
                    const struct error *err)
 {
-    if (job->file)
-        db_fault(job->db, "%s:%u: %.100s: %s", job->file, line, definition->name, err->text);
+    if (ctx->file)
+        db_fault(ctx->db, "%s:%u: %.100s: %s", ctx->file, line, definition->name, err->text);
     else if (err->kind == ERR_USAGE) /* the same for each object, so it is said once */
-        db_fault(job->db, "%s", err->text);
+        db_fault(ctx->db, "%s", err->text);
     else
-        db_fault(job->db, "%.100s: %s", definition->name, err->text);
+        db_fault(ctx->db, "%.100s: %s", definition->name, err->text);
 }
 
-static const struct assignment *given(const struct definition *definition, const char *attribute)
+static const struct attr_assignment *given(const struct definition *definition,
+                                           const char *attribute)
 {
     for (size_t i = definition->assignments.count; i--;)
-        if (assignment_is(&definition->assignments.items[i], attribute))
+        if (attr_assignment_is(&definition->assignments.items[i], attribute))
             return &definition->assignments.items[i];
     return NULL;
 }
 
 static const char *given_text(const struct definition *definition, const char *attribute)
 {
-    const struct assignment *assignment = given(definition, attribute);
+    const struct attr_assignment *assignment = given(definition, attribute);
 
     return assignment && *assignment->value ? assignment->value : NULL;
 }
 
-static void assign(const struct job *job, const struct definition *definition,
-                   const struct assignment *assignment)
+static void assign(const struct define_ctx *ctx, const struct definition *definition,
+                   const struct attr_assignment *assignment)
 {
-    struct target target = { job->db, definition->type, definition->name, job->how,
-                             definition->made };
+    struct object_ref target = { ctx->db, definition->type, definition->name, ctx->how,
+                                 definition->made };
     struct error err;
 
-    if (assignment_is(assignment, "grouptype"))
+    if (attr_assignment_is(assignment, "grouptype"))
         target.mode = ASSIGN_SET;
     if (object_assign_nics(&target, assignment,
                            definition->assignments.items + definition->assignments.count, &err) < 0)
-        refuse(job, definition, assignment->line, &err);
+        refuse(ctx, definition, assignment->line, &err);
 }
 
-static bool is_dynamic(const struct job *job, const struct definition *group)
+static bool is_dynamic(const struct define_ctx *ctx, const struct definition *group)
 {
-    if (given(group, "grouptype") || job->mode != DEFINE_CHANGE)
+    if (given(group, "grouptype") || ctx->mode != DEFINE_CHANGE)
         return text_equal(given_text(group, "grouptype"), "dynamic");
-    return group_is_dynamic(job->db, group->name);
+    return group_is_dynamic(ctx->db, group->name);
 }
 
 static bool has_rows(struct db *db, const char *group)
@@ -75,11 +76,11 @@ static bool has_rows(struct db *db, const char *group)
 }
 
 /* Whether mkdef would overwrite something. */
-static bool is_defined(const struct job *job, const struct definition *definition)
+static bool is_defined(const struct define_ctx *ctx, const struct definition *definition)
 {
     if (definition->type == TYPE_SITE) {
         FOR_EACH (assignment, &definition->assignments) {
-            const char *old = site_value(job->db, assignment->name);
+            const char *old = site_value(ctx->db, assignment->name);
 
             if (old && !text_equal(old, assignment->value))
                 return true;
@@ -87,43 +88,45 @@ static bool is_defined(const struct job *job, const struct definition *definitio
         return false;
     }
     /* So a file of groups can follow the file of nodes that names them. */
-    if (definition->type == TYPE_GROUP && job->file)
-        return has_rows(job->db, definition->name);
-    return object_exists(job->db, definition->type, definition->name);
+    if (definition->type == TYPE_GROUP && ctx->file)
+        return has_rows(ctx->db, definition->name);
+    return object_exists(ctx->db, definition->type, definition->name);
 }
 
-static int check_group(const struct job *job, const struct definition *group, struct error *err)
+static int check_group(const struct define_ctx *ctx, const struct definition *group,
+                       struct error *err)
 {
-    bool dynamic = is_dynamic(job, group);
+    bool dynamic = is_dynamic(ctx, group);
     struct strlist members = { 0 };
     bool had_members;
 
-    if (group->made && object_exists(job->db, TYPE_NODE, group->name))
+    if (group->made && object_exists(ctx->db, TYPE_NODE, group->name))
         return error_set(err, ERR_REFUSED, "a node has that name");
     if (!dynamic)
         return 0;
     if (!given_text(group, "wherevals") && (group->made || given(group, "wherevals")))
         return error_set(err, ERR_INPUT, "a dynamic group needs conditions; give -w or wherevals");
-    had_members = !group_is_dynamic(job->db, group->name) &&
-                  group_members(job->db, group->name, &members, err) == 0 && members.count;
+    had_members = !group_is_dynamic(ctx->db, group->name) &&
+                  group_members(ctx->db, group->name, &members, err) == 0 && members.count;
     strlist_free(&members);
     if (had_members)
         return error_set(err, ERR_REFUSED, "nodes name this group, so it cannot become dynamic");
     FOR_EACH (assignment, &group->assignments) {
         /* lsdef -z writes the members of a dynamic group too. */
-        if (assignment_is(assignment, "members") && !job->file)
+        if (attr_assignment_is(assignment, "members") && !ctx->file)
             return error_set(err, ERR_INPUT, "the members of a dynamic group come from wherevals");
-        if (assignment->attribute->places.items[0].field.table != type_table(TYPE_GROUP))
+        if (assignment->attribute->columns.items[0].field.table != type_table(TYPE_GROUP))
             return error_set(err, ERR_INPUT, "a dynamic group cannot hold attributes such as %s",
                              assignment->name);
     }
     return 0;
 }
 
-static int check_new(const struct job *job, const struct definition *definition, struct error *err)
+static int check_new(const struct define_ctx *ctx, const struct definition *definition,
+                     struct error *err)
 {
     const struct table *table = type_table(definition->type);
-    const struct row *row = db_row(job->db, table, definition->name);
+    const struct row *row = db_row(ctx->db, table, definition->name);
 
     if (definition->type == TYPE_SITE && !text_equal(definition->name, SITE_NAME))
         return error_set(err, ERR_INPUT, "the only site is named " SITE_NAME);
@@ -137,157 +140,159 @@ static int check_new(const struct job *job, const struct definition *definition,
     return value_validate((struct field){ table, 0 }, definition->name, err);
 }
 
-static void admit(const struct job *job, struct definition *definition)
+static void admit(const struct define_ctx *ctx, struct definition *definition)
 {
     struct error err;
 
-    if (job->mode == DEFINE_NEW && is_defined(job, definition)) {
-        db_warn(job->db, "%s %s exists and is left as it is; use chdef, or mkdef -f",
+    if (ctx->mode == DEFINE_NEW && is_defined(ctx, definition)) {
+        db_warn(ctx->db, "%s %s exists and is left as it is; use chdef, or mkdef -f",
                 type_name(definition->type), definition->name);
         definition->skipped = true;
         return;
     }
     definition->made =
-        job->mode != DEFINE_CHANGE || !object_exists(job->db, definition->type, definition->name);
-    if ((definition->made && check_new(job, definition, &err) < 0) ||
-        (definition->type == TYPE_GROUP && check_group(job, definition, &err) < 0)) {
-        refuse(job, definition, definition->line, &err);
+        ctx->mode != DEFINE_CHANGE || !object_exists(ctx->db, definition->type, definition->name);
+    if ((definition->made && check_new(ctx, definition, &err) < 0) ||
+        (definition->type == TYPE_GROUP && check_group(ctx, definition, &err) < 0)) {
+        refuse(ctx, definition, definition->line, &err);
         definition->skipped = true;
     }
 }
 
-static const struct assignment *given_members(const struct job *job, const struct definition *group)
+static const struct attr_assignment *given_members(const struct define_ctx *ctx,
+                                                   const struct definition *group)
 {
-    return group->type == TYPE_GROUP && !is_dynamic(job, group) ? given(group, "members") : NULL;
+    return group->type == TYPE_GROUP && !is_dynamic(ctx, group) ? given(group, "members") : NULL;
 }
 
-static void drop_other_members(const struct job *job, struct definition *group)
+static void drop_other_members(const struct define_ctx *ctx, struct definition *group)
 {
-    const struct assignment *members = given_members(job, group);
+    const struct attr_assignment *members = given_members(ctx, group);
     struct strlist names = { 0 };
     struct error reported_later;
 
-    if (members && job->how == ASSIGN_SET && job->mode != DEFINE_NEW &&
-        noderange_names(job->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
+    if (members && ctx->how == ASSIGN_SET && ctx->mode != DEFINE_NEW &&
+        noderange_names(ctx->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
                         &reported_later) == 0)
-        group_keep_only(job->db, group->name, &names);
+        group_keep_only(ctx->db, group->name, &names);
     strlist_free(&names);
 }
 
-static int check_not_dynamic(const struct job *job, const char *list, struct error *err)
+static int check_not_dynamic(const struct define_ctx *ctx, const char *list, struct error *err)
 {
     struct strlist groups = { 0 };
     int result = 0;
 
-    if (db_table_is_unused(job->db, type_table(TYPE_GROUP)) || job->how == ASSIGN_REMOVE)
+    if (db_table_is_unused(ctx->db, type_table(TYPE_GROUP)) || ctx->how == ASSIGN_REMOVE)
         return 0;
     strlist_split(&groups, list, ",");
     FOR_EACH (group, &groups)
-        if (group_is_dynamic(job->db, *group))
+        if (group_is_dynamic(ctx->db, *group))
             result =
                 error_set(err, ERR_USAGE, "%s is a dynamic group; no node can name it", *group);
     strlist_free(&groups);
     return result;
 }
 
-static void set_groups(const struct job *job, struct definition *node)
+static void set_groups(const struct define_ctx *ctx, struct definition *node)
 {
-    const struct assignment *groups = node->type == TYPE_NODE ? given(node, "groups") : NULL;
+    const struct attr_assignment *groups = node->type == TYPE_NODE ? given(node, "groups") : NULL;
     struct row *row =
-        node->type == TYPE_NODE ? db_row(job->db, type_table(TYPE_NODE), node->name) : NULL;
+        node->type == TYPE_NODE ? db_row(ctx->db, type_table(TYPE_NODE), node->name) : NULL;
     struct error err;
 
-    if (groups && check_not_dynamic(job, groups->value, &err) < 0) {
-        refuse(job, node, groups->line, &err);
+    if (groups && check_not_dynamic(ctx, groups->value, &err) < 0) {
+        refuse(ctx, node, groups->line, &err);
         node->skipped = true;
         return;
     }
     if (row && node->made) {
         node->old_groups = row->now.cells[NODELIST_GROUPS];
-        db_row_set(job->db, row, NODELIST_GROUPS, NULL);
+        db_row_set(ctx->db, row, NODELIST_GROUPS, NULL);
     }
     if (groups && (row || *groups->value))
-        assign(job, node, groups);
+        assign(ctx, node, groups);
 }
 
-static int change_member(const struct job *job, const char *group, const char *name,
+static int change_member(const struct define_ctx *ctx, const char *group, const char *name,
                          struct error *err)
 {
     const struct table *nodelist = type_table(TYPE_NODE);
-    struct row *node = db_row(job->db, nodelist, name);
+    struct row *node = db_row(ctx->db, nodelist, name);
     const char *before = node ? node->now.cells[NODELIST_GROUPS] : NULL;
 
-    if (job->how == ASSIGN_REMOVE) {
+    if (ctx->how == ASSIGN_REMOVE) {
         if (node)
-            group_leave(job->db, node, group);
+            group_leave(ctx->db, node, group);
         if (!node || node->now.cells[NODELIST_GROUPS] == before)
             return error_set(err, ERR_NOT_FOUND, "%s is not a member", name);
         return 0;
     }
     if (!node && host_name_validate(name, err) < 0)
         return -1;
-    group_join(job->db, node ? node : db_row_add(job->db, nodelist, name), group);
+    group_join(ctx->db, node ? node : db_row_add(ctx->db, nodelist, name), group);
     return 0;
 }
 
 /* A mistyped member would become a node unnoticed. In a file, members often are how nodes begin. */
-static void warn_of_strangers(const struct job *job, const struct definition *group,
+static void warn_of_undefined(const struct define_ctx *ctx, const struct definition *group,
                               const struct strlist *names)
 {
-    struct strlist strangers = { 0 };
+    struct strlist undefined = { 0 };
 
     FOR_EACH (name, names)
-        if (!job->file && !db_row(job->db, type_table(TYPE_NODE), *name))
-            strlist_add(&strangers, *name);
-    if (strangers.count) {
-        char *range = noderange_fold(&strangers);
+        if (!ctx->file && !db_row(ctx->db, type_table(TYPE_NODE), *name))
+            strlist_add(&undefined, *name);
+    if (undefined.count) {
+        char *range = noderange_fold(&undefined);
 
-        db_warn(job->db, "%s: no such node was defined; members of group %s makes it", range,
+        db_warn(ctx->db, "%s: no such node was defined; members of group %s makes it", range,
                 group->name);
         free(range);
     }
-    strlist_free(&strangers);
+    strlist_free(&undefined);
 }
 
-static void set_members(const struct job *job, struct definition *group)
+static void set_members(const struct define_ctx *ctx, struct definition *group)
 {
-    const struct assignment *members = given_members(job, group);
+    const struct attr_assignment *members = given_members(ctx, group);
     struct strlist names = { 0 };
     struct error err;
 
     if (!members)
         return;
-    if (noderange_names(job->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
+    if (noderange_names(ctx->db, members->value, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, &names,
                         &err) < 0)
-        refuse(job, group, members->line, &err);
-    if (job->how != ASSIGN_REMOVE)
-        warn_of_strangers(job, group, &names);
+        refuse(ctx, group, members->line, &err);
+    if (ctx->how != ASSIGN_REMOVE)
+        warn_of_undefined(ctx, group, &names);
     FOR_EACH (name, &names)
-        if (change_member(job, group->name, *name, &err) < 0)
-            refuse(job, group, members->line, &err);
+        if (change_member(ctx, group->name, *name, &err) < 0)
+            refuse(ctx, group, members->line, &err);
     strlist_free(&names);
 }
 
-static int check_node(const struct job *job, const struct definition *node, struct error *err)
+static int check_node(const struct define_ctx *ctx, const struct definition *node,
+                      struct error *err)
 {
-    struct row *row = db_row(job->db, type_table(TYPE_NODE), node->name);
+    struct row *row = db_row(ctx->db, type_table(TYPE_NODE), node->name);
 
     if (!node->made || (row && row->now.cells[NODELIST_GROUPS]))
         return 0;
     if (row)
-        db_row_set(job->db, row, NODELIST_GROUPS, node->old_groups);
-    if (job->mode != DEFINE_CHANGE || job->file)
-        return error_set(err, job->file ? ERR_INPUT : ERR_USAGE,
+        db_row_set(ctx->db, row, NODELIST_GROUPS, node->old_groups);
+    if (ctx->mode != DEFINE_CHANGE || ctx->file)
+        return error_set(err, ctx->file ? ERR_INPUT : ERR_USAGE,
                          "a new node needs a group; give groups=");
-    if (db_fault_count(job->db)) /* one search for a like name is enough */
+    if (db_fault_count(ctx->db)) /* one search for a like name is enough */
         return error_set(err, ERR_USAGE, "to make a node that does not exist, give groups=");
-    return object_missing(job->db, TYPE_NODE, node->name, err);
+    return object_missing(ctx->db, TYPE_NODE, node->name, err);
 }
 
-static int check_subnet(const struct job *job, const struct definition *definition,
+static int check_subnet(const struct define_ctx *ctx, const struct definition *definition,
                         struct error *err)
 {
-    const struct row *row = db_row(job->db, type_table(definition->type), definition->name),
+    const struct row *row = db_row(ctx->db, type_table(definition->type), definition->name),
                      *duplicate;
     const char *net = given_text(definition, "net"), *mask = given_text(definition, "mask");
     struct subnet subnet;
@@ -296,103 +301,104 @@ static int check_subnet(const struct job *job, const struct definition *definiti
         net = row_cell(row, "net");
     if (!definition->made && row && !given(definition, "mask"))
         mask = row_cell(row, "mask");
-    if (net && mask && job->how == ASSIGN_SET && subnet_parse(net, mask, &subnet, err) < 0)
+    if (net && mask && ctx->how == ASSIGN_SET && subnet_parse(net, mask, &subnet, err) < 0)
         return -1;
     if (definition->type != TYPE_NETWORK)
         return 0;
     if (definition->made && (!net || (!mask && !strchr(net, '/'))))
         return error_set(err, ERR_INPUT, "a new network needs a net and a mask");
-    duplicate = network_twin(job->db, row, net, mask);
+    duplicate = network_duplicate(ctx->db, row, net, mask);
     if (duplicate)
         return error_set(err, ERR_REFUSED, "network %s has the same net and mask",
                          row_name(duplicate));
     return 0;
 }
 
-static void start_afresh(const struct job *job, const struct definition *definition)
+static void start_afresh(const struct define_ctx *ctx, const struct definition *definition)
 {
     const struct table *table = type_table(definition->type);
     struct row *row;
 
     if (definition->type == TYPE_SITE) {
-        if (job->mode == DEFINE_REPLACE)
-            table_clear(job->db, table);
+        if (ctx->mode == DEFINE_REPLACE)
+            table_clear(ctx->db, table);
         return;
     }
-    row = db_row_or_new(job->db, table, definition->name);
-    if (job->mode == DEFINE_REPLACE) {
-        object_remove_details(job->db, definition->type, definition->name);
+    row = db_row_or_new(ctx->db, table, definition->name);
+    if (ctx->mode == DEFINE_REPLACE) {
+        object_remove_details(ctx->db, definition->type, definition->name);
         for (int i = definition->type == TYPE_NODE ? NODELIST_GROUPS + 1 : 1;
              i < table->column_count; i++)
             if (!field_is_run_status((struct field){ table, i }))
-                db_row_set(job->db, row, i, NULL);
+                db_row_set(ctx->db, row, i, NULL);
     }
 }
 
 /* xCAT repeats the type in the column "members". */
-static void note_group_type(const struct job *job, const struct definition *group)
+static void note_group_type(const struct define_ctx *ctx, const struct definition *group)
 {
     const struct table *table = type_table(TYPE_GROUP);
-    struct row *row = db_row(job->db, table, group->name);
-    const char *type = group_is_dynamic(job->db, group->name) ? "dynamic" : "static";
+    struct row *row = db_row(ctx->db, table, group->name);
+    const char *type = group_is_dynamic(ctx->db, group->name) ? "dynamic" : "static";
 
     if (row && (group->made || given(group, "grouptype"))) {
-        db_row_set(job->db, row, column_index(table, "grouptype"), type);
-        db_row_set(job->db, row, column_index(table, "members"), type);
+        db_row_set(ctx->db, row, column_index(table, "grouptype"), type);
+        db_row_set(ctx->db, row, column_index(table, "members"), type);
     }
 }
 
-static bool was_set_before(const struct definition *definition, const struct assignment *assignment)
+static bool was_set_before(const struct definition *definition,
+                           const struct attr_assignment *assignment)
 {
-    return definition->type == TYPE_NODE    ? assignment_is(assignment, "groups")
-           : definition->type == TYPE_GROUP ? assignment_is(assignment, "members")
+    return definition->type == TYPE_NODE    ? attr_assignment_is(assignment, "groups")
+           : definition->type == TYPE_GROUP ? attr_assignment_is(assignment, "members")
                                             : false;
 }
 
-static void set_attributes(const struct job *job, struct definition *definition)
+static void set_attributes(const struct define_ctx *ctx, struct definition *definition)
 {
     enum object_type type = definition->type;
     struct error err;
 
-    if ((type == TYPE_NODE && check_node(job, definition, &err) < 0) ||
-        ((type == TYPE_NETWORK || type == TYPE_ROUTE) && check_subnet(job, definition, &err) < 0)) {
-        refuse(job, definition, definition->line, &err);
+    if ((type == TYPE_NODE && check_node(ctx, definition, &err) < 0) ||
+        ((type == TYPE_NETWORK || type == TYPE_ROUTE) && check_subnet(ctx, definition, &err) < 0)) {
+        refuse(ctx, definition, definition->line, &err);
         definition->skipped = true;
         return;
     }
     if (definition->made)
-        start_afresh(job, definition);
+        start_afresh(ctx, definition);
     for (int conditional = 0; conditional < 2; conditional++) {
         bool has_its_nics[MOST_COLUMNS] = { 0 }; /* by column of the table nics */
 
         FOR_EACH (assignment, &definition->assignments) {
             const struct attribute *attribute = assignment->attribute;
-            bool depends = attribute && attribute->places.items[0].condition;
+            bool depends = attribute && attribute->columns.items[0].condition;
             bool *done = attribute && attribute->per_nic
-                             ? &has_its_nics[attribute->places.items[0].field.column]
+                             ? &has_its_nics[attribute->columns.items[0].field.column]
                              : NULL;
 
             if (depends == conditional && !was_set_before(definition, assignment) &&
                 !(done && *done && assignment->nic))
-                assign(job, definition, assignment);
+                assign(ctx, definition, assignment);
             if (done)
                 *done = assignment->nic;
         }
     }
     if (type == TYPE_GROUP)
-        note_group_type(job, definition);
+        note_group_type(ctx, definition);
 }
 
-static void set_all_but_nodes(const struct job *job, struct definition *definition)
+static void set_all_but_nodes(const struct define_ctx *ctx, struct definition *definition)
 {
     if (definition->type != TYPE_NODE)
-        set_attributes(job, definition);
+        set_attributes(ctx, definition);
 }
 
-static void set_node(const struct job *job, struct definition *definition)
+static void set_node(const struct define_ctx *ctx, struct definition *definition)
 {
     if (definition->type == TYPE_NODE)
-        set_attributes(job, definition);
+        set_attributes(ctx, definition);
 }
 
 void definitions_apply(struct db *db, struct definitions *definitions, enum define_mode mode,
@@ -401,12 +407,12 @@ void definitions_apply(struct db *db, struct definitions *definitions, enum defi
     static step_f *const steps[] = {
         admit, drop_other_members, set_groups, set_members, set_all_but_nodes, set_node,
     };
-    const struct job job = { db, definitions->file, mode, how };
+    const struct define_ctx ctx = { db, definitions->file, mode, how };
 
     for (size_t i = 0; i < ARRAY_LENGTH(steps) && db_status(db, &(struct error){ 0 }) == 0; i++)
         FOR_EACH (definition, definitions)
             if (!definition->skipped)
-                steps[i](&job, definition);
+                steps[i](&ctx, definition);
 }
 
 void definitions_free(struct definitions *definitions)

@@ -3,8 +3,8 @@
 
 #include "db/objects/assign.h"
 
-struct assignments {
-    struct assignment *items;
+struct attr_assignments {
+    struct attr_assignment *items;
     size_t count;
 };
 
@@ -12,7 +12,7 @@ struct definition {
     enum object_type type;
     const char *name;
     unsigned line;
-    struct assignments assignments; /* several definitions may share them */
+    struct attr_assignments assignments; /* several definitions may share them */
 
     /* Set by definitions_apply. */
     bool made, skipped;

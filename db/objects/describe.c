@@ -55,10 +55,11 @@ void view_free(struct view *view)
 
 static int compare_entries(const void *a, const void *b)
 {
-    return strcmp(((const struct entry *)a)->attribute, ((const struct entry *)b)->attribute);
+    return strcmp(((const struct attr_line *)a)->attribute,
+                  ((const struct attr_line *)b)->attribute);
 }
 
-static void describe_site(struct object *site, const struct view *view, struct entries *entries)
+static void describe_site(struct object *site, const struct view *view, struct attr_lines *entries)
 {
     struct field field = { type_table(TYPE_SITE), SITE_VALUE };
     const struct rows *rows = db_rows(site->db, field.table);
@@ -68,14 +69,14 @@ static void describe_site(struct object *site, const struct view *view, struct e
         if (!row_is_disabled(*row) && (*row)->now.cells[SITE_VALUE] && !view->only_nics &&
             (!view->count || find_wanted(view, row_name(*row))))
             *APPEND(entries) =
-                (struct entry){ row_name(*row), NULL, (*row)->now.cells[SITE_VALUE], field };
+                (struct attr_line){ row_name(*row), NULL, (*row)->now.cells[SITE_VALUE], field };
     if (entries->count > first)
         qsort(entries->items + first, entries->count - first, sizeof(*entries->items),
               compare_entries);
 }
 
 static void describe_nics(struct object *object, const struct wanted_attribute *wanted,
-                          struct value *value, struct entries *entries)
+                          struct value *value, struct attr_lines *entries)
 {
     struct nic_values nics = object_nics(object, value);
 
@@ -85,13 +86,13 @@ static void describe_nics(struct object *object, const struct wanted_attribute *
         if (nic->fault)
             db_warn(object->db, "%s: %s.%s: %s", object->name, wanted->name, nic->nic, nic->fault);
         else if (*nic->source.text)
-            *APPEND(entries) = (struct entry){ wanted->name, nic->nic, nic->source.text,
-                                               value->field, &nic->source };
+            *APPEND(entries) = (struct attr_line){ wanted->name, nic->nic, nic->source.text,
+                                                   value->field, &nic->source };
     }
     /* A group's expression for the whole column cannot be parted. */
-    if (value->fault && value->text && !object->lineage) {
+    if (value->fault && value->text && !object->chain) {
         *APPEND(entries) =
-            (struct entry){ wanted->name, NULL, value->text, value->field, value->sources };
+            (struct attr_line){ wanted->name, NULL, value->text, value->field, value->sources };
         value->fault = NULL;
     }
 }
@@ -109,7 +110,7 @@ static void list_members(struct object *group, struct value *value)
 }
 
 static void describe_one(struct object *object, const struct view *view,
-                         const struct wanted_attribute *wanted, struct entries *entries)
+                         const struct wanted_attribute *wanted, struct attr_lines *entries)
 {
     const struct attribute *attribute = wanted->attribute;
     struct value value = object_value(object, attribute);
@@ -122,10 +123,10 @@ static void describe_one(struct object *object, const struct view *view,
     if (!attribute->per_nic) {
         if (value.text || view->count)
             *APPEND(entries) =
-                (struct entry){ attribute->name, NULL, value.text, value.field, value.sources };
-    } else if (value.text && !object->lineage && is_expression(value.text)) {
+                (struct attr_line){ attribute->name, NULL, value.text, value.field, value.sources };
+    } else if (value.text && !object->chain && is_expression(value.text)) {
         *APPEND(entries) =
-            (struct entry){ attribute->name, NULL, value.text, value.field, value.sources };
+            (struct attr_line){ attribute->name, NULL, value.text, value.field, value.sources };
     } else {
         describe_nics(object, wanted, &value, entries);
     }
@@ -133,7 +134,7 @@ static void describe_one(struct object *object, const struct view *view,
         db_warn(object->db, "%s: %s: %s", object->name, attribute->name, value.fault);
 }
 
-void object_describe(struct object *object, const struct view *view, struct entries *entries)
+void object_describe(struct object *object, const struct view *view, struct attr_lines *entries)
 {
     const struct attributes *all = attributes_in_use(object->db, object->type);
 
@@ -151,7 +152,7 @@ void object_describe(struct object *object, const struct view *view, struct entr
     }
 }
 
-void entry_add_name(struct buffer *out, const struct entry *entry)
+void attr_line_add_name(struct buffer *out, const struct attr_line *entry)
 {
     buffer_add_text(out, entry->attribute);
     if (entry->nic) {

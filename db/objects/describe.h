@@ -4,17 +4,17 @@
 #include "common/buffer.h"
 #include "db/objects/object.h"
 
-struct entry {
+struct attr_line {
     const char *attribute;
     const char *nic;  /* or NULL */
     const char *text; /* NULL: asked for, but unset */
     struct field field;
-    const struct source *sources; /* may be NULL */
+    const struct value_origin *sources; /* may be NULL */
 };
 
 /* Its texts belong to the object. All zero is empty; free "items". */
-struct entries {
-    struct entry *items;
+struct attr_lines {
+    struct attr_line *items;
     size_t count;
 };
 
@@ -38,7 +38,7 @@ int view_add(struct view *view, enum object_type type, const char *text, struct 
 void view_free(struct view *view);
 
 /* Appends to *entries. A value that cannot be evaluated is warned of and left out. */
-void object_describe(struct object *object, const struct view *view, struct entries *entries);
+void object_describe(struct object *object, const struct view *view, struct attr_lines *entries);
 
 /* Appends ATTRIBUTE or ATTRIBUTE.NIC. */
-void entry_add_name(struct buffer *out, const struct entry *entry);
+void attr_line_add_name(struct buffer *out, const struct attr_line *entry);

@@ -7,7 +7,7 @@
 #include "db/objects/group.h"
 #include "db/store/validate.h"
 
-int edit_parse(const char *text, struct edit *edit, struct error *err)
+int column_edit_parse(const char *text, struct column_edit *edit, struct error *err)
 {
     size_t length = strcspn(text, "=");
     const char *mark = length && strchr(",^", text[length - 1]) ? &text[length - 1] : NULL;
@@ -30,7 +30,7 @@ int edit_parse(const char *text, struct edit *edit, struct error *err)
 }
 
 /* Returns NULL if the list stays as it is. */
-static char *edited_list(struct db *db, const char *name, const struct edit *edit)
+static char *edited_list(struct db *db, const char *name, const struct column_edit *edit)
 {
     struct strlist items = { 0 }, given = { 0 };
     bool changed = false;
@@ -66,7 +66,7 @@ static void set(struct db *db, const char *name, struct field field, const char 
 }
 
 /* An empty value also hides what would be inherited in its place. */
-static const char *value_to_set(const struct edit *edit)
+static const char *value_to_set(const struct column_edit *edit)
 {
     const struct table *table = edit->field.table;
     bool inherited = table != type_table(TYPE_NODE) && edit->field.column != table->disable;
@@ -74,7 +74,7 @@ static const char *value_to_set(const struct edit *edit)
     return !*edit->value && inherited ? EXPRESSION_FOR_NOTHING : edit->value;
 }
 
-void edit_node(struct db *db, const char *name, const struct edit *edit)
+void column_edit_node(struct db *db, const char *name, const struct column_edit *edit)
 {
     char *list;
 
@@ -88,7 +88,8 @@ void edit_node(struct db *db, const char *name, const struct edit *edit)
     free(list);
 }
 
-int edit_group(struct db *db, const char *name, const struct edit *edit, struct error *err)
+int column_edit_group(struct db *db, const char *name, const struct column_edit *edit,
+                      struct error *err)
 {
     struct strlist members = { 0 };
 

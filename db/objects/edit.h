@@ -3,23 +3,24 @@
 
 #include "db/objects/object.h"
 
-enum edit_kind {
+enum column_edit_kind {
     EDIT_SET,     /* = or =@ */
     EDIT_PREPEND, /* ,= */
     EDIT_REMOVE,  /* ^= */
 };
 
-struct edit {
+struct column_edit {
     struct field field;
-    enum edit_kind kind;
+    enum column_edit_kind kind;
     const char *value; /* points into the text that was parsed */
 };
 
 /* TABLE.COLUMN=VALUE and the like. */
-int edit_parse(const char *text, struct edit *edit, struct error *err);
+int column_edit_parse(const char *text, struct column_edit *edit, struct error *err);
 
 /* Setting "" hides the value of the node's groups. */
-void edit_node(struct db *db, const char *name, const struct edit *edit);
+void column_edit_node(struct db *db, const char *name, const struct column_edit *edit);
 
 /* Also blanks the column in the rows of its members, so that they all follow the group. */
-int edit_group(struct db *db, const char *name, const struct edit *edit, struct error *err);
+int column_edit_group(struct db *db, const char *name, const struct column_edit *edit,
+                      struct error *err);

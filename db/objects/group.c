@@ -49,7 +49,7 @@ void group_join(struct db *db, struct row *node, const char *group)
     const char *groups = node->now.cells[NODELIST_GROUPS];
     char *joined;
 
-    if (strlist_has(&cached_lineage(db, groups)->groups, group))
+    if (strlist_has(&cached_group_chain(db, groups)->groups, group))
         return;
     joined = groups ? xasprintf("%s,%s", groups, group) : xstrdup(group);
     db_row_set(db, node, NODELIST_GROUPS, joined);
@@ -58,7 +58,8 @@ void group_join(struct db *db, struct row *node, const char *group)
 
 void group_leave(struct db *db, struct row *node, const char *group)
 {
-    const struct strlist *groups = &cached_lineage(db, node->now.cells[NODELIST_GROUPS])->groups;
+    const struct strlist *groups =
+        &cached_group_chain(db, node->now.cells[NODELIST_GROUPS])->groups;
     struct buffer rest = { 0 };
 
     if (!strlist_has(groups, group))
@@ -92,7 +93,7 @@ static const char *largest_within(struct db *db, const char *name, const struct 
 {
     const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), name);
     const struct strlist *groups =
-        &cached_lineage(db, row ? row->now.cells[NODELIST_GROUPS] : NULL)->groups;
+        &cached_group_chain(db, row ? row->now.cells[NODELIST_GROUPS] : NULL)->groups;
     const char *best = NULL;
     size_t size = 1;
 
@@ -113,7 +114,7 @@ static bool is_covered(struct db *db, const char *name, const struct strlist *gr
 
     FOR_EACH (group, groups)
         if (row &&
-            strlist_has(&cached_lineage(db, row->now.cells[NODELIST_GROUPS])->groups, *group))
+            strlist_has(&cached_group_chain(db, row->now.cells[NODELIST_GROUPS])->groups, *group))
             return true;
     return false;
 }

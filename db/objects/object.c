@@ -9,7 +9,7 @@ void object_open(struct object *object, struct db *db, enum object_type type, co
     if (type == TYPE_NODE) {
         const struct row *row = db_enabled_row(db, type_table(type), name);
 
-        object->lineage = cached_lineage(db, row ? row->now.cells[NODELIST_GROUPS] : NULL);
+        object->chain = cached_group_chain(db, row ? row->now.cells[NODELIST_GROUPS] : NULL);
     }
 }
 
@@ -19,7 +19,7 @@ void object_close(struct object *object)
 }
 
 /* Fills in source->text. Returns the fault, or NULL. */
-static const char *evaluate(struct object *object, struct source *source)
+static const char *evaluate(struct object *object, struct value_origin *source)
 {
     const struct expression *expression;
     struct buffer result = { 0 };
@@ -27,13 +27,13 @@ static const char *evaluate(struct object *object, struct source *source)
     int fits = -1;
 
     source->text = source->stored;
-    if (!object->lineage || !is_expression(source->stored))
+    if (!object->chain || !is_expression(source->stored))
         return NULL;
     source->evaluated = true;
     expression = cached_expression(object->db, source->stored, &err);
     if (expression)
         fits = expression_apply(expression, object->name, &result, &err);
-    source->misfit = fits == 0;
+    source->no_match = fits == 0;
     if (fits >= 0)
         source->text = pool_text(&object->pool, buffer_text(&result));
     buffer_free(&result);
@@ -45,13 +45,14 @@ static const char *evaluate(struct object *object, struct source *source)
 /* Returns whether the next group's value continues this one. */
 static bool add_source(struct object *object, struct value *value, const struct row *row)
 {
-    struct source *source = pool_alloc(&object->pool, sizeof(*source)), **end = &value->sources;
+    struct value_origin *source = pool_alloc(&object->pool, sizeof(*source)),
+                        **end = &value->sources;
     const char *stored = row->now.cells[value->field.column], *fault;
-    bool continued = object->lineage && text_ends_with(stored, VALUE_CONTINUED);
+    bool continued = object->chain && text_ends_with(stored, VALUE_CONTINUED);
 
     if (continued)
         stored = pool_bytes(&object->pool, stored, strlen(stored) - strlen(VALUE_CONTINUED));
-    *source = (struct source){ row_name(row), stored };
+    *source = (struct value_origin){ row_name(row), stored };
     fault = evaluate(object, source);
     if (fault)
         value->fault = fault;
@@ -65,7 +66,7 @@ static void join_as_list(struct object *object, struct value *value)
 {
     struct strlist all = { 0 };
 
-    for (const struct source *source = value->sources; source; source = source->next)
+    for (const struct value_origin *source = value->sources; source; source = source->next)
         strlist_split(&all, source->text, ",");
     strlist_drop_repeats(&all);
     value->text = all.count ? pool_take(&object->pool, strlist_join(&all, ",")) : NULL;
@@ -78,7 +79,7 @@ static void join_as_nics(struct object *object, struct value *value)
     struct nic_column all = { 0 }, part;
     struct error err;
 
-    for (const struct source *source = value->sources; source; source = source->next) {
+    for (const struct value_origin *source = value->sources; source; source = source->next) {
         if (nic_column_parse(source->text, &part, &err) < 0)
             value->fault = pool_text(&object->pool, err.text);
         FOR_EACH (cell, &part)
@@ -94,7 +95,7 @@ static void join_as_text(struct object *object, struct value *value)
 {
     struct buffer text = { 0 };
 
-    for (const struct source *source = value->sources; source; source = source->next)
+    for (const struct value_origin *source = value->sources; source; source = source->next)
         buffer_add_text(&text, source->text);
     if (text_ends_with(buffer_text(&text), ","))
         buffer_truncate(&text, text.length - 1);
@@ -103,17 +104,17 @@ static void join_as_text(struct object *object, struct value *value)
 
 struct value object_field_from(struct object *object, struct field field, const struct row *row)
 {
-    bool inherits = object->lineage && field.table != type_table(TYPE_NODE);
-    size_t groups = inherits ? object->lineage->groups.count : 0;
+    bool inherits = object->chain && field.table != type_table(TYPE_NODE);
+    size_t groups = inherits ? object->chain->groups.count : 0;
     struct value value = { .field = field };
     bool adds_up = false, continued = false;
 
-    for (size_t next = 0;; row = lineage_row(object->db, object->lineage, field.table, next++)) {
+    for (size_t next = 0;; row = group_chain_row(object->db, object->chain, field.table, next++)) {
         if (row && row->now.cells[field.column]) {
             bool continues = add_source(object, &value, row);
 
             continued = continued || continues;
-            adds_up = inherits && cached_adds_up(object->db, field_name(field));
+            adds_up = inherits && cached_is_hierarchical(object->db, field_name(field));
             if (!continues && !adds_up)
                 break;
         }
@@ -150,18 +151,18 @@ struct value object_field(struct object *object, struct field field)
 
 bool object_has_row(struct object *object, const struct table *table)
 {
-    for (size_t i = 0; object->lineage && i < object->lineage->groups.count; i++)
-        if (lineage_row(object->db, object->lineage, table, i))
+    for (size_t i = 0; object->chain && i < object->chain->groups.count; i++)
+        if (group_chain_row(object->db, object->chain, table, i))
             return true;
     return db_enabled_row(object->db, table, object->name);
 }
 
-struct row *place_row(struct db *db, const struct place *place, const char *name)
+struct row *attr_column_row(struct db *db, const struct attr_column *column_ref, const char *name)
 {
-    struct row *row = db_enabled_row(db, place->field.table, name);
+    struct row *row = db_enabled_row(db, column_ref->field.table, name);
 
-    while (row && place->spec->username &&
-           !text_equal(row_cell(row, "username"), place->spec->username))
+    while (row && column_ref->spec->username &&
+           !text_equal(row_cell(row, "username"), column_ref->spec->username))
         row = row_first_enabled(row->next);
     return row;
 }
@@ -181,40 +182,40 @@ static bool share_a_word(const char *list, const char *words)
     return false;
 }
 
-bool object_place_applies(struct object *object, const struct place *place)
+bool attr_column_applies(struct object *object, const struct attr_column *column_ref)
 {
     const char *text;
 
-    if (!place->condition)
+    if (!column_ref->condition)
         return true;
-    text = object_field(object, place->condition->places.items[0].field).text;
-    return text && share_a_word(text, place->spec->is_one_of);
+    text = object_field(object, column_ref->condition->columns.items[0].field).text;
+    return text && share_a_word(text, column_ref->spec->is_one_of);
 }
 
 struct value object_value(struct object *object, const struct attribute *attribute)
 {
     /* Of several places that apply, the last one with a value counts. */
-    for (size_t i = attribute->places.count; i--;) {
-        const struct place *place = &attribute->places.items[i];
+    for (size_t i = attribute->columns.count; i--;) {
+        const struct attr_column *column_ref = &attribute->columns.items[i];
         struct value value;
 
-        if (db_table_is_unused(object->db, place->field.table))
+        if (db_table_is_unused(object->db, column_ref->field.table))
             continue;
-        if (place->spec->username)
-            value =
-                object_field_from(object, place->field, place_row(object->db, place, object->name));
+        if (column_ref->spec->username)
+            value = object_field_from(object, column_ref->field,
+                                      attr_column_row(object->db, column_ref, object->name));
         else
-            value = object_field(object, place->field);
-        if (value.sources && object_place_applies(object, place))
+            value = object_field(object, column_ref->field);
+        if (value.sources && attr_column_applies(object, column_ref))
             return value;
     }
-    return (struct value){ .field = attribute->places.items[0].field };
+    return (struct value){ .field = attribute->columns.items[0].field };
 }
 
 /* The nearest row that names the NIC. */
-static const struct source *source_of_nic(const struct value *value, const char *nic)
+static const struct value_origin *source_of_nic(const struct value *value, const char *nic)
 {
-    const struct source *source = value->sources;
+    const struct value_origin *source = value->sources;
 
     for (; source->next; source = source->next) {
         struct nic_column column;
@@ -235,18 +236,18 @@ static struct nic_values evaluate_nics(struct object *object, const struct value
     struct nic_values nics = { pool_alloc(&object->pool, column->count * sizeof(*nics.items)) };
 
     FOR_EACH (cell, column) {
-        const struct source *whole = source_of_nic(value, cell->nic);
+        const struct value_origin *whole = source_of_nic(value, cell->nic);
         struct nic_value *nic = &nics.items[nics.count++];
 
         nic->nic = lasting ? cell->nic : pool_text(&object->pool, cell->nic);
         nic->source =
-            (struct source){ whole->giver,
-                             lasting ? cell->value : pool_text(&object->pool, cell->value) };
+            (struct value_origin){ whole->origin_name,
+                                   lasting ? cell->value : pool_text(&object->pool, cell->value) };
         nic->fault = evaluate(object, &nic->source);
         if (whole->evaluated && !nic->source.evaluated) {
             nic->source.stored = whole->stored;
             nic->source.evaluated = true;
-            nic->source.misfit = whole->misfit;
+            nic->source.no_match = whole->no_match;
         }
     }
     return nics;
@@ -254,7 +255,7 @@ static struct nic_values evaluate_nics(struct object *object, const struct value
 
 struct nic_values object_nics(struct object *object, struct value *value)
 {
-    const struct source *source = value->sources;
+    const struct value_origin *source = value->sources;
     struct nic_column own = { 0 };
     const struct nic_column *column = &own;
     struct nic_values nics = { 0 };
@@ -262,7 +263,7 @@ struct nic_values object_nics(struct object *object, struct value *value)
 
     if (!value->text)
         return nics;
-    if (!source->evaluated && !source->next && !text_equal(source->giver, object->name))
+    if (!source->evaluated && !source->next && !text_equal(source->origin_name, object->name))
         column = cached_nic_column(object->db, value->text, &err);
     else if (nic_column_parse(value->text, &own, &err) < 0)
         column = NULL;
@@ -311,7 +312,7 @@ const char *object_text(struct object *object, const struct attribute *attribute
 void object_add_defaults(struct object *object, struct value *scripts)
 {
     const struct row *row = db_enabled_row(object->db, scripts->field.table, DEFAULTS_NAME);
-    struct source *own = scripts->sources;
+    struct value_origin *own = scripts->sources;
 
     if (!row || !row->now.cells[scripts->field.column] || scripts->fault)
         return;

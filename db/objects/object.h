@@ -12,32 +12,32 @@ struct object {
     struct db *db;
     enum object_type type;
     const char *name;
-    struct lineage *lineage; /* NULL unless it is a node */
-    struct pool pool;        /* owns what is read from it */
+    struct group_chain *chain; /* NULL unless it is a node */
+    struct pool pool;          /* owns what is read from it */
     bool looked_up[TABLE_COUNT];
     const struct row *rows[TABLE_COUNT]; /* its own */
 };
 
 /* What one row gives to a value. */
-struct source {
-    const char *giver; /* the object's own name, a group's, or xcatdefaults */
+struct value_origin {
+    const char *origin_name; /* the object's own name, a group's, or xcatdefaults */
     const char *stored, *text;
     bool evaluated; /* "stored" is an expression, and "text" its result */
-    bool misfit;    /* the node's name does not fit the expression's pattern */
-    struct source *next;
+    bool no_match;  /* the node's name does not fit the expression's pattern */
+    struct value_origin *next;
 };
 
 struct value {
     const char *text;  /* NULL: unset */
     const char *fault; /* why an expression gave nothing, or NULL */
     struct field field;
-    struct source *sources; /* several if lists add up; NULL if no row has the column set */
+    struct value_origin *sources; /* several if lists add up; NULL if no row has the column set */
 };
 
 struct nic_value {
     const char *nic;
-    const char *fault;    /* then source.text is the expression as it is stored */
-    struct source source; /* its text may be "" */
+    const char *fault;          /* then source.text is the expression as it is stored */
+    struct value_origin source; /* its text may be "" */
 };
 
 struct nic_values {
@@ -78,7 +78,7 @@ const char *object_join_nics(struct object *object, const struct nic_values *nic
 /* Puts the scripts of xcatdefaults in front of a node's. */
 void object_add_defaults(struct object *object, struct value *scripts);
 
-bool object_place_applies(struct object *object, const struct place *place);
+bool attr_column_applies(struct object *object, const struct attr_column *column_ref);
 
 /* The row that a place means for that name, or NULL. */
-struct row *place_row(struct db *db, const struct place *place, const char *name);
+struct row *attr_column_row(struct db *db, const struct attr_column *column_ref, const char *name);

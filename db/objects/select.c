@@ -54,8 +54,8 @@ static const struct rows *equal_to(const struct value_index *index, const char *
 }
 
 /* Tests each different value once. */
-static int add_meeting(const struct value_index *index, const struct condition *condition,
-                       struct strlist *nodes, struct error *err)
+static int add_matching(const struct value_index *index, const struct condition *condition,
+                        struct strlist *nodes, struct error *err)
 {
     struct rows rows = { 0 };
     int met = 0;
@@ -91,7 +91,7 @@ int select_nodes(struct db *db, const struct conditions *conditions, bool strict
         FOR_EACH (row, fewest)
             strlist_add(&found, row_name(*row));
     } else if (conditions->count) {
-        result = add_meeting(index_for(db, conditions->items), conditions->items, &found, err);
+        result = add_matching(index_for(db, conditions->items), conditions->items, &found, err);
     }
     if (result == 0 && conditions->count > 1)
         result = conditions_filter(conditions, db, TYPE_NODE, &found, err);

@@ -98,7 +98,7 @@ static void add_specs(struct attributes *all, const struct attribute_spec *spec)
             *last = (struct attribute){ spec->name, field_is_per_nic(field),
                                         text_equal(spec->table, "postscripts") };
         }
-        *APPEND(&last->places) = (struct place){ spec, field };
+        *APPEND(&last->columns) = (struct attr_column){ spec, field };
     }
 }
 
@@ -114,9 +114,9 @@ const struct attributes *type_attributes(enum object_type type)
     if (all->count)
         qsort(all->items, all->count, sizeof(*all->items), compare_attributes);
     FOR_EACH (attribute, all)
-        FOR_EACH (place, &attribute->places)
-            if (place->spec->only_if)
-                place->condition = search(all, place->spec->only_if);
+        FOR_EACH (column_ref, &attribute->columns)
+            if (column_ref->spec->only_if)
+                column_ref->condition = search(all, column_ref->spec->only_if);
     return all;
 }
 
@@ -179,7 +179,7 @@ int node_field_find(const char *text, struct field *field, struct error *err)
     attribute = search(type_attributes(TYPE_NODE), text);
     if (!attribute)
         return -1;
-    *field = attribute->places.items[0].field;
+    *field = attribute->columns.items[0].field;
     return error_set(err, ERR_INPUT, "'%s' is not TABLE.COLUMN; did you mean %s.%s?", text,
                      field->table->name, field_name(*field));
 }

@@ -21,7 +21,7 @@ struct attribute_spec {
 extern const struct attribute_spec node_specs[], group_specs[], inherited_specs[], network_specs[],
     route_specs[], osimage_specs[];
 
-struct place {
+struct attr_column {
     const struct attribute_spec *spec;
     struct field field;
     const struct attribute *condition; /* or NULL */
@@ -32,9 +32,9 @@ struct attribute {
     bool per_nic;
     bool scripts; /* a list that follows xcatdefaults */
     struct {
-        struct place *items;
+        struct attr_column *items;
         size_t count;
-    } places;
+    } columns;
 };
 
 /* Sorted by name. The site has none: any key is an attribute of it. */

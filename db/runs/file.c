@@ -52,14 +52,14 @@ static int lock_byte(const struct runs *runs, int command, short type, int64_t b
                  &(struct flock){ .l_type = type, .l_start = byte, .l_len = 1 });
 }
 
-int runs_mark_going(struct runs *runs, int64_t run, bool going, struct error *err)
+int runs_mark_running(struct runs *runs, int64_t run, bool running, struct error *err)
 {
-    if (lock_byte(runs, F_OFD_SETLK, going ? F_WRLCK : F_UNLCK, run) < 0)
+    if (lock_byte(runs, F_OFD_SETLK, running ? F_WRLCK : F_UNLCK, run) < 0)
         return error_errno(err, "cannot lock %s/runs.lock", runs->folder);
     return 0;
 }
 
-bool runs_is_going(const struct runs *runs, int64_t run)
+bool runs_is_running(const struct runs *runs, int64_t run)
 {
     struct flock probe = { .l_type = F_RDLCK, .l_start = run, .l_len = 1 };
 
@@ -101,7 +101,7 @@ static void check_format(struct runs *runs, bool writes)
 
 static int lock_for_opening(const struct runs *runs, const char *path, struct error *err)
 {
-    double deadline = clock_now() + runs->sql.patience / 1000.0;
+    double deadline = clock_now() + runs->sql.busy_timeout / 1000.0;
 
     while (lock_byte(runs, F_OFD_SETLK, F_WRLCK, 0) < 0) {
         if (errno != EAGAIN && errno != EACCES)
@@ -134,22 +134,22 @@ static int open_locked(struct runs *runs, bool writes, struct error *err)
         if (runs->lock < 0)
             result = !writes && errno == ENOENT ? 0 : error_errno(err, "cannot open %s", path);
         else if (lock_for_opening(runs, path, err) < 0 || connect_to(runs, writes, err) < 0 ||
-                 runs_mark_going(runs, 0, false, err) < 0)
+                 runs_mark_running(runs, 0, false, err) < 0)
             result = -1;
     }
     free(path);
     return result;
 }
 
-static struct runs *open_with(const char *folder, bool writes, int patience, struct error *err)
+static struct runs *open_with(const char *folder, bool writes, int busy_timeout, struct error *err)
 {
     struct runs *runs = xcalloc(1, sizeof(*runs));
 
     runs->folder = xstrdup(folder);
     runs->sql.path = xasprintf("%s/runs.db", folder);
-    runs->sql.patience = patience;
-    runs->sql.remedy = "move it away, and the next run makes a new one; the records of runs and "
-                       "the list of owed work are then lost";
+    runs->sql.busy_timeout = busy_timeout;
+    runs->sql.hint = "move it away, and the next run makes a new one; the records of runs and "
+                     "the list of owed work are then lost";
     runs->lock = -1;
     if (open_locked(runs, writes, err) == 0)
         return runs;
@@ -159,17 +159,17 @@ static struct runs *open_with(const char *folder, bool writes, int patience, str
 
 struct runs *runs_open(const char *folder, bool writes, struct error *err)
 {
-    return open_with(folder, writes, RUNS_PATIENCE_MS, err);
+    return open_with(folder, writes, RUNS_BUSY_TIMEOUT_MS, err);
 }
 
-struct runs *runs_open_patiently(const char *folder, int milliseconds, struct error *err)
+struct runs *runs_open_with_timeout(const char *folder, int milliseconds, struct error *err)
 {
     return open_with(folder, true, milliseconds, err);
 }
 
-void runs_set_patience(struct runs *runs, int milliseconds)
+void runs_set_busy_timeout(struct runs *runs, int milliseconds)
 {
-    sql_set_patience(&runs->sql, milliseconds);
+    sql_set_busy_timeout(&runs->sql, milliseconds);
 }
 
 void runs_close(struct runs *runs)

@@ -35,8 +35,8 @@ void runs_upgrade(struct runs *runs, bool in_memory);
 /* Ends the transaction, if there is one, and returns 0 or the failure. */
 int runs_finish(struct runs *runs, struct error *err);
 
-int runs_mark_going(struct runs *runs, int64_t run, bool going, struct error *err);
-bool runs_is_going(const struct runs *runs, int64_t run);
+int runs_mark_running(struct runs *runs, int64_t run, bool running, struct error *err);
+bool runs_is_running(const struct runs *runs, int64_t run);
 
 /* "node" may be NULL, for the run's folder. The caller frees the path. */
 char *runs_output_path(const struct runs *runs, int64_t run, const char *node) NEVER_NULL;

@@ -177,8 +177,8 @@ static void read_nodes(struct runs *runs, sqlite3_stmt *query, struct owed_work 
         if (sqlite3_column_int(query, 3))
             strlist_add(&work->spared, node);
         work->has_earlier_runs = work->has_earlier_runs || run != work->run;
-        if (run != asked && runs_is_going(runs, run))
-            work->going = run;
+        if (run != asked && runs_is_running(runs, run))
+            work->running = run;
         asked = run;
     }
 }

@@ -12,7 +12,7 @@ struct owed_work {
     int64_t run;                /* the latest of those runs */
     char *command;              /* as its record shows it */
     bool has_earlier_runs;
-    int64_t going;         /* one of those runs that is still going, or 0 */
+    int64_t running;       /* one of those runs that is still going, or 0 */
     struct strlist nodes;  /* sorted */
     struct strlist failed; /* those of them on which it was tried in vain; sorted */
     struct strlist spared; /* those of them that a later run of it excluded; sorted */

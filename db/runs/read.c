@@ -50,8 +50,8 @@ int runs_find(struct runs *runs, const struct run_filter *filter, struct run_rec
     sqlite3_finalize(query);
     FOR_EACH (run, found)
         run->state = run->ended > 0 ? RUN_ENDED
-                     : runs_is_going(runs, run->id) || has_ended_since(runs, run->id)
-                         ? RUN_GOING
+                     : runs_is_running(runs, run->id) || has_ended_since(runs, run->id)
+                         ? RUN_RUNNING
                          : RUN_ABANDONED;
     return runs_finish(runs, err);
 }

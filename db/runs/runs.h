@@ -16,7 +16,7 @@
 struct runs;
 
 enum run_state {
-    RUN_GOING,
+    RUN_RUNNING,
     RUN_ENDED,
     RUN_ABANDONED, /* its process died */
 };
@@ -63,11 +63,11 @@ struct runs *runs_open(const char *folder, bool writes, struct error *err);
 void runs_close(struct runs *runs);
 
 /* How long runs_open, and the calls after it, wait for another writer. */
-enum { RUNS_PATIENCE_MS = 5000 };
+enum { RUNS_BUSY_TIMEOUT_MS = 5000 };
 
 /* For a writer that chooses that time itself. Past it, a call is ERR_TIMEOUT. */
-struct runs *runs_open_patiently(const char *folder, int milliseconds, struct error *err);
-void runs_set_patience(struct runs *runs, int milliseconds);
+struct runs *runs_open_with_timeout(const char *folder, int milliseconds, struct error *err);
+void runs_set_busy_timeout(struct runs *runs, int milliseconds);
 
 /* Sets the id, and adds the nodes as waiting. The run counts as going until the handle is closed.
  */

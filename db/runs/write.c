@@ -33,7 +33,7 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
     sqlite3_finalize(statement);
     owed_begin(runs, run);
     if (!runs->sql.failure.kind)
-        runs_mark_going(runs, run->id, true, &runs->sql.failure);
+        runs_mark_running(runs, run->id, true, &runs->sql.failure);
     return runs_finish(runs, err);
 }
 
@@ -150,7 +150,7 @@ int runs_prune(struct runs *runs, double before, struct error *err)
 
     sql_bind(&runs->sql, query, "d", before);
     while (sql_next(&runs->sql, query))
-        if (!runs_is_going(runs, sqlite3_column_int64(query, 0)))
+        if (!runs_is_running(runs, sqlite3_column_int64(query, 0)))
             *APPEND(&old) = sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
     FOR_EACH (run, &old) {

@@ -44,7 +44,7 @@ static void validate_keys(struct db *db, const struct row *row)
                                          : db_row_with_keys(db, table, cells, row))
         db_fault(db, "table %s would have two rows for %.100s", table->name, row_name(row));
     if (table->name_is_label)
-        duplicate = network_twin(db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
+        duplicate = network_duplicate(db, row, cells[NETWORKS_NET], cells[NETWORKS_MASK]);
     if (duplicate)
         db_fault(db, "networks %s and %s would have the same net and mask",
                  row_name(duplicate->now.order < row->now.order ? duplicate : row),
@@ -144,7 +144,7 @@ void commit_rows(struct db *db)
             write_row(db, *row);
 }
 
-int db_commit(struct db *db, const struct authorship *authorship, struct error *err)
+int db_commit(struct db *db, const struct change_meta *change_meta, struct error *err)
 {
     struct error is_empty;
 
@@ -157,8 +157,8 @@ int db_commit(struct db *db, const struct authorship *authorship, struct error *
         return error_set(err, ERR_INPUT, "nothing was changed");
     state_follow_nodes(db);
     commit_rows(db);
-    if (authorship)
-        history_record(db, authorship);
+    if (change_meta)
+        history_record(db, change_meta);
     sql_run(&db->sql, "COMMIT");
     if (db_status(db, err) < 0)
         return error_prefix(err, "nothing was changed");

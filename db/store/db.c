@@ -19,7 +19,7 @@ enum { FORMAT_VERSION = 2, SECONDS_FOR_WRITERS = 120 };
 #define LOCK_FILE "database.lock"
 
 /* SQLite would apply these to any new database of that name. */
-static const char *const companions[] = { "-wal", "-shm", "-journal" };
+static const char *const sidecar_suffixes[] = { "-wal", "-shm", "-journal" };
 
 /* A new file starts in format 1, and upgrade.c adds the rest.
  * A row's cells in history_rows are a line as tabdump prints it, or NULL if there was no row. */
@@ -68,8 +68,8 @@ static char *move_aside(const char *path, struct error *err)
         aside = xasprintf("%s.damaged-%s-%d", path, stamp, n);
     }
     result = rename_if_there(path, "", aside, err);
-    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(companions); i++)
-        result = rename_if_there(path, companions[i], aside, err);
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(sidecar_suffixes); i++)
+        result = rename_if_there(path, sidecar_suffixes[i], aside, err);
     if (result == 0)
         return aside;
     free(aside);
@@ -156,7 +156,7 @@ struct db *db_open_empty(const char *folder)
 
     db->folder = pool_text(&db->pool, folder);
     db->sql.path = xasprintf("%s/railyard.db", folder);
-    db->sql.remedy = RESTORE_ADVICE " sets it aside and restores a dump";
+    db->sql.hint = RESTORE_ADVICE " sets it aside and restores a dump";
     db->change = 1;
     db->last_order = db->change << 32;
     return db;
@@ -202,7 +202,7 @@ static struct db *open_as_found(const char *folder, enum db_mode mode)
     /* The mark is written after the first commit, so it must be looked for before reading. */
     db->was_in_use = access(mark_of(db), F_OK) == 0;
     db->mode = mode;
-    db->sql.patience = mode == DB_TRY_UPDATE ? 0 : SECONDS_FOR_WRITERS * 1000;
+    db->sql.busy_timeout = mode == DB_TRY_UPDATE ? 0 : SECONDS_FOR_WRITERS * 1000;
     if (faccessat(AT_FDCWD, db->sql.path, mode == DB_READ ? R_OK : R_OK | W_OK, AT_EACCESS) == 0) {
         start(db);
     } else if (errno != ENOENT) {

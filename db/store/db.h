@@ -56,7 +56,7 @@ char *db_set_aside(const char *folder, struct error *err);
 int db_status(const struct db *db, struct error *err);
 
 /* What history says of a change. */
-struct authorship {
+struct change_meta {
     const char *user, *command;
     int64_t undoes; /* the change that this one takes back, or 0 */
 };
@@ -66,7 +66,7 @@ void db_validate(struct db *db);
 
 /* Validates, then writes all changes and their history, or nothing. Only db_close may follow.
  * "authorship" is NULL if only run status and state (state.h) were set, which are not history. */
-int db_commit(struct db *db, const struct authorship *authorship, struct error *err);
+int db_commit(struct db *db, const struct change_meta *change_meta, struct error *err);
 
 /* What the user should hear, besides the result. */
 struct note {
@@ -91,13 +91,13 @@ const struct notes *db_notes(const struct db *db);
 size_t db_fault_count(const struct db *db);
 
 /* For the reader of a file to ask at each line. Past LIMIT_NOTES notes, the handle fails. */
-bool db_gives_up_on(struct db *db, const char *file);
+bool db_error_limit_hit(struct db *db, const char *file);
 
 /* Fails the handle for a file with more than LIMIT_ROWS of those things. */
 void db_refuse_size(struct db *db, const char *file, const char *things);
 
 /* Goes on without what was refused so far: the faults become warnings. */
-void db_excuse_faults(struct db *db);
+void db_demote_errors(struct db *db);
 
 /* One zeroed block for the caches of objects/. db_close calls "release" on it. */
 void *db_attachment(struct db *db, size_t size, void (*release)(void *));

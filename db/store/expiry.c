@@ -3,22 +3,22 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "db/formats/record.h"
+#include "db/formats/csv.h"
 #include "db/secrets.h"
 #include "db/store/history.h"
 #include "db/store/internal.h"
 
 /* What is left to do after an erasure, in history_upkeep.needs_vacuum. */
-enum upkeep { UPKEEP_NONE, UPKEEP_VACUUM, UPKEEP_CHECKPOINT };
+enum maintenance { MAINTENANCE_NONE, MAINTENANCE_VACUUM, MAINTENANCE_CHECKPOINT };
 
 /* One side of a step. */
-struct side {
+struct diff_side {
     struct strlist cells; /* none if there was no row */
     struct buffer masked; /* as the line to store */
     int64_t erased;       /* a bit for each column */
 };
 
-static const char *cell_of(const struct side *side, int column)
+static const char *cell_of(const struct diff_side *side, int column)
 {
     return (size_t)column < side->cells.count && *side->cells.items[column]
                ? side->cells.items[column]
@@ -26,13 +26,13 @@ static const char *cell_of(const struct side *side, int column)
 }
 
 /* A line that cannot be read is left to the command that shows it. */
-static void mask_side(const struct table *table, const unsigned char *line, struct side *side)
+static void mask_side(const struct table *table, const unsigned char *line, struct diff_side *side)
 {
     const char *cells[MOST_COLUMNS] = { 0 };
     struct strlist masked = { 0 };
     struct error damaged;
 
-    if (!line || record_read((const char *)line, ',', &side->cells, &damaged) < 0 ||
+    if (!line || csv_read_row((const char *)line, ',', &side->cells, &damaged) < 0 ||
         !side->cells.count)
         return;
     for (int i = 0; i < table->column_count; i++) {
@@ -44,36 +44,36 @@ static void mask_side(const struct table *table, const unsigned char *line, stru
         side->erased |= (int64_t)!text_equal(cells[i], cell_of(side, i)) << i;
     }
     if (side->erased)
-        record_write(&side->masked, table, cells);
+        csv_write_row(&side->masked, table, cells);
     strlist_free(&masked);
 }
 
-static void side_free(struct side *side)
+static void side_free(struct diff_side *side)
 {
     strlist_free(&side->cells);
     buffer_free(&side->masked);
 }
 
 /* Returns whether the step held a secret. */
-static bool erase_step(struct db *db, int64_t change, sqlite3_stmt *step, sqlite3_stmt *update)
+static bool erase_diff(struct db *db, int64_t change, sqlite3_stmt *diff, sqlite3_stmt *update)
 {
-    const char *name = (const char *)sqlite3_column_text(step, 1);
+    const char *name = (const char *)sqlite3_column_text(diff, 1);
     const struct table *table = name ? table_stored_as(name) : NULL;
-    struct side old = { 0 }, new = { 0 };
+    struct diff_side old = { 0 }, new = { 0 };
     int64_t changes = 0;
     bool erased;
 
     if (!table || table_is_state(table))
         return false;
-    mask_side(table, sqlite3_column_text(step, 2), &old);
-    mask_side(table, sqlite3_column_text(step, 3), &new);
+    mask_side(table, sqlite3_column_text(diff, 2), &old);
+    mask_side(table, sqlite3_column_text(diff, 3), &new);
     erased = old.erased || new.erased;
     for (int i = 0; erased && i < table->column_count; i++)
         changes |= (int64_t)!text_equal(cell_of(&old, i), cell_of(&new, i)) << i;
     if (erased) {
         sql_bind(&db->sql, update, "ttiiiii", old.masked.data, new.masked.data, old.erased,
                  new.erased, changes & (old.erased | new.erased), change,
-                 (int64_t)sqlite3_column_int64(step, 0));
+                 (int64_t)sqlite3_column_int64(diff, 0));
         sql_next(&db->sql, update);
     }
     side_free(&old);
@@ -84,7 +84,7 @@ static bool erase_step(struct db *db, int64_t change, sqlite3_stmt *step, sqlite
 /* Returns whether the change held a secret. */
 static bool erase_change(struct db *db, int64_t change, const char *command)
 {
-    sqlite3_stmt *steps =
+    sqlite3_stmt *diffs =
         sql_prepare(&db->sql, "SELECT step, table_name, old_cells, new_cells FROM history_rows "
                               "WHERE change = ? AND NOT old_erased AND NOT new_erased");
     sqlite3_stmt *update = sql_prepare(
@@ -95,10 +95,10 @@ static bool erase_change(struct db *db, int64_t change, const char *command)
     char *masked = secrets_mask_command(command);
     bool erased = !text_equal(masked, command);
 
-    sql_bind(&db->sql, steps, "i", change);
-    while (sql_next(&db->sql, steps))
-        erased = erase_step(db, change, steps, update) || erased;
-    sqlite3_finalize(steps);
+    sql_bind(&db->sql, diffs, "i", change);
+    while (sql_next(&db->sql, diffs))
+        erased = erase_diff(db, change, diffs, update) || erased;
+    sqlite3_finalize(diffs);
     sqlite3_finalize(update);
     sql_run_with(&db->sql, "UPDATE history SET expired = 1, command = ? WHERE id = ?", "ti", masked,
                  change);
@@ -122,12 +122,12 @@ static int64_t next_due(struct db *db, time_t before, const char **command)
     return change;
 }
 
-static enum upkeep upkeep_due(struct db *db)
+static enum maintenance maintenance_due(struct db *db)
 {
-    return (enum upkeep)sql_ask_number(&db->sql, "SELECT needs_vacuum FROM history_upkeep");
+    return (enum maintenance)sql_ask_number(&db->sql, "SELECT needs_vacuum FROM history_upkeep");
 }
 
-static void advance_upkeep(struct db *db, enum upkeep from, enum upkeep to)
+static void advance_maintenance(struct db *db, enum maintenance from, enum maintenance to)
 {
     sql_run_with(&db->sql, "UPDATE history_upkeep SET needs_vacuum = ? WHERE needs_vacuum = ?",
                  "ii", (int64_t)to, (int64_t)from);
@@ -137,20 +137,20 @@ static void advance_upkeep(struct db *db, enum upkeep from, enum upkeep to)
  * goes on after a crash, a full disk or a reader that was in the way. */
 static int commit_and_vacuum(struct db *db, bool erased, struct error *err)
 {
-    enum upkeep due = erased ? UPKEEP_VACUUM : upkeep_due(db);
+    enum maintenance due = erased ? MAINTENANCE_VACUUM : maintenance_due(db);
 
     if (erased)
-        advance_upkeep(db, upkeep_due(db), due);
+        advance_maintenance(db, maintenance_due(db), due);
     sql_run(&db->sql, "COMMIT");
-    if (due == UPKEEP_NONE)
+    if (due == MAINTENANCE_NONE)
         return db_status(db, err);
-    if (due == UPKEEP_VACUUM) {
+    if (due == MAINTENANCE_VACUUM) {
         sql_run(&db->sql, "VACUUM");
-        advance_upkeep(db, UPKEEP_VACUUM, UPKEEP_CHECKPOINT);
+        advance_maintenance(db, MAINTENANCE_VACUUM, MAINTENANCE_CHECKPOINT);
     }
     if (sql_ask_number(&db->sql, "PRAGMA wal_checkpoint(TRUNCATE)"))
         return error_set(err, ERR_TIMEOUT, "%s: another command is reading it", db->sql.path);
-    advance_upkeep(db, UPKEEP_CHECKPOINT, UPKEEP_NONE);
+    advance_maintenance(db, MAINTENANCE_CHECKPOINT, MAINTENANCE_NONE);
     return db_status(db, err);
 }
 
@@ -158,7 +158,8 @@ bool history_expiry_is_due(struct db *db, time_t before)
 {
     const char *command;
 
-    return db->format == 1 || next_due(db, before, &command) || upkeep_due(db) != UPKEEP_NONE;
+    return db->format == 1 || next_due(db, before, &command) ||
+           maintenance_due(db) != MAINTENANCE_NONE;
 }
 
 int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err)
@@ -183,7 +184,7 @@ int history_expire(const char *folder, time_t before, struct strlist *warnings, 
 int64_t history_prune(const char *folder, time_t before, bool previews, struct error *err)
 {
     struct db *db = db_open(folder, previews ? DB_READ : DB_UPDATE, err);
-    struct changes changes = { 0 };
+    struct history_entries changes = { 0 };
     int64_t last = 0, count = 0;
 
     if (!db)

@@ -1,43 +1,43 @@
 #include "db/store/history.h"
 
 #include "common/text.h"
-#include "db/formats/record.h"
+#include "db/formats/csv.h"
 #include "db/secrets.h"
 #include "db/store/internal.h"
 
-bool step_changes(const struct step *step, int column)
+bool row_diff_changes(const struct row_diff *diff, int column)
 {
-    if (step->erased_changes >> column & 1)
+    if (diff->erased_changes >> column & 1)
         return true;
-    return !text_equal(state_cell(&step->before, column), state_cell(&step->after, column)) &&
-           !field_is_run_status((struct field){ step->table, column });
+    return !text_equal(state_cell(&diff->before, column), state_cell(&diff->after, column)) &&
+           !field_is_run_status((struct field){ diff->table, column });
 }
 
-const char *step_name(const struct step *step)
+const char *row_diff_name(const struct row_diff *diff)
 {
-    const char *name = state_cell(step->after.cells ? &step->after : &step->before, 0);
+    const char *name = state_cell(diff->after.cells ? &diff->after : &diff->before, 0);
 
     return name ? name : "";
 }
 
-void pending_steps(struct db *db, struct steps *steps)
+void pending_diffs(struct db *db, struct row_diffs *diffs)
 {
     FOR_EACH (row, &db->touched)
         if ((*row)->before.cells || (*row)->now.cells)
-            *APPEND(steps) = (struct step){ (*row)->table, (*row)->before, (*row)->now };
+            *APPEND(diffs) = (struct row_diff){ (*row)->table, (*row)->before, (*row)->now };
 }
 
 /* Of state, only what goes with a removed node is kept, for undo. */
-static bool is_history(const struct step *step)
+static bool is_history(const struct row_diff *diff)
 {
-    if (table_is_state(step->table))
-        return !step->after.cells;
-    if (!step->before.cells || !step->after.cells)
+    if (table_is_state(diff->table))
+        return !diff->after.cells;
+    if (!diff->before.cells || !diff->after.cells)
         return true;
-    for (int i = 0; i < step->table->column_count; i++)
-        if (step_changes(step, i))
+    for (int i = 0; i < diff->table->column_count; i++)
+        if (row_diff_changes(diff, i))
             return true;
-    return step->before.order != step->after.order;
+    return diff->before.order != diff->after.order;
 }
 
 static const char *state_text(const struct table *table, const struct row_state *state,
@@ -46,43 +46,43 @@ static const char *state_text(const struct table *table, const struct row_state 
     if (!state->cells)
         return NULL;
     buffer_truncate(text, 0);
-    record_write(text, table, state->cells);
+    csv_write_row(text, table, state->cells);
     return buffer_text(text);
 }
 
-static int64_t record_steps(struct db *db)
+static int64_t record_diffs(struct db *db)
 {
     sqlite3_stmt *insert =
         sql_prepare(&db->sql, "INSERT INTO history_rows VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0)");
     struct buffer before = { 0 }, after = { 0 };
-    struct steps steps = { 0 };
+    struct row_diffs diffs = { 0 };
     int64_t count = 0;
 
-    pending_steps(db, &steps);
-    FOR_EACH (step, &steps) {
-        if (!is_history(step))
+    pending_diffs(db, &diffs);
+    FOR_EACH (diff, &diffs) {
+        if (!is_history(diff))
             continue;
-        sql_bind(&db->sql, insert, "iititit", db->change, ++count, step->table->name,
-                 step->before.order, state_text(step->table, &step->before, &before),
-                 step->after.order, state_text(step->table, &step->after, &after));
+        sql_bind(&db->sql, insert, "iititit", db->change, ++count, diff->table->name,
+                 diff->before.order, state_text(diff->table, &diff->before, &before),
+                 diff->after.order, state_text(diff->table, &diff->after, &after));
         sql_next(&db->sql, insert);
     }
     sqlite3_finalize(insert);
     buffer_free(&before);
     buffer_free(&after);
-    free(steps.items);
+    free(diffs.items);
     return count;
 }
 
-void history_record(struct db *db, const struct authorship *authorship)
+void history_record(struct db *db, const struct change_meta *change_meta)
 {
     sqlite3_stmt *insert;
 
-    if (!record_steps(db) && !authorship->undoes)
+    if (!record_diffs(db) && !change_meta->undoes)
         return;
     insert = sql_prepare(&db->sql, "INSERT INTO history VALUES (?, ?, ?, ?, ?, 0)");
-    sql_bind(&db->sql, insert, "iitti", db->change, (int64_t)time(NULL), authorship->user,
-             authorship->command, authorship->undoes);
+    sql_bind(&db->sql, insert, "iitti", db->change, (int64_t)time(NULL), change_meta->user,
+             change_meta->command, change_meta->undoes);
     sql_next(&db->sql, insert);
     sqlite3_finalize(insert);
 }
@@ -101,29 +101,30 @@ static const char *text_or_empty(struct db *db, sqlite3_stmt *query, int column)
 
 static int compare_id(const void *id, const void *change)
 {
-    int64_t left = *(const int64_t *)id, right = ((const struct change *)change)->id;
+    int64_t left = *(const int64_t *)id, right = ((const struct history_entry *)change)->id;
 
     return (left > right) - (left < right);
 }
 
-void history_changes(struct db *db, struct changes *changes)
+void history_changes(struct db *db, struct history_entries *changes)
 {
     sqlite3_stmt *query =
         sql_prepare(&db->sql, "SELECT id, time, user, command, undoes FROM history ORDER BY id");
 
     while (sql_next(&db->sql, query))
-        *APPEND(changes) = (struct change){
+        *APPEND(changes) = (struct history_entry){
             .id = sqlite3_column_int64(query, 0),
             .time = (time_t)sqlite3_column_int64(query, 1),
-            .authorship = { text_or_empty(db, query, 2),
-                            pool_take(&db->pool, secrets_mask_command(text_or_empty(db, query, 3))),
-                            sqlite3_column_int64(query, 4) },
+            .change_meta = { text_or_empty(db, query, 2),
+                             pool_take(&db->pool,
+                                       secrets_mask_command(text_or_empty(db, query, 3))),
+                             sqlite3_column_int64(query, 4) },
         };
     sqlite3_finalize(query);
     for (size_t i = changes->count; i--;) {
-        const struct change *undo = &changes->items[i];
-        struct change *undone =
-            bsearch(&undo->authorship.undoes, changes->items, i, sizeof(*undo), compare_id);
+        const struct history_entry *undo = &changes->items[i];
+        struct history_entry *undone =
+            bsearch(&undo->change_meta.undoes, changes->items, i, sizeof(*undo), compare_id);
 
         if (undone && !undo->undone_by)
             undone->undone_by = undo->id;
@@ -141,7 +142,7 @@ static int read_state(struct db *db, sqlite3_stmt *query, int place, const struc
     if (!text)
         return 0;
     state->cells = pool_alloc(&db->pool, (size_t)table->column_count * sizeof(*state->cells));
-    result = record_read(text, ',', &fields, &db->sql.failure);
+    result = csv_read_row(text, ',', &fields, &db->sql.failure);
     for (size_t i = 0; i < fields.count && i < (size_t)table->column_count; i++)
         if (*fields.items[i])
             state->cells[i] = pool_text(&db->pool, fields.items[i]);
@@ -149,7 +150,7 @@ static int read_state(struct db *db, sqlite3_stmt *query, int place, const struc
     return result < 0 ? -1 : 0;
 }
 
-void history_steps(struct db *db, int64_t id, struct steps *steps)
+void history_diffs(struct db *db, int64_t id, struct row_diffs *diffs)
 {
     sqlite3_stmt *query = sql_prepare(
         &db->sql,
@@ -160,14 +161,14 @@ void history_steps(struct db *db, int64_t id, struct steps *steps)
 
     sql_bind(&db->sql, query, "i", id);
     while (sql_next(&db->sql, query)) {
-        struct step step = { table_stored_as(text_or_empty(db, query, 0)),
-                             .erased_before = (uint32_t)sqlite3_column_int64(query, 5),
-                             .erased_after = (uint32_t)sqlite3_column_int64(query, 6),
-                             .erased_changes = (uint32_t)sqlite3_column_int64(query, 7) };
+        struct row_diff diff = { table_stored_as(text_or_empty(db, query, 0)),
+                                 .erased_before = (uint32_t)sqlite3_column_int64(query, 5),
+                                 .erased_after = (uint32_t)sqlite3_column_int64(query, 6),
+                                 .erased_changes = (uint32_t)sqlite3_column_int64(query, 7) };
 
-        if (step.table && read_state(db, query, 1, step.table, &step.before) == 0 &&
-            read_state(db, query, 3, step.table, &step.after) == 0)
-            *APPEND(steps) = step;
+        if (diff.table && read_state(db, query, 1, diff.table, &diff.before) == 0 &&
+            read_state(db, query, 3, diff.table, &diff.after) == 0)
+            *APPEND(diffs) = diff;
         else
             error_format(&db->sql.failure, ERR_DB,
                          "%s: change %lld is damaged; railyard history --prune removes old changes",

@@ -6,21 +6,21 @@
 #include "common/strlist.h"
 #include "db/store/rows.h"
 
-struct change {
+struct history_entry {
     int64_t id;
     time_t time;
-    struct authorship authorship;
+    struct change_meta change_meta;
     int64_t undone_by; /* an undo that still stands, or 0 */
 };
 
 /* Oldest first. Its texts live as long as the handle; free "items". */
-struct changes {
-    struct change *items;
+struct history_entries {
+    struct history_entry *items;
     size_t count;
 };
 
 /* One row's part in a change. */
-struct step {
+struct row_diff {
     const struct table *table;
     struct row_state before, after;
     /* A bit for each column whose secret has expired and stands masked, and which of those changed.
@@ -29,26 +29,26 @@ struct step {
 };
 
 /* Its cells live as long as the handle; free "items". */
-struct steps {
-    struct step *items;
+struct row_diffs {
+    struct row_diff *items;
     size_t count;
 };
 
 /* The id of the newest change, or 0. It reads nothing more from the file. */
 int64_t history_last_change(const struct db *db);
 
-void history_changes(struct db *db, struct changes *changes);
-void history_steps(struct db *db, int64_t id, struct steps *steps);
+void history_changes(struct db *db, struct history_entries *changes);
+void history_diffs(struct db *db, int64_t id, struct row_diffs *diffs);
 
 /* Appends the names that nodes had before a removal or a rename, and that none has now; sorted. */
 void history_former_nodes(struct db *db, struct strlist *names);
 
 /* What the handle has changed so far, run status too. */
-void pending_steps(struct db *db, struct steps *steps);
+void pending_diffs(struct db *db, struct row_diffs *diffs);
 
 /* Whether history counts the cell as changed; it does not count run status. */
-bool step_changes(const struct step *step, int column);
-const char *step_name(const struct step *step);
+bool row_diff_changes(const struct row_diff *diff, int column);
+const char *row_diff_name(const struct row_diff *diff);
 
 /* Takes a change back, in memory; commit it with authorship.undoes. With *id 0 it is the latest one
  * that stands and is no undo itself, and *id is set. Refuses if a later change that stands touched

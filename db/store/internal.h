@@ -54,7 +54,7 @@ const char *kept_text(struct db *db, sqlite3_stmt *statement, int column);
 
 void notes_free(struct db *db);
 void table_cache_free(struct table_cache *cache);
-void history_record(struct db *db, const struct authorship *authorship);
+void history_record(struct db *db, const struct change_meta *change_meta);
 
 /* Writes the touched rows, within the open transaction. */
 void commit_rows(struct db *db);

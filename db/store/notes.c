@@ -70,7 +70,7 @@ size_t db_fault_count(const struct db *db)
     return db->faults;
 }
 
-void db_excuse_faults(struct db *db)
+void db_demote_errors(struct db *db)
 {
     FOR_EACH (note, &db->notes) {
         if (note->fault)
@@ -87,7 +87,7 @@ void db_refuse_size(struct db *db, const char *file, const char *things)
                      things);
 }
 
-bool db_gives_up_on(struct db *db, const char *file)
+bool db_error_limit_hit(struct db *db, const char *file)
 {
     if (db->notes.count > LIMIT_NOTES && !sql_has_failed(&db->sql)) {
         error_set(&db->sql.failure, ERR_LIMIT,

@@ -227,8 +227,8 @@ struct row *db_row_with_keys(struct db *db, const struct table *table, const cha
     return row && row == own ? row_next(row) : row;
 }
 
-const struct row *network_twin(struct db *db, const struct row *own, const char *net,
-                               const char *mask)
+const struct row *network_duplicate(struct db *db, const struct row *own, const char *net,
+                                    const char *mask)
 {
     const char *cells[MOST_COLUMNS] = { [NETWORKS_NET] = net, [NETWORKS_MASK] = mask };
     const struct table *table = table_named("networks");

@@ -46,8 +46,8 @@ struct row *db_row_with_keys(struct db *db, const struct table *table, const cha
                              const struct row *own);
 
 /* The same for a network's net and mask, under whatever name. */
-const struct row *network_twin(struct db *db, const struct row *own, const char *net,
-                               const char *mask);
+const struct row *network_duplicate(struct db *db, const struct row *own, const char *net,
+                                    const char *mask);
 
 /* Where the rows of a name start, now and after any change; for row_first_enabled. */
 struct row *const *db_row_anchor(struct db *db, const struct table *table, const char *name);

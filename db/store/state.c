@@ -83,21 +83,21 @@ void state_export(struct db *db, json_t *rows)
 
 bool state_import(struct db *db, const json_t *rows)
 {
-    bool sound = json_is_array(rows);
+    bool valid = json_is_array(rows);
 
-    for (size_t i = 0; sound && i < json_array_size(rows); i++) {
+    for (size_t i = 0; valid && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i), *value = json_array_get(row, 2);
         const char *table_name = json_string_value(json_array_get(row, 0));
         const struct table *table = table_name ? table_stored_as(table_name) : NULL;
         char *name = json_to_text(json_array_get(row, 1));
 
-        sound = table && table_is_state(table) && text_is_set(name) &&
+        valid = table && table_is_state(table) && text_is_set(name) &&
                 (json_is_object(value) || json_is_array(value));
-        if (sound && !db_row(db, table, name))
+        if (valid && !db_row(db, table, name))
             state_set(db, (enum state_kind)(table->index - TABLE_COUNT), name, value);
         free(name);
     }
-    return sound;
+    return valid;
 }
 
 /* "new" is NULL for a node that is gone. */

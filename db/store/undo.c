@@ -6,18 +6,18 @@
 #include "db/store/history.h"
 
 /* The steps of the change, by the names that they have before and after. */
-struct named_step {
-    const struct step *step;
-    struct named_step *more;
+struct named_diff {
+    const struct row_diff *diff;
+    struct named_diff *more;
     UT_hash_handle hh;
 };
 
-static void index_step(struct pool *pool, struct named_step **index, const struct step *step,
+static void index_diff(struct pool *pool, struct named_diff **index, const struct row_diff *diff,
                        const char *name)
 {
-    struct named_step *entry = pool_alloc(pool, sizeof(*entry)), *first;
+    struct named_diff *entry = pool_alloc(pool, sizeof(*entry)), *first;
 
-    entry->step = step;
+    entry->diff = diff;
     HASH_FIND_STR(*index, name, first);
     if (first) {
         entry->more = first->more;
@@ -27,13 +27,13 @@ static void index_step(struct pool *pool, struct named_step **index, const struc
     }
 }
 
-static bool is_whole(const struct step *step)
+static bool is_whole(const struct row_diff *diff)
 {
-    return !step->before.cells || !step->after.cells ||
-           !table_same_keys(step->table, step->before.cells, step->after.cells);
+    return !diff->before.cells || !diff->after.cells ||
+           !table_same_keys(diff->table, diff->before.cells, diff->after.cells);
 }
 
-static bool is_same_row(const struct step *a, const struct step *b)
+static bool is_same_row(const struct row_diff *a, const struct row_diff *b)
 {
     const struct row_state *ours[] = { &a->before, &a->after },
                            *theirs[] = { &b->before, &b->after };
@@ -46,13 +46,13 @@ static bool is_same_row(const struct step *a, const struct step *b)
 }
 
 /* A row that only holds a node's values in some table comes and goes with its first value. */
-static bool is_incidental(const struct step *step)
+static bool is_incidental(const struct row_diff *diff)
 {
-    return !step->before.cells && step->table->naming == BY_NODE &&
-           step->table != type_table(TYPE_NODE) && step->table->keys == 1;
+    return !diff->before.cells && diff->table->naming == BY_NODE &&
+           diff->table != type_table(TYPE_NODE) && diff->table->keys == 1;
 }
 
-static bool collide(const struct step *ours, const struct step *later)
+static bool collide(const struct row_diff *ours, const struct row_diff *later)
 {
     /* Taking back an object's making would orphan what it was given later. */
     for (int type = 0; ours->table != later->table && type < TYPE_COUNT; type++)
@@ -66,61 +66,62 @@ static bool collide(const struct step *ours, const struct step *later)
     if ((is_whole(ours) && !is_incidental(ours)) || is_whole(later))
         return true;
     for (int i = 1; i < ours->table->column_count; i++)
-        if (step_changes(ours, i) && step_changes(later, i))
+        if (row_diff_changes(ours, i) && row_diff_changes(later, i))
             return true;
     return false;
 }
 
-static bool collides_by_name(struct named_step *index, const char *name, const struct step *later)
+static bool collides_by_name(struct named_diff *index, const char *name,
+                             const struct row_diff *later)
 {
-    struct named_step *entry;
+    struct named_diff *entry;
 
     HASH_FIND_STR(index, name, entry);
-    while (entry && !collide(entry->step, later))
+    while (entry && !collide(entry->diff, later))
         entry = entry->more;
     return entry;
 }
 
-static int check_later(struct db *db, struct named_step *index, int64_t id, struct error *err)
+static int check_later(struct db *db, struct named_diff *index, int64_t id, struct error *err)
 {
-    struct steps steps = { 0 };
+    struct row_diffs diffs = { 0 };
     int result = 0;
 
-    history_steps(db, id, &steps);
-    FOR_EACH (step, &steps) {
-        const char *old_name = state_cell(&step->before, 0);
+    history_diffs(db, id, &diffs);
+    FOR_EACH (diff, &diffs) {
+        const char *old_name = state_cell(&diff->before, 0);
 
-        if (result == 0 && !table_is_state(step->table) &&
-            (collides_by_name(index, step_name(step), step) ||
-             (old_name && collides_by_name(index, old_name, step))))
+        if (result == 0 && !table_is_state(diff->table) &&
+            (collides_by_name(index, row_diff_name(diff), diff) ||
+             (old_name && collides_by_name(index, old_name, diff))))
             result = error_set(err, ERR_REFUSED,
                                "change %lld came later and touched %.100s in table %s; undo that "
                                "one first",
-                               (long long)id, step_name(step), step->table->name);
+                               (long long)id, row_diff_name(diff), diff->table->name);
     }
-    free(steps.items);
+    free(diffs.items);
     return result;
 }
 
-static int check_all_later(struct db *db, const struct changes *changes, int64_t id,
-                           const struct steps *steps, struct error *err)
+static int check_all_later(struct db *db, const struct history_entries *changes, int64_t id,
+                           const struct row_diffs *diffs, struct error *err)
 {
-    struct named_step *index = NULL;
+    struct named_diff *index = NULL;
     struct pool pool = { 0 };
     int result = 0;
 
-    FOR_EACH (step, steps) {
-        const char *old_name = state_cell(&step->before, 0);
+    FOR_EACH (diff, diffs) {
+        const char *old_name = state_cell(&diff->before, 0);
 
-        if (table_is_state(step->table))
+        if (table_is_state(diff->table))
             continue;
-        index_step(&pool, &index, step, step_name(step));
-        if (old_name && !text_equal(old_name, step_name(step)))
-            index_step(&pool, &index, step, old_name);
+        index_diff(&pool, &index, diff, row_diff_name(diff));
+        if (old_name && !text_equal(old_name, row_diff_name(diff)))
+            index_diff(&pool, &index, diff, old_name);
     }
     /* A later change and its undo cancel out. */
     for (size_t i = changes->count; result == 0 && i-- && changes->items[i].id > id;)
-        if (!changes->items[i].undone_by && changes->items[i].authorship.undoes < id)
+        if (!changes->items[i].undone_by && changes->items[i].change_meta.undoes < id)
             result = check_later(db, index, changes->items[i].id, err);
     HASH_CLEAR(hh, index);
     pool_free(&pool);
@@ -137,7 +138,7 @@ static bool has_values(const struct row *row)
 
 /* Rows that are to go back to their old places. */
 struct moves {
-    struct move {
+    struct row_move {
         struct row *row;
         int64_t order;
     } * items;
@@ -146,7 +147,7 @@ struct moves {
 
 static int compare_moves(const void *a, const void *b)
 {
-    int64_t left = ((const struct move *)a)->order, right = ((const struct move *)b)->order;
+    int64_t left = ((const struct row_move *)a)->order, right = ((const struct row_move *)b)->order;
 
     return (left > right) - (left < right);
 }
@@ -156,78 +157,78 @@ static bool has_bit(uint32_t bits, int column)
     return bits >> column & 1;
 }
 
-static void note_lost(const struct step *step, int column, struct strlist *lost)
+static void note_lost(const struct row_diff *diff, int column, struct strlist *lost)
 {
-    const char *masked = step->before.cells ? step->before.cells[column] : NULL;
-    bool tells = masked && !text_equal(masked, SECRET_MASK);
+    const char *masked = diff->before.cells ? diff->before.cells[column] : NULL;
+    bool shows_value = masked && !text_equal(masked, SECRET_MASK);
 
-    strlist_addf(lost, "%s.%s of %.100s%s%.1000s%s", step->table->name,
-                 step->table->columns[column], step_name(step), tells ? " (" : "",
-                 tells ? masked : "", tells ? ")" : "");
+    strlist_addf(lost, "%s.%s of %.100s%s%.1000s%s", diff->table->name,
+                 diff->table->columns[column], row_diff_name(diff), shows_value ? " (" : "",
+                 shows_value ? masked : "", shows_value ? ")" : "");
 }
 
-static void bring_back(struct db *db, const struct step *step, struct moves *moves,
+static void bring_back(struct db *db, const struct row_diff *diff, struct moves *moves,
                        struct strlist *lost)
 {
     const char *cells[MOST_COLUMNS] = { 0 };
 
-    for (int i = 0; i < step->table->column_count; i++) {
-        if (has_bit(step->erased_before, i))
-            note_lost(step, i, lost);
+    for (int i = 0; i < diff->table->column_count; i++) {
+        if (has_bit(diff->erased_before, i))
+            note_lost(diff, i, lost);
         else
-            cells[i] = step->before.cells[i];
+            cells[i] = diff->before.cells[i];
     }
-    if (!table_is_state(step->table))
+    if (!table_is_state(diff->table))
         *APPEND(moves) =
-            (struct move){ db_row_add_cells(db, step->table, cells), step->before.order };
-    else if (!db_row(db, step->table, step_name(step)))
-        db_row_add_cells(db, step->table, cells);
+            (struct row_move){ db_row_add_cells(db, diff->table, cells), diff->before.order };
+    else if (!db_row(db, diff->table, row_diff_name(diff)))
+        db_row_add_cells(db, diff->table, cells);
 }
 
-static int revert(struct db *db, const struct step *step, struct row *row, struct moves *moves,
+static int revert(struct db *db, const struct row_diff *diff, struct row *row, struct moves *moves,
                   struct strlist *lost, struct error *err)
 {
-    if (has_bit(step->erased_before | step->erased_after, 0)) { /* the row's name was the secret */
-        note_lost(step, 0, lost);
+    if (has_bit(diff->erased_before | diff->erased_after, 0)) { /* the row's name was the secret */
+        note_lost(diff, 0, lost);
         return 0;
     }
-    if (!step->after.cells) {
-        bring_back(db, step, moves, lost);
+    if (!diff->after.cells) {
+        bring_back(db, diff, moves, lost);
         return 0;
     }
-    for (int i = 0; row && i < step->table->column_count; i++)
-        if (step_changes(step, i) && !has_bit(step->erased_after, i) &&
-            !text_equal(row->now.cells[i], step->after.cells[i]))
+    for (int i = 0; row && i < diff->table->column_count; i++)
+        if (row_diff_changes(diff, i) && !has_bit(diff->erased_after, i) &&
+            !text_equal(row->now.cells[i], diff->after.cells[i]))
             row = NULL;
     if (!row)
         return error_set(err, ERR_REFUSED, "%.100s in table %s is no longer as the change left it",
-                         step_name(step), step->table->name);
-    for (int i = !step->before.cells; i < step->table->column_count; i++) {
-        if (step_changes(step, i) && has_bit(step->erased_before, i))
-            note_lost(step, i, lost);
-        else if (step_changes(step, i) && (step->before.cells || is_incidental(step)))
-            db_row_set(db, row, i, state_cell(&step->before, i));
+                         row_diff_name(diff), diff->table->name);
+    for (int i = !diff->before.cells; i < diff->table->column_count; i++) {
+        if (row_diff_changes(diff, i) && has_bit(diff->erased_before, i))
+            note_lost(diff, i, lost);
+        else if (row_diff_changes(diff, i) && (diff->before.cells || is_incidental(diff)))
+            db_row_set(db, row, i, state_cell(&diff->before, i));
     }
-    if (!step->before.cells && (!is_incidental(step) || !has_values(row)))
+    if (!diff->before.cells && (!is_incidental(diff) || !has_values(row)))
         db_row_remove(db, row);
-    else if (step->before.cells && step->before.order != step->after.order)
-        *APPEND(moves) = (struct move){ row, step->before.order };
+    else if (diff->before.cells && diff->before.order != diff->after.order)
+        *APPEND(moves) = (struct row_move){ row, diff->before.order };
     return 0;
 }
 
 /* All rows are found first, since reverting one may give it the keys that another has. */
-static int revert_all(struct db *db, const struct steps *steps, struct strlist *lost,
+static int revert_all(struct db *db, const struct row_diffs *diffs, struct strlist *lost,
                       struct error *err)
 {
     struct moves moves = { 0 };
     struct rows rows = { 0 };
     int result = 0;
 
-    FOR_EACH (step, steps)
+    FOR_EACH (diff, diffs)
         *APPEND(&rows) =
-            step->after.cells ? db_row_with_keys(db, step->table, step->after.cells, NULL) : NULL;
+            diff->after.cells ? db_row_with_keys(db, diff->table, diff->after.cells, NULL) : NULL;
     for (size_t i = 0; result == 0 && i < rows.count; i++)
-        result = revert(db, &steps->items[i], rows.items[i], &moves, lost, err);
+        result = revert(db, &diffs->items[i], rows.items[i], &moves, lost, err);
     if (moves.count) /* then each place is found from the one before */
         qsort(moves.items, moves.count, sizeof(*moves.items), compare_moves);
     FOR_EACH (move, &moves)
@@ -237,12 +238,12 @@ static int revert_all(struct db *db, const struct steps *steps, struct strlist *
     return result;
 }
 
-static int choose(const struct changes *changes, int64_t *id, struct error *err)
+static int choose(const struct history_entries *changes, int64_t *id, struct error *err)
 {
     for (size_t i = changes->count; i--;) {
-        const struct change *change = &changes->items[i];
+        const struct history_entry *change = &changes->items[i];
 
-        if (*id ? change->id != *id : change->undone_by || change->authorship.undoes)
+        if (*id ? change->id != *id : change->undone_by || change->change_meta.undoes)
             continue;
         *id = change->id;
         if (change->undone_by)
@@ -257,19 +258,19 @@ static int choose(const struct changes *changes, int64_t *id, struct error *err)
 
 int history_undo(struct db *db, int64_t *id, struct strlist *lost, struct error *err)
 {
-    struct changes changes = { 0 };
-    struct steps steps = { 0 };
+    struct history_entries changes = { 0 };
+    struct row_diffs diffs = { 0 };
     int result;
 
     history_changes(db, &changes);
     result = choose(&changes, id, err);
     if (result == 0) {
-        history_steps(db, *id, &steps);
-        result = check_all_later(db, &changes, *id, &steps, err) < 0
+        history_diffs(db, *id, &diffs);
+        result = check_all_later(db, &changes, *id, &diffs, err) < 0
                      ? -1
-                     : revert_all(db, &steps, lost, err);
+                     : revert_all(db, &diffs, lost, err);
     }
-    free(steps.items);
+    free(diffs.items);
     free(changes.items);
     return result < 0 && *id ? error_prefix(err, "cannot undo change %lld", (long long)*id)
                              : result;

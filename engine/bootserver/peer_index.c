@@ -97,20 +97,20 @@ static void add_peer(struct peer_table *table, const struct address *address, co
 /* otherinterfaces are those of other devices, such as the BMC. */
 static void read_node(struct peer_index *peers, struct db *db, const char *name)
 {
-    struct holdings holdings = { 0 };
+    struct address_claims claims = { 0 };
     struct object node;
     bool has_ip = false;
 
     object_open(&node, db, TYPE_NODE, name);
-    node_holdings(&node, &holdings);
-    FOR_EACH (holding, &holdings) {
-        if (holding->kind != HELD_AS_OTHER_INTERFACE)
-            add_peer(&peers->defined, &holding->address, name);
-        has_ip = has_ip || holding->kind == HELD_AS_IP;
+    node_address_claims(&node, &claims);
+    FOR_EACH (claim, &claims) {
+        if (claim->kind != CLAIM_OTHER_INTERFACE)
+            add_peer(&peers->defined, &claim->address, name);
+        has_ip = has_ip || claim->kind == CLAIM_IP;
     }
     if (!has_ip)
         strlist_add(&peers->without_ip, name);
-    free(holdings.items);
+    free(claims.items);
     object_close(&node);
 }
 

@@ -4,8 +4,8 @@
 #include "common/buffer.h"
 #include "common/text.h"
 #include "db/formats/host.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/names.h"
-#include "db/range/noderange.h"
 #include "engine/check/check.h"
 
 void check_issues_add(struct check_issues *issues, struct issue_context issue_context,

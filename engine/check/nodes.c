@@ -41,7 +41,7 @@ struct node_checker {
     struct check_issues *issues;
     unsigned scope;
     struct networks networks;
-    struct address_book addresses;
+    struct address_index addresses;
     struct mac_holders *macs;
     bool macs_read;
     struct pool pool;
@@ -58,25 +58,26 @@ struct node_checker {
 
 /* "nic" may be NULL. */
 static void check_source(struct node_checker *checker, const char *attribute, const char *nic,
-                         struct field field, const struct source *source, const char *fault)
+                         struct field field, const struct value_origin *source, const char *fault)
 {
-    const char *giver = text_equal(source->giver, checker->node.name) ? NULL : source->giver;
+    const char *origin_name =
+        text_equal(source->origin_name, checker->node.name) ? NULL : source->origin_name;
     const char *label, *place;
     struct error err;
 
-    if (!fault && !source->misfit &&
+    if (!fault && !source->no_match &&
         (!source->evaluated || !*source->text || (field_is_per_nic(field) && !nic) ||
          result_validate(field, source->text, &err) == 0))
         return;
     label = pool_printf(&checker->node.pool, "%s%s%s", attribute, nic ? "." : "", nic ? nic : "");
-    place = giver ? pool_printf(&checker->node.pool, "group %s", giver) : "the node";
-    if (field_is_secret(field, source->giver))
+    place = origin_name ? pool_printf(&checker->node.pool, "group %s", origin_name) : "the node";
+    if (field_is_secret(field, source->origin_name))
         found(checker, fault ? "bad-expression" : "expression-mismatch",
               "%s: it is read as an expression, which does not fit the name; correct it on %s",
               label, place);
     else if (fault)
         found(checker, "bad-expression", "%s: %s; correct it on %s", label, fault, place);
-    else if (source->misfit)
+    else if (source->no_match)
         found(checker, "expression-mismatch",
               "%s: the name does not match %.200s of %s; correct that, or give the node a value",
               label, source->stored, place);
@@ -92,9 +93,10 @@ static void check_attribute(struct node_checker *checker, const struct attribute
 
     if (!value.sources)
         return;
-    if (attribute->per_nic && !value.sources->misfit && !text_equal(attribute->name, "nicsadapter"))
+    if (attribute->per_nic && !value.sources->no_match &&
+        !text_equal(attribute->name, "nicsadapter"))
         nics = object_nics(&checker->node, &value);
-    for (const struct source *source = value.sources; source; source = source->next)
+    for (const struct value_origin *source = value.sources; source; source = source->next)
         check_source(checker, attribute->name, NULL, value.field, source, value.fault);
     FOR_EACH (nic, &nics)
         check_source(checker, attribute->name, nic->nic, value.field, &nic->source, nic->fault);
@@ -109,47 +111,48 @@ static void check_values(struct node_checker *checker)
 }
 
 /* nics_resolve does this for the addresses of NICs. */
-static void check_plain_address(struct node_checker *checker, const struct holding *holding)
+static void check_plain_address(struct node_checker *checker, const struct address_claim *claim)
 {
-    const struct network *network = networks_containing(&checker->networks, &holding->address);
-    const char *role = network ? network_reserved_role(network, &holding->address) : NULL;
+    const struct network *network = networks_containing(&checker->networks, &claim->address);
+    const char *role = network ? network_reserved_role(network, &claim->address) : NULL;
 
     if (role)
         found(checker, "reserved-address", "%s: %s is the %s address of %s; choose another",
-              holding_attribute(holding).text, address_text(&holding->address).text, role,
+              address_claim_attribute(claim).text, address_text(&claim->address).text, role,
               network->name);
     else if (!network && checker->networks.count && checker->scope & CHECK_REFERENCES)
         found(checker, "no-network",
               "%s is outside every network; correct it, or define one with mkdef -t network",
-              holding_attribute(holding).text);
+              address_claim_attribute(claim).text);
 }
 
 static void check_addresses(struct node_checker *checker)
 {
-    struct holdings holdings = { 0 };
+    struct address_claims claims = { 0 };
 
-    node_holdings(&checker->node, &holdings);
-    if (holdings.count && !checker->addresses.holdings.count)
-        address_book_read(checker->db, &checker->addresses);
-    FOR_EACH (holding, &holdings) {
-        const struct holding *rival = address_book_rival(&checker->addresses, holding);
+    node_address_claims(&checker->node, &claims);
+    if (claims.count && !checker->addresses.claims.count)
+        address_index_read(checker->db, &checker->addresses);
+    FOR_EACH (claim, &claims) {
+        const struct address_claim *conflicting =
+            address_index_conflict(&checker->addresses, claim);
 
         /* A NIC may repeat the node's ip, as the install NIC does, or one of otherinterfaces. */
-        for (const struct holding *own = holdings.items;
-             !rival && holding->kind != HELD_BY_NIC && own < holding; own++)
-            if (address_equal(&own->address, &holding->address))
-                rival = own;
-        if (rival)
+        for (const struct address_claim *own = claims.items;
+             !conflicting && claim->kind != CLAIM_NIC && own < claim; own++)
+            if (address_equal(&own->address, &claim->address))
+                conflicting = own;
+        if (conflicting)
             found(checker, "duplicate-address", "%s: %s is also %s of %s; change one of them%s",
-                  holding_attribute(holding).text, address_text(&holding->address).text,
-                  holding_attribute(rival).text, rival->node,
-                  rival->kind == HELD_AS_MASTER
+                  address_claim_attribute(claim).text, address_text(&claim->address).text,
+                  address_claim_attribute(conflicting).text, conflicting->node,
+                  conflicting->kind == CLAIM_MASTER
                       ? ", or if this is the management node, add it to the group __mgmtnode"
                       : "");
-        if (holding->kind != HELD_BY_NIC)
-            check_plain_address(checker, holding);
+        if (claim->kind != CLAIM_NIC)
+            check_plain_address(checker, claim);
     }
-    free(holdings.items);
+    free(claims.items);
 }
 
 /* A group may well describe NICs that a node has no address for. It is a typo if a NIC with a like
@@ -219,7 +222,7 @@ static const char *kind_of(enum nic_fault_kind kind)
 /* The text as the database holds it; NULL if the NICs' names and types may differ by node. */
 static const char *shared_text(const struct value *value, bool of_addresses)
 {
-    const struct source *source = value->sources;
+    const struct value_origin *source = value->sources;
 
     if (!source)
         return "";
@@ -426,6 +429,6 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
     HASH_CLEAR(hh, checker.macs);
     pool_free(&checker.pool);
     pairs_free(&checker.looked_up);
-    address_book_free(&checker.addresses);
+    address_index_free(&checker.addresses);
     networks_free(&checker.networks);
 }

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "common/wire/staging.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/clustershell/shared_content.h"
 #include "engine/clustershell/topology.h"
 #include "engine/run/bootstrap.h"

@@ -104,7 +104,7 @@ static int add_owed_work(struct runs *runs, struct cluster_health *cluster, stru
     int result = runs_owed(runs, "updatenode", &works, err);
 
     FOR_EACH (work, &works) {
-        FOR_EACH (name, work->going ? &work->failed : &work->nodes) {
+        FOR_EACH (name, work->running ? &work->failed : &work->nodes) {
             struct node_health *node = cluster_health_node(cluster, *name);
 
             if (node && !node->owed_run)

@@ -21,7 +21,7 @@ struct maker {
     struct networks networks;
     const char **domains; /* of each network */
     const char *site_domain;
-    struct address_book addresses;
+    struct address_index addresses;
     const struct attribute *attributes[ATTRIBUTE_COUNT];
     struct strlist without_address;
     struct host_names names; /* of all nodes */
@@ -107,21 +107,21 @@ static void promote_alias(struct pool *pool, struct host_entry *entry, const cha
     }
 }
 
-static struct name_use use_of(const struct holding *holding, bool is_alias)
+static struct name_use use_of(const struct address_claim *claim, bool is_alias)
 {
-    return (struct name_use){ holding->address, holding->node,
-                              holding->kind == HELD_BY_NIC ? holding->name : NULL,
-                              is_alias                      ? NAME_AS_ALIAS
-                              : holding->kind == HELD_AS_IP ? NAME_OF_NODE
-                                                            : NAME_OF_INTERFACE };
+    return (struct name_use){ claim->address, claim->node,
+                              claim->kind == CLAIM_NIC ? claim->name : NULL,
+                              is_alias                  ? NAME_AS_ALIAS
+                              : claim->kind == CLAIM_IP ? NAME_OF_NODE
+                                                        : NAME_OF_INTERFACE };
 }
 
 /* An alias in the entry's own domain competes with the short names there. */
-static void list_names(struct maker *maker, const struct holding *holding,
+static void list_names(struct maker *maker, const struct address_claim *claim,
                        const struct host_entry *entry, const struct strlist *aliases,
                        const char *domain)
 {
-    struct name_use own = use_of(holding, false), alias = use_of(holding, true);
+    struct name_use own = use_of(claim, false), alias = use_of(claim, true);
 
     host_names_add(&maker->names, entry->short_name, &own);
     FOR_EACH (name, aliases) {
@@ -138,32 +138,32 @@ static bool is_loopback(const struct address *address)
                                  : address_equal(address, &(struct address){ 6, { [15] = 1 } });
 }
 
-static bool may_have_name(struct maker *maker, const struct holding *holding, const char *name,
+static bool may_have_name(struct maker *maker, const struct address_claim *claim, const char *name,
                           bool is_alias)
 {
-    struct name_use use = use_of(holding, is_alias);
+    struct name_use use = use_of(claim, is_alias);
     const struct name_use *rival = host_names_conflict(&maker->names, name, &use);
 
-    if (text_equal_nocase(name, "localhost") && !is_loopback(&holding->address)) {
+    if (text_equal_nocase(name, "localhost") && !is_loopback(&claim->address)) {
         add_fault(maker, HOST_FAULT_SHARED_NAME,
                   "%s: the name %s stands for each host itself; change it",
-                  holding_attribute(holding).text, name);
+                  address_claim_attribute(claim).text, name);
         return false;
     }
     if (rival)
         add_fault(maker, HOST_FAULT_SHARED_NAME,
                   "%s: the %s %s would also stand for %s of %s; change one of them",
-                  holding_attribute(holding).text, is_alias ? "alias" : "name", name,
+                  address_claim_attribute(claim).text, is_alias ? "alias" : "name", name,
                   address_text(&rival->address).text, rival->node);
     return !rival;
 }
 
 /* Takes out the aliases that it may not have. Returns whether it may have a line. */
-static bool check_entry(struct maker *maker, const struct holding *holding,
+static bool check_entry(struct maker *maker, const struct address_claim *claim,
                         const struct host_entry *entry, struct strlist *aliases, const char *domain)
 {
-    const struct holding *rival = address_book_rival(&maker->addresses, holding);
-    struct holding_text label = holding_attribute(holding);
+    const struct address_claim *rival = address_index_conflict(&maker->addresses, claim);
+    struct address_claim_text label = address_claim_attribute(claim);
     size_t kept = 0;
     struct error err;
     int result = host_name_validate(entry->long_name ? entry->long_name : entry->short_name, &err);
@@ -174,15 +174,15 @@ static bool check_entry(struct maker *maker, const struct holding *holding,
         add_fault(maker, HOST_FAULT_NAME, "%s: %s", label.text, err.text);
     else if (rival)
         add_fault(maker, HOST_FAULT_ADDRESS, "%s: %s is also %s of %s; change one of them",
-                  label.text, address_text(&holding->address).text, holding_attribute(rival).text,
-                  rival->node);
-    if (result < 0 || rival || !may_have_name(maker, holding, entry->short_name, false))
+                  label.text, address_text(&claim->address).text,
+                  address_claim_attribute(rival).text, rival->node);
+    if (result < 0 || rival || !may_have_name(maker, claim, entry->short_name, false))
         return false;
     FOR_EACH (alias, aliases) {
         struct host_entry named;
 
         name_entry(&maker->node.pool, &named, *alias, domain);
-        if (may_have_name(maker, holding, named.short_name, true))
+        if (may_have_name(maker, claim, named.short_name, true))
             aliases->items[kept++] = *alias;
         else
             free(*alias);
@@ -207,11 +207,11 @@ static bool join_own_line(struct maker *maker, const struct host_entry *entry)
     return false;
 }
 
-static void add_entry(struct maker *maker, const struct holding *holding, const char *name,
+static void add_entry(struct maker *maker, const struct address_claim *claim, const char *name,
                       const char *alias_list, const char *network)
 {
-    const char *domain = domain_for(maker, &holding->address, network);
-    struct host_entry entry = { holding->address, .node = maker->node.name };
+    const char *domain = domain_for(maker, &claim->address, network);
+    struct host_entry entry = { claim->address, .node = maker->node.name };
     struct pool *pool = maker->only_lists_names ? &maker->node.pool : &maker->entries->pool;
     struct strlist aliases = { 0 };
 
@@ -219,9 +219,9 @@ static void add_entry(struct maker *maker, const struct holding *holding, const 
     strlist_split(&aliases, alias_list, "," TEXT_BLANKS);
     name_entry(pool, &entry, name, domain);
     if (maker->only_lists_names) {
-        list_names(maker, holding, &entry, &aliases, domain);
-    } else if (maker->style->removing || check_entry(maker, holding, &entry, &aliases, domain)) {
-        struct host_entries *list = holding->kind == HELD_BY_NIC ? &maker->of_nics : maker->entries;
+        list_names(maker, claim, &entry, &aliases, domain);
+    } else if (maker->style->removing || check_entry(maker, claim, &entry, &aliases, domain)) {
+        struct host_entries *list = claim->kind == CLAIM_NIC ? &maker->of_nics : maker->entries;
 
         promote_alias(pool, &entry, name, &aliases);
         entry.line = pool_take(pool, line_for(maker->style, &entry, &aliases, domain));
@@ -232,61 +232,61 @@ static void add_entry(struct maker *maker, const struct holding *holding, const 
 }
 
 /* The part of a NIC attribute that belongs to the holding's address, or NULL. */
-static const char *nth_part(struct maker *maker, int attribute, const struct holding *holding)
+static const char *nth_part(struct maker *maker, int attribute, const struct address_claim *claim)
 {
-    const char *text = nic_column_get(&maker->columns[attribute], holding->name);
+    const char *text = nic_column_get(&maker->columns[attribute], claim->name);
     size_t length;
 
-    for (size_t i = 0; text && i < holding->nth; i++)
+    for (size_t i = 0; text && i < claim->nth; i++)
         text = strchr(text, '|') ? strchr(text, '|') + 1 : NULL;
     length = text ? strcspn(text, "|") : 0;
     return length ? pool_bytes(&maker->node.pool, text, length) : NULL;
 }
 
-static void add_nic_entry(struct maker *maker, const struct holding *holding)
+static void add_nic_entry(struct maker *maker, const struct address_claim *claim)
 {
-    const char *prefix = nth_part(maker, PREFIXES, holding);
-    const char *suffix = nth_part(maker, SUFFIXES, holding);
+    const char *prefix = nth_part(maker, PREFIXES, claim);
+    const char *suffix = nth_part(maker, SUFFIXES, claim);
     const char *node = maker->node.name, *dot = strchrnul(node, '.');
 
-    if (!prefix && !suffix && strpbrk(holding->name, ".:") && !maker->style->removing) {
+    if (!prefix && !suffix && strpbrk(claim->name, ".:") && !maker->style->removing) {
         if (!maker->only_lists_names)
             add_fault(maker, HOST_FAULT_NAME,
-                      "%s cannot be part of a host name; set nichostnamesuffixes.%s", holding->name,
-                      holding->name);
+                      "%s cannot be part of a host name; set nichostnamesuffixes.%s", claim->name,
+                      claim->name);
         return;
     }
     if (!prefix && !suffix)
-        suffix = pool_printf(&maker->node.pool, "-%s", holding->name);
-    add_entry(maker, holding,
+        suffix = pool_printf(&maker->node.pool, "-%s", claim->name);
+    add_entry(maker, claim,
               pool_printf(&maker->node.pool, "%s%.*s%s%s", prefix ? prefix : "", (int)(dot - node),
                           node, suffix ? suffix : "", dot),
-              nth_part(maker, ALIASES, holding), nth_part(maker, NETWORKS, holding));
+              nth_part(maker, ALIASES, claim), nth_part(maker, NETWORKS, claim));
 }
 
-static void add_holding(struct maker *maker, const struct holding *holding)
+static void add_claim(struct maker *maker, const struct address_claim *claim)
 {
     struct object *node = &maker->node;
 
-    if (holding->kind == HELD_BY_NIC)
-        add_nic_entry(maker, holding);
-    else if (holding->kind == HELD_AS_IP)
-        add_entry(maker, holding, node->name, object_value(node, maker->attributes[HOSTNAMES]).text,
+    if (claim->kind == CLAIM_NIC)
+        add_nic_entry(maker, claim);
+    else if (claim->kind == CLAIM_IP)
+        add_entry(maker, claim, node->name, object_value(node, maker->attributes[HOSTNAMES]).text,
                   NULL);
-    else if (*holding->name == '-')
-        add_entry(maker, holding, pool_printf(&node->pool, "%s%s", node->name, holding->name), NULL,
+    else if (*claim->name == '-')
+        add_entry(maker, claim, pool_printf(&node->pool, "%s%s", node->name, claim->name), NULL,
                   NULL);
-    else if (*holding->name)
-        add_entry(maker, holding, holding->name, NULL, NULL);
+    else if (*claim->name)
+        add_entry(maker, claim, claim->name, NULL, NULL);
 }
 
 /* Modified EUI-64. */
 static void add_link_local(struct maker *maker)
 {
     const char *macs = object_value(&maker->node, maker->attributes[MAC]).text;
-    struct holding holding = { { 6, { 0xfe, 0x80, [11] = 0xff, 0xfe } },
-                               HELD_AS_IP,
-                               maker->node.name };
+    struct address_claim claim = { { 6, { 0xfe, 0x80, [11] = 0xff, 0xfe } },
+                                   CLAIM_IP,
+                                   maker->node.name };
     struct error err;
     struct mac mac;
 
@@ -295,9 +295,9 @@ static void add_link_local(struct maker *maker)
         mac.length != 6)
         return;
     mac.bytes[0] ^= 2;
-    memcpy(holding.address.bytes + 8, mac.bytes, 3);
-    memcpy(holding.address.bytes + 13, mac.bytes + 3, 3);
-    add_holding(maker, &holding);
+    memcpy(claim.address.bytes + 8, mac.bytes, 3);
+    memcpy(claim.address.bytes + 13, mac.bytes + 3, 3);
+    add_claim(maker, &claim);
 }
 
 static void note_malformed(const char *label, const char *cause, void *context)
@@ -330,45 +330,45 @@ static void close_node(struct maker *maker)
 
 static void add_node(struct maker *maker)
 {
-    struct holdings holdings = { .malformed = note_malformed, .context = maker };
+    struct address_claims claims = { .malformed = note_malformed, .context = maker };
     const char *name = maker->node.name;
     bool has_ip;
 
     maker->node_start = maker->entries->count;
-    node_holdings(&maker->node, &holdings);
-    has_ip = holdings.count && holdings.items[0].kind == HELD_AS_IP;
+    node_address_claims(&maker->node, &claims);
+    has_ip = claims.count && claims.items[0].kind == CLAIM_IP;
     if (maker->style->link_local)
         add_link_local(maker);
-    FOR_EACH (holding, &holdings)
-        if (holding->kind != HELD_AS_IP || !maker->style->link_local)
-            add_holding(maker, holding);
+    FOR_EACH (claim, &claims)
+        if (claim->kind != CLAIM_IP || !maker->style->link_local)
+            add_claim(maker, claim);
     if (!has_ip && maker->style->removing) /* its old line is found by name */
-        add_entry(maker, &(struct holding){ .node = name }, name, NULL, NULL);
-    else if (!holdings.count && maker->entries->count == maker->node_start)
+        add_entry(maker, &(struct address_claim){ .node = name }, name, NULL, NULL);
+    else if (!claims.count && maker->entries->count == maker->node_start)
         strlist_add(&maker->without_address, name);
-    free(holdings.items);
+    free(claims.items);
 }
 
 static int compare_nodes(const void *a, const void *b)
 {
-    return strcmp(((const struct holding *)a)->node, ((const struct holding *)b)->node);
+    return strcmp(((const struct address_claim *)a)->node, ((const struct address_claim *)b)->node);
 }
 
 /* The address book has every node's addresses already, though in another order. */
 static void list_all_names(struct maker *maker)
 {
-    size_t count = maker->addresses.holdings.count;
-    struct holding *all = xcalloc(count, sizeof(*all));
+    size_t count = maker->addresses.claims.count;
+    struct address_claim *all = xcalloc(count, sizeof(*all));
 
     for (size_t i = 0; i < count; i++)
-        all[i] = maker->addresses.holdings.items[i];
+        all[i] = maker->addresses.claims.items[i];
     qsort(all, count, sizeof(*all), compare_nodes);
     maker->only_lists_names = true;
     for (size_t i = 0; i < count;) {
         open_node(maker, all[i].node);
         for (; i < count && text_equal(all[i].node, maker->node.name); i++)
-            if (all[i].kind != HELD_AS_MASTER)
-                add_holding(maker, &all[i]);
+            if (all[i].kind != CLAIM_MASTER)
+                add_claim(maker, &all[i]);
         close_node(maker);
     }
     maker->only_lists_names = false;
@@ -386,7 +386,7 @@ static void add_named_master(struct maker *maker)
     if (master && strpbrk(master, TEXT_LETTERS) && !object_exists(maker->db, TYPE_NODE, master) &&
         hosts_index_find(index, master, &listed))
         for (size_t i = 0; i < listed.count; i++)
-            address_book_add_master(maker->db, &maker->addresses, &listed.addresses[i]);
+            address_index_add_master(maker->db, &maker->addresses, &listed.addresses[i]);
     hosts_index_free(index);
 }
 
@@ -409,7 +409,7 @@ static int prepare(struct maker *maker, struct error *err)
         maker->domains[i] = row ? row_cell(row, "domain") : NULL;
     }
     if (!maker->style->removing) {
-        address_book_read(maker->db, &maker->addresses);
+        address_index_read(maker->db, &maker->addresses);
         add_named_master(maker);
         list_all_names(maker);
     }
@@ -435,7 +435,7 @@ int host_entries_make(struct db *db, const struct strlist *nodes, const struct h
     strlist_free(&maker.without_address);
     host_entries_free(&maker.of_nics);
     host_names_free(&maker.names);
-    address_book_free(&maker.addresses);
+    address_index_free(&maker.addresses);
     networks_free(&maker.networks);
     free(maker.domains);
     return result < 0 ? -1 : db_status(db, err);

@@ -94,13 +94,13 @@ static int define(struct definitions *definitions, const struct ifaddrs *interfa
         { "tftpserver", ipv4 ? "<xcatmaster>" : "" },
         { "mtu", mtu_of(pool, device) },
     };
-    struct assignments list = { pool_alloc(pool, MOST_VALUES * sizeof(*list.items)) };
+    struct attr_assignments list = { pool_alloc(pool, MOST_VALUES * sizeof(*list.items)) };
 
     for (char *dot = name; ipv4 && (dot = strchr(dot, '.'));)
         *dot = '_';
     for (; list.count < MOST_VALUES; list.count++)
-        if (assignment_make(&list.items[list.count], TYPE_NETWORK, values[list.count][0],
-                            values[list.count][1], err) < 0)
+        if (attr_assignment_make(&list.items[list.count], TYPE_NETWORK, values[list.count][0],
+                                 values[list.count][1], err) < 0)
             return error_prefix(err, "%s", device);
     *APPEND(definitions) = (struct definition){ TYPE_NETWORK, name, 0, list };
     networks_add(known, name, net, mask, NULL);

@@ -77,7 +77,8 @@ static void begin(struct recorder *recorder, int patience)
     struct run_record *run = &recorder->run;
 
     if (!recorder->runs)
-        recorder->runs = runs_open_patiently(settings->state_folder, patience, &recorder->failure);
+        recorder->runs =
+            runs_open_with_timeout(settings->state_folder, patience, &recorder->failure);
     if (recorder->runs &&
         (runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
                     &recorder->failure) == 0 ||
@@ -109,7 +110,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
     recorder->is_of_server = info->is_of_server;
     recorder->names = nodes;
     recorder->began = xcalloc(nodes->count, sizeof(*recorder->began));
-    begin(recorder, info->is_of_server ? brief_patience() : RUNS_PATIENCE_MS);
+    begin(recorder, info->is_of_server ? brief_patience() : RUNS_BUSY_TIMEOUT_MS);
     return recorder;
 }
 
@@ -147,7 +148,7 @@ static void flush(struct recorder *recorder, int patience)
     if (recorder->has_given_up || !recorder->has_news)
         return;
     if (recorder->runs)
-        runs_set_patience(recorder->runs, patience);
+        runs_set_busy_timeout(recorder->runs, patience);
     if (!recorder->run.id)
         begin(recorder, patience);
     free(recorder->run.events);
@@ -167,7 +168,7 @@ static void flush(struct recorder *recorder, int patience)
 void recorder_flush(struct recorder *recorder)
 {
     flush(recorder, recorder->pending_bytes > GIVE_UP_BYTES / 2 && !recorder->is_of_server
-                        ? RUNS_PATIENCE_MS
+                        ? RUNS_BUSY_TIMEOUT_MS
                         : brief_patience());
 }
 
@@ -295,7 +296,7 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 {
     int result = 0;
 
-    end(recorder, recorder->is_of_server ? brief_patience() : RUNS_PATIENCE_MS);
+    end(recorder, recorder->is_of_server ? brief_patience() : RUNS_BUSY_TIMEOUT_MS);
     if (recorder->has_given_up || recorder->has_news) {
         *err = recorder->failure;
         result = error_prefix(err, "the run's record is %s",

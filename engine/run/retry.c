@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "common/text.h"
+#include "db/noderange/noderange.h"
+#include "db/noderange/words.h"
 #include "db/objects/names.h"
-#include "db/range/noderange.h"
-#include "db/range/words.h"
 
 static void keep_defined(struct db *db, struct strlist *nodes)
 {
@@ -254,9 +254,9 @@ static int choose(struct retry *retry, const struct retry_query *query,
     if (!retry->owed && !last)
         return error_set(err, ERR_NOT_FOUND, "%s has no %s on record to try again", query->user,
                          query->verb);
-    if (retry->owed && retry->owed->going)
+    if (retry->owed && retry->owed->running)
         return error_set(err, ERR_REFUSED, "your run %" PRId64 " is still going",
-                         retry->owed->going);
+                         retry->owed->running);
     if (!retry->owed)
         return 0;
     FOR_EACH (node, &retry->owed->nodes) {

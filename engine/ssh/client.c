@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/ssh/jump_host.h"
 
 const char *ssh_home_folder(void)

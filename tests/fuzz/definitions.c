@@ -7,7 +7,7 @@
 #include "db/formats/stanza.h"
 #include "db/formats/table.h"
 #include "db/limits.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "db/secrets.h"
 #include "db/store/validate.h"
 #include "engine/check/check.h"
@@ -176,19 +176,19 @@ static void check_dump_then_restore(struct db *db)
     db_close(copy);
 }
 
-static const char *described(const struct entries *entries)
+static const char *described(const struct attr_lines *entries)
 {
     struct buffer text = { 0 };
 
     FOR_EACH (entry, entries) {
-        entry_add_name(&text, entry);
+        attr_line_add_name(&text, entry);
         buffer_printf(&text, "=%s\n", entry->text);
     }
     return kept(buffer_take(&text));
 }
 
 /* What an expression gave may be refused, but nothing may be read as something else. */
-static void check_stanza_of(struct object *object, const struct entries *entries)
+static void check_stanza_of(struct object *object, const struct attr_lines *entries)
 {
     struct definitions definitions = { 0 };
     struct buffer text = { 0 }, read = { 0 };
@@ -218,7 +218,7 @@ static void check_objects(struct db *db, enum object_type type)
 
     object_names(db, type, &names);
     FOR_EACH (name, &names) {
-        struct entries entries = { 0 };
+        struct attr_lines entries = { 0 };
         struct object object;
 
         object_open(&object, db, type, *name);
@@ -237,7 +237,7 @@ static bool check_if_valid(struct db *db)
     struct check_issues issues = { 0 };
     struct strlist nodes = { 0 };
 
-    db_excuse_faults(db);
+    db_demote_errors(db);
     db_validate(db);
     if (!has_no_fault(db))
         return false;
@@ -259,7 +259,7 @@ static bool has_long_range(const struct definitions *definitions)
 {
     FOR_EACH (definition, definitions)
         FOR_EACH (assignment, &definition->assignments)
-            if (assignment_is(assignment, "members") && may_be_long(assignment->value))
+            if (attr_assignment_is(assignment, "members") && may_be_long(assignment->value))
                 return true;
     return false;
 }

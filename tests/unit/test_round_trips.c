@@ -4,8 +4,8 @@
 
 #include "db/formats/stanza.h"
 #include "db/formats/table.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/removal.h"
-#include "db/range/noderange.h"
 #include "db/store/history.h"
 #include "tests/unit/unit.h"
 
@@ -67,10 +67,11 @@ static struct db *empty_db(void)
 
 static void assign(struct db *db, const char *node, const char *attribute, const char *value)
 {
-    struct assignment assignment;
+    struct attr_assignment assignment;
 
-    assert_int_equal(assignment_make(&assignment, TYPE_NODE, attribute, value, &err), 0);
-    assert_int_equal(object_assign(&(struct target){ db, TYPE_NODE, node }, &assignment, &err), 0);
+    assert_int_equal(attr_assignment_make(&assignment, TYPE_NODE, attribute, value, &err), 0);
+    assert_int_equal(object_assign(&(struct object_ref){ db, TYPE_NODE, node }, &assignment, &err),
+                     0);
 }
 
 static void change_at_random(struct db *db)
@@ -141,14 +142,14 @@ static char *describe_nodes(struct db *db, struct buffer *stanzas)
 
     object_names(db, TYPE_NODE, &names);
     FOR_EACH (name, &names) {
-        struct entries entries = { 0 };
+        struct attr_lines entries = { 0 };
         struct object node;
 
         object_open(&node, db, TYPE_NODE, *name);
         object_describe(&node, &(struct view){ 0 }, &entries);
         stanza_write(stanzas, &node, &entries);
         FOR_EACH (entry, &entries) {
-            entry_add_name(&values, entry);
+            attr_line_add_name(&values, entry);
             buffer_printf(&values, " of %s is <%s>", *name, entry->text);
         }
         free(entries.items);
@@ -185,7 +186,7 @@ TEST(stanza_out_then_in)
 
 static int64_t latest_change(struct db *db)
 {
-    struct changes changes = { 0 };
+    struct history_entries changes = { 0 };
 
     history_changes(db, &changes);
     free(changes.items);
@@ -194,7 +195,7 @@ static int64_t latest_change(struct db *db)
 
 static void commit(struct db *db, int64_t undoes)
 {
-    assert_int_equal(db_commit(db, &(struct authorship){ "test", "test", undoes }, &err), 0);
+    assert_int_equal(db_commit(db, &(struct change_meta){ "test", "test", undoes }, &err), 0);
     db_close(db);
 }
 

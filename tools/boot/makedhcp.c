@@ -3,7 +3,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/boot/dhcp/update.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"

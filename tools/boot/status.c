@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/health/cluster_health.h"
 #include "engine/node_buckets.h"
 #include "tools/frame/command.h"

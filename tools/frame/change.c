@@ -39,7 +39,7 @@ static char *command_line(const struct command *command)
 static int commit(const struct command *command, struct error *err)
 {
     char *user = command_user(), *line = command_line(command);
-    int result = db_commit(command->db, &(struct authorship){ user, line, command->undoes }, err);
+    int result = db_commit(command->db, &(struct change_meta){ user, line, command->undoes }, err);
 
     free(user);
     free(line);
@@ -60,12 +60,12 @@ static int stop_at_faults(const struct command *command, const char *advice, str
 
 static void show_change(const struct command *command, FILE *stream)
 {
-    struct steps steps = { 0 };
+    struct row_diffs diffs = { 0 };
 
-    pending_steps(command->db, &steps);
-    if (!differences_print(&steps, true, "", stream))
+    pending_diffs(command->db, &diffs);
+    if (!differences_print(&diffs, true, "", stream))
         command_say(command, "the definitions are like that already");
-    free(steps.items);
+    free(diffs.items);
 }
 
 /* The host keys and the records of runs lie outside the definitions. Until the commit the new name
@@ -171,7 +171,7 @@ int change_finish_with(struct command *command, struct boot_files *files, struct
             0)
         return -1;
     if (skips)
-        db_excuse_faults(command->db);
+        db_demote_errors(command->db);
     if (stop_at_faults(command, command->imported ? " (--skip-invalid loads the rest)" : "", err) <
         0)
         return -1;

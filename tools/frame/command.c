@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/object.h"
-#include "db/range/noderange.h"
 #include "db/store/history.h"
 #include "tools/frame/change.h"
 #include "tools/frame/help.h"

@@ -1,9 +1,9 @@
 /* nodech, nodeadd, nodegrpch and noderm: the verbs that change nodes by table and column. */
+#include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/condition.h"
 #include "db/objects/edit.h"
 #include "db/objects/removal.h"
-#include "db/range/noderange.h"
 #include "db/store/validate.h"
 #include "tools/frame/command.h"
 
@@ -11,7 +11,7 @@ struct request {
     struct strlist names;
     struct conditions conditions;
     struct {
-        struct edit *items;
+        struct column_edit *items;
         size_t count;
     } edits; /* with -d, only their tables count */
 };
@@ -43,7 +43,7 @@ static int read_words(const struct arguments *arguments, bool takes_conditions,
         else if (flag_given(arguments, 'd'))
             result = add_table(request, word, err);
         else
-            result = edit_parse(word, APPEND(&request->edits), err);
+            result = column_edit_parse(word, APPEND(&request->edits), err);
     }
     if (result == 0 && !request->edits.count)
         return error_set(err, ERR_USAGE, "give what to change");
@@ -71,7 +71,7 @@ static int nodech(struct command *command, struct error *err)
             if (flag_given(&command->arguments, 'd'))
                 table_remove_name(command->db, edit->field.table, *name);
             else
-                edit_node(command->db, *name, edit);
+                column_edit_node(command->db, *name, edit);
         }
     }
     return finish(&request, 0);
@@ -83,7 +83,7 @@ static int add_node(struct db *db, const char *name, const struct request *reque
     const struct row *row = db_row_or_new(db, type_table(TYPE_NODE), name);
 
     FOR_EACH (edit, &request->edits)
-        edit_node(db, name, edit);
+        column_edit_node(db, name, edit);
     if (!row->now.cells[NODELIST_GROUPS])
         return error_set(err, ERR_USAGE, "a new node needs a group; give groups=");
     return host_name_validate(name, err);
@@ -111,7 +111,7 @@ static int nodegrpch(struct command *command, struct error *err)
     strlist_split(&request.names, command->arguments.words.items[0], ",");
     FOR_EACH (name, &request.names)
         FOR_EACH (edit, &request.edits)
-            if (edit_group(command->db, *name, edit, err) < 0)
+            if (column_edit_group(command->db, *name, edit, err) < 0)
                 return finish(&request, -1);
     return finish(&request, 0);
 }

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
-#include "db/range/noderange.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
 
@@ -62,9 +62,9 @@ static struct value read_field(struct object *node, struct field field)
 static const char *giving_group(const struct object *node, const struct value *value)
 {
     bool inherited =
-        value->text && value->sources && !text_equal(value->sources->giver, node->name);
+        value->text && value->sources && !text_equal(value->sources->origin_name, node->name);
 
-    return inherited ? value->sources->giver : NULL;
+    return inherited ? value->sources->origin_name : NULL;
 }
 
 static void print_line(const struct query *query, const struct object *node, const char *label,

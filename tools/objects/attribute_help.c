@@ -16,10 +16,11 @@ static void print_attributes(enum object_type type, const struct strlist *wanted
     FOR_EACH (attribute, all) {
         if (wanted->count && !strlist_has(wanted, attribute->name))
             continue;
-        FOR_EACH (place, &attribute->places) {
-            printf("  %-22s %s.%s", attribute->name, place->spec->table, place->spec->column);
-            if (place->condition)
-                printf(", if %s=%s", place->spec->only_if, place->spec->is_one_of);
+        FOR_EACH (column_ref, &attribute->columns) {
+            printf("  %-22s %s.%s", attribute->name, column_ref->spec->table,
+                   column_ref->spec->column);
+            if (column_ref->condition)
+                printf(", if %s=%s", column_ref->spec->only_if, column_ref->spec->is_one_of);
             puts(attribute->per_nic ? "; add .NIC for one NIC" : "");
         }
     }

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "db/noderange/noderange.h"
 #include "db/objects/removal.h"
-#include "db/range/noderange.h"
 #include "tools/objects/attribute_help.h"
 #include "tools/objects/defining.h"
 

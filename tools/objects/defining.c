@@ -4,26 +4,26 @@
 
 #include "common/text.h"
 #include "db/formats/stanza.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
-#include "db/range/noderange.h"
 
 /* One command line's objects and values. */
 struct request {
     struct command *command;
     struct selection selection;
     struct definitions *definitions;
-    struct assignments assignments;
+    struct attr_assignments assignments;
 };
 
 /* It replaces an earlier one of the same name. */
 static void add_assignment(struct request *request, const char *name, const char *value)
 {
     struct pool *pool = &request->definitions->pool;
-    struct assignment assignment;
+    struct attr_assignment assignment;
     struct error err;
 
-    if (assignment_make(&assignment, request->selection.type, pool_text(pool, name),
-                        pool_text(pool, value), &err) < 0) {
+    if (attr_assignment_make(&assignment, request->selection.type, pool_text(pool, name),
+                             pool_text(pool, value), &err) < 0) {
         db_fault(request->command->db, "%.100s: %s",
                  request->selection.names ? request->selection.names : SITE_NAME, err.text);
         return;
@@ -53,7 +53,7 @@ static void add_word(struct request *request, const char *word)
 static int add_template(struct request *request, const char *name, struct error *err)
 {
     struct db *db = request->command->db;
-    struct entries entries = { 0 };
+    struct attr_lines entries = { 0 };
     struct object model;
 
     if (!object_exists(db, request->selection.type, name))
@@ -63,7 +63,7 @@ static int add_template(struct request *request, const char *name, struct error 
     FOR_EACH (entry, &entries) {
         struct buffer attribute = { 0 };
 
-        entry_add_name(&attribute, entry);
+        attr_line_add_name(&attribute, entry);
         if (!field_is_run_status(entry->field) && entry->sources)
             add_assignment(request, attribute.data, entry->text);
         buffer_free(&attribute);

@@ -6,30 +6,31 @@
 #include "db/formats/stanza.h"
 #include "tools/output/json.h"
 
-static const char *giver_type(const struct object *object, const struct entry *entry,
-                              const struct source *source)
+static const char *origin_type(const struct object *object, const struct attr_line *entry,
+                               const struct value_origin *source)
 {
     if (type_owns_table(TYPE_OSIMAGE, entry->field.table))
         return type_name(TYPE_OSIMAGE);
-    if (text_equal(source->giver, object->name))
+    if (text_equal(source->origin_name, object->name))
         return type_name(object->type);
-    return text_equal(source->giver, DEFAULTS_NAME) ? "defaults" : type_name(TYPE_GROUP);
+    return text_equal(source->origin_name, DEFAULTS_NAME) ? "defaults" : type_name(TYPE_GROUP);
 }
 
-static void add_origins(struct buffer *out, const struct object *object, const struct entry *entry)
+static void add_origins(struct buffer *out, const struct object *object,
+                        const struct attr_line *entry)
 {
-    for (const struct source *source = entry->sources; source; source = source->next) {
+    for (const struct value_origin *source = entry->sources; source; source = source->next) {
         buffer_add_text(out, source == entry->sources ? "  # " : "; ");
         if (entry->sources->next)
             buffer_printf(out, "%s ", source->text);
-        buffer_printf(out, "from %s %s", giver_type(object, entry, source), source->giver);
+        buffer_printf(out, "from %s %s", origin_type(object, entry, source), source->origin_name);
         if (source->evaluated)
             buffer_printf(out, " by %s", source->stored);
     }
 }
 
 static void add_lines(struct listing *listing, const struct object *object,
-                      const struct entries *entries)
+                      const struct attr_lines *entries)
 {
     struct buffer *out = &listing->out;
     bool compact = listing->layout == LAYOUT_COMPACT;
@@ -42,7 +43,7 @@ static void add_lines(struct listing *listing, const struct object *object,
         if (compact)
             buffer_add_text(out, object->name);
         buffer_add_text(out, compact ? ": " : "    ");
-        entry_add_name(out, entry);
+        attr_line_add_name(out, entry);
         buffer_add_char(out, '=');
         buffer_add_text(out, entry->text ? entry->text : "");
         if (listing->with_tables)
@@ -54,15 +55,15 @@ static void add_lines(struct listing *listing, const struct object *object,
     }
 }
 
-static json_t *origins_json(const struct object *object, const struct entry *entry)
+static json_t *origins_json(const struct object *object, const struct attr_line *entry)
 {
     json_t *origins = json_array();
 
-    for (const struct source *source = entry->sources; source; source = source->next) {
+    for (const struct value_origin *source = entry->sources; source; source = source->next) {
         json_t *origin = json_object();
 
-        json_put_text(origin, "type", giver_type(object, entry, source));
-        json_put_text(origin, "name", source->giver);
+        json_put_text(origin, "type", origin_type(object, entry, source));
+        json_put_text(origin, "name", source->origin_name);
         json_put_text(origin, "value", source->text);
         json_put_text(origin, "expression", source->evaluated ? source->stored : NULL);
         json_push(origins, origin);
@@ -72,7 +73,7 @@ static json_t *origins_json(const struct object *object, const struct entry *ent
 
 /* Without entries, only the name and the type. */
 static void print_json(struct listing *listing, const struct object *object,
-                       const struct entries *entries, const struct entries *of_image)
+                       const struct attr_lines *entries, const struct attr_lines *of_image)
 {
     json_t *line = json_object(), *values, *origins = NULL;
 
@@ -83,7 +84,7 @@ static void print_json(struct listing *listing, const struct object *object,
         if (listing->with_origin)
             json_put(line, "origins", origins = json_object());
         FOR_EACH (entry, entries) {
-            entry_add_name(&listing->out, entry);
+            attr_line_add_name(&listing->out, entry);
             json_put_text(values, listing->out.data, entry->text);
             if (origins)
                 json_put(origins, listing->out.data, origins_json(object, entry));
@@ -99,7 +100,7 @@ static void print_json(struct listing *listing, const struct object *object,
 }
 
 /* The entries belong to *image. */
-static void describe_image(struct object *node, struct object *image, struct entries *entries)
+static void describe_image(struct object *node, struct object *image, struct attr_lines *entries)
 {
     const char *name = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
 
@@ -113,7 +114,7 @@ static void describe_image(struct object *node, struct object *image, struct ent
 
 static void add_details(struct listing *listing, struct object *object, const struct view *view)
 {
-    struct entries entries = { 0 }, of_image = { 0 };
+    struct attr_lines entries = { 0 }, of_image = { 0 };
     struct object image = { 0 };
 
     object_describe(object, view, &entries);

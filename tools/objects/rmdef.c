@@ -1,6 +1,6 @@
+#include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/removal.h"
-#include "db/range/noderange.h"
 #include "tools/objects/attribute_help.h"
 #include "tools/objects/selection.h"
 

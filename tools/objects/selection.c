@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
-#include "db/range/noderange.h"
 
 static int read_types(struct selection *selection, const char *list, struct error *err)
 {

@@ -2,8 +2,8 @@
 
 #include "common/hash.h"
 #include "common/text.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/types.h"
-#include "db/range/noderange.h"
 #include "db/secrets.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -41,16 +41,16 @@ static void free_parts(struct difference *difference)
 }
 
 /* The keys beyond the name tell apart such rows as passwd's. */
-static char *label_of(const struct step *step)
+static char *label_of(const struct row_diff *diff)
 {
-    const struct row_state *state = step->after.cells ? &step->after : &step->before;
-    bool by_keys = step->table->naming == BY_KEY && step->table != type_table(TYPE_NETWORK);
+    const struct row_state *state = diff->after.cells ? &diff->after : &diff->before;
+    bool by_keys = diff->table->naming == BY_KEY && diff->table != type_table(TYPE_NETWORK);
     struct buffer label = { 0 };
 
-    terminal_add_escaped(&label,
-                         text_equal(step->table->name, "token") ? SECRET_MASK : step_name(step));
-    for (int i = 1; by_keys && i < step->table->column_count; i++) {
-        if (column_is_key(step->table, i) && state_cell(state, i)) {
+    terminal_add_escaped(&label, text_equal(diff->table->name, "token") ? SECRET_MASK
+                                                                        : row_diff_name(diff));
+    for (int i = 1; by_keys && i < diff->table->column_count; i++) {
+        if (column_is_key(diff->table, i) && state_cell(state, i)) {
             buffer_add_char(&label, '/');
             terminal_add_escaped(&label, state_cell(state, i));
         }
@@ -58,11 +58,11 @@ static char *label_of(const struct step *step)
     return buffer_take(&label);
 }
 
-static void add(struct difference **all, const struct step *step, struct difference difference)
+static void add(struct difference **all, const struct row_diff *diff, struct difference difference)
 {
     struct difference *same;
 
-    difference.table = step->table;
+    difference.table = diff->table;
     difference.line = line_for(&difference);
     HASH_FIND_STR(*all, difference.line, same);
     if (same) {
@@ -72,49 +72,50 @@ static void add(struct difference **all, const struct step *step, struct differe
         *same = difference;
         HASH_ADD_KEYPTR(hh, *all, same->line, strlen(same->line), same);
     }
-    strlist_add_owned(&same->names, label_of(step));
+    strlist_add_owned(&same->names, label_of(diff));
 }
 
-static char *shown(const struct step *step, const struct row_state *state, int column)
+static char *shown(const struct row_diff *diff, const struct row_state *state, int column)
 {
     const char *text = state_cell(state, column);
 
-    return text ? secrets_mask((struct field){ step->table, column }, step_name(step), text) : NULL;
+    return text ? secrets_mask((struct field){ diff->table, column }, row_diff_name(diff), text)
+                : NULL;
 }
 
-static void add_step(struct difference **all, const struct step *step, bool with_run_status)
+static void add_diff(struct difference **all, const struct row_diff *diff, bool with_run_status)
 {
-    bool whole = !step->before.cells || !step->after.cells, changed = false;
-    struct difference of_row = { .action = step->after.cells ? "add" : "remove" };
+    bool whole = !diff->before.cells || !diff->after.cells, changed = false;
+    struct difference of_row = { .action = diff->after.cells ? "add" : "remove" };
     /* That a node's first value in a table needs a row is not worth a line. */
-    bool is_object = step->table->naming == BY_KEY || step->table == type_table(TYPE_NODE);
+    bool is_object = diff->table->naming == BY_KEY || diff->table == type_table(TYPE_NODE);
 
     if (whole && is_object)
-        add(all, step, of_row);
-    for (int i = whole; i < step->table->column_count; i++) {
-        if (with_run_status ? text_equal(state_cell(&step->before, i), state_cell(&step->after, i))
-                            : !step_changes(step, i))
+        add(all, diff, of_row);
+    for (int i = whole; i < diff->table->column_count; i++) {
+        if (with_run_status ? text_equal(state_cell(&diff->before, i), state_cell(&diff->after, i))
+                            : !row_diff_changes(diff, i))
             continue;
-        add(all, step,
+        add(all, diff,
             (struct difference){ .action = "set",
-                                 .column = step->table->columns[i],
-                                 .old = shown(step, &step->before, i),
-                                 .new = shown(step, &step->after, i) });
+                                 .column = diff->table->columns[i],
+                                 .old = shown(diff, &diff->before, i),
+                                 .new = shown(diff, &diff->after, i) });
         changed = true;
     }
     if (whole && !is_object && !changed)
-        add(all, step, of_row);
-    if (!whole && step->before.order != step->after.order)
-        add(all, step, (struct difference){ .action = "move" });
+        add(all, diff, of_row);
+    if (!whole && diff->before.order != diff->after.order)
+        add(all, diff, (struct difference){ .action = "move" });
 }
 
-static struct difference *collect(const struct steps *steps, bool with_run_status)
+static struct difference *collect(const struct row_diffs *diffs, bool with_run_status)
 {
     struct difference *all = NULL;
 
-    FOR_EACH (step, steps)
-        if (!table_is_state(step->table))
-            add_step(&all, step, with_run_status);
+    FOR_EACH (diff, diffs)
+        if (!table_is_state(diff->table))
+            add_diff(&all, diff, with_run_status);
     return all;
 }
 
@@ -132,10 +133,10 @@ static void free_all(struct difference *all)
     }
 }
 
-size_t differences_print(const struct steps *steps, bool with_run_status, const char *indent,
+size_t differences_print(const struct row_diffs *diffs, bool with_run_status, const char *indent,
                          FILE *stream)
 {
-    struct difference *all = collect(steps, with_run_status);
+    struct difference *all = collect(diffs, with_run_status);
     size_t count = HASH_COUNT(all);
 
     for (const struct difference *each = all; each; each = each->hh.next) {
@@ -149,9 +150,9 @@ size_t differences_print(const struct steps *steps, bool with_run_status, const 
     return count;
 }
 
-json_t *differences_json(const struct steps *steps)
+json_t *differences_json(const struct row_diffs *diffs)
 {
-    struct difference *all = collect(steps, false);
+    struct difference *all = collect(diffs, false);
     json_t *array = json_array();
 
     for (const struct difference *each = all; each; each = each->hh.next) {

@@ -7,7 +7,7 @@
 #include "db/store/history.h"
 
 /* Returns the number of lines. */
-size_t differences_print(const struct steps *steps, bool with_run_status, const char *indent,
+size_t differences_print(const struct row_diffs *diffs, bool with_run_status, const char *indent,
                          FILE *stream);
 
-json_t *differences_json(const struct steps *steps);
+json_t *differences_json(const struct row_diffs *diffs);

@@ -6,7 +6,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/node_buckets.h"
 
 long terminal_control_code(const char *bytes, size_t size)

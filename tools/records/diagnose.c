@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/node_buckets.h"
 #include "engine/run/retry.h"
 #include "tools/frame/command.h"
@@ -239,7 +239,7 @@ static void diagnose_run(const struct command *command, const struct run_record 
                 if (!nodes->count || !bsearch(*node, nodes->items, nodes->count,
                                               sizeof(*nodes->items), compare_with_record))
                     strlist_add(&left_out, *node);
-        } else if (!work->going) {
+        } else if (!work->running) {
             *APPEND(&others) = *work;
             json_push(other_work, records_owed_to_json(work));
         }

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/run/retry.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -69,10 +69,10 @@ int owed_forget(const struct command *command, const char *word, const char *ran
     runs = runs_open(command->settings->state_folder, true, err);
     result = runs ? runs_owed(runs, NULL, &works, err) : -1;
     FOR_EACH (work, &works) {
-        if (result < 0 || (run ? work->run != (int64_t)run : work->going != 0))
+        if (result < 0 || (run ? work->run != (int64_t)run : work->running != 0))
             continue;
-        result = work->going
-                     ? error_set(err, ERR_REFUSED, "run %" PRId64 " is still going", work->going)
+        result = work->running
+                     ? error_set(err, ERR_REFUSED, "run %" PRId64 " is still going", work->running)
                      : forget(runs, work, range ? &chosen : NULL, err);
         found = found || result > 0;
     }

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
@@ -32,7 +32,7 @@ int records_find(struct runs *runs, const char *word, struct run_records *found,
 const char *records_state(const struct run_record *run)
 {
     static const char *const names[] = {
-        [RUN_GOING] = "going", [RUN_ENDED] = "ended", [RUN_ABANDONED] = "abandoned"
+        [RUN_RUNNING] = "going", [RUN_ENDED] = "ended", [RUN_ABANDONED] = "abandoned"
     };
 
     return names[run->state];
@@ -40,7 +40,7 @@ const char *records_state(const struct run_record *run)
 
 const char *records_result(const struct run_record *run, const struct node_record *node)
 {
-    if (run->state == RUN_GOING || node->ended > 0)
+    if (run->state == RUN_RUNNING || node->ended > 0)
         return node->result;
     return text_equal(node->result, RUNS_RUNNING) || text_equal(node->result, RUNS_WAITING)
                ? "unknown"
@@ -116,7 +116,8 @@ void records_print_heading(const struct run_record *run, const struct node_recor
         terminal_say(stdout, "phase: %s, after %.2f s", phase, run->ended - run->began);
     else
         terminal_say(stdout, "phase: %s; %s", phase,
-                     run->state == RUN_GOING ? "still going" : "abandoned, since its process died");
+                     run->state == RUN_RUNNING ? "still going"
+                                               : "abandoned, since its process died");
     printf("nodes: %s\n", counts);
     free(counts);
 }
@@ -139,7 +140,7 @@ void records_print_owed(const struct owed_work *work, const char *indent)
     char *range = noderange_fold(&work->nodes), *spared = noderange_fold(&work->spared);
 
     terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s%s%s%s)", indent, work->run,
-                 work->user, work->command, work->going ? "going; " : "", range,
+                 work->user, work->command, work->running ? "going; " : "", range,
                  work->has_earlier_runs ? ", some from earlier runs" : "",
                  work->spared.count ? "; --retry needs a noderange for the excluded " : "", spared);
     free(spared);

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "common/wire/report.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "tools/frame/command.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"

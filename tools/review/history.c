@@ -33,50 +33,51 @@ static json_t *id_json(int64_t id)
     return id ? json_integer(id) : json_null();
 }
 
-static void print_json(const struct change *change, const char *stamp, const struct steps *steps)
+static void print_json(const struct history_entry *change, const char *stamp,
+                       const struct row_diffs *diffs)
 {
     json_t *line = json_object();
 
     json_put(line, "id", id_json(change->id));
     json_put_text(line, "time", stamp);
-    json_put_text(line, "user", change->authorship.user);
-    json_put_text(line, "command", change->authorship.command);
-    json_put(line, "undoes", id_json(change->authorship.undoes));
+    json_put_text(line, "user", change->change_meta.user);
+    json_put_text(line, "command", change->change_meta.command);
+    json_put(line, "undoes", id_json(change->change_meta.undoes));
     json_put(line, "undone_by", id_json(change->undone_by));
-    json_put(line, "changes", differences_json(steps));
+    json_put(line, "changes", differences_json(diffs));
     json_print_line(line);
 }
 
-static void print_heading(const struct change *change, const char *stamp)
+static void print_heading(const struct history_entry *change, const char *stamp)
 {
     struct buffer line = { 0 };
 
     buffer_printf(&line, "%" PRId64 "  %s  ", change->id, stamp);
-    terminal_add_escaped(&line, change->authorship.user);
+    terminal_add_escaped(&line, change->change_meta.user);
     buffer_add_text(&line, "  ");
-    terminal_add_escaped(&line, change->authorship.command);
-    if (change->authorship.undoes)
-        buffer_printf(&line, "  (undoes %" PRId64 ")", change->authorship.undoes);
+    terminal_add_escaped(&line, change->change_meta.command);
+    if (change->change_meta.undoes)
+        buffer_printf(&line, "  (undoes %" PRId64 ")", change->change_meta.undoes);
     if (change->undone_by)
         buffer_printf(&line, "  (undone by %" PRId64 ")", change->undone_by);
     puts(buffer_text(&line));
     buffer_free(&line);
 }
 
-static void print_change(const struct command *command, const struct change *change)
+static void print_change(const struct command *command, const struct history_entry *change)
 {
-    struct steps steps = { 0 };
+    struct row_diffs diffs = { 0 };
     struct timestamp stamp = timestamp_of((double)change->time, command->json);
 
     if (!flag_given(&command->arguments, 's'))
-        history_steps(command->db, change->id, &steps);
+        history_diffs(command->db, change->id, &diffs);
     if (command->json) {
-        print_json(change, stamp.text, &steps);
+        print_json(change, stamp.text, &diffs);
     } else {
         print_heading(change, stamp.text);
-        differences_print(&steps, false, "    ", stdout);
+        differences_print(&diffs, false, "    ", stdout);
     }
-    free(steps.items);
+    free(diffs.items);
 }
 
 static int prune(struct command *command, struct error *err)
@@ -104,7 +105,7 @@ static int prune(struct command *command, struct error *err)
 
 static int history(struct command *command, struct error *err)
 {
-    struct changes changes = { 0 };
+    struct history_entries changes = { 0 };
     unsigned long most = INT_MAX;
     int64_t id = 0;
     bool found = false;
@@ -128,14 +129,14 @@ static int history(struct command *command, struct error *err)
 /* The latest change may be a colleague's, so undo says which one it takes. */
 static void describe_undone(struct command *command)
 {
-    struct changes changes = { 0 };
+    struct history_entries changes = { 0 };
 
     history_changes(command->db, &changes);
     FOR_EACH (change, &changes)
         if (change->id == command->undoes)
             command_say(command, "change %" PRId64 ", by %s at %s: %s", change->id,
-                        change->authorship.user, timestamp_of((double)change->time, false).text,
-                        change->authorship.command);
+                        change->change_meta.user, timestamp_of((double)change->time, false).text,
+                        change->change_meta.command);
     free(changes.items);
 }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/content/digest.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 
 #define RULE "===================================="
 

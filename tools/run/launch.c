@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/clustershell/preseed.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
@@ -46,7 +46,7 @@ static void note_other_owed_work(struct launch *launch)
     FOR_EACH (work, &retry->all) {
         char *text;
 
-        if (work == retry->owed || work->going || count++ >= MOST_OWED_NOTES)
+        if (work == retry->owed || work->running || count++ >= MOST_OWED_NOTES)
             continue;
         text = owed_describe(work);
         strlist_addf(&launch->notes, "%s owed: %s%s%s", retry->owed ? "also" : "still",

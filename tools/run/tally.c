@@ -6,7 +6,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "tools/output/terminal.h"
 
 enum { HIGHEST_STATUS = 100 };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 

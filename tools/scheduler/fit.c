@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "tools/output/json.h"
 #include "tools/scheduler/answer.h"
 #include "tools/scheduler/inquiry.h"

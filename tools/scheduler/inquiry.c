@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "common/text.h"
+#include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
-#include "db/range/noderange.h"
 #include "tools/scheduler/figures.h"
 
 const struct flag inquiry_flags[] = {

@@ -176,8 +176,8 @@ static void add_attributes(struct strlist *facts, struct field field, enum objec
     const struct attributes *all = type_attributes(type);
 
     FOR_EACH (attribute, all)
-        FOR_EACH (place, &attribute->places)
-            if (place->field.table == field.table && place->field.column == field.column)
+        FOR_EACH (column_ref, &attribute->columns)
+            if (column_ref->field.table == field.table && column_ref->field.column == field.column)
                 strlist_addf(facts, "%s attribute %s", type_name(type), attribute->name);
 }
 

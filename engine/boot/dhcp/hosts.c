@@ -42,20 +42,19 @@ void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct str
 static int address_of_name(struct netboot_config *config, struct object *node, const char *name,
                            struct address *address, struct error *err)
 {
-    struct holdings holdings = { 0 };
+    struct address_claims claims = { 0 };
 
     *address = (struct address){ 0 };
-    node_holdings(node, &holdings);
-    FOR_EACH (holding, &holdings) {
-        const char *joint = holding->kind == HELD_BY_NIC ? "-" : "";
+    node_address_claims(node, &claims);
+    FOR_EACH (claim, &claims) {
+        const char *joint = claim->kind == CLAIM_NIC ? "-" : "";
 
-        if (!address->version && holding->address.version == 4 &&
-            (text_equal(holding->name, name) ||
-             text_equal(pool_printf(&node->pool, "%s%s%s", node->name, joint, holding->name),
-                        name)))
-            *address = holding->address;
+        if (!address->version && claim->address.version == 4 &&
+            (text_equal(claim->name, name) ||
+             text_equal(pool_printf(&node->pool, "%s%s%s", node->name, joint, claim->name), name)))
+            *address = claim->address;
     }
-    free(holdings.items);
+    free(claims.items);
     if (name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_.-")])
         return error_set(err, ERR_INPUT, "mac: '%.100s' is no host name", name);
     if (!address->version && netboot_config_resolve(config, name, address, address, err) < 0)

@@ -102,21 +102,21 @@ static int fill_subnet(struct netboot_config *config, struct dhcp_subnet *subnet
 }
 
 static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
-                            const struct address_book *book)
+                            const struct address_index *index)
 {
     FOR_EACH (range, &subnet->ranges) {
-        const struct holding *holding = address_book_from(book, &range->first);
+        const struct address_claim *claim = address_index_from(index, &range->first);
 
-        if (holding && memcmp(&holding->address, &range->last, sizeof(range->last)) <= 0)
+        if (claim && memcmp(&claim->address, &range->last, sizeof(range->last)) <= 0)
             db_warn(db, "network %s: its dynamicrange holds fixed addresses, such as %s of %s",
-                    subnet->network->name, address_text(&holding->address).text, holding->node);
+                    subnet->network->name, address_text(&claim->address).text, claim->node);
     }
 }
 
 /* Returns one for each network, to be freed. Those that hold a node's address have "network" set.
  */
 static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
-                                        const struct address_book *book)
+                                        const struct address_index *index)
 {
     const struct networks *networks = &model->config->networks;
     struct dhcp_subnet *all = xcalloc(networks->count, sizeof(*all));
@@ -128,9 +128,8 @@ static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
             *APPEND(&all[network - networks->items].hosts) = host;
         }
     }
-    FOR_EACH (holding, &book->holdings)
-        if (holding->kind == HELD_AS_IP &&
-            (network = networks_containing(networks, &holding->address)))
+    FOR_EACH (claim, &index->claims)
+        if (claim->kind == CLAIM_IP && (network = networks_containing(networks, &claim->address)))
             all[network - networks->items].network = network;
     return all;
 }
@@ -228,7 +227,7 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
                     const struct dhcp_hosts *hosts, struct error *err)
 {
     const char *lease = site_value(config->db, "dhcplease");
-    struct address_book book = { 0 };
+    struct address_index index = { 0 };
     struct dhcp_subnet *by_network;
     bool interfaces_given;
     int result = 0;
@@ -240,8 +239,8 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
         return -1;
     read_site_interfaces(config, &model->interfaces);
     interfaces_given = model->interfaces.count;
-    address_book_read(config->db, &book);
-    by_network = sort_clients(model, &book);
+    address_index_read(config->db, &index);
+    by_network = sort_clients(model, &index);
     FOR_EACH (network, &config->networks) {
         const struct row *row = db_enabled_row(config->db, type_table(TYPE_NETWORK), network->name);
         struct dhcp_subnet *subnet = &by_network[network - config->networks.items];
@@ -254,13 +253,13 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
         subnet->network = network;
         if (fill_subnet(config, subnet, row, err) < 0)
             result = error_prefix(err, "network %s", network->name);
-        warn_of_overlap(config->db, subnet, &book);
+        warn_of_overlap(config->db, subnet, &index);
         if (!interfaces_given)
             add_own_interface(model, network, row_cell(row, "mgtifname"));
         *APPEND(&model->subnets) = *subnet;
     }
     free(by_network);
-    address_book_free(&book);
+    address_index_free(&index);
     if (result == 0 && !model->subnets.count)
         return error_set(err, ERR_NOT_FOUND,
                          "no IPv4 network holds a node's ip or has a dynamicrange; see "

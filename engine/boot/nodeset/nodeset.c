@@ -104,14 +104,14 @@ static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
 /* An inherited value that is right already stays inherited. */
 static int set(struct object *node, const char *attribute, const char *value, struct error *err)
 {
-    struct assignment assignment;
+    struct attr_assignment assignment;
     const char *now;
 
     if (node_value(node, attribute, &now, err) == 0 && text_equal(now, value))
         return 0;
-    if (assignment_make(&assignment, TYPE_NODE, attribute, value ? value : "", err) < 0)
+    if (attr_assignment_make(&assignment, TYPE_NODE, attribute, value ? value : "", err) < 0)
         return -1;
-    return object_assign(&(struct target){ node->db, TYPE_NODE, node->name }, &assignment, err);
+    return object_assign(&(struct object_ref){ node->db, TYPE_NODE, node->name }, &assignment, err);
 }
 
 static int record_image(struct object *node, const struct image *image,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 #include "engine/scheduler/kube/kube.h"
 #include "engine/scheduler/kube/volcano.h"
 

@@ -1,6 +1,6 @@
 /*   list: term, term...     term: [-] atom @ atom...
  *   atom: ( list ) | ^file | node | group | table.column==value | number | /pattern | sequence */
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,11 +10,11 @@
 #include "db/expression/pattern.h"
 #include "db/formats/input.h"
 #include "db/limits.h"
+#include "db/noderange/sequence.h"
+#include "db/noderange/words.h"
 #include "db/objects/condition.h"
 #include "db/objects/group.h"
 #include "db/objects/select.h"
-#include "db/range/sequence.h"
-#include "db/range/words.h"
 
 struct expansion {
     struct db *db;
@@ -30,13 +30,13 @@ struct expansion {
 };
 
 /* What the terms of one list take in and leave out. */
-struct tally {
+struct range_terms {
     struct strlist in, out;
     bool includes, excludes; /* it has a term without "-", and one with it */
     size_t first_unknown;    /* its first in "unknown_exclusions" */
 };
 
-static int add_terms(struct expansion *expansion, const char *text, struct tally *tally);
+static int add_terms(struct expansion *expansion, const char *text, struct range_terms *terms);
 static int expand_list(struct expansion *expansion, const char *text, struct strlist *names);
 
 /* Keeps the names that are, or are not, in the sorted list. */
@@ -202,7 +202,8 @@ static bool ends_in_remark(const struct expansion *expansion, const struct strli
     return names_nodes(expansion, words->items[0]);
 }
 
-static int add_words(struct expansion *expansion, const struct strlist *words, struct tally *tally)
+static int add_words(struct expansion *expansion, const struct strlist *words,
+                     struct range_terms *terms)
 {
     expansion->blanks_separate = true;
     FOR_EACH (word, words) {
@@ -212,14 +213,14 @@ static int add_words(struct expansion *expansion, const struct strlist *words, s
                              "it is unclear whether '%.100s' is excluded like '%.100s'; put a '-' "
                              "before it, or a comma",
                              *word, word[-1]);
-        if (add_terms(expansion, *word, tally) < 0)
+        if (add_terms(expansion, *word, terms) < 0)
             return -1;
     }
     return 0;
 }
 
 static int add_line(struct expansion *expansion, const struct input *input, char *line,
-                    struct tally *tally)
+                    struct range_terms *terms)
 {
     struct strlist words = { 0 };
     int result;
@@ -231,23 +232,23 @@ static int add_line(struct expansion *expansion, const struct input *input, char
         db_warn(expansion->db,
                 "%s:%u: the words after %.100s name no node and are skipped; start a remark with #",
                 input->name, input->line, words.items[0]);
-        result = add_terms(expansion, words.items[0], tally);
+        result = add_terms(expansion, words.items[0], terms);
     } else {
-        result = add_words(expansion, &words, tally);
+        result = add_words(expansion, &words, terms);
     }
     strlist_free(&words);
     return result;
 }
 
-static int add_lines(struct expansion *expansion, struct input *input, struct tally *tally)
+static int add_lines(struct expansion *expansion, struct input *input, struct range_terms *terms)
 {
     for (char *line; (line = input_line(input));)
-        if (add_line(expansion, input, line, tally) < 0)
+        if (add_line(expansion, input, line, terms) < 0)
             return error_prefix(expansion->err, "%s:%u", input->name, input->line);
     return 0;
 }
 
-static int add_file(struct expansion *expansion, const char *path, struct tally *tally)
+static int add_file(struct expansion *expansion, const char *path, struct range_terms *terms)
 {
     bool blanks_separated = expansion->blanks_separate;
     struct input input;
@@ -258,7 +259,7 @@ static int add_file(struct expansion *expansion, const char *path, struct tally 
     result = input_read(&input, path, expansion->err);
     if (result == 0) {
         expansion->in_file = true;
-        result = add_lines(expansion, &input, tally);
+        result = add_lines(expansion, &input, terms);
         expansion->in_file = false;
         expansion->blanks_separate = blanks_separated;
     } else { /* callers may go on without an unknown node, but not without a file */
@@ -269,43 +270,43 @@ static int add_file(struct expansion *expansion, const char *path, struct tally 
 }
 
 /* "x[1-4],-x3" may spare a name that is yet to be defined; any other unknown one is a typo. */
-static int check_unknown_exclusions(struct expansion *expansion, const struct tally *tally)
+static int check_unknown_exclusions(struct expansion *expansion, const struct range_terms *terms)
 {
     struct strlist *unknown = &expansion->unknown_exclusions;
     int result = 0;
 
-    while (!expansion->excluding && unknown->count > tally->first_unknown) {
+    while (!expansion->excluding && unknown->count > terms->first_unknown) {
         char *name = unknown->items[--unknown->count];
 
-        if (result == 0 && !strlist_sorted_has(&tally->in, name))
+        if (result == 0 && !strlist_sorted_has(&terms->in, name))
             result = object_missing(expansion->db, TYPE_NODE, name, expansion->err);
         free(name);
     }
     return result;
 }
 
-static int settle(struct expansion *expansion, struct tally *tally, int result,
+static int settle(struct expansion *expansion, struct range_terms *terms, int result,
                   struct strlist *names)
 {
-    if (result == 0 && expansion->excluding && tally->excludes && !tally->includes)
+    if (result == 0 && expansion->excluding && terms->excludes && !terms->includes)
         result = error_set(expansion->err, ERR_INPUT,
                            "an exclusion whose terms all start with '-' would exclude no node; "
                            "take the '-' off them");
     if (result == 0) {
-        strlist_sort_unique(&tally->in);
-        strlist_sort(&tally->out);
-        result = check_unknown_exclusions(expansion, tally);
-        keep(&tally->in, &tally->out, false);
+        strlist_sort_unique(&terms->in);
+        strlist_sort(&terms->out);
+        result = check_unknown_exclusions(expansion, terms);
+        keep(&terms->in, &terms->out, false);
     }
-    strlist_free(&tally->out);
-    *names = tally->in;
+    strlist_free(&terms->out);
+    *names = terms->in;
     return result == 0 && names->count > LIMIT_NAMES ? too_many_names(expansion->err) : result;
 }
 
 /* Fills an empty list. */
 static int expand_atom(struct expansion *expansion, char *text, struct strlist *names)
 {
-    struct tally tally = { .first_unknown = expansion->unknown_exclusions.count };
+    struct range_terms terms = { .first_unknown = expansion->unknown_exclusions.count };
     int result;
 
     if (*text == '(' && text_ends_with(text, ")")) {
@@ -313,7 +314,7 @@ static int expand_atom(struct expansion *expansion, char *text, struct strlist *
         return expand_list(expansion, text + 1, names);
     }
     if (*text == '^')
-        return settle(expansion, &tally, add_file(expansion, text + 1, &tally), names);
+        return settle(expansion, &terms, add_file(expansion, text + 1, &terms), names);
     if (!*text)
         return error_set(expansion->err, ERR_INPUT, "a name is missing beside '@' or '-'");
     if (*text == '/')
@@ -345,17 +346,17 @@ static int expand_intersection(struct expansion *expansion, const char *text, st
     }
 }
 
-static int add_term(struct expansion *expansion, const char *term, struct tally *tally)
+static int add_term(struct expansion *expansion, const char *term, struct range_terms *terms)
 {
     bool excluded = *term == '-', was_excluding = expansion->excluding;
-    struct strlist names = { 0 }, *list = excluded ? &tally->out : &tally->in;
+    struct strlist names = { 0 }, *list = excluded ? &terms->out : &terms->in;
     int result;
 
     /* Its lines are terms of this list, so that they can exclude too. */
     if (*term == '^' && !strchr(term, '@'))
-        return add_file(expansion, term + 1, tally);
-    tally->includes = tally->includes || !excluded;
-    tally->excludes = tally->excludes || excluded;
+        return add_file(expansion, term + 1, terms);
+    terms->includes = terms->includes || !excluded;
+    terms->excludes = terms->excludes || excluded;
     expansion->excluding = was_excluding || excluded;
     result = expand_intersection(expansion, term + excluded, &names);
     expansion->excluding = was_excluding;
@@ -365,7 +366,7 @@ static int add_term(struct expansion *expansion, const char *term, struct tally 
     return result < 0 ? -1 : check_size(expansion, list);
 }
 
-static int add_terms(struct expansion *expansion, const char *text, struct tally *tally)
+static int add_terms(struct expansion *expansion, const char *text, struct range_terms *terms)
 {
     int result = 0;
 
@@ -377,7 +378,7 @@ static int add_terms(struct expansion *expansion, const char *text, struct tally
             return error_set(expansion->err, ERR_INPUT, "the brackets in '%.100s' do not pair",
                              text);
         term = text_trimmed(text, (size_t)(end - text));
-        result = *term ? add_term(expansion, term, tally) : 0;
+        result = *term ? add_term(expansion, term, terms) : 0;
         free(term);
         text = end + (*end != '\0');
     }
@@ -386,7 +387,7 @@ static int add_terms(struct expansion *expansion, const char *text, struct tally
 
 static int expand_list(struct expansion *expansion, const char *text, struct strlist *names)
 {
-    struct tally tally = { .first_unknown = expansion->unknown_exclusions.count };
+    struct range_terms terms = { .first_unknown = expansion->unknown_exclusions.count };
     bool blanks_separated = expansion->blanks_separate;
     int result;
 
@@ -395,10 +396,10 @@ static int expand_list(struct expansion *expansion, const char *text, struct str
                          "the noderange nests deeper than the limit of %d", LIMIT_DEPTH);
     expansion->depth++;
     expansion->blanks_separate = false;
-    result = add_terms(expansion, text, &tally);
+    result = add_terms(expansion, text, &terms);
     expansion->blanks_separate = blanks_separated;
     expansion->depth--;
-    return settle(expansion, &tally, result, names);
+    return settle(expansion, &terms, result, names);
 }
 
 int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err)
@@ -406,11 +407,11 @@ int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err)
     struct expansion expansion = { db, .excluding = true, .allows_gaps = true, .err = err };
     const char *range = site_value(db, "excludenodes");
     struct strlist words = { 0 };
-    struct tally tally = { 0 };
+    struct range_terms terms = { 0 };
     int result;
 
     range_split_words(range ? range : "", &words);
-    result = settle(&expansion, &tally, add_words(&expansion, &words, &tally), nodes);
+    result = settle(&expansion, &terms, add_words(&expansion, &words, &terms), nodes);
     strlist_free(&words);
     if (result == 0)
         return db_status(db, err);

@@ -1,4 +1,4 @@
-#include "db/range/sequence.h"
+#include "db/noderange/sequence.h"
 
 #include <stdio.h>
 #include <string.h>

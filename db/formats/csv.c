@@ -1,17 +1,17 @@
-#include "db/formats/record.h"
+#include "db/formats/csv.h"
 
 #include <csv.h>
 #include <string.h>
 
 #include "db/limits.h"
 
-struct reading {
+struct csv_row {
     struct strlist *fields;
     size_t count;
     bool ended;
 };
 
-void record_write(struct buffer *out, const struct table *table, const char *const *cells)
+void csv_write_row(struct buffer *out, const struct table *table, const char *const *cells)
 {
     for (int i = 0; i < table->column_count; i++) {
         const char *text = cells[i];
@@ -32,7 +32,7 @@ void record_write(struct buffer *out, const struct table *table, const char *con
 
 static void take_field(void *bytes, size_t length, void *context)
 {
-    struct reading *reading = context;
+    struct csv_row *reading = context;
 
     if (++reading->count <= LIMIT_FIELDS)
         strlist_add_owned(reading->fields, xstrndup(length ? bytes : "", length));
@@ -41,12 +41,12 @@ static void take_field(void *bytes, size_t length, void *context)
 static void take_end(int last, void *context)
 {
     (void)last;
-    ((struct reading *)context)->ended = true;
+    ((struct csv_row *)context)->ended = true;
 }
 
-long record_read(const char *text, char separator, struct strlist *fields, struct error *err)
+long csv_read_row(const char *text, char separator, struct strlist *fields, struct error *err)
 {
-    struct reading reading = { fields };
+    struct csv_row reading = { fields };
     struct csv_parser parser;
     const char *next = text;
     long result = 0;

@@ -3,18 +3,18 @@
 #include <string.h>
 
 #include "common/buffer.h"
-#include "db/range/noderange.h"
+#include "db/noderange/noderange.h"
 
 enum { MOST_DIGITS = 18 };
 
 /* A name, round its last number. */
-struct parted {
+struct split_name {
     const char *name;
     int start, digits; /* no digits: it stands alone */
     unsigned long long number;
 };
 
-static struct parted part(const char *name)
+static struct split_name part(const char *name)
 {
     int length = (int)strlen(name), end = length, start;
 
@@ -23,16 +23,16 @@ static struct parted part(const char *name)
     for (start = end; start && isdigit((unsigned char)name[start - 1]);)
         start--;
     if (start == end || end - start > MOST_DIGITS)
-        return (struct parted){ name, length };
-    return (struct parted){ name, start, end - start, strtoull(name + start, NULL, 10) };
+        return (struct split_name){ name, length };
+    return (struct split_name){ name, start, end - start, strtoull(name + start, NULL, 10) };
 }
 
-static const char *suffix_of(const struct parted *parted)
+static const char *suffix_of(const struct split_name *parted)
 {
     return parted->name + parted->start + parted->digits;
 }
 
-static int compare_families(const struct parted *a, const struct parted *b)
+static int compare_families(const struct split_name *a, const struct split_name *b)
 {
     int order = memcmp(a->name, b->name, (size_t)(a->start < b->start ? a->start : b->start));
 
@@ -45,7 +45,7 @@ static int compare_families(const struct parted *a, const struct parted *b)
 
 static int compare(const void *left, const void *right)
 {
-    const struct parted *a = left, *b = right;
+    const struct split_name *a = left, *b = right;
     int order = compare_families(a, b);
 
     if (!order)
@@ -54,14 +54,14 @@ static int compare(const void *left, const void *right)
 }
 
 /* Whether counting on from "first", in its width, gives "next" after "last". */
-static bool continues(const struct parted *first, const struct parted *last,
-                      const struct parted *next)
+static bool continues(const struct split_name *first, const struct split_name *last,
+                      const struct split_name *next)
 {
     return next->number == last->number + 1 &&
            (next->digits == first->digits || next->name[next->start] != '0');
 }
 
-static void add_family(struct buffer *out, const struct parted *family, size_t count)
+static void add_family(struct buffer *out, const struct split_name *family, size_t count)
 {
     buffer_add(out, family->name, (size_t)family->start);
     for (size_t first = 0, last; first < count; first = last + 1) {
@@ -81,7 +81,7 @@ static void add_family(struct buffer *out, const struct parted *family, size_t c
 
 char *noderange_fold(const struct strlist *names)
 {
-    struct parted *all = xcalloc(names->count, sizeof(*all));
+    struct split_name *all = xcalloc(names->count, sizeof(*all));
     struct buffer out = { 0 };
     size_t count = 0;
 

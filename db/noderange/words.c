@@ -1,4 +1,4 @@
-#include "db/range/words.h"
+#include "db/noderange/words.h"
 
 #include <string.h>
 
