@@ -9,12 +9,12 @@ railyard_SOURCES = \
 	tools/collate/blocks.c tools/collate/blocks.h \
 	tools/collate/xcoll.c \
 	tools/collate/xdshbak.c \
-	tools/frame/arguments.c tools/frame/arguments.h \
-	tools/frame/change.c tools/frame/change.h \
-	tools/frame/command.c tools/frame/command.h \
-	tools/frame/completion.c tools/frame/completion.h \
-	tools/frame/help.c tools/frame/help.h \
-	tools/frame/offers.c tools/frame/offers.h \
+	tools/cli/arguments.c tools/cli/arguments.h \
+	tools/cli/change.c tools/cli/change.h \
+	tools/cli/command.c tools/cli/command.h \
+	tools/cli/completion.c tools/cli/completion.h \
+	tools/cli/help.c tools/cli/help.h \
+	tools/cli/candidates.c tools/cli/candidates.h \
 	tools/hosts/makehosts.c \
 	tools/hosts/makenetworks.c \
 	tools/main.c \
@@ -62,7 +62,7 @@ railyard_SOURCES = \
 	tools/tables/chtab.c \
 	tools/tables/tabdump.c \
 	tools/tables/tabedit.c \
-	tools/verb.c tools/verb.h
+	tools/subcommand.c tools/subcommand.h
 railyard_LDADD = $(ENGINE_LIBS) $(SMARTCOLS_LIBS)
 
 # The verbs that xCAT has as commands; each is installed as a link too.

@@ -5,9 +5,9 @@
 #include "common/strlist.h"
 #include "common/suggest.h"
 #include "common/text.h"
-#include "tools/frame/command.h"
-#include "tools/frame/completion.h"
-#include "tools/frame/help.h"
+#include "tools/cli/command.h"
+#include "tools/cli/completion.h"
+#include "tools/cli/help.h"
 #include "tools/output/terminal.h"
 
 /* xCAT's commands for what Railyard leaves out. */
@@ -44,9 +44,10 @@ static int refuse_unknown(const char *name, struct error *err)
     if (subject)
         return error_set(err, ERR_REFUSED, "Railyard does not %s; keep xCAT's %s, or another tool",
                          subject, name);
-    for (const struct task *task = tasks; task->title; task++)
-        for (const struct verb *const *verb = task->verbs; *verb; verb++)
-            suggestion_offer(&near, (*verb)->name);
+    for (const struct command_group *group = command_groups; group->title; group++)
+        for (const struct subcommand *const *subcommand = group->subcommands; *subcommand;
+             subcommand++)
+            suggestion_offer(&near, (*subcommand)->name);
     return error_set(err, ERR_USAGE, "unknown verb '%.100s'%s", name, suggestion_text(&near).text);
 }
 
@@ -55,18 +56,19 @@ static bool asks_for_help(const char *word)
     return text_equal(word, "-h") || text_equal(word, "--help") || text_equal(word, "help");
 }
 
-static int dispatch(int argc, char **argv, const struct verb **verb, struct error *err)
+static int dispatch(int argc, char **argv, const struct subcommand **subcommand, struct error *err)
 {
-    *verb = argc > 0 ? verb_find(basename(argv[0])) : NULL;
-    if (*verb)
-        return command_run(*verb, argc, argv, err);
+    *subcommand = argc > 0 ? subcommand_find(basename(argv[0])) : NULL;
+    if (*subcommand)
+        return command_run(*subcommand, argc, argv, err);
     if (argc == 3 && asks_for_help(argv[1])) {
-        *verb = verb_find(argv[2]);
-        return *verb ? command_run(*verb, 2, (char *[]){ argv[2], (char[]){ "--help" }, NULL }, err)
-                     : refuse_unknown(argv[2], err);
+        *subcommand = subcommand_find(argv[2]);
+        return *subcommand ? command_run(*subcommand, 2,
+                                         (char *[]){ argv[2], (char[]){ "--help" }, NULL }, err)
+                           : refuse_unknown(argv[2], err);
     }
     if (argc < 2 || asks_for_help(argv[1])) {
-        help_list_verbs();
+        help_list_subcommands();
         return 0;
     }
     if (text_equal(argv[1], "-v") || text_equal(argv[1], "--version") ||
@@ -76,10 +78,10 @@ static int dispatch(int argc, char **argv, const struct verb **verb, struct erro
     }
     if (argc == 4 && text_equal(argv[1], "--complete"))
         return completion_print(argv[2], argv[3]);
-    *verb = verb_find(argv[1]);
-    if (!*verb)
+    *subcommand = subcommand_find(argv[1]);
+    if (!*subcommand)
         return refuse_unknown(argv[1], err);
-    return command_run(*verb, argc - 1, argv + 1, err);
+    return command_run(*subcommand, argc - 1, argv + 1, err);
 }
 
 /* It may quote a file or a daemon, over several lines. */
@@ -96,10 +98,10 @@ static void print_error(const char *name, const char *text)
 
 int main(int argc, char **argv)
 {
-    const struct verb *verb = NULL;
+    const struct subcommand *subcommand = NULL;
     struct error err = { 0 };
-    int status = terminal_guard(&err) < 0 ? -1 : dispatch(argc, argv, &verb, &err);
-    const char *name = verb ? verb->name : "railyard";
+    int status = terminal_sanitize_streams(&err) < 0 ? -1 : dispatch(argc, argv, &subcommand, &err);
+    const char *name = subcommand ? subcommand->name : "railyard";
 
     /* Output that was lost, as on a full disk, must not pass for success. */
     if (fflush(stdout) != 0 && status == 0)
@@ -111,6 +113,6 @@ int main(int argc, char **argv)
     print_error(name, err.text);
     if (err.kind == ERR_USAGE)
         fprintf(stderr, "Try '%s%s --help'.\n",
-                verb && !verb_find(basename(argv[0])) ? "railyard " : "", name);
+                subcommand && !subcommand_find(basename(argv[0])) ? "railyard " : "", name);
     return 1;
 }

@@ -22,7 +22,7 @@ static int64_t find_work(struct runs *runs, const struct run_record *run, const 
         &runs->sql, "SELECT id, request FROM work WHERE verb = ? AND user = ? AND key = ?");
     int64_t id = 0;
 
-    sql_bind(&runs->sql, query, "ttt", run->verb, run->user, key);
+    sql_bind(&runs->sql, query, "ttt", run->subcommand, run->user, key);
     if (sql_next(&runs->sql, query)) {
         id = sqlite3_column_int64(query, 0);
         read_request(query, 1, earlier);
@@ -58,7 +58,7 @@ static int64_t store_work(struct runs *runs, const struct run_record *run)
         run_policy_inherit(&request.policy, &earlier.policy);
     text = run_request_encode(&request);
     sql_run_with(&runs->sql, "REPLACE INTO work VALUES (nullif(?, 0), ?, ?, ?, ?, ?)", "ittttt", id,
-                 run->verb, run->user, key, text, run->command);
+                 run->subcommand, run->user, key, text, run->command);
     run_request_free(&earlier);
     free(text);
     free(key);
@@ -93,7 +93,7 @@ void owed_begin(struct runs *runs, const struct run_record *run)
                  "excluded.failed, spared = 0",
                  "ii", runs->work, run->id);
     query = sql_prepare(&runs->sql, "SELECT id, request FROM work WHERE verb = ?");
-    sql_bind(&runs->sql, query, "t", run->verb);
+    sql_bind(&runs->sql, query, "t", run->subcommand);
     while (sql_next(&runs->sql, query)) {
         struct run_request other;
 
@@ -183,7 +183,8 @@ static void read_nodes(struct runs *runs, sqlite3_stmt *query, struct owed_work 
     }
 }
 
-int runs_owed(struct runs *runs, const char *verb, struct owed_works *works, struct error *err)
+int runs_owed(struct runs *runs, const char *subcommand, struct owed_works *works,
+              struct error *err)
 {
     sqlite3_stmt *query, *nodes;
 
@@ -197,7 +198,7 @@ int runs_owed(struct runs *runs, const char *verb, struct owed_works *works, str
         "DESC");
     nodes = sql_prepare(&runs->sql,
                         "SELECT node, run, failed, spared FROM owed WHERE work = ? ORDER BY node");
-    sql_bind(&runs->sql, query, "t", verb);
+    sql_bind(&runs->sql, query, "t", subcommand);
     while (sql_next(&runs->sql, query)) {
         struct owed_work *work = APPEND(works);
 
@@ -261,7 +262,7 @@ int runs_copy_owed(struct runs *runs, const char *node, const char *to, struct e
 void owed_works_free(struct owed_works *works)
 {
     FOR_EACH (work, works) {
-        free(work->verb);
+        free(work->subcommand);
         free(work->user);
         free(work->command);
         run_request_free(&work->request);

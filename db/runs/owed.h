@@ -7,7 +7,7 @@
 /* What one user's runs of one piece of work have left undone. */
 struct owed_work {
     int64_t id;
-    char *verb, *user;
+    char *subcommand, *user;
     struct run_request request; /* with the pace that a retry takes */
     int64_t run;                /* the latest of those runs */
     char *command;              /* as its record shows it */
@@ -25,7 +25,8 @@ struct owed_works {
 };
 
 /* "verb" is NULL for all. Free the list after a failure too. */
-int runs_owed(struct runs *runs, const char *verb, struct owed_works *works, struct error *err);
+int runs_owed(struct runs *runs, const char *subcommand, struct owed_works *works,
+              struct error *err);
 
 /* These nodes no longer owe that work. */
 int runs_forget(struct runs *runs, const struct owed_work *work, const struct strlist *nodes,

@@ -30,12 +30,13 @@ int runs_find(struct runs *runs, const struct run_filter *filter, struct run_rec
         " AND (?4 IS NULL OR EXISTS (SELECT 1 FROM nodes WHERE run = id AND node = ?4))"
         " AND NOT (?5 AND dry) ORDER BY id DESC LIMIT ?6");
 
-    sql_bind(&runs->sql, query, "itttii", filter->id, filter->verb, filter->user, filter->node,
-             (int64_t)filter->not_dry, filter->most ? (int64_t)filter->most : (int64_t)-1);
+    sql_bind(&runs->sql, query, "itttii", filter->id, filter->subcommand, filter->user,
+             filter->node, (int64_t)filter->not_dry,
+             filter->most ? (int64_t)filter->most : (int64_t)-1);
     while (sql_next(&runs->sql, query)) {
         *APPEND(found) = (struct run_record){
             .id = sqlite3_column_int64(query, 0),
-            .verb = runs_text_at(query, 1),
+            .subcommand = runs_text_at(query, 1),
             .user = runs_text_at(query, 2),
             .command = runs_text_at(query, 3),
             .dry = sqlite3_column_int(query, 5),
@@ -103,7 +104,7 @@ int runs_load_node(struct runs *runs, int64_t run, struct node_record *node, str
 
 void run_record_free(struct run_record *run)
 {
-    free(run->verb);
+    free(run->subcommand);
     free(run->user);
     free(run->command);
     run_request_free(&run->request);

@@ -24,7 +24,7 @@ enum run_state {
 /* All zero is empty. */
 struct run_record {
     int64_t id;
-    char *verb, *user;
+    char *subcommand, *user;
     char *command; /* to show; without scripts' arguments, which may be secrets */
     struct run_request request;
     bool dry;
@@ -90,7 +90,7 @@ int runs_prune(struct runs *runs, double before, struct error *err);
 /* What is set must match. */
 struct run_filter {
     int64_t id;
-    const char *verb, *user, *node;
+    const char *subcommand, *user, *node;
     bool not_dry;
     size_t most; /* 0: all */
 };

@@ -66,11 +66,11 @@ static void read_request(const char *text, struct run_request *request)
  * have taken is owed: what the user's last run left. */
 static void replay(struct runs *runs, const struct run_record *run)
 {
-    if (!text_equal(run->verb, "updatenode") && !run->request.is_retry)
+    if (!text_equal(run->subcommand, "updatenode") && !run->request.is_retry)
         sql_run_with(
             &runs->sql,
             "DELETE FROM owed WHERE work IN (SELECT id FROM work WHERE verb = ? AND user = ?)",
-            "tt", run->verb, run->user);
+            "tt", run->subcommand, run->user);
     owed_begin(runs, run);
     FOR_EACH (work, &runs->covered)
         sql_run_with(
@@ -93,7 +93,7 @@ static void upgrade_runs(struct runs *runs)
 
         *run = (struct run_record){ sqlite3_column_int64(query, 0), runs_text_at(query, 1),
                                     runs_text_at(query, 2), runs_text_at(query, 3) };
-        run->is_owed = !sqlite3_column_int(query, 5) && !text_equal(run->verb, "boot");
+        run->is_owed = !sqlite3_column_int(query, 5) && !text_equal(run->subcommand, "boot");
         read_request(text ? text : "", &run->request);
     }
     sqlite3_finalize(query);

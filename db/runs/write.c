@@ -20,7 +20,7 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
     sql_run_with(&runs->sql,
                  "INSERT INTO runs (verb, user, command, request, dry, began, phase) VALUES (?, ?, "
                  "?, ?, ?, ?, ?)",
-                 "ttttidt", run->verb, run->user, run->command, request, (int64_t)run->dry,
+                 "ttttidt", run->subcommand, run->user, run->command, request, (int64_t)run->dry,
                  run->began, run->phase);
     free(request);
     run->id = sqlite3_last_insert_rowid(runs->sql.connection);

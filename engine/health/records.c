@@ -128,7 +128,7 @@ int cluster_health_add_records(const struct settings *settings, struct cluster_h
 
     FOR_EACH (run, &found)
         if (result == 0 && unsettled &&
-            (text_equal(run->verb, "updatenode") || text_equal(run->verb, "boot")))
+            (text_equal(run->subcommand, "updatenode") || text_equal(run->subcommand, "boot")))
             result = add_run(runs, run, cluster, patience, &unsettled, err);
     if (result == 0)
         result = add_owed_work(runs, cluster, err);

@@ -97,7 +97,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 
     recorder->run = (struct run_record){
-        .verb = xstrdup(info->verb),
+        .subcommand = xstrdup(info->subcommand),
         .user = xstrdup(info->user),
         .command = xstrdup(info->command),
         .request = run_request_copy(&info->request),

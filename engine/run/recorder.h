@@ -12,7 +12,7 @@ struct recorder;
 
 /* As in db/runs/runs.h. */
 struct run_info {
-    const char *verb, *user, *command;
+    const char *subcommand, *user, *command;
     struct run_request request;
     bool dry;
     bool is_of_server; /* a boot: its nodes owe nothing, and other writers are never waited for long

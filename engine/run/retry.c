@@ -42,20 +42,20 @@ static int drop_undefined(struct db *db, struct owed_works *works, struct error 
     return db_require(db, err) < 0 ? -1 : db_status(db, err);
 }
 
-static int read_stored(const char *state_folder, const char *verb, struct owed_works *works,
+static int read_stored(const char *state_folder, const char *subcommand, struct owed_works *works,
                        struct error *err)
 {
     struct runs *runs = runs_open(state_folder, false, err);
-    int result = runs ? runs_owed(runs, verb, works, err) : -1;
+    int result = runs ? runs_owed(runs, subcommand, works, err) : -1;
 
     runs_close(runs);
     return result;
 }
 
-int owed_read(const char *state_folder, const char *verb, struct owed_works *works,
+int owed_read(const char *state_folder, const char *subcommand, struct owed_works *works,
               struct error *err)
 {
-    int result = read_stored(state_folder, verb, works, err);
+    int result = read_stored(state_folder, subcommand, works, err);
     struct db *db;
 
     if (result < 0 || !works->count)
@@ -115,12 +115,12 @@ static bool add_excluded(struct db *db, const char *list, const struct strlist *
     return is_known && add_excluded_by_list(db, list, nodes, excluded);
 }
 
-int owed_find_spared(const char *state_folder, const char *verb, const char *range,
+int owed_find_spared(const char *state_folder, const char *subcommand, const char *range,
                      const struct strlist *taken, struct strlist *spared, struct error *err)
 {
     struct owed_works works = { 0 };
     struct strlist others = { 0 }, excluded = { 0 };
-    int result = strpbrk(range, "-^") ? read_stored(state_folder, verb, &works, err) : 0;
+    int result = strpbrk(range, "-^") ? read_stored(state_folder, subcommand, &works, err) : 0;
     struct db *db = NULL;
     bool is_known = false;
 
@@ -179,13 +179,13 @@ static int read_definitions(struct retry *retry, const struct retry_query *query
 static int read_records(struct retry *retry, const struct retry_query *query, struct error *err)
 {
     struct run_filter filter = {
-        .verb = query->verb, .user = query->user, .not_dry = true, .most = 1
+        .subcommand = query->subcommand, .user = query->user, .not_dry = true, .most = 1
     };
     struct runs *runs = runs_open(query->state_folder, false, err);
     int result = runs ? runs_find(runs, &filter, &retry->last, err) : -1;
 
     if (result == 0)
-        result = runs_owed(runs, query->verb, &retry->all, err);
+        result = runs_owed(runs, query->subcommand, &retry->all, err);
     runs_close(runs);
     return result;
 }
@@ -253,7 +253,7 @@ static int choose(struct retry *retry, const struct retry_query *query,
     choose_work(retry, query, last, reach);
     if (!retry->owed && !last)
         return error_set(err, ERR_NOT_FOUND, "%s has no %s on record to try again", query->user,
-                         query->verb);
+                         query->subcommand);
     if (retry->owed && retry->owed->running)
         return error_set(err, ERR_REFUSED, "your run %" PRId64 " is still going",
                          retry->owed->running);

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "engine/boot/dhcp/update.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 
 static int check_request(const struct command *command, struct error *err)
@@ -145,13 +145,13 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_makedhcp = {
+const struct subcommand cmd_makedhcp = {
     .name = "makedhcp",
     .summary = "configure dnsmasq or Kea for the nodes",
     .usage = "usage: makedhcp [-d | -q] [OPTION]... NODERANGE | -a\n"
              "       makedhcp -n [--dry-run]\n",
     .operands = "NODERANGE",
-    .perform = makedhcp,
+    .execute = makedhcp,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_PREVIEWS | VERB_OPENS_LATE | VERB_GENERATES,
+    .traits = CMD_JSON | CMD_DRY_RUN | CMD_OWN_DB | CMD_GENERATES,
 };

@@ -8,7 +8,7 @@
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
-#include "tools/frame/change.h"
+#include "tools/cli/change.h"
 #include "tools/output/json.h"
 
 static int refuse_state(const char *word, struct error *err)
@@ -233,7 +233,7 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_nodeset = {
+const struct subcommand cmd_nodeset = {
     .name = "nodeset",
     .summary = "choose what the nodes boot next",
     .usage = "usage: nodeset NODERANGE STATE [OPTION]...\n"
@@ -242,7 +242,7 @@ const struct verb verb_nodeset = {
              "  offline         remove the boot files and the DHCP entry\n"
              "  stat            show the state\n",
     .operands = "NODERANGE STATE",
-    .perform = nodeset,
+    .execute = nodeset,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_CHANGES | VERB_OPENS_LATE | VERB_GENERATES,
+    .traits = CMD_JSON | CMD_CHANGES_DB | CMD_OWN_DB | CMD_GENERATES,
 };

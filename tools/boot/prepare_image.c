@@ -7,7 +7,7 @@
 #include "db/objects/object.h"
 #include "engine/image/keys.h"
 #include "engine/image/prepare.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
 enum { FLAG_REMOVE = FLAG_OWN };
 
@@ -130,13 +130,13 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_prepare_image = {
+const struct subcommand cmd_prepare_image = {
     .name = "prepare-image",
     .summary = "make a diskless image call in when it boots",
     .usage = "usage: railyard prepare-image [OPTION]... FOLDER | OSIMAGE\n"
              "FOLDER is the image's unpacked root, or its rootimgdir.\n",
     .operands = "FOLDER",
-    .perform = prepare_image,
+    .execute = prepare_image,
     .flags = flags,
-    .traits = VERB_PREVIEWS,
+    .traits = CMD_DRY_RUN,
 };

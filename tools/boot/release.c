@@ -8,7 +8,7 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     return 0;
 }
 
-static int perform(struct launch *launch, struct error *err)
+static int execute(struct launch *launch, struct error *err)
 {
     if (words_expect(&launch->arguments, 0, 1, "a noderange", err) < 0)
         return -1;
@@ -19,7 +19,7 @@ static int perform(struct launch *launch, struct error *err)
 
 static int release(struct command *command, struct error *err)
 {
-    return launch_main(command, &(struct launcher){ .perform = perform }, err);
+    return launch_main(command, &(struct launcher){ .execute = execute }, err);
 }
 
 static const struct flag flags[] = {
@@ -27,14 +27,14 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_release = {
+const struct subcommand cmd_release = {
     .name = "release",
     .summary = "take Railyard's units off nodes, and unmask xCAT's",
     .usage =
         "usage: railyard release NODERANGE [OPTION]...\n"
         "The nodes' links and their network managers' files stay as they are.\n" LAUNCH_EXIT_STATUS,
     .operands = "NODERANGE",
-    .perform = release,
+    .execute = release,
     .flags = flags,
     .family_flags = launch_flags,
     .traits = LAUNCH_TRAITS,

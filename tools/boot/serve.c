@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/terminal.h"
 
 enum { FLAG_LISTEN = FLAG_OWN };
@@ -49,11 +49,11 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_serve = {
+const struct subcommand cmd_serve = {
     .name = "serve",
     .summary = "configure nodes as they boot",
     .usage = "usage: railyard serve [--listen ADDRESS[:PORT]]...\n",
-    .perform = serve,
+    .execute = serve,
     .flags = flags,
-    .traits = VERB_OPENS_LATE,
+    .traits = CMD_OWN_DB,
 };

@@ -7,7 +7,7 @@
 #include "db/noderange/noderange.h"
 #include "engine/health/cluster_health.h"
 #include "engine/node_buckets.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
@@ -141,7 +141,7 @@ static const char *copy_line(struct screen *screen, const char *text)
     int length = (int)strcspn(text, "\n");
 
     buffer_add_text(&screen->text, screen->terminal ? " " : "");
-    terminal_add_defused(&screen->text, text, (size_t)length);
+    terminal_add_sanitized(&screen->text, text, (size_t)length);
     buffer_add_char(&screen->text, '\n');
     return text + length + (text[length] != '\0');
 }
@@ -220,7 +220,7 @@ static void add_warning(const struct command *command, struct screen *screen, co
         return;
     }
     buffer_add_text(&screen->text, "warning: ");
-    terminal_add_defused(&screen->text, text, strlen(text));
+    terminal_add_sanitized(&screen->text, text, strlen(text));
     buffer_add_char(&screen->text, '\n');
 }
 
@@ -255,14 +255,14 @@ static int status(struct command *command, struct error *err)
 {
     bool watches = flag_given(&command->arguments, FLAG_WATCH);
     struct screen screen = { .terminal = !command->json && isatty(STDOUT_FILENO) };
-    bool steers = screen.terminal && terminal_is_live(stdout);
+    bool moves_cursor = screen.terminal && terminal_is_live(stdout);
     char *shown = NULL;
     int result = words_expect(&command->arguments, 0, 1, "a noderange", err);
 
     screen.coloured = terminal_has_colour(stdout);
     while (result == 0 && (result = draw(command, &screen, err)) == 0) {
         if (!text_equal(shown, buffer_text(&screen.text))) {
-            terminal_write_raw(stdout, watches && steers         ? "\033[H\033[J"
+            terminal_write_raw(stdout, watches && moves_cursor   ? "\033[H\033[J"
                                        : shown && !command->json ? "\n"
                                                                  : "");
             terminal_write_raw(stdout, buffer_text(&screen.text));
@@ -284,12 +284,12 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_status = {
+const struct subcommand cmd_status = {
     .name = "status",
     .summary = "show the cluster at a glance",
     .usage = "usage: railyard status [OPTION]... [NODERANGE]\n",
     .operands = "NODERANGE",
-    .perform = status,
+    .execute = status,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_OPENS_LATE,
+    .traits = CMD_JSON | CMD_OWN_DB,
 };

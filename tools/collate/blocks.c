@@ -7,16 +7,16 @@
 #include "common/hash.h"
 #include "common/pool.h"
 
-struct place {
+struct block_index {
     size_t block;
     UT_hash_handle hh;
 };
 
 /* The block for the key, which is added if it is new. The key must outlive the hash. */
-static struct block *block_for(struct blocks *blocks, struct place **hash, struct pool *pool,
+static struct block *block_for(struct blocks *blocks, struct block_index **hash, struct pool *pool,
                                const char *key, size_t length)
 {
-    struct place *place;
+    struct block_index *place;
 
     HASH_FIND(hh, *hash, key, length, place);
     if (place)
@@ -30,7 +30,7 @@ static struct block *block_for(struct blocks *blocks, struct place **hash, struc
 static void gather_by_node(const struct buffer *input, struct blocks *blocks)
 {
     const char *line = buffer_text(input), *end = line + input->length;
-    struct place *hash = NULL;
+    struct block_index *hash = NULL;
     struct pool pool = { 0 };
 
     for (const char *stop; line < end; line = stop + (stop < end)) {
@@ -56,7 +56,7 @@ static void gather_by_node(const struct buffer *input, struct blocks *blocks)
 static void merge_equal(struct blocks *blocks)
 {
     struct blocks merged = { 0 };
-    struct place *hash = NULL;
+    struct block_index *hash = NULL;
     struct pool pool = { 0 };
 
     FOR_EACH (block, blocks) {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "db/objects/group.h"
+#include "tools/cli/command.h"
 #include "tools/collate/blocks.h"
-#include "tools/frame/command.h"
 
 #define RULE "====================================\n"
 
@@ -46,11 +46,11 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_xcoll = {
+const struct subcommand cmd_xcoll = {
     .name = "xcoll",
     .summary = "fold 'NODE: TEXT' lines of nodes with equal output",
     .usage = "usage: COMMAND | xcoll [OPTION]...\n",
-    .perform = xcoll,
+    .execute = xcoll,
     .flags = flags,
-    .traits = VERB_OPENS_LATE,
+    .traits = CMD_OWN_DB,
 };

@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tools/cli/command.h"
 #include "tools/collate/blocks.h"
-#include "tools/frame/command.h"
 
 enum { RULE_WIDTH = 79 };
 
@@ -62,11 +62,11 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_xdshbak = {
+const struct subcommand cmd_xdshbak = {
     .name = "xdshbak",
     .summary = "gather 'NODE: TEXT' lines by node",
     .usage = "usage: COMMAND | xdshbak [-c | -x]\n",
-    .perform = xdshbak,
+    .execute = xdshbak,
     .flags = flags,
-    .traits = VERB_OPENS_LATE,
+    .traits = CMD_OWN_DB,
 };

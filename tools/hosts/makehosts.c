@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "db/store/state.h"
 #include "engine/hosts/hostsfile.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
 static struct hosts_style style_for(const struct command *command)
 {
@@ -119,12 +119,12 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_makehosts = {
+const struct subcommand cmd_makehosts = {
     .name = "makehosts",
     .summary = "write the nodes' addresses to the hosts file",
     .usage = "usage: makehosts [-n | -d] [OPTION]... [NODERANGE]\n",
     .operands = "NODERANGE",
-    .perform = makehosts,
+    .execute = makehosts,
     .flags = flags,
-    .traits = VERB_PREVIEWS | VERB_GENERATES,
+    .traits = CMD_DRY_RUN | CMD_GENERATES,
 };

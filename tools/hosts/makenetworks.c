@@ -1,12 +1,12 @@
 #include "engine/hosts/local_networks.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/objects/listing.h"
 
 static int makenetworks(struct command *command, struct error *err)
 {
     bool display = flag_given(&command->arguments, 'd');
     struct definitions definitions = { 0 };
-    struct listing listing = { .layout = LAYOUT_STANZA, .json = command->json };
+    struct listing listing = { .format = FORMAT_STANZA, .json = command->json };
     int result = 0;
 
     if (command->json && !display)
@@ -34,11 +34,11 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_makenetworks = {
+const struct subcommand cmd_makenetworks = {
     .name = "makenetworks",
     .summary = "define the networks that this host is attached to",
     .usage = "usage: makenetworks [OPTION]...\n",
-    .perform = makenetworks,
+    .execute = makenetworks,
     .flags = flags,
-    .traits = VERB_CHANGES | VERB_ANSWERS | VERB_OPENS_LATE,
+    .traits = CMD_CHANGES_DB | CMD_JSON | CMD_OWN_DB,
 };

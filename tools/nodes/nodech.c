@@ -5,9 +5,9 @@
 #include "db/objects/edit.h"
 #include "db/objects/removal.h"
 #include "db/store/validate.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
-struct request {
+struct nodech_request {
     struct strlist names;
     struct conditions conditions;
     struct {
@@ -16,7 +16,7 @@ struct request {
     } edits; /* with -d, only their tables count */
 };
 
-static int add_table(struct request *request, const char *name, struct error *err)
+static int add_table(struct nodech_request *request, const char *name, struct error *err)
 {
     const struct table *table = table_find(name, err);
 
@@ -29,7 +29,7 @@ static int add_table(struct request *request, const char *name, struct error *er
 }
 
 static int read_words(const struct arguments *arguments, bool takes_conditions,
-                      struct request *request, struct error *err)
+                      struct nodech_request *request, struct error *err)
 {
     int result = words_expect(arguments, 2, SIZE_MAX, "names, and what to change", err);
 
@@ -50,7 +50,7 @@ static int read_words(const struct arguments *arguments, bool takes_conditions,
     return result;
 }
 
-static int finish(struct request *request, int result)
+static int finish(struct nodech_request *request, int result)
 {
     strlist_free(&request->names);
     conditions_free(&request->conditions);
@@ -60,7 +60,7 @@ static int finish(struct request *request, int result)
 
 static int nodech(struct command *command, struct error *err)
 {
-    struct request request = { 0 };
+    struct nodech_request request = { 0 };
 
     if (read_words(&command->arguments, true, &request, err) < 0 ||
         command_nodes(command, &request.names, err) < 0 ||
@@ -77,7 +77,7 @@ static int nodech(struct command *command, struct error *err)
     return finish(&request, 0);
 }
 
-static int add_node(struct db *db, const char *name, const struct request *request,
+static int add_node(struct db *db, const char *name, const struct nodech_request *request,
                     struct error *err)
 {
     const struct row *row = db_row_or_new(db, type_table(TYPE_NODE), name);
@@ -91,7 +91,7 @@ static int add_node(struct db *db, const char *name, const struct request *reque
 
 static int nodeadd(struct command *command, struct error *err)
 {
-    struct request request = { 0 };
+    struct nodech_request request = { 0 };
     int result = read_words(&command->arguments, false, &request, err);
 
     if (result == 0)
@@ -104,7 +104,7 @@ static int nodeadd(struct command *command, struct error *err)
 
 static int nodegrpch(struct command *command, struct error *err)
 {
-    struct request request = { 0 };
+    struct nodech_request request = { 0 };
 
     if (read_words(&command->arguments, false, &request, err) < 0)
         return finish(&request, -1);
@@ -134,7 +134,7 @@ static const struct flag nodech_flags[] = {
     { 0 },
 };
 
-const struct verb verb_nodech = {
+const struct subcommand cmd_nodech = {
     .name = "nodech",
     .summary = "change nodes by table and column",
     .usage = "usage: nodech [OPTION]... NODERANGE [CONDITION]... TABLE.COLUMN=VALUE...\n"
@@ -144,34 +144,34 @@ const struct verb verb_nodech = {
              "  ,=  put items in front of a list\n"
              "  ^=  take items out of a list\n",
     .operands = "NODERANGE COLUMN...",
-    .perform = nodech,
+    .execute = nodech,
     .flags = nodech_flags,
-    .traits = VERB_CHANGES,
+    .traits = CMD_CHANGES_DB,
 };
 
-const struct verb verb_nodeadd = {
+const struct subcommand cmd_nodeadd = {
     .name = "nodeadd",
     .summary = "add nodes",
     .usage = "usage: nodeadd [--dry-run] NODERANGE groups=GROUPS [TABLE.COLUMN=VALUE]...\n",
     .operands = "NODERANGE COLUMN...",
-    .perform = nodeadd,
-    .traits = VERB_CHANGES,
+    .execute = nodeadd,
+    .traits = CMD_CHANGES_DB,
 };
 
-const struct verb verb_nodegrpch = {
+const struct subcommand cmd_nodegrpch = {
     .name = "nodegrpch",
     .summary = "give a group a value, and take its members' own away",
     .usage = "usage: nodegrpch [--dry-run] GROUPS TABLE.COLUMN=VALUE...\n",
     .operands = "GROUPS COLUMN...",
-    .perform = nodegrpch,
-    .traits = VERB_CHANGES,
+    .execute = nodegrpch,
+    .traits = CMD_CHANGES_DB,
 };
 
-const struct verb verb_noderm = {
+const struct subcommand cmd_noderm = {
     .name = "noderm",
     .summary = "remove nodes",
     .usage = "usage: noderm [--dry-run] NODERANGE\n",
     .operands = "NODERANGE",
-    .perform = noderm,
-    .traits = VERB_CHANGES,
+    .execute = noderm,
+    .traits = CMD_CHANGES_DB,
 };

@@ -4,12 +4,12 @@
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 
 struct query {
     struct {
-        struct column {
+        struct nodels_column {
             struct field field;
             const char *label; /* as typed, since it may be a short name; NULL: TABLE.COLUMN */
         } * items;
@@ -21,8 +21,8 @@ struct query {
 
 static int compare_columns(const void *left, const void *right)
 {
-    const struct field *a = &((const struct column *)left)->field;
-    const struct field *b = &((const struct column *)right)->field;
+    const struct field *a = &((const struct nodels_column *)left)->field;
+    const struct field *b = &((const struct nodels_column *)right)->field;
 
     return a->table != b->table ? a->table->index - b->table->index
                                 : strcmp(field_name(*a), field_name(*b));
@@ -37,12 +37,12 @@ static int add_word(struct query *query, const char *word, struct error *err)
         return conditions_add_field(&query->conditions, word, err);
     if (table && table->naming == BY_NODE) {
         for (int i = 0; i < table->column_count; i++)
-            *APPEND(&query->columns) = (struct column){ { table, i } };
+            *APPEND(&query->columns) = (struct nodels_column){ { table, i } };
         return 0;
     }
     if (node_field_find(word, &field, err) < 0)
         return -1;
-    *APPEND(&query->columns) = (struct column){ field, word };
+    *APPEND(&query->columns) = (struct nodels_column){ field, word };
     return 0;
 }
 
@@ -89,7 +89,7 @@ static const struct row *further_row(struct object *node, struct field field, co
 }
 
 static void print_further_rows(const struct query *query, struct object *node,
-                               const struct column *column)
+                               const struct nodels_column *column)
 {
     for (const struct row *row = NULL; (row = further_row(node, column->field, row));) {
         struct value value = object_field_from(node, column->field, row);
@@ -193,13 +193,13 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_nodels = {
+const struct subcommand cmd_nodels = {
     .name = "nodels",
     .summary = "list nodes and their columns",
     .usage = "usage: nodels [OPTION]... [NODERANGE [TABLE[.COLUMN] | CONDITION]...]\n"
              "A condition is TABLE.COLUMN==VALUE; also != =~ !~.\n",
     .operands = "NODERANGE COLUMN...",
-    .perform = nodels,
+    .execute = nodels,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
 };

@@ -77,7 +77,7 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_chdef = {
+const struct subcommand cmd_chdef = {
     .name = "chdef",
     .summary = "change objects, or make those that are missing",
     .usage = "usage: chdef [-t TYPE] [-p | -m] [-w CONDITION]... [-o] NAMES ATTR=VALUE...\n"
@@ -86,8 +86,8 @@ const struct verb verb_chdef = {
              "ATTR= unsets it, so that a group's value shows.\n"
              "With -h, -t lists the attributes of a type.\n",
     .operands = "DEFINITION...",
-    .perform = chdef,
+    .execute = chdef,
     .flags = flags,
-    .traits = VERB_CHANGES | VERB_IMPORTS | VERB_OPENS_LATE,
+    .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
     .more_help = attribute_help_print,
 };

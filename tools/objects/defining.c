@@ -8,7 +8,7 @@
 #include "db/objects/condition.h"
 
 /* One command line's objects and values. */
-struct request {
+struct define_request {
     struct command *command;
     struct selection selection;
     struct definitions *definitions;
@@ -16,7 +16,7 @@ struct request {
 };
 
 /* It replaces an earlier one of the same name. */
-static void add_assignment(struct request *request, const char *name, const char *value)
+static void add_assignment(struct define_request *request, const char *name, const char *value)
 {
     struct pool *pool = &request->definitions->pool;
     struct attr_assignment assignment;
@@ -39,7 +39,7 @@ static void add_assignment(struct request *request, const char *name, const char
     *APPEND(&request->assignments) = assignment;
 }
 
-static void add_word(struct request *request, const char *word)
+static void add_word(struct define_request *request, const char *word)
 {
     size_t length = strcspn(word, "=");
     char *name = text_trimmed(word, length);
@@ -50,7 +50,7 @@ static void add_word(struct request *request, const char *word)
     free(value);
 }
 
-static int add_template(struct request *request, const char *name, struct error *err)
+static int add_template(struct define_request *request, const char *name, struct error *err)
 {
     struct db *db = request->command->db;
     struct attr_lines entries = { 0 };
@@ -75,7 +75,7 @@ static int add_template(struct request *request, const char *name, struct error 
     return 0;
 }
 
-static int keep_matching(const struct request *request, enum object_type type,
+static int keep_matching(const struct define_request *request, enum object_type type,
                          struct strlist *names, struct error *err)
 {
     struct conditions conditions = { 0 };
@@ -91,7 +91,7 @@ static int keep_matching(const struct request *request, enum object_type type,
 }
 
 /* With -d the conditions are stored; without, they pick the members once. */
-static int add_group_conditions(struct request *request, struct error *err)
+static int add_group_conditions(struct define_request *request, struct error *err)
 {
     const struct arguments *arguments = &request->command->arguments;
     bool dynamic = flag_given(arguments, 'd');
@@ -116,7 +116,7 @@ static int add_group_conditions(struct request *request, struct error *err)
     return result;
 }
 
-static int find_names(struct request *request, enum define_mode mode, struct strlist *names,
+static int find_names(struct define_request *request, enum define_mode mode, struct strlist *names,
                       struct error *err)
 {
     const struct selection *selection = &request->selection;
@@ -142,7 +142,7 @@ static int find_names(struct request *request, enum define_mode mode, struct str
     return filters ? keep_matching(request, selection->type, names, err) : 0;
 }
 
-static int read_values(struct request *request, struct error *err)
+static int read_values(struct define_request *request, struct error *err)
 {
     const struct arguments *arguments = &request->command->arguments;
     const char *template = flag_value(arguments, FLAG_TEMPLATE);
@@ -157,7 +157,8 @@ static int read_values(struct request *request, struct error *err)
     return 0;
 }
 
-static int read_command_line(struct request *request, enum define_mode mode, struct error *err)
+static int read_command_line(struct define_request *request, enum define_mode mode,
+                             struct error *err)
 {
     struct definitions *definitions = request->definitions;
     struct db *db = request->command->db;
@@ -174,7 +175,7 @@ static int read_command_line(struct request *request, enum define_mode mode, str
     return result;
 }
 
-static int read_stanzas(struct request *request, struct input *input, struct error *err)
+static int read_stanzas(struct define_request *request, struct input *input, struct error *err)
 {
     struct command *command = request->command;
     const struct arguments *arguments = &command->arguments;
@@ -225,7 +226,7 @@ int define_objects(struct command *command, enum define_mode mode, enum assign_m
                    struct error *err)
 {
     struct definitions definitions = { 0 };
-    struct request request = { command, .definitions = &definitions };
+    struct define_request request = { command, .definitions = &definitions };
     struct input input = { 0 };
     int result = selection_parse(&request.selection, &command->arguments, true, err);
 

@@ -33,7 +33,7 @@ static void add_lines(struct listing *listing, const struct object *object,
                       const struct attr_lines *entries)
 {
     struct buffer *out = &listing->out;
-    bool compact = listing->layout == LAYOUT_COMPACT;
+    bool compact = listing->format == FORMAT_COMPACT;
 
     if (!compact && listing->with_types)
         buffer_printf(out, "Object name: %s  (%s)\n", object->name, type_name(object->type));
@@ -122,7 +122,7 @@ static void add_details(struct listing *listing, struct object *object, const st
         describe_image(object, &image, &of_image);
     if (listing->json) {
         print_json(listing, object, &entries, &of_image);
-    } else if (listing->layout == LAYOUT_STANZA) {
+    } else if (listing->format == FORMAT_STANZA) {
         buffer_add_text(&listing->out, listing->printed ? "" : STANZA_FILE_TITLE);
         stanza_write(&listing->out, object, &entries);
     } else {
@@ -142,13 +142,13 @@ void listing_print(struct listing *listing, enum object_type type, const char *n
     struct error unread;
 
     object_open(&object, listing->db, type, name);
-    if (listing->layout != LAYOUT_NAMES && listing->layout != LAYOUT_NAMES_NARROW)
+    if (listing->format != FORMAT_NAMES && listing->format != FORMAT_NAMES_NARROW)
         add_details(listing, &object, view);
     else if (listing->json)
         print_json(listing, &object, NULL, NULL);
     else
         buffer_printf(&listing->out, "%s %s(%s)\n", name,
-                      listing->layout == LAYOUT_NAMES ? " " : "", type_name(type));
+                      listing->format == FORMAT_NAMES ? " " : "", type_name(type));
     object_close(&object);
     listing->printed |= listing->out.length > 0;
     if (db_status(listing->db, &unread) == 0)

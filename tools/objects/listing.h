@@ -3,11 +3,17 @@
 
 #include "db/objects/describe.h"
 
-enum layout { LAYOUT_NAMES, LAYOUT_NAMES_NARROW, LAYOUT_LONG, LAYOUT_COMPACT, LAYOUT_STANZA };
+enum output_format {
+    FORMAT_NAMES,
+    FORMAT_NAMES_NARROW,
+    FORMAT_LONG,
+    FORMAT_COMPACT,
+    FORMAT_STANZA
+};
 
 struct listing {
     struct db *db;
-    enum layout layout;
+    enum output_format format;
     bool json, with_origin, with_types, with_tables, with_image;
     bool printed; /* anything, so far */
     struct buffer out;

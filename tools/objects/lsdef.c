@@ -44,62 +44,63 @@ static struct listing listing_for(const struct command *command, const struct se
                    flag_given(arguments, FLAG_NICS);
 
     if (flag_given(arguments, 's'))
-        listing.layout = flag_given(arguments, 'a') ? LAYOUT_NAMES_NARROW : LAYOUT_NAMES;
+        listing.format = flag_given(arguments, 'a') ? FORMAT_NAMES_NARROW : FORMAT_NAMES;
     else if (flag_given(arguments, 'z'))
-        listing.layout = LAYOUT_STANZA;
+        listing.format = FORMAT_STANZA;
     else if (flag_given(arguments, 'c'))
-        listing.layout = LAYOUT_COMPACT;
+        listing.format = FORMAT_COMPACT;
     else
-        listing.layout = details ? LAYOUT_LONG : LAYOUT_NAMES;
+        listing.format = details ? FORMAT_LONG : FORMAT_NAMES;
     return listing;
 }
 
 /* What is asked of one type. */
-struct question {
+struct lsdef_query {
     struct view view;
     struct conditions conditions;
-    bool hopeless; /* the type lacks the attributes */
+    bool cannot_match; /* the type lacks the attributes */
 };
 
 /* With several types, an attribute needs to exist in one of them only. */
-static int ask(const struct selection *selection, struct question *questions, const char *text,
+static int ask(const struct selection *selection, struct lsdef_query *queries, const char *text,
                bool is_attribute, struct error *err)
 {
     bool understood = false;
 
     for (int i = 0; i < TYPE_COUNT; i++) {
         enum object_type type = (enum object_type)i;
-        struct question *question = &questions[type];
+        struct lsdef_query *query = &queries[type];
 
         if (!selection->has_type[type])
             continue;
-        if (is_attribute ? view_add(&question->view, type, text, err) == 0
-                         : conditions_add_attribute(&question->conditions, type, text, err) == 0)
+        if (is_attribute ? view_add(&query->view, type, text, err) == 0
+                         : conditions_add_attribute(&query->conditions, type, text, err) == 0)
             understood = true;
         else if (!is_attribute)
-            question->hopeless = true;
+            query->cannot_match = true;
     }
     return understood ? 0 : -1;
 }
 
 static int read_questions(const struct arguments *arguments, const struct selection *selection,
-                          struct strlist *attributes, struct question *questions, struct error *err)
+                          struct strlist *attributes, struct lsdef_query *queries,
+                          struct error *err)
 {
     FOR_EACH (flag, &arguments->flags) {
         if (flag->key == 'i')
             strlist_split(attributes, flag->value, ",");
-        if (flag->key == 'w' && ask(selection, questions, flag->value, false, err) < 0)
+        if (flag->key == 'w' && ask(selection, queries, flag->value, false, err) < 0)
             return -1;
     }
     if (flag_given(arguments, 'i') && !attributes->count)
         return error_set(err, ERR_USAGE, "-i needs attributes");
     FOR_EACH (attribute, attributes)
-        if (ask(selection, questions, *attribute, true, err) < 0)
+        if (ask(selection, queries, *attribute, true, err) < 0)
             return -1;
     for (int type = 0; type < TYPE_COUNT; type++) {
-        questions[type].view.only_nics = flag_given(arguments, FLAG_NICS);
-        questions[type].view.with_defaults = !flag_given(arguments, 'z');
-        questions[type].hopeless |= attributes->count && !questions[type].view.count;
+        queries[type].view.only_nics = flag_given(arguments, FLAG_NICS);
+        queries[type].view.with_defaults = !flag_given(arguments, 'z');
+        queries[type].cannot_match |= attributes->count && !queries[type].view.count;
     }
     return 0;
 }
@@ -116,7 +117,7 @@ static int find_objects(const struct command *command, const struct selection *s
 }
 
 static int list(const struct command *command, const struct selection *selection,
-                const struct question *questions, struct strlist *found, bool some_missing,
+                const struct lsdef_query *queries, struct strlist *found, bool some_missing,
                 struct error *err)
 {
     struct listing listing = listing_for(command, selection);
@@ -128,20 +129,19 @@ static int list(const struct command *command, const struct selection *selection
         enum object_type type = (enum object_type)i;
 
         candidates += found[type].count;
-        if (questions[type].hopeless)
+        if (queries[type].cannot_match)
             continue;
-        result =
-            conditions_filter(&questions[type].conditions, command->db, type, &found[type], err);
+        result = conditions_filter(&queries[type].conditions, command->db, type, &found[type], err);
         FOR_EACH (name, &found[type])
             if (result == 0 &&
                 (hidden_too || type != TYPE_NODE || !node_is_hidden(command->db, *name)))
-                listing_print(&listing, type, *name, &questions[type].view);
+                listing_print(&listing, type, *name, &queries[type].view);
     }
     if (result == 0 && !listing.printed && !command->json && db_status(command->db, err) == 0 &&
         (candidates || !some_missing))
         puts(candidates ? "No object definitions have been found"
                         : "Could not find any object definitions to display.");
-    if (flag_given(&command->arguments, 'a') && listing.layout == LAYOUT_STANZA)
+    if (flag_given(&command->arguments, 'a') && listing.format == FORMAT_STANZA)
         db_warn(command->db, "stanzas leave out xcatdefaults and tables such as passwd and policy; "
                              "dumpxCATdb makes a whole backup");
     listing_free(&listing);
@@ -151,22 +151,22 @@ static int list(const struct command *command, const struct selection *selection
 static int lsdef(struct command *command, struct error *err)
 {
     struct strlist found[TYPE_COUNT] = { 0 }, missing = { 0 }, attributes = { 0 };
-    struct question questions[TYPE_COUNT] = { 0 };
+    struct lsdef_query queries[TYPE_COUNT] = { 0 };
     struct selection selection;
     int result = selection_parse(&selection, &command->arguments, false, err);
 
     if (flag_given(&command->arguments, 'a') && !flag_given(&command->arguments, 't'))
         selection_take_all_types(&selection);
     if (result < 0 || check_flags(command, err) < 0 ||
-        read_questions(&command->arguments, &selection, &attributes, questions, err) < 0 ||
+        read_questions(&command->arguments, &selection, &attributes, queries, err) < 0 ||
         find_objects(command, &selection, found, &missing, err) < 0 ||
-        list(command, &selection, questions, found, missing.count, err) < 0 ||
+        list(command, &selection, queries, found, missing.count, err) < 0 ||
         selection_report_missing(&selection, command->db, &missing, err) < 0)
         result = -1;
     for (int type = 0; type < TYPE_COUNT; type++) {
         strlist_free(&found[type]);
-        view_free(&questions[type].view);
-        conditions_free(&questions[type].conditions);
+        view_free(&queries[type].view);
+        conditions_free(&queries[type].conditions);
     }
     strlist_free(&missing);
     strlist_free(&attributes);
@@ -195,14 +195,14 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_lsdef = {
+const struct subcommand cmd_lsdef = {
     .name = "lsdef",
     .summary = "show objects and their attributes",
     .usage = "usage: lsdef [-t TYPES | -a] [[-o] NAMES] [-w CONDITION]... [OPTION]...\n"
              "With -h, -t lists the attributes of a type.\n",
     .operands = "NAMES...",
-    .perform = lsdef,
+    .execute = lsdef,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
     .more_help = attribute_help_print,
 };

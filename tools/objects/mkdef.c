@@ -21,7 +21,7 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_mkdef = {
+const struct subcommand cmd_mkdef = {
     .name = "mkdef",
     .summary = "make objects",
     .usage = "usage: mkdef [-t TYPE] [-f] [--template OBJECT] [-o] NAMES [ATTR=VALUE]...\n"
@@ -29,8 +29,8 @@ const struct verb verb_mkdef = {
              "       mkdef -z [-f] [--skip-invalid] <STANZAS\n"
              "With -h, -t lists the attributes of a type.\n",
     .operands = "DEFINITION...",
-    .perform = mkdef,
+    .execute = mkdef,
     .flags = flags,
-    .traits = VERB_CHANGES | VERB_IMPORTS | VERB_OPENS_LATE,
+    .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
     .more_help = attribute_help_print,
 };

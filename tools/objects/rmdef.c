@@ -69,15 +69,15 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_rmdef = {
+const struct subcommand cmd_rmdef = {
     .name = "rmdef",
     .summary = "remove objects",
     .usage = "usage: rmdef [-t TYPES] [-o] NAMES\n"
              "       rmdef [-t TYPES] -a -f\n"
              "Without -t group, a group's name stands for its nodes.\n",
     .operands = "NAMES...",
-    .perform = rmdef,
+    .execute = rmdef,
     .flags = flags,
-    .traits = VERB_CHANGES,
+    .traits = CMD_CHANGES_DB,
     .more_help = attribute_help_print,
 };

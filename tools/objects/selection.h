@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/objects/object.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
 #define TYPES_HELP "node (default), group, network, route, site, osimage"
 

@@ -9,7 +9,7 @@
 #include "tools/output/terminal.h"
 
 /* The same thing, done to one or more rows. */
-struct difference {
+struct cell_diff {
     const struct table *table;
     const char *action; /* add, remove or move for a whole row; else set */
     const char *column;
@@ -19,7 +19,7 @@ struct difference {
     UT_hash_handle hh;
 };
 
-static char *line_for(const struct difference *difference)
+static char *line_for(const struct cell_diff *difference)
 {
     struct buffer line = { 0 };
 
@@ -32,7 +32,7 @@ static char *line_for(const struct difference *difference)
     return buffer_take(&line);
 }
 
-static void free_parts(struct difference *difference)
+static void free_parts(struct cell_diff *difference)
 {
     free(difference->old);
     free(difference->new);
@@ -58,9 +58,9 @@ static char *label_of(const struct row_diff *diff)
     return buffer_take(&label);
 }
 
-static void add(struct difference **all, const struct row_diff *diff, struct difference difference)
+static void add(struct cell_diff **all, const struct row_diff *diff, struct cell_diff difference)
 {
-    struct difference *same;
+    struct cell_diff *same;
 
     difference.table = diff->table;
     difference.line = line_for(&difference);
@@ -83,10 +83,10 @@ static char *shown(const struct row_diff *diff, const struct row_state *state, i
                 : NULL;
 }
 
-static void add_diff(struct difference **all, const struct row_diff *diff, bool with_run_status)
+static void add_diff(struct cell_diff **all, const struct row_diff *diff, bool with_run_status)
 {
     bool whole = !diff->before.cells || !diff->after.cells, changed = false;
-    struct difference of_row = { .action = diff->after.cells ? "add" : "remove" };
+    struct cell_diff of_row = { .action = diff->after.cells ? "add" : "remove" };
     /* That a node's first value in a table needs a row is not worth a line. */
     bool is_object = diff->table->naming == BY_KEY || diff->table == type_table(TYPE_NODE);
 
@@ -97,21 +97,21 @@ static void add_diff(struct difference **all, const struct row_diff *diff, bool 
                             : !row_diff_changes(diff, i))
             continue;
         add(all, diff,
-            (struct difference){ .action = "set",
-                                 .column = diff->table->columns[i],
-                                 .old = shown(diff, &diff->before, i),
-                                 .new = shown(diff, &diff->after, i) });
+            (struct cell_diff){ .action = "set",
+                                .column = diff->table->columns[i],
+                                .old = shown(diff, &diff->before, i),
+                                .new = shown(diff, &diff->after, i) });
         changed = true;
     }
     if (whole && !is_object && !changed)
         add(all, diff, of_row);
     if (!whole && diff->before.order != diff->after.order)
-        add(all, diff, (struct difference){ .action = "move" });
+        add(all, diff, (struct cell_diff){ .action = "move" });
 }
 
-static struct difference *collect(const struct row_diffs *diffs, bool with_run_status)
+static struct cell_diff *collect(const struct row_diffs *diffs, bool with_run_status)
 {
-    struct difference *all = NULL;
+    struct cell_diff *all = NULL;
 
     FOR_EACH (diff, diffs)
         if (!table_is_state(diff->table))
@@ -119,13 +119,13 @@ static struct difference *collect(const struct row_diffs *diffs, bool with_run_s
     return all;
 }
 
-static void free_all(struct difference *all)
+static void free_all(struct cell_diff *all)
 {
-    struct difference *next = all;
+    struct cell_diff *next = all;
 
     HASH_CLEAR(hh, all);
     while (next) {
-        struct difference *difference = next;
+        struct cell_diff *difference = next;
 
         next = difference->hh.next;
         free_parts(difference);
@@ -136,10 +136,10 @@ static void free_all(struct difference *all)
 size_t differences_print(const struct row_diffs *diffs, bool with_run_status, const char *indent,
                          FILE *stream)
 {
-    struct difference *all = collect(diffs, with_run_status);
+    struct cell_diff *all = collect(diffs, with_run_status);
     size_t count = HASH_COUNT(all);
 
-    for (const struct difference *each = all; each; each = each->hh.next) {
+    for (const struct cell_diff *each = all; each; each = each->hh.next) {
         char *names = each->table->naming == BY_NODE ? noderange_fold(&each->names)
                                                      : strlist_join(&each->names, ",");
 
@@ -152,10 +152,10 @@ size_t differences_print(const struct row_diffs *diffs, bool with_run_status, co
 
 json_t *differences_json(const struct row_diffs *diffs)
 {
-    struct difference *all = collect(diffs, false);
+    struct cell_diff *all = collect(diffs, false);
     json_t *array = json_array();
 
-    for (const struct difference *each = all; each; each = each->hh.next) {
+    for (const struct cell_diff *each = all; each; each = each->hh.next) {
         json_t *object = json_object();
 
         json_put_text(object, "action", each->action);

@@ -34,7 +34,7 @@ long terminal_control_code(const char *bytes, size_t size)
     return -1;
 }
 
-void terminal_add_defused(struct buffer *text, const char *bytes, size_t length)
+void terminal_add_sanitized(struct buffer *text, const char *bytes, size_t length)
 {
     while (length) {
         size_t size = text_utf8_length(bytes, length);
@@ -57,21 +57,21 @@ void terminal_add_escaped(struct buffer *out, const char *text)
     while (*text) {
         size_t length = strcspn(text, "\n\t");
 
-        terminal_add_defused(out, text, length);
+        terminal_add_sanitized(out, text, length);
         text += length;
         if (*text)
             buffer_add_text(out, *text++ == '\n' ? "\\n" : "\\t");
     }
 }
 
-struct guard {
+struct stream_filter {
     int fd;
     FILE *stream;
     bool is_open;       /* for terminal_write_raw */
     struct buffer held; /* the first bytes of a character whose rest has not come */
 };
 
-static struct guard guards[] = { { STDOUT_FILENO }, { STDERR_FILENO } };
+static struct stream_filter filters[] = { { STDOUT_FILENO }, { STDERR_FILENO } };
 
 static size_t unfinished_length(const struct buffer *text)
 {
@@ -91,42 +91,42 @@ static size_t unfinished_length(const struct buffer *text)
 
 static ssize_t write_guarded(void *cookie, const char *bytes, size_t length)
 {
-    struct guard *guard = cookie;
+    struct stream_filter *filter = cookie;
     struct buffer out = { 0 };
     size_t ready;
     int result;
 
-    if (guard->is_open)
-        return file_write_all(guard->fd, bytes, length) < 0 ? 0 : (ssize_t)length;
-    buffer_add(&guard->held, bytes, length);
-    ready = guard->held.length - unfinished_length(&guard->held);
+    if (filter->is_open)
+        return file_write_all(filter->fd, bytes, length) < 0 ? 0 : (ssize_t)length;
+    buffer_add(&filter->held, bytes, length);
+    ready = filter->held.length - unfinished_length(&filter->held);
     for (size_t at = 0; at < ready;) {
-        const char *line = guard->held.data + at, *newline = memchr(line, '\n', ready - at);
+        const char *line = filter->held.data + at, *newline = memchr(line, '\n', ready - at);
         size_t size = newline ? (size_t)(newline - line) : ready - at;
 
-        terminal_add_defused(&out, line, size);
+        terminal_add_sanitized(&out, line, size);
         buffer_add(&out, "\n", newline != NULL);
         at += size + 1;
     }
-    buffer_drop_front(&guard->held, ready);
-    result = file_write_all(guard->fd, out.data, out.length);
+    buffer_drop_front(&filter->held, ready);
+    result = file_write_all(filter->fd, out.data, out.length);
     buffer_free(&out);
     return result < 0 ? 0 : (ssize_t)length;
 }
 
-int terminal_guard(struct error *err)
+int terminal_sanitize_streams(struct error *err)
 {
     FILE **streams[] = { &stdout, &stderr };
 
-    for (size_t i = 0; i < ARRAY_LENGTH(guards); i++) {
-        if (!isatty(guards[i].fd))
+    for (size_t i = 0; i < ARRAY_LENGTH(filters); i++) {
+        if (!isatty(filters[i].fd))
             continue;
-        guards[i].stream =
-            fopencookie(&guards[i], "w", (cookie_io_functions_t){ .write = write_guarded });
-        if (!guards[i].stream ||
-            setvbuf(guards[i].stream, NULL, streams[i] == &stdout ? _IOLBF : _IONBF, 0) != 0)
+        filters[i].stream =
+            fopencookie(&filters[i], "w", (cookie_io_functions_t){ .write = write_guarded });
+        if (!filters[i].stream ||
+            setvbuf(filters[i].stream, NULL, streams[i] == &stdout ? _IOLBF : _IONBF, 0) != 0)
             return error_errno(err, "cannot set up the terminal");
-        *streams[i] = guards[i].stream;
+        *streams[i] = filters[i].stream;
     }
     return 0;
 }
@@ -140,15 +140,15 @@ static int terminal_descriptor(FILE *stream)
 /* main looks for the stream's errors. */
 void terminal_write_raw(FILE *stream, const char *text)
 {
-    struct guard *guard = &guards[stream == stderr];
+    struct stream_filter *filter = &filters[stream == stderr];
 
-    if (guard->stream)
+    if (filter->stream)
         fflush(stream);
-    guard->is_open = true;
+    filter->is_open = true;
     fputs(text, stream);
-    if (guard->stream)
+    if (filter->stream)
         fflush(stream);
-    guard->is_open = false;
+    filter->is_open = false;
 }
 
 void terminal_say(FILE *stream, const char *format, ...)
@@ -160,7 +160,7 @@ void terminal_say(FILE *stream, const char *format, ...)
     va_start(args, format);
     text = xvasprintf(format, args);
     va_end(args);
-    terminal_add_defused(&line, text, strlen(text));
+    terminal_add_sanitized(&line, text, strlen(text));
     buffer_add_char(&line, '\n');
     fwrite(line.data, 1, line.length, stream);
     buffer_free(&line);

@@ -11,14 +11,14 @@ long terminal_control_code(const char *bytes, size_t size);
 
 /* A node must not be able to move the cursor, or to pass its words off as another's. Control
  * characters other than the tab, and bytes that are not UTF-8, become \xNN. */
-void terminal_add_defused(struct buffer *text, const char *bytes, size_t length);
+void terminal_add_sanitized(struct buffer *text, const char *bytes, size_t length);
 
 /* The same for a stored value, whose line breaks and tabs become \n and \t. */
 void terminal_add_escaped(struct buffer *out, const char *text);
 
 /* Makes stdout and stderr defuse all that is written to them, but for line ends, if they are
  * terminals. So no command can forget to. A pipe or a file gets the bytes as they are. */
-int terminal_guard(struct error *err);
+int terminal_sanitize_streams(struct error *err);
 
 /* Writes past that guard, for our own colours and cursor movements. */
 void terminal_write_raw(FILE *stream, const char *text);

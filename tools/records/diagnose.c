@@ -5,7 +5,7 @@
 #include "db/noderange/noderange.h"
 #include "engine/node_buckets.h"
 #include "engine/run/retry.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
@@ -59,12 +59,12 @@ static char *way_to_repeat(const struct run_record *run, bool is_latest, const c
 {
     if (run->dry)
         return xstrdup("run the same command again");
-    if (text_equal(run->verb, "boot"))
+    if (text_equal(run->subcommand, "boot"))
         return xasprintf(strchr(range, '[') ? "run 'updatenode \"%s\"'" : "run 'updatenode %s'",
                          range);
-    if (text_equal(run->verb, "updatenode") && is_latest)
+    if (text_equal(run->subcommand, "updatenode") && is_latest)
         return xstrdup("run 'updatenode --retry'");
-    return xasprintf("run the same %s with --retry", run->verb);
+    return xasprintf("run the same %s with --retry", run->subcommand);
 }
 
 /* A bare --retry passes over a node that was excluded from the work. */
@@ -72,7 +72,7 @@ static char *way_to_reach_spared(const struct run_record *run, const char *range
 {
     return xasprintf(strchr(range, '[') ? "run '%s \"%s\" --retry', followed by the same work"
                                         : "run '%s %s --retry', followed by the same work",
-                     run->verb, range);
+                     run->subcommand, range);
 }
 
 static json_t *describe_bucket(const struct run_record *run, bool is_latest,
@@ -213,14 +213,15 @@ static int compare_with_record(const void *name, const void *record)
 
 static bool is_work_of(const struct owed_work *work, const struct run_record *run)
 {
-    return !run->dry && text_equal(work->verb, run->verb) && text_equal(work->user, run->user) &&
+    return !run->dry && text_equal(work->subcommand, run->subcommand) &&
+           text_equal(work->user, run->user) &&
            run_work_equal(&work->request.work, &run->request.work);
 }
 
 static bool is_latest_owed(const struct owed_works *owed, const struct run_record *run)
 {
     FOR_EACH (work, owed)
-        if (text_equal(work->verb, run->verb) && text_equal(work->user, run->user))
+        if (text_equal(work->subcommand, run->subcommand) && text_equal(work->user, run->user))
             return is_work_of(work, run);
     return true;
 }
@@ -260,7 +261,7 @@ static void diagnose_run(const struct command *command, const struct run_record 
     free(others.items);
 }
 
-static int perform(struct command *command, struct error *err)
+static int execute(struct command *command, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
     struct run_records found = { 0 };
@@ -288,14 +289,14 @@ static int perform(struct command *command, struct error *err)
     return result;
 }
 
-const struct verb verb_diagnose = {
+const struct subcommand cmd_diagnose = {
     .name = "diagnose",
     .summary = "why a run's nodes failed, and what to do",
     .usage = "usage: railyard diagnose [RUN | --volcano NAMESPACE/JOB] [--json]\n"
              "Gives the phase, the counts, the failures grouped by cause, and the last events\n"
              "of a run; by default of the newest, which may still be going. It changes nothing.\n",
     .operands = "last",
-    .perform = perform,
+    .execute = execute,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_OPENS_LATE,
+    .traits = CMD_JSON | CMD_OWN_DB,
 };

@@ -1,7 +1,7 @@
 /* owed.h - railyard runs --owed and --forget. */
 #pragma once
 
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
 int owed_list(struct command *command, struct error *err);
 

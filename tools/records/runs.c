@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "common/wire/report.h"
 #include "db/noderange/noderange.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
@@ -68,7 +68,7 @@ static int list(const struct command *command, struct runs *runs, struct error *
 
 static void print_output(const char *node, const char *bytes, size_t length)
 {
-    bool defuses = isatty(STDOUT_FILENO);
+    bool sanitizes = isatty(STDOUT_FILENO);
     struct buffer line = { 0 };
 
     for (const char *end = bytes + length; bytes < end;) {
@@ -76,8 +76,8 @@ static void print_output(const char *node, const char *bytes, size_t length)
         size_t size = (size_t)((newline ? newline : end) - bytes);
 
         buffer_truncate(&line, 0);
-        if (defuses)
-            terminal_add_defused(&line, bytes, size);
+        if (sanitizes)
+            terminal_add_sanitized(&line, bytes, size);
         else
             buffer_add(&line, bytes, size);
         printf("%s:     ", node);
@@ -210,7 +210,7 @@ static int show(const struct command *command, struct runs *runs, struct error *
     return status;
 }
 
-static int perform_on_owed(struct command *command, struct error *err)
+static int execute_on_owed(struct command *command, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
     const char *run = flag_value(arguments, FLAG_FORGET);
@@ -225,13 +225,13 @@ static int perform_on_owed(struct command *command, struct error *err)
                : owed_list(command, err);
 }
 
-static int perform(struct command *command, struct error *err)
+static int execute(struct command *command, struct error *err)
 {
     struct runs *runs;
     int status;
 
     if (flag_given(&command->arguments, FLAG_OWED) || flag_given(&command->arguments, FLAG_FORGET))
-        return perform_on_owed(command, err);
+        return execute_on_owed(command, err);
     if (words_expect(&command->arguments, 0, 2, "", err) < 0)
         return -1;
     runs = runs_open(command->settings->state_folder, false, err);
@@ -242,7 +242,7 @@ static int perform(struct command *command, struct error *err)
     return status;
 }
 
-const struct verb verb_runs = {
+const struct subcommand cmd_runs = {
     .name = "runs",
     .summary = "list past runs, or show one node by node",
     .usage = "usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
@@ -250,7 +250,7 @@ const struct verb verb_runs = {
              "       railyard runs --owed [--json] | --forget RUN|all [NODERANGE]\n"
              "Lists the runs, or shows each node's output, codes and times in one.\n",
     .operands = "last NODERANGE",
-    .perform = perform,
+    .execute = execute,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
 };

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "engine/check/check.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 
@@ -76,12 +76,12 @@ static int check(struct command *command, struct error *err)
     return status;
 }
 
-const struct verb verb_check = {
+const struct subcommand cmd_check = {
     .name = "check",
     .summary = "find what is wrong with the definitions",
     .usage = "usage: railyard check [--json] [NODERANGE]\n"
              "Exits with 1 if it finds a fault; notes alone leave it 0.\n",
     .operands = "NODERANGE",
-    .perform = check,
-    .traits = VERB_ANSWERS,
+    .execute = check,
+    .traits = CMD_JSON,
 };

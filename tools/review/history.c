@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "common/text.h"
-#include "tools/frame/change.h"
-#include "tools/frame/command.h"
+#include "tools/cli/change.h"
+#include "tools/cli/command.h"
 #include "tools/output/differences.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -185,21 +185,21 @@ static const struct flag history_flags[] = {
     { 0 },
 };
 
-const struct verb verb_history = {
+const struct subcommand cmd_history = {
     .name = "history",
     .summary = "show who changed what, and when",
     .usage = "usage: railyard history [-s] [--json] [-n COUNT | ID]\n"
              "       railyard history --prune DAYS [--dry-run]\n",
-    .perform = history,
+    .execute = history,
     .flags = history_flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
 };
 
-const struct verb verb_undo = {
+const struct subcommand cmd_undo = {
     .name = "undo",
     .summary = "take a change back",
     .usage = "usage: railyard undo [-V] [--dry-run] [ID]\n"
              "Without an ID, the latest change that stands and is no undo itself.\n",
-    .perform = undo,
-    .traits = VERB_CHANGES,
+    .execute = undo,
+    .traits = CMD_CHANGES_DB,
 };

@@ -89,8 +89,9 @@ static int find_nothing_to_retry(struct launch *launch, bool gives_work, struct 
 static int read_retry(struct launch *launch, const struct launcher *launcher, bool gives_work,
                       struct error *err)
 {
-    struct retry_query query = { launch->settings.state_folder, launch->verb->name, launch->user,
-                                 launch->nodes.range, gives_work ? &launch->request.work : NULL };
+    struct retry_query query = { launch->settings.state_folder, launch->subcommand->name,
+                                 launch->user, launch->nodes.range,
+                                 gives_work ? &launch->request.work : NULL };
     struct retry *retry = &launch->retry;
     struct run_policy policy = launch->request.policy;
 
@@ -125,7 +126,7 @@ static int read_retry(struct launch *launch, const struct launcher *launcher, bo
 static void print_notes(struct launch *launch)
 {
     FOR_EACH (note, &launch->notes)
-        terminal_say(stderr, "%s: %s", launch->verb->name, *note);
+        terminal_say(stderr, "%s: %s", launch->subcommand->name, *note);
     strlist_free(&launch->notes);
 }
 
@@ -138,10 +139,8 @@ static int read_shared(struct launch *launch, const struct launcher *launcher, s
                    : flag_given(arguments, FLAG_DRY_RUN) ? JOB_DRY_RUN
                                                          : JOB_APPLY;
     launch->style = (struct print_style){
-        launch->verb->name,
-        launch->settings.state_folder,
-        flag_given(arguments, FLAG_JSON),
-        flag_given(arguments, FLAG_FOLD),
+        launch->subcommand->name,         launch->settings.state_folder,
+        flag_given(arguments, FLAG_JSON), flag_given(arguments, FLAG_FOLD),
         launch->mode != JOB_APPLY,
     };
     if (launch->style.json && launch->style.fold)
@@ -181,13 +180,13 @@ bool launch_names_nodes(const struct launch *launch, const char *word)
 
 int launch_main(const struct command *command, const struct launcher *launcher, struct error *err)
 {
-    struct launch launch = { command->verb, command->arguments, *command->settings,
+    struct launch launch = { command->subcommand, command->arguments, *command->settings,
                              .request.cannot_compare = launcher->cannot_compare,
                              .user = command_user() };
     int status = read_shared(&launch, launcher, err);
 
     if (status == 0 && (!launch.nodes.among || launch.nodes.among->count))
-        status = launcher->perform(&launch, err);
+        status = launcher->execute(&launch, err);
     print_notes(&launch);
     retry_free(&launch.retry);
     run_request_free(&launch.request);
@@ -243,8 +242,9 @@ static void find_what_stays_owed(struct launch *launch, struct strlist *spared)
     if (launch->mode != JOB_APPLY)
         return;
     if (launch->nodes.range &&
-        owed_find_spared(launch->settings.state_folder, launch->verb->name, launch->nodes.range,
-                         &launch->rollout.targets->nodes, spared, &unreadable) < 0)
+        owed_find_spared(launch->settings.state_folder, launch->subcommand->name,
+                         launch->nodes.range, &launch->rollout.targets->nodes, spared,
+                         &unreadable) < 0)
         strlist_addf(&launch->notes,
                      "a later --retry may reach the nodes that this run excluded: %s",
                      unreadable.text);
@@ -276,16 +276,16 @@ int launch_run(struct launch *launch, const char *shown, struct error *err)
         return -1;
     print_notes(launch);
     policy = rollout_policy_describe(&launch->request.policy);
-    command = xasprintf("%s%s%.200s%s%s%s%s%s", launch->verb->name, launch->nodes.range ? " " : "",
-                        launch->nodes.range ? launch->nodes.range : "",
-                        launch->nodes.among ? " --retry" : "",
-                        launch->mode == JOB_CHECK     ? " --check"
-                        : launch->mode == JOB_DRY_RUN ? " --dry-run"
-                                                      : "",
-                        policy, *shown ? " " : "", shown);
+    command = xasprintf(
+        "%s%s%.200s%s%s%s%s%s", launch->subcommand->name, launch->nodes.range ? " " : "",
+        launch->nodes.range ? launch->nodes.range : "", launch->nodes.among ? " --retry" : "",
+        launch->mode == JOB_CHECK     ? " --check"
+        : launch->mode == JOB_DRY_RUN ? " --dry-run"
+                                      : "",
+        policy, *shown ? " " : "", shown);
     find_what_stays_owed(launch, &spared);
     *info =
-        (struct run_info){ launch->verb->name,        launch->user,     command, launch->request,
+        (struct run_info){ launch->subcommand->name,  launch->user,     command, launch->request,
                            launch->mode != JOB_APPLY, .spared = &spared };
     launch->style.changed = result_word_for_changed(&info->request, info->dry);
     printer = printer_create(&launch->style);

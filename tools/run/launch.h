@@ -4,10 +4,10 @@
 
 #include "engine/job/job_builder.h"
 #include "engine/run/retry.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/run/printer.h"
 
-#define LAUNCH_TRAITS (VERB_ANSWERS | VERB_OPENS_LATE)
+#define LAUNCH_TRAITS (CMD_JSON | CMD_OWN_DB)
 #define LAUNCH_EXIT_STATUS "The exit status is the number of nodes that failed, at most 100.\n"
 
 enum { LONGEST_TIME_LIMIT = 7 * 86400 };
@@ -34,7 +34,7 @@ extern const struct flag launch_flags[];
 /* clang-format on */
 
 struct launch {
-    const struct verb *verb;
+    const struct subcommand *subcommand;
     struct arguments arguments; /* a shallow copy */
     struct settings settings;   /* likewise */
     struct node_selector nodes;
@@ -56,7 +56,7 @@ struct launcher {
      * user must give again, such as "the command". */
     const char *needed_again;
     bool cannot_compare; /* as in a run_request */
-    int (*perform)(struct launch *launch, struct error *err);
+    int (*execute)(struct launch *launch, struct error *err);
 };
 
 /* Reads launch_flags, the first word as the noderange, and the work; and then calls "perform". */

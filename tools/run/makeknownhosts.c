@@ -46,7 +46,7 @@ static int record(struct launch *launch, const struct targets *targets, const ch
     return shared ? (shared < 0 ? -1 : 0) : log_in_to_nodes(launch, targets, err);
 }
 
-static int perform(struct launch *launch, struct error *err)
+static int execute(struct launch *launch, struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
     struct targets targets = { 0 };
@@ -75,18 +75,18 @@ static int perform(struct launch *launch, struct error *err)
 
 static int makeknownhosts(struct command *command, struct error *err)
 {
-    return launch_main(command, &(struct launcher){ .cannot_compare = true, .perform = perform },
+    return launch_main(command, &(struct launcher){ .cannot_compare = true, .execute = execute },
                        err);
 }
 
-const struct verb verb_makeknownhosts = {
+const struct subcommand cmd_makeknownhosts = {
     .name = "makeknownhosts",
     .summary = "record the nodes' SSH host keys, or forget them",
     .usage = "usage: makeknownhosts NODERANGE [OPTION]...\n"
              "Records the cluster's host keys for the nodes, where the site has xCAT's; else\n"
              "logs in to each and records its own. A key that has changed is refused.\n",
     .operands = "NODERANGE",
-    .perform = makeknownhosts,
+    .execute = makeknownhosts,
     .flags = flags,
     .family_flags = launch_flags,
     .traits = LAUNCH_TRAITS,

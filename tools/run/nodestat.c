@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "db/cluster.h"
 #include "engine/probe/probe.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 
 enum { PBS, SSHD, XEND, SERVICE_COUNT };
@@ -126,7 +126,7 @@ static int probe_and_print(const struct command *command, const struct targets *
     return status;
 }
 
-static int perform(struct command *command, struct error *err)
+static int execute(struct command *command, struct error *err)
 {
     struct targets targets;
     int status;
@@ -141,13 +141,13 @@ static int perform(struct command *command, struct error *err)
     return status;
 }
 
-const struct verb verb_nodestat = {
+const struct subcommand cmd_nodestat = {
     .name = "nodestat",
     .summary = "show which nodes answer",
     .usage = "usage: nodestat NODERANGE [OPTION]...\n"
              "Prints each node's open services (pbs, sshd, xend); else ping, or noping.\n",
     .operands = "NODERANGE",
-    .perform = perform,
+    .execute = execute,
     .flags = flags,
-    .traits = VERB_ANSWERS | VERB_OPENS_LATE,
+    .traits = CMD_JSON | CMD_OWN_DB,
 };

@@ -72,7 +72,7 @@ static void add_line(struct printer *printer, const char *node, bool is_error, c
         buffer_add(lines, ": ", 2);
     }
     if (printer->is_terminal[is_error && !printer->style.fold])
-        terminal_add_defused(lines, bytes, length - (length && bytes[length - 1] == '\r'));
+        terminal_add_sanitized(lines, bytes, length - (length && bytes[length - 1] == '\r'));
     else
         buffer_add(lines, bytes, length);
     buffer_add_char(lines, '\n');
@@ -266,7 +266,7 @@ static void on_warning(void *context, const char *text)
     struct printer *printer = context;
 
     tally_erase(&printer->tally);
-    terminal_say(stderr, "%s: %s", printer->style.verb, text);
+    terminal_say(stderr, "%s: %s", printer->style.subcommand, text);
 }
 
 struct printer *printer_create(const struct print_style *style)
@@ -311,7 +311,7 @@ int printer_finish(struct printer *printer)
         print_closing(printer);
     if (printer->has_lost_output)
         terminal_say(stderr, "%s: output was lost: it cannot be read back from %s",
-                     printer->style.verb, printer->style.spool_folder);
+                     printer->style.subcommand, printer->style.spool_folder);
     status = status ? status : printer->has_lost_output;
     tally_free(&printer->tally);
     node_buckets_free(&printer->failures);

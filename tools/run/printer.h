@@ -7,7 +7,7 @@
 struct printer;
 
 struct print_style {
-    const char *verb;
+    const char *subcommand;
     const char *spool_folder;
     bool json, fold, dry;
     const char *changed; /* the word for that result */

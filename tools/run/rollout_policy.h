@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/run/rollout.h"
-#include "tools/frame/arguments.h"
+#include "tools/cli/arguments.h"
 
 /* Reads those that are given. */
 int rollout_policy_read(const struct arguments *arguments, struct run_policy *given,

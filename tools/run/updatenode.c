@@ -153,7 +153,7 @@ static void blame_order(const struct launch *launch, const char *list, struct er
                   (int)strcspn(plain.text, ";"), plain.text, list);
 }
 
-static int perform(struct launch *launch, struct error *err)
+static int execute(struct launch *launch, struct error *err)
 {
     struct job_spec request;
     struct job_builder *builder;
@@ -180,11 +180,11 @@ static int perform(struct launch *launch, struct error *err)
 
 static int updatenode(struct command *command, struct error *err)
 {
-    return launch_main(command, &(struct launcher){ .read_work = read_work, .perform = perform },
+    return launch_main(command, &(struct launcher){ .read_work = read_work, .execute = execute },
                        err);
 }
 
-const struct verb verb_updatenode = {
+const struct subcommand cmd_updatenode = {
     .name = "updatenode",
     .summary = "sync files, install packages and run postscripts on nodes",
     .usage = "usage: updatenode NODERANGE [-F] [-S] [-P] [SCRIPT[,SCRIPT]...] [OPTION]...\n"
@@ -192,7 +192,7 @@ const struct verb verb_updatenode = {
              "Quote a script that has arguments: updatenode cn01 'confignics --wait "
              "60'\n" LAUNCH_EXIT_STATUS,
     .operands = "NODERANGE SCRIPTS",
-    .perform = updatenode,
+    .execute = updatenode,
     .flags = flags,
     .family_flags = launch_flags,
     .traits = LAUNCH_TRAITS,

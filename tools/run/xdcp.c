@@ -175,7 +175,7 @@ static int sync_list(struct launch *launch, unsigned time_limit, struct error *e
     return status;
 }
 
-static int perform(struct launch *launch, struct error *err)
+static int execute(struct launch *launch, struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
     unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
@@ -211,19 +211,19 @@ static int xdcp(struct command *command, struct error *err)
 {
     static const struct launcher launcher = { .read_work = read_work,
                                               .needed_again = "the files",
-                                              .perform = perform };
+                                              .execute = execute };
 
     return launch_main(command, &launcher, err);
 }
 
-const struct verb verb_xdcp = {
+const struct subcommand cmd_xdcp = {
     .name = "xdcp",
     .summary = "copy files to nodes, or from them",
     .usage = "usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
              "       xdcp NODERANGE [OPTION]... -F SYNCLIST\n"
              "Only files that differ travel, and each is replaced atomically.\n" LAUNCH_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
-    .perform = xdcp,
+    .execute = xdcp,
     .flags = flags,
     .family_flags = launch_flags,
     .traits = LAUNCH_TRAITS,

@@ -80,7 +80,8 @@ static int run_shell_command(struct launch *launch, const struct shell_command *
     launch->rollout.uses_shell = true;
     launch->rollout.fill = fill;
     launch->rollout.context = &run;
-    launch->style.holds = text_equal(launch->verb->name, "xdsh") && !flag_given(arguments, 's');
+    launch->style.holds =
+        text_equal(launch->subcommand->name, "xdsh") && !flag_given(arguments, 's');
     launch->style.ends_unread = !launch->style.holds;
     launch->style.quiet = flag_given(arguments, 'Q');
     launch->style.code_line = flag_given(arguments, 'z')               ? status_line
@@ -138,7 +139,7 @@ static int read_work(const struct launch *launch, struct run_work *work, struct 
     return work->digest != NULL;
 }
 
-static int perform(struct launch *launch, struct error *err)
+static int execute(struct launch *launch, struct error *err)
 {
     const struct arguments *arguments = &launch->arguments;
     const char *environment = flag_value(arguments, 'E');
@@ -170,19 +171,19 @@ static int xdsh(struct command *command, struct error *err)
     static const struct launcher launcher = { .read_work = read_work,
                                               .needed_again = "the command",
                                               .cannot_compare = true,
-                                              .perform = perform };
+                                              .execute = execute };
 
     return launch_main(command, &launcher, err);
 }
 
-const struct verb verb_xdsh = {
+const struct subcommand cmd_xdsh = {
     .name = "xdsh",
     .summary = "run a shell command on nodes",
     .usage = "usage: xdsh NODERANGE [OPTION]... COMMAND...\n"
              "Prints each node's lines together, after its name. Options go before "
              "COMMAND.\n" LAUNCH_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
-    .perform = xdsh,
+    .execute = xdsh,
     .flags = xdsh_flags,
     .family_flags = launch_flags,
     .traits = LAUNCH_TRAITS,
@@ -190,12 +191,12 @@ const struct verb verb_xdsh = {
     .last_word = 2,
 };
 
-const struct verb verb_psh = {
+const struct subcommand cmd_psh = {
     .name = "psh",
     .summary = "the same, printing lines as they come",
     .usage = "usage: psh [OPTION]... NODERANGE COMMAND...\n" LAUNCH_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
-    .perform = xdsh,
+    .execute = xdsh,
     .flags = psh_flags,
     .family_flags = launch_flags,
     .traits = LAUNCH_TRAITS,

@@ -132,7 +132,7 @@ static int answer(const struct command *command, const struct inventory *invento
     return verdict == AVAILABILITY_FITS ? 0 : 1 + (int)verdict;
 }
 
-static int perform(struct command *command, struct error *err)
+static int execute(struct command *command, struct error *err)
 {
     json_t *spec = read_tolerations(&command->arguments);
     struct resource_request request = { 1, .spec = spec };
@@ -149,15 +149,15 @@ static int perform(struct command *command, struct error *err)
     return status;
 }
 
-const struct verb verb_fit = {
+const struct subcommand cmd_fit = {
     .name = "fit",
     .summary = "tell whether enough nodes can each give some resources",
     .usage = "usage: railyard fit NODERANGE [--nodes N] [OPTION]...\n"
              "Can N nodes each give all of this? The exit status is 0 for yes, 2 for not now,\n"
              "3 if it takes unreachable nodes, and 4 for never.\n",
     .operands = "NODERANGE",
-    .perform = perform,
+    .execute = execute,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
     .family_flags = inquiry_flags,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/scheduler/inventory.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
 enum { FLAG_SCHEDULER = FLAG_OWN, FLAG_CACHED, FLAG_MAX_AGE, INQUIRY_OWN };
 

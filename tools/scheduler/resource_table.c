@@ -52,7 +52,7 @@ static void add_cell(struct sheet *sheet, char *text)
 {
     struct buffer safe = { 0 };
 
-    terminal_add_defused(&safe, text, strlen(text));
+    terminal_add_sanitized(&safe, text, strlen(text));
     if (scols_line_set_data(sheet->line, sheet->column++, *text ? buffer_text(&safe) : UNKNOWN) !=
         0)
         out_of_memory();

@@ -94,7 +94,7 @@ static int show(const struct command *command, struct inventory *inventory, stru
     return SOME_UNREAD;
 }
 
-static int perform(struct command *command, struct error *err)
+static int execute(struct command *command, struct error *err)
 {
     struct inventory inventory = { 0 };
     int status = -1;
@@ -108,15 +108,15 @@ static int perform(struct command *command, struct error *err)
     return status;
 }
 
-const struct verb verb_resources = {
+const struct subcommand cmd_resources = {
     .name = "resources",
     .summary = "show the nodes' CPUs, memory, GPUs and rails",
     .usage = "usage: railyard resources [NODERANGE] [OPTION]...\n"
              "A node that differs from most of its group has a star.\n"
              "The exit status is 2 if a node could not be read.\n",
     .operands = "NODERANGE",
-    .perform = perform,
+    .execute = execute,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
     .family_flags = inquiry_flags,
 };

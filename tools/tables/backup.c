@@ -9,8 +9,8 @@
 #include "db/objects/object.h"
 #include "engine/dump.h"
 #include "engine/ssh/hostkeys/known_hosts_edit.h"
-#include "tools/frame/change.h"
-#include "tools/frame/command.h"
+#include "tools/cli/change.h"
+#include "tools/cli/command.h"
 
 #define EXTENSION ".csv"
 
@@ -307,30 +307,30 @@ static const struct flag database_flags[] = {
     { 0 },
 };
 
-const struct verb verb_tabrestore = {
+const struct subcommand cmd_tabrestore = {
     .name = "tabrestore",
     .summary = "replace a table from a CSV file",
     .usage = "usage: tabrestore [OPTION]... TABLE.csv\n",
     .operands = "FILE",
-    .perform = tabrestore,
+    .execute = tabrestore,
     .flags = tabrestore_flags,
-    .traits = VERB_CHANGES | VERB_IMPORTS | VERB_OPENS_LATE,
+    .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
 };
 
-const struct verb verb_restorexcatdb = {
+const struct subcommand cmd_restorexcatdb = {
     .name = "restorexCATdb",
     .summary = "replace the tables that have a CSV file in a folder",
     .usage = "usage: restorexCATdb [OPTION]... -p FOLDER\n",
-    .perform = restore_database,
+    .execute = restore_database,
     .flags = database_flags,
-    .traits = VERB_CHANGES | VERB_IMPORTS | VERB_OPENS_LATE,
+    .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
 };
 
-const struct verb verb_dumpxcatdb = {
+const struct subcommand cmd_dumpxcatdb = {
     .name = "dumpxCATdb",
     .summary = "write every table to a folder, as CSV",
     .usage = "usage: dumpxCATdb [OPTION]... -p FOLDER\n",
-    .perform = dump_database,
+    .execute = dump_database,
     .flags = database_flags,
-    .traits = VERB_PREVIEWS | VERB_GENERATES,
+    .traits = CMD_DRY_RUN | CMD_GENERATES,
 };

@@ -4,26 +4,26 @@
 
 #include "common/text.h"
 #include "db/store/rows.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 
 /* The keys, as cells of one table. */
-struct keys {
+struct row_keys {
     char *cells[MOST_COLUMNS]; /* NULL: any value */
 };
 
-struct operation {
+struct cell_update {
     struct field field;
     const char *value;
     bool appends;
 };
 
 struct operations {
-    struct operation *items;
+    struct cell_update *items;
     size_t count;
 };
 
-static void keys_free(struct keys *keys)
+static void keys_free(struct row_keys *keys)
 {
     for (int i = 0; i < MOST_COLUMNS; i++)
         free(keys->cells[i]);
@@ -39,7 +39,7 @@ static const char *end_of_key(const char *value)
     return end;
 }
 
-static int keys_parse(const struct table *table, const char *text, struct keys *keys,
+static int keys_parse(const struct table *table, const char *text, struct row_keys *keys,
                       struct error *err)
 {
     do {
@@ -64,7 +64,7 @@ static int keys_parse(const struct table *table, const char *text, struct keys *
     return 0;
 }
 
-static bool matches(const struct row *row, const struct keys *keys)
+static bool matches(const struct row *row, const struct row_keys *keys)
 {
     for (int i = 0; i < row->table->column_count; i++)
         if (keys->cells[i] &&
@@ -77,7 +77,7 @@ static bool matches(const struct row *row, const struct keys *keys)
 static int find_rows(const struct command *command, const struct table *table, bool or_new,
                      struct rows *rows, struct error *err)
 {
-    struct keys keys = { 0 };
+    struct row_keys keys = { 0 };
     int result = keys_parse(table, command->arguments.words.items[0], &keys, err);
 
     if (result == 0 && keys.cells[0]) {
@@ -97,7 +97,7 @@ static int find_rows(const struct command *command, const struct table *table, b
     return result;
 }
 
-static int operation_parse(const char *word, struct operation *operation, struct error *err)
+static int operation_parse(const char *word, struct cell_update *operation, struct error *err)
 {
     size_t length = strcspn(word, "=");
     char *name;
@@ -132,7 +132,7 @@ static char *appended(const char *old, const char *value)
     return buffer_take(&text);
 }
 
-static void operate(struct db *db, struct row *row, const struct operation *operation)
+static void operate(struct db *db, struct row *row, const struct cell_update *operation)
 {
     const char *old = row->now.cells[operation->field.column];
     char *text =
@@ -194,7 +194,7 @@ static int chtab(struct command *command, struct error *err)
 }
 
 /* Of the first enabled row that matches. */
-static int read_cell(const struct command *command, const char *word, struct operation *cell,
+static int read_cell(const struct command *command, const char *word, struct cell_update *cell,
                      struct error *err)
 {
     struct rows rows = { 0 };
@@ -255,32 +255,32 @@ static const struct flag gettab_flags[] = {
     { 0 },
 };
 
-const struct verb verb_chtab = {
+const struct subcommand cmd_chtab = {
     .name = "chtab",
     .summary = "change, make or remove rows by key",
     .usage = CHTAB_USAGE("chtab"),
     .operands = "KEYS COLUMN...",
-    .perform = chtab,
+    .execute = chtab,
     .flags = chtab_flags,
-    .traits = VERB_CHANGES,
+    .traits = CMD_CHANGES_DB,
 };
 
-const struct verb verb_tabch = {
+const struct subcommand cmd_tabch = {
     .name = "tabch",
     .summary = "the same as chtab",
     .usage = CHTAB_USAGE("tabch"),
     .operands = "KEYS COLUMN...",
-    .perform = chtab,
+    .execute = chtab,
     .flags = chtab_flags,
-    .traits = VERB_CHANGES,
+    .traits = CMD_CHANGES_DB,
 };
 
-const struct verb verb_gettab = {
+const struct subcommand cmd_gettab = {
     .name = "gettab",
     .summary = "print cells as they are stored",
     .usage = "usage: gettab [OPTION]... KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN...\n",
     .operands = "KEYS COLUMN...",
-    .perform = gettab,
+    .execute = gettab,
     .flags = gettab_flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
 };

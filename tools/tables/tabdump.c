@@ -10,11 +10,11 @@
 #include "db/formats/table.h"
 #include "db/objects/condition.h"
 #include "db/objects/object.h"
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 #include "tools/output/json.h"
 
 /* Which results of strcmp an operator accepts; LIKE counts as equal. */
-static const struct relation {
+static const struct where_operator {
     const char *symbol;
     bool less, equal, greater, like;
 } relations[] = {
@@ -24,7 +24,7 @@ static const struct relation {
     { "<", true, false, false },        { ">", false, false, true },
 };
 
-static bool holds(const struct relation *relation, const char *cell, const char *operand)
+static bool holds(const struct where_operator *relation, const char *cell, const char *operand)
 {
     int order = relation->like ? !cell_is_like(cell, operand) : strcmp(cell, operand);
 
@@ -36,7 +36,7 @@ static int keep_matching(const struct table *table, const char *text, struct row
                          struct error *err)
 {
     size_t length = strcspn(text, "=!<>"), kept = 0;
-    const struct relation *relation = NULL;
+    const struct where_operator *relation = NULL;
     char *name = text_trimmed(text, length);
     int column = column_find(table, name, err);
 
@@ -272,22 +272,22 @@ static const struct flag flags[] = {
     { 0 },
 };
 
-const struct verb verb_tabdump = {
+const struct subcommand cmd_tabdump = {
     .name = "tabdump",
     .summary = "print a table as CSV, or list the tables",
     .usage = "usage: tabdump [-w COLUMN==V]... [-n COUNT] [-f FILE | --json] TABLE\n"
              "       tabdump [-d] [--json] [TABLE]\n",
     .operands = "TABLE",
-    .perform = tabdump,
+    .execute = tabdump,
     .flags = flags,
-    .traits = VERB_ANSWERS,
+    .traits = CMD_JSON,
 };
 
-const struct verb verb_tabgrep = {
+const struct subcommand cmd_tabgrep = {
     .name = "tabgrep",
     .summary = "list the tables with a row for a node or its groups",
     .usage = "usage: tabgrep [--json] NODERANGE\n",
     .operands = "NODERANGE",
-    .perform = tabgrep,
-    .traits = VERB_ANSWERS,
+    .execute = tabgrep,
+    .traits = CMD_JSON,
 };

@@ -9,7 +9,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "db/formats/table.h"
-#include "tools/frame/change.h"
+#include "tools/cli/change.h"
 
 static int read_table(struct db *db, const struct table *table, struct buffer *text,
                       struct error *err)
@@ -118,12 +118,12 @@ static int tabedit(struct command *command, struct error *err)
     return result;
 }
 
-const struct verb verb_tabedit = {
+const struct subcommand cmd_tabedit = {
     .name = "tabedit",
     .summary = "edit a table as CSV",
     .usage = "usage: tabedit [--dry-run] TABLE\n"
              "The editor is $TABEDITOR, $VISUAL, $EDITOR or vi.\n",
     .operands = "TABLE",
-    .perform = tabedit,
-    .traits = VERB_CHANGES | VERB_OPENS_LATE,
+    .execute = tabedit,
+    .traits = CMD_CHANGES_DB | CMD_OWN_DB,
 };

@@ -1,4 +1,4 @@
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
 #include <pwd.h>
 #include <stdio.h>
@@ -9,8 +9,8 @@
 #include "db/noderange/noderange.h"
 #include "db/objects/object.h"
 #include "db/store/history.h"
-#include "tools/frame/change.h"
-#include "tools/frame/help.h"
+#include "tools/cli/change.h"
+#include "tools/cli/help.h"
 #include "tools/output/terminal.h"
 
 void command_say(const struct command *command, const char *format, ...)
@@ -22,7 +22,7 @@ void command_say(const struct command *command, const char *format, ...)
     text = xvasprintf(format, args);
     va_end(args);
     fflush(stdout); /* so that it comes in its place; main looks for an error */
-    terminal_say(stderr, "%s: %s", command->verb->name, text);
+    terminal_say(stderr, "%s: %s", command->subcommand->name, text);
     free(text);
 }
 
@@ -51,15 +51,15 @@ static void expire_secrets(struct command *command)
 
 static int open_for_verb(struct command *command, struct error *err)
 {
-    unsigned traits = command->verb->traits;
-    enum db_mode mode = !(traits & VERB_CHANGES) || command->dry_run ? DB_READ
-                        : traits & VERB_GENERATES                    ? DB_UPDATE
-                                                                     : DB_WRITE;
+    unsigned traits = command->subcommand->traits;
+    enum db_mode mode = !(traits & CMD_CHANGES_DB) || command->dry_run ? DB_READ
+                        : traits & CMD_GENERATES                       ? DB_UPDATE
+                                                                       : DB_WRITE;
 
     command->db = db_open(command->settings->state_folder, mode, err);
     if (!command->db)
         return -1;
-    return traits & VERB_GENERATES ? db_require(command->db, err) : 0;
+    return traits & CMD_GENERATES ? db_require(command->db, err) : 0;
 }
 
 int command_open(struct command *command, struct error *err)
@@ -103,24 +103,25 @@ char *command_user(void)
     return account ? xstrdup(account->pw_name) : xasprintf("%u", (unsigned)getuid());
 }
 
-static int perform(struct command *command, struct error *err)
+static int execute(struct command *command, struct error *err)
 {
-    const struct verb *verb = command->verb;
+    const struct subcommand *subcommand = command->subcommand;
     int status;
 
     command->json = flag_given(&command->arguments, FLAG_JSON);
     command->dry_run = flag_given(&command->arguments, FLAG_DRY_RUN);
-    if (!(verb->traits & VERB_OPENS_LATE) && command_open(command, err) < 0)
+    if (!(subcommand->traits & CMD_OWN_DB) && command_open(command, err) < 0)
         return -1;
     /* A verb that changes nothing may never call command_open. */
-    if (!command->db && !(verb->traits & VERB_CHANGES) && !command->dry_run)
+    if (!command->db && !(subcommand->traits & CMD_CHANGES_DB) && !command->dry_run)
         expire_secrets(command);
-    status = verb->perform(command, err);
+    status = subcommand->execute(command, err);
     if (!command->db)
         return status;
     if (db_status(command->db, err) < 0)
         return -1;
-    return status == 0 && verb->traits & VERB_CHANGES ? change_finish(command, err) : status;
+    return status == 0 && subcommand->traits & CMD_CHANGES_DB ? change_finish(command, err)
+                                                              : status;
 }
 
 /* Help needs neither the settings nor the definitions, so it works where those are broken. */
@@ -130,21 +131,21 @@ static int answer(const struct command *command, struct error *err)
         puts(PACKAGE_STRING);
         return 0;
     }
-    help_describe(command->verb);
-    return command->verb->more_help ? command->verb->more_help(command, err) : 0;
+    help_describe(command->subcommand);
+    return command->subcommand->more_help ? command->subcommand->more_help(command, err) : 0;
 }
 
-int command_run(const struct verb *verb, int argc, char **argv, struct error *err)
+int command_run(const struct subcommand *subcommand, int argc, char **argv, struct error *err)
 {
     struct settings settings = { 0 };
-    struct command command = { verb, &settings, .argc = argc, .argv = argv };
-    int status = verb_parse(verb, argc, argv, &command.arguments, err);
+    struct command command = { subcommand, &settings, .argc = argc, .argv = argv };
+    int status = subcommand_parse(subcommand, argc, argv, &command.arguments, err);
 
     if (status == 0 && (flag_given(&command.arguments, 'h') ||
-                        flag_given(&command.arguments, verb_version_letter(verb))))
+                        flag_given(&command.arguments, subcommand_version_letter(subcommand))))
         status = answer(&command, err);
     else if (status == 0)
-        status = settings_load(&settings, err) < 0 ? -1 : perform(&command, err);
+        status = settings_load(&settings, err) < 0 ? -1 : execute(&command, err);
     command_close(&command);
     arguments_free(&command.arguments);
     buffer_free(&command.report);

@@ -1,4 +1,4 @@
-#include "tools/frame/help.h"
+#include "tools/cli/help.h"
 
 #include <stdio.h>
 
@@ -6,13 +6,14 @@
 
 enum { FORMS_WIDTH = 24 };
 
-void help_list_verbs(void)
+void help_list_subcommands(void)
 {
     puts("usage: railyard VERB [ARGUMENT]...");
-    for (const struct task *task = tasks; task->title; task++) {
-        printf("\n%s:\n", task->title);
-        for (const struct verb *const *verb = task->verbs; *verb; verb++)
-            printf("  %-15s %s\n", (*verb)->name, (*verb)->summary);
+    for (const struct command_group *group = command_groups; group->title; group++) {
+        printf("\n%s:\n", group->title);
+        for (const struct subcommand *const *subcommand = group->subcommands; *subcommand;
+             subcommand++)
+            printf("  %-15s %s\n", (*subcommand)->name, (*subcommand)->summary);
     }
     puts("\n'railyard VERB --help' describes one; 'man railyard' leads to the manual.");
 }
@@ -35,12 +36,12 @@ static void describe_flag(const struct flag *flag)
     buffer_free(&forms);
 }
 
-void help_describe(const struct verb *verb)
+void help_describe(const struct subcommand *subcommand)
 {
     struct flags flags = { 0 };
 
-    verb_flags(verb, &flags);
-    printf("%s\n", verb->usage);
+    subcommand_flags(subcommand, &flags);
+    printf("%s\n", subcommand->usage);
     FOR_EACH (flag, &flags)
         if (!flag->refusal)
             describe_flag(flag);

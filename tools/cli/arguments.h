@@ -20,7 +20,7 @@ enum {
 struct flag {
     int key;                /* its letter, if it has one */
     const char *name;       /* after "--"; or NULL */
-    const char *value;      /* what it takes, in the terms of offers.h; or NULL */
+    const char *value;      /* what it takes, in the terms of candidates.h; or NULL */
     const char *help;       /* one line */
     const char *refusal;    /* instead of "help": why xCAT's flag is not supported */
     bool value_is_optional; /* and only within its own word: -Pa,b or --scripts=a,b */

@@ -1,4 +1,4 @@
-#include "tools/frame/change.h"
+#include "tools/cli/change.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ static char *command_line(const struct command *command)
 {
     struct buffer line = { 0 };
 
-    buffer_add_text(&line, command->verb->name);
+    buffer_add_text(&line, command->subcommand->name);
     for (int i = 1; i < command->argc; i++) {
         char *masked = secrets_mask_argument(command->db, command->argv[i]);
 

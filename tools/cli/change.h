@@ -2,9 +2,9 @@
  * commit. */
 #pragma once
 
-#include "tools/frame/command.h"
+#include "tools/cli/command.h"
 
-/* It follows the "perform" of VERB_CHANGES, unless that has called it and closed the database. */
+/* It follows the "perform" of CMD_CHANGES_DB, unless that has called it and closed the database. */
 int change_finish(struct command *command, struct error *err);
 
 /* The same for a verb that has planned boot files itself. It does not free them. */

@@ -1,11 +1,11 @@
-/* offers.h - the ways in which a word of some kind, such as NODERANGE, can go on. */
+/* candidates.h - the ways in which a word of some kind, such as NODERANGE, can go on. */
 #pragma once
 
 #include "common/strlist.h"
 #include "db/store/db.h"
-#include "tools/frame/arguments.h"
+#include "tools/cli/arguments.h"
 
-struct offers {
+struct candidates {
     struct db *db;                     /* NULL if the definitions cannot be read */
     const struct arguments *arguments; /* of the line so far */
     struct strlist endings;            /* what may follow the cursor */
@@ -13,8 +13,9 @@ struct offers {
 };
 
 /* Offers NAME and then SUFFIX, if that starts with what is typed and the rest needs no quotes. */
-void offers_add(struct offers *offers, const char *typed, const char *name, const char *suffix);
+void candidates_add(struct candidates *candidates, const char *typed, const char *name,
+                    const char *suffix);
 
-/* "kind" is a flag's value or a verb's operand: a row of the table in offers.c, or choices in
+/* "kind" is a flag's value or a verb's operand: a row of the table in candidates.c, or choices in
  * lower case, as "a|b". For any other there is no offer. */
-void offers_add_kind(struct offers *offers, const char *kind, const char *typed);
+void candidates_add_kind(struct candidates *candidates, const char *kind, const char *typed);

@@ -1,4 +1,4 @@
-#include "tools/frame/arguments.h"
+#include "tools/cli/arguments.h"
 
 #include <getopt.h>
 #include <string.h>

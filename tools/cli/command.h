@@ -5,10 +5,10 @@
 #include "common/strlist.h"
 #include "db/store/db.h"
 #include "engine/settings.h"
-#include "tools/verb.h"
+#include "tools/subcommand.h"
 
 struct command {
-    const struct verb *verb;
+    const struct subcommand *subcommand;
     const struct settings *settings;
     struct arguments arguments;
     bool json, dry_run;
@@ -22,9 +22,9 @@ struct command {
 };
 
 /* argv[0] is the verb's name. Returns the exit status, or -1. */
-int command_run(const struct verb *verb, int argc, char **argv, struct error *err);
+int command_run(const struct subcommand *subcommand, int argc, char **argv, struct error *err);
 
-/* For VERB_OPENS_LATE: no other writer gets in from here to the commit. */
+/* For CMD_OWN_DB: no other writer gets in from here to the commit. */
 int command_open(struct command *command, struct error *err);
 
 /* The nodes of the first word, a noderange; all nodes if there is no word. Sorted. */
