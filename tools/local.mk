@@ -33,28 +33,28 @@ railyard_SOURCES = \
 	tools/output/results.c tools/output/results.h \
 	tools/output/terminal.c tools/output/terminal.h \
 	tools/output/timestamp.c tools/output/timestamp.h \
-	tools/records/advice.c tools/records/advice.h \
-	tools/records/diagnose.c \
-	tools/records/owed.c tools/records/owed.h \
-	tools/records/records.c tools/records/records.h \
-	tools/records/runs.c \
-	tools/review/check.c \
-	tools/review/history.c \
-	tools/run/dsh.c tools/run/dsh.h \
-	tools/run/fold.c tools/run/fold.h \
-	tools/run/launch.c tools/run/launch.h \
-	tools/run/rollout_policy.c tools/run/rollout_policy.h \
-	tools/run/makeknownhosts.c \
-	tools/run/nodestat.c \
-	tools/run/printer.c tools/run/printer.h \
-	tools/run/tally.c tools/run/tally.h \
-	tools/run/updatenode.c \
-	tools/run/xdcp.c \
-	tools/run/xdsh.c \
-	tools/scheduler/answer.c tools/scheduler/answer.h \
-	tools/scheduler/figures.c tools/scheduler/figures.h \
+	tools/runs/advice.c tools/runs/advice.h \
+	tools/runs/diagnose.c \
+	tools/runs/owed.c tools/runs/owed.h \
+	tools/runs/records.c tools/runs/records.h \
+	tools/runs/runs.c \
+	tools/database/check.c \
+	tools/database/history.c \
+	tools/remote/dsh.c tools/remote/dsh.h \
+	tools/remote/fold.c tools/remote/fold.h \
+	tools/remote/remote_cmd.c tools/remote/remote_cmd.h \
+	tools/remote/rollout_flags.c tools/remote/rollout_flags.h \
+	tools/remote/makeknownhosts.c \
+	tools/remote/nodestat.c \
+	tools/remote/printer.c tools/remote/printer.h \
+	tools/remote/progress.c tools/remote/progress.h \
+	tools/remote/updatenode.c \
+	tools/remote/xdcp.c \
+	tools/remote/xdsh.c \
+	tools/scheduler/format.c tools/scheduler/format.h \
+	tools/scheduler/totals.c tools/scheduler/totals.h \
 	tools/scheduler/fit.c \
-	tools/scheduler/inquiry.c tools/scheduler/inquiry.h \
+	tools/scheduler/options.c tools/scheduler/options.h \
 	tools/scheduler/resource_table.c tools/scheduler/resource_table.h \
 	tools/scheduler/resources.c \
 	tools/scheduler/volcano.c tools/scheduler/volcano.h \

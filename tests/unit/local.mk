@@ -33,7 +33,7 @@ MANAGEMENT_UNITS = \
 	tests/unit/test_scheduler
 check_PROGRAMS += $(MANAGEMENT_UNITS)
 TESTS += $(MANAGEMENT_UNITS)
-tests_unit_test_advice_SOURCES = tests/unit/test_advice.c tools/records/advice.c
+tests_unit_test_advice_SOURCES = tests/unit/test_advice.c tools/runs/advice.c
 tests_unit_test_advice_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_content_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_expression_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/wire/report.h"
-#include "tools/records/advice.h"
+#include "tools/runs/advice.h"
 
 static const struct advice_context context = {
     .range = "n[1-2]", .node = "n1", .run = 7, .again = "run 'updatenode --retry'"

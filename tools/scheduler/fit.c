@@ -4,11 +4,11 @@
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "tools/output/json.h"
-#include "tools/scheduler/answer.h"
-#include "tools/scheduler/inquiry.h"
+#include "tools/scheduler/format.h"
+#include "tools/scheduler/options.h"
 
 enum {
-    FLAG_NODES = INQUIRY_OWN,
+    FLAG_NODES = SCHEDULER_FLAG_OWN,
     FLAG_CPUS,
     FLAG_MEMORY,
     FLAG_GPUS,
@@ -109,17 +109,17 @@ static int answer(const struct command *command, const struct inventory *invento
     struct fit fit;
 
     FOR_EACH (machine, &inventory->machines)
-        oldest = inquiry_age(machine) > oldest ? inquiry_age(machine) : oldest;
+        oldest = hardware_age(machine) > oldest ? hardware_age(machine) : oldest;
     fit_judge(&inventory->machines, request, &fit);
     if (command->json) {
-        json_t *object = answer_to_json(request, &fit);
+        json_t *object = format_fit_json(request, &fit);
 
         json_put_text(object, "scheduler",
                       inventory->scheduler ? inventory->scheduler->name : NULL);
         json_put(object, "age", oldest < 0 ? json_null() : json_integer(oldest));
         json_print_line(object);
     } else {
-        answer_print(request, &fit, "node", "");
+        format_fit_print(request, &fit, "node", "");
         if (!inventory->scheduler)
             command_say(command, "without --scheduler, nothing counts as in use");
         if (oldest > FRESH_SECONDS)
@@ -141,7 +141,7 @@ static int execute(struct command *command, struct error *err)
 
     if (words_expect(&command->arguments, 1, 1, "a noderange", err) == 0 &&
         read_request(&command->arguments, &request, err) == 0 &&
-        inquiry_make(command, &inventory, err) == 0)
+        scheduler_query(command, &inventory, err) == 0)
         status = answer(command, &inventory, &request);
     inventory_free(&inventory);
     resources_free(&request.each);
@@ -159,5 +159,5 @@ const struct subcommand cmd_fit = {
     .execute = execute,
     .flags = flags,
     .traits = CMD_JSON,
-    .family_flags = inquiry_flags,
+    .family_flags = scheduler_flags,
 };

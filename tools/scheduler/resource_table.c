@@ -7,85 +7,86 @@
 #include "common/text.h"
 #include "engine/node_buckets.h"
 #include "tools/output/terminal.h"
-#include "tools/scheduler/figures.h"
-#include "tools/scheduler/inquiry.h"
+#include "tools/scheduler/options.h"
+#include "tools/scheduler/totals.h"
 
 #define UNKNOWN "-"
 
-struct sheet {
+struct table_writer {
     struct libscols_table *table;
     struct libscols_line *line;
     size_t column;
     bool has_use, is_wide;
 };
 
-static void add_column(struct sheet *sheet, const char *heading, bool is_number)
+static void add_column(struct table_writer *table_writer, const char *heading, bool is_number)
 {
-    if (!scols_table_new_column(sheet->table, heading, 0, is_number ? SCOLS_FL_RIGHT : 0))
+    if (!scols_table_new_column(table_writer->table, heading, 0, is_number ? SCOLS_FL_RIGHT : 0))
         out_of_memory();
 }
 
-static void add_columns(struct sheet *sheet)
+static void add_columns(struct table_writer *table_writer)
 {
-    add_column(sheet, "NODE", false);
-    add_column(sheet, "STATE", false);
-    for (size_t i = 0; i < FIGURE_KINDS; i++) {
-        add_column(sheet, figure_kinds[i].heading, true);
-        if (sheet->has_use) {
-            add_column(sheet, "USED", true);
-            add_column(sheet, "FREE", true);
+    add_column(table_writer, "NODE", false);
+    add_column(table_writer, "STATE", false);
+    for (size_t i = 0; i < TOTAL_KINDS; i++) {
+        add_column(table_writer, total_kinds[i].heading, true);
+        if (table_writer->has_use) {
+            add_column(table_writer, "USED", true);
+            add_column(table_writer, "FREE", true);
         }
     }
-    add_column(sheet, "RAILS", true);
-    add_column(sheet, "GB/S", true);
-    add_column(sheet, "AGE", true);
-    if (sheet->is_wide) {
-        add_column(sheet, "GROUP", false);
-        add_column(sheet, "CPU", false);
-        add_column(sheet, "GPU", false);
-        add_column(sheet, "PORTS", false);
+    add_column(table_writer, "RAILS", true);
+    add_column(table_writer, "GB/S", true);
+    add_column(table_writer, "AGE", true);
+    if (table_writer->is_wide) {
+        add_column(table_writer, "GROUP", false);
+        add_column(table_writer, "CPU", false);
+        add_column(table_writer, "GPU", false);
+        add_column(table_writer, "PORTS", false);
     }
 }
 
 /* Takes over the text. */
-static void add_cell(struct sheet *sheet, char *text)
+static void add_cell(struct table_writer *table_writer, char *text)
 {
     struct buffer safe = { 0 };
 
     terminal_add_sanitized(&safe, text, strlen(text));
-    if (scols_line_set_data(sheet->line, sheet->column++, *text ? buffer_text(&safe) : UNKNOWN) !=
-        0)
+    if (scols_line_set_data(table_writer->line, table_writer->column++,
+                            *text ? buffer_text(&safe) : UNKNOWN) != 0)
         out_of_memory();
     buffer_free(&safe);
     free(text);
 }
 
-static void add_amount(struct sheet *sheet, const char *resource, int64_t value)
+static void add_amount(struct table_writer *table_writer, const char *resource, int64_t value)
 {
-    add_cell(sheet, xstrdup(value < 0 ? "" : amount_number(resource, value).text));
+    add_cell(table_writer, xstrdup(value < 0 ? "" : amount_number(resource, value).text));
 }
 
 /* Takes over the two texts. */
-static void add_line(struct sheet *sheet, char *name, char *state, const struct figures *figures)
+static void add_line(struct table_writer *table_writer, char *name, char *state,
+                     const struct totals *totals)
 {
-    const struct rail_count *rails = &figures->rails;
+    const struct rail_count *rails = &totals->rails;
 
-    sheet->line = scols_table_new_line(sheet->table, NULL);
-    sheet->column = 0;
-    if (!sheet->line)
+    table_writer->line = scols_table_new_line(table_writer->table, NULL);
+    table_writer->column = 0;
+    if (!table_writer->line)
         out_of_memory();
-    add_cell(sheet, name);
-    add_cell(sheet, state);
-    for (size_t i = 0; i < FIGURE_KINDS; i++) {
-        add_amount(sheet, figure_kinds[i].resource, figures->shares[i].capacity);
-        if (sheet->has_use) {
-            add_amount(sheet, figure_kinds[i].resource, figures->shares[i].used);
-            add_amount(sheet, figure_kinds[i].resource, figures->shares[i].free);
+    add_cell(table_writer, name);
+    add_cell(table_writer, state);
+    for (size_t i = 0; i < TOTAL_KINDS; i++) {
+        add_amount(table_writer, total_kinds[i].resource, totals->usages[i].capacity);
+        if (table_writer->has_use) {
+            add_amount(table_writer, total_kinds[i].resource, totals->usages[i].used);
+            add_amount(table_writer, total_kinds[i].resource, totals->usages[i].free);
         }
     }
-    add_cell(sheet, rails->ports < 0
-                        ? xstrdup("")
-                        : xasprintf("%" PRId64 "/%" PRId64, rails->active, rails->ports));
+    add_cell(table_writer, rails->ports < 0
+                               ? xstrdup("")
+                               : xasprintf("%" PRId64 "/%" PRId64, rails->active, rails->ports));
 }
 
 static char *describe_processors(const json_t *hardware)
@@ -120,32 +121,35 @@ static char *describe_ports(const json_t *hardware)
     return buffer_take(&text);
 }
 
-static void add_machine(struct sheet *sheet, const struct machine *machine)
+static void add_machine(struct table_writer *table_writer, const struct machine *machine)
 {
-    struct figures figures = figures_of(machine);
+    struct totals totals = totals_of(machine);
 
-    add_line(sheet, xasprintf("%s%s", machine->name, machine->remarks.count ? "*" : ""),
-             machine_state(machine), &figures);
-    add_cell(sheet, figures.rails.active ? xasprintf("%g", figures.rails.slowest) : xstrdup(""));
-    add_cell(sheet, xstrdup(machine->hardware ? amount_of_time(inquiry_age(machine)).text : ""));
-    if (sheet->is_wide) {
-        add_cell(sheet, xstrdup(machine->group));
-        add_cell(sheet, describe_processors(machine->hardware));
-        add_cell(sheet, machine_gpu_models(machine));
-        add_cell(sheet, describe_ports(machine->hardware));
+    add_line(table_writer, xasprintf("%s%s", machine->name, machine->remarks.count ? "*" : ""),
+             machine_state(machine), &totals);
+    add_cell(table_writer,
+             totals.rails.active ? xasprintf("%g", totals.rails.slowest) : xstrdup(""));
+    add_cell(table_writer,
+             xstrdup(machine->hardware ? amount_of_time(hardware_age(machine)).text : ""));
+    if (table_writer->is_wide) {
+        add_cell(table_writer, xstrdup(machine->group));
+        add_cell(table_writer, describe_processors(machine->hardware));
+        add_cell(table_writer, machine_gpu_models(machine));
+        add_cell(table_writer, describe_ports(machine->hardware));
     }
     if ((machine->remarks.count || machine->blockers.count) &&
-        scols_line_set_color(sheet->line, machine->remarks.count ? "yellow" : "red") != 0)
+        scols_line_set_color(table_writer->line, machine->remarks.count ? "yellow" : "red") != 0)
         out_of_memory();
 }
 
-static void add_total(struct sheet *sheet, const struct machines *machines, bool only_ready)
+static void add_total(struct table_writer *table_writer, const struct machines *machines,
+                      bool only_ready)
 {
-    size_t count = only_ready ? figures_count_ready(machines) : machines->count;
-    struct figures figures = figures_add_up(machines, only_ready);
+    size_t count = only_ready ? totals_count_ready(machines) : machines->count;
+    struct totals totals = totals_add_up(machines, only_ready);
 
-    add_line(sheet, xstrdup(only_ready ? "READY" : "TOTAL"),
-             xasprintf("%zu node%s", count, count == 1 ? "" : "s"), &figures);
+    add_line(table_writer, xstrdup(only_ready ? "READY" : "TOTAL"),
+             xasprintf("%zu node%s", count, count == 1 ? "" : "s"), &totals);
 }
 
 static void print_groups(struct node_bucket **groups, const char *mark)
@@ -173,23 +177,24 @@ static void print_notes(const struct machines *machines)
 
 int resource_table_print(const struct inventory *inventory, bool is_wide, struct error *err)
 {
-    struct sheet sheet = { scols_new_table(), .has_use = inventory->scheduler, .is_wide = is_wide };
+    struct table_writer table_writer = { scols_new_table(), .has_use = inventory->scheduler,
+                                         .is_wide = is_wide };
     int result = 0;
 
-    if (!sheet.table)
+    if (!table_writer.table)
         out_of_memory();
-    add_columns(&sheet);
+    add_columns(&table_writer);
     FOR_EACH (machine, &inventory->machines)
-        add_machine(&sheet, machine);
-    add_total(&sheet, &inventory->machines, false);
-    if (figures_count_ready(&inventory->machines) < inventory->machines.count)
-        add_total(&sheet, &inventory->machines, true);
+        add_machine(&table_writer, machine);
+    add_total(&table_writer, &inventory->machines, false);
+    if (totals_count_ready(&inventory->machines) < inventory->machines.count)
+        add_total(&table_writer, &inventory->machines, true);
     /* A figure that is cut to fit a terminal would mislead. */
-    if (scols_table_set_termforce(sheet.table, SCOLS_TERMFORCE_NEVER) != 0 ||
-        scols_table_enable_colors(sheet.table, terminal_has_colour(stdout)) != 0 ||
-        scols_print_table(sheet.table) != 0)
+    if (scols_table_set_termforce(table_writer.table, SCOLS_TERMFORCE_NEVER) != 0 ||
+        scols_table_enable_colors(table_writer.table, terminal_has_colour(stdout)) != 0 ||
+        scols_print_table(table_writer.table) != 0)
         result = error_set(err, ERR_SYSTEM, "cannot print the table");
-    scols_unref_table(sheet.table);
+    scols_unref_table(table_writer.table);
     print_notes(&inventory->machines);
     return result;
 }

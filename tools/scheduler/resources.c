@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "tools/output/json.h"
-#include "tools/scheduler/answer.h"
-#include "tools/scheduler/figures.h"
-#include "tools/scheduler/inquiry.h"
+#include "tools/scheduler/format.h"
+#include "tools/scheduler/options.h"
 #include "tools/scheduler/resource_table.h"
+#include "tools/scheduler/totals.h"
 
-enum { FLAG_WIDE = INQUIRY_OWN, SOME_UNREAD = 2 };
+enum { FLAG_WIDE = SCHEDULER_FLAG_OWN, SOME_UNREAD = 2 };
 
 static const struct flag flags[] = {
     { FLAG_WIDE, "wide", NULL, "add the group, the models and each port" },
@@ -16,40 +16,40 @@ static const struct flag flags[] = {
 
 static json_t *known_amount(const char *resource, int64_t value)
 {
-    return value < 0 ? json_null() : answer_amount(resource, value);
+    return value < 0 ? json_null() : format_amount(resource, value);
 }
 
-static void put_figures(json_t *object, const struct figures *figures)
+static void put_totals(json_t *object, const struct totals *totals)
 {
-    for (size_t i = 0; i < FIGURE_KINDS; i++) {
-        const struct share *share = &figures->shares[i];
+    for (size_t i = 0; i < TOTAL_KINDS; i++) {
+        const struct usage *usage = &totals->usages[i];
 
-        json_put(object, figure_kinds[i].key,
+        json_put(object, total_kinds[i].key,
                  json_pack("{sososo}", "capacity",
-                           known_amount(figure_kinds[i].resource, share->capacity), "used",
-                           known_amount(figure_kinds[i].resource, share->used), "free",
-                           known_amount(figure_kinds[i].resource, share->free)));
+                           known_amount(total_kinds[i].resource, usage->capacity), "used",
+                           known_amount(total_kinds[i].resource, usage->used), "free",
+                           known_amount(total_kinds[i].resource, usage->free)));
     }
     json_put(object, "rails",
-             json_pack("{soso}", "ports", known_amount("", figures->rails.ports), "active",
-                       known_amount("", figures->rails.ports < 0 ? -1 : figures->rails.active)));
+             json_pack("{soso}", "ports", known_amount("", totals->rails.ports), "active",
+                       known_amount("", totals->rails.ports < 0 ? -1 : totals->rails.active)));
 }
 
 static json_t *machine_to_json(const struct machine *machine)
 {
     json_t *object = json_must(json_object()), *blockers = json_must(json_array());
-    struct figures figures = figures_of(machine);
+    struct totals totals = totals_of(machine);
     char *state = machine_state(machine);
 
     json_put_text(object, "node", machine->name);
     json_put_text(object, "state", state);
-    put_figures(object, &figures);
+    put_totals(object, &totals);
     FOR_EACH (blocker, &machine->blockers)
         json_push(blockers, json_from_text(blocker->text));
     json_put(object, "reasons", blockers);
     json_put_text(object, "group", machine->group);
     json_put(object, "differs", json_from_list(&machine->remarks));
-    json_put(object, "age", known_amount("", inquiry_age(machine)));
+    json_put(object, "age", known_amount("", hardware_age(machine)));
     json_put(object, "hardware", machine->hardware ? json_incref(machine->hardware) : json_null());
     free(state);
     return object;
@@ -57,11 +57,11 @@ static json_t *machine_to_json(const struct machine *machine)
 
 static json_t *total_to_json(const struct machines *machines, bool only_ready)
 {
-    json_int_t count = (json_int_t)(only_ready ? figures_count_ready(machines) : machines->count);
+    json_int_t count = (json_int_t)(only_ready ? totals_count_ready(machines) : machines->count);
     json_t *object = json_must(json_pack("{sI}", "nodes", count));
-    struct figures figures = figures_add_up(machines, only_ready);
+    struct totals totals = totals_add_up(machines, only_ready);
 
-    put_figures(object, &figures);
+    put_totals(object, &totals);
     return object;
 }
 
@@ -102,7 +102,7 @@ static int execute(struct command *command, struct error *err)
     if (command->json && flag_given(&command->arguments, FLAG_WIDE))
         return error_set(err, ERR_USAGE, "--json and --wide do not go together");
     if (words_expect(&command->arguments, 0, 1, "a noderange", err) == 0 &&
-        inquiry_make(command, &inventory, err) == 0)
+        scheduler_query(command, &inventory, err) == 0)
         status = show(command, &inventory, err);
     inventory_free(&inventory);
     return status;
@@ -118,5 +118,5 @@ const struct subcommand cmd_resources = {
     .execute = execute,
     .flags = flags,
     .traits = CMD_JSON,
-    .family_flags = inquiry_flags,
+    .family_flags = scheduler_flags,
 };

@@ -10,7 +10,7 @@
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
-#include "tools/scheduler/answer.h"
+#include "tools/scheduler/format.h"
 
 enum { DEFAULT_RETRIES = 3 };
 
@@ -143,7 +143,7 @@ static void print_gang(const struct gang *gang, const char *name)
     FOR_EACH (task, &gang->tasks) {
         if (task->fit.needed) {
             terminal_say(stdout, "Fit of %s:", task->name);
-            answer_print(&task->request, &task->fit, "pod", "  ");
+            format_fit_print(&task->request, &task->fit, "pod", "  ");
         }
     }
     if (gang->advice.count)
@@ -161,7 +161,7 @@ static json_t *task_to_json(const struct gang_task *task)
     return json_pack("{sssIsIsIsoso}", "name", task->name, "replicas", (json_int_t)task->replicas,
                      "minimum", (json_int_t)task->minimum, "placed", (json_int_t)task->placed,
                      "states", states, "fit",
-                     task->fit.needed ? answer_to_json(&task->request, &task->fit) : json_null());
+                     task->fit.needed ? format_fit_json(&task->request, &task->fit) : json_null());
 }
 
 static json_t *event_to_json(const json_t *event)

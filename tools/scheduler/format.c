@@ -1,4 +1,4 @@
-#include "tools/scheduler/answer.h"
+#include "tools/scheduler/format.h"
 
 #include <inttypes.h>
 
@@ -7,7 +7,7 @@
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 
-json_t *answer_amount(const char *resource, int64_t value)
+json_t *format_amount(const char *resource, int64_t value)
 {
     if (!text_equal(resource, RESOURCE_CPU))
         return json_must(json_integer(value));
@@ -47,8 +47,8 @@ static void print_nodes(const char *indent, enum availability availability,
     free(range);
 }
 
-void answer_print(const struct resource_request *request, const struct fit *fit, const char *unit,
-                  const char *indent)
+void format_fit_print(const struct resource_request *request, const struct fit *fit,
+                      const char *unit, const char *indent)
 {
     static const char *const verdicts[] = {
         [AVAILABILITY_FITS] = "yes",
@@ -82,7 +82,7 @@ static json_t *range_to_json(const struct strlist *nodes)
     return text;
 }
 
-json_t *answer_to_json(const struct resource_request *request, const struct fit *fit)
+json_t *format_fit_json(const struct resource_request *request, const struct fit *fit)
 {
     static const char *const keys[] = { "fits", "not_now", "unreachable", "never" };
     json_t *each = json_must(json_object()), *nodes = json_must(json_object());
@@ -91,7 +91,7 @@ json_t *answer_to_json(const struct resource_request *request, const struct fit 
     FOR_EACH (amount, &request->each)
         if (is_shown(amount))
             json_put(each, text_equal(amount->name, RESOURCE_CPU) ? "cpus" : amount->name,
-                     answer_amount(amount->name, amount->value));
+                     format_amount(amount->name, amount->value));
     if (request->rails)
         json_put(each, "rails", json_integer(request->rails));
     if (request->rate > 0)

@@ -1,4 +1,4 @@
-#include "tools/records/advice.h"
+#include "tools/runs/advice.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tools/run/fold.h"
+#include "tools/remote/fold.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tools/run/printer.h"
+#include "tools/remote/printer.h"
 
 #include <signal.h>
 #include <string.h>
@@ -6,13 +6,13 @@
 
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
-#include "tools/run/fold.h"
-#include "tools/run/tally.h"
+#include "tools/remote/fold.h"
+#include "tools/remote/progress.h"
 
 enum { LONGEST_LINE = 1 << 20 };
 
 /* Only for a node that is at work. */
-struct voice {
+struct node_output {
     struct buffer partial[2]; /* the unfinished lines of its output and of its errors */
     struct spool held;
 };
@@ -20,40 +20,40 @@ struct voice {
 struct printer {
     struct print_style style;
     bool is_terminal[2];
-    struct voice **voices;
+    struct node_output **node_outputs;
     struct buffer lines; /* on their way out */
-    struct tally tally;
+    struct progress progress;
     struct fold fold;
     struct node_bucket *failures; /* for --fold */
     struct strlist unchecked;
     bool has_lost_output;
 };
 
-static void print_held(struct printer *printer, struct voice *voice, uint64_t length)
+static void print_held(struct printer *printer, struct node_output *node_output, uint64_t length)
 {
     struct buffer text = { 0 };
 
-    spool_read(&voice->held, 0, length, &text);
-    tally_erase(&printer->tally);
+    spool_read(&node_output->held, 0, length, &text);
+    progress_erase(&printer->progress);
     fwrite(buffer_text(&text), 1, text.length, stdout);
     printer->has_lost_output = printer->has_lost_output || text.length < length;
     buffer_free(&text);
-    spool_free(&voice->held);
+    spool_free(&node_output->held);
 }
 
-static void send_lines(struct printer *printer, struct voice *voice, bool is_error)
+static void send_lines(struct printer *printer, struct node_output *node_output, bool is_error)
 {
     struct buffer *lines = &printer->lines;
-    uint64_t before = voice->held.length;
+    uint64_t before = node_output->held.length;
     bool holds = printer->style.fold ||
                  (printer->style.holds && !is_error && before + lines->length <= SPOOL_HALF);
 
     if (holds)
-        spool_add(&voice->held, buffer_text(lines), lines->length);
-    if (lines->length && !printer->style.fold && (!holds || voice->held.broken)) {
+        spool_add(&node_output->held, buffer_text(lines), lines->length);
+    if (lines->length && !printer->style.fold && (!holds || node_output->held.broken)) {
         if (!is_error)
-            print_held(printer, voice, before);
-        tally_erase(&printer->tally);
+            print_held(printer, node_output, before);
+        progress_erase(&printer->progress);
         fwrite(lines->data, 1, lines->length, is_error ? stderr : stdout);
         /* As for tail -f into head: nobody reads it, and it would never end. */
         if (printer->style.ends_unread && ferror(stdout) && raise(SIGTERM) == 0)
@@ -78,10 +78,10 @@ static void add_line(struct printer *printer, const char *node, bool is_error, c
     buffer_add_char(lines, '\n');
 }
 
-static void end_partial(struct printer *printer, struct voice *voice, const char *node,
+static void end_partial(struct printer *printer, struct node_output *node_output, const char *node,
                         bool is_error)
 {
-    struct buffer *partial = &voice->partial[is_error];
+    struct buffer *partial = &node_output->partial[is_error];
 
     if (partial->length)
         add_line(printer, node, is_error, partial->data, partial->length);
@@ -90,10 +90,10 @@ static void end_partial(struct printer *printer, struct voice *voice, const char
 
 /* Where a long line is split does not depend on how its bytes arrive, or equal outputs would not
  * fold: a full line waits for the next byte, which may be its newline. */
-static void take_output(struct printer *printer, struct voice *voice, const char *node,
+static void take_output(struct printer *printer, struct node_output *node_output, const char *node,
                         const struct event *event)
 {
-    struct buffer *partial = &voice->partial[event->is_error];
+    struct buffer *partial = &node_output->partial[event->is_error];
     const char *next = event->bytes, *end = next + event->length;
 
     while (next < end) {
@@ -107,26 +107,27 @@ static void take_output(struct printer *printer, struct voice *voice, const char
         else
             buffer_add(partial, next, length);
         if (is_whole || length < rest)
-            end_partial(printer, voice, node, event->is_error);
+            end_partial(printer, node_output, node, event->is_error);
         next += length + is_whole;
     }
-    send_lines(printer, voice, event->is_error);
+    send_lines(printer, node_output, event->is_error);
 }
 
-static void end_partials(struct printer *printer, struct voice *voice, const char *node)
+static void end_partials(struct printer *printer, struct node_output *node_output, const char *node)
 {
     for (int is_error = 0; is_error <= 1; is_error++) {
-        end_partial(printer, voice, node, is_error);
-        send_lines(printer, voice, is_error);
+        end_partial(printer, node_output, node, is_error);
+        send_lines(printer, node_output, is_error);
     }
 }
 
 /* Takes over the text, which may be NULL. */
-static void say(struct printer *printer, struct voice *voice, const char *node, char *text)
+static void say(struct printer *printer, struct node_output *node_output, const char *node,
+                char *text)
 {
     if (text)
         add_line(printer, node, false, text, strlen(text));
-    send_lines(printer, voice, false);
+    send_lines(printer, node_output, false);
     free(text);
 }
 
@@ -161,7 +162,7 @@ static void on_event(void *context, size_t node, const struct report *report,
                      const struct event *event)
 {
     struct printer *printer = context;
-    struct voice *voice = printer->voices[node];
+    struct node_output *node_output = printer->node_outputs[node];
 
     if (event->kind == EVENT_FINISH && event->outcome == OUTCOME_SKIPPED)
         strlist_add_once(&printer->unchecked, report_current(report)->name);
@@ -169,28 +170,29 @@ static void on_event(void *context, size_t node, const struct report *report,
         return;
     if (event->kind == EVENT_OUTPUT) {
         if (!printer->style.quiet)
-            take_output(printer, voice, report->node, event);
+            take_output(printer, node_output, report->node, event);
         return;
     }
-    end_partials(printer, voice, report->node);
+    end_partials(printer, node_output, report->node);
     if (printer->style.frames_scripts) {
-        say(printer, voice, report->node, script_line(report, event));
-        say(printer, voice, report->node, part_line(report, event));
+        say(printer, node_output, report->node, script_line(report, event));
+        say(printer, node_output, report->node, part_line(report, event));
     } else if (printer->style.code_line && event->kind == EVENT_FINISH) {
-        say(printer, voice, report->node, printer->style.code_line(event->code));
+        say(printer, node_output, report->node, printer->style.code_line(event->code));
     }
 }
 
-static void retire_voice(struct printer *printer, struct voice *voice, const char *node)
+static void finish_node_output(struct printer *printer, struct node_output *node_output,
+                               const char *node)
 {
-    end_partials(printer, voice, node);
+    end_partials(printer, node_output, node);
     if (printer->style.fold)
-        fold_add(&printer->fold, node, &voice->held);
-    else if (voice->held.length)
-        print_held(printer, voice, voice->held.length);
-    spool_free(&voice->held);
-    free(voice);
-    printer->tally.running--;
+        fold_add(&printer->fold, node, &node_output->held);
+    else if (node_output->held.length)
+        print_held(printer, node_output, node_output->held.length);
+    spool_free(&node_output->held);
+    free(node_output);
+    printer->progress.running--;
 }
 
 /* A command's own exit code is no news: grep fails on every node without a match. */
@@ -204,7 +206,7 @@ static void print_failure(struct printer *printer, const struct report *report)
          !printer->style.frames_scripts))
         return;
     text = xasprintf("%s: %s", outcome_name(report->outcome), report->cause);
-    tally_erase(&printer->tally);
+    progress_erase(&printer->progress);
     if (printer->style.fold)
         node_buckets_add(&printer->failures, text, report->node);
     else
@@ -216,56 +218,56 @@ static void on_end(void *context, size_t node, const struct report *report)
 {
     struct printer *printer = context;
 
-    if (printer->voices[node])
-        retire_voice(printer, printer->voices[node], report->node);
-    printer->voices[node] = NULL;
+    if (printer->node_outputs[node])
+        finish_node_output(printer, printer->node_outputs[node], report->node);
+    printer->node_outputs[node] = NULL;
     if (printer->style.json) {
-        tally_erase(&printer->tally);
+        progress_erase(&printer->progress);
         json_print_line(report_to_json(report));
     }
     fflush(stdout);
     if (!printer->style.json)
         print_failure(printer, report);
-    tally_count(&printer->tally, report);
+    progress_count(&printer->progress, report);
 }
 
 static void on_begin(void *context, size_t nodes, int64_t run)
 {
     struct printer *printer = context;
 
-    printer->voices = xcalloc(nodes, sizeof(struct voice *));
-    printer->tally.nodes = nodes;
-    printer->tally.run = run;
+    printer->node_outputs = xcalloc(nodes, sizeof(struct node_output *));
+    printer->progress.nodes = nodes;
+    printer->progress.run = run;
 }
 
 static void on_phase(void *context, const char *phase)
 {
-    struct tally *tally = &((struct printer *)context)->tally;
+    struct progress *progress = &((struct printer *)context)->progress;
 
-    free(tally->phase);
-    tally->phase = xstrdup(phase);
+    free(progress->phase);
+    progress->phase = xstrdup(phase);
 }
 
 static void on_start(void *context, size_t node)
 {
     struct printer *printer = context;
 
-    printer->voices[node] = xcalloc(1, sizeof(struct voice));
-    printer->voices[node]->held.folder = printer->style.spool_folder;
-    printer->tally.running++;
+    printer->node_outputs[node] = xcalloc(1, sizeof(struct node_output));
+    printer->node_outputs[node]->held.folder = printer->style.spool_folder;
+    printer->progress.running++;
 }
 
 static void on_tick(void *context)
 {
     fflush(stdout);
-    tally_draw(&((struct printer *)context)->tally);
+    progress_draw(&((struct printer *)context)->progress);
 }
 
 static void on_warning(void *context, const char *text)
 {
     struct printer *printer = context;
 
-    tally_erase(&printer->tally);
+    progress_erase(&printer->progress);
     terminal_say(stderr, "%s: %s", printer->style.subcommand, text);
 }
 
@@ -274,7 +276,7 @@ struct printer *printer_create(const struct print_style *style)
     struct printer *printer = xmalloc(sizeof(*printer));
 
     *printer = (struct printer){ *style, { isatty(STDOUT_FILENO), isatty(STDERR_FILENO) } };
-    tally_init(&printer->tally, style->changed);
+    progress_init(&printer->progress, style->changed);
     return printer;
 }
 
@@ -286,38 +288,38 @@ struct rollout_observer printer_observer(struct printer *printer)
 
 static void print_closing(struct printer *printer)
 {
-    const struct tally *tally = &printer->tally;
+    const struct progress *progress = &printer->progress;
     char *unchecked = strlist_join(&printer->unchecked, ", ");
 
     node_buckets_sort_by_name(&printer->failures);
     terminal_say_buckets(printer->failures, "", stderr);
     if (*unchecked)
         terminal_say(stderr, "not checked, since they have no dry run: %s", unchecked);
-    if (printer->style.frames_scripts || tally->interrupted ||
-        tally->by_outcome[OUTCOME_SKIPPED].count ||
-        (printer->is_terminal[1] && tally_exit_status(tally)))
-        tally_summarize(tally, printer->style.dry);
+    if (printer->style.frames_scripts || progress->interrupted ||
+        progress->by_outcome[OUTCOME_SKIPPED].count ||
+        (printer->is_terminal[1] && progress_exit_status(progress)))
+        progress_summarize(progress, printer->style.dry);
     free(unchecked);
 }
 
 int printer_finish(struct printer *printer)
 {
-    int status = tally_exit_status(&printer->tally);
+    int status = progress_exit_status(&printer->progress);
 
-    tally_erase(&printer->tally);
+    progress_erase(&printer->progress);
     fold_finish(&printer->fold);
     fflush(stdout);
-    if (printer->tally.nodes)
+    if (printer->progress.nodes)
         print_closing(printer);
     if (printer->has_lost_output)
         terminal_say(stderr, "%s: output was lost: it cannot be read back from %s",
                      printer->style.subcommand, printer->style.spool_folder);
     status = status ? status : printer->has_lost_output;
-    tally_free(&printer->tally);
+    progress_free(&printer->progress);
     node_buckets_free(&printer->failures);
     strlist_free(&printer->unchecked);
     buffer_free(&printer->lines);
-    free(printer->voices);
+    free(printer->node_outputs);
     free(printer);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "tools/records/records.h"
+#include "tools/runs/records.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "engine/job/job_builder.h"
-#include "tools/run/launch.h"
+#include "tools/remote/remote_cmd.h"
 
 #define NO_SERVICE_NODES "service nodes keep no copies; see --via"
 #define ONLY_AIX "it is for AIX"
@@ -15,10 +15,10 @@ static const struct flag flags[] = {
     { 'P', "scripts", "SCRIPTS", "run the list, or postscripts and postbootscripts",
       .value_is_optional = true },
     { 'k', "security", NULL, "run remoteshell, which hands out SSH keys" },
-    LAUNCH_DRY_RUN,
-    LAUNCH_CHECK,
+    REMOTE_DRY_RUN,
+    REMOTE_CHECK,
     { 't', "timeout", "SECONDS", "the time limit of each script (3600)" },
-    LAUNCH_VIA,
+    REMOTE_VIA,
     { 'V', "verbose", NULL, NO_EFFECT },
     { 'n', "noverify", NULL, NO_EFFECT },
     { 'f', "snsync", .refusal = NO_SERVICE_NODES },
@@ -63,9 +63,9 @@ static char *tidy_list(const char *list)
     return text;
 }
 
-static int read_work(const struct launch *launch, struct run_work *work, struct error *err)
+static int read_work(const struct remote_cmd *remote, struct run_work *work, struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
     const char *list;
     bool has_parts;
 
@@ -87,19 +87,20 @@ static int read_work(const struct launch *launch, struct run_work *work, struct 
     return has_parts;
 }
 
-static int read_request(const struct launch *launch, struct job_spec *request, struct error *err)
+static int read_request(const struct remote_cmd *remote, struct job_spec *request,
+                        struct error *err)
 {
-    const struct run_work *work = &launch->request.work;
+    const struct run_work *work = &remote->request.work;
     unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
 
-    if (flag_number(&launch->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, &seconds, err) < 0)
+    if (flag_number(&remote->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, &seconds, err) < 0)
         return -1;
-    *request = (struct job_spec){ .nodes = launch->nodes,
+    *request = (struct job_spec){ .nodes = remote->nodes,
                                   .files = work->sync_files,
                                   .software = work->install_packages,
                                   .scripts = work->run_scripts,
                                   .list = work->scripts,
-                                  .mode = launch->mode,
+                                  .mode = remote->mode,
                                   .time_limit = (unsigned)seconds };
     return 0;
 }
@@ -129,59 +130,59 @@ static char *describe(const struct job_spec *request)
     return text;
 }
 
-static int run_jobs(struct launch *launch, const struct job_spec *request,
+static int run_jobs(struct remote_cmd *remote, const struct job_spec *request,
                     const struct job_builder *builder, struct error *err)
 {
     char *shown = describe(request);
     int status;
 
-    launch->rollout.stores_status = launch->mode == JOB_APPLY;
-    launch->style.frames_scripts = true;
-    status = launch_jobs(launch, builder, shown, err);
+    remote->rollout.stores_status = remote->mode == JOB_APPLY;
+    remote->style.frames_scripts = true;
+    status = remote_cmd_run_jobs(remote, builder, shown, err);
     free(shown);
     return status;
 }
 
 /* "updatenode n1 n2" and "updatenode SCRIPT n1" both have nodes where the scripts belong. */
-static void blame_order(const struct launch *launch, const char *list, struct error *err)
+static void blame_order(const struct remote_cmd *remote, const char *list, struct error *err)
 {
     struct error plain = *err;
 
-    if (launch_names_nodes(launch, list))
+    if (remote_cmd_names_nodes(remote, list))
         error_set(err, plain.kind,
                   "%.*s; '%.100s' names nodes, and those go first, joined with commas",
                   (int)strcspn(plain.text, ";"), plain.text, list);
 }
 
-static int execute(struct launch *launch, struct error *err)
+static int execute(struct remote_cmd *remote, struct error *err)
 {
     struct job_spec request;
     struct job_builder *builder;
     bool lacks_files;
     int status;
 
-    if (read_request(launch, &request, err) < 0)
+    if (read_request(remote, &request, err) < 0)
         return -1;
-    builder = job_builder_create(&launch->settings, &request, &launch->notes, err);
+    builder = job_builder_create(&remote->settings, &request, &remote->notes, err);
     if (!builder) {
         if (request.list && err->kind == ERR_NOT_FOUND)
-            blame_order(launch, request.list, err);
+            blame_order(remote, request.list, err);
         return -1;
     }
-    lacks_files = request.files && !job_builder_has_files(builder) && !launch->style.json;
+    lacks_files = request.files && !job_builder_has_files(builder) && !remote->style.json;
     if (lacks_files)
         puts("There were no syncfiles defined to process. File synchronization has completed.");
     status = lacks_files && !request.software && !request.scripts
                  ? 0
-                 : run_jobs(launch, &request, builder, err);
+                 : run_jobs(remote, &request, builder, err);
     job_builder_free(builder);
     return status;
 }
 
 static int updatenode(struct command *command, struct error *err)
 {
-    return launch_main(command, &(struct launcher){ .read_work = read_work, .execute = execute },
-                       err);
+    return remote_cmd_main(
+        command, &(struct remote_cmd_ops){ .read_work = read_work, .execute = execute }, err);
 }
 
 const struct subcommand cmd_updatenode = {
@@ -190,11 +191,11 @@ const struct subcommand cmd_updatenode = {
     .usage = "usage: updatenode NODERANGE [-F] [-S] [-P] [SCRIPT[,SCRIPT]...] [OPTION]...\n"
              "With none of -F, -S, -P and a list, it does all three.\n"
              "Quote a script that has arguments: updatenode cn01 'confignics --wait "
-             "60'\n" LAUNCH_EXIT_STATUS,
+             "60'\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE SCRIPTS",
     .execute = updatenode,
     .flags = flags,
-    .family_flags = launch_flags,
-    .traits = LAUNCH_TRAITS,
+    .family_flags = remote_cmd_flags,
+    .traits = REMOTE_TRAITS,
     .stray_flag_advice = "if it is the script's, quote the two together",
 };

@@ -10,8 +10,8 @@
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
-#include "tools/records/advice.h"
-#include "tools/records/records.h"
+#include "tools/runs/advice.h"
+#include "tools/runs/records.h"
 #include "tools/scheduler/volcano.h"
 
 enum { SHOWN_EVENTS = 10, SHOWN_OWED = 5, FLAG_VOLCANO = FLAG_OWN };

@@ -11,8 +11,8 @@
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
-#include "tools/records/owed.h"
-#include "tools/records/records.h"
+#include "tools/runs/owed.h"
+#include "tools/runs/records.h"
 
 enum { FLAG_NODE = FLAG_OWN, FLAG_FAILED, FLAG_OWED, FLAG_FORGET };
 enum { USUALLY_LISTED = 20 };

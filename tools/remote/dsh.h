@@ -1,7 +1,7 @@
-/* dsh.h - what xdsh and xdcp share beyond launch.h. */
+/* dsh.h - what xdsh and xdcp share beyond remote_cmd.h. */
 #pragma once
 
-#include "tools/run/launch.h"
+#include "tools/remote/remote_cmd.h"
 
 #define DSH_NO_SSH "no ssh program is run; see the ssh settings in railyard.conf(5)"
 
@@ -20,7 +20,7 @@
 /* clang-format on */
 
 /* Reads -t into *seconds. DSH_TIMEOUT and DSH_FANOUT give defaults, unless -X is given. */
-int dsh_read_policy(struct launch *launch, unsigned long *seconds, struct error *err);
+int dsh_read_policy(struct remote_cmd *remote, unsigned long *seconds, struct error *err);
 
 /* What tells this xdsh or xdcp from another: its words, the flags with those keys (ended by 0), and
  * the working directory if it reads or writes local files by a relative path. NULL if it has no

@@ -1,4 +1,4 @@
-/* rollout_policy.h - --fanout, --canary, --batch and --max-failures, which --retry repeats. */
+/* rollout_flags.h - --fanout, --canary, --batch and --max-failures, which --retry repeats. */
 #pragma once
 
 #include "engine/run/rollout.h"

@@ -5,9 +5,9 @@
 #include "common/text.h"
 #include "engine/filesync/script_dir.h"
 #include "tools/output/results.h"
-#include "tools/run/dsh.h"
+#include "tools/remote/dsh.h"
 
-enum { FLAG_SUDO = LAUNCH_OWN, FLAG_NODESTATUS, FLAG_UNSUPPORTED };
+enum { FLAG_SUDO = REMOTE_FLAG_OWN, FLAG_NODESTATUS, FLAG_UNSUPPORTED };
 enum { SCRIPT_LIMIT = 64 << 20 };
 
 static const struct flag xdsh_flags[] = {
@@ -66,10 +66,10 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     return 0;
 }
 
-static int run_shell_command(struct launch *launch, const struct shell_command *request,
+static int run_shell_command(struct remote_cmd *remote, const struct shell_command *request,
                              struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
     const char *first = arguments->words.items[1] + strspn(arguments->words.items[1], TEXT_BLANKS);
     /* The record shows only the first word, since the rest may hold a secret. */
     struct shell_run run = { *request, xstrndup(first, strcspn(first, TEXT_BLANKS "=;|&<>")) };
@@ -77,17 +77,17 @@ static int run_shell_command(struct launch *launch, const struct shell_command *
                             arguments->words.count > 2 || first[strlen(run.name)] ? " ..." : "");
     int status;
 
-    launch->rollout.uses_shell = true;
-    launch->rollout.fill = fill;
-    launch->rollout.context = &run;
-    launch->style.holds =
-        text_equal(launch->subcommand->name, "xdsh") && !flag_given(arguments, 's');
-    launch->style.ends_unread = !launch->style.holds;
-    launch->style.quiet = flag_given(arguments, 'Q');
-    launch->style.code_line = flag_given(arguments, 'z')               ? status_line
+    remote->rollout.uses_shell = true;
+    remote->rollout.fill = fill;
+    remote->rollout.context = &run;
+    remote->style.holds =
+        text_equal(remote->subcommand->name, "xdsh") && !flag_given(arguments, 's');
+    remote->style.ends_unread = !remote->style.holds;
+    remote->style.quiet = flag_given(arguments, 'Q');
+    remote->style.code_line = flag_given(arguments, 'z')               ? status_line
                               : flag_given(arguments, FLAG_NODESTATUS) ? verdict_line
                                                                        : NULL;
-    status = launch_on_range(launch, shown, err);
+    status = remote_cmd_run_on_range(remote, shown, err);
     free(run.name);
     free(shown);
     return status;
@@ -117,12 +117,12 @@ static int read_command(const struct arguments *arguments, struct buffer *text,
 }
 
 /* "xdsh --retry n1 'a; b'" would run b on every undone node, and succeed. */
-static int refuse_late_range(const struct launch *launch, struct error *err)
+static int refuse_late_range(const struct remote_cmd *remote, struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
 
-    if (launch->nodes.range || arguments->words.count < 3 ||
-        !launch_names_nodes(launch, arguments->words.items[1]))
+    if (remote->nodes.range || arguments->words.count < 3 ||
+        !remote_cmd_names_nodes(remote, arguments->words.items[1]))
         return 0;
     return error_set(err, ERR_USAGE,
                      "'%.100s' names nodes, and those go before --retry; if it begins the command, "
@@ -130,27 +130,27 @@ static int refuse_late_range(const struct launch *launch, struct error *err)
                      arguments->words.items[1]);
 }
 
-static int read_work(const struct launch *launch, struct run_work *work, struct error *err)
+static int read_work(const struct remote_cmd *remote, struct run_work *work, struct error *err)
 {
-    if (refuse_late_range(launch, err) < 0)
+    if (refuse_late_range(remote, err) < 0)
         return -1;
     work->digest =
-        dsh_work_digest(&launch->arguments, (const int[]){ 'e', 'E', 'l', FLAG_SUDO, 0 }, false);
+        dsh_work_digest(&remote->arguments, (const int[]){ 'e', 'E', 'l', FLAG_SUDO, 0 }, false);
     return work->digest != NULL;
 }
 
-static int execute(struct launch *launch, struct error *err)
+static int execute(struct remote_cmd *remote, struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
     const char *environment = flag_value(arguments, 'E');
     struct buffer text = { 0 }, script = { 0 }, preamble = { 0 };
     unsigned long silence = 0;
     int status = -1;
 
-    if (dsh_read_policy(launch, &silence, err) == 0 &&
+    if (dsh_read_policy(remote, &silence, err) == 0 &&
         read_command(arguments, &text, &script, err) == 0 &&
         (!environment || file_read(environment, 1 << 20, &preamble, err) == 0))
-        status = run_shell_command(launch,
+        status = run_shell_command(remote,
                                    &(struct shell_command){
                                        .text = buffer_text(&text),
                                        .script = flag_given(arguments, 'e') ? &script : NULL,
@@ -168,12 +168,12 @@ static int execute(struct launch *launch, struct error *err)
 
 static int xdsh(struct command *command, struct error *err)
 {
-    static const struct launcher launcher = { .read_work = read_work,
-                                              .needed_again = "the command",
-                                              .cannot_compare = true,
-                                              .execute = execute };
+    static const struct remote_cmd_ops ops = { .read_work = read_work,
+                                               .needed_again = "the command",
+                                               .cannot_compare = true,
+                                               .execute = execute };
 
-    return launch_main(command, &launcher, err);
+    return remote_cmd_main(command, &ops, err);
 }
 
 const struct subcommand cmd_xdsh = {
@@ -181,12 +181,12 @@ const struct subcommand cmd_xdsh = {
     .summary = "run a shell command on nodes",
     .usage = "usage: xdsh NODERANGE [OPTION]... COMMAND...\n"
              "Prints each node's lines together, after its name. Options go before "
-             "COMMAND.\n" LAUNCH_EXIT_STATUS,
+             "COMMAND.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
     .execute = xdsh,
     .flags = xdsh_flags,
-    .family_flags = launch_flags,
-    .traits = LAUNCH_TRAITS,
+    .family_flags = remote_cmd_flags,
+    .traits = REMOTE_TRAITS,
     .version_letter = 'V',
     .last_word = 2,
 };
@@ -194,11 +194,11 @@ const struct subcommand cmd_xdsh = {
 const struct subcommand cmd_psh = {
     .name = "psh",
     .summary = "the same, printing lines as they come",
-    .usage = "usage: psh [OPTION]... NODERANGE COMMAND...\n" LAUNCH_EXIT_STATUS,
+    .usage = "usage: psh [OPTION]... NODERANGE COMMAND...\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
     .execute = xdsh,
     .flags = psh_flags,
-    .family_flags = launch_flags,
-    .traits = LAUNCH_TRAITS,
+    .family_flags = remote_cmd_flags,
+    .traits = REMOTE_TRAITS,
     .last_word = 2,
 };

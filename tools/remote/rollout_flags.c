@@ -1,10 +1,10 @@
-#include "tools/run/rollout_policy.h"
+#include "tools/remote/rollout_flags.h"
 
 #include <string.h>
 
 #include "common/text.h"
 #include "db/limits.h"
-#include "tools/run/launch.h"
+#include "tools/remote/remote_cmd.h"
 
 static const char *const names[POLICY_FLAG_COUNT] = { "--fanout", "--canary", "--batch",
                                                       "--max-failures" };

@@ -1,4 +1,4 @@
-#include "tools/run/dsh.h"
+#include "tools/remote/dsh.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -7,15 +7,15 @@
 #include "common/text.h"
 
 /* The value of -X lists the variables that still count. */
-static int read_default(const struct launch *launch, const char *name, unsigned long highest,
+static int read_default(const struct remote_cmd *remote, const char *name, unsigned long highest,
                         unsigned long *number, struct error *err)
 {
     const char *text = getenv(name);
     struct strlist kept = { 0 };
     bool ignored;
 
-    strlist_split(&kept, flag_value(&launch->arguments, 'X'), ",");
-    ignored = flag_given(&launch->arguments, 'X') && !strlist_has(&kept, name);
+    strlist_split(&kept, flag_value(&remote->arguments, 'X'), ",");
+    ignored = flag_given(&remote->arguments, 'X') && !strlist_has(&kept, name);
     strlist_free(&kept);
     if (text_is_set(text) && !ignored && !text_to_number(text, 1, highest, number))
         return error_set(err, ERR_INPUT, "%s must be a number from 1 to %lu, not '%.100s'", name,
@@ -23,17 +23,17 @@ static int read_default(const struct launch *launch, const char *name, unsigned 
     return 0;
 }
 
-int dsh_read_policy(struct launch *launch, unsigned long *seconds, struct error *err)
+int dsh_read_policy(struct remote_cmd *remote, unsigned long *seconds, struct error *err)
 {
-    unsigned long fanout = (unsigned long)launch->settings.ssh.fanout;
+    unsigned long fanout = (unsigned long)remote->settings.ssh.fanout;
 
-    if (!flag_given(&launch->arguments, 'f') && !flag_given(&launch->arguments, FLAG_FANOUT) &&
-        read_default(launch, "DSH_FANOUT", SETTINGS_WIDEST_FANOUT, &fanout, err) < 0)
+    if (!flag_given(&remote->arguments, 'f') && !flag_given(&remote->arguments, FLAG_FANOUT) &&
+        read_default(remote, "DSH_FANOUT", SETTINGS_WIDEST_FANOUT, &fanout, err) < 0)
         return -1;
-    launch->settings.ssh.fanout = (int)fanout;
-    if (read_default(launch, "DSH_TIMEOUT", LONGEST_TIME_LIMIT, seconds, err) < 0)
+    remote->settings.ssh.fanout = (int)fanout;
+    if (read_default(remote, "DSH_TIMEOUT", LONGEST_TIME_LIMIT, seconds, err) < 0)
         return -1;
-    return flag_number(&launch->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, seconds, err);
+    return flag_number(&remote->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, seconds, err);
 }
 
 static void add_word(struct buffer *text, const char *word, bool is_path)

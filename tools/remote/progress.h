@@ -1,4 +1,4 @@
-/* tally.h - how a run stands: the live line on a terminal, and the closing summary. Both go to
+/* progress.h - how a run stands: the live line on a terminal, and the closing summary. Both go to
  * standard error. */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 enum { OUTCOME_COUNT = OUTCOME_SKIPPED + 1 };
 
-struct tally {
+struct progress {
     const char *changed; /* the word for that outcome */
     size_t nodes, ended, running;
     int64_t run;
@@ -18,15 +18,15 @@ struct tally {
     bool is_live, is_drawn;
 };
 
-void tally_init(struct tally *tally, const char *changed);
-void tally_free(struct tally *tally);
-void tally_count(struct tally *tally, const struct report *report);
+void progress_init(struct progress *progress, const char *changed);
+void progress_free(struct progress *progress);
+void progress_count(struct progress *progress, const struct report *report);
 
 /* Erase the live line before anything else is printed. */
-void tally_draw(struct tally *tally);
-void tally_erase(struct tally *tally);
+void progress_draw(struct progress *progress);
+void progress_erase(struct progress *progress);
 
-void tally_summarize(const struct tally *tally, bool dry);
+void progress_summarize(const struct progress *progress, bool dry);
 
 /* The failed and unreachable nodes, at most 100; and not 0 if any was skipped. */
-int tally_exit_status(const struct tally *tally);
+int progress_exit_status(const struct progress *progress);

@@ -7,9 +7,9 @@
 #include "engine/filesync/copy.h"
 #include "engine/filesync/fileset_build.h"
 #include "engine/job/job_builder.h"
-#include "tools/run/dsh.h"
+#include "tools/remote/dsh.h"
 
-enum { FLAG_SUDO = LAUNCH_OWN, FLAG_VERBOSE };
+enum { FLAG_SUDO = REMOTE_FLAG_OWN, FLAG_VERBOSE };
 
 static const struct flag flags[] = {
     { 'R', "recursive", NULL, "copy folders" },
@@ -17,10 +17,10 @@ static const struct flag flags[] = {
     { 'P', "pull", NULL, "save each file in the folder TARGET as NAME._NODE" },
     { 'F', "File", "FILE", "sync by that synclist" },
     { FLAG_VERBOSE, "verbose", NULL, "print each step" },
-    LAUNCH_DRY_RUN,
-    LAUNCH_CHECK,
+    REMOTE_DRY_RUN,
+    REMOTE_CHECK,
     { 't', "timeout", "SECONDS", "the time limit (3600)" },
-    LAUNCH_VIA,
+    REMOTE_VIA,
     DSH_FLAGS,
     { FLAG_SUDO, "sudo", NULL, NO_EFFECT },
     { 'r', "node-rcp", .refusal = DSH_NO_SSH },
@@ -30,7 +30,7 @@ static const struct flag flags[] = {
 };
 
 struct transfer {
-    const struct launch *launch;
+    const struct remote_cmd *remote;
     unsigned time_limit;
     struct fileset *fileset; /* for a push */
     struct pull_request pull;
@@ -42,7 +42,7 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     struct job_script *script = job_add_script(&task->job, "xdcp", PART_FILES);
 
     (void)node, (void)err;
-    task->job.mode = transfer->launch->mode;
+    task->job.mode = transfer->remote->mode;
     task->job.time_limit = transfer->time_limit;
     if (transfer->fileset) {
         task->files = fileset_ref(transfer->fileset);
@@ -57,18 +57,19 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     return 0;
 }
 
-static int run_transfer(struct launch *launch, const struct transfer *transfer, struct error *err)
+static int run_transfer(struct remote_cmd *remote, const struct transfer *transfer,
+                        struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
     struct buffer shown = { 0 };
     int status;
 
     buffer_printf(&shown, "%s%s%s %s", transfer->fileset ? "" : "-P ", arguments->words.items[1],
                   arguments->words.count > 3 ? " ..." : "",
                   arguments->words.items[arguments->words.count - 1]);
-    launch->rollout.fill = fill;
-    launch->rollout.context = transfer;
-    status = launch_on_range(launch, shown.data, err);
+    remote->rollout.fill = fill;
+    remote->rollout.context = transfer;
+    status = remote_cmd_run_on_range(remote, shown.data, err);
     buffer_free(&shown);
     return status;
 }
@@ -95,7 +96,7 @@ static int refuse_folders(const struct strlist *sources, struct error *err)
     return 0;
 }
 
-static int push(struct launch *launch, struct transfer *transfer, const char *target,
+static int push(struct remote_cmd *remote, struct transfer *transfer, const char *target,
                 struct error *err)
 {
     const struct strlist *sources = &transfer->pull.sources;
@@ -106,7 +107,7 @@ static int push(struct launch *launch, struct transfer *transfer, const char *ta
 
     for (size_t i = 0, count = 0; result == 0 && i < sources->count; i++)
         result = source_file_count(sources->items[i], &count, err);
-    file_scanner_init(&scanner, launch->settings.state_folder, &launch->notes);
+    file_scanner_init(&scanner, remote->settings.state_folder, &remote->notes);
     if (result == 0)
         result = copy_load(&scanner, sources, target, false, &files, err);
     file_scanner_free(&scanner);
@@ -118,17 +119,17 @@ static int push(struct launch *launch, struct transfer *transfer, const char *ta
     transfer->fileset = result == 0 ? fileset_build(&chosen, err) : NULL;
     free(chosen.items);
     source_files_free(&files);
-    result = transfer->fileset ? run_transfer(launch, transfer, err) : -1;
+    result = transfer->fileset ? run_transfer(remote, transfer, err) : -1;
     fileset_unref(transfer->fileset);
     return result;
 }
 
-static int pull(struct launch *launch, struct transfer *transfer, const char *target,
+static int pull(struct remote_cmd *remote, struct transfer *transfer, const char *target,
                 struct error *err)
 {
     int status;
 
-    if (launch->mode != JOB_APPLY)
+    if (remote->mode != JOB_APPLY)
         return error_set(err, ERR_USAGE, "a pull changes no node, and has no dry run");
     FOR_EACH (source, &transfer->pull.sources) {
         char *tidy = copy_tidy_path(*source);
@@ -145,75 +146,75 @@ static int pull(struct launch *launch, struct transfer *transfer, const char *ta
     transfer->pull.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (transfer->pull.folder < 0)
         return error_errno(err, "the target of a pull is a folder: %s", target);
-    launch->style.quiet = flag_given(&launch->arguments, 'Q');
-    status = run_transfer(launch, transfer, err);
+    remote->style.quiet = flag_given(&remote->arguments, 'Q');
+    status = run_transfer(remote, transfer, err);
     close(transfer->pull.folder);
     return status;
 }
 
-static int sync_list(struct launch *launch, unsigned time_limit, struct error *err)
+static int sync_list(struct remote_cmd *remote, unsigned time_limit, struct error *err)
 {
-    const char *list = flag_value(&launch->arguments, 'F');
-    struct job_spec request = { launch->nodes, .files = true, .synclist = list,
-                                .mode = launch->mode, .time_limit = time_limit };
+    const char *list = flag_value(&remote->arguments, 'F');
+    struct job_spec request = { remote->nodes, .files = true, .synclist = list,
+                                .mode = remote->mode, .time_limit = time_limit };
     struct job_builder *builder;
     char *shown;
     int status;
 
-    if (words_expect(&launch->arguments, 0, 1, "", err) < 0)
+    if (words_expect(&remote->arguments, 0, 1, "", err) < 0)
         return -1;
     if (!*list)
         return error_set(err, ERR_USAGE, "-F needs a synclist");
-    builder = job_builder_create(&launch->settings, &request, &launch->notes, err);
+    builder = job_builder_create(&remote->settings, &request, &remote->notes, err);
     if (!builder)
         return -1;
-    launch->style.quiet = flag_given(&launch->arguments, 'Q');
+    remote->style.quiet = flag_given(&remote->arguments, 'Q');
     shown = xasprintf("-F %s", list);
-    status = launch_jobs(launch, builder, shown, err);
+    status = remote_cmd_run_jobs(remote, builder, shown, err);
     job_builder_free(builder);
     free(shown);
     return status;
 }
 
-static int execute(struct launch *launch, struct error *err)
+static int execute(struct remote_cmd *remote, struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
     unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
-    struct transfer transfer = { launch, .pull = { .recursive = flag_given(arguments, 'R'),
+    struct transfer transfer = { remote, .pull = { .recursive = flag_given(arguments, 'R'),
                                                    .keeps_identity = flag_given(arguments, 'p') } };
     int status;
 
-    if (flags_exclude(arguments, "FP", err) < 0 || dsh_read_policy(launch, &seconds, err) < 0)
+    if (flags_exclude(arguments, "FP", err) < 0 || dsh_read_policy(remote, &seconds, err) < 0)
         return -1;
     transfer.time_limit = (unsigned)seconds;
-    launch->style.quiet = launch->mode == JOB_APPLY && !flag_given(arguments, FLAG_VERBOSE);
+    remote->style.quiet = remote->mode == JOB_APPLY && !flag_given(arguments, FLAG_VERBOSE);
     if (flag_given(arguments, 'F'))
-        return sync_list(launch, transfer.time_limit, err);
+        return sync_list(remote, transfer.time_limit, err);
     if (words_expect(arguments, 3, SIZE_MAX, "a noderange, sources and a target", err) < 0)
         return -1;
     for (size_t i = 1; i + 1 < arguments->words.count; i++)
         strlist_add(&transfer.pull.sources, arguments->words.items[i]);
     status = (flag_given(arguments, 'P') ? pull : push)(
-        launch, &transfer, arguments->words.items[arguments->words.count - 1], err);
+        remote, &transfer, arguments->words.items[arguments->words.count - 1], err);
     strlist_free(&transfer.pull.sources);
     return status;
 }
 
-static int read_work(const struct launch *launch, struct run_work *work, struct error *err)
+static int read_work(const struct remote_cmd *remote, struct run_work *work, struct error *err)
 {
     (void)err;
     work->digest =
-        dsh_work_digest(&launch->arguments, (const int[]){ 'F', 'P', 'R', 'p', 0 }, true);
+        dsh_work_digest(&remote->arguments, (const int[]){ 'F', 'P', 'R', 'p', 0 }, true);
     return work->digest != NULL;
 }
 
 static int xdcp(struct command *command, struct error *err)
 {
-    static const struct launcher launcher = { .read_work = read_work,
-                                              .needed_again = "the files",
-                                              .execute = execute };
+    static const struct remote_cmd_ops ops = { .read_work = read_work,
+                                               .needed_again = "the files",
+                                               .execute = execute };
 
-    return launch_main(command, &launcher, err);
+    return remote_cmd_main(command, &ops, err);
 }
 
 const struct subcommand cmd_xdcp = {
@@ -221,11 +222,11 @@ const struct subcommand cmd_xdcp = {
     .summary = "copy files to nodes, or from them",
     .usage = "usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
              "       xdcp NODERANGE [OPTION]... -F SYNCLIST\n"
-             "Only files that differ travel, and each is replaced atomically.\n" LAUNCH_EXIT_STATUS,
+             "Only files that differ travel, and each is replaced atomically.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
     .execute = xdcp,
     .flags = flags,
-    .family_flags = launch_flags,
-    .traits = LAUNCH_TRAITS,
+    .family_flags = remote_cmd_flags,
+    .traits = REMOTE_TRAITS,
     .version_letter = 'V',
 };

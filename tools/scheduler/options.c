@@ -1,4 +1,4 @@
-#include "tools/scheduler/inquiry.h"
+#include "tools/scheduler/options.h"
 
 #include <string.h>
 #include <time.h>
@@ -6,9 +6,9 @@
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
-#include "tools/scheduler/figures.h"
+#include "tools/scheduler/totals.h"
 
-const struct flag inquiry_flags[] = {
+const struct flag scheduler_flags[] = {
     { FLAG_SCHEDULER, "scheduler", "slurm|kubernetes",
       "ask it what is in use, and what is held back" },
     { 'w', "where", "CONDITION", "such as os==alma9, 'free_gpus>=4', state==drained" },
@@ -17,25 +17,32 @@ const struct flag inquiry_flags[] = {
     { 0 },
 };
 
-enum side { SIDE_CAPACITY, SIDE_USED, SIDE_FREE, SIDE_RAILS, SIDE_RATE, SIDE_STATE };
+enum metric_kind {
+    METRIC_CAPACITY,
+    METRIC_USED,
+    METRIC_FREE,
+    METRIC_RAILS,
+    METRIC_RATE,
+    METRIC_STATE
+};
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
-static const struct figure {
+static const struct metric {
     const char *name, *resource;
-    enum side side;
-} figures[] = {
-    { "cpus", RESOURCE_CPU, SIDE_CAPACITY },
-    { "used_cpus", RESOURCE_CPU, SIDE_USED },
-    { "free_cpus", RESOURCE_CPU, SIDE_FREE },
-    { "memory", RESOURCE_MEMORY, SIDE_CAPACITY },
-    { "used_memory", RESOURCE_MEMORY, SIDE_USED },
-    { "free_memory", RESOURCE_MEMORY, SIDE_FREE },
-    { "gpus", RESOURCE_GPU, SIDE_CAPACITY },
-    { "used_gpus", RESOURCE_GPU, SIDE_USED },
-    { "free_gpus", RESOURCE_GPU, SIDE_FREE },
-    { "rails", "rails", SIDE_RAILS },
-    { "rate", "rate", SIDE_RATE },
-    { "state", NULL, SIDE_STATE },
+    enum metric_kind kind;
+} metrics[] = {
+    { "cpus", RESOURCE_CPU, METRIC_CAPACITY },
+    { "used_cpus", RESOURCE_CPU, METRIC_USED },
+    { "free_cpus", RESOURCE_CPU, METRIC_FREE },
+    { "memory", RESOURCE_MEMORY, METRIC_CAPACITY },
+    { "used_memory", RESOURCE_MEMORY, METRIC_USED },
+    { "free_memory", RESOURCE_MEMORY, METRIC_FREE },
+    { "gpus", RESOURCE_GPU, METRIC_CAPACITY },
+    { "used_gpus", RESOURCE_GPU, METRIC_USED },
+    { "free_gpus", RESOURCE_GPU, METRIC_FREE },
+    { "rails", "rails", METRIC_RAILS },
+    { "rate", "rate", METRIC_RATE },
+    { "state", NULL, METRIC_STATE },
 };
 
 static const struct {
@@ -54,7 +61,7 @@ static const char *const state_names[] = {
 
 struct filters {
     struct filter {
-        const struct figure *figure;
+        const struct metric *metric;
         unsigned accepts;
         int64_t value;
         const char *state;
@@ -64,8 +71,8 @@ struct filters {
 
 static int read_operand(struct filter *filter, const char *operand, struct error *err)
 {
-    if (filter->figure->side != SIDE_STATE)
-        return amount_parse(filter->figure->resource, operand, &filter->value, err);
+    if (filter->metric->kind != METRIC_STATE)
+        return amount_parse(filter->metric->resource, operand, &filter->value, err);
     if (filter->accepts != EQUAL && filter->accepts != (BELOW | ABOVE))
         return error_set(err, ERR_USAGE, "use == or !=");
     for (size_t i = 0; i < ARRAY_LENGTH(state_names); i++)
@@ -80,7 +87,7 @@ static int read_filter(struct filter *filter, const char *rest, const struct inv
                        struct error *err)
 {
     if (!inventory->scheduler &&
-        (filter->figure->side == SIDE_USED || filter->figure->side == SIDE_FREE))
+        (filter->metric->kind == METRIC_USED || filter->metric->kind == METRIC_FREE))
         return error_set(err, ERR_USAGE, "only a --scheduler knows what is in use");
     for (size_t i = 0; i < ARRAY_LENGTH(operators); i++) {
         if (text_starts_with(rest, operators[i].symbol)) {
@@ -103,34 +110,34 @@ static int read_condition(const char *text, const struct inventory *inventory,
 {
     size_t length = strcspn(text, "=!<>");
     char *subject = text_trimmed(text, length);
-    const struct figure *figure = NULL;
+    const struct metric *metric = NULL;
     struct filter *filter;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
-        figure = text_equal(subject, figures[i].name) ? &figures[i] : figure;
+    for (size_t i = 0; i < ARRAY_LENGTH(metrics); i++)
+        metric = text_equal(subject, metrics[i].name) ? &metrics[i] : metric;
     free(subject);
-    if (!figure)
+    if (!metric)
         return conditions_add_attribute(conditions, TYPE_NODE, text, err);
     filter = APPEND(filters);
-    filter->figure = figure;
+    filter->metric = metric;
     return read_filter(filter, text + length, inventory, err) < 0
                ? error_prefix(err, "-w %.100s", text)
                : 0;
 }
 
 /* -1 if it is not known. */
-static int64_t figure_of(const struct machine *machine, const struct figure *figure)
+static int64_t metric_of(const struct machine *machine, const struct metric *metric)
 {
-    struct figures all = figures_of(machine);
+    struct totals all = totals_of(machine);
 
-    for (size_t i = 0; i < FIGURE_KINDS; i++)
-        if (text_equal(figure_kinds[i].resource, figure->resource))
-            return figure->side == SIDE_CAPACITY ? all.shares[i].capacity
-                   : figure->side == SIDE_USED   ? all.shares[i].used
-                                                 : all.shares[i].free;
-    return all.rails.ports < 0          ? -1
-           : figure->side == SIDE_RAILS ? all.rails.active
-                                        : (int64_t)all.rails.slowest;
+    for (size_t i = 0; i < TOTAL_KINDS; i++)
+        if (text_equal(total_kinds[i].resource, metric->resource))
+            return metric->kind == METRIC_CAPACITY ? all.usages[i].capacity
+                   : metric->kind == METRIC_USED   ? all.usages[i].used
+                                                   : all.usages[i].free;
+    return all.rails.ports < 0            ? -1
+           : metric->kind == METRIC_RAILS ? all.rails.active
+                                          : (int64_t)all.rails.slowest;
 }
 
 static bool passes(const struct machine *machine, const struct filter *filter)
@@ -143,7 +150,7 @@ static bool passes(const struct machine *machine, const struct filter *filter)
             is_in_state = is_in_state || text_equal(blocker->state, filter->state);
         return is_in_state == (filter->accepts == EQUAL);
     }
-    value = figure_of(machine, filter->figure);
+    value = metric_of(machine, filter->metric);
     return value >= 0 && filter->accepts & (value < filter->value   ? BELOW
                                             : value > filter->value ? ABOVE
                                                                     : EQUAL);
@@ -205,7 +212,7 @@ static int choose_nodes(struct command *command, struct inventory *inventory,
     return result;
 }
 
-int inquiry_make(struct command *command, struct inventory *inventory, struct error *err)
+int scheduler_query(struct command *command, struct inventory *inventory, struct error *err)
 {
     struct filters filters = { 0 };
     int result = read_sources(&command->arguments, inventory, err);
@@ -225,7 +232,7 @@ int inquiry_make(struct command *command, struct inventory *inventory, struct er
     return result;
 }
 
-int64_t inquiry_age(const struct machine *machine)
+int64_t hardware_age(const struct machine *machine)
 {
     int64_t age = time(NULL) - json_integer_value(json_object_get(machine->hardware, "read_at"));
 

@@ -1,4 +1,4 @@
-#include "tools/records/owed.h"
+#include "tools/runs/owed.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -8,7 +8,7 @@
 #include "engine/run/retry.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
-#include "tools/records/records.h"
+#include "tools/runs/records.h"
 
 int owed_list(struct command *command, struct error *err)
 {

@@ -2,7 +2,7 @@
 #include "db/cluster.h"
 #include "engine/ssh/hostkeys/known_hosts_edit.h"
 #include "tools/output/results.h"
-#include "tools/run/launch.h"
+#include "tools/remote/remote_cmd.h"
 
 static const struct flag flags[] = {
     { 'r', "remove", NULL, "forget their keys, as for a node that was replaced" },
@@ -23,32 +23,33 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
 }
 
 /* A login records a new key. Being asked for is what lets it, where ssh.host_keys is "strict". */
-static int log_in_to_nodes(struct launch *launch, const struct targets *targets, struct error *err)
+static int log_in_to_nodes(struct remote_cmd *remote, const struct targets *targets,
+                           struct error *err)
 {
     static char accept_new[] = "accept-new";
 
-    launch->settings.ssh.host_keys = accept_new;
-    launch->rollout.targets = targets;
-    launch->rollout.uses_shell = true;
-    launch->rollout.fill = fill;
-    launch->style.quiet = true;
-    return launch_run(launch, "", err);
+    remote->settings.ssh.host_keys = accept_new;
+    remote->rollout.targets = targets;
+    remote->rollout.uses_shell = true;
+    remote->rollout.fill = fill;
+    remote->style.quiet = true;
+    return remote_cmd_run(remote, "", err);
 }
 
-static int record(struct launch *launch, const struct targets *targets, const char *folder,
+static int record(struct remote_cmd *remote, const struct targets *targets, const char *folder,
                   struct error *err)
 {
-    int shared = known_hosts_edit_add_shared(&launch->settings, targets, folder, err);
+    int shared = known_hosts_edit_add_shared(&remote->settings, targets, folder, err);
 
-    if (shared >= 0 && flag_given(&launch->arguments, 'V'))
-        strlist_addf(&launch->notes, "%s holds %s", folder,
+    if (shared >= 0 && flag_given(&remote->arguments, 'V'))
+        strlist_addf(&remote->notes, "%s holds %s", folder,
                      shared ? "the nodes' keys" : "no keys, so the nodes are asked for theirs");
-    return shared ? (shared < 0 ? -1 : 0) : log_in_to_nodes(launch, targets, err);
+    return shared ? (shared < 0 ? -1 : 0) : log_in_to_nodes(remote, targets, err);
 }
 
-static int execute(struct launch *launch, struct error *err)
+static int execute(struct remote_cmd *remote, struct error *err)
 {
-    const struct arguments *arguments = &launch->arguments;
+    const struct arguments *arguments = &remote->arguments;
     struct targets targets = { 0 };
     const char *settings_folder;
     struct db *db;
@@ -57,17 +58,17 @@ static int execute(struct launch *launch, struct error *err)
 
     if (words_expect(arguments, 0, 1, "", err) < 0)
         return -1;
-    db = db_open(launch->settings.state_folder, DB_READ, err);
+    db = db_open(remote->settings.state_folder, DB_READ, err);
     if (!db)
         return -1;
     settings_folder = site_value(db, "xcatconfdir");
     folder = xasprintf("%s/hostkeys", settings_folder ? settings_folder : "/etc/xcat");
-    status = targets_read(&targets, db, &launch->nodes, err);
+    status = targets_read(&targets, db, &remote->nodes, err);
     db_close(db);
     if (status == 0 && (flag_given(arguments, 'r') || flag_given(arguments, 'd')))
-        status = known_hosts_edit_remove(&launch->settings, &targets, &launch->notes, err);
+        status = known_hosts_edit_remove(&remote->settings, &targets, &remote->notes, err);
     else if (status == 0)
-        status = record(launch, &targets, folder, err);
+        status = record(remote, &targets, folder, err);
     targets_free(&targets);
     free(folder);
     return status;
@@ -75,8 +76,8 @@ static int execute(struct launch *launch, struct error *err)
 
 static int makeknownhosts(struct command *command, struct error *err)
 {
-    return launch_main(command, &(struct launcher){ .cannot_compare = true, .execute = execute },
-                       err);
+    return remote_cmd_main(
+        command, &(struct remote_cmd_ops){ .cannot_compare = true, .execute = execute }, err);
 }
 
 const struct subcommand cmd_makeknownhosts = {
@@ -88,6 +89,6 @@ const struct subcommand cmd_makeknownhosts = {
     .operands = "NODERANGE",
     .execute = makeknownhosts,
     .flags = flags,
-    .family_flags = launch_flags,
-    .traits = LAUNCH_TRAITS,
+    .family_flags = remote_cmd_flags,
+    .traits = REMOTE_TRAITS,
 };
