@@ -142,7 +142,7 @@ static int take_over_identity(const char *path, int fd, mode_t mode, bool is_pri
     return file_copy_attributes(path, fd);
 }
 
-static int sync_folder_of(const char *path)
+static int sync_dir_of(const char *path)
 {
     char *copy = xstrdup(path);
     int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -172,7 +172,7 @@ static int replace(const char *path, const void *bytes, size_t length, mode_t mo
         rename(temporary, target) < 0) {
         result = error_errno(err, "cannot write %s", path);
         unlink(temporary);
-    } else if (sync_folder_of(target) < 0) {
+    } else if (sync_dir_of(target) < 0) {
         result = error_errno(err, "wrote %s, but cannot flush its folder", path);
     }
     close(fd);
@@ -192,9 +192,9 @@ int file_replace_private(const char *path, const void *bytes, size_t length, str
     return replace(path, bytes, length, 0600, true, err);
 }
 
-bool file_exists_in(const char *folder, const char *name)
+bool file_exists_in(const char *dir, const char *name)
 {
-    char *path = xasprintf("%s/%s", folder, name);
+    char *path = xasprintf("%s/%s", dir, name);
     bool found = access(path, F_OK) == 0;
 
     free(path);
@@ -243,7 +243,7 @@ bool file_system_has_room(int fd, double bytes)
            (double)disk.f_bavail * (double)disk.f_frsize >= bytes + FILE_SPARE_BYTES;
 }
 
-int file_make_folder(const char *path, mode_t mode, struct error *err)
+int file_make_dir(const char *path, mode_t mode, struct error *err)
 {
     char *partial = xstrdup(path);
     char *end = partial + strspn(partial, "/");
@@ -300,16 +300,16 @@ int file_lock(const char *path, double seconds, struct error *err)
     return lock_opened(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), path, seconds, err);
 }
 
-int file_lock_in(const char *folder, const char *name, struct error *err)
+int file_lock_in(const char *dir, const char *name, struct error *err)
 {
-    char *path = xasprintf("%s/%s", folder, name);
+    char *path = xasprintf("%s/%s", dir, name);
     int fd = file_lock(path, FILE_LOCK_SECONDS, err);
 
     free(path);
     return fd;
 }
 
-int file_lock_folder(const char *path, struct error *err)
+int file_lock_dir(const char *path, struct error *err)
 {
     return lock_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), path, FILE_LOCK_SECONDS,
                        err);

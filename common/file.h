@@ -57,16 +57,16 @@ enum { FILE_SPARE_BYTES = 64 << 20 };
 bool file_system_has_room(int fd, double bytes);
 
 /* Makes the folder with "mode", and missing parents with 0755. */
-int file_make_folder(const char *path, mode_t mode, struct error *err);
+int file_make_dir(const char *path, mode_t mode, struct error *err);
 
 enum { FILE_LOCK_SECONDS = 120 };
 
 /* Waits for an exclusive lock on a file, which is made if it is missing, or for FILE_LOCK_SECONDS
  * for one on a folder. Returns the descriptor that holds it. "seconds" may be INFINITY. */
 int file_lock(const char *path, double seconds, struct error *err);
-int file_lock_folder(const char *path, struct error *err);
+int file_lock_dir(const char *path, struct error *err);
 
 /* As file_lock, for FILE_LOCK_SECONDS, on the file of that name in the folder. */
-int file_lock_in(const char *folder, const char *name, struct error *err);
+int file_lock_in(const char *dir, const char *name, struct error *err);
 
-bool file_exists_in(const char *folder, const char *name);
+bool file_exists_in(const char *dir, const char *name);

@@ -24,14 +24,14 @@ static size_t run_at(uint64_t position, uint64_t wanted)
     return (size_t)least(wanted, SPOOL_HALF - position % SPOOL_HALF);
 }
 
-static int open_nameless(const char *folder)
+static int open_nameless(const char *dir)
 {
     char *path;
     int fd;
 
-    if (!folder)
+    if (!dir)
         return memfd_create("spool", MFD_CLOEXEC);
-    path = xasprintf("%s/spool-XXXXXX", folder);
+    path = xasprintf("%s/spool-XXXXXX", dir);
     fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0 && unlink(path) < 0) {
         close(fd);
@@ -47,7 +47,7 @@ void spool_add(struct spool *spool, const char *bytes, size_t length)
 
     buffer_add(&spool->start, bytes, size);
     if (size < length && !spool->has_file && !spool->broken) {
-        spool->fd = open_nameless(spool->folder);
+        spool->fd = open_nameless(spool->dir);
         spool->has_file = spool->fd >= 0;
         spool->broken = spool->fd < 0;
     }
@@ -97,5 +97,5 @@ void spool_free(struct spool *spool)
     if (spool->has_file)
         close(spool->fd);
     buffer_free(&spool->start);
-    *spool = (struct spool){ spool->folder };
+    *spool = (struct spool){ spool->dir };
 }

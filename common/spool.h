@@ -11,7 +11,7 @@ enum { SPOOL_HALF = 8 << 20 }; /* the size of the head, and of the tail */
 
 /* All zero but "folder" is empty. */
 struct spool {
-    const char *folder; /* for the file; NULL for one in memory */
+    const char *dir; /* for the file; NULL for one in memory */
     struct buffer start;
     uint64_t length;
     int fd;

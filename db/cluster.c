@@ -153,10 +153,10 @@ void cluster_set_status(struct db *db, const char *column, const struct node_sta
     }
 }
 
-int cluster_write_status(const char *folder, enum db_mode mode, const char *column,
+int cluster_write_status(const char *dir, enum db_mode mode, const char *column,
                          const struct node_status *statuses, size_t count, struct error *err)
 {
-    struct db *db = db_open(folder, mode, err);
+    struct db *db = db_open(dir, mode, err);
     int result;
 
     if (!db)

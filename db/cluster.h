@@ -51,5 +51,5 @@ void cluster_set_status(struct db *db, const char *column, const struct node_sta
                         size_t count);
 
 /* The same in a transaction of its own, outside history. "mode" is DB_UPDATE or DB_TRY_UPDATE. */
-int cluster_write_status(const char *folder, enum db_mode mode, const char *column,
+int cluster_write_status(const char *dir, enum db_mode mode, const char *column,
                          const struct node_status *statuses, size_t count, struct error *err);

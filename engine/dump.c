@@ -21,12 +21,12 @@
 
 static const struct state_file_format format = { 1, "remove it to restore the tables alone" };
 
-int dump_open(struct dump *dump, const char *folder, struct error *err)
+int dump_open(struct dump *dump, const char *dir, struct error *err)
 {
-    *dump = (struct dump){ xstrdup(folder), -1 };
-    if (access(folder, R_OK) < 0)
-        return error_errno(err, "cannot read %s", folder);
-    dump->lock = file_lock_folder(folder, err);
+    *dump = (struct dump){ xstrdup(dir), -1 };
+    if (access(dir, R_OK) < 0)
+        return error_errno(err, "cannot read %s", dir);
+    dump->lock = file_lock_dir(dir, err);
     return dump->lock < 0 ? -1 : 0;
 }
 
@@ -35,16 +35,16 @@ static int list_names(const struct dump *dump, const char *inner, struct strlist
                       struct error *err)
 {
     int fd = openat(dump->lock, inner, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), result = 0;
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
     const struct dirent *entry;
 
-    while (folder && (errno = 0, entry = readdir(folder)))
+    while (dir && (errno = 0, entry = readdir(dir)))
         if (*entry->d_name != '.')
             strlist_add(names, entry->d_name);
     if (errno && errno != ENOENT)
-        result = error_errno(err, "cannot read %s/%s", dump->folder, inner);
-    if (folder)
-        closedir(folder);
+        result = error_errno(err, "cannot read %s/%s", dump->dir, inner);
+    if (dir)
+        closedir(dir);
     else
         file_close(&fd);
     strlist_sort(names);
@@ -64,7 +64,7 @@ int dump_list(const struct dump *dump, struct strlist *paths, struct error *err)
         bool is_newer = strlist_sorted_has(&newer, *name);
 
         if (is_newer ? !text_starts_with(*name, RETIRES) : !strlist_sorted_has(&newer, mark))
-            strlist_addf(paths, "%s/%s%s", dump->folder, is_newer ? NEWER "/" : "", *name);
+            strlist_addf(paths, "%s/%s%s", dump->dir, is_newer ? NEWER "/" : "", *name);
         free(mark);
     }
     strlist_free(&all);
@@ -90,8 +90,8 @@ static int put_in_place(const struct dump *dump, const char *path, const char *n
 }
 
 /* Moves its files into the dump's own folder, or removes them; and then removes it. */
-static int empty_folder(const struct dump *dump, const char *inner, bool keeps_files,
-                        struct error *err)
+static int empty_dir(const struct dump *dump, const char *inner, bool keeps_files,
+                     struct error *err)
 {
     struct strlist names = { 0 };
     int result = list_names(dump, inner, &names, err);
@@ -101,22 +101,22 @@ static int empty_folder(const struct dump *dump, const char *inner, bool keeps_f
 
         if (keeps_files ? put_in_place(dump, path, names.items[i]) < 0
                         : unlinkat(dump->lock, path, 0) < 0)
-            result = error_errno(err, "cannot move %s/%s", dump->folder, path);
+            result = error_errno(err, "cannot move %s/%s", dump->dir, path);
         free(path);
     }
     strlist_free(&names);
     if (result == 0 && unlinkat(dump->lock, inner, AT_REMOVEDIR) < 0 && errno != ENOENT)
-        result = error_errno(err, "cannot remove %s/%s", dump->folder, inner);
+        result = error_errno(err, "cannot remove %s/%s", dump->dir, inner);
     return result;
 }
 
 /* First it ends what a writer that was stopped has left. */
 static int begin_tmp(struct dump *dump, struct error *err)
 {
-    if (empty_folder(dump, NEWER, true, err) < 0 || empty_folder(dump, TMP_NAME, false, err) < 0)
+    if (empty_dir(dump, NEWER, true, err) < 0 || empty_dir(dump, TMP_NAME, false, err) < 0)
         return -1;
     if (mkdirat(dump->lock, TMP_NAME, 0700) < 0)
-        return error_errno(err, "cannot write in %s", dump->folder);
+        return error_errno(err, "cannot write in %s", dump->dir);
     dump->has_tmp = true;
     return 0;
 }
@@ -128,7 +128,7 @@ int dump_add(struct dump *dump, const char *name, const struct buffer *content, 
     int fd, result;
 
     if (fstatat(dump->lock, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(old.st_mode))
-        return error_set(err, ERR_INPUT, "cannot write %s/%s: it is a folder", dump->folder, name);
+        return error_set(err, ERR_INPUT, "cannot write %s/%s: it is a folder", dump->dir, name);
     if (!dump->has_tmp && begin_tmp(dump, err) < 0)
         return -1;
     path = xasprintf(TMP_NAME "/%s", name);
@@ -138,9 +138,9 @@ int dump_add(struct dump *dump, const char *name, const struct buffer *content, 
             ? -1
             : 0;
     if (result < 0)
-        error_errno(err, "cannot write %s/%s", dump->folder, name);
+        error_errno(err, "cannot write %s/%s", dump->dir, name);
     if (fd >= 0 && close(fd) < 0 && result == 0)
-        result = error_errno(err, "cannot write %s/%s", dump->folder, name);
+        result = error_errno(err, "cannot write %s/%s", dump->dir, name);
     free(path);
     return result;
 }
@@ -158,7 +158,7 @@ static int flush(const struct dump *dump, const char *inner, struct error *err)
 {
     int fd = openat(dump->lock, inner, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int result = fd < 0 || (fsync(fd) < 0 && errno != EINVAL)
-                     ? error_errno(err, "cannot flush %s", dump->folder)
+                     ? error_errno(err, "cannot flush %s", dump->dir)
                      : 0;
 
     file_close(&fd);
@@ -172,9 +172,9 @@ int dump_commit(struct dump *dump, struct error *err)
     if (flush(dump, TMP_NAME, err) < 0)
         return -1;
     if (renameat(dump->lock, TMP_NAME, dump->lock, NEWER) < 0)
-        return error_errno(err, "cannot write in %s", dump->folder);
+        return error_errno(err, "cannot write in %s", dump->dir);
     dump->has_tmp = false;
-    return flush(dump, ".", err) < 0 || empty_folder(dump, NEWER, true, err) < 0
+    return flush(dump, ".", err) < 0 || empty_dir(dump, NEWER, true, err) < 0
                ? -1
                : flush(dump, ".", err);
 }
@@ -184,9 +184,9 @@ void dump_close(struct dump *dump)
     struct error left_for_the_next;
 
     if (dump->has_tmp)
-        (void)empty_folder(dump, TMP_NAME, false, &left_for_the_next);
+        (void)empty_dir(dump, TMP_NAME, false, &left_for_the_next);
     file_close(&dump->lock);
-    free(dump->folder);
+    free(dump->dir);
 }
 
 /* An item a line, for those who keep their dumps in git. */
@@ -201,12 +201,12 @@ static void add_array(struct buffer *content, const char *key, json_t *array)
     json_decref(array);
 }
 
-int dump_add_state(struct dump *dump, struct db *db, const char *state_folder, struct error *err)
+int dump_add_state(struct dump *dump, struct db *db, const char *state_dir, struct error *err)
 {
     json_t *rows = json_must(json_array());
     struct strlist host_keys = { 0 };
     struct buffer content = { 0 };
-    int result = known_hosts_edit_export(state_folder, &host_keys, err);
+    int result = known_hosts_edit_export(state_dir, &host_keys, err);
     bool is_needed;
 
     state_export(db, rows);

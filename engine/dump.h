@@ -16,13 +16,13 @@
 #define DUMP_RETIRED_FILE "x_teal-%s.old" /* no restore reads it */
 
 struct dump {
-    char *folder;
+    char *dir;
     int lock;
     bool has_tmp;
 };
 
 /* Waits for other commands that use the folder. Close *dump after a failure too. */
-int dump_open(struct dump *dump, const char *folder, struct error *err);
+int dump_open(struct dump *dump, const char *dir, struct error *err);
 void dump_close(struct dump *dump);
 
 /* Appends the path of each file that is not hidden, sorted by its name. */
@@ -37,7 +37,7 @@ int dump_retire(struct dump *dump, const char *name, struct error *err);
 
 /* Adds DUMP_STATE_FILE, with the state of db/store/state.h and the nodes' host keys; but not if it
  * would be empty and the old dump has none. */
-int dump_add_state(struct dump *dump, struct db *db, const char *state_folder, struct error *err);
+int dump_add_state(struct dump *dump, struct db *db, const char *state_dir, struct error *err);
 
 /* Adds the state to the handle, and the keys to *host_keys, for known_hosts_edit_import. */
 int dump_read_state(struct db *db, const char *path, struct strlist *host_keys, struct error *err);

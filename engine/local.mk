@@ -11,7 +11,7 @@ libengine_a_SOURCES = \
 	engine/image/keys.c engine/image/keys.h \
 	engine/image/prepare.c engine/image/prepare.h \
 	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
-	engine/boot/nodeset/tftp_folders.c engine/boot/nodeset/tftp_folders.h \
+	engine/boot/nodeset/tftp_dirs.c engine/boot/nodeset/tftp_dirs.h \
 	engine/boot/nodeset/cmdline.c engine/boot/nodeset/cmdline.h \
 	engine/boot/nodeset/bootloaders.c engine/boot/nodeset/bootloaders.h \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
@@ -51,7 +51,7 @@ libengine_a_SOURCES = \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
-	engine/install_folder.h \
+	engine/install_dir.h \
 	engine/installed.c engine/installed.h \
 	engine/job/environment.c engine/job/environment.h \
 	engine/job/package_lists.c engine/job/package_lists.h \

@@ -43,7 +43,7 @@ static const struct setting_key {
 static int read_group(struct settings *settings, const config_setting_t *group, const char *file,
                       struct error *err);
 
-const char settings_default_state_folder[] = LOCALSTATEDIR "/lib/railyard";
+const char settings_default_state_dir[] = LOCALSTATEDIR "/lib/railyard";
 
 static const char *environment_or(const char *name, const char *fallback)
 {
@@ -138,7 +138,7 @@ int settings_load(struct settings *settings, struct error *err)
     int result;
 
     *settings = (struct settings){
-        .state_folder = xstrdup(environment_or("RAILYARD_STATE", settings_default_state_folder)),
+        .state_dir = xstrdup(environment_or("RAILYARD_STATE", settings_default_state_dir)),
         .hosts_file = xstrdup("/etc/hosts"),
         .keep_days = 30,
         .ssh = { .user = xstrdup("root"),
@@ -161,7 +161,7 @@ int settings_load(struct settings *settings, struct error *err)
 
 void settings_free(struct settings *settings)
 {
-    free(settings->state_folder);
+    free(settings->state_dir);
     for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
         if (keys[i].type == CONFIG_TYPE_STRING)
             free(*(char **)((char *)settings + keys[i].offset));

@@ -30,7 +30,7 @@ struct dhcp_settings {
 };
 
 struct settings {
-    char *state_folder;
+    char *state_dir;
     char *hosts_file;
     bool strict;
     bool take_over;
@@ -47,4 +47,4 @@ void settings_free(struct settings *settings);
 /* Whether xCAT is installed here and still owns the files that both would write. */
 bool settings_xcat_is_active(const struct settings *settings);
 
-extern const char settings_default_state_folder[];
+extern const char settings_default_state_dir[];

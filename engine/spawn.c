@@ -20,21 +20,21 @@ enum { SECONDS_TO_DIE = 5 };
 
 static char *find_program(const char *name)
 {
-    struct strlist folders = { 0 };
+    struct strlist dirs = { 0 };
     char *path = NULL;
 
     if (strchr(name, '/'))
         return xstrdup(name);
-    strlist_split(&folders, getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin", ":");
-    strlist_split(&folders, "/usr/local/sbin:/usr/sbin:/sbin", ":");
-    for (size_t i = 0; !path && i < folders.count; i++) {
-        path = xasprintf("%s/%s", folders.items[i], name);
+    strlist_split(&dirs, getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin", ":");
+    strlist_split(&dirs, "/usr/local/sbin:/usr/sbin:/sbin", ":");
+    for (size_t i = 0; !path && i < dirs.count; i++) {
+        path = xasprintf("%s/%s", dirs.items[i], name);
         if (access(path, X_OK) < 0) {
             free(path);
             path = NULL;
         }
     }
-    strlist_free(&folders);
+    strlist_free(&dirs);
     return path;
 }
 

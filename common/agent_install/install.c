@@ -13,8 +13,8 @@
 #include "common/file.h"
 #include "common/text.h"
 
-#define UNIT_FOLDER "/etc/systemd/system/"
-#define WANTS_FOLDER UNIT_FOLDER "multi-user.target.wants/"
+#define UNIT_DIR "/etc/systemd/system/"
+#define WANTS_DIR UNIT_DIR "multi-user.target.wants/"
 
 /* What was in the mask's place, or an empty file if nothing was. Without it, a mask is not ours. */
 #define SAVED_SUFFIX ".before-railyard"
@@ -44,10 +44,9 @@ static bool leads_to(const char *path, const char *target)
 }
 
 /* After a failure it gives a path that does not exist, and the plan is not used. */
-static char *locate(struct install_planner *planner, const char *folder, const char *name,
-                    bool follow)
+static char *locate(struct install_planner *planner, const char *dir, const char *name, bool follow)
 {
-    char *path = xasprintf("%s%s", folder, name);
+    char *path = xasprintf("%s%s", dir, name);
     char *real = path_in_root(planner->root, path, follow, planner->err);
 
     free(path);
@@ -84,9 +83,9 @@ int agent_plan_file(const char *root, const char *path, const struct buffer *con
 /* One that the administrator has masked stays so. */
 static void plan_unit(struct install_planner *planner, const struct unit *unit)
 {
-    char *path = locate(planner, UNIT_FOLDER, unit->name, false);
-    char *link = locate(planner, WANTS_FOLDER, unit->name, false);
-    char *target = xasprintf(UNIT_FOLDER "%s", unit->name);
+    char *path = locate(planner, UNIT_DIR, unit->name, false);
+    char *link = locate(planner, WANTS_DIR, unit->name, false);
+    char *target = xasprintf(UNIT_DIR "%s", unit->name);
     struct buffer text = { 0 };
 
     buffer_add_text(&text, unit->text);
@@ -104,7 +103,7 @@ static void plan_unit(struct install_planner *planner, const struct unit *unit)
 static bool has_service(const char *root, const char *name)
 {
     static const char *const places[][2] = {
-        { UNIT_FOLDER, ".service" },
+        { UNIT_DIR, ".service" },
         { "/usr/lib/systemd/system/", ".service" },
         { "/lib/systemd/system/", ".service" },
         { "/etc/init.d/", "" },
@@ -122,7 +121,7 @@ static bool has_service(const char *root, const char *name)
 
 static void plan_mask(struct install_planner *planner, const char *name, bool wanted)
 {
-    char *file = xasprintf("%s.service", name), *path = locate(planner, UNIT_FOLDER, file, false);
+    char *file = xasprintf("%s.service", name), *path = locate(planner, UNIT_DIR, file, false);
     char *saved = xasprintf("%s" SAVED_SUFFIX, path);
     bool masked = leads_to(path, "/dev/null");
     struct stat kept;
@@ -169,9 +168,9 @@ int agent_plan_install(const struct agent_install *install, struct install_chang
     return planner.result;
 }
 
-static void plan_absence(struct install_planner *planner, const char *folder, const char *name)
+static void plan_absence(struct install_planner *planner, const char *dir, const char *name)
 {
-    char *path = locate(planner, folder, name, false);
+    char *path = locate(planner, dir, name, false);
 
     if (exists(path))
         add(planner, INSTALL_REMOVE, path, "");
@@ -185,8 +184,8 @@ int agent_plan_removal(const char *root, struct install_changes *changes, struct
     for (size_t i = 0; i < ARRAY_LENGTH(xcat_units); i++)
         plan_mask(&planner, xcat_units[i], false);
     for (const struct unit *unit = node_units; unit->name; unit++) {
-        plan_absence(&planner, WANTS_FOLDER, unit->name);
-        plan_absence(&planner, UNIT_FOLDER, unit->name);
+        plan_absence(&planner, WANTS_DIR, unit->name);
+        plan_absence(&planner, UNIT_DIR, unit->name);
     }
     plan_absence(&planner, "", NODE_SETTINGS);
     plan_absence(&planner, "", NODE_PROGRAM);
@@ -196,7 +195,7 @@ int agent_plan_removal(const char *root, struct install_changes *changes, struct
 static int make_parent(const struct install_change *change, struct error *err)
 {
     char *copy = xstrdup(change->path);
-    int result = file_make_folder(dirname(copy), change->mode & 044 ? 0755 : 0700, err);
+    int result = file_make_dir(dirname(copy), change->mode & 044 ? 0755 : 0700, err);
 
     free(copy);
     return result;

@@ -16,9 +16,9 @@ static bool mentions_reboot(const char *bytes, size_t length)
     return false;
 }
 
-bool script_may_reboot(const char *folder, const char *name)
+bool script_may_reboot(const char *dir, const char *name)
 {
-    char *path = xasprintf("%s/%s", folder, name);
+    char *path = xasprintf("%s/%s", dir, name);
     bool found = mentions_reboot(name, strlen(name));
     struct buffer text = { 0 };
     struct error too_long; /* then its start decides */

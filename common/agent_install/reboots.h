@@ -13,4 +13,4 @@
 #define REBOOTED_NOTE "it rebooted the node, and is not run again\n"
 
 /* Whether its name, or a line that is no comment, speaks of a reboot. */
-bool script_may_reboot(const char *folder, const char *name);
+bool script_may_reboot(const char *dir, const char *name);

@@ -136,7 +136,7 @@ void digest_cache_close(struct digest_cache *cache)
     free(cache);
 }
 
-int digest_cache_get(struct digest_cache *cache, int folder, const char *name, const char *path,
+int digest_cache_get(struct digest_cache *cache, int dir, const char *name, const char *path,
                      const struct stat *status, struct digest *digest, struct error *err)
 {
     struct known *known = find(cache, path);
@@ -150,7 +150,7 @@ int digest_cache_get(struct digest_cache *cache, int folder, const char *name, c
         *digest = known->digest;
         return 0;
     }
-    fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    fd = openat(dir, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0 || fstat(fd, &opened) < 0)
         result = error_errno(err, "cannot read %s", path);
     else if (!S_ISREG(opened.st_mode) || opened.st_ino != status->st_ino)

@@ -16,5 +16,5 @@ struct digest_cache *digest_cache_open(const char *path) NEVER_NULL;
 void digest_cache_close(struct digest_cache *cache);
 
 /* The file is "name" in "folder", as for openat(), with that status. It is remembered as "path". */
-int digest_cache_get(struct digest_cache *cache, int folder, const char *name, const char *path,
+int digest_cache_get(struct digest_cache *cache, int dir, const char *name, const char *path,
                      const struct stat *status, struct digest *digest, struct error *err);

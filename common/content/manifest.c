@@ -6,7 +6,7 @@
 
 bool manifest_entry_has_content(const struct manifest_entry *entry)
 {
-    return entry->kind != ENTRY_FOLDER;
+    return entry->kind != ENTRY_DIR;
 }
 
 static char *copy_if_set(const char *text)

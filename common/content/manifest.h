@@ -11,7 +11,7 @@ enum { MANIFEST_ENTRY_LIMIT = 1000000 };
 
 enum manifest_entry_kind {
     ENTRY_FILE,
-    ENTRY_FOLDER,
+    ENTRY_DIR,
     ENTRY_APPEND,      /* lines for the end of a file that the node has */
     ENTRY_MERGE,       /* entries for one of its account files */
     ENTRY_RUN_CHANGED, /* a script to run after a file that names it in "then_run" has changed */

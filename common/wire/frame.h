@@ -11,7 +11,7 @@
  * programs of different ones can refuse each other. */
 #define WIRE_VERSION 1
 #define WIRE_MARK "@railyard@"
-#define WIRE_NODE_FOLDER "/var/lib/railyard-node"
+#define WIRE_NODE_DIR "/var/lib/railyard-node"
 
 enum {
     FRAME_HEADER_SIZE = 5,

@@ -1,12 +1,12 @@
 #include "common/wire/report.h"
 
-void report_init(struct report *report, const struct job *job, const char *spool_folder)
+void report_init(struct report *report, const struct job *job, const char *spool_dir)
 {
     *report = (struct report){
         .node = xstrdup(job->node),
         .mode = job->mode,
         .outcome = OUTCOME_FAILED,
-        .output.folder = spool_folder,
+        .output.dir = spool_dir,
     };
     FOR_EACH (script, &job->scripts)
         *APPEND(&report->scripts) = (struct script_report){

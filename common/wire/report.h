@@ -36,8 +36,8 @@ struct report {
     struct spool output;
 };
 
-/* "spool_folder" is as in spool.h. */
-void report_init(struct report *report, const struct job *job, const char *spool_folder);
+/* "spool_dir" is as in spool.h. */
+void report_init(struct report *report, const struct job *job, const char *spool_dir);
 
 /* Fails if the event is out of order. */
 int report_take(struct report *report, const struct event *event, struct error *err);

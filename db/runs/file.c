@@ -55,7 +55,7 @@ static int lock_byte(const struct runs *runs, int command, short type, int64_t b
 int runs_mark_running(struct runs *runs, int64_t run, bool running, struct error *err)
 {
     if (lock_byte(runs, F_OFD_SETLK, running ? F_WRLCK : F_UNLCK, run) < 0)
-        return error_errno(err, "cannot lock %s/runs.lock", runs->folder);
+        return error_errno(err, "cannot lock %s/runs.lock", runs->dir);
     return 0;
 }
 
@@ -69,7 +69,7 @@ bool runs_is_running(const struct runs *runs, int64_t run)
 
 char *runs_output_path(const struct runs *runs, int64_t run, const char *node)
 {
-    return xasprintf("%s/runs/%" PRId64 "%s%s", runs->folder, run, node ? "/" : "",
+    return xasprintf("%s/runs/%" PRId64 "%s%s", runs->dir, run, node ? "/" : "",
                      node ? digest_of_text(node).text : "");
 }
 
@@ -126,8 +126,8 @@ static int connect_to(struct runs *runs, bool writes, struct error *err)
 
 static int open_locked(struct runs *runs, bool writes, struct error *err)
 {
-    char *path = xasprintf("%s/runs.lock", runs->folder);
-    int result = writes ? file_make_folder(runs->folder, 0700, err) : 0;
+    char *path = xasprintf("%s/runs.lock", runs->dir);
+    int result = writes ? file_make_dir(runs->dir, 0700, err) : 0;
 
     if (result == 0) {
         runs->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -141,12 +141,12 @@ static int open_locked(struct runs *runs, bool writes, struct error *err)
     return result;
 }
 
-static struct runs *open_with(const char *folder, bool writes, int busy_timeout, struct error *err)
+static struct runs *open_with(const char *dir, bool writes, int busy_timeout, struct error *err)
 {
     struct runs *runs = xcalloc(1, sizeof(*runs));
 
-    runs->folder = xstrdup(folder);
-    runs->sql.path = xasprintf("%s/runs.db", folder);
+    runs->dir = xstrdup(dir);
+    runs->sql.path = xasprintf("%s/runs.db", dir);
     runs->sql.busy_timeout = busy_timeout;
     runs->sql.hint = "move it away, and the next run makes a new one; the records of runs and "
                      "the list of owed work are then lost";
@@ -157,14 +157,14 @@ static struct runs *open_with(const char *folder, bool writes, int busy_timeout,
     return NULL;
 }
 
-struct runs *runs_open(const char *folder, bool writes, struct error *err)
+struct runs *runs_open(const char *dir, bool writes, struct error *err)
 {
-    return open_with(folder, writes, RUNS_BUSY_TIMEOUT_MS, err);
+    return open_with(dir, writes, RUNS_BUSY_TIMEOUT_MS, err);
 }
 
-struct runs *runs_open_with_timeout(const char *folder, int milliseconds, struct error *err)
+struct runs *runs_open_with_timeout(const char *dir, int milliseconds, struct error *err)
 {
-    return open_with(folder, true, milliseconds, err);
+    return open_with(dir, true, milliseconds, err);
 }
 
 void runs_set_busy_timeout(struct runs *runs, int milliseconds)
@@ -180,7 +180,7 @@ void runs_close(struct runs *runs)
     if (runs->lock >= 0)
         close(runs->lock);
     free(runs->covered.items);
-    free(runs->folder);
+    free(runs->dir);
     free(runs->sql.path);
     free(runs);
 }

@@ -6,7 +6,7 @@
 #include "db/sql.h"
 
 struct runs {
-    char *folder;
+    char *dir;
     struct sql sql; /* not connected if the file is missing */
     int lock;       /* a byte is locked for each run that is going */
     int64_t work;   /* of the run that this handle records */

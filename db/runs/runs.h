@@ -59,14 +59,14 @@ struct node_records {
 
 /* Without "writes", a missing file is empty. Release the result with runs_close(), which accepts
  * NULL. */
-struct runs *runs_open(const char *folder, bool writes, struct error *err);
+struct runs *runs_open(const char *dir, bool writes, struct error *err);
 void runs_close(struct runs *runs);
 
 /* How long runs_open, and the calls after it, wait for another writer. */
 enum { RUNS_BUSY_TIMEOUT_MS = 5000 };
 
 /* For a writer that chooses that time itself. Past it, a call is ERR_TIMEOUT. */
-struct runs *runs_open_with_timeout(const char *folder, int milliseconds, struct error *err);
+struct runs *runs_open_with_timeout(const char *dir, int milliseconds, struct error *err);
 void runs_set_busy_timeout(struct runs *runs, int milliseconds);
 
 /* Sets the id, and adds the nodes as waiting. The run counts as going until the handle is closed.

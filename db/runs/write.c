@@ -40,11 +40,11 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
 static int spool_output(const struct runs *runs, int64_t run, const struct node_record *node,
                         struct error *err)
 {
-    char *top = xasprintf("%s/runs", runs->folder), *folder = runs_output_path(runs, run, NULL),
+    char *top = xasprintf("%s/runs", runs->dir), *dir = runs_output_path(runs, run, NULL),
          *path = runs_output_path(runs, run, node->node);
     int fd = -1, result = -1;
 
-    if (file_make_folder(top, 0700, err) == 0 && file_make_folder(folder, 0700, err) == 0) {
+    if (file_make_dir(top, 0700, err) == 0 && file_make_dir(dir, 0700, err) == 0) {
         fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
         result = fd < 0 ? -1 : file_write_all(fd, node->output.data, node->output.length);
         if ((fd >= 0 && close(fd) < 0) || result < 0)
@@ -53,7 +53,7 @@ static int spool_output(const struct runs *runs, int64_t run, const struct node_
     if (result < 0 && fd >= 0)
         unlink(path);
     free(top);
-    free(folder);
+    free(dir);
     free(path);
     return result;
 }
@@ -121,15 +121,15 @@ bool runs_has_room(const struct runs *runs, size_t bytes)
 static int remove_output(const struct runs *runs, int64_t run, struct error *err)
 {
     char *path = runs_output_path(runs, run, NULL);
-    DIR *folder = opendir(path);
+    DIR *dir = opendir(path);
     const struct dirent *entry;
     int result;
 
-    while (folder && (entry = readdir(folder)))
-        if (entry->d_name[0] != '.' && unlinkat(dirfd(folder), entry->d_name, 0) < 0)
+    while (dir && (entry = readdir(dir)))
+        if (entry->d_name[0] != '.' && unlinkat(dirfd(dir), entry->d_name, 0) < 0)
             break;
-    if (folder)
-        closedir(folder);
+    if (dir)
+        closedir(dir);
     result = rmdir(path) < 0 && errno != ENOENT ? error_errno(err, "cannot remove %s", path) : 0;
     free(path);
     return result;

@@ -17,7 +17,7 @@ static void validate_cells(struct db *db, const struct row *row, const struct ro
         if (value_validate(field, value, &err) < 0)
             db_fault(db, "%.100s: %s.%s: %s", row_name(row), row->table->name, field_name(field),
                      err.text);
-        else if (value_looks_like_folder(field, value))
+        else if (value_looks_like_dir(field, value))
             db_warn(db,
                     "%s.%s: %s has the shape /PATTERN/TEXT/, so it is read as an expression; if it "
                     "is a folder, leave out the last slash",
@@ -163,6 +163,6 @@ int db_commit(struct db *db, const struct change_meta *change_meta, struct error
     if (db_status(db, err) < 0)
         return error_prefix(err, "nothing was changed");
     if (db_require(db, &is_empty) == 0)
-        note_folder_in_use(db);
+        note_dir_in_use(db);
     return 0;
 }

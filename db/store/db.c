@@ -99,8 +99,7 @@ static void write_new_file(struct db *db)
 static void make_file(struct db *db)
 {
     struct error *err = &db->sql.failure;
-    int lock =
-        file_make_folder(db->folder, 0700, err) < 0 ? -1 : file_lock_in(db->folder, LOCK_FILE, err);
+    int lock = file_make_dir(db->dir, 0700, err) < 0 ? -1 : file_lock_in(db->dir, LOCK_FILE, err);
 
     if (lock >= 0 && access(db->sql.path, F_OK) < 0) {
         free(move_aside(db->sql.path, err));
@@ -150,12 +149,12 @@ static void start(struct db *db)
     db->last_order = db->change << 32;
 }
 
-struct db *db_open_empty(const char *folder)
+struct db *db_open_empty(const char *dir)
 {
     struct db *db = xcalloc(1, sizeof(*db));
 
-    db->folder = pool_text(&db->pool, folder);
-    db->sql.path = xasprintf("%s/railyard.db", folder);
+    db->dir = pool_text(&db->pool, dir);
+    db->sql.path = xasprintf("%s/railyard.db", dir);
     db->sql.hint = RESTORE_ADVICE " sets it aside and restores a dump";
     db->change = 1;
     db->last_order = db->change << 32;
@@ -180,11 +179,11 @@ static bool has_definitions(const struct db *db)
 
 static const char *mark_of(struct db *db)
 {
-    return pool_printf(&db->pool, "%s/" USED_MARK, db->folder);
+    return pool_printf(&db->pool, "%s/" USED_MARK, db->dir);
 }
 
 /* If the mark cannot be written, the next writer tries again. */
-void note_folder_in_use(struct db *db)
+void note_dir_in_use(struct db *db)
 {
     static const char text[] =
         "railyard.db has held definitions. If it is lost, only restorexCATdb makes a new one.\n";
@@ -195,9 +194,9 @@ void note_folder_in_use(struct db *db)
 }
 
 /* The handle keeps any failure. */
-static struct db *open_as_found(const char *folder, enum db_mode mode)
+static struct db *open_as_found(const char *dir, enum db_mode mode)
 {
-    struct db *db = db_open_empty(folder);
+    struct db *db = db_open_empty(dir);
 
     /* The mark is written after the first commit, so it must be looked for before reading. */
     db->was_in_use = access(mark_of(db), F_OK) == 0;
@@ -222,18 +221,18 @@ static bool is_lost(const struct db *db)
     return db->was_in_use && !sql_has_failed(&db->sql) && !has_definitions(db);
 }
 
-bool db_is_lost(const char *folder)
+bool db_is_lost(const char *dir)
 {
-    struct db *db = open_as_found(folder, DB_READ);
+    struct db *db = open_as_found(dir, DB_READ);
     bool lost = is_lost(db);
 
     db_close(db);
     return lost;
 }
 
-struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
+struct db *db_open(const char *dir, enum db_mode mode, struct error *err)
 {
-    struct db *db = open_as_found(folder, mode);
+    struct db *db = open_as_found(dir, mode);
 
     if (mode != DB_RESTORE && is_lost(db))
         error_format(&db->sql.failure, ERR_DB,
@@ -241,7 +240,7 @@ struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
                      ", or remove %s to start with none",
                      db->sql.path, db->sql.connection ? "empty" : "missing", mark_of(db));
     if (mode != DB_READ && has_definitions(db))
-        note_folder_in_use(db);
+        note_dir_in_use(db);
     if (mode != DB_READ && db->format == 1 && !sql_has_failed(&db->sql)) {
         struct db *old = db;
 
@@ -249,7 +248,7 @@ struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
         if (sql_has_failed(&old->sql)) {
             error_prefix(&old->sql.failure, "cannot upgrade the database, which stays as it was");
         } else {
-            db = open_as_found(folder, mode);
+            db = open_as_found(dir, mode);
             FOR_EACH (note, &old->notes)
                 db_warn(db, "%s", note->text);
             db_close(old);
@@ -264,7 +263,7 @@ struct db *db_open(const char *folder, enum db_mode mode, struct error *err)
 /* Changes reach the file only at the commit, so the same transaction shows the old state. */
 struct db *db_open_as_before(const struct db *db, struct error *err)
 {
-    struct db *old = db_open_empty(db->folder);
+    struct db *old = db_open_empty(db->dir);
 
     old->sql.connection = db->sql.connection;
     old->borrows = true;
@@ -290,12 +289,12 @@ int db_require_nodes(const struct db *db, const char *path, const char *content,
     return error_set(err, ERR_REFUSED,
                      "%s holds %s that would be lost, and the database in %s has never had a node; "
                      "check RAILYARD_STATE, load a dump with " RESTORE_ADVICE ", or move it away",
-                     path, content, db->folder);
+                     path, content, db->dir);
 }
 
-bool db_is_damaged(const char *folder)
+bool db_is_damaged(const char *dir)
 {
-    struct db *db = open_as_found(folder, DB_READ);
+    struct db *db = open_as_found(dir, DB_READ);
     sqlite3_stmt *check = sql_prepare(&db->sql, "PRAGMA integrity_check(1)");
     const char *verdict = sql_next(&db->sql, check) ? kept_text(db, check, 0) : NULL;
     bool is_damaged;
@@ -308,10 +307,10 @@ bool db_is_damaged(const char *folder)
     return is_damaged;
 }
 
-char *db_set_aside(const char *folder, struct error *err)
+char *db_set_aside(const char *dir, struct error *err)
 {
-    char *path = xasprintf("%s/railyard.db", folder);
-    int lock = file_lock_in(folder, LOCK_FILE, err);
+    char *path = xasprintf("%s/railyard.db", dir);
+    int lock = file_lock_in(dir, LOCK_FILE, err);
     char *aside = lock < 0 ? NULL : move_aside(path, err);
 
     file_close(&lock);

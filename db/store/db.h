@@ -23,7 +23,7 @@ struct db;
 /* Release the result with db_close, which accepts NULL and drops what was not committed. If the
  * folder has had definitions and its database is now missing or empty, only DB_RESTORE opens it:
  * a new one would pass for the site's, and the next dump or hosts file would be written from it. */
-struct db *db_open(const char *folder, enum db_mode mode, struct error *err);
+struct db *db_open(const char *dir, enum db_mode mode, struct error *err);
 void db_close(struct db *db);
 
 /* Fails if the database is missing, or nothing was ever defined in it. A command that writes a file
@@ -36,20 +36,20 @@ int db_require(const struct db *db, struct error *err);
 int db_require_nodes(const struct db *db, const char *path, const char *content, struct error *err);
 
 /* A handle as for DB_READ on a missing database, whatever the folder holds. */
-struct db *db_open_empty(const char *folder) NEVER_NULL;
+struct db *db_open_empty(const char *dir) NEVER_NULL;
 
 /* Another handle, for reading the definitions without the pending change of "db". Close it
  * before that one is committed or closed. */
 struct db *db_open_as_before(const struct db *db, struct error *err);
 
 /* Whether only DB_RESTORE would open it. */
-bool db_is_lost(const char *folder);
+bool db_is_lost(const char *dir);
 
 /* It reads the whole file to tell. */
-bool db_is_damaged(const char *folder);
+bool db_is_damaged(const char *dir);
 
 /* Renames the database, so that a new one can be made. Returns its new path, to be freed. */
-char *db_set_aside(const char *folder, struct error *err);
+char *db_set_aside(const char *dir, struct error *err);
 
 /* After a failed read, rows seem to be missing. The handle remembers the failure; ask before
  * acting on what was read. db_commit and the calls of cluster.h do. */

@@ -162,9 +162,9 @@ bool history_expiry_is_due(struct db *db, time_t before)
            maintenance_due(db) != MAINTENANCE_NONE;
 }
 
-int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err)
+int history_expire(const char *dir, time_t before, struct strlist *warnings, struct error *err)
 {
-    struct db *db = db_open(folder, DB_TRY_UPDATE, err);
+    struct db *db = db_open(dir, DB_TRY_UPDATE, err);
     const char *command = NULL;
     bool erased = false;
     int result;
@@ -181,9 +181,9 @@ int history_expire(const char *folder, time_t before, struct strlist *warnings, 
 }
 
 /* Undo looks at all later changes, so only the oldest may go, even if the clock was set back. */
-int64_t history_prune(const char *folder, time_t before, bool previews, struct error *err)
+int64_t history_prune(const char *dir, time_t before, bool previews, struct error *err)
 {
-    struct db *db = db_open(folder, previews ? DB_READ : DB_UPDATE, err);
+    struct db *db = db_open(dir, previews ? DB_READ : DB_UPDATE, err);
     struct history_entries changes = { 0 };
     int64_t last = 0, count = 0;
 

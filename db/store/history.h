@@ -61,8 +61,8 @@ bool history_expiry_is_due(struct db *db, time_t before);
 /* Erases the secrets from the changes made before that time, and from the file's free space. It
  * waits for no other command, so the caller must have no handle open. An older format is upgraded
  * on the way, and *warnings gets what that has to say. */
-int history_expire(const char *folder, time_t before, struct strlist *warnings, struct error *err);
+int history_expire(const char *dir, time_t before, struct strlist *warnings, struct error *err);
 
 /* Removes the changes made before that time, and returns how many they were, or -1. Their numbers
  * are not given again. With "previews" it only counts them. */
-int64_t history_prune(const char *folder, time_t before, bool previews, struct error *err);
+int64_t history_prune(const char *dir, time_t before, bool previews, struct error *err);

@@ -28,7 +28,7 @@ struct table_cache {
 struct db {
     struct sql sql; /* not connected if there is no file yet */
     enum db_mode mode;
-    const char *folder;
+    const char *dir;
     int64_t format;       /* 0 if there is no file; a reader may find an older one */
     bool was_in_use;      /* the folder had had definitions before this handle was opened */
     bool borrows;         /* the connection is another handle's */
@@ -81,4 +81,4 @@ const struct rows *keys_candidates(const struct db *db, const struct table *tabl
 void keys_free(struct table_cache *cache);
 
 /* Leaves a mark in the state folder, by which a lost database is told from a new site. */
-void note_folder_in_use(struct db *db);
+void note_dir_in_use(struct db *db);

@@ -45,7 +45,7 @@ static void note_unusable(struct db *db, const struct error *err)
 static void read_json(struct db *db, const char *file, const char *node,
                       bool (*take)(struct db *db, const char *node, json_t *top))
 {
-    const char *path = pool_printf(&db->pool, "%s/%s", db->folder, file);
+    const char *path = pool_printf(&db->pool, "%s/%s", db->dir, file);
     struct error err;
     json_t *top = state_file_load(&format, path, &err);
 
@@ -122,19 +122,19 @@ static const char *node_of_file(struct db *db, const char *file)
 
 static void read_boots(struct db *db)
 {
-    const char *path = pool_printf(&db->pool, "%s/boots", db->folder);
-    DIR *folder = opendir(path);
+    const char *path = pool_printf(&db->pool, "%s/boots", db->dir);
+    DIR *dir = opendir(path);
     const struct dirent *entry;
     struct error err;
 
-    while (folder && (errno = 0, entry = readdir(folder)))
+    while (dir && (errno = 0, entry = readdir(dir)))
         if (*entry->d_name != '.' && text_ends_with(entry->d_name, ".json"))
             read_json(db, pool_printf(&db->pool, "boots/%s", entry->d_name),
                       node_of_file(db, entry->d_name), take_boots);
     if (errno && error_errno(&err, "cannot read %s", path) < 0)
         note_unusable(db, &err);
-    if (folder) {
-        closedir(folder);
+    if (dir) {
+        closedir(dir);
         strlist_add(&db->state_files, path);
     }
 }
@@ -142,7 +142,7 @@ static void read_boots(struct db *db)
 /* A line is "NAME TYPE BASE64 ROOT". The name starts with "former-" once the key was replaced. */
 static void read_image_keys(struct db *db)
 {
-    const char *path = pool_printf(&db->pool, "%s/image_keys", db->folder);
+    const char *path = pool_printf(&db->pool, "%s/image_keys", db->dir);
     struct strlist lines = { 0 };
     struct buffer text = { 0 };
     struct error err;
@@ -183,7 +183,7 @@ void upgrade_format(struct db *db)
     sql_run(&db->sql, "COMMIT");
     if (sql_has_failed(&db->sql))
         return;
-    strlist_addf(&db->state_files, "%s/hardware.lock", db->folder);
+    strlist_addf(&db->state_files, "%s/hardware.lock", db->dir);
     FOR_EACH (path, &db->state_files)
         if (remove(*path) < 0 && errno != ENOENT && errno != ENOTEMPTY)
             db_warn(db, "%s is no longer used, but cannot be removed: %s", *path, strerror(errno));

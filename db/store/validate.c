@@ -280,7 +280,7 @@ int row_validate(const struct table *table, const char *const *cells, struct err
     return net && mask ? subnet_parse(net, mask, &subnet, err) : 0;
 }
 
-bool value_looks_like_folder(struct field field, const char *value)
+bool value_looks_like_dir(struct field field, const char *value)
 {
     return *value == '/' && is_evaluated(field, value) && value[1] != '/' &&
            !value[strspn(value, TEXT_LETTERS TEXT_DIGITS "/_.-")] &&

@@ -17,4 +17,4 @@ int result_validate(struct field field, const char *value, struct error *err);
 int row_validate(const struct table *table, const char *const *cells, struct error *err);
 
 /* Such as /srv/boot/, which has the shape of an expression. */
-bool value_looks_like_folder(struct field field, const char *value);
+bool value_looks_like_dir(struct field field, const char *value);

@@ -86,7 +86,7 @@ static int fill(const struct file_txn_item *item)
     return close(fd) < 0 ? -1 : result;
 }
 
-static char *folder_of(const char *path)
+static char *dir_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
 
@@ -96,9 +96,9 @@ static char *folder_of(const char *path)
 /* dnsmasq reads every file of its folder whose name starts with no dot. */
 static char *tmp_of(const char *path)
 {
-    char *folder = folder_of(path), *tmp = xasprintf("%s.%s" TMP_SUFFIX, folder, basename(path));
+    char *dir = dir_of(path), *tmp = xasprintf("%s.%s" TMP_SUFFIX, dir, basename(path));
 
-    free(folder);
+    free(dir);
     return tmp;
 }
 
@@ -117,10 +117,9 @@ static void remove_listed(const char *list)
     buffer_free(&paths);
 }
 
-void file_txn_remove_abandoned(const char *folder, const char *list, const char *lock)
+void file_txn_remove_abandoned(const char *dir, const char *list, const char *lock)
 {
-    char *list_path = xasprintf("%s/%s", folder, list),
-         *lock_path = xasprintf("%s/%s", folder, lock);
+    char *list_path = xasprintf("%s/%s", dir, list), *lock_path = xasprintf("%s/%s", dir, lock);
     struct error is_held;
     int fd = access(list_path, F_OK) == 0 ? file_lock(lock_path, 0, &is_held) : -1;
 
@@ -172,12 +171,12 @@ static void drop_tmp_files(struct file_txn *txn)
 
 static int stage(struct file_txn_item *item, struct error *err)
 {
-    char *folder = folder_of(item->path);
+    char *dir = dir_of(item->path);
     struct stat found;
-    int result = file_make_folder(folder, 0755, err);
+    int result = file_make_dir(dir, 0755, err);
 
     item->staged = tmp_of(item->path);
-    free(folder);
+    free(dir);
     if (result < 0)
         return -1;
     if (lstat(item->path, &found) == 0 && S_ISDIR(found.st_mode))
@@ -194,26 +193,26 @@ static int flush(const struct file_txn *txn, struct error *err)
     int result = 0;
 
     FOR_EACH (item, txn) {
-        char *folder = folder_of(item->path);
-        int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        char *dir = dir_of(item->path);
+        int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
         if (fd < 0 || fstat(fd, &now) < 0 || (now.st_dev != last.st_dev && syncfs(fd) < 0))
-            result = error_errno(err, "cannot flush %s", folder);
+            result = error_errno(err, "cannot flush %s", dir);
         else
             last = now;
         if (fd >= 0)
             close(fd);
-        free(folder);
+        free(dir);
     }
     return result;
 }
 
-int file_txn_stage(struct file_txn *txn, const char *folder, const char *list, struct error *err)
+int file_txn_stage(struct file_txn *txn, const char *dir, const char *list, struct error *err)
 {
     mode_t mask = umask(022);
     int result;
 
-    txn->tmp_list = xasprintf("%s/%s", folder, list);
+    txn->tmp_list = xasprintf("%s/%s", dir, list);
     remove_listed(txn->tmp_list);
     result = list_tmp_files(txn, err);
 

@@ -30,11 +30,11 @@ void file_txn_truncate(struct file_txn *txn, size_t count);
 /* The drafts are first named in the file "list" in "folder", so that they can be found after a
  * kill; those that it still names are removed. Hold one lock from this call until the batch is
  * published or freed. */
-int file_txn_stage(struct file_txn *txn, const char *folder, const char *list, struct error *err);
+int file_txn_stage(struct file_txn *txn, const char *dir, const char *list, struct error *err);
 int file_txn_publish(struct file_txn *txn, struct error *err);
 
 /* Removes the drafts that the list names, unless a command holds that lock, a file in "folder". */
-void file_txn_remove_abandoned(const char *folder, const char *list, const char *lock);
+void file_txn_remove_abandoned(const char *dir, const char *list, const char *lock);
 
 /* Appends a line for each item, for a dry run. */
 void file_txn_describe(const struct file_txn *txn, struct buffer *lines);

@@ -8,7 +8,7 @@
 #include "common/hash.h"
 #include "common/text.h"
 #include "db/addresses.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 #include "engine/resolve/routable_address.h"
 
 #define USUAL_TFTPDIR "/tftpboot"
@@ -67,13 +67,13 @@ static int read_own_addresses(struct netboot_config *config, struct error *err)
     return 0;
 }
 
-static int read_folder(struct db *db, const char *key, const char **folder, struct error *err)
+static int read_dir(struct db *db, const char *key, const char **dir, struct error *err)
 {
-    *folder = site_value(db, key) ? site_value(db, key) : *folder;
-    if (**folder != '/' || !boot_word_is_plain(*folder))
+    *dir = site_value(db, key) ? site_value(db, key) : *dir;
+    if (**dir != '/' || !boot_word_is_plain(*dir))
         return error_set(err, ERR_INPUT,
                          "site.%s must be a full path of letters, digits and _.+-@~, not '%.200s'",
-                         key, *folder);
+                         key, *dir);
     return 0;
 }
 
@@ -88,9 +88,9 @@ static int read_port(struct db *db, const char *key, unsigned long *port, struct
 
 int netboot_config_open(struct netboot_config *config, struct db *db, struct error *err)
 {
-    *config = (struct netboot_config){ db, USUAL_TFTPDIR, site_install_folder(db), 80, 3001 };
-    if (read_folder(db, "tftpdir", &config->tftpdir, err) < 0 ||
-        read_folder(db, "installdir", &config->installdir, err) < 0 ||
+    *config = (struct netboot_config){ db, USUAL_TFTPDIR, site_install_dir(db), 80, 3001 };
+    if (read_dir(db, "tftpdir", &config->tftpdir, err) < 0 ||
+        read_dir(db, "installdir", &config->installdir, err) < 0 ||
         read_port(db, "httpport", &config->http_port, err) < 0 ||
         read_port(db, "xcatdport", &config->xcatd_port, err) < 0 ||
         read_own_addresses(config, err) < 0)

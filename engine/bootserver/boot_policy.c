@@ -5,7 +5,7 @@
 #include "common/agent_install/reboots.h"
 #include "common/text.h"
 #include "engine/image/keys.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 #include "engine/job/variables.h"
 
 /* A node that xCAT has booted has had its first boot. Of updatenode's runs the node knows itself.
@@ -43,7 +43,7 @@ void boot_policy_read(struct boot_policy *policy, struct db *db, const char *nam
     object_open(&node, db, TYPE_NODE, name);
     *policy = (struct boot_policy){
         .diskless = image_of_diskless(&node),
-        .scripts_folder = xasprintf("%s/postscripts", site_install_folder(db)),
+        .scripts_dir = xasprintf("%s/postscripts", site_install_dir(db)),
     };
     master = variables_master_name(&node);
     policy->master = master ? xstrdup(master) : NULL;
@@ -55,7 +55,7 @@ void boot_policy_read(struct boot_policy *policy, struct db *db, const char *nam
 
 void boot_policy_free(struct boot_policy *policy)
 {
-    free(policy->scripts_folder);
+    free(policy->scripts_dir);
     free(policy->master);
     *policy = (struct boot_policy){ 0 };
 }
@@ -91,7 +91,7 @@ bool boot_policy_note_loss(const struct boot_policy *policy, const struct strlis
     while (blamed > 1 && !evident) {
         blamed--;
         evident = !strlist_has(&record->reboot_scripts, entries->items[blamed]) &&
-                  script_may_reboot(policy->scripts_folder, report->scripts.items[blamed].name);
+                  script_may_reboot(policy->scripts_dir, report->scripts.items[blamed].name);
     }
     if (report->started < 2)
         return orderly;

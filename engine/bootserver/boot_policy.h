@@ -10,7 +10,7 @@ struct boot_policy {
     bool diskless;
     enum job_script_lists lists;
     const char *note; /* why a list is left out, or NULL */
-    char *scripts_folder;
+    char *scripts_dir;
     char *master; /* its xcatmaster if that is a name, which must be looked up before the push */
 };
 

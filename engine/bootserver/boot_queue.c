@@ -112,7 +112,7 @@ static struct boot_node *load_boot_node(struct boot_queue *queue, const char *no
 
     if (boot_node && (boot_node->state != BOOT_STATE_IDLE || boot_node->is_unsaved))
         return boot_node;
-    db = db_open(queue->settings->state_folder, DB_READ, &err);
+    db = db_open(queue->settings->state_dir, DB_READ, &err);
     if (db)
         boot_record_load(db, node, &record);
     if (!db || db_status(db, &err) < 0) {
@@ -203,7 +203,7 @@ static void admit_called_nodes(struct boot_queue *queue)
         if (boot_node->state != BOOT_STATE_CALLED &&
             (boot_node->state != BOOT_STATE_QUEUED || !has_rebooted(boot_node)))
             continue;
-        db = db ? db : db_open(queue->settings->state_folder, DB_READ, &err);
+        db = db ? db : db_open(queue->settings->state_dir, DB_READ, &err);
         if (!db) {
             complain(queue, "cannot read the definitions", &err);
             return;
@@ -431,7 +431,7 @@ static void save(struct boot_queue *queue, enum db_mode mode)
 
     if (!queue->unsaved.count)
         return;
-    db = db_open(queue->settings->state_folder, mode, &err);
+    db = db_open(queue->settings->state_dir, mode, &err);
     for (size_t i = 0; db && i < queue->unsaved.count; i++) {
         const struct boot_node *boot_node = queue->unsaved.items[i];
 

@@ -27,7 +27,7 @@ static char *describe_keys(const struct fanout_reloader *reloader, struct error 
 {
     struct strlist image_keys = { 0 };
     struct buffer text = { 0 };
-    int result = image_keys_list(reloader->settings.state_folder, &image_keys, err);
+    int result = image_keys_list(reloader->settings.state_dir, &image_keys, err);
 
     FOR_EACH (line, &image_keys)
         buffer_add_text(&text, *line);
@@ -99,12 +99,12 @@ struct fanout_reloader *fanout_reloader_create(struct ev_loop *loop,
     reloader->settings.ssh.host_keys = reloader->strict;
     reloader->settings.boot.trust_image_key =
         true; /* for the login; the roster withholds secrets */
-    strlist_addf(&reloader->watched, "%s/known_hosts", settings->state_folder);
+    strlist_addf(&reloader->watched, "%s/known_hosts", settings->state_dir);
     strlist_add(&reloader->watched, "/etc/ssh/ssh_known_hosts");
     if (settings->ssh.known_hosts)
         strlist_add(&reloader->watched, settings->ssh.known_hosts);
     else
-        strlist_addf(&reloader->watched, "%s/.ssh/known_hosts", ssh_home_folder());
+        strlist_addf(&reloader->watched, "%s/.ssh/known_hosts", ssh_home_dir());
     if (fanout_reloader_fanout(reloader, err))
         return reloader;
     fanout_reloader_free(reloader);

@@ -240,12 +240,12 @@ int listener_listen(struct listener *listener, const struct endpoint *endpoint, 
     return 0;
 }
 
-struct listener *listener_open(struct ev_loop *loop, const char *state_folder,
+struct listener *listener_open(struct ev_loop *loop, const char *state_dir,
                                const struct listener_ops *ops)
 {
     struct listener *listener = xcalloc(1, sizeof(*listener));
 
-    *listener = (struct listener){ loop, *ops, peer_index_create(loop, state_folder) };
+    *listener = (struct listener){ loop, *ops, peer_index_create(loop, state_dir) };
     return listener;
 }
 

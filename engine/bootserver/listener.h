@@ -17,7 +17,7 @@ struct listener_ops {
 };
 
 /* Release the result with listener_close(), which accepts NULL. */
-struct listener *listener_open(struct ev_loop *loop, const char *state_folder,
+struct listener *listener_open(struct ev_loop *loop, const char *state_dir,
                                const struct listener_ops *ops);
 int listener_listen(struct listener *listener, const struct endpoint *endpoint, struct error *err);
 void listener_close(struct listener *listener);

@@ -33,7 +33,7 @@ struct peer_lookup {
 };
 
 struct peer_index {
-    char *state_folder;
+    char *state_dir;
     struct resolver *resolver;
     struct peer_table defined, named;
     int64_t last_change;          /* when "defined" was read */
@@ -44,11 +44,11 @@ struct peer_index {
     struct error trouble;      /* of the last reading */
 };
 
-struct peer_index *peer_index_create(struct ev_loop *loop, const char *state_folder)
+struct peer_index *peer_index_create(struct ev_loop *loop, const char *state_dir)
 {
     struct peer_index *peers = xcalloc(1, sizeof(*peers));
 
-    peers->state_folder = xstrdup(state_folder);
+    peers->state_dir = xstrdup(state_dir);
     peers->resolver = resolver_create(loop);
     return peers;
 }
@@ -68,7 +68,7 @@ void peer_index_free(struct peer_index *peers)
     forget(&peers->named);
     forget(&peers->next_named);
     strlist_free(&peers->without_ip);
-    free(peers->state_folder);
+    free(peers->state_dir);
     free(peers);
 }
 
@@ -132,7 +132,7 @@ static void read_definitions(struct peer_index *peers, struct db *db)
 
 static void refresh_definitions(struct peer_index *peers)
 {
-    struct db *db = db_open(peers->state_folder, DB_READ, &peers->trouble);
+    struct db *db = db_open(peers->state_dir, DB_READ, &peers->trouble);
 
     if (db && (peers->trouble.kind || history_last_change(db) != peers->last_change ||
                clock_now() >= peers->defined.good_until))

@@ -8,7 +8,7 @@
 struct peer_index;
 
 /* Release the result with peer_index_free(), which accepts NULL. */
-struct peer_index *peer_index_create(struct ev_loop *loop, const char *state_folder);
+struct peer_index *peer_index_create(struct ev_loop *loop, const char *state_dir);
 void peer_index_free(struct peer_index *peers);
 
 /* The one node that has it as ip, in nicips, or by its name; valid until the next call. Else NULL

@@ -14,7 +14,7 @@ struct endpoints {
 static int read_master(const struct settings *settings, struct endpoint *endpoint,
                        struct error *err)
 {
-    struct db *db = db_open(settings->state_folder, DB_READ, err);
+    struct db *db = db_open(settings->state_dir, DB_READ, err);
     const char *master = db ? site_value(db, "master") : NULL;
     struct netboot_config site = { db };
     int result = db ? db_status(db, err) : -1;
@@ -78,7 +78,7 @@ int serve_boots(const struct settings *settings, void (*log)(const char *format,
         return error_errno(err, "cannot make an event loop");
     if (read_endpoints(settings, &endpoints, err) == 0 &&
         (queue = boot_queue_create(loop, settings, log, err))) {
-        listener = listener_open(loop, settings->state_folder,
+        listener = listener_open(loop, settings->state_dir,
                                  &(struct listener_ops){ boot_queue_take, log, queue });
         result = 0;
     }

@@ -9,7 +9,7 @@
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
-#include "engine/boot/nodeset/tftp_folders.h"
+#include "engine/boot/nodeset/tftp_dirs.h"
 #include "engine/check/check.h"
 #include "engine/hosts/hostsfile.h"
 #include "engine/image/image.h"
@@ -223,14 +223,14 @@ static int plan_nodeset(struct command_checker *checker, enum next_boot next,
 }
 
 /* Looks in the site's TFTP folder, and in those of nodes that were asked about. */
-static void find_files_of_undefined(struct command_checker *checker, struct tftp_folders *folders)
+static void find_files_of_undefined(struct command_checker *checker, struct tftp_dirs *dirs)
 {
     struct pairs files = { 0 };
 
-    (void)tftp_folder_is_in_use(folders, checker->config.tftpdir);
-    FOR_EACH (folder, &folders->known)
-        if (*folder->value)
-            bootloaders_find_undefined(checker->db, folder->name, &files);
+    (void)tftp_dir_is_in_use(dirs, checker->config.tftpdir);
+    FOR_EACH (dir, &dirs->known)
+        if (*dir->value)
+            bootloaders_find_undefined(checker->db, dir->name, &files);
     FOR_EACH (file, &files)
         check_issues_add(
             checker->issues,
@@ -246,15 +246,15 @@ static int compare_boot_files(struct command_checker *checker, const struct strl
 {
     struct nodeset_plan plan = { 0 };
     struct strlist chosen = { 0 };
-    struct tftp_folders folders;
+    struct tftp_dirs dirs;
     int result;
 
-    tftp_folders_open(&folders, checker->db, checker->settings);
+    tftp_dirs_open(&dirs, checker->db, checker->settings);
     FOR_EACH (name, nodes) {
         struct object node;
 
         object_open(&node, checker->db, TYPE_NODE, *name);
-        if (folders.ownership != OWNED_BY_NOBODY && tftp_folder_of(&folders, &node))
+        if (dirs.ownership != OWNED_BY_NOBODY && tftp_dir_of(&dirs, &node))
             strlist_add(&chosen, *name);
         object_close(&node);
     }
@@ -270,10 +270,10 @@ static int compare_boot_files(struct command_checker *checker, const struct strl
                 (struct issue_context){ OUT_OF_DATE, "command", "nodeset", SEVERITY_NOTE },
                 "%s is missing, or differs from %s; run nodeset on the image's nodes", item->path,
                 item->text);
-    if (checker->whole && tftp_folders_are_ours(&folders))
-        find_files_of_undefined(checker, &folders);
+    if (checker->whole && tftp_dirs_are_ours(&dirs))
+        find_files_of_undefined(checker, &dirs);
     nodeset_plan_free(&plan);
-    tftp_folders_close(&folders);
+    tftp_dirs_close(&dirs);
     strlist_free(&chosen);
     return result;
 }

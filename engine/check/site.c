@@ -8,7 +8,7 @@
 #include "engine/check/check.h"
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/synclist.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
 
@@ -46,7 +46,7 @@ struct script {
 };
 
 struct scripts {
-    char *folder;
+    char *dir;
     struct script *seen;
     struct check_issues *issues;
 };
@@ -75,7 +75,7 @@ static void look_for_helpers(const struct scripts *scripts, const char *name, co
 static void examine(const struct scripts *scripts, struct script *script)
 {
     const char *name = script->entry, *file = text_starts_with(name, "./") ? name + 2 : name;
-    char *path = xasprintf("%s/%s", scripts->folder, file);
+    char *path = xasprintf("%s/%s", scripts->dir, file);
     struct error err;
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
@@ -101,7 +101,7 @@ static void examine(const struct scripts *scripts, struct script *script)
         script->trouble =
             xasprintf("script %s is neither built in nor in %s; put it there, correct "
                       "the name, or take it off the list",
-                      file, scripts->folder);
+                      file, scripts->dir);
     }
     free(path);
 }
@@ -139,12 +139,12 @@ static void scripts_free(struct scripts *scripts)
         free(script->trouble);
         free(script);
     }
-    free(scripts->folder);
+    free(scripts->dir);
 }
 
 void check_scripts(struct db *db, const struct strlist *nodes, struct check_issues *issues)
 {
-    struct scripts scripts = { xasprintf("%s/postscripts", site_install_folder(db)), NULL, issues };
+    struct scripts scripts = { xasprintf("%s/postscripts", site_install_dir(db)), NULL, issues };
 
     FOR_EACH (name, nodes) {
         struct strlist entries = { 0 };

@@ -152,7 +152,7 @@ static void report(const struct clush_preseed *preseed, struct strlist *notes)
 
 static int preseed_all(struct clush_preseed *preseed, struct error *err)
 {
-    if (agent_binaries_open(&preseed->binaries, preseed->settings->state_folder, err) < 0)
+    if (agent_binaries_open(&preseed->binaries, preseed->settings->state_dir, err) < 0)
         return -1;
     preseed->command = bootstrap_command(&preseed->binaries, true,
                                          !text_equal(preseed->settings->ssh.user, "root"));

@@ -36,16 +36,16 @@ static void drop_entry(struct source_files *files, size_t index)
 }
 
 /* A tree that is laid over / or /etc only passes through the system's folders. */
-static void spare_folders(struct source_files *files, size_t first, const char *landing)
+static void spare_dirs(struct source_files *files, size_t first, const char *landing)
 {
     if (strchr(landing + 1, '/'))
         return;
     for (size_t i = first; i < files->count; i++)
-        files->items[i].entry.keeps_mode = files->items[i].entry.kind == ENTRY_FOLDER;
+        files->items[i].entry.keeps_mode = files->items[i].entry.kind == ENTRY_DIR;
 }
 
 static int load_source(struct file_scanner *scanner, const char *source, const char *target,
-                       bool into_folder, struct source_files *files, struct error *err)
+                       bool into_dir, struct source_files *files, struct error *err)
 {
     const char *name = basename(source);
     size_t first = files->count;
@@ -55,15 +55,15 @@ static int load_source(struct file_scanner *scanner, const char *source, const c
 
     if (stat(source, &status) < 0)
         return error_errno(err, "cannot read %s", source);
-    into_folder = (into_folder || S_ISDIR(status.st_mode)) && !names_only_content(source);
-    joined = xasprintf("%s/%s", target, into_folder ? name : "");
+    into_dir = (into_dir || S_ISDIR(status.st_mode)) && !names_only_content(source);
+    joined = xasprintf("%s/%s", target, into_dir ? name : "");
     path = copy_tidy_path(joined);
     tidy_source = copy_tidy_path(source);
     result = source_files_scan(scanner, tidy_source, path, NULL, files, err);
-    spare_folders(files, first, path);
+    spare_dirs(files, first, path);
     if (result == 0 && names_only_content(source))
         drop_entry(files, first);
-    else if (result == 0 && !into_folder)
+    else if (result == 0 && !into_dir)
         files->items[first].entry.inner = xstrdup(name);
     free(joined);
     free(path);
@@ -90,16 +90,16 @@ int copy_check_names(const struct strlist *sources, struct error *err)
 }
 
 int copy_load(struct file_scanner *scanner, const struct strlist *sources, const char *target,
-              bool into_folder, struct source_files *files, struct error *err)
+              bool into_dir, struct source_files *files, struct error *err)
 {
     if (*target != '/' || strstr(target, "/../") || text_ends_with(target, "/.."))
         return error_set(err, ERR_INPUT, "the target '%.200s' must start with / and hold no '..'",
                          target);
     if (copy_check_names(sources, err) < 0)
         return -1;
-    into_folder = into_folder || sources->count > 1 || names_only_content(target);
+    into_dir = into_dir || sources->count > 1 || names_only_content(target);
     FOR_EACH (source, sources)
-        if (load_source(scanner, *source, target, into_folder, files, err) < 0)
+        if (load_source(scanner, *source, target, into_dir, files, err) < 0)
             return -1;
     return 0;
 }

@@ -34,7 +34,7 @@ static int amend(struct source_file *base, const struct source_file *part, struc
 {
     if (base->entry.kind != ENTRY_FILE && base->entry.kind != part->entry.kind)
         return error_set(err, ERR_INPUT, "the synclist both amends %s and %s it", base->entry.path,
-                         base->entry.kind == ENTRY_FOLDER ? "makes a folder of" : "appends to");
+                         base->entry.kind == ENTRY_DIR ? "makes a folder of" : "appends to");
     if (source_file_load(base, err) < 0)
         return -1;
     if (part->entry.kind == ENTRY_MERGE)
@@ -130,43 +130,43 @@ static int add_all(struct fileset_builder *builder, const struct chosen_files *c
 }
 
 /* The folders among the chosen, and those above any of them; sorted. */
-static void list_folders(const struct chosen_files *chosen, struct strlist *folders)
+static void list_dirs(const struct chosen_files *chosen, struct strlist *dirs)
 {
     const char *last = "";
 
     FOR_EACH (file, chosen) {
         const struct manifest_entry *entry = &(*file)->entry;
 
-        if (entry->kind > ENTRY_FOLDER)
+        if (entry->kind > ENTRY_DIR)
             continue;
         for (const char *slash = entry->path; (slash = strchr(slash, '/')); slash++)
             if (strncmp(entry->path, last, (size_t)(slash - entry->path) + 1) != 0)
-                strlist_add_owned(folders, xstrndup(entry->path, (size_t)(slash - entry->path)));
-        if (entry->kind == ENTRY_FOLDER)
-            strlist_add(folders, entry->path);
+                strlist_add_owned(dirs, xstrndup(entry->path, (size_t)(slash - entry->path)));
+        if (entry->kind == ENTRY_DIR)
+            strlist_add(dirs, entry->path);
         last = entry->path;
     }
-    strlist_sort(folders);
+    strlist_sort(dirs);
 }
 
 /* A target that another line makes a folder is one, even before the node has it. */
 static void settle_targets(struct source_files *files, const struct chosen_files *chosen)
 {
-    struct strlist folders = { 0 };
+    struct strlist dirs = { 0 };
 
-    list_folders(chosen, &folders);
+    list_dirs(chosen, &dirs);
     FOR_EACH (file, files) {
         struct manifest_entry *entry = &file->entry;
         char *target = entry->path;
 
-        if (!entry->inner || !strlist_sorted_has(&folders, target))
+        if (!entry->inner || !strlist_sorted_has(&dirs, target))
             continue;
         entry->path = xasprintf("%s/%s", target, entry->inner);
         free(target);
         free(entry->inner);
         entry->inner = NULL;
     }
-    strlist_free(&folders);
+    strlist_free(&dirs);
 }
 
 struct fileset *fileset_build(const struct chosen_files *chosen, struct error *err)

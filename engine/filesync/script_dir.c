@@ -21,26 +21,26 @@ struct resolved {
 };
 
 struct script_dir {
-    char *folder;
+    char *dir;
     struct fileset *fileset;
     struct resolved *resolved;
 };
 
-struct script_dir *script_dir_create(const char *install_folder)
+struct script_dir *script_dir_create(const char *install_dir)
 {
-    struct script_dir *dir = xcalloc(1, sizeof(*dir));
+    struct script_dir *directory = xcalloc(1, sizeof(*directory));
 
-    dir->folder = xasprintf("%s/postscripts", install_folder);
-    return dir;
+    directory->dir = xasprintf("%s/postscripts", install_dir);
+    return directory;
 }
 
-void script_dir_free(struct script_dir *dir)
+void script_dir_free(struct script_dir *directory)
 {
-    struct resolved *next = dir ? dir->resolved : NULL;
+    struct resolved *next = directory ? directory->resolved : NULL;
 
-    if (!dir)
+    if (!directory)
         return;
-    HASH_CLEAR(hh, dir->resolved);
+    HASH_CLEAR(hh, directory->resolved);
     while (next) {
         struct resolved *resolved = next;
 
@@ -49,14 +49,14 @@ void script_dir_free(struct script_dir *dir)
         free(resolved->name);
         free(resolved);
     }
-    fileset_unref(dir->fileset);
-    free(dir->folder);
-    free(dir);
+    fileset_unref(directory->fileset);
+    free(directory->dir);
+    free(directory);
 }
 
-struct fileset *script_dir_fileset(const struct script_dir *dir)
+struct fileset *script_dir_fileset(const struct script_dir *directory)
 {
-    return dir->fileset;
+    return directory->fileset;
 }
 
 /* Each node gets a mypostscript of its own. */
@@ -89,7 +89,7 @@ static int add_library(struct file_scanner *scanner, struct source_files *files,
 /* As under xCAT, everything is root's and can be run. What others could not read stays so. */
 static void make_runnable(struct manifest_entry *entry)
 {
-    mode_t open_to_all = entry->kind == ENTRY_FOLDER ? S_IROTH | S_IXOTH : S_IROTH;
+    mode_t open_to_all = entry->kind == ENTRY_DIR ? S_IROTH | S_IXOTH : S_IROTH;
 
     entry->mode = 0700 | ((entry->mode & open_to_all) == open_to_all ? 0055 : 0);
     entry->owner.number = entry->group.number = 0;
@@ -136,13 +136,13 @@ static void drop_private_keys(struct source_files *files, struct strlist *notes)
     files->count = kept;
 }
 
-static int load(struct script_dir *dir, struct file_scanner *scanner, struct error *err)
+static int load(struct script_dir *directory, struct file_scanner *scanner, struct error *err)
 {
     struct source_files files = { 0 };
 
-    if (dir->fileset)
+    if (directory->fileset)
         return 0;
-    if (source_files_scan(scanner, dir->folder, JOB_TREE, is_left_out, &files, err) < 0 ||
+    if (source_files_scan(scanner, directory->dir, JOB_TREE, is_left_out, &files, err) < 0 ||
         add_library(scanner, &files, err) < 0) {
         source_files_free(&files);
         return -1;
@@ -151,7 +151,7 @@ static int load(struct script_dir *dir, struct file_scanner *scanner, struct err
         make_runnable(&file->entry);
     hold_small_files(&files);
     drop_private_keys(&files, scanner->notes);
-    dir->fileset = fileset_create(&files);
+    directory->fileset = fileset_create(&files);
     return 0;
 }
 
@@ -228,7 +228,7 @@ int script_dir_check_script(const char *path, enum script_kind *kind, struct err
     return result;
 }
 
-static int refuse_missing(const struct script_dir *dir, const char *name, struct error *err)
+static int refuse_missing(const struct script_dir *directory, const char *name, struct error *err)
 {
     struct suggestion near = { .typed = name };
 
@@ -236,30 +236,30 @@ static int refuse_missing(const struct script_dir *dir, const char *name, struct
         return error_set(
             err, ERR_NOT_FOUND,
             "the postscript %.200s is a path; put the file into %s, and name it from there", name,
-            dir->folder);
+            directory->dir);
     for (const char *const *builtin = job_builtins; *builtin; builtin++)
         suggestion_offer(&near, *builtin);
-    if (dir->fileset)
-        FOR_EACH (file, fileset_files(dir->fileset))
+    if (directory->fileset)
+        FOR_EACH (file, fileset_files(directory->fileset))
             if (file->entry.kind == ENTRY_FILE)
                 suggestion_offer(&near, file->entry.path + strlen(JOB_TREE "/"));
-    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", dir->folder,
-                     name,
+    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s",
+                     directory->dir, name,
                      near.best ? suggestion_text(&near).text
                                : "; put it there, or correct the name; railyard check finds all "
                                  "such in the nodes' lists");
 }
 
-static int resolve_file(struct script_dir *dir, struct file_scanner *scanner, const char *name,
-                        struct resolved *resolved, struct error *err)
+static int resolve_file(struct script_dir *directory, struct file_scanner *scanner,
+                        const char *name, struct resolved *resolved, struct error *err)
 {
     const struct source_file *file;
 
-    if (access(dir->folder, F_OK) == 0 && load(dir, scanner, err) < 0)
+    if (access(directory->dir, F_OK) == 0 && load(directory, scanner, err) < 0)
         return -1;
-    file = dir->fileset ? find(fileset_files(dir->fileset), name) : NULL;
+    file = directory->fileset ? find(fileset_files(directory->fileset), name) : NULL;
     if (!file)
-        return refuse_missing(dir, name, err);
+        return refuse_missing(directory, name, err);
     resolved->kind = SCRIPT_SITE;
     if (script_dir_check_script(file->source, &resolved->kind, err) < 0)
         return -1;
@@ -268,9 +268,9 @@ static int resolve_file(struct script_dir *dir, struct file_scanner *scanner, co
     return 0;
 }
 
-static bool has_file(const struct script_dir *dir, const char *name)
+static bool has_file(const struct script_dir *directory, const char *name)
 {
-    char *path = xasprintf("%s/%s", dir->folder, name);
+    char *path = xasprintf("%s/%s", directory->dir, name);
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
 
@@ -278,7 +278,7 @@ static bool has_file(const struct script_dir *dir, const char *name)
     return exists;
 }
 
-static int resolve(struct script_dir *dir, struct file_scanner *scanner, const char *typed,
+static int resolve(struct script_dir *directory, struct file_scanner *scanner, const char *typed,
                    struct resolved *resolved, struct error *err)
 {
     const char *name = typed;
@@ -289,14 +289,14 @@ static int resolve(struct script_dir *dir, struct file_scanner *scanner, const c
             return error_set(err, ERR_NOT_FOUND,
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
     } else if (job_is_stock(typed)) {
-        if (has_file(dir, name))
+        if (has_file(directory, name))
             strlist_addf(scanner->notes,
                          "the built-in %s runs in place of %s/%s; ./%s asks for the file", name,
-                         dir->folder, name, name);
-    } else if (!job_is_builtin(typed) || has_file(dir, name)) {
+                         directory->dir, name, name);
+    } else if (!job_is_builtin(typed) || has_file(directory, name)) {
         while (text_starts_with(name, "./"))
             name += strlen("./");
-        if (resolve_file(dir, scanner, name, resolved, err) < 0)
+        if (resolve_file(directory, scanner, name, resolved, err) < 0)
             return -1;
     }
     resolved->typed = xstrdup(typed);
@@ -304,20 +304,21 @@ static int resolve(struct script_dir *dir, struct file_scanner *scanner, const c
     return 0;
 }
 
-int script_dir_resolve(struct script_dir *dir, struct file_scanner *scanner,
+int script_dir_resolve(struct script_dir *directory, struct file_scanner *scanner,
                        struct job_script *script, struct error *err)
 {
     char **name = &script->words.items[0];
     struct resolved *resolved, found = { 0 };
 
-    HASH_FIND_STR(dir->resolved, *name, resolved);
+    HASH_FIND_STR(directory->resolved, *name, resolved);
     if (!resolved) {
         if (!scanner)
             return error_set(err, ERR_NOT_FOUND, "the postscript %.200s cannot be used", *name);
-        if (resolve(dir, scanner, *name, &found, err) < 0)
+        if (resolve(directory, scanner, *name, &found, err) < 0)
             return -1;
         resolved = memcpy(xmalloc(sizeof(found)), &found, sizeof(found));
-        HASH_ADD_KEYPTR(hh, dir->resolved, resolved->typed, strlen(resolved->typed), resolved);
+        HASH_ADD_KEYPTR(hh, directory->resolved, resolved->typed, strlen(resolved->typed),
+                        resolved);
     }
     script->kind = resolved->kind;
     script->content = resolved->content;

@@ -8,7 +8,7 @@
 struct script_dir;
 
 /* Release the result with script_dir_free(), which accepts NULL. */
-struct script_dir *script_dir_create(const char *install_folder) NEVER_NULL;
+struct script_dir *script_dir_create(const char *install_dir) NEVER_NULL;
 void script_dir_free(struct script_dir *dir);
 
 /* Decides what a script's name stands for, and sets its kind, its content and its plain name.

@@ -20,10 +20,9 @@ struct ancestor {
     const struct ancestor *parent;
 };
 
-void file_scanner_init(struct file_scanner *scanner, const char *state_folder,
-                       struct strlist *notes)
+void file_scanner_init(struct file_scanner *scanner, const char *state_dir, struct strlist *notes)
 {
-    char *path = xasprintf("%s/digests", state_folder);
+    char *path = xasprintf("%s/digests", state_dir);
 
     *scanner = (struct file_scanner){ digest_cache_open(path), notes };
     free(path);
@@ -66,35 +65,35 @@ static struct source_file *add(const struct dir_walk *walk, const char *path,
                                const struct stat *status)
 {
     struct source_file *file = APPEND(walk->files);
-    bool is_folder = S_ISDIR(status->st_mode);
+    bool is_dir = S_ISDIR(status->st_mode);
 
     file->entry = (struct manifest_entry){
-        .kind = is_folder ? ENTRY_FOLDER : ENTRY_FILE,
+        .kind = is_dir ? ENTRY_DIR : ENTRY_FILE,
         .path = xstrdup(path),
-        .size = is_folder ? 0 : status->st_size,
+        .size = is_dir ? 0 : status->st_size,
         .mode = status->st_mode & 07777,
         .owner = account_for(&walk->scanner->last_owner, status->st_uid, user_name),
         .group = account_for(&walk->scanner->last_group, status->st_gid, group_name),
-        .modified = is_folder ? 0 : status->st_mtime,
+        .modified = is_dir ? 0 : status->st_mtime,
     };
     return file;
 }
 
-static int list_folder(const struct dir_walk *walk, const char *source, struct strlist *names,
-                       struct error *err)
+static int list_dir(const struct dir_walk *walk, const char *source, struct strlist *names,
+                    struct error *err)
 {
-    DIR *folder = opendir(source);
+    DIR *dir = opendir(source);
     const struct dirent *dirent;
     int result;
 
-    if (!folder)
+    if (!dir)
         return error_errno(err, "cannot read %s", source);
-    while ((errno = 0, dirent = readdir(folder)))
+    while ((errno = 0, dirent = readdir(dir)))
         if (!text_equal(dirent->d_name, ".") && !text_equal(dirent->d_name, "..") &&
             !(walk->leaves_out && walk->leaves_out(dirent->d_name)))
             strlist_add(names, dirent->d_name);
     result = errno ? error_errno(err, "cannot read %s", source) : 0;
-    closedir(folder);
+    closedir(dir);
     strlist_sort(names);
     return result;
 }
@@ -113,15 +112,15 @@ static void count_entries(const char *source, const struct ancestor *parent, siz
     struct stat status;
     struct ancestor self = { &status, parent };
     const struct dirent *dirent;
-    DIR *folder;
+    DIR *dir;
 
     if (stat(source, &status) < 0 || is_own_ancestor(&self))
         return;
     *count += S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
-    folder = S_ISDIR(status.st_mode) ? opendir(source) : NULL;
-    if (!folder)
+    dir = S_ISDIR(status.st_mode) ? opendir(source) : NULL;
+    if (!dir)
         return;
-    while (*count <= MANIFEST_ENTRY_LIMIT + 1 && (dirent = readdir(folder))) {
+    while (*count <= MANIFEST_ENTRY_LIMIT + 1 && (dirent = readdir(dir))) {
         if (dirent->d_type == DT_REG) {
             ++*count;
         } else if (!text_equal(dirent->d_name, ".") && !text_equal(dirent->d_name, "..")) {
@@ -131,7 +130,7 @@ static void count_entries(const char *source, const struct ancestor *parent, siz
             free(inner);
         }
     }
-    closedir(folder);
+    closedir(dir);
 }
 
 int source_file_count(const char *source, size_t *count, struct error *err)
@@ -150,8 +149,8 @@ int source_file_count(const char *source, size_t *count, struct error *err)
 static int scan_entry(const struct dir_walk *walk, const char *source, const char *path,
                       const struct ancestor *parent, struct error *err);
 
-static int scan_folder(const struct dir_walk *walk, const char *source, const char *path,
-                       const struct ancestor *self, struct error *err)
+static int scan_dir(const struct dir_walk *walk, const char *source, const char *path,
+                    const struct ancestor *self, struct error *err)
 {
     struct strlist names = { 0 };
     int result;
@@ -162,7 +161,7 @@ static int scan_folder(const struct dir_walk *walk, const char *source, const ch
         return 0;
     }
     add(walk, path, self->status);
-    result = list_folder(walk, source, &names, err);
+    result = list_dir(walk, source, &names, err);
     for (size_t i = 0; result == 0 && i < names.count; i++) {
         char *inner_source = xasprintf("%s/%s", source, names.items[i]);
         char *inner_path = xasprintf("%s/%s", text_equal(path, "/") ? "" : path, names.items[i]);
@@ -187,7 +186,7 @@ static int scan_entry(const struct dir_walk *walk, const char *source, const cha
     if (stat(source, &status) < 0 && !(parent && (errno == ENOENT || errno == ELOOP)))
         return error_errno(err, "cannot read %s", source);
     if (S_ISDIR(status.st_mode))
-        return scan_folder(walk, source, path, &(struct ancestor){ &status, parent }, err);
+        return scan_dir(walk, source, path, &(struct ancestor){ &status, parent }, err);
     if (!S_ISREG(status.st_mode) && !parent)
         return error_set(err, ERR_INPUT, "%s is neither a file nor a folder", source);
     if (!S_ISREG(status.st_mode)) {

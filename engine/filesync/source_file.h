@@ -26,8 +26,7 @@ struct file_scanner {
     struct account last_owner, last_group;
 };
 
-void file_scanner_init(struct file_scanner *scanner, const char *state_folder,
-                       struct strlist *notes);
+void file_scanner_init(struct file_scanner *scanner, const char *state_dir, struct strlist *notes);
 void file_scanner_free(struct file_scanner *scanner);
 
 /* Adds a file as "path"; or a folder with all that is in it, sorted, less what "leaves_out" names.

@@ -106,10 +106,10 @@ static void add_defined_rails(struct db *db, struct node_health *cluster)
     object_close(&node);
 }
 
-static int read_definitions(const char *folder, const char *range, bool live,
+static int read_definitions(const char *dir, const char *range, bool live,
                             struct cluster_health *cluster, struct error *err)
 {
-    struct db *db = db_open(folder, DB_READ, err);
+    struct db *db = db_open(dir, DB_READ, err);
     struct strlist names = { 0 };
     int result = db ? 0 : -1;
 
@@ -217,7 +217,7 @@ int cluster_health_read(const struct settings *settings, const char *range, bool
                         struct cluster_health *cluster, struct error *err)
 {
     *cluster = (struct cluster_health){ 0 };
-    if (read_definitions(settings->state_folder, range, live, cluster, err) < 0 ||
+    if (read_definitions(settings->state_dir, range, live, cluster, err) < 0 ||
         cluster_health_add_records(settings, cluster, err) < 0 ||
         (live && cluster->count && cluster_health_add_live(settings, cluster, err) < 0))
         return -1;

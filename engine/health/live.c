@@ -112,7 +112,7 @@ int cluster_health_add_live(const struct settings *settings, struct cluster_heal
 
     FOR_EACH (node, cluster)
         strlist_add(&names, node->node);
-    result = targets_load(&live.targets, settings->state_folder,
+    result = targets_load(&live.targets, settings->state_dir,
                           &(struct node_selector){ .among = &names }, err);
     if (result == 0)
         result = fanout_query_run(

@@ -120,7 +120,7 @@ static int add_owed_work(struct runs *runs, struct cluster_health *cluster, stru
 int cluster_health_add_records(const struct settings *settings, struct cluster_health *cluster,
                                struct error *err)
 {
-    struct runs *runs = runs_open(settings->state_folder, false, err);
+    struct runs *runs = runs_open(settings->state_dir, false, err);
     int *patience = xcalloc(cluster->count + 1, sizeof(*patience));
     struct run_records found = { 0 };
     size_t unsettled = cluster->count;

@@ -155,10 +155,10 @@ static void merge_text(struct merge *merge, const char *text)
 }
 
 /* The file itself is replaced, so its folder carries the lock. */
-static int lock_folder(const char *path, struct error *err)
+static int lock_dir(const char *path, struct error *err)
 {
     char *copy = xstrdup(path);
-    int fd = file_lock_folder(dirname(copy), err);
+    int fd = file_lock_dir(dirname(copy), err);
 
     free(copy);
     return fd;
@@ -195,7 +195,7 @@ int hosts_file_apply(const char *path, const struct host_entries *entries, enum 
 {
     struct merge merge = { entries, action, .preview = preview };
     struct buffer old = { 0 };
-    int lock = lock_folder(path, err);
+    int lock = lock_dir(path, err);
     int result = lock < 0 ? -1 : read_old(path, action, &old, err);
 
     merge.written = xcalloc(entries->count, sizeof(*merge.written));

@@ -5,7 +5,7 @@
 #include "common/agent_install/path_in_root.h"
 #include "common/agent_install/units.h"
 #include "common/text.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 
 static const char *cell_of(struct db *db, const char *table, const char *name, const char *column)
 {
@@ -33,20 +33,20 @@ bool image_is_diskless(struct db *db, const char *provmethod)
     return text_equal(method, "netboot") || text_equal(method, "statelite");
 }
 
-const char *image_folder(struct db *db, const char *name, struct pool *pool)
+const char *image_dir(struct db *db, const char *name, struct pool *pool)
 {
-    const char *folder = cell_of(db, "linuximage", name, "rootimgdir");
+    const char *dir = cell_of(db, "linuximage", name, "rootimgdir");
     const char *os = cell_of(db, "osimage", name, "osvers");
     const char *arch = cell_of(db, "osimage", name, "osarch");
     const char *profile = cell_of(db, "osimage", name, "profile");
 
-    if (folder || !os || !arch || !profile)
-        return folder;
-    return pool_printf(pool, "%s/netboot/%s/%s/%s", site_install_folder(db), os, arch, profile);
+    if (dir || !os || !arch || !profile)
+        return dir;
+    return pool_printf(pool, "%s/netboot/%s/%s/%s", site_install_dir(db), os, arch, profile);
 }
 
 /* The newest of those that exist and are not empty, or with "newest" false the first. */
-static const char *find_file(const char *folder, const char *const *names, bool newest,
+static const char *find_file(const char *dir, const char *const *names, bool newest,
                              struct pool *pool)
 {
     const char *best = NULL;
@@ -54,7 +54,7 @@ static const char *find_file(const char *folder, const char *const *names, bool 
 
     for (; *names && (newest || !best); names++) {
         const char *path =
-            pool_printf(pool, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *names);
+            pool_printf(pool, "%s%s%s", dir, text_ends_with(dir, "/") ? "" : "/", *names);
         struct stat found;
 
         if (stat(path, &found) == 0 && S_ISREG(found.st_mode) && found.st_size &&
@@ -66,7 +66,7 @@ static const char *find_file(const char *folder, const char *const *names, bool 
     return best;
 }
 
-static int find_files(struct image *image, const char *folder, struct pool *pool, struct error *err)
+static int find_files(struct image *image, const char *dir, struct pool *pool, struct error *err)
 {
     static const char *const kernels[] = { "kernel", NULL };
     static const char *const initrds[] = { "initrd-stateless.gz", "initrd.gz", NULL };
@@ -78,22 +78,22 @@ static int find_files(struct image *image, const char *folder, struct pool *pool
                                          "rootimg.gz",
                                          NULL };
 
-    if (!folder)
+    if (!dir)
         return error_set(err, ERR_INPUT, "image %s has no rootimgdir", image->name);
-    if (*folder != '/' || !boot_word_is_plain(folder))
+    if (*dir != '/' || !boot_word_is_plain(dir))
         return error_set(err, ERR_INPUT,
                          "rootimgdir of %s must be a full path of letters, digits and _.+-@~",
                          image->name);
-    image->kernel = find_file(folder, kernels, false, pool);
-    image->initrd = find_file(folder, initrds, false, pool);
-    image->root = find_file(folder, roots, true, pool);
+    image->kernel = find_file(dir, kernels, false, pool);
+    image->initrd = find_file(dir, initrds, false, pool);
+    image->root = find_file(dir, roots, true, pool);
     if (!image->kernel || !image->initrd)
         return error_set(err, ERR_NOT_FOUND, "image %s has no %s in %s; build it with genimage",
-                         image->name, image->kernel ? initrds[0] : kernels[0], folder);
+                         image->name, image->kernel ? initrds[0] : kernels[0], dir);
     if (!image->root)
         return error_set(err, ERR_NOT_FOUND,
                          "image %s has no %s or other packed root in %s; pack it with packimage",
-                         image->name, roots[0], folder);
+                         image->name, roots[0], dir);
     return 0;
 }
 
@@ -120,13 +120,13 @@ int image_read(struct db *db, const char *name, struct image *image, struct pool
                              cell_of(db, "osimage", name, "osarch"),
                              cell_of(db, "osimage", name, "profile"),
                              cell_of(db, "linuximage", name, "addkcmdline") };
-    return find_files(image, image_folder(db, name, pool), pool, err);
+    return find_files(image, image_dir(db, name, pool), pool, err);
 }
 
 void image_warn_if_unready(struct db *db, const struct image *image)
 {
     struct pool pool = { 0 };
-    const char *root = pool_printf(&pool, "%s/rootimg", image_folder(db, image->name, &pool));
+    const char *root = pool_printf(&pool, "%s/rootimg", image_dir(db, image->name, &pool));
     struct error a_loop;
     char *settings = path_in_root(root, NODE_SETTINGS, true, &a_loop);
     struct stat prepared, packed;

@@ -10,7 +10,7 @@ struct image {
 };
 
 /* The folder that holds those files and the unpacked "rootimg"; NULL if nothing says where. */
-const char *image_folder(struct db *db, const char *name, struct pool *pool);
+const char *image_dir(struct db *db, const char *name, struct pool *pool);
 
 /* Fails unless a node can boot it. */
 int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,

@@ -31,10 +31,10 @@ static void set_current(struct db *db, const char *name, bool current)
     json_decref(value);
 }
 
-int image_keys_record(const char *state_folder, const char *root, const struct strlist *keys,
+int image_keys_record(const char *state_dir, const char *root, const struct strlist *keys,
                       struct error *err)
 {
-    struct db *db = db_open(state_folder, DB_WRITE, err);
+    struct db *db = db_open(state_dir, DB_WRITE, err);
     struct strlist names = { 0 };
     int result;
 
@@ -56,9 +56,9 @@ int image_keys_record(const char *state_folder, const char *root, const struct s
     return result;
 }
 
-int image_keys_list(const char *state_folder, struct strlist *lines, struct error *err)
+int image_keys_list(const char *state_dir, struct strlist *lines, struct error *err)
 {
-    struct db *db = db_open(state_folder, DB_READ, err);
+    struct db *db = db_open(state_dir, DB_READ, err);
     struct strlist names = { 0 };
     int result;
 
@@ -103,10 +103,10 @@ char *image_key_name(struct db *db, const char *name)
 char *image_root(struct db *db, const char *name)
 {
     struct pool pool = { 0 };
-    const char *folder = image_folder(db, name, &pool);
+    const char *dir = image_dir(db, name, &pool);
     struct error a_loop;
     char *root =
-        folder ? path_in_root("", pool_printf(&pool, "%s/rootimg", folder), true, &a_loop) : NULL;
+        dir ? path_in_root("", pool_printf(&pool, "%s/rootimg", dir), true, &a_loop) : NULL;
 
     pool_free(&pool);
     return root;

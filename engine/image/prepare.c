@@ -23,16 +23,16 @@ static bool is_this_host(const char *root)
            there.st_ino == here.st_ino;
 }
 
-char *prepare_find_root(const char *folder, struct error *err)
+char *prepare_find_root(const char *dir, struct error *err)
 {
-    char *inner = xasprintf("%s/rootimg", folder);
-    char *root = realpath(access(inner, F_OK) == 0 ? inner : folder, NULL);
+    char *inner = xasprintf("%s/rootimg", dir);
+    char *root = realpath(access(inner, F_OK) == 0 ? inner : dir, NULL);
 
     free(inner);
     if (!root)
-        error_format_errno(err, "cannot find %s", folder);
+        error_format_errno(err, "cannot find %s", dir);
     else if (is_this_host(root))
-        error_format(err, ERR_REFUSED, "%s is this host's own root", folder);
+        error_format(err, ERR_REFUSED, "%s is this host's own root", dir);
     else if (!exists_in_root(root, "/etc") || strchr(root, '\n'))
         error_format(err, ERR_INPUT, "%s is not an unpacked image: it has no etc", root);
     else
@@ -75,7 +75,7 @@ static const struct agent_binary *program_for(const struct agent_binaries *binar
     buffer_free(&shell);
     if (result == 0 && !found)
         error_format(err, ERR_NOT_FOUND, "%s has no railyard-node for the machine of %s/bin/sh",
-                     binaries->folder, root);
+                     binaries->dir, root);
     return result < 0 ? NULL : found;
 }
 
@@ -83,7 +83,7 @@ static const struct agent_binary *program_for(const struct agent_binaries *binar
  * signature's name. */
 static char *own_public_key(const struct settings *settings, struct error *err)
 {
-    struct keyring *keyring = keyring_load(&settings->ssh, ssh_home_folder(), err);
+    struct keyring *keyring = keyring_load(&settings->ssh, ssh_home_dir(), err);
     const struct buffer *offer;
     char *line = NULL;
 
@@ -166,15 +166,15 @@ int prepare_read_host_keys(const char *root, struct strlist *keys, struct error 
 
 int prepare_make_host_key(const char *root, struct error *err)
 {
-    char *folder = path_in_root(root, "/etc/ssh", true, err);
-    char *path = folder ? path_in_root(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
-    int result = path ? file_make_folder(folder, 0755, err) : -1;
+    char *dir = path_in_root(root, "/etc/ssh", true, err);
+    char *path = dir ? path_in_root(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
+    int result = path ? file_make_dir(dir, 0755, err) : -1;
 
     if (result == 0)
         result = spawn_check((const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C",
                                                "", "-f", path, NULL },
                              KEYGEN_SECONDS, NULL, err);
-    free(folder);
+    free(dir);
     free(path);
     return result;
 }

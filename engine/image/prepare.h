@@ -7,7 +7,7 @@
 
 /* Fails unless the folder, or its "rootimg", is a system's root other than this host's. The caller
  * frees the result. */
-char *prepare_find_root(const char *folder, struct error *err);
+char *prepare_find_root(const char *dir, struct error *err);
 
 /* The kit, and root's key in authorized_keys. "server" may be NULL. */
 int prepare_plan(const struct settings *settings, const char *root, const char *server,

@@ -8,7 +8,7 @@
 #include "common/wire/builtin_files.h"
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/sync_plan.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 #include "engine/job/environment.h"
 #include "engine/job/job_inputs.h"
 #include "engine/job/script_list.h"
@@ -303,7 +303,7 @@ static struct job_builder *job_builder_begin(const struct settings *settings,
         return NULL;
     }
     builder->entries = xcalloc(builder->targets.nodes.count, sizeof(*builder->entries));
-    builder->script_dir = script_dir_create(site_install_folder(db));
+    builder->script_dir = script_dir_create(site_install_dir(db));
     builder->inputs = job_inputs_create(db);
     variables_of_cluster(db, &builder->variables);
     if (request->at_boot)
@@ -341,11 +341,11 @@ struct job_builder *job_builder_create(const struct settings *settings,
                                        const struct job_spec *request, struct strlist *notes,
                                        struct error *err)
 {
-    struct db *db = db_open(settings->state_folder, DB_READ, err);
+    struct db *db = db_open(settings->state_dir, DB_READ, err);
     struct job_builder *builder = db ? job_builder_begin(settings, request, db, err) : NULL;
     struct file_scanner scanner;
 
-    file_scanner_init(&scanner, settings->state_folder, notes);
+    file_scanner_init(&scanner, settings->state_dir, notes);
     if (builder && read_all(builder, db, &scanner, err) < 0) {
         job_builder_free(builder);
         builder = NULL;
@@ -427,7 +427,7 @@ int job_builder_inspect(const struct settings *settings, struct db *db, const st
     if (!builder)
         return -1;
     builder->isolates_faults = true;
-    file_scanner_init(&scanner, settings->state_folder, notes);
+    file_scanner_init(&scanner, settings->state_dir, notes);
     for (size_t i = 0; i < builder->targets.nodes.count; i++) {
         struct job_node *entry = &builder->entries[i];
 

@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "common/wire/builtin_files.h"
 #include "engine/image/image.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/variables.h"
 #include "engine/resolve/address_cache.h"
@@ -32,7 +32,7 @@ struct job_inputs {
     } images;
     struct pairs addresses; /* of the masters that are given by name; "" if there is none */
 
-    char *install_folder, *config_folder;
+    char *install_dir, *config_dir;
     bool keys_are_read;
     struct pairs key_files, private_keys, key_digests;
     struct strlist host_keys;
@@ -42,10 +42,10 @@ struct job_inputs {
 struct job_inputs *job_inputs_create(struct db *db)
 {
     struct job_inputs *inputs = xcalloc(1, sizeof(*inputs));
-    const char *config_folder = site_value(db, "xcatconfdir");
+    const char *config_dir = site_value(db, "xcatconfdir");
 
-    inputs->install_folder = xstrdup(site_install_folder(db));
-    inputs->config_folder = xstrdup(config_folder ? config_folder : "/etc/xcat");
+    inputs->install_dir = xstrdup(site_install_dir(db));
+    inputs->config_dir = xstrdup(config_dir ? config_dir : "/etc/xcat");
     return inputs;
 }
 
@@ -65,8 +65,8 @@ void job_inputs_free(struct job_inputs *inputs)
     pairs_free(&inputs->key_digests);
     strlist_free(&inputs->host_keys);
     free(inputs->key_fault);
-    free(inputs->install_folder);
-    free(inputs->config_folder);
+    free(inputs->install_dir);
+    free(inputs->config_dir);
     free(inputs);
 }
 
@@ -81,7 +81,7 @@ static const struct image_inputs *find_image(const struct job_inputs *inputs, co
 static void read_image(struct db *db, struct image_inputs *image)
 {
     static const struct {
-        const char *builtin, *list, *folder, *variable;
+        const char *builtin, *list, *dir, *variable;
         __typeof__(package_lists_read_os) *read;
     } kinds[] = {
         { "ospkgs", "pkglist", "pkgdir", "OSPKGDIR", package_lists_read_os },
@@ -95,11 +95,11 @@ static void read_image(struct db *db, struct image_inputs *image)
                         !db_enabled_row(db, table_named("osimage"), image->name);
     variables_of_image(db, image->name, &settings);
     for (size_t i = 0; row && i < ARRAY_LENGTH(kinds); i++) {
-        const char *list = row_cell(row, kinds[i].list), *folder = row_cell(row, kinds[i].folder);
+        const char *list = row_cell(row, kinds[i].list), *dir = row_cell(row, kinds[i].dir);
 
         /* What otherpkglist names may need packages of the distribution. */
-        if (folder && (list || row_cell(row, "otherpkglist")))
-            pairs_set(&image->variables, kinds[i].variable, folder);
+        if (dir && (list || row_cell(row, "otherpkglist")))
+            pairs_set(&image->variables, kinds[i].variable, dir);
         if (list && kinds[i].read(list, &settings, &image->variables, &err) < 0) {
             error_format_prefix(&err, "%s of image %s", kinds[i].list, image->name);
             pairs_set(&image->faults, kinds[i].builtin, err.text);
@@ -164,7 +164,7 @@ static int read_key_file(const char *path, char **text, struct error *err)
 
 static int read_authorized_keys(struct job_inputs *inputs, struct error *err)
 {
-    char *path = xasprintf("%s/postscripts/" BUILTIN_FILE_AUTHORIZED_KEYS, inputs->install_folder);
+    char *path = xasprintf("%s/postscripts/" BUILTIN_FILE_AUTHORIZED_KEYS, inputs->install_dir);
     char *text;
     int result = read_key_file(path, &text, err);
 
@@ -210,7 +210,7 @@ static int read_host_keys(struct job_inputs *inputs, struct error *err)
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(kinds); i++) {
-        char *path = xasprintf("%s/hostkeys/ssh_host_%s_key", inputs->config_folder, kinds[i]);
+        char *path = xasprintf("%s/hostkeys/ssh_host_%s_key", inputs->config_dir, kinds[i]);
         char *text;
 
         result = read_key_file(path, &text, err);

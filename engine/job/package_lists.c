@@ -15,7 +15,7 @@ struct part {
 struct pkglist_reader {
     const struct pairs *settings;
     bool has_parts;
-    char *folder; /* of the file that the image names */
+    char *dir; /* of the file that the image names */
     int depth, files;
     struct {
         struct part *items;
@@ -57,7 +57,7 @@ static char *expand(const char *path, const struct pairs *settings)
 static int include(struct pkglist_reader *reader, const char *name, struct error *err)
 {
     char *expanded = expand(name, reader->settings);
-    char *path = xasprintf("%s%s", *expanded == '/' ? "" : reader->folder, expanded);
+    char *path = xasprintf("%s%s", *expanded == '/' ? "" : reader->dir, expanded);
     int result = read_file(reader, path, err);
 
     free(expanded);
@@ -146,9 +146,9 @@ static int read_all(struct pkglist_reader *reader, const char *paths, struct err
         char *path = expand(names.items[i], reader->settings);
         const char *slash = strrchr(path, '/');
 
-        reader->folder = xstrndup(path, slash ? (size_t)(slash - path) + 1 : 0);
+        reader->dir = xstrndup(path, slash ? (size_t)(slash - path) + 1 : 0);
         result = read_file(reader, path, err);
-        free(reader->folder);
+        free(reader->dir);
         free(path);
     }
     strlist_free(&names);

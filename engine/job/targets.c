@@ -84,10 +84,10 @@ int targets_read(struct targets *targets, struct db *db, const struct node_selec
     return read_conflicts(targets, db, err) < 0 ? -1 : db_status(db, err);
 }
 
-int targets_load(struct targets *targets, const char *state_folder,
+int targets_load(struct targets *targets, const char *state_dir,
                  const struct node_selector *selector, struct error *err)
 {
-    struct db *db = db_open(state_folder, DB_READ, err);
+    struct db *db = db_open(state_dir, DB_READ, err);
     int result;
 
     *targets = (struct targets){ 0 };

@@ -35,7 +35,7 @@ int targets_read(struct targets *targets, struct db *db, const struct node_selec
                  struct error *err);
 
 /* The same, opening the definitions only for that. */
-int targets_load(struct targets *targets, const char *state_folder,
+int targets_load(struct targets *targets, const char *state_dir,
                  const struct node_selector *selector, struct error *err);
 void targets_free(struct targets *targets);
 

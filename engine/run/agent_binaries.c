@@ -59,7 +59,7 @@ static int add_program(struct agent_binaries *binaries, char *path,
     /* It becomes a word of the shell command. */
     if (binary->machine[strspn(binary->machine, TEXT_LETTERS TEXT_DIGITS "_")])
         return error_set(err, ERR_INPUT, "%s/%s is not named as uname -m names a machine",
-                         binaries->folder, binary->machine);
+                         binaries->dir, binary->machine);
     binary->size = (size_t)status.st_size;
     if (!S_ISREG(status.st_mode) || !binary->size || binary->size > FILE_INPUT_LIMIT)
         return error_set(err, ERR_INPUT, "%s is not a program; install it again", binary->path);
@@ -71,11 +71,11 @@ static int add_program(struct agent_binaries *binaries, char *path,
     return 0;
 }
 
-static char *pattern_below(const char *folder)
+static char *pattern_below(const char *dir)
 {
     struct buffer pattern = { 0 };
 
-    for (const char *c = folder; *c; c++) {
+    for (const char *c = dir; *c; c++) {
         if (strchr("*?[\\", *c))
             buffer_add_char(&pattern, '\\');
         buffer_add_char(&pattern, *c);
@@ -91,12 +91,12 @@ static int find_programs(struct agent_binaries *binaries, struct digest_cache *d
     char *pattern;
     int result = 0;
 
-    *binaries = (struct agent_binaries){ .folder = installed_path(NULL) };
-    pattern = pattern_below(binaries->folder);
+    *binaries = (struct agent_binaries){ .dir = installed_path(NULL) };
+    pattern = pattern_below(binaries->dir);
     if (glob(pattern, 0, NULL, &found) != 0)
         result = error_set(err, ERR_NOT_FOUND,
                            "there is no %s/MACHINE/railyard-node; install Railyard again",
-                           binaries->folder);
+                           binaries->dir);
     for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
         result = add_program(binaries, found.gl_pathv[i], digest_cache, err);
     globfree(&found);
@@ -104,11 +104,10 @@ static int find_programs(struct agent_binaries *binaries, struct digest_cache *d
     return result;
 }
 
-int agent_binaries_open(struct agent_binaries *binaries, const char *state_folder,
-                        struct error *err)
+int agent_binaries_open(struct agent_binaries *binaries, const char *state_dir, struct error *err)
 {
     /* Apart from the digests of a site's files, which may be many. */
-    char *path = xasprintf("%s/program-digests", state_folder);
+    char *path = xasprintf("%s/program-digests", state_dir);
     struct digest_cache *digest_cache = digest_cache_open(path);
     int result = find_programs(binaries, digest_cache, err);
 
@@ -132,6 +131,6 @@ void agent_binaries_free(struct agent_binaries *binaries)
         buffer_free(&binary->bytes);
     }
     free(binaries->items);
-    free(binaries->folder);
+    free(binaries->dir);
     *binaries = (struct agent_binaries){ 0 };
 }

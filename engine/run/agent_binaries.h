@@ -14,15 +14,14 @@ struct agent_binary {
 };
 
 struct agent_binaries {
-    char *folder;
+    char *dir;
     struct agent_binary *items;
     size_t count;
 };
 
 /* Reads only a program whose hash is not remembered in the state folder. Fails if there is no
  * program. Free *programs after a failure too. */
-int agent_binaries_open(struct agent_binaries *binaries, const char *state_folder,
-                        struct error *err);
+int agent_binaries_open(struct agent_binaries *binaries, const char *state_dir, struct error *err);
 
 /* The same, but reads them all and remembers nothing. */
 int agent_binaries_load(struct agent_binaries *binaries, struct error *err);

@@ -361,7 +361,7 @@ static void *start(const struct node_session_setup *setup, const struct ssh_targ
 
     *agent = (struct agent_session){ setup, target, task, context, .time_limit = job->time_limit };
     job_encode(job, &agent->job);
-    report_init(&agent->report, job, setup->spool_folder);
+    report_init(&agent->report, job, setup->spool_dir);
     reconnect_init(&agent->reconnect, job);
     start_session(agent, target, setup->command);
     return agent;

@@ -6,9 +6,9 @@
 #include "common/wire/frame.h"
 
 /* One line, with no single quote and no "!", so that csh and fish hand it to sh unharmed. */
-static const char check_folder[] =
+static const char check_dir[] =
     "export SSH_CONNECTION=\"$1\"; set -f; umask 022; PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH; "
-    "d=" WIRE_NODE_FOLDER "; "
+    "d=" WIRE_NODE_DIR "; "
     "stop() { echo \"" WIRE_MARK " stop $*\"; exit 1; }; "
     "[ -d $d ] || mkdir -p -m 700 $d || stop folder; "
     "set -- $(ls -dnL $d); case $1:$3 in d????[-]??[-]*:0) ;; *) stop unsafe;; esac; ";
@@ -25,7 +25,7 @@ char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache, b
 {
     struct buffer command = { 0 };
 
-    buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_folder);
+    buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_dir);
     /* The machine comes first: a cache that was copied from another node may hold any program. */
     buffer_add_text(&command, "m=$(uname -m); case $m in ");
     FOR_EACH (binary, binaries)
@@ -44,11 +44,11 @@ char *bootstrap_explain(const struct agent_binaries *binaries, const char *reaso
     static const struct {
         const char *reason, *text;
     } texts[] = {
-        { "folder", "cannot make " WIRE_NODE_FOLDER },
-        { "unsafe", WIRE_NODE_FOLDER " is not root's, or others can write to it, so nothing in it "
-                                     "can be trusted; remove it" },
+        { "folder", "cannot make " WIRE_NODE_DIR },
+        { "unsafe", WIRE_NODE_DIR " is not root's, or others can write to it, so nothing in it "
+                                  "can be trusted; remove it" },
         { "machine", "uname -m names no machine, so no node program can be chosen" },
-        { "write", "cannot store the node program in " WIRE_NODE_FOLDER },
+        { "write", "cannot store the node program in " WIRE_NODE_DIR },
         { "hash", "the node program did not arrive whole, or the node has no sha256sum" },
     };
 
@@ -59,8 +59,7 @@ char *bootstrap_explain(const struct agent_binaries *binaries, const char *reaso
         return xasprintf("there is no node program for this machine (%.40s); install its "
                          "railyard-node package, or a build with configure --enable-node-only as "
                          "%s/%.40s/railyard-node",
-                         reason + strlen("machine "), binaries->folder,
-                         reason + strlen("machine "));
+                         reason + strlen("machine "), binaries->dir, reason + strlen("machine "));
     return xasprintf("the node's shell gave up: %.100s", reason);
 }
 

@@ -21,7 +21,7 @@ struct download {
     struct strlist sources; /* their names so far */
 
     /* The file that is arriving, while "fd" is open. */
-    int folder, fd;
+    int dir, fd;
     char tmp[FILE_TMP_NAME_SIZE], *name;
     json_int_t room, unmeasured, modified;
     mode_t mode;
@@ -31,7 +31,7 @@ struct download *download_create(const struct pull_request *request, const char 
 {
     struct download *download = xmalloc(sizeof(*download));
 
-    *download = (struct download){ request, xstrdup(node), .folder = -1, .fd = -1 };
+    *download = (struct download){ request, xstrdup(node), .dir = -1, .fd = -1 };
     return download;
 }
 
@@ -39,13 +39,13 @@ static void drop_file(struct download *download)
 {
     if (download->fd >= 0) {
         close(download->fd);
-        unlinkat(download->folder, download->tmp, 0);
+        unlinkat(download->dir, download->tmp, 0);
     }
-    if (download->folder >= 0)
-        close(download->folder);
+    if (download->dir >= 0)
+        close(download->dir);
     free(download->name);
     download->name = NULL;
-    download->fd = download->folder = -1;
+    download->fd = download->dir = -1;
 }
 
 void download_free(struct download *download)
@@ -87,28 +87,28 @@ static int find_place(struct download *download, char *path, struct error *err)
             strlist_add(&download->sources, part);
     }
     download->name = xasprintf("%s._%s", part, download->node);
-    download->folder = fcntl(download->request->folder, F_DUPFD_CLOEXEC, 0);
-    while (download->folder >= 0 && (part = strsep(&path, "/"))) {
-        int outer = download->folder;
+    download->dir = fcntl(download->request->dir, F_DUPFD_CLOEXEC, 0);
+    while (download->dir >= 0 && (part = strsep(&path, "/"))) {
+        int outer = download->dir;
 
         if (!is_plain_name(part))
             return error_set(err, ERR_PROTOCOL, "it sends a path that leaves its folder");
-        download->folder =
+        download->dir =
             openat(outer, download->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        if (download->folder >= 0) {
+        if (download->dir >= 0) {
             free(download->name);
             download->name = xstrdup(part);
         }
         close(outer);
     }
-    return download->folder < 0 ? error_errno(err, "cannot enter %s", download->name) : 0;
+    return download->dir < 0 ? error_errno(err, "cannot enter %s", download->name) : 0;
 }
 
 /* A node must not fill the management node's disk. */
 static int check_room(struct download *download, json_int_t size, struct error *err)
 {
     download->unmeasured = 0;
-    if (!file_system_has_room(download->folder, (double)size))
+    if (!file_system_has_room(download->dir, (double)size))
         return error_set(err, ERR_LIMIT, "%s would leave under %d MiB free on the target's disk",
                          download->name, FILE_SPARE_BYTES >> 20);
     return 0;
@@ -120,21 +120,21 @@ static int open_tmp(struct download *download, json_int_t size, struct error *er
         return -1;
     download->room = size ? size : (json_int_t)FILE_INPUT_LIMIT;
     download->fd =
-        openat(download->folder, download->tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        openat(download->dir, download->tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return download->fd < 0 ? error_errno(err, "cannot write %s", download->name) : 0;
 }
 
 static int begin_entry(struct download *download, json_t *details, struct error *err)
 {
     char *path = json_to_text(json_object_get(details, "path"));
-    int is_folder, mode, result;
+    int is_dir, mode, result;
     json_int_t size;
 
     drop_file(download);
     if (!path ||
-        json_unpack(details, "{sb si sI sI}", "folder", &is_folder, "mode", &mode, "modified",
+        json_unpack(details, "{sb si sI sI}", "folder", &is_dir, "mode", &mode, "modified",
                     &download->modified, "size", &size) < 0 ||
-        size < 0 || (is_folder && !download->request->recursive)) {
+        size < 0 || (is_dir && !download->request->recursive)) {
         free(path);
         return error_set(err, ERR_PROTOCOL, "a file's description is malformed");
     }
@@ -144,9 +144,9 @@ static int begin_entry(struct download *download, json_t *details, struct error 
                  ? error_set(err, ERR_LIMIT, "it sends over %d files", MANIFEST_ENTRY_LIMIT)
                  : find_place(download, path, err);
     free(path);
-    if (result < 0 || !is_folder)
+    if (result < 0 || !is_dir)
         return result < 0 ? -1 : open_tmp(download, size, err);
-    if (mkdirat(download->folder, download->name, (download->mode & 0755) | 0700) < 0 &&
+    if (mkdirat(download->dir, download->name, (download->mode & 0755) | 0700) < 0 &&
         errno != EEXIST)
         return error_errno(err, "cannot make %s", download->name);
     return 0;
@@ -159,7 +159,7 @@ static int finish_file(struct download *download, struct error *err)
 
     if (fchmod(fd, download->mode) < 0 ||
         (download->request->keeps_identity && futimens(fd, times) < 0) ||
-        renameat(download->folder, download->tmp, download->folder, download->name) < 0)
+        renameat(download->dir, download->tmp, download->dir, download->name) < 0)
         return error_errno(err, "cannot write %s", download->name);
     download->fd = -1;
     return close(fd) < 0 ? error_errno(err, "cannot write %s", download->name) : 0;

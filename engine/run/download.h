@@ -8,7 +8,7 @@
 struct download;
 
 struct pull_request {
-    int folder;             /* open */
+    int dir;                /* open */
     struct strlist sources; /* on the node; the last part of each may be a pattern */
     bool recursive, keeps_identity;
     mode_t umask;

@@ -110,7 +110,7 @@ static int load_binaries(struct fanout *fanout, const struct settings *settings,
 {
     bool use_sudo = !text_equal(settings->ssh.user, "root");
 
-    if (agent_binaries_open(&fanout->binaries, settings->state_folder, err) < 0)
+    if (agent_binaries_open(&fanout->binaries, settings->state_dir, err) < 0)
         return -1;
     fanout->command = bootstrap_command(&fanout->binaries, true, use_sudo);
     fanout->repair_command = bootstrap_command(&fanout->binaries, false, use_sudo);
@@ -127,7 +127,7 @@ struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settin
         fanout->setup = (struct node_session_setup){
             .loop = loop,
             .client = ssh_client_create(loop, settings, err),
-            .spool_folder = settings->state_folder,
+            .spool_dir = settings->state_dir,
             .binaries = &fanout->binaries,
             .command = fanout->command,
             .repair_command = fanout->repair_command,

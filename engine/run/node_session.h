@@ -16,7 +16,7 @@ enum { NOISE_LIMIT = 1 << 20, KEPT_STDERR = 400 };
 struct node_session_setup {
     struct ev_loop *loop;
     struct ssh_client *client;
-    const char *spool_folder;
+    const char *spool_dir;
     const struct agent_binaries *binaries;
     const char *command;        /* see bootstrap.h */
     const char *repair_command; /* the one that does not use the cache */

@@ -77,8 +77,7 @@ static void begin(struct recorder *recorder, int patience)
     struct run_record *run = &recorder->run;
 
     if (!recorder->runs)
-        recorder->runs =
-            runs_open_with_timeout(settings->state_folder, patience, &recorder->failure);
+        recorder->runs = runs_open_with_timeout(settings->state_dir, patience, &recorder->failure);
     if (recorder->runs &&
         (runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
                     &recorder->failure) == 0 ||

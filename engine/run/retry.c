@@ -42,25 +42,25 @@ static int drop_undefined(struct db *db, struct owed_works *works, struct error 
     return db_require(db, err) < 0 ? -1 : db_status(db, err);
 }
 
-static int read_stored(const char *state_folder, const char *subcommand, struct owed_works *works,
+static int read_stored(const char *state_dir, const char *subcommand, struct owed_works *works,
                        struct error *err)
 {
-    struct runs *runs = runs_open(state_folder, false, err);
+    struct runs *runs = runs_open(state_dir, false, err);
     int result = runs ? runs_owed(runs, subcommand, works, err) : -1;
 
     runs_close(runs);
     return result;
 }
 
-int owed_read(const char *state_folder, const char *subcommand, struct owed_works *works,
+int owed_read(const char *state_dir, const char *subcommand, struct owed_works *works,
               struct error *err)
 {
-    int result = read_stored(state_folder, subcommand, works, err);
+    int result = read_stored(state_dir, subcommand, works, err);
     struct db *db;
 
     if (result < 0 || !works->count)
         return result;
-    db = db_open(state_folder, DB_READ, err);
+    db = db_open(state_dir, DB_READ, err);
     result = db ? drop_undefined(db, works, err) : -1;
     db_close(db);
     return result;
@@ -115,12 +115,12 @@ static bool add_excluded(struct db *db, const char *list, const struct strlist *
     return is_known && add_excluded_by_list(db, list, nodes, excluded);
 }
 
-int owed_find_spared(const char *state_folder, const char *subcommand, const char *range,
+int owed_find_spared(const char *state_dir, const char *subcommand, const char *range,
                      const struct strlist *taken, struct strlist *spared, struct error *err)
 {
     struct owed_works works = { 0 };
     struct strlist others = { 0 }, excluded = { 0 };
-    int result = strpbrk(range, "-^") ? read_stored(state_folder, subcommand, &works, err) : 0;
+    int result = strpbrk(range, "-^") ? read_stored(state_dir, subcommand, &works, err) : 0;
     struct db *db = NULL;
     bool is_known = false;
 
@@ -130,7 +130,7 @@ int owed_find_spared(const char *state_folder, const char *subcommand, const cha
                 strlist_add(&others, *node);
     strlist_sort_unique(&others);
     if (others.count)
-        db = db_open(state_folder, DB_READ, err);
+        db = db_open(state_dir, DB_READ, err);
     if (db) {
         keep_defined(db, &others);
         is_known = add_excluded(db, range, &others, &excluded);
@@ -163,7 +163,7 @@ char *owed_describe(const struct owed_work *work)
 static int read_definitions(struct retry *retry, const struct retry_query *query,
                             struct strlist *reach, struct error *err)
 {
-    struct db *db = db_open(query->state_folder, DB_READ, err);
+    struct db *db = db_open(query->state_dir, DB_READ, err);
     int result = db ? drop_undefined(db, &retry->all, err) : -1;
 
     if (result == 0 && query->range) {
@@ -181,7 +181,7 @@ static int read_records(struct retry *retry, const struct retry_query *query, st
     struct run_filter filter = {
         .subcommand = query->subcommand, .user = query->user, .not_dry = true, .most = 1
     };
-    struct runs *runs = runs_open(query->state_folder, false, err);
+    struct runs *runs = runs_open(query->state_dir, false, err);
     int result = runs ? runs_find(runs, &filter, &retry->last, err) : -1;
 
     if (result == 0)

@@ -5,7 +5,7 @@
 #include "db/store/db.h"
 
 /* As runs_owed, for the nodes that are still defined. "verb" is NULL for all. */
-int owed_read(const char *state_folder, const char *subcommand, struct owed_works *works,
+int owed_read(const char *state_dir, const char *subcommand, struct owed_works *works,
               struct error *err);
 
 /* "run 7 (updatenode all -P job) left 2 nodes undone: n[1-2]". The caller frees it. */
@@ -13,11 +13,11 @@ char *owed_describe(const struct owed_work *work) NEVER_NULL;
 
 /* Fills an empty list with the nodes that owe work of that verb, are not among "taken" (sorted),
  * and that the noderange excludes, or may exclude for all that can be told. */
-int owed_find_spared(const char *state_folder, const char *subcommand, const char *range,
+int owed_find_spared(const char *state_dir, const char *subcommand, const char *range,
                      const struct strlist *taken, struct strlist *spared, struct error *err);
 
 struct retry_query {
-    const char *state_folder, *subcommand, *user;
+    const char *state_dir, *subcommand, *user;
     const char *range;           /* or NULL */
     const struct run_work *work; /* as given with --retry; NULL for the latest that is owed */
 };

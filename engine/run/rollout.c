@@ -102,7 +102,7 @@ static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
 static int store_status(struct rollout_state *state, enum db_mode mode, struct error *err)
 {
     if (state->rollout->stores_status && state->unstored &&
-        cluster_write_status(state->settings->state_folder, mode, "updatestatus", state->statuses,
+        cluster_write_status(state->settings->state_dir, mode, "updatestatus", state->statuses,
                              state->unstored, err) < 0)
         return error_prefix(err, "cannot store updatestatus");
     state->unstored = 0;

@@ -323,7 +323,7 @@ static void *start(const struct node_session_setup *setup, const struct ssh_targ
     if (getrandom(&random, sizeof(random), 0) != sizeof(random))
         random = (uint64_t)(clock_now() * 1e9);
     snprintf(shell->mark, sizeof(shell->mark), "@ry@%016" PRIx64, random);
-    report_init(&shell->report, &task->job, setup->spool_folder);
+    report_init(&shell->report, &task->job, setup->spool_dir);
     ev_timer_init(&shell->silence, on_silence, 0, shell->request->silence_limit);
     shell->silence.data = shell;
     start_session(shell);

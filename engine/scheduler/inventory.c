@@ -187,9 +187,9 @@ static bool is_recent(const struct inventory *inventory, const json_t *hardware)
     return hardware && age >= 0 && age < inventory->max_age;
 }
 
-static int store_hardware(const char *state_folder, json_t *by_node, struct error *err)
+static int store_hardware(const char *state_dir, json_t *by_node, struct error *err)
 {
-    struct db *db = db_open(state_folder, DB_UPDATE, err);
+    struct db *db = db_open(state_dir, DB_UPDATE, err);
     const char *node;
     json_t *hardware;
     int result;
@@ -229,7 +229,7 @@ static int read_hardware(struct inventory *inventory, const struct settings *set
                                                               errands, on_end },
                                       &inventory->warnings, err)
                    : 0;
-    if (json_object_size(fresh) && store_hardware(settings->state_folder, fresh, &unstored) < 0)
+    if (json_object_size(fresh) && store_hardware(settings->state_dir, fresh, &unstored) < 0)
         strlist_addf(&inventory->warnings, "the hardware is not kept: %s", unstored.text);
     json_decref(fresh);
     free(errands);

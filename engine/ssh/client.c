@@ -8,7 +8,7 @@
 #include "db/noderange/noderange.h"
 #include "engine/ssh/jump_host.h"
 
-const char *ssh_home_folder(void)
+const char *ssh_home_dir(void)
 {
     const char *home = getenv("HOME");
     const struct passwd *user = text_is_set(home) ? NULL : getpwuid(geteuid());
@@ -19,7 +19,7 @@ const char *ssh_home_folder(void)
 struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,
                                      struct error *err)
 {
-    const char *home = ssh_home_folder();
+    const char *home = ssh_home_dir();
     struct ssh_client *client;
 
     if (libssh2_init(0) != 0) {

@@ -46,7 +46,7 @@ struct ssh_handlers {
     void (*wants_input)(void *context);
 };
 
-const char *ssh_home_folder(void);
+const char *ssh_home_dir(void);
 
 /* Loads the keys and the known hosts. The settings must outlive the client.
  * Release the result with ssh_client_free(), which accepts NULL, once all sessions have ended. */

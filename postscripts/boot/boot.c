@@ -142,14 +142,14 @@ static int replay_network(struct error *err)
 /* The program that was pushed last has written the ledger, which an older one may not read. */
 static int apply_network(struct error *err)
 {
-    char *used = sysfs_text(WIRE_NODE_FOLDER "/uses/program"),
+    char *used = sysfs_text(WIRE_NODE_DIR "/uses/program"),
          *self = realpath("/proc/self/exe", NULL);
     struct digest latest;
     bool hands_over;
 
     if (used)
         used[strcspn(used, TEXT_BLANKS)] = '\0';
-    hands_over = used && self && !text_starts_with(self, CACHE_FOLDER "/") &&
+    hands_over = used && self && !text_starts_with(self, CACHE_DIR "/") &&
                  access(BOOT_FILE_NETWORK, F_OK) == 0 && digest_parse(used, &latest) &&
                  cache_has(&latest);
     free(used);
@@ -305,9 +305,9 @@ static int boot(struct attempt *attempt, struct error *err)
                  unreadable;
     int lock, result;
 
-    if (file_make_folder(MILESTONE_FOLDER, 0755, err) < 0)
+    if (file_make_dir(MILESTONE_DIR, 0755, err) < 0)
         return -1;
-    lock = file_lock(MILESTONE_FOLDER "/lock", INFINITY, err);
+    lock = file_lock(MILESTONE_DIR "/lock", INFINITY, err);
     result = lock < 0 || apply_network(err) < 0 ? -1 : resume_run(err);
     if (node_settings_read(&attempt->settings, &unreadable) < 0)
         why = unreadable;

@@ -15,8 +15,7 @@ json_t *boot_files_load(const char *path, struct error *err)
 
 int boot_files_write(const char *path, const struct buffer *bytes, struct error *err)
 {
-    if (text_starts_with(path, BOOT_FILES_FOLDER) &&
-        file_make_folder(BOOT_FILES_FOLDER, 0700, err) < 0)
+    if (text_starts_with(path, BOOT_FILES_DIR) && file_make_dir(BOOT_FILES_DIR, 0700, err) < 0)
         return -1;
     return file_update(path, bytes, 0600, err);
 }

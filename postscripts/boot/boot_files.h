@@ -4,17 +4,17 @@
 #include "common/json.h"
 #include "common/wire/frame.h"
 
-#define BOOT_FILES_FOLDER WIRE_NODE_FOLDER "/boot"
-#define BOOT_FILE_NETWORK BOOT_FILES_FOLDER "/network.json"
-#define BOOT_FILE_NEWER_NETWORK BOOT_FILES_FOLDER "/newer-network.json" /* than the boot job's */
-#define BOOT_FILE_JOURNAL BOOT_FILES_FOLDER "/journal.json"
-#define BOOT_FILE_BOOT_JOB BOOT_FILES_FOLDER "/job"
+#define BOOT_FILES_DIR WIRE_NODE_DIR "/boot"
+#define BOOT_FILE_NETWORK BOOT_FILES_DIR "/network.json"
+#define BOOT_FILE_NEWER_NETWORK BOOT_FILES_DIR "/newer-network.json" /* than the boot job's */
+#define BOOT_FILE_JOURNAL BOOT_FILES_DIR "/journal.json"
+#define BOOT_FILE_BOOT_JOB BOOT_FILES_DIR "/job"
 #define BOOT_FILE_ESTABLISHED                                                                      \
-    BOOT_FILES_FOLDER "/established" /* the whole lists have succeeded here */
+    BOOT_FILES_DIR "/established" /* the whole lists have succeeded here */
 
 /* Of a run with a script that may reboot the node. */
-#define BOOT_FILE_RUN_JOURNAL BOOT_FILES_FOLDER "/run-journal.json"
-#define BOOT_FILE_RUN_JOB BOOT_FILES_FOLDER "/run-job"
+#define BOOT_FILE_RUN_JOURNAL BOOT_FILES_DIR "/run-journal.json"
+#define BOOT_FILE_RUN_JOB BOOT_FILES_DIR "/run-job"
 
 /* A missing file gives an object with nothing else in it. */
 json_t *boot_files_load(const char *path, struct error *err);

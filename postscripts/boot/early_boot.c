@@ -10,7 +10,7 @@
 #include "postscripts/boot/network_replay.h"
 #include "postscripts/main/standalone.h"
 
-#define EARLY_BOOT_REPORT MILESTONE_FOLDER "/prelude.json"
+#define EARLY_BOOT_REPORT MILESTONE_DIR "/prelude.json"
 
 enum { OUTPUT_KEPT = 64 << 10 }; /* of each script */
 
@@ -28,7 +28,7 @@ static json_t *load(struct error *err)
 
 static int keep(const struct report *report, const char *milestone, struct error *err)
 {
-    json_t *record = file_make_folder(MILESTONE_FOLDER, 0755, err) < 0 ? NULL : load(err);
+    json_t *record = file_make_dir(MILESTONE_DIR, 0755, err) < 0 ? NULL : load(err);
     struct buffer text = { 0 };
     int result;
 

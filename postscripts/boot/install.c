@@ -23,7 +23,7 @@ struct install_state {
     struct buffer program;
     struct install_changes changes;
     bool touched, had_units;
-    bool has_folder[3];
+    bool has_dir[3];
 };
 
 static int read_server(struct script_ctx *ctx, struct install_state *install, struct error *err)
@@ -143,24 +143,23 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
 static const struct builtin_stage stage = { observe, plan, apply, NULL, verify };
 
 /* The ledger stays, as it says which of the node's network settings are Railyard's. */
-static const char *const kept_folders[] = { CACHE_FOLDER, WIRE_NODE_FOLDER "/uses",
-                                            BOOT_FILES_FOLDER };
+static const char *const kept_dirs[] = { CACHE_DIR, WIRE_NODE_DIR "/uses", BOOT_FILES_DIR };
 
-static int observe_folders(struct script_ctx *ctx, void *state, struct error *err)
+static int observe_dirs(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct install_state *install = state;
 
     (void)ctx, (void)err;
-    for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
-        install->has_folder[i] = access(kept_folders[i], F_OK) == 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(kept_dirs); i++)
+        install->has_dir[i] = access(kept_dirs[i], F_OK) == 0;
     return 0;
 }
 
-static void plan_folders(const void *state, struct plan *steps)
+static void plan_dirs(const void *state, struct plan *steps)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(kept_folders); i++)
-        if (((const struct install_state *)state)->has_folder[i])
-            plan_add(steps, RESOURCE, "remove", NULL, kept_folders[i], &i, sizeof(i));
+    for (size_t i = 0; i < ARRAY_LENGTH(kept_dirs); i++)
+        if (((const struct install_state *)state)->has_dir[i])
+            plan_add(steps, RESOURCE, "remove", NULL, kept_dirs[i], &i, sizeof(i));
 }
 
 static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place)
@@ -169,8 +168,8 @@ static int remove_entry(const char *path, const struct stat *found, int kind, st
     return remove(path);
 }
 
-static int remove_folder(struct script_ctx *ctx, void *state, const struct step *step,
-                         struct error *err)
+static int remove_dir(struct script_ctx *ctx, void *state, const struct step *step,
+                      struct error *err)
 {
     (void)ctx, (void)state;
     if (nftw(step->to, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
@@ -178,10 +177,10 @@ static int remove_folder(struct script_ctx *ctx, void *state, const struct step 
     return APPLY_DONE;
 }
 
-static const struct builtin_stage folder_stage = { observe_folders, plan_folders, remove_folder };
+static const struct builtin_stage dir_stage = { observe_dirs, plan_dirs, remove_dir };
 
 static const struct builtin_stage *const stages[] = { &stage, NULL };
-static const struct builtin_stage *const release_stages[] = { &stage, &folder_stage, NULL };
+static const struct builtin_stage *const release_stages[] = { &stage, &dir_stage, NULL };
 
 const struct postscript postscript_setuppostbootscripts = {
     "setuppostbootscripts", "have the node call in at each boot", "\n", prepare, release, stages,

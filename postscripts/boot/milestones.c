@@ -25,7 +25,7 @@ const char *this_boot(void)
 
 enum milestone_state milestone_read(const char *name, char **cause)
 {
-    char *text = sysfs_text(MILESTONE_FOLDER "/%s", name);
+    char *text = sysfs_text(MILESTONE_DIR "/%s", name);
     const char *rest =
         text && text_starts_with(text, this_boot()) ? text + strlen(this_boot()) : NULL;
     enum milestone_state milestone = !rest                            ? MILESTONE_PENDING
@@ -40,10 +40,10 @@ enum milestone_state milestone_read(const char *name, char **cause)
 
 int milestone_set(const char *name, const char *failure, struct error *err)
 {
-    char *path = xasprintf(MILESTONE_FOLDER "/%s", name);
+    char *path = xasprintf(MILESTONE_DIR "/%s", name);
     char *text = failure ? xasprintf("%s" FAILED "%.4000s\n", this_boot(), *failure ? failure : "?")
                          : xasprintf("%s yes\n", this_boot());
-    int result = file_make_folder(MILESTONE_FOLDER, 0755, err);
+    int result = file_make_dir(MILESTONE_DIR, 0755, err);
 
     if (result == 0)
         result = file_update(path, &(struct buffer){ text, strlen(text) }, 0644, err);
@@ -59,9 +59,9 @@ static bool is_set(const void *name)
 
 int milestone_await(const char *name, double deadline, struct error *err)
 {
-    if (file_make_folder(MILESTONE_FOLDER, 0755, err) < 0)
+    if (file_make_dir(MILESTONE_DIR, 0755, err) < 0)
         return -1;
-    return sysfs_await(MILESTONE_FOLDER, deadline, is_set, name, err);
+    return sysfs_await(MILESTONE_DIR, deadline, is_set, name, err);
 }
 
 int milestone_finish(const char *name, const char *failure, struct error *err)

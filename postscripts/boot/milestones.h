@@ -5,7 +5,7 @@
 
 #include "common/error.h"
 
-#define MILESTONE_FOLDER "/run/railyard-node"
+#define MILESTONE_DIR "/run/railyard-node"
 
 #define MILESTONE_NETWORK "network"       /* the last verified network was applied */
 #define MILESTONE_RESUMED "resumed"       /* a run that the reboot cut short was finished */

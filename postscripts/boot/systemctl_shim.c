@@ -26,14 +26,14 @@ static bool prepare(void)
 {
     struct strlist pending = { 0 };
     char *self = realpath("/proc/self/exe", NULL);
-    struct error no_folder;
+    struct error no_dir;
     bool needed;
 
     list_pending(&pending);
     needed = pending.count && self && systemd_runs() &&
-             file_make_folder(SYSTEMCTL_SHIM_FOLDER, 0755, &no_folder) == 0 &&
-             (unlink(SYSTEMCTL_SHIM_FOLDER "/systemctl") == 0 || errno == ENOENT) &&
-             symlink(self, SYSTEMCTL_SHIM_FOLDER "/systemctl") == 0;
+             file_make_dir(SYSTEMCTL_SHIM_DIR, 0755, &no_dir) == 0 &&
+             (unlink(SYSTEMCTL_SHIM_DIR "/systemctl") == 0 || errno == ENOENT) &&
+             symlink(self, SYSTEMCTL_SHIM_DIR "/systemctl") == 0;
     strlist_free(&pending);
     free(self);
     return needed;
@@ -44,7 +44,7 @@ void systemctl_shim_add(const struct pairs *variables, struct pairs *overrides)
     const char *path = pairs_get(variables, "PATH");
 
     if (path && prepare()) {
-        char *longer = xasprintf(SYSTEMCTL_SHIM_FOLDER ":%s", path);
+        char *longer = xasprintf(SYSTEMCTL_SHIM_DIR ":%s", path);
 
         pairs_set(overrides, "PATH", longer);
         free(longer);

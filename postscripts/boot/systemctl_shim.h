@@ -6,7 +6,7 @@
 #include "common/wire/job.h"
 #include "postscripts/boot/milestones.h"
 
-#define SYSTEMCTL_SHIM_FOLDER MILESTONE_FOLDER "/bin"
+#define SYSTEMCTL_SHIM_DIR MILESTONE_DIR "/bin"
 
 /* While a target is pending, overrides the PATH of a script with one that starts at that folder. */
 void systemctl_shim_add(const struct pairs *variables, struct pairs *overrides);

@@ -12,7 +12,7 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-#define CANDIDATE WIRE_NODE_FOLDER "/host_key.new"
+#define CANDIDATE WIRE_NODE_DIR "/host_key.new"
 
 enum { SSHD_SECONDS = 60, LOOK_MILLISECONDS = 10 };
 

@@ -8,13 +8,13 @@
 
 #include "common/file.h"
 
-#define INCOMING CACHE_FOLDER "/incoming"
+#define INCOMING CACHE_DIR "/incoming"
 
 struct cache_path cache_path(const struct digest *digest)
 {
     struct cache_path path;
 
-    snprintf(path.text, sizeof(path.text), CACHE_FOLDER "/%s", digest->text);
+    snprintf(path.text, sizeof(path.text), CACHE_DIR "/%s", digest->text);
     return path;
 }
 
@@ -74,7 +74,7 @@ static int fill_batch(const struct script_ctx *ctx, const struct digest *digests
             (void)fetch_receive(&fetch, &digests[i], -1, &passed_over);
     }
     fetch_end(&fetch);
-    return result < 0 ? error_prefix(err, "cannot fetch files into " CACHE_FOLDER) : 0;
+    return result < 0 ? error_prefix(err, "cannot fetch files into " CACHE_DIR) : 0;
 }
 
 static int compare_digests(const void *a, const void *b)
@@ -93,7 +93,7 @@ int cache_fill(const struct script_ctx *ctx, const struct digests *wanted, struc
             *APPEND(&missing) = *digest;
     if (missing.count) {
         qsort(missing.items, missing.count, sizeof(*missing.items), compare_digests);
-        result = file_make_folder(CACHE_FOLDER, 0700, err);
+        result = file_make_dir(CACHE_DIR, 0700, err);
     }
     FOR_EACH (digest, &missing)
         if (!count || !digest_equal(digest, &missing.items[count - 1]))

@@ -4,10 +4,10 @@
 #include "common/content/manifest.h"
 #include "postscripts/cache/fetch.h"
 
-#define CACHE_FOLDER WIRE_NODE_FOLDER "/cache"
+#define CACHE_DIR WIRE_NODE_DIR "/cache"
 
 struct cache_path {
-    char text[sizeof(CACHE_FOLDER "/") + DIGEST_LENGTH];
+    char text[sizeof(CACHE_DIR "/") + DIGEST_LENGTH];
 };
 
 /* The result lives until the end of the full expression. */

@@ -13,8 +13,8 @@
 #include "postscripts/system/sysfs.h"
 
 #define GC_ROOTS                                                                                   \
-    WIRE_NODE_FOLDER "/uses" /* a file a use: a line for the current set, then the last            \
-                              */
+    WIRE_NODE_DIR "/uses" /* a file a use: a line for the current set, then the last               \
+                           */
 
 enum { ABANDONED_AFTER = 3600 }; /* seconds; a younger upload of a program may still be growing */
 
@@ -44,29 +44,29 @@ static int read_kept(struct strlist *kept, struct error *err)
     return result;
 }
 
-static bool is_wanted(int folder, const char *name, const struct strlist *kept)
+static bool is_wanted(int dir, const char *name, const struct strlist *kept)
 {
     struct stat file;
 
     if (text_starts_with(name, "part."))
-        return fstatat(folder, name, &file, 0) < 0 || time(NULL) - file.st_mtime < ABANDONED_AFTER;
+        return fstatat(dir, name, &file, 0) < 0 || time(NULL) - file.st_mtime < ABANDONED_AFTER;
     return name[0] == '.' || strlist_sorted_has(kept, name);
 }
 
 static int remove_unused(struct error *err)
 {
-    DIR *cache = opendir(CACHE_FOLDER);
+    DIR *cache = opendir(CACHE_DIR);
     struct strlist kept = { 0 };
     const struct dirent *dirent;
     int result;
 
     if (!cache)
-        return error_errno(err, "cannot read " CACHE_FOLDER);
+        return error_errno(err, "cannot read " CACHE_DIR);
     result = read_kept(&kept, err);
     while (result == 0 && (dirent = readdir(cache)))
         if (!is_wanted(dirfd(cache), dirent->d_name, &kept) &&
             unlinkat(dirfd(cache), dirent->d_name, 0) < 0 && errno != ENOENT)
-            result = error_errno(err, "cannot remove " CACHE_FOLDER "/%s", dirent->d_name);
+            result = error_errno(err, "cannot remove " CACHE_DIR "/%s", dirent->d_name);
     strlist_free(&kept);
     closedir(cache);
     return result;
@@ -81,7 +81,7 @@ int gc_roots_keep(const char *root, const char *names, struct error *err)
     buffer_printf(&new, "%s\n", names);
     if (result == 0 && !text_starts_with(buffer_text(&old), new.data)) {
         buffer_printf(&new, "%.*s\n", (int)strcspn(buffer_text(&old), "\n"), buffer_text(&old));
-        if (file_make_folder(GC_ROOTS, 0700, err) < 0 ||
+        if (file_make_dir(GC_ROOTS, 0700, err) < 0 ||
             file_replace(path, new.data, new.length, 0600, err) < 0 || remove_unused(err) < 0)
             result = -1;
     }

@@ -77,7 +77,7 @@ static int take_content(struct preseed_input *input, int fd, struct digest *dige
         if (next_frame(input, &frame, err) < 0)
             return -1;
         if (fd >= 0 && file_write_all(fd, frame.payload, frame.length) < 0)
-            return error_errno(err, "cannot write in " CACHE_FOLDER);
+            return error_errno(err, "cannot write in " CACHE_DIR);
         hasher_add(&hasher, frame.payload, fd >= 0 ? frame.length : 0);
         input->bytes += FRAME_HEADER_SIZE + frame.length;
         if (before / STAGING_REPORT_BYTES != input->bytes / STAGING_REPORT_BYTES &&
@@ -98,7 +98,7 @@ static int take_entry(struct preseed_input *input, const struct manifest_entry *
     if (is_wanted && fd < 0)
         return -1;
     result = is_wanted && !file_system_has_room(fd, 2.0 * (double)entry->size)
-                 ? error_set(err, ERR_LIMIT, CACHE_FOLDER " has no room for it")
+                 ? error_set(err, ERR_LIMIT, CACHE_DIR " has no room for it")
                  : take_content(input, fd, &arrived, err);
     if (!is_wanted)
         return result;

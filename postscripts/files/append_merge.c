@@ -11,7 +11,7 @@
 #include "common/file.h"
 #include "postscripts/files/safe_path.h"
 
-#define APPENDED WIRE_NODE_FOLDER "/appended"
+#define APPENDED WIRE_NODE_DIR "/appended"
 #define ORIGINALS "/var/xcat/node/syncfiles/append/org" /* where xCAT keeps them too */
 #define AS_FOUND ".railyard" /* beside one: the file as Railyard first found it */
 #define ACCOUNTS_LOCK "/etc/.pwd.lock"
@@ -142,11 +142,11 @@ static int keep_once(const struct append_merge *append_merge, const struct manif
     int result = 0;
 
     if (entry->kind == ENTRY_APPEND && access(path, F_OK) < 0) {
-        int folder = safe_path_open_parent(path, true, err);
+        int dir = safe_path_open_parent(path, true, err);
 
-        result = folder < 0 ? -1 : file_update(path, &append_merge->old, 0600, err);
-        if (folder >= 0)
-            close(folder);
+        result = dir < 0 ? -1 : file_update(path, &append_merge->old, 0600, err);
+        if (dir >= 0)
+            close(dir);
     }
     free(path);
     return result;
@@ -175,7 +175,7 @@ int append_merge_remember(const struct append_merge *append_merge,
     char *path = record_of(entry);
     int result = 0;
 
-    if (entry->kind == ENTRY_APPEND && (file_make_folder(APPENDED, 0700, err) < 0 ||
+    if (entry->kind == ENTRY_APPEND && (file_make_dir(APPENDED, 0700, err) < 0 ||
                                         file_update(path, &append_merge->addition, 0600, err) < 0))
         result = -1;
     free(path);

@@ -39,16 +39,15 @@ int backup_save(struct backup *backup, const struct file_install *install, struc
 static int remove_new(const struct backup *backup, struct error *err)
 {
     const char *path = backup->install.path;
-    int folder = safe_path_open_parent(path, false, err), result = 0;
+    int dir = safe_path_open_parent(path, false, err), result = 0;
 
-    if (folder < 0)
+    if (dir < 0)
         return err->kind == ERR_NOT_FOUND ? 0 : -1;
-    if ((unlinkat(folder, basename(path), backup->entry.kind == ENTRY_FOLDER ? AT_REMOVEDIR : 0) <
-             0 &&
+    if ((unlinkat(dir, basename(path), backup->entry.kind == ENTRY_DIR ? AT_REMOVEDIR : 0) < 0 &&
          errno != ENOENT && errno != ENOTEMPTY) ||
-        (backup->is_link && symlinkat(buffer_text(&backup->content), folder, basename(path)) < 0))
+        (backup->is_link && symlinkat(buffer_text(&backup->content), dir, basename(path)) < 0))
         result = error_errno(err, "cannot put %s back", path);
-    close(folder);
+    close(dir);
     return result;
 }
 

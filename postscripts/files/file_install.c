@@ -12,7 +12,7 @@
 
 void install_ctx_init(struct install_ctx *installer, const struct script_ctx *ctx, bool flushes)
 {
-    *installer = (struct install_ctx){ ctx, digest_cache_open(WIRE_NODE_FOLDER "/digests"),
+    *installer = (struct install_ctx){ ctx, digest_cache_open(WIRE_NODE_DIR "/digests"),
                                        .flushes = flushes };
 }
 
@@ -23,7 +23,7 @@ void install_ctx_free(struct install_ctx *installer)
     *installer = (struct install_ctx){ 0 };
 }
 
-static bool is_folder(const char *path)
+static bool is_dir(const char *path)
 {
     struct stat status;
 
@@ -37,7 +37,7 @@ static void choose_identity(struct file_install *install, struct install_ctx *in
     struct file_permissions *wanted = &install->wanted;
 
     *wanted = exists ? install->now : (struct file_permissions){ 0 };
-    if (exists && entry->kind == ENTRY_FOLDER && entry->keeps_mode)
+    if (exists && entry->kind == ENTRY_DIR && entry->keeps_mode)
         return;
     if (entry->owner.name)
         wanted->owner = owners_number(&installer->owners, "passwd", &entry->owner);
@@ -77,7 +77,7 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
 
     file_install_free(install);
     install->entry = entry;
-    install->path = entry->inner && is_folder(entry->path)
+    install->path = entry->inner && is_dir(entry->path)
                         ? xasprintf("%s/%s", entry->path, entry->inner)
                         : xstrdup(entry->path);
     if (lstat(install->path, &status) < 0) {
@@ -89,11 +89,11 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
     }
     install->now =
         (struct file_permissions){ status.st_uid, status.st_gid, status.st_mode & 07777 };
-    if (entry->kind != ENTRY_FOLDER)
+    if (entry->kind != ENTRY_DIR)
         return compare_file(install, installer, &status, err);
     if (S_ISDIR(status.st_mode))
         choose_identity(install, installer, true);
-    else if (!is_folder(install->path)) /* a link to one will do, as /lib often is */
+    else if (!is_dir(install->path)) /* a link to one will do, as /lib often is */
         return error_set(err, ERR_REFUSED, "a file is in the folder's place");
     return 0;
 }
@@ -154,16 +154,16 @@ static int finish_file(int fd, const struct file_install *install,
     return installer->flushes ? fsync(fd) : 0;
 }
 
-static int link_tmp(int fd, int folder, const char *tmp)
+static int link_tmp(int fd, int dir, const char *tmp)
 {
     char self[32];
 
     snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-    return linkat(AT_FDCWD, self, folder, tmp, AT_SYMLINK_FOLLOW);
+    return linkat(AT_FDCWD, self, dir, tmp, AT_SYMLINK_FOLLOW);
 }
 
 /* Where it can, the draft has no name until it is whole, so a killed run leaves nothing behind. */
-static int write_file(int folder, const struct file_install *install,
+static int write_file(int dir, const struct file_install *install,
                       const struct install_ctx *installer, const struct buffer *content,
                       struct error *err)
 {
@@ -173,34 +173,33 @@ static int write_file(int folder, const struct file_install *install,
 
     if (file_tmp_name(tmp, err) < 0)
         return -1;
-    fd = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    fd = openat(dir, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
     is_nameless = fd >= 0;
     if (!is_nameless)
-        fd = openat(folder, tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        fd = openat(dir, tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_errno(err, "cannot write in its folder");
     result = fill(fd, installer->ctx, install->entry, content, err);
     if (result == 0 &&
-        (finish_file(fd, install, installer) < 0 || (is_nameless && link_tmp(fd, folder, tmp) < 0)))
+        (finish_file(fd, install, installer) < 0 || (is_nameless && link_tmp(fd, dir, tmp) < 0)))
         result = error_errno(err, "cannot finish it");
     if (close(fd) < 0 && result == 0)
         result = error_errno(err, "cannot write it");
-    if (result == 0 && renameat(folder, tmp, folder, basename(install->path)) < 0)
+    if (result == 0 && renameat(dir, tmp, dir, basename(install->path)) < 0)
         result = error_errno(err, "cannot put it in place");
     if (result < 0)
-        unlinkat(folder, tmp, 0);
+        unlinkat(dir, tmp, 0);
     return result;
 }
 
-static int adjust(int folder, const struct file_install *install, struct error *err)
+static int adjust(int dir, const struct file_install *install, struct error *err)
 {
     const char *name = basename(install->path);
     int fd, result;
 
-    if (install->difference == DIFFERS_MISSING && mkdirat(folder, name, 0700) < 0 &&
-        errno != EEXIST)
+    if (install->difference == DIFFERS_MISSING && mkdirat(dir, name, 0700) < 0 && errno != EEXIST)
         return error_errno(err, "cannot make it");
-    fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     result = fd < 0 || set_identity(fd, &install->wanted) < 0
                  ? error_errno(err, "cannot set its owner and mode")
                  : 0;
@@ -212,14 +211,13 @@ static int adjust(int folder, const struct file_install *install, struct error *
 int file_install_apply(const struct file_install *install, const struct install_ctx *installer,
                        const struct buffer *content, struct error *err)
 {
-    int folder = safe_path_open_parent(install->path, true, err), result;
+    int dir = safe_path_open_parent(install->path, true, err), result;
 
-    if (folder < 0)
+    if (dir < 0)
         return -1;
-    result = file_install_needs_content(install)
-                 ? write_file(folder, install, installer, content, err)
-                 : adjust(folder, install, err);
-    close(folder);
+    result = file_install_needs_content(install) ? write_file(dir, install, installer, content, err)
+                                                 : adjust(dir, install, err);
+    close(dir);
     return result;
 }
 

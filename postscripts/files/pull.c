@@ -55,43 +55,42 @@ static int send_content(const struct pull *pull, int fd, const char *name, off_t
     return 0;
 }
 
-static int send_entry(const struct pull *pull, int folder, const char *entry, const char *name,
+static int send_entry(const struct pull *pull, int dir, const char *entry, const char *name,
                       int depth, struct error *err);
 
 /* Closes the descriptor. */
-static int send_folder(const struct pull *pull, int fd, const char *name, int depth,
-                       struct error *err)
+static int send_dir(const struct pull *pull, int fd, const char *name, int depth, struct error *err)
 {
-    DIR *folder = fdopendir(fd);
+    DIR *dir = fdopendir(fd);
     const struct dirent *entry;
     int result = 0;
 
-    if (!folder) {
+    if (!dir) {
         error_errno(err, "cannot read %s", name);
         close(fd);
         return -1;
     }
-    while (result == 0 && (errno = 0, entry = readdir(folder))) {
+    while (result == 0 && (errno = 0, entry = readdir(dir))) {
         char *inner = xasprintf("%s/%s", name, entry->d_name);
 
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            result = send_entry(pull, dirfd(folder), entry->d_name, inner, depth + 1, err);
+            result = send_entry(pull, dirfd(dir), entry->d_name, inner, depth + 1, err);
         free(inner);
     }
     if (result == 0 && errno)
         result = error_errno(err, "cannot read %s", name);
-    closedir(folder);
+    closedir(dir);
     return result;
 }
 
 /* Inside a folder a link is not followed: its owner could point it at any file of root's. */
-static int send_entry(const struct pull *pull, int folder, const char *entry, const char *name,
+static int send_entry(const struct pull *pull, int dir, const char *entry, const char *name,
                       int depth, struct error *err)
 {
     struct stat status;
     int fd, result;
 
-    if (fstatat(folder, entry, &status, depth ? AT_SYMLINK_NOFOLLOW : 0) < 0)
+    if (fstatat(dir, entry, &status, depth ? AT_SYMLINK_NOFOLLOW : 0) < 0)
         return error_errno(err, "cannot read %s", depth ? name : "it");
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
         ctx_report(pull->ctx, pull->source, depth ? MESSAGE_WARNING : MESSAGE_FAILURE,
@@ -103,13 +102,13 @@ static int send_entry(const struct pull *pull, int folder, const char *entry, co
         return error_set(err, ERR_USAGE, "it is a folder; add -R");
     if (depth > DEEPEST)
         return error_set(err, ERR_LIMIT, "%s lies over %d folders deep", name, DEEPEST);
-    fd = openat(folder, entry,
-                O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (depth ? O_NOFOLLOW : 0));
+    fd =
+        openat(dir, entry, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (depth ? O_NOFOLLOW : 0));
     if (fd < 0)
         return error_errno(err, "cannot read %s", name);
     result = announce(pull, name, &status, err);
     if (result == 0 && S_ISDIR(status.st_mode))
-        return send_folder(pull, fd, name, depth, err);
+        return send_dir(pull, fd, name, depth, err);
     if (result == 0)
         result = send_content(pull, fd, name, status.st_size, err);
     close(fd);
@@ -120,15 +119,15 @@ static int send_entry(const struct pull *pull, int folder, const char *entry, co
 static void match(const char *path, struct strlist *paths)
 {
     const char *pattern = basename(path);
-    int folder_length = (int)(pattern - path);
+    int dir_length = (int)(pattern - path);
     struct strlist names = { 0 };
 
     if (strpbrk(pattern, "*?[") && access(path, F_OK) < 0)
-        sysfs_list(&names, "%.*s", folder_length, path);
+        sysfs_list(&names, "%.*s", dir_length, path);
     strlist_sort(&names);
     FOR_EACH (name, &names)
         if (fnmatch(pattern, *name, FNM_PERIOD) == 0)
-            strlist_addf(paths, "%.*s%s", folder_length, path, *name);
+            strlist_addf(paths, "%.*s%s", dir_length, path, *name);
     if (!paths->count)
         strlist_add(paths, path);
     strlist_free(&names);

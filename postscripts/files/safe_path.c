@@ -9,55 +9,55 @@
 #include "common/file.h"
 
 /* "shown" is the path up to and with the name. */
-static int step_into(int folder, const char *name, const char *shown, bool makes_folders,
+static int step_into(int dir, const char *name, const char *shown, bool makes_dirs,
                      struct error *err)
 {
-    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC, next = openat(folder, name, flags | O_NOFOLLOW);
+    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC, next = openat(dir, name, flags | O_NOFOLLOW);
     struct stat link;
 
-    if (next < 0 && errno == ENOENT && makes_folders) {
-        if (mkdirat(folder, name, 0755) < 0 && errno != EEXIST)
+    if (next < 0 && errno == ENOENT && makes_dirs) {
+        if (mkdirat(dir, name, 0755) < 0 && errno != EEXIST)
             return error_errno(err, "cannot make %s", shown);
-        next = openat(folder, name, flags | O_NOFOLLOW);
-    } else if (next < 0 && fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+        next = openat(dir, name, flags | O_NOFOLLOW);
+    } else if (next < 0 && fstatat(dir, name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
                S_ISLNK(link.st_mode)) {
         if (link.st_uid != 0)
             return error_set(err, ERR_REFUSED, "%s is a symbolic link that is not root's", shown);
-        next = openat(folder, name, flags);
+        next = openat(dir, name, flags);
     }
     return next < 0 ? error_errno(err, "%s", shown) : next;
 }
 
-int safe_path_open_parent(const char *path, bool makes_folders, struct error *err)
+int safe_path_open_parent(const char *path, bool makes_dirs, struct error *err)
 {
-    int folder = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int dir = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     char *copy = xstrdup(path), *end;
 
-    if (folder < 0)
+    if (dir < 0)
         error_errno(err, "/");
-    for (char *name = copy + 1; folder >= 0 && (end = strchr(name, '/')); name = end + 1) {
+    for (char *name = copy + 1; dir >= 0 && (end = strchr(name, '/')); name = end + 1) {
         int next;
 
         if (end == name)
             continue;
         *end = '\0';
-        next = step_into(folder, name, copy, makes_folders, err);
+        next = step_into(dir, name, copy, makes_dirs, err);
         *end = '/';
-        close(folder);
-        folder = next;
+        close(dir);
+        dir = next;
     }
     free(copy);
-    return folder;
+    return dir;
 }
 
 int safe_path_read(const char *path, struct buffer *content, struct error *err)
 {
-    int folder = safe_path_open_parent(path, false, err), fd, result;
+    int dir = safe_path_open_parent(path, false, err), fd, result;
     struct stat status;
 
-    if (folder < 0)
+    if (dir < 0)
         return -1;
-    fd = openat(folder, basename(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    fd = openat(dir, basename(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0 || fstat(fd, &status) < 0)
         result = error_errno(err, "cannot read %s", path);
     else if (!S_ISREG(status.st_mode))
@@ -66,6 +66,6 @@ int safe_path_read(const char *path, struct buffer *content, struct error *err)
         result = file_read_fd(fd, path, FILE_INPUT_LIMIT, content, err);
     if (fd >= 0)
         close(fd);
-    close(folder);
+    close(dir);
     return result;
 }

@@ -8,7 +8,7 @@
 #include "common/error.h"
 
 /* Returns the folder that holds an absolute path, opened for the *at calls. */
-int safe_path_open_parent(const char *path, bool makes_folders, struct error *err);
+int safe_path_open_parent(const char *path, bool makes_dirs, struct error *err);
 
 /* Appends the content of a regular file that is no link. */
 int safe_path_read(const char *path, struct buffer *content, struct error *err);

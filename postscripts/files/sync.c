@@ -192,7 +192,7 @@ static const char *action_for(const struct sync_entry *sync_file)
         return sync_file->append_merge.action;
     if (sync_file->install.difference == DIFFERS_PERMISSIONS)
         return "set owner and mode";
-    if (sync_file->entry->kind == ENTRY_FOLDER)
+    if (sync_file->entry->kind == ENTRY_DIR)
         return "make folder";
     return sync_file->install.difference == DIFFERS_MISSING ? "create" : "replace";
 }

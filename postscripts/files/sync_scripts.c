@@ -5,7 +5,7 @@
 #include "postscripts/external/script.h"
 #include "postscripts/files/sync.h"
 
-#define OWED WIRE_NODE_FOLDER "/owed" /* a file for each script that has yet to succeed */
+#define OWED WIRE_NODE_DIR "/owed" /* a file for each script that has yet to succeed */
 
 /* The caller frees the path. */
 static char *mark_of(const char *script)
@@ -16,7 +16,7 @@ static char *mark_of(const char *script)
 int sync_trigger(const char *script, struct error *err)
 {
     char *mark = mark_of(script);
-    int result = file_make_folder(OWED, 0700, err) < 0
+    int result = file_make_dir(OWED, 0700, err) < 0
                      ? -1
                      : file_update(mark, &(struct buffer){ 0 }, 0600, err);
 

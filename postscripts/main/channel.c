@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* In root's folder, so that nobody else can reach it. */
-static const struct sockaddr_un meeting_place = { AF_UNIX, WIRE_NODE_FOLDER "/guard" };
+static const struct sockaddr_un meeting_place = { AF_UNIX, WIRE_NODE_DIR "/guard" };
 
 struct handover {
     double since;

@@ -5,7 +5,7 @@
 #include "common/wire/frame.h"
 #include "postscripts/network/net_config.h"
 
-#define LEDGER_PATH WIRE_NODE_FOLDER "/ledger.json"
+#define LEDGER_PATH WIRE_NODE_DIR "/ledger.json"
 
 /* All zero is empty. */
 struct ledger {

@@ -9,13 +9,13 @@
 
 int mkdir_root_only(const char *path, mode_t mode, struct error *err)
 {
-    struct stat folder;
+    struct stat dir;
 
-    if (file_make_folder(path, mode, err) < 0)
+    if (file_make_dir(path, mode, err) < 0)
         return -1;
-    if (stat(path, &folder) < 0)
+    if (stat(path, &dir) < 0)
         return error_errno(err, "cannot use %s", path);
-    if (folder.st_uid != 0 || (folder.st_mode & (S_IWGRP | S_IWOTH)))
+    if (dir.st_uid != 0 || (dir.st_mode & (S_IWGRP | S_IWOTH)))
         return error_set(err, ERR_REFUSED, "%s is not root's, or others can write to it; remove it",
                          path);
     return 0;
@@ -27,8 +27,8 @@ int statedir_open_lock(struct error *err)
 
     if (geteuid() != 0)
         return error_set(err, ERR_REFUSED, "postscripts must run as root");
-    if (mkdir_root_only(WIRE_NODE_FOLDER, 0700, err) < 0)
+    if (mkdir_root_only(WIRE_NODE_DIR, 0700, err) < 0)
         return -1;
-    fd = open(WIRE_NODE_FOLDER "/lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-    return fd < 0 ? error_errno(err, "cannot open " WIRE_NODE_FOLDER "/lock") : fd;
+    fd = open(WIRE_NODE_DIR "/lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    return fd < 0 ? error_errno(err, "cannot open " WIRE_NODE_DIR "/lock") : fd;
 }

@@ -123,7 +123,7 @@ static bool has_name(const char *pid, void *name)
     return has;
 }
 
-bool daemon_runs(const char *name, const char *folder)
+bool daemon_runs(const char *name, const char *dir)
 {
-    return sysfs_exists("%s", folder) && sysfs_any_process(has_name, (void *)name);
+    return sysfs_exists("%s", dir) && sysfs_any_process(has_name, (void *)name);
 }

@@ -34,4 +34,4 @@ int daemon_command(const struct daemon_state *state, const char *verb, double de
 /* Whether the process lives and is that daemon's. */
 bool daemon_has_process(const struct daemon *daemon, long pid);
 /* Whether a process of that name runs. "folder" is one that it makes, to spare the search. */
-bool daemon_runs(const char *name, const char *folder);
+bool daemon_runs(const char *name, const char *dir);

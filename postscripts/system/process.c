@@ -15,19 +15,19 @@ enum { OUTPUT_LIMIT = 4 << 20, QUOTED_LINES = 4 };
 /* The caller frees the path. */
 static char *locate(const char *name)
 {
-    struct strlist folders = { 0 };
+    struct strlist dirs = { 0 };
     char *path = NULL;
 
     if (name[0] == '/')
         return access(name, X_OK) == 0 ? xstrdup(name) : NULL;
-    strlist_split(&folders, SYSTEM_PATH, ":");
-    for (size_t i = 0; !path && i < folders.count; i++) {
-        char *candidate = xasprintf("%s/%s", folders.items[i], name);
+    strlist_split(&dirs, SYSTEM_PATH, ":");
+    for (size_t i = 0; !path && i < dirs.count; i++) {
+        char *candidate = xasprintf("%s/%s", dirs.items[i], name);
 
         path = locate(candidate);
         free(candidate);
     }
-    strlist_free(&folders);
+    strlist_free(&dirs);
     return path;
 }
 

@@ -81,15 +81,15 @@ bool sysfs_exists(const char *format, ...)
 void sysfs_list(struct strlist *names, const char *format, ...)
 {
     FORMAT_PATH(path, format);
-    DIR *folder = opendir(path);
+    DIR *dir = opendir(path);
     const struct dirent *entry;
 
-    if (!folder)
+    if (!dir)
         return;
-    while ((entry = readdir(folder)))
+    while ((entry = readdir(dir)))
         if (entry->d_name[0] != '.')
             strlist_add(names, entry->d_name);
-    closedir(folder);
+    closedir(dir);
 }
 
 bool sysfs_any_process(bool (*visit)(const char *pid, void *context), void *context)
@@ -106,19 +106,19 @@ bool sysfs_any_process(bool (*visit)(const char *pid, void *context), void *cont
     return found;
 }
 
-int sysfs_await(const char *folder, double deadline, bool (*holds)(const void *context),
+int sysfs_await(const char *dir, double deadline, bool (*holds)(const void *context),
                 const void *context, struct error *err)
 {
     struct pollfd events = { inotify_init1(IN_CLOEXEC), POLLIN };
     char unread[sizeof(struct inotify_event) + NAME_MAX + 1];
-    int result = events.fd < 0 || inotify_add_watch(events.fd, folder, IN_MOVED_TO) < 0 ? -1 : 0;
+    int result = events.fd < 0 || inotify_add_watch(events.fd, dir, IN_MOVED_TO) < 0 ? -1 : 0;
 
     while (result == 0 && !holds(context) &&
            poll(&events, 1, clock_milliseconds_until(deadline)) > 0)
         if (read(events.fd, unread, sizeof(unread)) < 0 && errno != EINTR)
             result = -1;
     if (result < 0)
-        error_errno(err, "cannot watch %s", folder);
+        error_errno(err, "cannot watch %s", dir);
     if (events.fd >= 0)
         close(events.fd);
     return result;

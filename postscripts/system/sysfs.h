@@ -24,5 +24,5 @@ bool sysfs_any_process(bool (*visit)(const char *pid, void *context), void *cont
 
 /* Waits until the condition holds, asking again whenever a file in the folder is replaced. Reaching
  * the deadline is no error. */
-int sysfs_await(const char *folder, double deadline, bool (*holds)(const void *context),
+int sysfs_await(const char *dir, double deadline, bool (*holds)(const void *context),
                 const void *context, struct error *err);

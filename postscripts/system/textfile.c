@@ -19,7 +19,7 @@ int textfile_read(const char *path, char **content, struct error *err)
     return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
 }
 
-int textfile_write(const char *path, const char *content, mode_t mode, mode_t folder_mode,
+int textfile_write(const char *path, const char *content, mode_t mode, mode_t dir_mode,
                    struct error *err)
 {
     char *copy;
@@ -28,25 +28,25 @@ int textfile_write(const char *path, const char *content, mode_t mode, mode_t fo
     if (!content)
         return file_remove(path, err);
     copy = xstrdup(path);
-    result = file_make_folder(dirname(copy), folder_mode, err);
+    result = file_make_dir(dirname(copy), dir_mode, err);
     free(copy);
     return result < 0 ? -1 : file_replace(path, content, strlen(content), mode, err);
 }
 
 /* Not glob(), which would bring NSS into the static program for the sake of "~". */
-static void match_below(const char *folder, const char *pattern, struct strlist *paths)
+static void match_below(const char *dir, const char *pattern, struct strlist *paths)
 {
     size_t length = strcspn(pattern, "/");
     char *part = xstrndup(pattern, length);
     struct strlist names = { 0 };
 
     if (strpbrk(part, "*?["))
-        sysfs_list(&names, "%s/", folder);
-    else if (sysfs_exists("%s/%s", folder, part))
+        sysfs_list(&names, "%s/", dir);
+    else if (sysfs_exists("%s/%s", dir, part))
         strlist_add(&names, part);
     strlist_sort(&names);
     FOR_EACH (name, &names) {
-        char *path = xasprintf("%s/%s", folder, *name);
+        char *path = xasprintf("%s/%s", dir, *name);
 
         if (fnmatch(part, *name, 0) == 0 && pattern[length])
             match_below(path, pattern + length + 1, paths);

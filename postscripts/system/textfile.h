@@ -7,8 +7,8 @@
 
 /* The caller frees *content. */
 int textfile_read(const char *path, char **content, struct error *err);
-/* Replaces or removes it. A new file gets "mode", and its new folder "folder_mode". */
-int textfile_write(const char *path, const char *content, mode_t mode, mode_t folder_mode,
+/* Replaces or removes it. A new file gets "mode", and its new folder "dir_mode". */
+int textfile_write(const char *path, const char *content, mode_t mode, mode_t dir_mode,
                    struct error *err);
 /* Appends the paths that match a pattern, sorted. */
 void textfile_match(const char *pattern, struct strlist *paths);

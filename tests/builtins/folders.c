@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct folders {
+struct dirs {
     size_t count;
     const char *missing[8];
 };
@@ -28,26 +28,26 @@ int json_object(void)
 
 static int observe(struct railyard_run *run, void *state)
 {
-    struct folders *folders = state;
+    struct dirs *dirs = state;
     const char *name;
 
     if (getenv("RAILYARD_MODE") || getenv("RAILYARD_RESULT_FD"))
         return 1;
-    folders->count = 0;
+    dirs->count = 0;
     for (size_t i = 0; i < 8 && (name = railyard_argument(run, i)); i++)
         if (access(name, F_OK) < 0)
-            folders->missing[folders->count++] = name;
+            dirs->missing[dirs->count++] = name;
     return 0;
 }
 
 static void plan(struct railyard_plan *steps, const void *state)
 {
-    const struct folders *folders = state;
+    const struct dirs *dirs = state;
 
-    for (size_t i = 0; i < folders->count; i++)
-        railyard_plan_add(steps, (char[]){ folders->missing[i][0], '\0' }, "make",
-                          strchr(folders->missing[i], '/') ? "nothing" : NULL, folders->missing[i],
-                          NULL, 0);
+    for (size_t i = 0; i < dirs->count; i++)
+        railyard_plan_add(steps, (char[]){ dirs->missing[i][0], '\0' }, "make",
+                          strchr(dirs->missing[i], '/') ? "nothing" : NULL, dirs->missing[i], NULL,
+                          0);
 }
 
 static void show(const char *function, const struct railyard_step *step)
@@ -107,7 +107,7 @@ int main(int argc, char **argv)
         .undo = undo,
         .verify = verify,
     };
-    struct folders folders;
+    struct dirs dirs;
 
-    return railyard_main(&postscript, &folders, argc, argv);
+    return railyard_main(&postscript, &dirs, argc, argv);
 }

@@ -108,7 +108,7 @@ bool fuzz_events(const struct buffer *input)
     return succeeded;
 }
 
-static int take_into_folder(void *download, const struct event *event)
+static int take_into_dir(void *download, const struct event *event)
 {
     return download_take(download, event, &why);
 }
@@ -135,11 +135,11 @@ bool fuzz_pull(const struct buffer *input)
     REQUIRE(mkdtemp(outer));
     target = kept(xasprintf("%s/target", outer));
     REQUIRE(mkdir(target, 0700) == 0);
-    request.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    request.dir = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     strlist_split(&request.sources, "/etc/motd /var/log/*", " ");
-    valid = follow(input, take_into_folder, download);
+    valid = follow(input, take_into_dir, download);
     download_free(download);
-    close(request.folder);
+    close(request.dir);
     REQUIRE(nftw(outer, check_and_remove, 16, FTW_DEPTH | FTW_PHYS) == 0);
     strlist_free(&request.sources);
     return valid;

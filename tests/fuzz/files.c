@@ -20,7 +20,7 @@ __typeof__(file_read) __wrap_file_read;
 __typeof__(file_read_line) __wrap_file_read_line;
 __typeof__(file_replace) __wrap_file_replace;
 __typeof__(file_update) __wrap_file_update;
-__typeof__(file_make_folder) __wrap_file_make_folder;
+__typeof__(file_make_dir) __wrap_file_make_dir;
 
 static struct file *find(const char *path)
 {
@@ -112,7 +112,7 @@ int __wrap_file_update(const char *path, const struct buffer *content, mode_t mo
     return __wrap_file_replace(path, buffer_text(content), content->length, mode, err);
 }
 
-int __wrap_file_make_folder(const char *path, mode_t mode, struct error *err)
+int __wrap_file_make_dir(const char *path, mode_t mode, struct error *err)
 {
     (void)path, (void)mode, (void)err;
     return 0;

@@ -6,7 +6,7 @@ FUZZ_MANAGEMENT = $(FUZZ_SHARED) tests/fuzz/answers.c tests/fuzz/definitions.c \
 FUZZ_NODE = $(FUZZ_SHARED) tests/fuzz/node.c tests/fuzz/node.h tests/fuzz/node_content.c \
 	tests/fuzz/node_managers.c
 FUZZ_NODE_LIBS = libnode.a libcommon.a $(NODE_LIBS_BESIDE_SHARED)
-FUZZ_WRAP = -Wl,--wrap=file_read,--wrap=file_replace,--wrap=file_update,--wrap=file_make_folder \
+FUZZ_WRAP = -Wl,--wrap=file_read,--wrap=file_replace,--wrap=file_update,--wrap=file_make_dir \
 	-Wl,--wrap=file_read_line
 FUZZ_MANAGEMENT_WRAP = $(FUZZ_WRAP) -Wl,--wrap=getrandom,--wrap=ssh_session_start \
 	-Wl,--wrap=ssh_session_send,--wrap=ssh_session_expect,--wrap=ssh_session_keep_alive \

@@ -155,7 +155,7 @@ static int release_eth1(void)
  * else may go. */
 bool fuzz_netplan(const struct buffer *input)
 {
-    static const char path[] = NETPLAN_FOLDER "/50-site.yaml", first[] = "first";
+    static const char path[] = NETPLAN_DIR "/50-site.yaml", first[] = "first";
     int changed;
 
     put_file(path, buffer_text(input), input->length);

@@ -7,7 +7,7 @@
 #include "postscripts/builtins/scheduler/cgroup.h"
 #include "tests/unit/unit.h"
 
-static char folder[] = "/tmp/railyard-cgroup-XXXXXX";
+static char dir[] = "/tmp/railyard-cgroup-XXXXXX";
 static const char *const files[] = { "slurm.conf", "cgroup.conf", "site-hpc.conf" };
 
 static void put(const char *path, const char *text)
@@ -147,7 +147,7 @@ static void try_example(const struct example *example)
 
     facts.mountpoint = xstrdup("/sys/fs/cgroup");
     facts.cgroup_path = xstrdup("cgroup.conf");
-    facts.plugin_folders = xstrdup("/usr/lib64/slurm");
+    facts.plugin_dirs = xstrdup("/usr/lib64/slurm");
     facts.slice = xstrdup("/sys/fs/cgroup/system.slice");
     facts.has_slice = true;
     strlist_split(&facts.controllers, example->controllers, " ");
@@ -241,10 +241,10 @@ int main(void)
     };
     int failed;
 
-    if (!mkdtemp(folder) || chdir(folder) < 0)
+    if (!mkdtemp(dir) || chdir(dir) < 0)
         return 1;
     failed = cmocka_run_group_tests(tests, NULL, NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
         (void)remove(files[i]);
-    return failed || rmdir(folder) < 0;
+    return failed || rmdir(dir) < 0;
 }

@@ -22,12 +22,12 @@ static struct buffer buffer_of(const char *text)
     return buffer;
 }
 
-static int announce(struct download *download, const char *path, bool is_folder, json_int_t size)
+static int announce(struct download *download, const char *path, bool is_dir, json_int_t size)
 {
     struct event file = { EVENT_FILE };
     int result;
 
-    file.details = json_pack("{ss sb si sI sI}", "path", path, "folder", is_folder, "mode", 06777,
+    file.details = json_pack("{ss sb si sI sI}", "path", path, "folder", is_dir, "mode", 06777,
                              "modified", (json_int_t)1, "size", size);
     result = download_take(download, &file, &err);
     event_free(&file);
@@ -45,16 +45,16 @@ TEST(a_node_cannot_choose_where_a_pull_writes)
         "",      ".",       "..",        "../logs",      "/logs",    "other",
         "logs/", "logs//x", "logs/../x", "logs/../../x", "logs/./x", "logs/link/x",
     };
-    char folder[] = "/tmp/pull-XXXXXX";
+    char dir[] = "/tmp/pull-XXXXXX";
     struct pull_request request = { .recursive = true, .keeps_identity = true };
     struct download *download = download_create(&request, "n1");
     struct stat status;
 
-    assert_non_null(mkdtemp(folder));
-    request.folder = open(folder, O_RDONLY | O_DIRECTORY);
+    assert_non_null(mkdtemp(dir));
+    request.dir = open(dir, O_RDONLY | O_DIRECTORY);
     strlist_add(&request.sources, "/var/l*");
     assert_int_equal(announce(download, "logs", true, 0), 0);
-    assert_int_equal(symlinkat("..", request.folder, "logs._n1/link"), 0);
+    assert_int_equal(symlinkat("..", request.dir, "logs._n1/link"), 0);
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
         assert_int_equal(announce(download, paths[i], false, 1), -1);
     assert_int_equal(send_data(download, "x"), -1);
@@ -65,13 +65,13 @@ TEST(a_node_cannot_choose_where_a_pull_writes)
     assert_int_equal(announce(download, "logs/x", false, 2), 0);
     assert_int_equal(send_data(download, "ab") + send_data(download, ""), 0);
     download_free(download);
-    assert_int_equal(fstatat(request.folder, "logs._n1/x", &status, 0), 0);
+    assert_int_equal(fstatat(request.dir, "logs._n1/x", &status, 0), 0);
     assert_int_equal(status.st_mode & 07777, 0777);
     /* The folders can be removed only if nothing else was left in them. */
-    assert_int_equal(unlinkat(request.folder, "logs._n1/x", 0), 0);
-    assert_int_equal(unlinkat(request.folder, "logs._n1/link", 0), 0);
-    assert_int_equal(unlinkat(request.folder, "logs._n1", AT_REMOVEDIR), 0);
-    assert_int_equal(close(request.folder) + rmdir(folder), 0);
+    assert_int_equal(unlinkat(request.dir, "logs._n1/x", 0), 0);
+    assert_int_equal(unlinkat(request.dir, "logs._n1/link", 0), 0);
+    assert_int_equal(unlinkat(request.dir, "logs._n1", AT_REMOVEDIR), 0);
+    assert_int_equal(close(request.dir) + rmdir(dir), 0);
     strlist_free(&request.sources);
 }
 

@@ -13,7 +13,7 @@ enum { SEEDS = 40 };
 
 static uint64_t seed;
 static struct error err;
-static char folder[] = "round-trips-XXXXXX";
+static char dir[] = "round-trips-XXXXXX";
 
 static size_t below(size_t bound)
 {
@@ -41,7 +41,7 @@ static char *awkward_text(void)
 
 static void read_input(struct input *input, const struct buffer *text)
 {
-    char *path = xasprintf("%s/input", folder);
+    char *path = xasprintf("%s/input", dir);
     FILE *file = fopen(path, "w");
 
     assert_non_null(file);
@@ -206,17 +206,17 @@ TEST(changes_then_undo)
 
     seed = 1;
     while (states.count < SEEDS) {
-        db = open_db(folder, DB_WRITE);
+        db = open_db(dir, DB_WRITE);
         if (latest_change(db) == (int64_t)states.count)
             strlist_add_owned(&states, all_tables(db));
         change_at_random(db);
         commit(db, 0);
     }
-    db = open_db(folder, DB_WRITE);
+    db = open_db(dir, DB_WRITE);
     for (int64_t id = latest_change(db); id; id--) {
         assert_int_equal(history_undo(db, &id, &(struct strlist){ 0 }, &err), 0);
         commit(db, id);
-        db = open_db(folder, DB_WRITE);
+        db = open_db(dir, DB_WRITE);
         assert_same(all_tables(db), xstrdup(states.items[id - 1]));
     }
     db_close(db);
@@ -264,12 +264,12 @@ int main(void)
     char path[100];
     int failures;
 
-    if (!mkdtemp(folder))
+    if (!mkdtemp(dir))
         return 1;
     failures = cmocka_run_group_tests(tests, NULL, NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
-        snprintf(path, sizeof(path), "%s/%s", folder, files[i]);
+        snprintf(path, sizeof(path), "%s/%s", dir, files[i]);
         failures += unlink(path) < 0;
     }
-    return rmdir(folder) < 0 || failures;
+    return rmdir(dir) < 0 || failures;
 }

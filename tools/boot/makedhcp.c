@@ -116,7 +116,7 @@ static int makedhcp(struct command *command, struct error *err)
         return -1;
     if (!asks && !command->dry_run) { /* what is read must be what the last writer has left */
         command_close(command);
-        lock = file_lock_in(command->settings->state_folder, DHCP_LOCK, err);
+        lock = file_lock_in(command->settings->state_dir, DHCP_LOCK, err);
     }
     if ((command->db || (lock >= 0 && command_open(command, err) == 0)) &&
         command_nodes(command, &nodes, err) == 0 &&

@@ -135,8 +135,7 @@ static int apply(struct command *command, struct boot_files *files, struct dhcp_
 static int set_states(struct command *command, const struct nodeset_request *request,
                       const struct strlist *nodes, struct error *err)
 {
-    int lock =
-        command->dry_run ? -1 : file_lock_in(command->settings->state_folder, DHCP_LOCK, err);
+    int lock = command->dry_run ? -1 : file_lock_in(command->settings->state_dir, DHCP_LOCK, err);
     struct dhcp_update dhcp = { 0 };
     struct boot_files files = { 0 };
     struct netboot_config config = { 0 };
@@ -211,7 +210,7 @@ static int nodeset(struct command *command, struct error *err)
 
     if (words_expect(&command->arguments, 2, 2, "a noderange and a state", err) < 0)
         return -1;
-    command->db = db_open(command->settings->state_folder, DB_READ, err);
+    command->db = db_open(command->settings->state_dir, DB_READ, err);
     if (command->db && db_require(command->db, err) == 0 &&
         command_nodes(command, &nodes, err) == 0 &&
         netboot_config_open(&config, command->db, err) == 0)

@@ -57,7 +57,7 @@ static int install(const struct command *command, const char *root, struct error
             result = -1;
     }
     if (result >= 0 && !command->dry_run &&
-        image_keys_record(command->settings->state_folder, root, &keys, err) < 0)
+        image_keys_record(command->settings->state_dir, root, &keys, err) < 0)
         result = -1;
     if (result >= 0 && !root_has_systemd(root))
         command_say(command, "warning: the image has no systemd; have its init run "

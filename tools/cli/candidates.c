@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "common/wire/job.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 
 #define NEEDS_NO_QUOTES TEXT_LETTERS TEXT_DIGITS "_-.,:=+/@%"
 
@@ -87,18 +87,18 @@ static void complete_types(struct candidates *candidates, const char *typed)
 
 static void complete_scripts(struct candidates *candidates, const char *typed)
 {
-    const char *top = candidates->db ? site_install_folder(candidates->db) : NULL;
+    const char *top = candidates->db ? site_install_dir(candidates->db) : NULL;
     const char *script = last_item(typed, ","), *name = last_item(script, "/");
     char *path = top ? xasprintf("%s/postscripts/%.*s", top, (int)(name - script), script) : NULL;
-    DIR *folder = path ? opendir(path) : NULL;
+    DIR *dir = path ? opendir(path) : NULL;
 
     for (const char *const *builtin = job_builtins; *builtin; builtin++)
         candidates_add(candidates, script, *builtin, "");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    for (const struct dirent *entry; dir && (entry = readdir(dir));)
         if (*entry->d_name != '.')
             candidates_add(candidates, name, entry->d_name, entry->d_type == DT_DIR ? "/" : "");
-    if (folder)
-        closedir(folder);
+    if (dir)
+        closedir(dir);
     free(path);
 }
 

@@ -84,7 +84,7 @@ static int prepare_names(const struct command *command, const struct node_moves 
     result = runs_clear_names(runs, &taken, err);
     FOR_EACH (move, moves)
         if (result == 0 && move->old && move->new &&
-            (known_hosts_edit_rename(command->settings->state_folder, move->old, move->new, true,
+            (known_hosts_edit_rename(command->settings->state_dir, move->old, move->new, true,
                                      err) < 0 ||
              runs_copy_owed(runs, move->old, move->new, err) < 0))
             result = -1;
@@ -97,7 +97,7 @@ static int finish_renames(const struct command *command, const struct node_moves
 {
     FOR_EACH (move, moves)
         if (move->old && move->new &&
-            (known_hosts_edit_rename(command->settings->state_folder, move->old, move->new, false,
+            (known_hosts_edit_rename(command->settings->state_dir, move->old, move->new, false,
                                      err) < 0 ||
              runs_rename_node(runs, move->old, move->new, err) < 0))
             return error_prefix(err, "%s is now called %s, but not in all that is known of it",
@@ -119,7 +119,7 @@ static int commit_with_names(const struct command *command, struct boot_files *f
         adds = adds || move->new;
     }
     if (adds)
-        runs = runs_open(command->settings->state_folder, false, err);
+        runs = runs_open(command->settings->state_dir, false, err);
     is_prepared = runs && prepare_names(command, &moves, runs, err) == 0;
     /* A damaged record of runs stops a rename, but nodes can still be defined or restored. */
     if (renames && !is_prepared)
@@ -138,7 +138,7 @@ static int commit_with_files(const struct command *command, struct boot_files *f
     sigset_t all, before;
     int result;
 
-    file_txn_remove_abandoned(command->settings->state_folder, DHCP_TMP_LIST, DHCP_LOCK);
+    file_txn_remove_abandoned(command->settings->state_dir, DHCP_TMP_LIST, DHCP_LOCK);
     if (boot_files_stage(files, command->db, command->settings, err) < 0)
         return error_prefix(err, "nothing was changed");
     if (sigfillset(&all) < 0 || sigprocmask(SIG_BLOCK, &all, &before) < 0)

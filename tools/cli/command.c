@@ -34,8 +34,7 @@ static void expire_secrets(struct command *command)
     time_t before = time(NULL) - (time_t)settings->keep_days * SECONDS_A_DAY;
     struct strlist warnings = { 0 };
     struct error next_time;
-    struct db *db =
-        command->db ? command->db : db_open(settings->state_folder, DB_READ, &next_time);
+    struct db *db = command->db ? command->db : db_open(settings->state_dir, DB_READ, &next_time);
     bool is_due = db && history_expiry_is_due(db, before);
 
     if (db != command->db)
@@ -43,7 +42,7 @@ static void expire_secrets(struct command *command)
     else if (db && (is_due || db_status(db, &next_time) < 0))
         command_close(command);
     if (is_due)
-        (void)history_expire(settings->state_folder, before, &warnings, &next_time);
+        (void)history_expire(settings->state_dir, before, &warnings, &next_time);
     FOR_EACH (warning, &warnings)
         command_say(command, "warning: %s", *warning);
     strlist_free(&warnings);
@@ -56,7 +55,7 @@ static int open_for_verb(struct command *command, struct error *err)
                         : traits & CMD_GENERATES                       ? DB_UPDATE
                                                                        : DB_WRITE;
 
-    command->db = db_open(command->settings->state_folder, mode, err);
+    command->db = db_open(command->settings->state_dir, mode, err);
     if (!command->db)
         return -1;
     return traits & CMD_GENERATES ? db_require(command->db, err) : 0;

@@ -127,7 +127,7 @@ int completion_print(const char *line, const char *tail)
     struct error ignored; /* a prompt is no place for it, and verbs and flags still complete */
 
     if (settings_load(&settings, &ignored) == 0)
-        candidates.db = db_open(settings.state_folder, DB_READ, &ignored);
+        candidates.db = db_open(settings.state_dir, DB_READ, &ignored);
     split_line(line, &words);
     complete_line(&candidates, &words);
     strlist_sort_unique(&candidates.endings);

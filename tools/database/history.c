@@ -92,7 +92,7 @@ static int prune(struct command *command, struct error *err)
     if (flag_number(arguments, FLAG_PRUNE, "--prune", 0, 36500, &days, err) < 0)
         return -1;
     command_close(command);
-    count = history_prune(command->settings->state_folder,
+    count = history_prune(command->settings->state_dir,
                           days ? time(NULL) - (time_t)days * SECONDS_A_DAY : (time_t)INT64_MAX,
                           command->dry_run, err);
     if (count >= 0)

@@ -82,7 +82,7 @@ static void note_use(const struct command *command)
     json_t *used;
 
     if (command->dry_run || state_has(command->db, STATE_SITE, STATE_SITE_HOSTS) ||
-        !(db = db_open(command->settings->state_folder, DB_TRY_UPDATE, &next_time)))
+        !(db = db_open(command->settings->state_dir, DB_TRY_UPDATE, &next_time)))
         return;
     used = json_must(json_object());
     state_set(db, STATE_SITE, STATE_SITE_HOSTS, used);

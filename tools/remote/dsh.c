@@ -38,11 +38,10 @@ int dsh_read_policy(struct remote_cmd *remote, unsigned long *seconds, struct er
 
 static void add_word(struct buffer *text, const char *word, bool is_path)
 {
-    char *folder = is_path && *word != '/' ? getcwd(NULL, 0) : NULL;
+    char *dir = is_path && *word != '/' ? getcwd(NULL, 0) : NULL;
 
-    buffer_printf(text, "%s%s%s%c", folder ? folder : "", folder ? "/" : "", word,
-                  is_path ? '\n' : ' ');
-    free(folder);
+    buffer_printf(text, "%s%s%s%c", dir ? dir : "", dir ? "/" : "", word, is_path ? '\n' : ' ');
+    free(dir);
 }
 
 char *dsh_work_digest(const struct arguments *arguments, const int *keys, bool words_are_paths)

@@ -36,13 +36,13 @@ static int log_in_to_nodes(struct remote_cmd *remote, const struct targets *targ
     return remote_cmd_run(remote, "", err);
 }
 
-static int record(struct remote_cmd *remote, const struct targets *targets, const char *folder,
+static int record(struct remote_cmd *remote, const struct targets *targets, const char *dir,
                   struct error *err)
 {
-    int shared = known_hosts_edit_add_shared(&remote->settings, targets, folder, err);
+    int shared = known_hosts_edit_add_shared(&remote->settings, targets, dir, err);
 
     if (shared >= 0 && flag_given(&remote->arguments, 'V'))
-        strlist_addf(&remote->notes, "%s holds %s", folder,
+        strlist_addf(&remote->notes, "%s holds %s", dir,
                      shared ? "the nodes' keys" : "no keys, so the nodes are asked for theirs");
     return shared ? (shared < 0 ? -1 : 0) : log_in_to_nodes(remote, targets, err);
 }
@@ -51,26 +51,26 @@ static int execute(struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
     struct targets targets = { 0 };
-    const char *settings_folder;
+    const char *settings_dir;
     struct db *db;
-    char *folder;
+    char *dir;
     int status;
 
     if (words_expect(arguments, 0, 1, "", err) < 0)
         return -1;
-    db = db_open(remote->settings.state_folder, DB_READ, err);
+    db = db_open(remote->settings.state_dir, DB_READ, err);
     if (!db)
         return -1;
-    settings_folder = site_value(db, "xcatconfdir");
-    folder = xasprintf("%s/hostkeys", settings_folder ? settings_folder : "/etc/xcat");
+    settings_dir = site_value(db, "xcatconfdir");
+    dir = xasprintf("%s/hostkeys", settings_dir ? settings_dir : "/etc/xcat");
     status = targets_read(&targets, db, &remote->nodes, err);
     db_close(db);
     if (status == 0 && (flag_given(arguments, 'r') || flag_given(arguments, 'd')))
         status = known_hosts_edit_remove(&remote->settings, &targets, &remote->notes, err);
     else if (status == 0)
-        status = record(remote, &targets, folder, err);
+        status = record(remote, &targets, dir, err);
     targets_free(&targets);
-    free(folder);
+    free(dir);
     return status;
 }
 

@@ -60,8 +60,8 @@ static const char *new_status(struct db *db, const char *node, const struct prob
 static int store(const struct command *command, const struct strlist *nodes,
                  const struct probe_result *results, struct error *err)
 {
-    const char *folder = command->settings->state_folder;
-    struct db *db = db_open(folder, DB_READ, err);
+    const char *dir = command->settings->state_dir;
+    struct db *db = db_open(dir, DB_READ, err);
     struct strlist texts = { 0 };
     struct {
         struct node_status *items;
@@ -87,9 +87,9 @@ static int store(const struct command *command, const struct strlist *nodes,
     result = db_status(db, err);
     db_close(db);
     if (result < 0 ||
-        cluster_write_status(folder, DB_UPDATE, "appstatus", applications.items, applications.count,
+        cluster_write_status(dir, DB_UPDATE, "appstatus", applications.items, applications.count,
                              err) < 0 ||
-        cluster_write_status(folder, DB_UPDATE, "status", statuses.items, statuses.count, err) < 0)
+        cluster_write_status(dir, DB_UPDATE, "status", statuses.items, statuses.count, err) < 0)
         result = -1;
     free(statuses.items);
     free(applications.items);
@@ -133,7 +133,7 @@ static int execute(struct command *command, struct error *err)
 
     if (words_expect(&command->arguments, 1, 1, "a noderange", err) < 0)
         return -1;
-    status = targets_load(&targets, command->settings->state_folder,
+    status = targets_load(&targets, command->settings->state_dir,
                           &(struct node_selector){ command->arguments.words.items[0] }, err);
     if (status == 0)
         status = probe_and_print(command, &targets, err);

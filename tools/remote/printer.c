@@ -253,7 +253,7 @@ static void on_start(void *context, size_t node)
     struct printer *printer = context;
 
     printer->node_outputs[node] = xcalloc(1, sizeof(struct node_output));
-    printer->node_outputs[node]->held.folder = printer->style.spool_folder;
+    printer->node_outputs[node]->held.dir = printer->style.spool_dir;
     printer->progress.running++;
 }
 
@@ -313,7 +313,7 @@ int printer_finish(struct printer *printer)
         print_closing(printer);
     if (printer->has_lost_output)
         terminal_say(stderr, "%s: output was lost: it cannot be read back from %s",
-                     printer->style.subcommand, printer->style.spool_folder);
+                     printer->style.subcommand, printer->style.spool_dir);
     status = status ? status : printer->has_lost_output;
     progress_free(&printer->progress);
     node_buckets_free(&printer->failures);

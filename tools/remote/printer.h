@@ -8,7 +8,7 @@ struct printer;
 
 struct print_style {
     const char *subcommand;
-    const char *spool_folder;
+    const char *spool_dir;
     bool json, fold, dry;
     const char *changed; /* the word for that result */
     bool frames_scripts; /* updatenode's lines round each script, and always a summary */

@@ -89,9 +89,8 @@ static int find_nothing_to_retry(struct remote_cmd *remote, bool gives_work, str
 static int read_retry(struct remote_cmd *remote, const struct remote_cmd_ops *ops, bool gives_work,
                       struct error *err)
 {
-    struct retry_query query = { remote->settings.state_folder, remote->subcommand->name,
-                                 remote->user, remote->nodes.range,
-                                 gives_work ? &remote->request.work : NULL };
+    struct retry_query query = { remote->settings.state_dir, remote->subcommand->name, remote->user,
+                                 remote->nodes.range, gives_work ? &remote->request.work : NULL };
     struct retry *retry = &remote->retry;
     struct run_policy policy = remote->request.policy;
 
@@ -140,7 +139,7 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
                    : flag_given(arguments, FLAG_DRY_RUN) ? JOB_DRY_RUN
                                                          : JOB_APPLY;
     remote->style = (struct print_style){
-        remote->subcommand->name,         remote->settings.state_folder,
+        remote->subcommand->name,         remote->settings.state_dir,
         flag_given(arguments, FLAG_JSON), flag_given(arguments, FLAG_FOLD),
         remote->mode != JOB_APPLY,
     };
@@ -163,7 +162,7 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
 /* Returns how many nodes it holds, or -1. */
 static long count_nodes(const struct remote_cmd *remote, const char *range, struct error *err)
 {
-    struct db *db = db_open(remote->settings.state_folder, DB_READ, err);
+    struct db *db = db_open(remote->settings.state_dir, DB_READ, err);
     struct strlist nodes = { 0 };
     long count = db && noderange_expand(db, range, &nodes, err) == 0 ? (long)nodes.count : -1;
 
@@ -244,9 +243,8 @@ static void find_what_stays_owed(struct remote_cmd *remote, struct strlist *spar
     if (remote->mode != JOB_APPLY)
         return;
     if (remote->nodes.range &&
-        owed_find_spared(remote->settings.state_folder, remote->subcommand->name,
-                         remote->nodes.range, &remote->rollout.targets->nodes, spared,
-                         &unreadable) < 0)
+        owed_find_spared(remote->settings.state_dir, remote->subcommand->name, remote->nodes.range,
+                         &remote->rollout.targets->nodes, spared, &unreadable) < 0)
         strlist_addf(&remote->notes,
                      "a later --retry may reach the nodes that this run excluded: %s",
                      unreadable.text);
@@ -304,7 +302,7 @@ int remote_cmd_run(struct remote_cmd *remote, const char *shown, struct error *e
 int remote_cmd_run_on_range(struct remote_cmd *remote, const char *shown, struct error *err)
 {
     struct targets targets;
-    int status = targets_load(&targets, remote->settings.state_folder, &remote->nodes, err);
+    int status = targets_load(&targets, remote->settings.state_dir, &remote->nodes, err);
 
     remote->rollout.targets = &targets;
     if (status == 0)

@@ -86,7 +86,7 @@ static void forget_identity(struct manifest_entry *entry)
     entry->modified = 0;
 }
 
-static int refuse_folders(const struct strlist *sources, struct error *err)
+static int refuse_dirs(const struct strlist *sources, struct error *err)
 {
     struct stat status;
 
@@ -103,11 +103,11 @@ static int push(struct remote_cmd *remote, struct transfer *transfer, const char
     struct chosen_files chosen = { 0 };
     struct source_files files = { 0 };
     struct file_scanner scanner;
-    int result = transfer->pull.recursive ? 0 : refuse_folders(sources, err);
+    int result = transfer->pull.recursive ? 0 : refuse_dirs(sources, err);
 
     for (size_t i = 0, count = 0; result == 0 && i < sources->count; i++)
         result = source_file_count(sources->items[i], &count, err);
-    file_scanner_init(&scanner, remote->settings.state_folder, &remote->notes);
+    file_scanner_init(&scanner, remote->settings.state_dir, &remote->notes);
     if (result == 0)
         result = copy_load(&scanner, sources, target, false, &files, err);
     file_scanner_free(&scanner);
@@ -143,12 +143,12 @@ static int pull(struct remote_cmd *remote, struct transfer *transfer, const char
         return -1;
     transfer->pull.umask = umask(0);
     umask(transfer->pull.umask);
-    transfer->pull.folder = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (transfer->pull.folder < 0)
+    transfer->pull.dir = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (transfer->pull.dir < 0)
         return error_errno(err, "the target of a pull is a folder: %s", target);
     remote->style.quiet = flag_given(&remote->arguments, 'Q');
     status = run_transfer(remote, transfer, err);
-    close(transfer->pull.folder);
+    close(transfer->pull.dir);
     return status;
 }
 

@@ -274,13 +274,13 @@ static int execute(struct command *command, struct error *err)
         return -1;
     if (flag_given(arguments, FLAG_VOLCANO))
         return volcano_diagnose(flag_value(arguments, FLAG_VOLCANO), command->json, err);
-    runs = runs_open(command->settings->state_folder, false, err);
+    runs = runs_open(command->settings->state_dir, false, err);
     if (runs && records_find(runs, arguments->words.count ? arguments->words.items[0] : NULL,
                              &found, err) == 0)
         result = runs_nodes(runs, found.items->id, &nodes, err);
     runs_close(runs);
     if (result == 0)
-        result = owed_read(command->settings->state_folder, NULL, &owed, err);
+        result = owed_read(command->settings->state_dir, NULL, &owed, err);
     if (result == 0)
         diagnose_run(command, found.items, &nodes, &owed);
     owed_works_free(&owed);

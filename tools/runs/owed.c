@@ -16,7 +16,7 @@ int owed_list(struct command *command, struct error *err)
     int result;
 
     command_close(command); /* on a full disk there can be only one reader at a time */
-    result = owed_read(command->settings->state_folder, NULL, &works, err);
+    result = owed_read(command->settings->state_dir, NULL, &works, err);
 
     for (size_t i = works.count; result == 0 && i-- > 0;) {
         if (command->json)
@@ -66,7 +66,7 @@ int owed_forget(const struct command *command, const char *word, const char *ran
                          word);
     if (range && noderange_names(command->db, range, RANGE_EXCLUDED_TOO, &chosen, err) < 0)
         return -1;
-    runs = runs_open(command->settings->state_folder, true, err);
+    runs = runs_open(command->settings->state_dir, true, err);
     result = runs ? runs_owed(runs, NULL, &works, err) : -1;
     FOR_EACH (work, &works) {
         if (result < 0 || (run ? work->run != (int64_t)run : work->running != 0))

@@ -234,7 +234,7 @@ static int execute(struct command *command, struct error *err)
         return execute_on_owed(command, err);
     if (words_expect(&command->arguments, 0, 2, "", err) < 0)
         return -1;
-    runs = runs_open(command->settings->state_folder, false, err);
+    runs = runs_open(command->settings->state_dir, false, err);
     if (!runs)
         return -1;
     status = (command->arguments.words.count ? show : list)(command, runs, err);

@@ -57,15 +57,15 @@ static void list_skipped(const struct command *command, struct strlist *skipped)
         strlist_split(skipped, "auditlog,eventlog", ",");
 }
 
-static const char *folder_of(const struct arguments *arguments, struct error *err)
+static const char *dir_of(const struct arguments *arguments, struct error *err)
 {
-    const char *folder = flag_value(arguments, 'p');
+    const char *dir = flag_value(arguments, 'p');
 
-    if (!text_is_set(folder)) {
+    if (!text_is_set(dir)) {
         error_set(err, ERR_USAGE, "give a folder with -p");
         return NULL;
     }
-    return words_expect(arguments, 0, 0, "", err) < 0 ? NULL : folder;
+    return words_expect(arguments, 0, 0, "", err) < 0 ? NULL : dir;
 }
 
 static void restore_file(struct db *db, const char *path, const struct strlist *skipped,
@@ -111,7 +111,7 @@ static int load_dump(struct command *command, const struct dump *dump, struct st
     strlist_free(&paths);
     strlist_free(&skipped);
     if (result == 0 && !memchr(restored, true, sizeof(restored)))
-        return error_set(err, ERR_NOT_FOUND, "%s holds no file named TABLE.csv", dump->folder);
+        return error_set(err, ERR_NOT_FOUND, "%s holds no file named TABLE.csv", dump->dir);
     return result;
 }
 
@@ -122,7 +122,7 @@ static int set_damaged_aside(struct command *command, const struct dump *dump, s
     char *aside;
     int result;
 
-    command->db = db_open_empty(command->settings->state_folder);
+    command->db = db_open_empty(command->settings->state_dir);
     result = load_dump(command, dump, &host_keys, err);
     strlist_free(&host_keys);
     if (!flag_given(&command->arguments, FLAG_SKIP_INVALID))
@@ -135,7 +135,7 @@ static int set_damaged_aside(struct command *command, const struct dump *dump, s
                          "(--skip-invalid loads the rest)");
     db_close(command->db);
     command->db = NULL;
-    aside = db_set_aside(command->settings->state_folder, err);
+    aside = db_set_aside(command->settings->state_dir, err);
     if (aside)
         command_say(command, "the database was damaged, and is kept as %s; history starts anew",
                     aside);
@@ -146,40 +146,40 @@ static int set_damaged_aside(struct command *command, const struct dump *dump, s
 
 static int open_for_restore(struct command *command, const struct dump *dump, struct error *err)
 {
-    const char *folder = command->settings->state_folder;
-    bool is_damaged = db_is_damaged(folder);
+    const char *dir = command->settings->state_dir;
+    bool is_damaged = db_is_damaged(dir);
 
     if (!command->dry_run) {
         if (is_damaged && set_damaged_aside(command, dump, err) < 0)
             return -1;
-        command->db = db_open(folder, DB_RESTORE, err);
+        command->db = db_open(dir, DB_RESTORE, err);
         return command->db ? 0 : -1;
     }
     if (is_damaged)
         command_say(command, "the database is damaged, and would be set aside");
-    else if (!db_is_lost(folder))
+    else if (!db_is_lost(dir))
         return command_open(command, err);
-    command->db = db_open_empty(folder);
+    command->db = db_open_empty(dir);
     return 0;
 }
 
 static int restore_database(struct command *command, struct error *err)
 {
-    const char *folder = folder_of(&command->arguments, err);
+    const char *dir = dir_of(&command->arguments, err);
     struct strlist host_keys = { 0 };
     struct dump dump;
     int result = -1;
 
-    if (!folder)
+    if (!dir)
         return -1;
     command->imported = command->reverts = true;
-    if (dump_open(&dump, folder, err) == 0 && open_for_restore(command, &dump, err) == 0 &&
+    if (dump_open(&dump, dir, err) == 0 && open_for_restore(command, &dump, err) == 0 &&
         load_dump(command, &dump, &host_keys, err) == 0)
         result = change_finish(command, err);
     dump_close(&dump);
     command_close(command);
     if (result == 0 && !command->dry_run &&
-        known_hosts_edit_import(command->settings->state_folder, &host_keys, err) < 0)
+        known_hosts_edit_import(command->settings->state_dir, &host_keys, err) < 0)
         result = error_prefix(err, "the tables are restored, but not the host keys");
     if (result == 0 && !command->dry_run)
         puts("Restore of Database Complete.");
@@ -254,7 +254,7 @@ static int refuse_to_lose_nodes(const struct command *command, const struct dump
     struct strlist paths = { 0 };
     int result;
 
-    if (db_require_nodes(command->db, dump->folder, "nodes", err) == 0)
+    if (db_require_nodes(command->db, dump->dir, "nodes", err) == 0)
         return 0;
     result = dump_list(dump, &paths, err);
     FOR_EACH (path, &paths) {
@@ -273,18 +273,18 @@ static int refuse_to_lose_nodes(const struct command *command, const struct dump
 
 static int dump_database(struct command *command, struct error *err)
 {
-    const char *folder = folder_of(&command->arguments, err);
+    const char *dir = dir_of(&command->arguments, err);
     struct dump dump;
     int result = -1;
 
-    if (folder && command->dry_run && access(folder, F_OK) < 0)
+    if (dir && command->dry_run && access(dir, F_OK) < 0)
         return dump_tables(command, NULL, err);
-    if (!folder || (!command->dry_run && file_make_folder(folder, 0700, err) < 0))
+    if (!dir || (!command->dry_run && file_make_dir(dir, 0700, err) < 0))
         return -1;
-    if (dump_open(&dump, folder, err) == 0 && refuse_to_lose_nodes(command, &dump, err) == 0 &&
+    if (dump_open(&dump, dir, err) == 0 && refuse_to_lose_nodes(command, &dump, err) == 0 &&
         dump_tables(command, &dump, err) == 0 &&
         (command->dry_run ||
-         dump_add_state(&dump, command->db, command->settings->state_folder, err) == 0))
+         dump_add_state(&dump, command->db, command->settings->state_dir, err) == 0))
         result = dump_commit(&dump, err);
     dump_close(&dump);
     if (result == 0 && !command->dry_run)

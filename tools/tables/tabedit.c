@@ -94,7 +94,7 @@ static int edit(struct command *command, const struct table *table, const struct
 
 static int tabedit(struct command *command, struct error *err)
 {
-    const char *folder = text_is_set(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp";
+    const char *dir = text_is_set(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp";
     struct buffer original = { 0 };
     const struct table *table;
     struct db *db;
@@ -104,12 +104,12 @@ static int tabedit(struct command *command, struct error *err)
     if (words_expect(&command->arguments, 1, 1, "a table", err) < 0)
         return -1;
     table = table_find(command->arguments.words.items[0], err);
-    db = table ? db_open(command->settings->state_folder, DB_READ, err) : NULL;
+    db = table ? db_open(command->settings->state_dir, DB_READ, err) : NULL;
     if (!db)
         return -1;
     result = read_table(db, table, &original, err);
     db_close(db);
-    path = xasprintf("%s/%s.XXXXXX.csv", folder, table->name);
+    path = xasprintf("%s/%s.XXXXXX.csv", dir, table->name);
     if (result == 0)
         result =
             write_tmp(path, &original, err) < 0 ? -1 : edit(command, table, &original, path, err);

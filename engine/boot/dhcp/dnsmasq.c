@@ -56,7 +56,7 @@ static void write_boot_files(const struct dhcp_model *model, const struct dhcp_h
                       uefi ? "" : "!", uefi ? XNBA_UEFI_PROGRAM : XNBA_BIOS_PROGRAM, server.text);
         buffer_printf(text,
                       "dhcp-boot=tag:%s,tag:ipxe,tag:%suefi,http://%s:%lu" TFTP_URL_PATH
-                      "/" XNBA_FOLDER "/%s%s,,%s\n",
+                      "/" XNBA_DIR "/%s%s,,%s\n",
                       tag.text, uefi ? "" : "!", server.text, model->config->http_port, host->node,
                       uefi ? ".uefi" : "", server.text);
     }

@@ -84,7 +84,7 @@ static json_t *classes_json(const struct dhcp_model *model)
         json_push(classes, json_pack("{s:s+, s:s+, s:o}", "name", "ipxe-", label, "test",
                                      IS_XNBA " and " IS_IPXE " and ", firmware, "boot-file-name",
                                      json_sprintf("http://${next-server}:%lu" TFTP_URL_PATH
-                                                  "/" XNBA_FOLDER "/" NODE_SETTING "%s",
+                                                  "/" XNBA_DIR "/" NODE_SETTING "%s",
                                                   model->config->http_port, uefi ? ".uefi" : "")));
     }
     add_dropped(model, classes);

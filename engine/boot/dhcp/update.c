@@ -209,7 +209,7 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
     const struct dhcp_server *server = update->server;
 
     if (check_permission(update, err) < 0 ||
-        file_txn_stage(&update->txn, update->settings->state_folder, DHCP_TMP_LIST, err) < 0)
+        file_txn_stage(&update->txn, update->settings->state_dir, DHCP_TMP_LIST, err) < 0)
         return -1;
     FOR_EACH (item, &update->txn) {
         bool is_long = item->action == FILE_TXN_WRITE && server->lines_a_test &&
@@ -255,7 +255,7 @@ static int find_unit(const struct dhcp_update *update, const char **unit, struct
 
 static int store(const struct dhcp_update *update, bool with_hosts, struct error *err)
 {
-    struct db *db = db_open(update->settings->state_folder, DB_UPDATE, err);
+    struct db *db = db_open(update->settings->state_dir, DB_UPDATE, err);
     json_t *server;
     int result;
 

@@ -9,7 +9,7 @@
 #include "db/objects/names.h"
 #include "db/store/state.h"
 #include "engine/boot/nodeset/bootloaders.h"
-#include "engine/boot/nodeset/tftp_folders.h"
+#include "engine/boot/nodeset/tftp_dirs.h"
 
 #define TMP_LIST "bootfiles.drafts"
 #define DUE "boot_files_due" /* {"id": TEXT, "kernels": BOOL, "nodes": [[NODE, TFTPDIR], ...]} */
@@ -17,7 +17,7 @@
 static int lock(struct boot_files *files, const struct settings *settings, struct error *err)
 {
     if (!files->is_locked)
-        files->lock = file_lock_in(settings->state_folder, BOOT_FILES_LOCK, err);
+        files->lock = file_lock_in(settings->state_dir, BOOT_FILES_LOCK, err);
     files->is_locked = files->lock >= 0;
     return files->is_locked ? 0 : -1;
 }
@@ -32,7 +32,7 @@ static void unlock(struct boot_files *files)
 int boot_files_begin(struct boot_files *files, struct db *db, const struct settings *settings,
                      struct error *err)
 {
-    return tftp_folders_claim(db, settings, err) < 0 ? -1 : lock(files, settings, err);
+    return tftp_dirs_claim(db, settings, err) < 0 ? -1 : lock(files, settings, err);
 }
 
 bool boot_files_are_due(struct db *db)
@@ -43,9 +43,9 @@ bool boot_files_are_due(struct db *db)
 struct follower {
     struct db *db, *old; /* with and without the pending change */
     const struct settings *settings;
-    struct tftp_folders folders;
+    struct tftp_dirs dirs;
     bool kernels_are_due;
-    bool changes_folders;
+    bool changes_dirs;
     struct strlist needed; /* nodes whose files must follow, or the change is refused */
     struct strlist wanted; /* nodes that get files if they can; they may never have had any */
     struct pairs gone;
@@ -68,7 +68,7 @@ static void follow_departure(struct follower *follower, const struct node_move *
     struct object node;
 
     object_open(&node, follower->old, TYPE_NODE, move->old);
-    tftpdir = tftp_folder_of(&follower->folders, &node);
+    tftpdir = tftp_dir_of(&follower->dirs, &node);
     if (tftpdir && bootloaders_have_node(tftpdir, move->old)) {
         *APPEND(&follower->gone) = (struct pair){ xstrdup(move->old), xstrdup(tftpdir) };
         if (move->new &&file_says_recorded_state(&node))
@@ -93,12 +93,12 @@ static bool belongs_elsewhere(struct db *db, const char *name, const char *tftpd
 
     object_open(&node, db, TYPE_NODE, name);
     own = boot_tftpdir(&node, &malformed);
-    does = !own || (!text_equal(own, tftpdir) && !bootloaders_share_a_folder(own, tftpdir));
+    does = !own || (!text_equal(own, tftpdir) && !bootloaders_share_a_dir(own, tftpdir));
     object_close(&node);
     return does;
 }
 
-static void follow_folder(struct follower *follower, const char *name, bool reverts)
+static void follow_dir(struct follower *follower, const char *name, bool reverts)
 {
     const char *tftpdir;
     struct object before;
@@ -106,10 +106,10 @@ static void follow_folder(struct follower *follower, const char *name, bool reve
     if (!object_exists(follower->old, TYPE_NODE, name))
         return;
     object_open(&before, follower->old, TYPE_NODE, name);
-    tftpdir = tftp_folder_of(&follower->folders, &before);
+    tftpdir = tftp_dir_of(&follower->dirs, &before);
     if (tftpdir && belongs_elsewhere(follower->db, name, tftpdir) &&
         bootloaders_have_node(tftpdir, name)) {
-        follower->changes_folders = true;
+        follower->changes_dirs = true;
         *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
         if (reverts || file_says_recorded_state(&before))
             strlist_add(&follower->needed, name);
@@ -123,7 +123,7 @@ static void follow_folder(struct follower *follower, const char *name, bool reve
     object_close(&before);
 }
 
-static bool may_change_folder(const struct row *row)
+static bool may_change_dir(const struct row *row)
 {
     struct error is_there;
     int column;
@@ -140,7 +140,7 @@ static bool may_change_folder(const struct row *row)
 }
 
 /* The nodes that the pending change may give another TFTP folder, sorted. */
-static void find_folder_changes(struct db *db, struct strlist *nodes)
+static void find_dir_changes(struct db *db, struct strlist *nodes)
 {
     const struct rows *touched = db_touched_rows(db);
     bool everyone = false;
@@ -148,7 +148,7 @@ static void find_folder_changes(struct db *db, struct strlist *nodes)
     FOR_EACH (row, touched) {
         const char *name = state_cell(&(*row)->now, 0), *old = state_cell(&(*row)->before, 0);
 
-        if (everyone || !may_change_folder(*row))
+        if (everyone || !may_change_dir(*row))
             continue;
         everyone = (*row)->table == type_table(TYPE_SITE) || !name ||
                    (old && !text_equal(old, name)) || !object_exists(db, TYPE_NODE, name);
@@ -176,7 +176,7 @@ static void follow_state(struct follower *follower, const char *name)
 
     object_open(&before, follower->old, TYPE_NODE, name);
     object_open(&after, follower->db, TYPE_NODE, name);
-    tftpdir = tftp_folder_of(&follower->folders, &after);
+    tftpdir = tftp_dir_of(&follower->dirs, &after);
     state = nodeset_recorded_state(&after);
     if (tftpdir && !object_exists(follower->old, TYPE_NODE, name)) {
         /* Two images can have one state's name. */
@@ -248,7 +248,7 @@ static void follow_due(struct follower *follower, const struct pairs *planned,
         if (is_defined && !strlist_sorted_has(&taken, name))
             strlist_add(&follower->wanted, name);
         if (usable && (!is_defined || belongs_elsewhere(follower->db, name, tftpdir)) &&
-            tftp_folder_is_in_use(&follower->folders, tftpdir))
+            tftp_dir_is_in_use(&follower->dirs, tftpdir))
             *APPEND(&follower->gone) = (struct pair){ xstrdup(name), xstrdup(tftpdir) };
         if (name)
             strlist_add_owned(&names, name);
@@ -339,19 +339,19 @@ static int plan_if_ours(struct boot_files *files, struct follower *follower, boo
 {
     bool has_files = follower->gone.count || follower->needed.count;
 
-    if (tftp_folders_are_ours(&follower->folders)) {
+    if (tftp_dirs_are_ours(&follower->dirs)) {
         if (plan(files, follower, previews, err) < 0)
             return -1;
-        if (follower->changes_folders && !db_fault_count(follower->db))
+        if (follower->changes_dirs && !db_fault_count(follower->db))
             db_warn(follower->db,
                     "boot files move to another TFTP folder; to serve them from there, run "
                     "makedhcp -n and point the web server's " TFTP_URL_PATH " at it");
-    } else if (follower->folders.ownership == OWNED_BY_US_OR_ORIGINAL) {
+    } else if (follower->dirs.ownership == OWNED_BY_US_OR_ORIGINAL) {
         (has_files ? db_fault : db_warn)(
             follower->db,
             "boot files cannot follow this change, since nothing tells %s from a copy of the state "
             "folder that wrote them; if it is the one in use, run nodeset once, on any node",
-            follower->settings->state_folder);
+            follower->settings->state_dir);
     } else if (has_files) {
         db_warn(follower->db, "boot files are left as they are, since no nodeset with this state "
                               "folder has written them");
@@ -368,9 +368,9 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
     bool needs_old = reverts;
     int result = 0;
 
-    tftp_folders_open(&follower.folders, db, settings);
-    if (follower.folders.ownership != OWNED_BY_NOBODY)
-        find_folder_changes(db, &relocated);
+    tftp_dirs_open(&follower.dirs, db, settings);
+    if (follower.dirs.ownership != OWNED_BY_NOBODY)
+        find_dir_changes(db, &relocated);
     db_node_moves(db, &moves);
     FOR_EACH (move, &moves)
         needs_old = needs_old || move->old;
@@ -378,7 +378,7 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
         follower.old = db_open_as_before(db, err);
         FOR_EACH (name, &relocated)
             if (follower.old)
-                follow_folder(&follower, *name, reverts);
+                follow_dir(&follower, *name, reverts);
         result = follower.old ? follow_change(&follower, &moves, reverts, err) : -1;
     }
     if (!previews && boot_files_are_due(db))
@@ -386,7 +386,7 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
     if (result == 0 && (follower.gone.count || follower.needed.count || follower.wanted.count))
         result = plan_if_ours(files, &follower, previews, err);
     db_close(follower.old);
-    tftp_folders_close(&follower.folders);
+    tftp_dirs_close(&follower.dirs);
     pairs_free(&follower.gone);
     strlist_free(&follower.needed);
     strlist_free(&follower.wanted);
@@ -404,10 +404,10 @@ int boot_files_stage(struct boot_files *files, struct db *db, const struct setti
     json_t *due, *nodes;
 
     if (!files->is_locked) {
-        file_txn_remove_abandoned(settings->state_folder, TMP_LIST, BOOT_FILES_LOCK);
+        file_txn_remove_abandoned(settings->state_dir, TMP_LIST, BOOT_FILES_LOCK);
         return 0;
     }
-    if (file_txn_stage(&files->plan.txn, settings->state_folder, TMP_LIST, err) < 0)
+    if (file_txn_stage(&files->plan.txn, settings->state_dir, TMP_LIST, err) < 0)
         return -1;
     if (!files->plan.txn.count)
         return 0;
@@ -438,7 +438,7 @@ int boot_files_publish(struct boot_files *files, const struct settings *settings
     if (result < 0)
         return error_prefix(
             err, "the definitions have changed, and the next nodeset writes the other boot files");
-    db = files->due ? db_open(settings->state_folder, DB_UPDATE, &harmless) : NULL;
+    db = files->due ? db_open(settings->state_dir, DB_UPDATE, &harmless) : NULL;
     due = db ? state_get(db, STATE_SITE, DUE) : NULL;
     if (due && text_equal(json_string_value(json_object_get(due, "id")), files->due)) {
         state_set(db, STATE_SITE, DUE, NULL);

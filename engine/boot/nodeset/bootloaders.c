@@ -12,7 +12,7 @@
 #include "common/text.h"
 
 struct alias {
-    char *key; /* FOLDER/NODE for symbolic links; FOLDER/#INODE for xCAT's hard links */
+    char *key; /* DIRECTORY/NODE for symbolic links; DIRECTORY/#INODE for xCAT's hard links */
     struct strlist names;
     UT_hash_handle hh;
 };
@@ -111,13 +111,13 @@ static int write_grub(const struct boot_entry *entry, struct buffer *text, struc
 }
 
 static const struct bootloader {
-    const char *folder;
+    const char *dir;
     const char *alias_prefix; /* NULL: DHCP names the node's own file */
     size_t state_line;
 } loaders[] = {
-    [BOOTLOADER_XNBA] = { XNBA_FOLDER, NULL, 1 },
+    [BOOTLOADER_XNBA] = { XNBA_DIR, NULL, 1 },
     [BOOTLOADER_PXE] = { "pxelinux.cfg", "", 0 },
-    [BOOTLOADER_GRUB] = { GRUB_FOLDER, "grub.cfg-", 0 },
+    [BOOTLOADER_GRUB] = { GRUB_DIR, "grub.cfg-", 0 },
 };
 
 static const char *grub_arch(const char *arch)
@@ -150,12 +150,12 @@ static bool is_alias_name(const char *name, const char *prefix)
            (strlen(name) == 20 && text_starts_with(name, "01-"));
 }
 
-static void read_aliases(struct aliases *aliases, const char *folder, const char *prefix)
+static void read_aliases(struct aliases *aliases, const char *dir, const char *prefix)
 {
-    DIR *listing = strlist_has(&aliases->folders_read, folder) ? NULL : opendir(folder);
+    DIR *listing = strlist_has(&aliases->dirs_read, dir) ? NULL : opendir(dir);
     const struct dirent *file;
 
-    strlist_add_once(&aliases->folders_read, folder);
+    strlist_add_once(&aliases->dirs_read, dir);
     while (listing && (file = readdir(listing))) {
         char target[NAME_MAX + 1] = "";
         struct stat found;
@@ -163,12 +163,12 @@ static void read_aliases(struct aliases *aliases, const char *folder, const char
         if (!is_alias_name(file->d_name, prefix))
             continue;
         if (readlinkat(dirfd(listing), file->d_name, target, sizeof(target) - 1) > 0)
-            strlist_add(names_under(&aliases->by_node, xasprintf("%s/%s", folder, target)),
+            strlist_add(names_under(&aliases->by_node, xasprintf("%s/%s", dir, target)),
                         file->d_name);
         else if (fstatat(dirfd(listing), file->d_name, &found, 0) == 0 && found.st_nlink > 1)
-            strlist_add(names_under(&aliases->by_node,
-                                    xasprintf("%s/#%ju", folder, (uintmax_t)found.st_ino)),
-                        file->d_name);
+            strlist_add(
+                names_under(&aliases->by_node, xasprintf("%s/#%ju", dir, (uintmax_t)found.st_ino)),
+                file->d_name);
     }
     if (listing)
         closedir(listing);
@@ -190,10 +190,10 @@ static void name_aliases(const struct boot_host *host, const char *prefix, struc
 
 /* An earlier node of this batch may have taken over the name, as when two swap their MACs. */
 static void remove_stale(const struct strlist *found, const struct aliases *aliases,
-                         const char *folder, struct file_txn *txn)
+                         const char *dir, struct file_txn *txn)
 {
     FOR_EACH (name, found) {
-        char *path = xasprintf("%s/%s", folder, *name);
+        char *path = xasprintf("%s/%s", dir, *name);
         const struct alias *kept;
 
         HASH_FIND_STR(aliases->planned, path, kept);
@@ -204,29 +204,29 @@ static void remove_stale(const struct strlist *found, const struct aliases *alia
     }
 }
 
-static void plan_aliases(const struct boot_entry *entry, const char *folder, const char *prefix,
+static void plan_aliases(const struct boot_entry *entry, const char *dir, const char *prefix,
                          bool in_use, struct aliases *aliases, struct file_txn *txn)
 {
-    char *path = xasprintf("%s/%s", folder, entry->node);
+    char *path = xasprintf("%s/%s", dir, entry->node);
     struct strlist wanted = { 0 };
     struct stat own;
 
-    read_aliases(aliases, folder, prefix);
+    read_aliases(aliases, dir, prefix);
     if (in_use)
         name_aliases(entry->host, prefix, &wanted);
     FOR_EACH (name, &wanted)
-        (void)names_under(&aliases->planned, xasprintf("%s/%s", folder, *name));
+        (void)names_under(&aliases->planned, xasprintf("%s/%s", dir, *name));
     if (lstat(path, &own) == 0 && own.st_nlink > 1)
         remove_stale(
-            names_under(&aliases->by_node, xasprintf("%s/#%ju", folder, (uintmax_t)own.st_ino)),
-            aliases, folder, txn);
-    remove_stale(names_under(&aliases->by_node, path), aliases, folder, txn);
+            names_under(&aliases->by_node, xasprintf("%s/#%ju", dir, (uintmax_t)own.st_ino)),
+            aliases, dir, txn);
+    remove_stale(names_under(&aliases->by_node, path), aliases, dir, txn);
     FOR_EACH (name, &wanted)
-        file_txn_add(txn, FILE_TXN_LINK, xasprintf("%s/%s", folder, *name), entry->node);
+        file_txn_add(txn, FILE_TXN_LINK, xasprintf("%s/%s", dir, *name), entry->node);
     strlist_free(&wanted);
 }
 
-static int plan_file(const struct boot_entry *entry, enum bootloader_kind kind, const char *folder,
+static int plan_file(const struct boot_entry *entry, enum bootloader_kind kind, const char *dir,
                      const char *suffix, struct file_txn *txn, struct error *err)
 {
     bool in_use = entry->state && entry->host->loader == kind;
@@ -241,7 +241,7 @@ static int plan_file(const struct boot_entry *entry, enum bootloader_kind kind, 
         write_pxe(entry, &text);
     if (result == 0)
         file_txn_add(txn, in_use ? FILE_TXN_WRITE : FILE_TXN_REMOVE,
-                     xasprintf("%s/%s%s", folder, entry->node, suffix), buffer_text(&text));
+                     xasprintf("%s/%s%s", dir, entry->node, suffix), buffer_text(&text));
     buffer_free(&text);
     return result;
 }
@@ -265,17 +265,17 @@ int bootloaders_plan(const struct boot_entry *entry, struct aliases *aliases, st
         return error_set(err, ERR_INPUT, "'%.100s' is no architecture", entry->arch);
     for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind <= BOOTLOADER_GRUB;
          kind++) {
-        char *folder = xasprintf("%s/%s", entry->tftpdir, loaders[kind].folder);
+        char *dir = xasprintf("%s/%s", entry->tftpdir, loaders[kind].dir);
         bool in_use = entry->state && entry->host->loader == kind;
 
-        result = plan_file(entry, kind, folder, "", txn, err);
+        result = plan_file(entry, kind, dir, "", txn, err);
         if (result == 0 && kind == BOOTLOADER_XNBA)
-            result = plan_file(entry, kind, folder, ".uefi", txn, err);
+            result = plan_file(entry, kind, dir, ".uefi", txn, err);
         if (loaders[kind].alias_prefix)
-            plan_aliases(entry, folder, loaders[kind].alias_prefix, in_use, aliases, txn);
+            plan_aliases(entry, dir, loaders[kind].alias_prefix, in_use, aliases, txn);
         if (kind == BOOTLOADER_GRUB)
             plan_grub_program(entry, in_use && entry->kernel, txn);
-        free(folder);
+        free(dir);
     }
     return result;
 }
@@ -297,7 +297,7 @@ void aliases_free(struct aliases *aliases)
 {
     free_hash(&aliases->by_node);
     free_hash(&aliases->planned);
-    strlist_free(&aliases->folders_read);
+    strlist_free(&aliases->dirs_read);
 }
 
 bool bootloaders_have_node(const char *tftpdir, const char *node)
@@ -305,7 +305,7 @@ bool bootloaders_have_node(const char *tftpdir, const char *node)
     bool found = false;
 
     for (enum bootloader_kind kind = BOOTLOADER_XNBA; !found && kind <= BOOTLOADER_GRUB; kind++) {
-        char *path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].folder, node);
+        char *path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].dir, node);
 
         found = access(path, F_OK) == 0;
         free(path);
@@ -318,21 +318,21 @@ bool bootloaders_are_present(const char *tftpdir)
     return bootloaders_have_node(tftpdir, ".");
 }
 
-static bool find_folder(const char *tftpdir, enum bootloader_kind kind, struct stat *found)
+static bool find_dir(const char *tftpdir, enum bootloader_kind kind, struct stat *found)
 {
-    char *path = xasprintf("%s/%s", tftpdir, loaders[kind].folder);
+    char *path = xasprintf("%s/%s", tftpdir, loaders[kind].dir);
     bool exists = stat(path, found) == 0;
 
     free(path);
     return exists;
 }
 
-bool bootloaders_share_a_folder(const char *tftpdir, const char *other)
+bool bootloaders_share_a_dir(const char *tftpdir, const char *other)
 {
     struct stat first, second;
 
     for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind <= BOOTLOADER_GRUB; kind++)
-        if (find_folder(tftpdir, kind, &first) && find_folder(other, kind, &second) &&
+        if (find_dir(tftpdir, kind, &first) && find_dir(other, kind, &second) &&
             first.st_dev == second.st_dev && first.st_ino == second.st_ino)
             return true;
     return false;
@@ -360,17 +360,17 @@ static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum bootlo
 void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files)
 {
     for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind <= BOOTLOADER_GRUB; kind++) {
-        char *folder = xasprintf("%s/%s", tftpdir, loaders[kind].folder);
-        DIR *listing = opendir(folder);
+        char *dir = xasprintf("%s/%s", tftpdir, loaders[kind].dir);
+        DIR *listing = opendir(dir);
         const struct dirent *file;
 
         while (listing && (file = readdir(listing)))
             if ((file->d_type == DT_REG || file->d_type == DT_UNKNOWN) &&
                 is_file_of_undefined(db, tftpdir, kind, file->d_name))
-                *APPEND(files) = (struct pair){ xstrdup(file->d_name), xstrdup(folder) };
+                *APPEND(files) = (struct pair){ xstrdup(file->d_name), xstrdup(dir) };
         if (listing)
             closedir(listing);
-        free(folder);
+        free(dir);
     }
 }
 
@@ -388,7 +388,7 @@ char *bootloader_missing_program(const struct boot_entry *entry)
 
     if (entry->host->loader == BOOTLOADER_GRUB)
         return unless_present(
-            xasprintf("%s/" GRUB_FOLDER "/grub2.%s", entry->tftpdir, grub_arch(entry->arch)));
+            xasprintf("%s/" GRUB_DIR "/grub2.%s", entry->tftpdir, grub_arch(entry->arch)));
     if (entry->host->loader == BOOTLOADER_PXE)
         return unless_present(xasprintf("%s/" PXE_PROGRAM, entry->tftpdir));
     uefi = unless_present(xasprintf("%s/" XNBA_UEFI_PROGRAM, entry->tftpdir));
@@ -407,7 +407,7 @@ char *bootloader_read_state(const char *tftpdir, const char *node, enum bootload
 
     if (kind == BOOTLOADER_NONE)
         return xstrdup("offline");
-    path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].folder, node);
+    path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].dir, node);
     text = file_read_line(path, err);
     strlist_split(&lines, text, "\n");
     if (!text)

@@ -8,10 +8,10 @@
 /* The programs that DHCP names, below the TFTP folder. */
 #define XNBA_BIOS_PROGRAM "xcat/xnba.kpxe"
 #define XNBA_UEFI_PROGRAM "xcat/xnba.efi"
-#define XNBA_FOLDER "xcat/xnba/nodes"
+#define XNBA_DIR "xcat/xnba/nodes"
 #define PXE_PROGRAM "pxelinux.0"
-#define GRUB_FOLDER "boot/grub2"
-#define GRUB_PROGRAM_PREFIX GRUB_FOLDER "/grub2-" /* then the node's name */
+#define GRUB_DIR "boot/grub2"
+#define GRUB_PROGRAM_PREFIX GRUB_DIR "/grub2-" /* then the node's name */
 
 /* The web server shows the TFTP folder here, wherever it is. */
 #define TFTP_URL_PATH "/tftpboot"
@@ -27,7 +27,7 @@ struct boot_entry {
 
 /* Other names of the nodes' files, as found in the loaders' folders. All zero is empty. */
 struct aliases {
-    struct strlist folders_read;
+    struct strlist dirs_read;
     struct alias *by_node;
     struct alias *planned; /* by path, those that nodes of this batch are to have */
 };
@@ -44,7 +44,7 @@ bool bootloaders_are_present(const char *tftpdir);
 bool bootloaders_have_node(const char *tftpdir, const char *node);
 
 /* Whether some loader's files are the same in both TFTP folders, as through a link. */
-bool bootloaders_share_a_folder(const char *tftpdir, const char *other);
+bool bootloaders_share_a_dir(const char *tftpdir, const char *other);
 
 /* Appends the name and folder of each file that nodeset wrote for a name that is no node now. */
 void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files);

@@ -11,8 +11,8 @@
 #include "engine/boot/nodeset/cmdline.h"
 #include "engine/node_buckets.h"
 
-#define OWN_FOLDER_MARK ".railyard"
-#define IMAGES_FOLDER "xcat/osimage/"
+#define OWN_DIR_MARK ".railyard"
+#define IMAGES_DIR "xcat/osimage/"
 
 struct nodeset_planner {
     struct netboot_config *config;
@@ -32,8 +32,8 @@ int nodeset_may_write(const struct settings *settings, const char *tftpdir, stru
 {
     char *real = realpath(tftpdir, NULL), *usual = realpath("/tftpboot", NULL);
     bool foreign = text_equal(tftpdir, "/tftpboot") || (real && text_equal(real, usual)) ||
-                   (!file_exists_in(tftpdir, OWN_FOLDER_MARK) &&
-                    (file_exists_in(tftpdir, "xcat") || file_exists_in(tftpdir, GRUB_FOLDER) ||
+                   (!file_exists_in(tftpdir, OWN_DIR_MARK) &&
+                    (file_exists_in(tftpdir, "xcat") || file_exists_in(tftpdir, GRUB_DIR) ||
                      file_exists_in(tftpdir, "pxelinux.cfg")));
 
     free(real);
@@ -59,9 +59,9 @@ const char *nodeset_recorded_image(struct object *node)
 {
     const char *kernel = object_text(node, attribute_named(TYPE_NODE, "kernel"), NULL);
 
-    if (!kernel || !text_starts_with(kernel, IMAGES_FOLDER))
+    if (!kernel || !text_starts_with(kernel, IMAGES_DIR))
         return NULL;
-    kernel += strlen(IMAGES_FOLDER);
+    kernel += strlen(IMAGES_DIR);
     return pool_bytes(&node->pool, kernel, strcspn(kernel, "/"));
 }
 
@@ -93,7 +93,7 @@ static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
                            const struct image *image, const char *source)
 {
     const char *path =
-        pool_printf(&planner->pool, IMAGES_FOLDER "%s/%s", image->name, basename(source));
+        pool_printf(&planner->pool, IMAGES_DIR "%s/%s", image->name, basename(source));
 
     if (is_first_time(planner, path, tftpdir) &&
         !(planner->request->keeps_kernels && file_exists_in(tftpdir, path)))
@@ -183,7 +183,7 @@ static int check_host(struct nodeset_planner *planner, struct object *node, stru
     return boot_host_locate(planner->config, node, host, err);
 }
 
-static int claim_folder(struct nodeset_planner *planner, const char *tftpdir, struct error *err)
+static int claim_dir(struct nodeset_planner *planner, const char *tftpdir, struct error *err)
 {
     struct stat found;
 
@@ -193,8 +193,8 @@ static int claim_folder(struct nodeset_planner *planner, const char *tftpdir, st
         return 0;
     if (nodeset_may_write(planner->settings, tftpdir, err) < 0)
         return -1;
-    if (is_first_time(planner, OWN_FOLDER_MARK, tftpdir))
-        file_txn_add(&planner->plan->txn, FILE_TXN_WRITE, xasprintf("%s/" OWN_FOLDER_MARK, tftpdir),
+    if (is_first_time(planner, OWN_DIR_MARK, tftpdir))
+        file_txn_add(&planner->plan->txn, FILE_TXN_WRITE, xasprintf("%s/" OWN_DIR_MARK, tftpdir),
                      "Railyard, not xCAT, writes this folder.\n");
     return 0;
 }
@@ -248,8 +248,7 @@ static int plan_node(struct nodeset_planner *planner, struct object *node, struc
     int result = -1;
 
     if (boot_host_read(node, &host, err) == 0 && choose_next(planner, node, &next, err) == 0 &&
-        (entry.tftpdir = boot_tftpdir(node, err)) &&
-        claim_folder(planner, entry.tftpdir, err) == 0 &&
+        (entry.tftpdir = boot_tftpdir(node, err)) && claim_dir(planner, entry.tftpdir, err) == 0 &&
         node_value(node, "arch", &entry.arch, err) == 0 &&
         (next == NEXT_OFFLINE || check_host(planner, node, &host, err) == 0) &&
         (next != NEXT_IMAGE || plan_image(planner, node, &entry, &words, err) == 0)) {

@@ -7,7 +7,7 @@
 #include "common/text.h"
 #include "common/wire/job.h"
 #include "db/cluster.h"
-#include "engine/install_folder.h"
+#include "engine/install_dir.h"
 #include "engine/spawn.h"
 
 /* Linux takes 128 KiB for one variable. */
@@ -36,7 +36,7 @@ static void words_of(const struct prescripts *prescripts, const char *entry, str
 {
     size_t length = strcspn(entry, " \t");
 
-    strlist_addf(words, "%s/%.*s", prescripts->folder, (int)length, entry);
+    strlist_addf(words, "%s/%.*s", prescripts->dir, (int)length, entry);
     strlist_split(words, entry + length, " \t");
 }
 
@@ -67,7 +67,7 @@ int prescripts_read(struct db *db, const struct strlist *nodes, const char *colu
     int result = 0;
 
     *prescripts =
-        (struct prescripts){ xasprintf("%s/prescripts", site_install_folder(db)), column, action };
+        (struct prescripts){ xasprintf("%s/prescripts", site_install_dir(db)), column, action };
     for (size_t i = 0; result == 0 && i < nodes->count; i++) {
         struct strlist scripts = { 0 };
         struct object node;
@@ -219,7 +219,7 @@ int prescripts_run(const struct prescripts *prescripts, void (*say)(const char *
 
 void prescripts_free(struct prescripts *prescripts)
 {
-    free(prescripts->folder);
+    free(prescripts->dir);
     node_buckets_free(&prescripts->lists);
     *prescripts = (struct prescripts){ 0 };
 }

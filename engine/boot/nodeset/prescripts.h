@@ -6,7 +6,7 @@
 
 /* All zero is empty. */
 struct prescripts {
-    char *folder;
+    char *dir;
     const char *column, *action;
     struct node_bucket *lists; /* the nodes of each list of scripts */
 };

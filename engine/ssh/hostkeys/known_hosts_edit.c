@@ -34,13 +34,13 @@ static int read_key(const char *path, struct host_key_list *keys, struct error *
     return valid ? 0 : error_set(err, ERR_INPUT, "%s is not a public SSH key", path);
 }
 
-static int read_keys(const char *folder, struct host_key_list *keys, struct error *err)
+static int read_keys(const char *dir, struct host_key_list *keys, struct error *err)
 {
     static const char *const kinds[] = { "ed25519", "ecdsa", "rsa" };
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(kinds); i++) {
-        char *path = xasprintf("%s/ssh_host_%s_key.pub", folder, kinds[i]);
+        char *path = xasprintf("%s/ssh_host_%s_key.pub", dir, kinds[i]);
 
         if (access(path, F_OK) == 0 || errno != ENOENT)
             result = read_key(path, keys, err);
@@ -99,15 +99,15 @@ static int add_node(const struct trust *trust, const char *own_file, const struc
 }
 
 int known_hosts_edit_add_shared(const struct settings *settings, const struct targets *targets,
-                                const char *folder, struct error *err)
+                                const char *dir, struct error *err)
 {
-    char *own_file = xasprintf("%s/known_hosts", settings->state_folder);
+    char *own_file = xasprintf("%s/known_hosts", settings->state_dir);
     struct trust *trust = NULL;
     struct host_key_list keys = { 0 };
-    int result = read_keys(folder, &keys, err);
+    int result = read_keys(dir, &keys, err);
 
     if (result == 0 && keys.count) {
-        trust = trust_load(settings, ssh_home_folder(), err);
+        trust = trust_load(settings, ssh_home_dir(), err);
         result = trust ? 0 : -1;
     }
     for (size_t i = 0; trust && result == 0 && i < targets->nodes.count; i++)
@@ -146,13 +146,13 @@ struct own_file {
 };
 
 /* Without "makes", a missing file has no lines and stays missing. Close it after a failure too. */
-static int own_file_open(struct own_file *file, const char *state_folder, bool makes,
+static int own_file_open(struct own_file *file, const char *state_dir, bool makes,
                          struct error *err)
 {
     struct buffer text = { 0 };
     int result;
 
-    *file = (struct own_file){ xasprintf("%s/known_hosts", state_folder) };
+    *file = (struct own_file){ xasprintf("%s/known_hosts", state_dir) };
     file->lock = known_hosts_lock(file->path, makes ? O_RDONLY | O_CREAT : O_RDONLY);
     if (file->lock < 0)
         return errno == ENOENT && !makes ? 0 : error_errno(err, "cannot read %s", file->path);
@@ -176,10 +176,10 @@ static int own_file_close(struct own_file *file, bool writes, struct error *err)
     return result;
 }
 
-static int remove_lines(const char *state_folder, const struct strlist *nodes, struct error *err)
+static int remove_lines(const char *state_dir, const struct strlist *nodes, struct error *err)
 {
     struct own_file file;
-    int result = own_file_open(&file, state_folder, false, err);
+    int result = own_file_open(&file, state_dir, false, err);
 
     FOR_EACH (line, &file.lines)
         if (!is_line_of(*line, nodes))
@@ -187,11 +187,11 @@ static int remove_lines(const char *state_folder, const struct strlist *nodes, s
     return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
-int known_hosts_edit_rename(const char *state_folder, const char *old, const char *new,
-                            bool keeps_old, struct error *err)
+int known_hosts_edit_rename(const char *state_dir, const char *old, const char *new, bool keeps_old,
+                            struct error *err)
 {
     struct own_file file;
-    int result = own_file_open(&file, state_folder, false, err);
+    int result = own_file_open(&file, state_dir, false, err);
 
     FOR_EACH (line, &file.lines) {
         char *name = name_in(*line);
@@ -207,22 +207,21 @@ int known_hosts_edit_rename(const char *state_folder, const char *old, const cha
     return own_file_close(&file, result == 0, err) < 0 ? -1 : result;
 }
 
-int known_hosts_edit_export(const char *state_folder, struct strlist *lines, struct error *err)
+int known_hosts_edit_export(const char *state_dir, struct strlist *lines, struct error *err)
 {
     struct own_file file;
-    int result = own_file_open(&file, state_folder, false, err);
+    int result = own_file_open(&file, state_dir, false, err);
 
     FOR_EACH (line, &file.lines)
         strlist_add(lines, *line);
     return own_file_close(&file, false, err) < 0 ? -1 : result;
 }
 
-int known_hosts_edit_import(const char *state_folder, const struct strlist *lines,
-                            struct error *err)
+int known_hosts_edit_import(const char *state_dir, const struct strlist *lines, struct error *err)
 {
     struct strlist known = { 0 };
     struct own_file file;
-    int result = own_file_open(&file, state_folder, lines->count, err);
+    int result = own_file_open(&file, state_dir, lines->count, err);
 
     FOR_EACH (line, &file.lines) {
         strlist_add_owned(&known, name_in(*line));
@@ -239,8 +238,8 @@ int known_hosts_edit_import(const char *state_folder, const struct strlist *line
 int known_hosts_edit_remove(const struct settings *settings, const struct targets *targets,
                             struct strlist *elsewhere, struct error *err)
 {
-    struct trust *trust = remove_lines(settings->state_folder, &targets->nodes, err) == 0
-                              ? trust_load(settings, ssh_home_folder(), err)
+    struct trust *trust = remove_lines(settings->state_dir, &targets->nodes, err) == 0
+                              ? trust_load(settings, ssh_home_dir(), err)
                               : NULL;
 
     if (!trust)

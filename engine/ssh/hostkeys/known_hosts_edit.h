@@ -8,7 +8,7 @@
 /* Adds the public host keys in that folder, which all nodes share, beside what is known of
  * each node. Returns how many there are; with none, nothing is written. */
 int known_hosts_edit_add_shared(const struct settings *settings, const struct targets *targets,
-                                const char *folder, struct error *err);
+                                const char *dir, struct error *err);
 
 /* Appends to *elsewhere a line for each node that another file still knows. */
 int known_hosts_edit_remove(const struct settings *settings, const struct targets *targets,
@@ -19,11 +19,10 @@ int known_hosts_edit_remove(const struct settings *settings, const struct target
 
 /* The keys that were known under the new name go. With "keeps_old", the keys are then known under
  * both. */
-int known_hosts_edit_rename(const char *state_folder, const char *old, const char *new,
-                            bool keeps_old, struct error *err);
+int known_hosts_edit_rename(const char *state_dir, const char *old, const char *new, bool keeps_old,
+                            struct error *err);
 
-int known_hosts_edit_export(const char *state_folder, struct strlist *lines, struct error *err);
+int known_hosts_edit_export(const char *state_dir, struct strlist *lines, struct error *err);
 
 /* Adds those of the lines whose node has no key yet. */
-int known_hosts_edit_import(const char *state_folder, const struct strlist *lines,
-                            struct error *err);
+int known_hosts_edit_import(const char *state_dir, const struct strlist *lines, struct error *err);

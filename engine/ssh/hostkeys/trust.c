@@ -23,20 +23,20 @@ struct trust {
     bool strict;
 };
 
-static void use_hints(struct known_hosts *file, const char *folder, const char *whose)
+static void use_hints(struct known_hosts *file, const char *dir, const char *whose)
 {
-    char *path = xasprintf("%s/known_hosts.%s-hints", folder, whose);
+    char *path = xasprintf("%s/known_hosts.%s-hints", dir, whose);
 
     known_hosts_use_hints(file, path);
     free(path);
 }
 
-static struct known_hosts *load_image_keys(const char *state_folder, struct error *err)
+static struct known_hosts *load_image_keys(const char *state_dir, struct error *err)
 {
     struct known_hosts *images = NULL;
     struct strlist lines = { 0 };
 
-    if (image_keys_list(state_folder, &lines, err) == 0) {
+    if (image_keys_list(state_dir, &lines, err) == 0) {
         images = known_hosts_create(IMAGE_KEYS);
         FOR_EACH (line, &lines)
             known_hosts_add(images, *line);
@@ -52,7 +52,7 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
 
     trust->port = settings->ssh.port;
     trust->strict = text_equal(settings->ssh.host_keys, "strict");
-    trust->paths[OWN_FILE] = xasprintf("%s/known_hosts", settings->state_folder);
+    trust->paths[OWN_FILE] = xasprintf("%s/known_hosts", settings->state_dir);
     trust->paths[USERS_FILE] = named ? xstrdup(named) : xasprintf("%s/.ssh/known_hosts", home);
     trust->paths[SYSTEM_FILE] = xstrdup("/etc/ssh/ssh_known_hosts");
     /* A mistyped path would make every node look new. */
@@ -65,10 +65,10 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
         if (!trust->files[i])
             goto fail;
     }
-    use_hints(trust->files[USERS_FILE], settings->state_folder, "user");
-    use_hints(trust->files[SYSTEM_FILE], settings->state_folder, "system");
+    use_hints(trust->files[USERS_FILE], settings->state_dir, "user");
+    use_hints(trust->files[SYSTEM_FILE], settings->state_dir, "system");
     if (settings->boot.trust_image_key) {
-        trust->images = load_image_keys(settings->state_folder, err);
+        trust->images = load_image_keys(settings->state_dir, err);
         if (!trust->images)
             goto fail;
     }

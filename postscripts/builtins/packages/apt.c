@@ -8,8 +8,8 @@
 #include "postscripts/system/textfile.h"
 
 #define MAIN_LIST "/etc/apt/sources.list"
-#define OWN_LIST MANAGER_FOLDER "/apt/sources.list"
-#define LISTS MANAGER_FOLDER "/apt/lists"
+#define OWN_LIST MANAGER_DIR "/apt/sources.list"
+#define LISTS MANAGER_DIR "/apt/lists"
 
 static void add_words_of(const char *path, struct strlist *words)
 {
@@ -95,7 +95,7 @@ static int add_repos(struct pkg_session *session, struct error *err)
 {
     char *own = sysfs_text(MAIN_LIST);
     struct buffer list = { 0 };
-    int result = file_make_folder(LISTS "/partial", 0755, err);
+    int result = file_make_dir(LISTS "/partial", 0755, err);
 
     buffer_printf(&list, "%s\n", own ? own : "");
     FOR_EACH (repo, &session->requests->repos)
@@ -104,8 +104,8 @@ static int add_repos(struct pkg_session *session, struct error *err)
     if (result == 0)
         result = file_replace(OWN_LIST, list.data, list.length, 0600, err);
     words_add(&session->options, "-o", "Dir::Etc::SourceList=" OWN_LIST, "-o",
-              "Dir::State::Lists=" LISTS, "-o", "Dir::Cache::pkgcache=" MANAGER_FOLDER "/apt/cache",
-              "-o", "Dir::Cache::srcpkgcache=" MANAGER_FOLDER "/apt/source_cache", NULL);
+              "Dir::State::Lists=" LISTS, "-o", "Dir::Cache::pkgcache=" MANAGER_DIR "/apt/cache",
+              "-o", "Dir::Cache::srcpkgcache=" MANAGER_DIR "/apt/source_cache", NULL);
     buffer_free(&list);
     free(own);
     return result < 0 ? -1 : update(session, err);

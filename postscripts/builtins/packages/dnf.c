@@ -5,7 +5,7 @@
 
 static int add_repos(struct pkg_session *session, struct error *err)
 {
-    static const char *const sub_folders[] = { "BaseOS", "AppStream", NULL };
+    static const char *const sub_dirs[] = { "BaseOS", "AppStream", NULL };
     static const char *const settings[] = { "gpgcheck=0", "skip_if_unavailable=1",
                                             "metadata_expire=0" };
     struct strlist urls = { 0 };
@@ -13,7 +13,7 @@ static int add_repos(struct pkg_session *session, struct error *err)
 
     FOR_EACH (repo, &session->requests->repos)
         if (result == 0)
-            result = repo_urls(session, repo, sub_folders, &urls, err);
+            result = repo_urls(session, repo, sub_dirs, &urls, err);
     for (size_t i = 0; i < urls.count; i++) {
         strlist_addf(&session->options, "--repofrompath=railyard%zu,%s", i, urls.items[i]);
         for (size_t j = 0; j < ARRAY_LENGTH(settings); j++)

@@ -54,14 +54,14 @@ const struct package_manager *manager_find(struct error *err)
 }
 
 /* Where the node has the folder mounted, no web server is needed. */
-static int add_server(const struct script_ctx *ctx, const char *folder, struct buffer *url,
+static int add_server(const struct script_ctx *ctx, const char *dir, struct buffer *url,
                       struct error *err)
 {
     const char *host = input_variable(ctx, "NFSSERVER", input_variable(ctx, "MASTER", NULL));
     struct strlist names = { 0 };
     unsigned long port;
 
-    sysfs_list(&names, "%s", folder);
+    sysfs_list(&names, "%s", dir);
     if (names.count || !host) {
         strlist_free(&names);
         buffer_add_text(url, "file://");
@@ -87,7 +87,7 @@ static void note_server(struct pkg_session *session, const char *url)
 }
 
 int repo_urls(struct pkg_session *session, const struct repository *repo,
-              const char *const *sub_folders, struct strlist *urls, struct error *err)
+              const char *const *sub_dirs, struct strlist *urls, struct error *err)
 {
     struct buffer url = { 0 };
 
@@ -106,8 +106,8 @@ int repo_urls(struct pkg_session *session, const struct repository *repo,
     }
     note_server(session, buffer_text(&url));
     strlist_add(urls, buffer_text(&url));
-    for (; repo->is_distribution && *sub_folders; sub_folders++)
-        strlist_addf(urls, "%s/%s", buffer_text(&url), *sub_folders);
+    for (; repo->is_distribution && *sub_dirs; sub_dirs++)
+        strlist_addf(urls, "%s/%s", buffer_text(&url), *sub_dirs);
     buffer_free(&url);
     return 0;
 }
@@ -152,8 +152,7 @@ static int get_ready(struct pkg_session *session, struct error *err)
     if (session->ready)
         return 0;
     strlist_free(&session->options);
-    if (file_make_folder(MANAGER_FOLDER, 0755, err) < 0 ||
-        session->manager->add_repos(session, err) < 0)
+    if (file_make_dir(MANAGER_DIR, 0755, err) < 0 || session->manager->add_repos(session, err) < 0)
         return -1;
     session->ready = true;
     return 0;

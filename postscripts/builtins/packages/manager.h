@@ -1,13 +1,13 @@
 /* manager.h - apt, dnf and zypper behind one face.
  *
  * The image's repositories are added to the node's own for one call at a time: nothing in /etc
- * changes. What that takes is kept in MANAGER_FOLDER. */
+ * changes. What that takes is kept in MANAGER_DIR. */
 #pragma once
 
 #include "postscripts/builtins/packages/installed.h"
 #include "postscripts/builtins/packages/pkg_requests.h"
 
-#define MANAGER_FOLDER "/var/cache/railyard-node"
+#define MANAGER_DIR "/var/cache/railyard-node"
 #define LACKS_SERVER "the image's server does not answer"
 
 /* What a call would do, by package names. All zero is empty. */
@@ -68,7 +68,7 @@ void words_add(struct strlist *words, ...) __attribute__((sentinel));
 /* Appends the URLs at which a source may have repositories: its own, and for a distribution those
  * of the sub-folders, which end with NULL. */
 int repo_urls(struct pkg_session *session, const struct repository *repo,
-              const char *const *sub_folders, struct strlist *urls, struct error *err);
+              const char *const *sub_dirs, struct strlist *urls, struct error *err);
 
 /* Runs the program with the repositories, the variables and these words. Returns as process_run. */
 int pkg_session_run(struct pkg_session *session, const struct strlist *words, struct buffer *output,

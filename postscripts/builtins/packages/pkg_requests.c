@@ -45,11 +45,10 @@ static int add_url(struct pkg_requests *requests, const char *text, struct error
     return 0;
 }
 
-static void add_folder(struct pkg_requests *requests, const char *folder, const char *below,
-                       bool is_distribution)
+static void add_dir(struct pkg_requests *requests, const char *dir, const char *below,
+                    bool is_distribution)
 {
-    char *place =
-        xasprintf("%s%s%s", folder, *below && !text_ends_with(folder, "/") ? "/" : "", below);
+    char *place = xasprintf("%s%s%s", dir, *below && !text_ends_with(dir, "/") ? "/" : "", below);
 
     FOR_EACH (repo, &requests->repos) {
         if (text_equal(repo->place, place)) {
@@ -62,7 +61,7 @@ static void add_folder(struct pkg_requests *requests, const char *folder, const 
 
 /* Appends the folders among them to *folders, and adds the URLs. */
 static int read_places(const struct script_ctx *ctx, const char *variable, const char *usual,
-                       struct pkg_requests *requests, struct strlist *folders, struct error *err)
+                       struct pkg_requests *requests, struct strlist *dirs, struct error *err)
 {
     struct strlist places = { 0 };
     int result = 0;
@@ -70,7 +69,7 @@ static int read_places(const struct script_ctx *ctx, const char *variable, const
     strlist_split(&places, ctx_variable(ctx, variable), ",");
     for (size_t i = 0; result == 0 && i < places.count; i++) {
         if (places.items[i][0] == '/')
-            strlist_add(folders, places.items[i]);
+            strlist_add(dirs, places.items[i]);
         else if (strstr(places.items[i], "://"))
             result = add_url(requests, places.items[i], err);
         else
@@ -78,7 +77,7 @@ static int read_places(const struct script_ctx *ctx, const char *variable, const
                                variable, places.items[i]);
     }
     if (!places.count && input_variable(ctx, "OSVER", NULL) && input_variable(ctx, "ARCH", NULL))
-        strlist_addf(folders, "%s%s/%s/%s", input_variable(ctx, "INSTALLDIR", "/install"), usual,
+        strlist_addf(dirs, "%s%s/%s/%s", input_variable(ctx, "INSTALLDIR", "/install"), usual,
                      ctx_variable(ctx, "OSVER"), ctx_variable(ctx, "ARCH"));
     strlist_free(&places);
     return result;
@@ -87,12 +86,12 @@ static int read_places(const struct script_ctx *ctx, const char *variable, const
 static int add_distribution(const struct script_ctx *ctx, struct pkg_requests *requests,
                             struct error *err)
 {
-    struct strlist folders = { 0 };
-    int result = read_places(ctx, "OSPKGDIR", "", requests, &folders, err);
+    struct strlist dirs = { 0 };
+    int result = read_places(ctx, "OSPKGDIR", "", requests, &dirs, err);
 
-    FOR_EACH (folder, &folders)
-        add_folder(requests, *folder, "", true);
-    strlist_free(&folders);
+    FOR_EACH (dir, &dirs)
+        add_dir(requests, *dir, "", true);
+    strlist_free(&dirs);
     return result;
 }
 
@@ -123,7 +122,7 @@ static int read_environment(const char *text, struct pairs *environment, struct 
 struct pkglist_parser {
     struct script_ctx *ctx; /* is told of what cannot be done; or NULL */
     struct pkg_requests *requests;
-    const struct strlist *folders; /* of otherpkgs, where entries are paths below them; or NULL */
+    const struct strlist *dirs; /* of otherpkgs, where entries are paths below them; or NULL */
     struct strlist phases[PHASE_COUNT];
 };
 
@@ -145,19 +144,19 @@ static int add_group(struct pkglist_parser *list, const char *entry, struct erro
 static int add_package(struct pkglist_parser *list, const char *entry, struct error *err)
 {
     size_t dashes = strspn(entry, "-");
-    const char *path = entry + dashes, *slash = list->folders ? strrchr(path, '/') : NULL;
+    const char *path = entry + dashes, *slash = list->dirs ? strrchr(path, '/') : NULL;
     const char *name = slash ? slash + 1 : path;
-    int phase = !dashes ? INSTALL : dashes == 1 && list->folders ? BEFORE : AFTER;
+    int phase = !dashes ? INSTALL : dashes == 1 && list->dirs ? BEFORE : AFTER;
 
     if (dashes > 2 || !*name || !strchr(ALPHANUMERIC "*", *name) || text_ends_with(name, "-") ||
         !consists_of(name, ALPHANUMERIC "+._:~=*?^()-"))
         return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package", entry);
     strlist_add_once(&list->phases[phase], name);
-    if (list->folders && phase == INSTALL) {
+    if (list->dirs && phase == INSTALL) {
         char *below = xstrndup(path, slash ? (size_t)(slash - path) : 0);
 
-        FOR_EACH (folder, list->folders)
-            add_folder(list->requests, *folder, below, false);
+        FOR_EACH (dir, list->dirs)
+            add_dir(list->requests, *dir, below, false);
         free(below);
     }
     return 0;
@@ -232,23 +231,23 @@ static int read_other_lists(const struct script_ctx *ctx, struct pkglist_parser 
 int pkg_requests_read_other(struct script_ctx *ctx, struct pkg_requests *requests,
                             struct error *err)
 {
-    struct strlist folders = { 0 };
-    int result = read_places(ctx, "OTHERPKGDIR", "/post/otherpkgs", requests, &folders, err);
+    struct strlist dirs = { 0 };
+    int result = read_places(ctx, "OTHERPKGDIR", "/post/otherpkgs", requests, &dirs, err);
 
     if (result == 0)
-        result = read_other_lists(ctx, (struct pkglist_parser){ ctx, requests, &folders }, err);
-    strlist_free(&folders);
+        result = read_other_lists(ctx, (struct pkglist_parser){ ctx, requests, &dirs }, err);
+    strlist_free(&dirs);
     return result < 0 ? -1 : add_distribution(ctx, requests, err);
 }
 
 void pkg_requests_add_other(const struct script_ctx *ctx, struct pkg_requests *requests)
 {
-    const struct strlist no_folders = { 0 };
+    const struct strlist no_dirs = { 0 };
     struct pkg_requests other = { 0 };
     struct error for_otherpkgs;
 
-    if (read_other_lists(ctx, (struct pkglist_parser){ NULL, &other, &no_folders },
-                         &for_otherpkgs) == 0) {
+    if (read_other_lists(ctx, (struct pkglist_parser){ NULL, &other, &no_dirs }, &for_otherpkgs) ==
+        0) {
         FOR_EACH (request, &other)
             *APPEND(requests) = *request;
         other.count = 0;

@@ -10,8 +10,8 @@
 #include "postscripts/system/textfile.h"
 
 #define PATTERN "pattern() = " /* what the package of a pattern provides */
-#define FOLDER MANAGER_FOLDER "/zypp"
-#define REPOSITORIES FOLDER "/repos.d"
+#define DIRECTORY MANAGER_DIR "/zypp"
+#define REPOSITORIES DIRECTORY "/repos.d"
 
 enum { REBOOT_NEEDED = 102, RESTART_NEEDED = 103, REPOSITORY_SKIPPED = 106 };
 
@@ -39,16 +39,16 @@ static int write_repositories(const struct strlist *urls, struct error *err)
 
 static int add_repos(struct pkg_session *session, struct error *err)
 {
-    static const char *const sub_folders[] = { "1", NULL };
+    static const char *const sub_dirs[] = { "1", NULL };
     struct strlist urls = { 0 };
-    int result = file_make_folder(REPOSITORIES, 0700, err);
+    int result = file_make_dir(REPOSITORIES, 0700, err);
 
     FOR_EACH (repo, &session->requests->repos)
         if (result == 0)
-            result = repo_urls(session, repo, sub_folders, &urls, err);
+            result = repo_urls(session, repo, sub_dirs, &urls, err);
     if (result == 0)
         result = write_repositories(&urls, err);
-    words_add(&session->options, "--reposd-dir", REPOSITORIES, "--cache-dir", FOLDER "/cache",
+    words_add(&session->options, "--reposd-dir", REPOSITORIES, "--cache-dir", DIRECTORY "/cache",
               NULL);
     strlist_free(&urls);
     return result;

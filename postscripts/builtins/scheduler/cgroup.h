@@ -17,7 +17,7 @@ struct cgroup_facts {
     char *slurm_path, *cgroup_path;
     struct slurm_conf slurm, cgroup;
     bool configless; /* the files are the controller's, and slurmd fetches them at each start */
-    char *plugin_folders;
+    char *plugin_dirs;
     bool has_v1_plugin, has_v2_plugin;
 
     char *mountpoint, *slice; /* full paths */

@@ -109,7 +109,7 @@ static int read_files(struct cgroup_facts *facts, const char *named, const char 
     return slurm_conf_read(&facts->cgroup, facts->cgroup_path, err);
 }
 
-static char *default_plugin_folder(const char *prefix)
+static char *default_plugin_dir(const char *prefix)
 {
     struct strlist paths = { 0 }, names = { 0 };
 
@@ -129,17 +129,17 @@ static char *default_plugin_folder(const char *prefix)
 static int find_plugins(struct cgroup_facts *facts, const char *prefix, struct error *err)
 {
     const char *named = slurm_conf_value(&facts->slurm, "PluginDir");
-    struct strlist folders = { 0 };
+    struct strlist dirs = { 0 };
     bool exists = false;
 
-    facts->plugin_folders = named ? xstrdup(named) : default_plugin_folder(prefix);
-    strlist_split(&folders, facts->plugin_folders, ":");
-    FOR_EACH (folder, &folders) {
-        exists = exists || sysfs_exists("%s", *folder);
-        facts->has_v1_plugin = facts->has_v1_plugin || sysfs_exists("%s/cgroup_v1.so", *folder);
-        facts->has_v2_plugin = facts->has_v2_plugin || sysfs_exists("%s/cgroup_v2.so", *folder);
+    facts->plugin_dirs = named ? xstrdup(named) : default_plugin_dir(prefix);
+    strlist_split(&dirs, facts->plugin_dirs, ":");
+    FOR_EACH (dir, &dirs) {
+        exists = exists || sysfs_exists("%s", *dir);
+        facts->has_v1_plugin = facts->has_v1_plugin || sysfs_exists("%s/cgroup_v1.so", *dir);
+        facts->has_v2_plugin = facts->has_v2_plugin || sysfs_exists("%s/cgroup_v2.so", *dir);
     }
-    strlist_free(&folders);
+    strlist_free(&dirs);
     if (!exists)
         return error_set(err, ERR_NOT_FOUND,
                          "Slurm's plugins are not in %s; install them, or set PluginDir in %s",
@@ -147,9 +147,9 @@ static int find_plugins(struct cgroup_facts *facts, const char *prefix, struct e
     return 0;
 }
 
-static long file_system_at(const char *folder, const char *name)
+static long file_system_at(const char *dir, const char *name)
 {
-    char *path = xasprintf("%s/%s", folder, name);
+    char *path = xasprintf("%s/%s", dir, name);
     struct statfs status;
     long type = statfs(path, &status) == 0 ? (long)status.f_type : 0;
 
@@ -157,9 +157,9 @@ static long file_system_at(const char *folder, const char *name)
     return type;
 }
 
-static void read_words(struct strlist *words, const char *folder, const char *name)
+static void read_words(struct strlist *words, const char *dir, const char *name)
 {
-    char *text = sysfs_text("%s/%s", folder, name);
+    char *text = sysfs_text("%s/%s", dir, name);
 
     strlist_split(words, text, " ");
     free(text);
@@ -243,7 +243,7 @@ void cgroup_facts_free(struct cgroup_facts *facts)
     strlist_free(&facts->enabled_in_slice);
     free(facts->slurm_path);
     free(facts->cgroup_path);
-    free(facts->plugin_folders);
+    free(facts->plugin_dirs);
     free(facts->mountpoint);
     free(facts->slice);
     *facts = (struct cgroup_facts){ 0 };

@@ -193,7 +193,7 @@ static char *explain_missing_v2(const struct decision *decision)
                       "the node has cgroup v2, and there is no cgroup_v2.so in %s; build Slurm "
                       "with --enable-cgroupv2 (rpmbuild --with cgroupv2), which needs the headers "
                       "of dbus-1 and of Linux 5.7 or later",
-                      facts->plugin_folders);
+                      facts->plugin_dirs);
     if (facts->has_v1_plugin || facts->version < PLUGINS)
         buffer_printf(&text,
                       "; or boot with cgroup v1: add systemd.unified_cgroup_hierarchy=0 to the "
@@ -202,15 +202,15 @@ static char *explain_missing_v2(const struct decision *decision)
     return buffer_take(&text);
 }
 
-static void enable_controllers(const struct decision *decision, const char *folder,
+static void enable_controllers(const struct decision *decision, const char *dir,
                                const struct strlist *enabled)
 {
     /* Without pids, slurmd 22.05 takes the memory controller for missing. */
     static const char *const wanted[] = { "cpuset", "cpu", "memory", "pids" };
 
     for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++) {
-        struct cgroup_change change = { ENABLE_CONTROLLER, folder, wanted[i] };
-        char *action = xasprintf("enable the %s controller in %s", wanted[i], folder);
+        struct cgroup_change change = { ENABLE_CONTROLLER, dir, wanted[i] };
+        char *action = xasprintf("enable the %s controller in %s", wanted[i], dir);
 
         if (strlist_has(&decision->facts->controllers, wanted[i]) &&
             !strlist_has(enabled, wanted[i]))
@@ -298,7 +298,7 @@ static char *decide_v1(const struct decision *decision, const char *missing)
     if (facts->version >= PLUGINS && !facts->has_v1_plugin)
         return xasprintf("the node has cgroup v1, and there is no cgroup_v1.so in %s; install it, "
                          "or boot with systemd.unified_cgroup_hierarchy=1 in addkcmdline",
-                         facts->plugin_folders);
+                         facts->plugin_dirs);
     if (*missing && !mounts_itself)
         return xasprintf("the cgroup v1 controllers %s are not mounted; for each, make the folder "
                          "and run: mount -t cgroup -o NAME cgroup %s/NAME",

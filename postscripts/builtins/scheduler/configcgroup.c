@@ -83,7 +83,7 @@ static void describe(struct resource *resource, const struct cgroup_facts *facts
                   facts->has_bus ? "with" : "no");
     json_put_if_set(resource->facts, "slurm", version);
     json_put_if_set(resource->facts, "cgroup", modes[facts->mode]);
-    json_put_if_set(resource->facts, "plugin_folder", facts->plugin_folders);
+    json_put_if_set(resource->facts, "plugin_folder", facts->plugin_dirs);
     json_put(resource->facts, "systemd", json_boolean(facts->has_systemd));
     json_put(resource->facts, "dbus", json_boolean(facts->has_bus));
     free(version);

@@ -155,7 +155,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     const struct option_rule rules[] = {
         { NULL, &stubs->found.root_path },           { "-r", .flag = &stubs->removes },
         { "--no-gpu", .flag = &stubs->ignores_gpu }, { "--flag", &stubs->flag },
-        { "--libdir", &stubs->found.own_folder },    { "--wait", &wait },
+        { "--libdir", &stubs->found.own_dir },       { "--wait", &wait },
     };
 
     *stubs = (struct stubs){ .flag = "etc/gpu_libs_installed.flag",

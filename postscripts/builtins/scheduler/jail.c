@@ -13,7 +13,7 @@
 enum { MOST_LINKS = 40 };
 
 struct jail_walk {
-    int folders[PATH_MAX / 2]; /* from the root down; the root's is the caller's */
+    int dirs[PATH_MAX / 2]; /* from the root down; the root's is the caller's */
     size_t depth;
     unsigned links;
 };
@@ -21,7 +21,7 @@ struct jail_walk {
 static void climb_to(struct jail_walk *walk, size_t depth)
 {
     while (walk->depth > depth)
-        close(walk->folders[walk->depth--]);
+        close(walk->dirs[walk->depth--]);
 }
 
 static int follow(struct jail_walk *walk, const char *path);
@@ -29,10 +29,10 @@ static int follow(struct jail_walk *walk, const char *path);
 static int descend(struct jail_walk *walk, const char *name)
 {
     char target[PATH_MAX];
-    ssize_t length = readlinkat(walk->folders[walk->depth], name, target, sizeof(target) - 1);
+    ssize_t length = readlinkat(walk->dirs[walk->depth], name, target, sizeof(target) - 1);
     int fd;
 
-    if (walk->depth + 1 == ARRAY_LENGTH(walk->folders) ||
+    if (walk->depth + 1 == ARRAY_LENGTH(walk->dirs) ||
         (length >= 0 && ++walk->links > MOST_LINKS)) {
         errno = ELOOP;
         return -1;
@@ -43,9 +43,9 @@ static int descend(struct jail_walk *walk, const char *name)
             climb_to(walk, 0);
         return follow(walk, target);
     }
-    fd = openat(walk->folders[walk->depth], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    fd = openat(walk->dirs[walk->depth], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0)
-        walk->folders[++walk->depth] = fd;
+        walk->dirs[++walk->depth] = fd;
     return fd < 0 ? -1 : 0;
 }
 
@@ -71,7 +71,7 @@ static int follow(struct jail_walk *walk, const char *path)
 int jail_open(int root, const char *path)
 {
     struct jail_walk walk = { { root } };
-    int fd = follow(&walk, path) < 0 ? -1 : fcntl(walk.folders[walk.depth], F_DUPFD_CLOEXEC, 0);
+    int fd = follow(&walk, path) < 0 ? -1 : fcntl(walk.dirs[walk.depth], F_DUPFD_CLOEXEC, 0);
     int cause = errno;
 
     climb_to(&walk, 0);

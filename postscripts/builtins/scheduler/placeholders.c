@@ -16,7 +16,7 @@
 #include "postscripts/builtins/scheduler/stub.h"
 #include "postscripts/system/sysfs.h"
 
-#define STUB_PATH WIRE_NODE_FOLDER "/gpu-stub.so"
+#define STUB_PATH WIRE_NODE_DIR "/gpu-stub.so"
 
 enum {
     PLACEHOLDER_BELOW = 64, /* bytes; no ELF file is that small */
@@ -59,30 +59,30 @@ static bool has_mark(int fd)
 enum file_kind { FILE_OTHER, FILE_PLACEHOLDER, FILE_STUBBED };
 
 /* What somebody else has mounted is theirs, whatever its size. */
-static enum file_kind kind_of(const struct folder *folder, int fd)
+static enum file_kind kind_of(const struct dir *dir, int fd)
 {
     struct stat status;
 
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size >= STUB_BELOW)
         return FILE_OTHER;
-    if (mount_id(fd) != mount_id(folder->fd))
+    if (mount_id(fd) != mount_id(dir->fd))
         return has_mark(fd) ? FILE_STUBBED : FILE_OTHER;
     return status.st_size < PLACEHOLDER_BELOW ? FILE_PLACEHOLDER : FILE_OTHER;
 }
 
-static int open_library(const struct folder *folder, const char *name)
+static int open_library(const struct dir *dir, const char *name)
 {
-    return openat(folder->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    return openat(dir->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int scan_folder(struct placeholders *found, const struct folder *folder, struct error *err)
+static int scan_dir(struct placeholders *found, const struct dir *dir, struct error *err)
 {
     struct strlist names = { 0 };
     int result = 0;
 
-    if (access(fd_path(folder->fd).text, R_OK) < 0)
-        return error_errno(err, "cannot read %s in %s", folder->path, found->root_path);
-    sysfs_list(&names, "%s", fd_path(folder->fd).text);
+    if (access(fd_path(dir->fd).text, R_OK) < 0)
+        return error_errno(err, "cannot read %s in %s", dir->path, found->root_path);
+    sysfs_list(&names, "%s", fd_path(dir->fd).text);
     strlist_sort(&names);
     FOR_EACH (name, &names) {
         enum file_kind kind;
@@ -90,17 +90,17 @@ static int scan_folder(struct placeholders *found, const struct folder *folder, 
 
         if (fnmatch("lib*.so.*", *name, 0) != 0)
             continue;
-        fd = open_library(folder, *name);
+        fd = open_library(dir, *name);
         if (fd < 0) {
             if (errno != ENOENT)
-                result = error_errno(err, "cannot open %s/%s", folder->path, *name);
+                result = error_errno(err, "cannot open %s/%s", dir->path, *name);
             continue;
         }
-        kind = kind_of(folder, fd);
+        kind = kind_of(dir, fd);
         close(fd);
         if (kind != FILE_OTHER)
             *APPEND(&found->libraries) =
-                (struct library){ folder, xstrdup(*name), xasprintf("%s/%s", folder->path, *name),
+                (struct library){ dir, xstrdup(*name), xasprintf("%s/%s", dir->path, *name),
                                   kind == FILE_STUBBED };
     }
     strlist_free(&names);
@@ -108,28 +108,28 @@ static int scan_folder(struct placeholders *found, const struct folder *folder, 
 }
 
 /* One folder often has several names, as lib and usr/lib. */
-static int add_folder(struct placeholders *found, const char *path, struct error *err)
+static int add_dir(struct placeholders *found, const char *path, struct error *err)
 {
-    struct folder folder = { .fd = jail_open(found->root, path) };
+    struct dir dir = { .fd = jail_open(found->root, path) };
     bool is_new;
 
-    if (folder.fd < 0)
+    if (dir.fd < 0)
         return errno == ENOENT ? 0
                                : error_errno(err, "cannot open %s in %s", path, found->root_path);
-    is_new = fstat(folder.fd, &folder.status) == 0 && S_ISDIR(folder.status.st_mode);
-    FOR_EACH (known, &found->folders)
-        is_new = is_new && (known->status.st_dev != folder.status.st_dev ||
-                            known->status.st_ino != folder.status.st_ino);
+    is_new = fstat(dir.fd, &dir.status) == 0 && S_ISDIR(dir.status.st_mode);
+    FOR_EACH (known, &found->dirs)
+        is_new = is_new && (known->status.st_dev != dir.status.st_dev ||
+                            known->status.st_ino != dir.status.st_ino);
     if (is_new) {
-        folder.path = xstrdup(path + strspn(path, "/"));
-        *APPEND(&found->folders) = folder;
+        dir.path = xstrdup(path + strspn(path, "/"));
+        *APPEND(&found->dirs) = dir;
     } else {
-        close(folder.fd);
+        close(dir.fd);
     }
     return 0;
 }
 
-static int find_folders(struct placeholders *found, struct error *err)
+static int find_dirs(struct placeholders *found, struct error *err)
 {
     struct strlist paths = { 0 };
     struct utsname host;
@@ -139,16 +139,16 @@ static int find_folders(struct placeholders *found, struct error *err)
     if (uname(&host) < 0)
         return error_errno(err, "cannot tell the architecture");
     machine = text_equal(host.machine, "ppc64le") ? "powerpc64le" : host.machine;
-    if (found->own_folder) {
-        strlist_add(&paths, found->own_folder);
+    if (found->own_dir) {
+        strlist_add(&paths, found->own_dir);
     } else {
         strlist_addf(&paths, "usr/lib/%s-linux-gnu", machine);
         strlist_addf(&paths, "lib/%s-linux-gnu", machine);
         strlist_split(&paths, "usr/lib64 lib64", " ");
     }
     for (size_t i = 0; result == 0 && i < paths.count; i++)
-        result = add_folder(found, paths.items[i], err);
-    if (result == 0 && !found->folders.count)
+        result = add_dir(found, paths.items[i], err);
+    if (result == 0 && !found->dirs.count)
         result = error_set(err, ERR_NOT_FOUND,
                            "%s has no folder %s; is the shared root mounted there? --libdir names "
                            "another folder",
@@ -159,12 +159,12 @@ static int find_folders(struct placeholders *found, struct error *err)
 
 int placeholders_find(struct placeholders *found, struct error *err)
 {
-    if (find_folders(found, err) < 0)
+    if (find_dirs(found, err) < 0)
         return -1;
     if (mount_id(found->root) < 0)
         return error_set(err, ERR_NOT_FOUND, "/proc is not mounted");
-    FOR_EACH (folder, &found->folders)
-        if (scan_folder(found, folder, err) < 0)
+    FOR_EACH (dir, &found->dirs)
+        if (scan_dir(found, dir, err) < 0)
             return -1;
     return 0;
 }
@@ -175,14 +175,14 @@ void placeholders_free(struct placeholders *found)
         free(library->name);
         free(library->path);
     }
-    FOR_EACH (folder, &found->folders) {
-        free(folder->path);
-        close(folder->fd);
+    FOR_EACH (dir, &found->dirs) {
+        free(dir->path);
+        close(dir->fd);
     }
     free(found->libraries.items);
-    free(found->folders.items);
+    free(found->dirs.items);
     memset(&found->libraries, 0, sizeof(found->libraries));
-    memset(&found->folders, 0, sizeof(found->folders));
+    memset(&found->dirs, 0, sizeof(found->dirs));
 }
 
 /* Programs that have the stub loaded keep it. */
@@ -204,7 +204,7 @@ static int mount_stub(const struct library *library, int placeholder, struct err
         return -1;
     if (mount(STUB_PATH, fd_path(placeholder).text, NULL, MS_BIND, NULL) < 0)
         return error_errno(err, "mount");
-    mounted = open_library(library->folder, library->name);
+    mounted = open_library(library->dir, library->name);
     if (mounted < 0)
         return error_errno(err, "cannot open it");
     if (mount(NULL, fd_path(mounted).text, NULL,
@@ -219,11 +219,11 @@ static int mount_stub(const struct library *library, int placeholder, struct err
 /* It acts on the file that it has just judged, since other nodes write to the folder too. */
 int placeholder_toggle(const struct library *library, struct error *err)
 {
-    int fd = open_library(library->folder, library->name), result = 0;
+    int fd = open_library(library->dir, library->name), result = 0;
 
     if (fd < 0)
         return errno == ENOENT ? 0 : error_errno(err, "cannot open it");
-    if (kind_of(library->folder, fd) == (library->stubbed ? FILE_STUBBED : FILE_PLACEHOLDER))
+    if (kind_of(library->dir, fd) == (library->stubbed ? FILE_STUBBED : FILE_PLACEHOLDER))
         result =
             (library->stubbed ? unmount_stub(fd, err) : mount_stub(library, fd, err)) < 0 ? -1 : 1;
     close(fd);

@@ -8,14 +8,14 @@
 
 #include "common/error.h"
 
-struct folder {
+struct dir {
     char *path; /* within the root */
     int fd;
     struct stat status;
 };
 
 struct library {
-    const struct folder *folder;
+    const struct dir *dir;
     char *name, *path;
     bool stubbed;
 };
@@ -23,12 +23,12 @@ struct library {
 /* The caller sets the first three. */
 struct placeholders {
     const char *root_path;
-    const char *own_folder; /* or NULL for the usual ones */
+    const char *own_dir; /* or NULL for the usual ones */
     int root;
     struct {
-        struct folder *items;
+        struct dir *items;
         size_t count;
-    } folders;
+    } dirs;
     struct {
         struct library *items;
         size_t count;

@@ -130,13 +130,13 @@ static bool is_on_network(const char *path)
         0xff534d42,                  /* CIFS */
         0xfe534d42,                  /* SMB2 */
     };
-    char *folder = xasprintf("%.*s.", (int)(basename(path) - path), path);
+    char *dir = xasprintf("%.*s.", (int)(basename(path) - path), path);
     struct statfs status;
-    bool known = statfs(path, &status) == 0 || statfs(folder, &status) == 0, found = false;
+    bool known = statfs(path, &status) == 0 || statfs(dir, &status) == 0, found = false;
 
     for (size_t i = 0; known && i < ARRAY_LENGTH(types); i++)
         found = found || (uint32_t)status.f_type == types[i];
-    free(folder);
+    free(dir);
     return found;
 }
 

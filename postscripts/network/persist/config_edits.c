@@ -62,10 +62,10 @@ static int put_file(const char *path, const char *content, mode_t mode, struct e
 {
     int result = textfile_write(path, content, mode, 0755, err);
     char *copy = xstrdup(path);
-    const char *folder = dirname(copy);
+    const char *dir = dirname(copy);
 
-    if (result == 0 && !content && text_ends_with(folder, ".network.d"))
-        (void)rmdir(folder); /* it stays if others have files there */
+    if (result == 0 && !content && text_ends_with(dir, ".network.d"))
+        (void)rmdir(dir); /* it stays if others have files there */
     free(copy);
     return result;
 }

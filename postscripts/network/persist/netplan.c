@@ -300,7 +300,7 @@ static int activate(const struct backend_input *input, const struct strlist *lin
     int result;
 
     textfile_match(GENERATED, &paths);
-    result = file_make_folder(KEPT, 0700, err) < 0 || for_each_file(&paths, keep_file, err) < 0 ||
+    result = file_make_dir(KEPT, 0700, err) < 0 || for_each_file(&paths, keep_file, err) < 0 ||
                      process_check(generate, input->deadline, NULL, err) < 0 ||
                      for_each_file(&paths, restore_if_same, err) < 0
                  ? -1

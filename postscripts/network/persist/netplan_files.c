@@ -137,7 +137,7 @@ struct netplan_files *netplan_files_load(struct error *err)
     struct strlist paths = { 0 };
     int result = 0;
 
-    textfile_match(NETPLAN_FOLDER "/*.yaml", &paths);
+    textfile_match(NETPLAN_DIR "/*.yaml", &paths);
     FOR_EACH (path, &paths) {
         if (result == 0 && !text_equal(*path, NETPLAN_OWN_FILE)) {
             struct netplan_file *file = APPEND(files);
@@ -262,7 +262,7 @@ static int collect(void *text, unsigned char *bytes, size_t size)
 static int keep_original(const struct netplan_file *file, struct config_edits *edits,
                          struct error *err)
 {
-    char *copy = xasprintf(WIRE_NODE_FOLDER "/netplan/%s", basename(file->path)), *text = NULL;
+    char *copy = xasprintf(WIRE_NODE_DIR "/netplan/%s", basename(file->path)), *text = NULL;
     int result = sysfs_exists("%s", copy) ? 0 : textfile_read(file->path, &text, err);
 
     if (text)

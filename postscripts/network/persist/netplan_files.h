@@ -3,8 +3,8 @@
 
 #include "postscripts/network/persist/backend.h"
 
-#define NETPLAN_FOLDER "/etc/netplan"
-#define NETPLAN_OWN_FILE NETPLAN_FOLDER "/90-railyard.yaml"
+#define NETPLAN_DIR "/etc/netplan"
+#define NETPLAN_OWN_FILE NETPLAN_DIR "/90-railyard.yaml"
 
 enum { NETPLAN_ETHERNETS, NETPLAN_BONDS, NETPLAN_VLANS, NETPLAN_BRIDGES, NETPLAN_SECTION_COUNT };
 extern const char *const netplan_sections[NETPLAN_SECTION_COUNT];

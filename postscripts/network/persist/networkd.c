@@ -55,8 +55,7 @@ static void add_bond(struct buffer *text, const struct profile *bond)
 static int ensure_own_file(const struct profile *profile, const char *suffix, struct buffer *text,
                            struct config_edits *edits, struct error *err)
 {
-    char *path =
-        xasprintf(NETWORKD_FOLDER "/" NETWORKD_OURS "%s.%s", profile->link.name.text, suffix);
+    char *path = xasprintf(NETWORKD_DIR "/" NETWORKD_OURS "%s.%s", profile->link.name.text, suffix);
     int result = edits_ensure_file(edits, path, buffer_text(text), 0644, profile->link.name, err);
 
     free(path);
@@ -147,7 +146,7 @@ static void add_settings(struct buffer *text, const struct profile *profile,
 int networkd_ensure_addition(const struct profile *profile, const char *file, const char *text,
                              struct config_edits *edits, struct error *err)
 {
-    char *path = xasprintf(NETWORKD_FOLDER "/%s.d/railyard.conf", file);
+    char *path = xasprintf(NETWORKD_DIR "/%s.d/railyard.conf", file);
     char *content = xasprintf(WRITTEN_BY_RAILYARD "%s", text);
     int result = edits_ensure_file(edits, path, content, 0644, profile->link.name, err);
 
@@ -270,10 +269,10 @@ int networkd_finish(const struct backend_input *input, struct config_edits *edit
     if (!edits->count) /* else they may mend it */
         warn_of_failures(input->profiles, edits);
     if (ensure_port_rules(input->profiles, edits, err) < 0 ||
-        edits_sweep(edits, NETWORKD_FOLDER "/" NETWORKD_OURS "*.network", err) < 0 ||
-        edits_sweep(edits, NETWORKD_FOLDER "/" NETWORKD_OURS "*.netdev", err) < 0)
+        edits_sweep(edits, NETWORKD_DIR "/" NETWORKD_OURS "*.network", err) < 0 ||
+        edits_sweep(edits, NETWORKD_DIR "/" NETWORKD_OURS "*.netdev", err) < 0)
         return -1;
-    return edits_sweep(edits, NETWORKD_FOLDER "/*.network.d/railyard.conf", err);
+    return edits_sweep(edits, NETWORKD_DIR "/*.network.d/railyard.conf", err);
 }
 
 static bool is_in_charge(const struct backend_input *input)

@@ -3,7 +3,7 @@
 
 #include "postscripts/network/persist/backend.h"
 
-#define NETWORKD_FOLDER "/etc/systemd/network"
+#define NETWORKD_DIR "/etc/systemd/network"
 #define NETWORKD_OURS "05-railyard-"
 
 bool networkd_runs(void);

@@ -34,7 +34,7 @@ static int ensure_kept_away(struct ifname link, const struct profiles *before,
                             const struct backend_input *input, struct config_edits *edits,
                             struct error *err)
 {
-    char *path = xasprintf(NETWORKD_FOLDER "/" NETWORKD_OURS "%s.network", link.text), *old;
+    char *path = xasprintf(NETWORKD_DIR "/" NETWORKD_OURS "%s.network", link.text), *old;
     struct strlist subnets = { 0 };
     struct buffer text = { 0 };
     int result = textfile_read(path, &old, err);

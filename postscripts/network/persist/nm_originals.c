@@ -8,7 +8,7 @@
 #include "postscripts/network/persist/nm_commands.h"
 #include "postscripts/system/textfile.h"
 
-#define FOLDER WIRE_NODE_FOLDER "/networkmanager"
+#define DIRECTORY WIRE_NODE_DIR "/networkmanager"
 
 static const struct state_file_format format = {
     1, "remove it, and its profile will not be restored"
@@ -24,7 +24,7 @@ struct original {
 
 static char *path_of(const struct nm_connection *connection)
 {
-    return xasprintf(FOLDER "/%s.json", nm_get(connection, "connection.uuid"));
+    return xasprintf(DIRECTORY "/%s.json", nm_get(connection, "connection.uuid"));
 }
 
 static void original_free(struct original *original)
@@ -217,7 +217,7 @@ int nm_originals_sweep(const struct nm_store *store, struct config_edits *edits,
     struct strlist paths = { 0 };
     int result = 0;
 
-    textfile_match(FOLDER "/*.json", &paths);
+    textfile_match(DIRECTORY "/*.json", &paths);
     FOR_EACH (connection, store) {
         char *path = path_of(connection);
 
