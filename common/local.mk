@@ -1,18 +1,18 @@
 noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = \
 	common/address.c common/address.h \
+	common/agent_install/install.c common/agent_install/install.h \
+	common/agent_install/path_in_root.c common/agent_install/path_in_root.h \
+	common/agent_install/reboots.c common/agent_install/reboots.h \
+	common/agent_install/units.c common/agent_install/units.h \
 	common/alloc.c common/alloc.h \
 	common/base64.c common/base64.h \
-	common/agent_install/install.c common/agent_install/install.h \
-	common/agent_install/reboots.c common/agent_install/reboots.h \
-	common/agent_install/path_in_root.c common/agent_install/path_in_root.h \
-	common/agent_install/units.c common/agent_install/units.h \
 	common/buffer.c common/buffer.h \
 	common/clock.c common/clock.h \
 	common/content/digest.c common/content/digest.h \
+	common/content/digest_cache.c common/content/digest_cache.h \
 	common/content/lines.c common/content/lines.h \
 	common/content/manifest.c common/content/manifest.h \
-	common/content/digest_cache.c common/content/digest_cache.h \
 	common/error.c common/error.h \
 	common/failure.c common/failure.h \
 	common/file.c common/file.h \
@@ -32,13 +32,13 @@ libcommon_a_SOURCES = \
 	common/strlist.c common/strlist.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
-	common/wire/builtins.c common/wire/builtins.h \
 	common/wire/boot_notify.c common/wire/boot_notify.h \
+	common/wire/builtin_files.h \
+	common/wire/builtins.c common/wire/builtins.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
-	common/wire/watchdog.c common/wire/watchdog.h \
 	common/wire/job.c common/wire/job.h \
 	common/wire/job_boot.c common/wire/job_boot.h \
 	common/wire/report.c common/wire/report.h \
 	common/wire/staging.c common/wire/staging.h \
-	common/wire/builtin_files.h
+	common/wire/watchdog.c common/wire/watchdog.h

@@ -8,12 +8,16 @@ libdb_a_SOURCES = \
 	db/expression/functions.c \
 	db/expression/parse.c \
 	db/expression/pattern.c db/expression/pattern.h \
+	db/formats/csv.c db/formats/csv.h \
 	db/formats/host.c db/formats/host.h \
 	db/formats/input.c db/formats/input.h \
-	db/formats/csv.c db/formats/csv.h \
 	db/formats/stanza.c db/formats/stanza.h \
 	db/formats/table.c db/formats/table.h \
 	db/limits.h \
+	db/noderange/fold.c \
+	db/noderange/noderange.c db/noderange/noderange.h \
+	db/noderange/sequence.c db/noderange/sequence.h \
+	db/noderange/words.c db/noderange/words.h \
 	db/objects/assign.c db/objects/assign.h \
 	db/objects/attributes.c \
 	db/objects/cache.c db/objects/cache.h \
@@ -27,10 +31,6 @@ libdb_a_SOURCES = \
 	db/objects/removal.c db/objects/removal.h \
 	db/objects/select.c db/objects/select.h \
 	db/objects/types.c db/objects/types.h \
-	db/noderange/fold.c \
-	db/noderange/noderange.c db/noderange/noderange.h \
-	db/noderange/sequence.c db/noderange/sequence.h \
-	db/noderange/words.c db/noderange/words.h \
 	db/runs/file.c \
 	db/runs/internal.h \
 	db/runs/owed.c db/runs/owed.h \

@@ -1,89 +1,93 @@
 noinst_LIBRARIES += libengine.a
 libengine_a_SOURCES = \
-	engine/boot/file_txn.c engine/boot/file_txn.h \
 	engine/boot/dhcp/dnsmasq.c \
 	engine/boot/dhcp/hosts.c \
 	engine/boot/dhcp/kea.c \
 	engine/boot/dhcp/model.c engine/boot/dhcp/model.h \
 	engine/boot/dhcp/store.c \
 	engine/boot/dhcp/update.c engine/boot/dhcp/update.h \
-	engine/image/image.c engine/image/image.h \
-	engine/image/keys.c engine/image/keys.h \
-	engine/image/prepare.c engine/image/prepare.h \
+	engine/boot/file_txn.c engine/boot/file_txn.h \
+	engine/boot/netboot_config.c engine/boot/netboot_config.h \
 	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
-	engine/boot/nodeset/tftp_dirs.c engine/boot/nodeset/tftp_dirs.h \
-	engine/boot/nodeset/cmdline.c engine/boot/nodeset/cmdline.h \
 	engine/boot/nodeset/bootloaders.c engine/boot/nodeset/bootloaders.h \
+	engine/boot/nodeset/cmdline.c engine/boot/nodeset/cmdline.h \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
 	engine/boot/nodeset/prescripts.c engine/boot/nodeset/prescripts.h \
-	engine/bootserver/ratelimit.h \
-	engine/bootserver/boot_queue.c engine/bootserver/boot_queue.h \
-	engine/bootserver/peer_index.c engine/bootserver/peer_index.h \
-	engine/bootserver/listener.c engine/bootserver/listener.h \
-	engine/bootserver/boot_record.c engine/bootserver/boot_record.h \
+	engine/boot/nodeset/tftp_dirs.c engine/boot/nodeset/tftp_dirs.h \
 	engine/bootserver/boot_policy.c engine/bootserver/boot_policy.h \
+	engine/bootserver/boot_queue.c engine/bootserver/boot_queue.h \
+	engine/bootserver/boot_record.c engine/bootserver/boot_record.h \
 	engine/bootserver/fanout_reloader.c engine/bootserver/fanout_reloader.h \
+	engine/bootserver/listener.c engine/bootserver/listener.h \
+	engine/bootserver/peer_index.c engine/bootserver/peer_index.h \
+	engine/bootserver/ratelimit.h \
 	engine/bootserver/serve.c engine/bootserver/serve.h \
-	engine/boot/netboot_config.c engine/boot/netboot_config.h \
-	engine/health/cluster_health.c engine/health/cluster_health.h \
-	engine/health/live.c \
-	engine/health/records.c \
 	engine/check/change.c \
 	engine/check/check.h \
 	engine/check/commands.c \
 	engine/check/issues.c \
-	engine/check/typos.c \
-	engine/check/removals.c \
 	engine/check/nodes.c \
 	engine/check/objects.c \
+	engine/check/removals.c \
 	engine/check/site.c \
-	engine/filesync/source_file.c engine/filesync/source_file.h \
-	engine/filesync/copy.c engine/filesync/copy.h \
-	engine/filesync/sync_plan.c engine/filesync/sync_plan.h \
-	engine/filesync/elf_note.c engine/filesync/elf_note.h \
-	engine/filesync/fileset_build.c engine/filesync/fileset_build.h \
-	engine/filesync/fileset.c engine/filesync/fileset.h \
-	engine/filesync/synclist.c engine/filesync/synclist.h \
-	engine/filesync/script_dir.c engine/filesync/script_dir.h \
+	engine/check/typos.c \
+	engine/clustershell/clush.c engine/clustershell/clush.h \
+	engine/clustershell/preseed.c engine/clustershell/preseed.h \
+	engine/clustershell/shared_content.c engine/clustershell/shared_content.h \
+	engine/clustershell/topology.c engine/clustershell/topology.h \
 	engine/dump.c engine/dump.h \
-	engine/node_buckets.c engine/node_buckets.h \
+	engine/filesync/copy.c engine/filesync/copy.h \
+	engine/filesync/elf_note.c engine/filesync/elf_note.h \
+	engine/filesync/fileset.c engine/filesync/fileset.h \
+	engine/filesync/fileset_build.c engine/filesync/fileset_build.h \
+	engine/filesync/script_dir.c engine/filesync/script_dir.h \
+	engine/filesync/source_file.c engine/filesync/source_file.h \
+	engine/filesync/sync_plan.c engine/filesync/sync_plan.h \
+	engine/filesync/synclist.c engine/filesync/synclist.h \
+	engine/health/cluster_health.c engine/health/cluster_health.h \
+	engine/health/live.c \
+	engine/health/records.c \
 	engine/hosts/entries.c engine/hosts/entries.h \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
+	engine/image/image.c engine/image/image.h \
+	engine/image/keys.c engine/image/keys.h \
+	engine/image/prepare.c engine/image/prepare.h \
 	engine/install_dir.h \
 	engine/installed.c engine/installed.h \
 	engine/job/environment.c engine/job/environment.h \
-	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/job_builder.c engine/job/job_builder.h \
+	engine/job/job_inputs.c engine/job/job_inputs.h \
+	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/service_nodes.c engine/job/service_nodes.h \
-	engine/job/job_inputs.c engine/job/job_inputs.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
+	engine/node_buckets.c engine/node_buckets.h \
+	engine/probe/probe.c engine/probe/probe.h \
 	engine/resolve/address_cache.c engine/resolve/address_cache.h \
 	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \
-	engine/resolve/routable_address.c engine/resolve/routable_address.h \
 	engine/resolve/resolver.c engine/resolve/resolver.h \
-	engine/probe/probe.c engine/probe/probe.h \
-	engine/run/node_task.c engine/run/node_task.h \
-	engine/run/bootstrap.c engine/run/bootstrap.h \
+	engine/resolve/routable_address.c engine/resolve/routable_address.h \
+	engine/run/agent_binaries.c engine/run/agent_binaries.h \
 	engine/run/agent_session.c \
+	engine/run/bootstrap.c engine/run/bootstrap.h \
+	engine/run/download.c engine/run/download.h \
 	engine/run/fanout.c engine/run/fanout.h \
 	engine/run/fanout_query.c engine/run/fanout_query.h \
-	engine/run/download.c engine/run/download.h \
-	engine/run/agent_binaries.c engine/run/agent_binaries.h \
-	engine/run/recorder.c engine/run/recorder.h \
+	engine/run/node_session.h \
+	engine/run/node_task.c engine/run/node_task.h \
 	engine/run/reconnect.c engine/run/reconnect.h \
+	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \
 	engine/run/shell_session.c \
 	engine/run/upload.c engine/run/upload.h \
-	engine/run/node_session.h \
-	engine/scheduler/resources.c engine/scheduler/resources.h \
 	engine/scheduler/ask.c engine/scheduler/ask.h \
 	engine/scheduler/compare.c \
 	engine/scheduler/fit.c engine/scheduler/fit.h \
+	engine/scheduler/inventory.c engine/scheduler/inventory.h \
 	engine/scheduler/kube/kube.c engine/scheduler/kube/kube.h \
 	engine/scheduler/kube/kube_match.c \
 	engine/scheduler/kube/volcano.h \
@@ -91,33 +95,29 @@ libengine_a_SOURCES = \
 	engine/scheduler/kube/volcano_gang.c \
 	engine/scheduler/kube/volcano_read.c \
 	engine/scheduler/machines.c engine/scheduler/machines.h \
+	engine/scheduler/resources.c engine/scheduler/resources.h \
 	engine/scheduler/slurm.c engine/scheduler/slurm.h \
-	engine/scheduler/inventory.c engine/scheduler/inventory.h \
 	engine/settings.c engine/settings.h \
 	engine/spawn.c engine/spawn.h \
-	engine/ssh/ssh_buf.c engine/ssh/ssh_buf.h \
-	engine/ssh/channel.c \
-	engine/ssh/client.c engine/ssh/client.h \
-	engine/ssh/connect.c \
-	engine/ssh/loop_pool.c engine/ssh/loop_pool.h \
-	engine/ssh/jump_host.c engine/ssh/jump_host.h \
-	engine/ssh/auth/ssh_agent.c engine/ssh/auth/ssh_agent.h \
 	engine/ssh/auth/keyring.c engine/ssh/auth/keyring.h \
 	engine/ssh/auth/passphrase.c \
 	engine/ssh/auth/private_key.c engine/ssh/auth/private_key.h \
+	engine/ssh/auth/ssh_agent.c engine/ssh/auth/ssh_agent.h \
+	engine/ssh/channel.c \
+	engine/ssh/client.c engine/ssh/client.h \
+	engine/ssh/connect.c \
+	engine/ssh/hostkeys/hashed_names.c engine/ssh/hostkeys/hashed_names.h \
+	engine/ssh/hostkeys/known_hosts.c engine/ssh/hostkeys/known_hosts.h \
+	engine/ssh/hostkeys/known_hosts_edit.c engine/ssh/hostkeys/known_hosts_edit.h \
+	engine/ssh/hostkeys/pending_hostkeys.c engine/ssh/hostkeys/pending_hostkeys.h \
+	engine/ssh/hostkeys/trust.c engine/ssh/hostkeys/trust.h \
+	engine/ssh/jump_forward.c \
+	engine/ssh/jump_host.c engine/ssh/jump_host.h \
 	engine/ssh/jump_list.c engine/ssh/jump_list.h \
 	engine/ssh/login.c \
-	engine/ssh/jump_forward.c \
+	engine/ssh/loop_pool.c engine/ssh/loop_pool.h \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h \
-	engine/ssh/hostkeys/pending_hostkeys.c engine/ssh/hostkeys/pending_hostkeys.h \
-	engine/ssh/hostkeys/known_hosts_edit.c engine/ssh/hostkeys/known_hosts_edit.h \
-	engine/ssh/hostkeys/hashed_names.c engine/ssh/hostkeys/hashed_names.h \
-	engine/ssh/hostkeys/known_hosts.c engine/ssh/hostkeys/known_hosts.h \
-	engine/ssh/hostkeys/trust.c engine/ssh/hostkeys/trust.h \
-	engine/clustershell/clush.c engine/clustershell/clush.h \
-	engine/clustershell/shared_content.c engine/clustershell/shared_content.h \
-	engine/clustershell/preseed.c engine/clustershell/preseed.h \
-	engine/clustershell/topology.c engine/clustershell/topology.h
+	engine/ssh/ssh_buf.c engine/ssh/ssh_buf.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)

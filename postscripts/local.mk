@@ -1,90 +1,29 @@
 noinst_LIBRARIES += libnode.a
 libnode_a_SOURCES = \
 	postscripts/boot/boot.c postscripts/boot/boot.h \
-	postscripts/boot/notify_client.c postscripts/boot/notify_client.h \
+	postscripts/boot/boot_files.c postscripts/boot/boot_files.h \
 	postscripts/boot/boot_hooks.c postscripts/boot/boot_hooks.h \
-	postscripts/boot/systemctl_shim.c postscripts/boot/systemctl_shim.h \
+	postscripts/boot/early_boot.c postscripts/boot/early_boot.h \
+	postscripts/boot/install.c postscripts/boot/install.h \
 	postscripts/boot/journal.c postscripts/boot/journal.h \
 	postscripts/boot/milestones.c postscripts/boot/milestones.h \
 	postscripts/boot/network_replay.c postscripts/boot/network_replay.h \
-	postscripts/boot/early_boot.c postscripts/boot/early_boot.h \
+	postscripts/boot/notify_client.c postscripts/boot/notify_client.h \
 	postscripts/boot/settings.c postscripts/boot/settings.h \
-	postscripts/boot/install.c postscripts/boot/install.h \
-	postscripts/boot/boot_files.c postscripts/boot/boot_files.h \
 	postscripts/boot/stored_job.c postscripts/boot/stored_job.h \
-	postscripts/cache/cache.c postscripts/cache/cache.h \
-	postscripts/cache/fetch.c postscripts/cache/fetch.h \
-	postscripts/cache/preseed.c postscripts/cache/preseed.h \
-	postscripts/cache/gc_roots.c postscripts/cache/gc_roots.h \
-	postscripts/files/append_merge.c postscripts/files/append_merge.h \
-	postscripts/files/backup.c postscripts/files/backup.h \
-	postscripts/files/owners.c postscripts/files/owners.h \
-	postscripts/files/safe_path.c postscripts/files/safe_path.h \
-	postscripts/files/file_install.c postscripts/files/file_install.h \
-	postscripts/files/pull.c postscripts/files/pull.h \
-	postscripts/files/sync.c postscripts/files/sync.h \
-	postscripts/files/sync_scripts.c \
-	postscripts/main/standalone.c postscripts/main/standalone.h \
-	postscripts/main/master_probe.c postscripts/main/master_probe.h \
-	postscripts/network/builtins.c postscripts/network/builtins.h \
-	postscripts/network/change.h \
-	postscripts/network/custom_scripts.c \
-	postscripts/network/driver/restart_rule.c postscripts/network/driver/restart_rule.h \
-	postscripts/network/driver/service.c postscripts/network/driver/service.h \
-	postscripts/network/driver/driver.c \
-	postscripts/network/kernel/netlink.h \
-	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
-	postscripts/network/kernel/read.c \
-	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
-	postscripts/network/kernel/link_in_use.c postscripts/network/kernel/link_in_use.h \
-	postscripts/network/kernel/raw_nlmsg.c postscripts/network/kernel/raw_nlmsg.h \
-	postscripts/network/kernel/write.c \
-	postscripts/network/net_config.c postscripts/network/net_config.h \
-	postscripts/network/ledger.c postscripts/network/ledger.h \
-	postscripts/network/ledger_format.c \
-	postscripts/network/apply/apply.c \
-	postscripts/network/apply/hardware_limits.c postscripts/network/apply/hardware_limits.h \
-	postscripts/network/model.c postscripts/network/model.h \
-	postscripts/network/options/arguments.c \
-	postscripts/network/options/bonds.c \
-	postscripts/network/options/options.c postscripts/network/options/options.h \
-	postscripts/network/persist/config_edits.c postscripts/network/persist/config_edits.h \
-	postscripts/network/persist/ifupdown.c \
-	postscripts/network/persist/interfaces_file.c postscripts/network/persist/interfaces_file.h \
-	postscripts/network/persist/backend.h \
-	postscripts/network/persist/netplan.c \
-	postscripts/network/persist/netplan_files.c postscripts/network/persist/netplan_files.h \
-	postscripts/network/persist/networkd.c postscripts/network/persist/networkd.h \
-	postscripts/network/persist/networkd_released.c \
-	postscripts/network/persist/networkmanager.c \
-	postscripts/network/persist/next_boot.c postscripts/network/persist/next_boot.h \
-	postscripts/network/persist/nm_commands.c postscripts/network/persist/nm_commands.h \
-	postscripts/network/persist/nm_originals.c postscripts/network/persist/nm_originals.h \
-	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
-	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
-	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
-	postscripts/network/persist/persist.c \
-	postscripts/network/plan/addresses.c \
-	postscripts/network/plan/match_devices.c \
-	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
-	postscripts/network/plan/drop_links.c \
-	postscripts/network/plan/simulate.c postscripts/network/plan/simulate.h \
-	postscripts/network/plan/desired_state.c postscripts/network/plan/desired_state.h \
-	postscripts/network/plan/kept_routes.c \
-	postscripts/network/plan/links.c \
-	postscripts/network/plan/mtu.c postscripts/network/plan/mtu.h \
-	postscripts/network/plan/multirail.c \
-	postscripts/network/plan/mgmt_path.c postscripts/network/plan/mgmt_path.h \
-	postscripts/network/plan/rollback.c postscripts/network/plan/rollback.h \
-	postscripts/network/plan/routes.c \
-	postscripts/network/plan/nic_bindings.c postscripts/network/plan/nic_bindings.h \
-	postscripts/network/context.c postscripts/network/context.h \
-	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
-	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
-	postscripts/network/verify/summary.c postscripts/network/verify/summary.h \
-	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
-	postscripts/main/channel.c postscripts/main/channel.h \
-	postscripts/main/remote.c postscripts/main/remote.h \
+	postscripts/boot/systemctl_shim.c postscripts/boot/systemctl_shim.h \
+	postscripts/builtins/authorized_keys.c postscripts/builtins/authorized_keys.h \
+	postscripts/builtins/builtins.h \
+	postscripts/builtins/inputs.c postscripts/builtins/inputs.h \
+	postscripts/builtins/packages/apt.c \
+	postscripts/builtins/packages/dnf.c \
+	postscripts/builtins/packages/installed.c postscripts/builtins/packages/installed.h \
+	postscripts/builtins/packages/manager.c postscripts/builtins/packages/manager.h \
+	postscripts/builtins/packages/ospkgs.c \
+	postscripts/builtins/packages/pkg_requests.c postscripts/builtins/packages/pkg_requests.h \
+	postscripts/builtins/packages/zypper.c \
+	postscripts/builtins/remoteshell.c \
+	postscripts/builtins/rsyslog_rules.c postscripts/builtins/rsyslog_rules.h \
 	postscripts/builtins/scheduler/builtins.h \
 	postscripts/builtins/scheduler/cgroup.h \
 	postscripts/builtins/scheduler/cgroup_facts.c \
@@ -98,34 +37,95 @@ libnode_a_SOURCES = \
 	postscripts/builtins/scheduler/placeholders.c postscripts/builtins/scheduler/placeholders.h \
 	postscripts/builtins/scheduler/slurm_conf.c postscripts/builtins/scheduler/slurm_conf.h \
 	postscripts/builtins/scheduler/stub.h \
-	postscripts/registry.c \
-	postscripts/runner/child.c postscripts/runner/child.h \
-	postscripts/runner/execute.c \
-	postscripts/runner/statedir.c postscripts/runner/statedir.h \
-	postscripts/runner/watchdog.c postscripts/runner/watchdog.h \
-	postscripts/runner/plan.c postscripts/runner/plan.h \
-	postscripts/runner/postscript.h \
-	postscripts/runner/context.c postscripts/runner/context.h \
-	postscripts/runner/runner.c postscripts/runner/runner.h \
-	postscripts/external/xcat_log.c postscripts/external/xcat_log.h \
-	postscripts/external/script.c postscripts/external/script.h \
-	postscripts/external/script_dir.c postscripts/external/script_dir.h \
-	postscripts/builtins/authorized_keys.c postscripts/builtins/authorized_keys.h \
-	postscripts/builtins/builtins.h \
-	postscripts/builtins/inputs.c postscripts/builtins/inputs.h \
-	postscripts/builtins/packages/apt.c \
-	postscripts/builtins/packages/dnf.c \
-	postscripts/builtins/packages/installed.c postscripts/builtins/packages/installed.h \
-	postscripts/builtins/packages/manager.c postscripts/builtins/packages/manager.h \
-	postscripts/builtins/packages/ospkgs.c \
-	postscripts/builtins/packages/pkg_requests.c postscripts/builtins/packages/pkg_requests.h \
-	postscripts/builtins/packages/zypper.c \
-	postscripts/builtins/remoteshell.c \
-	postscripts/builtins/rsyslog_rules.c postscripts/builtins/rsyslog_rules.h \
 	postscripts/builtins/service_config.c postscripts/builtins/service_config.h \
 	postscripts/builtins/setupntp.c \
 	postscripts/builtins/sshd.c postscripts/builtins/sshd.h \
 	postscripts/builtins/syslog.c \
+	postscripts/cache/cache.c postscripts/cache/cache.h \
+	postscripts/cache/fetch.c postscripts/cache/fetch.h \
+	postscripts/cache/gc_roots.c postscripts/cache/gc_roots.h \
+	postscripts/cache/preseed.c postscripts/cache/preseed.h \
+	postscripts/external/script.c postscripts/external/script.h \
+	postscripts/external/script_dir.c postscripts/external/script_dir.h \
+	postscripts/external/xcat_log.c postscripts/external/xcat_log.h \
+	postscripts/files/append_merge.c postscripts/files/append_merge.h \
+	postscripts/files/backup.c postscripts/files/backup.h \
+	postscripts/files/file_install.c postscripts/files/file_install.h \
+	postscripts/files/owners.c postscripts/files/owners.h \
+	postscripts/files/pull.c postscripts/files/pull.h \
+	postscripts/files/safe_path.c postscripts/files/safe_path.h \
+	postscripts/files/sync.c postscripts/files/sync.h \
+	postscripts/files/sync_scripts.c \
+	postscripts/main/channel.c postscripts/main/channel.h \
+	postscripts/main/master_probe.c postscripts/main/master_probe.h \
+	postscripts/main/remote.c postscripts/main/remote.h \
+	postscripts/main/standalone.c postscripts/main/standalone.h \
+	postscripts/network/apply/apply.c \
+	postscripts/network/apply/hardware_limits.c postscripts/network/apply/hardware_limits.h \
+	postscripts/network/builtins.c postscripts/network/builtins.h \
+	postscripts/network/change.h \
+	postscripts/network/context.c postscripts/network/context.h \
+	postscripts/network/custom_scripts.c \
+	postscripts/network/driver/driver.c \
+	postscripts/network/driver/restart_rule.c postscripts/network/driver/restart_rule.h \
+	postscripts/network/driver/service.c postscripts/network/driver/service.h \
+	postscripts/network/kernel/link_in_use.c postscripts/network/kernel/link_in_use.h \
+	postscripts/network/kernel/netlink.h \
+	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
+	postscripts/network/kernel/raw_nlmsg.c postscripts/network/kernel/raw_nlmsg.h \
+	postscripts/network/kernel/read.c \
+	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
+	postscripts/network/kernel/write.c \
+	postscripts/network/ledger.c postscripts/network/ledger.h \
+	postscripts/network/ledger_format.c \
+	postscripts/network/model.c postscripts/network/model.h \
+	postscripts/network/net_config.c postscripts/network/net_config.h \
+	postscripts/network/options/arguments.c \
+	postscripts/network/options/bonds.c \
+	postscripts/network/options/options.c postscripts/network/options/options.h \
+	postscripts/network/persist/backend.h \
+	postscripts/network/persist/config_edits.c postscripts/network/persist/config_edits.h \
+	postscripts/network/persist/ifupdown.c \
+	postscripts/network/persist/interfaces_file.c postscripts/network/persist/interfaces_file.h \
+	postscripts/network/persist/netplan.c \
+	postscripts/network/persist/netplan_files.c postscripts/network/persist/netplan_files.h \
+	postscripts/network/persist/networkd.c postscripts/network/persist/networkd.h \
+	postscripts/network/persist/networkd_released.c \
+	postscripts/network/persist/networkmanager.c \
+	postscripts/network/persist/next_boot.c postscripts/network/persist/next_boot.h \
+	postscripts/network/persist/nm_commands.c postscripts/network/persist/nm_commands.h \
+	postscripts/network/persist/nm_originals.c postscripts/network/persist/nm_originals.h \
+	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
+	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
+	postscripts/network/persist/persist.c \
+	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
+	postscripts/network/plan/addresses.c \
+	postscripts/network/plan/desired_state.c postscripts/network/plan/desired_state.h \
+	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
+	postscripts/network/plan/drop_links.c \
+	postscripts/network/plan/kept_routes.c \
+	postscripts/network/plan/links.c \
+	postscripts/network/plan/match_devices.c \
+	postscripts/network/plan/mgmt_path.c postscripts/network/plan/mgmt_path.h \
+	postscripts/network/plan/mtu.c postscripts/network/plan/mtu.h \
+	postscripts/network/plan/multirail.c \
+	postscripts/network/plan/nic_bindings.c postscripts/network/plan/nic_bindings.h \
+	postscripts/network/plan/rollback.c postscripts/network/plan/rollback.h \
+	postscripts/network/plan/routes.c \
+	postscripts/network/plan/simulate.c postscripts/network/plan/simulate.h \
+	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
+	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
+	postscripts/network/verify/summary.c postscripts/network/verify/summary.h \
+	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
+	postscripts/registry.c \
+	postscripts/runner/child.c postscripts/runner/child.h \
+	postscripts/runner/context.c postscripts/runner/context.h \
+	postscripts/runner/execute.c \
+	postscripts/runner/plan.c postscripts/runner/plan.h \
+	postscripts/runner/postscript.h \
+	postscripts/runner/runner.c postscripts/runner/runner.h \
+	postscripts/runner/statedir.c postscripts/runner/statedir.h \
+	postscripts/runner/watchdog.c postscripts/runner/watchdog.h \
 	postscripts/system/daemon.c postscripts/system/daemon.h \
 	postscripts/system/frames.c postscripts/system/frames.h \
 	postscripts/system/process.c postscripts/system/process.h \

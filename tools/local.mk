@@ -6,15 +6,17 @@ railyard_SOURCES = \
 	tools/boot/release.c \
 	tools/boot/serve.c \
 	tools/boot/status.c \
-	tools/collate/blocks.c tools/collate/blocks.h \
-	tools/collate/xcoll.c \
-	tools/collate/xdshbak.c \
 	tools/cli/arguments.c tools/cli/arguments.h \
+	tools/cli/candidates.c tools/cli/candidates.h \
 	tools/cli/change.c tools/cli/change.h \
 	tools/cli/command.c tools/cli/command.h \
 	tools/cli/completion.c tools/cli/completion.h \
 	tools/cli/help.c tools/cli/help.h \
-	tools/cli/candidates.c tools/cli/candidates.h \
+	tools/collate/blocks.c tools/collate/blocks.h \
+	tools/collate/xcoll.c \
+	tools/collate/xdshbak.c \
+	tools/database/check.c \
+	tools/database/history.c \
 	tools/hosts/makehosts.c \
 	tools/hosts/makenetworks.c \
 	tools/main.c \
@@ -33,36 +35,34 @@ railyard_SOURCES = \
 	tools/output/results.c tools/output/results.h \
 	tools/output/terminal.c tools/output/terminal.h \
 	tools/output/timestamp.c tools/output/timestamp.h \
+	tools/remote/dsh.c tools/remote/dsh.h \
+	tools/remote/fold.c tools/remote/fold.h \
+	tools/remote/makeknownhosts.c \
+	tools/remote/nodestat.c \
+	tools/remote/printer.c tools/remote/printer.h \
+	tools/remote/progress.c tools/remote/progress.h \
+	tools/remote/remote_cmd.c tools/remote/remote_cmd.h \
+	tools/remote/rollout_flags.c tools/remote/rollout_flags.h \
+	tools/remote/updatenode.c \
+	tools/remote/xdcp.c \
+	tools/remote/xdsh.c \
 	tools/runs/advice.c tools/runs/advice.h \
 	tools/runs/diagnose.c \
 	tools/runs/owed.c tools/runs/owed.h \
 	tools/runs/records.c tools/runs/records.h \
 	tools/runs/runs.c \
-	tools/database/check.c \
-	tools/database/history.c \
-	tools/remote/dsh.c tools/remote/dsh.h \
-	tools/remote/fold.c tools/remote/fold.h \
-	tools/remote/remote_cmd.c tools/remote/remote_cmd.h \
-	tools/remote/rollout_flags.c tools/remote/rollout_flags.h \
-	tools/remote/makeknownhosts.c \
-	tools/remote/nodestat.c \
-	tools/remote/printer.c tools/remote/printer.h \
-	tools/remote/progress.c tools/remote/progress.h \
-	tools/remote/updatenode.c \
-	tools/remote/xdcp.c \
-	tools/remote/xdsh.c \
-	tools/scheduler/format.c tools/scheduler/format.h \
-	tools/scheduler/totals.c tools/scheduler/totals.h \
 	tools/scheduler/fit.c \
+	tools/scheduler/format.c tools/scheduler/format.h \
 	tools/scheduler/options.c tools/scheduler/options.h \
 	tools/scheduler/resource_table.c tools/scheduler/resource_table.h \
 	tools/scheduler/resources.c \
+	tools/scheduler/totals.c tools/scheduler/totals.h \
 	tools/scheduler/volcano.c tools/scheduler/volcano.h \
+	tools/subcommand.c tools/subcommand.h \
 	tools/tables/backup.c \
 	tools/tables/chtab.c \
 	tools/tables/tabdump.c \
-	tools/tables/tabedit.c \
-	tools/subcommand.c tools/subcommand.h
+	tools/tables/tabedit.c
 railyard_LDADD = $(ENGINE_LIBS) $(SMARTCOLS_LIBS)
 
 # The verbs that xCAT has as commands; each is installed as a link too.
