@@ -1,18 +1,18 @@
 noinst_LIBRARIES += libdb.a
 libdb_a_SOURCES = \
-	db/addresses.c db/addresses.h \
-	db/cluster.c db/cluster.h \
+	db/cluster/addresses.c db/cluster/addresses.h \
+	db/cluster/cluster.c db/cluster/cluster.h \
+	db/cluster/define.c db/cluster/define.h \
 	db/expression/evaluate.c \
 	db/expression/expression.c db/expression/expression.h \
 	db/expression/formula.h \
 	db/expression/functions.c \
 	db/expression/parse.c \
 	db/expression/pattern.c db/expression/pattern.h \
-	db/formats/csv.c db/formats/csv.h \
-	db/formats/host.c db/formats/host.h \
-	db/formats/input.c db/formats/input.h \
 	db/formats/stanza.c db/formats/stanza.h \
 	db/formats/table.c db/formats/table.h \
+	db/input/host.c db/input/host.h \
+	db/input/input.c db/input/input.h \
 	db/limits.h \
 	db/noderange/fold.c \
 	db/noderange/noderange.c db/noderange/noderange.h \
@@ -22,7 +22,6 @@ libdb_a_SOURCES = \
 	db/objects/attributes.c \
 	db/objects/cache.c db/objects/cache.h \
 	db/objects/condition.c db/objects/condition.h \
-	db/objects/define.c db/objects/define.h \
 	db/objects/describe.c db/objects/describe.h \
 	db/objects/edit.c db/objects/edit.h \
 	db/objects/group.c db/objects/group.h \
@@ -30,7 +29,6 @@ libdb_a_SOURCES = \
 	db/objects/object.c db/objects/object.h \
 	db/objects/removal.c db/objects/removal.h \
 	db/objects/select.c db/objects/select.h \
-	db/objects/types.c db/objects/types.h \
 	db/runs/file.c \
 	db/runs/internal.h \
 	db/runs/owed.c db/runs/owed.h \
@@ -39,9 +37,9 @@ libdb_a_SOURCES = \
 	db/runs/runs.h \
 	db/runs/upgrade.c \
 	db/runs/write.c \
-	db/secrets.c db/secrets.h \
 	db/sql.c db/sql.h \
 	db/store/commit.c \
+	db/store/csv.c db/store/csv.h \
 	db/store/db.c db/store/db.h \
 	db/store/expiry.c \
 	db/store/history.c db/store/history.h \
@@ -50,8 +48,10 @@ libdb_a_SOURCES = \
 	db/store/notes.c \
 	db/store/rows.c db/store/rows.h \
 	db/store/schema.c db/store/schema.h \
+	db/store/secrets.c db/store/secrets.h \
 	db/store/state.c db/store/state.h \
 	db/store/tables.c \
+	db/store/types.c db/store/types.h \
 	db/store/undo.c \
 	db/store/upgrade.c \
 	db/store/validate.c db/store/validate.h

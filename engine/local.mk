@@ -1,5 +1,7 @@
 noinst_LIBRARIES += libengine.a
 libengine_a_SOURCES = \
+	engine/agent_binaries.c engine/agent_binaries.h \
+	engine/backup/dump.c engine/backup/dump.h \
 	engine/boot/dhcp/dnsmasq.c \
 	engine/boot/dhcp/hosts.c \
 	engine/boot/dhcp/kea.c \
@@ -35,8 +37,8 @@ libengine_a_SOURCES = \
 	engine/clustershell/preseed.c engine/clustershell/preseed.h \
 	engine/clustershell/shared_content.c engine/clustershell/shared_content.h \
 	engine/clustershell/topology.c engine/clustershell/topology.h \
-	engine/dump.c engine/dump.h \
 	engine/filesync/copy.c engine/filesync/copy.h \
+	engine/filesync/download.c engine/filesync/download.h \
 	engine/filesync/elf_note.c engine/filesync/elf_note.h \
 	engine/filesync/fileset.c engine/filesync/fileset.h \
 	engine/filesync/fileset_build.c engine/filesync/fileset_build.h \
@@ -49,6 +51,7 @@ libengine_a_SOURCES = \
 	engine/health/records.c \
 	engine/hosts/entries.c engine/hosts/entries.h \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \
+	engine/hosts/known_hosts_edit.c engine/hosts/known_hosts_edit.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
 	engine/image/image.c engine/image/image.h \
@@ -59,6 +62,7 @@ libengine_a_SOURCES = \
 	engine/job/environment.c engine/job/environment.h \
 	engine/job/job_builder.c engine/job/job_builder.h \
 	engine/job/job_inputs.c engine/job/job_inputs.h \
+	engine/job/node_task.c engine/job/node_task.h \
 	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/service_nodes.c engine/job/service_nodes.h \
@@ -70,14 +74,11 @@ libengine_a_SOURCES = \
 	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \
 	engine/resolve/resolver.c engine/resolve/resolver.h \
 	engine/resolve/routable_address.c engine/resolve/routable_address.h \
-	engine/run/agent_binaries.c engine/run/agent_binaries.h \
 	engine/run/agent_session.c \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
-	engine/run/download.c engine/run/download.h \
 	engine/run/fanout.c engine/run/fanout.h \
 	engine/run/fanout_query.c engine/run/fanout_query.h \
 	engine/run/node_session.h \
-	engine/run/node_task.c engine/run/node_task.h \
 	engine/run/reconnect.c engine/run/reconnect.h \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \
@@ -88,15 +89,15 @@ libengine_a_SOURCES = \
 	engine/scheduler/compare.c \
 	engine/scheduler/fit.c engine/scheduler/fit.h \
 	engine/scheduler/inventory.c engine/scheduler/inventory.h \
-	engine/scheduler/kube/kube.c engine/scheduler/kube/kube.h \
-	engine/scheduler/kube/kube_match.c \
-	engine/scheduler/kube/volcano.h \
-	engine/scheduler/kube/volcano_advice.c \
-	engine/scheduler/kube/volcano_gang.c \
-	engine/scheduler/kube/volcano_read.c \
+	engine/scheduler/kube.c engine/scheduler/kube.h \
+	engine/scheduler/kube_match.c \
 	engine/scheduler/machines.c engine/scheduler/machines.h \
 	engine/scheduler/resources.c engine/scheduler/resources.h \
 	engine/scheduler/slurm.c engine/scheduler/slurm.h \
+	engine/scheduler/volcano/advice.c \
+	engine/scheduler/volcano/gang.c \
+	engine/scheduler/volcano/read.c \
+	engine/scheduler/volcano/volcano.h \
 	engine/settings.c engine/settings.h \
 	engine/spawn.c engine/spawn.h \
 	engine/ssh/auth/keyring.c engine/ssh/auth/keyring.h \
@@ -106,9 +107,9 @@ libengine_a_SOURCES = \
 	engine/ssh/channel.c \
 	engine/ssh/client.c engine/ssh/client.h \
 	engine/ssh/connect.c \
+	engine/ssh/encoding/ssh_buf.c engine/ssh/encoding/ssh_buf.h \
 	engine/ssh/hostkeys/hashed_names.c engine/ssh/hostkeys/hashed_names.h \
 	engine/ssh/hostkeys/known_hosts.c engine/ssh/hostkeys/known_hosts.h \
-	engine/ssh/hostkeys/known_hosts_edit.c engine/ssh/hostkeys/known_hosts_edit.h \
 	engine/ssh/hostkeys/pending_hostkeys.c engine/ssh/hostkeys/pending_hostkeys.h \
 	engine/ssh/hostkeys/trust.c engine/ssh/hostkeys/trust.h \
 	engine/ssh/jump_forward.c \
@@ -118,6 +119,5 @@ libengine_a_SOURCES = \
 	engine/ssh/loop_pool.c engine/ssh/loop_pool.h \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
-	engine/ssh/ssh.h \
-	engine/ssh/ssh_buf.c engine/ssh/ssh_buf.h
+	engine/ssh/ssh.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)

@@ -1,5 +1,6 @@
 #include "engine/settings.h"
 
+#include <pwd.h>
 #include <stddef.h>
 #include <string.h>
 #include <unistd.h>
@@ -175,4 +176,12 @@ bool settings_xcat_is_active(const struct settings *settings)
 
     free(daemon);
     return installed && !settings->take_over;
+}
+
+const char *settings_home_dir(void)
+{
+    const char *home = getenv("HOME");
+    const struct passwd *user = text_is_set(home) ? NULL : getpwuid(geteuid());
+
+    return user ? user->pw_dir : home ? home : "";
 }

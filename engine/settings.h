@@ -44,6 +44,9 @@ struct settings {
 int settings_load(struct settings *settings, struct error *err);
 void settings_free(struct settings *settings);
 
+/* The home directory of the user who runs the command, where SSH keeps its files. */
+const char *settings_home_dir(void);
+
 /* Whether xCAT is installed here and still owns the files that both would write. */
 bool settings_xcat_is_active(const struct settings *settings);
 

@@ -1,8 +1,8 @@
 /* stanza.h - xCAT's stanza files. See railyard-stanza(5). */
 #pragma once
 
-#include "db/formats/input.h"
-#include "db/objects/define.h"
+#include "db/cluster/define.h"
+#include "db/input/input.h"
 #include "db/objects/describe.h"
 
 #define STANZA_FILE_TITLE "# <xCAT data object stanza file>\n"

@@ -5,9 +5,9 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "db/expression/expression.h"
-#include "db/formats/csv.h"
 #include "db/limits.h"
 #include "db/objects/removal.h"
+#include "db/store/csv.h"
 #include "db/store/validate.h"
 
 enum { UNNAMED = -1, UNKNOWN = -2, UNKNOWN_IN_USE = -3, MOST_TITLE_LINES = 1000 };

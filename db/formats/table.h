@@ -1,7 +1,7 @@
 /* table.h - a whole table as CSV. See railyard-table(5). */
 #pragma once
 
-#include "db/formats/input.h"
+#include "db/input/input.h"
 #include "db/store/rows.h"
 
 enum load_mode {

@@ -8,7 +8,7 @@
 
 #include "common/text.h"
 #include "db/expression/pattern.h"
-#include "db/formats/input.h"
+#include "db/input/input.h"
 #include "db/limits.h"
 #include "db/noderange/sequence.h"
 #include "db/noderange/words.h"

@@ -1,5 +1,5 @@
 /* Where xCAT keeps each attribute of each type of object. */
-#include "db/objects/types.h"
+#include "db/store/types.h"
 
 const struct attribute_spec node_specs[] = {
     { "appstatus", "nodelist", "appstatus" },

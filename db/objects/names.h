@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/strlist.h"
-#include "db/objects/types.h"
 #include "db/store/rows.h"
+#include "db/store/types.h"
 
 bool object_exists(struct db *db, enum object_type type, const char *name);
 

@@ -5,8 +5,8 @@
 #include "common/pool.h"
 #include "common/strlist.h"
 #include "db/objects/names.h"
-#include "db/objects/types.h"
 #include "db/store/rows.h"
+#include "db/store/types.h"
 
 struct object {
     struct db *db;

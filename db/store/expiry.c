@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "db/formats/csv.h"
-#include "db/secrets.h"
+#include "db/store/csv.h"
 #include "db/store/history.h"
 #include "db/store/internal.h"
+#include "db/store/secrets.h"
 
 /* What is left to do after an erasure, in history_upkeep.needs_vacuum. */
 enum maintenance { MAINTENANCE_NONE, MAINTENANCE_VACUUM, MAINTENANCE_CHECKPOINT };

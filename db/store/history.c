@@ -1,9 +1,9 @@
 #include "db/store/history.h"
 
 #include "common/text.h"
-#include "db/formats/csv.h"
-#include "db/secrets.h"
+#include "db/store/csv.h"
 #include "db/store/internal.h"
+#include "db/store/secrets.h"
 
 bool row_diff_changes(const struct row_diff *diff, int column)
 {

@@ -1,9 +1,9 @@
 #include "common/hash.h"
 #include "common/pool.h"
 #include "common/text.h"
-#include "db/objects/types.h"
-#include "db/secrets.h"
 #include "db/store/history.h"
+#include "db/store/secrets.h"
+#include "db/store/types.h"
 
 /* The steps of the change, by the names that they have before and after. */
 struct named_diff {

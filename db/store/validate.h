@@ -1,7 +1,7 @@
 /* validate.h - the syntax that a write insists on. What values mean together is for checks. */
 #pragma once
 
-#include "db/formats/host.h"
+#include "db/input/host.h"
 #include "db/store/rows.h"
 
 /* A value as it is stored, so it may be an expression. */

@@ -7,7 +7,7 @@
 
 #include "common/hash.h"
 #include "common/text.h"
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 #include "engine/install_dir.h"
 #include "engine/resolve/routable_address.h"
 

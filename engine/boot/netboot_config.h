@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "db/store/validate.h"
 
 /* Its texts live as long as the database handle. */

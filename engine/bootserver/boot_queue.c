@@ -5,7 +5,7 @@
 
 #include "common/hash.h"
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "engine/bootserver/boot_policy.h"
 #include "engine/bootserver/fanout_reloader.h"
 #include "engine/bootserver/ratelimit.h"

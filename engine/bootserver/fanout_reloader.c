@@ -104,7 +104,7 @@ struct fanout_reloader *fanout_reloader_create(struct ev_loop *loop,
     if (settings->ssh.known_hosts)
         strlist_add(&reloader->watched, settings->ssh.known_hosts);
     else
-        strlist_addf(&reloader->watched, "%s/.ssh/known_hosts", ssh_home_dir());
+        strlist_addf(&reloader->watched, "%s/.ssh/known_hosts", settings_home_dir());
     if (fanout_reloader_fanout(reloader, err))
         return reloader;
     fanout_reloader_free(reloader);

@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/text.h"
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 #include "db/store/history.h"
 #include "engine/resolve/resolver.h"
 

@@ -3,7 +3,7 @@
 #include "common/address.h"
 #include "common/buffer.h"
 #include "common/text.h"
-#include "db/formats/host.h"
+#include "db/input/host.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/names.h"
 #include "engine/check/check.h"

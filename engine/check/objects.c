@@ -1,6 +1,6 @@
 /* The checks of what nodes refer to: networks, routes and dynamic groups. */
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "db/objects/condition.h"
 #include "db/objects/group.h"
 #include "engine/check/check.h"

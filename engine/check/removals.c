@@ -1,6 +1,6 @@
 /* Finds the nodes that a change would leave without their image or their service node. */
 #include "common/text.h"
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 #include "db/expression/expression.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/check/check.h"

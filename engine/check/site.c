@@ -4,7 +4,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/job.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "engine/check/check.h"
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/synclist.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "db/formats/input.h"
+#include "db/input/input.h"
 
 #define ARROW "->"
 #define INCLUDE "#INCLUDE:"

@@ -4,7 +4,7 @@
 
 #include "common/nic/column.h"
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "db/runs/runs.h"
 
 const char *health_name(enum health health)

@@ -9,7 +9,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 
 enum { MOST_VALUES = 6 };
 

@@ -7,11 +7,10 @@
 #include "common/agent_install/path_in_root.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "engine/run/agent_binaries.h"
+#include "engine/agent_binaries.h"
 #include "engine/spawn.h"
 #include "engine/ssh/auth/keyring.h"
 #include "engine/ssh/auth/private_key.h"
-#include "engine/ssh/ssh.h"
 
 enum { KEYGEN_SECONDS = 30 };
 
@@ -83,7 +82,7 @@ static const struct agent_binary *program_for(const struct agent_binaries *binar
  * signature's name. */
 static char *own_public_key(const struct settings *settings, struct error *err)
 {
-    struct keyring *keyring = keyring_load(&settings->ssh, ssh_home_dir(), err);
+    struct keyring *keyring = keyring_load(&settings->ssh, settings_home_dir(), err);
     const struct buffer *offer;
     char *line = NULL;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/wire/job.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 
 struct job_inputs;
 

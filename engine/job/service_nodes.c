@@ -6,8 +6,8 @@
 #include "common/address.h"
 #include "common/hash.h"
 #include "common/text.h"
-#include "db/addresses.h"
-#include "db/cluster.h"
+#include "db/cluster/addresses.h"
+#include "db/cluster/cluster.h"
 
 struct service_nodes {
     char *list;

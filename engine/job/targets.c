@@ -1,7 +1,7 @@
 #include "engine/job/targets.h"
 
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "engine/image/keys.h"
 
 static int choose(struct strlist *nodes, struct db *db, const struct node_selector *selector,

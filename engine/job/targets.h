@@ -2,8 +2,8 @@
 #pragma once
 
 #include "db/store/db.h"
+#include "engine/job/node_task.h"
 #include "engine/job/service_nodes.h"
-#include "engine/run/node_task.h"
 
 struct target {
     char *address;          /* NULL: look up its name */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/job.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 
 /* Those that are the same on every node: the site table and the networks; and defaults. */
 void variables_of_cluster(struct db *db, struct pairs *variables);

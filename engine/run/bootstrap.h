@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "common/failure.h"
-#include "engine/run/agent_binaries.h"
+#include "engine/agent_binaries.h"
 
 /* Without "use_cache" the program is sent again. The caller frees the command. */
 char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache,

@@ -4,7 +4,7 @@
 #include <ev.h>
 
 #include "common/wire/report.h"
-#include "engine/run/node_task.h"
+#include "engine/job/node_task.h"
 #include "engine/settings.h"
 
 struct fanout;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/wire/report.h"
-#include "engine/run/agent_binaries.h"
-#include "engine/run/node_task.h"
+#include "engine/agent_binaries.h"
+#include "engine/job/node_task.h"
 #include "engine/ssh/ssh.h"
 
 /* Of what the login shell prints before the work starts: the most, and the part kept for a cause.

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "engine/run/fanout.h"
 
 enum { TICKS_A_SECOND = 10 };

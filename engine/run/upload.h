@@ -1,7 +1,7 @@
 /* upload.h - the content that a node has asked for, as frames, a piece at a time. */
 #pragma once
 
-#include "engine/run/node_task.h"
+#include "engine/job/node_task.h"
 
 /* All zero is idle. */
 struct upload {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "engine/scheduler/kube/kube.h"
+#include "engine/scheduler/kube.h"
 
 /* What one node can do for the demand. */
 struct judgement {

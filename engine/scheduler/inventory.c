@@ -4,10 +4,10 @@
 #include <time.h>
 
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "db/store/state.h"
 #include "engine/run/fanout_query.h"
-#include "engine/scheduler/kube/kube.h"
+#include "engine/scheduler/kube.h"
 #include "engine/scheduler/slurm.h"
 
 enum {

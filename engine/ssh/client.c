@@ -1,25 +1,16 @@
 #include "engine/ssh/client.h"
 
 #include <libssh2.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "engine/ssh/jump_host.h"
 
-const char *ssh_home_dir(void)
-{
-    const char *home = getenv("HOME");
-    const struct passwd *user = text_is_set(home) ? NULL : getpwuid(geteuid());
-
-    return user ? user->pw_dir : home ? home : "";
-}
-
 struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,
                                      struct error *err)
 {
-    const char *home = ssh_home_dir();
+    const char *home = settings_home_dir();
     struct ssh_client *client;
 
     if (libssh2_init(0) != 0) {

@@ -46,8 +46,6 @@ struct ssh_handlers {
     void (*wants_input)(void *context);
 };
 
-const char *ssh_home_dir(void);
-
 /* Loads the keys and the known hosts. The settings must outlive the client.
  * Release the result with ssh_client_free(), which accepts NULL, once all sessions have ended. */
 struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,

@@ -9,13 +9,13 @@
 #include "common/wire/report.h"
 #include "common/wire/staging.h"
 #include "db/store/state.h"
+#include "engine/backup/dump.h"
 #include "engine/boot/dhcp/model.h"
 #include "engine/bootserver/boot_record.h"
-#include "engine/dump.h"
-#include "engine/run/download.h"
-#include "engine/scheduler/kube/kube.h"
-#include "engine/scheduler/kube/volcano.h"
+#include "engine/filesync/download.h"
+#include "engine/scheduler/kube.h"
 #include "engine/scheduler/slurm.h"
+#include "engine/scheduler/volcano/volcano.h"
 #include "tests/fuzz/management.h"
 
 void add_frames(const json_t *frames, struct buffer *stream)

@@ -8,7 +8,7 @@
 #include "db/formats/table.h"
 #include "db/limits.h"
 #include "db/noderange/noderange.h"
-#include "db/secrets.h"
+#include "db/store/secrets.h"
 #include "db/store/validate.h"
 #include "engine/check/check.h"
 #include "engine/hosts/entries.h"

@@ -1,7 +1,7 @@
 /* How Kubernetes' and Slurm's answers are counted, and what fits. */
-#include "engine/scheduler/kube/kube.h"
-#include "engine/scheduler/kube/volcano.h"
+#include "engine/scheduler/kube.h"
 #include "engine/scheduler/slurm.h"
+#include "engine/scheduler/volcano/volcano.h"
 #include "tests/unit/unit.h"
 
 #define GI (INT64_C(1) << 30)

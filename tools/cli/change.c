@@ -6,11 +6,11 @@
 
 #include "common/text.h"
 #include "db/runs/owed.h"
-#include "db/secrets.h"
+#include "db/store/secrets.h"
 #include "engine/boot/dhcp/update.h"
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/check/check.h"
-#include "engine/ssh/hostkeys/known_hosts_edit.h"
+#include "engine/hosts/known_hosts_edit.h"
 #include "tools/output/differences.h"
 
 static void add_shell_word(struct buffer *line, const char *word)

@@ -1,7 +1,7 @@
 /* defining.h - what mkdef and chdef share. */
 #pragma once
 
-#include "db/objects/define.h"
+#include "db/cluster/define.h"
 #include "tools/objects/selection.h"
 
 enum { FLAG_TEMPLATE = FLAG_OWN };

@@ -3,8 +3,8 @@
 #include "common/hash.h"
 #include "common/text.h"
 #include "db/noderange/noderange.h"
-#include "db/objects/types.h"
-#include "db/secrets.h"
+#include "db/store/secrets.h"
+#include "db/store/types.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 

@@ -1,6 +1,6 @@
 /* makeknownhosts: records the nodes' host keys, or forgets them. */
-#include "db/cluster.h"
-#include "engine/ssh/hostkeys/known_hosts_edit.h"
+#include "db/cluster/cluster.h"
+#include "engine/hosts/known_hosts_edit.h"
 #include "tools/output/results.h"
 #include "tools/remote/remote_cmd.h"
 

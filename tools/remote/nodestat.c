@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "engine/probe/probe.h"
 #include "tools/cli/command.h"
 #include "tools/output/json.h"

@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "common/text.h"
-#include "engine/scheduler/kube/kube.h"
-#include "engine/scheduler/kube/volcano.h"
+#include "engine/scheduler/kube.h"
+#include "engine/scheduler/volcano/volcano.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"

@@ -7,8 +7,8 @@
 #include "common/text.h"
 #include "db/formats/table.h"
 #include "db/objects/object.h"
-#include "engine/dump.h"
-#include "engine/ssh/hostkeys/known_hosts_edit.h"
+#include "engine/backup/dump.h"
+#include "engine/hosts/known_hosts_edit.h"
 #include "tools/cli/change.h"
 #include "tools/cli/command.h"
 

@@ -3,7 +3,7 @@
 
 #include "common/hash.h"
 #include "common/text.h"
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 #include "engine/boot/dhcp/model.h"
 #include "engine/node_buckets.h"
 

@@ -5,7 +5,7 @@
 
 #include "common/nic/column.h"
 #include "common/text.h"
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 
 enum { OPTION_LOG_SERVERS = 7, OPTION_DOMAIN = 15, OPTION_MTU = 26, OPTION_TIME_SERVERS = 42 };
 

@@ -6,7 +6,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/job.h"
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 #include "engine/install_dir.h"
 #include "engine/spawn.h"
 

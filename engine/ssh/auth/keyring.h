@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "engine/settings.h"
-#include "engine/ssh/ssh_buf.h"
+#include "engine/ssh/encoding/ssh_buf.h"
 
 struct keyring;
 struct private_key;

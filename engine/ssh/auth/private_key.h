@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "engine/ssh/ssh_buf.h"
+#include "engine/ssh/encoding/ssh_buf.h"
 
 struct private_key;
 

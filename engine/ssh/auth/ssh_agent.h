@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "engine/ssh/ssh_buf.h"
+#include "engine/ssh/encoding/ssh_buf.h"
 
 struct ssh_agent;
 

@@ -1,4 +1,4 @@
-#include "engine/run/node_task.h"
+#include "engine/job/node_task.h"
 
 void node_task_free(struct node_task *task)
 {

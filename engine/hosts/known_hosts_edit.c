@@ -1,4 +1,4 @@
-#include "engine/ssh/hostkeys/known_hosts_edit.h"
+#include "engine/hosts/known_hosts_edit.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include "common/base64.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "engine/ssh/client.h"
+#include "engine/ssh/hostkeys/trust.h"
 
 struct host_key_list {
     struct buffer *items;
@@ -107,7 +107,7 @@ int known_hosts_edit_add_shared(const struct settings *settings, const struct ta
     int result = read_keys(dir, &keys, err);
 
     if (result == 0 && keys.count) {
-        trust = trust_load(settings, ssh_home_dir(), err);
+        trust = trust_load(settings, settings_home_dir(), err);
         result = trust ? 0 : -1;
     }
     for (size_t i = 0; trust && result == 0 && i < targets->nodes.count; i++)
@@ -239,7 +239,7 @@ int known_hosts_edit_remove(const struct settings *settings, const struct target
                             struct strlist *elsewhere, struct error *err)
 {
     struct trust *trust = remove_lines(settings->state_dir, &targets->nodes, err) == 0
-                              ? trust_load(settings, ssh_home_dir(), err)
+                              ? trust_load(settings, settings_home_dir(), err)
                               : NULL;
 
     if (!trust)

@@ -1,4 +1,4 @@
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "common/text.h"
-#include "db/formats/host.h"
+#include "db/input/host.h"
 #include "db/objects/cache.h"
 #include "db/objects/names.h"
 

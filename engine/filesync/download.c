@@ -1,4 +1,4 @@
-#include "engine/run/download.h"
+#include "engine/filesync/download.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "engine/scheduler/kube/kube.h"
+#include "engine/scheduler/kube.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "engine/ssh/ssh_buf.h"
+#include "engine/ssh/encoding/ssh_buf.h"
 
 #include <arpa/inet.h>
 #include <string.h>

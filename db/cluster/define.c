@@ -1,6 +1,6 @@
 /* The steps go over all definitions in turn, since a node may get its groups from a later group's
  * members, and the place of an attribute may depend on what a group gives. */
-#include "db/objects/define.h"
+#include "db/cluster/define.h"
 
 #include <string.h>
 

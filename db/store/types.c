@@ -1,4 +1,4 @@
-#include "db/objects/types.h"
+#include "db/store/types.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "db/formats/csv.h"
+#include "db/store/csv.h"
 
 #include <csv.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "common/text.h"
-#include "engine/scheduler/kube/kube.h"
-#include "engine/scheduler/kube/volcano.h"
+#include "engine/scheduler/kube.h"
+#include "engine/scheduler/volcano/volcano.h"
 
 enum { MOST_EVENTS = 10 };
 

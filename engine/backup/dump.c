@@ -1,4 +1,4 @@
-#include "engine/dump.h"
+#include "engine/backup/dump.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,7 +12,7 @@
 #include "common/state_file.h"
 #include "common/text.h"
 #include "db/store/state.h"
-#include "engine/ssh/hostkeys/known_hosts_edit.h"
+#include "engine/hosts/known_hosts_edit.h"
 
 #define TMP_NAME ".railyard-draft" /* it is being written */
 #define NEWER ".railyard-newer"    /* it is whole, and its files are on their way out of it */

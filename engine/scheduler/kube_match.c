@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "common/text.h"
-#include "engine/scheduler/kube/kube.h"
+#include "engine/scheduler/kube.h"
 
 #define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
 

@@ -1,8 +1,8 @@
-#include "db/cluster.h"
+#include "db/cluster/cluster.h"
 
 #include <time.h>
 
-#include "db/addresses.h"
+#include "db/cluster/addresses.h"
 
 int node_value(struct object *node, const char *attribute, const char **value, struct error *err)
 {

@@ -1,4 +1,4 @@
-#include "engine/run/agent_binaries.h"
+#include "engine/agent_binaries.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -1,4 +1,4 @@
-#include "db/formats/input.h"
+#include "db/input/input.h"
 
 #include <iconv.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "db/formats/host.h"
+#include "db/input/host.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "engine/scheduler/kube/kube.h"
-#include "engine/scheduler/kube/volcano.h"
+#include "engine/scheduler/kube.h"
+#include "engine/scheduler/volcano/volcano.h"
 
 #define TASK_KEY "volcano.sh/task-spec"
 

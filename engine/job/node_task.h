@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/wire/job.h"
+#include "engine/filesync/download.h"
 #include "engine/filesync/fileset.h"
-#include "engine/run/download.h"
 #include "engine/ssh/jump_list.h"
 
 /* A command for the login shell, in place of the node program. */

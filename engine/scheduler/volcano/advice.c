@@ -4,8 +4,8 @@
 
 #include "common/text.h"
 #include "db/noderange/noderange.h"
-#include "engine/scheduler/kube/kube.h"
-#include "engine/scheduler/kube/volcano.h"
+#include "engine/scheduler/kube.h"
+#include "engine/scheduler/volcano/volcano.h"
 
 /* By a reason's kind. The nodes follow. */
 static const struct {
