@@ -13,6 +13,7 @@ libcommon_a_SOURCES = \
 	common/content/digest_cache.c common/content/digest_cache.h \
 	common/content/lines.c common/content/lines.h \
 	common/content/manifest.c common/content/manifest.h \
+	common/debug.c common/debug.h \
 	common/error.c common/error.h \
 	common/failure.c common/failure.h \
 	common/file.c common/file.h \
