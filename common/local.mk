@@ -24,7 +24,7 @@ libcommon_a_SOURCES = \
 	common/nic/network.c common/nic/network.h \
 	common/nic/nic.c common/nic/nic.h \
 	common/nic/params.c common/nic/params.h \
-	common/nic/stack.c common/nic/stack.h \
+	common/nic/stack.c \
 	common/pairs.c common/pairs.h \
 	common/pool.c common/pool.h \
 	common/settings_file.c common/settings_file.h \

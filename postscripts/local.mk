@@ -61,13 +61,12 @@ libnode_a_SOURCES = \
 	postscripts/main/remote.c postscripts/main/remote.h \
 	postscripts/main/standalone.c postscripts/main/standalone.h \
 	postscripts/network/apply/apply.c \
-	postscripts/network/apply/hardware_limits.c postscripts/network/apply/hardware_limits.h \
 	postscripts/network/builtins.c postscripts/network/builtins.h \
-	postscripts/network/change.h \
-	postscripts/network/context.c postscripts/network/context.h \
+	postscripts/network/context/ledger.c postscripts/network/context/ledger.h \
+	postscripts/network/context/ledger_format.c \
+	postscripts/network/context/net_context.c postscripts/network/context/net_context.h \
 	postscripts/network/custom_scripts.c \
 	postscripts/network/driver/driver.c \
-	postscripts/network/driver/restart_rule.c postscripts/network/driver/restart_rule.h \
 	postscripts/network/driver/service.c postscripts/network/driver/service.h \
 	postscripts/network/kernel/link_in_use.c postscripts/network/kernel/link_in_use.h \
 	postscripts/network/kernel/netlink.h \
@@ -76,12 +75,9 @@ libnode_a_SOURCES = \
 	postscripts/network/kernel/read.c \
 	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
 	postscripts/network/kernel/write.c \
-	postscripts/network/ledger.c postscripts/network/ledger.h \
-	postscripts/network/ledger_format.c \
-	postscripts/network/model.c postscripts/network/model.h \
-	postscripts/network/net_config.c postscripts/network/net_config.h \
+	postscripts/network/model/net_config.c postscripts/network/model/net_config.h \
+	postscripts/network/model/net_state.c postscripts/network/model/net_state.h \
 	postscripts/network/options/arguments.c \
-	postscripts/network/options/bonds.c \
 	postscripts/network/options/options.c postscripts/network/options/options.h \
 	postscripts/network/persist/backend.h \
 	postscripts/network/persist/config_edits.c postscripts/network/persist/config_edits.h \
@@ -97,7 +93,7 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/nm_originals.c postscripts/network/persist/nm_originals.h \
 	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
 	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
-	postscripts/network/persist/persist.c \
+	postscripts/network/persist/persist.c postscripts/network/persist/persist.h \
 	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
 	postscripts/network/plan/addresses.c \
 	postscripts/network/plan/desired_state.c postscripts/network/plan/desired_state.h \
@@ -110,12 +106,11 @@ libnode_a_SOURCES = \
 	postscripts/network/plan/mtu.c postscripts/network/plan/mtu.h \
 	postscripts/network/plan/multirail.c \
 	postscripts/network/plan/nic_bindings.c postscripts/network/plan/nic_bindings.h \
-	postscripts/network/plan/rollback.c postscripts/network/plan/rollback.h \
 	postscripts/network/plan/routes.c \
-	postscripts/network/plan/simulate.c postscripts/network/plan/simulate.h \
+	postscripts/network/plan/simulate.c \
 	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
+	postscripts/network/verify/hardware_limits.c postscripts/network/verify/hardware_limits.h \
 	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
-	postscripts/network/verify/summary.c postscripts/network/verify/summary.h \
 	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
 	postscripts/registry.c \
 	postscripts/runner/child.c postscripts/runner/child.h \

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/nic/column.h"
-#include "common/nic/stack.h"
 #include "common/text.h"
 
 enum nic_column_id { IPS, TYPES, NETWORKS, EXTRAPARAMS, DEVICES, CUSTOMSCRIPTS, COLUMN_COUNT };

@@ -73,3 +73,7 @@ void nic_add_fault(struct nic *nic, enum nic_fault_kind kind, const char *format
 
 int nic_type_parse(const char *text, enum nic_type *type, struct error *err);
 const char *nic_type_name(enum nic_type type);
+
+/* The last step of nics_resolve: fills in "lower" and "tag" from names such as ib0.8012, and
+ * adds a fault to each NIC that cannot be built. */
+void nic_stack_resolve(struct nics *nics);

@@ -1,4 +1,4 @@
-#include "common/nic/stack.h"
+#include "common/nic/nic.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 #include "common/nic/nic.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
-#include "postscripts/network/ledger.h"
+#include "postscripts/network/context/ledger.h"
 
 enum { RAILS = 1, OTHER_NICS = 2, BOND = 4, ROUTES = 8 };
 

@@ -1,7 +1,8 @@
 #include "postscripts/network/builtins.h"
 
 #include "common/text.h"
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
+#include "postscripts/network/persist/persist.h"
 
 #define COMMON_OPTIONS                                                                             \
     "  --no-persist      leave the network manager's files alone\n"                                \
@@ -41,12 +42,21 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     return result;
 }
 
+static void release(void *state)
+{
+    struct net_context *net_ctx = state;
+
+    if (net_ctx)
+        persistence_free(net_ctx->persistence);
+    net_context_free(net_ctx);
+}
+
 const struct postscript postscript_configib = {
     "configib",
     "configure the InfiniBand NICs",
     "[OPTION]... [NIC]...\n" REMOVE_OPTION COMMON_OPTIONS INFINIBAND_OPTIONS,
     prepare,
-    net_context_free,
+    release,
     stages,
 };
 
@@ -55,16 +65,16 @@ const struct postscript postscript_configeth = {
     "configure the other NICs",
     "[OPTION]... [NIC]...\n" INSTALL_OPTION REMOVE_OPTION COMMON_OPTIONS,
     prepare,
-    net_context_free,
+    release,
     stages,
 };
 
 const struct postscript postscript_confignetwork = {
-    "confignetwork", "configure all NICs", ALL_OPTIONS, prepare, net_context_free, stages,
+    "confignetwork", "configure all NICs", ALL_OPTIONS, prepare, release, stages,
 };
 
 const struct postscript postscript_confignics = {
-    "confignics", "the same, by its older name", ALL_OPTIONS, prepare, net_context_free, stages,
+    "confignics", "the same, by its older name", ALL_OPTIONS, prepare, release, stages,
 };
 
 const struct postscript postscript_configbond = {
@@ -73,7 +83,7 @@ const struct postscript postscript_configbond = {
     "[OPTION]... BOND MEMBER[@MEMBER]... [KEY=VALUE[@KEY=VALUE]...]\n" INSTALL_OPTION REMOVE_OPTION
         COMMON_OPTIONS INFINIBAND_OPTIONS,
     prepare,
-    net_context_free,
+    release,
     stages,
 };
 
@@ -84,6 +94,6 @@ const struct postscript postscript_setroute = {
     "  add               fail where another route to the destination exists\n"
     "  replace           replace that route; the default\n" COMMON_OPTIONS,
     prepare,
-    net_context_free,
+    release,
     stages,
 };

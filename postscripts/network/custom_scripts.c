@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "postscripts/boot/systemctl_shim.h"
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 #include "postscripts/system/process.h"
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)

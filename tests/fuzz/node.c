@@ -9,7 +9,7 @@
 #include "postscripts/builtins/packages/pkg_requests.h"
 #include "postscripts/builtins/rsyslog_rules.h"
 #include "postscripts/builtins/scheduler/slurm_conf.h"
-#include "postscripts/network/ledger.h"
+#include "postscripts/network/context/ledger.h"
 #include "postscripts/network/persist/interfaces_file.h"
 #include "tests/fuzz/node.h"
 

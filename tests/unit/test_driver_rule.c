@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "postscripts/network/driver/restart_rule.h"
+#include "postscripts/network/driver/service.h"
 #include "postscripts/runner/postscript.h"
 
 TEST(only_a_stopped_idle_driver_with_a_missing_port_is_restarted_unasked)

@@ -1,12 +1,10 @@
 /* Planning without a kernel: steps are played on a model of the node. */
 #include "tests/unit/unit.h"
 
-#include "postscripts/network/ledger.h"
+#include "postscripts/network/context/ledger.h"
 #include "postscripts/network/persist/profiles.h"
 #include "postscripts/network/plan/desired_state.h"
 #include "postscripts/network/plan/diff.h"
-#include "postscripts/network/plan/rollback.h"
-#include "postscripts/network/plan/simulate.h"
 
 struct fake_node {
     struct net_state net;

@@ -1,10 +1,9 @@
 /* The stage that brings the kernel's links, addresses and routes to the goal. */
 #include "common/text.h"
-#include "postscripts/network/apply/hardware_limits.h"
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 #include "postscripts/network/kernel/link_in_use.h"
 #include "postscripts/network/plan/diff.h"
-#include "postscripts/network/plan/rollback.h"
+#include "postscripts/network/verify/hardware_limits.h"
 #include "postscripts/network/verify/verify.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
@@ -203,8 +202,8 @@ static int report_links(struct script_ctx *ctx, void *state, struct error *err)
  * edits too would take along those of the other NICs, and perhaps the way in. */
 static const char *undo_obstacle(const struct script_ctx *ctx, const void *state)
 {
-    return persistence_stands(state, ctx) ? "the network manager already has the new settings"
-                                          : NULL;
+    return net_context_is_persisted(state, ctx) ? "the network manager already has the new settings"
+                                                : NULL;
 }
 
 const struct builtin_stage verify_stage = { observe,      plan_again, apply,        plan_undo,

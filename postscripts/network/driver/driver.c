@@ -3,8 +3,8 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "postscripts/network/context.h"
-#include "postscripts/network/driver/restart_rule.h"
+#include "postscripts/network/context/net_context.h"
+#include "postscripts/network/driver/service.h"
 #include "postscripts/network/kernel/link_in_use.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"

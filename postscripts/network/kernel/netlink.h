@@ -2,7 +2,7 @@
  * no IPoIB or bonding attributes, so the messages are put together here. */
 #pragma once
 
-#include "postscripts/network/change.h"
+#include "postscripts/network/model/net_state.h"
 
 struct netlink;
 

@@ -2,7 +2,7 @@
  * whose provider is not linked in. */
 #pragma once
 
-#include "postscripts/network/model.h"
+#include "postscripts/network/model/net_state.h"
 
 enum port_state {
     PORT_NO_CABLE,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/nic/nic.h"
-#include "postscripts/network/net_config.h"
+#include "postscripts/network/model/net_config.h"
 #include "postscripts/runner/context.h"
 
 enum scope {

@@ -6,7 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/strlist.h"
-#include "postscripts/network/model.h"
+#include "postscripts/network/model/net_state.h"
 
 struct config_edit {
     char *action, *object; /* "write", and a path */

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 #include "postscripts/network/persist/backend.h"
 
 /* The files must not leave the node without its way in: neither because the definition lacks a part

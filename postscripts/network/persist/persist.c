@@ -1,14 +1,12 @@
-/* The stage that has the node's network manager keep what the ledger holds. It is one subject: if
- * any edit fails, all are taken back, and the live state stays. */
+#include "postscripts/network/persist/persist.h"
+
 #include <string.h>
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "postscripts/network/context.h"
 #include "postscripts/network/persist/backend.h"
 #include "postscripts/network/persist/next_boot.h"
 
-#define RESOURCE "persistence"
 #define SYSCTL_FILE "/etc/sysctl.d/90-railyard.conf"
 
 enum { COMMAND_SECONDS = 120 }; /* whatever the time limit, which must not stop an undo */
@@ -47,20 +45,16 @@ void persistence_free(struct persistence *persistence)
     free(persistence);
 }
 
-bool persistence_stands(const struct net_context *net_ctx, const struct script_ctx *ctx)
-{
-    return net_ctx->persistence && net_ctx->persistence->journal.count &&
-           !ctx_has_failed(ctx, RESOURCE);
-}
-
 static struct backend_input backend_input_of(const struct net_context *net_ctx,
                                              const struct script_ctx *ctx)
 {
-    return (struct backend_input){
-        &net_ctx->persistence->profiles, &net_ctx->old_ledger, &net_ctx->net,
-        &net_ctx->opts.name_servers,     net_ctx->opts.domain, clock_now() + COMMAND_SECONDS,
-        ctx_has_failed(ctx, RESOURCE)
-    };
+    return (struct backend_input){ &net_ctx->persistence->profiles,
+                                   &net_ctx->old_ledger,
+                                   &net_ctx->net,
+                                   &net_ctx->opts.name_servers,
+                                   net_ctx->opts.domain,
+                                   clock_now() + COMMAND_SECONDS,
+                                   ctx_has_failed(ctx, PERSISTENCE_RESOURCE) };
 }
 
 /* udev has systemd apply these to each link as it appears. */
@@ -109,7 +103,7 @@ static void begin(struct net_context *net_ctx, struct script_ctx *ctx)
         if (managers[i]->is_in_charge(&input))
             persistence->backend = managers[i];
     if (!persistence->backend && persistence->profiles.count)
-        ctx_report(ctx, RESOURCE, MESSAGE_NOTE,
+        ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_NOTE,
                    "no network manager runs here, so the settings outlast a reboot only where "
                    "setuppostbootscripts has run");
 }
@@ -125,7 +119,7 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
         begin(net_ctx, ctx);
     persistence = net_ctx->persistence;
     edits_free(&persistence->edits);
-    if (!persistence->backend || ctx_has_failed(ctx, RESOURCE))
+    if (!persistence->backend || ctx_has_failed(ctx, PERSISTENCE_RESOURCE))
         return 0;
     if (net_context_observe(net_ctx, err) < 0)
         return -1;
@@ -135,12 +129,12 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
         (!persistence->journal.count && next_boot_check_path(net_ctx, &persistence->profiles,
                                                              &persistence->edits, &problem) < 0) ||
         (!persistence->backend->sets_tunables && ensure_tunables(persistence, &problem) < 0))
-        ctx_report(ctx, RESOURCE, MESSAGE_FAILURE, "%s: %s", persistence->backend->name,
+        ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_FAILURE, "%s: %s", persistence->backend->name,
                    problem.text);
     else if (persistence->edits.count && !persistence->journal.count)
         next_boot_warn(net_ctx, &persistence->profiles, &persistence->edits);
     FOR_EACH (warning, &persistence->edits.warnings)
-        ctx_report(ctx, RESOURCE, MESSAGE_WARNING, "%s", *warning);
+        ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_WARNING, "%s", *warning);
     return 0;
 }
 
@@ -156,7 +150,7 @@ static bool is_risky(const struct net_context *net_ctx, const struct config_edit
 static void plan_activation(const struct persistence *persistence, struct plan *steps)
 {
     if ((steps->count || persistence->needs_activation) && !persistence->refusal)
-        plan_add(steps, RESOURCE, "tell", NULL, persistence->backend->name,
+        plan_add(steps, PERSISTENCE_RESOURCE, "tell", NULL, persistence->backend->name,
                  &(struct persist_change){ PERSIST_ACTIVATE }, sizeof(struct persist_change));
 }
 
@@ -166,7 +160,7 @@ static void plan(const void *state, struct plan *steps)
     const struct config_edits *edits = &net_ctx->persistence->edits;
 
     for (size_t i = 0; i < edits->count; i++)
-        plan_add(steps, RESOURCE, edits->items[i].action, NULL, edits->items[i].object,
+        plan_add(steps, PERSISTENCE_RESOURCE, edits->items[i].action, NULL, edits->items[i].object,
                  &(struct persist_change){ PERSIST_EDIT, i }, sizeof(struct persist_change))
             ->risky = is_risky(net_ctx, &edits->items[i]);
     plan_activation(net_ctx->persistence, steps);
@@ -179,7 +173,8 @@ static void plan_undo(const void *state, const struct strlist *resources, struct
     (void)resources;
     for (size_t i = persistence->journal.count; i-- > 0;)
         if (persistence->journal.items[i].object)
-            plan_add(steps, RESOURCE, "restore", NULL, persistence->journal.items[i].object,
+            plan_add(steps, PERSISTENCE_RESOURCE, "restore", NULL,
+                     persistence->journal.items[i].object,
                      &(struct persist_change){ PERSIST_BACK, i }, sizeof(struct persist_change));
     plan_activation(persistence, steps);
 }
@@ -192,7 +187,7 @@ static void put_back(struct net_context *net_ctx, struct script_ctx *ctx,
 
     if (netlink_change(net_ctx->netlink, &(struct net_change){ CHANGE_ADD, .object = *object },
                        &err) < 0)
-        ctx_report(ctx, RESOURCE, MESSAGE_WARNING,
+        ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_WARNING,
                    "%s dropped the %s %s, which cannot be put back: %s",
                    net_ctx->persistence->backend->name, net_object_kind_names[object->kind], text,
                    err.text);
@@ -262,6 +257,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         strlist_add_once(&persistence->links, edit->link.text);
     if (change->kind == PERSIST_EDIT) {
         *APPEND(&persistence->journal) = *edit;
+        net_ctx->backend_was_edited = true;
         *edit = (struct config_edit){ 0 };
     }
     edit_free(edit);
@@ -274,7 +270,8 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
 
     (void)err;
     if (persistence->backend)
-        json_put_if_set(ctx_resource(ctx, RESOURCE)->facts, "manager", persistence->backend->name);
+        json_put_if_set(ctx_resource(ctx, PERSISTENCE_RESOURCE)->facts, "manager",
+                        persistence->backend->name);
     return VERIFY_DONE;
 }
 

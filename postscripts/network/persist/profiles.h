@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/strlist.h"
-#include "postscripts/network/net_config.h"
+#include "postscripts/network/model/net_config.h"
 
 struct profile {
     struct link link;

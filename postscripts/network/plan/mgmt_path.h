@@ -1,8 +1,8 @@
 /* mgmt_path.h - the way between the node and its management node. */
 #pragma once
 
-#include "postscripts/network/change.h"
-#include "postscripts/network/net_config.h"
+#include "postscripts/network/model/net_config.h"
+#include "postscripts/network/model/net_state.h"
 
 struct mgmt_path {
     struct address here, master;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postscripts/network/kernel/ports.h"
-#include "postscripts/network/net_config.h"
+#include "postscripts/network/model/net_config.h"
 #include "postscripts/network/options/options.h"
 #include "postscripts/network/plan/mgmt_path.h"
 

@@ -1,4 +1,4 @@
-#include "postscripts/network/plan/simulate.h"
+#include "postscripts/network/plan/diff.h"
 
 #include <string.h>
 

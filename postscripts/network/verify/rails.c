@@ -1,7 +1,7 @@
 #include "postscripts/network/verify/rails.h"
 
 #include "common/clock.h"
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 #include "postscripts/network/verify/diagnose.h"
 
 static bool lacks_link(const struct net_context *net_ctx, const struct nic_binding *binding)

@@ -1,7 +1,7 @@
 /* verify.h - whether each NIC works, now that it is configured. */
 #pragma once
 
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 
 /* Waits for all missing devices, links and IPv6 address checks together. Returns as a stage's
  * "verify" does: a device that turns up, or an MTU that the fabric lowers, needs a new plan. */

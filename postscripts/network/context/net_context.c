@@ -1,4 +1,4 @@
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 
 int net_context_create(struct net_context **net_ctx, struct script_ctx *ctx,
                        struct net_scope net_scope, struct error *err)
@@ -33,7 +33,6 @@ void net_context_free(void *state)
     ledger_free(&net_ctx->ledger);
     net_free(&net_ctx->net);
     ports_free(&net_ctx->ports);
-    persistence_free(net_ctx->persistence);
     strlist_free(&net_ctx->customs_run);
     strlist_free(&net_ctx->deleted);
     strlist_free(&net_ctx->unpersisted);
@@ -66,6 +65,11 @@ int net_context_observe(struct net_context *net_ctx, struct error *err)
     return desired_build(&net_ctx->desired, &input, err);
 }
 
+bool net_context_is_persisted(const struct net_context *net_ctx, const struct script_ctx *ctx)
+{
+    return net_ctx->backend_was_edited && !ctx_has_failed(ctx, PERSISTENCE_RESOURCE);
+}
+
 void net_context_update_ledger(struct net_context *net_ctx, const struct script_ctx *ctx,
                                bool reached)
 {
@@ -74,7 +78,7 @@ void net_context_update_ledger(struct net_context *net_ctx, const struct script_
     ctx_list_failed(ctx, &failed);
     net_config_free(&net_ctx->ledger.config);
     net_config_copy(&net_ctx->ledger.config, &net_ctx->old_ledger);
-    if (persistence_stands(net_ctx, ctx))
+    if (net_context_is_persisted(net_ctx, ctx))
         ledger_take(&net_ctx->ledger.config, &net_ctx->desired.config, &net_ctx->unpersisted,
                     false);
     ledger_take(&net_ctx->ledger.config, &net_ctx->desired.config, &failed, reached);

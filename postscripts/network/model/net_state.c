@@ -1,4 +1,4 @@
-#include "postscripts/network/model.h"
+#include "postscripts/network/model/net_state.h"
 
 #include <string.h>
 

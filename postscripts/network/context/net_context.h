@@ -1,12 +1,14 @@
-/* context.h - what the stages of a network built-in share. */
+/* net_context.h - what the stages of a network built-in share. */
 #pragma once
 
+#include "postscripts/network/context/ledger.h"
 #include "postscripts/network/kernel/netlink.h"
-#include "postscripts/network/ledger.h"
 #include "postscripts/network/plan/desired_state.h"
 #include "postscripts/runner/postscript.h"
 
+/* The names under which two of the stages report their steps and failures. */
 #define DRIVER_RESOURCE "driver"
+#define PERSISTENCE_RESOURCE "persistence"
 
 struct net_context {
     struct net_options opts;
@@ -27,7 +29,9 @@ struct net_context {
     bool intent_is_stored;
     struct address address_after; /* of the path, if this run changes it */
     struct strlist customs_run;
-    bool skips_custom, backend_was_activated;
+    bool skips_custom;          /* this run only checks, so it starts no niccustomscripts */
+    bool backend_was_edited;    /* the network manager's configuration was changed */
+    bool backend_was_activated; /* the persistence stage has tried a step */
     struct strlist deleted;
     bool is_contested; /* one of those came back, so the rest waits until its manager is told */
     struct persistence *persistence;
@@ -39,8 +43,7 @@ extern const struct builtin_stage driver_stage, apply_stage, custom_stage, persi
     verify_stage;
 
 /* Whether this run has changed the manager's configuration, and that is to stay. */
-bool persistence_stands(const struct net_context *net_ctx, const struct script_ctx *ctx);
-void persistence_free(struct persistence *persistence);
+bool net_context_is_persisted(const struct net_context *net_ctx, const struct script_ctx *ctx);
 
 /* Release the task with net_context_free() after a failure too. */
 int net_context_create(struct net_context **net_ctx, struct script_ctx *ctx,

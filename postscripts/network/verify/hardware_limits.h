@@ -2,7 +2,7 @@
  * what it does give, so that runs converge, and remembers what was refused. */
 #pragma once
 
-#include "postscripts/network/context.h"
+#include "postscripts/network/context/net_context.h"
 
 /* Applies a change of mode or MTU. Returns as a stage's "apply" does. */
 int hardware_limits_try(struct net_context *net_ctx, const struct net_change *change,

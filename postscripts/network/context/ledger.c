@@ -1,4 +1,4 @@
-#include "postscripts/network/ledger.h"
+#include "postscripts/network/context/ledger.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "postscripts/network/net_config.h"
+#include "postscripts/network/model/net_config.h"
 
 #include <string.h>
 

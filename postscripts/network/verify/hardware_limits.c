@@ -1,4 +1,4 @@
-#include "postscripts/network/apply/hardware_limits.h"
+#include "postscripts/network/verify/hardware_limits.h"
 
 #include <errno.h>
 

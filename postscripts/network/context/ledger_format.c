@@ -4,7 +4,7 @@
 
 #include "common/state_file.h"
 #include "common/text.h"
-#include "postscripts/network/ledger.h"
+#include "postscripts/network/context/ledger.h"
 
 static const struct state_file_format format = {
     1, "remove it, and the next run adopts what is defined"

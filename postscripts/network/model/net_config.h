@@ -2,7 +2,7 @@
  * ledger: the goals that earlier runs reached. */
 #pragma once
 
-#include "postscripts/network/model.h"
+#include "postscripts/network/model/net_state.h"
 
 /* The name of a NIC or of a subject. */
 struct label {

@@ -3,7 +3,7 @@
 
 #include "common/strlist.h"
 #include "common/wire/frame.h"
-#include "postscripts/network/net_config.h"
+#include "postscripts/network/model/net_config.h"
 
 #define LEDGER_PATH WIRE_NODE_DIR "/ledger.json"
 
