@@ -22,7 +22,10 @@ test_a_wrong_setting_is_refused_with_its_line() {
 
 test_a_file_from_windows_is_read() {
     printf '\xef\xbb\xbfstrict = true;\r\n# the end' >"$RAILYARD_CONFIG"
-    succeeds lsdef
+    fails mkdef n1 groups=all nicips.ib0=10.60.0.1 nictypes.ib0=infiniband
+    contains "$err" 'strict = true'
+    printf '\xef\xbb\xbfstrict = false;\r\n# the end' >"$RAILYARD_CONFIG"
+    succeeds mkdef n1 groups=all nicips.ib0=10.60.0.1 nictypes.ib0=infiniband
 }
 
 test_a_comment_ends_at_a_carriage_return() {

@@ -78,10 +78,10 @@ row() {
         'BEGIN { printf "  %-38s %8.2f %12.2f %8.0f\n", title, wall, cpu * 1000 / nodes, memory }'
 }
 
-# ratio TITLE COLUMN OURS THEIRS GOAL: how many times theirs is ours.
+# ratio TITLE COLUMN OURS THEIRS: how many times theirs is ours.
 ratio() {
-    awk -v title="$1" -v ours="$(median "$3" "$2")" -v theirs="$(median "$4" "$2")" -v goal="$5" \
-        'BEGIN { printf "  %-52s %6.2f  (goal %s)\n", title, theirs / ours, goal }'
+    awk -v title="$1" -v ours="$(median "$3" "$2")" -v theirs="$(median "$4" "$2")" \
+        'BEGIN { printf "  %-52s %6.2f\n", title, theirs / ours }'
 }
 
 export LC_ALL=C.UTF-8
@@ -99,11 +99,11 @@ row 'updatenode confignetwork, warm' warm
 row 'updatenode confignetwork, first' first
 row 'updatenode -F, unchanged' sync
 row 'ansible copy, unchanged, warm' copy
-ratio 'CPU, pdsh / xdsh' 2 xdsh pdsh '10 or more'
-ratio 'CPU, clush / xdsh' 2 xdsh clush none
-ratio 'memory, pdsh / xdsh' 3 xdsh pdsh none
-ratio 'CPU, pdsh / warm updatenode' 2 warm pdsh '6 or more'
-ratio 'wall, pdsh / warm updatenode' 1 warm pdsh 'over 1'
-ratio 'wall, ansible copy / updatenode -F' 1 sync copy '20 or more'
-ratio 'wall, ansible copy / xdsh, a bare login' 1 xdsh copy none
-ratio 'wall, first updatenode / warm' 1 warm first '3 or less'
+ratio 'CPU, pdsh / xdsh' 2 xdsh pdsh
+ratio 'CPU, clush / xdsh' 2 xdsh clush
+ratio 'memory, pdsh / xdsh' 3 xdsh pdsh
+ratio 'CPU, pdsh / warm updatenode' 2 warm pdsh
+ratio 'wall, pdsh / warm updatenode' 1 warm pdsh
+ratio 'wall, ansible copy / updatenode -F' 1 sync copy
+ratio 'wall, ansible copy / xdsh, a bare login' 1 xdsh copy
+ratio 'wall, first updatenode / warm' 1 warm first

@@ -21,8 +21,12 @@ test_malformed_values_are_refused_whole() {
         contains "$err" "n1: ${value%%=*}"
     done
     fails chtab node=n1 hosts.ip=1.2.3.256
+    contains "$err" "n1: hosts.ip: '1.2.3.256' is not an IP address"
     fails mkdef -t network bad net=10.0.0.0 mask=255.0.255.0
+    contains "$err" "bad: mask: '255.0.255.0' is not a "
     fails mkdef 'n 2' groups=all
+    contains "$err" "'n 2' is not a host name"
+    equal "$(nodels) $(tabdump networks | wc -l)" 'n1 1'
     equal "$(lsdef n1)" $'Object name: n1\n    groups=all'
 }
 
