@@ -31,6 +31,7 @@ libcommon_a_SOURCES = \
 	common/spool.c common/spool.h \
 	common/state_file.c common/state_file.h \
 	common/strlist.c common/strlist.h \
+	common/subprocess.c common/subprocess.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
 	common/wire/boot_notify.c common/wire/boot_notify.h \
