@@ -154,7 +154,7 @@ int settings_load(struct settings *settings, struct error *err)
         result = read_group(settings, config_root_setting(&config), file, err);
     else if (!named && err->kind == ERR_NOT_FOUND)
         result = 0;
-    else if (text_ends_with(err->text, "syntax error"))
+    else if (config_error_type(&config) == CONFIG_ERR_PARSE)
         show_the_form(err);
     config_destroy(&config);
     return result;

@@ -25,15 +25,18 @@ completiondir = $(datadir)/bash-completion/completions
 verbcompletiondir = $(pkglibexecdir)/share/bash-completion/completions
 dist_completion_DATA = packaging/completions/railyard
 
+# A shell expression for the names of the commands that xCAT has too. Each is installed as a link.
+XCAT_COMMANDS = $$(sed -n 's/^XCAT_COMMAND(\(.*\))$$/\1/p' $(srcdir)/tools/cli/commands.def)
+
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(verbdir)' '$(DESTDIR)$(verbcompletiondir)'
-	for verb in $(XCAT_VERBS); do \
+	for verb in $(XCAT_COMMANDS); do \
 	    $(LN_S) -fr '$(DESTDIR)$(bindir)/railyard' "$(DESTDIR)$(verbdir)/$$verb" || exit; \
 	    $(LN_S) -fr '$(DESTDIR)$(completiondir)/railyard' "$(DESTDIR)$(verbcompletiondir)/$$verb" || exit; \
 	done
 
 uninstall-hook:
-	for verb in $(XCAT_VERBS); do \
+	for verb in $(XCAT_COMMANDS); do \
 	    rm -f "$(DESTDIR)$(verbdir)/$$verb" "$(DESTDIR)$(verbcompletiondir)/$$verb"; \
 	done
 

@@ -10,8 +10,9 @@ railyard_SOURCES = \
 	tools/cli/candidates.c tools/cli/candidates.h \
 	tools/cli/change.c tools/cli/change.h \
 	tools/cli/command.c tools/cli/command.h \
+	tools/cli/commands.def \
 	tools/cli/completion.c tools/cli/completion.h \
-	tools/cli/help.c tools/cli/help.h \
+	tools/cli/subcommand.c tools/cli/subcommand.h \
 	tools/collate/blocks.c tools/collate/blocks.h \
 	tools/collate/xcoll.c \
 	tools/collate/xdshbak.c \
@@ -58,14 +59,8 @@ railyard_SOURCES = \
 	tools/scheduler/resources.c \
 	tools/scheduler/totals.c tools/scheduler/totals.h \
 	tools/scheduler/volcano.c tools/scheduler/volcano.h \
-	tools/subcommand.c tools/subcommand.h \
 	tools/tables/backup.c \
 	tools/tables/chtab.c \
 	tools/tables/tabdump.c \
 	tools/tables/tabedit.c
 railyard_LDADD = $(ENGINE_LIBS) $(SMARTCOLS_LIBS)
-
-# The verbs that xCAT has as commands; each is installed as a link too.
-XCAT_VERBS = chdef chtab dumpxCATdb gettab lsdef makedhcp makehosts makeknownhosts makenetworks \
-	mkdef nodeadd nodech nodegrpch nodels noderm nodeset nodestat psh restorexCATdb rmdef tabch \
-	tabdump tabedit tabgrep tabrestore updatenode xcoll xdcp xdsh xdshbak

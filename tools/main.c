@@ -7,7 +7,6 @@
 #include "common/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/completion.h"
-#include "tools/cli/help.h"
 #include "tools/output/terminal.h"
 
 /* xCAT's commands for what Railyard leaves out. */
@@ -39,15 +38,14 @@ static const char *absent_subject(const char *name)
 static int refuse_unknown(const char *name, struct error *err)
 {
     struct suggestion near = { .typed = name };
-    const char *subject = absent_subject(name);
+    const char *subject = absent_subject(name), *known;
+    size_t position = 0;
 
     if (subject)
         return error_set(err, ERR_REFUSED, "Railyard does not %s; keep xCAT's %s, or another tool",
                          subject, name);
-    for (const struct command_group *group = command_groups; group->title; group++)
-        for (const struct subcommand *const *subcommand = group->subcommands; *subcommand;
-             subcommand++)
-            suggestion_offer(&near, (*subcommand)->name);
+    while ((known = subcommand_next_name(&position)))
+        suggestion_offer(&near, known);
     return error_set(err, ERR_USAGE, "unknown verb '%.100s'%s", name, suggestion_text(&near).text);
 }
 
@@ -68,7 +66,7 @@ static int dispatch(int argc, char **argv, const struct subcommand **subcommand,
                            : refuse_unknown(argv[2], err);
     }
     if (argc < 2 || asks_for_help(argv[1])) {
-        help_list_subcommands();
+        subcommand_print_list();
         return 0;
     }
     if (text_equal(argv[1], "-v") || text_equal(argv[1], "--version") ||

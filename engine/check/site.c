@@ -172,33 +172,54 @@ static bool has_enabled_row(struct db *db, const struct table *table)
     return false;
 }
 
-/* check_commands has read those of the images that nodes use, and says which nodes. */
-static bool is_reported(const struct check_issues *issues, const char *text)
+/* Adds the images for whose nodes check_commands() has already reported a bad synclist. */
+static void find_reported_images(struct db *db, const struct check_issues *issues,
+                                 struct strlist *images)
 {
-    for (const struct check_issue *issue = issues->first; issue; issue = issue->hh.next)
-        if (text_starts_with(issue->text, text))
-            return true;
-    return false;
+    for (const struct check_issue *issue = issues->first; issue; issue = issue->hh.next) {
+        if (!text_equal(issue->kind, "bad-synclist"))
+            continue;
+        FOR_EACH (name, &issue->objects) {
+            struct object node;
+            const char *image;
+
+            object_open(&node, db, TYPE_NODE, *name);
+            image = object_text(&node, attribute_named(TYPE_NODE, "provmethod"), NULL);
+            if (image)
+                strlist_add_once(images, image);
+            object_close(&node);
+        }
+    }
 }
 
+/* Reports the synclists that cannot be read, also those of images that no node uses. A run stops at
+ * an image's first bad list, so that is the one which may have been reported for the nodes. */
 static void check_synclists(struct db *db, struct check_issues *issues)
 {
     const struct rows *images = db_rows(db, type_table(TYPE_OSIMAGE));
+    struct strlist reported = { 0 };
 
+    find_reported_images(db, issues, &reported);
     FOR_EACH (image, images) {
+        bool skips_next = strlist_has(&reported, row_name(*image));
         struct strlist paths = { 0 };
         struct sync_rules rules = { 0 };
         struct error err;
 
         strlist_split(&paths, row_is_disabled(*image) ? NULL : row_cell(*image, "synclists"), ",");
-        FOR_EACH (path, &paths)
-            if (synclist_read(*path, &rules, &err) < 0 && !is_reported(issues, err.text))
+        FOR_EACH (path, &paths) {
+            if (synclist_read(*path, &rules, &err) == 0)
+                continue;
+            if (!skips_next)
                 check_issues_add(
                     issues, (struct issue_context){ "bad-synclist", "osimage", row_name(*image) },
                     "%s", err.text);
+            skips_next = false;
+        }
         sync_rules_free(&rules);
         strlist_free(&paths);
     }
+    strlist_free(&reported);
 }
 
 void check_unenforced(struct db *db, struct check_issues *issues)

@@ -50,7 +50,7 @@ test_each_verb_has_a_page_with_the_flags_of_its_help() {
         grep -q "^usage: .*$verb" help
         flags_in_help <help >>"${page##*/}"
         page_blocks "$page" | grep -qw -- "$verb" || fail "$page has no example of $verb"
-        grep -qE "^\.Xr (railyard-)?$verb [18]" "$TOP/man/railyard.1" || fail "railyard.1 lacks $verb"
+        grep -qE "^\.Xr (railyard-)?$verb [18]" "$(find "$STAGE" -name railyard.1)" || fail "railyard.1 lacks $verb"
     done
     compare_with_pages
 }
@@ -98,6 +98,7 @@ test_every_page_has_examples_and_is_installed_under_each_name() {
     local page name
     for page in "$TOP"/man/*.[1-8]; do
         grep -q '^\.Sh EXAMPLES' "$page" || fail "$page has no examples"
+        [[ $page != */railyard.1 ]] || continue # installing it adds the list of commands
         while read -r name; do
             name=$name.${page##*.}
             cmp "$page" "$(find "$STAGE" -path '*/share/man/*' \( -name "$name" -o -name "railyard-$name" \) -print -quit)"

@@ -40,27 +40,40 @@ static int refuse_mistyped(const char *word, const char *meant, struct error *er
     return error_set(err, ERR_USAGE, "unknown flag %.100s; did you mean --%s?", word, meant);
 }
 
-static int refuse_unknown(const struct flags *known, const char *word, struct error *err)
+/* Fails with "complaint", which it takes over, followed by "advice". */
+static int refuse_foreign(struct arguments *arguments, enum error_kind kind, char *complaint,
+                          const char *advice, struct error *err)
+{
+    arguments->foreign_flag = complaint;
+    return error_set(err, kind, "%s%s", complaint, advice);
+}
+
+static int refuse_unknown(struct arguments *arguments, const struct flags *known, const char *word,
+                          struct error *err)
 {
     const char *meant = nearest_flag(known, word).best;
 
     if (!text_starts_with(word, "--"))
-        return error_set(err, ERR_USAGE,
-                         "unknown flag -%c; a noderange that starts with '-' goes after '--'",
-                         optopt);
+        return refuse_foreign(arguments, ERR_USAGE, xasprintf("unknown flag -%c", optopt),
+                              "; a noderange that starts with '-' goes after '--'", err);
     if (optopt)
         return error_set(err, ERR_USAGE, "%.*s takes no value", (int)strcspn(word, "="), word);
     return meant ? refuse_mistyped(word, meant, err)
-                 : error_set(err, ERR_USAGE, "unknown flag %.100s", word);
+                 : refuse_foreign(arguments, ERR_USAGE, xasprintf("unknown flag %.100s", word), "",
+                                  err);
 }
 
 /* Read letter by letter, -dry-run would be blamed on -d. */
-static void blame_missing_dash(const struct flags *known, const char *word, struct error *err)
+static void blame_missing_dash(struct arguments *arguments, const struct flags *known,
+                               const char *word, struct error *err)
 {
     struct suggestion near = nearest_flag(known, word);
 
-    if (near.best && !near.distance && !text_starts_with(word, "--"))
+    if (near.best && !near.distance && !text_starts_with(word, "--")) {
         refuse_mistyped(word, near.best, err);
+        free(arguments->foreign_flag);
+        arguments->foreign_flag = NULL;
+    }
 }
 
 static int take_flag(struct arguments *arguments, const struct flags *known, int key,
@@ -71,11 +84,14 @@ static int take_flag(struct arguments *arguments, const struct flags *known, int
     if (key == ':')
         return error_set(err, ERR_USAGE, "%s needs a value", word);
     if (!flag)
-        return refuse_unknown(known, word, err);
-    if (flag->refusal && text_starts_with(word, "--"))
-        return error_set(err, ERR_REFUSED, "--%s is not supported: %s", flag->name, flag->refusal);
-    if (flag->refusal)
-        return error_set(err, ERR_REFUSED, "-%c is not supported: %s", key, flag->refusal);
+        return refuse_unknown(arguments, known, word, err);
+    if (flag->refusal) {
+        char *complaint = text_starts_with(word, "--")
+                              ? xasprintf("--%s is not supported: %s", flag->name, flag->refusal)
+                              : xasprintf("-%c is not supported: %s", key, flag->refusal);
+
+        return refuse_foreign(arguments, ERR_REFUSED, complaint, "", err);
+    }
     *APPEND(&arguments->flags) = (struct given_flag){ flag->key, flag->value ? optarg : NULL };
     return 0;
 }
@@ -108,7 +124,7 @@ int arguments_parse(struct arguments *arguments, const struct flags *known, size
         else
             result = take_flag(arguments, known, key, argv[at], err);
         if (result < 0)
-            blame_missing_dash(known, argv[at], err);
+            blame_missing_dash(arguments, known, argv[at], err);
     }
     for (int i = optind; i < argc; i++)
         *APPEND(&arguments->words) = argv[i];
@@ -121,6 +137,7 @@ void arguments_free(struct arguments *arguments)
 {
     free(arguments->flags.items);
     free(arguments->words.items);
+    free(arguments->foreign_flag);
     *arguments = (struct arguments){ 0 };
 }
 

@@ -47,6 +47,10 @@ struct arguments {
         const char **items;
         size_t count;
     } words;
+
+    /* Set if parsing stopped at a flag that is unknown or unsupported, and is no likely misspelling
+     * of a known one. It holds the complaint without any advice, such as "unknown flag -s". */
+    char *foreign_flag;
 };
 
 bool flag_has_letter(const struct flag *flag);

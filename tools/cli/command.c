@@ -10,7 +10,6 @@
 #include "db/objects/object.h"
 #include "db/store/history.h"
 #include "tools/cli/change.h"
-#include "tools/cli/help.h"
 #include "tools/output/terminal.h"
 
 void command_say(const struct command *command, const char *format, ...)
@@ -130,7 +129,7 @@ static int answer(const struct command *command, struct error *err)
         puts(PACKAGE_STRING);
         return 0;
     }
-    help_describe(command->subcommand);
+    subcommand_print_help(command->subcommand);
     return command->subcommand->more_help ? command->subcommand->more_help(command, err) : 0;
 }
 

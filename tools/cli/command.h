@@ -5,7 +5,7 @@
 #include "common/strlist.h"
 #include "db/store/db.h"
 #include "engine/settings.h"
-#include "tools/subcommand.h"
+#include "tools/cli/subcommand.h"
 
 struct command {
     const struct subcommand *subcommand;

@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "engine/settings.h"
 #include "tools/cli/candidates.h"
-#include "tools/subcommand.h"
+#include "tools/cli/subcommand.h"
 
 /* As the shell parts it, but nothing is expanded. The last word is the cursor's, even if empty. */
 static void split_line(const char *line, struct strlist *words)
@@ -38,10 +38,11 @@ static void split_line(const char *line, struct strlist *words)
 
 static void complete_subcommands(struct candidates *candidates, const char *typed)
 {
-    for (const struct command_group *group = command_groups; group->title; group++)
-        for (const struct subcommand *const *subcommand = group->subcommands; *subcommand;
-             subcommand++)
-            candidates_add(candidates, typed, (*subcommand)->name, "");
+    const char *name;
+    size_t position = 0;
+
+    while ((name = subcommand_next_name(&position)))
+        candidates_add(candidates, typed, name, "");
     if (*typed == '-')
         candidates_add_kind(candidates, "--help|--version", typed);
 }

@@ -317,7 +317,7 @@ const struct subcommand cmd_tabrestore = {
     .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
 };
 
-const struct subcommand cmd_restorexcatdb = {
+const struct subcommand cmd_restorexCATdb = {
     .name = "restorexCATdb",
     .summary = "replace the tables that have a CSV file in a folder",
     .usage = "usage: restorexCATdb [OPTION]... -p FOLDER\n",
@@ -326,7 +326,7 @@ const struct subcommand cmd_restorexcatdb = {
     .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
 };
 
-const struct subcommand cmd_dumpxcatdb = {
+const struct subcommand cmd_dumpxCATdb = {
     .name = "dumpxCATdb",
     .summary = "write every table to a folder, as CSV",
     .usage = "usage: dumpxCATdb [OPTION]... -p FOLDER\n",

@@ -36,14 +36,10 @@ struct subcommand {
     int (*more_help)(const struct command *command, struct error *err); /* or NULL */
 };
 
-struct command_group {
-    const char *title;
-    const struct subcommand *const *subcommands; /* ends with NULL */
-};
-
-extern const struct command_group command_groups[]; /* ends with a NULL title */
-
 const struct subcommand *subcommand_find(const char *name);
+/* Iterates over the names of all commands. Start with *position at 0; NULL marks the end. */
+const char *subcommand_next_name(size_t *position);
+
 char subcommand_version_letter(const struct subcommand *subcommand);
 
 /* Appends its own flags, its family's and those of its traits. The caller frees flags->items. */
@@ -53,3 +49,9 @@ void subcommand_flags(const struct subcommand *subcommand, struct flags *flags);
  * Free *arguments after a failure too. */
 int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
                      struct arguments *arguments, struct error *err);
+
+/* Prints the list of all commands, by task. */
+void subcommand_print_list(void);
+
+/* Prints the command's usage text and its flags, from the same tables that the parser reads. */
+void subcommand_print_help(const struct subcommand *subcommand);

@@ -1,34 +1,28 @@
-#include "tools/subcommand.h"
+#include "tools/cli/subcommand.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "common/buffer.h"
 #include "common/text.h"
 
-extern const struct subcommand cmd_chdef, cmd_check, cmd_chtab, cmd_diagnose, cmd_dumpxcatdb,
-    cmd_fit, cmd_gettab, cmd_history, cmd_lsdef, cmd_makedhcp, cmd_makehosts, cmd_makeknownhosts,
-    cmd_makenetworks, cmd_mkdef, cmd_nodeadd, cmd_nodech, cmd_nodegrpch, cmd_nodels, cmd_noderm,
-    cmd_nodeset, cmd_nodestat, cmd_prepare_image, cmd_psh, cmd_release, cmd_resources,
-    cmd_restorexcatdb, cmd_rmdef, cmd_runs, cmd_serve, cmd_status, cmd_tabch, cmd_tabdump,
-    cmd_tabedit, cmd_tabgrep, cmd_tabrestore, cmd_undo, cmd_updatenode, cmd_xcoll, cmd_xdcp,
-    cmd_xdsh, cmd_xdshbak;
+enum { FORMS_WIDTH = 24 }; /* the width of the column of flags in --help */
 
-#define SUBCOMMANDS(...) ((const struct subcommand *const[]){ __VA_ARGS__, NULL })
+#define HEADING(text)
+#define OWN_COMMAND(name) extern const struct subcommand cmd_##name;
+#define XCAT_COMMAND OWN_COMMAND
+#include "tools/cli/commands.def"
+#undef HEADING
+#undef OWN_COMMAND
 
-const struct command_group command_groups[] = {
-    { "Define the cluster",
-      SUBCOMMANDS(&cmd_lsdef, &cmd_mkdef, &cmd_chdef, &cmd_rmdef, &cmd_makenetworks) },
-    { "Review the definitions", SUBCOMMANDS(&cmd_check, &cmd_history, &cmd_undo) },
-    { "Work on nodes", SUBCOMMANDS(&cmd_updatenode, &cmd_xdsh, &cmd_psh, &cmd_xdcp, &cmd_xcoll,
-                                   &cmd_xdshbak, &cmd_makeknownhosts) },
-    { "See how they stand",
-      SUBCOMMANDS(&cmd_status, &cmd_nodestat, &cmd_runs, &cmd_diagnose, &cmd_resources, &cmd_fit) },
-    { "Name and boot them", SUBCOMMANDS(&cmd_makehosts, &cmd_makedhcp, &cmd_prepare_image,
-                                        &cmd_nodeset, &cmd_serve, &cmd_release) },
-    { "Import and back up", SUBCOMMANDS(&cmd_restorexcatdb, &cmd_dumpxcatdb, &cmd_tabrestore) },
-    { "Work by table and column",
-      SUBCOMMANDS(&cmd_nodels, &cmd_nodech, &cmd_nodeadd, &cmd_nodegrpch, &cmd_noderm, &cmd_tabdump,
-                  &cmd_tabedit, &cmd_tabgrep, &cmd_gettab, &cmd_chtab, &cmd_tabch) },
-    { 0 },
+/* Each row holds either a heading or a command. */
+static const struct {
+    const char *heading;
+    const struct subcommand *subcommand;
+} rows[] = {
+#define HEADING(text) { .heading = (text) },
+#define OWN_COMMAND(name) { .subcommand = &cmd_##name },
+#include "tools/cli/commands.def"
 };
 
 static const struct {
@@ -45,11 +39,20 @@ static const struct {
 
 const struct subcommand *subcommand_find(const char *name)
 {
-    for (const struct command_group *group = command_groups; group->title; group++)
-        for (const struct subcommand *const *subcommand = group->subcommands; *subcommand;
-             subcommand++)
-            if (text_equal((*subcommand)->name, name))
-                return *subcommand;
+    for (size_t i = 0; i < ARRAY_LENGTH(rows); i++)
+        if (rows[i].subcommand && text_equal(rows[i].subcommand->name, name))
+            return rows[i].subcommand;
+    return NULL;
+}
+
+const char *subcommand_next_name(size_t *position)
+{
+    while (*position < ARRAY_LENGTH(rows)) {
+        const struct subcommand *subcommand = rows[(*position)++].subcommand;
+
+        if (subcommand)
+            return subcommand->name;
+    }
     return NULL;
 }
 
@@ -100,14 +103,51 @@ int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
                 (arguments->words.count - 1) * sizeof(*arguments->words.items));
         arguments->words.items[0] = NULL;
     }
-    if (result < 0 && arguments->words.count > 1 && subcommand->stray_flag_advice &&
-        (err->kind == ERR_REFUSED || text_starts_with(err->text, "unknown flag")) &&
-        !text_ends_with(err->text, "?")) {
-        struct error plain = *err;
-
-        error_set(err, ERR_USAGE, "%.*s; %s", (int)strcspn(plain.text, ";"), plain.text,
-                  subcommand->stray_flag_advice);
-    }
+    if (arguments->foreign_flag && arguments->words.count > 1 && subcommand->stray_flag_advice)
+        result = error_set(err, ERR_USAGE, "%s; %s", arguments->foreign_flag,
+                           subcommand->stray_flag_advice);
     free(known.items);
     return result;
+}
+
+void subcommand_print_list(void)
+{
+    puts("usage: railyard VERB [ARGUMENT]...");
+    for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
+        if (rows[i].heading)
+            printf("\n%s:\n", rows[i].heading);
+        else
+            printf("  %-15s %s\n", rows[i].subcommand->name, rows[i].subcommand->summary);
+    }
+    puts("\n'railyard VERB --help' describes one; 'man railyard' leads to the manual.");
+}
+
+static void describe_flag(const struct flag *flag)
+{
+    struct buffer forms = { 0 };
+
+    if (flag_has_letter(flag))
+        buffer_printf(&forms, "-%c%s", flag->key, flag->name ? ", " : "");
+    if (flag->name)
+        buffer_printf(&forms, "--%s", flag->name);
+    if (flag->value)
+        buffer_printf(&forms, flag->value_is_optional ? "[=%s]" : " %s", flag->value);
+    if (forms.length > FORMS_WIDTH) {
+        printf("  %s\n", buffer_text(&forms));
+        buffer_truncate(&forms, 0);
+    }
+    printf("  %-*s  %s\n", FORMS_WIDTH, buffer_text(&forms), flag->help);
+    buffer_free(&forms);
+}
+
+void subcommand_print_help(const struct subcommand *subcommand)
+{
+    struct flags flags = { 0 };
+
+    subcommand_flags(subcommand, &flags);
+    printf("%s\n", subcommand->usage);
+    FOR_EACH (flag, &flags)
+        if (!flag->refusal)
+            describe_flag(flag);
+    free(flags.items);
 }
