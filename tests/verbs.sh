@@ -115,4 +115,54 @@ test_an_empty_answer_says_so() {
     equal "$out$err" 'makedhcp: n[1-2]: no entry; makedhcp without -q writes one'
 }
 
+test_nodeset_and_makedhcp_name_all_that_is_missing() {
+    mkdef n1 groups=all
+    mkdef n2 groups=all ip=198.51.100.2
+    chdef -t site "tftpdir=$WORK/tftp"
+    fails nodeset n1,n2 osimage
+    contains "$err" 'n[1-2]: netboot is not set'
+    contains "$err" 'n[1-2]: mac has no Ethernet address'
+    contains "$err" 'n[1-2]: provmethod is not set'
+    contains "$err" 'n1: it has no ip'
+    contains "$err" 'set site.master'
+    fails makedhcp n1,n2 --dry-run
+    contains "$err" 'n[1-2]: mac has no Ethernet address'
+    contains "$err" 'n1: it has no ip'
+    contains "$err" 'n2: no network holds its address'
+    contains "$err" 'set site.master'
+}
+
+test_all_that_an_image_lacks_is_named() {
+    mkdef n1 groups=all
+    chdef -t site "tftpdir=$WORK/tftp"
+    mkdef -t osimage bare
+    fails nodeset n1 osimage=bare
+    contains "$err" 'has no provmethod and no rootimgdir'
+    fails railyard prepare-image bare
+    contains "$err" 'has no usable rootimgdir'
+    chdef -t osimage bare provmethod=netboot imagetype=linux "rootimgdir=$WORK/image"
+    fails nodeset n1 osimage=bare
+    contains "$err" 'no kernel and no initrd-stateless.gz and no rootimg.cpio.gz'
+
+    mkdir -p image/rootimg/{etc,bin}
+    echo 'the shell of no known machine' >image/rootimg/bin/sh
+    HOME=$WORK SSH_AUTH_SOCK='' fails railyard prepare-image bare
+    contains "$err" 'has no railyard-node for the machine'
+    contains "$err" 'SSH key'
+}
+
+test_mkdef_and_makehosts_name_all_that_is_missing() {
+    fails mkdef -t network bare
+    contains "$err" 'needs a net and a mask'
+    succeeds mkdef -t route bare
+    contains "$err" 'it has no net'
+    contains "$err" 'neither gateway nor ifname'
+    fails mkdef -t osimage bare rootimgdir=/srv/image pkglist=/srv/list
+    contains "$err" 'rootimgdir can be set only together with imagetype=linux'
+    contains "$err" 'pkglist can be set only together with imagetype=linux'
+    mkdef n1,n2 groups=all
+    succeeds makehosts all --dry-run
+    contains "$err" 'n[1-2]: no address'
+}
+
 run_tests

@@ -77,9 +77,12 @@ static int find_files(struct image *image, const char *dir, struct pool *pool, s
                                          "rootimg.sfs",
                                          "rootimg.gz",
                                          NULL };
+    struct strlist missing = { 0 };
 
     if (!dir)
-        return error_set(err, ERR_INPUT, "image %s has no rootimgdir", image->name);
+        return error_set(err, ERR_INPUT,
+                         "image %s has no rootimgdir; set it, together with imagetype=linux",
+                         image->name);
     if (*dir != '/' || !boot_word_is_plain(dir))
         return error_set(err, ERR_INPUT,
                          "rootimgdir of %s must be a full path of letters, digits and _.+-@~",
@@ -87,14 +90,21 @@ static int find_files(struct image *image, const char *dir, struct pool *pool, s
     image->kernel = find_file(dir, kernels, false, pool);
     image->initrd = find_file(dir, initrds, false, pool);
     image->root = find_file(dir, roots, true, pool);
-    if (!image->kernel || !image->initrd)
-        return error_set(err, ERR_NOT_FOUND, "image %s has no %s in %s; build it with genimage",
-                         image->name, image->kernel ? initrds[0] : kernels[0], dir);
+    if (!image->kernel)
+        strlist_add(&missing, kernels[0]);
+    if (!image->initrd)
+        strlist_add(&missing, initrds[0]);
     if (!image->root)
-        return error_set(err, ERR_NOT_FOUND,
-                         "image %s has no %s or other packed root in %s; pack it with packimage",
-                         image->name, roots[0], dir);
-    return 0;
+        strlist_addf(&missing, "%s or other packed root", roots[0]);
+    if (!missing.count)
+        return 0;
+    error_format(err, ERR_NOT_FOUND, "image %s has no %s in %s; %s", image->name,
+                 pool_take(pool, strlist_join(&missing, " and no ")), dir,
+                 image->root          ? "build it with genimage"
+                 : missing.count == 1 ? "pack it with packimage"
+                                      : "build it with genimage, then pack it with packimage");
+    strlist_free(&missing);
+    return -1;
 }
 
 int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
@@ -107,10 +117,18 @@ int image_read(struct db *db, const char *name, struct image *image, struct pool
     if (text_equal(method, "install"))
         return error_set(err, ERR_REFUSED,
                          "image %s installs onto a disk, which Railyard does not do", name);
+    if (!method && !image_dir(db, name, pool))
+        return error_set(err, ERR_INPUT,
+                         "image %s has no provmethod and no rootimgdir; set provmethod=netboot, "
+                         "imagetype=linux and rootimgdir",
+                         name);
+    if (!method)
+        return error_set(err, ERR_INPUT, "image %s has no provmethod; set provmethod=netboot",
+                         name);
     if (!text_equal(method, "netboot"))
         return error_set(err, ERR_REFUSED,
                          "image %s has provmethod=%s; Railyard boots only netboot images", name,
-                         method ? method : "");
+                         method);
     if (!boot_word_is_plain(name))
         return error_set(err, ERR_INPUT, "'%s' cannot be part of a URL; rename the image", name);
     if (cell_of(db, "linuximage", name, "boottarget"))

@@ -124,13 +124,24 @@ int prepare_plan(const struct settings *settings, const char *root, const char *
 {
     const struct agent_binary *program = NULL;
     struct agent_binaries binaries;
+    struct error key_error;
     int result = -1;
 
     if (agent_binaries_load(&binaries, err) == 0)
         program = program_for(&binaries, root, err);
-    if (program && plan_authorized_key(settings, root, changes, err) == 0)
+    /* The key is looked for even without a program, so that one error can name both. */
+    if (plan_authorized_key(settings, root, changes, &key_error) < 0) {
+        if (program) {
+            *err = key_error;
+        } else {
+            struct error first = *err;
+
+            error_format(err, first.kind, "%s; in addition, %s", first.text, key_error.text);
+        }
+    } else if (program) {
         result = agent_plan_install(&(struct agent_install){ root, &program->bytes, server },
                                     changes, err);
+    }
     agent_binaries_free(&binaries);
     return result;
 }

@@ -82,14 +82,23 @@ static int uninstall(const struct command *command, const char *root, struct err
     return result;
 }
 
-/* An osimage's name, as packimage takes it, counts where no folder has that name. */
+/* The word is a directory if one of that name exists. Otherwise it may be the name of an osimage,
+ * as packimage takes it. The caller frees the result. */
 static char *find_root(struct db *db, const char *word, struct error *err)
 {
-    char *of_image = access(word, F_OK) < 0 && object_exists(db, TYPE_OSIMAGE, word)
-                         ? image_root(db, word)
-                         : NULL;
-    char *root = prepare_find_root(of_image ? of_image : word, err);
+    char *of_image, *root;
 
+    if (access(word, F_OK) == 0 || !object_exists(db, TYPE_OSIMAGE, word))
+        return prepare_find_root(word, err);
+    of_image = image_root(db, word);
+    if (!of_image) {
+        error_format(err, ERR_INPUT,
+                     "image %s has no usable rootimgdir; set it, together with imagetype=linux, or "
+                     "give the image's root directory",
+                     word);
+        return NULL;
+    }
+    root = prepare_find_root(of_image, err);
     free(of_image);
     return root;
 }

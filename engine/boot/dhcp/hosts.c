@@ -7,6 +7,8 @@
 #include "engine/boot/dhcp/model.h"
 #include "engine/node_buckets.h"
 
+#define NO_NETWORK "no network holds its address; see makenetworks"
+
 void dhcp_host_free(struct dhcp_host *host)
 {
     free(host->node);
@@ -88,24 +90,32 @@ static int add_port(struct netboot_config *config, struct object *node,
     if (port->name && address_of_name(config, node, name, &host->address, err) < 0)
         return -1;
     if (!networks_containing(&config->networks, &host->address))
-        return error_set(err, ERR_INPUT, "no network holds its address; see makenetworks");
+        return error_set(err, ERR_INPUT, NO_NETWORK);
     return 0;
 }
 
-/* ERR_NOT_FOUND if it has no MAC. */
+/* Fails with ERR_NOT_FOUND if the node has no MAC. After a failure, "also_missing" holds whatever
+ * else the node lacks, unless it is NULL. */
 static int read_node(struct netboot_config *config, const char *name, struct dhcp_hosts *own,
-                     struct node_bucket **warnings, struct error *err)
+                     struct node_bucket **warnings, struct strlist *also_missing, struct error *err)
 {
     struct boot_host facts;
     struct object node;
+    struct error other;
     int result;
 
     object_open(&node, config->db, TYPE_NODE, name);
     result = boot_host_read(&node, &facts, err);
-    if (result == 0 && !facts.ports.count)
+    if (result == 0 && !facts.ports.count) {
         result = error_set(err, ERR_NOT_FOUND, "mac has no Ethernet address; set it with chdef");
-    if (result == 0)
+        if (also_missing && boot_host_locate(config, &node, &facts, &other) < 0)
+            strlist_add(also_missing, other.text);
+    } else if (result == 0) {
         result = boot_host_locate(config, &node, &facts, err);
+    }
+    if (result < 0 && also_missing && facts.address.version == 4 &&
+        !networks_containing(&config->networks, &facts.address))
+        strlist_add(also_missing, NO_NETWORK);
     for (size_t i = 0; result == 0 && i < facts.ports.count; i++)
         result = add_port(config, &node, &facts, &facts.ports.items[i], own, err);
     if (result == 0 && facts.netboot && !facts.loader)
@@ -240,13 +250,14 @@ struct refresh {
 };
 
 /* Reads each node once. */
-static int refresh_node(struct refresh *refresh, const char *name, struct error *err)
+static int refresh_node(struct refresh *refresh, const char *name, struct strlist *also_missing,
+                        struct error *err)
 {
     struct dhcp_hosts own = { 0 };
     int result;
 
     claim(&refresh->read, name, NULL);
-    result = read_node(refresh->config, name, &own, &refresh->warnings, err);
+    result = read_node(refresh->config, name, &own, &refresh->warnings, also_missing, err);
     if (result == 0) {
         FOR_EACH (host, &own)
             *APPEND(&refresh->fresh) = *host;
@@ -264,7 +275,7 @@ static void refresh_holder(struct refresh *refresh, const struct claims *old, co
     struct error keeps_its_entry;
 
     if (holder && !find_claim(&refresh->read, holder->node))
-        (void)refresh_node(refresh, holder->node, &keeps_its_entry);
+        (void)refresh_node(refresh, holder->node, NULL, &keeps_its_entry);
 }
 
 /* An old entry may hold a MAC or an address that the definitions have given to another node since.
@@ -295,17 +306,23 @@ void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
     dhcp_hosts_remove(hosts, config->db, &replaced);
     dhcp_hosts_nodes(hosts, &served);
     FOR_EACH (name, nodes) {
+        struct strlist also_missing = { 0 };
         struct error fault;
 
-        if (refresh_node(&refresh, *name, &fault) == 0)
+        /* Among all nodes, many that have no MAC are not meant to boot, such as switches. */
+        if (refresh_node(&refresh, *name, all ? NULL : &also_missing, &fault) == 0)
             continue;
-        if (fault.kind == ERR_NOT_FOUND && strlist_sorted_has(&served, *name))
+        if (fault.kind == ERR_NOT_FOUND && strlist_sorted_has(&served, *name)) {
             node_buckets_add(&refresh.warnings,
                              "mac has no Ethernet address any more, so its entry is taken out",
                              *name);
-        else
+        } else {
             node_buckets_add(all && fault.kind == ERR_NOT_FOUND ? &refresh.warnings : faults,
                              fault.text, *name);
+            FOR_EACH (text, &also_missing)
+                node_buckets_add(faults, *text, *name);
+        }
+        strlist_free(&also_missing);
     }
     refresh_former_holders(&refresh, hosts);
     node_buckets_note(&refresh.warnings, config->db, db_warn);

@@ -166,21 +166,36 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
     return set(node, "kcmdline", kernel_line, err);
 }
 
-static int check_host(struct nodeset_planner *planner, struct object *node, struct boot_host *host,
-                      struct error *err)
+static bool add_fault(struct nodeset_planner *planner, const struct object *node, const char *text)
 {
-    bool has_mac = false;
+    node_buckets_add(&planner->plan->faults, text, node->name);
+    return false;
+}
+
+/* Returns whether the node has everything that it needs to boot. Each thing that is missing gets a
+ * fault of its own, so that the administrator can fix all of them before trying again. */
+static bool check_prerequisites(struct nodeset_planner *planner, struct object *node,
+                                struct boot_host *host, enum next_boot next)
+{
+    bool has_mac = false, is_complete = true;
+    struct error err;
 
     if (!host->loader)
-        return error_set(err, ERR_INPUT,
-                         "netboot is %.100s; set it to xnba, pxe, grub2, grub2-tftp or grub2-http",
-                         host->netboot ? host->netboot : "not set");
+        is_complete = add_fault(
+            planner, node,
+            pool_printf(&node->pool,
+                        "netboot is %.100s; set it to xnba, pxe, grub2, grub2-tftp or grub2-http",
+                        host->netboot ? host->netboot : "not set"));
     FOR_EACH (port, &host->ports)
         has_mac = has_mac || !port->name;
     if (!has_mac)
-        return error_set(err, ERR_INPUT,
-                         "mac has no Ethernet address for the node itself; set it with chdef");
-    return boot_host_locate(planner->config, node, host, err);
+        is_complete = add_fault(
+            planner, node, "mac has no Ethernet address for the node itself; set it with chdef");
+    if (boot_host_locate(planner->config, node, host, &err) < 0)
+        is_complete = add_fault(planner, node, err.text);
+    if (next == NEXT_IMAGE && !image_for(planner, node, &err))
+        is_complete = add_fault(planner, node, err.text);
+    return is_complete;
 }
 
 static int claim_dir(struct nodeset_planner *planner, const char *tftpdir, struct error *err)
@@ -237,7 +252,25 @@ static int plan_files(struct nodeset_planner *planner, const struct boot_entry *
     return result;
 }
 
-static int plan_node(struct nodeset_planner *planner, struct object *node, struct error *err)
+static int plan_state(struct nodeset_planner *planner, struct object *node,
+                      struct boot_entry *entry, enum next_boot next, struct strlist *words,
+                      struct error *err)
+{
+    const char *state;
+
+    if (next == NEXT_IMAGE && plan_image(planner, node, entry, words, err) < 0)
+        return -1;
+    entry->state = next == NEXT_DISK ? "boot" : entry->state;
+    if (plan_files(planner, entry, err) < 0)
+        return -1;
+    if (planner->request->next == NEXT_AS_RECORDED)
+        return 0;
+    state = entry->state ? entry->state : "offline";
+    buffer_printf(&planner->plan->report, "%s: %s\n", node->name, state);
+    return set(node, "currstate", state, err);
+}
+
+static void plan_node(struct nodeset_planner *planner, struct object *node)
 {
     struct strlist words = { 0 };
     struct boot_host host;
@@ -245,25 +278,17 @@ static int plan_node(struct nodeset_planner *planner, struct object *node, struc
         .node = node->name, .host = &host, .http_port = planner->config->http_port, .words = &words
     };
     enum next_boot next;
-    int result = -1;
+    struct error err;
 
-    if (boot_host_read(node, &host, err) == 0 && choose_next(planner, node, &next, err) == 0 &&
-        (entry.tftpdir = boot_tftpdir(node, err)) && claim_dir(planner, entry.tftpdir, err) == 0 &&
-        node_value(node, "arch", &entry.arch, err) == 0 &&
-        (next == NEXT_OFFLINE || check_host(planner, node, &host, err) == 0) &&
-        (next != NEXT_IMAGE || plan_image(planner, node, &entry, &words, err) == 0)) {
-        entry.state = next == NEXT_DISK ? "boot" : entry.state;
-        result = plan_files(planner, &entry, err);
-    }
-    if (result == 0 && planner->request->next != NEXT_AS_RECORDED) {
-        const char *state = entry.state ? entry.state : "offline";
-
-        buffer_printf(&planner->plan->report, "%s: %s\n", node->name, state);
-        result = set(node, "currstate", state, err);
-    }
+    if (boot_host_read(node, &host, &err) < 0 || choose_next(planner, node, &next, &err) < 0 ||
+        !(entry.tftpdir = boot_tftpdir(node, &err)) ||
+        claim_dir(planner, entry.tftpdir, &err) < 0 ||
+        node_value(node, "arch", &entry.arch, &err) < 0 ||
+        ((next == NEXT_OFFLINE || check_prerequisites(planner, node, &host, next)) &&
+         plan_state(planner, node, &entry, next, &words, &err) < 0))
+        add_fault(planner, node, err.text);
     strlist_free(&words);
     free(host.ports.items);
-    return result;
 }
 
 int nodeset_plan(struct netboot_config *config, const struct settings *settings,
@@ -277,8 +302,7 @@ int nodeset_plan(struct netboot_config *config, const struct settings *settings,
         struct object node;
 
         object_open(&node, config->db, TYPE_NODE, *name);
-        if (plan_node(&planner, &node, &fault) < 0)
-            node_buckets_add(&plan->faults, fault.text, *name);
+        plan_node(&planner, &node);
         object_close(&node);
     }
     /* These come last, so that a renamed node has taken over the links for its MAC and address. */
