@@ -23,7 +23,6 @@ railyard_SOURCES = \
 	tools/main.c \
 	tools/nodes/nodech.c \
 	tools/nodes/nodels.c \
-	tools/objects/attribute_help.c tools/objects/attribute_help.h \
 	tools/objects/chdef.c \
 	tools/objects/defining.c tools/objects/defining.h \
 	tools/objects/listing.c tools/objects/listing.h \
@@ -49,13 +48,11 @@ railyard_SOURCES = \
 	tools/remote/xdsh.c \
 	tools/runs/advice.c tools/runs/advice.h \
 	tools/runs/diagnose.c \
-	tools/runs/owed.c tools/runs/owed.h \
 	tools/runs/records.c tools/runs/records.h \
 	tools/runs/runs.c \
 	tools/scheduler/fit.c \
 	tools/scheduler/format.c tools/scheduler/format.h \
 	tools/scheduler/options.c tools/scheduler/options.h \
-	tools/scheduler/resource_table.c tools/scheduler/resource_table.h \
 	tools/scheduler/resources.c \
 	tools/scheduler/totals.c tools/scheduler/totals.h \
 	tools/scheduler/volcano.c tools/scheduler/volcano.h \

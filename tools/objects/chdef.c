@@ -2,8 +2,8 @@
 
 #include "db/noderange/noderange.h"
 #include "db/objects/removal.h"
-#include "tools/objects/attribute_help.h"
 #include "tools/objects/defining.h"
+#include "tools/objects/selection.h"
 
 /* Nodes that were kept out of every command must not come back through a new name. */
 static int rename_with_care(struct db *db, const struct selection *selection, const char *new_name,
@@ -89,5 +89,5 @@ const struct subcommand cmd_chdef = {
     .execute = chdef,
     .flags = flags,
     .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
-    .more_help = attribute_help_print,
+    .more_help = selection_print_attributes,
 };

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "db/objects/condition.h"
-#include "tools/objects/attribute_help.h"
 #include "tools/objects/listing.h"
 #include "tools/objects/selection.h"
 
@@ -204,5 +203,5 @@ const struct subcommand cmd_lsdef = {
     .execute = lsdef,
     .flags = flags,
     .traits = CMD_JSON,
-    .more_help = attribute_help_print,
+    .more_help = selection_print_attributes,
 };

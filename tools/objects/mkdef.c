@@ -1,5 +1,5 @@
-#include "tools/objects/attribute_help.h"
 #include "tools/objects/defining.h"
+#include "tools/objects/selection.h"
 
 static int mkdef(struct command *command, struct error *err)
 {
@@ -32,5 +32,5 @@ const struct subcommand cmd_mkdef = {
     .execute = mkdef,
     .flags = flags,
     .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
-    .more_help = attribute_help_print,
+    .more_help = selection_print_attributes,
 };

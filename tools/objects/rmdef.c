@@ -1,7 +1,6 @@
 #include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/removal.h"
-#include "tools/objects/attribute_help.h"
 #include "tools/objects/selection.h"
 
 static int find_all(struct command *command, struct selection *selection, struct strlist *found,
@@ -79,5 +78,5 @@ const struct subcommand cmd_rmdef = {
     .execute = rmdef,
     .flags = flags,
     .traits = CMD_CHANGES_DB,
-    .more_help = attribute_help_print,
+    .more_help = selection_print_attributes,
 };

@@ -1,10 +1,12 @@
 #include "tools/objects/selection.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
+#include "tools/cli/command.h"
 
 static int read_types(struct selection *selection, const char *list, struct error *err)
 {
@@ -150,4 +152,45 @@ int selection_report_missing(const struct selection *selection, struct db *db,
     error_set(err, ERR_NOT_FOUND, "these do not exist: %s", range);
     free(range);
     return -1;
+}
+
+static void print_attributes(enum object_type type, const struct strlist *wanted)
+{
+    const struct attributes *all = type_attributes(type);
+
+    printf("\nAttributes of type %s:\n", type_name(type));
+    if (type == TYPE_SITE)
+        puts("  any key of the site table");
+    FOR_EACH (attribute, all) {
+        if (wanted->count && !strlist_has(wanted, attribute->name))
+            continue;
+        FOR_EACH (column_ref, &attribute->columns) {
+            printf("  %-22s %s.%s", attribute->name, column_ref->spec->table,
+                   column_ref->spec->column);
+            if (column_ref->condition)
+                printf(", if %s=%s", column_ref->spec->only_if, column_ref->spec->is_one_of);
+            puts(attribute->per_nic ? "; add .NIC for one NIC" : "");
+        }
+    }
+}
+
+int selection_print_attributes(const struct command *command, struct error *err)
+{
+    struct strlist wanted = { 0 };
+    struct selection selection;
+    int result;
+
+    if (!flag_given(&command->arguments, 't'))
+        return 0;
+    result = selection_parse(&selection, &command->arguments, false, err);
+    strlist_split(&wanted, flag_value(&command->arguments, 'i'), ",");
+    FOR_EACH (name, &wanted)
+        if (text_starts_with(*name, "nic"))
+            *strchrnul(*name, '.') = '\0';
+    for (int type = 0; result == 0 && type < TYPE_COUNT; type++)
+        if (selection.has_type[type])
+            print_attributes((enum object_type)type, &wanted);
+    strlist_free(&wanted);
+    selection_free(&selection);
+    return result;
 }

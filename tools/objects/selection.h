@@ -34,3 +34,7 @@ int selection_find(const struct selection *selection, struct db *db, unsigned fl
 /* Fails, naming the missing objects, if there are any. */
 int selection_report_missing(const struct selection *selection, struct db *db,
                              const struct strlist *missing, struct error *err);
+
+/* With -h, lists the attributes of the types given with -t, and the columns that store them. */
+struct command;
+int selection_print_attributes(const struct command *command, struct error *err);
