@@ -504,6 +504,12 @@ int subprocess_stop(struct subprocess *child, struct error *err)
     return result;
 }
 
+int subprocess_signal_error(const struct subprocess *child, struct error *err)
+{
+    return error_set(err, ERR_SYSTEM, "%s was killed by signal %d (%s)", child->name, child->signal,
+                     strsignal(child->signal));
+}
+
 int subprocess_run(const struct subprocess_options *options, struct buffer *output,
                    struct error *err)
 {

@@ -109,6 +109,9 @@ int subprocess_stop(struct subprocess *child, struct error *err);
 bool subprocess_has_ended(const struct subprocess *child);
 void subprocess_signal(const struct subprocess *child, int signal_number);
 
+/* Fills *err with the signal that ended the program, and returns -1. */
+int subprocess_signal_error(const struct subprocess *child, struct error *err);
+
 /* Starts the program and waits for it. "output" may be NULL. */
 int subprocess_run(const struct subprocess_options *options, struct buffer *output,
                    struct error *err);

@@ -124,7 +124,6 @@ libnode_a_SOURCES = \
 	postscripts/system/daemon.c postscripts/system/daemon.h \
 	postscripts/system/frames.c postscripts/system/frames.h \
 	postscripts/system/process.c postscripts/system/process.h \
-	postscripts/system/spawn.c postscripts/system/spawn.h \
 	postscripts/system/sysfs.c postscripts/system/sysfs.h \
 	postscripts/system/systemd.c postscripts/system/systemd.h \
 	postscripts/system/textfile.c postscripts/system/textfile.h

@@ -6,9 +6,9 @@
 
 #include "common/agent_install/path_in_root.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "engine/agent_binaries.h"
-#include "engine/spawn.h"
 #include "engine/ssh/auth/keyring.h"
 #include "engine/ssh/auth/private_key.h"
 
@@ -178,12 +178,15 @@ int prepare_make_host_key(const char *root, struct error *err)
 {
     char *dir = path_in_root(root, "/etc/ssh", true, err);
     char *path = dir ? path_in_root(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
+    const struct subprocess_options keygen = {
+        .argv = (const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f",
+                                  path, NULL },
+        .seconds = KEYGEN_SECONDS,
+    };
     int result = path ? file_make_dir(dir, 0755, err) : -1;
 
     if (result == 0)
-        result = spawn_check((const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C",
-                                               "", "-f", path, NULL },
-                             KEYGEN_SECONDS, NULL, err);
+        result = subprocess_check(&keygen, NULL, err);
     free(dir);
     free(path);
     return result;

@@ -1,8 +1,9 @@
-/* ask.h - asks a scheduler through its own command, which knows where it is and how to log in. */
+/* ask.h - queries a workload scheduler through its own command, such as scontrol or kubectl, which
+ * knows where the scheduler is and how to log in. */
 #pragma once
 
 #include "common/buffer.h"
 
-/* Appends the standard output. A command that is not on PATH, fails, or takes over two minutes is
- * an error, which quotes its complaint. */
+/* Runs the command and appends its standard output to *answer. It is an error if the command is not
+ * on PATH, takes over two minutes or fails; a failure quotes the command's own message. */
 int ask_command(const char *const *argv, struct buffer *answer, struct error *err);

@@ -4,13 +4,13 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/agent_install/reboots.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/early_boot.h"
@@ -66,20 +66,27 @@ static int exit_status_of(const char *milestone)
     return state != MILESTONE_GOOD;
 }
 
-/* Returns its exit status. */
+/* Returns the program's exit status. It needs no deadline here, because it is a node program that
+ * enforces the time limit of each script. */
 static int run_program(const char *const *argv, struct error *err)
 {
-    pid_t pid = fflush(stdout) == 0 ? fork() : -1;
-    int status;
+    const struct subprocess_options options = {
+        .argv = argv,
+        .path = argv[0],
+        .logged_arguments = 2,
+        .shell = SUBPROCESS_NO_SHELL,
+        .input = { SUBPROCESS_INHERIT },
+        .output = { SUBPROCESS_INHERIT },
+        .errors = { SUBPROCESS_INHERIT },
+        .deadline = INFINITY,
+    };
+    struct subprocess child;
 
-    if (pid == 0) {
-        execv(argv[0], (char *const *)argv);
-        say("cannot run %s: %s", argv[0], strerror(errno));
-        _exit(126);
+    if (subprocess_start(&child, &options, err) < 0) {
+        say("%s", err->text);
+        return SUBPROCESS_CANNOT_START;
     }
-    if (pid < 0 || waitpid(pid, &status, 0) < 0)
-        return error_errno(err, "cannot run %s", argv[0]);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return subprocess_wait(&child, NULL, NULL, err);
 }
 
 static int run_stored(const char *path, struct error *err)

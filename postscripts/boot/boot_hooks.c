@@ -5,6 +5,7 @@
 
 #include "common/agent_install/reboots.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/early_boot.h"
@@ -14,7 +15,6 @@
 #include "postscripts/boot/stored_job.h"
 #include "postscripts/network/verify/rails.h"
 #include "postscripts/runner/child.h"
-#include "postscripts/system/spawn.h"
 #include "postscripts/system/systemd.h"
 
 enum { OUTPUT_KEPT = 32 << 10 };
@@ -237,7 +237,7 @@ static int note_network(struct boot_hooks *hooks, size_t index, bool succeeded, 
 /* A script that the shutdown ended has no result yet: the next boot decides on it. */
 static int halt(struct boot_hooks *hooks, size_t index, struct event *finish, struct error *err)
 {
-    bool ended_itself = !finish->code || (hooks->may_reboot && finish->code < SPAWN_SIGNALLED);
+    bool ended_itself = !finish->code || (hooks->may_reboot && finish->code < SUBPROCESS_SIGNALLED);
 
     if (ended_itself && journal_finished(&hooks->journal, index, &hooks->output, finish, err) < 0)
         return -1;

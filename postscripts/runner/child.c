@@ -13,9 +13,9 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "postscripts/boot/boot_hooks.h"
 #include "postscripts/system/frames.h"
-#include "postscripts/system/spawn.h"
 #include "postscripts/system/sysfs.h"
 
 enum { PARENT, CHILD };
@@ -42,7 +42,7 @@ static _Noreturn void be_child(const struct child *child)
     if (setsid() < 0 || nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
         dup2(child->output[CHILD], STDOUT_FILENO) < 0 ||
         dup2(child->output[CHILD], STDERR_FILENO) < 0)
-        _exit(SPAWN_CANNOT_START);
+        _exit(SUBPROCESS_CANNOT_START);
     close(child->output[PARENT]);
     close(child->control[PARENT]);
     ctx_init(&ctx, child->task->job, child->task->script);
@@ -247,7 +247,7 @@ static int collect(const struct child *child, const struct job *job, struct erro
     if (child->overdue) {
         error_named(err, ERR_TIMEOUT, FAIL_TIME_LIMIT, "it was killed at its time limit of %u s",
                     job->time_limit);
-        return SPAWN_OVERDUE;
+        return SUBPROCESS_TIMED_OUT;
     }
     if (waitpid(child->pid, &status, 0) < 0) {
         error_errno(err, "cannot learn how it ended");
@@ -256,7 +256,7 @@ static int collect(const struct child *child, const struct job *job, struct erro
     if (WIFSIGNALED(status)) {
         error_named(err, ERR_SYSTEM, FAIL_KILLED, "it was killed by signal %d (%s)",
                     WTERMSIG(status), strsignal(WTERMSIG(status)));
-        return SPAWN_SIGNALLED + WTERMSIG(status);
+        return SUBPROCESS_SIGNALLED + WTERMSIG(status);
     }
     if (status == 0 && child->finish.kind == EVENT_FINISH)
         return 0;

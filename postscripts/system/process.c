@@ -1,34 +1,20 @@
 #include "postscripts/system/process.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/strlist.h"
-#include "postscripts/system/spawn.h"
+#include "common/subprocess.h"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 enum { OUTPUT_LIMIT = 4 << 20, QUOTED_LINES = 4 };
 
-/* The caller frees the path. */
+/* Returns the program's path, which the caller frees, or NULL. */
 static char *locate(const char *name)
 {
-    struct strlist dirs = { 0 };
-    char *path = NULL;
-
     if (name[0] == '/')
         return access(name, X_OK) == 0 ? xstrdup(name) : NULL;
-    strlist_split(&dirs, SYSTEM_PATH, ":");
-    for (size_t i = 0; !path && i < dirs.count; i++) {
-        char *candidate = xasprintf("%s/%s", dirs.items[i], name);
-
-        path = locate(candidate);
-        free(candidate);
-    }
-    strlist_free(&dirs);
-    return path;
+    return subprocess_find(name, SYSTEM_PATH);
 }
 
 bool process_can_run(const char *name)
@@ -40,50 +26,45 @@ bool process_can_run(const char *name)
     return exists;
 }
 
-static void read_back(int fd, struct buffer *output)
+static void complete_environment(const struct pairs *variables, struct pairs *overrides)
 {
-    char bytes[65536];
-    off_t offset = 0;
-    ssize_t got;
-
-    while (offset < OUTPUT_LIMIT && (got = pread(fd, bytes, sizeof(bytes), offset)) > 0) {
-        buffer_add(output, bytes, (size_t)got);
-        offset += got;
-    }
-}
-
-static void complete_environment(struct spawn *spawn)
-{
-    if (!spawn->variables || !pairs_get(spawn->variables, "PATH"))
-        pairs_set(&spawn->overrides, "PATH", SYSTEM_PATH);
-    if (!spawn->variables || !pairs_get(spawn->variables, "HOME"))
-        pairs_set(&spawn->overrides, "HOME", "/root");
-    pairs_set(&spawn->overrides, "LC_ALL", "C");
+    if (!variables || !pairs_get(variables, "PATH"))
+        pairs_set(overrides, "PATH", SYSTEM_PATH);
+    if (!variables || !pairs_get(variables, "HOME"))
+        pairs_set(overrides, "HOME", "/root");
+    pairs_set(overrides, "LC_ALL", "C");
 }
 
 static int run(const char *const *argv, const struct pairs *variables, double deadline,
                struct buffer *output, struct error *err)
 {
     char *path = locate(argv[0]);
-    struct spawn spawn = { argv[0], path, argv, variables };
-    struct error problem = { 0 };
-    int status = -1;
+    struct pairs overrides = { 0 };
+    const struct subprocess_options options = {
+        .argv = argv,
+        .path = path,
+        .shell = SUBPROCESS_BASH,
+        .variables = variables,
+        .overrides = &overrides,
+        .empty_environment = true,
+        .input = { SUBPROCESS_INHERIT },
+        .output_limit = OUTPUT_LIMIT,
+        .truncate_output = true,
+        .deadline = deadline,
+        .own_group = true,
+    };
+    struct subprocess child;
+    int status;
 
     if (!path)
         return error_set(err, ERR_NOT_FOUND, "%s is not installed, or not executable", argv[0]);
-    complete_environment(&spawn);
-    /* A file, not a pipe: a daemon that inherits it neither holds us up nor dies of SIGPIPE. */
-    spawn.output = memfd_create("output", MFD_CLOEXEC);
-    if (spawn.output < 0 || fcntl(spawn.output, F_SETFL, O_APPEND) < 0) {
-        error_errno(&problem, "cannot make a file for the output of %s", argv[0]);
-    } else {
-        status = spawn_run(&spawn, deadline, &problem);
-        read_back(spawn.output, output);
-    }
-    file_close(&spawn.output);
-    pairs_free(&spawn.overrides);
+    complete_environment(variables, &overrides);
+    status = subprocess_start(&child, &options, err) < 0
+                 ? -1
+                 : subprocess_wait(&child, output, NULL, err);
+    pairs_free(&overrides);
     free(path);
-    return problem.kind ? error_set(err, problem.kind, "%s", problem.text) : status;
+    return child.signal ? subprocess_signal_error(&child, err) : status;
 }
 
 int process_run(const char *const *argv, double deadline, struct buffer *output, struct error *err)
@@ -94,7 +75,7 @@ int process_run(const char *const *argv, double deadline, struct buffer *output,
 int process_run_script(const struct strlist *words, const struct pairs *variables, double deadline,
                        struct buffer *output, struct error *err)
 {
-    const char **argv = spawn_vector(words);
+    const char **argv = subprocess_argv(words);
     int status = run(argv, variables, deadline, output, err);
 
     free(argv);
@@ -104,7 +85,7 @@ int process_run_script(const struct strlist *words, const struct pairs *variable
 int process_check_list(const struct strlist *words, double deadline, struct buffer *output,
                        struct error *err)
 {
-    const char **argv = spawn_vector(words);
+    const char **argv = subprocess_argv(words);
     int result = process_check(argv, deadline, output, err);
 
     free(argv);

@@ -1,12 +1,12 @@
 /* No lock is held while the editor runs; a table that changed meanwhile is not overwritten. */
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
+#include <math.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "db/formats/table.h"
 #include "tools/cli/change.h"
@@ -34,23 +34,28 @@ static int write_tmp(char *path, const struct buffer *text, struct error *err)
 }
 
 /* The editor is a command line of the user's own, as for git and crontab. */
-static int run_editor(char *path, struct error *err)
+static int run_editor(const char *path, struct error *err)
 {
     static const char *const variables[] = { "EDITOR", "VISUAL", "TABEDITOR" }; /* the last wins */
-    char shell[] = "/bin/sh", flag[] = "-c", *script;
+    struct subprocess_options options = {
+        .input = { SUBPROCESS_INHERIT },
+        .output = { SUBPROCESS_INHERIT },
+        .errors = { SUBPROCESS_INHERIT },
+        .deadline = INFINITY,
+    };
     const char *editor = "vi";
-    int status = 0;
-    pid_t child;
+    char *script;
+    int status;
 
     for (size_t i = 0; i < ARRAY_LENGTH(variables); i++)
         if (text_is_set(getenv(variables[i])))
             editor = getenv(variables[i]);
     script = xasprintf("%s \"$1\"", editor);
-    errno = posix_spawn(&child, shell, NULL, NULL,
-                        (char *[]){ shell, flag, script, shell, path, NULL }, environ);
+    options.argv = (const char *[]){ "/bin/sh", "-c", script, "/bin/sh", path, NULL };
+    status = subprocess_run(&options, NULL, err);
     free(script);
-    if (errno || waitpid(child, &status, 0) < 0)
-        return error_errno(err, "cannot run %s", editor);
+    if (status < 0)
+        return error_prefix(err, "cannot run %s", editor);
     return status ? error_set(err, ERR_SYSTEM, "the editor (%s) failed", editor) : 0;
 }
 

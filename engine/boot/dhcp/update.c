@@ -5,10 +5,10 @@
 
 #include "common/content/digest.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "db/objects/names.h"
 #include "db/store/state.h"
-#include "engine/spawn.h"
 
 enum {
     QUESTION_SECONDS = 30,
@@ -173,7 +173,19 @@ static int test_file(const struct dhcp_server *server, const char *path, struct 
     for (size_t i = 0; i < ARRAY_LENGTH(server->test_flags) && server->test_flags[i]; i++)
         argv[count++] = server->test_flags[i];
     argv[count] = path;
-    return spawn_check(argv, QUESTION_SECONDS, NULL, err);
+    return subprocess_check(
+        &(struct subprocess_options){ .argv = argv, .seconds = QUESTION_SECONDS }, NULL, err);
+}
+
+static int restart_unit(const char *unit, struct error *err)
+{
+    const struct subprocess_options restart = {
+        .argv = (const char *[]){ "systemctl", "restart", "--", unit, NULL },
+        .logged_arguments = 3,
+        .seconds = RESTART_SECONDS,
+    };
+
+    return subprocess_check(&restart, NULL, err);
 }
 
 static const char *after_lines(const char *text, size_t count)
@@ -226,11 +238,15 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
 /* Returns 1, 0 or -1. A systemctl that hangs is an error, since the server may well have a unit. */
 static int unit_exists(const char *unit, struct error *err)
 {
+    const struct subprocess_options show = {
+        .argv = (const char *[]){ "systemctl", "show", "-p", "LoadState", unit, NULL },
+        .logged_arguments = 4,
+        .seconds = QUESTION_SECONDS,
+    };
     struct buffer output = { 0 };
     int exists = 0;
 
-    if (spawn_check((const char *[]){ "systemctl", "show", "-p", "LoadState", unit, NULL },
-                    QUESTION_SECONDS, &output, err) == 0)
+    if (subprocess_check(&show, &output, err) == 0)
         exists = !strstr(buffer_text(&output), "=not-found");
     else if (err->kind == ERR_TIMEOUT)
         exists = -1;
@@ -288,8 +304,7 @@ int dhcp_update_publish(struct dhcp_update *update, bool restart, struct error *
         update->advice = xasprintf("wrote %s; restart %s yourself, or name its unit as "
                                    "dhcp.service in railyard.conf",
                                    update->file, update->server->program);
-    else if (spawn_check((const char *[]){ "systemctl", "restart", "--", unit, NULL },
-                         RESTART_SECONDS, NULL, err) < 0)
+    else if (restart_unit(unit, err) < 0)
         return error_prefix(err, "wrote %s, but cannot restart %s", update->file, unit);
     update->is_pending = false;
     return store(update, false, err);

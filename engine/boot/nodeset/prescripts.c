@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "common/wire/job.h"
 #include "db/cluster/cluster.h"
 #include "engine/install_dir.h"
-#include "engine/spawn.h"
 
 /* Linux takes 128 KiB for one variable. */
 enum { MOST_AT_ONCE = 256, LONGEST_NODE_LIST = 120000 };
@@ -118,28 +118,31 @@ struct invocation {
     int worst; /* exit code */
 };
 
-static int start(const struct invocation *invocation, const char *nodes, struct spawned *child,
+static int start(const struct invocation *invocation, const char *nodes, struct subprocess *child,
                  struct error *err)
 {
-    const char **argv = xcalloc(invocation->words.count + 1, sizeof(*argv));
-    struct strlist variables = { 0 };
+    const char **argv = subprocess_argv(&invocation->words);
+    struct pairs variables = { 0 };
+    const struct subprocess_options options = {
+        .argv = argv,
+        .variables = &variables,
+        .seconds = JOB_DEFAULT_TIME_LIMIT,
+    };
     int result;
 
-    for (size_t i = 0; i < invocation->words.count; i++)
-        argv[i] = invocation->words.items[i];
-    strlist_addf(&variables, "NODES=%s", nodes);
-    strlist_addf(&variables, "ACTION=%s", invocation->prescripts->action);
-    result = spawn_start(child, argv, &variables, JOB_DEFAULT_TIME_LIMIT, err);
-    strlist_free(&variables);
+    pairs_set(&variables, "NODES", nodes);
+    pairs_set(&variables, "ACTION", invocation->prescripts->action);
+    result = subprocess_start(child, &options, err);
+    pairs_free(&variables);
     free(argv);
     return result;
 }
 
-static int finish(struct invocation *invocation, struct spawned *child, struct error *err)
+static int finish(struct invocation *invocation, struct subprocess *child, struct error *err)
 {
     struct strlist lines = { 0 };
     struct buffer output = { 0 };
-    int code = spawn_finish(child, &output, err);
+    int code = subprocess_wait(child, &output, NULL, err);
 
     strlist_split(&lines, buffer_text(&output), "\n");
     if (code > 0)
@@ -172,7 +175,7 @@ static int invoke(struct invocation *invocation, const struct strlist *nodes, st
 {
     size_t instances = instances_of(invocation->words.items[0]), started = 0, ended = 0;
     size_t at_once = instances ? instances : 1;
-    struct spawned children[MOST_AT_ONCE];
+    struct subprocess children[MOST_AT_ONCE];
     struct strlist shares = { 0 };
     int result = 0;
 

@@ -6,10 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/clock.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
-#include "engine/spawn.h"
 #include "engine/ssh/auth/private_key.h"
 
 static bool can_ask(void)
@@ -48,16 +47,18 @@ static int take_off_passphrase(const char *path, const char *copy, struct error 
     int terminal = isatty(STDIN_FILENO) || !text_is_set(getenv("SSH_ASKPASS"))
                        ? open("/dev/tty", O_RDONLY | O_CLOEXEC)
                        : -1;
-    double deadline;
+    const struct subprocess_options options = {
+        .argv = argv,
+        .input = { terminal < 0 ? SUBPROCESS_NULL : SUBPROCESS_FD, terminal },
+        .output = { SUBPROCESS_NULL },
+        .seconds = SECONDS_TO_ANSWER,
+    };
     int status;
-    pid_t pid;
 
     fprintf(stderr, "Unlocking %s; ssh-add would keep it unlocked.\n", path);
-    pid = spawn_with(argv, (struct spawn_streams){ terminal, -1, -1 }, NULL, err);
+    status = subprocess_run(&options, NULL, err);
     file_close(&terminal);
-    deadline = clock_now() + SECONDS_TO_ANSWER;
-    status = pid < 0 ? -1 : spawn_wait(pid, deadline, err);
-    if (status > 0 && clock_now() >= deadline)
+    if (status < 0 && err->kind == ERR_TIMEOUT)
         status = error_set(err, ERR_TIMEOUT, "none was given within %d s", SECONDS_TO_ANSWER);
     if (status < 0)
         return error_prefix(err, "%s has a passphrase", path);
