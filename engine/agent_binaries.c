@@ -12,7 +12,8 @@
 #include "common/text.h"
 #include "engine/installed.h"
 
-/* By offset, since a forked process shares the descriptor's position. */
+/* Reads the program and computes its digest. This uses pread(), because a forked process shares the
+ * descriptor's file offset. */
 static int read_bytes(struct agent_binary *binary, struct digest *digest, struct error *err)
 {
     char piece[1 << 16];
@@ -56,7 +57,7 @@ static int add_program(struct agent_binaries *binaries, char *path,
     binary->fd = open(binary->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (binary->fd < 0 || fstat(binary->fd, &status) < 0)
         return error_errno(err, "cannot read %s", binary->path);
-    /* It becomes a word of the shell command. */
+    /* The directory's name becomes a word of a shell command, so it must not need quoting. */
     if (binary->machine[strspn(binary->machine, TEXT_LETTERS TEXT_DIGITS "_")])
         return error_set(err, ERR_INPUT, "%s/%s is not named as uname -m names a machine",
                          binaries->dir, binary->machine);
@@ -106,7 +107,8 @@ static int find_programs(struct agent_binaries *binaries, struct digest_cache *d
 
 int agent_binaries_open(struct agent_binaries *binaries, const char *state_dir, struct error *err)
 {
-    /* Apart from the digests of a site's files, which may be many. */
+    /* The programs have a cache file of their own, because the one for the site's files can be
+     * large. */
     char *path = xasprintf("%s/program-digests", state_dir);
     struct digest_cache *digest_cache = digest_cache_open(path);
     int result = find_programs(binaries, digest_cache, err);

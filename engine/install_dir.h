@@ -1,4 +1,5 @@
-/* install_dir.h - where the site keeps its scripts and images. */
+/* install_dir.h - finds the directory that holds the site's postscripts and images
+ * (site.installdir). */
 #pragma once
 
 #include "db/objects/object.h"

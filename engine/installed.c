@@ -4,7 +4,8 @@
 
 #include "common/text.h"
 
-/* An installation that was moved as a whole, or staged with DESTDIR, uses its own files. */
+/* The path is relative to the running program, so an installation that was moved as a whole, or
+ * staged with DESTDIR, uses its own files. */
 char *installed_path(const char *name)
 {
     char *self = realpath("/proc/self/exe", NULL), *path;

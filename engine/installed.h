@@ -1,7 +1,8 @@
-/* installed.h - Railyard's own files in LIBEXECDIR/railyard. */
+/* installed.h - finds the files that are installed with Railyard, in LIBEXECDIR/railyard. */
 #pragma once
 
 #include "common/alloc.h"
 
-/* "name" may be NULL, for the folder. The caller frees the path. */
+/* Returns the path of the named file, or of the directory itself if "name" is NULL. The caller
+ * frees the path. */
 char *installed_path(const char *name) NEVER_NULL;

@@ -1,4 +1,6 @@
-/* settings.h - railyard.conf, and the folders that Railyard works in. See railyard.conf(5). */
+/* settings.h - reads Railyard's configuration from railyard.conf and the environment.
+ *
+ * An unknown setting or a value of the wrong type is an error. See railyard.conf(5). */
 #pragma once
 
 #include <stdbool.h>
@@ -11,21 +13,22 @@ struct ssh_settings {
     char *user;
     int port;
     int fanout;
-    int connect_timeout; /* seconds for each phase up to the start of the node program */
-    char *identity;      /* NULL: the usual files, then the agent */
-    char *known_hosts;   /* NULL: ~/.ssh/known_hosts */
-    char *host_keys;     /* "accept-new" or "strict" */
+    /* Seconds allowed for each phase of a connection, up to the start of the node program. */
+    int connect_timeout;
+    char *identity;    /* NULL: the usual files, then the agent */
+    char *known_hosts; /* NULL: ~/.ssh/known_hosts */
+    char *host_keys;   /* "accept-new" or "strict" */
 };
 
 struct boot_settings {
-    char *listen; /* addresses, parted by commas; NULL: site.master */
+    char *listen; /* comma-separated addresses; NULL: site.master */
     int port;
     bool trust_image_key;
 };
 
 struct dhcp_settings {
-    char *file;    /* NULL: the server's usual one */
-    char *service; /* NULL: the distribution's unit, if the file is the usual one */
+    char *file;    /* NULL: the DHCP server's default file */
+    char *service; /* NULL: the distribution's unit, if "file" is the default */
     bool keep_dns;
 };
 
@@ -34,20 +37,22 @@ struct settings {
     char *hosts_file;
     bool strict;
     bool take_over;
-    int keep_days; /* of run records, and of old secrets in history */
+    int keep_days; /* days to keep run records, and old secrets in history */
     struct ssh_settings ssh;
     struct boot_settings boot;
     struct dhcp_settings dhcp;
 };
 
-/* A missing default file gives the defaults. Free *settings after a failure too. */
+/* Reads $RAILYARD_CONFIG, or /etc/railyard/railyard.conf. Only the latter may be missing, which
+ * gives the defaults. Call settings_free() afterwards, even after a failure. */
 int settings_load(struct settings *settings, struct error *err);
 void settings_free(struct settings *settings);
 
-/* The home directory of the user who runs the command, where SSH keeps its files. */
+/* Returns the home directory of the user running the command. The caller does not free it. */
 const char *settings_home_dir(void);
 
-/* Whether xCAT is installed here and still owns the files that both would write. */
+/* Returns true if xCAT is installed on this host and take_over is not set. xCAT then still owns the
+ * files that both programs would write. */
 bool settings_xcat_is_active(const struct settings *settings);
 
 extern const char settings_default_state_dir[];

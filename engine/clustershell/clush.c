@@ -14,7 +14,8 @@
 #include "engine/clustershell/topology.h"
 #include "engine/spawn.h"
 
-/* A gateway queues its input for each of its nodes without any limit of its own. */
+/* The most bytes to send ahead of the slowest node. A gateway queues input for each of its nodes
+ * without any limit of its own. */
 enum { WINDOW = 4 * STAGING_REPORT_BYTES };
 enum { LONGEST_LINE = 16 << 20, SILENCE_FACTOR = 3, USUAL_PORT = 22 };
 enum { TOPOLOGY, HOSTS, FILE_COUNT };
@@ -27,10 +28,10 @@ struct clush_call {
     int to[2], from[2];
     pid_t pid;
 
-    const struct buffer *piece; /* NULL once all has gone */
+    const struct buffer *piece; /* NULL once all input has been sent */
     size_t offset;
-    uint64_t sent, allowed; /* of what follows the head */
-    struct buffer heard;
+    uint64_t sent, allowed; /* bytes, not counting the head */
+    struct buffer output;
     double silence_limit, moved_at, sent_at;
 };
 
@@ -49,7 +50,8 @@ static int make_files(struct clush_call *call, struct error *err)
     return result;
 }
 
-/* All nodes at once: one that waited for its turn would have its whole input queued. */
+/* Builds the clush command line. The fan-out covers all nodes at once, because a gateway would
+ * queue the whole input for any node that had to wait. */
 static void make_words(const struct clush_call *call, const struct ssh_settings *ssh,
                        const char *command, struct strlist *words)
 {
@@ -132,27 +134,28 @@ static void take_line(struct clush_call *call, char *line)
         take_words(node, mark);
 }
 
-static void listen_to(struct clush_call *call)
+static void read_output(struct clush_call *call)
 {
     char bytes[65536], *end;
     ssize_t got = read(call->from[0], bytes, sizeof(bytes));
     size_t at = 0;
 
-    if (got <= 0 || call->heard.length > LONGEST_LINE) {
+    if (got <= 0 || call->output.length > LONGEST_LINE) {
         file_close(&call->from[0]);
         return;
     }
     call->moved_at = clock_now();
-    buffer_add(&call->heard, bytes, (size_t)got);
-    while ((end = memchr(call->heard.data + at, '\n', call->heard.length - at))) {
+    buffer_add(&call->output, bytes, (size_t)got);
+    while ((end = memchr(call->output.data + at, '\n', call->output.length - at))) {
         *end = '\0';
-        take_line(call, call->heard.data + at);
-        at = (size_t)(end + 1 - call->heard.data);
+        take_line(call, call->output.data + at);
+        at = (size_t)(end + 1 - call->output.data);
     }
-    buffer_drop_front(&call->heard, at);
+    buffer_drop_front(&call->output, at);
 }
 
-/* A node that has held up the others for long is left behind. */
+/* Returns true if the window allows more input to be sent. A node that has blocked the others for
+ * longer than the silence limit is no longer waited for. */
 static bool may_send(struct clush_call *call)
 {
     bool is_overdue = clock_now() - call->sent_at > call->silence_limit;
@@ -196,7 +199,7 @@ int clush_timeout(const struct settings *settings)
     return 2 * SILENCE_FACTOR * settings->ssh.connect_timeout;
 }
 
-static void converse(struct clush_call *call, int timeout)
+static void poll_until_done(struct clush_call *call, int timeout)
 {
     call->moved_at = call->sent_at = clock_now();
     while (call->from[0] >= 0 && clock_now() - call->moved_at < timeout) {
@@ -206,7 +209,7 @@ static void converse(struct clush_call *call, int timeout)
         if (poll(ends, ARRAY_LENGTH(ends), 1000) <= 0)
             continue;
         if (ends[0].revents)
-            listen_to(call);
+            read_output(call);
         if (ends[1].revents)
             feed(call);
     }
@@ -235,15 +238,15 @@ int clush_run(const struct settings *settings, const char *command, const struct
     }
     result = start(&call, &settings->ssh, command, err);
     if (result == 0)
-        converse(&call, clush_timeout(settings));
+        poll_until_done(&call, clush_timeout(settings));
     for (int i = 0; i < 2; i++) {
         file_close(&call.files[i]);
         file_close(&call.to[i]);
         file_close(&call.from[i]);
     }
-    /* Its gateways end when their input does. */
+    /* The gateways exit when their input is closed. */
     if (call.pid > 0 && spawn_wait(call.pid, 0, err) < 0)
         result = -1;
-    buffer_free(&call.heard);
+    buffer_free(&call.output);
     return result;
 }

@@ -31,7 +31,8 @@ static const char *gateway_of(const struct target *target)
                : NULL;
 }
 
-/* A gateway is reached directly, so it is nobody's leaf. */
+/* Chooses the nodes that are behind a service node. A node that is itself a gateway is reached
+ * directly, so it is left out. */
 static void gather_nodes(struct clush_preseed *preseed, const struct rollout *rollout)
 {
     const struct targets *targets = rollout->targets;
@@ -64,7 +65,8 @@ static int call(struct clush_preseed *preseed, const struct clush_input *input, 
     return 0;
 }
 
-/* With a program, for the nodes that have asked for that one. */
+/* Asks the nodes which shared content they lack. If "binary" is not NULL, only the nodes that asked
+ * for that build of the node program are called, and it is sent to them first. */
 static int query_caches(struct clush_preseed *preseed, struct agent_binary *binary,
                         struct error *err)
 {
@@ -96,7 +98,8 @@ static bool has_answered(const struct clush_node *node)
     return node->answer && text_starts_with(node->answer, LACKS);
 }
 
-/* What any node lacks goes to all that lack anything. */
+/* Sends the content that any node lacks to every node that lacks something, since clush gives all
+ * nodes the same input. */
 static int send_content(struct clush_preseed *preseed, struct error *err)
 {
     const struct manifest *items = &preseed->shared.items;
@@ -144,7 +147,7 @@ static void report(const struct clush_preseed *preseed, struct strlist *notes)
                  preseed->nodes.count - missed.count, preseed->nodes.count,
                  shared_content_size(&preseed->shared));
     if (missed.count)
-        strlist_addf(notes, "--via: it goes the ordinary way to %s (%s)", range,
+        strlist_addf(notes, "--via: the content will be sent over SSH as usual to %s (%s)", range,
                      *cause ? cause : "no answer came through ClusterShell");
     strlist_free(&missed);
     free(range);

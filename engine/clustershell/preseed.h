@@ -1,11 +1,14 @@
-/* preseed.h - --via clustershell: before a run, the node program and the content that its nodes
- * share go into their caches through their service nodes, crossing to each of those once.
+/* preseed.h - implements --via clustershell.
  *
- * The run itself trusts none of it: each node verifies what it has, and asks for the rest. */
+ * Before a run, the node program and the content that the nodes have in common are copied into the
+ * nodes' caches through their service nodes, so that the data travels to each service node only
+ * once. The run does not rely on this: each node verifies what it has and asks for the rest. */
 #pragma once
 
 #include "engine/run/rollout.h"
 
-/* Fails only if ClusterShell cannot be run. What came of it goes to *notes. */
+/* Fills the caches of the nodes that are behind service nodes, and appends a summary for the user
+ * to *notes. Nodes that cannot be reached are only noted. Fails if ClusterShell cannot be run or
+ * the content cannot be read. */
 int clustershell_preseed(const struct settings *settings, const struct rollout *rollout,
                          struct strlist *notes, struct error *err);

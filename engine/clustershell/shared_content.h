@@ -1,16 +1,18 @@
-/* shared_content.h - the content that nodes of a run have in common. */
+/* shared_content.h - finds the files that all nodes of a run will receive, so that they can be sent
+ * to all of them at once. */
 #pragma once
 
 #include "engine/run/rollout.h"
 
-/* All zero is empty. */
+/* A zeroed struct is empty. */
 struct shared_content {
-    struct node_task sample; /* one node's, which holds the content */
-    struct manifest items;   /* the manifests are among them, with a path that means nothing */
+    struct node_task sample; /* the first node's task, which owns the content */
+    struct manifest items;   /* includes the manifests, under a dummy path */
 };
 
-/* Among the targets whose flag in "chosen" is set. It clears that of any whose job cannot be made.
- */
+/* Sets *shared to the content common to the targets whose flag in "chosen" is set. Clears the flag
+ * of any target whose job cannot be built; the run itself reports that error. Release *shared with
+ * shared_content_free(). */
 void shared_content_find(struct shared_content *shared, const struct rollout *rollout,
                          bool *chosen);
 uint64_t shared_content_size(const struct shared_content *shared);

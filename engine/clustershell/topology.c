@@ -26,7 +26,7 @@ int topology_write(const struct clush_nodes *nodes, struct buffer *topology, str
     struct utsname here;
 
     if (uname(&here) < 0)
-        return error_errno(err, "cannot learn this host's name");
+        return error_errno(err, "cannot get this host's name");
     here.nodename[strcspn(here.nodename, ".")] = '\0';
     FOR_EACH (node, nodes) {
         if (node->is_called) {

@@ -1,11 +1,12 @@
-/* topology.h - ClusterShell's topology.conf and host list, from the nodes' service nodes. */
+/* topology.h - generates ClusterShell's topology.conf and host list, with each node's service node
+ * as its gateway. */
 #pragma once
 
 #include "engine/clustershell/clush.h"
 
-/* Whether ClusterShell takes the name as that one host, and not as a range, a group or a flag. */
+/* Returns true if ClusterShell reads the name as one host, and not as a range, group or option. */
 bool topology_takes_name(const char *name);
 
-/* For the nodes that are called. */
+/* Appends the text of the two files to *topology and *hosts, for the nodes with "is_called" set. */
 int topology_write(const struct clush_nodes *nodes, struct buffer *topology, struct buffer *hosts,
                    struct error *err);

@@ -26,7 +26,8 @@ static bool names_only_content(const char *source)
     return !*name || text_equal(name, ".") || text_equal(name, "..");
 }
 
-/* The target keeps its own owner and mode: it may be /etc. */
+/* Removes the entry for the target directory itself, so that the directory keeps its own owner and
+ * mode. It might be /etc. */
 static void drop_entry(struct source_files *files, size_t index)
 {
     source_file_free(&files->items[index]);
@@ -35,8 +36,9 @@ static void drop_entry(struct source_files *files, size_t index)
             (files->count - index) * sizeof(*files->items));
 }
 
-/* A tree that is laid over / or /etc only passes through the system's folders. */
-static void spare_dirs(struct source_files *files, size_t first, const char *landing)
+/* When a tree is copied onto / or a top-level directory such as /etc, marks its directories so that
+ * those which exist on the node keep their modes. */
+static void keep_system_dir_modes(struct source_files *files, size_t first, const char *landing)
 {
     if (strchr(landing + 1, '/'))
         return;
@@ -60,7 +62,7 @@ static int load_source(struct file_scanner *scanner, const char *source, const c
     path = copy_tidy_path(joined);
     tidy_source = copy_tidy_path(source);
     result = source_files_scan(scanner, tidy_source, path, NULL, files, err);
-    spare_dirs(files, first, path);
+    keep_system_dir_modes(files, first, path);
     if (result == 0 && names_only_content(source))
         drop_entry(files, first);
     else if (result == 0 && !into_dir)
@@ -93,8 +95,8 @@ int copy_load(struct file_scanner *scanner, const struct strlist *sources, const
               bool into_dir, struct source_files *files, struct error *err)
 {
     if (*target != '/' || strstr(target, "/../") || text_ends_with(target, "/.."))
-        return error_set(err, ERR_INPUT, "the target '%.200s' must start with / and hold no '..'",
-                         target);
+        return error_set(err, ERR_INPUT,
+                         "the target '%.200s' must start with / and must not contain '..'", target);
     if (copy_check_names(sources, err) < 0)
         return -1;
     into_dir = into_dir || sources->count > 1 || names_only_content(target);

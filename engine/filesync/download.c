@@ -18,9 +18,9 @@ struct download {
     const struct pull_request *request;
     char *node;
     size_t entries;
-    struct strlist sources; /* their names so far */
+    struct strlist sources; /* the base names received so far */
 
-    /* The file that is arriving, while "fd" is open. */
+    /* The file being received. These fields are valid while "fd" is open. */
     int dir, fd;
     char tmp[FILE_TMP_NAME_SIZE], *name;
     json_int_t room, unmeasured, modified;
@@ -71,17 +71,19 @@ static bool is_plain_name(const char *name)
     return *name && !strchr(name, '/') && !text_equal(name, ".") && !text_equal(name, "..");
 }
 
-/* Sets "folder" and "name". No link is followed, so nothing can land outside the target. */
+/* Sets download->dir and download->name for a path that the node sent. Symbolic links are not
+ * followed, so nothing can be written outside the target directory. */
 static int find_place(struct download *download, char *path, struct error *err)
 {
     char *part = strsep(&path, "/");
 
     if (!is_plain_name(part) || !is_plain_name(download->node) ||
         !was_asked_for(download->request, part) || (path && !download->request->recursive))
-        return error_set(err, ERR_PROTOCOL, "it sends a file that was not asked for");
+        return error_set(err, ERR_PROTOCOL, "the node sent a file that was not asked for");
     if (!path && download->request->sources.count > 1) {
         if (strlist_has(&download->sources, part))
-            return error_set(err, ERR_INPUT, "two sources are called %.200s; pull them apart",
+            return error_set(err, ERR_INPUT,
+                             "two sources are called %.200s; pull them with separate commands",
                              part);
         if (download->sources.count < MOST_COMPARED)
             strlist_add(&download->sources, part);
@@ -92,7 +94,8 @@ static int find_place(struct download *download, char *path, struct error *err)
         int outer = download->dir;
 
         if (!is_plain_name(part))
-            return error_set(err, ERR_PROTOCOL, "it sends a path that leaves its folder");
+            return error_set(err, ERR_PROTOCOL,
+                             "the node sent a path that leaves the target directory");
         download->dir =
             openat(outer, download->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (download->dir >= 0) {
@@ -104,7 +107,8 @@ static int find_place(struct download *download, char *path, struct error *err)
     return download->dir < 0 ? error_errno(err, "cannot enter %s", download->name) : 0;
 }
 
-/* A node must not fill the management node's disk. */
+/* Fails if "size" more bytes would nearly fill the disk. A node must not be able to do that to the
+ * management node. */
 static int check_room(struct download *download, json_int_t size, struct error *err)
 {
     download->unmeasured = 0;
@@ -141,7 +145,7 @@ static int begin_entry(struct download *download, json_t *details, struct error 
     download->mode =
         (mode_t)mode & 0777 & ~(download->request->keeps_identity ? 0 : download->request->umask);
     result = ++download->entries > MANIFEST_ENTRY_LIMIT
-                 ? error_set(err, ERR_LIMIT, "it sends over %d files", MANIFEST_ENTRY_LIMIT)
+                 ? error_set(err, ERR_LIMIT, "the node sent over %d files", MANIFEST_ENTRY_LIMIT)
                  : find_place(download, path, err);
     free(path);
     if (result < 0 || !is_dir)
@@ -168,13 +172,13 @@ static int finish_file(struct download *download, struct error *err)
 static int add_data(struct download *download, const struct event *event, struct error *err)
 {
     if (download->fd < 0)
-        return error_set(err, ERR_PROTOCOL, "it sends data for no file");
+        return error_set(err, ERR_PROTOCOL, "the node sent data without naming a file");
     if (!event->length)
         return finish_file(download, err);
     download->room -= (json_int_t)event->length;
     download->unmeasured += (json_int_t)event->length;
     if (download->room < 0)
-        return error_set(err, ERR_LIMIT, "%s is longer than it said, or has no end",
+        return error_set(err, ERR_LIMIT, "%s is longer than the node announced, or has no end",
                          download->name);
     if (download->unmeasured > MEASURE_EVERY && check_room(download, 0, err) < 0)
         return -1;
@@ -190,6 +194,7 @@ int download_take(struct download *download, const struct event *event, struct e
     if (event->kind == EVENT_DATA)
         return add_data(download, event, err);
     if (download->fd >= 0 && event->outcome != OUTCOME_FAILED)
-        return error_set(err, ERR_PROTOCOL, "it ended in the middle of %s", download->name);
+        return error_set(err, ERR_PROTOCOL, "the node stopped sending in the middle of %s",
+                         download->name);
     return 0;
 }

@@ -1,5 +1,7 @@
-/* download.h - the files that one node sends in a pull. Each lands in the target folder as
- * NAME._NODE, whole or not at all. The node is not trusted with a path, a size or a mode. */
+/* download.h - receives the files that one node sends for xdcp -P.
+ *
+ * Each source is stored in the target directory as NAME._NODE. A file appears complete or not at
+ * all. The paths, sizes and modes that the node sends are not trusted. */
 #pragma once
 
 #include "common/strlist.h"
@@ -8,15 +10,17 @@
 struct download;
 
 struct pull_request {
-    int dir;                /* open */
-    struct strlist sources; /* on the node; the last part of each may be a pattern */
+    int dir;                /* a descriptor of the target directory */
+    struct strlist sources; /* paths on the node; a base name may be a pattern */
     bool recursive, keeps_identity;
     mode_t umask;
 };
 
-/* The order must outlive it. Release the result with download_free(), which accepts NULL. */
+/* The request must outlive the download. Release the result with download_free(), which accepts
+ * NULL and removes any partly received file. */
 struct download *download_create(const struct pull_request *request, const char *node) NEVER_NULL;
 void download_free(struct download *download);
 
-/* Takes FILE, DATA and FINISH events. */
+/* Handles one FILE, DATA or FINISH event from the node. Fails if the event is not acceptable or the
+ * file cannot be written. */
 int download_take(struct download *download, const struct event *event, struct error *err);

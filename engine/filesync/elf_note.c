@@ -15,7 +15,7 @@ struct elf {
     bool wide, big_endian;
 };
 
-/* 0 beyond the end of the file. */
+/* Reads an integer in the file's byte order. Returns 0 if it lies beyond the end of the file. */
 static uint64_t number_at(const struct elf *elf, uint64_t offset, size_t size)
 {
     unsigned char bytes[sizeof(uint64_t)];

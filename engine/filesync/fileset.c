@@ -5,7 +5,7 @@
 struct fileset {
     struct source_files files;
     struct source_file manifest;
-    const struct source_file **by_digest; /* the cargoes and the manifest, sorted */
+    const struct source_file **by_digest; /* the files and the manifest, sorted */
     unsigned references;
 };
 

@@ -13,8 +13,8 @@ struct path_slot {
 
 struct fileset_builder {
     struct source_files files;
-    struct path_slot *slots, *by_path; /* a slot for each of the chosen */
-    struct strlist after_change;       /* the scripts that could be tied to a file, sorted */
+    struct path_slot *slots, *by_path; /* one slot per chosen file */
+    struct strlist after_change;       /* the EXECUTE scripts, sorted */
     struct strlist tied;
 };
 
@@ -33,8 +33,9 @@ static void tie_script(struct fileset_builder *builder, const char *origin,
 static int amend(struct source_file *base, const struct source_file *part, struct error *err)
 {
     if (base->entry.kind != ENTRY_FILE && base->entry.kind != part->entry.kind)
-        return error_set(err, ERR_INPUT, "the synclist both amends %s and %s it", base->entry.path,
-                         base->entry.kind == ENTRY_DIR ? "makes a folder of" : "appends to");
+        return error_set(err, ERR_INPUT, "the synclist both appends or merges into %s and %s it",
+                         base->entry.path,
+                         base->entry.kind == ENTRY_DIR ? "makes a directory of" : "appends to");
     if (source_file_load(base, err) < 0)
         return -1;
     if (part->entry.kind == ENTRY_MERGE)
@@ -45,7 +46,8 @@ static int amend(struct source_file *base, const struct source_file *part, struc
     return 0;
 }
 
-/* The key is the chosen one's path, which outlives the packing. */
+/* Adds one file, or replaces or amends an earlier one with the same path. The hash key is the
+ * chosen file's own path, which outlives the builder. */
 static int add_file(struct fileset_builder *builder, const struct source_file *file,
                     struct error *err)
 {
@@ -54,7 +56,8 @@ static int add_file(struct fileset_builder *builder, const struct source_file *f
     struct path_slot *slot;
 
     HASH_FIND_STR(builder->by_path, path, slot);
-    /* Whether "-> /tmp" is a folder, only the node knows; it lets the later win if it is not. */
+    /* Only the node knows whether a target such as "-> /tmp" is a directory, so keep both files. If
+     * it is not one, the node lets the later file win. */
     if (slot && file->entry.inner &&
         !text_equal(file->entry.inner, builder->files.items[slot->index].entry.inner)) {
         HASH_DEL(builder->by_path, slot);
@@ -110,7 +113,8 @@ static void add_scripts(struct fileset_builder *builder, const struct chosen_fil
     strlist_free(&always);
 }
 
-/* Whole files come first, wherever their lines stand. */
+/* Adds whole files first, then APPEND and MERGE content, then scripts, whatever the order of the
+ * lines in the synclist. */
 static int add_all(struct fileset_builder *builder, const struct chosen_files *chosen,
                    struct error *err)
 {
@@ -129,7 +133,7 @@ static int add_all(struct fileset_builder *builder, const struct chosen_files *c
     return 0;
 }
 
-/* The folders among the chosen, and those above any of them; sorted. */
+/* Lists, sorted, the chosen directories and the parent directories of everything chosen. */
 static void list_dirs(const struct chosen_files *chosen, struct strlist *dirs)
 {
     const char *last = "";
@@ -149,8 +153,9 @@ static void list_dirs(const struct chosen_files *chosen, struct strlist *dirs)
     strlist_sort(dirs);
 }
 
-/* A target that another line makes a folder is one, even before the node has it. */
-static void settle_targets(struct source_files *files, const struct chosen_files *chosen)
+/* If another line makes a file's target a directory, puts the file inside that directory, even if
+ * the node does not have it yet. */
+static void resolve_dir_targets(struct source_files *files, const struct chosen_files *chosen)
 {
     struct strlist dirs = { 0 };
 
@@ -176,10 +181,10 @@ struct fileset *fileset_build(const struct chosen_files *chosen, struct error *e
     struct fileset *fileset = NULL;
 
     if (chosen->count > MANIFEST_ENTRY_LIMIT) {
-        error_format(err, ERR_LIMIT, "there are over %d files in its synclists",
+        error_format(err, ERR_LIMIT, "there are over %d files in the node's synclists",
                      MANIFEST_ENTRY_LIMIT);
     } else if (add_all(&builder, chosen, err) == 0) {
-        settle_targets(&builder.files, chosen);
+        resolve_dir_targets(&builder.files, chosen);
         fileset = fileset_create(&builder.files);
     }
 

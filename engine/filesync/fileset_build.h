@@ -1,4 +1,5 @@
-/* fileset_build.h - one node's files as a parcel in which no two items fight over a path. */
+/* fileset_build.h - combines the files that synclists choose for one node into a file set, and
+ * resolves conflicts between entries that have the same path. */
 #pragma once
 
 #include "engine/filesync/fileset.h"
@@ -10,8 +11,8 @@ struct chosen_files {
     size_t count;
 };
 
-/* Of two files for one path the later wins, and what is appended or merged there joins it. A script
- * X.post is tied to the copies of X, and left out if there are none. The caller releases the
- * parcel.
- */
+/* Builds the file set, or returns NULL. If two files have the same path, the later one wins, and
+ * any APPEND or MERGE content for that path is applied to it. An EXECUTE script X.post is attached
+ * to the copies of X, and is left out if there are none. The caller releases the result with
+ * fileset_unref(). */
 struct fileset *fileset_build(const struct chosen_files *chosen, struct error *err);

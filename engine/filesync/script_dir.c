@@ -59,7 +59,8 @@ struct fileset *script_dir_fileset(const struct script_dir *directory)
     return directory->fileset;
 }
 
-/* Each node gets a mypostscript of its own. */
+/* Returns true for names that are not sent: version control directories, and mypostscript, which is
+ * generated for each node. */
 static bool is_left_out(const char *name)
 {
     return text_equal(name, ".git") || text_equal(name, ".svn") || text_equal(name, ".hg") ||
@@ -86,7 +87,8 @@ static int add_library(struct file_scanner *scanner, struct source_files *files,
     return result;
 }
 
-/* As under xCAT, everything is root's and can be run. What others could not read stays so. */
+/* Makes the entry executable and owned by root, as xCAT does. A file that other users cannot read
+ * on the management node stays unreadable to them on the node. */
 static void make_runnable(struct manifest_entry *entry)
 {
     mode_t open_to_all = entry->kind == ENTRY_DIR ? S_IROTH | S_IXOTH : S_IROTH;
@@ -103,7 +105,8 @@ static bool is_for_ssh(const struct source_file *file)
            text_starts_with(file->entry.path, JOB_TREE "/hostkeys/");
 }
 
-/* So that an edit during a long rollout fails no node. What cannot be read now fails when sent. */
+/* Reads small files into memory, so that editing one during a long rollout does not fail any node.
+ * A file that cannot be read now is reported when it is sent. */
 static void hold_small_files(struct source_files *files)
 {
     struct error when_sent;
@@ -119,8 +122,8 @@ static void hold_small_files(struct source_files *files)
     }
 }
 
-/* xCAT's folders for SSH hold public keys; a private one there would open every node to every
- * other. */
+/* Removes private keys from _ssh/ and hostkeys/. Every node receives those directories, so a
+ * private key there would let any node log in to any other. */
 static void drop_private_keys(struct source_files *files, struct strlist *notes)
 {
     size_t kept = 0;
@@ -155,7 +158,7 @@ static int load(struct script_dir *directory, struct file_scanner *scanner, stru
     return 0;
 }
 
-/* A node gives a script without a "#!" line to bash. */
+/* Returns true if a shell will run the script. A node runs a script with no "#!" line in bash. */
 static bool is_for_a_shell(const char *text)
 {
     char *line = xstrndup(text, strcspn(text, "\n"));
@@ -170,8 +173,9 @@ static bool is_for_a_shell(const char *text)
     return is;
 }
 
-/* A shell takes the CR for part of the last word, and may succeed at the wrong thing. Other
- * languages do not mind it, and an archive behind the script may hold anything. */
+/* Rejects a shell script with CRLF on any line. A shell treats the CR as part of the last word, and
+ * may then do the wrong thing successfully. Other languages accept CRLF, and a script with binary
+ * data appended can contain anything, so neither is checked. */
 static int check_later_lines(const char *path, const char *text, size_t length, struct error *err)
 {
     const char *end = strlen(text) == length && is_for_a_shell(text) ? strstr(text, "\r\n") : NULL;
@@ -243,11 +247,11 @@ static int refuse_missing(const struct script_dir *directory, const char *name, 
         FOR_EACH (file, fileset_files(directory->fileset))
             if (file->entry.kind == ENTRY_FILE)
                 suggestion_offer(&near, file->entry.path + strlen(JOB_TREE "/"));
-    return error_set(err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s",
-                     directory->dir, name,
-                     near.best ? suggestion_text(&near).text
-                               : "; put it there, or correct the name; railyard check finds all "
-                                 "such in the nodes' lists");
+    return error_set(
+        err, ERR_NOT_FOUND, "the postscript %s/%.200s does not exist%s", directory->dir, name,
+        near.best
+            ? suggestion_text(&near).text
+            : "; put it there, or correct the name; railyard check lists all missing postscripts");
 }
 
 static int resolve_file(struct script_dir *directory, struct file_scanner *scanner,
@@ -290,9 +294,10 @@ static int resolve(struct script_dir *directory, struct file_scanner *scanner, c
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
     } else if (job_is_stock(typed)) {
         if (has_file(directory, name))
-            strlist_addf(scanner->notes,
-                         "the built-in %s runs in place of %s/%s; ./%s asks for the file", name,
-                         directory->dir, name, name);
+            strlist_addf(
+                scanner->notes,
+                "the built-in %s runs in place of %s/%s; to run the file instead, write ./%s", name,
+                directory->dir, name, name);
     } else if (!job_is_builtin(typed) || has_file(directory, name)) {
         while (text_starts_with(name, "./"))
             name += strlen("./");

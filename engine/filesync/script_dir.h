@@ -1,5 +1,7 @@
-/* script_dir.h - the site's postscripts folder, as nodes get it. It is read only if a script needs
- * it. */
+/* script_dir.h - the site's postscripts directory, prepared for sending to nodes.
+ *
+ * This module decides whether a script's name means a built-in or a file. The directory is read
+ * only when some script turns out to be a file. */
 #pragma once
 
 #include "common/wire/job.h"
@@ -11,14 +13,17 @@ struct script_dir;
 struct script_dir *script_dir_create(const char *install_dir) NEVER_NULL;
 void script_dir_free(struct script_dir *dir);
 
-/* Decides what a script's name stands for, and sets its kind, its content and its plain name.
- * It fails for one that is not there or could not start.
- * A name that is new to the tree needs a loader; without one, that is an error. */
+/* Resolves the script's name to a built-in, a site script or a program of the C kit. Sets
+ * script->kind and script->content, and strips "builtin:" or "./" from the name. Fails if the
+ * script does not exist or could not run on a node. Results are cached; "scanner" may be NULL, but
+ * a name that was not resolved earlier is then an error. */
 int script_dir_resolve(struct script_dir *dir, struct file_scanner *scanner,
                        struct job_script *script, struct error *err);
 
-/* NULL until a name has been resolved to a file. */
+/* Returns the directory's file set, without taking a reference. Returns NULL until some name has
+ * needed the directory. */
 struct fileset *script_dir_fileset(const struct script_dir *dir);
 
-/* Fails for a file that could not start on a node, and else gives its kind. */
+/* Sets *kind to SCRIPT_SITE or SCRIPT_KIT. Fails if the file could not run on a node, for example
+ * because it has CRLF line ends or a byte-order mark. */
 int script_dir_check_script(const char *path, enum script_kind *kind, struct error *err);

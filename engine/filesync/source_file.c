@@ -50,7 +50,8 @@ static const char *group_name(unsigned number)
     return group ? group->gr_name : "";
 }
 
-/* Neighbours mostly have one owner, and a look-up may go over the network. */
+/* Returns the account for an id, and caches the last one. Neighbouring files usually have the same
+ * owner, and a lookup may go over the network. */
 static struct account account_for(struct account *last, unsigned number,
                                   const char *(*name_of)(unsigned))
 {
@@ -138,7 +139,7 @@ int source_file_count(const char *source, size_t *count, struct error *err)
     size_t before = *count;
 
     count_entries(source, NULL, count);
-    /* Of "DIRECTORY/" and "DIRECTORY/.", only the content is sent. */
+    /* For "DIRECTORY/" and "DIRECTORY/.", the directory itself is not sent. */
     *count -= *count > before && (text_ends_with(source, "/") || text_ends_with(source, "."));
     if (*count > MANIFEST_ENTRY_LIMIT)
         return error_set(err, ERR_LIMIT, "there are over %d files, at %s", MANIFEST_ENTRY_LIMIT,
@@ -156,8 +157,8 @@ static int scan_dir(const struct dir_walk *walk, const char *source, const char 
     int result;
 
     if (is_own_ancestor(self)) {
-        strlist_addf(walk->scanner->notes, "%s is left out: it is a link to a folder above it",
-                     source);
+        strlist_addf(walk->scanner->notes,
+                     "%s is left out: it is a link to one of its parent directories", source);
         return 0;
     }
     add(walk, path, self->status);
@@ -188,10 +189,11 @@ static int scan_entry(const struct dir_walk *walk, const char *source, const cha
     if (S_ISDIR(status.st_mode))
         return scan_dir(walk, source, path, &(struct ancestor){ &status, parent }, err);
     if (!S_ISREG(status.st_mode) && !parent)
-        return error_set(err, ERR_INPUT, "%s is neither a file nor a folder", source);
+        return error_set(err, ERR_INPUT, "%s is neither a file nor a directory", source);
     if (!S_ISREG(status.st_mode)) {
         strlist_addf(walk->scanner->notes, "%s is left out: it is %s", source,
-                     status.st_mode ? "neither a file nor a folder" : "a link to nothing");
+                     status.st_mode ? "neither a file nor a directory"
+                                    : "a dangling symbolic link");
         return 0;
     }
     file = add(walk, path, &status);
@@ -200,7 +202,7 @@ static int scan_entry(const struct dir_walk *walk, const char *source, const cha
     if (status.st_size)
         return digest_cache_get(walk->scanner->digest_cache, AT_FDCWD, source, source, &status,
                                 &file->entry.digest, err);
-    return source_file_load(file, err); /* a file of /proc has content, but no size */
+    return source_file_load(file, err); /* files in /proc have content but size 0 */
 }
 
 int source_files_scan(struct file_scanner *scanner, const char *source, const char *path,

@@ -1,4 +1,6 @@
-/* source_file.h - files of the management node, each as the item that a node is to get. */
+/* source_file.h - scans files on the management node, and describes each with the manifest entry
+ * that a node will receive. Digests are cached in the state directory, so an unchanged file is not
+ * read again. */
 #pragma once
 
 #include "common/content/digest_cache.h"
@@ -7,30 +9,32 @@
 
 struct source_file {
     struct manifest_entry entry;
-    char *source;   /* the file that it came from, or NULL */
-    bool is_loaded; /* the content is in "bytes", and no longer read from there */
+    char *source;   /* the path on the management node, or NULL */
+    bool is_loaded; /* the content is in "bytes"; "source" is not read again */
     struct buffer bytes;
-    struct timespec read_at; /* the source's mtime then */
+    struct timespec read_at; /* the source's mtime when it was scanned */
 };
 
-/* All zero is empty. */
+/* A zeroed struct is an empty list. */
 struct source_files {
     struct source_file *items;
     size_t count;
 };
 
-/* What all reading of one run shares. */
+/* State shared by all scans of one run: the digest cache, and the last owner and group looked
+ * up. */
 struct file_scanner {
     struct digest_cache *digest_cache;
-    struct strlist *notes; /* for the user */
+    struct strlist *notes; /* receives messages for the user */
     struct account last_owner, last_group;
 };
 
 void file_scanner_init(struct file_scanner *scanner, const char *state_dir, struct strlist *notes);
 void file_scanner_free(struct file_scanner *scanner);
 
-/* Adds a file as "path"; or a folder with all that is in it, sorted, less what "leaves_out" names.
- * Symbolic links are followed. Owner, mode and time are the source's. */
+/* Appends the file "source" to *files, with "path" as its path on the node. A directory is added
+ * with all its contents in sorted order, except names for which the optional "leaves_out" returns
+ * true. Symbolic links are followed. Owner, mode and mtime are taken from the source. */
 int source_files_scan(struct file_scanner *scanner, const char *source, const char *path,
                       bool (*leaves_out)(const char *name), struct source_files *files,
                       struct error *err);
@@ -41,8 +45,8 @@ int source_files_scan(struct file_scanner *scanner, const char *source, const ch
  * report. */
 int source_file_count(const char *source, size_t *count, struct error *err);
 
-/* Brings the content into "bytes", where it can be changed; source_file_rehash must follow a
- * change. */
+/* Reads the content into file->bytes, where the caller may change it. Call source_file_rehash()
+ * after any change, to update the size and digest. */
 int source_file_load(struct source_file *file, struct error *err);
 void source_file_rehash(struct source_file *file);
 

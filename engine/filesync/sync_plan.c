@@ -16,21 +16,22 @@
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/synclist.h"
 
-/* What belongs to the rule with the same number. */
+/* The loaded state of one synclist line. plan->lines[i] belongs to plan->rules.items[i]. */
 struct sync_line {
     struct source_files files;
     bool loaded, counted;
-    size_t count;        /* of its files, once it is counted */
+    size_t count;        /* the number of files, valid if "counted" */
     struct error *fault; /* why it could not be loaded, or NULL */
 };
 
-/* Numbers of lines, ascending. All zero is empty. */
+/* Indexes of lines, in ascending order. A zeroed struct is an empty list. */
 struct line_numbers {
     size_t *items;
     size_t count;
 };
 
-/* A list may have a line for each node, so no node looks at the lines of the others. */
+/* Maps a name to its lines. A synclist may have a line per node, and scanning all lines for every
+ * node would take quadratic time. */
 struct lines_by_name {
     struct line_numbers numbers;
     UT_hash_handle hh;
@@ -39,14 +40,14 @@ struct lines_by_name {
 struct sync_plan {
     struct sync_rules rules;
     struct sync_line *lines;
-    struct line_numbers common; /* for every node */
-    size_t common_loaded;       /* how many of them */
+    struct line_numbers common; /* the lines that apply to every node */
+    size_t common_loaded;       /* how many of those are loaded */
     size_t common_counted, common_files;
-    struct lines_by_name *by_node; /* the others */
+    struct lines_by_name *by_node; /* the other lines, by node */
     struct pool names;
     struct strlist unknown_names;
-    char *origin_list;    /* as in an item */
-    struct fileset *last; /* neighbours mostly get the same */
+    char *origin_list;    /* see struct manifest_entry */
+    struct fileset *last; /* reused, as most nodes get the same files */
     const struct line_numbers *last_choice;
 };
 
@@ -81,8 +82,8 @@ static void lines_by_name_free(struct lines_by_name **hash)
     HASH_CLEAR(hh, *hash);
 }
 
-/* A node that was removed must not stop every sync, but cannot be told from a mistyped one. So an
- * unknown name goes to *notes, and the other names count. */
+/* Expands a line's noderange. An unknown name is reported in *notes and the other names still
+ * count: a removed node must not stop every sync, but it cannot be distinguished from a typo. */
 static int expand(struct db *db, const struct sync_rule *rule, struct strlist *nodes,
                   struct strlist *notes, struct error *err)
 {
@@ -92,7 +93,8 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
         return error_prefix(err, "%s", rule->place);
     FOR_EACH (node, nodes)
         if (strpbrk(*node, TEXT_BLANKS))
-            return error_set(err, ERR_INPUT, "%s: '%.100s' is no name; separate names with commas",
+            return error_set(err, ERR_INPUT,
+                             "%s: '%.100s' is not a valid name; separate names with commas",
                              rule->place, *node);
     FOR_EACH (node, nodes)
         if (!object_exists(db, TYPE_NODE, *node))
@@ -110,15 +112,16 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
     return 0;
 }
 
-/* A script that the list copies to some nodes only is run only there. "copies" has, by source, the
- * lines that copy it. Returns 1 if the line is for every node; else 0 and its nodes, or -1. */
+/* Finds the nodes that a line applies to. Returns 1 if it applies to every node, 0 after filling
+ * *nodes, or -1. An EXECUTEALWAYS script that the list copies to only some nodes runs only on
+ * those. "copies" maps each source to the lines that copy it. */
 static int find_nodes(const struct sync_plan *plan, struct db *db, size_t number,
                       const struct lines_by_name *copies, struct strlist *nodes,
                       struct strlist *notes, struct error *err)
 {
     const struct sync_rule *rule = &plan->rules.items[number];
     const struct line_numbers *copying = lines_of(copies, rule->sources.items[0]);
-    struct strlist said_for_the_copy = { 0 };
+    struct strlist duplicate_notes = { 0 };
     int result = 0;
 
     if (rule->kind != ENTRY_RUN_ALWAYS)
@@ -127,12 +130,12 @@ static int find_nodes(const struct sync_plan *plan, struct db *db, size_t number
         const struct sync_rule *copy = &plan->rules.items[copying->items[i]];
         struct strlist more = { 0 };
 
-        result = copy->range ? expand(db, copy, &more, &said_for_the_copy, err) : 1;
+        result = copy->range ? expand(db, copy, &more, &duplicate_notes, err) : 1;
         FOR_EACH (node, &more)
             strlist_add(nodes, *node);
         strlist_free(&more);
     }
-    strlist_free(&said_for_the_copy);
+    strlist_free(&duplicate_notes);
     return copying->count ? result : 1;
 }
 
@@ -177,7 +180,8 @@ static void list_sources(const struct sync_rules *rules, struct sources *sources
     strlist_sort(&sources->plain);
 }
 
-/* It cuts the path down to each folder above it in turn. */
+/* Returns true if some line may copy the file or one of its parent directories. This truncates
+ * "file" in place. */
 static bool is_copied(const struct sources *sources, char *file)
 {
     if (strlist_sorted_has(&sources->plain, file))
@@ -193,7 +197,7 @@ static bool is_copied(const struct sources *sources, char *file)
     return false;
 }
 
-static void note_idle_scripts(const struct sync_rules *rules, struct strlist *notes)
+static void warn_of_unused_scripts(const struct sync_rules *rules, struct strlist *notes)
 {
     struct sources sources = { 0 };
 
@@ -234,7 +238,7 @@ struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_ima
     if (result == 0)
         result = sort_lines(plan, db, &plan->unknown_names, err);
     if (result == 0)
-        note_idle_scripts(&plan->rules, notes);
+        warn_of_unused_scripts(&plan->rules, notes);
     plan->origin_list = of_image ? NULL : realpath(lists, NULL);
     strlist_free(&paths);
     if (result == 0)
@@ -267,7 +271,8 @@ const struct strlist *sync_plan_unknown_names(const struct sync_plan *plan)
     return &plan->unknown_names;
 }
 
-/* Returns whether it was a pattern. */
+/* Appends the paths that "source" matches. Returns 1 if it is a pattern, 0 if it is a plain path,
+ * or -1 if it is a pattern that matches nothing. */
 static int match(const char *source, struct strlist *paths, struct error *err)
 {
     glob_t found = { 0 };
@@ -281,7 +286,8 @@ static int match(const char *source, struct strlist *paths, struct error *err)
     return result > 0 ? error_set(err, ERR_NOT_FOUND, "no file matches %s", source) : result == 0;
 }
 
-/* In a synclist, "/opt/app -> /opt/app" means that folder, and not one inside it. */
+/* Returns the target for copy_load(); the caller frees it. In a synclist, "/opt/app -> /opt/app"
+ * means that directory itself, and not /opt/app/app. */
 static char *target_for(const struct sync_rule *rule, const struct strlist *paths)
 {
     const char *name = basename(rule->target);
@@ -303,10 +309,11 @@ static int load_files(struct file_scanner *scanner, const struct sync_rule *rule
     return result;
 }
 
-/* Ids must be numbers, and root's 0; in shadow the days may be left out. */
-static bool has_sound_numbers(const char *path, const char *line, size_t length)
+/* Returns true if the numeric fields of an account line are valid. Ids must be numbers, and root's
+ * must be 0. The day counts in /etc/shadow may be empty or -1. */
+static bool has_valid_numbers(const char *path, const char *line, size_t length)
 {
-    bool is_shadow = text_equal(path, "/etc/shadow"), sound = true;
+    bool is_shadow = text_equal(path, "/etc/shadow"), valid = true;
     size_t last = is_shadow                         ? 7
                   : text_equal(path, "/etc/passwd") ? 3
                   : text_equal(path, "/etc/group")  ? 2
@@ -316,8 +323,8 @@ static bool has_sound_numbers(const char *path, const char *line, size_t length)
     unsigned long number;
 
     strlist_split_fields(&fields, account_line, ":");
-    for (size_t i = 2; sound && i <= last && i < fields.count && !strchr("+-", *account_line); i++)
-        sound = (is_shadow && (!*fields.items[i] || text_equal(fields.items[i], "-1"))) ||
+    for (size_t i = 2; valid && i <= last && i < fields.count && !strchr("+-", *account_line); i++)
+        valid = (is_shadow && (!*fields.items[i] || text_equal(fields.items[i], "-1"))) ||
                 text_to_number(fields.items[i], 0,
                                !is_shadow && i == 2 && text_equal(fields.items[0], "root")
                                    ? 0
@@ -325,11 +332,11 @@ static bool has_sound_numbers(const char *path, const char *line, size_t length)
                                &number);
     strlist_free(&fields);
     free(account_line);
-    return sound;
+    return valid;
 }
 
-/* A malformed line in /etc/passwd can lock everyone out. The line is not shown: it may be a hash.
- */
+/* Validates lines that will be added to an account file, since a malformed line in /etc/passwd can
+ * lock everyone out. Messages never quote the line, which may contain a password hash. */
 static int check_entries(const struct source_file *file, const char *source, struct error *err)
 {
     unsigned wanted = lines_account_fields(file->entry.path), number = 0;
@@ -348,10 +355,11 @@ static int check_entries(const struct source_file *file, const char *source, str
         if (line[length] != '\n' || (length && (fields != wanted || strchr(":# \t\xef", *line))))
             return error_set(err, ERR_INPUT, "%s:%u is not a name and %u more fields, as in %s",
                              source, number, wanted - 1, file->entry.path);
-        if (length && !has_sound_numbers(file->entry.path, line, length))
-            return error_set(err, ERR_INPUT,
-                             "%s:%u has an id or a date that is no number, or a root that is not 0",
-                             source, number);
+        if (length && !has_valid_numbers(file->entry.path, line, length))
+            return error_set(
+                err, ERR_INPUT,
+                "%s:%u has an id or a date that is not a number, or gives root an id other than 0",
+                source, number);
         if (memchr(line, '\r', length))
             return error_set(err, ERR_INPUT, "%s was saved with CRLF line ends; convert it",
                              source);
@@ -376,7 +384,7 @@ static int load_part(struct file_scanner *scanner, const struct sync_rule *rule,
         return -1;
     file = &files->items[first];
     if (file->entry.kind != ENTRY_FILE)
-        return error_set(err, ERR_INPUT, "%s is a folder", source);
+        return error_set(err, ERR_INPUT, "%s is a directory", source);
     file->entry.kind = rule->kind;
     if (!rule->target)
         return script_dir_check_script(source, &kind, err);
@@ -411,7 +419,8 @@ static int load_line(struct file_scanner *scanner, const struct sync_rule *rule,
     return result < 0 ? error_prefix(err, "%s", rule->place) : 0;
 }
 
-/* A line that cannot be loaded fails every node that it is for, not only the first. */
+/* Loads a line on first use. An error is saved, so that it fails every node that the line applies
+ * to and not only the first. */
 static int load_once(struct sync_plan *plan, struct file_scanner *scanner, size_t number,
                      struct error *err)
 {
@@ -463,7 +472,7 @@ static int check_count(struct sync_plan *plan, const struct line_numbers *own, s
     for (size_t i = 0; i < own->count && total <= MANIFEST_ENTRY_LIMIT; i++)
         total += count_once(plan, own->items[i]);
     if (total > MANIFEST_ENTRY_LIMIT)
-        return error_set(err, ERR_LIMIT, "there are over %d files in its synclists",
+        return error_set(err, ERR_LIMIT, "there are over %d files in the node's synclists",
                          MANIFEST_ENTRY_LIMIT);
     return 0;
 }
@@ -485,9 +494,9 @@ int sync_plan_load(struct sync_plan *plan, struct file_scanner *scanner, const c
     return 0;
 }
 
-/* The common lines and the node's own, in the list's order. */
-static struct fileset *pack(const struct sync_plan *plan, const struct line_numbers *own,
-                            struct error *err)
+/* Builds a file set from the common lines and the node's own lines, in synclist order. */
+static struct fileset *build_fileset(const struct sync_plan *plan, const struct line_numbers *own,
+                                     struct error *err)
 {
     const struct line_numbers *common = &plan->common;
     struct chosen_files chosen = { 0 };
@@ -513,7 +522,7 @@ struct fileset *sync_plan_fileset(struct sync_plan *plan, const char *node, stru
     if (!plan->last || own->count != last->count ||
         (own->count && memcmp(own->items, last->items, own->count * sizeof(*own->items)) != 0)) {
         fileset_unref(plan->last);
-        plan->last = pack(plan, own, err);
+        plan->last = build_fileset(plan, own, err);
     }
     plan->last_choice = own;
     return plan->last ? fileset_ref(plan->last) : NULL;

@@ -31,12 +31,12 @@ static int check_absolute(const char *path, struct error *err)
 {
     return *path == '/' ? 0
                         : error_set(err, ERR_INPUT,
-                                    "'%.200s' does not start with /; paths are absolute, and "
-                                    "hold no blanks",
+                                    "'%.200s' does not start with /; paths must be absolute and "
+                                    "must not contain whitespace",
                                     path);
 }
 
-/* A noderange may hold brackets of its own. */
+/* Returns the matching ")", or NULL. A noderange may contain parentheses of its own. */
 static const char *closing_bracket(const char *opening)
 {
     int depth = 0;

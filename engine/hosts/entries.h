@@ -1,4 +1,7 @@
-/* entries.h - the lines that nodes should have in a hosts file. */
+/* entries.h - computes the lines that makehosts writes to a hosts file for a set of nodes.
+ *
+ * A node gets a line for its ip, for each of its otherinterfaces and for each address in nicips.
+ * The lines match xCAT's, including their whitespace. hostsfile.h merges them into the file. */
 #pragma once
 
 #include "common/address.h"
@@ -6,19 +9,19 @@
 
 struct hosts_style {
     bool long_name_first, aliases_first, qualified_aliases;
-    bool link_local;  /* the main address comes from the MAC */
-    bool removing;    /* so an address in conflict is no fault */
+    bool link_local;  /* derive the main address from the MAC address */
+    bool removing;    /* for removal, so conflicts are not errors */
     const char *file; /* the hosts file, where site.master is looked up if it is a name */
 };
 
 struct host_entry {
     struct address address;
-    const char *short_name, *long_name; /* the second may be NULL */
-    const char *line;                   /* without its end */
+    const char *short_name, *long_name; /* long_name may be NULL */
+    const char *line;                   /* without the newline */
     const char *node;
 };
 
-/* All zero is empty. */
+/* The lines, and the errors found while making them. A zeroed struct is an empty list. */
 struct host_entries {
     struct host_entry *items;
     size_t count;
@@ -32,8 +35,10 @@ struct host_entries {
     struct pool pool;
 };
 
-/* Main and otherinterfaces lines first, then those of NICs. What cannot have a line, and an
- * alias that is another address's name, is left out and added to the faults. */
+/* Adds the nodes' lines to *entries: first those for ip and otherinterfaces, then those for NICs.
+ * An address that cannot have a line, or an alias that is already the name of another address, is
+ * left out and described in entries->faults; the function still returns 0. Returns -1 if the
+ * definitions cannot be read. Call host_entries_free() in either case. */
 int host_entries_make(struct db *db, const struct strlist *nodes, const struct hosts_style *style,
                       struct host_entries *entries, struct error *err);
 void host_entries_free(struct host_entries *entries);

@@ -60,7 +60,8 @@ static void index_entries(struct merge *merge)
     }
 }
 
-/* "n1.old.domain n1", as -l wrote it. Without the short name it may be another site's n1. */
+/* Finds the entry for a line such as "n1.old.domain n1", which makehosts -l wrote under an earlier
+ * domain. The short name must follow, or the line could be for another site's n1. */
 static const struct entry_key *owner_by_short_name(const struct merge *merge, const char *name)
 {
     size_t length = strcspn(name, ".#" TEXT_BLANKS);
@@ -72,7 +73,7 @@ static const struct entry_key *owner_by_short_name(const struct merge *merge, co
     return find_key(merge->by_name, name, length);
 }
 
-/* The entry with the line's address, or for IPv4 with its first name. */
+/* Returns the entry that has the line's address or, for IPv4, its first name; otherwise NULL. */
 static const struct entry_key *owner_of(const struct merge *merge, const char *line)
 {
     const char *word = line + strspn(line, " \t");
@@ -102,7 +103,8 @@ static void show(struct merge *merge, char mark, const char *line)
         buffer_printf(merge->preview, "%c%.*s\n", mark, (int)strcspn(line, "\r\n"), line);
 }
 
-/* Returns the line, or NULL if it is not to be written. */
+/* Writes an entry's line to the output and returns that line. Returns NULL if the entry is being
+ * removed or has already been written. */
 static const char *write_entry(struct merge *merge, size_t index)
 {
     const char *line = merge->entries->items[index].line;
@@ -135,7 +137,7 @@ static void merge_line(struct merge *merge, const char *line, size_t length)
 
 static void merge_text(struct merge *merge, const char *text)
 {
-    text = text_skip_bom(text); /* the resolver would miss the first line */
+    text = text_skip_bom(text); /* with a BOM, the resolver misses line 1 */
     if (merge->action == HOSTS_START_ANEW) {
         buffer_add_text(&merge->out, FIRST_LINE);
         show(merge, '+', FIRST_LINE);
@@ -154,7 +156,8 @@ static void merge_text(struct merge *merge, const char *text)
             show(merge, '+', merge->entries->items[i].line);
 }
 
-/* The file itself is replaced, so its folder carries the lock. */
+/* Locks the file's directory. The file cannot carry the lock, because it is replaced by a
+ * rename. */
 static int lock_dir(const char *path, struct error *err)
 {
     char *copy = xstrdup(path);
@@ -175,8 +178,8 @@ static int read_old(const char *path, enum hosts_action action, struct buffer *o
     if (action != HOSTS_START_ANEW &&
         (strlen(text) != old->length || (strchr(text, '\r') && !strchr(text, '\n'))))
         return error_set(err, ERR_INPUT,
-                         "%s is not plain lines of text, so no resolver reads it; save it as UTF-8 "
-                         "with LF line ends, or start anew with -n",
+                         "%s is not a plain text file, so the resolver cannot read it; save it as "
+                         "UTF-8 with LF line ends, or write a new one with -n",
                          path);
     return 0;
 }
@@ -212,8 +215,9 @@ int hosts_file_apply(const char *path, const struct host_entries *entries, enum 
     return result;
 }
 
-/* The styles order the words differently, and -a adds qualified aliases. */
-static bool says_the_same(const struct strlist *words, const char *wanted_line)
+/* Returns true if a line's words are equivalent to the wanted line. Order is ignored, since the
+ * styles differ in it, and so are extra qualified names, which makehosts -a adds. */
+static bool is_equivalent_line(const struct strlist *words, const char *wanted_line)
 {
     struct strlist wanted = { 0 };
     bool same = true;
@@ -244,7 +248,7 @@ int hosts_file_compare(const char *path, bool is_used, const struct host_entries
 
         (*line)[strcspn(*line, "#")] = '\0';
         strlist_split(&words, *line, TEXT_BLANKS);
-        if (owner && !says_the_same(&words, entries->items[owner->entry].line))
+        if (owner && !is_equivalent_line(&words, entries->items[owner->entry].line))
             strlist_add(differing, entries->items[owner->entry].node);
         else if (owner)
             is_used = true;

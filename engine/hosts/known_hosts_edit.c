@@ -59,8 +59,10 @@ static void find(const struct trust *trust, const struct targets *targets, size_
     free(qualified);
 }
 
-/* A key of another type would be asked for first, and the node may have its own of that type. */
-static bool is_to_add(const struct known_host_keys *known, struct ssh_buf key)
+/* Returns true if the key is new for the node, and the node has either no known key or one of the
+ * same type. A key of another type is not added: the client might negotiate that type first, and
+ * the node may have a key of its own for it. */
+static bool should_add(const struct known_host_keys *known, struct ssh_buf key)
 {
     bool type_is_known = !known->count;
 
@@ -73,7 +75,8 @@ static bool is_to_add(const struct known_host_keys *known, struct ssh_buf key)
     return type_is_known;
 }
 
-/* Entries in Railyard's file hide those in the others, so those are copied first. */
+/* Adds the shared keys for one node. Entries in Railyard's file hide those in other files, so the
+ * keys known from other files are copied first. */
 static int add_node(const struct trust *trust, const char *own_file, const struct targets *targets,
                     size_t node, const struct host_key_list *keys, struct error *err)
 {
@@ -84,7 +87,7 @@ static int add_node(const struct trust *trust, const char *own_file, const struc
 
     find(trust, targets, node, &known);
     FOR_EACH (key, keys) {
-        if (result < 0 || !is_to_add(&known, ssh_buf_of(key)))
+        if (result < 0 || !should_add(&known, ssh_buf_of(key)))
             continue;
         FOR_EACH (each, &known)
             if (result == 0 && !copied && (*each)->key.length &&
@@ -120,7 +123,8 @@ int known_hosts_edit_add_shared(const struct settings *settings, const struct ta
     return result < 0 ? -1 : (int)keys.count;
 }
 
-/* Railyard writes a line as "NAME KEY", or "[NAME]:PORT KEY". The caller frees the name. */
+/* Returns the node name in a line, which is "NAME KEY" or "[NAME]:PORT KEY". The caller frees
+ * it. */
 static char *name_in(const char *line)
 {
     const char *start = line + (*line == '[');
@@ -140,26 +144,28 @@ static bool is_line_of(const char *line, const struct strlist *nodes)
 /* Railyard's own file, while it is being rewritten. */
 struct own_file {
     char *path;
-    int lock; /* it keeps out a run that appends */
+    int lock; /* stops a concurrent run from appending */
     struct strlist lines;
     struct buffer new;
 };
 
-/* Without "makes", a missing file has no lines and stays missing. Close it after a failure too. */
-static int own_file_open(struct own_file *file, const char *state_dir, bool makes,
+/* Locks and reads the file. A missing file is created only if "creates" is set; otherwise it reads
+ * as empty. Call own_file_close() afterwards, even after a failure. */
+static int own_file_open(struct own_file *file, const char *state_dir, bool creates,
                          struct error *err)
 {
     struct buffer text = { 0 };
     int result;
 
     *file = (struct own_file){ xasprintf("%s/known_hosts", state_dir) };
-    file->lock = known_hosts_lock(file->path, makes ? O_RDONLY | O_CREAT : O_RDONLY);
+    file->lock = known_hosts_lock(file->path, creates ? O_RDONLY | O_CREAT : O_RDONLY);
     if (file->lock < 0)
-        return errno == ENOENT && !makes ? 0 : error_errno(err, "cannot read %s", file->path);
+        return errno == ENOENT && !creates ? 0 : error_errno(err, "cannot read %s", file->path);
     result = file_read_fd(file->lock, file->path, FILE_INPUT_LIMIT, &text, err);
     if (result == 0 && strlen(buffer_text(&text)) != text.length)
-        result = error_set(err, ERR_INPUT, "%s holds NUL bytes: it is damaged, or not UTF-8",
-                           file->path);
+        result =
+            error_set(err, ERR_INPUT, "%s contains NUL bytes; the file is damaged, or is not UTF-8",
+                      file->path);
     strlist_split(&file->lines, text.data, "\n");
     buffer_free(&text);
     return result;

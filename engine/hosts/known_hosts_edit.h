@@ -1,28 +1,33 @@
-/* known_hosts_edit.h - adding nodes to Railyard's own known_hosts, and taking them out, without a
- * connection. The user's and the system's files are only read. */
+/* known_hosts_edit.h - edits Railyard's own known_hosts file without connecting to the nodes. It
+ * serves makeknownhosts, and keeps the file in step when nodes are renamed, dumped or restored.
+ *
+ * The user's and the system's known_hosts files are only ever read. */
 #pragma once
 
 #include "engine/job/targets.h"
 #include "engine/settings.h"
 
-/* Adds the public host keys in that folder, which all nodes share, beside what is known of
- * each node. Returns how many there are; with none, nothing is written. */
+/* Records the public host keys in "dir", which all nodes share, for each target, and keeps the keys
+ * already known for it. Returns the number of keys found in "dir", or -1. If there are none,
+ * nothing is written. */
 int known_hosts_edit_add_shared(const struct settings *settings, const struct targets *targets,
                                 const char *dir, struct error *err);
 
-/* Appends to *elsewhere a line for each node that another file still knows. */
+/* Removes the targets' keys from Railyard's file. Appends a message to *elsewhere for each node
+ * that still has a key in another known_hosts file. */
 int known_hosts_edit_remove(const struct settings *settings, const struct targets *targets,
                             struct strlist *elsewhere, struct error *err);
 
-/* These three work on Railyard's own file, which follows the definitions. A removed node's keys
- * stay, so that undo finds them and another machine cannot pass under its name. */
+/* The next three functions keep Railyard's file in step with the definitions. A removed node's keys
+ * stay in the file, so that undo finds them and no other machine can take its name. */
 
-/* The keys that were known under the new name go. With "keeps_old", the keys are then known under
- * both. */
+/* Moves the keys of node "old" to node "new", and drops any that "new" had. With "keeps_old", the
+ * keys are copied instead, so both names have them. */
 int known_hosts_edit_rename(const char *state_dir, const char *old, const char *new, bool keeps_old,
                             struct error *err);
 
+/* Appends the file's lines to *lines. A missing file has none. */
 int known_hosts_edit_export(const char *state_dir, struct strlist *lines, struct error *err);
 
-/* Adds those of the lines whose node has no key yet. */
+/* Adds each of the lines to the file, unless its node already has a key there. */
 int known_hosts_edit_import(const char *state_dir, const struct strlist *lines, struct error *err);

@@ -13,7 +13,8 @@
 
 enum { MOST_VALUES = 6 };
 
-/* Loopback, link-local and single addresses make no network. */
+/* Sets *subnet from an interface address. Returns false for an interface that is down, and for
+ * loopback, link-local and single-host addresses, which define no network. */
 static bool subnet_of(const struct ifaddrs *interface, struct subnet *subnet)
 {
     const struct sockaddr *own = interface->ifa_addr;
@@ -35,7 +36,7 @@ static bool subnet_of(const struct ifaddrs *interface, struct subnet *subnet)
     return subnet->prefix && subnet->prefix < 8 * address_size(&subnet->address);
 }
 
-/* The IPv4 default route's gateway if it is in the subnet; else this host. */
+/* Returns the IPv4 default gateway if it is in the subnet, and otherwise "<xcatmaster>". */
 static const char *gateway_for(struct pool *pool, const struct subnet *subnet)
 {
     const char *gateway = "<xcatmaster>";
@@ -124,7 +125,7 @@ int local_networks_define(struct db *db, struct definitions *definitions, struct
 
     if (getifaddrs(&interfaces) < 0)
         return error_errno(err, "cannot list this host's interfaces");
-    FOR_EACH (row, rows) /* a disabled one must not come back either */
+    FOR_EACH (row, rows) /* includes disabled rows, which must not be redefined */
         networks_add(&known, row_name(*row), row_cell(*row, "net"), row_cell(*row, "mask"), NULL);
     for (const struct ifaddrs *each = interfaces; result == 0 && each; each = each->ifa_next) {
         struct subnet subnet;

@@ -1,7 +1,8 @@
-/* local_networks.h - the networks that this host is attached to. */
+/* local_networks.h - derives network definitions from this host's interfaces, for makenetworks. */
 #pragma once
 
 #include "db/cluster/define.h"
 
-/* Appends a network for each subnet that the database lacks, named as xCAT names them. */
+/* Appends to *definitions a network for each attached subnet that is not in the database yet. The
+ * networks are named as xCAT names them. The database is not changed. */
 int local_networks_define(struct db *db, struct definitions *definitions, struct error *err);

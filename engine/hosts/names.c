@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "db/limits.h"
 
-/* Two that differ are enough to find a rival for any use. */
+/* Two conflicting uses per rank are enough: any further use conflicts with one of them. */
 struct host_name {
     const struct name_use *uses[NAME_RANK_COUNT][2];
     UT_hash_handle hh;

@@ -69,7 +69,7 @@ bool address_cache_is_ready(struct address_cache *cache, const char *name)
         cached->is_asked =
             resolver_start(cache->resolver, name, on_found, cached, &asked_again_later);
     }
-    /* While the name server is silent, the address from before serves. */
+    /* If the name server has not answered within a second, keep using the previous address. */
     return cached->address.version && clock_now() >= cached->asked_at + SECONDS_TO_REFRESH;
 }
 

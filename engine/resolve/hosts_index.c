@@ -17,7 +17,7 @@ struct listed {
 struct hosts_index {
     const char *path;
     struct listed *names;
-    struct stat read; /* the file as it was then */
+    struct stat read; /* the file's status when it was last read */
 };
 
 struct hosts_index *hosts_index_create(const char *path)
@@ -49,20 +49,20 @@ void hosts_index_free(struct hosts_index *index)
     free(index);
 }
 
-/* Without comments, and in lower case. A file that cannot be read has none. */
+/* Reads a file's lines in lower case and without comments. An unreadable file gives no lines. */
 static void read_lines(const char *path, struct strlist *lines)
 {
     struct buffer text = { 0 };
-    struct error left_to_the_library;
+    struct error ignored;
 
-    if (file_read(path, FILE_INPUT_LIMIT, &text, &left_to_the_library) == 0)
+    if (file_read(path, FILE_INPUT_LIMIT, &text, &ignored) == 0)
         strlist_split(lines, buffer_text(&text), "\n");
     FOR_EACH (line, lines)
         text_lower(*line)[strcspn(*line, "#")] = '\0';
     buffer_free(&text);
 }
 
-static bool is_asked_first(void)
+static bool files_come_first(void)
 {
     struct strlist lines = { 0 };
     bool first = false;
@@ -102,7 +102,7 @@ static void load(struct hosts_index *index)
     struct error malformed;
 
     forget(index);
-    if (is_asked_first())
+    if (files_come_first())
         read_lines(index->path, &lines);
     FOR_EACH (line, &lines) {
         struct strlist words = { 0 };

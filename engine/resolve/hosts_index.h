@@ -1,5 +1,7 @@
-/* hosts_index.h - /etc/hosts, read once. The C library reads all of it for each name, which for a
- * cluster that is listed there takes time in the square of its size. */
+/* hosts_index.h - an in-memory index of /etc/hosts.
+ *
+ * The C library scans the whole file for each name, so resolving every node of a cluster that is
+ * listed there would take quadratic time. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,10 +10,11 @@
 
 struct hosts_index;
 
-/* The path must outlive the result. Release that with hosts_index_free(), which accepts NULL. */
+/* Creates an index of the file at "path", which is not copied and must outlive the index. Release
+ * the result with hosts_index_free(), which accepts NULL. */
 struct hosts_index *hosts_index_create(const char *path) NEVER_NULL;
 void hosts_index_free(struct hosts_index *index);
 
-/* False unless the file has the name and nsswitch.conf asks it first. A changed file is read again.
- */
+/* Fills *result and returns true if the file lists the name and nsswitch.conf consults files first.
+ * Otherwise the caller must ask the name service. The file is read again if it has changed. */
 bool hosts_index_find(struct hosts_index *index, const char *name, struct lookup_result *result);

@@ -21,14 +21,15 @@ struct lookup {
     struct lookup *prev, *next;
 };
 
-/* Whoever leaves last frees it: the owner, or a thread that was stuck in getaddrinfo. */
+/* The resolver is freed by its last user: resolver_free(), or a thread that was still blocked in
+ * getaddrinfo() at that time. */
 struct resolver {
     pthread_mutex_t lock;
-    struct ev_loop *loop; /* NULL once the owner has left */
+    struct ev_loop *loop; /* NULL after resolver_free() */
     ev_async wake;
     struct lookup *waiting, *answered;
     unsigned threads;
-    struct hosts_index *index; /* the owner's */
+    struct hosts_index *index; /* used only by the loop's thread */
 };
 
 static void lock(struct resolver *resolver)

@@ -1,11 +1,12 @@
-/* routable_address.h - the address at which other machines reach a named host. */
+/* routable_address.h - finds the address at which other machines can reach a named host. */
 #pragma once
 
 #include "engine/resolve/hosts_index.h"
 
-/* Its first IPv4 address outside loopback, where Debian puts a host's own name; version 0 if there
- * is none. It waits for the name service. "index" may be NULL, for a few names. */
+/* Returns the host's first IPv4 address that is not a loopback address (Debian maps a host's own
+ * name to 127.0.1.1), or an address of version 0 if there is none. This blocks on the name service.
+ * "index" speeds up many lookups, and may be NULL. */
 struct address routable_address(struct hosts_index *index, const char *name);
 
-/* The first such address among those that a look-up found. */
+/* Like routable_address(), but chooses among the results of a finished lookup. */
 struct address routable_address_among(const struct lookup_result *found);
