@@ -14,12 +14,12 @@
 #include "db/store/state.h"
 #include "engine/hosts/known_hosts_edit.h"
 
-#define TMP_NAME ".railyard-draft" /* it is being written */
-#define NEWER ".railyard-newer"    /* it is whole, and its files are on their way out of it */
+#define TMP_NAME ".railyard-draft" /* a dump that is being written */
+#define NEWER ".railyard-newer"    /* a committed dump, being moved into place */
 
-#define RETIRES "retire-" /* in those two, an empty file with this before an old file's name */
+#define RETIRES "retire-" /* prefix of an empty file that marks an old file as retired */
 
-static const struct state_file_format format = { 1, "remove it to restore the tables alone" };
+static const struct state_file_format format = { 1, "remove it to restore only the tables" };
 
 int dump_open(struct dump *dump, const char *dir, struct error *err)
 {
@@ -30,7 +30,7 @@ int dump_open(struct dump *dump, const char *dir, struct error *err)
     return dump->lock < 0 ? -1 : 0;
 }
 
-/* The names in a folder of the dump, sorted. A missing folder has none. */
+/* Lists the names in a subdirectory of the dump, sorted. A missing subdirectory has none. */
 static int list_names(const struct dump *dump, const char *inner, struct strlist *names,
                       struct error *err)
 {
@@ -72,7 +72,8 @@ int dump_list(const struct dump *dump, struct strlist *paths, struct error *err)
     return result;
 }
 
-/* Gives effect to the file at "path" in the whole dump, which is called "name". Sets errno. */
+/* Moves one committed file into place or, for a RETIRES marker, retires the old file. "path" is
+ * relative to the dump and "name" is its base name. Returns -1 with errno set on failure. */
 static int put_in_place(const struct dump *dump, const char *path, const char *name)
 {
     char *retired;
@@ -89,7 +90,8 @@ static int put_in_place(const struct dump *dump, const char *path, const char *n
     return result;
 }
 
-/* Moves its files into the dump's own folder, or removes them; and then removes it. */
+/* Moves a subdirectory's files into place if "keeps_files" is set, and otherwise deletes them. Then
+ * removes the subdirectory. */
 static int empty_dir(const struct dump *dump, const char *inner, bool keeps_files,
                      struct error *err)
 {
@@ -110,7 +112,8 @@ static int empty_dir(const struct dump *dump, const char *inner, bool keeps_file
     return result;
 }
 
-/* First it ends what a writer that was stopped has left. */
+/* Creates the temporary subdirectory, after finishing or discarding what an interrupted writer left
+ * behind. */
 static int begin_tmp(struct dump *dump, struct error *err)
 {
     if (empty_dir(dump, NEWER, true, err) < 0 || empty_dir(dump, TMP_NAME, false, err) < 0)
@@ -128,7 +131,7 @@ int dump_add(struct dump *dump, const char *name, const struct buffer *content, 
     int fd, result;
 
     if (fstatat(dump->lock, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(old.st_mode))
-        return error_set(err, ERR_INPUT, "cannot write %s/%s: it is a folder", dump->dir, name);
+        return error_set(err, ERR_INPUT, "cannot write %s/%s: it is a directory", dump->dir, name);
     if (!dump->has_tmp && begin_tmp(dump, err) < 0)
         return -1;
     path = xasprintf(TMP_NAME "/%s", name);
@@ -181,15 +184,16 @@ int dump_commit(struct dump *dump, struct error *err)
 
 void dump_close(struct dump *dump)
 {
-    struct error left_for_the_next;
+    struct error ignored;
 
     if (dump->has_tmp)
-        (void)empty_dir(dump, TMP_NAME, false, &left_for_the_next);
+        (void)empty_dir(dump, TMP_NAME, false, &ignored);
     file_close(&dump->lock);
     free(dump->dir);
 }
 
-/* An item a line, for those who keep their dumps in git. */
+/* Writes a JSON array with one item per line, so that dumps kept in git have readable diffs.
+ * Releases the array. */
 static void add_array(struct buffer *content, const char *key, json_t *array)
 {
     buffer_printf(content, ",\n\"%s\":[", key);
@@ -227,16 +231,16 @@ int dump_add_state(struct dump *dump, struct db *db, const char *state_dir, stru
 int dump_read_state(struct db *db, const char *path, struct strlist *host_keys, struct error *err)
 {
     json_t *top = state_file_load(&format, path, err);
-    bool sound;
+    bool valid;
 
     if (!top)
         return -1;
-    sound = json_to_list(json_object_get(top, "host_keys"), host_keys) &&
+    valid = json_to_list(json_object_get(top, "host_keys"), host_keys) &&
             state_import(db, json_object_get(top, "state"));
     FOR_EACH (line, host_keys)
-        sound = sound && !strchr(*line, '\n');
+        valid = valid && !strchr(*line, '\n');
     json_decref(top);
-    if (sound)
+    if (valid)
         return 0;
     strlist_free(host_keys);
     return state_file_damaged(&format, path, err);

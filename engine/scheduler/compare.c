@@ -1,11 +1,12 @@
-/* Finds the nodes that differ from the rest of their group. */
+/* compare.c - implements machines_compare(), which finds the nodes whose hardware differs from the
+ * majority of their group, or from what the scheduler believes they have. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "common/text.h"
 #include "engine/scheduler/machines.h"
 
-/* Equal nodes differ a little in what the firmware and the kernel keep back. */
+/* Identical nodes differ slightly in how much memory the firmware and the kernel reserve. */
 #define MEMORY_TOLERANCE 0.02
 
 enum trait { CPUS, CPU_MODEL, MEMORY, GPUS, RAILS, RAIL_RATE, TRAIT_COUNT };
@@ -43,7 +44,8 @@ static bool is_alike(const struct sample *a, const struct sample *b, enum trait 
     return text_equal(a->words[trait], b->words[trait]);
 }
 
-/* The sample that more than half are like, or NULL; by Boyer and Moore's vote. */
+/* Returns a sample that more than half of the samples resemble in this trait, or NULL. This is the
+ * Boyer-Moore majority vote. */
 static const struct sample *find_usual(const struct sample *samples, size_t count, enum trait trait)
 {
     const struct sample *leader = NULL;
@@ -73,7 +75,8 @@ static void compare_group(const struct sample *samples, size_t count)
     }
 }
 
-/* Fewer is usual for CPUs and memory, of which the system keeps some; not for GPUs. */
+/* Adds a remark where the scheduler counts more of a resource than the node has. Counting less is
+ * normal for CPUs and memory, some of which are reserved for the system, but not for GPUs. */
 static void compare_with_scheduler(struct machine *machine)
 {
     struct machine bare = { 0 };

@@ -6,13 +6,13 @@
 #include "common/text.h"
 #include "engine/scheduler/kube.h"
 
-/* What one node can do for the demand. */
+/* The result of judging one node against a request. */
 struct judgement {
     const struct machine *machine;
     const struct resource_request *request;
-    struct fit *fit; /* takes the reasons; may be NULL */
+    struct fit *fit; /* receives the reasons; may be NULL */
     enum availability availability;
-    int64_t now, ever; /* how many it has room for */
+    int64_t now, ever; /* how many it has room for now, and when idle */
 };
 
 const char *availability_name(enum availability availability)
@@ -27,7 +27,7 @@ static int64_t smaller(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* Takes over the text. */
+/* Records a reason for this node. Takes ownership of "text". */
 static void add_reason(struct judgement *judgement, enum availability availability,
                        const char *kind, char *text)
 {
@@ -41,16 +41,17 @@ static void add_reason(struct judgement *judgement, enum availability availabili
     }
 }
 
-/* The same, for what keeps all of the demand off the node. */
-static void object(struct judgement *judgement, enum availability availability, const char *kind,
-                   char *text)
+/* Like add_reason(), but also worsens the node's availability: no part of the request fits now. */
+static void rule_out(struct judgement *judgement, enum availability availability, const char *kind,
+                     char *text)
 {
     judgement->availability =
         availability > judgement->availability ? availability : judgement->availability;
     add_reason(judgement, availability, kind, text);
 }
 
-/* What is free is left out of the text: it differs on every node, and they would not fold. */
+/* Judges one resource. The messages omit the free amount, which differs on every node and would
+ * stop equal reasons from being folded. */
 static void judge_amount(struct judgement *judgement, const struct resource_amount *wanted)
 {
     int64_t capacity = resources_get(&judgement->machine->capacity, wanted->name);
@@ -62,15 +63,15 @@ static void judge_amount(struct judgement *judgement, const struct resource_amou
     judgement->now = smaller(judgement->now, smaller(now, ever));
     judgement->ever = smaller(judgement->ever, ever);
     if (!ever && capacity >= wanted->value)
-        object(judgement, AVAILABILITY_NEVER, "capacity",
-               xasprintf("needs %s, and the gang's other tasks leave less", words.text));
+        rule_out(judgement, AVAILABILITY_NEVER, "capacity",
+                 xasprintf("needs %s, and the gang's other tasks leave less", words.text));
     else if (!ever)
-        object(
+        rule_out(
             judgement, AVAILABILITY_NEVER, "capacity",
             xasprintf("needs %s, has %s", words.text, amount_number(wanted->name, capacity).text));
     else if (!now)
-        object(judgement, AVAILABILITY_NOT_NOW, "in-use",
-               xasprintf("needs %s, and too much is in use", words.text));
+        rule_out(judgement, AVAILABILITY_NOT_NOW, "in-use",
+                 xasprintf("needs %s, and too much is in use", words.text));
 }
 
 static void judge_rails(struct judgement *judgement)
@@ -80,20 +81,21 @@ static void judge_rails(struct judgement *judgement)
     const char *plural = request->rails == 1 ? "" : "s";
 
     if (!judgement->machine->hardware)
-        object(judgement, AVAILABILITY_UNREACHABLE, "rails",
-               xstrdup("its rails have never been read"));
+        rule_out(judgement, AVAILABILITY_UNREACHABLE, "rails",
+                 xstrdup("its rails have never been read"));
     else if (rails.ports < request->rails)
-        object(judgement, AVAILABILITY_NEVER, "rails",
-               xasprintf("needs %" PRId64 " rail%s, has %" PRId64, request->rails, plural,
-                         rails.ports));
+        rule_out(judgement, AVAILABILITY_NEVER, "rails",
+                 xasprintf("needs %" PRId64 " rail%s, has %" PRId64, request->rails, plural,
+                           rails.ports));
     else if (rails.active < request->rails && request->rate > 0)
-        object(judgement, AVAILABILITY_NOT_NOW, "rails",
-               xasprintf("needs %" PRId64 " rail%s of %g Gb/s, has %" PRId64 " active at that rate",
-                         request->rails, plural, request->rate, rails.active));
+        rule_out(judgement, AVAILABILITY_NOT_NOW, "rails",
+                 xasprintf("needs %" PRId64 " rail%s of %g Gb/s, has %" PRId64
+                           " active at that rate",
+                           request->rails, plural, request->rate, rails.active));
     else if (rails.active < request->rails)
-        object(judgement, AVAILABILITY_NOT_NOW, "rails",
-               xasprintf("needs %" PRId64 " rail%s, has %" PRId64 " active", request->rails, plural,
-                         rails.active));
+        rule_out(judgement, AVAILABILITY_NOT_NOW, "rails",
+                 xasprintf("needs %" PRId64 " rail%s, has %" PRId64 " active", request->rails,
+                           plural, rails.active));
 }
 
 static void judge_spec(struct judgement *judgement)
@@ -103,12 +105,12 @@ static void judge_spec(struct judgement *judgement)
 
     FOR_EACH (blocker, &judgement->machine->blockers)
         if (!blocker->taint || !kube_tolerates(request->spec, blocker->taint))
-            object(judgement, blocker->availability, blocker->state, xstrdup(blocker->text));
+            rule_out(judgement, blocker->availability, blocker->state, xstrdup(blocker->text));
     kube_check_selectors(request->spec, judgement->machine, &misses);
     if (request->taken && strlist_has(request->taken, judgement->machine->name))
         strlist_add(&misses, "has one of these pods already");
     FOR_EACH (miss, &misses)
-        object(judgement, AVAILABILITY_NEVER, "selector", xstrdup(*miss));
+        rule_out(judgement, AVAILABILITY_NEVER, "selector", xstrdup(*miss));
     strlist_free(&misses);
 }
 

@@ -1,5 +1,7 @@
-/* fit.h - whether so many nodes can each give some resources. It is judged node by node, never by
- * totals, and does no I/O. */
+/* fit.h - decides whether a job that needs given resources on each of N nodes can run.
+ *
+ * Each node is judged separately, because cluster-wide totals hide fragmentation. Nothing here does
+ * I/O. */
 #pragma once
 
 #include "engine/scheduler/machines.h"
@@ -8,39 +10,44 @@ struct resource_request {
     int64_t count;
     struct resources each;
     int64_t rails;
-    double rate;                 /* Gb/s that a rail must have; or 0 */
-    const json_t *spec;          /* a pod's, for its tolerations and selectors; or NULL */
-    bool shares_nodes;           /* "count" is of pods, and one node may take several */
-    const struct strlist *taken; /* nodes that have one already and take no other; or NULL */
+    double rate;        /* the least rate of a rail in Gb/s, or 0 */
+    const json_t *spec; /* a pod spec, for tolerations and selectors; or NULL */
+    bool shares_nodes;  /* "count" is of pods, and one node may take several */
+    /* Nodes that already have one of these pods and cannot take another, or NULL. */
+    const struct strlist *taken;
 };
 
-/* All zero is empty. */
+/* The result of fit_judge(). A zeroed struct is empty. */
 struct fit {
     int64_t needed;
-    int64_t places[AVAILABILITY_NEVER]; /* how many there are now, later, and out of reach */
+    /* Room for nodes or pods, by availability: now, later, and on unreachable nodes. */
+    int64_t places[AVAILABILITY_NEVER];
     struct strlist nodes[AVAILABILITY_NEVER + 1];
     struct {
         struct reason {
             enum availability availability;
-            const char *kind; /* a constant: a hold's state, "capacity", "in-use", "rails" or
-                                 "selector" */
+            /* A string constant: a blocker's state, "capacity", "in-use", "rails" or "selector". */
+            const char *kind;
             char *text;
             struct strlist nodes;
         } * items;
         size_t count;
-    } reasons; /* by prospect, then by their first node */
+    } reasons; /* sorted by availability, then by first node */
 };
 
+/* Judges every machine against the request and fills *fit. Release that with fit_free(). */
 void fit_judge(const struct machines *machines, const struct resource_request *request,
                struct fit *fit);
 void fit_free(struct fit *fit);
 
-/* The best that can be said of the whole demand. */
+/* Returns the best availability at which there is room for the whole request. */
 enum availability fit_verdict(const struct fit *fit);
+/* Returns how many of the requested nodes or pods do not fit now. */
 int64_t fit_shortfall(const struct fit *fit);
 
-/* For the sake of a later demand that must run beside this one: counts what fits now as in use, and
- * claims room for the rest where there could be some. */
+/* Accounts for this request in *machines, so that a later request that must run alongside it can be
+ * judged. What fits now is counted as in use, and the rest is claimed on nodes that could have room
+ * later. */
 void fit_reserve(struct machines *machines, const struct resource_request *request);
 
 const char *availability_name(enum availability availability); /* "fits", "not now", ... */

@@ -61,7 +61,8 @@ int64_t kube_count(const json_t *object, const char *path)
     return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : count;
 }
 
-/* Sets each in thousandths. A template may have bare numbers, which no server has rewritten. */
+/* Sets each resource, in thousandths. A template may contain bare JSON numbers, which the API
+ * server has not converted to strings. */
 static int read_quantities(json_t *list, struct resources *resources, struct error *err)
 {
     const char *name;
@@ -77,7 +78,8 @@ static int read_quantities(json_t *list, struct resources *resources, struct err
             text = json_is_number(value) ? number : "";
         }
         if (!quantity_parse(text, &thousandths))
-            return error_set(err, ERR_INPUT, "a resource's amount is not a quantity");
+            return error_set(err, ERR_INPUT,
+                             "a resource's amount is not a valid Kubernetes quantity");
         resources_set(resources, name, thousandths);
     }
     return 0;
@@ -98,8 +100,8 @@ int kube_resources(json_t *quantities, struct resources *resources, struct error
     return result;
 }
 
-/* While a running container is being resized, it holds the more of its old and new requests; if
- * the node has refused the change, the old ones. */
+/* While a running container is being resized, it holds the larger of its old and new requests. If
+ * the node has refused the change, it holds the old ones. */
 static int count_resize(const json_t *pod, const json_t *container, const char *statuses,
                         struct resources *requests, struct error *err)
 {
@@ -127,7 +129,7 @@ static int count_resize(const json_t *pod, const json_t *container, const char *
     return result;
 }
 
-/* A limit stands in for a missing request. */
+/* Reads one container's requests. Where a request is missing, the limit is used. */
 static int read_container(const json_t *pod, const json_t *container, const char *statuses,
                           struct resources *requests, struct error *err)
 {
@@ -138,8 +140,9 @@ static int read_container(const json_t *pod, const json_t *container, const char
     return statuses ? count_resize(pod, container, statuses, requests, err) : 0;
 }
 
-/* Init containers run one by one, each beside the sidecars that started before it. The sidecars
- * then run on beside the containers. */
+/* Computes the most that a pod's containers need at one time. Init containers run one by one, each
+ * alongside the sidecars that started before it. The sidecars then keep running alongside the
+ * ordinary containers. */
 static int count_containers(const json_t *pod, struct resources *total, struct error *err)
 {
     struct resources one = { 0 }, peak = { 0 };
@@ -169,7 +172,6 @@ static int count_containers(const json_t *pod, struct resources *total, struct e
     return result;
 }
 
-/* A pod's own requests replace its containers'; its own limits only stand in for missing ones. */
 int kube_pod_requests(const json_t *pod, struct resources *requests, struct error *err)
 {
     struct resources limits = { 0 }, overhead = { 0 };
@@ -226,7 +228,8 @@ static void read_readiness(struct machine *machine, const json_t *node)
                             "its kubelet does not report");
 }
 
-/* Kubernetes repeats a cordon and a node's readiness as taints; they are told once. */
+/* Adds a blocker for a cordon and for each taint. Kubernetes repeats a cordon and a node's
+ * readiness as taints; those duplicates are skipped. */
 static void read_taints(struct machine *machine, const json_t *node)
 {
     bool is_unready = machine->blockers.count;
@@ -263,7 +266,8 @@ static int read_node(struct machine *machine, const json_t *node, struct error *
     return 0;
 }
 
-/* A pod that is being deleted holds its share until it is gone. */
+/* Adds a pod's requests to its node's usage. A pod that is being deleted counts until it is
+ * gone. */
 static int count_pod(struct machines *machines, const json_t *pod, struct error *err)
 {
     struct machine *machine = machines_find(machines, kube_text(pod, "spec.nodeName"));

@@ -1,4 +1,5 @@
-/* Which nodes a pod's spec allows. */
+/* kube_match.c - decides which nodes a pod may run on, from the tolerations, node selector and
+ * affinities in its spec. The functions are declared in kube.h. */
 #include <errno.h>
 
 #include "common/text.h"
@@ -31,7 +32,8 @@ static bool to_integer(const char *text, long long *number)
     return !errno && !*end;
 }
 
-/* "value" is NULL for a label that is not there. */
+/* Returns true if a label's value satisfies a selector requirement. "value" is NULL if the label is
+ * absent. */
 static bool meets(const json_t *requirement, const char *value)
 {
     const char *test = kube_text(requirement, "operator"), *listed = NULL;
@@ -106,7 +108,6 @@ static bool selects(const json_t *selector, const json_t *labels)
     return selected;
 }
 
-/* Two such pods would want the same port of the host, or are told to keep apart. */
 bool kube_wants_own_node(const json_t *spec, const json_t *own_labels)
 {
     FOR_EACH_JSON (container, kube_at(spec, "containers"))

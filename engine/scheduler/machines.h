@@ -1,4 +1,5 @@
-/* machines.h - what nodes have and what is in use, from their hardware and from a scheduler. */
+/* machines.h - a model of each node's capacity and usage that does not depend on the scheduler. It
+ * is filled from the nodes' hardware and from Slurm or Kubernetes. */
 #pragma once
 
 #include "common/json.h"
@@ -13,34 +14,35 @@ enum availability {
     AVAILABILITY_NEVER
 };
 
-/* Something other than its resources that keeps work off a node. */
+/* A reason, other than a lack of resources, why a node cannot take work. */
 struct blocker {
     enum availability availability;
-    const char *state; /* one word, a constant: "drained" */
+    const char *state; /* a one-word string constant, such as "drained" */
     char *text;
-    json_t *taint; /* what a pod must tolerate to get past it, or NULL */
+    json_t *taint; /* the taint that a pod may tolerate, or NULL */
 };
 
 struct machine {
     char *name;
-    char *group;      /* the one that it is compared within, or NULL */
-    json_t *hardware; /* as the built-in "inventory" tells it, with "read_at"; or NULL */
-    bool scheduled;   /* the scheduler has it, so "used" is known */
-    json_t *labels;   /* Kubernetes', or NULL */
+    char *group;      /* the group that it is compared with, or NULL */
+    json_t *hardware; /* The report of the built-in "inventory" with "read_at" added, or NULL. */
+    bool scheduled;   /* the scheduler knows the node, so "used" is valid */
+    json_t *labels;   /* Kubernetes labels, or NULL */
     struct resources capacity, used;
-    struct resources claimed; /* by other pods of the gang being judged; waiting frees none of it */
+    /* Taken by other pods of the gang being judged. Waiting does not free any of it. */
+    struct resources claimed;
     struct {
         struct blocker *items;
         size_t count;
     } blockers;
-    struct strlist remarks; /* how it stands out */
+    struct strlist remarks; /* how it differs from its group */
 };
 
-/* Sorted bytewise by name. All zero is empty. */
+/* A list sorted by name with strcmp(). A zeroed struct is an empty list. */
 struct machines {
     struct machine *items;
     size_t count;
-    struct resources least; /* what the scheduler gives any job on each of its nodes */
+    struct resources least; /* the least that the scheduler allocates to a job per node */
 };
 
 void machines_sort(struct machines *machines);
@@ -48,14 +50,17 @@ struct machine *machines_find(const struct machines *machines, const char *name)
 void machines_free(struct machines *machines);
 void machine_free(struct machine *machine);
 
-/* The result is valid until the next is added. */
+/* Adds a blocker with formatted text and returns it. The pointer is valid until the next blocker is
+ * added. */
 struct blocker *machine_add_blocker(struct machine *machine, enum availability availability,
                                     const char *state, const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Whether the hardware has the members that the calls below rely on. It comes from a node. */
+/* Returns true if "hardware" has the members that the functions below rely on. The data comes from
+ * a node, so check it before use. */
 bool hardware_is_sound(const json_t *hardware);
 
-/* Takes a reference. The capacity becomes the hardware's, unless a scheduler has given one. */
+/* Stores a new reference to "hardware". Also sets the capacity from it, unless a scheduler has
+ * already provided one. */
 void machine_set_hardware(struct machine *machine, json_t *hardware);
 
 bool machine_has_capacity(const struct machine *machine);
@@ -66,12 +71,16 @@ struct rail_count {
     double slowest, total; /* Gb/s, of the active ones */
 };
 
-/* A port that is slower than "least_rate" does not count as active. */
+/* Counts the machine's InfiniBand ports. A port slower than "least_rate" is not counted as
+ * active. */
 struct rail_count machine_rails(const struct machine *machine, double least_rate);
 
-/* The caller frees each: "8 x NVIDIA H100" or "", and "drained,tainted" or "ready". */
+/* Returns the GPU models, such as "8 x NVIDIA H100", or "". The caller frees the string. */
 char *machine_gpu_models(const struct machine *machine) NEVER_NULL;
+/* Returns the blockers' states, such as "drained,tainted", or "ready". The caller frees the
+ * string. */
 char *machine_state(const struct machine *machine) NEVER_NULL;
 
-/* Adds a remark to each node that differs from most of its group, or from its scheduler's idea. */
+/* Adds a remark to each node that differs from most of its group, or from what the scheduler
+ * believes it has. */
 void machines_compare(struct machines *machines);

@@ -77,7 +77,7 @@ static bool counts_bytes(const char *name)
            text_starts_with(name, "hugepages-");
 }
 
-/* Rounded down, so that a node never seems to have what it lacks. */
+/* Formats a size, rounded down so that a node never appears to have more than it does. */
 static struct amount_text bytes_text(int64_t bytes)
 {
     struct amount_text shown;
@@ -133,7 +133,8 @@ struct amount_text amount_of_time(int64_t seconds)
     return shown;
 }
 
-/* digits * 2^twos * 10^tens. Floating point would round 0.1 up to 101 thousandths. */
+/* The exact value digits * 2^twos * 10^tens. Floating point would round 0.1 up to 101
+ * thousandths. */
 struct exact {
     uint64_t digits;
     int twos;

@@ -1,4 +1,5 @@
-/* Reads scontrol's one-line form, which every release has; its JSON is new and changes often. */
+/* slurm.c - parses the --oneliner output of scontrol, which every Slurm release has. The JSON
+ * output is recent and changes often. */
 #include "engine/scheduler/slurm.h"
 
 #include <string.h>
@@ -8,7 +9,7 @@
 
 enum { MEBIBYTE = 1 << 20 };
 
-/* The other parts of a state, such as MIXED or POWERED_DOWN, keep no job off a node. */
+/* The state flags that keep jobs off a node. Others, such as MIXED or POWERED_DOWN, do not. */
 static const struct {
     const char *flag, *state, *words;
     enum availability availability;
@@ -28,7 +29,8 @@ static const struct {
     { "FUTURE", "future", "not in service yet", AVAILABILITY_NOT_NOW },
 };
 
-/* "key" is " NAME=". The caller frees the value, which is NULL if there is none. */
+/* Returns the value of a field, or NULL if it is absent. "key" has the form " NAME=". The caller
+ * frees the value. */
 static char *field(const char *line, const char *key)
 {
     const char *start = strstr(line, key);
@@ -36,7 +38,7 @@ static char *field(const char *line, const char *key)
     return start ? xstrndup(start + strlen(key), strcspn(start + strlen(key), " ")) : NULL;
 }
 
-/* -1 if there is none. */
+/* Returns a numeric field, or -1 if it is absent or malformed. */
 static int64_t number(const char *line, const char *key)
 {
     char *text = field(line, key);
@@ -47,7 +49,8 @@ static int64_t number(const char *line, const char *key)
     return valid ? (int64_t)value : -1;
 }
 
-/* As in "gpu:a100:4(S:0,1),gpu:2,shard:8" or "gpu:(null):0(IDX:N/A)". */
+/* Sums the counts of one generic resource in a field such as "gpu:a100:4(S:0,1),gpu:2,shard:8" or
+ * "gpu:(null):0(IDX:N/A)". */
 static int64_t count_gres(const char *line, const char *key, const char *name)
 {
     char *text = field(line, key), *kept = text;
@@ -77,8 +80,8 @@ static int64_t count_gres(const char *line, const char *key, const char *name)
     return total;
 }
 
-/* How many GPUs one item in brackets tells to be in use: "IDX:0-2", "5", "2/8" or "0/8". */
-static int64_t count_told(const char *item)
+/* Returns how many GPUs one item in parentheses shows as in use: "IDX:0-2", "5", "2/8" or "0/8". */
+static int64_t count_listed_gpus(const char *item)
 {
     char *end;
     unsigned long first, last;
@@ -93,13 +96,14 @@ static int64_t count_told(const char *item)
     return last >= first && last - first < INT16_MAX ? (int64_t)(last - first) + 1 : 0;
 }
 
-/* Slurm gives no job a whole GPU of which another has a share. Where it does not tell the GPUs, as
- * it does in "shard:a100:3(IDX:0-1)", this is the fewest that could hold the shares. */
+/* Counts the GPUs that have shares in use, since Slurm does not give such a GPU whole to another
+ * job. If Slurm does not list the GPUs, as it does in "shard:a100:3(IDX:0-1)", the result is the
+ * fewest GPUs that could hold the shares. */
 static int64_t count_shared_gpus(const char *line, const char *name)
 {
     int64_t all = count_gres(line, " Gres=", name), used = count_gres(line, " GresUsed=", name);
     int64_t spread = amount_product(used, count_gres(line, " Gres=", "gpu"));
-    int64_t fewest = all ? spread / all + (spread % all != 0) : 0, told = 0;
+    int64_t fewest = all ? spread / all + (spread % all != 0) : 0, listed = 0;
     char *text = field(line, " GresUsed=");
     bool is_ours = false, in_brackets = false;
 
@@ -110,10 +114,10 @@ static int64_t count_shared_gpus(const char *line, const char *name)
         if (begins && !in_brackets)
             is_ours = text_starts_with(c, name) && c[strlen(name)] == ':';
         else if (begins && is_ours)
-            told += count_told(c);
+            listed += count_listed_gpus(c);
     }
     free(text);
-    return told ? told : fewest;
+    return listed ? listed : fewest;
 }
 
 static int64_t count_used_gpus(const char *line)
@@ -124,8 +128,8 @@ static int64_t count_used_gpus(const char *line)
     return count_gres(line, " GresUsed=", "gpu") + (shared < all ? shared : all);
 }
 
-/* Cuts the administrator's own words off the line, lest they pass for fields, and returns the
- * reason among them, without its author and time. The caller frees it. */
+/* Cuts the Reason, Comment and Extra text off the line, so that it cannot be mistaken for fields.
+ * Returns the reason without its author and time, or NULL. The caller frees it. */
 static char *cut_free_text(char *line)
 {
     static const char *const keys[] = { " Reason=", " Comment=", " Extra=" };
@@ -148,7 +152,7 @@ static char *cut_free_text(char *line)
     return reason;
 }
 
-/* Older releases mark a flag with a sign after the state. */
+/* Adds a blocker for each state flag. Older releases show some flags as a sign after the state. */
 static void read_state(struct machine *machine, const char *state, const char *reason)
 {
     struct strlist flags = { 0 };
@@ -213,10 +217,10 @@ static int read_node(struct machine *machine, char *line, const struct strlist *
     }
     free(reason);
     free(state);
-    return whole ? 0
-                 : error_set(err, ERR_PROTOCOL,
-                             "scontrol does not tell the state, CPUs and memory "
-                             "of a node in the known form");
+    return whole
+               ? 0
+               : error_set(err, ERR_PROTOCOL,
+                           "cannot find a node's state, CPUs and memory in the output of scontrol");
 }
 
 int slurm_parse(const char *scontrol_output, struct machines *machines, struct error *err)

@@ -1,8 +1,9 @@
-/* slurm.h - the nodes as slurmctld has them. */
+/* slurm.h - reads the nodes' capacity, usage and state from Slurm, through scontrol. */
 #pragma once
 
 #include "engine/scheduler/machines.h"
 
-/* Each fills an empty list. Free it after a failure too. */
+/* Both fill an empty *machines: slurm_read() runs scontrol, and slurm_parse() takes its output for
+ * nodes and partitions. Call machines_free() afterwards, even after a failure. */
 int slurm_read(struct machines *machines, struct error *err);
 int slurm_parse(const char *scontrol_output, struct machines *machines, struct error *err);

@@ -182,7 +182,7 @@ test_a_malformed_list_touches_no_node() {
     refuses $'EXECUTE:\n@/a -> /srv/a' "a line is one script's path"
     refuses $'MERGE:\n@/a -> /etc/hosts' 'MERGE is only for'
     echo 'root:x::0::/root:/bin/sh' >src/passwd
-    refuses $'MERGE:\n@/passwd -> /etc/passwd' 'is no number'
+    refuses $'MERGE:\n@/passwd -> /etc/passwd' 'is not a number'
     refuses $'APPEND:\n@/passwd -> /etc/group' 'is not a name and 3 more fields'
     refuses '@/passwd /etc/passwd -> /srv/t' 'two sources are called passwd'
     refuses '#INCLUDE:list#' 'include each other'

@@ -75,7 +75,7 @@ with_a_gateway_that_gets() {
     soon all_have_it
     wait $running
     cat log
-    contains "$(<log)" 'it goes the ordinary way to n[3'
+    contains "$(<log)" 'will be sent over SSH as usual to n[3'
 }
 
 after_each() { on n1 pkill -KILL -f ClusterShell.Gateway || true; }
@@ -101,7 +101,7 @@ test_a_clush_that_breaks_is_quoted() {
     printf '%s\n' '#!/bin/sh' 'echo no such module >&2; kill -PIPE $$; echo deaf' >bin/clush
     chmod +x bin/clush
     succeeds env PATH="$PWD/bin:$PATH" xdcp n3 --via clustershell /etc/hostname /srv/t/
-    contains "$err" 'it goes the ordinary way to n3 (no such module)'
+    contains "$err" 'will be sent over SSH as usual to n3 (no such module)'
 }
 
 run_tests
