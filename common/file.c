@@ -2,19 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <libgen.h>
 #include <linux/limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/atomic_file.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -112,7 +110,7 @@ int file_copy_attributes(const char *from, int to)
         const char *name = names + at;
         ssize_t size;
 
-        /* These vouch for the old content. */
+        /* These attributes are valid only for the old content. */
         if (text_equal(name, "security.capability") || text_equal(name, "security.ima") ||
             text_equal(name, "security.evm"))
             continue;
@@ -142,42 +140,22 @@ static int take_over_identity(const char *path, int fd, mode_t mode, bool is_pri
     return file_copy_attributes(path, fd);
 }
 
-static int sync_dir_of(const char *path)
-{
-    char *copy = xstrdup(path);
-    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int result = fd < 0 || (fsync(fd) < 0 && errno != EINVAL) ? -1 : 0;
-
-    if (fd >= 0)
-        close(fd);
-    free(copy);
-    return result;
-}
-
 static int replace(const char *path, const void *bytes, size_t length, mode_t mode, bool is_private,
                    struct error *err)
 {
     char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    char *temporary = xasprintf("%s.railyard-XXXXXX", target);
-    int fd = mkostemp(temporary, O_CLOEXEC);
+    struct atomic_file file;
     int result = 0;
 
-    if (fd < 0) {
+    if (atomic_file_create(&file, AT_FDCWD, target, NULL, 0600) < 0 ||
+        file_write_all(file.fd, bytes, length) < 0 ||
+        take_over_identity(target, file.fd, mode, is_private) < 0 || fsync(file.fd) < 0 ||
+        atomic_file_commit(&file) < 0)
         result = error_errno(err, "cannot write %s", path);
-        goto out;
-    }
-    if (file_write_all(fd, bytes, length) < 0 ||
-        take_over_identity(target, fd, mode, is_private) < 0 || fsync(fd) < 0 ||
-        rename(temporary, target) < 0) {
-        result = error_errno(err, "cannot write %s", path);
-        unlink(temporary);
-    } else if (sync_dir_of(target) < 0) {
-        result = error_errno(err, "wrote %s, but cannot flush its folder", path);
-    }
-    close(fd);
-out:
-    free(temporary);
+    else if (atomic_file_sync_dir(&file) < 0)
+        result = error_errno(err, "wrote %s, but cannot flush its directory", path);
+    atomic_file_free(&file);
     free(resolved);
     return result;
 }
@@ -224,21 +202,11 @@ int file_remove(const char *path, struct error *err)
     return unlink(path) < 0 && errno != ENOENT ? error_errno(err, "cannot remove %s", path) : 0;
 }
 
-int file_tmp_name(char name[FILE_TMP_NAME_SIZE], struct error *err)
-{
-    uint64_t random;
-
-    if (getrandom(&random, sizeof(random), 0) != sizeof(random))
-        return error_errno(err, "cannot name a draft");
-    snprintf(name, FILE_TMP_NAME_SIZE, ".railyard-%016" PRIx64, random);
-    return 0;
-}
-
 bool file_system_has_room(int fd, double bytes)
 {
     struct statvfs disk;
 
-    /* One that gives no size is judged by the write itself. */
+    /* If the file system reports no size, only the write itself can tell that it is full. */
     return fstatvfs(fd, &disk) < 0 || !disk.f_blocks ||
            (double)disk.f_bavail * (double)disk.f_frsize >= bytes + FILE_SPARE_BYTES;
 }
@@ -272,7 +240,7 @@ void file_close(int *fd)
     *fd = -1;
 }
 
-/* flock has no time limit, and its holder may be stopped. */
+/* This polls, because flock() has no time limit and the lock's holder may be stopped. */
 static int lock_opened(int fd, const char *path, double seconds, struct error *err)
 {
     double deadline = clock_now() + seconds;

@@ -2,10 +2,10 @@ noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = \
 	common/address.c common/address.h \
 	common/agent_install/install.c common/agent_install/install.h \
-	common/agent_install/path_in_root.c common/agent_install/path_in_root.h \
 	common/agent_install/reboots.c common/agent_install/reboots.h \
 	common/agent_install/units.c common/agent_install/units.h \
 	common/alloc.c common/alloc.h \
+	common/atomic_file.c common/atomic_file.h \
 	common/base64.c common/base64.h \
 	common/buffer.c common/buffer.h \
 	common/clock.c common/clock.h \
@@ -26,6 +26,7 @@ libcommon_a_SOURCES = \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c \
 	common/pairs.c common/pairs.h \
+	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \
 	common/settings_file.c common/settings_file.h \
 	common/spool.c common/spool.h \

@@ -99,7 +99,6 @@ libengine_a_SOURCES = \
 	engine/scheduler/volcano/read.c \
 	engine/scheduler/volcano/volcano.h \
 	engine/settings.c engine/settings.h \
-	engine/spawn.c engine/spawn.h \
 	engine/ssh/auth/keyring.c engine/ssh/auth/keyring.h \
 	engine/ssh/auth/passphrase.c \
 	engine/ssh/auth/private_key.c engine/ssh/auth/private_key.h \

@@ -32,7 +32,6 @@ libnode_a_SOURCES = \
 	postscripts/builtins/scheduler/gpus.c postscripts/builtins/scheduler/gpus.h \
 	postscripts/builtins/scheduler/gpustubs.c \
 	postscripts/builtins/scheduler/inventory.c \
-	postscripts/builtins/scheduler/jail.c postscripts/builtins/scheduler/jail.h \
 	postscripts/builtins/scheduler/options.c postscripts/builtins/scheduler/options.h \
 	postscripts/builtins/scheduler/placeholders.c postscripts/builtins/scheduler/placeholders.h \
 	postscripts/builtins/scheduler/slurm_conf.c postscripts/builtins/scheduler/slurm_conf.h \

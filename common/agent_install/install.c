@@ -1,6 +1,7 @@
 #include "common/agent_install/install.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,9 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/agent_install/path_in_root.h"
 #include "common/agent_install/units.h"
+#include "common/atomic_file.h"
 #include "common/file.h"
+#include "common/path_in_root.h"
 #include "common/text.h"
 
 #define UNIT_DIR "/etc/systemd/system/"
@@ -201,6 +203,17 @@ static int make_parent(const struct install_change *change, struct error *err)
     return result;
 }
 
+static int replace_with_link(const char *path, const char *link_text)
+{
+    struct atomic_file link;
+    int result = atomic_file_create_link(&link, AT_FDCWD, path, NULL, link_text) < 0
+                     ? -1
+                     : atomic_file_commit(&link);
+
+    atomic_file_free(&link);
+    return result;
+}
+
 int install_change_apply(const struct install_change *change, struct error *err)
 {
     const char *text = buffer_text(&change->bytes);
@@ -212,9 +225,10 @@ int install_change_apply(const struct install_change *change, struct error *err)
         return file_replace(change->path, text, change->bytes.length, change->mode, err);
     if (change->action == INSTALL_MOVE)
         failed = rename(change->path, text) < 0;
+    else if (change->action == INSTALL_LINK)
+        failed = replace_with_link(change->path, text) < 0;
     else
-        failed = (unlink(change->path) < 0 && errno != ENOENT) ||
-                 (change->action == INSTALL_LINK && symlink(text, change->path) < 0);
+        failed = unlink(change->path) < 0 && errno != ENOENT;
     return failed
                ? error_errno(err, "cannot %s %s", install_action_name(change->action), change->path)
                : 0;

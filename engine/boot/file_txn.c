@@ -72,18 +72,19 @@ static int copy_into(int fd, const char *source)
 }
 
 /* The TFTP and HTTP servers run as users of their own, so all may read it, whatever the umask. */
-static int fill(const struct file_txn_item *item)
+static int fill(struct file_txn_item *item, const char *tmp)
 {
-    int fd, result;
+    struct atomic_file *file = &item->staged;
+    int result;
 
     if (item->action == FILE_TXN_LINK)
-        return symlink(item->text, item->staged);
-    fd = open(item->staged, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (fd < 0)
+        return atomic_file_create_link(file, AT_FDCWD, item->path, tmp, item->text);
+    if (atomic_file_create(file, AT_FDCWD, item->path, tmp, 0644) < 0)
         return -1;
-    result = item->action == FILE_TXN_COPY ? copy_into(fd, item->text)
-                                           : file_write_all(fd, item->text, strlen(item->text));
-    return close(fd) < 0 ? -1 : result;
+    result = item->action == FILE_TXN_COPY
+                 ? copy_into(file->fd, item->text)
+                 : file_write_all(file->fd, item->text, strlen(item->text));
+    return result < 0 ? -1 : atomic_file_close(file);
 }
 
 static char *dir_of(const char *path)
@@ -157,12 +158,8 @@ static int list_tmp_files(const struct file_txn *txn, struct error *err)
 
 static void drop_tmp_files(struct file_txn *txn)
 {
-    FOR_EACH (item, txn) {
-        if (item->staged)
-            (void)unlink(item->staged);
-        free(item->staged);
-        item->staged = NULL;
-    }
+    FOR_EACH (item, txn)
+        atomic_file_free(&item->staged);
     if (txn->tmp_list)
         (void)unlink(txn->tmp_list);
     free(txn->tmp_list);
@@ -171,19 +168,17 @@ static void drop_tmp_files(struct file_txn *txn)
 
 static int stage(struct file_txn_item *item, struct error *err)
 {
-    char *dir = dir_of(item->path);
+    char *dir = dir_of(item->path), *tmp = tmp_of(item->path);
     struct stat found;
     int result = file_make_dir(dir, 0755, err);
 
-    item->staged = tmp_of(item->path);
+    if (result == 0 && lstat(item->path, &found) == 0 && S_ISDIR(found.st_mode))
+        result = error_set(err, ERR_INPUT, "cannot write %s: it is a folder", item->path);
+    if (result == 0 && fill(item, tmp) < 0)
+        result = error_errno(err, "cannot write %s", item->path);
+    free(tmp);
     free(dir);
-    if (result < 0)
-        return -1;
-    if (lstat(item->path, &found) == 0 && S_ISDIR(found.st_mode))
-        return error_set(err, ERR_INPUT, "cannot write %s: it is a folder", item->path);
-    if ((unlink(item->staged) < 0 && errno != ENOENT) || fill(item) < 0)
-        return error_errno(err, "cannot write %s", item->path);
-    return 0;
+    return result;
 }
 
 /* One flush for each file system, where one for each file would take minutes in a large cluster. */
@@ -230,14 +225,10 @@ int file_txn_publish(struct file_txn *txn, struct error *err)
     for (size_t i = 0; result == 0 && i < txn->count; i++) {
         struct file_txn_item *item = &txn->items[i];
 
-        if (item->staged ? rename(item->staged, item->path) < 0
-                         : unlink(item->path) < 0 && errno != ENOENT) {
-            result =
-                error_errno(err, "cannot %s %s", item->staged ? "replace" : "remove", item->path);
-        } else {
-            free(item->staged);
-            item->staged = NULL;
-        }
+        if (item->action == FILE_TXN_REMOVE)
+            result = file_remove(item->path, err);
+        else if (atomic_file_commit(&item->staged) < 0)
+            result = error_errno(err, "cannot replace %s", item->path);
     }
     drop_tmp_files(txn);
     return result < 0 ? -1 : flush(txn, err);

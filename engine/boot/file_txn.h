@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "common/atomic_file.h"
 #include "common/buffer.h"
 #include "common/error.h"
 
@@ -14,8 +15,8 @@ struct file_txn {
     struct file_txn_item {
         enum file_txn_action action;
         char *path;
-        char *text;   /* the content, the source's path or the link's target */
-        char *staged; /* where it waits, or NULL */
+        char *text;                /* the content, the source's path or the link's target */
+        struct atomic_file staged; /* This is empty unless the item waits to be published. */
     } * items;
     size_t count;
     char *tmp_list; /* the file that names what waits, or NULL */

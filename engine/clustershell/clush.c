@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,10 +10,10 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "common/wire/staging.h"
 #include "engine/clustershell/topology.h"
-#include "engine/spawn.h"
 
 /* The most bytes to send ahead of the slowest node. A gateway queues input for each of its nodes
  * without any limit of its own. */
@@ -26,7 +27,7 @@ struct clush_call {
     struct buffer *stderr_text;
     int files[FILE_COUNT];
     int to[2], from[2];
-    pid_t pid;
+    struct subprocess process;
 
     const struct buffer *piece; /* NULL once all input has been sent */
     size_t offset;
@@ -72,7 +73,14 @@ static void make_words(const struct clush_call *call, const struct ssh_settings 
 static int start(struct clush_call *call, const struct ssh_settings *ssh, const char *command,
                  struct error *err)
 {
-    struct strlist words = { 0 }, variables = { 0 };
+    struct strlist words = { 0 };
+    struct pairs variables = { 0 };
+    struct subprocess_options options = {
+        .variables = &variables,
+        .name = "clush",
+        .deadline = INFINITY, /* converse() enforces the time limits, and then clush is stopped. */
+    };
+    int result;
 
     if (make_files(call, err) < 0)
         return -1;
@@ -80,17 +88,18 @@ static int start(struct clush_call *call, const struct ssh_settings *ssh, const 
         fcntl(call->to[1], F_SETFL, O_NONBLOCK) < 0)
         return error_errno(err, "cannot make a pipe");
     make_words(call, ssh, command, &words);
-    strlist_add(&variables, "PYTHONUNBUFFERED=1");
-    call->pid = spawn_with((const char *const *)words.items,
-                           (struct spawn_streams){ call->to[0], call->from[1], call->from[1] },
-                           &variables, err);
-    if (call->pid < 0)
+    pairs_set(&variables, "PYTHONUNBUFFERED", "1");
+    options.argv = (const char *const *)words.items;
+    options.input = (struct subprocess_stream){ SUBPROCESS_FD, call->to[0] };
+    options.output = (struct subprocess_stream){ SUBPROCESS_FD, call->from[1] };
+    result = subprocess_start(&call->process, &options, err);
+    if (result < 0)
         error_format_prefix(err, "--via needs ClusterShell, here and on the service nodes");
-    strlist_free(&variables);
+    pairs_free(&variables);
     strlist_free(&words);
     file_close(&call->to[0]);
     file_close(&call->from[1]);
-    return call->pid < 0 ? -1 : 0;
+    return result;
 }
 
 static int compare_name(const void *name, const void *node)
@@ -245,7 +254,7 @@ int clush_run(const struct settings *settings, const char *command, const struct
         file_close(&call.from[i]);
     }
     /* The gateways exit when their input is closed. */
-    if (call.pid > 0 && spawn_wait(call.pid, 0, err) < 0)
+    if (result == 0 && subprocess_stop(&call.process, err) < 0)
         result = -1;
     buffer_free(&call.output);
     return result;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/atomic_file.h"
 #include "common/content/manifest.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -20,9 +21,10 @@ struct download {
     size_t entries;
     struct strlist sources; /* the base names received so far */
 
-    /* The file being received. These fields are valid while "fd" is open. */
-    int dir, fd;
-    char tmp[FILE_TMP_NAME_SIZE], *name;
+    /* The file being received. These fields are valid while "file" is open. */
+    struct atomic_file file;
+    int dir;
+    char *name;
     json_int_t room, unmeasured, modified;
     mode_t mode;
 };
@@ -31,21 +33,16 @@ struct download *download_create(const struct pull_request *request, const char 
 {
     struct download *download = xmalloc(sizeof(*download));
 
-    *download = (struct download){ request, xstrdup(node), .dir = -1, .fd = -1 };
+    *download = (struct download){ request, xstrdup(node), .dir = -1 };
     return download;
 }
 
 static void drop_file(struct download *download)
 {
-    if (download->fd >= 0) {
-        close(download->fd);
-        unlinkat(download->dir, download->tmp, 0);
-    }
-    if (download->dir >= 0)
-        close(download->dir);
+    atomic_file_free(&download->file);
+    file_close(&download->dir);
     free(download->name);
     download->name = NULL;
-    download->fd = download->dir = -1;
 }
 
 void download_free(struct download *download)
@@ -120,12 +117,12 @@ static int check_room(struct download *download, json_int_t size, struct error *
 
 static int open_tmp(struct download *download, json_int_t size, struct error *err)
 {
-    if (check_room(download, size, err) < 0 || file_tmp_name(download->tmp, err) < 0)
+    if (check_room(download, size, err) < 0)
         return -1;
     download->room = size ? size : (json_int_t)FILE_INPUT_LIMIT;
-    download->fd =
-        openat(download->dir, download->tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return download->fd < 0 ? error_errno(err, "cannot write %s", download->name) : 0;
+    if (atomic_file_create(&download->file, download->dir, download->name, NULL, 0600) < 0)
+        return error_errno(err, "cannot write %s", download->name);
+    return 0;
 }
 
 static int begin_entry(struct download *download, json_t *details, struct error *err)
@@ -159,19 +156,18 @@ static int begin_entry(struct download *download, json_t *details, struct error 
 static int finish_file(struct download *download, struct error *err)
 {
     const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { (time_t)download->modified } };
-    int fd = download->fd;
+    int fd = download->file.fd;
 
     if (fchmod(fd, download->mode) < 0 ||
         (download->request->keeps_identity && futimens(fd, times) < 0) ||
-        renameat(download->dir, download->tmp, download->dir, download->name) < 0)
+        atomic_file_commit(&download->file) < 0)
         return error_errno(err, "cannot write %s", download->name);
-    download->fd = -1;
-    return close(fd) < 0 ? error_errno(err, "cannot write %s", download->name) : 0;
+    return 0;
 }
 
 static int add_data(struct download *download, const struct event *event, struct error *err)
 {
-    if (download->fd < 0)
+    if (!download->file.is_open)
         return error_set(err, ERR_PROTOCOL, "the node sent data without naming a file");
     if (!event->length)
         return finish_file(download, err);
@@ -182,7 +178,7 @@ static int add_data(struct download *download, const struct event *event, struct
                          download->name);
     if (download->unmeasured > MEASURE_EVERY && check_room(download, 0, err) < 0)
         return -1;
-    if (file_write_all(download->fd, event->bytes, event->length) < 0)
+    if (file_write_all(download->file.fd, event->bytes, event->length) < 0)
         return error_errno(err, "cannot write %s", download->name);
     return 0;
 }
@@ -193,7 +189,7 @@ int download_take(struct download *download, const struct event *event, struct e
         return begin_entry(download, event->details, err);
     if (event->kind == EVENT_DATA)
         return add_data(download, event, err);
-    if (download->fd >= 0 && event->outcome != OUTCOME_FAILED)
+    if (download->file.is_open && event->outcome != OUTCOME_FAILED)
         return error_set(err, ERR_PROTOCOL, "the node stopped sending in the middle of %s",
                          download->name);
     return 0;

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "common/agent_install/path_in_root.h"
 #include "common/agent_install/units.h"
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "engine/install_dir.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/agent_install/path_in_root.h"
 #include "common/content/digest.h"
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "db/store/state.h"
 #include "engine/image/image.h"

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/agent_install/path_in_root.h"
 #include "common/file.h"
+#include "common/path_in_root.h"
 #include "common/subprocess.h"
 #include "common/text.h"
 #include "engine/agent_binaries.h"

@@ -31,30 +31,29 @@ bool cache_has(const struct digest *digest)
     return whole;
 }
 
-int cache_open_entry(struct error *err)
+int cache_open_entry(struct atomic_file *entry, const struct digest *digest, struct error *err)
 {
-    int fd = open(INCOMING, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700);
-
-    return fd < 0 ? error_errno(err, "cannot write") : fd;
+    if (atomic_file_create(entry, AT_FDCWD, cache_path(digest).text, INCOMING, 0700) == 0)
+        return 0;
+    atomic_file_free(entry);
+    return error_errno(err, "cannot write");
 }
 
-int cache_close_entry(int fd, const struct digest *digest, int result, struct error *err)
+int cache_close_entry(struct atomic_file *entry, int result, struct error *err)
 {
-    if ((close(fd) < 0 || (result == 0 && rename(INCOMING, cache_path(digest).text) < 0)) &&
-        result == 0)
+    if (result == 0 && atomic_file_commit(entry) < 0)
         result = error_errno(err, "cannot write");
-    if (result < 0)
-        unlink(INCOMING);
+    atomic_file_free(entry);
     return result;
 }
 
 static int receive_entry(struct fetch *fetch, const struct digest *digest, struct error *err)
 {
-    int fd = cache_open_entry(err);
+    struct atomic_file entry;
     struct error passed_over;
 
-    if (fd >= 0)
-        return cache_close_entry(fd, digest, fetch_receive(fetch, digest, fd, err), err);
+    if (cache_open_entry(&entry, digest, err) == 0)
+        return cache_close_entry(&entry, fetch_receive(fetch, digest, entry.fd, err), err);
     (void)fetch_receive(fetch, digest, -1, &passed_over);
     return -1;
 }

@@ -1,6 +1,7 @@
 /* cache.h - content on the node, named by its digest. Call these with the node's lock held. */
 #pragma once
 
+#include "common/atomic_file.h"
 #include "common/content/manifest.h"
 #include "postscripts/cache/fetch.h"
 
@@ -16,9 +17,10 @@ struct cache_path cache_path(const struct digest *digest);
 /* Reads the entry, since a crash can leave one cut short. */
 bool cache_has(const struct digest *digest);
 
-/* For one entry at a time. "result" is that of writing and verifying it; a failure drops it. */
-int cache_open_entry(struct error *err);
-int cache_close_entry(int fd, const struct digest *digest, int result, struct error *err);
+/* These add one entry at a time; the caller writes it to entry->fd. "result" says whether writing
+ * and verifying it succeeded, and the entry is discarded if not. */
+int cache_open_entry(struct atomic_file *entry, const struct digest *digest, struct error *err);
+int cache_close_entry(struct atomic_file *entry, int result, struct error *err);
 
 /* Fetches those that are missing. An entry gets its name only once it is verified. */
 int cache_fill(const struct script_ctx *ctx, const struct digests *wanted, struct error *err);

@@ -92,19 +92,20 @@ static int take_content(struct preseed_input *input, int fd, struct digest *dige
 static int take_entry(struct preseed_input *input, const struct manifest_entry *entry,
                       bool is_wanted, struct error *err)
 {
-    int fd = is_wanted ? cache_open_entry(err) : -1, result;
+    struct atomic_file file;
     struct digest arrived;
+    int result;
 
-    if (is_wanted && fd < 0)
-        return -1;
-    result = is_wanted && !file_system_has_room(fd, 2.0 * (double)entry->size)
-                 ? error_set(err, ERR_LIMIT, CACHE_DIR " has no room for it")
-                 : take_content(input, fd, &arrived, err);
     if (!is_wanted)
-        return result;
+        return take_content(input, -1, &arrived, err);
+    if (cache_open_entry(&file, &entry->digest, err) < 0)
+        return -1;
+    result = file_system_has_room(file.fd, 2.0 * (double)entry->size)
+                 ? take_content(input, file.fd, &arrived, err)
+                 : error_set(err, ERR_LIMIT, CACHE_DIR " has no room for it");
     if (result == 0 && !digest_equal(&arrived, &entry->digest))
         result = error_set(err, ERR_PROTOCOL, "a file arrived damaged");
-    return cache_close_entry(fd, &entry->digest, result, err);
+    return cache_close_entry(&file, result, err);
 }
 
 static int receive(struct preseed_input *input, const struct manifest *manifest, const bool *lacks,

@@ -7,6 +7,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "common/atomic_file.h"
 #include "common/file.h"
 #include "postscripts/files/safe_path.h"
 
@@ -154,41 +155,22 @@ static int finish_file(int fd, const struct file_install *install,
     return installer->flushes ? fsync(fd) : 0;
 }
 
-static int link_tmp(int fd, int dir, const char *tmp)
-{
-    char self[32];
-
-    snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-    return linkat(AT_FDCWD, self, dir, tmp, AT_SYMLINK_FOLLOW);
-}
-
-/* Where it can, the draft has no name until it is whole, so a killed run leaves nothing behind. */
 static int write_file(int dir, const struct file_install *install,
                       const struct install_ctx *installer, const struct buffer *content,
                       struct error *err)
 {
-    char tmp[FILE_TMP_NAME_SIZE];
-    bool is_nameless;
-    int fd, result;
+    struct atomic_file file;
+    int result = atomic_file_create_unnamed(&file, dir, basename(install->path)) < 0
+                     ? error_errno(err, "cannot write in its folder")
+                     : fill(file.fd, installer->ctx, install->entry, content, err);
 
-    if (file_tmp_name(tmp, err) < 0)
-        return -1;
-    fd = openat(dir, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
-    is_nameless = fd >= 0;
-    if (!is_nameless)
-        fd = openat(dir, tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return error_errno(err, "cannot write in its folder");
-    result = fill(fd, installer->ctx, install->entry, content, err);
-    if (result == 0 &&
-        (finish_file(fd, install, installer) < 0 || (is_nameless && link_tmp(fd, dir, tmp) < 0)))
+    if (result == 0 && finish_file(file.fd, install, installer) < 0)
         result = error_errno(err, "cannot finish it");
-    if (close(fd) < 0 && result == 0)
+    if (result == 0 && atomic_file_close(&file) < 0)
         result = error_errno(err, "cannot write it");
-    if (result == 0 && renameat(dir, tmp, dir, basename(install->path)) < 0)
+    if (result == 0 && atomic_file_commit(&file) < 0)
         result = error_errno(err, "cannot put it in place");
-    if (result < 0)
-        unlinkat(dir, tmp, 0);
+    atomic_file_free(&file);
     return result;
 }
 

@@ -24,7 +24,7 @@ test_a_dump() {
     mkdir bak/.git
     chdef n1 addkcmdline=new serial=new
     save state bak
-    stride=17 at_each_step rename,renameat,fsync,unlinkat put_back restores_one_dump dumpxCATdb -p bak
+    stride=17 at_each_step renameat,fsync,unlinkat put_back restores_one_dump dumpxCATdb -p bak
 }
 
 files_agree_with_stat() {
@@ -46,7 +46,7 @@ define_booting_nodes() {
 
 test_a_nodeset() {
     define_booting_nodes
-    at_each_step rename,fdatasync,syncfs put_back files_agree_with_stat nodeset all osimage=compute
+    at_each_step renameat,fdatasync,syncfs put_back files_agree_with_stat nodeset all osimage=compute
 }
 
 no_draft_outlasts_a_change() {
@@ -56,7 +56,7 @@ no_draft_outlasts_a_change() {
 
 test_the_drafts_of_a_nodeset() {
     define_booting_nodes
-    at_each_step sendfile,syncfs,rename put_back no_draft_outlasts_a_change nodeset all osimage=compute
+    at_each_step sendfile,syncfs,renameat put_back no_draft_outlasts_a_change nodeset all osimage=compute
 }
 
 files_are_in_one_folder() {
@@ -67,7 +67,7 @@ files_are_in_one_folder() {
 
 test_a_change_of_the_tftp_folder() {
     define_booting_nodes
-    at_each_step rename,unlink,syncfs put_back files_are_in_one_folder chdef -t site "tftpdir=$WORK/tftp/new"
+    at_each_step renameat,unlink,unlinkat,syncfs put_back files_are_in_one_folder chdef -t site "tftpdir=$WORK/tftp/new"
 }
 
 files_follow_the_nodes() {
@@ -80,7 +80,7 @@ test_a_rename() {
     define_booting_nodes
     echo 'n1 ssh-ed25519 AAAA' >state/known_hosts
     save state tftp
-    at_each_step rename,unlink,fdatasync put_back files_follow_the_nodes chdef -t node -o n1 -n m1
+    at_each_step renameat,unlink,unlinkat,fdatasync put_back files_follow_the_nodes chdef -t node -o n1 -n m1
 }
 
 shown() {

@@ -4,6 +4,7 @@ EXTRA_DIST += tests/unit/unit.h
 if HAVE_CMOCKA
 NODE_UNITS = \
 	tests/unit/test_address \
+	tests/unit/test_files \
 	tests/unit/test_nic_model \
 	tests/unit/test_wire \
 	tests/unit/test_driver_rule \
@@ -15,6 +16,7 @@ check_PROGRAMS += $(NODE_UNITS)
 TESTS += $(NODE_UNITS)
 NODE_UNIT_LIBS = libnode.a libcommon.a $(NODE_LIBS_BESIDE_SHARED) $(CMOCKA_LIBS)
 tests_unit_test_address_LDADD = libcommon.a $(CMOCKA_LIBS)
+tests_unit_test_files_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_nic_model_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_wire_SOURCES = tests/unit/test_wire.c engine/job/script_list.c
 tests_unit_test_wire_LDADD = $(NODE_UNIT_LIBS)
@@ -30,7 +32,8 @@ MANAGEMENT_UNITS = \
 	tests/unit/test_content \
 	tests/unit/test_expression \
 	tests/unit/test_round_trips \
-	tests/unit/test_scheduler
+	tests/unit/test_scheduler \
+	tests/unit/test_subprocess
 check_PROGRAMS += $(MANAGEMENT_UNITS)
 TESTS += $(MANAGEMENT_UNITS)
 tests_unit_test_advice_SOURCES = tests/unit/test_advice.c tools/runs/advice.c
@@ -39,5 +42,6 @@ tests_unit_test_content_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_expression_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_round_trips_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_scheduler_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_subprocess_LDADD = libcommon.a $(CMOCKA_LIBS)
 endif
 endif

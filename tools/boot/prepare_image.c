@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/agent_install/path_in_root.h"
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "db/objects/object.h"
 #include "engine/image/keys.h"

@@ -201,7 +201,7 @@ static const char *after_lines(const char *text, size_t count)
 static int test_in_parts(const struct dhcp_server *server, const struct file_txn_item *item,
                          struct error *err)
 {
-    char *path = xasprintf("%s~", item->staged);
+    char *path = xasprintf("%s~", item->staged.tmp);
     int result = 0;
 
     for (const char *part = item->text, *end; result == 0 && *part; part = end) {
@@ -228,7 +228,8 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
                        *after_lines(item->text, server->lines_a_test);
 
         if (item->action == FILE_TXN_WRITE &&
-            (is_long ? test_in_parts(server, item, err) : test_file(server, item->staged, err)) < 0)
+            (is_long ? test_in_parts(server, item, err)
+                     : test_file(server, item->staged.tmp, err)) < 0)
             return error_prefix(err, "%s stays as it is, since the new one did not pass the test",
                                 update->file);
     }

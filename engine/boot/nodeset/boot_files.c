@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/atomic_file.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "db/objects/group.h"
@@ -399,7 +400,7 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
 int boot_files_stage(struct boot_files *files, struct db *db, const struct settings *settings,
                      struct error *err)
 {
-    char id[FILE_TMP_NAME_SIZE];
+    char id[ATOMIC_FILE_NAME_SIZE];
     bool has_kernels = false;
     json_t *due, *nodes;
 
@@ -411,8 +412,7 @@ int boot_files_stage(struct boot_files *files, struct db *db, const struct setti
         return -1;
     if (!files->plan.txn.count)
         return 0;
-    if (file_tmp_name(id, err) < 0)
-        return -1;
+    atomic_file_random_name(id);
     nodes = json_must(json_array());
     FOR_EACH (node, &files->plan.changed)
         json_push(nodes,

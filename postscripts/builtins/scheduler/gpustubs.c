@@ -8,10 +8,10 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "postscripts/builtins/scheduler/builtins.h"
 #include "postscripts/builtins/scheduler/gpus.h"
-#include "postscripts/builtins/scheduler/jail.h"
 #include "postscripts/builtins/scheduler/options.h"
 #include "postscripts/builtins/scheduler/placeholders.h"
 #include "postscripts/system/sysfs.h"
@@ -41,7 +41,7 @@ static int flag_is_up(struct stubs *stubs, struct error *err)
 
     if (open_root(stubs, err) < 0)
         return -1;
-    fd = jail_open(stubs->found.root, stubs->flag);
+    fd = open_in_root(stubs->found.root, stubs->flag);
     if (fd < 0)
         return errno == ENOENT ? 0 : error_errno(err, "cannot look for %s", stubs->flag);
     close(fd);

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "common/wire/frame.h"
-#include "postscripts/builtins/scheduler/jail.h"
 #include "postscripts/builtins/scheduler/stub.h"
 #include "postscripts/system/sysfs.h"
 
@@ -110,7 +110,7 @@ static int scan_dir(struct placeholders *found, const struct dir *dir, struct er
 /* One folder often has several names, as lib and usr/lib. */
 static int add_dir(struct placeholders *found, const char *path, struct error *err)
 {
-    struct dir dir = { .fd = jail_open(found->root, path) };
+    struct dir dir = { .fd = open_in_root(found->root, path) };
     bool is_new;
 
     if (dir.fd < 0)
