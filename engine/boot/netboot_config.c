@@ -15,7 +15,7 @@
 
 struct resolved_name {
     char *name;
-    struct address address; /* none if it is unknown */
+    struct address address; /* version 0 if the name does not resolve */
     UT_hash_handle hh;
 };
 
@@ -82,7 +82,8 @@ static int read_port(struct db *db, const char *key, unsigned long *port, struct
     const char *text = site_value(db, key);
 
     if (text && !text_to_number(text, 1, 65535, port))
-        return error_set(err, ERR_INPUT, "site.%s is '%.100s', which is no port", key, text);
+        return error_set(err, ERR_INPUT, "site.%s is '%.100s', which is not a port number", key,
+                         text);
     return 0;
 }
 
@@ -206,7 +207,8 @@ int boot_host_read(struct object *node, struct boot_host *host, struct error *er
 
     *host = (struct boot_host){ 0 };
     if (!boot_name_is_usable(node->name))
-        return error_set(err, ERR_INPUT, "its name cannot be that of a boot file; rename it");
+        return error_set(err, ERR_INPUT,
+                         "its name cannot be used as the name of a boot file; rename the node");
     if (node_value(node, "netboot", &host->netboot, err) < 0 ||
         node_value(node, "mac", &macs, err) < 0)
         return -1;

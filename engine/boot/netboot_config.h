@@ -1,12 +1,11 @@
-/* netboot_config.h - what the boot files and the DHCP settings both need to know of the site and of
- * a node.
- */
+/* netboot_config.h - the site settings and node attributes that both nodeset and makedhcp need,
+ * read and validated in one place. */
 #pragma once
 
 #include "db/cluster/cluster.h"
 #include "db/store/validate.h"
 
-/* Its texts live as long as the database handle. */
+/* The site-wide settings. The strings are valid as long as the database handle. */
 struct netboot_config {
     struct db *db;
     const char *tftpdir, *installdir;
@@ -22,19 +21,21 @@ struct netboot_config {
     struct resolved_name *names;
     struct hosts_index *hosts;
     bool
-        is_any_host; /* for checks: that this host has no address in a node's network is no fault */
+        /* For checks: it is not an error if this host has no address in a node's network. */
+        is_any_host;
 };
 
-/* Close it after a failure too. */
+/* Reads the site's settings, the networks and this host's addresses. Call netboot_config_close()
+ * afterwards, even after a failure. */
 int netboot_config_open(struct netboot_config *config, struct db *db, struct error *err);
 void netboot_config_close(struct netboot_config *config);
 
-/* This host's address in the network of "peer", or NULL. */
+/* Returns this host's address in the subnet that contains "peer", or NULL. */
 const struct own_address *netboot_local_addr_for(const struct netboot_config *config,
                                                  const struct address *peer);
 
-/* An IPv4 address or a host's name. NULL and <xcatmaster> mean this host as "peer" sees it, else
- * site.master. */
+/* Converts an IPv4 address or a host name to *address. NULL and "<xcatmaster>" mean this host's
+ * address in the subnet of "peer" or, if it has none there, site.master. */
 int netboot_config_resolve(struct netboot_config *config, const char *text,
                            const struct address *peer, struct address *address, struct error *err);
 
@@ -43,37 +44,40 @@ enum bootloader_kind { BOOTLOADER_NONE, BOOTLOADER_XNBA, BOOTLOADER_PXE, BOOTLOA
 /* One entry of the mac attribute. */
 struct boot_port {
     char mac[18];
-    const char *name; /* after the "!", unless that is the node's; else NULL */
+    const char *name; /* the name after "!"; NULL if absent or the node's own */
 };
 
 #define PORT_WITHOUT_ADDRESS "*NOIP*"
 
-/* Its texts live as long as the node's object. */
+/* A node's boot attributes. The strings are valid as long as the node's object. */
 struct boot_host {
     const char *netboot;
-    enum bootloader_kind loader; /* BOOTLOADER_NONE also for a method that Railyard lacks */
+    enum bootloader_kind loader; /* BOOTLOADER_NONE if unset or not supported */
     struct address address;
     struct address master, tftp_server;
     struct {
         struct boot_port *items;
         size_t count;
-    } ports; /* Ethernet only; free "items" */
+    } ports; /* Ethernet only; the caller frees "items" */
 };
 
-/* The method and the ports, which "nodeset offline" needs too. */
+/* Initializes *host with the node's netboot method and MACs. This needs no addresses, so it is
+ * enough for "nodeset offline". */
 int boot_host_read(struct object *node, struct boot_host *host, struct error *err);
 
-/* The addresses. */
+/* Fills in the addresses of the node, its master and its TFTP server, after boot_host_read(). */
 int boot_host_locate(struct netboot_config *config, struct object *node, struct boot_host *host,
                      struct error *err);
 
 enum bootloader_kind bootloader_named(const char *netboot);
 
-/* Whether a node of that name can have boot files. */
+/* Returns true if the node's name can be used as the name of a boot file. */
 bool boot_name_is_usable(const char *node);
 
-/* The node's own tftpdir, else the site's. It lives as long as the object. */
+/* Returns the node's tftpdir, or else the site's, or NULL on failure. The string is valid as long
+ * as the object. */
 const char *boot_tftpdir(struct object *node, struct error *err);
 
-/* Whether it can stand as it is in a URL and in every loader's and server's file. */
+/* Returns true if the text needs no quoting in a URL or in the file of any boot loader or DHCP
+ * server. */
 bool boot_word_is_plain(const char *text);

@@ -26,7 +26,8 @@ struct node_health *cluster_health_node(const struct cluster_health *cluster, co
                : NULL;
 }
 
-/* It comes from a node, and goes to a terminal. */
+/* Returns a short copy that is safe to print. The text may come from a node, and goes to a
+ * terminal. */
 static char *printable(const char *text)
 {
     char *copy = xstrndup(text, strnlen(text, 40));
@@ -83,7 +84,8 @@ static char *copy_of(const char *text)
     return text ? printable(text) : NULL;
 }
 
-/* Those with an address; a bond's members are known once a run has reported them. */
+/* Adds the InfiniBand and Omni-Path NICs that have an address. A bond's members are added later, if
+ * a run has reported them. */
 static void add_defined_rails(struct db *db, struct node_health *cluster)
 {
     struct nic_column types = { 0 }, addresses = { 0 };
@@ -156,7 +158,7 @@ static void count_rate(struct rate_counts *rate_counts, const struct rail_health
     *APPEND(rate_counts) = (struct rate_count){ rail->name, rail->rate, 1 };
 }
 
-/* Of two rates that are equally common, the higher. */
+/* Returns the most common rate of the rails with this name. In a tie, the higher rate wins. */
 static double usual_rate(const struct rate_counts *rate_counts, const char *rail)
 {
     struct rate_count best = { 0 };

@@ -1,4 +1,8 @@
-/* cluster_health.h - the state of each node in a few words, from the records or from the nodes. */
+/* cluster_health.h - summarizes the health of each node and of its InfiniBand rails, for railyard
+ * status.
+ *
+ * The summary comes from the definitions and the run records (records.c) and, on request, from the
+ * nodes themselves (live.c). */
 #pragma once
 
 #include "common/failure.h"
@@ -7,25 +11,25 @@
 
 struct rail_health {
     char *name;
-    char *interface; /* NULL: as its name */
-    char *state;     /* "up", or why not */
+    char *interface; /* NULL if the same as "name" */
+    char *state;     /* "up", or the reason why it is not */
     double rate;     /* Gb/s; 0 if unknown */
-    bool slow;       /* other nodes' rails of that name are mostly faster */
+    bool slow;       /* slower than the usual rate of this rail on other nodes */
 };
 
 /* From best to worst. */
 enum health { HEALTH_GOOD, HEALTH_UNKNOWN, HEALTH_BUSY, HEALTH_DEGRADED, HEALTH_FAILED };
 
-/* Any text but the name may be NULL. */
+/* Any string other than "node" may be NULL. */
 struct node_health {
     char *node;
     char *status, *status_time;
     char *run_result, *run_cause; /* of its last run */
     enum failure run_failure;
-    long long run, run_time; /* the record's number, or 0; seconds since 1970 */
-    long long owed_run;      /* the latest whose work it still owes, or 0 */
-    bool owes_failed_work;   /* some of what it owes was tried on it in vain */
-    char *unreachable;       /* why it did not answer just now */
+    long long run, run_time; /* the last run's id, or 0; its start, in seconds since 1970 */
+    long long owed_run;      /* the latest run with unfinished work for it, or 0 */
+    bool owes_failed_work;   /* some of that work was tried and failed */
+    char *unreachable;       /* why the live query failed */
     struct {
         struct rail_health *items;
         size_t count;
@@ -33,21 +37,22 @@ struct node_health {
     enum health health;
 };
 
-/* Sorted by node. All zero is empty. */
+/* A list sorted by node. A zeroed struct is an empty list. */
 struct cluster_health {
     struct node_health *items;
     size_t count;
     struct strlist warnings;
 };
 
-/* "range" is NULL for all nodes. Free *glance after a failure too. */
+/* Fills *cluster for a noderange, or for all nodes if "range" is NULL. With "live", also connects
+ * to the nodes to read their rails. Call cluster_health_free() afterwards, even after a failure. */
 int cluster_health_read(const struct settings *settings, const char *range, bool live,
                         struct cluster_health *cluster, struct error *err);
 void cluster_health_free(struct cluster_health *cluster);
 
 const char *health_name(enum health health);
 
-/* For the files of this folder. */
+/* The remaining functions are internal to engine/health/. */
 struct node_health *cluster_health_node(const struct cluster_health *cluster, const char *name);
 struct rail_health *node_health_rail(const struct node_health *node, const char *name);
 struct rail_health *node_health_set_rail(struct node_health *node, const char *name,

@@ -1,4 +1,5 @@
-/* The last run of each node, and its rails as the last run that looked at them found them. */
+/* records.c - adds to the health summary what the run records show: each node's last run, its
+ * unfinished work, and the state of its rails in the last run that examined them. */
 #include <string.h>
 
 #include "common/json.h"
@@ -6,7 +7,7 @@
 #include "db/runs/owed.h"
 #include "engine/health/cluster_health.h"
 
-enum { REPORTS_READ = 20 }; /* of a node, for one that tells of its rails */
+enum { REPORTS_READ = 20 }; /* how many reports to search per node for its rails */
 
 static const char *text_in(const json_t *object, const char *key)
 {
@@ -27,7 +28,7 @@ static void add_port(struct node_health *node, const char *name, const json_t *f
         rail_health_set_interface(rail, text_in(facts, "interface"));
 }
 
-/* Returns whether it is a rail, or lies over rails. */
+/* Records a subject of a report if it is a rail or a bond of rails, and returns true if so. */
 static bool add_subject(struct node_health *node, const json_t *subject)
 {
     const char *name = text_in(subject, "name");
@@ -64,16 +65,17 @@ static char *copy_of(const char *text)
     return text ? xstrdup(text) : NULL;
 }
 
-/* "patience" has, for each node, how many more reports are worth reading. */
+/* Takes what is still missing from one run, newest run first. "reports_left" holds, for each node,
+ * how many more reports to search; *unsettled counts the nodes that are not finished. */
 static int add_run(struct runs *runs, const struct run_record *run, struct cluster_health *cluster,
-                   int *patience, size_t *unsettled, struct error *err)
+                   int *reports_left, size_t *unsettled, struct error *err)
 {
     struct node_records records = { 0 };
     int result = runs_nodes(runs, run->id, &records, err);
 
     FOR_EACH (record, &records) {
         struct node_health *node = cluster_health_node(cluster, record->node);
-        int *left = node ? &patience[node - cluster->items] : NULL;
+        int *left = node ? &reports_left[node - cluster->items] : NULL;
         struct error pruned;
 
         if (!node || (node->run && !*left) || text_equal(record->result, "skipped"))
@@ -121,7 +123,7 @@ int cluster_health_add_records(const struct settings *settings, struct cluster_h
                                struct error *err)
 {
     struct runs *runs = runs_open(settings->state_dir, false, err);
-    int *patience = xcalloc(cluster->count + 1, sizeof(*patience));
+    int *reports_left = xcalloc(cluster->count + 1, sizeof(*reports_left));
     struct run_records found = { 0 };
     size_t unsettled = cluster->count;
     int result = runs ? runs_find(runs, &(struct run_filter){ .not_dry = true }, &found, err) : -1;
@@ -129,11 +131,11 @@ int cluster_health_add_records(const struct settings *settings, struct cluster_h
     FOR_EACH (run, &found)
         if (result == 0 && unsettled &&
             (text_equal(run->subcommand, "updatenode") || text_equal(run->subcommand, "boot")))
-            result = add_run(runs, run, cluster, patience, &unsettled, err);
+            result = add_run(runs, run, cluster, reports_left, &unsettled, err);
     if (result == 0)
         result = add_owed_work(runs, cluster, err);
     run_records_free(&found);
-    free(patience);
+    free(reports_left);
     runs_close(runs);
     return result;
 }

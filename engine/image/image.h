@@ -1,27 +1,30 @@
-/* image.h - a diskless image, as xCAT's genimage and packimage leave it in rootimgdir. */
+/* image.h - finds and validates a diskless image, as xCAT's genimage and packimage leave it in
+ * rootimgdir. */
 #pragma once
 
 #include "engine/boot/netboot_config.h"
 
-/* Its texts are the database's or the pool's. */
+/* The strings belong to the database handle, or to the pool given to image_read(). */
 struct image {
     const char *name, *os, *arch, *profile, *addkcmdline;
     const char *kernel, *initrd, *root; /* the paths of the three files */
 };
 
-/* The folder that holds those files and the unpacked "rootimg"; NULL if nothing says where. */
+/* Returns the directory that holds the image's files and its unpacked "rootimg", or NULL if the
+ * definition does not determine one. */
 const char *image_dir(struct db *db, const char *name, struct pool *pool);
 
-/* Fails unless a node can boot it. */
+/* Fills *image from the osimage "name". Fails unless it is a netboot image with all three files. */
 int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
                struct error *err);
 
-/* Warns on the handle if the unpacked root shows that prepare-image, or packing after it, was
- * forgotten: the nodes would boot, and never call. */
+/* Adds a warning to the database handle if prepare-image was not run on the unpacked root, or if
+ * the image was not packed again afterwards. Such nodes would boot, but never notify the server. */
 void image_warn_if_unready(struct db *db, const struct image *image);
 
-/* Older sites give the way to provision, such as "install", in place of an image. */
+/* Returns true if the name is a provisioning method, such as "install". Older sites set provmethod
+ * to one of these instead of an image. */
 bool image_name_is_method(const char *name);
 
-/* Whether provmethod names a diskless image. */
+/* Returns true if a provmethod value means a diskless image. */
 bool image_is_diskless(struct db *db, const char *provmethod);

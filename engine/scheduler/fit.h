@@ -12,7 +12,7 @@ struct resource_request {
     int64_t rails;
     double rate;        /* the least rate of a rail in Gb/s, or 0 */
     const json_t *spec; /* a pod spec, for tolerations and selectors; or NULL */
-    bool shares_nodes;  /* "count" is of pods, and one node may take several */
+    bool shares_nodes;  /* "count" counts pods, and a node may take several */
     /* Nodes that already have one of these pods and cannot take another, or NULL. */
     const struct strlist *taken;
 };

@@ -97,7 +97,7 @@ test_entries_change_only_for_the_nodes_named() {
     equal "$(makedhcp -q cn002)" 'cn002: ip-address = 10.10.1.2, hardware-address = 02:10:00:00:00:02'
     chdef cn001 mac=02:10:00:00:00:03
     fails makedhcp cn001,cn004
-    contains "$err" 'cn003: it and cn001 both have 02:10:00:00:00:03'
+    contains "$err" 'cn003: this node and cn001 both have 02:10:00:00:00:03'
     equal "$(makedhcp -q cn001,cn004 --json | jq -r .mac | xargs)" '02:10:00:00:00:01 02:10:00:00:00:04'
     chdef cn001 mac=02:10:00:00:00:02
     succeeds makedhcp cn001,cn002
@@ -133,7 +133,7 @@ test_a_file_that_the_server_refuses_replaces_nothing() {
 test_bad_definitions_never_reach_the_file() {
     chdef -t site $'domain=a\ndhcp-script=/bin/false'
     fails makedhcp -n
-    contains "$err" 'is no domain'
+    contains "$err" 'is not a valid domain'
     chdef -t site domain=hpc.test dhcpinterfaces=eno1:noboot
     fails makedhcp -n
     chdef -t site 'dhcpinterfaces=other|eth7;mgmt|eno1,eno2'

@@ -1,4 +1,5 @@
-/* The model in dnsmasq's syntax. It serves TFTP too. */
+/* dnsmasq.c - writes the DHCP model (model.h) as a dnsmasq configuration file. The file also makes
+ * dnsmasq serve TFTP. */
 #include <string.h>
 
 #include "common/text.h"
@@ -32,7 +33,7 @@ static void write_subnet(const struct dhcp_model *model, const struct dhcp_subne
         has_router = has_router || option->code == OPTION_ROUTER;
         has_names = has_names || option->code == OPTION_NAME_SERVERS;
     }
-    /* It would name itself. */
+    /* Without these empty options, dnsmasq would offer itself as router and name server. */
     if (!has_router)
         buffer_printf(text, "dhcp-option=tag:net-%s,%d\n", tag.text, OPTION_ROUTER);
     if (!has_names && !model->keep_dns)
@@ -62,7 +63,8 @@ static void write_boot_files(const struct dhcp_model *model, const struct dhcp_h
     }
 }
 
-/* The name goes as an option: in dhcp-host, one such as "12h" or "ignore" means something else. */
+/* Writes one host entry. The host name is sent as option 12, because in a dhcp-host line a name
+ * such as "12h" or "ignore" would be read as a keyword. */
 static void write_host(const struct dhcp_model *model, const struct dhcp_host *host,
                        struct buffer *text)
 {
@@ -105,7 +107,8 @@ const struct dhcp_server dhcp_dnsmasq = {
     .file = "/etc/dnsmasq.d/railyard.conf",
     .program = "dnsmasq",
     .test_flags = { "--test", "-C" },
-    /* It compares each host's address with every other. dhcp_model_make has done that. */
+    /* dnsmasq --test compares each host's address with every other, which is slow in a large file.
+     * dhcp_model_make() has already checked for duplicates. */
     .lines_a_test = 5000,
     .units = { "dnsmasq" },
     .write = write_file,

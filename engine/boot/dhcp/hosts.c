@@ -1,4 +1,5 @@
-/* From the definitions to the nodes' entries. */
+/* hosts.c - builds the nodes' DHCP entries from their definitions, and refuses entries that would
+ * share a MAC or an address. The functions are declared in model.h. */
 #include <string.h>
 
 #include "common/hash.h"
@@ -7,7 +8,7 @@
 #include "engine/boot/dhcp/model.h"
 #include "engine/node_buckets.h"
 
-#define NO_NETWORK "no network holds its address; see makenetworks"
+#define NO_NETWORK "no network contains its address; see makenetworks"
 
 void dhcp_host_free(struct dhcp_host *host)
 {
@@ -40,7 +41,8 @@ void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct str
     *hosts = kept;
 }
 
-/* The name after a MAC's "!" is one of the node's other interfaces, or any host's. */
+/* Finds the address for the name after a MAC's "!". The name may be that of one of the node's other
+ * interfaces, or any resolvable host name. */
 static int address_of_name(struct netboot_config *config, struct object *node, const char *name,
                            struct address *address, struct error *err)
 {
@@ -58,7 +60,7 @@ static int address_of_name(struct netboot_config *config, struct object *node, c
     }
     free(claims.items);
     if (name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_.-")])
-        return error_set(err, ERR_INPUT, "mac: '%.100s' is no host name", name);
+        return error_set(err, ERR_INPUT, "mac: '%.100s' is not a valid host name", name);
     if (!address->version && netboot_config_resolve(config, name, address, address, err) < 0)
         return error_prefix(err, "mac");
     return 0;
@@ -119,11 +121,13 @@ static int read_node(struct netboot_config *config, const char *name, struct dhc
     for (size_t i = 0; result == 0 && i < facts.ports.count; i++)
         result = add_port(config, &node, &facts, &facts.ports.items[i], own, err);
     if (result == 0 && facts.netboot && !facts.loader)
-        node_buckets_add(warnings,
-                         pool_printf(&node.pool,
-                                     "Railyard lacks netboot=%.100s, so no boot file is named",
-                                     facts.netboot),
-                         name);
+        node_buckets_add(
+            warnings,
+            pool_printf(
+                &node.pool,
+                "Railyard does not support netboot=%.100s, so the DHCP entry names no boot file",
+                facts.netboot),
+            name);
     free(facts.ports.items);
     object_close(&node);
     return result;
@@ -137,8 +141,8 @@ struct claim {
 struct claims {
     struct claim *by_text;
     struct pool pool;
-    struct node_bucket **faults; /* NULL: a second claim is passed over */
-    struct strlist rivals;       /* nodes whose new entries are refused */
+    struct node_bucket **faults; /* NULL: duplicate claims are ignored */
+    struct strlist conflicting;  /* nodes whose new entries are refused */
 };
 
 static struct claim *find_claim(const struct claims *claims, const char *what)
@@ -157,11 +161,11 @@ static void claim(struct claims *claims, const char *what, const char *node)
         node_buckets_add(
             claims->faults,
             pool_printf(&claims->pool,
-                        "it and %s both have %s; change one, then run makedhcp on both",
+                        "this node and %s both have %s; change one, then run makedhcp on both",
                         first->node, what),
             node);
-        strlist_add(&claims->rivals, first->node);
-        strlist_add(&claims->rivals, node);
+        strlist_add(&claims->conflicting, first->node);
+        strlist_add(&claims->conflicting, node);
     }
     if (first)
         return;
@@ -183,12 +187,13 @@ static void claims_free(struct claims *claims)
 {
     HASH_CLEAR(hh, claims->by_text);
     pool_free(&claims->pool);
-    strlist_free(&claims->rivals);
+    strlist_free(&claims->conflicting);
 }
 
-/* Takes out of "fresh" the nodes that would share a MAC or an address. Returns whether it did. */
-static bool drop_rivals(const struct dhcp_hosts *old, struct dhcp_hosts *fresh, struct db *db,
-                        struct strlist *replaced, struct node_bucket **faults)
+/* Removes from "fresh" the nodes that would share a MAC or an address with another node, and
+ * returns true if it removed any. *replaced gets the nodes that "fresh" had on entry. */
+static bool drop_conflicts(const struct dhcp_hosts *old, struct dhcp_hosts *fresh, struct db *db,
+                           struct strlist *replaced, struct node_bucket **faults)
 {
     struct claims claims = { .faults = faults };
     size_t before = fresh->count;
@@ -200,8 +205,8 @@ static bool drop_rivals(const struct dhcp_hosts *old, struct dhcp_hosts *fresh, 
             claim_host(&claims, host);
     FOR_EACH (host, fresh)
         claim_host(&claims, host);
-    strlist_sort_unique(&claims.rivals);
-    dhcp_hosts_remove(fresh, db, &claims.rivals);
+    strlist_sort_unique(&claims.conflicting);
+    dhcp_hosts_remove(fresh, db, &claims.conflicting);
     claims_free(&claims);
     return fresh->count < before;
 }
@@ -246,10 +251,10 @@ struct refresh {
     struct dhcp_hosts fresh;
     struct strlist without_mac;
     struct node_bucket *warnings;
-    struct claims read; /* by node */
+    struct claims read; /* the nodes that have been read */
 };
 
-/* Reads each node once. */
+/* Builds a node's new entries, and records the node as read so that it is not read again. */
 static int refresh_node(struct refresh *refresh, const char *name, struct strlist *also_missing,
                         struct error *err)
 {
@@ -278,8 +283,8 @@ static void refresh_holder(struct refresh *refresh, const struct claims *old, co
         (void)refresh_node(refresh, holder->node, NULL, &keeps_its_entry);
 }
 
-/* An old entry may hold a MAC or an address that the definitions have given to another node since.
- */
+/* Also refreshes the nodes whose old entry has a MAC or an address that the definitions now give to
+ * one of the refreshed nodes. */
 static void refresh_former_holders(struct refresh *refresh, const struct dhcp_hosts *hosts)
 {
     struct claims old = { 0 };
@@ -287,7 +292,7 @@ static void refresh_former_holders(struct refresh *refresh, const struct dhcp_ho
     FOR_EACH (host, hosts)
         claim_host(&old, host);
     for (size_t i = 0; i < refresh->fresh.count; i++) {
-        const struct dhcp_host host = refresh->fresh.items[i]; /* the list grows meanwhile */
+        const struct dhcp_host host = refresh->fresh.items[i]; /* a copy, as the list may grow */
 
         FOR_EACH (mac, &host.macs)
             refresh_holder(refresh, &old, *mac);
@@ -314,7 +319,7 @@ void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
             continue;
         if (fault.kind == ERR_NOT_FOUND && strlist_sorted_has(&served, *name)) {
             node_buckets_add(&refresh.warnings,
-                             "mac has no Ethernet address any more, so its entry is taken out",
+                             "mac has no Ethernet address any more, so the DHCP entry is removed",
                              *name);
         } else {
             node_buckets_add(all && fault.kind == ERR_NOT_FOUND ? &refresh.warnings : faults,
@@ -328,8 +333,8 @@ void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
     node_buckets_note(&refresh.warnings, config->db, db_warn);
     strlist_sort(&refresh.without_mac);
     dhcp_hosts_remove(hosts, config->db, &refresh.without_mac);
-    while (drop_rivals(hosts, &refresh.fresh, config->db, &replaced, faults))
-        continue; /* a refused node keeps its old entry, which may be in another's way */
+    while (drop_conflicts(hosts, &refresh.fresh, config->db, &replaced, faults))
+        continue; /* a refused node keeps its old entry, which may conflict too */
     dhcp_hosts_remove(hosts, config->db, &replaced);
     FOR_EACH (host, &refresh.fresh)
         *APPEND(hosts) = *host;

@@ -1,4 +1,4 @@
-/* The model in the syntax of Kea's DHCPv4 server. */
+/* kea.c - writes the DHCP model (model.h) as a configuration file for Kea's DHCPv4 server. */
 #include <string.h>
 
 #include "common/json.h"
@@ -6,9 +6,9 @@
 #include "engine/boot/dhcp/model.h"
 #include "engine/boot/nodeset/bootloaders.h"
 
-/* A reservation cannot name one file for the firmware and another for iPXE, and a class for each
- * node would be tested on every packet. So iPXE gets the node's name in a site's own option, and
- * puts it into the URL itself. */
+/* A reservation cannot name one file for the firmware and another for iPXE, and a class per node
+ * would be evaluated for every packet. The node's name is therefore sent in a site-specific option,
+ * and iPXE substitutes it into the URL. */
 #define NODE_OPTION 224
 #define NODE_SETTING "${224:string}"
 
@@ -100,8 +100,8 @@ static void write_file(const struct dhcp_model *model, struct buffer *text)
         json_push(interfaces, json_string(*interface));
     FOR_EACH (subnet, &model->subnets)
         json_push(subnets, subnet_json(model, subnet));
-    /* A stored lease would keep an address from the node's new MAC; and the firmware, iPXE and
-     * Linux each have a client id of their own. */
+    /* Leases are not stored, because a stored lease would keep the address from a node's new MAC.
+     * Client ids are ignored, because the firmware, iPXE and Linux each send a different one. */
     top = json_pack(
         "{s:{s:{s:o}, s:{s:s, s:b}, s:b, s:b, s:b, s:I, s:[{s:s, s:i, s:s}], s:o, s:o}}", "Dhcp4",
         "interfaces-config", "interfaces", interfaces, "lease-database", "type", "memfile",

@@ -1,3 +1,5 @@
+/* model.c - builds the subnets, options and interface list of the DHCP model from the site and
+ * networks tables. */
 #include "engine/boot/dhcp/model.h"
 
 #include <string.h>
@@ -14,7 +16,8 @@ static void add_option(struct dhcp_subnet *subnet, int code, char *value)
     *APPEND(&subnet->options) = (struct dhcp_option){ code, value };
 }
 
-/* A server whose name does not resolve is left out, as the nodes can boot without it. */
+/* Adds an option that lists servers, from a column of the network or else from the site table. A
+ * name that does not resolve is left out with a warning, since the nodes can boot without it. */
 static void add_servers(struct netboot_config *config, struct dhcp_subnet *subnet, int code,
                         const struct row *row, const char *column)
 {
@@ -42,21 +45,22 @@ static int add_range(struct dhcp_subnet *subnet, const char *text, struct error 
 {
     struct dhcp_range *range = APPEND(&subnet->ranges);
     struct strlist ends = { 0 };
-    bool sound;
+    bool valid;
 
     strlist_split(&ends, text, "-, ");
-    sound = ends.count == 2 && address_parse(ends.items[0], &range->first, err) == 0 &&
+    valid = ends.count == 2 && address_parse(ends.items[0], &range->first, err) == 0 &&
             address_parse(ends.items[1], &range->last, err) == 0 &&
             subnet_contains(&subnet->network->subnet, &range->first) &&
             subnet_contains(&subnet->network->subnet, &range->last) &&
             memcmp(&range->first, &range->last, sizeof(range->last)) <= 0;
     strlist_free(&ends);
-    return sound ? 0
+    return valid ? 0
                  : error_set(err, ERR_INPUT,
                              "dynamicrange '%.100s' is not FIRST-LAST within the network", text);
 }
 
-/* Only the network's dhcpserver, if it names one, hands out the dynamic range. */
+/* Returns true if this host hands out the network's dynamic range. If the network names a
+ * dhcpserver, only that host does. */
 static bool owns_range(struct netboot_config *config, const struct dhcp_subnet *subnet,
                        const char *server)
 {
@@ -70,7 +74,8 @@ static bool owns_range(struct netboot_config *config, const struct dhcp_subnet *
         FOR_EACH (own, &config->own)
             if (address_equal(&own->subnet.address, &address))
                 return true;
-    db_warn(config->db, "network %s: its dynamicrange is left to its dhcpserver, %.100s",
+    db_warn(config->db,
+            "network %s: its dynamicrange is not served here, because its dhcpserver is %.100s",
             subnet->network->name, server);
     return false;
 }
@@ -88,7 +93,7 @@ static int fill_subnet(struct netboot_config *config, struct dhcp_subnet *subnet
     add_servers(config, subnet, OPTION_TIME_SERVERS, row, "ntpservers");
     domain = domain ? domain : site_value(config->db, "domain");
     if (domain && domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
-        return error_set(err, ERR_INPUT, "'%.100s' is no domain", domain);
+        return error_set(err, ERR_INPUT, "'%.100s' is not a valid domain", domain);
     if (domain)
         add_option(subnet, OPTION_DOMAIN, xstrdup(domain));
     if (subnet->network->mtu)
@@ -108,13 +113,13 @@ static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
         const struct address_claim *claim = address_index_from(index, &range->first);
 
         if (claim && memcmp(&claim->address, &range->last, sizeof(range->last)) <= 0)
-            db_warn(db, "network %s: its dynamicrange holds fixed addresses, such as %s of %s",
+            db_warn(db, "network %s: its dynamicrange contains fixed addresses, such as %s of %s",
                     subnet->network->name, address_text(&claim->address).text, claim->node);
     }
 }
 
-/* Returns one for each network, to be freed. Those that hold a node's address have "network" set.
- */
+/* Returns an array with one subnet per network, which the caller frees. The hosts are sorted into
+ * them, and "network" is set in those that contain a node's address. */
 static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
                                         const struct address_index *index)
 {
@@ -151,7 +156,7 @@ static bool means_this_host(struct netboot_config *config, const char *range)
     return found;
 }
 
-/* "eth1,eth2", or "HOSTS|eth1,eth2;HOSTS|bond0". */
+/* Parses site.dhcpinterfaces, which is "eth1,eth2" or "HOSTS|eth1,eth2;HOSTS|bond0". */
 static void read_site_interfaces(struct netboot_config *config, struct strlist *interfaces)
 {
     struct strlist parts = { 0 };
@@ -185,9 +190,10 @@ static int check_interfaces(struct dhcp_model *model, struct error *err)
     strlist_sort_unique(&model->interfaces);
     FOR_EACH (name, &model->interfaces)
         if (!nic_name_is_valid(*name) || !boot_word_is_plain(*name))
-            return error_set(err, ERR_INPUT,
-                             "'%.100s' in site.dhcpinterfaces or mgtifname is no interface's name",
-                             *name);
+            return error_set(
+                err, ERR_INPUT,
+                "'%.100s' in site.dhcpinterfaces or mgtifname is not a valid interface name",
+                *name);
     if (!model->interfaces.count)
         return error_set(err, ERR_NOT_FOUND,
                          "this host has no interface in the nodes' networks; set "
@@ -201,7 +207,7 @@ static int compare_addresses(const void *a, const void *b)
                   sizeof(struct address));
 }
 
-/* No server would start with two entries for one address. */
+/* Fails if two entries have the same address. No server would start with such a file. */
 static int check_addresses(const struct dhcp_hosts *hosts, struct error *err)
 {
     struct dhcp_hosts sorted = { 0 }; /* shallow copies */
@@ -261,9 +267,9 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
     free(by_network);
     address_index_free(&index);
     if (result == 0 && !model->subnets.count)
-        return error_set(err, ERR_NOT_FOUND,
-                         "no IPv4 network holds a node's ip or has a dynamicrange; see "
-                         "makenetworks");
+        return error_set(
+            err, ERR_NOT_FOUND,
+            "no IPv4 network contains a node's ip or has a dynamicrange; see makenetworks");
     return result < 0 ? -1 : check_interfaces(model, err);
 }
 

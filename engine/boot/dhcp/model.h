@@ -1,4 +1,7 @@
-/* model.h - what a DHCP server is to hand out, whichever server it is. */
+/* model.h - describes what the DHCP server must hand out, independently of the server.
+ *
+ * The nodes' entries are built in hosts.c and saved in the database by store.c. model.c combines
+ * them with the networks, and dnsmasq.c or kea.c writes the result in its server's syntax. */
 #pragma once
 
 #include "common/buffer.h"
@@ -7,7 +10,7 @@
 
 #define DHCP_HEADER "Written by Railyard's makedhcp, which replaces this file."
 
-/* The ports of one node that get one address, or that get no answer. */
+/* One DHCP entry: the ports of a node that share one address, or that must get no answer. */
 struct dhcp_host {
     char *node;
     char *name; /* the host name; NULL for ports that get no answer */
@@ -16,32 +19,36 @@ struct dhcp_host {
     char *netboot; /* or NULL */
 };
 
-/* All zero is empty. The entries are kept in the database as they were written, so that makedhcp of
- * one node does not bring in the changes to another. */
+/* The entries of all nodes. A zeroed struct is an empty list. Entries are saved in the database as
+ * they were last written, so that running makedhcp on one node does not also apply changes made to
+ * the definition of another. */
 struct dhcp_hosts {
     struct dhcp_host *items; /* sorted by node */
     size_t count;
 };
 
-/* Fills an empty list. */
+/* Fills an empty list with the saved entries. A malformed entry is skipped with a warning. */
 void dhcp_hosts_load(struct db *db, struct dhcp_hosts *hosts);
 
-/* Stores them, and removes the entries of those of "earlier" (nodes) that have none now. */
+/* Saves the entries, and deletes the saved entries of the nodes in "earlier" that now have none. */
 void dhcp_hosts_store(struct db *db, const struct dhcp_hosts *hosts, const struct strlist *earlier);
 
 /* Appends the nodes that have an entry, sorted. */
 void dhcp_hosts_nodes(const struct dhcp_hosts *hosts, struct strlist *nodes);
 
-/* Takes out those nodes (sorted; NULL for all), and those that are no longer defined. */
+/* Removes the entries of "nodes" (sorted, or NULL for all) and of nodes that are no longer
+ * defined. */
 void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct strlist *nodes);
 
-/* Replaces the entries of those nodes (sorted), and of any other whose old entry holds a MAC or an
- * address that has moved to one of them. A node without a MAC loses its entry. One that cannot have
- * an entry keeps what it has, and is added to *faults; with "all", having no MAC is no fault. */
+/* Rebuilds the entries of "nodes" (sorted), and of any other node whose old entry has a MAC or an
+ * address that has moved to one of them.
+ *
+ * A node without a MAC loses its entry. A node whose entry cannot be built keeps the old one and is
+ * added to *faults. If "all" is set, a missing MAC is only a warning. */
 void dhcp_hosts_refresh(struct dhcp_hosts *hosts, struct netboot_config *config,
                         const struct strlist *nodes, bool all, struct node_bucket **faults);
 
-/* Appends the nodes whose entries differ between the two. */
+/* Appends the nodes whose entries differ between the two lists. */
 void dhcp_hosts_compare(const struct dhcp_hosts *one, const struct dhcp_hosts *other,
                         struct strlist *nodes);
 
@@ -50,7 +57,7 @@ void dhcp_hosts_free(struct dhcp_hosts *hosts);
 
 struct dhcp_option {
     int code;
-    char *value; /* addresses parted by commas, a number or a domain */
+    char *value; /* comma-separated addresses, a number or a domain */
 };
 
 struct dhcp_subnet {
@@ -83,19 +90,23 @@ struct dhcp_model {
     } subnets;
 };
 
-/* Free it after a failure too. */
+/* Builds the model from the entries and the networks table. The model points into "config" and
+ * "hosts". Call dhcp_model_free() afterwards, even after a failure. */
 int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
                     const struct dhcp_hosts *hosts, struct error *err);
 void dhcp_model_free(struct dhcp_model *model);
 
 enum { OPTION_ROUTER = 3, OPTION_NAME_SERVERS = 6 };
 
+/* Describes one supported DHCP server: its file, its syntax test and its systemd units. */
 struct dhcp_server {
-    const char *name; /* in site.dhcpbackend */
+    const char *name; /* the value of site.dhcpbackend */
     const char *file;
-    const char *program, *test_flags[2]; /* the file's name follows the flags */
-    size_t lines_a_test;  /* if its lines stand alone, and testing many at once is slow; else 0 */
-    const char *units[2]; /* as Debian and as Red Hat call it */
+    const char *program, *test_flags[2]; /* the syntax test; the file's path is appended */
+    /* If not 0, a long file is tested in parts of this many lines. This is for a server whose lines
+     * are independent and whose test is slow on many lines. */
+    size_t lines_a_test;
+    const char *units[2]; /* the unit's names on Debian and on Red Hat */
     void (*write)(const struct dhcp_model *model, struct buffer *text);
 };
 

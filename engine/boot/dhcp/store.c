@@ -1,5 +1,7 @@
-/* The nodes' entries in the database: for each node a list of objects. The host name "" stands for
- * the node's own, so that it follows a rename. */
+/* store.c - saves and loads the nodes' DHCP entries. The functions are declared in model.h.
+ *
+ * Each node's entries are a JSON array in the database. The host name "" stands for the node's own
+ * name, so that the entry stays right when the node is renamed. */
 #include <string.h>
 
 #include "common/text.h"
@@ -13,7 +15,8 @@ static bool read_address(const char *text, struct address *address)
     return !text || address_parse(text, address, &malformed) == 0;
 }
 
-/* A dump may have been edited, and these texts go into the server's file. */
+/* Parses and validates one saved entry. It may come from an edited dump, and its strings go into
+ * the server's configuration file. */
 static bool read_host(json_t *object, const char *node, struct dhcp_host *host)
 {
     const char *macs, *name = NULL, *address = NULL, *server = NULL, *netboot = NULL;
@@ -42,7 +45,7 @@ void dhcp_hosts_load(struct db *db, struct dhcp_hosts *hosts)
         for (size_t i = 0; i < json_array_size(entries); i++) {
             if (read_host(json_array_get(entries, i), *node, APPEND(hosts)))
                 continue;
-            db_warn(db, "%s: its stored DHCP entry makes no sense; run makedhcp %s", *node, *node);
+            db_warn(db, "%s: its stored DHCP entry is malformed; run makedhcp %s", *node, *node);
             dhcp_host_free(&hosts->items[--hosts->count]);
         }
         json_decref(entries);

@@ -19,8 +19,8 @@ struct alias {
 
 static int refuse_word(const char *word, const char *loader, struct error *err)
 {
-    return error_set(err, ERR_INPUT, "addkcmdline: %s cannot pass '%.100s' on as it is", loader,
-                     word);
+    return error_set(err, ERR_INPUT, "addkcmdline: %s cannot pass '%.100s' to the kernel unchanged",
+                     loader, word);
 }
 
 static void add_words(struct buffer *text, const struct strlist *words)
@@ -29,7 +29,8 @@ static void add_words(struct buffer *text, const struct strlist *words)
         buffer_printf(text, " %s", *word);
 }
 
-/* iPXE has no quoting. xCAT's build of it knows only the old first line. */
+/* Writes an iPXE script. iPXE has no quoting, so words that it would interpret are refused. The
+ * first line is "#!gpxe", the only one that xCAT's build of iPXE accepts. */
 static int write_xnba(const struct boot_entry *entry, bool uefi, struct buffer *text,
                       struct error *err)
 {
@@ -73,7 +74,8 @@ static void write_pxe(const struct boot_entry *entry, struct buffer *text)
     buffer_add_text(text, "\n  IPAPPEND 2\n");
 }
 
-/* GRUB puts double quotes round a word with a blank by itself, and a backslash before any quote. */
+/* Adds one kernel argument. GRUB itself puts double quotes around a word that contains a space, and
+ * a backslash before any quote, so double quotes are dropped here and single ones refused. */
 static int add_grub_word(struct buffer *text, const char *word, struct error *err)
 {
     bool plain = !word[strspn(word, TEXT_LETTERS TEXT_DIGITS "_.,:=+-/@")];
@@ -125,7 +127,7 @@ static const char *grub_arch(const char *arch)
     return !arch ? "x86_64" : text_starts_with(arch, "ppc") ? "ppc" : arch;
 }
 
-/* Takes over the key. */
+/* Returns the list of names for a key, creating it if needed. Takes ownership of "key". */
 static struct strlist *names_under(struct alias **hash, char *key)
 {
     struct alias *alias;
@@ -188,7 +190,8 @@ static void name_aliases(const struct boot_host *host, const char *prefix, struc
     }
 }
 
-/* An earlier node of this batch may have taken over the name, as when two swap their MACs. */
+/* Removes a node's old links, except those that this transaction has assigned to a node. That can
+ * be an earlier node, as when two nodes swap their MACs. */
 static void remove_stale(const struct strlist *found, const struct aliases *aliases,
                          const char *dir, struct file_txn *txn)
 {
@@ -246,7 +249,8 @@ static int plan_file(const struct boot_entry *entry, enum bootloader_kind kind, 
     return result;
 }
 
-/* Without its own name for GRUB, the firmware goes on to the disk. */
+/* Creates or removes the node's own link to the GRUB program. Without the link, the firmware goes
+ * on to boot from the disk. */
 static void plan_grub_program(const struct boot_entry *entry, bool needed, struct file_txn *txn)
 {
     char *program = xasprintf("grub2.%s", grub_arch(entry->arch));
@@ -262,7 +266,7 @@ int bootloaders_plan(const struct boot_entry *entry, struct aliases *aliases, st
     int result = 0;
 
     if (entry->arch && (!boot_word_is_plain(entry->arch) || strchr(entry->arch, '/')))
-        return error_set(err, ERR_INPUT, "'%.100s' is no architecture", entry->arch);
+        return error_set(err, ERR_INPUT, "'%.100s' is not a valid architecture", entry->arch);
     for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind <= BOOTLOADER_GRUB;
          kind++) {
         char *dir = xasprintf("%s/%s", entry->tftpdir, loaders[kind].dir);
@@ -338,7 +342,8 @@ bool bootloaders_share_a_dir(const char *tftpdir, const char *other)
     return false;
 }
 
-/* The folders also hold programs, other names of the nodes' files, and the site's own menus. */
+/* Returns true if nodeset wrote this file for a node that is no longer defined. The directories
+ * also hold boot programs, links to the nodes' files and the site's own menus. */
 static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum bootloader_kind kind,
                                  const char *name)
 {
@@ -415,7 +420,8 @@ char *bootloader_read_state(const char *tftpdir, const char *node, enum bootload
     else if (lines.count > at && *lines.items[at] == '#')
         state = xstrdup(lines.items[at] + 1);
     else
-        error_format(err, ERR_INPUT, "%s does not say its state; nodeset did not write it", path);
+        error_format(err, ERR_INPUT, "%s does not contain a boot state; nodeset did not write it",
+                     path);
     strlist_free(&lines);
     free(text);
     free(path);

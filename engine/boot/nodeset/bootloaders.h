@@ -1,57 +1,64 @@
-/* bootloaders.h - a node's files for iPXE, PXELINUX and GRUB 2, at xCAT's paths. */
+/* bootloaders.h - generates and reads a node's configuration files for iPXE, PXELINUX and GRUB 2.
+ * The files are at the paths that xCAT uses. */
 #pragma once
 
 #include "common/pairs.h"
 #include "engine/boot/file_txn.h"
 #include "engine/boot/netboot_config.h"
 
-/* The programs that DHCP names, below the TFTP folder. */
+/* The boot programs that DHCP names, relative to the TFTP directory. */
 #define XNBA_BIOS_PROGRAM "xcat/xnba.kpxe"
 #define XNBA_UEFI_PROGRAM "xcat/xnba.efi"
 #define XNBA_DIR "xcat/xnba/nodes"
 #define PXE_PROGRAM "pxelinux.0"
 #define GRUB_DIR "boot/grub2"
-#define GRUB_PROGRAM_PREFIX GRUB_DIR "/grub2-" /* then the node's name */
+#define GRUB_PROGRAM_PREFIX GRUB_DIR "/grub2-" /* followed by the node's name */
 
-/* The web server shows the TFTP folder here, wherever it is. */
+/* The URL path at which the web server must serve the TFTP directory. */
 #define TFTP_URL_PATH "/tftpboot"
 
 struct boot_entry {
     const char *tftpdir, *node, *arch;
     const struct boot_host *host;
     unsigned long http_port;
-    const char *state;           /* as "nodeset stat" gives it; NULL for offline */
-    const char *kernel, *initrd; /* below the TFTP folder; NULL to boot from the disk */
+    const char *state;           /* as "nodeset stat" prints it; NULL for offline */
+    const char *kernel, *initrd; /* relative to tftpdir; NULL to boot from disk */
     const struct strlist *words;
 };
 
-/* Other names of the nodes' files, as found in the loaders' folders. All zero is empty. */
+/* A cache of the links, named after a MAC or an address, that point to the nodes' files. Start with
+ * a zeroed struct, and release it with aliases_free(). */
 struct aliases {
     struct strlist dirs_read;
     struct alias *by_node;
-    struct alias *planned; /* by path, those that nodes of this batch are to have */
+    struct alias *planned; /* the links that this transaction creates, by path */
 };
 
-/* Adds the node's files, and the removal of all others that it has, also for other loaders. */
+/* Adds to *txn the node's files and links, and the removal of any others that it has, including
+ * those for other boot loaders. */
 int bootloaders_plan(const struct boot_entry *entry, struct aliases *aliases, struct file_txn *txn,
                      struct error *err);
 void aliases_free(struct aliases *aliases);
 
-/* Whether the TFTP folder has a folder for any loader's files. */
+/* Returns true if the TFTP directory has a subdirectory for any boot loader. */
 bool bootloaders_are_present(const char *tftpdir);
 
-/* Whether the node has a file for any loader. */
+/* Returns true if the node has a file for any boot loader. */
 bool bootloaders_have_node(const char *tftpdir, const char *node);
 
-/* Whether some loader's files are the same in both TFTP folders, as through a link. */
+/* Returns true if some boot loader's subdirectory is the same in both TFTP directories, for example
+ * through a symbolic link. */
 bool bootloaders_share_a_dir(const char *tftpdir, const char *other);
 
-/* Appends the name and folder of each file that nodeset wrote for a name that is no node now. */
+/* Appends the name and directory of each file that nodeset wrote for a node that is no longer
+ * defined. */
 void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files);
 
-/* The program that the firmware needs, if it is not in the TFTP folder; else NULL. Free it. */
+/* Returns the path of the boot program that the firmware needs if that file is missing, and
+ * otherwise NULL. The caller frees the path. */
 char *bootloader_missing_program(const struct boot_entry *entry);
 
-/* What the node's file says, or "offline". The caller frees it. */
+/* Returns the state written in the node's file, "offline" if there is no file, or NULL on failure.
+ * The caller frees the string. */
 char *bootloader_read_state(const char *tftpdir, const char *node, enum bootloader_kind kind,
                             struct error *err);

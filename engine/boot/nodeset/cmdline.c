@@ -7,7 +7,7 @@
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
 
-/* x86 and Arm take 2048 bytes and drop the rest; the loader adds a little. */
+/* x86 and Arm kernels keep 2048 bytes and drop the rest; the boot loader adds a few words. */
 enum { LONGEST_LINE = 1980 };
 
 static bool is_red_hat(const char *os)
@@ -20,7 +20,8 @@ static bool is_red_hat(const char *os)
     return false;
 }
 
-/* installnic is a MAC, a NIC's name, or "mac" for the NIC that booted. */
+/* Adds BOOTIF= and netdev= from installnic, which is a MAC, a NIC's name, or "mac" for the NIC that
+ * booted. */
 static int add_boot_nic(const struct cmdline_request *request, struct strlist *words,
                         struct error *err)
 {
@@ -65,7 +66,7 @@ static int add_console(struct object *node, struct strlist *words, struct error 
     return 0;
 }
 
-/* NODEATTRIB:TABLE:COLUMN, or TABLE:TABLE:$NODE:COLUMN. */
+/* Expands one reference, NODEATTRIB:TABLE:COLUMN or TABLE:TABLE:$NODE:COLUMN, into *text. */
 static int add_reference(struct object *node, const char *reference, struct buffer *text,
                          struct error *err)
 {
@@ -121,7 +122,8 @@ static int split(struct db *db, const char *text, struct strlist *words, struct 
 
         for (; *text && (quoted || !strchr(" \t", *text)); text++) {
             if ((unsigned char)*text < ' ' || (unsigned char)*text > '~')
-                return error_set(err, ERR_INPUT, "it holds a byte that is not printable ASCII");
+                return error_set(err, ERR_INPUT,
+                                 "the value contains a byte that is not printable ASCII");
             quoted ^= *text == '"';
         }
         if (quoted)
@@ -178,8 +180,9 @@ int cmdline_make(const struct cmdline_request *request, struct strlist *words, s
     FOR_EACH (word, words)
         length += strlen(*word) + 1;
     if (length > LONGEST_LINE)
-        return error_set(err, ERR_LIMIT,
-                         "the kernel's line has %zu bytes, and %d fit; shorten addkcmdline", length,
-                         LONGEST_LINE);
+        return error_set(
+            err, ERR_LIMIT,
+            "the kernel command line has %zu bytes, and only %d fit; shorten addkcmdline", length,
+            LONGEST_LINE);
     return 0;
 }

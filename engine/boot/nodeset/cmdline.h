@@ -1,4 +1,5 @@
-/* cmdline.h - the kernel's arguments, as the initrd of an xCAT image expects them. */
+/* cmdline.h - builds a diskless node's kernel command line, with the arguments that the initrd of
+ * an xCAT image expects. */
 #pragma once
 
 #include "engine/image/image.h"
@@ -8,10 +9,10 @@ struct cmdline_request {
     struct object *node;
     const struct boot_host *host;
     const struct image *image;
-    int call_port; /* where railyard serve listens */
+    int call_port; /* the port on which railyard serve listens */
 };
 
-/* Appends the words; a part in double quotes stays in one word, with its quotes. *own_count tells
- * how many come before addkcmdline. */
+/* Appends the arguments to *words. Text in double quotes stays in one word and keeps its quotes.
+ * *own_count is set to the number of words before those from addkcmdline. */
 int cmdline_make(const struct cmdline_request *request, struct strlist *words, size_t *own_count,
                  struct error *err);

@@ -21,7 +21,7 @@ struct nodeset_planner {
     struct nodeset_plan *plan;
     struct aliases aliases;
     struct pool pool;
-    struct strlist done; /* the copies and checks that the nodes share */
+    struct strlist done; /* the shared files that have already been planned */
     struct {
         struct image *items;
         size_t count;
@@ -41,7 +41,7 @@ int nodeset_may_write(const struct settings *settings, const char *tftpdir, stru
     if (foreign && settings_xcat_is_active(settings))
         return error_set(err, ERR_REFUSED,
                          "xCAT is installed and writes %s; set take_over = true in railyard.conf, "
-                         "or make site.tftpdir a new folder",
+                         "or make site.tftpdir a new directory",
                          tftpdir);
     return 0;
 }
@@ -88,7 +88,8 @@ static const struct image *image_for(struct nodeset_planner *planner, struct obj
     return &planner->images.items[planner->images.count - 1];
 }
 
-/* Returns its path below the TFTP folder. */
+/* Plans a copy of an image's kernel or initrd, and returns its path relative to the TFTP
+ * directory. */
 static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
                            const struct image *image, const char *source)
 {
@@ -101,7 +102,7 @@ static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
     return path;
 }
 
-/* An inherited value that is right already stays inherited. */
+/* Sets an attribute, unless it already has that value; an inherited value then stays inherited. */
 static int set(struct object *node, const char *attribute, const char *value, struct error *err)
 {
     struct attr_assignment assignment;
@@ -203,7 +204,7 @@ static int claim_dir(struct nodeset_planner *planner, const char *tftpdir, struc
     struct stat found;
 
     if (stat(tftpdir, &found) == 0 && !S_ISDIR(found.st_mode))
-        return error_set(err, ERR_INPUT, "its tftpdir, %s, is not a folder", tftpdir);
+        return error_set(err, ERR_INPUT, "its tftpdir, %s, is not a directory", tftpdir);
     if (planner->request->previews || !settings_xcat_is_active(planner->settings))
         return 0;
     if (nodeset_may_write(planner->settings, tftpdir, err) < 0)
@@ -305,7 +306,8 @@ int nodeset_plan(struct netboot_config *config, const struct settings *settings,
         plan_node(&planner, &node);
         object_close(&node);
     }
-    /* These come last, so that a renamed node has taken over the links for its MAC and address. */
+    /* Removals come last, so that a renamed node has already taken over the links for its MAC and
+     * address. */
     FOR_EACH (gone, &request->gone)
         if (plan_files(
                 &planner,

@@ -1,4 +1,5 @@
-/* nodeset.h - from a wanted state to the nodes' attributes and boot files. */
+/* nodeset.h - the core of the nodeset command. Given what some nodes should boot next, it sets
+ * their attributes and plans their boot files. boot_files.h writes the files. */
 #pragma once
 
 #include "common/pairs.h"
@@ -11,40 +12,44 @@ enum next_boot {
     NEXT_IMAGE,
     NEXT_DISK,
     NEXT_OFFLINE,
-    NEXT_AS_RECORDED, /* what the last nodeset chose, by currstate and kernel */
+    NEXT_AS_RECORDED, /* what the last nodeset chose, read from currstate and kernel */
 };
 
 struct nodeset_request {
     enum next_boot next;
     const char *image; /* NULL: each node's provmethod */
     bool previews;
-    bool keeps_kernels; /* one that is in the TFTP folder stays, since other nodes boot it */
-    struct pairs gone;  /* names of nodes, each with a TFTP folder that they have left */
+    /* Do not replace a kernel or initrd that is already in the TFTP directory, since other nodes
+     * boot it. */
+    bool keeps_kernels;
+    struct pairs gone; /* node names, each with a TFTP directory to remove it from */
 };
 
-/* All zero is empty. */
+/* Start with a zeroed struct, and release it with nodeset_plan_free(). */
 struct nodeset_plan {
     struct file_txn txn;
-    struct pairs changed; /* the nodes whose files the batch changes, each with its TFTP folder */
-    struct buffer report; /* a line for each node */
-    struct node_bucket *faults; /* the nodes that cannot have that state, by cause */
+    struct pairs changed;       /* the nodes whose files change, each with its TFTP directory */
+    struct buffer report;       /* one line of output per node */
+    struct node_bucket *faults; /* the nodes that cannot be set, grouped by reason */
 };
 
-/* Changes the rows and adds to the plan. It fails only if the database does. */
+/* Sets the nodes' attributes in the pending database change, and adds their files to *plan. A node
+ * that cannot be set goes to plan->faults; the function fails only on a database error. */
 int nodeset_plan(struct netboot_config *config, const struct settings *settings,
                  const struct nodeset_request *request, const struct strlist *nodes,
                  struct nodeset_plan *plan, struct error *err);
 void nodeset_plan_free(struct nodeset_plan *plan);
 
-/* What its boot file says. The caller frees it. */
+/* Returns the state in the node's boot file, or NULL on failure. The caller frees the string. */
 char *nodeset_state(struct db *db, const char *name, struct error *err);
 
-/* What nodeset last chose, as nodeset_state words it. It lives as long as the object. */
+/* Returns the state that nodeset last chose, in the form of nodeset_state(). The string is valid as
+ * long as the object. */
 const char *nodeset_recorded_state(struct object *node);
 
-/* The image that nodeset last chose, or NULL; provmethod may have been changed since, for the next
- * nodeset. It lives as long as the object. */
+/* Returns the image that nodeset last chose, or NULL. This can differ from provmethod, which may
+ * have been changed for the next nodeset. The string is valid as long as the object. */
 const char *nodeset_recorded_image(struct object *node);
 
-/* Fails if the folder may be that of an xCAT which still rules here. */
+/* Fails if xCAT is active on this host and the TFTP directory may be xCAT's. */
 int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err);

@@ -10,10 +10,10 @@
 #include "db/cluster/cluster.h"
 #include "engine/install_dir.h"
 
-/* Linux takes 128 KiB for one variable. */
+/* Linux limits one environment variable to 128 KiB. */
 enum { MOST_AT_ONCE = 256, LONGEST_NODE_LIST = 120000 };
 
-/* "a,b", or "osimage:a,b|boot:c" for some states only. */
+/* Adds the scripts in a value such as "a,b", or "osimage:a,b|boot:c" for certain actions only. */
 static void add_scripts(struct strlist *scripts, const char *value, const char *action)
 {
     size_t length = strcspn(action, "=");
@@ -31,7 +31,7 @@ static void add_scripts(struct strlist *scripts, const char *value, const char *
     strlist_free(&parts);
 }
 
-/* The path, then the arguments. */
+/* Splits an entry into the script's full path and its arguments. */
 static void words_of(const struct prescripts *prescripts, const char *entry, struct strlist *words)
 {
     size_t length = strcspn(entry, " \t");
@@ -92,7 +92,8 @@ int prescripts_read(struct db *db, const struct strlist *nodes, const char *colu
     return result < 0 ? -1 : db_status(db, err);
 }
 
-/* With "#xCAT setting: MAX_INSTANCE=4" in it, a script runs once for each node, four at a time. */
+/* Returns a script's MAX_INSTANCE setting, or 0. A script that contains "#xCAT setting:
+ * MAX_INSTANCE=4" is run once per node, four at a time. */
 static size_t instances_of(const char *path)
 {
     static const char mark[] = "#xCAT setting:", key[] = "MAX_INSTANCE=";
@@ -115,7 +116,7 @@ struct invocation {
     const struct prescripts *prescripts;
     void (*say)(const char *line);
     struct strlist words;
-    int worst; /* exit code */
+    int worst; /* the highest exit code so far */
 };
 
 static int start(const struct invocation *invocation, const char *nodes, struct subprocess *child,
@@ -159,7 +160,7 @@ static int finish(struct invocation *invocation, struct subprocess *child, struc
     return code < 0 ? -1 : 0;
 }
 
-static void share_out(const struct strlist *nodes, bool singly, struct strlist *shares)
+static void split_node_list(const struct strlist *nodes, bool singly, struct strlist *shares)
 {
     struct buffer share = { 0 };
 
@@ -179,7 +180,7 @@ static int invoke(struct invocation *invocation, const struct strlist *nodes, st
     struct strlist shares = { 0 };
     int result = 0;
 
-    share_out(nodes, instances, &shares);
+    split_node_list(nodes, instances, &shares);
     while (ended < started || (result == 0 && started < shares.count)) {
         if (result < 0 || started == shares.count || started - ended == at_once)
             result |= finish(invocation, &children[ended++ % at_once], err);

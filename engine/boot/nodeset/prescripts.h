@@ -1,23 +1,26 @@
-/* prescripts.h - the site's scripts that run on the management node before and after nodeset. */
+/* prescripts.h - runs xCAT's prescripts: the site's scripts that run on the management node before
+ * and after nodeset. */
 #pragma once
 
 #include "common/buffer.h"
 #include "engine/node_buckets.h"
 
-/* All zero is empty. */
+/* A zeroed struct has no scripts. */
 struct prescripts {
     char *dir;
     const char *column, *action;
-    struct node_bucket *lists; /* the nodes of each list of scripts */
+    struct node_bucket *lists; /* the nodes, grouped by their list of scripts */
 };
 
-/* "column" is begin or end; "action" is nodeset's state as typed. Both must outlive the result.
- * A script that cannot run is an error here. Free *prescripts after a failure too. */
+/* Finds the nodes' prescripts, and fails if one is not executable. "column" is "begin" or "end",
+ * and "action" is the state as typed to nodeset; both must outlive *prescripts. Call
+ * prescripts_free() afterwards, even after a failure. */
 int prescripts_read(struct db *db, const struct strlist *nodes, const char *column,
                     const char *action, struct prescripts *prescripts, struct error *err);
 
-/* Call it with the database closed, since the scripts may change it. "say" gets each line for
- * standard output. After exit code 1 the other scripts still run; after a higher one, none. */
+/* Runs the scripts and passes each line meant for standard output to "say". Close the database
+ * first, since the scripts may change it. After exit code 1 the remaining scripts still run; after
+ * a higher code they do not. Either makes the function fail. */
 int prescripts_run(const struct prescripts *prescripts, void (*say)(const char *line),
                    struct error *err);
 

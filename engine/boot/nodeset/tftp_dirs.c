@@ -22,8 +22,8 @@ int tftp_dirs_claim(struct db *db, const struct settings *settings, struct error
     return 0;
 }
 
-/* Format 1 of the database names no owner, but its nodeset has left the lock file. A copy has that
- * too, so it proves something only of the default state folder. */
+/* Database format 1 records no owner, but its nodeset left the lock file behind. A copy of the
+ * state directory has that file too, so it proves ownership only for the default directory. */
 static enum ownership find_ownership(struct db *db, const struct settings *settings)
 {
     json_t *owner = state_get(db, STATE_SITE, OWNER);
@@ -60,7 +60,7 @@ bool tftp_dirs_are_ours(const struct tftp_dirs *dirs)
     return dirs->ownership == OWNED_BY_US || dirs->ownership == OWNED_BY_INHERITANCE;
 }
 
-/* The owner's TFTP folder counts even if it is empty, as on a management node that was rebuilt. */
+/* The owner's TFTP directory counts even if it is empty, as on a rebuilt management node. */
 bool tftp_dir_is_in_use(struct tftp_dirs *dirs, const char *tftpdir)
 {
     if (!pairs_get(&dirs->known, tftpdir)) {

@@ -1,4 +1,5 @@
-/* What to do about a job, from the first thing that stops it to the last. */
+/* advice.c - implements gang_advise(), which suggests what to do about a Volcano job. The advice is
+ * in the order in which the obstacles stop the job: admission, placement, then the pods. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #include "engine/scheduler/kube.h"
 #include "engine/scheduler/volcano/volcano.h"
 
-/* By a reason's kind. The nodes follow. */
+/* The advice for each kind of reason. A noderange is printed after the text. */
 static const struct {
     const char *kind, *hint;
 } hints[] = {
@@ -18,7 +19,9 @@ static const struct {
     { "unreachable", "bring back" },
 };
 
-/* Only nodes that could ever take the pod are worth mending. */
+/* Returns the noderange of the nodes that have a reason of this kind, or NULL. Nodes that could
+ * never take the pod are left out, since fixing them would not help. The caller frees the
+ * result. */
 static char *nodes_with(const struct fit *fit, const char *kind)
 {
     struct strlist nodes = { 0 };

@@ -1,4 +1,5 @@
-/* Counts a gang's pods, and tries the missing ones on the nodes. */
+/* gang.c - counts the pods of a Volcano job, and judges whether the missing ones fit on the nodes.
+ * The functions are declared in volcano.h. */
 #include <string.h>
 
 #include "common/text.h"
@@ -21,7 +22,7 @@ const char *gang_queue_name(const struct gang *gang)
     return *name ? name : "default";
 }
 
-/* Why a container waits, or why it ended badly; or NULL. */
+/* Returns the reason why one of the pod's containers is waiting or has failed, or NULL. */
 static const char *container_trouble(const json_t *pod)
 {
     static const char *const lists[] = { "status.initContainerStatuses",
@@ -60,7 +61,7 @@ static bool belongs_to(const json_t *pod, const struct gang_task *task)
     return text_equal(json_string_value(name), task->name);
 }
 
-/* Returns one of its pods, or NULL. */
+/* Counts the task's pods by state. Returns one that has no node yet, or NULL. */
 static const json_t *count_pods(struct gang_task *task, const json_t *pods)
 {
     const json_t *example = NULL;
@@ -84,7 +85,8 @@ static const json_t *count_pods(struct gang_task *task, const json_t *pods)
     return example;
 }
 
-/* A waiting pod is a better guide than the template: admission has added its defaults to it. */
+/* Adds one task. Its requests are taken from a waiting pod if there is one, because admission has
+ * added defaults that the template lacks. */
 static int read_task(struct gang *gang, const json_t *spec, struct error *err)
 {
     struct gang_task *task = APPEND(&gang->tasks);
@@ -128,7 +130,8 @@ static int64_t above_zero(int64_t number)
     return number > 0 ? number : 0;
 }
 
-/* Volcano ignores the tasks' own minimums where they add up to more than the gang's. */
+/* Returns how many more pods the task needs to reach its own minimum. Volcano ignores the tasks'
+ * minimums if they add up to more than the gang's. */
 static int64_t own_need(const struct gang *gang, const struct gang_task *task)
 {
     int64_t minimums = 0;
@@ -149,7 +152,7 @@ bool gang_is_waiting(const struct gang *gang)
                         text_equal(phase, "Running"));
 }
 
-/* Devices weigh most, then CPUs, then memory. */
+/* Orders tasks by their requests, largest first: devices, then CPUs, then memory. */
 static int compare_largest_first(const void *a, const void *b)
 {
     const struct gang_task *tasks[] = { *(struct gang_task *const *)a,
@@ -169,8 +172,9 @@ static int compare_largest_first(const void *a, const void *b)
     return tasks[0] < tasks[1] ? -1 : 1;
 }
 
-/* Beyond each task's own minimum any pod will do, so the smallest make up the number. */
-static void share_out(const struct gang *gang, struct gang_task **order)
+/* Decides how many pods of each task to place. Beyond each task's own minimum any pod counts
+ * towards the gang's, so the smallest are chosen. */
+static void assign_pod_counts(const struct gang *gang, struct gang_task **order)
 {
     int64_t open = gang->minimum - gang->placed;
 
@@ -186,7 +190,7 @@ static void share_out(const struct gang *gang, struct gang_task **order)
     }
 }
 
-/* The tasks compete for the nodes, so each is tried on what the larger ones leave. */
+/* The tasks compete for the nodes, so each is judged on what the larger ones leave free. */
 void gang_judge(struct gang *gang, struct machines *nodes)
 {
     struct gang_task **order = xcalloc(gang->tasks.count + 1, sizeof(*order));
@@ -194,7 +198,7 @@ void gang_judge(struct gang *gang, struct machines *nodes)
     for (size_t i = 0; i < gang->tasks.count; i++)
         order[i] = &gang->tasks.items[i];
     qsort(order, gang->tasks.count, sizeof(*order), compare_largest_first);
-    share_out(gang, order);
+    assign_pod_counts(gang, order);
     for (struct gang_task **task = order; *task; task++) {
         struct resource_request *request = &(*task)->request;
 

@@ -1,4 +1,5 @@
-/* Fetches a job and the objects that belong to it. */
+/* read.c - implements gang_examine(), which fetches a Volcano job and its related objects with
+ * kubectl, and then analyses them. */
 #include <string.h>
 #include <time.h>
 
@@ -14,7 +15,8 @@ static bool is_name(const char *text)
            !text[strspn(text, "abcdefghijklmnopqrstuvwxyz" TEXT_DIGITS ".-")];
 }
 
-/* A user may be allowed to see a job, and not the rest. */
+/* Like kube_get(), but a failure is only noted in gang->gaps. A user may be allowed to see a job
+ * but not the other objects. */
 static json_t *get_if_allowed(struct gang *gang, const char *const *words)
 {
     struct error err;
@@ -25,7 +27,8 @@ static json_t *get_if_allowed(struct gang *gang, const char *const *words)
     return answer;
 }
 
-/* An earlier job of that name may have left objects behind. */
+/* Returns true if the object belongs to something other than this job. An earlier job with the same
+ * name may have left objects behind. */
 static bool has_other_owner(const json_t *object, const json_t *job)
 {
     FOR_EACH_JSON (owner, kube_at(object, "metadata.ownerReferences"))
@@ -34,7 +37,8 @@ static bool has_other_owner(const json_t *object, const json_t *job)
     return json_array_size(kube_at(object, "metadata.ownerReferences"));
 }
 
-/* It is called JOB-UID, or in old releases JOB. */
+/* Returns a new reference to the job's PodGroup, or NULL. The group is named JOB-UID, or JOB in old
+ * releases. */
 static json_t *find_group(const json_t *groups, const json_t *job)
 {
     const char *plain = kube_text(job, "metadata.name");
@@ -114,7 +118,8 @@ static void read_queue(struct gang *gang)
     json_decref(all);
 }
 
-/* Plain "jobs" would be Kubernetes' own kind. */
+/* Fetches the job, its PodGroup and its pods. The kinds are named in full, because plain "jobs"
+ * means Kubernetes' own kind. */
 static int read_objects(struct gang *gang, const char *in_namespace, const char *name,
                         struct error *err)
 {
