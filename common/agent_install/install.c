@@ -18,10 +18,11 @@
 #define UNIT_DIR "/etc/systemd/system/"
 #define WANTS_DIR UNIT_DIR "multi-user.target.wants/"
 
-/* What was in the mask's place, or an empty file if nothing was. Without it, a mask is not ours. */
+/* Suffix of the file that saves what the mask replaced. The file is empty if there was nothing. A
+ * mask without such a file was not made by Railyard, and is never removed. */
 #define SAVED_SUFFIX ".before-railyard"
 
-/* The second is in xCAT's diskless images only. */
+/* xCAT's units. The second exists only in its diskless images. */
 static const char *const xcat_units[] = { "xcatpostinit1", "xcatpostinit" };
 
 struct install_planner {
@@ -45,7 +46,8 @@ static bool leads_to(const char *path, const char *target)
     return readlink(path, found, sizeof(found) - 1) > 0 && text_equal(found, target);
 }
 
-/* After a failure it gives a path that does not exist, and the plan is not used. */
+/* Returns the real path of a file in the root; the caller frees it. On failure this records the
+ * error and returns "", so that planning can continue. The plan is then not used. */
 static char *locate(struct install_planner *planner, const char *dir, const char *name, bool follow)
 {
     char *path = xasprintf("%s%s", dir, name);
@@ -82,7 +84,8 @@ int agent_plan_file(const char *root, const char *path, const struct buffer *con
     return planner.result;
 }
 
-/* One that the administrator has masked stays so. */
+/* Plans one unit file and, if it is enabled, its link. A unit that the administrator has masked
+ * stays masked. */
 static void plan_unit(struct install_planner *planner, const struct unit *unit)
 {
     char *path = locate(planner, UNIT_DIR, unit->name, false);
@@ -148,7 +151,7 @@ static void plan_mask(struct install_planner *planner, const char *name, bool wa
     free(saved);
 }
 
-/* xCAT's unit is masked last, so that a node is never left with neither. */
+/* xCAT's unit is masked last, so that an interruption never leaves a node with neither unit. */
 int agent_plan_install(const struct agent_install *install, struct install_changes *changes,
                        struct error *err)
 {

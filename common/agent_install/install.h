@@ -1,5 +1,8 @@
-/* install.h - what makes a node call in when it boots: the program, its settings and units, and a
- * mask over xCAT's unit. setuppostbootscripts puts it on a node, prepare-image into an image. */
+/* install.h - installs what makes a node notify the boot server when it boots: the node program,
+ * its settings and systemd units, and a mask over xCAT's own unit.
+ *
+ * setuppostbootscripts installs these on a running node, and prepare-image into an image. The plan
+ * functions only list the changes, which gives a dry run; install_change_apply() makes each one. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,25 +12,26 @@
 #include "common/error.h"
 
 struct agent_install {
-    const char *root; /* "" for this system */
+    const char *root; /* the root directory; "" for the running system */
     const struct buffer *program;
-    const char *server; /* ADDRESS:PORT; NULL leaves it to the kernel's arguments */
+    const char *server; /* ADDRESS:PORT, or NULL to take it from the kernel command line */
 };
 
 enum install_action { INSTALL_WRITE, INSTALL_LINK, INSTALL_MOVE, INSTALL_REMOVE };
 
-/* All zero is empty. */
+/* A list of changes, to be applied in order. A zeroed struct is an empty list. */
 struct install_changes {
     struct install_change {
         enum install_action action;
-        char *path;          /* from here */
+        char *path;          /* the real path, including the root */
         struct buffer bytes; /* the content, the link's target or the new path */
         mode_t mode;
     } * items;
     size_t count;
 };
 
-/* Each appends only what differs. */
+/* These append to *changes whatever is needed to install everything, to remove everything, or to
+ * give one file the wanted content. They append nothing for what is already as wanted. */
 int agent_plan_install(const struct agent_install *install, struct install_changes *changes,
                        struct error *err);
 int agent_plan_removal(const char *root, struct install_changes *changes, struct error *err);

@@ -21,7 +21,7 @@ bool script_may_reboot(const char *dir, const char *name)
     char *path = xasprintf("%s/%s", dir, name);
     bool found = mentions_reboot(name, strlen(name));
     struct buffer text = { 0 };
-    struct error too_long; /* then its start decides */
+    struct error too_long; /* then only the part read is searched */
 
     (void)file_read(path, 1 << 20, &text, &too_long);
     for (const char *line = buffer_text(&text); !found && *line; line += strcspn(line, "\n")) {

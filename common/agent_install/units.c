@@ -1,8 +1,9 @@
 #include "common/agent_install/units.h"
 
-/* With the default dependencies multi-user.target would wait for these, and a postbootscript that
- * starts a unit of a later stage would wait for itself. None is ordered against openibd, which
- * comes before the network on some systems and after it on others: the built-ins wait for it. */
+/* The units turn off the default dependencies. Otherwise multi-user.target would wait for them, and
+ * a postbootscript that starts a unit of a later stage would deadlock. No unit is ordered against
+ * openibd, which starts before the network on some systems and after it on others; the built-ins
+ * wait for it instead. */
 #define UNIT(description)                                                                          \
     "# Written by Railyard; \"railyard release\" removes it.\n"                                    \
     "[Unit]\n"                                                                                     \
@@ -29,7 +30,8 @@
     "Requires=railyard-" mark ".service\n"                                                         \
     "After=railyard-" mark ".service\n"
 
-/* What the scripts start must outlive the unit, as it does when they are pushed. */
+/* KillMode=process lets daemons that the scripts start outlive the unit, as they do when the
+ * scripts are run over SSH. */
 #define BOOT_SERVICE                                                                               \
     UNIT("Have Railyard configure this node")                                                      \
     "Wants=railyard-network.service\n"                                                             \

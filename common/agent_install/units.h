@@ -1,4 +1,5 @@
-/* units.h - the systemd units of a node that Railyard boots. */
+/* units.h - the text of the systemd units that Railyard installs on a node, and the paths that they
+ * refer to. */
 #pragma once
 
 #include <stdbool.h>

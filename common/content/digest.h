@@ -1,4 +1,4 @@
-/* digest.h - SHA-256, by which content is named. */
+/* digest.h - SHA-256 digests, which identify content in manifests and in a node's cache. */
 #pragma once
 
 #include <sha2.h>
@@ -8,7 +8,7 @@
 
 enum { DIGEST_LENGTH = 64 };
 
-/* In lower-case hexadecimal. All zero is none. */
+/* A digest in lower-case hexadecimal. A zeroed struct means no digest. */
 struct digest {
     char text[DIGEST_LENGTH + 1];
 };
@@ -24,10 +24,11 @@ struct digest hasher_finish(struct hasher *hasher);
 struct digest digest_of_bytes(const void *bytes, size_t length);
 struct digest digest_of_text(const char *text);
 
-/* Reads from the descriptor's position to the end. */
+/* Hashes from the descriptor's current offset to the end. "name" is for error messages. */
 int digest_of_file(int fd, const char *name, struct digest *digest, struct error *err);
 
-/* Takes only what a digest can be, so the result is safe as a file's name. */
+/* Accepts only 64 lower-case hexadecimal digits, so the result is safe to use as a file name.
+ * Returns false for anything else, including NULL. */
 bool digest_parse(const char *text, struct digest *digest);
 
 bool digest_is_set(const struct digest *digest);

@@ -10,14 +10,15 @@
 #include "common/hash.h"
 #include "common/text.h"
 
-/* A file that changes twice within one tick of its file system's clock keeps its times. */
+/* A file that changed this recently is not cached. If it changed again within one tick of the file
+ * system's clock, its timestamps would stay the same. */
 enum { SETTLED_SECONDS = 2 };
 
 struct stamp {
     char text[128];
 };
 
-/* On disk, the three texts follow each other, each ended by a NUL. */
+/* One cache entry. On disk it is the path, the stamp and the digest, each terminated by NUL. */
 struct known {
     char *path;
     struct stamp stamp;

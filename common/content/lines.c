@@ -32,7 +32,7 @@ const char *lines_find(const struct buffer *file, const struct buffer *block)
     return last;
 }
 
-/* The start of the line that ends there. */
+/* Returns the offset of the line that ends at "end". */
 static size_t line_before(const struct buffer *text, size_t end)
 {
     const char *newline = memrchr(text->data, '\n', end - 1);
@@ -40,13 +40,13 @@ static size_t line_before(const struct buffer *text, size_t end)
     return newline ? (size_t)(newline + 1 - text->data) : 0;
 }
 
-/* From the end, where they were appended. */
+/* Searches backwards, because the old lines were appended at the end. */
 bool lines_replace(struct buffer *file, const struct buffer *old, const struct buffer *new)
 {
     const char *whole = lines_find(file, old);
     size_t end = whole ? (size_t)(whole - file->data) + old->length : file->length;
     size_t left = old->length, rest = end;
-    char *tail = xmalloc(file->length); /* what stays behind them; filled from its end */
+    char *tail = xmalloc(file->length); /* the lines to keep; filled backwards */
 
     memcpy(tail + rest, buffer_text(file) + end, file->length - end);
     while (left && end) {

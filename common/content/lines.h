@@ -1,22 +1,26 @@
-/* lines.h - what a synclist's APPEND and MERGE make of a file. */
+/* lines.h - the line edits behind a synclist's APPEND and MERGE sections. They work on buffers, and
+ * are used both on the management node and on the node. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "common/buffer.h"
 
-/* Adds whole lines, after ending the last one if need be. */
+/* Appends the block, adding a newline before and after it where one is missing. */
 void lines_append(struct buffer *file, const struct buffer *block);
 
-/* Where the block stands as whole lines, the last such place; NULL if nowhere or if it is empty. */
+/* Returns the last place where the block occurs at the start of a line. Returns NULL if there is
+ * none, or if the block is empty. */
 const char *lines_find(const struct buffer *file, const struct buffer *block);
 
-/* Puts "new" in the place of the lines of "old", which others' lines may stand between. Returns
- * false, and changes nothing, unless they are all there in their order. */
+/* Replaces the lines of "old" with "new". Other lines may lie between those of "old", and are kept.
+ * Returns false and changes nothing unless all lines of "old" are present, in order. */
 bool lines_replace(struct buffer *file, const struct buffer *old, const struct buffer *new);
 
-/* The fields of a line of that account file, such as /etc/passwd; 0 for any other file. */
+/* Returns the number of fields per line in an account file such as /etc/passwd, or 0 if the path is
+ * not an account file. */
 unsigned lines_account_fields(const char *path);
 
-/* Each entry takes the place of the first line with its name, or else goes to the end. */
+/* Merges account entries into a file. Each entry replaces the first line with the same name, or is
+ * appended if there is none. */
 void lines_merge(struct buffer *file, const struct buffer *entries);

@@ -42,7 +42,7 @@ static json_t *encode_text(const char *text)
     return text ? json_from_text(text) : json_null();
 }
 
-/* A line an item, so that a large manifest is never one tree of JSON in memory. */
+/* Writes one JSON array per line, so that a large manifest is never one JSON tree in memory. */
 void manifest_encode(const struct manifest *manifest, struct buffer *bytes)
 {
     FOR_EACH (entry, manifest) {

@@ -1,5 +1,7 @@
-/* manifest.h - a set of files for a node. It names their content by digest, and is itself content:
- * a job carries only its digest. */
+/* manifest.h - the list of files that a node is to receive.
+ *
+ * A manifest refers to each file's content by digest. The encoded manifest is itself transferred
+ * and cached like any other content, so a job carries only the manifest's digest. */
 #pragma once
 
 #include <sys/types.h>
@@ -12,33 +14,37 @@ enum { MANIFEST_ENTRY_LIMIT = 1000000 };
 enum manifest_entry_kind {
     ENTRY_FILE,
     ENTRY_DIR,
-    ENTRY_APPEND,      /* lines for the end of a file that the node has */
-    ENTRY_MERGE,       /* entries for one of its account files */
-    ENTRY_RUN_CHANGED, /* a script to run after a file that names it in "then_run" has changed */
+    ENTRY_APPEND,      /* lines to append to a file on the node */
+    ENTRY_MERGE,       /* entries to merge into an account file */
+    ENTRY_RUN_CHANGED, /* a script that runs if a file whose "then_run" names it has changed */
     ENTRY_RUN_ALWAYS,
 };
 
-/* The node's own number for the name counts, if it has one. */
+/* A user or group. If the node knows the name, its own id for that name is used. */
 struct account {
-    char *name; /* NULL: a file that is there keeps its own, and a new one is root's */
+    char *name; /* NULL: an existing file keeps its own; a new one gets root */
     unsigned number;
 };
 
 struct manifest_entry {
     enum manifest_entry_kind kind;
-    char *path;        /* on the node; a script's is on the management node, and only names it */
-    char *inner;       /* NULL, or its name inside "path" if that is a folder on the node */
-    char *then_run;    /* NULL, or the path of a script */
-    char *origin_list; /* whose appended lines these are: a synclist, or NULL for the image's */
+    /* The path on the node. For a script, this is its path on the management node, used only as a
+     * name. */
+    char *path;
+    char *inner;       /* the name to use if "path" is a directory on the node, or NULL */
+    char *then_run;    /* the path of a script to run after a change, or NULL */
+    char *origin_list; /* the synclist that owns appended lines; NULL for the image's */
     struct digest digest;
     off_t size;
     mode_t mode;
-    bool keeps_mode; /* "mode" is only for a new one; so is a folder's owner */
+    bool keeps_mode; /* Apply "mode", and a directory's owner, only when creating the entry. */
     struct account owner, group;
-    time_t modified; /* 0: now. It is set with the content, and never a difference by itself. */
+    /* The mtime, or 0 for now. It is set when the content is written; a different mtime alone does
+     * not count as a change. */
+    time_t modified;
 };
 
-/* All zero is empty. */
+/* A zeroed struct is an empty manifest. */
 struct manifest {
     struct manifest_entry *items;
     size_t count;
@@ -50,6 +56,7 @@ void manifest_entry_free(struct manifest_entry *entry);
 
 void manifest_encode(const struct manifest *manifest, struct buffer *bytes);
 
-/* Free *manifest after a failure too. */
+/* Parses and validates an encoded manifest. Call manifest_free() afterwards, even after a
+ * failure. */
 int manifest_decode(const struct buffer *bytes, struct manifest *manifest, struct error *err);
 void manifest_free(struct manifest *manifest);

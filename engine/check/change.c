@@ -1,4 +1,5 @@
-/* Checks only what a change can have spoilt, and reports only what was not so before. */
+/* change.c - implements check_change(). To stay fast on a large cluster it runs only the checks
+ * that the pending change can affect, and it reports only problems that did not exist before. */
 #include "common/text.h"
 #include "db/expression/expression.h"
 #include "db/objects/group.h"
@@ -10,7 +11,8 @@ struct change_extent {
     struct strlist nodes;
     unsigned scope;
     bool everyone, networks, groups;
-    const struct row *harmless; /* the last node whose change of groups was found so */
+    /* The last node whose change of groups altered no inherited value. */
+    const struct row *harmless;
 };
 
 static bool gives_values(struct db *db, const char *group)
@@ -62,7 +64,7 @@ static unsigned scope_of_cell(const struct row *row, int column)
     const char *table = row->table->name, *value = state_cell(&row->now, column);
     struct field field = { row->table, column };
     bool all = column == row->table->disable || !row->now.cells;
-    /* An unset value uncovers a group's, which may be an expression. */
+    /* Unsetting a value exposes the group's value, which may be an expression. */
     unsigned scope = all || !value || is_expression(value) ? CHECK_VALUES : 0;
 
     if (text_equal(table, "nics")) {
@@ -94,8 +96,8 @@ static unsigned scope_of_row(struct db *db, const struct row *row, struct change
     return renamed ? CHECK_DEFINITIONS : scope;
 }
 
-static int add_reach(struct db *db, const struct row *row, struct change_extent *extent,
-                     struct error *err)
+static int add_to_extent(struct db *db, const struct row *row, struct change_extent *extent,
+                         struct error *err)
 {
     const char *name = row_name(row);
     unsigned scope;
@@ -121,8 +123,8 @@ static int add_reach(struct db *db, const struct row *row, struct change_extent 
     return 0;
 }
 
-static void check_reach(struct db *db, const struct change_extent *extent,
-                        const struct strlist *nodes, struct check_issues *issues)
+static void check_extent(struct db *db, const struct change_extent *extent,
+                         const struct strlist *nodes, struct check_issues *issues)
 {
     if (extent->networks)
         check_networks(db, issues);
@@ -147,7 +149,7 @@ static int check_old_state(const struct db *changed, const struct change_extent 
             if (text_equal(issue->type, "node"))
                 strlist_add(&nodes, *name);
     strlist_sort_unique(&nodes);
-    check_reach(db, extent, &nodes, old);
+    check_extent(db, extent, &nodes, old);
     for (struct check_issue *issue = old->first; issue; issue = issue->hh.next)
         strlist_sort(&issue->objects);
     result = db_status(db, err);
@@ -156,7 +158,7 @@ static int check_old_state(const struct db *changed, const struct change_extent 
     return result;
 }
 
-/* Adds it for those of its objects of which it was not true before. */
+/* Copies an issue to *fresh for those of its objects that did not have it before. */
 static void add_if_new(struct check_issues *fresh, const struct check_issue *issue,
                        const struct check_issues *old)
 {
@@ -201,11 +203,11 @@ int check_change(struct db *db, bool strict, struct error *err)
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < touched->count; i++)
-        result = add_reach(db, touched->items[i], &extent, err);
+        result = add_to_extent(db, touched->items[i], &extent, err);
     if (extent.everyone)
         object_names(db, TYPE_NODE, &extent.nodes);
     strlist_sort_unique(&extent.nodes);
-    check_reach(db, &extent, &extent.nodes, &new);
+    check_extent(db, &extent, &extent.nodes, &new);
     if (result == 0 && new.first)
         result = check_old_state(db, &extent, &new, &old, err);
     if (result == 0)

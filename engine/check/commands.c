@@ -1,4 +1,5 @@
-/* Asks the planning code of each command what it would refuse, and writes nothing. */
+/* commands.c - implements check_commands(). It calls each command's own planning code without
+ * writing anything, so that the check cannot disagree with the command. */
 #include <string.h>
 
 #include "common/text.h"
@@ -18,12 +19,13 @@
 #define OUT_OF_DATE "out-of-date"
 
 struct command_checker {
-    struct db *db; /* its own, since planning changes rows and leaves notes */
+    struct db *db; /* a private handle, since planning changes rows and adds warnings */
     const struct settings *settings;
     const struct strlist *nodes;
     bool whole;
     struct check_issues *issues;
-    struct strlist faulty; /* by the other checks, which name such faults better; sorted */
+    /* Nodes for which the other checks have already reported an error, sorted. */
+    struct strlist faulty;
     struct netboot_config config;
 };
 
@@ -40,7 +42,7 @@ static void add_for_nodes(struct command_checker *checker, const struct strlist 
                          "%s", text);
 }
 
-/* Empties the groups. */
+/* Adds an issue for each bucket of nodes that a command refuses, and frees the buckets. */
 static void add_groups(struct command_checker *checker, struct node_bucket **faults,
                        const char *kind, enum issue_severity severity, const char *command)
 {
@@ -132,8 +134,8 @@ static int check_hosts(struct command_checker *checker, struct error *err)
     return result;
 }
 
-/* The nodes that makedhcp and nodeset are for. Whether the name of a node without ip resolves does
- * not lie in the definitions, and asking for thousands could take hours. */
+/* The nodes that makedhcp and nodeset apply to. Nodes without an ip are left out: whether their
+ * names resolve is not part of the definitions, and looking up thousands could take hours. */
 struct booting {
     struct strlist with_mac, diskless, from_disk, with_state;
 };
@@ -152,7 +154,7 @@ static void sort_node(struct command_checker *checker, struct booting *booting, 
         strlist_add(&booting->with_state, node->name);
 }
 
-/* "nodeset offline" takes a node's entry out on purpose. */
+/* Returns true after "nodeset offline", which removes a node's DHCP entry on purpose. */
 static bool is_offline(struct db *db, const char *name)
 {
     struct object node;
@@ -222,7 +224,8 @@ static int plan_nodeset(struct command_checker *checker, enum next_boot next,
                         &(struct nodeset_request){ next, .previews = true }, nodes, plan, err);
 }
 
-/* Looks in the site's TFTP folder, and in those of nodes that were asked about. */
+/* Reports boot files of nodes that are no longer defined. It looks in the site's TFTP directory and
+ * in those of the nodes being checked. */
 static void find_files_of_undefined(struct command_checker *checker, struct tftp_dirs *dirs)
 {
     struct pairs files = { 0 };
@@ -299,7 +302,7 @@ static void check_prescripts(struct command_checker *checker)
     }
 }
 
-/* A node with a disk boots without nodeset, so for it a refusal is only a note. */
+/* A node with a disk boots without nodeset, so a refusal for such a node is only a note. */
 static int check_nodeset(struct command_checker *checker, const struct booting *booting,
                          struct error *err)
 {

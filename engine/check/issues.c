@@ -1,3 +1,5 @@
+/* issues.c - collects, merges and formats the issues that the checks find. The functions are
+ * declared in check.h. */
 #include <string.h>
 
 #include "common/address.h"
@@ -74,7 +76,8 @@ void check_issues_faulty_nodes(const struct check_issues *issues, struct strlist
     strlist_sort_unique(nodes);
 }
 
-/* An address in front of a "/" is a network's, and tells causes apart. */
+/* Returns true if a word of a message is specific to the node: an address, a MAC or a node name. An
+ * address before a "/" is a network's, and distinguishes one cause from another. */
 static bool varies_by_node(struct db *db, const char *word, char next, const char *node)
 {
     struct address address;
@@ -116,7 +119,8 @@ struct cause {
     UT_hash_handle hh;
 };
 
-/* A few duplicates are more likely typos of their own, and each names another pair. */
+/* Merges the issues that share a cause. A few duplicate addresses are left separate, since they are
+ * probably separate typos and each message names a different pair. */
 static void join(struct check_issues *issues, const struct cause *cause)
 {
     enum { MOST_DUPLICATES_APART = 4 };
@@ -137,7 +141,7 @@ static void join(struct check_issues *issues, const struct cause *cause)
     }
     strlist_sort_unique(&first->objects);
     free(first->text);
-    first->hh.key = first->text = text; /* its place in the order is all that counts from now on */
+    first->hh.key = first->text = text; /* no longer looked up by key */
 }
 
 void check_issues_fold(struct check_issues *issues, struct db *db)

@@ -1,4 +1,5 @@
-/* The checks of what nodes refer to: networks, routes and dynamic groups. */
+/* objects.c - checks the objects that nodes refer to: networks, routes and dynamic groups. The
+ * functions are declared in check.h. */
 #include "common/text.h"
 #include "db/cluster/cluster.h"
 #include "db/objects/condition.h"
@@ -27,7 +28,8 @@ static void check_row(const struct row *row, const struct network *network,
                          subnet_text(&network->subnet).text);
 }
 
-/* Each pair is found from its smaller network, and told of the one that was defined later. */
+/* Reports overlapping networks. Each pair is found once, starting from the smaller network, and is
+ * reported for the one that was defined later. */
 static void check_overlaps(const struct networks *all, const struct network *network,
                            struct check_issues *issues)
 {

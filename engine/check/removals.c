@@ -1,11 +1,12 @@
-/* Finds the nodes that a change would leave without their image or their service node. */
+/* removals.c - implements check_removals(), which finds the nodes that a change would leave without
+ * their image or their service node. */
 #include "common/text.h"
 #include "db/cluster/addresses.h"
 #include "db/expression/expression.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/check/check.h"
 
-/* The names that objects of that type have lost, sorted. */
+/* Lists, sorted, the objects of this type that the pending change removes or renames. */
 static void find_lost_names(struct db *db, enum object_type type, struct strlist *names)
 {
     const struct rows *touched = db_touched_rows(db);
@@ -20,7 +21,8 @@ static void find_lost_names(struct db *db, enum object_type type, struct strlist
     strlist_sort_unique(names);
 }
 
-/* The first name of the list that is among "names", or NULL. The caller frees it. */
+/* Returns the first item of a comma-separated list that is in "names", or NULL. The caller frees
+ * it. */
 static char *first_among(const char *list, const struct strlist *names)
 {
     struct strlist items = { 0 };
@@ -34,7 +36,8 @@ static char *first_among(const char *list, const struct strlist *names)
     return found;
 }
 
-/* Most nodes that go serve no other, and the stored cells show that without evaluating any node. */
+/* Returns false if no stored servicenode value can refer to one of the names. Most removed nodes
+ * serve no other, and this shows it without evaluating every node. */
 static bool may_be_service_nodes(struct db *db, const struct strlist *names)
 {
     const struct rows *rows = db_rows(db, table_named("noderes"));
@@ -68,7 +71,8 @@ static void check_node(struct object *node, const struct strlist *images,
                                      "renames; give it another state with nodeset",
                                      booted),
                          node->name);
-    else if (next && strlist_sorted_has(images, next)) /* sites remove an image to define it anew */
+    else if (next &&
+             strlist_sorted_has(images, next)) /* sites remove an image in order to redefine it */
         node_buckets_add(warnings,
                          pool_printf(&node->pool,
                                      "its provmethod is the image %s, which this change removes or "

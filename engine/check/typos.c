@@ -1,14 +1,16 @@
-/* Any name makes a group or a site key, so a typo in one is no fault, and would pass in silence. */
+/* typos.c - implements check_typos(). Any name is valid as a group or a site key, so a typo in one
+ * is not an error and would otherwise go unnoticed. */
 #include <string.h>
 
 #include "common/suggest.h"
 #include "common/text.h"
 #include "engine/check/check.h"
 
-/* More than that come from a file, and each is compared with every known name. */
+/* Each new name is compared with every known one, so the number is limited. More than this usually
+ * come from a file, not from typing. */
 enum { MOST_NEW_NAMES = 20 };
 
-/* rack7 is no typo for rack6. */
+/* Returns true if the names differ in more than digits: rack7 is not a typo for rack6. */
 static bool differ_in_letters(const char *a, const char *b)
 {
     for (;; a++, b++) {

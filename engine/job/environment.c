@@ -23,8 +23,9 @@ int environment_check(const struct environment_size *size, struct error *err)
                          "KiB; shorten the site key or the attribute that gives it",
                          size->too_long);
     if (size->bytes > ENVIRONMENT_MOST_BYTES)
-        return error_set(err, ERR_LIMIT,
-                         "no script can start, since its variables are over the limit of 1.5 MiB; "
-                         "they hold every site key and every network, so shorten or remove some");
+        return error_set(
+            err, ERR_LIMIT,
+            "no script can start, since its variables are over the limit of 1.5 MiB; they include "
+            "every site key and every network, so shorten or remove some");
     return 0;
 }

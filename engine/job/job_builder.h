@@ -1,5 +1,8 @@
-/* job_builder.h - the nodes of one run with all that their jobs need, copied out of the definitions
- * so that the database is closed before the first connection. */
+/* job_builder.h - builds the job of each node in a run.
+ *
+ * job_builder_create() copies everything that the jobs need out of the definitions and scans the
+ * files, so that the database is closed before the first connection. job_builder_fill() then
+ * assembles a node's job when that node's turn comes. */
 #pragma once
 
 #include "engine/job/targets.h"
@@ -10,7 +13,7 @@ struct job_builder;
 
 enum job_script_lists { LISTS_BOTH, LISTS_POSTBOOT, LISTS_NONE };
 
-/* Secrets are synced files and the cluster's host keys. */
+/* Whether a booting node gets secrets, which are synced files and the cluster's host keys. */
 enum job_secrets { SECRETS_SENT, SECRETS_NOT_TO_IMAGE_KEY, SECRETS_WITHHELD };
 
 struct boot_job_spec {
@@ -20,19 +23,22 @@ struct boot_job_spec {
 
 struct job_spec {
     struct node_selector nodes;
-    bool files, software, scripts; /* what to do, in this order */
-    const char *list;     /* of scripts; NULL: each node's postscripts, then its postbootscripts */
+    bool files, software, scripts; /* what to do; done in this order */
+    /* The scripts to run. NULL means each node's postscripts, then its postbootscripts. */
+    const char *list;
     const char *synclist; /* NULL: the synclists of each node's image */
     enum job_mode mode;
     unsigned time_limit;
 
-    /* Set for booting nodes. What is wrong with a node's scripts or files then fails it alone. */
+    /* Set only for booting nodes; returns what each is to get. An error in a node's scripts or
+     * files then fails only that node. */
     struct boot_job_spec (*at_boot)(void *context, const char *node);
     void *context;
-    const struct address_cache *masters; /* if set, no name is looked up */
+    const struct address_cache *masters; /* if set, used instead of the name service */
 };
 
-/* An unknown node, script or file fails the whole run. What the user should hear goes to *notes.
+/* Reads the definitions and files for a run. Returns NULL for an unknown node, script or file,
+ * which fails the whole run unless "at_boot" is set. Messages for the user are appended to *notes.
  * Release the result with job_builder_free(), which accepts NULL. */
 struct job_builder *job_builder_create(const struct settings *settings,
                                        const struct job_spec *request, struct strlist *notes,
@@ -41,14 +47,15 @@ void job_builder_free(struct job_builder *builder);
 
 const struct targets *job_builder_targets(const struct job_builder *builder);
 
-/* Whether any node has a synclist, or may have. */
+/* Returns true if any node has a synclist, or has an error that may hide one. */
 bool job_builder_has_files(const struct job_builder *builder);
 
-/* Whether a synclist includes a name that is not defined, so that the node which was meant may go
- * without its file. The notes have said where. */
+/* Returns true if a synclist names an undefined node or group, in which case the intended node may
+ * miss a file. The notes from job_builder_create() say where. */
 bool job_builder_has_unknown_names(const struct job_builder *builder);
 
-/* Completes what targets_init_task has begun. */
+/* Adds the variables, scripts and files to a task that targets_init_task() has initialized. "node"
+ * is an index into the targets. A failure concerns only that node. */
 int job_builder_fill(const struct job_builder *builder, size_t node, struct node_task *task,
                      struct error *err);
 
@@ -66,9 +73,9 @@ struct job_inspector {
     void *context;
 };
 
-/* Reads what a whole updatenode of these nodes (sorted, at least one) would read, and tells of all
- * that would stop it or fail a node before its first script. *notes gets what a run would say of
- * the synclists. */
+/* Reads everything that a full updatenode of "nodes" would read, and calls inspector->fault for
+ * each error that would stop the run or fail a node before its first script. "nodes" must be sorted
+ * and not empty. Warnings about the synclists are appended to *notes. */
 int job_builder_inspect(const struct settings *settings, struct db *db, const struct strlist *nodes,
                         const struct job_inspector *inspector, struct strlist *notes,
                         struct error *err);

@@ -5,7 +5,7 @@
 #include "common/file.h"
 #include "common/text.h"
 
-/* The kernel starts no program that has a variable of 128 KiB. */
+/* LIST_LIMIT leaves a margin below 128 KiB, the kernel's limit for one environment variable. */
 enum { LIST_LIMIT = 120 << 10, FILE_LIMIT = 16 << 20, MOST_NESTING = 64, MOST_FILES = 10000 };
 
 struct part {
@@ -15,7 +15,7 @@ struct part {
 struct pkglist_reader {
     const struct pairs *settings;
     bool has_parts;
-    char *dir; /* of the file that the image names */
+    char *dir; /* the directory of the outermost file */
     int depth, files;
     struct {
         struct part *items;
@@ -33,7 +33,8 @@ static int add_to(struct buffer *list, const char *separator, const char *text, 
     return 0;
 }
 
-/* An unknown name stays as it is, and so shows in the error about the path. */
+/* Substitutes ${NAME} in a path; the caller frees the result. An unknown name is left as it is, so
+ * that it appears in the error about the path. */
 static char *expand(const char *path, const struct pairs *settings)
 {
     struct buffer result = { 0 };
@@ -53,7 +54,7 @@ static char *expand(const char *path, const struct pairs *settings)
     return buffer_take(&result);
 }
 
-/* xCAT starts a relative path at the outermost file, however deep the line is. */
+/* As in xCAT, a relative path starts at the outermost file's directory, at any depth of nesting. */
 static int include(struct pkglist_reader *reader, const char *name, struct error *err)
 {
     char *expanded = expand(name, reader->settings);
@@ -122,8 +123,9 @@ static int read_file(struct pkglist_reader *reader, const char *path, struct err
     int result;
 
     if (reader->depth == MOST_NESTING || ++reader->files > MOST_FILES)
-        return error_set(err, ERR_LIMIT, "#INCLUDE: goes on without end; does %s include itself?",
-                         path);
+        return error_set(
+            err, ERR_LIMIT,
+            "#INCLUDE: is nested too deeply or used too often; does %s include itself?", path);
     reader->depth++;
     result = file_read(path, FILE_LIMIT, &text, err);
     if (result == 0 && strlen(buffer_text(&text)) != text.length)

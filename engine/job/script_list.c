@@ -6,7 +6,8 @@
 
 #define NAME_CHARACTERS TEXT_LETTERS TEXT_DIGITS "_"
 
-/* Returns the last character used. A "$" that starts no name stands for itself. */
+/* Appends the value of the variable at "dollar" to *word, and returns a pointer to the last
+ * character consumed. A "$" that is not followed by a name is literal. */
 static const char *expand(const char *dollar, const struct pairs *variables, struct buffer *word)
 {
     bool braced = dollar[1] == '{';

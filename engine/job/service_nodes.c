@@ -15,7 +15,8 @@ struct service_nodes {
     UT_hash_handle hh;
 };
 
-/* Only a host's own address can be its source for that same address. */
+/* Returns true if the text is an address of this host. It connects a UDP socket, which sends
+ * nothing: the source equals the destination only for a local address. */
 static bool is_own_address(const char *text)
 {
     struct sockaddr_storage peer, source = { 0 };
@@ -77,7 +78,7 @@ const struct jump_list *service_nodes_find(struct service_nodes **known, struct 
         HASH_ADD_KEYPTR(hh, *known, found->list, strlen(found->list), found);
     }
     FOR_EACH (jump, &found->jumps) {
-        if (text_equal(jump->name, node)) /* a service node that inherits its rack's value */
+        if (text_equal(jump->name, node)) /* a service node may inherit its own name */
             return NULL;
         is_direct = is_direct && jump->is_here;
     }

@@ -30,7 +30,7 @@ static const struct {
     { "PROVMETHOD", "provmethod" },
 };
 
-/* For a node that is a switch. */
+/* These are set for a node that is a switch. */
 static const struct {
     const char *variable, *column;
 } from_switches[] = {
@@ -56,7 +56,8 @@ static void add_site(struct db *db, struct pairs *variables)
     }
 }
 
-/* A value's own "||" would start another column, so its bars are parted. */
+/* Appends COLUMN=VALUE to a NETWORKS_LINE. "||" separates columns, so a space is inserted wherever
+ * a "|" in the value would form that separator. */
 static void add_column(struct buffer *line, const struct row *row, const char *column)
 {
     buffer_printf(line, "%s%s=", line->length ? "||" : "", column);
@@ -87,7 +88,8 @@ static void add_networks(struct db *db, struct pairs *variables)
     *APPEND(variables) = (struct pair){ xstrdup("NETWORKS_LINES"), xasprintf("%zu", count) };
 }
 
-/* What most nodes have is held once; a node's own value replaces it. */
+/* Sets the values that most nodes have, so that they are stored once. A node's own value overrides
+ * them. */
 static void add_usual_values(struct pairs *variables)
 {
     static const char *const empty[] = { "SERVICEGROUP", "SWITCHNAME", "ZONENAME" };
@@ -142,7 +144,8 @@ static void set_owned(struct pairs *variables, const char *name, char *value)
     free(value);
 }
 
-/* "monserver" is the server's name as the management node knows it, then as the node does. */
+/* Sets MONSERVER and MONMASTER. The monserver attribute holds the server's name as the management
+ * node knows it, followed by its name as the node knows it. */
 static int add_monitors(struct object *node, const char *master, struct pairs *variables,
                         struct error *err)
 {
@@ -279,7 +282,7 @@ void variables_of_image(struct db *db, const char *image, struct pairs *variable
     strlist_free(&settings);
 }
 
-/* "currstate" is the state, then the image: "netboot rocky9-x86_64-compute". */
+/* Sets NODESETSTATE to the first word of currstate, as in "netboot rocky9-x86_64-compute". */
 static int add_boot_state(struct object *node, struct pairs *variables, struct error *err)
 {
     const char *state;
@@ -291,7 +294,7 @@ static int add_boot_state(struct object *node, struct pairs *variables, struct e
     return 0;
 }
 
-/* The image's come first, so that they cannot replace the node's name or address. */
+/* The image's variables are set first, so that they cannot override the node's name or address. */
 int variables_of_node(struct object *node, struct pairs *variables, struct error *err)
 {
     const char *value;
