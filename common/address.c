@@ -60,7 +60,7 @@ struct address address_from_socket(const struct sockaddr *peer, int *port)
     struct address address = { peer->sa_family == AF_INET6 ? 6 : 4 };
     size_t offset = address.version == 6 ? offsetof(struct sockaddr_in6, sin6_addr)
                                          : offsetof(struct sockaddr_in, sin_addr);
-    in_port_t raw; /* at the same place in both */
+    in_port_t raw; /* at the same offset in both structs */
 
     memcpy(address.bytes, (const char *)peer + offset, address_size(&address));
     memcpy(&raw, (const char *)peer + offsetof(struct sockaddr_in, sin_port), sizeof(raw));

@@ -1,4 +1,7 @@
-/* alloc.h - allocators that end the program when memory runs out, and growing arrays. */
+/* alloc.h - memory allocation that never fails, and growable arrays.
+ *
+ * The x* functions work like their libc namesakes, but print a message and exit when memory runs
+ * out. Callers therefore do not check their results. */
 #pragma once
 
 #include <stdarg.h>
@@ -20,16 +23,17 @@ char *xstrndup(const char *text, size_t length) NEVER_NULL;
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
 char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0) NEVER_NULL;
 
-/* For APPEND. The capacity is implied by the count, so the array must grow only this way. */
+/* The helper behind APPEND. The capacity is not stored but derived from the count, so an array that
+ * is used with APPEND must never be allocated or grown in another way. */
 void *array_grow(void *items, size_t count, size_t size) NEVER_NULL;
 
-/* A list is any struct with the members "items" and "count"; all zero is the empty list.
- * APPEND adds a zeroed item and yields its address. Earlier addresses become invalid. */
+/* A list is any struct with the members "items" and "count", and is empty when zeroed. APPEND adds
+ * a zeroed item and evaluates to its address. Pointers to earlier items become invalid. */
 #define APPEND(list)                                                                               \
     ((list)->items = array_grow((list)->items, (list)->count, sizeof(*(list)->items)),             \
      &(list)->items[(list)->count++])
 
-/* Declares "item", a pointer to each item of a list in turn. */
+/* Loops over a list, declaring "item" as a pointer to each item. */
 #define FOR_EACH(item, list)                                                                       \
     for (__typeof__(*(list)->items) *(item) = (list)->items;                                       \
          (list)->count && (item) < (list)->items + (list)->count; (item)++)

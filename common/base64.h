@@ -1,12 +1,13 @@
-/* base64.h - RFC 4648 with padding. The node program has no libcrypto to do it. */
+/* base64.h - Base64 as in RFC 4648, with padding. It is implemented here because the node program
+ * does not link libcrypto. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "common/buffer.h"
 
-/* The caller frees the result. */
+/* Returns the encoded text, which the caller frees. */
 char *base64_encode(const void *bytes, size_t length) NEVER_NULL;
 
-/* Appends to *bytes. Returns false if the text is not base64. */
+/* Appends the decoded bytes to *bytes. Returns false if the text is not valid Base64. */
 bool base64_decode(const char *text, struct buffer *bytes);

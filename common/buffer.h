@@ -1,4 +1,7 @@
-/* buffer.h - bytes that grow at the end and are consumed from the front. All zero is empty. */
+/* buffer.h - a growable byte buffer, used to build strings and to queue stream data.
+ *
+ * A zeroed struct is an empty buffer. The content is always followed by a NUL, so it can be used as
+ * a C string, but it may also contain NULs. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,10 +20,11 @@ void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char c);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The content as a string, valid until the next change. */
+/* Returns the content as a string, "" if it is empty. The pointer is valid until the next
+ * change. */
 const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
 
-/* Hands the content to the caller, who frees it, and leaves the buffer empty. */
+/* Returns the content, which the caller frees, and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer) NEVER_NULL;
 
 bool buffer_equal(const struct buffer *a, const struct buffer *b);

@@ -1,8 +1,9 @@
-/* clock.h - time for deadlines and durations. */
+/* clock.h - monotonic time, for deadlines and durations. */
 #pragma once
 
-/* Seconds since some moment; setting the date does not move it. */
+/* Returns the time of CLOCK_MONOTONIC in seconds. Setting the date does not affect it. */
 double clock_now(void);
 
-/* What is left until the deadline, rounded up, for poll(); 0 once it has passed. */
+/* Returns the milliseconds left until a clock_now() deadline, rounded up, for use with poll().
+ * Returns 0 once the deadline has passed. */
 int clock_milliseconds_until(double deadline);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Writes "FORMAT: cause". An overlong text is cut at the end. */
+/* Writes "FORMAT: cause" to err->text, truncating it if it is too long. */
 PRINTF_LIKE(2, 0)
 static void compose(struct error *err, const char *format, va_list args, const char *cause)
 {

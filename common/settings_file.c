@@ -7,12 +7,13 @@
 
 enum { LARGEST_FILE = 1 << 20 };
 
-/* libconfig would stop at a NUL, and run a comment on past a CR: either hides settings. */
+/* Rejects NULs and converts CRs. libconfig would stop at a NUL, and continue a comment past a CR;
+ * either would silently hide settings. */
 static int read_text(const char *path, struct buffer *text, struct error *err)
 {
     if (file_read(path, LARGEST_FILE, text, err) < 0)
         return -1;
-    buffer_add_char(text, '\n'); /* libconfig 1.5 trips over a last comment without one */
+    buffer_add_char(text, '\n'); /* libconfig 1.5 rejects a final comment without a newline */
     if (strlen(text->data) != text->length)
         return error_set(err, ERR_INPUT, "%s holds NUL bytes; save it as UTF-8", path);
     for (char *c = text->data; (c = strchr(c, '\r')); c++)

@@ -1,9 +1,11 @@
-/* settings_file.h - a libconfig file, however an editor has saved it. */
+/* settings_file.h - reads a libconfig file, tolerating the byte-order marks and line ends that
+ * editors on other systems leave in it. */
 #pragma once
 
 #include <libconfig.h>
 
 #include "common/error.h"
 
-/* A missing file is ERR_NOT_FOUND. Call config_destroy() after a failure too. */
+/* Initializes *config and parses the file into it. A missing file is ERR_NOT_FOUND. Call
+ * config_destroy() afterwards, even after a failure. */
 int settings_file_read(const char *path, config_t *config, struct error *err);

@@ -13,7 +13,8 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* The file holds the head, and after it the tail as a ring. */
+/* Maps a stream offset to a file offset. The file holds the head, then the tail as a ring
+ * buffer. */
 static off_t place_of(uint64_t position)
 {
     return (off_t)(position < SPOOL_HALF ? position : SPOOL_HALF + position % SPOOL_HALF);

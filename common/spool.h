@@ -1,5 +1,8 @@
-/* spool.h - a stream of any length, of which the head and the tail are kept: in memory while it is
- * short, then in a file without a name. What finds no room there is left out too. */
+/* spool.h - stores a node's output, which can be of any length, in bounded space.
+ *
+ * The first and the last SPOOL_HALF bytes are kept and the middle is dropped. Short output stays in
+ * memory, and longer output goes to an unlinked temporary file. If the disk is full, the rest is
+ * dropped too. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,22 +10,22 @@
 
 #include "common/buffer.h"
 
-enum { SPOOL_HALF = 8 << 20 }; /* the size of the head, and of the tail */
+enum { SPOOL_HALF = 8 << 20 }; /* bytes kept at the start, and again at the end */
 
-/* All zero but "folder" is empty. */
+/* To create an empty spool, zero the struct and set "dir". */
 struct spool {
-    const char *dir; /* for the file; NULL for one in memory */
+    const char *dir; /* the directory for the file; NULL to use a memfd */
     struct buffer start;
     uint64_t length;
     int fd;
     bool has_file, broken;
-    uint64_t whole; /* once broken, the length up to which the head is kept */
+    uint64_t whole; /* once "broken", how many bytes from the start are kept */
 };
 
 void spool_add(struct spool *spool, const char *bytes, size_t length);
 
-/* Appends what is kept of that part of the stream. */
+/* Appends to *bytes whatever is kept of the stream between the offsets "from" and "to". */
 void spool_read(const struct spool *spool, uint64_t from, uint64_t to, struct buffer *bytes);
 
-/* Leaves it empty. */
+/* Frees the content. The spool is then empty and can be used again. */
 void spool_free(struct spool *spool);

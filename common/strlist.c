@@ -96,7 +96,7 @@ char *strlist_join(const struct strlist *list, const char *separator)
     return buffer_take(&joined);
 }
 
-/* Equal texts stay in the order of their places. */
+/* Compares by text and then by position, so that the first duplicate sorts first. */
 static int compare_places(const void *a, const void *b)
 {
     char **left = *(char **const *)a, **right = *(char **const *)b;

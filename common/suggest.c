@@ -18,7 +18,8 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* The letters to add, drop, change or swap, whatever their case; SIZE_MAX for very long words. */
+/* Returns the number of insertions, deletions, substitutions and transpositions between two words,
+ * ignoring case. Returns SIZE_MAX if either is very long. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strlen(a), b_length = strlen(b);

@@ -1,12 +1,12 @@
-/* suggest.h - "did you mean" for a mistyped name. */
+/* suggest.h - finds the closest match for a mistyped name, for "did you mean" messages. */
 #pragma once
 
 #include <stddef.h>
 
-/* Start with { .typed = WORD }, then offer each name that exists. */
+/* Initialize with { .typed = WORD }, then call suggestion_offer() with each name that exists. */
 struct suggestion {
     const char *typed;
-    const char *best; /* or NULL; it points to what was offered */
+    const char *best; /* the closest candidate (not copied), or NULL */
     size_t distance;
 };
 
@@ -16,5 +16,6 @@ struct suggestion_text {
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 
-/* "; did you mean BEST?", or "". The result lives until the end of the full expression. */
+/* Returns "; did you mean BEST?", or "" if nothing was close. The text is returned by value, so it
+ * is valid until the end of the full expression. */
 struct suggestion_text suggestion_text(const struct suggestion *suggestion);

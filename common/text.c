@@ -41,7 +41,7 @@ bool text_ends_with(const char *text, const char *suffix)
 
 const char *text_skip_bom(const char *text)
 {
-    while (text_starts_with(text, "\xef\xbb\xbf")) /* some editors add one at each saving */
+    while (text_starts_with(text, "\xef\xbb\xbf")) /* some editors add one on every save */
         text += 3;
     return text;
 }

@@ -1,4 +1,4 @@
-/* text.h - small questions about strings. Nothing here depends on the locale. */
+/* text.h - small string helpers. None of them depends on the locale. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,34 +11,37 @@
 #define TEXT_HEX_DIGITS TEXT_DIGITS "abcdefABCDEF"
 #define TEXT_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-/* Neither NULL nor empty. */
+/* Returns true if the text is neither NULL nor empty. */
 bool text_is_set(const char *text);
 
-/* NULL equals only NULL. */
+/* Both comparisons accept NULL, which equals only NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_equal_nocase(const char *a, const char *b);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
-/* What follows UTF-8's byte-order mark, if the text starts with one; else the text. */
+/* Returns a pointer past any UTF-8 byte-order marks at the start of the text. */
 const char *text_skip_bom(const char *text);
 
-/* In place; it returns the text. */
+/* Converts the text to lower case in place, and returns it. */
 char *text_lower(char *text);
 
-/* A copy of the first "length" bytes, without blanks at either end. The caller frees it. */
+/* Returns a copy of the first "length" bytes without leading or trailing whitespace. The caller
+ * frees it. */
 char *text_trimmed(const char *text, size_t length) NEVER_NULL;
 
-/* The text as one word of a POSIX shell. The caller frees it. */
+/* Returns the text quoted as one word for a POSIX shell. The caller frees it. */
 char *text_shell_word(const char *text) NEVER_NULL;
 
-/* Decimal digits only, within the bounds. */
+/* Parses a number that consists only of decimal digits. Returns false for anything else, or if the
+ * number is outside min..max. */
 bool text_to_number(const char *text, unsigned long min, unsigned long max, unsigned long *number);
 
-/* yes, true, on, y or 1, and their opposites, in any letter case. */
+/* Parses yes, true, on, y or 1, or their opposites, in any case. Returns false for anything
+ * else. */
 bool text_to_flag(const char *text, bool *flag);
 
-/* The length of the valid UTF-8 character at the start of the bytes, or 0. */
+/* Returns the length of the UTF-8 character at the start of the bytes, or 0 if it is invalid. */
 size_t text_utf8_length(const char *bytes, size_t length);
 bool text_is_utf8(const char *bytes, size_t length);

@@ -1,5 +1,7 @@
-/* boot_notify.h - how a node tells railyard serve that it has booted. Images outlive releases, so
- * this is public interface; railyard-serve(8) describes it. */
+/* boot_notify.h - the protocol by which a node tells railyard serve that it has booted.
+ *
+ * The node sends one line and gets a one-word answer; the server then pushes the node's job over
+ * SSH. Images outlive releases, so this protocol is public. railyard-serve(8) describes it. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,19 +11,20 @@
 
 enum { NOTIFY_PORT = 3003, NOTIFY_LONGEST = 128, BOOT_ID_LENGTH = 36 };
 
-#define NOTIFY_GREETING "railyard-boot 1 " /* then the boot id and a newline */
+#define NOTIFY_GREETING "railyard-boot 1 " /* followed by the boot id and a newline */
 #define NOTIFY_KERNEL_ARGUMENT "railyard.server="
-#define NOTIFY_PORT_VARIABLE "RAILYARD_BOOT_PORT" /* in a job, if it is not the default */
+#define NOTIFY_PORT_VARIABLE "RAILYARD_BOOT_PORT" /* set in a job if not the default */
 
 /* The answer is one of these words and a newline. */
-#define NOTIFY_TAKEN "taken"     /* a push is on its way or at work */
-#define NOTIFY_DONE "done"       /* this boot has had its push */
+#define NOTIFY_TAKEN "taken"     /* a push is queued or running */
+#define NOTIFY_DONE "done"       /* the push for this boot has finished */
 #define NOTIFY_LATER "later"     /* the last push could not reach the node, or the server is busy */
-#define NOTIFY_REFUSED "refused" /* the caller is no node */
+#define NOTIFY_REFUSED "refused" /* the client is not a known node */
 
 struct boot_id {
     char text[BOOT_ID_LENGTH + 1];
 };
 
-/* One line, without its newline. Words after the id are for later releases. */
+/* Parses a notification line, given without its newline, and returns false if it is malformed.
+ * Words after the boot id are ignored, so that later releases can add some. */
 bool boot_notify_parse(const char *line, size_t length, struct boot_id *id);

@@ -58,7 +58,7 @@ json_t *frame_control(const struct frame *frame, struct error *err)
     else if (json_integer_value(version) != WIRE_VERSION)
         error_set(err, ERR_REFUSED,
                   "railyard and railyard-node are from different releases (one speaks format %lld, "
-                  "the other %d); install both from one, for every architecture",
+                  "the other %d); install both from the same release, for every architecture",
                   json_integer_value(version), WIRE_VERSION);
     else
         return message;

@@ -1,14 +1,16 @@
-/* frame.h - the stream between railyard and railyard-node. The format is private.
+/* frame.h - the framing of the stream between railyard and railyard-node. The format is private,
+ * because railyard always sends its own build of the node program.
  *
- * Up to a line "@railyard@ ready" the node's output is shell noise. From there both directions
- * carry frames: a type byte, a length of four bytes with the highest first, and the payload. */
+ * Anything that the node prints before the line "@railyard@ ready" comes from the login shell and
+ * is not part of the protocol. After that line both directions carry frames: a type byte, a
+ * four-byte big-endian length, and the payload. */
 #pragma once
 
 #include "common/buffer.h"
 #include "common/json.h"
 
-/* In every version the mark, the frames and a control frame's "version" stay as they are, so that
- * programs of different ones can refuse each other. */
+/* The mark, the frame layout and a control frame's "version" must never change, so that programs of
+ * different versions can detect the mismatch and refuse each other. */
 #define WIRE_VERSION 1
 #define WIRE_MARK "@railyard@"
 #define WIRE_NODE_DIR "/var/lib/railyard-node"
@@ -23,8 +25,8 @@ enum {
 enum frame_type {
     FRAME_CONTROL = 'C', /* a JSON object with a "version" */
     FRAME_OUTPUT = 'O',  /* bytes that the current script printed */
-    FRAME_DATA = 'D',    /* part of a file; an empty one ends it */
-    FRAME_FAULT = 'F',   /* ends a file that could not be read, with the cause */
+    FRAME_DATA = 'D',    /* part of a file; an empty frame ends the file */
+    FRAME_FAULT = 'F',   /* ends a file that could not be read; holds the reason */
 };
 
 struct frame {
@@ -35,12 +37,14 @@ struct frame {
 
 void frame_add(struct buffer *stream, enum frame_type type, const void *payload, size_t length);
 
-/* Adds the version to the message, and releases it. */
+/* Adds "version" to the message, appends it as a control frame, and releases the message. */
 void frame_add_control(struct buffer *stream, json_t *message);
 
-/* Reads the frame at *offset and moves past it. Returns 1, or 0 if it is not all there yet. */
+/* Reads the frame at *offset and advances *offset past it. Returns 1 on success, 0 if the frame has
+ * not fully arrived, or -1 if its type is unknown or its payload is longer than "limit". */
 int frame_next(const struct buffer *stream, size_t *offset, size_t limit, struct frame *frame,
                struct error *err);
 
-/* The caller releases the message. Another version is ERR_REFUSED. */
+/* Parses a control frame. Returns the message, which the caller releases, or NULL. A message of
+ * another version is ERR_REFUSED. */
 json_t *frame_control(const struct frame *frame, struct error *err);

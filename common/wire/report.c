@@ -169,7 +169,7 @@ json_t *report_to_json(const struct report *report)
     struct buffer output = { 0 };
     json_t *object = report_to_json_apart(report, UINT64_MAX, &output);
 
-    (void)report_join_output(object, &output); /* it fits, being its own */
+    (void)report_join_output(object, &output); /* cannot fail: the sizes were just computed */
     buffer_free(&output);
     return object;
 }

@@ -1,5 +1,7 @@
-/* report.h - one node's result, put together from its events.
- * A node has succeeded only once END has followed a good FINISH of every script. */
+/* report.h - assembles one node's result from its events, and converts it to JSON.
+ *
+ * A report starts out as failed. The node has succeeded only when END has arrived after a
+ * successful FINISH of every script, so a lost connection can never look like a success. */
 #pragma once
 
 #include "common/spool.h"
@@ -9,52 +11,54 @@
 struct script_report {
     char *name;
     enum job_part part;
-    enum outcome outcome; /* FAILED while it runs; SKIPPED before, and if --check passed it over */
+    /* SKIPPED until the script starts, and if --check skipped it. FAILED while it is running. */
+    enum outcome outcome;
     bool finished;
     int code;
     double seconds;
     char *cause;
     enum failure failure;
     json_t *details;
-    uint64_t from, to; /* its part of the output */
+    uint64_t from, to; /* the offsets of its output in the report's spool */
 };
 
 struct report {
     char *node;
     enum job_mode mode;
-    enum outcome outcome; /* FAILED until the end */
-    char *cause;          /* of the first failure */
-    enum failure failure; /* names that one; FAIL_NONE only if there is no cause */
+    enum outcome outcome; /* FAILED until END arrives */
+    char *cause;          /* the reason for the first failure */
+    enum failure failure; /* its code; FAIL_NONE only if "cause" is NULL */
     struct {
         struct script_report *items;
         size_t count;
     } scripts;
-    size_t started; /* how many of the scripts */
+    size_t started; /* how many scripts have started */
     bool ended;
-    enum failure cut_short; /* what report_abandon() was given, or FAIL_NONE */
-    bool interrupted;       /* by a signal on the management node */
+    enum failure cut_short; /* the code given to report_abandon(), or FAIL_NONE */
+    bool interrupted;       /* a signal on the management node stopped it */
     struct spool output;
 };
 
-/* "spool_dir" is as in spool.h. */
+/* Starts a report for the job. Long output is stored in "spool_dir" (see spool.h). Release the
+ * report with report_free(). */
 void report_init(struct report *report, const struct job *job, const char *spool_dir);
 
-/* Fails if the event is out of order. */
+/* Adds one event to the report. Fails with ERR_PROTOCOL if the event is out of order. */
 int report_take(struct report *report, const struct event *event, struct error *err);
 
-/* Ends a report for which no END came. */
+/* Ends a report for which no END arrived. "cause" is appended to any earlier cause. */
 void report_abandon(struct report *report, enum outcome outcome, enum failure failure,
                     const char *cause);
 
-/* The script that started last, or NULL. */
+/* Returns the script that started last, or NULL if none has started. */
 const struct script_report *report_current(const struct report *report);
 
-/* What --json prints. The caller releases it. */
+/* Returns the report as --json prints it. The caller releases the object. */
 json_t *report_to_json(const struct report *report) NEVER_NULL;
 
-/* The same for storing: it appends the last "most" bytes of each script's output to *output, and in
- * its place each script has "output_size". report_join_output turns that into the other form; false
- * if it does not fit. */
+/* Like report_to_json(), but for storing. The last "most" bytes of each script's output are
+ * appended to *output, and the script gets "output_size" instead of "output". report_join_output()
+ * converts such an object back, and returns false if the sizes do not match the buffer. */
 json_t *report_to_json_apart(const struct report *report, uint64_t most,
                              struct buffer *output) NEVER_NULL;
 bool report_join_output(json_t *object, const struct buffer *output);
