@@ -16,7 +16,7 @@ static const struct setting_key {
     const char *path;
     int type;
     size_t offset;
-    int highest; /* of a number; the lowest is 1 */
+    int highest; /* the maximum for a number; the minimum is 1 */
 } keys[] = {
     { "hosts_file", CONFIG_TYPE_STRING, AT(hosts_file) },
     { "strict", CONFIG_TYPE_BOOL, AT(strict) },
@@ -75,7 +75,7 @@ static int read_value(struct settings *settings, const struct setting_key *key,
         return 0;
     case CONFIG_TYPE_STRING:
         if (!text_is_set(text))
-            return error_set(err, ERR_INPUT, "%s takes a text in double quotes", key->path);
+            return error_set(err, ERR_INPUT, "%s takes a string in double quotes", key->path);
         if (field == &settings->ssh.host_keys && !text_equal(text, "accept-new") &&
             !text_equal(text, "strict"))
             return error_set(err, ERR_INPUT, "%s takes \"accept-new\" or \"strict\"", key->path);
@@ -120,8 +120,9 @@ static int read_group(struct settings *settings, const config_setting_t *group, 
     return 0;
 }
 
-/* The manual's ssh.fanout is no name in the file, and libconfig does not say why. */
-static void show_the_form(struct error *err)
+/* Adds an example to a syntax error. The manual writes "ssh.fanout", which is not valid in the
+ * file, and libconfig's message does not explain that. */
+static void add_syntax_example(struct error *err)
 {
     struct error plain = *err;
 
@@ -155,7 +156,7 @@ int settings_load(struct settings *settings, struct error *err)
     else if (!named && err->kind == ERR_NOT_FOUND)
         result = 0;
     else if (config_error_type(&config) == CONFIG_ERR_PARSE)
-        show_the_form(err);
+        add_syntax_example(err);
     config_destroy(&config);
     return result;
 }

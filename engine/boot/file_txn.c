@@ -35,7 +35,7 @@ static bool is_in_place(enum file_txn_action action, const char *path, const cha
     switch (action) {
     case FILE_TXN_WRITE:
         return S_ISREG(found.st_mode) && holds_text(path, text);
-    case FILE_TXN_COPY: /* a copy gets its source's time */
+    case FILE_TXN_COPY: /* a copy is given its source's mtime */
         return stat(text, &source) == 0 && source.st_size == found.st_size &&
                source.st_mtim.tv_sec == found.st_mtim.tv_sec &&
                source.st_mtim.tv_nsec == found.st_mtim.tv_nsec;
@@ -71,7 +71,8 @@ static int copy_into(int fd, const char *source)
     return (int)sent;
 }
 
-/* The TFTP and HTTP servers run as users of their own, so all may read it, whatever the umask. */
+/* Creates the temporary file. It is world-readable whatever the umask, because the TFTP and HTTP
+ * servers run as their own users. */
 static int fill(struct file_txn_item *item, const char *tmp)
 {
     struct atomic_file *file = &item->staged;
@@ -94,7 +95,8 @@ static char *dir_of(const char *path)
     return slash ? xstrndup(path, (size_t)(slash - path) + 1) : xstrdup("./");
 }
 
-/* dnsmasq reads every file of its folder whose name starts with no dot. */
+/* Returns the temporary name for a path. It starts with a dot, because dnsmasq reads every other
+ * file in its configuration directory. */
 static char *tmp_of(const char *path)
 {
     char *dir = dir_of(path), *tmp = xasprintf("%s.%s" TMP_SUFFIX, dir, basename(path));
@@ -103,7 +105,8 @@ static char *tmp_of(const char *path)
     return tmp;
 }
 
-/* Each path in the list ends in a zero byte. A draft that stays does no harm. */
+/* Removes the temporary files in a list of NUL-terminated paths, and then the list. Errors are
+ * ignored, since a leftover temporary file is harmless. */
 static void remove_listed(const char *list)
 {
     struct buffer paths = { 0 };
@@ -173,7 +176,7 @@ static int stage(struct file_txn_item *item, struct error *err)
     int result = file_make_dir(dir, 0755, err);
 
     if (result == 0 && lstat(item->path, &found) == 0 && S_ISDIR(found.st_mode))
-        result = error_set(err, ERR_INPUT, "cannot write %s: it is a folder", item->path);
+        result = error_set(err, ERR_INPUT, "cannot write %s: it is a directory", item->path);
     if (result == 0 && fill(item, tmp) < 0)
         result = error_errno(err, "cannot write %s", item->path);
     free(tmp);
@@ -181,7 +184,8 @@ static int stage(struct file_txn_item *item, struct error *err)
     return result;
 }
 
-/* One flush for each file system, where one for each file would take minutes in a large cluster. */
+/* Calls syncfs() once per file system. An fsync() per file would take minutes in a large
+ * cluster. */
 static int flush(const struct file_txn *txn, struct error *err)
 {
     struct stat last = { 0 }, now;

@@ -45,7 +45,8 @@ const char *image_dir(struct db *db, const char *name, struct pool *pool)
     return pool_printf(pool, "%s/netboot/%s/%s/%s", site_install_dir(db), os, arch, profile);
 }
 
-/* The newest of those that exist and are not empty, or with "newest" false the first. */
+/* Returns the path of a non-empty file with one of these names, or NULL. If there are several, it
+ * takes the newest if "newest" is set, and otherwise the first. */
 static const char *find_file(const char *dir, const char *const *names, bool newest,
                              struct pool *pool)
 {

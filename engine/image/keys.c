@@ -13,7 +13,7 @@ static char *name_for(const char *root)
     return xasprintf("image-%.20s", digest_of_bytes(root, strlen(root)).text);
 }
 
-/* A key's name in the store is "TYPE BASE64 ROOT". */
+/* Returns the ROOT part of a stored key's name, which is "TYPE BASE64 ROOT". */
 static const char *root_in(const char *name)
 {
     for (int i = 0; i < 2; i++) {

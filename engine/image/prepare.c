@@ -33,14 +33,14 @@ char *prepare_find_root(const char *dir, struct error *err)
     else if (is_this_host(root))
         error_format(err, ERR_REFUSED, "%s is this host's own root", dir);
     else if (!exists_in_root(root, "/etc") || strchr(root, '\n'))
-        error_format(err, ERR_INPUT, "%s is not an unpacked image: it has no etc", root);
+        error_format(err, ERR_INPUT, "%s is not an unpacked image: it has no etc directory", root);
     else
         return root;
     free(root);
     return NULL;
 }
 
-/* A missing file is empty. */
+/* Reads a file inside the image. A missing file reads as empty. */
 static int read_inside(const char *root, const char *path, struct buffer *content,
                        struct error *err)
 {
@@ -51,7 +51,8 @@ static int read_inside(const char *root, const char *path, struct buffer *conten
     return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
 }
 
-/* The byte order and the machine are at the same places in both classes of ELF. */
+/* Returns true if two ELF files are for the same architecture. The byte order and machine fields
+ * are at the same offsets in 32-bit and 64-bit files. */
 static bool same_machine(const struct buffer *one, const struct buffer *other)
 {
     enum { MAGIC_CLASS_AND_ORDER = 6, MACHINE_AT = 18, MACHINE_SIZE = 2 };
@@ -78,8 +79,9 @@ static const struct agent_binary *program_for(const struct agent_binaries *binar
     return result < 0 ? NULL : found;
 }
 
-/* The first key that a run offers. Its second offer is the same key if the first is RSA's under a
- * signature's name. */
+/* Returns the first public key that a run offers, which the caller frees. An RSA key is offered
+ * first under the signature name rsa-sha2-512; that offer is skipped, as the next is the same
+ * key. */
 static char *own_public_key(const struct settings *settings, struct error *err)
 {
     struct keyring *keyring = keyring_load(&settings->ssh, settings_home_dir(), err);
@@ -90,7 +92,8 @@ static char *own_public_key(const struct settings *settings, struct error *err)
         if (!ssh_buf_is(ssh_buf_key_type(ssh_buf_of(offer)), "rsa-sha2-512"))
             line = ssh_buf_key_text(ssh_buf_of(offer));
     if (keyring && !line)
-        error_format(err, ERR_NOT_FOUND, "there is no SSH key to let in; make one with ssh-keygen");
+        error_format(err, ERR_NOT_FOUND,
+                     "there is no SSH key to authorize in the image; make one with ssh-keygen");
     keyring_free(keyring);
     return line;
 }
@@ -146,7 +149,7 @@ int prepare_plan(const struct settings *settings, const char *root, const char *
     return result;
 }
 
-/* From the private key, since that is what sshd shows, whatever the .pub file says. */
+/* Derives the public key from the private one, as sshd does. The .pub file could be out of date. */
 static int read_host_key(const char *path, struct strlist *keys, struct error *err)
 {
     struct private_key *key = private_key_load(path, err);

@@ -137,7 +137,7 @@ test_one_fault_stops_all_before_anything_is_written() {
     refused genesis cn001 runcmd=bmcsetup
     refused 'unknown state' cn001 osimage=
     mkdir -p $scripts/cn005
-    refused 'is a folder' cn001,cn005 osimage
+    refused 'is a directory' cn001,cn005 osimage
     rm install/compute/rootimg.cpio.gz
     refused packimage cn001 osimage
     rm install/compute/kernel

@@ -11,7 +11,7 @@
 #include "db/store/state.h"
 
 enum {
-    QUESTION_SECONDS = 30,
+    QUERY_SECONDS = 30,
     RESTART_SECONDS = 100, /* systemd itself gives a unit 90 s */
 };
 
@@ -30,18 +30,19 @@ static int choose_server(struct dhcp_update *update, struct db *db, struct error
 void dhcp_update_begin(struct dhcp_update *update, const struct settings *settings, struct db *db)
 {
     json_t *server = state_get(db, STATE_SITE, STATE_SITE_DHCP);
-    struct error said_by_the_plan;
+    struct error reported_by_plan;
 
     *update = (struct dhcp_update){ settings, .is_set_up = server,
                                     .is_pending = json_is_true(json_object_get(server, "pending")),
                                     .digest = json_to_text(json_object_get(server, "digest")) };
     json_decref(server);
-    (void)choose_server(update, db, &said_by_the_plan);
+    (void)choose_server(update, db, &reported_by_plan);
     dhcp_hosts_load(db, &update->hosts);
     dhcp_hosts_nodes(&update->hosts, &update->loaded);
 }
 
-/* Both servers' files spell a MAC as struct boot_port does. */
+/* Lists the MACs in a configuration file. Both servers' files write a MAC as struct boot_port
+ * does. */
 static void find_macs(const char *text, struct strlist *macs)
 {
     for (size_t length; *text; text += length ? length : 1)
@@ -50,9 +51,10 @@ static void find_macs(const char *text, struct strlist *macs)
     strlist_sort_unique(macs);
 }
 
-/* The nodes without a stored entry that have one of those MACs, unless a stored entry has it. */
-static void find_strangers(const struct dhcp_update *update, struct db *db,
-                           const struct strlist *macs, struct strlist *strangers)
+/* Lists the nodes that have no saved entry but have one of these MACs. A MAC that belongs to some
+ * saved entry does not count. */
+static void find_unsaved_nodes(const struct dhcp_update *update, struct db *db,
+                               const struct strlist *macs, struct strlist *unsaved)
 {
     struct strlist nodes = { 0 }, stored = { 0 };
 
@@ -72,11 +74,11 @@ static void find_strangers(const struct dhcp_update *update, struct db *db,
         (void)boot_host_read(&node, &host, &has_no_entry);
         FOR_EACH (port, &host.ports)
             if (strlist_sorted_has(macs, port->mac) && !strlist_sorted_has(&stored, port->mac))
-                strlist_add(strangers, *name);
+                strlist_add(unsaved, *name);
         free(host.ports.items);
         object_close(&node);
     }
-    strlist_sort_unique(strangers);
+    strlist_sort_unique(unsaved);
     strlist_free(&nodes);
     strlist_free(&stored);
 }
@@ -84,7 +86,7 @@ static void find_strangers(const struct dhcp_update *update, struct db *db,
 int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
                       const struct strlist *leaving, struct error *err)
 {
-    struct strlist macs = { 0 }, strangers = { 0 };
+    struct strlist macs = { 0 }, unsaved = { 0 };
     struct node_bucket *faults = NULL;
     struct buffer file = { 0 };
     struct error not_ours;
@@ -94,13 +96,13 @@ int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
         text_starts_with(buffer_text(&file), "# " DHCP_HEADER) &&
         !text_equal(digest_of_text(file.data).text, update->digest)) {
         find_macs(file.data, &macs);
-        find_strangers(update, config->db, &macs, &strangers);
+        find_unsaved_nodes(update, config->db, &macs, &unsaved);
     }
     if (macs.count)
         result = db_require_nodes(config->db, update->file, "entries", err);
-    if (strangers.count) {
+    if (unsaved.count) {
         update->is_set_up = true;
-        dhcp_hosts_refresh(&update->hosts, config, &strangers, false, &faults);
+        dhcp_hosts_refresh(&update->hosts, config, &unsaved, false, &faults);
     }
     for (const struct node_bucket *fault = faults; fault; fault = fault->hh.next)
         FOR_EACH (node, &fault->nodes)
@@ -108,16 +110,17 @@ int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
                 result =
                     error_set(err, ERR_INPUT,
                               "%s has an entry for %s that the database lacks and that cannot be "
-                              "made again: %s. Correct that, or give the entry up with makedhcp -d",
+                              "made again: %s. Correct that, or remove the entry with makedhcp -d",
                               update->file, *node, fault->key);
     node_buckets_free(&faults);
     strlist_free(&macs);
-    strlist_free(&strangers);
+    strlist_free(&unsaved);
     buffer_free(&file);
     return result;
 }
 
-/* dnsmasq passes over a name that ends in "~". */
+/* Backs up a configuration file that Railyard did not write. The backup's name ends in "~", so that
+ * dnsmasq skips it. */
 static void keep_foreign_file(struct dhcp_update *update)
 {
     struct buffer old = { 0 };
@@ -152,7 +155,8 @@ int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, 
     return result;
 }
 
-/* Even dnsmasq's file is xCAT's business, since the two servers would answer the same nodes. */
+/* Refuses to write either server's default file while xCAT is active. That includes dnsmasq's,
+ * since two DHCP servers would then answer the same nodes. */
 static int check_permission(const struct dhcp_update *update, struct error *err)
 {
     const struct settings *settings = update->settings;
@@ -173,8 +177,8 @@ static int test_file(const struct dhcp_server *server, const char *path, struct 
     for (size_t i = 0; i < ARRAY_LENGTH(server->test_flags) && server->test_flags[i]; i++)
         argv[count++] = server->test_flags[i];
     argv[count] = path;
-    return subprocess_check(
-        &(struct subprocess_options){ .argv = argv, .seconds = QUESTION_SECONDS }, NULL, err);
+    return subprocess_check(&(struct subprocess_options){ .argv = argv, .seconds = QUERY_SECONDS },
+                            NULL, err);
 }
 
 static int restart_unit(const char *unit, struct error *err)
@@ -197,7 +201,8 @@ static const char *after_lines(const char *text, size_t count)
     return text;
 }
 
-/* A part lies beside the new file, where a confined server may read it too. */
+/* Tests a long file in parts. Each part is written next to the new file, where a server confined by
+ * SELinux or AppArmor can read it. */
 static int test_in_parts(const struct dhcp_server *server, const struct file_txn_item *item,
                          struct error *err)
 {
@@ -236,13 +241,14 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
     return 0;
 }
 
-/* Returns 1, 0 or -1. A systemctl that hangs is an error, since the server may well have a unit. */
+/* Returns 1 if the unit exists, 0 if not, or -1. A systemctl that times out is an error, since the
+ * unit may well exist. */
 static int unit_exists(const char *unit, struct error *err)
 {
     const struct subprocess_options show = {
         .argv = (const char *[]){ "systemctl", "show", "-p", "LoadState", unit, NULL },
         .logged_arguments = 4,
-        .seconds = QUESTION_SECONDS,
+        .seconds = QUERY_SECONDS,
     };
     struct buffer output = { 0 };
     int exists = 0;
@@ -255,7 +261,8 @@ static int unit_exists(const char *unit, struct error *err)
     return exists;
 }
 
-/* The distribution's unit does not read another file, so for that one it must be named. */
+/* Sets *unit to the unit to restart, or to NULL if it is unknown. The distribution's unit reads
+ * only the default file, so for any other file dhcp.service must name the unit. */
 static int find_unit(const struct dhcp_update *update, const char **unit, struct error *err)
 {
     const struct dhcp_server *server = update->server;

@@ -47,8 +47,8 @@ struct follower {
     struct tftp_dirs dirs;
     bool kernels_are_due;
     bool changes_dirs;
-    struct strlist needed; /* nodes whose files must follow, or the change is refused */
-    struct strlist wanted; /* nodes that get files if they can; they may never have had any */
+    struct strlist needed; /* nodes whose files must be updated, or the change is refused */
+    struct strlist wanted; /* Nodes that get files if possible. They may never have had any. */
     struct pairs gone;
     struct node_bucket *mismatched;
 };
@@ -84,7 +84,8 @@ static void follow_departure(struct follower *follower, const struct node_move *
     object_close(&node);
 }
 
-/* Whether files of the node in that folder would be others than those in its own. */
+/* Returns true if "tftpdir" is not the node's own TFTP directory, and does not share a boot
+ * loader's directory with it. */
 static bool belongs_elsewhere(struct db *db, const char *name, const char *tftpdir)
 {
     struct error malformed;
@@ -115,11 +116,10 @@ static void follow_dir(struct follower *follower, const char *name, bool reverts
         if (reverts || file_says_recorded_state(&before))
             strlist_add(&follower->needed, name);
         else
-            node_buckets_add(
-                &follower->mismatched,
-                "its boot file and its currstate differ, so the file cannot be written in "
-                "another folder; run nodeset on it first",
-                name);
+            node_buckets_add(&follower->mismatched,
+                             "its boot file and its currstate differ, so the file cannot be "
+                             "written in another directory; run nodeset on it first",
+                             name);
     }
     object_close(&before);
 }
@@ -140,7 +140,7 @@ static bool may_change_dir(const struct row *row)
     return state_cell(&row->before, column) || state_cell(&row->now, column);
 }
 
-/* The nodes that the pending change may give another TFTP folder, sorted. */
+/* Lists, sorted, the nodes whose TFTP directory the pending change may alter. */
 static void find_dir_changes(struct db *db, struct strlist *nodes)
 {
     const struct rows *touched = db_touched_rows(db);
@@ -168,8 +168,8 @@ static bool differs(struct object *before, struct object *after, const char *nam
     return !text_equal(object_text(before, attribute, NULL), object_text(after, attribute, NULL));
 }
 
-/* The file of a state that only xCAT writes cannot come back, but ours must not stay in its place.
- */
+/* Handles a node whose boot state is reverted. For a state that only xCAT writes, such as
+ * "install", the old file cannot be restored, but Railyard's file must still be removed. */
 static void follow_state(struct follower *follower, const char *name)
 {
     struct object before, after;
@@ -180,7 +180,7 @@ static void follow_state(struct follower *follower, const char *name)
     tftpdir = tftp_dir_of(&follower->dirs, &after);
     state = nodeset_recorded_state(&after);
     if (tftpdir && !object_exists(follower->old, TYPE_NODE, name)) {
-        /* Two images can have one state's name. */
+        /* Two images can have the same state text, so a matching file proves nothing. */
         if (text_starts_with(state, "netboot ") ||
             (!text_equal(state, "offline") && !file_says_recorded_state(&after)))
             strlist_add(&follower->wanted, name);
@@ -198,7 +198,8 @@ static void follow_state(struct follower *follower, const char *name)
     object_close(&after);
 }
 
-/* "renamed" has the new names, sorted; those nodes are dealt with. */
+/* Handles every node whose boot state may be reverted. "renamed" is the sorted list of new node
+ * names, which have been handled already. */
 static int follow_states(struct follower *follower, const struct strlist *renamed,
                          struct error *err)
 {
@@ -226,7 +227,8 @@ static int follow_states(struct follower *follower, const struct strlist *rename
     return result;
 }
 
-/* "planned" has the nodes that this command's own nodeset has planned. */
+/* Takes over the files that an earlier command left due. "planned" has the nodes for which this
+ * command's nodeset has already planned files. */
 static void follow_due(struct follower *follower, const struct pairs *planned,
                        const struct node_moves *moves)
 {
@@ -345,17 +347,17 @@ static int plan_if_ours(struct boot_files *files, struct follower *follower, boo
             return -1;
         if (follower->changes_dirs && !db_fault_count(follower->db))
             db_warn(follower->db,
-                    "boot files move to another TFTP folder; to serve them from there, run "
+                    "boot files move to another TFTP directory; to serve them from there, run "
                     "makedhcp -n and point the web server's " TFTP_URL_PATH " at it");
     } else if (follower->dirs.ownership == OWNED_BY_US_OR_ORIGINAL) {
         (has_files ? db_fault : db_warn)(
             follower->db,
-            "boot files cannot follow this change, since nothing tells %s from a copy of the state "
-            "folder that wrote them; if it is the one in use, run nodeset once, on any node",
+            "boot files cannot follow this change, because %s may be a copy of the state directory "
+            "that wrote them; if it is the one in use, run nodeset once, on any node",
             follower->settings->state_dir);
     } else if (has_files) {
         db_warn(follower->db, "boot files are left as they are, since no nodeset with this state "
-                              "folder has written them");
+                              "directory has written them");
     }
     return 0;
 }
@@ -426,7 +428,7 @@ int boot_files_stage(struct boot_files *files, struct db *db, const struct setti
     return 0;
 }
 
-/* If the record cannot be taken out, a later command only finds that the files are in place. */
+/* Failing to delete the "due" record is harmless: a later command finds the files in place. */
 int boot_files_publish(struct boot_files *files, const struct settings *settings, struct error *err)
 {
     int result = file_txn_publish(&files->plan.txn, err);
