@@ -52,6 +52,7 @@ int subnet_parse(const char *net, const char *mask, struct subnet *subnet, struc
 bool subnet_equal(const struct subnet *a, const struct subnet *b);
 bool subnet_contains(const struct subnet *subnet, const struct address *address);
 bool subnet_overlaps(const struct subnet *a, const struct subnet *b);
+/* These return the subnet's address with all host bits cleared, or all set. */
 struct address subnet_first(const struct subnet *subnet);
 struct address subnet_last(const struct subnet *subnet);
 

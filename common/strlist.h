@@ -39,6 +39,7 @@ void strlist_drop_repeats(struct strlist *list);
 
 void strlist_sort(struct strlist *list); /* in strcmp() order */
 void strlist_sort_unique(struct strlist *list);
+/* Searches a sorted list by bisection. */
 bool strlist_sorted_has(const struct strlist *list, const char *text);
 
 void strlist_free(struct strlist *list);

@@ -14,6 +14,7 @@ struct suggestion_text {
     char text[160];
 };
 
+/* Keeps the candidate if it is the closest so far and within two edits (one for a short word). */
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 
 /* Returns "; did you mean BEST?", or "" if nothing was close. The text is returned by value, so it

@@ -42,4 +42,5 @@ int install_change_apply(const struct install_change *change, struct error *err)
 const char *install_action_name(enum install_action action);
 void install_changes_free(struct install_changes *changes);
 
+/* Returns true if systemd is installed in this root directory. */
 bool root_has_systemd(const char *root);

@@ -50,7 +50,9 @@ struct manifest {
     size_t count;
 };
 
+/* Returns true for every kind of entry except a directory. */
 bool manifest_entry_has_content(const struct manifest_entry *entry);
+/* Returns a deep copy, which the caller releases with manifest_entry_free(). */
 struct manifest_entry manifest_entry_copy(const struct manifest_entry *entry);
 void manifest_entry_free(struct manifest_entry *entry);
 

@@ -35,6 +35,7 @@ struct frame {
     size_t length;
 };
 
+/* Appends one frame to *stream. */
 void frame_add(struct buffer *stream, enum frame_type type, const void *payload, size_t length);
 
 /* Adds "version" to the message, appends it as a control frame, and releases the message. */

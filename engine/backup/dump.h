@@ -33,6 +33,7 @@ int dump_list(const struct dump *dump, struct strlist *paths, struct error *err)
 /* Writes one file of a new dump, with mode 0600. Readers see none of the new files until
  * dump_commit() succeeds. */
 int dump_add(struct dump *dump, const char *name, const struct buffer *content, struct error *err);
+/* Makes the added files the current dump. Does nothing if none was added. */
 int dump_commit(struct dump *dump, struct error *err);
 
 /* Removes a file of the old dump from the new one. At dump_commit() the file is renamed according

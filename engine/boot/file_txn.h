@@ -44,7 +44,7 @@ int file_txn_publish(struct file_txn *txn, struct error *err);
  * "lock". Both are names of files in "dir". */
 void file_txn_remove_abandoned(const char *dir, const char *list, const char *lock);
 
-/* Appends a line for each item, for a dry run. */
+/* Appends a description of each change to *lines, for a dry run. */
 void file_txn_describe(const struct file_txn *txn, struct buffer *lines);
 
 /* Frees the transaction, and removes any temporary files that were not published. */

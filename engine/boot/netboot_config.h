@@ -69,6 +69,7 @@ int boot_host_read(struct object *node, struct boot_host *host, struct error *er
 int boot_host_locate(struct netboot_config *config, struct object *node, struct boot_host *host,
                      struct error *err);
 
+/* Returns the boot loader for a netboot value, or BOOTLOADER_NONE. "netboot" may be NULL. */
 enum bootloader_kind bootloader_named(const char *netboot);
 
 /* Returns true if the node's name can be used as the name of a boot file. */

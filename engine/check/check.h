@@ -66,7 +66,10 @@ void check_nodes(struct db *db, const struct strlist *nodes, unsigned scope,
 
 void check_networks(struct db *db, struct check_issues *issues); /* also checks routes */
 void check_groups(struct db *db, struct check_issues *issues);   /* also checks site.excludenodes */
+/* Reports the nodes' postscripts that are missing, cannot run, or need xcatd. */
 void check_scripts(struct db *db, const struct strlist *nodes, struct check_issues *issues);
+/* Reports tables and site keys that Railyard stores but does not act on, and unreadable
+ * synclists. */
 void check_unenforced(struct db *db, struct check_issues *issues);
 
 /* Reports what updatenode, makehosts, makedhcp or nodeset would refuse for "nodes" (sorted), and

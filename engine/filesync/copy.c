@@ -38,9 +38,9 @@ static void drop_entry(struct source_files *files, size_t index)
 
 /* When a tree is copied onto / or a top-level directory such as /etc, marks its directories so that
  * those which exist on the node keep their modes. */
-static void keep_system_dir_modes(struct source_files *files, size_t first, const char *landing)
+static void keep_system_dir_modes(struct source_files *files, size_t first, const char *dest_path)
 {
-    if (strchr(landing + 1, '/'))
+    if (strchr(dest_path + 1, '/'))
         return;
     for (size_t i = first; i < files->count; i++)
         files->items[i].entry.keeps_mode = files->items[i].entry.kind == ENTRY_DIR;

@@ -29,6 +29,7 @@ struct file_scanner {
     struct account last_owner, last_group;
 };
 
+/* Opens the digest cache in the state directory. file_scanner_free() saves it again. */
 void file_scanner_init(struct file_scanner *scanner, const char *state_dir, struct strlist *notes);
 void file_scanner_free(struct file_scanner *scanner);
 
@@ -50,6 +51,7 @@ int source_file_count(const char *source, size_t *count, struct error *err);
 int source_file_load(struct source_file *file, struct error *err);
 void source_file_rehash(struct source_file *file);
 
+/* Returns a deep copy, which the caller releases with source_file_free(). */
 struct source_file source_file_copy(const struct source_file *file);
 void source_file_free(struct source_file *file);
 void source_files_free(struct source_files *files);

@@ -20,7 +20,8 @@ void sync_plan_free(struct sync_plan *plan);
  * applies to the nodes that are defined. */
 const struct strlist *sync_plan_unknown_names(const struct sync_plan *plan);
 
-/* Reads the sources that this node is to get and that have not been read yet. */
+/* Scans the sources of the lines that apply to this node, unless they were scanned for an earlier
+ * node. Fails if a source is missing or invalid, or if there are too many files. */
 int sync_plan_load(struct sync_plan *plan, struct file_scanner *scanner, const char *node,
                    struct error *err);
 

@@ -24,7 +24,7 @@ enum health { HEALTH_GOOD, HEALTH_UNKNOWN, HEALTH_BUSY, HEALTH_DEGRADED, HEALTH_
 struct node_health {
     char *node;
     char *status, *status_time;
-    char *run_result, *run_cause; /* of its last run */
+    char *run_result, *run_cause; /* the result of its last run, and the reason */
     enum failure run_failure;
     long long run, run_time; /* the last run's id, or 0; its start, in seconds since 1970 */
     long long owed_run;      /* the latest run with unfinished work for it, or 0 */

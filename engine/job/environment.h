@@ -19,4 +19,5 @@ struct environment_size {
 
 /* Adds the variables to the total. They must outlive *size. */
 void environment_add(struct environment_size *size, const struct pairs *variables);
+/* Fails with ERR_LIMIT if one variable, or the total, is too large. */
 int environment_check(const struct environment_size *size, struct error *err);

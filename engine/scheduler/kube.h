@@ -29,6 +29,7 @@ int kube_parse(const json_t *nodes, const json_t *pods, struct machines *machine
 /* Fills an empty *resources from a map of Kubernetes quantities, which may be NULL. */
 int kube_resources(json_t *quantities, struct resources *resources, struct error *err);
 
+/* Returns true if the pod's phase is Succeeded or Failed, so that it holds no resources. */
 bool kube_pod_has_ended(const json_t *pod);
 
 /* Fills an empty *requests with what a pod or pod template takes from its node. A request at pod

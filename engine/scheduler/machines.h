@@ -6,7 +6,7 @@
 #include "common/strlist.h"
 #include "engine/scheduler/resources.h"
 
-/* Whether a node can take some work, from best to worst. */
+/* A node's ability to take some work, from best to worst. */
 enum availability {
     AVAILABILITY_FITS,
     AVAILABILITY_NOT_NOW,
@@ -46,7 +46,8 @@ struct machines {
 };
 
 void machines_sort(struct machines *machines);
-struct machine *machines_find(const struct machines *machines, const char *name); /* or NULL */
+/* NULL if absent. */
+struct machine *machines_find(const struct machines *machines, const char *name);
 void machines_free(struct machines *machines);
 void machine_free(struct machine *machine);
 
@@ -63,12 +64,14 @@ bool hardware_is_sound(const json_t *hardware);
  * already provided one. */
 void machine_set_hardware(struct machine *machine, json_t *hardware);
 
+/* Returns true if the capacity is known, from a scheduler or from the hardware. */
 bool machine_has_capacity(const struct machine *machine);
+/* Returns the capacity less the usage, but never less than 0. */
 int64_t machine_free_amount(const struct machine *machine, const char *resource);
 
 struct rail_count {
     int64_t ports, active;
-    double slowest, total; /* Gb/s, of the active ones */
+    double slowest, total; /* Gb/s, among the active ports */
 };
 
 /* Counts the machine's InfiniBand ports. A port slower than "least_rate" is not counted as

@@ -16,7 +16,7 @@ struct dhcp_update {
     struct strlist loaded;   /* the nodes that had an entry at the start */
     bool is_set_up;          /* makedhcp has been run before */
     bool is_pending;         /* the server has not been restarted since the last write */
-    char *digest;            /* of the file that was last written, or NULL */
+    char *digest;            /* the digest of the file last written, or NULL */
     struct file_txn txn;
     char *advice; /* what is left for the administrator to do, or NULL */
 };

@@ -25,6 +25,7 @@ struct tftp_dirs {
     struct pairs known; /* cached answers by directory: "yes" if in use, else "" */
 };
 
+/* Works out who owns the boot files. Release *dirs with tftp_dirs_close(). */
 void tftp_dirs_open(struct tftp_dirs *dirs, struct db *db, const struct settings *settings);
 void tftp_dirs_close(struct tftp_dirs *dirs);
 
