@@ -77,13 +77,16 @@ libengine_a_SOURCES = \
 	engine/run/agent_session.c \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
 	engine/run/fanout.c engine/run/fanout.h \
-	engine/run/fanout_query.c engine/run/fanout_query.h \
+	engine/run/local_transport.c \
 	engine/run/node_session.h \
 	engine/run/reconnect.c engine/run/reconnect.h \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \
+	engine/run/schedule.c engine/run/schedule.h \
 	engine/run/shell_session.c \
+	engine/run/ssh_transport.c \
+	engine/run/transport.h \
 	engine/run/upload.c engine/run/upload.h \
 	engine/scheduler/ask.c engine/scheduler/ask.h \
 	engine/scheduler/compare.c \

@@ -21,6 +21,12 @@ const char *outcome_name(enum outcome outcome)
     return outcome_names[outcome];
 }
 
+/* Output and data have frame types of their own, so a control frame cannot name them. */
+const char *event_kind_name(enum event_kind kind)
+{
+    return kind == EVENT_OUTPUT ? "output" : kind == EVENT_DATA ? "data" : kind_names[kind];
+}
+
 void event_fail(struct event *finish, int code, enum failure failure, const char *cause)
 {
     free(finish->cause);

@@ -47,6 +47,7 @@ struct event {
 enum { EVENT_NEED_LIMIT = 10000 }; /* digests in one event */
 
 const char *outcome_name(enum outcome outcome);
+const char *event_kind_name(enum event_kind kind);
 
 /* Makes a FINISH event a failure. Without a cause, the code speaks for itself. */
 void event_fail(struct event *finish, int code, enum failure failure, const char *cause);

@@ -26,6 +26,7 @@ struct expansion {
     bool in_file;
     bool blanks_separate;              /* as in a file, outside parentheses */
     struct strlist unknown_exclusions; /* with "unknown_too"; their list must also include them */
+    struct strlist *spared; /* If this is not NULL, it collects the names that "-" takes out. */
     struct error *err;
 };
 
@@ -285,6 +286,16 @@ static int check_unknown_exclusions(struct expansion *expansion, const struct ra
     return result;
 }
 
+/* A "-" within an exclusion spares nothing: it only makes that exclusion smaller. */
+static int note_spared(struct expansion *expansion, const struct strlist *out)
+{
+    if (!expansion->spared || expansion->excluding)
+        return 0;
+    FOR_EACH (name, out)
+        strlist_add(expansion->spared, *name);
+    return check_size(expansion, expansion->spared);
+}
+
 static int settle(struct expansion *expansion, struct range_terms *terms, int result,
                   struct strlist *names)
 {
@@ -298,6 +309,8 @@ static int settle(struct expansion *expansion, struct range_terms *terms, int re
         result = check_unknown_exclusions(expansion, terms);
         keep(&terms->in, &terms->out, false);
     }
+    if (result == 0)
+        result = note_spared(expansion, &terms->out);
     strlist_free(&terms->out);
     *names = terms->in;
     return result == 0 && names->count > LIMIT_NAMES ? too_many_names(expansion->err) : result;
@@ -439,10 +452,10 @@ static bool is_one_missing_file(const char *range)
     return *range == '^' && !strpbrk(range, ",@") && access(range + 1, F_OK) < 0 && errno == ENOENT;
 }
 
-int noderange_names(struct db *db, const char *range, unsigned flags, struct strlist *names,
-                    struct error *err)
+static int expand_range(struct db *db, const char *range, unsigned flags, struct strlist *names,
+                        struct strlist *spared, struct error *err)
 {
-    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, .err = err };
+    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, .spared = spared, .err = err };
     int result;
 
     if (flags & RANGE_MISSING_FILE_IS_EMPTY && is_one_missing_file(range)) {
@@ -457,6 +470,24 @@ int noderange_names(struct db *db, const char *range, unsigned flags, struct str
         return 0;
     strlist_free(names);
     return -1;
+}
+
+int noderange_names(struct db *db, const char *range, unsigned flags, struct strlist *names,
+                    struct error *err)
+{
+    return expand_range(db, range, flags, names, NULL, err);
+}
+
+int noderange_expand_sparing(struct db *db, const char *range, struct strlist *nodes,
+                             struct strlist *spared, struct error *err)
+{
+    if (expand_range(db, range, 0, nodes, spared, err) < 0) {
+        strlist_free(spared);
+        return -1;
+    }
+    strlist_sort_unique(spared);
+    keep(spared, nodes, false);
+    return 0;
 }
 
 int noderange_expand(struct db *db, const char *range, struct strlist *nodes, struct error *err)

@@ -17,6 +17,13 @@ int noderange_expand(struct db *db, const char *range, struct strlist *nodes, st
 int noderange_names(struct db *db, const char *range, unsigned flags, struct strlist *names,
                     struct error *err);
 
+/* Does the same as noderange_expand(), and fills the empty list "spared" with the nodes that the
+ * range itself excludes with "-", sorted. A node that another term takes in again is not among
+ * them.
+ */
+int noderange_expand_sparing(struct db *db, const char *range, struct strlist *nodes,
+                             struct strlist *spared, struct error *err);
+
 /* Fills an empty list with the nodes that site.excludenodes names, sorted. */
 int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err);
 

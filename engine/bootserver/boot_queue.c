@@ -3,6 +3,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "common/debug.h"
 #include "common/hash.h"
 #include "common/text.h"
 #include "db/cluster/cluster.h"
@@ -144,6 +145,7 @@ const char *boot_queue_take(void *context, const char *node, const struct boot_i
     struct boot_queue *queue = context;
     struct boot_node *boot_node = load_boot_node(queue, node);
 
+    debug_log("%s: called with boot %s", node, boot->text);
     if (!boot_node)
         return NOTIFY_LATER;
     if (!text_equal(boot->text, boot_node->calling.text)) {
@@ -521,7 +523,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 struct boot_queue *boot_queue_create(struct ev_loop *loop, const struct settings *settings,
                                      void (*log)(const char *format, ...), struct error *err)
 {
-    static const struct fanout_handlers handlers = { on_event, on_end };
+    static const struct transport_handlers handlers = { on_event, on_end };
     struct boot_queue *queue = xmalloc(sizeof(*queue));
 
     *queue = (struct boot_queue){ loop, settings, log,

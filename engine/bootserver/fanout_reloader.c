@@ -16,7 +16,7 @@ struct fanout_reloader {
     struct ev_loop *loop;
     struct settings settings; /* a shallow copy */
     char strict[sizeof("strict")];
-    const struct fanout_handlers *handlers;
+    const struct transport_handlers *handlers;
     struct generation *generations; /* the newest first */
     struct strlist watched;
     char *seen; /* from describe_keys */
@@ -70,8 +70,8 @@ struct fanout *fanout_reloader_fanout(struct fanout_reloader *reloader, struct e
         return NULL;
 
     if (!text_equal(now, reloader->seen)) {
-        struct fanout *fanout =
-            fanout_create(reloader->loop, &reloader->settings, true, reloader->handlers, err);
+        struct fanout *fanout = fanout_create(reloader->loop, &reloader->settings,
+                                              &ssh_agent_transport, reloader->handlers, err);
         struct generation *newest;
 
         if (!fanout) {
@@ -90,7 +90,7 @@ struct fanout *fanout_reloader_fanout(struct fanout_reloader *reloader, struct e
 
 struct fanout_reloader *fanout_reloader_create(struct ev_loop *loop,
                                                const struct settings *settings,
-                                               const struct fanout_handlers *handlers,
+                                               const struct transport_handlers *handlers,
                                                struct error *err)
 {
     struct fanout_reloader *reloader = xmalloc(sizeof(*reloader));

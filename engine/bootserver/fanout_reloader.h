@@ -10,7 +10,7 @@ struct fanout_reloader;
  * accepts NULL, once no node is at work. */
 struct fanout_reloader *fanout_reloader_create(struct ev_loop *loop,
                                                const struct settings *settings,
-                                               const struct fanout_handlers *handlers,
+                                               const struct transport_handlers *handlers,
                                                struct error *err);
 void fanout_reloader_free(struct fanout_reloader *reloader);
 

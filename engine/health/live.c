@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "engine/health/cluster_health.h"
 #include "engine/job/targets.h"
-#include "engine/run/fanout_query.h"
+#include "engine/run/schedule.h"
 
 enum { SILENCE_SECONDS = 20, LONGEST_ANSWER = 65536 };
 enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
@@ -51,9 +51,15 @@ static void add_line(struct node_health *node, char *const *fields)
                              text_equal(state, "up") ? strtod(fields[RATE], NULL) : 0);
 }
 
-static void on_end(void *context, const struct report *report)
+struct live_query {
+    struct cluster_health *cluster;
+    struct targets targets;
+};
+
+static void on_end(void *context, size_t index, const struct report *report)
 {
-    struct node_health *node = context;
+    const struct live_query *live = context;
+    struct node_health *node = cluster_health_node(live->cluster, live->targets.nodes.items[index]);
     struct strlist lines = { 0 };
     struct buffer answer = { 0 };
 
@@ -80,27 +86,30 @@ static void on_end(void *context, const struct report *report)
     buffer_free(&answer);
 }
 
-struct live_query {
-    struct cluster_health *cluster;
-    struct targets targets;
-};
-
-static void ask(struct fanout *fanout, void *context, size_t index)
+static int prepare(void *context, size_t index, struct node_task *task, struct error *err)
 {
     const struct live_query *live = context;
-    struct node_health *node = cluster_health_node(live->cluster, live->targets.nodes.items[index]);
-    struct node_task task;
-    struct error fault;
 
-    if (targets_init_task(&live->targets, index, &task, &fault) < 0) {
-        node->unreachable = xstrdup(fault.text);
-        node_health_clear_rails(node);
-    } else {
-        job_add_script(&task.job, "status", PART_SCRIPTS);
-        task.shell = &question;
-        fanout_start(fanout, &task, node);
-    }
-    node_task_free(&task);
+    if (targets_init_task(&live->targets, index, task, err) < 0)
+        return -1;
+    job_add_script(&task->job, "status", PART_SCRIPTS);
+    task->shell = &question;
+    return 0;
+}
+
+static int ask_nodes(const struct settings *settings, struct live_query *live, struct error *err)
+{
+    static const struct schedule_handlers handlers = { .prepare = prepare, .ended = on_end };
+    const struct schedule schedule = {
+        .transport = &ssh_shell_transport,
+        .count = live->targets.nodes.count,
+        .policy = rollout_policy_unpaced((size_t)settings->ssh.fanout),
+        .handlers = &handlers,
+        .context = live,
+        .warnings = &live->cluster->warnings,
+    };
+
+    return schedule_run(settings, &schedule, err);
 }
 
 int cluster_health_add_live(const struct settings *settings, struct cluster_health *cluster,
@@ -115,9 +124,7 @@ int cluster_health_add_live(const struct settings *settings, struct cluster_heal
     result = targets_load(&live.targets, settings->state_dir,
                           &(struct node_selector){ .among = &names }, err);
     if (result == 0)
-        result = fanout_query_run(
-            settings, &(struct fanout_query){ live.targets.nodes.count, true, ask, &live, on_end },
-            &cluster->warnings, err);
+        result = ask_nodes(settings, &live, err);
     targets_free(&live.targets);
     strlist_free(&names);
     return result;

@@ -10,5 +10,8 @@ void node_task_free(struct node_task *task)
     fileset_unref(task->tree);
     fileset_unref(task->files);
     download_free(task->download);
+    strlist_free(&task->local.argv);
+    pairs_free(&task->local.variables);
+    buffer_free(&task->local.input);
     *task = (struct node_task){ 0 };
 }

@@ -4,27 +4,27 @@
 #include "db/cluster/cluster.h"
 #include "engine/image/keys.h"
 
-static int choose(struct strlist *nodes, struct db *db, const struct node_selector *selector,
+static int choose(struct targets *targets, struct db *db, const struct node_selector *selector,
                   struct error *err)
 {
-    struct strlist all = { 0 };
+    struct strlist *nodes = &targets->nodes;
 
-    if (selector->range && noderange_expand(db, selector->range, &all, err) < 0)
-        return -1;
-    FOR_EACH (node, selector->range ? &all : selector->among)
-        if (selector->range ? !selector->among || strlist_sorted_has(selector->among, *node)
-                            : object_exists(db, TYPE_NODE, *node))
+    if (!selector->among) {
+        if (noderange_expand_sparing(db, selector->range, nodes, &targets->spared, err) < 0)
+            return -1;
+        return nodes->count ? 0
+                            : error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node",
+                                        selector->range);
+    }
+    FOR_EACH (node, selector->among)
+        if (object_exists(db, TYPE_NODE, *node))
             strlist_add(nodes, *node);
-    strlist_free(&all);
-    if (!selector->range && !selector->excluded_too && noderange_drop_excluded(db, nodes, err) < 0)
+    if (!selector->excluded_too && noderange_drop_excluded(db, nodes, err) < 0)
         return -1;
-    if (nodes->count)
-        return 0;
-    if (selector->among)
-        return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
-                         selector->range ? "in the noderange"
-                                         : "still defined and outside site.excludenodes");
-    return error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node", selector->range);
+    return nodes->count ? 0
+                        : error_set(err, ERR_NOT_FOUND,
+                                    "none of the nodes to try again is still defined and outside "
+                                    "site.excludenodes");
 }
 
 static void read_way(struct targets *targets, size_t index, struct db *db)
@@ -74,7 +74,7 @@ int targets_read(struct targets *targets, struct db *db, const struct node_selec
     const char *domain = site_value(db, "domain");
 
     *targets = (struct targets){ .domain = text_is_set(domain) ? xstrdup(domain) : NULL };
-    if (choose(&targets->nodes, db, selector, err) < 0)
+    if (choose(targets, db, selector, err) < 0)
         return -1;
     FOR_EACH (note, db_notes(db))
         strlist_addf(&targets->warnings, "warning: %s", note->text);
@@ -109,6 +109,7 @@ void targets_free(struct targets *targets)
     service_nodes_free(&targets->service_nodes);
     strlist_free(&targets->nodes);
     strlist_free(&targets->warnings);
+    strlist_free(&targets->spared);
     *targets = (struct targets){ 0 };
 }
 

@@ -21,13 +21,15 @@ struct targets {
     char *domain;         /* or NULL */
     struct service_nodes *service_nodes;
     struct strlist warnings; /* about the noderange */
+    struct strlist spared;   /* The noderange excluded these nodes with "-". They are sorted. */
 };
 
-/* At least one of the two is set. */
+/* At least one of the first two is set. If both are, the nodes were already chosen from the range,
+ * and it is not expanded again, because it may name a pipe. */
 struct node_selector {
     const char *range;
     const struct strlist *among; /* sorted; those that are no longer defined are left out */
-    bool excluded_too;           /* without a range: site.excludenodes does not apply */
+    bool excluded_too;           /* With this, site.excludenodes does not apply to "among". */
 };
 
 /* Finding no node is an error. Free *targets after a failure too. */

@@ -1,3 +1,4 @@
+/* Probing is a transport of its own, so that the common scheduler paces it. */
 #include "engine/probe/probe.h"
 
 #include <errno.h>
@@ -6,25 +7,39 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/debug.h"
 #include "engine/resolve/resolver.h"
-#include "engine/run/fanout.h"
+#include "engine/run/schedule.h"
 #include "engine/ssh/ssh.h"
 
 static const double silence_seconds = 3, look_up_seconds = 10;
 static const double rest_seconds = 1.2; /* after one answer, the others get one retransmission */
 
+/* Each task's "request" points to its probe_request. */
+struct probe_request {
+    const int *ports;
+    size_t port_count;
+    const struct target *target;
+    const char *name;
+    struct probe_result *result;
+};
+
+/* This is the state of the transport. */
 struct port_scan {
     struct ev_loop *loop;
+    const struct transport_handlers *handlers;
     struct resolver *resolver;
-    const int *ports;
-    size_t port_count, busy;
     int ssh_port;
-    struct ssh_client *client; /* if any node is behind a service node */
+    struct ssh_client *client; /* This is NULL unless a node is behind a service node. */
 };
 
 struct probe {
     struct port_scan *scan;
+    const struct probe_request *request;
     struct probe_result *result;
+    void *context;
+    struct report report;
+    struct ssh_session *session; /* This is set while a service node is being asked. */
     struct lookup *lookup;
     ev_io tcp_probes[PROBE_MOST_PORTS], echo;
     ev_timer timer;
@@ -47,6 +62,21 @@ static void end_in(struct probe *probe, double seconds)
     ev_timer_start(probe->scan->loop, &probe->timer);
 }
 
+static void report_conclusion(struct probe *probe)
+{
+    const struct probe_result *result = probe->result;
+    struct error out_of_order;
+
+    if (probe->report.interrupted)
+        report_abandon(&probe->report, OUTCOME_FAILED, FAIL_INTERRUPTED, "stopped while probing");
+    else if (result->fault)
+        report_abandon(&probe->report, OUTCOME_FAILED, FAIL_OTHER, result->fault);
+    else if (!result->answers)
+        report_abandon(&probe->report, OUTCOME_UNREACHABLE, FAIL_OTHER, "no answer");
+    else if (report_take(&probe->report, &(struct event){ .kind = EVENT_END }, &out_of_order) < 0)
+        report_abandon(&probe->report, OUTCOME_FAILED, FAIL_OTHER, out_of_order.text);
+}
+
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct probe *probe = timer->data;
@@ -59,7 +89,9 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     for (size_t i = 0; i < PROBE_MOST_PORTS; i++)
         drop(loop, &probe->tcp_probes[i]);
     drop(loop, &probe->echo);
-    probe->scan->busy--;
+    report_conclusion(probe);
+    probe->scan->handlers->ended(probe->context, &probe->report);
+    report_free(&probe->report);
     free(probe);
 }
 
@@ -84,6 +116,8 @@ static void on_tcp_probe(struct ev_loop *loop, ev_io *io, int events)
     if (getsockopt(io->fd, SOL_SOCKET, SO_ERROR, &cause, &size) < 0)
         cause = errno;
     drop(loop, io);
+    debug_log("%s: port %d: %s", probe->request->name,
+              probe->request->ports[io - probe->tcp_probes], cause ? strerror(cause) : "open");
     probe->result->open[io - probe->tcp_probes] = !cause;
     probe->unanswered--;
     note_answer(probe, !cause || cause == ECONNREFUSED);
@@ -100,6 +134,7 @@ static void on_echo(struct ev_loop *loop, ev_io *io, int events)
 
     (void)events;
     if (answered || (got < 0 && errno != EAGAIN)) {
+        debug_log("%s: ping: %s", probe->request->name, answered ? "answered" : strerror(errno));
         drop(loop, io);
         note_answer(probe, answered);
     }
@@ -153,9 +188,11 @@ static void tcp_probe(struct probe *probe, const struct address *address)
 {
     bool refused = false;
 
+    debug_log("%s: probing %s, for up to %.0f s", probe->request->name, address_text(address).text,
+              silence_seconds);
     end_in(probe, silence_seconds);
-    for (size_t i = 0; i < probe->scan->port_count; i++) {
-        int fd = open_to(address, probe->scan->ports[i], SOCK_STREAM, 0);
+    for (size_t i = 0; i < probe->request->port_count; i++) {
+        int fd = open_to(address, probe->request->ports[i], SOCK_STREAM, 0);
 
         if (fd >= 0) {
             watch(probe, &probe->tcp_probes[i], on_tcp_probe, fd, EV_WRITE);
@@ -187,10 +224,11 @@ static void on_forwarded(void *context, enum ssh_ending ending, const struct err
 {
     struct probe *probe = context;
 
+    probe->session = NULL;
     probe->result->answers = ending == SSH_EXITED;
-    for (size_t i = 0; i < probe->scan->port_count; i++)
+    for (size_t i = 0; i < probe->request->port_count; i++)
         probe->result->open[i] =
-            ending == SSH_EXITED && probe->scan->ports[i] == probe->scan->ssh_port;
+            ending == SSH_EXITED && probe->request->ports[i] == probe->scan->ssh_port;
     if (ending == SSH_UNTRIED)
         probe->result->fault = xstrdup(how->text);
     end_in(probe, 0);
@@ -202,71 +240,154 @@ static void ask_service_node(struct probe *probe, const char *name, const struct
     const struct ssh_target way = { name, NULL, target->address, .timeout = silence_seconds,
                                     .jumps = target->jumps };
 
-    ssh_session_start(probe->scan->client, &way, NULL, &handlers, probe);
+    probe->session = ssh_session_start(probe->scan->client, &way, NULL, &handlers, probe);
 }
 
-static void start(struct port_scan *scan, const char *name, const struct target *target,
-                  struct probe_result *result)
+static void probe_directly(struct probe *probe, const char *name, const char *ip)
 {
-    struct probe *probe = xmalloc(sizeof(*probe));
     struct address address;
     struct error err;
 
-    *probe = (struct probe){ scan, result };
-    ev_init(&probe->timer, on_timer);
-    probe->timer.data = probe;
-    scan->busy++;
-    if (!target->fault && target->jumps) {
-        ask_service_node(probe, name, target);
-        return;
-    }
-    if (target->fault)
-        error_set(&err, ERR_INPUT, "%s", target->fault);
-    else if (!target->address)
-        probe->lookup = resolver_start(scan->resolver, name, on_lookup, probe, &err);
-    else if (address_parse(target->address, &address, &err) == 0) {
+    if (!ip) {
+        debug_log("%s: looking up the name, for up to %.0f s", name, look_up_seconds);
+        probe->lookup = resolver_start(probe->scan->resolver, name, on_lookup, probe, &err);
+    } else if (address_parse(ip, &address, &err) == 0) {
         tcp_probe(probe, &address);
         return;
     }
-    result->fault = probe->lookup ? NULL : xstrdup(err.text);
+    probe->result->fault = probe->lookup ? NULL : xstrdup(err.text);
     end_in(probe, probe->lookup ? look_up_seconds : 0);
 }
 
-static void scan_all(struct port_scan *scan, const struct targets *targets, size_t at_once,
-                     struct probe_result *results)
+static void *start(void *state, const struct node_task *task, void *context)
 {
-    for (size_t next = 0; next < targets->nodes.count || scan->busy;) {
-        if (next < targets->nodes.count && scan->busy < at_once) {
-            start(scan, targets->nodes.items[next], &targets->items[next], &results[next]);
-            next++;
-        } else {
-            ev_run(scan->loop, EVRUN_ONCE);
-        }
-    }
+    const struct probe_request *request = task->request;
+    struct probe *probe = xmalloc(sizeof(*probe));
+
+    *probe = (struct probe){
+        .scan = state, .request = request, .result = request->result, .context = context
+    };
+    report_init(&probe->report, &task->job, NULL);
+    ev_init(&probe->timer, on_timer);
+    probe->timer.data = probe;
+    if (request->target->jumps)
+        ask_service_node(probe, request->name, request->target);
+    else
+        probe_directly(probe, request->name, request->target->address);
+    return probe;
+}
+
+static void interrupt(void *session)
+{
+    struct probe *probe = session;
+
+    probe->report.interrupted = true;
+    if (probe->session)
+        ssh_session_stop(probe->session);
+    else
+        end_in(probe, 0);
+}
+
+static void take_warnings(void *state, struct strlist *warnings)
+{
+    ssh_client_take_warnings(((struct port_scan *)state)->client, warnings);
+}
+
+static void close_scan(void *state)
+{
+    struct port_scan *scan = state;
+
+    ssh_client_free(scan->client);
+    resolver_free(scan->resolver);
+    free(scan);
+}
+
+static void *open_scan(struct ev_loop *loop, const struct settings *settings,
+                       const struct transport_handlers *handlers, struct error *err)
+{
+    struct port_scan *scan = xmalloc(sizeof(*scan));
+
+    (void)err;
+    *scan = (struct port_scan){ .loop = loop,
+                                .handlers = handlers,
+                                .resolver = resolver_create(loop),
+                                .ssh_port = settings->ssh.port };
+    return scan;
+}
+
+static void *open_scan_with_ssh(struct ev_loop *loop, const struct settings *settings,
+                                const struct transport_handlers *handlers, struct error *err)
+{
+    struct port_scan *scan = open_scan(loop, settings, handlers, err);
+
+    scan->client = ssh_client_create(loop, settings, err);
+    if (scan->client)
+        return scan;
+    close_scan(scan);
+    return NULL;
+}
+
+/* This one loads no SSH keys, so nodestat works for a user who has none. */
+static const struct transport direct_transport = {
+    .name = "a port probe",
+    .open = open_scan,
+    .close = close_scan,
+    .start = start,
+    .interrupt = interrupt,
+};
+
+static const struct transport service_node_transport = {
+    .name = "a port probe",
+    .open = open_scan_with_ssh,
+    .close = close_scan,
+    .start = start,
+    .interrupt = interrupt,
+    .take_warnings = take_warnings,
+};
+
+static int prepare(void *requests, size_t node, struct node_task *task, struct error *err)
+{
+    struct probe_request *request = (struct probe_request *)requests + node;
+
+    task->job.node = xstrdup(request->name);
+    task->request = request;
+    return request->target->fault ? error_set(err, ERR_INPUT, "%s", request->target->fault) : 0;
+}
+
+static void on_end(void *requests, size_t node, const struct report *report)
+{
+    struct probe_result *result = ((struct probe_request *)requests)[node].result;
+
+    if (report->outcome == OUTCOME_FAILED && !result->fault)
+        result->fault = xstrdup(report->cause);
 }
 
 int probe_nodes(const struct settings *settings, const struct targets *targets, const int *ports,
                 size_t port_count, struct probe_result *results, struct strlist *warnings,
                 struct error *err)
 {
-    struct port_scan scan = { ev_loop_new(EVFLAG_NOENV), NULL, ports, port_count,
-                              .ssh_port = settings->ssh.port };
-    bool logs_in = false;
+    static const struct schedule_handlers handlers = { .prepare = prepare, .ended = on_end };
+    struct probe_request *requests = xcalloc(targets->nodes.count, sizeof(*requests));
+    struct schedule schedule = {
+        .transport = &direct_transport,
+        .count = targets->nodes.count,
+        .policy = rollout_policy_unpaced((size_t)settings->ssh.fanout),
+        .handlers = &handlers,
+        .context = requests,
+        .warnings = warnings,
+    };
     int result;
 
-    if (!scan.loop)
-        return error_errno(err, "cannot make an event loop");
-    for (size_t i = 0; i < targets->nodes.count; i++)
-        logs_in = logs_in || targets->items[i].jumps;
-    scan.resolver = resolver_create(scan.loop);
-    scan.client = logs_in ? ssh_client_create(scan.loop, settings, err) : NULL;
-    result = logs_in && !scan.client ? -1 : 0;
-    if (result == 0)
-        scan_all(&scan, targets, fanout_reserve_fds((size_t)settings->ssh.fanout), results);
-    if (scan.client)
-        ssh_client_take_warnings(scan.client, warnings);
-    ssh_client_free(scan.client);
-    resolver_free(scan.resolver);
-    ev_loop_destroy(scan.loop);
+    for (size_t i = 0; i < targets->nodes.count; i++) {
+        requests[i] = (struct probe_request){ .ports = ports,
+                                              .port_count = port_count,
+                                              .target = &targets->items[i],
+                                              .name = targets->nodes.items[i],
+                                              .result = &results[i] };
+        if (targets->items[i].jumps)
+            schedule.transport = &service_node_transport;
+    }
+    result = schedule_run(settings, &schedule, err);
+    free(requests);
     return result;
 }

@@ -1,7 +1,9 @@
-/* A visit that runs a job: it starts the node program, sends the job, and follows its events. */
+/* agent_session.c - runs a job on one node: it starts the node program, sends the job and follows
+ * its events. docs/protocol.md describes the exchange. */
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/debug.h"
 #include "common/text.h"
 #include "common/wire/watchdog.h"
 #include "engine/run/bootstrap.h"
@@ -53,6 +55,19 @@ static void expect(struct agent_session *agent, char *activity, double seconds)
     agent->activity = activity;
 }
 
+/* The bytes must stay as they are until they have gone. "what" names them in the debug log. */
+static void send_frames(struct agent_session *agent, const struct buffer *frames, const char *what)
+{
+    struct frame frame;
+    struct error malformed;
+    size_t offset = 0;
+
+    while (debug_is_on() && frame_next(frames, &offset, SIZE_MAX, &frame, &malformed) > 0)
+        debug_log("%s: sending frame %c, %zu bytes: %s", agent->target->name, frame.type,
+                  frame.length, what);
+    ssh_session_send(agent->session, frames->data, frames->length);
+}
+
 static void send_program(struct agent_session *agent, const char *machine)
 {
     struct error err;
@@ -64,6 +79,8 @@ static void send_program(struct agent_session *agent, const char *machine)
                 give_up(agent, FAIL_NODE_PROGRAM, err.text);
                 return;
             }
+            debug_log("%s: sending the node program for %s, %zu bytes", agent->target->name,
+                      machine, binary->bytes.length);
             ssh_session_send(agent->session, binary->bytes.data, binary->bytes.length);
             expect(agent, xstrdup("sending the node program"), UPLOAD_SECONDS);
             return;
@@ -74,18 +91,20 @@ static void send_program(struct agent_session *agent, const char *machine)
 
 static void send_token(struct agent_session *agent, double seconds)
 {
-    ssh_session_send(agent->session, agent->reconnect.token.data, agent->reconnect.token.length);
+    send_frames(agent, &agent->reconnect.token, "watchdog token");
     expect(agent, xstrdup("confirming a change"), seconds);
 }
 
 static void obey_mark(struct agent_session *agent, const char *line)
 {
+    debug_log("%s: received the mark %.*s", agent->target->name, (int)strspn(line, TEXT_LETTERS),
+              line);
     if (text_equal(line, "ready") && agent->reconnect.active) {
         agent->ready = true;
         send_token(agent, WATCHDOG_ANSWER_SECONDS);
     } else if (text_equal(line, "ready")) {
         agent->ready = true;
-        ssh_session_send(agent->session, agent->job.data, agent->job.length);
+        send_frames(agent, &agent->job, "job");
         expect(agent, xstrdup("waiting for the job to start"), JOB_LOCK_WAIT + MARGIN_SECONDS);
     } else if (text_starts_with(line, "need ")) {
         send_program(agent, line + strlen("need "));
@@ -206,7 +225,12 @@ static int take_event(struct agent_session *agent, const struct event *event, st
 static int take_frame(struct agent_session *agent, const struct frame *frame, struct error *err)
 {
     struct event event;
-    int result = event_decode(frame, &event, err) < 0 ? -1 : take_event(agent, &event, err);
+    int result = event_decode(frame, &event, err);
+
+    debug_log("%s: received frame %c, %zu bytes: %s", agent->target->name, frame->type,
+              frame->length, result < 0 ? "malformed" : event_kind_name(event.kind));
+    if (result == 0)
+        result = take_event(agent, &event, err);
 
     event_free(&event);
     return result;
@@ -257,7 +281,7 @@ static void on_input_wanted(void *context)
     struct agent_session *agent = context;
 
     if (upload_next(&agent->upload))
-        ssh_session_send(agent->session, agent->upload.piece.data, agent->upload.piece.length);
+        send_frames(agent, &agent->upload.piece, "content");
 }
 
 static void add_last_stderr_line(const struct agent_session *agent, struct buffer *cause)
@@ -327,12 +351,16 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
 
     if (!agent->report.ended && !agent->report.interrupted &&
         reconnect_next(&agent->reconnect, agent->target)) {
+        debug_log("%s: connecting again to confirm a network change, attempt %u",
+                  agent->target->name, agent->reconnect.attempts);
         start_session(agent, &agent->reconnect.target, agent->setup->command);
         return;
     }
     /* A crash of the node can leave a cached program that is empty or cut short. */
     if (ending == SSH_EXITED && !agent->ready && !agent->uploaded && !agent->refusal &&
         !agent->repairing && !agent->report.started) {
+        debug_log("%s: the cached node program did not start; connecting again to replace it",
+                  agent->target->name);
         agent->repairing = true;
         start_session(agent, agent->target, agent->setup->repair_command);
         return;

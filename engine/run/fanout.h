@@ -1,33 +1,27 @@
-/* fanout.h - work on many nodes at once, on the caller's event loop. */
+/* fanout.h - keeps track of the nodes that one transport is working on, on the caller's event loop.
+ * It does not decide when a node starts. Commands leave that to schedule.h; only the boot server,
+ * whose nodes arrive one by one, uses this module directly. */
 #pragma once
 
-#include <ev.h>
-
-#include "common/wire/report.h"
-#include "engine/job/node_task.h"
-#include "engine/settings.h"
+#include "engine/run/transport.h"
 
 struct fanout;
 
-/* Called from the loop, with the context that the node was started with. */
-struct fanout_handlers {
-    void (*event)(void *context, const struct report *report, const struct event *event);
-    void (*ended)(void *context, const struct report *report);
-};
-
-/* Loads the keys, the known hosts and, for jobs, the node programs; no node is touched yet.
- * Release the result with fanout_free(), which accepts NULL, once no node is at work. */
-struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settings, bool for_jobs,
-                             const struct fanout_handlers *handlers, struct error *err);
+/* Opens the transport; no node is touched yet. Release the result with fanout_free(), which accepts
+ * NULL, once no node is at work. */
+struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settings,
+                             const struct transport *transport,
+                             const struct transport_handlers *handlers, struct error *err);
 void fanout_free(struct fanout *fanout);
 
-/* As ssh_client_use_cores. */
+/* Allows the transport to use threads. Call this before the first node starts, and for only one
+ * fan-out on a loop. Handlers may then run in any thread, but never two at once. */
 void fanout_use_cores(struct fanout *fanout);
 
-/* As ssh_client_take_warnings. */
+/* Appends the transport's warnings since the last call. */
 void fanout_take_warnings(struct fanout *fanout, struct strlist *warnings);
 
-/* Takes over the assignment. */
+/* Takes over the task, and leaves *task empty. The handlers get the context. */
 void fanout_start(struct fanout *fanout, struct node_task *task, void *context);
 size_t fanout_busy(const struct fanout *fanout);
 

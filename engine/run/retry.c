@@ -1,13 +1,12 @@
 #include "engine/run/retry.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "common/text.h"
 #include "db/noderange/noderange.h"
-#include "db/noderange/words.h"
 #include "db/objects/names.h"
+
+enum { MOST_OWED_NOTES = 3 };
 
 static void keep_defined(struct db *db, struct strlist *nodes)
 {
@@ -66,86 +65,6 @@ int owed_read(const char *state_dir, const char *subcommand, struct owed_works *
     return result;
 }
 
-/* An exclusion holds for its whole list, so it shows in which nodes stay out when they are added to
- * that list. */
-static bool add_excluded_by_list(struct db *db, const char *list, const struct strlist *nodes,
-                                 struct strlist *excluded)
-{
-    char *names = strlist_join(nodes, ","), *range = xasprintf("%s,%s", list, names);
-    struct strlist kept = { 0 };
-    struct error unreadable;
-    bool is_known = noderange_names(db, range, RANGE_EXCLUDED_TOO, &kept, &unreadable) == 0;
-
-    FOR_EACH (node, nodes)
-        if (!strlist_sorted_has(&kept, *node))
-            strlist_add(excluded, *node);
-    strlist_free(&kept);
-    free(range);
-    free(names);
-    return is_known;
-}
-
-/* Adds those of the nodes that the list, or a list within it, excludes. Returns false if that
- * cannot be told, as of a pipe, which cannot be read a second time. */
-static bool add_excluded(struct db *db, const char *list, const struct strlist *nodes,
-                         struct strlist *excluded)
-{
-    bool is_known = true;
-
-    for (const char *at = list; is_known && *at;) {
-        const char *comma = range_find_outside(at, ','), *sign = range_find_outside(at, '@');
-        const char *end = sign && comma && sign < comma ? sign : comma;
-        char *term, *atom;
-        struct stat file;
-
-        if (!end)
-            return false;
-        term = text_trimmed(at, (size_t)(end - at));
-        atom = term + strspn(term, "-" TEXT_BLANKS);
-        if (*atom == '^') {
-            is_known = stat(atom + 1, &file) == 0 && S_ISREG(file.st_mode) &&
-                       (*term == '-' || add_excluded_by_list(db, atom, nodes, excluded));
-        } else if (*atom == '(' && text_ends_with(atom, ")")) {
-            atom[strlen(atom) - 1] = '\0';
-            is_known = add_excluded(db, atom + 1, nodes, excluded);
-        }
-        free(term);
-        at = end + (*end != '\0');
-    }
-    return is_known && add_excluded_by_list(db, list, nodes, excluded);
-}
-
-int owed_find_spared(const char *state_dir, const char *subcommand, const char *range,
-                     const struct strlist *taken, struct strlist *spared, struct error *err)
-{
-    struct owed_works works = { 0 };
-    struct strlist others = { 0 }, excluded = { 0 };
-    int result = strpbrk(range, "-^") ? read_stored(state_dir, subcommand, &works, err) : 0;
-    struct db *db = NULL;
-    bool is_known = false;
-
-    FOR_EACH (work, &works)
-        FOR_EACH (node, &work->nodes)
-            if (!strlist_sorted_has(taken, *node))
-                strlist_add(&others, *node);
-    strlist_sort_unique(&others);
-    if (others.count)
-        db = db_open(state_dir, DB_READ, err);
-    if (db) {
-        keep_defined(db, &others);
-        is_known = add_excluded(db, range, &others, &excluded);
-        strlist_sort(&excluded);
-    }
-    FOR_EACH (node, &others)
-        if (!is_known || strlist_sorted_has(&excluded, *node))
-            strlist_add(spared, *node);
-    db_close(db);
-    strlist_free(&excluded);
-    strlist_free(&others);
-    owed_works_free(&works);
-    return result;
-}
-
 char *owed_describe(const struct owed_work *work)
 {
     char *range = noderange_fold(&work->nodes);
@@ -161,13 +80,15 @@ char *owed_describe(const struct owed_work *work)
 /* Drops from retry->all what is no longer owed, and fills in the nodes that the command may reach,
  * sorted. */
 static int read_definitions(struct retry *retry, const struct retry_query *query,
-                            struct strlist *reach, struct error *err)
+                            struct strlist *reach, struct strlist *notes, struct error *err)
 {
     struct db *db = db_open(query->state_dir, DB_READ, err);
     int result = db ? drop_undefined(db, &retry->all, err) : -1;
 
     if (result == 0 && query->range) {
-        result = noderange_expand(db, query->range, reach, err);
+        result = noderange_expand_sparing(db, query->range, reach, &retry->excluded, err);
+        FOR_EACH (note, db_notes(db))
+            strlist_addf(notes, "warning: %s", note->text);
     } else if (result == 0) {
         object_names(db, TYPE_NODE, reach);
         result = noderange_drop_excluded(db, reach, err);
@@ -230,27 +151,32 @@ static const struct owed_work *find_left_by(const struct owed_works *all,
     return owed && (owed->run == last->id || last->request.is_retry) ? owed : NULL;
 }
 
-static void choose_work(struct retry *retry, const struct retry_query *query,
+static void choose_work(struct retry *retry, const struct run_work *given,
                         const struct run_record *last, const struct reach *reach)
 {
-    retry->owed = find_owed(&retry->all, query->user, query->work, reach);
-    retry->repeats_last_run =
-        query->work && last && run_work_equal(query->work, &last->request.work);
-    if (!retry->owed && query->work && last) {
+    const struct retry_query *query = &retry->query;
+
+    retry->owed = find_owed(&retry->all, query->user, given, reach);
+    retry->repeats_last_run = given && last && run_work_equal(given, &last->request.work);
+    if (!retry->owed && given && last) {
         retry->owed = find_left_by(&retry->all, last);
-        retry->is_other_work = retry->owed && !run_work_covers(query->work, &last->request.work);
+        retry->is_other_work = retry->owed && !run_work_covers(given, &last->request.work);
     }
-    if (!retry->owed && !query->work) /* to say which nodes are out of reach */
+    /* Work that is wholly out of reach is chosen too, so that the error can name its nodes. */
+    if (!retry->owed && !given)
         FOR_EACH (work, &retry->all)
             if (!retry->owed && text_equal(work->user, query->user) &&
                 (query->range || work->spared.count))
                 retry->owed = work;
 }
 
-static int choose(struct retry *retry, const struct retry_query *query,
-                  const struct run_record *last, const struct reach *reach, struct error *err)
+static int choose_nodes(struct retry *retry, const struct run_work *given,
+                        const struct reach *reach, struct error *err)
 {
-    choose_work(retry, query, last, reach);
+    const struct retry_query *query = &retry->query;
+    const struct run_record *last = retry->last.count ? retry->last.items : NULL;
+
+    choose_work(retry, given, last, reach);
     if (!retry->owed && !last)
         return error_set(err, ERR_NOT_FOUND, "%s has no %s on record to try again", query->user,
                          query->subcommand);
@@ -270,16 +196,160 @@ static int choose(struct retry *retry, const struct retry_query *query,
     return 0;
 }
 
-int retry_choose(struct retry *retry, const struct retry_query *query, struct error *err)
+static void note_spared(const struct strlist *nodes, struct strlist *notes)
+{
+    char *range;
+
+    if (!nodes->count)
+        return;
+    range = noderange_fold(nodes);
+    strlist_addf(notes,
+                 "still undone: %s; a run of that work excluded them, so to reach them put '%s' "
+                 "before --retry",
+                 range, range);
+    free(range);
+}
+
+/* Work that this run does not take up must not pass for done. */
+static void note_other_owed_work(const struct retry *retry, struct strlist *notes)
+{
+    size_t count = 0;
+
+    FOR_EACH (work, &retry->all) {
+        bool is_own = text_equal(work->user, retry->query.user);
+        char *text;
+
+        if (work == retry->owed || work->running || count++ >= MOST_OWED_NOTES)
+            continue;
+        text = owed_describe(work);
+        strlist_addf(notes, "%s owed: %s%s%s", retry->owed ? "also" : "still",
+                     is_own ? "" : work->user, is_own ? "" : "'s ", text);
+        if (is_own)
+            note_spared(&work->spared, notes);
+        free(text);
+    }
+    if (count > MOST_OWED_NOTES)
+        strlist_addf(notes, "and %zu more, which railyard runs --owed lists",
+                     count - MOST_OWED_NOTES);
+}
+
+static bool user_has_owed_work(const struct retry *retry)
+{
+    FOR_EACH (work, &retry->all)
+        if (text_equal(work->user, retry->query.user))
+            return true;
+    return false;
+}
+
+/* Finding nothing to take up is a success only if the user's work is really done. */
+static int explain_no_work(const struct retry *retry, struct strlist *notes, struct error *err)
+{
+    bool is_done = retry->repeats_last_run || !user_has_owed_work(retry);
+
+    if (is_done)
+        strlist_addf(notes, "run %" PRId64 " (%s) left nothing to try again", retry->last.items->id,
+                     retry->last.items->command);
+    note_other_owed_work(retry, notes);
+    if (is_done)
+        return 0;
+    return error_set(err, ERR_NOT_FOUND,
+                     retry->query.gives_work
+                         ? "no node owes this work; give that of the run to try again, or a "
+                           "noderange without --retry"
+                         : "the nodes that owe work are all in site.excludenodes");
+}
+
+static int take_up_work(const struct retry *retry, struct run_request *request,
+                        struct strlist *notes, struct error *err)
+{
+    const struct retry_query *query = &retry->query;
+    struct run_policy policy = request->policy;
+
+    strlist_add_owned(notes, owed_describe(retry->owed));
+    note_other_owed_work(retry, notes);
+    if (!query->gives_work && query->needed_again)
+        return error_set(err, ERR_USAGE,
+                         "give %s of run %" PRId64 " again; its record does not hold that",
+                         query->needed_again, retry->owed->run);
+    if (!retry->nodes.count && retry->spared.count && !query->range) {
+        note_spared(&retry->spared, notes);
+        return error_set(err, ERR_NOT_FOUND, "the nodes to try again are all excluded");
+    }
+    if (!retry->nodes.count)
+        return error_set(err, ERR_NOT_FOUND, "none of the nodes to try again is %s",
+                         query->range ? "in the noderange" : "outside site.excludenodes");
+    if (!query->gives_work) {
+        run_request_free(request);
+        *request = run_request_copy(&retry->owed->request);
+    }
+    run_policy_inherit(&policy, &retry->owed->request.policy);
+    request->policy = policy;
+    request->is_retry = true;
+    return 0;
+}
+
+int retry_plan(struct retry *retry, const struct retry_query *query, struct run_request *request,
+               struct strlist *notes, struct error *err)
 {
     struct reach reach = { .is_named = query->range != NULL };
     int result = -1;
 
+    retry->query = *query;
     if (read_records(retry, query, err) == 0 &&
-        read_definitions(retry, query, &reach.nodes, err) == 0)
-        result = choose(retry, query, retry->last.count ? retry->last.items : NULL, &reach, err);
+        read_definitions(retry, query, &reach.nodes, notes, err) == 0)
+        result = choose_nodes(retry, query->gives_work ? &request->work : NULL, &reach, err);
     strlist_free(&reach.nodes);
-    return result;
+    if (result < 0)
+        return -1;
+    return retry->owed ? take_up_work(retry, request, notes, err)
+                       : explain_no_work(retry, notes, err);
+}
+
+static void note_other_work(const struct owed_work *owed, const struct run_work *given,
+                            struct strlist *notes)
+{
+    char *range = noderange_fold(&owed->nodes);
+
+    if (given->digest && !owed->request.work.digest)
+        strlist_addf(notes,
+                     "still undone: %s; run %" PRId64
+                     " is from a release that did not record its work, so if this was the same, "
+                     "end it with railyard runs --forget %" PRId64,
+                     range, owed->run, owed->run);
+    else
+        strlist_addf(notes, "still undone: %s; this was other work than that of run %" PRId64,
+                     range, owed->run);
+    free(range);
+}
+
+static void note_left_out(const struct retry *retry, struct strlist *notes)
+{
+    struct strlist spared = { 0 }, others = { 0 };
+
+    FOR_EACH (node, &retry->spared)
+        strlist_add(&spared, *node);
+    FOR_EACH (node, &retry->left_out)
+        strlist_add(strlist_sorted_has(&retry->excluded, *node) ? &spared : &others, *node);
+    if (others.count) {
+        char *range = noderange_fold(&others);
+
+        strlist_addf(notes, "still undone: %s; %s", range,
+                     retry->query.range ? "the next --retry takes them"
+                                        : "site.excludenodes keeps them out");
+        free(range);
+    }
+    note_spared(&spared, notes);
+    strlist_free(&spared);
+    strlist_free(&others);
+}
+
+void retry_note_remaining(const struct retry *retry, const struct run_request *request,
+                          struct strlist *notes)
+{
+    if (retry->is_other_work)
+        note_other_work(retry->owed, &request->work, notes);
+    else
+        note_left_out(retry, notes);
 }
 
 void retry_free(struct retry *retry)
@@ -287,6 +357,7 @@ void retry_free(struct retry *retry)
     owed_works_free(&retry->all);
     run_records_free(&retry->last);
     strlist_free(&retry->nodes);
+    strlist_free(&retry->excluded);
     strlist_free(&retry->left_out);
     strlist_free(&retry->spared);
     *retry = (struct retry){ 0 };

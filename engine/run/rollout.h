@@ -1,26 +1,20 @@
-/* rollout.h - a run from its first node to its last: in waves, recorded, and stopped by failures or
- * a signal. Nodes count from 0, in the order of their names. */
+/* rollout.h - a schedule that counts as a run. It gets a run record, its nodes owe the work until
+ * it succeeds, and it can store their updatestatus. Nodes are numbered from 0, in the order of
+ * their names. */
 #pragma once
 
 #include "engine/job/targets.h"
 #include "engine/run/recorder.h"
-
-struct rollout_policy {
-    size_t fanout;
-    size_t canary; /* these go first, and all must succeed; or 0 */
-    size_t batch;  /* a batch starts once the last has ended; 0 for all at once */
-    bool batch_is_percent;
-    size_t max_failures; /* once more have failed, no other starts; SIZE_MAX for no limit */
-};
+#include "engine/run/schedule.h"
 
 struct rollout {
+    const struct transport *transport;
     const struct targets *targets;
     struct rollout_policy policy;
     struct run_info info;
-    bool uses_shell;    /* every assignment is for the login shell */
-    bool stores_status; /* in updatestatus */
+    bool stores_status; /* If this is set, each node's result is stored in updatestatus. */
 
-    /* Completes an assignment just before its turn, so that only a few are held at once. */
+    /* Completes a task just before its turn, so that only a few are held at once. */
     int (*fill)(const void *context, size_t node, struct node_task *task, struct error *err);
     const void *context;
 };

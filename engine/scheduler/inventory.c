@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "db/cluster/cluster.h"
 #include "db/store/state.h"
-#include "engine/run/fanout_query.h"
+#include "engine/run/schedule.h"
 #include "engine/scheduler/kube.h"
 #include "engine/scheduler/slurm.h"
 
@@ -147,9 +147,9 @@ static json_t *hardware_in(const struct report *report)
     return NULL;
 }
 
-static void on_end(void *context, const struct report *report)
+static void on_end(void *queries, size_t index, const struct report *report)
 {
-    const struct hardware_query *hardware_query = context;
+    const struct hardware_query *hardware_query = (struct hardware_query *)queries + index;
     json_t *hardware = report->outcome == OUTCOME_UNCHANGED ? hardware_in(report) : NULL;
 
     if (hardware) {
@@ -160,24 +160,35 @@ static void on_end(void *context, const struct report *report)
     }
 }
 
-static void start_hardware_query(struct fanout *fanout, void *errands, size_t index)
+static int prepare_query(void *queries, size_t index, struct node_task *task, struct error *err)
 {
-    struct hardware_query *hardware_query = (struct hardware_query *)errands + index;
+    const struct hardware_query *hardware_query = (struct hardware_query *)queries + index;
     const struct inventory *inventory = hardware_query->inventory;
-    struct node_task task;
-    struct error err;
 
     if (targets_init_task(&inventory->targets,
-                          (size_t)(hardware_query->machine - inventory->machines.items), &task,
-                          &err) < 0) {
-        give_up(hardware_query, err.text);
-    } else {
-        task.job.mode = JOB_DRY_RUN; /* which keeps it out of the node's log */
-        task.job.time_limit = READING_SECONDS;
-        job_add_script(&task.job, "inventory", PART_SCRIPTS);
-        fanout_start(fanout, &task, hardware_query);
-    }
-    node_task_free(&task);
+                          (size_t)(hardware_query->machine - inventory->machines.items), task,
+                          err) < 0)
+        return -1;
+    task->job.mode = JOB_DRY_RUN; /* A dry run stays out of the node's log. */
+    task->job.time_limit = READING_SECONDS;
+    job_add_script(&task->job, "inventory", PART_SCRIPTS);
+    return 0;
+}
+
+static int ask_nodes(const struct settings *settings, struct hardware_query *queries, size_t count,
+                     struct strlist *warnings, struct error *err)
+{
+    static const struct schedule_handlers handlers = { .prepare = prepare_query, .ended = on_end };
+    const struct schedule schedule = {
+        .transport = &ssh_agent_transport,
+        .count = count,
+        .policy = rollout_policy_unpaced((size_t)settings->ssh.fanout),
+        .handlers = &handlers,
+        .context = queries,
+        .warnings = warnings,
+    };
+
+    return schedule_run(settings, &schedule, err);
 }
 
 static bool is_recent(const struct inventory *inventory, const json_t *hardware)
@@ -224,11 +235,7 @@ static int read_hardware(struct inventory *inventory, const struct settings *set
             machine_add_blocker(machine, AVAILABILITY_UNREACHABLE, "unread",
                                 "its hardware has never been read");
     }
-    result = count ? fanout_query_run(settings,
-                                      &(struct fanout_query){ count, .ask = start_hardware_query,
-                                                              errands, on_end },
-                                      &inventory->warnings, err)
-                   : 0;
+    result = count ? ask_nodes(settings, errands, count, &inventory->warnings, err) : 0;
     if (json_object_size(fresh) && store_hardware(settings->state_dir, fresh, &unstored) < 0)
         strlist_addf(&inventory->warnings, "the hardware is not kept: %s", unstored.text);
     json_decref(fresh);

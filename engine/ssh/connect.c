@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "common/debug.h"
 #include "engine/ssh/jump_host.h"
 
 const struct jump *session_jump(const struct ssh_session *session)
@@ -17,6 +18,9 @@ static void on_lookup(void *context, const struct lookup_result *result)
 
     session->lookup = NULL;
     session->found = *result;
+    for (size_t i = 0; debug_is_on() && i < result->count; i++)
+        debug_log("%s: the name resolves to %s", session->host.name,
+                  address_text(&result->addresses[i]).text);
     session_wake(session);
 }
 
@@ -56,9 +60,12 @@ static enum ssh_progress connect_through(struct ssh_session *session, const stru
     double limit = session->client->settings->connect_timeout, timeout = session->target.timeout;
     struct tunnel *tunnel;
 
-    if (!session->tunnel)
+    if (!session->tunnel) {
+        debug_log("%s: connecting to %s through the service node %s", session->host.name, host,
+                  jump->name);
         session->tunnel = jump_host_request(session, jump, host,
                                             session->jump + 1 < session->target.jumps->count);
+    }
     tunnel = session->tunnel;
     if (tunnel->owner_fd >= 0) {
         session->host.address = session->target.known_at ? session->target.known_at : host;
@@ -112,6 +119,8 @@ enum ssh_progress session_connect(struct ssh_session *session)
         session->address_text = address_text(address);
         session->host.address =
             session->target.known_at ? session->target.known_at : session->address_text.text;
+        debug_log("%s: connecting to %s port %d", session->host.name, session->address_text.text,
+                  port);
         state = ssh_socket_open(&session->socket, address, port);
     }
     if (state == 0)

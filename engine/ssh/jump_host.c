@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "common/debug.h"
 #include "common/hash.h"
 
 enum {
@@ -146,6 +147,7 @@ static void add_connection(struct jump_host *jump_host)
     const struct jump *self = jump_host->self.items;
     struct jump_connection *connection = xcalloc(1, sizeof(*connection));
 
+    debug_log("%s: opening a connection to this service node", self->name);
     connection->jump_host = jump_host;
     DL_APPEND(jump_host->connections, connection);
     connection->session =

@@ -1,6 +1,7 @@
 /* The phases in which the node and Railyard prove who they are. */
 #include <string.h>
 
+#include "common/debug.h"
 #include "common/strlist.h"
 #include "engine/ssh/hostkeys/pending_hostkeys.h"
 #include "engine/ssh/session.h"
@@ -88,6 +89,28 @@ static struct ssh_buf host_key(const struct ssh_session *session)
     return (struct ssh_buf){ (const unsigned char *)(key ? key : ""), key ? length : 0 };
 }
 
+static const char *algorithm(const struct ssh_session *session, int kind)
+{
+    const char *name = libssh2_session_methods(session->ssh, kind);
+
+    return name ? name : "none";
+}
+
+static void log_handshake(const struct ssh_session *session)
+{
+    const char *name = session->host.name, *banner = libssh2_session_banner_get(session->ssh);
+    char *fingerprint = ssh_buf_key_fingerprint(host_key(session));
+
+    debug_log("%s: the server is %.100s", name, banner ? banner : "unnamed");
+    debug_log("%s: key exchange %s; cipher %s out, %s in; MAC %s out, %s in", name,
+              algorithm(session, LIBSSH2_METHOD_KEX), algorithm(session, LIBSSH2_METHOD_CRYPT_CS),
+              algorithm(session, LIBSSH2_METHOD_CRYPT_SC),
+              algorithm(session, LIBSSH2_METHOD_MAC_CS), algorithm(session, LIBSSH2_METHOD_MAC_SC));
+    debug_log("%s: host key %s SHA256:%s", name, algorithm(session, LIBSSH2_METHOD_HOSTKEY),
+              fingerprint);
+    free(fingerprint);
+}
+
 enum ssh_progress session_handshake(struct ssh_session *session)
 {
     int result = session->ssh ? 0 : set_up(session);
@@ -105,6 +128,8 @@ enum ssh_progress session_handshake(struct ssh_session *session)
             libssh2_version(0));
     if (result < 0)
         return session_check(session, result);
+    if (debug_is_on())
+        log_handshake(session);
     if (session->expects_by_guess) {
         session->expected.count = 0;
         trust_find_shown(session->client->trust, &session->host, host_key(session),
@@ -168,8 +193,21 @@ static enum ssh_progress no_key_fits(struct ssh_session *session)
                         signing.kind ? "; " : "", signing.kind ? signing.text : "");
 }
 
+static void log_offer(const struct ssh_session *session, const char *verdict)
+{
+    char *key;
+
+    if (!debug_is_on())
+        return;
+    key = keyring_describe_offer(session->client->keyring, current_offer(session));
+    debug_log("%s: login as %s %s with the key %s", session->host.name,
+              session->client->settings->user, verdict, key);
+    free(key);
+}
+
 static enum ssh_progress logged_in(struct ssh_session *session)
 {
+    log_offer(session, "accepted");
     session->client->good_offer = current_offer(session);
     /* Only now, so that a stranger at a mistyped address does not become the node. */
     if (!session->expected.count && trust_remember(session->client->trust, &session->host,
@@ -202,5 +240,6 @@ enum ssh_progress session_login(struct ssh_session *session)
         if (result != LIBSSH2_ERROR_AUTHENTICATION_FAILED &&
             result != LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED && result != LIBSSH2_ERROR_METHOD_NONE)
             return session_check(session, result);
+        log_offer(session, "refused");
     }
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "common/debug.h"
 #include "engine/ssh/jump_host.h"
 
 enum {
@@ -13,19 +14,21 @@ enum {
 };
 
 static const struct {
-    const char *activity;
+    const char *name, *activity;
     ssh_state_f *work;
     enum failure timeout; /* what it is called if the phase does not end in time */
 } states[SSH_STATE_COUNT] = {
-    [SSH_STATE_RESOLVE] = { "looking up the name", session_resolve, FAIL_NAME_LOOKUP },
-    [SSH_STATE_CONNECT] = { "connecting", session_connect, FAIL_CONNECT_TIMEOUT },
-    [SSH_STATE_HANDSHAKE] = { "exchanging SSH keys", session_handshake, FAIL_HANDSHAKE_TIMEOUT },
-    [SSH_STATE_LOGIN] = { "logging in", session_login, FAIL_LOGIN_TIMEOUT },
-    [SSH_STATE_OPEN] = { "opening a channel", session_open, FAIL_LOGIN_TIMEOUT },
-    [SSH_STATE_EXEC] = { "asking for the command", session_exec, FAIL_LOGIN_TIMEOUT },
-    [SSH_STATE_RUN] = { "starting the command", session_run, FAIL_TIME_LIMIT },
-    [SSH_STATE_CLOSE] = { "waiting for the exit status", session_close, FAIL_CONNECTION_LOST },
-    [SSH_STATE_FORWARD] = { "relaying", session_forward, FAIL_SERVICE_NODE },
+    [SSH_STATE_RESOLVE] = { "resolve", "looking up the name", session_resolve, FAIL_NAME_LOOKUP },
+    [SSH_STATE_CONNECT] = { "connect", "connecting", session_connect, FAIL_CONNECT_TIMEOUT },
+    [SSH_STATE_HANDSHAKE] = { "handshake", "exchanging SSH keys", session_handshake,
+                              FAIL_HANDSHAKE_TIMEOUT },
+    [SSH_STATE_LOGIN] = { "login", "logging in", session_login, FAIL_LOGIN_TIMEOUT },
+    [SSH_STATE_OPEN] = { "open", "opening a channel", session_open, FAIL_LOGIN_TIMEOUT },
+    [SSH_STATE_EXEC] = { "exec", "asking for the command", session_exec, FAIL_LOGIN_TIMEOUT },
+    [SSH_STATE_RUN] = { "run", "starting the command", session_run, FAIL_TIME_LIMIT },
+    [SSH_STATE_CLOSE] = { "close", "waiting for the exit status", session_close,
+                          FAIL_CONNECTION_LOST },
+    [SSH_STATE_FORWARD] = { "forward", "relaying", session_forward, FAIL_SERVICE_NODE },
 };
 
 static double silence_limit(const struct ssh_session *session)
@@ -40,6 +43,12 @@ void ssh_session_expect(struct ssh_session *session, const char *activity, doubl
     session->activity = activity;
     session->began = session->last_moved = ev_now(session->loop);
     session->deadline = session->began + seconds;
+    if (seconds >= SSH_NO_DEADLINE)
+        debug_log("%s: SSH state %s: %s", session->host.name, states[session->state].name,
+                  activity);
+    else
+        debug_log("%s: SSH state %s: %s, for up to %.0f s", session->host.name,
+                  states[session->state].name, activity, seconds);
 }
 
 static void enter(struct ssh_session *session, enum ssh_state state)
@@ -111,6 +120,8 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     void *context = session->context;
     struct ssh_client *client = session->client;
 
+    debug_log("%s: SSH session ended in state %s%s%s", session->host.name,
+              states[session->state].name, *how.text ? ": " : "", how.text);
     if (session->given_up.count && session->state <= SSH_STATE_CONNECT && session->failure.kind)
         error_named(&how, how.kind, session->failure.failure, "%s; at the first attempt, %s",
                     session->failure.text, session->given_up.items->value);
@@ -263,6 +274,7 @@ static bool try_again(struct ssh_session *session)
     } else {
         return false;
     }
+    debug_log("%s: trying again, after: %s", session->host.name, session->failure.text);
     if (session->lookup)
         resolver_cancel(session->lookup);
     session->lookup = NULL;

@@ -30,7 +30,7 @@ static int log_in_to_nodes(struct remote_cmd *remote, const struct targets *targ
 
     remote->settings.ssh.host_keys = accept_new;
     remote->rollout.targets = targets;
-    remote->rollout.uses_shell = true;
+    remote->rollout.transport = &ssh_shell_transport;
     remote->rollout.fill = fill;
     remote->style.quiet = true;
     return remote_cmd_run(remote, "", err);

@@ -38,7 +38,8 @@ struct remote_cmd {
     struct arguments arguments; /* a shallow copy */
     struct settings settings;   /* likewise */
     struct node_selector nodes;
-    struct rollout rollout;
+    struct rollout
+        rollout; /* Its transport is the node program, unless the command sets another. */
     struct print_style style;
     enum job_mode mode;
     struct strlist notes; /* printed before the run */

@@ -77,7 +77,7 @@ static int run_shell_command(struct remote_cmd *remote, const struct shell_comma
                             arguments->words.count > 2 || first[strlen(run.name)] ? " ..." : "");
     int status;
 
-    remote->rollout.uses_shell = true;
+    remote->rollout.transport = &ssh_shell_transport;
     remote->rollout.fill = fill;
     remote->rollout.context = &run;
     remote->style.holds =

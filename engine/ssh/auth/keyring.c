@@ -13,6 +13,7 @@ struct key_offer {
     struct buffer shown;            /* to the node */
     struct buffer public;           /* as the agent knows it */
     const struct private_key *file; /* NULL: the agent signs */
+    char *source;                   /* This is the key's path, or "ssh-agent". */
 };
 
 struct keyring {
@@ -37,11 +38,12 @@ static void describe(struct keyring *keyring, const char *text)
 }
 
 static void add_offer(struct keyring *keyring, struct ssh_buf public, const char *algorithm,
-                      const struct private_key *file)
+                      const struct private_key *file, const char *source)
 {
     struct key_offer *offer = xcalloc(1, sizeof(*offer));
 
     offer->file = file;
+    offer->source = xstrdup(source);
     buffer_add(&offer->public, public.bytes, public.length);
     if (algorithm) {
         ssh_buf_take_string(&public);
@@ -51,15 +53,16 @@ static void add_offer(struct keyring *keyring, struct ssh_buf public, const char
     *APPEND(&keyring->offers) = offer;
 }
 
-static void add_key(struct keyring *keyring, struct ssh_buf public, const struct private_key *file)
+static void add_key(struct keyring *keyring, struct ssh_buf public, const struct private_key *file,
+                    const char *source)
 {
     struct ssh_buf rest = public;
 
     /* libssh2 1.10 names the signature after the key, and OpenSSH refuses "ssh-rsa" signatures.
      * It takes the key under the signature's name; Dropbear takes only the plain one. */
     if (ssh_buf_is(ssh_buf_take_string(&rest), "ssh-rsa") && !libssh2_version(0x010b00))
-        add_offer(keyring, public, "rsa-sha2-512", file);
-    add_offer(keyring, public, NULL, file);
+        add_offer(keyring, public, "rsa-sha2-512", file, source);
+    add_offer(keyring, public, NULL, file, source);
 }
 
 static int add_loaded(struct keyring *keyring, const char *path, struct private_key *key)
@@ -67,7 +70,7 @@ static int add_loaded(struct keyring *keyring, const char *path, struct private_
     if (!key)
         return -1;
     *APPEND(&keyring->files) = key;
-    add_key(keyring, ssh_buf_of(private_key_public(key)), key);
+    add_key(keyring, ssh_buf_of(private_key_public(key)), key, path);
     describe(keyring, path);
     return 0;
 }
@@ -142,7 +145,7 @@ static void add_agent(struct keyring *keyring)
     else
         describe(keyring, keys.length ? "the keys in ssh-agent" : "ssh-agent holds no key");
     for (struct ssh_buf list = ssh_buf_of(&keys); list.length;)
-        add_key(keyring, ssh_buf_take_string(&list), NULL);
+        add_key(keyring, ssh_buf_take_string(&list), NULL, "ssh-agent");
     buffer_free(&keys);
 }
 
@@ -186,6 +189,7 @@ void keyring_free(struct keyring *keyring)
     FOR_EACH (offer, &keyring->offers) {
         buffer_free(&(*offer)->shown);
         buffer_free(&(*offer)->public);
+        free((*offer)->source);
         free(*offer);
     }
     FOR_EACH (file, &keyring->files)
@@ -205,6 +209,18 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n)
     while (n >= keyring->offers.count && keyring->locked.count)
         unlock_next(keyring);
     return n < keyring->offers.count ? &keyring->offers.items[n]->shown : NULL;
+}
+
+char *keyring_describe_offer(const struct keyring *keyring, size_t n)
+{
+    const struct key_offer *offer = keyring->offers.items[n];
+    struct ssh_buf type = ssh_buf_key_type(ssh_buf_of(&offer->shown));
+    char *fingerprint = ssh_buf_key_fingerprint(ssh_buf_of(&offer->public));
+    char *text = xasprintf("%.*s SHA256:%s from %s", (int)type.length, (const char *)type.bytes,
+                           fingerprint, offer->source);
+
+    free(fingerprint);
+    return text;
 }
 
 /* The layout is in RFC 4252, section 7. */

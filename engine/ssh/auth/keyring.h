@@ -17,6 +17,11 @@ void keyring_free(struct keyring *keyring);
  * have run out, and the user for a passphrase, once, only after that. */
 const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
 
+/* Returns the nth offer's algorithm, fingerprint and source, for the debug log. The caller frees
+ * it.
+ */
+char *keyring_describe_offer(const struct keyring *keyring, size_t n) NEVER_NULL;
+
 /* The key behind the nth offer; NULL if the agent holds it. */
 const struct private_key *keyring_file(const struct keyring *keyring, size_t n);
 

@@ -1,6 +1,7 @@
 #include "engine/ssh/encoding/ssh_buf.h"
 
 #include <arpa/inet.h>
+#include <openssl/sha.h>
 #include <string.h>
 
 #include "common/base64.h"
@@ -60,6 +61,18 @@ char *ssh_buf_key_text(struct ssh_buf key)
     char *text = xasprintf("%.*s %s", (int)type.length, (const char *)type.bytes, encoded);
 
     free(encoded);
+    return text;
+}
+
+char *ssh_buf_key_fingerprint(struct ssh_buf key)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char *text;
+
+    if (!SHA256(key.bytes, key.length, digest))
+        out_of_memory();
+    text = base64_encode(digest, sizeof(digest));
+    text[strcspn(text, "=")] = '\0';
     return text;
 }
 

@@ -26,6 +26,9 @@ bool ssh_buf_equal(struct ssh_buf one, struct ssh_buf other);
 struct ssh_buf ssh_buf_key_type(struct ssh_buf key);
 char *ssh_buf_key_text(struct ssh_buf key) NEVER_NULL;
 
+/* Returns what ssh-keygen -l shows after "SHA256:" for a public key. The caller frees it. */
+char *ssh_buf_key_fingerprint(struct ssh_buf key) NEVER_NULL;
+
 void ssh_buf_put_number(struct buffer *buffer, uint32_t number);
 void ssh_buf_put_string(struct buffer *buffer, const void *bytes, size_t length);
 void ssh_buf_put_text(struct buffer *buffer, const char *text);

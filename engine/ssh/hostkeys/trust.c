@@ -1,11 +1,10 @@
 #include "engine/ssh/hostkeys/trust.h"
 
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base64.h"
+#include "common/debug.h"
 #include "common/file.h"
 #include "common/strlist.h"
 #include "common/text.h"
@@ -202,19 +201,6 @@ char *trust_algorithms(const struct known_host_keys *expected)
     return list;
 }
 
-/* As ssh-keygen -l shows it. */
-static char *fingerprint(struct ssh_buf key)
-{
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    char *text;
-
-    if (!SHA256(key.bytes, key.length, digest))
-        out_of_memory();
-    text = base64_encode(digest, sizeof(digest));
-    text[strcspn(text, "=")] = '\0';
-    return text;
-}
-
 static const struct known_host_key *of_same_type(const struct known_host_keys *expected,
                                                  struct ssh_buf key)
 {
@@ -235,7 +221,7 @@ static int refuse(const struct trust *trust, const struct host *host,
     const struct known_host_key *changed = of_same_type(expected, key);
     const struct known_host_key *first = expected->count ? expected->items[0] : NULL;
     struct ssh_buf type = ssh_buf_key_type(key);
-    char *shown = fingerprint(key);
+    char *shown = ssh_buf_key_fingerprint(key);
 
     if (changed && text_equal(changed->path, IMAGE_KEYS))
         error_named(
@@ -284,10 +270,18 @@ int trust_check(const struct trust *trust, const struct host *host,
                                "the host key is revoked at %s:%u; nothing was sent", revoked->path,
                                revoked->line);
     }
-    FOR_EACH (known, expected)
-        if (known_host_key_is(*known, key))
+    FOR_EACH (known, expected) {
+        if (known_host_key_is(*known, key)) {
+            debug_log("%s: the host key is known at %s:%u", host->name, (*known)->path,
+                      (*known)->line);
             return 0;
-    return expected->count || trust->strict ? refuse(trust, host, expected, key, err) : 0;
+        }
+    }
+    if (expected->count || trust->strict)
+        return refuse(trust, host, expected, key, err);
+    debug_log("%s: the host key is new, and goes into %s after the login", host->name,
+              trust->paths[OWN_FILE]);
+    return 0;
 }
 
 /* Whole or not at all, and on a line of its own even after an editor left none at the end. */

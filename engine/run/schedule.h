@@ -1,0 +1,70 @@
+/* schedule.h - the one loop that decides when each node of a command starts, whatever the
+ * transport.
+ *
+ * It keeps at most "fanout" nodes at work, runs the canaries and then each batch to its end, and
+ * starts no more nodes after too many failures or a signal. Nodes are numbered from 0 and start in
+ * that order. It stores nothing: rollout.h adds the run record and the nodes' status. */
+#pragma once
+
+#include "engine/run/transport.h"
+
+struct rollout_policy {
+    size_t fanout;
+    size_t canary; /* This many nodes go first, and all of them must succeed. */
+    size_t batch;  /* A batch starts once the last has ended. With 0 there are no batches. */
+    bool batch_is_percent;
+    size_t max_failures; /* Once more have failed, no other starts. SIZE_MAX sets no limit. */
+};
+
+/* Only prepare() and ended() are required. */
+struct schedule_handlers {
+    /* Fills an empty task just before the node's turn, so that only a few are held at once. It must
+     * set job.node even if it fails, which ends that node as failed. */
+    int (*prepare)(void *context, size_t node, struct node_task *task, struct error *err);
+
+    /* The transport is open and no node has been touched. A failure ends the schedule. Signals are
+     * not handled yet, so Ctrl-C can still end a wait here. */
+    int (*begin)(void *context, struct error *err);
+
+    /* This follows begin(). From here on every node ends, even after a signal. */
+    void (*began)(void *context);
+
+    /* A phase is a text such as "canary", "batch 2 of 5", "stopped: ..." or "done". */
+    void (*phase)(void *context, const char *phase);
+    void (*started)(void *context, size_t node);
+    void (*event)(void *context, size_t node, const struct report *report,
+                  const struct event *event);
+
+    /* This is called once for every node, including those that never started. */
+    void (*ended)(void *context, size_t node, const struct report *report);
+
+    void (*tick)(void *context); /* This is called SCHEDULE_TICKS_A_SECOND times a second. */
+    void (*warn)(void *context, const char *text);
+
+    /* All nodes have ended, and signals are still handled. Its result is the schedule's. */
+    int (*finish)(void *context, struct error *err);
+};
+
+enum { SCHEDULE_TICKS_A_SECOND = 10 };
+
+struct schedule {
+    const struct transport *transport;
+    size_t count;
+    struct rollout_policy policy;
+
+    /* With this, SIGINT, SIGTERM and SIGHUP end the nodes at work as failed and skip the rest.
+     * Without it they end the process, which suits a command that has nothing to record. */
+    bool handles_signals;
+
+    const struct schedule_handlers *handlers;
+    void *context;
+    struct strlist *warnings; /* If this is not NULL, the transport's warnings are added to it. */
+};
+
+/* Returns a policy that only limits how many nodes are at work at once. */
+struct rollout_policy rollout_policy_unpaced(size_t fanout);
+
+/* Fails only if the transport cannot be opened, or if begin() or finish() fails. A node's failure
+ * is reported through ended(). */
+int schedule_run(const struct settings *settings, const struct schedule *schedule,
+                 struct error *err);
