@@ -8,7 +8,7 @@
 #include "engine/boot/dhcp/model.h"
 #include "engine/node_buckets.h"
 
-#define NO_NETWORK "no network contains its address; see makenetworks"
+#define NO_NETWORK "no network holds its address; see makenetworks"
 
 void dhcp_host_free(struct dhcp_host *host)
 {
