@@ -1,11 +1,14 @@
-/* event.h - what a node says while it works: START, OUTPUT... and FINISH for each script, then END.
- */
+/* event.h - the events that the node program sends while it runs a job.
+ *
+ * For each script it sends START, any number of OUTPUT events, and FINISH. END follows the last
+ * script. The other kinds serve file transfers and the watchdog. Each event is one frame
+ * (frame.h). */
 #pragma once
 
 #include "common/address.h"
 #include "common/wire/frame.h"
 
-/* From best to worst, as far as FAILED. */
+/* The first three are ordered from best to worst. */
 enum outcome {
     OUTCOME_UNCHANGED,
     OUTCOME_CHANGED,
@@ -15,15 +18,15 @@ enum outcome {
 };
 
 enum event_kind {
-    EVENT_ALIVE, /* at any time: a second has passed with nothing else to say */
+    EVENT_ALIVE, /* at any time: a keep-alive after a second of silence */
     EVENT_START,
     EVENT_OUTPUT,
     EVENT_FINISH,
     EVENT_END,
-    EVENT_NEED,     /* at any time: send this content, in this order, each as FRAME_DATA */
-    EVENT_FILE,     /* within a pull: the next file or folder */
-    EVENT_DATA,     /* part of that file; an empty one ends it */
-    EVENT_WATCHDOG, /* these three come within a script; see watchdog.h */
+    EVENT_NEED,     /* at any time: requests content, to be sent in order as FRAME_DATA */
+    EVENT_FILE,     /* during a pull: starts the next file or directory */
+    EVENT_DATA,     /* part of that file; an empty event ends the file */
+    EVENT_WATCHDOG, /* these three come during a script; see watchdog.h */
     EVENT_DETACH,
     EVENT_CHALLENGE,
 };
@@ -40,24 +43,26 @@ struct event {
      * digests. FILE: an object with "path", "folder", "mode", "modified" and "size". */
     json_t *details;
     char *cause;          /* FINISH: why it failed. END: why the job stopped early. Else NULL. */
-    enum failure failure; /* names the cause, or is FAIL_NONE */
+    enum failure failure; /* the code for "cause", or FAIL_NONE */
     struct address master, after; /* WATCHDOG: see postscripts/runner/watchdog.h */
 };
 
-enum { EVENT_NEED_LIMIT = 10000 }; /* digests in one event */
+enum { EVENT_NEED_LIMIT = 10000 }; /* the most digests in one NEED event */
 
 const char *outcome_name(enum outcome outcome);
 const char *event_kind_name(enum event_kind kind);
 
-/* Makes a FINISH event a failure. Without a cause, the code speaks for itself. */
+/* Turns *finish into a failed FINISH event. "cause" is copied; if it is NULL, the report shows the
+ * exit code instead. */
 void event_fail(struct event *finish, int code, enum failure failure, const char *cause);
 
-/* Returns the END event of a job that *err has stopped, or of a whole one if "err" is NULL. It
- * points into *err. */
+/* Returns the END event for a job that was stopped by *err, or for a complete job if "err" is NULL.
+ * The event points into *err, so do not call event_free() on it. */
 struct event event_end(struct error *err);
 
 void event_encode(const struct event *event, struct buffer *stream);
 
-/* Trusts nothing in the frame. "bytes" points into it. Free *event after a failure too. */
+/* Decodes and validates a frame, which may come from a hostile node. event->bytes points into the
+ * frame. Call event_free() afterwards, even after a failure. */
 int event_decode(const struct frame *frame, struct event *event, struct error *err);
 void event_free(struct event *event);

@@ -1,5 +1,7 @@
-/* Asks the nodes for their rails. A shell reads sysfs, so it needs neither the node program nor the
- * node's lock, which a boot may hold; and no run is recorded. */
+/* live.c - reads the current state of the nodes' rails over SSH.
+ *
+ * A shell command reads sysfs, so the query needs neither the node program nor the node's lock,
+ * which a boot may be holding. No run is recorded. */
 #include <string.h>
 
 #include "common/text.h"
@@ -12,9 +14,10 @@ enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
 
 #define LINE_MARK "@rail"
 
-/* A partition has its port through its parent, which only iflink names if netlink made it. A bond
- * has no pkey. It is one line without "!", for csh. */
-static const struct shell_command question = {
+/* Prints one line for each IPoIB interface. A partition's port is found through its parent, which
+ * only iflink identifies if the partition was made with netlink. Bonds have no pkey and are
+ * skipped. The command is one line without "!", so that csh accepts it. */
+static const struct shell_command rail_query = {
     .text = "sh -c 'cd /sys/class/net || exit; for n in *; do "
             "[ \"$(cat $n/type)\" = 32 ] || continue; "
             "d=$(grep -lx $(cat $n/iflink) */ifindex || echo $n); d=${d%/*}; "
@@ -38,7 +41,7 @@ static const char *state_of(char *const *fields)
     return strtoul(fields[FLAGS], NULL, 16) & 1 ? "no link" : "down";
 }
 
-/* A port that is neither defined nor switched on is no rail. */
+/* Records one line of the answer. An interface that is neither defined nor up is ignored. */
 static void add_line(struct node_health *node, char *const *fields)
 {
     const char *state = state_of(fields), *name = NULL;
@@ -93,7 +96,7 @@ static int prepare(void *context, size_t index, struct node_task *task, struct e
     if (targets_init_task(&live->targets, index, task, err) < 0)
         return -1;
     job_add_script(&task->job, "status", PART_SCRIPTS);
-    task->shell = &question;
+    task->shell = &rail_query;
     return 0;
 }
 

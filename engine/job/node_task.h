@@ -1,4 +1,5 @@
-/* node_task.h - one node's share of a run. */
+/* node_task.h - everything that a run needs in order to work on one node: the job, how to reach the
+ * node, and the content to send. */
 #pragma once
 
 #include "common/wire/job.h"
@@ -6,13 +7,13 @@
 #include "engine/filesync/fileset.h"
 #include "engine/ssh/jump_list.h"
 
-/* A command for the login shell, in place of the node program. */
+/* A command that the node's login shell runs instead of the node program. */
 struct shell_command {
     const char *text;            /* shell syntax, as the user wrote it */
     const struct buffer *script; /* NULL, or a file to upload; "text" is then its arguments */
-    const char *preamble;        /* NULL, or shell syntax to run first */
+    const char *preamble;        /* shell code to run first, or NULL */
     bool uses_sudo, keeps_locale;
-    unsigned silence_limit; /* seconds without output that end it; 0 for none */
+    unsigned silence_limit; /* timeout in seconds without output; 0 for none */
 };
 
 /* A program that runs on the management node on behalf of one node, without a shell. The job has
@@ -29,18 +30,20 @@ struct local_program {
     bool collects_output;
 };
 
-/* All zero is empty. */
+/* The task owns everything here except "shell" and "pending_hostkeys". A zeroed struct is empty. */
 struct node_task {
     struct job job;
-    char *qualified_name;              /* or NULL */
-    char *address;                     /* NULL: look up the node's name */
-    struct jump_list jumps;            /* none: it is reached directly */
-    char *image;                       /* NULL, or as in an ssh_target */
-    bool needs_own_key;                /* as in an ssh_target */
-    struct fileset *tree, *files;      /* held; either may be NULL */
-    struct download *download;         /* for a pull, else NULL */
-    const struct shell_command *shell; /* if set, the job has one script, which only names it */
-    const struct strlist *pending_hostkeys; /* NULL, or host keys that the job may install */
+    char *qualified_name;         /* or NULL */
+    char *address;                /* NULL: look up the node's name */
+    struct jump_list jumps;       /* empty if the node is reached directly */
+    char *image;                  /* see struct ssh_target; may be NULL */
+    bool needs_own_key;           /* see struct ssh_target */
+    struct fileset *tree, *files; /* counted references; either may be NULL */
+    struct download *download;    /* for xdcp -P; otherwise NULL */
+    /* If set, this runs instead of the node program. The job then has one script, which only serves
+     * as a label. */
+    const struct shell_command *shell;
+    const struct strlist *pending_hostkeys; /* host keys that the job may install, or NULL */
     struct local_program local;             /* Only the local transport reads this. */
     void *request; /* Any other transport finds its input here. The task does not own it. */
 };

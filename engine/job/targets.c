@@ -13,8 +13,8 @@ static int choose(struct targets *targets, struct db *db, const struct node_sele
         if (noderange_expand_sparing(db, selector->range, nodes, &targets->spared, err) < 0)
             return -1;
         return nodes->count ? 0
-                            : error_set(err, ERR_NOT_FOUND, "the noderange '%.200s' holds no node",
-                                        selector->range);
+                            : error_set(err, ERR_NOT_FOUND,
+                                        "the noderange '%.200s' contains no node", selector->range);
     }
     FOR_EACH (node, selector->among)
         if (object_exists(db, TYPE_NODE, *node))
@@ -27,7 +27,7 @@ static int choose(struct targets *targets, struct db *db, const struct node_sele
                                     "site.excludenodes");
 }
 
-static void read_way(struct targets *targets, size_t index, struct db *db)
+static void read_route(struct targets *targets, size_t index, struct db *db)
 {
     struct target *target = &targets->items[index];
     const char *name = targets->nodes.items[index], *address, *service_nodes, *image;
@@ -59,7 +59,7 @@ static int read_conflicts(struct targets *targets, struct db *db, struct error *
             node++;
         if (*conflict->nic)
             pairs_set(&targets->items[node].conflicts, conflict->nic, conflict->text);
-        else if (!targets->items[node].fault) { /* it may be the other node that answers there */
+        else if (!targets->items[node].fault) { /* the other node might answer at that address */
             targets->items[node].fault = xasprintf("its ip %s", conflict->text);
             targets->items[node].shares_address = true;
         }
@@ -80,7 +80,7 @@ int targets_read(struct targets *targets, struct db *db, const struct node_selec
         strlist_addf(&targets->warnings, "warning: %s", note->text);
     targets->items = xcalloc(targets->nodes.count, sizeof(*targets->items));
     for (size_t i = 0; i < targets->nodes.count; i++)
-        read_way(targets, i, db);
+        read_route(targets, i, db);
     return read_conflicts(targets, db, err) < 0 ? -1 : db_status(db, err);
 }
 

@@ -1,4 +1,4 @@
-/* targets.h - the nodes of one run, and where each is reached. */
+/* targets.h - selects the nodes of a run, and works out how to reach each of them. */
 #pragma once
 
 #include "db/store/db.h"
@@ -6,18 +6,18 @@
 #include "engine/job/service_nodes.h"
 
 struct target {
-    char *address;          /* NULL: look up its name */
-    char *image;            /* NULL, or the name under which its image's host keys are known */
-    char *fault;            /* why it must not be worked on, or NULL */
-    bool shares_address;    /* that is its fault */
-    struct pairs conflicts; /* as in a job */
-    const struct jump_list *jumps; /* NULL: it is reached directly */
+    char *address;                 /* NULL: look up its name */
+    char *image;                   /* the name of its image's host keys, or NULL */
+    char *fault;                   /* why the node must not be contacted, or NULL */
+    bool shares_address;           /* "fault" is about a duplicate address */
+    struct pairs conflicts;        /* see struct job */
+    const struct jump_list *jumps; /* NULL if the node is reached directly */
 };
 
-/* All zero is empty. */
+/* A zeroed struct is empty. */
 struct targets {
     struct strlist nodes; /* sorted */
-    struct target *items; /* one for each */
+    struct target *items; /* one per node, in the same order */
     char *domain;         /* or NULL */
     struct service_nodes *service_nodes;
     struct strlist warnings; /* about the noderange */
@@ -28,19 +28,22 @@ struct targets {
  * and it is not expanded again, because it may name a pipe. */
 struct node_selector {
     const char *range;
-    const struct strlist *among; /* sorted; those that are no longer defined are left out */
+    const struct strlist *among; /* sorted; undefined nodes are left out */
     bool excluded_too;           /* With this, site.excludenodes does not apply to "among". */
 };
 
-/* Finding no node is an error. Free *targets after a failure too. */
+/* Fills *targets with the selected nodes. It is an error if there are none. Call targets_free()
+ * afterwards, even after a failure. */
 int targets_read(struct targets *targets, struct db *db, const struct node_selector *selector,
                  struct error *err);
 
-/* The same, opening the definitions only for that. */
+/* Like targets_read(), but opens and closes the database itself. */
 int targets_load(struct targets *targets, const char *state_dir,
                  const struct node_selector *selector, struct error *err);
 void targets_free(struct targets *targets);
 
-/* Begins the node's assignment. It sets job.node even if it fails, which fails that node alone. */
+/* Initializes *task with the name and route of the target at index "node". Fails if the target has
+ * an error, which concerns only that node. Even then job.node is set, and the caller must call
+ * node_task_free(). */
 int targets_init_task(const struct targets *targets, size_t node, struct node_task *task,
                       struct error *err);

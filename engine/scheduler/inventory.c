@@ -11,7 +11,7 @@
 #include "engine/scheduler/slurm.h"
 
 enum {
-    READING_SECONDS = 15, /* also how long another run on the node is waited for */
+    READING_SECONDS = 15, /* also limits the wait for another run on the node */
     FACTS_LIMIT = 16 << 10,
 };
 
@@ -23,7 +23,7 @@ const struct scheduler *scheduler_find(const char *name, struct error *err)
     for (size_t i = 0; i < ARRAY_LENGTH(schedulers); i++)
         if (text_equal_nocase(schedulers[i].name, name))
             return &schedulers[i];
-    error_set(err, ERR_USAGE, "the scheduler is slurm or kubernetes, not '%.100s'", name);
+    error_set(err, ERR_USAGE, "the scheduler must be slurm or kubernetes, not '%.100s'", name);
     return NULL;
 }
 
@@ -61,8 +61,8 @@ int inventory_begin(struct inventory *inventory, struct db *db, const struct str
     return db_status(db, err);
 }
 
-/* The scheduler may know a node by its qualified name. That counts only where it is the one such.
- */
+/* Finds a node among the scheduler's machines. The scheduler may know it by a qualified name, which
+ * is accepted only if exactly one such name matches. */
 static struct machine *find_in_scheduler(const struct machines *known, const char *name)
 {
     struct machine *found = machines_find(known, name);
@@ -87,7 +87,7 @@ static struct machine *find_in_scheduler(const struct machines *known, const cha
     return found;
 }
 
-/* Leaves the scheduler's entry only its name. */
+/* Moves the scheduler's data into our machine. The scheduler's entry keeps only its name. */
 static void take_over(struct machine *ours, struct machine *theirs)
 {
     char *their_name = theirs->name;
@@ -121,17 +121,17 @@ static int ask_scheduler(struct inventory *inventory, struct error *err)
 struct hardware_query {
     struct inventory *inventory;
     struct machine *machine;
-    json_t *fresh; /* takes the node's hardware, for storing */
+    json_t *fresh; /* collects the hardware to be stored, by node */
 };
 
-static void give_up(const struct hardware_query *hardware_query, const char *cause)
+static void mark_unreachable(const struct hardware_query *hardware_query, const char *cause)
 {
     hardware_query->inventory->unread++;
     machine_add_blocker(hardware_query->machine, AVAILABILITY_UNREACHABLE, "unreachable", "%s",
                         cause);
 }
 
-/* Returns NULL for nonsense. */
+/* Returns the hardware in a node's report as a new reference, or NULL if it is malformed. */
 static json_t *hardware_in(const struct report *report)
 {
     const json_t *details = report->scripts.count ? report->scripts.items[0].details : NULL;
@@ -156,7 +156,8 @@ static void on_end(void *queries, size_t index, const struct report *report)
         machine_set_hardware(hardware_query->machine, hardware);
         json_put(hardware_query->fresh, hardware_query->machine->name, hardware);
     } else {
-        give_up(hardware_query, report->cause ? report->cause : "its answer makes no sense");
+        mark_unreachable(hardware_query,
+                         report->cause ? report->cause : "its answer makes no sense");
     }
 }
 
@@ -237,7 +238,8 @@ static int read_hardware(struct inventory *inventory, const struct settings *set
     }
     result = count ? ask_nodes(settings, errands, count, &inventory->warnings, err) : 0;
     if (json_object_size(fresh) && store_hardware(settings->state_dir, fresh, &unstored) < 0)
-        strlist_addf(&inventory->warnings, "the hardware is not kept: %s", unstored.text);
+        strlist_addf(&inventory->warnings, "cannot store the hardware that was read: %s",
+                     unstored.text);
     json_decref(fresh);
     free(errands);
     return result;
