@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/subprocess.h"
 #include "common/text.h"
 #include "common/wire/job.h"
 #include "db/cluster/cluster.h"
 #include "engine/install_dir.h"
+#include "engine/run/schedule.h"
 
 /* Linux limits one environment variable to 128 KiB. */
 enum { MOST_AT_ONCE = 256, LONGEST_NODE_LIST = 120000 };
@@ -112,52 +112,87 @@ static size_t instances_of(const char *path)
     return count < MOST_AT_ONCE ? count : MOST_AT_ONCE;
 }
 
+/* This is one run of a script, for some of its nodes. */
+struct instance {
+    struct buffer output;
+    int code;
+    bool has_ended;
+};
+
 struct invocation {
     const struct prescripts *prescripts;
     void (*say)(const char *line);
+    int worst; /* This is the highest exit code so far. */
+
+    /* The rest describes the current script. */
     struct strlist words;
-    int worst; /* the highest exit code so far */
+    struct strlist shares; /* These are the values of NODES, one for each instance. */
+    struct instance *instances;
+    size_t printed;
+    struct error failure; /* Once an instance could not start or was killed, no other starts. */
 };
 
-static int start(const struct invocation *invocation, const char *nodes, struct subprocess *child,
-                 struct error *err)
+static int prepare(void *context, size_t index, struct node_task *task, struct error *err)
 {
-    const char **argv = subprocess_argv(&invocation->words);
-    struct pairs variables = { 0 };
-    const struct subprocess_options options = {
-        .argv = argv,
-        .variables = &variables,
-        .seconds = JOB_DEFAULT_TIME_LIMIT,
-    };
-    int result;
+    const struct invocation *invocation = context;
+    const char *nodes = invocation->shares.items[index];
 
-    pairs_set(&variables, "NODES", nodes);
-    pairs_set(&variables, "ACTION", invocation->prescripts->action);
-    result = subprocess_start(child, &options, err);
-    pairs_free(&variables);
-    free(argv);
-    return result;
+    task->job.node = xstrndup(nodes, strcspn(nodes, ","));
+    if (invocation->failure.kind)
+        return error_named(err, ERR_REFUSED, FAIL_NOT_STARTED, "an earlier instance failed");
+    task->job.time_limit = JOB_DEFAULT_TIME_LIMIT;
+    job_add_script(&task->job, basename(invocation->words.items[0]), PART_SCRIPTS);
+    FOR_EACH (word, &invocation->words)
+        strlist_add(&task->local.argv, *word);
+    pairs_set(&task->local.variables, "NODES", nodes);
+    pairs_set(&task->local.variables, "ACTION", invocation->prescripts->action);
+    task->local.collects_output = true;
+    return 0;
 }
 
-static int finish(struct invocation *invocation, struct subprocess *child, struct error *err)
+static void on_event(void *context, size_t index, const struct report *report,
+                     const struct event *event)
+{
+    struct instance *instance = &((struct invocation *)context)->instances[index];
+
+    (void)report;
+    if (event->kind == EVENT_OUTPUT)
+        buffer_add(&instance->output, event->bytes, event->length);
+    else if (event->kind == EVENT_FINISH)
+        instance->code = event->code;
+}
+
+static void print_instance(const struct invocation *invocation, struct instance *instance)
 {
     struct strlist lines = { 0 };
-    struct buffer output = { 0 };
-    int code = subprocess_wait(child, &output, NULL, err);
 
-    strlist_split(&lines, buffer_text(&output), "\n");
-    if (code > 0)
-        strlist_addf(&lines, "exited with code %d", code);
+    strlist_split(&lines, buffer_text(&instance->output), "\n");
+    if (instance->code)
+        strlist_addf(&lines, "exited with code %d", instance->code);
     FOR_EACH (line, &lines) {
         char *labelled = xasprintf("%s: %s", basename(invocation->words.items[0]), *line);
 
         invocation->say(labelled);
         free(labelled);
     }
-    invocation->worst = code > invocation->worst ? code : invocation->worst;
     strlist_free(&lines);
-    buffer_free(&output);
-    return code < 0 ? -1 : 0;
+    buffer_free(&instance->output);
+}
+
+/* Output is printed in the order of the nodes, whichever instance ends first. */
+static void on_end(void *context, size_t index, const struct report *report)
+{
+    struct invocation *invocation = context;
+    struct instance *instances = invocation->instances;
+
+    instances[index].has_ended = true;
+    if (instances[index].code > invocation->worst)
+        invocation->worst = instances[index].code;
+    if (report->cut_short && !invocation->failure.kind)
+        error_format(&invocation->failure, ERR_SYSTEM, "%s", report->cause);
+    while (invocation->printed < invocation->shares.count &&
+           instances[invocation->printed].has_ended)
+        print_instance(invocation, &instances[invocation->printed++]);
 }
 
 static void split_node_list(const struct strlist *nodes, bool singly, struct strlist *shares)
@@ -174,28 +209,39 @@ static void split_node_list(const struct strlist *nodes, bool singly, struct str
 
 static int invoke(struct invocation *invocation, const struct strlist *nodes, struct error *err)
 {
-    size_t instances = instances_of(invocation->words.items[0]), started = 0, ended = 0;
-    size_t at_once = instances ? instances : 1;
-    struct subprocess children[MOST_AT_ONCE];
-    struct strlist shares = { 0 };
-    int result = 0;
+    static const struct schedule_handlers handlers = {
+        .prepare = prepare,
+        .event = on_event,
+        .ended = on_end,
+    };
+    /* Without a state directory, the local transport keeps the output in memory. */
+    static const struct settings no_settings;
+    size_t at_once = instances_of(invocation->words.items[0]);
+    struct schedule schedule = {
+        .transport = &local_transport,
+        .policy = rollout_policy_unpaced(at_once ? at_once : 1),
+        .handlers = &handlers,
+        .context = invocation,
+    };
+    int result;
 
-    split_node_list(nodes, instances, &shares);
-    while (ended < started || (result == 0 && started < shares.count)) {
-        if (result < 0 || started == shares.count || started - ended == at_once)
-            result |= finish(invocation, &children[ended++ % at_once], err);
-        else if ((result = start(invocation, shares.items[started], &children[started % at_once],
-                                 err)) == 0)
-            started++;
-    }
-    strlist_free(&shares);
-    return result;
+    split_node_list(nodes, at_once, &invocation->shares);
+    schedule.count = invocation->shares.count;
+    invocation->instances = xcalloc(schedule.count, sizeof(*invocation->instances));
+    invocation->printed = 0;
+    result = schedule_run(&no_settings, &schedule, err);
+    free(invocation->instances);
+    strlist_free(&invocation->shares);
+    if (result < 0 || !invocation->failure.kind)
+        return result;
+    *err = invocation->failure;
+    return -1;
 }
 
 int prescripts_run(const struct prescripts *prescripts, void (*say)(const char *line),
                    struct error *err)
 {
-    struct invocation invocation = { prescripts, say };
+    struct invocation invocation = { .prescripts = prescripts, .say = say };
     int result = 0;
 
     for (const struct node_bucket *list = prescripts->lists; list; list = list->hh.next) {
