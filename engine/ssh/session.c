@@ -120,8 +120,10 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
     void *context = session->context;
     struct ssh_client *client = session->client;
 
-    debug_log("%s: SSH session ended in state %s%s%s", session->host.name,
-              states[session->state].name, *how.text ? ": " : "", how.text);
+    /* A caller also stops a session whose work is done, so that is not logged as a failure. */
+    debug_log("%s: SSH session ended in state %s: %s", session->host.name,
+              states[session->state].name,
+              ending == SSH_STOPPED || !*how.text ? "closed by railyard" : how.text);
     if (session->given_up.count && session->state <= SSH_STATE_CONNECT && session->failure.kind)
         error_named(&how, how.kind, session->failure.failure, "%s; at the first attempt, %s",
                     session->failure.text, session->given_up.items->value);
