@@ -19,10 +19,10 @@ json_t *state_file_parse(const struct state_file_format *format, const char *pat
     if (version < 1)
         state_file_damaged(format, path, err);
     else
-        error_set(
-            err, ERR_REFUSED,
-            "a newer Railyard wrote %s (format %lld, and this one knows only %d); upgrade Railyard",
-            path, (long long)version, format->version);
+        error_set(err, ERR_REFUSED,
+                  "a newer Railyard wrote %s (format %lld, and this one knows only %d); install a "
+                  "newer one",
+                  path, (long long)version, format->version);
     return NULL;
 }
 

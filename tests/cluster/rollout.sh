@@ -183,7 +183,7 @@ test_a_record_that_cannot_be_written_stops_no_run() {
     equal "$out" 'n1: hi'
     contains "$err" "the run's record is missing"
     fails railyard runs
-    contains "$err" 'upgrade Railyard'
+    contains "$err" 'install a newer one'
 }
 
 test_a_killed_run_is_shown_as_abandoned() {
