@@ -25,6 +25,7 @@ libcommon_a_SOURCES = \
 	common/nic/nic.c common/nic/nic.h \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c \
+	common/option_reader.c common/option_reader.h \
 	common/pairs.c common/pairs.h \
 	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \
@@ -36,12 +37,11 @@ libcommon_a_SOURCES = \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
 	common/wire/boot_notify.c common/wire/boot_notify.h \
-	common/wire/builtin_files.h \
-	common/wire/builtins.c common/wire/builtins.h \
+	common/wire/builtin_arguments.c common/wire/builtin_arguments.h \
+	common/wire/builtins.c common/wire/builtins.def common/wire/builtins.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
 	common/wire/job.c common/wire/job.h \
-	common/wire/job_boot.c common/wire/job_boot.h \
 	common/wire/report.c common/wire/report.h \
 	common/wire/staging.c common/wire/staging.h \
 	common/wire/watchdog.c common/wire/watchdog.h

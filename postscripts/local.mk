@@ -4,16 +4,13 @@ libnode_a_SOURCES = \
 	postscripts/boot/boot_files.c postscripts/boot/boot_files.h \
 	postscripts/boot/boot_hooks.c postscripts/boot/boot_hooks.h \
 	postscripts/boot/early_boot.c postscripts/boot/early_boot.h \
-	postscripts/boot/install.c postscripts/boot/install.h \
+	postscripts/boot/install.c \
 	postscripts/boot/journal.c postscripts/boot/journal.h \
-	postscripts/boot/milestones.c postscripts/boot/milestones.h \
 	postscripts/boot/network_replay.c postscripts/boot/network_replay.h \
 	postscripts/boot/notify_client.c postscripts/boot/notify_client.h \
 	postscripts/boot/settings.c postscripts/boot/settings.h \
 	postscripts/boot/stored_job.c postscripts/boot/stored_job.h \
-	postscripts/boot/systemctl_shim.c postscripts/boot/systemctl_shim.h \
 	postscripts/builtins/authorized_keys.c postscripts/builtins/authorized_keys.h \
-	postscripts/builtins/builtins.h \
 	postscripts/builtins/inputs.c postscripts/builtins/inputs.h \
 	postscripts/builtins/packages/apt.c \
 	postscripts/builtins/packages/dnf.c \
@@ -24,7 +21,6 @@ libnode_a_SOURCES = \
 	postscripts/builtins/packages/zypper.c \
 	postscripts/builtins/remoteshell.c \
 	postscripts/builtins/rsyslog_rules.c postscripts/builtins/rsyslog_rules.h \
-	postscripts/builtins/scheduler/builtins.h \
 	postscripts/builtins/scheduler/cgroup.h \
 	postscripts/builtins/scheduler/cgroup_facts.c \
 	postscripts/builtins/scheduler/cgroup_rule.c \
@@ -32,7 +28,6 @@ libnode_a_SOURCES = \
 	postscripts/builtins/scheduler/gpus.c postscripts/builtins/scheduler/gpus.h \
 	postscripts/builtins/scheduler/gpustubs.c \
 	postscripts/builtins/scheduler/inventory.c \
-	postscripts/builtins/scheduler/options.c postscripts/builtins/scheduler/options.h \
 	postscripts/builtins/scheduler/placeholders.c postscripts/builtins/scheduler/placeholders.h \
 	postscripts/builtins/scheduler/slurm_conf.c postscripts/builtins/scheduler/slurm_conf.h \
 	postscripts/builtins/scheduler/stub.h \
@@ -43,24 +38,22 @@ libnode_a_SOURCES = \
 	postscripts/cache/cache.c postscripts/cache/cache.h \
 	postscripts/cache/fetch.c postscripts/cache/fetch.h \
 	postscripts/cache/gc_roots.c postscripts/cache/gc_roots.h \
-	postscripts/cache/preseed.c postscripts/cache/preseed.h \
 	postscripts/external/script.c postscripts/external/script.h \
-	postscripts/external/script_dir.c postscripts/external/script_dir.h \
-	postscripts/external/xcat_log.c postscripts/external/xcat_log.h \
 	postscripts/files/append_merge.c postscripts/files/append_merge.h \
 	postscripts/files/backup.c postscripts/files/backup.h \
 	postscripts/files/file_install.c postscripts/files/file_install.h \
 	postscripts/files/owners.c postscripts/files/owners.h \
 	postscripts/files/pull.c postscripts/files/pull.h \
 	postscripts/files/safe_path.c postscripts/files/safe_path.h \
+	postscripts/files/script_dir.c postscripts/files/script_dir.h \
 	postscripts/files/sync.c postscripts/files/sync.h \
 	postscripts/files/sync_scripts.c \
 	postscripts/main/channel.c postscripts/main/channel.h \
-	postscripts/main/master_probe.c postscripts/main/master_probe.h \
+	postscripts/main/preseed.c postscripts/main/preseed.h \
 	postscripts/main/remote.c postscripts/main/remote.h \
 	postscripts/main/standalone.c postscripts/main/standalone.h \
 	postscripts/network/apply/apply.c \
-	postscripts/network/builtins.c postscripts/network/builtins.h \
+	postscripts/network/builtins.c \
 	postscripts/network/context/ledger.c postscripts/network/context/ledger.h \
 	postscripts/network/context/ledger_format.c \
 	postscripts/network/context/net_context.c postscripts/network/context/net_context.h \
@@ -111,19 +104,23 @@ libnode_a_SOURCES = \
 	postscripts/network/verify/hardware_limits.c postscripts/network/verify/hardware_limits.h \
 	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
 	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
-	postscripts/registry.c \
 	postscripts/runner/child.c postscripts/runner/child.h \
+	postscripts/runner/console.c postscripts/runner/console.h \
 	postscripts/runner/context.c postscripts/runner/context.h \
 	postscripts/runner/execute.c \
+	postscripts/runner/master_probe.c postscripts/runner/master_probe.h \
 	postscripts/runner/plan.c postscripts/runner/plan.h \
 	postscripts/runner/postscript.h \
 	postscripts/runner/runner.c postscripts/runner/runner.h \
 	postscripts/runner/statedir.c postscripts/runner/statedir.h \
 	postscripts/runner/watchdog.c postscripts/runner/watchdog.h \
+	postscripts/runner/xcat_log.c postscripts/runner/xcat_log.h \
 	postscripts/system/daemon.c postscripts/system/daemon.h \
 	postscripts/system/frames.c postscripts/system/frames.h \
+	postscripts/system/milestones.c postscripts/system/milestones.h \
 	postscripts/system/process.c postscripts/system/process.h \
 	postscripts/system/sysfs.c postscripts/system/sysfs.h \
+	postscripts/system/systemctl_shim.c postscripts/system/systemctl_shim.h \
 	postscripts/system/systemd.c postscripts/system/systemd.h \
 	postscripts/system/textfile.c postscripts/system/textfile.h
 POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)

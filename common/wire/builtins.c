@@ -1,31 +1,41 @@
 #include "common/wire/builtins.h"
 
+#include <stdint.h>
+
 #include "common/text.h"
 
-#define OWN_BUILTINS                                                                               \
-    "configcgroup", "gpustubs", "inventory", "releasenode" /* xCAT has no such scripts */
-
-const char *const job_builtins[] = {
-    "configbond",           "configeth",  "configib",  "confignetwork",
-    "confignics",           "setroute",   "syncfiles", "syslog",
-    "remoteshell",          "setupntp",   "ospkgs",    "otherpkgs",
-    "setuppostbootscripts", OWN_BUILTINS, NULL
+const struct builtin builtins[] = {
+#define BUILTIN(id, ...) { .name = #id, __VA_ARGS__ },
+#include "common/wire/builtins.def"
+#undef BUILTIN
+    { 0 },
 };
 
-bool job_is_builtin(const char *name)
+const struct builtin *builtin_find(const char *name)
 {
-    for (const char *const *builtin = job_builtins; *builtin; builtin++)
-        if (text_equal(*builtin, name))
-            return true;
-    return false;
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        if (text_equal(builtin->name, name))
+            return builtin;
+    return NULL;
 }
 
-bool job_is_stock(const char *name)
+bool builtin_needs_secrets(const struct builtin *builtin)
 {
-    static const char *const own[] = { OWN_BUILTINS };
+    return builtin && builtin->inputs & ~PUBLIC_INPUTS;
+}
 
-    for (size_t i = 0; i < ARRAY_LENGTH(own); i++)
-        if (text_equal(own[i], name))
-            return false;
-    return job_is_builtin(name);
+bool builtin_configures_nics(const struct builtin *builtin)
+{
+    return builtin && builtin->configures & ~(unsigned)CONFIGURES_ROUTES;
+}
+
+unsigned builtin_file_secrets(const char *name)
+{
+    if (text_equal(name, BUILTIN_FILE_AUTHORIZED_KEYS) || text_equal(name, BUILTIN_FILE_NO_IMAGE) ||
+        text_starts_with(name, BUILTIN_FILE_ERROR))
+        return 0;
+    if (text_starts_with(name, BUILTIN_FILE_HOST_KEYS) ||
+        text_starts_with(name, BUILTIN_FILE_HOST_KEY_DIGESTS))
+        return INPUT_HOST_KEYS;
+    return ~PUBLIC_INPUTS;
 }

@@ -11,12 +11,28 @@ struct job_script *job_add_script(struct job *job, const char *name, enum job_pa
     return script;
 }
 
-bool job_has_builtin(const struct job *job, const char *name)
+const struct builtin *job_script_builtin(const struct job_script *script)
 {
-    FOR_EACH (script, &job->scripts)
-        if (script->kind == SCRIPT_BUILTIN && text_equal(script->words.items[0], name))
-            return true;
-    return false;
+    if (script->kind != SCRIPT_BUILTIN)
+        return NULL;
+    /* A script that copies files is named after the command that asked for it, such as xdcp. */
+    for (const struct builtin *builtin = builtins; script->part == PART_FILES && builtin->name;
+         builtin++)
+        if (builtin->part == PART_FILES)
+            return builtin;
+    return builtin_find(script->words.items[0]);
+}
+
+unsigned job_needed_inputs(const struct job *job)
+{
+    unsigned inputs = 0;
+
+    FOR_EACH (script, &job->scripts) {
+        const struct builtin *builtin = job_script_builtin(script);
+
+        inputs |= builtin ? builtin->inputs : 0;
+    }
+    return inputs;
 }
 
 /* As one array, name after value, since the key of an object would have to be UTF-8. */
@@ -40,6 +56,46 @@ static bool decode_pairs(const json_t *array, struct pairs *pairs)
         *APPEND(pairs) = (struct pair){ xstrdup(texts.items[i]), xstrdup(texts.items[i + 1]) };
     strlist_free(&texts);
     return valid;
+}
+
+static json_t *job_boot_encode(const struct job_boot *boot)
+{
+    json_t *object = json_must(json_pack(
+        "{s:i, s:I, s:b, s:o, s:o}", "occasion", boot->trigger, "later_from",
+        (json_int_t)boot->postboot_index, "diskless", boot->diskless, "rebooters",
+        json_from_list(&boot->reboot_scripts), "withheld", json_from_list(&boot->withheld)));
+
+    json_put_if_set(object, "id", boot->id);
+    json_put_if_set(object, "failure", boot->failure);
+    return object;
+}
+
+static bool job_boot_decode(json_t *object, struct job_boot *boot)
+{
+    json_t *reboot_scripts, *withheld;
+    int trigger, postboot_index, diskless;
+
+    if (json_unpack(object, "{s:i, s:i, s:b, s:o, s:o}", "occasion", &trigger, "later_from",
+                    &postboot_index, "diskless", &diskless, "rebooters", &reboot_scripts,
+                    "withheld", &withheld) < 0 ||
+        trigger < TRIGGER_ONE_OFF || trigger > TRIGGER_BOOT || postboot_index < 0)
+        return false;
+    boot->trigger = (enum job_trigger)trigger;
+    boot->postboot_index = (size_t)postboot_index;
+    boot->diskless = diskless;
+    boot->id = json_to_text(json_object_get(object, "id"));
+    boot->failure = json_to_text(json_object_get(object, "failure"));
+    return json_to_list(reboot_scripts, &boot->reboot_scripts) &&
+           json_to_list(withheld, &boot->withheld);
+}
+
+static void job_boot_free(struct job_boot *boot)
+{
+    strlist_free(&boot->reboot_scripts);
+    strlist_free(&boot->withheld);
+    free(boot->id);
+    free(boot->failure);
+    *boot = (struct job_boot){ 0 };
 }
 
 void job_encode(const struct job *job, struct buffer *stream)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "common/content/digest.h"
+#include "common/json.h"
 #include "common/pairs.h"
 #include "common/strlist.h"
 #include "common/wire/builtins.h"
 #include "common/wire/frame.h"
-#include "common/wire/job_boot.h"
 
 #define JOB_TREE "/xcatpost" /* where a node has the site's postscripts folder */
 
@@ -29,14 +29,37 @@ enum script_kind {
     SCRIPT_PULL, /* sends files to the management node */
 };
 
-/* What updatenode's -P, -F and -S each ask for. */
-enum job_part { PART_SCRIPTS, PART_FILES, PART_SOFTWARE };
-
 struct job_script {
     struct strlist words; /* the name, then the arguments */
     enum script_kind kind;
     enum job_part part;
     struct digest content; /* a kit's program, or the manifest for syncfiles; or none */
+};
+
+/* The first script of a boot job. It tells what happened on the node before the job, prints its
+ * arguments, and is no built-in that a list can name. */
+#define BOOT_STATE_SCRIPT "bootstate"
+
+enum job_trigger {
+    TRIGGER_ONE_OFF,
+    TRIGGER_WHOLE_LISTS, /* updatenode with the node's own lists */
+    TRIGGER_BOOT,
+    TRIGGER_REPLAY, /* the last verified network, at boot */
+};
+
+/* All zero is a one-off. */
+struct job_boot {
+    enum job_trigger trigger;
+    size_t postboot_index; /* the scripts from here on are those of later boots */
+    char *id;              /* of the boot that has called, or NULL */
+    bool diskless;
+    bool resumed; /* it comes from the node's disk, not from the management node */
+
+    /* From the server, since a diskless node has no memory. */
+    struct strlist reboot_scripts; /* entries that are not to run again */
+    char *failure;                 /* from before that reboot, or NULL */
+
+    struct strlist withheld; /* built-ins that fail, as they would need secrets */
 };
 
 /* All zero is empty. */
@@ -58,7 +81,11 @@ struct job {
 /* Adds a built-in without arguments. The result is valid until the next is added. */
 struct job_script *job_add_script(struct job *job, const char *name, enum job_part part);
 
-bool job_has_builtin(const struct job *job, const char *name);
+/* Returns the built-in that runs for the script, or NULL. */
+const struct builtin *job_script_builtin(const struct job_script *script);
+
+/* Returns the set of inputs (enum builtin_input) that the job's built-ins need. */
+unsigned job_needed_inputs(const struct job *job);
 
 void job_encode(const struct job *job, struct buffer *stream);
 

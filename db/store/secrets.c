@@ -112,7 +112,7 @@ static void add_masked_scripts(struct buffer *out, const char *text)
         buffer_add(out, text, length);
         text += length;
         name = xstrndup(text, strcspn(text, "," TEXT_BLANKS));
-        shown = job_is_builtin(name) || text_starts_with(name, "builtin:");
+        shown = builtin_find(name) || text_starts_with(name, BUILTIN_PREFIX);
         for (bool first = true; *text && *text != ','; first = false) {
             length = strcspn(text, "," TEXT_BLANKS);
             if (first || shown || is_bare_flag(text, length))

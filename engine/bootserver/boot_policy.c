@@ -98,7 +98,7 @@ bool boot_policy_note_loss(const struct boot_policy *policy, const struct strlis
     blamed = evident ? blamed : report->started - 1;
     evident = orderly ? evident || report->scripts.items[blamed].finished
                       : evident && blamed + 1 == report->started;
-    if (!policy->diskless || job_is_builtin(report->scripts.items[blamed].name))
+    if (!policy->diskless || builtin_find(report->scripts.items[blamed].name))
         return orderly || evident;
     free(record->lost_in);
     record->lost_in = xstrdup(entries->items[blamed]);

@@ -3,6 +3,7 @@
 #include "common/pairs.h"
 #include "common/suggest.h"
 #include "common/text.h"
+#include "common/wire/builtins.h"
 #include "db/cluster/addresses.h"
 #include "db/cluster/cluster.h"
 #include "db/store/secrets.h"
@@ -371,8 +372,12 @@ static bool runs_syncfiles(struct object *node)
                 node_scripts(node, "postbootscripts", &scripts, &found_by_check_values) < 0;
 
     FOR_EACH (script, &scripts) {
+        size_t prefix = text_starts_with(*script, BUILTIN_PREFIX) ? strlen(BUILTIN_PREFIX) : 0;
+        const struct builtin *builtin;
+
         (*script)[strcspn(*script, TEXT_BLANKS)] = '\0';
-        runs = runs || text_equal(*script, "syncfiles") || text_equal(*script, "builtin:syncfiles");
+        builtin = builtin_find(*script + prefix);
+        runs = runs || (builtin && builtin->inputs & INPUT_SYNCED_FILES);
     }
     strlist_free(&scripts);
     return runs;

@@ -3,12 +3,14 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "common/wire/builtin_arguments.h"
 #include "common/wire/job.h"
 #include "db/cluster/cluster.h"
 #include "engine/check/check.h"
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/synclist.h"
 #include "engine/install_dir.h"
+#include "engine/job/script_list.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
 
@@ -40,7 +42,8 @@ static const struct {
 /* One entry of a script list. */
 struct script {
     char *entry;
-    char *trouble; /* the finding's text, or NULL */
+    const struct builtin *builtin; /* This is NULL unless the name runs a built-in. */
+    char *trouble;                 /* the finding's text, or NULL */
     bool missing;
     UT_hash_handle hh;
 };
@@ -79,12 +82,15 @@ static void examine(const struct scripts *scripts, struct script *script)
     struct error err;
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    const struct builtin *builtin = builtin_find(name);
 
-    if (text_starts_with(name, "builtin:")) {
-        script->missing = !job_is_builtin(name + strlen("builtin:"));
+    if (text_starts_with(name, BUILTIN_PREFIX)) {
+        script->builtin = builtin_find(name + strlen(BUILTIN_PREFIX));
+        script->missing = !script->builtin;
         if (script->missing)
             script->trouble = xasprintf("there is no %s; correct the name", name);
-    } else if (exists ? job_is_stock(name) : job_is_builtin(name)) {
+    } else if (builtin && (builtin->replaces_xcat_script || !exists)) {
+        script->builtin = builtin;
         if (exists)
             check_issues_add(
                 scripts->issues,
@@ -106,6 +112,23 @@ static void examine(const struct scripts *scripts, struct script *script)
     free(path);
 }
 
+/* An entry with a variable is skipped, since only a run knows its value. A fault in the quoting is
+ * reported by check_commands. */
+static void check_arguments(const struct scripts *scripts, const char *node,
+                            const struct builtin *builtin, const char *entry)
+{
+    struct builtin_arguments arguments = { 0 };
+    struct job job = { 0 };
+    struct error err;
+
+    if (!strchr(entry, '$') && script_list_add(&job, entry, &err) == 0 && job.scripts.count &&
+        builtin_arguments_parse(builtin, &job.scripts.items[0].words, &arguments, &err) < 0)
+        check_issues_add(scripts->issues, (struct issue_context){ "bad-script", "node", node },
+                         "%s: %s", builtin->name, err.text);
+    builtin_arguments_free(&arguments);
+    job_free(&job);
+}
+
 static void check_entry(struct scripts *scripts, const char *node, const char *entry)
 {
     size_t length = strcspn(entry, TEXT_BLANKS);
@@ -119,6 +142,8 @@ static void check_entry(struct scripts *scripts, const char *node, const char *e
             examine(scripts, script);
         HASH_ADD_KEYPTR(hh, scripts->seen, script->entry, length, script);
     }
+    if (script->builtin)
+        check_arguments(scripts, node, script->builtin, entry);
     if (script->trouble)
         check_issues_add(scripts->issues,
                          script->missing ? (struct issue_context){ "missing-script", "node", node }

@@ -241,8 +241,8 @@ static int refuse_missing(const struct script_dir *directory, const char *name, 
             err, ERR_NOT_FOUND,
             "the postscript %.200s is a path; put the file into %s, and name it from there", name,
             directory->dir);
-    for (const char *const *builtin = job_builtins; *builtin; builtin++)
-        suggestion_offer(&near, *builtin);
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        suggestion_offer(&near, builtin->name);
     if (directory->fileset)
         FOR_EACH (file, fileset_files(directory->fileset))
             if (file->entry.kind == ENTRY_FILE)
@@ -285,20 +285,21 @@ static bool has_file(const struct script_dir *directory, const char *name)
 static int resolve(struct script_dir *directory, struct file_scanner *scanner, const char *typed,
                    struct resolved *resolved, struct error *err)
 {
+    const struct builtin *builtin = builtin_find(typed);
     const char *name = typed;
 
-    if (text_starts_with(typed, "builtin:")) {
-        name += strlen("builtin:");
-        if (!job_is_builtin(name))
+    if (text_starts_with(typed, BUILTIN_PREFIX)) {
+        name += strlen(BUILTIN_PREFIX);
+        if (!builtin_find(name))
             return error_set(err, ERR_NOT_FOUND,
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
-    } else if (job_is_stock(typed)) {
+    } else if (builtin && builtin->replaces_xcat_script) {
         if (has_file(directory, name))
             strlist_addf(
                 scanner->notes,
                 "the built-in %s runs in place of %s/%s; to run the file instead, write ./%s", name,
                 directory->dir, name, name);
-    } else if (!job_is_builtin(typed) || has_file(directory, name)) {
+    } else if (!builtin || has_file(directory, name)) {
         while (text_starts_with(name, "./"))
             name += strlen("./");
         if (resolve_file(directory, scanner, name, resolved, err) < 0)

@@ -5,7 +5,6 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
-#include "common/wire/builtin_files.h"
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/sync_plan.h"
 #include "engine/install_dir.h"
@@ -13,8 +12,6 @@
 #include "engine/job/job_inputs.h"
 #include "engine/job/script_list.h"
 #include "engine/job/variables.h"
-
-#define SYNC_SCRIPT "syncfiles"
 
 enum { MOST_INSPECTED_LINES = 10 }; /* of a synclist's faulty lines, since each node repeats them */
 
@@ -53,7 +50,8 @@ struct job_builder {
     /* Most nodes have the list of the one before. */
     char *last_list;
     struct list_facts {
-        bool has_site_scripts, names_sync, names_remoteshell;
+        bool has_site_scripts;
+        unsigned inputs; /* The list's built-ins need these. */
     } last_facts;
     struct targets targets;
     struct job_node *entries; /* one for each node */
@@ -126,9 +124,7 @@ static int check_scripts(struct job_builder *builder, size_t node, struct file_s
     result = add_scripts(builder, entry, scanner, &job, err) < 0 ? -1 : check_arguments(&job, err);
     free(builder->last_list);
     builder->last_list = result == 0 ? xstrdup(entry->list) : NULL;
-    builder->last_facts =
-        (struct list_facts){ .names_sync = job_has_builtin(&job, SYNC_SCRIPT),
-                             .names_remoteshell = job_has_builtin(&job, "remoteshell") };
+    builder->last_facts = (struct list_facts){ .inputs = job_needed_inputs(&job) };
     FOR_EACH (script, &job.scripts)
         builder->last_facts.has_site_scripts |= script->kind != SCRIPT_BUILTIN;
     job_free(&job);
@@ -277,7 +273,7 @@ static int read_entry(struct job_builder *builder, struct db *db, size_t index,
             return -1;
         if (builder->last_facts.has_site_scripts && check_environment(builder, entry, &fault) < 0)
             target->fault = xstrdup(fault.text);
-        syncs = syncs || (builder->last_facts.names_sync &&
+        syncs = syncs || (builder->last_facts.inputs & INPUT_SYNCED_FILES &&
                           (builder->has_own_list || builder->request.at_boot));
     }
     return syncs && !target->fault ? read_files(builder, db, index, scanner, err) : 0;
@@ -365,10 +361,10 @@ bool job_builder_has_unknown_names(const struct job_builder *builder)
 }
 
 static void report_input_faults(struct job_builder *builder, size_t index, enum inspected_part part,
-                                const char *builtin, const struct job_inspector *inspector)
+                                unsigned wanted, const struct job_inspector *inspector)
 {
     const char *fault = job_inputs_fault(
-        builder->inputs, pairs_get(&builder->entries[index].variables, "PROVMETHOD"), builtin);
+        builder->inputs, pairs_get(&builder->entries[index].variables, "PROVMETHOD"), wanted);
 
     if (fault)
         inspector->fault(inspector->context, builder->targets.nodes.items[index], part, fault);
@@ -387,8 +383,9 @@ static void inspect_scripts(struct job_builder *builder, size_t index, struct fi
         inspector->fault(inspector->context, node, INSPECTED_SCRIPTS, fault.text);
     if (check_environment(builder, &builder->entries[index], &fault) < 0)
         inspector->fault(inspector->context, node, INSPECTED_VARIABLES, fault.text);
-    if (builder->last_facts.names_remoteshell)
-        report_input_faults(builder, index, INSPECTED_KEYS, "remoteshell", inspector);
+    report_input_faults(builder, index, INSPECTED_KEYS,
+                        builder->last_facts.inputs & (INPUT_AUTHORIZED_KEYS | INPUT_HOST_KEYS),
+                        inspector);
 }
 
 static void inspect_files(struct job_builder *builder, struct db *db, size_t index,
@@ -440,8 +437,8 @@ int job_builder_inspect(const struct settings *settings, struct db *db, const st
             inspect_scripts(builder, i, &scanner, inspector);
             scanner.notes = notes;
             inspect_files(builder, db, i, &scanner, inspector);
-            report_input_faults(builder, i, INSPECTED_PACKAGES, "ospkgs", inspector);
-            report_input_faults(builder, i, INSPECTED_PACKAGES, "otherpkgs", inspector);
+            report_input_faults(builder, i, INSPECTED_PACKAGES, INPUT_OS_PACKAGES, inspector);
+            report_input_faults(builder, i, INSPECTED_PACKAGES, INPUT_OTHER_PACKAGES, inspector);
         }
         pairs_free(&entry->variables);
     }
@@ -494,9 +491,10 @@ static void attach_content(const struct job_builder *builder, const struct job_n
     bool needs_tree = entry->has_custom_scripts;
 
     FOR_EACH (script, &job->scripts) {
+        const struct builtin *builtin = job_script_builtin(script);
+
         needs_tree = needs_tree || script->kind != SCRIPT_BUILTIN;
-        if (task->files && script->kind == SCRIPT_BUILTIN &&
-            text_equal(script->words.items[0], SYNC_SCRIPT) &&
+        if (task->files && builtin && builtin->inputs & INPUT_SYNCED_FILES &&
             (script->part == PART_FILES || builder->has_own_list || builder->request.at_boot))
             script->content = fileset_digest(task->files);
     }
@@ -510,29 +508,39 @@ static void attach_content(const struct job_builder *builder, const struct job_n
         pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
 }
 
+/* Returns the set of secret inputs that the node has something of. */
+static unsigned secret_inputs(const struct job_node *entry, const struct job *job)
+{
+    unsigned secrets = entry->sync_plan ? INPUT_SYNCED_FILES : 0;
+
+    FOR_EACH (file, &job->files)
+        secrets |= builtin_file_secrets(file->name);
+    return secrets;
+}
+
+/* Takes the secrets out of the job, and marks the built-ins that must fail for lack of them. */
 static void withhold_secrets(const struct job_node *entry, struct node_task *task)
 {
     struct job *job = &task->job;
+    unsigned secrets = secret_inputs(entry, job);
     struct pairs kept = { 0 };
 
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        if (builtin->inputs & secrets)
+            strlist_add(&job->boot.withheld, builtin->name);
     FOR_EACH (file, &job->files)
-        if (!text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
+        if (!builtin_file_secrets(file->name))
             pairs_set(&kept, file->name, file->value);
-    if (kept.count < job->files.count)
-        strlist_add(&job->boot.withheld, "remoteshell");
-    if (entry->sync_plan)
-        strlist_add(&job->boot.withheld, SYNC_SCRIPT);
     pairs_free(&job->files);
     job->files = kept;
     task->pending_hostkeys = NULL;
 }
 
-static bool has_secrets(const struct node_task *task)
+static void add_builtins_of_part(struct job *job, enum job_part part)
 {
-    FOR_EACH (file, &task->job.files)
-        if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS))
-            return true;
-    return task->files;
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        if (builtin->part == part)
+            job_add_script(job, builtin->name, part);
 }
 
 int job_builder_fill(const struct job_builder *builder, size_t node, struct node_task *task,
@@ -553,17 +561,16 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
             return -1;
     }
     if (request->files && entry->sync_plan)
-        job_add_script(job, SYNC_SCRIPT, PART_FILES);
-    if (request->software) {
-        job_add_script(job, "ospkgs", PART_SOFTWARE);
-        job_add_script(job, "otherpkgs", PART_SOFTWARE);
-    }
+        add_builtins_of_part(job, PART_FILES);
+    if (request->software)
+        add_builtins_of_part(job, PART_SOFTWARE);
     if (request->scripts && add_scripts(builder, entry, NULL, job, err) < 0)
         return -1;
     task->pending_hostkeys = job_inputs_attach(builder->inputs, job);
     if (entry->boot.secrets == SECRETS_WITHHELD)
         withhold_secrets(entry, task);
-    task->needs_own_key = entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && has_secrets(task);
+    task->needs_own_key =
+        entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && secret_inputs(entry, job);
     attach_content(builder, entry, task);
     return 0;
 }

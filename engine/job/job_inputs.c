@@ -7,7 +7,6 @@
 #include "common/content/digest.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "common/wire/builtin_files.h"
 #include "engine/image/image.h"
 #include "engine/install_dir.h"
 #include "engine/job/package_lists.h"
@@ -18,11 +17,21 @@
 
 enum { KEY_FILE_LIMIT = 1 << 20 };
 
+static const struct {
+    enum builtin_input input;
+    const char *list, *dir, *variable;
+    __typeof__(package_lists_read_os) *read;
+} package_lists[] = {
+    { INPUT_OS_PACKAGES, "pkglist", "pkgdir", "OSPKGDIR", package_lists_read_os },
+    { INPUT_OTHER_PACKAGES, "otherpkglist", "otherpkgdir", "OTHERPKGDIR",
+      package_lists_read_other },
+};
+
 struct image_inputs {
     char *name;
     bool is_missing;
     struct pairs variables;
-    struct pairs faults; /* by built-in */
+    struct pairs faults; /* Each is under the name of the list that cannot be read. */
 };
 
 struct job_inputs {
@@ -34,9 +43,9 @@ struct job_inputs {
 
     char *install_dir, *config_dir;
     bool keys_are_read;
-    struct pairs key_files, private_keys, key_digests;
+    struct pairs authorized_keys, public_keys, private_keys, key_digests;
     struct strlist host_keys;
-    char *key_fault; /* or NULL */
+    char *authorized_keys_fault, *host_keys_fault; /* Each is NULL if all is well. */
 };
 
 struct job_inputs *job_inputs_create(struct db *db)
@@ -60,11 +69,13 @@ void job_inputs_free(struct job_inputs *inputs)
     }
     free(inputs->images.items);
     pairs_free(&inputs->addresses);
-    pairs_free(&inputs->key_files);
+    pairs_free(&inputs->authorized_keys);
+    pairs_free(&inputs->public_keys);
     pairs_free(&inputs->private_keys);
     pairs_free(&inputs->key_digests);
     strlist_free(&inputs->host_keys);
-    free(inputs->key_fault);
+    free(inputs->authorized_keys_fault);
+    free(inputs->host_keys_fault);
     free(inputs->install_dir);
     free(inputs->config_dir);
     free(inputs);
@@ -80,13 +91,6 @@ static const struct image_inputs *find_image(const struct job_inputs *inputs, co
 
 static void read_image(struct db *db, struct image_inputs *image)
 {
-    static const struct {
-        const char *builtin, *list, *dir, *variable;
-        __typeof__(package_lists_read_os) *read;
-    } kinds[] = {
-        { "ospkgs", "pkglist", "pkgdir", "OSPKGDIR", package_lists_read_os },
-        { "otherpkgs", "otherpkglist", "otherpkgdir", "OTHERPKGDIR", package_lists_read_other },
-    };
     const struct row *row = db_enabled_row(db, table_named("linuximage"), image->name);
     struct pairs settings = { 0 };
     struct error err;
@@ -94,15 +98,16 @@ static void read_image(struct db *db, struct image_inputs *image)
     image->is_missing = !row && !image_name_is_method(image->name) &&
                         !db_enabled_row(db, table_named("osimage"), image->name);
     variables_of_image(db, image->name, &settings);
-    for (size_t i = 0; row && i < ARRAY_LENGTH(kinds); i++) {
-        const char *list = row_cell(row, kinds[i].list), *dir = row_cell(row, kinds[i].dir);
+    for (size_t i = 0; row && i < ARRAY_LENGTH(package_lists); i++) {
+        const char *list = row_cell(row, package_lists[i].list),
+                   *dir = row_cell(row, package_lists[i].dir);
 
         /* What otherpkglist names may need packages of the distribution. */
         if (dir && (list || row_cell(row, "otherpkglist")))
-            pairs_set(&image->variables, kinds[i].variable, dir);
-        if (list && kinds[i].read(list, &settings, &image->variables, &err) < 0) {
-            error_format_prefix(&err, "%s of image %s", kinds[i].list, image->name);
-            pairs_set(&image->faults, kinds[i].builtin, err.text);
+            pairs_set(&image->variables, package_lists[i].variable, dir);
+        if (list && package_lists[i].read(list, &settings, &image->variables, &err) < 0) {
+            error_format_prefix(&err, "%s of image %s", package_lists[i].list, image->name);
+            pairs_set(&image->faults, package_lists[i].list, err.text);
         }
     }
     pairs_free(&settings);
@@ -171,7 +176,7 @@ static int read_authorized_keys(struct job_inputs *inputs, struct error *err)
     if (text && strstr(text, "PRIVATE KEY-----"))
         result = error_set(err, ERR_REFUSED, "%s holds a private key", path);
     else /* an empty one keeps the node from reading an old copy in /xcatpost */
-        add_file(&inputs->key_files, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
+        add_file(&inputs->authorized_keys, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
     free(text);
     free(path);
     return result;
@@ -197,7 +202,7 @@ static int add_host_key(struct job_inputs *inputs, const char *path, const char 
     add_file(&inputs->private_keys, BUILTIN_FILE_HOST_KEYS, basename(path), text);
     add_file(&inputs->key_digests, BUILTIN_FILE_HOST_KEY_DIGESTS, basename(path),
              digest_of_text(text).text);
-    add_file(&inputs->key_files, BUILTIN_FILE_HOST_KEYS, name, line);
+    add_file(&inputs->public_keys, BUILTIN_FILE_HOST_KEYS, name, line);
     strlist_add_owned(&inputs->host_keys, line);
     private_key_free(key);
     free(name);
@@ -227,22 +232,70 @@ static void read_keys(struct job_inputs *inputs)
 {
     struct error err;
 
+    if (inputs->keys_are_read)
+        return;
     if (read_authorized_keys(inputs, &err) < 0) {
-        add_file(&inputs->key_files, BUILTIN_FILE_ERROR, "remoteshell", err.text);
-        inputs->key_fault = xstrdup(err.text);
+        inputs->authorized_keys_fault = xstrdup(err.text);
     } else if (read_host_keys(inputs, &err) < 0) {
         pairs_free(&inputs->private_keys);
         strlist_free(&inputs->host_keys);
-        add_file(&inputs->key_files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS, err.text);
-        inputs->key_fault = xstrdup(err.text);
+        inputs->host_keys_fault = xstrdup(err.text);
     }
     inputs->keys_are_read = true;
+}
+
+/* Returns why a built-in that wants these inputs cannot run at all, or NULL. */
+static const char *fatal_fault(struct job_inputs *inputs, const struct image_inputs *image,
+                               unsigned wanted)
+{
+    for (size_t i = 0; image && i < ARRAY_LENGTH(package_lists); i++) {
+        const char *fault = pairs_get(&image->faults, package_lists[i].list);
+
+        if (fault && wanted & package_lists[i].input)
+            return fault;
+    }
+    if (!(wanted & (INPUT_AUTHORIZED_KEYS | INPUT_HOST_KEYS)))
+        return NULL;
+    read_keys(inputs);
+    return inputs->authorized_keys_fault;
+}
+
+static void attach_files(struct job *job, const struct pairs *files)
+{
+    FOR_EACH (file, files)
+        pairs_set(&job->files, file->name, file->value);
+}
+
+static void attach_faults(struct job_inputs *inputs, const struct image_inputs *image,
+                          struct job *job)
+{
+    struct pairs faults = { 0 };
+
+    FOR_EACH (script, &job->scripts) {
+        const struct builtin *builtin = job_script_builtin(script);
+        const char *fault = builtin ? fatal_fault(inputs, image, builtin->inputs) : NULL;
+
+        if (fault)
+            add_file(&faults, BUILTIN_FILE_ERROR, builtin->name, fault);
+    }
+    attach_files(job, &faults);
+    pairs_free(&faults);
+}
+
+static const struct strlist *attach_host_keys(struct job_inputs *inputs, struct job *job)
+{
+    read_keys(inputs);
+    attach_files(job, &inputs->public_keys);
+    if (inputs->host_keys_fault)
+        add_file(&job->files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS, inputs->host_keys_fault);
+    attach_files(job, job->mode == JOB_APPLY ? &inputs->private_keys : &inputs->key_digests);
+    return job->mode == JOB_APPLY && inputs->host_keys.count ? &inputs->host_keys : NULL;
 }
 
 const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job)
 {
     const struct image_inputs *image = find_image(inputs, pairs_get(&job->variables, "PROVMETHOD"));
-    const struct pairs *secrets;
+    unsigned needed = job_needed_inputs(job);
 
     add_master_address(inputs, job);
     if (image) {
@@ -250,29 +303,18 @@ const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *j
             add_file(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
         FOR_EACH (variable, &image->variables)
             pairs_set(&job->variables, variable->name, variable->value);
-        FOR_EACH (fault, &image->faults)
-            if (job_has_builtin(job, fault->name))
-                add_file(&job->files, BUILTIN_FILE_ERROR, fault->name, fault->value);
     }
-    if (!job_has_builtin(job, "remoteshell"))
-        return NULL;
-    if (!inputs->keys_are_read)
+    if (needed & INPUT_AUTHORIZED_KEYS) {
         read_keys(inputs);
-    FOR_EACH (file, &inputs->key_files)
-        pairs_set(&job->files, file->name, file->value);
-    secrets = job->mode == JOB_APPLY ? &inputs->private_keys : &inputs->key_digests;
-    FOR_EACH (file, secrets)
-        pairs_set(&job->files, file->name, file->value);
-    return job->mode == JOB_APPLY && inputs->host_keys.count ? &inputs->host_keys : NULL;
+        attach_files(job, &inputs->authorized_keys);
+    }
+    attach_faults(inputs, image, job);
+    return needed & INPUT_HOST_KEYS ? attach_host_keys(inputs, job) : NULL;
 }
 
-const char *job_inputs_fault(struct job_inputs *inputs, const char *image, const char *builtin)
+const char *job_inputs_fault(struct job_inputs *inputs, const char *image, unsigned wanted)
 {
-    const struct image_inputs *found = find_image(inputs, image);
+    const char *fault = fatal_fault(inputs, find_image(inputs, image), wanted);
 
-    if (!text_equal(builtin, "remoteshell"))
-        return found ? pairs_get(&found->faults, builtin) : NULL;
-    if (!inputs->keys_are_read)
-        read_keys(inputs);
-    return inputs->key_fault;
+    return !fault && wanted & INPUT_HOST_KEYS ? inputs->host_keys_fault : fault;
 }

@@ -20,12 +20,13 @@ struct address_cache;
 void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache);
 
 /* Call once the job has its variables and its scripts; the database may be closed. It adds the
- * package variables, and files for the built-ins that the job names (builtin_files.h). What
+ * package variables, and files for the built-ins that the job names (builtins.h). What
  * cannot be read fails only the built-in that needs it.
  *
  * Returns the host keys that the job may give the node, as "TYPE BASE64", or NULL. They live as
  * long as the supplies, and are for trust_expect(). */
 const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job);
 
-/* Why that built-in could not work for a node of that image, or NULL. */
-const char *job_inputs_fault(struct job_inputs *inputs, const char *image, const char *builtin);
+/* Returns why one of the wanted inputs (enum builtin_input) cannot be read for a node of that
+ * image, or NULL. */
+const char *job_inputs_fault(struct job_inputs *inputs, const char *image, unsigned wanted);

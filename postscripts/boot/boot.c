@@ -10,17 +10,18 @@
 #include "common/agent_install/reboots.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/option_reader.h"
 #include "common/subprocess.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/early_boot.h"
 #include "postscripts/boot/journal.h"
-#include "postscripts/boot/milestones.h"
 #include "postscripts/boot/network_replay.h"
 #include "postscripts/boot/notify_client.h"
 #include "postscripts/boot/settings.h"
 #include "postscripts/boot/stored_job.h"
 #include "postscripts/cache/cache.h"
+#include "postscripts/system/milestones.h"
 #include "postscripts/system/sysfs.h"
 
 enum {
@@ -99,7 +100,7 @@ static int run_stored(const char *path, struct error *err)
     return status;
 }
 
-int boot_stored_main(const char *program, const char *path)
+int boot_stored_main(const struct runner_ops *ops, const char *program, const char *path)
 {
     const char *milestone = text_equal(path, BOOT_FILE_RUN_JOB) ? MILESTONE_RESUMED : NULL;
     struct error err;
@@ -108,7 +109,7 @@ int boot_stored_main(const char *program, const char *path)
                     (job.boot.trigger != TRIGGER_BOOT || network_update_job(&job, &err) == 0);
     bool rebooting = false;
     char *failure =
-        readable ? early_boot_run(&job, program, milestone, &rebooting) : xstrdup(err.text);
+        readable ? early_boot_run(ops, &job, program, milestone, &rebooting) : xstrdup(err.text);
     int status = rebooting ? EXIT_REBOOTING : failure != NULL;
 
     if (!readable)
@@ -122,7 +123,7 @@ int boot_stored_main(const char *program, const char *path)
     return status;
 }
 
-static int replay_network(struct error *err)
+static int replay_network(const struct runner_ops *ops, struct error *err)
 {
     struct network_replay replay;
     char *failure = network_replay_load(&replay, err) < 0 ? xstrdup(err->text) : NULL;
@@ -130,7 +131,7 @@ static int replay_network(struct error *err)
     int result = 0;
 
     for (size_t i = 0; readable && i < replay.count; i++) {
-        char *own = early_boot_run(&replay.items[i], NULL, MILESTONE_NETWORK, NULL);
+        char *own = early_boot_run(ops, &replay.items[i], NULL, MILESTONE_NETWORK, NULL);
 
         if (failure)
             free(own);
@@ -147,7 +148,7 @@ static int replay_network(struct error *err)
 }
 
 /* The program that was pushed last has written the ledger, which an older one may not read. */
-static int apply_network(struct error *err)
+static int apply_network(const struct runner_ops *ops, struct error *err)
 {
     char *used = sysfs_text(WIRE_NODE_DIR "/uses/program"),
          *self = realpath("/proc/self/exe", NULL);
@@ -164,7 +165,8 @@ static int apply_network(struct error *err)
     if (milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING && hands_over &&
         run_program((const char *[]){ cache_path(&latest).text, "boot", "network", NULL }, err) < 0)
         return -1;
-    return milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING ? replay_network(err) : 0;
+    return milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING ? replay_network(ops, err)
+                                                                        : 0;
 }
 
 struct attempt {
@@ -305,7 +307,7 @@ static int boot_offline(struct attempt *attempt, const struct error *why, struct
     return error_set(err, ERR_NOT_FOUND, "the node has no boot job either");
 }
 
-static int boot(struct attempt *attempt, struct error *err)
+static int boot(const struct runner_ops *ops, struct attempt *attempt, struct error *err)
 {
     struct error why = { ERR_INPUT, "no server is named: give the kernel " NOTIFY_KERNEL_ARGUMENT
                                     "ADDRESS, or run setuppostbootscripts" },
@@ -315,7 +317,7 @@ static int boot(struct attempt *attempt, struct error *err)
     if (file_make_dir(MILESTONE_DIR, 0755, err) < 0)
         return -1;
     lock = file_lock(MILESTONE_DIR "/lock", INFINITY, err);
-    result = lock < 0 || apply_network(err) < 0 ? -1 : resume_run(err);
+    result = lock < 0 || apply_network(ops, err) < 0 ? -1 : resume_run(err);
     if (node_settings_read(&attempt->settings, &unreadable) < 0)
         why = unreadable;
     if (result == 0)
@@ -325,34 +327,46 @@ static int boot(struct attempt *attempt, struct error *err)
     return result;
 }
 
-static bool read_options(char **arguments, struct attempt *attempt)
+/* Returns 'h' for --help, OPTION_OTHER for a word that it does not take, or else OPTION_END. */
+static int read_options(int argc, char **argv, struct attempt *attempt)
 {
+    static const struct option options[] = {
+        { "until-heard", no_argument, NULL, 'u' },
+        { "patience", required_argument, NULL, 'p' },
+        { "help", no_argument, NULL, 'h' },
+        { "h", no_argument, NULL, 'h' },
+        { 0 },
+    };
+    struct option_reader reader = { .words = argv, .count = argc, .options = options };
     unsigned long seconds;
 
-    for (; *arguments; arguments++) {
-        if (text_equal(*arguments, "--until-heard"))
+    for (;;) {
+        int option = option_next(&reader);
+
+        if (option == 'u')
             attempt->until_heard = true;
-        else if (text_equal(*arguments, "--patience") && arguments[1] &&
-                 text_to_number(*++arguments, 0, 86400, &seconds))
+        else if (option != 'p')
+            return option;
+        else if (text_to_number(reader.value, 0, 86400, &seconds))
             attempt->patience = (double)seconds;
         else
-            return false;
+            return OPTION_OTHER;
     }
-    return true;
 }
 
-int boot_main(char **arguments)
+int boot_main(const struct runner_ops *ops, int argc, char **argv)
 {
     struct attempt attempt = { .patience = -1, .pause = 0.5 };
+    char **arguments = argv + 1;
     const char *verb = arguments[0], *milestone = MILESTONE_ENDED;
     struct error err;
-    int result = 0;
+    int result = 0, last_option = read_options(argc, argv, &attempt);
 
-    if (text_equal(verb, "-h") || text_equal(verb, "--help"))
+    if (last_option == 'h')
         return fputs(usage, stdout) < 0;
     if (text_equal(verb, "network") && !arguments[1]) {
         milestone = MILESTONE_NETWORK;
-        result = apply_network(&err);
+        result = apply_network(ops, &err);
     } else if (text_equal(verb, "await") &&
                (text_equal(arguments[1], MILESTONE_READY) ||
                 text_equal(arguments[1], MILESTONE_CONFIGURED)) &&
@@ -360,8 +374,8 @@ int boot_main(char **arguments)
         milestone = arguments[1];
         while (result == 0 && milestone_read(milestone, NULL) == MILESTONE_PENDING)
             result = milestone_await(milestone, clock_now() + 3600, &err);
-    } else if (read_options(arguments, &attempt)) {
-        result = boot(&attempt, &err);
+    } else if (last_option == OPTION_END) {
+        result = boot(ops, &attempt, &err);
     } else {
         fputs(usage, stderr);
         return 2;

@@ -9,25 +9,57 @@
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/early_boot.h"
-#include "postscripts/boot/milestones.h"
+#include "postscripts/boot/journal.h"
 #include "postscripts/boot/network_replay.h"
 #include "postscripts/boot/settings.h"
 #include "postscripts/boot/stored_job.h"
 #include "postscripts/network/verify/rails.h"
 #include "postscripts/runner/child.h"
+#include "postscripts/system/milestones.h"
 #include "postscripts/system/systemd.h"
 
 enum { OUTPUT_KEPT = 32 << 10 };
 
-static bool is_boot(const struct boot_hooks *hooks)
+struct boot_state {
+    const struct job *job;
+    const char *program;
+    const struct event_sink *sink;
+    struct journal journal; /* Its record is NULL if this job needs no journal. */
+    bool keeps_boot_job;
+    size_t first_due; /* Earlier scripts are for the first boot, which is over. */
+    bool may_reboot;  /* The current script may reboot the node. */
+    char *ledger; /* The ledger as it was before the current script, if that configures the network.
+                   */
+    struct buffer output; /* The end of what the current script has printed. */
+    char *failure, *nic_failure;
+};
+
+static bool is_boot(const struct boot_state *hooks)
 {
     return hooks->job->boot.trigger == TRIGGER_BOOT;
 }
 
-static bool is_builtin(const struct job_script *script, bool (*kind)(const char *name))
+static bool configures_network(const struct job_script *script)
 {
-    return script->kind == SCRIPT_BUILTIN && script->part == PART_SCRIPTS &&
-           kind(script->words.items[0]);
+    const struct builtin *builtin = job_script_builtin(script);
+
+    return builtin && builtin->configures;
+}
+
+static bool configures_nics(const struct job_script *script)
+{
+    return builtin_configures_nics(job_script_builtin(script));
+}
+
+static bool installs_boot_units(const struct job *job)
+{
+    FOR_EACH (script, &job->scripts) {
+        const struct builtin *builtin = job_script_builtin(script);
+
+        if (builtin && builtin->installs_boot_units)
+            return true;
+    }
+    return false;
 }
 
 static bool may_reboot(const struct job_script *script)
@@ -36,14 +68,14 @@ static bool may_reboot(const struct job_script *script)
            script_may_reboot(JOB_TREE, script->words.items[0]);
 }
 
-/* A kept job lacks the files and the host keys, so the push still has those to do. */
-static bool awaits_server(const struct boot_hooks *hooks, size_t index)
+/* A stored job holds no secrets. A built-in that needs them is therefore not journaled, so that it
+ * runs again when the server sends the job. */
+static bool awaits_server(const struct boot_state *hooks, size_t index)
 {
     const struct job_script *script = &hooks->job->scripts.items[index];
 
-    return is_boot(hooks) && hooks->job->boot.resumed && script->kind == SCRIPT_BUILTIN &&
-           (text_equal(script->words.items[0], "syncfiles") ||
-            text_equal(script->words.items[0], "remoteshell"));
+    return is_boot(hooks) && hooks->job->boot.resumed &&
+           builtin_needs_secrets(job_script_builtin(script));
 }
 
 static bool runs_an_image(void)
@@ -58,8 +90,8 @@ static bool runs_an_image(void)
 /* Whether what is kept now will be there, and be looked for, after a reboot. */
 static bool has_next_boot(const struct job *job)
 {
-    if (job->boot.diskless || (job->boot.trigger != TRIGGER_BOOT && !node_notifies_server() &&
-                               !job_has_builtin(job, "setuppostbootscripts")))
+    if (job->boot.diskless ||
+        (job->boot.trigger != TRIGGER_BOOT && !node_notifies_server() && !installs_boot_units(job)))
         return false;
     return !runs_an_image();
 }
@@ -78,7 +110,7 @@ static int check_push(const struct job *job, struct error *err)
     return 0;
 }
 
-static int begin_boot(struct boot_hooks *hooks, struct error *err)
+static int begin_boot(struct boot_state *hooks, struct error *err)
 {
     const struct job *job = hooks->job;
 
@@ -96,13 +128,14 @@ static int begin_boot(struct boot_hooks *hooks, struct error *err)
     return network_forget_newer(err);
 }
 
-int boot_hooks_begin(struct boot_hooks *hooks, const struct job *job, const char *program,
+static int begin_job(void **state, const struct job *job, const char *program,
                      const struct event_sink *sink, struct error *err)
 {
+    struct boot_state *hooks = *state = xcalloc(1, sizeof(*hooks));
     enum job_trigger trigger = job->boot.trigger;
     bool keeps, reboots = false;
 
-    *hooks = (struct boot_hooks){ job, program, sink };
+    *hooks = (struct boot_state){ .job = job, .program = program, .sink = sink };
     if (job->mode != JOB_APPLY || !program)
         return 0;
     if (is_boot(hooks) && !job->boot.resumed && check_push(job, err) < 0)
@@ -122,7 +155,7 @@ int boot_hooks_begin(struct boot_hooks *hooks, const struct job *job, const char
     return stored_job_write(BOOT_FILE_RUN_JOB, "run", job, program, err);
 }
 
-static void note_result(struct boot_hooks *hooks, size_t index, const struct event *finish)
+static void note_result(struct boot_state *hooks, size_t index, const struct event *finish)
 {
     const struct job_script *script = &hooks->job->scripts.items[index];
     char *failure;
@@ -131,7 +164,7 @@ static void note_result(struct boot_hooks *hooks, size_t index, const struct eve
         return;
     failure = finish->cause ? xasprintf("%s: %s", script->words.items[0], finish->cause)
                             : xasprintf("%s: exit code %d", script->words.items[0], finish->code);
-    if (!hooks->nic_failure && is_builtin(script, network_configures_nics))
+    if (!hooks->nic_failure && configures_nics(script))
         hooks->nic_failure = xstrdup(failure);
     if (hooks->failure)
         free(failure);
@@ -139,7 +172,8 @@ static void note_result(struct boot_hooks *hooks, size_t index, const struct eve
         hooks->failure = failure;
 }
 
-static bool answer(struct boot_hooks *hooks, size_t index, struct event *finish)
+static bool answer(struct boot_state *hooks, size_t index, struct buffer *output,
+                   struct event *finish)
 {
     static const char distrust[] = "a diskless node is known only by its image's key, which anyone "
                                    "can fetch; to send it files and keys all the same, set "
@@ -151,53 +185,57 @@ static bool answer(struct boot_hooks *hooks, size_t index, struct event *finish)
 
     free(entry);
     if (is_boot(hooks) && index == 0) {
-        early_boot_report(job, hooks->first_due, &hooks->output, finish);
+        early_boot_report(job, hooks->first_due, output, finish);
     } else if (rebooted) {
         *finish = (struct event){ EVENT_FINISH };
-        buffer_add_text(&hooks->output, REBOOTED_NOTE);
+        buffer_add_text(output, REBOOTED_NOTE);
     } else if (script->kind == SCRIPT_BUILTIN &&
                strlist_has(&job->boot.withheld, script->words.items[0])) {
         *finish = (struct event){ 0 };
         event_fail(finish, 1, FAIL_IMAGE_KEY, distrust);
-        buffer_printf(&hooks->output, "failed: %s\n", distrust);
-    } else if (!hooks->journal.record ||
-               !journal_recall(&hooks->journal, index, &hooks->output, finish)) {
+        buffer_printf(output, "failed: %s\n", distrust);
+    } else if (!hooks->journal.record || !journal_recall(&hooks->journal, index, output, finish)) {
         if (index >= hooks->first_due)
             return false;
         *finish = (struct event){ EVENT_FINISH };
-        buffer_add_text(&hooks->output, "not run: it is for a first boot, and updatenode has run "
-                                        "the node's lists already\n");
+        buffer_add_text(output, "not run: it is for a first boot, and updatenode has run "
+                                "the node's lists already\n");
     }
     return true;
 }
 
-bool boot_hooks_try_skip(struct boot_hooks *hooks, size_t script, struct event *finish)
+static bool try_skip(void *state, size_t script, struct buffer *output, struct event *finish)
 {
-    buffer_truncate(&hooks->output, 0);
-    if (!answer(hooks, script, finish))
+    struct boot_state *hooks = state;
+
+    if (!answer(hooks, script, output, finish))
         return false;
     note_result(hooks, script, finish);
     return true;
 }
 
-int boot_hooks_before_script(struct boot_hooks *hooks, size_t index, struct error *err)
+static int before_script(void *state, size_t index, struct error *err)
 {
+    struct boot_state *hooks = state;
     const struct job *job = hooks->job;
     const struct job_script *script = &job->scripts.items[index];
 
+    buffer_truncate(&hooks->output, 0);
     free(hooks->ledger);
-    hooks->ledger = job->mode == JOB_APPLY && job->boot.trigger != TRIGGER_REPLAY &&
-                            is_builtin(script, network_is_builtin)
-                        ? network_ledger_state()
-                        : NULL;
+    hooks->ledger =
+        job->mode == JOB_APPLY && job->boot.trigger != TRIGGER_REPLAY && configures_network(script)
+            ? network_ledger_state()
+            : NULL;
     if (!hooks->journal.record || awaits_server(hooks, index))
         return 0;
     hooks->may_reboot = may_reboot(script);
     return journal_started(&hooks->journal, index, hooks->may_reboot, err);
 }
 
-void boot_hooks_on_output(struct boot_hooks *hooks, const struct event *output)
+static void on_output(void *state, const struct event *output)
 {
+    struct boot_state *hooks = state;
+
     if (!hooks->journal.record)
         return;
     buffer_add(&hooks->output, output->bytes, output->length);
@@ -206,19 +244,19 @@ void boot_hooks_on_output(struct boot_hooks *hooks, const struct event *output)
 }
 
 /* The last built-in for NICs does. Outside a boot job, a failure takes nothing back. */
-static bool decides_readiness(const struct boot_hooks *hooks, size_t index)
+static bool decides_readiness(const struct boot_state *hooks, size_t index)
 {
     const struct job *job = hooks->job;
 
     for (size_t i = index; i < job->scripts.count; i++)
-        if (is_builtin(&job->scripts.items[i], network_configures_nics) != (i == index))
+        if (configures_nics(&job->scripts.items[i]) != (i == index))
             return false;
     return network_settles_rails(job, hooks->first_due) &&
            (is_boot(hooks) || (!hooks->nic_failure && node_notifies_server()));
 }
 
 /* A run that fails for a rail without a link has configured the others all the same. */
-static int note_network(struct boot_hooks *hooks, size_t index, bool succeeded, struct error *err)
+static int note_network(struct boot_state *hooks, size_t index, bool succeeded, struct error *err)
 {
     char *ledger = network_ledger_state();
     bool took_effect = succeeded || !text_equal(ledger, hooks->ledger);
@@ -235,7 +273,7 @@ static int note_network(struct boot_hooks *hooks, size_t index, bool succeeded, 
 }
 
 /* A script that the shutdown ended has no result yet: the next boot decides on it. */
-static int halt(struct boot_hooks *hooks, size_t index, struct event *finish, struct error *err)
+static int halt(struct boot_state *hooks, size_t index, struct event *finish, struct error *err)
 {
     bool ended_itself = !finish->code || (hooks->may_reboot && finish->code < SUBPROCESS_SIGNALLED);
 
@@ -248,9 +286,9 @@ static int halt(struct boot_hooks *hooks, size_t index, struct event *finish, st
     return error_rebooting(err);
 }
 
-int boot_hooks_after_script(struct boot_hooks *hooks, size_t index, struct event *finish,
-                            struct error *err)
+static int after_script(void *state, size_t index, struct event *finish, struct error *err)
 {
+    struct boot_state *hooks = state;
     bool journals = hooks->journal.record && !awaits_server(hooks, index);
 
     if (journals && (hooks->job->scripts.items[index].kind != SCRIPT_BUILTIN || finish->code) &&
@@ -264,7 +302,7 @@ int boot_hooks_after_script(struct boot_hooks *hooks, size_t index, struct event
 
 /* Where no built-in has judged the rails, a script or the node's own configuration brings them up.
  */
-static int check_rails(const struct boot_hooks *hooks, struct error *err)
+static int check_rails(const struct boot_state *hooks, struct error *err)
 {
     if (milestone_read(MILESTONE_READY, NULL) == MILESTONE_GOOD ||
         !text_is_set(pairs_get(&hooks->job->variables, "NICIPS")))
@@ -272,7 +310,7 @@ static int check_rails(const struct boot_hooks *hooks, struct error *err)
     return child_run_internal(hooks->job, rails_await, hooks->sink, err);
 }
 
-static int finish_milestones(const struct boot_hooks *hooks, struct error *err)
+static int finish_milestones(const struct boot_state *hooks, struct error *err)
 {
     const char *unready = hooks->failure;
     char *network = NULL;
@@ -291,7 +329,7 @@ static int finish_milestones(const struct boot_hooks *hooks, struct error *err)
     return result;
 }
 
-static int keep_later_job(const struct boot_hooks *hooks, struct error *err)
+static int keep_later_job(const struct boot_state *hooks, struct error *err)
 {
     if (stored_job_write_later(hooks->job, hooks->program, err) < 0 ||
         network_forget_newer(err) < 0)
@@ -302,7 +340,7 @@ static int keep_later_job(const struct boot_hooks *hooks, struct error *err)
 }
 
 /* A run that was interrupted while the node stayed up must not go on at some later boot. */
-static void give_up(const struct boot_hooks *hooks)
+static void give_up(const struct boot_state *hooks)
 {
     struct error second; /* the run has failed already */
 
@@ -311,7 +349,7 @@ static void give_up(const struct boot_hooks *hooks)
         (void)file_remove(BOOT_FILE_RUN_JOB, &second);
 }
 
-static int conclude(struct boot_hooks *hooks, struct error *err)
+static int conclude(struct boot_state *hooks, struct error *err)
 {
     const struct job *job = hooks->job;
 
@@ -327,8 +365,9 @@ static int conclude(struct boot_hooks *hooks, struct error *err)
     return 0;
 }
 
-int boot_hooks_end(struct boot_hooks *hooks, bool whole, struct error *err)
+static int end_job(void *state, bool whole, struct error *err)
 {
+    struct boot_state *hooks = state;
     int result = whole ? conclude(hooks, err) : 0;
 
     if (!whole)
@@ -338,5 +377,15 @@ int boot_hooks_end(struct boot_hooks *hooks, bool whole, struct error *err)
     free(hooks->ledger);
     free(hooks->failure);
     free(hooks->nic_failure);
+    free(hooks);
     return result;
 }
+
+const struct job_hooks boot_hooks = {
+    .begin = begin_job,
+    .try_skip = try_skip,
+    .before_script = before_script,
+    .on_output = on_output,
+    .after_script = after_script,
+    .end = end_job,
+};

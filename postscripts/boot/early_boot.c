@@ -6,9 +6,9 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
-#include "postscripts/boot/milestones.h"
 #include "postscripts/boot/network_replay.h"
-#include "postscripts/main/standalone.h"
+#include "postscripts/runner/console.h"
+#include "postscripts/system/milestones.h"
 
 #define EARLY_BOOT_REPORT MILESTONE_DIR "/prelude.json"
 
@@ -60,14 +60,14 @@ static int keep(const struct report *report, const char *milestone, struct error
     return result;
 }
 
-char *early_boot_run(const struct job *job, const char *program, const char *milestone,
-                     bool *rebooting)
+char *early_boot_run(const struct runner_ops *ops, const struct job *job, const char *program,
+                     const char *milestone, bool *rebooting)
 {
     struct report report;
     struct error err;
     char *failure = NULL;
 
-    standalone_run(job, program, &report);
+    console_run(ops, job, program, false, &report);
     if (rebooting)
         *rebooting = report.cut_short == FAIL_REBOOTING;
     if (report.outcome == OUTCOME_FAILED)

@@ -1,5 +1,3 @@
-#include "postscripts/boot/install.h"
-
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +10,7 @@
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/settings.h"
 #include "postscripts/cache/cache.h"
+#include "postscripts/runner/postscript.h"
 #include "postscripts/system/systemd.h"
 
 #define RESOURCE "boot"
@@ -44,16 +43,14 @@ static int read_server(struct script_ctx *ctx, struct install_state *install, st
     return 0;
 }
 
-static int prepare(struct script_ctx *ctx, void **state, struct error *err)
+static int prepare(struct script_ctx *ctx, bool removing, void **state, struct error *err)
 {
     struct install_state *install = *state = xcalloc(1, sizeof(*install));
     struct node_settings settings;
     struct error to_be_replaced;
 
-    if (ctx_refuse_arguments(ctx, err) < 0)
-        return -1;
     (void)node_settings_read(&settings, &to_be_replaced);
-    install->removing = text_equal(ctx->words->items[0], postscript_release.name);
+    install->removing = removing;
     install->had_units = node_notifies_server();
     install->has_own_kit = settings.diskless && install->had_units;
     if (install->removing || install->has_own_kit)
@@ -61,6 +58,16 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     if (read_server(ctx, install, err) < 0)
         return -1;
     return file_read("/proc/self/exe", FILE_INPUT_LIMIT, &install->program, err);
+}
+
+static int prepare_setup(struct script_ctx *ctx, void **state, struct error *err)
+{
+    return prepare(ctx, false, state, err);
+}
+
+static int prepare_release(struct script_ctx *ctx, void **state, struct error *err)
+{
+    return prepare(ctx, true, state, err);
 }
 
 static void release(void *state)
@@ -183,10 +190,13 @@ static const struct builtin_stage *const stages[] = { &stage, NULL };
 static const struct builtin_stage *const release_stages[] = { &stage, &dir_stage, NULL };
 
 const struct postscript postscript_setuppostbootscripts = {
-    "setuppostbootscripts", "have the node call in at each boot", "\n", prepare, release, stages,
+    .prepare = prepare_setup,
+    .release = release,
+    .stages = stages,
 };
 
-const struct postscript postscript_release = {
-    "releasenode",  "undo setuppostbootscripts, and empty the cache", "\n", prepare, release,
-    release_stages,
+const struct postscript postscript_releasenode = {
+    .prepare = prepare_release,
+    .release = release,
+    .stages = release_stages,
 };

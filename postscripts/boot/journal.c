@@ -3,8 +3,8 @@
 #include "common/agent_install/reboots.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
-#include "postscripts/boot/milestones.h"
 #include "postscripts/boot/network_replay.h"
+#include "postscripts/system/milestones.h"
 
 static bool flag(const json_t *object, const char *key)
 {

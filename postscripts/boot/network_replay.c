@@ -7,39 +7,30 @@
 #include "common/nic/column.h"
 #include "common/nic/nic.h"
 #include "common/text.h"
+#include "common/wire/builtin_arguments.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/network/context/ledger.h"
 
-enum { RAILS = 1, OTHER_NICS = 2, BOND = 4, ROUTES = 8 };
-
 static unsigned scope_of(const char *name)
 {
-    static const struct {
-        const char *name;
-        unsigned scope;
-    } scopes[] = {
-        { "confignetwork", RAILS | OTHER_NICS },
-        { "confignics", RAILS | OTHER_NICS },
-        { "configib", RAILS },
-        { "configeth", OTHER_NICS },
-        { "configbond", BOND },
-        { "setroute", ROUTES },
-    };
+    const struct builtin *builtin = builtin_find(name);
 
-    for (size_t i = 0; i < ARRAY_LENGTH(scopes); i++)
-        if (text_equal(scopes[i].name, name))
-            return scopes[i].scope;
-    return 0;
+    return builtin ? builtin->configures : 0;
 }
 
-bool network_is_builtin(const char *builtin)
+/* Returns the name of the first built-in that configures exactly that part of the network. */
+static const char *name_for_scope(unsigned scope)
 {
-    return scope_of(builtin);
+    const struct builtin *builtin = builtins;
+
+    while (builtin->name && builtin->configures != scope)
+        builtin++;
+    return builtin->name;
 }
 
-bool network_configures_nics(const char *builtin)
+bool network_is_builtin(const char *name)
 {
-    return scope_of(builtin) & ~(unsigned)ROUTES;
+    return scope_of(name);
 }
 
 char *network_ledger_state(void)
@@ -58,38 +49,30 @@ char *network_ledger_state(void)
 /* One run of a built-in. Options that ask for something once, such as -r, are not kept. */
 struct step_record {
     const char *name;
-    struct strlist operands;
+    struct builtin_arguments arguments;
     const char *wait; /* or NULL */
     bool install_nic;
 };
 
+/* The words must be those of a built-in. */
 static struct step_record read_words(const struct strlist *words)
 {
-    struct step_record step = { words->items[0] };
+    struct step_record step = { .name = words->items[0] };
+    struct error left_to_the_builtin;
 
-    for (size_t i = 1; i < words->count; i++) {
-        const char *word = words->items[i];
-
-        if (text_equal(word, "--wait") && i + 1 < words->count)
-            step.wait = words->items[++i];
-        else if (text_equal(word, "--ibaports"))
-            i++;
-        else if (text_starts_with(word, "--wait="))
-            step.wait = word + strlen("--wait=");
-        else if (text_equal(word, "-s"))
-            step.install_nic = true;
-        else if (*word != '-')
-            strlist_add(&step.operands, word);
-    }
+    (void)builtin_arguments_parse(builtin_find(step.name), words, &step.arguments,
+                                  &left_to_the_builtin);
+    step.wait = builtin_option(&step.arguments, "wait");
+    step.install_nic = builtin_option(&step.arguments, "s");
     return step;
 }
 
 static bool covers_rails(const struct strlist *words)
 {
     struct step_record step = read_words(words);
-    bool covers = scope_of(step.name) & RAILS && !step.operands.count;
+    bool covers = scope_of(step.name) & CONFIGURES_RAILS && !step.arguments.operands.count;
 
-    strlist_free(&step.operands);
+    builtin_arguments_free(&step.arguments);
     return covers;
 }
 
@@ -113,7 +96,7 @@ bool network_settles_rails(const struct job *job, size_t first)
     for (size_t i = first; i < job->scripts.count; i++) {
         const struct job_script *script = &job->scripts.items[i];
 
-        if (script->kind == SCRIPT_BUILTIN && network_configures_nics(script->words.items[0]) &&
+        if (builtin_configures_nics(job_script_builtin(script)) &&
             (covers_rails(&script->words) ||
              (job->boot.trigger != TRIGGER_ONE_OFF && !has_rails(job))))
             return true;
@@ -152,8 +135,8 @@ static json_t *step_json(const struct job *job, const struct step_record *step)
     if (step->wait && !text_to_number(step->wait, 121, 86400, &wait))
         wait = 0;
     return json_must(json_pack("{s:s, s:o, s:b, s:i, s:o, s:o}", "name", step->name, "operands",
-                               json_from_list(&step->operands), "install_nic", step->install_nic,
-                               "wait", (int)wait, "variables",
+                               json_from_list(&step->arguments.operands), "install_nic",
+                               step->install_nic, "wait", (int)wait, "variables",
                                pairs_json(&job->variables, is_read_by_builtins), "conflicts",
                                pairs_json(&job->conflicts, NULL)));
 }
@@ -170,9 +153,9 @@ static unsigned scope_left(const json_t *older, const json_t *newer)
                  *new = json_object_get(newer, "operands");
     unsigned scope = scope_of(name_of(older)), covered = scope_of(name_of(newer));
 
-    if (covered == BOND)
-        covered = json_equal(json_array_get(own, 0), json_array_get(new, 0)) ? BOND : 0;
-    else if (covered != ROUTES && json_array_size(new) && !json_equal(own, new))
+    if (covered == CONFIGURES_BOND)
+        covered = json_equal(json_array_get(own, 0), json_array_get(new, 0)) ? CONFIGURES_BOND : 0;
+    else if (covered != CONFIGURES_ROUTES && json_array_size(new) && !json_equal(own, new))
         covered = 0;
     return scope & ~covered;
 }
@@ -189,10 +172,11 @@ static json_t *merged(const json_t *steps, json_t *newer)
         unsigned before = scope_of(name_of(older)), left = scope_left(older, newer);
 
         /* The install NIC stays in the ledger, whatever later runs say. */
-        if (before & ~left & OTHER_NICS && json_is_true(json_object_get(older, "install_nic")))
+        if (before & ~left & CONFIGURES_OTHER_NICS &&
+            json_is_true(json_object_get(older, "install_nic")))
             json_put(newer, "install_nic", json_true());
         if (left && left != before)
-            json_put(older, "name", json_string(left == RAILS ? "configib" : "configeth"));
+            json_put(older, "name", json_string(name_for_scope(left)));
         if (left)
             json_push(result, json_incref(older));
         if (!left && place == SIZE_MAX)
@@ -238,7 +222,7 @@ int network_replay_save(const struct job *job, const struct strlist *words, stru
         result = remember_as_newer(newer, err);
     json_decref(record);
     json_decref(newer);
-    strlist_free(&step.operands);
+    builtin_arguments_free(&step.arguments);
     return result;
 }
 
@@ -339,13 +323,13 @@ static bool recall_step(const json_t *step, struct job *job, bool *complete)
     pairs_set(&job->variables, "UPDATENODE", "0");
     if (!scope)
         return false;
-    *complete = (scope == ROUTES || leave_out_nics(&job->variables)) && *complete;
+    *complete = (scope == CONFIGURES_ROUTES || leave_out_nics(&job->variables)) && *complete;
     job->boot.trigger = TRIGGER_REPLAY;
     words = &job_add_script(job, name_of(step), PART_SCRIPTS)->words;
     strlist_add(words, "--no-persist");
     if (wait)
         strlist_addf(words, "--wait=%d", (int)wait);
-    if (scope & OTHER_NICS && json_is_true(json_object_get(step, "install_nic")))
+    if (scope & CONFIGURES_OTHER_NICS && json_is_true(json_object_get(step, "install_nic")))
         strlist_add(words, "-s");
     return json_to_list(json_object_get(step, "operands"), words);
 }
@@ -363,7 +347,7 @@ int network_replay_load(struct network_replay *replay, struct error *err)
         for (size_t i = 0; result == 0 && i < json_array_size(steps); i++) {
             const json_t *step = json_array_get(steps, i);
 
-            if ((scope_of(name_of(step)) == ROUTES) != routes)
+            if ((scope_of(name_of(step)) == CONFIGURES_ROUTES) != routes)
                 continue;
             if (!recall_step(step, APPEND(replay), &replay->complete))
                 result = error_set(err, ERR_INPUT, BOOT_FILE_NETWORK " is damaged");

@@ -5,9 +5,8 @@
 
 #include "common/wire/job.h"
 
-/* Whether that built-in gives NICs their addresses; setroute does not. */
-bool network_configures_nics(const char *builtin);
-bool network_is_builtin(const char *builtin);
+/* Whether the built-in of that name configures any part of the network. */
+bool network_is_builtin(const char *name);
 
 /* Whether the built-ins of the job, from that script on, tell if the node is ready. They do not if
  * they leave the rails to a script of the site. */

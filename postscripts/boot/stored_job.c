@@ -5,7 +5,6 @@
 #include "common/base64.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "common/wire/builtin_files.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/cache/gc_roots.h"
@@ -68,7 +67,8 @@ static void keep_digest(const struct pair *key, struct pairs *kept)
     free(name);
 }
 
-/* Of a private host key only the digest is kept, so the job can tell whether the node has it. */
+/* No secret is stored. The public host keys and the digests of the private ones are, so that the
+ * job can tell whether the node has those keys. */
 static void encode_without_secrets(const struct job *job, struct buffer *bytes)
 {
     struct job kept = *job;
@@ -78,7 +78,7 @@ static void encode_without_secrets(const struct job *job, struct buffer *bytes)
         if (text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS) &&
             !text_ends_with(file->name, ".pub"))
             keep_digest(file, &kept.files);
-        else
+        else if (!(builtin_file_secrets(file->name) & ~(unsigned)INPUT_HOST_KEYS))
             pairs_set(&kept.files, file->name, file->value);
     }
     job_encode(&kept, bytes);
@@ -115,9 +115,9 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
     FOR_EACH (variable, &job->variables)
         pairs_set(&later.variables, variable->name, variable->value);
     pairs_set(&later.variables, "UPDATENODE", "0");
-    FOR_EACH (file, &job->files) /* the host keys are in place, and may be changed later */
-        if (!text_starts_with(file->name, BUILTIN_FILE_HOST_KEYS) &&
-            !text_starts_with(file->name, BUILTIN_FILE_HOST_KEY_DIGESTS))
+    /* Even the digests are left out: the host keys are in place, and may be changed later. */
+    FOR_EACH (file, &job->files)
+        if (!builtin_file_secrets(file->name))
             pairs_set(&later.files, file->name, file->value);
     for (size_t i = job->boot.postboot_index; i < job->scripts.count; i++) {
         struct job_script *script = APPEND(&later.scripts);

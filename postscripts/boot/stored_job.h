@@ -4,7 +4,8 @@
 
 #include "postscripts/runner/runner.h"
 
-#define STORED_JOB_OPTION "--stored-job"
+#define STORED_JOB_OPTION_NAME "stored-job"
+#define STORED_JOB_OPTION "--" STORED_JOB_OPTION_NAME
 
 /* Fetches all of the job's scripts into the cache. Call these three with the node's lock held. */
 int stored_job_gather(const struct job *job, const struct event_sink *sink, struct error *err);

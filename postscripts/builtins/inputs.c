@@ -5,7 +5,6 @@
 
 #include "common/base64.h"
 #include "common/text.h"
-#include "common/wire/builtin_files.h"
 #include "postscripts/system/sysfs.h"
 
 const char *input_variable(const struct script_ctx *ctx, const char *name, const char *otherwise)

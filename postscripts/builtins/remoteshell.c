@@ -6,9 +6,7 @@
 
 #include "common/content/digest.h"
 #include "common/text.h"
-#include "common/wire/builtin_files.h"
 #include "postscripts/builtins/authorized_keys.h"
-#include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/sshd.h"
 #include "postscripts/system/process.h"
@@ -231,7 +229,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     int result = 0;
 
     *state = service_config_create(&spec);
-    if (ctx_refuse_arguments(ctx, err) < 0 || input_check_available(ctx, err) < 0)
+    if (input_check_available(ctx, err) < 0)
         return -1;
     if (input_is_management_node(ctx)) {
         ctx_log(ctx, "nothing to do: this is the management node");
@@ -250,10 +248,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 }
 
 const struct postscript postscript_remoteshell = {
-    "remoteshell",
-    "install root's authorized keys and the cluster's host keys",
-    "\n",
-    prepare,
-    service_config_free,
-    service_config_stages,
+    .prepare = prepare,
+    .release = service_config_free,
+    .stages = service_config_stages,
 };

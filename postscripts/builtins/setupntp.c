@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/service_config.h"
 #include "postscripts/system/process.h"
@@ -130,7 +129,7 @@ static int ensure_servers(struct script_ctx *ctx, struct service_config *config,
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct strlist servers = { 0 };
-    int result = ctx_refuse_arguments(ctx, err) < 0 ? -1 : read_servers(ctx, &servers, err);
+    int result = read_servers(ctx, &servers, err);
 
     *state = service_config_create(&spec);
     if (result == 0 && input_is_management_node(ctx))
@@ -144,10 +143,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 }
 
 const struct postscript postscript_setupntp = {
-    "setupntp",
-    "give chrony the site's time servers",
-    "\n",
-    prepare,
-    service_config_free,
-    service_config_stages,
+    .prepare = prepare,
+    .release = service_config_free,
+    .stages = service_config_stages,
 };

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/rsyslog_rules.h"
 #include "postscripts/builtins/service_config.h"
@@ -113,8 +112,6 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     struct service_file *file;
 
     *state = service_config_create(&spec);
-    if (ctx_refuse_arguments(ctx, err) < 0)
-        return -1;
     if (reason) {
         ctx_log(ctx, "nothing to do: %s", reason);
         return 0;
@@ -138,10 +135,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 }
 
 const struct postscript postscript_syslog = {
-    "syslog",
-    "forward the logs to the master",
-    "\n",
-    prepare,
-    service_config_free,
-    service_config_stages,
+    .prepare = prepare,
+    .release = service_config_free,
+    .stages = service_config_stages,
 };

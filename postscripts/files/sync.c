@@ -82,8 +82,6 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     const struct digest *digest = &ctx->script->content;
 
     *state = sync;
-    if (ctx_refuse_arguments(ctx, err) < 0)
-        return -1;
     if (!digest_is_set(digest)) {
         ctx_log(ctx, "nothing to do: files come from the image's synclists, by updatenode -F");
         return 0;
@@ -296,9 +294,6 @@ static const struct builtin_stage *const stages[] = { &accounts_stage, &access_s
                                                       &sync_scripts_stage, NULL };
 
 const struct postscript postscript_syncfiles = {
-    .name = "syncfiles",
-    .summary = "copy the files of the image's synclists",
-    .usage = "\n",
     .prepare = prepare,
     .release = release,
     .stages = stages,

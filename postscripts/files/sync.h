@@ -5,8 +5,6 @@
 #include "postscripts/files/backup.h"
 #include "postscripts/runner/postscript.h"
 
-extern const struct postscript postscript_syncfiles;
-
 /* The rest is private to this folder. */
 /* Account files come first, since they name the owners of the others. They, and what else decides
  * whether the management node can log in, change under the watchdog. */

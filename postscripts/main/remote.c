@@ -7,9 +7,8 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/watchdog.h"
-#include "postscripts/cache/preseed.h"
 #include "postscripts/main/channel.h"
-#include "postscripts/runner/runner.h"
+#include "postscripts/main/preseed.h"
 
 enum { JOB_SECONDS = 120 };
 
@@ -140,8 +139,8 @@ static int receive(void *context, struct frame *frame, struct error *err)
     return -1;
 }
 
-static int serve(struct remote_session *session, const char *program, double began,
-                 struct error *err)
+static int serve(const struct runner_ops *ops, struct remote_session *session, const char *program,
+                 double began, struct error *err)
 {
     struct job job = { 0 };
     struct frame frame;
@@ -160,14 +159,14 @@ static int serve(struct remote_session *session, const char *program, double beg
     result = token ? channel_hand_over(&session->channel, token, began, err)
                    : job_decode(&frame, &job, err);
     if (result == 0 && !token)
-        runner_run(&job, program,
+        runner_run(ops, &job, program,
                    &(struct event_sink){ send_event, arm, confirm, session, receive });
     job_free(&job);
     free(token);
     return result;
 }
 
-int remote_main(const char *program)
+int remote_main(const struct runner_ops *ops, const char *program)
 {
     static const char ready[] = WIRE_MARK " ready\n";
     struct remote_session session = { { STDIN_FILENO, STDOUT_FILENO, -1 }, -1 };
@@ -177,7 +176,7 @@ int remote_main(const char *program)
 
     if (file_write_all(STDOUT_FILENO, ready, strlen(ready)) < 0)
         return 1;
-    if (serve(&session, program, began, &err) < 0)
+    if (serve(ops, &session, program, began, &err) < 0)
         status = send_event(&session, &(struct event){ EVENT_END, .cause = err.text,
                                                        .failure = err.failure }) < 0
                      ? 2

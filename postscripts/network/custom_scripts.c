@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "postscripts/boot/systemctl_shim.h"
 #include "postscripts/network/context/net_context.h"
 #include "postscripts/system/process.h"
+#include "postscripts/system/systemctl_shim.h"
 
 static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {

@@ -14,7 +14,6 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/subprocess.h"
-#include "postscripts/boot/boot_hooks.h"
 #include "postscripts/system/frames.h"
 #include "postscripts/system/sysfs.h"
 
@@ -81,7 +80,7 @@ static void forward_event(const struct child *child, const struct event *event)
         return;
     if (event->kind == EVENT_OUTPUT) {
         log_event(task->log, NULL, event);
-        boot_hooks_on_output(task->hooks, event);
+        task->hooks->on_output(task->hook_state, event);
     }
     (void)task->sink->send(task->sink->context, event);
 }

@@ -2,19 +2,18 @@
  * that, and the end of the SSH connection does not stop it half way. */
 #pragma once
 
-#include "postscripts/external/xcat_log.h"
 #include "postscripts/runner/context.h"
 #include "postscripts/runner/runner.h"
-
-struct boot_hooks;
+#include "postscripts/runner/xcat_log.h"
 
 struct child_task {
     const struct job *job;
     const struct job_script *script;
     void (*work)(struct script_ctx *ctx, struct event *finish);
     const struct event_sink *sink;
-    struct log *log;          /* NULL: it is no script of the job, and what it prints is dropped */
-    struct boot_hooks *hooks; /* set with the log */
+    struct log *log; /* NULL: it is no script of the job, and what it prints is dropped */
+    const struct job_hooks *hooks; /* These two are set whenever the log is. */
+    void *hook_state;
 };
 
 /* Sends its output to the listener, and fills a FINISH event for the caller to free. */

@@ -31,6 +31,7 @@ void ctx_init(struct script_ctx *ctx, const struct job *job, const struct job_sc
 
 void ctx_free(struct script_ctx *ctx)
 {
+    builtin_arguments_free(&ctx->arguments);
     FOR_EACH (each, &ctx->resources) {
         struct resource *resource = *each;
 

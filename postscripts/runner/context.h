@@ -1,6 +1,7 @@
 /* context.h - one run of one built-in: what it was given, and what it found for each subject. */
 #pragma once
 
+#include "common/wire/builtin_arguments.h"
 #include "common/wire/event.h"
 #include "common/wire/job.h"
 #include "postscripts/runner/plan.h"
@@ -28,8 +29,11 @@ struct resource {
 struct script_ctx {
     const struct job *job;
     const struct job_script *script;
-    const struct strlist *words; /* the name, then the arguments */
-    double deadline;             /* on clock_now() */
+    const struct strlist *words;   /* the name, then the arguments */
+    double deadline;               /* on clock_now() */
+    const struct builtin *builtin; /* This is NULL unless the script is a built-in. */
+    struct builtin_arguments
+        arguments; /* A built-in's words are read into this before it starts. */
     bool may_disrupt;
     struct watchdog watchdog;
 
@@ -51,7 +55,7 @@ bool ctx_is_at_boot(const struct script_ctx *ctx);
 
 const char *ctx_variable(const struct script_ctx *ctx, const char *name);
 
-/* For a built-in that takes none. */
+/* Fails if there are any. It is for a program of the C kit that takes none. */
 int ctx_refuse_arguments(const struct script_ctx *ctx, struct error *err);
 /* Whether the word is --dry-run or --check. Each can only make the mode more careful. */
 bool ctx_read_mode_option(const char *word, enum job_mode *mode);

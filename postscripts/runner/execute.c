@@ -258,7 +258,14 @@ void postscript_execute(const struct postscript *postscript, struct script_ctx *
 {
     void *state = NULL;
     struct error err;
-    int result = postscript->prepare(ctx, &state, &err);
+    int result;
+
+    if (ctx->builtin &&
+        builtin_arguments_parse(ctx->builtin, ctx->words, &ctx->arguments, &err) < 0) {
+        ctx_finish(ctx, &err, finish);
+        return;
+    }
+    result = postscript->prepare(ctx, &state, &err);
 
     if (result == 0)
         result = run_stages(NULL, ctx, postscript->stages, state, &err);

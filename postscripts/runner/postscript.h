@@ -37,20 +37,18 @@ struct builtin_stage {
     const char *(*undo_obstacle)(const struct script_ctx *ctx, const void *state);
 };
 
+/* The node's code for a built-in. Its name, arguments and inputs are in common/wire/builtins.def.
+ */
 struct postscript {
-    const char *name;
-    const char *summary;
-    const char *usage; /* its own arguments and options */
-
-    /* Reads the arguments and the variables. "release" is called even if it fails. */
+    /* Reads ctx->arguments and the variables. "release" is called even if it fails. */
     int (*prepare)(struct script_ctx *ctx, void **state, struct error *err);
     void (*release)(void *state);
     const struct builtin_stage *const *stages; /* ends with NULL */
 };
 
-extern const struct postscript *const postscripts[]; /* ends with NULL */
-
-const struct postscript *postscript_find(const char *name);
+#define BUILTIN(name, ...) extern const struct postscript postscript_##name;
+#include "common/wire/builtins.def"
+#undef BUILTIN
 
 /* Runs it in this process, prints as it goes, and fills a FINISH event. */
 void postscript_execute(const struct postscript *postscript, struct script_ctx *ctx,

@@ -7,13 +7,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "postscripts/boot/boot_hooks.h"
-#include "postscripts/cache/gc_roots.h"
-#include "postscripts/external/script.h"
-#include "postscripts/external/script_dir.h"
-#include "postscripts/files/pull.h"
 #include "postscripts/runner/child.h"
-#include "postscripts/runner/postscript.h"
 #include "postscripts/runner/statedir.h"
 
 static void interrupt_only(int signal_number)
@@ -66,23 +60,6 @@ static int lock_node(const struct job *job, const struct event_sink *sink, struc
     return -1;
 }
 
-static void execute(struct script_ctx *ctx, struct event *finish)
-{
-    const struct postscript *builtin = postscript_find(ctx->words->items[0]);
-
-    *finish = (struct event){ 0 };
-    if (ctx->script->kind == SCRIPT_PULL)
-        pull_execute(ctx, finish);
-    else if (ctx->script->kind != SCRIPT_BUILTIN)
-        script_execute(ctx, finish);
-    else if (ctx->script->part == PART_FILES) /* under the name of the command that asked */
-        postscript_execute(postscript_find("syncfiles"), ctx, finish);
-    else if (builtin)
-        postscript_execute(builtin, ctx, finish);
-    else
-        event_fail(finish, 127, FAIL_BAD_DEFINITION, "there is no such built-in postscript");
-}
-
 static int send_answer(const struct child_task *task, const struct buffer *output)
 {
     enum { PIECE = 65536 };
@@ -101,53 +78,59 @@ static int run_script(const struct child_task *task, size_t index, struct error 
 {
     const struct event_sink *sink = task->sink;
     const char *name = task->script->words.items[0];
+    const struct job_hooks *hooks = task->hooks;
+    struct buffer output = { 0 };
     struct event event = { EVENT_START };
     int heard = sink->send(sink->context, &event), result = 0;
 
-    if (heard == 0 && boot_hooks_try_skip(task->hooks, index, &event)) {
-        heard = send_answer(task, &task->hooks->output);
-    } else if (heard == 0 && (result = boot_hooks_before_script(task->hooks, index, err)) == 0) {
+    if (heard == 0 && hooks->try_skip(task->hook_state, index, &output, &event)) {
+        heard = send_answer(task, &output);
+    } else if (heard == 0 && (result = hooks->before_script(task->hook_state, index, err)) == 0) {
         log_event(task->log, name, &event);
         child_run(task, &event);
         log_event(task->log, name, &event);
-        result = boot_hooks_after_script(task->hooks, index, &event, err);
+        result = hooks->after_script(task->hook_state, index, &event, err);
     }
     if (heard == 0 && event.kind == EVENT_FINISH)
         heard = sink->send(sink->context, &event);
     event_free(&event);
+    buffer_free(&output);
     if (heard < 0 && result == 0)
         return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
     return result;
 }
 
 /* Inside xCAT, which also starts a built-in, the log is xCAT's to write. */
-static int run_scripts(const struct job *job, const char *program, const struct event_sink *sink,
-                       struct error *err)
+static int run_scripts(const struct runner_ops *ops, const struct job *job, const char *program,
+                       const struct event_sink *sink, struct error *err)
 {
     struct log log = program && job->mode == JOB_APPLY ? log_open() : (struct log){ -1 };
-    struct boot_hooks hooks;
-    struct child_task task = { job, NULL, execute, sink, &log, &hooks };
-    int result = boot_hooks_begin(&hooks, job, program, sink, err);
+    struct child_task task = {
+        .job = job, .work = ops->execute, .sink = sink, .log = &log, .hooks = ops->hooks
+    };
+    int result = ops->hooks->begin(&task.hook_state, job, program, sink, err);
 
     for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
         task.script = &job->scripts.items[i];
         result = run_script(&task, i, err);
     }
-    if (boot_hooks_end(&hooks, result == 0, err) < 0)
+    if (ops->hooks->end(task.hook_state, result == 0, err) < 0)
         result = -1;
     log_close(&log);
     return result;
 }
 
 /* Every script then starts there. */
-static int provide_tree(const struct job *job, const struct event_sink *sink, struct error *err)
+static int provide_tree(const struct runner_ops *ops, const struct job *job,
+                        const struct event_sink *sink, struct error *err)
 {
-    if (child_run_internal(job, script_dir_execute, sink, err) < 0)
+    if (child_run_internal(job, ops->install_scripts, sink, err) < 0)
         return -1;
     return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
 }
 
-void runner_run(const struct job *job, const char *program, const struct event_sink *sink)
+void runner_run(const struct runner_ops *ops, const struct job *job, const char *program,
+                const struct event_sink *sink)
 {
     struct event end;
     struct error err;
@@ -155,11 +138,11 @@ void runner_run(const struct job *job, const char *program, const struct event_s
     int result = lock < 0 ? -1 : 0;
 
     if (result == 0 && program && !job->boot.resumed)
-        result = gc_roots_keep("program", program, &err);
+        result = ops->keep_program(program, &err);
     if (result == 0 && digest_is_set(&job->tree) && job->mode == JOB_APPLY)
-        result = provide_tree(job, sink, &err);
+        result = provide_tree(ops, job, sink, &err);
     if (result == 0)
-        result = run_scripts(job, program, sink, &err);
+        result = run_scripts(ops, job, program, sink, &err);
     if (lock >= 0)
         close(lock);
     end = event_end(result < 0 ? &err : NULL);

@@ -138,6 +138,17 @@ test_check_lists_what_will_not_carry_over() {
     equal "$(kinds)" 'bad-script bad-synclist no-syncfiles not-enforced'
 }
 
+test_check_reports_the_bad_arguments_of_a_builtin() {
+    # shellcheck disable=SC2016  # only a run knows the variable
+    mkdef n1 groups=all 'postscripts=configib --wait 5 ib0,gpustubs $ROOT,ospkgs keeprepo'
+    succeeds railyard check
+    mkdef n2 groups=all 'postscripts=configib --bogus' 'postbootscripts=builtin:gpustubs'
+    fails railyard check
+    contains "$out" "n2: configib: unknown argument '--bogus'; see configib(8)"
+    contains "$out" 'n2: gpustubs: give the shared root as a full path'
+    lacks "$out" n1
+}
+
 test_feeding_a_script_list_back_replaces_it() {
     chdef xcatdefaults postscripts=syslog,remoteshell
     mkdef n1 groups=all 'postscripts=confignics -s'

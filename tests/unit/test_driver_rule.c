@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include "common/text.h"
 #include "postscripts/network/driver/service.h"
-#include "postscripts/runner/postscript.h"
 
 TEST(only_a_stopped_idle_driver_with_a_missing_port_is_restarted_unasked)
 {
@@ -71,22 +71,12 @@ TEST(unit_states_are_understood)
     }
 }
 
-TEST(both_programs_know_the_same_builtins)
-{
-    size_t count = 0;
-
-    for (; job_builtins[count]; count++)
-        assert_non_null(postscript_find(job_builtins[count]));
-    assert_null(postscripts[count]);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_stopped_idle_driver_with_a_missing_port_is_restarted_unasked),
         cmocka_unit_test(status_texts_are_understood),
         cmocka_unit_test(unit_states_are_understood),
-        cmocka_unit_test(both_programs_know_the_same_builtins),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "postscripts/boot/boot_hooks.h"
 #include "postscripts/runner/child.h"
 #include "postscripts/runner/postscript.h"
 
@@ -129,6 +128,11 @@ static int count_slowly(void *heard, const struct event *event)
     return poll(NULL, 0, 40);
 }
 
+static void ignore_output(void *state, const struct event *output)
+{
+    (void)state, (void)output;
+}
+
 TEST(a_slow_listener_gets_all_that_a_script_has_printed)
 {
     struct job job = { .time_limit = JOB_DEFAULT_TIME_LIMIT };
@@ -138,7 +142,8 @@ TEST(a_slow_listener_gets_all_that_a_script_has_printed)
     child_run(&(struct child_task){ &job, job_add_script(&job, "test", PART_SCRIPTS),
                                     fill_a_wide_pipe,
                                     &(struct event_sink){ .send = count_slowly, .context = &heard },
-                                    &(struct log){ .fd = -1 }, &(struct boot_hooks){ 0 } },
+                                    &(struct log){ .fd = -1 },
+                                    &(struct job_hooks){ .on_output = ignore_output } },
               &finish);
     assert_int_equal(finish.code, 0);
     assert_int_equal(heard, WIDE_PIPE);

@@ -92,8 +92,8 @@ static void complete_scripts(struct candidates *candidates, const char *typed)
     char *path = top ? xasprintf("%s/postscripts/%.*s", top, (int)(name - script), script) : NULL;
     DIR *dir = path ? opendir(path) : NULL;
 
-    for (const char *const *builtin = job_builtins; *builtin; builtin++)
-        candidates_add(candidates, script, *builtin, "");
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        candidates_add(candidates, script, builtin->name, "");
     for (const struct dirent *entry; dir && (entry = readdir(dir));)
         if (*entry->d_name != '.')
             candidates_add(candidates, name, entry->d_name, entry->d_type == DT_DIR ? "/" : "");

@@ -6,16 +6,11 @@
 #include <sys/vfs.h>
 
 #include "common/text.h"
-#include "common/wire/builtin_files.h"
-#include "postscripts/builtins/builtins.h"
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/packages/manager.h"
+#include "postscripts/runner/postscript.h"
 
 #define RESOURCE "packages"
-#define USAGE                                                                                      \
-    "[--allow-upgrades]\n"                                                                         \
-    "  --allow-upgrades  upgrade what a new package needs in a newer version\n"                    \
-    "  --keeprepo        accepted, and without effect\n"
 
 /* What is left of a wish. */
 struct pending_request {
@@ -354,29 +349,13 @@ static bool is_diskless_boot(const struct script_ctx *ctx)
     return diskless && ctx_is_at_boot(ctx);
 }
 
-/* xCAT's --keeprepo asks for what is always so here. */
-static int read_arguments(const struct script_ctx *ctx, struct ospkgs_state *state,
-                          struct error *err)
-{
-    for (size_t i = 1; i < ctx->words->count; i++) {
-        const char *word = ctx->words->items[i];
-
-        if (text_equal(word, "--allow-upgrades"))
-            state->may_upgrade = true;
-        else if (!text_equal(word + strspn(word, "-"), "keeprepo"))
-            return error_set(err, ERR_USAGE, "unknown argument '%.100s'", word);
-    }
-    return 0;
-}
-
 static int prepare(struct script_ctx *ctx, void **context, struct error *err)
 {
-    bool is_os = text_equal(ctx->words->items[0], postscript_ospkgs.name);
+    bool is_os = ctx->builtin->inputs & INPUT_OS_PACKAGES;
     struct ospkgs_state *state = xcalloc(1, sizeof(*state));
 
     *context = state;
-    if (read_arguments(ctx, state, err) < 0)
-        return -1;
+    state->may_upgrade = builtin_option(&ctx->arguments, "allow-upgrades");
     if (is_diskless_boot(ctx)) {
         ctx_log(ctx, "nothing to do: a diskless node boots with the packages of its image");
         return 0;
@@ -409,9 +388,13 @@ static const struct builtin_stage stage = { observe, plan_pending, apply, NULL, 
 static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_ospkgs = {
-    "ospkgs", "install the packages of the image's pkglist", USAGE, prepare, release, stages,
+    .prepare = prepare,
+    .release = release,
+    .stages = stages,
 };
 
 const struct postscript postscript_otherpkgs = {
-    "otherpkgs", "install those of its otherpkglist", USAGE, prepare, release, stages,
+    .prepare = prepare,
+    .release = release,
+    .stages = stages,
 };

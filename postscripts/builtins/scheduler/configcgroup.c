@@ -6,9 +6,8 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "postscripts/builtins/scheduler/builtins.h"
 #include "postscripts/builtins/scheduler/cgroup.h"
-#include "postscripts/builtins/scheduler/options.h"
+#include "postscripts/runner/postscript.h"
 
 enum { VERSION_SECONDS = 60 };
 
@@ -116,19 +115,16 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct cgroup_context *context = *state = xcalloc(1, sizeof(*context));
     struct cgroup_options *options = &context->options;
-    const struct option_rule rules[] = {
-        { "--allow-disable", .flag = &options->allows_disable },
-        { "--conf", &options->conf },
-        { "--slurmd", &options->slurmd },
-    };
+    const char *conf = builtin_option(&ctx->arguments, "conf");
 
+    (void)err;
     options->node = ctx->job->node;
-    if (text_is_set(ctx_variable(ctx, "SLURM_CONF")))
+    options->allows_disable = builtin_option(&ctx->arguments, "allow-disable");
+    options->slurmd = builtin_option(&ctx->arguments, "slurmd");
+    if (conf)
+        options->conf = conf;
+    else if (text_is_set(ctx_variable(ctx, "SLURM_CONF")))
         options->conf = ctx_variable(ctx, "SLURM_CONF");
-    if (options_read(ctx->words, rules, ARRAY_LENGTH(rules), err) < 0)
-        return -1;
-    if (options->slurmd && *options->slurmd != '/')
-        return error_set(err, ERR_USAGE, "--slurmd takes a full path");
     return 0;
 }
 
@@ -143,13 +139,7 @@ static const struct builtin_stage stage = { observe, plan_steps, apply, .verify 
 static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_configcgroup = {
-    "configcgroup",
-    "make Slurm's cgroup settings fit the node",
-    "[OPTION]...\n"
-    "  --allow-disable   where nothing else helps, run jobs without cgroups and their limits\n"
-    "  --conf FILE       slurm.conf; cgroup.conf is beside it\n"
-    "  --slurmd PROGRAM  slurmd, if it is in no usual place\n",
-    prepare,
-    release,
-    stages,
+    .prepare = prepare,
+    .release = release,
+    .stages = stages,
 };

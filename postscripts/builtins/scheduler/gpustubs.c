@@ -10,10 +10,9 @@
 #include "common/file.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
-#include "postscripts/builtins/scheduler/builtins.h"
 #include "postscripts/builtins/scheduler/gpus.h"
-#include "postscripts/builtins/scheduler/options.h"
 #include "postscripts/builtins/scheduler/placeholders.h"
+#include "postscripts/runner/postscript.h"
 #include "postscripts/system/sysfs.h"
 
 enum { DEFAULT_WAIT = 600, LOOK_EVERY_MS = 250 };
@@ -151,22 +150,19 @@ static char *find_gpu(void)
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
     struct stubs *stubs = *state = xcalloc(1, sizeof(*stubs));
-    const char *wait = NULL;
-    const struct option_rule rules[] = {
-        { NULL, &stubs->found.root_path },           { "-r", .flag = &stubs->removes },
-        { "--no-gpu", .flag = &stubs->ignores_gpu }, { "--flag", &stubs->flag },
-        { "--libdir", &stubs->found.own_dir },       { "--wait", &wait },
-    };
+    const struct builtin_arguments *arguments = &ctx->arguments;
+    const char *wait = builtin_option(arguments, "wait"), *flag = builtin_option(arguments, "flag");
 
-    *stubs = (struct stubs){ .flag = "etc/gpu_libs_installed.flag",
-                             .wait = DEFAULT_WAIT,
-                             .found.root = -1 };
-    if (options_read(ctx->words, rules, ARRAY_LENGTH(rules), err) < 0)
-        return -1;
-    if (!stubs->found.root_path || *stubs->found.root_path != '/')
-        return error_set(err, ERR_USAGE, "give the shared root as a full path: gpustubs /mnt/jail");
-    if (wait && !text_to_number(wait, 0, 86400, &stubs->wait))
-        return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%.100s'", wait);
+    (void)err;
+    *stubs = (struct stubs){
+        .removes = builtin_option(arguments, "r"),
+        .ignores_gpu = builtin_option(arguments, "no-gpu"),
+        .flag = flag ? flag : "etc/gpu_libs_installed.flag",
+        .wait = wait ? strtoul(wait, NULL, 10) : DEFAULT_WAIT,
+        .found = { .root = -1,
+                   .root_path = arguments->operands.items[0],
+                   .own_dir = builtin_option(arguments, "libdir") },
+    };
     stubs->gpu = stubs->removes || stubs->ignores_gpu ? NULL : find_gpu();
     return 0;
 }
@@ -186,15 +182,7 @@ static const struct builtin_stage stage = { observe, plan_steps, apply, .verify 
 static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_gpustubs = {
-    "gpustubs",
-    "cover the GPU libraries' placeholders in a shared root",
-    "[OPTION]... ROOT\n"
-    "  -r                take the stubs off\n"
-    "  --wait SECONDS    how long to wait for the GPU nodes' flag (600)\n"
-    "  --flag PATH       that flag, within ROOT (etc/gpu_libs_installed.flag)\n"
-    "  --libdir PATH     the folder of libraries, within ROOT\n"
-    "  --no-gpu          act even though a GPU shows, as in a container on a GPU host\n",
-    prepare,
-    release,
-    stages,
+    .prepare = prepare,
+    .release = release,
+    .stages = stages,
 };

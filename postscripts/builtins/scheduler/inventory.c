@@ -1,9 +1,9 @@
 /* inventory: tells the node's hardware, for "railyard resources". It changes nothing. */
 
 #include "common/text.h"
-#include "postscripts/builtins/scheduler/builtins.h"
 #include "postscripts/builtins/scheduler/gpus.h"
 #include "postscripts/network/kernel/ports.h"
+#include "postscripts/runner/postscript.h"
 #include "postscripts/system/sysfs.h"
 
 #define PROCESSORS "/sys/devices/system/cpu"
@@ -100,13 +100,15 @@ static int describe(struct script_ctx *ctx, void *state, struct error *err)
 
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
-    (void)state;
-    return ctx_refuse_arguments(ctx, err);
+    (void)ctx, (void)state, (void)err;
+    return 0;
 }
 
 static const struct builtin_stage stage = { .verify = describe };
 static const struct builtin_stage *const stages[] = { &stage, NULL };
 
 const struct postscript postscript_inventory = {
-    "inventory", "tell the CPUs, memory, GPUs and rails", "\n", prepare, free, stages,
+    .prepare = prepare,
+    .release = free,
+    .stages = stages,
 };

@@ -138,7 +138,7 @@ static bool has_own_script(const struct nic *nic)
     char *name = nic->custom_script
                      ? xstrndup(nic->custom_script, strcspn(nic->custom_script, TEXT_BLANKS))
                      : NULL;
-    bool own = name && !job_is_builtin(name);
+    bool own = name && !builtin_find(name);
 
     free(name);
     return own;

@@ -1,4 +1,4 @@
-#include "postscripts/boot/milestones.h"
+#include "postscripts/system/milestones.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "postscripts/main/master_probe.h"
+#include "postscripts/runner/master_probe.h"
 
 #include <errno.h>
 #include <poll.h>

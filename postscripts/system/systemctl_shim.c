@@ -1,4 +1,4 @@
-#include "postscripts/boot/systemctl_shim.h"
+#include "postscripts/system/systemctl_shim.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "postscripts/external/xcat_log.h"
+#include "postscripts/runner/xcat_log.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "postscripts/external/script_dir.h"
+#include "postscripts/files/script_dir.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/wire/job.h"
-#include "postscripts/boot/milestones.h"
+#include "postscripts/system/milestones.h"
 
 #define SYSTEMCTL_SHIM_DIR MILESTONE_DIR "/bin"
 

@@ -1,4 +1,4 @@
-#include "postscripts/cache/preseed.h"
+#include "postscripts/main/preseed.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

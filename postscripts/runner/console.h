@@ -1,0 +1,9 @@
+/* console.h - runs a job that starts on the node itself, with no management node listening. */
+#pragma once
+
+#include "common/wire/report.h"
+#include "postscripts/runner/runner.h"
+
+/* Prints the scripts' output as it comes, unless "quiet". The caller frees *report. */
+void console_run(const struct runner_ops *ops, const struct job *job, const char *program,
+                 bool quiet, struct report *report);
