@@ -4,6 +4,7 @@ EXTRA_DIST += tests/unit/unit.h
 if HAVE_CMOCKA
 NODE_UNITS = \
 	tests/unit/test_address \
+	tests/unit/test_boot_resumption \
 	tests/unit/test_builtins \
 	tests/unit/test_files \
 	tests/unit/test_nic_model \
@@ -18,6 +19,7 @@ TESTS += $(NODE_UNITS)
 NODE_UNIT_LIBS = libnode.a libcommon.a $(NODE_LIBS_BESIDE_SHARED) $(CMOCKA_LIBS)
 tests_unit_test_address_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_files_LDADD = libcommon.a $(CMOCKA_LIBS)
+tests_unit_test_boot_resumption_LDADD = $(NODE_UNIT_LIBS)
 tests_unit_test_builtins_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_nic_model_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_wire_SOURCES = tests/unit/test_wire.c engine/job/script_list.c
