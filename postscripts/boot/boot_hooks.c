@@ -20,7 +20,7 @@
 
 enum { OUTPUT_KEPT = 32 << 10 };
 
-struct boot_state {
+struct boot_progress {
     const struct job *job;
     const char *program;
     const struct event_sink *sink;
@@ -34,7 +34,7 @@ struct boot_state {
     char *failure, *nic_failure;
 };
 
-static bool is_boot(const struct boot_state *hooks)
+static bool is_boot(const struct boot_progress *hooks)
 {
     return hooks->job->boot.trigger == TRIGGER_BOOT;
 }
@@ -70,7 +70,7 @@ static bool may_reboot(const struct job_script *script)
 
 /* A stored job holds no secrets. A built-in that needs them is therefore not journaled, so that it
  * runs again when the server sends the job. */
-static bool awaits_server(const struct boot_state *hooks, size_t index)
+static bool awaits_server(const struct boot_progress *hooks, size_t index)
 {
     const struct job_script *script = &hooks->job->scripts.items[index];
 
@@ -110,7 +110,7 @@ static int check_push(const struct job *job, struct error *err)
     return 0;
 }
 
-static int begin_boot(struct boot_state *hooks, struct error *err)
+static int begin_boot(struct boot_progress *hooks, struct error *err)
 {
     const struct job *job = hooks->job;
 
@@ -131,11 +131,11 @@ static int begin_boot(struct boot_state *hooks, struct error *err)
 static int begin_job(void **state, const struct job *job, const char *program,
                      const struct event_sink *sink, struct error *err)
 {
-    struct boot_state *hooks = *state = xcalloc(1, sizeof(*hooks));
+    struct boot_progress *hooks = *state = xcalloc(1, sizeof(*hooks));
     enum job_trigger trigger = job->boot.trigger;
     bool keeps, reboots = false;
 
-    *hooks = (struct boot_state){ .job = job, .program = program, .sink = sink };
+    *hooks = (struct boot_progress){ .job = job, .program = program, .sink = sink };
     if (job->mode != JOB_APPLY || !program)
         return 0;
     if (is_boot(hooks) && !job->boot.resumed && check_push(job, err) < 0)
@@ -155,7 +155,7 @@ static int begin_job(void **state, const struct job *job, const char *program,
     return stored_job_write(BOOT_FILE_RUN_JOB, "run", job, program, err);
 }
 
-static void note_result(struct boot_state *hooks, size_t index, const struct event *finish)
+static void note_result(struct boot_progress *hooks, size_t index, const struct event *finish)
 {
     const struct job_script *script = &hooks->job->scripts.items[index];
     char *failure;
@@ -172,7 +172,7 @@ static void note_result(struct boot_state *hooks, size_t index, const struct eve
         hooks->failure = failure;
 }
 
-static bool answer(struct boot_state *hooks, size_t index, struct buffer *output,
+static bool answer(struct boot_progress *hooks, size_t index, struct buffer *output,
                    struct event *finish)
 {
     static const char distrust[] = "a diskless node is known only by its image's key, which anyone "
@@ -206,7 +206,7 @@ static bool answer(struct boot_state *hooks, size_t index, struct buffer *output
 
 static bool try_skip(void *state, size_t script, struct buffer *output, struct event *finish)
 {
-    struct boot_state *hooks = state;
+    struct boot_progress *hooks = state;
 
     if (!answer(hooks, script, output, finish))
         return false;
@@ -216,7 +216,7 @@ static bool try_skip(void *state, size_t script, struct buffer *output, struct e
 
 static int before_script(void *state, size_t index, struct error *err)
 {
-    struct boot_state *hooks = state;
+    struct boot_progress *hooks = state;
     const struct job *job = hooks->job;
     const struct job_script *script = &job->scripts.items[index];
 
@@ -234,7 +234,7 @@ static int before_script(void *state, size_t index, struct error *err)
 
 static void on_output(void *state, const struct event *output)
 {
-    struct boot_state *hooks = state;
+    struct boot_progress *hooks = state;
 
     if (!hooks->journal.record)
         return;
@@ -244,7 +244,7 @@ static void on_output(void *state, const struct event *output)
 }
 
 /* The last built-in for NICs does. Outside a boot job, a failure takes nothing back. */
-static bool decides_readiness(const struct boot_state *hooks, size_t index)
+static bool decides_readiness(const struct boot_progress *hooks, size_t index)
 {
     const struct job *job = hooks->job;
 
@@ -256,7 +256,8 @@ static bool decides_readiness(const struct boot_state *hooks, size_t index)
 }
 
 /* A run that fails for a rail without a link has configured the others all the same. */
-static int note_network(struct boot_state *hooks, size_t index, bool succeeded, struct error *err)
+static int note_network(struct boot_progress *hooks, size_t index, bool succeeded,
+                        struct error *err)
 {
     char *ledger = network_ledger_state();
     bool took_effect = succeeded || !text_equal(ledger, hooks->ledger);
@@ -273,7 +274,7 @@ static int note_network(struct boot_state *hooks, size_t index, bool succeeded, 
 }
 
 /* A script that the shutdown ended has no result yet: the next boot decides on it. */
-static int halt(struct boot_state *hooks, size_t index, struct event *finish, struct error *err)
+static int halt(struct boot_progress *hooks, size_t index, struct event *finish, struct error *err)
 {
     bool ended_itself = !finish->code || (hooks->may_reboot && finish->code < SUBPROCESS_SIGNALLED);
 
@@ -288,7 +289,7 @@ static int halt(struct boot_state *hooks, size_t index, struct event *finish, st
 
 static int after_script(void *state, size_t index, struct event *finish, struct error *err)
 {
-    struct boot_state *hooks = state;
+    struct boot_progress *hooks = state;
     bool journals = hooks->journal.record && !awaits_server(hooks, index);
 
     if (journals && (hooks->job->scripts.items[index].kind != SCRIPT_BUILTIN || finish->code) &&
@@ -302,7 +303,7 @@ static int after_script(void *state, size_t index, struct event *finish, struct 
 
 /* Where no built-in has judged the rails, a script or the node's own configuration brings them up.
  */
-static int check_rails(const struct boot_state *hooks, struct error *err)
+static int check_rails(const struct boot_progress *hooks, struct error *err)
 {
     if (milestone_read(MILESTONE_READY, NULL) == MILESTONE_GOOD ||
         !text_is_set(pairs_get(&hooks->job->variables, "NICIPS")))
@@ -310,7 +311,7 @@ static int check_rails(const struct boot_state *hooks, struct error *err)
     return child_run_internal(hooks->job, rails_await, hooks->sink, err);
 }
 
-static int finish_milestones(const struct boot_state *hooks, struct error *err)
+static int finish_milestones(const struct boot_progress *hooks, struct error *err)
 {
     const char *unready = hooks->failure;
     char *network = NULL;
@@ -329,7 +330,7 @@ static int finish_milestones(const struct boot_state *hooks, struct error *err)
     return result;
 }
 
-static int keep_later_job(const struct boot_state *hooks, struct error *err)
+static int keep_later_job(const struct boot_progress *hooks, struct error *err)
 {
     if (stored_job_write_later(hooks->job, hooks->program, err) < 0 ||
         network_forget_newer(err) < 0)
@@ -340,7 +341,7 @@ static int keep_later_job(const struct boot_state *hooks, struct error *err)
 }
 
 /* A run that was interrupted while the node stayed up must not go on at some later boot. */
-static void give_up(const struct boot_state *hooks)
+static void give_up(const struct boot_progress *hooks)
 {
     struct error second; /* the run has failed already */
 
@@ -349,7 +350,7 @@ static void give_up(const struct boot_state *hooks)
         (void)file_remove(BOOT_FILE_RUN_JOB, &second);
 }
 
-static int conclude(struct boot_state *hooks, struct error *err)
+static int conclude(struct boot_progress *hooks, struct error *err)
 {
     const struct job *job = hooks->job;
 
@@ -367,7 +368,7 @@ static int conclude(struct boot_state *hooks, struct error *err)
 
 static int end_job(void *state, bool whole, struct error *err)
 {
-    struct boot_state *hooks = state;
+    struct boot_progress *hooks = state;
     int result = whole ? conclude(hooks, err) : 0;
 
     if (!whole)
