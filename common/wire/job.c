@@ -35,7 +35,7 @@ unsigned job_needed_inputs(const struct job *job)
     return inputs;
 }
 
-/* As one array, name after value, since the key of an object would have to be UTF-8. */
+/* Encodes the pairs as a flat array of names and values. An object would need UTF-8 keys. */
 static json_t *encode_pairs(const struct pairs *pairs)
 {
     json_t *array = json_must(json_array());

@@ -1,4 +1,5 @@
-/* job.h - what one node is asked to do. */
+/* job.h - a job is what the management node asks one node to do: a list of scripts, with their
+ * variables and the digests of the files that they need. It is sent as one control frame. */
 #pragma once
 
 #include "common/content/digest.h"
@@ -8,24 +9,24 @@
 #include "common/wire/builtins.h"
 #include "common/wire/frame.h"
 
-#define JOB_TREE "/xcatpost" /* where a node has the site's postscripts folder */
+#define JOB_TREE "/xcatpost" /* the node's copy of the postscripts directory */
 
 enum {
     JOB_DEFAULT_TIME_LIMIT = 3600, /* seconds for one script */
     JOB_LOCK_WAIT = 300,           /* seconds that a job waits for another on its node */
-    JOB_GRACE = 10,                /* seconds that a script gets to end after its limit */
+    JOB_GRACE = 10,                /* seconds for a script to exit after its time limit */
 };
 
 enum job_mode {
     JOB_APPLY,
-    JOB_DRY_RUN, /* print the steps, and take none */
-    JOB_CHECK,   /* the same, and any step or unmet setting is a failure */
+    JOB_DRY_RUN, /* print the steps without taking them */
+    JOB_CHECK,   /* like a dry run, but any step or unmet setting is a failure */
 };
 
 enum script_kind {
     SCRIPT_BUILTIN,
-    SCRIPT_SITE, /* a file in the tree */
-    SCRIPT_KIT,  /* the same, built with the C kit, so it knows the dry run */
+    SCRIPT_SITE, /* a file in the postscripts directory */
+    SCRIPT_KIT,  /* a site script built with the C kit, which supports dry runs */
     SCRIPT_PULL, /* sends files to the management node */
 };
 
@@ -33,7 +34,7 @@ struct job_script {
     struct strlist words; /* the name, then the arguments */
     enum script_kind kind;
     enum job_part part;
-    struct digest content; /* a kit's program, or the manifest for syncfiles; or none */
+    struct digest content; /* a kit program, or the manifest for syncfiles; else unset */
 };
 
 /* The first script of a boot job. It tells what happened on the node before the job, prints its
@@ -62,15 +63,15 @@ struct job_boot {
     struct strlist withheld; /* built-ins that fail, as they would need secrets */
 };
 
-/* All zero is empty. */
+/* A job owns all its members. A zeroed struct is an empty job. */
 struct job {
     char *node;
     enum job_mode mode;
     unsigned time_limit;
-    struct pairs variables; /* xCAT's */
-    struct pairs files;     /* small ones for built-ins, in base64 */
-    struct pairs conflicts; /* NICs to leave alone, each with the cause */
-    struct digest tree;     /* the manifest of JOB_TREE, or none if no script needs it */
+    struct pairs variables; /* xCAT's environment variables */
+    struct pairs files;     /* small files for the built-ins, in Base64 */
+    struct pairs conflicts; /* NICs to leave alone, each with the reason */
+    struct digest tree;     /* the manifest of JOB_TREE; unset if no script needs it */
     struct {
         struct job_script *items;
         size_t count;
@@ -78,7 +79,8 @@ struct job {
     struct job_boot boot;
 };
 
-/* Adds a built-in without arguments. The result is valid until the next is added. */
+/* Appends a built-in without arguments, and returns it. The pointer is valid until the next script
+ * is added. */
 struct job_script *job_add_script(struct job *job, const char *name, enum job_part part);
 
 /* Returns the built-in that runs for the script, or NULL. */
@@ -89,6 +91,6 @@ unsigned job_needed_inputs(const struct job *job);
 
 void job_encode(const struct job *job, struct buffer *stream);
 
-/* Free *job after a failure too. */
+/* Decodes and validates a job. Call job_free() afterwards, even after a failure. */
 int job_decode(const struct frame *frame, struct job *job, struct error *err);
 void job_free(struct job *job);

@@ -1,4 +1,5 @@
-/* The checks of one node after another. */
+/* nodes.c - implements check_nodes(), the checks of each node's values, addresses, NICs, MACs and
+ * references to other objects. */
 #include "common/nic/nic.h"
 #include "common/pairs.h"
 #include "common/suggest.h"
@@ -30,7 +31,7 @@ static const char *const nic_columns[NIC_COLUMNS] = {
     "nicaliases",
 };
 
-/* The first two nodes that have it. */
+/* The first two nodes that have a MAC. */
 struct mac_holders {
     struct mac mac;
     const char *nodes[2];
@@ -48,8 +49,9 @@ struct node_checker {
     struct pool pool;
     const struct attribute *nic_attributes[NIC_COLUMNS], *mac, *routenames, *provmethod,
         *servicenode;
-    struct pairs looked_up;         /* "yes" for the names of service nodes that resolve */
-    const char *sound[NIC_COLUMNS]; /* the stored texts of the last node with sound NICs */
+    struct pairs looked_up; /* "yes" for the names of service nodes that resolve */
+    const char
+        *last_valid[NIC_COLUMNS]; /* the stored values of the last node whose NICs were valid */
     struct object node;
 };
 
@@ -57,7 +59,7 @@ struct node_checker {
     check_issues_add((checker)->issues,                                                            \
                      (struct issue_context){ kind, "node", (checker)->node.name }, __VA_ARGS__)
 
-/* "nic" may be NULL. */
+/* Reports a bad expression or result in one source of a value. "nic" may be NULL. */
 static void check_source(struct node_checker *checker, const char *attribute, const char *nic,
                          struct field field, const struct value_origin *source, const char *fault)
 {
@@ -111,7 +113,8 @@ static void check_values(struct node_checker *checker)
         check_attribute(checker, attribute);
 }
 
-/* nics_resolve does this for the addresses of NICs. */
+/* Checks an ip or otherinterfaces address against the networks. nics_resolve() does the same for
+ * the addresses of NICs. */
 static void check_plain_address(struct node_checker *checker, const struct address_claim *claim)
 {
     const struct network *network = networks_containing(&checker->networks, &claim->address);
@@ -156,8 +159,9 @@ static void check_addresses(struct node_checker *checker)
     free(claims.items);
 }
 
-/* A group may well describe NICs that a node has no address for. It is a typo if a NIC with a like
- * name has an address and lacks just this attribute. */
+/* Looks for misspelled NIC names. It is normal for a group to describe a NIC for which a node has
+ * no address, so that counts as a typo only if a NIC with a similar name has an address and lacks
+ * this very attribute. */
 static void check_spelling(struct node_checker *checker, const struct nic_values *columns,
                            const struct nics *nics)
 {
@@ -216,11 +220,12 @@ static const char *kind_of(enum nic_fault_kind kind)
     case NIC_FAULT_STACK:
         return "impossible-stack";
     default:
-        return NULL; /* check_values says it, and where the value comes from */
+        return NULL; /* check_values() reports it, with the value's origin */
     }
 }
 
-/* The text as the database holds it; NULL if the NICs' names and types may differ by node. */
+/* Returns the value as stored in the database, or NULL if the NICs' names and types that follow
+ * from it may differ between nodes. */
 static const char *shared_text(const struct value *value, bool of_addresses)
 {
     const struct value_origin *source = value->sources;
@@ -237,7 +242,8 @@ static void check_nics(struct node_checker *checker)
     struct value values[NIC_COLUMNS];
     struct nic_values columns[NIC_COLUMNS];
     const char *texts[NIC_COLUMNS], *shared[NIC_COLUMNS];
-    /* Where no address has changed, nodes with the same texts are sound alike. */
+    /* If addresses are not being checked, a node with the same stored values as the last valid node
+     * is valid too. */
     bool known = !(checker->scope & CHECK_ADDRESSES);
     size_t reports = checker->issues->reports;
     struct nics nics;
@@ -246,7 +252,7 @@ static void check_nics(struct node_checker *checker)
     for (int i = 0; i < NIC_COLUMNS; i++) {
         values[i] = object_value(&checker->node, checker->nic_attributes[i]);
         shared[i] = shared_text(&values[i], i == IPS);
-        known = known && shared[i] && text_equal(shared[i], checker->sound[i]);
+        known = known && shared[i] && text_equal(shared[i], checker->last_valid[i]);
     }
     if (known)
         return;
@@ -261,7 +267,7 @@ static void check_nics(struct node_checker *checker)
     FOR_EACH (nic, &nics)
         FOR_EACH (fault, &nic->faults)
             if (fault->kind ==
-                NIC_FAULT_NO_NETWORK) /* no address, so that a whole rack is one line */
+                NIC_FAULT_NO_NETWORK) /* omit the address, so a rack folds into one line */
                 found(checker, kind_of(fault->kind),
                       "%s: no network holds its address, so the mask is unknown; correct "
                       "nicips.%s, or define one with mkdef -t network",
@@ -271,11 +277,12 @@ static void check_nics(struct node_checker *checker)
     check_spelling(checker, columns, &nics);
     nics_free(&nics);
     if (checker->issues->reports == reports)
-        memcpy(checker->sound, shared, sizeof(shared));
+        memcpy(checker->last_valid, shared, sizeof(shared));
 }
 
-/* Enters the node's MACs, and if "judge" reports those that another node has. */
-static void for_each_mac(struct node_checker *checker, struct object *node, bool judge)
+/* Records the node's MACs. If "reports_duplicates" is set, also reports those that another node
+ * has. */
+static void for_each_mac(struct node_checker *checker, struct object *node, bool reports_duplicates)
 {
     struct strlist entries = { 0 };
 
@@ -295,7 +302,7 @@ static void for_each_mac(struct node_checker *checker, struct object *node, bool
         } else if (!holders->nodes[1] && !text_equal(holders->nodes[0], node->name)) {
             holders->nodes[1] = node->name;
         }
-        if (judge && holders->nodes[1])
+        if (reports_duplicates && holders->nodes[1])
             found(checker, "duplicate-mac", "mac: %.*s is also that of %s; change one of them",
                   (int)strcspn(*entry, "!"), *entry,
                   holders->nodes[text_equal(holders->nodes[0], node->name)]);

@@ -1,4 +1,5 @@
-/* The site's scripts, and what will not carry over from xCAT. */
+/* site.c - checks the site's scripts and synclists, and reports the xCAT settings that Railyard
+ * stores but does not act on. The functions are declared in check.h. */
 #include <sys/stat.h>
 
 #include "common/file.h"
@@ -21,7 +22,7 @@ static const char *const helpers[] = {
 };
 
 static const struct {
-    const char *table, *key, *text; /* with a key, it is that row only */
+    const char *table, *key, *text; /* with a key, only that row is meant */
 } unenforced[] = {
     { "policy", NULL, "whoever can read railyard.db may run every command; limit that with sudo" },
     { "notification", NULL, "no plug-in is told of changes; read railyard history --json" },
@@ -43,7 +44,7 @@ static const struct {
 struct script {
     char *entry;
     const struct builtin *builtin; /* This is NULL unless the name runs a built-in. */
-    char *trouble;                 /* the finding's text, or NULL */
+    char *trouble;                 /* the issue's text, or NULL */
     bool missing;
     UT_hash_handle hh;
 };
@@ -138,7 +139,7 @@ static void check_entry(struct scripts *scripts, const char *node, const char *e
     if (!script) {
         script = xcalloc(1, sizeof(*script));
         script->entry = xstrndup(entry, length);
-        if (!strpbrk(script->entry, "$\"'")) /* only a run knows what those give */
+        if (!strpbrk(script->entry, "$\"'")) /* only a run can expand these */
             examine(scripts, script);
         HASH_ADD_KEYPTR(hh, scripts->seen, script->entry, length, script);
     }

@@ -13,9 +13,9 @@
 #include "engine/job/script_list.h"
 #include "engine/job/variables.h"
 
-enum { MOST_INSPECTED_LINES = 10 }; /* of a synclist's faulty lines, since each node repeats them */
+enum { MOST_INSPECTED_LINES = 10 }; /* limits a synclist's errors, which repeat per node */
 
-/* What xCAT's wrapper and its SSH session add to the variables of a site's script. */
+/* The variables that a site's script gets under xCAT from its wrapper and its SSH session. */
 static const struct {
     const char *name, *value;
 } default_env[] = {
@@ -36,18 +36,18 @@ static const struct {
 struct job_node {
     struct pairs variables;
     char *list;
-    size_t postboot_index; /* the list from this byte on is what later boots run */
+    size_t postboot_index; /* the offset in "list" of what later boots run */
     struct boot_job_spec boot;
-    struct sync_plan *sync_plan; /* NULL: it gets no files */
+    struct sync_plan *sync_plan; /* NULL if the node gets no files */
     bool has_custom_scripts;
 };
 
 struct job_builder {
-    struct job_spec request; /* its pointers are good only during the creation */
+    struct job_spec request; /* its pointers are valid only during job_builder_create() */
     bool has_own_list, has_unknown_names;
-    bool isolates_faults; /* what is wrong with a node's scripts or files fails it alone */
-    struct environment_size shared_size; /* of "variables" */
-    /* Most nodes have the list of the one before. */
+    bool isolates_faults; /* an error in a node's scripts or files fails only that node */
+    struct environment_size shared_size; /* the size of "variables" */
+    /* The last list that was checked, and the result. Most nodes have the same list. */
     char *last_list;
     struct list_facts {
         bool has_site_scripts;
@@ -62,7 +62,7 @@ struct job_builder {
         struct named_sync_plan {
             char *lists;
             struct sync_plan *sync_plan;
-            struct error fault; /* if that is NULL */
+            struct error fault; /* why "sync_plan" is NULL */
         } * items;
         size_t count;
     } sync_plans;
@@ -109,7 +109,7 @@ static int check_arguments(const struct job *job, struct error *err)
     return 0;
 }
 
-/* Leaves what it finds in roster->last_facts. */
+/* Resolves and validates a node's scripts, and describes them in builder->last_facts. */
 static int check_scripts(struct job_builder *builder, size_t node, struct file_scanner *scanner,
                          struct error *err)
 {
@@ -142,7 +142,8 @@ static int check_environment(const struct job_builder *builder, const struct job
     return environment_check(&size, err);
 }
 
-/* A NIC whose script cannot be used is left alone. A malformed column fails on the node. */
+/* Resolves the node's niccustomscripts. A NIC whose script is unusable is recorded as a conflict,
+ * so the node leaves it alone. A malformed attribute is reported later, by the node. */
 static void check_custom_scripts(struct job_builder *builder, size_t node,
                                  struct file_scanner *scanner)
 {
@@ -192,7 +193,8 @@ static int read_lists(struct object *node, struct job_node *entry, struct error 
     return result;
 }
 
-/* Without the image it is not known which files the node should have, so the node fails. */
+/* Returns the synclists of the node's image, or NULL. If the image is undefined, the node's files
+ * are unknown, so the node is marked as failed. */
 static const char *synclists_of(struct db *db, const struct job_node *entry, struct target *target)
 {
     const char *image = pairs_get(&entry->variables, "PROVMETHOD");
@@ -200,8 +202,8 @@ static const char *synclists_of(struct db *db, const struct job_node *entry, str
         text_is_set(image) ? db_enabled_row(db, table_named("osimage"), image) : NULL;
 
     if (!row && text_is_set(image))
-        target->fault = xasprintf("its provmethod %s is no osimage, so its files are not known; "
-                                  "-P runs the scripts alone",
+        target->fault = xasprintf("its provmethod %s is not an osimage, so its files are not "
+                                  "known; use -P to run only the scripts",
                                   image);
     return row ? row_cell(row, "synclists") : NULL;
 }
@@ -235,7 +237,8 @@ static int read_files(struct job_builder *builder, struct db *db, size_t node,
     return sync_plan_load(entry->sync_plan, scanner, builder->targets.nodes.items[node], err);
 }
 
-/* A failure is the node's alone, and becomes its target's fault. */
+/* Reads a node's variables and script lists. An error is stored in its target, and fails only that
+ * node. */
 static void read_definition(struct job_builder *builder, struct db *db, size_t index)
 {
     const struct job_spec *request = &builder->request;
@@ -483,7 +486,8 @@ bool job_builder_has_files(const struct job_builder *builder)
     return builder->sync_plans.count;
 }
 
-/* In a node's own lists syncfiles syncs only at boot, as under xCAT; named by the user, it does. */
+/* Attaches the file sets that the job's scripts need. As under xCAT, a syncfiles in a node's own
+ * lists syncs only at boot; one that the user names on the command line always does. */
 static void attach_content(const struct job_builder *builder, const struct job_node *entry,
                            struct node_task *task)
 {

@@ -39,7 +39,7 @@ struct job_inputs {
         struct image_inputs *items;
         size_t count;
     } images;
-    struct pairs addresses; /* of the masters that are given by name; "" if there is none */
+    struct pairs addresses; /* by master's name; "" if it does not resolve */
 
     char *install_dir, *config_dir;
     bool keys_are_read;
@@ -102,7 +102,7 @@ static void read_image(struct db *db, struct image_inputs *image)
         const char *list = row_cell(row, package_lists[i].list),
                    *dir = row_cell(row, package_lists[i].dir);
 
-        /* What otherpkglist names may need packages of the distribution. */
+        /* Packages in otherpkglist may depend on the distribution's, so they need pkgdir too. */
         if (dir && (list || row_cell(row, "otherpkglist")))
             pairs_set(&image->variables, package_lists[i].variable, dir);
         if (list && package_lists[i].read(list, &settings, &image->variables, &err) < 0) {
@@ -154,7 +154,7 @@ static void add_file(struct pairs *files, const char *prefix, const char *name, 
         (struct pair){ xasprintf("%s%s", prefix, name), base64_encode(content, strlen(content)) };
 }
 
-/* The caller frees *text, which is NULL if there is no such file. */
+/* Reads a key file into *text, which the caller frees. A missing file gives NULL and no error. */
 static int read_key_file(const char *path, char **text, struct error *err)
 {
     struct buffer content = { 0 };
@@ -175,14 +175,15 @@ static int read_authorized_keys(struct job_inputs *inputs, struct error *err)
 
     if (text && strstr(text, "PRIVATE KEY-----"))
         result = error_set(err, ERR_REFUSED, "%s holds a private key", path);
-    else /* an empty one keeps the node from reading an old copy in /xcatpost */
+    else /* even an empty file stops the node from using an old copy in /xcatpost */
         add_file(&inputs->authorized_keys, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
     free(text);
     free(path);
     return result;
 }
 
-/* The public half is derived, since what is trusted must be what the node will show. */
+/* Adds one host key. The public key is derived from the private one and not read from the .pub
+ * file, because the key that is trusted must be the one that the node will present. */
 static int add_host_key(struct job_inputs *inputs, const char *path, const char *kind,
                         const char *text, struct error *err)
 {
@@ -227,7 +228,7 @@ static int read_host_keys(struct job_inputs *inputs, struct error *err)
     return result;
 }
 
-/* A bad host key does not keep root's keys from the nodes. */
+/* Reads root's authorized keys and the host keys. The former are sent even if a host key is bad. */
 static void read_keys(struct job_inputs *inputs)
 {
     struct error err;

@@ -1,5 +1,5 @@
-/* job_inputs.h - what jobs need from outside the definitions: package lists, SSH keys and the
- * master's address. Each is read once a run and held once, however many nodes there are. */
+/* job_inputs.h - reads what jobs need from outside the definitions: package lists, SSH keys and the
+ * master's address. Each is read once per run and stored once, however many nodes there are. */
 #pragma once
 
 #include "common/wire/job.h"
@@ -11,11 +11,12 @@ struct job_inputs;
 struct job_inputs *job_inputs_create(struct db *db) NEVER_NULL;
 void job_inputs_free(struct job_inputs *inputs);
 
-/* Call for each node, with what variables_of_node() gave. */
+/* Reads the package lists of the node's image, and notes its master. Call this for each node, with
+ * the result of variables_of_node(). */
 void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct pairs *variables);
 
-/* Finds the addresses of the masters that are given by name; call it with the database closed.
- * Without a cache it waits for the name service. */
+/* Resolves the masters that are given by name. Call this with the database closed, because without
+ * a cache it blocks on the name service. */
 struct address_cache;
 void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache);
 

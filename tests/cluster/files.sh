@@ -303,7 +303,7 @@ test_a_node_without_files_is_no_canary_and_one_without_its_image_fails() {
     equal "$(results)" 'n1 unchanged,n2 failed,n3 skipped'
     chdef n1 provmethod=computee
     fails updatenode n1 -F
-    contains "$err" 'its provmethod computee is no osimage'
+    contains "$err" 'its provmethod computee is not an osimage'
 }
 
 test_many_files() {
