@@ -37,30 +37,30 @@ struct job_script {
     struct digest content; /* a kit program, or the manifest for syncfiles; else unset */
 };
 
-/* The first script of a boot job. It tells what happened on the node before the job, prints its
- * arguments, and is no built-in that a list can name. */
+/* The first script of a boot job. It reports what happened on the node before the job, and prints
+ * its arguments. It is internal, and cannot be named in a list of postscripts. */
 #define BOOT_STATE_SCRIPT "bootstate"
 
 enum job_trigger {
     TRIGGER_ONE_OFF,
-    TRIGGER_WHOLE_LISTS, /* updatenode with the node's own lists */
+    TRIGGER_WHOLE_LISTS, /* updatenode with the node's postscripts and postbootscripts */
     TRIGGER_BOOT,
-    TRIGGER_REPLAY, /* the last verified network, at boot */
+    TRIGGER_REPLAY, /* reapplies the last verified network at boot */
 };
 
-/* All zero is a one-off. */
+/* The part of a job that concerns booting. A zeroed struct describes a one-off job. */
 struct job_boot {
     enum job_trigger trigger;
-    size_t postboot_index; /* the scripts from here on are those of later boots */
-    char *id;              /* of the boot that has called, or NULL */
+    size_t postboot_index; /* the index of the first script that later boots run */
+    char *id;              /* the id of the boot that sent the notification, or NULL */
     bool diskless;
-    bool resumed; /* it comes from the node's disk, not from the management node */
+    bool resumed; /* loaded from the node's disk, not sent by the management node */
 
-    /* From the server, since a diskless node has no memory. */
-    struct strlist reboot_scripts; /* entries that are not to run again */
-    char *failure;                 /* from before that reboot, or NULL */
+    /* The server supplies these two, because a diskless node forgets everything when it reboots. */
+    struct strlist reboot_scripts; /* scripts that rebooted the node and must not run again */
+    char *failure;                 /* a failure from before that reboot, or NULL */
 
-    struct strlist withheld; /* built-ins that fail, as they would need secrets */
+    struct strlist withheld; /* built-ins that must fail, as their secrets were withheld */
 };
 
 /* A job owns all its members. A zeroed struct is an empty job. */

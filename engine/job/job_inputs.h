@@ -20,12 +20,12 @@ void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct 
 struct address_cache;
 void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache);
 
-/* Call once the job has its variables and its scripts; the database may be closed. It adds the
- * package variables, and files for the built-ins that the job names (builtins.h). What
+/* Adds the package variables to a job, and the files for the built-ins that it names (builtins.h).
+ * Call this once the job has its variables and scripts; the database may be closed. A file that
  * cannot be read fails only the built-in that needs it.
  *
- * Returns the host keys that the job may give the node, as "TYPE BASE64", or NULL. They live as
- * long as the supplies, and are for trust_expect(). */
+ * Returns the host keys that the job may install on the node, as "TYPE BASE64", or NULL. They
+ * belong to "inputs", and are meant for trust_expect(). */
 const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job);
 
 /* Returns why one of the wanted inputs (enum builtin_input) cannot be read for a node of that
