@@ -48,7 +48,7 @@ test_every_host_key_is_checked() {
     contains "$err" 'n4: unreachable: the service node n2 cannot be used: the host key has changed'
     fails updatenode n4 confignics
     run railyard diagnose
-    contains "$out" 'see to that service node'
+    contains "$out" 'fix the service node, not these nodes'
     lacks "$out" makeknownhosts
     chdef n4 servicenode=n2,nowhere
     fails xdsh n4 true
