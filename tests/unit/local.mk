@@ -1,5 +1,5 @@
 # The unit tests. ./dev cross runs the node's under qemu-user.
-EXTRA_DIST += tests/unit/unit.h
+EXTRA_DIST += tests/unit/local_cluster.h tests/unit/unit.h
 
 if HAVE_CMOCKA
 NODE_UNITS = \
@@ -35,6 +35,8 @@ MANAGEMENT_UNITS = \
 	tests/unit/test_advice \
 	tests/unit/test_content \
 	tests/unit/test_expression \
+	tests/unit/test_retry \
+	tests/unit/test_rollout \
 	tests/unit/test_round_trips \
 	tests/unit/test_scheduler \
 	tests/unit/test_subprocess
@@ -44,6 +46,8 @@ tests_unit_test_advice_SOURCES = tests/unit/test_advice.c tools/runs/advice.c
 tests_unit_test_advice_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_content_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_expression_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_retry_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_rollout_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_round_trips_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_scheduler_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_subprocess_LDADD = libcommon.a $(CMOCKA_LIBS)
