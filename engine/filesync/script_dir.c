@@ -114,7 +114,7 @@ static void hold_small_files(struct source_files *files)
 
     FOR_EACH (file, files) {
         if (file->entry.kind != ENTRY_FILE || file->is_loaded || file->entry.size > LARGEST_HELD ||
-            (held > MOST_HELD && !is_for_ssh(file)))
+            held > MOST_HELD)
             continue;
         held += file->entry.size;
         file->is_loaded = file_read(file->source, LARGEST_HELD, &file->bytes, &when_sent) == 0 &&
@@ -124,12 +124,18 @@ static void hold_small_files(struct source_files *files)
 
 /* Removes private keys from _ssh/ and hostkeys/. Every node receives those directories, so a
  * private key there would let any node log in to any other. */
-static void drop_private_keys(struct source_files *files, struct strlist *notes)
+static int drop_private_keys(struct source_files *files, struct strlist *notes, struct error *err)
 {
+    static const char sign[] = "PRIVATE KEY-----";
     size_t kept = 0;
 
+    FOR_EACH (file, files)
+        if (file->entry.kind == ENTRY_FILE && is_for_ssh(file) && source_file_load(file, err) < 0)
+            return -1;
+
     FOR_EACH (file, files) {
-        if (is_for_ssh(file) && strstr(buffer_text(&file->bytes), "PRIVATE KEY-----")) {
+        if (is_for_ssh(file) &&
+            memmem(buffer_text(&file->bytes), file->bytes.length, sign, strlen(sign))) {
             strlist_addf(notes, "%s is left out: it is a private key", file->source);
             source_file_free(file);
         } else {
@@ -137,6 +143,7 @@ static void drop_private_keys(struct source_files *files, struct strlist *notes)
         }
     }
     files->count = kept;
+    return 0;
 }
 
 static int load(struct script_dir *directory, struct file_scanner *scanner, struct error *err)
@@ -146,14 +153,14 @@ static int load(struct script_dir *directory, struct file_scanner *scanner, stru
     if (directory->fileset)
         return 0;
     if (source_files_scan(scanner, directory->dir, JOB_TREE, is_left_out, &files, err) < 0 ||
-        add_library(scanner, &files, err) < 0) {
+        add_library(scanner, &files, err) < 0 ||
+        drop_private_keys(&files, scanner->notes, err) < 0) {
         source_files_free(&files);
         return -1;
     }
     FOR_EACH (file, &files)
         make_runnable(&file->entry);
     hold_small_files(&files);
-    drop_private_keys(&files, scanner->notes);
     directory->fileset = fileset_create(&files);
     return 0;
 }

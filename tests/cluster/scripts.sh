@@ -143,6 +143,7 @@ test_a_warm_run_is_one_login_and_one_command_and_sends_no_file() {
 test_the_tree_follows_the_site_and_keeps_others_files() {
     mkdir postscripts/{turns,.git,_ssh}
     cp /root/.ssh/id_ed25519 postscripts/_ssh
+    { head -c 2M /dev/zero && cat /root/.ssh/id_ed25519; } >postscripts/_ssh/keys.tar
     touch postscripts/{turns/x,dropped,secret,.git/config}
     chmod 600 postscripts/secret
     ln -s .. postscripts/turns/up
