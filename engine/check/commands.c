@@ -103,11 +103,11 @@ static void compare_hosts_file(struct command_checker *checker, const struct hos
                          (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
                          "its lines in %s are out of date; run makehosts", path);
     FOR_EACH (node, &left)
-        check_issues_add(
-            checker->issues, (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
-            "it is no longer defined, so its lines in %s are out of date; delete them, or "
-            "write the file anew with makehosts -n",
-            path);
+        check_issues_add(checker->issues,
+                         (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
+                         "it is no longer defined, so its lines in %s are out of date; delete "
+                         "them, or rewrite the whole file with makehosts -n",
+                         path);
     strlist_free(&former);
     strlist_free(&differing);
     strlist_free(&left);
@@ -177,7 +177,8 @@ static void compare_dhcp_entries(struct command_checker *checker, const struct d
             (strlist_sorted_has(&update->loaded, *node) || !is_offline(checker->db, *node)))
             check_issues_add(checker->issues,
                              (struct issue_context){ OUT_OF_DATE, "node", *node, SEVERITY_NOTE },
-                             "its entry in %s is out of date; run makedhcp on it", update->file);
+                             "its entry in %s is out of date; run makedhcp for this node",
+                             update->file);
     strlist_free(&differing);
 }
 
@@ -238,8 +239,8 @@ static void find_files_of_undefined(struct command_checker *checker, struct tftp
         check_issues_add(
             checker->issues,
             (struct issue_context){ OUT_OF_DATE, "node", file->name, SEVERITY_NOTE },
-            "it is no longer defined, but can still boot from its file in %s; define it "
-            "with mkdef and remove it with rmdef, which takes its boot files along",
+            "it is no longer defined, but can still boot from its file in %s; define it with mkdef "
+            "and remove it with rmdef, which also removes its boot files",
             file->value);
     pairs_free(&files);
 }
@@ -265,7 +266,8 @@ static int compare_boot_files(struct command_checker *checker, const struct strl
     FOR_EACH (node, &plan.changed)
         check_issues_add(checker->issues,
                          (struct issue_context){ OUT_OF_DATE, "node", node->name, SEVERITY_NOTE },
-                         "its boot files in %s are out of date; run nodeset on it", node->value);
+                         "its boot files in %s are out of date; run nodeset for this node",
+                         node->value);
     FOR_EACH (item, &plan.txn)
         if (item->action == FILE_TXN_COPY)
             check_issues_add(

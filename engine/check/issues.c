@@ -130,7 +130,8 @@ static void join(struct check_issues *issues, const struct cause *cause)
     if (cause->issues.count <=
         (text_starts_with(first->kind, "duplicate-") ? MOST_DUPLICATES_APART : 1))
         return;
-    text = xasprintf("%s (that is %s; the others are alike)", first->text, first->objects.items[0]);
+    text = xasprintf("%s (shown for %s; the others have the same problem)", first->text,
+                     first->objects.items[0]);
     for (size_t i = 1; i < cause->issues.count; i++) {
         struct check_issue *other = cause->issues.items[i];
 

@@ -76,7 +76,8 @@ static void check_source(struct node_checker *checker, const char *attribute, co
     place = origin_name ? pool_printf(&checker->node.pool, "group %s", origin_name) : "the node";
     if (field_is_secret(field, source->origin_name))
         found(checker, fault ? "bad-expression" : "expression-mismatch",
-              "%s: it is read as an expression, which does not fit the name; correct it on %s",
+              "%s: the value is read as an expression, whose pattern does not match the node's "
+              "name; correct it on %s",
               label, place);
     else if (fault)
         found(checker, "bad-expression", "%s: %s; correct it on %s", label, fault, place);
@@ -303,7 +304,7 @@ static void for_each_mac(struct node_checker *checker, struct object *node, bool
             holders->nodes[1] = node->name;
         }
         if (reports_duplicates && holders->nodes[1])
-            found(checker, "duplicate-mac", "mac: %.*s is also that of %s; change one of them",
+            found(checker, "duplicate-mac", "mac: %.*s is also the MAC of %s; change one of them",
                   (int)strcspn(*entry, "!"), *entry,
                   holders->nodes[text_equal(holders->nodes[0], node->name)]);
     }
@@ -365,8 +366,8 @@ static void check_service_nodes(struct node_checker *checker)
     FOR_EACH (name, &names)
         if (!is_known_host(checker, *name))
             found(checker, "unknown-servicenode",
-                  "servicenode '%.100s' is no node, and its name does not resolve; define it or "
-                  "correct servicenode",
+                  "servicenode '%.100s' is not a defined node, and its name does not resolve; "
+                  "define it or correct servicenode",
                   *name);
     strlist_free(&names);
 }
@@ -398,8 +399,8 @@ static void check_image(struct node_checker *checker)
 
     if (image && row_cell(image, "synclists") && !runs_syncfiles(&checker->node))
         found(checker, "no-syncfiles",
-              "osimage %s has synclists, but no syncfiles brings those files at boot; add it to "
-              "postscripts",
+              "osimage %s has synclists, but the node does not run syncfiles at boot; add "
+              "syncfiles to its postscripts",
               name);
 }
 

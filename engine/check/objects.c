@@ -18,8 +18,8 @@ static void check_row(const struct row *row, const struct network *network,
         !subnet_equal(&typed, &network->subnet))
         check_issues_add(
             issues, (struct issue_context){ "host-bits", "network", network->name, SEVERITY_NOTE },
-            "net %s is a host's address, and is used as %s; set net to that", row_cell(row, "net"),
-            address_text(&network->subnet.address).text);
+            "net %s is a host's address, and is used as %s; set net to that value",
+            row_cell(row, "net"), address_text(&network->subnet.address).text);
     if (gateway && address_parse(gateway, &address, &err) == 0 && address.version == 4 &&
         !text_equal(gateway, "0.0.0.0") && !subnet_contains(&network->subnet, &address))
         check_issues_add(issues,
@@ -61,7 +61,7 @@ static void check_network(struct db *db, const struct networks *all, const struc
         check_issues_add(
             issues,
             (struct issue_context){ "incomplete", "network", subnet_text(&network->subnet).text },
-            "it has no netname, so no NIC can name it; set one with chtab");
+            "it has no netname, so no NIC can refer to it; set one with chtab");
     else if (row)
         check_row(row, network, issues);
     check_overlaps(all, network, issues);

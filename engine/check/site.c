@@ -24,20 +24,24 @@ static const char *const helpers[] = {
 static const struct {
     const char *table, *key, *text; /* with a key, only that row is meant */
 } unenforced[] = {
-    { "policy", NULL, "whoever can read railyard.db may run every command; limit that with sudo" },
-    { "notification", NULL, "no plug-in is told of changes; read railyard history --json" },
-    { "monitoring", NULL, "no monitoring plug-in runs; start yours apart from Railyard" },
+    { "policy", NULL,
+      "anyone with access to railyard.db can run every command; restrict access with sudo" },
+    { "notification", NULL,
+      "plug-ins are not notified of changes; read railyard history --json instead" },
+    { "monitoring", NULL, "monitoring plug-ins are not run; start your monitoring separately" },
     { "servicenode", NULL,
       "service nodes only relay SSH; serve DHCP, TFTP and HTTP there yourself" },
-    { "zone", NULL, "zones do not part SSH keys; keep xCAT to hand them out" },
+    { "zone", NULL, "zones do not get separate SSH keys; keep xCAT if you need that" },
     { "litefile", NULL, "statelite is not supported; keep xCAT for those nodes" },
     { "statelite", NULL, "statelite is not supported; keep xCAT for those nodes" },
     { "kit", NULL, "kits are not installed; build them into the image" },
     { "site", "auditskipcmds", "there is no audit log; railyard history has every change" },
     { "site", "dnshandler", "DNS is not managed; use makehosts, or keep xCAT's makedns" },
-    { "site", "maxssh", "it does not limit runs; set ssh.fanout in railyard.conf" },
-    { "site", "nodestatus", "a node's status is always kept, since its next boot goes by it" },
-    { "site", "sshbetweennodes", "root's private key is never handed out; keep xCAT for that" },
+    { "site", "maxssh", "this setting does not limit runs; set ssh.fanout in railyard.conf" },
+    { "site", "nodestatus",
+      "a node's status is always recorded, because its next boot depends on it" },
+    { "site", "sshbetweennodes",
+      "root's private key is never sent to nodes; keep xCAT if you need that" },
 };
 
 /* One entry of a script list. */

@@ -102,7 +102,7 @@ test_one_cause_gives_one_finding() {
     fails railyard check
     equal "$(wc -l <<<"$out")" 1
     contains "$out" 'fault: c[001-600]: ib0: '
-    contains "$out" '(that is c001; the others are alike)'
+    contains "$out" '(shown for c001; the others have the same problem)'
     chdef -t group compute 'nicips.ib0=|10.2.($1%300/250).($1%300%250+1)|'
     equal "$(railyard check | grep -c .)" 1
 }

@@ -113,7 +113,7 @@ END
     mkdef m1,m2 groups=all mac=02:00:00:00:00:0a
     chdef m2 mac=02-00-00-00-00-0A
     fails railyard check m2
-    contains "$out" 'm2: mac: 02-00-00-00-00-0A is also that of m1'
+    contains "$out" 'm2: mac: 02-00-00-00-00-0A is also the MAC of m1'
     mkdef -t network inner net=10.60.9.0 mask=255.255.255.0
     mkdef -t route maskless net=10.9.0.0 gateway=10.60.0.9
     equal "$(kinds n3)" 'incomplete overlapping-networks reserved-address'
