@@ -83,5 +83,25 @@ test_active_with_nothing_loaded_is_not_restarted() {
     undisturbed
 }
 
+# Without the second question the state would be unknown, and the rails would stay missing.
+test_a_systemctl_that_hangs_once_is_asked_again() {
+    cat >/usr/local/sbin/systemctl <<'END'
+#!/bin/sh
+if [ "$1" = show ] && rm /run/openibd/hang 2>/dev/null; then exec sleep 600; fi
+exec /bin/systemctl "$@"
+END
+    chmod +x /usr/local/sbin/systemctl
+    touch /run/openibd/hang
+    count_from_here
+    run configib
+    rm /usr/local/sbin/systemctl
+    hash -r
+    [[ ! -e /run/openibd/hang ]] || fail 'systemctl did not hang'
+    equal "$status" 0
+    lacks "$out" 'the state of openibd'
+    rails_are_up
+    equal "$(restarts)" 1
+}
+
 full_only "${same_under_each[@]}"
 run_tests

@@ -10,7 +10,13 @@
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/systemd.h"
 
-enum { QUESTION_SECONDS = 30 };
+enum {
+    QUESTION_SECONDS = 30, /* the time for a first answer; it doubles with each further attempt */
+    MOST_ATTEMPTS = 3,
+    /* systemctl gives up by itself, and exits with 1, if systemd is silent for 25 s. A failure
+     * that takes this long therefore counts as a timeout too. */
+    SLOW_FAILURE_SECONDS = 20,
+};
 
 static const char *const names[] = { "openibd", "rdma" };
 
@@ -115,6 +121,33 @@ static void mark_unknown(struct service *service, const char *why)
     snprintf(service->words, sizeof(service->words), "%.*s", (int)sizeof(service->words) - 1, why);
 }
 
+static double earlier(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* Runs a command that changes nothing, and runs it again if it times out, as it may on a node that
+ * is busy booting. The further attempts end within half of the time that the script has left, so
+ * that the rails are still configured if systemd never answers. */
+static int ask_with_retries(const char *const *question, double deadline, struct buffer *answer,
+                            struct error *err)
+{
+    double halfway = (clock_now() + deadline) / 2, seconds = QUESTION_SECONDS;
+
+    for (int attempt = 1;; attempt++) {
+        double began = clock_now();
+
+        if (process_check(question, earlier(began + seconds, deadline), answer, err) == 0)
+            return 0;
+        if ((err->kind != ERR_TIMEOUT && clock_now() - began < SLOW_FAILURE_SECONDS) ||
+            attempt == MOST_ATTEMPTS || clock_now() >= halfway)
+            return -1;
+        buffer_free(answer);
+        deadline = halfway;
+        seconds *= 2;
+    }
+}
+
 /* One question for both units. */
 static void ask_systemd(struct service *services, double deadline)
 {
@@ -126,7 +159,7 @@ static void ask_systemd(struct service *services, double deadline)
     struct error err;
     char *second;
 
-    if (process_check(show, deadline, &answer, &err) < 0) {
+    if (ask_with_retries(show, deadline, &answer, &err) < 0) {
         mark_unknown(&services[0], err.text);
     } else if ((second = strstr(buffer_text(&answer),
                                 "\n\n"))) { /* else it ignores us, as in a chroot */
@@ -168,11 +201,10 @@ struct service service_query(double deadline)
 {
     struct service services[] = { { names[0] }, { names[1] } }, *heavier;
     bool under_systemd = systemd_is_first();
-    double soon = clock_now() + QUESTION_SECONDS;
 
-    deadline = soon < deadline ? soon : deadline;
     if (under_systemd)
         ask_systemd(services, deadline);
+    deadline = earlier(clock_now() + QUESTION_SECONDS, deadline);
     for (size_t i = 0; i < ARRAY_LENGTH(services); i++)
         if (services[i].state == SERVICE_ABSENT && !text_equal(services[i].words, "masked"))
             ask_others(&services[i], under_systemd, deadline);
