@@ -1,45 +1,10 @@
 /* A network built-in's arguments. */
+#include <getopt.h>
 #include <string.h>
 
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "postscripts/network/options/options.h"
-
-/* Whether the word is "--name" or "--name=VALUE". The value may also be the next word. */
-static bool takes_value(const struct strlist *words, size_t *at, const char *name,
-                        const char **value)
-{
-    const char *word = words->items[*at];
-    size_t length = strlen(name);
-
-    if (strncmp(word, name, length) != 0 || (word[length] && word[length] != '='))
-        return false;
-    *value = word[length] ? word + length + 1 : *at + 1 < words->count ? words->items[++*at] : "";
-    return true;
-}
-
-static bool read_flag(struct net_options *opts, struct script_ctx *ctx, const char *word)
-{
-    const struct {
-        const char *word;
-        unsigned scope;
-        bool *flag;
-    } flags[] = {
-        { "-s", SCOPE_ETHERNET, &opts->install_nic },
-        { "-r", SCOPE_ETHERNET | SCOPE_INFINIBAND, &opts->remove_undefined },
-        { "--restart-driver", SCOPE_INFINIBAND, &opts->restart_driver },
-        { "--no-persist", ~0U, &opts->no_persist },
-        { "--disrupt", ~0U, &ctx->may_disrupt },
-    };
-
-    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
-        if (text_equal(word, flags[i].word) && (opts->scope & flags[i].scope)) {
-            *flags[i].flag = true;
-            return true;
-        }
-    }
-    return false;
-}
 
 static int refuse(const struct script_ctx *ctx, const char *word, struct error *err)
 {
@@ -49,33 +14,93 @@ static int refuse(const struct script_ctx *ctx, const char *word, struct error *
                      ctx->words->items[0]);
 }
 
+enum { OPERAND = 1, OPT_WAIT = 256, OPT_IBAPORTS, OPT_RESTART_DRIVER, OPT_NO_PERSIST, OPT_DISRUPT };
+
+static const struct option long_options[] = {
+    { "wait", required_argument, NULL, OPT_WAIT },
+    { "ibaports", required_argument, NULL, OPT_IBAPORTS },
+    { "restart-driver", no_argument, NULL, OPT_RESTART_DRIVER },
+    { "no-persist", no_argument, NULL, OPT_NO_PERSIST },
+    { "disrupt", no_argument, NULL, OPT_DISRUPT },
+    { 0 },
+};
+
+/* True if the word is this one option, written in full. getopt_long also accepts abbreviations, but
+ * a mistyped word must not restart the driver or interrupt a rail. It accepts "-rs" too, but the
+ * replay at boot looks for "-s" as a word of its own. */
+static bool is_spelled_out(const char *word, int key)
+{
+    for (const struct option *option = long_options; option->name; option++)
+        if (option->val == key)
+            return strcspn(word, "=") == strlen("--") + strlen(option->name);
+    return strlen(word) == strlen("-s");
+}
+
+static bool is_in_scope(int key, unsigned scope)
+{
+    if (key == 's')
+        return scope & SCOPE_ETHERNET;
+    if (key == 'r')
+        return scope & (SCOPE_ETHERNET | SCOPE_INFINIBAND);
+    return scope & SCOPE_INFINIBAND || (key != OPT_IBAPORTS && key != OPT_RESTART_DRIVER);
+}
+
+static int take_option(struct net_options *opts, struct script_ctx *ctx, int key, const char *value,
+                       struct error *err)
+{
+    unsigned long number;
+
+    switch (key) {
+    case 's':
+        opts->install_nic = true;
+        break;
+    case 'r':
+        opts->remove_undefined = true;
+        break;
+    case OPT_RESTART_DRIVER:
+        opts->restart_driver = true;
+        break;
+    case OPT_NO_PERSIST:
+        opts->no_persist = true;
+        break;
+    case OPT_DISRUPT:
+        ctx->may_disrupt = true;
+        break;
+    case OPT_WAIT:
+        if (!text_to_number(value, 0, 86400, &number))
+            return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'", value);
+        opts->wait = (unsigned)number;
+        break;
+    default: /* xCAT's --ibaports is only checked, because the adapters report their ports. */
+        if (!text_to_number(value, 1, 254, &number))
+            return error_set(err, ERR_USAGE, "--ibaports takes a number of ports, not '%s'", value);
+    }
+    return 0;
+}
+
 static int read_options(struct net_options *opts, struct script_ctx *ctx, struct strlist *operands,
                         struct error *err)
 {
-    unsigned long number;
-    const char *value;
+    char *const *argv = ctx->words->items;
+    int argc = (int)ctx->words->count, at = 1, key;
 
-    for (size_t at = 1; at < ctx->words->count; at++) {
-        const char *word = ctx->words->items[at];
+    /* With "-:", getopt returns the operands in their places, and prints no message of its own. */
+    optind = 0;
+    for (; (key = getopt_long(argc, argv, "-:rs", long_options, NULL)) != -1; at = optind) {
+        const char *value = optarg;
 
-        if (takes_value(ctx->words, &at, "--wait", &value)) {
-            if (!text_to_number(value, 0, 86400, &number))
-                return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'",
-                                 value);
-            opts->wait = (unsigned)number;
-        } else if (opts->scope & SCOPE_INFINIBAND &&
-                   takes_value(ctx->words, &at, "--ibaports", &value)) {
-            /* The adapters tell how many they have. */
-            if (!text_to_number(value, 1, 254, &number))
-                return error_set(err, ERR_USAGE, "--ibaports takes a number of ports, not '%s'",
-                                 value);
-        } else if (!text_starts_with(word, "-")) {
-            strlist_add(operands, word);
-        } else if (!read_flag(opts, ctx, word)) {
-            return refuse(ctx, word, err);
+        if (key == ':') { /* The option is the last word, so its value is missing. */
+            key = optopt;
+            value = "";
         }
+        if (key == OPERAND)
+            strlist_add(operands, value);
+        else if (key == '?' || !is_spelled_out(argv[at], key) || !is_in_scope(key, opts->scope))
+            return refuse(ctx, argv[at], err);
+        else if (take_option(opts, ctx, key, value, err) < 0)
+            return -1;
     }
-    return 0;
+    return at < argc ? refuse(ctx, argv[at], err) : 0; /* getopt stops early only at "--". */
 }
 
 static int read_names(const char *text, const char *separators, struct strlist *names,
