@@ -67,8 +67,15 @@ libnode_a_SOURCES = \
 	postscripts/network/kernel/read.c \
 	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
 	postscripts/network/kernel/write.c \
+	postscripts/network/kinds/bond.c \
+	postscripts/network/kinds/bridge.c \
+	postscripts/network/kinds/ipoib.c \
+	postscripts/network/kinds/link_ops.c postscripts/network/kinds/link_ops.h \
+	postscripts/network/kinds/plain.c \
+	postscripts/network/kinds/vlan.c \
 	postscripts/network/model/net_config.c postscripts/network/model/net_config.h \
 	postscripts/network/model/net_state.c postscripts/network/model/net_state.h \
+	postscripts/network/netlink/attributes.c postscripts/network/netlink/attributes.h \
 	postscripts/network/options/arguments.c \
 	postscripts/network/options/options.c postscripts/network/options/options.h \
 	postscripts/network/persist/backend.h \

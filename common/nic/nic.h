@@ -74,6 +74,12 @@ void nic_add_fault(struct nic *nic, enum nic_fault_kind kind, const char *format
 int nic_type_parse(const char *text, enum nic_type *type, struct error *err);
 const char *nic_type_name(enum nic_type type);
 
+/* True for a bond or a bridge. */
+bool nic_has_members(const struct nic *nic);
+
+/* True if the NIC is a device to be created: a bond, a bridge, a VLAN or a partition. */
+bool nic_is_virtual(const struct nic *nic);
+
 /* The last step of nics_resolve: fills in "lower" and "tag" from names such as ib0.8012, and
  * adds a fault to each NIC that cannot be built. */
 void nic_stack_resolve(struct nics *nics);

@@ -92,9 +92,14 @@ static bool carries_ipoib(const struct nics *nics, const struct nic *nic)
            (nic->type == NIC_BOND && member_of_type(nics, nic, NIC_INFINIBAND));
 }
 
-static bool enslaves(const struct nic *nic)
+bool nic_has_members(const struct nic *nic)
 {
     return nic->type == NIC_BOND || nic->type == NIC_BRIDGE || nic->type == NIC_OVS_BRIDGE;
+}
+
+bool nic_is_virtual(const struct nic *nic)
+{
+    return nic->tag || nic->type == NIC_VLAN || nic_has_members(nic);
 }
 
 static void check_bond(const struct nics *nics, struct nic *bond)
@@ -121,7 +126,7 @@ static struct strlist shared_members(const struct nics *nics)
     struct strlist members = { 0 }, shared = { 0 };
 
     FOR_EACH (nic, nics)
-        if (enslaves(nic))
+        if (nic_has_members(nic))
             FOR_EACH (name, &nic->lower)
                 strlist_add(&members, *name);
     strlist_sort(&members);
@@ -137,9 +142,9 @@ static void check_lower(const struct nics *nics, struct nic *nic, const char *na
 {
     const struct nic *lower = find(nics, name);
 
-    if (enslaves(nic) && strlist_sorted_has(shared, name))
+    if (nic_has_members(nic) && strlist_sorted_has(shared, name))
         FOR_EACH (other, nics)
-            if (other != nic && enslaves(other) && strlist_has(&other->lower, name))
+            if (other != nic && nic_has_members(other) && strlist_has(&other->lower, name))
                 nic_add_fault(nic, NIC_FAULT_STACK,
                               "%s is also a member of %s; take it out of one nicdevices", name,
                               other->name);
@@ -156,7 +161,7 @@ static void check_lower(const struct nics *nics, struct nic *nic, const char *na
         nic_add_fault(nic, NIC_FAULT_STACK,
                       "IPoIB (%s) has no VLANs; use a partition, with nictypes.%s=infiniband", name,
                       nic->name);
-    } else if (enslaves(nic) && nic->type != NIC_BOND && carries_ipoib(nics, lower)) {
+    } else if (nic_has_members(nic) && nic->type != NIC_BOND && carries_ipoib(nics, lower)) {
         nic_add_fault(nic, NIC_FAULT_STACK,
                       "IPoIB (%s) cannot join a bridge; take it out of nicdevices.%s", name,
                       nic->name);

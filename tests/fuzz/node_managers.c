@@ -10,6 +10,8 @@
 #include "postscripts/system/textfile.h"
 #include "tests/fuzz/node.h"
 
+static const char *const netplan_sections[] = { "ethernets", "bonds", "vlans", "bridges" };
+
 static const struct buffer *answers;
 
 __typeof__(process_check_list) __wrap_process_check_list;
@@ -125,7 +127,7 @@ static size_t count_setting(const char *path, const char *id, const char *settin
     REQUIRE(yaml_parser_initialize(&parser));
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
     REQUIRE(yaml_parser_load(&parser, &document));
-    for (int i = 0; i < NETPLAN_SECTION_COUNT; i++)
+    for (size_t i = 0; i < ARRAY_LENGTH(netplan_sections); i++)
         count += count_path(&document, yaml_document_get_root_node(&document),
                             (const char *[]){ "network", netplan_sections[i], id, setting, NULL });
     yaml_document_delete(&document);

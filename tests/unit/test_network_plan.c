@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "postscripts/network/context/ledger.h"
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/network/persist/profiles.h"
 #include "postscripts/network/plan/desired_state.h"
 #include "postscripts/network/plan/diff.h"
@@ -206,6 +207,78 @@ TEST(a_ledger_from_the_future_or_in_pieces_is_refused)
     ledger_free(&ledger);
 }
 
+TEST(every_kind_has_what_the_kernel_and_the_backends_need)
+{
+    for (enum link_kind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+        const struct link_ops *ops = link_ops(kind);
+        enum link_kind parsed = LINK_KIND_COUNT;
+
+        assert_true(link_kind_parse(ops->name, &parsed));
+        assert_int_equal(parsed, kind);
+        if (!ops->is_virtual)
+            continue;
+        assert_int_equal(link_kind_for_nic(ops->nic_type), kind);
+        assert_non_null(ops->kernel.name);
+        assert_int_equal(link_kind_identify(&(struct link_identity){
+                             ops->kernel.name, .has_parent = !ops->has_members }),
+                         kind);
+        assert_non_null(ops->add_ip_arguments);
+        assert_non_null(ops->networkmanager.type);
+        assert_non_null(ops->networkmanager.properties[0]);
+        assert_true(!ops->has_members || ops->networkd.member_key);
+    }
+}
+
+/* Returns "" and fills *opts if the words are accepted, and otherwise the error. */
+static const char *read_words(const char *line, unsigned scope, struct net_options *opts)
+{
+    struct strlist words = { 0 };
+    struct script_ctx ctx = { .words = &words };
+    int result;
+
+    net_options_free(opts);
+    opts->scope = scope;
+    strlist_split(&words, line, " ");
+    result = net_options_read_arguments(opts, &ctx, OPERANDS_NICS, &err);
+    strlist_free(&words);
+    return result < 0 ? err.text : "";
+}
+
+TEST(options_are_read_in_any_order_but_only_in_full_and_in_scope)
+{
+    static const struct {
+        const char *line, *error;
+    } refused[] = {
+        { "configib --restart", "unknown argument '--restart'" },
+        { "configib --wai=3", "unknown argument '--wai=3'" },
+        { "configib --disrupt=no", "unknown argument '--disrupt=no'" },
+        { "configib ib0 -s", "unknown argument '-s'" },
+        { "configib -restart-driver", "unknown argument '-restart-driver'" },
+        { "configib -rr", "unknown argument '-rr'" },
+        { "configib -- ib0", "unknown argument '--'" },
+        { "configib --wait", "--wait takes 0 to 86400 seconds, not ''" },
+        { "configib --ibaports=0", "--ibaports takes a number of ports, not '0'" },
+        { "configib --dry-run", "give it to updatenode" },
+    };
+    struct net_options opts = { 0 };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(refused); i++)
+        assert_contains(read_words(refused[i].line, SCOPE_INFINIBAND, &opts), refused[i].error);
+    assert_contains(read_words("configeth --ibaports=2", SCOPE_ETHERNET, &opts),
+                    "unknown argument");
+    assert_string_equal(
+        read_words("configib ib0 --wait 7 --ibaports=2 ib1 -r --ibaports 1 --restart-driver",
+                   SCOPE_INFINIBAND, &opts),
+        "");
+    assert_true(opts.wait == 7 && opts.remove_undefined && opts.restart_driver && !opts.no_persist);
+    assert_int_equal(opts.only.count, 2);
+    assert_string_equal(
+        read_words("configeth -s --wait=0 --no-persist eth1", SCOPE_ETHERNET, &opts), "");
+    assert_true(opts.install_nic && opts.no_persist && !opts.remove_undefined);
+    assert_string_equal(opts.only.items[0], "eth1");
+    net_options_free(&opts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +288,8 @@ int main(void)
         cmocka_unit_test(undo_takes_back_one_subject),
         cmocka_unit_test(a_port_found_in_connected_mode_is_persisted_so),
         cmocka_unit_test(a_ledger_from_the_future_or_in_pieces_is_refused),
+        cmocka_unit_test(every_kind_has_what_the_kernel_and_the_backends_need),
+        cmocka_unit_test(options_are_read_in_any_order_but_only_in_full_and_in_scope),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "postscripts/network/context/net_context.h"
 #include "postscripts/network/kernel/link_in_use.h"
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/network/plan/diff.h"
 #include "postscripts/network/verify/hardware_limits.h"
 #include "postscripts/network/verify/verify.h"
@@ -112,12 +113,14 @@ static void plan_undo(const void *state, const struct strlist *resources, struct
     rollback_plan(&net_ctx->desired.config, &net_ctx->before, &net_ctx->net, resources, steps);
 }
 
-/* Left to the kernel, loading the driver would also make a bond0 that nobody asked for. */
-static int load_bonding(const struct script_ctx *ctx, struct error *err)
+/* The kernel would load the driver by itself, but without the option that the kind needs. */
+static int load_module(const struct script_ctx *ctx, const struct link_ops *ops, struct error *err)
 {
-    static const char *const modprobe[] = { "modprobe", "bonding", "max_bonds=0", NULL };
+    const char *const modprobe[] = { "modprobe", ops->kernel.module, ops->kernel.module_option,
+                                     NULL };
 
-    if (sysfs_exists("/sys/module/bonding") || !process_can_run(modprobe[0]))
+    if (!ops->kernel.module || sysfs_exists("/sys/module/%s", ops->kernel.module) ||
+        !process_can_run(modprobe[0]))
         return 0;
     return process_check(modprobe, ctx->deadline, NULL, err);
 }
@@ -132,8 +135,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         return -1;
     net_ctx->intent_is_stored = true;
     net_ctx->net_is_read = false;
-    if (change->kind == CHANGE_CREATE && change->link.kind == LINK_BOND &&
-        load_bonding(ctx, err) < 0)
+    if (change->kind == CHANGE_CREATE && load_module(ctx, link_ops(change->link.kind), err) < 0)
         return -1;
     if (change->kind == CHANGE_DELETE)
         strlist_add_once(&net_ctx->deleted, change->link.name.text);

@@ -5,6 +5,7 @@
 #include "common/state_file.h"
 #include "common/text.h"
 #include "postscripts/network/context/ledger.h"
+#include "postscripts/network/kinds/link_ops.h"
 
 static const struct state_file_format format = {
     1, "remove it, and the next run adopts what is defined"
@@ -76,11 +77,11 @@ static json_t *format_link(const struct managed_link *managed)
             json_push(controls, json_string(control_names[i]));
     put_flag(before, "up", managed->before.up);
     put_name(json, "name", link->name.text);
-    put_name(json, "kind", link_kind_names[link->kind]);
+    put_name(json, "kind", link_ops(link->kind)->name);
     put_name(json, "nic", managed->nic.text);
     put_name(json, "owner", managed->owner.text);
     put_name(json, "parent", link->parent.text);
-    put_number(json, "tag", link->kind >= LINK_PARTITION ? link->tag : 0);
+    put_number(json, "tag", link_ops(link->kind)->is_virtual ? link->tag : 0);
     put_flag(json, "infiniband", link->infiniband);
     put_flag(json, "described", managed->described);
     put_flag(json, "commanded", managed->commanded);
@@ -194,7 +195,8 @@ static void parse_link(const json_t *json, bool same_boot, struct managed_link *
     parse_settings(json_object_get(json, "set"), link, valid);
     parse_settings(json_object_get(json, "before"), &managed->before, valid);
     link->name = get_name(json, "name");
-    link->kind = position(json_object_get(json, "kind"), link_kind_names, LINK_KIND_COUNT, valid);
+    if (!link_kind_parse(json_string_value(json_object_get(json, "kind")), &link->kind))
+        *valid = false;
     link->parent = get_name(json, "parent");
     link->tag = get_number(json, "tag");
     link->infiniband = get_flag(json, "infiniband");

@@ -131,7 +131,7 @@ struct nl_msg *raw_nlmsg_request(const struct raw_nlmsg *raw, struct error *err)
     /* Priority 0 is not reported, and without one the kernel would pick another. */
     if (kept->nlmsg_type == RTM_NEWRULE &&
         !nlmsg_find_attr(kept, sizeof(struct fib_rule_hdr), FRA_PRIORITY))
-        request_put_number(request, FRA_PRIORITY, 0);
+        attr_put_number(request, FRA_PRIORITY, 0);
     if (renew_indexes(nlmsg_hdr(request), raw, err) == 0)
         return request;
     nlmsg_free(request);

@@ -11,7 +11,7 @@
 #include <linux/if_arp.h>
 #include <linux/if_link.h>
 
-#include "common/text.h"
+#include "postscripts/network/kinds/link_ops.h"
 
 enum { IPOIB_ADDRESS_SIZE = 20, MOST_ATTEMPTS = 20 };
 
@@ -28,22 +28,6 @@ struct dump_state {
         size_t count;
     } relations;
 };
-
-static struct nlattr *inner(const struct nlattr *nest, int type)
-{
-    return nest ? nla_find(nla_data(nest), nla_len(nest), type) : NULL;
-}
-
-/* Of one, two or four bytes; 0 if it is not there. */
-static unsigned number(const struct nlattr *attribute)
-{
-    int size = attribute ? nla_len(attribute) : 0;
-
-    return size >= 4   ? nla_get_u32(attribute)
-           : size == 2 ? nla_get_u16(attribute)
-           : size == 1 ? nla_get_u8(attribute)
-                       : 0;
-}
 
 static struct ifname name_in(const struct nlattr *attribute)
 {
@@ -75,32 +59,24 @@ static struct subnet subnet_in(const struct nlattr *attribute, int family, unsig
 static void read_kind(struct link *link, struct link_relation *relation, const struct nlattr *info,
                       unsigned short hardware)
 {
-    const struct nlattr *data = inner(info, IFLA_INFO_DATA);
-    struct ifname kind = name_in(inner(info, IFLA_INFO_KIND));
+    const struct nlattr *data = attr_find(info, IFLA_INFO_DATA);
+    struct ifname name = name_in(attr_find(info, IFLA_INFO_KIND));
+    const struct link_ops *ops;
 
-    if (text_equal(kind.text, "ipoib")) {
-        link->kind = relation->parent ? LINK_PARTITION : LINK_IPOIB;
-        link->tag = number(inner(data, IFLA_IPOIB_PKEY));
-        link->mode = number(inner(data, IFLA_IPOIB_MODE)) ? IPOIB_CONNECTED : IPOIB_DATAGRAM;
-    } else if (text_equal(kind.text, "bond")) {
-        link->kind = LINK_BOND;
-        for (int i = 0; i < BOND_OPTION_COUNT; i++)
-            link->bond.values[i] = number(inner(data, bond_option_info[i].attribute));
-        relation->primary = (int)number(inner(data, IFLA_BOND_PRIMARY));
-    } else if (text_equal(kind.text, "vlan")) {
-        link->kind = LINK_VLAN;
-        link->tag = number(inner(data, IFLA_VLAN_ID));
-    } else if (text_equal(kind.text, "bridge")) {
-        link->kind = LINK_BRIDGE;
-    } else if (hardware == ARPHRD_ETHER && (!*kind.text || text_equal(kind.text, "veth"))) {
-        link->kind = LINK_ETHERNET;
-        relation->parent = 0; /* a veth's peer is not below it */
-    }
+    link->kind =
+        link_kind_identify(&(struct link_identity){ name.text, hardware, relation->parent != 0 });
+    ops = link_ops(link->kind);
+    if (ops->kernel.read)
+        ops->kernel.read(link, data);
+    if (link->kind == LINK_BOND)
+        relation->primary = (int)attr_number(attr_find(data, IFLA_BOND_PRIMARY));
+    if (ops->is_port) /* The kernel reports a veth's peer as its parent. */
+        relation->parent = 0;
 }
 
 static void read_tunables(struct link *link, const struct nlattr *families)
 {
-    const struct nlattr *values = inner(inner(families, AF_INET), IFLA_INET_CONF);
+    const struct nlattr *values = attr_find(attr_find(families, AF_INET), IFLA_INET_CONF);
 
     for (int i = 0; values && i < TUNABLE_COUNT; i++)
         if (tunable_attributes[i] * (int)sizeof(uint32_t) <= nla_len(values))
@@ -121,12 +97,12 @@ static void read_link(struct nlmsghdr *message, void *context)
     relation = APPEND(&reading->relations);
     link->name = name_in(at[IFLA_IFNAME]);
     link->index = header->ifi_index;
-    link->mtu = number(at[IFLA_MTU]);
+    link->mtu = attr_number(at[IFLA_MTU]);
     link->up = header->ifi_flags & IFF_UP;
     link->carrier = header->ifi_flags & IFF_LOWER_UP;
     link->infiniband = header->ifi_type == ARPHRD_INFINIBAND;
-    relation->master = (int)number(at[IFLA_MASTER]);
-    relation->parent = (int)number(at[IFLA_LINK]);
+    relation->master = (int)attr_number(at[IFLA_MASTER]);
+    relation->parent = (int)attr_number(at[IFLA_LINK]);
     if (relation->parent == link->index && !at[IFLA_LINK_NETNSID])
         relation->parent = 0;
     read_kind(link, relation, at[IFLA_LINKINFO], header->ifi_type);
@@ -152,7 +128,7 @@ static void read_address(struct nlmsghdr *message, void *context)
     if ((header->ifa_family != AF_INET && header->ifa_family != AF_INET6) ||
         nlmsg_parse(message, sizeof(*header), at, IFA_MAX, NULL) < 0)
         return;
-    flags = at[IFA_FLAGS] ? number(at[IFA_FLAGS]) : header->ifa_flags;
+    flags = at[IFA_FLAGS] ? attr_number(at[IFA_FLAGS]) : header->ifa_flags;
     nla_memcpy(&lifetimes, at[IFA_CACHEINFO], sizeof(lifetimes));
     object = APPEND(&state->objects);
     object->kind = NET_OBJECT_ADDRESS;
@@ -208,11 +184,11 @@ static void read_route(struct nlmsghdr *message, void *context)
     beyond_an_object = dead_end || at[RTA_MULTIPATH] || at[RTA_VIA] || at[RTA_ENCAP] ||
                        header->rtm_tos || header->rtm_src_len;
     if (!dead_end)
-        route.link = net_name_at(reading->state, (int)number(at[RTA_OIF]));
+        route.link = net_name_at(reading->state, (int)attr_number(at[RTA_OIF]));
     route.subnet = subnet_in(at[RTA_DST], header->rtm_family, header->rtm_dst_len);
     route.via = address_in(at[RTA_GATEWAY]);
-    route.table = at[RTA_TABLE] ? number(at[RTA_TABLE]) : header->rtm_table;
-    route.metric = number(at[RTA_PRIORITY]);
+    route.table = at[RTA_TABLE] ? attr_number(at[RTA_TABLE]) : header->rtm_table;
+    route.metric = attr_number(at[RTA_PRIORITY]);
     route.automatic = by_kernel || beyond_an_object || !ifname_is_set(route.link);
     route.extras = (struct net_object_extras){
         .flags = header->rtm_flags & RTNH_F_ONLINK,
@@ -244,7 +220,7 @@ static bool has_only_a_source(struct nlmsghdr *message)
         int type = nla_type(attribute);
 
         if (type != FRA_SRC && type != FRA_TABLE && type != FRA_PRIORITY && type != RULE_PROTOCOL &&
-            !(type == FRA_SUPPRESS_PREFIXLEN && number(attribute) == UINT32_MAX))
+            !(type == FRA_SUPPRESS_PREFIXLEN && attr_number(attribute) == UINT32_MAX))
             return false;
     }
     return header->action == FR_ACT_TO_TBL && header->src_len && !header->tos && !header->flags;
@@ -261,10 +237,10 @@ static void read_rule(struct nlmsghdr *message, void *context)
         nlmsg_parse(message, sizeof(*header), at, FRA_MAX, NULL) < 0)
         return;
     rule.subnet = subnet_in(at[FRA_SRC], header->family, header->src_len);
-    rule.table = at[FRA_TABLE] ? number(at[FRA_TABLE]) : header->table;
-    rule.metric = number(at[FRA_PRIORITY]);
+    rule.table = at[FRA_TABLE] ? attr_number(at[FRA_TABLE]) : header->table;
+    rule.metric = attr_number(at[FRA_PRIORITY]);
     rule.extras.protocol =
-        (unsigned char)number(nlmsg_find_attr(message, sizeof(*header), RULE_PROTOCOL));
+        (unsigned char)attr_number(nlmsg_find_attr(message, sizeof(*header), RULE_PROTOCOL));
     if (rule.extras.protocol == RTPROT_KERNEL)
         return;
     if (!has_only_a_source(message))

@@ -72,55 +72,13 @@ struct raw_nlmsgs *request_raw_nlmsgs(struct netlink *netlink)
     return &netlink->raw_messages;
 }
 
-/* A message has a page to itself, and ours are far smaller. */
-static void must_fit(int result)
-{
-    if (result < 0)
-        out_of_memory();
-}
-
 struct nl_msg *request_new(int type, int flags, const void *header, size_t size)
 {
     struct nl_msg *request = nlmsg_alloc_simple(type, flags);
 
-    if (!request)
+    if (!request || nlmsg_append(request, (void *)header, size, NLMSG_ALIGNTO) < 0)
         out_of_memory();
-    must_fit(nlmsg_append(request, (void *)header, size, NLMSG_ALIGNTO));
     return request;
-}
-
-void request_put(struct nl_msg *request, int type, const void *bytes, size_t size)
-{
-    must_fit(nla_put(request, type, (int)size, bytes));
-}
-
-void request_put_number(struct nl_msg *request, int type, uint32_t number)
-{
-    request_put(request, type, &number, sizeof(number));
-}
-
-void request_put_text(struct nl_msg *request, int type, const char *text)
-{
-    request_put(request, type, text, strlen(text) + 1);
-}
-
-void request_put_address(struct nl_msg *request, int type, const struct address *address)
-{
-    if (address->version)
-        request_put(request, type, address->bytes, address_size(address));
-}
-
-struct nlattr *request_nest(struct nl_msg *request, int type)
-{
-    struct nlattr *nest = nla_nest_start(request, type);
-
-    must_fit(nest ? 0 : -1);
-    return nest;
-}
-
-void request_end_nest(struct nl_msg *request, struct nlattr *nest)
-{
-    must_fit(nla_nest_end(request, nest));
 }
 
 static int on_answer(struct nl_msg *message, void *context)

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <linux/rtnetlink.h>
-#include <netlink/attr.h>
-#include <netlink/msg.h>
 
 #include "postscripts/network/kernel/netlink.h"
+#include "postscripts/network/netlink/attributes.h"
 
 /* Where each tunable is in a link's IFLA_INET_CONF. */
 extern const int tunable_attributes[TUNABLE_COUNT];
@@ -18,12 +17,6 @@ struct raw_nlmsgs *request_raw_nlmsgs(struct netlink *netlink);
 typedef void answer_f(struct nlmsghdr *answer, void *context);
 
 struct nl_msg *request_new(int type, int flags, const void *header, size_t size) NEVER_NULL;
-void request_put(struct nl_msg *request, int type, const void *bytes, size_t size);
-void request_put_number(struct nl_msg *request, int type, uint32_t number);
-void request_put_text(struct nl_msg *request, int type, const char *text);
-void request_put_address(struct nl_msg *request, int type, const struct address *address);
-struct nlattr *request_nest(struct nl_msg *request, int type);
-void request_end_nest(struct nl_msg *request, struct nlattr *nest);
 
 /* Frees the request. "answer" may be NULL. On failure errno is set; EINTR means that the kernel's
  * state changed during a dump. */

@@ -7,6 +7,7 @@
 
 #include "common/file.h"
 #include "postscripts/network/kernel/raw_nlmsg.h"
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/system/sysfs.h"
 
 #include <linux/fib_rules.h>
@@ -23,68 +24,45 @@ static unsigned char family_of(const struct net_object *object)
     return object->subnet.address.version == 6 ? AF_INET6 : AF_INET;
 }
 
-static void put_short(struct nl_msg *request, int type, unsigned value)
-{
-    request_put(request, type, &(uint16_t){ (uint16_t)value }, sizeof(uint16_t));
-}
-
-static void put_bond_option(struct nl_msg *request, const struct link *link, int option)
-{
-    const struct bond_option_info *info = &bond_option_info[option];
-    unsigned value = link->bond.values[option];
-
-    if (info->words)
-        request_put(request, info->attribute, &(uint8_t){ (uint8_t)value }, 1);
-    else
-        request_put_number(request, info->attribute, value);
-}
-
 static void put_kind_data(struct nl_msg *request, const struct net_change *change, unsigned other)
 {
     const struct link *link = &change->link;
 
     if (change->kind == CHANGE_MODE)
-        put_short(request, IFLA_IPOIB_MODE, link->mode == IPOIB_CONNECTED);
+        attr_put_short(request, IFLA_IPOIB_MODE, link->mode == IPOIB_CONNECTED);
     else if (change->kind == CHANGE_BOND_OPTION)
-        put_bond_option(request, link, change->which);
+        bond_put_option(request, link, change->which);
     else if (change->kind == CHANGE_PRIMARY)
-        request_put_number(request, IFLA_BOND_PRIMARY, other);
-    else if (link->kind == LINK_PARTITION)
-        put_short(request, IFLA_IPOIB_PKEY, link->tag);
-    else if (link->kind == LINK_VLAN)
-        put_short(request, IFLA_VLAN_ID, link->tag);
-    else /* a new bond; the kernel refuses even the default of an option that its mode lacks */
-        for (int i = 0; i < BOND_OPTION_COUNT; i++)
-            if (i == BOND_MODE || i == BOND_MIIMON || link->bond.values[i])
-                put_bond_option(request, link, i);
+        attr_put_number(request, IFLA_BOND_PRIMARY, other);
+    else
+        link_ops(link->kind)->kernel.put_new(request, link);
 }
 
 static void put_kind(struct nl_msg *request, const struct net_change *change, unsigned other)
 {
-    enum link_kind kind = change->link.kind;
-    struct nlattr *info = request_nest(request, IFLA_LINKINFO), *data;
+    const struct link_ops *ops = link_ops(change->link.kind);
+    struct nlattr *info = attr_nest(request, IFLA_LINKINFO), *data;
 
-    request_put_text(request, IFLA_INFO_KIND,
-                     link_kind_names[kind == LINK_PARTITION ? LINK_IPOIB : kind]);
-    if (kind != LINK_BRIDGE) {
-        data = request_nest(request, IFLA_INFO_DATA);
+    attr_put_text(request, IFLA_INFO_KIND, ops->kernel.name ? ops->kernel.name : ops->name);
+    if (change->kind != CHANGE_CREATE || ops->kernel.put_new) {
+        data = attr_nest(request, IFLA_INFO_DATA);
         put_kind_data(request, change, other);
-        request_end_nest(request, data);
+        attr_end_nest(request, data);
     }
-    request_end_nest(request, info);
+    attr_end_nest(request, info);
 }
 
 static void put_tunable(struct nl_msg *request, const struct net_change *change)
 {
-    struct nlattr *families = request_nest(request, IFLA_AF_SPEC);
-    struct nlattr *ipv4 = request_nest(request, AF_INET);
-    struct nlattr *values = request_nest(request, IFLA_INET_CONF);
+    struct nlattr *families = attr_nest(request, IFLA_AF_SPEC);
+    struct nlattr *ipv4 = attr_nest(request, AF_INET);
+    struct nlattr *values = attr_nest(request, IFLA_INET_CONF);
 
-    request_put_number(request, tunable_attributes[change->which],
-                       change->link.tunables[change->which]);
-    request_end_nest(request, values);
-    request_end_nest(request, ipv4);
-    request_end_nest(request, families);
+    attr_put_number(request, tunable_attributes[change->which],
+                    change->link.tunables[change->which]);
+    attr_end_nest(request, values);
+    attr_end_nest(request, ipv4);
+    attr_end_nest(request, families);
 }
 
 /* Always RTM_NEWLINK: RTM_SETLINK accepts a mode and then ignores it. */
@@ -101,13 +79,13 @@ static struct nl_msg *link_request(const struct net_change *change, struct index
                                          flags, &header, sizeof(header));
 
     if (change->kind == CHANGE_CREATE)
-        request_put_text(request, IFLA_IFNAME, change->link.name.text);
+        attr_put_text(request, IFLA_IFNAME, change->link.name.text);
     if (change->kind == CHANGE_CREATE && indexes.other)
-        request_put_number(request, IFLA_LINK, indexes.other);
+        attr_put_number(request, IFLA_LINK, indexes.other);
     if (change->kind == CHANGE_MTU)
-        request_put_number(request, IFLA_MTU, change->link.mtu);
+        attr_put_number(request, IFLA_MTU, change->link.mtu);
     else if (change->kind == CHANGE_MASTER)
-        request_put_number(request, IFLA_MASTER, indexes.other);
+        attr_put_number(request, IFLA_MASTER, indexes.other);
     else if (change->kind == CHANGE_TUNABLE)
         put_tunable(request, change);
     else if (change->kind != CHANGE_DELETE && !state)
@@ -128,18 +106,18 @@ static struct nl_msg *address_request(const struct net_object *object, bool add,
     struct ifa_cacheinfo lifetimes = { .ifa_prefered = object->extras.preferred_for,
                                        .ifa_valid = object->extras.valid_for };
 
-    request_put_address(request, IFA_LOCAL, &object->subnet.address);
-    request_put_address(request, IFA_ADDRESS,
-                        object->via.version ? &object->via : &object->subnet.address);
+    attr_put_address(request, IFA_LOCAL, &object->subnet.address);
+    attr_put_address(request, IFA_ADDRESS,
+                     object->via.version ? &object->via : &object->subnet.address);
     if (!add)
         return request;
-    request_put_number(request, IFA_FLAGS, object->extras.flags);
+    attr_put_number(request, IFA_FLAGS, object->extras.flags);
     if (header.ifa_family == AF_INET && object->subnet.prefix < 31 && !object->via.version)
-        request_put_address(request, IFA_BROADCAST, &broadcast);
+        attr_put_address(request, IFA_BROADCAST, &broadcast);
     if (ifname_is_set(object->extras.label))
-        request_put_text(request, IFA_LABEL, object->extras.label.text);
+        attr_put_text(request, IFA_LABEL, object->extras.label.text);
     if (object->leased)
-        request_put(request, IFA_CACHEINFO, &lifetimes, sizeof(lifetimes));
+        attr_put(request, IFA_CACHEINFO, &lifetimes, sizeof(lifetimes));
     return request;
 }
 
@@ -159,15 +137,15 @@ static struct nl_msg *route_request(const struct net_object *object, bool add, u
     request =
         request_new(add ? RTM_NEWROUTE : RTM_DELROUTE,
                     NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_APPEND : 0), &header, sizeof(header));
-    request_put_address(request, RTA_DST, &object->subnet.address);
-    request_put_address(request, RTA_GATEWAY, &object->via);
-    request_put_number(request, RTA_OIF, index);
-    request_put_number(request, RTA_TABLE, object->table);
-    request_put_number(request, RTA_PRIORITY, object->metric);
+    attr_put_address(request, RTA_DST, &object->subnet.address);
+    attr_put_address(request, RTA_GATEWAY, &object->via);
+    attr_put_number(request, RTA_OIF, index);
+    attr_put_number(request, RTA_TABLE, object->table);
+    attr_put_number(request, RTA_PRIORITY, object->metric);
     if (add)
-        request_put_address(request, RTA_PREFSRC, &object->extras.source);
+        attr_put_address(request, RTA_PREFSRC, &object->extras.source);
     if (add && object->extras.metrics_size)
-        request_put(request, RTA_METRICS, object->extras.metrics, object->extras.metrics_size);
+        attr_put(request, RTA_METRICS, object->extras.metrics, object->extras.metrics_size);
     return request;
 }
 
@@ -180,11 +158,11 @@ static struct nl_msg *rule_request(const struct net_object *object, bool add)
         request_new(add ? RTM_NEWRULE : RTM_DELRULE,
                     NLM_F_ACK | (add ? NLM_F_CREATE | NLM_F_EXCL : 0), &header, sizeof(header));
 
-    request_put_address(request, FRA_SRC, &object->subnet.address);
-    request_put_number(request, FRA_TABLE, object->table);
-    request_put_number(request, FRA_PRIORITY, object->metric);
+    attr_put_address(request, FRA_SRC, &object->subnet.address);
+    attr_put_number(request, FRA_TABLE, object->table);
+    attr_put_number(request, FRA_PRIORITY, object->metric);
     if (add && object->extras.protocol)
-        request_put(request, RULE_PROTOCOL, &object->extras.protocol, 1);
+        attr_put(request, RULE_PROTOCOL, &object->extras.protocol, 1);
     return request;
 }
 

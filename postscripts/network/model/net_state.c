@@ -5,12 +5,6 @@
 #include "common/buffer.h"
 #include "common/text.h"
 
-const char *const link_kind_names[LINK_KIND_COUNT] = {
-    [LINK_OTHER] = "device",        [LINK_ETHERNET] = "ethernet", [LINK_IPOIB] = "ipoib",
-    [LINK_PARTITION] = "partition", [LINK_BOND] = "bond",         [LINK_VLAN] = "vlan",
-    [LINK_BRIDGE] = "bridge",
-};
-
 const char *const net_object_kind_names[NET_OBJECT_KIND_COUNT] = {
     [NET_OBJECT_ADDRESS] = "address",
     [NET_OBJECT_RULE] = "rule",

@@ -22,11 +22,12 @@ struct ifname {
     char text[16];
 };
 
+/* Each kind has a table of operations; see kinds/link_ops.h. */
 enum link_kind {
     LINK_OTHER,
     LINK_ETHERNET,
     LINK_IPOIB,
-    LINK_PARTITION, /* from here on, the kinds that can be made */
+    LINK_PARTITION,
     LINK_BOND,
     LINK_VLAN,
     LINK_BRIDGE,
@@ -109,7 +110,6 @@ struct net_state {
     struct net_objects objects;
 };
 
-extern const char *const link_kind_names[LINK_KIND_COUNT];
 extern const char *const net_object_kind_names[NET_OBJECT_KIND_COUNT];
 extern const char *const tunable_names[TUNABLE_COUNT];
 

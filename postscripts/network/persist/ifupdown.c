@@ -11,24 +11,16 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-static void add_creation(struct buffer *text, const struct profile *profile)
+static void add_creation(struct buffer *text, const struct link *link)
 {
-    const struct link *link = &profile->link;
+    const struct link_ops *ops = link_ops(link->kind);
 
-    if (link->kind == LINK_BOND)
-        buffer_add_text(text, "    pre-up modprobe bonding max_bonds=0\n");
+    if (ops->kernel.module)
+        buffer_printf(text, "    pre-up modprobe %s %s\n", ops->kernel.module,
+                      ops->kernel.module_option);
     buffer_printf(text, "    pre-up [ -e /sys/class/net/%s ] || ip link add name %s",
                   link->name.text, link->name.text);
-    if (link->kind == LINK_PARTITION)
-        buffer_printf(text, " link %s type ipoib pkey 0x%04x", link->parent.text, link->tag);
-    else if (link->kind == LINK_VLAN)
-        buffer_printf(text, " link %s type vlan id %u", link->parent.text, link->tag);
-    else
-        buffer_printf(text, " type %s", link_kind_names[link->kind]);
-    for (int i = 0; link->kind == LINK_BOND && i < BOND_OPTION_COUNT; i++)
-        if (profile_sets_option(profile, i))
-            buffer_printf(text, " %s %s", bond_option_info[i].name,
-                          bond_value_text(i, link->bond.values[i]).text);
+    ops->add_ip_arguments(text, link);
     buffer_add_char(text, '\n');
 }
 
@@ -90,7 +82,7 @@ static void add_stanza(struct buffer *text, const struct profile *profile,
         buffer_printf(text, "allow-hotplug %s\n", name);
     buffer_printf(text, "iface %s inet manual\n", name);
     if (profile_is_virtual(profile))
-        add_creation(text, profile);
+        add_creation(text, link);
     if (link->mode != IPOIB_UNSET)
         buffer_printf(text, "    pre-up ip link set dev %s type ipoib mode %s\n", name,
                       ipoib_mode_name(link->mode));

@@ -47,12 +47,9 @@ static char *current_id(const struct profile *profile)
 
 static const char *own_section(const struct profile *profile)
 {
-    enum link_kind kind = profile_is_virtual(profile) ? profile->link.kind : LINK_OTHER;
+    const char *section = link_ops(profile->link.kind)->netplan.section;
 
-    return netplan_sections[kind == LINK_BOND     ? NETPLAN_BONDS
-                            : kind == LINK_VLAN   ? NETPLAN_VLANS
-                            : kind == LINK_BRIDGE ? NETPLAN_BRIDGES
-                                                  : NETPLAN_ETHERNETS];
+    return section && profile_is_virtual(profile) ? section : ethernet_ops.netplan.section;
 }
 
 static int name_profile(struct naming *naming, const struct profile *profile,
@@ -83,32 +80,6 @@ static int name_profile(struct naming *naming, const struct profile *profile,
                  : netplan_files_release(files, id ? id : name, profile, err);
     free(id);
     return result;
-}
-
-static void add_bond_parameters(struct buffer *text, const struct profile *bond,
-                                const struct naming *naming)
-{
-    static const char *const keys[BOND_OPTION_COUNT] = {
-        [BOND_MODE] = "mode",
-        [BOND_MIIMON] = "mii-monitor-interval",
-        [BOND_UPDELAY] = "up-delay",
-        [BOND_DOWNDELAY] = "down-delay",
-        [BOND_XMIT_HASH_POLICY] = "transmit-hash-policy",
-        [BOND_PRIMARY_RESELECT] = "primary-reselect-policy",
-        [BOND_MIN_LINKS] = "min-links",
-        [BOND_LACP_RATE] = "lacp-rate",
-        [BOND_AD_SELECT] = "ad-select",
-        [BOND_FAIL_OVER_MAC] = "fail-over-mac-policy",
-    };
-    const char *primary = id_of(naming, ifname_of(bond->link.bond.primary));
-
-    buffer_add_text(text, "      parameters:\n");
-    for (int i = 0; i < BOND_OPTION_COUNT; i++)
-        if (profile_sets_option(bond, i))
-            buffer_printf(text, "        %s: %s\n", keys[i],
-                          bond_value_text(i, bond->link.bond.values[i]).text);
-    if (*primary)
-        buffer_printf(text, "        primary: \"%s\"\n", primary);
 }
 
 static void add_list(struct buffer *text, const char *key, struct strlist *entries)
@@ -157,6 +128,9 @@ static void add_definition(struct buffer *text, const struct profile *profile,
                            const struct naming *naming, const struct backend_input *input)
 {
     const struct link *link = &profile->link;
+    const struct link_ops *ops = link_ops(link->kind);
+    struct netplan_ids ids = { id_of(naming, link->parent),
+                               id_of(naming, ifname_of(link->bond.primary)) };
     const char *id = id_of(naming, link->name);
     struct strlist members = { 0 };
     size_t bare;
@@ -167,15 +141,12 @@ static void add_definition(struct buffer *text, const struct profile *profile,
         buffer_printf(text, "      match: {name: \"%s\"}\n", link->name.text);
     if (link->mtu)
         buffer_printf(text, "      mtu: %u\n", link->mtu);
-    if (link->kind == LINK_VLAN && profile_is_virtual(profile))
-        buffer_printf(text, "      id: %u\n      link: \"%s\"\n", link->tag,
-                      id_of(naming, link->parent));
     FOR_EACH (member, naming->profiles)
         if (ifname_equal(member->link.master, link->name))
             strlist_addf(&members, "\"%s\"", id_of(naming, member->link.name));
     add_list(text, "interfaces", &members);
-    if (link->kind == LINK_BOND && profile_is_virtual(profile))
-        add_bond_parameters(text, profile, naming);
+    if (ops->netplan.add_keys && profile_is_virtual(profile))
+        ops->netplan.add_keys(text, link, ids);
     add_objects(text, profile);
     if (profile->holds_ip)
         add_name_servers(text, input);
@@ -190,11 +161,14 @@ static int ensure_own_file(const struct naming *naming, const struct backend_inp
     int result;
 
     buffer_add_text(&text, WRITTEN_BY_RAILYARD "network:\n  version: 2\n");
-    for (int i = 0; i < NETPLAN_SECTION_COUNT; i++) {
-        if (strlist_has(&naming->sections, netplan_sections[i]))
-            buffer_printf(&text, "  %s:\n", netplan_sections[i]);
+    for (enum link_kind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+        const char *section = link_ops(kind)->netplan.section;
+
+        if (!section || !strlist_has(&naming->sections, section))
+            continue;
+        buffer_printf(&text, "  %s:\n", section);
         for (size_t at = 0; at < naming->sections.count; at++)
-            if (text_equal(naming->sections.items[at], netplan_sections[i]))
+            if (text_equal(naming->sections.items[at], section))
                 add_definition(&text, &input->profiles->items[at], naming, input);
     }
     result = edits_ensure_file(edits, NETPLAN_OWN_FILE, input->profiles->count ? text.data : NULL,

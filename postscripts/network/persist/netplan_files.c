@@ -28,13 +28,6 @@ struct netplan_definitions {
     size_t count;
 };
 
-const char *const netplan_sections[NETPLAN_SECTION_COUNT] = {
-    [NETPLAN_ETHERNETS] = "ethernets",
-    [NETPLAN_BONDS] = "bonds",
-    [NETPLAN_VLANS] = "vlans",
-    [NETPLAN_BRIDGES] = "bridges",
-};
-
 static const char *text_of(const yaml_node_t *node)
 {
     return node && node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
@@ -94,14 +87,18 @@ static struct netplan_definitions definitions_of(struct netplan_files *files, co
     struct netplan_definitions found = { 0 };
 
     FOR_EACH (file, files) {
-        for (int i = 0; i < NETPLAN_SECTION_COUNT; i++) {
+        for (enum link_kind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+            const char *section = link_ops(kind)->netplan.section;
             struct netplan_definitions level = { 0 };
+
+            if (!section)
+                continue;
 
             *APPEND(&level) =
                 (struct netplan_definition){ file, yaml_document_get_root_node(&file->document),
-                                             netplan_sections[i] };
+                                             section };
             descend(&level, "network");
-            descend(&level, netplan_sections[i]);
+            descend(&level, section);
             descend(&level, id);
             FOR_EACH (definition, &level)
                 *APPEND(&found) = *definition;

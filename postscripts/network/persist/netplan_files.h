@@ -6,9 +6,6 @@
 #define NETPLAN_DIR "/etc/netplan"
 #define NETPLAN_OWN_FILE NETPLAN_DIR "/90-railyard.yaml"
 
-enum { NETPLAN_ETHERNETS, NETPLAN_BONDS, NETPLAN_VLANS, NETPLAN_BRIDGES, NETPLAN_SECTION_COUNT };
-extern const char *const netplan_sections[NETPLAN_SECTION_COUNT];
-
 struct netplan_files;
 
 /* Release the result with netplan_files_free(), which accepts NULL. */

@@ -29,29 +29,6 @@ char *networkd_file_of(const struct profile *profile)
     return name;
 }
 
-static void add_bond(struct buffer *text, const struct profile *bond)
-{
-    static const char *const keys[BOND_OPTION_COUNT] = {
-        [BOND_MODE] = "Mode",
-        [BOND_MIIMON] = "MIIMonitorSec",
-        [BOND_UPDELAY] = "UpDelaySec",
-        [BOND_DOWNDELAY] = "DownDelaySec",
-        [BOND_XMIT_HASH_POLICY] = "TransmitHashPolicy",
-        [BOND_PRIMARY_RESELECT] = "PrimaryReselectPolicy",
-        [BOND_MIN_LINKS] = "MinLinks",
-        [BOND_LACP_RATE] = "LACPTransmitRate",
-        [BOND_AD_SELECT] = "AdSelect",
-        [BOND_FAIL_OVER_MAC] = "FailOverMACPolicy",
-    };
-
-    buffer_add_text(text, "\n[Bond]\n");
-    for (int i = 0; i < BOND_OPTION_COUNT; i++)
-        if (profile_sets_option(bond, i))
-            buffer_printf(text, "%s=%s%s\n", keys[i],
-                          bond_value_text(i, bond->link.bond.values[i]).text,
-                          text_ends_with(keys[i], "Sec") ? "ms" : "");
-}
-
 static int ensure_own_file(const struct profile *profile, const char *suffix, struct buffer *text,
                            struct config_edits *edits, struct error *err)
 {
@@ -70,13 +47,8 @@ static int ensure_device(const struct profile *profile, struct config_edits *edi
     struct buffer text = { 0 };
 
     buffer_printf(&text, WRITTEN_BY_RAILYARD "[NetDev]\nName=%s\nKind=%s\n", link->name.text,
-                  link_kind_names[link->kind]);
-    if (link->kind == LINK_BOND || link->kind == LINK_BRIDGE) /* a member's, as DHCP knows it */
-        buffer_add_text(&text, "MACAddress=none\n");
-    if (link->kind == LINK_BOND)
-        add_bond(&text, profile);
-    else if (link->kind == LINK_VLAN)
-        buffer_printf(&text, "\n[VLAN]\nId=%u\n", link->tag);
+                  link_ops(link->kind)->name);
+    link_ops(link->kind)->networkd.add_netdev(&text, link);
     return ensure_own_file(profile, "netdev", &text, edits, err);
 }
 
@@ -108,6 +80,22 @@ static void add_object(struct buffer *text, const struct net_object *object)
     }
 }
 
+/* networkd creates a link such as a VLAN only if the .network file of its parent names it. */
+static void add_child(struct buffer *text, const struct link *child)
+{
+    const char *key = link_ops(child->kind)->networkd.parent_key;
+
+    if (key)
+        buffer_printf(text, "%s=%s\n", key, child->name.text);
+}
+
+static void add_master(struct buffer *text, const struct link *master)
+{
+    const char *key = link_ops(master->kind)->networkd.member_key;
+
+    buffer_printf(text, "%s=%s\n", key ? key : bridge_ops.networkd.member_key, master->name.text);
+}
+
 static void add_settings(struct buffer *text, const struct profile *profile,
                          const struct backend_input *input)
 {
@@ -117,22 +105,20 @@ static void add_settings(struct buffer *text, const struct profile *profile,
         buffer_printf(text, "\n[Link]\nMTUBytes=%u\n", profile->link.mtu);
     networkd_add_basics(text, profile);
     FOR_EACH (child, input->profiles)
-        if (child->link.kind == LINK_VLAN && profile_is_virtual(child) &&
-            ifname_equal(child->link.parent, profile->link.name))
-            buffer_printf(text, "VLAN=%s\n", child->link.name.text);
+        if (profile_is_virtual(child) && ifname_equal(child->link.parent, profile->link.name))
+            add_child(text, &child->link);
     /* The file that ours hides made these. */
     FOR_EACH (child, &input->net->links) {
         const struct profile *own = profiles_find(input->profiles, child->name);
 
-        if (!profile->foreign && child->kind == LINK_VLAN &&
-            ifname_equal(child->parent, profile->link.name) && !(own && profile_is_virtual(own)) &&
+        if (!profile->foreign && ifname_equal(child->parent, profile->link.name) &&
+            !(own && profile_is_virtual(own)) &&
             (own || !net_config_link(input->old_ledger, child->name)) &&
             nic_name_is_valid(child->name.text))
-            buffer_printf(text, "VLAN=%s\n", child->name.text);
+            add_child(text, child);
     }
     if (master)
-        buffer_printf(text, "%s=%s\n", master->link.kind == LINK_BOND ? "Bond" : "Bridge",
-                      master->link.name.text);
+        add_master(text, &master->link);
     if (master && text_equal(master->link.bond.primary, profile->link.name.text))
         buffer_add_text(text, "PrimarySlave=yes\n");
     for (size_t i = 0; profile->holds_ip && i < input->name_servers->count; i++)
@@ -205,12 +191,18 @@ static void add_port_commands(struct strlist *commands, const struct profile *po
     if (port->link.mode != IPOIB_UNSET)
         strlist_addf(commands, "ip link set dev %s type ipoib mode %s", name,
                      ipoib_mode_name(port->link.mode));
-    FOR_EACH (child, profiles)
-        if (child->link.kind == LINK_PARTITION && profile_is_virtual(child) &&
-            ifname_equal(child->link.parent, port->link.name))
-            strlist_addf(commands, "ip link add name %s link %s type ipoib pkey 0x%04x mode %s",
-                         child->link.name.text, name, child->link.tag,
-                         child->link.mode == IPOIB_CONNECTED ? "connected" : "datagram");
+    FOR_EACH (child, profiles) {
+        struct buffer command = { 0 };
+
+        if (child->link.kind != LINK_PARTITION || !profile_is_virtual(child) ||
+            !ifname_equal(child->link.parent, port->link.name))
+            continue;
+        buffer_printf(&command, "ip link add name %s", child->link.name.text);
+        partition_ops.add_ip_arguments(&command, &child->link);
+        buffer_printf(&command, " mode %s",
+                      child->link.mode == IPOIB_CONNECTED ? "connected" : "datagram");
+        strlist_add_owned(commands, buffer_take(&command));
+    }
 }
 
 /* networkd has settings for modes and partitions only since version 250, and in 252 they do not
@@ -285,7 +277,7 @@ static int plan_edits(const struct backend_input *input, struct config_edits *ed
                       struct error *err)
 {
     FOR_EACH (profile, input->profiles)
-        if ((profile_is_virtual(profile) && profile->link.kind != LINK_PARTITION &&
+        if ((profile_is_virtual(profile) && link_ops(profile->link.kind)->networkd.add_netdev &&
              ensure_device(profile, edits, err) < 0) ||
             ensure_network(profile, input, edits, err) < 0)
             return -1;

@@ -85,7 +85,7 @@ int networkd_ensure_released(const struct backend_input *input, struct config_ed
 
     profiles_build(&before, input->old_ledger, input->net, &(struct address){ 0 });
     FOR_EACH (link, &input->net->links)
-        if (result == 0 && (link->kind == LINK_ETHERNET || link->kind == LINK_IPOIB) &&
+        if (result == 0 && link_ops(link->kind)->is_port &&
             !profiles_find(input->profiles, link->name) && !serves_others(link, input))
             result = ensure_kept_away(link->name, &before, input, edits, err);
     profiles_free(&before);

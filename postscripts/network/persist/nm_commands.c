@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "postscripts/system/process.h"
 
+/* The properties of a device that Railyard may set, besides those in each kind's link_ops. */
 static const char *const of_devices[] = {
     "connection.id",
     "connection.interface-name",
@@ -16,15 +17,9 @@ static const char *const of_devices[] = {
     "connection.master",
     "connection.slave-type",
     "infiniband.transport-mode",
-    "infiniband.parent",
-    "infiniband.p-key",
     "infiniband.mtu",
     "infiniband.mac-address",
     "802-3-ethernet.mtu",
-    "vlan.parent",
-    "vlan.id",
-    "bond.options",
-    "bridge.stp",
 };
 
 /* Each under "ipv4." and "ipv6.". */
@@ -32,17 +27,31 @@ static const char *const of_addresses[] = { "method",     "addresses",     "gate
                                             "routes",     "routing-rules", "dns",
                                             "dns-search", "route-metric",  "route-table" };
 
+static void list_device_properties(struct strlist *names)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(of_devices); i++)
+        strlist_add(names, of_devices[i]);
+    for (enum link_kind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+        const struct link_ops *ops = link_ops(kind);
+
+        for (size_t i = 0; i < ARRAY_LENGTH(ops->networkmanager.properties); i++)
+            if (ops->networkmanager.properties[i])
+                strlist_add(names, ops->networkmanager.properties[i]);
+    }
+}
+
 bool nm_is_settable(const char *property)
 {
     bool of_ip = text_starts_with(property, "ipv4.") || text_starts_with(property, "ipv6.");
+    struct strlist names = { 0 };
+    bool settable;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(of_devices); i++)
-        if (text_equal(property, of_devices[i]))
-            return true;
+    list_device_properties(&names);
+    settable = strlist_has(&names, property);
+    strlist_free(&names);
     for (size_t i = 0; of_ip && i < ARRAY_LENGTH(of_addresses); i++)
-        if (text_equal(property + strlen("ipv4."), of_addresses[i]))
-            return true;
-    return false;
+        settable = settable || text_equal(property + strlen("ipv4."), of_addresses[i]);
+    return settable;
 }
 
 static struct strlist command_on(const char *verb, const char *uuid)
@@ -67,9 +76,14 @@ static void add_pair(struct strlist *command, const char *property, const char *
 static void add_old_values(struct strlist *command, const struct nm_connection *connection,
                            bool all)
 {
-    for (size_t i = 0; all && i < ARRAY_LENGTH(of_devices); i++)
-        if (*nm_get(connection, of_devices[i]))
-            add_pair(command, of_devices[i], nm_get(connection, of_devices[i]));
+    struct strlist names = { 0 };
+
+    if (all)
+        list_device_properties(&names);
+    FOR_EACH (name, &names)
+        if (*nm_get(connection, *name))
+            add_pair(command, *name, nm_get(connection, *name));
+    strlist_free(&names);
     for (size_t i = 0; i < 2 * ARRAY_LENGTH(of_addresses); i++) {
         char *property = xasprintf("ipv%c.%s", i % 2 ? '6' : '4', of_addresses[i / 2]);
 

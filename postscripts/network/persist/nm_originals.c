@@ -144,17 +144,27 @@ int nm_original_save(const struct nm_connection *connection, const struct profil
     return result;
 }
 
+/* True if the profile creates its link, as that of a bond does. */
+static bool creates_link(const struct nm_connection *connection)
+{
+    for (enum link_kind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+        const char *property = link_ops(kind)->networkmanager.properties[0];
+
+        if (property && *nm_get(connection, property))
+            return true;
+    }
+    return false;
+}
+
 /* Why it must not come up by itself any more, or NULL. */
 static const char *obstacle_to(const struct original *original, const struct backend_input *input)
 {
     const struct nm_connection *was = &original->was;
     const struct link *live = net_link(input->net, original->link);
-    bool is_virtual = pairs_get(&was->properties, "bond.options") || *nm_get(was, "bridge.stp") ||
-                      *nm_get(was, "vlan.id") || *nm_get(was, "infiniband.parent");
 
     if (profiles_find(input->profiles, original->link))
         return "its link is now of another kind";
-    if (is_virtual && !live)
+    if (creates_link(was) && !live)
         return "its link was deleted";
     if (*nm_get(was, "connection.master") && !(live && ifname_is_set(live->master)))
         return "its link has left its bond or bridge";

@@ -6,17 +6,9 @@
 
 const char *nm_type_of(const struct profile *profile)
 {
-    static const char *const types[LINK_KIND_COUNT] = {
-        [LINK_ETHERNET] = "802-3-ethernet",
-        [LINK_IPOIB] = "infiniband",
-        [LINK_PARTITION] = "infiniband",
-        [LINK_BOND] = "bond",
-        [LINK_VLAN] = "vlan",
-        [LINK_BRIDGE] = "bridge",
-    };
+    const struct link_ops *ops = link_ops(profile->link.kind);
 
-    return profile->link.kind >= LINK_PARTITION && profile->foreign ? NULL
-                                                                    : types[profile->link.kind];
+    return ops->is_virtual && profile->foreign ? NULL : ops->networkmanager.type;
 }
 
 PRINTF_LIKE(3, 4)
@@ -134,42 +126,11 @@ static void set_added(struct pairs *wanted, int version, enum net_object_kind ki
     free(former);
 }
 
-static void set_bond(struct pairs *wanted, const struct profile *bond)
-{
-    struct buffer options = { 0 };
-
-    for (int i = 0; i < BOND_OPTION_COUNT; i++)
-        if (profile_sets_option(bond, i) || i == BOND_MIIMON)
-            buffer_printf(&options, "%s%s=%s", options.length ? "," : "", bond_option_info[i].name,
-                          bond_value_text(i, bond->link.bond.values[i]).text);
-    if (*bond->link.bond.primary)
-        buffer_printf(&options, ",primary=%s", bond->link.bond.primary);
-    pairs_set(wanted, "bond.options", buffer_text(&options));
-    buffer_free(&options);
-}
-
-static void set_device(struct pairs *wanted, const struct profile *profile)
-{
-    const struct link *link = &profile->link;
-
-    if (link->kind == LINK_PARTITION) {
-        pairs_set(wanted, "infiniband.parent", link->parent.text);
-        set(wanted, "infiniband.p-key", "0x%04x", link->tag);
-    } else if (link->kind == LINK_VLAN) {
-        pairs_set(wanted, "vlan.parent", link->parent.text);
-        set(wanted, "vlan.id", "%u", link->tag);
-    } else if (link->kind == LINK_BOND) {
-        set_bond(wanted, profile);
-    } else if (link->kind == LINK_BRIDGE) {
-        pairs_set(wanted, "bridge.stp", "no");
-    }
-}
-
 static void set_mode_and_mtu(struct pairs *wanted, const struct profile *profile, bool owned,
                              const struct backend_input *input)
 {
     const struct link *link = &profile->link, *live = net_link(input->net, link->name);
-    bool ipoib = link->kind == LINK_IPOIB || link->kind == LINK_PARTITION;
+    bool ipoib = link_ops(link->kind)->is_ipoib;
     enum ipoib_mode mode = link->mode != IPOIB_UNSET ? link->mode
                            : owned && live           ? live->mode
                                                      : IPOIB_UNSET;
@@ -187,6 +148,7 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
                       const struct backend_input *input, struct pairs *wanted)
 {
     const struct profile *master = profiles_find(input->profiles, profile->link.master);
+    const struct link_ops *ops = link_ops(profile->link.kind);
     bool owned = !profile->foreign || !existing || nm_is_ours(existing);
 
     set_mode_and_mtu(wanted, profile, owned, input);
@@ -203,10 +165,11 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
     if (!profile->foreign) /* the highest: above a profile that matches every link */
         pairs_set(wanted, "connection.autoconnect-priority", "999");
     pairs_set(wanted, "connection.master", master ? master->link.name.text : "");
-    pairs_set(wanted, "connection.slave-type", master ? link_kind_names[master->link.kind] : "");
-    if (profile->link.kind == LINK_BOND || profile->link.kind == LINK_BRIDGE)
+    pairs_set(wanted, "connection.slave-type", master ? link_ops(master->link.kind)->name : "");
+    if (ops->has_members)
         pairs_set(wanted, "connection.autoconnect-slaves", "1");
-    set_device(wanted, profile);
+    if (ops->networkmanager.set_properties)
+        ops->networkmanager.set_properties(wanted, &profile->link);
     for (int version = 4; !master && version <= 6; version += 2)
         set_family(wanted, version, profile, input);
 }

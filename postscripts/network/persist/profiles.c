@@ -31,13 +31,7 @@ bool profiles_overlap(const struct profiles *profiles, const char *addresses)
 
 bool profile_is_virtual(const struct profile *profile)
 {
-    return profile->link.kind >= LINK_PARTITION && !profile->foreign;
-}
-
-bool profile_sets_option(const struct profile *bond, enum bond_option option)
-{
-    return option == BOND_MODE || (bond->link.bond.values[option] &&
-                                   !(option == BOND_FAIL_OVER_MAC && bond->link.infiniband));
+    return link_ops(profile->link.kind)->is_virtual && !profile->foreign;
 }
 
 static void add_objects(struct profile *profile, const struct net_config *ledger,
@@ -64,7 +58,7 @@ static void keep_as_found(struct profile *profile, const struct link *found)
 {
     struct link *link = &profile->link;
 
-    if (profile->foreign || (link->kind != LINK_ETHERNET && link->kind != LINK_IPOIB))
+    if (profile->foreign || !link_ops(link->kind)->is_port)
         return;
     if (!(profile->controls & CONTROL_MODE) && found->mode == IPOIB_CONNECTED)
         link->mode = IPOIB_CONNECTED;
@@ -114,7 +108,7 @@ static void add_profile(struct builder *builder, struct ifname name)
     add_objects(&profile, builder->ledger, builder->ip);
     /* A bond or the like of others that merely got an address: only they know how to make it. */
     if (profile.link.kind == LINK_OTHER ||
-        (profile.link.kind >= LINK_PARTITION && !(managed && managed->described)))
+        (link_ops(profile.link.kind)->is_virtual && !(managed && managed->described)))
         profile.foreign = true;
     if (managed)
         keep_as_found(&profile, &managed->before);

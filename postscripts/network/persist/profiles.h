@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/strlist.h"
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/network/model/net_config.h"
 
 struct profile {
@@ -32,6 +33,3 @@ bool profiles_overlap(const struct profiles *profiles, const char *addresses);
 
 /* Whether the manager is to create it. */
 bool profile_is_virtual(const struct profile *profile);
-
-/* True for a bond's mode, and for each option that is not at the kernel's default. */
-bool profile_sets_option(const struct profile *bond, enum bond_option option);

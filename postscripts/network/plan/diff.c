@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "postscripts/network/kinds/link_ops.h"
 
 struct diff {
     struct net_state state;
@@ -187,17 +188,14 @@ static void restore_subnet_routes(struct diff *diff, const struct net_state *now
 /* Whether the link can become the wanted one only by being deleted and made again. */
 static bool must_recreate(const struct link *now, const struct link *wanted)
 {
-    if (wanted->kind < LINK_PARTITION)
+    const struct link_ops *ops = link_ops(wanted->kind);
+
+    if (!ops->is_virtual)
         return false;
     if (now->kind != wanted->kind || now->tag != wanted->tag ||
-        !ifname_equal(now->parent, wanted->parent) ||
-        (now->infiniband != wanted->infiniband && now->kind == LINK_BOND))
+        !ifname_equal(now->parent, wanted->parent))
         return true;
-    for (int i = 0; i < BOND_OPTION_COUNT; i++)
-        if (bond_option_info[i].fixed && now->bond.values[i] != wanted->bond.values[i] &&
-            !(i == BOND_FAIL_OVER_MAC && now->infiniband))
-            return true;
-    return false;
+    return ops->must_recreate && ops->must_recreate(now, wanted);
 }
 
 static void delete_link(struct diff *diff, const struct managed_link *managed)
@@ -206,7 +204,7 @@ static void delete_link(struct diff *diff, const struct managed_link *managed)
     struct net_change change = { CHANGE_DELETE };
     char *action;
 
-    if (!now || now->kind < LINK_PARTITION ||
+    if (!now || !link_ops(now->kind)->is_virtual ||
         !(managed->absent || must_recreate(now, &managed->link)))
         return;
     change.link = *now;
@@ -214,14 +212,14 @@ static void delete_link(struct diff *diff, const struct managed_link *managed)
     FOR_EACH (upper, &diff->config->links)
         if (upper != managed && ifname_equal(current(diff, upper).parent, change.link.name))
             delete_link(diff, upper);
-    action = xasprintf("delete %s", link_kind_names[change.link.kind]);
+    action = xasprintf("delete %s", link_ops(change.link.kind)->name);
     add_step(diff, managed->owner, &change, action, change.link.name.text, NULL);
     free(action);
 }
 
 static void create_link(struct diff *diff, const struct managed_link *managed)
 {
-    char *action = xasprintf("create %s", link_kind_names[managed->link.kind]);
+    char *action = xasprintf("create %s", link_ops(managed->link.kind)->name);
 
     add_step(diff, managed->owner, &(struct net_change){ CHANGE_CREATE, managed->link }, action,
              NULL, managed->link.name.text);
@@ -247,7 +245,7 @@ static void enslave(struct diff *diff, const struct managed_link *member,
 
     if (ifname_equal(now.master, above.name))
         return;
-    if (above.kind == LINK_BOND)
+    if (link_ops(above.kind)->governs_members)
         set_state(diff, member, false);
     /* Failing to take the bond's MTU would cap the bond at 1500 until it is made anew. */
     if (now.mode == IPOIB_DATAGRAM && above.mtu > LARGEST_DATAGRAM_MTU)
@@ -294,7 +292,7 @@ static void build(struct diff *diff, const struct managed_link *managed)
     FOR_EACH (member, &diff->config->links)
         if (is_member(member, managed))
             build(diff, member);
-    if (!net_link(&diff->state, wanted->name) && wanted->kind >= LINK_PARTITION &&
+    if (!net_link(&diff->state, wanted->name) && link_ops(wanted->kind)->is_virtual &&
         !managed->dropped)
         create_link(diff, managed);
     now = current(diff, managed);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/network/plan/desired_state.h"
 #include "postscripts/network/plan/mtu.h"
 
@@ -86,7 +87,7 @@ static void choose_mode_and_mtu(struct managed_link *managed, const struct nic_b
     struct mtu_choice choice = mtu_choose(bindings, binding, input);
     enum ipoib_mode mode = mode_choose(binding);
 
-    if (mode != IPOIB_UNSET && (binding->kind == LINK_IPOIB || binding->kind == LINK_PARTITION)) {
+    if (mode != IPOIB_UNSET && link_ops(binding->kind)->is_ipoib) {
         managed->controls |= CONTROL_MODE;
         managed->link.mode = mode;
     }
@@ -138,16 +139,11 @@ static struct link starting_point(const struct nic_binding *binding, const struc
 {
     struct link link = { .name = binding->device,
                          .kind = binding->kind,
-                         .infiniband = binding->infiniband };
+                         .mode = link_ops(binding->kind)->initial_mode,
+                         .mtu = link_ops(binding->kind)->initial_mtu };
 
     if (now && now->kind == binding->kind)
         link = *now;
-    else if (binding->kind == LINK_PARTITION)
-        link = (struct link){ .name = link.name,
-                              .kind = link.kind,
-                              .infiniband = true,
-                              .mode = IPOIB_DATAGRAM,
-                              .mtu = LARGEST_DATAGRAM_MTU };
     if (binding->parent) {
         link.parent = binding->parent->device;
         link.tag = binding->nic->tag;

@@ -1,8 +1,8 @@
 /* Which of the node's devices a defined NIC means. */
-#include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/network/plan/nic_bindings.h"
 
 enum { LONGEST_NAME = sizeof(struct ifname) - 1, MOST_RAILS = 999 };
@@ -155,6 +155,7 @@ static void check_found(struct nic_binding *binding, const struct plan_input *in
 /* An existing child counts under any name. A new partition is named as the kernel would name it. */
 static void name_child(struct nic_binding *binding, const struct plan_input *input)
 {
+    const struct link_ops *ops = link_ops(binding->kind);
     struct ifname parent = binding->parent->device;
 
     FOR_EACH (link, &input->net->links) {
@@ -163,9 +164,8 @@ static void name_child(struct nic_binding *binding, const struct plan_input *inp
             (!ifname_is_set(binding->device) || text_equal(link->name.text, binding->nic->name)))
             binding->device = link->name;
     }
-    if (!ifname_is_set(binding->device) && binding->kind == LINK_PARTITION)
-        snprintf(binding->device.text, sizeof(binding->device.text), "%.10s.%04x", parent.text,
-                 binding->nic->tag & 0xffff);
+    if (!ifname_is_set(binding->device) && ops->choose_name)
+        binding->device = ops->choose_name(parent, binding->nic->tag);
 }
 
 static void bind_made(struct nic_binding *binding, const struct plan_input *input)
@@ -175,10 +175,7 @@ static void bind_made(struct nic_binding *binding, const struct plan_input *inpu
     if (ifname_is_set(binding->device))
         return;
     binding->infiniband = nic->type == NIC_INFINIBAND;
-    binding->kind = nic->type == NIC_BOND   ? LINK_BOND
-                    : nic->type == NIC_VLAN ? LINK_VLAN
-                    : binding->infiniband   ? LINK_PARTITION
-                                            : LINK_BRIDGE;
+    binding->kind = link_kind_for_nic(nic->type);
     if (binding->parent && binding_is_virtual(binding->parent))
         bind_made(binding->parent, input);
     if (binding->parent && !ifname_is_set(binding->parent->device))

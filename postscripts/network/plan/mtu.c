@@ -1,5 +1,7 @@
 #include "postscripts/network/plan/mtu.h"
 
+#include "postscripts/network/kinds/link_ops.h"
+
 enum ipoib_mode mode_choose(const struct nic_binding *binding)
 {
     enum ipoib_mode own = binding->nic->params.mode;
@@ -32,9 +34,9 @@ static unsigned demanded(const struct nic_bindings *bindings, const struct nic_b
 {
     unsigned most = 0;
 
-    FOR_EACH (vlan, bindings)
-        if (vlan->parent == binding && vlan->kind == LINK_VLAN)
-            for (const struct nic_binding *upper = vlan; upper; upper = upper->master)
+    FOR_EACH (child, bindings)
+        if (child->parent == binding && link_ops(child->kind)->bounded_by_parent)
+            for (const struct nic_binding *upper = child; upper; upper = upper->master)
                 most = larger(most, larger(asked(bindings, upper), demanded(bindings, upper)));
     return most;
 }
@@ -87,7 +89,7 @@ struct mtu_choice mtu_choose(const struct nic_bindings *bindings, const struct n
 
     if (binding->master) {
         struct mtu_choice above = mtu_choose(bindings, binding->master, input);
-        bool forced = binding->master->kind == LINK_BOND;
+        bool forced = link_ops(binding->master->kind)->governs_members;
 
         if (forced && !above.mtu) /* the kernel gives it the bond's in any case */
             above = (struct mtu_choice){ natural(bindings, binding->master, input) };
@@ -99,7 +101,7 @@ struct mtu_choice mtu_choose(const struct nic_bindings *bindings, const struct n
     if (binding->kind == LINK_PARTITION)
         return (struct mtu_choice){ 0 };
     usual = natural(bindings, binding, input);
-    if (binding->kind == LINK_BOND)
+    if (link_ops(binding->kind)->governs_members)
         FOR_EACH (member, bindings)
             if (member->master == binding)
                 demand = larger(demand, demanded(bindings, member));

@@ -1,3 +1,4 @@
+#include "postscripts/network/kinds/link_ops.h"
 #include "postscripts/network/plan/diff.h"
 
 #include <string.h>
@@ -39,7 +40,7 @@ static void delete_link(struct net_state *state, struct link *link)
 
         if (ifname_equal(other->master, gone.name)) {
             other->master = (struct ifname){ 0 };
-            if (gone.kind == LINK_BOND)
+            if (link_ops(gone.kind)->governs_members)
                 take_down(state, other);
         }
         if (ifname_equal(other->parent, gone.name)) {
@@ -52,14 +53,13 @@ static void delete_link(struct net_state *state, struct link *link)
 static void create_link(struct net_state *state, struct link link)
 {
     const struct link *parent = net_link(state, link.parent);
+    const struct link_ops *ops = link_ops(link.kind);
 
     link.index = -1;
     link.up = false;
     link.master = (struct ifname){ 0 };
-    link.mode = link.kind == LINK_PARTITION ? IPOIB_DATAGRAM : IPOIB_UNSET;
-    link.mtu = link.kind == LINK_PARTITION ? LARGEST_DATAGRAM_MTU
-               : parent                    ? parent->mtu
-                                           : ETHERNET_MTU;
+    link.mode = ops->initial_mode;
+    link.mtu = ops->initial_mtu ? ops->initial_mtu : parent ? parent->mtu : ETHERNET_MTU;
     memset(link.tunables, 0, sizeof(link.tunables));
     memset(link.bond.primary, 0, sizeof(link.bond.primary));
     *APPEND(&state->links) = link;
@@ -70,9 +70,9 @@ static void set_master(struct net_state *state, struct link *link, struct ifname
     const struct link *old = net_link(state, link->master), *new = net_link(state, name);
 
     link->master = name;
-    if (old && old->kind == LINK_BOND)
+    if (old && link_ops(old->kind)->governs_members)
         take_down(state, link);
-    if (new &&new->kind == LINK_BOND) {
+    if (new &&link_ops(new->kind)->governs_members) {
         link->up = true;
         link->mtu = new->mtu;
     }
@@ -82,8 +82,8 @@ static void set_mtu(struct net_state *state, struct link *link, unsigned mtu)
 {
     link->mtu = mtu;
     FOR_EACH (other, &state->links)
-        if ((link->kind == LINK_BOND && ifname_equal(other->master, link->name)) ||
-            (other->kind == LINK_VLAN && ifname_equal(other->parent, link->name) &&
+        if ((link_ops(link->kind)->governs_members && ifname_equal(other->master, link->name)) ||
+            (link_ops(other->kind)->bounded_by_parent && ifname_equal(other->parent, link->name) &&
              other->mtu > mtu))
             set_mtu(state, other, mtu);
 }

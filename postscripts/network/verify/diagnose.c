@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/text.h"
+#include "postscripts/network/kinds/link_ops.h"
 
 static void describe_ports(struct buffer *text, const struct ports *ports, bool with_guids)
 {
@@ -72,7 +73,7 @@ static void explain_other(struct buffer *text, const struct nic *nic, const stru
 
     buffer_printf(text, "there is no interface %s", nic->name);
     FOR_EACH (link, &net->links) {
-        if (link->kind == LINK_ETHERNET || link->kind == LINK_IPOIB) {
+        if (link_ops(link->kind)->is_port) {
             buffer_printf(text, "%s%s", separator, link->name.text);
             separator = ", ";
         }

@@ -2,15 +2,18 @@
 
 #include <errno.h>
 
+#include "postscripts/network/kinds/link_ops.h"
+
 /* A bond and its members have one MTU. */
 static void settle_mtu(struct net_config *desired, struct managed_link *refusing, unsigned mtu)
 {
     struct managed_link *master = net_config_link(desired, refusing->link.master);
-    const struct managed_link *top = master && master->link.kind == LINK_BOND ? master : refusing;
+    const struct managed_link *top =
+        master && link_ops(master->link.kind)->governs_members ? master : refusing;
 
     FOR_EACH (managed, &desired->links) {
-        if (managed != top &&
-            !(top->link.kind == LINK_BOND && ifname_equal(managed->link.master, top->link.name)))
+        if (managed != top && !(link_ops(top->link.kind)->governs_members &&
+                                ifname_equal(managed->link.master, top->link.name)))
             continue;
         if (!managed->mtu_refused && managed->controls & CONTROL_MTU)
             managed->mtu_refused = managed->link.mtu;
