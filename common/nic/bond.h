@@ -1,4 +1,5 @@
-/* bond.h - the options of a bond, by the names and numbers of the kernel's bonding driver. */
+/* bond.h - the options of a bond, with the names and numbers that the kernel's bonding driver
+ * uses. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,13 +24,14 @@ enum { BOND_ACTIVE_BACKUP = 1, BOND_LACP = 4 };
 
 struct bond_option_info {
     const char *name;
-    const char *const *words; /* the names of its values, ending with NULL; NULL for a number */
-    int attribute;            /* in netlink: one byte if it has words, else four */
-    bool fixed;               /* the kernel changes it only on a bond that is down or empty */
+    /* the names of its values, ending with NULL; NULL if it is a number */
+    const char *const *words;
+    int attribute;            /* its netlink attribute: one byte if it has words, otherwise four */
+    bool fixed;               /* the kernel changes it only while the bond is down or empty */
 };
 
 struct bond_options {
-    unsigned given; /* a bit for each option */
+    unsigned given; /* bit N is set if option N was given */
     unsigned values[BOND_OPTION_COUNT];
     char primary[16];
 };
@@ -40,9 +42,12 @@ struct bond_value_text {
 
 extern const struct bond_option_info bond_option_info[BOND_OPTION_COUNT];
 
-/* Returns 1 if it is set, or 0 if the name is not that of an option. */
+/* Sets one option from its text. Returns 1 on success, 0 if no option has that name, and -1 if the
+ * value is not valid. */
 int bond_options_set(struct bond_options *options, const char *name, const char *value,
                      struct error *err);
 
 bool bond_option_is_given(const struct bond_options *options, enum bond_option option);
+
+/* Returns the name of the value, such as "802.3ad", or its number if it has no name. */
 struct bond_value_text bond_value_text(enum bond_option option, unsigned value);

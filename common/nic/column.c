@@ -13,14 +13,15 @@ bool nic_name_is_valid(const char *name)
     return strspn(name, TEXT_LETTERS TEXT_DIGITS "_") && !name[strspn(name, NAME_CHARACTERS ":")];
 }
 
-/* strspn would build a table of the set at each call, and this runs for each NIC of each node. */
+/* This runs for each NIC of each node, so it avoids strspn, which builds a table at every call. */
 static bool is_in_name(char c, char mark)
 {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
            c == '.' || c == '-' || (c == ':' && mark != ':');
 }
 
-/* If "NAME" and the mark come next, returns what follows the mark. */
+/* If the text starts with a NIC's name and the mark, returns what follows them. Otherwise returns
+ * NULL. */
 static const char *after_name(const char *text, char mark)
 {
     const char *name = text + strspn(text, TEXT_BLANKS);
@@ -107,7 +108,7 @@ static int add_cell(struct nic_column *column, struct nic_cell cell, struct erro
         append(column, cell);
         return 0;
     }
-    if (*cell.value == '=') /* it could not be written as NIC!VALUE */
+    if (*cell.value == '=') /* "NIC!=..." would read as an expression */
         result = error_set(err, ERR_INPUT, "the value of %.100s starts with '='", cell.nic);
     else if (duplicate && !text_equal(duplicate->value, cell.value))
         result = error_set(err, ERR_INPUT, "%s is given twice; join its values with '|'", cell.nic);
@@ -130,7 +131,7 @@ int nic_column_parse(const char *text, struct nic_column *column, struct error *
         struct nic_cell cell;
 
         if (!value) {
-            error_set(err, ERR_INPUT, "'%.100s' names no NIC; write NIC!VALUE", text);
+            error_set(err, ERR_INPUT, "'%.100s' does not start with the name of a NIC; write NIC!VALUE", text);
             goto fail;
         }
         if (column->count == MOST_NICS) {
@@ -162,7 +163,7 @@ void nic_column_set(struct nic_column *column, const char *nic, const char *valu
     struct nic_cell *cell = find(column, nic);
 
     if (text_is_set(value)) {
-        char *copy = xstrdup(value); /* it may be the old value */
+        char *copy = xstrdup(value); /* "value" may be the old value, which is freed below */
 
         if (cell) {
             free(cell->value);

@@ -4,7 +4,7 @@
 #include "common/text.h"
 
 struct network_key {
-    size_t first, last; /* places in the list */
+    size_t first, last; /* indexes of the first and last network with this key */
     UT_hash_handle hh;
     char bytes[];
 };
@@ -65,7 +65,7 @@ void networks_add(struct networks *networks, const char *name, const char *net, 
 
     network->name = xstrdup(name ? name : "");
     if (!text_is_set(net))
-        network->fault = xstrdup("it has no net");
+        network->fault = xstrdup("its net attribute is not set");
     else if (subnet_parse(net, mask, &network->subnet, &err) < 0 ||
              (text_is_set(mtu) && mtu_parse(mtu, &network->mtu, &err) < 0))
         network->fault = xstrdup(err.text);
@@ -113,7 +113,8 @@ const char *network_reserved_role(const struct network *network, const struct ad
 {
     struct address last = subnet_last(&network->subnet);
 
-    if (network->subnet.prefix + 1U >= 8 * address_size(address)) /* point-to-point links */
+    /* a point-to-point link reserves none */
+    if (network->subnet.prefix + 1U >= 8 * address_size(address))
         return NULL;
     if (address_equal(address, &network->subnet.address))
         return "network";

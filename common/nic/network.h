@@ -1,18 +1,19 @@
-/* network.h - the rows of xCAT's networks table, as far as NICs need them. */
+/* network.h - the rows of xCAT's networks table, with the columns that NICs need. A network can be
+ * found by its name, or by an address in it. */
 #pragma once
 
 #include "common/address.h"
 
 struct network {
     char *name;
-    struct subnet subnet;   /* masked */
+    struct subnet subnet;   /* with the host bits cleared */
     unsigned mtu;           /* 0: not set */
     struct address gateway; /* only the node program fills it in */
     char *fault;            /* why the row cannot be used, or NULL */
-    size_t duplicate;       /* the place of the next one with the same subnet, or 0 */
+    size_t duplicate;       /* the index of the next network with the same subnet, or 0 */
 };
 
-/* All zero is empty. */
+/* A zeroed struct is an empty list. */
 struct networks {
     struct network *items;
     size_t count;
@@ -20,22 +21,26 @@ struct networks {
     bool has_prefix[129];
 };
 
-/* Any value may be NULL. A bad row is kept with its fault, which only its users then see. */
+/* Adds a row; any of its values may be NULL. A row that is not valid is kept with the reason in
+ * "fault", so that only the NICs that use it fail. */
 void networks_add(struct networks *networks, const char *name, const char *net, const char *mask,
                   const char *mtu);
 
 const struct network *networks_find(const struct networks *networks, const char *name);
 
-/* The smallest network that holds the address, or NULL. A default route's 0/0 holds none. */
+/* Returns the smallest network that contains the address, or NULL. The network 0/0 of a default
+ * route never matches. */
 const struct network *networks_containing(const struct networks *networks,
                                           const struct address *address);
 
-/* The next such network after "last", from small to large; the first if that is NULL. */
+/* Steps through all networks that contain the address, from the smallest to the largest. Pass NULL
+ * as "last" to get the first. */
 const struct network *networks_next_containing(const struct networks *networks,
                                                const struct address *address,
                                                const struct network *last);
 
-/* "network" or "broadcast" if no host may have that address of the network; else NULL. */
+/* Returns "network" or "broadcast" if the address is reserved for that purpose in the network, and
+ * NULL if a host may have it. */
 const char *network_reserved_role(const struct network *network, const struct address *address);
 
 void networks_free(struct networks *networks);

@@ -8,7 +8,7 @@
 enum nic_column_id { IPS, TYPES, NETWORKS, EXTRAPARAMS, DEVICES, CUSTOMSCRIPTS, COLUMN_COUNT };
 
 static const struct {
-    const char *name; /* a type's first name is the one that we print */
+    const char *name; /* if a type has several names, the first is printed */
     enum nic_type type;
 } type_names[] = {
     { "ethernet", NIC_ETHERNET },
@@ -55,7 +55,8 @@ void nic_add_fault(struct nic *nic, enum nic_fault_kind kind, const char *format
     va_end(args);
 }
 
-/* Returns NULL after noting the fault. */
+/* Finds the network of one of the NIC's addresses. If there is no usable one, adds a fault to the
+ * NIC and returns NULL. */
 static const struct network *network_for(struct nic *nic, const struct address *address,
                                          const char *name, const struct networks *networks)
 {
@@ -65,7 +66,7 @@ static const struct network *network_for(struct nic *nic, const struct address *
         network = networks_containing(networks, address);
         if (!network)
             nic_add_fault(nic, NIC_FAULT_NO_NETWORK,
-                          "no network holds %s, so its mask is unknown; define one with mkdef -t "
+                          "no network contains %s, so its netmask is unknown; define one with mkdef -t "
                           "network",
                           address_text(address).text);
         return network;
@@ -120,7 +121,7 @@ static void add_address(struct nic *nic, const char *text, const char *network_n
         nic->mtu = network->mtu;
 }
 
-/* The nth address belongs to the nth network. */
+/* The first address in nicips belongs to the first network in nicnetworks, and so on. */
 static void add_addresses(struct nic *nic, const char *ips, const char *network_names,
                           const struct networks *networks)
 {
@@ -159,7 +160,7 @@ struct owned_address {
     struct nic *nic;
 };
 
-/* The NICs stand in the order of their names. */
+/* Sorts by address, and then by the NIC's position in the list, which is the order of the names. */
 static int compare_owned(const void *left, const void *right)
 {
     const struct owned_address *a = left, *b = right;

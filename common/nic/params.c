@@ -49,7 +49,7 @@ static int set_connected(struct nic_params *params, const char *value, struct er
 {
     bool connected = false;
 
-    if (text_equal_nocase(value, "auto")) /* the vendor's word for "as the driver starts" */
+    if (text_equal_nocase(value, "auto")) /* the vendor's word for the driver's default */
         return 0;
     return parse_flag(value, &connected, err) < 0 ? -1 : choose_mode(params, connected, err);
 }
@@ -76,7 +76,8 @@ static int set_hca(struct nic_params *params, const char *value, struct error *e
     return 0;
 }
 
-/* 16 hexadecimal digits, as ibstat (0x...), sysfs (groups of 4) or ip (groups of 2) print them. */
+/* A GUID is 16 hexadecimal digits. It may be written as ibstat prints it (0x...), as sysfs does
+ * (groups of 4) or as ip does (groups of 2). */
 static int set_guid(struct nic_params *params, const char *value, struct error *err)
 {
     struct buffer digits = { 0 };
@@ -139,7 +140,7 @@ static int set_start_mode(struct nic_params *params, const char *value, struct e
 static int set_bond_options(struct nic_params *params, const char *value, struct error *err)
 {
     if (strcasestr(value, "_OPTS=") || strcasestr(value, "options="))
-        return error_set(err, ERR_INPUT, "bonding options cannot hold further lists of options");
+        return error_set(err, ERR_INPUT, "a list of bonding options cannot contain another such list");
     return apply_words(params, value, ";," TEXT_BLANKS, err);
 }
 
@@ -171,7 +172,7 @@ static const struct {
     { "STARTMODE", set_start_mode },
 };
 
-/* Returns 1 if the key is known, else 0. */
+/* Returns 1 if the key is known, 0 if it is not, and -1 if its value is not valid. */
 static int apply_key(struct nic_params *params, const char *key, const char *value,
                      struct error *err)
 {
@@ -193,7 +194,8 @@ static int apply_word(struct nic_params *params, const char *word, struct error 
     return known < 0 ? -1 : 0;
 }
 
-/* Quotes, as an ifcfg file would have them, group words and are dropped. */
+/* Applies each KEY=VALUE word. As in an ifcfg file, quotes keep separators inside a word, and are
+ * removed. */
 static int apply_words(struct nic_params *params, const char *text, const char *separators,
                        struct error *err)
 {
@@ -204,7 +206,7 @@ static int apply_words(struct nic_params *params, const char *text, const char *
     for (const char *c = text; result == 0; c++) {
         if (!*c || (!quote && strchr(separators, *c))) {
             if (quote)
-                result = error_set(err, ERR_INPUT, "a %c is not closed", quote);
+                result = error_set(err, ERR_INPUT, "the closing %c is missing", quote);
             else if (word.length)
                 result = apply_word(params, word.data, err);
             buffer_truncate(&word, 0);
@@ -225,7 +227,8 @@ static int apply_words(struct nic_params *params, const char *text, const char *
 int nic_params_parse(const char *text, struct nic_params *params, struct error *err)
 {
     *params = (struct nic_params){ 0 };
-    /* A bar parts one set for each address, but every known key is the whole device's. */
+    /* In xCAT, "|" separates the settings of one address from those of the next. Every key that we
+     * know applies to the whole device, so "|" is treated like whitespace. */
     return text ? apply_words(params, text, "|" TEXT_BLANKS, err) : 0;
 }
 

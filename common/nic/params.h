@@ -1,4 +1,5 @@
-/* params.h - one NIC's nicextraparams, in the dialects of ifcfg, SUSE and nmcli. */
+/* params.h - parses the nicextraparams of one NIC. It accepts the keys of Red Hat's and SUSE's
+ * ifcfg files and those of nmcli, because sites' definitions contain all three. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,17 +17,17 @@ struct nic_params {
     unsigned mtu; /* 0: not set */
     enum ipoib_mode mode;
     char *hca;         /* HCA=NAME[:PORT], or NULL */
-    unsigned hca_port; /* from 1 */
-    uint64_t guid;     /* of the port; 0: not set */
-    bool optional;     /* having no link is only a warning */
+    unsigned hca_port; /* counted from 1 */
+    uint64_t guid;     /* the GUID of the port; 0 if it is not set */
+    bool optional;     /* a missing link is only a warning */
     struct bond_options bond;
     enum choice default_route; /* DEFROUTE */
-    struct address gateway;    /* instead of the network's */
+    struct address gateway;    /* replaces the gateway of the network */
     enum choice at_boot;       /* ONBOOT */
-    struct strlist unknown;    /* the words that nothing acts on */
+    struct strlist unknown;    /* the words that were not understood */
 };
 
-/* NULL is an empty text. Free *params after a failure too. */
+/* A NULL text counts as empty. The caller frees *params, even after a failure. */
 int nic_params_parse(const char *text, struct nic_params *params, struct error *err);
 void nic_params_free(struct nic_params *params);
 

@@ -11,7 +11,7 @@ static int compare_name(const void *name, const void *nic)
     return strcmp(name, ((const struct nic *)nic)->name);
 }
 
-/* Nothing has been added to "nics" yet, so they are still in the order of their names. */
+/* A binary search works here, because the list is still sorted: nothing has been appended yet. */
 static const struct nic *find(const struct nics *nics, const char *name)
 {
     return bsearch(name, nics->items, nics->count, sizeof(*nics->items), compare_name);
@@ -39,7 +39,7 @@ static void read_vlan(struct nic *nic, const char *dot)
         nic->tag = (unsigned)id;
     else
         nic_add_fault(nic, NIC_FAULT_STACK,
-                      "the name holds no VLAN id from 1 to %d; name the NIC like eth0.120",
+                      "the name has no VLAN id from 1 to %d; name the NIC like eth0.120",
                       HIGHEST_VLAN);
 }
 
@@ -57,8 +57,8 @@ static void read_name(struct nic *nic)
         strlist_add_owned(&nic->lower, xstrndup(nic->name, (size_t)(dot - nic->name)));
 }
 
-/* Whether "goal" lies somewhere below "nic". "seen" holds the goal for which each NIC was last
- * visited. */
+/* True if "goal" lies anywhere below "nic". For each NIC, "seen" holds the goal of the last search
+ * that visited it, so that no search visits a NIC twice. */
 static bool reaches(const struct nics *nics, const struct nic *nic, const struct nic *goal,
                     const struct nic **seen)
 {
@@ -120,7 +120,7 @@ static void check_bond(const struct nics *nics, struct nic *bond)
                       bond_value_text(BOND_MODE, mode).text, bond->name);
 }
 
-/* The devices that stand in the nicdevices of more than one bond or bridge, sorted. */
+/* Returns the devices that are members of more than one bond or bridge, sorted. */
 static struct strlist shared_members(const struct nics *nics)
 {
     struct strlist members = { 0 }, shared = { 0 };
@@ -179,12 +179,12 @@ static void check_stack(const struct nics *nics, struct nic *nic, const struct s
     }
     if (reaches(nics, nic, nic, seen)) {
         nic_add_fault(nic, NIC_FAULT_STACK,
-                      "its devices form a loop that leads back to it; correct nicdevices.%s",
+                      "its nicdevices form a loop that leads back to it; correct nicdevices.%s",
                       nic->name);
         return;
     }
     if (nic->tag && nic->lower.count > 1)
-        nic_add_fault(nic, NIC_FAULT_STACK, "it can lie on one device only; correct nicdevices.%s",
+        nic_add_fault(nic, NIC_FAULT_STACK, "a VLAN or partition can have only one parent device; correct nicdevices.%s",
                       nic->name);
     if (nic->type == NIC_BOND)
         check_bond(nics, nic);

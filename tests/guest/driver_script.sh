@@ -18,7 +18,7 @@ test_a_status_that_says_nothing_is_no_ground_for_a_restart() {
     sed -i 's/HCA driver is not loaded/No InfiniBand configuration found/' /etc/init.d/openibd
     count_from_here
     fails configib --wait 0
-    contains "$out" 'cannot tell the state of openibd from: No InfiniBand configuration found'
+    contains "$out" 'cannot determine the state of openibd: No InfiniBand configuration found'
     undisturbed
 }
 

@@ -281,7 +281,7 @@ test_the_routes_table() {
     export ROUTE_near=10.62.0.0,/16,0.0.0.0,ib1 ROUTE_broken=10.63.0.0,,10.36.227.1,ib0
     ip route add 10.64.0.0/16 via 10.36.227.129
     fails railyard-node setroute add
-    contains "$out" 'route archive: failed: the route 10.64.0.0/16 via 10.36.227.129 on ib1 is in its way'
+    contains "$out" 'route archive: failed: the route 10.64.0.0/16 via 10.36.227.129 on ib1 conflicts with it'
     contains "$out" 'route broken: failed: net 10.63.0.0 has no mask'
     export NODEROUTENAMES=archive,near
     succeeds railyard-node setroute

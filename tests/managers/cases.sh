@@ -132,7 +132,7 @@ test_nothing_is_written_without_the_ledger() {
     rm /var/lib/railyard-node/ledger.json
     before=$(files)
     NICIPS='ens1f1!10.8.0.6' fails apply
-    contains "$out" 'leads to the management node, but the ledger does not know it'
+    contains "$out" 'leads to the management node, but the ledger has no record of that link'
     equal "$(files)" "$before"
 }
 

@@ -60,7 +60,7 @@ test_a_manager_that_does_not_listen_is_told_of_the_undo_once() {
     NICIPS='ens1f1!10.8.0.6' run apply
     mv /run/dbus.away /run/dbus
     equal "$status $(grep -c 'undo: tell' <<<"$out")" '1 1'
-    contains "$out" 'the undo is incomplete: the files are as they were, but systemd-networkd was not told'
+    contains "$out" 'the undo is incomplete: the files were restored, but systemd-networkd could not reload them'
     equal "$(files)" "$before"
 }
 

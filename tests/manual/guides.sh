@@ -21,7 +21,7 @@ test_getting_started_and_a_first_postscript() {
     play "$(guide_blocks "$TOP/docs/postscripts.md")"
     ((played > 25))
     succeeds updatenode n1 confignetwork
-    contains "$out" 'only where setuppostbootscripts has run'
+    contains "$out" 'only if setuppostbootscripts has run'
     cmp site.sh "$(root_of n4)/etc/profile.d/site.sh"
     equal "$(on n1 stat -c %a /scratch/n1)" 1777
     umount /srv

@@ -160,7 +160,7 @@ TEST(ports_are_found_by_order_only_without_doubt)
         run(&node,
             (struct nic_attributes){ RAILS, .extraparams = "ib0!HCA=mlx5_0:2,ib1!HCA=mlx5_0:2" },
             NULL),
-        "both mean the interface ibs1");
+        "both refer to the interface ibs1");
     node_free(&node);
 }
 

@@ -74,7 +74,7 @@ TEST(a_wrong_address_is_its_nics_fault)
     assert_fault((struct nic_attributes){ "a!10.60.0.5", NULL, "a!rial" }, "a",
                  "rial is not defined");
     assert_fault((struct nic_attributes){ "a!10.70.0.5", NULL, "a!broken" }, "a", "has no mask");
-    assert_fault((struct nic_attributes){ "a!10.80.0.5" }, "a", "no network holds");
+    assert_fault((struct nic_attributes){ "a!10.80.0.5" }, "a", "no network contains");
     assert_fault((struct nic_attributes){ "a!10.60.255.255" }, "a", "broadcast");
     assert_fault((struct nic_attributes){ "a!10.60.0.5,b!10.60.0.5" }, "b", "also in nicips.a");
 }

@@ -1,4 +1,6 @@
-/* The stage that brings the kernel's links, addresses and routes to the goal. */
+/* The two stages that change the kernel's links, addresses, rules and routes. apply_stage brings
+ * them to the desired state. verify_stage runs last: it repairs what the network manager has
+ * disturbed, and then reports on each NIC. */
 #include "common/text.h"
 #include "postscripts/network/context/net_context.h"
 #include "postscripts/network/kernel/link_in_use.h"
@@ -28,7 +30,8 @@ static void report_diagnostics(struct script_ctx *ctx, const struct desired_stat
                        "%s", diagnostic->text);
 }
 
-/* Looking for users reads all of /proc, so it is done only for a step that would matter. */
+/* Finds out what is using each link that the plan would interrupt. The search reads all of /proc,
+ * so the other links are skipped. */
 static void find_users(struct net_context *net_ctx)
 {
     struct plan plan = { 0 };
@@ -47,7 +50,8 @@ static void find_users(struct net_context *net_ctx)
     plan_free(&plan);
 }
 
-/* NetworkManager makes a device again for as long as it has the profile. */
+/* True if a link that this run deleted exists again. NetworkManager recreates a device for as long
+ * as it has a profile for it. */
 static bool has_come_back(const struct net_context *net_ctx)
 {
     FOR_EACH (managed, &net_ctx->desired.config.links)
@@ -92,7 +96,7 @@ static void plan_for(const struct net_context *net_ctx, const struct net_config 
             step->disrupts = xstrdup(user);
         if (foreign)
             step->refusal =
-                xasprintf("%s depends on it, and is not this run's to remake", foreign->name.text);
+                xasprintf("%s depends on it, and this run does not manage that link, so it could not be recreated", foreign->name.text);
         step->risky =
             mgmt_path_is_at_risk(&net_ctx->desired.bindings.path, &net_ctx->before, change);
     }
@@ -151,14 +155,15 @@ static int record(struct script_ctx *ctx, void *state, struct error *err)
 
 static int await_links(struct script_ctx *ctx, void *state, struct error *err)
 {
-    if (ctx_is_dry(ctx)) { /* so that the next stages can tell what they would keep */
+    if (ctx_is_dry(ctx)) { /* the later stages need it to show what they would store */
         net_context_update_ledger(state, ctx, true);
         return VERIFY_DONE;
     }
     return record(ctx, state, err) < 0 ? -1 : verify_wait(state, ctx, err);
 }
 
-/* No link can be expected of a plan that has stopped half way. */
+/* Waits for the links, unless the plan has stopped halfway, in which case they cannot come up
+ * yet. */
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     return ((struct net_context *)state)->is_contested ? record(ctx, state, err)
@@ -167,8 +172,9 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
 
 const struct builtin_stage apply_stage = { observe, plan, apply, plan_undo, verify, record };
 
-/* A network manager that takes in its new files may take things along, so this converges again.
- * The routes that it has put on a dropped link are the installer's, though they look like ours. */
+/* Plans once more, because a network manager may remove settings when it loads its new files.
+ * Routes that it has put on a link that Railyard no longer manages are left alone: they look like
+ * ours, but come from the installer's configuration. */
 static void plan_again(const void *state, struct plan *steps)
 {
     const struct net_context *net_ctx = state;
@@ -200,8 +206,9 @@ static int report_links(struct script_ctx *ctx, void *state, struct error *err)
     return result;
 }
 
-/* The manager would fight an undo, and the next boot would take it back. To undo the manager's
- * edits too would take along those of the other NICs, and perhaps the way in. */
+/* Once the network manager has the new settings, a failed NIC is not undone. The manager would
+ * reapply the settings, at the latest at the next boot. Undoing its configuration too would undo
+ * that of the other NICs, and might cut the node off. */
 static const char *undo_obstacle(const struct script_ctx *ctx, const void *state)
 {
     return net_context_is_persisted(state, ctx) ? "the network manager already has the new settings"

@@ -1,4 +1,7 @@
-/* ledger.h - the node's record of what Railyard made there. The format is in railyard-node(8). */
+/* ledger.h - the file in which a node records the network settings that Railyard has made.
+ *
+ * It lets a later run remove what is no longer defined, and leave alone what others have set.
+ * railyard-node(8) describes the format. */
 #pragma once
 
 #include "common/strlist.h"
@@ -7,25 +10,27 @@
 
 #define LEDGER_PATH WIRE_NODE_DIR "/ledger.json"
 
-/* All zero is empty. */
+/* A zeroed struct is an empty ledger. */
 struct ledger {
     struct net_config config;
-    bool driver_restarted; /* in this boot */
-    bool found;            /* its file was there when it was loaded */
+    bool driver_restarted; /* Railyard has restarted the driver during this boot */
+    bool found;            /* the file existed when the ledger was loaded */
     char *boot;
-    char *stored; /* the file's text, so that an equal one is not written again */
+    char *stored; /* the text of the file, so that it is written only if it changes */
 };
 
-/* A missing file is an empty ledger. Free *ledger after a failure too. */
+/* A missing file is an empty ledger. The caller frees *ledger, even after a failure. */
 int ledger_load(struct ledger *ledger, struct error *err);
 int ledger_store(struct ledger *ledger, struct error *err);
 void ledger_free(struct ledger *ledger);
 
-/* Takes in the goal, except for the failed subjects. Until it is "reached", what the goal gives up
- * stays too, so that a run that is killed half way leaves nothing unaccounted for. */
+/* Merges the desired state into the ledger, except for the failed resources. Until the state is
+ * "reached", the entries that it drops stay too. A run that is killed halfway therefore leaves
+ * nothing on the node that the ledger does not list. */
 void ledger_take(struct net_config *ledger, const struct net_config *desired,
                  const struct strlist *failed, bool reached);
 
-/* The file's text, and back (ledger_format.c). What holds for one boot is dropped in another. */
+/* These convert the ledger to and from the text of the file (ledger_format.c). Facts that hold only
+ * for one boot are dropped when the text is parsed in a later boot. */
 char *ledger_format(const struct ledger *ledger) NEVER_NULL;
 int ledger_parse(struct ledger *ledger, const char *text, struct error *err);

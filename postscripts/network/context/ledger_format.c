@@ -1,5 +1,6 @@
-/* The ledger as JSON. Later releases must read this: add keys, and never change what one means.
- * Only what Railyard controls is written, so the text stays the same from run to run. */
+/* Converts the ledger to and from JSON. Later releases must be able to read it, so add keys, but
+ * never change the meaning of one. Only the settings that Railyard controls are written, so that
+ * the text stays the same from run to run. */
 #include <string.h>
 
 #include "common/state_file.h"
@@ -8,14 +9,15 @@
 #include "postscripts/network/kinds/link_ops.h"
 
 static const struct state_file_format format = {
-    1, "remove it, and the next run adopts what is defined"
+    1, "remove it, and the next run will record the defined settings again"
 };
 
-static const char *const control_names[] = { "mtu", "mode", "master", "tunables" }; /* by bit */
+/* in the order of the bits */
+static const char *const control_names[] = { "mtu", "mode", "master", "tunables" };
 static const char *const origin_names[ORIGIN_COUNT] = { "foreign", "nic", "carried", "routes" };
 static const char *const mode_names[] = { "unset", "datagram", "connected" };
 
-/* Zero, false and "" are left out, and read back as such. */
+/* Zero, false and "" are not written. A missing key reads back as one of them. */
 static void put_number(json_t *json, const char *key, unsigned number)
 {
     if (number)
@@ -60,8 +62,8 @@ static json_t *format_bond(const struct bond_options *bond, bool given)
 static json_t *format_link(const struct managed_link *managed)
 {
     const struct link *link = &managed->link;
-    /* What others have set is persisted too, by runs that leave this link alone as well.
-     * An MTU that was not stored reads back as 0. */
+    /* An MTU or a mode that others have set is stored too, because even a run that skips this link
+     * must write it to the network manager's files. An MTU that was not stored reads back as 0. */
     bool set_by_others = link->kind == LINK_ETHERNET
                              ? managed->before.mtu && managed->before.mtu != ETHERNET_MTU
                              : link->kind == LINK_IPOIB && managed->before.mode == IPOIB_CONNECTED;
@@ -163,7 +165,7 @@ static struct ifname get_name(const json_t *json, const char *key)
     return ifname_of(get_label(json, key).text);
 }
 
-/* The position of the text among the names; an unknown one clears *valid. */
+/* Returns the index of the text in "names". If it is not there, clears *valid. */
 static unsigned position(const json_t *text, const char *const *names, size_t count, bool *valid)
 {
     for (unsigned i = 0; i < count; i++)

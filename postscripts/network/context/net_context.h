@@ -1,4 +1,4 @@
-/* net_context.h - what the stages of a network built-in share. */
+/* net_context.h - the state that the stages of a network built-in share during one run. */
 #pragma once
 
 #include "postscripts/network/context/ledger.h"
@@ -15,50 +15,59 @@ struct net_context {
     struct netlink *netlink;
     struct ledger ledger;
 
-    /* The goal is made once from "before"; the rounds then bring "net" to it. */
+    /* "before" is the network as it was first observed, and the desired state is computed from it
+     * once. "net" is the latest reading, which each round of steps brings closer to that state. */
     struct net_state before, net;
     struct ports ports;
     struct net_config old_ledger;
     struct desired_state desired;
-    bool observed;    /* false: all of these must be made anew */
-    bool net_is_read; /* false: a step was taken since */
+    bool observed;    /* if false, everything in this group must be read and computed again */
+    bool net_is_read; /* if false, a step was taken since "net" was read */
 
     struct driver *driver;
-    char *driver_advice; /* why no restart brought the missing ports, or NULL */
-    struct pairs users;  /* links that are in use, each with its user */
+    char *driver_advice; /* why the driver was not restarted for a missing port, or NULL */
+    struct pairs users;  /* maps a link to whatever is using it, or to "" if it is idle */
     bool intent_is_stored;
-    struct address address_after; /* of the path, if this run changes it */
+    /* the node's new address, if this run changes the one it is reached at */
+    struct address address_after;
     struct strlist customs_run;
     bool skips_custom;          /* this run only checks, so it starts no niccustomscripts */
     bool backend_was_edited;    /* the network manager's configuration was changed */
     bool backend_was_activated; /* the persistence stage has tried a step */
     struct strlist deleted;
-    bool is_contested; /* one of those came back, so the rest waits until its manager is told */
+    /* A link in "deleted" has reappeared, because a network manager created it again. The remaining
+     * steps wait until that manager has the new configuration. */
+    bool is_contested;
     struct persistence *persistence;
-    struct strlist unpersisted; /* the subjects that had failed before that stage */
-    double link_deadline;       /* 0 until the first wait */
+    struct strlist unpersisted; /* the resources that had failed before the persistence stage */
+    double link_deadline;       /* when the wait for links ends; 0 until it has begun */
 };
 
+/* The stages, in the order in which they run. */
 extern const struct builtin_stage driver_stage, apply_stage, custom_stage, persistence_stage,
     verify_stage;
 
-/* Whether this run has changed the manager's configuration, and that is to stay. */
+/* True if this run has changed the network manager's configuration, and that change is not going to
+ * be undone. */
 bool net_context_is_persisted(const struct net_context *net_ctx, const struct script_ctx *ctx);
 
-/* Release the task with net_context_free() after a failure too. */
+/* Reads the options and the ledger, and opens netlink. The caller frees the context with
+ * net_context_free(), even after a failure. */
 int net_context_create(struct net_context **net_ctx, struct script_ctx *ctx,
                        struct net_scope net_scope, struct error *err);
 void net_context_free(void *state);
 
-/* Reads whatever is out of date. */
+/* Reads the network again if it may have changed, and computes the desired state if there is
+ * none. */
 int net_context_observe(struct net_context *net_ctx, struct error *err);
 
 struct plan_input net_context_plan_input(const struct net_context *net_ctx);
-/* The way to the management node as it is now. */
+/* Returns the present path to the management node. */
 struct mgmt_path net_context_path(const struct net_context *net_ctx);
 
-/* Puts the goal into the ledger, but for the subjects that have failed; see ledger_take(). One that
- * the manager keeps all the same is taken in as not reached. The second also stores it. */
+/* Merges the desired state into the ledger, except for the resources that have failed; see
+ * ledger_take(). A failed resource that the network manager has already stored is merged as not
+ * reached. net_context_record() also writes the ledger to disk. */
 void net_context_update_ledger(struct net_context *net_ctx, const struct script_ctx *ctx,
                                bool reached);
 int net_context_record(struct net_context *net_ctx, const struct script_ctx *ctx, bool reached,

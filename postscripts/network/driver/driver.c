@@ -1,4 +1,6 @@
-/* The stage that sees to the InfiniBand driver, before any rail is touched. */
+/* The stage that makes sure that the InfiniBand driver is loaded, before any rail is configured. It
+ * waits for the driver's service if that is starting, loads ib_ipoib if it is missing, and in rare
+ * cases restarts the service. */
 #include <string.h>
 
 #include "common/clock.h"
@@ -12,14 +14,15 @@
 enum { START_SECONDS = 200 }; /* a little over the limit in openibd's own unit */
 
 struct driver {
-    bool concerned; /* the run has a rail, or what may turn out to be one */
+    bool concerned; /* the run includes a rail, or a missing NIC that may be one */
     struct service service;
     struct driver_facts facts;
     struct label user;
     bool any_missing, tried_loading;
 };
 
-/* Ethernet ports of the same adapter go down with it too. */
+/* True if a restart of the driver would take the link down. That includes the adapter's Ethernet
+ * ports. */
 static bool belongs_to_driver(const struct link *link)
 {
     char *module = sysfs_link_target("/sys/class/net/%s/device/driver", link->name.text);
@@ -30,7 +33,7 @@ static bool belongs_to_driver(const struct link *link)
     return belongs;
 }
 
-/* On the link itself, or on one above it. */
+/* True if the link, or any link above it, has an address. */
 static bool carries_address(const struct net_state *net, const struct link *link)
 {
     if (net_has_address(net, link->name))
@@ -42,7 +45,7 @@ static bool carries_address(const struct net_state *net, const struct link *link
     return false;
 }
 
-/* What a restart would interrupt, in words; "" for nothing. */
+/* Returns the name of a link or adapter that a restart would interrupt, or "" if there is none. */
 static struct label find_user(const struct net_context *net_ctx)
 {
     FOR_EACH (link, &net_ctx->net.links)
@@ -96,8 +99,8 @@ static void look_at_rails(struct net_context *net_ctx)
          (driver->facts.port_missing && (rail_missing || driver->service.state != SERVICE_ABSENT)));
 }
 
-/* No manager offers an event for this without D-Bus, so it asks again: whenever a link changes,
- * and else at growing intervals. */
+/* Waits until the service has finished starting. No service manager announces that without D-Bus,
+ * so this polls: whenever a link changes, and otherwise at growing intervals. */
 static int await_service(struct script_ctx *ctx, struct net_context *net_ctx, struct error *err)
 {
     struct service *service = &net_ctx->driver->service;
@@ -106,7 +109,7 @@ static int await_service(struct script_ctx *ctx, struct net_context *net_ctx, st
     ctx_log(ctx, "%s is starting (%s); waiting for it", service->name, service->words);
     while (service->state == SERVICE_STARTING) {
         if (clock_now() >= deadline)
-            return error_set(err, ERR_TIMEOUT, "%s is still starting (%s); no NIC was touched",
+            return error_set(err, ERR_TIMEOUT, "%s is still starting (%s); no NIC was changed",
                              service->name, service->words);
         if (netlink_wait(net_ctx->netlink, ctx_deadline_in(ctx, pause), err) < 0)
             return -1;
@@ -132,7 +135,7 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
     if (driver->service.state == SERVICE_STARTING && !ctx_is_dry(ctx) &&
         await_service(ctx, net_ctx, err) < 0)
         return -1;
-    /* The service may have got further while it was being asked. */
+    /* The service may have loaded more ports while we were asking for its state. */
     net_ctx->observed = net_ctx->observed && !driver->facts.port_missing;
     if (net_context_observe(net_ctx, err) < 0)
         return -1;
@@ -177,15 +180,17 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "cannot load ib_ipoib: %s", err->text);
         return APPLY_NO_EFFECT;
     }
-    /* Written first: a restart that takes this process along still counts. */
+    /* The restart is recorded beforehand, so that it counts even if it kills this process. */
     driver->facts.restarted_in_run = net_ctx->ledger.driver_restarted = true;
     if (ledger_store(&net_ctx->ledger, err) < 0)
         return -1;
-    /* Past the time limit this process is killed, but the restart is not left half done. */
+    /* The deadline is later than the script's. At the script's time limit this process is killed,
+     * but the restart goes on, so that the driver is not left half loaded. */
     return service_restart(&driver->service, ctx->deadline + START_SECONDS, err);
 }
 
-/* NULL if the verdict holds back no restart. */
+/* Explains why the driver was not restarted although a port is missing. Returns NULL for any other
+ * decision. */
 static char *advice_for(enum driver_action action, const struct driver *driver)
 {
     const struct service *service = &driver->service;
@@ -195,7 +200,7 @@ static char *advice_for(enum driver_action action, const struct driver *driver)
         return xasprintf("%s is running, so it was not restarted", service->name);
     case DRIVER_KEEP_UNKNOWN:
         return xasprintf(
-            "%s was not restarted, since its state is not known; --restart-driver forces that",
+            "%s was not restarted, since its state is not known; --restart-driver forces a restart",
             service->name);
     case DRIVER_KEEP_IN_USE:
         return xasprintf("%s is stopped, but a restart would take down %s, which is in use; "
@@ -228,7 +233,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
                    "%s is starting (%s); a real run would wait for it", service->name,
                    service->words);
     if (service->state == SERVICE_UNKNOWN)
-        ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "cannot tell the state of %s from: %s",
+        ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "cannot determine the state of %s: %s",
                    service->name, service->words);
     if (net_ctx->opts.restart_driver && service->state == SERVICE_ABSENT)
         ctx_report(ctx, DRIVER_RESOURCE, MESSAGE_WARNING, "--restart-driver has no effect: %s",

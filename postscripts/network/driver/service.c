@@ -56,7 +56,7 @@ void service_read_unit(struct service *service, const char *properties)
 
 void service_read_status(struct service *service, const char *text)
 {
-    /* The first that is found decides, so a denial comes before what it denies. */
+    /* The first phrase that matches decides, so "not running" must come before "running". */
     static const struct {
         const char *words;
         enum service_state state;
@@ -98,7 +98,7 @@ static bool runs_script(const char *pid, void *name)
              word += strlen(word) + 1) {
             const char *next = word + strlen(word) + 1;
 
-            /* At boot it is called by a link such as /etc/rc3.d/S05openibd. */
+            /* At boot, the script is started through a link such as /etc/rc3.d/S05openibd. */
             for (size_t i = 0; next < end && strchr(word, '/') && text_ends_with(word, name) &&
                                i < ARRAY_LENGTH(actions);
                  i++)
@@ -148,7 +148,7 @@ static int ask_with_retries(const char *const *question, double deadline, struct
     }
 }
 
-/* One question for both units. */
+/* Asks for the states of both units with one command. */
 static void ask_systemd(struct service *services, double deadline)
 {
     static const char *const show[] = {
@@ -162,7 +162,7 @@ static void ask_systemd(struct service *services, double deadline)
     if (ask_with_retries(show, deadline, &answer, &err) < 0) {
         mark_unknown(&services[0], err.text);
     } else if ((second = strstr(buffer_text(&answer),
-                                "\n\n"))) { /* else it ignores us, as in a chroot */
+                                "\n\n"))) { /* in a chroot, systemctl prints no units */
         *second = '\0';
         service_read_unit(&services[0], answer.data);
         service_read_unit(&services[1], second + 1);
@@ -209,12 +209,12 @@ struct service service_query(double deadline)
         if (services[i].state == SERVICE_ABSENT && !text_equal(services[i].words, "masked"))
             ask_others(&services[i], under_systemd, deadline);
     heavier = services[1].state > services[0].state ? &services[1] : &services[0];
-    /* A script's status cannot tell that it is starting, nor systemd that somebody ran it by hand.
-     */
+    /* An init script's status does not show that it is starting, and systemd does not know if
+     * somebody has run the script by hand. So look for its process. */
     if ((heavier->state == SERVICE_STOPPED || heavier->manager == MANAGER_SCRIPT) &&
         script_is_busy(heavier->name)) {
         heavier->state = SERVICE_STARTING;
-        snprintf(heavier->words, sizeof(heavier->words), "its init script is at work");
+        snprintf(heavier->words, sizeof(heavier->words), "its init script is still running");
     }
     return *heavier;
 }

@@ -13,7 +13,7 @@ struct search {
 
 static bool holds_device(const char *pid, void *context)
 {
-    /* These serve the fabric, and do not mind. */
+    /* These daemons serve the fabric itself, and an interruption does them no harm. */
     static const char *const daemons[] = { "ibacm", "srp_daemon", "rdma-ndd", "opensm" };
     struct search *search = context;
     struct strlist fds = { 0 };
@@ -57,7 +57,7 @@ char *adapter_user(const char *adapter)
     return search.user;
 }
 
-/* Whether the text has an address in one of the link's subnets, as in "addr=10.0.0.9" or
+/* True if the text contains an address in one of the link's subnets, as in "addr=10.0.0.9" or
  * "10.0.0.9@o2ib". */
 static bool mentions_subnet(const char *text, const struct net_state *net, struct ifname link)
 {
@@ -88,7 +88,7 @@ static char *mount_user(const struct net_state *net, struct ifname link)
 
     strlist_split(&lines, mounts, "\n");
     for (size_t i = 0; !user && i < lines.count; i++) {
-        struct strlist fields = { 0 }; /* source, place, type, options */
+        struct strlist fields = { 0 }; /* source, mount point, type, options */
 
         strlist_split(&fields, lines.items[i], " ");
         if (fields.count > 3 && (mentions_subnet(fields.items[0], net, link) ||
@@ -101,7 +101,8 @@ static char *mount_user(const struct net_state *net, struct ifname link)
     return user;
 }
 
-/* Without debugfs LNet does not tell which rails it uses, so it may be any. */
+/* LNet shows its rails only in debugfs. Without that, assume that it uses every rail if its
+ * InfiniBand module is loaded. */
 static bool lnet_uses(const struct net_state *net, struct ifname link)
 {
     char *interfaces = sysfs_text("/sys/kernel/debug/lnet/nis");

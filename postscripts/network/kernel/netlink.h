@@ -1,5 +1,7 @@
-/* netlink.h - the kernel's network state, read and changed through libnl's core. libnl-route has
- * no IPoIB or bonding attributes, so the messages are put together here. */
+/* netlink.h - reads and changes the kernel's network state.
+ *
+ * It uses only the core of libnl. libnl-route lacks the attributes of IPoIB and bonding, so
+ * Railyard builds the messages itself. */
 #pragma once
 
 #include "postscripts/network/model/net_state.h"
@@ -10,10 +12,11 @@ struct netlink;
 struct netlink *netlink_open(struct error *err);
 void netlink_close(struct netlink *netlink);
 
-/* Replaces *state. An item's "verbatim" lasts until netlink_close(). */
+/* Replaces *state with the kernel's present state. The "raw" members of its objects stay valid
+ * until netlink_close(). */
 int netlink_read(struct netlink *netlink, struct net_state *state, struct error *err);
 
-/* On failure errno is the kernel's answer. */
+/* Makes one change. On failure, errno holds the kernel's error. */
 int netlink_change(struct netlink *netlink, const struct net_change *change, struct error *err);
 
 /* Returns when a link or an IPv6 address may have changed, or at the deadline. The first call

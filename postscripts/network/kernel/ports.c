@@ -22,7 +22,8 @@ static enum port_state state_of(long logical, long physical)
     return physical == PHYSICALLY_DISABLED ? PORT_DISABLED : PORT_NO_CABLE;
 }
 
-/* Width and speed are one bit each. 0 for a speed newer than these. */
+/* Returns the rate in Gb/s, or 0 for a speed newer than those listed. The width and the speed are
+ * each reported as a single bit. */
 static double rate_of(const struct ibv_port_attr *attributes)
 {
     static const double lanes[] = { 1, 4, 8, 12, 2 };
@@ -81,7 +82,7 @@ static struct ibv_context *open_adapter(struct ibv_device **devices, const char 
 static void close_adapter(struct ibv_context *verbs)
 {
     if (verbs)
-        (void)ibv_close_device(verbs); /* it was only asked questions */
+        (void)ibv_close_device(verbs); /* it was only read, so nothing can be lost */
 }
 
 static void add_adapter(struct ports *ports, const char *name, unsigned card,
@@ -101,7 +102,8 @@ static void add_adapter(struct ports *ports, const char *name, unsigned card,
     close_adapter(verbs);
 }
 
-/* The link to an adapter spells out its place on the buses. */
+/* Lists the targets of the adapters' symbolic links in sysfs. Each is the adapter's path on the
+ * buses, so sorting them gives the hardware's order. */
 static void list_in_hardware_order(struct strlist *places)
 {
     struct strlist names = { 0 };
@@ -116,7 +118,8 @@ static void list_in_hardware_order(struct strlist *places)
     strlist_free(&names);
 }
 
-/* Functions of one PCI device: ".../0000:3b:00.0/infiniband/..." and ".../0000:3b:00.1/...". */
+/* True if the two paths are functions of one PCI device, such as ".../0000:3b:00.0/infiniband/..."
+ * and ".../0000:3b:00.1/infiniband/...". */
 static bool is_same_card(const char *first, const char *second)
 {
     const char *colon = strrchr(first, ':');
@@ -124,7 +127,8 @@ static bool is_same_card(const char *first, const char *second)
     return colon && strncmp(first, second, (size_t)(colon - first) + strlen(":00.")) == 0;
 }
 
-/* By GUID; or, where somebody has set the link's address, by sysfs. */
+/* Records the link in its port. The port is found by its GUID, or through sysfs if somebody has
+ * changed the link's hardware address. */
 static void find_port_of(struct ports *ports, const struct link *link)
 {
     long index;
@@ -198,7 +202,7 @@ const struct port *ports_under(const struct ports *ports, const struct link *lin
     return NULL;
 }
 
-/* -1 past the end of the table. */
+/* Returns an entry of the port's P_Key table, or -1 past its end. */
 static long partition_at(struct ibv_context *verbs, const struct port *port, int index)
 {
     __be16 key;

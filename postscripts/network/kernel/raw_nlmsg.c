@@ -8,10 +8,11 @@
 struct raw_nlmsg {
     struct nl_msg *message;
     struct {
-        struct ifname *items; /* of each path: a link that is made anew gets another index */
+        /* by name for each next hop, since a recreated link has a new index */
+        struct ifname *items;
         size_t count;
     } links;
-    struct ifname only_link; /* of a route with one path */
+    struct ifname only_link; /* the link of a route with a single next hop */
 };
 
 struct rtnexthop *next_nexthop(const struct nlattr *paths, struct rtnexthop *previous)
@@ -33,7 +34,7 @@ static struct nlattr *of_route(struct nlmsghdr *message, int attribute)
                : NULL;
 }
 
-/* A request of the message's own size, with room for one more number. */
+/* Copies the message into a new request, with room for one more numeric attribute. */
 static struct nl_msg *copy_of(const struct nlmsghdr *message, int flags)
 {
     struct nl_msg *copy = nlmsg_alloc_size(NLMSG_ALIGN(message->nlmsg_len) +
@@ -45,7 +46,8 @@ static struct nl_msg *copy_of(const struct nlmsghdr *message, int flags)
     return copy;
 }
 
-/* Clears what the kernel reports but does not take, such as "link down". */
+/* Clears the status that the kernel reports but does not accept in a request, such as "link
+ * down". */
 static void clear_status(struct nlmsghdr *message)
 {
     const struct nlattr *paths = of_route(message, RTA_MULTIPATH);
@@ -119,8 +121,8 @@ static int renew_indexes(struct nlmsghdr *request, const struct raw_nlmsg *raw, 
     return only ? find_link(raw->only_link, nla_data(only), err) : 0;
 }
 
-/* Not NLM_F_EXCL: the kernel would take a rule for another that only has more selectors. An IPv6
- * route replaces what is left of its own paths. */
+/* NLM_F_EXCL is not used, because the kernel would mistake the rule for an existing one that merely
+ * has more selectors. An IPv6 multipath route replaces whatever remains of its own next hops. */
 struct nl_msg *raw_nlmsg_request(const struct raw_nlmsg *raw, struct error *err)
 {
     struct nlmsghdr *kept = nlmsg_hdr(raw->message);
@@ -128,7 +130,8 @@ struct nl_msg *raw_nlmsg_request(const struct raw_nlmsg *raw, struct error *err)
     struct nl_msg *request =
         copy_of(kept, NLM_F_ACK | NLM_F_CREATE | (replaces ? NLM_F_REPLACE : NLM_F_APPEND));
 
-    /* Priority 0 is not reported, and without one the kernel would pick another. */
+    /* The kernel does not report a priority of 0, and would choose another if the request had
+     * none. */
     if (kept->nlmsg_type == RTM_NEWRULE &&
         !nlmsg_find_attr(kept, sizeof(struct fib_rule_hdr), FRA_PRIORITY))
         attr_put_number(request, FRA_PRIORITY, 0);

@@ -1,4 +1,4 @@
-/* From the kernel's dumps to a struct net_state. */
+/* Reads the kernel's links, addresses, routes and rules into a struct net_state. */
 #include <endian.h>
 #include <errno.h>
 #include <string.h>
@@ -15,7 +15,8 @@
 
 enum { IPOIB_ADDRESS_SIZE = 20, MOST_ATTEMPTS = 20 };
 
-/* A link may refer to one that comes later in the dump. */
+/* The indexes of the links that a link refers to. They are turned into names after the dump,
+ * because a link may refer to one that comes later. */
 struct link_relation {
     int parent, master, primary;
 };
@@ -106,10 +107,11 @@ static void read_link(struct nlmsghdr *message, void *context)
     if (relation->parent == link->index && !at[IFLA_LINK_NETNSID])
         relation->parent = 0;
     read_kind(link, relation, at[IFLA_LINKINFO], header->ifi_type);
-    if (at[IFLA_LINK_NETNSID]) /* an index of another namespace */
+    if (at[IFLA_LINK_NETNSID]) /* the parent is in another namespace */
         relation->parent = 0;
     read_tunables(link, at[IFLA_AF_SPEC]);
-    /* Only the last eight bytes stay the same from boot to boot. */
+    /* The last eight bytes of an IPoIB address are the port's GUID. The rest can change from boot
+     * to boot. */
     if (at[IFLA_ADDRESS] && nla_len(at[IFLA_ADDRESS]) == IPOIB_ADDRESS_SIZE) {
         memcpy(&link->guid, (char *)nla_data(at[IFLA_ADDRESS]) + IPOIB_ADDRESS_SIZE - 8, 8);
         link->guid = be64toh(link->guid);
@@ -199,7 +201,8 @@ static void read_route(struct nlmsghdr *message, void *context)
     if (at[RTA_METRICS] && nla_len(at[RTA_METRICS]) <= (int)sizeof(route.extras.metrics))
         route.extras.metrics_size = (unsigned)nla_memcpy(route.extras.metrics, at[RTA_METRICS],
                                                          sizeof(route.extras.metrics));
-    /* The kernel does not take back its own words for a route through a nexthop object. */
+    /* A route that uses a nexthop object is not kept, because the kernel refuses its own message
+     * for such a route. */
     if (beyond_an_object && !by_kernel &&
         !nlmsg_find_attr(message, sizeof(*header), NEXTHOP_OBJECT))
         route.raw = raw_nlmsg_keep(reading->raw_messages, message, reading->state);
@@ -209,7 +212,8 @@ static void read_route(struct nlmsghdr *message, void *context)
         *APPEND(&reading->state->objects) = route;
 }
 
-/* By what it lacks, so that a selector which a later kernel brings counts too. */
+/* True if the rule selects by source address and nothing else. Any attribute that we do not know
+ * counts as a selector, so that those of later kernels are covered too. */
 static bool has_only_a_source(struct nlmsghdr *message)
 {
     const struct fib_rule_hdr *header = nlmsg_data(message);

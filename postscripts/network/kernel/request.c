@@ -49,7 +49,7 @@ struct netlink *netlink_open(struct error *err)
 
     if (!socket)
         return NULL;
-    /* A kernel without it only gives shorter error messages. */
+    /* This may fail on an old kernel, which then only gives shorter error messages. */
     (void)setsockopt(nl_socket_get_fd(socket), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
     nl_socket_disable_auto_ack(socket);
     netlink = xcalloc(1, sizeof(*netlink));
@@ -90,7 +90,7 @@ static int on_answer(struct nl_msg *message, void *context)
     return NL_OK;
 }
 
-/* The kernel's words follow the copy of our request. */
+/* Records the kernel's error. Its explanation, if there is one, follows the copy of our request. */
 static int on_error(struct sockaddr_nl *sender, struct nlmsgerr *error, void *context)
 {
     struct nlmsghdr *header = (struct nlmsghdr *)((char *)error - NLMSG_HDRLEN);
@@ -122,7 +122,8 @@ static int exchange(struct nl_sock *socket, struct nl_msg *request, struct netli
     return result;
 }
 
-/* qemu-user refuses a request that it cannot translate when it is sent, not in an answer. */
+/* Turns an error of libnl into an errno. EOPNOTSUPP comes this way under qemu-user, which refuses a
+ * request that it cannot translate as soon as it is sent. */
 static int errno_of(int result)
 {
     return result == -NLE_DUMP_INTR ? EINTR : result == -NLE_OPNOTSUPP ? EOPNOTSUPP : EIO;
@@ -168,7 +169,8 @@ int netlink_wait(struct netlink *netlink, double deadline, struct error *err)
     events.fd = nl_socket_get_fd(netlink->events);
     if (poll(&events, 1, clock_milliseconds_until(deadline)) < 0 && errno != EINTR)
         return error_errno(err, "cannot wait for the links");
-    /* The caller reads everything anew, so what the events say does not matter. */
+    /* Discard the events. The caller reads the whole state again, so their content does not
+     * matter. */
     while (recv(events.fd, &byte, 1, MSG_DONTWAIT) >= 0 || errno == ENOBUFS)
         continue;
     return 0;

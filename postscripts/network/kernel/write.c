@@ -1,4 +1,4 @@
-/* From a struct net_change to a request. */
+/* Turns a struct net_change into a netlink request, and sends it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
@@ -65,7 +65,8 @@ static void put_tunable(struct nl_msg *request, const struct net_change *change)
     attr_end_nest(request, families);
 }
 
-/* Always RTM_NEWLINK: RTM_SETLINK accepts a mode and then ignores it. */
+/* A link is changed with RTM_NEWLINK, because RTM_SETLINK accepts an IPoIB mode and then ignores
+ * it. */
 static struct nl_msg *link_request(const struct net_change *change, struct indexes indexes)
 {
     bool state = change->kind == CHANGE_STATE;
@@ -166,8 +167,9 @@ static struct nl_msg *rule_request(const struct net_object *object, bool add)
     return request;
 }
 
-/* Unless this is on, the first address of a subnet takes the later ones along, and their routes.
- * Returns whether it was switched; where that fails, the next round puts back what it can. */
+/* Sets promote_secondaries on the link. Without it, removing the first address of a subnet also
+ * removes the later ones, and their routes. Returns true if the setting was changed. If it cannot
+ * be, the next round of steps restores what it can. */
 static bool switch_promotion(struct ifname link, char to)
 {
     char *path = xasprintf("/proc/sys/net/ipv4/conf/%s/promote_secondaries", link.text), now = to;
@@ -214,7 +216,8 @@ static struct ifname other_link(const struct net_change *change)
     }
 }
 
-/* The step for another of a route's paths may have brought this one along. */
+/* Restores a rule or a route from its raw message. It may exist already, because restoring one next
+ * hop of a route restores them all. */
 static int put_back(struct netlink *netlink, const struct raw_nlmsg *raw, struct error *err)
 {
     struct nl_msg *request = raw_nlmsg_request(raw, err);
@@ -234,9 +237,10 @@ static int open_mode_file(struct ifname link, unsigned index)
     return fd;
 }
 
-/* The driver lets go of the kernel's network lock while it changes the mode. If another takes it
- * meanwhile, netlink says EBUSY of a change that was made, and releases the other's lock. So it
- * serves only where there is no file, as for a partition. */
+/* Sets the IPoIB mode, through sysfs if possible. The driver releases the kernel's network lock
+ * while it changes the mode. If another process takes the lock meanwhile, netlink reports EBUSY
+ * although the change was made, and releases that process's lock. So netlink is used only for a
+ * link that has no file in sysfs, such as a partition. */
 static int set_mode(struct netlink *netlink, const struct net_change *change, unsigned index,
                     struct error *err)
 {
@@ -281,7 +285,8 @@ int netlink_change(struct netlink *netlink, const struct net_change *change, str
         request = address_request(&change->object, add, indexes.own);
     if (send_change(netlink, change, request, err) == 0)
         return 0;
-    /* An earlier step may have taken it along. The next reading shows whether it is gone. */
+    /* An object that is already gone is no error, because an earlier step may have removed it as a
+     * side effect. The next reading confirms that it is gone. */
     return change->kind == CHANGE_REMOVE &&
                    (errno == ESRCH || errno == EADDRNOTAVAIL || errno == ENOENT)
                ? 0

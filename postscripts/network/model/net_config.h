@@ -1,15 +1,19 @@
-/* net_config.h - the links and items that Railyard answers for. A goal is a layout, and so is the
- * ledger: the goals that earlier runs reached. */
+/* net_config.h - the links, addresses, rules and routes that Railyard manages.
+ *
+ * A run's desired state is a net_config. So is the ledger, which accumulates the desired states
+ * that earlier runs reached. */
 #pragma once
 
 #include "postscripts/network/model/net_state.h"
 
-/* The name of a NIC or of a subject. */
+/* The name of a NIC or of a resource. A resource is the unit that succeeds, fails and is undone as
+ * a whole. */
 struct label {
     char text[80];
 };
 
-/* What of a link is Railyard's to set. What it lets go of returns to how it was before. */
+/* The settings of a link that Railyard controls. When it stops controlling one, the setting returns
+ * to the value that it had before. */
 enum control {
     CONTROL_MTU = 1 << 0,
     CONTROL_MODE = 1 << 1,
@@ -21,29 +25,34 @@ struct managed_link {
     struct link link;   /* as it should be; bond.given has the options that Railyard sets */
     struct link before; /* its MTU, mode, state and tunables before Railyard set them */
     struct label nic;   /* its name in the definition */
-    struct label owner; /* the subject: a member belongs to its bond or bridge */
+    struct label owner; /* its resource; a member belongs to its bond or bridge */
     unsigned controls;
-    bool described; /* the definition says how to make it */
-    bool commanded; /* configbond's arguments do */
+    bool described; /* the definition says how to create it */
+    bool commanded; /* configbond's arguments define it, not the node's attributes */
     bool made;      /* Railyard created it */
-    bool install;   /* it is here because of -s */
-    bool transient; /* not to come up at boot */
+    bool install;   /* it is managed only because of -s */
+    bool transient; /* it must not come up at boot */
 
-    /* What the port refused in this boot; "link" holds what it gave instead. */
+    /* The settings that the port refused during this boot. "link" holds the values that it has
+     * instead. */
     bool mode_refused;
     unsigned mtu_refused;
 
-    /* Only in a goal. */
-    bool mtu_is_asked; /* by the definition, and not merely the natural one */
-    bool dropped;      /* it leaves the ledger */
+    /* These are used only in a desired state, and are not stored in the ledger. */
+    bool mtu_is_asked; /* the definition sets the MTU; it is not just the default */
+    bool dropped;      /* it is no longer managed, and leaves the ledger */
     bool absent;       /* it is to be deleted */
 };
 
 enum origin {
-    ORIGIN_FOREIGN, /* of others; in a goal only so that it comes back if a step takes it along */
+    /* Unmanaged. It is in the desired state only so that it is restored if a step removes it as a
+     * side effect. */
+    ORIGIN_FOREIGN,
     ORIGIN_NIC,
-    ORIGIN_CARRIED, /* a route of others, kept when its link became a member or static */
-    ORIGIN_ROUTES,  /* the routes table */
+    /* An unmanaged route that Railyard took over when its link became a member or got a static
+     * address. */
+    ORIGIN_CARRIED,
+    ORIGIN_ROUTES,  /* from xCAT's routes table */
     ORIGIN_COUNT,
 };
 
@@ -51,10 +60,10 @@ struct managed_object {
     struct net_object object;
     struct label owner;
     enum origin origin;
-    bool absent; /* only in a goal: it is to be removed */
+    bool absent; /* it is to be removed; used only in a desired state */
 };
 
-/* All zero is empty. */
+/* A zeroed struct is empty. */
 struct net_config {
     struct {
         struct managed_link *items;
@@ -72,7 +81,9 @@ struct managed_link *net_config_link(const struct net_config *config, struct ifn
 struct managed_object *net_config_object(const struct net_config *config,
                                          const struct net_object *like);
 
-/* Each replaces what the layout says of that item, except that "unwant" yields to "want". */
+/* These record that an object must be present, or absent. Each replaces the earlier entry for the
+ * object, except that net_config_remove() has no effect on one that Railyard itself wants
+ * present. */
 void net_config_add(struct net_config *config, const struct net_object *object, struct label owner,
                     enum origin origin);
 void net_config_remove(struct net_config *config, const struct net_object *object,

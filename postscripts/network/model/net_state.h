@@ -1,5 +1,8 @@
-/* net_state.h - a node's network as plain values. Links refer to each other by name, so the same
- * types describe what is, what should be, and what was. */
+/* net_state.h - a node's network as plain values: its links, addresses, rules and routes, and a
+ * change to one of them.
+ *
+ * Links refer to each other by name and not by index. The same types can therefore describe the
+ * present state, the desired state and an earlier state. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +20,7 @@ enum {
     CONNECTED_MTU = 65520,
 };
 
-/* Empty for "none". */
+/* The name of a link. An empty name means that there is no such link. */
 struct ifname {
     char text[16];
 };
@@ -34,14 +37,14 @@ enum link_kind {
     LINK_KIND_COUNT,
 };
 
-/* Settings under net.ipv4.conf.LINK. */
+/* The sysctl settings under net.ipv4.conf.LINK that Railyard may set. */
 enum tunable { TUNABLE_ARP_IGNORE, TUNABLE_ARP_ANNOUNCE, TUNABLE_RP_FILTER, TUNABLE_COUNT };
 
 struct link {
     struct ifname name;
     enum link_kind kind;
-    struct ifname parent; /* of a partition or a VLAN */
-    struct ifname master; /* its bond or bridge */
+    struct ifname parent; /* the link below a partition or a VLAN */
+    struct ifname master; /* the bond or bridge that it is a member of */
     unsigned tag;         /* P_Key or VLAN id */
     unsigned mtu;
     enum ipoib_mode mode;
@@ -49,10 +52,10 @@ struct link {
     unsigned tunables[TUNABLE_COUNT];
     struct bond_options bond;
 
-    /* Only observed. */
+    /* These report what the kernel has. No step sets them. */
     int index;
     bool carrier;
-    bool infiniband; /* a bond can be, too */
+    bool infiniband; /* also true for a bond of IPoIB links */
     uint64_t guid;
 };
 
@@ -66,24 +69,28 @@ enum net_object_kind {
 /* An address, a source rule or a route. */
 struct net_object {
     enum net_object_kind kind;
-    struct ifname link;   /* of a rule: the link that it serves; the kernel knows of none */
+    /* For a rule, this is the link that the rule serves. The kernel does not record that. */
+    struct ifname link;
     struct subnet subnet; /* the address, the rule's source, the route's destination */
-    struct address via;   /* of an address: its peer, if it has one */
+    struct address via;   /* a route's gateway, or an address's peer; may be unset */
     unsigned table;
-    unsigned metric; /* of a rule: its priority */
+    unsigned metric; /* a route's metric, or a rule's priority */
     bool leased;     /* an address that expires */
 
-    /* Only observed. */
-    bool automatic; /* the kernel makes and removes it, or it is a route with "verbatim" */
+    /* These report what the kernel has. No step sets them. */
+    /* The kernel adds and removes it by itself, or it is a route that needs "raw". */
+    bool automatic;
     bool tentative, duplicate;
 
-    /* The kernel's own words, where the members above do not say it all: for a rule with more than
-     * a source, a route that leads nowhere (it has no link), a route with several paths (it is
-     * an item for each), and one with a TOS, a source prefix, a tunnel or a gateway of the other IP
-     * version. Such an item is only ever put back. */
+    /* The kernel's own message, for an object that the members above cannot describe; otherwise
+     * NULL. Railyard never plans such an object, and only restores it if it gets lost.
+     *
+     * This applies to a rule that selects by more than a source, and to a route that leads nowhere
+     * (it has no link), that has several next hops (each is a net_object), or that has a TOS, a
+     * source prefix, a tunnel or a gateway of the other IP version. */
     const struct raw_nlmsg *raw;
 
-    /* Kept so that an item of others can be put back as it was. */
+    /* These are kept so that an unmanaged object can be restored exactly. */
     struct net_object_extras {
         unsigned flags, valid_for, preferred_for;
         unsigned char scope, protocol;
@@ -104,7 +111,7 @@ struct net_objects {
     size_t count;
 };
 
-/* All zero is empty. */
+/* A zeroed struct is an empty state. */
 struct net_state {
     struct links links;
     struct net_objects objects;
@@ -113,37 +120,41 @@ struct net_state {
 extern const char *const net_object_kind_names[NET_OBJECT_KIND_COUNT];
 extern const char *const tunable_names[TUNABLE_COUNT];
 
-/* Cuts a name that is too long. */
+/* Truncates a name that is too long. */
 struct ifname ifname_of(const char *text);
 bool ifname_equal(struct ifname a, struct ifname b);
 bool ifname_is_set(struct ifname name);
 
-/* Whether the kernel would take them for one. Whether an address is leased does not count. */
+/* True if the kernel would treat the two as the same object. It does not matter whether an address
+ * is leased. */
 bool net_object_equal(const struct net_object *a, const struct net_object *b);
 
-/* Whether it is a path, maybe the only one, of a route with "verbatim". */
+/* True if the object is a next hop, perhaps the only one, of a route that has "raw". */
 bool net_object_is_nexthop(const struct net_object *object);
 
-/* When it can be added: addresses, rules, routes, and last the routes whose gateway may lie behind
- * one. */
+/* Objects must be added in phases: first addresses, then rules, then direct routes, and last the
+ * routes with a gateway, which may be reachable only through a direct route. */
 enum { NET_OBJECT_PHASES = NET_OBJECT_KIND_COUNT + 1 };
 int net_object_phase(const struct net_object *object);
 
-/* "10.1.0.0/16 via 10.2.0.1". The caller frees it. */
+/* Returns a text such as "10.1.0.0/16 via 10.2.0.1", which the caller frees. */
 char *net_object_text(const struct net_object *object) NEVER_NULL;
 
-/* A route in the main table, with the kernel's default metric. "via" may be NULL. */
+/* Returns a route in the main table, with the kernel's default metric. "via" may be NULL. */
 struct net_object route_object(struct ifname link, struct subnet to, const struct address *via);
 
 struct link *net_link(const struct net_state *state, struct ifname name);
 struct ifname net_name_at(const struct net_state *state, int index);
 struct net_object *net_find_object(const struct net_state *state, const struct net_object *like);
-/* One that the kernel did not make by itself. */
+/* True if the link has an address, not counting those that the kernel adds by itself. */
 bool net_has_address(const struct net_state *state, struct ifname link);
+
+/* True if the route is one of several next hops of a multipath route. */
 bool net_has_several_paths(const struct net_state *state, const struct net_object *route);
 void net_copy(struct net_state *copy, const struct net_state *state);
 void net_free(struct net_state *state);
 
+/* A change is one request to the kernel. */
 enum net_change_kind {
     CHANGE_CREATE,
     CHANGE_DELETE,
@@ -160,12 +171,12 @@ enum net_change_kind {
 
 struct net_change {
     enum net_change_kind kind;
-    struct link link; /* as it is to be; for an item only the name is set */
-    int which;        /* the bond option or the tunable */
+    struct link link; /* the link after the change; for an object, only the name is set */
+    int which;        /* which bond option or tunable changes */
     struct net_object object;
 };
 
-/* Whether traffic on the link stops, if only for a moment. */
+/* True if the change stops traffic on the link, even for a moment. */
 static inline bool change_interrupts(const struct net_change *change)
 {
     return change->kind == CHANGE_DELETE || change->kind == CHANGE_MODE ||

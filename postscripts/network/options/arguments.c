@@ -1,4 +1,5 @@
-/* A network built-in's arguments. */
+/* Parses the arguments of a network built-in. configbond's arguments define a bond, which is added
+ * to the node's NIC attributes as if it had been defined there. */
 #include <getopt.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 static int refuse(const struct script_ctx *ctx, const char *word, struct error *err)
 {
     if (text_equal(word, "--dry-run") || text_equal(word, "--check") || text_equal(word, "--json"))
-        return error_set(err, ERR_USAGE, "%s is for the whole run; give it to updatenode", word);
+        return error_set(err, ERR_USAGE, "%s applies to the whole run; give it to updatenode", word);
     return error_set(err, ERR_USAGE, "unknown argument '%s'; see %s(8)", word,
                      ctx->words->items[0]);
 }
@@ -117,7 +118,7 @@ static int read_names(const char *text, const char *separators, struct strlist *
     return 0;
 }
 
-/* BOND MEMBER@MEMBER [KEY=VALUE@KEY=VALUE] */
+/* Reads the operands of configbond: BOND MEMBER@MEMBER [KEY=VALUE@KEY=VALUE] */
 static int read_bond(struct net_options *opts, const struct strlist *operands, struct error *err)
 {
     struct strlist members = { 0 }, options = { 0 };
@@ -133,7 +134,7 @@ static int read_bond(struct net_options *opts, const struct strlist *operands, s
         result = -1;
     else if (!opts->only.count || (operands->count > 2 && strpbrk(operands->items[2], ",!")))
         result =
-            error_set(err, ERR_USAGE, "the bond has no name, or its options hold a comma or a '!'");
+            error_set(err, ERR_USAGE, "the bond has no name, or its options contain a comma or a '!'");
     else
         result = net_options_define_bond(opts, opts->only.items[0], &members, &options, err);
     strlist_free(&members);
@@ -172,7 +173,8 @@ int net_options_read_arguments(struct net_options *opts, struct script_ctx *ctx,
     return result;
 }
 
-/* *old is NULL or what the column had; the caller frees it. A NULL value only asks. */
+/* Sets the NIC's value in the column *text, unless "value" is NULL. The previous value, or NULL, is
+ * returned in *old, which the caller frees. */
 static int exchange(char **text, const char *nic, const char *value, char **old, struct error *err)
 {
     struct nic_column column;

@@ -7,7 +7,7 @@
 
 enum { WAIT_AT_BOOT = 120, WAIT_OTHERWISE = 10, MOST_NETWORKS = 100000 };
 
-/* Leaves the address unknown if the text is not one. */
+/* Leaves *address unset if the text is not an address. */
 static void read_address(const char *text, struct address *address)
 {
     struct error not_an_address;
@@ -16,7 +16,9 @@ static void read_address(const char *text, struct address *address)
         *address = (struct address){ 0 };
 }
 
-/* "CLIENT PORT SERVER PORT" is the path in use, whatever the definitions say. */
+/* Finds the addresses at both ends of the path to the management node. SSH_CONNECTION ("CLIENT PORT
+ * SERVER PORT") is preferred to the definitions, because it shows the path that is really in
+ * use. */
 static void read_path(struct net_options *opts, const struct script_ctx *ctx)
 {
     const char *connection = getenv("SSH_CONNECTION");
@@ -38,7 +40,8 @@ static void read_path(struct net_options *opts, const struct script_ctx *ctx)
     strlist_free(&words);
 }
 
-/* "netname=x||net=10.0.0.0||...". The first of a name counts: a later one is in the comments. */
+/* Reads a row of the networks table: "netname=x||net=10.0.0.0||...". If a key occurs twice the
+ * first counts, because a later one is part of the comments column. */
 static void read_network(struct net_options *opts, const struct script_ctx *ctx, const char *line)
 {
     struct pairs columns = { 0 };
@@ -67,7 +70,7 @@ static void read_network(struct net_options *opts, const struct script_ctx *ctx,
     pairs_free(&columns);
 }
 
-/* Every NETWORKS_LINEn that is there; NETWORKS_LINES would only repeat their number. */
+/* Reads every NETWORKS_LINEn variable. NETWORKS_LINES, which only counts them, is ignored. */
 static void read_networks(struct net_options *opts, const struct script_ctx *ctx)
 {
     static const char prefix[] = "NETWORKS_LINE";
@@ -86,7 +89,8 @@ static char *copy_of(const struct script_ctx *ctx, const char *name)
     return xstrdup(value ? value : "");
 }
 
-/* xCAT's confignics names configib's NICs in NIC_IBNICS, and that alone makes them InfiniBand. */
+/* xCAT's confignics passes NICs to configib in NIC_IBNICS. A NIC that is named there is InfiniBand
+ * even if it has no nictypes. */
 static int read_named_rails(struct net_options *opts, const struct script_ctx *ctx,
                             struct error *err)
 {
@@ -111,7 +115,8 @@ static int read_named_rails(struct net_options *opts, const struct script_ctx *c
 
 static int read_nics(struct net_options *opts, const struct script_ctx *ctx, struct error *err)
 {
-    /* Taken for "no NICs", it would remove every address that Railyard has set. */
+    /* If a missing variable were read as "no NICs", the run would remove every address that
+     * Railyard has set. */
     if (!ctx_variable(ctx, "NICIPS") && opts->scope != SCOPE_ROUTES)
         return error_set(
             err, ERR_USAGE,
@@ -128,7 +133,7 @@ static int read_nics(struct net_options *opts, const struct script_ctx *ctx, str
     return opts->scope == SCOPE_INFINIBAND ? read_named_rails(opts, ctx, err) : 0;
 }
 
-/* "NET,MASK,GATEWAY,NIC" */
+/* Parses a row of the routes table: "NET,MASK,GATEWAY,NIC". */
 static int parse_route(struct route_spec *route, const struct script_ctx *ctx, const char *text,
                        struct error *err)
 {
@@ -151,7 +156,7 @@ static int parse_route(struct route_spec *route, const struct script_ctx *ctx, c
     if (address_equal(&route->via, &nowhere) || address_equal(&route->via, &nowhere6))
         route->via = (struct address){ 0 };
     if (result == 0 && route->via.version && route->via.version != route->to.address.version)
-        result = error_set(err, ERR_INPUT, "its net and its gateway are not of one IP version");
+        result = error_set(err, ERR_INPUT, "its net and its gateway have different IP versions");
     if (result == 0 && !route->via.version && !route->nic)
         result = error_set(err, ERR_INPUT, "it has neither a gateway nor an ifname");
     strlist_free(&fields);
@@ -162,7 +167,8 @@ static int read_routes(struct net_options *opts, const struct script_ctx *ctx, s
 {
     struct strlist names = { 0 };
 
-    /* Taken for "no routes", it would remove every route that Railyard has set. */
+    /* If a missing variable were read as "no routes", the run would remove every route that
+     * Railyard has set. */
     if (!ctx_variable(ctx, "NODEROUTENAMES"))
         return error_set(
             err, ERR_USAGE,
@@ -185,7 +191,8 @@ static int read_routes(struct net_options *opts, const struct script_ctx *ctx, s
     return 0;
 }
 
-/* Only what is safe as a word of a manager's file. */
+/* Reads the name servers and the domain. They are written into a network manager's files, so a
+ * value that would not be safe there is skipped. */
 static void read_name_service(struct net_options *opts, const struct script_ctx *ctx)
 {
     const char *domain = ctx_variable(ctx, "DOMAIN");

@@ -1,4 +1,5 @@
-/* options.h - what a network built-in was asked to do: its arguments and xCAT's variables, read. */
+/* options.h - reads what a network built-in is asked to do, from its arguments and from xCAT's
+ * environment variables. */
 #pragma once
 
 #include "common/nic/nic.h"
@@ -13,7 +14,8 @@ enum scope {
 
 enum operands { OPERANDS_NONE, OPERANDS_NICS, OPERANDS_BOND, OPERANDS_ROUTE_ACTION };
 
-/* What tells the built-ins apart. */
+/* All network built-ins run the same stages. They differ only in what they configure (a mask of
+ * SCOPE_*) and in the operands that they take. */
 struct net_scope {
     unsigned scope;
     enum operands operands;
@@ -27,20 +29,20 @@ struct route_spec {
     char *fault; /* or NULL */
 };
 
-/* All zero is empty. */
+/* A zeroed struct is empty. */
 struct net_options {
     unsigned scope;
-    struct strlist only;   /* the NICs to configure; none: all in scope */
+    struct strlist only;   /* the NICs to configure; if empty, all that are in scope */
     bool install_nic;      /* -s */
     bool remove_undefined; /* -r */
     bool keep_routes;      /* "setroute add" */
-    bool keeps_ip;         /* a bond over the install NIC gets the node's ip, if it has no other */
+    bool keeps_ip;         /* a bond over the install NIC gets the node's ip if it has no address */
     bool restart_driver;
     bool no_persist;
-    unsigned wait; /* seconds, for links */
+    unsigned wait; /* how many seconds to wait for links */
 
     char *ips, *types, *networks_of_nics, *extraparams, *devices, *customscripts;
-    struct strlist commanded; /* the bonds that configbond put into those */
+    struct strlist commanded; /* the bonds that configbond has added to those columns */
     struct networks networks;
     struct pairs conflicts;
     struct {
@@ -48,25 +50,27 @@ struct net_options {
         size_t count;
     } routes;
 
-    /* The two ends of the path to the management node; either may be unknown. */
+    /* The node's and the management node's addresses on the path between them. Either may be
+     * unknown. */
     struct address here, master;
-    struct address ip; /* the node's own, by its definition */
+    struct address ip; /* the node's "ip" attribute */
     struct address site_master;
     struct strlist name_servers;
     char *domain; /* or NULL */
 };
 
-/* Free *order after a failure too. */
+/* The caller frees *opts, even after a failure. */
 int net_options_read(struct net_options *opts, struct script_ctx *ctx, struct net_scope net_scope,
                      struct error *err);
 void net_options_free(struct net_options *opts);
 
-/* A bond that configbond made stays defined for the other built-ins, until the node's attributes
- * give it members or call it unused. */
+/* Adds the bonds that an earlier configbond created to the definition, so that the other built-ins
+ * do not remove them. That ends once the node's attributes give such a bond members or mark it as
+ * unused. */
 int net_options_recall_bonds(struct net_options *opts, const struct net_config *ledger,
                              struct error *err);
 
-/* For the files of this folder. */
+/* These two are in arguments.c, and are meant for the files of this directory. */
 int net_options_read_arguments(struct net_options *opts, struct script_ctx *ctx, enum operands kind,
                                struct error *err);
 int net_options_define_bond(struct net_options *opts, const char *bond,

@@ -1,4 +1,5 @@
-/* backend.h - a program that configures the node's network at boot. One file each. */
+/* backend.h - the interface to a network manager, the program that configures the node's network at
+ * boot. Each supported manager has a file that implements it, and a row in persist.c. */
 #pragma once
 
 #include "postscripts/network/persist/config_edits.h"
@@ -11,7 +12,7 @@
 
 struct backend_input {
     const struct profiles *profiles;
-    const struct net_config *old_ledger; /* as the run found it */
+    const struct net_config *old_ledger; /* the ledger as it was before this run */
     const struct net_state *net;
     const struct strlist *name_servers; /* addresses */
     const char *domain;                 /* or NULL */
@@ -22,19 +23,21 @@ struct backend_input {
 struct net_backend {
     const char *name;
 
-    /* Whether it is the one to keep these profiles. */
+    /* True if this is the manager that should store these profiles on this node. */
     bool (*is_in_charge)(const struct backend_input *input);
 
-    /* Changes nothing. It leaves each link with one owner. */
+    /* Lists the edits that would make the manager's configuration match the profiles, and changes
+     * nothing. After the edits, each link has only one configuration that applies to it. */
     int (*plan_edits)(const struct backend_input *input, struct config_edits *edits,
                       struct error *err);
 
-    /* Has it take in the edits of these links, with no bounce where the live state matches. */
+    /* Makes the manager load the edits of these links. A link whose running state already matches
+     * must not go down. */
     int (*activate)(const struct backend_input *input, const struct strlist *links,
                     struct error *err);
-    bool touches_links; /* when it does so */
+    bool touches_links; /* "activate" may change the running links */
 
-    bool sets_tunables; /* its own files do; the others need sysctl.d */
+    bool sets_tunables; /* its own files set the tunables; otherwise a file in sysctl.d does */
 };
 
 extern const struct net_backend backend_netplan, backend_networkmanager, backend_networkd,

@@ -65,7 +65,7 @@ static int put_file(const char *path, const char *content, mode_t mode, struct e
     const char *dir = dirname(copy);
 
     if (result == 0 && !content && text_ends_with(dir, ".network.d"))
-        (void)rmdir(dir); /* it stays if others have files there */
+        (void)rmdir(dir); /* this fails, as it should, if other files are left */
     free(copy);
     return result;
 }

@@ -1,5 +1,5 @@
-/* config_edits.h - what must change in a network manager's configuration, each with its way back.
- */
+/* config_edits.h - a list of changes to a network manager's configuration. An edit either writes a
+ * file or runs a command, and holds what is needed to undo it. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,38 +9,39 @@
 #include "postscripts/network/model/net_state.h"
 
 struct config_edit {
-    char *action, *object; /* "write", and a path */
-    struct ifname link;    /* whose it is; none if it concerns several */
-    bool inert;            /* a file that the manager does not read */
+    char *action, *object; /* for the step's text: "write" and a path, for example */
+    struct ifname link;    /* the link that it concerns; empty if there are several */
+    bool inert;            /* the manager does not read this file */
 
-    /* A file: its contents, NULL for absent. */
+    /* An edit of a file has the old and the new content. NULL means that the file does not
+     * exist. */
     char *old, *new;
     mode_t mode;
 
-    /* Or else a command. */
+    /* Any other edit has a command, and the command that undoes it. */
     struct strlist command, undo;
 };
 
-/* All zero is empty. */
+/* A zeroed struct is an empty list. */
 struct config_edits {
     struct config_edit *items;
     size_t count;
-    struct strlist files;    /* all that are wanted, whether or not they differ */
-    struct strlist warnings; /* what the manager cannot keep */
+    struct strlist files;    /* every file that was ensured, whether or not it needs an edit */
+    struct strlist warnings; /* about settings that the manager cannot store */
 };
 
-/* Adds an edit if the file differs. NULL asks for its absence. */
+/* Adds an edit if the file does not have this content. NULL means that the file must not exist. */
 int edits_ensure_file(struct config_edits *edits, const char *path, const char *content,
                       mode_t mode, struct ifname link, struct error *err);
 
-/* The same, for an inert file. */
+/* Does the same for a file that the manager does not read. */
 int edits_ensure_inert_file(struct config_edits *edits, const char *path, const char *content,
                             mode_t mode, struct error *err);
 
-/* Removes the files that match the pattern and are not wanted. */
+/* Adds an edit that removes each file that matches the pattern and has not been ensured. */
 int edits_sweep(struct config_edits *edits, const char *pattern, struct error *err);
 
-/* Takes over both lists. */
+/* Adds an edit that runs a command. It takes ownership of both lists, and leaves them empty. */
 void edits_add_command(struct config_edits *edits, const char *action, const char *object,
                        struct ifname link, struct strlist *command, struct strlist *undo);
 

@@ -1,5 +1,6 @@
-/* ifupdown. The stanzas are "manual" with ip commands that do no harm on a configured link, so they
- * need neither ifenslave, vlan and bridge-utils nor an entry in ifupdown's state. */
+/* The backend for ifupdown. Its stanzas use the method "manual", with ip commands that do no harm
+ * on a link that is already configured. They therefore need neither the packages ifenslave, vlan
+ * and bridge-utils, nor an entry in ifupdown's state file. */
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -76,7 +77,8 @@ static void add_stanza(struct buffer *text, const struct profile *profile,
     const struct link *link = &profile->link;
     const char *name = link->name.text;
 
-    /* A port's driver may load after the rest of the network has come up. */
+    /* A port also gets allow-hotplug, because its driver may load after the rest of the network is
+     * up. */
     buffer_printf(text, "\nauto %s\n", name);
     if (link->kind == LINK_IPOIB && !ifname_is_set(link->master))
         buffer_printf(text, "allow-hotplug %s\n", name);
@@ -104,7 +106,8 @@ static void add_stanza(struct buffer *text, const struct profile *profile,
         buffer_printf(text, "    dns-search %s\n", input->domain);
 }
 
-/* The other managers keep away from a link that has a stanza, or would fight over it. */
+/* ifupdown is chosen if one of our links has a stanza, because the other managers would either
+ * ignore such a link or compete for it. It is also chosen if no other manager runs. */
 static bool is_in_charge(const struct backend_input *input)
 {
     if (!sysfs_exists("/run/network/ifstate") || !sysfs_exists(INTERFACES) ||
@@ -130,7 +133,7 @@ static int plan_edits(const struct backend_input *input, struct config_edits *ed
     return result < 0 ? -1 : interfaces_release(input->profiles, edits, err);
 }
 
-/* On SIGTERM dhclient ends without touching the address. */
+/* Stops the link's DHCP client. On SIGTERM, dhclient exits without removing the address. */
 static int stop_dhclient(const char *link, struct error *err)
 {
     long pid = sysfs_number("/run/dhclient.%s.pid", link);
@@ -143,8 +146,8 @@ static int stop_dhclient(const char *link, struct error *err)
     return result;
 }
 
-/* Nothing reads the files until the next ifup. Only a DHCP client from the old stanza could fight.
- */
+/* ifupdown reads its files only at the next ifup, so there is nothing to reload. But a DHCP client
+ * that the old stanza started could still change the link, so it is stopped. */
 static int activate(const struct backend_input *input, const struct strlist *links,
                     struct error *err)
 {

@@ -14,11 +14,12 @@ struct interfaces_parser {
     const struct profiles *profiles;
     struct strlist *sources;
     struct buffer out;
-    bool releasing; /* within a stanza that is being turned into comments */
+    bool releasing; /* inside a stanza that is being commented out */
     bool concerned;
 };
 
-/* "eth0:1" is a further address of eth0, which a member of a bond cannot keep. */
+/* True if Railyard replaces the stanza of this name. An alias such as "eth0:1" is a further address
+ * of eth0. It stays, unless eth0 becomes a member of a bond or bridge, which cannot keep it. */
 static bool is_owned(struct interfaces_parser *reader, const char *name)
 {
     char *link = xstrndup(name, strcspn(name, ":"));
@@ -41,7 +42,8 @@ static void add_commented(struct buffer *out, const char *line, size_t length)
     }
 }
 
-/* "auto a b": returns whether it named a link of ours. The others get a line of their own. */
+/* Handles a line such as "auto a b". Returns true if it names a link that Railyard owns, and then
+ * writes a new line for the other links. */
 static bool release_names(struct interfaces_parser *reader, const struct strlist *words)
 {
     struct strlist others = { 0 };
@@ -80,7 +82,7 @@ static bool releases_line(struct interfaces_parser *reader, const struct strlist
     return names_links ? release_names(reader, words) : reader->releasing;
 }
 
-/* With the lines that a backslash joins to it. */
+/* Returns the length of the line, including the lines that a backslash joins to it. */
 static size_t line_length(const char *text)
 {
     size_t length = strcspn(text, "\n");
@@ -101,7 +103,7 @@ char *interfaces_release_text(const char *text, const struct profiles *profiles,
 
         strlist_split(&words, line, TEXT_BLANKS "\\");
         if (text_equal(line, SOURCE_LINE))
-            reader.concerned = true; /* it is put back at the end */
+            reader.concerned = true; /* the line is added again at the end */
         else if (releases_line(&reader, &words))
             add_commented(&reader.out, line, length);
         else
@@ -174,7 +176,7 @@ bool interfaces_concern(const struct profiles *profiles)
     struct error err;
     bool concerned = false;
 
-    /* What cannot be read may concern us; the survey then says why. */
+    /* A file that cannot be read may concern us. Planning the edits then reports the error. */
     if (release_all(profiles, &unused, &concerned, &err) < 0)
         concerned = true;
     edits_free(&unused);

@@ -1,4 +1,5 @@
-/* interfaces_file.h - ifupdown's files that others wrote. */
+/* interfaces_file.h - edits the ifupdown files that others wrote, so that they do not conflict with
+ * Railyard's own file. */
 #pragma once
 
 #include "postscripts/network/persist/backend.h"
@@ -6,14 +7,16 @@
 #define INTERFACES "/etc/network/interfaces"
 #define INTERFACES_OWN_FILE INTERFACES ".railyard"
 
-/* Whether one of them has a stanza for one of the profiles, or takes in ours. */
+/* True if one of those files has a stanza for one of the profiles, or includes Railyard's file. */
 bool interfaces_concern(const struct profiles *profiles);
 
-/* Turns the stanzas of the links that Railyard owns into comments, and has the main file take in
- * ours at its end, where it follows the stanzas that it adds to. */
+/* Adds the edits that comment out the stanzas of the links that Railyard owns, and that include
+ * Railyard's file from the main file. It is included at the end, because its stanzas may add to
+ * earlier ones. */
 int interfaces_release(const struct profiles *profiles, struct config_edits *edits,
                        struct error *err);
 
-/* The same for one file's text. Appends the patterns that it takes in to "sources". */
+/* Comments out those stanzas in the text of one file, and returns the new text. Appends the
+ * patterns of the file's "source" lines to "sources". */
 char *interfaces_release_text(const char *text, const struct profiles *profiles,
                               struct strlist *sources, bool *concerned) NEVER_NULL;

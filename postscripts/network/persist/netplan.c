@@ -1,5 +1,7 @@
-/* netplan, where it renders to systemd-networkd. It merges definitions by id, so ours takes the
- * installer's id. What it has no words for goes beside the files that it generates. */
+/* The backend for netplan with systemd-networkd as its renderer.
+ *
+ * netplan merges the definitions that have the same id, so ours reuses the id that the installer
+ * chose. Settings that netplan cannot express go into drop-ins for the files that it generates. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,7 +18,7 @@
 #define GENERATED "/run/systemd/network/" GENERATED_PREFIX "*.net*"
 #define KEPT "/run/railyard-netplan"
 
-/* Each profile's id and section. */
+/* The netplan id and section of each profile, in the order of the profiles. */
 struct naming {
     const struct profiles *profiles;
     struct strlist ids, sections;
@@ -29,7 +31,8 @@ static const char *id_of(const struct naming *naming, struct ifname name)
     return profile && naming->ids.count ? naming->ids.items[profile - naming->profiles->items] : "";
 }
 
-/* The id behind the file that the link follows now, or NULL. */
+/* Returns the id from which netplan generated the file that now applies to the link, or NULL. The
+ * caller frees it. */
 static char *current_id(const struct profile *profile)
 {
     char *file = networkd_file_of(profile), *id = NULL;
@@ -70,7 +73,7 @@ static int name_profile(struct naming *naming, const struct profile *profile,
             return -1;
         }
         free(id);
-        id = xasprintf("0-%s", name); /* its file comes first, so it wins this one link */
+        id = xasprintf("0-%s", name); /* its file sorts first, so it wins for this link */
     }
     strlist_add(&naming->ids, id ? id : name);
     section = netplan_files_section(files, id ? id : name);
@@ -213,7 +216,8 @@ static int plan_edits(const struct backend_input *input, struct config_edits *ed
     FOR_EACH (profile, input->profiles)
         if (result == 0)
             result = name_profile(&naming, profile, files, err);
-    /* Ours first: if the power fails in between, a link has two definitions and not none. */
+    /* Our file is written first. If the power fails in between, a link then has two definitions
+     * rather than none. */
     if (result == 0)
         result = ensure_own_file(&naming, input, edits, err);
     FOR_EACH (profile, input->profiles)
@@ -264,8 +268,9 @@ static int for_each_file(const struct strlist *paths,
     return result;
 }
 
-/* "netplan apply" bounces links. And "generate" writes every file anew, whereupon networkd would
- * configure every link anew; so those that have not changed are put back, with their old times. */
+/* "netplan apply" would take links down, so this runs "netplan generate" and reloads networkd. That
+ * rewrites every generated file, which would make networkd reconfigure every link. So the files
+ * whose content has not changed are put back, with their old timestamps. */
 static int activate(const struct backend_input *input, const struct strlist *links,
                     struct error *err)
 {

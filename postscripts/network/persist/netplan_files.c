@@ -59,8 +59,9 @@ static void add_once(struct netplan_definitions *found, struct netplan_definitio
     *APPEND(found) = definition;
 }
 
-/* Replaces each mapping by what it holds under the key. netplan merges what equal keys hold, so
- * there can be several; aliases could repeat one without end. */
+/* Replaces each mapping in the list by its values for the key. There can be several, because
+ * netplan merges repeated keys. Each node is listed only once, because aliases could otherwise
+ * repeat it without limit. */
 static void descend(struct netplan_definitions *mappings, const char *key)
 {
     struct netplan_definitions values = { 0 };
@@ -81,7 +82,7 @@ static void descend(struct netplan_definitions *mappings, const char *key)
     *mappings = values;
 }
 
-/* The caller frees the items. */
+/* Finds all definitions of the id. The caller frees "items". */
 static struct netplan_definitions definitions_of(struct netplan_files *files, const char *id)
 {
     struct netplan_definitions found = { 0 };
@@ -200,7 +201,8 @@ static void remove_key(struct netplan_file *file, yaml_node_t *mapping, const ch
     }
 }
 
-/* By an alias, or because it merges another in. */
+/* True if the definition is used elsewhere through a YAML alias, or merges another one in with
+ * "<<". */
 static bool is_shared(struct netplan_file *file, const yaml_node_t *definition)
 {
     int uses = 0;
@@ -222,7 +224,7 @@ static void release(struct netplan_file *file, yaml_node_t *definition,
 
     for (size_t i = 0; !profile->foreign && i < ARRAY_LENGTH(keys); i++)
         remove_key(file, definition, keys[i]);
-    if (profile->link.mtu) /* a file that sorts later would win */
+    if (profile->link.mtu) /* otherwise a file that sorts after ours would win */
         remove_key(file, definition, "mtu");
     if (profile_is_virtual(profile)) {
         remove_key(file, definition, "interfaces");
@@ -240,7 +242,7 @@ int netplan_files_release(struct netplan_files *files, const char *id,
         if (result == 0 && is_shared(definition->file, definition->node))
             result = error_set(
                 err, ERR_REFUSED,
-                "%s shares the definition of %s with another through a YAML alias; write it out",
+                "%s shares the definition of %s with another through a YAML alias; replace the alias with a copy of the definition",
                 definition->file->path, id);
         if (result == 0)
             release(definition->file, definition->node, profile);
@@ -255,7 +257,8 @@ static int collect(void *text, unsigned char *bytes, size_t size)
     return 1;
 }
 
-/* It is about to lose settings and all of its comments. The first copy is the one that stays. */
+/* Saves a copy of a file that is about to lose settings and all of its comments. An earlier copy is
+ * never overwritten. */
 static int keep_original(const struct netplan_file *file, struct config_edits *edits,
                          struct error *err)
 {

@@ -1,4 +1,5 @@
-/* systemd-networkd. A link follows the first file that matches it, and ours sort early. */
+/* The backend for systemd-networkd. networkd applies the first file that matches a link, so the
+ * names of our files sort early. */
 #include "postscripts/network/persist/networkd.h"
 
 #include <string.h>
@@ -57,8 +58,9 @@ void networkd_add_basics(struct buffer *text, const struct profile *profile)
     buffer_printf(text, "\n[Network]\nKeepConfiguration=%s\n", profile->foreign ? "yes" : "static");
     if (!profile->foreign)
         buffer_add_text(text, "ConfigureWithoutCarrier=yes\n");
-    /* networkd still takes it for the Ethernet device that it was while empty. So setting up the
-     * DHCPv6 client that goes with router advertisements fails, and the whole link with it. */
+    /* networkd treats a bond of IPoIB links as the Ethernet device that it was while empty. It then
+     * fails to set up the DHCPv6 client that goes with router advertisements, and that fails the
+     * whole link. */
     if (profile->link.kind == LINK_BOND && profile->link.infiniband && !profile->foreign)
         buffer_add_text(text, "IPv6AcceptRA=no\n");
 }
@@ -107,7 +109,8 @@ static void add_settings(struct buffer *text, const struct profile *profile,
     FOR_EACH (child, input->profiles)
         if (profile_is_virtual(child) && ifname_equal(child->link.parent, profile->link.name))
             add_child(text, &child->link);
-    /* The file that ours hides made these. */
+    /* Our file hides the one that created the link's unmanaged children, so it must name them
+     * too. */
     FOR_EACH (child, &input->net->links) {
         const struct profile *own = profiles_find(input->profiles, child->name);
 
@@ -171,7 +174,7 @@ static int ensure_network(const struct profile *profile, const struct backend_in
     } else if (serves_other_links(theirs, profile, input->net)) {
         strlist_addf(
             &edits->warnings,
-            "what is added to %s will not outlast a reboot, since %s serves other links too; "
+            "the settings added to %s will not survive a reboot, since %s serves other links too; "
             "give the link a file of its own, or use -s",
             profile->link.name.text, theirs);
     } else {
@@ -205,12 +208,14 @@ static void add_port_commands(struct strlist *commands, const struct profile *po
     }
 }
 
-/* networkd has settings for modes and partitions only since version 250, and in 252 they do not
- * work. So udev sees to them; it has done with a link before networkd sets its MTU. */
+/* Writes udev rules that set IPoIB modes and create partitions. networkd has settings for both only
+ * since version 250, and in 252 they do not work. udev finishes with a link before networkd sets
+ * its MTU, which is the order that is needed. */
 static int ensure_port_rules(const struct profiles *profiles, struct config_edits *edits,
                              struct error *err)
 {
-    static const char *const matches[] = { "NAME", "NAME==\"\", KERNEL" }; /* renamed, or not */
+    /* whether udev renames the link or not */
+    static const char *const matches[] = { "NAME", "NAME==\"\", KERNEL" };
     struct buffer text = { 0 };
     int result;
 
@@ -258,7 +263,7 @@ static void warn_of_failures(const struct profiles *profiles, struct config_edit
 int networkd_finish(const struct backend_input *input, struct config_edits *edits,
                     struct error *err)
 {
-    if (!edits->count) /* else they may mend it */
+    if (!edits->count) /* otherwise the edits may fix the failure */
         warn_of_failures(input->profiles, edits);
     if (ensure_port_rules(input->profiles, edits, err) < 0 ||
         edits_sweep(edits, NETWORKD_DIR "/" NETWORKD_OURS "*.network", err) < 0 ||
@@ -310,8 +315,9 @@ static int reload(const struct backend_input *input, struct error *err)
                          err);
 }
 
-/* A reload passes over a link that has failed, as a member does if networkd tries to put it back
- * into a bond or bridge that has just gone. */
+/* Reconfigures the links that networkd has marked as failed, because a reload skips them. A member
+ * fails in this way if networkd tries to put it back into a bond or bridge that has just been
+ * deleted. */
 static int revive_failed(const struct backend_input *input, struct error *err)
 {
     FOR_EACH (link, &input->net->links) {
@@ -326,16 +332,16 @@ static int revive_failed(const struct backend_input *input, struct error *err)
     return 0;
 }
 
-/* The reload returns before the links are configured. What is still amiss after the wait shows
- * when they are read again. */
+/* The reload returns before the links are configured, so this waits for them. Anything that is
+ * still wrong afterwards shows when the links are read again. */
 int networkd_reload(const struct backend_input *input, const struct strlist *links,
                     struct error *err)
 {
     double patience = clock_now() + 10;
 
     (void)links;
-    /* A further reload changes nothing, and is answered only once the state files are up to date.
-     */
+    /* The second reload changes nothing, but networkd answers it only when its state files are up
+     * to date. */
     for (int i = 0; i < 2; i++)
         if (reload(input, err) < 0)
             return -1;

@@ -1,4 +1,4 @@
-/* networkd.h - the parts of systemd-networkd's configuration that netplan needs too. */
+/* networkd.h - the parts of the systemd-networkd backend that the netplan backend uses too. */
 #pragma once
 
 #include "postscripts/network/persist/backend.h"
@@ -8,23 +8,28 @@
 
 bool networkd_runs(void);
 
-/* The name of the .network file that the live link follows, or NULL. The caller frees it. */
+/* Returns the name of the .network file that now applies to the link, or NULL. The caller frees
+ * it. */
 char *networkd_file_of(const struct profile *profile);
 
-/* Opens the [Network] section with what keeps networkd from undoing what is already there. */
+/* Starts the [Network] section, with the settings that keep networkd from removing what the link
+ * already has. */
 void networkd_add_basics(struct buffer *text, const struct profile *profile);
 
-/* A drop-in for a .network file of others. */
+/* Ensures a drop-in with this text for a .network file that Railyard did not write. */
 int networkd_ensure_addition(const struct profile *profile, const char *file, const char *text,
                              struct config_edits *edits, struct error *err);
 
-/* Sees to IPoIB modes and partitions, and removes our files that are no longer wanted. */
+/* Ensures the udev rules for IPoIB modes and partitions, and removes those of our files that are no
+ * longer needed. */
 int networkd_finish(const struct backend_input *input, struct config_edits *edits,
                     struct error *err);
 
+/* Makes networkd load its files, and waits until it has configured the links. */
 int networkd_reload(const struct backend_input *input, const struct strlist *links,
                     struct error *err);
 
-/* Keeps networkd away from the ports whose subnet Railyard has moved to another link. */
+/* Marks as unmanaged each port whose subnet Railyard has moved to another link
+ * (networkd_released.c). */
 int networkd_ensure_released(const struct backend_input *input, struct config_edits *edits,
                              struct error *err);

@@ -1,6 +1,9 @@
-/* A port that Railyard lets go of falls back to the installer's file. Where its subnet has gone to
- * another link, that could bring an address up twice, so a file of ours keeps networkd away from
- * it. The file lists those subnets, and goes when the last of them does. */
+/* Keeps networkd from configuring a port that Railyard no longer manages, where that would do harm.
+ *
+ * Such a port falls back to the installer's file. If its subnet has moved to another link, that
+ * file could bring the same address up twice. So Railyard writes a file that marks the port as
+ * unmanaged. The file lists the subnets that moved, and is removed when none of them is configured
+ * any more. */
 #include <string.h>
 
 #include "common/text.h"
@@ -9,7 +12,7 @@
 
 #define SUBNET_MARK "# Moved="
 
-/* Of the link itself, and of its bond or bridge. */
+/* Lists the subnets that the link, and its bond or bridge, had before this run. */
 static void list_former(const struct profiles *before, struct ifname link, struct strlist *subnets)
 {
     for (const struct profile *profile = profiles_find(before, link); profile && !profile->foreign;
@@ -51,8 +54,7 @@ static int ensure_kept_away(struct ifname link, const struct profiles *before,
         buffer_printf(&text, "[Match]\nName=%s\n\n[Link]\nUnmanaged=yes\n", link.text);
         if (!text_equal(old, text.data))
             strlist_addf(&edits->warnings,
-                         "%s is left unmanaged, since its subnet is now on another link; remove %s "
-                         "to give it back",
+                         "%s is left unmanaged, since its subnet is now on another link; remove %s to let networkd manage it again",
                          link.text, path);
         result = edits_ensure_file(edits, path, text.data, 0644, link, err);
     }
@@ -63,7 +65,9 @@ static int ensure_kept_away(struct ifname link, const struct profiles *before,
     return result;
 }
 
-/* Then the installer's file may be what brings that up, and it may be the way in. */
+/* True if the port has an unmanaged address, or an unmanaged link above it. The installer's file
+ * may be what brings that up, and the node may be reached through it, so the file must stay in
+ * effect. */
 static bool serves_others(const struct link *port, const struct backend_input *input)
 {
     FOR_EACH (object, &input->net->objects)

@@ -1,15 +1,18 @@
-/* NetworkManager, through nmcli, which knows whichever format the node keeps its profiles in.
+/* The backend for NetworkManager. It works through nmcli, which handles every format in which a
+ * node may store its profiles.
  *
- * The installer's profile is saved, changed in place and reapplied. A link without one gets a new
- * profile, which NetworkManager takes up at the next boot; until then it shows the link as
- * "connected (externally)" and leaves it alone. Either way nothing bounces. */
+ * If the installer left a profile for a link, that profile is saved, changed in place and
+ * reapplied. A link without one gets a new profile, which NetworkManager starts to use at the next
+ * boot; until then it shows the link as "connected (externally)" and leaves it alone. In neither
+ * case does the link go down. */
 #include "common/text.h"
 #include "postscripts/network/persist/nm_commands.h"
 #include "postscripts/network/persist/nm_originals.h"
 #include "postscripts/system/daemon.h"
 #include "postscripts/system/process.h"
 
-/* One that comes up on every link that it matches must go on serving the others. */
+/* True if the connection is this link's own. One that comes up on every link that it matches is not
+ * taken over, because the other links still need it. */
 static bool is_for(const struct nm_connection *connection, const struct profile *profile)
 {
     const char *name = profile->link.name.text;
@@ -42,7 +45,7 @@ static const struct nm_connection *choose(const struct nm_store *store,
     return best;
 }
 
-/* They are kept, but no longer come up by themselves. */
+/* Turns off autoconnect in the link's other profiles. They are not deleted. */
 static int disable_competing_profiles(const struct nm_store *store, const struct profile *profile,
                                       const struct nm_connection *chosen,
                                       const struct backend_input *input, struct config_edits *edits,
@@ -77,14 +80,14 @@ static int ensure_profile(const struct nm_store *store, const struct profile *pr
     struct pairs wanted = { 0 };
     int result = 0;
 
-    /* A guest with no profile is NetworkManager's to bring up only if nobody else has an address on
-     * it. */
+    /* An unmanaged link without a profile gets one only if it has no address. If it has one,
+     * something other than NetworkManager configures it. */
     if (!chosen &&
         (!nm_type_of(profile) || (profile->foreign && is_addressed(input->net, profile)))) {
         if (profile->objects.count || profile->controls)
             strlist_addf(
                 &edits->warnings,
-                "what is set on %s will not outlast a reboot, since it has no profile of its own",
+                "the settings of %s will not survive a reboot, since it has no profile of its own",
                 profile->link.name.text);
         return 0;
     }
@@ -102,7 +105,8 @@ static int ensure_profile(const struct nm_store *store, const struct profile *pr
     return result;
 }
 
-/* A link of others that has lost the last of our routes is no longer among the profiles. */
+/* Removes our routes from the profile of an unmanaged link that is to have none of them any more.
+ * Such a link is no longer in input->profiles, so nothing else would. */
 static void ensure_routes_gone(const struct nm_store *store, const struct backend_input *input,
                                struct config_edits *edits)
 {
@@ -124,7 +128,8 @@ static void ensure_routes_gone(const struct nm_store *store, const struct backen
     profiles_free(&before);
 }
 
-/* What Railyard no longer needs is given back, or deleted if Railyard made it. */
+/* Restores a profile that Railyard no longer needs to its original settings, or deletes it if
+ * Railyard created it. */
 static int release(const struct nm_store *store, const struct nm_connection *connection,
                    const struct backend_input *input, struct config_edits *edits, struct error *err)
 {
@@ -164,8 +169,9 @@ static int plan_edits(const struct backend_input *input, struct config_edits *ed
     return result;
 }
 
-/* What reapply declines, such as a mode or a master, is already live; only the stale addresses must
- * go. Bringing the profile up anew is the last resort. */
+/* Applies the profile to the running link. "reapply" refuses some changes, such as a mode or a
+ * master, but the link already has those, so it is enough to update the addresses. Activating the
+ * profile again is the last resort. */
 static int activate_link(const struct nm_connection *connection, const char *link, double deadline,
                          struct error *err)
 {
@@ -181,9 +187,9 @@ static int activate_link(const struct nm_connection *connection, const char *lin
     return process_check(bring_up, deadline, NULL, err);
 }
 
-/* The link runs on a profile that it shares with others. Bringing ours up takes the addresses off
- * for a moment, but would bounce an IPoIB port or a bond; there the shared one only stops acting.
- */
+/* Moves a link from a profile that it shares with other links to its own. Activating ours removes
+ * the addresses of a plain Ethernet port for a moment, but would take an IPoIB port or a bond down.
+ * For those, only our addresses are applied, so that the shared profile stops having an effect. */
 static int take_from_shared(const struct nm_connection *own, const struct profile *profile,
                             double deadline, struct error *err)
 {
@@ -207,8 +213,8 @@ static int activate_on(const struct nm_store *store, const struct nm_connection 
     return activate_link(active, link, input->deadline, err);
 }
 
-/* It answers a reapply first, and takes the addresses of others off only when it is next idle. The
- * questions of another reading let that happen before the links are read back. */
+/* NetworkManager answers a reapply at once, but removes unmanaged addresses only when it is next
+ * idle. Reading its profiles again gives it time for that before the links are read back. */
 static int let_settle(double deadline, struct error *err)
 {
     struct nm_store store;

@@ -31,8 +31,9 @@ static bool is_accounted_for(const struct net_context *net_ctx, const struct pro
     return net_config_link(&net_ctx->old_ledger, link) || (profile && !profile->foreign);
 }
 
-/* Whether the link will have an item at boot that is that address, or leads to it. A link that
- * Railyard has never taken is up to those who configure it. */
+/* True if after a boot the link will have the address (with "as_own") or a way to reach it
+ * (without). A link that Railyard has never taken over is assumed to, because others configure
+ * it. */
 static bool will_have(const struct net_context *net_ctx, const struct profiles *profiles,
                       struct ifname link, const struct address *address, bool as_own)
 {
@@ -74,14 +75,14 @@ int next_boot_check_path(const struct net_context *net_ctx, const struct profile
         FOR_EACH (edit, edits)
             if (wrote_for(edit, link->name.text))
                 return error_set(err, ERR_REFUSED,
-                                 "%s keeps %s, which leads to the management node, but the ledger "
-                                 "does not know it; run confignetwork -s first",
+                                 "%s configures %s, which leads to the management node, but the ledger has no record of that link; run confignetwork -s first",
                                  edit->object, link->name.text);
     }
     return 0;
 }
 
-/* As an installer's settings would give it. A lease or a routing daemon brings its own again. */
+/* True for an address or route that could have come from an installer's static settings. DHCP
+ * clients and routing daemons add theirs again by themselves. */
 static bool is_static(const struct net_object *object)
 {
     if (object->kind == NET_OBJECT_ADDRESS)

@@ -22,7 +22,7 @@ static const char *const of_devices[] = {
     "802-3-ethernet.mtu",
 };
 
-/* Each under "ipv4." and "ipv6.". */
+/* The IP properties that Railyard may set. Each exists under both "ipv4." and "ipv6.". */
 static const char *const of_addresses[] = { "method",     "addresses",     "gateway",
                                             "routes",     "routing-rules", "dns",
                                             "dns-search", "route-metric",  "route-table" };
@@ -72,7 +72,8 @@ static void add_pair(struct strlist *command, const char *property, const char *
     strlist_add(command, value);
 }
 
-/* The properties that Railyard may have set, as the connection has them. */
+/* Appends the connection's present IP properties to the command. With "all", it also appends the
+ * other properties that Railyard may have set. */
 static void add_old_values(struct strlist *command, const struct nm_connection *connection,
                            bool all)
 {
@@ -108,7 +109,7 @@ void nm_ensure_properties(const struct nm_connection *connection, const struct p
             add_pair(&undo, pair->name, nm_get(connection, pair->name));
         }
     }
-    if (joins) /* a member loses its addresses */
+    if (joins) /* a profile loses its IP settings when it becomes a member */
         add_old_values(&undo, connection, false);
     if (command.count > bare)
         edits_add_command(edits, "update the profile", nm_get(connection, "connection.id"), link,
@@ -172,7 +173,7 @@ int nm_reapply_addresses(const struct nm_connection *connection, const char *lin
         char *property = xasprintf("ipv%c.%s", i % 2 ? '6' : '4', of_addresses[i / 2]);
         const char *value = nm_get(connection, property);
 
-        if (!*value && text_ends_with(property, ".method")) /* a member's */
+        if (!*value && text_ends_with(property, ".method")) /* a member has no IP settings */
             value = i % 2 ? "ignore" : "disabled";
         if (*value || !strstr(property, ".route-")) /* a number cannot be empty */
             add_pair(&command, property, value);

@@ -16,8 +16,8 @@ static const struct state_file_format format = {
 
 struct original {
     char *path;
-    struct ifname link; /* none if nothing is saved */
-    bool taken;         /* else it was only kept from coming up */
+    struct ifname link; /* empty if nothing is saved */
+    bool taken;         /* if false, only its autoconnect was turned off */
     bool held_ip;       /* the link, or its bond or bridge, had the node's own address */
     struct nm_connection was;
 };
@@ -57,7 +57,7 @@ static int parse(struct original *original, const char *text, struct error *err)
     return valid ? 0 : state_file_damaged(&format, original->path, err);
 }
 
-/* Free *original after a failure too. */
+/* The caller frees *original, even after a failure. */
 static int load(struct original *original, const struct nm_connection *connection,
                 struct error *err)
 {
@@ -93,7 +93,8 @@ static int ensure_stored(const struct original *original, struct config_edits *e
     return result;
 }
 
-/* Its lists of addresses and routes, without what setroute added while the link was others'. */
+/* Gets the connection's addresses and routes, without the routes that setroute added while the link
+ * was unmanaged. */
 static void list_without_ours(const struct nm_connection *connection, struct ifname link,
                               const struct backend_input *input, struct pairs *lists)
 {
@@ -127,7 +128,7 @@ int nm_original_save(const struct nm_connection *connection, const struct profil
         original.link = profile->link.name;
         original.held_ip = leads_to_ip(profile, input->profiles);
         list_without_ours(connection, original.link, input, &lists);
-        /* A member loses all of its IP settings. */
+        /* All IP settings are saved, because a profile loses them when it becomes a member. */
         FOR_EACH (pair, &connection->properties) {
             const char *list = pairs_get(&lists, pair->name);
 
@@ -156,7 +157,7 @@ static bool creates_link(const struct nm_connection *connection)
     return false;
 }
 
-/* Why it must not come up by itself any more, or NULL. */
+/* Returns the reason why the restored profile must not connect automatically, or NULL if it may. */
 static const char *obstacle_to(const struct original *original, const struct backend_input *input)
 {
     const struct nm_connection *was = &original->was;
@@ -171,15 +172,16 @@ static const char *obstacle_to(const struct original *original, const struct bac
     if (profiles_overlap(input->profiles, nm_get(was, "ipv4.addresses")) ||
         profiles_overlap(input->profiles, nm_get(was, "ipv6.addresses")))
         return "its subnet is now on another link";
-    FOR_EACH (profile, input->profiles) /* a lease would bring it a second time */
+    FOR_EACH (profile, input->profiles) /* DHCP would assign that address a second time */
         if (original->held_ip && profile->holds_ip &&
             text_equal(nm_get(was, "ipv4.method"), "auto"))
             return "the node's address is now on another link";
     return NULL;
 }
 
-/* A member has no IP settings, so the first round brings them back with their defaults, and only
- * the second can see which of the rest differ. */
+/* Restoring takes two rounds, because a member's profile has no IP settings. The first round brings
+ * them back with their default values. Only then can the second see which of them differ from the
+ * saved ones. */
 static int restore(const struct nm_connection *connection, const struct original *original,
                    const struct backend_input *input, struct config_edits *edits, struct error *err)
 {
@@ -199,7 +201,8 @@ static int restore(const struct nm_connection *connection, const struct original
                      "the profile '%s' is restored, but no longer comes up by itself, since %s",
                      nm_get(&original->was, "connection.id"), obstacle);
     }
-    /* While it still holds our addresses, so that the old ones never come up. */
+    /* Deactivate the profile while it still has our addresses, so that the old ones never come
+     * up. */
     if (first_round && connection->devices.count &&
         text_equal(pairs_get(&wanted, "connection.autoconnect"), "no"))
         nm_ensure_down(connection, original->link, edits);

@@ -24,7 +24,7 @@ static void set(struct pairs *wanted, const char *property, const char *format, 
     free(value);
 }
 
-/* "ipv4.NAME" or "ipv6.NAME"; it empties the list. */
+/* Sets "ipv4.NAME" or "ipv6.NAME" to the entries, and empties the list. */
 static void set_list(struct pairs *wanted, int version, const char *name, struct strlist *entries)
 {
     char *property = xasprintf("ipv%d.%s", version, name), *value = strlist_join(entries, ", ");
@@ -35,7 +35,7 @@ static void set_list(struct pairs *wanted, int version, const char *name, struct
     strlist_free(entries);
 }
 
-/* Whether its routes go to a table of its choice, unless they name one. */
+/* True if the connection puts its routes into a table other than the main one by default. */
 static bool has_own_table(const struct nm_connection *connection, int version)
 {
     const char *table = nm_get(connection, version == 4 ? "ipv4.route-table" : "ipv6.route-table");
@@ -43,7 +43,8 @@ static bool has_own_table(const struct nm_connection *connection, int version)
     return *table && *table != '0';
 }
 
-/* The metric is spelt out, since NetworkManager's default is not the kernel's. */
+/* Formats an address, rule or route for nmcli. A route's metric is always written, because
+ * NetworkManager's default differs from the kernel's. */
 static char *entry_for(const struct net_object *object, bool name_main_table)
 {
     struct buffer text = { 0 };
@@ -87,14 +88,14 @@ static void set_family(struct pairs *wanted, int version, const struct profile *
             strlist_add(&servers, *server);
     if (servers.count && input->domain)
         pairs_set(wanted, version == 4 ? "ipv4.dns-search" : "ipv6.dns-search", input->domain);
-    if (!addressed) /* it refuses name servers without an address */
+    if (!addressed) /* NetworkManager refuses DNS settings without an address */
         set_list(wanted, version, "dns-search", &none);
     if (servers.count || !addressed)
         set_list(wanted, version, "dns", &servers);
 }
 
-/* The connection's own addresses or routes, without those that were ours, and with those that are.
- */
+/* Sets one list of an unmanaged connection. Its own entries stay, and those that Railyard added
+ * earlier are replaced by the present ones. */
 static void set_added(struct pairs *wanted, int version, enum net_object_kind kind,
                       const struct profile *profile, const struct nm_connection *existing,
                       const struct backend_input *input)
@@ -137,7 +138,7 @@ static void set_mode_and_mtu(struct pairs *wanted, const struct profile *profile
 
     if (ipoib && mode != IPOIB_UNSET)
         pairs_set(wanted, "infiniband.transport-mode", ipoib_mode_name(mode));
-    if (ipoib && owned) /* the address would not outlast a change of the adapter */
+    if (ipoib && owned) /* a stored hardware address would not match a new adapter */
         pairs_set(wanted, "infiniband.mac-address", "");
     if (link->mtu || (ipoib && owned) ||
         (owned && link->kind == LINK_ETHERNET && live && live->mtu == ETHERNET_MTU))
@@ -162,7 +163,7 @@ void nm_properties_of(const struct profile *profile, const struct nm_connection 
     set(wanted, "connection.id", OWN_PROFILE_PREFIX "%s", profile->link.name.text);
     pairs_set(wanted, "connection.interface-name", profile->link.name.text);
     pairs_set(wanted, "connection.autoconnect", "yes");
-    if (!profile->foreign) /* the highest: above a profile that matches every link */
+    if (!profile->foreign) /* the highest priority, to win over a profile for all links */
         pairs_set(wanted, "connection.autoconnect-priority", "999");
     pairs_set(wanted, "connection.master", master ? master->link.name.text : "");
     pairs_set(wanted, "connection.slave-type", master ? link_ops(master->link.kind)->name : "");

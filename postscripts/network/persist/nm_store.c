@@ -6,7 +6,8 @@
 #include "postscripts/network/persist/backend.h"
 #include "postscripts/system/process.h"
 
-/* In the C locale nmcli prints "?" for each letter beyond ASCII, and a node may have no other. */
+/* CHARSET is set because nmcli prints "?" for each non-ASCII character in the C locale, which may
+ * be the only locale that a node has. */
 #define QUERY "env CHARSET=UTF-8 nmcli --terse --escape no --fields "
 
 const char *nm_get(const struct nm_connection *connection, const char *property)
@@ -67,14 +68,15 @@ static int ask(const struct strlist *command, double deadline,
     return result;
 }
 
-/* The rest is "DEVICE:FILENAME". */
+/* Reads one line of the list of profiles. "rest" is "DEVICE:FILENAME". */
 static void take_row(const char *uuid, const char *rest, void *context)
 {
     size_t length = strcspn(rest, ":");
     struct nm_store *store = context;
     struct nm_connection *connection = find(store, uuid);
 
-    if (!*uuid || uuid[strspn(uuid, TEXT_DIGITS "abcdefABCDEF-")]) /* a warning */
+    /* the line is a warning of nmcli */
+    if (!*uuid || uuid[strspn(uuid, TEXT_DIGITS "abcdefABCDEF-")])
         return;
     if (!connection) {
         connection = APPEND(store);
@@ -86,7 +88,8 @@ static void take_row(const char *uuid, const char *rest, void *context)
         !rest[length] || !rest[length + 1] || text_starts_with(rest + length, ":/run/");
 }
 
-/* A profile's lines start with its id, and then its UUID. A warning may come between them. */
+/* The state of reading the profiles' properties. Each profile starts with its id, followed by its
+ * UUID, and a warning may come between the two. */
 struct details {
     struct nm_store *store;
     struct nm_connection *current;
@@ -141,7 +144,8 @@ void nm_store_free(struct nm_store *store)
     *store = (struct nm_store){ 0 };
 }
 
-/* Some versions spell out a bond's options that are 0, and a rule's /32. */
+/* Returns a form of the value that can be compared. Some versions of nmcli print a bond's options
+ * that are 0, and the /32 of a rule, so both are dropped. */
 static char *canonical(const char *value, bool ordered)
 {
     struct strlist words = { 0 }, kept = { 0 };

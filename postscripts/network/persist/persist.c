@@ -9,24 +9,27 @@
 
 #define SYSCTL_FILE "/etc/sysctl.d/90-railyard.conf"
 
-enum { COMMAND_SECONDS = 120 }; /* whatever the time limit, which must not stop an undo */
+/* independent of the script's time limit, which must not stop an undo */
+enum { COMMAND_SECONDS = 120 };
 
-/* In the order in which they are asked. */
+/* The first of these that is in charge on the node is used. */
 static const struct net_backend *const managers[] = { &backend_ifupdown, &backend_netplan,
                                                       &backend_networkmanager, &backend_networkd };
 
 struct persistence {
     const struct net_backend *backend; /* or NULL */
     struct profiles profiles;
-    struct config_edits edits;          /* still to make */
-    struct config_edits journal;        /* made */
-    struct strlist links;               /* of the edits since the manager last took them in */
-    bool needs_activation;              /* there are such edits */
-    struct net_state before_activation; /* the node, before the manager was first told */
-    char *refusal; /* why it did not take in an undo; asking again would only take time */
+    struct config_edits edits;          /* those still to be made */
+    struct config_edits journal;        /* those that have been made, for undo */
+    struct strlist links;               /* the links edited since the last activation */
+    bool needs_activation;              /* something was edited since the last activation */
+    struct net_state before_activation; /* the network before the first activation */
+    /* Why the manager failed to load the undone configuration, or NULL. It is not asked again,
+     * because that would only take time. */
+    char *refusal;
 };
 
-/* A step's change. */
+/* What a step of this stage does. */
 struct persist_change {
     enum { PERSIST_EDIT, PERSIST_BACK, PERSIST_ACTIVATE } kind;
     size_t edit;
@@ -57,7 +60,7 @@ static struct backend_input backend_input_of(const struct net_context *net_ctx,
                                    ctx_has_failed(ctx, PERSISTENCE_RESOURCE) };
 }
 
-/* udev has systemd apply these to each link as it appears. */
+/* Writes the tunables to sysctl.d. udev has systemd apply them to each link when it appears. */
 static int ensure_tunables(struct persistence *persistence, struct error *err)
 {
     struct buffer text = { 0 };
@@ -73,7 +76,8 @@ static int ensure_tunables(struct persistence *persistence, struct error *err)
     return result;
 }
 
-/* The names become words of files and of ifupdown's commands. */
+/* The names of the links are written unquoted into files and into ifupdown's commands, so only safe
+ * characters are allowed. */
 static int check_names(const struct profiles *profiles, struct error *err)
 {
     FOR_EACH (profile, profiles) {
@@ -96,7 +100,8 @@ static void begin(struct net_context *net_ctx, struct script_ctx *ctx)
         return;
     profiles_build(&persistence->profiles, &net_ctx->ledger.config, &net_ctx->net,
                    &net_ctx->opts.ip);
-    /* An empty ledger may have left files behind, if the run that emptied it did not persist. */
+    /* An empty ledger that exists still needs a backend: the run that emptied it may have had
+     * --no-persist, and left files behind. */
     if (!persistence->profiles.count && !net_ctx->ledger.found)
         return;
     for (size_t i = 0; !persistence->backend && i < ARRAY_LENGTH(managers); i++)
@@ -104,7 +109,7 @@ static void begin(struct net_context *net_ctx, struct script_ctx *ctx)
             persistence->backend = managers[i];
     if (!persistence->backend && persistence->profiles.count)
         ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_NOTE,
-                   "no network manager runs here, so the settings outlast a reboot only where "
+                   "no network manager runs here, so the settings survive a reboot only if "
                    "setuppostbootscripts has run");
 }
 
@@ -138,7 +143,8 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
     return 0;
 }
 
-/* What a reload of networkd reaches is not known in advance. */
+/* True if the edit could cut the node off. Any file that the manager reads counts, because we
+ * cannot know in advance which links a reload of networkd affects. */
 static bool is_risky(const struct net_context *net_ctx, const struct config_edit *edit)
 {
     struct mgmt_path path = net_context_path(net_ctx);
@@ -188,15 +194,15 @@ static void put_back(struct net_context *net_ctx, struct script_ctx *ctx,
     if (netlink_change(net_ctx->netlink, &(struct net_change){ CHANGE_ADD, .object = *object },
                        &err) < 0)
         ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_WARNING,
-                   "%s dropped the %s %s, which cannot be put back: %s",
+                   "%s removed the %s %s, which cannot be restored: %s",
                    net_ctx->persistence->backend->name, net_object_kind_names[object->kind], text,
                    err.text);
     free(text);
 }
 
-/* networkd drops the rules that it does not know, and the routes that belong to no one link,
- * whenever it configures any link. They come back here, before the watchdog judges the change, and
- * after an undo too. What Railyard has made is left to the last stage. */
+/* Whenever networkd configures a link, it removes the rules that it does not know, and the routes
+ * that do not belong to a single link. This restores them before the watchdog checks the change,
+ * and also after an undo. The last stage restores Railyard's own. */
 static int restore_foreign_objects(struct net_context *net_ctx, struct script_ctx *ctx,
                                    struct error *err)
 {
@@ -281,7 +287,7 @@ static int undone(struct script_ctx *ctx, void *state, struct error *err)
 
     (void)ctx;
     return persistence->refusal
-               ? error_set(err, ERR_SYSTEM, "the files are as they were, but %s was not told: %s",
+               ? error_set(err, ERR_SYSTEM, "the files were restored, but %s could not reload them: %s",
                            persistence->backend->name, persistence->refusal)
                : 0;
 }

@@ -52,8 +52,9 @@ static void add_objects(struct profile *profile, const struct net_config *ledger
     }
 }
 
-/* Our files displace those that gave a port its MTU or mode, so what the definition leaves open is
- * written as it was found. An IPoIB port in datagram mode has its MTU from the fabric. */
+/* Our files replace those that gave the port its MTU or mode. So if the definition sets neither,
+ * the values that the port had are written. The MTU of an IPoIB port in datagram mode is not,
+ * because it comes from the fabric. */
 static void keep_as_found(struct profile *profile, const struct link *found)
 {
     struct link *link = &profile->link;
@@ -106,7 +107,8 @@ static void add_profile(struct builder *builder, struct ifname name)
         }
     }
     add_objects(&profile, builder->ledger, builder->ip);
-    /* A bond or the like of others that merely got an address: only they know how to make it. */
+    /* A link such as a bond that others created, and that only got an address from Railyard, stays
+     * unmanaged, because only they know how to create it. */
     if (profile.link.kind == LINK_OTHER ||
         (link_ops(profile.link.kind)->is_virtual && !(managed && managed->described)))
         profile.foreign = true;

@@ -1,4 +1,5 @@
-/* profiles.h - what a network manager is to bring up at boot: the ledger, a link at a time. */
+/* profiles.h - regroups the ledger into one profile per link. A profile is what a network manager
+ * must bring up on that link at boot, in a form that does not depend on the manager. */
 #pragma once
 
 #include "common/strlist.h"
@@ -10,13 +11,14 @@ struct profile {
     unsigned controls;
     struct net_objects objects;
 
-    /* Others configure the link, and Railyard only adds to it, such as routes or links on top. */
+    /* The link is unmanaged: others configure it, and Railyard only adds routes to it or links on
+     * top of it. */
     bool foreign;
-    bool holds_ip; /* the node's own, so the name servers go here */
-    int index;     /* of the live link, or 0 */
+    bool holds_ip; /* it has the node's own address, so it also gets the name servers */
+    int index;     /* the kernel's index of the link, or 0 if it does not exist */
 };
 
-/* Lower links first. All zero is empty. */
+/* Each link comes after the links below it. A zeroed struct is an empty list. */
 struct profiles {
     struct profile *items;
     size_t count;
@@ -28,8 +30,8 @@ void profiles_free(struct profiles *profiles);
 
 const struct profile *profiles_find(const struct profiles *profiles, struct ifname name);
 
-/* Whether one of them has an address in any subnet of the list, which commas divide. */
+/* True if any profile has an address in one of the subnets in the comma-separated list. */
 bool profiles_overlap(const struct profiles *profiles, const char *addresses);
 
-/* Whether the manager is to create it. */
+/* True if the network manager must create the link. */
 bool profile_is_virtual(const struct profile *profile);

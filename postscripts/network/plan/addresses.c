@@ -1,4 +1,4 @@
-/* The goal for the addresses on the managed links. */
+/* Adds the addresses of the managed links to the desired state. */
 #include "common/text.h"
 #include "postscripts/network/plan/desired_state.h"
 
@@ -13,7 +13,8 @@ bool desired_reaches(const struct desired_state *desired, struct ifname link,
     return false;
 }
 
-/* While an address of ours stands in the subnet, the others there were put beside it on purpose. */
+/* True if the link already has one of Railyard's addresses in the subnet. Any other address in that
+ * subnet was then added on purpose, and stays. */
 static bool holds_own_address(const struct desired_state *desired, const struct plan_input *input,
                               const struct net_object *wanted)
 {
@@ -28,14 +29,16 @@ static bool holds_own_address(const struct desired_state *desired, const struct 
     return false;
 }
 
-/* The address itself in the wrong place or with the wrong length, and strays in its subnet. */
+/* Removes what conflicts with a wanted address: the same address on another link or with another
+ * prefix length, and stray addresses in its subnet. */
 static void clear_the_way(struct desired_state *desired, const struct plan_input *input,
                           const struct net_object *wanted, struct label owner)
 {
     const struct address *address = &wanted->subnet.address;
     bool absent = !holds_own_address(desired, input, wanted);
 
-    /* The node would answer itself from then on, whatever its routes say. */
+    /* With the management node's address, the node would send that traffic to itself, whatever its
+     * routes say. */
     if ((address_equal(address, &input->opts->master) ||
          address_equal(address, &input->opts->site_master)) &&
         !net_find_object(input->net, wanted))
@@ -50,7 +53,8 @@ static void clear_the_way(struct desired_state *desired, const struct plan_input
         if (object->kind != NET_OBJECT_ADDRESS || object->automatic ||
             net_object_equal(object, wanted))
             continue;
-        if (same && holder && !here) /* if that one cannot let go, this one must not take */
+        /* if that link fails to give it up, this one must not take it */
+        if (same && holder && !here)
             *APPEND(&desired->needs) = (struct need){ owner, holder->owner };
         if (same && !holder && !net_config_object(&desired->config, object))
             desired_add_diagnostic(
@@ -79,7 +83,8 @@ static void add_wanted(struct desired_state *desired, const struct nic_binding *
                        ORIGIN_NIC);
 }
 
-/* Whatever the ledger has on a managed link goes, unless it is wanted again. */
+/* Removes the addresses, rules and routes that the ledger lists for a managed link, unless they are
+ * still wanted. */
 static void remove_known(struct desired_state *desired, const struct plan_input *input)
 {
     FOR_EACH (known, &input->ledger->objects) {

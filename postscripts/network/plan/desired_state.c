@@ -38,7 +38,8 @@ static void report_on(struct desired_state *desired, const struct nic_binding *b
                                binding->device.text);
 }
 
-/* A name that was asked for must not pass in silence. */
+/* Reports a failure for each NIC that was named in the arguments but that this run will not
+ * configure. */
 static void report_on_names(struct desired_state *desired, const struct net_options *opts)
 {
     FOR_EACH (name, &opts->only) {

@@ -1,4 +1,5 @@
-/* desired_state.h - what the node's network should be. Nothing in this folder does I/O. */
+/* desired_state.h - computes what the node's network should be, from the definition, the present
+ * state and the ledger. Nothing in this directory does I/O. */
 #pragma once
 
 #include "postscripts/network/plan/nic_bindings.h"
@@ -9,7 +10,7 @@ struct diagnostic {
     char *text;
 };
 
-/* All zero is empty. */
+/* A zeroed struct is empty. */
 struct desired_state {
     struct nic_bindings bindings;
     struct net_config config;
@@ -20,16 +21,16 @@ struct desired_state {
     struct {
         struct need {
             struct label resource, needed;
-        } * items; /* beyond those between a link and its parent */
+        } * items; /* dependencies other than that of a link on its parent */
         size_t count;
     } needs;
 };
 
-/* Free *goal after a failure too. */
+/* The caller frees *desired, even after a failure. */
 int desired_build(struct desired_state *desired, const struct plan_input *input, struct error *err);
 void desired_free(struct desired_state *desired);
 
-/* The parts of desired_build, in order. */
+/* The steps of desired_build(), in the order in which it calls them. */
 void desired_add_links(struct desired_state *desired, const struct plan_input *input); /* links.c */
 void desired_drop_links(struct desired_state *desired,
                         const struct plan_input *input); /* drop_links.c */
@@ -41,22 +42,23 @@ void desired_add_rail_tables(struct desired_state *desired); /* multirail.c */
 void desired_add_routes(struct desired_state *desired,
                         const struct plan_input *input); /* routes.c */
 
-/* For those parts. */
+/* The remaining functions are helpers for those steps. */
 void desired_add_diagnostic(struct desired_state *desired, const char *resource,
                             enum message_severity severity, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
-/* Gives back what the ledger controls and the goal no longer does. */
+/* Resets each setting that the ledger ("known") controls, and "managed" no longer does, to the
+ * value that it had before Railyard set it. */
 void link_unmanage(struct managed_link *managed, const struct managed_link *known);
 
-/* A link that others made on this one, or put into it; NULL if there is none. */
+/* Returns an unmanaged link that has this one as its parent or master, or NULL. */
 const struct link *link_foreign_user(const struct desired_state *desired,
                                      const struct plan_input *input, struct ifname name);
 
-/* Whether the goal gives the link an address whose subnet holds that address. */
+/* True if the desired state gives the link an address whose subnet contains "address". */
 bool desired_reaches(const struct desired_state *desired, struct ifname link,
                      const struct address *address);
 
-/* Whether the NIC has an address in the subnet of another NIC. */
+/* True if this address of the NIC overlaps the subnet of another NIC. */
 bool binding_shares_subnet(const struct nic_bindings *bindings, const struct nic_binding *binding,
                            const struct subnet *address);

@@ -1,5 +1,5 @@
-/* Each step is also played on a copy of the state, with the side effects that the kernel is known
- * to have, so that a dry run shows what a real one does. */
+/* Each step is also simulated on a copy of the state, with the kernel's known side effects, so that
+ * a dry run shows the same steps as a real run. */
 #include "postscripts/network/plan/diff.h"
 
 #include <linux/rtnetlink.h>
@@ -13,7 +13,7 @@ struct diff {
     struct net_state state;
     const struct net_config *config;
     struct plan *plan;
-    bool *built; /* for each link of the layout */
+    bool *built; /* for each link of "config": its steps have been planned */
 };
 
 static void add_step(struct diff *diff, struct label owner, const struct net_change *change,
@@ -45,7 +45,7 @@ static void set_number(struct diff *diff, const struct managed_link *managed,
         set(diff, managed, change, what, old, new);
 }
 
-/* Only for links that exist by now. */
+/* Returns the link as it is after the steps planned so far. The link must exist by then. */
 static struct link current(const struct diff *diff, const struct managed_link *managed)
 {
     const struct link *link = net_link(&diff->state, managed->link.name);
@@ -107,8 +107,9 @@ static void change_object(struct diff *diff, const struct managed_object *manage
     free(full);
 }
 
-/* A subnet that has an address throughout keeps its routes, also those that an item cannot
- * describe. */
+/* True if a wanted address replaces this one in the same subnet. The old one is then removed only
+ * after the new one is added, so that the subnet keeps its routes, including those that a
+ * net_object cannot describe. */
 static bool is_succeeded(const struct diff *diff, const struct net_object *old)
 {
     FOR_EACH (managed, &diff->config->objects)
@@ -165,7 +166,8 @@ static bool has_route_like(const struct net_state *net, const struct net_object 
     return false;
 }
 
-/* The kernel makes the route to an address's subnet, but does not mind if somebody removes it. */
+/* The kernel adds a route to the subnet of each address, but does not restore it if somebody
+ * removes it. This does. */
 static void restore_subnet_routes(struct diff *diff, const struct net_state *now)
 {
     FOR_EACH (managed, &diff->config->objects) {
@@ -185,7 +187,7 @@ static void restore_subnet_routes(struct diff *diff, const struct net_state *now
     }
 }
 
-/* Whether the link can become the wanted one only by being deleted and made again. */
+/* True if the link can get the wanted settings only by being deleted and created again. */
 static bool must_recreate(const struct link *now, const struct link *wanted)
 {
     const struct link_ops *ops = link_ops(wanted->kind);
@@ -208,7 +210,7 @@ static void delete_link(struct diff *diff, const struct managed_link *managed)
         !(managed->absent || must_recreate(now, &managed->link)))
         return;
     change.link = *now;
-    /* What lies on it goes first, so that each deletion is a step of its own. */
+    /* The links on top of it are deleted first, so that each deletion is a step of its own. */
     FOR_EACH (upper, &diff->config->links)
         if (upper != managed && ifname_equal(current(diff, upper).parent, change.link.name))
             delete_link(diff, upper);
@@ -247,7 +249,8 @@ static void enslave(struct diff *diff, const struct managed_link *member,
         return;
     if (link_ops(above.kind)->governs_members)
         set_state(diff, member, false);
-    /* Failing to take the bond's MTU would cap the bond at 1500 until it is made anew. */
+    /* A member that cannot take the bond's MTU would limit the bond to 1500 until it is recreated,
+     * so lower the bond's MTU first. */
     if (now.mode == IPOIB_DATAGRAM && above.mtu > LARGEST_DATAGRAM_MTU)
         set_mtu(diff, master, USUAL_DATAGRAM_MTU);
     set_master(diff, member, above.name);
@@ -258,7 +261,8 @@ static bool is_member(const struct managed_link *member, const struct managed_li
     return !member->absent && ifname_equal(member->link.master, master->link.name);
 }
 
-/* A bond hands its MTU down to its members; a bridge needs theirs first. */
+/* Sets the MTU, tunables and state of a link and its members. A bond passes its MTU on to its
+ * members, so it comes first. A bridge's MTU can be set only after its members'. */
 static void finish(struct diff *diff, const struct managed_link *managed)
 {
     if (managed->link.kind != LINK_BRIDGE)
@@ -333,7 +337,8 @@ void diff_plan(const struct net_state *now, const struct net_config *config, str
     free(diff.built);
 }
 
-/* A link that is made anew takes its VLANs along. */
+/* Adds the resources that lie on top of the given ones, because recreating a link deletes its
+ * children, such as VLANs. */
 static void add_dependents(const struct net_config *desired, struct strlist *resources)
 {
     for (size_t known = 0; known != resources->count;) {
@@ -357,7 +362,8 @@ static void rollback_link(const struct managed_link *managed, const struct net_s
                                      .controls = CONTROL_TUNABLES,
                                      .absent = !old };
 
-    /* A port that has joined its fabric never gives the MTU of a fresh one again. */
+    /* Once a port has joined its fabric, it refuses the larger MTU that it had before, so that is
+     * not restored. */
     if (old && link && old->mode == IPOIB_DATAGRAM && !old->carrier && old->mtu > link->mtu &&
         link->mtu == USUAL_DATAGRAM_MTU)
         reversed.link.mtu = 0;

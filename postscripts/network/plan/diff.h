@@ -1,6 +1,5 @@
-/* diff.h - the steps from what the network is to a layout. Each step's change is a struct
- * net_change.
- */
+/* diff.h - plans the steps that turn the present network into a desired one, or back into an
+ * earlier one. The "change" of each step is a struct net_change. */
 #pragma once
 
 #include "common/strlist.h"
@@ -8,12 +7,16 @@
 #include "postscripts/network/model/net_state.h"
 #include "postscripts/runner/plan.h"
 
-/* An MTU of 0 in the layout is left as it is. */
+/* Appends the steps that lead from "now" to "config". A link whose MTU is 0 in "config" keeps the
+ * MTU that it has. */
 void diff_plan(const struct net_state *now, const struct net_config *config, struct plan *plan);
 
-/* The steps that return these subjects, and what lies on them, from "now" to "before". */
+/* Appends the steps that take these resources, and the links on top of them, from "now" back to
+ * "before". */
 void rollback_plan(const struct net_config *desired, const struct net_state *before,
                    const struct net_state *now, const struct strlist *resources, struct plan *plan);
 
-/* Good enough to plan with. What it misses shows at the next reading, and costs another round. */
+/* Applies a change to a model of the network, with the side effects that it has in the kernel
+ * (simulate.c). The model need not be perfect: what it misses shows at the next reading, and only
+ * costs another round of steps. */
 void simulate_change(struct net_state *state, const struct net_change *change);

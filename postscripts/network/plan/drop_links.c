@@ -1,4 +1,4 @@
-/* The goal for links that are no longer defined. */
+/* Adds to the desired state the removal of links and settings that are no longer defined. */
 #include "common/text.h"
 #include "postscripts/network/plan/desired_state.h"
 
@@ -22,7 +22,8 @@ static bool is_dropped(const struct desired_state *desired, const struct plan_in
     const struct nic_binding *binding = bindings_named(&desired->bindings, known->nic.text);
     const struct nic_binding *owner = bindings_named(&desired->bindings, known->owner.text);
 
-    /* A NIC that cannot be seen to now keeps all it has, its members too. */
+    /* A NIC that is defined but cannot be configured in this run keeps all that it has, including
+     * its members. */
     if (known->install || is_claimed(&desired->bindings, known->link.name) ||
         (binding && binding->needed && !binding_is_ready(binding)) ||
         (owner && owner->needed && !binding_is_ready(owner)))
@@ -44,7 +45,8 @@ const struct link *link_foreign_user(const struct desired_state *desired,
     return NULL;
 }
 
-/* A route through a gateway cannot outlast our address, so it does not count. */
+/* True if the link has an unmanaged address or direct route. A route with a gateway does not count,
+ * because it cannot exist without our address. */
 static bool has_foreign_object(const struct plan_input *input, struct ifname name)
 {
     FOR_EACH (object, &input->net->objects)
@@ -54,7 +56,7 @@ static bool has_foreign_object(const struct plan_input *input, struct ifname nam
     return false;
 }
 
-/* Whether others have put something on it, or on a link of ours above it. */
+/* True if anything unmanaged depends on the link, or on one of our links above it. */
 static bool serves_others(const struct desired_state *desired, const struct plan_input *input,
                           struct ifname name)
 {
@@ -88,7 +90,7 @@ static void drop_link(struct desired_state *desired, const struct plan_input *in
         if (known->described)
             desired_add_diagnostic(
                 desired, known->owner.text, MESSAGE_WARNING,
-                "%s is no longer defined, but stays, since others have put something on it",
+                "%s is no longer defined, but it stays, because an unmanaged address, route or link depends on it",
                 now->name.text);
         managed.link.mtu = 0;
     } else if (now) {
@@ -102,7 +104,8 @@ static void drop_link(struct desired_state *desired, const struct plan_input *in
     *APPEND(&desired->config.links) = managed;
 }
 
-/* -r. Bridges and other kinds of devices belong to containers and virtual machines. */
+/* Implements -r. Bridges and unknown kinds of links are skipped, because they belong to containers
+ * and virtual machines. */
 static void strip_undefined(struct desired_state *desired, const struct plan_input *input)
 {
     FOR_EACH (object, &input->net->objects) {

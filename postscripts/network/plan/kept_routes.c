@@ -1,4 +1,5 @@
-/* The goal for the routes and rules of others: they stay, or move with their link's addresses. */
+/* Adds the unmanaged routes and rules to the desired state, so that they survive the run. A route
+ * stays on its link, or moves to the link that gets that link's addresses. */
 #include <linux/rtnetlink.h>
 
 #include "postscripts/network/plan/desired_state.h"
@@ -37,7 +38,7 @@ static void lose_route(struct desired_state *desired, const struct net_object *r
     char *text = net_object_text(route);
 
     desired_add_diagnostic(desired, owner.text, MESSAGE_WARNING,
-                           "the route %s on %s is lost with the address that led to its gateway",
+                           "the route %s on %s is lost, because the address through which its gateway was reached is removed",
                            text, route->link.text);
     free(text);
 }
@@ -50,8 +51,9 @@ static bool had_own_address(const struct plan_input *input, struct ifname link)
     return false;
 }
 
-/* A route of others is carried, and so persisted, when Railyard takes its link over from whatever
- * made it: a lease, or the installer's profile. setroute's stay setroute's. */
+/* Decides who owns a route after the run. When Railyard takes a link over from DHCP or from the
+ * installer's profile, the link's routes become ORIGIN_CARRIED, and so are persisted. The routes of
+ * setroute remain setroute's. */
 static enum origin origin_after(const struct net_object *route, const struct managed_link *managed,
                                 const struct plan_input *input)
 {
@@ -89,7 +91,7 @@ static void keep_route(struct desired_state *desired, const struct plan_input *i
         (moves || !has_address(desired, input, &route->extras.source)))
         moved.extras.source = (struct address){ 0 };
     stands = managed->link.up && !managed->absent && can_stand(desired, &moved);
-    /* "onlink" is not persisted, so it must be one that does without. */
+    /* The "onlink" flag is not persisted, so a route is carried only if it works without it. */
     if (!has_own_address(desired, moved.link) ||
         (moved.extras.flags && !desired_reaches(desired, moved.link, &moved.via)))
         origin = origin == ORIGIN_CARRIED ? ORIGIN_FOREIGN : origin;
@@ -101,7 +103,7 @@ static void keep_route(struct desired_state *desired, const struct plan_input *i
         lose_route(desired, route, managed->owner);
 }
 
-/* It is gone, though the addresses that it needs are in place. */
+/* True if the route is gone although the addresses that it needs are in place. */
 static bool was_removed_by_hand(const struct plan_input *input, const struct net_object *route)
 {
     const struct link *link = net_link(input->net, route->link);
@@ -113,7 +115,8 @@ static bool was_removed_by_hand(const struct plan_input *input, const struct net
     return false;
 }
 
-/* A bond that goes hands its routes to the link that gets its subnet, or the node's address. */
+/* Moves a route from a link that is dropped, such as a bond, to the link that gets the gateway's
+ * subnet or the node's address. */
 static void hand_on(struct desired_state *desired, const struct plan_input *input,
                     struct net_object route)
 {
@@ -140,15 +143,15 @@ static bool path_stands(const struct desired_state *desired, const struct plan_i
            (!path->extras.source.version || has_address(desired, input, &path->extras.source));
 }
 
-/* A route that an item cannot describe is put back whole or not at all; it does not move to a bond.
- */
+/* Keeps a next hop of a route that a net_object cannot describe. Such a route is restored whole or
+ * not at all, and never moves to a bond. */
 static void keep_path(struct desired_state *desired, const struct plan_input *input,
                       const struct net_object *path, const struct managed_link *managed)
 {
     const struct link *now = net_link(input->net, path->link);
     bool whole = true;
 
-    if (!now || !now->up || ifname_is_set(now->master)) /* it is dead already */
+    if (!now || !now->up || ifname_is_set(now->master)) /* the next hop is already unusable */
         return;
     if (!path_stands(desired, input, path)) {
         char *text = net_object_text(path);
@@ -179,7 +182,8 @@ void desired_keep_routes(struct desired_state *desired, const struct plan_input 
             keep_route(desired, input, object, managed, origin_after(object, managed, input));
         if (net_object_is_nexthop(object) && managed)
             keep_path(desired, input, object, managed);
-        /* networkd drops the rules that it does not know whenever it configures a link. */
+        /* Unmanaged rules are listed so that they are restored, because networkd removes the rules
+         * that it does not know whenever it configures a link. */
         if (object->kind == NET_OBJECT_RULE && !net_config_object(input->ledger, object))
             net_config_add(&desired->config, object, label_of("rules of others"), ORIGIN_FOREIGN);
     }

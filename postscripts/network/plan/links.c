@@ -1,4 +1,5 @@
-/* The goal for the link of each selected NIC. */
+/* Adds the link of each selected NIC to the desired state, with its mode, MTU, master, bond options
+ * and tunables. */
 #include <string.h>
 
 #include "common/text.h"
@@ -30,13 +31,14 @@ void link_unmanage(struct managed_link *managed, const struct managed_link *know
         memcpy(link->tunables, known->before.tunables, sizeof(link->tunables));
 }
 
-/* The ledger has the old value of what it controls; the rest is as others have left it. */
+/* Returns the link as it would be without Railyard. The ledger has the earlier values of the
+ * settings that Railyard controls; the other settings are taken as they are now. */
 static struct link state_before(const struct link *now, const struct managed_link *known)
 {
     struct managed_link restored = { .link = *now };
 
     link_unmanage(&restored, known);
-    if (known && known->controls & (CONTROL_MODE | CONTROL_MTU)) { /* one moves the other */
+    if (known && known->controls & (CONTROL_MODE | CONTROL_MTU)) { /* the mode affects the MTU */
         restored.link.mode = known->before.mode;
         restored.link.mtu = known->before.mtu;
     }
@@ -98,12 +100,12 @@ static void choose_mode_and_mtu(struct managed_link *managed, const struct nic_b
     managed->link.mtu = choice.mtu;
 }
 
-/* What the port refused in this boot is not tried again until the definition changes, or the
- * port turns out to give more after all. */
+/* A mode or MTU that the port refused in this boot is not tried again, unless the definition
+ * changes or the port turns out to support more after all. */
 static void keep_refusals(struct managed_link *managed, const struct managed_link *known,
                           const struct link *now)
 {
-    if (!known || !now || !now->up) /* one that is down may be another adapter's by now */
+    if (!known || !now || !now->up) /* a link that is down may belong to a new adapter */
         return;
     if (known->mode_refused && now->mode != IPOIB_CONNECTED && managed->controls & CONTROL_MODE &&
         managed->link.mode == IPOIB_CONNECTED) {
@@ -117,7 +119,8 @@ static void keep_refusals(struct managed_link *managed, const struct managed_lin
     }
 }
 
-/* A refused MTU is worth another try once any link of the subject changes its mode. */
+/* Tries a refused MTU again if any link of the same resource is new, or changes its mode or its
+ * master. */
 static void retry_mtus(struct net_config *config, const struct plan_input *input)
 {
     FOR_EACH (changing, &config->links) {
@@ -152,7 +155,8 @@ static struct link starting_point(const struct nic_binding *binding, const struc
     return link;
 }
 
-/* Lower links first, and members in the order given: the first gives a bond its address. */
+/* Adds the NIC's link after the links below it. Members are added in the order of nicdevices,
+ * because a bond takes its hardware address from the first. */
 static void add_link(struct desired_state *desired, const struct nic_binding *binding,
                      const struct plan_input *input)
 {

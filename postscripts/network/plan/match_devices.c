@@ -1,4 +1,5 @@
-/* Which of the node's devices a defined NIC means. */
+/* Matches each defined NIC with one of the node's devices, or chooses the name of the device to
+ * create. */
 #include <string.h>
 
 #include "common/text.h"
@@ -66,8 +67,9 @@ static struct nic_binding *lowest_unmapped(const struct nic_bindings *bindings)
     return found;
 }
 
-/* On a node with names such as ibp59s0, the NICs ib0, ib1... are its ports in hardware order.
- * There is no doubt only if both are equally many. */
+/* On a node whose ports have names such as ibp59s0, maps the NICs ib0, ib1 and so on to the ports
+ * in hardware order. This is done only if there are as many free ports as NICs, because otherwise
+ * the mapping would be a guess. */
 static void map_by_order(struct nic_bindings *bindings, const struct plan_input *input)
 {
     size_t rails = 0, free_ports = 0;
@@ -100,9 +102,10 @@ static bool holds_its_address(const struct nic_binding *binding, const struct pl
     return false;
 }
 
-/* The kernel numbers only InfiniBand ports, so after one in Ethernet mode the names slip, and ib0
- * would get its address on ib1's fabric. If the node has one card with a port for each rail, and a
- * required rail is missing, the rails are its ports in order. */
+/* The kernel numbers only the ports that are in InfiniBand mode. After a port in Ethernet mode the
+ * names shift, and ib0's address would land on ib1's fabric. To prevent that, the rails are tied to
+ * the ports in order, if a required rail is missing and the node has a single card with one port
+ * for each rail. */
 static void pin_to_ports(struct nic_bindings *bindings, const struct plan_input *input)
 {
     const struct ports *ports = input->ports;
@@ -152,7 +155,8 @@ static void check_found(struct nic_binding *binding, const struct plan_input *in
     binding->infiniband = binding->infiniband || link->infiniband;
 }
 
-/* An existing child counts under any name. A new partition is named as the kernel would name it. */
+/* Chooses the device of a VLAN or partition. One that already exists with the right parent and tag
+ * is used, whatever its name. */
 static void name_child(struct nic_binding *binding, const struct plan_input *input)
 {
     const struct link_ops *ops = link_ops(binding->kind);
@@ -188,10 +192,11 @@ static void bind_made(struct nic_binding *binding, const struct plan_input *inpu
         binding->device = ifname_of(nic->name);
     else if (!nic->faults.count)
         nic_add_fault(nic, NIC_FAULT_VALUE,
-                      "the name of a device has at most %d characters, and no colon", LONGEST_NAME);
+                      "the name of a device can have at most %d characters, and no colon", LONGEST_NAME);
 }
 
-/* The definition could not tell these where a type was left to the kernel. */
+/* Repeats the checks of common/nic/stack.c that could not be made there for a NIC without nictypes,
+ * whose type is known only on the node. */
 static void check_stack(struct nic_binding *binding, const struct nic_bindings *bindings)
 {
     struct nic_binding *master = binding->master;
@@ -222,7 +227,7 @@ static void check_device(struct nic_binding *binding, const struct nic_bindings 
 
     FOR_EACH (other, bindings)
         if (other != binding && other->needed && ifname_equal(other->device, binding->device))
-            nic_add_fault(binding->nic, NIC_FAULT_DUPLICATE, "it and %s both mean the interface %s",
+            nic_add_fault(binding->nic, NIC_FAULT_DUPLICATE, "it and %s both refer to the interface %s",
                           other->nic->name, binding->device.text);
     if (!link)
         return;
@@ -236,7 +241,7 @@ static void check_device(struct nic_binding *binding, const struct nic_bindings 
         !(known && known->controls & CONTROL_MASTER))
         nic_add_fault(
             binding->nic, NIC_FAULT_STACK,
-            "%s is a member of %s, which Railyard did not arrange; define the address on %s",
+            "%s is a member of %s, which Railyard did not set up; define the address on %s",
             link->name.text, link->master.text, link->master.text);
 }
 

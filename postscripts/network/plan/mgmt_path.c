@@ -27,7 +27,8 @@ struct mgmt_path mgmt_path_find(const struct net_state *net, const struct addres
     return path;
 }
 
-/* The kernel allows no loops, so this ends. */
+/* True if "lower" is "upper" or lies below it. The recursion ends because the kernel allows no
+ * loops of links. */
 static bool carries(const struct net_state *net, struct ifname upper, struct ifname lower)
 {
     const struct link *link = net_link(net, upper);

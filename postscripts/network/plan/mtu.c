@@ -29,7 +29,7 @@ static unsigned larger(unsigned a, unsigned b)
     return a > b ? a : b;
 }
 
-/* The largest that a VLAN on it needs. */
+/* Returns the largest MTU that a VLAN on this NIC needs. */
 static unsigned demanded(const struct nic_bindings *bindings, const struct nic_binding *binding)
 {
     unsigned most = 0;
@@ -59,7 +59,7 @@ static unsigned natural_for_ipoib_bond(const struct nic_bindings *bindings,
     return CONNECTED_MTU;
 }
 
-/* What it would have if the definition named none for it. */
+/* Returns the MTU that the NIC would have if the definition set none for it. */
 static unsigned natural(const struct nic_bindings *bindings, const struct nic_binding *binding,
                         const struct plan_input *input)
 {
@@ -91,7 +91,7 @@ struct mtu_choice mtu_choose(const struct nic_bindings *bindings, const struct n
         struct mtu_choice above = mtu_choose(bindings, binding->master, input);
         bool forced = link_ops(binding->master->kind)->governs_members;
 
-        if (forced && !above.mtu) /* the kernel gives it the bond's in any case */
+        if (forced && !above.mtu) /* the kernel gives a member the bond's MTU anyway */
             above = (struct mtu_choice){ natural(bindings, binding->master, input) };
         if (forced || (above.mtu && above.mtu >= larger(choice.mtu, demand)))
             return above;

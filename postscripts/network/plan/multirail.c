@@ -1,4 +1,5 @@
-/* The goal for NICs that share a subnet: a table and a source rule for each. */
+/* Adds a routing table and a source rule to the desired state for each NIC that shares its subnet
+ * with another. */
 #include "postscripts/network/plan/desired_state.h"
 
 enum { FIRST_RAIL_TABLE = 20000, RAIL_TABLES = 10000, RAIL_RULE_PRIORITY = 32000 };
@@ -14,7 +15,8 @@ bool binding_shares_subnet(const struct nic_bindings *bindings, const struct nic
     return false;
 }
 
-/* From the name, so that a rail keeps its table when others come and go. */
+/* The number of the table comes from a hash of the NIC's name, so that a rail keeps its table when
+ * other rails are added or removed. */
 static unsigned name_number(const char *name)
 {
     uint32_t hash = 2166136261U;
@@ -34,7 +36,7 @@ static unsigned table_of(const struct nic_bindings *bindings, const struct nic_b
     return table;
 }
 
-/* The main table would send all of a shared subnet's traffic through one rail. */
+/* With only the main table, all traffic to a shared subnet would leave through one rail. */
 static void add_rail_routes(struct desired_state *desired, const struct nic_binding *binding)
 {
     struct label owner = label_of(binding->nic->name);

@@ -1,4 +1,5 @@
-/* nic_bindings.h - the defined NICs, matched with the node's devices. */
+/* nic_bindings.h - binds each NIC of the definition to a device of the node, and decides which NICs
+ * this run configures. */
 #pragma once
 
 #include "postscripts/network/kernel/ports.h"
@@ -6,7 +7,7 @@
 #include "postscripts/network/options/options.h"
 #include "postscripts/network/plan/mgmt_path.h"
 
-/* All that planning may look at. */
+/* Everything that planning may look at. */
 struct plan_input {
     const struct net_options *opts;
     const struct net_state *net;
@@ -16,14 +17,14 @@ struct plan_input {
 
 struct nic_binding {
     struct nic *nic;
-    struct nic_binding *parent, *master; /* only between NICs without faults */
-    struct ifname device;                /* empty if the node lacks it */
+    struct nic_binding *parent, *master; /* set only between NICs that have no faults */
+    struct ifname device;                /* empty if the node does not have the device */
     enum link_kind kind;
     bool infiniband;
-    bool needed;                   /* the definition asks something of it */
-    bool selected;                 /* and this run is to see to it */
-    bool install;                  /* the path to the management node ends at it */
-    bool custom;                   /* this run is to start its niccustomscripts */
+    bool needed;                   /* the definition needs it to be configured */
+    bool selected;                 /* it is needed, and this run configures it */
+    bool install;                  /* it is the install NIC: the node is reached through it */
+    bool custom;                   /* this run starts its niccustomscripts */
     bool mapped;                   /* its device was found by hardware order */
     struct nic_binding *waits_for; /* the NIC, perhaps itself, whose device is missing */
 };
@@ -35,23 +36,25 @@ struct nic_bindings {
     struct mgmt_path path;
 };
 
-/* No I/O. Free *wants after a failure too. */
+/* Builds the bindings, without any I/O. The caller frees *bindings, even after a failure. */
 int bindings_find(struct nic_bindings *bindings, const struct plan_input *input, struct error *err);
 void bindings_free(struct nic_bindings *bindings);
 
 struct nic_binding *bindings_named(const struct nic_bindings *bindings, const char *name);
 
-/* Selected, free of faults, and with all its devices there. */
+/* True if the NIC is selected, has no faults, and all the devices that it needs exist. */
 bool binding_is_ready(const struct nic_binding *binding);
 
-/* The NIC at the top of its bonds and bridges: the subject that answers for it. */
+/* Returns the topmost bond or bridge that the NIC belongs to, or the NIC itself. That is the
+ * resource under which the NIC is reported and undone. */
 const struct nic_binding *binding_top(const struct nic_binding *binding);
 
-/* Whether it is made, rather than found. */
+/* True if the NIC is a device to be created, such as a bond, and not a port to be found. */
 bool binding_is_virtual(const struct nic_binding *binding);
 
-/* Whether Railyard made its device or will, rather than adopting one that others made. */
+/* True if Railyard created the device or is going to. False if it adopts one that others
+ * created. */
 bool binding_is_ours(const struct nic_binding *binding, const struct plan_input *input);
 
-/* Gives each NIC its device (match_devices.c). */
+/* Finds or names the device of each NIC (match_devices.c). */
 void bindings_match_devices(struct nic_bindings *bindings, const struct plan_input *input);

@@ -1,4 +1,4 @@
-/* The goal for the default route, and for those of the routes table. */
+/* Adds the default route, and the routes of xCAT's routes table, to the desired state. */
 #include <string.h>
 
 #include "common/text.h"
@@ -30,7 +30,8 @@ static bool holds_ip(const struct nic_binding *binding, const struct net_options
     return false;
 }
 
-/* 0 for a NIC that cannot have the default route. */
+/* Ranks a NIC as a candidate for the default route; the highest rank wins. Returns 0 if the NIC
+ * cannot have it. */
 static int claim_to_default(const struct nic_binding *binding, const struct net_options *opts,
                             int version)
 {
@@ -50,7 +51,8 @@ static bool survives(const struct desired_state *desired, const struct net_objec
                    : route->automatic || !net_config_link(&desired->config, route->link);
 }
 
-/* Every route to that destination that the node will have, as things stand. */
+/* Lists every route to the same destination that the node will have, according to the desired state
+ * so far. */
 static void list_competing_routes(const struct desired_state *desired,
                                   const struct plan_input *input, const struct net_object *route,
                                   struct net_objects *competing)
@@ -77,8 +79,9 @@ static void remove_route(struct desired_state *desired, const struct net_object 
     net_config_remove(&desired->config, route, owner);
 }
 
-/* Makes it the one route to its destination; one that goes the same way is adopted. Returns false,
- * with the obstacle in *route, if another is in the way and may not be replaced. */
+/* Makes *route the only route to its destination. An existing route with the same link and gateway
+ * is adopted. If another route conflicts and may not be replaced, returns false with that route in
+ * *route. */
 static bool place_route(struct desired_state *desired, const struct plan_input *input,
                         struct net_object *route, struct label owner, enum origin origin,
                         bool replace)
@@ -111,7 +114,8 @@ static bool place_route(struct desired_state *desired, const struct plan_input *
     if (placed) {
         const struct managed_object *kept = net_config_object(&desired->config, route);
 
-        /* One that was carried stays so: it is not the gateway's to take away. */
+        /* A carried route stays carried, so that it is not removed if the gateway later leaves the
+         * definition. */
         if (origin == ORIGIN_ROUTES || !kept || kept->origin != ORIGIN_CARRIED)
             net_config_add(&desired->config, route, owner, origin);
     }
@@ -149,7 +153,8 @@ static void add_default_route(struct desired_state *desired, const struct plan_i
             address_text(&gateway).text, route.link.text);
 }
 
-/* By its ifname, as defined or as the node has it; or else where its gateway is. */
+/* Finds the link of a route. Its ifname may be the name of a defined NIC or of a device. Without an
+ * ifname, it is the link that reaches the gateway. */
 static struct ifname link_for(const struct desired_state *desired, const struct plan_input *input,
                               const struct route_spec *route)
 {
@@ -196,16 +201,16 @@ static void add_table_route(struct desired_state *desired, const struct plan_inp
                                opts->nic);
     } else if (!ifname_is_set(route.link)) {
         desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE,
-                               "no interface has an address beside its gateway %s",
+                               "no interface has an address in the subnet of its gateway %s",
                                address_text(&opts->via).text);
     } else if (!place_route(desired, input, &route, label_of(opts->name), ORIGIN_ROUTES,
                             !input->opts->keep_routes)) {
         obstacle = net_object_text(&route);
         desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE,
-                               "the route %s on %s is in its way%s", obstacle, route.link.text,
+                               "the route %s on %s conflicts with it%s", obstacle, route.link.text,
                                net_has_several_paths(input->net, &route) ? ", and has several paths"
                                : route.raw       ? ", and must be removed by hand"
-                               : route.automatic ? ", and is the kernel's"
+                               : route.automatic ? ", and is managed by the kernel"
                                                  : "; 'setroute replace' replaces it");
         free(obstacle);
     }

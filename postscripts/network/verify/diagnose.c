@@ -40,7 +40,7 @@ static void explain_named_port(struct buffer *text, const struct nic *nic,
                       params->hca_port);
         return;
     }
-    buffer_add_text(text, "no such port: none has an interface and matches");
+    buffer_add_text(text, "no such port: no port with an interface matches");
     if (params->hca)
         buffer_printf(text, " HCA=%s:%u", params->hca, params->hca_port);
     if (params->guid)
@@ -79,7 +79,7 @@ static void explain_other(struct buffer *text, const struct nic *nic, const stru
         }
     }
     if (nic->type == NIC_UNTYPED)
-        buffer_printf(text, "; if it is to be made, or is a BMC's, set nictypes.%s", nic->name);
+        buffer_printf(text, "; if it should be created, or belongs to a BMC, set nictypes.%s", nic->name);
 }
 
 static bool has_infiniband_port(const struct ports *ports)
@@ -100,7 +100,7 @@ char *cause_of_missing(const struct nic_binding *binding, const struct nic_bindi
         explain_other(&text, nic, net);
     else if (ports->undriven_adapter)
         buffer_add_text(&text,
-                        "no driver: the PCI bus has an adapter, but no RDMA driver has taken it");
+                        "no driver: the PCI bus has an adapter, but no RDMA driver is bound to it");
     else if (!ports->count)
         buffer_add_text(
             &text, "no adapter: the node has no InfiniBand adapter, or its driver is not loaded");
@@ -114,7 +114,7 @@ char *cause_of_missing(const struct nic_binding *binding, const struct nic_bindi
     return buffer_take(&text);
 }
 
-/* NULL if the port is not to blame. */
+/* Explains what is wrong with the port, or returns NULL if nothing is. */
 static char *cause_at_port(const struct port *port, unsigned partition, enum failure *failure)
 {
     const char *adapter = port->adapter;
@@ -132,7 +132,7 @@ static char *cause_at_port(const struct port *port, unsigned partition, enum fai
     case PORT_NO_MANAGER:
         *failure = FAIL_NO_SUBNET_MANAGER;
         return xasprintf("no subnet manager: %s port %u has a cable, but nothing has activated it; "
-                         "start opensm or the switch's own",
+                         "start opensm, or the subnet manager of the switch",
                          adapter, port->number);
     default:
         if (!partition || port_has_partition(port, partition))
@@ -181,7 +181,7 @@ char *cause_of_no_link(const struct link *link, const struct net_state *net,
         return xasprintf(
             "no broadcast group: %s port %u is active, but has not joined the IPoIB group of "
             "partition 0x%04x; "
-            "check that the subnet manager has one, at an MTU and rate that the port can do",
+            "check that the subnet manager has one, with an MTU and a rate that the port supports",
             port->adapter, port->number, link->tag);
     return xstrdup(link->kind == LINK_BOND
                        ? "no link: the bond has no active member; check its mode against the switch"

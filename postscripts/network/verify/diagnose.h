@@ -1,4 +1,5 @@
-/* diagnose.h - why a NIC is missing or has no link, in words. The caller frees each text. */
+/* diagnose.h - explains to the administrator why a NIC is missing or has no link. The caller frees
+ * each text. */
 #pragma once
 
 #include "postscripts/network/plan/nic_bindings.h"
@@ -6,6 +7,7 @@
 char *cause_of_missing(const struct nic_binding *binding, const struct nic_bindings *bindings,
                        const struct net_state *net, const struct ports *ports) NEVER_NULL;
 
-/* NULL if the link has carrier, or is down and would get it. Otherwise it also sets *failure. */
+/* Returns NULL if the link has carrier, or if it is down and nothing would keep it from getting
+ * carrier. Otherwise it also sets *failure. */
 char *cause_of_no_link(const struct link *link, const struct net_state *net,
                        const struct ports *ports, enum failure *failure);

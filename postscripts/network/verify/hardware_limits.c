@@ -4,7 +4,8 @@
 
 #include "postscripts/network/kinds/link_ops.h"
 
-/* A bond and its members have one MTU. */
+/* Accepts the MTU that the hardware provides. A bond and its members share one MTU, so it applies
+ * to all of them. */
 static void settle_mtu(struct net_config *desired, struct managed_link *refusing, unsigned mtu)
 {
     struct managed_link *master = net_config_link(desired, refusing->link.master);
@@ -30,7 +31,7 @@ static int read_mtu(struct net_context *net_ctx, struct ifname name, unsigned *m
         return -1;
     link = net_link(&net_ctx->net, name);
     if (!link)
-        return error_set(err, ERR_NOT_FOUND, "%s has vanished", name.text);
+        return error_set(err, ERR_NOT_FOUND, "%s no longer exists", name.text);
     *mtu = link->mtu;
     return 0;
 }
@@ -46,12 +47,14 @@ static int try_mtu(struct net_context *net_ctx, struct managed_link *managed,
     unsigned asked = change.link.mtu, old = 0, got = 0;
     int result;
 
-    if (managed->mtu_refused == asked) /* the step was planned before its bond gave way */
+    /* its bond has refused this MTU since the step was planned */
+    if (managed->mtu_refused == asked)
         return APPLY_NO_EFFECT;
     if (read_mtu(net_ctx, change.link.name, &old, err) < 0)
         return -1;
     result = netlink_change(net_ctx->netlink, &change, err);
-    /* The next best, which the fabric then lowers to its own. */
+    /* Ask for the largest MTU of datagram mode instead. The fabric then lowers that to its own
+     * limit. */
     if (result < 0 && is_refusal() && change.link.infiniband && asked > LARGEST_DATAGRAM_MTU) {
         change.link.mtu = LARGEST_DATAGRAM_MTU;
         result = netlink_change(net_ctx->netlink, &change, err);
@@ -101,7 +104,7 @@ static const char *mtu_cause(const struct managed_link *managed)
         return "the device refuses it";
     if (managed->mtu_refused > LARGEST_DATAGRAM_MTU)
         return "only connected mode allows it";
-    return "the fabric allows no more; the subnet manager sets that for each partition";
+    return "the fabric allows no more; the subnet manager sets the limit for each partition";
 }
 
 void hardware_limits_report(const struct net_context *net_ctx, struct script_ctx *ctx)

@@ -21,7 +21,7 @@ static bool any_lacks_link(const struct net_context *net_ctx)
     return false;
 }
 
-/* The caller frees it. */
+/* Explains why the rail has no link. The caller frees the text. */
 static char *cause_of(const struct net_context *net_ctx, const struct nic_binding *binding,
                       enum failure *failure)
 {
@@ -41,7 +41,7 @@ static int await(struct script_ctx *ctx, struct net_context *net_ctx, struct err
     double deadline = ctx_deadline_in(ctx, net_ctx->opts.wait);
 
     for (;;) {
-        net_ctx->observed = false; /* a device may have turned up */
+        net_ctx->observed = false; /* a device may have appeared */
         if (net_context_observe(net_ctx, err) < 0)
             return -1;
         if (!any_lacks_link(net_ctx) || clock_now() >= deadline)

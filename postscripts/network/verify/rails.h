@@ -1,7 +1,9 @@
-/* rails.h - whether the defined rails have link, on a node where others configure them. */
+/* rails.h - waits for the defined InfiniBand rails to have link, on a node where something other
+ * than Railyard configures them. */
 #pragma once
 
 #include "postscripts/runner/context.h"
 
-/* Waits as a network built-in does, changes nothing, and fills a FINISH event. */
+/* Waits for as long as a network built-in would, and changes nothing. Puts the result into a FINISH
+ * event. */
 void rails_await(struct script_ctx *ctx, struct event *finish);

@@ -5,7 +5,8 @@
 #include "postscripts/network/verify/diagnose.h"
 #include "postscripts/network/verify/hardware_limits.h"
 
-/* A bridge without members gets its link from whatever joins it later. */
+/* True if the NIC must have carrier. A bridge without members need not, because it gets carrier
+ * from whatever joins it later. */
 static bool needs_link(const struct nic_binding *binding)
 {
     return binding->nic->addresses.count && !binding->master &&
@@ -17,7 +18,8 @@ static bool is_judged(const struct nic_binding *binding, const struct script_ctx
     return binding->selected && !ctx_has_failed(ctx, binding_top(binding)->nic->name);
 }
 
-/* The first of its addresses that the kernel is still checking, or has found to be taken. */
+/* Returns the NIC's first address that the kernel is still checking for duplicates, or has found on
+ * another host. Returns NULL if there is none. */
 static const struct net_object *unproven_address(const struct net_context *net_ctx,
                                                  const struct nic_binding *binding)
 {
@@ -46,8 +48,8 @@ static bool is_pending(const struct net_context *net_ctx, const struct nic_bindi
 
     if (binding->waits_for || !link)
         return binding->waits_for && !binding->master && !optional;
-    /* Nothing waits for what is optional, unless it is about to come. A link that joins the fabric
-     * may have its MTU lowered, so that is worth seeing. */
+    /* An optional NIC is waited for only if its port is active, so that it is about to get link.
+     * That wait is useful, because the fabric may lower the MTU when the link joins. */
     if (!needs_link(binding) || (optional && !link->carrier))
         return may_get_link(net_ctx, link) && link->kind == LINK_IPOIB && net_ctx->intent_is_stored;
     return !link->carrier || (address && !address->duplicate);
@@ -154,7 +156,7 @@ static void judge(const struct net_context *net_ctx, struct script_ctx *ctx,
     } else if (link) {
         judge_link(net_ctx, ctx, binding, link, severity);
     } else if (!ctx_is_dry(ctx)) {
-        ctx_report(ctx, binding_top(binding)->nic->name, MESSAGE_FAILURE, "%s has vanished",
+        ctx_report(ctx, binding_top(binding)->nic->name, MESSAGE_FAILURE, "%s no longer exists",
                    binding->device.text);
     }
 }
@@ -254,7 +256,8 @@ static void summary_of_route(struct resource *resource, const struct net_object 
 
 void verify_report(const struct net_context *net_ctx, struct script_ctx *ctx)
 {
-    /* Members come second, so that a bond with no link at all is said to have none only once. */
+    /* Members are checked second, so that a bond without any link is reported once, and not again
+     * for each member. */
     for (int members = 0; members < 2; members++)
         FOR_EACH (binding, &net_ctx->desired.bindings)
             if ((binding->master != NULL) == members && is_judged(binding, ctx))
