@@ -35,7 +35,7 @@ AM_CONDITIONAL([MANAGEMENT], [test "$enable_node_only" != yes])
 
 RY_MODULE([CONFIG], [libconfig], [libconfig-dev], [libconfig-devel])
 RY_MODULE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
-RY_MODULE([NL], [libnl-route-3.0], [libnl-route-3-dev], [libnl3-devel])
+RY_MODULE([NL], [libnl-3.0], [libnl-3-dev], [libnl3-devel])
 RY_MODULE([MD], [libmd], [libmd-dev], [libmd-devel])
 RY_MODULE([YAML], [yaml-0.1], [libyaml-dev], [libyaml-devel])
 RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
@@ -66,7 +66,7 @@ AC_ARG_ENABLE([static-node],
         [link railyard-node dynamically; it then runs only on nodes that have its libraries])])
 NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS $YAML_LIBS $MD_LIBS $CONFIG_LIBS"
 AS_IF([test "$enable_static_node" != no], [
-    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-route-3.0 jansson yaml-0.1 libmd libconfig`
+    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-3.0 jansson yaml-0.1 libmd libconfig`
     RY_LINKS_STATICALLY([$NODE_LIBS], [],
         [AC_MSG_ERROR([static libraries are missing: Debian and Ubuntu ship them in the -dev packages; elsewhere install glibc-static and static builds of the libraries above, or pass --disable-static-node])])
     dnl A static libibverbs sees only the adapters of the providers named here. Each one adds to
@@ -79,7 +79,8 @@ AS_IF([test "$enable_static_node" != no], [
     AC_DEFINE_UNQUOTED([RDMA_STATIC_PROVIDERS], [${providers:-none}],
                        [The libibverbs providers that are linked into railyard-node.])
     NODE_LDFLAGS=-static
-    dnl libnl refers to these, in code that we never call. They need NSS, which a static program lacks.
+    dnl libnl, and the libnl-route that a static libibverbs brings in, refer to these in code that we
+    dnl never call. They need NSS, which a static program lacks.
     for function in getaddrinfo getprotobyname getprotobynumber; do
         NODE_LDFLAGS="$NODE_LDFLAGS -Wl,--wrap=$function,--defsym=__wrap_$function=abort"
     done
