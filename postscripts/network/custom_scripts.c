@@ -1,4 +1,5 @@
-/* The stage that runs niccustomscripts: a site's script in place of Railyard, for one NIC. */
+/* The stage that runs niccustomscripts. That attribute names a script of the site, which configures
+ * one NIC in place of Railyard. */
 #include <stdio.h>
 #include <string.h>
 
@@ -60,7 +61,8 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     int status;
 
     strlist_add(&net_ctx->customs_run, step->resource);
-    path = realpath(step->to, NULL); /* the current folder is the tree, as it is inside xCAT */
+    /* the current directory is the postscripts directory, as in xCAT */
+    path = realpath(step->to, NULL);
     if (!path)
         return error_errno(err, "%s", step->to);
     strlist_split(&words, step->change, TEXT_BLANKS);
@@ -87,7 +89,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     FOR_EACH (binding, &net_ctx->desired.bindings)
         if (is_due(net_ctx, binding) && net_ctx->skips_custom)
             ctx_report(ctx, binding->nic->name, MESSAGE_NOTE,
-                       "not checked: it has a script of its own");
+                       "not checked, because its niccustomscripts configures it");
     return VERIFY_DONE;
 }
 

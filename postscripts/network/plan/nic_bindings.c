@@ -24,15 +24,9 @@ const struct nic_binding *binding_top(const struct nic_binding *binding)
     return binding;
 }
 
-static bool binding_enslaves(const struct nic_binding *binding)
-{
-    return binding->nic->type == NIC_BOND || binding->nic->type == NIC_BRIDGE ||
-           binding->nic->type == NIC_OVS_BRIDGE;
-}
-
 bool binding_is_virtual(const struct nic_binding *binding)
 {
-    return binding->nic->tag || binding->nic->type == NIC_VLAN || binding_enslaves(binding);
+    return nic_is_virtual(binding->nic);
 }
 
 bool binding_is_ours(const struct nic_binding *binding, const struct plan_input *input)
@@ -42,14 +36,14 @@ bool binding_is_ours(const struct nic_binding *binding, const struct plan_input 
 
     if (!binding_is_virtual(binding) || !link || known)
         return binding_is_virtual(binding) && (!link || known->made);
-    /* Loading the bonding driver makes an empty bond0, which is nobody's. */
+    /* Loading the bonding driver creates an empty bond0. Nobody owns that, so it counts as ours. */
     FOR_EACH (member, &input->net->links)
         if (ifname_equal(member->master, link->name))
             return false;
     return link->kind == LINK_BOND;
 }
 
-/* A member or a parent need not be defined itself. */
+/* Adds the members and parents that are not defined as NICs themselves. */
 static void add_lower_nics(struct nics *nics)
 {
     for (size_t upper = 0; upper < nics->count; upper++) {
@@ -95,7 +89,7 @@ static bool is_defined_anywhere(const struct nics *nics, const struct address *i
 }
 
 /* With -s, the install NIC or the bond over it gets the node's ip as a static address, unless
- * nicips says otherwise. It keeps it from then on. */
+ * nicips says otherwise. Later runs keep that address even without -s. */
 static void add_install_address(struct nic_bindings *bindings, const struct plan_input *input)
 {
     const struct net_options *opts = input->opts;
@@ -109,7 +103,7 @@ static void add_install_address(struct nic_bindings *bindings, const struct plan
     for (struct nic *upper = master_of(&bindings->nics, name.text); upper;
          upper = master_of(&bindings->nics, upper->name))
         nic = top = upper;
-    /* Whoever takes over the link must keep the address that the node is reached at. */
+    /* A run that takes over the link must keep the address at which the node is reached. */
     if (known && known->install)
         kept = true;
     else if (nic && !top && ifname_is_set(bindings->path.in) && address_equal(ip, &opts->here))
@@ -124,15 +118,15 @@ static void add_install_address(struct nic_bindings *bindings, const struct plan
     }
     if (!network) {
         nic_add_fault(nic, NIC_FAULT_NO_NETWORK,
-                      "it is to get the node's ip, which needs an ip and a network that holds it; "
-                      "define both");
+                      "it should get the node's address, but the node has no ip or no network contains it; define both");
         return;
     }
     *APPEND(&nic->addresses) = (struct subnet){ *ip, network->subnet.prefix };
     nic->mtu = nic->mtu ? nic->mtu : network->mtu;
 }
 
-/* xCAT's sites name its own scripts there too, which is what happens anyway. */
+/* True if niccustomscripts names a script of the site. Sites also name xCAT's own scripts there,
+ * such as configeth, and the built-in does that work anyway. */
 static bool has_own_script(const struct nic *nic)
 {
     char *name = nic->custom_script
@@ -144,7 +138,7 @@ static bool has_own_script(const struct nic *nic)
     return own;
 }
 
-/* Such a NIC is not defined, as far as the engine goes. */
+/* Leaves a NIC to its own script. For the rest of the planning, it counts as not defined. */
 static void leave_to_script(struct nic_binding *binding, const struct net_options *opts)
 {
     struct nic *nic = binding->nic;
@@ -177,7 +171,8 @@ static void check_definition(struct nic_binding *binding, const struct net_optio
                       (nic->addresses.count || nic->faults.count || binding_is_virtual(binding));
 }
 
-/* Calls "visit" for each NIC and one below it, again and again until it reports no news. */
+/* Calls "visit" for each pair of a NIC and one directly below it, and repeats that until no call
+ * reports a change. */
 static void spread(struct nic_bindings *bindings,
                    bool (*visit)(struct nic_binding *upper, struct nic_binding *lower))
 {
@@ -202,12 +197,13 @@ static bool spread_need(struct nic_binding *upper, struct nic_binding *lower)
     return raise_flag(&lower->needed, upper->needed);
 }
 
-/* A stack is left alone as a whole. */
+/* A fault spreads to the NICs above, and to the members below, so that a stack is skipped as a
+ * whole. */
 static bool spread_fault(struct nic_binding *upper, struct nic_binding *lower)
 {
     if (lower->nic->faults.count && !upper->nic->faults.count)
         nic_add_fault(upper->nic, NIC_FAULT_STACK, "it needs %s, which failed", lower->nic->name);
-    else if (upper->nic->faults.count && !lower->nic->faults.count && binding_enslaves(upper))
+    else if (upper->nic->faults.count && !lower->nic->faults.count && nic_has_members(upper->nic))
         nic_add_fault(lower->nic, NIC_FAULT_STACK, "it belongs to %s, which failed",
                       upper->nic->name);
     else
@@ -219,7 +215,7 @@ static bool connect_stack(struct nic_binding *upper, struct nic_binding *lower)
 {
     bool sound = !upper->nic->faults.count;
 
-    if (binding_enslaves(upper))
+    if (nic_has_members(upper->nic))
         lower->master = sound ? upper : NULL;
     else
         upper->parent = sound ? lower : NULL;
@@ -235,7 +231,7 @@ static bool spread_wait(struct nic_binding *upper, struct nic_binding *lower)
 {
     if (lower->waits_for && !upper->waits_for)
         upper->waits_for = lower->waits_for;
-    else if (upper->waits_for && !lower->waits_for && binding_enslaves(upper))
+    else if (upper->waits_for && !lower->waits_for && nic_has_members(upper->nic))
         lower->waits_for = upper->waits_for;
     else
         return false;
@@ -245,10 +241,11 @@ static bool spread_wait(struct nic_binding *upper, struct nic_binding *lower)
 static bool spread_selection(struct nic_binding *upper, struct nic_binding *lower)
 {
     return raise_flag(&lower->selected, upper->selected) ||
-           raise_flag(&upper->selected, lower->selected && binding_enslaves(upper));
+           raise_flag(&upper->selected, lower->selected && nic_has_members(upper->nic));
 }
 
-/* Without a type or a device, it may be a rail whose driver has yet to load. */
+/* A NIC with neither a type nor a device is in both scopes, because it may be a rail whose driver
+ * has not loaded yet. */
 static unsigned scope_of(const struct nic_binding *binding)
 {
     if (binding->nic->type == NIC_UNTYPED && !binding->infiniband &&
@@ -269,7 +266,7 @@ static bool is_asked_for(const struct nic_binding *binding, const struct plan_in
     if (!(opts->scope & scope_of(binding)) ||
         (opts->only.count && !strlist_has(&opts->only, binding->nic->name)))
         return false;
-    /* As in xCAT, a plain install NIC waits for -s. */
+    /* As in xCAT, an install NIC that is a plain Ethernet port is configured only with -s. */
     return !binding->install || binding->infiniband || binding_is_virtual(binding) ||
            (known && !known->install) || is_lower_of_any(&bindings->nics, binding->nic->name);
 }
