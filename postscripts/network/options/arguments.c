@@ -1,23 +1,26 @@
 /* Parses the arguments of a network built-in. configbond's arguments define a bond, which is added
  * to the node's NIC attributes as if it had been defined there. */
-#include <getopt.h>
 #include <string.h>
 
 #include "common/nic/column.h"
+#include "common/option_reader.h"
 #include "common/text.h"
 #include "postscripts/network/options/options.h"
 
 static int refuse(const struct script_ctx *ctx, const char *word, struct error *err)
 {
     if (text_equal(word, "--dry-run") || text_equal(word, "--check") || text_equal(word, "--json"))
-        return error_set(err, ERR_USAGE, "%s applies to the whole run; give it to updatenode", word);
+        return error_set(err, ERR_USAGE, "%s applies to the whole run; give it to updatenode",
+                         word);
     return error_set(err, ERR_USAGE, "unknown argument '%s'; see %s(8)", word,
                      ctx->words->items[0]);
 }
 
-enum { OPERAND = 1, OPT_WAIT = 256, OPT_IBAPORTS, OPT_RESTART_DRIVER, OPT_NO_PERSIST, OPT_DISRUPT };
+enum { OPT_WAIT = 256, OPT_IBAPORTS, OPT_RESTART_DRIVER, OPT_NO_PERSIST, OPT_DISRUPT };
 
-static const struct option long_options[] = {
+static const struct option known_options[] = {
+    { "s", no_argument, NULL, 's' },
+    { "r", no_argument, NULL, 'r' },
     { "wait", required_argument, NULL, OPT_WAIT },
     { "ibaports", required_argument, NULL, OPT_IBAPORTS },
     { "restart-driver", no_argument, NULL, OPT_RESTART_DRIVER },
@@ -25,17 +28,6 @@ static const struct option long_options[] = {
     { "disrupt", no_argument, NULL, OPT_DISRUPT },
     { 0 },
 };
-
-/* True if the word is this one option, written in full. getopt_long also accepts abbreviations, but
- * a mistyped word must not restart the driver or interrupt a rail. It accepts "-rs" too, but the
- * replay at boot looks for "-s" as a word of its own. */
-static bool is_spelled_out(const char *word, int key)
-{
-    for (const struct option *option = long_options; option->name; option++)
-        if (option->val == key)
-            return strcspn(word, "=") == strlen("--") + strlen(option->name);
-    return strlen(word) == strlen("-s");
-}
 
 static bool is_in_scope(int key, unsigned scope)
 {
@@ -82,26 +74,19 @@ static int take_option(struct net_options *opts, struct script_ctx *ctx, int key
 static int read_options(struct net_options *opts, struct script_ctx *ctx, struct strlist *operands,
                         struct error *err)
 {
-    char *const *argv = ctx->words->items;
-    int argc = (int)ctx->words->count, at = 1, key;
+    struct option_reader reader = { .words = ctx->words->items,
+                                    .options = known_options,
+                                    .count = (int)ctx->words->count };
 
-    /* With "-:", getopt returns the operands in their places, and prints no message of its own. */
-    optind = 0;
-    for (; (key = getopt_long(argc, argv, "-:rs", long_options, NULL)) != -1; at = optind) {
-        const char *value = optarg;
-
-        if (key == ':') { /* The option is the last word, so its value is missing. */
-            key = optopt;
-            value = "";
-        }
-        if (key == OPERAND)
-            strlist_add(operands, value);
-        else if (key == '?' || !is_spelled_out(argv[at], key) || !is_in_scope(key, opts->scope))
-            return refuse(ctx, argv[at], err);
-        else if (take_option(opts, ctx, key, value, err) < 0)
+    for (int key; (key = option_next(&reader)) != OPTION_END;) {
+        if (key == OPTION_OTHER && !text_starts_with(reader.word, "-"))
+            strlist_add(operands, reader.word);
+        else if (key == OPTION_OTHER || !is_in_scope(key, opts->scope))
+            return refuse(ctx, reader.word, err);
+        else if (take_option(opts, ctx, key, reader.value, err) < 0)
             return -1;
     }
-    return at < argc ? refuse(ctx, argv[at], err) : 0; /* getopt stops early only at "--". */
+    return 0;
 }
 
 static int read_names(const char *text, const char *separators, struct strlist *names,
@@ -133,8 +118,8 @@ static int read_bond(struct net_options *opts, const struct strlist *operands, s
         read_names(operands->items[1], "@", &members, err) < 0)
         result = -1;
     else if (!opts->only.count || (operands->count > 2 && strpbrk(operands->items[2], ",!")))
-        result =
-            error_set(err, ERR_USAGE, "the bond has no name, or its options contain a comma or a '!'");
+        result = error_set(err, ERR_USAGE,
+                           "the bond has no name, or its options contain a comma or a '!'");
     else
         result = net_options_define_bond(opts, opts->only.items[0], &members, &options, err);
     strlist_free(&members);
