@@ -1,3 +1,5 @@
+/* The network built-ins: confignetwork, confignics, configeth, configib, configbond and setroute.
+ * They all run the same stages, and differ only in the scope that their descriptors give them. */
 #include "postscripts/network/context/net_context.h"
 #include "postscripts/network/persist/persist.h"
 
