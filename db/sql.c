@@ -29,10 +29,10 @@ static void check(struct sql *sql, int code)
     cause =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(sql->connection) : 0;
     if (code == SQLITE_BUSY && sql->busy_timeout < 1000)
-        error_set(&sql->failure, ERR_TIMEOUT, "%s: another command holds it", sql->path);
+        error_set(&sql->failure, ERR_TIMEOUT, "%s: another command has locked it", sql->path);
     else if (code == SQLITE_BUSY)
-        error_set(&sql->failure, ERR_TIMEOUT, "%s: another command has held it for %d s", sql->path,
-                  sql->busy_timeout / 1000);
+        error_set(&sql->failure, ERR_TIMEOUT, "%s: another command has kept it locked for %d s",
+                  sql->path, sql->busy_timeout / 1000);
     else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         sql_note_damage(sql, sqlite3_errmsg(sql->connection));
     else

@@ -1,5 +1,7 @@
-/* sql.h - one SQLite file. Private to db/. The first failure is kept, and after it the calls do
- * nothing; so do they while there is no connection. */
+/* sql.h - a thin wrapper around one SQLite connection, private to db/.
+ *
+ * The wrapper keeps the first error, and after it every call does nothing, so a caller can make
+ * several calls and check once. The calls also do nothing while there is no connection. */
 #pragma once
 
 #include <sqlite3.h>
@@ -11,40 +13,45 @@
 struct sql {
     char *path;
     int busy_timeout; /* milliseconds to wait for a writer */
-    const char *hint; /* what to do if the file is damaged */
+    const char *hint; /* advice for the user if the file is damaged */
     bool is_damaged;
     sqlite3 *connection; /* or NULL */
     struct error failure;
 };
 
-/* The file must exist. It is "path", or a draft of it. */
+/* Connects to an existing file, which is either sql->path or a temporary file that will become
+ * it. */
 void sql_connect(struct sql *sql, const char *file);
 void sql_disconnect(struct sql *sql);
 bool sql_has_failed(const struct sql *sql);
 
 void sql_set_busy_timeout(struct sql *sql, int milliseconds);
 
-/* Notes the failure "PATH is damaged (CAUSE); REMEDY". */
+/* Records the error "PATH is damaged (CAUSE); HINT". */
 void sql_note_damage(struct sql *sql, const char *cause);
 
-/* If the last failure came from a disk with no room for the index that readers share, connects
- * again as the only reader, which needs none. Returns whether it did. */
+/* Recovers from a full disk. If the last error was that SQLite could not create the shared-memory
+ * index for readers, this reconnects in exclusive mode, which needs no such index. Returns whether
+ * it reconnected. */
 bool sql_retry_alone(struct sql *sql);
 
-/* Returns the file's user_version, which is 0 for an empty one. Past "newest" it is a failure. */
+/* Returns the file's user_version, which is 0 for an empty file. A version above "newest" is
+ * recorded as an error. */
 int64_t sql_format(struct sql *sql, int newest);
 
 void sql_run(struct sql *sql, const char *text);
 
-/* Runs one statement that gives no rows, with values as for sql_bind. */
+/* Runs one statement that returns no rows. The values are given as for sql_bind(). */
 void sql_run_with(struct sql *sql, const char *text, const char *kinds, ...);
 int64_t sql_ask_number(struct sql *sql, const char *query);
 sqlite3_stmt *sql_prepare(struct sql *sql, const char *text);
 
-/* Binds by a letter each: i for int64_t, d for double, t for a text or NULL, b for a buffer or
- * NULL. Texts and buffers are not copied. */
+/* Binds the statement's parameters. "kinds" has one letter per value: i for int64_t, d for double,
+ * t for a string or NULL, and b for a struct buffer pointer or NULL. Strings and buffers are not
+ * copied. */
 void sql_bind(struct sql *sql, sqlite3_stmt *statement, const char *kinds, ...);
 void sql_bind_text(struct sql *sql, sqlite3_stmt *statement, int place, const char *text);
 
-/* Returns whether there is a row; NULL has none. After the last, it can be bound again. */
+/* Steps to the next row, and returns whether there is one. A NULL statement has no rows. After the
+ * last row the statement is reset, so it can be bound again. */
 bool sql_next(struct sql *sql, sqlite3_stmt *statement);

@@ -1,4 +1,6 @@
-/* The railyard command: "railyard VERB ...", or a link to it that is named VERB. */
+/* The entry point of the railyard program. It finds the command to run, either in the first
+ * argument ("railyard lsdef") or in the name of the link through which it was started ("lsdef"),
+ * runs it, and prints its error if it fails. */
 #include <stdio.h>
 #include <string.h>
 
@@ -9,7 +11,7 @@
 #include "tools/cli/completion.h"
 #include "tools/output/terminal.h"
 
-/* xCAT's commands for what Railyard leaves out. */
+/* xCAT commands that Railyard does not have, so that the error can say why they are missing. */
 static const struct {
     const char *names, *subject;
 } absent[] = {
@@ -46,7 +48,8 @@ static int refuse_unknown(const char *name, struct error *err)
                          subject, name);
     while ((known = subcommand_next_name(&position)))
         suggestion_offer(&near, known);
-    return error_set(err, ERR_USAGE, "unknown verb '%.100s'%s", name, suggestion_text(&near).text);
+    return error_set(err, ERR_USAGE, "unknown command '%.100s'%s", name,
+                     suggestion_text(&near).text);
 }
 
 static bool asks_for_help(const char *word)
@@ -82,7 +85,7 @@ static int dispatch(int argc, char **argv, const struct subcommand **subcommand,
     return command_run(*subcommand, argc - 1, argv + 1, err);
 }
 
-/* It may quote a file or a daemon, over several lines. */
+/* Prints an error, which may span several lines when it quotes a file or a daemon. */
 static void print_error(const char *name, const char *text)
 {
     fprintf(stderr, "%s: ", name);
@@ -101,7 +104,8 @@ int main(int argc, char **argv)
     int status = terminal_sanitize_streams(&err) < 0 ? -1 : dispatch(argc, argv, &subcommand, &err);
     const char *name = subcommand ? subcommand->name : "railyard";
 
-    /* Output that was lost, as on a full disk, must not pass for success. */
+    /* A command has not succeeded if its output could not be written, for example on a full
+     * disk. */
     if (fflush(stdout) != 0 && status == 0)
         status = error_errno(&err, "cannot write the output");
     else if (ferror(stdout) && status == 0)

@@ -190,7 +190,8 @@ void address_index_free(struct address_index *index)
     *index = (struct address_index){ 0 };
 }
 
-/* Sites list a BMC in its node's otherinterfaces and also define it as a node: that is one host. */
+/* True if an entry in one node's otherinterfaces names the other node. Sites often list a BMC there
+ * and also define it as a node; that is one host, so the shared address is no conflict. */
 static bool names_the_node(const struct address_claim *other, const struct address_claim *main)
 {
     size_t length = strlen(other->node);

@@ -1,4 +1,5 @@
-/* addresses.h - who holds which address, after inheritance and expressions. */
+/* addresses.h - finds out which node has which IP address, after inheritance and expressions have
+ * been applied. It is used to detect duplicate addresses. */
 #pragma once
 
 #include "common/address.h"
@@ -10,11 +11,11 @@ struct address_claim {
     struct address address;
     enum address_claim_kind kind;
     const char *node;
-    const char *name; /* the NIC, or the name or -SUFFIX in otherinterfaces; else "" */
-    size_t nth;       /* among the NIC's addresses */
+    const char *name; /* the NIC, or the name or -SUFFIX in otherinterfaces, or "" */
+    size_t nth;       /* the position among the NIC's addresses */
 };
 
-/* All zero is empty; free "items". */
+/* A list of claims. A zeroed struct is an empty list; free "items" when done. */
 struct address_claims {
     struct address_claim *items;
     size_t count;
@@ -22,18 +23,20 @@ struct address_claims {
     void *context;
 };
 
-/* Appends the node's ip, otherinterfaces and nicips, in that order; malformed ones are only
- * reported. The texts belong to the node. */
+/* Appends the addresses in the node's ip, otherinterfaces and nicips, in that order. A malformed
+ * one is passed to the "malformed" callback instead. The strings are valid until the node is
+ * closed. */
 void node_address_claims(struct object *node, struct address_claims *claims);
 
 struct address_claim_text {
     char text[100];
 };
 
-/* The attribute: "ip", "otherinterfaces", "nicips.ib0" or "the address (site.master)". */
+/* Names the attribute that a claim comes from: "ip", "otherinterfaces", "nicips.ib0" or "the
+ * address (site.master)". */
 struct address_claim_text address_claim_attribute(const struct address_claim *claim);
 
-/* Those of all nodes, and the management node's. All zero is empty. */
+/* The addresses of all nodes and of the management node. A zeroed struct is an empty index. */
 struct address_index {
     struct address_claims claims; /* sorted by address, then by node */
     struct pool pool;
@@ -42,18 +45,20 @@ struct address_index {
 void address_index_read(struct db *db, struct address_index *index);
 void address_index_free(struct address_index *index);
 
-/* address_index_read does this if site.master is an address; for a name, the caller looks it up. A
- * node may have that address only if it is the management node. */
+/* Adds the management node's address, which no other node may have. address_index_read() does this
+ * itself if site.master is an address. If it is a host name, the caller resolves it and calls
+ * this. */
 void address_index_add_master(struct db *db, struct address_index *index,
                               const struct address *master);
 
-/* Whether that node is the host that runs Railyard, by its name or by the group __mgmtnode. */
+/* True if the node is the host that runs Railyard, judging by its name or by its membership of the
+ * group __mgmtnode. */
 bool node_is_management_node(struct db *db, const char *name);
 
-/* The first holding at that address or above it, or NULL. */
+/* Returns the first claim to this address or a higher one, or NULL. */
 const struct address_claim *address_index_from(const struct address_index *index,
                                                const struct address *address);
 
-/* Another node's claim to the same address, or NULL. */
+/* Returns another node's claim to the same address, or NULL. */
 const struct address_claim *address_index_conflict(const struct address_index *index,
                                                    const struct address_claim *claim);

@@ -148,7 +148,7 @@ void cluster_set_status(struct db *db, const char *column, const struct node_sta
 
         if (row) {
             db_row_set(db, row, field.column, statuses[i].status);
-            db_row_set(db, row, field.column + 1, stamp); /* each has its time beside it */
+            db_row_set(db, row, field.column + 1, stamp); /* the next column holds the time */
         }
     }
 }

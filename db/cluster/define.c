@@ -1,5 +1,6 @@
-/* The steps go over all definitions in turn, since a node may get its groups from a later group's
- * members, and the place of an attribute may depend on what a group gives. */
+/* Definitions are applied in several passes, and each pass covers all of them. This is needed
+ * because a node may get its groups from the members of a group that is defined later, and because
+ * the table that stores an attribute may depend on a value inherited from a group. */
 #include "db/cluster/define.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ static void refuse(const struct define_ctx *ctx, const struct definition *defini
 {
     if (ctx->file)
         db_fault(ctx->db, "%s:%u: %.100s: %s", ctx->file, line, definition->name, err->text);
-    else if (err->kind == ERR_USAGE) /* the same for each object, so it is said once */
+    else if (err->kind == ERR_USAGE) /* the same for every object, so report it only once */
         db_fault(ctx->db, "%s", err->text);
     else
         db_fault(ctx->db, "%.100s: %s", definition->name, err->text);
@@ -87,7 +88,8 @@ static bool is_defined(const struct define_ctx *ctx, const struct definition *de
         }
         return false;
     }
-    /* So a file of groups can follow the file of nodes that names them. */
+    /* In a file, a group that nodes merely name does not count as defined. This lets a file of
+     * groups be loaded after the file of nodes that names them. */
     if (definition->type == TYPE_GROUP && ctx->file)
         return has_rows(ctx->db, definition->name);
     return object_exists(ctx->db, definition->type, definition->name);
@@ -110,7 +112,8 @@ static int check_group(const struct define_ctx *ctx, const struct definition *gr
                   group_members(ctx->db, group->name, &members, err) == 0 && members.count;
     strlist_free(&members);
     if (had_members)
-        return error_set(err, ERR_REFUSED, "nodes name this group, so it cannot become dynamic");
+        return error_set(err, ERR_REFUSED,
+                         "nodes have this group in their groups, so it cannot become dynamic");
     FOR_EACH (assignment, &group->assignments) {
         /* lsdef -z writes the members of a dynamic group too. */
         if (attr_assignment_is(assignment, "members") && !ctx->file)
@@ -136,7 +139,7 @@ static int check_new(const struct define_ctx *ctx, const struct definition *defi
         return error_set(err, ERR_REFUSED, "its row in table %s is disabled; enable or remove it",
                          table->name);
     if (definition->type == TYPE_NODE && text_equal(definition->name, DEFAULTS_NAME))
-        return error_set(err, ERR_REFUSED, "that name is kept for the default scripts");
+        return error_set(err, ERR_REFUSED, "that name is reserved for the default scripts");
     return value_validate((struct field){ table, 0 }, definition->name, err);
 }
 
@@ -188,8 +191,8 @@ static int check_not_dynamic(const struct define_ctx *ctx, const char *list, str
     strlist_split(&groups, list, ",");
     FOR_EACH (group, &groups)
         if (group_is_dynamic(ctx->db, *group))
-            result =
-                error_set(err, ERR_USAGE, "%s is a dynamic group; no node can name it", *group);
+            result = error_set(err, ERR_USAGE,
+                               "%s is a dynamic group, so it cannot be in a node's groups", *group);
     strlist_free(&groups);
     return result;
 }
@@ -234,7 +237,8 @@ static int change_member(const struct define_ctx *ctx, const char *group, const 
     return 0;
 }
 
-/* A mistyped member would become a node unnoticed. In a file, members often are how nodes begin. */
+/* Warns about members that are not yet defined, because a typing mistake would otherwise create a
+ * node unnoticed. Files get no warning, since they often create nodes in this way. */
 static void warn_of_undefined(const struct define_ctx *ctx, const struct definition *group,
                               const struct strlist *names)
 {
@@ -246,8 +250,10 @@ static void warn_of_undefined(const struct define_ctx *ctx, const struct definit
     if (undefined.count) {
         char *range = noderange_fold(&undefined);
 
-        db_warn(ctx->db, "%s: no such node was defined; members of group %s makes it", range,
-                group->name);
+        db_warn(ctx->db,
+                "%s: no such node was defined; it is created because it is among the members of "
+                "group %s",
+                range, group->name);
         free(range);
     }
     strlist_free(&undefined);
@@ -284,7 +290,7 @@ static int check_node(const struct define_ctx *ctx, const struct definition *nod
     if (ctx->mode != DEFINE_CHANGE || ctx->file)
         return error_set(err, ctx->file ? ERR_INPUT : ERR_USAGE,
                          "a new node needs a group; give groups=");
-    if (db_fault_count(ctx->db)) /* one search for a like name is enough */
+    if (db_fault_count(ctx->db)) /* search for a similar name only once */
         return error_set(err, ERR_USAGE, "to make a node that does not exist, give groups=");
     return object_missing(ctx->db, TYPE_NODE, node->name, err);
 }
@@ -334,7 +340,7 @@ static void start_afresh(const struct define_ctx *ctx, const struct definition *
     }
 }
 
-/* xCAT repeats the type in the column "members". */
+/* Stores the group's type. Like xCAT, it also writes the type to the column "members". */
 static void note_group_type(const struct define_ctx *ctx, const struct definition *group)
 {
     const struct table *table = type_table(TYPE_GROUP);
@@ -369,7 +375,7 @@ static void set_attributes(const struct define_ctx *ctx, struct definition *defi
     if (definition->made)
         start_afresh(ctx, definition);
     for (int conditional = 0; conditional < 2; conditional++) {
-        bool has_its_nics[MOST_COLUMNS] = { 0 }; /* by column of the table nics */
+        bool has_its_nics[MOST_COLUMNS] = { 0 }; /* indexed by the column in the table nics */
 
         FOR_EACH (assignment, &definition->assignments) {
             const struct attribute *attribute = assignment->attribute;

@@ -1,4 +1,4 @@
-/* define.h - makes or changes many objects at once, as mkdef and chdef do. */
+/* define.h - creates or changes many objects at once, for mkdef and chdef. */
 #pragma once
 
 #include "db/objects/assign.h"
@@ -19,21 +19,22 @@ struct definition {
     const char *old_groups;
 };
 
-/* All zero is empty. */
+/* A list of definitions. A zeroed struct is an empty list. */
 struct definitions {
     struct definition *items;
     size_t count;
-    const char *file; /* NULL: the command line */
-    struct pool pool; /* for names and assignments */
+    const char *file; /* the file that they came from, or NULL for the command line */
+    struct pool pool; /* owns the names and assignments */
 };
 
 enum define_mode {
     DEFINE_NEW,     /* an object that exists is skipped, with a warning */
-    DEFINE_REPLACE, /* it loses all that is not given, but for its run status */
+    DEFINE_REPLACE, /* it is cleared first, except for its run status */
     DEFINE_CHANGE,
 };
 
-/* What it refuses is noted with db_fault and left out; the rest is applied. */
+/* Applies the definitions to the rows in memory. Anything invalid is reported with db_fault() and
+ * skipped, and the rest is applied. */
 void definitions_apply(struct db *db, struct definitions *definitions, enum define_mode mode,
                        enum assign_mode how);
 

@@ -1,4 +1,4 @@
-/* Computes a formula for one node's captures. */
+/* Evaluates a parsed formula, using the parts of a node's name as $1, $2 and so on. */
 #include <string.h>
 
 #include "common/text.h"
@@ -10,7 +10,8 @@ int64_t scalar_number(struct scalar scalar)
     return scalar.text ? strtoll(scalar.text, NULL, 10) : scalar.number;
 }
 
-/* By hand, as this runs for each number of each address of each node. */
+/* Converts digits without printf, because this runs for every number in every address of every
+ * node. */
 const char *scalar_text(struct scalar scalar, struct evaluation *evaluation)
 {
     char digits[24], *end = digits + sizeof(digits), *first = end;
@@ -32,8 +33,8 @@ int scalar_set_text(struct scalar *result, const char *bytes, size_t length,
 {
     evaluation->bytes += length;
     if (evaluation->bytes > LIMIT_VALUE)
-        return error_set(evaluation->err, ERR_LIMIT, "it makes more than the limit of %d bytes",
-                         LIMIT_VALUE);
+        return error_set(evaluation->err, ERR_LIMIT,
+                         "its result is longer than the limit of %d bytes", LIMIT_VALUE);
     *result = (struct scalar){ pool_bytes(&evaluation->pool, bytes, length), 0 };
     return 0;
 }

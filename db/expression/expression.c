@@ -5,14 +5,14 @@
 #include "common/text.h"
 #include "db/expression/formula.h"
 
-/* Literal text, then a formula unless it is the last piece. */
+/* One piece of TEXT: literal text followed by a formula. The last piece may have no formula. */
 struct piece {
     struct span text;
     const struct formula *formula;
 };
 
 struct expression {
-    struct pattern *pattern; /* NULL: the numbers of the name */
+    struct pattern *pattern; /* NULL for the form |TEXT| */
     size_t highest_capture;
     struct {
         struct piece *items;
@@ -32,7 +32,8 @@ bool is_expression(const char *value)
     return third && !third[1];
 }
 
-/* The first bar outside parentheses, so that a pattern may hold (a|b). */
+/* Finds the '|' that ends the pattern. It is the first one outside parentheses, so a pattern may
+ * contain (a|b). */
 static const char *end_of_pattern(const char *text)
 {
     const char *last_bracket = strrchr(text, ']');
@@ -61,7 +62,7 @@ static int read_pieces(struct expression *expression, const char *text, struct e
         piece->text = (struct span){ parser.next, strcspn(parser.next, "()") };
         parser.next += piece->text.length;
         if (*parser.next == ')')
-            return error_set(err, ERR_INPUT, "a ')' has no '('");
+            return error_set(err, ERR_INPUT, "a ')' has no matching '('");
         if (*parser.next) {
             piece->formula = formula_parse(&parser);
             if (!piece->formula)

@@ -1,5 +1,6 @@
-/* formula.h - the arithmetic in an expression's parentheses: Perl's under "use integer", with
- * a fixed set of functions. It has no variables, loops or access to anything but $1, $2... */
+/* formula.h - the arithmetic inside an expression's parentheses. It follows Perl under "use
+ * integer", with a fixed set of functions. There are no variables and no loops, and a formula can
+ * read nothing but $1, $2 and so on. */
 #pragma once
 
 #include <stdint.h>
@@ -9,9 +10,10 @@
 
 enum { MOST_ARGUMENTS = 32 };
 
-/* As in Perl, a text and a number convert into each other on use. */
+/* A value in a formula. As in Perl, strings and numbers are converted into each other when
+ * needed. */
 struct scalar {
-    const char *text; /* NULL: it is the number */
+    const char *text; /* NULL if the value is a number */
     int64_t number;
 };
 
@@ -73,11 +75,11 @@ struct function_call {
 
 struct function {
     const char *name;
-    size_t fewest, most; /* arguments */
+    size_t fewest, most; /* the allowed number of arguments */
     int (*apply)(const struct function_call *call, struct scalar *result);
 };
 
-/* Reads from the "(" at parser->next to its ")". */
+/* Parses from the "(" at parser->next to the matching ")". */
 struct formula *formula_parse(struct formula_parser *parser);
 
 int formula_evaluate(const struct formula *formula, struct evaluation *evaluation,
@@ -85,10 +87,11 @@ int formula_evaluate(const struct formula *formula, struct evaluation *evaluatio
 
 const struct function *function_find(const char *name, struct error *err);
 
-/* A text counts as the decimal number at its start, or 0. */
+/* Converts a value to a number. A string gives the decimal number at its start, or 0. */
 int64_t scalar_number(struct scalar scalar);
 const char *scalar_text(struct scalar scalar, struct evaluation *evaluation);
 
-/* Copies the bytes into *result; fails once an evaluation has made too much text. */
+/* Copies the bytes into *result. Fails once the evaluation has produced more than LIMIT_VALUE bytes
+ * in total. */
 int scalar_set_text(struct scalar *result, const char *bytes, size_t length,
                     struct evaluation *evaluation);

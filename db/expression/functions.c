@@ -27,7 +27,8 @@ static int give_text(const struct function_call *call, const char *text, struct 
     return scalar_set_text(result, text, strlen(text), call->evaluation);
 }
 
-/* With these, sums and products of a few arguments cannot overflow. */
+/* Fails unless all arguments fit in 32 bits, so that sums and products of a few of them cannot
+ * overflow. */
 static int need_small_numbers(const struct function_call *call)
 {
     for (size_t i = 0; i < call->count; i++)
@@ -54,7 +55,7 @@ static int letter_from_one(const struct function_call *call, struct scalar *resu
     return status;
 }
 
-/* dim2idx(VALUE, SIZE, VALUE, ...): the place in a grid, row by row, from 1. */
+/* dim2idx(VALUE, SIZE, VALUE, ...) returns a position in a grid, counted row by row from 1. */
 static int grid_index(const struct function_call *call, struct scalar *result)
 {
     if (call->count % 2 == 0)
@@ -70,7 +71,8 @@ static int grid_index(const struct function_call *call, struct scalar *result)
     return 0;
 }
 
-/* skip(INDEX, "START:COUNT,START") */
+/* skip(INDEX, "START:COUNT,START") returns INDEX less the number of skipped values below it, or -1
+ * if INDEX itself is skipped. */
 static int close_gaps(const struct function_call *call, struct scalar *result)
 {
     int64_t index = number_at(call, 0), skipped = 0;
@@ -97,7 +99,8 @@ static int close_gaps(const struct function_call *call, struct scalar *result)
     return status;
 }
 
-/* ipadd(A, B, C, D, STEPS, LOW, HIGH) leaves out the LOW first and HIGH last of each 256. */
+/* ipadd(A, B, C, D, STEPS, LOW, HIGH) adds STEPS to the address A.B.C.D. It skips the first LOW and
+ * the last HIGH addresses of each block of 256. */
 static int add_to_address(const struct function_call *call, struct scalar *result)
 {
     int64_t low = number_at(call, 5), last = number_at(call, 3), width, place;
@@ -125,7 +128,7 @@ static int character_of(const struct function_call *call, size_t i, char *text)
 
 struct conversion {
     bool left, zeros, plus;
-    int width, precision; /* -1: none */
+    int width, precision; /* precision is -1 if none is given */
     char letter;
 };
 
@@ -171,7 +174,7 @@ static void add_padded(struct buffer *out, const struct conversion *conversion, 
         buffer_add_char(out, ' ');
 }
 
-/* The user's format never reaches printf. */
+/* Formats one argument of sprintf(). The user's format string is never passed to the C library. */
 static int convert(const struct function_call *call, size_t i, struct conversion how,
                    struct buffer *out)
 {
@@ -281,7 +284,7 @@ static int upper_case(const struct function_call *call, struct scalar *result)
     return change_case(call, toupper, result);
 }
 
-/* A negative count is from the end. */
+/* Turns a count into a position within the string. A negative count is taken from the end. */
 static size_t place_within(int64_t count, size_t length)
 {
     if (count < 0)

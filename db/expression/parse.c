@@ -1,4 +1,4 @@
-/* Reads a formula by precedence climbing. */
+/* Parses a formula into a tree, by precedence climbing. */
 #include <errno.h>
 #include <string.h>
 
@@ -9,7 +9,8 @@
 
 enum { POWER_LEVEL = 10 };
 
-/* Perl's levels. A symbol stands before those that it starts with. */
+/* The infix operators, with Perl's precedence. Each symbol must come before any symbol that is a
+ * prefix of it. */
 static const struct infix {
     const char *symbol;
     int level;
@@ -83,7 +84,8 @@ static struct formula *make_constant(struct formula_parser *parser, const char *
     return formula;
 }
 
-/* An operand that failed fails the whole. */
+/* Builds a binary operation. Returns NULL if either operand is NULL, so a parse error
+ * propagates. */
 static struct formula *combine(struct formula_parser *parser, enum formula_op operation,
                                struct formula *left, struct formula *right)
 {
@@ -96,7 +98,7 @@ static struct formula *combine(struct formula_parser *parser, enum formula_op op
     return formula;
 }
 
-/* After the "$": 1 or {1}. */
+/* Parses what follows a "$": a number such as 1, or {1}. */
 static struct formula *parse_capture(struct formula_parser *parser)
 {
     bool braced = take(parser, '{');
@@ -117,7 +119,7 @@ static struct formula *parse_capture(struct formula_parser *parser)
     return formula;
 }
 
-/* Up to the closing quote, or in double quotes to a capture. */
+/* Parses literal text up to the closing quote or, within double quotes, up to the next "$". */
 static struct formula *parse_letters(struct formula_parser *parser, char quote)
 {
     struct buffer text = { 0 };
@@ -188,7 +190,8 @@ static struct formula *parse_call(struct formula_parser *parser)
     return NULL;
 }
 
-/* Each prefix operator is an infix one with a constant on its left. */
+/* Parses the operand of a prefix operator, and builds an infix operation with a constant on the
+ * left; for example, -x becomes 0 - x. */
 static struct formula *parse_prefixed(struct formula_parser *parser, enum formula_op operation,
                                       int64_t constant)
 {
@@ -240,7 +243,8 @@ static struct formula *parse_infix(struct formula_parser *parser, int lowest_lev
     const struct infix *infix;
 
     while (left && (infix = take_infix(parser, lowest_level))) {
-        int right_level = infix->level + (infix->operation != OP_POWER); /* it groups rightwards */
+        /* ** is right-associative. */
+        int right_level = infix->level + (infix->operation != OP_POWER);
 
         left = combine(parser, infix->operation, left, parse_infix(parser, right_level));
     }

@@ -1,4 +1,5 @@
-/* pattern.h - Perl's regular expressions, with a bound on the work of one match. */
+/* pattern.h - Perl-compatible regular expressions, with a limit on the work that one match may
+ * take. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,11 +10,12 @@
 enum { MOST_CAPTURES = 32 };
 
 struct span {
-    const char *text; /* not ended by a NUL */
+    const char *text; /* not NUL-terminated */
     size_t length;
 };
 
-/* [0] is the whole match. A group that took no part is empty. */
+/* The groups of a match. items[0] is the whole match, and a group that did not take part is
+ * empty. */
 struct captures {
     struct span items[MOST_CAPTURES];
     size_t count;
@@ -21,7 +23,7 @@ struct captures {
 
 struct pattern;
 
-/* "whole" anchors it at both ends. */
+/* Compiles a pattern. If "whole" is true, it must match the entire subject. */
 struct pattern *pattern_compile(const char *text, size_t length, bool whole, struct error *err);
 void pattern_free(struct pattern *pattern);
 

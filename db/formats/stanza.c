@@ -6,14 +6,14 @@
 
 #define DEFAULTS_PREFIX "default-"
 
-/* ATTRIBUTE=VALUE, before the type is known. */
+/* An ATTRIBUTE=VALUE line, kept as text until the stanza's object type is known. */
 struct stanza_attr {
     const char *name, *value;
     unsigned line;
 };
 
 struct seen_object {
-    size_t index; /* of its definition */
+    size_t index; /* the index of its definition */
     UT_hash_handle hh;
 };
 
@@ -21,7 +21,7 @@ struct stanza_reader {
     struct db *db;
     struct input *input;
     struct definitions *definitions;
-    const char *name; /* of the stanza at hand; NULL before the first */
+    const char *name; /* the name of the current stanza, or NULL before the first */
     unsigned line;
     struct {
         struct stanza_attr *items;
@@ -39,7 +39,8 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-/* A no-break space, as text from a web page has them, counts as a blank. */
+/* Removes surrounding whitespace. A leading no-break space, which is common in text copied from a
+ * web page, counts as whitespace. */
 static char *trim(char *text)
 {
     char *end;
@@ -52,7 +53,7 @@ static char *trim(char *text)
     return text;
 }
 
-/* Quotes that belong together: "a" "b" has none round it. */
+/* True if one pair of double quotes encloses the whole value. That is not so for "a" "b". */
 static bool is_quoted(const char *value)
 {
     return *value == '"' && text_equal(strchrnul(value + 1, '"'), "\"");
@@ -146,7 +147,8 @@ static void add_pairs(struct stanza_reader *reader, enum object_type type,
     free(places);
 }
 
-/* Returns false after saying why the stanza is left out. */
+/* Finds the stanza's object type. Returns false, after reporting the reason, if the stanza must be
+ * skipped. */
 static bool find_type(struct stanza_reader *reader, const char *text, enum object_type *type)
 {
     struct error err;
@@ -224,7 +226,7 @@ static void end_object(struct stanza_reader *reader)
                              (reader->defaults[type].count + given.count) * sizeof(*kept->items));
     kept->count = 0;
     FOR_EACH (assignment, &reader->defaults[type]) {
-        /* An empty default is switched off; it must not unset what an object has. */
+        /* Ignore an empty default, so that it does not unset a value that the object has. */
         if (*assignment->value && !find_assignment(&given, assignment)) {
             kept->items[kept->count] = *assignment;
             kept->items[kept->count++].by_default = true;
@@ -235,7 +237,8 @@ static void end_object(struct stanza_reader *reader)
     free(given.items);
 }
 
-/* A network may well be called default-net, so the rest of the name must be a type. */
+/* True for a stanza of defaults, such as default-node. The part after "default-" must be an object
+ * type, because a network may well be called default-net. */
 static bool holds_defaults(const char *name)
 {
     enum object_type type;
@@ -254,7 +257,7 @@ static void end_stanza(struct stanza_reader *reader)
     reader->pairs.count = 0;
 }
 
-/* Returns the name if the line is "NAME:", with or without a remark. */
+/* Returns the name if the line is "NAME:", with or without a comment. Otherwise returns NULL. */
 static char *header_name(char *line)
 {
     char *end = line + strcspn(line, "=#");
@@ -279,20 +282,23 @@ static void read_line(struct stanza_reader *reader, char *line)
         reader->name = name;
         reader->line = number;
     } else if (!reader->name && (!equals || equals == line)) {
-        db_warn(reader->db, "%s:%u: '%.60s' is taken for a title and passed over",
-                reader->input->name, number, line);
+        db_warn(reader->db, "%s:%u: '%.60s' looks like a title and is skipped", reader->input->name,
+                number, line);
     } else if (!reader->name) {
-        fault_at(reader, number, "'%.60s' stands before the first 'NAME:' line", line);
+        fault_at(reader, number, "'%.60s' comes before the first 'NAME:' line", line);
     } else if (!equals) {
         fault_at(reader, number, "'%.60s' is neither 'NAME:' nor ATTRIBUTE=VALUE", line);
-    } else if (reader->pairs.count <= LIMIT_STANZA_LINES) { /* else it is refused at its end */
+
+        /* A longer stanza is refused at its end. */
+    } else if (reader->pairs.count <= LIMIT_STANZA_LINES) {
         *equals = '\0';
         *APPEND(&reader->pairs) =
             (struct stanza_attr){ trim(line), unquote(trim(equals + 1)), number };
     }
 }
 
-/* Counted ahead, since objects take many times their size in memory. */
+/* Counts the stanzas before parsing, because objects take many times more memory than their
+ * text. */
 static bool has_too_many_stanzas(const char *text)
 {
     size_t stanzas = 0;

@@ -1,4 +1,4 @@
-/* stanza.h - xCAT's stanza files. See railyard-stanza(5). */
+/* stanza.h - reads and writes xCAT's stanza files. railyard-stanza(5) describes the format. */
 #pragma once
 
 #include "db/cluster/define.h"
@@ -7,10 +7,10 @@
 
 #define STANZA_FILE_TITLE "# <xCAT data object stanza file>\n"
 
-/* Notes each fault with db_fault and leaves out what it spoils. The definitions point into the
- * input, which must outlive them. */
+/* Reads all stanzas. Each error is reported with db_fault(), and only the part that it affects is
+ * skipped. The definitions point into the input, which must outlive them. */
 void stanzas_read(struct db *db, struct input *input, struct definitions *definitions);
 
-/* Appends one stanza, from which stanzas_read gets the same values. */
+/* Appends one stanza, quoted so that stanzas_read() reads back the same values. */
 void stanza_write(struct buffer *out, const struct object *object,
                   const struct attr_lines *entries);

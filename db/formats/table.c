@@ -14,7 +14,7 @@ enum { UNNAMED = -1, UNKNOWN = -2, UNKNOWN_IN_USE = -3, MOST_TITLE_LINES = 1000 
 
 struct header {
     struct strlist names;
-    int *columns; /* for each name, or one of the three above */
+    int *columns; /* for each name, its column or one of the three values above */
     size_t known;
     char separator;
     unsigned line;
@@ -24,7 +24,7 @@ struct table_loader {
     struct db *db;
     const struct table *table;
     const char *file, *next;
-    unsigned line; /* that of "next" */
+    unsigned line; /* the line number of "next" */
     enum load_mode mode;
     struct header header;
     size_t records;
@@ -84,7 +84,7 @@ static size_t count_of(const struct header *header, int column)
     return count;
 }
 
-/* The next line as a header, with the separator that gives the most columns. */
+/* Parses the next line as a header, using the separator that gives the most known columns. */
 static struct header header_at(const struct table_loader *loader)
 {
     char *line = xstrndup(loader->next, (size_t)line_length(loader));
@@ -115,7 +115,8 @@ static bool is_comment(const char *line)
     return *line == '#' || text_starts_with(line, "\"#");
 }
 
-/* A code fence, as a file copied from a wiki has, holds nothing either. */
+/* True if the line holds no data. That includes a Markdown code fence, as in a file copied from a
+ * wiki. */
 static bool is_empty(const char *line)
 {
     if (line[strspn(line, " \t`")] == '\n' || text_starts_with(line, "```csv\n"))
@@ -130,7 +131,8 @@ static bool is_empty(const char *line)
     }
 }
 
-/* A title is words; a row starts with a name and a separator, and has more after it. */
+/* Tells a row from a title. A row starts with a name and a separator, and has more data after
+ * them. */
 static bool looks_like_a_row(const char *line)
 {
     const char *end = line + strcspn(line, ",; \t\n");
@@ -152,7 +154,8 @@ static bool check_header(struct table_loader *loader)
     return db_fault_count(loader->db) == faults;
 }
 
-/* Of several lines that could be the header, as "# node" above "#node,ip", the last counts. */
+/* Finds the header. If several lines could be it, such as "# node" above "#node,ip", the last one
+ * is used. */
 static bool find_header(struct table_loader *loader)
 {
     struct table_loader at_header = { 0 };
@@ -174,7 +177,7 @@ static bool find_header(struct table_loader *loader)
             continue;
         if (at_header.next || looks_like_a_row(loader->next))
             break;
-        db_warn(loader->db, "%s:%u: '%.*s' is taken for a title and passed over", loader->file,
+        db_warn(loader->db, "%s:%u: '%.*s' looks like a title and is skipped", loader->file,
                 loader->line, line_length(loader) > 60 ? 60 : line_length(loader), loader->next);
     }
     if (!at_header.next) {
@@ -186,7 +189,8 @@ static bool find_header(struct table_loader *loader)
     return check_header(loader);
 }
 
-/* An older xCAT had columns that are gone; one that is empty throughout loses nothing. */
+/* Reports the columns that the table does not have. Older versions of xCAT had more columns, so an
+ * unknown column that is empty in every row causes only a warning. */
 static void judge_unknown_columns(struct table_loader *loader)
 {
     const struct header *header = &loader->header;
@@ -197,14 +201,15 @@ static void judge_unknown_columns(struct table_loader *loader)
             continue;
         column_find(loader->table, header->names.items[i], &err);
         if (header->columns[i] == UNKNOWN && loader->records)
-            db_warn(loader->db, "%s:%u: an empty column is passed over: %s", loader->file,
-                    header->line, err.text);
+            db_warn(loader->db, "%s:%u: an empty column is skipped: %s", loader->file, header->line,
+                    err.text);
         else
             db_fault(loader->db, "%s:%u: %s", loader->file, header->line, err.text);
     }
 }
 
-/* Keeps the NICs that are valid. Returns false if the text is not a list of NICs. */
+/* Reports and removes the invalid entries in a per-NIC value, and keeps the valid ones. Returns
+ * whether it removed any; it does not if the text is not a list of NICs. */
 static bool drop_bad_nics(struct table_loader *loader, const char *name, struct field field,
                           char **text)
 {
@@ -229,7 +234,8 @@ static bool drop_bad_nics(struct table_loader *loader, const char *name, struct 
     return dropped;
 }
 
-/* Returns false if the whole row is spoilt. */
+/* Validates one cell and stores it in "cells". Returns false if the whole row must be skipped,
+ * because the invalid cell is a key. */
 static bool take_cell(struct table_loader *loader, const char *name, int column, char **text,
                       const char **cells)
 {
@@ -285,7 +291,8 @@ static void add_row(struct table_loader *loader, const char *const *cells)
 {
     struct row *row = db_row_add_cells(loader->db, loader->table, cells);
 
-    /* Rows keep their places while those agree with the file, so history shows what differs. */
+    /* A row keeps its position as long as that agrees with the order in the file, so that history
+     * records only real differences. */
     if (row->now.order < loader->last_order)
         db_row_move(loader->db, row, 0);
     loader->last_order = row->now.order;
@@ -306,7 +313,7 @@ static void merge_row(struct table_loader *loader, struct row *row, const char *
         if (column < 0 || text_equal(row->now.cells[column], cells[column]))
             continue;
         if (!may_change) {
-            fault(loader, "%.100s has an earlier row with another %s", row_name(row),
+            fault(loader, "%.100s has an earlier row with a different value for %s", row_name(row),
                   loader->table->columns[column]);
             return;
         }
@@ -336,7 +343,8 @@ static void store(struct table_loader *loader, const char *const *cells)
         add_row(loader, cells);
 }
 
-/* A spreadsheet's last row: a word such as Total, and then nothing but numbers. */
+/* True for the totals at the end of a spreadsheet: a word such as "Total", followed only by
+ * numbers. */
 static bool is_row_of_sums(const struct table_loader *loader, const struct strlist *fields,
                            long length)
 {
@@ -344,7 +352,7 @@ static bool is_row_of_sums(const struct table_loader *loader, const struct strli
     const char *rest = loader->next + length;
     bool named = false;
 
-    /* A dump has every column, and its names in quotes. */
+    /* A row from a dump is real data. It has every column, and its name is quoted. */
     if (*loader->next == '"' && fields->count == (size_t)loader->table->column_count)
         return false;
     if (!fields->count || rest[strspn(rest, ",;\"`" TEXT_BLANKS)])
@@ -377,7 +385,8 @@ static void load_record(struct table_loader *loader)
     advance(loader, length < 0 ? line_length(loader) + 1 : length);
 }
 
-/* Files that were joined have a header each. Returns false if the rest cannot be read. */
+/* Loads one line, which may be another header if files were concatenated. Returns false if the rest
+ * of the file cannot be read. */
 static bool load_line(struct table_loader *loader)
 {
     bool passed_over = is_comment(loader->next) || is_empty(loader->next);
@@ -402,8 +411,8 @@ static bool load_line(struct table_loader *loader)
     return true;
 }
 
-/* Counted ahead, since rows take twenty times their size in memory. A quoted value may span lines.
- */
+/* Counts the rows before parsing, because rows take twenty times more memory than their text. A
+ * quoted value may span lines. */
 static bool has_too_many_rows(const char *text)
 {
     size_t rows = 0;

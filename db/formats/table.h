@@ -1,17 +1,18 @@
-/* table.h - a whole table as CSV. See railyard-table(5). */
+/* table.h - reads and writes a whole table as CSV. railyard-table(5) describes the format. */
 #pragma once
 
 #include "db/input/input.h"
 #include "db/store/rows.h"
 
 enum load_mode {
-    LOAD_EXACTLY, /* the table becomes what the file says */
-    LOAD_REPLACE, /* the same, but a node keeps its run status where the file has none */
-    LOAD_IMPORT,  /* the same, but a node keeps the run status that it has */
+    LOAD_EXACTLY, /* the table is replaced by the file */
+    LOAD_REPLACE, /* the same, but run status that the file lacks is kept */
+    LOAD_IMPORT,  /* the same, but existing run status is always kept */
     LOAD_APPEND,  /* rows are added or changed, and none is removed */
 };
 
-/* Notes each fault with db_fault and leaves out what it spoils; without a usable header, all. */
+/* Loads a CSV file into a table. Each error is reported with db_fault(), and only the part that it
+ * affects is skipped. If the file has no usable header, nothing is loaded. */
 void table_load(struct db *db, const struct table *table, const struct input *input,
                 enum load_mode mode);
 

@@ -1,9 +1,11 @@
-/* host.h - a host's name, MACs and further interfaces, as its attributes spell them. */
+/* host.h - parses and validates a host's name, and the values of its attributes mac and
+ * otherinterfaces. */
 #pragma once
 
 #include "common/address.h"
 
-/* Letters, digits and "_.-": safe in a hosts file, a file's name and a noderange. */
+/* Accepts only letters, digits and "_.-", which are safe in a hosts file, in a file name and in a
+ * noderange. */
 int host_name_validate(const char *name, struct error *err);
 
 struct mac {
@@ -11,9 +13,10 @@ struct mac {
     unsigned char bytes[20];
 };
 
-/* One entry of the mac attribute: MAC or MAC!NAME. */
+/* Parses one entry of the mac attribute: MAC or MAC!NAME. */
 int mac_parse(const char *entry, struct mac *mac, struct error *err);
 
-/* One entry of otherinterfaces: NAME:ADDRESS, NAME!ADDRESS or ADDRESS. *name_length may be 0. */
+/* Parses one entry of otherinterfaces: NAME:ADDRESS, NAME!ADDRESS or ADDRESS. *name_length is 0 if
+ * there is no name. */
 int other_interface_parse(const char *entry, size_t *name_length, struct address *address,
                           struct error *err);

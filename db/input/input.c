@@ -19,7 +19,7 @@ static int from_utf16(struct input *input, struct error *err)
         return error_errno(err, "%s: cannot read UTF-16", input->name);
     out = text = xcalloc(size, 1);
     if (iconv(converter, &in, &left, &out, &room) == (size_t)-1)
-        result = error_set(err, ERR_INPUT, "%s: its UTF-16 is broken at byte %zu", input->name,
+        result = error_set(err, ERR_INPUT, "%s: invalid UTF-16 at byte %zu", input->name,
                            input->text.length - left);
     iconv_close(converter);
     buffer_free(&input->text);
@@ -27,7 +27,8 @@ static int from_utf16(struct input *input, struct error *err)
     return result;
 }
 
-/* Files that were joined with cat have a mark at the start of each. */
+/* Normalizes line endings and removes byte-order marks. A mark may start any line, because
+ * concatenated files each bring one. */
 static int tidy_lines(struct input *input, struct error *err)
 {
     const char *in = buffer_text(&input->text), *end = in + input->text.length;

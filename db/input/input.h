@@ -1,19 +1,23 @@
-/* input.h - a text file as people save it: UTF-8, or UTF-16 with a byte-order mark, and any kind
- * of line end. */
+/* input.h - reads a text file from any editor or spreadsheet. It accepts UTF-8, UTF-16 with a
+ * byte-order mark, and any kind of line ending. */
 #pragma once
 
 #include "common/buffer.h"
 
 struct input {
     char *name;
-    struct buffer text; /* no mark and no NUL; each line, the last too, ends in one "\n" */
+
+    /* The text, without byte-order marks or NULs; every line, including the last, ends in one
+     * "\n". */
+    struct buffer text;
     size_t next;
-    unsigned line; /* the number of the last one that was taken */
+    unsigned line; /* the number of the line that input_line() last returned */
 };
 
-/* A NULL path is standard input. Free *input after a failure too. */
+/* Reads a whole file, or standard input if "path" is NULL. Free *input even after a failure. */
 int input_read(struct input *input, const char *path, struct error *err);
 void input_free(struct input *input);
 
-/* Cuts the next line out of the text, without its end; NULL after the last. */
+/* Returns the next line without its line ending, or NULL after the last. The text is modified in
+ * place. */
 char *input_line(struct input *input);

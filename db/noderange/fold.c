@@ -1,4 +1,5 @@
-/* Folds names that differ only in one number. */
+/* Turns a list of names into a short noderange, by merging names that differ only in their last
+ * number. */
 #include <ctype.h>
 #include <string.h>
 
@@ -7,10 +8,10 @@
 
 enum { MOST_DIGITS = 18 };
 
-/* A name, round its last number. */
+/* A name, split around its last number. */
 struct split_name {
     const char *name;
-    int start, digits; /* no digits: it stands alone */
+    int start, digits; /* digits is 0 if the name has no usable number */
     unsigned long long number;
 };
 
@@ -53,7 +54,7 @@ static int compare(const void *left, const void *right)
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-/* Whether counting on from "first", in its width, gives "next" after "last". */
+/* True if "next" follows "last" when counting up from "first", with the zero padding of "first". */
 static bool continues(const struct split_name *first, const struct split_name *last,
                       const struct split_name *next)
 {

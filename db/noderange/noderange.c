@@ -1,5 +1,9 @@
-/*   list: term, term...     term: [-] atom @ atom...
- *   atom: ( list ) | ^file | node | group | table.column==value | number | /pattern | sequence */
+/* Expands a noderange by recursive descent. The grammar is:
+ *
+ *   list:  term , term ...
+ *   term:  [-] atom @ atom ...
+ *   atom:  ( list ) or ^file or node or group or table.column==value or number or /pattern
+ *          or sequence */
 #include "db/noderange/noderange.h"
 
 #include <errno.h>
@@ -19,28 +23,31 @@
 struct expansion {
     struct db *db;
     bool unknown_too;
-    bool excluding;   /* the term at hand spares nodes */
-    bool allows_gaps; /* a counted range may hold names that are not defined */
-    bool quiet;       /* nobody reads the error, so no similar name is looked for */
+    bool excluding;   /* the current term is an exclusion */
+    bool allows_gaps; /* a sequence may include names that are not defined */
+    bool quiet;       /* the error is discarded, so skip the search for a similar name */
     int depth;
     bool in_file;
-    bool blanks_separate;              /* as in a file, outside parentheses */
-    struct strlist unknown_exclusions; /* with "unknown_too"; their list must also include them */
+    bool blanks_separate; /* whitespace separates terms, as in a file */
+    /* With "unknown_too": the excluded names that are not defined, which the same list must also
+     * include. */
+    struct strlist unknown_exclusions;
     struct strlist *spared; /* If this is not NULL, it collects the names that "-" takes out. */
     struct error *err;
 };
 
-/* What the terms of one list take in and leave out. */
+/* The names that the terms of one list include and exclude. */
 struct range_terms {
     struct strlist in, out;
-    bool includes, excludes; /* it has a term without "-", and one with it */
-    size_t first_unknown;    /* its first in "unknown_exclusions" */
+    bool includes, excludes; /* whether it has a term without "-", and one with "-" */
+    size_t first_unknown;    /* the index of its first name in "unknown_exclusions" */
 };
 
 static int add_terms(struct expansion *expansion, const char *text, struct range_terms *terms);
 static int expand_list(struct expansion *expansion, const char *text, struct strlist *names);
 
-/* Keeps the names that are, or are not, in the sorted list. */
+/* Keeps the names that are in the sorted list "others" if "if_there" is true, or else those that
+ * are not. */
 static void keep(struct strlist *names, const struct strlist *others, bool if_there)
 {
     size_t kept = 0;
@@ -54,7 +61,8 @@ static void keep(struct strlist *names, const struct strlist *others, bool if_th
     names->count = kept;
 }
 
-/* Repeats are dropped only now and then, which keeps both time and memory in bounds. */
+/* Enforces the limit on the number of names. Duplicates are removed only when the list is well over
+ * the limit, which bounds both time and memory. */
 static int check_size(struct expansion *expansion, struct strlist *names)
 {
     if (names->count <= LIMIT_NAMES + LIMIT_NAMES / 4)
@@ -63,7 +71,8 @@ static int check_size(struct expansion *expansion, struct strlist *names)
     return names->count > LIMIT_NAMES ? too_many_names(expansion->err) : 0;
 }
 
-/* Returns 1 if it is a node or a group, else 0 or -1. */
+/* Adds a node, or the members of a group. Returns 1 if the name is one of those, 0 if not, or
+ * -1. */
 static int add_known(struct expansion *expansion, const char *name, struct strlist *names)
 {
     if (object_exists(expansion->db, TYPE_NODE, name)) {
@@ -112,7 +121,7 @@ static int add_selected(struct expansion *expansion, const char *text, struct st
     if (expansion->excluding && expansion->blanks_separate && strpbrk(value, TEXT_BLANKS))
         return error_set(expansion->err, ERR_INPUT,
                          "it is unclear where the condition in '%.100s' ends; put a comma after "
-                         "it, or parentheses round it",
+                         "it, or parentheses around it",
                          text);
     result = conditions_add_field(&conditions, text, expansion->err);
 
@@ -138,7 +147,8 @@ static int add_matching(struct expansion *expansion, const char *text, struct st
     return result < 0 ? -1 : 0;
 }
 
-/* A site may exclude n[1-100] although some of those are gone, but not if all of them are. */
+/* Adds the defined names of a sequence, and returns whether there were any, or -1. A site may
+ * exclude n[1-100] although some of those nodes are gone, but not if all are. */
 static int add_around_gaps(struct expansion *expansion, const struct strlist *counted,
                            struct strlist *names)
 {
@@ -173,7 +183,7 @@ static int add_sequence(struct expansion *expansion, const char *text, struct st
     return result < 0 ? -1 : 0;
 }
 
-/* Whether the word gives at least one defined node. */
+/* True if the word expands to at least one defined node. */
 static bool names_nodes(const struct expansion *expansion, const char *word)
 {
     struct error no_range;
@@ -190,8 +200,9 @@ static bool is_exclusion(const char *word)
     return *word == '-' && word[strspn(word, "-")];
 }
 
-/* xCAT reads only the first word of a line, so sites have remarks after it. A word that could
- * spare a node is never taken for a remark. */
+/* True if the words after the first on a line are only a comment. xCAT reads just the first word,
+ * so sites write comments there without a '#'. A word that could exclude a node is never treated as
+ * a comment. */
 static bool ends_in_remark(const struct expansion *expansion, const struct strlist *words)
 {
     if (words->count < 2 || expansion->excluding || text_ends_with(words->items[0], ","))
@@ -230,9 +241,10 @@ static int add_line(struct expansion *expansion, const struct input *input, char
     range_cut_line(line, expansion->excluding);
     range_split_words(line, &words);
     if (ends_in_remark(expansion, &words)) {
-        db_warn(expansion->db,
-                "%s:%u: the words after %.100s name no node and are skipped; start a remark with #",
-                input->name, input->line, words.items[0]);
+        db_warn(
+            expansion->db,
+            "%s:%u: the words after %.100s name no node and are skipped; start a comment with #",
+            input->name, input->line, words.items[0]);
         result = add_terms(expansion, words.items[0], terms);
     } else {
         result = add_words(expansion, &words, terms);
@@ -256,21 +268,22 @@ static int add_file(struct expansion *expansion, const char *path, struct range_
     int result;
 
     if (expansion->in_file)
-        return error_set(expansion->err, ERR_INPUT, "a file cannot name another");
+        return error_set(expansion->err, ERR_INPUT, "a ^file cannot refer to another ^file");
     result = input_read(&input, path, expansion->err);
     if (result == 0) {
         expansion->in_file = true;
         result = add_lines(expansion, &input, terms);
         expansion->in_file = false;
         expansion->blanks_separate = blanks_separated;
-    } else { /* callers may go on without an unknown node, but not without a file */
+    } else { /* callers may ignore an unknown node, but must not ignore a missing file */
         expansion->err->kind = ERR_INPUT;
     }
     input_free(&input);
     return result;
 }
 
-/* "x[1-4],-x3" may spare a name that is yet to be defined; any other unknown one is a typo. */
+/* Checks the excluded names that are not defined. "x[1-4],-x3" may exclude a name that is about to
+ * be defined, but any other unknown name is a typing mistake. */
 static int check_unknown_exclusions(struct expansion *expansion, const struct range_terms *terms)
 {
     struct strlist *unknown = &expansion->unknown_exclusions;
@@ -302,7 +315,7 @@ static int settle(struct expansion *expansion, struct range_terms *terms, int re
     if (result == 0 && expansion->excluding && terms->excludes && !terms->includes)
         result = error_set(expansion->err, ERR_INPUT,
                            "an exclusion whose terms all start with '-' would exclude no node; "
-                           "take the '-' off them");
+                           "remove the '-' from them");
     if (result == 0) {
         strlist_sort_unique(&terms->in);
         strlist_sort(&terms->out);
@@ -316,7 +329,7 @@ static int settle(struct expansion *expansion, struct range_terms *terms, int re
     return result == 0 && names->count > LIMIT_NAMES ? too_many_names(expansion->err) : result;
 }
 
-/* Fills an empty list. */
+/* Expands one atom into an empty list. */
 static int expand_atom(struct expansion *expansion, char *text, struct strlist *names)
 {
     struct range_terms terms = { .first_unknown = expansion->unknown_exclusions.count };
@@ -329,7 +342,7 @@ static int expand_atom(struct expansion *expansion, char *text, struct strlist *
     if (*text == '^')
         return settle(expansion, &terms, add_file(expansion, text + 1, &terms), names);
     if (!*text)
-        return error_set(expansion->err, ERR_INPUT, "a name is missing beside '@' or '-'");
+        return error_set(expansion->err, ERR_INPUT, "a name is missing next to '@' or '-'");
     if (*text == '/')
         return add_matching(expansion, text + 1, names);
     result = add_known(expansion, text, names);
@@ -365,7 +378,7 @@ static int add_term(struct expansion *expansion, const char *term, struct range_
     struct strlist names = { 0 }, *list = excluded ? &terms->out : &terms->in;
     int result;
 
-    /* Its lines are terms of this list, so that they can exclude too. */
+    /* The lines of a file become terms of this list, so that they can exclude nodes too. */
     if (*term == '^' && !strchr(term, '@'))
         return add_file(expansion, term + 1, terms);
     terms->includes = terms->includes || !excluded;
@@ -388,7 +401,7 @@ static int add_terms(struct expansion *expansion, const char *text, struct range
         char *term;
 
         if (!end)
-            return error_set(expansion->err, ERR_INPUT, "the brackets in '%.100s' do not pair",
+            return error_set(expansion->err, ERR_INPUT, "the brackets in '%.100s' are not balanced",
                              text);
         term = text_trimmed(text, (size_t)(end - text));
         result = *term ? add_term(expansion, term, terms) : 0;
@@ -442,7 +455,7 @@ int noderange_drop_excluded(struct db *db, struct strlist *nodes, struct error *
         return -1;
     keep(nodes, &excluded, false);
     if (had_nodes && !nodes->count)
-        db_warn(db, "site.excludenodes takes out every node of the range");
+        db_warn(db, "site.excludenodes excludes every node of the range");
     strlist_free(&excluded);
     return 0;
 }

@@ -1,18 +1,20 @@
-/* noderange.h - sets of nodes, in xCAT's notation. See noderange(7). */
+/* noderange.h - expands and folds noderanges, xCAT's notation for sets of nodes. noderange(7)
+ * describes the syntax. */
 #pragma once
 
 #include "common/strlist.h"
 #include "db/store/db.h"
 
 enum {
-    RANGE_UNKNOWN_TOO = 1,  /* names that are neither node nor group are kept, not refused */
-    RANGE_EXCLUDED_TOO = 2, /* site.excludenodes is not taken out */
-    RANGE_MISSING_FILE_IS_EMPTY = 4, /* if the range is that file and nothing else */
+    RANGE_UNKNOWN_TOO = 1,           /* keep names that are neither a node nor a group */
+    RANGE_EXCLUDED_TOO = 2,          /* do not remove the nodes in site.excludenodes */
+    RANGE_MISSING_FILE_IS_EMPTY = 4, /* only if the range is just that one ^file */
 };
 
-/* Fills an empty list with the nodes, sorted bytewise; it stays empty after a failure. An unknown
- * name is ERR_NOT_FOUND. The result may be empty. An exclusion that cannot be read is an error,
- * whatever the flags, since it would leave in what was to be spared. */
+/* These fill an empty list with the nodes of a range, sorted bytewise. The result may be empty, and
+ * is always empty after a failure. An unknown name fails with ERR_NOT_FOUND. An exclusion that
+ * cannot be read is an error whatever the flags, because ignoring it would include nodes that the
+ * user meant to exclude. */
 int noderange_expand(struct db *db, const char *range, struct strlist *nodes, struct error *err);
 int noderange_names(struct db *db, const char *range, unsigned flags, struct strlist *names,
                     struct error *err);
@@ -27,9 +29,10 @@ int noderange_expand_sparing(struct db *db, const char *range, struct strlist *n
 /* Fills an empty list with the nodes that site.excludenodes names, sorted. */
 int noderange_excluded(struct db *db, struct strlist *nodes, struct error *err);
 
-/* Takes those nodes out of the list, for a command that chooses nodes without a noderange. */
+/* Removes the nodes in site.excludenodes from the list, for a command that selects nodes without a
+ * noderange. */
 int noderange_drop_excluded(struct db *db, struct strlist *nodes, struct error *err);
 
-/* A short noderange for the names, in any order, such as "cn[01-04,09],login". The caller frees
- * it. */
+/* Returns a short noderange for the names, such as "cn[01-04,09],login". The names may be in any
+ * order. The caller frees the result. */
 char *noderange_fold(const struct strlist *names) NEVER_NULL;

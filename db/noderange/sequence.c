@@ -8,7 +8,7 @@
 
 enum { MOST_DIGITS = 18 };
 
-/* A name, round one of its numbers. */
+/* A name, and the position of one of its numbers. */
 struct numbered {
     const char *name;
     size_t start, digits;
@@ -31,7 +31,8 @@ static void increment(char *text, size_t *digits)
     ++*digits;
 }
 
-/* The first name's width pads all the others. */
+/* Adds the names from "first" up to the number "last". All are padded with zeros to the width of
+ * the first. */
 static int count_up(struct numbered first, unsigned long long last, struct strlist *names,
                     struct error *err)
 {
@@ -68,7 +69,7 @@ static int expand_increment(const char *first, const char *count_text, struct st
     return count_up(numbered, strtoull(first + numbered.start, NULL, 10) + count, names, err);
 }
 
-/* The two ends must be alike but for one number. */
+/* Expands the sequence between two names, which must differ only in one number. */
 static int expand_ends(const char *first, const char *last, struct strlist *names,
                        struct error *err)
 {
@@ -122,7 +123,8 @@ static int expand_pair(const char *text, struct strlist *names, struct error *er
     return result;
 }
 
-/* a-d, as in bay1[a-d]. */
+/* Expands a range of letters, such as the a-d in bay1[a-d]. Returns false if the item is not
+ * one. */
 static bool expand_letters(const char *item, struct strlist *choices)
 {
     if (strlen(item) != 3 || !strchr("-:", item[1]) || !strspn(item, TEXT_LETTERS) ||
@@ -194,7 +196,7 @@ static int expand_brackets(const char *text, struct strlist *stems, struct error
         if (!*open)
             strlist_add(&choices, "");
         else if (*open != '[' || *close != ']')
-            return error_set(err, ERR_INPUT, "the brackets in '%.100s' do not pair", text);
+            return error_set(err, ERR_INPUT, "the brackets in '%.100s' are not balanced", text);
         else
             result = expand_choices(open + 1, (size_t)(close - open - 1), &choices, err);
         if (result >= 0)

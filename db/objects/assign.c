@@ -13,7 +13,8 @@ bool attr_assignment_is(const struct attr_assignment *assignment, const char *at
     return assignment->attribute && text_equal(assignment->attribute->name, attribute);
 }
 
-/* In the column, the value must not read as the start of another NIC. */
+/* Validates one NIC's value. It must not contain anything that would look like the start of another
+ * NIC once it is stored in the column. */
 static int validate_nic_part(struct field field, const char *value, struct error *err)
 {
     struct nic_column column;
@@ -77,7 +78,8 @@ int attr_assignment_make(struct attr_assignment *assignment, enum object_type ty
     return validate(assignment, err) < 0 ? error_prefix(err, "%.100s", name) : 0;
 }
 
-/* Returns the new list, which the caller frees. */
+/* Adds the assignment's items to a list, or removes them. Returns the new list for the caller to
+ * free, or NULL on error. */
 static char *edit_list(enum assign_mode mode, const char *old,
                        const struct attr_assignment *assignment, struct error *err)
 {
@@ -99,7 +101,7 @@ static char *edit_list(enum assign_mode mode, const char *old,
             absent = *item;
     }
     if (absent)
-        error_set(err, ERR_NOT_FOUND, "%s does not hold '%.100s'", assignment->name, absent);
+        error_set(err, ERR_NOT_FOUND, "%s does not contain '%.100s'", assignment->name, absent);
     else
         text = strlist_join(&items, attr_assignment_is(assignment, "wherevals") ? "::" : ",");
     strlist_free(&items);
@@ -151,7 +153,8 @@ static char *without_defaults(struct db *db, struct field field, char *scripts)
     strlist_split(&own, scripts, ",");
     FOR_EACH (script, &defaults) {
         while (strlist_remove(&own, *script)) {
-            db_warn(db, "%s: %s is left out, as xcatdefaults has it", field_name(field), *script);
+            db_warn(db, "%s: %s is left out, because xcatdefaults already has it",
+                    field_name(field), *script);
             dropped = true;
         }
     }

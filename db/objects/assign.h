@@ -1,20 +1,20 @@
-/* assign.h - changes one attribute of one object, in the table where it belongs. */
+/* assign.h - changes one attribute of one object, in the table that stores that attribute. */
 #pragma once
 
 #include "db/objects/object.h"
 
-enum assign_mode { ASSIGN_SET, ASSIGN_ADD, ASSIGN_REMOVE }; /* the last two: chdef -p and -m */
+enum assign_mode { ASSIGN_SET, ASSIGN_ADD, ASSIGN_REMOVE }; /* the last two are chdef -p and -m */
 
 struct attr_assignment {
     const struct attribute *attribute; /* NULL for a key of the site */
-    const char *name;                  /* as typed */
+    const char *name;                  /* the name as the user typed it */
     const char *nic;                   /* or NULL */
     const char *value;                 /* "" unsets */
-    unsigned line;                     /* in a file, or 0 */
-    bool by_default;                   /* from a stanza such as default-node */
+    unsigned line;                     /* the line in a file, or 0 */
+    bool by_default;                   /* it came from a stanza such as default-node */
 };
 
-/* Finds the attribute and validates the value. The texts must outlive the assignment. */
+/* Looks up the attribute and validates the value. The strings must outlive the assignment. */
 int attr_assignment_make(struct attr_assignment *assignment, enum object_type type,
                          const char *name, const char *value, struct error *err);
 
@@ -25,14 +25,15 @@ struct object_ref {
     enum object_type type;
     const char *name;
     enum assign_mode mode;
-    bool fresh; /* just made, so its NIC attributes do not start from its groups' */
+    bool fresh; /* it is new, so NIC attributes do not start from inherited values */
 };
 
-/* A failure changes nothing. A group's members are not set here. */
+/* Applies one assignment. On failure nothing is changed. It does not set the members of a group. */
 int object_assign(const struct object_ref *target, const struct attr_assignment *assignment,
                   struct error *err);
 
-/* The same for an assignment to one NIC together with the later ones, before "end", to NICs of the
- * same attribute; up to one that sets the whole attribute. The column is rewritten only once. */
+/* Like object_assign(), but for an assignment to one NIC it also applies the later assignments, up
+ * to "end", to other NICs of the same attribute. It stops at one that sets the whole attribute.
+ * This way the column is rewritten only once. */
 int object_assign_nics(const struct object_ref *target, const struct attr_assignment *assignment,
                        const struct attr_assignment *end, struct error *err);

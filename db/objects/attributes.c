@@ -1,4 +1,4 @@
-/* Where xCAT keeps each attribute of each type of object. */
+/* The attributes of each type of object, and the table and column in which xCAT stores each one. */
 #include "db/store/types.h"
 
 const struct attribute_spec node_specs[] = {

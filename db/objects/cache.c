@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "db/objects/object.h"
 
-/* A text, as an expression or as a NIC column. */
+/* A string, parsed either as an expression or as a NIC column. */
 struct parsed {
     struct expression *expression;
     struct nic_column column;
@@ -19,7 +19,7 @@ struct cache {
     struct strlist hierarchy;
     struct membership *memberships;
     bool has_memberships;
-    size_t edits_seen; /* by those */
+    size_t edits_seen; /* the node edits that "memberships" already reflects */
     struct value_index *value_indexes;
     unsigned long value_indexes_version;
     struct attributes in_use[TYPE_COUNT];
@@ -162,7 +162,7 @@ static bool is_in_use(struct db *db, const struct attribute *attribute)
     FOR_EACH (column_ref, &attribute->columns)
         if (!db_table_is_unused(db, column_ref->field.table))
             return true;
-    return text_equal(attribute->name, "members"); /* they come from nodelist */
+    return text_equal(attribute->name, "members"); /* members come from nodelist */
 }
 
 const struct attributes *attributes_in_use(struct db *db, enum object_type type)
@@ -213,7 +213,8 @@ static void add_member(struct db *db, struct row *node, bool is_late)
     }
 }
 
-/* A command may change many groups in turn, so only what each change touched is done again. */
+/* Brings the memberships up to date. A command may change many groups one after another, so only
+ * the groups that each edit touched are recomputed. */
 static struct cache *catch_up(struct db *db)
 {
     const struct node_edits *edits = db_node_edits(db);

@@ -142,7 +142,7 @@ int condition_test(const struct condition *condition, const char *value, struct 
     return found < 0 ? -1 : found == wanted;
 }
 
-/* Returns 1, 0 or -1. */
+/* Returns 1 if the object matches all conditions, 0 if not, or -1. */
 static int conditions_hold(const struct conditions *conditions, struct object *object,
                            struct error *err)
 {

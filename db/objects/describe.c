@@ -89,7 +89,7 @@ static void describe_nics(struct object *object, const struct wanted_attribute *
             *APPEND(entries) = (struct attr_line){ wanted->name, nic->nic, nic->source.text,
                                                    value->field, &nic->source };
     }
-    /* A group's expression for the whole column cannot be parted. */
+    /* A group's expression for the whole column cannot be split by NIC, so show it as it is. */
     if (value->fault && value->text && !object->chain) {
         *APPEND(entries) =
             (struct attr_line){ wanted->name, NULL, value->text, value->field, value->sources };

@@ -1,4 +1,5 @@
-/* describe.h - an object as lsdef shows it: ATTRIBUTE=VALUE, sorted, with a line for each NIC. */
+/* describe.h - lists an object's attributes as lsdef shows them: sorted by name, with a separate
+ * line for each NIC. */
 #pragma once
 
 #include "common/buffer.h"
@@ -7,12 +8,13 @@
 struct attr_line {
     const char *attribute;
     const char *nic;  /* or NULL */
-    const char *text; /* NULL: asked for, but unset */
+    const char *text; /* NULL if it was requested but is unset */
     struct field field;
     const struct value_origin *sources; /* may be NULL */
 };
 
-/* Its texts belong to the object. All zero is empty; free "items". */
+/* A list of lines, whose strings are valid until the object is closed. A zeroed struct is an empty
+ * list; free "items" when done. */
 struct attr_lines {
     struct attr_line *items;
     size_t count;
@@ -22,22 +24,23 @@ struct wanted_attribute {
     const char *name;
     const struct attribute *attribute; /* NULL for a key of the site */
     bool whole;
-    struct strlist nics; /* unless it is wanted whole */
+    struct strlist nics; /* the requested NICs, if "whole" is false */
 };
 
-/* All zero asks for everything that is set. */
+/* The attributes to show. A zeroed struct requests every attribute that is set. */
 struct view {
     struct wanted_attribute *items;
     size_t count;
     bool only_nics;
-    bool with_defaults; /* xcatdefaults in front of a node's scripts */
+    bool with_defaults; /* show the scripts of xcatdefaults before a node's own */
 };
 
-/* Asks for NAME or NAME.NIC. The text must outlive the view. */
+/* Requests the attribute NAME or NAME.NIC. The string must outlive the view. */
 int view_add(struct view *view, enum object_type type, const char *text, struct error *err);
 void view_free(struct view *view);
 
-/* Appends to *entries. A value that cannot be evaluated is warned of and left out. */
+/* Appends the object's lines to *entries. A value that cannot be evaluated causes a warning and is
+ * left out. */
 void object_describe(struct object *object, const struct view *view, struct attr_lines *entries);
 
 /* Appends ATTRIBUTE or ATTRIBUTE.NIC. */

@@ -21,7 +21,8 @@ int column_edit_parse(const char *text, struct column_edit *edit, struct error *
     name = text_trimmed(text, length - (mark != NULL));
     result = node_field_find(name, &edit->field, err);
     if (result == 0 && edit->field.column == 0)
-        result = error_set(err, ERR_USAGE, "%s names the row; rename with chdef -n", name);
+        result = error_set(err, ERR_USAGE, "%s is the name of the row; to rename it, use chdef -n",
+                           name);
     if (result == 0 && edit->kind == EDIT_SET && *edit->value &&
         value_validate(edit->field, edit->value, err) < 0)
         result = error_prefix(err, "%s", name);
@@ -29,7 +30,7 @@ int column_edit_parse(const char *text, struct column_edit *edit, struct error *
     return result;
 }
 
-/* Returns NULL if the list stays as it is. */
+/* Returns the node's list after a ,= or ^= edit, or NULL if the list does not change. */
 static char *edited_list(struct db *db, const char *name, const struct column_edit *edit)
 {
     struct strlist items = { 0 }, given = { 0 };
@@ -65,7 +66,8 @@ static void set(struct db *db, const char *name, struct field field, const char 
     db_row_set(db, db_row_or_new(db, field.table, name), field.column, value);
 }
 
-/* An empty value also hides what would be inherited in its place. */
+/* Returns the text to store. An empty value becomes an expression with an empty result, so that it
+ * hides the inherited value. */
 static const char *value_to_set(const struct column_edit *edit)
 {
     const struct table *table = edit->field.table;
@@ -103,7 +105,7 @@ int column_edit_group(struct db *db, const char *name, const struct column_edit 
         return error_set(err, ERR_INPUT, "%s is a node; use nodech", name);
     if (!object_exists(db, TYPE_GROUP, name)) {
         object_missing(db, TYPE_GROUP, name, err);
-        db_warn(db, "the values wait for members, as %s", err->text);
+        db_warn(db, "the values have no effect until the group has members: %s", err->text);
     }
     if (group_members(db, name, &members, err) < 0)
         return -1;

@@ -1,4 +1,4 @@
-/* edit.h - changes by table and column, as nodech, nodeadd and nodegrpch make them. */
+/* edit.h - changes values by table and column, for nodech, nodeadd and nodegrpch. */
 #pragma once
 
 #include "db/objects/object.h"
@@ -15,12 +15,14 @@ struct column_edit {
     const char *value; /* points into the text that was parsed */
 };
 
-/* TABLE.COLUMN=VALUE and the like. */
+/* Parses TABLE.COLUMN=VALUE, or the same with one of the other operators above. */
 int column_edit_parse(const char *text, struct column_edit *edit, struct error *err);
 
-/* Setting "" hides the value of the node's groups. */
+/* Applies an edit to a node. Setting "" also hides the value that the node would inherit from its
+ * groups. */
 void column_edit_node(struct db *db, const char *name, const struct column_edit *edit);
 
-/* Also blanks the column in the rows of its members, so that they all follow the group. */
+/* Applies an edit to a group, and clears the column in its members' rows so that they all inherit
+ * the group's value. */
 int column_edit_group(struct db *db, const char *name, const struct column_edit *edit,
                       struct error *err);

@@ -88,7 +88,7 @@ static bool is_within(const struct rows *members, const struct strlist *nodes)
     return true;
 }
 
-/* The largest of the node's groups that lies within the nodes, or NULL. */
+/* Returns the largest of the node's groups whose members are all in "nodes", or NULL. */
 static const char *largest_within(struct db *db, const char *name, const struct strlist *nodes)
 {
     const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), name);

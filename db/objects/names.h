@@ -1,4 +1,4 @@
-/* names.h - which objects there are, and the site's keys. */
+/* names.h - looks up which objects exist, and reads the keys of the site table. */
 #pragma once
 
 #include "common/strlist.h"
@@ -10,7 +10,8 @@ bool object_exists(struct db *db, enum object_type type, const char *name);
 /* Appends the names of all objects of the type, sorted. */
 void object_names(struct db *db, enum object_type type, struct strlist *names);
 
-/* Fills *err with ERR_NOT_FOUND and what the user may have meant. Returns -1. */
+/* Reports that an object does not exist, as ERR_NOT_FOUND, and suggests a similar name. Returns
+ * -1. */
 int object_missing(struct db *db, enum object_type type, const char *name, struct error *err);
 
 bool node_is_hidden(struct db *db, const char *name);

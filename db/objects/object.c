@@ -18,7 +18,8 @@ void object_close(struct object *object)
     pool_free(&object->pool);
 }
 
-/* Fills in source->text. Returns the fault, or NULL. */
+/* Sets source->text, evaluating the stored value if it is an expression. Returns an error message,
+ * or NULL. */
 static const char *evaluate(struct object *object, struct value_origin *source)
 {
     const struct expression *expression;
@@ -42,7 +43,8 @@ static const char *evaluate(struct object *object, struct value_origin *source)
     return pool_printf(&object->pool, "cannot evaluate %.200s: %s", source->stored, err.text);
 }
 
-/* Returns whether the next group's value continues this one. */
+/* Adds a row to the sources of a value. Returns true if the row's value ends in VALUE_CONTINUED, so
+ * that the next group's value must be appended. */
 static bool add_source(struct object *object, struct value *value, const struct row *row)
 {
     struct value_origin *source = pool_alloc(&object->pool, sizeof(*source)),
@@ -73,7 +75,8 @@ static void join_as_list(struct object *object, struct value *value)
     strlist_free(&all);
 }
 
-/* Where two rows name a NIC, the nearer one wins. */
+/* Merges per-NIC values from several rows. If two rows have the same NIC, the earlier in the order
+ * of inheritance wins. */
 static void join_as_nics(struct object *object, struct value *value)
 {
     struct nic_column all = { 0 }, part;
@@ -194,7 +197,7 @@ bool attr_column_applies(struct object *object, const struct attr_column *column
 
 struct value object_value(struct object *object, const struct attribute *attribute)
 {
-    /* Of several places that apply, the last one with a value counts. */
+    /* If several columns apply, the last one that has a value is used. */
     for (size_t i = attribute->columns.count; i--;) {
         const struct attr_column *column_ref = &attribute->columns.items[i];
         struct value value;
@@ -212,7 +215,7 @@ struct value object_value(struct object *object, const struct attribute *attribu
     return (struct value){ .field = attribute->columns.items[0].field };
 }
 
-/* The nearest row that names the NIC. */
+/* Returns the first source, in the order of inheritance, that has a value for the NIC. */
 static const struct value_origin *source_of_nic(const struct value *value, const char *nic)
 {
     const struct value_origin *source = value->sources;

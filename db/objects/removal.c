@@ -39,7 +39,8 @@ void object_remove(struct db *db, enum object_type type, const char *name)
     }
     if (type == TYPE_GROUP)
         group_keep_only(db, name, &(struct strlist){ 0 });
-    /* A node and a group of one name share their rows, and the node has the first claim. */
+    /* A node and a group with the same name share their rows. Keep them as long as the node
+     * exists. */
     if (type != TYPE_GROUP || !object_exists(db, TYPE_NODE, name))
         object_remove_details(db, type, name);
     table_remove_name(db, type_table(type), name);
@@ -81,7 +82,7 @@ int object_rename(struct db *db, enum object_type type, const char *old, const c
         return error_set(err, ERR_INPUT, "the new name is empty");
     if (object_exists(db, type, new) ||
         (shares_names && (object_exists(db, TYPE_NODE, new) || object_exists(db, TYPE_GROUP, new))))
-        return error_set(err, ERR_REFUSED, "the name %s is taken", new);
+        return error_set(err, ERR_REFUSED, "the name %s is already in use", new);
     if (value_validate((struct field){ type_table(type), 0 }, new, err) < 0)
         return -1;
     for (int i = 0; i < TABLE_COUNT; i++)

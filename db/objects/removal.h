@@ -1,12 +1,12 @@
-/* removal.h - takes an object away from its name in every table: for good, or to another name. */
+/* removal.h - removes or renames an object in every table that has rows for it. */
 #pragma once
 
 #include "db/objects/object.h"
 
-/* Removes its rows in all tables but its type's own. */
+/* Removes the object's rows from all tables except the main table of its type. */
 void object_remove_details(struct db *db, enum object_type type, const char *name);
 
-/* Removes all its rows; a group leaves its members too. */
+/* Removes all of the object's rows. A group is also removed from the groups of its members. */
 void object_remove(struct db *db, enum object_type type, const char *name);
 
 void table_remove_name(struct db *db, const struct table *table, const char *name);

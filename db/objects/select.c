@@ -30,7 +30,7 @@ static void index_node(struct value_index *index, const struct condition *condit
 
 static const struct value_index *index_for(struct db *db, const struct condition *condition)
 {
-    /* "groups" names both a column and an attribute, and only the column is "" when unset. */
+    /* Keep columns and attributes apart. "groups" is both, and only the column is "" when unset. */
     char *key =
         xasprintf("%s %s", condition->attribute ? "attribute" : "column", condition->subject);
     struct value_index *index = cached_value_index(db, key);
@@ -53,7 +53,7 @@ static const struct rows *equal_to(const struct value_index *index, const char *
     return equal ? &equal->members : &none;
 }
 
-/* Tests each different value once. */
+/* Adds the nodes that match a condition, testing each distinct value only once. */
 static int add_matching(const struct value_index *index, const struct condition *condition,
                         struct strlist *nodes, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* Opens, makes and locks runs.db. */
+/* Opens, creates and locks runs.db. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,8 +13,8 @@
 
 enum { FORMAT_VERSION = 2 };
 
-/* A new file starts in format 1, and upgrade.c adds the rest. An output that is NULL beside a
- * report lies in a file. */
+/* The schema of format 1. A new file starts with it, and upgrade.c adds the rest. If a node has a
+ * report but its output is NULL, the output is in a separate file. */
 static const char first_schema[] =
     "PRAGMA auto_vacuum = FULL;"
     "BEGIN;"
@@ -37,7 +37,7 @@ int runs_finish(struct runs *runs, struct error *err)
         sql_run(&runs->sql, "COMMIT");
     if (!runs->sql.failure.kind)
         return 0;
-    /* If this fails too, closing the handle does the same. */
+    /* If the rollback fails too, closing the connection rolls back. */
     if (runs->sql.connection && !sqlite3_get_autocommit(runs->sql.connection))
         (void)sqlite3_exec(runs->sql.connection, "ROLLBACK", NULL, NULL, NULL);
     *err = runs->sql.failure;
@@ -45,7 +45,8 @@ int runs_finish(struct runs *runs, struct error *err)
     return -1;
 }
 
-/* Byte 0 is held while the file is opened or made. */
+/* Locks or unlocks one byte of runs.lock. Byte 0 is locked while runs.db is being opened or
+ * created, and byte N while run N is running. */
 static int lock_byte(const struct runs *runs, int command, short type, int64_t byte)
 {
     return fcntl(runs->lock, command,
@@ -63,7 +64,7 @@ bool runs_is_running(const struct runs *runs, int64_t run)
 {
     struct flock probe = { .l_type = F_RDLCK, .l_start = run, .l_len = 1 };
 
-    /* Asked in the process's name, so that the locks of this very handle count too. */
+    /* Use F_GETLK rather than F_OFD_GETLK, so that this handle's own locks are seen too. */
     return fcntl(runs->lock, F_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
 }
 
@@ -95,7 +96,7 @@ static void check_format(struct runs *runs, bool writes)
         return;
     if (writes || failure.kind == ERR_TIMEOUT || sql->is_damaged)
         sql->failure = failure;
-    else /* as on a full disk */
+    else /* the file cannot be written, as on a full disk */
         runs_upgrade(runs, true);
 }
 
@@ -107,13 +108,14 @@ static int lock_for_opening(const struct runs *runs, const char *path, struct er
         if (errno != EAGAIN && errno != EACCES)
             return error_errno(err, "cannot lock %s", path);
         if (clock_now() >= deadline)
-            return error_set(err, ERR_TIMEOUT, "%s: another command holds it", path);
+            return error_set(err, ERR_TIMEOUT, "%s: another command has locked it", path);
         (void)poll(NULL, 0, 1);
     }
     return 0;
 }
 
-/* The file is made here, since SQLite would let others read it. */
+/* Connects to runs.db. A writer creates the file itself, because SQLite would make it readable by
+ * others. */
 static int connect_to(struct runs *runs, bool writes, struct error *err)
 {
     if (writes ? mknod(runs->sql.path, S_IFREG | 0600, 0) < 0 && errno != EEXIST

@@ -8,13 +8,14 @@ static void read_request(sqlite3_stmt *row, int column, struct run_request *requ
     run_request_decode((const char *)sqlite3_column_text(row, column), request);
 }
 
-/* Equal work has an equal key. */
+/* Returns the key that identifies a piece of work in the database. The caller frees it. */
 static char *key_of(const struct run_work *work)
 {
     return run_request_encode(&(struct run_request){ *work });
 }
 
-/* Returns 0 if no node owes that user's work. Else fills *earlier. */
+/* Looks up the same user's owed work with this key. Returns its id and fills *earlier, or returns 0
+ * if there is none. */
 static int64_t find_work(struct runs *runs, const struct run_record *run, const char *key,
                          struct run_request *earlier)
 {
@@ -44,7 +45,8 @@ static bool leaves_nodes_out(struct runs *runs, int64_t work, int64_t run)
     return found;
 }
 
-/* A try on a few nodes must not take the canary or the batches away from the others. */
+/* Stores a run's work and returns its id. If the run covers only some of the nodes that owe the
+ * work, the stored canary and batch settings are kept for the others. */
 static int64_t store_work(struct runs *runs, const struct run_record *run)
 {
     struct run_request earlier = { 0 }, request = run->request;
@@ -65,7 +67,8 @@ static int64_t store_work(struct runs *runs, const struct run_record *run)
     return sqlite3_last_insert_rowid(runs->sql.connection);
 }
 
-/* The mark stays until a run of that work takes the node. */
+/* Marks nodes as excluded from a piece of work. The mark stays until a run of that work includes
+ * the node. */
 static void mark_spared(struct runs *runs, int64_t work, const struct strlist *nodes)
 {
     sqlite3_stmt *mark =
@@ -113,7 +116,8 @@ void owed_drop_settled_work(struct runs *runs)
     sql_run(&runs->sql, "DELETE FROM work WHERE NOT EXISTS (SELECT 1 FROM owed WHERE work = id)");
 }
 
-/* Another run may have settled the node's work, or all of this work, since this one began. */
+/* Records that a failed node owes the work. The rows may have to be created again, because another
+ * run may have completed the work, on this node or on all, since this run began. */
 static void owe_again(struct runs *runs, const struct run_record *run,
                       const struct node_record *node)
 {
@@ -132,7 +136,8 @@ static void owe_again(struct runs *runs, const struct run_record *run,
     free(key);
 }
 
-/* A success settles what earlier runs left; a later run that is still going has its own result. */
+/* A success clears what this run and earlier runs left owed. It does not clear the entry of a later
+ * run that is still running, which will record its own result. */
 void owed_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes)
 {
     sqlite3_stmt *settle, *is_failure;

@@ -1,41 +1,45 @@
-/* owed.h - the work that nodes still owe. A node owes a run's work from the start of that run until
- * the same work has succeeded on it, whoever runs it. This outlasts the run's record. */
+/* owed.h - tracks the work that nodes still owe, which is what --retry repeats.
+ *
+ * A node owes a run's work from the start of that run until the same work has succeeded on it, no
+ * matter who runs it. Owed work is kept even after the run's record has been pruned. */
 #pragma once
 
 #include "db/runs/runs.h"
 
-/* What one user's runs of one piece of work have left undone. */
+/* One piece of work that one user's runs have not completed on some nodes. */
 struct owed_work {
     int64_t id;
     char *subcommand, *user;
-    struct run_request request; /* with the pace that a retry takes */
+    struct run_request request; /* includes the rollout policy for a retry */
     int64_t run;                /* the latest of those runs */
-    char *command;              /* as its record shows it */
+    char *command;              /* the command, as the run's record shows it */
     bool has_earlier_runs;
-    int64_t running;       /* one of those runs that is still going, or 0 */
+    int64_t running;       /* one of those runs that is still running, or 0 */
     struct strlist nodes;  /* sorted */
-    struct strlist failed; /* those of them on which it was tried in vain; sorted */
-    struct strlist spared; /* those of them that a later run of it excluded; sorted */
+    struct strlist failed; /* the nodes on which it was tried and failed; sorted */
+    struct strlist spared; /* the nodes that a later run of it excluded; sorted */
 };
 
-/* The latest first. All zero is empty. */
+/* A list of owed work, the latest first. A zeroed struct is an empty list. */
 struct owed_works {
     struct owed_work *items;
     size_t count;
 };
 
-/* "verb" is NULL for all. Free the list after a failure too. */
+/* Lists the owed work of one command, or of all if "subcommand" is NULL. Free the list even after a
+ * failure. */
 int runs_owed(struct runs *runs, const char *subcommand, struct owed_works *works,
               struct error *err);
 
-/* These nodes no longer owe that work. */
+/* Records that these nodes no longer owe the work. */
 int runs_forget(struct runs *runs, const struct owed_work *work, const struct strlist *nodes,
                 struct error *err);
 
-/* Nothing is owed under these names (sorted) any more, since other nodes take them. */
+/* Forgets all work that is owed under these sorted names, because other nodes are about to get the
+ * names. */
 int runs_clear_names(struct runs *runs, const struct strlist *names, struct error *err);
 
-/* What the node owes is owed under the name "to" as well. */
+/* Copies the node's owed work to the name "to", in preparation for a rename. */
 int runs_copy_owed(struct runs *runs, const char *node, const char *to, struct error *err);
 
 void owed_works_free(struct owed_works *works);

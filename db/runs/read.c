@@ -1,4 +1,4 @@
-/* Reads the records of runs. */
+/* Reads the records of runs and of their nodes from runs.db. */
 #include "common/file.h"
 #include "db/runs/internal.h"
 

@@ -27,7 +27,7 @@ static bool has_all_scripts(const char *done, const char *wanted)
     return has_all;
 }
 
-/* A command from a record of format 1 has no digest, so no later run is known to be the same. */
+/* A shell command recorded in format 1 has no digest, so no later run can be shown to cover it. */
 bool run_work_covers(const struct run_work *done, const struct run_work *work)
 {
 

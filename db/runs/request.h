@@ -1,16 +1,19 @@
-/* request.h - what a run was asked to do, and at what pace. */
+/* request.h - what a run was asked to do, and its rollout policy: the fanout, canary, batch size
+ * and failure limit. */
 #pragma once
 
 #include "common/json.h"
 
-/* Two runs of one verb do the same work if these are equal. All zero is empty. */
+/* The work of a run. Two runs of the same command do the same work if these members are equal. A
+ * zeroed struct means no work. */
 struct run_work {
-    bool sync_files, install_packages, run_scripts; /* updatenode's parts */
-    char *scripts; /* its list, joined with commas; NULL for each node's own lists */
-    char *digest;  /* of a shell command or of what is copied, which may hold secrets; or NULL */
+    bool sync_files, install_packages, run_scripts; /* updatenode's -F, -S and -P */
+    char *scripts; /* the scripts, joined by commas; NULL for each node's own lists */
+    /* A digest of the shell command or of the copied files, which may contain secrets; or NULL. */
+    char *digest;
 };
 
-/* One of the flags that set the pace. */
+/* The value of one flag of the rollout policy, and whether it was given. */
 struct policy_flag {
     bool given;
     unsigned long number;
@@ -23,7 +26,7 @@ struct run_policy {
     bool batch_is_percent;
 };
 
-/* All zero is empty. */
+/* Everything that a retry needs to know about a run. A zeroed struct is an empty request. */
 struct run_request {
     struct run_work work;
     struct run_policy policy;
@@ -33,16 +36,18 @@ struct run_request {
 
 bool run_work_equal(const struct run_work *a, const struct run_work *b);
 
-/* Whether a node on which "done" has succeeded has had "work" done too. */
+/* True if "done" includes all of "work", so that a node on which "done" succeeded no longer owes
+ * "work". */
 bool run_work_covers(const struct run_work *done, const struct run_work *work);
 
-/* Gives *pace the flags of "earlier" that it lacks. */
+/* Copies from "earlier" each flag that was not given in *policy. */
 void run_policy_inherit(struct run_policy *policy, const struct run_policy *earlier);
 
-/* As JSON. The caller frees the text. */
+/* Encodes the request as JSON. The caller frees the text. */
 char *run_request_encode(const struct run_request *request) NEVER_NULL;
 
-/* Fills an empty one. What the text lacks stays empty; it may be NULL. */
+/* Decodes JSON into an empty request. Members that the text lacks stay empty, and "text" may be
+ * NULL. */
 void run_request_decode(const char *text, struct run_request *request);
 
 struct run_request run_request_copy(const struct run_request *request);

@@ -1,5 +1,5 @@
-/* runs.h - runs.db: what each run did on each node. Long output lies in files beside it.
- * No transaction outlasts a call. */
+/* runs.h - runs.db, which records what each run did on each node. Long output is stored in separate
+ * files beside it. No transaction stays open between calls. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +9,7 @@
 #include "common/strlist.h"
 #include "db/runs/request.h"
 
-/* A node's result before it has one of report.h's. */
+/* The results that a node has before it gets one of the final results in report.h. */
 #define RUNS_WAITING "waiting"
 #define RUNS_RUNNING "running"
 
@@ -21,19 +21,19 @@ enum run_state {
     RUN_ABANDONED, /* its process died */
 };
 
-/* All zero is empty. */
+/* The record of one run. A zeroed struct is an empty record. */
 struct run_record {
     int64_t id;
     char *subcommand, *user;
-    char *command; /* to show; without scripts' arguments, which may be secrets */
+    char *command; /* for display; scripts' arguments are left out, as they may be secrets */
     struct run_request request;
     bool dry;
-    bool is_owed;                 /* only written: its nodes owe its work (owed.h) */
-    const struct strlist *spared; /* only written: nodes that its noderange excluded, or NULL */
+    bool is_owed;                 /* write only: its nodes owe its work (owed.h) */
+    const struct strlist *spared; /* write only: the excluded nodes, or NULL */
     double began, ended;          /* seconds since 1970 */
     char *phase;
-    char *events;         /* the last few, a line each */
-    int64_t output_bytes; /* only written */
+    char *events;         /* the last few events, one per line */
+    int64_t output_bytes; /* write only */
     enum run_state state;
 };
 
@@ -45,7 +45,7 @@ struct run_records {
 struct node_record {
     char *node, *result;
     char *cause;     /* why it did not succeed, or what it is doing; or NULL */
-    char *last_line; /* that the script which failed first printed, or NULL */
+    char *last_line; /* the last line that the first failed script printed, or NULL */
     double began, ended;
     char *report; /* JSON, as from report_to_json_apart; NULL until it ends */
     struct buffer output;
@@ -57,49 +57,52 @@ struct node_records {
     size_t count;
 };
 
-/* Without "writes", a missing file is empty. Release the result with runs_close(), which accepts
- * NULL. */
+/* Opens runs.db. If "writes" is false, a missing file is treated as empty. Release the result with
+ * runs_close(), which accepts NULL. */
 struct runs *runs_open(const char *dir, bool writes, struct error *err);
 void runs_close(struct runs *runs);
 
 /* How long runs_open, and the calls after it, wait for another writer. */
 enum { RUNS_BUSY_TIMEOUT_MS = 5000 };
 
-/* For a writer that chooses that time itself. Past it, a call is ERR_TIMEOUT. */
+/* Opens runs.db for writing with a different timeout. A call that waits longer fails with
+ * ERR_TIMEOUT. */
 struct runs *runs_open_with_timeout(const char *dir, int milliseconds, struct error *err);
 void runs_set_busy_timeout(struct runs *runs, int milliseconds);
 
-/* Sets the id, and adds the nodes as waiting. The run counts as going until the handle is closed.
- */
+/* Records a new run, sets run->id, and adds the nodes as waiting. The run counts as running until
+ * the handle is closed. */
 int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
                struct error *err);
 
-/* Stores the run's phase, events and end, and these nodes, all or none. */
+/* Stores the run's phase, events and end time, and the records of these nodes, in one
+ * transaction. */
 int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
                 struct error *err);
 
-/* Gives a node's records, and what it owes, its new name. */
+/* Moves a node's records and owed work to its new name. */
 int runs_rename_node(struct runs *runs, const char *old, const char *new, struct error *err);
 
 bool runs_has_room(const struct runs *runs, size_t bytes);
 
-/* Removes the runs that began before then, and the oldest beyond 4 GiB of output; none that is
- * going. */
+/* Removes the runs that began before the given time, and the oldest runs once the output exceeds 4
+ * GiB. A run that is still running is never removed. */
 int runs_prune(struct runs *runs, double before, struct error *err);
 
-/* What is set must match. */
+/* Selects runs. A run must match every member that is set. */
 struct run_filter {
     int64_t id;
     const char *subcommand, *user, *node;
     bool not_dry;
-    size_t most; /* 0: all */
+    size_t most; /* the most runs to return; 0 means all */
 };
 
-/* The newest first. Free the lists after a failure too. */
+/* Lists the matching runs, the newest first. Free the list even after a failure, here and below. */
 int runs_find(struct runs *runs, const struct run_filter *filter, struct run_records *found,
               struct error *err);
 
-/* Sorted by name, without "report" and "output"; runs_load_node adds those. */
+/* Lists a run's nodes by name, without "report" and "output". runs_load_node() loads those for one
+ * node. */
 int runs_nodes(struct runs *runs, int64_t run, struct node_records *nodes, struct error *err);
 int runs_load_node(struct runs *runs, int64_t run, struct node_record *node, struct error *err);
 

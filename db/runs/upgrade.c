@@ -1,13 +1,13 @@
-/* Brings runs.db from format 1 to format 2, in one transaction. Format 1 stored a request as text,
- * and knew of undone nodes only through the records of runs. */
+/* Upgrades runs.db from format 1 to format 2, in one transaction. Format 1 stored a request as
+ * plain text, and had no table of owed work, so that is rebuilt from the records of the runs. */
 #include <limits.h>
 #include <string.h>
 
 #include "common/text.h"
 #include "db/runs/internal.h"
 
-/* "key" tells one piece of work from another. "failed" says that it was tried on the node, and
- * "spared" that a later run of it excluded the node. */
+/* "key" identifies a piece of work. "failed" means that the work was tried on the node and failed,
+ * and "spared" that a later run of it excluded the node. */
 #define SECOND_SCHEMA(place)                                                                       \
     "CREATE TABLE " place ".work (id INTEGER PRIMARY KEY AUTOINCREMENT, verb TEXT NOT NULL,"       \
     " user TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, command TEXT NOT NULL,"        \
@@ -24,7 +24,8 @@ static const char for_memory[] = "PRAGMA temp_store = MEMORY; BEGIN;" SECOND_SCH
             "CREATE VIEW temp.nodes AS SELECT *, NULL AS failure FROM main.nodes;"
             "CREATE INDEX temp.runs_by_id ON runs (id)";
 
-/* Such as "--canary 1 --batch 25% --part-of 7". The last marks a retry of only some nodes. */
+/* Parses format 1's line of flags, such as "--canary 1 --batch 25% --part-of 7". --part-of marks a
+ * retry of only some nodes. */
 static void read_flags(const char *text, size_t length, struct run_request *request)
 {
     static const char *const names[POLICY_FLAG_COUNT] = { "--fanout", "--canary", "--batch",
@@ -44,7 +45,8 @@ static void read_flags(const char *text, size_t length, struct run_request *requ
     free(line);
 }
 
-/* A line of flags, if there were any; then "uncompared", or updatenode's letters and its list. */
+/* Parses a request of format 1. It has an optional line of flags, followed by either "uncompared"
+ * or updatenode's flag letters and list of scripts. */
 static void read_request(const char *text, struct run_request *request)
 {
     size_t length = text_starts_with(text, "--") ? strcspn(text, "\n") : 0;
@@ -62,8 +64,9 @@ static void read_request(const char *text, struct run_request *request)
     strlist_free(&scripts);
 }
 
-/* Which command xdsh ran, or what xdcp copied, was not stored. So of those only what --retry would
- * have taken is owed: what the user's last run left. */
+/* Rebuilds the owed work from one run. Format 1 did not store which command xdsh ran or what xdcp
+ * copied. For those commands, only what the user's last run left undone is owed, which is what
+ * --retry would have repeated. */
 static void replay(struct runs *runs, const struct run_record *run)
 {
     if (!text_equal(run->subcommand, "updatenode") && !run->request.is_retry)

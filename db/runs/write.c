@@ -135,7 +135,8 @@ static int remove_output(const struct runs *runs, int64_t run, struct error *err
     return result;
 }
 
-/* A few at a time: each new run prunes, and others must not wait long for the file. */
+/* Removes a limited number of runs per call. Every new run prunes, and other commands must not wait
+ * long for the file. */
 int runs_prune(struct runs *runs, double before, struct error *err)
 {
     sqlite3_stmt *query = sql_prepare(

@@ -1,4 +1,5 @@
-/* The one way into the file: validate the touched rows, write them, record them, commit. */
+/* Commits the changes of a database handle. It validates the changed rows, writes them, and records
+ * them in history. Every change to the definitions goes through here. */
 #include "common/buffer.h"
 #include "common/text.h"
 #include "db/store/internal.h"
@@ -20,11 +21,11 @@ static void validate_cells(struct db *db, const struct row *row, const struct ro
         else if (value_looks_like_dir(field, value))
             db_warn(db,
                     "%s.%s: %s has the shape /PATTERN/TEXT/, so it is read as an expression; if it "
-                    "is a folder, leave out the last slash",
+                    "is a directory, leave out the last slash",
                     row->table->name, field_name(field), value);
         else if (i == row->table->disable && !row_is_disabled(row) && !text_equal(value, "0") &&
                  !text_equal_nocase(value, "no"))
-            db_warn(db, "%s.disable: '%.60s' leaves a row in use; only 1 or yes switches it off",
+            db_warn(db, "%s.disable: '%.60s' does not disable the row; only 1 or yes does",
                     row->table->name, value);
     }
 }
@@ -53,7 +54,8 @@ static void validate_keys(struct db *db, const struct row *row)
 
 void db_validate(struct db *db)
 {
-    /* A range of nodes mostly gets the same values, which need one look. */
+    /* The nodes of a range mostly get the same values, so skip a value that equals the previous
+     * row's. */
     const struct row *previous[TABLE_COUNT] = { 0 };
 
     for (size_t i = 0; i < db->touched.count; i++) {
@@ -116,7 +118,8 @@ static bool differs(const struct row *row)
     return row->before.order != row->now.order;
 }
 
-/* Rows of state are added outside history, which numbers the places, so SQLite numbers theirs. */
+/* Writes or deletes one row. The _order of a definition comes from its change number in history.
+ * State rows are added outside history, so SQLite assigns their _order. */
 static void write_row(struct db *db, const struct row *row)
 {
     const struct table_cache *cache = prepare_writing(db, row->table);

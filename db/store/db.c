@@ -1,4 +1,4 @@
-/* Opens, makes and closes the file. */
+/* Opens, creates and closes railyard.db. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,16 +13,18 @@
 
 enum { FORMAT_VERSION = 2, SECONDS_FOR_WRITERS = 120 };
 
-#define RESTORE_ADVICE "restorexCATdb -p FOLDER"
+#define RESTORE_ADVICE "restorexCATdb -p DIRECTORY"
 #define USED_MARK "in-use"
-/* Held while the file is made or set aside. The folder's own lock may be held by a dump in it. */
+/* Locked while the database is created or moved aside. The directory itself cannot serve as the
+ * lock, because a dump into it may have locked it. */
 #define LOCK_FILE "database.lock"
 
-/* SQLite would apply these to any new database of that name. */
+/* SQLite's companion files. They must move with the database, or SQLite would apply them to a new
+ * one of the same name. */
 static const char *const sidecar_suffixes[] = { "-wal", "-shm", "-journal" };
 
-/* A new file starts in format 1, and upgrade.c adds the rest.
- * A row's cells in history_rows are a line as tabdump prints it, or NULL if there was no row. */
+/* The schema of format 1. A new file starts with it, and upgrade.c adds the rest. In history_rows,
+ * a row's cells are stored as one line of tabdump's CSV, or as NULL if the row did not exist. */
 static const char first_schema[] =
     "BEGIN;"
     "CREATE TABLE history (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, user TEXT NOT NULL,"
@@ -52,7 +54,8 @@ static int rename_if_there(const char *path, const char *suffix, const char *to,
     return result;
 }
 
-/* Moves what there is of the database to a name that is not taken, and returns that. */
+/* Renames the database and its companion files to an unused name. Returns that name for the caller
+ * to free, or NULL. */
 static char *move_aside(const char *path, struct error *err)
 {
     char stamp[32] = "", *aside;
@@ -76,7 +79,7 @@ static char *move_aside(const char *path, struct error *err)
     return NULL;
 }
 
-/* It gets its name only when it is whole. */
+/* Creates the database under a temporary name, and links it into place only when it is complete. */
 static void write_new_file(struct db *db)
 {
     char *tmp = xasprintf("%s.new-XXXXXX", db->sql.path);
@@ -95,7 +98,7 @@ static void write_new_file(struct db *db)
     free(tmp);
 }
 
-/* Of many first writers, one makes the file. */
+/* Creates the database under a lock, so that only one of several concurrent writers does. */
 static void make_file(struct db *db)
 {
     struct error *err = &db->sql.failure;
@@ -182,7 +185,7 @@ static const char *mark_of(struct db *db)
     return pool_printf(&db->pool, "%s/" USED_MARK, db->dir);
 }
 
-/* If the mark cannot be written, the next writer tries again. */
+/* If the marker file cannot be written, the next writer tries again. */
 void note_dir_in_use(struct db *db)
 {
     static const char text[] =
@@ -193,12 +196,13 @@ void note_dir_in_use(struct db *db)
         (void)file_replace(mark_of(db), text, strlen(text), 0600, &next_time);
 }
 
-/* The handle keeps any failure. */
+/* Opens the database without upgrading it. It always returns a handle, which holds any error. */
 static struct db *open_as_found(const char *dir, enum db_mode mode)
 {
     struct db *db = db_open_empty(dir);
 
-    /* The mark is written after the first commit, so it must be looked for before reading. */
+    /* The marker file is written after the first commit, so look for it before reading the
+     * database. */
     db->was_in_use = access(mark_of(db), F_OK) == 0;
     db->mode = mode;
     db->sql.busy_timeout = mode == DB_TRY_UPDATE ? 0 : SECONDS_FOR_WRITERS * 1000;
@@ -260,7 +264,8 @@ struct db *db_open(const char *dir, enum db_mode mode, struct error *err)
     return NULL;
 }
 
-/* Changes reach the file only at the commit, so the same transaction shows the old state. */
+/* The two handles share one connection. Changes reach the file only at the commit, so its
+ * transaction still shows the old state. */
 struct db *db_open_as_before(const struct db *db, struct error *err)
 {
     struct db *old = db_open_empty(db->dir);

@@ -1,5 +1,5 @@
-/* Keeps old secrets out of the file: erases them from history, prunes history, and rewrites the
- * file so that no free page or log still holds them. */
+/* Removes old secrets from the database. It erases them from history, prunes history, and rewrites
+ * the file so that neither a free page nor the write-ahead log still contains them. */
 #include <string.h>
 
 #include "common/text.h"
@@ -8,13 +8,13 @@
 #include "db/store/internal.h"
 #include "db/store/secrets.h"
 
-/* What is left to do after an erasure, in history_upkeep.needs_vacuum. */
+/* The step that remains after an erasure, as stored in history_upkeep.needs_vacuum. */
 enum maintenance { MAINTENANCE_NONE, MAINTENANCE_VACUUM, MAINTENANCE_CHECKPOINT };
 
-/* One side of a step. */
+/* A row in history, as it was either before or after a change. */
 struct diff_side {
-    struct strlist cells; /* none if there was no row */
-    struct buffer masked; /* as the line to store */
+    struct strlist cells; /* empty if the row did not exist */
+    struct buffer masked; /* the CSV line with its secrets masked */
     int64_t erased;       /* a bit for each column */
 };
 
@@ -25,7 +25,8 @@ static const char *cell_of(const struct diff_side *side, int column)
                : NULL;
 }
 
-/* A line that cannot be read is left to the command that shows it. */
+/* Masks the secrets in a stored row. A line that cannot be parsed is left alone; the command that
+ * shows it reports the damage. */
 static void mask_side(const struct table *table, const unsigned char *line, struct diff_side *side)
 {
     const char *cells[MOST_COLUMNS] = { 0 };
@@ -54,7 +55,7 @@ static void side_free(struct diff_side *side)
     buffer_free(&side->masked);
 }
 
-/* Returns whether the step held a secret. */
+/* Erases the secrets from one row of a change. Returns whether it had any. */
 static bool erase_diff(struct db *db, int64_t change, sqlite3_stmt *diff, sqlite3_stmt *update)
 {
     const char *name = (const char *)sqlite3_column_text(diff, 1);
@@ -81,7 +82,7 @@ static bool erase_diff(struct db *db, int64_t change, sqlite3_stmt *diff, sqlite
     return erased;
 }
 
-/* Returns whether the change held a secret. */
+/* Erases the secrets from a change and its command line. Returns whether it had any. */
 static bool erase_change(struct db *db, int64_t change, const char *command)
 {
     sqlite3_stmt *diffs =
@@ -106,7 +107,8 @@ static bool erase_change(struct db *db, int64_t change, const char *command)
     return erased;
 }
 
-/* Returns 0 if no change is due. *command lives as long as the handle. */
+/* Returns the id of a change whose secrets are due to be erased, or 0. *command is valid until the
+ * handle is closed. */
 static int64_t next_due(struct db *db, time_t before, const char **command)
 {
     sqlite3_stmt *query = sql_prepare(
@@ -133,8 +135,9 @@ static void advance_maintenance(struct db *db, enum maintenance from, enum maint
                  "ii", (int64_t)to, (int64_t)from);
 }
 
-/* The mark is committed with the erasure and stays until the log is empty too, so the next command
- * goes on after a crash, a full disk or a reader that was in the way. */
+/* Commits, and then vacuums the file and empties the write-ahead log. needs_vacuum is committed
+ * with the erasure and cleared only at the end, so the next command finishes the job after a crash,
+ * a full disk, or a reader that blocked the checkpoint. */
 static int commit_and_vacuum(struct db *db, bool erased, struct error *err)
 {
     enum maintenance due = erased ? MAINTENANCE_VACUUM : maintenance_due(db);
@@ -180,7 +183,8 @@ int history_expire(const char *dir, time_t before, struct strlist *warnings, str
     return result;
 }
 
-/* Undo looks at all later changes, so only the oldest may go, even if the clock was set back. */
+/* Removes only an unbroken series of the oldest changes, even if the clock was once set back,
+ * because undo must see every change after the one that it reverts. */
 int64_t history_prune(const char *dir, time_t before, bool previews, struct error *err)
 {
     struct db *db = db_open(dir, previews ? DB_READ : DB_UPDATE, err);

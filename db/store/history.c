@@ -27,7 +27,8 @@ void pending_diffs(struct db *db, struct row_diffs *diffs)
             *APPEND(diffs) = (struct row_diff){ (*row)->table, (*row)->before, (*row)->now };
 }
 
-/* Of state, only what goes with a removed node is kept, for undo. */
+/* True if history records this difference. Of the state tables it records only removed rows, so
+ * that undoing a node's removal restores its state. */
 static bool is_history(const struct row_diff *diff)
 {
     if (table_is_state(diff->table))
@@ -179,7 +180,7 @@ void history_diffs(struct db *db, int64_t id, struct row_diffs *diffs)
 
 void history_former_nodes(struct db *db, struct strlist *names)
 {
-    /* The name is the first cell, in quotes, and holds none itself. */
+    /* The name is the first cell. It is quoted, and never contains a quote itself. */
     sqlite3_stmt *query = sql_prepare(
         &db->sql, "SELECT DISTINCT substr(old_cells, 2, instr(substr(old_cells, 2), '\"') - 1) "
                   "FROM history_rows WHERE table_name = 'nodelist' AND old_cells NOTNULL");

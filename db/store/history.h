@@ -1,4 +1,5 @@
-/* history.h - every change to the definitions, with each row as it was before and after. */
+/* history.h - records every change to the definitions, with each row as it was before and after,
+ * and undoes changes. */
 #pragma once
 
 #include <time.h>
@@ -10,59 +11,61 @@ struct history_entry {
     int64_t id;
     time_t time;
     struct change_meta change_meta;
-    int64_t undone_by; /* an undo that still stands, or 0 */
+    int64_t undone_by; /* the undo that reverted it and is not undone itself, or 0 */
 };
 
-/* Oldest first. Its texts live as long as the handle; free "items". */
+/* A list of changes, the oldest first. Its strings are valid until the handle is closed; free
+ * "items" when done. */
 struct history_entries {
     struct history_entry *items;
     size_t count;
 };
 
-/* One row's part in a change. */
+/* How one row differs before and after a change. */
 struct row_diff {
     const struct table *table;
     struct row_state before, after;
-    /* A bit for each column whose secret has expired and stands masked, and which of those changed.
-     */
+    /* Bit masks of columns: those whose expired secret is masked before and after the change, and
+     * those of them whose value changed. */
     uint32_t erased_before, erased_after, erased_changes;
 };
 
-/* Its cells live as long as the handle; free "items". */
+/* A list of differences. Its cells are valid until the handle is closed; free "items" when done. */
 struct row_diffs {
     struct row_diff *items;
     size_t count;
 };
 
-/* The id of the newest change, or 0. It reads nothing more from the file. */
+/* Returns the id of the newest change, or 0. It does not read from the file. */
 int64_t history_last_change(const struct db *db);
 
 void history_changes(struct db *db, struct history_entries *changes);
 void history_diffs(struct db *db, int64_t id, struct row_diffs *diffs);
 
-/* Appends the names that nodes had before a removal or a rename, and that none has now; sorted. */
+/* Appends, in sorted order, the former names of removed or renamed nodes that no node has now. */
 void history_former_nodes(struct db *db, struct strlist *names);
 
-/* What the handle has changed so far, run status too. */
+/* Lists the handle's uncommitted changes, including those to run status. */
 void pending_diffs(struct db *db, struct row_diffs *diffs);
 
-/* Whether history counts the cell as changed; it does not count run status. */
+/* True if history counts the cell as changed. Changes to run status do not count. */
 bool row_diff_changes(const struct row_diff *diff, int column);
 const char *row_diff_name(const struct row_diff *diff);
 
-/* Takes a change back, in memory; commit it with authorship.undoes. With *id 0 it is the latest one
- * that stands and is no undo itself, and *id is set. Refuses if a later change that stands touched
- * the same values. *lost gets "TABLE.COLUMN of NAME" for each secret that it cannot bring back. */
+/* Reverts a change in memory; commit the result with change_meta.undoes set. If *id is 0, it picks
+ * the latest change that is neither undone nor an undo, and sets *id. It fails if a later change
+ * that is still in effect touched the same values. For each secret that it cannot restore, it adds
+ * "TABLE.COLUMN of NAME" to *lost. */
 int history_undo(struct db *db, int64_t *id, struct strlist *lost, struct error *err);
 
-/* Whether history_expire has anything to do. It costs next to nothing. */
+/* True if history_expire() has anything to do. This is very cheap. */
 bool history_expiry_is_due(struct db *db, time_t before);
 
-/* Erases the secrets from the changes made before that time, and from the file's free space. It
- * waits for no other command, so the caller must have no handle open. An older format is upgraded
- * on the way, and *warnings gets what that has to say. */
+/* Erases the secrets from the changes made before the given time, and from the file's free space.
+ * It does not wait for locks, so the caller must have no handle open. It also upgrades a database
+ * of an older format, and adds any warnings from that to *warnings. */
 int history_expire(const char *dir, time_t before, struct strlist *warnings, struct error *err);
 
-/* Removes the changes made before that time, and returns how many they were, or -1. Their numbers
- * are not given again. With "previews" it only counts them. */
+/* Removes the changes made before the given time, and returns their number, or -1. Their ids are
+ * never reused. If "previews" is true, it only counts them. */
 int64_t history_prune(const char *dir, time_t before, bool previews, struct error *err);

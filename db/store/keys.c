@@ -1,4 +1,5 @@
-/* An index for tables such as switch, where any number of rows may share a name. */
+/* An index of rows by all of their key columns, for tables such as switch in which many rows may
+ * share a name. */
 #include <string.h>
 
 #include "common/buffer.h"
@@ -11,7 +12,8 @@ struct keyed_rows {
 
 static void spell_keys(const struct table *table, const char *const *cells, struct buffer *text)
 {
-    /* No two networks may share net and mask, whatever their names. */
+    /* Index networks without their name, because no two may share a net and a mask, whatever their
+     * names. */
     bool nameless = table->name_is_label && cells[NETWORKS_NET];
 
     for (int i = nameless; i < table->column_count; i++)

@@ -1,11 +1,12 @@
-/* What the user should hear besides the result: warnings, and faults that stop a commit. */
+/* Collects the warnings and errors of a database handle, which the command prints at the end. An
+ * error prevents the commit. */
 #include <limits.h>
 #include <stdio.h>
 
 #include "db/limits.h"
 #include "db/store/internal.h"
 
-enum { FIRST_NOTES = 20 }; /* enough to tell what kind of file it is */
+enum { FIRST_NOTES = 20 }; /* kept after too many errors; enough to show what is wrong */
 
 struct noted {
     UT_hash_handle hh;
@@ -91,7 +92,7 @@ bool db_error_limit_hit(struct db *db, const char *file)
 {
     if (db->notes.count > LIMIT_NOTES && !sql_has_failed(&db->sql)) {
         error_set(&db->sql.failure, ERR_LIMIT,
-                  "%s has more than the limit of %d faults; is it the right file?", file,
+                  "%s has more than the limit of %d errors; is it the right file?", file,
                   LIMIT_NOTES);
         db->notes.count = FIRST_NOTES;
     }

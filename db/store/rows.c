@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "db/store/internal.h"
 
-enum { MOST_FETCHES = 128 }; /* then reading the whole table is cheaper */
+enum { MOST_FETCHES = 128 }; /* after this many lookups, reading the whole table is cheaper */
 
 static struct named_rows *find_name(const struct table_cache *cache, const char *name)
 {
@@ -13,7 +13,7 @@ static struct named_rows *find_name(const struct table_cache *cache, const char 
     return named;
 }
 
-/* The name must outlive the handle. */
+/* Adds an entry for a name. The string is not copied, so it must outlive the handle. */
 static struct named_rows *add_name(struct db *db, struct table_cache *cache, const char *name)
 {
     struct named_rows *named = pool_alloc(&db->pool, sizeof(*named));
@@ -22,7 +22,8 @@ static struct named_rows *add_name(struct db *db, struct table_cache *cache, con
     return named;
 }
 
-/* Keeps the rows of a name in the table's order. Most come last, or soon after the one before. */
+/* Inserts a row among those of its name, in the table's order. Most rows belong at the end or soon
+ * after the previous insertion, so the search starts there. */
 static void link_row(struct named_rows *named, struct row *row)
 {
     struct row *before = named->cursor;
@@ -198,7 +199,8 @@ struct row *row_next(const struct row *row)
     return first_existing(row->next);
 }
 
-/* A row other than "own" that exists and has the keys in "cells", from that column on. */
+/* Returns an existing row other than "own" whose keys, from column "from" on, are those in
+ * "cells". */
 static struct row *find_keys(struct db *db, const struct table *table, const char *const *cells,
                              int from, const struct row *own)
 {
@@ -299,7 +301,8 @@ static void touch(struct db *db, struct row *row)
                                 (size_t)row->table->column_count * sizeof(const char *));
 }
 
-/* A row of the file that this change has removed. "keys" is NULL if any of the name will do. */
+/* Finds a stored row that the current change has removed. If "keys" is NULL, any row with the name
+ * matches. */
 static struct row *find_removed(struct db *db, const struct table *table, struct row *first,
                                 const char *const *keys)
 {
@@ -319,7 +322,7 @@ static struct row *find_removed(struct db *db, const struct table *table, struct
     return NULL;
 }
 
-/* With NULL for "cells" it has only its name. */
+/* Adds a row. If "cells" is NULL, the row has only its name. */
 static struct row *add_row(struct db *db, const struct table *table, const char *name,
                            const char *const *cells)
 {
@@ -389,7 +392,8 @@ void db_row_set(struct db *db, struct row *row, int column, const char *value)
 
 void db_row_remove(struct db *db, struct row *row)
 {
-    /* It lies under the name that row_name() gives from now on. */
+    /* Restore the original name first, because row_name() returns that one for a removed row, and
+     * the row must be indexed under it. */
     if (row->before.cells)
         db_row_set(db, row, 0, row->before.cells[0]);
     touch(db, row);

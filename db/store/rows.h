@@ -1,21 +1,23 @@
-/* rows.h - the tables' rows, in memory. They are read by name at first, and a table at a time
- * once many were asked for. Rows and their texts live as long as the handle. */
+/* rows.h - reads and changes the rows of tables, in memory.
+ *
+ * Rows are first read from the file one name at a time. Once many names of a table have been looked
+ * up, the whole table is read. Rows and their strings are valid until the handle is closed. */
 #pragma once
 
 #include "db/store/db.h"
 #include "db/store/schema.h"
 
-/* One state of a row. */
+/* The content of a row at one point in time. */
 struct row_state {
-    const char **cells; /* NULL: the row does not exist. An unset cell is NULL, never "". */
-    int64_t order;      /* its place in the table; no other row ever has the same */
+    const char **cells; /* NULL if the row does not exist; an unset cell is NULL, never "" */
+    int64_t order;      /* its position in the table; no other row ever has the same value */
 };
 
 struct row {
     const struct table *table;
     struct row_state now;
-    struct row_state before;     /* as in the file; the same cells until the row is touched */
-    struct row *next, *previous; /* of the same name */
+    struct row_state before;     /* as in the file; shares cells with "now" until changed */
+    struct row *next, *previous; /* other rows with the same name */
     bool touched;
 };
 
@@ -24,32 +26,34 @@ struct rows {
     size_t count;
 };
 
-/* All rows that exist, disabled ones too, in the order of their making. It is valid until the
- * table is asked for again after a change. */
+/* Returns all existing rows, including disabled ones, in the order in which they were created. The
+ * list is valid until this is called again for the table after a change. */
 const struct rows *db_rows(struct db *db, const struct table *table);
 
-/* Into the order of their table. */
+/* Sorts rows into the order of their table. */
 void rows_sort(struct rows *rows);
 
-/* True if it never had a row; cheap. */
+/* True if the table has never had a row. This is cheap. */
 bool db_table_is_unused(const struct db *db, const struct table *table);
 
-/* It grows whenever a table stops being unused. */
+/* Returns a counter that grows whenever a table gets its first row, for invalidating caches. */
 unsigned db_tables_begun(const struct db *db);
 
-/* The first of that name, disabled or not, or NULL; then the others. */
+/* db_row() returns the first row with this name, enabled or not, and row_next() returns the
+ * following ones. Both return NULL at the end. */
 struct row *db_row(struct db *db, const struct table *table, const char *name);
 struct row *row_next(const struct row *row);
 
-/* A row other than "own", which may be NULL, whose keys are those in "cells"; or NULL. */
+/* Returns a row other than "own" that has the keys in "cells", or NULL. "own" may be NULL. */
 struct row *db_row_with_keys(struct db *db, const struct table *table, const char *const *cells,
                              const struct row *own);
 
-/* The same for a network's net and mask, under whatever name. */
+/* Returns a network other than "own" that has this net and mask, whatever its name, or NULL. */
 const struct row *network_duplicate(struct db *db, const struct row *own, const char *net,
                                     const char *mask);
 
-/* Where the rows of a name start, now and after any change; for row_first_enabled. */
+/* Returns a pointer to the first row with this name, to be passed on to row_first_enabled(). It
+ * stays up to date through any change. */
 struct row *const *db_row_anchor(struct db *db, const struct table *table, const char *name);
 struct row *row_first_enabled(struct row *row);
 
@@ -58,21 +62,22 @@ bool row_is_disabled(const struct row *row);
 const char *row_name(const struct row *row); /* "" if it has none */
 const char *row_cell(const struct row *row, const char *column);
 
-/* A new row with only its name. One that was removed by this change comes back in its place. */
+/* Adds a row that has only a name. If the current change removed a row of that name, it is reused
+ * and keeps its position. */
 struct row *db_row_add(struct db *db, const struct table *table, const char *name);
 struct row *db_row_or_new(struct db *db, const struct table *table, const char *name);
 
-/* The same with all cells; only a row with the same keys comes back. */
+/* Adds a row with all of its cells. A removed row is reused only if it has the same keys. */
 struct row *db_row_add_cells(struct db *db, const struct table *table, const char *const *cells);
 
-/* Copies the value; NULL or "" unsets. */
+/* Sets a cell to a copy of the value. NULL or "" unsets it. */
 void db_row_set(struct db *db, struct row *row, int column, const char *value);
 void db_row_remove(struct db *db, struct row *row);
 
-/* Gives it a place that it had before, or with 0 the last place. */
+/* Moves a row to a position that it had before, or to the end if "order" is 0. */
 void db_row_move(struct db *db, struct row *row, int64_t order);
 
-/* The rows that were touched, whether or not they differ now. */
+/* Returns the rows that were modified, even those that have their original values again. */
 const struct rows *db_touched_rows(const struct db *db);
 
 /* A node that the pending change adds ("old" is NULL), removes ("new" is NULL) or renames. */
@@ -83,13 +88,14 @@ struct node_moves {
     size_t count;
 };
 
-/* The caller frees "items". */
+/* Lists those nodes. The caller frees "items". */
 void db_node_moves(struct db *db, struct node_moves *moves);
 
 const char *state_cell(const struct row_state *state, int column); /* NULL if there is no row */
 bool row_cell_changed(const struct row *row, int column);
 
-/* One entry for each change to a row of nodelist, oldest first, so that an index can catch up. */
+/* A log of the changes to rows of nodelist, the oldest first, from which an index can bring itself
+ * up to date. */
 struct node_edits {
     struct node_edit {
         struct row *row;
@@ -100,5 +106,5 @@ struct node_edits {
 
 const struct node_edits *db_node_edits(const struct db *db);
 
-/* It grows with each change. */
+/* Returns a counter that grows with each change, for invalidating caches. */
 unsigned long db_version(const struct db *db);

@@ -69,7 +69,8 @@ void state_export(struct db *db, json_t *rows)
 
         state_names(db, kind, &names);
         FOR_EACH (name, &names) {
-            /* A mark that makehosts has run is no reason for a dump to have a file for state. */
+            /* Leave out the record that makehosts has run; it alone should not give a dump a state
+             * file. */
             bool is_mark = kind == STATE_SITE && text_equal(*name, STATE_SITE_HOSTS);
             json_t *value = is_mark ? NULL : state_get(db, kind, *name);
 
@@ -100,7 +101,7 @@ bool state_import(struct db *db, const json_t *rows)
     return valid;
 }
 
-/* "new" is NULL for a node that is gone. */
+/* Moves a node's state to its new name, or removes it if "new" is NULL. */
 static void move_state(struct db *db, const char *old, const char *new)
 {
     for (enum state_kind kind = STATE_BOOTS; is_by_node(kind); kind++) {

@@ -1,7 +1,8 @@
-/* xCAT's tables. The order of the columns is part of the database format: add only at the end. */
+/* The list of all tables, with their keys and columns. The order of the columns is part of the
+ * database format, so add new columns only at the end. */
 #include "db/store/schema.h"
 
-/* xCAT's are sorted by name. Railyard's own follow, in the order of enum state_kind. */
+/* xCAT's tables are sorted by name. Railyard's own follow, in the order of enum state_kind. */
 const struct table_spec table_specs[ALL_TABLE_COUNT] = {
     { "auditlog", BY_KEY, "recid",
       "recid,audittime,userid,clientname,clienttype,command,noderange,args,status,comments,"

@@ -19,7 +19,7 @@ static const struct {
     [TYPE_OSIMAGE] = { "osimage", "osimage", { osimage_specs } },
 };
 
-/* Each has a table of its name. */
+/* The object types that only xCAT has. Each is stored in a table of the same name. */
 static const char *const other_types[] = {
     "auditlog",   "boottarget",   "eventlog", "firmware",       "kit", "kitcomponent", "kitrepo",
     "monitoring", "notification", "osdistro", "osdistroupdate", "pdu", "policy",       "rack",
@@ -48,9 +48,10 @@ int type_find(const char *name, enum object_type *type, struct error *err)
                              name, name);
     for (int i = 0; i < TYPE_COUNT; i++)
         suggestion_offer(&near, types[i].name);
-    return error_set(err, ERR_NOT_FOUND,
-                     "'%.100s' is none of node, group, network, route, site and osimage%s", name,
-                     suggestion_text(&near).text);
+    return error_set(
+        err, ERR_NOT_FOUND,
+        "'%.100s' is not one of the types node, group, network, route, site and osimage%s", name,
+        suggestion_text(&near).text);
 }
 
 const struct table *type_table(enum object_type type)

@@ -1,4 +1,4 @@
-/* types.h - the types of objects, and their attributes. */
+/* types.h - the types of objects, their attributes, and the columns that store those attributes. */
 #pragma once
 
 #include <stddef.h>
@@ -11,11 +11,14 @@
 enum object_type { TYPE_NODE, TYPE_GROUP, TYPE_NETWORK, TYPE_ROUTE, TYPE_SITE, TYPE_OSIMAGE };
 enum { TYPE_COUNT = TYPE_OSIMAGE + 1 };
 
-/* Each list is sorted by name and ends with NULL. An attribute may have several places. */
+/* Says which column stores an attribute. An attribute may have several such entries. Each list is
+ * sorted by name and ends with NULL. */
 struct attribute_spec {
     const char *name, *table, *column;
-    const char *only_if, *is_one_of; /* the place applies if that attribute has one of the words */
-    const char *username;            /* the second key of the row */
+
+    /* This column applies only if the attribute "only_if" has one of the words in "is_one_of". */
+    const char *only_if, *is_one_of;
+    const char *username; /* if set, use the row with this user name */
 };
 
 extern const struct attribute_spec node_specs[], group_specs[], inherited_specs[], network_specs[],
@@ -30,14 +33,15 @@ struct attr_column {
 struct attribute {
     const char *name;
     bool per_nic;
-    bool scripts; /* a list that follows xcatdefaults */
+    bool scripts; /* a list of scripts, run after those of xcatdefaults */
     struct {
         struct attr_column *items;
         size_t count;
     } columns;
 };
 
-/* Sorted by name. The site has none: any key is an attribute of it. */
+/* A type's attributes, sorted by name. The list for the site is empty, because any key is a valid
+ * attribute there. */
 struct attributes {
     struct attribute *items;
     size_t count;
@@ -45,24 +49,28 @@ struct attributes {
 
 const char *type_name(enum object_type type);
 
-/* ERR_REFUSED for a type that xCAT has and Railyard has not; else ERR_NOT_FOUND. */
+/* Looks up a type by name. Fails with ERR_REFUSED for a type that only xCAT has, and with
+ * ERR_NOT_FOUND for any other unknown name. */
 int type_find(const char *name, enum object_type *type, struct error *err);
 
-/* The table with a row for each object. A group may lack one. */
+/* Returns the type's main table, which has a row for each object. A group may exist without such a
+ * row. */
 const struct table *type_table(enum object_type type);
 
-/* Whether the table's rows of an object's name belong to the object. */
+/* True if the rows in this table that have an object's name belong to that object. */
 bool type_owns_table(enum object_type type, const struct table *table);
 
 const struct attributes *type_attributes(enum object_type type);
 
-/* For what users type: NAME, or NAME.NIC, for which *nic points into the text; else it is NULL. */
+/* Looks up an attribute that the user typed, as NAME or NAME.NIC. *nic points at NIC within the
+ * text, or is NULL. */
 const struct attribute *attribute_find(enum object_type type, const char *text, const char **nic,
                                        struct error *err);
 
-/* For a name in the program's own text, which must exist. */
+/* Looks up an attribute whose name is written in the source code. It aborts if there is none. */
 const struct attribute *attribute_named(enum object_type type, const char *name)
     __attribute__((returns_nonnull));
 
-/* As field_find, in a table of nodes. For an attribute's name, the error gives its column. */
+/* Like field_find(), but accepts only tables of nodes. If the text is the name of an attribute, the
+ * error suggests its column. */
 int node_field_find(const char *text, struct field *field, struct error *err);

@@ -1,3 +1,5 @@
+/* Undoes a change from history. It first checks that no later change touched the same values, and
+ * then reverts the rows in memory. */
 #include "common/hash.h"
 #include "common/pool.h"
 #include "common/text.h"
@@ -5,7 +7,7 @@
 #include "db/store/secrets.h"
 #include "db/store/types.h"
 
-/* The steps of the change, by the names that they have before and after. */
+/* An index of the change's rows, by the names that they had before and after it. */
 struct named_diff {
     const struct row_diff *diff;
     struct named_diff *more;
@@ -45,7 +47,8 @@ static bool is_same_row(const struct row_diff *a, const struct row_diff *b)
     return false;
 }
 
-/* A row that only holds a node's values in some table comes and goes with its first value. */
+/* True if the change created this row only to hold a node's value. Such a row is removed by an undo
+ * only if no other value is left in it. */
 static bool is_incidental(const struct row_diff *diff)
 {
     return !diff->before.cells && diff->table->naming == BY_NODE &&
@@ -54,7 +57,7 @@ static bool is_incidental(const struct row_diff *diff)
 
 static bool collide(const struct row_diff *ours, const struct row_diff *later)
 {
-    /* Taking back an object's making would orphan what it was given later. */
+    /* Undoing the creation of an object would orphan the rows that were added for it later. */
     for (int type = 0; ours->table != later->table && type < TYPE_COUNT; type++)
         if (ours->table == type_table((enum object_type)type) && type != TYPE_GROUP)
             return is_whole(ours) && type_owns_table((enum object_type)type, later->table);
@@ -188,7 +191,8 @@ static void bring_back(struct db *db, const struct row_diff *diff, struct moves 
 static int revert(struct db *db, const struct row_diff *diff, struct row *row, struct moves *moves,
                   struct strlist *lost, struct error *err)
 {
-    if (has_bit(diff->erased_before | diff->erased_after, 0)) { /* the row's name was the secret */
+    /* The row's name was itself the secret. */
+    if (has_bit(diff->erased_before | diff->erased_after, 0)) {
         note_lost(diff, 0, lost);
         return 0;
     }
@@ -229,7 +233,7 @@ static int revert_all(struct db *db, const struct row_diffs *diffs, struct strli
             diff->after.cells ? db_row_with_keys(db, diff->table, diff->after.cells, NULL) : NULL;
     for (size_t i = 0; result == 0 && i < rows.count; i++)
         result = revert(db, &diffs->items[i], rows.items[i], &moves, lost, err);
-    if (moves.count) /* then each place is found from the one before */
+    if (moves.count) /* in this order, each search starts at the previous row */
         qsort(moves.items, moves.count, sizeof(*moves.items), compare_moves);
     FOR_EACH (move, &moves)
         db_row_move(db, move->row, move->order);
@@ -247,7 +251,7 @@ static int choose(const struct history_entries *changes, int64_t *id, struct err
             continue;
         *id = change->id;
         if (change->undone_by)
-            return error_set(err, ERR_REFUSED, "change %lld has undone it already",
+            return error_set(err, ERR_REFUSED, "change %lld has already undone it",
                              (long long)change->undone_by);
         return 0;
     }

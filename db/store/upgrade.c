@@ -1,5 +1,6 @@
-/* Brings railyard.db from format 1 to format 2, in one transaction. Format 1 kept the state of
- * state.h in files beside the database, and could neither prune history nor erase from it. */
+/* Upgrades railyard.db from format 1 to format 2, in one transaction. Format 1 kept the state (see
+ * state.h) in files beside the database, and could neither prune history nor erase secrets from
+ * it. */
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
@@ -23,7 +24,8 @@ static const char second_schema[] =
 
 static const struct state_file_format format = { 1, "it is left where it is, and not used" };
 
-/* A database without nodes is about to be restored, and the files are those of the lost one. */
+/* Stores a node's state. If the database has no nodes, it is about to be restored and the files
+ * belong to the lost database, so the state is stored even though the node is not defined. */
 static void put_for_node(struct db *db, enum state_kind kind, const char *node, const json_t *value)
 {
     if (db_table_is_unused(db, table_named("nodelist")))
@@ -32,8 +34,9 @@ static void put_for_node(struct db *db, enum state_kind kind, const char *node, 
         state_set(db, kind, node, value);
 }
 
-/* The content of a damaged file can be learnt again, so it stops nothing. A file that cannot be
- * read now stops the upgrade, which would otherwise lose it. */
+/* Handles a state file that cannot be used. A damaged file causes only a warning, because its
+ * content can be learnt again. A file that cannot be read at the moment stops the upgrade, which
+ * would otherwise lose it. */
 static void note_unusable(struct db *db, const struct error *err)
 {
     if (err->kind == ERR_SYSTEM && !sql_has_failed(&db->sql))
@@ -68,7 +71,8 @@ static bool take_hardware(struct db *db, const char *unused, json_t *top)
     return json_is_object(nodes);
 }
 
-/* An entry under the node's own name now has "" for it, so that it follows a rename. */
+/* Imports dhcp.json. An entry that has the node's own name is stored with the name "", so that it
+ * follows a rename. */
 static bool take_dhcp(struct db *db, const char *unused, json_t *top)
 {
     json_t *hosts = json_object_get(top, "hosts"), *host, *server;
@@ -173,7 +177,8 @@ void upgrade_read_state_files(struct db *db)
     read_image_keys(db);
 }
 
-/* The files go only after the commit. One that a crash leaves behind is never read again. */
+/* The old files are removed only after the commit. If a crash leaves one behind, it is never read
+ * again. */
 void upgrade_format(struct db *db)
 {
     db->has_state_files = true;

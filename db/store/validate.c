@@ -10,19 +10,20 @@
 
 typedef int validator_f(const char *text, struct error *err);
 
-/* A stanza has no quotes for names, and lsdef -z must not write one that is read as another. */
+/* Rejects a name that would not survive a stanza file. Stanzas cannot quote names, and lsdef -z
+ * must not write a name that is read back as another. */
 static int valid_in_stanza(const char *name, struct error *err)
 {
     size_t remark = strcspn(name, "#");
 
     if (!*name || strspn(name, TEXT_BLANKS) || text_starts_with(name, "\xc2\xa0") ||
         strspn(name + strlen(name) - 1, TEXT_BLANKS))
-        return error_set(err, ERR_INPUT, "'%.100s' starts or ends with a blank; take that out",
+        return error_set(err, ERR_INPUT, "'%.100s' starts or ends with whitespace; remove it",
                          name);
     if (name[remark] && memchr(name, ':', remark))
         return error_set(
             err, ERR_INPUT,
-            "'%.100s' cannot be a name: in a stanza, a '#' after a ':' starts a remark", name);
+            "'%.100s' cannot be a name: in a stanza, a '#' after a ':' starts a comment", name);
     return 0;
 }
 
@@ -30,7 +31,8 @@ static int valid_group(const char *name, struct error *err)
 {
     if (strpbrk(name, ",@()[]{}=" TEXT_BLANKS) || strspn(name, "-/^#") || strlen(name) > LIMIT_NAME)
         return error_set(err, ERR_INPUT,
-                         "'%.100s' cannot name a node or a group: a noderange could not hold it",
+                         "'%.100s' cannot name a node or a group, because it could not be written "
+                         "in a noderange",
                          name);
     return valid_in_stanza(name, err);
 }
@@ -50,7 +52,8 @@ static int valid_address(const char *text, struct error *err)
     return address_parse(text, &address, err);
 }
 
-/* A name or <xcatmaster> will do, but what is meant as an IPv4 address must be one. */
+/* Accepts a host name or <xcatmaster>, but a value made of digits and dots must be a valid IPv4
+ * address. */
 static int valid_server(const char *text, struct error *err)
 {
     bool numeric = !text[strspn(text, TEXT_DIGITS ".")] && strchr(text, '.');
@@ -194,7 +197,8 @@ static int valid_text(const char *value, struct error *err)
             return error_set(err, ERR_INPUT, "the value holds the control character 0x%02x", *c);
         ascii = ascii && *c < 0x80;
     }
-    /* Where it came to start a line of a file, as a group's name does, it would be dropped. */
+    /* A byte-order mark would be dropped if the value ever started a line of a file, as a group's
+     * name does. */
     if (!ascii && strstr(value, "\xef\xbb\xbf"))
         return error_set(err, ERR_INPUT, "the value holds a byte-order mark (U+FEFF); remove it");
     if (!ascii && !text_is_utf8(value, length))
@@ -240,7 +244,8 @@ static int valid_nic_column(struct field field, const char *value, struct error 
 
 static int valid_cell(struct field field, const char *value, struct error *err)
 {
-    /* Discovery writes nicsadapter in shapes of its own, and nothing here acts on it. */
+    /* xCAT's discovery writes nicsadapter in formats of its own, and Railyard does not use the
+     * value. */
     if (field_is_per_nic(field) && !is_expression(value) && !field_is(field, "nics", "nicsadapter"))
         return valid_nic_column(field, value, err);
     return valid_result_or_expression(field, value, err);

@@ -122,7 +122,7 @@ restores_over_damage() {
     cp state/railyard.db damaged
     fails lsdef -l
     contains "$err" 'is damaged'
-    contains "$err" 'restorexCATdb -p FOLDER'
+    contains "$err" 'restorexCATdb -p DIRECTORY'
     fails restorexCATdb -p nowhere
     cp -r bak faulty && echo '"n2","all' >>faulty/nodelist.csv
     fails restorexCATdb -p faulty

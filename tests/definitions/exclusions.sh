@@ -30,7 +30,7 @@ test_a_file_that_is_missing() {
     succeeds nodels ^kep # as in xCAT
     equal "$out" ''
     echo ^inner >outer
-    stops 'outer:1: a file cannot name another' 'all,-^outer'
+    stops 'outer:1: a ^file cannot refer to another ^file' 'all,-^outer'
 }
 
 test_a_name_that_is_mistyped() {
@@ -71,7 +71,7 @@ test_the_sites_exclusion_holds_without_a_range() {
     succeeds chdef -w groups==all room=x
     equal "$(tabdump nodepos | cut -d, -f1 | xargs)" '#node n1'
     fails chdef -t node -o n2 -n m2
-    contains "$err" 'would not keep out m2'
+    contains "$err" 'would not exclude m2'
     run railyard resources --cached
     lacks "$out" n2
 }

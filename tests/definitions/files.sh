@@ -53,7 +53,7 @@ test_all_faults_of_an_import_come_at_once() {
     printf '%s\n' '#node,groups' n1,all 'n2,all,surplus' 'n3,"open' n4,all n4,other >dump/nodelist.csv
     printf '%s\n' '#node,nicips' 'n1,"ib0!10.0.0.07,ib1!10.1.0.1"' >dump/nics.csv
     fails restorexCATdb -p dump
-    for place in 'nics.csv:2: n1: nicips.ib0' nodelist.csv:{3,4,6}: '4 faults'; do
+    for place in 'nics.csv:2: n1: nicips.ib0' nodelist.csv:{3,4,6}: '4 errors'; do
         contains "$err" "$place"
     done
     equal "$(nodels)" ''
@@ -158,7 +158,7 @@ test_what_a_spreadsheet_adds_is_not_taken_for_data() {
     equal "$(lsdef -t node,network | xargs)" 'n1 (node) lan (network)'
     printf '%s\n' node,rack,comments,disable n1,2,,TRUE Total,1,real >nodepos.csv
     succeeds tabrestore nodepos.csv
-    contains "$err" "nodepos.disable: 'TRUE' leaves a row in use"
+    contains "$err" "nodepos.disable: 'TRUE' does not disable the row"
     equal "$(gettab node=Total nodepos.rack)" 1
 }
 

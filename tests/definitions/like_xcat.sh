@@ -51,7 +51,7 @@ test_lsdef_osimage_adds_all_that_the_image_has() {
     fails lsdef n1 --osimage -i os
     chdef n1 provmethod=absent
     succeeds lsdef n1 --osimage
-    contains "$err" 'n1: its provmethod names no osimage'
+    contains "$err" 'n1: its provmethod is not the name of an osimage'
 }
 
 test_rarer_flags_of_lsdef() {
@@ -60,7 +60,7 @@ test_rarer_flags_of_lsdef() {
     equal "$(lsdef -t node,group -l | grep Object)" $'Object name: n1  (node)\nObject name: all  (group)'
     equal "$(lsdef -h -t node -i os,nicips.ib0 | sed '1,/^Attributes/d' | awk '{ print $1 }' | xargs)" 'nicips os'
     succeeds lsdef -a -l -z
-    contains "$err" 'dumpxCATdb makes a whole backup'
+    contains "$err" 'use dumpxCATdb for a complete backup'
 }
 
 test_removing_everything_and_taking_it_back() {
@@ -85,7 +85,7 @@ test_a_renamed_group_keeps_its_members_values_and_rank() {
     contains "$err" 'old is a group; add -t group'
     fails chdef -t group old -n all
     fails chdef -t group old -n new
-    contains "$err" 'site.excludenodes keeps out old, but would not keep out new'
+    contains "$err" 'site.excludenodes excludes old, but would not exclude new'
     chdef -t site excludenodes=
     succeeds chdef -t group old -n new
     equal "$(lsdef n1 | xargs)" 'Object name: n1 groups=new,all os=first'

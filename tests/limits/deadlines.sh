@@ -105,7 +105,7 @@ test_a_writer_waits_two_minutes() {
     echo 'BEGIN IMMEDIATE; SELECT 1;' >&"${COPROC[1]}"
     read -r <&"${COPROC[0]}"
     takes nodels n1
-    refuses_after 120 'another command has held it for 120 s' chdef n1 room=r1
+    refuses_after 120 'another command has kept it locked for 120 s' chdef n1 room=r1
 }
 
 # Neither run has a word to say meanwhile, for ten times the limit on silence.

@@ -87,7 +87,7 @@ test_a_value() {
     equal "$(value_of room | wc -c)" $((MiB / 2 + 1))
     sed 's/x/xx/' fits >grows
     takes chdef -z <grows
-    contains "$err" 'makes more than the limit of 1048576 bytes'
+    contains "$err" 'is longer than the limit of 1048576 bytes'
 }
 
 test_an_input_file() {
@@ -144,7 +144,7 @@ test_values_of_a_row() {
 
 test_faults_of_a_file() {
     { printf 'n1:\n objtype=node\n room=r1\n' && repeated 2000000 'x\n'; } >wrong
-    refuses 'more than the limit of 1000000 faults; is it the right file?' chdef -z --skip-invalid <wrong
+    refuses 'more than the limit of 1000000 errors; is it the right file?' chdef -z --skip-invalid <wrong
     equal "$(wc -l <<<"$err") $(value_of room)" '21 '
     head -n 1000003 wrong | capped chdef -z --skip-invalid 2>told
     equal "$(grep -c skipped told) $(value_of room)" '1000000 r1'

@@ -92,7 +92,7 @@ test_mistakes_and_missing_commands_are_named() {
     exits 1 railyard fit all --nodes 0
     exits 1 railyard resources --scheduler pbs
     exits 1 railyard resources -w 'free_gpus>1'
-    contains "$err" 'only a --scheduler knows'
+    contains "$err" 'needs --scheduler'
     exits 1 railyard resources -w state==draned
     exits 1 railyard resources -w colour==red
     untouched n1

@@ -1,3 +1,5 @@
+/* The makedhcp command, which writes, removes or shows the nodes' entries in the configuration of
+ * the DHCP server. The work is done in engine/boot/dhcp. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -16,7 +18,7 @@ static int check_request(const struct command *command, struct error *err)
     if (flags_exclude(arguments, "dnq", err) < 0)
         return -1;
     if (command->json && !flag_given(arguments, 'q'))
-        return error_set(err, ERR_USAGE, "--json goes with -q");
+        return error_set(err, ERR_USAGE, "--json can be used only with -q");
     return words_expect(arguments, !whole, !flag_given(arguments, 'a'), "a noderange, -a or -n",
                         err);
 }
@@ -58,7 +60,7 @@ static void query(const struct command *command, const struct dhcp_hosts *hosts,
     if (absent.count) {
         char *range = noderange_fold(&absent);
 
-        command_say(command, "%s: no entry; makedhcp without -q writes one", range);
+        command_say(command, "%s: no DHCP entry; run makedhcp without -q to write one", range);
         free(range);
     }
     strlist_free(&served);
@@ -99,7 +101,7 @@ static int change(struct command *command, struct dhcp_update *update,
         command_say(command, "%s", update->advice);
     if (faults)
         return error_set(err, ERR_INPUT,
-                         "those nodes' entries stay as they were; all others %s written",
+                         "the entries of the nodes above were not changed; all others %s written",
                          command->dry_run ? "would be" : "were");
     return 0;
 }
@@ -114,7 +116,7 @@ static int makedhcp(struct command *command, struct error *err)
 
     if (check_request(command, err) < 0 || command_open(command, err) < 0)
         return -1;
-    if (!asks && !command->dry_run) { /* what is read must be what the last writer has left */
+    if (!asks && !command->dry_run) { /* reopen under the lock, to see the last writer's result */
         command_close(command);
         lock = file_lock_in(command->settings->state_dir, DHCP_LOCK, err);
     }
@@ -136,9 +138,9 @@ static int makedhcp(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'a', NULL, NULL, "all nodes" },
-    { 'd', NULL, NULL, "take the nodes' entries out" },
-    { 'n', NULL, NULL, "write the networks anew, and restart the server" },
+    { 'a', NULL, NULL, "work on all nodes" },
+    { 'd', NULL, NULL, "remove the nodes' entries" },
+    { 'n', NULL, NULL, "rewrite the networks, and restart the DHCP server" },
     { 'q', NULL, NULL, "show the nodes' entries" },
     { 'l', "localonly", NULL, NO_EFFECT },
     { 's', .refusal = "it takes statements for ISC's server, which Railyard does not configure" },

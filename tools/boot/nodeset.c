@@ -1,3 +1,5 @@
+/* The nodeset command, which sets or shows what nodes boot next. It runs the prescripts, and
+ * updates the boot files, the DHCP entries and the definitions together. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -52,7 +54,8 @@ static int read_request(const char *word, struct nodeset_request *request, struc
     return 0;
 }
 
-/* Puts in place the boot files that a killed command has left waiting. */
+/* Installs any boot files that an earlier command committed but did not install, because it was
+ * killed. */
 static int finish_due_files(struct command *command, struct error *err)
 {
     if (command->dry_run || !boot_files_are_due(command->db))
@@ -89,7 +92,8 @@ static int show_states(struct command *command, const struct strlist *nodes, str
     return status;
 }
 
-/* Leaves update->is_set_up false if DHCP is not nodeset's to refresh. */
+/* Plans the update of the nodes' DHCP entries. update->is_set_up stays false if nodeset must leave
+ * DHCP alone, because makedhcp has never run or site.dhcpsetup is off. */
 static int plan_dhcp(const struct command *command, struct netboot_config *config,
                      const struct nodeset_request *request, const struct strlist *nodes,
                      struct dhcp_update *update, struct error *err)
@@ -113,7 +117,8 @@ static int plan_dhcp(const struct command *command, struct netboot_config *confi
     return dhcp_update_plan(update, config, err);
 }
 
-/* All files wait beside their places until the definitions are committed. */
+/* Writes all files under temporary names, commits the definitions, and only then moves the files
+ * into place. */
 static int apply(struct command *command, struct boot_files *files, struct dhcp_update *dhcp,
                  struct error *err)
 {
@@ -164,7 +169,7 @@ static int set_states(struct command *command, const struct nodeset_request *req
 static void say(const char *line)
 {
     puts(line);
-    fflush(stdout); /* main looks for its error */
+    fflush(stdout); /* main() checks for write errors */
 }
 
 static int run_prescripts(const struct command *command, const struct prescripts *prescripts,
@@ -186,7 +191,7 @@ static int change(struct command *command, const struct netboot_config *config,
     int result = -1;
 
     if (command->json)
-        return error_set(err, ERR_USAGE, "--json goes with stat");
+        return error_set(err, ERR_USAGE, "--json can be used only with stat");
     if (read_request(state, &request, err) == 0 &&
         (command->dry_run || nodeset_may_write(command->settings, config->tftpdir, err) == 0) &&
         prescripts_read(command->db, nodes, "begin", state, &begin, err) == 0 &&
@@ -236,10 +241,10 @@ const struct subcommand cmd_nodeset = {
     .name = "nodeset",
     .summary = "choose what the nodes boot next",
     .usage = "usage: nodeset NODERANGE STATE [OPTION]...\n"
-             "  osimage[=NAME]  boot that diskless image; by default the node's provmethod\n"
+             "  osimage[=NAME]  boot a diskless image (default: the node's provmethod)\n"
              "  boot            boot from the disk\n"
              "  offline         remove the boot files and the DHCP entry\n"
-             "  stat            show the state\n",
+             "  stat            show what the nodes are set to boot\n",
     .operands = "NODERANGE STATE",
     .execute = nodeset,
     .flags = flags,

@@ -1,3 +1,5 @@
+/* The prepare-image command, which installs the node program, its systemd units and SSH keys into
+ * an unpacked diskless image, or removes the units again. The work is done in engine/image. */
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,7 +42,7 @@ static int apply(const struct command *command, const struct install_changes *ch
     return 0;
 }
 
-/* Returns whether the image has changed. */
+/* Returns 1 if the image has changed, 0 if not, or -1. */
 static int install(const struct command *command, const char *root, struct error *err)
 {
     struct install_changes changes = { 0 };
@@ -63,14 +65,15 @@ static int install(const struct command *command, const char *root, struct error
         command_say(command, "warning: the image has no systemd; have its init run "
                              "\"railyard-node boot\" once sshd is up");
     if (result >= 0 && !exists_in_root(root, "/usr/sbin/sshd"))
-        command_say(command,
-                    "warning: the image has no /usr/sbin/sshd, through which it is configured");
+        command_say(command, "warning: the image has no /usr/sbin/sshd, which Railyard needs to "
+                             "configure the nodes");
     install_changes_free(&changes);
     strlist_free(&keys);
     return result;
 }
 
-/* The host key stays on record, for the nodes that still run the packed image. */
+/* Removes Railyard's units from the image. Its host key stays on record, because nodes may still
+ * run the packed image. */
 static int uninstall(const struct command *command, const char *root, struct error *err)
 {
     struct install_changes changes = { 0 };
@@ -109,7 +112,7 @@ static int prepare_image(struct command *command, struct error *err)
     char *root;
     int changed;
 
-    if (words_expect(&command->arguments, 1, 1, "an osimage, or its root folder", err) < 0 ||
+    if (words_expect(&command->arguments, 1, 1, "an osimage, or its root directory", err) < 0 ||
         !(root = find_root(command->db, command->arguments.words.items[0], err)))
         return -1;
     find_images(command->db, root, &images);
@@ -135,16 +138,16 @@ static int prepare_image(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { FLAG_REMOVE, "remove", NULL, "take Railyard's units out again, and unmask xCAT's" },
+    { FLAG_REMOVE, "remove", NULL, "remove Railyard's systemd units, and unmask xCAT's" },
     { 0 },
 };
 
 const struct subcommand cmd_prepare_image = {
     .name = "prepare-image",
-    .summary = "make a diskless image call in when it boots",
-    .usage = "usage: railyard prepare-image [OPTION]... FOLDER | OSIMAGE\n"
-             "FOLDER is the image's unpacked root, or its rootimgdir.\n",
-    .operands = "FOLDER",
+    .summary = "make a diskless image contact the boot server at boot",
+    .usage = "usage: railyard prepare-image [OPTION]... DIRECTORY | OSIMAGE\n"
+             "DIRECTORY is the image's unpacked root, or its rootimgdir.\n",
+    .operands = "DIRECTORY",
     .execute = prepare_image,
     .flags = flags,
     .traits = CMD_DRY_RUN,

@@ -1,3 +1,5 @@
+/* The release command, which hands nodes back to xCAT by running the releasenode built-in on
+ * them. */
 #include "tools/remote/remote_cmd.h"
 
 static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
@@ -29,10 +31,10 @@ static const struct flag flags[] = {
 
 const struct subcommand cmd_release = {
     .name = "release",
-    .summary = "take Railyard's units off nodes, and unmask xCAT's",
-    .usage =
-        "usage: railyard release NODERANGE [OPTION]...\n"
-        "The nodes' links and their network managers' files stay as they are.\n" REMOTE_EXIT_STATUS,
+    .summary = "remove Railyard's units from nodes, and unmask xCAT's",
+    .usage = "usage: railyard release NODERANGE [OPTION]...\n"
+             "The nodes' network interfaces and network configuration files are not "
+             "changed.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE",
     .execute = release,
     .flags = flags,

@@ -1,3 +1,5 @@
+/* The serve command, which runs the boot server of engine/bootserver in the foreground and logs to
+ * standard error. */
 #include "engine/bootserver/serve.h"
 
 #include <signal.h>
@@ -45,7 +47,8 @@ static int serve(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { FLAG_LISTEN, "listen", "ADDRESS[:PORT]", "instead of boot.listen, or else site.master" },
+    { FLAG_LISTEN, "listen", "ADDRESS[:PORT]",
+      "listen here (default: boot.listen, or site.master)" },
     { 0 },
 };
 

@@ -1,3 +1,5 @@
+/* The status command, which shows the health of the nodes as a table or as JSON. On a terminal it
+ * also draws a map with one character per node. */
 #include <libsmartcols.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +17,8 @@
 enum { FLAG_LIVE = FLAG_OWN, FLAG_WATCH };
 enum { WATCH_SECONDS = 2, LIVE_WATCH_SECONDS = 10, CELLS_IN_A_BLOCK = 10 };
 
-/* The signs tell them apart without the colours too. */
+/* How each state of health is drawn. The characters differ, so the map can be read without
+ * colour. */
 static const struct {
     char sign;
     const char *colour;
@@ -51,7 +54,8 @@ static bool same_family(const char *a, const char *b)
     return length == strcspn(b, TEXT_DIGITS) && strncmp(a, b, length) == 0;
 }
 
-/* A cell for each node. Each row starts with the name of its first. */
+/* Draws the map, with one character per node. Each row is labelled with the name of its first
+ * node. */
 static void draw_map(struct screen *screen, const struct cluster_health *cluster)
 {
     size_t counts[ARRAY_LENGTH(looks)] = { 0 }, label = 0, blocks, column = 0;
@@ -83,7 +87,8 @@ static void draw_map(struct screen *screen, const struct cluster_health *cluster
     buffer_add_text(&screen->text, "\n\n");
 }
 
-/* The columns that equal nodes share, parted by tabs. */
+/* Returns a node's status, last run and rails, separated by tabs. Nodes for which this text is the
+ * same share a row of the table. */
 static char *describe(const struct node_health *node)
 {
     struct buffer text = { 0 };
@@ -146,7 +151,8 @@ static const char *copy_line(struct screen *screen, const char *text)
     return text + length + (text[length] != '\0');
 }
 
-/* The worst come last, next to the prompt. On a terminal each row has its sign in front. */
+/* Draws the table. The least healthy nodes come last, next to the prompt. On a terminal, each row
+ * starts with the character that the map uses for its health. */
 static void draw_table(struct screen *screen, const struct cluster_health *cluster)
 {
     struct node_bucket *buckets[ARRAY_LENGTH(looks)] = { 0 };
@@ -212,7 +218,8 @@ static void add_json(struct buffer *text, const struct node_health *node)
     json_add_line(text, object);
 }
 
-/* On a terminal it is part of the picture, which --watch would otherwise wipe. */
+/* Shows a warning. On a terminal it becomes part of the screen, because --watch would otherwise
+ * erase it. */
 static void add_warning(const struct command *command, struct screen *screen, const char *text)
 {
     if (!screen->terminal) {
@@ -269,7 +276,7 @@ static int status(struct command *command, struct error *err)
         }
         free(shown);
         shown = buffer_take(&screen.text);
-        if (!watches || fflush(stdout) != 0) /* main looks for its error */
+        if (!watches || fflush(stdout) != 0) /* main() checks for write errors */
             break;
         sleep(flag_given(&command->arguments, FLAG_LIVE) ? LIVE_WATCH_SECONDS : WATCH_SECONDS);
     }
@@ -279,14 +286,14 @@ static int status(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { FLAG_LIVE, "live", NULL, "ask the nodes for their rails, not the run records" },
-    { FLAG_WATCH, "watch", NULL, "show it again whenever it changes" },
+    { FLAG_LIVE, "live", NULL, "read the rails from the nodes, not from the run records" },
+    { FLAG_WATCH, "watch", NULL, "keep running, and show the status whenever it changes" },
     { 0 },
 };
 
 const struct subcommand cmd_status = {
     .name = "status",
-    .summary = "show the cluster at a glance",
+    .summary = "show the health of the nodes",
     .usage = "usage: railyard status [OPTION]... [NODERANGE]\n",
     .operands = "NODERANGE",
     .execute = status,

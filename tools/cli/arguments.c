@@ -20,7 +20,7 @@ const struct flag *flags_find(const struct flags *known, int key)
     return NULL;
 }
 
-/* The long flag that a word such as --canry=1 or -json is nearest to. */
+/* Finds the long flag that is closest to a mistyped one, such as --canry=1 or -json. */
 static struct suggestion nearest_flag(const struct flags *known, const char *word)
 {
     const char *name = word + strspn(word, "-");
@@ -63,7 +63,8 @@ static int refuse_unknown(struct arguments *arguments, const struct flags *known
                                   err);
 }
 
-/* Read letter by letter, -dry-run would be blamed on -d. */
+/* Improves the error for a long flag that was typed with one dash. getopt reads -dry-run letter by
+ * letter, and would complain about -d. */
 static void blame_missing_dash(struct arguments *arguments, const struct flags *known,
                                const char *word, struct error *err)
 {
@@ -104,7 +105,7 @@ int arguments_parse(struct arguments *arguments, const struct flags *known, size
     int result = 0, key;
 
     *arguments = (struct arguments){ 0 };
-    buffer_add_text(&letters, "-:"); /* words come back in order, and getopt stays silent */
+    buffer_add_text(&letters, "-:"); /* return words in order, and let getopt print no errors */
     FOR_EACH (flag, known) {
         int value = flag->refusal || flag->value_is_optional ? optional_argument
                     : flag->value                            ? required_argument
@@ -178,7 +179,8 @@ int flags_exclude(const struct arguments *arguments, const char *letters, struct
         if (!flag_given(arguments, *letters))
             continue;
         if (first)
-            return error_set(err, ERR_USAGE, "-%c and -%c do not go together", first, *letters);
+            return error_set(err, ERR_USAGE, "-%c and -%c cannot be used together", first,
+                             *letters);
         first = *letters;
     }
     return 0;
@@ -188,9 +190,9 @@ int words_expect(const struct arguments *arguments, size_t fewest, size_t most, 
                  struct error *err)
 {
     if (arguments->words.count < fewest)
-        return error_set(err, ERR_USAGE, "give %s", what);
+        return error_set(err, ERR_USAGE, "missing argument: give %s", what);
     if (arguments->words.count > most)
-        return error_set(err, ERR_USAGE, "'%.100s' is one argument too many",
+        return error_set(err, ERR_USAGE, "unexpected argument '%.100s'",
                          arguments->words.items[most]);
     return 0;
 }

@@ -1,4 +1,5 @@
-/* arguments.h - a command line, parted into flags and other words. */
+/* arguments.h - splits a command line into flags and positional arguments, which the code calls
+ * words. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,35 +7,35 @@
 
 #include "common/error.h"
 
-/* Keys of flags that have no letter. A verb numbers its own from FLAG_OWN. */
+/* The keys of flags that have no short form. A command numbers its own from FLAG_OWN upwards. */
 enum {
     FLAG_JSON = 256,
     FLAG_DRY_RUN,
     FLAG_SKIP_INVALID,
-    FLAG_NOCACHE, /* scripts pass it to xCAT; here nothing is cached between commands */
+    FLAG_NOCACHE, /* accepted for xCAT's scripts; Railyard caches nothing between commands */
     FLAG_RETRY,
     FLAG_OWN
 };
 
-/* The parser, --help and the completion all read these. */
+/* Describes one flag, for the parser, --help and the shell completion. */
 struct flag {
-    int key;                /* its letter, if it has one */
-    const char *name;       /* after "--"; or NULL */
-    const char *value;      /* what it takes, in the terms of candidates.h; or NULL */
+    int key;                /* its letter, or a FLAG_ constant if it has none */
+    const char *name;       /* the long name without "--", or NULL */
+    const char *value;      /* the kind of its value (see candidates.h), or NULL */
     const char *help;       /* one line */
-    const char *refusal;    /* instead of "help": why xCAT's flag is not supported */
-    bool value_is_optional; /* and only within its own word: -Pa,b or --scripts=a,b */
+    const char *refusal;    /* if set, the flag is xCAT's and is refused for this reason */
+    bool value_is_optional; /* the value must then be attached: -Pa,b or --scripts=a,b */
 };
 
-/* The help of a flag that xCAT's scripts pass, and that has nothing to do here. */
-#define NO_EFFECT "accepted, and without effect"
+/* The help text for a flag that is accepted only because xCAT's scripts pass it. */
+#define NO_EFFECT "ignored; accepted for compatibility with xCAT"
 
 struct flags {
     struct flag *items;
     size_t count;
 };
 
-/* They point into argv. */
+/* A parsed command line. The flags' values and the words point into argv. */
 struct arguments {
     struct {
         struct given_flag {
@@ -56,22 +57,26 @@ struct arguments {
 bool flag_has_letter(const struct flag *flag);
 const struct flag *flags_find(const struct flags *known, int key); /* or NULL */
 
-/* Once it has "last_word" words, the rest are words too; 0 sets no such end. Free *arguments after
- * a failure too. */
+/* Parses argv. After "last_word" words, all remaining arguments are taken as words, even if they
+ * look like flags; 0 turns that off. Free *arguments even after a failure. */
 int arguments_parse(struct arguments *arguments, const struct flags *known, size_t last_word,
                     int argc, char **argv, struct error *err);
 void arguments_free(struct arguments *arguments);
 
 bool flag_given(const struct arguments *arguments, int key);
-const char *flag_value(const struct arguments *arguments, int key); /* the last one, or NULL */
 
-/* Leaves *number as it is without the flag. "name" is the flag as the error calls it. */
+/* Returns the value of the flag's last occurrence, or NULL. */
+const char *flag_value(const struct arguments *arguments, int key);
+
+/* Reads a flag's value as a number within the given bounds. *number is not changed if the flag was
+ * not given. "name" is how an error refers to the flag. */
 int flag_number(const struct arguments *arguments, int key, const char *name, unsigned long lowest,
                 unsigned long highest, unsigned long *number, struct error *err);
 
-/* Fails if two of the flags with these letters are given. */
+/* Fails if more than one of the flags with these letters was given. */
 int flags_exclude(const struct arguments *arguments, const char *letters, struct error *err);
 
-/* "what" names the missing word. */
+/* Fails unless there are between "fewest" and "most" words. "what" describes the required words for
+ * the error message, such as "a noderange". */
 int words_expect(const struct arguments *arguments, size_t fewest, size_t most, const char *what,
                  struct error *err);

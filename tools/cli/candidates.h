@@ -1,4 +1,4 @@
-/* candidates.h - the ways in which a word of some kind, such as NODERANGE, can go on. */
+/* candidates.h - lists the possible completions for a word of a given kind, such as NODERANGE. */
 #pragma once
 
 #include "common/strlist.h"
@@ -7,15 +7,16 @@
 
 struct candidates {
     struct db *db;                     /* NULL if the definitions cannot be read */
-    const struct arguments *arguments; /* of the line so far */
-    struct strlist endings;            /* what may follow the cursor */
+    const struct arguments *arguments; /* the arguments typed so far */
+    struct strlist endings;            /* the texts that may follow the cursor */
     bool files;
 };
 
-/* Offers NAME and then SUFFIX, if that starts with what is typed and the rest needs no quotes. */
+/* Offers "name" followed by "suffix", if that starts with "typed" and the rest needs no quoting. */
 void candidates_add(struct candidates *candidates, const char *typed, const char *name,
                     const char *suffix);
 
-/* "kind" is a flag's value or a verb's operand: a row of the table in candidates.c, or choices in
- * lower case, as "a|b". For any other there is no offer. */
+/* Offers the completions for a flag's value or a positional argument. "kind" is either a name from
+ * the table in candidates.c, or a list of lower-case choices such as "a|b". Nothing is offered for
+ * any other kind. */
 void candidates_add_kind(struct candidates *candidates, const char *kind, const char *typed);

@@ -54,7 +54,7 @@ static int stop_at_faults(const struct command *command, const char *advice, str
         return -1;
     if (!count)
         return 0;
-    return error_set(err, ERR_INPUT, "%zu fault%s; nothing was changed%s", count,
+    return error_set(err, ERR_INPUT, "%zu error%s; nothing was changed%s", count,
                      count == 1 ? "" : "s", advice);
 }
 
@@ -64,19 +64,20 @@ static void show_change(const struct command *command, FILE *stream)
 
     pending_diffs(command->db, &diffs);
     if (!differences_print(&diffs, true, "", stream))
-        command_say(command, "the definitions are like that already");
+        command_say(command, "the definitions already have these values");
     free(diffs.items);
 }
 
-/* The host keys and the records of runs lie outside the definitions. Until the commit the new name
- * is nobody's, so they are copied to it first, and the node has them after any crash. */
+/* Prepares for renamed and new nodes. Host keys and run records are stored outside the database, so
+ * they cannot change in its transaction. They are copied to the new name before the commit, while
+ * no node has that name, so the node has them wherever a crash happens. */
 static int prepare_names(const struct command *command, const struct node_moves *moves,
                          struct runs *runs, struct error *err)
 {
     struct strlist taken = { 0 };
     int result;
 
-    /* An undo or a restore brings the same node back, with what it owes. */
+    /* An undo or a restore brings back the same node, so that node keeps the work that it owes. */
     FOR_EACH (move, moves)
         if (move->new && (move->old || !command->reverts))
             strlist_add(&taken, move->new);
@@ -100,7 +101,9 @@ static int finish_renames(const struct command *command, const struct node_moves
             (known_hosts_edit_rename(command->settings->state_dir, move->old, move->new, false,
                                      err) < 0 ||
              runs_rename_node(runs, move->old, move->new, err) < 0))
-            return error_prefix(err, "%s is now called %s, but not in all that is known of it",
+            return error_prefix(err,
+                                "%s was renamed to %s, but its host keys or run records could not "
+                                "all be moved to the new name",
                                 move->old, move->new);
     return 0;
 }
@@ -121,7 +124,7 @@ static int commit_with_names(const struct command *command, struct boot_files *f
     if (adds)
         runs = runs_open(command->settings->state_dir, false, err);
     is_prepared = runs && prepare_names(command, &moves, runs, err) == 0;
-    /* A damaged record of runs stops a rename, but nodes can still be defined or restored. */
+    /* A damaged runs.db prevents a rename, but not the definition or restoration of nodes. */
     if (renames && !is_prepared)
         error_prefix(err, "nothing was changed");
     else if (commit(command, err) == 0 && boot_files_publish(files, command->settings, err) == 0)
@@ -131,7 +134,8 @@ static int commit_with_names(const struct command *command, struct boot_files *f
     return result;
 }
 
-/* A signal that can wait does so until the files agree with the definitions. */
+/* Commits with signals blocked, so that an interrupt cannot come between the commit and the update
+ * of the boot files. */
 static int commit_with_files(const struct command *command, struct boot_files *files,
                              struct error *err)
 {
@@ -178,7 +182,7 @@ int change_finish_with(struct command *command, struct boot_files *files, struct
     db_validate(command->db);
     if (stop_at_faults(command, "", err) < 0 ||
         check_change(command->db, settings->strict, err) < 0 || check_typos(command->db, err) < 0 ||
-        stop_at_faults(command, ", as railyard.conf says strict = true", err) < 0)
+        stop_at_faults(command, ", because railyard.conf sets strict = true", err) < 0)
         return -1;
     if (command->dry_run) {
         show_preview(command, files);

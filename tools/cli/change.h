@@ -1,12 +1,14 @@
-/* change.h - the end of every change to the definitions: validation, review, and preview or
- * commit. */
+/* change.h - finishes a change to the definitions: validates it, checks it for conflicts, and then
+ * previews or commits it. */
 #pragma once
 
 #include "tools/cli/command.h"
 
-/* It follows the "perform" of CMD_CHANGES_DB, unless that has called it and closed the database. */
+/* command_run() calls this after a command with CMD_CHANGES_DB has succeeded. A command that has
+ * work to do after the commit calls it itself, and then closes the database. */
 int change_finish(struct command *command, struct error *err);
 
-/* The same for a verb that has planned boot files itself. It does not free them. */
+/* Like change_finish(), for a command that has already planned boot files. The caller frees
+ * them. */
 struct boot_files;
 int change_finish_with(struct command *command, struct boot_files *files, struct error *err);

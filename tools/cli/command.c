@@ -20,13 +20,14 @@ void command_say(const struct command *command, const char *format, ...)
     va_start(args, format);
     text = xvasprintf(format, args);
     va_end(args);
-    fflush(stdout); /* so that it comes in its place; main looks for an error */
+    fflush(stdout); /* keeps the two streams in order; main() checks for write errors */
     terminal_say(stderr, "%s: %s", command->subcommand->name, text);
     free(text);
 }
 
-/* No daemon has to run, so each command does this. If it cannot, the next one will. The command's
- * own handle is closed if it is in the way, or if asking has failed it. */
+/* Erases expired secrets from history. Railyard needs no daemon, so every command does this; if it
+ * fails, the next command tries again. The command's own database handle is closed if it would
+ * block the erasure, or if the check for expired secrets has put it in a failed state. */
 static void expire_secrets(struct command *command)
 {
     const struct settings *settings = command->settings;
@@ -110,7 +111,7 @@ static int execute(struct command *command, struct error *err)
     command->dry_run = flag_given(&command->arguments, FLAG_DRY_RUN);
     if (!(subcommand->traits & CMD_OWN_DB) && command_open(command, err) < 0)
         return -1;
-    /* A verb that changes nothing may never call command_open. */
+    /* A read-only command may never call command_open(), which would otherwise do this. */
     if (!command->db && !(subcommand->traits & CMD_CHANGES_DB) && !command->dry_run)
         expire_secrets(command);
     status = subcommand->execute(command, err);
@@ -122,7 +123,8 @@ static int execute(struct command *command, struct error *err)
                                                               : status;
 }
 
-/* Help needs neither the settings nor the definitions, so it works where those are broken. */
+/* Answers --help or --version. This needs neither the settings nor the database, so it works even
+ * when those are broken. */
 static int answer(const struct command *command, struct error *err)
 {
     if (!flag_given(&command->arguments, 'h')) {

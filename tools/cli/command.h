@@ -1,4 +1,5 @@
-/* command.h - one call of a verb: its arguments, the settings, and the open definitions. */
+/* command.h - runs one command, and holds what it works with: its arguments, the settings and the
+ * open database. */
 #pragma once
 
 #include "common/buffer.h"
@@ -13,28 +14,32 @@ struct command {
     struct arguments arguments;
     bool json, dry_run;
     struct db *db;
-    struct buffer report; /* printed once the change is committed */
+    struct buffer report; /* output to print once the change is committed */
+    /* For undo: the number of the change that is being undone, which history records. */
     int64_t undoes;
-    bool imported; /* from a file, so --skip-invalid is worth a mention */
-    bool reverts;  /* it is an undo or a restore, so the boot files follow the nodes' states */
+    bool imported; /* the input came from a file, so errors mention --skip-invalid */
+    bool reverts;  /* an undo or a restore, which makes the boot files match the nodes' states */
     int argc;
     char **argv;
 };
 
-/* argv[0] is the verb's name. Returns the exit status, or -1. */
+/* Parses the arguments, loads the settings, runs the command and commits its change, if any.
+ * argv[0] is the command's name. Returns the exit status, or -1. */
 int command_run(const struct subcommand *subcommand, int argc, char **argv, struct error *err);
 
-/* For CMD_OWN_DB: no other writer gets in from here to the commit. */
+/* Opens the database, for a command with CMD_OWN_DB. If the command changes the definitions, other
+ * writers are locked out from here until the commit. */
 int command_open(struct command *command, struct error *err);
 
-/* The nodes of the first word, a noderange; all nodes if there is no word. Sorted. */
+/* Fills an empty list with the sorted nodes of the noderange in the first positional argument, or
+ * with all nodes if there is no such argument. */
 int command_nodes(const struct command *command, struct strlist *nodes, struct error *err);
 
-/* Prints the notes and closes the database. */
+/* Prints the warnings and errors that were noted on the database handle, and closes it. */
 void command_close(struct command *command);
 
-/* Who gave the command, also through sudo. The caller frees the name. */
+/* Returns the name of the user who ran the command, looking through sudo. The caller frees it. */
 char *command_user(void) NEVER_NULL;
 
-/* A line on standard error, after the verb's name. */
+/* Prints a line on standard error, with the command's name in front. */
 void command_say(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,5 +1,5 @@
-/* Finds out what the word at the cursor is, with the verb's own parser; candidates.c does the rest.
- */
+/* Uses the command's own parser to find out what kind of word is at the cursor. candidates.c then
+ * lists the words of that kind. */
 #include "tools/cli/completion.h"
 
 #include <stdio.h>
@@ -11,7 +11,8 @@
 #include "tools/cli/candidates.h"
 #include "tools/cli/subcommand.h"
 
-/* As the shell parts it, but nothing is expanded. The last word is the cursor's, even if empty. */
+/* Splits a line into words as the shell would, but expands nothing. The last word is the one at the
+ * cursor, and may be empty. */
 static void split_line(const char *line, struct strlist *words)
 {
     struct buffer word = { 0 };
@@ -74,7 +75,7 @@ static void complete_operand(struct candidates *candidates, const struct subcomm
     strlist_free(&kinds);
 }
 
-/* The flag whose value is the last word, or the end of that word; or NULL. */
+/* Returns the flag whose value is being typed, as the last word or as the end of it, or NULL. */
 static const struct given_flag *flag_at_cursor(const struct arguments *arguments, const char *typed)
 {
     FOR_EACH (flag, &arguments->flags)
@@ -125,7 +126,9 @@ int completion_print(const char *line, const char *tail)
     struct candidates candidates = { 0 };
     struct strlist words = { 0 };
     struct settings settings;
-    struct error ignored; /* a prompt is no place for it, and verbs and flags still complete */
+
+    /* Errors would disturb the prompt, and commands and flags still complete. */
+    struct error ignored;
 
     if (settings_load(&settings, &ignored) == 0)
         candidates.db = db_open(settings.state_dir, DB_READ, &ignored);

@@ -29,12 +29,13 @@ static const struct {
     unsigned traits;
     struct flag flag;
 } trait_flags[] = {
-    { CMD_JSON, { FLAG_JSON, "json", NULL, "print one JSON object a line" } },
+    { CMD_JSON, { FLAG_JSON, "json", NULL, "print one JSON object per line" } },
     { CMD_CHANGES_DB | CMD_DRY_RUN,
-      { FLAG_DRY_RUN, "dry-run", NULL, "show the change, and make none" } },
-    { CMD_CHANGES_DB, { 'V', "verbose", NULL, "make the change, and show it" } },
+      { FLAG_DRY_RUN, "dry-run", NULL, "show what would change, without changing anything" } },
+    { CMD_CHANGES_DB, { 'V', "verbose", NULL, "make the change, and show what changed" } },
     { CMD_IMPORTS,
-      { FLAG_SKIP_INVALID, "skip-invalid", NULL, "load what is valid, and report the rest" } },
+      { FLAG_SKIP_INVALID, "skip-invalid", NULL,
+        "load the valid entries, and report the others" } },
 };
 
 const struct subcommand *subcommand_find(const char *name)
@@ -76,9 +77,9 @@ void subcommand_flags(const struct subcommand *subcommand, struct flags *flags)
     for (size_t i = 0; i < ARRAY_LENGTH(trait_flags); i++)
         if (trait_flags[i].traits & subcommand->traits)
             add_flag(flags, &trait_flags[i].flag);
-    add_flag(flags, &(struct flag){ 'h', "help", NULL, "print this" });
+    add_flag(flags, &(struct flag){ 'h', "help", NULL, "print this help" });
     add_flag(flags, &(struct flag){ subcommand_version_letter(subcommand), "version", NULL,
-                                    "print the release" });
+                                    "print the version of Railyard" });
 }
 
 int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
@@ -89,7 +90,9 @@ int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
     int result;
 
     subcommand_flags(subcommand, &known);
-    /* A noderange goes before --retry; without one there, the first word is already the second. */
+    /* Parse twice. A noderange must come before --retry, so if the first pass meets --retry before
+     * any positional argument, the noderange was left out and the flags end one argument
+     * earlier. */
     result = arguments_parse(arguments, &known, 1, argc, argv, err);
     lacks_range = flag_given(arguments, FLAG_RETRY);
     arguments_free(arguments);
@@ -112,14 +115,15 @@ int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
 
 void subcommand_print_list(void)
 {
-    puts("usage: railyard VERB [ARGUMENT]...");
+    puts("usage: railyard COMMAND [ARGUMENT]...");
     for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
         if (rows[i].heading)
             printf("\n%s:\n", rows[i].heading);
         else
             printf("  %-15s %s\n", rows[i].subcommand->name, rows[i].subcommand->summary);
     }
-    puts("\n'railyard VERB --help' describes one; 'man railyard' leads to the manual.");
+    puts(
+        "\nRun 'railyard COMMAND --help' for help on a command, or 'man railyard' for the manual.");
 }
 
 static void describe_flag(const struct flag *flag)

@@ -1,5 +1,8 @@
-/* subcommand.h - the verbs of the railyard command. Each is a struct subcommand and a row in
- * subcommand.c. */
+/* subcommand.h - describes the commands of the railyard program, and parses their flags.
+ *
+ * Each command defines one struct subcommand in its own file, and has one row in commands.def. The
+ * parser, --help and the shell completion all work from that descriptor. docs/architecture.md lists
+ * the steps for adding a command. */
 #pragma once
 
 #include "common/error.h"
@@ -7,33 +10,40 @@
 
 struct command;
 
+/* The traits of a command. Each one turns on some shared flags or shared behaviour. */
 enum {
     CMD_JSON = 1,       /* it takes --json */
     CMD_CHANGES_DB = 2, /* it changes the definitions, and takes --dry-run and --verbose */
-    CMD_DRY_RUN = 4,    /* it writes something else, and takes --dry-run */
+    CMD_DRY_RUN = 4,    /* it writes something other than definitions, and takes --dry-run */
     CMD_IMPORTS = 8,    /* it takes --skip-invalid */
-    CMD_OWN_DB = 16,    /* it opens the definitions itself, if at all */
-    CMD_GENERATES = 32, /* it writes files from the definitions, so missing ones are an error */
+    CMD_OWN_DB = 16,    /* it opens the database itself, or does not need it */
+    CMD_GENERATES = 32, /* it generates files, so a missing database is an error */
 };
 
 struct subcommand {
     const char *name;
-    const char *summary; /* a few words, for the list of verbs */
-    const char *usage;   /* --help prints it, and then the flags */
+    const char *summary; /* a few words for the list in "railyard help" */
+    const char *usage;   /* the text that --help prints above the flags */
 
-    /* What its words are, in the terms of candidates.c; the last may end in "...". Or NULL. */
+    /* The kinds of its positional arguments, for completion, such as "NODERANGE FILE...". The kinds
+     * are listed in candidates.c, and "..." repeats the last one. May be NULL. */
     const char *operands;
 
-    /* Returns the exit status, or -1 for main to print *err. */
+    /* Runs the command. Returns the exit status, or -1 to have main() print *err. */
     int (*execute)(struct command *command, struct error *err);
 
-    /* Each ends with a zero key, or is NULL. Of two flags with one key, the verb's own counts. */
+    /* The command's own flags, and those that it shares with related commands. Each array ends with
+     * a zero key, and may be NULL. If both have a key, the command's own flag is used. */
     const struct flag *flags, *family_flags;
     unsigned traits;
-    char version_letter;           /* where xCAT's is not v */
-    size_t last_word;              /* after that many words nothing is a flag; 0: no such end */
-    const char *stray_flag_advice; /* for an unknown flag after the second word; or NULL */
-    int (*more_help)(const struct command *command, struct error *err); /* or NULL */
+    char version_letter; /* the short flag for --version, if xCAT does not use -v */
+    size_t last_word;    /* flags end after this many positional arguments; 0 means never */
+    /* Advice to add to the error if an unknown flag is given with two or more positional arguments;
+     * may be NULL. */
+    const char *stray_flag_advice;
+
+    /* Prints more after --help; may be NULL. */
+    int (*more_help)(const struct command *command, struct error *err);
 };
 
 const struct subcommand *subcommand_find(const char *name);
@@ -42,11 +52,12 @@ const char *subcommand_next_name(size_t *position);
 
 char subcommand_version_letter(const struct subcommand *subcommand);
 
-/* Appends its own flags, its family's and those of its traits. The caller frees flags->items. */
+/* Appends all flags that the command takes: its own, its family's, and those that its traits add.
+ * The caller frees flags->items. */
 void subcommand_flags(const struct subcommand *subcommand, struct flags *flags);
 
-/* argv[0] is the verb's name. Where --retry stands for the noderange, the first word is NULL.
- * Free *arguments after a failure too. */
+/* Parses a command line whose argv[0] is the command's name. If --retry was given in place of a
+ * noderange, the first positional argument is NULL. Free *arguments even after a failure. */
 int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
                      struct arguments *arguments, struct error *err);
 

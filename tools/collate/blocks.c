@@ -12,7 +12,8 @@ struct block_index {
     UT_hash_handle hh;
 };
 
-/* The block for the key, which is added if it is new. The key must outlive the hash. */
+/* Returns the block for a key, adding one if the key is new. The key must outlive the hash
+ * table. */
 static struct block *block_for(struct blocks *blocks, struct block_index **hash, struct pool *pool,
                                const char *key, size_t length)
 {

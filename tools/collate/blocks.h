@@ -1,4 +1,5 @@
-/* blocks.h - lines of the shape "NODE: TEXT", gathered by node or by equal output. */
+/* blocks.h - reads lines of the form "NODE: TEXT" and groups them into blocks, for xcoll and
+ * xdshbak. */
 #pragma once
 
 #include "common/buffer.h"
@@ -7,7 +8,7 @@
 struct block {
     struct strlist nodes; /* sorted */
     struct buffer text;   /* whole lines, without the prefix */
-    char *heading;        /* for the caller to set; freed with the block */
+    char *heading;        /* set by the caller, and freed with the block */
 };
 
 /* All zero is empty. */

@@ -1,3 +1,5 @@
+/* The xcoll command, a filter that prints identical output of several nodes only once, under the
+ * names of those nodes or of their groups. */
 #include <stdio.h>
 #include <string.h>
 
@@ -40,15 +42,15 @@ static int xcoll(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'n', NULL, NULL, "name nodes, never whole groups" },
-    { 'c', NULL, NULL, "count the nodes" },
-    { 'i', NULL, NULL, "a block for each node" },
+    { 'n', NULL, NULL, "list node names, never group names" },
+    { 'c', NULL, NULL, "show the number of nodes in each block" },
+    { 'i', NULL, NULL, "print a separate block for each node" },
     { 0 },
 };
 
 const struct subcommand cmd_xcoll = {
     .name = "xcoll",
-    .summary = "fold 'NODE: TEXT' lines of nodes with equal output",
+    .summary = "merge the 'NODE: TEXT' lines of nodes with the same output",
     .usage = "usage: COMMAND | xcoll [OPTION]...\n",
     .execute = xcoll,
     .flags = flags,

@@ -1,3 +1,4 @@
+/* The xdshbak command, a filter that groups the output of xdsh by node. */
 #include <stdio.h>
 #include <string.h>
 
@@ -56,15 +57,15 @@ static int xdshbak(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'c', NULL, NULL, "one block for nodes with equal output" },
-    { 'x', NULL, NULL, "no headings: keep the prefixes, and only sort" },
+    { 'c', NULL, NULL, "print one block for all nodes with the same output" },
+    { 'x', NULL, NULL, "sort the lines by node, without adding headings" },
     { 'q', NULL, NULL, NO_EFFECT },
     { 0 },
 };
 
 const struct subcommand cmd_xdshbak = {
     .name = "xdshbak",
-    .summary = "gather 'NODE: TEXT' lines by node",
+    .summary = "group 'NODE: TEXT' lines by node",
     .usage = "usage: COMMAND | xdshbak [-c | -x]\n",
     .execute = xdshbak,
     .flags = flags,

@@ -1,3 +1,5 @@
+/* The check command, which runs the checks of engine/check on the definitions and prints what they
+ * find. */
 #include <stdio.h>
 
 #include "engine/check/check.h"
@@ -80,7 +82,7 @@ const struct subcommand cmd_check = {
     .name = "check",
     .summary = "find what is wrong with the definitions",
     .usage = "usage: railyard check [--json] [NODERANGE]\n"
-             "Exits with 1 if it finds a fault; notes alone leave it 0.\n",
+             "The exit status is 1 if there is a fault, and 0 if there are only notes.\n",
     .operands = "NODERANGE",
     .execute = check,
     .traits = CMD_JSON,

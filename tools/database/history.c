@@ -1,4 +1,4 @@
-/* railyard history and railyard undo. */
+/* The history and undo commands, which list, prune and revert changes to the definitions. */
 #include <inttypes.h>
 #include <limits.h>
 #include <time.h>
@@ -13,7 +13,7 @@
 
 enum { FLAG_PRUNE = FLAG_OWN };
 
-/* Leaves *id as it is without a word. */
+/* Reads the number of a change from the first argument. *id is not changed if there is none. */
 static int read_id(const struct arguments *arguments, int64_t *id, struct error *err)
 {
     unsigned long number;
@@ -21,9 +21,10 @@ static int read_id(const struct arguments *arguments, int64_t *id, struct error 
     if (!arguments->words.count)
         return 0;
     if (!text_to_number(arguments->words.items[0], 1, INT_MAX, &number))
-        return error_set(err, ERR_USAGE,
-                         "'%.100s' is not a change's number; railyard history -s lists them",
-                         arguments->words.items[0]);
+        return error_set(
+            err, ERR_USAGE,
+            "'%.100s' is not the number of a change; run 'railyard history -s' to list them",
+            arguments->words.items[0]);
     *id = (int64_t)number;
     return words_expect(arguments, 0, 1, "", err);
 }
@@ -88,7 +89,7 @@ static int prune(struct command *command, struct error *err)
 
     if (arguments->words.count || flag_given(arguments, 'n') || flag_given(arguments, 's') ||
         command->json)
-        return error_set(err, ERR_USAGE, "--prune goes only with --dry-run");
+        return error_set(err, ERR_USAGE, "--prune can be combined only with --dry-run");
     if (flag_number(arguments, FLAG_PRUNE, "--prune", 0, 36500, &days, err) < 0)
         return -1;
     command_close(command);
@@ -126,7 +127,7 @@ static int history(struct command *command, struct error *err)
     return id && !found ? error_set(err, ERR_NOT_FOUND, "there is no change %" PRId64, id) : 0;
 }
 
-/* The latest change may be a colleague's, so undo says which one it takes. */
+/* Says which change is being undone, because the latest one may be a colleague's. */
 static void describe_undone(struct command *command)
 {
     struct history_entries changes = { 0 };
@@ -140,7 +141,8 @@ static void describe_undone(struct command *command)
     free(changes.items);
 }
 
-/* A change that is undone only in part is no success, so this commits and then fails. */
+/* Undoes what can be undone when some old values have been erased. It commits that part and then
+ * fails, because a partial undo is not a success. */
 static int undo_in_part(struct command *command, const struct strlist *lost, struct error *err)
 {
     bool has_rest = db_touched_rows(command->db)->count;
@@ -178,10 +180,10 @@ static int undo(struct command *command, struct error *err)
 }
 
 static const struct flag history_flags[] = {
-    { 'n', NULL, "COUNT", "only the latest changes" },
-    { 's', "short", NULL, "leave out the values" },
-    { FLAG_PRUNE, "prune", "DAYS", "remove the changes older than that; 0 removes all" },
-    { FLAG_DRY_RUN, "dry-run", NULL, "with --prune: count them, and remove none" },
+    { 'n', NULL, "COUNT", "show only the latest COUNT changes" },
+    { 's', "short", NULL, "do not show the changed values" },
+    { FLAG_PRUNE, "prune", "DAYS", "remove changes older than DAYS days; 0 removes all" },
+    { FLAG_DRY_RUN, "dry-run", NULL, "with --prune, only count the changes" },
     { 0 },
 };
 
@@ -197,9 +199,9 @@ const struct subcommand cmd_history = {
 
 const struct subcommand cmd_undo = {
     .name = "undo",
-    .summary = "take a change back",
+    .summary = "undo a change to the definitions",
     .usage = "usage: railyard undo [-V] [--dry-run] [ID]\n"
-             "Without an ID, the latest change that stands and is no undo itself.\n",
+             "Without an ID, undoes the latest change that is neither undone nor itself an undo.\n",
     .execute = undo,
     .traits = CMD_CHANGES_DB,
 };

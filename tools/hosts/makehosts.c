@@ -1,3 +1,5 @@
+/* The makehosts command, which writes the nodes' names and addresses to the hosts file, or removes
+ * them. The work is done in engine/hosts. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -69,12 +71,13 @@ static int write_file(const struct command *command, const struct host_entries *
         db_fault(command->db, "%s: %s", fault->node, fault->text);
     if (result == 0 && db_fault_count(command->db))
         return error_set(err, ERR_INPUT,
-                         "those addresses and names are left out; all others %s written",
+                         "the addresses and names above were skipped; all others %s written",
                          command->dry_run ? "would be" : "were");
     return result;
 }
 
-/* From now on railyard check compares the file with the definitions. It can mostly tell without. */
+/* Records that makehosts has run, so that "railyard check" compares the hosts file with the
+ * definitions. A failure is ignored, because check can usually tell from the file itself. */
 static void note_use(const struct command *command)
 {
     struct error next_time;
@@ -110,8 +113,8 @@ static int makehosts(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'n', NULL, NULL, "start from localhost alone, and lose all other lines" },
-    { 'd', NULL, NULL, "take the nodes' lines out" },
+    { 'n', NULL, NULL, "start a new file; keeps no old line but localhost" },
+    { 'd', NULL, NULL, "remove the nodes' lines" },
     { 'l', "longnamefirst", NULL, "put the qualified name first" },
     { 'o', "othernamesfirst", NULL, "put the aliases first" },
     { 'a', "adddomaintohostnames", NULL, "add qualified aliases" },

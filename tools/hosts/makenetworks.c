@@ -1,3 +1,5 @@
+/* The makenetworks command, which defines a network for each subnet of this host that is not yet in
+ * the database. */
 #include "engine/hosts/local_networks.h"
 #include "tools/cli/command.h"
 #include "tools/objects/listing.h"
@@ -30,7 +32,7 @@ static int makenetworks(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'd', "display", NULL, "print the missing networks, and define none" },
+    { 'd', "display", NULL, "print the missing networks without defining them" },
     { 0 },
 };
 

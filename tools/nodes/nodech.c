@@ -1,4 +1,4 @@
-/* nodech, nodeadd, nodegrpch and noderm: the verbs that change nodes by table and column. */
+/* The commands nodech, nodeadd, nodegrpch and noderm, which change nodes by table and column. */
 #include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/condition.h"
@@ -13,7 +13,7 @@ struct nodech_request {
     struct {
         struct column_edit *items;
         size_t count;
-    } edits; /* with -d, only their tables count */
+    } edits; /* with -d, only the table of each edit is used */
 };
 
 static int add_table(struct nodech_request *request, const char *name, struct error *err)
@@ -37,7 +37,9 @@ static int read_words(const struct arguments *arguments, bool takes_conditions,
         const char *word = arguments->words.items[i];
 
         if (is_condition(word) && !takes_conditions)
-            result = error_set(err, ERR_USAGE, "'%.100s' is a condition; write =@ to set it", word);
+            result = error_set(
+                err, ERR_USAGE,
+                "'%.100s' is a condition; to set a value that starts with = or ~, write =@", word);
         else if (is_condition(word))
             result = conditions_add_field(&request->conditions, word, err);
         else if (flag_given(arguments, 'd'))
@@ -46,7 +48,7 @@ static int read_words(const struct arguments *arguments, bool takes_conditions,
             result = column_edit_parse(word, APPEND(&request->edits), err);
     }
     if (result == 0 && !request->edits.count)
-        return error_set(err, ERR_USAGE, "give what to change");
+        return error_set(err, ERR_USAGE, "missing argument: give what to change");
     return result;
 }
 
@@ -130,7 +132,7 @@ static int noderm(struct command *command, struct error *err)
 }
 
 static const struct flag nodech_flags[] = {
-    { 'd', "delete", NULL, "remove the nodes' rows" },
+    { 'd', "delete", NULL, "remove the nodes' rows from the given tables" },
     { 0 },
 };
 
@@ -139,10 +141,10 @@ const struct subcommand cmd_nodech = {
     .summary = "change nodes by table and column",
     .usage = "usage: nodech [OPTION]... NODERANGE [CONDITION]... TABLE.COLUMN=VALUE...\n"
              "       nodech [OPTION]... -d NODERANGE TABLE...\n"
-             "  =   set; with no value, hide the group's too\n"
+             "  =   set the value; an empty value also hides the value of a group\n"
              "  =@  set a value that starts with =, ~ or @\n"
-             "  ,=  put items in front of a list\n"
-             "  ^=  take items out of a list\n",
+             "  ,=  add items at the front of a list\n"
+             "  ^=  remove items from a list\n",
     .operands = "NODERANGE COLUMN...",
     .execute = nodech,
     .flags = nodech_flags,
@@ -160,7 +162,7 @@ const struct subcommand cmd_nodeadd = {
 
 const struct subcommand cmd_nodegrpch = {
     .name = "nodegrpch",
-    .summary = "give a group a value, and take its members' own away",
+    .summary = "set a value on a group, and clear it on the members",
     .usage = "usage: nodegrpch [--dry-run] GROUPS TABLE.COLUMN=VALUE...\n",
     .operands = "GROUPS COLUMN...",
     .execute = nodegrpch,

@@ -1,3 +1,4 @@
+/* The nodels command, which lists nodes and their values by table and column. */
 #include <stdio.h>
 #include <string.h>
 
@@ -11,7 +12,9 @@ struct query {
     struct {
         struct nodels_column {
             struct field field;
-            const char *label; /* as typed, since it may be a short name; NULL: TABLE.COLUMN */
+
+            /* As the user typed it, perhaps a short name; NULL for TABLE.COLUMN. */
+            const char *label;
         } * items;
         size_t count;
     } columns;
@@ -81,7 +84,8 @@ static void print_line(const struct query *query, const struct object *node, con
     putchar('\n');
 }
 
-/* A node has a row in switch for each of its ports. After NULL comes its second. */
+/* Iterates over a node's rows after the first, in a table such as switch that has one row per port.
+ * Pass NULL to get the second row. */
 static const struct row *further_row(struct object *node, struct field field, const struct row *row)
 {
     row = row ? row : db_enabled_row(node->db, field.table, node->name);
@@ -99,7 +103,7 @@ static void print_further_rows(const struct query *query, struct object *node,
     }
 }
 
-/* Set columns come first. */
+/* Prints the columns that have a value first, and then the others. */
 static void print_lines(const struct query *query, struct object *node)
 {
     if (!query->columns.count)
@@ -116,7 +120,8 @@ static void print_lines(const struct query *query, struct object *node)
     }
 }
 
-/* "rows" has an object for each further row. */
+/* Adds a column's values to "rows", an array with one object for each row after the node's
+ * first. */
 static void put_further_rows(json_t *rows, struct object *node, struct field field,
                              const char *label)
 {
@@ -187,9 +192,9 @@ static int nodels(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'b', "blame", NULL, "say which group gave a value" },
-    { 'H', "with-fieldname", NULL, "always name the column" },
-    { 'S', NULL, NULL, "hidden nodes too" },
+    { 'b', "blame", NULL, "show which group each value is inherited from" },
+    { 'H', "with-fieldname", NULL, "always print the name of the column" },
+    { 'S', NULL, NULL, "include hidden nodes" },
     { 0 },
 };
 
@@ -197,7 +202,7 @@ const struct subcommand cmd_nodels = {
     .name = "nodels",
     .summary = "list nodes and their columns",
     .usage = "usage: nodels [OPTION]... [NODERANGE [TABLE[.COLUMN] | CONDITION]...]\n"
-             "A condition is TABLE.COLUMN==VALUE; also != =~ !~.\n",
+             "A condition is TABLE.COLUMN==VALUE; the other operators are !=, =~ and !~.\n",
     .operands = "NODERANGE COLUMN...",
     .execute = nodels,
     .flags = flags,

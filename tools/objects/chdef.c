@@ -1,3 +1,5 @@
+/* The chdef command, which changes, creates or renames objects. It shares most of its work with
+ * mkdef; see defining.h. */
 #include <string.h>
 
 #include "db/noderange/noderange.h"
@@ -5,7 +7,8 @@
 #include "tools/objects/defining.h"
 #include "tools/objects/selection.h"
 
-/* Nodes that were kept out of every command must not come back through a new name. */
+/* Renames an object, but refuses if a node that site.excludenodes excludes would no longer be
+ * excluded afterwards. */
 static int rename_with_care(struct db *db, const struct selection *selection, const char *new_name,
                             struct error *err)
 {
@@ -23,8 +26,8 @@ static int rename_with_care(struct db *db, const struct selection *selection, co
     if (result == 0 &&
         (noderange_excluded(db, &after, &unreadable) < 0 || after.count < before.count))
         result = error_set(err, ERR_REFUSED,
-                           "site.excludenodes keeps out %s, but would not keep out %s; take %s out "
-                           "of it, rename, and put the new name in",
+                           "site.excludenodes excludes %s, but would not exclude %s; remove %s "
+                           "from it, rename, and then add the new name",
                            name, new_name, name);
     strlist_free(&before);
     strlist_free(&after);
@@ -38,7 +41,8 @@ static int rename_object(struct command *command, const char *new_name, struct e
 
     if (result == 0 && (!selection.names || strchr(selection.names, ',') ||
                         selection.type_count > 1 || selection.assignments.count))
-        result = error_set(err, ERR_USAGE, "-n takes one object, and no values");
+        result =
+            error_set(err, ERR_USAGE, "-n renames exactly one object, and cannot set attributes");
     if (result < 0 || command_open(command, err) < 0 ||
         rename_with_care(command->db, &selection, new_name, err) < 0)
         result = -1;
@@ -65,11 +69,11 @@ static int chdef(struct command *command, struct error *err)
 
 static const struct flag flags[] = {
     { 't', NULL, "TYPE", TYPES_HELP },
-    { 'o', NULL, "NAMES", "the objects" },
+    { 'o', NULL, "NAMES", "the names of the objects" },
     { 'p', "plus", NULL, "add items to a list" },
-    { 'm', "minus", NULL, "take items from a list" },
-    { 'w', NULL, "CONDITION", "only objects that match; for a group, its members" },
-    { 'd', "dynamic", NULL, "pick the group's members anew at each use" },
+    { 'm', "minus", NULL, "remove items from a list" },
+    { 'w', NULL, "CONDITION", "change only matching objects, or select a group's members" },
+    { 'd', "dynamic", NULL, "make the group dynamic: select its members at each use" },
     { 'n', NULL, "NEW-NAME", "rename the object" },
     { 'z', "stanza", NULL, "read stanzas from standard input" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
@@ -79,12 +83,12 @@ static const struct flag flags[] = {
 
 const struct subcommand cmd_chdef = {
     .name = "chdef",
-    .summary = "change objects, or make those that are missing",
+    .summary = "change objects, and create those that do not exist",
     .usage = "usage: chdef [-t TYPE] [-p | -m] [-w CONDITION]... [-o] NAMES ATTR=VALUE...\n"
              "       chdef [-t TYPE] [-o] NAME -n NEW-NAME\n"
              "       chdef -z [-p | -m] [--skip-invalid] <STANZAS\n"
-             "ATTR= unsets it, so that a group's value shows.\n"
-             "With -h, -t lists the attributes of a type.\n",
+             "An empty value (ATTR=) unsets the attribute, so that a group's value applies.\n"
+             "Use -h -t TYPE to list the attributes of a type.\n",
     .operands = "DEFINITION...",
     .execute = chdef,
     .flags = flags,

@@ -7,7 +7,7 @@
 #include "db/noderange/noderange.h"
 #include "db/objects/condition.h"
 
-/* One command line's objects and values. */
+/* The objects and values that one command line names. */
 struct define_request {
     struct command *command;
     struct selection selection;
@@ -15,7 +15,8 @@ struct define_request {
     struct attr_assignments assignments;
 };
 
-/* It replaces an earlier one of the same name. */
+/* Adds an assignment. It replaces an earlier one to the same attribute, which is an error if the
+ * values differ and the earlier one did not come from --template. */
 static void add_assignment(struct define_request *request, const char *name, const char *value)
 {
     struct pool *pool = &request->definitions->pool;
@@ -90,7 +91,8 @@ static int keep_matching(const struct define_request *request, enum object_type 
     return result;
 }
 
-/* With -d the conditions are stored; without, they pick the members once. */
+/* Handles -w for a group. With -d, the conditions are stored in a dynamic group. Without it, they
+ * select the members once, now. */
 static int add_group_conditions(struct define_request *request, struct error *err)
 {
     const struct arguments *arguments = &request->command->arguments;
@@ -125,11 +127,13 @@ static int find_names(struct define_request *request, enum define_mode mode, str
     bool filters = flag_given(arguments, 'w') && selection->type != TYPE_GROUP;
 
     if (selection->type_count > 1)
-        return error_set(err, ERR_USAGE, "give one type; stanzas (-z) can mix them");
+        return error_set(
+            err, ERR_USAGE,
+            "give only one type; to define objects of several types, use stanzas (-z)");
     if (flag_given(arguments, 'd') && selection->type != TYPE_GROUP)
-        return error_set(err, ERR_USAGE, "-d is for -t group");
+        return error_set(err, ERR_USAGE, "-d can be used only with -t group");
     if (filters && mode != DEFINE_CHANGE)
-        return error_set(err, ERR_USAGE, "-w is for -t group");
+        return error_set(err, ERR_USAGE, "-w can be used only with -t group");
     if (!selection->names && selection->type != TYPE_SITE && !filters)
         return error_set(err, ERR_USAGE, "give the names of the objects");
     if (!selection->names && filters) {
@@ -233,7 +237,7 @@ int define_objects(struct command *command, enum define_mode mode, enum assign_m
     if (result == 0 && flag_given(&command->arguments, 'z'))
         result = read_stanzas(&request, &input, err);
     else if (result == 0 && flag_given(&command->arguments, FLAG_SKIP_INVALID))
-        result = error_set(err, ERR_USAGE, "--skip-invalid is for -z");
+        result = error_set(err, ERR_USAGE, "--skip-invalid can be used only with -z");
     else if (result == 0)
         result = command_open(command, err) < 0 ? -1 : read_command_line(&request, mode, err);
     if (result == 0) {

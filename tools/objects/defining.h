@@ -1,4 +1,4 @@
-/* defining.h - what mkdef and chdef share. */
+/* defining.h - the code that mkdef and chdef share to create and change objects. */
 #pragma once
 
 #include "db/cluster/define.h"
@@ -6,9 +6,10 @@
 
 enum { FLAG_TEMPLATE = FLAG_OWN };
 
-#define NO_IMAGE_BUILDING "it fills in the files for building an image, which is out of scope"
+#define NO_IMAGE_BUILDING                                                                          \
+    "it fills in the files for building an image, and Railyard does not build images"
 
-/* Reads the definitions from the command line, or with -z from standard input, applies them and
- * words the report. It opens the database. */
+/* Opens the database, reads the definitions from the command line (or, with -z, from standard
+ * input), applies them, and writes the summary to command->report. */
 int define_objects(struct command *command, enum define_mode mode, enum assign_mode how,
                    struct error *err);

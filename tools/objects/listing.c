@@ -71,7 +71,7 @@ static json_t *origins_json(const struct object *object, const struct attr_line 
     return origins;
 }
 
-/* Without entries, only the name and the type. */
+/* Prints an object as JSON. If "entries" is NULL, it prints only the name and the type. */
 static void print_json(struct listing *listing, const struct object *object,
                        const struct attr_lines *entries, const struct attr_lines *of_image)
 {
@@ -99,13 +99,14 @@ static void print_json(struct listing *listing, const struct object *object,
     json_print_line(line);
 }
 
-/* The entries belong to *image. */
+/* Opens the node's osimage as *image and lists its attributes. The entries are valid until *image
+ * is closed. */
 static void describe_image(struct object *node, struct object *image, struct attr_lines *entries)
 {
     const char *name = object_text(node, attribute_named(TYPE_NODE, "provmethod"), NULL);
 
     if (!name || !object_exists(node->db, TYPE_OSIMAGE, name)) {
-        db_warn(node->db, "%s: its provmethod names no osimage", node->name);
+        db_warn(node->db, "%s: its provmethod is not the name of an osimage", node->name);
         return;
     }
     object_open(image, node->db, TYPE_OSIMAGE, name);

@@ -1,4 +1,4 @@
-/* listing.h - the layouts of lsdef. */
+/* listing.h - prints objects in the output formats of lsdef. */
 #pragma once
 
 #include "db/objects/describe.h"
@@ -15,7 +15,7 @@ struct listing {
     struct db *db;
     enum output_format format;
     bool json, with_origin, with_types, with_tables, with_image;
-    bool printed; /* anything, so far */
+    bool printed; /* whether anything has been printed yet */
     struct buffer out;
 };
 

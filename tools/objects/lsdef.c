@@ -1,4 +1,4 @@
-/* lsdef: chooses the objects and the attributes; listing.c prints them. */
+/* The lsdef command. This file selects the objects and attributes, and listing.c prints them. */
 #include <stdio.h>
 
 #include "db/objects/condition.h"
@@ -17,11 +17,11 @@ static int check_flags(const struct command *command, struct error *err)
         return error_set(err, ERR_USAGE, "-c needs -i or --nics");
     if (flag_given(arguments, FLAG_OSIMAGE) &&
         (flag_given(arguments, 'i') || flag_given(arguments, 'z')))
-        return error_set(err, ERR_USAGE, "--osimage goes with neither -i nor -z");
+        return error_set(err, ERR_USAGE, "--osimage cannot be used with -i or -z");
     if (flag_given(arguments, FLAG_NICS) && flag_given(arguments, 'i'))
-        return error_set(err, ERR_USAGE, "--nics and -i do not go together");
+        return error_set(err, ERR_USAGE, "--nics and -i cannot be used together");
     if (flag_given(arguments, 'z') && (command->json || origin))
-        return error_set(err, ERR_USAGE, "-z goes with neither --json nor --origin");
+        return error_set(err, ERR_USAGE, "-z cannot be used with --json or --origin");
     if (flags_exclude(arguments, "sl", err) < 0 || flags_exclude(arguments, "si", err) < 0)
         return -1;
     return flags_exclude(arguments, "ao", err);
@@ -53,14 +53,15 @@ static struct listing listing_for(const struct command *command, const struct se
     return listing;
 }
 
-/* What is asked of one type. */
+/* The attributes to show and the conditions to test, for one object type. */
 struct lsdef_query {
     struct view view;
     struct conditions conditions;
-    bool cannot_match; /* the type lacks the attributes */
+    bool cannot_match; /* the type does not have the requested attributes */
 };
 
-/* With several types, an attribute needs to exist in one of them only. */
+/* Adds an attribute or a condition to the query of each selected type. It fails only if none of the
+ * types has that attribute. */
 static int ask(const struct selection *selection, struct lsdef_query *queries, const char *text,
                bool is_attribute, struct error *err)
 {
@@ -142,7 +143,7 @@ static int list(const struct command *command, const struct selection *selection
                         : "Could not find any object definitions to display.");
     if (flag_given(&command->arguments, 'a') && listing.format == FORMAT_STANZA)
         db_warn(command->db, "stanzas leave out xcatdefaults and tables such as passwd and policy; "
-                             "dumpxCATdb makes a whole backup");
+                             "use dumpxCATdb for a complete backup");
     listing_free(&listing);
     return result;
 }
@@ -175,18 +176,18 @@ static int lsdef(struct command *command, struct error *err)
 
 static const struct flag flags[] = {
     { 't', NULL, "TYPES", TYPES_HELP },
-    { 'a', "all", NULL, "objects of all types" },
-    { 'o', NULL, "NAMES", "the objects" },
-    { 'w', NULL, "CONDITION", "only those that match: ATTR==V; also != =~ !~" },
-    { 's', "short", NULL, "only names" },
-    { 'l', "long", NULL, "all attributes" },
-    { 'i', NULL, "ATTRS", "only these attributes" },
-    { 'c', "compress", NULL, "with -i or --nics, as 'NAME: ATTR=VALUE'" },
-    { FLAG_NICS, "nics", NULL, "only NIC attributes" },
+    { 'a', "all", NULL, "list objects of all types" },
+    { 'o', NULL, "NAMES", "the names of the objects" },
+    { 'w', NULL, "CONDITION", "list only matching objects: ATTR==VALUE, or !=, =~, !~" },
+    { 's', "short", NULL, "show only the names" },
+    { 'l', "long", NULL, "show all attributes" },
+    { 'i', NULL, "ATTRS", "show only these attributes" },
+    { 'c', "compress", NULL, "with -i or --nics, print lines of 'NAME: ATTR=VALUE'" },
+    { FLAG_NICS, "nics", NULL, "show only the NIC attributes" },
     { FLAG_OSIMAGE, "osimage", NULL, "add the attributes of a node's image" },
-    { FLAG_ORIGIN, "origin", NULL, "say which node, group and expression gave each value" },
-    { 'V', "verbose", NULL, "say which table holds each value" },
-    { 'S', NULL, NULL, "hidden nodes too" },
+    { FLAG_ORIGIN, "origin", NULL, "show the node, group or expression behind each value" },
+    { 'V', "verbose", NULL, "show which table holds each value" },
+    { 'S', NULL, NULL, "include hidden nodes" },
     { 'z', "stanza", NULL, "print stanzas" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
     { FLAG_TEMPLATE, "template",
@@ -198,7 +199,7 @@ const struct subcommand cmd_lsdef = {
     .name = "lsdef",
     .summary = "show objects and their attributes",
     .usage = "usage: lsdef [-t TYPES | -a] [[-o] NAMES] [-w CONDITION]... [OPTION]...\n"
-             "With -h, -t lists the attributes of a type.\n",
+             "Use -h -t TYPE to list the attributes of a type.\n",
     .operands = "NAMES...",
     .execute = lsdef,
     .flags = flags,

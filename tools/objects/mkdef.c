@@ -1,3 +1,4 @@
+/* The mkdef command, which creates objects. It shares its work with chdef; see defining.h. */
 #include "tools/objects/defining.h"
 #include "tools/objects/selection.h"
 
@@ -10,11 +11,11 @@ static int mkdef(struct command *command, struct error *err)
 
 static const struct flag flags[] = {
     { 't', NULL, "TYPE", TYPES_HELP },
-    { 'o', NULL, "NAMES", "the objects" },
+    { 'o', NULL, "NAMES", "the names of the objects" },
     { 'f', "force", NULL, "replace objects that exist" },
     { FLAG_TEMPLATE, "template", "OBJECT", "start from the values of another object" },
-    { 'w', NULL, "CONDITION", "pick a group's members: ATTR==V; also != =~ !~" },
-    { 'd', "dynamic", NULL, "pick them anew at each use" },
+    { 'w', NULL, "CONDITION", "select a group's members: ATTR==VALUE, or !=, =~, !~" },
+    { 'd', "dynamic", NULL, "make the group dynamic: select its members at each use" },
     { 'z', "stanza", NULL, "read stanzas from standard input" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
     { 'u', .refusal = NO_IMAGE_BUILDING },
@@ -23,11 +24,11 @@ static const struct flag flags[] = {
 
 const struct subcommand cmd_mkdef = {
     .name = "mkdef",
-    .summary = "make objects",
+    .summary = "create objects",
     .usage = "usage: mkdef [-t TYPE] [-f] [--template OBJECT] [-o] NAMES [ATTR=VALUE]...\n"
              "       mkdef -t group [-d] -w CONDITION... NAME\n"
              "       mkdef -z [-f] [--skip-invalid] <STANZAS\n"
-             "With -h, -t lists the attributes of a type.\n",
+             "Use -h -t TYPE to list the attributes of a type.\n",
     .operands = "DEFINITION...",
     .execute = mkdef,
     .flags = flags,

@@ -1,3 +1,4 @@
+/* The rmdef command, which removes objects from every table that has rows for them. */
 #include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/removal.h"
@@ -9,7 +10,7 @@ static int find_all(struct command *command, struct selection *selection, struct
     if (selection->names)
         return error_set(err, ERR_USAGE, "-a takes no names");
     if (!flag_given(&command->arguments, 'f'))
-        return error_set(err, ERR_USAGE, "-a removes every object; add -f if that is meant");
+        return error_set(err, ERR_USAGE, "-a removes every object; add -f to confirm that");
     if (!flag_given(&command->arguments, 't'))
         selection_take_all_types(selection);
     for (int type = 0; type < TYPE_COUNT; type++)
@@ -59,12 +60,12 @@ static int rmdef(struct command *command, struct error *err)
 
 static const struct flag flags[] = {
     { 't', NULL, "TYPES", TYPES_HELP },
-    { 'o', NULL, "NAMES", "the objects" },
-    { 'a', "all", NULL, "every object of those types, or of all six" },
-    { 'f', "force", NULL, "-a is meant" },
+    { 'o', NULL, "NAMES", "the names of the objects" },
+    { 'a', "all", NULL, "remove all objects of the given types, or of all types" },
+    { 'f', "force", NULL, "confirm -a" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
     { 'C', "cleanup",
-      .refusal = "consoles and DNS are out of scope; run makehosts -d before rmdef" },
+      .refusal = "Railyard does not manage consoles or DNS; run makehosts -d before rmdef" },
     { 0 },
 };
 

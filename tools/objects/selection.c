@@ -27,7 +27,8 @@ static int read_types(struct selection *selection, const char *list, struct erro
     return result;
 }
 
-/* A first word such as nodetype.os==alma9 is a noderange. */
+/* Tells ATTRIBUTE=VALUE from a name. A first argument such as nodetype.os==alma9 is a noderange,
+ * although it contains '='. */
 static bool is_assignment(const char *word, bool names_given)
 {
     return strchr(word, '=') && (names_given || !is_condition(word));
@@ -53,13 +54,13 @@ int selection_parse(struct selection *selection, const struct arguments *argumen
         else if (result == 0)
             result = error_set(err, ERR_USAGE,
                                "'%.100s' is not ATTRIBUTE=VALUE; join names with commas, and quote "
-                               "a value that holds blanks",
+                               "a value that contains spaces",
                                *word);
     }
     if (names.count)
         selection->names = strlist_join(&names, ",");
     strlist_free(&names);
-    /* xCAT lets the row of default scripts pass for a node. */
+    /* xCAT accepts xcatdefaults, the row of default scripts, as the name of a node. */
     if (result == 0 && selection->type_count == 1 && selection->type == TYPE_NODE &&
         text_equal(selection->names, DEFAULTS_NAME)) {
         selection->type = TYPE_GROUP;

@@ -1,4 +1,5 @@
-/* selection.h - which objects a command line of lsdef, mkdef, chdef or rmdef means. */
+/* selection.h - works out which objects the command line of lsdef, mkdef, chdef or rmdef refers
+ * to. */
 #pragma once
 
 #include "db/objects/object.h"
@@ -7,27 +8,30 @@
 #define TYPES_HELP "node (default), group, network, route, site, osimage"
 
 struct selection {
-    bool has_type[TYPE_COUNT]; /* from -t; without it, node */
-    enum object_type type;     /* one of those */
+    bool has_type[TYPE_COUNT]; /* the types given with -t; the default is node */
+    enum object_type type;     /* one of those types */
     size_t type_count;
-    char *names; /* -o and the words that are not ATTRIBUTE=VALUE, joined by commas; or NULL */
+    char *names; /* the names from -o and from the arguments, joined by commas, or NULL */
     struct {
         const char **items;
         size_t count;
     } assignments;
 };
 
-/* With "takes_values", words may be ATTRIBUTE=VALUE. Free *selection after a failure too. */
+/* Reads the types and names from the command line. If "takes_values" is true, arguments of the form
+ * ATTRIBUTE=VALUE go to "assignments". Free *selection even after a failure. */
 int selection_parse(struct selection *selection, const struct arguments *arguments,
                     bool takes_values, struct error *err);
 void selection_take_all_types(struct selection *selection);
 void selection_free(struct selection *selection);
 
-/* The names given, sorted, whether or not such objects exist. "flags" are for a noderange. */
+/* Lists the given names in sorted order, whether or not such objects exist. "flags" are the RANGE_
+ * flags with which a noderange is expanded. */
 int selection_names(const struct selection *selection, struct db *db, enum object_type type,
                     unsigned flags, struct strlist *names, struct error *err);
 
-/* Parts them into the objects of each type that exist, and the names that no type has. */
+/* Sorts the given names into the existing objects of each type ("found") and the names that match
+ * no selected type ("missing"). */
 int selection_find(const struct selection *selection, struct db *db, unsigned flags,
                    struct strlist found[TYPE_COUNT], struct strlist *missing, struct error *err);
 

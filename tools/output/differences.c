@@ -8,13 +8,13 @@
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 
-/* The same thing, done to one or more rows. */
+/* One difference, together with all the rows that it applies to. */
 struct cell_diff {
     const struct table *table;
-    const char *action; /* add, remove or move for a whole row; else set */
+    const char *action; /* "add", "remove" or "move" for a whole row, otherwise "set" */
     const char *column;
     char *old, *new;
-    char *line; /* the key */
+    char *line; /* the printed text, which is also the hash key */
     struct strlist names;
     UT_hash_handle hh;
 };
@@ -40,7 +40,8 @@ static void free_parts(struct cell_diff *difference)
     strlist_free(&difference->names);
 }
 
-/* The keys beyond the name tell apart such rows as passwd's. */
+/* Returns the label of a row: its name, followed by its other key columns in tables such as passwd,
+ * where several rows may share a name. */
 static char *label_of(const struct row_diff *diff)
 {
     const struct row_state *state = diff->after.cells ? &diff->after : &diff->before;
@@ -87,7 +88,8 @@ static void add_diff(struct cell_diff **all, const struct row_diff *diff, bool w
 {
     bool whole = !diff->before.cells || !diff->after.cells, changed = false;
     struct cell_diff of_row = { .action = diff->after.cells ? "add" : "remove" };
-    /* That a node's first value in a table needs a row is not worth a line. */
+    /* Report added and removed rows only where a row is an object. In other tables, a node's row is
+     * only the container for its values. */
     bool is_object = diff->table->naming == BY_KEY || diff->table == type_table(TYPE_NODE);
 
     if (whole && is_object)

@@ -1,4 +1,5 @@
-/* differences.h - a change, cell by cell, folded by noderange and with secrets masked. */
+/* differences.h - shows a change to the definitions cell by cell, for previews and history. Nodes
+ * with the same change are listed as one noderange, and secrets are masked. */
 #pragma once
 
 #include <jansson.h>
@@ -6,7 +7,7 @@
 
 #include "db/store/history.h"
 
-/* Returns the number of lines. */
+/* Prints one line per difference, and returns the number of lines. */
 size_t differences_print(const struct row_diffs *diffs, bool with_run_status, const char *indent,
                          FILE *stream);
 

@@ -8,7 +8,8 @@ void json_put_text(json_t *object, const char *key, const char *text)
     json_put(object, key, text ? json_from_text(text) : json_null());
 }
 
-/* Jansson hands over whole characters. A control character can stand only inside a string. */
+/* Appends a piece of Jansson's output with control characters escaped. This is safe because Jansson
+ * passes whole characters, and a control character can occur only inside a string. */
 static int add_piece(const char *bytes, size_t length, void *text)
 {
     size_t from = 0;
@@ -36,7 +37,7 @@ void json_add_line(struct buffer *text, json_t *value)
     json_decref(value);
 }
 
-/* A failed write shows in the stream, which main checks. */
+/* Write errors are left in the stream, which main() checks. */
 void json_print_line(json_t *value)
 {
     struct buffer line = { 0 };

@@ -1,4 +1,5 @@
-/* results.h - a node's result in words, the same during a run and in its record. */
+/* results.h - the words for a node's result, so that a live run and its record use the same
+ * ones. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,5 +8,6 @@
 
 bool result_is_success(const char *result);
 
-/* What people read for "changed" in such a run. --json keeps "changed". */
+/* Returns the word that text output uses for the result "changed": "would change" in a dry run, and
+ * "succeeded" if the run cannot detect changes. --json always says "changed". */
 const char *result_word_for_changed(const struct run_request *request, bool dry);

@@ -67,8 +67,8 @@ void terminal_add_escaped(struct buffer *out, const char *text)
 struct stream_filter {
     int fd;
     FILE *stream;
-    bool is_open;       /* for terminal_write_raw */
-    struct buffer held; /* the first bytes of a character whose rest has not come */
+    bool is_open;       /* true while terminal_write_raw() bypasses the filter */
+    struct buffer held; /* the start of a UTF-8 character that is not yet complete */
 };
 
 static struct stream_filter filters[] = { { STDOUT_FILENO }, { STDERR_FILENO } };
@@ -131,13 +131,14 @@ int terminal_sanitize_streams(struct error *err)
     return 0;
 }
 
-/* A guarded stream has no fileno(). */
+/* Returns the file descriptor behind stdout or stderr. fileno() does not work on a sanitizing
+ * stream. */
 static int terminal_descriptor(FILE *stream)
 {
     return stream == stderr ? STDERR_FILENO : STDOUT_FILENO;
 }
 
-/* main looks for the stream's errors. */
+/* Write errors are left in the stream, which main() checks. */
 void terminal_write_raw(FILE *stream, const char *text)
 {
     struct stream_filter *filter = &filters[stream == stderr];

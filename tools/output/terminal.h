@@ -1,39 +1,42 @@
-/* terminal.h - text from nodes and files made safe to show, and colour where it is wanted. */
+/* terminal.h - makes untrusted text from nodes and files safe to print on a terminal, and adds
+ * colour. */
 #pragma once
 
 #include <stdio.h>
 
 #include "common/buffer.h"
 
-/* The code of the control character that these bytes start with, else -1. "size" is the length of
- * that first character. Those that break a line or turn the direction of the text count too. */
+/* If the bytes start with a control character, returns its code point; otherwise returns -1. "size"
+ * is the length of that first character. Characters that break a line or change the direction of
+ * text count as control characters. */
 long terminal_control_code(const char *bytes, size_t size);
 
-/* A node must not be able to move the cursor, or to pass its words off as another's. Control
- * characters other than the tab, and bytes that are not UTF-8, become \xNN. */
+/* Appends bytes with every control character except tab, and every byte that is not UTF-8, replaced
+ * by \xNN. This keeps a node from moving the cursor or forging another node's output. */
 void terminal_add_sanitized(struct buffer *text, const char *bytes, size_t length);
 
-/* The same for a stored value, whose line breaks and tabs become \n and \t. */
+/* Like terminal_add_sanitized(), but writes line breaks and tabs as \n and \t. It is used for
+ * stored values. */
 void terminal_add_escaped(struct buffer *out, const char *text);
 
-/* Makes stdout and stderr defuse all that is written to them, but for line ends, if they are
- * terminals. So no command can forget to. A pipe or a file gets the bytes as they are. */
+/* If stdout or stderr is a terminal, replaces it with a stream that sanitizes everything except
+ * line ends, so that no command can forget to. Pipes and files get the bytes unchanged. */
 int terminal_sanitize_streams(struct error *err);
 
-/* Writes past that guard, for our own colours and cursor movements. */
+/* Writes text without sanitizing it, for Railyard's own colours and cursor movements. */
 void terminal_write_raw(FILE *stream, const char *text);
 
-/* Prints a defused line, in one write. */
+/* Prints one sanitized line with a single write. */
 void terminal_say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Whether the stream is a terminal that can redraw a line. */
 bool terminal_is_live(FILE *stream);
-bool terminal_has_colour(FILE *stream); /* and NO_COLOR is unset */
+bool terminal_has_colour(FILE *stream); /* true if it is live and NO_COLOR is not set */
 int terminal_width(FILE *stream);
 
 /* Prints a text in the colour of a node's result, such as "failed". */
 void terminal_paint(FILE *stream, const char *result, const char *text);
 
-/* A line "RANGE: KEY" for each. */
+/* Prints a line "NODERANGE: KEY" for each bucket. */
 struct node_bucket;
 void terminal_say_buckets(const struct node_bucket *buckets, const char *indent, FILE *stream);

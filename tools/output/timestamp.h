@@ -1,4 +1,4 @@
-/* timestamp.h - a moment, as every verb shows it. */
+/* timestamp.h - formats a time in the same way for all commands. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,5 +7,6 @@ struct timestamp {
     char text[40];
 };
 
-/* Local time; for --json with the zone, as in ISO 8601. */
+/* Formats the time in the local time zone. With "for_json", the format is ISO 8601 and includes the
+ * zone. */
 struct timestamp timestamp_of(double seconds_since_1970, bool for_json);

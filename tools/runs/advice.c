@@ -114,7 +114,7 @@ char *advice_for(enum failure failure, const struct advice_context *context)
     return buffer_take(&text);
 }
 
-/* A word may end in the sentence's own punctuation. */
+/* Returns the length of the word at the start of the text, without any trailing '.' or ':'. */
 static size_t word_length(const char *text)
 {
     size_t length = strspn(text, WORD_CHARACTERS);

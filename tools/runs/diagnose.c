@@ -1,4 +1,5 @@
-/* diagnose: how a run stands, why nodes failed, and what to do next. */
+/* The diagnose command, which shows the state of a run, groups its failed nodes by cause, and says
+ * what to do about each group. */
 #include <string.h>
 
 #include "common/text.h"
@@ -17,8 +18,7 @@
 enum { SHOWN_EVENTS = 10, SHOWN_OWED = 5, FLAG_VOLCANO = FLAG_OWN };
 
 static const struct flag flags[] = {
-    { FLAG_VOLCANO, "volcano", "NAMESPACE/JOB",
-      "explain a job of Volcano's instead, through kubectl" },
+    { FLAG_VOLCANO, "volcano", "NAMESPACE/JOB", "diagnose a Volcano job instead, using kubectl" },
     { 0 },
 };
 
@@ -53,8 +53,8 @@ static void gather(struct node_bucket **buckets, const struct run_record *run,
     free(cause);
 }
 
-/* --retry passes over dry runs and boots. Given alone, it repeats the latest work of updatenode
- * that is owed, which is this run's if "is_latest". */
+/* Returns the advice on how to repeat a run. --retry ignores dry runs and boots. A plain
+ * "updatenode --retry" repeats the latest owed work, which is this run's only if "is_latest". */
 static char *way_to_repeat(const struct run_record *run, bool is_latest, const char *range)
 {
     if (run->dry)
@@ -67,7 +67,8 @@ static char *way_to_repeat(const struct run_record *run, bool is_latest, const c
     return xasprintf("run the same %s with --retry", run->subcommand);
 }
 
-/* A bare --retry passes over a node that was excluded from the work. */
+/* Returns the advice for nodes that a run excluded, which --retry skips unless a noderange names
+ * them. */
 static char *way_to_reach_spared(const struct run_record *run, const char *range)
 {
     return xasprintf(strchr(range, '[') ? "run '%s \"%s\" --retry', followed by the same work"
@@ -152,7 +153,7 @@ static json_t *describe_events(const struct run_record *run, bool for_json)
     return events;
 }
 
-/* Prints nothing without that key. */
+/* Prints a member of a JSON object between two texts, or nothing if the object lacks that key. */
 static void print_member(const char *before, const json_t *object, const char *key,
                          const char *after)
 {
@@ -231,7 +232,7 @@ static void diagnose_run(const struct command *command, const struct run_record 
 {
     json_t *object = records_run_to_json(run, nodes), *other_work = json_must(json_array());
     struct owed_works others = { 0 };                /* shallow copies */
-    struct strlist left_out = { 0 }, spared = { 0 }; /* the second is a shallow copy */
+    struct strlist left_out = { 0 }, spared = { 0 }; /* "spared" is a shallow copy */
 
     FOR_EACH (work, owed) {
         if (is_work_of(work, run)) {
@@ -291,10 +292,10 @@ static int execute(struct command *command, struct error *err)
 
 const struct subcommand cmd_diagnose = {
     .name = "diagnose",
-    .summary = "why a run's nodes failed, and what to do",
+    .summary = "explain why nodes failed in a run, and what to do",
     .usage = "usage: railyard diagnose [RUN | --volcano NAMESPACE/JOB] [--json]\n"
-             "Gives the phase, the counts, the failures grouped by cause, and the last events\n"
-             "of a run; by default of the newest, which may still be going. It changes nothing.\n",
+             "Shows a run's phase, its node counts, its failures grouped by cause, and its last\n"
+             "events. The default is the newest run, even if it has not ended. Changes nothing.\n",
     .operands = "last",
     .execute = execute,
     .flags = flags,

@@ -15,10 +15,10 @@ int records_find(struct runs *runs, const char *word, struct run_records *found,
     unsigned long id = 0;
 
     if (word && !text_equal(word, "last") && !text_to_number(word, 1, LONG_MAX, &id))
-        return error_set(
-            err, ERR_USAGE,
-            "a run is a number or 'last', not '%.100s'; railyard runs --node NODE lists a node's",
-            word);
+        return error_set(err, ERR_USAGE,
+                         "a run is a number or 'last', not '%.100s'; to list the runs of a node, "
+                         "use railyard runs --node NODE",
+                         word);
     if (runs_find(runs, &(struct run_filter){ (int64_t)id, .most = 1 }, found, err) < 0)
         return -1;
     if (found->count)
@@ -58,7 +58,7 @@ static const char *phase_of(const struct run_record *run)
     return run->phase ? run->phase : "starting";
 }
 
-/* The number of nodes for each result that there is. */
+/* Counts the nodes per result. Results that no node has are left out. */
 static json_t *count_results(const struct run_record *run, const struct node_records *nodes)
 {
     static const char *const results[] = { "unchanged", "changed",    "failed",     "unreachable",

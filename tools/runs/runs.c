@@ -1,4 +1,5 @@
-/* runs: lists the recorded runs, or shows what one did on each node. */
+/* The runs command, which lists the recorded runs, shows what one run did on each node, and lists
+ * or forgets the work that nodes still owe. */
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -19,12 +20,12 @@ enum { FLAG_NODE = FLAG_OWN, FLAG_FAILED, FLAG_OWED, FLAG_FORGET };
 enum { USUALLY_LISTED = 20 };
 
 static const struct flag flags[] = {
-    { 'n', NULL, "COUNT", "list that many runs (20)" },
-    { 'a', "all", NULL, "list all" },
-    { FLAG_NODE, "node", "NODE", "only runs that held that node" },
+    { 'n', NULL, "COUNT", "list the latest COUNT runs (default: 20)" },
+    { 'a', "all", NULL, "list all runs" },
+    { FLAG_NODE, "node", "NODE", "list only the runs that included this node" },
     { FLAG_FAILED, "failed", NULL, "leave out the nodes that succeeded" },
     { FLAG_OWED, "owed", NULL, "list the work that nodes still owe" },
-    { FLAG_FORGET, "forget", "RUN", "give up the owed work of that run, or of all" },
+    { FLAG_FORGET, "forget", "RUN", "forget the owed work of a run, or of 'all' runs" },
     { 0 },
 };
 
@@ -56,7 +57,7 @@ static int list(const struct command *command, struct runs *runs, struct error *
     int result;
 
     if (flag_given(arguments, FLAG_FAILED))
-        return error_set(err, ERR_USAGE, "--failed goes with a run, such as 'last'");
+        return error_set(err, ERR_USAGE, "--failed needs a run, such as 'last'");
     if (flag_number(arguments, 'n', "-n", 1, INT32_MAX, &most, err) < 0)
         return -1;
     filter.most = flag_given(arguments, 'a') ? 0 : most;
@@ -143,12 +144,12 @@ static void print_node_json(const struct run_record *run, const struct node_reco
         json_put_text(object, "began", timestamp_of(node->began, true).text);
     if (node->ended > 0)
         json_put(object, "seconds", json_real(node->ended - node->began));
-    /* Where the output is lost, the scripts keep their "output_size". */
+    /* If the output could not be read, each script keeps its "output_size" instead. */
     (void)report_join_output(object, &node->output);
     json_print_line(object);
 }
 
-/* Returns 1 if a part of it could not be read. */
+/* Prints one node's record. Returns 1 if part of it could not be read, otherwise 0. */
 static int show_node(const struct command *command, struct runs *runs, const struct run_record *run,
                      struct node_record *node)
 {
@@ -202,7 +203,8 @@ static int show(const struct command *command, struct runs *runs, struct error *
     int status = -1;
 
     if (flag_given(&command->arguments, 'n') || flag_given(&command->arguments, 'a'))
-        return error_set(err, ERR_USAGE, "-n and -a are for the list; give them without a run");
+        return error_set(err, ERR_USAGE,
+                         "-n and -a apply only to the list of runs; give them without a run");
     if (records_find(runs, command->arguments.words.items[0], &found, err) == 0 &&
         runs_nodes(runs, found.items->id, &nodes, err) == 0)
         status = show_nodes(command, runs, found.items, &nodes, err);
@@ -216,7 +218,7 @@ static int owed_list(struct command *command, struct error *err)
     struct owed_works works = { 0 };
     int result;
 
-    command_close(command); /* on a full disk there can be only one reader at a time */
+    command_close(command); /* on a full disk, only one reader can be open at a time */
     result = owed_read(command->settings->state_dir, NULL, &works, err);
 
     for (size_t i = works.count; result == 0 && i-- > 0;) {
@@ -229,7 +231,8 @@ static int owed_list(struct command *command, struct error *err)
     return result;
 }
 
-/* Returns whether any of those nodes owed it, or -1. "chosen" is NULL for all. */
+/* Forgets the work on the chosen nodes, or on all if "chosen" is NULL. Returns 1 if any of them
+ * owed it, 0 if none did, or -1. */
 static int forget(struct runs *runs, const struct owed_work *work, const struct strlist *chosen,
                   struct error *err)
 {
@@ -252,6 +255,7 @@ static int forget(struct runs *runs, const struct owed_work *work, const struct 
     return result;
 }
 
+/* Implements --forget. "word" is the number of a run, or "all". "range" may be NULL. */
 static int owed_forget(const struct command *command, const char *word, const char *range,
                        struct error *err)
 {
@@ -272,9 +276,9 @@ static int owed_forget(const struct command *command, const char *word, const ch
     FOR_EACH (work, &works) {
         if (result < 0 || (run ? work->run != (int64_t)run : work->running != 0))
             continue;
-        result = work->running
-                     ? error_set(err, ERR_REFUSED, "run %" PRId64 " is still going", work->running)
-                     : forget(runs, work, range ? &chosen : NULL, err);
+        result = work->running ? error_set(err, ERR_REFUSED, "run %" PRId64 " is still running",
+                                           work->running)
+                               : forget(runs, work, range ? &chosen : NULL, err);
         found = found || result > 0;
     }
     runs_close(runs);
@@ -293,8 +297,9 @@ static int execute_on_owed(struct command *command, struct error *err)
     const char *run = flag_value(arguments, FLAG_FORGET);
 
     if (arguments->flags.count > 1 + (size_t)(command->json && !run))
-        return error_set(err, ERR_USAGE,
-                         "--forget goes with no other flag, and --owed only with --json");
+        return error_set(
+            err, ERR_USAGE,
+            "--forget cannot be used with any other flag, and --owed only with --json");
     if (words_expect(arguments, 0, run != NULL, "", err) < 0)
         return -1;
     return run ? owed_forget(command, run,
@@ -321,11 +326,11 @@ static int execute(struct command *command, struct error *err)
 
 const struct subcommand cmd_runs = {
     .name = "runs",
-    .summary = "list past runs, or show one node by node",
+    .summary = "list past runs, or show the details of one",
     .usage = "usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
              "       railyard runs RUN|last [NODERANGE] [--failed] [--json]\n"
              "       railyard runs --owed [--json] | --forget RUN|all [NODERANGE]\n"
-             "Lists the runs, or shows each node's output, codes and times in one.\n",
+             "Lists the runs, or shows each node's output, exit codes and times in one run.\n",
     .operands = "last NODERANGE",
     .execute = execute,
     .flags = flags,

@@ -1,4 +1,5 @@
-/* railyard fit: can so many nodes each give that? */
+/* The fit command, which tells whether enough nodes can each provide the requested CPUs, memory,
+ * GPUs and rails. */
 #include <stdio.h>
 
 #include "common/text.h"
@@ -19,13 +20,13 @@ enum {
 enum { FRESH_SECONDS = 60 };
 
 static const struct flag flags[] = {
-    { FLAG_NODES, "nodes", "N", "how many nodes (1)" },
-    { FLAG_CPUS, "cpus", "C", "such as 8, 0.5 or 500m" },
-    { FLAG_MEMORY, "memory", "SIZE", "such as 512M or 64G, in powers of 1024" },
-    { FLAG_GPUS, "gpus", "G", "whole GPUs" },
-    { FLAG_RAILS, "rails", "R", "active InfiniBand ports" },
-    { FLAG_RATE, "rate", "GB/S", "the least rate of those" },
-    { FLAG_TOLERATE, "tolerate", "KEY", "pass over Kubernetes' taints with that key" },
+    { FLAG_NODES, "nodes", "N", "the number of nodes needed (default: 1)" },
+    { FLAG_CPUS, "cpus", "C", "CPUs per node, such as 8, 0.5 or 500m" },
+    { FLAG_MEMORY, "memory", "SIZE", "memory per node, such as 512M or 64G, in powers of 1024" },
+    { FLAG_GPUS, "gpus", "G", "whole GPUs per node" },
+    { FLAG_RAILS, "rails", "R", "active InfiniBand ports per node" },
+    { FLAG_RATE, "rate", "GB/S", "the minimum rate of those ports" },
+    { FLAG_TOLERATE, "tolerate", "KEY", "ignore Kubernetes taints with this key" },
     { 0 },
 };
 
@@ -73,7 +74,8 @@ static json_t *read_tolerations(const struct arguments *arguments)
     return json_must(json_pack("{so}", "tolerations", tolerations));
 }
 
-/* It leaves the verdict alone, since a scheduler may rightly count one GPU as several. */
+/* Warns about nodes on which the scheduler offers more than the hardware has. The verdict is not
+ * affected, because a scheduler may be set up to count one GPU as several. */
 static void warn_of_missing_hardware(const struct command *command,
                                      const struct inventory *inventory,
                                      const struct resource_amount *wanted, const struct fit *fit)
@@ -151,10 +153,10 @@ static int execute(struct command *command, struct error *err)
 
 const struct subcommand cmd_fit = {
     .name = "fit",
-    .summary = "tell whether enough nodes can each give some resources",
+    .summary = "check whether enough nodes have the given resources",
     .usage = "usage: railyard fit NODERANGE [--nodes N] [OPTION]...\n"
-             "Can N nodes each give all of this? The exit status is 0 for yes, 2 for not now,\n"
-             "3 if it takes unreachable nodes, and 4 for never.\n",
+             "Checks whether N nodes can each provide all of the given resources. The exit status\n"
+             "is 0 for yes, 2 for not now, 3 if unreachable nodes are needed, and 4 for never.\n",
     .operands = "NODERANGE",
     .execute = execute,
     .flags = flags,

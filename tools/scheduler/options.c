@@ -10,10 +10,10 @@
 
 const struct flag scheduler_flags[] = {
     { FLAG_SCHEDULER, "scheduler", "slurm|kubernetes",
-      "ask it what is in use, and what is held back" },
-    { 'w', "where", "CONDITION", "such as os==alma9, 'free_gpus>=4', state==drained" },
-    { FLAG_MAX_AGE, "max-age", "SECONDS", "do not visit a node that was read that recently" },
-    { FLAG_CACHED, "cached", NULL, "visit no node" },
+      "ask this scheduler what is in use or unavailable" },
+    { 'w', "where", "CONDITION", "select nodes: os==alma9, 'free_gpus>=4', state==drained" },
+    { FLAG_MAX_AGE, "max-age", "SECONDS", "reuse hardware data that is at most this old" },
+    { FLAG_CACHED, "cached", NULL, "use only stored hardware data; contact no node" },
     { 0 },
 };
 
@@ -88,7 +88,9 @@ static int read_filter(struct filter *filter, const char *rest, const struct inv
 {
     if (!inventory->scheduler &&
         (filter->metric->kind == METRIC_USED || filter->metric->kind == METRIC_FREE))
-        return error_set(err, ERR_USAGE, "only a --scheduler knows what is in use");
+        return error_set(
+            err, ERR_USAGE,
+            "this condition needs --scheduler, because only a scheduler knows what is in use");
     for (size_t i = 0; i < ARRAY_LENGTH(operators); i++) {
         if (text_starts_with(rest, operators[i].symbol)) {
             const char *start = rest + strlen(operators[i].symbol);
@@ -101,10 +103,12 @@ static int read_filter(struct filter *filter, const char *rest, const struct inv
             return result;
         }
     }
-    return error_set(err, ERR_USAGE, "use ==, !=, <, <=, > or >=, in quotes for the shell's sake");
+    return error_set(err, ERR_USAGE,
+                     "use ==, !=, <, <=, > or >=, and quote the condition for the shell");
 }
 
-/* Anything that is not about a figure is about an attribute, as in lsdef. */
+/* Parses one -w condition. If it does not name a metric, it is a condition on a node attribute, as
+ * in lsdef. */
 static int read_condition(const char *text, const struct inventory *inventory,
                           struct filters *filters, struct conditions *conditions, struct error *err)
 {
@@ -125,7 +129,7 @@ static int read_condition(const char *text, const struct inventory *inventory,
                : 0;
 }
 
-/* -1 if it is not known. */
+/* Returns the value of a metric for a machine, or -1 if it is not known. */
 static int64_t metric_of(const struct machine *machine, const struct metric *metric)
 {
     struct totals all = totals_of(machine);
@@ -181,7 +185,7 @@ static int read_sources(const struct arguments *arguments, struct inventory *inv
 
     inventory->cached_only = flag_given(arguments, FLAG_CACHED);
     if (flag_given(arguments, FLAG_MAX_AGE) && inventory->cached_only)
-        return error_set(err, ERR_USAGE, "--cached and --max-age do not go together");
+        return error_set(err, ERR_USAGE, "--cached and --max-age cannot be used together");
     if (flag_number(arguments, FLAG_MAX_AGE, "--max-age", 0, INT32_MAX, &seconds, err) < 0)
         return -1;
     inventory->max_age = (int64_t)seconds;

@@ -1,4 +1,5 @@
-/* railyard resources: what the nodes have, and how much of it is in use. */
+/* The resources command, which shows the nodes' CPUs, memory, GPUs and rails, and how much of each
+ * is in use. The text output has one line per node, then the totals, then notes. */
 #include <inttypes.h>
 #include <libsmartcols.h>
 #include <string.h>
@@ -15,7 +16,7 @@
 enum { FLAG_WIDE = SCHEDULER_FLAG_OWN, SOME_UNREAD = 2 };
 
 static const struct flag flags[] = {
-    { FLAG_WIDE, "wide", NULL, "add the group, the models and each port" },
+    { FLAG_WIDE, "wide", NULL, "also show the group, the CPU and GPU models, and the ports" },
     { 0 },
 };
 
@@ -56,7 +57,7 @@ static void add_columns(struct table_writer *table_writer)
     }
 }
 
-/* Takes over the text. */
+/* Adds a cell to the current line, and frees the text. */
 static void add_cell(struct table_writer *table_writer, char *text)
 {
     struct buffer safe = { 0 };
@@ -74,7 +75,7 @@ static void add_amount(struct table_writer *table_writer, const char *resource, 
     add_cell(table_writer, xstrdup(value < 0 ? "" : amount_number(resource, value).text));
 }
 
-/* Takes over the two texts. */
+/* Starts a line with the name, the state and the amounts. It frees "name" and "state". */
 static void add_line(struct table_writer *table_writer, char *name, char *state,
                      const struct totals *totals)
 {
@@ -198,7 +199,7 @@ static int resource_table_print(const struct inventory *inventory, bool is_wide,
     add_total(&table_writer, &inventory->machines, false);
     if (totals_count_ready(&inventory->machines) < inventory->machines.count)
         add_total(&table_writer, &inventory->machines, true);
-    /* A figure that is cut to fit a terminal would mislead. */
+    /* Do not fit the table to the terminal, because a truncated number would mislead. */
     if (scols_table_set_termforce(table_writer.table, SCOLS_TERMFORCE_NEVER) != 0 ||
         scols_table_enable_colors(table_writer.table, terminal_has_colour(stdout)) != 0 ||
         scols_print_table(table_writer.table) != 0)
@@ -294,7 +295,7 @@ static int execute(struct command *command, struct error *err)
     int status = -1;
 
     if (command->json && flag_given(&command->arguments, FLAG_WIDE))
-        return error_set(err, ERR_USAGE, "--json and --wide do not go together");
+        return error_set(err, ERR_USAGE, "--json and --wide cannot be used together");
     if (words_expect(&command->arguments, 0, 1, "a noderange", err) == 0 &&
         scheduler_query(command, &inventory, err) == 0)
         status = show(command, &inventory, err);
@@ -306,7 +307,7 @@ const struct subcommand cmd_resources = {
     .name = "resources",
     .summary = "show the nodes' CPUs, memory, GPUs and rails",
     .usage = "usage: railyard resources [NODERANGE] [OPTION]...\n"
-             "A node that differs from most of its group has a star.\n"
+             "A star marks a node that differs from most nodes of its group.\n"
              "The exit status is 2 if a node could not be read.\n",
     .operands = "NODERANGE",
     .execute = execute,

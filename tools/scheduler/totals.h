@@ -1,4 +1,5 @@
-/* totals.h - the numbers that are shown and compared, of one node or of many. */
+/* totals.h - the capacity and usage of one node, or their sums over many nodes, as shown by
+ * "railyard resources" and tested by -w. */
 #pragma once
 
 #include "engine/scheduler/machines.h"
@@ -9,7 +10,7 @@ extern const struct total_kind {
     const char *resource, *key, *heading;
 } total_kinds[TOTAL_KINDS];
 
-/* -1 where a number is not known; for the rails, "ports" tells that. */
+/* A number that is not known is -1. If the rails are not known, rails.ports is -1. */
 struct totals {
     struct usage {
         int64_t capacity, used, free;

@@ -20,7 +20,7 @@ static void add_part(struct buffer *text, const char *before, const char *part)
         buffer_printf(text, "%s%s", text->length ? before : "", part);
 }
 
-/* "task" is NULL for the job's own. */
+/* Appends a line for each policy of a task, or of the job itself if "task" is NULL. */
 static void describe_policies(const json_t *owner, const char *task, struct strlist *lines)
 {
     FOR_EACH_JSON (policy, kube_at(owner, "policies")) {
@@ -47,7 +47,8 @@ static void list_policies(const struct gang *gang, struct strlist *lines)
         describe_policies(task, kube_text(task, "name"), lines);
 }
 
-/* Volcano leaves the old conditions in the list, so only the last counts. */
+/* Describes the PodGroup's current condition. Volcano keeps old conditions in the list, so only the
+ * latest one is used. */
 static char *describe_condition(const struct gang *gang)
 {
     const json_t *last = NULL;
@@ -215,7 +216,7 @@ int volcano_diagnose(const char *name, bool json, struct error *err)
         json_print_line(gang_to_json(&gang, name));
     else if (result == 0)
         print_gang(&gang, name);
-    fflush(stdout); /* main looks for its error */
+    fflush(stdout); /* main() checks for write errors */
     FOR_EACH (gap, &gang.gaps)
         terminal_say(stderr, "diagnose: warning: %s", *gap);
     gang_free(&gang);

@@ -1,4 +1,5 @@
-/* tabrestore, restorexCATdb and dumpxCATdb: tables to and from files named TABLE.csv. */
+/* The commands tabrestore, restorexCATdb and dumpxCATdb, which load tables from files named
+ * TABLE.csv and write them to such files. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@ static const struct table *table_of_file(const char *path, struct error *err)
         name[strlen(name) - strlen(EXTENSION)] = '\0';
     table = table_find(name, err);
     if (!table)
-        error_prefix(err, "%s: a file is named after its table", path);
+        error_prefix(err, "%s: the file must be named after its table", path);
     free(name);
     return table;
 }
@@ -49,7 +50,7 @@ static int tabrestore(struct command *command, struct error *err)
     return result;
 }
 
-/* The logs are left out unless -a is given, and so is what site.skiptables names. */
+/* Lists the tables to skip: those in site.skiptables, and the two log tables unless -a is given. */
 static void list_skipped(const struct command *command, struct strlist *skipped)
 {
     strlist_split(skipped, site_value(command->db, "skiptables"), ",");
@@ -62,7 +63,7 @@ static const char *dir_of(const struct arguments *arguments, struct error *err)
     const char *dir = flag_value(arguments, 'p');
 
     if (!text_is_set(dir)) {
-        error_set(err, ERR_USAGE, "give a folder with -p");
+        error_set(err, ERR_USAGE, "give a directory with -p");
         return NULL;
     }
     return words_expect(arguments, 0, 0, "", err) < 0 ? NULL : dir;
@@ -78,9 +79,12 @@ static void restore_file(struct db *db, const char *path, const struct strlist *
     if (!table) {
         db_warn(db, "skipped: %s", err.text);
     } else if (strlist_has(skipped, table->name)) {
-        db_warn(db, "skipped: %s, as a log (see -a) or by site.skiptables", path);
+        db_warn(db,
+                "skipped: %s, because it is a log (use -a to include it) or is listed in "
+                "site.skiptables",
+                path);
     } else if (restored[table->index]) {
-        db_fault(db, "%s: another file has table %s too", path, table->name);
+        db_fault(db, "%s: another file also holds table %s", path, table->name);
     } else {
         restored[table->index] = true;
         if (input_read(&input, path, &err) < 0)
@@ -91,7 +95,8 @@ static void restore_file(struct db *db, const char *path, const struct strlist *
     input_free(&input);
 }
 
-/* The state comes last, since it is taken only for nodes that are defined. */
+/* Loads the tables of a dump, and then its state file. The state comes last because it is accepted
+ * only for nodes that are defined. */
 static int load_dump(struct command *command, const struct dump *dump, struct strlist *host_keys,
                      struct error *err)
 {
@@ -115,7 +120,8 @@ static int load_dump(struct command *command, const struct dump *dump, struct st
     return result;
 }
 
-/* The damaged file stays in its place unless the dump can take it. */
+/* Moves a damaged database out of the way, but only after a trial load has shown that the dump can
+ * replace it. */
 static int set_damaged_aside(struct command *command, const struct dump *dump, struct error *err)
 {
     struct strlist host_keys = { 0 };
@@ -131,14 +137,16 @@ static int set_damaged_aside(struct command *command, const struct dump *dump, s
         return -1;
     if (db_fault_count(command->db) && !flag_given(&command->arguments, FLAG_SKIP_INVALID))
         return error_set(err, ERR_INPUT,
-                         "the database is damaged, and the dump has faults; nothing was changed "
+                         "the database is damaged, and the dump has errors; nothing was changed "
                          "(--skip-invalid loads the rest)");
     db_close(command->db);
     command->db = NULL;
     aside = db_set_aside(command->settings->state_dir, err);
     if (aside)
-        command_say(command, "the database was damaged, and is kept as %s; history starts anew",
-                    aside);
+        command_say(
+            command,
+            "the database was damaged, and is kept as %s; the history starts again from here",
+            aside);
     result = aside ? 0 : -1;
     free(aside);
     return result;
@@ -205,7 +213,8 @@ static int dump_table(const struct command *command, struct dump *dump, const st
     return result;
 }
 
-/* A restore would mix the earlier file of a table that is now skipped with the new files. */
+/* Renames the files that an earlier dump wrote for tables that are now skipped. Otherwise a restore
+ * would mix those old files with the new ones. */
 static int retire_skipped(const struct command *command, struct dump *dump,
                           const struct strlist *skipped, struct error *err)
 {
@@ -231,7 +240,8 @@ static int retire_skipped(const struct command *command, struct dump *dump,
     return result;
 }
 
-/* "dump" is NULL for a dry run into a folder that does not exist. */
+/* Writes all tables that are not skipped. "dump" is NULL in a dry run whose directory does not
+ * exist. */
 static int dump_tables(const struct command *command, struct dump *dump, struct error *err)
 {
     struct strlist skipped = { 0 };
@@ -295,12 +305,12 @@ static int dump_database(struct command *command, struct error *err)
 #define NO_BINARY_DUMPS "binary dumps are for DB2 and PostgreSQL; use CSV"
 
 static const struct flag tabrestore_flags[] = {
-    { 'a', "addrows", NULL, "add and change rows, and remove none" },
+    { 'a', "addrows", NULL, "add and change rows, but do not remove any" },
     { 0 },
 };
 static const struct flag database_flags[] = {
-    { 'p', "path", "FOLDER", "where the files are" },
-    { 'a', "all", NULL, "auditlog and eventlog too" },
+    { 'p', "path", "DIRECTORY", "the directory of the CSV files" },
+    { 'a', "all", NULL, "include the tables auditlog and eventlog" },
     { 'V', "verbose", NULL, "show what is written" },
     { 'b', "binary", .refusal = NO_BINARY_DUMPS },
     { 't', "timestamp", .refusal = NO_BINARY_DUMPS },
@@ -319,8 +329,8 @@ const struct subcommand cmd_tabrestore = {
 
 const struct subcommand cmd_restorexCATdb = {
     .name = "restorexCATdb",
-    .summary = "replace the tables that have a CSV file in a folder",
-    .usage = "usage: restorexCATdb [OPTION]... -p FOLDER\n",
+    .summary = "replace the tables that have a CSV file in a directory",
+    .usage = "usage: restorexCATdb [OPTION]... -p DIRECTORY\n",
     .execute = restore_database,
     .flags = database_flags,
     .traits = CMD_CHANGES_DB | CMD_IMPORTS | CMD_OWN_DB,
@@ -328,8 +338,8 @@ const struct subcommand cmd_restorexCATdb = {
 
 const struct subcommand cmd_dumpxCATdb = {
     .name = "dumpxCATdb",
-    .summary = "write every table to a folder, as CSV",
-    .usage = "usage: dumpxCATdb [OPTION]... -p FOLDER\n",
+    .summary = "write every table to a directory, as CSV",
+    .usage = "usage: dumpxCATdb [OPTION]... -p DIRECTORY\n",
     .execute = dump_database,
     .flags = database_flags,
     .traits = CMD_DRY_RUN | CMD_GENERATES,

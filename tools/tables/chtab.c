@@ -1,4 +1,5 @@
-/* chtab, tabch and gettab: the verbs that find rows by KEY=VALUE,KEY=VALUE. */
+/* The commands chtab, tabch and gettab, which change or read the rows that match a list of keys
+ * such as KEY=VALUE,KEY=VALUE. */
 #include <stdio.h>
 #include <string.h>
 
@@ -7,9 +8,9 @@
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
 
-/* The keys, as cells of one table. */
+/* The given keys, arranged as the cells of a row of one table. */
 struct row_keys {
-    char *cells[MOST_COLUMNS]; /* NULL: any value */
+    char *cells[MOST_COLUMNS]; /* NULL matches any value */
 };
 
 struct cell_update {
@@ -29,7 +30,7 @@ static void keys_free(struct row_keys *keys)
         free(keys->cells[i]);
 }
 
-/* A comma in front of anything but "NAME=" belongs to the value. */
+/* Returns the end of a key's value. A comma ends the value only if "NAME=" follows it. */
 static const char *end_of_key(const char *value)
 {
     const char *end = strchrnul(value, ',');
@@ -73,7 +74,8 @@ static bool matches(const struct row *row, const struct row_keys *keys)
     return true;
 }
 
-/* With "or_new", a row is made from the keys if none matches. */
+/* Finds the rows that match the keys. If none does and "or_new" is true, it creates a row from the
+ * keys. */
 static int find_rows(const struct command *command, const struct table *table, bool or_new,
                      struct rows *rows, struct error *err)
 {
@@ -113,7 +115,8 @@ static int operation_parse(const char *word, struct cell_update *operation, stru
     return result;
 }
 
-/* Items that the list has are not repeated, so a script can run twice. */
+/* Returns the list with the new items appended. Items that it already has are not repeated, so a
+ * script can safely run twice. */
 static char *appended(const char *old, const char *value)
 {
     struct strlist known = { 0 }, given = { 0 };
@@ -142,7 +145,8 @@ static void operate(struct db *db, struct row *row, const struct cell_update *op
     free(text);
 }
 
-/* The rows are found once for each table, since an operation may change a key. */
+/* Applies the operations. The rows of each table are looked up only once, because an operation may
+ * change a key. */
 static int change_rows(const struct command *command, const struct operations *operations,
                        struct error *err)
 {
@@ -193,7 +197,7 @@ static int chtab(struct command *command, struct error *err)
     return result;
 }
 
-/* Of the first enabled row that matches. */
+/* Reads a cell from the first enabled row that matches the keys. */
 static int read_cell(const struct command *command, const char *word, struct cell_update *cell,
                      struct error *err)
 {
@@ -244,20 +248,20 @@ static int gettab(struct command *command, struct error *err)
 #define CHTAB_USAGE(name)                                                                          \
     "usage: " name " [--dry-run] KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN[+]=VALUE...\n"              \
     "       " name " [--dry-run] -d KEY=VALUE[,KEY=VALUE]... TABLE...\n"                           \
-    "Changes the rows that match, or makes one; += adds what a list lacks.\n"
+    "Changes the matching rows, or creates one. += adds missing items to a list.\n"
 
 static const struct flag chtab_flags[] = {
-    { 'd', "delete", NULL, "remove the rows" },
+    { 'd', "delete", NULL, "remove the matching rows" },
     { 0 },
 };
 static const struct flag gettab_flags[] = {
-    { 'H', "with-fieldname", NULL, "always name the column" },
+    { 'H', "with-fieldname", NULL, "always print the name of the column" },
     { 0 },
 };
 
 const struct subcommand cmd_chtab = {
     .name = "chtab",
-    .summary = "change, make or remove rows by key",
+    .summary = "change, create or remove rows by key",
     .usage = CHTAB_USAGE("chtab"),
     .operands = "KEYS COLUMN...",
     .execute = chtab,

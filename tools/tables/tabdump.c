@@ -1,4 +1,5 @@
-/* tabdump and tabgrep. */
+/* The commands tabdump, which prints or describes tables, and tabgrep, which lists the tables that
+ * have a row for a node. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +14,8 @@
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
 
-/* Which results of strcmp an operator accepts; LIKE counts as equal. */
+/* The operators of -w, with the results of strcmp() that each accepts. For the LIKE operators, a
+ * match counts as equal. */
 static const struct where_operator {
     const char *symbol;
     bool less, equal, greater, like;
@@ -31,7 +33,7 @@ static bool holds(const struct where_operator *relation, const char *cell, const
     return order < 0 ? relation->less : order > 0 ? relation->greater : relation->equal;
 }
 
-/* As in SQL, an unset cell meets no condition. */
+/* Keeps only the rows that meet a condition. As in SQL, an unset cell never does. */
 static int keep_matching(const struct table *table, const char *text, struct rows *rows,
                          struct error *err)
 {
@@ -90,7 +92,8 @@ static void print_json(const struct rows *rows)
     }
 }
 
-/* Replacing that file, as -f /dev/stdout would, loses whatever else is written to it. */
+/* True if the path is the file that standard output goes to, as with -f /dev/stdout. Replacing that
+ * file would lose whatever else is written to it. */
 static bool is_standard_output(const char *path)
 {
     struct stat named, output;
@@ -99,7 +102,7 @@ static bool is_standard_output(const char *path)
            named.st_dev == output.st_dev && named.st_ino == output.st_ino;
 }
 
-/* Whether the file has a row that the text lacks. One that cannot be read may have. */
+/* True if the file has a row that is not in the text, or if the file cannot be read. */
 static bool has_other_rows(const char *path, const char *text)
 {
     struct strlist old = { 0 }, new = { 0 };
@@ -155,7 +158,7 @@ static int dump(const struct command *command, const struct table *table, struct
     return result;
 }
 
-/* "description" may be NULL. */
+/* Prints the name of a table or a column, with its description unless that is NULL. */
 static void print_item(const struct command *command, const char *key, const char *name,
                        const char *description)
 {
@@ -222,7 +225,8 @@ static int tabdump(struct command *command, struct error *err)
     if (words_expect(arguments, of_rows, 1, "a table", err) < 0)
         return -1;
     if ((describe && of_rows) || (command->json && flag_given(arguments, 'f')))
-        return error_set(err, ERR_USAGE, "-d takes no other flag, and -f no --json");
+        return error_set(err, ERR_USAGE,
+                         "-d cannot be used with -w, -n or -f, and -f cannot be used with --json");
     if (!arguments->words.count) {
         list_tables(command, describe);
         return 0;
@@ -264,10 +268,10 @@ static int tabgrep(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'w', NULL, "COLUMN==V", "only those; also != < <= > >=, and =~ !~ as LIKE" },
-    { 'n', NULL, "COUNT", "only the last of them" },
-    { 'f', NULL, "FILE", "write there" },
-    { 'd', NULL, NULL, "describe the tables, or one's columns" },
+    { 'w', NULL, "COLUMN==V", "select rows; also !=, <, <=, >, >=, and =~, !~ (SQL's LIKE)" },
+    { 'n', NULL, "COUNT", "print only the last COUNT rows" },
+    { 'f', NULL, "FILE", "write to FILE instead of standard output" },
+    { 'd', NULL, NULL, "describe the tables, or the columns of one table" },
     { FLAG_DRY_RUN, "dry-run", NULL, "with -f, count the rows and write nothing" },
     { 0 },
 };

@@ -1,4 +1,5 @@
-/* No lock is held while the editor runs; a table that changed meanwhile is not overwritten. */
+/* The tabedit command, which lets the user edit a table as CSV in a text editor. No lock is held
+ * while the editor runs. If the table changes in the meantime, the edit is refused. */
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -33,7 +34,7 @@ static int write_tmp(char *path, const struct buffer *text, struct error *err)
     return result;
 }
 
-/* The editor is a command line of the user's own, as for git and crontab. */
+/* Runs the user's editor. As with git and crontab, the variable holds a shell command line. */
 static int run_editor(const char *path, struct error *err)
 {
     static const char *const variables[] = { "EDITOR", "VISUAL", "TABEDITOR" }; /* the last wins */
