@@ -33,3 +33,7 @@ tests_fuzz_fuzz_node_LDADD = $(FUZZ_NODE_LIBS)
 tests_fuzz_fuzz_node_LDFLAGS = $(FUZZ_NODE_WRAP) -fsanitize=fuzzer
 
 EXTRA_DIST += tests/fuzz/management tests/fuzz/node tests/fuzz/run tests/fuzz/words.dict
+
+# These are directories. Without a rule, make dist would try to link them from the C files of the
+# same names whenever those are newer.
+tests/fuzz/management tests/fuzz/node: ;
