@@ -6,7 +6,8 @@
 #include "common/text.h"
 #include "common/wire/builtins.h"
 
-/* munge_key and sshkey are secrets. The column "key" and InfiniBand's pkey are not. */
+/* True for the name of a secret key, such as munge_key or sshkey. The column "key" and InfiniBand's
+ * pkey are not secrets. */
 static bool names_a_key(const char *word)
 {
     static const char *const others[] = { "key", "site.key", "passwd.key" };
@@ -37,7 +38,7 @@ static bool names_a_secret(const char *name, size_t length)
     for (size_t i = 0; i < ARRAY_LENGTH(endings); i++)
         found = found || (length >= strlen(endings[i]) &&
                           text_equal_nocase(word + length - strlen(endings[i]), endings[i]));
-    /* Of the table passwd, only the password is one. */
+    /* In the table passwd, the user name and the comments are not secrets. */
     found = found && !text_equal(word, "passwd.username") && !text_equal(word, "passwd.comments");
     free(word);
     return found;
@@ -50,7 +51,8 @@ bool field_is_secret(struct field field, const char *row)
     return names_a_secret(name, strlen(name)) || field_is(field, "prodkey", "key");
 }
 
-/* The password in scheme://user:password@host, or NULL. It ends at the word's last '@'. */
+/* Finds the password in scheme://user:password@host, or returns NULL. The password ends at the last
+ * '@' of the word. */
 static const char *password_in_url(const char *word, size_t length, const char **end)
 {
     const char *user = memmem(word, length, "://", 3), *colon;
@@ -62,7 +64,8 @@ static const char *password_in_url(const char *word, size_t length, const char *
     return colon ? colon + 1 : NULL;
 }
 
-/* Among chtab's keys a value may hold blanks and commas; only ",NAME=" ends it. */
+/* Returns the end of a secret value. In chtab's list of keys a value may contain spaces and commas,
+ * and only ",NAME=" ends it. */
 static const char *end_of_secret(const char *text, bool is_key)
 {
     if (*text == '"' || *text == '\'')
@@ -94,14 +97,15 @@ static void add_masked(struct buffer *out, const char *text, bool is_argument)
     }
 }
 
-/* Only -x and --word are sure to hold no value. */
+/* True for a flag of the form -x or --word, which cannot contain a value. */
 static bool is_bare_flag(const char *word, size_t length)
 {
     return *word == '-' &&
            (length == 2 || (word[1] == '-' && strspn(word, TEXT_LETTERS "-") == length));
 }
 
-/* Nothing tells which argument of a site's script is a passphrase, so only flags are shown. */
+/* Appends a list of scripts. Any argument of a site's script could be a passphrase, so all but bare
+ * flags are masked. */
 static void add_masked_scripts(struct buffer *out, const char *text)
 {
     while (*text) {
@@ -128,7 +132,8 @@ static void add_masked_scripts(struct buffer *out, const char *text)
     }
 }
 
-/* The name may end in an operator's first character, as in nodech's ",=". */
+/* True for the name of a list of scripts. The name may end in the first character of an operator,
+ * as with nodech's ",=". */
 static bool names_scripts(const char *name, size_t length)
 {
     char *word = xstrndup(name, length);
@@ -152,7 +157,8 @@ char *secrets_mask(struct field field, const char *row, const char *text)
     return buffer_take(&out);
 }
 
-/* In "chtab key=snmpc site.value=x", the argument alone does not tell. */
+/* True if the change sets a secret key of the site table. In "chtab key=snmpc site.value=x", the
+ * last argument alone does not show that it is a secret. */
 static bool sets_secret_of_site(const struct db *db)
 {
     const struct table *site = table_named("site");
@@ -183,7 +189,8 @@ char *secrets_mask_argument(const struct db *db, const char *argument)
     return buffer_take(&out);
 }
 
-/* Up to the next blank outside single quotes, as history writes its words. */
+/* Returns the length of a word in a recorded command line, which ends at the next space outside
+ * single quotes. */
 static size_t shell_word_length(const char *text)
 {
     bool quoted = false;

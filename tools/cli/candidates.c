@@ -29,7 +29,7 @@ static const char *last_item(const char *list, const char *separators)
     return item;
 }
 
-/* The last one that -t names. */
+/* Returns the last object type given with -t, or TYPE_NODE. */
 static enum object_type chosen_type(const struct candidates *candidates)
 {
     const char *types = flag_value(candidates->arguments, 't');
@@ -102,7 +102,8 @@ static void complete_scripts(struct candidates *candidates, const char *typed)
     free(path);
 }
 
-/* "suffix" follows each name, but for a NIC's attribute where "nic_suffix" does. */
+/* Offers the attribute names of the chosen type. Each is followed by "suffix", or by "nic_suffix"
+ * if it is a per-NIC attribute. */
 static void add_attributes(struct candidates *candidates, const char *typed, const char *suffix,
                            const char *nic_suffix)
 {
@@ -149,7 +150,8 @@ static void complete_value(struct candidates *candidates, const char *assignment
         complete_scripts(candidates, item);
 }
 
-/* A word of mkdef or chdef: the names, unless those are given or needless; then ATTR=VALUE. */
+/* Completes an argument of mkdef or chdef. The first one names the objects, unless -o did or the
+ * type is site; the others are ATTR=VALUE. */
 static void complete_definition(struct candidates *candidates, const char *typed)
 {
     if (strchr(typed, '='))
@@ -214,7 +216,7 @@ void candidates_add_kind(struct candidates *candidates, const char *kind, const 
     } kinds[] = {
         { "ATTRS", complete_attributes },    { "COLUMN", complete_column },
         { "CONDITION", complete_condition }, { "DEFINITION", complete_definition },
-        { "FILE", complete_files },          { "FOLDER", complete_files },
+        { "FILE", complete_files },          { "DIRECTORY", complete_files },
         { "GROUPS", complete_groups },       { "NAMES", complete_names },
         { "NODE", complete_node },           { "NODERANGE", complete_range },
         { "OBJECT", complete_names },        { "SCRIPTS", complete_scripts },
