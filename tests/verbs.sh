@@ -112,7 +112,7 @@ test_an_empty_answer_says_so() {
     mkdef n1,n2 groups=all
     chdef -t site master=10.0.0.1
     succeeds makedhcp -q all
-    equal "$out$err" 'makedhcp: n[1-2]: no entry; makedhcp without -q writes one'
+    equal "$out$err" 'makedhcp: n[1-2]: no DHCP entry; run makedhcp without -q to write one'
 }
 
 test_nodeset_and_makedhcp_name_all_that_is_missing() {
@@ -128,7 +128,7 @@ test_nodeset_and_makedhcp_name_all_that_is_missing() {
     fails makedhcp n1,n2 --dry-run
     contains "$err" 'n[1-2]: mac has no Ethernet address'
     contains "$err" 'n1: it has no ip'
-    contains "$err" 'n2: no network holds its address'
+    contains "$err" 'n2: no network contains its address'
     contains "$err" 'set site.master'
 }
 
