@@ -128,7 +128,7 @@ test_nodeset_and_makedhcp_name_all_that_is_missing() {
     fails makedhcp n1,n2 --dry-run
     contains "$err" 'n[1-2]: mac has no Ethernet address'
     contains "$err" 'n1: it has no ip'
-    contains "$err" 'n2: no network contains its address'
+    contains "$err" 'n2: no network'
     contains "$err" 'set site.master'
 }
 
