@@ -54,9 +54,11 @@ char *dsh_work_digest(const struct arguments *arguments, const int *keys, bool w
                  words_are_paths || (i == 1 && flag_given(arguments, 'e')));
     if (!text.length && !flag_given(arguments, 'F'))
         return NULL;
-    for (; *keys; keys++) {
+    for (int place = 0; *keys; keys++, place++) {
+        /* Digests are stored, and the key of a flag without a letter changes when flags are added.
+         * Such a flag is therefore identified by its place in the list. */
         if (flag_given(arguments, *keys))
-            buffer_printf(&text, "\n%d=", *keys);
+            buffer_printf(&text, "\n%d=", *keys < FLAG_OWN ? *keys : -1 - place);
         if (flag_value(arguments, *keys))
             add_word(&text, flag_value(arguments, *keys), *keys != 'l');
     }
