@@ -65,6 +65,7 @@ SANITIZED_TESTS = \
 	tests/managers/netplan.sh \
 	tests/managers/ifupdown.sh \
 	tests/cluster/keys.sh \
+	tests/cluster/debug_log.sh \
 	tests/cluster/files.sh \
 	tests/cluster/rollout.sh \
 	tests/cluster/service_nodes.sh \

@@ -58,5 +58,5 @@ const struct subcommand cmd_serve = {
     .usage = "usage: railyard serve [--listen ADDRESS[:PORT]]...\n",
     .execute = serve,
     .flags = flags,
-    .traits = CMD_OWN_DB,
+    .traits = CMD_OWN_DB | CMD_DEBUG_LOG,
 };

@@ -298,5 +298,5 @@ const struct subcommand cmd_status = {
     .operands = "NODERANGE",
     .execute = status,
     .flags = flags,
-    .traits = CMD_JSON | CMD_OWN_DB,
+    .traits = CMD_JSON | CMD_OWN_DB | CMD_DEBUG_LOG,
 };

@@ -14,6 +14,7 @@ enum {
     FLAG_SKIP_INVALID,
     FLAG_NOCACHE, /* accepted for xCAT's scripts; Railyard caches nothing between commands */
     FLAG_RETRY,
+    FLAG_VERSION, /* This is the key of --version where it has no letter. */
     FLAG_OWN
 };
 

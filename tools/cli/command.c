@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/debug.h"
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/object.h"
@@ -102,6 +103,14 @@ char *command_user(void)
     return account ? xstrdup(account->pw_name) : xasprintf("%u", (unsigned)getuid());
 }
 
+static void start_debug_log(const struct command *command)
+{
+    if (command->subcommand->capital_v_prints_version && !command->json)
+        puts(PACKAGE_STRING);
+    debug_enable(stderr);
+    debug_log("%s, command %s", PACKAGE_STRING, command->subcommand->name);
+}
+
 static int execute(struct command *command, struct error *err)
 {
     const struct subcommand *subcommand = command->subcommand;
@@ -109,6 +118,8 @@ static int execute(struct command *command, struct error *err)
 
     command->json = flag_given(&command->arguments, FLAG_JSON);
     command->dry_run = flag_given(&command->arguments, FLAG_DRY_RUN);
+    if (subcommand->traits & CMD_DEBUG_LOG && flag_given(&command->arguments, 'V'))
+        start_debug_log(command);
     if (!(subcommand->traits & CMD_OWN_DB) && command_open(command, err) < 0)
         return -1;
     /* A read-only command may never call command_open(), which would otherwise do this. */
@@ -135,14 +146,23 @@ static int answer(const struct command *command, struct error *err)
     return command->subcommand->more_help ? command->subcommand->more_help(command, err) : 0;
 }
 
+static bool asks_for_help_or_version(const struct command *command)
+{
+    const struct arguments *arguments = &command->arguments;
+
+    return flag_given(arguments, 'h') ||
+           flag_given(arguments, subcommand_version_key(command->subcommand)) ||
+           (command->subcommand->capital_v_prints_version && flag_given(arguments, 'V') &&
+            !arguments->words.count);
+}
+
 int command_run(const struct subcommand *subcommand, int argc, char **argv, struct error *err)
 {
     struct settings settings = { 0 };
     struct command command = { subcommand, &settings, .argc = argc, .argv = argv };
     int status = subcommand_parse(subcommand, argc, argv, &command.arguments, err);
 
-    if (status == 0 && (flag_given(&command.arguments, 'h') ||
-                        flag_given(&command.arguments, subcommand_version_letter(subcommand))))
+    if (status == 0 && asks_for_help_or_version(&command))
         status = answer(&command, err);
     else if (status == 0)
         status = settings_load(&settings, err) < 0 ? -1 : execute(&command, err);

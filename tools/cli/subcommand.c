@@ -33,6 +33,7 @@ static const struct {
     { CMD_CHANGES_DB | CMD_DRY_RUN,
       { FLAG_DRY_RUN, "dry-run", NULL, "show what would change, without changing anything" } },
     { CMD_CHANGES_DB, { 'V', "verbose", NULL, "make the change, and show what changed" } },
+    { CMD_DEBUG_LOG, { 'V', "verbose", NULL, "print a debug log on standard error" } },
     { CMD_IMPORTS,
       { FLAG_SKIP_INVALID, "skip-invalid", NULL,
         "load the valid entries, and report the others" } },
@@ -57,9 +58,9 @@ const char *subcommand_next_name(size_t *position)
     return NULL;
 }
 
-char subcommand_version_letter(const struct subcommand *subcommand)
+int subcommand_version_key(const struct subcommand *subcommand)
 {
-    return (char)(subcommand->version_letter ? subcommand->version_letter : 'v');
+    return subcommand->capital_v_prints_version ? FLAG_VERSION : 'v';
 }
 
 static void add_flag(struct flags *flags, const struct flag *flag)
@@ -78,7 +79,7 @@ void subcommand_flags(const struct subcommand *subcommand, struct flags *flags)
         if (trait_flags[i].traits & subcommand->traits)
             add_flag(flags, &trait_flags[i].flag);
     add_flag(flags, &(struct flag){ 'h', "help", NULL, "print this help" });
-    add_flag(flags, &(struct flag){ subcommand_version_letter(subcommand), "version", NULL,
+    add_flag(flags, &(struct flag){ subcommand_version_key(subcommand), "version", NULL,
                                     "print the version of Railyard" });
 }
 

@@ -18,6 +18,7 @@ enum {
     CMD_IMPORTS = 8,    /* it takes --skip-invalid */
     CMD_OWN_DB = 16,    /* it opens the database itself, or does not need it */
     CMD_GENERATES = 32, /* it generates files, so a missing database is an error */
+    CMD_DEBUG_LOG = 64, /* It reaches nodes, and takes -V for the debug log. */
 };
 
 struct subcommand {
@@ -36,8 +37,9 @@ struct subcommand {
      * a zero key, and may be NULL. If both have a key, the command's own flag is used. */
     const struct flag *flags, *family_flags;
     unsigned traits;
-    char version_letter; /* the short flag for --version, if xCAT does not use -v */
-    size_t last_word;    /* flags end after this many positional arguments; 0 means never */
+    /* In xCAT's xdsh and xdcp, -V prints the version and -v means something else. */
+    bool capital_v_prints_version;
+    size_t last_word; /* flags end after this many positional arguments; 0 means never */
     /* Advice to add to the error if an unknown flag is given with two or more positional arguments;
      * may be NULL. */
     const char *stray_flag_advice;
@@ -50,7 +52,8 @@ const struct subcommand *subcommand_find(const char *name);
 /* Iterates over the names of all commands. Start with *position at 0; NULL marks the end. */
 const char *subcommand_next_name(size_t *position);
 
-char subcommand_version_letter(const struct subcommand *subcommand);
+/* Returns the key of its flag --version. */
+int subcommand_version_key(const struct subcommand *subcommand);
 
 /* Appends all flags that the command takes: its own, its family's, and those that its traits add.
  * The caller frees flags->items. */

@@ -12,6 +12,7 @@
     { 'Q', "silent", NULL, "print none of the nodes' output" },                                    \
     { 'X', "ignoreEnv", "KEPT", "ignore DSH_FANOUT and DSH_TIMEOUT, but for those",                \
       .value_is_optional = true },                                                                 \
+    { 'V', NULL, NULL, "print the version, and a debug log on standard error" }, \
     { 'v', "verify", NULL, NO_EFFECT },                                                            \
     { 'B', "bypass", NULL, NO_EFFECT },                                                            \
     { 'o', "node-options", .refusal = DSH_NO_SSH },                                                \

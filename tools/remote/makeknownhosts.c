@@ -7,7 +7,7 @@
 static const struct flag flags[] = {
     { 'r', "remove", NULL, "forget their keys, as for a node that was replaced" },
     { 'd', NULL, NULL, "the same" },
-    { 'V', "verbose", NULL, "say where the keys come from" },
+    { 'V', "verbose", NULL, "say where the keys come from, and print a debug log" },
     { 'l', "user", "USER", "log in as that user" },
     { 0 },
 };

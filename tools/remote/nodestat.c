@@ -149,5 +149,5 @@ const struct subcommand cmd_nodestat = {
     .operands = "NODERANGE",
     .execute = execute,
     .flags = flags,
-    .traits = CMD_JSON | CMD_OWN_DB,
+    .traits = CMD_JSON | CMD_OWN_DB | CMD_DEBUG_LOG,
 };

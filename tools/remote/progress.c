@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/debug.h"
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "tools/output/terminal.h"
@@ -13,8 +14,9 @@ enum { HIGHEST_STATUS = 100 };
 
 void progress_init(struct progress *progress, const char *changed)
 {
-    *progress =
-        (struct progress){ changed, .began = clock_now(), .is_live = terminal_is_live(stderr) };
+    /* The progress line would be drawn into the lines of the debug log. */
+    *progress = (struct progress){ changed, .began = clock_now(),
+                                   .is_live = terminal_is_live(stderr) && !debug_is_on() };
 }
 
 void progress_free(struct progress *progress)

@@ -7,7 +7,7 @@
 #include "tools/cli/command.h"
 #include "tools/remote/printer.h"
 
-#define REMOTE_TRAITS (CMD_JSON | CMD_OWN_DB)
+#define REMOTE_TRAITS (CMD_JSON | CMD_OWN_DB | CMD_DEBUG_LOG)
 #define REMOTE_EXIT_STATUS "The exit status is the number of nodes that failed, at most 100.\n"
 
 enum { LONGEST_TIME_LIMIT = 7 * 86400 };

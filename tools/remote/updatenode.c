@@ -19,7 +19,6 @@ static const struct flag flags[] = {
     REMOTE_CHECK,
     { 't', "timeout", "SECONDS", "the time limit of each script (3600)" },
     REMOTE_VIA,
-    { 'V', "verbose", NULL, NO_EFFECT },
     { 'n', "noverify", NULL, NO_EFFECT },
     { 'f', "snsync", .refusal = NO_SERVICE_NODES },
     { 's', "sn", .refusal = NO_SERVICE_NODES },

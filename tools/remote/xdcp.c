@@ -228,5 +228,5 @@ const struct subcommand cmd_xdcp = {
     .flags = flags,
     .family_flags = remote_cmd_flags,
     .traits = REMOTE_TRAITS,
-    .version_letter = 'V',
+    .capital_v_prints_version = true,
 };

@@ -187,7 +187,7 @@ const struct subcommand cmd_xdsh = {
     .flags = xdsh_flags,
     .family_flags = remote_cmd_flags,
     .traits = REMOTE_TRAITS,
-    .version_letter = 'V',
+    .capital_v_prints_version = true,
     .last_word = 2,
 };
 

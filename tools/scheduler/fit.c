@@ -160,6 +160,6 @@ const struct subcommand cmd_fit = {
     .operands = "NODERANGE",
     .execute = execute,
     .flags = flags,
-    .traits = CMD_JSON,
+    .traits = CMD_JSON | CMD_DEBUG_LOG,
     .family_flags = scheduler_flags,
 };

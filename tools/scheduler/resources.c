@@ -312,6 +312,6 @@ const struct subcommand cmd_resources = {
     .operands = "NODERANGE",
     .execute = execute,
     .flags = flags,
-    .traits = CMD_JSON,
+    .traits = CMD_JSON | CMD_DEBUG_LOG,
     .family_flags = scheduler_flags,
 };
