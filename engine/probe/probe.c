@@ -1,4 +1,5 @@
-/* Probing is a transport of its own, so that the common scheduler paces it. */
+/* probe.c - probes nodes with TCP connects and a ping. The probe is implemented as a transport
+ * so that the common scheduler limits how many nodes are probed at once. */
 #include "engine/probe/probe.h"
 
 #include <errno.h>
@@ -13,7 +14,8 @@
 #include "engine/ssh/ssh.h"
 
 static const double silence_seconds = 3, look_up_seconds = 10;
-static const double rest_seconds = 1.2; /* after one answer, the others get one retransmission */
+/* After a node's first answer, its other ports get time for one retransmission. */
+static const double grace_seconds = 1.2;
 
 /* Each task's "request" points to its probe_request. */
 struct probe_request {
@@ -84,7 +86,7 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     (void)events;
     if (probe->lookup) {
         resolver_cancel(probe->lookup);
-        probe->result->fault = xstrdup("the look-up of its name got no answer");
+        probe->result->fault = xstrdup("the lookup of the node's name timed out");
     }
     for (size_t i = 0; i < PROBE_MOST_PORTS; i++)
         drop(loop, &probe->tcp_probes[i]);
@@ -103,7 +105,7 @@ static void note_answer(struct probe *probe, bool answered)
     if (!probe->unanswered && (probe->result->answers || !ev_is_active(&probe->echo)))
         end_in(probe, 0);
     else if (is_first)
-        end_in(probe, rest_seconds);
+        end_in(probe, grace_seconds);
 }
 
 static void on_tcp_probe(struct ev_loop *loop, ev_io *io, int events)
@@ -163,11 +165,12 @@ static void watch(struct probe *probe, ev_io *io, void (*handler)(struct ev_loop
     ev_io_start(probe->scan->loop, io);
 }
 
-/* A user who may not ping still learns all that the ports tell. */
+/* Sends one echo request. If the user may not ping, only the ports are probed. */
 static void ping(struct probe *probe, const struct address *address)
 {
     bool is_ipv6 = address->version == 6;
-    /* With all else zero, ICMP's checksum is the type's complement; the kernel makes IPv6's. */
+    /* With all other bytes zero, the ICMP checksum is the complement of the type. The kernel
+     * computes the checksum for IPv6. */
     const unsigned char request[8] = { is_ipv6 ? ICMP6_ECHO_REQUEST : ICMP_ECHO, 0,
                                        (unsigned char)~ICMP_ECHO, 0xff };
     int protocol = is_ipv6 ? IPPROTO_ICMPV6 : IPPROTO_ICMP,
@@ -200,7 +203,7 @@ static void tcp_probe(struct probe *probe, const struct address *address)
         } else if (errno == ECONNREFUSED) {
             refused = true;
         } else if (!probe->result->fault) {
-            probe->result->fault = xasprintf("cannot ask it: %s", strerror(errno));
+            probe->result->fault = xasprintf("cannot probe the node: %s", strerror(errno));
         }
     }
     ping(probe, address);
@@ -327,7 +330,7 @@ static void *open_scan_with_ssh(struct ev_loop *loop, const struct settings *set
     return NULL;
 }
 
-/* This one loads no SSH keys, so nodestat works for a user who has none. */
+/* This transport loads no SSH keys, so nodestat works for a user who has none. */
 static const struct transport direct_transport = {
     .name = "a port probe",
     .open = open_scan,

@@ -1,10 +1,11 @@
-/* The phases in which the command runs. */
+/* channel.c - the session states that open a channel, run the command and collect its exit
+ * status. */
 #include <string.h>
 
 #include "common/text.h"
 #include "engine/ssh/session.h"
 
-enum { CHUNK = 32768, LEAST_LEAD = 512 << 10, LEAD_BYTES_A_SECOND = 100000000 };
+enum { CHUNK = 32768, MIN_IN_FLIGHT = 512 << 10, ASSUMED_BYTES_PER_SECOND = 100000000 };
 
 enum ssh_progress session_open(struct ssh_session *session)
 {
@@ -23,7 +24,8 @@ enum ssh_progress session_exec(struct ssh_session *session)
                                                  (unsigned)strlen(session->command)));
 }
 
-/* These two return the bytes moved, or a libssh2 error other than EAGAIN. */
+/* read_stream() and write_input() return the number of bytes moved, or a libssh2 error other
+ * than EAGAIN. */
 static ssize_t read_stream(struct ssh_session *session, int stream)
 {
     char bytes[CHUNK];
@@ -39,8 +41,10 @@ static ssize_t read_stream(struct ssh_session *session, int stream)
     return got == LIBSSH2_ERROR_EAGAIN ? 0 : got;
 }
 
-/* OpenSSH copies its buffer each time that grows, so a full window costs the node more than all
- * else. It renews the window every 96 KiB; other servers may wait until half of it is used. */
+/* Returns true if enough input is in flight that sending should pause. OpenSSH copies its buffer
+ * each time the buffer grows, so filling the whole window would cost the node more than all its
+ * other work. This applies only to OpenSSH, which renews the window every 96 KiB; other servers
+ * may wait until half of the window is used. */
 static bool is_far_ahead(struct ssh_session *session)
 {
     unsigned long window = libssh2_channel_window_write(session->channel);
@@ -50,7 +54,7 @@ static bool is_far_ahead(struct ssh_session *session)
         session->widest_window = window;
     return server && text_starts_with(server, "SSH-2.0-OpenSSH_") && !strcasestr(server, "hpn") &&
            (double)(session->widest_window - window) >=
-               LEAST_LEAD + session->socket.round_trip * LEAD_BYTES_A_SECOND;
+               MIN_IN_FLIGHT + session->socket.round_trip * ASSUMED_BYTES_PER_SECOND;
 }
 
 static ssize_t write_input(struct ssh_session *session)
@@ -74,7 +78,7 @@ static ssize_t write_input(struct ssh_session *session)
         session->input_length -= (size_t)sent;
     } else if (sent == LIBSSH2_ERROR_CHANNEL_CLOSED || sent == LIBSSH2_ERROR_CHANNEL_EOF_SENT) {
         session->input_refused = true;
-        session->input_length = 0; /* what the command printed will say why */
+        session->input_length = 0; /* The command's output will say why it stopped reading. */
         return 0;
     }
     return sent && sent != LIBSSH2_ERROR_EAGAIN ? sent : session->socket.queue.length < queued;
@@ -91,8 +95,8 @@ enum ssh_progress session_probe(struct ssh_session *session)
     return result < 0 ? session_check(session, result) : PROGRESS_WAIT;
 }
 
-/* Any call may queue data for both streams inside libssh2, where the loop cannot see it. So this
- * goes round until nothing has moved. */
+/* Any libssh2 call may queue data for either stream inside libssh2, where the event loop cannot
+ * see it. This function therefore repeats until no data has moved. */
 enum ssh_progress session_run(struct ssh_session *session)
 {
     while (!session->stopped) {
@@ -113,7 +117,8 @@ enum ssh_progress session_run(struct ssh_session *session)
     return PROGRESS_WAIT;
 }
 
-/* The exit status reads 0 until the channel has closed, and also after a death by signal. */
+/* Waits for the channel to close and records how the command ended. libssh2 reports an exit
+ * status of 0 until the channel has closed, and also when a signal killed the command. */
 enum ssh_progress session_close(struct ssh_session *session)
 {
     int result = libssh2_channel_close(session->channel);

@@ -1,3 +1,4 @@
+/* client.c - creates and frees the SSH client, which holds the state that all sessions share. */
 #include "engine/ssh/client.h"
 
 #include <libssh2.h>
@@ -40,7 +41,8 @@ void ssh_client_take_warnings(struct ssh_client *client, struct strlist *warning
     for (const struct node_bucket *jump = client->skipped_jumps; jump; jump = jump->hh.next) {
         char *range = noderange_fold(&jump->nodes);
 
-        strlist_addf(warnings, "passed over %s for %s: %s", jump->key, range, jump->example);
+        strlist_addf(warnings, "skipped the service node %s for %s: %s", jump->key, range,
+                     jump->example);
         free(range);
     }
     node_buckets_free(&client->skipped_jumps);

@@ -1,4 +1,4 @@
-/* client.h - what all sessions share. Private to this folder. */
+/* client.h - the state that all SSH sessions share. This header is private to engine/ssh. */
 #pragma once
 
 #include "common/pairs.h"
@@ -15,13 +15,14 @@ struct ssh_client {
     struct keyring *keyring;
     struct trust *trust;
     struct resolver *resolver;
-    struct loop_pool *loop_pool; /* or NULL */
+    struct loop_pool *loop_pool; /* This is NULL if the client uses only one thread. */
     struct jump_host *jump_hosts;
     struct node_bucket
-        *skipped_jumps; /* by service node, the nodes for which a later one stood in */
+        /* For each service node that failed, this lists the nodes that used a later one. */
+        *skipped_jumps;
     size_t sessions;
-    ev_timer stall_timer; /* while there are any */
+    ev_timer stall_timer; /* This runs while there are sessions. */
     ev_tstamp last_stall_check;
-    ev_tstamp resumed; /* when the process last went on after a stall */
-    size_t good_offer; /* the key that worked last, to be tried first */
+    ev_tstamp resumed; /* This is when the process last continued after a stall. */
+    size_t good_offer; /* This is the key that worked last; it is tried first. */
 };

@@ -1,4 +1,4 @@
-/* The phases up to an open TCP connection. */
+/* connect.c - the session states that resolve the node's name and open the TCP connection. */
 #include <errno.h>
 #include <string.h>
 
@@ -29,7 +29,7 @@ enum ssh_progress session_resolve(struct ssh_session *session)
     const char *name = session->target.address ? session->target.address : session->host.name;
     struct error not_numeric;
 
-    /* A service node looks the name up itself. */
+    /* A service node resolves the node's name itself. */
     if (session->found.count || (session_jump(session) && !session->target.address))
         return PROGRESS_NEXT;
     if (session->found.failure)
@@ -42,7 +42,8 @@ enum ssh_progress session_resolve(struct ssh_session *session)
         session->found.count = 1;
         return PROGRESS_NEXT;
     }
-    /* getaddrinfo would read 10.1 as 10.0.0.1, and an ip that is a name could be anyone's. */
+    /* The ip attribute must be a strict numeric address. getaddrinfo() would read 10.1 as
+     * 10.0.0.1, and a name could resolve to any host. */
     if (session->target.address) {
         error_prefix(&session->failure, "ip");
         session->failure.failure = FAIL_BAD_DEFINITION;
@@ -78,7 +79,8 @@ static enum ssh_progress connect_through(struct ssh_session *session, const stru
     }
     if (tunnel->state > TUNNEL_OPEN)
         return session_fail(session, tunnel->failure.failure, "%s", tunnel->failure.text);
-    /* Each dead node ahead of it costs a login, and that is not this node's time. */
+    /* Each dead node ahead in the queue costs another login to the service node. That delay must
+     * not count against this node, so the deadline moves whenever the queue does. */
     if (tunnel->state == TUNNEL_WAITING && jump_host_served_at(tunnel) > session->began) {
         session->deadline += jump_host_served_at(tunnel) - session->began;
         session->began = session->last_moved = jump_host_served_at(tunnel);

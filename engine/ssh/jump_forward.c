@@ -1,4 +1,5 @@
-/* The last phase of a link to a service node: it opens tunnels and moves their bytes. */
+/* jump_forward.c - the last state of a connection to a service node, in which the connection
+ * opens tunnels and relays their data. See jump_host.h. */
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -50,7 +51,8 @@ static void connect_ends(struct tunnel *tunnel)
     session_wake(tunnel->owner);
 }
 
-/* These return whether anything moved, or a libssh2 error that ends the link. */
+/* This function and those below return 1 if they made progress, 0 if not, or a libssh2 error
+ * that ends the connection. */
 static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
 {
     int result;
@@ -76,7 +78,8 @@ static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
     return 1;
 }
 
-/* Even with no room it reads, so that libssh2 takes in what has come for the others. */
+/* Relays data from the node to the tunnel's owner. It calls libssh2 even when it has no room, so
+ * that libssh2 reads what has arrived for the other tunnels. */
 static int move_down(struct tunnel *tunnel)
 {
     char bytes[CHUNK];
@@ -88,7 +91,8 @@ static int move_down(struct tunnel *tunnel)
     buffer_add(&tunnel->down, bytes, got > 0 ? (size_t)got : 0);
     if (tunnel->down.length)
         sent = send(tunnel->io.fd, tunnel->down.data, tunnel->down.length, MSG_NOSIGNAL);
-    if (sent < 0 && errno != EAGAIN) /* the owner has gone, which the way up finds too */
+    /* The owner has closed its end; move_up() will notice that too. */
+    if (sent < 0 && errno != EAGAIN)
         sent = (ssize_t)tunnel->down.length;
     buffer_drop_front(&tunnel->down, sent > 0 ? (size_t)sent : 0);
     if (!tunnel->down.length && libssh2_channel_eof(tunnel->channel) == 1)
@@ -123,7 +127,7 @@ static int move_up(struct tunnel *tunnel, struct ssh_session *session)
     return sent == LIBSSH2_ERROR_EAGAIN ? 0 : (int)sent;
 }
 
-/* The owner sees the end at once; the service node may take its time to agree. */
+/* Closes the socket at once, so that the owner need not wait for the service node to confirm. */
 static int close_tunnel(struct tunnel *tunnel, struct ev_loop *loop)
 {
     int result = libssh2_channel_free(tunnel->channel);
@@ -165,8 +169,9 @@ static void watch(struct tunnel *tunnel, struct ev_loop *loop)
         ev_io_start(loop, &tunnel->io);
 }
 
-/* Without a channel libssh2 cannot be made to read, so an idle link that is spoken to ends. */
-static enum ssh_progress rest(struct ssh_session *session, bool was_busy)
+/* Decides whether to close a connection that has no tunnels. libssh2 cannot be made to read
+ * without a channel, so an idle connection is also closed as soon as it receives data. */
+static enum ssh_progress stop_if_idle(struct ssh_session *session, bool was_busy)
 {
     struct jump_connection *connection = session->connection;
     char byte;
@@ -207,5 +212,5 @@ enum ssh_progress session_forward(struct ssh_session *session)
     }
     for (struct tunnel *tunnel = connection->tunnels; tunnel; tunnel = tunnel->next)
         watch(tunnel, session->loop);
-    return connection->tunnels ? session_probe(session) : rest(session, was_busy);
+    return connection->tunnels ? session_probe(session) : stop_if_idle(session, was_busy);
 }

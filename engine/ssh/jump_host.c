@@ -8,21 +8,21 @@
 
 enum {
     TUNNELS_PER_CONNECTION = 64,
-    MOST_CONNECTING = 8, /* sshd drops those beyond ten */
-    SHUNNED_SECONDS = 60,
+    MOST_CONNECTING = 8, /* By default, sshd starts dropping logins beyond ten at once. */
+    SKIP_FAILED_SECONDS = 60,
 };
 
 static const double slow_open_seconds = 0.25, retry_seconds = 1;
 
 struct jump_host {
     struct ssh_client *client;
-    struct jump_list self; /* one */
+    struct jump_list self; /* This list has one entry, the service node itself. */
     struct jump_connection *connections;
     struct tunnel *waiting;
     ev_timer timer;
-    struct error failure; /* of the last link that could not be made */
+    struct error failure; /* This is why the last connection attempt failed. */
     ev_tstamp failed_at;
-    ev_tstamp served_at; /* a tunnel last left the queue for a link */
+    ev_tstamp served_at; /* This is when a connection last took a tunnel from the queue. */
     UT_hash_handle hh;
 };
 
@@ -157,7 +157,8 @@ static void add_connection(struct jump_host *jump_host)
     connection->session->context = connection->session->connection = connection;
 }
 
-/* One more link for each that is held up, so that their number doubles while nodes are dead. */
+/* Wakes the free connections, or opens more if all are blocked. One is added for each connection
+ * that is stuck opening a tunnel, so their number doubles while nodes are dead. */
 static void dispatch(struct jump_host *jump_host)
 {
     ev_tstamp now = ev_now(jump_host->client->loop);
@@ -209,7 +210,7 @@ static struct jump_host *jump_host_for(struct ssh_client *client, const struct j
 }
 
 struct tunnel *jump_host_request(struct ssh_session *owner, const struct jump *jump,
-                                 const char *host, bool has_choice)
+                                 const char *host, bool has_fallback)
 {
     struct ssh_client *client = owner->client;
     struct jump_host *jump_host = jump_host_for(client, jump);
@@ -219,7 +220,7 @@ struct tunnel *jump_host_request(struct ssh_session *owner, const struct jump *j
     ev_init(&tunnel->io, NULL);
     tunnel->io.fd = -1;
     ev_now_update(client->loop);
-    if (has_choice && ev_now(client->loop) - jump_host->failed_at < SHUNNED_SECONDS &&
+    if (has_fallback && ev_now(client->loop) - jump_host->failed_at < SKIP_FAILED_SECONDS &&
         !has_ready_connection(jump_host)) {
         tunnel->failure = jump_host->failure;
         tunnel->state = TUNNEL_GONE;
@@ -233,8 +234,8 @@ struct tunnel *jump_host_request(struct ssh_session *owner, const struct jump *j
     return tunnel;
 }
 
-/* An open tunnel ends when its link finds the owner's end closed, after passing on its last words.
- */
+/* An open tunnel is not freed here. Its connection first relays the remaining data, and ends the
+ * tunnel when it finds the owner's end closed. */
 void jump_host_release(struct tunnel *tunnel)
 {
     if (!tunnel)

@@ -1,5 +1,5 @@
-/* jump_list.h - the service nodes through whose sshd a node is reached, in the order to try them.
- */
+/* jump_list.h - lists the service nodes through whose sshd a node is reached, in the order in
+ * which they are tried. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,16 +7,16 @@
 
 struct jump {
     char *name;
-    char *qualified_name; /* or NULL */
-    char *address;        /* NULL: look up the name */
-    bool is_here;         /* it is the management node, so the node is reached directly */
+    char *qualified_name; /* This may be NULL. */
+    char *address;        /* If this is NULL, the name is looked up. */
+    bool is_here;         /* This is the management node, so no jump is needed. */
 };
 
-/* All zero is none. */
+/* A zeroed list is empty. */
 struct jump_list {
     struct jump *items;
     size_t count;
 };
 
-void jump_list_add(struct jump_list *jumps, const struct jump *jump); /* copies it */
+void jump_list_add(struct jump_list *jumps, const struct jump *jump); /* Appends a copy. */
 void jump_list_free(struct jump_list *jumps);

@@ -1,4 +1,4 @@
-/* The phases in which the node and Railyard prove who they are. */
+/* login.c - the session states that verify the node's host key and log in with the user's key. */
 #include <string.h>
 
 #include "common/debug.h"
@@ -6,8 +6,8 @@
 #include "engine/ssh/hostkeys/pending_hostkeys.h"
 #include "engine/ssh/session.h"
 
-/* Cheapest first. sshd has P-256 from libcrypto, but Curve25519 in slow portable code; group
- * exchange costs five hundred times the CPU of a curve. */
+/* The key exchanges are listed cheapest first. sshd takes P-256 from libcrypto but implements
+ * Curve25519 in slow portable code. Group exchange costs five hundred times the CPU of a curve. */
 #define KEY_EXCHANGES                                                                              \
     "ecdh-sha2-nistp256,curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp384,"        \
     "ecdh-sha2-nistp521,diffie-hellman-group14-sha256,diffie-hellman-group16-sha512,"              \
@@ -35,7 +35,8 @@ static ssize_t receive_bytes(libssh2_socket_t fd, void *bytes, size_t length, in
     return ssh_socket_receive(&((struct ssh_session *)*session)->socket, bytes, length);
 }
 
-/* libssh2 1.10 drops a name that it does not know by copying over itself, so it gets none. */
+/* Sets the preferred algorithms. Unsupported names are removed first, because libssh2 1.10
+ * removes them with an overlapping copy. */
 static int prefer(LIBSSH2_SESSION *ssh, int kind, const char *list)
 {
     struct strlist wished = { 0 }, known = { 0 };
@@ -147,7 +148,8 @@ enum ssh_progress session_handshake(struct ssh_session *session)
     return PROGRESS_NEXT;
 }
 
-/* The key that worked last comes first, then the others in their order. */
+/* Returns the index of the key to try. The key that worked last comes first, then the others in
+ * order. */
 static size_t current_offer(const struct ssh_session *session)
 {
     size_t tried = session->offers_tried;
@@ -209,7 +211,8 @@ static enum ssh_progress logged_in(struct ssh_session *session)
 {
     log_offer(session, "accepted");
     session->client->good_offer = current_offer(session);
-    /* Only now, so that a stranger at a mistyped address does not become the node. */
+    /* A new host key is recorded only after a successful login, so that another host at a
+     * mistyped address is not recorded as the node. */
     if (!session->expected.count && trust_remember(session->client->trust, &session->host,
                                                    host_key(session), &session->failure) < 0)
         return PROGRESS_FAILED;

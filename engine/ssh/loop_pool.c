@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdbool.h>
 
-enum { SESSIONS_A_LOOP = 16, MOST_LOOPS = 32 };
+enum { SESSIONS_PER_LOOP = 16, MOST_LOOPS = 32 };
 
 struct loop_worker {
     struct loop_pool *loop_pool;
@@ -17,7 +17,7 @@ struct loop_worker {
 
 struct loop_pool {
     pthread_mutex_t lock;
-    struct loop_worker workers[MOST_LOOPS]; /* the first is the caller */
+    struct loop_worker workers[MOST_LOOPS]; /* The first is the caller's thread. */
     size_t count, cores;
     bool is_stopping;
 };
@@ -91,7 +91,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* Without a further thread the run is only slower. */
+/* Starts another thread. Returns NULL if that fails, which only makes the run slower. */
 static struct loop_worker *grow(struct loop_pool *loop_pool)
 {
     struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
@@ -117,7 +117,7 @@ struct ev_loop *loop_pool_take_loop(struct loop_pool *loop_pool)
     for (size_t i = 1; i < loop_pool->count; i++)
         if (loop_pool->workers[i].sessions < idlest->sessions)
             idlest = &loop_pool->workers[i];
-    if (idlest->sessions >= SESSIONS_A_LOOP && loop_pool->count < loop_pool->cores)
+    if (idlest->sessions >= SESSIONS_PER_LOOP && loop_pool->count < loop_pool->cores)
         fresh = grow(loop_pool);
     idlest = fresh ? fresh : idlest;
     idlest->sessions++;

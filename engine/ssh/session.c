@@ -16,7 +16,7 @@ enum {
 static const struct {
     const char *name, *activity;
     ssh_state_f *work;
-    enum failure timeout; /* what it is called if the phase does not end in time */
+    enum failure timeout; /* This is the failure to report if the state times out. */
 } states[SSH_STATE_COUNT] = {
     [SSH_STATE_RESOLVE] = { "resolve", "looking up the name", session_resolve, FAIL_NAME_LOOKUP },
     [SSH_STATE_CONNECT] = { "connect", "connecting", session_connect, FAIL_CONNECT_TIMEOUT },
@@ -38,7 +38,7 @@ static double silence_limit(const struct ssh_session *session)
 
 void ssh_session_expect(struct ssh_session *session, const char *activity, double seconds)
 {
-    /* The loop's own idea of now is stale after a blocking write, as to a pager. */
+    /* The loop's cached time is stale after a blocking write, for example to a pager. */
     ev_now_update(session->loop);
     session->activity = activity;
     session->began = session->last_moved = ev_now(session->loop);
@@ -85,12 +85,13 @@ void session_wake(struct ssh_session *session)
 void session_disconnect(struct ssh_session *session)
 {
     ev_io_stop(session->loop, &session->io);
-    /* A goodbye keeps sshd's log quiet. Whether it arrives changes nothing. */
+    /* A disconnect message keeps sshd from logging an error. It does not matter whether the
+     * message arrives. */
     if (session->state > SSH_STATE_HANDSHAKE && !session->socket.failure &&
         libssh2_session_disconnect(session->ssh, "done") == 0)
         (void)ssh_socket_flush(&session->socket);
     ssh_socket_close(&session->socket);
-    /* With the socket closed nothing can block, so this cannot ask to be called again. */
+    /* The socket is closed, so libssh2 cannot return EAGAIN here. */
     if (session->ssh)
         (void)libssh2_session_free(session->ssh);
     session->ssh = NULL;
@@ -165,7 +166,8 @@ enum ssh_progress session_check(struct ssh_session *session, int result)
                         text ? text : "no cause given");
 }
 
-/* Behind a pager, a passphrase or Ctrl-Z the process hears nothing, and that is no node's fault. */
+/* Notices when this process has not been running, for example because of a pager, a passphrase
+ * prompt or Ctrl-Z. Nodes must not time out because of such a stall. */
 static void check_for_stall(struct ssh_client *client, struct ev_loop *loop)
 {
     ev_now_update(loop);
@@ -184,12 +186,13 @@ static ev_tstamp next_deadline(const struct ssh_session *session)
 {
     ev_tstamp silence = session->last_moved + silence_limit(session);
     ev_tstamp due = silence < session->deadline ? silence : session->deadline;
-    ev_tstamp excused = session->client->resumed + session->client->settings->connect_timeout;
+    ev_tstamp stall_grace = session->client->resumed + session->client->settings->connect_timeout;
 
-    return due > excused ? due : excused;
+    return due > stall_grace ? due : stall_grace;
 }
 
-/* A link asks for a sign of life within each ssh.connect_timeout. */
+/* Returns true if the session's service node has stopped responding. A jump connection sends a
+ * keepalive within each ssh.connect_timeout, so a healthy one is never silent for twice that. */
 static bool is_behind_silent_connection(const struct ssh_session *session)
 {
     const struct jump_connection *connection = session->tunnel ? session->tunnel->connection : NULL;
@@ -198,8 +201,9 @@ static bool is_behind_silent_connection(const struct ssh_session *session)
                              2.0 * session->client->settings->connect_timeout;
 }
 
-/* Turns a wait that has no prospect into a failure. */
-static enum ssh_progress judge_wait(struct ssh_session *session)
+/* Returns PROGRESS_WAIT, or fails the session if its connection is lost or a deadline has
+ * passed. */
+static enum ssh_progress fail_if_lost_or_late(struct ssh_session *session)
 {
     int cause = session->socket.failure;
     ev_tstamp now;
@@ -218,14 +222,15 @@ static enum ssh_progress judge_wait(struct ssh_session *session)
     if (now < next_deadline(session))
         return PROGRESS_WAIT;
     if (session->tunnel && session->tunnel->state == TUNNEL_WAITING)
-        return session_fail(session, FAIL_SERVICE_NODE,
-                            "the service node %s took up no connection in %.0f s",
-                            session_jump(session)->name, session->deadline - session->began);
+        return session_fail(
+            session, FAIL_SERVICE_NODE,
+            "the service node %s did not start forwarding the connection within %.0f s",
+            session_jump(session)->name, session->deadline - session->began);
     if (is_behind_silent_connection(session))
         return session_fail(session, FAIL_SERVICE_NODE, "the service node %s fell silent while %s",
                             session_jump(session)->name, session->activity);
     if (session->state == SSH_STATE_FORWARD)
-        return session_fail(session, FAIL_CONNECTION_LOST, "it was silent for %.0f s",
+        return session_fail(session, FAIL_CONNECTION_LOST, "it sent nothing for %.0f s",
                             silence_limit(session));
     if (session->state == SSH_STATE_CONNECT)
         return session_fail(session,
@@ -241,7 +246,8 @@ static enum ssh_progress judge_wait(struct ssh_session *session)
                         session->deadline - session->began, session->activity);
 }
 
-/* Only while the command cannot have started. */
+/* Returns true if the next service node may be tried. That is safe only while the command cannot
+ * have started. */
 static bool can_fail_over(const struct ssh_session *session)
 {
     const struct jump_list *jumps = session->target.jumps;
@@ -252,8 +258,10 @@ static bool can_fail_over(const struct ssh_session *session)
            (session->state <= SSH_STATE_CONNECT || (session->state < SSH_STATE_EXEC && is_cut));
 }
 
-/* Tries a name's next address, or the next service node; or the same one again, as sshd drops
- * connections beyond its MaxStartups before it says a word, or to ask for another type of key. */
+/* Starts another connection attempt and returns true, or returns false if none would help. It
+ * tries the name's next address or the next service node. It tries the same address again to ask
+ * for another type of host key, or when sshd closed the connection before the handshake, as it
+ * does beyond MaxStartups. */
 static bool try_again(struct ssh_session *session)
 {
     bool dropped = session->state == SSH_STATE_HANDSHAKE && session->socket.failure &&
@@ -314,7 +322,7 @@ static enum ssh_progress work(struct ssh_session *session)
         return progress;
     if (session->state > SSH_STATE_CONNECT && ssh_socket_flush(&session->socket) == 0)
         ssh_socket_acknowledge(&session->socket);
-    return judge_wait(session);
+    return fail_if_lost_or_late(session);
 }
 
 static enum ssh_ending ending_of_failure(const struct ssh_session *session)
@@ -324,7 +332,8 @@ static enum ssh_ending ending_of_failure(const struct ssh_session *session)
     return session->state < SSH_STATE_RUN ? SSH_UNREACHABLE : SSH_LOST;
 }
 
-/* The work comes before the look at the clock, so an answer that is waiting is never a timeout. */
+/* Runs states until one has to wait. Each does its work before the deadline is checked, so a
+ * reply that has already arrived is never reported as a timeout. */
 static void advance(struct ssh_session *session)
 {
     while (!session->stopped) {

@@ -1,7 +1,8 @@
-/* session.h - the inside of a session. Private to this folder.
+/* session.h - the state machine of an SSH session. This header is private to engine/ssh.
  *
- * A session goes through the phases in order. Each has a function that does what it can without
- * blocking; session.c calls it whenever the socket or the timer wakes the session. */
+ * A session goes through the states in order. Each state has a function that does as much as it
+ * can without blocking. session.c calls that function whenever the socket or the timer wakes the
+ * session. */
 #pragma once
 
 #include <libssh2.h>
@@ -18,14 +19,15 @@ enum ssh_state {
     SSH_STATE_EXEC,
     SSH_STATE_RUN,
     SSH_STATE_CLOSE,
-    SSH_STATE_FORWARD, /* follows the login of a link to a service node; see jump_host.h */
+    /* A connection to a service node enters this state after the login; see jump_host.h. */
+    SSH_STATE_FORWARD,
     SSH_STATE_COUNT,
 };
 
 enum ssh_progress {
     PROGRESS_WAIT,
     PROGRESS_NEXT,
-    PROGRESS_FAILED, /* "failure" says why */
+    PROGRESS_FAILED, /* The session's "failure" gives the reason. */
 };
 
 struct ssh_session {
@@ -39,9 +41,9 @@ struct ssh_session {
 
     enum ssh_state state;
     const char *activity;
-    ev_tstamp began, deadline; /* of the activity */
+    ev_tstamp began, deadline; /* These apply to the current activity. */
     ev_tstamp last_moved;
-    ev_tstamp not_before; /* the pause before another attempt */
+    ev_tstamp not_before; /* The next attempt must not start before this time. */
     ev_io io;
     ev_timer timer;
     bool stopped, keeps_alive;
@@ -49,28 +51,28 @@ struct ssh_session {
 
     struct lookup *lookup;
     struct lookup_result found;
-    size_t address; /* which of those found */
+    size_t address; /* This is the index in "found" of the address being tried. */
     struct address_text address_text;
     unsigned attempts;
     struct ssh_socket socket;
-    size_t jump;           /* which of the target's */
-    struct pairs given_up; /* those before it, and why */
+    size_t jump;           /* This is the index in target.jumps being tried. */
+    struct pairs given_up; /* This maps each service node that failed to the reason. */
     struct tunnel *tunnel;
-    bool awaits_open;                   /* the service node has begun to connect */
-    struct jump_connection *connection; /* if it is one */
+    bool awaits_open;                   /* The service node has begun to connect. */
+    struct jump_connection *connection; /* This is set if the session is a jump connection. */
 
     LIBSSH2_SESSION *ssh;
     struct known_host_keys expected;
-    bool expects_by_guess; /* those only stand for the likely types of key */
-    bool guessed_wrong;    /* so the next connection finds the entries first */
+    bool expects_by_guess; /* "expected" holds only examples of the likely key types. */
+    bool guessed_wrong;    /* The guess was wrong, so the next attempt does the full search. */
     size_t first_offer, offers_tried;
-    const struct private_key *signer; /* of the current offer; NULL for the agent */
+    const struct private_key *signer; /* This key signs; NULL means that the agent does. */
 
     LIBSSH2_CHANNEL *channel;
     const char *input;
     size_t input_length;
     bool input_refused;
-    unsigned long widest_window; /* that sshd has offered for the input */
+    unsigned long widest_window; /* This is the largest input window that sshd has offered. */
 };
 
 typedef enum ssh_progress ssh_state_f(struct ssh_session *session);
@@ -80,26 +82,27 @@ ssh_state_f session_handshake, session_login;                       /* login.c *
 ssh_state_f session_open, session_exec, session_run, session_close; /* channel.c */
 ssh_state_f session_forward;                                        /* jump_forward.c */
 
-/* Asks sshd for a sign of life, if the session keeps alive and it is time. */
+/* Sends a keepalive if the session uses them and one is due. */
 ssh_state_f session_probe;
 
-/* It begins at the loop's next turn, by when it needs its handlers. */
+/* Creates a session that starts in the loop's next iteration. The caller must set the handlers
+ * before then. The session frees itself when it ends. */
 struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *loop,
                                    const struct ssh_target *target) NEVER_NULL;
 
-/* Ends it as stopped, from outside its loop. */
+/* Ends and frees the session at once, with SSH_STOPPED. Call this from outside its loop. */
 void session_end_now(struct ssh_session *session);
 
-/* The service node that it goes through now, or NULL. */
+/* Returns the service node that the session currently goes through, or NULL. */
 const struct jump *session_jump(const struct ssh_session *session);
 
-/* Has the loop call the current phase again. */
+/* Makes the loop call the current state's function again. */
 void session_wake(struct ssh_session *session);
 
-/* Drops the connection, and leaves the session ready to make another. */
+/* Closes the connection and leaves the session ready to open another. */
 void session_disconnect(struct ssh_session *session);
 
-/* Turns the result of a libssh2 call into progress. */
+/* Converts the result of a libssh2 call into progress, and sets "failure" on an error. */
 enum ssh_progress session_check(struct ssh_session *session, int result);
 
 #define session_fail(session, name, ...)                                                           \

@@ -7,7 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Far above what the session ever queues; only a peer that asks and never reads gets here. */
+/* This limit is far above what a session normally queues. It is reached only if the peer keeps
+ * sending requests and never reads the replies. */
 enum { QUEUE_LIMIT = 4 << 20 };
 enum { QUEUE_TARGET = 128 << 10 };
 
@@ -112,7 +113,8 @@ ssize_t ssh_socket_receive(struct ssh_socket *socket, void *bytes, size_t length
         socket->received += (size_t)got;
         return got;
     }
-    /* The end is kept from libssh2, which would hold back the data that came before it. */
+    /* End of file and errors are hidden from libssh2, which would otherwise withhold the data
+     * that arrived before them. */
     if (got == 0 || (errno != EAGAIN && errno != EINTR))
         fail(socket, got == 0 ? EPIPE : errno);
     socket->budget = 0;

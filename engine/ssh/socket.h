@@ -1,7 +1,7 @@
 /* socket.h - the TCP connection under a libssh2 session.
  *
- * Whatever libssh2 sends is taken whole into a queue. A packet that it has sent by half blocks
- * every other call on the session, and in 1.11.1 even freeing it. */
+ * Everything that libssh2 sends is accepted whole into a queue. A partly sent packet would block
+ * every other call on the session and, in libssh2 1.11.1, even freeing the session. */
 #pragma once
 
 #include <sys/types.h>
@@ -10,31 +10,33 @@
 #include "common/buffer.h"
 
 struct ssh_socket {
-    int fd;              /* -1 when closed */
-    struct buffer queue; /* not yet given to the kernel */
-    size_t budget;       /* what may still be read before other sessions get their turn */
+    int fd;              /* This is -1 when the socket is closed. */
+    struct buffer queue; /* These bytes have not been given to the kernel yet. */
+    size_t budget;       /* This many bytes may be read before other sessions get a turn. */
     size_t received;
-    double round_trip; /* in seconds, when it connected; 0 if not known */
-    bool is_tunnel;    /* not TCP, but one end of a pair */
-    int failure;       /* the errno that ended the connection; EPIPE if the peer closed it */
+    double round_trip; /* This is in seconds, measured on connecting; 0 if unknown. */
+    bool is_tunnel;    /* The descriptor is one end of a socket pair, not TCP. */
+    int failure;       /* This errno ended the connection; EPIPE if the peer closed it. */
 };
 
-/* Starts to connect. These three return -1 with "failure" set. */
+/* Starts to connect. Returns 0, or -1 with "failure" set. */
 int ssh_socket_open(struct ssh_socket *socket, const struct address *address, int port);
 
-/* Returns 1 once connected, 0 while not yet. */
+/* Returns 1 once connected, 0 while still connecting, or -1 with "failure" set. */
 int ssh_socket_connected(struct ssh_socket *socket);
 
+/* Sends as much of the queue as the kernel accepts. Returns 0, or -1 with "failure" set. */
 int ssh_socket_flush(struct ssh_socket *socket);
 
-/* Whether bulk data may be queued; if there is much, it flushes first. */
+/* Returns true if more bulk data may be queued. If the queue is long, it is flushed first. */
 bool ssh_socket_has_room(struct ssh_socket *socket);
 
-/* For libssh2's callbacks: a count, or a negative errno. */
+/* These implement libssh2's I/O callbacks. They return a byte count or a negative errno. */
 ssize_t ssh_socket_send(struct ssh_socket *socket, const void *bytes, size_t length);
 ssize_t ssh_socket_receive(struct ssh_socket *socket, void *bytes, size_t length);
 
-/* Call before each wait: a delayed acknowledgement stalls sshd's next packet for 40 ms. */
+/* Acknowledges received data at once. Call this before each wait, because a delayed ACK holds up
+ * sshd's next packet for 40 ms. */
 void ssh_socket_acknowledge(struct ssh_socket *socket);
 
 void ssh_socket_close(struct ssh_socket *socket);

@@ -1,5 +1,6 @@
-/* ssh.h - commands on many nodes at once: non-blocking SSH sessions on one event loop.
- * Handlers are called only from the loop, never from within the calls below. */
+/* ssh.h - runs commands on many nodes at once, as non-blocking SSH sessions on an event loop.
+ *
+ * Handlers are called only from the loop, never from within the functions below. */
 #pragma once
 
 #include <ev.h>
@@ -12,69 +13,75 @@
 struct ssh_client;
 struct ssh_session;
 
-enum { SSH_NO_DEADLINE = 10 * 365 * 86400 }; /* in seconds */
+enum { SSH_NO_DEADLINE = 10 * 365 * 86400 }; /* This is ten years, in seconds. */
 
 struct ssh_target {
     const char *name;
-    const char *qualified_name; /* or NULL */
-    const char *address;        /* NULL: look up the name */
-    const char *known_at;       /* NULL, or the address under which its host key is known */
-    double timeout;             /* 0, or a shorter limit than ssh.connect_timeout */
-    double delay;               /* seconds before it connects */
-    const struct strlist *pending_hostkeys; /* NULL, or as for trust_expect() */
-    const struct jump_list *jumps;          /* NULL: it is reached directly */
-    const char *image;  /* NULL, or the name under which its image's keys are known */
-    bool needs_own_key; /* no image's key will do, even if it is known as the node's */
+    const char *qualified_name; /* This may be NULL. */
+    const char *address;        /* If this is NULL, the name is looked up. */
+    const char *known_at;       /* If set, the host key is looked up under this address. */
+    double timeout;             /* If not 0, this shortens ssh.connect_timeout. */
+    double delay;               /* The session waits this many seconds before connecting. */
+    const struct strlist *pending_hostkeys; /* If set, these go to trust_expect(). */
+    const struct jump_list *jumps;          /* If NULL, the node is reached directly. */
+    const char *image;  /* If set, the keys of the node's image are known by this name. */
+    bool needs_own_key; /* An image's key is refused, even if it is recorded for the node. */
 };
 
 enum ssh_ending {
-    SSH_UNREACHABLE, /* the command was not started */
-    SSH_LOST,        /* it was, but how it ended is not known */
+    SSH_UNREACHABLE, /* The command was not started. */
+    SSH_LOST,        /* The command was started, but how it ended is unknown. */
     SSH_EXITED,
-    SSH_STOPPED, /* by ssh_session_stop() */
-    SSH_UNTRIED, /* only without a command: no service node could be asked */
+    SSH_STOPPED, /* ssh_session_stop() was called. */
+    SSH_UNTRIED, /* No service node could try the port (only without a command). */
 };
 
 struct ssh_handlers {
     void (*output)(void *context, const char *bytes, size_t length);
     void (*error_output)(void *context, const char *bytes, size_t length);
 
-    /* The last call; the session is gone. "how" says what happened, and names it if it failed. */
+    /* This is the last call, and the session has already been freed. "how" describes the ending
+     * and carries the failure code, if any. */
     void (*ended)(void *context, enum ssh_ending ending, const struct error *how);
 
-    /* Called whenever all that was sent has gone; it may send more. May be NULL. */
+    /* This is called whenever all input has been sent, and may send more. It may be NULL. */
     void (*wants_input)(void *context);
 };
 
-/* Loads the keys and the known hosts. The settings must outlive the client.
- * Release the result with ssh_client_free(), which accepts NULL, once all sessions have ended. */
+/* Loads the user's keys and the known hosts, or returns NULL with *err set. The settings must
+ * outlive the client. Once all sessions have ended, free the result with ssh_client_free(),
+ * which accepts NULL. */
 struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings *settings,
                                      struct error *err);
 void ssh_client_free(struct ssh_client *client);
 
-/* Lets many sessions spread over threads; call it before the first, and for one client of a loop.
- * Handlers may then be called in any of them, but never two at once, and only while the caller's
- * thread waits in its loop or encrypts. */
+/* Lets the client spread its sessions over several threads. Call this before the first session,
+ * and for at most one client per loop. Handlers may then run in any thread, but never two at
+ * once, and only while the caller's thread is waiting in its loop or encrypting. */
 void ssh_client_use_cores(struct ssh_client *client);
 
-/* Appends a line for each service node for which a later one has stood in since the last call. */
+/* Appends a warning for each service node that was skipped in favour of a later one since the
+ * last call. */
 void ssh_client_take_warnings(struct ssh_client *client, struct strlist *warnings);
 
-/* The texts and the handlers must outlive the session. Without a command it only connects, and
- * ends with SSH_EXITED if the port took the connection. */
+/* Starts a session, which frees itself when it ends. The strings and the handlers must outlive
+ * the session. If "command" is NULL, the session only connects, and ends with SSH_EXITED if the
+ * port accepted the connection. */
 struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
                                       const char *command, const struct ssh_handlers *handlers,
                                       void *context);
 
-/* Sends to the command's standard input, once that runs. The bytes are not copied, and they replace
- * any that are still unsent. */
+/* Sends bytes to the command's standard input once the command is running. The bytes are not
+ * copied, and they replace any that are still unsent. */
 void ssh_session_send(struct ssh_session *session, const char *bytes, size_t length);
 
-/* Names what the command is doing, as in "sending the job", and gives that a deadline. Apart from
- * it, a session is lost after three times ssh.connect_timeout in which nothing moved. */
+/* Names the current activity for messages, as in "sending the job", and sets its deadline.
+ * Regardless of the deadline, a session is lost when no data has moved for three times
+ * ssh.connect_timeout. */
 void ssh_session_expect(struct ssh_session *session, const char *activity, double seconds);
 
-/* For a command that may say nothing: sshd is asked for a sign of life instead. */
+/* Turns on keepalives, so that a command that prints nothing does not time out as silent. */
 void ssh_session_keep_alive(struct ssh_session *session);
 
+/* Makes the session end with SSH_STOPPED in the loop's next iteration. */
 void ssh_session_stop(struct ssh_session *session);

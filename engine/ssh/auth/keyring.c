@@ -10,15 +10,16 @@
 #include "engine/ssh/auth/ssh_agent.h"
 
 struct key_offer {
-    struct buffer shown;            /* to the node */
-    struct buffer public;           /* as the agent knows it */
-    const struct private_key *file; /* NULL: the agent signs */
+    struct buffer shown;            /* This is the public key as sent to the node. */
+    struct buffer public;           /* This is the public key as the agent knows it. */
+    const struct private_key *file; /* This is NULL if the agent signs. */
     char *source;                   /* This is the key's path, or "ssh-agent". */
 };
 
 struct keyring {
     struct {
-        struct key_offer **items; /* they stay in place while sessions use them */
+        /* Each offer is allocated separately, so it does not move while a session uses it. */
+        struct key_offer **items;
         size_t count;
     } offers;
     struct {
@@ -26,7 +27,7 @@ struct keyring {
         size_t count;
     } files;
     struct ssh_agent *agent;
-    struct strlist locked; /* files with a passphrase that has not been asked for */
+    struct strlist locked; /* These files need a passphrase that has not been asked for yet. */
     bool asked_agent;
     int timeout;
     struct buffer description;
@@ -58,8 +59,9 @@ static void add_key(struct keyring *keyring, struct ssh_buf public, const struct
 {
     struct ssh_buf rest = public;
 
-    /* libssh2 1.10 names the signature after the key, and OpenSSH refuses "ssh-rsa" signatures.
-     * It takes the key under the signature's name; Dropbear takes only the plain one. */
+    /* libssh2 1.10 names the signature algorithm after the key type, and OpenSSH refuses
+     * "ssh-rsa" signatures. OpenSSH accepts a key labelled with the algorithm's name, but
+     * Dropbear accepts only the plain label, so both are offered. */
     if (ssh_buf_is(ssh_buf_take_string(&rest), "ssh-rsa") && !libssh2_version(0x010b00))
         add_offer(keyring, public, "rsa-sha2-512", file, source);
     add_offer(keyring, public, NULL, file, source);
@@ -85,7 +87,7 @@ static int add_file(struct keyring *keyring, const char *path, struct error *err
     return 0;
 }
 
-/* Going by the .pub file beside it. */
+/* Returns true if the key at "path" is already offered, judging by the .pub file beside it. */
 static bool is_offered(const struct keyring *keyring, const char *path)
 {
     char *public_path = xasprintf("%s.pub", path);
@@ -153,7 +155,8 @@ static int add_named_file(struct keyring *keyring, const char *path, struct erro
 {
     if (add_file(keyring, path, err) < 0)
         return error_prefix(err, "ssh.identity");
-    /* The setting names the one key to use; if that is locked, the agent may hold it. */
+    /* The setting names the only key to use. The agent is consulted only if that key has a
+     * passphrase, because the agent may hold it. */
     keyring->asked_agent = !keyring->locked.count;
     return 0;
 }
@@ -173,10 +176,11 @@ struct keyring *keyring_load(const struct ssh_settings *settings, const char *ho
     if (keyring->description.length)
         error_set(err, ERR_NOT_FOUND, "no SSH key can be used: %s", keyring_describe(keyring));
     else
-        error_set(err, ERR_NOT_FOUND,
-                  "no SSH key in %s/.ssh and no ssh-agent; make one with ssh-keygen, or set "
-                  "ssh.identity in railyard.conf",
-                  home);
+        error_set(
+            err, ERR_NOT_FOUND,
+            "there is no SSH key in %s/.ssh and no ssh-agent; make one with ssh-keygen, or set "
+            "ssh.identity in railyard.conf",
+            home);
 fail:
     keyring_free(keyring);
     return NULL;
@@ -223,7 +227,7 @@ char *keyring_describe_offer(const struct keyring *keyring, size_t n)
     return text;
 }
 
-/* The layout is in RFC 4252, section 7. */
+/* Returns the algorithm named in a login request. RFC 4252, section 7, gives the layout. */
 static struct ssh_buf algorithm_of(struct ssh_buf request)
 {
     ssh_buf_take_string(&request); /* session id */

@@ -1,4 +1,7 @@
-/* keyring.h - the keys that are offered to a node, in order: files first, then the agent's. */
+/* keyring.h - the user's SSH keys, which are offered to a node one after another at login.
+ *
+ * Key files without a passphrase come first, then the keys in ssh-agent, and last the key files
+ * that need a passphrase. */
 #pragma once
 
 #include "common/error.h"
@@ -8,13 +11,15 @@
 struct keyring;
 struct private_key;
 
-/* Fails if there is no key at all. Release the result with keyring_free(), which accepts NULL. */
+/* Loads ssh.identity or, if that is unset, the usual key files in home/.ssh. Returns NULL with
+ * *err set if there is no usable key. Free the result with keyring_free(), which accepts NULL. */
 struct keyring *keyring_load(const struct ssh_settings *settings, const char *home,
                              struct error *err);
 void keyring_free(struct keyring *keyring);
 
-/* The public key of the nth offer, or NULL after the last. The agent is asked only when the files
- * have run out, and the user for a passphrase, once, only after that. */
+/* Returns the public key of the nth offer, which the keyring owns, or NULL after the last. The
+ * agent is contacted only when the files have run out. After the agent's keys, the user is asked
+ * for each passphrase, once. */
 const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
 
 /* Returns the nth offer's algorithm, fingerprint and source, for the debug log. The caller frees
@@ -22,14 +27,16 @@ const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
  */
 char *keyring_describe_offer(const struct keyring *keyring, size_t n) NEVER_NULL;
 
-/* The key behind the nth offer; NULL if the agent holds it. */
+/* Returns the private key of the nth offer, or NULL if the agent holds that key. */
 const struct private_key *keyring_file(const struct keyring *keyring, size_t n);
 
-/* These sign a login request, by the algorithm that it names. The first is safe in any thread. */
+/* These two sign a login request with the algorithm that the request names, and append the
+ * signature. They return 0, or -1 with *err set. keyring_sign_with() is safe in any thread. */
 int keyring_sign_with(const struct private_key *file, struct ssh_buf request,
                       struct buffer *signature, struct error *err);
 int keyring_have_agent_sign(struct keyring *keyring, size_t n, struct ssh_buf request,
                             struct buffer *signature, struct error *err);
 
-/* Which keys were offered and which could not be, for a message. */
+/* Returns text for an error message that lists the keys offered and those that could not be
+ * used. The keyring owns the text. */
 const char *keyring_describe(const struct keyring *keyring);

@@ -1,5 +1,6 @@
-/* Keys with a passphrase. OpenSSH's format needs bcrypt, which libcrypto lacks; and this way the
- * passphrase never passes through Railyard. */
+/* passphrase.c - loads a key that has a passphrase, by having ssh-keygen decrypt a copy in
+ * memory. OpenSSH's key format needs bcrypt, which libcrypto lacks. This way the passphrase also
+ * never passes through Railyard. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -38,12 +39,13 @@ static int copy_to_memory(const char *path, struct error *err)
     return fd;
 }
 
-enum { SECONDS_TO_ANSWER = 120 }; /* sshd's own time for a login */
+enum { SECONDS_TO_ANSWER = 120 }; /* This matches sshd's default LoginGraceTime. */
 
 static int take_off_passphrase(const char *path, const char *copy, struct error *err)
 {
     const char *const argv[] = { "ssh-keygen", "-q", "-p", "-N", "", "-f", copy, NULL };
-    /* With a terminal for its input it asks there, else through SSH_ASKPASS. */
+    /* ssh-keygen prompts on the terminal if that is its standard input, and otherwise uses
+     * SSH_ASKPASS. */
     int terminal = isatty(STDIN_FILENO) || !text_is_set(getenv("SSH_ASKPASS"))
                        ? open("/dev/tty", O_RDONLY | O_CLOEXEC)
                        : -1;

@@ -1,4 +1,5 @@
-/* The calls of OpenSSL 1.1 serve 3 as well, so one spelling builds on every supported system. */
+/* private_key.c - parses key files and signs with them. It uses the OpenSSL 1.1 API, which
+ * OpenSSL 3 also provides, so the same code builds on every supported system. */
 #define OPENSSL_API_COMPAT 0x10100000L
 
 #include "engine/ssh/auth/private_key.h"
@@ -59,7 +60,7 @@ static EVP_PKEY *take_ed25519(struct ssh_buf *blob)
     return EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, secret.bytes, ED25519_SIZE);
 }
 
-/* d mod (prime - 1), which OpenSSH does not store. NULL if the prime is nonsense. */
+/* Returns d mod (prime - 1), which OpenSSH does not store, or NULL if the prime is invalid. */
 static BIGNUM *crt_exponent(const BIGNUM *d, const BIGNUM *prime)
 {
     BIGNUM *exponent = BN_new(), *modulus = BN_dup(prime);
@@ -115,7 +116,8 @@ static EVP_PKEY *take_ecdsa(struct ssh_buf *blob, const struct curve *curve)
     return pair;
 }
 
-/* The layout is in OpenSSH's PROTOCOL.key. */
+/* Parses a key in the format that OpenSSH's PROTOCOL.key describes. Returns NULL if the key is
+ * malformed or encrypted. */
 static EVP_PKEY *parse_openssh(struct ssh_buf file, bool *encrypted)
 {
     struct ssh_buf cipher, secrets, type;
@@ -123,9 +125,9 @@ static EVP_PKEY *parse_openssh(struct ssh_buf file, bool *encrypted)
 
     ssh_buf_take(&file, sizeof("openssh-key-v1"));
     cipher = ssh_buf_take_string(&file);
-    ssh_buf_take_string(&file); /* key derivation, and its options */
+    ssh_buf_take_string(&file); /* Skip the key derivation function and its options. */
     ssh_buf_take_string(&file);
-    ssh_buf_take_number(&file); /* the number of keys, then the first one's public half */
+    ssh_buf_take_number(&file); /* Skip the number of keys and the first public key. */
     ssh_buf_take_string(&file);
     secrets = ssh_buf_take_string(&file);
     *encrypted = !file.broken && !ssh_buf_is(cipher, "none");
@@ -259,7 +261,8 @@ static const EVP_MD *digest_for(struct ssh_buf algorithm)
         return EVP_sha512();
     if (ssh_buf_is(algorithm, "rsa-sha2-256"))
         return EVP_sha256();
-    return ssh_buf_is(algorithm, "ssh-rsa") ? EVP_sha1() : NULL; /* Ed25519 has its own */
+    /* Ed25519 takes no separate digest. */
+    return ssh_buf_is(algorithm, "ssh-rsa") ? EVP_sha1() : NULL;
 }
 
 static bool put_ecdsa_signature(struct buffer *signature, const unsigned char *der, size_t size)

@@ -1,4 +1,5 @@
-/* private_key.h - a key file, parsed once. libssh2 would parse it again for each connection. */
+/* private_key.h - parses a private key file once for all connections. libssh2 would parse the
+ * file again for each connection. */
 #pragma once
 
 #include "common/error.h"
@@ -6,18 +7,20 @@
 
 struct private_key;
 
-/* Reads Ed25519, ECDSA and RSA keys in OpenSSH's or PEM format. A key with a passphrase is
- * ERR_REFUSED. Release the result with private_key_free(), which accepts NULL. */
+/* Reads an Ed25519, ECDSA or RSA key in OpenSSH or PEM format. Returns NULL with *err set on
+ * failure; the kind is ERR_REFUSED if the key has a passphrase. Free the result with
+ * private_key_free(), which accepts NULL. */
 struct private_key *private_key_load(const char *path, struct error *err);
 void private_key_free(struct private_key *key);
 
-/* The same for a key with a passphrase, which OpenSSH's ssh-keygen asks for and takes off a copy in
- * memory. It blocks until the user has answered. */
+/* Like private_key_load(), but for a key with a passphrase. ssh-keygen asks for the passphrase
+ * and removes it from a copy in memory. Blocks until the user answers or two minutes pass. */
 struct private_key *private_key_unlock(const char *path, struct error *err);
 
-/* The public half, as SSH encodes it. */
+/* Returns the public key in SSH wire format. The private key owns the buffer. */
 const struct buffer *private_key_public(const struct private_key *key);
 
-/* Appends the bare signature by the named SSH algorithm. */
+/* Signs "data" with the named SSH algorithm and appends the signature, without the algorithm's
+ * name. Returns false on failure. */
 bool private_key_sign(const struct private_key *key, struct ssh_buf algorithm, struct ssh_buf data,
                       struct buffer *signature);

@@ -56,7 +56,8 @@ static bool receive(struct ssh_agent *agent, size_t length, struct buffer *into)
     return whole;
 }
 
-/* On success *answer is what follows the expected type byte. */
+/* Sends a request and reads the reply, which must start with the type byte "expected". On
+ * success, *answer holds the rest of the reply. */
 static int ask(struct ssh_agent *agent, const struct buffer *request, char expected,
                struct buffer *answer, struct error *err)
 {
@@ -96,7 +97,7 @@ int ssh_agent_list(struct ssh_agent *agent, struct buffer *keys, struct error *e
         for (uint32_t left = ssh_buf_take_number(&list); left && !list.broken; left--) {
             struct ssh_buf key = ssh_buf_take_string(&list);
 
-            ssh_buf_take_string(&list); /* its comment */
+            ssh_buf_take_string(&list); /* Skip the key's comment. */
             if (!list.broken)
                 ssh_buf_put_string(keys, key.bytes, key.length);
         }

@@ -95,7 +95,7 @@ void ssh_buf_put_text(struct buffer *buffer, const char *text)
 
 void ssh_buf_put_bignum(struct buffer *buffer, const BIGNUM *number)
 {
-    /* OpenSSL's MPI format is the same: a length, then two's complement. */
+    /* OpenSSL's MPI format equals SSH's mpint: a length, then the number in two's complement. */
     unsigned char *bytes = xmalloc((size_t)BN_bn2mpi(number, NULL));
 
     buffer_add(buffer, bytes, (size_t)BN_bn2mpi(number, bytes));

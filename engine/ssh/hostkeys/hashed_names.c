@@ -1,5 +1,5 @@
-/* The plain SHA-1 calls, since a state that can be copied halves the work and needs no allocation.
- */
+/* hashed_names.c - uses the low-level SHA-1 calls instead of HMAC(), because a hash state that
+ * can be copied halves the work and needs no allocation. */
 #define OPENSSL_API_COMPAT 0x10100000L
 
 #include "engine/ssh/hostkeys/hashed_names.h"
@@ -19,18 +19,19 @@ enum { CHEAP_LINES = 256 };
 struct hashed_line {
     char *field;
     const struct known_host_key *key;
-    SHA_CTX inner, outer; /* HMAC's two hashes, after the salt */
+    SHA_CTX inner, outer; /* These are HMAC's two hash states after absorbing the salt. */
     unsigned char digest[SHA_DIGEST_LENGTH];
-    const char *name;         /* NULL until one has matched */
-    struct hashed_line *twin; /* the next line with the same field */
-    bool is_old;              /* it matches no name with "was_tried" */
+    const char *name;              /* This is NULL until a name has matched. */
+    struct hashed_line *duplicate; /* This is the next line with the same field. */
+    bool is_old; /* The line is known to match no name that has "was_tried" set. */
     UT_hash_handle hh;
 };
 
 struct name {
     char *text;
     struct known_host_keys keys;
-    bool was_tried, is_asked; /* in earlier runs; in this one */
+    /* The name was looked up in an earlier run, or in this run, respectively. */
+    bool was_tried, is_asked;
     UT_hash_handle hh;
 };
 
@@ -39,8 +40,8 @@ struct unmatched {
     size_t count;
 };
 
-/* The lines with one key, or with one type of key, in the file's order. */
-struct alike {
+/* A group of the lines that have the same key, or the same key type, in file order. */
+struct line_group {
     struct unmatched lines;
     size_t last_match;
     UT_hash_handle hh;
@@ -48,7 +49,7 @@ struct alike {
 
 struct hashed_names {
     struct hashed_line *lines;
-    struct alike *by_key, *by_type;
+    struct line_group *by_key, *by_type;
     struct name *names;
     struct unmatched old, fresh;
     char *hints;
@@ -89,29 +90,29 @@ static struct hashed_line *line_with(const struct hashed_names *names, const cha
     return line;
 }
 
-static void add_alike(struct alike **hash, struct ssh_buf what, struct hashed_line *line)
+static void add_to_group(struct line_group **hash, struct ssh_buf what, struct hashed_line *line)
 {
-    struct alike *alike;
+    struct line_group *group;
 
     if (!what.length)
         return;
-    HASH_FIND(hh, *hash, what.bytes, what.length, alike);
-    if (!alike) {
-        alike = xcalloc(1, sizeof(*alike));
-        HASH_ADD_KEYPTR(hh, *hash, what.bytes, what.length, alike);
+    HASH_FIND(hh, *hash, what.bytes, what.length, group);
+    if (!group) {
+        group = xcalloc(1, sizeof(*group));
+        HASH_ADD_KEYPTR(hh, *hash, what.bytes, what.length, group);
     }
-    *APPEND(&alike->lines) = line;
+    *APPEND(&group->lines) = line;
 }
 
-static void free_alike(struct alike **hash)
+static void free_groups(struct line_group **hash)
 {
-    struct alike *alike = *hash;
+    struct line_group *group = *hash;
 
     HASH_CLEAR(hh, *hash);
-    for (struct alike *later; alike; alike = later) {
-        later = alike->hh.next;
-        free(alike->lines.items);
-        free(alike);
+    for (struct line_group *later; group; group = later) {
+        later = group->hh.next;
+        free(group->lines.items);
+        free(group);
     }
 }
 
@@ -119,12 +120,12 @@ static void add_line(struct hashed_names *names, struct hashed_line *line)
 {
     struct hashed_line *first = line_with(names, line->field);
 
-    add_alike(&names->by_key, ssh_buf_of(&line->key->key), line);
-    add_alike(&names->by_type, ssh_buf_key_type(ssh_buf_of(&line->key->key)), line);
+    add_to_group(&names->by_key, ssh_buf_of(&line->key->key), line);
+    add_to_group(&names->by_type, ssh_buf_key_type(ssh_buf_of(&line->key->key)), line);
 
     if (first) {
-        line->twin = first->twin;
-        first->twin = line;
+        line->duplicate = first->duplicate;
+        first->duplicate = line;
         return;
     }
     HASH_ADD_KEYPTR(hh, names->lines, line->field, strlen(line->field), line);
@@ -170,7 +171,7 @@ static struct name *name_for(struct hashed_names *names, const char *text)
 
 static void claim(struct hashed_line *line, struct name *name)
 {
-    for (line->name = name->text; line; line = line->twin)
+    for (line->name = name->text; line; line = line->duplicate)
         *APPEND(&name->keys) = line->key;
 }
 
@@ -186,19 +187,20 @@ static void take_hint(struct hashed_names *names, const char *field, const char 
         claim(line, name_for(names, name));
 }
 
-/* A hint is a line's field, a blank and the name. Either may be UNKNOWN: no such name matches any
- * such line. */
+/* Each line of the hints file holds a hashed field, a space and the name that matches it.
+ * UNKNOWN as the name marks an unmatched line, and UNKNOWN as the field marks a name that was
+ * tried. No name so marked matches any line so marked. */
 void hashed_names_use_hints(struct hashed_names *names, const char *path)
 {
     struct unmatched all = names->fresh;
     struct strlist words = { 0 };
     struct buffer text = { 0 };
-    struct error only_slower;
+    struct error ignored;
 
     if (!names->lines)
         return;
     names->hints = xstrdup(path);
-    if (file_read(path, FILE_INPUT_LIMIT, &text, &only_slower) == 0)
+    if (file_read(path, FILE_INPUT_LIMIT, &text, &ignored) == 0)
         strlist_split(&words, buffer_text(&text), " \n");
     for (size_t i = 0; i + 1 < words.count; i += 2)
         take_hint(names, words.items[i], words.items[i + 1]);
@@ -214,7 +216,7 @@ void hashed_names_use_hints(struct hashed_names *names, const char *path)
     buffer_free(&text);
 }
 
-/* Returns whether any line matched. */
+/* Moves the lines that match the name from "lines" to the name. Returns true if any matched. */
 static bool search(struct unmatched *lines, struct name *name)
 {
     size_t length = strlen(name->text), count = lines->count;
@@ -261,35 +263,36 @@ void hashed_names_usual_keys(struct hashed_names *names, struct known_host_keys 
 {
     size_t most = 0;
 
-    for (const struct alike *type = names->by_type; type; type = type->hh.next)
+    for (const struct line_group *type = names->by_type; type; type = type->hh.next)
         most = type->lines.count > most ? type->lines.count : most;
-    for (const struct alike *type = names->by_type; type; type = type->hh.next)
+    for (const struct line_group *type = names->by_type; type; type = type->hh.next)
         if (2 * type->lines.count >= most)
             *APPEND(keys) = type->lines.items[0]->key;
 }
 
-/* Under xCAT all nodes share a key. Their lines mostly stand in the order in which they are
- * visited, so the search spreads from the last match. */
+/* Under xCAT all nodes share one key, so the group may be large. Its lines are usually in the
+ * order in which nodes are contacted, so the search spreads outwards from the last match. */
 const struct known_host_key *hashed_names_find_key(struct hashed_names *names, const char *text,
                                                    struct ssh_buf key)
 {
     size_t length = strlen(text);
-    struct alike *alike;
+    struct line_group *group;
 
-    HASH_FIND(hh, names->by_key, key.bytes, key.length, alike);
-    for (size_t step = 0, count = alike ? alike->lines.count : 0; step < count; step++) {
-        size_t at = (alike->last_match + (step % 2 ? (step + 1) / 2 : count - step / 2)) % count;
+    HASH_FIND(hh, names->by_key, key.bytes, key.length, group);
+    for (size_t step = 0, count = group ? group->lines.count : 0; step < count; step++) {
+        size_t at = (group->last_match + (step % 2 ? (step + 1) / 2 : count - step / 2)) % count;
 
-        if (matches(alike->lines.items[at], text, length)) {
-            alike->last_match = at;
-            return alike->lines.items[at]->key;
+        if (matches(group->lines.items[at], text, length)) {
+            group->last_match = at;
+            return group->lines.items[at]->key;
         }
     }
     return NULL;
 }
 
-/* Only this run's names have met the fresh lines, so to keep those is to forget the other names. */
-static bool are_fresh_lines_worth_more(const struct hashed_names *names)
+/* Returns true if the hints should be rebuilt from this run. Only this run's names were tried
+ * against the fresh lines, so recording those lines as tried means forgetting all other names. */
+static bool should_rebuild_hints(const struct hashed_names *names)
 {
     size_t asked = 0;
 
@@ -301,9 +304,9 @@ static bool are_fresh_lines_worth_more(const struct hashed_names *names)
 
 static void save_hints(const struct hashed_names *names)
 {
-    bool renews = are_fresh_lines_worth_more(names);
+    bool renews = should_rebuild_hints(names);
     struct buffer text = { 0 };
-    struct error only_slower;
+    struct error ignored;
 
     if (!renews && !names->has_learnt)
         return;
@@ -314,7 +317,7 @@ static void save_hints(const struct hashed_names *names)
         if ((renews || names->old.count) && (name->is_asked || (name->was_tried && !renews)) &&
             !strpbrk(name->text, " \n"))
             buffer_printf(&text, UNKNOWN " %s\n", name->text);
-    (void)file_replace(names->hints, buffer_text(&text), text.length, 0600, &only_slower);
+    (void)file_replace(names->hints, buffer_text(&text), text.length, 0600, &ignored);
     buffer_free(&text);
 }
 
@@ -325,14 +328,14 @@ void hashed_names_free(struct hashed_names *names)
 
     if (names->hints)
         save_hints(names);
-    free_alike(&names->by_key);
-    free_alike(&names->by_type);
+    free_groups(&names->by_key);
+    free_groups(&names->by_type);
     HASH_CLEAR(hh, names->lines);
     HASH_CLEAR(hh, names->names);
     for (struct hashed_line *later; first; first = later) {
         later = first->hh.next;
-        for (struct hashed_line *line = first, *twin; line; line = twin) {
-            twin = line->twin;
+        for (struct hashed_line *line = first, *duplicate; line; line = duplicate) {
+            duplicate = line->duplicate;
             free(line->field);
             free(line);
         }

@@ -17,7 +17,7 @@
 
 struct known_hosts_entry {
     struct known_host_key known;
-    struct strlist patterns; /* only of a line with wildcards or negations */
+    struct strlist patterns; /* This is set only for a line with wildcards or negations. */
 };
 
 struct known_hosts_entries {
@@ -35,7 +35,7 @@ struct known_hosts {
     char *path;
     unsigned lines;
     struct known_hosts_entries all;
-    struct known_hosts_entries searched; /* with patterns: no index helps */
+    struct known_hosts_entries searched; /* These lines have patterns, so they cannot be indexed. */
     struct hashed_names *hashed;
     struct known_hosts_entries revoked;
     struct plain_name *plain;
@@ -61,7 +61,7 @@ static void index_names(struct known_hosts *hosts, const char *field,
     strlist_free(&names);
 }
 
-/* Of fnmatch's special characters OpenSSH has only * and ?. */
+/* Escapes the patterns for fnmatch(), because OpenSSH treats only * and ? as special. */
 static void read_patterns(struct known_hosts_entry *entry, const char *field)
 {
     struct buffer escaped = { 0 };
@@ -75,7 +75,7 @@ static void read_patterns(struct known_hosts_entry *entry, const char *field)
     buffer_free(&escaped);
 }
 
-/* The words are: hosts, key type, key. */
+/* Adds a line whose words are the hosts, the key type and the key. */
 static void add_entry(struct known_hosts *hosts, char **words, size_t count, bool revoked)
 {
     struct known_hosts_entry *entry = xcalloc(1, sizeof(*entry));
@@ -96,7 +96,7 @@ static void add_entry(struct known_hosts *hosts, char **words, size_t count, boo
     }
 }
 
-/* Lines of @cert-authority are passed over: libssh2 cannot check a host certificate. */
+/* @cert-authority lines are skipped, because libssh2 cannot check a host certificate. */
 void known_hosts_add(struct known_hosts *hosts, const char *line)
 {
     struct strlist words = { 0 };
@@ -175,7 +175,7 @@ void known_hosts_free(struct known_hosts *hosts)
         free(plain);
         plain = next;
     }
-    hashed_names_free(hosts->hashed); /* it points into the entries */
+    hashed_names_free(hosts->hashed); /* Free this first, because it points into the entries. */
     FOR_EACH (entry, &hosts->all) {
         buffer_free(&(*entry)->known.key);
         strlist_free(&(*entry)->patterns);

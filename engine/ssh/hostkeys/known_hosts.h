@@ -1,5 +1,6 @@
-/* known_hosts.h - one file in OpenSSH's format. libssh2's reader ignores @revoked and wildcards,
- * and stops at the first line that it does not understand. */
+/* known_hosts.h - reads and searches one known_hosts file in OpenSSH's format. libssh2's reader
+ * is not used because it ignores @revoked and wildcards, and stops at the first line that it
+ * does not understand. */
 #pragma once
 
 #include "common/error.h"
@@ -13,47 +14,51 @@ struct known_host_key {
     unsigned line;
 };
 
-/* The keys belong to their files. All zero is empty; free "items". */
+/* A list of keys, which remain owned by their files. A zeroed list is empty. The caller frees
+ * only "items". */
 struct known_host_keys {
     const struct known_host_key **items;
     size_t count;
 };
 
-/* A missing file is an empty one. Release the result with known_hosts_free(), which accepts NULL.
- */
+/* Reads a file, treating a missing file as empty. Returns NULL with *err set on failure. Free
+ * the result with known_hosts_free(), which accepts NULL. */
 struct known_hosts *known_hosts_load(const char *path, struct error *err);
-struct known_hosts *
-known_hosts_create(const char *path) NEVER_NULL; /* empty; the path is for messages */
+/* Returns an empty set of hosts. The path is used only in messages. */
+struct known_hosts *known_hosts_create(const char *path) NEVER_NULL;
 void known_hosts_free(struct known_hosts *hosts);
 
-/* Names a file in which to remember, between runs, whose the hashed lines are. */
+/* Names a file that records, between runs, which host each hashed line belongs to. */
 void known_hosts_use_hints(struct known_hosts *hosts, const char *path);
 
-/* Opens the file and locks it against other writers, who may replace it. -1 with errno set. */
+/* Opens the file and locks it against other writers, reopening it if one of them replaced it
+ * meanwhile. Returns the descriptor, or -1 with errno set. */
 int known_hosts_lock(const char *path, int flags);
 
-/* Takes in a line that was appended to the file since. */
+/* Adds a line in memory only, such as one that was appended to the file after it was loaded. */
 void known_hosts_add(struct known_hosts *hosts, const char *line);
 
-/* Appends the keys listed for a host, written as "name" or "[name]:port". A line with a damaged
- * key counts, with an empty key, so that damage never makes a host look new. */
+/* Appends the keys listed for a host, which is written as "name" or "[name]:port". A line with a
+ * damaged key yields an empty key, so that damage never makes a host look new. */
 void known_hosts_find(const struct known_hosts *hosts, const char *host,
                       struct known_host_keys *keys);
 
-/* Whether known_hosts_find would have to try many hashed lines. If so, appends to *usual a key of
- * each type that is common among them. */
+/* Returns true if known_hosts_find() would have to try many hashed lines. In that case it
+ * appends to *usual the host's unhashed keys or, if there are none, one key of each type that is
+ * common among the hashed lines. */
 bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
                             struct known_host_keys *usual);
 
-/* A line for that host with that key, or NULL. It is quick however many lines are hashed. */
+/* Returns a line that has both the host and the key, or NULL. This is fast however many lines
+ * are hashed. */
 const struct known_host_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
                                                   struct ssh_buf key);
 
-/* A line that has the key, for whatever host, or NULL. */
+/* Returns a line that has the key, for any host, or NULL. */
 const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts,
                                                    struct ssh_buf key);
 
-/* The line that revokes the key, for whatever host, or NULL. */
+/* Returns the line that revokes the key, for any host, or NULL. */
 const struct known_host_key *known_hosts_revocation(const struct known_hosts *hosts,
                                                     struct ssh_buf key);
 

@@ -4,7 +4,8 @@
 
 #include "common/base64.h"
 
-/* sshd keeps one ECDSA key, of whatever curve, and five letters tell the kinds apart. */
+/* Returns true if "key" would replace "shown" in sshd. sshd keeps one ECDSA key of any curve, so
+ * only the first five letters of the type are compared. */
 static bool is_of_same_kind(struct ssh_buf shown, const char *key)
 {
     struct ssh_buf type = ssh_buf_take_string(&shown);
@@ -20,7 +21,8 @@ static bool holds(const struct known_host_keys *keys, struct ssh_buf key)
     return false;
 }
 
-/* "shown" goes first: an entry in Railyard's file hides those in the user's. */
+/* Records "key" unless it is known. "shown" is recorded first, because an entry in Railyard's
+ * file hides the node's entries in the user's file. */
 static int record(const struct trust *trust, const struct host *host, struct ssh_buf shown,
                   struct ssh_buf key, struct error *err)
 {
@@ -47,8 +49,10 @@ int trust_expect(const struct trust *trust, const struct host *host, struct ssh_
         const struct known_host_key *only = &key;
 
         if (!base64_decode(strchr(pending->items[i], ' ') + 1, &key.key))
-            result = error_set(err, ERR_INPUT, "it is damaged");
-        else /* against itself, so only a revocation refuses it */
+            result = error_set(err, ERR_INPUT, "the key is damaged");
+        /* The key is checked against itself, so that its being unknown is no error but a
+         * revocation is. */
+        else
             result = trust_check(trust, host, &(struct known_host_keys){ &only, 1 },
                                  ssh_buf_of(&key.key), err);
         if (result < 0)

@@ -17,7 +17,7 @@ enum { OWN_FILE, USERS_FILE, SYSTEM_FILE, FILE_COUNT, USUAL_PORT = 22 };
 struct trust {
     char *paths[FILE_COUNT];
     struct known_hosts *files[FILE_COUNT];
-    struct known_hosts *images; /* or NULL */
+    struct known_hosts *images; /* This is NULL unless boot.trust_image_key is set. */
     int port;
     bool strict;
 };
@@ -54,7 +54,7 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
     trust->paths[OWN_FILE] = xasprintf("%s/known_hosts", settings->state_dir);
     trust->paths[USERS_FILE] = named ? xstrdup(named) : xasprintf("%s/.ssh/known_hosts", home);
     trust->paths[SYSTEM_FILE] = xstrdup("/etc/ssh/ssh_known_hosts");
-    /* A mistyped path would make every node look new. */
+    /* A missing file is an error here, because a mistyped path would make every node look new. */
     if (named && access(named, F_OK) < 0) {
         error_errno(err, "ssh.known_hosts: cannot read %s", named);
         goto fail;
@@ -120,12 +120,13 @@ void trust_find(const struct trust *trust, const struct host *host,
     find_at_port(trust, host, trust->port, expected);
     if (trust->port != USUAL_PORT)
         find_at_port(trust, host, USUAL_PORT, expected);
-    /* A new host stays new: it may still run an earlier image. */
+    /* The image's key is not expected of a new host, which may still run an earlier image. In
+     * strict mode no new key is accepted, so the image's key is always added. */
     if (trust->images && host->image && (expected->count || trust->strict))
         known_hosts_find(trust->images, host->image, expected);
 }
 
-/* The first file that may decide and is costly to search, or NULL. */
+/* Returns the first file that could decide about the host and is expensive to search, or NULL. */
 static const struct known_hosts *costly_file(const struct trust *trust, const struct host *host,
                                              struct known_host_keys *usual)
 {
@@ -284,7 +285,8 @@ int trust_check(const struct trust *trust, const struct host *host,
     return 0;
 }
 
-/* Whole or not at all, and on a line of its own even after an editor left none at the end. */
+/* Appends the whole line or nothing, first adding a newline if an editor left none at the end.
+ * Returns 0, or a negative number on failure. */
 static int append_line(int fd, const char *line)
 {
     char last = '\n';
@@ -307,7 +309,8 @@ int trust_remember(const struct trust *trust, const struct host *host, struct ss
     char *line = xasprintf("%s %s\n", name, text);
     int fd = -1, result = 0;
 
-    /* The name and the type become fields of a line, where these would be syntax. */
+    /* The name and the key type become fields of a line, so they must not contain characters
+     * that have a meaning in known_hosts. */
     if (strpbrk(host->name, "*?!,|#@" TEXT_BLANKS) ||
         strspn(text, TEXT_LETTERS TEXT_DIGITS "-") != ssh_buf_key_type(key).length) {
         result = error_set(err, ERR_INPUT, "the name or its key cannot be written to %s", path);
@@ -318,7 +321,7 @@ int trust_remember(const struct trust *trust, const struct host *host, struct ss
     }
     if (fd >= 0 && close(fd) < 0 && result == 0)
         result = error_errno(err, "cannot record the new host key in %s", path);
-    if (result == 0) /* a second connection of this run must meet the same key */
+    if (result == 0) /* A second connection in this run must see the same key. */
         known_hosts_add(trust->files[OWN_FILE], line);
     free(name);
     free(text);

@@ -1,7 +1,8 @@
-/* trust.h - whether a host key is the node's.
+/* trust.h - decides whether the host key that a server presents belongs to the node.
  *
- * Entries under the node's names decide; only without any do those under its address. Else a
- * mistyped ip would pass for the node whose address it is. Railyard's own file comes first. */
+ * Railyard's own known_hosts file is searched first, then the user's, then the system's. Entries
+ * under the node's names decide. Entries under its address are used only if there are none under
+ * a name; otherwise a mistyped ip would let another host pass as this node. */
 #pragma once
 
 #include "engine/settings.h"
@@ -11,44 +12,49 @@ struct trust;
 
 struct host {
     const char *name;
-    const char *qualified_name; /* or NULL */
+    const char *qualified_name; /* This may be NULL. */
     const char *address;
 
-    /* These two count with boot.trust_image_key, under which the images' keys are read. */
-    const char *image;  /* NULL, or as from image_key_name */
-    bool needs_own_key; /* no image's key will do */
+    /* These two apply only with boot.trust_image_key, which makes trust_load() read the images'
+     * keys. */
+    const char *image;  /* This is a name from image_key_name(), or NULL. */
+    bool needs_own_key; /* The key of any image is refused. */
 };
 
-/* Release the result with trust_free(), which accepts NULL. */
+/* Reads the known_hosts files, or returns NULL with *err set. Free the result with trust_free(),
+ * which accepts NULL. */
 struct trust *trust_load(const struct settings *settings, const char *home, struct error *err);
 void trust_free(struct trust *trust);
 
-/* Appends the entries that decide; none for a new host. */
+/* Appends the keys that the host is expected to have. Appends nothing for a new host. */
 void trust_find(const struct trust *trust, const struct host *host,
                 struct known_host_keys *expected);
 
-/* The same, and returns true, unless that means trying many hashed lines. Then it appends keys of
- * the types that the host is likely known by, and trust_find_shown must follow once it has shown
- * one. */
+/* Does the same as trust_find() and returns true, unless that would mean trying many hashed
+ * lines. In that case it appends keys of the types that the host probably has and returns false;
+ * the caller must then call trust_find_shown() once the host has presented a key. */
 bool trust_find_if_cheap(const struct trust *trust, const struct host *host,
                          struct known_host_keys *expected);
 
-/* As trust_find, but if one of the entries has that key, the others may be left out. */
+/* Like trust_find(), but if one of the entries has "key", the others may be left out. */
 void trust_find_shown(const struct trust *trust, const struct host *host, struct ssh_buf key,
                       struct known_host_keys *expected);
 
-/* Whether one of the entries is of that key's type. */
+/* Returns true if one of the expected keys has the same type as "key". */
 bool trust_knows_type(const struct known_host_keys *expected, struct ssh_buf key);
 
-/* Host key algorithms, those of the expected keys first. The caller frees the list. */
+/* Returns a comma-separated list of host key algorithms, with those of the expected keys first.
+ * The caller frees it. */
 char *trust_algorithms(const struct known_host_keys *expected) NEVER_NULL;
 
+/* Returns 0 if the key is expected, or if the host is new and new keys are accepted. Returns -1
+ * with *err set otherwise, and also if the key is revoked or violates "needs_own_key". */
 int trust_check(const struct trust *trust, const struct host *host,
                 const struct known_host_keys *expected, struct ssh_buf key, struct error *err);
 
-/* Adds a new host to Railyard's own file. */
+/* Appends the host's key to Railyard's own file. Returns 0, or -1 with *err set. */
 int trust_remember(const struct trust *trust, const struct host *host, struct ssh_buf key,
                    struct error *err);
 
-/* Whether that file has the key under the host's name. */
+/* Returns true if Railyard's own file has the key under the host's name. */
 bool trust_has_remembered(const struct trust *trust, const struct host *host, struct ssh_buf key);
