@@ -572,7 +572,7 @@ test_a_push_syncs_under_the_watchdog_through_a_service_node() {
     logins=$(logins_on n2)
     start_server
     succeeds boot n1
-    soon grep 'passed over n3 for n1' server.log
+    soon grep 'skipped the service node n3 for n1' server.log
     equal "$(boot_status n1) $(ran n1) $(<"$(root_of n1)/etc/security/boot-test.conf")" 'booted b # synced'
     contains "$(record_of n1)" 'under the watchdog'
     (($(logins_on n2) > logins))

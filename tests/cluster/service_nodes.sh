@@ -132,13 +132,13 @@ test_the_next_service_node_takes_over() {
     succeeds xdsh inner --batch 2 'echo ${SSH_CLIENT%% *}'
     equal "$(cut -d' ' -f2 <<<"$out" | uniq -c | xargs)" '6 10.60.0.2'
     equal "$(wc -l <<<"$err")" 1
-    contains "$err" 'xdsh: passed over n1 for n[3-8]: the service node n1 cannot be used'
-    contains "$(railyard diagnose)" 'passed over n1 for n[3-8]'
+    contains "$err" 'xdsh: skipped the service node n1 for n[3-8]: the service node n1 cannot be used'
+    contains "$(railyard diagnose)" 'skipped the service node n1 for n[3-8]'
     nodestat n3 &>told1 &
     railyard status --live n3 &>told2 &
     railyard resources n3 &>told3
     wait
-    equal "$(cat told[123] | grep -c 'warning: passed over n1 for n3: the service node n1')" 3
+    equal "$(cat told[123] | grep -c 'warning: skipped the service node n1 for n3: the service node n1')" 3
     chdef inner servicenode=n2,n1
     succeeds xdsh inner true
     equal "$err" ''
@@ -151,7 +151,7 @@ test_a_node_that_one_service_node_cannot_reach_is_named() {
     run xdsh inner 'echo ${SSH_CLIENT%% *}'
     ip -n n1 route delete unreachable 10.60.0.4
     equal "$status $(grep 10.60.0.2 <<<"$out")" '0 n4: 10.60.0.2'
-    contains "$err" 'passed over n1 for n4: '
+    contains "$err" 'skipped the service node n1 for n4: '
     chdef n3 servicenode=no-such.invalid
     fails xdsh n3 true
     contains "$err" 'correct servicenode'
