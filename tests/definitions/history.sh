@@ -114,7 +114,7 @@ test_secrets_without_a_telling_name_are_masked_too() {
     contains "$out" '-> http://depot:80/a'
     contains "$out" "'key=x,password=***,username=me' passwd.comments=kept"
     succeeds chdef n1 bmcpassword=/hunter2/x/
-    contains "$err" 'bmcpassword: it is read as an expression'
+    contains "$err" 'bmcpassword: the value is read as an expression'
     fails railyard check
     lacks "$out" hunter2
 }
