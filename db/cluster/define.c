@@ -148,7 +148,9 @@ static void admit(const struct define_ctx *ctx, struct definition *definition)
     struct error err;
 
     if (ctx->mode == DEFINE_NEW && is_defined(ctx, definition)) {
-        db_warn(ctx->db, "%s %s exists and is left as it is; use chdef, or mkdef -f",
+        db_warn(ctx->db,
+                "%s %s exists and is left as it is; use chdef to change it, or mkdef -f to replace "
+                "all of its attributes",
                 type_name(definition->type), definition->name);
         definition->skipped = true;
         return;
