@@ -17,7 +17,7 @@ check_PROGRAMS =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md dev docs .ci .clang-format .clang-tidy .shellcheckrc
+EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md dev docs .ci .clang-format .clang-tidy .shellcheckrc
 
 # What the nodes need; --enable-node-only builds nothing else.
 include common/local.mk
