@@ -45,7 +45,7 @@ test_a_mistyped_flag_is_named_whole() {
     fails updatenode all confignics --canary
     lacks "$err" quote
     fails updatenode all -P confignetwork -s
-    contains "$err" 'quote the two together'
+    contains "$err" 'quote the script and the option together'
 }
 
 test_habits_from_elsewhere_are_answered() {

@@ -8,9 +8,10 @@
 #include "engine/install_dir.h"
 #include "engine/job/variables.h"
 
-/* A node that xCAT has booted has had its first boot. Of updatenode's runs the node knows itself.
- */
-static void judge_history(const char *status, struct boot_record *record, bool first_sight)
+/* Updates record->established from the node's status. A node that xCAT has marked "booted" has
+ * had its first boot. Runs of updatenode need no check here, because the node records those
+ * itself. */
+static void update_established(const char *status, struct boot_record *record, bool first_sight)
 {
     if (!status || text_equal(status, "defined") || text_starts_with(status, "install"))
         record->established = false;
@@ -47,8 +48,9 @@ void boot_policy_read(struct boot_policy *policy, struct db *db, const char *nam
     };
     master = variables_master_name(&node);
     policy->master = master ? xstrdup(master) : NULL;
-    judge_history(status ? status : object_text(&node, attribute_named(TYPE_NODE, "status"), NULL),
-                  record, first_sight);
+    update_established(status ? status
+                              : object_text(&node, attribute_named(TYPE_NODE, "status"), NULL),
+                       record, first_sight);
     choose_lists(policy, db, record);
     object_close(&node);
 }
@@ -81,7 +83,8 @@ void boot_policy_apply(const struct boot_policy *policy, const struct boot_recor
         job->boot.failure = xstrdup(record->failure);
 }
 
-/* The script that has rebooted the node may have returned before that took effect. */
+/* The script that rebooted the node may have returned before the reboot took effect, so earlier
+ * scripts are considered too. */
 bool boot_policy_note_loss(const struct boot_policy *policy, const struct strlist *entries,
                            const struct report *report, struct boot_record *record)
 {

@@ -1,30 +1,35 @@
-/* boot_policy.h - which scripts a booting node gets, and what it may be trusted with. */
+/* boot_policy.h - decides which scripts a booting node runs, from its definition and its earlier
+ * boots. */
 #pragma once
 
 #include "common/wire/report.h"
 #include "engine/bootserver/boot_record.h"
 #include "engine/job/job_builder.h"
 
-/* All zero is empty. */
+/* A zeroed policy is empty. */
 struct boot_policy {
     bool diskless;
     enum job_script_lists lists;
-    const char *note; /* why a list is left out, or NULL */
+    const char *note; /* This says why a list is skipped, or is NULL. */
     char *scripts_dir;
-    char *master; /* its xcatmaster if that is a name, which must be looked up before the push */
+    /* This is the node's xcatmaster if that is a host name, which must be resolved before the
+     * push. */
+    char *master;
 };
 
-/* Also settles memory->established; "first_sight" is for a node that has never called.
- * "status" is one that is newer than the database's, or NULL. */
+/* Fills in the node's policy and updates record->established. "first_sight" is true if the node
+ * has never called before. "status" is a status newer than the database's, or NULL. Free the
+ * policy with boot_policy_free(). */
 void boot_policy_read(struct boot_policy *policy, struct db *db, const char *name,
                       const char *status, struct boot_record *record, bool first_sight);
 void boot_policy_free(struct boot_policy *policy);
 
-/* Completes what job_builder_fill has made. */
+/* Adds the boot's own script and state to a task that job_builder_fill() has filled. */
 void boot_policy_apply(const struct boot_policy *policy, const struct boot_record *record,
                        struct node_task *task);
 
-/* Notes what a push that ended early tells of a reboot. "entries" are its scripts with their
- * arguments. Returns whether the node is taken to be rebooting. */
+/* Called when a push has ended early. Notes in the record which script may have rebooted the
+ * node, and returns true if the node is presumed to be rebooting. "entries" holds the job's
+ * scripts with their arguments. */
 bool boot_policy_note_loss(const struct boot_policy *policy, const struct strlist *entries,
                            const struct report *report, struct boot_record *record);

@@ -14,25 +14,27 @@
 #include "engine/run/recorder.h"
 
 enum {
-    TICKS_A_SECOND = 5,
-    STARTS_A_TICK = 64, /* so that calls are answered meanwhile */
-    QUIET_TRIES = 3,    /* to reach an sshd that may be starting, before the node has failed */
+    TICKS_PER_SECOND = 5,
+    STARTS_PER_TICK = 64, /* This limit leaves time to answer calls. */
+    /* A node fails only after this many attempts, because its sshd may still be starting. */
+    QUIET_TRIES = 3,
     LONGEST_PAUSE = 120,
-    BOOTS_IN_A_BURST = 10, /* of a node; then one in BOOT_SECONDS */
+    BOOTS_IN_A_BURST = 10, /* After this many boots, a node is allowed one per BOOT_SECONDS. */
     BOOT_SECONDS = 60,
-    CLOSING_SECONDS = 2,     /* a node hears "done" once that is stored, or after this long */
-    MOST_LATE_RECORDS = 256, /* that wait for runs.db; each holds files open */
+    /* A node is answered "done" once its result is stored, or after this many seconds. */
+    CLOSING_SECONDS = 2,
+    MOST_LATE_RECORDS = 256, /* This many records may wait for runs.db. Each holds files open. */
 };
 
 enum boot_state {
     BOOT_STATE_IDLE,
-    BOOT_STATE_CALLED, /* its definitions have not been looked at */
+    BOOT_STATE_CALLED, /* The node has called, but its definition has not been read yet. */
     BOOT_STATE_QUEUED,
     BOOT_STATE_PUSHING,
-    BOOT_STATE_CLOSING, /* its push has ended */
+    BOOT_STATE_CLOSING, /* The push has ended, and its result is being stored. */
 };
 
-/* The nodes that start together share what is read for them. */
+/* Nodes that start together share one job builder. */
 struct shared_builder {
     struct job_builder *builder;
     size_t users;
@@ -40,17 +42,17 @@ struct shared_builder {
 
 struct boot_node {
     struct boot_queue *queue;
-    struct strlist name; /* of one, for the recorder */
+    struct strlist name; /* This holds one name; the recorder needs a list. */
     enum boot_state state;
     struct boot_record record;
-    struct boot_id calling; /* the latest that it has called with */
+    struct boot_id calling; /* This is the boot id of the node's latest call. */
     struct ratelimit new_boots;
     unsigned tries;
     double not_before;
     bool tries_again;
     double closing_until;
-    const char *status; /* to be stored, or NULL */
-    bool is_unsaved;    /* the database has yet to get its memory and that status */
+    const char *status; /* This status is waiting to be stored, or is NULL. */
+    bool is_unsaved;    /* The record and the status have not been written to the database yet. */
 
     struct boot_policy policy;
     struct shared_builder *shared;
@@ -58,7 +60,7 @@ struct boot_node {
     struct strlist entries;
 
     UT_hash_handle hh;
-    struct boot_node *prev, *next; /* among those that are not idle */
+    struct boot_node *prev, *next; /* These link the nodes that are not idle. */
 };
 
 struct boot_queue {
@@ -72,7 +74,7 @@ struct boot_queue {
         struct boot_node **items;
         size_t count;
     } unsaved;
-    double saved_at; /* when nothing was unsaved last */
+    double saved_at; /* This is the last time at which nothing was unsaved. */
     struct {
         struct recorder **items;
         size_t count;
@@ -80,8 +82,8 @@ struct boot_queue {
     struct address_cache *masters;
     ev_timer ticker;
     unsigned ticks;
-    struct ratelimit complaints, warnings;
-    struct strlist notes_told;
+    struct ratelimit errors, warnings;
+    struct strlist notes_logged;
 };
 
 static const char *name_of(const struct boot_node *boot_node)
@@ -89,9 +91,9 @@ static const char *name_of(const struct boot_node *boot_node)
     return boot_node->name.items[0];
 }
 
-static void complain(struct boot_queue *queue, const char *what, const struct error *err)
+static void log_error(struct boot_queue *queue, const char *what, const struct error *err)
 {
-    if (ratelimit_take(&queue->complaints, 5, 10))
+    if (ratelimit_take(&queue->errors, 5, 10))
         queue->log("%s: %s", what, err->text);
 }
 
@@ -103,7 +105,8 @@ static struct boot_node *boot_node_named(const struct boot_queue *queue, const c
     return boot_node;
 }
 
-/* Between boots the database is what counts, since the node may have been renamed or restored. */
+/* Returns the node's state, or NULL after logging an error. An idle node's record is read from
+ * the database again, because the node may have been renamed or restored since its last boot. */
 static struct boot_node *load_boot_node(struct boot_queue *queue, const char *node)
 {
     struct boot_node *boot_node = boot_node_named(queue, node);
@@ -117,7 +120,7 @@ static struct boot_node *load_boot_node(struct boot_queue *queue, const char *no
     if (db)
         boot_record_load(db, node, &record);
     if (!db || db_status(db, &err) < 0) {
-        complain(queue, node, &err);
+        log_error(queue, node, &err);
         boot_record_free(&record);
         db_close(db);
         return NULL;
@@ -163,8 +166,8 @@ const char *boot_queue_take(void *context, const char *node, const struct boot_i
     return NOTIFY_TAKEN;
 }
 
-/* Has its memory stored soon, and "status" too unless that is NULL. */
-static void remember(struct boot_node *boot_node, const char *status)
+/* Queues the node's boot record to be stored, together with "status" unless that is NULL. */
+static void queue_save(struct boot_node *boot_node, const char *status)
 {
     struct boot_queue *queue = boot_node->queue;
 
@@ -190,7 +193,7 @@ static void admit_node(struct boot_node *boot_node, struct db *db)
     boot_policy_read(&boot_node->policy, db, name_of(boot_node), boot_node->status,
                      &boot_node->record, first_sight);
     if (is_new)
-        remember(boot_node, "postbooting");
+        queue_save(boot_node, "postbooting");
     boot_node->state = BOOT_STATE_QUEUED;
 }
 
@@ -200,14 +203,14 @@ static void admit_called_nodes(struct boot_queue *queue)
     struct error err;
     size_t count = 0;
 
-    for (struct boot_node *boot_node = queue->active; boot_node && count < STARTS_A_TICK;
+    for (struct boot_node *boot_node = queue->active; boot_node && count < STARTS_PER_TICK;
          boot_node = boot_node->next) {
         if (boot_node->state != BOOT_STATE_CALLED &&
             (boot_node->state != BOOT_STATE_QUEUED || !has_rebooted(boot_node)))
             continue;
         db = db ? db : db_open(queue->settings->state_dir, DB_READ, &err);
         if (!db) {
-            complain(queue, "cannot read the definitions", &err);
+            log_error(queue, "cannot read the definitions", &err);
             return;
         }
         admit_node(boot_node, db);
@@ -229,11 +232,11 @@ static void on_event(void *context, const struct report *report, const struct ev
     struct boot_node *boot_node = context;
 
     if (event->kind == EVENT_START && report->started == 1 && boot_node->tries)
-        remember(boot_node, "postbooting");
+        queue_save(boot_node, "postbooting");
     recorder_event(boot_node->recorder, 0, report, event);
 }
 
-static bool is_whole(const struct report *report)
+static bool ran_to_end(const struct report *report)
 {
     const struct script_report *last = report_current(report);
 
@@ -248,16 +251,16 @@ static bool has_failed_script(const struct report *report)
     return false;
 }
 
-static void judge(struct boot_node *boot_node, const struct report *report)
+static void apply_result(struct boot_node *boot_node, const struct report *report)
 {
     bool succeeded = report->outcome == OUTCOME_CHANGED || report->outcome == OUTCOME_UNCHANGED;
     double pause = boot_node->tries < 7 ? 1U << boot_node->tries : LONGEST_PAUSE;
 
     boot_node->tries_again = false;
-    if (is_whole(report)) {
+    if (ran_to_end(report)) {
         boot_record_conclude(&boot_node->record, succeeded && !boot_node->policy.diskless &&
                                                      boot_node->policy.lists == LISTS_BOTH);
-        remember(boot_node, succeeded ? "booted" : "failed");
+        queue_save(boot_node, succeeded ? "booted" : "failed");
     } else if (!report->interrupted) {
         bool reboots = boot_policy_note_loss(&boot_node->policy, &boot_node->entries, report,
                                              &boot_node->record);
@@ -266,7 +269,7 @@ static void judge(struct boot_node *boot_node, const struct report *report)
         boot_node->tries_again = ++boot_node->tries < QUIET_TRIES && !report->started &&
                                  report->outcome == OUTCOME_UNREACHABLE;
         if (!boot_node->tries_again)
-            remember(boot_node, reboots && !has_failed_script(report) ? "booting" : "failed");
+            queue_save(boot_node, reboots && !has_failed_script(report) ? "booting" : "failed");
     }
 }
 
@@ -275,7 +278,7 @@ static void finish_record(struct boot_queue *queue, struct recorder *recorder)
     struct error err;
 
     if (recorder_finish(recorder, &err) < 0)
-        complain(queue, "a boot", &err);
+        log_error(queue, "cannot record a boot", &err);
 }
 
 static void on_end(void *context, const struct report *report)
@@ -297,8 +300,8 @@ static void on_end(void *context, const struct report *report)
     else
         finish_record(queue, boot_node->recorder);
     boot_node->recorder = NULL;
-    judge(boot_node, report);
-    remember(boot_node, NULL);
+    apply_result(boot_node, report);
+    queue_save(boot_node, NULL);
     queue->log("%s: %s: %s%s%.500s", name_of(boot_node), run, outcome_name(report->outcome),
                report->cause ? ": " : "", report->cause ? report->cause : "");
     free(run);
@@ -339,8 +342,11 @@ static void start_push(struct boot_node *boot_node, struct fanout *fanout,
     if (targets_init_task(job_builder_targets(shared->builder), index, &task, &err) < 0 ||
         job_builder_fill(shared->builder, index, &task, &err) < 0) {
         end_unstarted(boot_node, err.failure, err.text);
-    } else if (task.image && !boot_node->policy.diskless) { /* it must not get the secrets */
-        end_unstarted(boot_node, FAIL_OTHER, "its definition has just changed");
+        /* The node has become diskless since its policy was read, so it must not get the secrets.
+         */
+    } else if (task.image && !boot_node->policy.diskless) {
+        end_unstarted(boot_node, FAIL_OTHER,
+                      "the node's definition changed while its boot job was being prepared");
     } else {
         boot_policy_apply(&boot_node->policy, &boot_node->record, &task);
         FOR_EACH (script, &task.job.scripts)
@@ -363,12 +369,12 @@ static struct boot_job_spec describe_boot(void *context, const char *node)
                                    policy->diskless ? SECRETS_WITHHELD : SECRETS_NOT_TO_IMAGE_KEY };
 }
 
-static void tell_notes(struct boot_queue *queue, struct strlist *notes)
+static void log_notes(struct boot_queue *queue, struct strlist *notes)
 {
     FOR_EACH (note, notes) {
-        if (!strlist_has(&queue->notes_told, *note))
+        if (!strlist_has(&queue->notes_logged, *note))
             queue->log("%s", *note);
-        strlist_add_once(&queue->notes_told, *note);
+        strlist_add_once(&queue->notes_logged, *note);
     }
     strlist_free(notes);
 }
@@ -389,7 +395,7 @@ static void push_to(struct boot_queue *queue, const struct strlist *nodes)
 
     shared->builder = fanout ? job_builder_create(queue->settings, &request, &notes, &err) : NULL;
     shared->users = 1;
-    tell_notes(queue, &notes);
+    log_notes(queue, &notes);
     FOR_EACH (node, nodes) {
         const struct strlist *defined =
             shared->builder ? &job_builder_targets(shared->builder)->nodes : NULL;
@@ -400,7 +406,7 @@ static void push_to(struct boot_queue *queue, const struct strlist *nodes)
             start_push(boot_node, fanout, shared, index++);
         else
             end_unstarted(boot_node, FAIL_BAD_DEFINITION,
-                          defined ? "it is no longer defined" : err.text);
+                          defined ? "the node is no longer defined" : err.text);
     }
     release_builder(shared);
 }
@@ -411,7 +417,7 @@ static void start_queued(struct boot_queue *queue)
     struct strlist nodes = { 0 };
 
     for (const struct boot_node *boot_node = queue->active;
-         boot_node && nodes.count < STARTS_A_TICK && busy + nodes.count < queue->at_once;
+         boot_node && nodes.count < STARTS_PER_TICK && busy + nodes.count < queue->at_once;
          boot_node = boot_node->next)
         if (boot_node->state == BOOT_STATE_QUEUED && !has_rebooted(boot_node) &&
             clock_now() >= boot_node->not_before &&
@@ -424,8 +430,9 @@ static void start_queued(struct boot_queue *queue)
     strlist_free(&nodes);
 }
 
-/* While another program holds the database, what this process knows serves, and the next tick tries
- * again. After a crash a node is only asked once more, and its journal knows what has run. */
+/* Stores the unsaved records. If another program has locked the database, the copies in memory
+ * stay in use and the next tick tries again. If the server crashes meanwhile, a node only gets
+ * one more push, and its journal says which scripts have already run. */
 static void save(struct boot_queue *queue, enum db_mode mode)
 {
     struct error err;
@@ -449,7 +456,7 @@ static void save(struct boot_queue *queue, enum db_mode mode)
         }
         queue->unsaved.count = 0;
     } else if (err.kind != ERR_TIMEOUT || clock_now() > queue->saved_at + CLOSING_SECONDS) {
-        complain(queue, "cannot store the nodes' status", &err);
+        log_error(queue, "cannot store the nodes' status", &err);
     }
     db_close(db);
 }
@@ -484,7 +491,7 @@ static void close_pushes(struct boot_queue *queue)
     }
 }
 
-static void tell_warnings(struct boot_queue *queue)
+static void log_warnings(struct boot_queue *queue)
 {
     struct strlist warnings = { 0 };
 
@@ -500,20 +507,21 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     struct boot_queue *queue = timer->data;
 
     (void)events;
-    tell_warnings(queue);
+    log_warnings(queue);
     admit_called_nodes(queue);
     write_late_records(queue, false);
     save(queue, DB_TRY_UPDATE);
     close_pushes(queue);
     ev_now_update(loop);
     start_queued(queue);
-    if (queue->ticks++ % TICKS_A_SECOND == 0)
+    if (queue->ticks++ % TICKS_PER_SECOND == 0)
         for (const struct boot_node *boot_node = queue->active; boot_node;
              boot_node = boot_node->next)
             if (boot_node->recorder)
                 recorder_flush(boot_node->recorder);
     ev_now_update(loop);
-    /* After a slow tick the sessions get their share all the same. */
+    /* The timer restarts from now, so that the SSH sessions get time to run even after a slow
+     * tick. */
     if (queue->active || queue->unsaved.count || queue->late_records.count)
         ev_timer_again(loop, timer);
     else
@@ -534,9 +542,9 @@ struct boot_queue *boot_queue_create(struct ev_loop *loop, const struct settings
         return NULL;
     }
     queue->masters = address_cache_create(loop);
-    /* Each push has a record open too, and calls need room. */
+    /* Each push also keeps a run record open, and incoming calls need descriptors too. */
     queue->at_once = (fanout_reserve_fds(3 * (size_t)settings->ssh.fanout) + 2) / 3;
-    ev_timer_init(&queue->ticker, on_tick, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
+    ev_timer_init(&queue->ticker, on_tick, 1.0 / TICKS_PER_SECOND, 1.0 / TICKS_PER_SECOND);
     return queue;
 }
 
@@ -566,6 +574,6 @@ void boot_queue_free(struct boot_queue *queue)
         strlist_free(&boot_node->name);
         free(boot_node);
     }
-    strlist_free(&queue->notes_told);
+    strlist_free(&queue->notes_logged);
     free(queue);
 }

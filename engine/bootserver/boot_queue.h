@@ -1,5 +1,5 @@
-/* boot_queue.h - each calling node's way from its call to its status: queued, pushed, tried again.
- */
+/* boot_queue.h - takes each booting node from its call to its final status. The queue pushes the
+ * boot job to the node over SSH, retries if necessary, and stores the result. */
 #pragma once
 
 #include <ev.h>
@@ -9,12 +9,15 @@
 
 struct boot_queue;
 
-/* Release the result with boot_queue_free(), which accepts NULL. */
+/* Returns a new queue, or NULL with *err set. Free it with boot_queue_free(), which accepts
+ * NULL. */
 struct boot_queue *boot_queue_create(struct ev_loop *loop, const struct settings *settings,
                                      void (*log)(const char *format, ...), struct error *err);
 
-/* For a gate, with the boots as its context. */
+/* Handles a node's call, and returns the NOTIFY_ word to answer with. This is the listener's
+ * take() callback; "context" is the queue. */
 const char *boot_queue_take(void *context, const char *node, const struct boot_id *boot);
 
-/* Ends the pushes at work, which runs the loop. Their nodes call again. */
+/* Interrupts the running pushes, runs the event loop until they have ended, and frees the queue.
+ * The interrupted nodes will call again. */
 void boot_queue_free(struct boot_queue *queue);

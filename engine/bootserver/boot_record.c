@@ -63,7 +63,8 @@ void boot_record_begin(struct boot_record *record, const struct boot_id *boot)
                              ? &record->reboot_scripts
                              : &record->interrupted_scripts,
                          record->lost_in);
-    if (!record->reboot_scripts.count) { /* nothing goes on; the list starts anew */
+    /* No list is being resumed, so an earlier failure no longer counts. */
+    if (!record->reboot_scripts.count) {
         free(record->failure);
         record->failure = NULL;
     }

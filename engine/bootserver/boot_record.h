@@ -1,34 +1,39 @@
-/* boot_record.h - what the server knows of a node's boots. It outlasts the server, in the database.
- */
+/* boot_record.h - what the boot server knows about a node's boots. The record is kept in the
+ * database, so it survives a restart of the server. */
 #pragma once
 
 #include "common/strlist.h"
 #include "common/wire/boot_notify.h"
 #include "db/store/db.h"
 
-/* All zero is a node that has never called. */
+/* A zeroed record describes a node that has never called. */
 struct boot_record {
-    struct boot_id boot; /* the latest */
-    bool done;           /* that boot has had its push */
-    bool established;    /* its postscripts have succeeded, so a disk holds what they did */
+    struct boot_id boot; /* This is the node's latest boot. */
+    bool done;           /* The push for that boot has finished. */
+    /* The postscripts have succeeded, and their effects are on the node's disk. */
+    bool established;
 
-    /* A diskless node forgets these when it reboots. They hold until a list has run to its end. */
-    struct strlist reboot_scripts; /* entries that have rebooted it */
+    /* The server keeps the fields below because a diskless node forgets them when it reboots.
+     * They are cleared when a script list has run to its end. An entry is a script with its
+     * arguments. */
+    struct strlist reboot_scripts; /* These entries have rebooted the node. */
     struct strlist
-        interrupted_scripts;    /* entries during which it vanished once, for no known cause */
-    char *failure;              /* the first before such a reboot */
-    char *lost_in;              /* the entry at which the last push lost it, or NULL */
-    bool lost_in_reboot_script; /* and that entry is known to reboot */
+        /* The node vanished once, for no known reason, during each of these. */
+        interrupted_scripts;
+    char *failure;              /* This is the first failure before such a reboot. */
+    char *lost_in;              /* The last push lost the node during this entry; or NULL. */
+    bool lost_in_reboot_script; /* The entry in "lost_in" is known to reboot. */
 };
 
-/* Fills an empty one. It stays empty if what is stored makes no sense. */
+/* Loads the node's record into an empty *record, which stays empty if the stored data is missing
+ * or invalid. Free it with boot_record_free(). */
 void boot_record_load(struct db *db, const char *node, struct boot_record *record);
 void boot_record_store(struct db *db, const char *node, const struct boot_record *record);
 
-/* The node has come up with another boot id. */
+/* Updates the record for a node that has called with a new boot id. */
 void boot_record_begin(struct boot_record *record, const struct boot_id *boot);
 
-/* The list has run to its end. */
+/* Marks the boot as done, once its script list has run to the end. */
 void boot_record_conclude(struct boot_record *record, bool succeeded);
 
 void boot_record_free(struct boot_record *record);

@@ -14,15 +14,16 @@ struct generation {
 
 struct fanout_reloader {
     struct ev_loop *loop;
-    struct settings settings; /* a shallow copy */
+    struct settings settings; /* This is a shallow copy. */
     char strict[sizeof("strict")];
     const struct transport_handlers *handlers;
-    struct generation *generations; /* the newest first */
+    struct generation *generations; /* The newest comes first. */
     struct strlist watched;
-    char *seen; /* from describe_keys */
+    char *seen; /* This is the last result of describe_keys(). */
 };
 
-/* The text differs whenever a trusted key may have changed. */
+/* Returns text that changes whenever a trusted key may have changed, or NULL with *err set. The
+ * caller frees it. */
 static char *describe_keys(const struct fanout_reloader *reloader, struct error *err)
 {
     struct strlist image_keys = { 0 };
@@ -98,7 +99,7 @@ struct fanout_reloader *fanout_reloader_create(struct ev_loop *loop,
     *reloader = (struct fanout_reloader){ loop, *settings, "strict", handlers };
     reloader->settings.ssh.host_keys = reloader->strict;
     reloader->settings.boot.trust_image_key =
-        true; /* for the login; the roster withholds secrets */
+        true; /* This only allows the login; the job builder withholds secrets. */
     strlist_addf(&reloader->watched, "%s/known_hosts", settings->state_dir);
     strlist_add(&reloader->watched, "/etc/ssh/ssh_known_hosts");
     if (settings->ssh.known_hosts)

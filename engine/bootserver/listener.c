@@ -13,15 +13,16 @@
 
 enum {
     NOTIFY_SECONDS = 5,
-    OPEN_CALLS_OF_A_NODE = 2,
-    CALLS_IN_A_BURST = 20, /* of a node; then one a second */
-    LINES_IN_A_BURST = 20, /* about callers that are turned away; then one in LINE_SECONDS */
+    OPEN_CALLS_PER_NODE = 2,
+    CALLS_IN_A_BURST = 20, /* After this many calls, a node is allowed one per second. */
+    /* After this many log lines about rejected calls, one is written per LINE_SECONDS. */
+    LINES_IN_A_BURST = 20,
     LINE_SECONDS = 10,
-    ACCEPTS_AT_ONCE = 64, /* then the pushes get their turn */
-    FIRST_OPEN_PORT = 1024,
+    ACCEPTS_AT_ONCE = 64, /* After this many, the pushes get a turn. */
+    FIRST_UNPRIVILEGED_PORT = 1024,
 };
 
-/* Only defined nodes get one, so strangers cost no memory. */
+/* This state is allocated only for defined nodes, so unknown hosts cost no memory. */
 struct peer_state {
     char *node;
     int open_calls;
@@ -57,7 +58,7 @@ struct listener {
     unsigned long unlogged;
 };
 
-static void complain(struct listener *listener, const char *who, const char *why)
+static void log_rejection(struct listener *listener, const char *who, const char *why)
 {
     if (!ratelimit_take(&listener->lines, LINES_IN_A_BURST, LINE_SECONDS)) {
         listener->unlogged++;
@@ -69,7 +70,8 @@ static void complain(struct listener *listener, const char *who, const char *why
     listener->ops.log("%s: call turned away: %s", who, why);
 }
 
-/* The few bytes fit any socket's buffer; a caller that misses them calls again. */
+/* The reply fits any socket buffer. An error is ignored, because a node that gets no reply calls
+ * again. */
 static void answer(int fd, const char *word)
 {
     char line[32];
@@ -94,7 +96,8 @@ static void on_silence(struct ev_loop *loop, struct ev_timer *timer, int events)
 
     (void)loop;
     (void)events;
-    complain(call->listener, call->client->node, "it sent no whole line in time");
+    log_rejection(call->listener, call->client->node,
+                  "the node did not send a complete line in time");
     hang_up(call);
 }
 
@@ -117,7 +120,7 @@ static void on_bytes(struct ev_loop *loop, struct ev_io *watcher, int events)
     if (end && boot_notify_parse(call->line, (size_t)(end - call->line), &boot))
         answer(watcher->fd, ops->take(ops->context, call->client->node, &boot));
     else
-        complain(call->listener, call->client->node, "what it sent is no boot call");
+        log_rejection(call->listener, call->client->node, "the data is not a valid boot call");
     hang_up(call);
 }
 
@@ -134,22 +137,23 @@ static struct peer_state *client_named(struct listener *listener, const char *no
     return client;
 }
 
-/* A user on a node cannot spend its allowance, since the port is looked at first. */
+/* Returns the calling node's state, or NULL with *err set if the call is rejected. The source
+ * port is checked first, so an unprivileged user on a node cannot use up that node's rate limit. */
 static struct peer_state *admit(struct listener *listener, const struct address *address, int port,
                                 struct error *err)
 {
     struct peer_state *client;
     const char *node;
 
-    if (port >= FIRST_OPEN_PORT) {
-        error_format(err, ERR_REFUSED, "it does not come from a port below 1024");
+    if (port >= FIRST_UNPRIVILEGED_PORT) {
+        error_format(err, ERR_REFUSED, "the call does not come from a port below 1024");
         return NULL;
     }
     node = peer_index_identify(listener->peers, address, err);
     if (!node)
         return NULL;
     client = client_named(listener, node);
-    if (client->open_calls < OPEN_CALLS_OF_A_NODE &&
+    if (client->open_calls < OPEN_CALLS_PER_NODE &&
         ratelimit_take(&client->calls, CALLS_IN_A_BURST, 1))
         return client;
     error_format(err, ERR_LIMIT, "%s calls too often", node);
@@ -165,7 +169,7 @@ static void receive(struct listener *listener, int fd, const struct sockaddr_sto
     struct notify_connection *call;
 
     if (!client) {
-        complain(listener, address_text(&address).text, err.text);
+        log_rejection(listener, address_text(&address).text, err.text);
         answer(fd, err.kind == ERR_REFUSED ? NOTIFY_REFUSED : NOTIFY_LATER);
         close(fd);
         return;
@@ -177,7 +181,8 @@ static void receive(struct listener *listener, int fd, const struct sockaddr_sto
     DL_APPEND(listener->calls, call);
     ev_io_init(&call->readable, on_bytes, fd, EV_READ);
     ev_timer_init(&call->deadline, on_silence, NOTIFY_SECONDS, 0);
-    ev_set_priority(&call->deadline, -1); /* after a stall, what has arrived is read first */
+    /* After a stall, data that has arrived is read before the timeout is handled. */
+    ev_set_priority(&call->deadline, -1);
     ev_io_start(listener->loop, &call->readable);
     ev_timer_start(listener->loop, &call->deadline);
 }
@@ -202,8 +207,8 @@ static void on_acceptable(struct ev_loop *loop, struct ev_io *watcher, int event
         if (fd >= 0) {
             receive(listen_socket->listener, fd, &peer);
         } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
-            complain(listen_socket->listener, "a caller", strerror(errno));
-            ev_io_stop(loop, watcher); /* the callers wait in the kernel's queue */
+            log_rejection(listen_socket->listener, "a caller", strerror(errno));
+            ev_io_stop(loop, watcher); /* Meanwhile, callers wait in the kernel's backlog. */
             ev_timer_set(&listen_socket->backoff, 0.5, 0);
             ev_timer_start(loop, &listen_socket->backoff);
             return;
@@ -253,13 +258,13 @@ void listener_close(struct listener *listener)
 {
     struct peer_state *client, *next_client;
     struct notify_connection *call, *next_call;
-    struct listen_socket *listen_socket, *next_door;
+    struct listen_socket *listen_socket, *next_socket;
 
     if (!listener)
         return;
     DL_FOREACH_SAFE (listener->calls, call, next_call)
         hang_up(call);
-    LL_FOREACH_SAFE (listener->listen_sockets, listen_socket, next_door) {
+    LL_FOREACH_SAFE (listener->listen_sockets, listen_socket, next_socket) {
         ev_io_stop(listener->loop, &listen_socket->acceptable);
         ev_timer_stop(listener->loop, &listen_socket->backoff);
         close(listen_socket->acceptable.fd);

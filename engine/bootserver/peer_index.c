@@ -10,14 +10,17 @@
 #include "engine/resolve/resolver.h"
 
 enum {
-    HISTORY_SECONDS = 1,      /* the definitions are read anew once it shows a change */
-    DEFINITIONS_SECONDS = 30, /* and without one, as a restored file may have as many */
+    /* The history is checked this often, and the definitions are reread if it shows a change. */
+    HISTORY_SECONDS = 1,
+    /* They are also reread this often, because a restored database may have the same change
+     * number. */
+    DEFINITIONS_SECONDS = 30,
     NAMES_SECONDS = 30,
 };
 
 struct peer_entry {
     struct address address;
-    const char *node, *rival;
+    const char *node, *other_node;
     UT_hash_handle hh;
 };
 
@@ -36,12 +39,12 @@ struct peer_index {
     char *state_dir;
     struct resolver *resolver;
     struct peer_table defined, named;
-    int64_t last_change;          /* when "defined" was read */
-    double next_look;             /* at history */
-    struct peer_table next_named; /* replaces "named" once no look-up is open */
+    int64_t last_change;          /* This is the last change when "defined" was read. */
+    double next_check;            /* This is when to check the history next. */
+    struct peer_table next_named; /* This replaces "named" once all lookups have finished. */
     size_t open_lookups;
-    struct strlist without_ip; /* sorted */
-    struct error trouble;      /* of the last reading */
+    struct strlist without_ip; /* This list is sorted. */
+    struct error read_error;   /* This is the error from the last read, if any. */
 };
 
 struct peer_index *peer_index_create(struct ev_loop *loop, const char *state_dir)
@@ -85,7 +88,7 @@ static void add_peer(struct peer_table *table, const struct address *address, co
     struct peer_entry *entry = find(table, address);
 
     if (entry && !text_equal(entry->node, node))
-        entry->rival = pool_text(&table->pool, node);
+        entry->other_node = pool_text(&table->pool, node);
     if (entry)
         return;
     entry = pool_alloc(&table->pool, sizeof(*entry));
@@ -94,7 +97,8 @@ static void add_peer(struct peer_table *table, const struct address *address, co
     HASH_ADD(hh, table->by_address, address, sizeof(entry->address), entry);
 }
 
-/* otherinterfaces are those of other devices, such as the BMC. */
+/* Indexes one node. Its otherinterfaces are skipped, because they belong to other devices such
+ * as the BMC. */
 static void read_node(struct peer_index *peers, struct db *db, const char *name)
 {
     struct address_claims claims = { 0 };
@@ -124,21 +128,21 @@ static void read_definitions(struct peer_index *peers, struct db *db)
     FOR_EACH (name, &names)
         read_node(peers, db, *name);
     strlist_free(&names);
-    if (db_status(db, &peers->trouble) == 0)
-        peers->trouble.kind = ERR_NONE;
+    if (db_status(db, &peers->read_error) == 0)
+        peers->read_error.kind = ERR_NONE;
     peers->last_change = history_last_change(db);
     peers->defined.good_until = clock_now() + DEFINITIONS_SECONDS;
 }
 
 static void refresh_definitions(struct peer_index *peers)
 {
-    struct db *db = db_open(peers->state_dir, DB_READ, &peers->trouble);
+    struct db *db = db_open(peers->state_dir, DB_READ, &peers->read_error);
 
-    if (db && (peers->trouble.kind || history_last_change(db) != peers->last_change ||
+    if (db && (peers->read_error.kind || history_last_change(db) != peers->last_change ||
                clock_now() >= peers->defined.good_until))
         read_definitions(peers, db);
     db_close(db);
-    peers->next_look = clock_now() + HISTORY_SECONDS;
+    peers->next_check = clock_now() + HISTORY_SECONDS;
 }
 
 static void add_found_peer(struct peer_index *peers, const char *node,
@@ -195,10 +199,10 @@ const char *peer_index_identify(struct peer_index *peers, const struct address *
 {
     const struct peer_entry *entry;
 
-    if (clock_now() >= peers->next_look)
+    if (clock_now() >= peers->next_check)
         refresh_definitions(peers);
-    if (peers->trouble.kind) {
-        *err = peers->trouble;
+    if (peers->read_error.kind) {
+        *err = peers->read_error;
         err->kind = ERR_DB;
         return NULL;
     }
@@ -212,8 +216,8 @@ const char *peer_index_identify(struct peer_index *peers, const struct address *
         error_format(err, ERR_TIMEOUT, "the names of nodes without ip are being looked up");
     else if (!entry)
         error_format(err, ERR_REFUSED, "no node has that address");
-    else if (entry->rival)
+    else if (entry->other_node)
         error_format(err, ERR_REFUSED, "both %s and %s have that address", entry->node,
-                     entry->rival);
-    return entry && !entry->rival ? entry->node : NULL;
+                     entry->other_node);
+    return entry && !entry->other_node ? entry->node : NULL;
 }

@@ -1,4 +1,4 @@
-/* peer_index.h - which node an address belongs to, by the definitions of a moment ago. */
+/* peer_index.h - maps a caller's address to a node, using a cached copy of the node definitions. */
 #pragma once
 
 #include <ev.h>
@@ -7,12 +7,14 @@
 
 struct peer_index;
 
-/* Release the result with peer_index_free(), which accepts NULL. */
+/* Returns an empty index. Free it with peer_index_free(), which accepts NULL. */
 struct peer_index *peer_index_create(struct ev_loop *loop, const char *state_dir);
 void peer_index_free(struct peer_index *peers);
 
-/* The one node that has it as ip, in nicips, or by its name; valid until the next call. Else NULL
- * with ERR_REFUSED, or with another kind if it cannot tell yet. However often it is asked, it reads
- * the definitions at most once a second, and it never waits for a name service. */
+/* Returns the one node that has the address as its ip, in its nicips or, if it has no ip,
+ * through its name. The string is valid until the next call. Returns NULL with ERR_REFUSED if no
+ * node or several have the address, and with another kind of error if the answer is not known
+ * yet. The definitions are read at most once per second, and the call never waits for a name
+ * service. */
 const char *peer_index_identify(struct peer_index *peers, const struct address *address,
                                 struct error *err);

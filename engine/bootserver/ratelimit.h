@@ -1,15 +1,16 @@
-/* ratelimit.h - how often something may happen: a burst at first, then at a steady pace. */
+/* ratelimit.h - limits how often something may happen: a burst is allowed, then a steady rate. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "common/clock.h"
 
-/* All zero is unspent. */
+/* A zeroed limiter has its whole burst available. */
 struct ratelimit {
-    double repaid_at; /* on clock_now() */
+    double repaid_at; /* At this clock_now() time the whole burst is available again. */
 };
 
+/* Counts one event and returns true if the limit allows it; otherwise returns false. */
 static inline bool ratelimit_take(struct ratelimit *limit, int burst, double seconds_each)
 {
     double now = clock_now(), from = limit->repaid_at > now ? limit->repaid_at : now;

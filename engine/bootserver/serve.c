@@ -21,9 +21,10 @@ static int read_master(const struct settings *settings, struct endpoint *endpoin
 
     endpoint->port = settings->boot.port;
     if (result == 0 && !master)
-        result = error_set(err, ERR_INPUT,
-                           "nothing says where to listen; set site.master, or boot.listen in "
-                           "railyard.conf");
+        result =
+            error_set(err, ERR_INPUT,
+                      "no address to listen on is configured; set site.master, or boot.listen in "
+                      "railyard.conf");
     else if (result == 0 && address_parse(master, &endpoint->address, err) < 0 &&
              netboot_config_resolve(&site, master, &endpoint->address, &endpoint->address, err) < 0)
         result = error_prefix(err, "site.master");
@@ -41,7 +42,7 @@ static int read_endpoints(const struct settings *settings, struct endpoints *end
     strlist_split(&texts, settings->boot.listen, ", ");
     for (size_t i = 0; result == 0 && i < texts.count; i++)
         if (endpoint_parse(texts.items[i], settings->boot.port, APPEND(endpoints), err) < 0)
-            result = error_prefix(err, "where to listen");
+            result = error_prefix(err, "invalid address to listen on");
     strlist_free(&texts);
     return endpoints->count ? result : read_master(settings, APPEND(endpoints), err);
 }

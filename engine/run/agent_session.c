@@ -14,8 +14,10 @@
 enum {
     LONGEST_MARK_LINE = 200,
     UPLOAD_SECONDS = 600,
-    DETACH_SECONDS = 2,  /* the change may cut the word off */
-    MARGIN_SECONDS = 30, /* beyond the node's own limits, which give the better message */
+    DETACH_SECONDS = 2, /* The network change may cut off the node's DETACH event. */
+    /* This is added to the node's own limits, so that the node, which has the better message,
+     * times out first. */
+    MARGIN_SECONDS = 30,
 };
 
 struct agent_session {
@@ -29,11 +31,11 @@ struct agent_session {
     double script_deadline;
     struct report report;
 
-    struct buffer stream;      /* received, and not yet understood */
-    struct buffer stderr_text; /* the end of the standard error */
+    struct buffer stream;      /* These bytes are received but not yet parsed. */
+    struct buffer stderr_text; /* This is the tail of the standard error. */
     size_t noise;
     char *activity;
-    char *refusal; /* why the shell command gave up */
+    char *refusal; /* This is why the bootstrap command stopped, or NULL. */
     enum failure refusal_failure;
     bool uploaded, ready, detached, repairing, sends_tree;
     struct reconnect reconnect;
@@ -109,7 +111,7 @@ static void obey_mark(struct agent_session *agent, const char *line)
     } else if (text_starts_with(line, "need ")) {
         send_program(agent, line + strlen("need "));
     } else if (text_starts_with(line, "stop ") && !agent->refusal) {
-        /* The session goes on, for the details on standard error. */
+        /* The session stays open to collect the details from standard error. */
         agent->refusal = bootstrap_explain(agent->setup->binaries, line + strlen("stop "));
         agent->refusal_failure = bootstrap_failure(line + strlen("stop "));
     }
@@ -123,8 +125,8 @@ static void drop_noise(struct agent_session *agent, size_t length)
         give_up(agent, FAIL_NOISY_SHELL, NOISE_CAUSE);
 }
 
-/* Returns false when more bytes are needed. A line that is too long is noise, however it arrives.
- */
+/* Handles the next WIRE_MARK line, and returns false when more bytes are needed. A line that is
+ * too long counts as shell noise, whether it arrives whole or in pieces. */
 static bool read_mark(struct agent_session *agent)
 {
     static const char mark[] = WIRE_MARK " ";
@@ -153,7 +155,7 @@ static bool read_mark(struct agent_session *agent)
     return true;
 }
 
-/* Returns -1, or whether the event was part of a guard's exchange. */
+/* Returns 1 if the event belongs to the watchdog exchange, 0 if not, or -1 with *err set. */
 static int follow_watchdog(struct agent_session *agent, const struct event *event,
                            struct error *err)
 {
@@ -170,14 +172,14 @@ static int follow_watchdog(struct agent_session *agent, const struct event *even
     return event->kind >= EVENT_WATCHDOG;
 }
 
-/* The deadline is the script's, however often the connection changes. */
+/* Sets the session's deadline to the script's, which does not restart after a reconnection. */
 static void expect_script(struct agent_session *agent)
 {
     expect(agent, xasprintf("running %s", report_current(&agent->report)->name),
            agent->script_deadline - clock_now() + MARGIN_SECONDS);
 }
 
-/* Returns -1, or whether the event was part of a transfer. */
+/* Returns 1 if the event belongs to a file transfer, 0 if not, or -1 with *err set. */
 static int follow_transfer(struct agent_session *agent, const struct event *event,
                            struct error *err)
 {
@@ -192,7 +194,7 @@ static int follow_transfer(struct agent_session *agent, const struct event *even
     if (event->kind == EVENT_NEED)
         return upload_begin(&agent->upload, agent->task, event->details, err) < 0 ? -1 : 1;
     if (brings_file && !download)
-        return error_set(err, ERR_PROTOCOL, "it sends a file that was not asked for");
+        return error_set(err, ERR_PROTOCOL, "it sent a file that was not requested");
     if (download && (brings_file || event->kind == EVENT_FINISH) &&
         download_take(download, event, err) < 0)
         return -1;
@@ -249,7 +251,7 @@ static void read_frames(struct agent_session *agent)
             break;
         if (found < 0 || take_frame(agent, &frame, &err) < 0) {
             if (err.kind == ERR_PROTOCOL)
-                error_prefix(&err, "the node's answer makes no sense");
+                error_prefix(&err, "the node broke the protocol");
             give_up(agent, err.kind == ERR_PROTOCOL ? FAIL_PROTOCOL : err.failure, err.text);
         }
     }
@@ -310,11 +312,10 @@ static void abandon(struct agent_session *agent, enum ssh_ending ending, const s
     struct buffer cause = { 0 };
 
     if (agent->reconnect.active)
-        buffer_printf(
-            &cause,
-            "no word since the node began a change that may cut it off, which it takes back by "
-            "itself unless confirmed; the last attempt: %s",
-            how);
+        buffer_printf(&cause,
+                      "the node has not answered since it began a network change, which it rolls "
+                      "back by itself unless the change is confirmed; the last attempt: %s",
+                      how);
     else if (agent->refusal)
         buffer_add_text(&cause, agent->refusal);
     else if (ending == SSH_EXITED && agent->ready)
@@ -356,7 +357,7 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
         start_session(agent, &agent->reconnect.target, agent->setup->command);
         return;
     }
-    /* A crash of the node can leave a cached program that is empty or cut short. */
+    /* A crash of the node can leave the cached program empty or truncated, so send it again. */
     if (ending == SSH_EXITED && !agent->ready && !agent->uploaded && !agent->refusal &&
         !agent->repairing && !agent->report.started) {
         debug_log("%s: the cached node program did not start; connecting again to replace it",

@@ -5,7 +5,8 @@
 #include "common/text.h"
 #include "common/wire/frame.h"
 
-/* One line, with no single quote and no "!", so that csh and fish hand it to sh unharmed. */
+/* The script is one line with no single quote and no "!", so that csh and fish pass it to sh
+ * unchanged. */
 static const char check_dir[] =
     "export SSH_CONNECTION=\"$1\"; set -f; umask 022; PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH; "
     "d=" WIRE_NODE_DIR "; "
@@ -13,7 +14,7 @@ static const char check_dir[] =
     "[ -d $d ] || mkdir -p -m 700 $d || stop folder; "
     "set -- $(ls -dnL $d); case $1:$3 in d????[-]??[-]*:0) ;; *) stop unsafe;; esac; ";
 
-/* The entry gets its name only once it is verified. */
+/* The received program is renamed into the cache only after its hash has been verified. */
 static const char receive_program[] =
     "umask 077; mkdir -p $d/cache || stop folder; t=$d/cache/part.$$; "
     "trap \"rm -f $t\" EXIT; trap \"exit 1\" HUP PIPE TERM; "
@@ -26,7 +27,8 @@ char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache, b
     struct buffer command = { 0 };
 
     buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_dir);
-    /* The machine comes first: a cache that was copied from another node may hold any program. */
+    /* The architecture is checked first, because a cache copied from another node may hold any
+     * program. */
     buffer_add_text(&command, "m=$(uname -m); case $m in ");
     FOR_EACH (binary, binaries)
         buffer_printf(&command, "%s) h=%s n=%zu;; ", binary->machine, binary->hash, binary->size);
@@ -34,7 +36,8 @@ char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache, b
     if (use_cache)
         buffer_add_text(&command, "[ -x $d/cache/$h ] && exec $d/cache/$h --job; ");
     buffer_printf(&command, "%s'", receive_program);
-    /* The node program must know the path that it may not cut, and sudo would drop the variable. */
+    /* The node program needs SSH_CONNECTION to know which route it must not break. The value is
+     * passed as an argument because sudo would drop the variable. */
     buffer_add_text(&command, " sh \"$SSH_CONNECTION\"");
     return buffer_take(&command);
 }
@@ -45,11 +48,11 @@ char *bootstrap_explain(const struct agent_binaries *binaries, const char *reaso
         const char *reason, *text;
     } texts[] = {
         { "folder", "cannot make " WIRE_NODE_DIR },
-        { "unsafe", WIRE_NODE_DIR " is not root's, or others can write to it, so nothing in it "
-                                  "can be trusted; remove it" },
-        { "machine", "uname -m names no machine, so no node program can be chosen" },
+        { "unsafe", WIRE_NODE_DIR " is not owned by root, or others can write to it, so nothing in "
+                                  "it can be trusted; remove it" },
+        { "machine", "uname -m printed nothing, so no node program can be chosen" },
         { "write", "cannot store the node program in " WIRE_NODE_DIR },
-        { "hash", "the node program did not arrive whole, or the node has no sha256sum" },
+        { "hash", "the node program arrived damaged, or the node has no sha256sum" },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
@@ -60,7 +63,7 @@ char *bootstrap_explain(const struct agent_binaries *binaries, const char *reaso
                          "railyard-node package, or a build with configure --enable-node-only as "
                          "%s/%.40s/railyard-node",
                          reason + strlen("machine "), binaries->dir, reason + strlen("machine "));
-    return xasprintf("the node's shell gave up: %.100s", reason);
+    return xasprintf("the node's shell could not start the node program: %.100s", reason);
 }
 
 /* The shell does not say why a write failed, but a full disk is the usual reason. */

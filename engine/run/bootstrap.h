@@ -1,8 +1,9 @@
-/* bootstrap.h - the one shell command of a run. It starts the cached node program, after asking
- * for it if need be. It holds nothing that a user wrote.
+/* bootstrap.h - builds the shell command that starts the node program. The command runs the
+ * node's cached copy, or first asks for the program if there is none. It contains no text from a
+ * user.
  *
- * It speaks in lines that start with WIRE_MARK: "need MACHINE" asks for a program on standard
- * input, and "stop REASON" gives up. The program then says "ready". */
+ * The command prints lines that start with WIRE_MARK: "need MACHINE" asks for the program on
+ * standard input, and "stop REASON" reports a failure. Once started, the program prints "ready". */
 #pragma once
 
 #include <stdbool.h>
@@ -10,12 +11,13 @@
 #include "common/failure.h"
 #include "engine/agent_binaries.h"
 
-/* Without "use_cache" the program is sent again. The caller frees the command. */
+/* Returns the command, which the caller frees. Without "use_cache", it always asks for the
+ * program. */
 char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache,
                         bool use_sudo) NEVER_NULL;
 
-/* Puts a "stop" line's REASON in words. The caller frees the text. */
+/* Returns an error message for the REASON of a "stop" line. The caller frees it. */
 char *bootstrap_explain(const struct agent_binaries *binaries, const char *reason) NEVER_NULL;
 
-/* Names the failure that such a reason stands for. */
+/* Returns the failure code for the REASON of a "stop" line. */
 enum failure bootstrap_failure(const char *reason);

@@ -6,8 +6,9 @@
 #include "common/debug.h"
 
 enum {
-    SPARE_DESCRIPTORS = 64, /* the databases, the threads, the agent */
-    DESCRIPTORS_A_NODE = 5, /* its socket or tunnel, and files for long output or a pull */
+    SPARE_DESCRIPTORS = 64, /* These are for the databases, the threads and ssh-agent. */
+    /* A node needs a socket or tunnel, and files for long output or a pull. */
+    DESCRIPTORS_PER_NODE = 5,
 };
 
 struct fanout_slot {
@@ -86,7 +87,7 @@ void fanout_interrupt(struct fanout *fanout)
 
 size_t fanout_reserve_fds(size_t at_once)
 {
-    rlim_t wanted = at_once * DESCRIPTORS_A_NODE + SPARE_DESCRIPTORS;
+    rlim_t wanted = at_once * DESCRIPTORS_PER_NODE + SPARE_DESCRIPTORS;
     struct rlimit limit, raised;
 
     if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= wanted)
@@ -94,8 +95,8 @@ size_t fanout_reserve_fds(size_t at_once)
     raised = (struct rlimit){ wanted < limit.rlim_max ? wanted : limit.rlim_max, limit.rlim_max };
     if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
         limit = raised;
-    return limit.rlim_cur > SPARE_DESCRIPTORS + DESCRIPTORS_A_NODE
-               ? (limit.rlim_cur - SPARE_DESCRIPTORS) / DESCRIPTORS_A_NODE
+    return limit.rlim_cur > SPARE_DESCRIPTORS + DESCRIPTORS_PER_NODE
+               ? (limit.rlim_cur - SPARE_DESCRIPTORS) / DESCRIPTORS_PER_NODE
                : 1;
 }
 

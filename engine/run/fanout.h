@@ -7,8 +7,8 @@
 
 struct fanout;
 
-/* Opens the transport; no node is touched yet. Release the result with fanout_free(), which accepts
- * NULL, once no node is at work. */
+/* Opens the transport without contacting any node, or returns NULL with *err set. Once no node
+ * is running, free the result with fanout_free(), which accepts NULL. */
 struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settings,
                              const struct transport *transport,
                              const struct transport_handlers *handlers, struct error *err);
@@ -21,12 +21,15 @@ void fanout_use_cores(struct fanout *fanout);
 /* Appends the transport's warnings since the last call. */
 void fanout_take_warnings(struct fanout *fanout, struct strlist *warnings);
 
-/* Takes over the task, and leaves *task empty. The handlers get the context. */
+/* Starts a node. The fan-out takes ownership of the task and leaves *task empty. "context" is
+ * passed to the handlers. */
 void fanout_start(struct fanout *fanout, struct node_task *task, void *context);
+/* Returns the number of running nodes. */
 size_t fanout_busy(const struct fanout *fanout);
 
-/* The nodes at work end soon, as failed. */
+/* Makes all running nodes end soon, as failed. */
 void fanout_interrupt(struct fanout *fanout);
 
-/* Raises the limit on open files for that many nodes at once, and returns how many it allows. */
+/* Raises the limit on open files to fit "at_once" nodes, and returns how many nodes the
+ * resulting limit allows. */
 size_t fanout_reserve_fds(size_t at_once);

@@ -46,7 +46,7 @@ struct local_session {
     struct local_session *prev, *next;
 };
 
-static void tell(struct local_session *session, struct event event)
+static void emit(struct local_session *session, struct event event)
 {
     struct error out_of_order;
 
@@ -54,20 +54,20 @@ static void tell(struct local_session *session, struct event event)
         session->state->handlers->event(session->context, &session->report, &event);
 }
 
-/* The program starts within start(), where no handler may be called, so this comes a little later.
- */
-static void tell_start_once(struct local_session *session)
+/* Emits the START event. It is deferred because the program starts within start(), where no
+ * handler may be called. */
+static void emit_start_once(struct local_session *session)
 {
     if (!session->report.started)
-        tell(session, (struct event){ .kind = EVENT_START });
+        emit(session, (struct event){ .kind = EVENT_START });
 }
 
-static void tell_output(struct local_session *session, const char *bytes, size_t length,
+static void emit_output(struct local_session *session, const char *bytes, size_t length,
                         bool is_error)
 {
-    tell_start_once(session);
+    emit_start_once(session);
     if (length)
-        tell(session,
+        emit(session,
              (struct event){
                  .kind = EVENT_OUTPUT, .bytes = bytes, .length = length, .is_error = is_error });
 }
@@ -87,7 +87,7 @@ static bool read_pipe(struct local_session *session, ev_io *pipe)
     ssize_t got = ev_is_active(pipe) ? read(pipe->fd, bytes, sizeof(bytes)) : 0;
 
     if (got > 0)
-        tell_output(session, bytes, (size_t)got, pipe != session->pipes);
+        emit_output(session, bytes, (size_t)got, pipe != session->pipes);
     else if (got == 0 || (errno != EAGAIN && errno != EINTR))
         close_pipe(session, pipe);
     return got > 0;
@@ -99,7 +99,7 @@ static void on_pipe(struct ev_loop *loop, ev_io *pipe, int events)
     read_pipe(pipe->data, pipe);
 }
 
-static void tell_status(struct local_session *session, int status)
+static void emit_status(struct local_session *session, int status)
 {
     struct event finish = { .kind = EVENT_FINISH,
                             .outcome = status ? OUTCOME_FAILED : OUTCOME_CHANGED,
@@ -110,8 +110,8 @@ static void tell_status(struct local_session *session, int status)
         finish.cause = xasprintf("killed by signal %d", session->child.signal);
         finish.failure = FAIL_KILLED;
     }
-    tell(session, finish);
-    tell(session, (struct event){ .kind = EVENT_END });
+    emit(session, finish);
+    emit(session, (struct event){ .kind = EVENT_END });
     free(finish.cause);
 }
 
@@ -126,12 +126,12 @@ static void reap(struct local_session *session)
         for (int reads = 0; reads < MOST_LAST_READS; reads++)
             if (!read_pipe(session, &session->pipes[i]))
                 break;
-    tell_output(session, collected.data, collected.length, false);
+    emit_output(session, collected.data, collected.length, false);
     buffer_free(&collected);
     if (status < 0 && !session->failure.kind)
         session->failure = err;
     if (!session->failure.kind)
-        tell_status(session, status);
+        emit_status(session, status);
 }
 
 static void end(struct local_session *session)
@@ -204,7 +204,7 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
         send_signal(session, SIGKILL);
     } else if (left > 0) {
         wake_in(session, left);
-        tell_start_once(session);
+        emit_start_once(session);
     } else {
         error_named(&session->failure, ERR_TIMEOUT, FAIL_TIME_LIMIT,
                     "%s did not end within %u s, and was killed",

@@ -7,33 +7,34 @@
 #include "engine/job/node_task.h"
 #include "engine/ssh/ssh.h"
 
-/* Of what the login shell prints before the work starts: the most, and the part kept for a cause.
- */
+/* These limit what the login shell prints before the work starts: the most that is tolerated,
+ * and how much of its standard error is kept for an error message. */
 enum { NOISE_LIMIT = 1 << 20, KEPT_STDERR = 400 };
-#define NOISE_CAUSE "the login shell printed over 1 MiB; quieten its start-up files"
+#define NOISE_CAUSE "the login shell printed over 1 MiB; make its startup files print less"
 
-/* The same for every node of a run. */
+/* The setup is shared by all nodes of a run. */
 struct node_session_setup {
     struct ev_loop *loop;
     struct ssh_client *client;
     const char *spool_dir;
     const struct agent_binaries *binaries;
-    const char *command;        /* see bootstrap.h */
-    const char *repair_command; /* the one that does not use the cache */
+    const char *command;        /* This starts the node program; see bootstrap.h. */
+    const char *repair_command; /* This does the same without using the cache. */
 
-    /* After the report has taken the event. */
+    /* This is called after the event has been added to the report. */
     void (*event)(void *context, const struct report *report, const struct event *event);
 
-    /* The last call; the visit goes with it. */
+    /* This is the last call. The session is freed when it returns. */
     void (*ended)(void *context, const struct report *report);
 };
 
 struct node_session_ops {
-    /* The setup, the target and the assignment must outlive the visit, which is the result. */
+    /* Starts a session and returns it. The setup, the target and the task must outlive the
+     * session. */
     void *(*start)(const struct node_session_setup *setup, const struct ssh_target *target,
                    const struct node_task *task, void *context);
 
-    /* Ends it soon, as failed. */
+    /* Makes the session end soon, as failed. */
     void (*interrupt)(void *node_session);
 };
 

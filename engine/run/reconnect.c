@@ -44,7 +44,9 @@ int reconnect_begin(struct reconnect *reconnect, const struct address *after, st
     char *token;
 
     if (reconnect->active || ++reconnect->watchdogs > MOST_WATCHDOGS)
-        return error_set(err, ERR_PROTOCOL, "it announces change after change");
+        return error_set(
+            err, ERR_PROTOCOL,
+            "it announced too many network changes, or a second before the first had ended");
     if (getrandom(random, sizeof(random), 0) != sizeof(random))
         return error_errno(err, "cannot make a token");
     token = xasprintf("%016" PRIx64 "%016" PRIx64, random[0], random[1]);
@@ -68,7 +70,8 @@ bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *origin
     reconnect->target = *original;
     reconnect->target.timeout = WATCHDOG_ANSWER_SECONDS;
     reconnect->target.delay = reconnect->attempts++ < 2 ? 0.1 : 0.5;
-    /* Once its time may be up, the node may be back at its old address. */
+    /* Once the watchdog may have expired, the node may be back at its old address, so the
+     * attempts alternate between the two. */
     if (*reconnect->moved.text && (waited < WATCHDOG_SECONDS || reconnect->attempts % 2)) {
         reconnect->target.address = reconnect->moved.text;
         reconnect->target.known_at = original->address;

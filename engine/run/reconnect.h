@@ -1,5 +1,5 @@
-/* reconnect.h - finding a node again after it has changed its network; see common/wire/watchdog.h.
- */
+/* reconnect.h - reconnects to a node that has changed its network, to confirm the change before
+ * the node's watchdog rolls it back. See common/wire/watchdog.h. */
 #pragma once
 
 #include "common/address.h"
@@ -8,10 +8,10 @@
 
 struct reconnect {
     bool active;
-    struct buffer token; /* as a frame */
+    struct buffer token; /* This is the confirmation token, encoded as a frame. */
     struct ssh_target target;
 
-    char *defined; /* the node's own addresses */
+    char *defined; /* This lists the addresses in the node's definition. */
     struct address_text moved;
     double began;
     unsigned attempts, watchdogs;
@@ -20,8 +20,11 @@ struct reconnect {
 void reconnect_init(struct reconnect *reconnect, const struct job *job);
 void reconnect_free(struct reconnect *reconnect);
 
-/* "after" is where the node says that it will be. Only an address of its definition counts. */
+/* Starts confirming a change and generates its token. "after" is the address that the node says
+ * it will have, and is used only if it is in the node's definition. Returns 0, or -1 with *err
+ * set. */
 int reconnect_begin(struct reconnect *reconnect, const struct address *after, struct error *err);
 
-/* Fills "target" for the next attempt. Returns false if there is to be none. */
+/* Fills reconnect->target for the next attempt. Returns false if no change is pending or the
+ * time is up. */
 bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *original);

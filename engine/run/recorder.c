@@ -14,34 +14,35 @@ enum {
     LONGEST_CAUSE = 4000,
     FLUSH_BYTES = 2 << 20,
     GIVE_UP_BYTES = 48 << 20,
-    RUN_OUTPUT_BYTES = 256 << 20, /* beyond, or on a full disk, a script keeps only its tail */
-    SPARING_TAIL = 1024,
-    BRIEF_PATIENCE_MS = 200, /* within an event loop */
-    IMPATIENT_SECONDS = 10,  /* after that was not enough */
+    /* Beyond this total, or on a full disk, only the tail of each script's output is kept. */
+    RUN_OUTPUT_BYTES = 256 << 20,
+    SHORT_TAIL_BYTES = 1024,
+    SHORT_TIMEOUT_MS = 200, /* The event loop may block this long for a lock. */
+    NO_WAIT_SECONDS = 10,   /* After such a wait has failed, no recorder waits for this long. */
 };
 
 struct recorder {
     const struct settings *settings;
-    struct runs *runs; /* NULL until the file could be opened */
+    struct runs *runs; /* This is NULL until the file has been opened. */
     bool is_of_server, has_given_up;
     struct error failure;
     struct run_record run;
     const struct strlist *names;
-    double *began; /* of each node */
+    double *began; /* This holds each node's start time. */
 
     struct node_records pending;
     size_t pending_bytes;
     struct {
         time_t time;
         char *text;
-    } events[KEPT_EVENTS]; /* a ring */
+    } events[KEPT_EVENTS]; /* This is a ring buffer. */
     size_t event_count;
     bool has_news;
 };
 
-/* A server has a recorder for each node at work, and they must not each wait for the same writer.
- */
-static double impatient_until;
+/* This is shared by all recorders. The boot server has one per running node, and they must not
+ * each wait for the same lock. */
+static double no_wait_until;
 
 static double date_now(void)
 {
@@ -59,25 +60,27 @@ static void give_up(struct recorder *recorder)
     node_records_free(&recorder->pending);
 }
 
-static int brief_patience(void)
+static int short_timeout(void)
 {
-    return clock_now() < impatient_until ? 0 : BRIEF_PATIENCE_MS;
+    return clock_now() < no_wait_until ? 0 : SHORT_TIMEOUT_MS;
 }
 
-static void note_wait(const struct error *failure, int patience)
+static void note_wait(const struct error *failure, int timeout_ms)
 {
-    if (failure->kind == ERR_TIMEOUT && patience)
-        impatient_until = clock_now() + IMPATIENT_SECONDS;
+    if (failure->kind == ERR_TIMEOUT && timeout_ms)
+        no_wait_until = clock_now() + NO_WAIT_SECONDS;
 }
 
-/* Only another writer is worth a later try. */
-static void begin(struct recorder *recorder, int patience)
+/* Creates the run's record. After a lock timeout a later call tries again; any other error ends
+ * the recording. */
+static void begin(struct recorder *recorder, int timeout_ms)
 {
     const struct settings *settings = recorder->settings;
     struct run_record *run = &recorder->run;
 
     if (!recorder->runs)
-        recorder->runs = runs_open_with_timeout(settings->state_dir, patience, &recorder->failure);
+        recorder->runs =
+            runs_open_with_timeout(settings->state_dir, timeout_ms, &recorder->failure);
     if (recorder->runs &&
         (runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
                     &recorder->failure) == 0 ||
@@ -85,7 +88,7 @@ static void begin(struct recorder *recorder, int patience)
         runs_begin(recorder->runs, run, recorder->names, &recorder->failure) == 0)
         return;
     run->id = 0;
-    note_wait(&recorder->failure, patience);
+    note_wait(&recorder->failure, timeout_ms);
     if (recorder->failure.kind != ERR_TIMEOUT)
         give_up(recorder);
 }
@@ -109,7 +112,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
     recorder->is_of_server = info->is_of_server;
     recorder->names = nodes;
     recorder->began = xcalloc(nodes->count, sizeof(*recorder->began));
-    begin(recorder, info->is_of_server ? brief_patience() : RUNS_BUSY_TIMEOUT_MS);
+    begin(recorder, info->is_of_server ? short_timeout() : RUNS_BUSY_TIMEOUT_MS);
     return recorder;
 }
 
@@ -118,7 +121,7 @@ int64_t recorder_id(const struct recorder *recorder)
     return recorder->run.id;
 }
 
-/* Takes over the text. */
+/* Adds a line to the recent events, and takes ownership of "text". */
 static void note_event(struct recorder *recorder, char *text)
 {
     size_t place = recorder->event_count++ % KEPT_EVENTS;
@@ -141,15 +144,16 @@ static char *events_text(const struct recorder *recorder)
     return buffer_take(&text);
 }
 
-/* What cannot be written now is tried again, as long as there is room to hold it. */
-static void flush(struct recorder *recorder, int patience)
+/* Writes the pending changes. After a failure they are kept for the next call, unless they
+ * exceed GIVE_UP_BYTES. */
+static void flush(struct recorder *recorder, int timeout_ms)
 {
     if (recorder->has_given_up || !recorder->has_news)
         return;
     if (recorder->runs)
-        runs_set_busy_timeout(recorder->runs, patience);
+        runs_set_busy_timeout(recorder->runs, timeout_ms);
     if (!recorder->run.id)
-        begin(recorder, patience);
+        begin(recorder, timeout_ms);
     free(recorder->run.events);
     recorder->run.events = events_text(recorder);
     if (recorder->run.id &&
@@ -159,7 +163,7 @@ static void flush(struct recorder *recorder, int patience)
         recorder->has_news = false;
         return;
     }
-    note_wait(&recorder->failure, patience);
+    note_wait(&recorder->failure, timeout_ms);
     if (recorder->pending_bytes > GIVE_UP_BYTES)
         give_up(recorder);
 }
@@ -168,7 +172,7 @@ void recorder_flush(struct recorder *recorder)
 {
     flush(recorder, recorder->pending_bytes > GIVE_UP_BYTES / 2 && !recorder->is_of_server
                         ? RUNS_BUSY_TIMEOUT_MS
-                        : brief_patience());
+                        : short_timeout());
 }
 
 void recorder_phase(struct recorder *recorder, const char *phase)
@@ -261,7 +265,7 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
         recorder->run.output_bytes < RUN_OUTPUT_BYTES && recorder->runs &&
                 runs_has_room(recorder->runs, recorder->pending_bytes + 2 * SPOOL_HALF)
             ? UINT64_MAX
-            : SPARING_TAIL,
+            : SHORT_TAIL_BYTES,
         &record->output);
     recorder->run.output_bytes += (int64_t)record->output.length;
     json_append_to(&text, object);
@@ -276,18 +280,18 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
         recorder_flush(recorder);
 }
 
-static void end(struct recorder *recorder, int patience)
+static void end(struct recorder *recorder, int timeout_ms)
 {
     if (recorder->run.ended <= 0) {
         recorder->run.ended = date_now();
         recorder->has_news = true;
     }
-    flush(recorder, patience);
+    flush(recorder, timeout_ms);
 }
 
 bool recorder_try_to_end(struct recorder *recorder)
 {
-    end(recorder, brief_patience());
+    end(recorder, short_timeout());
     return recorder->has_given_up || !recorder->has_news || recorder->failure.kind != ERR_TIMEOUT;
 }
 
@@ -295,7 +299,7 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 {
     int result = 0;
 
-    end(recorder, recorder->is_of_server ? brief_patience() : RUNS_BUSY_TIMEOUT_MS);
+    end(recorder, recorder->is_of_server ? short_timeout() : RUNS_BUSY_TIMEOUT_MS);
     if (recorder->has_given_up || recorder->has_news) {
         *err = recorder->failure;
         result = error_prefix(err, "the run's record is %s",

@@ -1,7 +1,7 @@
-/* recorder.h - keeps a run's record up to date. A record that cannot be written stops no run: an
- * administrator needs xdsh most when the disk is full. Nodes count from 0, in the order of the
- * names.
- */
+/* recorder.h - keeps a run's record in runs.db up to date.
+ *
+ * A failure to write the record never stops the run, because an administrator needs xdsh most
+ * when the disk is full. Nodes are numbered from 0, in the order of their names. */
 #pragma once
 
 #include "common/wire/report.h"
@@ -10,36 +10,41 @@
 
 struct recorder;
 
-/* As in db/runs/runs.h. */
+/* The fields are those of struct run_record in db/runs/runs.h. */
 struct run_info {
     const char *subcommand, *user, *command;
     struct run_request request;
     bool dry;
-    bool is_of_server; /* a boot: its nodes owe nothing, and other writers are never waited for long
-                        */
-    const struct strlist *spared; /* or NULL; it must outlive the recorder */
+    /* The run is a boot. Its nodes owe no work, and it never waits long for another writer. */
+    bool is_of_server;
+    /* These nodes were excluded from the run. The list may be NULL, and must outlive the
+     * recorder. */
+    const struct strlist *spared;
 };
 
-/* Prunes old records too. The names must outlive the result, which recorder_finish releases. */
+/* Starts a record and prunes old ones. "nodes" must outlive the recorder, which
+ * recorder_finish() frees. */
 struct recorder *recorder_create(const struct settings *settings, const struct run_info *info,
                                  const struct strlist *nodes) NEVER_NULL;
 
-/* 0 if there is no record, or none yet. */
+/* Returns the run's number, or 0 if there is no record yet or none could be written. */
 int64_t recorder_id(const struct recorder *recorder);
 
 void recorder_phase(struct recorder *recorder, const char *phase);
-void recorder_note(struct recorder *recorder, const char *text); /* among the last events */
+void recorder_note(struct recorder *recorder, const char *text); /* Adds to the recent events. */
 void recorder_started(struct recorder *recorder, size_t node);
 void recorder_event(struct recorder *recorder, size_t node, const struct report *report,
                     const struct event *event);
 void recorder_ended(struct recorder *recorder, size_t node, const struct report *report);
 
-/* Writes what has happened since the last time. Call it about once a second. If another
- * program holds the file, that is left for the next call. */
+/* Writes what has happened since the last call. Call this about once per second. If another
+ * program has locked the file, the write is left for the next call. */
 void recorder_flush(struct recorder *recorder);
 
-/* The same for the run's end. Returns false if another call may yet succeed. */
+/* Marks the run as ended and flushes. Returns false if the file was locked, so that another call
+ * may succeed. */
 bool recorder_try_to_end(struct recorder *recorder);
 
-/* Fails if the record is incomplete. */
+/* Ends the run and frees the recorder. Returns 0, or -1 with *err set if the record is missing
+ * or incomplete. */
 int recorder_finish(struct recorder *recorder, struct error *err);

@@ -111,10 +111,10 @@ static int read_records(struct retry *retry, const struct retry_query *query, st
     return result;
 }
 
-/* The nodes that a command may work on. */
+/* These are the nodes that a command may work on. */
 struct reach {
-    struct strlist nodes; /* sorted */
-    bool is_named;        /* by a noderange */
+    struct strlist nodes; /* This list is sorted. */
+    bool is_named;        /* The user gave a noderange. */
 };
 
 static bool reaches(const struct reach *reach, const struct owed_work *work, const char *node)
@@ -131,7 +131,8 @@ static bool is_within(const struct owed_work *work, const struct reach *reach)
     return false;
 }
 
-/* The user's latest that is that work, or without one, that a node within reach owes. */
+/* Returns the user's latest owed work that equals "wanted" or, if that is NULL, the latest that
+ * a node in "reach" owes. Returns NULL if there is none. */
 static const struct owed_work *find_owed(const struct owed_works *all, const char *user,
                                          const struct run_work *wanted, const struct reach *reach)
 {
@@ -142,7 +143,8 @@ static const struct owed_work *find_owed(const struct owed_works *all, const cha
     return NULL;
 }
 
-/* What the user's last run has left undone, for a retry that is given other work. */
+/* Returns the work that the user's last run left unfinished, or NULL. A retry that is given
+ * different work uses its nodes. */
 static const struct owed_work *find_left_by(const struct owed_works *all,
                                             const struct run_record *last)
 {
@@ -162,7 +164,7 @@ static void choose_work(struct retry *retry, const struct run_work *given,
         retry->owed = find_left_by(&retry->all, last);
         retry->is_other_work = retry->owed && !run_work_covers(given, &last->request.work);
     }
-    /* Work that is wholly out of reach is chosen too, so that the error can name its nodes. */
+    /* Work is chosen even if none of its nodes may be reached, so that the error can name them. */
     if (!retry->owed && !given)
         FOR_EACH (work, &retry->all)
             if (!retry->owed && text_equal(work->user, query->user) &&
@@ -181,7 +183,8 @@ static int choose_nodes(struct retry *retry, const struct run_work *given,
         return error_set(err, ERR_NOT_FOUND, "%s has no %s on record to try again", query->user,
                          query->subcommand);
     if (retry->owed && retry->owed->running)
-        return error_set(err, ERR_REFUSED, "your run %" PRId64 " is still going",
+        return error_set(err, ERR_REFUSED,
+                         "your run %" PRId64 " is still running; wait for it to end",
                          retry->owed->running);
     if (!retry->owed)
         return 0;
@@ -204,13 +207,14 @@ static void note_spared(const struct strlist *nodes, struct strlist *notes)
         return;
     range = noderange_fold(nodes);
     strlist_addf(notes,
-                 "still undone: %s; a run of that work excluded them, so to reach them put '%s' "
+                 "still undone: %s; an earlier run excluded these nodes; to include them, put '%s' "
                  "before --retry",
                  range, range);
     free(range);
 }
 
-/* Work that this run does not take up must not pass for done. */
+/* Lists the owed work that this retry does not cover, so that the user does not take it for
+ * finished. */
 static void note_other_owed_work(const struct retry *retry, struct strlist *notes)
 {
     size_t count = 0;
@@ -241,7 +245,8 @@ static bool user_has_owed_work(const struct retry *retry)
     return false;
 }
 
-/* Finding nothing to take up is a success only if the user's work is really done. */
+/* Reports that there is nothing to retry. That is a success only if the user's work is really
+ * finished. */
 static int explain_no_work(const struct retry *retry, struct strlist *notes, struct error *err)
 {
     bool is_done = retry->repeats_last_run || !user_has_owed_work(retry);
@@ -254,8 +259,8 @@ static int explain_no_work(const struct retry *retry, struct strlist *notes, str
         return 0;
     return error_set(err, ERR_NOT_FOUND,
                      retry->query.gives_work
-                         ? "no node owes this work; give that of the run to try again, or a "
-                           "noderange without --retry"
+                         ? "no node owes this work; give the same work as the run that you want to "
+                           "retry, or give a noderange without --retry"
                          : "the nodes that owe work are all in site.excludenodes");
 }
 
@@ -269,7 +274,8 @@ static int take_up_work(const struct retry *retry, struct run_request *request,
     note_other_owed_work(retry, notes);
     if (!query->gives_work && query->needed_again)
         return error_set(err, ERR_USAGE,
-                         "give %s of run %" PRId64 " again; its record does not hold that",
+                         "give %s of run %" PRId64
+                         " again, because a run's record does not store that",
                          query->needed_again, retry->owed->run);
     if (!retry->nodes.count && retry->spared.count && !query->range) {
         note_spared(&retry->spared, notes);
@@ -317,7 +323,7 @@ static void note_other_work(const struct owed_work *owed, const struct run_work 
                      "end it with railyard runs --forget %" PRId64,
                      range, owed->run, owed->run);
     else
-        strlist_addf(notes, "still undone: %s; this was other work than that of run %" PRId64,
+        strlist_addf(notes, "still undone: %s; this command did different work from run %" PRId64,
                      range, owed->run);
     free(range);
 }
@@ -334,8 +340,8 @@ static void note_left_out(const struct retry *retry, struct strlist *notes)
         char *range = noderange_fold(&others);
 
         strlist_addf(notes, "still undone: %s; %s", range,
-                     retry->query.range ? "the next --retry takes them"
-                                        : "site.excludenodes keeps them out");
+                     retry->query.range ? "the next --retry will include them"
+                                        : "they are in site.excludenodes");
         free(range);
     }
     note_spared(&spared, notes);

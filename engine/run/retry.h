@@ -1,7 +1,8 @@
-/* retry.h - decides which work --retry takes up, on which nodes and at what pace.
+/* retry.h - decides which work --retry repeats, on which nodes and with which rollout policy.
  *
- * It reads what nodes still owe (db/runs/owed.h), so it serves every command that runs a rollout,
- * whatever the transport. It also writes the notes that tell the user what stays undone. */
+ * It reads the work that nodes still owe (db/runs/owed.h), so it serves every command that runs
+ * a rollout, whatever the transport. It also writes the notes that tell the user what remains
+ * unfinished. */
 #pragma once
 
 #include "db/runs/owed.h"
@@ -27,7 +28,7 @@ struct retry_query {
     const char *needed_again;
 };
 
-/* All zero is empty. The lists of nodes are sorted. */
+/* A zeroed retry is empty. The lists of nodes are sorted. */
 struct retry {
     struct strlist nodes;    /* These nodes are to be worked on. */
     struct strlist excluded; /* The retry's own noderange excludes these nodes with "-". */

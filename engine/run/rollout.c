@@ -31,7 +31,7 @@ static int prepare(void *context, size_t node, struct node_task *task, struct er
     return rollout->fill(rollout->context, node, task, err);
 }
 
-/* "syncing" is stored first, so a run that is killed never leaves an old "synced" standing. */
+/* Stores "syncing" before any node starts, so that a killed run never leaves a stale "synced". */
 static int begin(void *context, struct error *err)
 {
     struct rollout_state *state = context;

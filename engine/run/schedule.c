@@ -37,7 +37,7 @@ static size_t node_of(const struct node_slot *slot)
     return (size_t)(slot - slot->state->slots);
 }
 
-/* Takes over the text. */
+/* Announces a phase, and frees "phase". */
 static void enter_phase(const struct schedule_state *state, char *phase)
 {
     const struct schedule *schedule = state->schedule;
@@ -48,7 +48,7 @@ static void enter_phase(const struct schedule_state *state, char *phase)
     free(phase);
 }
 
-/* Takes over the text. */
+/* Stops more nodes from starting. Takes ownership of "why". */
 static void halt(struct schedule_state *state, char *why)
 {
     if (state->halt) {
@@ -81,7 +81,7 @@ static void on_end(void *context, const struct report *report)
     if (node < state->canary_end)
         halt(state, xasprintf("the canary %s did not succeed", report->node));
     else if (state->failures > max_failures)
-        halt(state, xasprintf("the failures passed --max-failures %zu", max_failures));
+        halt(state, xasprintf("the failures exceeded --max-failures %zu", max_failures));
 }
 
 static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
@@ -123,7 +123,7 @@ static void start_node(struct schedule_state *state, size_t node)
 
     slot->state = state;
     if (state->halt) {
-        error_named(&err, ERR_REFUSED, FAIL_NOT_STARTED, "%s before its turn", state->halt);
+        error_named(&err, ERR_REFUSED, FAIL_NOT_STARTED, "not started, because %s", state->halt);
         end_unstarted(slot, &task.job, OUTCOME_SKIPPED, &err);
     } else if (result < 0) {
         end_unstarted(slot, &task.job, OUTCOME_FAILED, &err);
@@ -198,7 +198,7 @@ static void run_all_nodes(struct schedule_state *state)
     }
 }
 
-static void tell_warnings(const struct schedule_state *state)
+static void report_warnings(const struct schedule_state *state)
 {
     const struct schedule *schedule = state->schedule;
     struct strlist warnings = { 0 };
@@ -231,7 +231,7 @@ static int run(struct schedule_state *state, struct error *err)
     /* A signal that came during began() must stop the schedule before the first node starts. */
     ev_run(state->loop, EVRUN_NOWAIT);
     run_all_nodes(state);
-    tell_warnings(state);
+    report_warnings(state);
     if (!state->halt)
         enter_phase(state, xstrdup("done"));
     return handlers->finish ? handlers->finish(schedule->context, err) : 0;

@@ -1,7 +1,7 @@
 /* schedule.h - the one loop that decides when each node of a command starts, whatever the
  * transport.
  *
- * It keeps at most "fanout" nodes at work, runs the canaries and then each batch to its end, and
+ * It keeps at most "fanout" nodes running, runs the canaries and then each batch to its end, and
  * starts no more nodes after too many failures or a signal. Nodes are numbered from 0 and start in
  * that order. It stores nothing: rollout.h adds the run record and the nodes' status. */
 #pragma once
@@ -52,7 +52,7 @@ struct schedule {
     size_t count;
     struct rollout_policy policy;
 
-    /* With this, SIGINT, SIGTERM and SIGHUP end the nodes at work as failed and skip the rest.
+    /* With this, SIGINT, SIGTERM and SIGHUP end the running nodes as failed and skip the rest.
      * Without it they end the process, which suits a command that has nothing to record. */
     bool handles_signals;
 
@@ -61,7 +61,7 @@ struct schedule {
     struct strlist *warnings; /* If this is not NULL, the transport's warnings are added to it. */
 };
 
-/* Returns a policy that only limits how many nodes are at work at once. */
+/* Returns a policy that only limits how many nodes run at once. */
 struct rollout_policy rollout_policy_unpaced(size_t fanout);
 
 /* Fails only if the transport cannot be opened, or if begin() or finish() fails. A node's failure

@@ -1,8 +1,9 @@
-/* A visit that runs a command in the node's login shell. It needs nothing on the node's disk.
+/* shell_session.c - runs a command in a node's login shell. It needs nothing on the node's disk.
  *
- * The command arrives on standard input, so that pgrep -f does not find it in its own shell. Marks
- * on both streams part its output from the shell's noise, and bring its status even while a daemon
- * holds the streams open. A further line on standard input ends its process group. */
+ * The command is sent on standard input, so that pgrep -f does not match the command's own
+ * shell. Marks on both output streams separate the command's output from the shell's noise, and
+ * carry its exit status even while a daemon holds the streams open. Another line on standard
+ * input kills the command's process group. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,12 +15,12 @@
 
 #define READ_AND_RUN "IFS= read -r railyard && eval \"$railyard\""
 
-enum { LONGEST_STATUS = 8, FAREWELL_SECONDS = 2 };
+enum { LONGEST_STATUS = 8, STOP_SECONDS = 2 };
 
 enum stream_state { BEFORE_START, IN_OUTPUT, AFTER_END };
 
 struct stream {
-    struct buffer held; /* not yet known to be output */
+    struct buffer held; /* These bytes may be the start of a mark. */
     enum stream_state state;
 };
 
@@ -34,17 +35,17 @@ struct shell_session {
 
     char mark[24];
     struct buffer line, stderr_text;
-    struct stream streams[2]; /* output, and errors */
+    struct stream streams[2]; /* These are standard output and standard error. */
     size_t noise;
-    bool through_sh; /* the login shell is of another family, or sudo is used */
+    bool through_sh; /* The login shell is not a Bourne shell, or sudo is used. */
     double began;
-    int code;      /* -1 until it is known */
-    char *stopped; /* why it was told to end, or NULL */
+    int code;      /* The exit status is -1 until it is known. */
+    char *stopped; /* This is why the command was stopped, or NULL. */
 };
 
 static const struct ssh_handlers handlers;
 
-/* As one word, on one line. */
+/* Appends "text" quoted as one shell word, with no literal newline. */
 static void add_word(struct buffer *line, const char *text)
 {
     char *word = text_shell_word(text);
@@ -65,7 +66,8 @@ static char *command_text(const struct shell_command *request)
                      request->text);
 }
 
-/* The mark is printed in two halves, so that a trace of the shell does not show it. */
+/* Builds the line that the shell evaluates. The mark is printed in two halves, so that it does
+ * not appear in a shell trace. */
 static void compose(struct shell_session *shell)
 {
     const struct shell_command *request = shell->request;
@@ -108,7 +110,7 @@ static void start_session(struct shell_session *shell)
     ssh_session_send(shell->session, shell->line.data, shell->line.length);
 }
 
-static void tell(struct shell_session *shell, struct event event)
+static void emit(struct shell_session *shell, struct event event)
 {
     struct error after_the_end;
 
@@ -121,7 +123,7 @@ static void begin(struct shell_session *shell)
     const struct buffer *script = shell->request->script;
 
     shell->began = clock_now();
-    tell(shell, (struct event){ EVENT_START });
+    emit(shell, (struct event){ EVENT_START });
     ssh_session_expect(shell->session, "running the command", SSH_NO_DEADLINE);
     ssh_session_keep_alive(shell->session);
     if (script)
@@ -133,7 +135,7 @@ static void pass_on(struct shell_session *shell, struct stream *stream, size_t l
     bool is_error = stream != shell->streams;
 
     if (stream->state == IN_OUTPUT && length) {
-        tell(shell, (struct event){ EVENT_OUTPUT, stream->held.data, length, is_error });
+        emit(shell, (struct event){ EVENT_OUTPUT, stream->held.data, length, is_error });
     } else if (stream->state == BEFORE_START) {
         shell->noise += length;
         buffer_add(&shell->stderr_text, stream->held.data, is_error ? length : 0);
@@ -143,7 +145,8 @@ static void pass_on(struct shell_session *shell, struct stream *stream, size_t l
     buffer_drop_front(&stream->held, length);
 }
 
-/* Where the mark starts, or might once more has come; else the end. */
+/* Returns the offset of the mark, or of a partial mark at the end of the buffer. Returns the
+ * buffer's length if there is neither. */
 static size_t find_mark(const struct buffer *held, const char *mark)
 {
     size_t size = strlen(mark), at = held->length > size ? held->length - size : 0;
@@ -168,8 +171,8 @@ static void take_mark(struct shell_session *shell, struct stream *stream, const 
         begin(shell);
 }
 
-/* Takes the mark that "held" starts with, and its line if that is short enough to be a status.
- * Returns false when more bytes are needed. */
+/* Consumes the mark at the start of "held", and the rest of its line if that is short enough to
+ * be an exit status. Returns false when more bytes are needed. */
 static bool read_mark(struct shell_session *shell, struct stream *stream)
 {
     struct buffer *held = &stream->held;
@@ -217,7 +220,8 @@ static void on_error_output(void *context, const char *bytes, size_t length)
     read_stream(context, &((struct shell_session *)context)->streams[1], bytes, length);
 }
 
-/* Takes over the cause. A lost connection sends no such line, so it ends nothing half way. */
+/* Sends the line that kills the command, and takes ownership of "cause". A lost connection sends
+ * no such line, so it never kills a command halfway. */
 static void stop_command(struct shell_session *shell, char *cause)
 {
     ev_timer_stop(shell->setup->loop, &shell->silence);
@@ -225,7 +229,7 @@ static void stop_command(struct shell_session *shell, char *cause)
         ssh_session_stop(shell->session);
     } else {
         ssh_session_send(shell->session, "\n", 1);
-        ssh_session_expect(shell->session, "ending the command", FAREWELL_SECONDS);
+        ssh_session_expect(shell->session, "ending the command", STOP_SECONDS);
     }
     free(shell->stopped);
     shell->stopped = cause;
@@ -236,16 +240,16 @@ static void on_silence(struct ev_loop *loop, ev_timer *timer, int events)
     struct shell_session *shell = timer->data;
 
     (void)loop, (void)events;
-    stop_command(shell, xasprintf("it printed nothing for %u s, and was sent SIGTERM",
+    stop_command(shell, xasprintf("the command printed nothing for %u s, and was sent SIGTERM",
                                   shell->request->silence_limit));
 }
 
 static void conclude(struct shell_session *shell)
 {
-    tell(shell,
+    emit(shell,
          (struct event){ EVENT_FINISH, .outcome = shell->code ? OUTCOME_FAILED : OUTCOME_CHANGED,
                          .code = shell->code, .seconds = clock_now() - shell->began });
-    tell(shell, (struct event){ EVENT_END });
+    emit(shell, (struct event){ EVENT_END });
 }
 
 static enum failure failure_of(const struct shell_session *shell, const struct error *end)
@@ -284,11 +288,13 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
     for (size_t i = 0; i < ARRAY_LENGTH(shell->streams); i++) {
         struct stream *stream = &shell->streams[i];
 
-        if (text_starts_with(buffer_text(&stream->held), shell->mark)) /* its line was cut */
+        /* The mark's line was cut off. */
+        if (text_starts_with(buffer_text(&stream->held), shell->mark))
             buffer_free(&stream->held);
         pass_on(shell, stream, stream->held.length);
     }
-    /* csh and fish reject the first words, so nothing of the user's has run. */
+    /* csh and fish reject the first words of the command, so nothing of the user's has run and
+     * it is safe to try again through /bin/sh. */
     if (ending == SSH_EXITED && !shell->report.started && !shell->through_sh && !shell->stopped) {
         shell->through_sh = true;
         start_session(shell);
@@ -319,7 +325,7 @@ static void *start(const struct node_session_setup *setup, const struct ssh_targ
 
     *shell = (struct shell_session){ setup,   target,     task->shell,
                                      context, .code = -1, .through_sh = task->shell->uses_sudo };
-    /* It need only be unlikely in the output. */
+    /* The mark need not be secret, only unlikely to appear in the output. */
     if (getrandom(&random, sizeof(random), 0) != sizeof(random))
         random = (uint64_t)(clock_now() * 1e9);
     snprintf(shell->mark, sizeof(shell->mark), "@ry@%016" PRIx64, random);

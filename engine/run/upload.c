@@ -15,7 +15,7 @@ int upload_add(struct upload *upload, const struct node_task *task, const struct
 
     file = file ? file : fileset_find(task->files, digest);
     if (!file)
-        return error_set(err, ERR_PROTOCOL, "it asks for a file that is not in its job");
+        return error_set(err, ERR_PROTOCOL, "it asked for a file that is not in its job");
     *APPEND(&upload->queue) = file;
     return 0;
 }
@@ -24,22 +24,22 @@ int upload_begin(struct upload *upload, const struct node_task *task, const json
                  struct error *err)
 {
     if (upload->next < upload->queue.count || json_array_size(digests) > EVENT_NEED_LIMIT)
-        return error_set(err, ERR_PROTOCOL, "it asks for too much at once");
+        return error_set(err, ERR_PROTOCOL, "it asked for too many files at once");
     free(upload->queue.items);
     *upload = (struct upload){ .piece = upload->piece };
     for (size_t i = 0; i < json_array_size(digests); i++) {
         struct digest digest;
 
         if (!digest_parse(json_string_value(json_array_get(digests, i)), &digest))
-            return error_set(err, ERR_PROTOCOL, "it asks for something that is no digest");
+            return error_set(err, ERR_PROTOCOL, "it asked for a file by an invalid digest");
         if (upload_add(upload, task, &digest, err) < 0)
             return -1;
     }
     return 0;
 }
 
-/* The file is opened for each piece, so that a wide run holds no descriptor for it. A change that
- * is not seen here fails the node's check of the digest. */
+/* Reads part of a file. The file is reopened for each piece, so that a run on many nodes holds
+ * no descriptors for it. A change that this function misses fails the node's digest check. */
 static ssize_t read_part(const struct source_file *file, off_t offset, char *bytes, size_t size,
                          struct error *err)
 {

@@ -1,27 +1,29 @@
-/* upload.h - the content that a node has asked for, as frames, a piece at a time. */
+/* upload.h - encodes the files that a node has requested as frames, one piece at a time, so that
+ * large files need not be held in memory. */
 #pragma once
 
 #include "engine/job/node_task.h"
 
-/* All zero is idle. */
+/* A zeroed upload is idle. */
 struct upload {
     struct {
         const struct source_file **items;
         size_t count;
     } queue;
     size_t next;
-    off_t offset; /* within that one */
+    off_t offset; /* This is the position within the file at index "next". */
     struct buffer piece;
 };
 
-/* "digests" are a NEED's details. It fails for anything that is not the node's to have. */
+/* Queues the files whose digests a NEED event lists. Returns 0, or -1 with *err set if the
+ * request is invalid or names a file that is not in the node's task. */
 int upload_begin(struct upload *upload, const struct node_task *task, const json_t *digests,
                  struct error *err);
 
-/* The same for one more. */
+/* Queues one more file, with the same check. */
 int upload_add(struct upload *upload, const struct node_task *task, const struct digest *digest,
                struct error *err);
 
-/* Fills "piece" anew. Returns false when all has gone. */
+/* Replaces "piece" with the next frames. Returns false when everything has been sent. */
 bool upload_next(struct upload *upload);
 void upload_free(struct upload *upload);

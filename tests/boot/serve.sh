@@ -291,7 +291,7 @@ test_an_images_key_gets_no_secrets_under_a_nodes_own_name() {
     railyard prepare-image image
     start_server
     in_background boot n1
-    soon grep -q "the host key is an image's.* boot.trust_image_key" server.log
+    soon grep -q "the host key belongs to an image.* boot.trust_image_key" server.log
     [[ ! -e $(root_of n1)/srv/t/munge.key ]] || fail 'a secret was sent'
 }
 

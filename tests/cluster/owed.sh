@@ -49,7 +49,7 @@ test_another_command_settles_nothing() {
     fails xdsh all test -e /mended
     succeeds xdsh --retry --json uptime
     equal "$(results)" 'n1 changed,n2 changed,n3 changed'
-    contains "$err" 'still undone: n[1-3]; this was other work'
+    contains "$err" 'still undone: n[1-3]; this command did different work'
     succeeds xdsh n2 true
     fails xdsh --retry
     contains "$err" 'give the command of run 1 again'
@@ -161,7 +161,7 @@ test_a_retry_spares_a_node_that_a_later_run_excluded() {
     chdef -t site mended=yes
     succeeds updatenode --retry --json
     equal "$(results) $(owed)" 'n1 changed,n3 changed 1:n2'
-    contains "$err" "still undone: n2; a run of that work excluded them, so to reach them put 'n2' before --retry"
+    contains "$err" "still undone: n2; an earlier run excluded these nodes; to include them, put 'n2' before --retry"
     fails updatenode --retry
     contains "$err" "put 'n2' before --retry"
     succeeds updatenode n2 --retry --json

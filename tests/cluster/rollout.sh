@@ -66,7 +66,7 @@ test_a_retry_of_some_nodes_leaves_the_others_for_the_next() {
     chdef -t site bad=
     succeeds updatenode n1,n2 --retry
     succeeds updatenode n3 --retry --canary 0
-    contains "$err" 'still undone: n[4-6]; the next --retry takes them'
+    contains "$err" 'still undone: n[4-6]; the next --retry will include them'
     succeeds railyard diagnose
     contains "$out" '3 undone: n[4-6]'
     contains "$out" "to continue, run 'updatenode --retry'"
@@ -76,7 +76,7 @@ test_a_retry_of_some_nodes_leaves_the_others_for_the_next() {
     contains "$(railyard runs -n 1)" '--canary 1'
     postscript other <<<true
     succeeds updatenode n4 --retry -P other
-    contains "$err" 'still undone: n[4-6]; this was other work'
+    contains "$err" 'still undone: n[4-6]; this command did different work'
     succeeds updatenode --retry --json
     equal "$(results) $(jq -r '.scripts[].name' <<<"$out" | uniq)" 'n4 changed,n5 changed,n6 changed step'
     fails updatenode n44 --retry
@@ -109,7 +109,7 @@ test_a_batch_starts_when_the_last_has_ended() {
     contains "$out" $'1 running: n4\n  running waits'
     untouched n5
     fails updatenode --retry
-    contains "$err" 'is still going'
+    contains "$err" 'is still running'
     on n4 touch /xcatpost/go
     soon has_begun n5 && soon has_begun n6
     after_each
@@ -207,7 +207,7 @@ test_a_terminal_gets_progress_and_colour_and_ctrl_c_tells_the_states() {
     exec 7>typed
     soon has_begun n2 && soon has_begun n3
     soon is_running 'n[2-3]' waits
-    soon grep -q '1/6 done, 2 at work, 0 failed' screen
+    soon grep -q '1/6 done, 2 running, 0 failed' screen
     printf '\3' >&7
     fails wait $!
     equal "$status" 2

@@ -59,7 +59,7 @@ test_mistakes_touch_no_node() {
     fails updatenode n1 'confignics "open'
     contains "$err" 'is not closed'
     fails updatenode n1 confignics --wait 3
-    contains "$err" 'quote the two together'
+    contains "$err" 'quote the script and the option together'
     fails updatenode n1,-n1 confignics
     fails updatenode n1 -f
     fails chdef n1 nicips.eth1=10.50.0.300 os=other

@@ -16,7 +16,7 @@ start_capped_server() {
 test_the_length_of_a_call() {
     start_capped_server
     equal "$(call 1 "$(bytes 76 ' ')")" ''
-    soon grep -q 'n1: .*what it sent is no boot call' server.log
+    soon grep -q 'n1: .*not a valid boot call' server.log
     equal "$(call 1 "$(bytes 75 ' ')")" taken
 }
 
@@ -25,7 +25,7 @@ test_open_calls_and_their_time() {
     start_capped_server
     began=$SECONDS
     in_background ip netns exec n1 "${caller[@]}" 700 silent 3
-    soon awk '/n1: .*no whole line in time/ { n++ } END { exit n < 2 }' server.log
+    soon awk '/n1: .*complete line in time/ { n++ } END { exit n < 2 }' server.log
     ((SECONDS - began >= 5))
     equal "$(grep -c 'n1 calls too often' server.log)" 1
     equal "$(call 1)" taken

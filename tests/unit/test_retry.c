@@ -100,7 +100,7 @@ TEST(the_latest_work_comes_first_and_the_rest_is_named)
     assert_contains(notes, "also owed: run 1");
     assert_string_equal(plan(NULL, "a"), "n1");
     assert_string_equal(plan(NULL, "c"), "n2");
-    assert_contains(notes, "still undone: n2; this was other work than that of run 2");
+    assert_contains(notes, "still undone: n2; this command did different work from run 2");
 }
 
 TEST(the_work_of_another_user_is_only_named)
@@ -142,7 +142,7 @@ TEST(a_noderange_narrows_the_retry)
 {
     run_work("n1-n3", "a", "false");
     assert_string_equal(plan("n1,n2,n5,-n2", NULL), "n1");
-    assert_contains(notes, "still undone: n3; the next --retry takes them");
+    assert_contains(notes, "still undone: n3; the next --retry will include them");
     assert_contains(notes, "put 'n2' before --retry");
     assert_contains(plan("n5", NULL), "is in the noderange");
 }

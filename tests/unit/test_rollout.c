@@ -48,7 +48,7 @@ TEST(no_node_starts_once_the_failure_limit_is_passed)
 {
     expect_run((struct trial){ "case $NODE in n[24]) exit 1; esac",
                                .policy = { .fanout = 1, .max_failures = 1 } },
-               "[all nodes]1234[stopped: the failures passed --max-failures 1]", "cfcfss");
+               "[all nodes]1234[stopped: the failures exceeded --max-failures 1]", "cfcfss");
 }
 
 TEST(a_program_is_killed_at_its_time_limit)

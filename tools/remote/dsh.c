@@ -6,7 +6,8 @@
 #include "common/content/digest.h"
 #include "common/text.h"
 
-/* The value of -X lists the variables that still count. */
+/* Reads a number from the environment variable "name". With -X the variable is ignored, unless
+ * the value of -X lists it. */
 static int read_default(const struct remote_cmd *remote, const char *name, unsigned long highest,
                         unsigned long *number, struct error *err)
 {

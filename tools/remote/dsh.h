@@ -1,16 +1,17 @@
-/* dsh.h - what xdsh and xdcp share beyond remote_cmd.h. */
+/* dsh.h - the options and environment variables that xdsh and xdcp share, in addition to those
+ * in remote_cmd.h. */
 #pragma once
 
 #include "tools/remote/remote_cmd.h"
 
 #define DSH_NO_SSH "no ssh program is run; see the ssh settings in railyard.conf(5)"
 
-/* Rows that both have. */
+/* These rows appear in both commands' flag tables. */
 /* clang-format off */
 #define DSH_FLAGS                                                                                  \
     { 'f', NULL, "N", "the same as --fanout" },                                                    \
     { 'Q', "silent", NULL, "print none of the nodes' output" },                                    \
-    { 'X', "ignoreEnv", "KEPT", "ignore DSH_FANOUT and DSH_TIMEOUT, but for those",                \
+    { 'X', "ignoreEnv", "KEPT", "ignore DSH_FANOUT and DSH_TIMEOUT, except those in KEPT",         \
       .value_is_optional = true },                                                                 \
     { 'V', NULL, NULL, "print the version, and a debug log on standard error" }, \
     { 'v', "verify", NULL, NO_EFFECT },                                                            \
@@ -20,10 +21,12 @@
     { 'q', "show-config", .refusal = "the settings are in railyard.conf" }
 /* clang-format on */
 
-/* Reads -t into *seconds. DSH_TIMEOUT and DSH_FANOUT give defaults, unless -X is given. */
+/* Reads -t into *seconds. DSH_TIMEOUT and DSH_FANOUT supply defaults unless -X is given. Returns
+ * 0, or -1 with *err set. */
 int dsh_read_policy(struct remote_cmd *remote, unsigned long *seconds, struct error *err);
 
-/* What tells this xdsh or xdcp from another: its words, the flags with those keys (ended by 0), and
- * the working directory if it reads or writes local files by a relative path. NULL if it has no
- * words and none of those flags. The caller frees it. */
+/* Returns a digest by which --retry recognises the same xdsh or xdcp work. It covers the
+ * operands, the flags in "keys" (which ends with 0), and the working directory if a local path
+ * is relative. Returns NULL if there is neither an operand after the noderange nor -F. The
+ * caller frees it. */
 char *dsh_work_digest(const struct arguments *arguments, const int *keys, bool words_are_paths);

@@ -1,4 +1,5 @@
-/* fold.h - --fold: equal output is printed once, under its nodes' range. */
+/* fold.h - implements --fold, which prints identical output once, under the range of the nodes
+ * that produced it. */
 #pragma once
 
 #include <stdio.h>
@@ -6,14 +7,14 @@
 #include "common/spool.h"
 #include "engine/node_buckets.h"
 
-/* All zero is empty. Each different output is kept once, in a file. */
+/* A zeroed fold is empty. Each distinct output is stored once, in a temporary file. */
 struct fold {
     struct node_bucket *buckets;
     FILE *store;
 };
 
-/* If it cannot be kept, it is printed at once. */
+/* Adds a node's output. Output that cannot be stored is printed at once. */
 void fold_add(struct fold *fold, const char *node, const struct spool *output);
 
-/* Prints the groups, and leaves the fold empty. */
+/* Prints each distinct output under its nodes, and empties the fold. */
 void fold_finish(struct fold *fold);

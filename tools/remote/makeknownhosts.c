@@ -1,14 +1,15 @@
-/* makeknownhosts: records the nodes' host keys, or forgets them. */
+/* makeknownhosts.c - the makeknownhosts command, which records or removes the nodes' SSH host
+ * keys. */
 #include "db/cluster/cluster.h"
 #include "engine/hosts/known_hosts_edit.h"
 #include "tools/output/results.h"
 #include "tools/remote/remote_cmd.h"
 
 static const struct flag flags[] = {
-    { 'r', "remove", NULL, "forget their keys, as for a node that was replaced" },
-    { 'd', NULL, NULL, "the same" },
+    { 'r', "remove", NULL, "remove the nodes' keys, for example after replacing a node" },
+    { 'd', NULL, NULL, "the same as -r" },
     { 'V', "verbose", NULL, "say where the keys come from, and print a debug log" },
-    { 'l', "user", "USER", "log in as that user" },
+    { 'l', "user", "USER", "log in as USER" },
     { 0 },
 };
 
@@ -22,7 +23,8 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
     return 0;
 }
 
-/* A login records a new key. Being asked for is what lets it, where ssh.host_keys is "strict". */
+/* Logs in to each node, which records a new host key. The user has asked for exactly that, so
+ * new keys are accepted even if ssh.host_keys is "strict". */
 static int log_in_to_nodes(struct remote_cmd *remote, const struct targets *targets,
                            struct error *err)
 {
@@ -82,10 +84,10 @@ static int makeknownhosts(struct command *command, struct error *err)
 
 const struct subcommand cmd_makeknownhosts = {
     .name = "makeknownhosts",
-    .summary = "record the nodes' SSH host keys, or forget them",
+    .summary = "record the nodes' SSH host keys, or remove them",
     .usage = "usage: makeknownhosts NODERANGE [OPTION]...\n"
-             "Records the cluster's host keys for the nodes, where the site has xCAT's; else\n"
-             "logs in to each and records its own. A key that has changed is refused.\n",
+             "Records each node's SSH host key. If the site has xCAT's shared host keys, those\n"
+             "are recorded; otherwise it logs in to each node. A changed key is refused.\n",
     .operands = "NODERANGE",
     .execute = makeknownhosts,
     .flags = flags,

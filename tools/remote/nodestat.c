@@ -1,4 +1,4 @@
-/* nodestat: which nodes answer, and with which services. */
+/* nodestat.c - the nodestat command, which shows which nodes are up and which services they run. */
 #include <stdio.h>
 
 #include "common/text.h"
@@ -46,7 +46,8 @@ static void print_node(const struct command *command, const char *node,
     free(list);
 }
 
-/* A status that says more, such as "booted" or "failed", stays while the node answers. */
+/* Returns the status to store, or NULL to keep the old one. A more specific status, such as
+ * "booted" or "failed", is kept as long as the node answers. */
 static const char *new_status(struct db *db, const char *node, const struct probe_result *result)
 {
     const struct row *row = db_enabled_row(db, table_named("nodelist"), node);
@@ -145,7 +146,8 @@ const struct subcommand cmd_nodestat = {
     .name = "nodestat",
     .summary = "show which nodes answer",
     .usage = "usage: nodestat NODERANGE [OPTION]...\n"
-             "Prints each node's open services (pbs, sshd, xend); else ping, or noping.\n",
+             "Prints the services that each node runs (pbs, sshd, xend). For a node with none,\n"
+             "it prints ping if the node answers and noping if it does not.\n",
     .operands = "NODERANGE",
     .execute = execute,
     .flags = flags,

@@ -11,9 +11,9 @@
 
 enum { LONGEST_LINE = 1 << 20 };
 
-/* Only for a node that is at work. */
+/* This exists only while its node is running. */
 struct node_output {
-    struct buffer partial[2]; /* the unfinished lines of its output and of its errors */
+    struct buffer partial[2]; /* These are the unfinished lines of stdout and stderr. */
     struct spool held;
 };
 
@@ -21,10 +21,10 @@ struct printer {
     struct print_style style;
     bool is_terminal[2];
     struct node_output **node_outputs;
-    struct buffer lines; /* on their way out */
+    struct buffer lines; /* These lines are about to be printed. */
     struct progress progress;
     struct fold fold;
-    struct node_bucket *failures; /* for --fold */
+    struct node_bucket *failures; /* With --fold, failures are grouped by message. */
     struct strlist unchecked;
     bool has_lost_output;
 };
@@ -55,7 +55,8 @@ static void send_lines(struct printer *printer, struct node_output *node_output,
             print_held(printer, node_output, before);
         progress_erase(&printer->progress);
         fwrite(lines->data, 1, lines->length, is_error ? stderr : stdout);
-        /* As for tail -f into head: nobody reads it, and it would never end. */
+        /* The reader has gone, as when tail -f is piped into head, and the command would
+         * otherwise never end. */
         if (printer->style.ends_unread && ferror(stdout) && raise(SIGTERM) == 0)
             printer->style.ends_unread = false;
     }
@@ -88,8 +89,9 @@ static void end_partial(struct printer *printer, struct node_output *node_output
     buffer_free(partial);
 }
 
-/* Where a long line is split does not depend on how its bytes arrive, or equal outputs would not
- * fold: a full line waits for the next byte, which may be its newline. */
+/* Splits output into lines. Where a long line is split must not depend on how its bytes arrive,
+ * or identical outputs would not fold. A line of the maximum length therefore waits for the next
+ * byte, which may be its newline. */
 static void take_output(struct printer *printer, struct node_output *node_output, const char *node,
                         const struct event *event)
 {
@@ -121,7 +123,7 @@ static void end_partials(struct printer *printer, struct node_output *node_outpu
     }
 }
 
-/* Takes over the text, which may be NULL. */
+/* Prints "text" as a line of the node's output and frees it. Accepts NULL. */
 static void say(struct printer *printer, struct node_output *node_output, const char *node,
                 char *text)
 {
@@ -142,7 +144,9 @@ static char *script_line(const struct report *report, const struct event *event)
     return xasprintf("postscript end....: %s exited with code %d", script->name, event->code);
 }
 
-/* The last part has completed only with END. */
+/* Returns the line that closes a part of the job (files, packages or scripts) if this event
+ * completes one, or NULL. The last part is complete only at EVENT_END. The caller frees the
+ * line. */
 static char *part_line(const struct report *report, const struct event *event)
 {
     const struct script_report *script = report_current(report);
@@ -195,7 +199,8 @@ static void finish_node_output(struct printer *printer, struct node_output *node
     printer->progress.running--;
 }
 
-/* A command's own exit code is no news: grep fails on every node without a match. */
+/* Prints why a node failed. A shell command's own exit status is not reported, because grep, for
+ * example, fails on every node without a match. */
 static void print_failure(struct printer *printer, const struct report *report)
 {
     const struct script_report *script = report_current(report);

@@ -1,5 +1,5 @@
-/* printer.h - a run on the terminal: the nodes' lines or JSON on standard output, failures and
- * the summary on standard error. */
+/* printer.h - prints a run. The nodes' output or JSON goes to standard output; failures and the
+ * summary go to standard error. */
 #pragma once
 
 #include "engine/run/rollout.h"
@@ -10,19 +10,21 @@ struct print_style {
     const char *subcommand;
     const char *spool_dir;
     bool json, fold, dry;
-    const char *changed; /* the word for that result */
-    bool frames_scripts; /* updatenode's lines round each script, and always a summary */
-    bool holds;          /* a node's lines come together, at its end */
-    bool ends_unread;    /* more output after a failed write interrupts the run */
-    bool quiet;          /* no line of a node's */
+    const char *changed; /* This word is shown for OUTCOME_CHANGED. */
+    bool frames_scripts; /* Print updatenode's lines around each script, and always a summary. */
+    bool holds;          /* Print each node's lines together when the node ends. */
+    bool ends_unread;    /* Interrupt the run if more output arrives after a write has failed. */
+    bool quiet;          /* Print none of the nodes' output. */
 
-    /* NULL, or gives a last line for a command that ended with that code. The printer frees it. */
+    /* If set, this returns a last line for a command that ended with "code". The printer frees
+     * the line. */
     char *(*code_line)(int code);
 };
 
-/* Release the result with printer_finish(). */
+/* Returns a new printer, which printer_finish() frees. */
 struct printer *printer_create(const struct print_style *style) NEVER_NULL;
+/* Returns the callbacks through which a rollout feeds the printer. */
 struct rollout_observer printer_observer(struct printer *printer);
 
-/* Prints what was kept for the end, and returns the exit status. */
+/* Prints what was held back until the end, frees the printer and returns the exit status. */
 int printer_finish(struct printer *printer);

@@ -39,6 +39,8 @@ static size_t failures(const struct progress *progress)
 {
     return progress->by_outcome[OUTCOME_FAILED].count +
            progress->by_outcome[OUTCOME_UNREACHABLE].count;
+    /* Returns true if the live line may be drawn. A background job must not draw over the prompt,
+     * and a command in a pipeline must not draw over a pager. */
 }
 
 /* A job in the background must not draw over the prompt, nor one in a pipe over a pager. */
@@ -56,7 +58,7 @@ void progress_draw(struct progress *progress)
 
     if (!progress->is_live || !has_the_terminal())
         return;
-    line = xasprintf("%zu/%zu done, %zu at work, %zu failed, %.0f s; %s", progress->ended,
+    line = xasprintf("%zu/%zu done, %zu running, %zu failed, %.0f s; %s", progress->ended,
                      progress->nodes, progress->running, failures(progress),
                      clock_now() - progress->began, progress->phase ? progress->phase : "");
     terminal_write_raw(stderr, "\r");

@@ -1,5 +1,5 @@
-/* progress.h - how a run stands: the live line on a terminal, and the closing summary. Both go to
- * standard error. */
+/* progress.h - shows a run's progress: a live status line on a terminal, and the summary at the
+ * end. Both go to standard error. */
 #pragma once
 
 #include "common/wire/report.h"
@@ -8,25 +8,27 @@
 enum { OUTCOME_COUNT = OUTCOME_SKIPPED + 1 };
 
 struct progress {
-    const char *changed; /* the word for that outcome */
+    const char *changed; /* This word is shown for OUTCOME_CHANGED. */
     size_t nodes, ended, running;
     int64_t run;
     double began;
     char *phase;
     struct strlist by_outcome[OUTCOME_COUNT];
-    struct node_bucket *interrupted; /* by cause */
+    struct node_bucket *interrupted; /* The interrupted nodes are grouped by reason. */
     bool is_live, is_drawn;
 };
 
 void progress_init(struct progress *progress, const char *changed);
 void progress_free(struct progress *progress);
+/* Counts a node that has ended. */
 void progress_count(struct progress *progress, const struct report *report);
 
-/* Erase the live line before anything else is printed. */
+/* These draw and erase the live line. Erase it before printing anything else. */
 void progress_draw(struct progress *progress);
 void progress_erase(struct progress *progress);
 
 void progress_summarize(const struct progress *progress, bool dry);
 
-/* The failed and unreachable nodes, at most 100; and not 0 if any was skipped. */
+/* Returns the number of failed and unreachable nodes, at most 100. If there are none but a node
+ * was skipped, it returns 1. */
 int progress_exit_status(const struct progress *progress);

@@ -10,17 +10,17 @@
 #include "tools/remote/rollout_flags.h"
 
 const struct flag remote_cmd_flags[] = {
-    { 'l', "user", "USER", "log in as that user, and use sudo" },
-    { FLAG_FANOUT, "fanout", "N", "how many nodes at once (256)" },
-    { FLAG_CANARY, "canary", "N", "first N nodes; the rest only if those succeed" },
-    { FLAG_BATCH, "batch", "N|N%", "that many at a time, one batch after another" },
-    { FLAG_MAX_FAILURES, "max-failures", "N", "start no more once more than N have failed" },
-    { FLAG_RETRY, "retry", NULL, "the nodes that still owe your latest such work, at its pace" },
-    { FLAG_FOLD, "fold", NULL, "print equal output once, under its noderange" },
+    { 'l', "user", "USER", "log in as USER, and use sudo" },
+    { FLAG_FANOUT, "fanout", "N", "work on at most N nodes at once (default 256)" },
+    { FLAG_CANARY, "canary", "N", "run N nodes first, and the rest only if those succeed" },
+    { FLAG_BATCH, "batch", "N|N%", "run batches of this size, one after another" },
+    { FLAG_MAX_FAILURES, "max-failures", "N", "start no more nodes once more than N have failed" },
+    { FLAG_RETRY, "retry", NULL, "repeat your latest unfinished work on the nodes that owe it" },
+    { FLAG_FOLD, "fold", NULL, "print identical output once, under its noderange" },
     { 0 },
 };
 
-/* Leaves remote->retry.nodes empty if there is nothing to do. */
+/* Plans a --retry. Leaves remote->retry.nodes empty if there is nothing to do. */
 static int read_retry(struct remote_cmd *remote, const struct remote_cmd_ops *ops, bool gives_work,
                       struct error *err)
 {
@@ -57,7 +57,7 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
         remote->mode != JOB_APPLY,
     };
     if (remote->style.json && remote->style.fold)
-        return error_set(err, ERR_USAGE, "--json and --fold do not go together");
+        return error_set(err, ERR_USAGE, "--json and --fold cannot be used together");
     if (flag_given(arguments, FLAG_VIA) &&
         !text_equal(flag_value(arguments, FLAG_VIA), "clustershell"))
         return error_set(err, ERR_USAGE, "--via takes only clustershell");
@@ -65,14 +65,14 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
         remote->settings.ssh.user = (char *)flag_value(arguments, 'l');
     remote->nodes.range = arguments->words.count ? arguments->words.items[0] : NULL;
     if (!remote->nodes.range && !flag_given(arguments, FLAG_RETRY))
-        return error_set(err, ERR_USAGE, "which nodes? Give a noderange");
+        return error_set(err, ERR_USAGE, "no nodes were named; give a noderange");
     gives_work = ops->read_work ? ops->read_work(remote, &remote->request.work, err) : 0;
     if (gives_work < 0 || rollout_policy_read(arguments, &remote->request.policy, err) < 0)
         return -1;
     return flag_given(arguments, FLAG_RETRY) ? read_retry(remote, ops, gives_work, err) : 0;
 }
 
-/* Returns how many nodes it holds, or -1. */
+/* Returns the number of nodes in the noderange, or -1 with *err set. */
 static long count_nodes(const struct remote_cmd *remote, const char *range, struct error *err)
 {
     struct db *db = db_open(remote->settings.state_dir, DB_READ, err);

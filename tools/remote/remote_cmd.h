@@ -1,5 +1,5 @@
-/* remote_cmd.h - what the verbs that work on nodes share: flags for pace and output, --retry, and
- * the way from a rollout to the exit status. */
+/* remote_cmd.h - what all commands that work on nodes share: the flags for pacing and output,
+ * --retry, and running a rollout to get an exit status. */
 #pragma once
 
 #include "engine/job/job_builder.h"
@@ -12,7 +12,7 @@
 
 enum { LONGEST_TIME_LIMIT = 7 * 86400 };
 
-/* A verb numbers its own flags from REMOTE_FLAG_OWN. */
+/* A command numbers its own flags from REMOTE_FLAG_OWN. */
 enum {
     FLAG_FANOUT = FLAG_OWN,
     FLAG_CANARY,
@@ -26,23 +26,23 @@ enum {
 
 extern const struct flag remote_cmd_flags[];
 
-/* Rows for the verbs that run the node program. */
+/* These flag rows are for the commands that run the node program. */
 /* clang-format off */
-#define REMOTE_DRY_RUN { FLAG_DRY_RUN, "dry-run", NULL, "print each step, and take none" }
-#define REMOTE_CHECK { FLAG_CHECK, "check", NULL, "the same, and count a node that differs as failed" }
-#define REMOTE_VIA { FLAG_VIA, "via", "clustershell", "send what all share once to each service node" }
+#define REMOTE_DRY_RUN { FLAG_DRY_RUN, "dry-run", NULL, "print each step without changing anything" }
+#define REMOTE_CHECK { FLAG_CHECK, "check", NULL, "like --dry-run, but a node that differs fails" }
+#define REMOTE_VIA { FLAG_VIA, "via", "clustershell", "send shared files once per service node" }
 /* clang-format on */
 
 struct remote_cmd {
     const struct subcommand *subcommand;
-    struct arguments arguments; /* a shallow copy */
-    struct settings settings;   /* likewise */
+    struct arguments arguments; /* This is a shallow copy. */
+    struct settings settings;   /* This is a shallow copy. */
     struct node_selector nodes;
     struct rollout
         rollout; /* Its transport is the node program, unless the command sets another. */
     struct print_style style;
     enum job_mode mode;
-    struct strlist notes; /* printed before the run */
+    struct strlist notes; /* These are printed before the run. */
 
     struct run_request request;
     struct retry retry;
@@ -50,27 +50,30 @@ struct remote_cmd {
 };
 
 struct remote_cmd_ops {
-    /* Fills in the work that the command line gives, and returns whether it gives any, or -1.
-     * NULL for a verb that always does the same. */
+    /* Fills in the work that the command line describes. Returns 1 if it describes any, 0 if
+     * not, or -1 with *err set. This is NULL for a command that always does the same work. */
     int (*read_work)(const struct remote_cmd *remote, struct run_work *work, struct error *err);
-    /* With --retry and no work given, the work is that which is owed, unless this says what the
-     * user must give again, such as "the command". */
+    /* --retry without any work normally repeats the recorded work. If the record cannot hold it,
+     * this names what the user must give again, such as "the command". */
     const char *needed_again;
-    bool cannot_compare; /* as in a run_request */
+    bool cannot_compare; /* See struct run_request. */
     int (*execute)(struct remote_cmd *remote, struct error *err);
 };
 
-/* Reads remote_cmd_flags, the first word as the noderange, and the work; and then calls "perform".
- */
+/* Reads remote_cmd_flags, the noderange (the first operand) and the work, and then calls
+ * ops->execute(). Returns the exit status, or -1 with *err set. */
 int remote_cmd_main(const struct command *command, const struct remote_cmd_ops *ops,
                     struct error *err);
 
-/* For telling that a noderange stands in the wrong place. */
+/* Returns true if "word" is a noderange with at least one node. Commands use this to point out a
+ * misplaced noderange. */
 bool remote_cmd_names_nodes(const struct remote_cmd *remote, const char *word);
 
-/* These run launch->rollout, and return the exit status or -1. "shown" follows the verb and the
- * noderange in the run's record. The first needs the rollout whole, the second loads its targets,
- * and the third takes its targets and jobs from the roster. */
+/* These run remote->rollout and return the exit status, or -1 with *err set. In the run's
+ * record, "shown" follows the command's name and the noderange.
+ * - remote_cmd_run() needs a complete rollout.
+ * - remote_cmd_run_on_range() loads the targets itself.
+ * - remote_cmd_run_jobs() takes the targets and the jobs from the builder. */
 int remote_cmd_run(struct remote_cmd *remote, const char *shown, struct error *err);
 int remote_cmd_run_on_range(struct remote_cmd *remote, const char *shown, struct error *err);
 int remote_cmd_run_jobs(struct remote_cmd *remote, const struct job_builder *builder,

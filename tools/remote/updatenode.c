@@ -1,4 +1,5 @@
-/* updatenode: syncs files, installs packages and runs postscripts on nodes. */
+/* updatenode.c - the updatenode command, which syncs files, installs packages and runs
+ * postscripts on nodes. */
 #include <stdio.h>
 #include <string.h>
 
@@ -7,17 +8,17 @@
 #include "tools/remote/remote_cmd.h"
 
 #define NO_SERVICE_NODES "service nodes keep no copies; see --via"
-#define ONLY_AIX "it is for AIX"
+#define ONLY_AIX "it applies only to AIX"
 
 static const struct flag flags[] = {
     { 'F', "sync", NULL, "sync the files of the image's synclists" },
     { 'S', "sw", NULL, "install the image's packages" },
-    { 'P', "scripts", "SCRIPTS", "run the list, or postscripts and postbootscripts",
+    { 'P', "scripts", "SCRIPTS", "run SCRIPTS (default: postscripts and postbootscripts)",
       .value_is_optional = true },
-    { 'k', "security", NULL, "run remoteshell, which hands out SSH keys" },
+    { 'k', "security", NULL, "run remoteshell, which installs the SSH keys" },
     REMOTE_DRY_RUN,
     REMOTE_CHECK,
-    { 't', "timeout", "SECONDS", "the time limit of each script (3600)" },
+    { 't', "timeout", "SECONDS", "the time limit for each script (default 3600)" },
     REMOTE_VIA,
     { 'n', "noverify", NULL, NO_EFFECT },
     { 'f', "snsync", .refusal = NO_SERVICE_NODES },
@@ -50,7 +51,8 @@ static int read_list(const struct arguments *arguments, const char **list, struc
     return 0;
 }
 
-/* Blanks round a script do not make other work. */
+/* Returns the list without whitespace around its scripts, so that --retry sees the same work
+ * however it was spaced. The caller frees it. */
 static char *tidy_list(const char *list)
 {
     struct strlist scripts = { 0 };
@@ -75,7 +77,7 @@ static int read_work(const struct remote_cmd *remote, struct run_work *work, str
     work->run_scripts = list || flag_given(arguments, 'P');
     has_parts = work->sync_files || work->install_packages || work->run_scripts;
     if (flag_given(arguments, 'k') && has_parts)
-        return error_set(err, ERR_USAGE, "-k does not go with -F, -S or -P");
+        return error_set(err, ERR_USAGE, "-k cannot be used with -F, -S or -P");
     if (flag_given(arguments, 'k')) {
         work->run_scripts = has_parts = true;
         list = "builtin:remoteshell";
@@ -104,7 +106,8 @@ static int read_request(const struct remote_cmd *remote, struct job_spec *reques
     return 0;
 }
 
-/* Without the scripts' arguments, which may be secrets. */
+/* Returns the options as the run's record shows them. The scripts' arguments are left out,
+ * because they may be secrets. The caller frees the text. */
 static char *describe(const struct job_spec *request)
 {
     struct strlist entries = { 0 }, words = { 0 };
@@ -142,8 +145,10 @@ static int run_jobs(struct remote_cmd *remote, const struct job_spec *request,
     return status;
 }
 
-/* "updatenode n1 n2" and "updatenode SCRIPT n1" both have nodes where the scripts belong. */
-static void blame_order(const struct remote_cmd *remote, const char *list, struct error *err)
+/* Adds a hint to the error if the script list names nodes, as in "updatenode n1 n2" or
+ * "updatenode SCRIPT n1". */
+static void hint_at_misplaced_nodes(const struct remote_cmd *remote, const char *list,
+                                    struct error *err)
 {
     struct error plain = *err;
 
@@ -165,7 +170,7 @@ static int execute(struct remote_cmd *remote, struct error *err)
     builder = job_builder_create(&remote->settings, &request, &remote->notes, err);
     if (!builder) {
         if (request.list && err->kind == ERR_NOT_FOUND)
-            blame_order(remote, request.list, err);
+            hint_at_misplaced_nodes(remote, request.list, err);
         return -1;
     }
     lacks_files = request.files && !job_builder_has_files(builder) && !remote->style.json;
@@ -188,7 +193,7 @@ const struct subcommand cmd_updatenode = {
     .name = "updatenode",
     .summary = "sync files, install packages and run postscripts on nodes",
     .usage = "usage: updatenode NODERANGE [-F] [-S] [-P] [SCRIPT[,SCRIPT]...] [OPTION]...\n"
-             "With none of -F, -S, -P and a list, it does all three.\n"
+             "Without -F, -S, -P or a list of scripts, it does all three.\n"
              "Quote a script that has arguments: updatenode cn01 'confignics --wait "
              "60'\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE SCRIPTS",
@@ -196,5 +201,6 @@ const struct subcommand cmd_updatenode = {
     .flags = flags,
     .family_flags = remote_cmd_flags,
     .traits = REMOTE_TRAITS,
-    .stray_flag_advice = "if it is the script's, quote the two together",
+    .stray_flag_advice =
+        "if the option is for the script, quote the script and the option together",
 };

@@ -1,4 +1,4 @@
-/* xdcp: copies files to nodes, or from them. */
+/* xdcp.c - the xdcp command, which copies files to or from nodes. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,19 +12,19 @@
 enum { FLAG_SUDO = REMOTE_FLAG_OWN, FLAG_VERBOSE };
 
 static const struct flag flags[] = {
-    { 'R', "recursive", NULL, "copy folders" },
+    { 'R', "recursive", NULL, "copy directories recursively" },
     { 'p', "preserve", NULL, "keep the sources' owner, mode and time" },
-    { 'P', "pull", NULL, "save each file in the folder TARGET as NAME._NODE" },
-    { 'F', "File", "FILE", "sync by that synclist" },
+    { 'P', "pull", NULL, "copy from the nodes into the directory TARGET, as NAME._NODE" },
+    { 'F', "File", "FILE", "copy the files that the synclist FILE names" },
     { FLAG_VERBOSE, "verbose", NULL, "print each step" },
     REMOTE_DRY_RUN,
     REMOTE_CHECK,
-    { 't', "timeout", "SECONDS", "the time limit (3600)" },
+    { 't', "timeout", "SECONDS", "the time limit (default 3600)" },
     REMOTE_VIA,
     DSH_FLAGS,
     { FLAG_SUDO, "sudo", NULL, NO_EFFECT },
     { 'r', "node-rcp", .refusal = DSH_NO_SSH },
-    { 'i', "rootimg", .refusal = "copy into the image's folder with cp" },
+    { 'i', "rootimg", .refusal = "copy into the image's directory with cp" },
     { 's', .refusal = "service nodes keep no copies; see --via" },
     { 0 },
 };
@@ -32,7 +32,7 @@ static const struct flag flags[] = {
 struct transfer {
     const struct remote_cmd *remote;
     unsigned time_limit;
-    struct fileset *fileset; /* for a push */
+    struct fileset *fileset; /* This is set only for a push. */
     struct pull_request pull;
 };
 
@@ -74,9 +74,9 @@ static int run_transfer(struct remote_cmd *remote, const struct transfer *transf
     return status;
 }
 
-/* Without -p, as with cp: a file that is there keeps its owner and mode, and a new one is root's.
- */
-static void forget_identity(struct manifest_entry *entry)
+/* Without -p, xdcp behaves like cp: an existing file keeps its owner and mode, and a new file
+ * belongs to root. */
+static void drop_attributes(struct manifest_entry *entry)
 {
     free(entry->owner.name);
     free(entry->group.name);
@@ -92,7 +92,7 @@ static int refuse_dirs(const struct strlist *sources, struct error *err)
 
     FOR_EACH (source, sources)
         if (stat(*source, &status) == 0 && S_ISDIR(status.st_mode))
-            return error_set(err, ERR_USAGE, "%s is a folder; add -R", *source);
+            return error_set(err, ERR_USAGE, "%s is a directory; add -R", *source);
     return 0;
 }
 
@@ -113,7 +113,7 @@ static int push(struct remote_cmd *remote, struct transfer *transfer, const char
     file_scanner_free(&scanner);
     FOR_EACH (file, &files) {
         if (!transfer->pull.keeps_identity)
-            forget_identity(&file->entry);
+            drop_attributes(&file->entry);
         *APPEND(&chosen) = file;
     }
     transfer->fileset = result == 0 ? fileset_build(&chosen, err) : NULL;
@@ -145,7 +145,7 @@ static int pull(struct remote_cmd *remote, struct transfer *transfer, const char
     umask(transfer->pull.umask);
     transfer->pull.dir = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (transfer->pull.dir < 0)
-        return error_errno(err, "the target of a pull is a folder: %s", target);
+        return error_errno(err, "cannot open the target directory %s", target);
     remote->style.quiet = flag_given(&remote->arguments, 'Q');
     status = run_transfer(remote, transfer, err);
     close(transfer->pull.dir);
@@ -220,9 +220,10 @@ static int xdcp(struct command *command, struct error *err)
 const struct subcommand cmd_xdcp = {
     .name = "xdcp",
     .summary = "copy files to nodes, or from them",
-    .usage = "usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
-             "       xdcp NODERANGE [OPTION]... -F SYNCLIST\n"
-             "Only files that differ travel, and each is replaced atomically.\n" REMOTE_EXIT_STATUS,
+    .usage =
+        "usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
+        "       xdcp NODERANGE [OPTION]... -F SYNCLIST\n"
+        "Only files that differ are sent, and each is replaced atomically.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
     .execute = xdcp,
     .flags = flags,

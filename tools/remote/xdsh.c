@@ -1,4 +1,4 @@
-/* xdsh and psh: a shell command on many nodes. */
+/* xdsh.c - the xdsh and psh commands, which run a shell command on many nodes. */
 #include <string.h>
 
 #include "common/file.h"
@@ -13,19 +13,19 @@ enum { SCRIPT_LIMIT = 64 << 20 };
 static const struct flag xdsh_flags[] = {
     { 's', "stream", NULL, "print lines as they come" },
     { 'e', "execute", NULL, "the command is a local script; upload it and run it" },
-    { 'E', "environment", "FILE", "run that file's shell text first" },
+    { 'E', "environment", "FILE", "run the shell commands in FILE first" },
     { 'z', "exit-status", NULL, "print each exit status" },
-    { FLAG_NODESTATUS, "nodestatus", NULL, "print each node's verdict" },
+    { FLAG_NODESTATUS, "nodestatus", NULL, "print whether the command succeeded on each node" },
     { 'L', "no-locale", NULL, "do not set LC_ALL=C" },
-    { 't', "timeout", "SECONDS", "end the command after that long without output" },
-    { 'l', "user", "USER", "log in as that user" },
+    { 't', "timeout", "SECONDS", "kill the command after SECONDS without output" },
+    { 'l', "user", "USER", "log in as USER" },
     { FLAG_SUDO, "sudo", NULL, "run the command through sudo" },
     DSH_FLAGS,
     { 'S', "syntax", "SHELL", NO_EFFECT },
     { 'K', "ssh-setup", .refusal = "put root's key into the image, or use ssh-copy-id" },
     { 'r', "node-rsh", .refusal = DSH_NO_SSH },
-    { 'i', "rootimg", .refusal = "use chroot on the image's folder" },
-    { 'c', "cleanup", .refusal = "nothing is staged" },
+    { 'i', "rootimg", .refusal = "use chroot on the image's directory" },
+    { 'c', "cleanup", .refusal = "no files are staged, so there is nothing to clean up" },
     { 'm', "monitor", .refusal = "a terminal shows the progress" },
     { FLAG_UNSUPPORTED, "devicetype", .refusal = "only nodes with a shell can be reached" },
     { 0 },
@@ -33,8 +33,8 @@ static const struct flag xdsh_flags[] = {
 
 static const struct flag psh_flags[] = {
     { 'f', NULL, "N", "the same as --fanout" },
-    { 't', "timeout", "SECONDS", "end the command after that long without output" },
-    { 'l', "user", "USER", "log in as that user" },
+    { 't', "timeout", "SECONDS", "kill the command after SECONDS without output" },
+    { 'l', "user", "USER", "log in as USER" },
     { 'i', "interface", .refusal = "a node is reached at its ip, or by its name" },
     { FLAG_UNSUPPORTED, "nonodecheck", .refusal = "define the node first" },
     { 0 },
@@ -93,7 +93,8 @@ static int run_shell_command(struct remote_cmd *remote, const struct shell_comma
     return status;
 }
 
-/* The words are joined with blanks, as ssh joins them. With -e, the first names the file. */
+/* Joins the operands with spaces, as ssh does. With -e, the first word names a local script,
+ * which is read into *script. */
 static int read_command(const struct arguments *arguments, struct buffer *text,
                         struct buffer *script, struct error *err)
 {
@@ -116,7 +117,8 @@ static int read_command(const struct arguments *arguments, struct buffer *text,
     return result;
 }
 
-/* "xdsh --retry n1 'a; b'" would run b on every undone node, and succeed. */
+/* Refuses a noderange after --retry. Otherwise "xdsh --retry n1 'a; b'" would take n1 as part of
+ * the command, run b on every unfinished node, and succeed. */
 static int refuse_late_range(const struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
@@ -193,7 +195,7 @@ const struct subcommand cmd_xdsh = {
 
 const struct subcommand cmd_psh = {
     .name = "psh",
-    .summary = "the same, printing lines as they come",
+    .summary = "run a shell command on nodes, printing lines as they come",
     .usage = "usage: psh [OPTION]... NODERANGE COMMAND...\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
     .execute = xdsh,

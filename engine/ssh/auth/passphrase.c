@@ -61,7 +61,8 @@ static int take_off_passphrase(const char *path, const char *copy, struct error 
     status = subprocess_run(&options, NULL, err);
     file_close(&terminal);
     if (status < 0 && err->kind == ERR_TIMEOUT)
-        status = error_set(err, ERR_TIMEOUT, "none was given within %d s", SECONDS_TO_ANSWER);
+        status =
+            error_set(err, ERR_TIMEOUT, "no passphrase was entered within %d s", SECONDS_TO_ANSWER);
     if (status < 0)
         return error_prefix(err, "%s has a passphrase", path);
     return status ? error_set(err, ERR_REFUSED, "the passphrase for %s was wrong", path) : 0;

@@ -228,28 +228,29 @@ static int refuse(const struct trust *trust, const struct host *host,
         error_named(
             err, ERR_REFUSED, FAIL_IMAGE_KEY_CHANGED,
             "the host key has changed: %s shows SHA256:%s, not the key of its image; nothing was "
-            "sent. If the image has a new key, run prepare-image on it; else check the ip of %s",
+            "sent. If the image has a new key, run prepare-image on it; otherwise check the ip of "
+            "%s",
             host->address, shown, host->name);
     else if (changed)
         error_named(err, ERR_REFUSED, FAIL_HOST_KEY_CHANGED,
                     "the host key has changed: %s shows SHA256:%s, not the key at %s:%u; nothing "
-                    "was sent. If %s was reinstalled, delete that line; else check its ip",
+                    "was sent. If %s was reinstalled, delete that line; otherwise check its ip",
                     host->address, shown, changed->path, changed->line, host->name);
     else if (first)
         error_named(
             err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
             "the host key cannot be checked: %s shows the %.*s key SHA256:%s, and the key at "
-            "%s:%u is damaged or of a type that it and libssh2 do not share; nothing was "
+            "%s:%u is damaged or of a type that the node or libssh2 does not support; nothing was "
             "sent. If the key is right, add it to that file",
             host->address, (int)type.length, (const char *)type.bytes, shown, first->path,
             first->line);
     else
-        error_named(err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
-                    "the host key SHA256:%s is not known, and no new one is taken at boot or if "
-                    "ssh.host_keys is \"strict\"; %sadd it to %s",
-                    shown,
-                    trust->images && host->image ? "run prepare-image on its image, or " : "",
-                    trust->paths[USERS_FILE]);
+        error_named(
+            err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
+            "the host key SHA256:%s is not known, and new keys are not accepted at boot or if "
+            "ssh.host_keys is \"strict\"; %sadd it to %s",
+            shown, trust->images && host->image ? "run prepare-image on its image, or " : "",
+            trust->paths[USERS_FILE]);
     free(shown);
     return -1;
 }
@@ -258,11 +259,12 @@ int trust_check(const struct trust *trust, const struct host *host,
                 const struct known_host_keys *expected, struct ssh_buf key, struct error *err)
 {
     if (host->needs_own_key && trust->images && known_hosts_line_with(trust->images, key))
-        return error_named(err, ERR_REFUSED, FAIL_IMAGE_KEY,
-                           "the host key is an image's, which anyone can fetch, and the job "
-                           "holds secrets; nothing was sent. Give %s a key of its own, or set "
-                           "boot.trust_image_key",
-                           host->name);
+        return error_named(
+            err, ERR_REFUSED, FAIL_IMAGE_KEY,
+            "the host key belongs to an image, which anyone can download, and the job "
+            "holds secrets; nothing was sent. Give %s a key of its own, or set "
+            "boot.trust_image_key",
+            host->name);
     for (int i = 0; i < FILE_COUNT; i++) {
         const struct known_host_key *revoked = known_hosts_revocation(trust->files[i], key);
 
