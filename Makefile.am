@@ -1,4 +1,4 @@
-# One non-recursive build. Each folder lists its own files in local.mk.
+# One non-recursive build. Each directory lists its own files in local.mk.
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) \

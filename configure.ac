@@ -91,7 +91,7 @@ AS_IF([test "$enable_static_node" = no], [NODE_LIBS_BESIDE_SHARED=$NODE_LIBS],
       [NODE_LIBS_BESIDE_SHARED="-Wl,-Bstatic $NODE_LIBS -Wl,-Bdynamic"])
 AC_SUBST([NODE_LIBS_BESIDE_SHARED])
 
-dnl The node program's folder is named as "uname -m" names the machine.
+dnl The node program's directory is named as "uname -m" names the machine.
 AS_CASE([$host_cpu], [powerpc64le], [NODE_ARCH=ppc64le], [powerpc64], [NODE_ARCH=ppc64],
         [NODE_ARCH=$host_cpu])
 AC_SUBST([NODE_ARCH])

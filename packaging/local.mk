@@ -19,7 +19,7 @@ packaging/railyard-serve.service: packaging/railyard-serve.service.in Makefile
 packaging/zz-railyard.sh: packaging/zz-railyard.sh.in Makefile
 	$(AM_V_GEN)$(FILL_IN_FOLDERS) $(srcdir)/$@.in >$@
 
-# The completions of xCAT's commands stay out of the shared folder too. The profile.d snippet
+# The completions of xCAT's commands stay out of the shared directory too. The profile.d snippet
 # tells bash-completion of this one whenever it puts those on PATH.
 completiondir = $(datadir)/bash-completion/completions
 verbcompletiondir = $(pkglibexecdir)/share/bash-completion/completions
