@@ -26,8 +26,8 @@
 
 enum {
     /* Before a node with a disk goes on alone. Silence may mean that its own link is not up yet. */
-    PATIENCE_WITH_SILENCE = 90,
-    PATIENCE_WITH_REFUSALS = 10,
+    TIMEOUT_NO_ANSWER = 90,
+    TIMEOUT_REFUSED = 10,
     LONGEST_PAUSE = 30,
     PAUSE_DURING_A_PUSH = 10, /* then it calls again, in case the server has restarted */
     EXIT_REBOOTING = 75,
@@ -37,8 +37,8 @@ static const char usage[] =
     "usage: railyard-node boot [--until-heard] [--patience SECONDS]\n"
     "       railyard-node boot network | await ready | await configured\n"
     "Tells railyard serve that this node is up, and waits until it is configured.\n"
-    "  --patience SECONDS  run the kept boot job after that long without the server\n"
-    "  --until-heard       after that, go on calling until the server knows the result\n"
+    "  --patience SECONDS  run the stored boot job if the server is unreachable that long\n"
+    "  --until-heard       then keep notifying the server until it has the result\n"
     "  network             apply the last verified network\n"
     "  await TARGET        wait until railyard-TARGET.target may be reached\n";
 
@@ -172,9 +172,9 @@ static int apply_network(const struct runner_ops *ops, struct error *err)
 struct attempt {
     struct node_settings settings;
     double began, patience; /* the second is negative unless it was given */
-    bool until_heard, went_alone;
+    bool until_heard, ran_offline;
     double pause;
-    char last_trouble[sizeof(struct error)];
+    char last_error[sizeof(struct error)];
 };
 
 /* Between half of it and all of it, so that nodes which boot together do not call together. */
@@ -198,8 +198,8 @@ static int continue_offline(struct attempt *attempt, struct error *err)
 {
     int status;
 
-    attempt->went_alone = true;
-    say("going on without the server");
+    attempt->ran_offline = true;
+    say("continuing without the server");
     status = run_stored(BOOT_FILE_BOOT_JOB, err);
     if (status == EXIT_REBOOTING)
         return error_rebooting(err);
@@ -210,36 +210,37 @@ static int continue_offline(struct attempt *attempt, struct error *err)
     return error_set(err, ERR_SYSTEM, "the boot job did not run to its end");
 }
 
-static double time_left(const struct attempt *attempt, const struct error *trouble)
+static double time_left(const struct attempt *attempt, const struct error *notify_error)
 {
-    double patience = attempt->patience >= 0         ? attempt->patience
-                      : trouble->kind == ERR_REFUSED ? PATIENCE_WITH_REFUSALS
-                                                     : PATIENCE_WITH_SILENCE;
+    double patience = attempt->patience >= 0              ? attempt->patience
+                      : notify_error->kind == ERR_REFUSED ? TIMEOUT_REFUSED
+                                                          : TIMEOUT_NO_ANSWER;
 
     return attempt->began + patience - clock_now();
 }
 
-static int handle_failure(struct attempt *attempt, const struct error *trouble, struct error *err)
+static int handle_failure(struct attempt *attempt, const struct error *notify_error,
+                          struct error *err)
 {
     const struct endpoint *server = &attempt->settings.server;
-    bool can_go_alone = !attempt->settings.diskless && !attempt->went_alone &&
-                        milestone_read(MILESTONE_ENDED, NULL) == MILESTONE_PENDING &&
-                        access(BOOT_FILE_BOOT_JOB, F_OK) == 0;
-    double left = time_left(attempt, trouble), pause;
+    bool can_run_offline = !attempt->settings.diskless && !attempt->ran_offline &&
+                           milestone_read(MILESTONE_ENDED, NULL) == MILESTONE_PENDING &&
+                           access(BOOT_FILE_BOOT_JOB, F_OK) == 0;
+    double left = time_left(attempt, notify_error), pause;
 
-    if (!text_equal(attempt->last_trouble, trouble->text))
+    if (!text_equal(attempt->last_error, notify_error->text))
         say("the server at %s port %d: %s", address_text(&server->address).text, server->port,
-            trouble->text);
-    snprintf(attempt->last_trouble, sizeof(attempt->last_trouble), "%s", trouble->text);
-    if (can_go_alone && left <= 0)
+            notify_error->text);
+    snprintf(attempt->last_error, sizeof(attempt->last_error), "%s", notify_error->text);
+    if (can_run_offline && left <= 0)
         return continue_offline(attempt, err);
     attempt->pause = attempt->pause < LONGEST_PAUSE / 2.0 ? 2 * attempt->pause : LONGEST_PAUSE;
     pause = jittered(attempt->pause);
-    return rest(can_go_alone && left < pause ? left : pause, err);
+    return rest(can_run_offline && left < pause ? left : pause, err);
 }
 
 /* The server may have given up on a job that never began here. */
-static int take_last_word(struct error *err)
+static int handle_done_reply(struct error *err)
 {
     static const char cause[] = "the server has ended this boot's job; \"railyard runs\" says why";
 
@@ -257,12 +258,12 @@ static int notify_boot(struct attempt *attempt, struct error *err)
 
     attempt->began = clock_now();
     while (result == 0 && milestone_read(MILESTONE_HEARD, NULL) == MILESTONE_PENDING) {
-        struct error trouble;
-        int answer = notify_server(&attempt->settings.server, this_boot(), &trouble);
+        struct error notify_error;
+        int answer = notify_server(&attempt->settings.server, this_boot(), &notify_error);
         bool ended = milestone_read(MILESTONE_ENDED, NULL) != MILESTONE_PENDING;
 
         if (answer == NOTIFY_REPLY_DONE) {
-            result = take_last_word(err);
+            result = handle_done_reply(err);
         } else if (answer == NOTIFY_REPLY_TAKEN) {
             attempt->began = clock_now();
             attempt->pause =
@@ -271,7 +272,7 @@ static int notify_boot(struct attempt *attempt, struct error *err)
         } else if (ended && !attempt->until_heard) {
             break;
         } else {
-            result = handle_failure(attempt, &trouble, err);
+            result = handle_failure(attempt, &notify_error, err);
         }
     }
     return result;
@@ -288,8 +289,9 @@ static int resume_run(struct error *err)
         return error_rebooting(err);
     if (milestone_read(MILESTONE_RESUMED, NULL) != MILESTONE_PENDING)
         return 0;
-    return milestone_set(MILESTONE_RESUMED, status < 0 ? err->text : "its program ended early",
-                         err);
+    return milestone_set(
+        MILESTONE_RESUMED,
+        status < 0 ? err->text : "the node program ended before the resumed run had finished", err);
 }
 
 /* With no server to call, the kept job is all there is. */

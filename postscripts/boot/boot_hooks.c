@@ -101,8 +101,8 @@ static int check_push(const struct job *job, struct error *err)
 {
     if (!text_equal(job->boot.id, this_boot()))
         return error_set(err, ERR_REFUSED,
-                         "the call did not come from this boot: the node has rebooted since, or "
-                         "another host calls from its address");
+                         "the boot notification did not come from this boot: the node has rebooted "
+                         "since, or another host is using its address");
     if (!job->boot.diskless && runs_an_image())
         return error_set(err, ERR_REFUSED,
                          "the node has booted a diskless image, but its provmethod and currstate "
@@ -172,8 +172,8 @@ static void note_result(struct boot_progress *hooks, size_t index, const struct 
         hooks->failure = failure;
 }
 
-static bool answer(struct boot_progress *hooks, size_t index, struct buffer *output,
-                   struct event *finish)
+static bool result_without_running(struct boot_progress *hooks, size_t index, struct buffer *output,
+                                   struct event *finish)
 {
     static const char distrust[] = "a diskless node is known only by its image's key, which anyone "
                                    "can fetch; to send it files and keys all the same, set "
@@ -208,7 +208,7 @@ static bool try_skip(void *state, size_t script, struct buffer *output, struct e
 {
     struct boot_progress *hooks = state;
 
-    if (!answer(hooks, script, output, finish))
+    if (!result_without_running(hooks, script, output, finish))
         return false;
     note_result(hooks, script, finish);
     return true;
@@ -359,7 +359,7 @@ static int conclude(struct boot_progress *hooks, struct error *err)
     if (hooks->journal.record && !is_boot(hooks) && file_remove(BOOT_FILE_RUN_JOB, err) < 0)
         return -1;
     if (hooks->keeps_boot_job && !hooks->failure && keep_later_job(hooks, err) < 0)
-        return error_prefix(err, "cannot keep the boot job");
+        return error_prefix(err, "cannot store the boot job");
     if (is_boot(hooks) || (job->boot.trigger == TRIGGER_WHOLE_LISTS && job->mode == JOB_APPLY &&
                            !hooks->failure && node_notifies_server()))
         return finish_milestones(hooks, err);

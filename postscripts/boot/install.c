@@ -34,10 +34,11 @@ static int read_server(struct script_ctx *ctx, struct install_state *install, st
 
     master = text_is_set(master) ? master : ctx_variable(ctx, "MASTER");
     if (!text_is_set(master) || address_parse(master, &address, err) < 0)
-        return error_set(err, ERR_INPUT,
-                         "MASTER_IP is no address; set the node's xcatmaster, or site.master");
+        return error_set(
+            err, ERR_INPUT,
+            "MASTER_IP is not an IP address; set the node's xcatmaster, or site.master");
     if (port && !text_to_number(port, 1, 65535, &number))
-        return error_set(err, ERR_INPUT, NOTIFY_PORT_VARIABLE " is no port");
+        return error_set(err, ERR_INPUT, NOTIFY_PORT_VARIABLE " is not a port number");
     install->server = xasprintf(address.version == 6 ? "[%s]:%lu" : "%s:%lu",
                                 address_text(&address).text, number);
     return 0;

@@ -29,7 +29,7 @@ static void put_result(json_t *entry, const struct buffer *output, const struct 
 }
 
 /* A list that the power cut short starts again, since what its scripts had started is gone. */
-static bool goes_on(const json_t *record)
+static bool should_resume(const json_t *record)
 {
     bool rebooted = flag(record, "halted");
     json_t *entry;
@@ -53,7 +53,7 @@ static bool is_void_after_reboot(const json_t *entry)
 
 static void cross_reboot(json_t *record)
 {
-    bool resumes = goes_on(record);
+    bool resumes = should_resume(record);
     struct buffer note = { 0 };
     json_t *entry;
     size_t at;
@@ -90,7 +90,7 @@ static json_t *take_entry(json_t *old, const struct job_script *script)
         json_pack("{s:o, s:b}", "words", words, "site", script->kind != SCRIPT_BUILTIN));
 }
 
-static bool is_sound(const json_t *record)
+static bool is_valid(const json_t *record)
 {
     json_t *entry;
     size_t at;
@@ -108,8 +108,8 @@ int journal_open(struct journal *journal, const char *path, const struct job *jo
 
     *journal = (struct journal){ path, record };
     if (!record)
-        return error_prefix(err, "the list cannot go on");
-    if (!anew && !is_sound(record))
+        return error_prefix(err, "cannot resume the list of scripts");
+    if (!anew && !is_valid(record))
         return error_set(err, ERR_INPUT, "%s is damaged; remove it to have the list start again",
                          path);
     if (anew || (!is_of_this_boot(record) && flag(record, "complete"))) {
@@ -141,7 +141,7 @@ bool journal_wants_resuming(const char *path)
     struct error unreadable;
     json_t *record = boot_files_load(path, &unreadable);
     bool wanted =
-        record && !flag(record, "complete") && !is_of_this_boot(record) && goes_on(record);
+        record && !flag(record, "complete") && !is_of_this_boot(record) && should_resume(record);
 
     json_decref(record);
     return wanted;

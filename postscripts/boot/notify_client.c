@@ -9,12 +9,12 @@
 #include "common/file.h"
 #include "common/text.h"
 
-enum { PATIENCE_SECONDS = 10, HIGHEST_PORT = 1023, LOWEST_PORT = 512 };
+enum { TIMEOUT_SECONDS = 10, HIGHEST_PORT = 1023, LOWEST_PORT = 512 };
 
 /* Only root can call from a low port. */
 static int connect_from(int port, const struct endpoint *server)
 {
-    struct timeval patience = { PATIENCE_SECONDS };
+    struct timeval timeout = { TIMEOUT_SECONDS };
     struct sockaddr_storage own, peer;
     socklen_t size = address_to_socket(&server->address, server->port, &peer);
     int fd = socket(peer.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0), cause;
@@ -22,8 +22,8 @@ static int connect_from(int port, const struct endpoint *server)
     address_to_socket(&(struct address){ server->address.version }, port, &own);
     if (fd < 0)
         return -1;
-    if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) == 0 &&
-        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0 &&
+    if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) == 0 &&
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0 &&
         bind(fd, (struct sockaddr *)&own, size) == 0 &&
         connect(fd, (struct sockaddr *)&peer, size) == 0)
         return fd;
@@ -33,14 +33,14 @@ static int connect_from(int port, const struct endpoint *server)
     return -1;
 }
 
-static int understand(const char *line, struct error *err)
+static int parse_reply(const char *line, struct error *err)
 {
     if (text_equal(line, NOTIFY_TAKEN "\n"))
         return NOTIFY_REPLY_TAKEN;
     if (text_equal(line, NOTIFY_DONE "\n"))
         return NOTIFY_REPLY_DONE;
     if (text_equal(line, NOTIFY_REFUSED "\n"))
-        return error_set(err, ERR_REFUSED, "it does not take this address for one node's");
+        return error_set(err, ERR_REFUSED, "it cannot match this address to exactly one node");
     if (text_equal(line, NOTIFY_LATER "\n"))
         return error_set(err, ERR_REFUSED, "it cannot configure this node now; its log says why");
     return error_set(err, ERR_PROTOCOL, "it gave no answer");
@@ -67,5 +67,5 @@ int notify_server(const struct endpoint *server, const char *boot, struct error 
         got += more > 0 ? (size_t)more : 0;
     }
     close(fd);
-    return understand(answer, err);
+    return parse_reply(answer, err);
 }

@@ -31,7 +31,7 @@ static void gather(struct script_ctx *ctx, struct event *finish)
 int stored_job_gather(const struct job *job, const struct event_sink *sink, struct error *err)
 {
     if (digest_is_set(&job->tree) && child_run_internal(job, gather, sink, err) < 0)
-        return error_prefix(err, "cannot keep the scripts for the next boot");
+        return error_prefix(err, "cannot store the scripts for the next boot");
     return 0;
 }
 

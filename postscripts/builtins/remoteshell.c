@@ -24,7 +24,8 @@ static void verify(struct script_ctx *ctx, const struct service_config *config)
         if (text_equal(file->resource, HOST_KEYS) && !text_ends_with(file->path, ".pub") &&
             !text_equal(file->found, file->wanted))
             ctx_report(ctx, HOST_KEYS, MESSAGE_WARNING,
-                       "ssh refuses the new key where it knows the old one; use ssh-keygen -R");
+                       "ssh clients that know the old host key will refuse the new one; use "
+                       "ssh-keygen -R on them");
 }
 
 static const struct service_spec spec = {
@@ -37,7 +38,7 @@ static const struct service_spec spec = {
 };
 
 /* The caller frees it. */
-static char *roots_file(void)
+static char *root_authorized_keys_path(void)
 {
     enum { HOME = 4 }; /* among the fields after the name */
     char *entry = sysfs_value("root:", "/etc/passwd"), *path;
@@ -72,7 +73,7 @@ static void check_file_is_read(struct script_ctx *ctx, const char *path)
 static int ensure_login_keys(struct script_ctx *ctx, struct service_config *config,
                              const char *keys, struct error *err)
 {
-    char *path = roots_file(), *merged;
+    char *path = root_authorized_keys_path(), *merged;
     struct service_file *file = service_config_add_file(config, LOGIN_KEYS, path, 0600, err);
     size_t count;
 
@@ -81,7 +82,7 @@ static int ensure_login_keys(struct script_ctx *ctx, struct service_config *conf
         return -1;
     merged = authorized_keys_merge(file->found, keys, &count, err);
     if (!merged)
-        return error_prefix(err, BUILTIN_FILE_AUTHORIZED_KEYS " in the postscripts folder");
+        return error_prefix(err, BUILTIN_FILE_AUTHORIZED_KEYS " in the postscripts directory");
     if (count) {
         service_file_set(file, merged);
         check_file_is_read(ctx, file->path);
@@ -190,9 +191,10 @@ static int ensure_host_keys(struct script_ctx *ctx, struct service_config *confi
     if (result == 0 && names.count)
         ctx_describe(ctx, HOST_KEYS, "the cluster's %s", joined);
     else if (result == 0 && !ctx_resource(ctx, HOST_KEYS)->messages[MESSAGE_UNMET].count)
-        ctx_report(ctx, HOST_KEYS, MESSAGE_UNMET, "the node keeps its own, since sshd has %s",
-                   certificates.count ? "a certificate for them"
-                                      : "none by the cluster's file names");
+        ctx_report(
+            ctx, HOST_KEYS, MESSAGE_UNMET, "the node keeps its own host keys, since sshd has %s",
+            certificates.count ? "a certificate for them"
+                               : "no host key with the same file name as one of the cluster's");
     free(joined);
     strlist_free(&paths);
     strlist_free(&certificates);

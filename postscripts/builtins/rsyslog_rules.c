@@ -9,13 +9,13 @@
 #define PORT "514"
 
 /* In a path, a slash and a star start no comment. */
-static size_t comment_length(const char *text, bool follows_blank)
+static size_t comment_length(const char *text, bool follows_space)
 {
     const char *end;
 
     if (*text == '#')
         return strcspn(text, "\n");
-    if (!follows_blank || !text_starts_with(text, "/*"))
+    if (!follows_space || !text_starts_with(text, "/*"))
         return 0;
     end = strstr(text + 2, "*/");
     return end ? (size_t)(end - text) + 2 : strlen(text);
@@ -31,7 +31,7 @@ static size_t string_length(const char *text)
 }
 
 /* A condition or a selector whose action is on the next line. */
-static bool goes_on(const char *statement)
+static bool continues_on_next_line(const char *statement)
 {
     if (*statement == '$')
         return false;
@@ -46,16 +46,17 @@ static bool goes_on(const char *statement)
 /* Returns where the next one starts. */
 static const char *read_statement(const char *text, struct buffer *statement)
 {
-    bool follows_blank = true;
+    bool follows_space = true;
     int depth = 0;
 
-    while (*text && (*text != '\n' || depth > 0 || goes_on(buffer_text(statement)))) {
-        size_t length = comment_length(text, follows_blank);
+    while (*text &&
+           (*text != '\n' || depth > 0 || continues_on_next_line(buffer_text(statement)))) {
+        size_t length = comment_length(text, follows_space);
 
-        follows_blank = length || strchr(TEXT_BLANKS, *text);
+        follows_space = length || strchr(TEXT_BLANKS, *text);
         if (!length)
             length = strchr("\"'", *text) ? string_length(text) : 1;
-        if (!follows_blank) {
+        if (!follows_space) {
             depth += (*text == '(' || *text == '{') - (*text == ')' || *text == '}');
             buffer_add(statement, text, length);
         }

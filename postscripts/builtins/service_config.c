@@ -49,7 +49,7 @@ void service_config_free(void *state)
     free(config);
 }
 
-static bool is_daemons(const struct service_config *config, const struct service_file *file)
+static bool is_daemon_file(const struct service_config *config, const struct service_file *file)
 {
     return text_equal(file->resource, config->spec->resource);
 }
@@ -65,7 +65,7 @@ struct service_file *service_config_add_file(struct service_config *config, cons
     file = APPEND(&config->files);
     *file = (struct service_file){ resource, xstrdup(path), mode, found,
                                    .wanted = found ? xstrdup(found) : NULL };
-    config->has_daemon = config->has_daemon || is_daemons(config, file);
+    config->has_daemon = config->has_daemon || is_daemon_file(config, file);
     return file;
 }
 
@@ -119,7 +119,7 @@ static bool plan_file(const struct service_config *config, struct service_change
         return false;
     plan_add(plan, file->resource, content ? "write" : "remove", NULL, file->path, &change,
              sizeof(change));
-    return is_daemons(config, file);
+    return is_daemon_file(config, file);
 }
 
 /* Somebody has switched it off, and the built-in is not one that switches it on. */
@@ -133,18 +133,18 @@ static void plan_config(const void *state, struct plan *plan)
 {
     const struct service_config *config = state;
     const struct daemon_state *now = &config->now;
-    bool writes = false, tells;
+    bool writes = false, reloads;
 
     for (size_t i = 0; i < config->files.count; i++)
         writes |= plan_file(config, (struct service_change){ WRITE, i }, plan);
     if (!config->has_daemon)
         return;
-    tells = now->running
-                ? writes || config->stale
-                : config->spec->starts && !is_held_back(config) && now->init != INIT_INSTALLER;
-    if (writes || tells)
+    reloads = now->running
+                  ? writes || config->stale
+                  : config->spec->starts && !is_held_back(config) && now->init != INIT_INSTALLER;
+    if (writes || reloads)
         add_daemon_step(config, "test the configuration of", (struct service_change){ TEST }, plan);
-    if (tells)
+    if (reloads)
         add_daemon_step(config, reload_action(config), (struct service_change){ RELOAD }, plan);
     if (config->spec->enables && now->disabled)
         add_daemon_step(config, "enable", (struct service_change){ ENABLE }, plan);
@@ -176,7 +176,7 @@ static int put_file(const struct service_file *file, const char *content, struct
 static int write_file(struct script_ctx *ctx, const struct service_config *config,
                       const struct service_file *file, struct error *err)
 {
-    if (is_daemons(config, file)) {
+    if (is_daemon_file(config, file)) {
         if (config->spec->validate && config->spec->validate(ctx, file, err) < 0)
             return -1;
         if (config->now.running && file_replace(stale_flag_of(config).path, "", 0, 0600, err) < 0)

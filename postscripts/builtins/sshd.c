@@ -66,7 +66,8 @@ int sshd_validate_key(struct script_ctx *ctx, const struct service_file *file, s
     if (text_ends_with(file->path, ".pub"))
         return 0;
     if (stat(file->path, &old) == 0 && (old.st_uid != 0 || (old.st_mode & S_IRWXO)))
-        return error_set(err, ERR_REFUSED, "others than root could read it; use chown and chmod");
+        return error_set(err, ERR_REFUSED,
+                         "users other than root could read the key; fix that with chown and chmod");
     if (file_replace(CANDIDATE, file->wanted, strlen(file->wanted), 0600, err) < 0)
         return -1;
     result = try_key(ctx, CANDIDATE, err);
@@ -85,7 +86,8 @@ static int await_listening(const char *pid_file, const struct stat *before, doub
            (now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
             now.st_mtim.tv_nsec == before->st_mtim.tv_nsec)) {
         if (clock_now() > deadline)
-            return error_set(err, ERR_TIMEOUT, "it has not come back; see its log");
+            return error_set(err, ERR_TIMEOUT,
+                             "sshd is not listening again after the reload; see its log");
         poll(NULL, 0, LOOK_MILLISECONDS);
     }
     return 0;

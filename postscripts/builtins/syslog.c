@@ -91,7 +91,7 @@ static int ensure_no_forwarding(struct script_ctx *ctx, struct service_config *c
     return 0;
 }
 
-static const char *reason_to_pass(const struct script_ctx *ctx, const char *host)
+static const char *reason_to_skip(const struct script_ctx *ctx, const char *host)
 {
     if (text_equal_nocase(host, "ignore"))
         return "its syslog attribute is \"ignore\"";
@@ -107,7 +107,7 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     const char *named = input_variable(ctx, "SYSLOG", NULL);
     const char *master = input_variable(ctx, "MASTER", "");
     const char *host = named ? named : input_variable(ctx, "MASTER_IP", master);
-    const char *reason = reason_to_pass(ctx, host);
+    const char *reason = reason_to_skip(ctx, host);
     struct rsyslog_scan scan = { ctx, { host, named || !*master ? host : master } };
     struct service_file *file;
 

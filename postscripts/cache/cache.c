@@ -50,18 +50,18 @@ int cache_close_entry(struct atomic_file *entry, int result, struct error *err)
 static int receive_entry(struct fetch *fetch, const struct digest *digest, struct error *err)
 {
     struct atomic_file entry;
-    struct error passed_over;
+    struct error ignored;
 
     if (cache_open_entry(&entry, digest, err) == 0)
         return cache_close_entry(&entry, fetch_receive(fetch, digest, entry.fd, err), err);
-    (void)fetch_receive(fetch, digest, -1, &passed_over);
+    (void)fetch_receive(fetch, digest, -1, &ignored);
     return -1;
 }
 
 static int fill_batch(const struct script_ctx *ctx, const struct digest *digests, size_t count,
                       struct error *err)
 {
-    struct error passed_over;
+    struct error ignored;
     struct fetch fetch;
     int result = fetch_begin(&fetch, ctx, digests, count, err);
     size_t asked = result == 0 ? count : 0;
@@ -70,7 +70,7 @@ static int fill_batch(const struct script_ctx *ctx, const struct digest *digests
         if (result == 0)
             result = receive_entry(&fetch, &digests[i], err);
         else
-            (void)fetch_receive(&fetch, &digests[i], -1, &passed_over);
+            (void)fetch_receive(&fetch, &digests[i], -1, &ignored);
     }
     fetch_end(&fetch);
     return result < 0 ? error_prefix(err, "cannot fetch files into " CACHE_DIR) : 0;

@@ -103,7 +103,7 @@ int append_merge_observe(struct append_merge *append_merge, struct file_install 
     if (cache_read(installer->ctx, &entry->digest, &append_merge->addition, err) < 0)
         return -1;
     if (safe_path_read(append_merge->whole.path, &append_merge->old, err) < 0)
-        return error_prefix(err, "%s needs a file that is there",
+        return error_prefix(err, "%s needs an existing file",
                             entry->kind == ENTRY_MERGE ? "MERGE" : "APPEND");
     buffer_add(&append_merge->new, append_merge->old.data, append_merge->old.length);
     append_merge->action = entry->kind == ENTRY_MERGE ? "merge entries" : "append lines";

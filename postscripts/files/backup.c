@@ -25,7 +25,7 @@ int backup_save(struct backup *backup, const struct file_install *install, struc
     if (backup->is_link) {
         length = readlink(install->path, target, sizeof(target));
         if (length < 0)
-            return error_errno(err, "cannot read the link that is there");
+            return error_errno(err, "cannot read the existing symbolic link");
         buffer_add(&backup->content, target, (size_t)length);
     } else if (install->difference == DIFFERS_CONTENT &&
                safe_path_read(install->path, &backup->content, err) < 0) {

@@ -59,8 +59,8 @@ static int compare_file(struct file_install *install, struct install_ctx *instal
     struct digest found = { 0 };
 
     if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode))
-        return error_set(err, ERR_REFUSED, "%s is in the file's place",
-                         S_ISDIR(status->st_mode) ? "a folder" : "a device, socket or pipe");
+        return error_set(err, ERR_REFUSED, "%s already exists at this path",
+                         S_ISDIR(status->st_mode) ? "a directory" : "a device, socket or pipe");
     install->takes_over = S_ISREG(status->st_mode);
     if (install->takes_over && status->st_size == install->entry->size &&
         digest_cache_get(installer->digest_cache, AT_FDCWD, path, path, status, &found, err) < 0)
@@ -83,7 +83,7 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
                         : xstrdup(entry->path);
     if (lstat(install->path, &status) < 0) {
         if (errno != ENOENT)
-            return error_errno(err, "cannot look at it");
+            return error_errno(err, "cannot read the file's status");
         install->difference = DIFFERS_MISSING;
         choose_identity(install, installer, false);
         return 0;
@@ -95,7 +95,7 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
     if (S_ISDIR(status.st_mode))
         choose_identity(install, installer, true);
     else if (!is_dir(install->path)) /* a link to one will do, as /lib often is */
-        return error_set(err, ERR_REFUSED, "a file is in the folder's place");
+        return error_set(err, ERR_REFUSED, "a file already exists at the path of this directory");
     return 0;
 }
 
@@ -161,15 +161,15 @@ static int write_file(int dir, const struct file_install *install,
 {
     struct atomic_file file;
     int result = atomic_file_create_unnamed(&file, dir, basename(install->path)) < 0
-                     ? error_errno(err, "cannot write in its folder")
+                     ? error_errno(err, "cannot create a file in the target directory")
                      : fill(file.fd, installer->ctx, install->entry, content, err);
 
     if (result == 0 && finish_file(file.fd, install, installer) < 0)
-        result = error_errno(err, "cannot finish it");
+        result = error_errno(err, "cannot set the new file's attributes or flush it to disk");
     if (result == 0 && atomic_file_close(&file) < 0)
-        result = error_errno(err, "cannot write it");
+        result = error_errno(err, "cannot write the file");
     if (result == 0 && atomic_file_commit(&file) < 0)
-        result = error_errno(err, "cannot put it in place");
+        result = error_errno(err, "cannot rename the new file into place");
     atomic_file_free(&file);
     return result;
 }
@@ -180,7 +180,7 @@ static int adjust(int dir, const struct file_install *install, struct error *err
     int fd, result;
 
     if (install->difference == DIFFERS_MISSING && mkdirat(dir, name, 0700) < 0 && errno != EEXIST)
-        return error_errno(err, "cannot make it");
+        return error_errno(err, "cannot create the directory");
     fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     result = fd < 0 || set_identity(fd, &install->wanted) < 0
                  ? error_errno(err, "cannot set its owner and mode")

@@ -94,14 +94,15 @@ static int send_entry(const struct pull *pull, int dir, const char *entry, const
         return error_errno(err, "cannot read %s", depth ? name : "it");
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
         ctx_report(pull->ctx, pull->source, depth ? MESSAGE_WARNING : MESSAGE_FAILURE,
-                   "%s left out: only files and folders are copied",
+                   "%s skipped: only files and directories are copied",
                    depth ? "links and special files were" : "it was");
         return 0;
     }
     if (S_ISDIR(status.st_mode) && !pull->recursive)
-        return error_set(err, ERR_USAGE, "it is a folder; add -R");
+        return error_set(err, ERR_USAGE, "it is a directory; add -R");
     if (depth > DEEPEST)
-        return error_set(err, ERR_LIMIT, "%s lies over %d folders deep", name, DEEPEST);
+        return error_set(err, ERR_LIMIT, "%s is nested more than %d directories deep", name,
+                         DEEPEST);
     fd =
         openat(dir, entry, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (depth ? O_NOFOLLOW : 0));
     if (fd < 0)

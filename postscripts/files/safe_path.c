@@ -22,7 +22,9 @@ static int step_into(int dir, const char *name, const char *shown, bool makes_di
     } else if (next < 0 && fstatat(dir, name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
                S_ISLNK(link.st_mode)) {
         if (link.st_uid != 0)
-            return error_set(err, ERR_REFUSED, "%s is a symbolic link that is not root's", shown);
+            return error_set(
+                err, ERR_REFUSED,
+                "%s is a symbolic link that is not owned by root, so it is not followed", shown);
         next = openat(dir, name, flags);
     }
     return next < 0 ? error_errno(err, "%s", shown) : next;

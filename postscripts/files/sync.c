@@ -280,7 +280,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
         if (sync_file->is_written && sync_file->entry->size > LARGEST_CACHED &&
             unlink(cache_path(&sync_file->entry->digest).text) < 0 && errno != ENOENT)
             ctx_report(ctx, sync_file->install.path, MESSAGE_WARNING,
-                       "its copy stays in the cache");
+                       "cannot remove the copy of this file from the cache");
         sync_file->is_written = false;
     }
     return VERIFY_DONE;

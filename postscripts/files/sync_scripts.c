@@ -8,14 +8,14 @@
 #define OWED WIRE_NODE_DIR "/owed" /* a file for each script that has yet to succeed */
 
 /* The caller frees the path. */
-static char *mark_of(const char *script)
+static char *pending_flag_path(const char *script)
 {
     return xasprintf(OWED "/%s", digest_of_text(script).text);
 }
 
 int sync_trigger(const char *script, struct error *err)
 {
-    char *mark = mark_of(script);
+    char *mark = pending_flag_path(script);
     int result = file_make_dir(OWED, 0700, err) < 0
                      ? -1
                      : file_update(mark, &(struct buffer){ 0 }, 0600, err);
@@ -24,9 +24,9 @@ int sync_trigger(const char *script, struct error *err)
     return result;
 }
 
-static bool is_owed(const struct sync *sync, const struct manifest_entry *script)
+static bool is_pending(const struct sync *sync, const struct manifest_entry *script)
 {
-    char *mark = mark_of(script->path);
+    char *mark = pending_flag_path(script->path);
     bool owed = access(mark, F_OK) == 0 || strlist_has(&sync->would_trigger, script->path);
 
     free(mark);
@@ -51,7 +51,7 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
 
         sync_file->due = !sync_file->ended &&
                          ((entry->kind == ENTRY_RUN_ALWAYS && ctx->job->mode != JOB_CHECK) ||
-                          (entry->kind == ENTRY_RUN_CHANGED && is_owed(sync, entry)));
+                          (entry->kind == ENTRY_RUN_CHANGED && is_pending(sync, entry)));
         /* It would restart a service, say, on half of the new files. */
         if (sync_file->due && has_failure(ctx)) {
             ctx_report(ctx, entry->path, MESSAGE_NOTE, "not run, since a file is not in place");
@@ -100,7 +100,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         ctx_report(ctx, step->resource, MESSAGE_FAILURE, "%s", err->text);
         return APPLY_DONE;
     }
-    mark = mark_of(sync_file->entry->path);
+    mark = pending_flag_path(sync_file->entry->path);
     result = file_remove(mark, err);
     free(mark);
     return result;

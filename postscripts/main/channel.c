@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* In root's folder, so that nobody else can reach it. */
-static const struct sockaddr_un meeting_place = { AF_UNIX, WIRE_NODE_DIR "/guard" };
+static const struct sockaddr_un socket_address = { AF_UNIX, WIRE_NODE_DIR "/guard" };
 
 struct handover {
     double since;
@@ -45,11 +45,11 @@ int channel_listen(struct error *err)
 {
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 
-    if (fd >= 0 && (unlink(meeting_place.sun_path) == 0 || errno == ENOENT) &&
-        bind(fd, (const struct sockaddr *)&meeting_place, sizeof(meeting_place)) == 0 &&
+    if (fd >= 0 && (unlink(socket_address.sun_path) == 0 || errno == ENOENT) &&
+        bind(fd, (const struct sockaddr *)&socket_address, sizeof(socket_address)) == 0 &&
         listen(fd, 64) == 0)
         return fd;
-    error_errno(err, "cannot listen at %s", meeting_place.sun_path);
+    error_errno(err, "cannot listen at %s", socket_address.sun_path);
     if (fd >= 0)
         close(fd);
     return -1;
@@ -98,9 +98,10 @@ int channel_hand_over(const struct channel *channel, const char *token, double s
 
     snprintf(handover.token, sizeof(handover.token), "%s", token);
     memcpy(CMSG_DATA(&control.header), fds, sizeof(fds));
-    if (fd < 0 || connect(fd, (const struct sockaddr *)&meeting_place, sizeof(meeting_place)) < 0 ||
+    if (fd < 0 ||
+        connect(fd, (const struct sockaddr *)&socket_address, sizeof(socket_address)) < 0 ||
         sendmsg(fd, &message, 0) < 0)
-        result = error_errno(err, "the run that was changing the network has gone");
+        result = error_errno(err, "cannot reach the run that was changing the network");
     while (result == 0 && read(fd, &nothing, 1) < 0 && errno == EINTR)
         continue;
     if (fd >= 0)

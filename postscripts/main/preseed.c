@@ -82,7 +82,7 @@ static int take_content(struct preseed_input *input, int fd, struct digest *dige
         input->bytes += FRAME_HEADER_SIZE + frame.length;
         if (before / STAGING_REPORT_BYTES != input->bytes / STAGING_REPORT_BYTES &&
             dprintf(STDOUT_FILENO, WIRE_MARK " got %" PRIu64 "\n", input->bytes) < 0)
-            return error_errno(err, "nobody listens");
+            return error_errno(err, "lost the connection to the management node");
     } while (frame.length);
     *digest = hasher_finish(&hasher);
     return 0;

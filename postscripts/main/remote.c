@@ -18,7 +18,8 @@ struct remote_session {
     int listen_socket;     /* the socket for new connections, or -1 */
     char *token;           /* while detached */
     struct buffer backlog; /* the events since then */
-    size_t owed; /* files that were asked for and have not ended; after a break, they never do */
+    size_t files_pending; /* files that were asked for and have not ended; after a break, they never
+                             do */
 };
 
 static bool read_token(struct channel *channel, double deadline, char **token, struct error *err)
@@ -30,7 +31,7 @@ static bool read_token(struct channel *channel, double deadline, char **token, s
         return false;
     *token = watchdog_token_decode(&frame);
     if (!*token)
-        error_set(err, ERR_PROTOCOL, "the management node's answer makes no sense");
+        error_set(err, ERR_PROTOCOL, "the management node's answer is not a valid watchdog token");
     return *token;
 }
 
@@ -81,10 +82,10 @@ static int send_event(void *context, const struct event *event)
 {
     struct remote_session *session = context;
 
-    if (event->kind == EVENT_NEED && (session->owed || session->token))
+    if (event->kind == EVENT_NEED && (session->files_pending || session->token))
         return -1;
     if (event->kind == EVENT_NEED)
-        session->owed = json_array_size(event->details);
+        session->files_pending = json_array_size(event->details);
     if (!session->token)
         return channel_send(&session->channel, event);
     if (event->kind != EVENT_ALIVE)
@@ -105,7 +106,7 @@ static int arm(void *context, const struct event *watchdog, struct error *err)
     if (session->listen_socket < 0)
         return -1;
     if (channel_send(&session->channel, watchdog) < 0)
-        return error_errno(err, "the management node has gone");
+        return error_errno(err, "lost the connection to the management node");
     if (!read_token(&session->channel, clock_now() + WATCHDOG_SECONDS, &session->token, err))
         return -1;
     /* It only saves railyard a wait. */
@@ -130,7 +131,7 @@ static int receive(void *context, struct frame *frame, struct error *err)
 
     for (int waited = 0; waited < JOB_SECONDS; waited++) {
         if (channel_read(&session->channel, clock_now() + 1, frame, err) == 0) {
-            session->owed -= frame->type != FRAME_DATA || !frame->length;
+            session->files_pending -= frame->type != FRAME_DATA || !frame->length;
             return 0;
         }
         if (err->kind != ERR_TIMEOUT || send_event(session, &(struct event){ EVENT_ALIVE }) < 0)

@@ -32,8 +32,8 @@ static void print_usage(const struct builtin *builtin)
            builtin->operands.help ? builtin->operands.help : "");
     for (const struct builtin_option *option = builtin->options; option->form; option++)
         printf("  %-16s  %s\n", option->form, option->help);
-    fputs("  --dry-run         print the steps, and take none\n"
-          "  --check           the same, and fail if there are any\n"
+    fputs("  --dry-run         print the steps without changing anything\n"
+          "  --check           like --dry-run, but fail if any step is needed\n"
           "  --json            print the result as one JSON object\n",
           stdout);
 }

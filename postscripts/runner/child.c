@@ -18,7 +18,7 @@
 #include "postscripts/system/sysfs.h"
 
 enum { PARENT, CHILD };
-enum { ROLL_BACK_SECONDS = 600, LAST_WORDS_MS = 200 };
+enum { ROLL_BACK_SECONDS = 600, FINAL_OUTPUT_MS = 200 };
 
 struct child {
     const struct child_task *task;
@@ -112,7 +112,8 @@ static void relay_waiting_output(struct child *child)
 static void relay_content(const struct child *child, const struct event *need)
 {
     const struct event_sink *sink = child->task->sink;
-    struct error err = { ERR_SYSTEM, "the management node sends this run no more files" };
+    struct error err = { ERR_SYSTEM,
+                         "no more files can be fetched from the management node in this run" };
     bool flows = sink->receive && sink->send(sink->context, need) == 0;
 
     for (size_t left = json_array_size(need->details); left;) {
@@ -227,7 +228,7 @@ static void end_output(struct child *child)
     double deadline;
 
     relay_waiting_output(child);
-    deadline = clock_now() + LAST_WORDS_MS / 1000.0;
+    deadline = clock_now() + FINAL_OUTPUT_MS / 1000.0;
     while (child->output[PARENT] >= 0 && frames_await(child->output[PARENT], deadline)) {
         relay_output(child);
         if (clock_now() > deadline)
@@ -249,7 +250,7 @@ static int collect(const struct child *child, const struct job *job, struct erro
         return SUBPROCESS_TIMED_OUT;
     }
     if (waitpid(child->pid, &status, 0) < 0) {
-        error_errno(err, "cannot learn how it ended");
+        error_errno(err, "cannot get the script's exit status");
         return 1;
     }
     if (WIFSIGNALED(status)) {

@@ -176,7 +176,7 @@ bool ctx_would_change(const struct script_ctx *ctx, const char *name)
 int ctx_send_event(const struct script_ctx *ctx, const struct event *event, struct error *err)
 {
     return frames_send(ctx->watchdog.runner, event) < 0
-               ? error_set(err, ERR_SYSTEM, "the node program has gone")
+               ? error_set(err, ERR_SYSTEM, "lost contact with the main railyard-node process")
                : 0;
 }
 

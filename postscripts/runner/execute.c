@@ -57,7 +57,8 @@ static void screen_steps(struct execution *execution, const struct plan *plan)
             strlist_add_once(&execution->risked, step->resource);
         else
             ctx_report(ctx, step->resource, MESSAGE_FAILURE,
-                       "a step could cut the node off, and cannot be guarded: %s", err.text);
+                       "a step could cut the node off, and the watchdog cannot be armed: %s",
+                       err.text);
     }
 }
 
@@ -69,7 +70,9 @@ static void take_step(struct execution *execution, const struct step *step, int 
 
     if (round == MOST_ROUNDS) {
         ctx_report(ctx, step->resource, MESSAGE_FAILURE,
-                   "'%s' does not last; something else may manage it", text);
+                   "'%s' is still needed after %d attempts; check whether another service, such as "
+                   "NetworkManager, changes it back",
+                   text, MOST_ROUNDS);
     } else if (ctx_is_dry(ctx)) {
         ctx_log_step(ctx, step, "would ");
         ctx_resource(ctx, step->resource)->changed = true;
@@ -130,7 +133,8 @@ static bool undo_resources(struct execution *execution, const struct strlist *re
         stage->plan_undo(execution->state, resources, &plan);
         if (!plan.count)
             return whole;
-        error_set(err, ERR_SYSTEM, "the old settings do not last");
+        error_set(err, ERR_SYSTEM,
+                  "the old settings did not stay in effect after they were restored");
         FOR_EACH (step, &plan) {
             ctx_log_step(execution->ctx, step, "undo: ");
             if (stage->apply(execution->ctx, execution->state, step, &problem) < 0)
@@ -156,7 +160,7 @@ static void undo_failed(struct execution *execution)
             strlist_add(&failed, *resource);
     if (obstacle) {
         FOR_EACH (resource, &failed)
-            ctx_report(ctx, *resource, MESSAGE_NOTE, "that failure undoes nothing, since %s",
+            ctx_report(ctx, *resource, MESSAGE_NOTE, "the changes were not undone, since %s",
                        obstacle);
     } else if (failed.count && stage->plan_undo) {
         undone = undo_resources(execution, &failed, &err) &&
@@ -212,7 +216,9 @@ static int run_stage(struct execution *execution, struct error *err)
         if (result != VERIFY_AGAIN)
             return result;
     }
-    return error_set(err, ERR_TIMEOUT, "the node keeps changing under the run");
+    return error_set(err, ERR_TIMEOUT,
+                     "the node's state keeps changing during the run; check whether another "
+                     "service is changing it");
 }
 
 /* A subject with a risky change that no witness has confirmed, or NULL. */

@@ -34,23 +34,23 @@ static bool was_answered(int fd)
 
 static bool probe_until(const struct address *master, double deadline)
 {
-    struct pollfd knocks[ARRAY_LENGTH(ports)];
+    struct pollfd probes[ARRAY_LENGTH(ports)];
     bool answered = false;
 
     for (size_t i = 0; i < ARRAY_LENGTH(ports); i++)
-        knocks[i] = (struct pollfd){ tcp_probe(master, ports[i]), POLLOUT };
-    while (!answered && poll(knocks, ARRAY_LENGTH(ports), clock_milliseconds_until(deadline)) > 0) {
+        probes[i] = (struct pollfd){ tcp_probe(master, ports[i]), POLLOUT };
+    while (!answered && poll(probes, ARRAY_LENGTH(ports), clock_milliseconds_until(deadline)) > 0) {
         for (size_t i = 0; i < ARRAY_LENGTH(ports); i++) {
-            if (!knocks[i].revents)
+            if (!probes[i].revents)
                 continue;
-            answered = answered || was_answered(knocks[i].fd);
-            close(knocks[i].fd);
-            knocks[i].fd = -1;
+            answered = answered || was_answered(probes[i].fd);
+            close(probes[i].fd);
+            probes[i].fd = -1;
         }
     }
     for (size_t i = 0; i < ARRAY_LENGTH(ports); i++)
-        if (knocks[i].fd >= 0)
-            close(knocks[i].fd);
+        if (probes[i].fd >= 0)
+            close(probes[i].fd);
     return answered;
 }
 

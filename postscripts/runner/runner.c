@@ -27,17 +27,19 @@ static int interrupt_every(int seconds)
 static int wait_for_lock(int fd, const struct job *job, const struct event_sink *sink,
                          struct error *err)
 {
-    unsigned patience = job->time_limit < JOB_LOCK_WAIT ? job->time_limit : JOB_LOCK_WAIT;
-    double deadline = clock_now() + patience;
+    unsigned timeout = job->time_limit < JOB_LOCK_WAIT ? job->time_limit : JOB_LOCK_WAIT;
+    double deadline = clock_now() + timeout;
 
     while (flock(fd, LOCK_EX) < 0) {
         if (errno != EINTR)
             return error_errno(err, "cannot take the node's lock");
         if (clock_now() >= deadline)
             return error_named(err, ERR_TIMEOUT, FAIL_BUSY,
-                               "busy: another run still holds the node after %u s", patience);
+                               "busy: another run still holds the node after %u s", timeout);
         if (sink->send(sink->context, &(struct event){ EVENT_ALIVE }) < 0)
-            return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
+            return error_set(err, ERR_SYSTEM,
+                             "lost the connection to the management node, or cannot write the "
+                             "output; the remaining scripts were not run");
     }
     return 0;
 }
@@ -63,15 +65,15 @@ static int lock_node(const struct job *job, const struct event_sink *sink, struc
 static int send_answer(const struct child_task *task, const struct buffer *output)
 {
     enum { PIECE = 65536 };
-    int heard = 0;
+    int sent = 0;
 
-    for (size_t at = 0; heard == 0 && at < output->length; at += PIECE) {
+    for (size_t at = 0; sent == 0 && at < output->length; at += PIECE) {
         struct event piece = { EVENT_OUTPUT, output->data + at,
                                output->length - at < PIECE ? output->length - at : PIECE };
 
-        heard = task->sink->send(task->sink->context, &piece);
+        sent = task->sink->send(task->sink->context, &piece);
     }
-    return heard;
+    return sent;
 }
 
 static int run_script(const struct child_task *task, size_t index, struct error *err)
@@ -81,22 +83,24 @@ static int run_script(const struct child_task *task, size_t index, struct error 
     const struct job_hooks *hooks = task->hooks;
     struct buffer output = { 0 };
     struct event event = { EVENT_START };
-    int heard = sink->send(sink->context, &event), result = 0;
+    int sent = sink->send(sink->context, &event), result = 0;
 
-    if (heard == 0 && hooks->try_skip(task->hook_state, index, &output, &event)) {
-        heard = send_answer(task, &output);
-    } else if (heard == 0 && (result = hooks->before_script(task->hook_state, index, err)) == 0) {
+    if (sent == 0 && hooks->try_skip(task->hook_state, index, &output, &event)) {
+        sent = send_answer(task, &output);
+    } else if (sent == 0 && (result = hooks->before_script(task->hook_state, index, err)) == 0) {
         log_event(task->log, name, &event);
         child_run(task, &event);
         log_event(task->log, name, &event);
         result = hooks->after_script(task->hook_state, index, &event, err);
     }
-    if (heard == 0 && event.kind == EVENT_FINISH)
-        heard = sink->send(sink->context, &event);
+    if (sent == 0 && event.kind == EVENT_FINISH)
+        sent = sink->send(sink->context, &event);
     event_free(&event);
     buffer_free(&output);
-    if (heard < 0 && result == 0)
-        return error_set(err, ERR_SYSTEM, "nobody waits for the job any more");
+    if (sent < 0 && result == 0)
+        return error_set(err, ERR_SYSTEM,
+                         "lost the connection to the management node, or cannot write the output; "
+                         "the remaining scripts were not run");
     return result;
 }
 

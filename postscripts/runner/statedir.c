@@ -16,7 +16,8 @@ int mkdir_root_only(const char *path, mode_t mode, struct error *err)
     if (stat(path, &dir) < 0)
         return error_errno(err, "cannot use %s", path);
     if (dir.st_uid != 0 || (dir.st_mode & (S_IWGRP | S_IWOTH)))
-        return error_set(err, ERR_REFUSED, "%s is not root's, or others can write to it; remove it",
+        return error_set(err, ERR_REFUSED,
+                         "%s is not owned by root, or other users can write to it; remove it",
                          path);
     return 0;
 }

@@ -16,7 +16,7 @@ static int ask(const struct watchdog *watchdog, const struct event *question, st
 
     if (frames_send(watchdog->runner, question) < 0 ||
         recv(watchdog->runner, &reply, sizeof(reply), MSG_WAITALL) != sizeof(reply))
-        return error_set(err, ERR_SYSTEM, "the node program has gone");
+        return error_set(err, ERR_SYSTEM, "lost contact with the main railyard-node process");
     *err = reply.err;
     return reply.result;
 }

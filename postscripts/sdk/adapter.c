@@ -157,10 +157,10 @@ int railyard_command_status(struct railyard_run *run, const char *const *argv, u
 }
 
 /* Any result but 0 is a failure, so that "return 1" is never a success. */
-static int judge(struct railyard_run *run, int result, struct error *err)
+static int check_result(struct railyard_run *run, int result, struct error *err)
 {
     if (result != 0 && run->failure.kind == ERR_NONE)
-        error_format(&run->failure, ERR_SYSTEM, "the postscript gave no cause");
+        error_format(&run->failure, ERR_SYSTEM, "the postscript failed without giving a reason");
     if (result != 0)
         *err = run->failure;
     run->failure.kind = ERR_NONE;
@@ -172,7 +172,7 @@ static int observe(struct script_ctx *inner, void *state, struct error *err)
     struct railyard_run *run = state;
 
     (void)inner;
-    return judge(run, run->postscript->observe(run, run->state), err);
+    return check_result(run, run->postscript->observe(run, run->state), err);
 }
 
 static void plan_steps(const void *state, struct plan *plan)
@@ -202,7 +202,7 @@ static int undo(struct railyard_run *run, struct step *applied, struct error *er
 {
     struct railyard_step view = view_of(applied);
 
-    if (judge(run, run->postscript->undo(run, run->state, &view), err) < 0)
+    if (check_result(run, run->postscript->undo(run, run->state, &view), err) < 0)
         return -1;
     free(applied->resource);
     applied->resource = NULL;
@@ -218,7 +218,7 @@ static int apply(struct script_ctx *inner, void *state, const struct step *step,
     (void)inner;
     if (change->undoes)
         return undo(run, &run->applied.items[change->undoes - 1], err);
-    if (judge(run, run->postscript->apply(run, run->state, &view), err) < 0)
+    if (check_result(run, run->postscript->apply(run, run->state, &view), err) < 0)
         return -1;
     copy_step(&run->applied, step, step->from, step->to);
     return APPLY_DONE;
@@ -241,7 +241,9 @@ static int verify(struct script_ctx *inner, void *state, struct error *err)
     struct railyard_run *run = state;
 
     (void)inner;
-    return run->postscript->verify ? judge(run, run->postscript->verify(run, run->state), err) : 0;
+    return run->postscript->verify
+               ? check_result(run, run->postscript->verify(run, run->state), err)
+               : 0;
 }
 
 static int prepare(struct script_ctx *inner, void **state, struct error *err)

@@ -76,15 +76,15 @@ static int send_result(int fd, const struct event *finish)
 static int execute(const struct railyard_postscript *postscript, void *state, struct job *job,
                    int result_fd)
 {
-    static const char *const telling_of_boot[] = { "UPDATENODE", "NODESETSTATE" };
+    static const char *const boot_variables[] = { "UPDATENODE", "NODESETSTATE" };
     struct event finish;
     int status;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(telling_of_boot); i++) {
-        const char *value = getenv(telling_of_boot[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(boot_variables); i++) {
+        const char *value = getenv(boot_variables[i]);
 
         if (value)
-            pairs_set(&job->variables, telling_of_boot[i], value);
+            pairs_set(&job->variables, boot_variables[i], value);
     }
     adapter_execute(postscript, state, job, &finish);
     status = finish.code;

@@ -33,9 +33,9 @@ int frames_read(struct frame_reader *reader, int fd, double deadline, struct fra
             return error_set(err, ERR_TIMEOUT, "the management node did not answer in time");
         got = read(fd, bytes, sizeof(bytes));
         if (got == 0)
-            return error_set(err, ERR_PROTOCOL, "the management node has gone");
+            return error_set(err, ERR_PROTOCOL, "lost the connection to the management node");
         if (got < 0)
-            return error_errno(err, "cannot hear the management node");
+            return error_errno(err, "cannot read from the management node");
         buffer_add(&reader->received, bytes, (size_t)got);
     }
     return found < 0 ? -1 : 0;

@@ -145,7 +145,9 @@ int systemctl_shim_main(char **argv)
     words[at++] = "systemctl";
     if (target) {
         words[at++] = "--no-block";
-        fprintf(stderr, "systemctl: queued; the start follows %s, which this run is to reach\n",
+        fprintf(stderr,
+                "systemctl: the start was only queued, because the unit is ordered after %s, which "
+                "waits for this run\n",
                 target);
     }
     for (size_t i = 1; i < count; i++)

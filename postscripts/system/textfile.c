@@ -13,7 +13,7 @@ int textfile_read(const char *path, char **content, struct error *err)
     int result = file_read(path, FILE_INPUT_LIMIT, &text, err);
 
     if (result == 0 && strlen(buffer_text(&text)) != text.length)
-        result = error_set(err, ERR_INPUT, "%s holds NUL bytes", path);
+        result = error_set(err, ERR_INPUT, "%s contains NUL bytes, so it is not a text file", path);
     *content = result == 0 ? buffer_take(&text) : NULL;
     buffer_free(&text);
     return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;

@@ -160,22 +160,22 @@ static int get_ready(struct pkg_session *session, struct error *err)
 
 /* A folder that is no repository is passed over on purpose, but each manager also passes over a
  * server that is down. */
-static bool tells_of_lost_server(const struct pkg_session *session, const char *output)
+static bool reports_unreachable_server(const struct pkg_session *session, const char *output)
 {
     static const char *const signs[] = { "Could not connect", "Unable to connect",
                                          "Connection failed", "failure resolving",
                                          "Could not resolve", "Curl error",
                                          "(curl) error" };
     struct strlist lines = { 0 };
-    bool tells = false;
+    bool found = false;
 
     strlist_split(&lines, output, "\n");
     FOR_EACH (line, &lines)
         for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
             FOR_EACH (server, &session->servers)
-                tells = tells || (strstr(*line, signs[i]) && strstr(*line, *server));
+                found = found || (strstr(*line, signs[i]) && strstr(*line, *server));
     strlist_free(&lines);
-    return tells;
+    return found;
 }
 
 int pkg_session_run(struct pkg_session *session, const struct strlist *words, struct buffer *output,
@@ -190,7 +190,7 @@ int pkg_session_run(struct pkg_session *session, const struct strlist *words, st
     FOR_EACH (word, words)
         strlist_add(&command, *word);
     status = process_run_script(&command, &session->variables, session->ctx->deadline, output, err);
-    session->lacks_server |= tells_of_lost_server(session, buffer_text(output));
+    session->lacks_server |= reports_unreachable_server(session, buffer_text(output));
     strlist_free(&command);
     return status;
 }

@@ -39,7 +39,7 @@ static int add_url(struct pkg_requests *requests, const char *text, struct error
     if (!consists_of(repo->place, ALPHANUMERIC "-._~:/%+@") ||
         !consists_of(text + length, ALPHANUMERIC "-._/ "))
         return error_set(err, ERR_INPUT,
-                         "the image's package folder '%.200s' is not a plain URL, or URL SUITE "
+                         "the image's package directory '%.200s' is not a plain URL, or URL SUITE "
                          "COMPONENT...",
                          text);
     return 0;

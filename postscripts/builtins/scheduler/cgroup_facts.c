@@ -76,7 +76,7 @@ static int read_version(struct cgroup_facts *facts, const char *slurmd, double d
             facts->version = (unsigned)(year * 100 + month);
     }
     if (result == 0 && !facts->version)
-        result = error_set(err, ERR_INPUT, "cannot tell Slurm's version from '%.100s'",
+        result = error_set(err, ERR_INPUT, "cannot read Slurm's version from '%.100s'",
                            lines.count ? lines.items[0] : "");
     strlist_free(&lines);
     buffer_free(&output);
@@ -143,7 +143,7 @@ static int find_plugins(struct cgroup_facts *facts, const char *prefix, struct e
     if (!exists)
         return error_set(err, ERR_NOT_FOUND,
                          "Slurm's plugins are not in %s; install them, or set PluginDir in %s",
-                         named ? named : "any usual folder", facts->slurm_path);
+                         named ? named : "any of the usual directories", facts->slurm_path);
     return 0;
 }
 

@@ -10,7 +10,8 @@
 /* The first release with each. */
 enum { PLUGINS = 2108, V2_PLUGIN = 2205, NO_AUTOMOUNT = 2311, DISABLING = 2405 };
 
-/* slurmd dies of a key that it does not know, and of a flag that is no yes or no. */
+/* slurmd does not start if it finds a key that it does not know, and of a flag that is no yes or
+ * no. */
 enum key_kind { TEXT, FLAG };
 static const struct cgroup_conf_key {
     const char *key;
@@ -70,8 +71,8 @@ struct decision {
 };
 
 /* Takes the cgroup plugin out of the key's list, and returns whether it was there. */
-static bool split_off(const struct cgroup_facts *facts, const struct user *user,
-                      struct strlist *others)
+static bool remove_cgroup_plugin(const struct cgroup_facts *facts, const struct user *user,
+                                 struct strlist *others)
 {
     const char *value = slurm_conf_value(&facts->slurm, user->key);
 
@@ -83,7 +84,7 @@ static bool split_off(const struct cgroup_facts *facts, const struct user *user,
 static bool uses(const struct cgroup_facts *facts, size_t user)
 {
     struct strlist others = { 0 };
-    bool used = split_off(facts, &users[user], &others);
+    bool used = remove_cgroup_plugin(facts, &users[user], &others);
 
     strlist_free(&others);
     return used;
@@ -140,19 +141,19 @@ static void choose_plugin(const struct decision *decision, const char *plugin, b
 }
 
 /* Before "disabled", the v1 plugin did as well: it loads anywhere, and fails only when used. */
-static bool can_do_without(const struct cgroup_facts *facts)
+static bool can_disable_cgroups(const struct cgroup_facts *facts)
 {
     return facts->version >= DISABLING || facts->version < PLUGINS || facts->has_v1_plugin;
 }
 
-static void do_without(const struct decision *decision, const char *obstacle)
+static void disable_cgroups(const struct decision *decision, const char *obstacle)
 {
     const struct cgroup_facts *facts = decision->facts;
 
     decision->outcome->without_cgroups = true;
     for (const struct user *user = users; user < users + ARRAY_LENGTH(users); user++) {
         struct strlist others = { 0 };
-        bool used = split_off(facts, user, &others);
+        bool used = remove_cgroup_plugin(facts, user, &others);
         char *rest = strlist_join(&others, ",");
 
         if (used)
@@ -166,12 +167,12 @@ static void do_without(const struct decision *decision, const char *obstacle)
 }
 
 /* Takes over the text: what keeps slurmd from using cgroups, and the mend. */
-static void meet_obstacle(const struct decision *decision, char *obstacle)
+static void handle_obstacle(const struct decision *decision, char *obstacle)
 {
-    bool possible = can_do_without(decision->facts);
+    bool possible = can_disable_cgroups(decision->facts);
 
     if (possible && (decision->options->allows_disable || !uses_any(decision->facts)))
-        do_without(decision, obstacle);
+        disable_cgroups(decision, obstacle);
     else
         strlist_addf(&decision->outcome->failures, "%s%s", obstacle,
                      possible ? "; or pass --allow-disable, and jobs lose their limits" : "");
@@ -284,7 +285,7 @@ static char *decide_v2(const struct decision *decision, const char *missing)
         stand_in_for_systemd(decision);
     else if (ignores)
         strlist_addf(&decision->outcome->warnings,
-                     "%s has slurmd ignore systemd, which may then take controllers from jobs",
+                     "%s tells slurmd to ignore systemd, which may then take controllers from jobs",
                      facts->cgroup_path);
     return NULL;
 }
@@ -300,8 +301,8 @@ static char *decide_v1(const struct decision *decision, const char *missing)
                          "or boot with systemd.unified_cgroup_hierarchy=1 in addkcmdline",
                          facts->plugin_dirs);
     if (*missing && !mounts_itself)
-        return xasprintf("the cgroup v1 controllers %s are not mounted; for each, make the folder "
-                         "and run: mount -t cgroup -o NAME cgroup %s/NAME",
+        return xasprintf("the cgroup v1 controllers %s are not mounted; for each, create the "
+                         "directory and run: mount -t cgroup -o NAME cgroup %s/NAME",
                          missing, facts->mountpoint);
     choose_plugin(decision, "cgroup/v1", strlist_has(&facts->controllers, "systemd"));
     return NULL;
@@ -318,13 +319,15 @@ static void check_setting(const struct decision *decision, const struct conf_set
         known = text_equal_nocase(known_keys[i].key, setting->key) ? &known_keys[i] : known;
     if (!known && facts->version > ALL_KEYS_LISTED)
         strlist_addf(&decision->outcome->warnings,
-                     "%s:%u: is %.100s misspelt? slurmd dies of a key that it does not know", path,
-                     setting->line, setting->key);
+                     "%s:%u: is %.100s misspelt? slurmd does not start if it finds a key that it "
+                     "does not know",
+                     path, setting->line, setting->key);
     else if (!known || facts->version < known->since ||
              (known->gone && facts->version >= known->gone))
-        strlist_addf(&decision->outcome->failures,
-                     "%s:%u: Slurm %u.%02u does not know %.100s, and would not start; take it out",
-                     path, setting->line, SERIES(facts->version), setting->key);
+        strlist_addf(
+            &decision->outcome->failures,
+            "%s:%u: Slurm %u.%02u does not know %.100s, and would not start; remove that key", path,
+            setting->line, SERIES(facts->version), setting->key);
     else if (known->kind == FLAG && !slurm_conf_to_flag(setting->value, &flag))
         strlist_addf(&decision->outcome->failures, "%s:%u: %s takes yes or no, not '%.100s'", path,
                      setting->line, known->key, setting->value);
@@ -347,7 +350,7 @@ void cgroup_decide(const struct cgroup_facts *facts, const struct cgroup_options
     else
         obstacle = (facts->mode == CGROUP_V2 ? decide_v2 : decide_v1)(&decision, missing);
     if (obstacle)
-        meet_obstacle(&decision, obstacle);
+        handle_obstacle(&decision, obstacle);
     if (outcome->failures.count)
         plan_free(&outcome->plan);
     free(missing);

@@ -105,7 +105,8 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
                    "%s now differs from the controller's; make the same change there",
                    context->facts.slurm_path);
     if ((context->wrote_slurm_conf || context->wrote_cgroup_conf) && !ctx_is_at_boot(ctx))
-        ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_NOTE, "it reads the change when it next starts");
+        ctx_report(ctx, CGROUP_RESOURCE, MESSAGE_NOTE,
+                   "the change takes effect when slurmd next starts");
     describe(ctx_resource(ctx, CGROUP_RESOURCE), &context->facts, outcome.without_cgroups);
     cgroup_plan_free(&outcome);
     return VERIFY_DONE;

@@ -137,7 +137,7 @@ static int find_dirs(struct placeholders *found, struct error *err)
     int result = 0;
 
     if (uname(&host) < 0)
-        return error_errno(err, "cannot tell the architecture");
+        return error_errno(err, "cannot determine the architecture");
     machine = text_equal(host.machine, "ppc64le") ? "powerpc64le" : host.machine;
     if (found->own_dir) {
         strlist_add(&paths, found->own_dir);
@@ -150,8 +150,8 @@ static int find_dirs(struct placeholders *found, struct error *err)
         result = add_dir(found, paths.items[i], err);
     if (result == 0 && !found->dirs.count)
         result = error_set(err, ERR_NOT_FOUND,
-                           "%s has no folder %s; is the shared root mounted there? --libdir names "
-                           "another folder",
+                           "%s has no directory %s; check that the shared root is mounted there, "
+                           "or name another directory with --libdir",
                            found->root_path, paths.items[0]);
     strlist_free(&paths);
     return result;
@@ -206,10 +206,10 @@ static int mount_stub(const struct library *library, int placeholder, struct err
         return error_errno(err, "mount");
     mounted = open_library(library->dir, library->name);
     if (mounted < 0)
-        return error_errno(err, "cannot open it");
+        return error_errno(err, "cannot open the file");
     if (mount(NULL, fd_path(mounted).text, NULL,
               MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV, NULL) < 0) {
-        result = error_errno(err, "cannot make it read-only");
+        result = error_errno(err, "cannot make the mount read-only");
         (void)umount2(fd_path(mounted).text, MNT_DETACH); /* the first cause is the one to tell */
     }
     close(mounted);
@@ -222,7 +222,7 @@ int placeholder_toggle(const struct library *library, struct error *err)
     int fd = open_library(library->dir, library->name), result = 0;
 
     if (fd < 0)
-        return errno == ENOENT ? 0 : error_errno(err, "cannot open it");
+        return errno == ENOENT ? 0 : error_errno(err, "cannot open the file");
     if (kind_of(library->dir, fd) == (library->stubbed ? FILE_STUBBED : FILE_PLACEHOLDER))
         result =
             (library->stubbed ? unmount_stub(fd, err) : mount_stub(library, fd, err)) < 0 ? -1 : 1;

@@ -23,7 +23,7 @@ struct cursor {
 static int read_file(struct slurm_conf *conf, const char *path, unsigned depth, struct error *err);
 
 /* The length of a backslash that joins two lines, with the line's end; or 0. */
-static size_t joint_length(const char *text)
+static size_t continuation_length(const char *text)
 {
     size_t length = *text == '\\' ? 1 + strspn(text + 1, SPACES) : 0;
 
@@ -34,9 +34,9 @@ static void skip_spaces(struct cursor *cursor)
 {
     for (;; cursor->line++) {
         cursor->at += strspn(cursor->at, SPACES);
-        if (!joint_length(cursor->at))
+        if (!continuation_length(cursor->at))
             return;
-        cursor->at += joint_length(cursor->at);
+        cursor->at += continuation_length(cursor->at);
     }
 }
 
@@ -52,10 +52,10 @@ static char *take_value(struct cursor *cursor)
         return buffer_take(&value);
     }
     while (*cursor->at && !strchr(SPACES "\n#", *cursor->at)) {
-        size_t joint = joint_length(cursor->at);
+        size_t continuation = continuation_length(cursor->at);
 
-        if (joint) {
-            cursor->at += joint;
+        if (continuation) {
+            cursor->at += continuation;
             cursor->line++;
             continue;
         }
@@ -148,7 +148,9 @@ static int read_file(struct slurm_conf *conf, const char *path, unsigned depth, 
     file->path = xstrdup(path);
     file->is_shared = is_on_network(path);
     if (depth > DEEPEST_INCLUDE || conf->files.count > MOST_FILES)
-        return error_set(err, ERR_LIMIT, "%s is included without end", path);
+        return error_set(err, ERR_LIMIT,
+                         "%s is included too deeply or too often; look for a loop of Include lines",
+                         path);
     if (file_read(path, FILE_INPUT_LIMIT, &file->content, err) < 0)
         return !depth && err->kind == ERR_NOT_FOUND ? 0 : -1;
     cursor.start = cursor.at = buffer_text(&file->content);
@@ -239,7 +241,7 @@ static void end_last_line(struct buffer *content, const char *line_end)
     if (content->length && !text_ends_with(buffer_text(content), "\n"))
         buffer_printf(content, "%s", line_end);
     backslash = strrchr(buffer_text(content), '\\');
-    if (backslash && joint_length(backslash) == strlen(backslash))
+    if (backslash && continuation_length(backslash) == strlen(backslash))
         buffer_printf(content, "%s", line_end);
 }
 
