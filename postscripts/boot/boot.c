@@ -25,11 +25,13 @@
 #include "postscripts/system/sysfs.h"
 
 enum {
-    /* Before a node with a disk goes on alone. Silence may mean that its own link is not up yet. */
+    /* A node with a disk tries for this many seconds before it runs its stored job. It tries for
+     * longer when there is no answer, because its own link may not be up yet. */
     TIMEOUT_NO_ANSWER = 90,
     TIMEOUT_REFUSED = 10,
     LONGEST_PAUSE = 30,
-    PAUSE_DURING_A_PUSH = 10, /* then it calls again, in case the server has restarted */
+    /* After this pause the node notifies again, in case the server has restarted. */
+    PAUSE_DURING_A_PUSH = 10,
     EXIT_REBOOTING = 75,
 };
 
@@ -138,7 +140,8 @@ static int replay_network(const struct runner_ops *ops, struct error *err)
         else
             failure = own;
     }
-    /* After a failure the boot job may still mend it, with newer definitions. */
+    /* A failure does not fail the ready target yet, since the boot job may fix it with newer
+     * definitions. */
     if (milestone_set(MILESTONE_NETWORK, failure, err) < 0 ||
         (!failure && replay.complete && milestone_finish(MILESTONE_READY, NULL, err) < 0))
         result = -1;
@@ -147,7 +150,8 @@ static int replay_network(const struct runner_ops *ops, struct error *err)
     return result;
 }
 
-/* The program that was pushed last has written the ledger, which an older one may not read. */
+/* Applies the last verified network, once per boot. This hands over to the node program that was
+ * pushed last, because that one wrote the ledger and an older one may be unable to read it. */
 static int apply_network(const struct runner_ops *ops, struct error *err)
 {
     char *used = sysfs_text(WIRE_NODE_DIR "/uses/program"),
@@ -171,13 +175,14 @@ static int apply_network(const struct runner_ops *ops, struct error *err)
 
 struct attempt {
     struct node_settings settings;
-    double began, patience; /* the second is negative unless it was given */
+    double began, patience; /* "patience" is negative unless --patience was given. */
     bool until_heard, ran_offline;
     double pause;
     char last_error[sizeof(struct error)];
 };
 
-/* Between half of it and all of it, so that nodes which boot together do not call together. */
+/* Returns a time between half of "seconds" and all of it, so that nodes that boot together do not
+ * all notify the server at once. */
 static double jittered(double seconds)
 {
     struct timespec now = { 0 };
@@ -239,7 +244,8 @@ static int handle_failure(struct attempt *attempt, const struct error *notify_er
     return rest(can_run_offline && left < pause ? left : pause, err);
 }
 
-/* The server may have given up on a job that never began here. */
+/* Handles the server's reply that this boot is done. If the boot job never ended here, the server
+ * has given up on it, so the pending milestones fail. */
 static int handle_done_reply(struct error *err)
 {
     static const char cause[] = "the server has ended this boot's job; \"railyard runs\" says why";
@@ -294,7 +300,7 @@ static int resume_run(struct error *err)
         status < 0 ? err->text : "the node program ended before the resumed run had finished", err);
 }
 
-/* With no server to call, the kept job is all there is. */
+/* Boots a node that has no usable server address by running its stored boot job, if it has one. */
 static int boot_offline(struct attempt *attempt, const struct error *why, struct error *err)
 {
     say("%s", why->text);
@@ -329,7 +335,7 @@ static int boot(const struct runner_ops *ops, struct attempt *attempt, struct er
     return result;
 }
 
-/* Returns 'h' for --help, OPTION_OTHER for a word that it does not take, or else OPTION_END. */
+/* Returns 'h' for --help, OPTION_OTHER for an invalid argument, and otherwise OPTION_END. */
 static int read_options(int argc, char **argv, struct attempt *attempt)
 {
     static const struct option options[] = {

@@ -1,10 +1,15 @@
-/* boot.h - "railyard-node boot", which the units run. */
+/* boot.h - the command "railyard-node boot", which Railyard's systemd units run at each boot.
+ *
+ * It applies the last verified network, finishes a run that a reboot interrupted, and notifies the
+ * boot server, which then sends the boot job. If the server is unreachable, a node with a disk runs
+ * its stored boot job instead. */
 #pragma once
 
 #include "postscripts/runner/runner.h"
 
-/* argv starts with the word "boot". Both functions return the exit status. */
+/* Runs the command and returns the exit status. argv starts with the word "boot". */
 int boot_main(const struct runner_ops *ops, int argc, char **argv);
 
-/* For STORED_JOB_OPTION. "program" is this program's name in the cache. */
+/* Runs the stored job at "path", for STORED_JOB_OPTION, and returns the exit status. "program" is
+ * this program's name in the cache. */
 int boot_stored_main(const struct runner_ops *ops, const char *program, const char *path);

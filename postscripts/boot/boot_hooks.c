@@ -28,9 +28,10 @@ struct boot_progress {
     bool keeps_boot_job;
     size_t first_due; /* Earlier scripts are for the first boot, which is over. */
     bool may_reboot;  /* The current script may reboot the node. */
-    char *ledger; /* The ledger as it was before the current script, if that configures the network.
-                   */
-    struct buffer output; /* The end of what the current script has printed. */
+    /* This is the ledger as it was before the current script, or NULL unless that script configures
+     * the network. */
+    char *ledger;
+    struct buffer output; /* This is the end of the current script's output. */
     char *failure, *nic_failure;
 };
 
@@ -87,7 +88,7 @@ static bool runs_an_image(void)
     return settings.diskless;
 }
 
-/* Whether what is kept now will be there, and be looked for, after a reboot. */
+/* Returns true if files stored now will survive a reboot and be read at the next boot. */
 static bool has_next_boot(const struct job *job)
 {
     if (job->boot.diskless ||
@@ -96,7 +97,8 @@ static bool has_next_boot(const struct job *job)
     return !runs_an_image();
 }
 
-/* The server knows the caller only by its address, and the node only by its definition. */
+/* Checks that a boot job from the server is meant for this boot and this kind of node. The server
+ * knows only the address that notified it and the node's definition, and either can mislead. */
 static int check_push(const struct job *job, struct error *err)
 {
     if (!text_equal(job->boot.id, this_boot()))
@@ -120,7 +122,7 @@ static int begin_boot(struct boot_progress *hooks, struct error *err)
         return error_rebooting(err);
     if (hooks->keeps_boot_job && access(BOOT_FILE_ESTABLISHED, F_OK) == 0)
         hooks->first_due = job->boot.postboot_index;
-    /* All of it, until it has succeeded. */
+    /* The whole job is stored until it has succeeded once. */
     if (!hooks->keeps_boot_job || job->boot.resumed)
         return 0;
     if (stored_job_write(BOOT_FILE_BOOT_JOB, "boot", job, hooks->program, err) < 0)
@@ -172,6 +174,9 @@ static void note_result(struct boot_progress *hooks, size_t index, const struct 
         hooks->failure = failure;
 }
 
+/* Returns true if the script is not to run now, and then fills in its output and result. That is so
+ * for bootstate, a script that rebooted the node, a built-in whose secrets were withheld, a script
+ * with a result in the journal, and a script that is only for the first boot. */
 static bool result_without_running(struct boot_progress *hooks, size_t index, struct buffer *output,
                                    struct event *finish)
 {
@@ -243,7 +248,9 @@ static void on_output(void *state, const struct event *output)
         buffer_drop_front(&hooks->output, hooks->output.length - OUTPUT_KEPT);
 }
 
-/* The last built-in for NICs does. Outside a boot job, a failure takes nothing back. */
+/* Returns true if this script's result sets railyard-ready.target: it is the job's last built-in
+ * that configures NICs, and the job covers the InfiniBand rails. During updatenode only a success
+ * counts, so a failed update does not mark a running node as not ready. */
 static bool decides_readiness(const struct boot_progress *hooks, size_t index)
 {
     const struct job *job = hooks->job;
@@ -255,7 +262,9 @@ static bool decides_readiness(const struct boot_progress *hooks, size_t index)
            (is_boot(hooks) || (!hooks->nic_failure && node_notifies_server()));
 }
 
-/* A run that fails for a rail without a link has configured the others all the same. */
+/* Records a network built-in for the next boot, and sets the ready target if this script decides
+ * it. A failed run is recorded too if it changed the ledger: when one rail has no link, the others
+ * have still been configured. */
 static int note_network(struct boot_progress *hooks, size_t index, bool succeeded,
                         struct error *err)
 {
@@ -273,7 +282,8 @@ static int note_network(struct boot_progress *hooks, size_t index, bool succeede
     return milestone_finish(MILESTONE_READY, hooks->nic_failure, err);
 }
 
-/* A script that the shutdown ended has no result yet: the next boot decides on it. */
+/* Stops the job because the node is shutting down. A script that the shutdown killed gets no result
+ * now; the next boot decides what it is. */
 static int halt(struct boot_progress *hooks, size_t index, struct event *finish, struct error *err)
 {
     bool ended_itself = !finish->code || (hooks->may_reboot && finish->code < SUBPROCESS_SIGNALLED);
@@ -301,8 +311,8 @@ static int after_script(void *state, size_t index, struct event *finish, struct 
     return journals ? journal_finished(&hooks->journal, index, &hooks->output, finish, err) : 0;
 }
 
-/* Where no built-in has judged the rails, a script or the node's own configuration brings them up.
- */
+/* Waits for the rails if no built-in has verified them. In that case a site script or the node's
+ * own configuration brings them up. */
 static int check_rails(const struct boot_progress *hooks, struct error *err)
 {
     if (milestone_read(MILESTONE_READY, NULL) == MILESTONE_GOOD ||
@@ -335,15 +345,16 @@ static int keep_later_job(const struct boot_progress *hooks, struct error *err)
     if (stored_job_write_later(hooks->job, hooks->program, err) < 0 ||
         network_forget_newer(err) < 0)
         return -1;
-    if (is_boot(hooks) && hooks->job->scripts.count == 1) /* bootstate, and no list */
+    if (is_boot(hooks) && hooks->job->scripts.count == 1) /* The job has only bootstate. */
         return 0;
     return boot_files_write(BOOT_FILE_ESTABLISHED, &(struct buffer){ 0 }, err);
 }
 
-/* A run that was interrupted while the node stayed up must not go on at some later boot. */
+/* Removes the stored job of a run that was interrupted while the node stayed up, so that some later
+ * boot does not resume it. */
 static void give_up(const struct boot_progress *hooks)
 {
-    struct error second; /* the run has failed already */
+    struct error second; /* The run has already failed, so this error is dropped. */
 
     if (hooks->journal.record && !is_boot(hooks) && !journal_is_halted(&hooks->journal) &&
         !systemd_is_going_down(true))

@@ -12,7 +12,7 @@
 
 #define EARLY_BOOT_REPORT MILESTONE_DIR "/prelude.json"
 
-enum { OUTPUT_KEPT = 64 << 10 }; /* of each script */
+enum { OUTPUT_KEPT = 64 << 10 }; /* This many bytes are kept per script. */
 
 static json_t *load(struct error *err)
 {
@@ -108,7 +108,7 @@ void early_boot_report(const struct job *job, size_t first_due, struct buffer *o
         buffer_printf(output, "%s\n", words->items[i]);
     if (job->boot.failure)
         strlist_addf(&failures, "before the reboot: %s", job->boot.failure);
-    if (!network_settles_rails(job, first_due)) /* else the job has the last word */
+    if (!network_settles_rails(job, first_due)) /* Otherwise the job's own result counts. */
         add_failure(&failures, MILESTONE_NETWORK, "the last verified network");
     add_failure(&failures, MILESTONE_RESUMED, "the run that the reboot cut short");
     cause = strlist_join(&failures, "; ");

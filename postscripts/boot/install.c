@@ -1,3 +1,5 @@
+/* install.c - the built-ins setuppostbootscripts and releasenode, which install and remove the node
+ * program and the systemd units that notify the server at each boot. */
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +19,7 @@
 
 struct install_state {
     bool removing;
-    bool has_own_kit; /* a diskless node's comes with its image */
+    bool has_own_kit; /* A diskless node's program and units come with its image. */
     char *server;
     struct buffer program;
     struct install_changes changes;
@@ -108,7 +110,8 @@ static void plan(const void *state, struct plan *steps)
     }
 }
 
-/* The targets stay as they are: stopping one would stop what requires it, such as slurmd. */
+/* Stops the boot unit before it is removed. The targets are left running, because stopping one
+ * would stop the services that require it, such as slurmd. */
 static int stop_notifying(const struct install_state *install, struct error *err)
 {
     if (!install->removing || install->touched || !install->had_units || !systemd_runs())
@@ -150,7 +153,8 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
 
 static const struct builtin_stage stage = { observe, plan, apply, NULL, verify };
 
-/* The ledger stays, as it says which of the node's network settings are Railyard's. */
+/* releasenode removes these directories. The ledger stays, because it records which of the node's
+ * network settings are Railyard's. */
 static const char *const kept_dirs[] = { CACHE_DIR, WIRE_NODE_DIR "/uses", BOOT_FILES_DIR };
 
 static int observe_dirs(struct script_ctx *ctx, void *state, struct error *err)

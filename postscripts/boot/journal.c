@@ -28,7 +28,8 @@ static void put_result(json_t *entry, const struct buffer *output, const struct 
     json_put(entry, "result", result);
 }
 
-/* A list that the power cut short starts again, since what its scripts had started is gone. */
+/* Returns true if the job ended in a deliberate reboot. A job that a power failure interrupted
+ * starts again from the beginning, because whatever its scripts had started is gone. */
 static bool should_resume(const json_t *record)
 {
     bool rebooted = flag(record, "halted");
@@ -41,7 +42,8 @@ static bool should_resume(const json_t *record)
     return rebooted;
 }
 
-/* That the links were up before a reboot says nothing of them now. A failure stays. */
+/* Returns true for a network built-in that succeeded. It must run again, because links that were up
+ * before the reboot may not be up now. A recorded failure is kept. */
 static bool is_void_after_reboot(const json_t *entry)
 {
     const json_t *outcome = json_object_get(json_object_get(entry, "result"), "outcome");
@@ -51,6 +53,8 @@ static bool is_void_after_reboot(const json_t *entry)
                json_string_value(json_array_get(json_object_get(entry, "words"), 0)));
 }
 
+/* Updates a journal from an earlier boot. A script that was running counts as finished if it was
+ * expected to reboot the node, or if it is a site script that has now been interrupted twice. */
 static void cross_reboot(json_t *record)
 {
     bool resumes = should_resume(record);
@@ -72,7 +76,8 @@ static void cross_reboot(json_t *record)
     buffer_free(&note);
 }
 
-/* Each old entry serves once, since a list may name a script twice. */
+/* Removes the script's entry from "old" and returns it, or returns a new entry. Each old entry is
+ * used once, because a list may name a script twice. */
 static json_t *take_entry(json_t *old, const struct job_script *script)
 {
     json_t *words = json_from_list(&script->words), *entry;

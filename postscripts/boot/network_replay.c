@@ -46,11 +46,12 @@ char *network_ledger_state(void)
     return state;
 }
 
-/* One run of a built-in. Options that ask for something once, such as -r, are not kept. */
+/* One recorded run of a built-in. Options that ask for a one-time action, such as -r, are not
+ * kept. */
 struct step_record {
     const char *name;
     struct builtin_arguments arguments;
-    const char *wait; /* or NULL */
+    const char *wait; /* This is the value of --wait, or NULL. */
     bool install_nic;
 };
 
@@ -127,7 +128,8 @@ static json_t *pairs_json(const struct pairs *pairs, bool (*keeps)(const char *n
     return object;
 }
 
-/* A short --wait suits an administrator's run, not a boot. */
+/* Returns the record of one step. A --wait of 120 seconds or less is dropped, because it suits an
+ * administrator's run but not a boot. */
 static json_t *step_json(const struct job *job, const struct step_record *step)
 {
     unsigned long wait = 0;
@@ -146,7 +148,7 @@ static const char *name_of(const json_t *step)
     return json_string_value(json_object_get(step, "name"));
 }
 
-/* What is left of an older step's scope once the newer one has run. */
+/* Returns the part of an older step's scope that the newer step does not replace. */
 static unsigned scope_left(const json_t *older, const json_t *newer)
 {
     const json_t *own = json_object_get(older, "operands"),
@@ -160,8 +162,8 @@ static unsigned scope_left(const json_t *older, const json_t *newer)
     return scope & ~covered;
 }
 
-/* The newer step takes the place of the first one that it replaces, so that a list which runs again
- * leaves the record as it is. */
+/* Returns the steps with the newer one merged in. It takes the place of the first step that it
+ * replaces, so that running the same list again leaves the record unchanged. */
 static json_t *merged(const json_t *steps, json_t *newer)
 {
     json_t *result = json_must(json_array()), *older;
@@ -171,7 +173,7 @@ static json_t *merged(const json_t *steps, json_t *newer)
     json_array_foreach (steps, at, older) {
         unsigned before = scope_of(name_of(older)), left = scope_left(older, newer);
 
-        /* The install NIC stays in the ledger, whatever later runs say. */
+        /* The install NIC stays in the ledger even if a later run omits -s. */
         if (before & ~left & CONFIGURES_OTHER_NICS &&
             json_is_true(json_object_get(older, "install_nic")))
             json_put(newer, "install_nic", json_true());
@@ -182,7 +184,8 @@ static json_t *merged(const json_t *steps, json_t *newer)
         if (!left && place == SIZE_MAX)
             place = json_array_size(result);
         else if (left & scope)
-            place = SIZE_MAX; /* it must not undo the newer one */
+            /* The older step must run first, so that it cannot undo the newer one. */
+            place = SIZE_MAX;
     }
     if (json_array_insert(result, place == SIZE_MAX ? json_array_size(result) : place, newer) < 0)
         out_of_memory();
@@ -287,8 +290,8 @@ static bool stays_down(const char *extraparams)
     return down;
 }
 
-/* Leaves out the NICs with ONBOOT=no, and those with scripts of their own, for which it says false.
- */
+/* Removes the NICs that have ONBOOT=no or a custom script from the variables. Returns false if any
+ * NIC has a custom script, because the replay is then incomplete. */
 static bool leave_out_nics(struct pairs *variables)
 {
     struct nic_column scripts, params;
@@ -342,7 +345,7 @@ int network_replay_load(struct network_replay *replay, struct error *err)
     bool settles = false;
 
     *replay = (struct network_replay){ .complete = true };
-    /* Routes need their links. */
+    /* Routes are replayed last, because they need their links. */
     for (int routes = 0; routes < 2; routes++) {
         for (size_t i = 0; result == 0 && i < json_array_size(steps); i++) {
             const json_t *step = json_array_get(steps, i);

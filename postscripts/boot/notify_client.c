@@ -11,7 +11,7 @@
 
 enum { TIMEOUT_SECONDS = 10, HIGHEST_PORT = 1023, LOWEST_PORT = 512 };
 
-/* Only root can call from a low port. */
+/* Connects from a privileged port, which shows the server that the caller is root. */
 static int connect_from(int port, const struct endpoint *server)
 {
     struct timeval timeout = { TIMEOUT_SECONDS };
@@ -61,7 +61,8 @@ int notify_server(const struct endpoint *server, const char *boot, struct error 
         return error_set(err, ERR_REFUSED, "nothing listens there");
     if (fd < 0)
         return error_errno(err, "cannot connect");
-    (void)file_write_all(fd, line, (size_t)length); /* a refusal may be there to read anyway */
+    /* Even if this fails, there may be a refusal to read. */
+    (void)file_write_all(fd, line, (size_t)length);
     for (ssize_t more = 1; more > 0 && got < sizeof(answer) - 1 && !strchr(answer, '\n');) {
         more = read(fd, answer + got, sizeof(answer) - 1 - got);
         got += more > 0 ? (size_t)more : 0;

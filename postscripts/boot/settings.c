@@ -42,7 +42,8 @@ static int read_file(struct node_settings *settings, struct error *err)
     return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
 }
 
-/* The last one counts, as for the kernel. */
+/* Returns the value of a kernel argument, or NULL. The last one counts, as it does for the
+ * kernel. */
 static const char *argument(const struct strlist *words, const char *prefix)
 {
     const char *value = NULL;
@@ -68,7 +69,7 @@ static int read_server(const struct strlist *words, struct node_settings *settin
         return 0;
     if (endpoint_parse(xcat, NOTIFY_PORT, &settings->server, err) < 0)
         return error_prefix(err, "the kernel's argument XCAT= must hold an address");
-    settings->server.port = NOTIFY_PORT; /* the one there is xcatd's */
+    settings->server.port = NOTIFY_PORT; /* The port in XCAT= is xcatd's. */
     return 0;
 }
 

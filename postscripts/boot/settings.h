@@ -1,15 +1,17 @@
-/* settings.h - where a booting node finds its server. See railyard-node(8). */
+/* settings.h - finds the boot server's address in the kernel's arguments or the node's settings
+ * file. See railyard-node(8). */
 #pragma once
 
 #include "common/wire/boot_notify.h"
 
 struct node_settings {
-    struct endpoint server; /* its address has no version if nothing names one */
-    bool diskless;          /* it was booted with imgurl= */
+    struct endpoint server; /* address.version is 0 if no server is configured. */
+    bool diskless;          /* The node was booted with imgurl=. */
 };
 
-/* Whether setuppostbootscripts or prepare-image has been here. */
+/* Returns true if setuppostbootscripts or prepare-image has set the node up to notify the
+ * server. */
 bool node_notifies_server(void);
 
-/* "diskless" is right after a failure too. */
+/* Fills *settings. The "diskless" member is valid even after a failure. */
 int node_settings_read(struct node_settings *settings, struct error *err);

@@ -10,7 +10,8 @@
 #include "postscripts/cache/gc_roots.h"
 #include "postscripts/runner/child.h"
 
-/* The cache lacks what was in the tree already, and a later run may change the tree. */
+/* Fetches every file of the postscripts directory into the cache. Files that were already installed
+ * may not be cached, and a later run may change the installed copies. */
 static void gather(struct script_ctx *ctx, struct event *finish)
 {
     struct manifest manifest = { 0 };
@@ -59,7 +60,7 @@ static void keep_digest(const struct pair *key, struct pairs *kept)
     struct buffer bytes = { 0 };
     char *digest;
 
-    (void)base64_decode(key->value, &bytes); /* else no file has that digest */
+    (void)base64_decode(key->value, &bytes); /* If this fails, the digest matches no key file. */
     digest = base64_encode(digest_of_text(buffer_text(&bytes)).text, DIGEST_LENGTH);
     pairs_set(kept, name, digest);
     buffer_free(&bytes);
@@ -85,7 +86,8 @@ static void encode_without_secrets(const struct job *job, struct buffer *bytes)
     pairs_free(&kept.files);
 }
 
-/* A use keeps its last set too, so the old job stays whole until the new one has replaced it. */
+/* A cache root also keeps its previous set, so the old job stays usable until the new one has
+ * replaced it. */
 int stored_job_write(const char *path, const char *root, const struct job *job, const char *program,
                      struct error *err)
 {
@@ -123,7 +125,7 @@ int stored_job_write_later(const struct job *job, const char *program, struct er
         struct job_script *script = APPEND(&later.scripts);
 
         *script = job->scripts.items[i];
-        if (script->kind == SCRIPT_BUILTIN) /* files to sync come only from the server */
+        if (script->kind == SCRIPT_BUILTIN) /* Files to sync come only from the server. */
             script->content = (struct digest){ 0 };
     }
     if (later.scripts.count == 1)

@@ -6,7 +6,8 @@
 #include "common/strlist.h"
 #include "common/text.h"
 
-/* A key is strings with a length of four bytes in front of each, and the first is its type. */
+/* Returns true if "encoded" is a public key of that type. A key is a sequence of strings, each
+ * preceded by its length in four bytes, and the first string is the type. */
 static bool is_key(const char *type, const char *encoded)
 {
     struct buffer bytes = { 0 };
@@ -22,7 +23,7 @@ static bool is_key(const char *type, const char *encoded)
             break;
         length = (size_t)head[2] << 8 | head[3];
         at += 4 + length;
-        /* A certificate has numbers among its strings, and is never in this file. */
+        /* Certificates also contain numbers, but they never appear in this file. */
         valid = at <= bytes.length &&
                 (strings++ || (length == strlen(type) && memcmp(head + 4, type, length) == 0));
     }
@@ -30,7 +31,7 @@ static bool is_key(const char *type, const char *encoded)
     return valid && strings > 1;
 }
 
-/* The caller frees the result, which is NULL if the line has no key. */
+/* Returns the base64 key in the line, or NULL if there is none. The caller frees the result. */
 static char *key_in(const char *line)
 {
     struct strlist words = { 0 };

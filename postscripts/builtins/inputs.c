@@ -50,7 +50,7 @@ int input_check_host(const char *variable, const char *host, struct error *err)
                      length < 200 ? (int)length : 200, host, host[length] ? "\\n..." : "");
 }
 
-/* Only an address of this node's can be bound. */
+/* Returns true if the address belongs to this node. The test is whether bind() accepts it. */
 static bool is_own_address(const struct address *address)
 {
     struct sockaddr_storage place;

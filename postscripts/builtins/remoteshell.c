@@ -1,7 +1,8 @@
-/* Root's authorized keys and the cluster's host keys. sshd's configuration is never edited.
+/* remoteshell.c - installs root's authorized keys and the cluster's SSH host keys.
  *
- * Only a host key that sshd has is replaced, so the types that it offers stay the same. The
- * management node relies on that: see trust_expect(). */
+ * sshd's configuration is never edited. A host key is replaced only if sshd already has that key
+ * file, so the key types that sshd offers stay the same. The management node relies on that: see
+ * trust_expect(). */
 #include <string.h>
 
 #include "common/content/digest.h"
@@ -37,10 +38,10 @@ static const struct service_spec spec = {
     .verify = verify,
 };
 
-/* The caller frees it. */
+/* Returns the path of root's authorized_keys file. The caller frees the result. */
 static char *root_authorized_keys_path(void)
 {
-    enum { HOME = 4 }; /* among the fields after the name */
+    enum { HOME = 4 }; /* The index counts the passwd fields after the name. */
     char *entry = sysfs_value("root:", "/etc/passwd"), *path;
     struct strlist fields = { 0 };
 
@@ -53,7 +54,8 @@ static char *root_authorized_keys_path(void)
     return path;
 }
 
-/* In an installer sshd has no host key yet, and so does not answer. */
+/* Reports an unmet setting if sshd reads its authorized keys from another file. A failure to ask
+ * sshd is ignored, because in an installer sshd has no host key yet and cannot answer. */
 static void check_file_is_read(struct script_ctx *ctx, const char *path)
 {
     struct strlist values = { 0 }, files = { 0 };
@@ -107,7 +109,8 @@ static int ensure_public_half(const struct script_ctx *ctx, struct service_confi
     return file ? 0 : -1;
 }
 
-/* An ECDSA key's type names its curve, and sshd may be limited to that of the key that it has. */
+/* Sets *is_offered to whether sshd would offer the cluster's key. The type of an ECDSA key includes
+ * its curve, and HostKeyAlgorithms may allow only the curve of the node's present key. */
 static int check_curve(struct script_ctx *ctx, const char *name, bool *is_offered,
                        struct error *err)
 {
@@ -135,7 +138,8 @@ static int check_curve(struct script_ctx *ctx, const char *name, bool *is_offere
     return result;
 }
 
-/* A dry run, and a job that the node has kept, have a private key's digest in its place. */
+/* Returns true if the job holds digests in place of the private host keys, as a dry run and a job
+ * stored on the node do. */
 static bool has_digests(const struct script_ctx *ctx)
 {
     return ctx_is_dry(ctx) || ctx->job->boot.resumed;
@@ -210,7 +214,8 @@ static bool has_host_keys(const struct script_ctx *ctx)
     return false;
 }
 
-/* Whatever is wrong with them, root's keys are installed. */
+/* Adds the host keys to the configuration, and returns whether the site has any. A problem with
+ * them fails only the host keys, so that root's authorized keys are still installed. */
 static bool prepare_host_keys(struct script_ctx *ctx, struct service_config *config)
 {
     char *fault = input_file(ctx, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS);

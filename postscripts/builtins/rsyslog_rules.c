@@ -8,7 +8,8 @@
 #define EVERYTHING "*.*"
 #define PORT "514"
 
-/* In a path, a slash and a star start no comment. */
+/* Returns the length of the comment that starts at "text", or 0. A slash and a star start a comment
+ * only after whitespace, because they also occur in paths. */
 static size_t comment_length(const char *text, bool follows_space)
 {
     const char *end;
@@ -30,7 +31,7 @@ static size_t string_length(const char *text)
     return length + (text[length] == *text);
 }
 
-/* A condition or a selector whose action is on the next line. */
+/* Returns true if the statement so far is a condition or a selector that still lacks its action. */
 static bool continues_on_next_line(const char *statement)
 {
     if (*statement == '$')
@@ -43,7 +44,7 @@ static bool continues_on_next_line(const char *statement)
             !text_ends_with(statement, "stop"));
 }
 
-/* Returns where the next one starts. */
+/* Appends one statement to *statement, and returns where the next one starts. */
 static const char *read_statement(const char *text, struct buffer *statement)
 {
     bool follows_space = true;
@@ -83,7 +84,8 @@ void rsyslog_statements(const char *text, struct strlist *statements)
     }
 }
 
-/* "@HOST", with a second @ for TCP, and perhaps "(OPTIONS)" before and ":PORT;TEMPLATE" after. */
+/* Returns the host of a legacy action, or NULL if it uses another port. The form is "@HOST", or
+ * "@@HOST" for TCP, with an optional "(OPTIONS)" before the host and ":PORT;TEMPLATE" after it. */
 static char *receiver_of_old_form(const char *action)
 {
     const char *host = action + strspn(action, "@"), *rest;
@@ -101,7 +103,8 @@ static char *receiver_of_old_form(const char *action)
     return !*rest || *rest == ';' ? xstrndup(host, length) : NULL;
 }
 
-/* The value up to its quote, or NULL. A name follows the bracket or another value. */
+/* Returns the start of a parameter's quoted value, or NULL. Whitespace has been removed, so a name
+ * follows either the opening parenthesis or the closing quote of another value. */
 static const char *parameter(const char *action, const char *name_and_quote)
 {
     for (const char *at = action; (at = strcasestr(at + 1, name_and_quote));)

@@ -1,11 +1,13 @@
-/* rsyslog_rules.h - what a file of rsyslog's configuration does with every message. No I/O. */
+/* rsyslog_rules.h - parses rsyslog's configuration, so that the syslog built-in can tell whether a
+ * node already forwards every message. These functions do no I/O. */
 #pragma once
 
 #include "common/strlist.h"
 
-/* Appends the statements that hold without a condition, freed of comments and blanks. What is in a
- * block stays part of the statement that opens it. */
+/* Appends the top-level statements of the default rule set, with comments and whitespace removed.
+ * The contents of a block remain part of the statement that opens the block. */
 void rsyslog_statements(const char *text, struct strlist *statements);
 
-/* The host to whose usual port a statement sends every message, or NULL. The caller frees it. */
+/* Returns the host if the statement forwards every message to port 514 of a host, and otherwise
+ * NULL. The caller frees the result. */
 char *rsyslog_receiver(const char *statement);

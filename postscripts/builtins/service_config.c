@@ -108,7 +108,8 @@ static const char *reload_action(const struct service_config *config)
     return !config->now.running ? "start" : config->spec->reload ? "reload" : "restart";
 }
 
-/* Returns whether it is a step for the daemon's file. */
+/* Plans a step for the file if it differs. Returns true if a step was added for one of the daemon's
+ * files. */
 static bool plan_file(const struct service_config *config, struct service_change change,
                       struct plan *plan)
 {
@@ -122,7 +123,8 @@ static bool plan_file(const struct service_config *config, struct service_change
     return is_daemon_file(config, file);
 }
 
-/* Somebody has switched it off, and the built-in is not one that switches it on. */
+/* Returns true if the daemon is stopped and must stay so: it is masked, or it is disabled and this
+ * built-in does not enable daemons. */
 static bool is_held_back(const struct service_config *config)
 {
     return !config->now.running &&
@@ -225,7 +227,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     const struct service_spec *spec = config->spec;
 
     (void)err;
-    /* A summary tells what is wanted, which a failed subject has not got. */
+    /* A summary describes the wanted state, so drop it where that state was not reached. */
     FOR_EACH (resource, &ctx->resources) {
         if (ctx_has_failed(ctx, (*resource)->name) ||
             (ctx_is_dry(ctx) && ctx_would_change(ctx, (*resource)->name))) {

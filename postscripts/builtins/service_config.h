@@ -1,6 +1,8 @@
-/* service_config.h - the one stage of a built-in that sets files, and has a daemon take them up.
+/* service_config.h - the shared stage of built-ins that write configuration files and then make a
+ * daemon load them, such as setupntp, syslog and remoteshell.
  *
- * A mark in /run outlives a run that ends between the two, so the next one tells the daemon. */
+ * A flag file in /run is created before the files of a running daemon change, and is removed after
+ * the reload. If a run is interrupted between the two, the next run reloads the daemon. */
 #pragma once
 
 #include <sys/types.h>
@@ -13,20 +15,23 @@ struct service_config;
 struct service_file {
     const char *resource;
     char *path;
-    mode_t mode;                /* if it is new; a new folder is as private as the file */
-    char *found, *now, *wanted; /* NULL for no file */
+    /* This is the mode of a new file. A new directory is private if the file is. */
+    mode_t mode;
+    /* These are the original, current and wanted contents. NULL means that there is no file. */
+    char *found, *now, *wanted;
 };
 
 struct service_spec {
     struct daemon daemon;
-    const char *resource; /* the files of this subject are the daemon's */
+    const char *resource; /* The files that belong to this resource are the daemon's. */
     bool starts, enables;
 
-    /* Has the daemon's own program judge its configuration, before it is told. */
+    /* Asks the daemon's own program to check its configuration, before a start or reload. */
     int (*test)(struct script_ctx *ctx, struct error *err);
 
-    /* Each may be NULL. "vet" comes before a file of the daemon's is written, "reload" replaces the
-     * restart, and "verify" is called unless the subject has failed. */
+    /* These three may be NULL. "validate" is called before one of the daemon's files is written,
+     * "reload" is used in place of a restart, and "verify" is called unless the resource has
+     * failed. */
     int (*validate)(struct script_ctx *ctx, const struct service_file *file, struct error *err);
     int (*reload)(struct script_ctx *ctx, const struct service_config *config, struct error *err);
     void (*verify)(struct script_ctx *ctx, const struct service_config *config);
@@ -38,7 +43,7 @@ struct service_config {
         struct service_file *items;
         size_t count;
     } files;
-    bool has_daemon; /* whether a file of the daemon's was added */
+    bool has_daemon; /* One of the daemon's files has been added. */
     bool observed, stale, reloaded;
     struct daemon_state found, now;
 };
@@ -48,10 +53,11 @@ extern const struct builtin_stage *const service_config_stages[];
 struct service_config *service_config_create(const struct service_spec *spec) NEVER_NULL;
 void service_config_free(void *state);
 
-/* Reads the file, which is wanted as it is until service_file_set(). The result is valid until the
- * next file is added. */
+/* Reads the file and adds it to the configuration. The file is left as it is unless
+ * service_file_set() is called. Returns NULL on error; the result is valid until the next file is
+ * added. */
 struct service_file *service_config_add_file(struct service_config *config, const char *resource,
                                              const char *path, mode_t mode, struct error *err);
 
-/* Takes over the content. */
+/* Sets the wanted content and takes ownership of it. NULL asks for the file to be removed. */
 void service_file_set(struct service_file *file, char *content);

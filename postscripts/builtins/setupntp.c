@@ -1,4 +1,5 @@
-/* Gives chrony the site's time servers. The rest of its configuration stays as it is. */
+/* setupntp.c - gives chrony the site's time servers, and leaves the rest of its configuration as it
+ * is. */
 #include <string.h>
 
 #include "common/text.h"
@@ -9,9 +10,9 @@
 
 #define RESOURCE "chrony"
 #define SET_ASIDE "# Not in the site's ntpservers: "
-#define TRIES_AT_BOOT "30" /* a second apart */
+#define TRIES_AT_BOOT "30" /* The tries are one second apart. */
 
-/* Before version 4, chronyd cannot test its configuration. */
+/* Checks chrony's configuration. Before version 4 chronyd lacks -p, and the check is skipped. */
 static int test(struct script_ctx *ctx, struct error *err)
 {
     struct buffer output = { 0 };
@@ -24,8 +25,9 @@ static int test(struct script_ctx *ctx, struct error *err)
     return result;
 }
 
-/* At boot the scripts that follow may need the time. Otherwise a daemon that has just started is
- * not waited for. */
+/* Warns if the clock is not synchronised. At boot this waits, because later scripts may need the
+ * right time. At other times it does not wait, and does not check a daemon that has just
+ * started. */
 static void verify(struct script_ctx *ctx, const struct service_config *config)
 {
     bool waits = ctx_is_at_boot(ctx) && !ctx_is_dry(ctx);
@@ -68,8 +70,9 @@ static int read_servers(const struct script_ctx *ctx, struct strlist *servers, s
     return result;
 }
 
-/* The line of a wanted server is kept with its options; that of any other becomes a comment, until
- * the server is wanted again. */
+/* Returns the configuration with exactly these servers; the caller frees it. The line of a wanted
+ * server keeps its options. The line of any other server is commented out, and is restored if that
+ * server is wanted again. */
 static char *with_servers(const char *text, const struct strlist *servers)
 {
     struct strlist present = { 0 };

@@ -40,7 +40,8 @@ int sshd_test(struct script_ctx *ctx, struct error *err)
                          NULL, err);
 }
 
-/* The key is tried alone, since sshd passes its test while any key is good. */
+/* Checks that sshd accepts the key. The key is tested alone, because "sshd -t" passes as long as
+ * any one key is usable. */
 static int try_key(struct script_ctx *ctx, const char *path, struct error *err)
 {
     struct strlist words = { 0 }, least_size = { 0 };
@@ -57,7 +58,8 @@ static int try_key(struct script_ctx *ctx, const char *path, struct error *err)
     return result;
 }
 
-/* Some versions read their keys for each connection, so a key is tried before it is in place. */
+/* Some versions of sshd read their keys for each connection, so a key is tested before it is
+ * installed. */
 int sshd_validate_key(struct script_ctx *ctx, const struct service_file *file, struct error *err)
 {
     struct stat old;
@@ -76,7 +78,7 @@ int sshd_validate_key(struct script_ctx *ctx, const struct service_file *file, s
     return result;
 }
 
-/* sshd writes its pid file once it listens again. */
+/* Waits until sshd rewrites its pid file, which it does once it is listening again. */
 static int await_listening(const char *pid_file, const struct stat *before, double deadline,
                            struct error *err)
 {

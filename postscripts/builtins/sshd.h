@@ -1,13 +1,13 @@
-/* sshd.h - asks the node's sshd about its configuration, and has it read that again. */
+/* sshd.h - queries, tests and reloads the node's sshd for the remoteshell built-in. */
 #pragma once
 
 #include "postscripts/builtins/service_config.h"
 
-/* Appends the values of a keyword, in lower case, as they hold for root. */
+/* Appends the values that "sshd -T" shows for a login by root. "keyword" must be in lower case. */
 int sshd_setting(struct script_ctx *ctx, const char *keyword, struct strlist *values,
                  struct error *err);
 
-/* These three are for a struct service_spec. */
+/* These are the "test", "validate" and "reload" callbacks of a struct service_spec. */
 int sshd_test(struct script_ctx *ctx, struct error *err);
 int sshd_validate_key(struct script_ctx *ctx, const struct service_file *file, struct error *err);
 int sshd_reload(struct script_ctx *ctx, const struct service_config *config, struct error *err);

@@ -1,4 +1,5 @@
-/* Has rsyslog forward every message to the master. The node's own log files stay as they are. */
+/* syslog.c - makes rsyslog forward every message to the master. The node's own log files stay as
+ * they are. */
 #include <string.h>
 
 #include "common/text.h"
@@ -25,9 +26,9 @@ static const struct service_spec spec = {
 
 struct rsyslog_scan {
     struct script_ctx *ctx;
-    const char *names[2]; /* of the receiver */
-    bool includes;        /* the main file reads the others */
-    bool forwards;        /* a rule that is not ours does the job, as xCAT's does */
+    const char *names[2]; /* The receiver may be known by either name. */
+    bool includes;        /* The main file includes the others. */
+    bool forwards;        /* Another rule, such as xCAT's, already forwards. */
 };
 
 static int scan_file(const char *path, struct rsyslog_scan *scan, struct error *err)
@@ -78,7 +79,8 @@ static bool keeps_logs(const struct script_ctx *ctx, const char *host)
             text_equal(ctx_variable(ctx, "SVLOGLOCAL"), "1"));
 }
 
-/* A node that becomes the receiver must not go on sending to the last one, which may send back. */
+/* Removes Railyard's forwarding rule. A node that becomes the receiver must stop sending to the
+ * previous receiver, which might send the messages back. */
 static int ensure_no_forwarding(struct script_ctx *ctx, struct service_config *config,
                                 struct error *err)
 {

@@ -1,4 +1,7 @@
-/* cache.h - content on the node, named by its digest. Call these with the node's lock held. */
+/* cache.h - the node's cache of file contents, in which each file is named by its digest.
+ *
+ * The cache saves fetching the same content twice. Call these functions with the node's lock
+ * held. */
 #pragma once
 
 #include "common/atomic_file.h"
@@ -11,22 +14,26 @@ struct cache_path {
     char text[sizeof(CACHE_DIR "/") + DIGEST_LENGTH];
 };
 
-/* The result lives until the end of the full expression. */
+/* Returns the path of an entry. Unless the struct is assigned, its text is valid only until the end
+ * of the full expression. */
 struct cache_path cache_path(const struct digest *digest);
 
-/* Reads the entry, since a crash can leave one cut short. */
+/* Returns true if the entry exists and has the right digest. The content is read, because a crash
+ * can leave an entry truncated. */
 bool cache_has(const struct digest *digest);
 
-/* These add one entry at a time; the caller writes it to entry->fd. "result" says whether writing
- * and verifying it succeeded, and the entry is discarded if not. */
+/* These add an entry, one at a time. Between the two calls, the caller writes the content to
+ * entry->fd and verifies it. "result" is 0 if that succeeded; otherwise the entry is discarded. */
 int cache_open_entry(struct atomic_file *entry, const struct digest *digest, struct error *err);
 int cache_close_entry(struct atomic_file *entry, int result, struct error *err);
 
-/* Fetches those that are missing. An entry gets its name only once it is verified. */
+/* These fetch whatever the cache lacks from the management node. An entry gets its name only after
+ * it has been verified. */
 int cache_fill(const struct script_ctx *ctx, const struct digests *wanted, struct error *err);
 int cache_fill_one(const struct script_ctx *ctx, const struct digest *digest, struct error *err);
 
-/* These two fetch it if need be. Free *manifest after a failure too. */
+/* These read an entry, fetching it first if necessary. The caller frees *content and *manifest,
+ * after a failure too. */
 int cache_read(const struct script_ctx *ctx, const struct digest *digest, struct buffer *content,
                struct error *err);
 int cache_read_manifest(const struct script_ctx *ctx, const struct digest *digest,

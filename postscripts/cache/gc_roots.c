@@ -12,11 +12,11 @@
 #include "postscripts/cache/cache.h"
 #include "postscripts/system/sysfs.h"
 
-#define GC_ROOTS                                                                                   \
-    WIRE_NODE_DIR "/uses" /* a file a use: a line for the current set, then the last               \
-                           */
+/* This directory has a file per root, with a line for the current set and one for the previous. */
+#define GC_ROOTS WIRE_NODE_DIR "/uses"
 
-enum { ABANDONED_AFTER = 3600 }; /* seconds; a younger upload of a program may still be growing */
+/* A partial upload of a program that is younger than this many seconds may still be growing. */
+enum { ABANDONED_AFTER = 3600 };
 
 static int read_root(const char *path, struct buffer *content, struct error *err)
 {

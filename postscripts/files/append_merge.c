@@ -12,8 +12,10 @@
 #include "postscripts/files/safe_path.h"
 
 #define APPENDED WIRE_NODE_DIR "/appended"
-#define ORIGINALS "/var/xcat/node/syncfiles/append/org" /* where xCAT keeps them too */
-#define AS_FOUND ".railyard" /* beside one: the file as Railyard first found it */
+/* xCAT keeps the original files in the same place. */
+#define ORIGINALS "/var/xcat/node/syncfiles/append/org"
+/* A copy with this suffix, beside the original, holds the file as Railyard first found it. */
+#define AS_FOUND ".railyard"
 #define ACCOUNTS_LOCK "/etc/.pwd.lock"
 
 enum { LOCK_SECONDS = 15 };
@@ -23,7 +25,8 @@ bool is_append_or_merge(const struct manifest_entry *entry)
     return entry->kind == ENTRY_APPEND || entry->kind == ENTRY_MERGE;
 }
 
-/* The caller frees both paths. */
+/* Returns the path that records the lines last appended. The caller frees the result, as it does
+ * that of original_of(). */
 static char *record_of(const struct manifest_entry *entry)
 {
     return xasprintf(APPENDED "/%s%s", digest_of_text(entry->path).text,
@@ -35,7 +38,7 @@ static char *original_of(const struct manifest_entry *entry, const char *suffix)
     return xasprintf(ORIGINALS "%s%s", entry->path, suffix);
 }
 
-/* Returns whether it exists, and frees the path. */
+/* Reads the file and frees "path". Returns 1 if the file exists, 0 if not, and -1 on error. */
 static int read_if_there(char *path, struct buffer *content, struct error *err)
 {
     int result = file_read(path, FILE_INPUT_LIMIT, content, err);
@@ -44,7 +47,8 @@ static int read_if_there(char *path, struct buffer *content, struct error *err)
     return result == 0 ? 1 : err->kind == ERR_NOT_FOUND ? 0 : -1;
 }
 
-/* Until Railyard has written the file, what follows the original is what xCAT appended. */
+/* Removes what xCAT appended. Until Railyard has written the file, that is whatever follows the
+ * content of the saved original. */
 static int cut_to_original(struct append_merge *append_merge, const struct manifest_entry *entry,
                            struct error *err)
 {
@@ -70,7 +74,7 @@ static int append(struct append_merge *append_merge, const struct manifest_entry
     int result = read_if_there(record_of(entry), &last, err) < 0 ? -1 : 0;
     bool is_there = lines_find(new, wanted);
 
-    /* Where one block holds the other, the longer is the one that stands there. */
+    /* If one block contains the other, the longer one is the block that is in the file. */
     if (last.length && (!is_there || last.length > wanted->length) &&
         lines_replace(new, &last, wanted)) {
         append_merge->action = "replace the appended lines";
@@ -82,7 +86,8 @@ static int append(struct append_merge *append_merge, const struct manifest_entry
     return result;
 }
 
-/* The file behind a link of root's is amended, and the link stays. The caller frees the path. */
+/* Returns the path of the file to change; the caller frees it. A symbolic link owned by root is
+ * followed, so that the link itself stays. */
 static char *file_behind(const char *path)
 {
     struct stat link;
@@ -118,7 +123,8 @@ int append_merge_observe(struct append_merge *append_merge, struct file_install 
     return file_install_observe(install, installer, &append_merge->whole, err);
 }
 
-/* Closing the result unlocks. The lock has no wait with a deadline, so it is tried again. */
+/* Locks the account files, and returns a descriptor that unlocks them when closed. fcntl() cannot
+ * wait with a deadline, so this polls. */
 static int lock_accounts(struct error *err)
 {
     int fd = open(ACCOUNTS_LOCK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -135,6 +141,7 @@ static int lock_accounts(struct error *err)
     return fd < 0 ? error_errno(err, "cannot open " ACCOUNTS_LOCK) : fd;
 }
 
+/* Saves a copy of the file as it was before the first APPEND, unless that copy exists. */
 static int keep_once(const struct append_merge *append_merge, const struct manifest_entry *entry,
                      const char *suffix, struct error *err)
 {

@@ -1,32 +1,34 @@
-/* append_merge.h - APPEND and MERGE: items that change part of a file that the node has.
+/* append_merge.h - a synclist's APPEND and MERGE entries, which change part of an existing file.
  *
- * The node remembers what it appended last, and changes only those lines. */
+ * The node remembers the lines that it last appended, so that a later run replaces only those. */
 #pragma once
 
 #include "postscripts/files/file_install.h"
 
-/* All zero is empty. */
+/* The state of one APPEND or MERGE entry. A zeroed struct is empty. */
 struct append_merge {
-    struct buffer addition; /* the item's content */
+    struct buffer addition; /* This is the content to append or merge. */
     struct buffer old, new;
     const char *action;
-    struct manifest_entry whole; /* the file as it should be */
+    struct manifest_entry whole; /* This describes the whole file as it should be. */
 };
 
 bool is_append_or_merge(const struct manifest_entry *entry);
 
-/* Changes nothing. The placement points into the amendment. */
+/* Computes the new content and compares it with the file, without changing the node. Afterwards
+ * *install points into *append_merge. */
 int append_merge_observe(struct append_merge *append_merge, struct file_install *install,
                          struct install_ctx *installer, const struct manifest_entry *entry,
                          struct error *err);
 
-/* Observes again first; an account file is locked meanwhile, as useradd locks it. */
+/* Reads the file again and writes the new content. For an account file such as /etc/passwd, this
+ * holds the lock that useradd uses. */
 int append_merge_apply(struct append_merge *append_merge, struct file_install *install,
                        struct install_ctx *installer, const struct manifest_entry *entry,
                        struct error *err);
 
-/* Call once what append_merge_apply has written is to stay. Lines that were found are not
- * remembered: they are the node's own. */
+/* Records the appended lines. Call this once the result of append_merge_apply() is final. Lines
+ * that were already in the file are not recorded, because they are the node's own. */
 int append_merge_remember(const struct append_merge *append_merge,
                           const struct manifest_entry *entry, struct error *err);
 void append_merge_free(struct append_merge *append_merge);

@@ -35,7 +35,8 @@ int backup_save(struct backup *backup, const struct file_install *install, struc
     return 0;
 }
 
-/* A new folder that has got content since stays. */
+/* Removes the installed file, and restores a link that it replaced. A new directory stays if it is
+ * no longer empty. */
 static int remove_new(const struct backup *backup, struct error *err)
 {
     const char *path = backup->install.path;

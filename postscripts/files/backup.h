@@ -1,20 +1,22 @@
-/* backup.h - what stood in a placement's place, held in memory so that it can be put back. */
+/* backup.h - keeps in memory what was at a path before a file was installed there, so that the
+ * change can be undone. */
 #pragma once
 
 #include "postscripts/files/file_install.h"
 
-/* All zero is none. */
+/* A zeroed struct holds no backup. */
 struct backup {
     bool is_saved;
-    struct file_install install; /* the way back */
+    struct file_install install; /* Applying this restores the old file. */
     struct manifest_entry entry;
     struct buffer content;
-    bool is_link; /* "content" is its target */
+    bool is_link; /* The old file was a symbolic link, and "content" is its target. */
 };
 
-/* Call just before file_install_apply. Only the first call counts. */
+/* Saves what is at the path. Call this just before file_install_apply(). Later calls keep the first
+ * backup. */
 int backup_save(struct backup *backup, const struct file_install *install, struct error *err);
 
-/* Leaves it empty, even if it fails. */
+/* Restores what was saved. The backup is empty afterwards, even after a failure. */
 int backup_restore(struct backup *backup, const struct install_ctx *installer, struct error *err);
 void backup_free(struct backup *backup);

@@ -94,7 +94,7 @@ int file_install_observe(struct file_install *install, struct install_ctx *insta
         return compare_file(install, installer, &status, err);
     if (S_ISDIR(status.st_mode))
         choose_identity(install, installer, true);
-    else if (!is_dir(install->path)) /* a link to one will do, as /lib often is */
+    else if (!is_dir(install->path)) /* A link to a directory, as /lib often is, will do. */
         return error_set(err, ERR_REFUSED, "a file already exists at the path of this directory");
     return 0;
 }
@@ -105,7 +105,7 @@ bool file_install_needs_content(const struct file_install *install)
            manifest_entry_has_content(install->entry);
 }
 
-/* In this order, since a change of owner clears the set-id bits. */
+/* The owner is set before the mode, because a change of owner clears the set-id bits. */
 static int set_identity(int fd, const struct file_permissions *identity)
 {
     return fchown(fd, identity->owner, identity->group) < 0 ? -1 : fchmod(fd, identity->mode);

@@ -16,7 +16,7 @@ enum { DEEPEST = 64 };
 struct pull {
     struct script_ctx *ctx;
     bool recursive;
-    const char *source; /* the path that was asked for */
+    const char *source; /* This is the path that was asked for. */
 };
 
 static int announce(const struct pull *pull, const char *name, const struct stat *status,
@@ -34,7 +34,8 @@ static int announce(const struct pull *pull, const char *name, const struct stat
     return result;
 }
 
-/* A log that grows meanwhile is sent as long as it was. A file of /proc has no size to go by. */
+/* Sends at most "size" bytes, so that a growing log is sent as it was. A size of 0, which files in
+ * /proc have, means to read to the end. */
 static int send_content(const struct pull *pull, int fd, const char *name, off_t size,
                         struct error *err)
 {
@@ -58,7 +59,7 @@ static int send_content(const struct pull *pull, int fd, const char *name, off_t
 static int send_entry(const struct pull *pull, int dir, const char *entry, const char *name,
                       int depth, struct error *err);
 
-/* Closes the descriptor. */
+/* Sends the entries of a directory, and closes "fd". */
 static int send_dir(const struct pull *pull, int fd, const char *name, int depth, struct error *err)
 {
     DIR *dir = fdopendir(fd);
@@ -83,7 +84,8 @@ static int send_dir(const struct pull *pull, int fd, const char *name, int depth
     return result;
 }
 
-/* Inside a folder a link is not followed: its owner could point it at any file of root's. */
+/* Sends a file or directory. A symbolic link inside a directory is not followed, because its owner
+ * could point it at any of root's files. */
 static int send_entry(const struct pull *pull, int dir, const char *entry, const char *name,
                       int depth, struct error *err)
 {
@@ -116,7 +118,8 @@ static int send_entry(const struct pull *pull, int dir, const char *entry, const
     return result;
 }
 
-/* Only the last part of a path may be a pattern. */
+/* Appends the paths that match, or "path" itself if none does. Only the last component may be a
+ * pattern. */
 static void match(const char *path, struct strlist *paths)
 {
     const char *pattern = basename(path);

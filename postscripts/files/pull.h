@@ -1,4 +1,6 @@
-/* pull.h - the node's side of xdcp -P. The script's arguments are "-R" or "-", and then paths. */
+/* pull.h - the node's side of xdcp -P, which copies files to the management node.
+ *
+ * The script's first argument is "-R" (recursive) or "-", and the rest are the paths to send. */
 #pragma once
 
 #include "postscripts/runner/context.h"

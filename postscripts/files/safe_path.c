@@ -8,7 +8,7 @@
 
 #include "common/file.h"
 
-/* "shown" is the path up to and with the name. */
+/* Opens the subdirectory "name" of "dir". "shown" is its full path, for error messages. */
 static int step_into(int dir, const char *name, const char *shown, bool makes_dirs,
                      struct error *err)
 {

@@ -11,10 +11,11 @@
 #include "postscripts/files/file_install.h"
 #include "postscripts/runner/statedir.h"
 
-#define PLACED WIRE_NODE_DIR "/tree" /* the manifest that was last put in place */
+#define PLACED WIRE_NODE_DIR "/tree" /* This holds the manifest that was last installed. */
 #define MYPOSTSCRIPT JOB_TREE "/mypostscript"
 
-/* An item that cannot be observed may be one whose kind changes, so it counts as different. */
+/* Fetches the content of the entries that differ into the cache. An entry that cannot be compared
+ * counts as different, since it may be changing between file and directory. */
 static int fetch_differences(struct install_ctx *installer, const struct manifest *manifest,
                              bool *differs, struct error *err)
 {
@@ -40,7 +41,8 @@ static char *key_of(const struct manifest_entry *entry)
     return xasprintf("%d%s", entry->kind, entry->path);
 }
 
-/* Backwards, so that a folder is empty by its turn; one that holds others' files stays. */
+/* Removes what the new manifest no longer has. It goes backwards, so that a directory comes after
+ * its files. A directory that still holds unmanaged files is kept. */
 static int remove_dropped(const struct manifest *old, const struct manifest *new, struct error *err)
 {
     struct strlist kept = { 0 };
@@ -101,7 +103,8 @@ static bool is_shell_name(const char *name)
     return *name && !strspn(name, TEXT_DIGITS) && !name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_")];
 }
 
-/* Scripts read it with grep, or with "."; so it sets the variables and runs nothing. */
+/* Writes mypostscript. Site scripts grep it or source it, so it sets the variables and runs
+ * nothing. */
 static int write_mypostscript(struct install_ctx *installer, struct error *err)
 {
     struct manifest_entry file = { ENTRY_FILE, xstrdup(MYPOSTSCRIPT), .mode = 0700 };
@@ -150,7 +153,8 @@ void script_dir_execute(struct script_ctx *ctx, struct event *finish)
     struct error err;
 
     *finish = (struct event){ EVENT_FINISH };
-    install_ctx_init(&installer, ctx, false); /* each run checks it, so a crash costs nothing */
+    /* No flush is needed, because the next run repairs whatever a crash has damaged. */
+    install_ctx_init(&installer, ctx, false);
     if (update(&installer, &manifest, &err) < 0)
         event_fail(finish, 1, err.failure, err.text);
     manifest_free(&manifest);

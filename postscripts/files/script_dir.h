@@ -1,8 +1,9 @@
-/* script_dir.h - the site's postscripts folder on the node, at JOB_TREE, with mypostscript. */
+/* script_dir.h - keeps the node's copy of the site's postscripts directory (JOB_TREE) up to date,
+ * and writes mypostscript there. */
 #pragma once
 
 #include "postscripts/runner/context.h"
 
-/* Nothing in it changes until all that differs has arrived. Files that Railyard did not put there
- * stay. It prints nothing, and fills a FINISH event. */
+/* Updates the directory and fills a FINISH event, without printing anything. Nothing changes until
+ * every file that differs has arrived. Files that Railyard did not install are kept. */
 void script_dir_execute(struct script_ctx *ctx, struct event *finish);

@@ -9,12 +9,16 @@
 #include "postscripts/cache/gc_roots.h"
 
 enum {
-    CACHED_BYTES = 64 << 20, /* the rest goes straight to its place, and takes room only once */
+    /* Files beyond this total are written directly to their targets, so they take space only
+     * once. */
+    CACHED_BYTES = 64 << 20,
     LARGEST_CACHED = 16 << 20,
-    MOST_RESOURCES = 1000, /* beyond, files are reported together, and the first failure ends it */
+    /* With more files than this, they are reported together and the first failure stops them
+     * all. */
+    MOST_RESOURCES = 1000,
 };
 
-/* A step's description. */
+/* The data of one step: the index of its entry, and whether it restores the backup. */
 struct sync_change {
     size_t sync_file;
     bool restores;
@@ -52,7 +56,8 @@ static int compare_entries(const void *a, const void *b)
     return order ? order : *left < *right ? -1 : 1;
 }
 
-/* Only here is it known whether a target is a folder, and so whether two files are for one path. */
+/* If two entries have the same target, drops the earlier. Only the node can decide this, because
+ * the final path depends on whether the destination is a directory. */
 static void let_later_win(struct sync *sync)
 {
     struct {
@@ -126,7 +131,8 @@ static int observe_entry(struct sync *sync, struct sync_entry *sync_file, struct
     return 0;
 }
 
-/* Under the watchdog there is no connection, so there all must be cached first. */
+/* Fetches the small files in one request. In a phase under the watchdog the connection is closed,
+ * so all files of such a phase are fetched first. */
 static int fill_cache(struct sync *sync, struct error *err)
 {
     struct digests wanted = { 0 };
@@ -165,7 +171,7 @@ static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_ph
         ctx_report(ctx, entry->path, MESSAGE_FAILURE, "%s", err->text);
     }
     let_later_win(sync);
-    /* One request serves all small files. What it fails to bring is asked for file by file. */
+    /* Outside the watchdog a failure here is harmless: each missing file is fetched again later. */
     return !ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && phase != SYNC_PHASE_OTHERS ? -1 : 0;
 }
 
@@ -267,8 +273,8 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     return 0;
 }
 
-/* The empty plan has read every file back, and the watchdog has let the changes stand.
- * A large file that was staged in the cache has served its purpose. */
+/* By now every file has been read back and the watchdog has confirmed the changes. This records the
+ * appended lines, and removes large pre-seeded files from the cache. */
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct sync *sync = state;

@@ -1,13 +1,14 @@
-/* sync.h - the built-in syncfiles, which also serves updatenode -F and xdcp. */
+/* sync.h - the internals of the built-in syncfiles, which also does the work of updatenode -F and
+ * xdcp. */
 #pragma once
 
 #include "postscripts/files/append_merge.h"
 #include "postscripts/files/backup.h"
 #include "postscripts/runner/postscript.h"
 
-/* The rest is private to this folder. */
-/* Account files come first, since they name the owners of the others. They, and what else decides
- * whether the management node can log in, change under the watchdog. */
+/* These declarations are shared by sync.c and sync_scripts.c only. */
+/* Account files are installed first, because they define the owners of the other files. They, and
+ * the other files that decide whether the management node can log in, change under the watchdog. */
 enum sync_phase { SYNC_PHASE_ACCOUNTS, SYNC_PHASE_ACCESS, SYNC_PHASE_OTHERS };
 
 struct sync_entry {
@@ -15,10 +16,11 @@ struct sync_entry {
     enum sync_phase phase;
     struct file_install install;
     struct append_merge append_merge;
-    struct backup backup; /* only in a guarded turn */
+    struct backup backup; /* This is used only in the phases under the watchdog. */
     bool is_written;
-    bool due;   /* it has a step in the current stage */
-    bool ended; /* it has failed or given way, or it is a script that has run */
+    bool due; /* The entry has a step in the current stage. */
+    /* The entry has failed, is overridden by a later one, or is a script that has run. */
+    bool ended;
 };
 
 struct sync {
@@ -29,11 +31,12 @@ struct sync {
     } entries;
     struct install_ctx installer;
     enum sync_phase phase;
-    struct strlist would_trigger; /* in a dry run, the scripts that its changes would start */
+    /* In a dry run, these are the scripts that the changes would start. */
+    struct strlist would_trigger;
 };
 
 extern const struct builtin_stage sync_scripts_stage;
 
-/* Notes that the script is owed a run, before the file changes, so that a cut run cannot lose it.
- */
+/* Records on disk that the script must run. Call this before the file changes, so that the script
+ * still runs later if this run is interrupted. */
 int sync_trigger(const char *script, struct error *err);

@@ -1,13 +1,15 @@
-/* The stage of syncfiles that runs a synclist's EXECUTE and EXECUTEALWAYS scripts. */
+/* sync_scripts.c - the stage of syncfiles that runs a synclist's EXECUTE and EXECUTEALWAYS
+ * scripts. */
 #include <unistd.h>
 
 #include "common/file.h"
 #include "postscripts/external/script.h"
 #include "postscripts/files/sync.h"
 
-#define OWED WIRE_NODE_DIR "/owed" /* a file for each script that has yet to succeed */
+/* This directory has a flag file for each script that has yet to succeed. */
+#define OWED WIRE_NODE_DIR "/owed"
 
-/* The caller frees the path. */
+/* Returns the path of the script's flag file. The caller frees the result. */
 static char *pending_flag_path(const char *script)
 {
     return xasprintf(OWED "/%s", digest_of_text(script).text);
@@ -15,21 +17,21 @@ static char *pending_flag_path(const char *script)
 
 int sync_trigger(const char *script, struct error *err)
 {
-    char *mark = pending_flag_path(script);
+    char *flag = pending_flag_path(script);
     int result = file_make_dir(OWED, 0700, err) < 0
                      ? -1
-                     : file_update(mark, &(struct buffer){ 0 }, 0600, err);
+                     : file_update(flag, &(struct buffer){ 0 }, 0600, err);
 
-    free(mark);
+    free(flag);
     return result;
 }
 
 static bool is_pending(const struct sync *sync, const struct manifest_entry *script)
 {
-    char *mark = pending_flag_path(script->path);
-    bool owed = access(mark, F_OK) == 0 || strlist_has(&sync->would_trigger, script->path);
+    char *flag = pending_flag_path(script->path);
+    bool owed = access(flag, F_OK) == 0 || strlist_has(&sync->would_trigger, script->path);
 
-    free(mark);
+    free(flag);
     return owed;
 }
 
@@ -52,7 +54,7 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
         sync_file->due = !sync_file->ended &&
                          ((entry->kind == ENTRY_RUN_ALWAYS && ctx->job->mode != JOB_CHECK) ||
                           (entry->kind == ENTRY_RUN_CHANGED && is_pending(sync, entry)));
-        /* It would restart a service, say, on half of the new files. */
+        /* The script might otherwise restart a service with only some of the new files. */
         if (sync_file->due && has_failure(ctx)) {
             ctx_report(ctx, entry->path, MESSAGE_NOTE, "not run, since a file is not in place");
             sync_file->due = false;
@@ -71,7 +73,8 @@ static void plan(const void *state, struct plan *steps)
             plan_add(steps, sync->entries.items[i].entry->path, "run", NULL, NULL, &i, sizeof(i));
 }
 
-/* Its copy on the node, where the list makes one, so that it finds its neighbours. */
+/* Returns the path at which the synclist installs the script, or NULL. That copy is preferred, so
+ * that the script finds the files beside it. */
 static const char *copy_of(const struct sync *sync, const struct manifest_entry *script)
 {
     FOR_EACH (sync_file, &sync->entries)
@@ -87,7 +90,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     struct sync *sync = state;
     struct sync_entry *sync_file = &sync->entries.items[*(const size_t *)step->change];
     const char *copy = copy_of(sync, sync_file->entry);
-    char *mark;
+    char *flag;
     int result;
 
     sync_file->ended = true;
@@ -100,9 +103,9 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
         ctx_report(ctx, step->resource, MESSAGE_FAILURE, "%s", err->text);
         return APPLY_DONE;
     }
-    mark = pending_flag_path(sync_file->entry->path);
-    result = file_remove(mark, err);
-    free(mark);
+    flag = pending_flag_path(sync_file->entry->path);
+    result = file_remove(flag, err);
+    free(flag);
     return result;
 }
 

@@ -7,7 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* In root's folder, so that nobody else can reach it. */
+/* The socket is in a directory that only root can enter. */
 static const struct sockaddr_un socket_address = { AF_UNIX, WIRE_NODE_DIR "/guard" };
 
 struct handover {
@@ -35,7 +35,8 @@ void channel_close(struct channel *channel)
     const int fds[] = { channel->input, channel->output, channel->owner_socket };
 
     for (size_t i = 0; i < ARRAY_LENGTH(fds); i++)
-        if (fds[i] > STDERR_FILENO) /* the next file opened would take a standard one's place */
+        /* The next file opened would otherwise become a standard stream. */
+        if (fds[i] > STDERR_FILENO)
             close(fds[i]);
     buffer_free(&channel->reader.received);
     *channel = (struct channel){ -1, -1, -1 };

@@ -1,4 +1,5 @@
-/* The node program: "railyard-node NAME ...", or a link to it that is named NAME. */
+/* main.c - the entry point of the node program. It is started as "railyard-node NAME ...", or
+ * through a link named NAME, and connects the runner to the built-ins and the boot hooks. */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -111,7 +112,8 @@ int main(int argc, char **argv)
     int status;
 
     umask(022);
-    /* A lost connection must not end a change half way, and children must be there to wait for. */
+    /* Ignore SIGPIPE and SIGHUP so that a lost connection cannot stop a change half way. Reset
+     * SIGCHLD so that children can be waited for. */
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || signal(SIGHUP, SIG_IGN) == SIG_ERR ||
         signal(SIGCHLD, SIG_DFL) == SIG_ERR)
         return 1;

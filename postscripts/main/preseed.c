@@ -41,7 +41,8 @@ static int read_manifest(struct preseed_input *input, struct manifest *manifest,
     return result;
 }
 
-/* A file that is in its place is not needed. The caller frees the flags. */
+/* Returns a flag per entry that says whether the node needs its content; a file that is already
+ * installed or cached is not needed. The caller frees the array. */
 static bool *find_lacking(const struct manifest *manifest)
 {
     bool *lacks = xcalloc(manifest->count + 1, sizeof(*lacks));
@@ -63,7 +64,8 @@ static bool *find_lacking(const struct manifest *manifest)
     return lacks;
 }
 
-/* With -1 the content is passed over. */
+/* Writes one file's content to "fd" and computes its digest. If "fd" is -1, the content is
+ * discarded. */
 static int take_content(struct preseed_input *input, int fd, struct digest *digest,
                         struct error *err)
 {
@@ -88,7 +90,8 @@ static int take_content(struct preseed_input *input, int fd, struct digest *dige
     return 0;
 }
 
-/* It is copied from the cache to its place, which may be on the same disk. */
+/* Receives one entry into the cache. This needs room for two copies, because the job will copy the
+ * file to a target that may be on the same disk. */
 static int take_entry(struct preseed_input *input, const struct manifest_entry *entry,
                       bool is_wanted, struct error *err)
 {

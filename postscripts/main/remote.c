@@ -12,12 +12,13 @@
 
 enum { JOB_SECONDS = 120 };
 
-/* See common/wire/watchdog.h. */
+/* The connection to the management node. It is closed during a risky change and replaced by a new
+ * one afterwards; see common/wire/watchdog.h. */
 struct remote_session {
     struct channel channel;
-    int listen_socket;     /* the socket for new connections, or -1 */
-    char *token;           /* while detached */
-    struct buffer backlog; /* the events since then */
+    int listen_socket;     /* New connections are handed over here; it may be -1. */
+    char *token;           /* This is set only while the connection is closed. */
+    struct buffer backlog; /* This holds the events since the connection was closed. */
     size_t files_pending; /* files that were asked for and have not ended; after a break, they never
                              do */
 };
@@ -49,7 +50,8 @@ static bool answers_challenge(const struct remote_session *session, struct chann
     return answered;
 }
 
-/* Only a connection that was made from now on proves anything. */
+/* Waits for the management node to reconnect, and then sends it the backlog. Only a connection made
+ * after this call began proves that the node is still reachable. */
 static bool attach(struct remote_session *session, int seconds)
 {
     double began = clock_now(), deadline = began + seconds;
@@ -72,7 +74,7 @@ static bool attach(struct remote_session *session, int seconds)
     if (session->token)
         return false;
     event_encode(&(struct event){ EVENT_ALIVE }, &session->backlog);
-    /* If this is lost, so is the next event, which ends the job. */
+    /* If this write fails, the next event fails too and ends the job. */
     (void)file_write_all(session->channel.output, session->backlog.data, session->backlog.length);
     buffer_free(&session->backlog);
     return true;
@@ -99,7 +101,7 @@ static int arm(void *context, const struct event *watchdog, struct error *err)
 {
     struct remote_session *session = context;
 
-    if (session->token) /* for a roll-back of the last one */
+    if (session->token) /* Still detached; this is for a rollback of the previous change. */
         return 0;
     if (session->listen_socket < 0)
         session->listen_socket = channel_listen(err);
@@ -109,7 +111,7 @@ static int arm(void *context, const struct event *watchdog, struct error *err)
         return error_errno(err, "lost the connection to the management node");
     if (!read_token(&session->channel, clock_now() + WATCHDOG_SECONDS, &session->token, err))
         return -1;
-    /* It only saves railyard a wait. */
+    /* This event only saves railyard a wait, so a failure does not matter. */
     (void)channel_send(&session->channel, &(struct event){ EVENT_DETACH });
     channel_close(&session->channel);
     return 0;
@@ -124,7 +126,8 @@ static int confirm(void *context, struct error *err)
                      WATCHDOG_SECONDS);
 }
 
-/* It speaks while it waits, so that a connection that has broken is reset, and frees the node. */
+/* Reads the next frame of a requested file. ALIVE events are sent during the wait, so that a broken
+ * connection is reset and the node's lock is released. */
 static int receive(void *context, struct frame *frame, struct error *err)
 {
     struct remote_session *session = context;

@@ -1,7 +1,8 @@
-/* remote.h - railyard-node as railyard starts it: the job on standard input, events on output. */
+/* remote.h - railyard-node as the management node starts it over SSH: the job arrives on standard
+ * input, and events are written to standard output. */
 #pragma once
 
 #include "postscripts/runner/runner.h"
 
-/* "program" is this program's name in the cache. Returns the exit status. */
+/* Serves one request and returns the exit status. "program" is this program's name in the cache. */
 int remote_main(const struct runner_ops *ops, const char *program);

@@ -38,7 +38,8 @@ static void print_usage(const struct builtin *builtin)
           stdout);
 }
 
-/* Takes the runner's options and leaves the rest to the built-in. Returns false for --help. */
+/* Handles the runner's options, and appends the rest to *words for the built-in. Returns false for
+ * --help. */
 static bool read_arguments(int argc, char **argv, struct job *job, struct strlist *words,
                            bool *json)
 {

@@ -1,8 +1,9 @@
-/* standalone.h - one built-in, run on the node itself from xCAT's variables in the environment. */
+/* standalone.h - runs one built-in from the node's own command line, with xCAT's variables taken
+ * from the environment. */
 #pragma once
 
 #include "postscripts/runner/runner.h"
 
-/* argv starts with the built-in's name. Returns the exit status. */
+/* Runs the built-in and returns the exit status. argv starts with the built-in's name. */
 int standalone_main(const struct runner_ops *ops, const struct builtin *builtin, int argc,
                     char **argv);

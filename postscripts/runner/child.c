@@ -23,11 +23,13 @@ enum { ROLL_BACK_SECONDS = 600, FINAL_OUTPUT_MS = 200 };
 struct child {
     const struct child_task *task;
     pid_t pid;
-    int output[2];  /* its standard output and error */
-    int control[2]; /* its questions and its FINISH; the end of this stream is its end */
+    int output[2]; /* This pipe carries the child's standard output and error. */
+    /* This carries the child's requests and its FINISH event. End of file means that it has
+     * exited. */
+    int control[2];
     struct buffer frames;
     struct event finish;
-    double limit; /* when its time is up */
+    double limit; /* This is the time at which the child reaches its time limit. */
     bool overdue, under_watchdog;
 };
 
@@ -71,7 +73,8 @@ static int start(struct child *child, struct error *err)
     return 0;
 }
 
-/* A listener that has gone changes nothing here: the script runs to its end. */
+/* Passes an event to the log, the hooks and the sink. A failure to send is ignored here, so that
+ * the script runs to its end. */
 static void forward_event(const struct child *child, const struct event *event)
 {
     const struct child_task *task = child->task;
@@ -97,7 +100,8 @@ static size_t relay_output(struct child *child)
     return got > 0 ? (size_t)got : 0;
 }
 
-/* However slow the listener is. With 64 KiB pages a pipe holds 1 MiB. */
+/* Relays all the output that is now in the pipe, however slow the sink is. With 64 KiB pages, that
+ * can be 1 MiB. */
 static void relay_waiting_output(struct child *child)
 {
     int waiting = 0;
@@ -108,7 +112,8 @@ static void relay_waiting_output(struct child *child)
         got = relay_output(child);
 }
 
-/* Every digest gets its end, so that the child never waits for what cannot come. */
+/* Relays the content that a NEED event asks for. Every digest gets a final frame, an error if
+ * necessary, so that the child never waits for data that cannot come. */
 static void relay_content(const struct child *child, const struct event *need)
 {
     const struct event_sink *sink = child->task->sink;
@@ -188,7 +193,8 @@ static void follow(struct child *child, double deadline)
         struct pollfd ready[] = { { child->output[PARENT], POLLIN },
                                   { child->control[PARENT], POLLIN } };
 
-        /* Only the script can take back a change that may have cut the node off. */
+        /* Allow extra time under the watchdog, because only the script can roll back a change that
+         * may have cut the node off. */
         if (clock_now() >= deadline + (child->under_watchdog ? ROLL_BACK_SECONDS : 0)) {
             child->overdue = kill(-child->pid, SIGKILL) == 0;
             break;
@@ -212,7 +218,7 @@ static _Noreturn void be_drain(int pipe_end)
         _exit(1);
     sysfs_list(&inherited, "/proc/self/fd");
     if (!inherited.count)
-        _exit(1); /* it must not hold the lock or the session */
+        _exit(1); /* This process must not keep the lock or the session open. */
     FOR_EACH (name, &inherited)
         if (strtol(*name, NULL, 10) != STDIN_FILENO)
             close((int)strtol(*name, NULL, 10));
@@ -221,8 +227,8 @@ static _Noreturn void be_drain(int pipe_end)
     _exit(0);
 }
 
-/* A daemon that the script started may hold the pipe. It must neither hold up the run nor die of
- * SIGPIPE, so a process stays behind to read what it writes. */
+/* Relays the last of the output. A daemon that the script started may still hold the pipe; it must
+ * neither delay the run nor get SIGPIPE, so a process stays behind to drain the pipe. */
 static void end_output(struct child *child)
 {
     double deadline;
@@ -243,7 +249,8 @@ static int collect(const struct child *child, const struct job *job, struct erro
 {
     int status;
 
-    /* No wait here: a process that is stuck in the kernel outlives SIGKILL. */
+    /* Do not wait for a killed child, because a process that is stuck in the kernel survives
+     * SIGKILL. */
     if (child->overdue) {
         error_named(err, ERR_TIMEOUT, FAIL_TIME_LIMIT, "it was killed at its time limit of %u s",
                     job->time_limit);

@@ -11,7 +11,7 @@ enum { PROBE_SECONDS = 3 };
 struct console {
     struct report *report;
     bool quiet;
-    struct address confirmer; /* the master, if it answered before a risky change */
+    struct address confirmer; /* This is the master, if it answered before a risky change. */
 };
 
 static int take_event(void *context, const struct event *event)

@@ -6,7 +6,8 @@
 #include "common/text.h"
 #include "postscripts/system/frames.h"
 
-enum { MOST_RECORDED_STEPS = 2000 }; /* they must fit in one event; the output has them all */
+/* The recorded steps must fit in one event. The printed output still has all of them. */
+enum { MOST_RECORDED_STEPS = 2000 };
 
 static const struct {
     const char *label, *key;
@@ -57,7 +58,7 @@ const char *ctx_variable(const struct script_ctx *ctx, const char *name)
     return pairs_get(&ctx->job->variables, name);
 }
 
-/* With neither variable, somebody typed the command. */
+/* If neither variable is set, an administrator typed the command on the node. */
 bool ctx_is_at_boot(const struct script_ctx *ctx)
 {
     const char *pushed = ctx_variable(ctx, "UPDATENODE");

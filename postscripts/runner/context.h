@@ -1,4 +1,8 @@
-/* context.h - one run of one built-in: what it was given, and what it found for each subject. */
+/* context.h - the state of one running script: its inputs, and the results that it collects.
+ *
+ * Results are kept per resource. A resource is the thing that a step acts on, such as a NIC or a
+ * file, and each one succeeds, fails and is undone by itself. JSON and the C kit call it a
+ * subject. */
 #pragma once
 
 #include "common/wire/builtin_arguments.h"
@@ -10,7 +14,9 @@
 enum message_severity {
     MESSAGE_NOTE,
     MESSAGE_WARNING,
-    MESSAGE_UNMET, /* a setting that the hardware refuses: a warning, but --check fails on it */
+    /* A setting could not be applied, for example because the hardware refuses it. This is a
+     * warning, but it makes --check fail. */
+    MESSAGE_UNMET,
     MESSAGE_FAILURE,
     MESSAGE_COUNT,
 };
@@ -21,16 +27,16 @@ struct resource {
     bool undone;
     bool visiting;
     struct strlist messages[MESSAGE_COUNT];
-    struct strlist needs; /* subjects whose failure stops this one's steps */
-    char *summary;        /* its state, in words */
-    json_t *facts;        /* its state, for --json */
+    struct strlist needs; /* If one of these resources fails, this one's steps are not taken. */
+    char *summary;        /* This describes the resource's state in words. */
+    json_t *facts;        /* This describes the resource's state for --json. */
 };
 
 struct script_ctx {
     const struct job *job;
     const struct job_script *script;
-    const struct strlist *words;   /* the name, then the arguments */
-    double deadline;               /* on clock_now() */
+    const struct strlist *words;   /* These are the script's name and then its arguments. */
+    double deadline;               /* The time limit expires at this value of clock_now(). */
     const struct builtin *builtin; /* This is NULL unless the script is a built-in. */
     struct builtin_arguments
         arguments; /* A built-in's words are read into this before it starts. */
@@ -42,7 +48,7 @@ struct script_ctx {
         size_t count;
     } resources;
     json_t *steps;
-    enum failure failure; /* the first of the subjects' failures that has a name */
+    enum failure failure; /* This is the first failure code that any resource reported. */
 };
 
 void ctx_init(struct script_ctx *ctx, const struct job *job, const struct job_script *script);
@@ -50,29 +56,31 @@ void ctx_free(struct script_ctx *ctx);
 
 bool ctx_is_dry(const struct script_ctx *ctx);
 
-/* Whether a booting node runs this, not an administrator. */
+/* Returns true if the script runs as part of a boot, and false if an administrator started it. */
 bool ctx_is_at_boot(const struct script_ctx *ctx);
 
 const char *ctx_variable(const struct script_ctx *ctx, const char *name);
 
-/* Fails if there are any. It is for a program of the C kit that takes none. */
+/* Fails if the script was given any arguments. This is for a program of the C kit that takes
+ * none. */
 int ctx_refuse_arguments(const struct script_ctx *ctx, struct error *err);
-/* Whether the word is --dry-run or --check. Each can only make the mode more careful. */
+/* Returns true if the word is --dry-run or --check, and updates *mode. --check takes precedence. */
 bool ctx_read_mode_option(const char *word, enum job_mode *mode);
-/* The deadline for a wait of that length, or the run's own if that is sooner. */
+/* Returns the time that many seconds from now, or the script's own deadline if that is sooner. */
 double ctx_deadline_in(const struct script_ctx *ctx, double seconds);
 
-/* Finds the subject, or adds it. */
+/* Returns the resource of that name, adding it if necessary. The context owns the result. */
 struct resource *ctx_resource(struct script_ctx *ctx, const char *name)
     __attribute__((returns_nonnull));
 
-/* The same finding twice counts once. */
+/* Records a message about a resource, to be printed by ctx_finish(). MESSAGE_FAILURE marks the
+ * resource as failed. A repeated message is recorded once. */
 void ctx_report(struct script_ctx *ctx, const char *resource, enum message_severity severity,
                 const char *format, ...) PRINTF_LIKE(4, 5);
-/* As ctx_report(). If the finding is a failure, "failure" names it. */
+/* Like ctx_report(), but also records "failure" as the failure code if the message is a failure. */
 void run_find_named(struct script_ctx *ctx, const char *resource, enum message_severity severity,
                     enum failure failure, const char *format, ...) PRINTF_LIKE(5, 6);
-/* Gives the state, in words, of the subject of that name. */
+/* Sets the summary that describes the state of the named resource. */
 void ctx_describe(struct script_ctx *ctx, const char *name, const char *format, ...)
     PRINTF_LIKE(3, 4);
 bool ctx_has_failed(const struct script_ctx *ctx, const char *resource);
@@ -82,11 +90,12 @@ bool ctx_would_change(const struct script_ctx *ctx, const char *resource);
 /* Sends an event to the runner. */
 int ctx_send_event(const struct script_ctx *ctx, const struct event *event, struct error *err);
 
-/* Prints a line now, such as why the run is waiting. */
+/* Prints a line immediately, for example to say why the script is waiting. */
 void ctx_log(const struct script_ctx *ctx, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Prints the step and records it. "how" goes in front: "", "would " or "undo: ". */
+/* Prints the step and records it for --json. "how" is the prefix: "", "would " or "undo: ". */
 void ctx_log_step(struct script_ctx *ctx, const struct step *step, const char *how);
 
-/* Prints each subject's result and fills a FINISH event. "err" is NULL or what ended the run. */
+/* Prints each resource's result and fills a FINISH event. "err" is the error that ended the script,
+ * or NULL. */
 void ctx_finish(struct script_ctx *ctx, const struct error *err, struct event *finish);

@@ -1,20 +1,24 @@
-/* Takes a built-in through its stages. */
+/* execute.c - runs a built-in's stages. For each stage it observes, plans and applies until the
+ * plan is empty, undoes the resources that failed, has the watchdog confirm risky changes, and
+ * verifies. */
 #include "common/text.h"
 #include "postscripts/runner/postscript.h"
 
-/* One step can undo another, as a link that goes down loses its routes; later rounds mend that. */
+/* A stage may need several rounds, because one step can undo another: a link that goes down loses
+ * its routes, for example. */
 enum { MOST_ROUNDS = 5, MOST_PASSES = 64 };
 
 struct execution {
     struct script_ctx *ctx;
     const struct builtin_stage *stage;
     void *state;
-    struct strlist touched; /* subjects with steps that were taken and not undone */
-    struct strlist risked;  /* subjects whose risky steps nobody has confirmed */
+    struct strlist touched; /* These resources have steps that were taken and not undone. */
+    struct strlist risked;  /* These resources have risky steps that are not confirmed. */
     struct execution *earlier;
 };
 
-/* Also fails a subject that needs a failed one. Two may need each other. */
+/* Returns true if the resource has failed, and first fails it if it needs one that has. "visiting"
+ * ends the recursion when two resources need each other. */
 static bool is_stopped(struct script_ctx *ctx, const char *name)
 {
     struct resource *resource = ctx_resource(ctx, name);
@@ -41,7 +45,8 @@ static void refuse_step(struct script_ctx *ctx, const struct step *step)
     free(text);
 }
 
-/* Before any step is taken, so that a refused subject stays whole. */
+/* Fails the resources whose steps are refused, and arms the watchdog for risky steps. This comes
+ * before any step is taken, so that a refused resource is left untouched. */
 static void screen_steps(struct execution *execution, const struct plan *plan)
 {
     struct script_ctx *ctx = execution->ctx;
@@ -114,7 +119,8 @@ static int converge(struct execution *execution, struct error *err)
     return 0;
 }
 
-/* Every step is tried even after one fails. Returns whether the subjects are as they were. */
+/* Undoes the steps of these resources, and continues after a step fails. Returns true if the
+ * resources are back in their original state. */
 static bool undo_resources(struct execution *execution, const struct strlist *resources,
                            struct error *err)
 {
@@ -125,7 +131,7 @@ static bool undo_resources(struct execution *execution, const struct strlist *re
     for (int round = 0; round < MOST_ROUNDS; round++) {
         struct plan plan = { 0 };
 
-        /* What was last seen is still a better guide than giving up. */
+        /* If observing fails, planning from the last known state is better than giving up. */
         if (stage->observe(execution->ctx, execution->state, &problem) < 0) {
             *err = problem;
             whole = false;
@@ -177,7 +183,8 @@ static void undo_failed(struct execution *execution)
     strlist_free(&failed);
 }
 
-/* Which step did it is not known, so all go, the last stage's first. */
+/* Undoes every stage, the last one first, because it is not known which step cut the node off.
+ * Always returns -1. */
 static int roll_back(struct execution *last, struct error *err)
 {
     for (const struct execution *execution = last; execution; execution = execution->earlier)
@@ -221,7 +228,7 @@ static int run_stage(struct execution *execution, struct error *err)
                      "service is changing it");
 }
 
-/* A subject with a risky change that no witness has confirmed, or NULL. */
+/* Returns a resource with a risky change that has not been confirmed, or NULL. */
 static const char *find_risked(const struct execution *last, bool only_failed)
 {
     for (const struct execution *execution = last; execution; execution = execution->earlier)
@@ -232,7 +239,8 @@ static const char *find_risked(const struct execution *last, bool only_failed)
     return NULL;
 }
 
-/* Without a witness, a risky change stays only if its subject has verified. */
+/* Rolls back if a resource with an unconfirmed risky change has failed. When the management node
+ * cannot be asked, such a change is kept only if its resource passes verification. */
 static int judge_risks(struct execution *last, struct error *err)
 {
     const char *resource = find_risked(last, true);
@@ -252,7 +260,7 @@ static int run_stages(struct execution *earlier, struct script_ctx *ctx,
     if (result == 0)
         result = stages[1] ? run_stages(&execution, ctx, stages + 1, state, err)
                            : judge_risks(&execution, err);
-    else if (find_risked(&execution, false)) /* nothing will verify it now */
+    else if (find_risked(&execution, false)) /* It can no longer be verified. */
         result = roll_back(&execution, err);
     strlist_free(&execution.touched);
     strlist_free(&execution.risked);

@@ -7,7 +7,8 @@
 #include "common/alloc.h"
 #include "common/clock.h"
 
-/* SSH, HTTP and xcatd. A refusal is an answer too, so one that no firewall drops is enough. */
+/* These are the ports of SSH, HTTP and xcatd. A refused connection counts as an answer, so any one
+ * port that a firewall does not drop is enough. */
 static const int ports[] = { 22, 80, 3001 };
 
 static int tcp_probe(const struct address *master, int port)

@@ -1,4 +1,7 @@
-/* plan.h - the steps from what a node is to what it should be. */
+/* plan.h - the list of steps that take a node from its present state to the wanted one.
+ *
+ * An empty plan means that nothing needs to change. A dry run prints the plan without applying
+ * it. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,26 +9,29 @@
 #include "common/alloc.h"
 
 struct step {
-    char *resource; /* what the step is for, such as a NIC: the unit of failure and of undo */
-    char *action;   /* "set MTU" */
-    char *from;     /* either may be NULL */
+    char *resource; /* The step acts on this, such as a NIC. Failure and undo are per resource. */
+    char *action;   /* This is a phrase such as "set MTU". */
+    char *from;     /* "from" and "to" may each be NULL. */
     char *to;
-    char *disrupts; /* what it would interrupt, or NULL */
-    char *refusal;  /* why it must not be taken, or NULL; that fails its subject untouched */
-    bool risky;     /* it could cut the node off, so it is taken under the watchdog */
-    void *change;   /* the stage's own description: one block of memory */
+    char *disrupts; /* This says what the step would interrupt, or is NULL. */
+    /* This says why the step must not be taken, or is NULL. A refusal fails the resource before any
+     * of its steps is taken. */
+    char *refusal;
+    bool risky;   /* The step could cut the node off, so it is taken under the watchdog. */
+    void *change; /* This is the stage's own data for the step, in one block of memory. */
 };
 
-/* It owns all that its steps point to. All zero is empty. */
+/* A plan owns everything that its steps point to. A zeroed struct is an empty plan. */
 struct plan {
     struct step *items;
     size_t count;
 };
 
-/* Copies its arguments. The result is valid until the next step is added. */
+/* Adds a step with copies of the arguments, and returns it. The result is valid until the next step
+ * is added. */
 struct step *plan_add(struct plan *plan, const char *resource, const char *action, const char *from,
                       const char *to, const void *change, size_t change_size);
 void plan_free(struct plan *plan);
 
-/* "set MTU: 2044 -> 1500". The caller frees it. */
+/* Returns the step as text, such as "set MTU: 2044 -> 1500". The caller frees the result. */
 char *step_text(const struct step *step) NEVER_NULL;

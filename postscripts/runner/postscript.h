@@ -1,7 +1,8 @@
-/* postscript.h - what a built-in postscript is.
+/* postscript.h - the interface that every built-in postscript implements.
  *
- * A built-in is a list of stages. For each, the runner observes, plans and applies until the plan
- * is empty, so every change is read back. Dry run, undo and reporting are the runner's work. */
+ * A built-in is a list of stages. For each stage, the runner observes, plans and applies until the
+ * plan is empty, so every change is read back. The runner also handles dry runs, undo and
+ * reporting. */
 #pragma once
 
 #include "postscripts/runner/context.h"
@@ -10,46 +11,50 @@
 enum { APPLY_DONE, APPLY_NO_EFFECT };
 enum { VERIFY_DONE, VERIFY_AGAIN };
 
-/* "state" is what the built-in's "prepare" made. A stage may have only the first three, or only
- * "verify". */
+/* "state" is the pointer that the built-in's "prepare" set. A stage needs either "observe", "plan"
+ * and "apply", or "verify"; the other members may be NULL. */
 struct builtin_stage {
     int (*observe)(struct script_ctx *ctx, void *state, struct error *err);
 
-    /* No I/O. An empty plan means "as wanted". */
+    /* Adds the steps that are needed, without I/O. An empty plan means that the node is as
+     * wanted. */
     void (*plan)(const void *state, struct plan *plan);
 
-    /* A failure fails the step's subject, and the other subjects go on. APPLY_NO_EFFECT is for a
-     * step that the node declined and that the next plan will do without. */
+    /* Takes one step, and returns APPLY_DONE or -1. A failure fails the step's resource, and the
+     * other resources continue. APPLY_NO_EFFECT means that the step changed nothing and that the
+     * next plan will not contain it. */
     int (*apply)(struct script_ctx *ctx, void *state, const struct step *step, struct error *err);
 
-    /* No I/O: the steps back to how the stage found these subjects. NULL if there is no way back.
-     */
+    /* Adds the steps that restore these resources to how the stage found them, without I/O. This is
+     * NULL if the stage cannot be undone. */
     void (*plan_undo)(const void *state, const struct strlist *resources, struct plan *plan);
 
-    /* Judges what steps cannot bring about, such as a link, and describes each subject. Also
-     * called in a dry run, where it must neither wait nor write. VERIFY_AGAIN asks for a new plan.
-     */
+    /* Checks conditions that no step can bring about, such as a link being up, and describes each
+     * resource. Returns VERIFY_DONE, -1, or VERIFY_AGAIN to ask for a new plan. It is also called
+     * in a dry run, where it must neither wait nor write. */
     int (*verify)(struct script_ctx *ctx, void *state, struct error *err);
 
-    /* After an undo; may be NULL. */
+    /* Is called after the steps of an undo have succeeded. */
     int (*undone)(struct script_ctx *ctx, void *state, struct error *err);
-    /* Why an undo would now do harm, or NULL; may be NULL. It must not hold up a roll-back. */
+    /* Returns the reason why an undo would now do harm, or NULL. It must not prevent a rollback by
+     * the watchdog. */
     const char *(*undo_obstacle)(const struct script_ctx *ctx, const void *state);
 };
 
 /* The node's code for a built-in. Its name, arguments and inputs are in common/wire/builtins.def.
  */
 struct postscript {
-    /* Reads ctx->arguments and the variables. "release" is called even if it fails. */
+    /* Reads ctx->arguments and the variables, and sets *state. "release" is called to free the
+     * state even if this fails. */
     int (*prepare)(struct script_ctx *ctx, void **state, struct error *err);
     void (*release)(void *state);
-    const struct builtin_stage *const *stages; /* ends with NULL */
+    const struct builtin_stage *const *stages; /* The list ends with NULL. */
 };
 
 #define BUILTIN(name, ...) extern const struct postscript postscript_##name;
 #include "common/wire/builtins.def"
 #undef BUILTIN
 
-/* Runs it in this process, prints as it goes, and fills a FINISH event. */
+/* Runs the built-in in this process, prints its progress, and fills a FINISH event. */
 void postscript_execute(const struct postscript *postscript, struct script_ctx *ctx,
                         struct event *finish);

@@ -15,7 +15,7 @@ static void interrupt_only(int signal_number)
     (void)signal_number;
 }
 
-/* Has blocking calls return EINTR at that interval; 0 ends it. */
+/* Makes blocking calls fail with EINTR at that interval. An interval of 0 stops the timer. */
 static int interrupt_every(int seconds)
 {
     struct sigaction action = { .sa_handler = interrupt_only };
@@ -104,7 +104,8 @@ static int run_script(const struct child_task *task, size_t index, struct error 
     return result;
 }
 
-/* Inside xCAT, which also starts a built-in, the log is xCAT's to write. */
+/* Runs the job's scripts in order. xcat.log is written only for a job from Railyard; when xCAT
+ * starts a built-in, xCAT writes the log itself. */
 static int run_scripts(const struct runner_ops *ops, const struct job *job, const char *program,
                        const struct event_sink *sink, struct error *err)
 {
@@ -124,7 +125,7 @@ static int run_scripts(const struct runner_ops *ops, const struct job *job, cons
     return result;
 }
 
-/* Every script then starts there. */
+/* Updates the postscripts directory and makes it the working directory of every script. */
 static int provide_tree(const struct runner_ops *ops, const struct job *job,
                         const struct event_sink *sink, struct error *err)
 {
@@ -150,6 +151,6 @@ void runner_run(const struct runner_ops *ops, const struct job *job, const char 
     if (lock >= 0)
         close(lock);
     end = event_end(result < 0 ? &err : NULL);
-    /* If this is not heard, its absence says the same. */
+    /* If this cannot be sent, the receiver treats the missing END event as a failure. */
     (void)sink->send(sink->context, &end);
 }

@@ -1,18 +1,23 @@
-/* runner.h - a job on the node: the lock, then each script in a process of its own. */
+/* runner.h - runs a job on the node.
+ *
+ * The runner takes the node's lock, so that only one job runs at a time, and then runs each script
+ * in its own process. It reports progress as events. */
 #pragma once
 
 #include "common/wire/job.h"
 #include "postscripts/runner/context.h"
 
-/* Where the events go. "send" returns -1 once nobody listens; the script at work then runs to its
- * end, since half a change is worse than a whole one, and no other starts. */
+/* The destination of the job's events. "send" returns -1 once the receiver has gone. The running
+ * script then continues to its end, because half a change is worse than a whole one, but no further
+ * script starts. */
 struct event_sink {
     int (*send)(void *context, const struct event *event);
-    /* For watchdog_arm and watchdog_confirm, with their results. */
+    /* These implement watchdog_arm() and watchdog_confirm(), and return the same results. */
     int (*arm)(void *context, const struct event *watchdog, struct error *err);
     int (*confirm)(void *context, struct error *err);
     void *context;
-    /* The next frame of what a NEED asked for, valid until the next call. NULL if nobody sends. */
+    /* Reads the next frame of the content that a NEED event asked for; the frame is valid until the
+     * next call. This is NULL if there is no management node to fetch from. */
     int (*receive)(void *context, struct frame *frame, struct error *err);
 };
 
@@ -50,6 +55,7 @@ struct runner_ops {
     const struct job_hooks *hooks;
 };
 
-/* "program" is this program's name in the cache, or NULL if it does not run from there. */
+/* Runs the job and sends its events to the sink, ending with an END event. "program" is this
+ * program's name in the cache, or NULL if it does not run from there. */
 void runner_run(const struct runner_ops *ops, const struct job *job, const char *program,
                 const struct event_sink *sink);

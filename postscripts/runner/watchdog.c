@@ -39,6 +39,6 @@ void watchdog_reply(int built_in, int result, const struct error *err)
 {
     struct watchdog_reply reply = { result, *err };
 
-    /* A built-in that has gone is noticed at the next read. */
+    /* If the built-in has exited, the runner notices that at its next read. */
     (void)file_write_all(built_in, &reply, sizeof(reply));
 }

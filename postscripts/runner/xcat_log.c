@@ -11,7 +11,7 @@
 #define DIRECTORY "/var/log/xcat"
 #define LOG DIRECTORY "/xcat.log"
 
-/* On a diskless node it takes memory. */
+/* The log is limited in size, because on a diskless node it takes memory. */
 enum { SCRIPT_SHARE = 1 << 20, LONGEST_LOG = 16 << 20 };
 
 struct log log_open(void)

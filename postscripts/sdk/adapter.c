@@ -16,20 +16,23 @@ struct railyard_plan {
     const struct railyard_run *run;
 };
 
-/* A step's "change". */
+/* This is what a step's "change" points to. */
 struct step_data {
-    size_t undoes; /* 0, or the number of the applied step, from 1 */
+    /* For an undo step this is the number of the applied step, counted from 1; otherwise it is
+     * 0. */
+    size_t undoes;
     size_t size;
     _Alignas(max_align_t) unsigned char data[];
 };
 
 struct railyard_run {
-    struct script_ctx ctx; /* first, so that "prepare" finds the rest */
+    /* This must come first, because prepare() casts a pointer to it back to the whole struct. */
+    struct script_ctx ctx;
     const struct railyard_postscript *postscript;
     void *state;
     struct error failure;
     struct buffer output;
-    struct plan applied; /* one that has been undone has no subject */
+    struct plan applied; /* A step that has been undone has a NULL resource. */
 };
 
 const char *railyard_argument(const struct railyard_run *run, size_t index)
@@ -132,7 +135,7 @@ const void *railyard_step_data(const struct railyard_step *step)
     return step->data;
 }
 
-/* The last output is freed afterwards, as "argv" may point into it. */
+/* The previous output is freed only after the command has run, because "argv" may point into it. */
 const char *railyard_command(struct railyard_run *run, const char *const *argv, unsigned seconds)
 {
     struct buffer output = { 0 };
@@ -156,7 +159,8 @@ int railyard_command_status(struct railyard_run *run, const char *const *argv, u
     return status;
 }
 
-/* Any result but 0 is a failure, so that "return 1" is never a success. */
+/* Converts a callback's result to 0 or -1. Every result but 0 is a failure, so that "return 1" is
+ * never taken for success. */
 static int check_result(struct railyard_run *run, int result, struct error *err)
 {
     if (result != 0 && run->failure.kind == ERR_NONE)

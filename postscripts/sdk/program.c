@@ -1,4 +1,5 @@
-/* The program's side of its contract with the runner; see railyard-postscript(3). */
+/* program.c - the main function of a postscript built with the C kit, and its side of the contract
+ * with the runner. See railyard-postscript(3). */
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -13,7 +14,8 @@
 
 enum { NO_RUNNER = -1, USAGE_STATUS = 2 };
 
-/* It lies in the object that every program needs, and linkers and strip keep allocated notes. */
+/* This ELF note identifies a program of the C kit. It is in this file because every such program
+ * links it, and linkers and strip keep allocated notes. */
 static const struct {
     uint32_t name_size, descriptor_size, type;
     char name[12];
@@ -22,7 +24,8 @@ static const struct {
     sizeof("Railyard"), sizeof(uint32_t), 1, "Railyard", 1,
 };
 
-/* A mode that a later runner may know is refused, lest it be taken for "apply". */
+/* Reads the mode and the result descriptor that the runner passes in the environment. An unknown
+ * mode, perhaps from a newer runner, is refused so that it is never treated as "apply". */
 static int read_runner(struct job *job, int *result_fd, struct error *err)
 {
     const char *mode = getenv("RAILYARD_MODE"), *fd = getenv("RAILYARD_RESULT_FD");
@@ -43,7 +46,8 @@ static int read_runner(struct job *job, int *result_fd, struct error *err)
     return 0;
 }
 
-/* Returns false for --help. */
+/* Applies --dry-run and --check to the job, and appends the other arguments to *words. Returns
+ * false for --help. */
 static bool read_arguments(int argc, char **argv, struct job *job, struct strlist *words)
 {
     for (int i = 1; i < argc; i++) {
@@ -107,7 +111,8 @@ int railyard_main_sized(const struct railyard_postscript *postscript, size_t siz
 
     memcpy(&known, postscript, size < sizeof(known) ? size : sizeof(known));
     strlist_add(words, known.name ? known.name : "postscript");
-    /* A lost reader must not end a change half way, and children must be there to wait for. */
+    /* Ignore SIGPIPE so that a lost reader cannot stop a change half way. Reset SIGCHLD so that
+     * children can be waited for. */
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || signal(SIGCHLD, SIG_DFL) == SIG_ERR) {
         status = 1;
     } else if (read_runner(&job, &result_fd, &err) < 0) {

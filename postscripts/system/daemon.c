@@ -7,7 +7,7 @@
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/systemd.h"
 
-/* A zombie has no program. */
+/* /proc/PID/exe is read to rule out a zombie, which has none. */
 bool daemon_has_process(const struct daemon *daemon, long pid)
 {
     char *name = sysfs_text("/proc/%ld/comm", pid);
@@ -32,7 +32,8 @@ static bool is_in_chroot(void)
            (ours.st_dev != first.st_dev || ours.st_ino != first.st_ino);
 }
 
-/* The lines of systemctl's answer. Its exit status only repeats them. */
+/* Runs "systemctl QUESTION SERVICE" and appends the lines that it prints. The exit status is
+ * ignored, because it only repeats them. */
 static int ask(const char *question, const char *service, double deadline, struct strlist *lines,
                struct error *err)
 {
@@ -104,7 +105,7 @@ int daemon_command(const struct daemon_state *state, const char *verb, double de
         name = xasprintf("/etc/init.d/%s", state->service);
         result = process_check((const char *[]){ name, verb, NULL }, deadline, NULL, err);
     } else {
-        /* "start" would be content with a start under way, which may have read the old files. */
+        /* "start" would join a start that is under way, which may have read the old files. */
         verb = text_equal(verb, "start") ? "restart" : verb;
         name = xasprintf("%s.service", state->service);
         result =

@@ -1,4 +1,4 @@
-/* daemon.h - a system daemon, under systemd or an init script. */
+/* daemon.h - queries and controls a system daemon, under systemd or an init script. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,32 +6,34 @@
 #include "common/error.h"
 
 struct daemon {
-    const char *program;     /* as its process is called */
-    const char *services[2]; /* the distributions' names for it; the second may be NULL */
+    const char *program;     /* This is the name of the daemon's process. */
+    const char *services[2]; /* Distributions use these service names; the second may be NULL. */
 };
 
 enum init_system {
     INIT_NONE,
     INIT_SYSTEMD,
     INIT_SCRIPT,
-    INIT_INSTALLER, /* this is a chroot: nothing is started until the node boots */
+    /* This is an installer's chroot, where nothing is started until the node boots. */
+    INIT_INSTALLER,
 };
 
 struct daemon_state {
     enum init_system init;
-    const char *service; /* or NULL */
+    const char *service; /* This is the name of the unit or init script, or NULL. */
     bool running;
-    bool disabled, masked; /* as far as systemd tells */
+    bool disabled, masked; /* These are known only under systemd. */
 };
 
 int daemon_observe(const struct daemon *daemon, double deadline, struct daemon_state *state,
                    struct error *err);
 
-/* "verb" is one of systemctl's. */
+/* Runs a systemctl command such as "reload" on the daemon, or passes it to the init script. */
 int daemon_command(const struct daemon_state *state, const char *verb, double deadline,
                    struct error *err);
 
-/* Whether the process lives and is that daemon's. */
+/* Returns true if the process is alive and is an instance of the daemon. */
 bool daemon_has_process(const struct daemon *daemon, long pid);
-/* Whether a process of that name runs. "folder" is one that it makes, to spare the search. */
+/* Returns true if a process of that name is running. "dir" is a directory that the daemon creates;
+ * if it is absent, the search of /proc is skipped. */
 bool daemon_runs(const char *name, const char *dir);

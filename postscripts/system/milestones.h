@@ -1,4 +1,7 @@
-/* milestones.h - how far this boot has come. Each mark is a file that holds for one boot id. */
+/* milestones.h - records how far this boot has come, for Railyard's systemd units and for later
+ * runs.
+ *
+ * Each milestone is a file that contains the boot id, and counts only during that boot. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,27 +10,28 @@
 
 #define MILESTONE_DIR "/run/railyard-node"
 
-#define MILESTONE_NETWORK "network"       /* the last verified network was applied */
-#define MILESTONE_RESUMED "resumed"       /* a run that the reboot cut short was finished */
-#define MILESTONE_ENDED "ended"           /* the boot job has run to its end */
-#define MILESTONE_READY "ready"           /* for railyard-ready.target */
-#define MILESTONE_CONFIGURED "configured" /* for railyard-configured.target */
-#define MILESTONE_HEARD "heard"           /* the server knows how the boot went */
+#define MILESTONE_NETWORK "network"       /* The last verified network was applied. */
+#define MILESTONE_RESUMED "resumed"       /* A run that the reboot interrupted has finished. */
+#define MILESTONE_ENDED "ended"           /* The boot job has run to its end. */
+#define MILESTONE_READY "ready"           /* railyard-ready.target waits for this. */
+#define MILESTONE_CONFIGURED "configured" /* railyard-configured.target waits for this. */
+#define MILESTONE_HEARD "heard"           /* The server has the result of the boot. */
 
-/* The kernel's boot id; "" without /proc. */
+/* Returns the kernel's boot id in static storage, or "" if /proc is not mounted. */
 const char *this_boot(void);
 
 enum milestone_state { MILESTONE_PENDING, MILESTONE_GOOD, MILESTONE_FAILED };
 
-/* "cause" may be NULL; after MILESTONE_FAILED it gets the cause, for the caller to free. */
+/* Returns the milestone's state. For MILESTONE_FAILED, *cause is set to the reason, which the
+ * caller frees. "cause" may be NULL. */
 enum milestone_state milestone_read(const char *name, char **cause);
 
-/* "failure" is NULL for MILESTONE_GOOD. */
+/* Marks the milestone as failed for the reason "failure", or as reached if that is NULL. */
 int milestone_set(const char *name, const char *failure, struct error *err);
 
-/* Reaching the deadline is no error. */
+/* Waits until the milestone is no longer pending. Reaching the deadline is not an error. */
 int milestone_await(const char *name, double deadline, struct error *err);
 
-/* Sets the mark of a target. One that was reached stays so, and one that had failed is started
- * again once it is good. */
+/* Sets the milestone of a systemd target. A milestone that was reached stays reached. If one that
+ * had failed is now reached, its target is started again. */
 int milestone_finish(const char *name, const char *failure, struct error *err);

@@ -51,7 +51,7 @@ void systemctl_shim_add(const struct pairs *variables, struct pairs *overrides)
     }
 }
 
-/* The units that the command would wait to start. */
+/* Appends the units whose start the systemctl command would wait for. */
 static void list_started(char **argv, struct strlist *units)
 {
     static const char *const verbs[] = { "start", "restart", "reload-or-restart" };
@@ -68,8 +68,8 @@ static void list_started(char **argv, struct strlist *units)
     }
 }
 
-/* One unit's block of "systemctl show". What is active holds nothing up, unless it is the unit
- * that is being restarted. */
+/* Appends to *next the unseen units in the After= line of one block of "systemctl show". An active
+ * unit delays nothing and is skipped, unless it is the unit being restarted ("first"). */
 static void add_earlier(const char *block, bool first, struct strlist *seen, struct strlist *next)
 {
     const char *after = strstr(block, "After=");
@@ -111,7 +111,8 @@ static void step_back(struct strlist *units, bool first, struct strlist *seen)
     free(arguments);
 }
 
-/* The pending target that the command would wait for, or NULL. The caller frees it. */
+/* Returns the pending target that the command would wait for, or NULL. The caller frees the
+ * result. */
 static char *awaited_target(char **argv)
 {
     struct strlist pending = { 0 }, units = { 0 }, seen = { 0 };

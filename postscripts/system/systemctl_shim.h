@@ -1,6 +1,8 @@
-/* systemctl_shim.h - a script that starts a unit which is ordered after one of Railyard's targets
- * would wait for the target, which waits for the script. So until both are settled, scripts find
- * this program as "systemctl", and such a start is only queued. */
+/* systemctl_shim.h - prevents a deadlock when a script starts a systemd unit during a boot.
+ *
+ * If the unit is ordered after one of Railyard's targets, the script would wait for the target
+ * while the target waits for the script. So while a target is pending, scripts find this program as
+ * "systemctl" in their PATH, and it adds --no-block to such a start. */
 #pragma once
 
 #include "common/wire/job.h"
@@ -8,8 +10,9 @@
 
 #define SYSTEMCTL_SHIM_DIR MILESTONE_DIR "/bin"
 
-/* While a target is pending, overrides the PATH of a script with one that starts at that folder. */
+/* While a target is pending, adds a PATH to *overrides that begins with SYSTEMCTL_SHIM_DIR. */
 void systemctl_shim_add(const struct pairs *variables, struct pairs *overrides);
 
-/* This program, called as systemctl. Returns only if the real one cannot be run. */
+/* This is main() when the program is called as systemctl. It returns only if the real systemctl
+ * cannot be run. */
 int systemctl_shim_main(char **argv);

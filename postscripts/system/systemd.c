@@ -34,7 +34,7 @@ int systemd_ask(const char *const *arguments, struct buffer *output, struct erro
     return result;
 }
 
-/* Each line is JOB UNIT TYPE STATE. */
+/* Returns true if "systemctl list-jobs" shows a shutdown. Each line is JOB UNIT TYPE STATE. */
 static bool starts_shutdown(const struct buffer *jobs)
 {
     static const char *const units[] = { "shutdown.target", "reboot.target", "kexec.target" };
@@ -50,7 +50,8 @@ static bool starts_shutdown(const struct buffer *jobs)
     return found;
 }
 
-/* Not is-system-running, which can say "starting" until the boot's last job has ended. */
+/* is-system-running is not used, because it can say "starting" until the boot's last job has
+ * ended. */
 bool systemd_is_going_down(bool suspected)
 {
     static const char *const question[] = { "list-jobs", "--no-legend", "--full", NULL };

@@ -33,7 +33,7 @@ int textfile_write(const char *path, const char *content, mode_t mode, mode_t di
     return result < 0 ? -1 : file_replace(path, content, strlen(content), mode, err);
 }
 
-/* Not glob(), which would bring NSS into the static program for the sake of "~". */
+/* glob() is avoided because its support for "~" would link NSS into the static program. */
 static void match_below(const char *dir, const char *pattern, struct strlist *paths)
 {
     size_t length = strcspn(pattern, "/");

@@ -1,4 +1,5 @@
-/* apt keeps its lists of packages apart here, so the node's own never hold the image's. */
+/* apt.c - the package_manager for apt. It uses a separate source list and list directory, so that
+ * the node's own never contain the image's repositories. */
 #include <string.h>
 
 #include "common/file.h"
@@ -24,7 +25,8 @@ static void add_words_of(const char *path, struct strlist *words)
     free(text);
 }
 
-/* apt refuses a repository that is listed twice with different options. */
+/* Returns true if the node's own sources already list this repository. apt refuses a repository
+ * that is listed twice with different options. */
 static bool node_lists(const char *url, const char *suite)
 {
     struct strlist paths = { 0 }, words = { 0 };
@@ -46,7 +48,8 @@ static bool node_lists(const char *url, const char *suite)
     return lists;
 }
 
-/* apt decodes "%20" as it reads the list, and would send the blank as it is. */
+/* Appends a "deb" line. Each percent sign is escaped again, because apt decodes "%20" when it reads
+ * the list and would send the space unescaped. */
 static void add_line(struct buffer *list, const char *url, const char *suite, bool trusted)
 {
     if (node_lists(url, suite))
@@ -75,7 +78,8 @@ static int add_repo(struct pkg_session *session, const struct repository *repo, 
     return result;
 }
 
-/* A folder that is no repository, or a mirror out of reach, matters only if a package is missed. */
+/* Runs "apt-get update". A directory that is not a repository, or an unreachable mirror, matters
+ * only if a package cannot be found later, so apt's errors are saved for that message. */
 static int update(struct pkg_session *session, struct error *err)
 {
     struct strlist words = { 0 };
@@ -111,7 +115,7 @@ static int add_repos(struct pkg_session *session, struct error *err)
     return result < 0 ? -1 : update(session, err);
 }
 
-/* --no-upgrade would also pass over a package whose version is asked for. */
+/* --no-upgrade is left out when an entry names a version, since it would skip that package too. */
 static void add_words(const struct pkg_transaction *transaction, struct strlist *words)
 {
     bool pins = false;
@@ -134,7 +138,7 @@ static bool succeeded(const struct pkg_transaction *transaction, int status, con
     return status == 0;
 }
 
-/* "Inst NAME [OLD VERSION] (NEW ...)" and "Remv NAME [VERSION]". */
+/* Parses apt's lines "Inst NAME [OLD VERSION] (NEW ...)" and "Remv NAME [VERSION]". */
 static void read_simulation(const char *output, struct pkg_diff *diff)
 {
     struct strlist lines = { 0 };

@@ -1,3 +1,5 @@
+/* dnf.c - the package_manager for dnf. The image's repositories are given as command-line
+ * options. */
 #include <string.h>
 
 #include "common/text.h"
@@ -23,8 +25,8 @@ static int add_repos(struct pkg_session *session, struct error *err)
     return result;
 }
 
-/* With "best", installing what is there would upgrade it. Without "strict", a group or a
- * pattern that matches nothing would pass. */
+/* "best" is turned off because it would upgrade a package that is already installed. "strict" is
+ * turned on so that a group or a pattern that matches nothing is an error. */
 static void add_words(const struct pkg_transaction *transaction, struct strlist *words)
 {
     words_add(words, transaction->simulate ? "--assumeno" : "--assumeyes", "--color=never",
@@ -53,8 +55,8 @@ static struct strlist *list_under(const char *heading, struct pkg_diff *diff)
     return text_starts_with(heading, "Removing") ? &diff->removed : NULL;
 }
 
-/* A table under headings. A package's row starts with one blank; a row that goes on, or that tells
- * what the package replaces, with more. */
+/* Parses dnf's transaction table, which is divided by headings. A package's row starts with one
+ * space. A continuation row, or one that says what the package replaces, starts with more. */
 static void read_simulation(const char *output, struct pkg_diff *diff)
 {
     struct strlist *list = NULL;

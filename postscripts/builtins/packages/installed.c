@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "postscripts/system/process.h"
 
-/* Both programs print these, between tabs. */
+/* dpkg-query and rpm are both asked to print these fields, separated by tabs. */
 enum { STATUS, NAME, VERSION_FIELD, ARCHITECTURE, LAST, FIELD_COUNT };
 
 static void spell_deb(struct package *package, const char *provides)
@@ -91,8 +91,8 @@ void installed_free(struct installed *installed)
     *installed = (struct installed){ 0 };
 }
 
-/* A pattern reaches into the version only after the whole name, or "*64" would match every
- * package by its architecture; and "lustre-*" does not mean lustre itself. */
+/* A pattern can match the version or architecture only if it starts with the whole name; otherwise
+ * "*64" would match every package. "lustre-*" does not match lustre itself. */
 bool package_matches(const struct package *package, const char *entry)
 {
     size_t length = strlen(package->name);

@@ -1,4 +1,5 @@
-/* installed.h - the node's packages, from dpkg or rpm. */
+/* installed.h - lists the packages installed on the node, by asking dpkg or rpm, and matches the
+ * entries of a package list against them. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,27 +10,30 @@ enum package_format { FORMAT_DEB, FORMAT_RPM };
 
 struct package {
     char *name, *version, *architecture;
-    bool is_whole;            /* not if dpkg stopped half way */
-    struct strlist spellings; /* each way to name it in a list */
-    struct strlist provides;  /* rpm has too many to list, and is asked */
+    bool is_whole;            /* This is false if dpkg stopped half way. */
+    struct strlist spellings; /* These are all the ways in which a list can name the package. */
+    /* This is filled for dpkg only; rpm has too many to list, and is asked for each entry. */
+    struct strlist provides;
 };
 
-/* All zero is empty. */
+/* A zeroed struct is an empty list. */
 struct installed {
     struct package *items;
     size_t count;
 };
 
-/* Replaces *installed. */
+/* Replaces the contents of *installed with the node's packages. Release them with
+ * installed_free(). */
 int installed_read(enum package_format format, double deadline, struct installed *installed,
                    struct error *err);
 void installed_free(struct installed *installed);
 
-/* The entry may be a pattern. */
+/* Returns true if the list entry, which may be a pattern, names the package. */
 bool package_matches(const struct package *package, const char *entry);
 
-/* Whether a whole package matches the entry, or provides it. */
+/* Returns true if a fully installed package matches the entry or provides it. */
 bool installed_has(const struct installed *installed, enum package_format format, const char *entry,
                    double deadline);
 
+/* Returns true if a package with the same name, version and architecture is installed. */
 bool installed_has_same(const struct installed *installed, const struct package *package);

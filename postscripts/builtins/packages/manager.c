@@ -31,7 +31,7 @@ char *os_release(const char *key)
     return value;
 }
 
-/* Each distribution also ships the others' managers. */
+/* The choice follows /etc/os-release, because distributions also ship each other's managers. */
 const struct package_manager *manager_find(struct error *err)
 {
     char *id = os_release("ID="), *like = os_release("ID_LIKE="),
@@ -53,7 +53,8 @@ const struct package_manager *manager_find(struct error *err)
     return manager;
 }
 
-/* Where the node has the folder mounted, no web server is needed. */
+/* Appends the start of the directory's URL. That is "file://" if the node has the directory
+ * mounted, since no web server is needed then. */
 static int add_server(const struct script_ctx *ctx, const char *dir, struct buffer *url,
                       struct error *err)
 {
@@ -158,8 +159,9 @@ static int get_ready(struct pkg_session *session, struct error *err)
     return 0;
 }
 
-/* A folder that is no repository is passed over on purpose, but each manager also passes over a
- * server that is down. */
+/* Returns true if the output says that one of the image's servers is unreachable. The managers are
+ * told to skip a directory that is not a repository, but they then also skip a server that is
+ * down. */
 static bool reports_unreachable_server(const struct pkg_session *session, const char *output)
 {
     static const char *const signs[] = { "Could not connect", "Unable to connect",
@@ -204,7 +206,8 @@ static int run_transaction(struct pkg_session *session, const struct pkg_transac
 
     pairs_free(&session->variables);
     pairs_set(&session->variables, "DEBIAN_FRONTEND", "noninteractive");
-    pairs_set(&session->variables, "NEEDRESTART_SUSPEND", "1"); /* it would restart other daemons */
+    /* needrestart would otherwise restart unrelated daemons. */
+    pairs_set(&session->variables, "NEEDRESTART_SUSPEND", "1");
     pairs_set(&session->variables, "ZYPP_LOCK_TIMEOUT", "120");
     FOR_EACH (variable, environment)
         pairs_set(&session->variables, variable->name, variable->value);
@@ -236,7 +239,7 @@ int pkg_session_transact(struct pkg_session *session, const struct pkg_transacti
     }
     if (status >= 0 && transaction->simulate)
         manager->read_simulation(buffer_text(&output), diff);
-    /* A package may have brought a repository. */
+    /* An installed package may have added a repository, so read them again next time. */
     if (!transaction->simulate)
         session->ready = false;
     buffer_free(&output);

@@ -1,5 +1,7 @@
-/* ospkgs and otherpkgs. Every call of the package manager is tried first, and refused if it would
- * upgrade or remove a package that the lists do not name for that. There is no undo. */
+/* ospkgs.c - the built-ins ospkgs and otherpkgs.
+ *
+ * Every call of the package manager is simulated first, and is refused if it would upgrade or
+ * remove a package when the lists do not ask for that. Package changes cannot be undone. */
 #include <fnmatch.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -12,20 +14,22 @@
 
 #define RESOURCE "packages"
 
-/* What is left of a wish. */
+/* The part of a request that has yet to be carried out. */
 struct pending_request {
     struct strlist entries;
     struct strlist unwanted;
-    struct strlist pinned; /* installed packages of which it names another version */
+    struct strlist pinned; /* The request names another version of these installed packages. */
     bool tried;
     char *refusal;
-    bool settled; /* its groups and patterns are known to be installed */
+    bool settled; /* The request's groups and patterns are known to be installed. */
 };
 
 struct ospkgs_state {
     struct pkg_requests requests;
-    size_t own; /* the wishes after so many are those of otherpkgs, which acts later */
-    struct pending_request *pending_requests; /* one for each of its own */
+    /* This many requests are this built-in's. The rest belong to otherpkgs, which runs later. */
+    size_t own;
+    /* There is one for each of the built-in's own requests. */
+    struct pending_request *pending_requests;
     struct pkg_session session;
     struct installed installed;
     bool may_upgrade;
@@ -53,7 +57,8 @@ static void release(void *context)
     free(state);
 }
 
-/* Of two entries for one package the later wins, or no run would ever be the last. */
+/* Returns true if this or a later request removes the package. Of two entries for one package the
+ * later wins; otherwise every run would install and remove it again. */
 static bool is_removed_after(const struct ospkgs_state *state, size_t index, const char *name)
 {
     for (size_t i = index; i < state->requests.count; i++)
@@ -80,7 +85,7 @@ static void find_removals(const struct ospkgs_state *state, size_t index,
         FOR_EACH (entry, &state->requests.items[index].entries) {
             if (!package_matches(package, *entry) || is_listed(state, index, false, package))
                 continue;
-            /* A kernel is installed in several versions at once. */
+            /* Keep an entry that names a version, since several kernels are installed at once. */
             strlist_add_once(&pending->entries,
                              entry_is_open(*entry) && fnmatch(*entry, package->name, 0) == 0
                                  ? package->name
@@ -145,7 +150,8 @@ static bool may_remove(const struct ospkgs_state *state, const char *name)
     return false;
 }
 
-/* The caller frees the result, which is NULL if all is asked for. */
+/* Returns the reason to refuse the simulated changes, or NULL if the lists ask for all of them. The
+ * caller frees the result. */
 static char *objection_to(const struct ospkgs_state *state, const struct pending_request *pending,
                           const struct pkg_diff *diff)
 {
@@ -192,7 +198,8 @@ static bool matches_any(const char *entry, const struct strlist *names)
     return false;
 }
 
-/* "cuda-12" is a version of cuda only if no package has that name. */
+/* Lists the installed packages of which an entry asks for another version. "cuda-12" means a
+ * version of cuda only if no package has that name. */
 static void find_pinned(const struct ospkgs_state *state, const struct pkg_diff *diff,
                         struct pending_request *pending)
 {
@@ -203,7 +210,8 @@ static void find_pinned(const struct ospkgs_state *state, const struct pkg_diff 
                 strlist_add_once(&pending->pinned, package->name);
 }
 
-/* Whether a call would bring a package that stays, or a version that is asked for. */
+/* Returns true if the transaction would add a package that no later request removes, or would
+ * install a version that an entry asks for. */
 static bool brings_anything(const struct ospkgs_state *state, size_t index,
                             const struct pkg_diff *diff)
 {
@@ -229,7 +237,7 @@ static void simulate_pending(struct ospkgs_state *state, size_t index)
     if (result < 0) {
         pending->refusal = xstrdup(err.text);
     } else if (installs && !pending->settled && !brings_anything(state, index, &diff)) {
-        /* Groups and patterns have nothing to add, so the trial is for the other entries. */
+        /* The groups and patterns add nothing, so simulate again with only the other entries. */
         FOR_EACH (entry, &pending->entries)
             if (state->session.lacks_server && entry_is_open(*entry))
                 ctx_report(state->session.ctx, RESOURCE, MESSAGE_UNMET,
@@ -246,7 +254,8 @@ static void simulate_pending(struct ospkgs_state *state, size_t index)
     pkg_diff_free(&diff);
 }
 
-/* What a call does depends on those before it, so only the first is tried now. */
+/* Only the first pending request is simulated here, because the effect of each request depends on
+ * those before it. */
 static int observe(struct script_ctx *ctx, void *context, struct error *err)
 {
     struct ospkgs_state *state = context;
@@ -287,7 +296,8 @@ static void plan_pending(const void *context, struct plan *plan)
     }
 }
 
-/* The trial's output is only text, so what really happened is compared too. */
+/* Fails if the package manager replaced or removed a package that it should not have. The
+ * simulation is parsed from text, so it is not trusted alone. */
 static int check_outcome(struct ospkgs_state *state, const struct pending_request *pending,
                          struct error *err)
 {

@@ -59,7 +59,8 @@ static void add_dir(struct pkg_requests *requests, const char *dir, const char *
     *APPEND(&requests->repos) = (struct repository){ place, NULL, is_distribution };
 }
 
-/* Appends the folders among them to *folders, and adds the URLs. */
+/* Reads a variable that lists directories and URLs. The directories are appended to *dirs, and the
+ * URLs are added as repositories. If the list is empty, xCAT's default directory is used. */
 static int read_places(const struct script_ctx *ctx, const char *variable, const char *usual,
                        struct pkg_requests *requests, struct strlist *dirs, struct error *err)
 {
@@ -95,7 +96,7 @@ static int add_distribution(const struct script_ctx *ctx, struct pkg_requests *r
     return result;
 }
 
-/* NAME=VALUE between blanks; quotes group, and nothing expands. */
+/* Parses NAME=VALUE pairs separated by whitespace. Quotes group words, and nothing is expanded. */
 static int read_environment(const char *text, struct pairs *environment, struct error *err)
 {
     while (*(text += strspn(text, " \t"))) {
@@ -120,9 +121,11 @@ static int read_environment(const char *text, struct pairs *environment, struct 
 }
 
 struct pkglist_parser {
-    struct script_ctx *ctx; /* is told of what cannot be done; or NULL */
+    /* Entries that cannot be carried out are reported here, unless it is NULL. */
+    struct script_ctx *ctx;
     struct pkg_requests *requests;
-    const struct strlist *dirs; /* of otherpkgs, where entries are paths below them; or NULL */
+    /* For otherpkgs, entries are paths below these directories. For ospkgs this is NULL. */
+    const struct strlist *dirs;
     struct strlist phases[PHASE_COUNT];
 };
 
@@ -139,8 +142,9 @@ static int add_group(struct pkglist_parser *list, const char *entry, struct erro
     return 0;
 }
 
-/* "-NAME" is removed before the installation in otherpkgs and after it in ospkgs; "--NAME" after.
- * To apt a "-" at the end would mean removal. */
+/* "-NAME" is removed before the installation in otherpkgs and after it in ospkgs; "--NAME" is
+ * always removed after it. A name that ends in "-" is refused, since apt would remove the
+ * package. */
 static int add_package(struct pkglist_parser *list, const char *entry, struct error *err)
 {
     size_t dashes = strspn(entry, "-");

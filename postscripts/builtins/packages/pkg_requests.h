@@ -1,24 +1,26 @@
-/* pkg_requests.h - the packages that xCAT's variables ask for, and where they are. No I/O. */
+/* pkg_requests.h - turns xCAT's package variables into a list of installations and removals, and a
+ * list of the repositories to use. These functions do no I/O. */
 #pragma once
 
 #include "postscripts/builtins/packages/installed.h"
 #include "postscripts/runner/context.h"
 
-/* One call of the package manager. */
+/* A request is one call of the package manager. */
 struct pkg_request {
     bool removes;
-    struct strlist entries;   /* names and patterns; "@NAME" is a group */
-    struct pairs environment; /* from #ENV: */
+    struct strlist entries;   /* These are names and patterns; "@NAME" is a group. */
+    struct pairs environment; /* These variables come from the list's #ENV: lines. */
 };
 
-/* A folder on the management node, or a URL. */
+/* A repository is a directory on the management node, or a URL. */
 struct repository {
     char *place;
-    char *suite;          /* what follows a URL for apt, such as "jammy main"; or NULL */
-    bool is_distribution; /* a copy of its installation media, with repositories in sub-folders */
+    char *suite; /* For apt this follows the URL, as in "jammy main". It may be NULL. */
+    /* This is a copy of the installation media, with repositories in subdirectories. */
+    bool is_distribution;
 };
 
-/* In the order in which they are met. All zero is empty. */
+/* The requests are in the order in which they are carried out. A zeroed struct is empty. */
 struct pkg_requests {
     struct pkg_request *items;
     size_t count;
@@ -28,17 +30,22 @@ struct pkg_requests {
     } repos;
 };
 
-/* Every entry is checked, so that none can be an option or other syntax. */
+/* These append the requests and repositories of ospkgs and of otherpkgs. Every entry is validated,
+ * so that the package manager cannot take it for an option or other syntax. Call
+ * pkg_requests_free() after a failure too. */
 int pkg_requests_read_os(struct script_ctx *ctx, struct pkg_requests *requests, struct error *err);
 int pkg_requests_read_other(struct script_ctx *ctx, struct pkg_requests *requests,
                             struct error *err);
 
-/* Appends what otherpkgs will do, without its sources; nothing if its list is bad. */
+/* Appends the requests of otherpkgs without their repositories, or nothing if its list is
+ * invalid. */
 void pkg_requests_add_other(const struct script_ctx *ctx, struct pkg_requests *requests);
 void pkg_requests_free(struct pkg_requests *requests);
 
-/* A group or a pattern of names: only the repositories tell what it stands for. */
+/* Returns true if the entry is a group or a name pattern, so that only the repositories can say
+ * which packages it stands for. */
 bool entry_is_open(const char *entry);
 
-/* Whether the entry can name a version of that package: "slurm=23.02", or for rpm "slurm-23.02". */
+/* Returns true if the entry can name a version of that package, as "slurm=23.02" does, or
+ * "slurm-23.02" for rpm. */
 bool entry_pins(enum package_format format, const char *entry, const char *package);

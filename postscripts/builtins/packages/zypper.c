@@ -1,4 +1,5 @@
-/* zypper reads a folder of its own here: copies of the node's repositories, and the image's. */
+/* zypper.c - the package_manager for zypper. It uses a separate repository directory, which holds
+ * copies of the node's repository definitions together with the image's. */
 #include <string.h>
 #include <unistd.h>
 
@@ -9,7 +10,8 @@
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/textfile.h"
 
-#define PATTERN "pattern() = " /* what the package of a pattern provides */
+/* The package of a pattern provides this, followed by the pattern's name. */
+#define PATTERN "pattern() = "
 #define DIRECTORY MANAGER_DIR "/zypp"
 #define REPOSITORIES DIRECTORY "/repos.d"
 
@@ -64,7 +66,8 @@ static void add_words(const struct pkg_transaction *transaction, struct strlist 
         strlist_addf(words, **entry == '@' ? PATTERN "%s" : "%s", *entry + (**entry == '@'));
 }
 
-/* A skipped repository hides any other status, so there the output decides. */
+/* The status for a skipped repository hides any other status, so in that case the output
+ * decides. */
 static bool succeeded(const struct pkg_transaction *transaction, int status, const char *output)
 {
     (void)transaction;
@@ -85,7 +88,7 @@ static struct strlist *list_under(const char *heading, struct pkg_diff *diff)
     return text_ends_with(heading, "going to be REMOVED:") ? &diff->removed : NULL;
 }
 
-/* A sentence, then indented names. */
+/* Parses zypper's summary, in which each heading is a sentence followed by indented names. */
 static void read_simulation(const char *output, struct pkg_diff *diff)
 {
     struct strlist *list = NULL;

@@ -1,4 +1,4 @@
-/* Looks at Slurm's installation and at the node's cgroups. */
+/* cgroup_facts.c - inspects Slurm's installation and the node's cgroups for configcgroup. */
 #include <errno.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -47,7 +47,8 @@ static char *find_slurmd(const struct cgroup_options *options, struct error *err
     return path;
 }
 
-/* "/opt/slurm" for what is, or links to, /opt/slurm/sbin/slurmd. The caller frees it. */
+/* Returns the installation prefix, such as "/opt/slurm" for /opt/slurm/sbin/slurmd or a link to
+ * that file. The caller frees the result. */
 static char *prefix_of(const char *program)
 {
     char resolved[PATH_MAX];
@@ -58,7 +59,7 @@ static char *prefix_of(const char *program)
     return prefix;
 }
 
-/* It prints "slurm 24.05.1" or "slurm-wlm 22.05.8", perhaps after complaints. */
+/* "slurmd -V" prints "slurm 24.05.1" or "slurm-wlm 22.05.8", possibly after error messages. */
 static int read_version(struct cgroup_facts *facts, const char *slurmd, double deadline,
                         struct error *err)
 {
@@ -195,7 +196,8 @@ static void read_hierarchy(struct cgroup_facts *facts)
     strlist_free(&names);
 }
 
-/* The socket's file outlives its daemon. EAGAIN comes from one that is only busy. */
+/* Returns true if D-Bus is running. This connects, because the socket file remains after the daemon
+ * exits. EAGAIN means that the daemon is only busy. */
 static bool bus_answers(void)
 {
     struct sockaddr_un address = { AF_UNIX, "/run/dbus/system_bus_socket" };

@@ -1,4 +1,5 @@
-/* From the facts to the fewest settings with which slurmd starts, or to the mend. */
+/* cgroup_rule.c - works out the fewest changes with which slurmd starts on this node, or else
+ * explains what the administrator must fix. */
 #include <string.h>
 
 #include "common/text.h"
@@ -7,7 +8,7 @@
 #define PLUGIN_KEY "CgroupPlugin"
 #define SERIES(version) (version) / 100, (version) % 100
 
-/* The first release with each. */
+/* These are the first Slurm releases with each feature. */
 enum { PLUGINS = 2108, V2_PLUGIN = 2205, NO_AUTOMOUNT = 2311, DISABLING = 2405 };
 
 /* slurmd does not start if it finds a key that it does not know, and of a flag that is no yes or
@@ -51,9 +52,9 @@ static const struct cgroup_conf_key {
     { "CgroupJobIdPaths", TEXT, 2605 },
 };
 
-enum { ALL_KEYS_LISTED = 2302 }; /* later releases may have more */
+enum { ALL_KEYS_LISTED = 2302 }; /* Later releases may have more keys. */
 
-/* The plugins of slurm.conf that need cgroups, and what can stand in for each. */
+/* These are the plugins in slurm.conf that need cgroups, each with its replacement. */
 static const struct user {
     const char *key, *plugin, *fallback;
     bool is_default;
@@ -70,7 +71,7 @@ struct decision {
     struct cgroup_plan *outcome;
 };
 
-/* Takes the cgroup plugin out of the key's list, and returns whether it was there. */
+/* Appends the key's other plugins to *others, and returns whether the cgroup plugin is in use. */
 static bool remove_cgroup_plugin(const struct cgroup_facts *facts, const struct user *user,
                                  struct strlist *others)
 {
@@ -116,7 +117,7 @@ static void set_key(const struct decision *decision, const struct slurm_conf *co
                      key, value, basename(change.path));
         return;
     }
-    /* What suits this node could take the limits from the jobs of all others. */
+    /* A setting that suits this node could remove the job limits on all other nodes. */
     if (file->is_shared) {
         strlist_addf(
             &decision->outcome->failures,
@@ -140,7 +141,8 @@ static void choose_plugin(const struct decision *decision, const char *plugin, b
         set_key(decision, &decision->facts->cgroup, PLUGIN_KEY, plugin);
 }
 
-/* Before "disabled", the v1 plugin did as well: it loads anywhere, and fails only when used. */
+/* Returns true if slurmd can run without cgroups. Before CgroupPlugin=disabled existed, the v1
+ * plugin served that purpose: it loads on any node, and fails only when it is used. */
 static bool can_disable_cgroups(const struct cgroup_facts *facts)
 {
     return facts->version >= DISABLING || facts->version < PLUGINS || facts->has_v1_plugin;
@@ -166,7 +168,8 @@ static void disable_cgroups(const struct decision *decision, const char *obstacl
                  "jobs run without limits on cores, memory and devices, since %s", obstacle);
 }
 
-/* Takes over the text: what keeps slurmd from using cgroups, and the mend. */
+/* Plans to run without cgroups if that is allowed, and otherwise records a failure. "obstacle" says
+ * why slurmd cannot use cgroups and how to fix that; this function frees it. */
 static void handle_obstacle(const struct decision *decision, char *obstacle)
 {
     bool possible = can_disable_cgroups(decision->facts);
@@ -206,7 +209,7 @@ static char *explain_missing_v2(const struct decision *decision)
 static void enable_controllers(const struct decision *decision, const char *dir,
                                const struct strlist *enabled)
 {
-    /* Without pids, slurmd 22.05 takes the memory controller for missing. */
+    /* Without pids, slurmd 22.05 believes that the memory controller is missing. */
     static const char *const wanted[] = { "cpuset", "cpu", "memory", "pids" };
 
     for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++) {
@@ -237,7 +240,8 @@ static void stand_in_for_systemd(const struct decision *decision)
     free(action);
 }
 
-/* The controllers that the plugins in use cannot do without, and that the node lacks. */
+/* Returns the names of the controllers that the configured plugins need and the node lacks. The
+ * caller frees the result. */
 static char *missing_controllers(const struct cgroup_facts *facts)
 {
     bool is_v1 = facts->mode == CGROUP_V1, accounts = is_v1 && uses(facts, ACCOUNTING);
@@ -260,7 +264,8 @@ static char *missing_controllers(const struct cgroup_facts *facts)
     return buffer_take(&names);
 }
 
-/* Each of these two returns an obstacle, or NULL once it has planned. */
+/* This and decide_v1() plan the steps and return NULL, or return the reason why slurmd cannot use
+ * cgroups, which the caller frees. */
 static char *decide_v2(const struct decision *decision, const char *missing)
 {
     const struct cgroup_facts *facts = decision->facts;

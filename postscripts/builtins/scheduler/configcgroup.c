@@ -1,4 +1,5 @@
-/* configcgroup: makes Slurm's cgroup settings fit the node, so that slurmd starts. */
+/* configcgroup.c - the built-in that adapts Slurm's cgroup settings to the node, so that slurmd
+ * starts. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

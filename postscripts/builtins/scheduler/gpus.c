@@ -7,7 +7,7 @@
 
 enum { VGA = 0x0300, THREE_D = 0x0302, OTHER_DISPLAY = 0x0380, ACCELERATOR = 0x1200 };
 
-/* A BMC's or a processor's own display is no GPU, and neither is an NVSwitch. */
+/* These PCI ids count as GPUs. A BMC's or a processor's display does not, nor does an NVSwitch. */
 static const struct {
     long vendor, class;
     const char *maker;

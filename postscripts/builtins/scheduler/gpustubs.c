@@ -1,5 +1,5 @@
-/* gpustubs: on a node without a GPU, mounts a valid library over each placeholder that the GPU
- * nodes have left in a shared root. */
+/* gpustubs.c - the built-in that, on a node without a GPU, mounts a valid library over each
+ * placeholder that the GPU nodes have left in a shared root. */
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -22,7 +22,7 @@ struct stubs {
     const char *flag;
     unsigned long wait;
     bool removes, ignores_gpu, awaited;
-    char *gpu; /* why the node counts as having one, or NULL */
+    char *gpu; /* This is the evidence that the node has a GPU, or NULL. */
 };
 
 /* The root is opened anew each time, since it may get mounted during the wait. */
@@ -33,7 +33,7 @@ static int open_root(struct stubs *stubs, struct error *err)
     return stubs->found.root < 0 ? error_errno(err, "cannot open %s", stubs->found.root_path) : 0;
 }
 
-/* Returns 1, 0 or -1. */
+/* Returns 1 if the flag file exists, 0 if it does not, and -1 on error. */
 static int flag_is_up(struct stubs *stubs, struct error *err)
 {
     int fd;
@@ -47,7 +47,8 @@ static int flag_is_up(struct stubs *stubs, struct error *err)
     return 1;
 }
 
-/* Another machine makes the flag, and a shared file system sends no event for that. */
+/* Waits for the flag file by polling. Another machine creates it, and a shared file system sends no
+ * inotify event for that. */
 static int await_flag(struct script_ctx *ctx, struct stubs *stubs, struct error *err)
 {
     double deadline = ctx_deadline_in(ctx, (double)stubs->wait);
@@ -130,7 +131,8 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     return VERIFY_DONE;
 }
 
-/* Under some hypervisors only the device shows. */
+/* Returns the first sign of a GPU, which the caller frees, or NULL. /dev is searched too, because
+ * under some hypervisors only the device file is visible. */
 static char *find_gpu(void)
 {
     struct strlist signs = { 0 }, devices = { 0 };
@@ -177,7 +179,7 @@ static void release(void *state)
     free(stubs);
 }
 
-/* Nothing is undone after a failure: each stub is of use by itself. */
+/* Nothing is undone after a failure, because each stub is useful by itself. */
 static const struct builtin_stage stage = { observe, plan_steps, apply, .verify = verify };
 static const struct builtin_stage *const stages[] = { &stage, NULL };
 

@@ -1,4 +1,5 @@
-/* inventory: tells the node's hardware, for "railyard resources". It changes nothing. */
+/* inventory.c - the built-in that reports the node's hardware for "railyard resources". It changes
+ * nothing. */
 
 #include "common/text.h"
 #include "postscripts/builtins/scheduler/gpus.h"
@@ -20,7 +21,7 @@ static void put_count(json_t *facts, const char *key, size_t count)
     json_put(facts, key, json_integer((json_int_t)count));
 }
 
-/* Returns how many are online. */
+/* Adds the processor counts and model to the facts, and returns the number of online CPUs. */
 static size_t read_processors(json_t *facts)
 {
     struct strlist names = { 0 }, cores = { 0 }, sockets = { 0 };
@@ -46,7 +47,7 @@ static size_t read_processors(json_t *facts)
     put_count(facts, "cpus", online);
     put_count(facts, "cores", cores.count);
     put_count(facts, "sockets", sockets.count);
-    model = model ? model : sysfs_value("cpu\t\t:", "/proc/cpuinfo"); /* on POWER */
+    model = model ? model : sysfs_value("cpu\t\t:", "/proc/cpuinfo"); /* POWER uses this key. */
     json_put_if_set(facts, "cpu_model", model);
     free(model);
     strlist_free(&names);
@@ -55,7 +56,7 @@ static size_t read_processors(json_t *facts)
     return online;
 }
 
-/* Returns how many are active. */
+/* Adds the InfiniBand ports to the facts, and returns the number of active ones. */
 static size_t read_rails(json_t *facts)
 {
     json_t *rails = json_must(json_array());

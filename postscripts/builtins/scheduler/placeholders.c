@@ -19,7 +19,7 @@
 #define STUB_PATH WIRE_NODE_DIR "/gpu-stub.so"
 
 enum {
-    PLACEHOLDER_BELOW = 64, /* bytes; no ELF file is that small */
+    PLACEHOLDER_BELOW = 64, /* No ELF file has fewer bytes than this. */
     STUB_BELOW = 1 << 20,
 };
 
@@ -35,7 +35,8 @@ static struct fd_path fd_path(int fd)
     return path;
 }
 
-/* A bind mount within one file system does not show in st_dev. */
+/* Returns the id of the file's mount, or -1. st_dev cannot be used, because a bind mount within one
+ * file system does not change it. */
 static long mount_id(int fd)
 {
     char *text = sysfs_value("mnt_id:", "/proc/self/fdinfo/%d", fd);
@@ -58,7 +59,7 @@ static bool has_mark(int fd)
 
 enum file_kind { FILE_OTHER, FILE_PLACEHOLDER, FILE_STUBBED };
 
-/* What somebody else has mounted is theirs, whatever its size. */
+/* Classifies a file. A mount that Railyard did not make is left alone, whatever its size. */
 static enum file_kind kind_of(const struct dir *dir, int fd)
 {
     struct stat status;
@@ -107,7 +108,8 @@ static int scan_dir(struct placeholders *found, const struct dir *dir, struct er
     return result;
 }
 
-/* One folder often has several names, as lib and usr/lib. */
+/* Adds the directory if it exists and is not listed yet. One directory often has several names,
+ * such as lib and usr/lib. */
 static int add_dir(struct placeholders *found, const char *path, struct error *err)
 {
     struct dir dir = { .fd = open_in_root(found->root, path) };
@@ -185,13 +187,14 @@ void placeholders_free(struct placeholders *found)
     memset(&found->dirs, 0, sizeof(found->dirs));
 }
 
-/* Programs that have the stub loaded keep it. */
+/* The unmount is lazy, so programs that have the stub loaded keep it. */
 static int unmount_stub(int fd, struct error *err)
 {
     return umount2(fd_path(fd).text, MNT_DETACH) < 0 ? error_errno(err, "umount") : 0;
 }
 
-/* The second call also drops a noexec of the stub's own file system. */
+/* Bind-mounts the stub read-only. The remount also clears any noexec flag inherited from the file
+ * system that holds the stub. */
 static int mount_stub(const struct library *library, int placeholder, struct error *err)
 {
     struct buffer stub = { 0 };
@@ -210,13 +213,15 @@ static int mount_stub(const struct library *library, int placeholder, struct err
     if (mount(NULL, fd_path(mounted).text, NULL,
               MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV, NULL) < 0) {
         result = error_errno(err, "cannot make the mount read-only");
-        (void)umount2(fd_path(mounted).text, MNT_DETACH); /* the first cause is the one to tell */
+        /* The first error is the one to report. */
+        (void)umount2(fd_path(mounted).text, MNT_DETACH);
     }
     close(mounted);
     return result;
 }
 
-/* It acts on the file that it has just judged, since other nodes write to the folder too. */
+/* The file is checked again and changed through the same descriptor, because other nodes write to
+ * the directory too. */
 int placeholder_toggle(const struct library *library, struct error *err)
 {
     int fd = open_library(library->dir, library->name), result = 0;

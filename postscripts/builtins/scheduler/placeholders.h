@@ -1,5 +1,7 @@
-/* placeholders.h - the all but empty files that GPU nodes leave in a shared root in place of their
- * libraries, and the stub that is mounted over each. Nothing in the root is opened for writing. */
+/* placeholders.h - finds the nearly empty files that GPU nodes leave in a shared root in place of
+ * their libraries, and mounts a stub library over each.
+ *
+ * Nothing in the shared root is opened for writing. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +11,7 @@
 #include "common/error.h"
 
 struct dir {
-    char *path; /* within the root */
+    char *path; /* The path is relative to the shared root. */
     int fd;
     struct stat status;
 };
@@ -20,10 +22,10 @@ struct library {
     bool stubbed;
 };
 
-/* The caller sets the first three. */
+/* The caller sets root_path, own_dir and root; placeholders_find() fills the rest. */
 struct placeholders {
     const char *root_path;
-    const char *own_dir; /* or NULL for the usual ones */
+    const char *own_dir; /* This is the library directory to search, or NULL for the usual ones. */
     int root;
     struct {
         struct dir *items;
@@ -35,9 +37,10 @@ struct placeholders {
     } libraries;
 };
 
-/* Fills the two lists, which must be empty. Free them after a failure too. */
+/* Fills "dirs" and "libraries", which must be empty. Call placeholders_free() after a failure
+ * too. */
 int placeholders_find(struct placeholders *found, struct error *err);
 void placeholders_free(struct placeholders *found);
-/* Mounts the stub, or unmounts it if it is there. Returns 1, or 0 if the file has changed since it
- * was found, or -1. */
+/* Mounts the stub on the library, or unmounts a stub that is mounted. Returns 1 on success, 0 if
+ * the file has changed since it was found, and -1 on error. */
 int placeholder_toggle(const struct library *library, struct error *err);

@@ -22,7 +22,7 @@ struct cursor {
 
 static int read_file(struct slurm_conf *conf, const char *path, unsigned depth, struct error *err);
 
-/* The length of a backslash that joins two lines, with the line's end; or 0. */
+/* Returns the length of a line continuation, from the backslash through the newline, or 0. */
 static size_t continuation_length(const char *text)
 {
     size_t length = *text == '\\' ? 1 + strspn(text + 1, SPACES) : 0;
@@ -40,7 +40,7 @@ static void skip_spaces(struct cursor *cursor)
     }
 }
 
-/* The caller frees it. */
+/* Reads a value and moves the cursor past it. The caller frees the result. */
 static char *take_value(struct cursor *cursor)
 {
     size_t quoted = *cursor->at == '"' ? 1 + strcspn(cursor->at + 1, "\"\n") : 0;
@@ -65,7 +65,8 @@ static char *take_value(struct cursor *cursor)
     return buffer_take(&value);
 }
 
-/* A relative name is beside the first file, and %c is the cluster's name. */
+/* Reads an included file. A relative name is relative to the main file's directory, and %c stands
+ * for the cluster's name. */
 static int include(struct cursor *cursor, struct error *err)
 {
     const char *first = cursor->conf->files.items[0].path;
@@ -100,7 +101,8 @@ static int read_setting(struct cursor *cursor, struct error *err)
 
     cursor->at += length;
     skip_spaces(cursor);
-    cursor->at += !includes && *cursor->at && strchr("+-*/", *cursor->at); /* as in Nodes+= */
+    /* Skip the operator in a setting such as Nodes+=. */
+    cursor->at += !includes && *cursor->at && strchr("+-*/", *cursor->at);
     if (includes || !length || *cursor->at != '=') {
         free(setting.key);
         return includes ? include(cursor, err)
@@ -119,7 +121,8 @@ static int read_setting(struct cursor *cursor, struct error *err)
     return 0;
 }
 
-/* A file that is yet to be made lies where its folder does. */
+/* Returns true if the file, or its directory if the file does not exist yet, is on a network file
+ * system. */
 static bool is_on_network(const char *path)
 {
     static const uint32_t types[] = {
@@ -232,8 +235,8 @@ bool slurm_conf_is_yes(const struct slurm_conf *conf, const char *key)
     return value && slurm_conf_to_flag(value, &yes) && yes;
 }
 
-/* What must follow the text for a new line to stand by itself. A backslash at the end of the last
- * line would join the two. */
+/* Ends the text so that a line appended to it stands by itself. If the last line ends in a
+ * backslash, an empty line is added so that the two are not joined. */
 static void end_last_line(struct buffer *content, const char *line_end)
 {
     const char *backslash;

@@ -11,7 +11,7 @@
 enum { MOST_GPUS = 64, SECONDS = 60 };
 
 struct gpu {
-    char address[32]; /* on the PCI bus */
+    char address[32]; /* This is the GPU's PCI address. */
     char name[40];
     int persistent;
 };
@@ -37,13 +37,13 @@ static int read_arguments(struct railyard_run *run, struct node *node)
     return 0;
 }
 
-/* A line is "00000000:3B:00.0, Enabled". Warnings come between them. */
+/* Parses a line such as "00000000:3B:00.0, Enabled". Warnings between such lines are skipped. */
 static int read_line(struct railyard_run *run, struct node *node, const char *line)
 {
     struct gpu gpu;
     char mode[32];
 
-    if (strncmp(line, "Unable to", strlen("Unable to")) == 0) /* in place of a GPU's line */
+    if (strncmp(line, "Unable to", strlen("Unable to")) == 0) /* This replaces a GPU's line. */
         railyard_fail_subject(run, "nvidia-smi", "%.*s", (int)strcspn(line, "\n"), line);
     if (sscanf(line, "%31[0-9A-Fa-f:.], %31[^\n]", gpu.address, mode) != 2)
         return 0;
