@@ -19,8 +19,9 @@ struct remote_session {
     int listen_socket;     /* New connections are handed over here; it may be -1. */
     char *token;           /* This is set only while the connection is closed. */
     struct buffer backlog; /* This holds the events since the connection was closed. */
-    size_t files_pending; /* files that were asked for and have not ended; after a break, they never
-                             do */
+    /* This counts the requested files that have not arrived completely. After a broken transfer it
+     * never returns to 0. */
+    size_t files_pending;
 };
 
 static bool read_token(struct channel *channel, double deadline, char **token, struct error *err)

@@ -46,7 +46,7 @@ test_late_rails_no_server_and_a_reboot() {
     eventually is_off
     boot_disk t_start=5 t_ports=1 t_manager=2
     comes_up_configured 'fwreboot after services'
-    contains "$(<console)" 'going on without the server'
+    contains "$(<console)" 'continuing without the server'
     start_server
     eventually has_status n1 booted
     contains "$(railyard runs last)" 'it rebooted the node, and is not run again'

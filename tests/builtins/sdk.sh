@@ -72,7 +72,7 @@ test_a_program_without_the_library_is_held_to_the_contract() {
     yields changed "own '{\"result\":\"changed\"}'" --dry-run
     yields failed "own '{\"result\":\"changed\"}'" --check
     yields failed "own '{\"result\":\"failed\"}'"
-    contains "$said" 'it gave no cause'
+    contains "$said" 'it reported a failure without a reason'
     yields failed 'own nonsense'
     contains "$said" 'it ended without a result'
 }
@@ -110,7 +110,7 @@ test_the_example_by_hand() {
     equal "$(modes)" 'Enabled Disabled'
     mv "$n1"/run/gpus.{lost,deaf}
     fails on n1 nvidia-persistence-mode off
-    contains "$out" 'does not last'
+    contains "$out" 'is still needed after 5 attempts'
     echo 'Unable to determine the device handle' >"$n1/run/gpus.noise"
     fails on n1 nvidia-persistence-mode
 }

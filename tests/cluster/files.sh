@@ -126,7 +126,7 @@ test_append_changes_only_its_own_lines() {
     succeeds updatenode n1 -F
     equal "$(text_on n1 /srv/t/file) $(on n1 stat -c %a /srv/t/file)" 'base a local 640'
     fails updatenode n2 -F
-    contains "$err" 'APPEND needs a file that is there'
+    contains "$err" 'APPEND needs an existing file'
     # What xCAT appended gives way.
     on n2 sh -c 'org=/var/xcat/node/syncfiles/append/org/srv/t; mkdir -p $org; echo base >$org/file
         printf "base\nstale\n" >/srv/t/file'
@@ -204,9 +204,9 @@ test_a_users_link_leads_root_nowhere_and_a_full_disk_keeps_the_old_file() {
     equal "$(on n1 ls -A /srv/t/full) $(text_on n1 /srv/t/full/large)" 'large old'
     on n1 umount /srv/t/full
     equal "$status $(text_on n1 /srv/t/private/a) $(text_on n1 /srv/t/home/a)" '1 kept new'
-    contains "$out" "/srv/t/home/sub is a symbolic link that is not root's"
+    contains "$out" "/srv/t/home/sub is a symbolic link that is not owned by root"
     contains "$out" 'No space left on device'
-    contains "$out" "a folder is in the file's place"
+    contains "$out" "a directory already exists at this path"
     contains "$out" 'File synchronization has failed.'
 }
 
@@ -346,7 +346,7 @@ test_xdcp_pulls_only_into_its_folder() {
     succeeds xdcp all -P /etc/hostname /proc/sys/kernel/ostype got
     equal "$(cat got/hostname._n? got/ostype._n3 | xargs)" 'n1 n2 n3 Linux'
     succeeds xdcp n1 -P -R -p /srv/t/dir/ '/srv/t/*.log' got
-    contains "$out" 'links and special files were left out'
+    contains "$out" 'links and special files were skipped'
     cmp got/dir._n1/sub/large "$(root_of n1)/srv/t/dir/sub/large"
     equal "$(stat -c %a got/dir._n1/sub/large) $(ls got/dir._n1) $(cat got/?.log._n1 | xargs)" '755 sub a b'
     fails xdcp n1,n2 -P /srv/t/a.log got

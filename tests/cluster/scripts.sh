@@ -159,7 +159,7 @@ test_the_tree_follows_the_site_and_keeps_others_files() {
         '_ssh:d:755 a:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 xcatlib.sh:f:755'
     on n1 chmod 777 /xcatpost
     fails updatenode n1 a
-    contains "$err" 'others can write to it'
+    contains "$err" 'other users can write to it'
 }
 
 test_a_transfer_that_breaks_leaves_the_old_set() {

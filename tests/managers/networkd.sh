@@ -94,7 +94,7 @@ END
     rm /usr/local/bin/networkctl
     equal "$status" 1
     contains "$out" 'ens1f1: failed: cannot add address fd08::6/64'
-    contains "$out" 'undoes nothing, since the network manager already has the new settings'
+    contains "$out" 'were not undone, since the network manager already has the new settings'
     equal "$(addresses ens1f1)" 10.8.0.6/24
     grep -q Address=10.8.0.6/24 /etc/systemd/network/05-railyard-ens1f1.network
     grep -q 10.8.0.6/24 /var/lib/railyard-node/ledger.json

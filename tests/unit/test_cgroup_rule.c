@@ -217,7 +217,7 @@ TEST(a_file_that_slurm_would_refuse_is_left_alone)
     static const char *const cases[][2] = {
         { "A=1\nConstrainCores\n", "cgroup.conf:2: Slurm takes only KEY=VALUE" },
         { "\xef\xbb\xbfX=1\n", "byte-order mark" },
-        { "Include cgroup.conf\n", "without end" },
+        { "Include cgroup.conf\n", "a loop of Include lines" },
         { "# Limits\rConstrainCores=yes\r", "end in CR alone" },
         { "Include nowhere\n", "nowhere" },
     };

@@ -11,8 +11,7 @@
 /* These are the first Slurm releases with each feature. */
 enum { PLUGINS = 2108, V2_PLUGIN = 2205, NO_AUTOMOUNT = 2311, DISABLING = 2405 };
 
-/* slurmd does not start if it finds a key that it does not know, and of a flag that is no yes or
- * no. */
+/* slurmd exits if cgroup.conf has an unknown key, or a flag that is neither yes nor no. */
 enum key_kind { TEXT, FLAG };
 static const struct cgroup_conf_key {
     const char *key;
