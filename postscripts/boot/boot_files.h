@@ -18,10 +18,9 @@
 #define BOOT_FILE_RUN_JOURNAL BOOT_FILES_DIR "/run-journal.json"
 #define BOOT_FILE_RUN_JOB BOOT_FILES_DIR "/run-job"
 
-    /* Returns the file's object, which the caller releases, or NULL on error. A missing file gives
-     * an object that has only its version. */
-    json_t *
-    boot_files_load(const char *path, struct error *err);
+/* Returns the file's object, which the caller releases, or NULL on error. A missing file gives
+ * an object that has only its version. */
+json_t *boot_files_load(const char *path, struct error *err);
 
 /* These write the file only if its content differs. */
 int boot_files_save(const char *path, const json_t *object, struct error *err);

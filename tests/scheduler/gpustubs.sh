@@ -117,7 +117,7 @@ test_links_stay_inside_the_root_and_the_mounts_of_others_stay_on() {
     equal "$(mounts_on n1)" /tmp/jail/tmp/outside/libtheirs.so.1
     fails updatenode n1 'gpustubs --libdir loop /tmp/jail,gpustubs --libdir no /tmp/jail,gpustubs,gpustubs --wiat 1 /tmp/jail'
     contains "$out" 'Too many levels of symbolic links'
-    contains "$out" '/tmp/jail has no folder no'
+    contains "$out" '/tmp/jail has no directory no'
     contains "$out" 'give the shared root as a full path'
     contains "$out" 'did you mean --wait?'
 }
