@@ -127,8 +127,8 @@ void ctx_report(struct script_ctx *ctx, const char *resource, enum message_sever
     free(text);
 }
 
-void run_find_named(struct script_ctx *ctx, const char *resource, enum message_severity severity,
-                    enum failure failure, const char *format, ...)
+void ctx_report_named(struct script_ctx *ctx, const char *resource, enum message_severity severity,
+                      enum failure failure, const char *format, ...)
 {
     va_list args;
     char *text;
@@ -226,8 +226,8 @@ static void judge_drift(struct script_ctx *ctx, struct resource *resource)
     if (ctx->job->mode != JOB_CHECK)
         return;
     if (resource->changed)
-        run_find_named(ctx, resource->name, MESSAGE_FAILURE, FAIL_DRIFT,
-                       "it differs from its definition");
+        ctx_report_named(ctx, resource->name, MESSAGE_FAILURE, FAIL_DRIFT,
+                         "it differs from its definition");
     if (resource->messages[MESSAGE_UNMET].count)
         ctx_report(ctx, resource->name, MESSAGE_FAILURE, "a setting is unmet");
 }

@@ -78,8 +78,8 @@ struct resource *ctx_resource(struct script_ctx *ctx, const char *name)
 void ctx_report(struct script_ctx *ctx, const char *resource, enum message_severity severity,
                 const char *format, ...) PRINTF_LIKE(4, 5);
 /* Like ctx_report(), but also records "failure" as the failure code if the message is a failure. */
-void run_find_named(struct script_ctx *ctx, const char *resource, enum message_severity severity,
-                    enum failure failure, const char *format, ...) PRINTF_LIKE(5, 6);
+void ctx_report_named(struct script_ctx *ctx, const char *resource, enum message_severity severity,
+                      enum failure failure, const char *format, ...) PRINTF_LIKE(5, 6);
 /* Sets the summary that describes the state of the named resource. */
 void ctx_describe(struct script_ctx *ctx, const char *name, const char *format, ...)
     PRINTF_LIKE(3, 4);

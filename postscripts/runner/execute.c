@@ -88,8 +88,8 @@ static void take_step(struct execution *execution, const struct step *step, int 
         strlist_add_once(&execution->touched, step->resource);
         result = execution->stage->apply(ctx, execution->state, step, &err);
         if (result < 0)
-            run_find_named(ctx, step->resource, MESSAGE_FAILURE, err.failure, "cannot %s: %s", text,
-                           err.text);
+            ctx_report_named(ctx, step->resource, MESSAGE_FAILURE, err.failure, "cannot %s: %s",
+                             text, err.text);
         else if (result == APPLY_DONE)
             ctx_resource(ctx, step->resource)->changed = true;
     }

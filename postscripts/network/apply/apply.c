@@ -26,8 +26,8 @@ static void report_diagnostics(struct script_ctx *ctx, const struct desired_stat
     FOR_EACH (need, &desired->needs)
         strlist_add_once(&ctx_resource(ctx, need->resource.text)->needs, need->needed.text);
     FOR_EACH (diagnostic, &desired->diagnostics)
-        run_find_named(ctx, diagnostic->resource.text, diagnostic->severity, FAIL_NIC_DEFINITION,
-                       "%s", diagnostic->text);
+        ctx_report_named(ctx, diagnostic->resource.text, diagnostic->severity, FAIL_NIC_DEFINITION,
+                         "%s", diagnostic->text);
 }
 
 /* Finds out what is using each link that the plan would interrupt. The search reads all of /proc,
@@ -95,8 +95,9 @@ static void plan_for(const struct net_context *net_ctx, const struct net_config 
         if (change_interrupts(change) && text_is_set(user))
             step->disrupts = xstrdup(user);
         if (foreign)
-            step->refusal =
-                xasprintf("%s depends on it, and this run does not manage that link, so it could not be recreated", foreign->name.text);
+            step->refusal = xasprintf("%s depends on it, and this run does not manage that link, "
+                                      "so it could not be recreated",
+                                      foreign->name.text);
         step->risky =
             mgmt_path_is_at_risk(&net_ctx->desired.bindings.path, &net_ctx->before, change);
     }

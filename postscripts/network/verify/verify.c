@@ -111,9 +111,9 @@ static void judge_missing(const struct net_context *net_ctx, struct script_ctx *
     if (ctx_is_dry(ctx) && ctx_would_change(ctx, DRIVER_RESOURCE) &&
         missing->nic->type != NIC_ETHERNET)
         severity = MESSAGE_WARNING;
-    run_find_named(ctx, binding->nic->name, severity, FAIL_NIC_MISSING, "%s%s%s%s%s",
-                   missing == binding ? "" : missing->nic->name, missing == binding ? "" : ": ",
-                   cause, advice ? "; " : "", advice ? advice : "");
+    ctx_report_named(ctx, binding->nic->name, severity, FAIL_NIC_MISSING, "%s%s%s%s%s",
+                     missing == binding ? "" : missing->nic->name, missing == binding ? "" : ": ",
+                     cause, advice ? "; " : "", advice ? advice : "");
     free(cause);
 }
 
@@ -127,13 +127,13 @@ static void judge_link(const struct net_context *net_ctx, struct script_ctx *ctx
     const char *resource = binding_top(binding)->nic->name;
 
     if (cause && needs_link(binding))
-        run_find_named(ctx, resource, severity, failure, "%s", cause);
+        ctx_report_named(ctx, resource, severity, failure, "%s", cause);
     else if (cause && binding->master && binding->master->kind == LINK_BOND)
         ctx_report(ctx, resource, MESSAGE_WARNING, "member %s: %s", link->name.text, cause);
     else if (address && address->duplicate)
-        run_find_named(ctx, resource, MESSAGE_FAILURE, FAIL_ADDRESS_IN_USE,
-                       "another host on the link already has %s",
-                       address_text(&address->subnet.address).text);
+        ctx_report_named(ctx, resource, MESSAGE_FAILURE, FAIL_ADDRESS_IN_USE,
+                         "another host on the link already has %s",
+                         address_text(&address->subnet.address).text);
     else if (address && link->carrier && !ctx_is_dry(ctx))
         ctx_report(ctx, resource, severity,
                    "the kernel is still checking that %s is free; raise --wait",
