@@ -506,8 +506,8 @@ int subprocess_stop(struct subprocess *child, struct error *err)
 
 int subprocess_signal_error(const struct subprocess *child, struct error *err)
 {
-    return error_set(err, ERR_SYSTEM, "%s was killed by signal %d (%s)", child->name, child->signal,
-                     strsignal(child->signal));
+    return error_named(err, ERR_SYSTEM, FAIL_KILLED, "%s was killed by signal %d (%s)", child->name,
+                       child->signal, strsignal(child->signal));
 }
 
 int subprocess_run(const struct subprocess_options *options, struct buffer *output,

@@ -104,6 +104,8 @@ TEST(a_signal_differs_from_an_exit_code)
     assert_int_equal(subprocess_start(&child, &options, &err), 0);
     assert_int_equal(subprocess_wait(&child, NULL, NULL, &err), 128 + SIGKILL);
     assert_int_equal(child.signal, SIGKILL);
+    assert_int_equal(subprocess_signal_error(&child, &err), -1);
+    assert_int_equal(err.failure, FAIL_KILLED);
     options.argv = SHELL("exit 137");
     assert_int_equal(subprocess_start(&child, &options, &err), 0);
     assert_int_equal(subprocess_wait(&child, NULL, NULL, &err), 128 + SIGKILL);
