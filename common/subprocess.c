@@ -347,9 +347,22 @@ static void signal_session(int signal_number)
     strlist_free(&pids);
 }
 
+/* Returns 1 if the program has ended, 0 if it has not, or -1. The process is not reaped, so that
+ * its number and its group's cannot be given to another while we may still signal them. */
+static int peek(const struct subprocess *child, siginfo_t *ending)
+{
+    ending->si_pid = 0;
+    if (waitid(P_PID, (id_t)child->pid, ending, WEXITED | WNOHANG | WNOWAIT) < 0)
+        return -1;
+    return ending->si_pid != 0;
+}
+
 void subprocess_signal(const struct subprocess *child, int signal_number)
 {
-    if (child->pid <= 0)
+    siginfo_t ending;
+
+    /* If SIGCHLD is ignored, the kernel reaps the program, and its number may be another's now. */
+    if (child->pid <= 0 || peek(child, &ending) < 0)
         return;
     if (!child->own_group) {
         signal_tree(child->pid, signal_number);
@@ -362,16 +375,6 @@ void subprocess_signal(const struct subprocess *child, int signal_number)
         signal_session(signal_number);
 }
 
-/* Returns 1 if the program has ended, 0 if it has not, or -1. The process is not reaped, so that
- * its number and its group's cannot be given to another while we may still signal them. */
-static int peek(const struct subprocess *child, siginfo_t *ending)
-{
-    ending->si_pid = 0;
-    if (waitid(P_PID, (id_t)child->pid, ending, WEXITED | WNOHANG | WNOWAIT) < 0)
-        return -1;
-    return ending->si_pid != 0;
-}
-
 bool subprocess_has_ended(const struct subprocess *child)
 {
     siginfo_t ending;
@@ -379,15 +382,32 @@ bool subprocess_has_ended(const struct subprocess *child)
     return peek(child, &ending) != 0;
 }
 
+/* Returns true if a collected stream is over its limit. Where the excess is to be ignored, it is
+ * cut off instead, so that it does not fill the memory; the program appends, and does not notice.
+ */
 static bool printed_too_much(const struct subprocess *child)
 {
     struct stat file;
 
-    for (size_t i = 0; !child->truncate_output && i < ARRAY_LENGTH(child->collected); i++)
-        if (child->collected[i] >= 0 && fstat(child->collected[i], &file) == 0 &&
-            (size_t)file.st_size > child->output_limit)
+    for (size_t i = 0; i < ARRAY_LENGTH(child->collected); i++) {
+        int fd = child->collected[i];
+
+        if (fd >= 0 && fstat(fd, &file) == 0 && (size_t)file.st_size > child->output_limit &&
+            (!child->truncate_output || ftruncate(fd, (off_t)child->output_limit) < 0))
             return true;
+    }
     return false;
+}
+
+static int output_size_error(const struct subprocess *child, struct error *err)
+{
+    return error_set(err, ERR_LIMIT, "%s printed more than %zu MiB", child->name,
+                     child->output_limit >> 20);
+}
+
+int subprocess_check_output_size(const struct subprocess *child, struct error *err)
+{
+    return printed_too_much(child) ? output_size_error(child, err) : 0;
 }
 
 /* Waits until the program ends, the deadline passes or, with "watch_output", the program has
@@ -443,15 +463,12 @@ static int await_status(struct subprocess *child, struct error *err)
     siginfo_t ending;
     int ended;
 
-    await_end(child, child->deadline, collects && !child->truncate_output);
+    await_end(child, child->deadline, collects);
     ended = peek(child, &ending);
     if (ended < 0)
         return error_errno(err, "cannot wait for %s", child->name);
     if (printed_too_much(child))
-        return kill_and_await(child, err) < 0
-                   ? -1
-                   : error_set(err, ERR_LIMIT, "%s printed more than %zu MiB", child->name,
-                               child->output_limit >> 20);
+        return kill_and_await(child, err) < 0 ? -1 : output_size_error(child, err);
     if (!ended)
         return kill_overdue(child, err);
     if (ending.si_code == CLD_EXITED)

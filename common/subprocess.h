@@ -109,6 +109,10 @@ int subprocess_stop(struct subprocess *child, struct error *err);
 bool subprocess_has_ended(const struct subprocess *child);
 void subprocess_signal(const struct subprocess *child, int signal_number);
 
+/* Fails with ERR_LIMIT once the program has printed too much to a collected stream. Nothing else
+ * bounds that output before subprocess_wait(), so call this often, and kill the program then. */
+int subprocess_check_output_size(const struct subprocess *child, struct error *err);
+
 /* Fills *err with the signal that ended the program, and returns -1. */
 int subprocess_signal_error(const struct subprocess *child, struct error *err);
 

@@ -22,6 +22,9 @@ enum {
     SECONDS_TO_END = 2,   /* A program gets this long after each signal. */
 };
 
+/* Collected output is measured this often, because it goes to a file and wakes nobody. */
+static const double output_check_seconds = 0.02;
+
 struct local_state {
     struct ev_loop *loop;
     const struct transport_handlers *handlers;
@@ -188,6 +191,8 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     struct local_session *session = timer->data;
     const struct job *job = &session->task->job;
     double left = session->began + job->time_limit - clock_now();
+    const bool collects = session->task->local.collects_output;
+    const enum failure failure = session->failure.failure;
     struct error stuck;
 
     (void)loop, (void)events;
@@ -198,12 +203,14 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
         end(session);
     } else if (session->last_signal == SIGKILL) {
         if (subprocess_stop(&session->child, &stuck) < 0)
-            session->failure = stuck;
+            error_named(&session->failure, stuck.kind, failure, "%s", stuck.text);
         end(session);
     } else if (session->last_signal) {
         send_signal(session, SIGKILL);
+    } else if (subprocess_check_output_size(&session->child, &session->failure) < 0) {
+        send_signal(session, SIGKILL);
     } else if (left > 0) {
-        wake_in(session, left);
+        wake_in(session, collects && left > output_check_seconds ? output_check_seconds : left);
         emit_start_once(session);
     } else {
         error_named(&session->failure, ERR_TIMEOUT, FAIL_TIME_LIMIT,

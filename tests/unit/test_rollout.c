@@ -128,6 +128,20 @@ TEST(long_output_arrives_whole)
     }
 }
 
+/* A hole makes the output long without using any memory. */
+TEST(a_program_that_prints_too_much_is_killed_before_its_time_limit)
+{
+    struct trial trial = { "sleep 0.1; truncate -s 257M /dev/stdout; sleep 1000",
+                           .collects_output = true, .time_limit = 120 };
+
+    run(&trial, "n1");
+    assert_string_equal(trial.results, "f");
+    assert_int_equal(trial.failures[0], FAIL_OTHER);
+    assert_int_equal(trial.output[0].length, 0);
+    expect_no_children();
+    trial_free(&trial);
+}
+
 TEST(a_process_left_behind_does_not_hold_the_node_up)
 {
     struct trial trial = { "(while [ -d $DIR ]; do sleep 0.1; done) & echo out; echo error >&2" };
@@ -156,6 +170,7 @@ int main(void)
         CLUSTER_TEST(the_record_has_each_result_and_the_output),
         CLUSTER_TEST(a_secret_arrives_on_standard_input),
         CLUSTER_TEST(long_output_arrives_whole),
+        CLUSTER_TEST(a_program_that_prints_too_much_is_killed_before_its_time_limit),
         CLUSTER_TEST(a_process_left_behind_does_not_hold_the_node_up),
         CLUSTER_TEST(a_program_that_cannot_start_fails_its_node),
     };

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/debug.h"
 #include "common/file.h"
 #include "common/subprocess.h"
 #include "tests/unit/unit.h"
@@ -246,6 +247,88 @@ TEST(output_is_bounded)
     assert_string_equal(buffer_text(&output), "too");
 }
 
+TEST(ignored_output_is_dropped_while_the_program_runs)
+{
+    const char *script =
+        "echo too long; until [ $(stat -Lc %s /proc/$$/fd/2) = 3 ]; do sleep 0.1; done";
+
+    assert_int_equal(run((struct subprocess_options){ SHELL(script), .output_limit = 3,
+                                                      .truncate_output = true }),
+                     0);
+    assert_string_equal(buffer_text(&output), "too");
+}
+
+/* The stranger is a grandchild, which stands for a process that was given the program's number. */
+TEST(a_number_that_is_no_longer_the_programs_is_not_signalled)
+{
+    struct subprocess reaped = { .collected = { -1, -1 } };
+    int ends[2];
+
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+    assert_int_equal(
+        run((struct subprocess_options){
+            SHELL("(trap 'printf t >&2; exit' TERM; printf r >&2; while sleep 0.1; do :; done) &"
+                  "echo $!"),
+            .errors = { SUBPROCESS_FD, ends[1] } }),
+        0);
+    file_close(&ends[1]);
+    reaped.pid = (pid_t)strtol(buffer_text(&output), NULL, 10);
+    assert_true(reaped.pid > 1);
+    assert_int_equal(next_byte(ends[0]), 'r');
+    subprocess_signal(&reaped, SIGKILL);
+    assert_int_equal(kill(reaped.pid, SIGTERM), 0);
+    assert_int_equal(next_byte(ends[0]), 't');
+    file_close(&ends[0]);
+}
+
+TEST(the_log_shows_programs_but_only_the_allowed_arguments)
+{
+    struct pairs variables = { 0 };
+    char *log = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&log, &length);
+
+    assert_non_null(stream);
+    pairs_set(&variables, "PASSWORD", "SECRET");
+    debug_enable(stream);
+    assert_int_equal(
+        run((struct subprocess_options){ SHELL("echo SECRET; exit 3"), .logged_arguments = 1,
+                                         .variables = &variables }),
+        3);
+    assert_int_equal(run((struct subprocess_options){ SHELL("kill -KILL $$") }), 128 + SIGKILL);
+    assert_int_equal(
+        run((struct subprocess_options){ (const char *[]){ "/no/such", "SECRET", NULL } }), -1);
+    debug_enable(NULL);
+    assert_int_equal(fclose(stream), 0);
+    assert_contains(log, ": started /");
+    assert_contains(log, "/sh -c\n");
+    assert_contains(log, ": exited with code 3\n");
+    assert_contains(log, "/sh\n");
+    assert_contains(log, ": killed by signal 9\n");
+    assert_contains(log, " /no/such cannot start: No such file or directory\n");
+    assert_null(strstr(log, "SECRET"));
+    pairs_free(&variables);
+    free(log);
+}
+
+TEST(a_name_cannot_forge_a_log_line_or_control_the_terminal)
+{
+    const char *argv[] = { "true", "a\ndebug b\r\033[2J\177\302\233", NULL };
+    char *log = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&log, &length);
+
+    assert_non_null(stream);
+    debug_enable(stream);
+    assert_int_equal(run((struct subprocess_options){ argv, .logged_arguments = 1 }), 0);
+    debug_log("%5000s", "long");
+    debug_enable(NULL);
+    assert_int_equal(fclose(stream), 0);
+    assert_contains(log, "/true a\\x0adebug b\\x0d\\x1b[2J\\x7f\\xc2\\x9b\n");
+    assert_string_equal(log + length - strlen(" ...\n"), " ...\n");
+    free(log);
+}
+
 TEST(a_caller_without_standard_input_still_gets_the_output)
 {
     int saved = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), status;
@@ -296,6 +379,10 @@ int main(void)
         cmocka_unit_test(sigkill_follows_an_ignored_sigterm),
         cmocka_unit_test(a_daemon_that_is_left_behind_holds_nobody_up),
         cmocka_unit_test(output_is_bounded),
+        cmocka_unit_test(ignored_output_is_dropped_while_the_program_runs),
+        cmocka_unit_test(a_number_that_is_no_longer_the_programs_is_not_signalled),
+        cmocka_unit_test(the_log_shows_programs_but_only_the_allowed_arguments),
+        cmocka_unit_test(a_name_cannot_forge_a_log_line_or_control_the_terminal),
         cmocka_unit_test(a_caller_without_standard_input_still_gets_the_output),
         cmocka_unit_test(no_descriptor_or_process_leaks),
     };
