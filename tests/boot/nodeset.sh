@@ -180,6 +180,29 @@ test_prescripts_run_round_the_change() {
     contains "$out" $'cn001: boot\nRunning end script never for nodes cn001.\nnever: exited with code 9'
 }
 
+# cn003 starts only once cn002 has ended, and cn001 ends after that.
+test_prescript_output_keeps_its_order_unless_too_much_would_wait() {
+    local size
+    prescript each '#xCAT setting: MAX_INSTANCE=2' 'echo $NODES' 'case $NODES in' \
+        'cn001) until [ -e third ]; do sleep 0.1; done ;;' \
+        'cn002) head -c $SIZE /dev/zero | tr "\\0" "\\n"; exit 1 ;;' 'cn003) touch third ;;' esac
+    chdef -t group compute prescripts-begin=each
+    for size in 1:cn001,cn002 17M:cn002,cn001; do
+        rm -f third
+        SIZE=${size%:*} fails nodeset cn001-cn003 osimage=$image
+        equal "$(sed -n 's/^each: cn/cn/p' <<<"$out" | paste -sd,)" "${size#*:},cn003"
+        equal "$(grep -c 'exited with code 1' <<<"$out")" 1
+    done
+}
+
+test_a_prescript_that_prints_too_much_stops_the_change() {
+    prescript loud 'truncate -s 257M /dev/stdout' 'sleep 1000'
+    chdef cn001 prescripts-begin=loud
+    fails nodeset cn001 osimage
+    contains "$err" 'loud printed more than 256 MiB'
+    [[ ! -e tftp ]]
+}
+
 test_a_failed_begin_script_stops_the_change() {
     prescript one 'exit 1'
     prescript two 'exit 2'

@@ -112,6 +112,9 @@ static size_t instances_of(const char *path)
     return count < MOST_AT_ONCE ? count : MOST_AT_ONCE;
 }
 
+/* This bounds the output that waits for an earlier instance to end. */
+enum { MOST_HELD_BYTES = 16 << 20 };
+
 /* This is one run of a script, for some of its nodes. */
 struct instance {
     struct buffer output;
@@ -128,7 +131,7 @@ struct invocation {
     struct strlist words;
     struct strlist shares; /* These are the values of NODES, one for each instance. */
     struct instance *instances;
-    size_t printed;
+    size_t printed, held_bytes;
     struct error failure; /* Once an instance could not start or was killed, no other starts. */
 };
 
@@ -162,6 +165,7 @@ static void on_event(void *context, size_t index, const struct report *report,
         instance->code = event->code;
 }
 
+/* Prints what the instance holds and empties it, so that a second call prints nothing. */
 static void print_instance(const struct invocation *invocation, struct instance *instance)
 {
     struct strlist lines = { 0 };
@@ -177,9 +181,11 @@ static void print_instance(const struct invocation *invocation, struct instance 
     }
     strlist_free(&lines);
     buffer_free(&instance->output);
+    instance->code = 0;
 }
 
-/* Output is printed in the order of the nodes, whichever instance ends first. */
+/* Output is printed in the order of the nodes, whichever instance ends first, unless too much would
+ * have to be held for that. */
 static void on_end(void *context, size_t index, const struct report *report)
 {
     struct invocation *invocation = context;
@@ -190,9 +196,14 @@ static void on_end(void *context, size_t index, const struct report *report)
         invocation->worst = instances[index].code;
     if (report->cut_short && !invocation->failure.kind)
         error_format(&invocation->failure, ERR_SYSTEM, "%s", report->cause);
+    if (invocation->held_bytes + instances[index].output.length > MOST_HELD_BYTES)
+        print_instance(invocation, &instances[index]);
+    invocation->held_bytes += instances[index].output.length;
     while (invocation->printed < invocation->shares.count &&
-           instances[invocation->printed].has_ended)
+           instances[invocation->printed].has_ended) {
+        invocation->held_bytes -= instances[invocation->printed].output.length;
         print_instance(invocation, &instances[invocation->printed++]);
+    }
 }
 
 static void split_node_list(const struct strlist *nodes, bool singly, struct strlist *shares)
