@@ -387,6 +387,22 @@ test_release_gives_the_node_back() {
     contains "$(ip -n n1 -br address show eth1)" 'UP             10.50.0.1/16'
 }
 
+test_the_debug_log_follows_a_boot_and_holds_no_secret() {
+    chdef -t site dbpassword=SECRET-site
+    boot_script a 'echo "$1 $DBPASSWORD"'
+    chdef n1 'postscripts=a SECRET-argument'
+    set_up n1
+    in_background bash -c 'exec railyard serve -V &>debug.log'
+    soon listens -t 3003
+    succeeds boot n1
+    contains "$(record_of n1)" 'SECRET-argument SECRET-site'
+    soon grep -q 'n1: ended as changed' debug.log
+    contains "$(<debug.log)" 'n1: called with boot '
+    contains "$(<debug.log)" 'n1: SSH state login: '
+    contains "$(<debug.log)" ' bytes: job'
+    lacks "$(<debug.log)" SECRET
+}
+
 test_the_server_listens_only_where_it_is_told() {
     chdef -t site master=
     fails railyard serve
