@@ -205,6 +205,22 @@ test_an_image_in_use_stays() {
     succeeds rmdef -t osimage compute
 }
 
+test_skip_invalid_loses_no_boot_file_and_no_warning() {
+    local before
+    nodeset n1 osimage=compute
+    before=$(files)
+    rm compute/kernel
+    printf 'clustersite:\n objtype=site\n tftpdir=%s\n' "$WORK/new" >stanza
+    fails chdef -z <stanza
+    lacks "$err" --skip-invalid
+    fails chdef -z --skip-invalid <stanza
+    contains "$err" 'its boot file cannot follow this change'
+    equal "$(files)$(nodeset n1 stat)" "${before}n1: $netboot"
+    { tabdump osimage | head -n 1 && echo '"unclosed'; } >osimage.csv
+    succeeds tabrestore --skip-invalid osimage.csv
+    contains "$err" 'n1: it is set to boot the image compute'
+}
+
 test_a_service_node_in_use_stays() {
     mkdef sn1,sn2 groups=service
     chdef n1 servicenode=sn2,sn1

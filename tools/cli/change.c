@@ -166,18 +166,18 @@ static void show_preview(const struct command *command, const struct boot_files 
 int change_finish_with(struct command *command, struct boot_files *files, struct error *err)
 {
     const struct settings *settings = command->settings;
-    bool skips = flag_given(&command->arguments, FLAG_SKIP_INVALID);
 
-    if (!db_fault_count(command->db))
-        check_removals(command->db, command->reverts ? db_warn : db_fault);
-    if ((skips || !db_fault_count(command->db)) &&
-        boot_files_follow(files, command->db, settings, command->reverts, command->dry_run, err) <
-            0)
-        return -1;
-    if (skips)
+    if (flag_given(&command->arguments, FLAG_SKIP_INVALID))
         db_demote_errors(command->db);
     if (stop_at_faults(command, command->imported ? " (--skip-invalid loads the rest)" : "", err) <
         0)
+        return -1;
+    /* These faults concern what was loaded, so --skip-invalid must not turn them into warnings. */
+    check_removals(command->db, command->reverts ? db_warn : db_fault);
+    if (stop_at_faults(command, "", err) < 0 ||
+        boot_files_follow(files, command->db, settings, command->reverts, command->dry_run, err) <
+            0 ||
+        stop_at_faults(command, "", err) < 0)
         return -1;
     db_validate(command->db);
     if (stop_at_faults(command, "", err) < 0 ||
