@@ -50,6 +50,9 @@ test_a_database_that_never_had_nodes_replaces_no_table_file() {
     for table in nodelist passwd site; do
         fails tabdump -f bak/$table.csv $table
         contains "$err" 'has never had a node'
+        equal "$out" ''
+        fails tabdump --dry-run -f bak/$table.csv $table
+        contains "$err" 'has never had a node'
     done
     equal "$(sums)" "$before"
     succeeds tabdump -f new.csv site

@@ -125,12 +125,12 @@ static bool has_other_rows(const char *path, const char *text)
     return has;
 }
 
-static int write_file(const struct db *db, const char *path, const struct buffer *text,
-                      struct error *err)
+static int refuse_to_lose_rows(const struct db *db, const char *path, const struct buffer *text,
+                               struct error *err)
 {
     if (db_require_nodes(db, path, "rows", err) < 0 && has_other_rows(path, buffer_text(text)))
         return -1;
-    return file_replace_private(path, text->data, text->length, err);
+    return 0;
 }
 
 static int dump(const struct command *command, const struct table *table, struct error *err)
@@ -138,20 +138,22 @@ static int dump(const struct command *command, const struct table *table, struct
     const char *path = flag_value(&command->arguments, 'f');
     struct buffer text = { 0 };
     struct rows rows = { 0 };
-    int result =
-        path && !is_standard_output(path) && !command->dry_run && db_require(command->db, err) < 0
-            ? -1
-            : select_rows(command, table, &rows, err);
+    bool is_to_file = path && !is_standard_output(path);
+    int result = is_to_file && !command->dry_run && db_require(command->db, err) < 0
+                     ? -1
+                     : select_rows(command, table, &rows, err);
 
     if (result == 0 && command->json)
         print_json(&rows);
     else if (result == 0)
         table_write(&text, table, &rows);
+    if (result == 0 && is_to_file)
+        result = refuse_to_lose_rows(command->db, path, &text, err);
     if (result == 0 && path && command->dry_run)
         printf("%s: %zu rows\n", path, rows.count);
-    else if (result == 0 && path && !is_standard_output(path))
-        result = write_file(command->db, path, &text, err);
-    else
+    else if (result == 0 && is_to_file)
+        result = file_replace_private(path, text.data, text.length, err);
+    else if (result == 0)
         fputs(buffer_text(&text), stdout);
     buffer_free(&text);
     free(rows.items);
