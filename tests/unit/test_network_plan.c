@@ -239,7 +239,10 @@ static const char *read_words(const char *line, unsigned scope, struct net_optio
     net_options_free(opts);
     opts->scope = scope;
     strlist_split(&words, line, " ");
-    result = net_options_read_arguments(opts, &ctx, OPERANDS_NICS, &err);
+    result = builtin_arguments_parse(builtin_find(words.items[0]), &words, &ctx.arguments, &err);
+    if (result == 0)
+        result = net_options_read_arguments(opts, &ctx, OPERANDS_NICS, &err);
+    builtin_arguments_free(&ctx.arguments);
     strlist_free(&words);
     return result < 0 ? err.text : "";
 }

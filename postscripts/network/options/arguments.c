@@ -1,92 +1,27 @@
-/* Parses the arguments of a network built-in. configbond's arguments define a bond, which is added
+/* Applies the arguments of a network built-in. configbond's arguments define a bond, which is added
  * to the node's NIC attributes as if it had been defined there. */
+#include <limits.h>
 #include <string.h>
 
 #include "common/nic/column.h"
-#include "common/option_reader.h"
 #include "common/text.h"
 #include "postscripts/network/options/options.h"
 
-static int refuse(const struct script_ctx *ctx, const char *word, struct error *err)
+/* The runner has already checked the options against the built-in's row. xCAT's --ibaports is
+ * ignored, because the adapters report their ports. */
+static void take_options(struct net_options *opts, struct script_ctx *ctx)
 {
-    if (text_equal(word, "--dry-run") || text_equal(word, "--check") || text_equal(word, "--json"))
-        return error_set(err, ERR_USAGE, "%s applies to the whole run; give it to updatenode",
-                         word);
-    return error_set(err, ERR_USAGE, "unknown argument '%s'; see %s(8)", word,
-                     ctx->words->items[0]);
-}
+    const struct builtin_arguments *arguments = &ctx->arguments;
+    unsigned long seconds;
 
-enum { OPT_WAIT = 256, OPT_IBAPORTS, OPT_RESTART_DRIVER, OPT_NO_PERSIST, OPT_DISRUPT };
-
-static const struct option known_options[] = {
-    { "s", no_argument, NULL, 's' },
-    { "r", no_argument, NULL, 'r' },
-    { "wait", required_argument, NULL, OPT_WAIT },
-    { "ibaports", required_argument, NULL, OPT_IBAPORTS },
-    { "restart-driver", no_argument, NULL, OPT_RESTART_DRIVER },
-    { "no-persist", no_argument, NULL, OPT_NO_PERSIST },
-    { "disrupt", no_argument, NULL, OPT_DISRUPT },
-    { 0 },
-};
-
-static bool is_in_scope(int key, unsigned scope)
-{
-    if (key == 's')
-        return scope & SCOPE_ETHERNET;
-    if (key == 'r')
-        return scope & (SCOPE_ETHERNET | SCOPE_INFINIBAND);
-    return scope & SCOPE_INFINIBAND || (key != OPT_IBAPORTS && key != OPT_RESTART_DRIVER);
-}
-
-static int take_option(struct net_options *opts, struct script_ctx *ctx, int key, const char *value,
-                       struct error *err)
-{
-    unsigned long number;
-
-    switch (key) {
-    case 's':
-        opts->install_nic = true;
-        break;
-    case 'r':
-        opts->remove_undefined = true;
-        break;
-    case OPT_RESTART_DRIVER:
-        opts->restart_driver = true;
-        break;
-    case OPT_NO_PERSIST:
-        opts->no_persist = true;
-        break;
-    case OPT_DISRUPT:
+    opts->install_nic = builtin_option(arguments, "s");
+    opts->remove_undefined = builtin_option(arguments, "r");
+    opts->restart_driver = builtin_option(arguments, "restart-driver");
+    opts->no_persist = builtin_option(arguments, "no-persist");
+    if (builtin_option(arguments, "disrupt"))
         ctx->may_disrupt = true;
-        break;
-    case OPT_WAIT:
-        if (!text_to_number(value, 0, 86400, &number))
-            return error_set(err, ERR_USAGE, "--wait takes 0 to 86400 seconds, not '%s'", value);
-        opts->wait = (unsigned)number;
-        break;
-    default: /* xCAT's --ibaports is only checked, because the adapters report their ports. */
-        if (!text_to_number(value, 1, 254, &number))
-            return error_set(err, ERR_USAGE, "--ibaports takes a number of ports, not '%s'", value);
-    }
-    return 0;
-}
-
-static int read_options(struct net_options *opts, struct script_ctx *ctx, struct strlist *operands,
-                        struct error *err)
-{
-    struct option_reader reader = { .words = ctx->words->items,
-                                    .options = known_options,
-                                    .count = (int)ctx->words->count };
-
-    for (int key; (key = option_next(&reader)) != OPTION_END;) {
-        if (key == OPTION_OTHER && !text_starts_with(reader.word, "-"))
-            strlist_add(operands, reader.word);
-        else if (key == OPTION_OTHER || !is_in_scope(key, opts->scope))
-            return refuse(ctx, reader.word, err);
-        else if (take_option(opts, ctx, key, reader.value, err) < 0)
-            return -1;
-    }
-    return 0;
+    if (text_to_number(builtin_option(arguments, "wait"), 0, UINT_MAX, &seconds))
+        opts->wait = (unsigned)seconds;
 }
 
 static int read_names(const char *text, const char *separators, struct strlist *names,
@@ -103,16 +38,13 @@ static int read_names(const char *text, const char *separators, struct strlist *
     return 0;
 }
 
-/* Reads the operands of configbond: BOND MEMBER@MEMBER [KEY=VALUE@KEY=VALUE] */
+/* Reads the operands of configbond: BOND MEMBER@MEMBER [KEY=VALUE@KEY=VALUE]. Its row ensures
+ * that there are two or three. */
 static int read_bond(struct net_options *opts, const struct strlist *operands, struct error *err)
 {
     struct strlist members = { 0 }, options = { 0 };
     int result = 0;
 
-    if (operands->count < 2 || operands->count > 3)
-        return error_set(err, ERR_USAGE,
-                         "give a bond and its members, as in: configbond bond0 eno1@eno2 "
-                         "mode=802.3ad@miimon=100");
     strlist_split(&options, operands->count > 2 ? operands->items[2] : NULL, "@");
     if (read_names(operands->items[0], "", &opts->only, err) < 0 ||
         read_names(operands->items[1], "@", &members, err) < 0)
@@ -127,35 +59,22 @@ static int read_bond(struct net_options *opts, const struct strlist *operands, s
     return result;
 }
 
-static int read_operands(struct net_options *opts, const struct script_ctx *ctx, enum operands kind,
-                         const struct strlist *operands, struct error *err)
+int net_options_read_arguments(struct net_options *opts, struct script_ctx *ctx, enum operands kind,
+                               struct error *err)
 {
+    const struct strlist *operands = &ctx->arguments.operands;
+
+    take_options(opts, ctx);
     if (kind == OPERANDS_BOND)
         return read_bond(opts, operands, err);
     if (kind == OPERANDS_NICS && operands->count)
         strlist_free(&opts->only);
     FOR_EACH (operand, operands) {
-        bool action = text_equal(*operand, "add") || text_equal(*operand, "replace");
-
         if (kind == OPERANDS_NICS && read_names(*operand, ",", &opts->only, err) < 0)
             return -1;
-        if (kind == OPERANDS_NONE || (kind == OPERANDS_ROUTE_ACTION && !action))
-            return refuse(ctx, *operand, err);
         opts->keep_routes = text_equal(*operand, "add");
     }
     return 0;
-}
-
-int net_options_read_arguments(struct net_options *opts, struct script_ctx *ctx, enum operands kind,
-                               struct error *err)
-{
-    struct strlist operands = { 0 };
-    int result = read_options(opts, ctx, &operands, err);
-
-    if (result == 0)
-        result = read_operands(opts, ctx, kind, &operands, err);
-    strlist_free(&operands);
-    return result;
 }
 
 /* Sets the NIC's value in the column *text, unless "value" is NULL. The previous value, or NULL, is
