@@ -404,9 +404,12 @@ static void push_to(struct boot_queue *queue, const struct strlist *nodes)
         begin_record(boot_node);
         if (defined && index < defined->count && text_equal(defined->items[index], *node))
             start_push(boot_node, fanout, shared, index++);
-        else
-            end_unstarted(boot_node, FAIL_BAD_DEFINITION,
-                          defined ? "the node is no longer defined" : err.text);
+        else if (defined)
+            end_unstarted(boot_node, FAIL_BAD_DEFINITION, "the node is no longer defined");
+        else /* The server's own keys or database may be at fault. */
+            end_unstarted(boot_node,
+                          fanout && err.kind != ERR_DB ? FAIL_BAD_DEFINITION : FAIL_OTHER,
+                          err.text);
     }
     release_builder(shared);
 }

@@ -183,7 +183,7 @@ static int add_data(struct download *download, const struct event *event, struct
     return 0;
 }
 
-int download_take(struct download *download, const struct event *event, struct error *err)
+static int take(struct download *download, const struct event *event, struct error *err)
 {
     if (event->kind == EVENT_FILE)
         return begin_entry(download, event->details, err);
@@ -193,4 +193,14 @@ int download_take(struct download *download, const struct event *event, struct e
         return error_set(err, ERR_PROTOCOL, "the node stopped sending in the middle of %s",
                          download->name);
     return 0;
+}
+
+int download_take(struct download *download, const struct event *event, struct error *err)
+{
+    if (take(download, event, err) == 0)
+        return 0;
+    /* That name sends the user to the node's disks, and this one is the management node's. */
+    if (err->failure == FAIL_DISK_FULL)
+        err->failure = FAIL_OTHER;
+    return -1;
 }

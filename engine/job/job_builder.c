@@ -547,6 +547,13 @@ static void add_builtins_of_part(struct job *job, enum job_part part)
             job_add_script(job, builtin->name, part);
 }
 
+/* Names a failure that lies in what the node's definition asks for, and returns -1. */
+static int blame_definition(struct error *err)
+{
+    err->failure = FAIL_BAD_DEFINITION;
+    return -1;
+}
+
 int job_builder_fill(const struct job_builder *builder, size_t node, struct node_task *task,
                      struct error *err)
 {
@@ -562,14 +569,14 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
     if (entry->sync_plan && entry->boot.secrets != SECRETS_WITHHELD) {
         task->files = sync_plan_fileset(entry->sync_plan, job->node, err);
         if (!task->files)
-            return -1;
+            return blame_definition(err);
     }
     if (request->files && entry->sync_plan)
         add_builtins_of_part(job, PART_FILES);
     if (request->software)
         add_builtins_of_part(job, PART_SOFTWARE);
     if (request->scripts && add_scripts(builder, entry, NULL, job, err) < 0)
-        return -1;
+        return blame_definition(err);
     task->pending_hostkeys = job_inputs_attach(builder->inputs, job);
     if (entry->boot.secrets == SECRETS_WITHHELD)
         withhold_secrets(entry, task);

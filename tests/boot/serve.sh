@@ -403,6 +403,18 @@ test_the_debug_log_follows_a_boot_and_holds_no_secret() {
     lacks "$(<debug.log)" SECRET
 }
 
+test_keys_that_the_server_cannot_read_are_not_blamed_on_the_definition() {
+    set_up n1
+    start_server
+    rm -f "$RAILYARD_STATE/known_hosts"
+    mkdir "$RAILYARD_STATE/known_hosts"
+    in_background boot n1
+    soon grep -q 'n1.*known_hosts' server.log
+    recorded() { record_of n1 | jq -e .failure; }
+    soon recorded
+    equal "$(record_of n1 | jq -r .failure)" other
+}
+
 test_the_server_listens_only_where_it_is_told() {
     chdef -t site master=
     fails railyard serve

@@ -339,6 +339,23 @@ test_xdcp_pushes() {
     equal "$(listing n2) $(status_of n2)" 'file listed '
 }
 
+test_an_unusable_synclist_is_named_a_bad_definition() {
+    echo g:x:4002: >src/g
+    synclist <<<$'APPEND:\n@/g -> /etc/group\nMERGE:\n@/g -> /etc/group'
+    fails updatenode n1 -F --json
+    equal "$(jq -r .failure <<<"$out")" bad-definition
+}
+
+# The advice for disk-full is to look on the node.
+test_a_full_disk_on_the_management_node_is_not_blamed_on_the_node() {
+    mkdir got
+    mount -t tmpfs -o size=200m,nr_inodes=1 tmpfs got
+    run xdcp n1 -P --json /etc/hostname got
+    umount got
+    contains "$(jq -r .cause <<<"$out")" 'No space left on device'
+    equal "$status $(jq -r .failure <<<"$out")" '1 other'
+}
+
 test_xdcp_pulls_only_into_its_folder() {
     mkdir got outside
     on n1 sh -c 'mkdir -p /srv/t/dir/sub; cd /srv/t; head -c 3M /dev/urandom >dir/sub/large; chmod 4755 dir/sub/large
