@@ -45,8 +45,10 @@ void check_issues_free(struct check_issues *issues);
  * afterwards. */
 void check_issues_fold(struct check_issues *issues, struct db *db);
 
-/* Fills an empty list with the nodes that have an issue of SEVERITY_FAULT, sorted. */
-void check_issues_faulty_nodes(const struct check_issues *issues, struct strlist *nodes);
+/* Fills an empty list with the nodes that have an issue of SEVERITY_FAULT, sorted. Only issues
+ * whose kind ends with "kind_suffix" count. */
+void check_issues_faulty_nodes(const struct check_issues *issues, const char *kind_suffix,
+                               struct strlist *nodes);
 
 /* Formats an issue as "cn[1-4]: text" or "network lan: text". The caller frees the string. */
 char *check_issue_line(const struct check_issue *issue);

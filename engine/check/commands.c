@@ -25,7 +25,7 @@ struct command_checker {
     bool whole;
     struct check_issues *issues;
     /* Nodes for which the other checks have already reported an error, sorted. */
-    struct strlist faulty;
+    struct strlist faulty, faulty_scripts; /* the nodes that earlier checks have found faults in */
     struct netboot_config config;
 };
 
@@ -59,15 +59,19 @@ static void on_run_fault(void *context, const char *node, enum inspected_part pa
                          const char *text)
 {
     static const char *const kinds[] = {
-        [INSPECTED_SCRIPTS] = "bad-script", [INSPECTED_VARIABLES] = "large-environment",
-        [INSPECTED_KEYS] = "bad-key",       [INSPECTED_IMAGE] = "unknown-image",
-        [INSPECTED_FILES] = "bad-synclist", [INSPECTED_PACKAGES] = "bad-pkglist",
+        [INSPECTED_DEFINITION] = "bad-script",       [INSPECTED_SCRIPTS] = "bad-script",
+        [INSPECTED_VARIABLES] = "large-environment", [INSPECTED_KEYS] = "bad-key",
+        [INSPECTED_IMAGE] = "unknown-image",         [INSPECTED_FILES] = "bad-synclist",
+        [INSPECTED_PACKAGES] = "bad-pkglist",
     };
     struct command_checker *checker = context;
 
-    if (part != INSPECTED_SCRIPTS || !strlist_sorted_has(&checker->faulty, node))
-        check_issues_add(checker->issues, (struct issue_context){ kinds[part], "node", node }, "%s",
-                         text);
+    /* The checks of the definitions have already reported such a fault in their own words. */
+    if ((part == INSPECTED_DEFINITION && strlist_sorted_has(&checker->faulty, node)) ||
+        (part == INSPECTED_SCRIPTS && strlist_sorted_has(&checker->faulty_scripts, node)))
+        return;
+    check_issues_add(checker->issues, (struct issue_context){ kinds[part], "node", node }, "%s",
+                     text);
 }
 
 static int check_runs(struct command_checker *checker, struct error *err)
@@ -360,11 +364,13 @@ int check_commands(const struct db *db, const struct settings *settings,
     struct command_checker checker = { db_open_as_before(db, err), settings, nodes, whole, issues };
     int result = -1;
 
-    check_issues_faulty_nodes(issues, &checker.faulty);
+    check_issues_faulty_nodes(issues, "", &checker.faulty);
+    check_issues_faulty_nodes(issues, "-script", &checker.faulty_scripts);
     if (checker.db && (!nodes->count || check_runs(&checker, err) == 0) &&
         check_hosts(&checker, err) == 0 && check_booting(&checker, err) == 0)
         result = db_status(checker.db, err);
     strlist_free(&checker.faulty);
+    strlist_free(&checker.faulty_scripts);
     db_close(checker.db);
     return result;
 }

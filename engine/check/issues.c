@@ -67,10 +67,12 @@ char *check_issue_line(const struct check_issue *issue)
     return line;
 }
 
-void check_issues_faulty_nodes(const struct check_issues *issues, struct strlist *nodes)
+void check_issues_faulty_nodes(const struct check_issues *issues, const char *kind_suffix,
+                               struct strlist *nodes)
 {
     for (const struct check_issue *issue = issues->first; issue; issue = issue->hh.next)
-        if (issue->severity == SEVERITY_FAULT && text_equal(issue->type, "node"))
+        if (issue->severity == SEVERITY_FAULT && text_equal(issue->type, "node") &&
+            text_ends_with(issue->kind, kind_suffix))
             FOR_EACH (node, &issue->objects)
                 strlist_add(nodes, *node);
     strlist_sort_unique(nodes);

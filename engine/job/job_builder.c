@@ -381,7 +381,7 @@ static void inspect_scripts(struct job_builder *builder, size_t index, struct fi
 
     check_custom_scripts(builder, index, scanner);
     FOR_EACH (conflict, &builder->targets.items[index].conflicts)
-        inspector->fault(inspector->context, node, INSPECTED_SCRIPTS, conflict->value);
+        inspector->fault(inspector->context, node, INSPECTED_DEFINITION, conflict->value);
     if (check_scripts(builder, index, scanner, &fault) < 0)
         inspector->fault(inspector->context, node, INSPECTED_SCRIPTS, fault.text);
     if (check_environment(builder, &builder->entries[index], &fault) < 0)
@@ -433,8 +433,8 @@ int job_builder_inspect(const struct settings *settings, struct db *db, const st
 
         read_definition(builder, db, i);
         if (builder->targets.items[i].fault) {
-            inspector->fault(inspector->context, builder->targets.nodes.items[i], INSPECTED_SCRIPTS,
-                             builder->targets.items[i].fault);
+            inspector->fault(inspector->context, builder->targets.nodes.items[i],
+                             INSPECTED_DEFINITION, builder->targets.items[i].fault);
         } else {
             scanner.notes = &about_scripts;
             inspect_scripts(builder, i, &scanner, inspector);

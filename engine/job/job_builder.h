@@ -60,6 +60,7 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
                      struct error *err);
 
 enum inspected_part {
+    INSPECTED_DEFINITION, /* a value that cannot be evaluated, or an address that two nodes have */
     INSPECTED_SCRIPTS,
     INSPECTED_VARIABLES,
     INSPECTED_KEYS,

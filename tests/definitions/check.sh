@@ -125,4 +125,12 @@ test_a_hosts_file_that_is_out_of_date() {
 test_the_name_localhost() { finds 'duplicate-name n1' chdef n1 hostnames=LocalHost; }
 
 
+test_one_fault_does_not_hide_another() {
+    mkdef -t network other net=10.250.0.0 mask=255.255.0.0
+    mkdef lost groups=all ip=10.251.0.5 'postscripts=syslog "a, b"'
+    fails railyard check lost
+    contains "$out" 'is outside every network'
+    contains "$out" 'is not closed'
+}
+
 run_tests
