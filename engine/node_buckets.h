@@ -12,8 +12,9 @@
 struct node_bucket {
     char *key;
     struct strlist nodes;
-    char *example;    /* for the caller's use; freed with the set */
-    off_t from, size; /* for the caller's use */
+    char *example;         /* for the caller's use; freed with the set */
+    off_t from, size;      /* for the caller's use */
+    bool example_is_cause; /* for the caller too */
     UT_hash_handle hh;
 };
 

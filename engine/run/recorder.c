@@ -249,6 +249,8 @@ static char *last_line_of_failure(const struct report *report)
 
 void recorder_ended(struct recorder *recorder, size_t node, const struct report *report)
 {
+    enum { LONGEST_EVENT_CAUSE = 160 };
+    const char *cause = report->cause ? report->cause : "";
     struct buffer text = { 0 };
     struct node_record *record;
     json_t *object;
@@ -273,9 +275,9 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
     recorder->pending_bytes += text.length + record->output.length;
     record->report = buffer_take(&text);
     if (report->outcome != OUTCOME_SKIPPED)
-        note_event(recorder,
-                   xasprintf("%s: %s%s%.160s", report->node, record->result,
-                             report->cause ? ": " : "", report->cause ? report->cause : ""));
+        note_event(recorder, xasprintf("%s: %s%s%.*s%s", report->node, record->result,
+                                       report->cause ? ": " : "", LONGEST_EVENT_CAUSE, cause,
+                                       strlen(cause) > LONGEST_EVENT_CAUSE ? "..." : ""));
     if (recorder->pending_bytes > FLUSH_BYTES)
         recorder_flush(recorder);
 }

@@ -25,25 +25,26 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_NAME_LOOKUP] =
         "add the name to DNS or the hosts file, or set the ip attribute of {range} with chdef",
     [FAIL_CONNECTION_REFUSED] =
-        "the node is up, but sshd is not listening; start it from the console",
-    [FAIL_NO_ROUTE] =
-        "check the power and the management cable until 'nodestat {range}' shows sshd",
-    [FAIL_CONNECT_TIMEOUT] =
-        "check the power, the management cable and firewalls until 'nodestat {range}' shows sshd",
+        "the node is up, but sshd is not listening; start it from the console, then {again}",
+    [FAIL_NO_ROUTE] = "check the power and the management cable until 'nodestat {range}' shows "
+                      "sshd, then {again}",
+    [FAIL_CONNECT_TIMEOUT] = "check the power, the management cable and firewalls until 'nodestat "
+                             "{range}' shows sshd, then {again}",
     [FAIL_SERVICE_NODE] = "fix the service node, not these nodes, then {again}",
     [FAIL_BEHIND_SERVICE_NODE] = "from the service node, check the node's power, cable and sshd",
     [FAIL_HANDSHAKE_TIMEOUT] = "sshd accepts connections but does not answer; look for high load "
-                               "or a hung disk at the console",
+                               "or a hung disk at the console, then {again}",
     [FAIL_NO_COMMON_ALGORITHM] =
         "change the algorithms that the node's sshd allows, as the cause says",
     [FAIL_HOST_KEY_CHANGED] =
-        "if the node was reinstalled, run 'makeknownhosts -r {range}'; otherwise check its ip",
+        "if the node was reinstalled, run 'makeknownhosts -r {range}', delete any line that it "
+        "reports in another known_hosts file, then {again}; otherwise check the node's ip",
     [FAIL_HOST_KEY_UNTRUSTED] = "compare the key with the one that the node shows at its console",
     [FAIL_IMAGE_KEY] = "give the node a host key of its own, or read about boot.trust_image_key in "
                        "railyard.conf(5)",
     [FAIL_IMAGE_KEY_CHANGED] = "if the image has a new host key, run 'railyard prepare-image' on "
                                "it; otherwise check the ip of {range}",
-    [FAIL_LOGIN_REFUSED] = "add root's public key to authorized_keys on the node",
+    [FAIL_LOGIN_REFUSED] = "add root's public key to authorized_keys on the node, then {again}",
     [FAIL_LOGIN_TIMEOUT] =
         "the login hangs; check the name services and home directories on the node",
     [FAIL_CONNECTION_LOST] = "the node or its link went down during the run; check it with "

@@ -45,11 +45,13 @@ static void gather(struct node_bucket **buckets, const struct run_record *run,
     struct node_bucket *bucket =
         add_to_group(buckets, result, failure_of(run, node), cause, node->node);
 
-    if (bucket->nodes.count == 1 && node->cause && !text_equal(cause, node->cause))
+    if (bucket->nodes.count == 1 && node->cause && !text_equal(cause, node->cause)) {
         bucket->example = xasprintf("%s: %s", node->node, node->cause);
-    else if (!bucket->example && node->last_line &&
-             (node->failure == FAIL_EXIT_STATUS || !node->failure))
+        bucket->example_is_cause = true;
+    } else if (!bucket->example && node->last_line &&
+               (node->failure == FAIL_EXIT_STATUS || !node->failure)) {
         bucket->example = xasprintf("%s printed last: %s", node->node, node->last_line);
+    }
     free(cause);
 }
 
@@ -82,14 +84,18 @@ static json_t *describe_bucket(const struct run_record *run, bool is_latest,
     char *result = xstrndup(bucket->key, strcspn(bucket->key, ":"));
     char *cause;
     enum failure failure = (enum failure)strtol(bucket->key + strlen(result) + 1, &cause, 10);
+    /* A single node needs no general wording, so its own cause is shown instead. */
+    bool is_own_cause = bucket->nodes.count == 1 && bucket->example_is_cause;
     char *range = noderange_fold(&bucket->nodes);
     json_t *object = json_must(json_pack("{sI}", "count", (json_int_t)bucket->nodes.count));
 
     json_put_text(object, "nodes", range);
     json_put_text(object, "result", result);
-    json_put_text(object, "cause", cause + 1);
+    json_put_text(object, "cause",
+                  is_own_cause ? bucket->example + strlen(bucket->nodes.items[0]) + strlen(": ")
+                               : cause + 1);
     json_put_if_set(object, "failure", failure_name(failure));
-    if (bucket->example)
+    if (bucket->example && !is_own_cause)
         json_put_text(object, "example", bucket->example);
     if (!text_equal(result, RUNS_RUNNING) && !text_equal(result, RUNS_WAITING)) {
         char *again =
