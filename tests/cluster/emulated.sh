@@ -127,7 +127,8 @@ test_the_kit_builds_a_postscript_for_each_machine() {
         succeeds updatenode "$node" "folders.$machine /srv/t" --json
         equal "$(results)" "$node unchanged"
     done
-    fails updatenode n3 'folders.aarch64 /srv/t'
+    # On the native node, because under qemu-user posix_spawn cannot say why an exec has failed.
+    fails updatenode n1 'folders.aarch64 /srv/t'
     contains "$out" 'it may be built for another machine'
 }
 

@@ -184,7 +184,7 @@ test_a_kernels_command_line() {
     chdef -t site master=10.99.0.1 "tftpdir=$PWD/tftp"
     mkdef -t network management net=10.99.0.0 mask=/16
     chdef n1 netboot=pxe mac=02:00:00:00:00:01 "addkcmdline=$(bytes 2000 x)"
-    refuses 'and 1980 fit; shorten addkcmdline' nodeset n1 osimage=image
+    refuses 'and only 1980 fit; shorten addkcmdline' nodeset n1 osimage=image
     over=$(($(grep -o 'line has [0-9]*' <<<"$out$err" | tr -dc 0-9) - 1980))
     chdef n1 "addkcmdline=$(bytes $((2001 - over)) x)"
     refuses 'has 1981 bytes' nodeset n1 osimage=image
