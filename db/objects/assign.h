@@ -8,7 +8,7 @@ enum assign_mode { ASSIGN_SET, ASSIGN_ADD, ASSIGN_REMOVE }; /* the last two are 
 struct attr_assignment {
     const struct attribute *attribute; /* NULL for a key of the site */
     const char *name;                  /* the name as the user typed it */
-    const char *nic;                   /* or NULL */
+    const char *nic;                   /* the NIC in a name such as nicips.ib0, or NULL */
     const char *value;                 /* "" unsets */
     unsigned line;                     /* the line in a file, or 0 */
     bool by_default;                   /* it came from a stanza such as default-node */

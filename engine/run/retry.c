@@ -143,8 +143,8 @@ static const struct owed_work *find_owed(const struct owed_works *all, const cha
     return NULL;
 }
 
-/* Returns the work that the user's last run left unfinished, or NULL. A retry that is given
- * different work uses its nodes. */
+/* Returns the work that the user's last run left unfinished, or NULL. If --retry names other work,
+ * that work runs on the nodes that the last run left unfinished. */
 static const struct owed_work *find_left_by(const struct owed_works *all,
                                             const struct run_record *last)
 {

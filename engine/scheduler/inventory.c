@@ -157,7 +157,7 @@ static void on_end(void *queries, size_t index, const struct report *report)
         json_put(hardware_query->fresh, hardware_query->machine->name, hardware);
     } else {
         mark_unreachable(hardware_query,
-                         report->cause ? report->cause : "its answer makes no sense");
+                         report->cause ? report->cause : "its answer cannot be understood");
     }
 }
 

@@ -14,10 +14,12 @@ enum { VERIFY_DONE, VERIFY_AGAIN };
 /* "state" is the pointer that the built-in's "prepare" set. A stage needs either "observe", "plan"
  * and "apply", or "verify"; the other members may be NULL. */
 struct builtin_stage {
+    /* Reads the node into the state without writing anything, and returns 0 or -1. It is called
+     * before every plan, so it must free what its last call stored. */
     int (*observe)(struct script_ctx *ctx, void *state, struct error *err);
 
-    /* Adds the steps that are needed, without I/O. An empty plan means that the node is as
-     * wanted. */
+    /* Adds the steps that are needed, without I/O. An empty plan means that the node is as wanted.
+     * The runner provides --dry-run and --check from the plan alone. */
     void (*plan)(const void *state, struct plan *plan);
 
     /* Takes one step, and returns APPLY_DONE or -1. A failure fails the step's resource, and the

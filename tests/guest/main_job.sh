@@ -3,8 +3,8 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 enter_guest openssh-server
-# shellcheck source=../manual/examples.sh
-. "$TESTS_DIR/manual/examples.sh"
+# shellcheck source=../manual/examples_lib.sh
+. "$TESTS_DIR/manual/examples_lib.sh"
 
 before_each() {
     start_sshd

@@ -4,8 +4,8 @@
 # shellcheck source=../cluster/lib.sh
 . "$(dirname "$0")/../cluster/lib.sh"
 enter_cluster 4
-# shellcheck source=../manual/examples.sh
-. "$TESTS_DIR/manual/examples.sh"
+# shellcheck source=../manual/examples_lib.sh
+. "$TESTS_DIR/manual/examples_lib.sh"
 
 # /etc and the mounts are the cluster's own.
 before_each() {

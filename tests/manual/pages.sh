@@ -3,8 +3,8 @@
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 needs jq
-# shellcheck source=examples.sh
-. "$TESTS_DIR/manual/examples.sh"
+# shellcheck source=examples_lib.sh
+. "$TESTS_DIR/manual/examples_lib.sh"
 
 names_listed() { awk '/^  [a-z]/ { print $1 }'; }
 verbs() { railyard | names_listed; }

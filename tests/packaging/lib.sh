@@ -22,7 +22,7 @@ before_each() {
 boot_root() {
     apt_install iproute2 iputils-ping kmod openssh-server procps
     (cd "$TESTS_DIR/.." && cp --parents README.md \
-        tests/{lib.sh,links.sh,guest/lib.sh,guest/openibd,manual/examples.sh,"$1"} "$root/srv")
+        tests/{lib.sh,links.sh,guest/lib.sh,guest/openibd,manual/examples_lib.sh,"$1"} "$root/srv")
     succeeds "$TESTS_DIR/rigs/ibvm/ibvm" --root "$root" --hcas 0 --timeout 1500 "${@:2}" \
         bash -lc "bash /srv/tests/$1"
 }

@@ -114,7 +114,9 @@ static int write_grub(const struct boot_entry *entry, struct buffer *text, struc
 
 static const struct bootloader {
     const char *dir;
-    const char *alias_prefix; /* NULL: DHCP names the node's own file */
+    /* The start of the names under which the loader looks for a node's file, or NULL if DHCP gives
+     * the loader the name of that file. */
+    const char *alias_prefix;
     size_t state_line;
 } loaders[] = {
     [BOOTLOADER_XNBA] = { XNBA_DIR, NULL, 1 },
