@@ -61,8 +61,8 @@ int bond_options_set(struct bond_options *options, const char *name, const char 
         if (!text_equal_nocase(name, bond_option_info[i].name))
             continue;
         if (!parse_value(&bond_option_info[i], value, &options->values[i]))
-            return error_set(err, ERR_INPUT, "'%.100s' is not a valid value for the bond option %s", value,
-                             bond_option_info[i].name);
+            return error_set(err, ERR_INPUT, "'%.100s' is not a valid value for the bond option %s",
+                             value, bond_option_info[i].name);
         options->given |= 1U << i;
         return 1;
     }

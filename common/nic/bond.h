@@ -26,8 +26,8 @@ struct bond_option_info {
     const char *name;
     /* the names of its values, ending with NULL; NULL if it is a number */
     const char *const *words;
-    int attribute;            /* its netlink attribute: one byte if it has words, otherwise four */
-    bool fixed;               /* the kernel changes it only while the bond is down or empty */
+    int attribute; /* its netlink attribute: one byte if it has words, otherwise four */
+    bool fixed;    /* the kernel changes it only while the bond is down or empty */
 };
 
 struct bond_options {

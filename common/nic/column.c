@@ -131,7 +131,8 @@ int nic_column_parse(const char *text, struct nic_column *column, struct error *
         struct nic_cell cell;
 
         if (!value) {
-            error_set(err, ERR_INPUT, "'%.100s' does not start with the name of a NIC; write NIC!VALUE", text);
+            error_set(err, ERR_INPUT,
+                      "'%.100s' does not start with the name of a NIC; write NIC!VALUE", text);
             goto fail;
         }
         if (column->count == MOST_NICS) {

@@ -65,10 +65,11 @@ static const struct network *network_for(struct nic *nic, const struct address *
     if (!text_is_set(name)) {
         network = networks_containing(networks, address);
         if (!network)
-            nic_add_fault(nic, NIC_FAULT_NO_NETWORK,
-                          "no network contains %s, so its netmask is unknown; define one with mkdef -t "
-                          "network",
-                          address_text(address).text);
+            nic_add_fault(
+                nic, NIC_FAULT_NO_NETWORK,
+                "no network contains %s, so its netmask is unknown; define one with mkdef -t "
+                "network",
+                address_text(address).text);
         return network;
     }
     network = networks_find(networks, name);

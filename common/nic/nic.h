@@ -47,8 +47,8 @@ struct nic {
     /* The NICs below it, from nicdevices. A partition or a VLAN without nicdevices takes its parent
      * from its name. */
     struct strlist lower;
-    unsigned tag;         /* the VLAN id, or the P_Key with its membership bit; otherwise 0 */
-    char *custom_script;  /* or NULL */
+    unsigned tag;        /* the VLAN id, or the P_Key with its membership bit; otherwise 0 */
+    char *custom_script; /* or NULL */
     struct {
         struct nic_fault *items;
         size_t count;

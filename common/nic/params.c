@@ -140,7 +140,8 @@ static int set_start_mode(struct nic_params *params, const char *value, struct e
 static int set_bond_options(struct nic_params *params, const char *value, struct error *err)
 {
     if (strcasestr(value, "_OPTS=") || strcasestr(value, "options="))
-        return error_set(err, ERR_INPUT, "a list of bonding options cannot contain another such list");
+        return error_set(err, ERR_INPUT,
+                         "a list of bonding options cannot contain another such list");
     return apply_words(params, value, ";," TEXT_BLANKS, err);
 }
 

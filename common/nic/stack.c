@@ -184,7 +184,8 @@ static void check_stack(const struct nics *nics, struct nic *nic, const struct s
         return;
     }
     if (nic->tag && nic->lower.count > 1)
-        nic_add_fault(nic, NIC_FAULT_STACK, "a VLAN or partition can have only one parent device; correct nicdevices.%s",
+        nic_add_fault(nic, NIC_FAULT_STACK,
+                      "a VLAN or partition can have only one parent device; correct nicdevices.%s",
                       nic->name);
     if (nic->type == NIC_BOND)
         check_bond(nics, nic);

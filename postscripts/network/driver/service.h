@@ -46,8 +46,8 @@ struct driver_facts {
     /* ib_ipoib is not loaded, that may be why a NIC is missing, and this run has not yet tried to
      * load it. */
     bool may_load_ipoib;
-    bool forced;         /* --restart-driver */
-    bool in_use;         /* a port of the driver has link and an address */
+    bool forced; /* --restart-driver */
+    bool in_use; /* a port of the driver has link and an address */
     bool restarted_in_run, restarted_in_boot;
 };
 

@@ -52,7 +52,7 @@ enum origin {
     /* An unmanaged route that Railyard took over when its link became a member or got a static
      * address. */
     ORIGIN_CARRIED,
-    ORIGIN_ROUTES,  /* from xCAT's routes table */
+    ORIGIN_ROUTES, /* from xCAT's routes table */
     ORIGIN_COUNT,
 };
 

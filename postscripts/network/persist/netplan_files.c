@@ -240,10 +240,10 @@ int netplan_files_release(struct netplan_files *files, const char *id,
 
     FOR_EACH (definition, &found) {
         if (result == 0 && is_shared(definition->file, definition->node))
-            result = error_set(
-                err, ERR_REFUSED,
-                "%s shares the definition of %s with another through a YAML alias; replace the alias with a copy of the definition",
-                definition->file->path, id);
+            result = error_set(err, ERR_REFUSED,
+                               "%s shares the definition of %s with another through a YAML alias; "
+                               "replace the alias with a copy of the definition",
+                               definition->file->path, id);
         if (result == 0)
             release(definition->file, definition->node, profile);
     }

@@ -54,7 +54,8 @@ static int ensure_kept_away(struct ifname link, const struct profiles *before,
         buffer_printf(&text, "[Match]\nName=%s\n\n[Link]\nUnmanaged=yes\n", link.text);
         if (!text_equal(old, text.data))
             strlist_addf(&edits->warnings,
-                         "%s is left unmanaged, since its subnet is now on another link; remove %s to let networkd manage it again",
+                         "%s is left unmanaged, since its subnet is now on another link; remove %s "
+                         "to let networkd manage it again",
                          link.text, path);
         result = edits_ensure_file(edits, path, text.data, 0644, link, err);
     }

@@ -75,7 +75,8 @@ int next_boot_check_path(const struct net_context *net_ctx, const struct profile
         FOR_EACH (edit, edits)
             if (wrote_for(edit, link->name.text))
                 return error_set(err, ERR_REFUSED,
-                                 "%s configures %s, which leads to the management node, but the ledger has no record of that link; run confignetwork -s first",
+                                 "%s configures %s, which leads to the management node, but the "
+                                 "ledger has no record of that link; run confignetwork -s first",
                                  edit->object, link->name.text);
     }
     return 0;

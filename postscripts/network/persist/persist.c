@@ -287,7 +287,8 @@ static int undone(struct script_ctx *ctx, void *state, struct error *err)
 
     (void)ctx;
     return persistence->refusal
-               ? error_set(err, ERR_SYSTEM, "the files were restored, but %s could not reload them: %s",
+               ? error_set(err, ERR_SYSTEM,
+                           "the files were restored, but %s could not reload them: %s",
                            persistence->backend->name, persistence->refusal)
                : 0;
 }

@@ -88,10 +88,10 @@ static void drop_link(struct desired_state *desired, const struct plan_input *in
 
     if (now && serves_others(desired, input, now->name)) {
         if (known->described)
-            desired_add_diagnostic(
-                desired, known->owner.text, MESSAGE_WARNING,
-                "%s is no longer defined, but it stays, because an unmanaged address, route or link depends on it",
-                now->name.text);
+            desired_add_diagnostic(desired, known->owner.text, MESSAGE_WARNING,
+                                   "%s is no longer defined, but it stays, because an unmanaged "
+                                   "address, route or link depends on it",
+                                   now->name.text);
         managed.link.mtu = 0;
     } else if (now) {
         managed.absent = known->described && now->kind == known->link.kind;

@@ -38,7 +38,8 @@ static void lose_route(struct desired_state *desired, const struct net_object *r
     char *text = net_object_text(route);
 
     desired_add_diagnostic(desired, owner.text, MESSAGE_WARNING,
-                           "the route %s on %s is lost, because the address through which its gateway was reached is removed",
+                           "the route %s on %s is lost, because the address through which its "
+                           "gateway was reached is removed",
                            text, route->link.text);
     free(text);
 }

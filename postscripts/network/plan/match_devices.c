@@ -192,7 +192,8 @@ static void bind_made(struct nic_binding *binding, const struct plan_input *inpu
         binding->device = ifname_of(nic->name);
     else if (!nic->faults.count)
         nic_add_fault(nic, NIC_FAULT_VALUE,
-                      "the name of a device can have at most %d characters, and no colon", LONGEST_NAME);
+                      "the name of a device can have at most %d characters, and no colon",
+                      LONGEST_NAME);
 }
 
 /* Repeats the checks of common/nic/stack.c that could not be made there for a NIC without nictypes,
@@ -227,8 +228,9 @@ static void check_device(struct nic_binding *binding, const struct nic_bindings 
 
     FOR_EACH (other, bindings)
         if (other != binding && other->needed && ifname_equal(other->device, binding->device))
-            nic_add_fault(binding->nic, NIC_FAULT_DUPLICATE, "it and %s both refer to the interface %s",
-                          other->nic->name, binding->device.text);
+            nic_add_fault(binding->nic, NIC_FAULT_DUPLICATE,
+                          "it and %s both refer to the interface %s", other->nic->name,
+                          binding->device.text);
     if (!link)
         return;
     if (binding_is_virtual(binding) && !(known && known->made) &&

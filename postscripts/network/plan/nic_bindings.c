@@ -118,7 +118,8 @@ static void add_install_address(struct nic_bindings *bindings, const struct plan
     }
     if (!network) {
         nic_add_fault(nic, NIC_FAULT_NO_NETWORK,
-                      "it should get the node's address, but the node has no ip or no network contains it; define both");
+                      "it should get the node's address, but the node has no ip or no network "
+                      "contains it; define both");
         return;
     }
     *APPEND(&nic->addresses) = (struct subnet){ *ip, network->subnet.prefix };

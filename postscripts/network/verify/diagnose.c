@@ -79,7 +79,8 @@ static void explain_other(struct buffer *text, const struct nic *nic, const stru
         }
     }
     if (nic->type == NIC_UNTYPED)
-        buffer_printf(text, "; if it should be created, or belongs to a BMC, set nictypes.%s", nic->name);
+        buffer_printf(text, "; if it should be created, or belongs to a BMC, set nictypes.%s",
+                      nic->name);
 }
 
 static bool has_infiniband_port(const struct ports *ports)
