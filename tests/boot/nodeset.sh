@@ -185,7 +185,7 @@ test_prescript_output_keeps_its_order_unless_too_much_would_wait() {
     local size
     prescript each '#xCAT setting: MAX_INSTANCE=2' 'echo $NODES' 'case $NODES in' \
         'cn001) until [ -e third ]; do sleep 0.1; done ;;' \
-        'cn002) head -c $SIZE /dev/zero | tr "\\0" "\\n"; exit 1 ;;' 'cn003) touch third ;;' esac
+        'cn002) head -c $SIZE /dev/zero | tr "\\0" "\\n"; exit 1 ;;' 'cn003) touch third ;;' 'esac'
     chdef -t group compute prescripts-begin=each
     for size in 1:cn001,cn002 17M:cn002,cn001; do
         rm -f third

@@ -410,6 +410,7 @@ test_keys_that_the_server_cannot_read_are_not_blamed_on_the_definition() {
     mkdir "$RAILYARD_STATE/known_hosts"
     in_background boot n1
     soon grep -q 'n1.*known_hosts' server.log
+    # shellcheck disable=SC2317  # soon calls it
     recorded() { record_of n1 | jq -e .failure; }
     soon recorded
     equal "$(record_of n1 | jq -r .failure)" other
