@@ -39,8 +39,8 @@ static int ask(const char *question, const char *service, double deadline, struc
 {
     char *unit = xasprintf("%s.service", service);
     struct buffer answer = { 0 };
-    int status =
-        process_run((const char *[]){ "systemctl", question, unit, NULL }, deadline, &answer, err);
+    int status = systemd_query((const char *[]){ "systemctl", question, unit, NULL }, deadline,
+                               &answer, err);
 
     strlist_split(lines, buffer_text(&answer), "\n");
     buffer_free(&answer);

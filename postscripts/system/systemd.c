@@ -5,7 +5,14 @@
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 
-enum { ANSWER_SECONDS = 120 };
+enum {
+    ANSWER_SECONDS = 120,
+    QUERY_SECONDS = 30, /* the time for a first answer; it doubles with each further attempt */
+    MOST_ATTEMPTS = 3,
+    /* systemctl gives up by itself, and exits with 1, if systemd is silent for 25 s. A failure
+     * that takes this long therefore counts as a timeout too. */
+    SLOW_FAILURE_SECONDS = 20,
+};
 
 bool systemd_runs(void)
 {
@@ -32,6 +39,28 @@ int systemd_ask(const char *const *arguments, struct buffer *output, struct erro
     result = process_check_list(&words, clock_now() + ANSWER_SECONDS, output, err);
     strlist_free(&words);
     return result;
+}
+
+int systemd_query(const char *const *argv, double deadline, struct buffer *output,
+                  struct error *err)
+{
+    double halfway = (clock_now() + deadline) / 2, seconds = QUERY_SECONDS;
+
+    for (int attempt = 1;; attempt++) {
+        double began = clock_now();
+        int status =
+            process_run(argv, began + seconds < deadline ? began + seconds : deadline, output, err);
+
+        if (status > 0 && clock_now() - began >= SLOW_FAILURE_SECONDS)
+            status = error_set(err, ERR_TIMEOUT, "systemd did not answer 'systemctl %s' in time",
+                               argv[1]);
+        if (status >= 0 || err->kind != ERR_TIMEOUT || attempt == MOST_ATTEMPTS ||
+            clock_now() >= halfway)
+            return status;
+        buffer_free(output);
+        deadline = halfway;
+        seconds *= 2;
+    }
 }
 
 /* Returns true if "systemctl list-jobs" shows a shutdown. Each line is JOB UNIT TYPE STATE. */

@@ -26,6 +26,25 @@ test_rsyslog_is_started_and_restarted_only_for_a_change() {
     [[ $(pid_of rsyslog) != "$pid" ]]
 }
 
+# On a busy node systemctl gives up with status 1, which must not be read as "not running".
+test_systemctl_is_asked_again_if_it_gives_up() {
+    local pid
+    MASTER=10.9.0.1 succeeds railyard-node syslog
+    pid=$(pid_of rsyslog)
+    cat >/usr/local/sbin/systemctl <<'END'
+#!/bin/sh
+if [ "$1" = is-active ] && rm /run/gives-up 2>/dev/null; then sleep 21; exit 1; fi
+exec /bin/systemctl "$@"
+END
+    chmod +x /usr/local/sbin/systemctl
+    touch /run/gives-up
+    MASTER=10.9.0.1 run railyard-node syslog
+    rm /usr/local/sbin/systemctl
+    hash -r
+    [[ ! -e /run/gives-up ]] || fail 'systemctl did not give up'
+    equal "$status $(pid_of rsyslog)" "0 $pid"
+}
+
 test_chrony_is_started_and_enabled() {
     MASTER=10.9.0.1 succeeds railyard-node setupntp
     equal "$(systemctl is-enabled chrony) $(systemctl is-active chrony)" 'enabled active'

@@ -5,18 +5,13 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/systemd.h"
 
-enum {
-    QUESTION_SECONDS = 30, /* the time for a first answer; it doubles with each further attempt */
-    MOST_ATTEMPTS = 3,
-    /* systemctl gives up by itself, and exits with 1, if systemd is silent for 25 s. A failure
-     * that takes this long therefore counts as a timeout too. */
-    SLOW_FAILURE_SECONDS = 20,
-};
+enum { QUESTION_SECONDS = 30 };
 
 static const char *const names[] = { "openibd", "rdma" };
 
@@ -126,28 +121,6 @@ static double earlier(double a, double b)
     return a < b ? a : b;
 }
 
-/* Runs a command that changes nothing, and runs it again if it times out, as it may on a node that
- * is busy booting. The further attempts end within half of the time that the script has left, so
- * that the rails are still configured if systemd never answers. */
-static int ask_with_retries(const char *const *question, double deadline, struct buffer *answer,
-                            struct error *err)
-{
-    double halfway = (clock_now() + deadline) / 2, seconds = QUESTION_SECONDS;
-
-    for (int attempt = 1;; attempt++) {
-        double began = clock_now();
-
-        if (process_check(question, earlier(began + seconds, deadline), answer, err) == 0)
-            return 0;
-        if ((err->kind != ERR_TIMEOUT && clock_now() - began < SLOW_FAILURE_SECONDS) ||
-            attempt == MOST_ATTEMPTS || clock_now() >= halfway)
-            return -1;
-        buffer_free(answer);
-        deadline = halfway;
-        seconds *= 2;
-    }
-}
-
 /* Asks for the states of both units with one command. */
 static void ask_systemd(struct service *services, double deadline)
 {
@@ -157,10 +130,14 @@ static void ask_systemd(struct service *services, double deadline)
     };
     struct buffer answer = { 0 };
     struct error err;
+    int status = systemd_query(show, deadline, &answer, &err);
     char *second;
 
-    if (ask_with_retries(show, deadline, &answer, &err) < 0) {
-        mark_unknown(&services[0], err.text);
+    if (status != 0) {
+        char *line = subprocess_last_line(&answer);
+
+        mark_unknown(&services[0], status < 0 ? err.text : line);
+        free(line);
     } else if ((second = strstr(buffer_text(&answer),
                                 "\n\n"))) { /* in a chroot, systemctl prints no units */
         *second = '\0';
