@@ -44,7 +44,7 @@ static int count_up(struct numbered first, unsigned long long last, struct strli
     if (number <= last &&
         (last - number >= LIMIT_NAMES || names->count + last - number >= LIMIT_NAMES))
         return too_many_names(err);
-    strcpy(name, first.name);
+    memcpy(name, first.name, strlen(first.name) + 1);
     for (; number <= last; number++) {
         strlist_add(names, name);
         increment(name + first.start, &first.digits);

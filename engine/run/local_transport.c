@@ -205,9 +205,8 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
         if (subprocess_stop(&session->child, &stuck) < 0)
             error_named(&session->failure, stuck.kind, failure, "%s", stuck.text);
         end(session);
-    } else if (session->last_signal) {
-        send_signal(session, SIGKILL);
-    } else if (subprocess_check_output_size(&session->child, &session->failure) < 0) {
+    } else if (session->last_signal ||
+               subprocess_check_output_size(&session->child, &session->failure) < 0) {
         send_signal(session, SIGKILL);
     } else if (left > 0) {
         wake_in(session, collects && left > output_check_seconds ? output_check_seconds : left);

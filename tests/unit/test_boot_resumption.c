@@ -50,9 +50,9 @@ static bool enter_namespaces(void)
 
 static int enter_root(void **state)
 {
-    static const char *const dirs[] = { "/run",   "/run/systemd", "/run/systemd/shutdown",
-                                        "/var",   "/var/lib",     WIRE_NODE_DIR,
-                                        CACHE_DIR };
+    static const char *const dirs[] = { "/run",     "/run/systemd", "/run/systemd/shutdown",
+                                        "/var",     "/var/lib",     (WIRE_NODE_DIR),
+                                        (CACHE_DIR) };
 
     (void)state;
     if (mount("test", "/tmp", "tmpfs", 0, "mode=755") < 0 || chroot("/tmp") < 0 || chdir("/") < 0)

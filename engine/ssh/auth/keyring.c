@@ -161,6 +161,17 @@ static int add_named_file(struct keyring *keyring, const char *path, struct erro
     return 0;
 }
 
+/* Returns whether there is an offer with that index. It asks the agent, and then for passphrases,
+ * only if the keys that are already loaded are not enough. */
+static bool find_offer(struct keyring *keyring, size_t n)
+{
+    if (n >= keyring->offers.count && !keyring->asked_agent)
+        add_agent(keyring);
+    while (n >= keyring->offers.count && keyring->locked.count)
+        unlock_next(keyring);
+    return n < keyring->offers.count;
+}
+
 struct keyring *keyring_load(const struct ssh_settings *settings, const char *home,
                              struct error *err)
 {
@@ -171,7 +182,7 @@ struct keyring *keyring_load(const struct ssh_settings *settings, const char *ho
         add_usual_files(keyring, home);
     else if (add_named_file(keyring, settings->identity, err) < 0)
         goto fail;
-    if (keyring_offer(keyring, 0))
+    if (find_offer(keyring, 0))
         return keyring;
     if (keyring->description.length)
         error_set(err, ERR_NOT_FOUND, "no SSH key can be used: %s", keyring_describe(keyring));
@@ -208,11 +219,7 @@ void keyring_free(struct keyring *keyring)
 
 const struct buffer *keyring_offer(struct keyring *keyring, size_t n)
 {
-    if (n >= keyring->offers.count && !keyring->asked_agent)
-        add_agent(keyring);
-    while (n >= keyring->offers.count && keyring->locked.count)
-        unlock_next(keyring);
-    return n < keyring->offers.count ? &keyring->offers.items[n]->shown : NULL;
+    return find_offer(keyring, n) ? &keyring->offers.items[n]->shown : NULL;
 }
 
 char *keyring_describe_offer(const struct keyring *keyring, size_t n)
