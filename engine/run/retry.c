@@ -207,7 +207,8 @@ static void note_spared(const struct strlist *nodes, struct strlist *notes)
         return;
     range = noderange_fold(nodes);
     strlist_addf(notes,
-                 "still undone: %s; an earlier run excluded these nodes; to include them, put '%s' "
+                 "still undone: %s; a noderange has excluded these nodes from this work; to "
+                 "include them, put '%s' "
                  "before --retry",
                  range, range);
     free(range);

@@ -161,7 +161,7 @@ test_a_retry_spares_a_node_that_a_later_run_excluded() {
     chdef -t site mended=yes
     succeeds updatenode --retry --json
     equal "$(results) $(owed)" 'n1 changed,n3 changed 1:n2'
-    contains "$err" "still undone: n2; an earlier run excluded these nodes; to include them, put 'n2' before --retry"
+    contains "$err" "still undone: n2; a noderange has excluded these nodes from this work; to include them, put 'n2' before --retry"
     fails updatenode --retry
     contains "$err" "put 'n2' before --retry"
     succeeds updatenode n2 --retry --json
