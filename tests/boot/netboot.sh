@@ -68,6 +68,7 @@ if [[ ${TEST_FULL:-} ]]; then
         railyard=$(command -v railyard) unit=$(find "$STAGE" -name railyard-serve.service)
         cp -a $template $root
         railyard prepare-image $root
+        chdef n1 -p groups=__mgmtnode
         chdef -t site master=10.77.0.11
         chdef n1 postscripts=confignetwork provmethod=compute
         cp -a "$STAGE/." $root
