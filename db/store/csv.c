@@ -54,11 +54,12 @@ long csv_read_row(const char *text, char separator, struct strlist *fields, stru
     if (csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL) != 0)
         out_of_memory();
     csv_set_delim(&parser, (unsigned char)separator);
-    csv_set_blk_size(&parser, 1000);
     while (result == 0 && *next && !reading.ended) {
         size_t length = strcspn(next, "\n");
 
         length += next[length] != '\0';
+        /* libcsv grows its buffer by this much at a time, so a fixed step would be quadratic. */
+        csv_set_blk_size(&parser, (size_t)(next - text) + length + 1);
         if ((size_t)(next - text) + length > (size_t)2 * MOST_COLUMNS * LIMIT_VALUE)
             result = error_set(err, ERR_LIMIT, "the row is longer than its values may be");
         else if (csv_parse(&parser, next, length, take_field, take_end, &reading) != length)
