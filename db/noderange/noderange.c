@@ -465,6 +465,21 @@ static bool is_one_missing_file(const char *range)
     return *range == '^' && !strpbrk(range, ",@") && access(range + 1, F_OK) < 0 && errno == ENOENT;
 }
 
+/* Refuses a plain list of groups that is over the limit, without first loading its nodes. */
+static int check_group_sizes(struct db *db, const char *range, struct error *err)
+{
+    struct strlist terms = { 0 };
+    bool only_adds = !strpbrk(range, "^@(["), exceed;
+
+    if (only_adds)
+        strlist_split(&terms, range, ",");
+    FOR_EACH (term, &terms)
+        only_adds = only_adds && **term != '-';
+    exceed = only_adds && groups_surely_exceed(db, &terms, LIMIT_NAMES);
+    strlist_free(&terms);
+    return exceed ? too_many_names(err) : 0;
+}
+
 static int expand_range(struct db *db, const char *range, unsigned flags, struct strlist *names,
                         struct strlist *spared, struct error *err)
 {
@@ -475,6 +490,8 @@ static int expand_range(struct db *db, const char *range, unsigned flags, struct
         db_warn(db, "cannot read %s: %s", range + 1, strerror(ENOENT));
         return 0;
     }
+    if (check_group_sizes(db, range, err) < 0)
+        return -1;
     result = expand_list(&expansion, range, names);
     strlist_free(&expansion.unknown_exclusions);
     if (result == 0 && !(flags & RANGE_EXCLUDED_TOO))

@@ -44,6 +44,30 @@ int group_members_strictly(struct db *db, const char *group, struct strlist *mem
                                        : group_members(db, group, members, err);
 }
 
+static bool lists_any(struct db *db, const char *cell, const void *groups)
+{
+    FOR_EACH (group, &cached_group_chain(db, cell)->groups)
+        if (strlist_sorted_has(groups, *group))
+            return true;
+    return false;
+}
+
+bool groups_surely_exceed(struct db *db, const struct strlist *names, size_t limit)
+{
+    const struct table *nodes = type_table(TYPE_NODE);
+    struct strlist groups = { 0 };
+    bool exceed;
+
+    FOR_EACH (name, names) /* A node hides a group of the same name. */
+        if (!db_row(db, nodes, *name) && !group_is_dynamic(db, *name))
+            strlist_add(&groups, *name);
+    strlist_sort(&groups);
+    exceed = groups.count &&
+             db_stored_rows_exceed(db, nodes, NODELIST_GROUPS, limit, lists_any, &groups);
+    strlist_free(&groups);
+    return exceed;
+}
+
 void group_join(struct db *db, struct row *node, const char *group)
 {
     const char *groups = node->now.cells[NODELIST_GROUPS];

@@ -18,6 +18,11 @@ int group_members_strictly(struct db *db, const char *group, struct strlist *mem
 void group_join(struct db *db, struct row *node, const char *group);
 void group_leave(struct db *db, struct row *node, const char *group);
 
+/* Returns true if the static groups among the names surely have over "limit" members together. It
+ * may return false for such groups, since it is only a quick way to refuse before any node is
+ * loaded. */
+bool groups_surely_exceed(struct db *db, const struct strlist *names, size_t limit);
+
 /* Removes all members from the group except those in the sorted list "kept". */
 void group_keep_only(struct db *db, const char *group, const struct strlist *kept);
 

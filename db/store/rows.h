@@ -26,6 +26,14 @@ struct rows {
     size_t count;
 };
 
+/* Returns true if more than "limit" stored rows are enabled and have a value in "column" for which
+ * "matches" returns true. It reads only that column and keeps no row, so it is several times
+ * quicker than db_rows(). It returns false without counting once the table is in memory or has
+ * changed. */
+bool db_stored_rows_exceed(struct db *db, const struct table *table, int column, size_t limit,
+                           bool (*matches)(struct db *db, const char *value, const void *context),
+                           const void *context);
+
 /* Returns all existing rows, including disabled ones, in the order in which they were created. The
  * list is valid until this is called again for the table after a change. */
 const struct rows *db_rows(struct db *db, const struct table *table);

@@ -28,6 +28,9 @@ test_a_million_nodes() {
     takes mkdef 'x[1-1000000]' groups=big
     equal "$(capped nodels big | wc -l)" 1000000
     refuses 'more than the limit of 1000000 names' nodels big,all
+    equal "$(capped nodels 'big,all, -n1' | wc -l)" 1000000
+    memory=64
+    refuses 'more than the limit of 1000000 names' nodels all,big
 }
 
 test_the_rows_of_a_file() {
