@@ -44,12 +44,16 @@ int group_members_strictly(struct db *db, const char *group, struct strlist *mem
                                        : group_members(db, group, members, err);
 }
 
-static bool lists_any(struct db *db, const char *cell, const void *groups)
+static bool lists_any(const char *cell, const void *groups)
 {
-    FOR_EACH (group, &cached_group_chain(db, cell)->groups)
-        if (strlist_sorted_has(groups, *group))
-            return true;
-    return false;
+    struct strlist listed = { 0 };
+    bool found = false;
+
+    strlist_split(&listed, cell, ",");
+    FOR_EACH (group, &listed)
+        found = found || strlist_sorted_has(groups, *group);
+    strlist_free(&listed);
+    return found;
 }
 
 bool groups_surely_exceed(struct db *db, const struct strlist *names, size_t limit)

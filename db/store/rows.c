@@ -171,7 +171,7 @@ const struct rows *db_rows(struct db *db, const struct table *table)
 }
 
 bool db_stored_rows_exceed(struct db *db, const struct table *table, int column, size_t limit,
-                           bool (*matches)(struct db *db, const char *value, const void *context),
+                           bool (*matches)(const char *value, const void *context),
                            const void *context)
 {
     const struct table_cache *cache = &db->tables[table->index];
@@ -180,14 +180,14 @@ bool db_stored_rows_exceed(struct db *db, const struct table *table, int column,
 
     if (!cache->in_file || cache->complete || db_touched_rows(db)->count)
         return false;
-    /* The subquery makes this cost almost nothing unless the whole table is over the limit. */
+    /* The LIMIT makes this read no row unless the whole table is over the limit. */
     query =
         sql_prepare(&db->sql, pool_printf(&db->pool,
-                                          "SELECT \"%s\" FROM \"%s\" WHERE (SELECT count(*) FROM "
-                                          "\"%s\") > %zu AND disable ISNULL",
-                                          table->columns[column], table->name, table->name, limit));
+                                          "SELECT \"%s\" FROM \"%s\" WHERE disable ISNULL LIMIT "
+                                          "(SELECT -(count(*) > %zu) FROM \"%s\")",
+                                          table->columns[column], table->name, limit, table->name));
     while (count <= limit && sql_next(&db->sql, query))
-        count += matches(db, (const char *)sqlite3_column_text(query, 0), context);
+        count += matches((const char *)sqlite3_column_text(query, 0), context);
     sqlite3_finalize(query);
     return count > limit;
 }

@@ -31,7 +31,7 @@ struct rows {
  * quicker than db_rows(). It returns false without counting once the table is in memory or has
  * changed. */
 bool db_stored_rows_exceed(struct db *db, const struct table *table, int column, size_t limit,
-                           bool (*matches)(struct db *db, const char *value, const void *context),
+                           bool (*matches)(const char *value, const void *context),
                            const void *context);
 
 /* Returns all existing rows, including disabled ones, in the order in which they were created. The
