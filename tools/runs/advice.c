@@ -85,11 +85,16 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_NO_LINK] = "check the cable and the switch port, then {again}",
 };
 
+/* Double quotes keep a shell from expanding brackets, and read well inside single quotes. */
+char *advice_quote_range(const char *range)
+{
+    return xasprintf(strchr(range, '[') ? "\"%s\"" : "%s", range);
+}
+
 char *advice_for(enum failure failure, const struct advice_context *context)
 {
     char *run = xasprintf("%" PRId64, context->run);
-    /* Double quotes keep a shell from expanding brackets, and read well inside single quotes. */
-    char *range = xasprintf(strchr(context->range, '[') ? "\"%s\"" : "%s", context->range);
+    char *range = advice_quote_range(context->range);
     const char *const words[][2] = {
         { "{range}", range },
         { "{node}", context->node },

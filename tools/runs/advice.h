@@ -14,6 +14,9 @@ struct advice_context {
     const char *again; /* how to repeat the run, such as "run 'updatenode --retry'" */
 };
 
+/* Returns the noderange as one word of a command in the advice. The caller frees it. */
+char *advice_quote_range(const char *range) NEVER_NULL;
+
 /* Returns what to do next, for the caller to free. A failure without a name, as in the records of
  * release 0.1, gets general advice. */
 char *advice_for(enum failure failure, const struct advice_context *context) NEVER_NULL;

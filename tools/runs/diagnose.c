@@ -62,8 +62,7 @@ static char *way_to_repeat(const struct run_record *run, bool is_latest, const c
     if (run->dry)
         return xstrdup("run the same command again");
     if (text_equal(run->subcommand, "boot"))
-        return xasprintf(strchr(range, '[') ? "run 'updatenode \"%s\"'" : "run 'updatenode %s'",
-                         range);
+        return xasprintf("run 'updatenode %s'", range);
     if (text_equal(run->subcommand, "updatenode") && is_latest)
         return xstrdup("run 'updatenode --retry'");
     return xasprintf("run the same %s with --retry", run->subcommand);
@@ -73,9 +72,7 @@ static char *way_to_repeat(const struct run_record *run, bool is_latest, const c
  * them. */
 static char *way_to_reach_spared(const struct run_record *run, const char *range)
 {
-    return xasprintf(strchr(range, '[') ? "run '%s \"%s\" --retry', followed by the same work"
-                                        : "run '%s %s --retry', followed by the same work",
-                     run->subcommand, range);
+    return xasprintf("run '%s %s --retry', followed by the same work", run->subcommand, range);
 }
 
 static json_t *describe_bucket(const struct run_record *run, bool is_latest,
@@ -98,10 +95,11 @@ static json_t *describe_bucket(const struct run_record *run, bool is_latest,
     if (bucket->example && !is_own_cause)
         json_put_text(object, "example", bucket->example);
     if (!text_equal(result, RUNS_RUNNING) && !text_equal(result, RUNS_WAITING)) {
+        char *quoted = advice_quote_range(range);
         char *again =
             text_equal(result, "undone") && strlist_sorted_has(spared, bucket->nodes.items[0])
-                ? way_to_reach_spared(run, range)
-                : way_to_repeat(run, is_latest, range);
+                ? way_to_reach_spared(run, quoted)
+                : way_to_repeat(run, is_latest, quoted);
         char *advice = advice_for(failure, &(struct advice_context){ .range = range,
                                                                      .node = bucket->nodes.items[0],
                                                                      .run = run->id,
@@ -110,6 +108,7 @@ static json_t *describe_bucket(const struct run_record *run, bool is_latest,
         json_put_text(object, "next", advice);
         free(advice);
         free(again);
+        free(quoted);
     }
     free(result);
     free(range);
