@@ -54,6 +54,7 @@ libengine_a_SOURCES = \
 	engine/hosts/known_hosts_edit.c engine/hosts/known_hosts_edit.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
+	engine/identity/approval.c engine/identity/approval.h \
 	engine/image/image.c engine/image/image.h \
 	engine/image/keys.c engine/image/keys.h \
 	engine/image/prepare.c engine/image/prepare.h \

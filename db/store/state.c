@@ -67,7 +67,9 @@ void state_export(struct db *db, json_t *rows)
     for (enum state_kind kind = STATE_BOOTS; kind <= STATE_SITE; kind++) {
         struct strlist names = { 0 };
 
-        state_names(db, kind, &names);
+        /* A restore must not bring back an approval that a boot has used since the dump. */
+        if (kind != STATE_APPROVALS)
+            state_names(db, kind, &names);
         FOR_EACH (name, &names) {
             /* Leave out the record that makehosts has run; it alone should not give a dump a state
              * file. */

@@ -12,6 +12,10 @@
 enum state_kind {
     STATE_BOOTS,      /* by node: what the boot server knows of its boots */
     STATE_DHCP,       /* by node: its entries in the DHCP server's file */
+    STATE_APPROVALS,  /* by node: an approval that no boot has used yet; not part of a dump */
+    STATE_TPMS,       /* by node: the endorsement key of its enrolled TPM */
+    STATE_HOST_KEYS,  /* by node: the SSH host keys that it gets at each diskless boot */
+    STATE_PROOFS,     /* by node: how its latest diskless boot was proven */
     STATE_HARDWARE,   /* by node: the hardware that it last reported */
     STATE_IMAGE_KEYS, /* by "TYPE BASE64 ROOT": whether that image still has that host key */
     STATE_SITE,       /* by one of the STATE_SITE_ names below */

@@ -8,6 +8,9 @@
 #include "db/store/state.h"
 #include "engine/image/image.h"
 
+/* This stands in the place of "TYPE BASE64" for an image that has no key. */
+#define NO_KEY "none -"
+
 static char *name_for(const char *root)
 {
     return xasprintf("image-%.20s", digest_of_bytes(root, strlen(root)).text);
@@ -45,8 +48,8 @@ int image_keys_record(const char *state_dir, const char *root, const struct strl
         if (text_equal(root_in(*name), root))
             set_current(db, *name, false);
     strlist_free(&names);
-    FOR_EACH (key, keys) {
-        char *name = xasprintf("%s %s", *key, root);
+    for (size_t i = 0; i == 0 || i < keys->count; i++) {
+        char *name = xasprintf("%s %s", keys->count ? keys->items[i] : NO_KEY, root);
 
         set_current(db, name, true);
         free(name);
@@ -69,9 +72,10 @@ int image_keys_list(const char *state_dir, struct strlist *lines, struct error *
         json_t *value = state_get(db, STATE_IMAGE_KEYS, *name);
         char *image = name_for(root_in(*name));
 
-        strlist_addf(lines, "%s%s %s",
-                     json_is_true(json_object_get(value, "current")) ? "" : "former-", image,
-                     *name);
+        if (!text_starts_with(*name, NO_KEY))
+            strlist_addf(lines, "%s%s %s",
+                         json_is_true(json_object_get(value, "current")) ? "" : "former-", image,
+                         *name);
         json_decref(value);
         free(image);
     }
@@ -79,6 +83,20 @@ int image_keys_list(const char *state_dir, struct strlist *lines, struct error *
     result = db_status(db, err);
     db_close(db);
     return result;
+}
+
+bool image_keys_are_recorded(struct db *db, const char *name)
+{
+    char *root = image_root(db, name);
+    struct strlist names = { 0 };
+    bool found = false;
+
+    state_names(db, STATE_IMAGE_KEYS, &names);
+    FOR_EACH (key, &names)
+        found = found || text_equal(root_in(*key), root);
+    strlist_free(&names);
+    free(root);
+    return found;
 }
 
 const char *image_of_diskless(struct object *node)

@@ -9,6 +9,7 @@
 #include "db/objects/assign.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/cmdline.h"
+#include "engine/identity/approval.h"
 #include "engine/node_buckets.h"
 
 #define OWN_DIR_MARK ".railyard"
@@ -159,8 +160,10 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
     free(missing);
     kernel_line =
         pool_take(&node->pool, strlist_join(&(struct strlist){ words->items, own_words }, " "));
-    if (planner->request->next != NEXT_AS_RECORDED)
+    if (planner->request->next != NEXT_AS_RECORDED) {
+        approval_give(node->db, node->name, "nodeset");
         return record_image(node, image, entry, kernel_line, err);
+    }
     entry->state = nodeset_recorded_state(node);
     if (!boot_word_is_plain(entry->state + strlen("netboot ")))
         return error_set(err, ERR_INPUT, "its currstate is not one that nodeset writes");
