@@ -55,8 +55,10 @@ libengine_a_SOURCES = \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
 	engine/identity/approval.c engine/identity/approval.h \
+	engine/image/contain.c engine/image/contain.h \
 	engine/image/image.c engine/image/image.h \
 	engine/image/keys.c engine/image/keys.h \
+	engine/image/lock.c engine/image/lock.h \
 	engine/image/prepare.c engine/image/prepare.h \
 	engine/install_dir.h \
 	engine/installed.c engine/installed.h \

@@ -61,3 +61,7 @@ railyard_SOURCES = \
 	tools/tables/tabdump.c \
 	tools/tables/tabedit.c
 railyard_LDADD = $(ENGINE_LIBS) $(SMARTCOLS_LIBS)
+
+pkglibexec_PROGRAMS = railyard-contain
+railyard_contain_SOURCES = tools/contain/main.c tools/contain/mounts.c tools/contain/mounts.h
+railyard_contain_LDADD = libcommon.a
