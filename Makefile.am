@@ -3,6 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	-DBINDIR='"$(bindir)"' -DLIBEXECDIR='"$(libexecdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	-DDATADIR='"$(datadir)"' \
 	$(SQLITE_CFLAGS) $(SSH2_CFLAGS) $(CRYPTO_CFLAGS) $(CONFIG_CFLAGS) $(JANSSON_CFLAGS) \
 	$(PCRE2_CFLAGS) $(NL_CFLAGS) $(VERBS_CFLAGS) $(YAML_CFLAGS) $(MD_CFLAGS) $(CMOCKA_CFLAGS) \
 	$(SMARTCOLS_CFLAGS)

@@ -8,7 +8,9 @@ libengine_a_SOURCES = \
 	engine/boot/dhcp/model.c engine/boot/dhcp/model.h \
 	engine/boot/dhcp/store.c \
 	engine/boot/dhcp/update.c engine/boot/dhcp/update.h \
+	engine/boot/dns/dns.c engine/boot/dns/dns.h \
 	engine/boot/file_txn.c engine/boot/file_txn.h \
+	engine/boot/init_state.c engine/boot/init_state.h \
 	engine/boot/netboot_config.c engine/boot/netboot_config.h \
 	engine/boot/nodeset/boot_files.c engine/boot/nodeset/boot_files.h \
 	engine/boot/nodeset/bootloaders.c engine/boot/nodeset/bootloaders.h \
@@ -37,6 +39,10 @@ libengine_a_SOURCES = \
 	engine/clustershell/preseed.c engine/clustershell/preseed.h \
 	engine/clustershell/shared_content.c engine/clustershell/shared_content.h \
 	engine/clustershell/topology.c engine/clustershell/topology.h \
+	engine/daemons/dnsmasq_config.c engine/daemons/dnsmasq_config.h \
+	engine/daemons/ports.c engine/daemons/ports.h \
+	engine/daemons/requests.c engine/daemons/requests.h \
+	engine/daemons/units.c engine/daemons/units.h \
 	engine/filesync/copy.c engine/filesync/copy.h \
 	engine/filesync/download.c engine/filesync/download.h \
 	engine/filesync/elf_note.c engine/filesync/elf_note.h \
@@ -105,6 +111,10 @@ libengine_a_SOURCES = \
 	engine/scheduler/volcano/read.c \
 	engine/scheduler/volcano/volcano.h \
 	engine/settings.c engine/settings.h \
+	engine/setup/boot_services.c engine/setup/boot_services.h \
+	engine/setup/host_setup.c engine/setup/host_setup.h \
+	engine/setup/site_defaults.c engine/setup/site_defaults.h \
+	engine/setup/web_server.c engine/setup/web_server.h \
 	engine/ssh/auth/keyring.c engine/ssh/auth/keyring.h \
 	engine/ssh/auth/passphrase.c \
 	engine/ssh/auth/private_key.c engine/ssh/auth/private_key.h \

@@ -22,6 +22,7 @@ AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/builtins/show_job
 
 # ./dev test-full adds these to CHOSEN_TESTS: automake cannot choose tests by the environment.
 FULL_TESTS = \
+	tests/boot/init_systemd.sh \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
@@ -73,6 +74,7 @@ SANITIZED_TESTS = \
 	tests/boot/serve.sh \
 	tests/boot/crowd.sh \
 	tests/boot/image.sh \
+	tests/boot/init.sh \
 	tests/boot/nodeset.sh \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \

@@ -1,5 +1,6 @@
 bin_PROGRAMS = railyard
 railyard_SOURCES = \
+	tools/boot/init.c \
 	tools/boot/makedhcp.c \
 	tools/boot/nodeset.c \
 	tools/boot/prepare_image.c \
@@ -18,6 +19,7 @@ railyard_SOURCES = \
 	tools/collate/xdshbak.c \
 	tools/database/check.c \
 	tools/database/history.c \
+	tools/hosts/makedns.c \
 	tools/hosts/makehosts.c \
 	tools/hosts/makenetworks.c \
 	tools/main.c \
@@ -31,6 +33,7 @@ railyard_SOURCES = \
 	tools/objects/rmdef.c \
 	tools/objects/selection.c tools/objects/selection.h \
 	tools/output/differences.c tools/output/differences.h \
+	tools/output/issues.c tools/output/issues.h \
 	tools/output/json.c tools/output/json.h \
 	tools/output/results.c tools/output/results.h \
 	tools/output/terminal.c tools/output/terminal.h \

@@ -19,7 +19,6 @@ static const struct {
     { "rpower rsetboot rinstall rnetboot rflash rinv rvitals rspconfig rbeacon",
       "control power or firmware" },
     { "rcons wcons makegocons makeconservercf", "serve consoles" },
-    { "makedns", "manage DNS" },
     { "bmcdiscover switchdiscover nodediscoverstart nodediscoverls mknb", "discover hardware" },
 };
 

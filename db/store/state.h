@@ -22,6 +22,7 @@ enum state_kind {
 };
 
 #define STATE_SITE_DHCP "dhcp"   /* set once makedhcp has run */
+#define STATE_SITE_DNS "dns"     /* set once makedns has run */
 #define STATE_SITE_HOSTS "hosts" /* set once makehosts has run */
 
 bool state_has(struct db *db, enum state_kind kind, const char *name);

@@ -7,6 +7,7 @@
 #include "db/store/history.h"
 #include "db/store/state.h"
 #include "engine/boot/dhcp/update.h"
+#include "engine/boot/dns/dns.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
@@ -117,6 +118,24 @@ static void compare_hosts_file(struct command_checker *checker, const struct hos
     strlist_free(&left);
 }
 
+static void compare_dns_records(struct command_checker *checker, const struct host_entries *entries)
+{
+    struct strlist former = { 0 }, stale = { 0 };
+    struct error unreadable;
+
+    if (checker->whole)
+        history_former_nodes(checker->db, &former);
+    if (hosts_file_compare(DNS_RECORDS_FILE, true, entries, &former, &stale, &stale, &unreadable) <
+        0)
+        check_issues_add(checker->issues,
+                         (struct issue_context){ "bad-file", "command", "makedns" }, "%s",
+                         unreadable.text);
+    add_for_nodes(checker, &stale, OUT_OF_DATE, SEVERITY_NOTE,
+                  "its DNS records are out of date; run makedns");
+    strlist_free(&former);
+    strlist_free(&stale);
+}
+
 static int check_hosts(struct command_checker *checker, struct error *err)
 {
     static const char *const kinds[] = { [HOST_FAULT_ADDRESS] = "duplicate-address",
@@ -134,6 +153,8 @@ static int check_hosts(struct command_checker *checker, struct error *err)
                              "%s", fault->text);
     if (result == 0)
         compare_hosts_file(checker, &entries);
+    if (result == 0 && state_has(checker->db, STATE_SITE, STATE_SITE_DNS))
+        compare_dns_records(checker, &entries);
     host_entries_free(&entries);
     return result;
 }

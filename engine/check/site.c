@@ -36,7 +36,7 @@ static const struct {
     { "statelite", NULL, "statelite is not supported; keep xCAT for those nodes" },
     { "kit", NULL, "kits are not installed; build them into the image" },
     { "site", "auditskipcmds", "there is no audit log; railyard history has every change" },
-    { "site", "dnshandler", "DNS is not managed; use makehosts, or keep xCAT's makedns" },
+    { "site", "dnshandler", "makedns configures dnsmasq, and sends no updates to named" },
     { "site", "maxssh", "this setting does not limit runs; set ssh.fanout in railyard.conf" },
     { "site", "nodestatus",
       "a node's status is always recorded, because its next boot depends on it" },

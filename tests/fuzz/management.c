@@ -5,6 +5,8 @@ const char fuzz_side[] = "management";
 const struct fuzz_target fuzz_targets[] = {
     { "boot_notify", fuzz_boot_notify },
     { "csv", fuzz_csv },
+    { "daemon_answers", fuzz_daemon_answers },
+    { "dnsmasq_line", fuzz_dnsmasq_line },
     { "events", fuzz_events, true },
     { "agent_session", fuzz_agent_session, true },
     { "expression", fuzz_expression },

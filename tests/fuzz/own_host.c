@@ -3,6 +3,8 @@
 #include <netdb.h>
 #include <string.h>
 
+#include "engine/daemons/dnsmasq_config.h"
+#include "engine/daemons/requests.h"
 #include "engine/resolve/hosts_index.h"
 #include "engine/settings.h"
 #include "tests/fuzz/management.h"
@@ -108,4 +110,31 @@ bool fuzz_hosts_index(const struct buffer *input)
     strlist_free(&words);
     hosts_index_free(index);
     return found;
+}
+
+/* An answer of a TFTP, HTTP or DNS server. */
+bool fuzz_daemon_answers(const struct buffer *input)
+{
+    struct strlist answers = { 0 };
+    struct buffer content = { 0 };
+    int tftp = tftp_block_parse(input, 1, &content, &why),
+        http = http_answer_parse(input, &content, &why),
+        addresses = dns_answer_parse(input, DNS_A, &answers, &why),
+        names = dns_answer_parse(input, DNS_PTR, &answers, &why);
+
+    REQUIRE(tftp <= 1 && http <= 999 && content.length <= input->length);
+    strlist_free(&answers);
+    buffer_free(&content);
+    return tftp >= 0 || http >= 0 || (addresses == 0 && names == 0);
+}
+
+bool fuzz_dnsmasq_line(const struct buffer *input)
+{
+    struct pair option;
+
+    if (!dnsmasq_line_parse(buffer_text(input), &option))
+        return false;
+    REQUIRE(strstr(buffer_text(input), kept(option.name)) && !strchr(option.name, '='));
+    REQUIRE(strstr(buffer_text(input), kept(option.value)));
+    return true;
 }

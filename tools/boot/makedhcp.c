@@ -114,13 +114,10 @@ static int makedhcp(struct command *command, struct error *err)
     struct strlist nodes = { 0 };
     int lock = -1, result = -1;
 
-    if (check_request(command, err) < 0 || command_open(command, err) < 0)
+    if (check_request(command, err) < 0)
         return -1;
-    if (!asks && !command->dry_run) { /* reopen under the lock, to see the last writer's result */
-        command_close(command);
-        lock = file_lock_in(command->settings->state_dir, DHCP_LOCK, err);
-    }
-    if ((command->db || (lock >= 0 && command_open(command, err) == 0)) &&
+    if ((asks ? command_open(command, err) : command_open_locked(command, DHCP_LOCK, &lock, err)) ==
+            0 &&
         command_nodes(command, &nodes, err) == 0 &&
         netboot_config_open(&config, command->db, err) == 0) {
         dhcp_update_begin(&update, command->settings, command->db);

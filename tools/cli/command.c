@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/debug.h"
+#include "common/file.h"
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/object.h"
@@ -69,6 +70,19 @@ int command_open(struct command *command, struct error *err)
     if (!command->dry_run)
         expire_secrets(command);
     return command->db ? 0 : open_for_verb(command, err);
+}
+
+int command_open_locked(struct command *command, const char *name, int *lock, struct error *err)
+{
+    *lock = -1;
+    /* The first opening makes the state directory, or explains why there is none. */
+    if (command_open(command, err) < 0)
+        return -1;
+    if (command->dry_run)
+        return 0;
+    command_close(command);
+    *lock = file_lock_in(command->settings->state_dir, name, err);
+    return *lock < 0 ? -1 : command_open(command, err);
 }
 
 int command_nodes(const struct command *command, struct strlist *nodes, struct error *err)

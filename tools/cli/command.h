@@ -31,6 +31,10 @@ int command_run(const struct subcommand *subcommand, int argc, char **argv, stru
  * writers are locked out from here until the commit. */
 int command_open(struct command *command, struct error *err);
 
+/* Does the same after taking the lock of that name in the state directory, so that the command sees
+ * the last writer's result. A dry run takes no lock. The caller closes *lock unless it is -1. */
+int command_open_locked(struct command *command, const char *name, int *lock, struct error *err);
+
 /* Fills an empty list with the sorted nodes of the noderange in the first positional argument, or
  * with all nodes if there is no such argument. */
 int command_nodes(const struct command *command, struct strlist *nodes, struct error *err);

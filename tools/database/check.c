@@ -1,49 +1,29 @@
-/* The check command, which runs the checks of engine/check on the definitions and prints what they
- * find. */
-#include <stdio.h>
-
+/* The check command, which runs the checks of engine/check on the definitions, or the test of
+ * engine/setup on the daemons, and prints what they find. */
 #include "engine/check/check.h"
+
+#include "engine/setup/boot_services.h"
 #include "tools/cli/command.h"
-#include "tools/output/json.h"
-#include "tools/output/terminal.h"
+#include "tools/output/issues.h"
 
-static const char *const severity_names[] = {
-    [SEVERITY_FAULT] = "fault", [SEVERITY_NOTE] = "note"
-};
+enum { FLAG_SERVICES = FLAG_OWN };
 
-static void print_issue(const struct check_issue *issue, bool json)
+static int check_services(struct command *command, struct error *err)
 {
-    if (json) {
-        json_t *line = json_object();
+    struct boot_services services = { 0 };
+    struct netboot_config config = { 0 };
+    int status = -1;
 
-        json_put_text(line, "severity", severity_names[issue->severity]);
-        json_put_text(line, "kind", issue->kind);
-        json_put_text(line, "type", issue->type);
-        json_put(line, "objects", json_from_list(&issue->objects));
-        json_put_text(line, "text", issue->text);
-        json_print_line(line);
-    } else {
-        struct buffer visible = { 0 };
-        char *line = check_issue_line(issue);
-
-        terminal_add_escaped(&visible, line);
-        printf("%s: %s\n", severity_names[issue->severity], buffer_text(&visible));
-        buffer_free(&visible);
-        free(line);
-    }
-}
-
-static size_t print_all(const struct check_issues *issues, enum issue_severity severity, bool json)
-{
-    size_t count = 0;
-
-    for (const struct check_issue *issue = issues->first; issue; issue = issue->hh.next) {
-        if (issue->severity == severity) {
-            print_issue(issue, json);
-            count++;
-        }
-    }
-    return count;
+    if (command->arguments.words.count)
+        return error_set(err, ERR_USAGE, "--services takes no noderange");
+    if (netboot_config_open(&config, command->db, err) == 0)
+        status = boot_services_read(&services, &config, command->settings, err);
+    netboot_config_close(&config);
+    command_close(command);
+    if (status == 0)
+        status = issues_print_service_test(&services, command->json) > 0;
+    boot_services_free(&services);
+    return status;
 }
 
 static int check(struct command *command, struct error *err)
@@ -52,6 +32,8 @@ static int check(struct command *command, struct error *err)
     struct strlist nodes = { 0 };
     int status;
 
+    if (flag_given(&command->arguments, FLAG_SERVICES))
+        return check_services(command, err);
     if (words_expect(&command->arguments, 0, 1, "", err) < 0 ||
         command_nodes(command, &nodes, err) < 0)
         return -1;
@@ -67,8 +49,8 @@ static int check(struct command *command, struct error *err)
     if (status == 0)
         status = db_status(command->db, err);
     if (status == 0) {
-        size_t faults = print_all(&issues, SEVERITY_FAULT, command->json);
-        size_t notes = print_all(&issues, SEVERITY_NOTE, command->json);
+        size_t faults = issues_print(&issues, SEVERITY_FAULT, command->json);
+        size_t notes = issues_print(&issues, SEVERITY_NOTE, command->json);
 
         command_say(command, "nodes: %zu, faults: %zu, notes: %zu", nodes.count, faults, notes);
         status = faults > 0;
@@ -78,12 +60,19 @@ static int check(struct command *command, struct error *err)
     return status;
 }
 
+static const struct flag flags[] = {
+    { FLAG_SERVICES, "services", NULL, "test the daemons from which nodes boot instead" },
+    { 0 },
+};
+
 const struct subcommand cmd_check = {
     .name = "check",
     .summary = "find what is wrong with the definitions",
     .usage = "usage: railyard check [--json] [NODERANGE]\n"
+             "       railyard check [--json] --services\n"
              "The exit status is 1 if there is a fault, and 0 if there are only notes.\n",
     .operands = "NODERANGE",
     .execute = check,
+    .flags = flags,
     .traits = CMD_JSON,
 };

@@ -84,7 +84,8 @@ static void write_host(const struct dhcp_model *model, const struct dhcp_host *h
 
 static void write_file(const struct dhcp_model *model, struct buffer *text)
 {
-    buffer_printf(text, "# " DHCP_HEADER "\n%sbind-dynamic\n", model->keep_dns ? "" : "port=0\n");
+    buffer_printf(text, "# " DHCP_HEADER "\n%s%s", model->keep_dns ? "" : "port=0\n",
+                  model->binds_interfaces ? "" : "bind-dynamic\n");
     FOR_EACH (interface, &model->interfaces)
         buffer_printf(text, "interface=%s\n", *interface);
     buffer_printf(text,

@@ -8,6 +8,7 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "db/cluster/addresses.h"
+#include "engine/boot/init_state.h"
 
 enum { OPTION_LOG_SERVERS = 7, OPTION_DOMAIN = 15, OPTION_MTU = 26, OPTION_TIME_SERVERS = 42 };
 
@@ -119,14 +120,20 @@ static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
 }
 
 /* Returns an array with one subnet per network, which the caller frees. The hosts are sorted into
- * them, and "network" is set in those that contain a node's address. */
+ * them, and "network" is set in those that contain a node's address or that init has set up. */
 static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
                                         const struct address_index *index)
 {
     const struct networks *networks = &model->config->networks;
     struct dhcp_subnet *all = xcalloc(networks->count, sizeof(*all));
     const struct network *network;
+    struct init_state init;
 
+    init_state_load(model->config->db, &init);
+    FOR_EACH (address, &init.addresses)
+        if ((network = networks_containing(networks, address)))
+            all[network - networks->items].network = network;
+    free(init.addresses.items);
     FOR_EACH (host, model->hosts) {
         if (host->name && (network = networks_containing(networks, &host->address))) {
             all[network - networks->items].network = network;
@@ -156,8 +163,7 @@ static bool means_this_host(struct netboot_config *config, const char *range)
     return found;
 }
 
-/* Parses site.dhcpinterfaces, which is "eth1,eth2" or "HOSTS|eth1,eth2;HOSTS|bond0". */
-static void read_site_interfaces(struct netboot_config *config, struct strlist *interfaces)
+void dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces)
 {
     struct strlist parts = { 0 };
 
@@ -243,7 +249,7 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
         return error_set(err, ERR_INPUT, "site.dhcplease must be 120 seconds or more");
     if (check_addresses(hosts, err) < 0)
         return -1;
-    read_site_interfaces(config, &model->interfaces);
+    dhcp_site_interfaces(config, &model->interfaces);
     interfaces_given = model->interfaces.count;
     address_index_read(config->db, &index);
     by_network = sort_clients(model, &index);

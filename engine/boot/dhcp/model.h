@@ -82,7 +82,8 @@ struct dhcp_model {
     const struct netboot_config *config;
     const struct dhcp_hosts *hosts;
     bool keep_dns;
-    unsigned long lease; /* seconds */
+    bool binds_interfaces; /* another of dnsmasq's files sets bind-interfaces */
+    unsigned long lease;   /* seconds */
     struct strlist interfaces;
     struct {
         struct dhcp_subnet *items;
@@ -95,6 +96,10 @@ struct dhcp_model {
 int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
                     const struct dhcp_hosts *hosts, struct error *err);
 void dhcp_model_free(struct dhcp_model *model);
+
+/* Appends the interfaces that site.dhcpinterfaces names for this host. Its value is "eth1,eth2" or
+ * "HOSTS|eth1,eth2;HOSTS|bond0". */
+void dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces);
 
 enum { OPTION_ROUTER = 3, OPTION_NAME_SERVERS = 6 };
 

@@ -9,11 +9,11 @@
 #include "common/text.h"
 #include "db/objects/names.h"
 #include "db/store/state.h"
+#include "engine/boot/init_state.h"
+#include "engine/daemons/dnsmasq_config.h"
+#include "engine/daemons/units.h"
 
-enum {
-    QUERY_SECONDS = 30,
-    RESTART_SECONDS = 100, /* systemd itself gives a unit 90 s */
-};
+enum { QUERY_SECONDS = 30 };
 
 static int choose_server(struct dhcp_update *update, struct db *db, struct error *err)
 {
@@ -133,6 +133,21 @@ static void keep_foreign_file(struct dhcp_update *update)
     buffer_free(&old);
 }
 
+/* Returns true if the file is one of several that the distribution's dnsmasq reads. */
+static bool is_part_of_dnsmasq(const struct dhcp_update *update)
+{
+    return update->server == &dhcp_dnsmasq && dnsmasq_reads(update->file);
+}
+
+static bool serves_dns(struct db *db)
+{
+    struct init_state init;
+
+    init_state_load(db, &init);
+    free(init.addresses.items);
+    return init.keeps_dns || state_has(db, STATE_SITE, STATE_SITE_DNS);
+}
+
 int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, struct error *err)
 {
     struct dhcp_model model = { 0 };
@@ -142,7 +157,9 @@ int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, 
     if (choose_server(update, config->db, err) == 0 &&
         dhcp_model_make(&model, config, &update->hosts, err) == 0 &&
         db_status(config->db, err) == 0) {
-        model.keep_dns = update->settings->dhcp.keep_dns;
+        model.keep_dns = update->settings->dhcp.keep_dns ||
+                         (is_part_of_dnsmasq(update) && serves_dns(config->db));
+        model.binds_interfaces = is_part_of_dnsmasq(update) && dnsmasq_binds_interfaces();
         update->server->write(&model, &text);
         free(update->digest);
         update->digest = xstrdup(digest_of_text(buffer_text(&text)).text);
@@ -181,15 +198,9 @@ static int test_file(const struct dhcp_server *server, const char *path, struct 
                             NULL, err);
 }
 
-static int restart_unit(const char *unit, struct error *err)
+static int test_with_other_files(const struct file_txn_item *item, struct error *err)
 {
-    const struct subprocess_options restart = {
-        .argv = (const char *[]){ "systemctl", "restart", "--", unit, NULL },
-        .logged_arguments = 3,
-        .seconds = RESTART_SECONDS,
-    };
-
-    return subprocess_check(&restart, NULL, err);
+    return dnsmasq_test_with(&(struct pairs){ &(struct pair){ item->path, item->text }, 1 }, err);
 }
 
 static const char *after_lines(const char *text, size_t count)
@@ -232,49 +243,32 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
         bool is_long = item->action == FILE_TXN_WRITE && server->lines_a_test &&
                        *after_lines(item->text, server->lines_a_test);
 
-        if (item->action == FILE_TXN_WRITE &&
-            (is_long ? test_in_parts(server, item, err)
-                     : test_file(server, item->staged.tmp, err)) < 0)
+        if (item->action != FILE_TXN_WRITE)
+            continue;
+        if ((is_long ? test_in_parts(server, item, err)
+                     : test_file(server, item->staged.tmp, err)) < 0 ||
+            (is_part_of_dnsmasq(update) && test_with_other_files(item, err) < 0))
             return error_prefix(err, "%s stays as it is, since the new one did not pass the test",
                                 update->file);
     }
     return 0;
 }
 
-/* Returns 1 if the unit exists, 0 if not, or -1. A systemctl that times out is an error, since the
- * unit may well exist. */
-static int unit_exists(const char *unit, struct error *err)
+int dhcp_find_unit(const struct settings *settings, const struct dhcp_server *server,
+                   const char **unit, struct error *err)
 {
-    const struct subprocess_options show = {
-        .argv = (const char *[]){ "systemctl", "show", "-p", "LoadState", unit, NULL },
-        .logged_arguments = 4,
-        .seconds = QUERY_SECONDS,
-    };
-    struct buffer output = { 0 };
-    int exists = 0;
-
-    if (subprocess_check(&show, &output, err) == 0)
-        exists = !strstr(buffer_text(&output), "=not-found");
-    else if (err->kind == ERR_TIMEOUT)
-        exists = -1;
-    buffer_free(&output);
-    return exists;
-}
-
-/* Sets *unit to the unit to restart, or to NULL if it is unknown. The distribution's unit reads
- * only the default file, so for any other file dhcp.service must name the unit. */
-static int find_unit(const struct dhcp_update *update, const char **unit, struct error *err)
-{
-    const struct dhcp_server *server = update->server;
-    int exists = 0;
-
-    *unit = update->settings->dhcp.service;
-    if (*unit || !text_equal(update->file, server->file) || access("/run/systemd/system", F_OK) < 0)
+    *unit = settings->dhcp.service;
+    if ((settings->dhcp.file && !text_equal(settings->dhcp.file, server->file)) ||
+        !units_are_managed())
         return 0;
-    for (size_t i = 0; !exists && i < ARRAY_LENGTH(server->units) && server->units[i]; i++)
-        if ((exists = unit_exists(server->units[i], err)) > 0)
-            *unit = server->units[i];
-    return exists < 0 ? -1 : 0;
+    for (size_t i = 0; !*unit && i < ARRAY_LENGTH(server->units) && server->units[i]; i++) {
+        struct unit_state state;
+
+        if (unit_query(server->units[i], &state, err) < 0)
+            return -1;
+        *unit = state.exists ? server->units[i] : NULL;
+    }
+    return 0;
 }
 
 static int store(const struct dhcp_update *update, bool with_hosts, struct error *err)
@@ -305,14 +299,14 @@ int dhcp_update_publish(struct dhcp_update *update, bool restart, struct error *
         return -1;
     if (!update->is_pending)
         return 0;
-    if (find_unit(update, &unit, err) < 0)
+    if (dhcp_find_unit(update->settings, update->server, &unit, err) < 0)
         return error_prefix(err, "wrote %s, but cannot restart %s", update->file,
                             update->server->program);
     if (!unit)
         update->advice = xasprintf("wrote %s; restart %s yourself, or name its unit as "
                                    "dhcp.service in railyard.conf",
                                    update->file, update->server->program);
-    else if (restart_unit(unit, err) < 0)
+    else if (unit_command("restart", unit, err) < 0)
         return error_prefix(err, "wrote %s, but cannot restart %s", update->file, unit);
     update->is_pending = false;
     return store(update, false, err);

@@ -46,3 +46,8 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err);
 int dhcp_update_publish(struct dhcp_update *update, bool restart, struct error *err);
 
 void dhcp_update_free(struct dhcp_update *update);
+
+/* Sets *unit to the server's systemd unit, or to NULL if it is unknown. The distribution's unit
+ * reads only the default file, so for any other file dhcp.service must name the unit. */
+int dhcp_find_unit(const struct settings *settings, const struct dhcp_server *server,
+                   const char **unit, struct error *err);

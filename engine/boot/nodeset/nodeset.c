@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "db/objects/assign.h"
+#include "engine/boot/init_state.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/cmdline.h"
 #include "engine/identity/approval.h"
@@ -176,14 +177,34 @@ static bool add_fault(struct nodeset_planner *planner, const struct object *node
     return false;
 }
 
+/* On a cluster that init has set up, a PC without netboot gets the loaders that init installed. */
+static void default_netboot(struct nodeset_planner *planner, struct object *node,
+                            struct boot_entry *entry, struct boot_host *host, enum next_boot next)
+{
+    struct error reported_later;
+    const struct image *image;
+    const char *arch;
+
+    if (host->netboot || planner->request->next == NEXT_AS_RECORDED || !init_has_run(node->db))
+        return;
+    image = next == NEXT_IMAGE ? image_for(planner, node, &reported_later) : NULL;
+    arch = image && image->arch ? image->arch : entry->arch;
+    if (!arch || text_starts_with(arch, "x86") || text_equal(arch, "amd64")) {
+        host->netboot = "xnba";
+        host->loader = BOOTLOADER_XNBA;
+    }
+}
+
 /* Returns whether the node has everything that it needs to boot. Each thing that is missing gets a
  * fault of its own, so that the administrator can fix all of them before trying again. */
 static bool check_prerequisites(struct nodeset_planner *planner, struct object *node,
-                                struct boot_host *host, enum next_boot next)
+                                struct boot_entry *entry, struct boot_host *host,
+                                enum next_boot next)
 {
     bool has_mac = false, is_complete = true;
     struct error err;
 
+    default_netboot(planner, node, entry, host, next);
     if (!host->loader)
         is_complete = add_fault(
             planner, node,
@@ -271,6 +292,8 @@ static int plan_state(struct nodeset_planner *planner, struct object *node,
         return 0;
     state = entry->state ? entry->state : "offline";
     buffer_printf(&planner->plan->report, "%s: %s\n", node->name, state);
+    if (set(node, "netboot", entry->host->netboot, err) < 0)
+        return -1;
     return set(node, "currstate", state, err);
 }
 
@@ -288,7 +311,7 @@ static void plan_node(struct nodeset_planner *planner, struct object *node)
         !(entry.tftpdir = boot_tftpdir(node, &err)) ||
         claim_dir(planner, entry.tftpdir, &err) < 0 ||
         node_value(node, "arch", &entry.arch, &err) < 0 ||
-        ((next == NEXT_OFFLINE || check_prerequisites(planner, node, &host, next)) &&
+        ((next == NEXT_OFFLINE || check_prerequisites(planner, node, &entry, &host, next)) &&
          plan_state(planner, node, &entry, next, &words, &err) < 0))
         add_fault(planner, node, err.text);
     strlist_free(&words);

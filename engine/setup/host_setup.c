@@ -1,0 +1,244 @@
+#include "engine/setup/host_setup.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/subprocess.h"
+#include "common/text.h"
+#include "engine/daemons/units.h"
+#include "engine/setup/web_server.h"
+#include "engine/ssh/auth/private_key.h"
+
+#define SETUP_TMP_LIST "init.drafts"
+
+enum { KEYGEN_SECONDS = 60, SETTLE_SECONDS = 10, SETTLE_MICROSECONDS = 200000 };
+
+/* Reports a step as "wrote FILE" or, in a dry run, as "would write FILE". */
+static void report(struct host_setup *setup, const char *verb, const char *past, const char *object)
+{
+    char *line =
+        xasprintf("%s%s %s", setup->dry_run ? "would " : "", setup->dry_run ? verb : past, object);
+
+    setup->steps++;
+    setup->say(line);
+    free(line);
+}
+
+static void plan_files(struct host_setup *setup)
+{
+    static const char *const loaders[] = { XNBA_BIOS_PROGRAM, XNBA_UEFI_PROGRAM };
+    const char *tftpdir = setup->services.tftpdir, *installdir = setup->services.installdir;
+    const char *const test_files[][2] = { { tftpdir, TEST_BOOT_FILE },
+                                          { installdir, TEST_ROOT_FILE },
+                                          { installdir, TEST_PRIVATE_FILE } };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(loaders); i++)
+        if (!file_exists_in(tftpdir, loaders[i]) && boot_loader_source(loaders[i]))
+            file_txn_add(&setup->files, FILE_TXN_COPY, xasprintf("%s/%s", tftpdir, loaders[i]),
+                         boot_loader_source(loaders[i]));
+    for (size_t i = 0; i < ARRAY_LENGTH(test_files); i++)
+        file_txn_add(&setup->files, FILE_TXN_WRITE,
+                     xasprintf("%s/%s", test_files[i][0], test_files[i][1]), TEST_FILE_TEXT);
+}
+
+int host_setup_plan(struct host_setup *setup, struct db *db, const struct settings *settings,
+                    struct check_issues *obstacles, struct error *err)
+{
+    struct netboot_config config;
+    int result = -1;
+
+    dhcp_update_begin(&setup->dhcp, settings, db);
+    if (netboot_config_open(&config, db, err) == 0 &&
+        boot_services_read(&setup->services, &config, settings, err) == 0 &&
+        dhcp_update_adopt(&setup->dhcp, &config, NULL, err) == 0 &&
+        dhcp_update_plan(&setup->dhcp, &config, err) == 0)
+        result = 0;
+    /* The directory becomes part of a regular expression in the web server's rules. */
+    if (result == 0 && (strchr(config.installdir, '+') || text_ends_with(config.installdir, "/")))
+        result = error_set(err, ERR_INPUT, "site.installdir must not contain '+' or end with '/'");
+    if (result == 0) {
+        plan_files(setup);
+        boot_services_find_obstacles(&setup->services, obstacles);
+    }
+    netboot_config_close(&config);
+    return result;
+}
+
+/* Returns 1 if the boot server can use the key, which rules out one with a passphrase. Returns 0 if
+ * there is no such file, and -1 otherwise. */
+static int try_key(const char *path, struct error *err)
+{
+    struct private_key *key = private_key_load(path, err);
+    int found = key ? 1 : err->kind == ERR_NOT_FOUND ? 0 : -1;
+
+    private_key_free(key);
+    return found;
+}
+
+static int make_key(struct host_setup *setup, const char *path, const char *type, struct error *err)
+{
+    const struct subprocess_options keygen = {
+        .argv = (const char *[]){ "ssh-keygen", "-q", "-t", type, "-N", "", "-f", path, NULL },
+        .seconds = KEYGEN_SECONDS,
+    };
+    char *dir = xstrdup(path);
+    int result = 0;
+
+    if (!setup->dry_run &&
+        (file_make_dir(dirname(dir), 0700, err) < 0 || subprocess_check(&keygen, NULL, err) < 0))
+        result = error_prefix(err, "cannot make %s", path);
+    else
+        report(setup, "make the SSH key", "made the SSH key", path);
+    free(dir);
+    return result;
+}
+
+static int ensure_key(struct host_setup *setup, struct error *err)
+{
+    static const char *const types[] = { "ed25519", "ecdsa", "rsa" };
+    const char *identity = setup->services.settings->ssh.identity, *type = types[0];
+    char *absent = NULL;
+    int found = 0;
+
+    if (identity && (found = try_key(identity, err)) == 0)
+        absent = xstrdup(identity);
+    for (size_t i = 0; !identity && found <= 0 && i < ARRAY_LENGTH(types); i++) {
+        char *path = xasprintf("%s/.ssh/id_%s", settings_home_dir(), types[i]);
+
+        if ((found = try_key(path, err)) == 0 && !absent) {
+            absent = xstrdup(path);
+            type = types[i];
+        }
+        free(path);
+    }
+    if (found <= 0)
+        found = absent ? make_key(setup, absent, type, err)
+                       : error_prefix(err, "the boot server needs an SSH key without a passphrase");
+    free(absent);
+    return found < 0 ? -1 : 0;
+}
+
+static int write_files(struct host_setup *setup, struct error *err)
+{
+    char *scripts = xasprintf("%s/postscripts", setup->services.installdir);
+    int result = 0;
+
+    if (!setup->dry_run && (file_txn_stage(&setup->files, setup->services.settings->state_dir,
+                                           SETUP_TMP_LIST, err) < 0 ||
+                            file_txn_publish(&setup->files, err) < 0))
+        result = -1;
+    FOR_EACH (item, &setup->files)
+        if (result == 0)
+            report(setup, "write", "wrote", item->path);
+    if (result == 0 && access(scripts, F_OK) < 0 &&
+        (setup->dry_run || (result = file_make_dir(scripts, 0755, err)) == 0))
+        report(setup, "make", "made", scripts);
+    free(scripts);
+    return result;
+}
+
+static void await_daemon(const struct host_setup *setup, enum boot_daemon daemon)
+{
+    double deadline = clock_now() + SETTLE_SECONDS;
+
+    while (!setup->dry_run && !boot_daemon_works(&setup->services, daemon) &&
+           clock_now() < deadline)
+        usleep(SETTLE_MICROSECONDS);
+}
+
+static int command_unit(struct host_setup *setup, const char *verb, const char *past,
+                        const char *unit, struct error *err)
+{
+    if (!setup->dry_run && unit_command(verb, unit, err) < 0)
+        return error_prefix(err, "cannot %s %s", verb, unit);
+    report(setup, verb, past, unit);
+    return 0;
+}
+
+enum daemon_config { CONFIG_UNCHANGED, CONFIG_CHANGED, CONFIG_JUST_LOADED };
+
+/* Makes the daemon run with its present configuration, now and after a reboot. One that runs but
+ * fails its test may have missed a change, so it reads its configuration again too. */
+static int ensure_daemon(struct host_setup *setup, enum boot_daemon daemon,
+                         enum daemon_config config, struct error *err)
+{
+    const char *unit = units_are_managed() ? boot_daemon_unit(&setup->services, daemon) : NULL;
+    struct unit_state state;
+    int result = 0;
+
+    if (!unit)
+        return 0;
+    if (unit_query(unit, &state, err) < 0 ||
+        (!state.is_enabled && command_unit(setup, "enable", "enabled", unit, err) < 0))
+        return -1;
+    if (config == CONFIG_JUST_LOADED)
+        report(setup, "restart", "restarted", unit);
+    else if (!state.is_active)
+        result = command_unit(setup, "start", "started", unit, err);
+    else if (config == CONFIG_UNCHANGED && boot_daemon_works(&setup->services, daemon))
+        return 0;
+    else if (daemon == DAEMON_WEB)
+        result = command_unit(setup, "reload", "reloaded", unit, err);
+    else
+        result = command_unit(setup, "restart", "restarted", unit, err);
+    if (result == 0)
+        await_daemon(setup, daemon);
+    return result;
+}
+
+static int set_up_dhcp(struct host_setup *setup, struct error *err)
+{
+    struct dhcp_update *dhcp = &setup->dhcp;
+    bool changes = dhcp->txn.count || dhcp->is_pending;
+
+    if (!setup->dry_run && (changes || !dhcp->is_set_up) &&
+        (dhcp_update_stage(dhcp, err) < 0 || dhcp_update_publish(dhcp, false, err) < 0))
+        return -1;
+    FOR_EACH (item, &dhcp->txn)
+        report(setup, "write", "wrote", item->path);
+    return ensure_daemon(setup, DAEMON_DHCP, changes ? CONFIG_JUST_LOADED : CONFIG_UNCHANGED, err);
+}
+
+/* A site whose own configuration serves the boot files already gets no second one. */
+static int set_up_web(struct host_setup *setup, struct error *err)
+{
+    const struct boot_services *services = &setup->services;
+    const struct web_server *server =
+        web_server_choose(&services->addresses.items[0], services->http_port);
+    enum web_file_state state;
+    bool writes;
+
+    if (!server)
+        return error_set(err, ERR_NOT_FOUND, "the web server is no longer installed");
+    state = web_server_file_state(server, services);
+    writes = state == WEB_FILE_OUT_OF_DATE ||
+             (state == WEB_FILE_ABSENT && !boot_daemon_works(services, DAEMON_WEB));
+    if (writes && !setup->dry_run && web_server_configure(server, services, err) < 0)
+        return -1;
+    if (writes)
+        report(setup, "write", "wrote", server->file);
+    return ensure_daemon(setup, DAEMON_WEB, writes ? CONFIG_CHANGED : CONFIG_UNCHANGED, err);
+}
+
+int host_setup_apply(struct host_setup *setup, struct error *err)
+{
+    mode_t mask = umask(022); /* The daemons read the files as users of their own. */
+    int result = -1;
+
+    if (ensure_key(setup, err) == 0 && write_files(setup, err) == 0 &&
+        set_up_dhcp(setup, err) == 0 && set_up_web(setup, err) == 0)
+        result = ensure_daemon(setup, DAEMON_BOOT_SERVER, CONFIG_UNCHANGED, err);
+    umask(mask);
+    return result;
+}
+
+void host_setup_free(struct host_setup *setup)
+{
+    boot_services_free(&setup->services);
+    dhcp_update_free(&setup->dhcp);
+    file_txn_free(&setup->files);
+}

@@ -1,0 +1,204 @@
+#include "engine/setup/web_server.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/subprocess.h"
+#include "common/text.h"
+#include "engine/daemons/ports.h"
+#include "engine/daemons/units.h"
+#include "engine/installed.h"
+#include "engine/setup/boot_services.h"
+
+#define WEB_HEADER                                                                                 \
+    "# Written by 'railyard init', which replaces this file unless you delete this line.\n"
+
+enum { TEST_SECONDS = 60 };
+
+static const struct web_server servers[] = {
+    { .program = "nginx", .file = "/etc/nginx/conf.d/railyard.conf", .test = { "nginx", "-t" } },
+    { .program = "apache2",
+      .file = "/etc/apache2/sites-available/railyard.conf",
+      .link = "/etc/apache2/sites-enabled/railyard.conf",
+      .listen_in = "/etc/apache2/ports.conf",
+      .test = { "apache2ctl", "-t" } },
+    { .program = "httpd",
+      .file = "/etc/httpd/conf.d/railyard.conf",
+      .listen_in = "/etc/httpd/conf/httpd.conf",
+      .test = { "httpd", "-t" } },
+};
+
+const struct web_server *web_server_choose(const struct address *address, unsigned long port)
+{
+    const struct web_server *best = NULL;
+    struct strlist holders = { 0 };
+    int best_rank = 0;
+
+    port_holders("tcp", address, port, &holders);
+    for (const struct web_server *each = servers; each < servers + ARRAY_LENGTH(servers); each++) {
+        int rank = !daemon_is_installed(each->program)    ? 0
+                   : strlist_has(&holders, each->program) ? 3
+                   : access(each->file, F_OK) == 0        ? 2
+                                                          : 1;
+
+        best = rank > best_rank ? each : best;
+        best_rank = rank > best_rank ? rank : best_rank;
+    }
+    strlist_free(&holders);
+    return best;
+}
+
+/* Appends the shipped rules without their opening comment. In them "/install/" is both a URL and a
+ * directory, while "/tftpboot/" is a directory only after "alias" or as the last word of a line. */
+static int add_rules(const char *name, const struct boot_services *services, struct buffer *text,
+                     struct error *err)
+{
+    char *path = installed_data_path(name);
+    struct buffer rules = { 0 };
+    int result = file_read(path, FILE_INPUT_LIMIT, &rules, err);
+    const char *start = strstr(buffer_text(&rules), "\n\n");
+
+    for (const char *at = start ? start + 1 : ""; *at;) {
+        if (text_starts_with(at, "/install/")) {
+            buffer_add_text(text, services->installdir);
+            at += strlen("/install");
+        } else if (text_starts_with(at, "alias /tftpboot/") ||
+                   text_starts_with(at, " /tftpboot/\n")) {
+            buffer_printf(text, "%.*s%s", (int)strcspn(at, "/"), at, services->tftpdir);
+            at = strchr(at, '/') + strlen("/tftpboot");
+        } else {
+            buffer_add_char(text, *at++);
+        }
+    }
+    buffer_free(&rules);
+    free(path);
+    return result;
+}
+
+static int write_nginx(const struct boot_services *services, struct buffer *text, struct error *err)
+{
+    buffer_add_text(text, "server {\n");
+    FOR_EACH (address, &services->addresses)
+        buffer_printf(text, "listen %s:%lu;\n", address_text(address).text, services->http_port);
+    buffer_add_text(text, "location / { return 403; }\n");
+    if (add_rules("nginx.conf", services, text, err) < 0)
+        return -1;
+    buffer_add_text(text, "}\n");
+    return 0;
+}
+
+/* Apache fails to start if two Listen lines overlap. */
+static bool apache_listens(const struct web_server *server, const struct address *address,
+                           unsigned long port)
+{
+    struct strlist lines = { 0 }, forms = { 0 };
+    struct buffer text = { 0 };
+    struct error unreadable;
+    bool listens = false;
+
+    strlist_addf(&forms, "%lu", port);
+    strlist_addf(&forms, "*:%lu", port);
+    strlist_addf(&forms, "0.0.0.0:%lu", port);
+    strlist_addf(&forms, "[::]:%lu", port);
+    strlist_addf(&forms, "%s:%lu", address_text(address).text, port);
+    if (file_read(server->listen_in, FILE_INPUT_LIMIT, &text, &unreadable) == 0)
+        strlist_split(&lines, buffer_text(&text), "\n");
+    FOR_EACH (line, &lines) {
+        struct strlist words = { 0 };
+
+        strlist_split(&words, *line, TEXT_BLANKS);
+        listens = listens || (words.count > 1 && text_equal_nocase(words.items[0], "Listen") &&
+                              strlist_has(&forms, words.items[1]));
+        strlist_free(&words);
+    }
+    strlist_free(&forms);
+    strlist_free(&lines);
+    buffer_free(&text);
+    return listens;
+}
+
+static int write_apache(const struct web_server *server, const struct boot_services *services,
+                        struct buffer *text, struct error *err)
+{
+    FOR_EACH (address, &services->addresses)
+        if (!apache_listens(server, address, services->http_port))
+            buffer_printf(text, "Listen %s:%lu\n", address_text(address).text, services->http_port);
+    buffer_add_text(text, "<VirtualHost");
+    FOR_EACH (address, &services->addresses)
+        buffer_printf(text, " %s:%lu", address_text(address).text, services->http_port);
+    buffer_printf(text, ">\nServerName %s\n<Location />\n    Require all denied\n</Location>\n",
+                  address_text(&services->addresses.items[0]).text);
+    if (add_rules("apache.conf", services, text, err) < 0)
+        return -1;
+    buffer_add_text(text, "</VirtualHost>\n");
+    return 0;
+}
+
+static int write_text(const struct web_server *server, const struct boot_services *services,
+                      struct buffer *text, struct error *err)
+{
+    buffer_add_text(text, WEB_HEADER);
+    return server->listen_in ? write_apache(server, services, text, err)
+                             : write_nginx(services, text, err);
+}
+
+enum web_file_state web_server_file_state(const struct web_server *server,
+                                          const struct boot_services *services)
+{
+    struct buffer present = { 0 }, wanted = { 0 };
+    enum web_file_state state = WEB_FILE_OUT_OF_DATE;
+    struct error err;
+
+    if (file_read(server->file, FILE_INPUT_LIMIT, &present, &err) < 0)
+        state = err.kind == ERR_NOT_FOUND ? WEB_FILE_ABSENT : WEB_FILE_OF_SITE;
+    else if (!text_starts_with(buffer_text(&present), WEB_HEADER))
+        state = WEB_FILE_OF_SITE;
+    else if (write_text(server, services, &wanted, &err) == 0 && buffer_equal(&present, &wanted) &&
+             (!server->link || access(server->link, F_OK) == 0))
+        state = WEB_FILE_CURRENT;
+    buffer_free(&present);
+    buffer_free(&wanted);
+    return state;
+}
+
+/* Both servers give the cause in the middle of their output, so all of it is quoted. */
+static int run_test(const struct web_server *server, struct error *err)
+{
+    struct buffer output = { 0 };
+    int status = subprocess_run(
+        &(struct subprocess_options){ .argv = server->test, .seconds = TEST_SECONDS }, &output,
+        err);
+
+    if (status > 0)
+        error_format(err, ERR_INPUT, "%s refuses its configuration, so %s was left as it was:\n%s",
+                     server->program, server->file, buffer_text(&output));
+    buffer_free(&output);
+    return status == 0 ? 0 : -1;
+}
+
+int web_server_configure(const struct web_server *server, const struct boot_services *services,
+                         struct error *err)
+{
+    struct buffer old = { 0 }, text = { 0 };
+    bool had_file = file_read(server->file, FILE_INPUT_LIMIT, &old, err) == 0;
+    bool adds_link = server->link && access(server->link, F_OK) < 0;
+    struct error second;
+    int result = -1;
+
+    if (write_text(server, services, &text, err) == 0 &&
+        file_update(server->file, &text, 0644, err) == 0) {
+        if (adds_link && symlink(server->file, server->link) < 0 && access(server->link, F_OK) < 0)
+            error_format_errno(err, "cannot make %s", server->link);
+        else
+            result = run_test(server, err);
+        if (result < 0 && ((adds_link && file_remove(server->link, &second) < 0) ||
+                           (had_file ? file_update(server->file, &old, 0644, &second)
+                                     : file_remove(server->file, &second)) < 0))
+            error_format(err, second.kind, "%s refuses %s, which cannot be taken back: %s",
+                         server->program, server->file, second.text);
+    }
+    buffer_free(&old);
+    buffer_free(&text);
+    return result;
+}
