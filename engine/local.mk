@@ -66,6 +66,7 @@ libengine_a_SOURCES = \
 	engine/image/keys.c engine/image/keys.h \
 	engine/image/lock.c engine/image/lock.h \
 	engine/image/prepare.c engine/image/prepare.h \
+	engine/image/versions.c engine/image/versions.h \
 	engine/install_dir.h \
 	engine/installed.c engine/installed.h \
 	engine/job/environment.c engine/job/environment.h \
@@ -136,3 +137,5 @@ libengine_a_SOURCES = \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)
+
+include engine/image/pack/local.mk

@@ -3,6 +3,7 @@
 STAGE = $(abs_builddir)/tests/stage
 check_DATA = tests/stage.stamp
 tests/stage.stamp: $(PROGRAMS) $(kitlib_DATA) $(dist_example_DATA) $(dist_man_MANS) \
+	$(dist_dracutmodule_SCRIPTS) \
 	$(MAN_PAGES) man/install-pages $(dist_completion_DATA) Makefile
 	$(AM_V_GEN)$(MKDIR_P) tests && rm -rf '$(STAGE)' $@
 	$(AM_V_at)$(MAKE) -s install-exec install-data DESTDIR='$(STAGE)' >/dev/null
@@ -32,7 +33,7 @@ FULL_TESTS = \
 
 # The roots of these guests lack the libraries of a sanitized program, so even a full run has them
 # only in the plain build.
-PLAIN_TESTS = tests/boot/netboot.sh tests/boot/systemd.sh
+PLAIN_TESTS = tests/boot/netboot.sh tests/boot/versions.sh tests/boot/systemd.sh
 
 # ./dev test runs these only in the plain build.
 LONG_TESTS = \
@@ -76,6 +77,7 @@ SANITIZED_TESTS = \
 	tests/boot/image.sh \
 	tests/boot/init.sh \
 	tests/boot/nodeset.sh \
+	tests/boot/packimage.sh \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \
 	tests/cluster/owed.sh \

@@ -3,6 +3,7 @@ railyard_SOURCES = \
 	tools/boot/init.c \
 	tools/boot/makedhcp.c \
 	tools/boot/nodeset.c \
+	tools/boot/packimage.c \
 	tools/boot/prepare_image.c \
 	tools/boot/release.c \
 	tools/boot/serve.c \

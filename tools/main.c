@@ -15,7 +15,7 @@
 static const struct {
     const char *names, *subject;
 } absent[] = {
-    { "genimage packimage liteimg copycds imgcapture imgexport imgimport", "build images" },
+    { "genimage liteimg copycds imgcapture imgexport imgimport", "build images" },
     { "rpower rsetboot rinstall rnetboot rflash rinv rvitals rspconfig rbeacon",
       "control power or firmware" },
     { "rcons wcons makegocons makeconservercf", "serve consoles" },

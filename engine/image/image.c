@@ -1,8 +1,10 @@
 #include "engine/image/image.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "common/agent_install/units.h"
+#include "common/file.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
 #include "engine/install_dir.h"
@@ -67,10 +69,8 @@ static const char *find_file(const char *dir, const char *const *names, bool new
     return best;
 }
 
-static int find_files(struct image *image, const char *dir, struct pool *pool, struct error *err)
+static const char *find_xcat_root(const char *dir, struct pool *pool)
 {
-    static const char *const kernels[] = { "kernel", NULL };
-    static const char *const initrds[] = { "initrd-stateless.gz", "initrd.gz", NULL };
     static const char *const roots[] = { "rootimg.cpio.gz",
                                          "rootimg.cpio.xz",
                                          "rootimg.tar.gz",
@@ -78,38 +78,45 @@ static int find_files(struct image *image, const char *dir, struct pool *pool, s
                                          "rootimg.sfs",
                                          "rootimg.gz",
                                          NULL };
+
+    return find_file(dir, roots, true, pool);
+}
+
+static int find_xcat_files(struct image *image, const char *dir, struct pool *pool,
+                           struct error *err)
+{
+    static const char *const kernels[] = { "kernel", NULL };
+    static const char *const initrds[] = { "initrd-stateless.gz", "initrd.gz", NULL };
     struct strlist missing = { 0 };
 
-    if (!dir)
-        return error_set(err, ERR_INPUT,
-                         "image %s has no rootimgdir; set it, together with imagetype=linux",
-                         image->name);
-    if (*dir != '/' || !boot_word_is_plain(dir))
-        return error_set(err, ERR_INPUT,
-                         "rootimgdir of %s must be a full path of letters, digits and _.+-@~",
-                         image->name);
     image->kernel = find_file(dir, kernels, false, pool);
     image->initrd = find_file(dir, initrds, false, pool);
-    image->root = find_file(dir, roots, true, pool);
+    image->root = find_xcat_root(dir, pool);
+    if (!image->kernel && !image->initrd && !image->root)
+        return error_set(err, ERR_NOT_FOUND, "image %s has not been packed; %srun: packimage %s",
+                         image->name,
+                         file_exists_in(dir, "rootimg")
+                             ? ""
+                             : "make its root with genimage or railyard import-image, then ",
+                         image->name);
     if (!image->kernel)
         strlist_add(&missing, kernels[0]);
     if (!image->initrd)
         strlist_add(&missing, initrds[0]);
     if (!image->root)
-        strlist_addf(&missing, "%s or other packed root", roots[0]);
+        strlist_add(&missing, "rootimg.cpio.gz or other packed root");
     if (!missing.count)
         return 0;
     error_format(err, ERR_NOT_FOUND, "image %s has no %s in %s; %s", image->name,
                  pool_take(pool, strlist_join(&missing, " and no ")), dir,
-                 image->root          ? "build it with genimage"
-                 : missing.count == 1 ? "pack it with packimage"
-                                      : "build it with genimage, then pack it with packimage");
+                 file_exists_in(dir, "rootimg")
+                     ? "pack it with packimage"
+                     : "build it with genimage, then pack it with packimage");
     strlist_free(&missing);
     return -1;
 }
 
-int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
-               struct error *err)
+static int check_definition(struct db *db, const char *name, struct pool *pool, struct error *err)
 {
     const char *method = cell_of(db, "osimage", name, "provmethod");
 
@@ -135,11 +142,101 @@ int image_read(struct db *db, const char *name, struct image *image, struct pool
     if (cell_of(db, "linuximage", name, "boottarget"))
         return error_set(err, ERR_REFUSED, "image %s has a boottarget, which Railyard does not use",
                          name);
-    *image = (struct image){ name, cell_of(db, "osimage", name, "osvers"),
+    return 0;
+}
+
+const char *image_bootable_dir(struct db *db, const char *name, struct pool *pool,
+                               struct error *err)
+{
+    const char *dir = image_dir(db, name, pool);
+
+    if (check_definition(db, name, pool, err) < 0)
+        return NULL;
+    if (!dir)
+        error_format(err, ERR_INPUT,
+                     "image %s has no rootimgdir; set it, together with imagetype=linux", name);
+    else if (*dir != '/' || !boot_word_is_plain(dir))
+        error_format(err, ERR_INPUT,
+                     "rootimgdir of %s must be a full path of letters, digits and _.+-@~", name);
+    else
+        return dir;
+    return NULL;
+}
+
+static int take_version(struct image *image, const char *dir, const struct image_version *version,
+                        struct pool *pool, struct error *err)
+{
+    const char *place = pool_printf(pool, "%s%s" VERSIONS_DIR "/%s", dir,
+                                    text_ends_with(dir, "/") ? "" : "/", version->id);
+    struct stat root;
+
+    image->version = pool_text(pool, version->id);
+    image->root_size = version->root_size;
+    image->root_digest = version->root_digest;
+    image->kernel = find_file(place, (const char *[]){ VERSION_KERNEL, NULL }, false, pool);
+    image->initrd = find_file(place, (const char *[]){ VERSION_INITRD, NULL }, false, pool);
+    image->root = pool_printf(pool, "%s/" VERSION_ROOT, place);
+    if (!image->kernel || !image->initrd || stat(image->root, &root) < 0 ||
+        root.st_size != version->root_size)
+        return error_set(err, ERR_NOT_FOUND,
+                         "a file in %s is missing or damaged; run: packimage %s", place,
+                         image->name);
+    return 0;
+}
+
+/* "id" is NULL for the latest version. */
+static int find_files(struct image *image, const char *dir, const char *id, struct pool *pool,
+                      struct error *err)
+{
+    struct image_versions versions;
+    const struct image_version *version;
+    int result;
+
+    if (image_versions_load(dir, &versions, err) < 0)
+        return -1;
+    version = id ? image_versions_find(&versions, id) : versions.count ? versions.items : NULL;
+    if (version)
+        result = take_version(image, dir, version, pool, err);
+    else if (id)
+        result = error_set(err, ERR_NOT_FOUND,
+                           "image %s has no version '%.100s'; see: packimage --list %s",
+                           image->name, id, image->name);
+    else
+        result = find_xcat_files(image, dir, pool, err);
+    image_versions_free(&versions);
+    return result;
+}
+
+int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
+               struct error *err)
+{
+    /* An osimage may have "@" in its own name. */
+    const char *at = object_exists(db, TYPE_OSIMAGE, name) ? NULL : strrchr(name, '@'), *dir;
+
+    name = at ? pool_bytes(pool, name, (size_t)(at - name)) : name;
+    dir = image_bootable_dir(db, name, pool, err);
+    if (!dir)
+        return -1;
+    *image = (struct image){ name,
+                             cell_of(db, "osimage", name, "osvers"),
                              cell_of(db, "osimage", name, "osarch"),
                              cell_of(db, "osimage", name, "profile"),
-                             cell_of(db, "linuximage", name, "addkcmdline") };
-    return find_files(image, image_dir(db, name, pool), pool, err);
+                             cell_of(db, "linuximage", name, "addkcmdline"),
+                             .is_pinned = at };
+    return find_files(image, dir, at ? at + 1 : NULL, pool, err);
+}
+
+static void warn_if_xcat_packed_later(struct db *db, const struct image *image, struct pool *pool)
+{
+    const char *dir = image_dir(db, image->name, pool), *theirs = find_xcat_root(dir, pool);
+    struct stat other, own;
+
+    if (theirs && !image->is_pinned && stat(theirs, &other) == 0 && stat(image->root, &own) == 0 &&
+        other.st_mtime > own.st_mtime)
+        db_warn(db,
+                "%s is newer than the version that nodes boot; run Railyard's packimage, or remove "
+                "%s/" VERSIONS_DIR " to boot xCAT's files",
+                theirs, dir);
 }
 
 void image_warn_if_unready(struct db *db, const struct image *image)
@@ -150,7 +247,9 @@ void image_warn_if_unready(struct db *db, const struct image *image)
     char *settings = path_in_root(root, NODE_SETTINGS, true, &a_loop);
     struct stat prepared, packed;
 
-    if (settings && stat(settings, &prepared) == 0) {
+    if (image->version) {
+        warn_if_xcat_packed_later(db, image, &pool);
+    } else if (settings && stat(settings, &prepared) == 0) {
         if (stat(image->root, &packed) == 0 && packed.st_mtime < prepared.st_mtime)
             db_warn(db, "%s is older than what prepare-image wrote; pack it again: packimage %s",
                     image->root, image->name);

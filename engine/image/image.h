@@ -1,20 +1,32 @@
-/* image.h - finds and validates a diskless image, as xCAT's genimage and packimage leave it in
- * rootimgdir. */
+/* image.h - finds and validates a diskless image. Its files are those of a version that packimage
+ * made or, if it has none, those that xCAT's genimage and packimage leave in rootimgdir. */
 #pragma once
 
 #include "engine/boot/netboot_config.h"
+#include "engine/image/versions.h"
 
 /* The strings belong to the database handle, or to the pool given to image_read(). */
 struct image {
     const char *name, *os, *arch, *profile, *addkcmdline;
     const char *kernel, *initrd, *root; /* the paths of the three files */
+
+    /* The fields below are zero for xCAT's files. */
+    const char *version;
+    bool is_pinned; /* The version was asked for by its ID. */
+    long long root_size;
+    struct digest root_digest;
 };
 
 /* Returns the directory that holds the image's files and its unpacked "rootimg", or NULL if the
  * definition does not determine one. */
 const char *image_dir(struct db *db, const char *name, struct pool *pool);
 
-/* Fills *image from the osimage "name". Fails unless it is a netboot image with all three files. */
+/* Returns the same directory, but fails unless the osimage is one that Railyard can boot. */
+const char *image_bootable_dir(struct db *db, const char *name, struct pool *pool,
+                               struct error *err);
+
+/* Fills *image from the latest version of the osimage "name", or from the one that NAME@ID asks
+ * for. Fails unless it is a netboot image with all three files. */
 int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
                struct error *err);
 

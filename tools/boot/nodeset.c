@@ -242,6 +242,8 @@ const struct subcommand cmd_nodeset = {
     .summary = "choose what the nodes boot next",
     .usage = "usage: nodeset NODERANGE STATE [OPTION]...\n"
              "  osimage[=NAME]  boot a diskless image (default: the node's provmethod)\n"
+             "  osimage=NAME@VERSION\n"
+             "                  boot this version, also after the next packimage\n"
              "  boot            boot from the disk\n"
              "  offline         remove the boot files and the DHCP entry\n"
              "  stat            show what the nodes are set to boot\n",

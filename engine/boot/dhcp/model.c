@@ -10,7 +10,7 @@
 #include "db/cluster/addresses.h"
 #include "engine/boot/init_state.h"
 
-enum { OPTION_LOG_SERVERS = 7, OPTION_DOMAIN = 15, OPTION_MTU = 26, OPTION_TIME_SERVERS = 42 };
+enum { OPTION_LOG_SERVERS = 7, OPTION_TIME_SERVERS = 42 };
 
 static void add_option(struct dhcp_subnet *subnet, int code, char *value)
 {
@@ -81,12 +81,12 @@ static bool owns_range(struct netboot_config *config, const struct dhcp_subnet *
     return false;
 }
 
-static int fill_subnet(struct netboot_config *config, struct dhcp_subnet *subnet,
-                       const struct row *row, struct error *err)
+int dhcp_subnet_add_options(struct netboot_config *config, struct dhcp_subnet *subnet,
+                            struct error *err)
 {
-    const char *domain = row_cell(row, "domain"), *dynamic = row_cell(row, "dynamicrange");
-    struct strlist ranges = { 0 };
-    int result = 0;
+    const struct row *row =
+        db_enabled_row(config->db, type_table(TYPE_NETWORK), subnet->network->name);
+    const char *domain = row_cell(row, "domain");
 
     add_servers(config, subnet, OPTION_ROUTER, row, "gateway");
     add_servers(config, subnet, OPTION_NAME_SERVERS, row, "nameservers");
@@ -99,7 +99,17 @@ static int fill_subnet(struct netboot_config *config, struct dhcp_subnet *subnet
         add_option(subnet, OPTION_DOMAIN, xstrdup(domain));
     if (subnet->network->mtu)
         add_option(subnet, OPTION_MTU, xasprintf("%u", subnet->network->mtu));
-    if (dynamic && owns_range(config, subnet, row_cell(row, "dhcpserver")))
+    return 0;
+}
+
+static int fill_subnet(struct netboot_config *config, struct dhcp_subnet *subnet,
+                       const struct row *row, struct error *err)
+{
+    const char *dynamic = row_cell(row, "dynamicrange");
+    struct strlist ranges = { 0 };
+    int result = dhcp_subnet_add_options(config, subnet, err);
+
+    if (result == 0 && dynamic && owns_range(config, subnet, row_cell(row, "dhcpserver")))
         strlist_split(&ranges, dynamic, ";");
     for (size_t i = 0; result == 0 && i < ranges.count; i++)
         result = add_range(subnet, ranges.items[i], err);

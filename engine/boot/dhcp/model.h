@@ -101,7 +101,12 @@ void dhcp_model_free(struct dhcp_model *model);
  * "HOSTS|eth1,eth2;HOSTS|bond0". */
 void dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces);
 
-enum { OPTION_ROUTER = 3, OPTION_NAME_SERVERS = 6 };
+enum { OPTION_ROUTER = 3, OPTION_NAME_SERVERS = 6, OPTION_DOMAIN = 15, OPTION_MTU = 26 };
+
+/* Fills subnet->options from the definition of subnet->network. The caller frees them, even after a
+ * failure. */
+int dhcp_subnet_add_options(struct netboot_config *config, struct dhcp_subnet *subnet,
+                            struct error *err);
 
 /* Describes one supported DHCP server: its file, its syntax test and its systemd units. */
 struct dhcp_server {

@@ -267,6 +267,16 @@ static void follow_due(struct follower *follower, const struct pairs *planned,
     json_decref(due);
 }
 
+static void follow_version(struct follower *follower, const char *name)
+{
+    struct object node;
+
+    object_open(&node, follower->db, TYPE_NODE, name);
+    if (tftp_dir_of(&follower->dirs, &node) && file_says_recorded_state(&node))
+        strlist_add(&follower->wanted, name);
+    object_close(&node);
+}
+
 static int follow_change(struct follower *follower, const struct node_moves *moves, bool reverts,
                          struct error *err)
 {
@@ -384,6 +394,8 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
                 follow_dir(&follower, *name, reverts);
         result = follower.old ? follow_change(&follower, &moves, reverts, err) : -1;
     }
+    for (size_t i = 0; files->outdated && i < files->outdated->count; i++)
+        follow_version(&follower, files->outdated->items[i]);
     if (!previews && boot_files_are_due(db))
         follow_due(&follower, &files->plan.changed, &moves);
     if (result == 0 && (follower.gone.count || follower.needed.count || follower.wanted.count))

@@ -14,6 +14,8 @@
 /* Start with a zeroed struct, and release it with boot_files_free(). */
 struct boot_files {
     struct nodeset_plan plan;
+    /* The caller may list nodes here whose image has a new version. */
+    const struct strlist *outdated;
     bool is_locked;
     int lock;
     char *due; /* the id of the "due" record that this command made, or NULL */
@@ -32,6 +34,7 @@ bool boot_files_are_due(struct db *db);
  *  - The files of a node that is renamed, or gets another TFTP directory, are moved.
  *  - If "reverts" is set, as for an undo or a restore, a node whose boot state changes gets the
  *    files for the new state.
+ *  - The files of the nodes in files->outdated are written again, if they are Railyard's.
  *
  * If a node's files cannot be updated, an error is recorded on the database handle. No file is
  * changed from a copy of the state directory, or from a dump that was restored for inspection. */

@@ -1,6 +1,7 @@
 #include "engine/boot/nodeset/bootloaders.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -10,6 +11,11 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/text.h"
+#include "engine/image/versions.h"
+
+#define LEASED_WORD "railyard.leased="
+
+enum { LARGEST_BOOT_FILE = 16 << 10 };
 
 struct alias {
     char *key; /* DIRECTORY/NODE for symbolic links; DIRECTORY/#INODE for xCAT's hard links */
@@ -55,6 +61,8 @@ static int write_xnba(const struct boot_entry *entry, bool uefi, struct buffer *
                   entry->http_port, entry->kernel);
     buffer_add_text(text, "imgload kernel\nimgargs kernel");
     add_words(text, entry->words);
+    if (entry->passes_address)
+        buffer_add_text(text, " " LEASED_WORD "${netX/ip}");
     buffer_printf(text, " BOOTIF=01-${netX/mac:hexhyp}%s\n", uefi ? " initrd=initrd" : "");
     buffer_printf(text, "imgfetch -n initrd http://${next-server}:%lu" TFTP_URL_PATH "/%s\n",
                   entry->http_port, entry->initrd);
@@ -71,7 +79,8 @@ static void write_pxe(const struct boot_entry *entry, struct buffer *text)
     }
     buffer_printf(text, "  KERNEL %s\n  APPEND initrd=%s", entry->kernel, entry->initrd);
     add_words(text, entry->words);
-    buffer_add_text(text, "\n  IPAPPEND 2\n");
+    /* The value 2 adds BOOTIF= to the arguments, and 3 adds ip= as well. */
+    buffer_printf(text, "\n  IPAPPEND %d\n", entry->passes_address ? 3 : 2);
 }
 
 /* Adds one kernel argument. GRUB itself puts double quotes around a word that contains a space, and
@@ -108,6 +117,8 @@ static int write_grub(const struct boot_entry *entry, struct buffer *text, struc
     FOR_EACH (word, entry->words)
         if (add_grub_word(text, *word, err) < 0)
             return -1;
+    if (entry->passes_address)
+        buffer_add_text(text, " " LEASED_WORD "$net_default_ip");
     buffer_printf(text, "\n  initrd %s/%s\n}\n", top, entry->initrd);
     return 0;
 }
@@ -379,6 +390,47 @@ void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs
             closedir(listing);
         free(dir);
     }
+}
+
+/* The directories also hold boot programs, which are too large to be a node's file. */
+static int add_named_version(const char *dir, const char *name, struct strlist *ids,
+                             struct error *err)
+{
+    struct buffer text = { 0 };
+    struct pool pool = { 0 };
+    const char *path = pool_printf(&pool, "%s/%s", dir, name), *id;
+    struct stat found;
+    int result = 0;
+
+    if (lstat(path, &found) == 0 && S_ISREG(found.st_mode) && found.st_size <= LARGEST_BOOT_FILE)
+        result = file_read(path, FILE_INPUT_LIMIT, &text, err);
+    id = version_id_in(version_named_by(text.data, &pool));
+    if (id)
+        strlist_add_once(ids, id);
+    buffer_free(&text);
+    pool_free(&pool);
+    return result < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
+}
+
+int bootloaders_find_versions(const char *tftpdir, struct strlist *ids, struct error *err)
+{
+    int result = 0;
+
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind <= BOOTLOADER_GRUB;
+         kind++) {
+        char *dir = xasprintf("%s/%s", tftpdir, loaders[kind].dir);
+        DIR *listing = opendir(dir);
+        const struct dirent *file;
+
+        if (!listing && errno != ENOENT && errno != ENOTDIR)
+            result = error_errno(err, "cannot read %s", dir);
+        while (result == 0 && listing && (file = readdir(listing)))
+            result = add_named_version(dir, file->d_name, ids, err);
+        if (listing)
+            closedir(listing);
+        free(dir);
+    }
+    return result;
 }
 
 static char *unless_present(char *path)

@@ -24,6 +24,7 @@ struct boot_entry {
     const char *state;           /* as "nodeset stat" prints it; NULL for offline */
     const char *kernel, *initrd; /* relative to tftpdir; NULL to boot from disk */
     const struct strlist *words;
+    bool passes_address; /* The loader tells the kernel which address DHCP gave it. */
 };
 
 /* A cache of the links, named after a MAC or an address, that point to the nodes' files. Start with
@@ -53,6 +54,9 @@ bool bootloaders_share_a_dir(const char *tftpdir, const char *other);
 /* Appends the name and directory of each file that nodeset wrote for a node that is no longer
  * defined. */
 void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files);
+
+/* Appends, once each, the IDs of the image versions that the nodes' files name. */
+int bootloaders_find_versions(const char *tftpdir, struct strlist *ids, struct error *err);
 
 /* Returns the path of the boot program that the firmware needs if that file is missing, and
  * otherwise NULL. The caller frees the path. */

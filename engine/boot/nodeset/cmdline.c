@@ -6,6 +6,7 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
+#include "engine/boot/dhcp/model.h"
 
 /* x86 and Arm kernels keep 2048 bytes and drop the rest; the boot loader adds a few words. */
 enum { LONGEST_LINE = 1980 };
@@ -150,16 +151,86 @@ static int add_extras(struct object *node, const char *extras, struct strlist *w
     return result;
 }
 
+/* A version comes from the node's nfsserver or xcatmaster, which may be a cache. */
+static int find_root_server(const struct cmdline_request *request, struct address *server,
+                            struct error *err)
+{
+    const char *nfs, *master;
+
+    *server = request->host->tftp_server;
+    if (!request->image->version)
+        return 0;
+    if (node_value(request->node, "nfsserver", &nfs, err) < 0 ||
+        node_value(request->node, "xcatmaster", &master, err) < 0)
+        return -1;
+    if (master || text_equal(nfs, "<xcatmaster>"))
+        *server = request->host->master;
+    if (!nfs || text_equal(nfs, "<xcatmaster>"))
+        return 0;
+    nfs = pool_take(&request->node->pool, text_trimmed(nfs, strcspn(nfs, ",")));
+    return netboot_config_resolve(request->config, nfs, &request->host->address, server, err) < 0
+               ? error_prefix(err, "nfsserver")
+               : 0;
+}
+
+/* The initramfs has no DHCP client, so it is told what makedhcp would have the server say. */
+static int add_network(const struct cmdline_request *request, struct strlist *words,
+                       struct error *err)
+{
+    static const struct {
+        int code;
+        const char *word;
+    } passed[] = { { OPTION_ROUTER, "railyard.gateway" },
+                   { OPTION_NAME_SERVERS, "railyard.dns" },
+                   { OPTION_DOMAIN, "railyard.domain" },
+                   { OPTION_MTU, "railyard.mtu" } };
+    const struct address *address = &request->host->address;
+    struct dhcp_subnet subnet = { networks_containing(&request->config->networks, address) };
+    int result;
+
+    if (!subnet.network)
+        return error_set(err, ERR_INPUT,
+                         "no network contains its ip, so its netmask is not known; define one with "
+                         "makenetworks or mkdef -t network");
+    strlist_addf(words, "railyard.address=%s/%u", address_text(address).text,
+                 subnet.network->subnet.prefix);
+    result = dhcp_subnet_add_options(request->config, &subnet, err);
+    FOR_EACH (option, &subnet.options) {
+        for (size_t i = 0; i < ARRAY_LENGTH(passed); i++)
+            if (passed[i].code == option->code)
+                strlist_addf(words, "%s=%s", passed[i].word, option->value);
+        free(option->value);
+    }
+    free(subnet.options.items);
+    return result < 0 ? error_prefix(err, "network %s", subnet.network->name) : 0;
+}
+
+static int add_version(const struct cmdline_request *request, struct strlist *words,
+                       struct error *err)
+{
+    const struct image *image = request->image;
+
+    strlist_addf(words, VERSION_WORD "%s@%s", image->name, image->version);
+    if (image->is_pinned)
+        strlist_add(words, VERSION_PINNED_WORD);
+    strlist_addf(words, "railyard.size=%lld", image->root_size);
+    strlist_addf(words, "railyard.sha256=%s", image->root_digest.text);
+    return add_network(request, words, err);
+}
+
 int cmdline_make(const struct cmdline_request *request, struct strlist *words, size_t *own_count,
                  struct error *err)
 {
     const struct netboot_config *config = request->config;
     const struct boot_host *host = request->host;
     const char *extras;
+    struct address server;
     size_t length = 0;
 
-    strlist_addf(words, "imgurl=http://%s:%lu%s", address_text(&host->tftp_server).text,
-                 config->http_port, request->image->root);
+    if (find_root_server(request, &server, err) < 0)
+        return -1;
+    strlist_addf(words, "imgurl=http://%s:%lu%s", address_text(&server).text, config->http_port,
+                 request->image->root);
     strlist_addf(words, "XCAT=%s:%lu", address_text(&host->master).text, config->xcatd_port);
     strlist_addf(words, "NODE=%s", request->node->name);
     strlist_add(words, "FC=0");
@@ -172,6 +243,8 @@ int cmdline_make(const struct cmdline_request *request, struct strlist *words, s
     if (request->call_port != NOTIFY_PORT)
         strlist_addf(words, NOTIFY_KERNEL_ARGUMENT "%s:%d", address_text(&host->master).text,
                      request->call_port);
+    if (request->image->version && add_version(request, words, err) < 0)
+        return -1;
     *own_count = words->count;
     if (node_value(request->node, "addkcmdline", &extras, err) < 0 ||
         add_extras(request->node, extras, words, err) < 0 ||

@@ -1,11 +1,11 @@
 /* cmdline.h - builds a diskless node's kernel command line, with the arguments that the initrd of
- * an xCAT image expects. */
+ * an xCAT image expects, and those that the initramfs of a version needs besides. */
 #pragma once
 
 #include "engine/image/image.h"
 
 struct cmdline_request {
-    const struct netboot_config *config;
+    struct netboot_config *config;
     struct object *node;
     const struct boot_host *host;
     const struct image *image;

@@ -14,7 +14,6 @@
 #include "engine/node_buckets.h"
 
 #define OWN_DIR_MARK ".railyard"
-#define IMAGES_DIR "xcat/osimage/"
 
 struct nodeset_planner {
     struct netboot_config *config;
@@ -25,7 +24,10 @@ struct nodeset_planner {
     struct pool pool;
     struct strlist done; /* the shared files that have already been planned */
     struct {
-        struct image *items;
+        struct known_image {
+            const char *request; /* This is NAME or NAME@ID. */
+            struct image image;
+        } * items;
         size_t count;
     } images;
 };
@@ -61,10 +63,28 @@ const char *nodeset_recorded_image(struct object *node)
 {
     const char *kernel = object_text(node, attribute_named(TYPE_NODE, "kernel"), NULL);
 
-    if (!kernel || !text_starts_with(kernel, IMAGES_DIR))
+    if (!kernel || !text_starts_with(kernel, NODESET_IMAGES_DIR))
         return NULL;
-    kernel += strlen(IMAGES_DIR);
+    kernel += strlen(NODESET_IMAGES_DIR);
     return pool_bytes(&node->pool, kernel, strcspn(kernel, "/"));
+}
+
+const char *nodeset_recorded_version(struct object *node, bool *is_pinned)
+{
+    const char *line = object_text(node, attribute_named(TYPE_NODE, "kcmdline"), NULL);
+    const char *version = version_named_by(line, &node->pool);
+
+    *is_pinned = version && strstr(line, " " VERSION_PINNED_WORD);
+    return version;
+}
+
+/* Returns NAME@ID if the node is pinned to a version of this image, and otherwise the name. */
+static const char *with_pin(struct object *node, const char *name)
+{
+    bool is_pinned;
+    const char *version = nodeset_recorded_version(node, &is_pinned);
+
+    return is_pinned && text_equal(name, nodeset_recorded_image(node)) ? version : name;
 }
 
 static const struct image *image_for(struct nodeset_planner *planner, struct object *node,
@@ -80,14 +100,16 @@ static const struct image *image_for(struct nodeset_planner *planner, struct obj
         error_format(err, ERR_INPUT, "provmethod is not set; give osimage=NAME");
         return NULL;
     }
+    name = planner->request->image ? name : with_pin(node, name);
     FOR_EACH (known, &planner->images)
-        if (text_equal(known->name, name))
-            return known;
-    if (image_read(node->db, pool_text(&planner->pool, name), &image, &planner->pool, err) < 0)
+        if (text_equal(known->request, name))
+            return &known->image;
+    name = pool_text(&planner->pool, name);
+    if (image_read(node->db, name, &image, &planner->pool, err) < 0)
         return NULL;
     image_warn_if_unready(node->db, &image);
-    *APPEND(&planner->images) = image;
-    return &planner->images.items[planner->images.count - 1];
+    *APPEND(&planner->images) = (struct known_image){ name, image };
+    return &planner->images.items[planner->images.count - 1].image;
 }
 
 /* Plans a copy of an image's kernel or initrd, and returns its path relative to the TFTP
@@ -96,7 +118,8 @@ static const char *publish(struct nodeset_planner *planner, const char *tftpdir,
                            const struct image *image, const char *source)
 {
     const char *path =
-        pool_printf(&planner->pool, IMAGES_DIR "%s/%s", image->name, basename(source));
+        pool_printf(&planner->pool, NODESET_IMAGES_DIR "%s/%s%s%s", image->name, basename(source),
+                    image->version ? "-" : "", image->version ? image->version : "");
 
     if (is_first_time(planner, path, tftpdir) &&
         !(planner->request->keeps_kernels && file_exists_in(tftpdir, path)))
@@ -151,6 +174,7 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
     if (!boot_word_is_plain(entry->state + strlen("netboot ")))
         return error_set(err, ERR_INPUT, "osvers, osarch and profile of %s must be plain words",
                          image->name);
+    entry->passes_address = image->version;
     entry->arch = image->arch ? image->arch : entry->arch;
     entry->kernel = publish(planner, entry->tftpdir, image, image->kernel);
     entry->initrd = publish(planner, entry->tftpdir, image, image->initrd);
@@ -168,6 +192,9 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
     entry->state = nodeset_recorded_state(node);
     if (!boot_word_is_plain(entry->state + strlen("netboot ")))
         return error_set(err, ERR_INPUT, "its currstate is not one that nodeset writes");
+    /* The image's latest version may be another than when nodeset ran. */
+    if (set(node, "kernel", entry->kernel, err) < 0 || set(node, "initrd", entry->initrd, err) < 0)
+        return -1;
     return set(node, "kcmdline", kernel_line, err);
 }
 

@@ -8,6 +8,9 @@
 #include "engine/node_buckets.h"
 #include "engine/settings.h"
 
+/* Under a TFTP directory, this has a directory for each image's kernels and initrds. */
+#define NODESET_IMAGES_DIR "xcat/osimage/"
+
 enum next_boot {
     NEXT_IMAGE,
     NEXT_DISK,
@@ -17,7 +20,9 @@ enum next_boot {
 
 struct nodeset_request {
     enum next_boot next;
-    const char *image; /* NULL: each node's provmethod */
+    /* NAME follows the image's latest version, and NAME@ID pins one. With NULL each node gets its
+     * provmethod, and keeps a pin that it has on that image. */
+    const char *image;
     bool previews;
     /* Do not replace a kernel or initrd that is already in the TFTP directory, since other nodes
      * boot it. */
@@ -50,6 +55,10 @@ const char *nodeset_recorded_state(struct object *node);
 /* Returns the image that nodeset last chose, or NULL. This can differ from provmethod, which may
  * have been changed for the next nodeset. The string is valid as long as the object. */
 const char *nodeset_recorded_image(struct object *node);
+
+/* Returns the version that nodeset last chose, as NAME@ID, or NULL if the image had none. The
+ * string is valid as long as the object. */
+const char *nodeset_recorded_version(struct object *node, bool *is_pinned);
 
 /* Fails if xCAT is active on this host and the TFTP directory may be xCAT's. */
 int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err);
