@@ -46,6 +46,7 @@ AS_IF([test "$enable_node_only" != yes], [
     RY_MODULE([CRYPTO], [libcrypto >= 1.1.1], [libssl-dev], [openssl-devel])
     RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
     RY_MODULE([SMARTCOLS], [smartcols >= 2.29], [libsmartcols-dev], [libsmartcols-devel])
+    RY_MODULE([ARCHIVE], [libarchive >= 3.3.3], [libarchive-dev], [libarchive-devel])
     RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
     RY_LIBRARY([CSV], [csv], [csv.h], [libcsv-dev], [libcsv-devel])
 ])

@@ -26,6 +26,7 @@ libcommon_a_SOURCES = \
 	common/nic/params.c common/nic/params.h \
 	common/nic/stack.c \
 	common/option_reader.c common/option_reader.h \
+	common/packages/pkg_requests.c common/packages/pkg_requests.h \
 	common/pairs.c common/pairs.h \
 	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \

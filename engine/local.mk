@@ -139,3 +139,4 @@ libengine_a_SOURCES = \
 ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)
 
 include engine/image/pack/local.mk
+include engine/rootfs/local.mk

@@ -17,7 +17,6 @@ libnode_a_SOURCES = \
 	postscripts/builtins/packages/installed.c postscripts/builtins/packages/installed.h \
 	postscripts/builtins/packages/manager.c postscripts/builtins/packages/manager.h \
 	postscripts/builtins/packages/ospkgs.c \
-	postscripts/builtins/packages/pkg_requests.c postscripts/builtins/packages/pkg_requests.h \
 	postscripts/builtins/packages/zypper.c \
 	postscripts/builtins/remoteshell.c \
 	postscripts/builtins/rsyslog_rules.c postscripts/builtins/rsyslog_rules.h \

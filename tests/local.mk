@@ -27,6 +27,7 @@ FULL_TESTS = \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
+	tests/roots/apt.sh \
 	tests/builtins/dnf.sh \
 	tests/builtins/zypper.sh \
 	tests/builtins/systemd.sh
@@ -47,6 +48,7 @@ LONG_TESTS = \
 	tests/cluster/servers.sh \
 	tests/cluster/via.sh \
 	$(PLAIN_TESTS) \
+	tests/roots/dnf.sh \
 	tests/scheduler/slurmd.sh \
 	tests/manual/guides.sh \
 	tests/manual/pages.sh \
@@ -81,6 +83,9 @@ SANITIZED_TESTS = \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \
 	tests/cluster/owed.sh \
+	tests/roots/import.sh \
+	tests/roots/media.sh \
+	tests/roots/shell.sh \
 	tests/builtins/daemons.sh \
 	tests/builtins/apt.sh \
 	tests/packaging/tarball.sh \

@@ -50,6 +50,11 @@ railyard_SOURCES = \
 	tools/remote/updatenode.c \
 	tools/remote/xdcp.c \
 	tools/remote/xdsh.c \
+	tools/rootfs/copycds.c \
+	tools/rootfs/genimage.c \
+	tools/rootfs/image_shell.c \
+	tools/rootfs/import_image.c \
+	tools/rootfs/root_command.c tools/rootfs/root_command.h \
 	tools/runs/advice.c tools/runs/advice.h \
 	tools/runs/diagnose.c \
 	tools/runs/records.c tools/runs/records.h \
@@ -69,3 +74,7 @@ railyard_LDADD = $(ENGINE_LIBS) $(SMARTCOLS_LIBS)
 pkglibexec_PROGRAMS = railyard-contain
 railyard_contain_SOURCES = tools/contain/main.c tools/contain/mounts.c tools/contain/mounts.h
 railyard_contain_LDADD = libcommon.a
+
+pkglibexec_PROGRAMS += railyard-extract
+railyard_extract_SOURCES = tools/extract/entries.c tools/extract/entries.h tools/extract/main.c
+railyard_extract_LDADD = libcommon.a $(ARCHIVE_LIBS)

@@ -15,7 +15,8 @@
 static const struct {
     const char *names, *subject;
 } absent[] = {
-    { "genimage liteimg copycds imgcapture imgexport imgimport", "build images" },
+    { "liteimg", "build statelite images" },
+    { "imgcapture imgexport imgimport", "capture or bundle images" },
     { "rpower rsetboot rinstall rnetboot rflash rinv rvitals rspconfig rbeacon",
       "control power or firmware" },
     { "rcons wcons makegocons makeconservercf", "serve consoles" },

@@ -19,6 +19,8 @@ static void add_flags(struct strlist *words, const struct containment *where)
         strlist_addf(words, "--root=%s", where->root);
     if (where->on_host)
         strlist_add(words, "--on-host");
+    if (where->shown_at)
+        strlist_addf(words, "--shown-at=%s", where->shown_at);
     if (where->discard_writes)
         strlist_add(words, "--discard-writes");
     if (where->name_lookup)

@@ -31,6 +31,9 @@ struct containment {
      * inside the root, where it is looked for on a standard PATH, and it gets only the variables of
      * the options and those of the caller for the terminal and for proxies. */
     bool on_host;
+    /* With "on_host", the program also sees the root at this real path, instead of what is there.
+     */
+    const char *shown_at;
     /* What the program writes to the root stays in memory, and is gone afterwards. */
     bool discard_writes;
     /* This host's resolv.conf and hosts cover the root's own, read-only. */

@@ -14,7 +14,7 @@ static void name_holder(const char *dir, const char *path, struct error *err)
     char *holder = file_read_line(path, &unreadable);
 
     (void)error_named(err, ERR_REFUSED, FAIL_BUSY,
-                      "%.100s is working on the image in %s; try again when it has ended",
+                      "%.100s is working in %s; try again when it has ended",
                       text_is_set(holder) ? holder : "another command", dir);
     free(holder);
 }

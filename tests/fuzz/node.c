@@ -3,10 +3,10 @@
 
 #include "common/agent_install/units.h"
 #include "common/content/lines.h"
+#include "common/packages/pkg_requests.h"
 #include "common/wire/job.h"
 #include "postscripts/boot/settings.h"
 #include "postscripts/builtins/authorized_keys.h"
-#include "postscripts/builtins/packages/pkg_requests.h"
 #include "postscripts/builtins/rsyslog_rules.h"
 #include "postscripts/builtins/scheduler/slurm_conf.h"
 #include "postscripts/network/context/ledger.h"
@@ -125,20 +125,17 @@ static bool fuzz_packages(const struct buffer *input)
                                          "OTHERPKGS1", "OTHERPKGDIR", "ENVLIST1" };
     struct job job = { .time_limit = 1 };
     struct pkg_requests requests = { 0 };
-    struct script_ctx ctx;
     bool valid;
 
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         pairs_set(&job.variables, names[i], part_of(input, i % 3));
     pairs_set(&job.variables, "OTHERPKGS_INDEX", "1");
-    ctx_init(&ctx, &job, job_add_script(&job, "otherpkgs", PART_SOFTWARE));
-    valid = taken(pkg_requests_read_os(&ctx, &requests, &why) == 0);
-    valid = taken(pkg_requests_read_other(&ctx, &requests, &why) == 0) || valid;
+    valid = taken(pkg_requests_read_os(&job.variables, &requests, &why) == 0);
+    valid = taken(pkg_requests_read_other(&job.variables, &requests, &why) == 0) || valid;
     FOR_EACH (request, &requests)
         FOR_EACH (entry, &request->entries)
             REQUIRE(**entry && **entry != '-' && !strchr(*entry, '\n'));
     pkg_requests_free(&requests);
-    ctx_free(&ctx);
     job_free(&job);
     return valid;
 }

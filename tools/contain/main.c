@@ -53,6 +53,7 @@ static bool parse(int argc, char **argv, struct contain_request *request)
         { "parent", required_argument, NULL, 'p' },
         { "root", required_argument, NULL, 'r' },
         { "on-host", no_argument, NULL, 'h' },
+        { "shown-at", required_argument, NULL, 'a' },
         { "discard-writes", no_argument, NULL, 'd' },
         { "name-lookup", no_argument, NULL, 'n' },
         { "terminal", no_argument, NULL, 't' },
@@ -68,6 +69,8 @@ static bool parse(int argc, char **argv, struct contain_request *request)
             request->where.root = optarg;
         else if (flag == 'h')
             request->where.on_host = true;
+        else if (flag == 'a')
+            request->where.shown_at = optarg;
         else if (flag == 'd')
             request->where.discard_writes = true;
         else if (flag == 'n')
@@ -105,7 +108,7 @@ static int mount_root(const struct contain_request *request, struct root_mounts 
     FOR_EACH (bind, &request->binds)
         if (mounts_bind(mounts, bind->source, bind->target, bind->writable, err) < 0)
             return -1;
-    return 0;
+    return request->where.shown_at ? mounts_show_root_at(mounts, request->where.shown_at, err) : 0;
 }
 
 static _Noreturn void become_program(const struct contain_request *request, const char *root)

@@ -83,6 +83,15 @@ int mounts_bind(struct root_mounts *mounts, const char *source, const char *targ
     return result;
 }
 
+int mounts_show_root_at(struct root_mounts *mounts, const char *path, struct error *err)
+{
+    if (make_point(path, true, &mounts->created, err) < 0)
+        return -1;
+    if (mount(mounts->root, path, NULL, MS_BIND | MS_REC, NULL) < 0)
+        return error_errno(err, "cannot mount the root on %s", path);
+    return 0;
+}
+
 /* Every root needs these directories to boot, so one that has to be made is kept. */
 static int mount_file_systems(const char *root, struct error *err)
 {
@@ -155,7 +164,8 @@ void mounts_remove_points(const struct root_mounts *mounts)
         const char *path = mounts->created.items[i];
         struct stat found;
 
-        (void)umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW); /* A parent is not mounted on. */
+        while (umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
+            continue; /* A parent has no mount, and a repository may have several. */
         if (lstat(path, &found) == 0 && (S_ISDIR(found.st_mode) || found.st_size == 0))
             (void)remove(path);
     }

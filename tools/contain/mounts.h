@@ -21,5 +21,8 @@ int mounts_add_system(struct root_mounts *mounts, struct error *err);
 int mounts_bind(struct root_mounts *mounts, const char *source, const char *target, bool writable,
                 struct error *err);
 
-/* Removes the mount points that were made for mounts_bind(), unless they have gained content. */
+/* Shows the root, with its mounts, at another path of this host. */
+int mounts_show_root_at(struct root_mounts *mounts, const char *path, struct error *err);
+
+/* Removes the mount points that the last two functions made, unless they have gained content. */
 void mounts_remove_points(const struct root_mounts *mounts);

@@ -140,6 +140,23 @@ static void find_missing_packages(const char *root, bool has_kernel, bool has_ac
         strlist_add(packages, "acl");
 }
 
+void requirements_list_missing(const char *root, const char *release, bool has_acls,
+                               struct strlist *packages)
+{
+    struct strlist releases = { 0 };
+    struct root_kernel kernel;
+    struct pool pool = { 0 };
+
+    find_kernel(root, release, &kernel, &releases, &pool);
+    if (release && !kernel.release)
+        strlist_addf(packages, "%s-%s",
+                     exists_in_root(root, "/etc/debian_version") ? "linux-image" : "kernel",
+                     release);
+    find_missing_packages(root, release || kernel.release, has_acls, packages);
+    strlist_free(&releases);
+    pool_free(&pool);
+}
+
 int requirements_check(const char *root, const char *release, bool has_acls,
                        struct root_kernel *kernel, struct pool *pool, struct error *err)
 {

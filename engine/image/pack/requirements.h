@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/pool.h"
+#include "common/strlist.h"
 
 /* The paths are real ones, and belong to the pool that was given to requirements_check(). */
 struct root_kernel {
@@ -16,6 +17,11 @@ struct root_kernel {
  * every package that the root or this host lacks. */
 int requirements_check(const char *root, const char *release, bool has_acls,
                        struct root_kernel *kernel, struct pool *pool, struct error *err);
+
+/* Appends the packages that the root lacks, by the names that its distribution gives them. If
+ * "release" is not NULL, it needs that kernel. */
+void requirements_list_missing(const char *root, const char *release, bool has_acls,
+                               struct strlist *packages);
 
 /* Fails if a view lacks a program that the booted node needs, because the exlist removed it. */
 int requirements_check_view(const char *view, struct error *err);

@@ -4,9 +4,8 @@
 
 #include <stdbool.h>
 
+#include "common/packages/pkg_requests.h"
 #include "common/strlist.h"
-
-enum package_format { FORMAT_DEB, FORMAT_RPM };
 
 struct package {
     char *name, *version, *architecture;

@@ -4,8 +4,9 @@
  * changes. The files that this needs are kept in MANAGER_DIR. */
 #pragma once
 
+#include "common/packages/pkg_requests.h"
 #include "postscripts/builtins/packages/installed.h"
-#include "postscripts/builtins/packages/pkg_requests.h"
+#include "postscripts/runner/context.h"
 
 #define MANAGER_DIR "/var/cache/railyard-node"
 #define LACKS_SERVER "the image's server does not answer"

@@ -371,8 +371,11 @@ static int prepare(struct script_ctx *ctx, void **context, struct error *err)
         return 0;
     }
     if (input_check_available(ctx, err) < 0 ||
-        (is_os ? pkg_requests_read_os : pkg_requests_read_other)(ctx, &state->requests, err) < 0)
+        (is_os ? pkg_requests_read_os : pkg_requests_read_other)(&ctx->job->variables,
+                                                                 &state->requests, err) < 0)
         return -1;
+    FOR_EACH (entry, &state->requests.group_removals)
+        ctx_report(ctx, RESOURCE, MESSAGE_UNMET, "%s: groups are never removed", *entry);
     if (pairs_get(&ctx->job->files, BUILTIN_FILE_NO_IMAGE)) {
         ctx_report(ctx, RESOURCE, MESSAGE_UNMET,
                    "provmethod names the osimage '%s', which is not defined",
@@ -390,7 +393,7 @@ static int prepare(struct script_ctx *ctx, void **context, struct error *err)
     state->own = state->requests.count;
     state->pending_requests = xcalloc(state->own, sizeof(*state->pending_requests));
     if (is_os)
-        pkg_requests_add_other(ctx, &state->requests);
+        pkg_requests_add_other(&ctx->job->variables, &state->requests);
     return 0;
 }
 

@@ -1,9 +1,12 @@
 /* pkg_requests.h - turns xCAT's package variables into a list of installations and removals, and a
- * list of the repositories to use. These functions do no I/O. */
+ * list of the repositories to use. ospkgs, otherpkgs and genimage all work from these. The
+ * functions do no I/O. */
 #pragma once
 
-#include "postscripts/builtins/packages/installed.h"
-#include "postscripts/runner/context.h"
+#include "common/pairs.h"
+#include "common/strlist.h"
+
+enum package_format { FORMAT_DEB, FORMAT_RPM };
 
 /* A request is one call of the package manager. */
 struct pkg_request {
@@ -28,18 +31,20 @@ struct pkg_requests {
         struct repository *items;
         size_t count;
     } repos;
+    struct strlist group_removals; /* These entries, such as "-@NAME", are never carried out. */
 };
 
 /* These append the requests and repositories of ospkgs and of otherpkgs. Every entry is validated,
  * so that the package manager cannot take it for an option or other syntax. Call
  * pkg_requests_free() after a failure too. */
-int pkg_requests_read_os(struct script_ctx *ctx, struct pkg_requests *requests, struct error *err);
-int pkg_requests_read_other(struct script_ctx *ctx, struct pkg_requests *requests,
+int pkg_requests_read_os(const struct pairs *variables, struct pkg_requests *requests,
+                         struct error *err);
+int pkg_requests_read_other(const struct pairs *variables, struct pkg_requests *requests,
                             struct error *err);
 
 /* Appends the requests of otherpkgs without their repositories, or nothing if its list is
  * invalid. */
-void pkg_requests_add_other(const struct script_ctx *ctx, struct pkg_requests *requests);
+void pkg_requests_add_other(const struct pairs *variables, struct pkg_requests *requests);
 void pkg_requests_free(struct pkg_requests *requests);
 
 /* Returns true if the entry is a group or a name pattern, so that only the repositories can say

@@ -1,14 +1,22 @@
-#include "postscripts/builtins/packages/pkg_requests.h"
+#include "common/packages/pkg_requests.h"
 
 #include <string.h>
 
+#include "common/buffer.h"
 #include "common/text.h"
-#include "postscripts/builtins/inputs.h"
 
 #define ALPHANUMERIC TEXT_LETTERS TEXT_DIGITS
 
 enum { MOST_LISTS = 1000 };
 enum { BEFORE, INSTALL, AFTER, PHASE_COUNT };
+
+static const char *variable_or(const struct pairs *variables, const char *name,
+                               const char *otherwise)
+{
+    const char *value = pairs_get(variables, name);
+
+    return text_is_set(value) ? value : otherwise;
+}
 
 static bool consists_of(const char *text, const char *characters)
 {
@@ -61,13 +69,13 @@ static void add_dir(struct pkg_requests *requests, const char *dir, const char *
 
 /* Reads a variable that lists directories and URLs. The directories are appended to *dirs, and the
  * URLs are added as repositories. If the list is empty, xCAT's default directory is used. */
-static int read_places(const struct script_ctx *ctx, const char *variable, const char *usual,
+static int read_places(const struct pairs *variables, const char *variable, const char *usual,
                        struct pkg_requests *requests, struct strlist *dirs, struct error *err)
 {
     struct strlist places = { 0 };
     int result = 0;
 
-    strlist_split(&places, ctx_variable(ctx, variable), ",");
+    strlist_split(&places, pairs_get(variables, variable), ",");
     for (size_t i = 0; result == 0 && i < places.count; i++) {
         if (places.items[i][0] == '/')
             strlist_add(dirs, places.items[i]);
@@ -77,18 +85,19 @@ static int read_places(const struct script_ctx *ctx, const char *variable, const
             result = error_set(err, ERR_INPUT, "%s: '%.200s' is neither a full path nor a URL",
                                variable, places.items[i]);
     }
-    if (!places.count && input_variable(ctx, "OSVER", NULL) && input_variable(ctx, "ARCH", NULL))
-        strlist_addf(dirs, "%s%s/%s/%s", input_variable(ctx, "INSTALLDIR", "/install"), usual,
-                     ctx_variable(ctx, "OSVER"), ctx_variable(ctx, "ARCH"));
+    if (!places.count && variable_or(variables, "OSVER", NULL) &&
+        variable_or(variables, "ARCH", NULL))
+        strlist_addf(dirs, "%s%s/%s/%s", variable_or(variables, "INSTALLDIR", "/install"), usual,
+                     pairs_get(variables, "OSVER"), pairs_get(variables, "ARCH"));
     strlist_free(&places);
     return result;
 }
 
-static int add_distribution(const struct script_ctx *ctx, struct pkg_requests *requests,
+static int add_distribution(const struct pairs *variables, struct pkg_requests *requests,
                             struct error *err)
 {
     struct strlist dirs = { 0 };
-    int result = read_places(ctx, "OSPKGDIR", "", requests, &dirs, err);
+    int result = read_places(variables, "OSPKGDIR", "", requests, &dirs, err);
 
     FOR_EACH (dir, &dirs)
         add_dir(requests, *dir, "", true);
@@ -121,8 +130,6 @@ static int read_environment(const char *text, struct pairs *environment, struct 
 }
 
 struct pkglist_parser {
-    /* Entries that cannot be carried out are reported here, unless it is NULL. */
-    struct script_ctx *ctx;
     struct pkg_requests *requests;
     /* For otherpkgs, entries are paths below these directories. For ospkgs this is NULL. */
     const struct strlist *dirs;
@@ -137,8 +144,8 @@ static int add_group(struct pkglist_parser *list, const char *entry, struct erro
         return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package group", entry);
     if (*entry != '-')
         strlist_addf(&list->phases[INSTALL], "@%s", name);
-    else if (list->ctx)
-        ctx_report(list->ctx, "packages", MESSAGE_UNMET, "%s: groups are never removed", entry);
+    else
+        strlist_add(&list->requests->group_removals, entry);
     return 0;
 }
 
@@ -205,52 +212,53 @@ static int read_list(struct pkglist_parser list, const char *text, const char *e
     return result;
 }
 
-int pkg_requests_read_os(struct script_ctx *ctx, struct pkg_requests *requests, struct error *err)
+int pkg_requests_read_os(const struct pairs *variables, struct pkg_requests *requests,
+                         struct error *err)
 {
-    if (read_list((struct pkglist_parser){ ctx, requests }, ctx_variable(ctx, "OSPKGS"),
-                  input_variable(ctx, "ENVLIST", ""), err) < 0)
+    if (read_list((struct pkglist_parser){ requests }, pairs_get(variables, "OSPKGS"),
+                  variable_or(variables, "ENVLIST", ""), err) < 0)
         return -1;
-    return add_distribution(ctx, requests, err);
+    return add_distribution(variables, requests, err);
 }
 
-static int read_other_lists(const struct script_ctx *ctx, struct pkglist_parser list,
+static int read_other_lists(const struct pairs *variables, struct pkglist_parser list,
                             struct error *err)
 {
     unsigned long count;
     int result = 0;
 
-    if (!text_to_number(input_variable(ctx, "OTHERPKGS_INDEX", "0"), 0, MOST_LISTS, &count))
+    if (!text_to_number(variable_or(variables, "OTHERPKGS_INDEX", "0"), 0, MOST_LISTS, &count))
         return error_set(err, ERR_INPUT, "OTHERPKGS_INDEX is not a number up to %d", MOST_LISTS);
     for (unsigned long i = 1; result == 0 && i <= count; i++) {
         char *entries = xasprintf("OTHERPKGS%lu", i), *environment = xasprintf("ENVLIST%lu", i);
 
-        result =
-            read_list(list, ctx_variable(ctx, entries), input_variable(ctx, environment, ""), err);
+        result = read_list(list, pairs_get(variables, entries),
+                           variable_or(variables, environment, ""), err);
         free(entries);
         free(environment);
     }
     return result;
 }
 
-int pkg_requests_read_other(struct script_ctx *ctx, struct pkg_requests *requests,
+int pkg_requests_read_other(const struct pairs *variables, struct pkg_requests *requests,
                             struct error *err)
 {
     struct strlist dirs = { 0 };
-    int result = read_places(ctx, "OTHERPKGDIR", "/post/otherpkgs", requests, &dirs, err);
+    int result = read_places(variables, "OTHERPKGDIR", "/post/otherpkgs", requests, &dirs, err);
 
     if (result == 0)
-        result = read_other_lists(ctx, (struct pkglist_parser){ ctx, requests, &dirs }, err);
+        result = read_other_lists(variables, (struct pkglist_parser){ requests, &dirs }, err);
     strlist_free(&dirs);
-    return result < 0 ? -1 : add_distribution(ctx, requests, err);
+    return result < 0 ? -1 : add_distribution(variables, requests, err);
 }
 
-void pkg_requests_add_other(const struct script_ctx *ctx, struct pkg_requests *requests)
+void pkg_requests_add_other(const struct pairs *variables, struct pkg_requests *requests)
 {
     const struct strlist no_dirs = { 0 };
     struct pkg_requests other = { 0 };
     struct error for_otherpkgs;
 
-    if (read_other_lists(ctx, (struct pkglist_parser){ NULL, &other, &no_dirs }, &for_otherpkgs) ==
+    if (read_other_lists(variables, (struct pkglist_parser){ &other, &no_dirs }, &for_otherpkgs) ==
         0) {
         FOR_EACH (request, &other)
             *APPEND(requests) = *request;
@@ -269,6 +277,7 @@ void pkg_requests_free(struct pkg_requests *requests)
         free(repo->place);
         free(repo->suite);
     }
+    strlist_free(&requests->group_removals);
     free(requests->items);
     free(requests->repos.items);
     *requests = (struct pkg_requests){ 0 };
