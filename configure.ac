@@ -44,6 +44,8 @@ AS_IF([test "$enable_node_only" != yes], [
     RY_MODULE([SQLITE], [sqlite3 >= 3.26], [libsqlite3-dev], [sqlite-devel])
     RY_MODULE([SSH2], [libssh2 >= 1.10], [libssh2-1-dev], [libssh2-devel])
     RY_MODULE([CRYPTO], [libcrypto >= 1.1.1], [libssl-dev], [openssl-devel])
+    RY_MODULE([CRYPT], [libxcrypt >= 4.1], [libcrypt-dev], [libxcrypt-devel])
+    RY_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
     RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
     RY_MODULE([SMARTCOLS], [smartcols >= 2.29], [libsmartcols-dev], [libsmartcols-devel])
     RY_MODULE([ARCHIVE], [libarchive >= 3.3.3], [libarchive-dev], [libarchive-devel])

@@ -37,11 +37,13 @@ libcommon_a_SOURCES = \
 	common/subprocess.c common/subprocess.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
+	common/tpm/tpm.c common/tpm/tpm.h \
 	common/wire/boot_notify.c common/wire/boot_notify.h \
 	common/wire/builtin_arguments.c common/wire/builtin_arguments.h \
 	common/wire/builtins.c common/wire/builtins.def common/wire/builtins.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
+	common/wire/identity.c common/wire/identity.h \
 	common/wire/job.c common/wire/job.h \
 	common/wire/report.c common/wire/report.h \
 	common/wire/staging.c common/wire/staging.h \

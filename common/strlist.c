@@ -38,6 +38,12 @@ bool strlist_has(const struct strlist *list, const char *text)
     return position(list, text) < list->count;
 }
 
+void strlist_add_all(struct strlist *list, const struct strlist *others)
+{
+    FOR_EACH (item, others)
+        strlist_add(list, *item);
+}
+
 void strlist_add_once(struct strlist *list, const char *text)
 {
     if (!strlist_has(list, text))

@@ -21,6 +21,8 @@ void strlist_addf(struct strlist *list, const char *format, ...) PRINTF_LIKE(2, 
  * and returns false if there is none. */
 bool strlist_has(const struct strlist *list, const char *text);
 void strlist_add_once(struct strlist *list, const char *text);
+/* Appends a copy of each item of another list. */
+void strlist_add_all(struct strlist *list, const struct strlist *others);
 bool strlist_remove(struct strlist *list, const char *text);
 
 /* Splits the text at any of the separator characters and appends the parts, trimmed of whitespace.

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "common/content/digest_cache.h"
 #include "common/file.h"
@@ -43,6 +44,34 @@ int agent_binary_read(struct agent_binary *binary, struct error *err)
     if (result < 0)
         buffer_free(&binary->bytes);
     return result;
+}
+
+int agent_binary_compress(struct agent_binary *binary, struct error *err)
+{
+    enum { WINDOW_BITS = 15, GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
+    z_stream stream = { 0 };
+    unsigned char *bytes;
+    bool done;
+
+    if (binary->compressed.length)
+        return 0;
+    if (agent_binary_read(binary, err) < 0)
+        return -1;
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, WINDOW_BITS + GZIP_HEADER,
+                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        out_of_memory();
+    stream.next_in = (unsigned char *)binary->bytes.data;
+    stream.avail_in = (unsigned)binary->bytes.length;
+    stream.avail_out = (unsigned)deflateBound(&stream, stream.avail_in);
+    stream.next_out = bytes = xmalloc(stream.avail_out);
+    done = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    if (done) {
+        buffer_printf(&binary->compressed, "%lu\n", stream.total_out);
+        buffer_add(&binary->compressed, bytes, stream.total_out);
+    }
+    (void)deflateEnd(&stream); /* It only repeats the failure of deflate(). */
+    free(bytes);
+    return done ? 0 : error_set(err, ERR_SYSTEM, "cannot compress %s", binary->path);
 }
 
 static int add_program(struct agent_binaries *binaries, char *path,
@@ -131,6 +160,7 @@ void agent_binaries_free(struct agent_binaries *binaries)
         free(binary->machine);
         free(binary->path);
         buffer_free(&binary->bytes);
+        buffer_free(&binary->compressed);
     }
     free(binaries->items);
     free(binaries->dir);

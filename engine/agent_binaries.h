@@ -12,7 +12,8 @@ struct agent_binary {
     char *machine; /* the architecture, as uname -m prints it */
     char hash[65]; /* SHA-256, in hexadecimal */
     size_t size;
-    struct buffer bytes; /* empty until agent_binary_read() */
+    struct buffer bytes;      /* empty until agent_binary_read() */
+    struct buffer compressed; /* empty until agent_binary_compress() */
     char *path;
     int fd; /* kept open, so that an upgrade during a run does not change what is sent */
 };
@@ -36,3 +37,7 @@ void agent_binaries_free(struct agent_binaries *binaries);
 /* Reads the program into binary->bytes, unless that was done before. Fails if the contents no
  * longer match binary->hash. */
 int agent_binary_read(struct agent_binary *binary, struct error *err);
+
+/* Fills binary->compressed, unless that was done before, with a line that gives a size and with
+ * that many bytes in gzip's format. */
+int agent_binary_compress(struct agent_binary *binary, struct error *err);

@@ -24,8 +24,11 @@ libengine_a_SOURCES = \
 	engine/bootserver/fanout_reloader.c engine/bootserver/fanout_reloader.h \
 	engine/bootserver/listener.c engine/bootserver/listener.h \
 	engine/bootserver/peer_index.c engine/bootserver/peer_index.h \
+	engine/bootserver/prover.c engine/bootserver/prover.h \
 	engine/bootserver/ratelimit.h \
+	engine/bootserver/repeats.c engine/bootserver/repeats.h \
 	engine/bootserver/serve.c engine/bootserver/serve.h \
+	engine/bootserver/wake_fifo.c engine/bootserver/wake_fifo.h \
 	engine/check/change.c \
 	engine/check/check.h \
 	engine/check/commands.c \
@@ -61,6 +64,12 @@ libengine_a_SOURCES = \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
 	engine/identity/approval.c engine/identity/approval.h \
+	engine/identity/boot_proof.c engine/identity/boot_proof.h \
+	engine/identity/credential.c engine/identity/credential.h \
+	engine/identity/enrolment.c engine/identity/enrolment.h \
+	engine/identity/expected_keys.c engine/identity/expected_keys.h \
+	engine/identity/host_keys.c engine/identity/host_keys.h \
+	engine/identity/root_password.c engine/identity/root_password.h \
 	engine/image/contain.c engine/image/contain.h \
 	engine/image/image.c engine/image/image.h \
 	engine/image/keys.c engine/image/keys.h \
@@ -74,6 +83,7 @@ libengine_a_SOURCES = \
 	engine/job/job_inputs.c engine/job/job_inputs.h \
 	engine/job/node_task.c engine/job/node_task.h \
 	engine/job/package_lists.c engine/job/package_lists.h \
+	engine/job/proof_exchange.h \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/service_nodes.c engine/job/service_nodes.h \
 	engine/job/targets.c engine/job/targets.h \
@@ -94,6 +104,7 @@ libengine_a_SOURCES = \
 	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \
 	engine/run/schedule.c engine/run/schedule.h \
+	engine/run/secret_gate.c engine/run/secret_gate.h \
 	engine/run/shell_session.c \
 	engine/run/ssh_transport.c \
 	engine/run/transport.h \
@@ -116,6 +127,7 @@ libengine_a_SOURCES = \
 	engine/setup/host_setup.c engine/setup/host_setup.h \
 	engine/setup/site_defaults.c engine/setup/site_defaults.h \
 	engine/setup/web_server.c engine/setup/web_server.h \
+	engine/ssh/auth/keygen.c engine/ssh/auth/keygen.h \
 	engine/ssh/auth/keyring.c engine/ssh/auth/keyring.h \
 	engine/ssh/auth/passphrase.c \
 	engine/ssh/auth/private_key.c engine/ssh/auth/private_key.h \
@@ -124,6 +136,7 @@ libengine_a_SOURCES = \
 	engine/ssh/client.c engine/ssh/client.h \
 	engine/ssh/connect.c \
 	engine/ssh/encoding/ssh_buf.c engine/ssh/encoding/ssh_buf.h \
+	engine/ssh/hostkeys/diskless_keys.c engine/ssh/hostkeys/diskless_keys.h \
 	engine/ssh/hostkeys/hashed_names.c engine/ssh/hostkeys/hashed_names.h \
 	engine/ssh/hostkeys/known_hosts.c engine/ssh/hostkeys/known_hosts.h \
 	engine/ssh/hostkeys/pending_hostkeys.c engine/ssh/hostkeys/pending_hostkeys.h \
@@ -136,7 +149,8 @@ libengine_a_SOURCES = \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h
-ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS)
+ENGINE_LIBS = libengine.a $(DB_LIBS) $(SSH2_LIBS) $(CRYPTO_LIBS) $(EV_LIBS) $(CONFIG_LIBS) \
+	$(CRYPT_LIBS) $(ZLIB_LIBS)
 
 include engine/image/pack/local.mk
 include engine/rootfs/local.mk

@@ -4,6 +4,7 @@ libnode_a_SOURCES = \
 	postscripts/boot/boot_files.c postscripts/boot/boot_files.h \
 	postscripts/boot/boot_hooks.c postscripts/boot/boot_hooks.h \
 	postscripts/boot/early_boot.c postscripts/boot/early_boot.h \
+	postscripts/boot/identify.c postscripts/boot/identify.h \
 	postscripts/boot/install.c \
 	postscripts/boot/journal.c postscripts/boot/journal.h \
 	postscripts/boot/network_replay.c postscripts/boot/network_replay.h \
@@ -31,6 +32,7 @@ libnode_a_SOURCES = \
 	postscripts/builtins/scheduler/slurm_conf.c postscripts/builtins/scheduler/slurm_conf.h \
 	postscripts/builtins/scheduler/stub.h \
 	postscripts/builtins/service_config.c postscripts/builtins/service_config.h \
+	postscripts/builtins/setidentity.c \
 	postscripts/builtins/setupntp.c \
 	postscripts/builtins/sshd.c postscripts/builtins/sshd.h \
 	postscripts/builtins/syslog.c \
@@ -128,7 +130,9 @@ libnode_a_SOURCES = \
 	postscripts/system/sysfs.c postscripts/system/sysfs.h \
 	postscripts/system/systemctl_shim.c postscripts/system/systemctl_shim.h \
 	postscripts/system/systemd.c postscripts/system/systemd.h \
-	postscripts/system/textfile.c postscripts/system/textfile.h
+	postscripts/system/textfile.c postscripts/system/textfile.h \
+	postscripts/tpm/command.c postscripts/tpm/command.h \
+	postscripts/tpm/endorsement.c postscripts/tpm/endorsement.h
 POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)
 
 if MANAGEMENT

@@ -75,6 +75,7 @@ SANITIZED_TESTS = \
 	tests/cluster/service_nodes.sh \
 	tests/cluster/shell.sh \
 	tests/boot/serve.sh \
+	tests/boot/identity.sh \
 	tests/boot/crowd.sh \
 	tests/boot/image.sh \
 	tests/boot/init.sh \
@@ -132,6 +133,9 @@ TESTS += $(LOCAL_TESTS)
 # Programs that the scripts call. Those named "later" are ours as with the next wire format.
 check_PROGRAMS += tests/boot/notifier tests/builtins/show_job tests/fixtures/later_railyard \
 	tests/fixtures/later_node
+check_PROGRAMS += tests/boot/credential tests/boot/tpm_device
+tests_boot_credential_LDADD = libnode.a $(ENGINE_LIBS)
+tests_boot_tpm_device_LDADD = libcommon.a
 tests_boot_notifier_LDADD = libcommon.a
 tests_builtins_show_job_LDADD = $(ENGINE_LIBS)
 tests_fixtures_later_railyard_SOURCES = $(railyard_SOURCES) tests/fixtures/later_frame.c

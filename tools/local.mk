@@ -1,5 +1,7 @@
 bin_PROGRAMS = railyard
 railyard_SOURCES = \
+	tools/boot/approve.c \
+	tools/boot/approve_list.c tools/boot/approve_list.h \
 	tools/boot/init.c \
 	tools/boot/makedhcp.c \
 	tools/boot/nodeset.c \
@@ -8,6 +10,7 @@ railyard_SOURCES = \
 	tools/boot/release.c \
 	tools/boot/serve.c \
 	tools/boot/status.c \
+	tools/boot/status_proofs.c tools/boot/status_proofs.h \
 	tools/cli/arguments.c tools/cli/arguments.h \
 	tools/cli/candidates.c tools/cli/candidates.h \
 	tools/cli/change.c tools/cli/change.h \

@@ -37,5 +37,5 @@ unsigned builtin_file_secrets(const char *name)
     if (text_starts_with(name, BUILTIN_FILE_HOST_KEYS) ||
         text_starts_with(name, BUILTIN_FILE_HOST_KEY_DIGESTS))
         return INPUT_HOST_KEYS;
-    return ~PUBLIC_INPUTS;
+    return text_starts_with(name, BUILTIN_FILE_IDENTITY) ? INPUT_IDENTITY : ~PUBLIC_INPUTS;
 }

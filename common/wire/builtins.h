@@ -20,6 +20,7 @@ enum builtin_input {
     INPUT_AUTHORIZED_KEYS = 1 << 2,
     INPUT_HOST_KEYS = 1 << 3,
     INPUT_SYNCED_FILES = 1 << 4,
+    INPUT_IDENTITY = 1 << 5, /* The boot server adds a diskless node's host keys and password. */
 };
 
 /* Every input that is not listed here is a secret. A secret is withheld from a host that has not
@@ -101,6 +102,11 @@ bool builtin_configures_nics(const struct builtin *builtin);
 /* A built-in's name or BUILTIN_FILE_HOST_KEYS follows. The file says why the management node could
  * not read that input. */
 #define BUILTIN_FILE_ERROR "fault/"
+
+/* The name of a key file follows, or one of the two names below. */
+#define BUILTIN_FILE_IDENTITY "identity/"
+#define IDENTITY_FILE_PASSWORD "password"             /* This is the hash of root's password. */
+#define IDENTITY_FILE_PASSWORD_ERROR "password-error" /* This says why there is no hash. */
 
 /* This empty file says that provmethod names an osimage that is not defined. */
 #define BUILTIN_FILE_NO_IMAGE "no-image"

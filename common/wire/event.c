@@ -7,7 +7,7 @@ static const char *const kind_names[] = {
     [EVENT_FINISH] = "finish",       [EVENT_END] = "end",
     [EVENT_WATCHDOG] = "guard",      [EVENT_DETACH] = "detach",
     [EVENT_CHALLENGE] = "challenge", [EVENT_NEED] = "need",
-    [EVENT_FILE] = "file",
+    [EVENT_FILE] = "file",           [EVENT_IDENTITY] = "identity",
 };
 
 static const char *const outcome_names[] = {

@@ -23,6 +23,7 @@ enum event_kind {
     EVENT_OUTPUT,
     EVENT_FINISH,
     EVENT_END,
+    EVENT_IDENTITY, /* before the job: answers a request; see identity.h */
     EVENT_NEED,     /* at any time: requests content, to be sent in order as FRAME_DATA */
     EVENT_FILE,     /* during a pull: starts the next file or directory */
     EVENT_DATA,     /* part of that file; an empty event ends the file */

@@ -1,5 +1,8 @@
 #include "common/wire/job.h"
 
+#include <string.h>
+
+#include "common/base64.h"
 #include "common/text.h"
 
 struct job_script *job_add_script(struct job *job, const char *name, enum job_part part)
@@ -35,6 +38,78 @@ unsigned job_needed_inputs(const struct job *job)
     return inputs;
 }
 
+void job_files_add(struct pairs *files, const char *prefix, const char *name, const char *content)
+{
+    *APPEND(files) =
+        (struct pair){ xasprintf("%s%s", prefix, name), base64_encode(content, strlen(content)) };
+}
+
+void job_withhold_secrets(struct job *job, enum failure failure, const char *cause)
+{
+    struct pairs kept = { 0 };
+    unsigned secrets = 0;
+
+    FOR_EACH (script, &job->scripts) {
+        if (builtin_needs_secrets(job_script_builtin(script)) && digest_is_set(&script->content)) {
+            secrets |= INPUT_SYNCED_FILES;
+            script->content = (struct digest){ 0 };
+        }
+    }
+    FOR_EACH (file, &job->files) {
+        secrets |= builtin_file_secrets(file->name);
+        if (!builtin_file_secrets(file->name))
+            pairs_set(&kept, file->name, file->value);
+    }
+    pairs_free(&job->files);
+    job->files = kept;
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        if (builtin->inputs & secrets)
+            strlist_add(&job->withheld.builtins, builtin->name);
+    job->withheld.failure = failure;
+    job->withheld.cause = xstrdup(cause);
+}
+
+static char *copy_text(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+static struct strlist copy_list(const struct strlist *list)
+{
+    struct strlist copy = { 0 };
+
+    strlist_add_all(&copy, list);
+    return copy;
+}
+
+static struct pairs copy_pairs(const struct pairs *pairs)
+{
+    struct pairs copy = { 0 };
+
+    FOR_EACH (pair, pairs)
+        *APPEND(&copy) = (struct pair){ xstrdup(pair->name), xstrdup(pair->value) };
+    return copy;
+}
+
+void job_copy(struct job *copy, const struct job *job)
+{
+    *copy = *job;
+    copy->node = copy_text(job->node);
+    copy->variables = copy_pairs(&job->variables);
+    copy->files = copy_pairs(&job->files);
+    copy->conflicts = copy_pairs(&job->conflicts);
+    copy->scripts.items = NULL;
+    copy->scripts.count = 0;
+    FOR_EACH (script, &job->scripts)
+        *APPEND(&copy->scripts) = (struct job_script){ copy_list(&script->words), script->kind,
+                                                       script->part, script->content };
+    copy->boot.id = copy_text(job->boot.id);
+    copy->boot.reboot_scripts = copy_list(&job->boot.reboot_scripts);
+    copy->boot.failure = copy_text(job->boot.failure);
+    copy->withheld.cause = copy_text(job->withheld.cause);
+    copy->withheld.builtins = copy_list(&job->withheld.builtins);
+}
+
 /* Encodes the pairs as a flat array of names and values. An object would need UTF-8 keys. */
 static json_t *encode_pairs(const struct pairs *pairs)
 {
@@ -60,10 +135,10 @@ static bool decode_pairs(const json_t *array, struct pairs *pairs)
 
 static json_t *job_boot_encode(const struct job_boot *boot)
 {
-    json_t *object = json_must(json_pack(
-        "{s:i, s:I, s:b, s:o, s:o}", "occasion", boot->trigger, "later_from",
-        (json_int_t)boot->postboot_index, "diskless", boot->diskless, "rebooters",
-        json_from_list(&boot->reboot_scripts), "withheld", json_from_list(&boot->withheld)));
+    json_t *object =
+        json_must(json_pack("{s:i, s:I, s:b, s:o}", "occasion", boot->trigger, "later_from",
+                            (json_int_t)boot->postboot_index, "diskless", boot->diskless,
+                            "rebooters", json_from_list(&boot->reboot_scripts)));
 
     json_put_if_set(object, "id", boot->id);
     json_put_if_set(object, "failure", boot->failure);
@@ -72,12 +147,11 @@ static json_t *job_boot_encode(const struct job_boot *boot)
 
 static bool job_boot_decode(json_t *object, struct job_boot *boot)
 {
-    json_t *reboot_scripts, *withheld;
+    json_t *reboot_scripts;
     int trigger, postboot_index, diskless;
 
-    if (json_unpack(object, "{s:i, s:i, s:b, s:o, s:o}", "occasion", &trigger, "later_from",
-                    &postboot_index, "diskless", &diskless, "rebooters", &reboot_scripts,
-                    "withheld", &withheld) < 0 ||
+    if (json_unpack(object, "{s:i, s:i, s:b, s:o}", "occasion", &trigger, "later_from",
+                    &postboot_index, "diskless", &diskless, "rebooters", &reboot_scripts) < 0 ||
         trigger < TRIGGER_ONE_OFF || trigger > TRIGGER_BOOT || postboot_index < 0)
         return false;
     boot->trigger = (enum job_trigger)trigger;
@@ -85,14 +159,27 @@ static bool job_boot_decode(json_t *object, struct job_boot *boot)
     boot->diskless = diskless;
     boot->id = json_to_text(json_object_get(object, "id"));
     boot->failure = json_to_text(json_object_get(object, "failure"));
-    return json_to_list(reboot_scripts, &boot->reboot_scripts) &&
-           json_to_list(withheld, &boot->withheld);
+    return json_to_list(reboot_scripts, &boot->reboot_scripts);
+}
+
+static json_t *withheld_encode(const struct job_withheld *withheld)
+{
+    return json_must(json_pack("{so ss so}", "cause", json_from_text(withheld->cause), "failure",
+                               failure_name(withheld->failure), "builtins",
+                               json_from_list(&withheld->builtins)));
+}
+
+static bool withheld_decode(const json_t *object, struct job_withheld *withheld)
+{
+    withheld->cause = json_to_text(json_object_get(object, "cause"));
+    withheld->failure = failure_from_name(json_string_value(json_object_get(object, "failure")));
+    return !object || (withheld->cause && withheld->failure &&
+                       json_to_list(json_object_get(object, "builtins"), &withheld->builtins));
 }
 
 static void job_boot_free(struct job_boot *boot)
 {
     strlist_free(&boot->reboot_scripts);
-    strlist_free(&boot->withheld);
     free(boot->id);
     free(boot->failure);
     *boot = (struct job_boot){ 0 };
@@ -114,6 +201,8 @@ void job_encode(const struct job *job, struct buffer *stream)
     json_put(message, "files", encode_pairs(&job->files));
     json_put(message, "scripts", scripts);
     json_put(message, "boot", job_boot_encode(&job->boot));
+    if (job->withheld.cause)
+        json_put(message, "withheld", withheld_encode(&job->withheld));
     frame_add_control(stream, message);
 }
 
@@ -156,6 +245,7 @@ static bool decode_message(json_t *message, struct job *job)
     return job->node && decode_pairs(variables, &job->variables) &&
            decode_digest(json_string_value(json_object_get(message, "tree")), &job->tree) &&
            job_boot_decode(json_object_get(message, "boot"), &job->boot) &&
+           withheld_decode(json_object_get(message, "withheld"), &job->withheld) &&
            decode_pairs(conflicts, &job->conflicts) &&
            decode_pairs(json_object_get(message, "files"), &job->files);
 }
@@ -183,6 +273,8 @@ void job_free(struct job *job)
     pairs_free(&job->conflicts);
     pairs_free(&job->files);
     job_boot_free(&job->boot);
+    free(job->withheld.cause);
+    strlist_free(&job->withheld.builtins);
     free(job->node);
     *job = (struct job){ 0 };
 }

@@ -59,8 +59,14 @@ struct job_boot {
     /* The server supplies these two, because a diskless node forgets everything when it reboots. */
     struct strlist reboot_scripts; /* scripts that rebooted the node and must not run again */
     char *failure;                 /* a failure from before that reboot, or NULL */
+};
 
-    struct strlist withheld; /* built-ins that must fail, as their secrets were withheld */
+/* What a host that has not proven which node it is does not get. A zeroed struct describes a job
+ * for a proven host. */
+struct job_withheld {
+    char *cause; /* why the host is not proven, and what to do about it */
+    enum failure failure;
+    struct strlist builtins; /* These must fail, since their secrets are missing. */
 };
 
 /* A job owns all its members. A zeroed struct is an empty job. */
@@ -77,6 +83,7 @@ struct job {
         size_t count;
     } scripts;
     struct job_boot boot;
+    struct job_withheld withheld;
 };
 
 /* Appends a built-in without arguments, and returns it. The pointer is valid until the next script
@@ -88,6 +95,15 @@ const struct builtin *job_script_builtin(const struct job_script *script);
 
 /* Returns the set of inputs (enum builtin_input) that the job's built-ins need. */
 unsigned job_needed_inputs(const struct job *job);
+
+/* Appends a file named PREFIX + NAME to a job's files. */
+void job_files_add(struct pairs *files, const char *prefix, const char *name, const char *content);
+
+/* Takes every secret out of the job, and marks the built-ins that must fail for lack of them. */
+void job_withhold_secrets(struct job *job, enum failure failure, const char *cause);
+
+/* Makes a deep copy, which the caller releases with job_free(). */
+void job_copy(struct job *copy, const struct job *job);
 
 void job_encode(const struct job *job, struct buffer *stream);
 

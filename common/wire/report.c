@@ -142,6 +142,7 @@ json_t *report_to_json_apart(const struct report *report, uint64_t most, struct 
     json_put_if_set(object, "result", outcome_name(report->outcome));
     json_put_if_set(object, "cause", report->cause);
     json_put_if_set(object, "failure", failure_name(report->failure));
+    json_put_if_set(object, "proof", proof_name(report->proof));
     json_put(object, "dry_run", json_boolean(report->mode != JOB_APPLY));
     json_put(object, "scripts", scripts);
     return object;

@@ -6,6 +6,7 @@
 
 #include "common/spool.h"
 #include "common/wire/event.h"
+#include "common/wire/identity.h"
 #include "common/wire/job.h"
 
 struct script_report {
@@ -36,6 +37,7 @@ struct report {
     bool ended;
     enum failure cut_short; /* the code given to report_abandon(), or FAIL_NONE */
     bool interrupted;       /* a signal on the management node stopped it */
+    enum proof proof;       /* how the host has shown that it is the node */
     struct spool output;
 };
 

@@ -64,7 +64,7 @@ static bool erase_diff(struct db *db, int64_t change, sqlite3_stmt *diff, sqlite
     int64_t changes = 0;
     bool erased;
 
-    if (!table || table_is_state(table))
+    if (!table || (table_is_state(table) && !field_is_secret((struct field){ table, 1 }, "")))
         return false;
     mask_side(table, sqlite3_column_text(diff, 2), &old);
     mask_side(table, sqlite3_column_text(diff, 3), &new);

@@ -48,7 +48,8 @@ bool field_is_secret(struct field field, const char *row)
 {
     const char *name = field_is(field, "site", "value") ? row : field_name(field);
 
-    return names_a_secret(name, strlen(name)) || field_is(field, "prodkey", "key");
+    return names_a_secret(name, strlen(name)) || field_is(field, "prodkey", "key") ||
+           field_is(field, "railyard_host_keys", "value");
 }
 
 /* Finds the password in scheme://user:password@host, or returns NULL. The password ends at the last

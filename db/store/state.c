@@ -20,6 +20,12 @@ static const struct table *table_of(struct db *db, enum state_kind kind)
     return table_at(TABLE_COUNT + (int)kind);
 }
 
+bool table_holds_identity(const struct table *table)
+{
+    return table->index == TABLE_COUNT + STATE_TPMS ||
+           table->index == TABLE_COUNT + STATE_HOST_KEYS;
+}
+
 bool state_has(struct db *db, enum state_kind kind, const char *name)
 {
     return db_row(db, table_of(db, kind), name);

@@ -25,6 +25,11 @@ enum state_kind {
 #define STATE_SITE_DNS "dns"     /* set once makedns has run */
 #define STATE_SITE_HOSTS "hosts" /* set once makehosts has run */
 
+/* Returns true for the tables of enrolled TPMs and of host keys. History shows when a row leaves
+ * them. */
+struct table;
+bool table_holds_identity(const struct table *table);
+
 bool state_has(struct db *db, enum state_kind kind, const char *name);
 
 /* Returns the value, or NULL if there is none. The caller releases it. */

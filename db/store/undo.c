@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "db/store/history.h"
 #include "db/store/secrets.h"
+#include "db/store/state.h"
 #include "db/store/types.h"
 
 /* An index of the change's rows, by the names that they had before and after it. */
@@ -196,6 +197,10 @@ static int revert(struct db *db, const struct row_diff *diff, struct row *row, s
         note_lost(diff, 0, lost);
         return 0;
     }
+    if (!diff->after.cells && table_holds_identity(diff->table) &&
+        db_row(db, diff->table, row_diff_name(diff)))
+        return error_set(err, ERR_REFUSED, "%.100s has been proven at a boot since",
+                         row_diff_name(diff));
     if (!diff->after.cells) {
         bring_back(db, diff, moves, lost);
         return 0;

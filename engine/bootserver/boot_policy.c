@@ -8,6 +8,8 @@
 #include "engine/install_dir.h"
 #include "engine/job/variables.h"
 
+enum { IDENTITY_INDEX = 1 }; /* In a diskless boot, setidentity comes right after bootstate. */
+
 /* Updates record->established from the node's status. A node that xCAT has marked "booted" has
  * had its first boot. Runs of updatenode need no check here, because the node records those
  * itself. */
@@ -62,17 +64,34 @@ void boot_policy_free(struct boot_policy *policy)
     *policy = (struct boot_policy){ 0 };
 }
 
+static struct job_script *put_first(struct job *job, const char *name)
+{
+    struct job_script first = *job_add_script(job, name, PART_SCRIPTS);
+
+    memmove(job->scripts.items + 1, job->scripts.items, (job->scripts.count - 1) * sizeof(first));
+    job->scripts.items[0] = first;
+    job->boot.postboot_index++;
+    return job->scripts.items;
+}
+
+bool boot_policy_has_identity(const struct boot_policy *policy, const struct report *report)
+{
+    return policy->diskless && report->started > IDENTITY_INDEX &&
+           report->scripts.items[IDENTITY_INDEX].outcome <= OUTCOME_CHANGED;
+}
+
 void boot_policy_apply(const struct boot_policy *policy, const struct boot_record *record,
                        struct node_task *task)
 {
     struct job *job = &task->job;
-    struct job_script first = *job_add_script(job, BOOT_STATE_SCRIPT, PART_SCRIPTS);
+    struct job_script *state;
 
+    for (const struct builtin *builtin = builtins; policy->diskless && builtin->name; builtin++)
+        if (builtin->inputs & INPUT_IDENTITY)
+            (void)put_first(job, builtin->name);
+    state = put_first(job, BOOT_STATE_SCRIPT);
     if (policy->note)
-        strlist_add(&first.words, policy->note);
-    memmove(job->scripts.items + 1, job->scripts.items, (job->scripts.count - 1) * sizeof(first));
-    job->scripts.items[0] = first;
-    job->boot.postboot_index++;
+        strlist_add(&state->words, policy->note);
     job->boot.id = xstrdup(record->boot.text);
     job->boot.diskless = policy->diskless;
     if (!policy->diskless)
@@ -107,7 +126,8 @@ bool boot_policy_note_loss(const struct boot_policy *policy, const struct strlis
     record->lost_in = xstrdup(entries->items[blamed]);
     record->lost_in_reboot_script = evident;
     FOR_EACH (script, &report->scripts)
-        if (!record->failure && script->cause && script != report->scripts.items)
+        if (!record->failure && script->cause && script != report->scripts.items &&
+            script->failure != FAIL_UNPROVEN && script->failure != FAIL_WRONG_TPM)
             record->failure = xasprintf("%s: %.1000s", script->name, script->cause);
     return orderly || evident;
 }

@@ -24,9 +24,12 @@ void boot_policy_read(struct boot_policy *policy, struct db *db, const char *nam
                       const char *status, struct boot_record *record, bool first_sight);
 void boot_policy_free(struct boot_policy *policy);
 
-/* Adds the boot's own script and state to a task that job_builder_fill() has filled. */
+/* Adds the boot's own scripts and state to a task that job_builder_fill() has filled. */
 void boot_policy_apply(const struct boot_policy *policy, const struct boot_record *record,
                        struct node_task *task);
+
+/* Returns true if the report shows that a diskless node has installed what identifies it. */
+bool boot_policy_has_identity(const struct boot_policy *policy, const struct report *report);
 
 /* Called when a push has ended early. Notes in the record which script may have rebooted the
  * node, and returns true if the node is presumed to be rebooting. "entries" holds the job's

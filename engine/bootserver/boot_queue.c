@@ -9,7 +9,9 @@
 #include "db/cluster/cluster.h"
 #include "engine/bootserver/boot_policy.h"
 #include "engine/bootserver/fanout_reloader.h"
+#include "engine/bootserver/prover.h"
 #include "engine/bootserver/ratelimit.h"
+#include "engine/bootserver/repeats.h"
 #include "engine/resolve/address_cache.h"
 #include "engine/run/recorder.h"
 
@@ -55,6 +57,8 @@ struct boot_node {
     bool is_unsaved;    /* The record and the status have not been written to the database yet. */
 
     struct boot_policy policy;
+    struct prover
+        *prover; /* This belongs to the latest push, and is NULL for a node with a disk. */
     struct shared_builder *shared;
     struct recorder *recorder;
     struct strlist entries;
@@ -80,6 +84,8 @@ struct boot_queue {
         size_t count;
     } late_records;
     struct address_cache *masters;
+    struct root_password password;
+    bool looks_for_repeats, looks_for_unfinished;
     ev_timer ticker;
     unsigned ticks;
     struct ratelimit errors, warnings;
@@ -143,6 +149,15 @@ static bool has_rebooted(const struct boot_node *boot_node)
     return !text_equal(boot_node->calling.text, boot_node->record.boot.text);
 }
 
+static void activate(struct boot_node *boot_node)
+{
+    struct boot_queue *queue = boot_node->queue;
+
+    boot_node->state = BOOT_STATE_CALLED;
+    DL_APPEND(queue->active, boot_node);
+    ev_timer_start(queue->loop, &queue->ticker);
+}
+
 const char *boot_queue_take(void *context, const char *node, const struct boot_id *boot)
 {
     struct boot_queue *queue = context;
@@ -160,10 +175,72 @@ const char *boot_queue_take(void *context, const char *node, const struct boot_i
         return NOTIFY_TAKEN;
     if (!has_rebooted(boot_node) && (boot_node->record.done || clock_now() < boot_node->not_before))
         return boot_node->record.done ? NOTIFY_DONE : NOTIFY_LATER;
-    boot_node->state = BOOT_STATE_CALLED;
-    DL_APPEND(queue->active, boot_node);
-    ev_timer_start(queue->loop, &queue->ticker);
+    activate(boot_node);
     return NOTIFY_TAKEN;
+}
+
+void boot_queue_look_for_repeats(struct boot_queue *queue, bool unfinished_too)
+{
+    queue->looks_for_repeats = true;
+    queue->looks_for_unfinished = queue->looks_for_unfinished || unfinished_too;
+    ev_timer_start(queue->loop, &queue->ticker);
+}
+
+/* Appends the idle nodes that are due for another push. Returns how many others must end their
+ * present push first, or -1. */
+static int find_repeats(const struct boot_queue *queue, struct strlist *due, struct error *err)
+{
+    struct db *db = db_open(queue->settings->state_dir, DB_READ, err);
+    struct strlist nodes = { 0 };
+    int busy = 0;
+
+    if (!db)
+        return -1;
+    repeats_find_requested(db, &nodes);
+    if (queue->looks_for_unfinished)
+        repeats_find_unfinished(db, &nodes);
+    strlist_sort_unique(&nodes);
+    FOR_EACH (node, &nodes) {
+        const struct boot_node *boot_node = boot_node_named(queue, *node);
+
+        if (boot_node && (boot_node->state != BOOT_STATE_IDLE || boot_node->is_unsaved))
+            busy++;
+        else
+            strlist_add(due, *node);
+    }
+    strlist_free(&nodes);
+    busy = db_status(db, err) < 0 ? -1 : busy;
+    db_close(db);
+    return busy;
+}
+
+/* If the database is locked, or a node is busy, the next tick looks again. */
+static void start_repeats(struct boot_queue *queue)
+{
+    struct strlist due = { 0 }, accepted = { 0 };
+    struct error err;
+    int busy = find_repeats(queue, &due, &err);
+
+    if (busy >= 0 && due.count &&
+        repeats_accept(queue->settings->state_dir, &due, &accepted, &err) < 0)
+        busy = -1;
+    if (busy < 0 && err.kind != ERR_TIMEOUT)
+        log_error(queue, "cannot read the approvals", &err);
+    FOR_EACH (node, &accepted) {
+        struct boot_node *boot_node = load_boot_node(queue, *node);
+
+        if (boot_node) {
+            queue->log("%s: approved; pushing again", *node);
+            boot_node->calling = boot_node->record.boot;
+            boot_node->tries = 0;
+            boot_node->not_before = 0;
+            activate(boot_node);
+        }
+    }
+    queue->looks_for_repeats = busy != 0;
+    queue->looks_for_unfinished = queue->looks_for_unfinished && busy < 0;
+    strlist_free(&due);
+    strlist_free(&accepted);
 }
 
 /* Queues the node's boot record to be stored, together with "status" unless that is NULL. */
@@ -288,6 +365,11 @@ static void on_end(void *context, const struct report *report)
     bool is_late;
     char *run;
 
+    prover_end(boot_node->prover, boot_policy_has_identity(&boot_node->policy, report));
+    if (prover_summary(boot_node->prover)) {
+        recorder_note(boot_node->recorder, prover_summary(boot_node->prover));
+        queue->log("%s: %s", name_of(boot_node), prover_summary(boot_node->prover));
+    }
     recorder_ended(boot_node->recorder, 0, report);
     recorder_phase(boot_node->recorder, "done");
     is_late =
@@ -330,21 +412,55 @@ static void begin_record(struct boot_node *boot_node)
     recorder_phase(boot_node->recorder, "booting");
     recorder_started(boot_node->recorder, 0);
     boot_node->state = BOOT_STATE_PUSHING;
+    prover_free(boot_node->prover);
+    boot_node->prover = NULL;
     free(command);
 }
 
-static void start_push(struct boot_node *boot_node, struct fanout *fanout,
+static void on_proof(void *context, const char *image)
+{
+    struct boot_node *boot_node = context;
+
+    free(boot_node->record.image);
+    boot_node->record.image = image ? xstrdup(image) : NULL;
+    queue_save(boot_node, NULL);
+}
+
+/* Makes the push ask a diskless host for proof. Fails if what is known of the node cannot be read,
+ * since an enrolled node would then look like any other. */
+static int demand_proof(struct boot_node *boot_node, struct db *db,
+                        const struct job_builder *builder, struct node_task *task,
+                        struct error *err)
+{
+    struct boot_queue *queue = boot_node->queue;
+
+    root_password_update(&queue->password, db);
+    boot_node->prover = prover_create(
+        db, &(struct prover_setup){
+                .node = name_of(boot_node),
+                .boot = boot_node->record.boot.text,
+                .trusts_address = queue->settings->boot.trust_image_key,
+                .password = &queue->password,
+                .cluster_keys = job_builder_cluster_keys(builder, &task->pending_hostkeys),
+                .decided = on_proof,
+                .context = boot_node,
+            });
+    task->proof = prover_hook(boot_node->prover);
+    return db_status(db, err);
+}
+
+static void start_push(struct boot_node *boot_node, struct fanout *fanout, struct db *db,
                        struct shared_builder *shared, size_t index)
 {
     struct node_task task;
     struct error err;
 
     if (targets_init_task(job_builder_targets(shared->builder), index, &task, &err) < 0 ||
-        job_builder_fill(shared->builder, index, &task, &err) < 0) {
+        job_builder_fill(shared->builder, index, &task, &err) < 0 ||
+        (boot_node->policy.diskless &&
+         demand_proof(boot_node, db, shared->builder, &task, &err) < 0)) {
         end_unstarted(boot_node, err.failure, err.text);
-        /* The node has become diskless since its policy was read, so it must not get the secrets.
-         */
-    } else if (task.image && !boot_node->policy.diskless) {
+    } else if (task.diskless.image && !boot_node->policy.diskless) {
         end_unstarted(boot_node, FAIL_OTHER,
                       "the node's definition changed while its boot job was being prepared");
     } else {
@@ -358,15 +474,9 @@ static void start_push(struct boot_node *boot_node, struct fanout *fanout,
     node_task_free(&task);
 }
 
-static struct boot_job_spec describe_boot(void *context, const char *node)
+static enum job_script_lists lists_of(void *context, const char *node)
 {
-    const struct boot_node *boot_node = boot_node_named(context, node);
-    const struct boot_policy *policy = &boot_node->policy;
-
-    if (boot_node->queue->settings->boot.trust_image_key)
-        return (struct boot_job_spec){ policy->lists, SECRETS_SENT };
-    return (struct boot_job_spec){ policy->lists,
-                                   policy->diskless ? SECRETS_WITHHELD : SECRETS_NOT_TO_IMAGE_KEY };
+    return boot_node_named(context, node)->policy.lists;
 }
 
 static void log_notes(struct boot_queue *queue, struct strlist *notes)
@@ -384,7 +494,7 @@ static void push_to(struct boot_queue *queue, const struct strlist *nodes)
     struct job_spec request = { .nodes = { .among = nodes, .excluded_too = true },
                                 .scripts = true,
                                 .time_limit = JOB_DEFAULT_TIME_LIMIT,
-                                .at_boot = describe_boot,
+                                .at_boot = lists_of,
                                 .context = queue,
                                 .masters = queue->masters };
     struct shared_builder *shared = xcalloc(1, sizeof(*shared));
@@ -392,18 +502,19 @@ static void push_to(struct boot_queue *queue, const struct strlist *nodes)
     struct error err;
     struct fanout *fanout = fanout_reloader_fanout(queue->reloader, &err);
     size_t index = 0;
+    struct db *db;
 
     shared->builder = fanout ? job_builder_create(queue->settings, &request, &notes, &err) : NULL;
+    db = shared->builder ? db_open(queue->settings->state_dir, DB_READ, &err) : NULL;
     shared->users = 1;
     log_notes(queue, &notes);
     FOR_EACH (node, nodes) {
-        const struct strlist *defined =
-            shared->builder ? &job_builder_targets(shared->builder)->nodes : NULL;
+        const struct strlist *defined = db ? &job_builder_targets(shared->builder)->nodes : NULL;
         struct boot_node *boot_node = boot_node_named(queue, *node);
 
         begin_record(boot_node);
         if (defined && index < defined->count && text_equal(defined->items[index], *node))
-            start_push(boot_node, fanout, shared, index++);
+            start_push(boot_node, fanout, db, shared, index++);
         else if (defined)
             end_unstarted(boot_node, FAIL_BAD_DEFINITION, "the node is no longer defined");
         else /* The server's own keys or database may be at fault. */
@@ -411,6 +522,7 @@ static void push_to(struct boot_queue *queue, const struct strlist *nodes)
                           fanout && err.kind != ERR_DB ? FAIL_BAD_DEFINITION : FAIL_OTHER,
                           err.text);
     }
+    db_close(db);
     release_builder(shared);
 }
 
@@ -448,6 +560,7 @@ static void save(struct boot_queue *queue, enum db_mode mode)
         const struct boot_node *boot_node = queue->unsaved.items[i];
 
         boot_record_store(db, name_of(boot_node), &boot_node->record);
+        prover_store(boot_node->prover, db);
         if (boot_node->status)
             cluster_set_status(db, "status",
                                &(struct node_status){ name_of(boot_node), boot_node->status }, 1);
@@ -456,6 +569,7 @@ static void save(struct boot_queue *queue, enum db_mode mode)
         FOR_EACH (boot_node, &queue->unsaved) {
             (*boot_node)->is_unsaved = false;
             (*boot_node)->status = NULL;
+            prover_stored((*boot_node)->prover);
         }
         queue->unsaved.count = 0;
     } else if (err.kind != ERR_TIMEOUT || clock_now() > queue->saved_at + CLOSING_SECONDS) {
@@ -511,6 +625,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 
     (void)events;
     log_warnings(queue);
+    if (queue->looks_for_repeats)
+        start_repeats(queue);
     admit_called_nodes(queue);
     write_late_records(queue, false);
     save(queue, DB_TRY_UPDATE);
@@ -525,7 +641,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     ev_now_update(loop);
     /* The timer restarts from now, so that the SSH sessions get time to run even after a slow
      * tick. */
-    if (queue->active || queue->unsaved.count || queue->late_records.count)
+    if (queue->active || queue->unsaved.count || queue->late_records.count ||
+        queue->looks_for_repeats)
         ev_timer_again(loop, timer);
     else
         ev_timer_stop(loop, timer);
@@ -565,6 +682,7 @@ void boot_queue_free(struct boot_queue *queue)
     save(queue, DB_UPDATE);
     fanout_reloader_free(queue->reloader);
     address_cache_free(queue->masters);
+    root_password_free(&queue->password);
     free(queue->unsaved.items);
     free(queue->late_records.items);
     boot_node = queue->by_name;
@@ -572,6 +690,7 @@ void boot_queue_free(struct boot_queue *queue)
     for (; boot_node; boot_node = next) {
         next = boot_node->hh.next;
         release_builder(boot_node->shared);
+        prover_free(boot_node->prover);
         boot_policy_free(&boot_node->policy);
         boot_record_free(&boot_node->record);
         strlist_free(&boot_node->name);

@@ -18,6 +18,10 @@ struct boot_queue *boot_queue_create(struct ev_loop *loop, const struct settings
  * take() callback; "context" is the queue. */
 const char *boot_queue_take(void *context, const char *node, const struct boot_id *boot);
 
+/* Makes the queue look for approvals that ask for another push, and for such pushes that an earlier
+ * server did not finish. */
+void boot_queue_look_for_repeats(struct boot_queue *queue, bool unfinished_too);
+
 /* Interrupts the running pushes, runs the event loop until they have ended, and frees the queue.
  * The interrupted nodes will call again. */
 void boot_queue_free(struct boot_queue *queue);

@@ -5,6 +5,8 @@
 
 #include "common/text.h"
 #include "db/store/state.h"
+#include "engine/identity/boot_proof.h"
+#include "engine/image/keys.h"
 
 static bool parse(json_t *object, struct boot_record *record)
 {
@@ -14,11 +16,14 @@ static bool parse(json_t *object, struct boot_record *record)
     if (json_unpack(object, "{s:s, s:b, s:b, s:b}", "boot", &boot, "done", &done, "established",
                     &established, "lost_in_rebooter", &reboot_script) < 0)
         return false;
-    *record = (struct boot_record){ .done = done,
-                                    .established = established,
-                                    .failure = json_to_text(json_object_get(object, "failure")),
-                                    .lost_in = json_to_text(json_object_get(object, "lost_in")),
-                                    .lost_in_reboot_script = reboot_script };
+    *record =
+        (struct boot_record){ .done = done,
+                              .established = established,
+                              .is_repeated = json_is_true(json_object_get(object, "is_repeated")),
+                              .image = json_to_text(json_object_get(object, "image")),
+                              .failure = json_to_text(json_object_get(object, "failure")),
+                              .lost_in = json_to_text(json_object_get(object, "lost_in")),
+                              .lost_in_reboot_script = reboot_script };
     snprintf(record->boot.text, sizeof(record->boot.text), "%s", boot);
     return json_to_list(json_object_get(object, "rebooters"), &record->reboot_scripts) &&
            json_to_list(json_object_get(object, "suspects"), &record->interrupted_scripts);
@@ -42,6 +47,9 @@ void boot_record_store(struct db *db, const char *node, const struct boot_record
                                          json_from_list(&record->interrupted_scripts),
                                          "lost_in_rebooter", record->lost_in_reboot_script));
 
+    if (record->is_repeated)
+        json_put(object, "is_repeated", json_true());
+    json_put_if_set(object, "image", record->image);
     json_put_if_set(object, "failure", record->failure);
     json_put_if_set(object, "lost_in", record->lost_in);
     state_set(db, STATE_BOOTS, node, object);
@@ -57,6 +65,10 @@ static void forget_loss(struct boot_record *record)
 
 void boot_record_begin(struct boot_record *record, const struct boot_id *boot)
 {
+    if (record->done || (record->is_repeated && !record->lost_in)) {
+        strlist_free(&record->reboot_scripts);
+        strlist_free(&record->interrupted_scripts);
+    }
     if (record->lost_in)
         strlist_add_once(record->lost_in_reboot_script ||
                                  strlist_has(&record->interrupted_scripts, record->lost_in)
@@ -70,15 +82,35 @@ void boot_record_begin(struct boot_record *record, const struct boot_id *boot)
     }
     forget_loss(record);
     record->boot = *boot;
-    record->done = false;
+    record->done = record->is_repeated = false;
+    free(record->image);
+    record->image = NULL;
 }
 
 void boot_record_conclude(struct boot_record *record, bool succeeded)
 {
-    struct boot_record next = { record->boot, true, record->established || succeeded };
+    forget_loss(record);
+    record->done = true;
+    record->is_repeated = false;
+    record->established = record->established || succeeded;
+}
 
-    boot_record_free(record);
-    *record = next;
+bool boot_record_is_waiting(struct db *db, const char *node)
+{
+    struct boot_record record = { 0 };
+    struct boot_proof proof;
+    struct object object;
+    bool is_waiting;
+
+    object_open(&object, db, TYPE_NODE, node);
+    boot_record_load(db, node, &record);
+    boot_proof_load(db, node, &proof);
+    is_waiting = *record.boot.text && (!proof_holds(proof.proof) || record.is_repeated) &&
+                 image_of_diskless(&object);
+    boot_proof_free(&proof);
+    boot_record_free(&record);
+    object_close(&object);
+    return is_waiting;
 }
 
 void boot_record_free(struct boot_record *record)
@@ -87,5 +119,6 @@ void boot_record_free(struct boot_record *record)
     strlist_free(&record->reboot_scripts);
     strlist_free(&record->interrupted_scripts);
     free(record->failure);
+    free(record->image);
     *record = (struct boot_record){ 0 };
 }

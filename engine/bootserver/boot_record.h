@@ -12,10 +12,14 @@ struct boot_record {
     bool done;           /* The push for that boot has finished. */
     /* The postscripts have succeeded, and their effects are on the node's disk. */
     bool established;
+    /* "railyard approve" has asked for another push. The node no longer calls, so the server must
+     * remember this until the push has finished. */
+    bool is_repeated;
+    char *image; /* This is the value of the node's kernel argument railyard.image, or NULL. */
 
     /* The server keeps the fields below because a diskless node forgets them when it reboots.
-     * They are cleared when a script list has run to its end. An entry is a script with its
-     * arguments. */
+     * They are cleared at the first boot after a script list has run to its end. An entry is a
+     * script with its arguments. */
     struct strlist reboot_scripts; /* These entries have rebooted the node. */
     struct strlist
         /* The node vanished once, for no known reason, during each of these. */
@@ -35,5 +39,8 @@ void boot_record_begin(struct boot_record *record, const struct boot_id *boot);
 
 /* Marks the boot as done, once its script list has run to the end. */
 void boot_record_conclude(struct boot_record *record, bool succeeded);
+
+/* Returns true if the node has booted without a disk and is waiting for secrets. */
+bool boot_record_is_waiting(struct db *db, const char *node);
 
 void boot_record_free(struct boot_record *record);

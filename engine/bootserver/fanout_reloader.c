@@ -79,6 +79,7 @@ struct fanout *fanout_reloader_fanout(struct fanout_reloader *reloader, struct e
             free(now);
             return NULL;
         }
+        fanout_use_cores(fanout);
         newest = xcalloc(1, sizeof(*newest));
         newest->fanout = fanout;
         LL_PREPEND(reloader->generations, newest);
@@ -98,8 +99,7 @@ struct fanout_reloader *fanout_reloader_create(struct ev_loop *loop,
 
     *reloader = (struct fanout_reloader){ loop, *settings, "strict", handlers };
     reloader->settings.ssh.host_keys = reloader->strict;
-    reloader->settings.boot.trust_image_key =
-        true; /* This only allows the login; the job builder withholds secrets. */
+
     strlist_addf(&reloader->watched, "%s/known_hosts", settings->state_dir);
     strlist_add(&reloader->watched, "/etc/ssh/ssh_known_hosts");
     if (settings->ssh.known_hosts)

@@ -2,9 +2,11 @@
 
 #include <signal.h>
 
+#include "common/file.h"
 #include "common/text.h"
 #include "engine/boot/netboot_config.h"
 #include "engine/bootserver/boot_queue.h"
+#include "engine/bootserver/wake_fifo.h"
 
 struct endpoints {
     struct endpoint *items;
@@ -53,15 +55,27 @@ static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
     ev_break(loop, EVBREAK_ALL);
 }
 
-static void run_until_stopped(struct ev_loop *loop)
+static void on_wake(struct ev_loop *loop, ev_io *fifo, int events)
+{
+    (void)loop, (void)events;
+    wake_fifo_drain(fifo->fd);
+    boot_queue_look_for_repeats(fifo->data, false);
+}
+
+static void run_until_stopped(struct ev_loop *loop, struct boot_queue *queue, int fifo)
 {
     ev_signal terminate, interrupt;
+    ev_io wake = { .data = queue };
 
+    ev_io_init(&wake, on_wake, fifo, EV_READ);
+    ev_io_start(loop, &wake);
+    boot_queue_look_for_repeats(queue, true);
     ev_signal_init(&terminate, on_signal, SIGTERM);
     ev_signal_init(&interrupt, on_signal, SIGINT);
     ev_signal_start(loop, &terminate);
     ev_signal_start(loop, &interrupt);
     ev_run(loop, 0);
+    ev_io_stop(loop, &wake);
     ev_signal_stop(loop, &terminate);
     ev_signal_stop(loop, &interrupt);
 }
@@ -73,11 +87,12 @@ int serve_boots(const struct settings *settings, void (*log)(const char *format,
     struct endpoints endpoints = { 0 };
     struct boot_queue *queue = NULL;
     struct listener *listener = NULL;
-    int result = -1;
+    int result = -1, fifo = -1;
 
     if (!loop)
         return error_errno(err, "cannot make an event loop");
     if (read_endpoints(settings, &endpoints, err) == 0 &&
+        (fifo = wake_fifo_listen(settings->state_dir, err)) >= 0 &&
         (queue = boot_queue_create(loop, settings, log, err))) {
         listener = listener_open(loop, settings->state_dir,
                                  &(struct listener_ops){ boot_queue_take, log, queue });
@@ -88,9 +103,10 @@ int serve_boots(const struct settings *settings, void (*log)(const char *format,
             log("listening on %s port %d", address_text(&endpoints.items[i].address).text,
                 endpoints.items[i].port);
     if (result == 0)
-        run_until_stopped(loop);
+        run_until_stopped(loop, queue, fifo);
     listener_close(listener);
     boot_queue_free(queue);
+    file_close(&fifo);
     ev_loop_destroy(loop);
     free(endpoints.items);
     return result;

@@ -157,8 +157,8 @@ static int preseed_all(struct clush_preseed *preseed, struct error *err)
 {
     if (agent_binaries_open(&preseed->binaries, preseed->settings->state_dir, err) < 0)
         return -1;
-    preseed->command = bootstrap_command(&preseed->binaries, true,
-                                         !text_equal(preseed->settings->ssh.user, "root"));
+    preseed->command = bootstrap_command(
+        &preseed->binaries, text_equal(preseed->settings->ssh.user, "root") ? 0 : BOOTSTRAP_SUDO);
     if (query_caches(preseed, NULL, err) < 0)
         return -1;
     FOR_EACH (binary, &preseed->binaries)

@@ -24,10 +24,24 @@ static void keep_common(struct manifest *items, const struct node_task *other)
     items->count = kept;
 }
 
+/* ClusterShell's ssh cannot tell whether a diskless node is proven, so it carries no synced files
+ * to one. */
+static bool may_send_files(const struct targets *targets, const bool *chosen)
+{
+    for (size_t i = 0; i < targets->nodes.count; i++) {
+        const struct diskless_keys *keys = &targets->items[i].diskless;
+
+        if (chosen[i] && (keys->is_diskless || keys->shown.count))
+            return false;
+    }
+    return true;
+}
+
 void shared_content_find(struct shared_content *shared, const struct rollout *rollout, bool *chosen)
 {
     struct node_task last = { 0 };
     struct error fails_in_the_run;
+    bool sends_files = may_send_files(rollout->targets, chosen);
 
     *shared = (struct shared_content){ 0 };
     for (size_t i = 0; i < rollout->targets->nodes.count; i++) {
@@ -42,7 +56,8 @@ void shared_content_find(struct shared_content *shared, const struct rollout *ro
         } else if (!shared->sample.job.node) {
             shared->sample = next;
             add_fileset(&shared->items, next.tree);
-            add_fileset(&shared->items, next.files);
+            if (sends_files)
+                add_fileset(&shared->items, next.files);
         } else {
             if (!last.job.node || next.tree != last.tree || next.files != last.files)
                 keep_common(&shared->items, &next);

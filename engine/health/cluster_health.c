@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "db/cluster/cluster.h"
 #include "db/runs/runs.h"
+#include "engine/image/keys.h"
 
 const char *health_name(enum health health)
 {
@@ -108,6 +109,16 @@ static void add_defined_rails(struct db *db, struct node_health *cluster)
     object_close(&node);
 }
 
+static void add_proof(struct db *db, struct node_health *health)
+{
+    struct object node;
+
+    object_open(&node, db, TYPE_NODE, health->node);
+    if (image_of_diskless(&node))
+        boot_proof_load(db, health->node, &health->proof);
+    object_close(&node);
+}
+
 static int read_definitions(const char *dir, const char *range, bool live,
                             struct cluster_health *cluster, struct error *err)
 {
@@ -129,8 +140,10 @@ static int read_definitions(const char *dir, const char *range, bool live,
                 (struct node_health){ xstrdup(*name), copy_of(row_cell(row, "status")),
                                       copy_of(row_cell(row, "statustime")) };
     }
-    FOR_EACH (node, cluster)
+    FOR_EACH (node, cluster) {
         add_defined_rails(db, node);
+        add_proof(db, node);
+    }
     if (result == 0)
         result = db_status(db, err);
     strlist_free(&names);
@@ -187,7 +200,7 @@ static enum health health_of(const struct node_health *node, bool live)
         text_equal(node->run_result, "abandoned") ||
         (!live && text_equal(node->run_result, "unreachable")))
         return HEALTH_FAILED;
-    if (impaired || node->owes_failed_work)
+    if (impaired || node->owes_failed_work || node->proof.proof == PROOF_NONE)
         return HEALTH_DEGRADED;
     return live || node->run || text_equal(node->status, "booted") ? HEALTH_GOOD : HEALTH_UNKNOWN;
 }
@@ -236,6 +249,7 @@ void cluster_health_free(struct cluster_health *cluster)
         free(node->status_time);
         free(node->run_result);
         free(node->run_cause);
+        boot_proof_free(&node->proof);
         free(node->unreachable);
     }
     free(cluster->items);

@@ -7,6 +7,7 @@
 
 #include "common/failure.h"
 #include "common/strlist.h"
+#include "engine/identity/boot_proof.h"
 #include "engine/settings.h"
 
 struct rail_health {
@@ -29,6 +30,7 @@ struct node_health {
     long long run, run_time; /* the last run's id, or 0; its start, in seconds since 1970 */
     long long owed_run;      /* the latest run with unfinished work for it, or 0 */
     bool owes_failed_work;   /* some of that work was tried and failed */
+    struct boot_proof proof; /* of its latest boot; empty unless it is diskless */
     char *unreachable;       /* why the live query failed */
     struct {
         struct rail_health *items;

@@ -76,13 +76,14 @@ static bool should_add(const struct known_host_keys *known, struct ssh_buf key)
 }
 
 /* Adds the shared keys for one node. Entries in Railyard's file hide those in other files, so the
- * keys known from other files are copied first. */
+ * keys known from other files are copied first. For a diskless node that would turn them into
+ * proof. */
 static int add_node(const struct trust *trust, const char *own_file, const struct targets *targets,
                     size_t node, const struct host_key_list *keys, struct error *err)
 {
     const struct host host = { targets->nodes.items[node] };
     struct known_host_keys known = { 0 };
-    bool copied = false;
+    bool copied = targets->items[node].diskless.is_diskless;
     int result = 0;
 
     find(trust, targets, node, &known);

@@ -37,7 +37,7 @@ struct job_node {
     struct pairs variables;
     char *list;
     size_t postboot_index; /* the offset in "list" of what later boots run */
-    struct boot_job_spec boot;
+    enum job_script_lists lists;
     struct sync_plan *sync_plan; /* NULL if the node gets no files */
     bool has_custom_scripts;
 };
@@ -176,9 +176,9 @@ static int read_lists(struct object *node, struct job_node *entry, struct error 
     bool at_every_boot = false;
     int result = 0;
 
-    if (entry->boot.lists == LISTS_BOTH)
+    if (entry->lists == LISTS_BOTH)
         result = node_scripts(node, "postscripts", &first, err);
-    if (result == 0 && entry->boot.lists != LISTS_NONE)
+    if (result == 0 && entry->lists != LISTS_NONE)
         result = node_scripts(node, "postbootscripts", &second, err);
     FOR_EACH (script, &first)
         buffer_printf(&list, "%s,", *script);
@@ -249,7 +249,7 @@ static void read_definition(struct job_builder *builder, struct db *db, size_t i
 
     object_open(&node, db, TYPE_NODE, builder->targets.nodes.items[index]);
     if (request->at_boot)
-        entry->boot = request->at_boot(request->context, node.name);
+        entry->lists = request->at_boot(request->context, node.name);
     if (!target->fault &&
         (variables_of_node(&node, &entry->variables, &fault) < 0 ||
          (request->scripts && !request->list && read_lists(&node, entry, &fault) < 0)))
@@ -512,32 +512,10 @@ static void attach_content(const struct job_builder *builder, const struct job_n
         pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
 }
 
-/* Returns the set of secret inputs that the node has something of. */
-static unsigned secret_inputs(const struct job_node *entry, const struct job *job)
+const struct host_keys *job_builder_cluster_keys(const struct job_builder *builder,
+                                                 const struct strlist **public)
 {
-    unsigned secrets = entry->sync_plan ? INPUT_SYNCED_FILES : 0;
-
-    FOR_EACH (file, &job->files)
-        secrets |= builtin_file_secrets(file->name);
-    return secrets;
-}
-
-/* Takes the secrets out of the job, and marks the built-ins that must fail for lack of them. */
-static void withhold_secrets(const struct job_node *entry, struct node_task *task)
-{
-    struct job *job = &task->job;
-    unsigned secrets = secret_inputs(entry, job);
-    struct pairs kept = { 0 };
-
-    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
-        if (builtin->inputs & secrets)
-            strlist_add(&job->boot.withheld, builtin->name);
-    FOR_EACH (file, &job->files)
-        if (!builtin_file_secrets(file->name))
-            pairs_set(&kept, file->name, file->value);
-    pairs_free(&job->files);
-    job->files = kept;
-    task->pending_hostkeys = NULL;
+    return job_inputs_cluster_keys(builder->inputs, public);
 }
 
 static void add_builtins_of_part(struct job *job, enum job_part part)
@@ -566,7 +544,7 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
     add_variables(builder, entry, job);
     if (request->scripts && !builder->has_own_list)
         job->boot.trigger = request->at_boot ? TRIGGER_BOOT : TRIGGER_WHOLE_LISTS;
-    if (entry->sync_plan && entry->boot.secrets != SECRETS_WITHHELD) {
+    if (entry->sync_plan) {
         task->files = sync_plan_fileset(entry->sync_plan, job->node, err);
         if (!task->files)
             return blame_definition(err);
@@ -578,10 +556,7 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
     if (request->scripts && add_scripts(builder, entry, NULL, job, err) < 0)
         return blame_definition(err);
     task->pending_hostkeys = job_inputs_attach(builder->inputs, job);
-    if (entry->boot.secrets == SECRETS_WITHHELD)
-        withhold_secrets(entry, task);
-    task->needs_own_key =
-        entry->boot.secrets == SECRETS_NOT_TO_IMAGE_KEY && secret_inputs(entry, job);
+
     attach_content(builder, entry, task);
     return 0;
 }

@@ -5,6 +5,7 @@
  * assembles a node's job when that node's turn comes. */
 #pragma once
 
+#include "engine/identity/host_keys.h"
 #include "engine/job/targets.h"
 #include "engine/settings.h"
 
@@ -12,14 +13,6 @@ struct address_cache;
 struct job_builder;
 
 enum job_script_lists { LISTS_BOTH, LISTS_POSTBOOT, LISTS_NONE };
-
-/* Whether a booting node gets secrets, which are synced files and the cluster's host keys. */
-enum job_secrets { SECRETS_SENT, SECRETS_NOT_TO_IMAGE_KEY, SECRETS_WITHHELD };
-
-struct boot_job_spec {
-    enum job_script_lists lists;
-    enum job_secrets secrets;
-};
 
 struct job_spec {
     struct node_selector nodes;
@@ -30,9 +23,9 @@ struct job_spec {
     enum job_mode mode;
     unsigned time_limit;
 
-    /* Set only for booting nodes; returns what each is to get. An error in a node's scripts or
-     * files then fails only that node. */
-    struct boot_job_spec (*at_boot)(void *context, const char *node);
+    /* Set only for booting nodes; returns the lists that each is to run. An error in a node's
+     * scripts or files then fails only that node. */
+    enum job_script_lists (*at_boot)(void *context, const char *node);
     void *context;
     const struct address_cache *masters; /* if set, used instead of the name service */
 };
@@ -58,6 +51,11 @@ bool job_builder_has_unknown_names(const struct job_builder *builder);
  * is an index into the targets. A failure concerns only that node. */
 int job_builder_fill(const struct job_builder *builder, size_t node, struct node_task *task,
                      struct error *err);
+
+/* Returns the host keys that the site has for all nodes, and sets *public to their public keys, or
+ * to NULL if there are none. Both belong to the builder. */
+const struct host_keys *job_builder_cluster_keys(const struct job_builder *builder,
+                                                 const struct strlist **public);
 
 enum inspected_part {
     INSPECTED_DEFINITION, /* a value that cannot be evaluated, or an address that two nodes have */

@@ -3,7 +3,6 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "common/base64.h"
 #include "common/content/digest.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -43,8 +42,9 @@ struct job_inputs {
 
     char *install_dir, *config_dir;
     bool keys_are_read;
-    struct pairs authorized_keys, public_keys, private_keys, key_digests;
-    struct strlist host_keys;
+    struct pairs authorized_keys;
+    struct host_keys cluster_keys;
+    struct strlist public_keys; /* These are the public halves of "cluster_keys". */
     char *authorized_keys_fault, *host_keys_fault; /* Each is NULL if all is well. */
 };
 
@@ -70,10 +70,8 @@ void job_inputs_free(struct job_inputs *inputs)
     free(inputs->images.items);
     pairs_free(&inputs->addresses);
     pairs_free(&inputs->authorized_keys);
-    pairs_free(&inputs->public_keys);
-    pairs_free(&inputs->private_keys);
-    pairs_free(&inputs->key_digests);
-    strlist_free(&inputs->host_keys);
+    host_keys_free(&inputs->cluster_keys);
+    strlist_free(&inputs->public_keys);
     free(inputs->authorized_keys_fault);
     free(inputs->host_keys_fault);
     free(inputs->install_dir);
@@ -148,12 +146,6 @@ static void add_master_address(const struct job_inputs *inputs, struct job *job)
         pairs_set(&job->variables, "MASTER_IP", address);
 }
 
-static void add_file(struct pairs *files, const char *prefix, const char *name, const char *content)
-{
-    *APPEND(files) =
-        (struct pair){ xasprintf("%s%s", prefix, name), base64_encode(content, strlen(content)) };
-}
-
 /* Reads a key file into *text, which the caller frees. A missing file gives NULL and no error. */
 static int read_key_file(const char *path, char **text, struct error *err)
 {
@@ -176,7 +168,7 @@ static int read_authorized_keys(struct job_inputs *inputs, struct error *err)
     if (text && strstr(text, "PRIVATE KEY-----"))
         result = error_set(err, ERR_REFUSED, "%s holds a private key", path);
     else /* even an empty file stops the node from using an old copy in /xcatpost */
-        add_file(&inputs->authorized_keys, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
+        job_files_add(&inputs->authorized_keys, "", BUILTIN_FILE_AUTHORIZED_KEYS, text ? text : "");
     free(text);
     free(path);
     return result;
@@ -184,12 +176,12 @@ static int read_authorized_keys(struct job_inputs *inputs, struct error *err)
 
 /* Adds one host key. The public key is derived from the private one and not read from the .pub
  * file, because the key that is trusted must be the one that the node will present. */
-static int add_host_key(struct job_inputs *inputs, const char *path, const char *kind,
-                        const char *text, struct error *err)
+static int add_host_key(struct job_inputs *inputs, const char *path, const char *kind, char *text,
+                        struct error *err)
 {
     struct private_key *key = private_key_load(path, err);
     struct ssh_buf public, type;
-    char *line, *name;
+    char *line;
     int result = 0;
 
     if (!key)
@@ -197,16 +189,11 @@ static int add_host_key(struct job_inputs *inputs, const char *path, const char 
     public = ssh_buf_of(private_key_public(key));
     type = ssh_buf_key_type(public);
     line = ssh_buf_key_text(public);
-    name = xasprintf("%s.pub", basename(path));
     if (!memmem(type.bytes, type.length, kind, strlen(kind)))
         result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);
-    add_file(&inputs->private_keys, BUILTIN_FILE_HOST_KEYS, basename(path), text);
-    add_file(&inputs->key_digests, BUILTIN_FILE_HOST_KEY_DIGESTS, basename(path),
-             digest_of_text(text).text);
-    add_file(&inputs->public_keys, BUILTIN_FILE_HOST_KEYS, name, line);
-    strlist_add_owned(&inputs->host_keys, line);
+    host_keys_set(&inputs->cluster_keys, &(struct host_key){ basename(path), text, line });
+    strlist_add_owned(&inputs->public_keys, line);
     private_key_free(key);
-    free(name);
     return result;
 }
 
@@ -238,8 +225,8 @@ static void read_keys(struct job_inputs *inputs)
     if (read_authorized_keys(inputs, &err) < 0) {
         inputs->authorized_keys_fault = xstrdup(err.text);
     } else if (read_host_keys(inputs, &err) < 0) {
-        pairs_free(&inputs->private_keys);
-        strlist_free(&inputs->host_keys);
+        host_keys_free(&inputs->cluster_keys);
+        strlist_free(&inputs->public_keys);
         inputs->host_keys_fault = xstrdup(err.text);
     }
     inputs->keys_are_read = true;
@@ -277,20 +264,40 @@ static void attach_faults(struct job_inputs *inputs, const struct image_inputs *
         const char *fault = builtin ? fatal_fault(inputs, image, builtin->inputs) : NULL;
 
         if (fault)
-            add_file(&faults, BUILTIN_FILE_ERROR, builtin->name, fault);
+            job_files_add(&faults, BUILTIN_FILE_ERROR, builtin->name, fault);
     }
     attach_files(job, &faults);
     pairs_free(&faults);
 }
 
-static const struct strlist *attach_host_keys(struct job_inputs *inputs, struct job *job)
+const struct host_keys *job_inputs_cluster_keys(struct job_inputs *inputs,
+                                                const struct strlist **public)
 {
     read_keys(inputs);
-    attach_files(job, &inputs->public_keys);
+    *public = inputs->public_keys.count ? &inputs->public_keys : NULL;
+    return &inputs->cluster_keys;
+}
+
+static const struct strlist *attach_host_keys(struct job_inputs *inputs, struct job *job)
+{
+    const struct strlist *public;
+    const struct host_keys *keys = job_inputs_cluster_keys(inputs, &public);
+
+    FOR_EACH (key, keys) {
+        char *name = xasprintf("%s.pub", key->name);
+
+        job_files_add(&job->files, BUILTIN_FILE_HOST_KEYS, name, key->public);
+        if (job->mode == JOB_APPLY)
+            job_files_add(&job->files, BUILTIN_FILE_HOST_KEYS, key->name, key->private);
+        else
+            job_files_add(&job->files, BUILTIN_FILE_HOST_KEY_DIGESTS, key->name,
+                          digest_of_text(key->private).text);
+        free(name);
+    }
     if (inputs->host_keys_fault)
-        add_file(&job->files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS, inputs->host_keys_fault);
-    attach_files(job, job->mode == JOB_APPLY ? &inputs->private_keys : &inputs->key_digests);
-    return job->mode == JOB_APPLY && inputs->host_keys.count ? &inputs->host_keys : NULL;
+        job_files_add(&job->files, BUILTIN_FILE_ERROR, BUILTIN_FILE_HOST_KEYS,
+                      inputs->host_keys_fault);
+    return job->mode == JOB_APPLY ? public : NULL;
 }
 
 const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job)
@@ -301,7 +308,7 @@ const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *j
     add_master_address(inputs, job);
     if (image) {
         if (image->is_missing)
-            add_file(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
+            job_files_add(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
         FOR_EACH (variable, &image->variables)
             pairs_set(&job->variables, variable->name, variable->value);
     }

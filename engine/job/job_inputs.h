@@ -4,6 +4,7 @@
 
 #include "common/wire/job.h"
 #include "db/cluster/cluster.h"
+#include "engine/identity/host_keys.h"
 
 struct job_inputs;
 
@@ -27,6 +28,10 @@ void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_
  * Returns the host keys that the job may install on the node, as "TYPE BASE64", or NULL. They
  * belong to "inputs", and are meant for trust_expect(). */
 const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *job);
+
+/* See job_builder_cluster_keys(). If one of the keys cannot be read, there are none. */
+const struct host_keys *job_inputs_cluster_keys(struct job_inputs *inputs,
+                                                const struct strlist **public);
 
 /* Returns why one of the wanted inputs (enum builtin_input) cannot be read for a node of that
  * image, or NULL. */

@@ -6,7 +6,7 @@ void node_task_free(struct node_task *task)
     free(task->qualified_name);
     free(task->address);
     jump_list_free(&task->jumps);
-    free(task->image);
+    diskless_keys_free(&task->diskless);
     fileset_unref(task->tree);
     fileset_unref(task->files);
     download_free(task->download);

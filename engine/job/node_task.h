@@ -5,6 +5,7 @@
 #include "common/wire/job.h"
 #include "engine/filesync/download.h"
 #include "engine/filesync/fileset.h"
+#include "engine/job/proof_exchange.h"
 #include "engine/ssh/jump_list.h"
 
 /* A command that the node's login shell runs instead of the node program. */
@@ -33,11 +34,11 @@ struct local_program {
 /* The task owns everything here except "shell" and "pending_hostkeys". A zeroed struct is empty. */
 struct node_task {
     struct job job;
-    char *qualified_name;         /* or NULL */
-    char *address;                /* NULL: look up the node's name */
-    struct jump_list jumps;       /* empty if the node is reached directly */
-    char *image;                  /* see struct ssh_target; may be NULL */
-    bool needs_own_key;           /* see struct ssh_target */
+    char *qualified_name;   /* or NULL */
+    char *address;          /* NULL: look up the node's name */
+    struct jump_list jumps; /* empty if the node is reached directly */
+    struct diskless_keys diskless;
+    struct proof_hook proof;      /* If this is empty, the host's key decides about secrets. */
     struct fileset *tree, *files; /* counted references; either may be NULL */
     struct download *download;    /* for xdcp -P; otherwise NULL */
     /* If set, this runs instead of the node program. The job then has one script, which only serves

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "db/cluster/addresses.h"
 #include "db/cluster/cluster.h"
+#include "engine/identity/expected_keys.h"
 
 struct service_nodes {
     char *list;
@@ -48,11 +49,13 @@ static void add_jump(struct jump_list *jumps, struct db *db, char *name)
     object_open(&node, db, TYPE_NODE, name);
     if (node_value(&node, "ip", &address, &by_name) == 0 && text_is_set(address))
         jump.address = xstrdup(address);
+    expected_keys_read(&node, &jump.diskless);
     object_close(&node);
     jump.qualified_name = text_is_set(domain) ? xasprintf("%s.%s", name, domain) : NULL;
     jump.is_here =
         node_is_management_node(db, name) || is_own_address(jump.address ? jump.address : name);
     jump_list_add(jumps, &jump);
+    diskless_keys_free(&jump.diskless);
     free(jump.address);
     free(jump.qualified_name);
 }

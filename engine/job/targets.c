@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "db/cluster/cluster.h"
-#include "engine/image/keys.h"
+#include "engine/identity/expected_keys.h"
 
 static int choose(struct targets *targets, struct db *db, const struct node_selector *selector,
                   struct error *err)
@@ -30,7 +30,7 @@ static int choose(struct targets *targets, struct db *db, const struct node_sele
 static void read_route(struct targets *targets, size_t index, struct db *db)
 {
     struct target *target = &targets->items[index];
-    const char *name = targets->nodes.items[index], *address, *service_nodes, *image;
+    const char *name = targets->nodes.items[index], *address, *service_nodes;
     struct object node;
     struct error fault;
 
@@ -42,8 +42,7 @@ static void read_route(struct targets *targets, size_t index, struct db *db)
         target->address = text_is_set(address) ? xstrdup(address) : NULL;
         target->jumps = service_nodes_find(&targets->service_nodes, db, name, service_nodes);
     }
-    image = image_of_diskless(&node);
-    target->image = image ? image_key_name(db, image) : NULL;
+    expected_keys_read(&node, &target->diskless);
     object_close(&node);
 }
 
@@ -100,7 +99,7 @@ void targets_free(struct targets *targets)
 {
     for (size_t i = 0; targets->items && i < targets->nodes.count; i++) {
         free(targets->items[i].address);
-        free(targets->items[i].image);
+        diskless_keys_free(&targets->items[i].diskless);
         free(targets->items[i].fault);
         pairs_free(&targets->items[i].conflicts);
     }
@@ -123,8 +122,8 @@ int targets_init_task(const struct targets *targets, size_t node, struct node_ta
         .job = { xstrdup(name), .time_limit = JOB_DEFAULT_TIME_LIMIT },
         .qualified_name = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL,
         .address = target->address ? xstrdup(target->address) : NULL,
-        .image = target->image ? xstrdup(target->image) : NULL,
     };
+    diskless_keys_copy(&task->diskless, &target->diskless);
     if (target->jumps)
         FOR_EACH (jump, target->jumps)
             jump_list_add(&task->jumps, jump);

@@ -6,11 +6,11 @@
 #include "engine/job/service_nodes.h"
 
 struct target {
-    char *address;          /* NULL: look up its name */
-    char *image;            /* the name of its image's host keys; NULL unless it is diskless */
-    char *fault;            /* why the node must not be contacted, or NULL */
-    bool shares_address;    /* "fault" is about a duplicate address */
-    struct pairs conflicts; /* see struct job */
+    char *address; /* NULL: look up its name */
+    struct diskless_keys diskless;
+    char *fault;                   /* why the node must not be contacted, or NULL */
+    bool shares_address;           /* "fault" is about a duplicate address */
+    struct pairs conflicts;        /* see struct job */
     const struct jump_list *jumps; /* NULL if the node is reached directly */
 };
 

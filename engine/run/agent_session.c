@@ -9,6 +9,7 @@
 #include "engine/run/bootstrap.h"
 #include "engine/run/node_session.h"
 #include "engine/run/reconnect.h"
+#include "engine/run/secret_gate.h"
 #include "engine/run/upload.h"
 
 enum {
@@ -21,12 +22,14 @@ enum {
 };
 
 struct agent_session {
+    struct proof_exchange exchange; /* This comes first, so that it converts to the session. */
     const struct node_session_setup *setup;
-    const struct ssh_target *target;
+    struct ssh_target target;
+    struct diskless_keys diskless; /* After a proof, the target expects these keys. */
     const struct node_task *task;
     void *context;
     struct ssh_session *session;
-    struct buffer job;
+    struct buffer order; /* This holds the job, or a request that comes before it. */
     unsigned time_limit;
     double script_deadline;
     struct report report;
@@ -38,6 +41,8 @@ struct agent_session {
     char *refusal; /* This is why the bootstrap command stopped, or NULL. */
     enum failure refusal_failure;
     bool uploaded, ready, detached, repairing, sends_tree;
+    bool awaits_answer, job_is_sent;
+    bool is_proven; /* This applies to the present connection. */
     struct reconnect reconnect;
     struct upload upload;
 };
@@ -65,25 +70,27 @@ static void send_frames(struct agent_session *agent, const struct buffer *frames
     size_t offset = 0;
 
     while (debug_is_on() && frame_next(frames, &offset, SIZE_MAX, &frame, &malformed) > 0)
-        debug_log("%s: sending frame %c, %zu bytes: %s", agent->target->name, frame.type,
+        debug_log("%s: sending frame %c, %zu bytes: %s", agent->target.name, frame.type,
                   frame.length, what);
     ssh_session_send(agent->session, frames->data, frames->length);
 }
 
-static void send_program(struct agent_session *agent, const char *machine)
+static void send_program(struct agent_session *agent, const char *machine, bool compressed)
 {
     struct error err;
 
     FOR_EACH (binary, agent->setup->binaries) {
         if (!agent->uploaded && text_equal(binary->machine, machine)) {
+            const struct buffer *bytes = compressed ? &binary->compressed : &binary->bytes;
+
             agent->uploaded = true;
-            if (agent_binary_read(binary, &err) < 0) {
+            if ((compressed ? agent_binary_compress : agent_binary_read)(binary, &err) < 0) {
                 give_up(agent, FAIL_NODE_PROGRAM, err.text);
                 return;
             }
-            debug_log("%s: sending the node program for %s, %zu bytes", agent->target->name,
-                      machine, binary->bytes.length);
-            ssh_session_send(agent->session, binary->bytes.data, binary->bytes.length);
+            debug_log("%s: sending the node program for %s, %zu bytes", agent->target.name, machine,
+                      bytes->length);
+            ssh_session_send(agent->session, bytes->data, bytes->length);
             expect(agent, xstrdup("sending the node program"), UPLOAD_SECONDS);
             return;
         }
@@ -97,19 +104,73 @@ static void send_token(struct agent_session *agent, double seconds)
     expect(agent, xstrdup("confirming a change"), seconds);
 }
 
+static void ask(struct proof_exchange *exchange, const struct identity_request *request)
+{
+    struct agent_session *agent = (struct agent_session *)exchange;
+
+    agent->awaits_answer = true;
+    buffer_truncate(&agent->order, 0);
+    identity_request_encode(request, &agent->order);
+    send_frames(agent, &agent->order, "request for proof");
+    expect(agent, xstrdup("asking the host for proof"), IDENTITY_TPM_SECONDS + MARGIN_SECONDS);
+}
+
+/* A proof holds only for the connection on which it was given. On a later one, the host must show
+ * the key that it has shown or the key that it has got. */
+static void expect_keys_of_boot(struct agent_session *agent, const struct proof_result *result)
+{
+    agent->diskless.is_diskless = true;
+    strlist_add(&agent->diskless.shown, agent->exchange.shown_key);
+    if (result->given_keys)
+        strlist_add_all(&agent->diskless.given, result->given_keys);
+    agent->target.diskless = &agent->diskless;
+    agent->target.is_booting = false;
+    agent->target.pending_hostkeys = NULL;
+}
+
+static void send_job(struct proof_exchange *exchange, const struct proof_result *result)
+{
+    struct agent_session *agent = (struct agent_session *)exchange;
+
+    debug_log("%s: the proof of its identity is: %s", agent->target.name,
+              proof_name(result->proof));
+    agent->report.proof = result->proof;
+    agent->is_proven = proof_holds(result->proof);
+    agent->job_is_sent = true;
+    if (agent->task->proof.step)
+        expect_keys_of_boot(agent, result);
+    buffer_truncate(&agent->order, 0);
+    secret_gate_encode_job(agent->task, result, &agent->order);
+    send_frames(agent, &agent->order, "job");
+    expect(agent, xstrdup("waiting for the job to start"), JOB_LOCK_WAIT + MARGIN_SECONDS);
+}
+
+static void begin_work(struct agent_session *agent)
+{
+    const struct proof_hook *hook = &agent->task->proof;
+    struct proof_result by_key =
+        secret_gate_judge_key(agent->task, ssh_session_proof(agent->session));
+
+    agent->ready = true;
+    if (agent->reconnect.active) {
+        agent->is_proven = proof_holds(agent->report.proof) && proof_holds(by_key.proof);
+        send_token(agent, WATCHDOG_ANSWER_SECONDS);
+    } else if (hook->step) {
+        agent->exchange.shown_key = ssh_session_host_key(agent->session);
+        hook->step(hook->context, &agent->exchange, NULL);
+    } else {
+        send_job(&agent->exchange, &by_key);
+    }
+}
+
 static void obey_mark(struct agent_session *agent, const char *line)
 {
-    debug_log("%s: received the mark %.*s", agent->target->name, (int)strspn(line, TEXT_LETTERS),
+    debug_log("%s: received the mark %.*s", agent->target.name, (int)strspn(line, TEXT_LETTERS),
               line);
-    if (text_equal(line, "ready") && agent->reconnect.active) {
-        agent->ready = true;
-        send_token(agent, WATCHDOG_ANSWER_SECONDS);
-    } else if (text_equal(line, "ready")) {
-        agent->ready = true;
-        send_frames(agent, &agent->job, "job");
-        expect(agent, xstrdup("waiting for the job to start"), JOB_LOCK_WAIT + MARGIN_SECONDS);
-    } else if (text_starts_with(line, "need ")) {
-        send_program(agent, line + strlen("need "));
+    if (text_equal(line, "ready")) {
+        begin_work(agent);
+    } else if (text_starts_with(line, "need ") || text_starts_with(line, "need-gzip ")) {
+        send_program(agent, strchr(line, ' ') + 1, text_starts_with(line, "need-gzip "));
     } else if (text_starts_with(line, "stop ") && !agent->refusal) {
         /* The session stays open to collect the details from standard error. */
         agent->refusal = bootstrap_explain(agent->setup->binaries, line + strlen("stop "));
@@ -192,7 +253,10 @@ static int follow_transfer(struct agent_session *agent, const struct event *even
                agent->time_limit + JOB_GRACE + MARGIN_SECONDS);
     }
     if (event->kind == EVENT_NEED)
-        return upload_begin(&agent->upload, agent->task, event->details, err) < 0 ? -1 : 1;
+        return secret_gate_check_request(agent->task, agent->is_proven, event->details, err) < 0 ||
+                       upload_begin(&agent->upload, agent->task, event->details, err) < 0
+                   ? -1
+                   : 1;
     if (brings_file && !download)
         return error_set(err, ERR_PROTOCOL, "it sent a file that was not requested");
     if (download && (brings_file || event->kind == EVENT_FINISH) &&
@@ -224,15 +288,34 @@ static int take_event(struct agent_session *agent, const struct event *event, st
     return 0;
 }
 
+/* Before the job is sent, a host may only answer what it was asked, or give up. */
+static int take_early_event(struct agent_session *agent, const struct event *event,
+                            struct error *err)
+{
+    const struct proof_hook *hook = &agent->task->proof;
+    struct identity_answer answer;
+
+    if (event->kind == EVENT_ALIVE || (event->kind == EVENT_END && event->cause))
+        return take_event(agent, event, err);
+    if (event->kind != EVENT_IDENTITY || !agent->awaits_answer)
+        return error_set(err, ERR_PROTOCOL, "an event came before the job");
+    agent->awaits_answer = false;
+    expect(agent, xstrdup("waiting for the database, to store the proof"), IDENTITY_TPM_SECONDS);
+    identity_answer_decode(event->details, &answer);
+    hook->step(hook->context, &agent->exchange, &answer);
+    identity_answer_free(&answer);
+    return 0;
+}
+
 static int take_frame(struct agent_session *agent, const struct frame *frame, struct error *err)
 {
     struct event event;
     int result = event_decode(frame, &event, err);
 
-    debug_log("%s: received frame %c, %zu bytes: %s", agent->target->name, frame->type,
+    debug_log("%s: received frame %c, %zu bytes: %s", agent->target.name, frame->type,
               frame->length, result < 0 ? "malformed" : event_kind_name(event.kind));
     if (result == 0)
-        result = take_event(agent, &event, err);
+        result = (agent->job_is_sent ? take_event : take_early_event)(agent, &event, err);
 
     event_free(&event);
     return result;
@@ -351,9 +434,9 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
     struct agent_session *agent = context;
 
     if (!agent->report.ended && !agent->report.interrupted &&
-        reconnect_next(&agent->reconnect, agent->target)) {
+        reconnect_next(&agent->reconnect, &agent->target)) {
         debug_log("%s: connecting again to confirm a network change, attempt %u",
-                  agent->target->name, agent->reconnect.attempts);
+                  agent->target.name, agent->reconnect.attempts);
         start_session(agent, &agent->reconnect.target, agent->setup->command);
         return;
     }
@@ -361,16 +444,18 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
     if (ending == SSH_EXITED && !agent->ready && !agent->uploaded && !agent->refusal &&
         !agent->repairing && !agent->report.started) {
         debug_log("%s: the cached node program did not start; connecting again to replace it",
-                  agent->target->name);
+                  agent->target.name);
         agent->repairing = true;
-        start_session(agent, agent->target, agent->setup->repair_command);
+        start_session(agent, &agent->target, agent->setup->repair_command);
         return;
     }
     if (!agent->report.ended)
         abandon(agent, ending, how);
     agent->setup->ended(agent->context, &agent->report);
     report_free(&agent->report);
-    buffer_free(&agent->job);
+    buffer_free(&agent->order);
+    diskless_keys_free(&agent->diskless);
+    free(agent->exchange.shown_key);
     buffer_free(&agent->stream);
     buffer_free(&agent->stderr_text);
     free(agent->activity);
@@ -388,11 +473,18 @@ static void *start(const struct node_session_setup *setup, const struct ssh_targ
     struct agent_session *agent = xmalloc(sizeof(*agent));
     const struct job *job = &task->job;
 
-    *agent = (struct agent_session){ setup, target, task, context, .time_limit = job->time_limit };
-    job_encode(job, &agent->job);
+    *agent = (struct agent_session){
+        .exchange = { .ask = ask, .send_job = send_job },
+        .setup = setup,
+        .target = *target,
+        .task = task,
+        .context = context,
+        .time_limit = job->time_limit,
+    };
     report_init(&agent->report, job, setup->spool_dir);
     reconnect_init(&agent->reconnect, job);
-    start_session(agent, target, setup->command);
+    start_session(agent, target,
+                  job->boot.trigger == TRIGGER_BOOT ? setup->boot_command : setup->command);
     return agent;
 }
 

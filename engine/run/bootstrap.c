@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/agent_install/units.h"
 #include "common/text.h"
 #include "common/wire/frame.h"
 
@@ -14,28 +15,40 @@ static const char check_dir[] =
     "[ -d $d ] || mkdir -p -m 700 $d || stop folder; "
     "set -- $(ls -dnL $d); case $1:$3 in d????[-]??[-]*:0) ;; *) stop unsafe;; esac; ";
 
-/* The received program is renamed into the cache only after its hash has been verified. */
-static const char receive_program[] =
+/* A program is renamed into the cache only after its hash has been verified. */
+static const char prepare_cache[] =
     "umask 077; mkdir -p $d/cache || stop folder; t=$d/cache/part.$$; "
     "trap \"rm -f $t\" EXIT; trap \"exit 1\" HUP PIPE TERM; "
-    "echo \"" WIRE_MARK " need $m\"; head -c $n >$t || stop write; "
-    "set -- $(sha256sum <$t); [ \"$1\" = $h ] || stop hash; "
-    "chmod 700 $t && mv -f $t $d/cache/$h || stop write; exec $d/cache/$h --job";
+    "start() { set -- $(sha256sum <$t); [ \"$1\" = $h ] || return; "
+    "chmod 700 $t && mv -f $t $d/cache/$h || stop write; exec $d/cache/$h --job; }; ";
 
-char *bootstrap_command(const struct agent_binaries *binaries, bool use_cache, bool use_sudo)
+static const char take_installed[] =
+    "[ -f " NODE_PROGRAM " ] && head -c $n " NODE_PROGRAM " >$t && start; ";
+
+static const char receive_compressed[] =
+    "if command -v gzip >/dev/null; then echo \"" WIRE_MARK " need-gzip $m\"; read -r z; "
+    "head -c \"$z\" | gzip -dc >$t || stop write; start; stop hash; fi; ";
+
+static const char receive_plain[] =
+    "echo \"" WIRE_MARK " need $m\"; head -c $n >$t || stop write; start; stop hash";
+
+char *bootstrap_command(const struct agent_binaries *binaries, unsigned flags)
 {
     struct buffer command = { 0 };
 
-    buffer_printf(&command, "exec %s/bin/sh -c '%s", use_sudo ? "sudo -n " : "", check_dir);
+    buffer_printf(&command, "exec %s/bin/sh -c '%s", flags & BOOTSTRAP_SUDO ? "sudo -n " : "",
+                  check_dir);
     /* The architecture is checked first, because a cache copied from another node may hold any
      * program. */
     buffer_add_text(&command, "m=$(uname -m); case $m in ");
     FOR_EACH (binary, binaries)
         buffer_printf(&command, "%s) h=%s n=%zu;; ", binary->machine, binary->hash, binary->size);
     buffer_add_text(&command, "*) stop machine $m;; esac; ");
-    if (use_cache)
+    if (!(flags & BOOTSTRAP_ANEW))
         buffer_add_text(&command, "[ -x $d/cache/$h ] && exec $d/cache/$h --job; ");
-    buffer_printf(&command, "%s'", receive_program);
+    buffer_printf(&command, "%s%s%s%s'", prepare_cache,
+                  flags & BOOTSTRAP_ANEW ? "" : take_installed,
+                  flags & BOOTSTRAP_GZIP ? receive_compressed : "", receive_plain);
     /* The node program needs SSH_CONNECTION to know which route it must not break. The value is
      * passed as an argument because sudo would drop the variable. */
     buffer_add_text(&command, " sh \"$SSH_CONNECTION\"");

@@ -14,8 +14,8 @@ struct fanout *fanout_create(struct ev_loop *loop, const struct settings *settin
                              const struct transport_handlers *handlers, struct error *err);
 void fanout_free(struct fanout *fanout);
 
-/* Allows the transport to use threads. Call this before the first node starts, and for only one
- * fan-out on a loop. Handlers may then run in any thread, but never two at once. */
+/* Allows the transport to use threads. Call this before the first node starts. Handlers may then
+ * run in any thread, but never two at once. */
 void fanout_use_cores(struct fanout *fanout);
 
 /* Appends the transport's warnings since the last call. */

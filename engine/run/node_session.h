@@ -18,7 +18,10 @@ struct node_session_setup {
     struct ssh_client *client;
     const char *spool_dir;
     const struct agent_binaries *binaries;
-    const char *command;        /* This starts the node program; see bootstrap.h. */
+    const char *command; /* This starts the node program; see bootstrap.h. */
+    /* This also takes the program compressed. That pays in the boot server, which compresses once
+     * for thousands of nodes. */
+    const char *boot_command;
     const char *repair_command; /* This does the same without using the cache. */
 
     /* This is called after the event has been added to the report. */

@@ -9,7 +9,7 @@ struct ssh_transport {
     const struct node_session_ops *ops;
     const struct transport_handlers *handlers;
     struct agent_binaries binaries;
-    char *command, *repair_command;
+    char *command, *boot_command, *repair_command;
     struct node_session_setup setup;
 };
 
@@ -48,8 +48,8 @@ static void *start(void *state, const struct node_task *task, void *context)
                     .address = task->address,
                     .pending_hostkeys = task->pending_hostkeys,
                     .jumps = task->jumps.count ? &task->jumps : NULL,
-                    .image = task->image,
-                    .needs_own_key = task->needs_own_key },
+                    .diskless = &task->diskless,
+                    .is_booting = task->proof.step },
     };
     ssh->node_session = transport->ops->start(&transport->setup, &ssh->target, task, ssh);
     return ssh;
@@ -79,6 +79,7 @@ static void close_transport(void *state)
     ssh_client_free(transport->setup.client);
     agent_binaries_free(&transport->binaries);
     free(transport->command);
+    free(transport->boot_command);
     free(transport->repair_command);
     free(transport);
 }
@@ -86,12 +87,13 @@ static void close_transport(void *state)
 static int load_binaries(struct ssh_transport *transport, const struct settings *settings,
                          struct error *err)
 {
-    bool use_sudo = !text_equal(settings->ssh.user, "root");
+    unsigned sudo = text_equal(settings->ssh.user, "root") ? 0 : BOOTSTRAP_SUDO;
 
     if (agent_binaries_open(&transport->binaries, settings->state_dir, err) < 0)
         return -1;
-    transport->command = bootstrap_command(&transport->binaries, true, use_sudo);
-    transport->repair_command = bootstrap_command(&transport->binaries, false, use_sudo);
+    transport->command = bootstrap_command(&transport->binaries, sudo);
+    transport->boot_command = bootstrap_command(&transport->binaries, sudo | BOOTSTRAP_GZIP);
+    transport->repair_command = bootstrap_command(&transport->binaries, sudo | BOOTSTRAP_ANEW);
     return 0;
 }
 
@@ -109,6 +111,7 @@ static void *open_transport(const struct node_session_ops *ops, struct ev_loop *
             .spool_dir = settings->state_dir,
             .binaries = &transport->binaries,
             .command = transport->command,
+            .boot_command = transport->boot_command,
             .repair_command = transport->repair_command,
             .event = on_event,
             .ended = on_end,

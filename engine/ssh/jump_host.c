@@ -152,7 +152,8 @@ static void add_connection(struct jump_host *jump_host)
     DL_APPEND(jump_host->connections, connection);
     connection->session =
         session_create(jump_host->client, jump_host->client->loop,
-                       &(struct ssh_target){ self->name, self->qualified_name, self->address });
+                       &(struct ssh_target){ self->name, self->qualified_name, self->address,
+                                             .diskless = &self->diskless });
     connection->session->handlers = &handlers;
     connection->session->context = connection->session->connection = connection;
 }

@@ -5,11 +5,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "engine/ssh/hostkeys/diskless_keys.h"
+
 struct jump {
     char *name;
     char *qualified_name; /* This may be NULL. */
     char *address;        /* If this is NULL, the name is looked up. */
     bool is_here;         /* This is the management node, so no jump is needed. */
+    struct diskless_keys diskless;
 };
 
 /* A zeroed list is empty. */

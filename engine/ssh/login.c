@@ -76,7 +76,11 @@ static int set_up(struct ssh_session *session)
     session->expects_by_guess =
         !session->guessed_wrong &&
         !trust_find_if_cheap(session->client->trust, &session->host, &session->expected);
-    algorithms = trust_algorithms(&session->expected);
+    /* A diskless node is asked for the same type of key every time, since only one is on record
+     * from before its proof. */
+    algorithms = trust_algorithms(session->host.diskless && session->host.diskless->is_diskless
+                                      ? &(struct known_host_keys){ 0 }
+                                      : &session->expected);
     result = prefer(session->ssh, LIBSSH2_METHOD_HOSTKEY, algorithms);
     free(algorithms);
     return result < 0 ? result : prefer(session->ssh, LIBSSH2_METHOD_KEX, KEY_EXCHANGES);
@@ -88,6 +92,16 @@ static struct ssh_buf host_key(const struct ssh_session *session)
     const char *key = libssh2_session_hostkey(session->ssh, &length, NULL);
 
     return (struct ssh_buf){ (const unsigned char *)(key ? key : ""), key ? length : 0 };
+}
+
+char *ssh_session_host_key(const struct ssh_session *session)
+{
+    return ssh_buf_key_text(host_key(session));
+}
+
+enum proof ssh_session_proof(const struct ssh_session *session)
+{
+    return session->verdict.proof;
 }
 
 static const char *algorithm(const struct ssh_session *session, int kind)
@@ -142,7 +156,7 @@ enum ssh_progress session_handshake(struct ssh_session *session)
                                 "the node is known by another type of host key");
     }
     if (trust_check(session->client->trust, &session->host, &session->expected, host_key(session),
-                    &session->failure) < 0)
+                    &session->verdict, &session->failure) < 0)
         return PROGRESS_FAILED;
     session->first_offer = session->client->good_offer;
     return PROGRESS_NEXT;
@@ -213,10 +227,11 @@ static enum ssh_progress logged_in(struct ssh_session *session)
     session->client->good_offer = current_offer(session);
     /* A new host key is recorded only after a successful login, so that another host at a
      * mistyped address is not recorded as the node. */
-    if (!session->expected.count && trust_remember(session->client->trust, &session->host,
-                                                   host_key(session), &session->failure) < 0)
+    if (session->verdict.is_new && trust_remember(session->client->trust, &session->host,
+                                                  host_key(session), &session->failure) < 0)
         return PROGRESS_FAILED;
     if (session->target.pending_hostkeys &&
+        (proof_holds(session->verdict.proof) || session->host.is_booting) &&
         trust_expect(session->client->trust, &session->host, host_key(session),
                      session->target.pending_hostkeys, &session->failure) < 0)
         return PROGRESS_FAILED;

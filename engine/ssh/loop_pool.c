@@ -18,7 +18,7 @@ struct loop_worker {
 struct loop_pool {
     pthread_mutex_t lock;
     struct loop_worker workers[MOST_LOOPS]; /* The first is the caller's thread. */
-    size_t count, cores;
+    size_t count, cores, users;
     bool is_stopping;
 };
 
@@ -69,10 +69,15 @@ static struct loop_worker *add_worker(struct loop_pool *loop_pool, struct ev_loo
 
 struct loop_pool *loop_pool_create(struct ev_loop *first)
 {
-    struct loop_pool *loop_pool = xmalloc(sizeof(*loop_pool));
+    const struct loop_worker *existing = ev_userdata(first);
+    struct loop_pool *loop_pool = existing ? existing->loop_pool : xmalloc(sizeof(*loop_pool));
     cpu_set_t cores;
 
-    *loop_pool = (struct loop_pool){ PTHREAD_MUTEX_INITIALIZER, .cores = MOST_LOOPS };
+    if (existing) {
+        loop_pool->users++;
+        return loop_pool;
+    }
+    *loop_pool = (struct loop_pool){ PTHREAD_MUTEX_INITIALIZER, .cores = MOST_LOOPS, .users = 1 };
     if (sched_getaffinity(0, sizeof(cores), &cores) == 0 && CPU_COUNT(&cores) < MOST_LOOPS)
         loop_pool->cores = (size_t)CPU_COUNT(&cores);
     loop_pool_lock(loop_pool);
@@ -140,7 +145,7 @@ void loop_pool_wake(struct loop_pool *loop_pool, struct ev_loop *loop)
 
 void loop_pool_free(struct loop_pool *loop_pool)
 {
-    if (!loop_pool)
+    if (!loop_pool || --loop_pool->users)
         return;
     loop_pool->is_stopping = true;
     for (size_t i = 1; i < loop_pool->count; i++)
@@ -153,5 +158,6 @@ void loop_pool_free(struct loop_pool *loop_pool)
     }
     ev_async_stop(loop_pool->workers->loop, &loop_pool->workers->wakeup);
     ev_set_loop_release_cb(loop_pool->workers->loop, NULL, NULL);
+    ev_set_userdata(loop_pool->workers->loop, NULL);
     free(loop_pool);
 }

@@ -12,8 +12,9 @@
 
 struct loop_pool;
 
-/* Creates a pool around the caller's loop. The calling thread holds the lock from here until
- * loop_pool_free(), which may be called only after all sessions have ended. */
+/* Creates a pool around the caller's loop, or shares the one that the loop has. The calling thread
+ * holds the lock from here until the last loop_pool_free(), which may be called only after all
+ * sessions have ended. */
 struct loop_pool *loop_pool_create(struct ev_loop *first) NEVER_NULL;
 void loop_pool_free(struct loop_pool *loop_pool);
 

@@ -388,8 +388,8 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
         .client = client,
         .loop = loop,
         .target = *target,
-        .host = { target->name, target->qualified_name, .image = target->image,
-                  .needs_own_key = target->needs_own_key },
+        .host = { target->name, target->qualified_name, .diskless = target->diskless,
+                  .is_booting = target->is_booting },
         .socket.fd = -1,
     };
     ev_init(&session->io, on_socket);

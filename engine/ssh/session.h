@@ -63,6 +63,7 @@ struct ssh_session {
 
     LIBSSH2_SESSION *ssh;
     struct known_host_keys expected;
+    struct key_verdict verdict;
     bool expects_by_guess; /* "expected" holds only examples of the likely key types. */
     bool guessed_wrong;    /* The guess was wrong, so the next attempt does the full search. */
     size_t first_offer, offers_tried;

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "common/strlist.h"
+#include "common/wire/identity.h"
 #include "engine/settings.h"
 #include "engine/ssh/jump_list.h"
 
@@ -24,8 +25,8 @@ struct ssh_target {
     double delay;               /* The session waits this many seconds before connecting. */
     const struct strlist *pending_hostkeys; /* If set, these go to trust_expect(). */
     const struct jump_list *jumps;          /* If NULL, the node is reached directly. */
-    const char *image;  /* If set, the keys of the node's image are known by this name. */
-    bool needs_own_key; /* An image's key is refused, even if it is recorded for the node. */
+    const struct diskless_keys *diskless;   /* This may be NULL. */
+    bool is_booting; /* The caller asks the host for proof, so its key need not be known. */
 };
 
 enum ssh_ending {
@@ -55,8 +56,8 @@ struct ssh_client *ssh_client_create(struct ev_loop *loop, const struct settings
                                      struct error *err);
 void ssh_client_free(struct ssh_client *client);
 
-/* Lets the client spread its sessions over several threads. Call this before the first session,
- * and for at most one client per loop. Handlers may then run in any thread, but never two at
+/* Lets the client spread its sessions over several threads. Call this before the first session.
+ * The clients of one loop share the threads. Handlers may then run in any thread, but never two at
  * once, and only while the caller's thread is waiting in its loop or encrypting. */
 void ssh_client_use_cores(struct ssh_client *client);
 
@@ -70,6 +71,11 @@ void ssh_client_take_warnings(struct ssh_client *client, struct strlist *warning
 struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
                                       const char *command, const struct ssh_handlers *handlers,
                                       void *context);
+
+/* Once the command is running, these return the host's key as "TYPE BASE64", which the caller
+ * frees, and what that key proves. */
+char *ssh_session_host_key(const struct ssh_session *session) NEVER_NULL;
+enum proof ssh_session_proof(const struct ssh_session *session);
 
 /* Sends bytes to the command's standard input once the command is running. The bytes are not
  * copied, and they replace any that are still unsent. */

@@ -26,8 +26,9 @@ struct boot_progress {
     const struct event_sink *sink;
     struct journal journal; /* Its record is NULL if this job needs no journal. */
     bool keeps_boot_job;
-    size_t first_due; /* Earlier scripts are for the first boot, which is over. */
-    bool may_reboot;  /* The current script may reboot the node. */
+    size_t first_due;   /* Earlier scripts are for the first boot, which is over. */
+    bool may_reboot;    /* The current script may reboot the node. */
+    bool lacks_secrets; /* An earlier script has failed because its secrets were withheld. */
     /* This is the ledger as it was before the current script, or NULL unless that script configures
      * the network. */
     char *ledger;
@@ -118,6 +119,8 @@ static int begin_boot(struct boot_progress *hooks, struct error *err)
 
     if (journal_open(&hooks->journal, BOOT_FILE_JOURNAL, job, false, err) < 0)
         return -1;
+    if (!job->withheld.cause)
+        journal_forget_unproven(&hooks->journal);
     if (journal_is_halted(&hooks->journal) && systemd_is_going_down(false))
         return error_rebooting(err);
     if (hooks->keeps_boot_job && access(BOOT_FILE_ESTABLISHED, F_OK) == 0)
@@ -180,11 +183,10 @@ static void note_result(struct boot_progress *hooks, size_t index, const struct 
 static bool result_without_running(struct boot_progress *hooks, size_t index, struct buffer *output,
                                    struct event *finish)
 {
-    static const char distrust[] = "a diskless node is known only by its image's key, which anyone "
-                                   "can fetch; to send it files and keys all the same, set "
-                                   "boot.trust_image_key = true in railyard.conf";
+
     const struct job *job = hooks->job;
     const struct job_script *script = &job->scripts.items[index];
+    const struct builtin *builtin = job_script_builtin(script);
     char *entry = strlist_join(&script->words, " ");
     bool rebooted = strlist_has(&job->boot.reboot_scripts, entry);
 
@@ -194,11 +196,11 @@ static bool result_without_running(struct boot_progress *hooks, size_t index, st
     } else if (rebooted) {
         *finish = (struct event){ EVENT_FINISH };
         buffer_add_text(output, REBOOTED_NOTE);
-    } else if (script->kind == SCRIPT_BUILTIN &&
-               strlist_has(&job->boot.withheld, script->words.items[0])) {
+    } else if (builtin && strlist_has(&job->withheld.builtins, builtin->name)) {
         *finish = (struct event){ 0 };
-        event_fail(finish, 1, FAIL_IMAGE_KEY, distrust);
-        buffer_printf(output, "failed: %s\n", distrust);
+        event_fail(finish, 1, job->withheld.failure, job->withheld.cause);
+        buffer_printf(output, "failed: %s\n", job->withheld.cause);
+        hooks->lacks_secrets = true;
     } else if (!hooks->journal.record || !journal_recall(&hooks->journal, index, output, finish)) {
         if (index >= hooks->first_due)
             return false;
@@ -233,6 +235,9 @@ static int before_script(void *state, size_t index, struct error *err)
             : NULL;
     if (!hooks->journal.record || awaits_server(hooks, index))
         return 0;
+    if (job->withheld.cause &&
+        (hooks->lacks_secrets || builtin_needs_secrets(job_script_builtin(script))))
+        journal_mark_unproven(&hooks->journal, index);
     hooks->may_reboot = may_reboot(script);
     return journal_started(&hooks->journal, index, hooks->may_reboot, err);
 }

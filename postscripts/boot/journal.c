@@ -177,6 +177,21 @@ bool journal_recall(const struct journal *journal, size_t script, struct buffer 
     return true;
 }
 
+void journal_mark_unproven(struct journal *journal, size_t script)
+{
+    json_put(journal->entries[script], "unproven", json_true());
+}
+
+void journal_forget_unproven(struct journal *journal)
+{
+    json_t *entry;
+    size_t at;
+
+    json_array_foreach (json_object_get(journal->record, "entries"), at, entry)
+        if (json_object_del(entry, "unproven") == 0)
+            json_put(entry, "result", json_null());
+}
+
 int journal_started(struct journal *journal, size_t script, bool may_reboot, struct error *err)
 {
     json_put(journal->entries[script], "running", json_true());

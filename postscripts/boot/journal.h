@@ -27,6 +27,13 @@ bool journal_wants_resuming(const char *path);
 bool journal_recall(const struct journal *journal, size_t script, struct buffer *output,
                     struct event *finish);
 
+/* Marks that the script runs without the secrets that it, or a script before it, should have had.
+ * The next write stores the mark. */
+void journal_mark_unproven(struct journal *journal, size_t script);
+
+/* Forgets the results of the marked scripts, so that they run again. */
+void journal_forget_unproven(struct journal *journal);
+
 /* Each of these four updates the journal and writes the file. */
 int journal_started(struct journal *journal, size_t script, bool may_reboot, struct error *err);
 int journal_finished(struct journal *journal, size_t script, const struct buffer *output,

@@ -73,6 +73,19 @@ static int read_server(const struct strlist *words, struct node_settings *settin
     return 0;
 }
 
+char *node_kernel_argument(const char *prefix)
+{
+    struct error has_none;
+    char *line = file_read_line("/proc/cmdline", &has_none), *value;
+    struct strlist words = { 0 };
+
+    strlist_split(&words, line, " ");
+    value = argument(&words, prefix) ? xstrdup(argument(&words, prefix)) : NULL;
+    strlist_free(&words);
+    free(line);
+    return value;
+}
+
 int node_settings_read(struct node_settings *settings, struct error *err)
 {
     char *line = file_read_line("/proc/cmdline", err);

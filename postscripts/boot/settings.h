@@ -15,3 +15,7 @@ bool node_notifies_server(void);
 
 /* Fills *settings. The "diskless" member is valid even after a failure. */
 int node_settings_read(struct node_settings *settings, struct error *err);
+
+/* Returns what follows "prefix" in the kernel's last argument that starts with it, or NULL. The
+ * caller frees it. */
+char *node_kernel_argument(const char *prefix);

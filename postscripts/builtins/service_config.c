@@ -245,6 +245,7 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     return VERIFY_DONE;
 }
 
-static const struct builtin_stage stage = { observe, plan_config, apply, plan_undo, verify };
+const struct builtin_stage service_config_stage = { observe, plan_config, apply, plan_undo,
+                                                    verify };
 
-const struct builtin_stage *const service_config_stages[] = { &stage, NULL };
+const struct builtin_stage *const service_config_stages[] = { &service_config_stage, NULL };

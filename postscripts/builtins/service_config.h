@@ -48,6 +48,8 @@ struct service_config {
     struct daemon_state found, now;
 };
 
+/* The stage's state is a struct service_config. The list holds only this stage. */
+extern const struct builtin_stage service_config_stage;
 extern const struct builtin_stage *const service_config_stages[];
 
 struct service_config *service_config_create(const struct service_spec *spec) NEVER_NULL;

@@ -65,7 +65,7 @@ int sshd_validate_key(struct script_ctx *ctx, const struct service_file *file, s
     struct stat old;
     int result;
 
-    if (text_ends_with(file->path, ".pub"))
+    if (!file->wanted || text_ends_with(file->path, ".pub"))
         return 0;
     if (stat(file->path, &old) == 0 && (old.st_uid != 0 || (old.st_mode & S_IRWXO)))
         return error_set(err, ERR_REFUSED,

@@ -1,4 +1,4 @@
-/* sshd.h - queries, tests and reloads the node's sshd for the remoteshell built-in. */
+/* sshd.h - queries, tests and reloads the node's sshd for the built-ins that install host keys. */
 #pragma once
 
 #include "postscripts/builtins/service_config.h"

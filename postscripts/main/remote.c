@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/watchdog.h"
+#include "postscripts/boot/identify.h"
 #include "postscripts/main/channel.h"
 #include "postscripts/main/preseed.h"
 
@@ -144,16 +145,36 @@ static int receive(void *context, struct frame *frame, struct error *err)
     return -1;
 }
 
+/* Reads frames until one is not a question about this host's identity. */
+static int read_order(struct remote_session *session, const struct event_sink *sink,
+                      struct frame *frame, struct error *err)
+{
+    for (;;) {
+        struct identity_request request;
+        int result;
+
+        if (channel_read(&session->channel, clock_now() + JOB_SECONDS, frame, err) < 0)
+            return -1;
+        if (!identity_request_decode(frame, &request))
+            return 0;
+        result = identify_answer(&request, sink, err);
+        buffer_free(&request.credential);
+        if (result < 0)
+            return -1;
+    }
+}
+
 static int serve(const struct runner_ops *ops, struct remote_session *session, const char *program,
                  double began, struct error *err)
 {
+    const struct event_sink sink = { send_event, arm, confirm, session, receive };
     struct job job = { 0 };
     struct frame frame;
     enum staging_request order;
     char *token;
     int result, silence;
 
-    if (channel_read(&session->channel, began + JOB_SECONDS, &frame, err) < 0)
+    if (read_order(session, &sink, &frame, err) < 0)
         return -1;
     order = staging_decode(&frame, &silence);
     if (order != STAGING_NONE) {
@@ -164,8 +185,7 @@ static int serve(const struct runner_ops *ops, struct remote_session *session, c
     result = token ? channel_hand_over(&session->channel, token, began, err)
                    : job_decode(&frame, &job, err);
     if (result == 0 && !token)
-        runner_run(ops, &job, program,
-                   &(struct event_sink){ send_event, arm, confirm, session, receive });
+        runner_run(ops, &job, program, &sink);
     job_free(&job);
     free(token);
     return result;

@@ -257,44 +257,6 @@ forget_all() {
     rm -rf "$(root_of "$1")/var/lib/railyard-node"
 }
 
-test_a_diskless_node_gets_secrets_only_if_its_key_is_trusted() {
-    diskless n1
-    echo secret >munge.key
-    echo "$PWD/munge.key -> /srv/t/munge.key" >synclist
-    mkdir hostkeys
-    ssh-keygen -q -t ecdsa -N '' -f hostkeys/ssh_host_ecdsa_key
-    chdef -t site "xcatconfdir=$PWD"
-    chdef -t osimage compute "synclists=$PWD/synclist"
-    chdef n1 postscripts=remoteshell,syncfiles
-    start_server
-    fails boot n1
-    equal "$(record_of n1 | jq -r '.scripts[] | select(.cause // "" | test("boot.trust_image_key")).name' | xargs)" 'remoteshell syncfiles'
-    ! grep -rq -e '^secret$' -e 'PRIVATE KEY-----$' "$(root_of n1)"/{var/lib/railyard-node,srv} || fail 'a secret was sent'
-    stop_all
-    echo 'boot = { trust_image_key = true; };' >"$RAILYARD_CONFIG"
-    chdef n1 postscripts=syncfiles
-    start_server
-    forget_all n1
-    succeeds boot n1
-    equal "$(<"$(root_of n1)/srv/t/munge.key")" secret
-    [[ ! -e $(root_of n1)/var/lib/railyard-node/boot/job ]]
-}
-
-test_an_images_key_gets_no_secrets_under_a_nodes_own_name() {
-    diskless n1
-    echo secret >munge.key
-    echo "$PWD/munge.key -> /srv/t/munge.key" >synclist
-    chdef -t osimage compute "synclists=$PWD/synclist"
-    xdsh n1 true
-    chdef n1 postscripts=syncfiles currstate=boot
-    ssh-keygen -q -t ed25519 -N '' -f image/rootimg/etc/ssh/ssh_host_ed25519_key <<<y
-    railyard prepare-image image
-    start_server
-    in_background boot n1
-    soon grep -q "the host key belongs to an image.* boot.trust_image_key" server.log
-    [[ ! -e $(root_of n1)/srv/t/munge.key ]] || fail 'a secret was sent'
-}
-
 # The old settings are kept as ./resolv.conf.
 silence_the_name_server() {
     cp /etc/resolv.conf resolv.conf

@@ -4,13 +4,13 @@ FUZZ_MANAGEMENT = $(FUZZ_SHARED) tests/fuzz/answers.c tests/fuzz/definitions.c \
 	tests/fuzz/management.c tests/fuzz/management.h tests/fuzz/own_host.c \
 	tests/fuzz/site_files.c tests/fuzz/node_sessions.c
 FUZZ_NODE = $(FUZZ_SHARED) tests/fuzz/node.c tests/fuzz/node.h tests/fuzz/node_content.c \
-	tests/fuzz/node_managers.c
+	tests/fuzz/node_managers.c tests/fuzz/node_tpm.c
 FUZZ_NODE_LIBS = libnode.a libcommon.a $(NODE_LIBS_BESIDE_SHARED)
 FUZZ_WRAP = -Wl,--wrap=file_read,--wrap=file_replace,--wrap=file_update,--wrap=file_make_dir \
 	-Wl,--wrap=file_read_line
 FUZZ_MANAGEMENT_WRAP = $(FUZZ_WRAP) -Wl,--wrap=getrandom,--wrap=ssh_session_start \
 	-Wl,--wrap=ssh_session_send,--wrap=ssh_session_expect,--wrap=ssh_session_keep_alive \
-	-Wl,--wrap=ssh_session_stop
+	-Wl,--wrap=ssh_session_stop,--wrap=ssh_session_host_key,--wrap=ssh_session_proof
 FUZZ_NODE_WRAP = $(FUZZ_WRAP) -Wl,--wrap=process_check_list,--wrap=textfile_match,--wrap=sysfs_exists
 
 FUZZ_REPLAYS = tests/fuzz/replay_management tests/fuzz/replay_node

@@ -13,6 +13,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "fold", fuzz_fold },
     { "hosts_file", fuzz_hosts_file },
     { "hosts_index", fuzz_hosts_index },
+    { "identity", fuzz_identity, true },
     { "elf_note", fuzz_elf_note },
     { "known_hosts", fuzz_known_hosts },
     { "kube", fuzz_kube, true },

@@ -204,5 +204,6 @@ const struct fuzz_target fuzz_targets[] = {
     { "packages", fuzz_packages },
     { "rsyslog", fuzz_rsyslog },
     { "slurm_conf", fuzz_slurm_conf },
+    { "tpm", fuzz_tpm },
     { NULL },
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "engine/identity/credential.h"
 #include "engine/run/node_session.h"
 #include "tests/fuzz/management.h"
 
@@ -26,6 +27,8 @@ __typeof__(ssh_session_send) __wrap_ssh_session_send;
 __typeof__(ssh_session_expect) __wrap_ssh_session_expect;
 __typeof__(ssh_session_keep_alive) __wrap_ssh_session_keep_alive;
 __typeof__(ssh_session_stop) __wrap_ssh_session_stop;
+__typeof__(ssh_session_host_key) __wrap_ssh_session_host_key;
+__typeof__(ssh_session_proof) __wrap_ssh_session_proof;
 
 ssize_t __wrap_getrandom(void *bytes, size_t length, unsigned flags)
 {
@@ -67,6 +70,18 @@ void __wrap_ssh_session_stop(struct ssh_session *session)
 {
     (void)session;
     scripted->stopped = true;
+}
+
+char *__wrap_ssh_session_host_key(const struct ssh_session *session)
+{
+    (void)session;
+    return xstrdup("ssh-ed25519 AAAA");
+}
+
+enum proof __wrap_ssh_session_proof(const struct ssh_session *session)
+{
+    (void)session;
+    return PROOF_NONE;
 }
 
 static void on_event(void *context, const struct report *report, const struct event *event)
@@ -126,6 +141,8 @@ static void play(const struct buffer *input, script_f *script, const struct node
                                               .ended = on_ended };
     const struct ssh_target target = { "n1" };
 
+    binary.compressed = binary.bytes;
+
     scripted->node_session = scripted->ops->start(&setup, &target, task, NULL);
     for (size_t session = 0; scripted->node_session; session++) {
         if (!script(input, session))
@@ -138,12 +155,15 @@ static void play(const struct buffer *input, script_f *script, const struct node
 
 /* Taken means that the node has succeeded. */
 static bool play_in_pieces(const struct buffer *input, script_f *script,
-                           const struct node_session_ops *ops, const struct shell_command *request)
+                           const struct node_session_ops *ops, const struct shell_command *request,
+                           struct proof_hook proof)
 {
     struct scripted_node scripted_nodes[] = { { ops, .piece = SIZE_MAX },
                                               { ops, .piece = 1 },
                                               { ops } };
-    struct node_task task = { { xstrdup("n1"), .time_limit = 1 }, .shell = request };
+    struct node_task task = { { xstrdup("n1"), .time_limit = 1 },
+                              .shell = request,
+                              .proof = proof };
 
     job_add_script(&task.job, "first", PART_SCRIPTS);
     for (scripted = scripted_nodes; scripted < scripted_nodes + ARRAY_LENGTH(scripted_nodes);
@@ -183,7 +203,8 @@ static bool play_shell(const struct buffer *input, size_t session)
 
 bool fuzz_shell(const struct buffer *input)
 {
-    return play_in_pieces(input, play_shell, &shell_session_ops, &(struct shell_command){ "true" });
+    return play_in_pieces(input, play_shell, &shell_session_ops, &(struct shell_command){ "true" },
+                          (struct proof_hook){ 0 });
 }
 
 /* A JSON array has the frames of each session. Other input is the stream of the only one. */
@@ -206,5 +227,40 @@ static bool play_agent_session(const struct buffer *input, size_t session)
 
 bool fuzz_agent_session(const struct buffer *input)
 {
-    return play_in_pieces(input, play_agent_session, &agent_session_ops, NULL);
+    return play_in_pieces(input, play_agent_session, &agent_session_ops, NULL,
+                          (struct proof_hook){ 0 });
+}
+
+/* This asks until an answer has no key, and makes a credential for each key, as the boot server
+ * does. */
+static void question_host(void *context, struct proof_exchange *exchange,
+                          const struct identity_answer *answer)
+{
+    static const unsigned char secret[TPM_DIGEST_SIZE];
+    struct buffer name = { 0 }, credential = { 0 };
+    const char *texts = answer ? kept(xasprintf("%s%s%s", answer->boot ? answer->boot : "",
+                                                answer->image ? answer->image : "",
+                                                answer->tpm_error ? answer->tpm_error : ""))
+                               : "";
+    struct error invalid;
+
+    (void)context;
+    for (const char *c = texts; *c; c++)
+        REQUIRE(*c >= ' ' && *c <= '~');
+    tpm_object_put_name(&name);
+    if (!answer || (answer->key.algorithm &&
+                    credential_make(&answer->key, &name, secret, &credential, &invalid) == 0))
+        exchange->ask(exchange, &(struct identity_request){ IDENTITY_READ_KEY });
+    else
+        exchange->send_job(exchange,
+                           &(struct proof_result){ PROOF_NONE, texts, FAIL_UNPROVEN, "no" });
+    REQUIRE(credential.length <= TPM_CREDENTIAL_LIMIT);
+    buffer_free(&credential);
+    buffer_free(&name);
+}
+
+bool fuzz_identity(const struct buffer *input)
+{
+    return play_in_pieces(input, play_agent_session, &agent_session_ops, NULL,
+                          (struct proof_hook){ question_host });
 }

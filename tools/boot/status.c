@@ -9,6 +9,7 @@
 #include "db/noderange/noderange.h"
 #include "engine/health/cluster_health.h"
 #include "engine/node_buckets.h"
+#include "tools/boot/status_proofs.h"
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -214,6 +215,8 @@ static void add_json(struct buffer *text, const struct node_health *node)
                                    "rate", rail->rate > 0 ? json_real(rail->rate) : json_null(),
                                    "slow", rail->slow));
     json_put(object, "rails", rails);
+    json_put_text(object, "proof", proof_name(node->proof.proof));
+    json_put_text(object, "proof_note", node->proof.note);
     json_put_if_set(object, "unreachable", node->unreachable);
     json_add_line(text, object);
 }
@@ -248,6 +251,7 @@ static int draw(const struct command *command, struct screen *screen, struct err
         if (screen->terminal)
             draw_map(screen, &cluster);
         draw_table(screen, &cluster);
+        status_proofs_describe(&cluster, &screen->text);
     } else if (result == 0) {
         buffer_add_text(&screen->text, "There is no node to show.\n");
     }

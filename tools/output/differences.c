@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/store/secrets.h"
+#include "db/store/state.h"
 #include "db/store/types.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -23,6 +24,10 @@ static char *line_for(const struct cell_diff *difference)
 {
     struct buffer line = { 0 };
 
+    if (table_is_state(difference->table))
+        return xstrdup(difference->table->index == TABLE_COUNT + STATE_TPMS
+                           ? "forget the enrolled TPM"
+                           : "forget the host keys");
     if (!difference->column)
         return xasprintf("%s row in %s", difference->action, difference->table->name);
     buffer_printf(&line, "%s.%s: ", difference->table->name, difference->column);
@@ -45,7 +50,8 @@ static void free_parts(struct cell_diff *difference)
 static char *label_of(const struct row_diff *diff)
 {
     const struct row_state *state = diff->after.cells ? &diff->after : &diff->before;
-    bool by_keys = diff->table->naming == BY_KEY && diff->table != type_table(TYPE_NETWORK);
+    bool by_keys = diff->table->naming == BY_KEY && !table_is_state(diff->table) &&
+                   diff->table != type_table(TYPE_NETWORK);
     struct buffer label = { 0 };
 
     terminal_add_escaped(&label, text_equal(diff->table->name, "token") ? SECRET_MASK
@@ -115,9 +121,12 @@ static struct cell_diff *collect(const struct row_diffs *diffs, bool with_run_st
 {
     struct cell_diff *all = NULL;
 
-    FOR_EACH (diff, diffs)
+    FOR_EACH (diff, diffs) {
         if (!table_is_state(diff->table))
             add_diff(&all, diff, with_run_status);
+        else if (table_holds_identity(diff->table) && !diff->after.cells)
+            add(&all, diff, (struct cell_diff){ .action = "remove" });
+    }
     return all;
 }
 
@@ -142,8 +151,9 @@ size_t differences_print(const struct row_diffs *diffs, bool with_run_status, co
     size_t count = HASH_COUNT(all);
 
     for (const struct cell_diff *each = all; each; each = each->hh.next) {
-        char *names = each->table->naming == BY_NODE ? noderange_fold(&each->names)
-                                                     : strlist_join(&each->names, ",");
+        char *names = each->table->naming == BY_NODE || table_is_state(each->table)
+                          ? noderange_fold(&each->names)
+                          : strlist_join(&each->names, ",");
 
         fprintf(stream, "%s%s: %s\n", indent, names, each->line);
         free(names);

@@ -40,8 +40,16 @@ static const char *const advice[FAIL_COUNT] = {
         "if the node was reinstalled, run 'makeknownhosts -r {range}', delete any line that it "
         "reports in another known_hosts file, then {again}; otherwise check the node's ip",
     [FAIL_HOST_KEY_UNTRUSTED] = "compare the key with the one that the node shows at its console",
-    [FAIL_IMAGE_KEY] = "give the node a host key of its own, or read about boot.trust_image_key in "
-                       "railyard.conf(5)",
+    [FAIL_IMAGE_KEY] =
+        "boot the node from its disk, or define it as diskless with 'nodeset {range} "
+        "osimage=NAME' and run 'railyard approve {range}'",
+    [FAIL_BOOT_UNHEARD] = "if the node has rebooted, check that railyard serve is running and that "
+                          "the node can call it; otherwise check the ip of {range}",
+    [FAIL_UNPROVEN] = "if you know that the hosts are these nodes, run 'railyard approve {range}'",
+    [FAIL_WRONG_TPM] =
+        "after a new board or a cleared TPM, run 'railyard approve --replace {range}'; "
+        "otherwise check the TPM in the firmware's settings, and which host has the "
+        "node's address",
     [FAIL_IMAGE_KEY_CHANGED] = "if the image has a new host key, run 'railyard prepare-image' on "
                                "it; otherwise check the ip of {range}",
     [FAIL_LOGIN_REFUSED] = "add root's public key to authorized_keys on the node, then {again}",

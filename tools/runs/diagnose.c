@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "db/noderange/noderange.h"
+#include "engine/identity/boot_proof.h"
 #include "engine/node_buckets.h"
 #include "engine/run/retry.h"
 #include "tools/cli/command.h"
@@ -232,6 +233,28 @@ static bool is_latest_owed(const struct owed_works *owed, const struct run_recor
     return true;
 }
 
+/* Returns how the host of a boot was proven. A boot has one node, whose report is loaded. */
+static enum proof proof_of_boot(const struct run_record *run, const struct node_records *nodes)
+{
+    const char *text =
+        text_equal(run->subcommand, "boot") && nodes->count ? nodes->items->report : NULL;
+    json_t *report = text ? json_loads(text, 0, NULL) : NULL;
+    enum proof proof = proof_from_name(json_string_value(json_object_get(report, "proof")));
+
+    json_decref(report);
+    return proof;
+}
+
+/* A boot that needed no secret succeeds without proof, so no cause names the remedy. */
+static void print_proof(enum proof proof, const struct node_record *node)
+{
+    terminal_say(stdout, "%s was %s.", node->node, boot_proof_words(proof));
+    if (proof == PROOF_NONE && result_is_success(node->result))
+        terminal_say(stdout,
+                     "To give it its host keys and root's password, run 'railyard approve %s'.",
+                     node->node);
+}
+
 static void diagnose_run(const struct command *command, const struct run_record *run,
                          const struct node_records *nodes, const struct owed_works *owed)
 {
@@ -239,6 +262,9 @@ static void diagnose_run(const struct command *command, const struct run_record 
     struct owed_works others = { 0 };                /* shallow copies */
     struct strlist left_out = { 0 }, spared = { 0 }; /* "spared" is a shallow copy */
 
+    enum proof proof = proof_of_boot(run, nodes);
+
+    json_put_if_set(object, "proof", proof_name(proof));
     FOR_EACH (work, owed) {
         if (is_work_of(work, run)) {
             spared = work->spared;
@@ -259,6 +285,8 @@ static void diagnose_run(const struct command *command, const struct run_record 
         json_print_line(object);
     } else {
         records_print_heading(run, nodes);
+        if (proof)
+            print_proof(proof, nodes->items);
         print_diagnosis(json_object_get(object, "causes"), &others,
                         json_object_get(object, "events"));
         json_decref(object);
@@ -284,6 +312,8 @@ static int execute(struct command *command, struct error *err)
     if (runs && records_find(runs, arguments->words.count ? arguments->words.items[0] : NULL,
                              &found, err) == 0)
         result = runs_nodes(runs, found.items->id, &nodes, err);
+    if (result == 0 && nodes.count && text_equal(found.items->subcommand, "boot"))
+        result = runs_load_node(runs, found.items->id, nodes.items, err);
     runs_close(runs);
     if (result == 0)
         result = owed_read(command->settings->state_dir, NULL, &owed, err);

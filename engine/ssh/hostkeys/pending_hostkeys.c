@@ -22,7 +22,8 @@ static bool holds(const struct known_host_keys *keys, struct ssh_buf key)
 }
 
 /* Records "key" unless it is known. "shown" is recorded first, because an entry in Railyard's
- * file hides the node's entries in the user's file. */
+ * file hides the node's entries in the user's file. That is not needed for the key of a diskless
+ * boot, and must not happen to that of an image. */
 static int record(const struct trust *trust, const struct host *host, struct ssh_buf shown,
                   struct ssh_buf key, struct error *err)
 {
@@ -34,7 +35,8 @@ static int record(const struct trust *trust, const struct host *host, struct ssh
     free(expected.items);
     if (is_known)
         return 0;
-    if (!trust_has_remembered(trust, host, shown) && trust_remember(trust, host, shown, err) < 0)
+    if (!(host->diskless && host->diskless->is_diskless) && !trust_is_image_key(trust, shown) &&
+        !trust_has_remembered(trust, host, shown) && trust_remember(trust, host, shown, err) < 0)
         return -1;
     return trust_remember(trust, host, key, err);
 }
@@ -46,18 +48,14 @@ int trust_expect(const struct trust *trust, const struct host *host, struct ssh_
 
     for (size_t i = 0; result == 0 && i < pending->count; i++) {
         struct known_host_key key = { 0 };
-        const struct known_host_key *only = &key;
 
         if (!base64_decode(strchr(pending->items[i], ' ') + 1, &key.key))
             result = error_set(err, ERR_INPUT, "the key is damaged");
-        /* The key is checked against itself, so that its being unknown is no error but a
-         * revocation is. */
         else
-            result = trust_check(trust, host, &(struct known_host_keys){ &only, 1 },
-                                 ssh_buf_of(&key.key), err);
+            result = trust_check_revocation(trust, ssh_buf_of(&key.key), err);
         if (result < 0)
             error_format_prefix(err, "remoteshell cannot install the cluster's key");
-        else if (is_of_same_kind(shown, pending->items[i]))
+        else if (!host->is_booting && is_of_same_kind(shown, pending->items[i]))
             result = record(trust, host, shown, ssh_buf_of(&key.key), err);
         buffer_free(&key.key);
     }

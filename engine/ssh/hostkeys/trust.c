@@ -17,9 +17,9 @@ enum { OWN_FILE, USERS_FILE, SYSTEM_FILE, FILE_COUNT, USUAL_PORT = 22 };
 struct trust {
     char *paths[FILE_COUNT];
     struct known_hosts *files[FILE_COUNT];
-    struct known_hosts *images; /* This is NULL unless boot.trust_image_key is set. */
+    struct known_hosts *images;
     int port;
-    bool strict;
+    bool strict, trusts_addresses;
 };
 
 static void use_hints(struct known_hosts *file, const char *dir, const char *whose)
@@ -66,12 +66,10 @@ struct trust *trust_load(const struct settings *settings, const char *home, stru
     }
     use_hints(trust->files[USERS_FILE], settings->state_dir, "user");
     use_hints(trust->files[SYSTEM_FILE], settings->state_dir, "system");
-    if (settings->boot.trust_image_key) {
-        trust->images = load_image_keys(settings->state_dir, err);
-        if (!trust->images)
-            goto fail;
-    }
-    return trust;
+    trust->trusts_addresses = settings->boot.trust_image_key;
+    trust->images = load_image_keys(settings->state_dir, err);
+    if (trust->images)
+        return trust;
 fail:
     trust_free(trust);
     return NULL;
@@ -120,10 +118,6 @@ void trust_find(const struct trust *trust, const struct host *host,
     find_at_port(trust, host, trust->port, expected);
     if (trust->port != USUAL_PORT)
         find_at_port(trust, host, USUAL_PORT, expected);
-    /* The image's key is not expected of a new host, which may still run an earlier image. In
-     * strict mode no new key is accepted, so the image's key is always added. */
-    if (trust->images && host->image && (expected->count || trust->strict))
-        known_hosts_find(trust->images, host->image, expected);
 }
 
 /* Returns the first file that could decide about the host and is expensive to search, or NULL. */
@@ -224,14 +218,7 @@ static int refuse(const struct trust *trust, const struct host *host,
     struct ssh_buf type = ssh_buf_key_type(key);
     char *shown = ssh_buf_key_fingerprint(key);
 
-    if (changed && text_equal(changed->path, IMAGE_KEYS))
-        error_named(
-            err, ERR_REFUSED, FAIL_IMAGE_KEY_CHANGED,
-            "the host key has changed: %s shows SHA256:%s, not the key of its image; nothing was "
-            "sent. If the image has a new key, run prepare-image on it; otherwise check the ip of "
-            "%s",
-            host->address, shown, host->name);
-    else if (changed)
+    if (changed)
         error_named(err, ERR_REFUSED, FAIL_HOST_KEY_CHANGED,
                     "the host key has changed: %s shows SHA256:%s, not the key at %s:%u; nothing "
                     "was sent. If %s was reinstalled, delete that line; otherwise check its ip",
@@ -249,22 +236,15 @@ static int refuse(const struct trust *trust, const struct host *host,
             err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
             "the host key SHA256:%s is not known, and new keys are not accepted at boot or if "
             "ssh.host_keys is \"strict\"; %sadd it to %s",
-            shown, trust->images && host->image ? "run prepare-image on its image, or " : "",
+            shown,
+            host->diskless && host->diskless->image ? "run prepare-image on its image, or " : "",
             trust->paths[USERS_FILE]);
     free(shown);
     return -1;
 }
 
-int trust_check(const struct trust *trust, const struct host *host,
-                const struct known_host_keys *expected, struct ssh_buf key, struct error *err)
+int trust_check_revocation(const struct trust *trust, struct ssh_buf key, struct error *err)
 {
-    if (host->needs_own_key && trust->images && known_hosts_line_with(trust->images, key))
-        return error_named(
-            err, ERR_REFUSED, FAIL_IMAGE_KEY,
-            "the host key belongs to an image, which anyone can download, and the job "
-            "holds secrets; nothing was sent. Give %s a key of its own, or set "
-            "boot.trust_image_key",
-            host->name);
     for (int i = 0; i < FILE_COUNT; i++) {
         const struct known_host_key *revoked = known_hosts_revocation(trust->files[i], key);
 
@@ -273,17 +253,102 @@ int trust_check(const struct trust *trust, const struct host *host,
                                "the host key is revoked at %s:%u; nothing was sent", revoked->path,
                                revoked->line);
     }
-    FOR_EACH (known, expected) {
-        if (known_host_key_is(*known, key)) {
-            debug_log("%s: the host key is known at %s:%u", host->name, (*known)->path,
-                      (*known)->line);
-            return 0;
-        }
-    }
+    return 0;
+}
+
+bool trust_is_image_key(const struct trust *trust, struct ssh_buf key)
+{
+    return known_hosts_line_with(trust->images, key);
+}
+
+static const struct known_host_key *find_key(const struct known_host_keys *keys, struct ssh_buf key)
+{
+    FOR_EACH (known, keys)
+        if (known_host_key_is(*known, key))
+            return *known;
+    return NULL;
+}
+
+static bool lists_key(const struct strlist *texts, struct ssh_buf key)
+{
+    char *text = texts->count ? ssh_buf_key_text(key) : NULL;
+    bool found = text && strlist_has(texts, text);
+
+    free(text);
+    return found;
+}
+
+/* Decides about a diskless node whose key is on no record for the node itself. Such a key can at
+ * best be that of its image or, if the image has none, one that the node has just made. */
+static int check_starting_key(const struct trust *trust, const struct host *host, bool is_known,
+                              struct ssh_buf key, struct error *err)
+{
+    struct known_host_keys of_image = { 0 };
+    bool fits, image_has_keys;
+    char *shown;
+
+    if (host->diskless->image)
+        known_hosts_find(trust->images, host->diskless->image, &of_image);
+    image_has_keys = of_image.count;
+    fits = !image_has_keys || find_key(&of_image, key);
+    free(of_image.items);
+    if ((!is_known && !trust->strict) ||
+        (fits && (host->is_booting || (image_has_keys && trust->trusts_addresses))))
+        return 0;
+    shown = ssh_buf_key_fingerprint(key);
+    if (fits)
+        error_named(
+            err, ERR_REFUSED, FAIL_BOOT_UNHEARD,
+            "the host key has changed: %s shows SHA256:%s, which is not the key of the last "
+            "boot that railyard serve has seen; nothing was sent",
+            host->address, shown);
+    else
+        error_named(
+            err, ERR_REFUSED, FAIL_IMAGE_KEY_CHANGED,
+            "the host key has changed: %s shows SHA256:%s, not the key of its image; nothing was "
+            "sent. If the image has a new key, run prepare-image on it; otherwise check the ip of "
+            "%s",
+            host->address, shown, host->name);
+    free(shown);
+    return -1;
+}
+
+int trust_check(const struct trust *trust, const struct host *host,
+                const struct known_host_keys *expected, struct ssh_buf key,
+                struct key_verdict *verdict, struct error *err)
+{
+    const struct diskless_keys *diskless =
+        host->diskless ? host->diskless : &(struct diskless_keys){ 0 };
+    const struct known_host_key *known = find_key(expected, key);
+    bool has_booted = diskless->given.count || diskless->shown.count;
+    bool is_image_key = trust_is_image_key(trust, key),
+         was_shown = lists_key(&diskless->shown, key);
+    /* The user's files keep the keys that "railyard approve --replace" has revoked. */
+    bool known_counts =
+        known && !was_shown &&
+        (!diskless->is_diskless || !has_booted || text_equal(known->path, trust->paths[OWN_FILE]));
+    bool was_given = lists_key(&diskless->given, key);
+
+    *verdict = (struct key_verdict){ trust->trusts_addresses ? PROOF_ADDRESS : PROOF_NONE };
+    if (trust_check_revocation(trust, key, err) < 0)
+        return -1;
+    if (known)
+        debug_log("%s: the host key is known at %s:%u", host->name, known->path, known->line);
+    else if (was_given || was_shown)
+        debug_log("%s: the host key is known from a diskless boot", host->name);
+    if (!is_image_key && (was_given || known_counts))
+        verdict->proof = PROOF_HOST_KEY;
+    if (known || was_given || was_shown)
+        return 0;
+    if (diskless->is_diskless)
+        return check_starting_key(trust, host, expected->count || has_booted, key, err);
     if (expected->count || trust->strict)
         return refuse(trust, host, expected, key, err);
+    if (is_image_key)
+        return 0;
     debug_log("%s: the host key is new, and goes into %s after the login", host->name,
               trust->paths[OWN_FILE]);
+    *verdict = (struct key_verdict){ PROOF_HOST_KEY, .is_new = true };
     return 0;
 }
 
@@ -334,11 +399,10 @@ int trust_remember(const struct trust *trust, const struct host *host, struct ss
 bool trust_has_remembered(const struct trust *trust, const struct host *host, struct ssh_buf key)
 {
     struct known_host_keys keys = { 0 };
-    bool has = false;
+    bool has;
 
     find_name(trust->files[OWN_FILE], host->name, trust->port, &keys);
-    FOR_EACH (known, &keys)
-        has = has || known_host_key_is(*known, key);
+    has = find_key(&keys, key);
     free(keys.items);
     return has;
 }

@@ -2,10 +2,16 @@
  *
  * Railyard's own known_hosts file is searched first, then the user's, then the system's. Entries
  * under the node's names decide. Entries under its address are used only if there are none under
- * a name; otherwise a mistyped ip would let another host pass as this node. */
+ * a name; otherwise a mistyped ip would let another host pass as this node.
+ *
+ * Anyone can download an image, so a key from an image is never learned and proves nothing. A host
+ * that shows one may be let in, but gets no secrets. The same holds for the key that a diskless
+ * node makes for itself when it starts. */
 #pragma once
 
+#include "common/wire/identity.h"
 #include "engine/settings.h"
+#include "engine/ssh/hostkeys/diskless_keys.h"
 #include "engine/ssh/hostkeys/known_hosts.h"
 
 struct trust;
@@ -15,10 +21,8 @@ struct host {
     const char *qualified_name; /* This may be NULL. */
     const char *address;
 
-    /* These two apply only with boot.trust_image_key, which makes trust_load() read the images'
-     * keys. */
-    const char *image;  /* This is a name from image_key_name(), or NULL. */
-    bool needs_own_key; /* The key of any image is refused. */
+    const struct diskless_keys *diskless; /* This may be NULL. */
+    bool is_booting;                      /* The host is asked for proof after the login. */
 };
 
 /* Reads the known_hosts files, or returns NULL with *err set. Free the result with trust_free(),
@@ -47,10 +51,22 @@ bool trust_knows_type(const struct known_host_keys *expected, struct ssh_buf key
  * The caller frees it. */
 char *trust_algorithms(const struct known_host_keys *expected) NEVER_NULL;
 
-/* Returns 0 if the key is expected, or if the host is new and new keys are accepted. Returns -1
- * with *err set otherwise, and also if the key is revoked or violates "needs_own_key". */
+struct key_verdict {
+    enum proof proof; /* This is PROOF_HOST_KEY, PROOF_ADDRESS or PROOF_NONE. */
+    bool is_new;      /* The key is to be recorded after the login. */
+};
+
+/* Returns 0 and fills *verdict if Railyard may log in to a host that shows this key. Returns -1
+ * with *err set otherwise. */
 int trust_check(const struct trust *trust, const struct host *host,
-                const struct known_host_keys *expected, struct ssh_buf key, struct error *err);
+                const struct known_host_keys *expected, struct ssh_buf key,
+                struct key_verdict *verdict, struct error *err);
+
+/* Fails if a known_hosts file revokes the key. */
+int trust_check_revocation(const struct trust *trust, struct ssh_buf key, struct error *err);
+
+/* Returns true if the key is, or once was, that of an image. */
+bool trust_is_image_key(const struct trust *trust, struct ssh_buf key);
 
 /* Appends the host's key to Railyard's own file. Returns 0, or -1 with *err set. */
 int trust_remember(const struct trust *trust, const struct host *host, struct ssh_buf key,

@@ -1,0 +1,81 @@
+#include "engine/identity/boot_proof.h"
+
+#include "db/store/state.h"
+#include "engine/identity/enrolment.h"
+#include "engine/identity/host_keys.h"
+
+static const char *text_in(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+void boot_proof_load(struct db *db, const char *node, struct boot_proof *proof)
+{
+    json_t *value = state_get(db, STATE_PROOFS, node);
+
+    *proof = (struct boot_proof){
+        .proof = proof_from_name(text_in(value, "proof")),
+        .failure = failure_from_name(text_in(value, "failure")),
+        .note = json_to_text(json_object_get(value, "note")),
+        .has_used_approval = json_is_true(json_object_get(value, "has_used_approval")),
+    };
+    /* What is missing or damaged stays empty, and so proves nothing. */
+    (void)digest_parse(text_in(value, "token"), &proof->token);
+    (void)json_to_list(json_object_get(value, "given_keys"), &proof->given_keys);
+    (void)json_to_list(json_object_get(value, "shown_keys"), &proof->shown_keys);
+    json_decref(value);
+}
+
+void boot_proof_store(struct db *db, const char *node, const struct boot_proof *proof)
+{
+    json_t *value = json_must(json_pack("{ss sb so so}", "proof", proof_name(proof->proof),
+                                        "has_used_approval", proof->has_used_approval, "given_keys",
+                                        json_from_list(&proof->given_keys), "shown_keys",
+                                        json_from_list(&proof->shown_keys)));
+
+    json_put_if_set(value, "failure", failure_name(proof->failure));
+    json_put_if_set(value, "note", proof->note);
+    json_put_if_set(value, "token", digest_is_set(&proof->token) ? proof->token.text : NULL);
+    state_set(db, STATE_PROOFS, node, value);
+    json_decref(value);
+}
+
+void boot_proof_free(struct boot_proof *proof)
+{
+    free(proof->note);
+    strlist_free(&proof->given_keys);
+    strlist_free(&proof->shown_keys);
+    *proof = (struct boot_proof){ 0 };
+}
+
+const char *boot_proof_words(enum proof proof)
+{
+    static const char *const words[] = {
+        [PROOF_UNKNOWN] = "not asked for proof",     [PROOF_NONE] = "not proven",
+        [PROOF_HOST_KEY] = "proven by its host key", [PROOF_TPM] = "proven by its TPM",
+        [PROOF_APPROVAL] = "proven by an approval",  [PROOF_ADDRESS] = "trusted for its address",
+    };
+
+    return words[proof];
+}
+
+void boot_proof_revoke(struct db *db, const char *node)
+{
+    struct boot_proof proof;
+
+    enrolment_remove(db, node);
+    host_keys_remove(db, node);
+    boot_proof_load(db, node, &proof);
+    if (proof.proof) {
+        FOR_EACH (key, &proof.given_keys)
+            strlist_add_once(&proof.shown_keys, *key);
+        strlist_free(&proof.given_keys);
+        free(proof.note);
+        proof.note = xstrdup("approve --replace has revoked its keys");
+        proof.proof = PROOF_NONE;
+        proof.failure = FAIL_UNPROVEN;
+        proof.token = (struct digest){ 0 };
+        boot_proof_store(db, node, &proof);
+    }
+    boot_proof_free(&proof);
+}
