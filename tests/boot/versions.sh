@@ -41,7 +41,7 @@ test_an_altered_or_short_root_is_fetched_again() {
 # This server announces the whole file, sends a part, and goes away.
 test_a_cut_download_is_continued() {
     { printf 'HTTP/1.1 200 OK\r\nContent-Length: 3000000\r\n\r\n' && head -c 1000000 right; } >answer
-    in_background busybox nc -l -p 80 -e sh -c 'sed -n "/^.$/q"; cat answer'
+    in_background sh -c 'exec busybox nc -l -p 80 <answer'
     soon listens -t 80
     fetch 10.77.0.1 got >log &
     local fetching=$!
