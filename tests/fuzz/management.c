@@ -9,6 +9,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "dnsmasq_line", fuzz_dnsmasq_line },
     { "events", fuzz_events, true },
     { "agent_session", fuzz_agent_session, true },
+    { "exlist", fuzz_exlist },
     { "expression", fuzz_expression },
     { "fold", fuzz_fold },
     { "hosts_file", fuzz_hosts_file },
@@ -23,6 +24,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "private_key", fuzz_private_key },
     { "pull", fuzz_pull, true },
     { "script_list", fuzz_script_list },
+    { "secrets", fuzz_secrets },
     { "settings", fuzz_settings },
     { "shell", fuzz_shell },
     { "slurm", fuzz_slurm },
@@ -30,5 +32,6 @@ const struct fuzz_target fuzz_targets[] = {
     { "state", fuzz_state, true },
     { "synclist", fuzz_synclist },
     { "values", fuzz_values },
+    { "versions", fuzz_versions, true },
     { NULL },
 };

@@ -10,6 +10,7 @@ target_f fuzz_synclist, fuzz_script_list, fuzz_package_lists, fuzz_hosts_file, f
 target_f fuzz_events, fuzz_pull, fuzz_boot_notify, fuzz_slurm, fuzz_kube,
     fuzz_state;                                         /* answers.c */
 target_f fuzz_shell, fuzz_agent_session, fuzz_identity; /* node_sessions.c */
+target_f fuzz_exlist, fuzz_secrets, fuzz_versions;      /* packing.c */
 target_f fuzz_settings, fuzz_hosts_index, fuzz_daemon_answers, fuzz_dnsmasq_line; /* own_host.c */
 
 /* In the array, a string is output, an array of one is data, {"bare": TEXT} is that text outside
