@@ -58,6 +58,7 @@ libengine_a_SOURCES = \
 	engine/health/cluster_health.c engine/health/cluster_health.h \
 	engine/health/live.c \
 	engine/health/records.c \
+	engine/health/versions.c \
 	engine/hosts/entries.c engine/hosts/entries.h \
 	engine/hosts/hostsfile.c engine/hosts/hostsfile.h \
 	engine/hosts/known_hosts_edit.c engine/hosts/known_hosts_edit.h \

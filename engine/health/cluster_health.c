@@ -144,6 +144,8 @@ static int read_definitions(const char *dir, const char *range, bool live,
         add_defined_rails(db, node);
         add_proof(db, node);
     }
+    if (db)
+        cluster_health_add_versions(db, cluster);
     if (result == 0)
         result = db_status(db, err);
     strlist_free(&names);
@@ -251,6 +253,8 @@ void cluster_health_free(struct cluster_health *cluster)
         free(node->run_cause);
         boot_proof_free(&node->proof);
         free(node->unreachable);
+        free(node->image);
+        free(node->latest_image);
     }
     free(cluster->items);
     strlist_free(&cluster->warnings);

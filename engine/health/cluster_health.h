@@ -7,6 +7,7 @@
 
 #include "common/failure.h"
 #include "common/strlist.h"
+#include "db/store/db.h"
 #include "engine/identity/boot_proof.h"
 #include "engine/settings.h"
 
@@ -32,6 +33,10 @@ struct node_health {
     bool owes_failed_work;   /* some of that work was tried and failed */
     struct boot_proof proof; /* of its latest boot; empty unless it is diskless */
     char *unreachable;       /* why the live query failed */
+    /* These are the version that the node reported at its last boot and the latest version of that
+     * image, each as NAME@ID. */
+    char *image, *latest_image;
+    bool is_pinned; /* The node is pinned to the version that it runs. */
     struct {
         struct rail_health *items;
         size_t count;
@@ -54,6 +59,9 @@ void cluster_health_free(struct cluster_health *cluster);
 
 const char *health_name(enum health health);
 
+/* Returns true if the node runs a version of its image other than the latest. */
+bool node_health_is_outdated(const struct node_health *node);
+
 /* The remaining functions are internal to engine/health/. */
 struct node_health *cluster_health_node(const struct cluster_health *cluster, const char *name);
 struct rail_health *node_health_rail(const struct node_health *node, const char *name);
@@ -61,6 +69,7 @@ struct rail_health *node_health_set_rail(struct node_health *node, const char *n
                                          const char *state, double rate);
 void rail_health_set_interface(struct rail_health *rail, const char *interface);
 void node_health_clear_rails(struct node_health *node);
+void cluster_health_add_versions(struct db *db, struct cluster_health *cluster);
 int cluster_health_add_records(const struct settings *settings, struct cluster_health *cluster,
                                struct error *err);
 int cluster_health_add_live(const struct settings *settings, struct cluster_health *cluster,

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "engine/health/cluster_health.h"
+#include "engine/image/versions.h"
 #include "engine/node_buckets.h"
 #include "tools/boot/status_proofs.h"
 #include "tools/cli/command.h"
@@ -186,6 +187,35 @@ static void draw_table(struct screen *screen, const struct cluster_health *clust
     free(text);
 }
 
+/* Adds a line for each older version of an image that nodes run. */
+static void draw_versions(struct screen *screen, const struct cluster_health *cluster)
+{
+    struct node_bucket *buckets = NULL;
+
+    FOR_EACH (node, cluster) {
+        char *text;
+
+        if (!node_health_is_outdated(node))
+            continue;
+        text = xasprintf("%s%s; the latest version is %s", node->image,
+                         node->is_pinned ? " (pinned)" : "", version_id_in(node->latest_image));
+        node_buckets_add(&buckets, text, node->node);
+        free(text);
+    }
+    buffer_add_text(&screen->text, buckets ? "\n" : "");
+    for (const struct node_bucket *bucket = buckets; bucket; bucket = bucket->hh.next) {
+        char *range = noderange_fold(&bucket->nodes);
+        char *line =
+            xasprintf("%s run%s %s", range, bucket->nodes.count == 1 ? "s" : "", bucket->key);
+
+        terminal_add_sanitized(&screen->text, line, strlen(line));
+        buffer_add_char(&screen->text, '\n');
+        free(range);
+        free(line);
+    }
+    node_buckets_free(&buckets);
+}
+
 static json_t *run_json(const struct node_health *node)
 {
     json_t *run;
@@ -218,6 +248,11 @@ static void add_json(struct buffer *text, const struct node_health *node)
     json_put_text(object, "proof", proof_name(node->proof.proof));
     json_put_text(object, "proof_note", node->proof.note);
     json_put_if_set(object, "unreachable", node->unreachable);
+    if (node->image) {
+        json_put_text(object, "image", node->image);
+        json_put_text(object, "latest_image", node->latest_image);
+        json_put(object, "pinned", json_boolean(node->is_pinned));
+    }
     json_add_line(text, object);
 }
 
@@ -252,6 +287,7 @@ static int draw(const struct command *command, struct screen *screen, struct err
             draw_map(screen, &cluster);
         draw_table(screen, &cluster);
         status_proofs_describe(&cluster, &screen->text);
+        draw_versions(screen, &cluster);
     } else if (result == 0) {
         buffer_add_text(&screen->text, "There is no node to show.\n");
     }

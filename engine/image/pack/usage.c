@@ -34,7 +34,8 @@ static void find_images(struct db *db, const char *dir, struct strlist *images)
 
 static void add_node(struct object *node, const struct strlist *images, struct version_usage *usage)
 {
-    const char *image = nodeset_recorded_image(node);
+    const char *image = nodeset_recorded_image(node), *running;
+    struct boot_record record = { 0 };
 
     if (image && strlist_has(images, image)) {
         bool is_pinned;
@@ -45,6 +46,12 @@ static void add_node(struct object *node, const struct strlist *images, struct v
         else if (text_starts_with(nodeset_recorded_state(node), "netboot "))
             node_buckets_add(&usage->following, id ? id : "", node->name);
     }
+    boot_record_load(node->db, node->name, &record);
+    running = version_id_in(record.image);
+    if (running && strlist_has(images, pool_bytes(&node->pool, record.image,
+                                                  (size_t)(running - record.image) - 1)))
+        node_buckets_add(&usage->running, running, node->name);
+    boot_record_free(&record);
 }
 
 void version_usage_read(struct db *db, const char *dir, struct version_usage *usage)
