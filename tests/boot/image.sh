@@ -46,7 +46,8 @@ test_removal_gives_xcat_its_units_back() {
     equal "$(listing $root/{etc/systemd,bin})" "$before"
     railyard prepare-image $root
     equal "$(readlink $units/xcatpostinit{,1}.service | xargs)" '/dev/null /dev/null'
-    railyard prepare-image --remove $root
+    succeeds railyard prepare-image --remove $root
+    contains "$out" 'packed again: /opt/xcat/sbin/packimage compute'
     equal "$(listing $root/{etc/systemd,bin,usr,etc/railyard})" "$before"
 
     ln -sf /dev/null $units/xcatpostinit1.service # the administrator's own mask

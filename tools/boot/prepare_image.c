@@ -106,6 +106,14 @@ static char *find_root(struct db *db, const char *word, struct error *err)
     return root;
 }
 
+/* Railyard's packimage would put back what --remove took out, and a live xCAT boots no version. */
+static const char *packer_to_use(const struct command *command)
+{
+    return flag_given(&command->arguments, FLAG_REMOVE) || settings_xcat_is_active(command->settings)
+               ? "/opt/xcat/sbin/packimage"
+               : "packimage";
+}
+
 static int prepare_image(struct command *command, struct error *err)
 {
     struct strlist images = { 0 };
@@ -128,10 +136,10 @@ static int prepare_image(struct command *command, struct error *err)
         changed = flag_given(&command->arguments, FLAG_REMOVE) ? uninstall(command, root, err)
                                                                : install(command, root, err);
     if (changed >= 0 && !command->dry_run)
-        printf("%s: packimage %s\n",
+        printf("%s: %s %s\n",
                changed ? "The image must be packed again"
                        : "Nothing changed. If not done since it last did, pack the image again",
-               images.count ? images.items[0] : "IMAGE");
+               packer_to_use(command), images.count ? images.items[0] : "IMAGE");
     strlist_free(&images);
     free(root);
     return changed < 0 ? -1 : 0;
