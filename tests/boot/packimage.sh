@@ -330,7 +330,7 @@ test_a_pack_in_progress_is_private_and_notices_a_writer() {
     soon is_packing
     fails curl -fsS http://10.77.0.1$image/versions/.new/version/rootimg.sfs
     fails packimage compute
-    contains "$err" 'is working on the image'
+    contains "$err" "is working in $image"
     change_root late
     touch go
     wait $! && fail 'it succeeded'
@@ -360,6 +360,7 @@ test_a_kill_at_any_step_leaves_a_bootable_node() {
     lacks "$(findmnt)" versions
 }
 
-full_only test_settings_and_drivers_reach_the_initramfs_and_secrets_do_not
+full_only test_settings_and_drivers_reach_the_initramfs_and_secrets_do_not \
+    test_the_initramfs_is_made_again_only_when_its_inputs_change test_a_node_that_cannot_follow_is_named
 
 run_tests
