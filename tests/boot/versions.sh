@@ -53,14 +53,18 @@ test_a_cut_download_is_continued() {
 }
 
 test_nodes_return_at_different_times_and_give_up_at_last() {
-    local node
+    local node fetching=()
+    fails fetch 10.77.0.1 got 0
+    contains "$out" 'giving up after 0 s'
+    [[ ! -e got ]]
     for node in {1..8}; do
-        { fetch 10.77.0.1 "got$node" 1 && echo succeeded; } >"log$node" &
+        fetch 10.77.0.1 "got$node" 400 >"log$node" &
+        fetching+=($!)
     done
-    wait
-    (($(cat log? | grep -o 'trying again in .*' | sort -u | wc -l) > 2))
-    equal "$(cat log? | grep -c 'giving up after 1 s')" 8
-    equal "$(compgen -G 'got*')" ''
+    for node in {1..8}; do soon grep -q 'trying again' "log$node"; done
+    start_nginx
+    for node in "${fetching[@]}"; do wait "$node"; done
+    (($(head -qn 1 log? | grep -o 'trying again in .*' | sort -u | wc -l) > 2))
 }
 
 test_a_version_that_is_gone_ends_the_tries() {
@@ -72,12 +76,15 @@ test_a_version_that_is_gone_ends_the_tries() {
 
 # The service node is a second nginx, in a network namespace of its own.
 start_cache() {
+    ip link delete to-service 2>/dev/null || true
+    ip netns delete service 2>/dev/null || true
     ip netns add service
     ip link add to-service type veth peer name eth0 netns service
     ip address add 10.78.0.1/24 dev to-service
     ip link set to-service up
     ip -n service address add 10.78.0.2/24 dev eth0
     ip -n service link set eth0 up
+    ip -n service route add default via 10.78.0.1
     echo "daemon off; pid /run/cache.pid; user nobody nogroup; worker_processes 2; error_log stderr; events {}
         http { access_log off; server { listen 80 default_server; return 404; }
             upstream railyard { server 10.78.0.1:80; } include $(snippet nginx-cache); }" >/run/cache.conf
@@ -140,6 +147,11 @@ test_a_node_boots_each_version_by_bios_and_by_uefi() {
         'n1 /usr/bin/sed cap_net_raw=ep search example.org nameserver 10.77.0.1 running'
     contains "$(inside 'ip -o -4 address show scope global; ip route')" 'default via 10.77.0.1 dev ens'
 
+    # The next root comes from a service node's cache, through the gateway.
+    start_cache
+    echo 1 >/proc/sys/net/ipv4/ip_forward
+    chdef n1 nfsserver=10.78.0.2
+    nodeset n1 osimage
     echo second >$root/etc/motd
     packimage compute
     contains "$(railyard status)" "n1 runs compute@$first"
@@ -149,6 +161,7 @@ test_a_node_boots_each_version_by_bios_and_by_uefi() {
     eventually runs "$(latest)"
     equal "$(inside 'cat /etc/motd; ls -d /sys/firmware/efi' | xargs)" 'second /sys/firmware/efi'
     lacks "$(railyard status)" 'runs compute@'
+    equal "$(awk "/$(latest).rootimg/ { print \$1 }" access.log)" 10.78.0.2
 }
 
 # No nodeset follows the change of the address, so only the loader knows the new one.
