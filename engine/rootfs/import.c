@@ -148,6 +148,7 @@ static int fetch(const struct import_source *source, const struct staged_dir *di
                   " ");
     if (source->is_insecure)
         strlist_add(&words, "--src-tls-verify=false");
+    strlist_add(&words, "--");
     strlist_add(&words, source->place);
     strlist_addf(&words, "oci:%s:image", layout);
     argv = subprocess_argv(&words);

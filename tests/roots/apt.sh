@@ -64,8 +64,10 @@ test_a_container_image_gains_what_booting_needs() {
     "$TESTS_DIR/rigs/cleanroot" make container
     succeeds railyard import-image node container
     contains "$out" 'To boot, it needs: linux-image-amd64'
+    rm "$root/etc/hosts"
     succeeds genimage node
     succeeds packimage node
+    contains "$(unsquashfs -cat "$root"/../versions/*/rootimg.sfs etc/hosts)" '127.0.0.1 localhost'
 }
 
 full_only test_a_root_is_built_from_a_mirror test_a_container_image_gains_what_booting_needs

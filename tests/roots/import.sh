@@ -47,7 +47,12 @@ test_a_directory_becomes_a_defined_image() {
     same_tree from "$root"
     equal "$(attribute node osvers) $(attribute node provmethod)" 'rocky9.4 netboot'
     equal "$(attribute node rootimgdir)/rootimg" "$root"
+    lacks "$err" warning
     no_leftovers
+    mkdir -p from/etc/systemd/system
+    ln -s /dev/null from/etc/systemd/system/getty.target
+    succeeds railyard import-image -f node from
+    contains "$err" 'run: railyard image-shell node systemctl unmask getty.target'
 }
 
 test_tar_files_keep_every_attribute() {
@@ -210,7 +215,8 @@ test_a_bad_source_is_named_and_changes_nothing() {
     refused() {
         fails railyard import-image -f node "$1"
         contains "$err" "$2"
-        [[ $(attribute node osvers) == rocky9.4 ]] && grep -q 9.4 "$root/etc/os-release"
+        equal "$(attribute node osvers)" rocky9.4
+        grep -q 9.4 "$root/etc/os-release"
         no_leftovers
     }
     tar_of next whole.tar --sort=name
@@ -298,6 +304,17 @@ test_a_signal_stops_the_helper_and_leaves_the_old_root() {
     no_leftovers
 }
 
+test_a_long_step_shows_its_progress() {
+    small_root from
+    tar_of from root.tar
+    # shellcheck disable=SC2094  # the sender waits for what the command prints
+    { head -c 1500000 root.tar && soon grep -q 'at work for 1. s' log && tail -c +1500001 root.tar; } |
+        railyard import-image node /dev/stdin 2>log
+    contains "$(<log)" 'unpacking /dev/stdin'
+    contains "$(<log)" 'flushing to disk'
+    same_tree from "$root"
+}
+
 test_a_kill_at_any_step_leaves_one_whole_root() {
     small_root old
     small_root new 9.5
@@ -323,4 +340,7 @@ test_an_exchange_in_two_steps_is_undone_after_a_kill() {
     no_leftovers
 }
 
+full_only test_tar_files_keep_every_attribute test_a_kill_at_any_step_leaves_one_whole_root \
+    test_an_index_is_searched_for_the_tag_and_the_platform test_an_exchange_in_two_steps_is_undone_after_a_kill \
+    test_a_long_step_shows_its_progress
 run_tests

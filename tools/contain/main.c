@@ -190,7 +190,7 @@ int main(int argc, char **argv)
     pid_t init;
 
     if (!parse(argc, argv, &request)) {
-        fputs("railyard-contain is a private part of railyard; see railyard-image-shell(1)\n",
+        fputs("railyard-contain is a private part of railyard; see railyard-image-shell(8)\n",
               stderr);
         return CONTAIN_FAILED;
     }

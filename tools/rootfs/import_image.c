@@ -1,7 +1,9 @@
 /* The import-image command, which makes an image's root from a directory, a tar file or a container
  * image, and defines the osimage. */
 #include <stdio.h>
+#include <unistd.h>
 
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "engine/image/image.h"
 #include "engine/image/pack/requirements.h"
@@ -121,6 +123,24 @@ static void print_next_step(const struct import_plan *plan, const char *root,
     strlist_free(&missing);
 }
 
+/* The Red Hat family's container images mask these units. Some sites mask logind on purpose, so the
+ * root is left as it is. */
+static void warn_of_masks(struct root_command *run, const char *name)
+{
+    struct error unresolved;
+    char *path =
+        path_in_root(run->dir.content, "/etc/systemd/system/getty.target", false, &unresolved);
+    char target[sizeof("/dev/null") + 1] = "";
+
+    if (path && readlink(path, target, sizeof(target) - 1) > 0 && text_equal(target, "/dev/null"))
+        root_step_warn(&run->observer,
+                       "getty.target is masked, as for a container, so nodes will have no login on "
+                       "their consoles; run: railyard image-shell %s systemctl unmask getty.target "
+                       "systemd-logind.service systemd-remount-fs.service dev-hugepages.mount",
+                       name);
+    free(path);
+}
+
 static int read_distro(struct root_command *run, const struct import_plan *plan,
                        struct distro *distro, struct error *err)
 {
@@ -156,6 +176,7 @@ static int import(struct root_command *run, struct import_plan *plan, struct err
     if (import_fill(&plan->source, &run->dir, &run->observer, err) < 0 ||
         read_distro(run, plan, &distro, err) < 0)
         return error_prefix(err, "cannot import %s", plan->source_text);
+    warn_of_masks(run, plan->name);
     pairs_set(&plan->values, "osvers", distro.osvers);
     pairs_set(&plan->values, "osarch", distro.arch);
     if (root_command_commit(run, plan->name, &plan->values, err) < 0)

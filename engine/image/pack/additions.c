@@ -1,6 +1,7 @@
 #include "engine/image/pack/additions.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/path_in_root.h"
@@ -75,6 +76,21 @@ static int plan_links(const char *root, struct install_changes *changes, struct 
     return 0;
 }
 
+/* Container images have no hosts file, or an empty one, since their runtime mounts its own. A node
+ * would then not know the name localhost. */
+static int plan_hosts(const char *root, struct install_changes *changes, struct error *err)
+{
+    char *path = path_in_root(root, "/etc/hosts", false, err);
+    struct stat found;
+    int result = path ? 0 : -1;
+
+    if (path && (lstat(path, &found) < 0 || found.st_size == 0))
+        result = plan_text(root, "/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n", 0644,
+                           changes, err);
+    free(path);
+    return result;
+}
+
 /* An empty machine-id makes systemd choose one. A missing one would also make it treat every boot
  * as the first, and enable and disable units by its presets. */
 static int plan(const struct settings *settings, const char *root, struct install_changes *changes,
@@ -84,7 +100,7 @@ static int plan(const struct settings *settings, const char *root, struct instal
                    plan_text(root, UNIT_DIR KEYS_UNIT, keys_unit, 0644, changes, err) < 0 ||
                    plan_text(root, KEYS_SCRIPT, keys_script, 0755, changes, err) < 0 ||
                    plan_text(root, "/etc/machine-id", "", 0444, changes, err) < 0 ||
-                   plan_links(root, changes, err) < 0
+                   plan_hosts(root, changes, err) < 0 || plan_links(root, changes, err) < 0
                ? -1
                : 0;
 }
