@@ -13,6 +13,8 @@ target_f fuzz_shell, fuzz_agent_session, fuzz_identity; /* node_sessions.c */
 target_f fuzz_exlist, fuzz_secrets, fuzz_versions;      /* packing.c */
 target_f fuzz_settings, fuzz_hosts_index, fuzz_daemon_answers, fuzz_dnsmasq_line; /* own_host.c */
 
+target_f fuzz_os_release, fuzz_treeinfo, fuzz_disk_info, fuzz_oci; /* roots.c */
+
 /* In the array, a string is output, an array of one is data, {"bare": TEXT} is that text outside
  * any frame, and another object is a control frame. */
 void add_frames(const json_t *frames, struct buffer *stream);

@@ -69,6 +69,8 @@ test_nodes_and_groups() {
         "nodels 'cn[01,02],lo" "nodels 'cn[01,02],login1' " \
         'nodels cn[01,lo' 'nodels cn[01,lo' \
         'rmdef -t network r' 'rmdef -t network rail0 ' \
+        'genimage --fresh r' 'genimage --fresh rocky9 ' \
+        'railyard image-shell r' 'railyard image-shell rocky9 ' \
         'railyard nodeset all osimage=r' 'railyard nodeset all osimage=rocky9 ' \
         $'lsdef lo -l\002\002\002' 'lsdef login1 -l'
 }
@@ -86,6 +88,8 @@ test_attributes_columns_scripts_and_files() {
         'tabdump netw' 'tabdump networks ' \
         'updatenode all configi' 'updatenode all configib ' \
         'updatenode --retry syslog,site/l' 'updatenode --retry syslog,site/lustre ' \
+        'railyard import-image rocky9 som' 'railyard import-image rocky9 some.csv ' \
+        'copycds first.iso som' 'copycds first.iso some.csv ' \
         'tabrestore som' 'tabrestore some.csv '
 }
 

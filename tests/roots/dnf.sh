@@ -4,6 +4,16 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 needs xorriso getfattr
+
+# The root that has a dnf of its own is fetched while there is still a network.
+export RPM_TEST_DIR=${RPM_TEST_DIR:-$(mktemp -d)}
+shared=$RPM_TEST_DIR
+trap 'rm -rf "$shared"' EXIT
+if [[ ${TEST_FULL:-} && ! -d $shared/container ]]; then
+    "$TESTS_DIR/rigs/cleanroot" make "$shared/container" || exit
+    "$TESTS_DIR/rigs/cleanroot" run "$shared/container" \
+        sh -c 'apt-get -qq update && apt-get -qq install --no-install-recommends dnf' >/dev/null || exit
+fi
 enter_namespaces dnf zypper rpm createrepo-c
 image=rocky9.4-x86_64-netboot-compute
 
@@ -106,6 +116,28 @@ test_a_second_run_adds_to_the_root_and_a_fresh_one_replaces_it() {
     [[ -e $root/opt/editor && ! -e $root/opt/tool && ! -e $root/by-hand ]]
 }
 
+# The root is Debian's, with Rocky Linux's name.
+test_an_imported_root_uses_its_own_dnf_and_repositories() {
+    local from=$shared/container
+    rm "$from"/etc/{debian_version,os-release}
+    printf 'ID=rocky\nVERSION_ID=9.4\n' >"$from/etc/os-release"
+    mkdir -p "$from/etc/yum.repos.d"
+    printf '[own]\nname=own\nbaseurl=file:///srv/own\ngpgcheck=0\n' >"$from/etc/yum.repos.d/own.repo"
+    make_rpm "$from/srv/own" kernel 5.14.0 '' /usr/lib/modules/5.14.0-1.x86_64/vmlinuz
+    cp "$shared"/dvd/{BaseOS/{systemd,dracut}-1.rpm,AppStream/editor-1.rpm} "$from/srv/own"
+    createrepo_c --quiet "$from/srv/own"
+    succeeds railyard import-image node "$from"
+    contains "$out" 'To boot, it needs: kernel systemd openssh-server'
+    echo site-apps/app >other.list
+    railyard chdef -t osimage node otherpkgdir="$shared/other" otherpkglist="$WORK/other.list"
+    succeeds genimage node
+    succeeds railyard image-shell node "rpm -qa --qf '%{NAME}\n' | sort | xargs"
+    equal "$out" 'app dracut editor kernel systemd'
+    equal "$(ls "$root/etc/yum.repos.d")" own.repo
+    [[ ! -e $root$shared ]]
+    no_leftovers
+}
+
 test_a_failure_a_kill_or_a_full_disk_leaves_the_root() {
     local builder
     small_disk 40
@@ -170,9 +202,8 @@ test_a_bad_definition_is_refused_before_any_work() {
     [[ ! -e $install/netboot ]]
 }
 
-full_only test_a_second_run_adds_to_the_root_and_a_fresh_one_replaces_it
-shared=$(mktemp -d)
-trap 'rm -rf "$shared"' EXIT
+full_only test_a_second_run_adds_to_the_root_and_a_fresh_one_replaces_it \
+    test_an_imported_root_uses_its_own_dnf_and_repositories test_a_failure_a_kill_or_a_full_disk_leaves_the_root
 (set -e && make_media) >"$shared/log" 2>&1
 [[ -e $shared/dvd.iso ]] || { cat "$shared/log" && exit 1; }
 run_tests
