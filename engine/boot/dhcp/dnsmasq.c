@@ -4,7 +4,6 @@
 
 #include "common/text.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/boot/nodeset/bootloaders.h"
 
 static struct address_text mask_of(const struct subnet *subnet)
 {

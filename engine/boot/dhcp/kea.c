@@ -4,7 +4,6 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "engine/boot/dhcp/model.h"
-#include "engine/boot/nodeset/bootloaders.h"
 
 /* A reservation cannot name one file for the firmware and another for iPXE, and a class per node
  * would be evaluated for every packet. The node's name is therefore sent in a site-specific option,

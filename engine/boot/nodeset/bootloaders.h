@@ -6,17 +6,6 @@
 #include "engine/boot/file_txn.h"
 #include "engine/boot/netboot_config.h"
 
-/* The boot programs that DHCP names, relative to the TFTP directory. */
-#define XNBA_BIOS_PROGRAM "xcat/xnba.kpxe"
-#define XNBA_UEFI_PROGRAM "xcat/xnba.efi"
-#define XNBA_DIR "xcat/xnba/nodes"
-#define PXE_PROGRAM "pxelinux.0"
-#define GRUB_DIR "boot/grub2"
-#define GRUB_PROGRAM_PREFIX GRUB_DIR "/grub2-" /* followed by the node's name */
-
-/* The URL path at which the web server must serve the TFTP directory. */
-#define TFTP_URL_PATH "/tftpboot"
-
 struct boot_entry {
     const char *tftpdir, *node, *arch;
     const struct boot_host *host;
