@@ -2,6 +2,7 @@
 # packimage beside "cpio | gzip", as xCAT packs, on the same Debian root: the time to pack, and the
 # memory of a guest that has booted each. A time is the median of three rounds, in which they take turns.
 # BENCH_EARLIER may name another build of railyard, whose lsdef is then timed beside this one's.
+# shellcheck source-path=SCRIPTDIR/../boot
 # shellcheck source=../boot/pack_lib.sh
 . "$(dirname "$0")/../boot/pack_lib.sh"
 enter_pack_rig
@@ -62,6 +63,7 @@ row first 'packimage, with the first initramfs'
 row changed 'packimage, one file changed'
 row unchanged 'packimage, nothing changed'
 ratio 'CPU, packimage / cpio | gzip' "$(figure changed 2)" "$(figure cpio 2)" 0.2
+ratio 'wall, nothing changed / the first time' "$(figure unchanged 1)" "$(figure first 1)" 0.1
 ratio 'wall, nothing changed / one file changed' "$(figure unchanged 1)" "$(figure changed 1)" 0.1
 
 # The archive is booted by the tests' stand-in for xCAT's initrd, which unpacks it into a tmpfs.

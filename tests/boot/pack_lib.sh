@@ -4,6 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/guest/lib.sh"
 
 image=/install/netboot/compute
+# shellcheck disable=SC2034  # for the scripts
 root=$image/rootimg
 
 # enter_pack_rig [PACKAGE]...
@@ -26,7 +27,8 @@ END
 
 define_image() {
     chdef -t osimage compute imagetype=linux provmethod=netboot osvers=debian12 osarch=x86_64 \
-        profile=compute rootimgdir=$image "$@"
+        profile=compute rootimgdir=$image
+    (($# == 0)) || chdef -t osimage compute "$@"
 }
 
 # copy_small_root DIRECTORY: the root with the drivers of an emulated machine only, for a quick dracut.

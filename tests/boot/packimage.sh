@@ -12,8 +12,7 @@ printf '%s\n' './usr/lib/*-gnu/*' './usr/share/*' './var/*/*' './boot*' './usr/l
     set -e
     export RAILYARD_STATE=/run/first RAILYARD_CONFIG=/dev/null
     copy_small_root /run/template/rootimg
-    image=/run/template
-    define_image exlist=/run/small.exlist
+    define_image exlist=/run/small.exlist rootimgdir=/run/template
     packimage compute
     rm -r /run/template/versions/[0-9a-fi]*
 ) >/run/first.log 2>&1
@@ -28,6 +27,7 @@ before_each() {
     define_image exlist=/run/small.exlist
     chdef -t site master=10.77.0.1
     mkdef -t network boot net=10.77.0.0 mask=255.255.255.0
+    # shellcheck disable=SC2016  # xCAT's expressions
     mkdef 'n[1-3]' groups=all netboot=xnba 'ip=|n(\d)|10.77.0.1($1)|' 'mac=|n(\d)|52:54:00:00:00:0($1)|'
 }
 
@@ -41,6 +41,7 @@ after_each() {
 change_root() { echo "$1" >$root/etc/motd; }
 pack_with() { change_root "$1" && packimage compute; }
 unpack() { unsquashfs -q -n -d packed "$image/versions/$(latest)/rootimg.sfs" "$@"; }
+entries() { find "$1" -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort; }
 state_of() { find "$@" -printf '%p %s %T@ %C@\n' | sort | sha256sum; }
 
 test_a_version_is_named_by_its_content_and_the_root_is_not_changed() {
@@ -71,7 +72,7 @@ test_a_version_is_named_by_its_content_and_the_root_is_not_changed() {
     nodeset n1 osimage=compute
 
     # The same size and mtime do not hide a change.
-    tr a-z A-Z <motd >$root/etc/motd
+    tr '[:lower:]' '[:upper:]' <motd >$root/etc/motd
     touch -r motd $root/etc/motd
     packimage compute
     equal "$(versions)" "$(latest) $first"
@@ -308,7 +309,7 @@ test_a_full_disk_leaves_the_version_before() {
     head -c 90M /dev/urandom >$root/opt/large
     fails packimage compute
     contains "$err" "the disk of $image/versions is full"
-    equal "$(ls -A $image/versions | xargs)" ".initramfs $first index.json"
+    equal "$(entries $image/versions | xargs)" ".initramfs $first index.json"
     start_nginx
     is_bootable
 }
@@ -340,8 +341,8 @@ test_a_pack_in_progress_is_private_and_notices_a_writer() {
 
 # strace kills the command at its Nth rename, or its Nth removal of a directory.
 test_a_kill_at_any_step_leaves_a_bootable_node() {
-    local step kills=0 steps=(rename,renameat,renameat2:{4,14,19})
-    [[ ! ${TEST_FULL:-} ]] || steps=(rename,renameat,renameat2:{1..30} fsync,fdatasync:{1..60..3})
+    local step kills=0 steps=('rename,renameat,renameat2:'{4,14,19})
+    [[ ! ${TEST_FULL:-} ]] || steps=('rename,renameat,renameat2:'{1..30} 'fsync,fdatasync:'{1..60..3})
     pack_with first
     nodeset n1 osimage=compute
     start_nginx
@@ -355,8 +356,8 @@ test_a_kill_at_any_step_leaves_a_bootable_node() {
     succeeds packimage compute
     equal "$(boots n1)" "$(latest)"
     is_bootable
-    equal "$(ls -A $image/versions | wc -l)" 4
-    equal "$(ls -A /tftpboot/xcat/osimage/compute | grep -cv -e "$(latest)" -e "$(versions | cut -d' ' -f2)")" 0
+    equal "$(entries $image/versions | wc -l)" 4
+    equal "$(entries /tftpboot/xcat/osimage/compute | grep -cv -e "$(latest)" -e "$(versions | cut -d' ' -f2)")" 0
     lacks "$(findmnt)" versions
 }
 

@@ -102,7 +102,10 @@ test_a_service_node_fetches_a_version_once_for_many_nodes() {
         fetch 10.78.0.2 "got$node" >>log &
         fetching+=($!)
     done
-    for node in {1..30}; do wait "${fetching[node - 1]}" && cmp "got$node" right || fail "node $node"; done
+    for node in {1..30}; do
+        wait "${fetching[node - 1]}"
+        cmp "got$node" right
+    done
     equal "$(<log)" ''
     equal "$(grep -c $path access.log) $(bytes_served)" '1 3000000'
 
@@ -193,13 +196,16 @@ test_a_root_of_over_4_gb_boots() {
     mv $image large
     mkdir $image
     mount --bind large $image
-    head -c 4300M /dev/urandom >$root/opt/large
+    define_image "addkcmdline=${quick/loglevel=3/loglevel=6}"
+    head -c 4100M /dev/urandom >$root/opt/large
     echo last >$root/var/zz-last
     packimage compute
     (($(packimage --list --json | jq .size) > 1 << 32))
     nodeset n1 osimage=compute
-    power_on -boot n -m 5500
+    power_on -boot n -m 4900
+    # The download and the digest each take minutes on a busy machine.
     eventually grep -q 'GET .*rootimg.sfs' access.log
+    eventually grep -q 'railyard: starting' console
     eventually runs "$(latest)"
     equal "$(inside 'tail -c 1M /opt/large | sha256sum; cat /var/zz-last')" "$(tail -c 1M $root/opt/large | sha256sum)"$'\nlast'
     umount --lazy $image

@@ -109,7 +109,8 @@ static char *find_root(struct db *db, const char *word, struct error *err)
 /* Railyard's packimage would put back what --remove took out, and a live xCAT boots no version. */
 static const char *packer_to_use(const struct command *command)
 {
-    return flag_given(&command->arguments, FLAG_REMOVE) || settings_xcat_is_active(command->settings)
+    return flag_given(&command->arguments, FLAG_REMOVE) ||
+                   settings_xcat_is_active(command->settings)
                ? "/opt/xcat/sbin/packimage"
                : "packimage";
 }
