@@ -131,8 +131,8 @@ test_an_imported_root_uses_its_own_dnf_and_repositories() {
     echo site-apps/app >other.list
     railyard chdef -t osimage node otherpkgdir="$shared/other" otherpkglist="$WORK/other.list"
     succeeds genimage node
-    succeeds railyard image-shell node "rpm -qa --qf '%{NAME}\n' | sort | xargs"
-    equal "$out" 'app dracut editor kernel systemd'
+    succeeds railyard image-shell node dnf -q repoquery --installed --qf '%{name}'
+    equal "$(xargs <<<"$out")" 'app dracut editor kernel systemd'
     equal "$(ls "$root/etc/yum.repos.d")" own.repo
     [[ ! -e $root$shared ]]
     no_leftovers

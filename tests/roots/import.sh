@@ -124,7 +124,7 @@ test_a_whiteout_hides_only_lower_layers_wherever_it_stands() {
     echo odd >odd
     umoci insert --image layout:9 odd /etc/odd
     succeeds railyard import-image node oci:layout
-    equal "$(cd "$root" && find opt | xargs)" 'opt opt/old opt/old/deep opt/old/deep/new'
+    equal "$(cd "$root" && find opt | paste -sd ' ')" 'opt opt/old opt/old/deep opt/old/deep/new'
     [[ -L $root/bin && -e $root/usr/bin/tool && ! -e $root/usr/bin/pinger && -e $root/etc/inserted ]]
     equal "$(<"$root/etc/odd")" odd
     equal "$(find "$root" -name '.wh.*')" ''
@@ -315,6 +315,7 @@ test_a_long_step_shows_its_progress() {
     same_tree from "$root"
 }
 
+# shellcheck disable=SC2317  # at_each_step calls the two functions
 test_a_kill_at_any_step_leaves_one_whole_root() {
     small_root old
     small_root new 9.5

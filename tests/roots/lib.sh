@@ -24,6 +24,7 @@ enter_namespaces() {
 
 before_each() {
     install=$WORK/install
+    # shellcheck disable=SC2034  # for the cases
     root=$install/netboot/imported/node/rootimg
     mkdir "$install"
     railyard chdef -t site installdir="$install" >/dev/null

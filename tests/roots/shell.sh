@@ -12,6 +12,7 @@ import_small_root() {
     railyard import-image node from
 }
 
+# shellcheck disable=SC2016  # nothing may expand these
 test_a_command_runs_inside_and_gives_its_status() {
     import_small_root true
     succeeds railyard image-shell node 'grep ^ID= /etc/os-release | tee /tmp/seen'
@@ -66,6 +67,7 @@ test_neither_a_mount_nor_a_process_outlives_the_shell() {
     same_tree from "$root"
 }
 
+# shellcheck disable=SC2016  # the shells in the terminal expand these
 test_an_interactive_shell_survives_ctrl_c_and_returns_the_terminal() {
     import_small_root true
     type_lines() {
