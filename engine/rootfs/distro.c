@@ -167,12 +167,13 @@ struct distro distro_from_disk_info(const char *text, struct pool *pool)
     distro = (struct distro){ .family = FAMILY_DEBIAN, .disc = 1 };
     strlist_split(&words, text, TEXT_BLANKS);
     FOR_EACH (word, &words) {
+        const bool is_number = strspn(*word, TEXT_DIGITS) > 0;
         const struct arch_names *arch = arch_find(*word);
 
         /* xCAT keeps Debian's own name for little-endian POWER. */
         if (arch)
             distro.arch = arch->elf_machine == EM_PPC64 ? arch->debian : arch->kernel;
-        else if (!distro.osvers && !distro.arch && strchr(TEXT_DIGITS, **word))
+        else if (!distro.osvers && !distro.arch && is_number)
             distro.osvers = osvers_of(known->xcat_name, *word, pool);
         else if (text_starts_with(*word, "Binary-"))
             (void)text_to_number(*word + strlen("Binary-"), 1, 99, &distro.disc);

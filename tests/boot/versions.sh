@@ -2,6 +2,10 @@
 # How a node gets its version: the download, the cache on a service node, and whole boots.
 # shellcheck source=pack_lib.sh
 . "$(dirname "$0")/pack_lib.sh"
+if [[ ${TEST_FULL:-} ]]; then
+    needs xorriso dpkg-scanpackages
+    dvd=$("$TESTS_DIR/rigs/debiandvd") || fail 'cannot make the DVD'
+fi
 enter_pack_rig ${TEST_FULL:+ipxe ovmf pxelinux syslinux-common}
 
 path=$image/versions/0123456789ab/rootimg.sfs
@@ -167,6 +171,24 @@ test_a_node_boots_each_version_by_bios_and_by_uefi() {
     equal "$(awk "/$(latest).rootimg/ { print \$1 }" access.log)" 10.78.0.2
 }
 
+test_a_root_that_genimage_built_from_a_dvd_boots() {
+    local name=debian12.0.0-x86_64-netboot-compute
+    define_guest
+    chdef n1 nicips= nictypes= nicnetworks=
+    copycds "$dvd"
+    genimage $name
+    chdef -t osimage $name "addkcmdline=$quick"
+    packimage $name
+    start_boot_servers
+    start_server
+    nodeset n1 osimage=$name
+    power_on -boot n -m 1024
+    eventually grep -q 'Reached target.*Basic System' console
+    eventually has_status n1 booted
+    contains "$(inside 'getent hosts 127.0.0.1')" localhost
+    equal "$(inside 'hostname; systemctl is-system-running --wait; systemctl --failed --no-legend' | xargs)" 'n1 running'
+}
+
 # No nodeset follows the change of the address, so only the loader knows the new one.
 test_the_address_from_dhcp_counts_and_too_little_memory_is_said() {
     define_booting_node
@@ -213,5 +235,6 @@ test_a_root_of_over_4_gb_boots() {
 
 full_only test_a_version_that_is_gone_ends_the_tries test_a_node_boots_each_version_by_bios_and_by_uefi \
     test_the_address_from_dhcp_counts_and_too_little_memory_is_said test_a_root_of_over_4_gb_boots
+full_only test_a_root_that_genimage_built_from_a_dvd_boots
 
 run_tests

@@ -24,6 +24,12 @@ make_deb() {
 # shellcheck disable=SC2016  # dpkg's fields
 installed() { dpkg-query --root="$root" -W -f '${Package}=${Version}\n' "$1" | xargs; }
 
+pack() {
+    ssh-keygen -q -t ed25519 -N '' -f key
+    echo "ssh = { identity = \"$WORK/key\"; };" >>"$RAILYARD_CONFIG"
+    succeeds packimage node
+}
+
 test_packages_are_added_to_an_imported_root() {
     tar -C "$noderoot" --exclude='./usr/lib/modules/*/kernel' -c . | railyard import-image node /dev/stdin
     equal "$(attribute node osvers)" debian12
@@ -31,14 +37,14 @@ test_packages_are_added_to_an_imported_root() {
     make_deb 'the distribution' ry-tool 2
     make_deb 'the distribution' ry-library 1
     make_deb other/site ry-app 1 ry-library
-    printf '%s\r\n' ry-tool=1 -procps -never-heard-of >os.list
+    printf '%s\r\n' ry-tool=1 -zstd -never-heard-of >os.list
     printf '%s\n' '#ENV:LICENCE=accepted#' site/ry-app >other.list
     railyard chdef -t osimage node pkgdir="$WORK/the distribution" pkglist="$WORK/os.list" \
         otherpkgdir="$WORK/other" otherpkglist="$WORK/other.list"
     succeeds genimage node
     equal "$(installed 'ry-*')" 'ry-app=1 ry-library=1 ry-tool=1'
     equal "$(<"$root/etc/ry-app")" accepted
-    [[ ! -e $root/usr/bin/ps && ! -e $root/bin/ps && ! -e $root$WORK ]]
+    [[ -e $noderoot/usr/bin/zstd && ! -e $root/usr/bin/zstd && ! -e $root$WORK ]]
     diff -r "$noderoot/etc/apt" "$root/etc/apt"
     equal "$(find "$root/var" -name '*.deb' -o -name '*_Packages*')" ''
     no_leftovers
@@ -57,7 +63,7 @@ test_a_root_is_built_from_a_mirror() {
     equal "$(find "$root/boot" -name 'initrd*')" ''
     succeeds railyard image-shell node 'apt-get -qq update && apt-get -qq install tree && tree -L 1 /boot'
     contains "$out" vmlinuz-
-    succeeds packimage node
+    pack
 }
 
 test_a_container_image_gains_what_booting_needs() {
@@ -66,7 +72,7 @@ test_a_container_image_gains_what_booting_needs() {
     contains "$out" 'To boot, it needs: linux-image-amd64'
     rm "$root/etc/hosts"
     succeeds genimage node
-    succeeds packimage node
+    pack
     contains "$(unsquashfs -cat "$root"/../versions/*/rootimg.sfs etc/hosts)" '127.0.0.1 localhost'
 }
 
