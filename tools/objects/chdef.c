@@ -77,7 +77,7 @@ static const struct flag flags[] = {
     { 'n', NULL, "NEW-NAME", "rename the object" },
     { 'z', "stanza", NULL, "read stanzas from standard input" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
-    { 'u', .refusal = NO_IMAGE_BUILDING },
+    { 'u', .refusal = NO_IMAGE_DEFAULTS },
     { 0 },
 };
 

@@ -6,8 +6,8 @@
 
 enum { FLAG_TEMPLATE = FLAG_OWN };
 
-#define NO_IMAGE_BUILDING                                                                          \
-    "it fills in the files for building an image, and Railyard does not build images"
+#define NO_IMAGE_DEFAULTS                                                                          \
+    "Railyard has no templates to fill an image in from; run copycds, or set pkgdir and pkglist"
 
 /* Opens the database, reads the definitions from the command line (or, with -z, from standard
  * input), applies them, and writes the summary to command->report. */

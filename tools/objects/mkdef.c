@@ -18,7 +18,7 @@ static const struct flag flags[] = {
     { 'd', "dynamic", NULL, "make the group dynamic: select its members at each use" },
     { 'z', "stanza", NULL, "read stanzas from standard input" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
-    { 'u', .refusal = NO_IMAGE_BUILDING },
+    { 'u', .refusal = NO_IMAGE_DEFAULTS },
     { 0 },
 };
 
