@@ -67,17 +67,20 @@ static int remove_tree(const char *path, struct error *err)
                          NULL, err);
 }
 
+static bool is_half_exchanged(const struct staged_dir *dir)
+{
+    return access(dir->previous, F_OK) == 0 && access(dir->content, F_OK) == 0;
+}
+
 /* Undoes the first half of an exchange in two steps, and removes the rest. */
 static int clear_staging(const struct staged_dir *dir, struct error *err)
 {
-    if (access(dir->previous, F_OK) == 0 && access(dir->content, F_OK) == 0 &&
-        rename(dir->previous, dir->target) < 0)
+    if (is_half_exchanged(dir) && rename(dir->previous, dir->target) < 0)
         return error_errno(err, "cannot move %s back to %s", dir->previous, dir->target);
     return remove_tree(dir->staging, err);
 }
 
-int staged_dir_open(struct staged_dir *dir, const char *target, struct step_observer *observer,
-                    struct error *err)
+static int find_paths(struct staged_dir *dir, const char *target, struct error *err)
 {
     char *real = path_in_root("", target, true, err);
     const char *name;
@@ -89,13 +92,29 @@ int staged_dir_open(struct staged_dir *dir, const char *target, struct step_obse
     name = strrchr(dir->target, '/');
     if (!name)
         return error_set(err, ERR_REFUSED, "%s is this host's own root", target);
-    if (check_no_mounts(dir->target, err) < 0)
-        return -1;
     dir->staging = pool_printf(&dir->pool, "%.*s/.%s.staging", (int)(name - dir->target),
                                dir->target, name + 1);
     dir->content = pool_printf(&dir->pool, "%s/content", dir->staging);
     dir->scratch = pool_printf(&dir->pool, "%s/scratch", dir->staging);
     dir->previous = pool_printf(&dir->pool, "%s/previous", dir->staging);
+    return 0;
+}
+
+bool staged_dir_is_half_exchanged(const char *target)
+{
+    struct staged_dir dir;
+    struct error unresolved;
+    const bool found = find_paths(&dir, target, &unresolved) == 0 && is_half_exchanged(&dir);
+
+    pool_free(&dir.pool);
+    return found;
+}
+
+int staged_dir_open(struct staged_dir *dir, const char *target, struct step_observer *observer,
+                    struct error *err)
+{
+    if (find_paths(dir, target, err) < 0 || check_no_mounts(dir->target, err) < 0)
+        return -1;
     if (access(dir->staging, F_OK) == 0)
         root_step_begin(observer, "removing what an interrupted command left in %s", dir->staging);
     if (clear_staging(dir, err) < 0)

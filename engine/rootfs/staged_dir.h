@@ -33,6 +33,10 @@ int staged_dir_commit(const struct staged_dir *dir, struct error *err);
 /* Removes the scratch files and whichever content is not in place. A failure is only a warning. */
 void staged_dir_close(struct staged_dir *dir, struct step_observer *observer);
 
+/* Returns true if the target is missing because a command was killed while it exchanged the two in
+ * two steps. staged_dir_open() puts it back. */
+bool staged_dir_is_half_exchanged(const char *target);
+
 bool dir_has_entries(const char *path);
 
 /* Appends the mount points that are on or below a real path. */

@@ -336,6 +336,11 @@ test_an_exchange_in_two_steps_is_undone_after_a_kill() {
     [[ $status == 137 && ! -e $root ]]
     fails railyard import-image node new
     same_tree old "$root"
+    run "${nfs[@]}" -e inject=rename:signal=KILL:when=2 railyard import-image -f node new
+    [[ $status == 137 && ! -e $root ]]
+    fails genimage node
+    contains "$err" 'the root has no dnf of its own'
+    same_tree old "$root"
     succeeds "${nfs[@]}" railyard import-image -f node new
     same_tree new "$root"
     no_leftovers

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "engine/image/image.h"
 #include "engine/rootfs/generate.h"
 #include "tools/rootfs/root_command.h"
 
@@ -54,6 +55,23 @@ static int read_stored_flags(const struct command *command, struct pairs *values
     return 0;
 }
 
+/* A command that was killed between two renames has left the root in the staging directory. Opening
+ * that puts the root back, which must happen before the recipe is read. */
+static int recover_root(struct root_command *run, const char *name, struct error *err)
+{
+    const char *dir = image_bootable_dir(run->command->db, name, &run->pool, err);
+
+    if (!dir)
+        return -1;
+    if (run->command->dry_run ||
+        !staged_dir_is_half_exchanged(pool_printf(&run->pool, "%s/rootimg", dir)))
+        return 0;
+    if (root_command_stage_root(run, dir, err) < 0)
+        return -1;
+    staged_dir_close(&run->dir, &run->observer);
+    return command_open(run->command, err);
+}
+
 static int generate(struct root_command *run, struct recipe *recipe, struct pairs *values,
                     struct error *err)
 {
@@ -67,6 +85,7 @@ static int generate(struct root_command *run, struct recipe *recipe, struct pair
     const char *name = image_name(run, err);
 
     if (!name || read_stored_flags(command, values, err) < 0 || command_open(command, err) < 0 ||
+        recover_root(run, name, err) < 0 ||
         recipe_read(recipe, command->db, name, flag_value(arguments, 'k'), fresh, err) < 0 ||
         db_status(command->db, err) < 0 || generate_check(recipe, err) < 0)
         return -1;
