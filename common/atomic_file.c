@@ -19,7 +19,7 @@ void atomic_file_random_name(char name[ATOMIC_FILE_NAME_SIZE])
      * The file is created with O_EXCL, so a name that can be guessed puts no other file at risk. */
     if (getrandom(&number, sizeof(number), GRND_NONBLOCK) != sizeof(number))
         number = (uint64_t)(clock_now() * 1e9) ^ ((uint64_t)getpid() << 42);
-    snprintf(name, ATOMIC_FILE_NAME_SIZE, ".railyard-%016" PRIx64, number);
+    snprintf(name, ATOMIC_FILE_NAME_SIZE, ATOMIC_FILE_PREFIX "%016" PRIx64, number);
 }
 
 /* Returns the path of "name" in the directory that holds "path". The caller frees it. */

@@ -53,6 +53,8 @@ int atomic_file_sync_dir(const struct atomic_file *file);
 /* Removes the temporary file unless it was committed, and leaves *file empty. It keeps errno. */
 void atomic_file_free(struct atomic_file *file);
 
+#define ATOMIC_FILE_PREFIX ".railyard-" /* Each random name starts with this. */
+
 enum { ATOMIC_FILE_NAME_SIZE = 32 };
 
 /* Makes a hidden file name. It is random, because several hosts may share a directory. */

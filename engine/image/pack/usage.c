@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/atomic_file.h"
 #include "common/text.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/nodeset.h"
@@ -200,19 +202,28 @@ static void find_places(struct db *db, const char *dir, struct strlist *places)
     strlist_free(&tftp_dirs);
 }
 
-static bool has_unlisted(const char *dir, const struct strlist *listed)
+/* Removes the drafts of the index that killed commands have left. Returns 1 if there is a version
+ * that is not listed, 0 if there is none, or -1. */
+static int inspect_store(const char *dir, const struct strlist *listed, struct error *err)
 {
     char *store = xasprintf("%s/" VERSIONS_DIR, dir);
     DIR *listing = opendir(store);
     const struct dirent *entry;
-    bool has = false;
+    int result = 0;
 
-    while (!has && listing && (entry = readdir(listing)))
-        has = version_id_is_valid(entry->d_name) && !strlist_has(listed, entry->d_name);
+    while (result >= 0 && listing && (entry = readdir(listing))) {
+        const char *name = entry->d_name;
+
+        if (version_id_is_valid(name) && !strlist_has(listed, name))
+            result = 1;
+        else if (text_starts_with(name, ATOMIC_FILE_PREFIX) &&
+                 unlinkat(dirfd(listing), name, 0) < 0)
+            result = error_errno(err, "cannot remove %s/%s", store, name);
+    }
     if (listing)
         closedir(listing);
     free(store);
-    return has;
+    return result;
 }
 
 /* If the index was lost, it does not list the versions that pinned nodes boot. Those stay. The
@@ -226,7 +237,7 @@ int versions_sweep(struct db *db, const char *dir, struct error *err)
 
     FOR_EACH (version, &versions)
         strlist_add(&kept, version->id);
-    if (result == 0 && has_unlisted(dir, &kept)) {
+    if (result == 0 && (result = inspect_store(dir, &kept, err)) > 0) {
         result = find_needed(db, dir, &kept, err);
         find_places(db, dir, &places);
     }
