@@ -51,6 +51,9 @@ test_a_version_is_named_by_its_content_and_the_root_is_not_changed() {
     first=$(latest)
     contains "$out" "compute@$first is now the latest version"
     lacks "$err" initramfs
+    # The root's dracut.conf.d asks for network modules, which would bring systemd.
+    equal "$(zcat "$image/versions/$first/initrd" | cpio -i --quiet --to-stdout '*dracut/modules.txt' | xargs)" \
+        'kernel-modules railyard udev-rules base'
     equal "$(state_of $root)" "$before"
     lacks "$(findmnt)" versions
     equal "$(sha256sum <"$image/versions/$first/rootimg.sfs")" "$(packimage --list --json | jq -r .sha256)  -"
@@ -314,6 +317,28 @@ test_a_full_disk_leaves_the_version_before() {
     is_bootable
 }
 
+# The changed kernel does not fit beside the old one.
+test_a_full_tftp_directory_leaves_the_version_before() {
+    local first
+    pack_with 1
+    first=$(latest)
+    mount -t tmpfs -o size=100m,mode=755 tmpfs /tftpboot
+    nodeset n1 osimage=compute
+    fails cp /dev/zero /tftpboot/filler
+    echo more | tee -a $root/boot/vmlinuz-*
+    fails packimage compute
+    contains "$err" 'the version is made, but its nodes are not set to it'
+    equal "$(boots n1)" "$first"
+    start_nginx
+    is_bootable
+    rm /tftpboot/filler
+    packimage compute
+    equal "$(boots n1) $first" "$(versions)"
+    is_bootable
+    stop_all
+    umount /tftpboot
+}
+
 is_packing() { [[ -e $image/versions/.new/version/rootimg.sfs ]]; }
 
 # pause_mksquashfs: the real program runs, and its wrapper then waits for the file "go".
@@ -339,6 +364,29 @@ test_a_pack_in_progress_is_private_and_notices_a_writer() {
     equal "$(versions)" ''
 }
 
+has_ended() { ! pgrep -f "$WORK/bin/mksquashfs"; }
+
+test_a_long_step_shows_progress_and_ends_with_a_killed_command() {
+    local first packing
+    pack_with 1
+    first=$(latest)
+    nodeset n1 osimage=compute
+    change_root 2
+    pause_mksquashfs
+    PATH=$WORK/bin:$PATH packimage compute 2>log &
+    packing=$!
+    soon grep -q 'mksquashfs has written [0-9]* MiB' log
+    fails has_ended
+    kill -KILL $packing
+    soon has_ended
+    equal "$(versions)" "$first"
+    start_nginx
+    is_bootable
+    packimage compute
+    equal "$(boots n1) $first" "$(versions)"
+    [[ ! -e $image/versions/.new ]]
+}
+
 # strace kills the command at its Nth rename, or its Nth removal of a directory.
 test_a_kill_at_any_step_leaves_a_bootable_node() {
     local step kills=0 steps=('rename,renameat,renameat2:'{4,14,19})
@@ -356,12 +404,13 @@ test_a_kill_at_any_step_leaves_a_bootable_node() {
     succeeds packimage compute
     equal "$(boots n1)" "$(latest)"
     is_bootable
-    equal "$(entries $image/versions | wc -l)" 4
+    equal "$(entries $image/versions | grep -vF -e "$(latest)" -e "$(versions | cut -d' ' -f2)" | xargs)" '.initramfs index.json'
     equal "$(entries /tftpboot/xcat/osimage/compute | grep -cv -e "$(latest)" -e "$(versions | cut -d' ' -f2)")" 0
     lacks "$(findmnt)" versions
 }
 
 full_only test_settings_and_drivers_reach_the_initramfs_and_secrets_do_not \
-    test_the_initramfs_is_made_again_only_when_its_inputs_change test_a_node_that_cannot_follow_is_named
+    test_the_initramfs_is_made_again_only_when_its_inputs_change test_a_node_that_cannot_follow_is_named \
+    test_a_full_tftp_directory_leaves_the_version_before test_a_long_step_shows_progress_and_ends_with_a_killed_command
 
 run_tests

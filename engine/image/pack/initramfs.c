@@ -48,10 +48,24 @@ int initramfs_describe_module(struct hasher *hasher, struct error *err)
     return result;
 }
 
+/* The root's packages ask for more of dracut's modules, as Debian's dracut-network does. Those can
+ * bring systemd or a DHCP client, which would take the boot over. dracut reads this file last. */
+static int plan_settings(const char *view, struct install_changes *changes, struct error *err)
+{
+    struct buffer content = { 0 };
+    int result;
+
+    buffer_add_text(&content, "add_dracutmodules=\nforce_add_dracutmodules=\n");
+    result =
+        agent_plan_file(view, "/etc/dracut.conf.d/zzz-railyard.conf", &content, 0644, changes, err);
+    buffer_free(&content);
+    return result;
+}
+
 static int install_module(const char *view, struct error *err)
 {
     struct install_changes changes = { 0 };
-    int result = 0;
+    int result = plan_settings(view, &changes, err);
 
     for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(module_files); i++) {
         char *path = xasprintf(MODULE_DIR "/%s", module_files[i]);
@@ -244,7 +258,7 @@ static int run_dracut(const struct initramfs_request *request, const char *view,
         .argv =
             (const char *[]){ "dracut", "--force", "--quiet", "--no-hostonly",
                               "--no-hostonly-cmdline", "--reproducible", "--nostrip", "--keep",
-                              "--tmpdir=" WORK_DIR, "--compress=gzip -n -4", "--modules=railyard",
+                              "--tmpdir", WORK_DIR, "--compress=gzip -n -4", "--modules=railyard",
                               "--drivers", drivers, OUTPUT, request->kernel_release, NULL },
         .seconds = DRACUT_SECONDS,
         .truncate_output = true,
