@@ -49,6 +49,7 @@ AS_IF([test "$enable_node_only" != yes], [
     RY_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
     RY_MODULE([SMARTCOLS], [smartcols >= 2.29], [libsmartcols-dev], [libsmartcols-devel])
     RY_MODULE([ARCHIVE], [libarchive >= 3.3.3], [libarchive-dev], [libarchive-devel])
+    RY_MODULE([CURL], [libcurl >= 7.61], [libcurl4-openssl-dev], [libcurl-devel])
     RY_LIBRARY([EV], [ev], [ev.h], [libev-dev], [libev-devel])
     RY_LIBRARY([CSV], [csv], [csv.h], [libcsv-dev], [libcsv-devel])
 ])

@@ -48,6 +48,20 @@ static const char *const names[FAIL_COUNT] = {
     [FAIL_PARTITION_NOT_GRANTED] = "partition-not-granted",
     [FAIL_NO_BROADCAST_GROUP] = "no-broadcast-group",
     [FAIL_NO_LINK] = "no-link",
+    [FAIL_BMC_DEFINITION] = "bmc-definition",
+    [FAIL_BMC_SHARED] = "bmc-shared",
+    [FAIL_MANAGEMENT_NODE] = "management-node",
+    [FAIL_BMC_NO_ANSWER] = "bmc-no-answer",
+    [FAIL_BMC_LOGIN] = "bmc-login-refused",
+    [FAIL_BMC_KEY_CHANGED] = "bmc-certificate-changed",
+    [FAIL_BMC_BUSY] = "bmc-busy",
+    [FAIL_BMC_REFUSED] = "bmc-refused",
+    [FAIL_BMC_UNSUPPORTED] = "bmc-unsupported",
+    [FAIL_BMC_PROTOCOL] = "bmc-protocol",
+    [FAIL_BMC_NO_EFFECT] = "bmc-no-effect",
+    [FAIL_POWER_UNCONFIRMED] = "power-unconfirmed",
+    [FAIL_BOOT_TIMEOUT] = "boot-timeout",
+    [FAIL_BOOT_FAILED] = "boot-failed",
 };
 
 const char *failure_name(enum failure failure)

@@ -90,6 +90,21 @@ libengine_a_SOURCES = \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
 	engine/node_buckets.c engine/node_buckets.h \
+	engine/power/bmc.c engine/power/bmc.h \
+	engine/power/bmc_driver.h \
+	engine/power/bmc_message.c engine/power/bmc_message.h \
+	engine/power/boot_traffic.c engine/power/boot_traffic.h \
+	engine/power/boot_watch.c engine/power/boot_watch.h \
+	engine/power/console.c engine/power/console.h \
+	engine/power/ipmi_driver.c \
+	engine/power/ipmi_raw.c engine/power/ipmi_raw.h \
+	engine/power/line_program.c engine/power/line_program.h \
+	engine/power/power_plan.c engine/power/power_plan.h \
+	engine/power/power_run.c engine/power/power_run.h \
+	engine/power/power_store.c engine/power/power_store.h \
+	engine/power/power_transport.c \
+	engine/power/redfish_driver.c \
+	engine/power/redfish_resource.c engine/power/redfish_resource.h \
 	engine/probe/probe.c engine/probe/probe.h \
 	engine/resolve/address_cache.c engine/resolve/address_cache.h \
 	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \

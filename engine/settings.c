@@ -39,6 +39,9 @@ static const struct setting_key {
     { "dhcp.file", CONFIG_TYPE_STRING, AT(dhcp.file) },
     { "dhcp.service", CONFIG_TYPE_STRING, AT(dhcp.service) },
     { "dhcp.keep_dns", CONFIG_TYPE_BOOL, AT(dhcp.keep_dns) },
+    { "power", CONFIG_TYPE_GROUP },
+    { "power.timeout", CONFIG_TYPE_INT, AT(power.timeout), 600 },
+    { "power.ipmi_workarounds", CONFIG_TYPE_STRING, AT(power.ipmi_workarounds) },
 };
 
 static int read_group(struct settings *settings, const config_setting_t *group, const char *file,
@@ -149,6 +152,7 @@ int settings_load(struct settings *settings, struct error *err)
                  .connect_timeout = 10,
                  .host_keys = xstrdup("accept-new") },
         .boot = { .port = NOTIFY_PORT },
+        .power = { .timeout = 20 },
     };
     result = settings_file_read(file, &config, err);
     if (result == 0)

@@ -32,6 +32,11 @@ struct dhcp_settings {
     bool keep_dns;
 };
 
+struct power_settings {
+    int timeout;            /* Seconds that a BMC may take to answer. */
+    char *ipmi_workarounds; /* FreeIPMI's workaround flags, or NULL */
+};
+
 struct settings {
     char *state_dir;
     char *hosts_file;
@@ -41,6 +46,7 @@ struct settings {
     struct ssh_settings ssh;
     struct boot_settings boot;
     struct dhcp_settings dhcp;
+    struct power_settings power;
 };
 
 /* Reads $RAILYARD_CONFIG, or /etc/railyard/railyard.conf. Only the latter may be missing, which

@@ -52,8 +52,8 @@ test_habits_from_elsewhere_are_answered() {
     equal "$(railyard help; railyard help lsdef; railyard version)" "$(railyard; lsdef -h; railyard -v)"
     fails railyard help lsdf
     contains "$err" 'did you mean lsdef?'
-    fails railyard rpower all stat
-    contains "$err" "keep xCAT's rpower"
+    fails railyard rflash all
+    contains "$err" "keep xCAT's rflash"
     fails railyard diagnose n1
     contains "$err" 'railyard runs --node'
 }

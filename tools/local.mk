@@ -4,7 +4,7 @@ railyard_SOURCES = \
 	tools/boot/approve_list.c tools/boot/approve_list.h \
 	tools/boot/init.c \
 	tools/boot/makedhcp.c \
-	tools/boot/nodeset.c \
+	tools/boot/nodeset.c tools/boot/nodeset.h \
 	tools/boot/packimage.c \
 	tools/boot/prepare_image.c \
 	tools/boot/release.c \
@@ -42,6 +42,11 @@ railyard_SOURCES = \
 	tools/output/results.c tools/output/results.h \
 	tools/output/terminal.c tools/output/terminal.h \
 	tools/output/timestamp.c tools/output/timestamp.h \
+	tools/power/power_cmd.c tools/power/power_cmd.h \
+	tools/power/rcons.c \
+	tools/power/rinstall.c \
+	tools/power/rpower.c \
+	tools/power/rsetboot.c \
 	tools/remote/dsh.c tools/remote/dsh.h \
 	tools/remote/fold.c tools/remote/fold.h \
 	tools/remote/makeknownhosts.c \
@@ -81,3 +86,8 @@ railyard_contain_LDADD = libcommon.a
 pkglibexec_PROGRAMS += railyard-extract
 railyard_extract_SOURCES = tools/extract/entries.c tools/extract/entries.h tools/extract/main.c
 railyard_extract_LDADD = libcommon.a $(ARCHIVE_LIBS)
+
+pkglibexec_PROGRAMS += railyard-redfish
+railyard_redfish_SOURCES = tools/redfish/https.c tools/redfish/https.h tools/redfish/main.c \
+	tools/redfish/session.c tools/redfish/session.h tools/redfish/system.c tools/redfish/system.h
+railyard_redfish_LDADD = libengine.a libcommon.a $(CURL_LIBS) $(CRYPTO_LIBS) $(JANSSON_LIBS)

@@ -17,9 +17,8 @@ static const struct {
 } absent[] = {
     { "liteimg", "build statelite images" },
     { "imgcapture imgexport imgimport", "capture or bundle images" },
-    { "rpower rsetboot rinstall rnetboot rflash rinv rvitals rspconfig rbeacon",
-      "control power or firmware" },
-    { "rcons wcons makegocons makeconservercf", "serve consoles" },
+    { "rnetboot rflash rinv rvitals rspconfig rbeacon", "manage firmware, sensors or BMCs" },
+    { "wcons makegocons makeconservercf", "serve or log consoles" },
     { "bmcdiscover switchdiscover nodediscoverstart nodediscoverls mknb", "discover hardware" },
 };
 

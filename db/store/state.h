@@ -16,6 +16,7 @@ enum state_kind {
     STATE_TPMS,       /* by node: the endorsement key of its enrolled TPM */
     STATE_HOST_KEYS,  /* by node: the SSH host keys that it gets at each diskless boot */
     STATE_PROOFS,     /* by node: how its latest diskless boot was proven */
+    STATE_BMCS,       /* by node: its BMC's pinned key, cipher suite and last login */
     STATE_HARDWARE,   /* by node: the hardware that it last reported */
     STATE_IMAGE_KEYS, /* by "TYPE BASE64 ROOT": whether that image still has that host key */
     STATE_SITE,       /* by one of the STATE_SITE_ names below */

@@ -7,6 +7,7 @@
 #include "db/cluster/cluster.h"
 #include "db/runs/runs.h"
 #include "engine/image/keys.h"
+#include "engine/power/bmc.h"
 
 const char *health_name(enum health health)
 {
@@ -195,7 +196,10 @@ static enum health health_of(const struct node_health *node, bool live)
                    (!text_equal(rail->state, "up") && !text_equal(rail->state, "unknown"));
     if (node->unreachable)
         return HEALTH_FAILED;
-    if (text_equal(node->status, "postbooting") || text_equal(node->status, "booting") ||
+    if (!live && text_equal(node->status, STATUS_POWERING_OFF))
+        return HEALTH_UNKNOWN;
+    if ((!live && text_equal(node->status, STATUS_POWERING_ON)) ||
+        text_equal(node->status, "postbooting") || text_equal(node->status, "booting") ||
         text_equal(node->run_result, RUNS_RUNNING) || text_equal(node->run_result, RUNS_WAITING))
         return HEALTH_BUSY;
     if (text_equal(node->status, "failed") || text_equal(node->run_result, "failed") ||

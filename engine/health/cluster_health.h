@@ -9,6 +9,7 @@
 #include "common/strlist.h"
 #include "db/store/db.h"
 #include "engine/identity/boot_proof.h"
+#include "engine/power/bmc_message.h"
 #include "engine/settings.h"
 
 struct rail_health {
@@ -33,6 +34,7 @@ struct node_health {
     bool owes_failed_work;   /* some of that work was tried and failed */
     struct boot_proof proof; /* of its latest boot; empty unless it is diskless */
     char *unreachable;       /* why the live query failed */
+    enum power_state power;  /* what its BMC shows, if the live query failed */
     /* These are the version that the node reported at its last boot and the latest version of that
      * image, each as NAME@ID. */
     char *image, *latest_image;

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "engine/health/cluster_health.h"
 #include "engine/job/targets.h"
+#include "engine/power/power_run.h"
 #include "engine/run/schedule.h"
 
 enum { SILENCE_SECONDS = 20, LONGEST_ANSWER = 65536 };
@@ -115,6 +116,22 @@ static int ask_nodes(const struct settings *settings, struct live_query *live, s
     return schedule_run(settings, &schedule, err);
 }
 
+/* Asks the BMCs of the nodes that have not answered, which tells "off" from "hung". */
+static void ask_bmcs(const struct settings *settings, struct cluster_health *cluster)
+{
+    enum power_state *states = xcalloc(cluster->count + 1, sizeof(*states));
+    struct strlist silent = { 0 };
+
+    FOR_EACH (node, cluster)
+        if (node->unreachable)
+            strlist_add(&silent, node->node);
+    power_states_read(settings, &silent, states, &cluster->warnings);
+    for (size_t i = 0; i < silent.count; i++)
+        cluster_health_node(cluster, silent.items[i])->power = states[i];
+    strlist_free(&silent);
+    free(states);
+}
+
 int cluster_health_add_live(const struct settings *settings, struct cluster_health *cluster,
                             struct error *err)
 {
@@ -128,6 +145,8 @@ int cluster_health_add_live(const struct settings *settings, struct cluster_heal
                           &(struct node_selector){ .among = &names }, err);
     if (result == 0)
         result = ask_nodes(settings, &live, err);
+    if (result == 0)
+        ask_bmcs(settings, cluster);
     targets_free(&live.targets);
     strlist_free(&names);
     return result;

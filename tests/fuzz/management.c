@@ -3,7 +3,9 @@
 const char fuzz_side[] = "management";
 
 const struct fuzz_target fuzz_targets[] = {
+    { "bmc_message", fuzz_bmc_message, true },
     { "boot_notify", fuzz_boot_notify },
+    { "boot_packet", fuzz_boot_packet },
     { "csv", fuzz_csv },
     { "daemon_answers", fuzz_daemon_answers },
     { "disk_info", fuzz_disk_info },
@@ -17,6 +19,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "hosts_index", fuzz_hosts_index },
     { "identity", fuzz_identity, true },
     { "elf_note", fuzz_elf_note },
+    { "ipmi_answer", fuzz_ipmi_answer },
     { "known_hosts", fuzz_known_hosts },
     { "kube", fuzz_kube, true },
     { "nics", fuzz_nics },
@@ -26,6 +29,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "package_lists", fuzz_package_lists },
     { "private_key", fuzz_private_key },
     { "pull", fuzz_pull, true },
+    { "redfish_resource", fuzz_redfish_resource, true },
     { "script_list", fuzz_script_list },
     { "secrets", fuzz_secrets },
     { "settings", fuzz_settings },

@@ -10,6 +10,7 @@
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
+#include "tools/boot/nodeset.h"
 #include "tools/cli/change.h"
 #include "tools/output/json.h"
 
@@ -138,7 +139,7 @@ static int apply(struct command *command, struct boot_files *files, struct dhcp_
 }
 
 static int set_states(struct command *command, const struct nodeset_request *request,
-                      const struct strlist *nodes, struct error *err)
+                      const struct strlist *nodes, bool is_quiet, struct error *err)
 {
     int lock = command->dry_run ? -1 : file_lock_in(command->settings->state_dir, DHCP_LOCK, err);
     struct dhcp_update dhcp = { 0 };
@@ -155,7 +156,7 @@ static int set_states(struct command *command, const struct nodeset_request *req
                      ? -1
                      : apply(command, &files, &dhcp, err);
     }
-    if (result == 0 && !command->dry_run)
+    if (result == 0 && !command->dry_run && !is_quiet)
         fputs(buffer_text(&files.plan.report), stdout);
     command_close(command);
     dhcp_update_free(&dhcp);
@@ -183,9 +184,8 @@ static int run_prescripts(const struct command *command, const struct prescripts
 }
 
 static int change(struct command *command, const struct netboot_config *config,
-                  const struct strlist *nodes, struct error *err)
+                  const struct strlist *nodes, const char *state, bool is_quiet, struct error *err)
 {
-    const char *state = command->arguments.words.items[1];
     struct nodeset_request request = { .previews = command->dry_run };
     struct prescripts begin = { 0 }, end = { 0 };
     int result = -1;
@@ -199,7 +199,7 @@ static int change(struct command *command, const struct netboot_config *config,
         command_close(command);
         if (run_prescripts(command, &begin, err) < 0)
             error_format_prefix(err, "no state was set");
-        else if (set_states(command, &request, nodes, err) == 0)
+        else if (set_states(command, &request, nodes, is_quiet, err) == 0)
             result = run_prescripts(command, &end, err);
     }
     prescripts_free(&begin);
@@ -219,9 +219,10 @@ static int nodeset(struct command *command, struct error *err)
     if (command->db && db_require(command->db, err) == 0 &&
         command_nodes(command, &nodes, err) == 0 &&
         netboot_config_open(&config, command->db, err) == 0)
-        status = text_equal(command->arguments.words.items[1], "stat")
-                     ? show_states(command, &nodes, err)
-                     : change(command, &config, &nodes, err);
+        status =
+            text_equal(command->arguments.words.items[1], "stat")
+                ? show_states(command, &nodes, err)
+                : change(command, &config, &nodes, command->arguments.words.items[1], false, err);
     if (command->db && status >= 0 && db_status(command->db, err) < 0)
         status = -1;
     command_close(command);
@@ -252,3 +253,23 @@ const struct subcommand cmd_nodeset = {
     .flags = flags,
     .traits = CMD_JSON | CMD_CHANGES_DB | CMD_OWN_DB | CMD_GENERATES,
 };
+
+int nodeset_for(const struct command *caller, const struct strlist *nodes, const char *state,
+                bool is_quiet, struct error *err)
+{
+    struct command command = { .subcommand = &cmd_nodeset,
+                               .settings = caller->settings,
+                               .dry_run = caller->dry_run,
+                               .db = db_open(caller->settings->state_dir, DB_READ, err),
+                               .argc = caller->argc,
+                               .argv = caller->argv };
+    struct netboot_config config = { 0 };
+    int result = command.db && netboot_config_open(&config, command.db, err) == 0
+                     ? change(&command, &config, nodes, state, is_quiet, err)
+                     : -1;
+
+    command_close(&command);
+    netboot_config_close(&config);
+    buffer_free(&command.report);
+    return result;
+}

@@ -109,7 +109,10 @@ static char *describe(const struct node_health *node)
             buffer_printf(&text, " %g Gb/s%s", rail->rate, rail->slow ? " (slow)" : "");
     }
     if (!node->rails.count)
-        buffer_add_text(&text, node->unreachable ? "no answer" : "-");
+        buffer_add_text(&text, !node->unreachable         ? "-"
+                               : node->power == POWER_OFF ? "powered off"
+                               : node->power == POWER_ON  ? "on, no answer"
+                                                          : "no answer");
     return buffer_take(&text);
 }
 
@@ -248,6 +251,7 @@ static void add_json(struct buffer *text, const struct node_health *node)
     json_put_text(object, "proof", proof_name(node->proof.proof));
     json_put_text(object, "proof_note", node->proof.note);
     json_put_if_set(object, "unreachable", node->unreachable);
+    json_put_if_set(object, "power", node->power ? power_state_name(node->power) : NULL);
     if (node->image) {
         json_put_text(object, "image", node->image);
         json_put_text(object, "latest_image", node->latest_image);

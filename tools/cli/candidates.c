@@ -202,6 +202,14 @@ static void complete_state(struct candidates *candidates, const char *typed)
         add_choices(candidates, "osimage|osimage=|boot|offline|stat", typed);
 }
 
+static void complete_image_state(struct candidates *candidates, const char *typed)
+{
+    if (text_starts_with(typed, "osimage="))
+        complete_state(candidates, typed);
+    else
+        add_choices(candidates, "osimage|osimage=", typed);
+}
+
 static void complete_osimage(struct candidates *candidates, const char *typed)
 {
     add_objects(candidates, TYPE_OSIMAGE, typed);
@@ -227,7 +235,7 @@ void candidates_add_kind(struct candidates *candidates, const char *kind, const 
         { "OBJECT", complete_names },        { "SCRIPTS", complete_scripts },
         { "STATE", complete_state },         { "TABLE", complete_table },
         { "TYPE", complete_types },          { "TYPES", complete_types },
-        { "OSIMAGE", complete_osimage },
+        { "OSIMAGE", complete_osimage },     { "IMAGE_STATE", complete_image_state },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)

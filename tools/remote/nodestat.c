@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "db/cluster/cluster.h"
+#include "engine/power/power_run.h"
 #include "engine/probe/probe.h"
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
@@ -14,13 +15,13 @@ static const char *const services[SERVICE_COUNT] = { "pbs", "sshd", "xend" };
 static const struct flag flags[] = {
     { 'u', "updatedb", NULL, "store the result in status and appstatus" },
     { 'f', "usefping", NULL, NO_EFFECT },
-    { 'p', "powerstat", .refusal = "power control is out of scope; use xCAT's rpower" },
+    { 'p', "powerstat", NULL, "add the power state of each node that does not answer" },
     { 'm', "usemon", .refusal = "monsetting is not used" },
     { 0 },
 };
 
 static void print_node(const struct command *command, const char *node,
-                       const struct probe_result *result)
+                       const struct probe_result *result, const char *power)
 {
     struct strlist open = { 0 };
     char *list;
@@ -36,7 +37,10 @@ static void print_node(const struct command *command, const char *node,
         json_put(line, "answers", json_boolean(result->answers));
         json_put(line, "services", json_from_list(&open));
         json_put_if_set(line, "cause", result->fault);
+        json_put_if_set(line, "power", power);
         json_print_line(line);
+    } else if (power) {
+        printf("%s: noping(%s)\n", node, power);
     } else {
         printf("%s: %s\n", node, *list ? list : result->answers ? "ping" : "noping");
     }
@@ -98,6 +102,25 @@ static int store(const struct command *command, const struct strlist *nodes,
     return result;
 }
 
+/* Fills powers[] for the nodes that have not answered. */
+static void ask_bmcs(const struct command *command, const struct strlist *nodes,
+                     const struct probe_result *results, const char **powers,
+                     struct strlist *warnings)
+{
+    enum power_state *states = xcalloc(nodes->count, sizeof(*states));
+    struct strlist silent = { 0 };
+
+    for (size_t i = 0; i < nodes->count; i++)
+        if (!results[i].answers)
+            strlist_add(&silent, nodes->items[i]);
+    power_states_read(command->settings, &silent, states, warnings);
+    for (size_t i = 0, next = 0; i < nodes->count; i++)
+        if (!results[i].answers)
+            powers[i] = power_state_name(states[next++]);
+    strlist_free(&silent);
+    free(states);
+}
+
 static int probe_and_print(const struct command *command, const struct targets *targets,
                            struct error *err)
 {
@@ -105,17 +128,20 @@ static int probe_and_print(const struct command *command, const struct targets *
         [PBS] = 15002, [SSHD] = command->settings->ssh.port, [XEND] = 8002
     };
     struct probe_result *results = xcalloc(targets->nodes.count, sizeof(*results));
+    const char **powers = xcalloc(targets->nodes.count, sizeof(*powers));
     struct strlist warnings = { 0 };
     int status =
         probe_nodes(command->settings, targets, ports, SERVICE_COUNT, results, &warnings, err);
 
+    if (status >= 0 && flag_given(&command->arguments, 'p'))
+        ask_bmcs(command, &targets->nodes, results, powers, &warnings);
     FOR_EACH (warning, &targets->warnings)
         command_say(command, "%s", *warning);
     FOR_EACH (warning, &warnings)
         command_say(command, "warning: %s", *warning);
     strlist_free(&warnings);
     for (size_t i = 0; status >= 0 && i < targets->nodes.count; i++) {
-        print_node(command, targets->nodes.items[i], &results[i]);
+        print_node(command, targets->nodes.items[i], &results[i], powers[i]);
         status = status || results[i].fault;
     }
     if (status >= 0 && flag_given(&command->arguments, 'u') &&
@@ -124,6 +150,7 @@ static int probe_and_print(const struct command *command, const struct targets *
     for (size_t i = 0; i < targets->nodes.count; i++)
         free(results[i].fault);
     free(results);
+    free(powers);
     return status;
 }
 

@@ -7,7 +7,6 @@
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/remote/fold.h"
-#include "tools/remote/progress.h"
 
 enum { LONGEST_LINE = 1 << 20 };
 
@@ -282,6 +281,7 @@ struct printer *printer_create(const struct print_style *style)
 
     *printer = (struct printer){ *style, { isatty(STDOUT_FILENO), isatty(STDERR_FILENO) } };
     progress_init(&printer->progress, style->changed);
+    printer->progress.detail = style->detail;
     return printer;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/run/rollout.h"
+#include "tools/remote/progress.h"
 
 struct printer;
 
@@ -19,6 +20,8 @@ struct print_style {
     /* If set, this returns a last line for a command that ended with "code". The printer frees
      * the line. */
     char *(*code_line)(int code);
+
+    struct progress_detail detail;
 };
 
 /* Returns a new printer, which printer_finish() frees. */

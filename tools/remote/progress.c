@@ -54,13 +54,19 @@ static bool has_the_terminal(void)
 
 void progress_draw(struct progress *progress)
 {
-    char *line;
+    char *line, *detail, *running;
 
     if (!progress->is_live || !has_the_terminal())
         return;
-    line = xasprintf("%zu/%zu done, %zu running, %zu failed, %.0f s; %s", progress->ended,
-                     progress->nodes, progress->running, failures(progress),
-                     clock_now() - progress->began, progress->phase ? progress->phase : "");
+    detail = progress->detail.describe ? progress->detail.describe(progress->detail.context) : NULL;
+    /* The detail accounts for the running nodes, and needs the room. */
+    running = detail ? xstrdup("") : xasprintf(" %zu running,", progress->running);
+    line =
+        xasprintf("%zu/%zu done,%s %zu failed, %.0f s; %s%s%s", progress->ended, progress->nodes,
+                  running, failures(progress), clock_now() - progress->began,
+                  progress->phase ? progress->phase : "", detail ? ": " : "", detail ? detail : "");
+    free(running);
+    free(detail);
     terminal_write_raw(stderr, "\r");
     fprintf(stderr, "%.*s", terminal_width(stderr) - 1, line);
     terminal_write_raw(stderr, "\033[K");

@@ -7,6 +7,12 @@
 
 enum { OUTCOME_COUNT = OUTCOME_SKIPPED + 1 };
 
+/* Supplies the end of the live line. describe() returns NULL, or a text for the caller to free. */
+struct progress_detail {
+    char *(*describe)(const void *context);
+    const void *context;
+};
+
 struct progress {
     const char *changed; /* This word is shown for OUTCOME_CHANGED. */
     size_t nodes, ended, running;
@@ -16,6 +22,7 @@ struct progress {
     struct strlist by_outcome[OUTCOME_COUNT];
     struct node_bucket *interrupted; /* The interrupted nodes are grouped by reason. */
     bool is_live, is_drawn;
+    struct progress_detail detail; /* This may be empty. */
 };
 
 void progress_init(struct progress *progress, const char *changed);

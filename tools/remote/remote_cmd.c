@@ -11,12 +11,7 @@
 
 const struct flag remote_cmd_flags[] = {
     { 'l', "user", "USER", "log in as USER, and use sudo" },
-    { FLAG_FANOUT, "fanout", "N", "work on at most N nodes at once (default 256)" },
-    { FLAG_CANARY, "canary", "N", "run N nodes first, and the rest only if those succeed" },
-    { FLAG_BATCH, "batch", "N|N%", "run batches of this size, one after another" },
-    { FLAG_MAX_FAILURES, "max-failures", "N", "start no more nodes once more than N have failed" },
-    { FLAG_RETRY, "retry", NULL, "repeat your latest unfinished work on the nodes that owe it" },
-    { FLAG_FOLD, "fold", NULL, "print identical output once, under its noderange" },
+    REMOTE_PACING_FLAGS,
     { 0 },
 };
 
@@ -99,7 +94,8 @@ int remote_cmd_main(const struct command *command, const struct remote_cmd_ops *
                                  *command->settings,
                                  .rollout.transport = &ssh_agent_transport,
                                  .request.cannot_compare = ops->cannot_compare,
-                                 .user = command_user() };
+                                 .user = command_user(),
+                                 .command = command };
     int status = read_shared(&remote, ops, err);
 
     if (status == 0 && (!remote.nodes.among || remote.nodes.among->count))

@@ -26,8 +26,17 @@ enum {
 
 extern const struct flag remote_cmd_flags[];
 
-/* These flag rows are for the commands that run the node program. */
 /* clang-format off */
+/* These rows are remote_cmd_flags without -l, for a command that does not log in to the nodes. */
+#define REMOTE_PACING_FLAGS \
+    { FLAG_FANOUT, "fanout", "N", "work on at most N nodes at once (default 256)" }, \
+    { FLAG_CANARY, "canary", "N", "run N nodes first, and the rest only if those succeed" }, \
+    { FLAG_BATCH, "batch", "N|N%", "run batches of this size, one after another" }, \
+    { FLAG_MAX_FAILURES, "max-failures", "N", "start no more nodes once more than N have failed" }, \
+    { FLAG_RETRY, "retry", NULL, "repeat your latest unfinished work on the nodes that owe it" }, \
+    { FLAG_FOLD, "fold", NULL, "print identical output once, under its noderange" }
+
+/* These flag rows are for the commands that run the node program. */
 #define REMOTE_DRY_RUN { FLAG_DRY_RUN, "dry-run", NULL, "print each step without changing anything" }
 #define REMOTE_CHECK { FLAG_CHECK, "check", NULL, "like --dry-run, but a node that differs fails" }
 #define REMOTE_VIA { FLAG_VIA, "via", "clustershell", "send shared files once per service node" }
@@ -47,6 +56,7 @@ struct remote_cmd {
     struct run_request request;
     struct retry retry;
     char *user;
+    const struct command *command;
 };
 
 struct remote_cmd_ops {

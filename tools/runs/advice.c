@@ -91,6 +91,31 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_NO_BROADCAST_GROUP] =
         "check the partition's IPoIB group in the subnet manager, then {again}",
     [FAIL_NO_LINK] = "check the cable and the switch port, then {again}",
+    [FAIL_BMC_DEFINITION] = "set what the cause names with 'chdef {range}', then {again}",
+    [FAIL_BMC_SHARED] = "two nodes are defined with one BMC; compare 'lsdef {range} -i bmc' with "
+                        "the other node's, then {again}",
+    [FAIL_MANAGEMENT_NODE] = "leave {range} out of the noderange; switch it at its own BMC",
+    [FAIL_BMC_NO_ANSWER] = "check the BMC's address, cable and standby power until 'rpower {range} "
+                           "stat' answers, then {again}",
+    [FAIL_BMC_LOGIN] = "correct bmcusername and bmcpassword, or the passwd table, before you try "
+                       "again, because repeated failures lock the account; then {again}",
+    [FAIL_BMC_KEY_CHANGED] = "if the BMC was replaced or has a new certificate, run 'rpower "
+                             "{range} forget', then {again}; otherwise check the bmc attribute",
+    [FAIL_BMC_BUSY] = "wait a minute, or close the BMC's other sessions, then {again}",
+    [FAIL_BMC_REFUSED] =
+        "check the privileges of the BMC's user and the BMC's event log, then {again}",
+    [FAIL_BMC_UNSUPPORTED] =
+        "enable the feature in the BMC, or set mgt to its other protocol, then {again}",
+    [FAIL_BMC_PROTOCOL] = "check that the bmc attribute names a BMC, and restart the BMC if it "
+                          "does; for IPMI, see power.ipmi_workarounds in railyard.conf(5)",
+    [FAIL_BMC_NO_EFFECT] = "the BMC took the command, but the node did not follow; look at 'rcons "
+                           "{node}' and the BMC's event log",
+    [FAIL_POWER_UNCONFIRMED] = "the change may have been made; look at 'rpower {range} stat' and "
+                               "'rcons {node}' before you repeat it",
+    [FAIL_BOOT_TIMEOUT] = "look at 'rcons {node}', and test the boot services with 'railyard check "
+                          "--services'; then {again}",
+    [FAIL_BOOT_FAILED] = "find the node's boot with 'railyard runs --node {node}', and give its "
+                         "number to 'railyard diagnose'",
 };
 
 /* Double quotes keep a shell from expanding brackets, and read well inside single quotes. */
