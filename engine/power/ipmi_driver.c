@@ -23,9 +23,8 @@ enum {
     SUITE_SHA1 = 3,
     MOST_IN_A_BATCH = 256,
     MOST_UNSENT_TRIES = 3,
-    RETRANSMIT_MILLISECONDS = 400,
+    RETRANSMIT_MILLISECONDS = 1000,
     NEVER_MILLISECONDS = 1000 * 1000 * 1000,
-    GRACE_SECONDS = 3, /* FreeIPMI notices its own timeout only when it would repeat a packet. */
 };
 
 static const double gather_seconds = 0.002, logout_seconds = 1;
@@ -201,6 +200,11 @@ static void add_arguments(const struct ipmi_batch *batch, struct strlist *argv)
     const struct power_settings *settings = batch->state->settings;
     const struct ipmi_link *first = batch->waiting, *link;
     const char *workarounds = settings->ipmi_workarounds;
+    /* FreeIPMI notices its own timeout only when it would repeat a packet. It should do so before
+     * the deadline, because it knows in which phase the BMC fell silent. */
+    const int patience = settings->timeout * 750;
+    const int retransmit =
+        patience / 2 < RETRANSMIT_MILLISECONDS ? patience / 2 : RETRANSMIT_MILLISECONDS;
     struct buffer hosts = { 0 };
 
     DL_FOREACH(batch->waiting, link)
@@ -214,9 +218,9 @@ static void add_arguments(const struct ipmi_batch *batch, struct strlist *argv)
     strlist_addf(argv, "--workaround-flags=opensesspriv%s%s", workarounds ? "," : "",
                  workarounds ? workarounds : "");
     strlist_addf(argv, "--session-timeout=%d",
-                 is_once_only(first) ? 2 * NEVER_MILLISECONDS : settings->timeout * 900);
+                 is_once_only(first) ? 2 * NEVER_MILLISECONDS : patience);
     strlist_addf(argv, "--retransmission-timeout=%d",
-                 is_once_only(first) ? NEVER_MILLISECONDS : RETRANSMIT_MILLISECONDS);
+                 is_once_only(first) ? NEVER_MILLISECONDS : retransmit);
     strlist_addf(argv, "--fanout=%d", MOST_IN_A_BATCH);
     strlist_addf(argv, "--hostname=%s", buffer_text(&hosts));
     buffer_free(&hosts);
@@ -267,7 +271,6 @@ static void start_batch(struct ipmi_state *state)
 {
     struct ipmi_batch *batch = xcalloc(1, sizeof(*batch));
     struct ipmi_link *first = state->queue, *link, *next;
-    const int seconds = state->settings->timeout + (is_once_only(first) ? 0 : GRACE_SECONDS);
     struct error err;
 
     batch->state = state;
@@ -282,7 +285,7 @@ static void start_batch(struct ipmi_state *state)
         DL_APPEND(batch->waiting, link);
         batch->size++;
     }
-    ev_timer_init(&batch->deadline, on_deadline, seconds, 0);
+    ev_timer_init(&batch->deadline, on_deadline, state->settings->timeout, 0);
     batch->deadline.data = batch;
     if (start_program(batch, &err) == 0) {
         ev_now_update(state->loop);

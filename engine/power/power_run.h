@@ -40,12 +40,13 @@ int power_run_open(struct power_run *run, const struct settings *settings,
                    const struct strlist *nodes, const struct power_order *order, struct error *err);
 void power_run_close(struct power_run *run);
 
-/* This is a rollout's fill(). It fails for a node whose BMC must not be contacted. */
-int power_run_fill(const void *run, size_t node, struct node_task *task, struct error *err);
+/* This is a rollout's fill(), with the run as its context. It fails for a node whose BMC must not
+ * be contacted. */
+int power_run_fill(const void *context, size_t node, struct node_task *task, struct error *err);
 
-/* Returns a text such as "3 powered, 5 kernel", or NULL if no node is being followed. The caller
+/* Returns a text such as "3 powered, 5 kernel" for a run, or NULL if it follows no node. The caller
  * frees it. */
-char *power_run_describe_stages(const void *run);
+char *power_run_describe_stages(const void *context);
 
 /* Asks for the power state of all the run's nodes, without a record. If "failure" is not NULL, it
  * receives the reason of the last node that failed. */

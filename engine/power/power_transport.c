@@ -312,9 +312,10 @@ static void take_change(struct power_session *session, const struct error *failu
     const enum power_step step = step_of(session);
     const enum failure name = failure->kind ? failure->failure : FAIL_NONE;
     /* A BMC refuses to switch a node that is already there, as after a repeated packet. */
-    const bool may_be_done = name == FAIL_POWER_UNCONFIRMED ||
-                             ((step == STEP_SWITCH_ON || step == STEP_SWITCH_OFF) &&
-                              (name == FAIL_BMC_REFUSED || name == FAIL_BMC_NO_ANSWER));
+    const bool may_be_done =
+        name == FAIL_POWER_UNCONFIRMED ||
+        ((step == STEP_SWITCH_ON || step == STEP_SWITCH_OFF) &&
+         (name == FAIL_BMC_REFUSED || name == FAIL_BMC_NO_ANSWER || name == FAIL_BMC_PROTOCOL));
 
     session->doubt = *failure;
     if (failure->kind && !may_be_done && step != STEP_SET_BOOT)
@@ -389,6 +390,8 @@ static void take_reading(struct power_session *session, const struct bmc_reply *
             fail_to_verify(session, reply);
         return;
     }
+    if (session->plan.steps[session->at - 1] != STEP_RESET)
+        session->doubt = (struct error){ 0 };
     if (step != STEP_VERIFY_BOOT) {
         session->write.status = step == STEP_VERIFY_ON ? STATUS_POWERING_ON : STATUS_POWERING_OFF;
         session->is_off_for_cycle = step == STEP_VERIFY_OFF && session->is_approved;
@@ -474,7 +477,7 @@ static void begin_step(struct power_session *session)
         clock_now() + (step == STEP_VERIFY_BOOT ? longest_pause : session->order->seconds);
     session->pause = first_pause;
     if (step == STEP_DONE) {
-        if (!session->doubt.kind || session->plan.steps[session->at - 2] != STEP_RESET)
+        if (!session->doubt.kind)
             say(session, false, xasprintf("%s\n", session->plan.result));
         conclude(session);
     } else if (step == STEP_AWAIT_TURN) {

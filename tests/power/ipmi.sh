@@ -84,7 +84,7 @@ test_no_command_reaches_a_node_by_mistake() {
 test_a_reset_with_a_late_answer_is_sent_once() {
     start_bmcs ipmi n1
     touch n1/on
-    echo 1 >n1/delay
+    echo 2 >n1/delay
     says 'n1: reset' rpower n1 reset
     says 'n1: on' rpower n1 stat
     equal "$(changes n1)" 'reset 1'
@@ -97,7 +97,7 @@ test_a_reset_with_a_late_answer_is_sent_once() {
 }
 
 test_the_password_is_in_no_command_line_and_the_suite_is_remembered() {
-    local password='a #b\ c=%d'
+    local password='a#b\"c=%d'
     needs strace
     mkdir n1
     echo "$password" >n1/password
