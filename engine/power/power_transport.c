@@ -15,6 +15,9 @@
 /* The pause between two readings doubles from the first value to the second. */
 static const double first_pause = 0.25, longest_pause = 2;
 
+/* IPMI's own power cycle keeps a machine off for at least this long. */
+static const double off_seconds = 1;
+
 const struct bmc_driver *const bmc_drivers[BMC_PROTOCOL_COUNT] = {
     [BMC_IPMI] = &ipmi_driver,
     [BMC_REDFISH] = &redfish_driver,
@@ -488,7 +491,10 @@ static void begin_step(struct power_session *session)
         power_store_add(&session->shared->store, &session->write);
     } else {
         session->may_have_started |= step == STEP_SWITCH_ON || step == STEP_RESET;
-        send_request(session);
+        if (session->is_off_for_cycle && step == STEP_SWITCH_ON)
+            wake_in(session, off_seconds, send_request);
+        else
+            send_request(session);
     }
 }
 

@@ -58,7 +58,9 @@ test_verbs_and_flags() {
         'xdsh all ls --fol' 'xdsh all ls --fol' \
         'railyard resources --scheduler=s' 'railyard resources --scheduler=slurm ' \
         'lsdef -t node,ne' 'lsdef -t node,network ' \
-        'nodeset all of' 'nodeset all offline '
+        'nodeset all of' 'nodeset all offline ' \
+        'rpower all cy' 'rpower all cycle ' \
+        'rsetboot all n' 'rsetboot all net '
 }
 
 test_nodes_and_groups() {

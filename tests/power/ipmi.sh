@@ -143,6 +143,35 @@ test_a_canary_and_an_interruption_leave_the_rest_untouched() {
     contains "$err" 'put the nodes that you mean before --retry'
 }
 
+test_no_node_starts_before_its_approval_is_stored() {
+    start_bmcs ipmi n1
+    says 'n1: off' rpower n1 stat
+    coproc writer { sqlite3 state/railyard.db; }
+    echo "BEGIN IMMEDIATE; SELECT 'locked';" >&"${writer[1]}"
+    read -r _ <&"${writer[0]}"
+    rpower n1 on -V &>printed &
+    soon grep -q 'read the power' printed
+    says 'n1: off' rpower n1 stat
+    echo .quit >&"${writer[1]}"
+    wait $!
+    equal "$(changes n1)|$(approved)" 'power 1|n1 rpower'
+}
+
+test_a_bmc_may_be_given_by_name_and_port() {
+    start_bmcs ipmi n1
+    echo '127.0.1.1 n1-bmc' >/etc/hosts
+    chdef n1 bmc=N1-bmc:623
+    chdef n2 bmc=127.0.1.2,127.0.1.3
+    chdef n3 'bmc=n[1-3]-bmc'
+    fails rpower all stat --json
+    equal "$(failures)" 'n1 -,n2 bmc-definition,n3 bmc-definition'
+}
+
+test_a_missing_program_is_named_with_its_package() {
+    fails unshare --mount sh -c 'mount -t tmpfs none /usr/sbin && rpower n1 stat'
+    contains "$err" 'ipmi-raw is missing; install freeipmi-tools'
+}
+
 test_status_tells_off_from_silent() {
     start_bmcs ipmi n1 n2 n3
     touch n2/on
@@ -162,7 +191,7 @@ test_status_tells_off_from_silent() {
 
 # on_console FUNCTION: runs rcons on a terminal, and types what the function prints.
 on_console() {
-    "$1" | SHELL=/bin/bash timeout -k 1 70 script -qfec 'stty -g >before; rcons n1; echo $? >code; stty -g >after' screen >/dev/null
+    "$1" | SHELL=/bin/bash timeout -k 1 70 script -qfec 'stty -g >before; rcons n1 -f; echo $? >code; stty -g >after' screen >/dev/null
     cmp before after
 }
 
@@ -191,5 +220,5 @@ test_the_console_carries_text_and_restores_the_terminal() {
 }
 
 full_only test_switching_on_is_staggered test_a_canary_and_an_interruption_leave_the_rest_untouched \
-    test_a_reset_with_a_late_answer_is_sent_once
+    test_a_reset_with_a_late_answer_is_sent_once test_no_node_starts_before_its_approval_is_stored
 run_tests

@@ -106,7 +106,7 @@ test_a_refused_start_leaves_no_approval() {
 
 test_the_vendors_ways_with_the_boot_device() {
     local quirk
-    for quirk in weak-etag fixed-mode loses-mode settings; do
+    for quirk in weak-etag no-etag fixed-mode loses-mode settings; do
         quirks $quirk
         echo UEFI >n1/mode
         rm -f n1/boot

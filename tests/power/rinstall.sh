@@ -102,5 +102,15 @@ test_a_node_that_gets_stuck_is_named_with_its_last_stage() {
     contains "$(railyard diagnose)" 'rcons n'
 }
 
-full_only test_a_node_that_gets_stuck_is_named_with_its_last_stage
+test_a_node_that_starts_another_version_has_failed() {
+    start_server
+    echo railyard.image=compute@0123456789ab >"$(root_of n1)/run/cmdline"
+    on n1 mount --bind /run/cmdline /proc/cmdline
+    in_background firmware n1 whole_boot
+    fails rinstall n1 --wait
+    on n1 umount /proc/cmdline
+    contains "$err" 'it has booted another version'
+}
+
+full_only test_a_node_that_gets_stuck_is_named_with_its_last_stage test_a_node_that_starts_another_version_has_failed
 run_tests

@@ -12,15 +12,20 @@
 
 enum { MOST_REDIRECTIONS = 4 };
 
-/* Returns false if the deadline would pass first, or if railyard no longer wants an answer, which
+/* Waits until that clock_now(). Returns false as soon as railyard no longer wants an answer, which
  * it shows by closing this program's input. */
+static bool is_wanted_until(double until)
+{
+    return poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1,
+                clock_milliseconds_until(until)) == 0;
+}
+
+/* Returns false if the request should be given up instead. */
 static bool pause_for(const struct redfish_session *session, long seconds)
 {
     const double until = clock_now() + (double)(seconds ? seconds : 1);
 
-    return until <= session->deadline &&
-           poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1,
-                clock_milliseconds_until(until)) == 0;
+    return until <= session->deadline && is_wanted_until(until);
 }
 
 static bool is_success(const struct https_response *response)
@@ -240,6 +245,8 @@ static int await_task(struct redfish_session *session, struct https_response *re
 int session_change(struct redfish_session *session, const struct https_request *request,
                    const char *what, struct https_response *response, struct error *err)
 {
+    if (!is_wanted_until(0))
+        return error_named(err, ERR_REFUSED, FAIL_INTERRUPTED, "the change was not sent");
     if (send_logged_in(session, request, response, err) < 0) {
         if (response->was_sent && !response->status)
             err->failure = FAIL_POWER_UNCONFIRMED;

@@ -104,9 +104,9 @@ static int change_power(struct redfish_session *session, const json_t *resource,
     return result;
 }
 
-/* A refusal with 412 means that the resource has changed since it was read, or that the BMC does
- * not accept its own weak ETag. The next try has a fresh tag, and the last one has none that can
- * differ. *status receives the last HTTP status. */
+/* A refusal with 412 or 428 means that the resource has changed since it was read, or that the BMC
+ * does not give an ETag that it accepts. The next try has a fresh tag, and the last one has none
+ * that can differ. *status receives the last HTTP status. */
 static int patch(struct redfish_session *session, const char *path, const json_t *body,
                  long *status, struct error *err)
 {
@@ -114,7 +114,7 @@ static int patch(struct redfish_session *session, const char *path, const json_t
     struct https_response current = { 0 }, response = { .status = 412 };
     int result = -1;
 
-    for (int try = 1; try <= TRIES && response.status == 412; try++) {
+    for (int try = 1; try <= TRIES && (response.status == 412 || response.status == 428); try++) {
         const char *etag;
 
         https_response_free(&response);
