@@ -23,6 +23,7 @@ AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/builtins/show_job
 
 # ./dev test-full adds these to CHOSEN_TESTS: automake cannot choose tests by the environment.
 FULL_TESTS = \
+	$(FULL_PLAIN_TESTS) \
 	tests/boot/init_systemd.sh \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
@@ -35,6 +36,7 @@ FULL_TESTS = \
 # The roots of these guests lack the libraries of a sanitized program, so even a full run has them
 # only in the plain build.
 PLAIN_TESTS = tests/boot/netboot.sh tests/boot/versions.sh tests/boot/systemd.sh
+FULL_PLAIN_TESTS = tests/boot/demo.sh
 
 # ./dev test runs these only in the plain build.
 LONG_TESTS = \
