@@ -262,7 +262,7 @@ test_a_configuration_that_a_daemon_refuses_stops_no_daemon() {
     requests
     fails railyard init --interface eth1
     contains "$err" 'illegal repeated keyword at line 2 of /etc/dnsmasq.d/site.conf'
-    equal "$(requests)$(ls -A /etc/dnsmasq.d | xargs)" 'README site.conf'
+    equal "$(requests)$(ls -A /etc/dnsmasq.d)" $'README\nsite.conf'
     rm /etc/dnsmasq.d/site.conf
     fails railyard init
     contains "$err" 'unknown directive "no" in /etc/nginx/conf.d/site.conf:1'
@@ -310,6 +310,7 @@ test_makedns_answers_for_the_nodes_and_forwards_the_rest() {
     printf '%s\n' '127.0.1.1 mgmt' $'10.1.0.200\tnas # storage\r' '198.51.100.1 elsewhere' '10.1.0.99 cn02' >>/etc/hosts
     railyard init --interface eth1
     mkdef -t network ib net=10.20.0.0 mask=255.255.240.0 domain=ib.cluster
+    # shellcheck disable=SC2016  # Railyard's expressions
     mkdef -t group compute 'ip=|10.1.0.($1+10)|' 'nicips.ib0=|10.20.0.($1)|'
     mkdef cn01-cn03 groups=compute
     chdef cn01 mac=02:00:00:00:00:11 hostnames=login
@@ -363,5 +364,9 @@ test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server() {
     makedhcp -n
     equal "$(lookup cn01.cluster)" 10.1.0.11
 }
+
+full_only test_what_a_site_has_set_is_kept_with_apache test_the_web_server_that_runs_is_used test_red_hats_files \
+    test_the_check_names_what_has_broken_and_init_repairs_it test_a_host_that_asks_dnsmasq_keeps_its_name_service \
+    test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server
 
 run_tests
