@@ -36,7 +36,7 @@ FULL_TESTS = \
 # The roots of these guests lack the libraries of a sanitized program, so even a full run has them
 # only in the plain build.
 PLAIN_TESTS = tests/boot/netboot.sh tests/boot/versions.sh tests/boot/systemd.sh
-FULL_PLAIN_TESTS = tests/boot/demo.sh
+FULL_PLAIN_TESTS = tests/boot/demo.sh tests/manual/getting_started.sh
 
 # ./dev test runs these only in the plain build.
 LONG_TESTS = \

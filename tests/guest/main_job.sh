@@ -44,7 +44,7 @@ test_the_main_job() {
 test_the_readmes_example() {
     with_peer
     rm -r "$RAILYARD_STATE"
-    succeeds mgmt bash -ec "$(guide_blocks "$TOP/README.md" | sed -n '/^mkdef/,/^$/p')"
+    succeeds mgmt bash -ec "$(guide_blocks "$TOP/README.md" InfiniBand)"
     contains "$out" '    nicips.ib1=10.36.227.131'
     [[ $err == *'1 changed: crest4'*'1 unchanged: crest4' ]]
     reaches -I ib0 10.36.227.1

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The examples of the README and the guides, on nodes with real sshd. The README's InfiniBand
-# example is in tests/guest/main_job.sh.
+# example is in tests/guest/main_job.sh, and its first boot in getting_started.sh.
 # shellcheck source=../cluster/lib.sh
 . "$(dirname "$0")/../cluster/lib.sh"
 enter_cluster 4
@@ -14,10 +14,10 @@ before_each() {
     define_nodes
 }
 
-test_getting_started_and_a_first_postscript() {
+test_configuring_nodes_and_a_first_postscript() {
     mount -t tmpfs srv /srv
     rm -r "$RAILYARD_STATE" /root/.ssh/known_hosts
-    play "$(guide_blocks "$TOP/docs/getting-started.md")"
+    play "$(guide_blocks "$TOP/docs/configuring.md")"
     play "$(guide_blocks "$TOP/docs/postscripts.md")"
     ((played > 25))
     succeeds updatenode n1 confignetwork
