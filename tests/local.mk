@@ -86,6 +86,9 @@ SANITIZED_TESTS = \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \
 	tests/cluster/owed.sh \
+	tests/power/ipmi.sh \
+	tests/power/redfish.sh \
+	tests/power/rinstall.sh \
 	tests/roots/import.sh \
 	tests/roots/media.sh \
 	tests/roots/shell.sh \
