@@ -137,7 +137,9 @@ test_a_node_boots_each_version_by_bios_and_by_uefi() {
     local first
     define_booting_node
     install -D -m 2770 -d $root/srv/project
+    echo text >"$root/srv/project/a 1\\é"
     setfacl -m u:1234:rwx,d:g:77:rx $root/srv/project
+    setfacl -m g:88:r $root/srv/project/*
     chroot $root setcap cap_net_raw=ep /usr/bin/sed
     packimage compute
     first=$(latest)
@@ -149,7 +151,7 @@ test_a_node_boots_each_version_by_bios_and_by_uefi() {
     eventually grep -q 'railyard: cannot fetch .* digest is wrong' console
     cp whole "$image/versions/$first/rootimg.sfs"
     eventually runs "$first"
-    equal "$(inside getfacl -pn /srv/project)" "$(chroot $root getfacl -pn /srv/project)"
+    equal "$(inside LC_ALL=C getfacl -Rpn /srv/project)" "$(LC_ALL=C chroot $root getfacl -Rpn /srv/project)"
     equal "$(inside 'hostname; getcap /usr/bin/sed; cat /etc/resolv.conf; systemctl is-system-running --wait' | xargs)" \
         'n1 /usr/bin/sed cap_net_raw=ep search example.org nameserver 10.77.0.1 running'
     contains "$(inside 'ip -o -4 address show scope global; ip route')" 'default via 10.77.0.1 dev ens'

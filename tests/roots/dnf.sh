@@ -45,7 +45,7 @@ make_media() {
     done
     make_rpm "$base" systemd 1 'Provides: systemd-udev dbus openssh-server kmod curl iproute acl coreutils gzip util-linux' \
         /usr/lib/systemd/systemd /sbin/init /usr/sbin/{sshd,modprobe,ip,switch_root} \
-        /usr/bin/{udevadm,dbus-broker,ssh-keygen,curl,setfacl,sha256sum,gzip,mount}
+        /usr/bin/{udevadm,dbus-broker,ssh-keygen,curl,setfacl,sha256sum,xargs,gzip,mount}
     make_rpm "$base" dracut 1 '' /usr/bin/dracut
     make_rpm "$base" tool 1 $'%post\n[ -e /proc/self/mounts ] && [ -c /dev/null ] && echo mounted >/etc/scriptlet' /opt/tool
     make_rpm "$shared/dvd/AppStream" editor 1 '' /opt/editor

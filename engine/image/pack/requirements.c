@@ -22,6 +22,7 @@ static const struct required_program {
     { "curl", "curl", "curl" },
     { "ip", "iproute2", "iproute" },
     { "sha256sum", "coreutils", "coreutils" },
+    { "xargs", "findutils", "findutils" },
     { "gzip", "gzip", "gzip" },
     { "mount", "mount", "util-linux" },
     { "switch_root", "util-linux", "util-linux" },

@@ -17,7 +17,7 @@ installkernel() {
 
 # An interface that is up cannot be renamed, so it must get its final name here.
 install() {
-    inst_multiple cat chmod curl ip sed sha256sum sleep stat tr
+    inst_multiple cat chmod curl ip sed sha256sum sleep stat touch tr xargs
     inst_multiple -o setfacl '/etc/modprobe.d/*.conf' '/etc/udev/rules.d/*net*.rules' \
         '/etc/systemd/network/*.link' '/usr/lib/systemd/network/*.link' '/lib/systemd/network/*.link'
     inst_script "$moddir/railyard-fetch" /sbin/railyard-fetch
