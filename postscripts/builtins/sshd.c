@@ -102,13 +102,24 @@ static int reload(const struct service_config *config, const char *pid_file, dou
     struct stat before;
     bool known =
         pid > 1 && daemon_has_process(&config->spec->daemon, pid) && stat(pid_file, &before) == 0;
+    bool signals = known;
 
-    if (!known || config->now.init == INIT_SYSTEMD) {
-        if (daemon_command(&config->now, "reload", deadline, err) < 0)
+    if (config->now.init == INIT_SYSTEMD) {
+        struct daemon_unit unit;
+
+        if (daemon_read_unit(&config->now, deadline, &unit, err) < 0)
             return -1;
-    } else if (kill((pid_t)pid, SIGHUP) < 0) {
-        return error_errno(err, "cannot signal process %ld", pid);
+        /* After a reload, sshd would try to bind the port that systemd holds, and exit. A restart
+         * leaves the sessions alone, and the socket goes on listening. */
+        if (unit.has_socket)
+            return daemon_command(&config->now, "restart", deadline, err);
+        pid = unit.main_pid;
+        signals = !unit.can_reload && daemon_has_process(&config->spec->daemon, pid);
     }
+    if (!signals && daemon_command(&config->now, "reload", deadline, err) < 0)
+        return -1;
+    if (signals && kill((pid_t)pid, SIGHUP) < 0)
+        return error_errno(err, "cannot signal process %ld", pid);
     return known ? await_listening(pid_file, &before, deadline, err) : 0;
 }
 

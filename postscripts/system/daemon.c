@@ -1,5 +1,6 @@
 #include "postscripts/system/daemon.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "common/text.h"
@@ -91,6 +92,32 @@ int daemon_observe(const struct daemon *daemon, double deadline, struct daemon_s
     if (state->init == INIT_NONE || state->init == INIT_SCRIPT)
         state->running = sysfs_any_process(is_its_process, (void *)daemon);
     return 0;
+}
+
+int daemon_read_unit(const struct daemon_state *state, double deadline, struct daemon_unit *unit,
+                     struct error *err)
+{
+    char *service = xasprintf("%s.service", state->service);
+    char *socket = xasprintf("%s.socket", state->service);
+    struct buffer shown = { 0 }, activity = { 0 };
+    int result = systemd_query(
+        (const char *[]){ "systemctl", "show", "--property=CanReload,MainPID", service, NULL },
+        deadline, &shown, err);
+    const char *pid = strstr(buffer_text(&shown), "MainPID=");
+
+    if (result >= 0)
+        result = systemd_query((const char *[]){ "systemctl", "is-active", socket, NULL }, deadline,
+                               &activity, err);
+    *unit = (struct daemon_unit){
+        .can_reload = !strstr(buffer_text(&shown), "CanReload=no"),
+        .has_socket = result == 0,
+        .main_pid = pid ? strtol(pid + strlen("MainPID="), NULL, 10) : 0,
+    };
+    buffer_free(&shown);
+    buffer_free(&activity);
+    free(service);
+    free(socket);
+    return result < 0 ? -1 : 0;
 }
 
 int daemon_command(const struct daemon_state *state, const char *verb, double deadline,

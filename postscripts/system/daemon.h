@@ -32,6 +32,17 @@ int daemon_observe(const struct daemon *daemon, double deadline, struct daemon_s
 int daemon_command(const struct daemon_state *state, const char *verb, double deadline,
                    struct error *err);
 
+/* How systemd runs a daemon. */
+struct daemon_unit {
+    bool can_reload;
+    bool has_socket; /* A socket unit of the same name listens for it. */
+    long main_pid;
+};
+
+/* The daemon must have a unit, and systemd must be running. */
+int daemon_read_unit(const struct daemon_state *state, double deadline, struct daemon_unit *unit,
+                     struct error *err);
+
 /* Returns true if the process is alive and is an instance of the daemon. */
 bool daemon_has_process(const struct daemon *daemon, long pid);
 /* Returns true if a process of that name is running. "dir" is a directory that the daemon creates;
