@@ -318,6 +318,7 @@ test_a_network_change_after_the_proof_keeps_the_node() {
     nodeset n1 osimage=compute
     boots_proven n1 approval
     ip -n n1 link set eth0 mtu 1500
+    contains "$(record_of n1)" 'set MTU: 1500 -> 1400 (under the watchdog)'
 }
 
 test_the_program_comes_from_the_image_or_compressed() {

@@ -17,6 +17,26 @@ pack() { (cd $image/rootimg && find . | cpio -o -H newc --quiet | gzip -1 >../ro
 boots_taken() { grep -c ': run .*changed' server.log; }
 has_booted() { (($(boots_taken) == $1)) && has_status n1 booted; }
 
+# xCAT's default postscripts, a synced secret and a password for root.
+define_secrets() {
+    echo 'the munge key' >munge.key
+    echo "$PWD/munge.key -> /etc/munge/munge.key" >synclist
+    chdef -t osimage compute "synclists=$PWD/synclist"
+    chtab node=xcatdefaults postscripts.postscripts=syslog,remoteshell,syncfiles
+    chtab key=system,username=root passwd.password='correct horse'
+}
+
+host_key() { ssh-keyscan -T 60 -t ed25519 10.77.0.11 2>/dev/null | cut -d' ' -f3; }
+
+# is_proven PROOF: the guest has all that belongs to n1, and the same key as at its first boot.
+is_proven() {
+    equal "$(railyard status n1 --json | jq -r .proof)" "$1"
+    equal "$(inside 'cat /etc/munge/munge.key; hostname; cut -c-8 /etc/shadow' | xargs)" 'the munge key n1 root:$6$'
+    [[ -e first_key ]] || host_key >first_key
+    equal "$(host_key)" "$(<first_key)"
+    lacks "$(cat $image/rootimg/etc/ssh/*.pub)" "$(<first_key)"
+}
+
 # "before" starts slurmd, which follows the rails that a later script brings up; "services" starts
 # monitor, which follows the end of the list.
 test_it_boots_is_configured_and_boots_again() {
@@ -27,25 +47,62 @@ test_it_boots_is_configured_and_boots_again() {
     boot_script services 'systemctl start slurmd && test -s /run/slurmd.saw && systemctl start monitor'
     boot_script last
     chdef n1 postscripts=before,confignetwork postbootscripts=services,last
+    define_secrets
     nodeset n1 osimage=compute
     start_boot_servers
     start_server
     for boot in 1 2; do
         # The loader is the slow part, so only a full run takes the second boot through it too.
-        if ((boot == 1)) || [[ ${TEST_FULL:-} ]]; then power_on -boot n; else load_directly; fi
+        fit_tpm a
+        if ((boot == 1)) || [[ ${TEST_FULL:-} ]]; then power_on -boot n "${tpm[@]}"; else load_directly "${tpm[@]}"; fi
         comes_up_configured 'before services last'
         eventually has_booted $boot
+        if ((boot == 1)); then is_proven approval; else is_proven tpm; fi
         power_off
     done
     contains "$(<access.log)" "GET $image/rootimg.cpio.gz"
     contains "$(railyard status)" 'booted  changed   ib0 up 100 Gb/s, ib1 up 100 Gb/s      1  n1'
 }
 
+# A kernel that starts uncompressed finds no TPM in QEMU's ACPI tables.
 load_directly() {
-    power_on -kernel "$kernel/vmlinux" -initrd /run/initrd.cpio -append "$(lsdef n1 -c -i kcmdline | cut -d= -f2-) $kernel_options"
+    power_on -kernel $image/kernel -initrd /run/initrd.cpio -append "$(lsdef n1 -c -i kcmdline | cut -d= -f2-) $kernel_options" "$@"
 }
 
 if [[ ${TEST_FULL:-} ]]; then
+    # The image has the units and settings that release 0.1.0 installed, and another node program.
+    test_an_old_image_gains_the_proof_and_another_tpm_gets_no_secret() {
+        cp -a $template $image/rootimg
+        railyard prepare-image $image/rootimg
+        tar -xf "$TESTS_DIR/fixtures/sets/1/site.tar.gz" -C $image/rootimg --strip-components 3 site/image/rootimg/etc/systemd
+        echo >>$image/rootimg/usr/local/sbin/railyard-node
+        # Its sshd is socket-activated, so a reload would kill it.
+        printf '%s\n' '[Socket]' ListenStream=22 >$image/rootimg/etc/systemd/system/sshd.socket
+        ln -s ../sshd.socket $image/rootimg/etc/systemd/system/multi-user.target.wants
+        pack
+        define_secrets
+        nodeset n1 osimage=compute
+        start_boot_servers
+        start_server
+        fit_tpm a
+        load_directly "${tpm[@]}"
+        eventually has_booted 1
+        is_proven approval
+        power_off
+        nodeset n1 osimage=compute
+        fit_tpm b
+        power_on -boot n "${tpm[@]}"
+        eventually has_status n1 failed
+        contains "$(<server.log)" 'it has another TPM than the enrolled one'
+        succeeds xdsh n1 true
+        fails updatenode n1 -F
+        fails xdcp n1 munge.key /munge.key
+        equal "$(inside 'ls /etc/shadow; find /etc /var /run /root /tmp /xcatpost /munge.key -type f -size -100k |
+            xargs grep -l -e "^the munge key" -e "BEGIN OPENSSH"' 2>/dev/null)" \
+            /etc/ssh/ssh_host_ed25519_key
+        contains "$(cat $image/rootimg/etc/ssh/*.pub)" "$(host_key)"
+    }
+
     test_a_host_with_another_key_gets_nothing() {
         cp -a $template $image/rootimg
         railyard prepare-image $image/rootimg

@@ -16,7 +16,7 @@ enter_boot_rig() {
     kernel=${IBVM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/railyard/ibvm}/kernel
     simhca=$kernel/simhca-$(cat "$TESTS_DIR"/rigs/ibvm/{simhca.c,Kbuild} | sha256sum | cut -c-12)
     [[ -e $simhca/done ]] || "$TESTS_DIR/rigs/ibvm/ibvm" true
-    enter_management "dnsmasq-base nginx openssh-server systemd $*"
+    enter_management "dnsmasq-base nginx openssh-server swtpm systemd $*"
     export HOME=/run/home
     mkdir -p $HOME/.ssh
     ssh-keygen -q -t ed25519 -N '' -f $HOME/.ssh/id_ed25519
@@ -143,6 +143,16 @@ power_on() {
         -chardev "file,id=console,path=$WORK/console,append=on" -serial chardev:console \
         -netdev tap,id=net,ifname=tap0,script=no,downscript=no -device "virtio-net-pci,netdev=net,mac=$mac" "$@" &
     guest=$!
+}
+
+# fit_tpm NAME: sets $tpm to the options for power_on. A TPM of the same name is the same TPM.
+fit_tpm() {
+    mkdir -p "$WORK/tpm.$1"
+    rm -f "$WORK/tpm.socket"
+    in_background swtpm socket --tpm2 --terminate --tpmstate "dir=$WORK/tpm.$1" --ctrl "type=unixio,path=$WORK/tpm.socket"
+    soon test -S "$WORK/tpm.socket"
+    # shellcheck disable=SC2034  # for the caller
+    tpm=(-chardev "socket,id=tpm,path=$WORK/tpm.socket" -tpmdev 'emulator,id=tpm,chardev=tpm' -device 'tpm-tis,tpmdev=tpm')
 }
 
 power_off() {
