@@ -3,6 +3,13 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/text.h"
+
+static struct {
+    bool is_wanted;
+    sqlite3 *connection;
+    char *path;
+} kept;
 
 bool sql_has_failed(const struct sql *sql)
 {
@@ -42,6 +49,12 @@ static void check(struct sql *sql, int code)
 
 void sql_connect(struct sql *sql, const char *file)
 {
+    static bool is_configured;
+
+    /* Without its statistics, SQLite takes no lock for each allocation. */
+    if (!is_configured)
+        (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    is_configured = true;
     check(sql, sqlite3_open_v2(file, &sql->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                NULL));
     sql_set_busy_timeout(sql, sql->busy_timeout);
@@ -63,6 +76,7 @@ bool sql_retry_alone(struct sql *sql)
     sql_disconnect(sql);
     sql->failure.kind = ERR_NONE;
     sql_connect(sql, sql->path);
+    sql->is_alone = true;
     sql_run(sql, "PRAGMA locking_mode = EXCLUSIVE");
     return true;
 }
@@ -71,6 +85,57 @@ void sql_disconnect(struct sql *sql)
 {
     sqlite3_close(sql->connection);
     sql->connection = NULL;
+}
+
+bool sql_has_moved(sqlite3 *connection)
+{
+    int has_moved = 0;
+
+    return sqlite3_file_control(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved) !=
+               SQLITE_OK ||
+           has_moved;
+}
+
+static void close_kept(void)
+{
+    sqlite3_close(kept.connection);
+    free(kept.path);
+    kept.connection = NULL;
+    kept.path = NULL;
+}
+
+void sql_keep_connection(bool keeps)
+{
+    kept.is_wanted = keeps;
+    if (!keeps)
+        close_kept();
+}
+
+void sql_connect_again(struct sql *sql)
+{
+    if (kept.connection && text_equal(kept.path, sql->path) && !sql_has_moved(kept.connection)) {
+        sql->connection = kept.connection;
+        kept.connection = NULL;
+    }
+    close_kept();
+    if (sql->connection)
+        sql_set_busy_timeout(sql, sql->busy_timeout);
+    else
+        sql_connect(sql, sql->path);
+}
+
+void sql_put_away(struct sql *sql)
+{
+    if (kept.is_wanted && !kept.connection && !sql->is_alone && is_usable(sql)) {
+        if (!sqlite3_get_autocommit(sql->connection))
+            sql_run(sql, "ROLLBACK");
+        if (!sql_has_failed(sql)) {
+            kept.connection = sql->connection;
+            kept.path = xstrdup(sql->path);
+            sql->connection = NULL;
+        }
+    }
+    sql_disconnect(sql);
 }
 
 int64_t sql_format(struct sql *sql, int newest)

@@ -16,6 +16,7 @@ struct sql {
     const char *hint; /* advice for the user if the file is damaged */
     bool is_damaged;
     sqlite3 *connection; /* or NULL */
+    bool is_alone;       /* after sql_retry_alone() */
     struct error failure;
 };
 
@@ -24,6 +25,16 @@ struct sql {
 void sql_connect(struct sql *sql, const char *file);
 void sql_disconnect(struct sql *sql);
 bool sql_has_failed(const struct sql *sql);
+
+/* While sql_keep_connection() is on, sql_put_away() ends the transaction and keeps one connection,
+ * and sql_connect_again() uses that if it is still the file at sql->path. Otherwise the two are
+ * sql_disconnect() and sql_connect(). Switching it off closes the kept connection. */
+void sql_keep_connection(bool keeps);
+void sql_connect_again(struct sql *sql);
+void sql_put_away(struct sql *sql);
+
+/* Returns true if the connected file has been renamed, replaced or removed. */
+bool sql_has_moved(sqlite3 *connection);
 
 void sql_set_busy_timeout(struct sql *sql, int milliseconds);
 

@@ -19,9 +19,12 @@ libengine_a_SOURCES = \
 	engine/boot/nodeset/prescripts.c engine/boot/nodeset/prescripts.h \
 	engine/boot/nodeset/tftp_dirs.c engine/boot/nodeset/tftp_dirs.h \
 	engine/bootserver/boot_policy.c engine/bootserver/boot_policy.h \
+	engine/bootserver/boot_push.c \
 	engine/bootserver/boot_queue.c engine/bootserver/boot_queue.h \
 	engine/bootserver/boot_record.c engine/bootserver/boot_record.h \
+	engine/bootserver/boot_store.c \
 	engine/bootserver/fanout_reloader.c engine/bootserver/fanout_reloader.h \
+	engine/bootserver/internal.h \
 	engine/bootserver/listener.c engine/bootserver/listener.h \
 	engine/bootserver/peer_index.c engine/bootserver/peer_index.h \
 	engine/bootserver/prover.c engine/bootserver/prover.h \

@@ -33,7 +33,7 @@ static const char first_schema[] =
 
 int runs_finish(struct runs *runs, struct error *err)
 {
-    if (runs->sql.connection && !sqlite3_get_autocommit(runs->sql.connection))
+    if (runs->sql.connection && !runs->is_in_batch && !sqlite3_get_autocommit(runs->sql.connection))
         sql_run(&runs->sql, "COMMIT");
     if (!runs->sql.failure.kind)
         return 0;
@@ -174,10 +174,19 @@ void runs_set_busy_timeout(struct runs *runs, int milliseconds)
     sql_set_busy_timeout(&runs->sql, milliseconds);
 }
 
+bool runs_has_moved(const struct runs *runs)
+{
+    return sql_has_moved(runs->sql.connection);
+}
+
 void runs_close(struct runs *runs)
 {
     if (!runs)
         return;
+    sqlite3_finalize(runs->add_run);
+    sqlite3_finalize(runs->add_node);
+    sqlite3_finalize(runs->update_run);
+    sqlite3_finalize(runs->update_node);
     sql_disconnect(&runs->sql);
     if (runs->lock >= 0)
         close(runs->lock);

@@ -9,7 +9,10 @@ struct runs {
     char *dir;
     struct sql sql; /* not connected if the file is missing */
     int lock;       /* runs.lock, with one byte locked per running run */
-    int64_t work;   /* the work of the run that this handle records */
+    bool is_in_batch;
+    /* These are prepared once, since the boot server runs them for every node. */
+    sqlite3_stmt *add_run, *add_node, *update_run, *update_node;
+    int64_t work; /* the work of the run that this handle records */
     struct {
         int64_t *items;
         size_t count;

@@ -71,14 +71,24 @@ struct runs *runs_open_with_timeout(const char *dir, int milliseconds, struct er
 void runs_set_busy_timeout(struct runs *runs, int milliseconds);
 
 /* Records a new run, sets run->id, and adds the nodes as waiting. The run counts as running until
- * the handle is closed. */
+ * runs_release() or until the handle is closed. One handle can record many runs at once, if none of
+ * them is owed. */
 int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
                struct error *err);
+void runs_release(struct runs *runs, int64_t run);
 
 /* Stores the run's phase, events and end time, and the records of these nodes, in one
  * transaction. */
 int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
                 struct error *err);
+
+/* Between these two, runs_begin() and runs_update() share one transaction. After any failure,
+ * nothing of it is stored, and the caller makes no further call but runs_end_batch(). */
+int runs_begin_batch(struct runs *runs, struct error *err);
+int runs_end_batch(struct runs *runs, struct error *err);
+
+/* Returns true if runs.db has been moved away since the handle was opened. */
+bool runs_has_moved(const struct runs *runs);
 
 /* Moves a node's records and owed work to its new name. */
 int runs_rename_node(struct runs *runs, const char *old, const char *new, struct error *err);
@@ -86,7 +96,8 @@ int runs_rename_node(struct runs *runs, const char *old, const char *new, struct
 bool runs_has_room(const struct runs *runs, size_t bytes);
 
 /* Removes the runs that began before the given time, and the oldest runs once the output exceeds 4
- * GiB. A run that is still running is never removed. */
+ * GiB. A run that is still running is never removed. Returns how many runs it removed, which may
+ * not be all that are due, or -1. */
 int runs_prune(struct runs *runs, double before, struct error *err);
 
 /* Selects runs. A run must match every member that is set. */

@@ -10,31 +10,69 @@
 
 enum { LONGEST_INLINE = 64 << 10 };
 
+static sqlite3_stmt *prepared(struct runs *runs, sqlite3_stmt **statement, const char *text)
+{
+    if (!*statement)
+        *statement = sql_prepare(&runs->sql, text);
+    return *statement;
+}
+
+static void begin_writing(struct runs *runs)
+{
+    if (!runs->is_in_batch)
+        sql_run(&runs->sql, "BEGIN IMMEDIATE");
+}
+
+int runs_begin_batch(struct runs *runs, struct error *err)
+{
+    begin_writing(runs);
+    runs->is_in_batch = true;
+    return runs_finish(runs, err);
+}
+
+int runs_end_batch(struct runs *runs, struct error *err)
+{
+    runs->is_in_batch = false;
+    return runs_finish(runs, err);
+}
+
 int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *nodes,
                struct error *err)
 {
     char *request = run_request_encode(&run->request);
     sqlite3_stmt *statement;
+    int64_t id = 0;
 
-    sql_run(&runs->sql, "BEGIN IMMEDIATE");
-    sql_run_with(&runs->sql,
-                 "INSERT INTO runs (verb, user, command, request, dry, began, phase) VALUES (?, ?, "
-                 "?, ?, ?, ?, ?)",
-                 "ttttidt", run->subcommand, run->user, run->command, request, (int64_t)run->dry,
-                 run->began, run->phase);
+    begin_writing(runs);
+    statement = prepared(runs, &runs->add_run,
+                         "INSERT INTO runs (verb, user, command, request, dry, began, phase) "
+                         "VALUES (?, ?, ?, ?, ?, ?, ?)");
+    sql_bind(&runs->sql, statement, "ttttidt", run->subcommand, run->user, run->command, request,
+             (int64_t)run->dry, run->began, run->phase);
+    sql_next(&runs->sql, statement);
     free(request);
     run->id = sqlite3_last_insert_rowid(runs->sql.connection);
-    statement = sql_prepare(
-        &runs->sql, "INSERT INTO nodes (run, node, result) VALUES (?, ?, '" RUNS_WAITING "')");
+    statement = prepared(runs, &runs->add_node,
+                         "INSERT INTO nodes (run, node, result) VALUES (?, ?, '" RUNS_WAITING "')");
     FOR_EACH (node, nodes) {
         sql_bind(&runs->sql, statement, "it", run->id, *node);
         sql_next(&runs->sql, statement);
     }
-    sqlite3_finalize(statement);
     owed_begin(runs, run);
-    if (!runs->sql.failure.kind)
-        runs_mark_running(runs, run->id, true, &runs->sql.failure);
-    return runs_finish(runs, err);
+    if (!runs->sql.failure.kind && runs_mark_running(runs, run->id, true, &runs->sql.failure) == 0)
+        id = run->id;
+    if (runs_finish(runs, err) == 0)
+        return 0;
+    runs_release(runs, id); /* The next run gets the same number. */
+    return -1;
+}
+
+void runs_release(struct runs *runs, int64_t run)
+{
+    struct error at_the_close;
+
+    if (run)
+        (void)runs_mark_running(runs, run, false, &at_the_close);
 }
 
 static int spool_output(const struct runs *runs, int64_t run, const struct node_record *node,
@@ -67,10 +105,11 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
     FOR_EACH (node, nodes)
         if (node->output.length > LONGEST_INLINE)
             (void)spool_output(runs, run->id, node, &shown_on_reading);
-    sql_run(&runs->sql, "BEGIN IMMEDIATE");
-    statement = sql_prepare(&runs->sql, "UPDATE nodes SET result = ?, cause = ?, last_line = ?, "
-                                        "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
-                                        "output = ?, failure = ? WHERE run = ? AND node = ?");
+    begin_writing(runs);
+    statement = prepared(runs, &runs->update_node,
+                         "UPDATE nodes SET result = ?, cause = ?, last_line = ?, "
+                         "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
+                         "output = ?, failure = ? WHERE run = ? AND node = ?");
     FOR_EACH (node, nodes) {
         sql_bind(&runs->sql, statement, "tttddtbtit", node->result, node->cause, node->last_line,
                  node->began, node->ended, node->report,
@@ -78,12 +117,13 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
                  failure_name(node->failure), run->id, node->node);
         sql_next(&runs->sql, statement);
     }
-    sqlite3_finalize(statement);
     owed_update(runs, run, nodes);
-    sql_run_with(&runs->sql,
-                 "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ?, output_bytes = ? "
-                 "WHERE id = ?",
-                 "dttii", run->ended, run->phase, run->events, run->output_bytes, run->id);
+    statement = prepared(runs, &runs->update_run,
+                         "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ?, "
+                         "output_bytes = ? WHERE id = ?");
+    sql_bind(&runs->sql, statement, "dttii", run->ended, run->phase, run->events, run->output_bytes,
+             run->id);
+    sql_next(&runs->sql, statement);
     return runs_finish(runs, err);
 }
 
@@ -163,5 +203,5 @@ int runs_prune(struct runs *runs, double before, struct error *err)
         sql_run(&runs->sql, "COMMIT");
     }
     free(old.items);
-    return runs_finish(runs, err);
+    return runs_finish(runs, err) < 0 ? -1 : (int)old.count;
 }

@@ -140,7 +140,7 @@ static void begin(struct db *db)
 
 static void start(struct db *db)
 {
-    sql_connect(&db->sql, db->sql.path);
+    sql_connect_again(&db->sql);
     begin(db);
     if (db->mode == DB_READ && sql_retry_alone(&db->sql))
         begin(db);
@@ -333,13 +333,18 @@ void db_close(struct db *db)
     for (int i = 0; i < ALL_TABLE_COUNT; i++)
         table_cache_free(&db->tables[i]);
     if (!db->borrows)
-        sql_disconnect(&db->sql);
+        sql_put_away(&db->sql);
     notes_free(db);
     free(db->touched.items);
     free(db->node_edits.items);
     pool_free(&db->pool);
     free(db->sql.path);
     free(db);
+}
+
+void db_keep_connection(bool keeps)
+{
+    sql_keep_connection(keeps);
 }
 
 int db_status(const struct db *db, struct error *err)

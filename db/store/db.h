@@ -33,6 +33,12 @@ struct db;
 struct db *db_open(const char *dir, enum db_mode mode, struct error *err);
 void db_close(struct db *db);
 
+/* While this is on, db_close() keeps its connection to SQLite for the next db_open(), which then
+ * need not read the schema again. No transaction stays open. Switch it off as soon as the burst of
+ * work is over, because railyard.db is complete without its -wal file only while nothing is
+ * connected. */
+void db_keep_connection(bool keeps);
+
 /* Fails if the database is missing, or if nothing was ever defined in it. A command that generates
  * a file calls this first, so that it does not replace a good file with an empty one. */
 int db_require(const struct db *db, struct error *err);

@@ -309,26 +309,14 @@ static void store_grant(struct prover *prover, struct db *db)
     host_keys_free(&own);
 }
 
-/* Returns true if "railyard approve --replace" has revoked the keys that the host has got. */
-static bool is_revoked(const struct prover *prover, struct db *db)
-{
-    struct host_keys now = { 0 };
-    bool revoked;
-
-    host_keys_load(db, prover->setup.node, &now);
-    revoked = !now.count;
-    host_keys_free(&now);
-    return revoked;
-}
-
 void prover_store(struct prover *prover, struct db *db)
 {
     if (!prover || !prover->is_unsaved)
         return;
     if (prover->state == PROVER_AWAITING_COMMIT)
         store_grant(prover, db);
-    else if (proof_holds(prover->record.proof) && is_revoked(prover, db))
-        return;
+    else if (proof_holds(prover->record.proof) && !host_keys_exist(db, prover->setup.node))
+        return; /* "railyard approve --replace" has revoked the keys that the host has got. */
     /* A boot that needed no approval still uses up the one that was given for it. */
     if (proof_holds(prover->record.proof) && prover->record.proof != PROOF_APPROVAL &&
         approval_load(db, prover->setup.node).given == prover->approval.given)

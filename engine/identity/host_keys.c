@@ -33,6 +33,11 @@ void host_keys_free(struct host_keys *keys)
     *keys = (struct host_keys){ 0 };
 }
 
+bool host_keys_exist(struct db *db, const char *node)
+{
+    return state_has(db, STATE_HOST_KEYS, node);
+}
+
 void host_keys_load(struct db *db, const char *node, struct host_keys *keys)
 {
     json_t *value = state_get(db, STATE_HOST_KEYS, node), *entry;

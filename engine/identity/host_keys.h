@@ -19,6 +19,7 @@ void host_keys_free(struct host_keys *keys);
 
 /* Adds the node's stored keys. It has none before its first proven boot. */
 void host_keys_load(struct db *db, const char *node, struct host_keys *keys);
+bool host_keys_exist(struct db *db, const char *node);
 
 /* Makes an Ed25519 key and an ECDSA key, adds them to an empty list, and stores them as the node's.
  * The caller commits the change. */

@@ -19,11 +19,20 @@ enum {
     SHORT_TAIL_BYTES = 1024,
     SHORT_TIMEOUT_MS = 200, /* The event loop may block this long for a lock. */
     NO_WAIT_SECONDS = 10,   /* After such a wait has failed, no recorder waits for this long. */
+    PRUNING_SECONDS = 60,
+};
+
+/* The boot server has one recorder for each node, and they use the same handle. */
+struct shared_runs {
+    struct runs *runs;
+    size_t users;
+    double next_pruning;
 };
 
 struct recorder {
     const struct settings *settings;
-    struct runs *runs; /* This is NULL until the file has been opened. */
+    struct shared_runs *shared; /* This and "runs" are NULL until the file has been opened. */
+    struct runs *runs;
     bool is_of_server, has_given_up;
     struct error failure;
     struct run_record run;
@@ -43,6 +52,7 @@ struct recorder {
 /* This is shared by all recorders. The boot server has one per running node, and they must not
  * each wait for the same lock. */
 static double no_wait_until;
+static struct shared_runs *latest_of_server;
 
 static double date_now(void)
 {
@@ -52,9 +62,39 @@ static double date_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static void open_runs(struct recorder *recorder, int timeout_ms)
+{
+    struct shared_runs *shared = recorder->is_of_server ? latest_of_server : NULL;
+
+    if (shared && !runs_has_moved(shared->runs)) {
+        runs_set_busy_timeout(shared->runs, timeout_ms);
+    } else {
+        struct runs *runs =
+            runs_open_with_timeout(recorder->settings->state_dir, timeout_ms, &recorder->failure);
+
+        if (!runs)
+            return;
+        shared = xmalloc(sizeof(*shared));
+        *shared = (struct shared_runs){ runs };
+        latest_of_server = recorder->is_of_server ? shared : NULL;
+    }
+    shared->users++;
+    recorder->shared = shared;
+    recorder->runs = shared->runs;
+}
+
 static void give_up(struct recorder *recorder)
 {
-    runs_close(recorder->runs);
+    struct shared_runs *shared = recorder->shared;
+
+    if (shared && --shared->users) {
+        runs_release(shared->runs, recorder->run.id);
+    } else if (shared) {
+        latest_of_server = latest_of_server == shared ? NULL : latest_of_server;
+        runs_close(shared->runs);
+        free(shared);
+    }
+    recorder->shared = NULL;
     recorder->runs = NULL;
     recorder->has_given_up = true;
     node_records_free(&recorder->pending);
@@ -71,20 +111,32 @@ static void note_wait(const struct error *failure, int timeout_ms)
         no_wait_until = clock_now() + NO_WAIT_SECONDS;
 }
 
+/* Opens the file and prunes it. Returns false if it cannot be opened or is locked; any other
+ * failure to prune does not stop the recording. */
+static bool get_ready(struct recorder *recorder, int timeout_ms)
+{
+    double before = recorder->run.began - (double)recorder->settings->keep_days * SECONDS_A_DAY;
+    int pruned;
+
+    if (!recorder->runs)
+        open_runs(recorder, timeout_ms);
+    if (!recorder->runs || clock_now() < recorder->shared->next_pruning)
+        return recorder->runs;
+    pruned = runs_prune(recorder->runs, before, &recorder->failure);
+    if (pruned < 0 && recorder->failure.kind == ERR_TIMEOUT)
+        return false;
+    if (pruned <= 0)
+        recorder->shared->next_pruning = clock_now() + PRUNING_SECONDS;
+    return true;
+}
+
 /* Creates the run's record. After a lock timeout a later call tries again; any other error ends
  * the recording. */
 static void begin(struct recorder *recorder, int timeout_ms)
 {
-    const struct settings *settings = recorder->settings;
     struct run_record *run = &recorder->run;
 
-    if (!recorder->runs)
-        recorder->runs =
-            runs_open_with_timeout(settings->state_dir, timeout_ms, &recorder->failure);
-    if (recorder->runs &&
-        (runs_prune(recorder->runs, run->began - (double)settings->keep_days * SECONDS_A_DAY,
-                    &recorder->failure) == 0 ||
-         recorder->failure.kind != ERR_TIMEOUT) &&
+    if (get_ready(recorder, timeout_ms) &&
         runs_begin(recorder->runs, run, recorder->names, &recorder->failure) == 0)
         return;
     run->id = 0;
@@ -112,7 +164,8 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
     recorder->is_of_server = info->is_of_server;
     recorder->names = nodes;
     recorder->began = xcalloc(nodes->count, sizeof(*recorder->began));
-    begin(recorder, info->is_of_server ? short_timeout() : RUNS_BUSY_TIMEOUT_MS);
+    if (!info->is_of_server)
+        begin(recorder, RUNS_BUSY_TIMEOUT_MS);
     return recorder;
 }
 
@@ -144,6 +197,20 @@ static char *events_text(const struct recorder *recorder)
     return buffer_take(&text);
 }
 
+static int write_news(struct recorder *recorder, struct error *err)
+{
+    free(recorder->run.events);
+    recorder->run.events = events_text(recorder);
+    return runs_update(recorder->runs, &recorder->run, &recorder->pending, err);
+}
+
+static void forget_news(struct recorder *recorder)
+{
+    node_records_free(&recorder->pending);
+    recorder->pending_bytes = 0;
+    recorder->has_news = false;
+}
+
 /* Writes the pending changes. After a failure they are kept for the next call, unless they
  * exceed GIVE_UP_BYTES. */
 static void flush(struct recorder *recorder, int timeout_ms)
@@ -154,13 +221,8 @@ static void flush(struct recorder *recorder, int timeout_ms)
         runs_set_busy_timeout(recorder->runs, timeout_ms);
     if (!recorder->run.id)
         begin(recorder, timeout_ms);
-    free(recorder->run.events);
-    recorder->run.events = events_text(recorder);
-    if (recorder->run.id &&
-        runs_update(recorder->runs, &recorder->run, &recorder->pending, &recorder->failure) == 0) {
-        node_records_free(&recorder->pending);
-        recorder->pending_bytes = 0;
-        recorder->has_news = false;
+    if (recorder->run.id && write_news(recorder, &recorder->failure) == 0) {
+        forget_news(recorder);
         return;
     }
     note_wait(&recorder->failure, timeout_ms);
@@ -173,6 +235,60 @@ void recorder_flush(struct recorder *recorder)
     flush(recorder, recorder->pending_bytes > GIVE_UP_BYTES / 2 && !recorder->is_of_server
                         ? RUNS_BUSY_TIMEOUT_MS
                         : short_timeout());
+}
+
+/* Writes all of the recorders, which have the same handle, or leaves all as they were. */
+static int write_batch(const struct recorders *batch, struct runs *runs, struct error *err)
+{
+    struct recorders begun = { 0 };
+    struct error at_the_end;
+    int result = runs_begin_batch(runs, err);
+
+    for (size_t i = 0; result == 0 && i < batch->count; i++) {
+        struct recorder *recorder = batch->items[i];
+
+        if (!recorder->run.id) {
+            *APPEND(&begun) = recorder;
+            result = runs_begin(runs, &recorder->run, recorder->names, err);
+        }
+        if (result == 0)
+            result = write_news(recorder, err);
+    }
+    if (runs_end_batch(runs, result == 0 ? err : &at_the_end) < 0)
+        result = -1;
+    for (size_t i = 0; result < 0 && i < begun.count; i++) {
+        runs_release(runs, begun.items[i]->run.id);
+        begun.items[i]->run.id = 0;
+    }
+    for (size_t i = 0; result == 0 && i < batch->count; i++)
+        forget_news(batch->items[i]);
+    free(begun.items);
+    return result;
+}
+
+void recorder_flush_together(const struct recorders *recorders)
+{
+    struct recorders batch = { 0 };
+    struct error failure;
+
+    FOR_EACH (each, recorders) {
+        struct recorder *recorder = *each;
+
+        if (recorder->has_given_up || !recorder->has_news)
+            continue;
+        if (recorder->runs)
+            runs_set_busy_timeout(recorder->runs, short_timeout());
+        if (!get_ready(recorder, short_timeout()))
+            note_wait(&recorder->failure, short_timeout());
+        else if (!batch.count || batch.items[0]->runs == recorder->runs)
+            *APPEND(&batch) = recorder;
+    }
+    if (batch.count && write_batch(&batch, batch.items[0]->runs, &failure) < 0)
+        note_wait(&failure, short_timeout());
+    free(batch.items);
+    /* Each that is left finds out why by itself. */
+    FOR_EACH (recorder, recorders)
+        recorder_flush(*recorder);
 }
 
 void recorder_phase(struct recorder *recorder, const char *phase)
@@ -282,12 +398,17 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
         recorder_flush(recorder);
 }
 
-static void end(struct recorder *recorder, int timeout_ms)
+void recorder_mark_end(struct recorder *recorder)
 {
     if (recorder->run.ended <= 0) {
         recorder->run.ended = date_now();
         recorder->has_news = true;
     }
+}
+
+static void end(struct recorder *recorder, int timeout_ms)
+{
+    recorder_mark_end(recorder);
     flush(recorder, timeout_ms);
 }
 

@@ -22,8 +22,8 @@ struct run_info {
     const struct strlist *spared;
 };
 
-/* Starts a record and prunes old ones. "nodes" must outlive the recorder, which
- * recorder_finish() frees. */
+/* Starts a record and prunes old ones; for a boot, the first flush does both. "nodes" must outlive
+ * the recorder, which recorder_finish() frees. */
 struct recorder *recorder_create(const struct settings *settings, const struct run_info *info,
                                  const struct strlist *nodes) NEVER_NULL;
 
@@ -40,6 +40,16 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
 /* Writes what has happened since the last call. Call this about once per second. If another
  * program has locked the file, the write is left for the next call. */
 void recorder_flush(struct recorder *recorder);
+
+/* Flushes many recorders of the boot server in one transaction. */
+struct recorders {
+    struct recorder **items;
+    size_t count;
+};
+void recorder_flush_together(const struct recorders *recorders);
+
+/* Marks the run as ended, for the next flush. */
+void recorder_mark_end(struct recorder *recorder);
 
 /* Marks the run as ended and flushes. Returns false if the file was locked, so that another call
  * may succeed. */

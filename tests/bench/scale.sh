@@ -1,18 +1,34 @@
 #!/bin/bash
-# Runs on 1,000 nodes and on 10,000, then 150 and 1,500 that boot at once: time must grow in step,
+# Runs on 1,000 nodes and on 10,000, then 150 and 1,500 diskless ones that boot at once: time must grow in step,
 # and memory stay under 300 MB. BENCH_SIZES and BENCH_BOOTS give other sizes.
 # The nodes are addresses on a few hosts with real sshd, known by name in /etc/hosts and in a hashed
 # known_hosts.
 # shellcheck source=../cluster/lib.sh
 . "$(dirname "$0")/../cluster/lib.sh"
-enter_cluster 16 socat
+# shellcheck source=../boot/lib.sh
+. "$TESTS_DIR/boot/lib.sh"
+enter_cluster 16 socat swtpm
 set -e
 mkdir /run/bench && cd /run/bench
 export RAILYARD_CONFIG=$PWD/railyard.conf
 cp /etc/hosts hosts
 
-# For booting nodes, each login gets the empty folders of a node that has never been visited.
+# For booting nodes, each login gets a host as the image makes it, with the TPM of its address.
 cat >fresh-node <<'END'
+#!/bin/sh
+mkdir -p /var/lib/railyard-node /run/railyard-node /run/layers
+exec unshare --mount --uts --pid --fork --mount-proc sh -ec 'set -- $SSH_CONNECTION
+    mount -t tmpfs -o mode=700 tmpfs /var/lib/railyard-node
+    mount -t tmpfs -o mode=755 tmpfs /run/railyard-node
+    mount -t tmpfs tmpfs /run/layers
+    mkdir -p /run/tpms/$3
+    cp -a /run/etc /run/layers/etc
+    mount --bind /run/layers/etc /etc
+    mount --bind /run/boot_id /proc/sys/kernel/random/boot_id
+    /usr/local/bin/tpm_device /run/layers/tpm /run/tpms/$3 </dev/null >/dev/null 2>&1 &
+    until [ -L /run/layers/tpm ]; do sleep 0.05; done
+    eval "$SSH_ORIGINAL_COMMAND"'
+END'
 #!/bin/sh
 mkdir -p /var/lib/railyard-node /run/railyard-node
 exec unshare --mount sh -ec 'mount -t tmpfs -o mode=700 tmpfs /var/lib/railyard-node
@@ -22,7 +38,7 @@ END
 # A node's own call cannot choose its address, so socat makes it, for each address on the input.
 cat >call-from <<'END'
 #!/bin/sh
-call="railyard-boot 1 $(cat /proc/sys/kernel/random/boot_id)"
+call="railyard-boot 1 $(cat /run/boot_id)"
 while read -r address; do
     until [ "$(echo "$call" | socat -t 60 - "TCP:10.99.0.1:3003,bind=$address:900,reuseaddr")" = taken ]; do
         sleep 1
@@ -31,14 +47,22 @@ done
 wait
 END
 
+mkdir -p image/rootimg/etc/ssh
+ssh-keygen -q -t ed25519 -N '' -f image/rootimg/etc/ssh/ssh_host_ed25519_key
+
 # Host I answers for all of 10.(100+I).0.0/16, and drops no connection for being one of many.
 for ((i = 1; i <= node_count; i++)); do
     ip route add "10.$((100 + i)).0.0/16" via "10.99.1.$((i + 1))"
     ip -n "n$i" route add local "10.$((100 + i)).0.0/16" dev lo
-    install fresh-node call-from "$(root_of "n$i")/usr/local/bin"
+    root=$(root_of "n$i")
+    install fresh-node call-from "$(dirname "$(command -v railyard)" | sed 's|/stage/.*||')/boot/tpm_device" "$root/usr/local/bin"
+    mkdir "$root/run/etc"
+    cp -a "$root"/etc/{passwd,group,shadow,ssh,nsswitch.conf,ld.so.cache} "$root/run/etc"
+    cp -p image/rootimg/etc/ssh/* "$root/run/etc/ssh"
+    ln -s /run/layers/tpm "$root/dev/tpmrm0"
     sshd=(/usr/sbin/sshd -o PidFile=none -o MaxStartups=1000 -o LoginGraceTime=0)
     on "n$i" "${sshd[@]}" -p 2200
-    on "n$i" "${sshd[@]}" -p 2201 -o ForceCommand=/usr/local/bin/fresh-node
+    on "n$i" "${sshd[@]}" -p 2201 -h /run/etc/ssh/ssh_host_ed25519_key -o ForceCommand=/usr/local/bin/fresh-node
 done
 
 # make_cluster NODES PORT
@@ -67,10 +91,26 @@ measure() {
     row "$1" <usage
 }
 
+# Each node gets the default postscripts, a synced file and a password.
+define_diskless() {
+    echo 'the munge key' >munge.key
+    echo "$PWD/munge.key -> /etc/munge/munge.key" >synclist
+    make_image compute "$PWD/image" "synclists=$PWD/synclist"
+    railyard prepare-image compute
+    chdef -t site master=10.99.0.1
+    chdef -t group all provmethod=compute postscripts=syslog,remoteshell,syncfiles
+    chtab key=system,username=root passwd.password='correct horse'
+    rm /root/.ssh/known_hosts
+    railyard approve all
+}
+
+# boot_all TITLE PROOF PROGRAM: the image has that node program.
 boot_all() {
     local i server callers=()
-    chdef -t site master=10.99.0.1 >/dev/null
-    chdef -t group all postscripts=configib >/dev/null
+    for ((i = 1; i <= node_count; i++)); do
+        cat /proc/sys/kernel/random/uuid >"$(root_of "n$i")/run/boot_id"
+        install -D "$3" "$(root_of "n$i")/usr/local/sbin/railyard-node"
+    done
     /usr/bin/time -o usage -f '%e %U %S %M' railyard serve &>log &
     server=$!
     until grep -q listening log; do sleep 0.05; done
@@ -82,8 +122,8 @@ boot_all() {
     until (($(grep -c ': run ' log) >= size)); do sleep 0.2; done
     pkill -P "$server"
     wait "$server"
-    [[ $(lsdef all -c -i status | grep -c '=booted$') == "$size" ]] || { tail log && exit 1; }
-    row 'serve, with the node program' <usage
+    [[ $(railyard status --json | jq -r '.status + " " + .proof' | grep -cx "booted $2") == "$size" ]] || { tail log && exit 1; }
+    row "$1" <usage
 }
 
 printf '  %-32s %6s %8s %13s %12s %6s\n' '' nodes 'wall s' 'wall ms/node' 'CPU ms/node' MiB
@@ -95,5 +135,8 @@ for size in ${BENCH_SIZES-1000 10000}; do
 done
 for size in ${BENCH_BOOTS-150 1500}; do
     make_cluster "$size" 2201
-    boot_all
+    define_diskless &>log || { tail log && exit 1; }
+    boot_all 'serve, enrolling the TPMs' approval "$(command -v railyard-node)"
+    boot_all 'serve, a later boot' tpm "$(command -v railyard-node)"
+    ((size > 150)) || boot_all 'serve, image of another release' tpm /bin/true
 done
