@@ -34,7 +34,7 @@ test_the_guide_leads_to_a_booted_node() {
 
 test_the_readme_opens_with_commands_of_the_guide() {
     guide_blocks "$TOP/README.md" Railyard | sed -n 's/ *#.*//; /^[a-z]/p' >readme
-    guide_blocks "$guide" | sed -n 's/^\$ //p' | grep -xFf readme | diff readme -
+    equal "$(guide_blocks "$guide" | sed -n 's|^\$ ||p' | grep -vxFf - readme)" ''
     (($(wc -l <readme) >= 5))
 }
 
