@@ -43,7 +43,7 @@ make_media() {
     for name in 5.14.0 5.15.0; do
         make_rpm "$base" kernel $name 'Requires: filesystem' "/lib/modules/$name-1.x86_64/vmlinuz"
     done
-    make_rpm "$base" systemd 1 'Provides: systemd-udev dbus openssh-server kmod curl iproute acl coreutils gzip util-linux' \
+    make_rpm "$base" systemd 1 'Provides: systemd-udev dbus openssh-server kmod curl iproute acl coreutils findutils gzip util-linux' \
         /usr/lib/systemd/systemd /sbin/init /usr/sbin/{sshd,modprobe,ip,switch_root} \
         /usr/bin/{udevadm,dbus-broker,ssh-keygen,curl,setfacl,sha256sum,xargs,gzip,mount}
     make_rpm "$base" dracut 1 '' /usr/bin/dracut
