@@ -77,9 +77,9 @@ boot_script() {
 boot_status() { lsdef "$1" -c -i status | cut -d= -f2 | sort -u | paste -sd,; }
 has_status() { [[ $(boot_status "$1") == "$2" ]]; }
 
-# eventually COMMAND...: as "soon", for what takes a whole boot.
+# eventually COMMAND...: as "soon", for what takes a whole boot. A case may set $boot_seconds.
 eventually() {
-    local deadline=$((SECONDS + 400))
+    local deadline=$((SECONDS + ${boot_seconds:-400}))
     until "$@" &>/dev/null; do
         ((SECONDS < deadline)) || fail "never came true: $*"
         sleep 0.5

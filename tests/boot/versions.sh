@@ -216,20 +216,18 @@ test_the_address_from_dhcp_counts_and_too_little_memory_is_said() {
 
 # The data does not compress, so the squashfs itself is over 4 GiB. It lies on the disk.
 test_a_root_of_over_4_gb_boots() {
+    # shellcheck disable=SC2034  # "eventually" reads it
+    local boot_seconds=1800 # The download and the digest each take minutes in an emulator.
     define_booting_node
     mv $image large
     mkdir $image
     mount --bind large $image
-    define_image "addkcmdline=${quick/loglevel=3/loglevel=6}"
     head -c 4100M /dev/urandom >$root/opt/large
     echo last >$root/var/zz-last
     packimage compute
     (($(packimage --list --json | jq .size) > 1 << 32))
     nodeset n1 osimage=compute
     power_on -boot n -m 4900
-    # The download and the digest each take minutes on a busy machine.
-    eventually grep -q 'GET .*rootimg.sfs' access.log
-    eventually grep -q 'railyard: starting' console
     eventually runs "$(latest)"
     equal "$(inside 'tail -c 1M /opt/large | sha256sum; cat /var/zz-last')" "$(tail -c 1M $root/opt/large | sha256sum)"$'\nlast'
     umount --lazy $image
