@@ -120,6 +120,32 @@ test_secrets_are_left_out_and_named() {
     cmp packed/usr/local/sbin/railyard-node "$(command -v railyard-node)"
 }
 
+# shellcheck disable=SC2016  # hashes
+test_copies_of_secrets_are_left_out() {
+    local hash='$6$salt$MARKERMARKERMARKERMARKER' name
+    mkdir -p $root/{etc/{munge,.git/objects},srv,opt,root/.gnupg/private-keys-v1.d,home/ann/.gnupg/private-keys-v1.d}
+    echo "ann:$hash:19000::::::" >>$root/etc/shadow
+    cp $root/etc/shadow $root/srv/shadow
+    ln -sf ../srv/shadow $root/etc/shadow
+    cp $root/srv/shadow $root/opt/shadow_old
+    ln $root/srv/shadow $root/srv/accounts
+    echo "rootpw --iscrypted $hash" >$root/root/anaconda-ks.cfg
+    echo 'echo $1$2 $1$a_very_long_name_of_a_variable $5$averylongnameofsomeshellvariable' >$root/root/script
+    echo MARKER | tee $root/{etc/{munge/munge.key,.git/objects/1},root/{.netrc,.gnupg/private-keys-v1.d/1.key}}
+    ln $root/etc/munge/munge.key $root/opt/linked
+    echo ': MARKER' | railyard image-shell compute bash -i
+    succeeds packimage compute
+    for name in '/root/.bash_history (shell history)' '/opt/linked (MUNGE key)' '/etc/.git (history of /etc' \
+        '/root/anaconda-ks.cfg (password hash)' '/opt/shadow_old (password hash)' '/root/.netrc (stored login)'; do
+        contains "$out" "left out $name"
+    done
+    lacks "$out" /home/ann
+    unpack
+    equal "$(grep -rl MARKER packed/{etc,root,srv,opt})" ''
+    contains "$(<packed/srv/shadow)" 'ann:*:'
+    [[ -e packed/root/script ]]
+}
+
 test_the_exlist_is_read_as_find_reads_it() {
     mkdir -p $root/opt/{a/deep,b,c,'d d'} lists
     touch $root/opt/{a/{one,deep/two,deep/keep},b/file,c/file,'d d'/file}
@@ -148,6 +174,10 @@ test_all_that_is_missing_is_named_at_once() {
     chdef -t osimage compute kernelver=5.14
     fails packimage compute
     contains "$err" 'kernelver is 5.14, but the root has only 6.1.'
+    sed -i /CONFIG_SQUASHFS_ZSTD/d $root/boot/config-*
+    chdef -t osimage compute kernelver=
+    fails packimage -c zstd compute
+    contains "$err" 'cannot mount a squashfs made with zstd'
     setfacl -m u:1234:r $root/etc/hosts
     rm $root/{boot/vmlinuz*,usr/{sbin/sshd,lib/systemd/systemd,bin/{dracut,setfacl}}}
     fails packimage compute
@@ -165,6 +195,7 @@ test_all_that_is_missing_is_named_at_once() {
     chdef -t osimage empty imagetype=linux provmethod=netboot rootimgdir=/install/empty
     fails packimage empty
     contains "$err" 'make it with genimage or railyard import-image'
+    [[ ! -e /install/empty ]]
 }
 
 test_acls_are_listed_for_setfacl_and_capabilities_are_packed() {

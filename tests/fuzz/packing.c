@@ -40,7 +40,8 @@ bool fuzz_secrets(const struct buffer *input)
     REQUIRE_SAME(buffer_text(&once), buffer_text(&twice));
     buffer_free(&once);
     buffer_free(&twice);
-    return !text_holds_private_key(buffer_text(input));
+    return !text_holds_private_key(buffer_text(input)) &&
+           !text_holds_password_hash(buffer_text(input));
 }
 
 bool fuzz_versions(const struct buffer *input)

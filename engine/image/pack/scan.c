@@ -49,6 +49,10 @@ int root_scan(const char *root, struct root_scan *scan, struct error *err)
                 .parent = entry->fts_level ? (size_t)entry->fts_parent->fts_number : 0,
                 .mode = entry->fts_statp->st_mode,
                 .size = entry->fts_statp->st_size,
+                .device = entry->fts_statp->st_dev,
+                .inode = entry->fts_statp->st_ino,
+                .has_other_names =
+                    S_ISREG(entry->fts_statp->st_mode) && entry->fts_statp->st_nlink > 1,
             };
             add_state(&hasher, path, entry->fts_statp);
         }

@@ -11,6 +11,9 @@ struct root_file {
     size_t parent;    /* This is the index of its directory. */
     mode_t mode;
     off_t size;
+    dev_t device;
+    ino_t inode;
+    bool has_other_names;
     bool is_left_out;
     bool is_wanted; /* A "+" line of the exlist names exactly this file. */
 };

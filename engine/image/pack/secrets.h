@@ -23,3 +23,6 @@ void accounts_strip(const char *text, bool opens_root, struct buffer *stripped,
 /* Returns true if the text holds a private key in PEM or OpenSSH's format, and not just the header
  * of one, as programs and manuals do. */
 bool text_holds_private_key(const char *text);
+
+/* Returns true if the text holds a whole password hash in one of the "$ID$" forms of crypt(3). */
+bool text_holds_password_hash(const char *text);
