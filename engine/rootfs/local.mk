@@ -9,5 +9,6 @@ libengine_a_SOURCES += \
 	engine/rootfs/oci.c engine/rootfs/oci.h \
 	engine/rootfs/recipe.c engine/rootfs/recipe.h \
 	engine/rootfs/repositories.c engine/rootfs/repositories.h \
+	engine/rootfs/root_lock.c engine/rootfs/root_lock.h \
 	engine/rootfs/staged_dir.c engine/rootfs/staged_dir.h \
 	engine/rootfs/root_step.c engine/rootfs/root_step.h

@@ -102,6 +102,14 @@ static char *find_file(const struct oci_layout *layout, const char *name, struct
     return NULL;
 }
 
+static int show_hashing(void *context, double fraction, struct error *err)
+{
+    struct step_observer *observer = context;
+
+    observer->advance(observer, fraction);
+    return root_step_check_interrupt(observer, err);
+}
+
 /* Returns the path of the descriptor's blob if its content has that digest. The caller frees it. */
 static char *verified_blob(const struct oci_layout *layout, const json_t *descriptor,
                            struct error *err)
@@ -114,7 +122,7 @@ static char *verified_blob(const struct oci_layout *layout, const json_t *descri
         return NULL;
     name = xasprintf("/blobs/sha256/%s", wanted.text);
     path = find_file(layout, name, err);
-    result = path ? step_hash_file(path, &found, err) : -1;
+    result = path ? step_hash_large_file(path, &found, show_hashing, layout->observer, err) : -1;
     if (result == 0 && !digest_equal(&wanted, &found))
         result =
             error_set(err, ERR_INPUT, "%s is damaged: its content has another digest", name + 1);
@@ -161,8 +169,8 @@ static json_t *read_manifest(const struct oci_layout *layout, const char *tag, c
     return NULL;
 }
 
-static int apply_layer(const struct oci_layout *layout, const json_t *descriptor, const char *root,
-                       struct error *err)
+static int apply_layer(const struct oci_layout *layout, const json_t *descriptor, const char *label,
+                       const char *root, struct error *err)
 {
     const char *type = text_at(descriptor, "mediaType");
     char *path;
@@ -170,8 +178,12 @@ static int apply_layer(const struct oci_layout *layout, const json_t *descriptor
 
     if (type && (!strstr(type, ".tar") || strstr(type, "encrypted")))
         return error_set(err, ERR_INPUT, "its type, %.100s, is not that of a plain layer", type);
+    root_step_begin(layout->observer, "checking %s", label);
     path = verified_blob(layout, descriptor, err);
-    result = path ? root_step_extract(layout->observer, "layer", path, root, err) : -1;
+    if (!path)
+        return -1;
+    root_step_begin(layout->observer, "unpacking %s", label);
+    result = root_step_extract(layout->observer, "layer", path, root, err);
     free(path);
     return result;
 }
@@ -188,9 +200,11 @@ int oci_unpack(const char *layout_dir, const char *tag, const char *arch, const 
     if (manifest && !count)
         result = error_set(err, ERR_INPUT, "the image has no layers");
     for (size_t i = 0; result == 0 && i < count; i++) {
-        root_step_begin(observer, "unpacking layer %zu of %zu", i + 1, count);
-        if (apply_layer(&layout, json_array_get(layers, i), root, err) < 0)
+        char *label = xasprintf("layer %zu of %zu", i + 1, count);
+
+        if (apply_layer(&layout, json_array_get(layers, i), label, root, err) < 0)
             result = error_prefix(err, "layer %zu", i + 1);
+        free(label);
     }
     json_decref(manifest);
     return result;

@@ -72,12 +72,16 @@ static bool is_half_exchanged(const struct staged_dir *dir)
     return access(dir->previous, F_OK) == 0 && access(dir->content, F_OK) == 0;
 }
 
-/* Undoes the first half of an exchange in two steps, and removes the rest. */
-static int clear_staging(const struct staged_dir *dir, struct error *err)
+static int undo_half_exchange(const struct staged_dir *dir, struct error *err)
 {
     if (is_half_exchanged(dir) && rename(dir->previous, dir->target) < 0)
         return error_errno(err, "cannot move %s back to %s", dir->previous, dir->target);
-    return remove_tree(dir->staging, err);
+    return 0;
+}
+
+static int clear_staging(const struct staged_dir *dir, struct error *err)
+{
+    return undo_half_exchange(dir, err) < 0 ? -1 : remove_tree(dir->staging, err);
 }
 
 static int find_paths(struct staged_dir *dir, const char *target, struct error *err)
@@ -108,6 +112,15 @@ bool staged_dir_is_half_exchanged(const char *target)
 
     pool_free(&dir.pool);
     return found;
+}
+
+int staged_dir_recover(const char *target, struct error *err)
+{
+    struct staged_dir dir;
+    const int result = find_paths(&dir, target, err) < 0 ? -1 : undo_half_exchange(&dir, err);
+
+    pool_free(&dir.pool);
+    return result;
 }
 
 int staged_dir_open(struct staged_dir *dir, const char *target, struct step_observer *observer,

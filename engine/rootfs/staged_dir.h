@@ -34,8 +34,9 @@ int staged_dir_commit(const struct staged_dir *dir, struct error *err);
 void staged_dir_close(struct staged_dir *dir, struct step_observer *observer);
 
 /* Returns true if the target is missing because a command was killed while it exchanged the two in
- * two steps. staged_dir_open() puts it back. */
+ * two steps. staged_dir_open() and staged_dir_recover() put it back. */
 bool staged_dir_is_half_exchanged(const char *target);
+int staged_dir_recover(const char *target, struct error *err);
 
 bool dir_has_entries(const char *path);
 

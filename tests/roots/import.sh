@@ -158,6 +158,7 @@ test_no_entry_reaches_outside_the_root() {
     add absolute/.wh.other
     add_layer 9 bad.tar
     succeeds railyard import-image -f node oci:layout
+    contains "$err" 'checking layer 1 of'
     add 'etc/.wh...'
     add_layer 9 bad.tar
     fails railyard import-image -f node oci:layout
@@ -341,6 +342,14 @@ test_an_exchange_in_two_steps_is_undone_after_a_kill() {
     fails genimage node
     contains "$err" 'the root has no dnf of its own'
     same_tree old "$root"
+    run "${nfs[@]}" -e inject=rename:signal=KILL:when=2 railyard import-image -f node new
+    [[ $status == 137 && ! -e $root ]]
+    fails railyard packimage node
+    lacks "$err" 'has no root'
+    same_tree old "$root"
+    run "${nfs[@]}" -e inject=rename:signal=KILL:when=2 railyard import-image -f node new
+    [[ $status == 137 && ! -e $root ]]
+    succeeds railyard image-shell node grep 9.4 /etc/os-release
     succeeds "${nfs[@]}" railyard import-image -f node new
     same_tree new "$root"
     no_leftovers

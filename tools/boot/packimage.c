@@ -10,9 +10,9 @@
 #include "db/noderange/noderange.h"
 #include "engine/boot/nodeset/boot_files.h"
 #include "engine/image/image.h"
-#include "engine/image/lock.h"
 #include "engine/image/pack/pack.h"
 #include "engine/image/pack/usage.h"
+#include "engine/rootfs/root_lock.h"
 #include "tools/cli/change.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
@@ -282,7 +282,7 @@ static int pack(struct command *command, struct error *err)
         command_close(command);
         if (geteuid() != 0)
             error_format(err, ERR_REFUSED, "only root can pack an image");
-        else if ((lock = image_lock(request.dir, "packimage", err)) >= 0)
+        else if ((lock = root_lock(name, request.dir, "packimage", err)) >= 0)
             status = pack_image(&request, &result, err);
     }
     if (status == 0)
@@ -314,7 +314,7 @@ static const struct flag flags[] = {
     { FLAG_FORCE, "force", NULL, "pack, and make the initramfs, even if nothing has changed" },
     { 'c', "compress", "zstd|gzip|pigz|xz", "the root's compression; the default is zstd" },
     { 'm', "method", "squashfs", "the root's format, which is always this" },
-    { FLAG_NOSYNCFILES, "nosyncfiles", NULL, "pack no file of the synclist, which is always so" },
+    { FLAG_NOSYNCFILES, "nosyncfiles", NULL, "add no file of the synclist, which is always so" },
     { 'o', "osver", "NAME", .refusal = NAME_THE_IMAGE },
     { 'p', "profile", "NAME", .refusal = NAME_THE_IMAGE },
     { 'a', "arch", "NAME", .refusal = NAME_THE_IMAGE },

@@ -7,7 +7,7 @@
 #include "common/file.h"
 #include "common/path_in_root.h"
 #include "engine/image/image.h"
-#include "engine/image/lock.h"
+#include "engine/rootfs/root_lock.h"
 #include "tools/rootfs/root_command.h"
 
 enum { FLAG_DISCARD = FLAG_OWN };
@@ -74,7 +74,7 @@ static int run_inside(const struct command *command, const char *root, struct er
 static int image_shell(struct command *command, struct error *err)
 {
     struct pool pool = { 0 };
-    const char *name, *dir, *root;
+    const char *name, *dir;
     int lock = -1, status = -1;
 
     if (words_expect(&command->arguments, 1, SIZE_MAX, "an osimage", err) < 0 ||
@@ -83,13 +83,8 @@ static int image_shell(struct command *command, struct error *err)
     name = command->arguments.words.items[0];
     dir = image_bootable_dir(command->db, name, &pool, err);
     command_close(command);
-    root = dir ? pool_printf(&pool, "%s/rootimg", dir) : NULL;
-    if (root && !dir_has_entries(root))
-        error_format(err, ERR_NOT_FOUND,
-                     "image %s has no root in %s; make one with genimage or railyard import-image",
-                     name, root);
-    else if (root && (lock = image_lock(dir, "image-shell", err)) >= 0)
-        status = run_inside(command, root, err);
+    if (dir && (lock = root_lock(name, dir, "image-shell", err)) >= 0)
+        status = run_inside(command, pool_printf(&pool, "%s/rootimg", dir), err);
     file_close(&lock);
     pool_free(&pool);
     return status;

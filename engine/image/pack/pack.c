@@ -1,6 +1,5 @@
 #include "engine/image/pack/pack.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
@@ -45,13 +45,8 @@ static const char *path_in(struct packer *packer, const char *dir, const char *n
 
 static int find_root(struct packer *packer, struct error *err)
 {
-    const char *path = path_in(packer, packer->request->dir, "rootimg");
-    char *root;
+    char *root = prepare_find_root(packer->request->dir, err);
 
-    if (access(path, F_OK) < 0 && errno == ENOENT)
-        return error_set(err, ERR_NOT_FOUND,
-                         "%s does not exist; make it with genimage or railyard import-image", path);
-    root = prepare_find_root(packer->request->dir, err);
     if (!root)
         return -1;
     packer->root = pool_take(&packer->pool, root);
@@ -120,8 +115,14 @@ static int inspect(struct packer *packer, struct error *err)
     if (secrets_mark(packer->root, &packer->scan, &packer->result->notes, err) < 0 ||
         acls_list(packer->root, &packer->scan, &packer->acls, err) < 0)
         return -1;
-    return requirements_check(packer->root, packer->request->kernel_release, packer->acls.length,
-                              &packer->kernel, &packer->pool, err);
+    if (requirements_check(packer->root, packer->request->kernel_release, packer->acls.length,
+                           &packer->kernel, &packer->pool, err) < 0)
+        return -1;
+    if (text_equal(packer->request->compressor, "zstd") && !packer->kernel.reads_zstd)
+        return error_set(err, ERR_REFUSED,
+                         "kernel %s cannot mount a squashfs made with zstd; leave -c out",
+                         packer->kernel.release);
+    return 0;
 }
 
 /* dracut gets a view of its own, since an exlist commonly leaves out what dracut needs. That view
@@ -283,15 +284,34 @@ static int make_files(struct packer *packer, const char *place, struct error *er
     return result;
 }
 
+struct hash_report {
+    const struct pack_progress *progress;
+    double began, reported;
+};
+
+static int report_hashing(void *context, double fraction, struct error *err)
+{
+    struct hash_report *report = context;
+
+    (void)err;
+    if (clock_now() < report->reported + STEP_REPORT_SECONDS)
+        return 0;
+    report->reported = clock_now();
+    step_say(report->progress, "computing the digest: %d%% after %.0f s", (int)(100 * fraction),
+             report->reported - report->began);
+    return 0;
+}
+
 static int name_version(struct packer *packer, struct image_version *version, struct error *err)
 {
     const char *root = path_in(packer, packer->draft, VERSION_ROOT);
+    struct hash_report report = { &packer->request->progress, clock_now(), clock_now() };
     struct digest kernel, initrd;
     struct stat found;
 
     if (step_hash_file(path_in(packer, packer->draft, VERSION_KERNEL), &kernel, err) < 0 ||
         step_hash_file(path_in(packer, packer->draft, VERSION_INITRD), &initrd, err) < 0 ||
-        step_hash_file(root, &version->root_digest, err) < 0)
+        step_hash_large_file(root, &version->root_digest, report_hashing, &report, err) < 0)
         return -1;
     if (stat(root, &found) < 0)
         return error_errno(err, "cannot read %s", root);

@@ -14,7 +14,7 @@
 #include "common/file.h"
 #include "common/text.h"
 
-enum { REPORT_SECONDS = 10, LINES_QUOTED = 3, CHUNK_SIZE = 1 << 20, OPEN_DIRS = 16 };
+enum { LINES_QUOTED = 3, CHUNK_SIZE = 1 << 20, OPEN_DIRS = 16 };
 enum { LARGEST_COPY = 2000 << 20 };
 
 void step_say(const struct pack_progress *progress, const char *format, ...)
@@ -61,7 +61,7 @@ int step_run(const struct pack_progress *progress, const struct containment *whe
         return -1;
     while (!subprocess_has_ended(&child) && clock_now() < child.deadline) {
         (void)nanosleep(&(struct timespec){ .tv_nsec = 50000000 }, NULL);
-        if (clock_now() < reported + REPORT_SECONDS)
+        if (clock_now() < reported + STEP_REPORT_SECONDS)
             continue;
         reported = clock_now();
         if (growing && stat(growing, &found) == 0)
@@ -77,26 +77,40 @@ int step_run(const struct pack_progress *progress, const struct containment *whe
     return status;
 }
 
-int step_hash_file(const char *path, struct digest *digest, struct error *err)
+int step_hash_large_file(const char *path, struct digest *digest,
+                         int (*advance)(void *context, double fraction, struct error *err),
+                         void *context, struct error *err)
 {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), result = 0;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat file = { 0 };
+    int result = fd < 0 || fstat(fd, &file) < 0 ? error_errno(err, "cannot read %s", path) : 0;
     unsigned char *chunk = xmalloc(CHUNK_SIZE), sum[EVP_MAX_MD_SIZE];
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    bool hashed = context && EVP_DigestInit_ex(context, EVP_sha256(), NULL) == 1;
-    ssize_t length = -1;
+    EVP_MD_CTX *hasher = EVP_MD_CTX_new();
+    bool hashed = hasher && EVP_DigestInit_ex(hasher, EVP_sha256(), NULL) == 1;
+    ssize_t length = 0;
+    off_t done = 0;
 
-    while (fd >= 0 && (length = read(fd, chunk, CHUNK_SIZE)) > 0)
-        hashed = hashed && EVP_DigestUpdate(context, chunk, (size_t)length) == 1;
+    while (result == 0 && (length = read(fd, chunk, CHUNK_SIZE)) > 0) {
+        hashed = hashed && EVP_DigestUpdate(hasher, chunk, (size_t)length) == 1;
+        done += length;
+        if (advance && done <= file.st_size)
+            result = advance(context, (double)done / (double)file.st_size, err);
+    }
     if (length < 0)
         result = error_errno(err, "cannot read %s", path);
-    else if (!hashed || EVP_DigestFinal_ex(context, sum, NULL) != 1)
+    if (result == 0 && (!hashed || EVP_DigestFinal_ex(hasher, sum, NULL) != 1))
         result = error_set(err, ERR_SYSTEM, "libcrypto cannot compute the SHA-256 of %s", path);
     for (size_t i = 0; result == 0 && i < DIGEST_LENGTH / 2; i++)
         snprintf(digest->text + 2 * i, 3, "%02x", sum[i]);
-    EVP_MD_CTX_free(context);
+    EVP_MD_CTX_free(hasher);
     file_close(&fd);
     free(chunk);
     return result;
+}
+
+int step_hash_file(const char *path, struct digest *digest, struct error *err)
+{
+    return step_hash_large_file(path, digest, NULL, NULL, err);
 }
 
 int step_copy_file(const char *from, const char *to, struct error *err)

@@ -5,6 +5,8 @@
 #include "common/content/digest.h"
 #include "engine/image/contain.h"
 
+enum { STEP_REPORT_SECONDS = 10 };
+
 /* "show" gets a line whenever a step starts, and every few seconds while it lasts. */
 struct pack_progress {
     void (*show)(const void *context, const char *line);
@@ -20,6 +22,12 @@ int step_run(const struct pack_progress *progress, const struct containment *whe
 
 /* Hashes a file with libcrypto, which is several times as fast as digest_of_file(). */
 int step_hash_file(const char *path, struct digest *digest, struct error *err);
+
+/* This does the same, and calls "advance" now and then with the fraction that is done. If that
+ * fails, so does the hashing. */
+int step_hash_large_file(const char *path, struct digest *digest,
+                         int (*advance)(void *context, double fraction, struct error *err),
+                         void *context, struct error *err);
 
 /* Copies a kernel or an initramfs, so that anyone can read the copy. */
 int step_copy_file(const char *from, const char *to, struct error *err);
