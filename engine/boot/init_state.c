@@ -38,3 +38,11 @@ void init_state_store(struct db *db, const struct init_state *state)
     state_set(db, STATE_SITE, STATE_SITE_INIT, stored);
     json_decref(stored);
 }
+
+bool init_state_covers(const struct init_state *state, const struct subnet *subnet)
+{
+    FOR_EACH (address, &state->addresses)
+        if (subnet_contains(subnet, address))
+            return true;
+    return false;
+}

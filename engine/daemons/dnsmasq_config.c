@@ -1,6 +1,7 @@
 #include "engine/daemons/dnsmasq_config.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ struct joined_config {
     struct strlist files, dirs; /* those already read, since dnsmasq reads a file only once */
     struct buffer text;
     struct strlist origins; /* where each line of "text" comes from */
-    bool binds_interfaces;
+    struct dnsmasq_usage usage;
 };
 
 static void add_file(struct joined_config *config, const char *path);
@@ -97,8 +98,36 @@ static void add_dir(struct joined_config *config, const char *value)
     strlist_free(&fields);
 }
 
+static bool configures_dns(const struct pair *option)
+{
+    static const char *const names[] = {
+        "addn-hosts", "address",        "auth-zone", "cname",        "expand-hosts", "host-record",
+        "hostsdir",   "interface-name", "local",     "mx-host",      "ptr-record",   "resolv-file",
+        "rev-server", "server",         "srv-host",  "synth-domain", "txt-record",
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        if (text_equal(option->name, names[i]))
+            return true;
+    return text_equal(option->name, "port") && !text_equal(option->value, "0");
+}
+
+static void note_usage(struct dnsmasq_usage *usage, const struct pair *option, bool is_of_site,
+                       const char *origin)
+{
+    usage->binds_interfaces |= text_equal(option->name, "bind-interfaces");
+    usage->names_interfaces |=
+        text_equal(option->name, "interface") || text_equal(option->name, "listen-address");
+    if (is_of_site && !*usage->site_dns && configures_dns(option))
+        snprintf(usage->site_dns, sizeof(usage->site_dns), "%s", origin);
+    if (is_of_site && !*usage->site_dhcp && text_equal(option->name, "dhcp-range"))
+        snprintf(usage->site_dhcp, sizeof(usage->site_dhcp), "%s", origin);
+}
+
 static void add_lines(struct joined_config *config, const char *path, const char *text)
 {
+    bool is_of_site = !text_starts_with(text, DNSMASQ_OWN_HEADER);
+
     for (unsigned number = 1; *text && number <= MOST_LINES_OF_A_FILE; number++) {
         char *line = xstrndup(text, strcspn(text, "\n"));
         struct pair option = { 0 };
@@ -114,9 +143,10 @@ static void add_lines(struct joined_config *config, const char *path, const char
         } else if (text_equal(option.name, "conf-file") && access(option.value, R_OK) == 0) {
             add_file(config, option.value);
         } else {
-            config->binds_interfaces |= text_equal(option.name, "bind-interfaces");
             buffer_printf(&config->text, "%s\n", line);
             strlist_addf(&config->origins, "line %u of %s", number, path);
+            note_usage(&config->usage, &option, is_of_site,
+                       config->origins.items[config->origins.count - 1]);
         }
         free(option.name);
         free(option.value);
@@ -156,13 +186,25 @@ static void joined_config_free(struct joined_config *config)
     buffer_free(&config->text);
 }
 
-bool dnsmasq_binds_interfaces(void)
+struct dnsmasq_usage dnsmasq_read_usage(void)
 {
     struct joined_config config;
 
     join(&config, &(struct pairs){ 0 });
     joined_config_free(&config);
-    return config.binds_interfaces;
+    return config.usage;
+}
+
+int dnsmasq_require_named_interfaces(struct error *err)
+{
+    struct dnsmasq_usage usage = dnsmasq_read_usage();
+
+    if (usage.names_interfaces || !*usage.site_dns)
+        return 0;
+    return error_set(err, ERR_REFUSED,
+                     "dnsmasq is a name server on all interfaces (%s), and would then answer only "
+                     "on the nodes'; add a line interface=NAME there for each that it must serve",
+                     usage.site_dns);
 }
 
 /* Replaces the place in dnsmasq's message, which counts the lines of the joined text. */

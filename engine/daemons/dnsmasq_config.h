@@ -10,13 +10,27 @@
 
 #define DNSMASQ_MAIN_FILE "/etc/dnsmasq.conf"
 #define DNSMASQ_DIR "/etc/dnsmasq.d"
+#define DNS_OPTIONS_FILE DNSMASQ_DIR "/railyard-dns.conf" /* written by makedns */
+#define DNSMASQ_OWN_HEADER "# Written by Railyard's "     /* how each of Railyard's files begins */
 
 /* Returns true if the distribution's dnsmasq reads a file of this path. */
 bool dnsmasq_reads(const char *path);
 
-/* Returns true if some file sets bind-interfaces, as the stock file of EL9 and libvirt's on Debian
- * do. dnsmasq then refuses to start with bind-dynamic, although its syntax test accepts the two. */
-bool dnsmasq_binds_interfaces(void);
+/* What the present configuration says that bears on Railyard's files. */
+struct dnsmasq_usage {
+    /* Some file sets bind-interfaces, as the stock file of EL9 and libvirt's on Debian do. dnsmasq
+     * then refuses to start with bind-dynamic, although its syntax test accepts the two. */
+    bool binds_interfaces;
+    bool names_interfaces; /* without that, dnsmasq serves all of them */
+    /* Where a file of the site first configures each service, as "line 3 of PATH", or "". */
+    char site_dns[200], site_dhcp[200];
+};
+
+struct dnsmasq_usage dnsmasq_read_usage(void);
+
+/* Fails if the site uses dnsmasq on all interfaces, since the first "interface" line of Railyard's
+ * would end that service on the others. */
+int dnsmasq_require_named_interfaces(struct error *err);
 
 /* Runs dnsmasq's syntax test on the configuration as it would be with these files, which are given
  * by path and content. An error names the file and line at fault. */

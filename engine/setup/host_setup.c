@@ -9,6 +9,7 @@
 #include "common/file.h"
 #include "common/subprocess.h"
 #include "common/text.h"
+#include "engine/daemons/dnsmasq_config.h"
 #include "engine/daemons/units.h"
 #include "engine/setup/web_server.h"
 #include "engine/ssh/auth/private_key.h"
@@ -45,6 +46,36 @@ static void plan_files(struct host_setup *setup)
                      xasprintf("%s/%s", test_files[i][0], test_files[i][1]), TEST_FILE_TEXT);
 }
 
+/* Adds what the new DHCP file would take from the site's present service, or would clash with. */
+static void find_conflicts(const struct host_setup *setup, struct check_issues *obstacles)
+{
+    const struct issue_context conflict = { "conflict", "service", "dhcp" };
+    const struct dhcp_update *dhcp = &setup->dhcp;
+    struct dnsmasq_usage usage;
+    struct error err;
+
+    if (setup->is_first && dhcp->leaves_out_entries)
+        check_issues_add(obstacles, conflict,
+                         "nodes on another interface would lose their DHCP entries; give that "
+                         "interface too, or remove the entries with makedhcp -d");
+    if (!dhcp_update_is_part_of_dnsmasq(dhcp) || !daemon_is_installed("dnsmasq"))
+        return;
+    usage = dnsmasq_read_usage();
+    if (*usage.site_dhcp && !dhcp->is_set_up)
+        check_issues_add(obstacles, conflict,
+                         "dnsmasq already serves DHCP (%s), and would then keep no leases; remove "
+                         "that line, and define the range as the dynamicrange of a network",
+                         usage.site_dhcp);
+    if (dnsmasq_require_named_interfaces(&err) < 0)
+        check_issues_add(obstacles, conflict, "%s", err.text);
+    FOR_EACH (item, &dhcp->txn)
+        if (item->action == FILE_TXN_WRITE &&
+            dnsmasq_test_with(&(struct pairs){ &(struct pair){ item->path, item->text }, 1 },
+                              &err) < 0)
+            check_issues_add(obstacles, conflict, "dnsmasq would not start with %s: %s", item->path,
+                             err.text);
+}
+
 int host_setup_plan(struct host_setup *setup, struct db *db, const struct settings *settings,
                     struct check_issues *obstacles, struct error *err)
 {
@@ -63,6 +94,7 @@ int host_setup_plan(struct host_setup *setup, struct db *db, const struct settin
     if (result == 0) {
         plan_files(setup);
         boot_services_find_obstacles(&setup->services, obstacles);
+        find_conflicts(setup, obstacles);
     }
     netboot_config_close(&config);
     return result;
@@ -200,6 +232,8 @@ static int set_up_dhcp(struct host_setup *setup, struct error *err)
         return -1;
     FOR_EACH (item, &dhcp->txn)
         report(setup, "write", "wrote", item->path);
+    if (dhcp->advice)
+        setup->say(dhcp->advice);
     return ensure_daemon(setup, DAEMON_DHCP, changes ? CONFIG_JUST_LOADED : CONFIG_UNCHANGED, err);
 }
 

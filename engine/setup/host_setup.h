@@ -13,6 +13,7 @@ struct host_setup {
     struct dhcp_update dhcp;
     struct file_txn files;
     bool dry_run;
+    bool is_first;                 /* init has not run before */
     void (*say)(const char *line); /* is told each step that was, or would be, taken */
     size_t steps;
 };

@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "db/input/host.h"
 #include "engine/boot/init_state.h"
+#include "engine/daemons/dnsmasq_config.h"
 #include "engine/daemons/ports.h"
 #include "engine/hosts/local_networks.h"
 
@@ -184,29 +185,50 @@ static void seed_xcatdefaults(struct db *db, struct strlist *defined)
                  cells[2]);
 }
 
+/* Returns true if a question to the address goes to dnsmasq, whenever that runs. */
+static bool reaches_dnsmasq(const struct netboot_config *config, const struct address *address)
+{
+    static const struct address loopback6 = { 6, { [15] = 1 } };
+    bool is_loopback = address_equal(address, &loopback) || address_equal(address, &loopback6);
+    struct error in_use;
+
+    return (is_loopback || own_with(config, address)) &&
+           port_require_free("udp", is_loopback ? &loopback : address, DNS_PORT, "dnsmasq",
+                             &in_use) == 0;
+}
+
 /* Returns true if this host would lose its own name service were dnsmasq's switched off. Debian's
  * dnsmasq makes itself the host's name server whenever it starts, if resolvconf is installed. */
-static bool host_asks_dnsmasq(void)
+static bool host_asks_dnsmasq(const struct netboot_config *config)
 {
-    bool asks = access("/sbin/resolvconf", X_OK) == 0 && access("/etc/default/dnsmasq", F_OK) == 0;
+    bool asks = access("/sbin/resolvconf", X_OK) == 0 &&
+                access("/etc/default/dnsmasq", F_OK) == 0 && reaches_dnsmasq(config, &loopback);
     struct strlist lines = { 0 };
     struct buffer text = { 0 };
     struct error err;
 
     if (file_read(_PATH_RESCONF, FILE_INPUT_LIMIT, &text, &err) == 0)
-        strlist_split(&lines, buffer_text(&text), "\n");
-    FOR_EACH (line, &lines)
-        asks = asks || (text_starts_with(*line, "nameserver") &&
-                        (text_ends_with(*line, "127.0.0.1") || text_ends_with(*line, "::1")));
+        strlist_split(&lines, buffer_text(&text), "\r\n");
+    FOR_EACH (line, &lines) {
+        struct strlist words = { 0 };
+        struct address server;
+
+        strlist_split(&words, *line, TEXT_BLANKS);
+        asks = asks || (words.count > 1 && text_equal(words.items[0], "nameserver") &&
+                        address_parse(words.items[1], &server, &err) == 0 &&
+                        reaches_dnsmasq(config, &server));
+        strlist_free(&words);
+    }
     strlist_free(&lines);
     buffer_free(&text);
-    return asks && port_require_free("udp", &loopback, DNS_PORT, "dnsmasq", &err) == 0;
+    return asks;
 }
 
 static int add_all(struct netboot_config *config, const struct site_request *request,
                    struct init_state *state, struct strlist *defined, struct error *err)
 {
     const char *given = site_value(config->db, "master");
+    struct dnsmasq_usage usage = dnsmasq_read_usage();
     struct address master = { 0 };
     bool serves_master = false;
 
@@ -227,7 +249,7 @@ static int add_all(struct netboot_config *config, const struct site_request *req
                 "site.master stays %.100s; if that is wrong, run: chdef -t site master=%s", given,
                 address_text(state->addresses.items).text);
     seed_xcatdefaults(config->db, defined);
-    state->keeps_dns = host_asks_dnsmasq();
+    state->keeps_dns = *usage.site_dns || host_asks_dnsmasq(config);
     init_state_store(config->db, state);
     return db_status(config->db, err);
 }

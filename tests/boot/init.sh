@@ -256,15 +256,16 @@ test_all_that_is_in_the_way_is_named_before_anything_changes() {
 }
 
 test_a_configuration_that_a_daemon_refuses_stops_no_daemon() {
-    printf '%s\n' '# ours' port=53 >/etc/dnsmasq.d/site.conf
+    printf '%s\n' '# ours' dhcp-lease-max=50 >/etc/dnsmasq.d/site.conf
     echo 'no such directive;' >/etc/nginx/conf.d/site.conf
     systemctl start dnsmasq
     requests
+    fails railyard init --interface eth1 --dry-run
     fails railyard init --interface eth1
-    contains "$err" 'illegal repeated keyword at line 2 of /etc/dnsmasq.d/site.conf'
+    contains "$out" 'illegal repeated keyword at line 2 of /etc/dnsmasq.d/site.conf'
     equal "$(requests)$(ls -A /etc/dnsmasq.d)" $'README\nsite.conf'
     rm /etc/dnsmasq.d/site.conf
-    fails railyard init
+    fails railyard init --interface eth1
     contains "$err" 'unknown directive "no" in /etc/nginx/conf.d/site.conf:1'
     equal "$(ls -A /etc/nginx/conf.d)" site.conf
     rm /etc/nginx/conf.d/site.conf
@@ -297,11 +298,68 @@ test_the_check_names_what_has_broken_and_init_repairs_it() {
 }
 
 test_a_host_that_asks_dnsmasq_keeps_its_name_service() {
-    echo 'nameserver 127.0.0.1' >/etc/resolv.conf
+    local server
     echo '10.1.0.200 nas' >>/etc/hosts
     systemctl start dnsmasq
+    for server in 127.0.0.1 10.1.0.1; do
+        echo "nameserver $server # this host" >/etc/resolv.conf
+        succeeds railyard init --interface eth1
+        contains "$(busybox nslookup -type=a nas $server)" 10.1.0.200
+    done
+    echo 'nameserver 2001:db8::1' >/etc/resolv.conf
+    succeeds railyard init
+    grep -qx port=0 /etc/dnsmasq.d/railyard.conf
+}
+
+test_the_sites_own_use_of_dnsmasq_is_not_broken() {
+    printf '%s\n' address=/wiki.test/192.0.2.80 dhcp-range=192.0.2.50,192.0.2.60 >/etc/dnsmasq.d/lab.conf
+    echo '192.0.2.81 printer' >>/etc/hosts
+    systemctl start dnsmasq
+    fails railyard init --interface eth1
+    contains "$out" 'name server on all interfaces (line 1 of /etc/dnsmasq.d/lab.conf)'
+    contains "$out" 'already serves DHCP (line 2 of /etc/dnsmasq.d/lab.conf)'
+    sed -i 's/^dhcp-range.*/interface=eth2/' /etc/dnsmasq.d/lab.conf
     succeeds railyard init --interface eth1
-    contains "$(busybox nslookup -type=a nas 127.0.0.1)" 10.1.0.200
+    contains "$(busybox nslookup -type=a wiki.test 192.0.2.7)" 192.0.2.80
+    succeeds makedns
+    contains "$(busybox nslookup -type=a printer 192.0.2.7)" 192.0.2.81
+}
+
+test_only_the_given_interface_and_the_defined_nodes_are_served() {
+    echo "log-facility=/run/dnsmasq.log" >/etc/dnsmasq.d/log.conf
+    mkdef -t network boot net=10.1.0.0 mask=255.255.0.0 mgtifname=eth2 # as on the former host
+    mkdef -t network campus net=192.0.2.0 mask=255.255.255.0
+    mkdef login groups=all ip=192.0.2.9 mac=02:00:00:00:00:09
+    makedhcp -a
+    fails railyard init --interface eth1
+    contains "$out" 'would lose their DHCP entries'
+    makedhcp -d login
+    succeeds railyard init --interface eth1
+    succeeds makedhcp -a
+    contains "$err" 'network campus gets no DHCP, although nodes such as login have entries'
+    succeeds makedns
+    equal "$(lookup login)" 192.0.2.9
+    equal "$(cat /etc/dnsmasq.d/railyard*.conf | grep '^interface=')" interface=eth1
+
+    # dnsmasq would refuse the request of any client that it does not ignore.
+    equal "$(lease ip -t 1)" ''
+    soon grep -q 'DHCPDISCOVER(eth1) 02:00:00:00:00:11 ignored' /run/dnsmasq.log
+    chdef -t network boot dynamicrange=10.1.9.9-10.1.9.9
+    echo no-ping >/etc/dnsmasq.d/log.conf
+    makedhcp -n
+    equal "$(lease ip)" 10.1.9.9
+}
+
+test_the_nodes_keep_their_name_server_when_the_database_is_replaced() {
+    railyard init --interface eth1
+    mkdef cn01 groups=compute ip=10.1.0.11
+    dumpxCATdb -p dump
+    makedns
+    systemctl stop railyard-serve
+    rm -r "$(default_state)"
+    restorexCATdb -p dump
+    succeeds railyard init
+    equal "$(lookup cn01)" 10.1.0.11
 }
 
 test_makedns_answers_for_the_nodes_and_forwards_the_rest() {
@@ -367,6 +425,7 @@ test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server() {
 
 full_only test_what_a_site_has_set_is_kept_with_apache test_the_web_server_that_runs_is_used test_red_hats_files \
     test_the_check_names_what_has_broken_and_init_repairs_it test_a_host_that_asks_dnsmasq_keeps_its_name_service \
-    test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server
+    test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server test_the_sites_own_use_of_dnsmasq_is_not_broken \
+    test_the_nodes_keep_their_name_server_when_the_database_is_replaced
 
 run_tests

@@ -42,6 +42,7 @@ static int define(struct command *command, struct host_setup *setup, struct erro
     struct strlist defined = { 0 };
     int result = -1;
 
+    setup->is_first = !init_has_run(command->db);
     FOR_EACH (flag, &command->arguments.flags)
         if (flag->key == FLAG_INTERFACE)
             strlist_add(&request.interfaces, flag->value);

@@ -81,12 +81,35 @@ static void write_host(const struct dhcp_model *model, const struct dhcp_host *h
     free(macs);
 }
 
+/* Returns true if a client on the interface may get an address from a dynamic range. A relay for a
+ * network in which this host has no address can be behind any interface. */
+static bool leads_to_range(const struct dhcp_model *model, const char *interface)
+{
+    FOR_EACH (subnet, &model->subnets) {
+        bool is_local = false, is_on_interface = false;
+
+        FOR_EACH (own, &model->config->own) {
+            if (subnet_contains(&subnet->network->subnet, &own->subnet.address)) {
+                is_local = true;
+                is_on_interface |= text_equal(own->interface, interface);
+            }
+        }
+        if (subnet->ranges.count && (is_on_interface || !is_local))
+            return true;
+    }
+    return model->has_site_ranges;
+}
+
 static void write_file(const struct dhcp_model *model, struct buffer *text)
 {
     buffer_printf(text, "# " DHCP_HEADER "\n%s%s", model->keep_dns ? "" : "port=0\n",
                   model->binds_interfaces ? "" : "bind-dynamic\n");
     FOR_EACH (interface, &model->interfaces)
         buffer_printf(text, "interface=%s\n", *interface);
+    /* Being authoritative, dnsmasq would otherwise refuse the leases of other servers' clients. */
+    FOR_EACH (interface, &model->interfaces)
+        if (!leads_to_range(model, *interface))
+            buffer_printf(text, "dhcp-ignore=tag:%s,tag:!known\n", *interface);
     buffer_printf(text,
                   "# A stored lease would keep an address from the node's new MAC.\n"
                   "leasefile-ro\ndhcp-authoritative\ndhcp-lease-max=1000000\n"

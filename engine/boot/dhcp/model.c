@@ -132,18 +132,16 @@ static void warn_of_overlap(struct db *db, const struct dhcp_subnet *subnet,
 /* Returns an array with one subnet per network, which the caller frees. The hosts are sorted into
  * them, and "network" is set in those that contain a node's address or that init has set up. */
 static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
+                                        const struct init_state *init,
                                         const struct address_index *index)
 {
     const struct networks *networks = &model->config->networks;
     struct dhcp_subnet *all = xcalloc(networks->count, sizeof(*all));
     const struct network *network;
-    struct init_state init;
 
-    init_state_load(model->config->db, &init);
-    FOR_EACH (address, &init.addresses)
+    FOR_EACH (address, &init->addresses)
         if ((network = networks_containing(networks, address)))
             all[network - networks->items].network = network;
-    free(init.addresses.items);
     FOR_EACH (host, model->hosts) {
         if (host->name && (network = networks_containing(networks, &host->address))) {
             all[network - networks->items].network = network;
@@ -201,6 +199,29 @@ static void add_own_interface(struct dhcp_model *model, const struct network *ne
             strlist_add(&model->interfaces, own->interface);
 }
 
+/* Returns true for a network on an interface that init was not given. That may well be the public
+ * one, in which a login node has its address. */
+static bool leave_out(struct dhcp_model *model, const struct init_state *init,
+                      const struct dhcp_subnet *subnet)
+{
+    const struct network *network = subnet->network;
+
+    if (!init->addresses.count || init_state_covers(init, &network->subnet))
+        return false;
+    FOR_EACH (own, &model->config->own) {
+        if (!subnet_contains(&network->subnet, &own->subnet.address))
+            continue;
+        model->leaves_out_entries |= subnet->hosts.count > 0;
+        if (subnet->hosts.count)
+            db_warn(model->config->db,
+                    "network %s gets no DHCP, although nodes such as %s have entries in it; if "
+                    "they boot from this host, run railyard init with --interface %s as well",
+                    network->name, subnet->hosts.items[0]->node, own->interface);
+        return true;
+    }
+    return false;
+}
+
 static int check_interfaces(struct dhcp_model *model, struct error *err)
 {
     strlist_sort_unique(&model->interfaces);
@@ -251,6 +272,7 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
     const char *lease = site_value(config->db, "dhcplease");
     struct address_index index = { 0 };
     struct dhcp_subnet *by_network;
+    struct init_state init;
     bool interfaces_given;
     int result = 0;
 
@@ -262,13 +284,15 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
     dhcp_site_interfaces(config, &model->interfaces);
     interfaces_given = model->interfaces.count;
     address_index_read(config->db, &index);
-    by_network = sort_clients(model, &index);
+    init_state_load(config->db, &init);
+    by_network = sort_clients(model, &init, &index);
     FOR_EACH (network, &config->networks) {
         const struct row *row = db_enabled_row(config->db, type_table(TYPE_NETWORK), network->name);
         struct dhcp_subnet *subnet = &by_network[network - config->networks.items];
 
         if (result < 0 || !row || network->fault || network->subnet.address.version != 4 ||
-            (!row_cell(row, "dynamicrange") && !subnet->network)) {
+            (!row_cell(row, "dynamicrange") &&
+             (!subnet->network || (!interfaces_given && leave_out(model, &init, subnet))))) {
             free(subnet->hosts.items);
             continue;
         }
@@ -276,11 +300,15 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
         if (fill_subnet(config, subnet, row, err) < 0)
             result = error_prefix(err, "network %s", network->name);
         warn_of_overlap(config->db, subnet, &index);
+        /* An imported mgtifname names an interface of the former management node. */
         if (!interfaces_given)
-            add_own_interface(model, network, row_cell(row, "mgtifname"));
+            add_own_interface(
+                model, network,
+                init_state_covers(&init, &network->subnet) ? NULL : row_cell(row, "mgtifname"));
         *APPEND(&model->subnets) = *subnet;
     }
     free(by_network);
+    free(init.addresses.items);
     address_index_free(&index);
     if (result == 0 && !model->subnets.count)
         return error_set(

@@ -83,8 +83,10 @@ struct dhcp_model {
     const struct dhcp_hosts *hosts;
     bool keep_dns;
     bool binds_interfaces; /* another of dnsmasq's files sets bind-interfaces */
+    bool has_site_ranges;  /* another of dnsmasq's files has a dhcp-range */
     unsigned long lease;   /* seconds */
     struct strlist interfaces;
+    bool leaves_out_entries; /* some lie in a network on an interface that init was not given */
     struct {
         struct dhcp_subnet *items;
         size_t count;

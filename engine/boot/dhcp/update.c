@@ -133,19 +133,20 @@ static void keep_foreign_file(struct dhcp_update *update)
     buffer_free(&old);
 }
 
-/* Returns true if the file is one of several that the distribution's dnsmasq reads. */
-static bool is_part_of_dnsmasq(const struct dhcp_update *update)
+bool dhcp_update_is_part_of_dnsmasq(const struct dhcp_update *update)
 {
     return update->server == &dhcp_dnsmasq && dnsmasq_reads(update->file);
 }
 
+/* The file counts too, since a database that was restored may know nothing of makedns. */
 static bool serves_dns(struct db *db)
 {
     struct init_state init;
 
     init_state_load(db, &init);
     free(init.addresses.items);
-    return init.keeps_dns || state_has(db, STATE_SITE, STATE_SITE_DNS);
+    return init.keeps_dns || state_has(db, STATE_SITE, STATE_SITE_DNS) ||
+           access(DNS_OPTIONS_FILE, F_OK) == 0;
 }
 
 int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, struct error *err)
@@ -157,9 +158,15 @@ int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, 
     if (choose_server(update, config->db, err) == 0 &&
         dhcp_model_make(&model, config, &update->hosts, err) == 0 &&
         db_status(config->db, err) == 0) {
+        struct dnsmasq_usage usage = dhcp_update_is_part_of_dnsmasq(update)
+                                         ? dnsmasq_read_usage()
+                                         : (struct dnsmasq_usage){ 0 };
+
         model.keep_dns = update->settings->dhcp.keep_dns ||
-                         (is_part_of_dnsmasq(update) && serves_dns(config->db));
-        model.binds_interfaces = is_part_of_dnsmasq(update) && dnsmasq_binds_interfaces();
+                         (dhcp_update_is_part_of_dnsmasq(update) && serves_dns(config->db));
+        model.binds_interfaces = usage.binds_interfaces;
+        model.has_site_ranges = *usage.site_dhcp;
+        update->leaves_out_entries = model.leaves_out_entries;
         update->server->write(&model, &text);
         free(update->digest);
         update->digest = xstrdup(digest_of_text(buffer_text(&text)).text);
@@ -247,7 +254,7 @@ int dhcp_update_stage(struct dhcp_update *update, struct error *err)
             continue;
         if ((is_long ? test_in_parts(server, item, err)
                      : test_file(server, item->staged.tmp, err)) < 0 ||
-            (is_part_of_dnsmasq(update) && test_with_other_files(item, err) < 0))
+            (dhcp_update_is_part_of_dnsmasq(update) && test_with_other_files(item, err) < 0))
             return error_prefix(err, "%s stays as it is, since the new one did not pass the test",
                                 update->file);
     }

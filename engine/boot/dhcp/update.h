@@ -16,6 +16,7 @@ struct dhcp_update {
     struct strlist loaded;   /* the nodes that had an entry at the start */
     bool is_set_up;          /* makedhcp has been run before */
     bool is_pending;         /* the server has not been restarted since the last write */
+    bool leaves_out_entries; /* as in struct dhcp_model */
     char *digest;            /* the digest of the file last written, or NULL */
     struct file_txn txn;
     char *advice; /* what is left for the administrator to do, or NULL */
@@ -36,6 +37,9 @@ int dhcp_update_adopt(struct dhcp_update *update, struct netboot_config *config,
 
 /* Generates the new file in update->txn. Close the database after this call. */
 int dhcp_update_plan(struct dhcp_update *update, struct netboot_config *config, struct error *err);
+
+/* Returns true if the file is one of several that the distribution's dnsmasq reads. */
+bool dhcp_update_is_part_of_dnsmasq(const struct dhcp_update *update);
 
 /* Writes the new file under a temporary name and runs the syntax test on it. Nothing that the
  * server reads is changed yet. */

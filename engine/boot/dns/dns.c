@@ -154,12 +154,13 @@ static int read_scope(struct netboot_config *config, struct dns_scope *scope, st
     int result = add_domain(&scope->zones, domain_at(config, NULL), err);
 
     address_index_read(config->db, &index);
+    init_state_load(config->db, &init);
+    /* Once init has been given the interfaces, a node's address opens no other one. */
     FOR_EACH (claim, &index.claims)
         if (claim->kind != CLAIM_MASTER &&
             (network = networks_containing(networks, &claim->address)))
             uses[network - networks->items] |=
-                HAS_NODES | (claim->kind == CLAIM_IP ? BOOTS_NODES : 0);
-    init_state_load(config->db, &init);
+                HAS_NODES | (claim->kind == CLAIM_IP && !init.addresses.count ? BOOTS_NODES : 0);
     FOR_EACH (address, &init.addresses)
         if ((network = networks_containing(networks, address)))
             uses[network - networks->items] |= HAS_NODES | BOOTS_NODES;
@@ -226,17 +227,18 @@ static int add_forwarders(struct db *db, struct buffer *text, struct error *err)
 static int write_options(struct dns_update *update, struct db *db, const struct dns_scope *scope,
                          struct error *err)
 {
+    struct dnsmasq_usage usage = dnsmasq_read_usage();
     struct buffer *text = &update->options;
 
-    buffer_add_text(text, "# Written by Railyard's makedns, which replaces this file.\n");
+    buffer_add_text(text, DNSMASQ_OWN_HEADER "makedns, which replaces this file.\n");
     if (!update->shares_dhcp) {
-        buffer_add_text(text, dnsmasq_binds_interfaces() ? "" : "bind-dynamic\n");
+        buffer_add_text(text, usage.binds_interfaces ? "" : "bind-dynamic\n");
         FOR_EACH (interface, &scope->interfaces)
             buffer_printf(text, "interface=%s\n", *interface);
     }
     /* The hosts file often gives this host's name a loopback address, which would mislead nodes. A
      * site that has its own DNS in dnsmasq keeps it as it is. */
-    if (!update->settings->dhcp.keep_dns)
+    if (!update->settings->dhcp.keep_dns && !*usage.site_dns)
         buffer_add_text(text, "no-hosts\ndomain-needed\n");
     buffer_add_text(text, "addn-hosts=" DNS_RECORDS_FILE "\n");
     FOR_EACH (zone, &scope->zones)
@@ -300,8 +302,7 @@ int dns_update_plan(struct dns_update *update, struct netboot_config *config,
     if (action == HOSTS_REMOVE && access(DNS_RECORDS_FILE, F_OK) < 0)
         return error_errno(err, "there are no records to remove: " DNS_RECORDS_FILE);
     dhcp_update_begin(&update->dhcp, settings, config->db);
-    update->shares_dhcp = update->dhcp.server == &dhcp_dnsmasq &&
-                          dnsmasq_reads(update->dhcp.file) &&
+    update->shares_dhcp = dhcp_update_is_part_of_dnsmasq(&update->dhcp) &&
                           (update->dhcp.is_set_up || access(update->dhcp.file, F_OK) == 0);
     if (check_site(config->db, err) == 0 && read_scope(config, &scope, err) == 0 &&
         choose_server(update, config, &scope.interfaces, err) == 0 &&
@@ -338,6 +339,8 @@ static int check_host(const struct dns_update *update, struct error *err)
     if (port_require_free("udp", &update->server, DNS_PORT, "dnsmasq", err) < 0 ||
         port_require_free("udp", &loopback, DNS_PORT, "dnsmasq", err) < 0)
         return error_prefix(err, "another name server is in the way");
+    if (dnsmasq_require_named_interfaces(err) < 0)
+        return -1;
     pairs_set(&files, DNS_OPTIONS_FILE, update->options.data);
     FOR_EACH (item, &update->dhcp.txn)
         if (item->action == FILE_TXN_WRITE)

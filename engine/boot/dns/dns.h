@@ -10,7 +10,6 @@
 #include "engine/daemons/dnsmasq_config.h"
 #include "engine/hosts/hostsfile.h"
 
-#define DNS_OPTIONS_FILE DNSMASQ_DIR "/railyard-dns.conf"
 #define DNS_RECORDS_FILE "/etc/dnsmasq.railyard.hosts"
 
 struct dns_update {
