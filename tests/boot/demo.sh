@@ -53,6 +53,7 @@ set -eE -o pipefail
 trap 'fail "line $LINENO: $BASH_COMMAND"' ERR
 trap '(($? == 0)) || { show_site_logs; echo "demo: FAILED; the cause is above these logs"; }' EXIT
 start_demo_site
+start_bmc
 
 say 'Set up the management node. Its nodes are on eth1.'
 show 'railyard init --interface eth1'
@@ -69,12 +70,18 @@ show 'chdef -t osimage compute synclists=/install/compute.synclist'
 say 'These kernel options make an emulated machine boot faster.'
 show "chdef -t osimage compute addkcmdline='$emulator_options'"
 
-say 'Define a node, and choose what it boots.'
+say 'Define a node and its BMC, which is simulated.'
 show 'mkdef cn01 groups=compute ip=10.1.0.11 mac=02:00:00:00:00:11'
-show 'makehosts && makedhcp -a && nodeset cn01 osimage=compute'
+show 'chdef cn01 mgt=ipmi bmc=10.2.0.11 bmcusername=admin bmcpassword=testonly'
+show 'makehosts && makedhcp -a'
+show 'rpower cn01 stat'
+equal "$out" 'cn01: off'
 
-say 'Switch it on.'
-boot
+say 'Switch it on, and follow it into the image.'
+show 'rinstall cn01 osimage=compute --wait'
+for stage in on 'address given' loader kernel 'root requested' 'root fetched' booted; do
+    contains "$out"$'\n' "cn01: $stage"$'\n'
+done
 
 say "It has run xCAT's default postscripts, and has the secret."
 show 'lsdef cn01 -i status,postscripts,postbootscripts'
@@ -93,6 +100,10 @@ boot
 equal "$(railyard approve --list cn01 --json | jq -r .proof)" tpm
 has_the_secret
 show 'railyard status'
-machine off
+
+say 'Switch it off. Its BMC tells that from a node that hangs.'
+show 'rpower cn01 off'
+show 'railyard status --live'
+contains "$out" 'powered off'
 
 say "From an empty management node to a node that has booted twice: $SECONDS s, on an emulated CPU."

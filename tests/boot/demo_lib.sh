@@ -16,7 +16,7 @@ enter_demo_site() {
     ((EUID == 0)) || skip 'namespaces need root'
     needs curl mksquashfs mmdebstrap modprobe qemu-system-x86_64 skopeo
     debian=$("$TESTS_DIR/rigs/noderoot" rsyslog) || exit
-    enter_new_host 'dnsmasq nginx ipxe swtpm rsyslog docker-registry'
+    enter_new_host 'dnsmasq nginx ipxe swtpm rsyslog docker-registry freeipmi-tools openipmi'
 }
 
 # Debian starts dnsmasq and nginx when it installs them.
@@ -63,8 +63,19 @@ start_log_server() {
 # machine on|off|status
 machine() { "$TESTS_DIR/rigs/pxeguest" $site/machine "$1"; }
 
+# The machine's BMC is ipmi_sim at 10.2.0.11, with the user "admin" and the password "testonly".
+start_bmc() {
+    mkdir $site/bmc
+    printf '#!/bin/sh\nexec "%s" %s on\n' "$TESTS_DIR/rigs/pxeguest" $site/machine >$site/bmc/start
+    sed 's/ on$/ off/' $site/bmc/start >$site/bmc/stop
+    chmod +x $site/bmc/{start,stop}
+    ip address add 10.2.0.11/32 dev lo
+    "$TESTS_DIR/rigs/bmc" ipmi 10.2.0.11 $site/bmc &>$site/bmc.log &
+    soon listens -u 623
+}
+
 # Prints what helps to find out why the node did not boot.
 show_site_logs() {
-    tail -n 25 $site/machine/console /var/log/nginx/*.log /run/units/*/log 2>/dev/null || true
+    tail -n 25 $site/machine/console $site/bmc/errors /var/log/nginx/*.log /run/units/*/log 2>/dev/null || true
     railyard diagnose || true
 }
