@@ -23,10 +23,11 @@ measure() {
 median() { sort -g "figures.$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
 row() { printf '%-48s %6.2f s %6.2f of %s\n' "$1" "$2" "$(awk "BEGIN { print $2 / $3 }")" "$4"; }
 
+# ipmipower repeats packets at rpower's pace. At its own, the repeats can swamp the simulators.
 measure first "$count" rpower all stat
 for ((round = 0; round < rounds; round++)); do
     measure ipmipower "$count" ipmipower -D LAN_2_0 -I 3 -W opensesspriv -u admin -p testonly \
-        -h "127.0.1.[1-$count]" --stat
+        --retransmission-timeout=1000 -h "127.0.1.[1-$count]" --stat
     measure rpower "$count" rpower all stat
 done
 
