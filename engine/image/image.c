@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
+#include "engine/boot/init_state.h"
 #include "engine/install_dir.h"
 
 static const char *cell_of(struct db *db, const char *table, const char *name, const char *column)
@@ -137,7 +138,7 @@ static int check_definition(struct db *db, const char *name, struct pool *pool, 
         return error_set(err, ERR_REFUSED,
                          "image %s has provmethod=%s; Railyard boots only netboot images", name,
                          method);
-    if (!boot_word_is_plain(name))
+    if (!boot_word_is_plain(name) || strchr(name, '/'))
         return error_set(err, ERR_INPUT, "'%s' cannot be part of a URL; rename the image", name);
     if (cell_of(db, "linuximage", name, "boottarget"))
         return error_set(err, ERR_REFUSED, "image %s has a boottarget, which Railyard does not use",
@@ -207,6 +208,21 @@ static int find_files(struct image *image, const char *dir, const char *id, stru
     return result;
 }
 
+/* The shipped rules for the web servers hide every directory named rootimg. */
+static int check_is_served(struct db *db, const struct image *image, struct error *err)
+{
+    const char *top = site_install_dir(db);
+    const size_t length = strlen(top) - text_ends_with(top, "/");
+
+    if (strncmp(image->root, top, length) == 0 && image->root[length] == '/' &&
+        !strstr(image->root + length + 1, "/rootimg/"))
+        return 0;
+    return error_set(err, ERR_INPUT,
+                     "Railyard's rules for the web server do not serve %s; the rootimgdir of %s "
+                     "must be a path below %s, with no part named rootimg, and may be a link",
+                     image->root, image->name, top);
+}
+
 int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
                struct error *err)
 {
@@ -223,7 +239,9 @@ int image_read(struct db *db, const char *name, struct image *image, struct pool
                              cell_of(db, "osimage", name, "profile"),
                              cell_of(db, "linuximage", name, "addkcmdline"),
                              .is_pinned = at };
-    return find_files(image, dir, at ? at + 1 : NULL, pool, err);
+    if (find_files(image, dir, at ? at + 1 : NULL, pool, err) < 0)
+        return -1;
+    return init_has_run(db) ? check_is_served(db, image, err) : 0;
 }
 
 static void warn_if_xcat_packed_later(struct db *db, const struct image *image, struct pool *pool)
@@ -243,12 +261,14 @@ void image_warn_if_unready(struct db *db, const struct image *image)
 {
     struct pool pool = { 0 };
     const char *root = pool_printf(&pool, "%s/rootimg", image_dir(db, image->name, &pool));
-    struct error a_loop;
+    struct error a_loop, unserved;
     char *settings = path_in_root(root, NODE_SETTINGS, true, &a_loop);
     struct stat prepared, packed;
 
     if (image->version) {
         warn_if_xcat_packed_later(db, image, &pool);
+        if (check_is_served(db, image, &unserved) < 0)
+            db_warn(db, "%s", unserved.text);
     } else if (settings && stat(settings, &prepared) == 0) {
         if (stat(image->root, &packed) == 0 && packed.st_mtime < prepared.st_mtime)
             db_warn(db, "%s is older than what prepare-image wrote; pack it again: packimage %s",

@@ -26,7 +26,8 @@ const char *image_bootable_dir(struct db *db, const char *name, struct pool *poo
                                struct error *err);
 
 /* Fills *image from the latest version of the osimage "name", or from the one that NAME@ID asks
- * for. Fails unless it is a netboot image with all three files. */
+ * for. Fails unless it is a netboot image with all three files, in a place that the web server
+ * serves if "railyard init" has set that up. */
 int image_read(struct db *db, const char *name, struct image *image, struct pool *pool,
                struct error *err);
 

@@ -1,5 +1,6 @@
 #include "engine/rootfs/import.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -110,6 +111,27 @@ static int copy_directory(const char *from, const struct staged_dir *dir,
     return result;
 }
 
+/* "tar -cf root.tar rootimg" puts the root one level down. */
+static int check_root_is_on_top(const char *dir, struct error *err)
+{
+    DIR *listing = exists_in_root(dir, "/etc") || exists_in_root(dir, "/usr") ? NULL : opendir(dir);
+    int result = 0;
+
+    for (const struct dirent *entry; listing && result == 0 && (entry = readdir(listing));) {
+        char *inner = xasprintf("/%s/etc", entry->d_name);
+
+        if (exists_in_root(dir, inner))
+            result = error_set(err, ERR_INPUT,
+                               "its root lies in the directory %s; make the archive with: tar -C "
+                               "%s --xattrs --xattrs-include='*' --numeric-owner -cf FILE .",
+                               entry->d_name, entry->d_name);
+        free(inner);
+    }
+    if (listing)
+        (void)closedir(listing);
+    return result;
+}
+
 /* What a tar file holds is known only once it is unpacked. It may be a root or an OCI layout. */
 static int unpack_archive(const struct import_source *source, const struct staged_dir *dir,
                           struct step_observer *observer, struct error *err)
@@ -123,7 +145,7 @@ static int unpack_archive(const struct import_source *source, const struct stage
         if (!exists_in_root(root, "/etc") && exists_in_root(root, "/manifest.json"))
             return error_set(err, ERR_INPUT, "docker save made it, so write docker-archive:%s",
                              source->place);
-        return 0;
+        return check_root_is_on_top(root, err);
     }
     if (rename(root, dir->scratch) < 0 || mkdir(root, 0755) < 0)
         return error_errno(err, "cannot move %s", root);

@@ -198,6 +198,15 @@ test_all_that_is_missing_is_named_at_once() {
     [[ ! -e /install/empty ]]
 }
 
+test_a_root_that_waits_for_another_machines_disk_is_refused() {
+    printf '%s\n' 'UUID=1 / xfs defaults 0 1' 'UUID=2 none swap sw' 'LABEL=scratch /scratch xfs defaults' \
+        '#UUID=3 /boot xfs defaults' 'UUID=4 /boot/efi vfat umask=0077 0 2' >$root/etc/fstab
+    fails packimage --dry-run compute
+    contains "$err" 'mounts UUID=4 on /boot/efi, and a node without that disk'
+    sed -i s/umask=0077/nofail/ $root/etc/fstab
+    succeeds packimage --dry-run compute
+}
+
 test_acls_are_listed_for_setfacl_and_capabilities_are_packed() {
     local dir=$'opt/a b\\\n\xe9'
     mkdir -p "$root/$dir" $root/opt/plain
@@ -318,6 +327,13 @@ test_the_root_comes_from_nfsserver_or_xcatmaster() {
     equal "$(lsdef all -c -i kcmdline | grep -o 'http://[0-9.]*' | xargs)" 'http://10.77.0.2 http://10.77.0.3 http://10.77.0.4'
     contains "$(</tftpboot/xcat/xnba/nodes/n1)" \
         'railyard.address=10.77.0.11/24 railyard.gateway=10.77.0.254 railyard.dns=10.77.0.1 railyard.domain=example.org railyard.mtu=9000'
+    ln -s $image /install/netboot/rootimg
+    chdef -t osimage compute rootimgdir=/install/netboot/rootimg
+    succeeds nodeset n1 osimage
+    contains "$err" 'do not serve /install/netboot/rootimg/versions/'
+    chdef -t osimage a/b imagetype=linux provmethod=netboot rootimgdir=$image
+    fails nodeset n1 osimage=a/b
+    contains "$err" 'cannot be part of a URL'
     chdef n1 ip=10.99.0.1
     fails nodeset n1 osimage
     contains "$err" 'no network contains its ip'

@@ -233,7 +233,9 @@ test_a_bad_source_is_named_and_changes_nothing() {
     : >empty
     refused empty 'not a tar file'
     tar -cf nested.tar next
-    refused nested.tar 'no etc/os-release'
+    refused nested.tar 'its root lies in the directory next'
+    tar -C next -cf programs.tar usr/bin
+    refused programs.tar 'no etc/os-release'
     refused absent 'cannot read absent'
     refused registry.example/node:9 'write docker://registry.example/node:9'
     refused oci:next 'it lacks index.json'
@@ -242,7 +244,7 @@ test_a_bad_source_is_named_and_changes_nothing() {
     echo more >>"$(find layout/blobs -size +100k)"
     refused oci:layout 'is damaged'
     same_tree from "$root"
-    for name in a/b .hidden netboot 'a b' a@1; do fails railyard import-image "$name" from; done
+    for name in a/b .hidden netboot 'a b' a@1 rootimg; do fails railyard import-image "$name" from; done
 }
 
 test_a_root_is_replaced_only_when_that_is_safe() {

@@ -52,6 +52,9 @@ static int plan_definition(struct root_command *run, struct import_plan *plan, c
                          "'%.100s' cannot name an image; use letters, digits and _.+-, and no name "
                          "of a provmethod",
                          plan->name);
+    if (!dir && text_equal(plan->name, "rootimg"))
+        return error_set(err, ERR_INPUT,
+                         "the web server hides directories named rootimg; choose another name");
     if (method && !text_equal(method, "netboot"))
         return error_set(err, ERR_REFUSED, "image %s has provmethod=%s; choose another name",
                          plan->name, method);

@@ -1,6 +1,8 @@
 #include "engine/image/pack/requirements.h"
 
 #include <dirent.h>
+#include <mntent.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -185,6 +187,31 @@ int requirements_check(const char *root, const char *release, bool has_acls,
     return result;
 }
 
+/* A root that was copied from an installed machine names that machine's partitions. systemd would
+ * wait for them, and then stop in its emergency mode, without sshd. */
+static int check_fstab(const char *view, struct error *err)
+{
+    char *path = path_in_root(view, "/etc/fstab", true, err);
+    FILE *table = path ? setmntent(path, "re") : NULL;
+    int result = path ? 0 : -1;
+
+    for (const struct mntent *line; table && result == 0 && (line = getmntent(table));)
+        if ((text_starts_with(line->mnt_fsname, "UUID=") ||
+             text_starts_with(line->mnt_fsname, "PARTUUID=") ||
+             text_starts_with(line->mnt_fsname, "/dev/disk/by-uuid/")) &&
+            *line->mnt_dir == '/' && line->mnt_dir[1] && !text_equal(line->mnt_type, "swap") &&
+            !hasmntopt(line, "nofail") && !hasmntopt(line, "noauto"))
+            result =
+                error_set(err, ERR_INPUT,
+                          "the root's /etc/fstab mounts %s on %s, and a node without that disk "
+                          "would not finish booting; remove the line, or add the option nofail",
+                          line->mnt_fsname, line->mnt_dir);
+    if (table)
+        (void)endmntent(table);
+    free(path);
+    return result;
+}
+
 int requirements_check_view(const char *view, struct error *err)
 {
     const char *missing = root_has_systemd(view) ? NULL : "systemd";
@@ -192,7 +219,8 @@ int requirements_check_view(const char *view, struct error *err)
     for (size_t i = 0; !missing && i < ARRAY_LENGTH(programs); i++)
         if (programs[i].runs_in_root && !has_program(view, programs[i].name))
             missing = programs[i].name;
-    return missing ? error_set(err, ERR_INPUT, "the exlist leaves out %s, which every node needs",
-                               missing)
-                   : 0;
+    if (missing)
+        return error_set(err, ERR_INPUT, "the exlist leaves out %s, which every node needs",
+                         missing);
+    return check_fstab(view, err);
 }

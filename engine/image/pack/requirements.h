@@ -23,5 +23,6 @@ int requirements_check(const char *root, const char *release, bool has_acls,
 void requirements_list_missing(const char *root, const char *release, bool has_acls,
                                struct strlist *packages);
 
-/* Fails if a view lacks a program that the booted node needs, because the exlist removed it. */
+/* Fails if a view lacks a program that the booted node needs, because the exlist removed it, or if
+ * its fstab would stop the boot. */
 int requirements_check_view(const char *view, struct error *err);
