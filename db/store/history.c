@@ -4,6 +4,7 @@
 #include "db/store/csv.h"
 #include "db/store/internal.h"
 #include "db/store/secrets.h"
+#include "db/store/state.h"
 
 bool row_diff_changes(const struct row_diff *diff, int column)
 {
@@ -28,11 +29,11 @@ void pending_diffs(struct db *db, struct row_diffs *diffs)
 }
 
 /* True if history records this difference. Of the state tables it records only removed rows, so
- * that undoing a node's removal restores its state. */
+ * that undoing a node's removal restores its state. No undo brings back an approval. */
 static bool is_history(const struct row_diff *diff)
 {
     if (table_is_state(diff->table))
-        return !diff->after.cells;
+        return !diff->after.cells && diff->table->index != TABLE_COUNT + STATE_APPROVALS;
     if (!diff->before.cells || !diff->after.cells)
         return true;
     for (int i = 0; i < diff->table->column_count; i++)

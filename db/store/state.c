@@ -90,10 +90,27 @@ void state_export(struct db *db, json_t *rows)
     }
 }
 
+static void list_revoked_nodes(struct db *db, struct strlist *nodes)
+{
+    struct strlist names = { 0 };
+
+    state_names(db, STATE_PROOFS, &names);
+    FOR_EACH (name, &names) {
+        json_t *proof = state_get(db, STATE_PROOFS, *name);
+
+        if (json_object_get(proof, STATE_REVOKED_KEYS))
+            strlist_add(nodes, *name);
+        json_decref(proof);
+    }
+    strlist_free(&names);
+}
+
 bool state_import(struct db *db, const json_t *rows)
 {
+    struct strlist revoked = { 0 };
     bool valid = json_is_array(rows);
 
+    list_revoked_nodes(db, &revoked);
     for (size_t i = 0; valid && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i), *value = json_array_get(row, 2);
         const char *table_name = json_string_value(json_array_get(row, 0));
@@ -102,10 +119,12 @@ bool state_import(struct db *db, const json_t *rows)
 
         valid = table && table_is_state(table) && text_is_set(name) &&
                 (json_is_object(value) || json_is_array(value));
-        if (valid && !db_row(db, table, name))
+        if (valid && !db_row(db, table, name) &&
+            !(table_holds_identity(table) && strlist_sorted_has(&revoked, name)))
             state_set(db, (enum state_kind)(table->index - TABLE_COUNT), name, value);
         free(name);
     }
+    strlist_free(&revoked);
     return valid;
 }
 

@@ -22,6 +22,10 @@ enum state_kind {
     STATE_SITE,       /* by one of the STATE_SITE_ names below */
 };
 
+/* A value of STATE_PROOFS has this key once the node's TPM and host keys have been revoked. A
+ * restore then brings back neither. */
+#define STATE_REVOKED_KEYS "revoked_keys"
+
 #define STATE_SITE_DHCP "dhcp"   /* set once makedhcp has run */
 #define STATE_SITE_DNS "dns"     /* set once makedns has run */
 #define STATE_SITE_HOSTS "hosts" /* set once makehosts has run */

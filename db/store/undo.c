@@ -238,6 +238,10 @@ static int revert_all(struct db *db, const struct row_diffs *diffs, struct strli
             diff->after.cells ? db_row_with_keys(db, diff->table, diff->after.cells, NULL) : NULL;
     for (size_t i = 0; result == 0 && i < rows.count; i++)
         result = revert(db, &diffs->items[i], rows.items[i], &moves, lost, err);
+    /* The change may have approved a boot that is no longer expected. */
+    FOR_EACH (diff, diffs)
+        if (diff->table == table_named("chain") || table_holds_identity(diff->table))
+            state_set(db, STATE_APPROVALS, row_diff_name(diff), NULL);
     if (moves.count) /* in this order, each search starts at the previous row */
         qsort(moves.items, moves.count, sizeof(*moves.items), compare_moves);
     FOR_EACH (move, &moves)

@@ -139,6 +139,7 @@ static int demand_proof(struct boot_node *boot_node, struct db *db,
         db, &(struct prover_setup){
                 .node = name_of(boot_node),
                 .boot = boot_node->record.boot.text,
+                .state_dir = queue->settings->state_dir,
                 .trusts_address = queue->settings->boot.trust_image_key,
                 .password = &queue->password,
                 .cluster_keys = job_builder_cluster_keys(builder, &task->pending_hostkeys),

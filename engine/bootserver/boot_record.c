@@ -95,6 +95,22 @@ void boot_record_conclude(struct boot_record *record, bool succeeded)
     record->established = record->established || succeeded;
 }
 
+void boot_record_load_proof(struct db *db, const char *node, struct boot_proof *proof)
+{
+    struct boot_record record = { 0 };
+
+    boot_record_load(db, node, &record);
+    boot_proof_load(db, node, proof);
+    if (!text_equal(proof->boot, record.boot.text)) {
+        free(proof->note);
+        proof->note = NULL;
+        proof->proof = PROOF_UNKNOWN;
+        proof->failure = FAIL_NONE;
+        proof->is_revoked = false;
+    }
+    boot_record_free(&record);
+}
+
 bool boot_record_is_waiting(struct db *db, const char *node)
 {
     struct boot_record record = { 0 };
@@ -104,7 +120,7 @@ bool boot_record_is_waiting(struct db *db, const char *node)
 
     object_open(&object, db, TYPE_NODE, node);
     boot_record_load(db, node, &record);
-    boot_proof_load(db, node, &proof);
+    boot_record_load_proof(db, node, &proof);
     is_waiting = *record.boot.text && (!proof_holds(proof.proof) || record.is_repeated) &&
                  image_of_diskless(&object);
     boot_proof_free(&proof);

@@ -44,3 +44,8 @@ void boot_record_conclude(struct boot_record *record, bool succeeded);
 bool boot_record_is_waiting(struct db *db, const char *node);
 
 void boot_record_free(struct boot_record *record);
+
+/* Loads the node's proof as boot_proof_load() does, but with PROOF_UNKNOWN and no note if it
+ * belongs to an earlier boot than the latest. */
+struct boot_proof;
+void boot_record_load_proof(struct db *db, const char *node, struct boot_proof *proof);

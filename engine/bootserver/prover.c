@@ -14,7 +14,6 @@
 
 struct prover {
     struct prover_setup setup;
-    char *boot;
     struct host_keys cluster_keys;
     struct pairs password_files;
 
@@ -42,10 +41,10 @@ struct prover *prover_create(struct db *db, const struct prover_setup *setup)
 
     *prover = (struct prover){
         .setup = *setup,
-        .boot = xstrdup(setup->boot),
         .enrolment = enrolment_load(db, setup->node),
         .approval = approval_load(db, setup->node),
     };
+    prover->record.boot = xstrdup(setup->boot);
     boot_proof_load(db, setup->node, &prover->last);
     host_keys_load(db, setup->node, &prover->own_keys);
     FOR_EACH (key, setup->cluster_keys)
@@ -61,7 +60,6 @@ void prover_free(struct prover *prover)
 {
     if (!prover)
         return;
-    free(prover->boot);
     host_keys_free(&prover->cluster_keys);
     pairs_free(&prover->password_files);
     boot_proof_free(&prover->last);
@@ -197,7 +195,8 @@ static void judge_unenrolled(struct prover *prover, const struct identity_answer
     record->has_used_approval = true;
     if (answer->token)
         record->token = digest_of_text(answer->token);
-    if (digest_is_set(&last->token) && digest_equal(&last->token, &record->token)) {
+    if (digest_is_set(&last->token) && digest_equal(&last->token, &record->token) &&
+        text_equal(last->boot, record->boot)) {
         record->note = last->note ? xstrdup(last->note) : NULL;
     } else if (approval_is_valid(&prover->approval)) {
         prover->uses_approval = true;
@@ -222,6 +221,35 @@ static bool are_equal(const struct strlist *one, const struct strlist *other)
     return one->count == other->count;
 }
 
+/* Returns true if "railyard approve --replace" has not taken away what the push began with. */
+static bool identity_stands(const struct prover *prover, struct db *db)
+{
+    struct enrolment now = enrolment_load(db, prover->setup.node);
+
+    return now.exists == prover->enrolment.exists &&
+           memcmp(&now.key, &prover->enrolment.key, sizeof(now.key)) == 0 &&
+           (!prover->own_keys.count || host_keys_exist(db, prover->setup.node));
+}
+
+static void refuse_as_ended(struct prover *prover)
+{
+    refuse(prover, FAIL_UNPROVEN, xstrdup("its approval or enrolment ended during the boot"));
+}
+
+/* A TPM can take a minute to answer, so the database is read again before any secret leaves. */
+static void confirm(struct prover *prover)
+{
+    struct error err;
+    struct db *db = db_open(prover->setup.state_dir, DB_READ, &err);
+    bool stands = db && identity_stands(prover, db);
+
+    if (!db || db_status(db, &err) < 0)
+        refuse(prover, FAIL_OTHER, xstrdup(err.text));
+    else if (!stands)
+        refuse_as_ended(prover);
+    db_close(db);
+}
+
 /* "key_error" says why no credential could be made for the key in the answer, or is NULL. */
 static void decide(struct prover *prover, const struct identity_answer *answer,
                    const char *key_error)
@@ -230,7 +258,7 @@ static void decide(struct prover *prover, const struct identity_answer *answer,
 
     record->has_used_approval = prover->last.has_used_approval;
     strlist_add(&record->shown_keys, prover->exchange->shown_key);
-    if (!text_equal(answer->boot, prover->boot))
+    if (!text_equal(answer->boot, record->boot))
         refuse(prover, FAIL_UNPROVEN, xstrdup("the call did not come from this boot"));
     else if (prover->setup.trusts_address)
         record->proof = PROOF_ADDRESS;
@@ -244,7 +272,9 @@ static void decide(struct prover *prover, const struct identity_answer *answer,
     if (proof_holds(record->proof) && (prover->uses_approval || !prover->own_keys.count ||
                                        !are_equal(&record->given_keys, &prover->last.given_keys)))
         prover->state = PROVER_AWAITING_COMMIT;
-    else
+    else if (proof_holds(record->proof))
+        confirm(prover);
+    if (prover->state != PROVER_AWAITING_COMMIT)
         send_job(prover);
     prover->is_unsaved = true;
     prover->setup.decided(prover->setup.context, answer->image);
@@ -276,15 +306,6 @@ struct proof_hook prover_hook(struct prover *prover)
     return (struct proof_hook){ step, prover };
 }
 
-/* Returns true if the enrolment is still the one on which the decision rests. */
-static bool enrolment_stands(const struct prover *prover, struct db *db)
-{
-    struct enrolment now = enrolment_load(db, prover->setup.node);
-
-    return now.exists == prover->enrolment.exists &&
-           memcmp(&now.key, &prover->enrolment.key, sizeof(now.key)) == 0;
-}
-
 /* Stores what must be known before the job is sent. The database is read again first, because it
  * may have changed since the push began. */
 static void store_grant(struct prover *prover, struct db *db)
@@ -295,8 +316,8 @@ static void store_grant(struct prover *prover, struct db *db)
     struct error err;
 
     host_keys_load(db, node, &own);
-    if (!enrolment_stands(prover, db) || (prover->uses_approval && !approval_is_valid(&approval))) {
-        refuse(prover, FAIL_UNPROVEN, xstrdup("its approval or enrolment ended during the boot"));
+    if (!identity_stands(prover, db) || (prover->uses_approval && !approval_is_valid(&approval))) {
+        refuse_as_ended(prover);
     } else if (!own.count && host_keys_create(db, node, &own, &err) < 0) {
         refuse(prover, FAIL_OTHER, xstrdup(err.text));
     } else {
@@ -311,14 +332,19 @@ static void store_grant(struct prover *prover, struct db *db)
 
 void prover_store(struct prover *prover, struct db *db)
 {
+    struct boot_proof now;
+
     if (!prover || !prover->is_unsaved)
         return;
     if (prover->state == PROVER_AWAITING_COMMIT)
         store_grant(prover, db);
-    else if (proof_holds(prover->record.proof) && !host_keys_exist(db, prover->setup.node))
-        return; /* "railyard approve --replace" has revoked the keys that the host has got. */
+    boot_proof_load(db, prover->setup.node, &now);
+    strlist_free(&prover->record.revoked_keys);
+    strlist_add_all(&prover->record.revoked_keys, &now.revoked_keys);
+    boot_proof_free(&now);
     /* A boot that needed no approval still uses up the one that was given for it. */
     if (proof_holds(prover->record.proof) && prover->record.proof != PROOF_APPROVAL &&
+        host_keys_exist(db, prover->setup.node) &&
         approval_load(db, prover->setup.node).given == prover->approval.given)
         approval_remove(db, prover->setup.node);
     boot_proof_store(db, prover->setup.node, &prover->record);

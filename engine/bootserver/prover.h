@@ -16,8 +16,9 @@
 struct prover;
 
 struct prover_setup {
-    const char *node; /* This must outlive the prover. */
-    const char *boot; /* This is the boot id of the node's call. */
+    const char *node;      /* This must outlive the prover. */
+    const char *boot;      /* This is the boot id of the node's call. */
+    const char *state_dir; /* This must outlive the prover too. */
     bool trusts_address;
     const struct root_password *password;
     const struct host_keys *cluster_keys; /* These take the place of the node's own. */

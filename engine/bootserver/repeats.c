@@ -40,12 +40,16 @@ static bool reopen_boot(struct db *db, const char *node)
     struct approval approval = approval_load(db, node);
     struct boot_record record = { 0 };
 
+    /* The approval was for the boot that was under way, and that has been proven without it. */
+    if (!boot_record_is_waiting(db, node)) {
+        if (approval.pushes_again)
+            approval_remove(db, node);
+        return false;
+    }
     if (approval.pushes_again) {
         approval.pushes_again = false;
         approval_store(db, node, &approval);
     }
-    if (!boot_record_is_waiting(db, node))
-        return false;
     boot_record_load(db, node, &record);
     record.is_repeated = record.is_repeated || record.done;
     record.done = false;

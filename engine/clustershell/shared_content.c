@@ -31,7 +31,7 @@ static bool may_send_files(const struct targets *targets, const bool *chosen)
     for (size_t i = 0; i < targets->nodes.count; i++) {
         const struct diskless_keys *keys = &targets->items[i].diskless;
 
-        if (chosen[i] && (keys->is_diskless || keys->shown.count))
+        if (chosen[i] && (keys->is_diskless || keys->shown.count || keys->revoked.count))
             return false;
     }
     return true;

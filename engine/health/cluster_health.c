@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "db/cluster/cluster.h"
 #include "db/runs/runs.h"
+#include "engine/bootserver/boot_record.h"
 #include "engine/image/keys.h"
 #include "engine/power/bmc.h"
 
@@ -116,7 +117,7 @@ static void add_proof(struct db *db, struct node_health *health)
 
     object_open(&node, db, TYPE_NODE, health->node);
     if (image_of_diskless(&node))
-        boot_proof_load(db, health->node, &health->proof);
+        boot_record_load_proof(db, health->node, &health->proof);
     object_close(&node);
 }
 

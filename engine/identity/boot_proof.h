@@ -8,6 +8,7 @@
 
 /* The record owns its members. A zeroed record describes a node that has had no diskless boot. */
 struct boot_proof {
+    char *boot; /* This is the id of the boot that was judged. */
     enum proof proof;
     enum failure failure; /* This names the reason for PROOF_NONE. */
     char *note;           /* This says why the host is not proven, or what became of its TPM. */
@@ -20,9 +21,15 @@ struct boot_proof {
     /* Keys are written as "TYPE BASE64". The given keys are those of the latest boot that was
      * proven, which may be an earlier one. The shown keys prove nothing. */
     struct strlist given_keys, shown_keys;
+
+    /* The node had these keys before "railyard approve --replace", so they never prove a host. */
+    struct strlist revoked_keys;
+    bool is_revoked; /* The host was proven, but its keys have been revoked since. */
 };
 
-/* Loads the record into an empty *proof. Free it with boot_proof_free(). */
+/* Loads the record into an empty *proof. Whether it is revoked follows from the node's present host
+ * keys, so that an undo which brings them back ends the revocation. Free it with boot_proof_free().
+ */
 void boot_proof_load(struct db *db, const char *node, struct boot_proof *proof);
 void boot_proof_store(struct db *db, const char *node, const struct boot_proof *proof);
 void boot_proof_free(struct boot_proof *proof);

@@ -13,8 +13,9 @@ void expected_keys_read(struct object *node, struct diskless_keys *keys)
     *keys = (struct diskless_keys){
         .image = image ? image_key_name(node->db, image) : NULL,
         .is_diskless = image && (proof.proof || image_keys_are_recorded(node->db, image)),
-        .given = proof.given_keys,
-        .shown = proof.shown_keys,
     };
-    free(proof.note);
+    strlist_add_all(&keys->given, &proof.given_keys);
+    strlist_add_all(&keys->shown, &proof.shown_keys);
+    strlist_add_all(&keys->revoked, &proof.revoked_keys);
+    boot_proof_free(&proof);
 }

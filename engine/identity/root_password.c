@@ -16,15 +16,24 @@ void root_password_free(struct root_password *root)
     *root = (struct root_password){ 0 };
 }
 
-/* As in xCAT, the table may hold a hash in place of the password. */
-static bool is_hash(const char *password)
+/* Returns true for text that starts as a hash does, with "$METHOD$", after any "!" that locks it.
+ */
+static bool looks_like_hash(const char *password)
 {
-    static const char *const prefixes[] = { "$1$", "$5$", "$6$", "$y$", "$gy$", "$2b$", "$7$" };
+    const char *hash = password + strspn(password, "!");
+    size_t length = *hash == '$' ? strspn(hash + 1, TEXT_LETTERS TEXT_DIGITS) : 0;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-        if (text_starts_with(password, prefixes[i]) && strchr(password + strlen(prefixes[i]), '$'))
-            return !password[strspn(password, TEXT_LETTERS TEXT_DIGITS "$./=")];
-    return false;
+    return length >= 1 && length <= 2 && hash[1 + length] == '$' && strchr(hash + 2 + length, '$');
+}
+
+/* As in xCAT, the table may hold a hash in place of the password. It may also hold only the marks
+ * with which /etc/shadow locks an account. */
+static bool is_for_shadow(const char *password)
+{
+    const char *hash = password + strspn(password, "!");
+
+    return !password[strspn(password, "!*")] ||
+           (looks_like_hash(password) && !hash[strspn(hash, TEXT_LETTERS TEXT_DIGITS "$./=")]);
 }
 
 static void hash(struct root_password *root)
@@ -66,8 +75,12 @@ void root_password_update(struct root_password *root, struct db *db)
         return;
     root->password = xstrdup(password);
     root->method = method ? xstrdup(method) : NULL;
-    if (is_hash(password))
+    if (is_for_shadow(password))
         root->hash = xstrdup(password);
+    else if (looks_like_hash(password + strspn(password, TEXT_BLANKS)))
+        root->error =
+            xstrdup("root's password in the table passwd looks like a hash, but has a blank or "
+                    "another character that no hash has");
     else
         hash(root);
 }

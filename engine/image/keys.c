@@ -85,6 +85,17 @@ int image_keys_list(const char *state_dir, struct strlist *lines, struct error *
     return result;
 }
 
+void image_keys_known(struct db *db, struct strlist *keys)
+{
+    struct strlist names = { 0 };
+
+    state_names(db, STATE_IMAGE_KEYS, &names);
+    FOR_EACH (name, &names)
+        if (root_in(*name) > *name)
+            strlist_add_owned(keys, xstrndup(*name, (size_t)(root_in(*name) - *name) - 1));
+    strlist_free(&names);
+}
+
 bool image_keys_are_recorded(struct db *db, const char *name)
 {
     char *root = image_root(db, name);

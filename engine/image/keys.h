@@ -17,6 +17,9 @@ int image_keys_record(const char *state_dir, const char *root, const struct strl
  * returns. A replaced key is listed under a name that matches no image. */
 int image_keys_list(const char *state_dir, struct strlist *lines, struct error *err);
 
+/* Appends the keys that any image has or has had, each as "TYPE BASE64". */
+void image_keys_known(struct db *db, struct strlist *keys);
+
 /* Returns true if image_keys_record() has been called for the osimage, which means that Railyard
  * has prepared or packed it. */
 bool image_keys_are_recorded(struct db *db, const char *name);

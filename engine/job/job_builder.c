@@ -303,7 +303,7 @@ static struct job_builder *job_builder_begin(const struct settings *settings,
     }
     builder->entries = xcalloc(builder->targets.nodes.count, sizeof(*builder->entries));
     builder->script_dir = script_dir_create(site_install_dir(db));
-    builder->inputs = job_inputs_create(db);
+    builder->inputs = job_inputs_create(db, settings->boot.trust_image_key);
     variables_of_cluster(db, &builder->variables);
     if (request->at_boot)
         pairs_set(&builder->variables, "UPDATENODE", "0");

@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "engine/image/image.h"
+#include "engine/image/keys.h"
 #include "engine/install_dir.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/variables.h"
@@ -45,16 +46,19 @@ struct job_inputs {
     struct pairs authorized_keys;
     struct host_keys cluster_keys;
     struct strlist public_keys; /* These are the public halves of "cluster_keys". */
+    struct strlist image_keys;  /* These may not be among them. */
     char *authorized_keys_fault, *host_keys_fault; /* Each is NULL if all is well. */
 };
 
-struct job_inputs *job_inputs_create(struct db *db)
+struct job_inputs *job_inputs_create(struct db *db, bool trusts_image_keys)
 {
     struct job_inputs *inputs = xcalloc(1, sizeof(*inputs));
     const char *config_dir = site_value(db, "xcatconfdir");
 
     inputs->install_dir = xstrdup(site_install_dir(db));
     inputs->config_dir = xstrdup(config_dir ? config_dir : "/etc/xcat");
+    if (!trusts_image_keys)
+        image_keys_known(db, &inputs->image_keys);
     return inputs;
 }
 
@@ -72,6 +76,7 @@ void job_inputs_free(struct job_inputs *inputs)
     pairs_free(&inputs->authorized_keys);
     host_keys_free(&inputs->cluster_keys);
     strlist_free(&inputs->public_keys);
+    strlist_free(&inputs->image_keys);
     free(inputs->authorized_keys_fault);
     free(inputs->host_keys_fault);
     free(inputs->install_dir);
@@ -191,6 +196,11 @@ static int add_host_key(struct job_inputs *inputs, const char *path, const char 
     line = ssh_buf_key_text(public);
     if (!memmem(type.bytes, type.length, kind, strlen(kind)))
         result = error_set(err, ERR_INPUT, "%s holds a key of another type than %s", path, kind);
+    else if (strlist_has(&inputs->image_keys, line))
+        result = error_set(err, ERR_REFUSED,
+                           "%s is also the host key of an image, which anyone can download, so it "
+                           "proves nothing; remove it, or make a new one with ssh-keygen",
+                           path);
     host_keys_set(&inputs->cluster_keys, &(struct host_key){ basename(path), text, line });
     strlist_add_owned(&inputs->public_keys, line);
     private_key_free(key);

@@ -9,7 +9,7 @@
 struct job_inputs;
 
 /* Release the result with job_inputs_free(), which accepts NULL. */
-struct job_inputs *job_inputs_create(struct db *db) NEVER_NULL;
+struct job_inputs *job_inputs_create(struct db *db, bool trusts_image_keys) NEVER_NULL;
 void job_inputs_free(struct job_inputs *inputs);
 
 /* Reads the package lists of the node's image, and notes its master. Call this for each node, with

@@ -7,14 +7,14 @@ struct proof_result secret_gate_judge_key(const struct node_task *task, enum pro
     if (task->diskless.is_diskless)
         return (struct proof_result){
             PROOF_NONE, .failure = FAIL_UNPROVEN,
-            .cause = "the host shows a key that any host can have, and gets no "
-                     "secrets until a boot is proven; see railyard approve"
+            .cause = "the host's key does not prove that it is the node, so it gets no secrets "
+                     "until a boot is proven; see railyard approve"
         };
-    return (struct proof_result){ PROOF_NONE, .failure = FAIL_IMAGE_KEY,
-                                  .cause =
-                                      "the host shows the key of a diskless boot, which any host "
-                                      "can have, so it gets no secrets; but the node is defined "
-                                      "with a disk" };
+    return (struct proof_result){
+        PROOF_NONE, .failure = FAIL_IMAGE_KEY,
+        .cause = "the node is defined with a disk, but the host shows a key from a "
+                 "diskless boot that proves nothing, so it gets no secrets"
+    };
 }
 
 void secret_gate_encode_job(const struct node_task *task, const struct proof_result *result,

@@ -179,11 +179,11 @@ static void note_result(struct boot_progress *hooks, size_t index, const struct 
 
 /* Returns true if the script is not to run now, and then fills in its output and result. That is so
  * for bootstate, a script that rebooted the node, a built-in whose secrets were withheld, a script
- * with a result in the journal, and a script that is only for the first boot. */
+ * with a result in the journal, and a script that is only for the first boot. setidentity runs in
+ * every push, because the node may have been given other keys since the last one. */
 static bool result_without_running(struct boot_progress *hooks, size_t index, struct buffer *output,
                                    struct event *finish)
 {
-
     const struct job *job = hooks->job;
     const struct job_script *script = &job->scripts.items[index];
     const struct builtin *builtin = job_script_builtin(script);
@@ -201,6 +201,8 @@ static bool result_without_running(struct boot_progress *hooks, size_t index, st
         event_fail(finish, 1, job->withheld.failure, job->withheld.cause);
         buffer_printf(output, "failed: %s\n", job->withheld.cause);
         hooks->lacks_secrets = true;
+    } else if (builtin && builtin->inputs & INPUT_IDENTITY) {
+        return false;
     } else if (!hooks->journal.record || !journal_recall(&hooks->journal, index, output, finish)) {
         if (index >= hooks->first_due)
             return false;

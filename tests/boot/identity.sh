@@ -16,7 +16,7 @@ test_one_nodeset_enrols_the_tpm_and_later_boots_need_nothing() {
     local key hash
     fit_tpm n1 a
     nodeset n1,n2 osimage=compute
-    contains "$(railyard approve --list)" 'n[1-2]: approved by nodeset until'
+    contains "$(railyard approve --list)" 'n[1-2]: approved until'
     boots_proven n1 approval
     boots_proven n2 approval
     key=$(key_of n1) hash=$(hash_on n1)
@@ -55,7 +55,7 @@ test_a_waiting_node_gets_its_secrets_when_it_is_approved() {
     succeeds railyard approve n1 --dry-run
     has_no_secrets n1
     succeeds railyard approve n1,n2
-    equal "$out" $'n2: approved for one boot within an hour\nn1: booted, proven by an approval: no TPM was enrolled, since the host has no TPM'
+    equal "$out" $'n2: approved for one boot within an hour; no boot of it is on record, so reboot it if it is running\nn1: booted, proven by an approval: no TPM was enrolled, since the host has no TPM'
     has_secrets n1 approval
     equal "$(ran n1) $(mark n1 configured)" 'early munge munge yes'
 }
@@ -147,6 +147,113 @@ test_only_the_enrolled_tpm_proves_the_node_until_it_is_replaced() {
     echo "n1 $key" >/root/.ssh/known_hosts
     fails updatenode n1 -F
     [[ ! -e $(root_of n1)/srv/t/munge.key ]] || fail 'a secret was sent'
+}
+
+# sync_is_refused: whatever the reason.
+sync_is_refused() {
+    rm -f "$(root_of n1)/srv/t/munge.key"
+    fails updatenode n1 -F
+    [[ ! -e $(root_of n1)/srv/t/munge.key ]] || fail 'a secret was sent'
+}
+
+test_a_revoked_host_stays_so_until_it_is_approved_again() {
+    local key
+    fit_tpm n1 a
+    nodeset n1 osimage=compute
+    boots_proven n1 approval
+    key=$(key_of n1)
+    cp -p "$(root_of n1)/etc/ssh/ssh_host_ed25519_key" old_key
+    dumpxCATdb -p dump
+    contains "$(railyard approve --replace n1 --dry-run)" 'would forget its TPM and host keys'
+    railyard approve --replace n1
+    railyard undo
+    succeeds updatenode n1 -F
+    equal "$(railyard approve --list n1 --json | jq -c '[.proof, .waiting, .approved_by]')" '["approval",false,null]'
+    railyard approve --replace n1
+    railyard approve --replace n1
+    restorexCATdb -p dump
+    equal "$(railyard approve --list n1 --json | jq -c '[.enrolled, .waiting, .host_keys]')" '[null,false,[]]'
+    contains "$(railyard status)" 'revoked: n1;'
+    sync_is_refused
+    succeeds railyard approve n1
+    [[ $(key_of n1) != "$key" ]] || fail 'the node has kept the revoked key'
+    succeeds updatenode n1 -F
+    # The old key proves nothing for a node with a disk either, whether ssh knows it or not.
+    cp -p old_key "$(root_of n1)/etc/ssh/ssh_host_ed25519_key"
+    reload_sshd n1
+    nodeset n1 boot
+    sync_is_refused
+    echo "n1 $key" >/root/.ssh/known_hosts
+    sync_is_refused
+}
+
+test_replacing_while_the_tpm_is_asked_sends_nothing() {
+    fit_tpm n1 a
+    nodeset n1 osimage=compute
+    boots_proven n1 approval
+    reset n1
+    on n1 pkill -STOP -x swtpm
+    in_background boot n1
+    asks_its_tpm() { (($(on n1 pgrep -fc -- '--job$') == 2)); }
+    soon asks_its_tpm
+    succeeds railyard approve --replace n1
+    on n1 pkill -CONT -x swtpm
+    soon has_status n1 failed
+    has_no_secrets n1
+    equal "$(railyard approve --list n1 --json | jq .enrolled)" null
+}
+
+test_a_boot_that_is_not_expected_any_more_has_no_approval() {
+    approver() { railyard approve --list n1 --json | jq -r .approved_by; }
+    nodeset n1 osimage=compute
+    equal "$(approver)" nodeset
+    railyard undo
+    equal "$(approver)" null
+    nodeset n1 osimage=compute
+    nodeset n1 offline
+    railyard undo
+    equal "$(approver)" null
+    fails railyard approve ''
+}
+
+test_a_proof_and_its_token_belong_to_one_boot() {
+    nodeset n1 osimage=compute
+    boots_proven n1 approval
+    cp -p "$(root_of n1)/run/railyard-node/token" .
+    reset n1
+    ssh-keygen -q -t ed25519 -N '' -f "$(root_of n1)/etc/ssh/ssh_host_ed25519_key" <<<y
+    reload_sshd n1
+    in_background boot n1
+    soon has_status n1 failed
+    equal "$(railyard status n1 --json | jq .proof)" null
+    reset n1
+    install -D -m 600 token "$(root_of n1)/run/railyard-node/token"
+    fails boot n1
+    has_no_secrets n1
+}
+
+test_a_shared_key_that_an_image_holds_is_not_installed() {
+    install -D /run/image_ed25519 hostkeys/ssh_host_ed25519_key
+    nodeset n1 osimage=compute
+    fails railyard check
+    contains "$out$err" 'is also the host key of an image'
+    reset n1
+    fails boot n1
+    contains "$(record_of n1 | jq -r .cause)" 'is also the host key of an image'
+    succeeds updatenode n1 -F
+}
+
+# shellcheck disable=SC2016  # hashes
+test_a_lock_or_a_hash_never_becomes_the_password() {
+    local text
+    for text in '!' '$2y$05$salt$hash' '!$6$salt$hash' '$6$salt$hash '; do
+        sqlite3 state/railyard.db "UPDATE passwd SET password = '$text'"
+        railyard approve n1
+        reset n1
+        run boot n1
+        equal "$(hash_on n1)" "$([[ $text == *' ' ]] && echo '*' || echo "$text")"
+    done
+    contains "$(record_of n1 | jq -r .cause)" 'looks like a hash'
 }
 
 # unusable_tpm WORDS: the node counts as one without, and the record says why.
@@ -343,5 +450,7 @@ test_approve_needs_a_range_of_diskless_nodes() {
     equal "$(railyard approve --list)" 'n1: needs an approval for its next boot'
 }
 
-full_only test_a_tpm_that_never_answers_counts_as_none
+full_only test_a_tpm_that_never_answers_counts_as_none test_a_lock_or_a_hash_never_becomes_the_password \
+    test_a_shared_key_that_an_image_holds_is_not_installed test_a_proof_and_its_token_belong_to_one_boot \
+    test_an_approval_waits_for_the_server test_a_network_change_after_the_proof_keeps_the_node
 run_tests

@@ -20,7 +20,7 @@ static void show_files(const struct job *job)
 
 static int show(struct db *db, const char *name, const char *mode, struct error *err)
 {
-    struct job_inputs *inputs = job_inputs_create(db);
+    struct job_inputs *inputs = job_inputs_create(db, false);
     struct pairs own = { 0 };
     struct job job = { .mode = text_equal(mode, "dry-run") ? JOB_DRY_RUN : JOB_APPLY };
     struct object node;

@@ -14,6 +14,7 @@
 #include "engine/identity/approval.h"
 #include "engine/identity/boot_proof.h"
 #include "engine/identity/enrolment.h"
+#include "engine/identity/host_keys.h"
 #include "engine/image/keys.h"
 #include "engine/node_buckets.h"
 #include "tools/boot/approve_list.h"
@@ -44,6 +45,7 @@ static void tell(struct approve_output *output, const char *node, const char *re
     json_put_text(object, "result", result);
     json_put_text(object, "proof", proof_name(proof));
     json_put_text(object, "message", text);
+    json_put(object, "dry_run", json_boolean(output->command->dry_run));
     json_print_line(object);
 }
 
@@ -98,31 +100,71 @@ static int check_diskless(struct db *db, const struct strlist *nodes, struct err
     return result;
 }
 
-/* Approves one node. Appends it to *pushed if the server is to push to it, and otherwise sets its
- * message in *others. */
-static void approve_node(const struct command *command, const char *node, struct strlist *pushed,
-                         struct pairs *others)
+static bool has_called(struct db *db, const char *node)
+{
+    struct boot_record record = { 0 };
+    bool called;
+
+    boot_record_load(db, node, &record);
+    called = *record.boot.text;
+    boot_record_free(&record);
+    return called;
+}
+
+/* Returns true if the host that has booted is to get the approval at once. */
+static bool is_due_a_push(struct db *db, const char *node, bool replaces)
+{
+    struct boot_proof proof;
+    bool is_due;
+
+    boot_record_load_proof(db, node, &proof);
+    /* With --replace that is only a host which has been refused, since any other may have the old
+     * board. Without it, a push that is under way may still end without proof. */
+    is_due = replaces ? proof.proof == PROOF_NONE && !proof.is_revoked
+                      : boot_record_is_waiting(db, node) ||
+                            text_equal(status_of(db, node), "postbooting");
+    boot_proof_free(&proof);
+    return is_due;
+}
+
+/* Says what approving the node does, before it is done. The caller frees the text. */
+static char *describe(const struct command *command, const char *node, bool replaces, bool pushes)
 {
     struct db *db = command->db;
-    /* A push that is under way may still end without proof. */
-    struct approval approval = { time(NULL), "approve",
-                                 boot_record_is_waiting(db, node) ||
-                                     text_equal(status_of(db, node), "postbooting") };
-    bool replaces = flag_given(&command->arguments, FLAG_REPLACE);
     bool is_enrolled = enrolment_load(db, node).exists;
-    const char *text =
-        !is_enrolled && !replaces ? "approved for one boot within an hour"
-        : !replaces   ? "only its enrolled TPM proves it; after a new board, use --replace"
-        : is_enrolled ? "forgot its TPM and host keys; approved for one boot within an hour"
-                      : "forgot its host keys; approved for one boot within an hour";
+    struct buffer text = { 0 };
 
+    if (is_enrolled && !replaces && !pushes)
+        return xstrdup("only its enrolled TPM proves it; after a new board, use --replace");
+    if (replaces && (is_enrolled || host_keys_exist(db, node)))
+        buffer_printf(&text, "%s its %shost keys; ", command->dry_run ? "would forget" : "forgot",
+                      is_enrolled ? "TPM and " : "");
+    buffer_printf(&text, "%sapproved for one boot within an hour",
+                  command->dry_run ? "would be " : "");
+    if (pushes && command->dry_run)
+        buffer_add_text(&text, ", and pushed to at once");
+    else if (!has_called(db, node))
+        buffer_add_text(&text, "; no boot of it is on record, so reboot it if it is running");
+    return buffer_take(&text);
+}
+
+/* Approves one node. Appends it to *pushed if the server is to push to it, and sets its message in
+ * *messages unless the result of that push says enough. */
+static void approve_node(const struct command *command, const char *node, struct strlist *pushed,
+                         struct pairs *messages)
+{
+    bool replaces = flag_given(&command->arguments, FLAG_REPLACE);
+    struct approval approval = { time(NULL), "approve",
+                                 is_due_a_push(command->db, node, replaces) };
+
+    if (!approval.pushes_again || replaces || command->dry_run)
+        *APPEND(messages) = (struct pair){ xstrdup(node), describe(command, node, replaces,
+                                                                   approval.pushes_again) };
     if (replaces)
-        boot_proof_revoke(db, node);
-    approval_store(db, node, &approval);
+        boot_proof_revoke(command->db, node);
+    approval_store(command->db, node, &approval);
     if (approval.pushes_again)
         strlist_add(pushed, node);
-    if (!approval.pushes_again || replaces)
-        *APPEND(others) = (struct pair){ xstrdup(node), xstrdup(text) };
 }
 
 /* Returns 1 if the node's push has failed, 0 if it has succeeded, and -1 if it has not ended. */
@@ -135,7 +177,7 @@ static int report_push(struct approve_output *output, struct db *db, const char 
 
     if (approval_load(db, node).pushes_again || text_equal(status, "postbooting"))
         return -1;
-    boot_proof_load(db, node, &proof);
+    boot_record_load_proof(db, node, &proof);
     is_proven = proof_holds(proof.proof);
     is_good = is_proven && text_equal(status, "booted");
     if (is_good)
@@ -145,7 +187,7 @@ static int report_push(struct approve_output *output, struct db *db, const char 
         text = xasprintf("not proven: %s; an approval does not override that, but --replace does",
                          proof.note ? proof.note : "it has no enrolled TPM");
     else
-        text = xasprintf("%s; its status is %s, and railyard runs --node NODE shows why",
+        text = xasprintf("%s; its status is %s, and railyard status names the run",
                          is_proven ? boot_proof_words(proof.proof)
                                    : "approved for one boot within an hour, but the push did not "
                                      "prove it",
@@ -239,10 +281,8 @@ static int approve_nodes(struct command *command, const struct strlist *nodes, s
     FOR_EACH (node, nodes)
         approve_node(command, *node, &pushed, &others);
     if (command->dry_run) {
-        FOR_EACH (node, nodes)
-            tell(&output, *node, "approved", PROOF_UNKNOWN,
-                 strlist_sorted_has(&pushed, *node) ? "would be approved, and pushed to at once"
-                                                    : "would be approved");
+        FOR_EACH (other, &others)
+            tell(&output, other->name, "approved", PROOF_UNKNOWN, other->value);
     } else if ((status = change_finish(command, err)) == 0) {
         command_close(command);
         FOR_EACH (other, &others)
@@ -273,6 +313,8 @@ static int approve(struct command *command, struct error *err)
     status = command->db ? command_nodes(command, &nodes, err) : -1;
     if (status == 0 && lists)
         status = approve_list(command, &nodes, err);
+    else if (status == 0 && !nodes.count)
+        status = error_set(err, ERR_INPUT, "the noderange names no node");
     else if (status == 0 && (status = check_diskless(command->db, &nodes, err)) == 0)
         status = approve_nodes(command, &nodes, err);
     strlist_free(&nodes);

@@ -21,6 +21,7 @@ struct listed_node {
     struct boot_proof proof;
 };
 
+/* Each node has one line, in the first of these sections that fits. */
 enum { SECTION_WAITING, SECTION_APPROVED, SECTION_ENROLLED, SECTION_OTHER, SECTION_COUNT };
 
 static struct timestamp expiry_of(const struct approval *approval, bool for_json)
@@ -50,35 +51,37 @@ static void print_json(const struct listed_node *node)
     free(key);
 }
 
-static void add_line(struct node_bucket **section, const char *node, char *text)
-{
-    node_buckets_add(section, text, node);
-    free(text);
-}
-
-static void add_lines(struct node_bucket **sections, const struct listed_node *node)
+static void add_line(struct node_bucket **sections, const struct listed_node *node)
 {
     bool is_approved = approval_is_valid(&node->approval) && !node->enrolment.exists;
+    const char *note = node->proof.note;
+    struct strlist parts = { 0 };
+    char *text;
 
     if (node->is_waiting)
-        add_line(&sections[SECTION_WAITING], node->name,
-                 xasprintf("waiting, since %s", proof_holds(node->proof.proof)
-                                                    ? "its second push has not finished"
-                                                : node->proof.note ? node->proof.note
-                                                                   : "its boot was not proven"));
+        strlist_addf(&parts, "waiting, since %s",
+                     proof_holds(node->proof.proof) ? "its second push has not finished"
+                     : note                         ? note
+                                                    : "its boot was not proven");
     if (is_approved)
-        add_line(&sections[SECTION_APPROVED], node->name,
-                 xasprintf("approved by %s until %s", node->approval.by,
-                           expiry_of(&node->approval, false).text));
+        strlist_addf(&parts, "approved until %s (%s)", expiry_of(&node->approval, false).text,
+                     node->approval.by);
     if (node->enrolment.exists)
-        add_line(&sections[SECTION_ENROLLED], node->name,
-                 xasprintf("enrolled with a TPM (%s)", endorsement_key_type(&node->enrolment.key)));
-    else if (!node->is_waiting && !is_approved)
-        add_line(&sections[SECTION_OTHER], node->name,
-                 node->proof.proof == PROOF_ADDRESS ? xstrdup("trusted for its address")
-                 : node->proof.note
-                     ? xasprintf("needs an approval for its next boot; %s", node->proof.note)
-                     : xstrdup("needs an approval for its next boot"));
+        strlist_addf(&parts, "enrolled with a TPM (%s)",
+                     endorsement_key_type(&node->enrolment.key));
+    if (!parts.count && node->proof.proof == PROOF_ADDRESS)
+        strlist_add(&parts, "trusted for its address");
+    else if (!parts.count)
+        strlist_addf(&parts, "needs an approval for its next boot%s%s", note ? "; " : "",
+                     note ? note : "");
+    text = strlist_join(&parts, "; ");
+    node_buckets_add(&sections[node->is_waiting         ? SECTION_WAITING
+                               : is_approved            ? SECTION_APPROVED
+                               : node->enrolment.exists ? SECTION_ENROLLED
+                                                        : SECTION_OTHER],
+                     text, node->name);
+    strlist_free(&parts);
+    free(text);
 }
 
 static void print_sections(struct node_bucket **sections)
@@ -110,12 +113,13 @@ int approve_list(const struct command *command, const struct strlist *nodes, str
         struct object object;
 
         object_open(&object, db, TYPE_NODE, *name);
-        boot_proof_load(db, *name, &node.proof);
+        boot_record_load_proof(db, *name, &node.proof);
+        node.is_waiting = node.is_waiting && !node.proof.is_revoked;
         if (image_of_diskless(&object) || node.enrolment.exists) {
             if (command->json)
                 print_json(&node);
             else
-                add_lines(sections, &node);
+                add_line(sections, &node);
         }
         boot_proof_free(&node.proof);
         object_close(&object);

@@ -199,8 +199,7 @@ static void print_diagnosis(const json_t *causes, const struct owed_works *other
     for (size_t i = 0; i < json_array_size(causes); i++)
         print_cause(json_array_get(causes, i));
     if (!json_array_size(causes))
-        puts(others->count ? "\nEvery node of this run succeeded."
-                           : "\nEvery node succeeded; there is nothing to do.");
+        puts(others->count ? "\nEvery node of this run succeeded." : "\nEvery node succeeded.");
     if (others->count)
         print_other_work(others);
     if (json_array_size(events))

@@ -317,6 +317,8 @@ static int plan_state(struct nodeset_planner *planner, struct object *node,
         return -1;
     if (planner->request->next == NEXT_AS_RECORDED)
         return 0;
+    if (next != NEXT_IMAGE)
+        approval_remove(node->db, node->name);
     state = entry->state ? entry->state : "offline";
     buffer_printf(&planner->plan->report, "%s: %s\n", node->name, state);
     if (set(node, "netboot", entry->host->netboot, err) < 0)

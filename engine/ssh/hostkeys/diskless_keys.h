@@ -12,6 +12,7 @@ struct diskless_keys {
     bool is_diskless;     /* Railyard boots the node without a disk, so no key is learned for it. */
     struct strlist given; /* A proven boot has got these keys, so they prove the node. */
     struct strlist shown; /* The latest boot has shown these before any proof. */
+    struct strlist revoked; /* These were once the node's, and never prove a host. */
 };
 
 void diskless_keys_copy(struct diskless_keys *copy, const struct diskless_keys *keys);

@@ -321,9 +321,9 @@ int trust_check(const struct trust *trust, const struct host *host,
         host->diskless ? host->diskless : &(struct diskless_keys){ 0 };
     const struct known_host_key *known = find_key(expected, key);
     bool has_booted = diskless->given.count || diskless->shown.count;
-    bool is_image_key = trust_is_image_key(trust, key),
-         was_shown = lists_key(&diskless->shown, key);
-    /* The user's files keep the keys that "railyard approve --replace" has revoked. */
+    bool proves_nothing = trust_is_image_key(trust, key) || lists_key(&diskless->revoked, key);
+    bool was_shown = lists_key(&diskless->shown, key);
+    /* The user's ssh may have learned a key that a host showed before it was proven. */
     bool known_counts =
         known && !was_shown &&
         (!diskless->is_diskless || !has_booted || text_equal(known->path, trust->paths[OWN_FILE]));
@@ -336,7 +336,7 @@ int trust_check(const struct trust *trust, const struct host *host,
         debug_log("%s: the host key is known at %s:%u", host->name, known->path, known->line);
     else if (was_given || was_shown)
         debug_log("%s: the host key is known from a diskless boot", host->name);
-    if (!is_image_key && (was_given || known_counts))
+    if (!proves_nothing && (was_given || known_counts))
         verdict->proof = PROOF_HOST_KEY;
     if (known || was_given || was_shown)
         return 0;
@@ -344,7 +344,7 @@ int trust_check(const struct trust *trust, const struct host *host,
         return check_starting_key(trust, host, expected->count || has_booted, key, err);
     if (expected->count || trust->strict)
         return refuse(trust, host, expected, key, err);
-    if (is_image_key)
+    if (proves_nothing)
         return 0;
     debug_log("%s: the host key is new, and goes into %s after the login", host->name,
               trust->paths[OWN_FILE]);
