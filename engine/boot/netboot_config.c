@@ -115,6 +115,15 @@ void netboot_config_close(struct netboot_config *config)
     *config = (struct netboot_config){ 0 };
 }
 
+const struct own_address *netboot_own_address(const struct netboot_config *config,
+                                              const struct address *address)
+{
+    FOR_EACH (own, &config->own)
+        if (address_equal(&own->subnet.address, address))
+            return own;
+    return NULL;
+}
+
 const struct own_address *netboot_local_addr_for(const struct netboot_config *config,
                                                  const struct address *peer)
 {

@@ -41,6 +41,10 @@ struct netboot_config {
 int netboot_config_open(struct netboot_config *config, struct db *db, struct error *err);
 void netboot_config_close(struct netboot_config *config);
 
+/* Returns the entry of "own" that has exactly this address, or NULL. */
+const struct own_address *netboot_own_address(const struct netboot_config *config,
+                                              const struct address *address);
+
 /* Returns this host's address in the subnet that contains "peer", or NULL. */
 const struct own_address *netboot_local_addr_for(const struct netboot_config *config,
                                                  const struct address *peer);

@@ -4,6 +4,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "engine/boot/init_state.h"
 #include "engine/boot/netboot_config.h"
 #include "engine/bootserver/boot_queue.h"
 #include "engine/bootserver/wake_fifo.h"
@@ -35,6 +36,33 @@ static int read_master(const struct settings *settings, struct endpoint *endpoin
     return result;
 }
 
+/* Adds the addresses that init has set up beside site.master, which is the first endpoint. One that
+ * this host no longer has must not keep the server from starting. */
+static int add_boot_addresses(const struct settings *settings, struct endpoints *endpoints,
+                              struct error *err)
+{
+    struct db *db = db_open(settings->state_dir, DB_READ, err);
+    struct netboot_config config = { 0 };
+    struct init_state init;
+    int result = 0;
+
+    if (!db)
+        return -1;
+    init_state_load(db, &init);
+    FOR_EACH (address, &init.addresses) {
+        if (result < 0 || address_equal(address, &endpoints->items[0].address))
+            continue;
+        if (!config.db)
+            result = netboot_config_open(&config, db, err);
+        if (netboot_own_address(&config, address))
+            *APPEND(endpoints) = (struct endpoint){ *address, settings->boot.port };
+    }
+    free(init.addresses.items);
+    netboot_config_close(&config);
+    db_close(db);
+    return result;
+}
+
 static int read_endpoints(const struct settings *settings, struct endpoints *endpoints,
                           struct error *err)
 {
@@ -46,7 +74,11 @@ static int read_endpoints(const struct settings *settings, struct endpoints *end
         if (endpoint_parse(texts.items[i], settings->boot.port, APPEND(endpoints), err) < 0)
             result = error_prefix(err, "invalid address to listen on");
     strlist_free(&texts);
-    return endpoints->count ? result : read_master(settings, APPEND(endpoints), err);
+    if (endpoints->count)
+        return result;
+    return read_master(settings, APPEND(endpoints), err) < 0
+               ? -1
+               : add_boot_addresses(settings, endpoints, err);
 }
 
 static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)

@@ -5,6 +5,8 @@
 #include "common/address.h"
 #include "common/strlist.h"
 
+enum { DNS_PORT = 53, DHCP_PORT = 67, TFTP_PORT = 69 };
+
 /* Stands for a program whose name only root could find out. */
 #define PORT_HOLDER_UNKNOWN "an unknown program"
 

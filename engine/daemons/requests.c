@@ -10,13 +10,12 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
+#include "engine/daemons/ports.h"
 
 enum {
     REQUEST_SECONDS = 10,
     LONGEST_ANSWER = 16 << 20,
-    TFTP_PORT = 69,
     TFTP_BLOCK = 512,
-    DNS_PORT = 53,
     DNS_HEADER = 12,
     LONGEST_NAME = 255,
 };

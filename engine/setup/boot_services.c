@@ -11,7 +11,7 @@
 #include "engine/daemons/units.h"
 #include "engine/setup/web_server.h"
 
-enum { DHCP_PORT = 67, TFTP_PORT = 69, HTTP_OK = 200, HTTP_FORBIDDEN = 403 };
+enum { HTTP_OK = 200, HTTP_FORBIDDEN = 403 };
 
 static const struct {
     const char *name, *sources[2]; /* Debian's file, and Red Hat's */
@@ -49,6 +49,28 @@ const char *boot_loader_source(const char *loader)
     return NULL;
 }
 
+static bool is_name_server(struct netboot_config *config, const struct address *address)
+{
+    const struct network *network = networks_containing(&config->networks, address);
+    const struct row *row =
+        network ? db_enabled_row(config->db, type_table(TYPE_NETWORK), network->name) : NULL;
+    const char *text = row ? row_cell(row, "nameservers") : NULL;
+    struct strlist names = { 0 };
+    bool found = false;
+
+    strlist_split(&names, text ? text : site_value(config->db, "nameservers"), ", ");
+    FOR_EACH (name, &names) {
+        struct error reported_by_makedhcp;
+        struct address server;
+
+        found = found || (netboot_config_resolve(config, *name, address, &server,
+                                                 &reported_by_makedhcp) == 0 &&
+                          address_equal(&server, address));
+    }
+    strlist_free(&names);
+    return found;
+}
+
 int boot_services_read(struct boot_services *services, struct netboot_config *config,
                        const struct settings *settings, struct error *err)
 {
@@ -71,15 +93,13 @@ int boot_services_read(struct boot_services *services, struct netboot_config *co
         return error_set(err, ERR_INPUT, "site.master gives no address; run railyard init");
     /* Any other host's answers would say nothing about this one. */
     FOR_EACH (address, &services->addresses) {
-        bool is_own = false;
-
-        FOR_EACH (own, &config->own)
-            is_own = is_own || address_equal(&own->subnet.address, address);
-        if (!is_own)
+        if (!netboot_own_address(config, address))
             return error_set(err, ERR_INPUT,
                              "nodes boot from %s, but no interface of this host has that address; "
                              "bring it up, or run railyard init --interface NAME",
                              address_text(address).text);
+        if (is_name_server(config, address))
+            *APPEND(&services->name_servers) = *address;
     }
     return db_status(config->db, err);
 }
@@ -87,6 +107,7 @@ int boot_services_read(struct boot_services *services, struct netboot_config *co
 void boot_services_free(struct boot_services *services)
 {
     free(services->addresses.items);
+    free(services->name_servers.items);
     free(services->tftpdir);
     free(services->installdir);
     *services = (struct boot_services){ 0 };
@@ -343,8 +364,8 @@ static void test_call(struct service_test *test)
     }
     error_format_prefix(&err, "%s:%d", address.text, server.port);
     fail(test, DAEMON_BOOT_SERVER, "call", &err,
-         err.kind == ERR_NOT_FOUND ? "if this is not site.master, add it to boot.listen in "
-                                     "railyard.conf; then run railyard init"
+         err.kind == ERR_NOT_FOUND ? "if boot.listen is set in railyard.conf, add this address to "
+                                     "it; then run railyard init"
                                    : "see 'journalctl -u " BOOT_SERVER_UNIT "'");
 }
 
@@ -356,6 +377,23 @@ static void test_dns(struct service_test *test)
         strlist_addf(test->passed, "looked up names at %s", address_text(test->address).text);
     else
         add_fault(test->issues, "no-answer", "dns", "%s; run makedns", err.text);
+}
+
+/* A site that comes from xCAT names this host as the name server, where named used to run. */
+static void find_silent_name_servers(const struct boot_services *services,
+                                     struct check_issues *issues)
+{
+    FOR_EACH (address, &services->name_servers) {
+        struct strlist programs = { 0 };
+
+        port_holders("udp", address, DNS_PORT, &programs);
+        if (!programs.count)
+            add_note(issues, "no-answer", "dns",
+                     "the nodes are given %s as their name server, but nothing listens there; run "
+                     "makedns",
+                     address_text(address).text);
+        strlist_free(&programs);
+    }
 }
 
 static bool test_daemon(const struct boot_services *services, enum boot_daemon daemon,
@@ -424,6 +462,8 @@ void boot_services_test(const struct boot_services *services, struct strlist *pa
     FOR_EACH (address, &services->addresses)
         if (services->has_dns)
             test_dns(&(struct service_test){ services, passed, issues, address });
+    if (!services->has_dns)
+        find_silent_name_servers(services, issues);
     strlist_drop_repeats(passed);
     if (!works)
         boot_services_find_obstacles(services, issues);

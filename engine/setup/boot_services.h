@@ -26,6 +26,7 @@ struct boot_services {
     unsigned long http_port;
     const struct dhcp_server *dhcp;
     bool has_dns;
+    struct boot_addresses name_servers; /* those of the addresses that DHCP offers as such */
 };
 
 /* Reads the addresses that init recorded, or else site.master. Call boot_services_free()

@@ -15,6 +15,9 @@
 #include "engine/ssh/auth/private_key.h"
 
 #define SETUP_TMP_LIST "init.drafts"
+/* This file is in the state directory from before the virtual host is written until the server has
+ * read it, so that the next run finishes one that was interrupted in between. */
+#define WEB_PENDING "web.pending"
 
 enum { KEYGEN_SECONDS = 60, SETTLE_SECONDS = 10, SETTLE_MICROSECONDS = 200000 };
 
@@ -237,6 +240,16 @@ static int set_up_dhcp(struct host_setup *setup, struct error *err)
     return ensure_daemon(setup, DAEMON_DHCP, changes ? CONFIG_JUST_LOADED : CONFIG_UNCHANGED, err);
 }
 
+static int write_virtual_host(struct host_setup *setup, const struct web_server *server,
+                              const char *pending, struct error *err)
+{
+    if (!setup->dry_run && (file_replace_private(pending, "", 0, err) < 0 ||
+                            web_server_configure(server, &setup->services, err) < 0))
+        return -1;
+    report(setup, "write", "wrote", server->file);
+    return 0;
+}
+
 /* A site whose own configuration serves the boot files already gets no second one. */
 static int set_up_web(struct host_setup *setup, struct error *err)
 {
@@ -244,18 +257,25 @@ static int set_up_web(struct host_setup *setup, struct error *err)
     const struct web_server *server =
         web_server_choose(&services->addresses.items[0], services->http_port);
     enum web_file_state state;
+    char *pending;
     bool writes;
+    int result = 0;
 
     if (!server)
         return error_set(err, ERR_NOT_FOUND, "the web server is no longer installed");
+    pending = xasprintf("%s/" WEB_PENDING, services->settings->state_dir);
     state = web_server_file_state(server, services);
     writes = state == WEB_FILE_OUT_OF_DATE ||
+             (state == WEB_FILE_CURRENT && access(pending, F_OK) == 0) ||
              (state == WEB_FILE_ABSENT && !boot_daemon_works(services, DAEMON_WEB));
-    if (writes && !setup->dry_run && web_server_configure(server, services, err) < 0)
-        return -1;
-    if (writes)
-        report(setup, "write", "wrote", server->file);
-    return ensure_daemon(setup, DAEMON_WEB, writes ? CONFIG_CHANGED : CONFIG_UNCHANGED, err);
+    if ((writes && write_virtual_host(setup, server, pending, err) < 0) ||
+        ensure_daemon(setup, DAEMON_WEB, writes ? CONFIG_CHANGED : CONFIG_UNCHANGED, err) < 0 ||
+        (!setup->dry_run && file_remove(pending, err) < 0))
+        result = -1;
+    if (result == 0 && writes && !setup->dry_run && !units_are_managed())
+        setup->say("start or reload the web server yourself");
+    free(pending);
+    return result;
 }
 
 int host_setup_apply(struct host_setup *setup, struct error *err)

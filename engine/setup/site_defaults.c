@@ -17,8 +17,6 @@
  * the nodes. */
 #define USUAL_DOMAIN "cluster"
 
-enum { DNS_PORT = 53 };
-
 static const struct address loopback = { 4, { 127, 0, 0, 1 } };
 
 static bool can_boot_nodes(const struct own_address *own)

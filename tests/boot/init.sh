@@ -290,10 +290,20 @@ test_the_check_names_what_has_broken_and_init_repairs_it() {
     contains "$out" 'Permission denied'
     chmod 644 /tftpboot/xcat/xnba.kpxe
 
-    echo 'boot = { listen = "10.1.0.1,192.0.2.7"; };' >"$RAILYARD_CONFIG"
     succeeds railyard init --interface eth1 --interface eth2
     contains "$out" 'ok: fetched tftp://192.0.2.7/xcat/xnba.efi'
-    succeeds railyard init --interface eth1
+    contains "$out" 'ok: called the boot server at 192.0.2.7:3003'
+
+    # The run ends after it has written the virtual host, with which the server still passes the test.
+    # shellcheck disable=SC2016  # the script's arguments
+    printf '%s\n' '#!/bin/sh' '[ "$1" != reload ] || exec kill -9 $PPID' 'exec /run/bin/systemctl "$@"' >systemctl
+    chmod +x systemctl
+    PATH=$WORK:$PATH railyard init --interface eth1 || equal $? 137
+    succeeds railyard init
+    contains "$out" 'reloaded nginx'
+    chdef -t site nameservers='<xcatmaster>'
+    succeeds railyard check --services
+    contains "$out" 'the nodes are given 10.1.0.1 as their name server, but nothing listens there'
     lacks "$(cat /etc/dnsmasq.d/railyard.conf /etc/nginx/conf.d/railyard.conf)" 192.0.2
 }
 

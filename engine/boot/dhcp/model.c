@@ -71,10 +71,9 @@ static bool owns_range(struct netboot_config *config, const struct dhcp_subnet *
     if (!server || text_equal(server, "<xcatmaster>"))
         return true;
     if (netboot_config_resolve(config, server, &subnet->network->subnet.address, &address,
-                               &unknown) == 0)
-        FOR_EACH (own, &config->own)
-            if (address_equal(&own->subnet.address, &address))
-                return true;
+                               &unknown) == 0 &&
+        netboot_own_address(config, &address))
+        return true;
     db_warn(config->db,
             "network %s: its dynamicrange is not served here, because its dhcpserver is %.100s",
             subnet->network->name, server);

@@ -18,7 +18,7 @@
 
 #define DNS_TMP_LIST "dns.drafts"
 
-enum { DNS_PORT = 53, SETTLE_SECONDS = 10, SETTLE_MICROSECONDS = 100000 };
+enum { SETTLE_SECONDS = 10, SETTLE_MICROSECONDS = 100000 };
 
 static const struct address loopback = { 4, { 127, 0, 0, 1 } };
 
