@@ -297,6 +297,24 @@ test_nodes_follow_unless_pinned_and_unused_versions_go() {
     equal "$(versions)" "$third $second"
 }
 
+test_an_undo_of_packimage_sends_its_nodes_back() {
+    local first second
+    make_image compute $image
+    nodeset n1,n2 osimage=compute
+    pack_with 1
+    first=$(latest)
+    fails railyard undo
+    contains "$err" "cannot return to xCAT's files"
+    pack_with 2
+    second=$(latest)
+    succeeds railyard undo
+    contains "$err" "run nodeset with osimage=compute@$first"
+    equal "$(boots n1) $(boots n2)" "$first $first"
+    lacks "$(packimage --list)" pinned
+    packimage compute
+    equal "$(boots n1) $(boots n2)" "$second $second"
+}
+
 test_a_node_that_cannot_follow_is_named() {
     pack_with 1
     nodeset n1,n2 osimage=compute
@@ -456,7 +474,8 @@ test_a_kill_at_any_step_leaves_a_bootable_node() {
     lacks "$(findmnt)" versions
 }
 
-full_only test_settings_and_drivers_reach_the_initramfs_and_secrets_do_not \
+full_only test_an_undo_of_packimage_sends_its_nodes_back test_a_root_that_waits_for_another_machines_disk_is_refused \
+    test_settings_and_drivers_reach_the_initramfs_and_secrets_do_not \
     test_the_initramfs_is_made_again_only_when_its_inputs_change test_a_node_that_cannot_follow_is_named \
     test_a_full_tftp_directory_leaves_the_version_before test_a_long_step_shows_progress_and_ends_with_a_killed_command
 

@@ -172,6 +172,7 @@ int change_finish_with(struct command *command, struct boot_files *files, struct
     if (stop_at_faults(command, command->imported ? " (--skip-invalid loads the rest)" : "", err) <
         0)
         return -1;
+    files->is_undo = command->undoes;
     /* These faults concern what was loaded, so --skip-invalid must not turn them into warnings. */
     check_removals(command->db, command->reverts ? db_warn : db_fault);
     if (stop_at_faults(command, "", err) < 0 ||

@@ -11,6 +11,7 @@
 #include "db/store/state.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/tftp_dirs.h"
+#include "engine/image/versions.h"
 
 #define TMP_LIST "bootfiles.drafts"
 #define DUE "boot_files_due" /* {"id": TEXT, "kernels": BOOL, "nodes": [[NODE, TFTPDIR], ...]} */
@@ -47,10 +48,13 @@ struct follower {
     struct tftp_dirs dirs;
     bool kernels_are_due;
     bool changes_dirs;
-    struct strlist needed; /* nodes whose files must be updated, or the change is refused */
-    struct strlist wanted; /* Nodes that get files if possible. They may never have had any. */
+    bool is_undo;
+    struct strlist rolled_back; /* nodes that return to an earlier version, without a pin */
+    struct strlist needed;      /* nodes whose files must be updated, or the change is refused */
+    struct strlist wanted;      /* Nodes that get files if possible. They may never have had any. */
     struct pairs gone;
-    struct node_bucket *mismatched;
+    struct node_bucket *mismatched; /* These are faults. */
+    struct node_bucket *returned;   /* These are warnings about the nodes in rolled_back. */
 };
 
 static bool file_says_recorded_state(struct object *node)
@@ -168,6 +172,35 @@ static bool differs(struct object *before, struct object *after, const char *nam
     return !text_equal(object_text(before, attribute, NULL), object_text(after, attribute, NULL));
 }
 
+/* Handles the undo of a change that only moved an unpinned node to another version, as packimage
+ * does. The node would otherwise get the latest version again, and the undo would do nothing. */
+static void follow_version_back(struct follower *follower, struct object *before,
+                                struct object *after)
+{
+    bool was_pinned, is_pinned;
+    const char *from = nodeset_recorded_version(before, &was_pinned);
+    const char *to = nodeset_recorded_version(after, &is_pinned);
+
+    if (was_pinned || is_pinned || !from || text_equal(from, to) ||
+        differs(before, after, "currstate") ||
+        !text_equal(nodeset_recorded_image(before), nodeset_recorded_image(after)))
+        return;
+    if (!to) {
+        node_buckets_add(&follower->mismatched,
+                         "it cannot return to xCAT's files while its image has versions; remove "
+                         "the directory " VERSIONS_DIR " in the rootimgdir, and run nodeset",
+                         after->name);
+        return;
+    }
+    strlist_add(&follower->rolled_back, after->name);
+    node_buckets_add(&follower->returned,
+                     pool_printf(&after->pool,
+                                 "it is not pinned, so it leaves %s again at the next packimage, "
+                                 "nodeset or rename; to keep it there, run nodeset with osimage=%s",
+                                 to, to),
+                     after->name);
+}
+
 /* Handles a node whose boot state is reverted. For a state that only xCAT writes, such as
  * "install", the old file cannot be restored, but Railyard's file must still be removed. */
 static void follow_state(struct follower *follower, const char *name)
@@ -187,6 +220,8 @@ static void follow_state(struct follower *follower, const char *name)
     } else if (tftpdir &&
                (differs(&before, &after, "currstate") || differs(&before, &after, "kernel") ||
                 differs(&before, &after, "kcmdline"))) {
+        if (follower->is_undo && text_starts_with(state, "netboot "))
+            follow_version_back(follower, &before, &after);
         if (text_equal(state, "boot") || text_equal(state, "offline") ||
             text_starts_with(state, "netboot "))
             strlist_add(
@@ -318,6 +353,8 @@ static void note_faults(struct follower *follower, struct node_bucket **faults)
     node_buckets_note(&follower->mismatched, follower->db, db_fault);
     node_buckets_note(&refused, follower->db, db_fault);
     node_buckets_note(&left, follower->db, db_warn);
+    if (!db_fault_count(follower->db))
+        node_buckets_note(&follower->returned, follower->db, db_warn);
 }
 
 static int plan(struct boot_files *files, struct follower *follower, bool previews,
@@ -325,6 +362,7 @@ static int plan(struct boot_files *files, struct follower *follower, bool previe
 {
     struct nodeset_request request = { NEXT_AS_RECORDED, .previews = previews,
                                        .keeps_kernels = !follower->kernels_are_due,
+                                       .rolled_back = follower->rolled_back,
                                        .gone = follower->gone };
     struct netboot_config config = { follower->db };
     int result = previews ? 0 : lock(files, follower->settings, err);
@@ -375,7 +413,7 @@ static int plan_if_ours(struct boot_files *files, struct follower *follower, boo
 int boot_files_follow(struct boot_files *files, struct db *db, const struct settings *settings,
                       bool reverts, bool previews, struct error *err)
 {
-    struct follower follower = { db, .settings = settings };
+    struct follower follower = { db, .settings = settings, .is_undo = files->is_undo };
     struct strlist relocated = { 0 };
     struct node_moves moves = { 0 };
     bool needs_old = reverts;
@@ -406,7 +444,9 @@ int boot_files_follow(struct boot_files *files, struct db *db, const struct sett
     strlist_free(&follower.needed);
     strlist_free(&follower.wanted);
     strlist_free(&relocated);
+    strlist_free(&follower.rolled_back);
     node_buckets_free(&follower.mismatched);
+    node_buckets_free(&follower.returned);
     free(moves.items);
     return result;
 }

@@ -16,6 +16,7 @@ struct boot_files {
     struct nodeset_plan plan;
     /* The caller may list nodes here whose image has a new version. */
     const struct strlist *outdated;
+    bool is_undo; /* Nodes then return to the version that the undone change moved them from. */
     bool is_locked;
     int lock;
     char *due; /* the id of the "due" record that this command made, or NULL */

@@ -26,6 +26,7 @@ struct nodeset_planner {
     struct {
         struct known_image {
             const char *request; /* This is NAME or NAME@ID. */
+            bool is_rolled_back; /* The ID is then no pin. */
             struct image image;
         } * items;
         size_t count;
@@ -92,7 +93,9 @@ static const struct image *image_for(struct nodeset_planner *planner, struct obj
 {
     const char *name = planner->request->next == NEXT_AS_RECORDED ? nodeset_recorded_image(node)
                                                                   : planner->request->image;
+    const bool is_rolled_back = strlist_sorted_has(&planner->request->rolled_back, node->name);
     struct image image;
+    bool is_pinned;
 
     if (!name && node_value(node, "provmethod", &name, err) < 0)
         return NULL;
@@ -100,15 +103,19 @@ static const struct image *image_for(struct nodeset_planner *planner, struct obj
         error_format(err, ERR_INPUT, "provmethod is not set; give osimage=NAME");
         return NULL;
     }
-    name = planner->request->image ? name : with_pin(node, name);
+    if (is_rolled_back)
+        name = nodeset_recorded_version(node, &is_pinned);
+    else if (!planner->request->image)
+        name = with_pin(node, name);
     FOR_EACH (known, &planner->images)
-        if (text_equal(known->request, name))
+        if (text_equal(known->request, name) && known->is_rolled_back == is_rolled_back)
             return &known->image;
     name = pool_text(&planner->pool, name);
     if (image_read(node->db, name, &image, &planner->pool, err) < 0)
         return NULL;
+    image.is_pinned &= !is_rolled_back;
     image_warn_if_unready(node->db, &image);
-    *APPEND(&planner->images) = (struct known_image){ name, image };
+    *APPEND(&planner->images) = (struct known_image){ name, is_rolled_back, image };
     return &planner->images.items[planner->images.count - 1].image;
 }
 

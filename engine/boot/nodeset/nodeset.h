@@ -27,6 +27,9 @@ struct nodeset_request {
     /* Do not replace a kernel or initrd that is already in the TFTP directory, since other nodes
      * boot it. */
     bool keeps_kernels;
+    /* With NEXT_AS_RECORDED, these nodes get their recorded version instead of the latest. The list
+     * is sorted. */
+    struct strlist rolled_back;
     struct pairs gone; /* node names, each with a TFTP directory to remove it from */
 };
 
