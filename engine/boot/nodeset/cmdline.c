@@ -6,6 +6,7 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
+#include "db/store/state.h"
 #include "engine/boot/dhcp/model.h"
 
 /* x86 and Arm kernels keep 2048 bytes and drop the rest; the boot loader adds a few words. */
@@ -173,6 +174,20 @@ static int find_root_server(const struct cmdline_request *request, struct addres
                : 0;
 }
 
+/* After makedns, dnsmasq offers itself as the name server where the site has named none. */
+static int add_own_name_server(const struct cmdline_request *request, struct strlist *words,
+                               struct error *err)
+{
+    struct address server;
+
+    if (!state_has(request->config->db, STATE_SITE, STATE_SITE_DNS))
+        return 0;
+    if (netboot_config_resolve(request->config, NULL, &request->host->address, &server, err) < 0)
+        return -1;
+    strlist_addf(words, "railyard.dns=%s", address_text(&server).text);
+    return 0;
+}
+
 /* The initramfs has no DHCP client, so it is told what makedhcp would have the server say. */
 static int add_network(const struct cmdline_request *request, struct strlist *words,
                        struct error *err)
@@ -186,6 +201,7 @@ static int add_network(const struct cmdline_request *request, struct strlist *wo
                    { OPTION_MTU, "railyard.mtu" } };
     const struct address *address = &request->host->address;
     struct dhcp_subnet subnet = { networks_containing(&request->config->networks, address) };
+    bool has_name_servers = false;
     int result;
 
     if (!subnet.network)
@@ -199,9 +215,12 @@ static int add_network(const struct cmdline_request *request, struct strlist *wo
         for (size_t i = 0; i < ARRAY_LENGTH(passed); i++)
             if (passed[i].code == option->code)
                 strlist_addf(words, "%s=%s", passed[i].word, option->value);
+        has_name_servers = has_name_servers || option->code == OPTION_NAME_SERVERS;
         free(option->value);
     }
     free(subnet.options.items);
+    if (result == 0 && !has_name_servers)
+        result = add_own_name_server(request, words, err);
     return result < 0 ? error_prefix(err, "network %s", subnet.network->name) : 0;
 }
 
