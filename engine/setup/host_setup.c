@@ -241,8 +241,15 @@ static int set_up_dhcp(struct host_setup *setup, struct error *err)
 }
 
 static int write_virtual_host(struct host_setup *setup, const struct web_server *server,
-                              const char *pending, struct error *err)
+                              enum web_file_state state, const char *pending, struct error *err)
 {
+    if (state == WEB_FILE_ABSENT && web_server_require_no_site(server, &setup->services, err) < 0) {
+        if (!setup->dry_run)
+            return -1;
+        /* Without the test's files, a dry run cannot see that the site serves them already. */
+        setup->say("unless the web server serves the boot files already, init would stop here:");
+        setup->say(err->text);
+    }
     if (!setup->dry_run && (file_replace_private(pending, "", 0, err) < 0 ||
                             web_server_configure(server, &setup->services, err) < 0))
         return -1;
@@ -268,7 +275,7 @@ static int set_up_web(struct host_setup *setup, struct error *err)
     writes = state == WEB_FILE_OUT_OF_DATE ||
              (state == WEB_FILE_CURRENT && access(pending, F_OK) == 0) ||
              (state == WEB_FILE_ABSENT && !boot_daemon_works(services, DAEMON_WEB));
-    if ((writes && write_virtual_host(setup, server, pending, err) < 0) ||
+    if ((writes && write_virtual_host(setup, server, state, pending, err) < 0) ||
         ensure_daemon(setup, DAEMON_WEB, writes ? CONFIG_CHANGED : CONFIG_UNCHANGED, err) < 0 ||
         (!setup->dry_run && file_remove(pending, err) < 0))
         result = -1;

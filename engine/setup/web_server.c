@@ -1,5 +1,6 @@
 #include "engine/setup/web_server.h"
 
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,38 +15,46 @@
 #define WEB_HEADER                                                                                 \
     "# Written by 'railyard init', which replaces this file unless you delete this line.\n"
 
-enum { TEST_SECONDS = 60 };
+enum { TEST_SECONDS = 60, USUAL_HTTP_PORT = 80 };
 
 static const struct web_server servers[] = {
-    { .program = "nginx", .file = "/etc/nginx/conf.d/railyard.conf", .test = { "nginx", "-t" } },
+    { .program = "nginx",
+      .file = "/etc/nginx/conf.d/railyard.conf",
+      .test = { "nginx", "-t" },
+      .sites = { "/etc/nginx/conf.d/*.conf", "/etc/nginx/sites-enabled/*" } },
     { .program = "apache2",
       .file = "/etc/apache2/sites-available/railyard.conf",
       .link = "/etc/apache2/sites-enabled/railyard.conf",
       .listen_in = "/etc/apache2/ports.conf",
-      .test = { "apache2ctl", "-t" } },
+      .test = { "apache2ctl", "-t" },
+      .sites = { "/etc/apache2/sites-enabled/*.conf" } },
     { .program = "httpd",
       .file = "/etc/httpd/conf.d/railyard.conf",
       .listen_in = "/etc/httpd/conf/httpd.conf",
-      .test = { "httpd", "-t" } },
+      .test = { "httpd", "-t" },
+      .sites = { "/etc/httpd/conf.d/*.conf" } },
 };
 
 const struct web_server *web_server_choose(const struct address *address, unsigned long port)
 {
     const struct web_server *best = NULL;
-    struct strlist holders = { 0 };
+    struct strlist holders = { 0 }, running = { 0 };
     int best_rank = 0;
 
     port_holders("tcp", address, port, &holders);
+    port_holders("tcp", address, USUAL_HTTP_PORT, &running);
     for (const struct web_server *each = servers; each < servers + ARRAY_LENGTH(servers); each++) {
         int rank = !daemon_is_installed(each->program)    ? 0
-                   : strlist_has(&holders, each->program) ? 3
-                   : access(each->file, F_OK) == 0        ? 2
+                   : strlist_has(&holders, each->program) ? 4
+                   : access(each->file, F_OK) == 0        ? 3
+                   : strlist_has(&running, each->program) ? 2
                                                           : 1;
 
         best = rank > best_rank ? each : best;
         best_rank = rank > best_rank ? rank : best_rank;
     }
     strlist_free(&holders);
+    strlist_free(&running);
     return best;
 }
 
@@ -88,41 +97,77 @@ static int write_nginx(const struct boot_services *services, struct buffer *text
     return 0;
 }
 
-/* Apache fails to start if two Listen lines overlap. */
-static bool apache_listens(const struct web_server *server, const struct address *address,
+/* Returns true if the file has the directive with an argument that stands for the address and the
+ * port, whether alone or as one of all addresses. */
+static bool names_endpoint(const char *path, const char *directive, const struct address *address,
                            unsigned long port)
 {
+    static const char *const any_address[] = { "", "*:", "0.0.0.0:", "[::]:", "_default_:" };
     struct strlist lines = { 0 }, forms = { 0 };
     struct buffer text = { 0 };
     struct error unreadable;
-    bool listens = false;
+    bool found = false;
 
-    strlist_addf(&forms, "%lu", port);
-    strlist_addf(&forms, "*:%lu", port);
-    strlist_addf(&forms, "0.0.0.0:%lu", port);
-    strlist_addf(&forms, "[::]:%lu", port);
+    for (size_t i = 0; i < ARRAY_LENGTH(any_address); i++)
+        strlist_addf(&forms, "%s%lu", any_address[i], port);
     strlist_addf(&forms, "%s:%lu", address_text(address).text, port);
-    if (file_read(server->listen_in, FILE_INPUT_LIMIT, &text, &unreadable) == 0)
-        strlist_split(&lines, buffer_text(&text), "\n");
+    if (file_read(path, FILE_INPUT_LIMIT, &text, &unreadable) == 0)
+        strlist_split(&lines, buffer_text(&text), "\r\n");
     FOR_EACH (line, &lines) {
         struct strlist words = { 0 };
+        bool is_argument = false;
 
-        strlist_split(&words, *line, TEXT_BLANKS);
-        listens = listens || (words.count > 1 && text_equal_nocase(words.items[0], "Listen") &&
-                              strlist_has(&forms, words.items[1]));
+        *strchrnul(*line, '#') = '\0';
+        strlist_split(&words, *line, TEXT_BLANKS "<>{};");
+        FOR_EACH (word, &words) {
+            found = found || (is_argument && strlist_has(&forms, *word));
+            is_argument = is_argument || text_equal_nocase(*word, directive);
+        }
         strlist_free(&words);
     }
     strlist_free(&forms);
     strlist_free(&lines);
     buffer_free(&text);
-    return listens;
+    return found;
+}
+
+/* Debian's packages enable a site that only shows a welcome page. */
+static bool is_welcome_page(const char *path)
+{
+    return text_ends_with(path, "/default") || text_ends_with(path, "/000-default.conf");
+}
+
+int web_server_require_no_site(const struct web_server *server,
+                               const struct boot_services *services, struct error *err)
+{
+    const char *directive = server->listen_in ? "VirtualHost" : "listen";
+    int result = 0;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(server->sites) && server->sites[i]; i++) {
+        glob_t files = { 0 };
+
+        if (glob(server->sites[i], 0, NULL, &files) != 0)
+            continue;
+        for (char **path = files.gl_pathv; *path; path++)
+            FOR_EACH (address, &services->addresses)
+                if (result == 0 && !is_welcome_page(*path) &&
+                    names_endpoint(*path, directive, address, services->http_port))
+                    result = error_set(
+                        err, ERR_REFUSED,
+                        "the virtual host in %s would no longer answer at %s:%lu; give the nodes "
+                        "another port, as with: chdef -t site httpport=8080",
+                        *path, address_text(address).text, services->http_port);
+        globfree(&files);
+    }
+    return result;
 }
 
 static int write_apache(const struct web_server *server, const struct boot_services *services,
                         struct buffer *text, struct error *err)
 {
+    /* Apache fails to start if two Listen lines overlap. */
     FOR_EACH (address, &services->addresses)
-        if (!apache_listens(server, address, services->http_port))
+        if (!names_endpoint(server->listen_in, "Listen", address, services->http_port))
             buffer_printf(text, "Listen %s:%lu\n", address_text(address).text, services->http_port);
     buffer_add_text(text, "<VirtualHost");
     FOR_EACH (address, &services->addresses)

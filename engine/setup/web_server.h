@@ -14,10 +14,12 @@ struct web_server {
     const char *link;      /* where Debian's Apache expects a link to the file, or NULL */
     const char *listen_in; /* the file that has Apache's Listen lines; NULL for nginx */
     const char *test[3];
+    const char *sites[2]; /* patterns for the files of its virtual hosts */
 };
 
 /* Returns the server that has the port, or else the one that init has configured before, or else
- * the first that is installed. Returns NULL if none is. */
+ * the one that has port 80, beside which no other would start, or else the first that is installed.
+ * Returns NULL if none is. */
 const struct web_server *web_server_choose(const struct address *address, unsigned long port);
 
 enum web_file_state {
@@ -29,6 +31,11 @@ enum web_file_state {
 
 enum web_file_state web_server_file_state(const struct web_server *server,
                                           const struct boot_services *services);
+
+/* Fails if the site has a virtual host of its own on the port, at one of the addresses or at all.
+ * Both servers would give all requests to that address to init's. */
+int web_server_require_no_site(const struct web_server *server,
+                               const struct boot_services *services, struct error *err);
 
 /* Writes the file, and runs the server's test on its whole configuration. If that fails, the file
  * is put back as it was. */

@@ -160,6 +160,27 @@ test_the_web_server_that_runs_is_used() {
     contains "$out" 'note: service http: the web server gives anyone every readable file in /install'
 }
 
+# keeps_the_sites_virtual_host SERVER FILE TEXT
+keeps_the_sites_virtual_host() {
+    echo "$3" >"$2"
+    systemctl start "$1"
+    fails railyard init --interface eth1
+    contains "$err" "the virtual host in $2 would no longer answer at 10.1.0.1:80"
+    chdef -t site httpport=8080
+    succeeds railyard init
+    echo mirror >/var/www/html/index.txt
+    equal "$(on_node busybox wget -qO- --header 'Host: mirror' http://10.1.0.1/index.txt)" mirror
+}
+
+test_nginx_keeps_the_sites_virtual_host() {
+    keeps_the_sites_virtual_host nginx /etc/nginx/conf.d/mirror.conf 'server { listen 80; server_name mirror; root /var/www/html; }'
+}
+
+test_apache_keeps_the_sites_virtual_host() {
+    keeps_the_sites_virtual_host apache2 /etc/apache2/sites-enabled/mirror.conf \
+        $'<VirtualHost *:80>\nServerName mirror\nDocumentRoot /var/www/html\n</VirtualHost>'
+}
+
 # serves_packages_and_no_secret: to the real apt, from a flat repository and from one with dists.
 serves_packages_and_no_secret() {
     local path flat=/install/post/otherpkgs/debian12/x86_64 media=/install/debian12/x86_64
@@ -436,6 +457,7 @@ test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server() {
 full_only test_what_a_site_has_set_is_kept_with_apache test_the_web_server_that_runs_is_used test_red_hats_files \
     test_the_check_names_what_has_broken_and_init_repairs_it test_a_host_that_asks_dnsmasq_keeps_its_name_service \
     test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server test_the_sites_own_use_of_dnsmasq_is_not_broken \
-    test_the_nodes_keep_their_name_server_when_the_database_is_replaced
+    test_the_nodes_keep_their_name_server_when_the_database_is_replaced test_nginx_keeps_the_sites_virtual_host \
+    test_apache_keeps_the_sites_virtual_host
 
 run_tests
