@@ -7,6 +7,9 @@
 #include "engine/rootfs/installer.h"
 #include "engine/rootfs/repositories.h"
 
+#define CACHE_SETTING "cachedir=" INSTALL_SCRATCH "/cache"
+#define LOG_SETTING "logdir=" INSTALL_SCRATCH
+
 enum { QUERY_SECONDS = 120, FIRST_WITH_SYSIMAGE = 10 };
 
 static int check(const struct recipe *recipe, struct error *err)
@@ -38,7 +41,8 @@ static int configure_host_dnf(struct root_build *build, struct error *err)
     strlist_addf(words, "--setopt=module_platform_id=platform:%s%lu",
                  text_starts_with(osvers, "fedora") ? "f" : "el", major);
     strlist_add(words, "--noplugins");
-    if (installer_write(build, "dnf.conf", "[main]\n", err) < 0)
+    /* dnf puts the installation's root in front of these only if they come from a file. */
+    if (installer_write(build, "dnf.conf", "[main]\n" CACHE_SETTING "\n" LOG_SETTING "\n", err) < 0)
         return -1;
     return installer_write(
         build, ".rpmmacros",
@@ -47,24 +51,40 @@ static int configure_host_dnf(struct root_build *build, struct error *err)
         err);
 }
 
-/* dnf puts the installation's root in front of cachedir and logdir. */
+/* dnf records its command line in the root, so a login in the URL is passed as a variable. */
+static const char *url_without_login(struct root_build *build, size_t index)
+{
+    const char *url = repositories_url(&build->recipe->sources.items[index], "file", &build->pool);
+    const char *host = strstr(url, "://"), *at;
+
+    if (!host)
+        return url;
+    host += strlen("://");
+    at = memrchr(host, '@', strcspn(host, "/"));
+    if (!at)
+        return url;
+    pairs_set(&build->variables, pool_printf(&build->pool, "DNF_VAR_railyard%zulogin", index),
+              pool_bytes(&build->pool, host, (size_t)(at - host)));
+    return pool_printf(&build->pool, "%.*s$railyard%zulogin%s", (int)(host - url), url, index, at);
+}
+
 static int start(struct root_build *build, struct error *err)
 {
     struct strlist *words = &build->command;
 
-    strlist_split(words,
-                  "dnf --color=never --setopt=strict=1 --setopt=clean_requirements_on_remove=0 "
-                  "--setopt=cachedir=" INSTALL_SCRATCH "/cache --setopt=logdir=" INSTALL_SCRATCH,
-                  " ");
+    strlist_split(
+        words, "dnf --color=never --setopt=strict=1 --setopt=clean_requirements_on_remove=0", " ");
     if (!build->options->is_interactive)
         strlist_add(words, "--assumeyes");
     for (size_t i = 0; i < build->recipe->sources.count; i++) {
-        strlist_addf(words, "--repofrompath=railyard%zu,%s", i,
-                     repositories_url(&build->recipe->sources.items[i], "file", &build->pool));
+        strlist_addf(words, "--repofrompath=railyard%zu,%s", i, url_without_login(build, i));
         strlist_addf(words, "--setopt=railyard%zu.gpgcheck=0", i);
         strlist_addf(words, "--setopt=railyard%zu.skip_if_unavailable=0", i);
     }
-    return build->recipe->has_distribution ? configure_host_dnf(build, err) : 0;
+    if (build->recipe->has_distribution)
+        return configure_host_dnf(build, err);
+    strlist_split(words, "--setopt=" CACHE_SETTING " --setopt=" LOG_SETTING, " ");
+    return 0;
 }
 
 static int upgrade(struct root_build *build, struct error *err)

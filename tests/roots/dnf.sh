@@ -101,6 +101,25 @@ test_a_root_is_built_from_media_lists_and_scripts() {
     no_leftovers
 }
 
+test_a_mirror_is_read_afresh_and_its_login_stays_out_of_the_root() {
+    local server url=http://ann:MARKER@127.0.0.1:8080/
+    copy_media filesystem tool
+    cp -r "$shared/dvd/BaseOS" mirror
+    echo /:ann:MARKER >httpd.conf
+    busybox httpd -f -p 127.0.0.1:8080 -h "$WORK/mirror" -c "$WORK/httpd.conf" &
+    server=$!
+    soon busybox wget -qO /dev/null ${url}repodata/repomd.xml
+    railyard chdef -t osimage $image pkgdir=$url
+    run genimage $image
+    cp "$shared/updates/tool-2.rpm" mirror
+    createrepo_c --quiet mirror
+    ((status)) || run genimage $image
+    kill $server
+    equal "$status" 0
+    contains "$(installed)" tool=2
+    equal "$(grep -rl MARKER "$root")" ''
+}
+
 test_a_second_run_adds_to_the_root_and_a_fresh_one_replaces_it() {
     copy_media filesystem tool
     succeeds genimage $image
@@ -202,7 +221,8 @@ test_a_bad_definition_is_refused_before_any_work() {
     [[ ! -e $install/netboot ]]
 }
 
-full_only test_a_second_run_adds_to_the_root_and_a_fresh_one_replaces_it \
+full_only test_a_mirror_is_read_afresh_and_its_login_stays_out_of_the_root \
+    test_a_second_run_adds_to_the_root_and_a_fresh_one_replaces_it \
     test_an_imported_root_uses_its_own_dnf_and_repositories test_a_failure_a_kill_or_a_full_disk_leaves_the_root
 (set -e && make_media) >"$shared/log" 2>&1
 [[ -e $shared/dvd.iso ]] || { cat "$shared/log" && exit 1; }
