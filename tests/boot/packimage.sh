@@ -133,6 +133,10 @@ test_copies_of_secrets_are_left_out() {
     echo 'echo $1$2 $1$a_very_long_name_of_a_variable $5$averylongnameofsomeshellvariable' >$root/root/script
     echo MARKER | tee $root/{etc/{munge/munge.key,.git/objects/1},root/{.netrc,.gnupg/private-keys-v1.d/1.key}}
     ln $root/etc/munge/munge.key $root/opt/linked
+    mkdir $root/etc/yum.repos.d
+    echo 'deb https://ann:MARKER@mirror.example/debian bookworm main' >$root/etc/apt/sources.list
+    printf '%s\n' '[site]' 'username = ann' 'password = MARKER' >$root/etc/yum.repos.d/site.repo
+    printf '%s\n' '[open]' 'baseurl=http://mirror.example:8080/a@b' >$root/etc/yum.repos.d/open.repo
     echo ': MARKER' | railyard image-shell compute bash -i
     succeeds packimage compute
     for name in '/root/.bash_history (shell history)' '/opt/linked (MUNGE key)' '/etc/.git (history of /etc' \
@@ -143,7 +147,7 @@ test_copies_of_secrets_are_left_out() {
     unpack
     equal "$(grep -rl MARKER packed/{etc,root,srv,opt})" ''
     contains "$(<packed/srv/shadow)" 'ann:*:'
-    [[ -e packed/root/script ]]
+    [[ -e packed/root/script && -e packed/etc/yum.repos.d/open.repo ]]
 }
 
 test_the_exlist_is_read_as_find_reads_it() {

@@ -27,7 +27,7 @@ bool fuzz_exlist(const struct buffer *input)
     return valid;
 }
 
-/* A second pass must find no hash. The input counts as refused if it holds a private key. */
+/* A second pass must find no hash. The input counts as refused if it holds another secret. */
 bool fuzz_secrets(const struct buffer *input)
 {
     struct buffer once = { 0 }, twice = { 0 };
@@ -41,7 +41,7 @@ bool fuzz_secrets(const struct buffer *input)
     buffer_free(&once);
     buffer_free(&twice);
     return !text_holds_private_key(buffer_text(input)) &&
-           !text_holds_password_hash(buffer_text(input));
+           !text_holds_password_hash(buffer_text(input)) && !text_holds_login(buffer_text(input));
 }
 
 bool fuzz_versions(const struct buffer *input)

@@ -52,6 +52,7 @@ static const struct secret_rule {
     { "*/.ash_history", "shell history", true },
     { "*/.zsh_history", "shell history", true },
     { "*/.netrc", "stored login", true },
+    { "/etc/apt/auth.conf*", "stored login", true },
     { "*/.git-credentials", "stored login", true },
     { "*/.docker/config.json", "stored login", true },
     /* No node boots these, and dracut copies root's password hash into some. */
@@ -67,6 +68,7 @@ static const struct secret_rule {
 static const struct secret_rule private_key = { NULL, "private key", true };
 static const struct secret_rule keytab = { NULL, "keytab", true };
 static const struct secret_rule password_hash = { NULL, "password hash", true };
+static const struct secret_rule stored_login = { NULL, "stored login", true };
 
 struct secret_search {
     const char *root;
@@ -109,6 +111,31 @@ bool text_holds_password_hash(const char *text)
     return false;
 }
 
+bool text_holds_login(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "://"));) {
+        const char *end;
+
+        at += strlen("://");
+        end = memrchr(at, '@', strcspn(at, "/" TEXT_BLANKS));
+        if (end && memchr(at, ':', (size_t)(end - at)))
+            return true;
+    }
+    for (const char *at = text; (at = strstr(at, "\npassword"));) {
+        at += strlen("\npassword");
+        if (at[strspn(at, " \t")] == '=')
+            return true;
+    }
+    return false;
+}
+
+/* A node boots without these, and ospkgs brings its own. */
+static bool lists_repositories(const char *path)
+{
+    return text_starts_with(path, "/etc/apt/sources.list") ||
+           path_is_within(path, "/etc/yum.repos.d");
+}
+
 /* Elsewhere a hash is part of some service's configuration, which must not go missing. */
 static bool may_copy_hashes(const char *path)
 {
@@ -147,6 +174,8 @@ static int inspect_content(const char *root, const struct root_file *file,
         *rule = &private_key;
     else if (may_copy_hashes(file->path) && text_holds_password_hash(buffer_text(&content)))
         *rule = &password_hash;
+    else if (lists_repositories(file->path) && text_holds_login(buffer_text(&content)))
+        *rule = &stored_login;
     buffer_free(&content);
     file_close(&fd);
     free(path);

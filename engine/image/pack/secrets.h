@@ -24,5 +24,8 @@ void accounts_strip(const char *text, bool opens_root, struct buffer *stripped,
  * of one, as programs and manuals do. */
 bool text_holds_private_key(const char *text);
 
+/* Returns true if the text holds a URL with a password, or a "password" setting of dnf's. */
+bool text_holds_login(const char *text);
+
 /* Returns true if the text holds a whole password hash in one of the "$ID$" forms of crypt(3). */
 bool text_holds_password_hash(const char *text);
