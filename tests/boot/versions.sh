@@ -91,6 +91,7 @@ start_cache() {
     ip -n service route add default via 10.78.0.1
     echo "daemon off; pid /run/cache.pid; user nobody nogroup; worker_processes 2; error_log stderr; events {}
         http { access_log off; server { listen 80 default_server; return 404; }
+            geo \$railyard_node { 10.78.0.0/24 yes; }
             upstream railyard { server 10.78.0.1:80; } include $(snippet nginx-cache); }" >/run/cache.conf
     in_background ip netns exec service nginx -c /run/cache.conf
     soon curl -s http://10.78.0.2/
@@ -119,6 +120,9 @@ test_a_service_node_fetches_a_version_once_for_many_nodes() {
         equal "$(curl -fsS http://10.78.0.2/tftpboot/xcat/{xnba/nodes/n1,osimage/compute/kernel-0123456789ab} | xargs)" "$node first"
     done
     fails curl -fsS http://10.78.0.2/install/secret
+    ip address add 10.79.0.1/24 dev to-service
+    fails curl -fsS --interface 10.79.0.1 http://10.78.0.2/tftpboot/xcat/osimage/compute/kernel-0123456789ab
+    contains "$err" 403
 }
 
 define_booting_node() {
