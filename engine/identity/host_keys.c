@@ -13,16 +13,17 @@ static void free_key(struct host_key *key)
 
 void host_keys_set(struct host_keys *keys, const struct host_key *key)
 {
-    struct host_key *place = NULL;
+    struct host_key copy = { xstrdup(key->name), xstrdup(key->private), xstrdup(key->public) };
+    size_t at = 0;
 
-    FOR_EACH (old, keys)
-        if (text_equal(old->name, key->name))
-            place = old;
-    if (place)
-        free_key(place);
-    else
-        place = APPEND(keys);
-    *place = (struct host_key){ xstrdup(key->name), xstrdup(key->private), xstrdup(key->public) };
+    while (at < keys->count && !text_equal(keys->items[at].name, copy.name))
+        at++;
+    if (at < keys->count) {
+        free_key(&keys->items[at]);
+        keys->items[at] = copy;
+    } else {
+        *APPEND(keys) = copy;
+    }
 }
 
 void host_keys_free(struct host_keys *keys)

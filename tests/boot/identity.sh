@@ -187,6 +187,9 @@ test_a_revoked_host_stays_so_until_it_is_approved_again() {
     sync_is_refused
 }
 
+# The node program asks from a child process.
+asks_its_tpm() { (($(on n1 pgrep -fc -- '--job$') == 2)); }
+
 test_replacing_while_the_tpm_is_asked_sends_nothing() {
     fit_tpm n1 a
     nodeset n1 osimage=compute
@@ -194,7 +197,6 @@ test_replacing_while_the_tpm_is_asked_sends_nothing() {
     reset n1
     on n1 pkill -STOP -x swtpm
     in_background boot n1
-    asks_its_tpm() { (($(on n1 pgrep -fc -- '--job$') == 2)); }
     soon asks_its_tpm
     succeeds railyard approve --replace n1
     on n1 pkill -CONT -x swtpm

@@ -31,7 +31,7 @@ host_key() { ssh-keyscan -T 60 -t ed25519 10.77.0.11 2>/dev/null | cut -d' ' -f3
 # is_proven PROOF: the guest has all that belongs to n1, and the same key as at its first boot.
 is_proven() {
     equal "$(railyard status n1 --json | jq -r .proof)" "$1"
-    equal "$(inside 'cat /etc/munge/munge.key; hostname; cut -c-8 /etc/shadow' | xargs)" 'the munge key n1 root:$6$'
+    equal "$(inside 'cat /etc/munge/munge.key; hostname; cut -c-8 /etc/shadow' | xargs)" "the munge key n1 root:\$6\$"
     [[ -e first_key ]] || host_key >first_key
     equal "$(host_key)" "$(<first_key)"
     lacks "$(cat $image/rootimg/etc/ssh/*.pub)" "$(<first_key)"
