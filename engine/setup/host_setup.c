@@ -79,6 +79,25 @@ static void find_conflicts(const struct host_setup *setup, struct check_issues *
                              err.text);
 }
 
+/* An imported site.dhcpinterfaces names the interfaces of the former management node. */
+static void find_unserved_interfaces(const struct host_setup *setup, struct netboot_config *config,
+                                     struct check_issues *obstacles)
+{
+    struct strlist served = { 0 };
+
+    dhcp_site_interfaces(config, &served);
+    FOR_EACH (address, &setup->services.addresses) {
+        const char *interface = netboot_own_address(config, address)->interface;
+
+        if (served.count && !strlist_has(&served, interface))
+            check_issues_add(obstacles, (struct issue_context){ "conflict", "service", "dhcp" },
+                             "site.dhcpinterfaces lacks %s; add it, or clear the key with: chdef "
+                             "-t site dhcpinterfaces=",
+                             interface);
+    }
+    strlist_free(&served);
+}
+
 int host_setup_plan(struct host_setup *setup, struct db *db, const struct settings *settings,
                     struct check_issues *obstacles, struct error *err)
 {
@@ -98,6 +117,7 @@ int host_setup_plan(struct host_setup *setup, struct db *db, const struct settin
         plan_files(setup);
         boot_services_find_obstacles(&setup->services, obstacles);
         find_conflicts(setup, obstacles);
+        find_unserved_interfaces(setup, &config, obstacles);
     }
     netboot_config_close(&config);
     return result;

@@ -365,6 +365,10 @@ test_only_the_given_interface_and_the_defined_nodes_are_served() {
     fails railyard init --interface eth1
     contains "$out" 'would lose their DHCP entries'
     makedhcp -d login
+    chdef -t site dhcpinterfaces=eth2
+    fails railyard init --interface eth1
+    contains "$out" 'site.dhcpinterfaces lacks eth1'
+    chdef -t site dhcpinterfaces=
     succeeds railyard init --interface eth1
     succeeds makedhcp -a
     contains "$err" 'network campus gets no DHCP, although nodes such as login have entries'
