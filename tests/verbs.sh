@@ -142,7 +142,7 @@ test_all_that_an_image_lacks_is_named() {
     contains "$err" 'has no usable rootimgdir'
     chdef -t osimage bare provmethod=netboot imagetype=linux "rootimgdir=$WORK/image"
     fails nodeset n1 osimage=bare
-    contains "$err" 'no kernel and no initrd-stateless.gz and no rootimg.cpio.gz'
+    contains "$err" 'has not been packed; make its root with genimage or railyard import-image, then run: packimage bare'
 
     mkdir -p image/rootimg/{etc,bin}
     echo 'the shell of no known machine' >image/rootimg/bin/sh

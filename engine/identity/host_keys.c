@@ -11,9 +11,14 @@ static void free_key(struct host_key *key)
     free(key->public);
 }
 
+static struct host_key copy_of(const struct host_key *key)
+{
+    return (struct host_key){ xstrdup(key->name), xstrdup(key->private), xstrdup(key->public) };
+}
+
 void host_keys_set(struct host_keys *keys, const struct host_key *key)
 {
-    struct host_key copy = { xstrdup(key->name), xstrdup(key->private), xstrdup(key->public) };
+    struct host_key copy = copy_of(key);
     size_t at = 0;
 
     while (at < keys->count && !text_equal(keys->items[at].name, copy.name))
@@ -49,7 +54,7 @@ void host_keys_load(struct db *db, const char *node, struct host_keys *keys)
 
         if (json_unpack(entry, "{ss ss ss}", "name", &key.name, "private", &key.private, "public",
                         &key.public) == 0)
-            host_keys_set(keys, &key);
+            *APPEND(keys) = copy_of(&key);
     }
     json_decref(value);
 }

@@ -8,7 +8,7 @@
 
 site=/run/site
 # shellcheck disable=SC2034  # for the scripts
-emulator_options='console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check'
+emulator_options='console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check lsm=capability'
 
 enter_demo_site() {
     PATH=$PATH:/usr/sbin:/sbin

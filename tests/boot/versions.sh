@@ -10,7 +10,7 @@ enter_pack_rig ${TEST_FULL:+ipxe ovmf pxelinux syslinux-common}
 
 path=$image/versions/0123456789ab/rootimg.sfs
 # These make an emulated guest start faster, and keep the NIC's predictable name.
-quick='console=ttyS0 loglevel=3 panic=-1 reboot=t mitigations=off cryptomgr.notests no_timer_check tsc=reliable init_on_alloc=0'
+quick='console=ttyS0 loglevel=3 panic=-1 reboot=t mitigations=off cryptomgr.notests no_timer_check tsc=reliable init_on_alloc=0 lsm=capability'
 
 before_each() {
     rm -rf /tftpboot/* /install/* /var/lib/nginx/railyard

@@ -121,7 +121,7 @@ END
 }
 
 kernel_options='console=ttyS0 loglevel=3 panic=-1 reboot=t mitigations=off cryptomgr.notests no_timer_check tsc=reliable'
-kernel_options+=' init_on_alloc=0 net.ifnames=0 norandmaps systemd.show_status=no systemd.log_target=console systemd.default_standard_output=tty'
+kernel_options+=' lsm=capability audit=0 init_on_alloc=0 net.ifnames=0 norandmaps systemd.show_status=no systemd.log_target=console systemd.default_standard_output=tty'
 
 define_guest() {
     rm -rf /tftpboot/* /install/* /etc/kea
