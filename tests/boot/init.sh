@@ -458,7 +458,21 @@ test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server() {
     equal "$(lookup cn01.cluster)" 10.1.0.11
 }
 
-full_only test_what_a_site_has_set_is_kept_with_apache test_the_web_server_that_runs_is_used test_red_hats_files \
+test_an_image_that_the_web_server_would_not_serve_is_refused() {
+    railyard init --interface eth1
+    make_image compute "$WORK/compute"
+    mkdef cn01 groups=compute ip=10.1.0.11 mac=02:00:00:00:00:11
+    fails nodeset cn01 osimage=compute
+    contains "$err" 'the rootimgdir of compute must be a path below /install'
+    chmod -R a+rX "$WORK"
+    ln -s "$WORK/compute" /install/linked
+    chdef -t osimage compute rootimgdir=/install/linked
+    nodeset cn01 osimage=compute
+    fetch /install/linked/rootimg.cpio.gz | cmp - "$WORK/compute/rootimg.cpio.gz"
+}
+
+full_only test_an_image_that_the_web_server_would_not_serve_is_refused \
+    test_what_a_site_has_set_is_kept_with_apache test_the_web_server_that_runs_is_used test_red_hats_files \
     test_the_check_names_what_has_broken_and_init_repairs_it test_a_host_that_asks_dnsmasq_keeps_its_name_service \
     test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server test_the_sites_own_use_of_dnsmasq_is_not_broken \
     test_the_nodes_keep_their_name_server_when_the_database_is_replaced test_nginx_keeps_the_sites_virtual_host \
