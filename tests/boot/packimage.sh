@@ -120,6 +120,22 @@ test_secrets_are_left_out_and_named() {
     cmp packed/usr/local/sbin/railyard-node "$(command -v railyard-node)"
 }
 
+test_private_files_that_the_synclist_brings_are_left_out() {
+    local name
+    mkdir -p tree/deep $root/{etc/site,opt/{tree,contents}/deep}
+    for name in a b c.conf open ranged tree/deep/d; do echo MARKER >$name; done
+    for name in etc/site/{a2,b,c.conf,own,ranged} opt/{tree,contents}/deep/d etc/ssh/b; do install -m 600 a "$root/$name"; done
+    install -m 644 open $root/etc/site
+    printf "$PWD/%s\n" 'a -> /etc/site/a2' 'b -> /etc/site/' '*.conf -> /etc/site' 'open -> /etc/site/open' 'b -> /etc/ssh/b' \
+        'ranged -> (n1) /etc/site/ranged' 'tree -> /opt' 'tree/ -> /opt/contents' >synclist
+    packimage compute
+    chdef -t osimage compute "synclists=$PWD/synclist"
+    succeeds packimage compute
+    contains "$out" 'left out /etc/site/a2 (private file that the synclist brings)'
+    equal "$(unsquashfs -l "$image/versions/$(latest)/rootimg.sfs" | sed 's|^squashfs-root||' | grep -E '^/(etc/site/|etc/ssh/b$|opt/.*/d$)' | xargs)" \
+        '/etc/site/open /etc/site/own /etc/site/ranged /etc/ssh/b'
+}
+
 # shellcheck disable=SC2016  # hashes
 test_copies_of_secrets_are_left_out() {
     local hash='$6$salt$MARKERMARKERMARKERMARKER' name

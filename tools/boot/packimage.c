@@ -142,10 +142,13 @@ static int read_definition(struct db *db, const char *name, struct pack_request 
     } cells[] = { { "exlist", &request->exlist },
                   { "kernelver", &request->kernel_release },
                   { "netdrivers", &request->drivers } };
+    const struct row *osimage = db_enabled_row(db, table_named("osimage"), name);
     const char *dir = image_bootable_dir(db, name, pool, err);
 
     if (!dir)
         return -1;
+    if (osimage && row_cell(osimage, "synclists"))
+        request->synclists = pool_text(pool, row_cell(osimage, "synclists"));
     request->dir = pool_text(pool, dir);
     for (size_t i = 0; row && i < ARRAY_LENGTH(cells); i++)
         if (row_cell(row, cells[i].column))

@@ -8,6 +8,7 @@ libengine_a_SOURCES += \
 	engine/image/pack/scan.c engine/image/pack/scan.h \
 	engine/image/pack/secrets.c engine/image/pack/secrets.h \
 	engine/image/pack/steps.c engine/image/pack/steps.h \
+	engine/image/pack/synced.c engine/image/pack/synced.h \
 	engine/image/pack/usage.c engine/image/pack/usage.h \
 	engine/image/pack/view.c engine/image/pack/view.h
 

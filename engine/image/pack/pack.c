@@ -18,6 +18,7 @@
 #include "engine/image/pack/initramfs.h"
 #include "engine/image/pack/requirements.h"
 #include "engine/image/pack/secrets.h"
+#include "engine/image/pack/synced.h"
 #include "engine/image/pack/view.h"
 #include "engine/image/prepare.h"
 
@@ -33,6 +34,7 @@ struct packer {
     struct image_versions versions;
     struct exlist exlist;
     struct root_scan scan;
+    struct strlist synced_secrets;
     struct digest inputs;
     struct buffer acls;
     struct root_kernel kernel;
@@ -64,6 +66,7 @@ static int describe_inputs(struct packer *packer, struct error *err)
         request->compressor,
         pool_take(&packer->pool, strlist_join(&packer->exlist.excluded, "\n")),
         pool_take(&packer->pool, strlist_join(&packer->exlist.kept, "\n")),
+        pool_take(&packer->pool, strlist_join(&packer->synced_secrets, "\n")),
     };
     struct hasher hasher;
 
@@ -127,11 +130,12 @@ static int inspect(struct packer *packer, struct error *err)
 
 /* dracut gets a view of its own, since an exlist commonly leaves out what dracut needs. That view
  * has no secrets either, in case the image's dracut.conf names one. */
-static int hide_secrets(const struct root_view *view, struct error *err)
+static int hide_secrets(const struct root_view *view, const char *synclists, struct error *err)
 {
     struct strlist known = { 0 };
     struct root_scan scan;
     int result = root_scan(view->source, &scan, err) < 0 ||
+                         synced_secrets_mark(synclists, &scan, &known, err) < 0 ||
                          secrets_mark(view->source, &scan, &known, err) < 0 ||
                          view_prune(view, &scan, err) < 0
                      ? -1
@@ -155,7 +159,8 @@ static int make_initramfs(struct packer *packer, const char *place, struct error
     if (result != 0)
         return result < 0 ? -1 : 0;
     step_say(progress, "making the initramfs for kernel %s", packer->kernel.release);
-    if (view_open(&view, packer->root, place, err) < 0 || hide_secrets(&view, err) < 0 ||
+    if (view_open(&view, packer->root, place, err) < 0 ||
+        hide_secrets(&view, packer->request->synclists, err) < 0 ||
         initramfs_build(&request, view.path, target, progress, err) < 0)
         result = -1;
     view_close(&view);
@@ -416,7 +421,9 @@ int pack_image(const struct pack_request *request, struct pack_result *result, s
     packer.store = path_in(&packer, request->dir, VERSIONS_DIR);
     if (image_versions_load(request->dir, &packer.versions, err) == 0 &&
         exlist_read(request->exlist, &packer.exlist, err) == 0 && find_root(&packer, err) == 0 &&
-        root_scan(packer.root, &packer.scan, err) == 0 && describe_inputs(&packer, err) == 0) {
+        root_scan(packer.root, &packer.scan, err) == 0 &&
+        synced_secrets_mark(request->synclists, &packer.scan, &packer.synced_secrets, err) == 0 &&
+        describe_inputs(&packer, err) == 0) {
         if (take_latest_if_current(&packer))
             status = request->previews ? 0 : record_no_keys(&packer, err);
         else if (inspect(&packer, err) == 0)
@@ -424,6 +431,7 @@ int pack_image(const struct pack_request *request, struct pack_result *result, s
     }
     image_versions_free(&packer.versions);
     exlist_free(&packer.exlist);
+    strlist_free(&packer.synced_secrets);
     root_scan_free(&packer.scan);
     buffer_free(&packer.acls);
     pool_free(&packer.pool);

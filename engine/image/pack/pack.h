@@ -13,8 +13,8 @@ struct pack_request {
     const struct settings *settings;
     const char *dir; /* This is the image's rootimgdir. The caller holds its lock. */
 
-    /* Each of these may be NULL. The first three are attributes of the osimage. */
-    const char *exlist, *kernel_release, *drivers;
+    /* Each of these may be NULL. The first four are attributes of the osimage. */
+    const char *exlist, *synclists, *kernel_release, *drivers;
     const char *compressor; /* This is "zstd", "gzip" or "xz". */
 
     bool forces;   /* Pack, and run dracut, even if nothing has changed. */

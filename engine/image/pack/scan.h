@@ -14,6 +14,7 @@ struct root_file {
     dev_t device;
     ino_t inode;
     bool has_other_names;
+    bool is_synced_secret; /* See synced.h. */
     bool is_left_out;
     bool is_wanted; /* A "+" line of the exlist names exactly this file. */
 };

@@ -68,6 +68,8 @@ static const struct secret_rule {
 static const struct secret_rule private_key = { NULL, "private key", true };
 static const struct secret_rule keytab = { NULL, "keytab", true };
 static const struct secret_rule password_hash = { NULL, "password hash", true };
+static const struct secret_rule synced_secret = { NULL, "private file that the synclist brings",
+                                                  true };
 static const struct secret_rule stored_login = { NULL, "stored login", true };
 
 struct secret_search {
@@ -291,6 +293,8 @@ int secrets_mark(const char *root, struct root_scan *scan, struct strlist *notes
         if (!rule && !file->is_left_out && S_ISREG(file->mode) && file->size >= SMALLEST_SECRET &&
             file->size <= LARGEST_SECRET && inspect_content(root, file, &rule, err) < 0)
             return -1;
+        if (!rule && file->is_synced_secret)
+            rule = &synced_secret;
         if (rule)
             apply_rule(&search, file, rule);
     }
