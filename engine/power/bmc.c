@@ -98,6 +98,18 @@ static const char *table_for(const char *mgt, const char *method)
     return text_equal(mgt, "ipmi") || text_equal(method, "ipmi") ? "ipmi" : "openbmc";
 }
 
+/* ::ffff:10.0.0.1 reaches the same BMC as 10.0.0.1, so the two must compare as equal. */
+static void unmap_ipv4(struct address *address)
+{
+    static const unsigned char prefix[12] = { [10] = 0xff, [11] = 0xff };
+    struct address plain = { .version = 4 };
+
+    if (address->version != 6 || memcmp(address->bytes, prefix, sizeof(prefix)) != 0)
+        return;
+    memcpy(plain.bytes, address->bytes + sizeof(prefix), sizeof(address->bytes) - sizeof(prefix));
+    *address = plain;
+}
+
 static int parse_host(const char *text, struct bmc *bmc, struct error *err)
 {
     unsigned long port = bmc->protocol == BMC_IPMI ? IPMI_PORT : HTTPS_PORT;
@@ -107,7 +119,14 @@ static int parse_host(const char *text, struct bmc *bmc, struct error *err)
     if (strchr(text, ','))
         return bad_definition(err, "its bmc is a list, and only one BMC for a node is supported");
     if (endpoint_parse(text, (int)port, &bmc->endpoint, &not_an_address) == 0) {
-        bmc->host = xstrdup(address_text(&bmc->endpoint.address).text);
+        struct address *address = &bmc->endpoint.address;
+
+        unmap_ipv4(address);
+        /* An unconfigured BMC shows this address, and the kernel takes it to mean this host. */
+        if (address_equal(address, &(struct address){ .version = address->version }))
+            return bad_definition(err, "its bmc is %s, which is no host's address",
+                                  address_text(address).text);
+        bmc->host = xstrdup(address_text(address).text);
         return 0;
     }
     if (strspn(text, TEXT_DIGITS ".") >= length ||

@@ -6,7 +6,8 @@
  *
  * FreeIPMI repeats a packet that gets no answer, and a BMC cannot tell the copy from a new command.
  * For an operation that may be sent only once, the repetition is therefore set later than the
- * deadline at which the program is killed. */
+ * deadline at which the program is killed. Such a program runs under timeout(1), so that it cannot
+ * live to see that moment even if railyard is killed or suspended. */
 #include <string.h>
 #include <utlist.h>
 
@@ -25,6 +26,7 @@ enum {
     MOST_UNSENT_TRIES = 3,
     RETRANSMIT_MILLISECONDS = 1000,
     NEVER_MILLISECONDS = 1000 * 1000 * 1000,
+    BACKSTOP_SECONDS = 2, /* timeout(1) strikes this long after the deadline. */
 };
 
 static const double gather_seconds = 0.002, logout_seconds = 1;
@@ -195,7 +197,12 @@ static const char *privilege_for(const struct bmc_request *request)
     return request->operation == BMC_SET_BOOT && request->boot.is_persistent ? "ADMIN" : "OPERATOR";
 }
 
-static void add_arguments(const struct ipmi_batch *batch, struct strlist *argv)
+static char *find_program(struct error *err)
+{
+    return find_packaged_program("ipmi-raw", "freeipmi-tools", "freeipmi", err);
+}
+
+static void add_arguments(const struct ipmi_batch *batch, const char *program, struct strlist *argv)
 {
     const struct power_settings *settings = batch->state->settings;
     const struct ipmi_link *first = batch->waiting, *link;
@@ -209,8 +216,12 @@ static void add_arguments(const struct ipmi_batch *batch, struct strlist *argv)
 
     DL_FOREACH(batch->waiting, link)
     buffer_printf(&hosts, "%s%s", hosts.length ? "," : "", link->host);
-    strlist_split(argv, "ipmi-raw --config-file=/dev/stdin --driver-type=LAN_2_0 --always-prefix",
-                  " ");
+    if (is_once_only(first)) {
+        strlist_split(argv, "timeout --signal=KILL", " ");
+        strlist_addf(argv, "%d", settings->timeout + BACKSTOP_SECONDS);
+    }
+    strlist_add(argv, program);
+    strlist_split(argv, "--config-file=/dev/stdin --driver-type=LAN_2_0 --always-prefix", " ");
     strlist_addf(argv, "--cipher-suite-id=%d", first->cipher_suite);
     strlist_addf(argv, "--privilege-level=%s", privilege_for(&first->call->request));
     /* With opensesspriv, the privilege is named when the session is opened. The specification
@@ -230,7 +241,8 @@ static int start_program(struct ipmi_batch *batch, struct error *err)
 {
     const struct ipmi_link *first = batch->waiting;
     char *config = ipmi_raw_config(first->call->bmc->username, first->call->bmc->password);
-    int config_fd = memory_file(config, false, err);
+    char *program = find_program(err);
+    int config_fd = program ? memory_file(config, false, err) : -1;
     int commands_fd = config_fd < 0 ? -1 : memory_file(first->commands, true, err);
     struct strlist words = { 0 };
     int result = -1;
@@ -238,7 +250,7 @@ static int start_program(struct ipmi_batch *batch, struct error *err)
     if (commands_fd >= 0) {
         const char **argv;
 
-        add_arguments(batch, &words);
+        add_arguments(batch, program, &words);
         strlist_addf(&words, "--file=/dev/fd/%d", commands_fd);
         argv = subprocess_argv(&words);
         result = line_program_start(&batch->program, batch->state->loop,
@@ -254,6 +266,7 @@ static int start_program(struct ipmi_batch *batch, struct error *err)
     file_close(&config_fd);
     file_close(&commands_fd);
     strlist_free(&words);
+    free(program);
     free(config);
     return result;
 }
@@ -346,7 +359,7 @@ static void release(void *driver, struct bmc_call *call)
 
 static int check(struct error *err)
 {
-    char *path = find_packaged_program("ipmi-raw", "freeipmi-tools", "freeipmi", err);
+    char *path = find_program(err);
     int result = path ? 0 : -1;
 
     free(path);

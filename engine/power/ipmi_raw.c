@@ -125,6 +125,15 @@ static void read_answer(const char *text, enum bmc_operation operation, struct b
         read_boot_flags(bytes + 4, &reply->boot);
 }
 
+/* Later versions of ipmi-raw add " on line N" to the error of a command. */
+static bool reports(const char *line, const char *error)
+{
+    const char *found = strstr(line, error);
+    const char *rest = found ? found + strlen(error) : NULL;
+
+    return rest && (!*rest || text_starts_with(rest, " on line "));
+}
+
 enum ipmi_line ipmi_raw_read(const char *line, enum bmc_operation operation,
                              struct bmc_reply *reply)
 {
@@ -161,8 +170,15 @@ enum ipmi_line ipmi_raw_read(const char *line, enum bmc_operation operation,
         read_answer(line + strlen(ANSWER_MARK), operation, reply);
         return IPMI_ANSWER;
     }
+    /* Some versions go on to the next command after an error, so even the first can hide a reset.
+     */
+    if (had_session && bmc_operation_is_once_only(operation)) {
+        error_named(&reply->failure, ERR_PROTOCOL, FAIL_POWER_UNCONFIRMED,
+                    "IPMI with the BMC fails: %.200s", line);
+        return IPMI_FAILURE;
+    }
     for (size_t i = 0; i < ARRAY_LENGTH(errors); i++) {
-        if (!text_ends_with(line, errors[i].text))
+        if (!reports(line, errors[i].text))
             continue;
         error_named(&reply->failure, ERR_REFUSED, errors[i].failure, "%s", errors[i].cause);
         return had_session ? IPMI_FAILURE : errors[i].kind;

@@ -44,6 +44,15 @@ static void store_status(struct db *db, const struct power_write *write)
         cluster_set_status(db, "status", &(struct node_status){ name, write->status }, 1);
 }
 
+/* An approval from nodeset or from the administrator is for a boot that is still to come. */
+static void end_boot(struct db *db, const char *node)
+{
+    const struct approval approval = approval_load(db, node);
+
+    if (text_equal(approval.by, "rpower") || text_equal(approval.by, "rinstall"))
+        approval_remove(db, node);
+}
+
 static void apply(struct db *db, struct power_write *write)
 {
     const char *node = write->bmc->node;
@@ -59,6 +68,8 @@ static void apply(struct db *db, struct power_write *write)
         approval_store(db, node, &write->earlier_approval);
     else if (write->withdraws_approval)
         approval_remove(db, node);
+    if (write->ends_boot)
+        end_boot(db, node);
     if (write->status)
         store_status(db, write);
 }

@@ -20,7 +20,10 @@ struct power_write {
     struct approval earlier_approval;
     struct boot_id earlier_boot;
 
+    /* The approval that the earlier write gave is taken back, because nothing was started. */
     bool withdraws_approval;
+    /* The node has been switched off, so a boot that a power command approved will not call. */
+    bool ends_boot;
     /* This status, or NULL, is stored for a diskless node. The status of a node with a disk tells
      * the boot server whether a boot is its first, and is left alone. */
     const char *status;

@@ -398,6 +398,7 @@ static void take_reading(struct power_session *session, const struct bmc_reply *
     if (step != STEP_VERIFY_BOOT) {
         session->write.status = step == STEP_VERIFY_ON ? STATUS_POWERING_ON : STATUS_POWERING_OFF;
         session->is_off_for_cycle = step == STEP_VERIFY_OFF && session->is_approved;
+        session->write.ends_boot = step == STEP_VERIFY_OFF && !session->is_approved;
     }
     next_step(session);
 }

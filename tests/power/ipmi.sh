@@ -96,6 +96,30 @@ test_a_reset_with_a_late_answer_is_sent_once() {
     equal "$(changes n1)" 'reset 1'
 }
 
+no_ipmi_raw_runs() { ! pgrep -x ipmi-raw; }
+
+# Left alone, ipmi-raw would send its packet again after many days.
+test_no_reset_waits_behind_a_killed_rpower() {
+    start_bmcs ipmi n1
+    touch n1/on
+    echo 600 >n1/delay
+    answer_within 3
+    rpower n1 reset &
+    soon grep -q reset n1/log
+    kill -KILL $!
+    soon no_ipmi_raw_runs
+}
+
+test_switching_off_withdraws_the_approval_of_the_start() {
+    start_bmcs ipmi n1 n2 n3
+    rpower all on
+    sqlite3 state/railyard.db "UPDATE railyard_approvals SET value = json_set(value, '$.by', 'nodeset') WHERE name = 'n3'"
+    rpower n1,n3 off
+    equal "$(approved)" 'n2 rpower,n3 nodeset'
+    rpower n2 softoff
+    equal "$(approved)" 'n3 nodeset'
+}
+
 test_the_password_is_in_no_command_line_and_the_suite_is_remembered() {
     local password='a#b\"c=%d'
     needs strace
@@ -167,6 +191,31 @@ test_a_bmc_may_be_given_by_name_and_port() {
     equal "$(failures)" 'n1 -,n2 bmc-definition,n3 bmc-definition'
 }
 
+test_no_other_spelling_of_an_address_reaches_another_host() {
+    chdef n1 bmc=::ffff:127.0.1.2
+    chdef n3 bmc=0.0.0.0
+    fails rpower n1,n3 off --json
+    equal "$(failures)" 'n1 bmc-shared,n3 bmc-definition'
+}
+
+# A script stands in for ipmi-raw, because the simulator cannot cause these errors.
+test_an_error_within_a_session_is_understood() {
+    mkdir bin
+    cat >bin/ipmi-raw <<'END'
+#!/bin/sh
+echo "127.0.1.1:623: $(head -n 1 lines)"
+sed -i 1d lines
+END
+    chmod +x bin/ipmi-raw
+    PATH=$PWD/bin:$PATH
+    echo 'ipmi_cmd_raw: session timeout on line 1' >lines
+    fails rpower n1 stat --json
+    equal "$(failures)" 'n1 bmc-no-answer'
+    printf '%s\n' 'rcvd: 01 00 01 00 00' 'ipmi_cmd_raw: BMC busy' >lines
+    fails rpower n1 reset --json
+    equal "$(failures)" 'n1 power-unconfirmed'
+}
+
 test_a_missing_program_is_named_with_its_package() {
     fails unshare --mount sh -c 'mount -t tmpfs none /usr/sbin && rpower n1 stat'
     contains "$err" 'ipmi-raw is missing; install freeipmi-tools'
@@ -220,5 +269,6 @@ test_the_console_carries_text_and_restores_the_terminal() {
 }
 
 full_only test_switching_on_is_staggered test_a_canary_and_an_interruption_leave_the_rest_untouched \
-    test_a_reset_with_a_late_answer_is_sent_once test_no_node_starts_before_its_approval_is_stored
+    test_a_reset_with_a_late_answer_is_sent_once test_no_node_starts_before_its_approval_is_stored \
+    test_no_reset_waits_behind_a_killed_rpower
 run_tests

@@ -41,4 +41,4 @@ failures() { jq -r '.node + " " + (.failure // "-")' <<<"$out" | sort -V | paste
 answer_within() { echo "power = { timeout = $1; };" >>"$RAILYARD_CONFIG"; }
 
 # approved: "NODE COMMAND" for each stored approval.
-approved() { sqlite3 state/railyard.db "SELECT name || ' ' || json_extract(value, '$.by') FROM railyard_approvals" | paste -sd,; }
+approved() { sqlite3 state/railyard.db "SELECT name || ' ' || json_extract(value, '$.by') FROM railyard_approvals ORDER BY name" | paste -sd,; }
