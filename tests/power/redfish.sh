@@ -85,6 +85,13 @@ test_a_reset_whose_answer_is_lost_is_not_sent_again() {
     no_session_is_open
 }
 
+test_a_redirection_after_a_change_is_no_refusal() {
+    quirks see-other
+    says 'n1: on' rpower n1 on
+    fails rpower n1 reset --json
+    equal "$(failures) $(changes n1)|$(approved)" 'n1 power-unconfirmed power 1,reset 1|n1 rpower'
+}
+
 test_slow_services_are_waited_for() {
     quirks busy expire slow-start info moved
     says 'n1: on' rpower n1 on
@@ -151,6 +158,7 @@ test_the_session_is_closed_even_if_railyard_is_killed() {
 }
 
 full_only test_slow_services_are_waited_for test_a_refused_start_leaves_no_approval \
+    test_a_redirection_after_a_change_is_no_refusal \
     test_the_vendors_ways_with_the_boot_device test_one_of_several_systems_is_never_guessed \
     test_a_bad_service_fails_alone test_the_session_is_closed_even_if_railyard_is_killed
 run_tests

@@ -257,8 +257,9 @@ int session_change(struct redfish_session *session, const struct https_request *
     if (is_success(response) && redfish_task_state(response->body) != TASK_FAILED)
         return 0;
     explain_status(session, response, what, err);
-    /* An internal error may have come after the change. */
-    if (response->status >= 500 && response->status != 501 && !response->retry_after)
+    /* An internal error may have come after the change, and so may these two redirections. */
+    if ((response->status >= 500 && response->status != 501 && !response->retry_after) ||
+        response->status == 302 || response->status == 303)
         err->failure = FAIL_POWER_UNCONFIRMED;
     return -1;
 }
