@@ -11,7 +11,9 @@ struct step *plan_add(struct plan *plan, const char *resource, const char *actio
     step->action = xstrdup(action);
     step->from = from ? xstrdup(from) : NULL;
     step->to = to ? xstrdup(to) : NULL;
-    step->change = memcpy(xmalloc(change_size), change, change_size);
+    step->change = xmalloc(change_size);
+    if (change_size)
+        memcpy(step->change, change, change_size);
     return step;
 }
 

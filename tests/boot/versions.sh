@@ -91,7 +91,7 @@ start_cache() {
     ip -n service route add default via 10.78.0.1
     echo "daemon off; pid /run/cache.pid; user nobody nogroup; worker_processes 2; error_log stderr; events {}
         http { access_log off; server { listen 80 default_server; return 404; }
-            geo \$railyard_node { 10.78.0.0/24 yes; }
+            geo \$railyard_node { 10.77.0.0/24 yes; 10.78.0.0/24 yes; }
             upstream railyard { server 10.78.0.1:80; } include $(snippet nginx-cache); }" >/run/cache.conf
     in_background ip netns exec service nginx -c /run/cache.conf
     soon curl -s http://10.78.0.2/

@@ -253,13 +253,14 @@ static int check_drivers(const char *release, const char *drivers, const char *v
 static int run_dracut(const struct initramfs_request *request, const char *view,
                       const struct pack_progress *progress, struct error *err)
 {
+    const char *const output = OUTPUT;
     char *drivers = driver_names(request->drivers);
     const struct subprocess_options dracut = {
         .argv =
             (const char *[]){ "dracut", "--force", "--quiet", "--no-hostonly",
                               "--no-hostonly-cmdline", "--reproducible", "--nostrip", "--keep",
                               "--tmpdir", WORK_DIR, "--compress=gzip -n -4", "--modules=railyard",
-                              "--drivers", drivers, OUTPUT, request->kernel_release, NULL },
+                              "--drivers", drivers, output, request->kernel_release, NULL },
         .seconds = DRACUT_SECONDS,
         .truncate_output = true,
     };
