@@ -44,7 +44,7 @@ const char *image_dir(struct db *db, const char *name, struct pool *pool)
     const char *profile = cell_of(db, "osimage", name, "profile");
 
     if (dir || !os || !arch || !profile)
-        return dir;
+        return dir ? pool_text(pool, dir) : NULL;
     return pool_printf(pool, "%s/netboot/%s/%s/%s", site_install_dir(db), os, arch, profile);
 }
 

@@ -18,7 +18,7 @@ struct image {
 };
 
 /* Returns the directory that holds the image's files and its unpacked "rootimg", or NULL if the
- * definition does not determine one. */
+ * definition does not determine one. The text is in the pool, so it outlives the database. */
 const char *image_dir(struct db *db, const char *name, struct pool *pool);
 
 /* Returns the same directory, but fails unless the osimage is one that Railyard can boot. */
