@@ -481,7 +481,7 @@ test_a_kill_at_any_step_leaves_a_bootable_node() {
     start_nginx
     for step in "${steps[@]}"; do
         change_root "$step"
-        run strace -o /dev/null -e "trace=${step%:*}" -e "inject=${step%:*}:signal=KILL:when=${step#*:}" packimage compute
+        ASAN_OPTIONS=detect_leaks=0 run strace -o /dev/null -e "trace=${step%:*}" -e "inject=${step%:*}:signal=KILL:when=${step#*:}" packimage compute
         kills=$((kills + (status == 137)))
         is_bootable
     done
