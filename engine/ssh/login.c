@@ -7,11 +7,13 @@
 #include "engine/ssh/session.h"
 
 /* The key exchanges are listed cheapest first. sshd takes P-256 from libcrypto but implements
- * Curve25519 in slow portable code. Group exchange costs five hundred times the CPU of a curve. */
+ * Curve25519 in slow portable code. Group exchange costs five hundred times the CPU of a curve.
+ * The last name asks sshd which signatures it takes. libssh2 1.11.0 sends that only if it is
+ * listed, and otherwise signs with SHA-1 for an RSA key, which OpenSSH refuses. */
 #define KEY_EXCHANGES                                                                              \
     "ecdh-sha2-nistp256,curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp384,"        \
     "ecdh-sha2-nistp521,diffie-hellman-group14-sha256,diffie-hellman-group16-sha512,"              \
-    "diffie-hellman-group18-sha512,diffie-hellman-group-exchange-sha256"
+    "diffie-hellman-group18-sha512,diffie-hellman-group-exchange-sha256,ext-info-c"
 
 #if LIBSSH2_VERSION_NUM >= 0x010b01
 #define set_callback(ssh, type, function)                                                          \

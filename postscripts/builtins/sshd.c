@@ -26,8 +26,10 @@ int sshd_setting(struct script_ctx *ctx, const char *keyword, struct strlist *va
     int result = process_check(show, ctx_deadline_in(ctx, SSHD_SECONDS), &output, err);
 
     strlist_split(&lines, buffer_text(&output), "\n");
+    /* OpenSSH prints the keywords in lower case only until release 10.3. */
     FOR_EACH (line, &lines)
-        if (result == 0 && text_starts_with(*line, keyword) && (*line)[strlen(keyword)] == ' ')
+        if (result == 0 && strncasecmp(*line, keyword, strlen(keyword)) == 0 &&
+            (*line)[strlen(keyword)] == ' ')
             strlist_add(values, *line + strlen(keyword) + 1);
     strlist_free(&lines);
     buffer_free(&output);
