@@ -86,7 +86,7 @@ static void on_end(void *context, const struct report *report)
                report->cause ? ": " : "", report->cause ? report->cause : "");
     free(run);
     strlist_free(&boot_node->entries);
-    boot_node->state = BOOT_STATE_CLOSING;
+    set_state(boot_node, BOOT_STATE_CLOSING);
     boot_node->closing_until = clock_now() + CLOSING_SECONDS;
 }
 
@@ -111,7 +111,7 @@ static void begin_record(struct boot_node *boot_node)
         &(struct run_info){ "boot", "serve", command, .is_of_server = true }, &boot_node->name);
     recorder_phase(boot_node->recorder, "booting");
     recorder_started(boot_node->recorder, 0);
-    boot_node->state = BOOT_STATE_PUSHING;
+    set_state(boot_node, BOOT_STATE_PUSHING);
     prover_free(boot_node->prover);
     boot_node->prover = NULL;
     free(command);

@@ -1,7 +1,6 @@
 #include "engine/bootserver/boot_queue.h"
 
 #include <string.h>
-#include <utlist.h>
 
 #include "common/debug.h"
 #include "common/text.h"
@@ -58,8 +57,7 @@ static void activate(struct boot_node *boot_node)
 {
     struct boot_queue *queue = boot_node->queue;
 
-    boot_node->state = BOOT_STATE_CALLED;
-    DL_APPEND(queue->active, boot_node);
+    set_state(boot_node, BOOT_STATE_CALLED);
     db_keep_connection(true);
     ev_timer_start(queue->loop, &queue->ticker);
 }
@@ -76,6 +74,8 @@ const char *boot_queue_take(void *context, const char *node, const struct boot_i
         if (!ratelimit_take(&boot_node->new_boots, BOOTS_IN_A_BURST, BOOT_SECONDS))
             return NOTIFY_LATER;
         boot_node->calling = *boot;
+        if (boot_node->state == BOOT_STATE_QUEUED)
+            set_state(boot_node, BOOT_STATE_CALLED);
     }
     if (boot_node->state != BOOT_STATE_IDLE)
         return NOTIFY_TAKEN;
@@ -164,27 +164,21 @@ static void admit_node(struct boot_node *boot_node, struct db *db)
                      &boot_node->record, first_sight);
     if (is_new)
         boot_store_later(boot_node, "postbooting");
-    boot_node->state = BOOT_STATE_QUEUED;
+    set_state(boot_node, BOOT_STATE_QUEUED);
 }
 
 static void admit_called_nodes(struct boot_queue *queue)
 {
     struct db *db = NULL;
     struct error err;
-    size_t count = 0;
 
-    for (struct boot_node *boot_node = queue->active; boot_node && count < STARTS_PER_TICK;
-         boot_node = boot_node->next) {
-        if (boot_node->state != BOOT_STATE_CALLED &&
-            (boot_node->state != BOOT_STATE_QUEUED || !has_rebooted(boot_node)))
-            continue;
+    for (size_t count = 0; queue->in_state[BOOT_STATE_CALLED] && count < STARTS_PER_TICK; count++) {
         db = db ? db : db_open(queue->settings->state_dir, DB_READ, &err);
         if (!db) {
             log_error(queue, "cannot read the definitions", &err);
             return;
         }
-        admit_node(boot_node, db);
-        count++;
+        admit_node(queue->in_state[BOOT_STATE_CALLED], db);
     }
     db_close(db);
 }
@@ -197,11 +191,10 @@ static void start_queued(struct boot_queue *queue)
     /* Nodes that start together share work, so a full server waits for a few places to be free. */
     if (busy + queue->at_once / 16 > queue->at_once)
         return;
-    for (const struct boot_node *boot_node = queue->active;
+    for (const struct boot_node *boot_node = queue->in_state[BOOT_STATE_QUEUED];
          boot_node && nodes.count < STARTS_PER_TICK && busy + nodes.count < queue->at_once;
          boot_node = boot_node->next)
-        if (boot_node->state == BOOT_STATE_QUEUED && !has_rebooted(boot_node) &&
-            clock_now() >= boot_node->not_before &&
+        if (clock_now() >= boot_node->not_before &&
             (!boot_node->policy.master ||
              address_cache_is_ready(queue->masters, boot_node->policy.master)))
             strlist_add(&nodes, name_of(boot_node));
@@ -215,17 +208,22 @@ static void close_pushes(struct boot_queue *queue)
 {
     struct boot_node *boot_node, *next;
 
-    DL_FOREACH_SAFE (queue->active, boot_node, next) {
-        if (boot_node->state != BOOT_STATE_CLOSING ||
-            (boot_node->is_unsaved && clock_now() < boot_node->closing_until))
+    DL_FOREACH_SAFE (queue->in_state[BOOT_STATE_CLOSING], boot_node, next) {
+        if (boot_node->is_unsaved && clock_now() < boot_node->closing_until)
             continue;
         boot_push_release_builder(boot_node->shared);
         boot_node->shared = NULL;
-        boot_node->state =
-            has_rebooted(boot_node) || boot_node->tries_again ? BOOT_STATE_CALLED : BOOT_STATE_IDLE;
-        if (boot_node->state == BOOT_STATE_IDLE)
-            DL_DELETE(queue->active, boot_node);
+        set_state(boot_node, has_rebooted(boot_node) || boot_node->tries_again ? BOOT_STATE_CALLED
+                                                                               : BOOT_STATE_IDLE);
     }
+}
+
+static bool has_active_nodes(const struct boot_queue *queue)
+{
+    for (int state = 0; state < BOOT_STATE_COUNT; state++)
+        if (queue->in_state[state])
+            return true;
+    return false;
 }
 
 static void log_warnings(struct boot_queue *queue)
@@ -255,11 +253,11 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     ev_now_update(loop);
     start_queued(queue);
     queue->ticks++;
-    db_keep_connection(queue->active && queue->ticks % TICKS_PER_CONNECTION);
+    db_keep_connection(has_active_nodes(queue) && queue->ticks % TICKS_PER_CONNECTION);
     ev_now_update(loop);
     /* The timer restarts from now, so that the SSH sessions get time to run even after a slow
      * tick. */
-    if (queue->active || queue->unsaved.count || queue->late_records.count ||
+    if (has_active_nodes(queue) || queue->unsaved.count || queue->late_records.count ||
         queue->looks_for_repeats)
         ev_timer_again(loop, timer);
     else

@@ -81,8 +81,9 @@ void boot_store_runs(struct boot_queue *queue, bool progress_too, bool for_the_l
 
     FOR_EACH (recorder, &queue->late_records)
         *APPEND(&due) = *recorder;
-    for (const struct boot_node *boot_node = queue->active; boot_node; boot_node = boot_node->next)
-        if (boot_node->recorder && (!recorder_id(boot_node->recorder) || progress_too))
+    for (const struct boot_node *boot_node = queue->in_state[BOOT_STATE_PUSHING]; boot_node;
+         boot_node = boot_node->next)
+        if (progress_too || !recorder_id(boot_node->recorder))
             *APPEND(&due) = boot_node->recorder;
     recorder_flush_together(&due);
     free(due.items);

@@ -11,6 +11,7 @@
 #include "engine/bootserver/ratelimit.h"
 #include "engine/resolve/address_cache.h"
 #include "engine/run/recorder.h"
+#include <utlist.h>
 
 /* A node is answered "done" once its result is stored, or after this many seconds. */
 enum { CLOSING_SECONDS = 2 };
@@ -21,6 +22,7 @@ enum boot_state {
     BOOT_STATE_QUEUED,
     BOOT_STATE_PUSHING,
     BOOT_STATE_CLOSING, /* The push has ended, and its result is being stored. */
+    BOOT_STATE_COUNT,
 };
 
 /* Nodes that start together share one job builder. */
@@ -51,7 +53,7 @@ struct boot_node {
     struct strlist entries;
 
     UT_hash_handle hh;
-    struct boot_node *prev, *next; /* These link the nodes that are not idle. */
+    struct boot_node *prev, *next; /* These link the nodes that are in the same state. */
 };
 
 struct boot_queue {
@@ -60,7 +62,10 @@ struct boot_queue {
     void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
     struct fanout_reloader *reloader;
     size_t at_once;
-    struct boot_node *by_name, *active;
+    struct boot_node *by_name;
+    /* Each list is in order of arrival, so a tick need not look at the nodes that only wait. Idle
+     * nodes are in none. */
+    struct boot_node *in_state[BOOT_STATE_COUNT];
     struct {
         struct boot_node **items;
         size_t count;
@@ -93,6 +98,17 @@ static inline struct boot_node *boot_node_named(const struct boot_queue *queue, 
 
     HASH_FIND_STR(queue->by_name, node, boot_node);
     return boot_node;
+}
+
+static inline void set_state(struct boot_node *boot_node, enum boot_state state)
+{
+    struct boot_node **lists = boot_node->queue->in_state;
+
+    if (boot_node->state != BOOT_STATE_IDLE)
+        DL_DELETE(lists[boot_node->state], boot_node);
+    boot_node->state = state;
+    if (state != BOOT_STATE_IDLE)
+        DL_APPEND(lists[state], boot_node);
 }
 
 extern const struct transport_handlers boot_push_handlers;
