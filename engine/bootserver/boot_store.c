@@ -45,6 +45,8 @@ void boot_store_nodes(struct boot_queue *queue, enum db_mode mode)
         log_error(queue, "cannot store the nodes' status", &err);
     }
     db_close(db);
+    FOR_EACH (boot_node, &queue->unsaved)
+        prover_not_stored((*boot_node)->prover);
 }
 
 static void finish_record(struct boot_queue *queue, struct recorder *recorder)

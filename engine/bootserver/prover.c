@@ -24,7 +24,7 @@ struct prover {
     struct host_keys own_keys;
 
     struct proof_exchange *exchange; /* This is NULL before the session and after it. */
-    enum { PROVER_ASKING, PROVER_AWAITING_COMMIT, PROVER_JOB_SENT } state;
+    enum { PROVER_ASKING, PROVER_AWAITING_CHECK, PROVER_AWAITING_COMMIT, PROVER_JOB_SENT } state;
     struct endorsement_key challenged; /* A credential was sent for this key. */
     char *secret;                      /* That credential holds this, in Base64. */
 
@@ -236,20 +236,6 @@ static void refuse_as_ended(struct prover *prover)
     refuse(prover, FAIL_UNPROVEN, xstrdup("its approval or enrolment ended during the boot"));
 }
 
-/* A TPM can take a minute to answer, so the database is read again before any secret leaves. */
-static void confirm(struct prover *prover)
-{
-    struct error err;
-    struct db *db = db_open(prover->setup.state_dir, DB_READ, &err);
-    bool stands = db && identity_stands(prover, db);
-
-    if (!db || db_status(db, &err) < 0)
-        refuse(prover, FAIL_OTHER, xstrdup(err.text));
-    else if (!stands)
-        refuse_as_ended(prover);
-    db_close(db);
-}
-
 /* "key_error" says why no credential could be made for the key in the answer, or is NULL. */
 static void decide(struct prover *prover, const struct identity_answer *answer,
                    const char *key_error)
@@ -273,8 +259,8 @@ static void decide(struct prover *prover, const struct identity_answer *answer,
                                        !are_equal(&record->given_keys, &prover->last.given_keys)))
         prover->state = PROVER_AWAITING_COMMIT;
     else if (proof_holds(record->proof))
-        confirm(prover);
-    if (prover->state != PROVER_AWAITING_COMMIT)
+        prover->state = PROVER_AWAITING_CHECK;
+    else
         send_job(prover);
     prover->is_unsaved = true;
     prover->setup.decided(prover->setup.context, answer->image);
@@ -338,6 +324,8 @@ void prover_store(struct prover *prover, struct db *db)
         return;
     if (prover->state == PROVER_AWAITING_COMMIT)
         store_grant(prover, db);
+    else if (prover->state == PROVER_AWAITING_CHECK && !identity_stands(prover, db))
+        refuse_as_ended(prover);
     boot_proof_load(db, prover->setup.node, &now);
     strlist_free(&prover->record.revoked_keys);
     strlist_add_all(&prover->record.revoked_keys, &now.revoked_keys);
@@ -355,8 +343,27 @@ void prover_stored(struct prover *prover)
     if (!prover)
         return;
     prover->is_unsaved = false;
-    if (prover->state == PROVER_AWAITING_COMMIT && prover->exchange)
+    if ((prover->state == PROVER_AWAITING_CHECK || prover->state == PROVER_AWAITING_COMMIT) &&
+        prover->exchange)
         send_job(prover);
+}
+
+void prover_not_stored(struct prover *prover)
+{
+    struct error err;
+    struct db *db;
+    bool stands;
+
+    if (!prover || prover->state != PROVER_AWAITING_CHECK || !prover->exchange)
+        return;
+    db = db_open(prover->setup.state_dir, DB_READ, &err);
+    stands = db && identity_stands(prover, db);
+    if (!db || db_status(db, &err) < 0)
+        refuse(prover, FAIL_OTHER, xstrdup(err.text));
+    else if (!stands)
+        refuse_as_ended(prover);
+    db_close(db);
+    send_job(prover);
 }
 
 void prover_end(struct prover *prover, bool has_keys)

@@ -5,8 +5,10 @@
  *     that TPM is enrolled.
  *   - With boot.trust_image_key, any host at the node's address is the node.
  *
- * A host that is not proven still gets its job, without the secrets. If a proof changes what the
- * database must know, such as that the approval is used, the job waits until that is committed. */
+ * A host that is not proven still gets its job, without the secrets. The job of a proven host waits
+ * for the caller's next transaction, which checks that the node's identity has not been revoked
+ * meanwhile. If the proof changes what the database must know, such as that the approval is used,
+ * the job leaves only after the commit. */
 #pragma once
 
 #include "engine/identity/host_keys.h"
@@ -36,9 +38,13 @@ void prover_free(struct prover *prover);
 
 struct proof_hook prover_hook(struct prover *prover);
 
-/* Both accept NULL. If the commit fails, call prover_store() again in another transaction. */
+/* These three accept NULL. If the commit fails, call prover_store() again in another transaction.
+ */
 void prover_store(struct prover *prover, struct db *db);
 void prover_stored(struct prover *prover);
+
+/* Call this if the transaction has failed. A job that needs no commit then leaves all the same. */
+void prover_not_stored(struct prover *prover);
 
 /* Call this when the push has ended, and then store the prover once more. "has_keys" is true if the
  * node has installed its host keys. */

@@ -187,6 +187,19 @@ test_a_revoked_host_stays_so_until_it_is_approved_again() {
     sync_is_refused
 }
 
+test_an_enrolled_node_gets_its_secrets_while_the_database_is_held() {
+    fit_tpm n1 a
+    nodeset n1 osimage=compute
+    boots_proven n1 approval
+    reset n1
+    exec 9> >(sqlite3 state/railyard.db >held)
+    echo "BEGIN IMMEDIATE; SELECT 'it is held';" >&9
+    soon grep -q held held
+    succeeds boot n1
+    equal "$(<"$(root_of n1)/srv/t/munge.key")" 'the munge key'
+    exec 9>&-
+}
+
 # The node program asks from a child process.
 asks_its_tpm() { (($(on n1 pgrep -fc -- '--job$') == 2)); }
 

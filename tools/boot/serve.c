@@ -2,6 +2,7 @@
  * standard error. */
 #include "engine/bootserver/serve.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -9,6 +10,8 @@
 #include "tools/output/terminal.h"
 
 enum { FLAG_LISTEN = FLAG_OWN };
+
+enum { KEPT_MEMORY = 16 << 20 };
 
 static void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
@@ -35,6 +38,11 @@ static int serve(struct command *command, struct error *err)
         return -1;
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
         return error_errno(err, "cannot ignore SIGPIPE");
+    /* Each boot reuses the memory of earlier ones, which is cheaper than asking the kernel again.
+     */
+    (void)mallopt(M_ARENA_MAX, 1);
+    (void)mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
+    (void)mallopt(M_MXFAST, 0);
     FOR_EACH (flag, &command->arguments.flags)
         if (flag->key == FLAG_LISTEN)
             strlist_add(&given, flag->value);
