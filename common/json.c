@@ -88,6 +88,11 @@ static int append_piece(const char *bytes, size_t length, void *buffer)
     return 0;
 }
 
+const char *json_string_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 void json_append_to(struct buffer *buffer, const json_t *value)
 {
     if (json_dump_callback(value, append_piece, buffer,

@@ -20,6 +20,9 @@ json_t *json_from_list(const struct strlist *list) NEVER_NULL;
 char *json_to_text(const json_t *value);
 bool json_to_list(const json_t *array, struct strlist *list);
 
+/* Returns the object's string under that key, or NULL. The object still owns it. */
+const char *json_string_at(const json_t *object, const char *key);
+
 /* These exit if "value" is NULL, so it can come straight from a Jansson constructor. json_put() and
  * json_push() steal the reference. */
 json_t *json_must(json_t *value) NEVER_NULL;

@@ -95,37 +95,41 @@ void boot_record_conclude(struct boot_record *record, bool succeeded)
     record->established = record->established || succeeded;
 }
 
-void boot_record_load_proof(struct db *db, const char *node, struct boot_proof *proof)
+struct boot_id boot_record_latest(struct db *db, const char *node)
 {
     struct boot_record record = { 0 };
+    struct boot_id boot;
 
     boot_record_load(db, node, &record);
+    boot = record.boot;
+    boot_record_free(&record);
+    return boot;
+}
+
+void boot_record_load_proof(struct db *db, const char *node, struct boot_proof *proof)
+{
     boot_proof_load(db, node, proof);
-    if (!text_equal(proof->boot, record.boot.text)) {
+    if (!text_equal(proof->boot, boot_record_latest(db, node).text)) {
         free(proof->note);
         proof->note = NULL;
         proof->proof = PROOF_UNKNOWN;
         proof->failure = FAIL_NONE;
         proof->is_revoked = false;
     }
-    boot_record_free(&record);
 }
 
 bool boot_record_is_waiting(struct db *db, const char *node)
 {
     struct boot_record record = { 0 };
     struct boot_proof proof;
-    struct object object;
     bool is_waiting;
 
-    object_open(&object, db, TYPE_NODE, node);
     boot_record_load(db, node, &record);
     boot_record_load_proof(db, node, &proof);
     is_waiting = *record.boot.text && (!proof_holds(proof.proof) || record.is_repeated) &&
-                 image_of_diskless(&object);
+                 node_is_diskless(db, node);
     boot_proof_free(&proof);
     boot_record_free(&record);
-    object_close(&object);
     return is_waiting;
 }
 

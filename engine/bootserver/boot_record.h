@@ -45,6 +45,9 @@ bool boot_record_is_waiting(struct db *db, const char *node);
 
 void boot_record_free(struct boot_record *record);
 
+/* Returns the id of the node's latest boot, which is empty if the node has never called. */
+struct boot_id boot_record_latest(struct db *db, const char *node);
+
 /* Loads the node's proof as boot_proof_load() does, but with PROOF_UNKNOWN and no note if it
  * belongs to an earlier boot than the latest. */
 struct boot_proof;

@@ -113,12 +113,8 @@ static void add_defined_rails(struct db *db, struct node_health *cluster)
 
 static void add_proof(struct db *db, struct node_health *health)
 {
-    struct object node;
-
-    object_open(&node, db, TYPE_NODE, health->node);
-    if (image_of_diskless(&node))
+    if (node_is_diskless(db, health->node))
         boot_record_load_proof(db, health->node, &health->proof);
-    object_close(&node);
 }
 
 static int read_definitions(const char *dir, const char *range, bool live,

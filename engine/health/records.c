@@ -9,11 +9,6 @@
 
 enum { REPORTS_READ = 20 }; /* how many reports to search per node for its rails */
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void add_port(struct node_health *node, const char *name, const json_t *facts)
 {
     const json_t *link = json_object_get(facts, "link");
@@ -24,23 +19,23 @@ static void add_port(struct node_health *node, const char *name, const json_t *f
                              : "no link",
         json_is_true(link) ? json_number_value(json_object_get(facts, "rate")) : 0);
 
-    if (text_in(facts, "interface"))
-        rail_health_set_interface(rail, text_in(facts, "interface"));
+    if (json_string_at(facts, "interface"))
+        rail_health_set_interface(rail, json_string_at(facts, "interface"));
 }
 
 /* Records a subject of a report if it is a rail or a bond of rails, and returns true if so. */
 static bool add_subject(struct node_health *node, const json_t *subject)
 {
-    const char *name = text_in(subject, "name");
-    bool is_rail = name && (text_in(subject, "adapter") || node_health_rail(node, name));
+    const char *name = json_string_at(subject, "name");
+    bool is_rail = name && (json_string_at(subject, "adapter") || node_health_rail(node, name));
     json_t *member;
     size_t at;
 
     if (is_rail)
         add_port(node, name, subject);
     json_array_foreach (json_object_get(subject, "members"), at, member) {
-        if (text_in(member, "adapter") && text_in(member, "interface")) {
-            add_port(node, text_in(member, "interface"), member);
+        if (json_string_at(member, "adapter") && json_string_at(member, "interface")) {
+            add_port(node, json_string_at(member, "interface"), member);
             is_rail = true;
         }
     }

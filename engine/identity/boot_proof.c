@@ -5,11 +5,6 @@
 #include "engine/identity/enrolment.h"
 #include "engine/identity/host_keys.h"
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* A node that has been through more boards than this forgets the oldest keys. */
 enum { MOST_REVOKED_KEYS = 64 };
 
@@ -51,13 +46,13 @@ static void load_as_stored(struct db *db, const char *node, struct boot_proof *p
 
     *proof = (struct boot_proof){
         .boot = json_to_text(json_object_get(value, "boot")),
-        .proof = proof_from_name(text_in(value, "proof")),
-        .failure = failure_from_name(text_in(value, "failure")),
+        .proof = proof_from_name(json_string_at(value, "proof")),
+        .failure = failure_from_name(json_string_at(value, "failure")),
         .note = json_to_text(json_object_get(value, "note")),
         .has_used_approval = json_is_true(json_object_get(value, "has_used_approval")),
     };
     /* What is missing or damaged stays empty, and so proves nothing. */
-    (void)digest_parse(text_in(value, "token"), &proof->token);
+    (void)digest_parse(json_string_at(value, "token"), &proof->token);
     (void)json_to_list(json_object_get(value, "given_keys"), &proof->given_keys);
     (void)json_to_list(json_object_get(value, "shown_keys"), &proof->shown_keys);
     (void)json_to_list(json_object_get(value, STATE_REVOKED_KEYS), &proof->revoked_keys);

@@ -121,6 +121,17 @@ const char *image_of_diskless(struct object *node)
                : NULL;
 }
 
+bool node_is_diskless(struct db *db, const char *name)
+{
+    struct object node;
+    bool is_diskless;
+
+    object_open(&node, db, TYPE_NODE, name);
+    is_diskless = image_of_diskless(&node);
+    object_close(&node);
+    return is_diskless;
+}
+
 char *image_key_name(struct db *db, const char *name)
 {
     char *root = image_root(db, name), *key_name = root ? name_for(root) : NULL;

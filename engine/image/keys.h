@@ -31,6 +31,7 @@ char *image_root(struct db *db, const char *name);
 /* Returns the osimage of a node that runs diskless, or NULL. The string is valid as long as the
  * object. */
 const char *image_of_diskless(struct object *node);
+bool node_is_diskless(struct db *db, const char *name);
 
 /* Returns the osimage's name in image_keys_list(), or NULL. The caller frees it. */
 char *image_key_name(struct db *db, const char *name);

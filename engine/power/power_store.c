@@ -14,33 +14,18 @@ enum { APPROVAL_WAIT_SECONDS = FILE_LOCK_SECONDS, OTHER_WAIT_SECONDS = 5 };
 
 static const double gather_seconds = 0.02, retry_seconds = 0.1;
 
-static struct boot_id latest_boot(struct db *db, const char *node)
-{
-    struct boot_record record = { 0 };
-    struct boot_id boot;
-
-    boot_record_load(db, node, &record);
-    boot = record.boot;
-    boot_record_free(&record);
-    return boot;
-}
-
 /* If the node has called since its approval, the boot server has newer knowledge than the write. */
 static bool is_overtaken(struct db *db, const struct power_write *write)
 {
-    return !text_equal(latest_boot(db, write->bmc->node).text, write->earlier_boot.text);
+    return !text_equal(boot_record_latest(db, write->bmc->node).text, write->earlier_boot.text);
 }
 
 static void store_status(struct db *db, const struct power_write *write)
 {
     const char *name = write->bmc->node;
-    struct object node;
-    bool is_diskless;
 
-    object_open(&node, db, TYPE_NODE, name);
-    is_diskless = image_of_diskless(&node);
-    object_close(&node);
-    if (is_diskless && (text_equal(write->status, STATUS_POWERING_OFF) || !is_overtaken(db, write)))
+    if (node_is_diskless(db, name) &&
+        (text_equal(write->status, STATUS_POWERING_OFF) || !is_overtaken(db, write)))
         cluster_set_status(db, "status", &(struct node_status){ name, write->status }, 1);
 }
 
@@ -60,7 +45,7 @@ static void apply(struct db *db, struct power_write *write)
     if (write->bmc->is_unsaved)
         bmc_store(db, write->bmc);
     if (write->approver) {
-        write->earlier_boot = latest_boot(db, node);
+        write->earlier_boot = boot_record_latest(db, node);
         write->earlier_approval = approval_load(db, node);
         approval_give(db, node, write->approver);
     }

@@ -11,11 +11,6 @@ static const char *const targets[DEVICE_OTHER] = {
     [DEVICE_CD] = "Cd",        [DEVICE_FLOPPY] = "Floppy", [DEVICE_SETUP] = "BiosSetup",
 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 char *redfish_path(const char *uri)
 {
     const char *authority = uri ? strstr(uri, "//") : NULL;
@@ -34,7 +29,7 @@ char *redfish_path(const char *uri)
 
 char *redfish_link(const json_t *object)
 {
-    return redfish_path(text_at(object, "@odata.id"));
+    return redfish_path(json_string_at(object, "@odata.id"));
 }
 
 void redfish_members(const json_t *collection, struct strlist *paths)
@@ -79,7 +74,7 @@ int redfish_power_state(const json_t *system, enum power_state *state, struct er
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
-        if (text_equal_nocase(text_at(system, "PowerState"), states[i].name)) {
+        if (text_equal_nocase(json_string_at(system, "PowerState"), states[i].name)) {
             *state = states[i].state;
             return 0;
         }
@@ -94,15 +89,15 @@ int redfish_power_state(const json_t *system, enum power_state *state, struct er
 int redfish_boot_override(const json_t *system, struct boot_override *boot, struct error *err)
 {
     const json_t *shown = json_object_get(system, "Boot");
-    const char *enabled = text_at(shown, "BootSourceOverrideEnabled");
-    const char *target = text_at(shown, "BootSourceOverrideTarget");
+    const char *enabled = json_string_at(shown, "BootSourceOverrideEnabled");
+    const char *target = json_string_at(shown, "BootSourceOverrideTarget");
 
     if (!enabled)
         return error_named(err, ERR_REFUSED, FAIL_BMC_UNSUPPORTED,
                            "the BMC has no boot source override");
     *boot = (struct boot_override){
         .is_persistent = text_equal(enabled, "Continuous"),
-        .is_uefi = text_equal(text_at(shown, "BootSourceOverrideMode"), "UEFI"),
+        .is_uefi = text_equal(json_string_at(shown, "BootSourceOverrideMode"), "UEFI"),
     };
     boot->is_active = target && (boot->is_persistent || text_equal(enabled, "Once"));
     boot->device = boot->is_active ? DEVICE_OTHER : DEVICE_DEFAULT;
@@ -139,7 +134,7 @@ const char *redfish_reset_type(const json_t *action, const json_t *action_info,
     const json_t *parameters = json_object_get(action_info, "Parameters");
 
     for (size_t i = 0; !values && i < json_array_size(parameters); i++)
-        if (text_equal(text_at(json_array_get(parameters, i), "Name"), "ResetType"))
+        if (text_equal(json_string_at(json_array_get(parameters, i), "Name"), "ResetType"))
             values = json_object_get(json_array_get(parameters, i), "AllowableValues");
     for (const char *const *choice = choices[operation]; action && *choice; choice++)
         if (allows(values, *choice))
@@ -170,20 +165,20 @@ json_t *redfish_boot_patch(const json_t *system, const struct boot_override *boo
                                                        : "Once"));
     if (boot->is_active)
         json_put_if_set(fields, "BootSourceOverrideTarget", targets[boot->device]);
-    if (boot->is_uefi && !text_equal(text_at(shown, "BootSourceOverrideMode"), "UEFI"))
+    if (boot->is_uefi && !text_equal(json_string_at(shown, "BootSourceOverrideMode"), "UEFI"))
         json_put_if_set(fields, "BootSourceOverrideMode", "UEFI");
     return json_must(json_pack("{so}", "Boot", fields));
 }
 
 enum redfish_task redfish_task_state(const json_t *resource)
 {
-    const char *state = text_at(resource, "TaskState");
+    const char *state = json_string_at(resource, "TaskState");
 
     if (!state)
         return TASK_ABSENT;
     if (text_equal(state, "Completed"))
-        return text_equal(text_at(resource, "TaskStatus"), "Critical") ? TASK_FAILED
-                                                                       : TASK_COMPLETED;
+        return text_equal(json_string_at(resource, "TaskStatus"), "Critical") ? TASK_FAILED
+                                                                              : TASK_COMPLETED;
     return text_equal(state, "Exception") || text_equal(state, "Killed") ||
                    text_equal(state, "Cancelled")
                ? TASK_FAILED
@@ -196,12 +191,12 @@ char *redfish_message(const json_t *resource, const char *secret)
     const json_t *list = error ? json_object_get(error, "@Message.ExtendedInfo")
                                : json_object_get(resource, "Messages");
     const json_t *entry = json_array_get(list, error ? 0 : json_array_size(list) - 1);
-    const char *text = text_at(entry, "Message");
+    const char *text = json_string_at(entry, "Message");
     char *message;
 
     /* HPE's iLO gives only the message's name. */
-    text = text ? text : text_at(entry, "MessageId");
-    text = text ? text : text_at(error, "message");
+    text = text ? text : json_string_at(entry, "MessageId");
+    text = text ? text : json_string_at(error, "message");
     message = xstrndup(text && !strstr(text, secret) ? text : "", LONGEST_MESSAGE);
     for (char *c = message; *c; c++)
         if ((unsigned char)*c < ' ' || (unsigned char)*c > '~')

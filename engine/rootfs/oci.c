@@ -15,14 +15,10 @@ struct oci_layout {
     struct step_observer *observer;
 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static const char *tag_of(const json_t *descriptor)
 {
-    return text_at(json_object_get(descriptor, "annotations"), "org.opencontainers.image.ref.name");
+    return json_string_at(json_object_get(descriptor, "annotations"),
+                          "org.opencontainers.image.ref.name");
 }
 
 static bool suits(const json_t *descriptor, const char *tag, const char *arch)
@@ -30,8 +26,8 @@ static bool suits(const json_t *descriptor, const char *tag, const char *arch)
     const json_t *platform = json_object_get(descriptor, "platform");
 
     return (!tag || text_equal(tag_of(descriptor), tag)) &&
-           (!platform || (text_equal(text_at(platform, "os"), "linux") &&
-                          text_equal(text_at(platform, "architecture"), arch)));
+           (!platform || (text_equal(json_string_at(platform, "os"), "linux") &&
+                          text_equal(json_string_at(platform, "architecture"), arch)));
 }
 
 static void refuse_choice(const json_t *manifests, const char *problem, struct error *err)
@@ -42,7 +38,7 @@ static void refuse_choice(const json_t *manifests, const char *problem, struct e
     for (size_t i = 0; i < json_array_size(manifests); i++) {
         const json_t *descriptor = json_array_get(manifests, i);
         const char *tag = tag_of(descriptor);
-        const char *arch = text_at(json_object_get(descriptor, "platform"), "architecture");
+        const char *arch = json_string_at(json_object_get(descriptor, "platform"), "architecture");
 
         strlist_addf(&names, "%s%s%s", tag ? tag : "one without a tag", arch ? " for " : "",
                      arch ? arch : "");
@@ -82,7 +78,7 @@ const json_t *oci_choose(const json_t *index, const char *tag, const char *arch,
 
 int oci_digest(const json_t *descriptor, struct digest *digest, struct error *err)
 {
-    const char *text = text_at(descriptor, "digest");
+    const char *text = json_string_at(descriptor, "digest");
 
     if (!text || !text_starts_with(text, "sha256:") || !digest_parse(strchr(text, ':') + 1, digest))
         return error_set(err, ERR_INPUT, "'%.150s' is not a SHA-256 digest", text ? text : "");
@@ -172,7 +168,7 @@ static json_t *read_manifest(const struct oci_layout *layout, const char *tag, c
 static int apply_layer(const struct oci_layout *layout, const json_t *descriptor, const char *label,
                        const char *root, struct error *err)
 {
-    const char *type = text_at(descriptor, "mediaType");
+    const char *type = json_string_at(descriptor, "mediaType");
     char *path;
     int result;
 

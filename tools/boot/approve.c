@@ -68,17 +68,6 @@ static const char *status_of(struct db *db, const char *node)
     return row ? row_cell(row, "status") : NULL;
 }
 
-static bool is_diskless(struct db *db, const char *name)
-{
-    struct object node;
-    bool diskless;
-
-    object_open(&node, db, TYPE_NODE, name);
-    diskless = image_of_diskless(&node);
-    object_close(&node);
-    return diskless;
-}
-
 static int check_diskless(struct db *db, const struct strlist *nodes, struct error *err)
 {
     struct strlist others = { 0 };
@@ -86,7 +75,7 @@ static int check_diskless(struct db *db, const struct strlist *nodes, struct err
     int result = 0;
 
     FOR_EACH (node, nodes)
-        if (!is_diskless(db, *node) && !enrolment_load(db, *node).exists)
+        if (!node_is_diskless(db, *node) && !enrolment_load(db, *node).exists)
             strlist_add(&others, *node);
     range = noderange_fold(&others);
     if (others.count)
@@ -98,17 +87,6 @@ static int check_diskless(struct db *db, const struct strlist *nodes, struct err
     strlist_free(&others);
     free(range);
     return result;
-}
-
-static bool has_called(struct db *db, const char *node)
-{
-    struct boot_record record = { 0 };
-    bool called;
-
-    boot_record_load(db, node, &record);
-    called = *record.boot.text;
-    boot_record_free(&record);
-    return called;
 }
 
 /* Returns true if the host that has booted is to get the approval at once. */
@@ -143,7 +121,7 @@ static char *describe(const struct command *command, const char *node, bool repl
                   command->dry_run ? "would be " : "");
     if (pushes && command->dry_run)
         buffer_add_text(&text, ", and pushed to at once");
-    else if (!has_called(db, node))
+    else if (!*boot_record_latest(db, node).text)
         buffer_add_text(&text, "; no boot of it is on record, so reboot it if it is running");
     return buffer_take(&text);
 }

@@ -110,19 +110,16 @@ int approve_list(const struct command *command, const struct strlist *nodes, str
     FOR_EACH (name, nodes) {
         struct listed_node node = { *name, boot_record_is_waiting(db, *name),
                                     approval_load(db, *name), enrolment_load(db, *name) };
-        struct object object;
 
-        object_open(&object, db, TYPE_NODE, *name);
         boot_record_load_proof(db, *name, &node.proof);
         node.is_waiting = node.is_waiting && !node.proof.is_revoked;
-        if (image_of_diskless(&object) || node.enrolment.exists) {
+        if (node_is_diskless(db, *name) || node.enrolment.exists) {
             if (command->json)
                 print_json(&node);
             else
                 add_line(sections, &node);
         }
         boot_proof_free(&node.proof);
-        object_close(&object);
     }
     if (!command->json)
         print_sections(sections);
