@@ -25,6 +25,17 @@ needs() {
     done
 }
 
+# from_conda VARIABLE PACKAGE=VERSION...: exports the prefix of those builds of conda-forge, or
+# skips the script where micromamba is missing. Call it before entering a rig, which has no network.
+from_conda() {
+    local prefix
+    prefix=$("$TESTS_DIR/rigs/conda" "${@:2}") || {
+        (($? == 77)) && skip "${*:2} comes from conda-forge, which needs micromamba"
+        exit 1
+    }
+    export "$1=$prefix"
+}
+
 fail() {
     echo "failed at ${BASH_SOURCE[-3]##*/}, called from lines ${BASH_LINENO[*]}: $*"
     exit 1
