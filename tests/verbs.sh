@@ -14,6 +14,27 @@ test_the_error_names_the_flag_at_fault() {
     contains "$err" 'without a run'
 }
 
+test_scripts_find_the_words_of_xcat() {
+    mkdef n1,n2 groups=all
+    fails lsdef gone
+    equal "$err" "Error: Could not find an object named 'gone' of type 'node'."
+    fails rmdef -t network a,b
+    contains "$err" "Error: Could not find an object named 'b' of type 'network'."
+    fails nodels al,n1-n4
+    equal "$err" "Error: Invalid nodes and/or groups in noderange: al,n3,n4
+there is no node or group 'al'; did you mean all?"
+    fails xdsh all,-n3 true
+    equal "${err%%$'\n'*}" 'Error: Invalid nodes and/or groups in noderange: n3'
+    fails chdef n1 ip=1.2.3.400
+    equal "$(cut -d" " -f1 <<<"$err" | uniq)" Error:
+    fails gettab
+    contains "$err" $'\nUsage: gettab '
+    contains "$(tabdump -h)" 'Usage: tabdump'
+    equal "$(nodels -v)" "Version $(railyard --version | cut -d' ' -f2) (Railyard)"
+    fails railyard undo 99
+    equal "${err%% *}" undo:
+}
+
 test_an_error_cannot_steer_the_terminal() {
     fails tabdump $'\033[2J'
     lacks "$err" $'\033'

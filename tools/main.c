@@ -85,9 +85,9 @@ static int dispatch(int argc, char **argv, const struct subcommand **subcommand,
 }
 
 /* Prints an error, which may span several lines when it quotes a file or a daemon. */
-static void print_error(const char *name, const char *text)
+static void print_error(const char *label, const char *text)
 {
-    fprintf(stderr, "%s: ", name);
+    fprintf(stderr, "%s: ", label);
     do {
         int length = (int)strcspn(text, "\n");
 
@@ -111,7 +111,9 @@ int main(int argc, char **argv)
         status = error_set(&err, ERR_SYSTEM, "cannot write all of the output");
     if (status >= 0)
         return status;
-    print_error(name, err.text);
+    print_error(subcommand_error_label(subcommand), err.text);
+    if (err.kind == ERR_USAGE && subcommand)
+        fputs(subcommand->usage, stderr);
     if (err.kind == ERR_USAGE)
         fprintf(stderr, "Try '%s%s --help'.\n",
                 subcommand && !subcommand_find(basename(argv[0])) ? "railyard " : "", name);

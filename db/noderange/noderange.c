@@ -32,6 +32,9 @@ struct expansion {
     /* With "unknown_too": the excluded names that are not defined, which the same list must also
      * include. */
     struct strlist unknown_exclusions;
+    /* If this is not NULL, it collects the names that are not defined, joined by commas. The
+     * expansion then goes on after the first of them, whose explanation stays in *err. */
+    struct buffer *invalid;
     struct strlist *spared; /* If this is not NULL, it collects the names that "-" takes out. */
     struct error *err;
 };
@@ -86,6 +89,24 @@ static int add_known(struct expansion *expansion, const char *name, struct strli
     return group_members(expansion->db, name, names, expansion->err) < 0 ? -1 : 1;
 }
 
+/* Notes an undefined name. Returns 0 if it is worth looking for more of them. */
+static int note_invalid(struct expansion *expansion, const char *name)
+{
+    enum { ROOM_IN_MESSAGE = 400 };
+    struct buffer *invalid = expansion->invalid;
+
+    if (!invalid || !invalid->length || expansion->in_file)
+        node_or_group_missing(expansion->db, name, expansion->err);
+    if (!invalid)
+        return -1;
+    if (invalid->length > ROOM_IN_MESSAGE) {
+        buffer_add_text(invalid, ",...");
+        return -1;
+    }
+    buffer_printf(invalid, "%s%.200s", invalid->length ? "," : "", name);
+    return expansion->in_file ? -1 : 0;
+}
+
 static int add_name(struct expansion *expansion, const char *name, struct strlist *names)
 {
     int result = add_known(expansion, name, names);
@@ -102,7 +123,7 @@ static int add_name(struct expansion *expansion, const char *name, struct strlis
     if (!expansion->unknown_too && expansion->quiet)
         return error_set(expansion->err, ERR_NOT_FOUND, "there is no node or group '%.300s'", name);
     if (!expansion->unknown_too)
-        return object_missing(expansion->db, TYPE_NODE, name, expansion->err);
+        return note_invalid(expansion, name);
     if (expansion->excluding && expansion->unknown_exclusions.count >= LIMIT_NAMES)
         return too_many_names(expansion->err);
     if (expansion->excluding)
@@ -293,7 +314,7 @@ static int check_unknown_exclusions(struct expansion *expansion, const struct ra
         char *name = unknown->items[--unknown->count];
 
         if (result == 0 && !strlist_sorted_has(&terms->in, name))
-            result = object_missing(expansion->db, TYPE_NODE, name, expansion->err);
+            result = node_or_group_missing(expansion->db, name, expansion->err);
         free(name);
     }
     return result;
@@ -483,7 +504,9 @@ static int check_group_sizes(struct db *db, const char *range, struct error *err
 static int expand_range(struct db *db, const char *range, unsigned flags, struct strlist *names,
                         struct strlist *spared, struct error *err)
 {
-    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, .spared = spared, .err = err };
+    struct buffer invalid = { 0 };
+    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, .invalid = &invalid,
+                                   .spared = spared, .err = err };
     int result;
 
     if (flags & RANGE_MISSING_FILE_IS_EMPTY && is_one_missing_file(range)) {
@@ -494,6 +517,13 @@ static int expand_range(struct db *db, const char *range, unsigned flags, struct
         return -1;
     result = expand_list(&expansion, range, names);
     strlist_free(&expansion.unknown_exclusions);
+    if (invalid.length) { /* scripts take the names from the end of xCAT's line */
+        struct error cause = *err;
+
+        result = error_set(err, cause.kind, "Invalid nodes and/or groups in noderange: %s\n%s",
+                           invalid.data, cause.text);
+    }
+    buffer_free(&invalid);
     if (result == 0 && !(flags & RANGE_EXCLUDED_TOO))
         result = noderange_drop_excluded(db, names, err);
     if (db_status(db, err) == 0 && result == 0)

@@ -32,23 +32,40 @@ void object_names(struct db *db, enum object_type type, struct strlist *names)
     strlist_sort(names);
 }
 
-int object_missing(struct db *db, enum object_type type, const char *name, struct error *err)
+/* Returns the words that follow the statement that an object is missing, which may be empty. */
+static char *hint_for_missing(struct db *db, enum object_type type, const char *name)
 {
     struct suggestion near = { .typed = name };
     struct strlist names = { 0 };
+    char *hint;
 
     if (type != TYPE_SITE && db_row(db, type_table(type), name))
-        return error_set(err, ERR_NOT_FOUND, "%s %s is disabled in table %s", type_name(type), name,
-                         type_table(type)->name);
+        return xasprintf("; it is disabled in table %s", type_table(type)->name);
     object_names(db, type, &names);
     if (type == TYPE_NODE)
         object_names(db, TYPE_GROUP, &names);
     FOR_EACH (candidate, &names)
         suggestion_offer(&near, *candidate);
-    error_set(err, ERR_NOT_FOUND, "there is no %s '%.300s'%s",
-              type == TYPE_NODE ? "node or group" : type_name(type), name,
-              suggestion_text(&near).text);
+    hint = xstrdup(suggestion_text(&near).text);
     strlist_free(&names);
+    return hint;
+}
+
+int object_missing(struct db *db, enum object_type type, const char *name, struct error *err)
+{
+    char *hint = hint_for_missing(db, type, name);
+
+    error_set(err, ERR_NOT_FOUND, OBJECT_NOT_FOUND "%s", name, type_name(type), *hint ? hint : ".");
+    free(hint);
+    return -1;
+}
+
+int node_or_group_missing(struct db *db, const char *name, struct error *err)
+{
+    char *hint = hint_for_missing(db, TYPE_NODE, name);
+
+    error_set(err, ERR_NOT_FOUND, "there is no node or group '%.300s'%s", name, hint);
+    free(hint);
     return -1;
 }
 

@@ -93,9 +93,9 @@ test_every_command_that_reaches_nodes_has_the_log() {
 
 test_xdsh_still_prints_the_release() {
     succeeds xdsh n1 --version false
-    equal "$out" "$(railyard --version)"
+    equal "$out" "$(lsdef -v)"
     succeeds xdsh n1 -V echo hello
-    equal "$out" "$(railyard --version)"$'\nn1: hello'
+    equal "$out" "$(lsdef -v)"$'\nn1: hello'
 }
 
 run_tests

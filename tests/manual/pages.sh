@@ -47,7 +47,7 @@ test_each_verb_has_a_page_with_the_flags_of_its_help() {
     for verb in $(verbs); do
         page=$(page_of "$verb")
         railyard "$verb" --help >help
-        grep -q "^usage: .*$verb" help
+        grep -q "^Usage: .*$verb" help
         flags_in_help <help >>"${page##*/}"
         page_blocks "$page" | grep -qw -- "$verb" || fail "$page has no example of $verb"
         grep -qE "^\.Xr (railyard-)?$verb [18]" "$(find "$STAGE" -name railyard.1)" || fail "railyard.1 lacks $verb"
@@ -90,7 +90,7 @@ test_help_needs_neither_settings_nor_definitions() {
     succeeds lsdef -t node --help
     succeeds xdsh all -h
     succeeds xdsh -V
-    equal "$out" "$(railyard --version)"
+    equal "$out" "$(lsdef -v)"
     fails lsdef -t nodes -h
 }
 

@@ -310,7 +310,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_approve = {
     .name = "approve",
     .summary = "let diskless nodes have their secrets for one boot",
-    .usage = "usage: railyard approve [--replace] [OPTION]... NODERANGE\n"
+    .usage = "Usage: railyard approve [--replace] [OPTION]... NODERANGE\n"
              "       railyard approve --list [NODERANGE]\n"
              "Approves one boot of each node within an hour. A node that has booted without proof\n"
              "gets its files and keys at once. If it has a TPM, no later boot needs an approval.\n",

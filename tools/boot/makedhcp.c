@@ -147,7 +147,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_makedhcp = {
     .name = "makedhcp",
     .summary = "configure dnsmasq or Kea for the nodes",
-    .usage = "usage: makedhcp [-d | -q] [OPTION]... NODERANGE | -a\n"
+    .usage = "Usage: makedhcp [-d | -q] [OPTION]... NODERANGE | -a\n"
              "       makedhcp -n [--dry-run]\n",
     .operands = "NODERANGE",
     .execute = makedhcp,

@@ -78,7 +78,7 @@ static int show_states(struct command *command, const struct strlist *nodes, str
         json_t *object;
 
         if (!state) {
-            command_say(command, "%s: %s", *node, fault.text);
+            command_complain(command, "%s: %s", *node, fault.text);
             status = 1;
         } else if (command->json) {
             object = json_object();
@@ -241,7 +241,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_nodeset = {
     .name = "nodeset",
     .summary = "choose what the nodes boot next",
-    .usage = "usage: nodeset NODERANGE STATE [OPTION]...\n"
+    .usage = "Usage: nodeset NODERANGE STATE [OPTION]...\n"
              "  osimage[=NAME]  boot a diskless image (default: the node's provmethod)\n"
              "  osimage=NAME@VERSION\n"
              "                  boot this version, also after the next packimage\n"

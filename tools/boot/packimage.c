@@ -103,7 +103,7 @@ static int list(const struct command *command, struct error *err)
 
         found = found || count;
         if (count < 0) {
-            command_say(command, "%s", err->text);
+            command_complain(command, "%s", err->text);
             status = 1;
         }
     }
@@ -329,7 +329,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_packimage = {
     .name = "packimage",
     .summary = "make a version of a diskless image from its root",
-    .usage = "usage: packimage [OPTION]... OSIMAGE\n"
+    .usage = "Usage: packimage [OPTION]... OSIMAGE\n"
              "       packimage --list [OSIMAGE]...\n",
     .operands = "OSIMAGE...",
     .execute = packimage,

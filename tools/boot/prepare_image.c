@@ -154,7 +154,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_prepare_image = {
     .name = "prepare-image",
     .summary = "make a diskless image contact the boot server at boot",
-    .usage = "usage: railyard prepare-image [OPTION]... DIRECTORY | OSIMAGE\n"
+    .usage = "Usage: railyard prepare-image [OPTION]... DIRECTORY | OSIMAGE\n"
              "DIRECTORY is the image's unpacked root, or its rootimgdir.\n",
     .operands = "DIRECTORY",
     .execute = prepare_image,

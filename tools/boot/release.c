@@ -32,7 +32,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_release = {
     .name = "release",
     .summary = "remove Railyard's units from nodes, and unmask xCAT's",
-    .usage = "usage: railyard release NODERANGE [OPTION]...\n"
+    .usage = "Usage: railyard release NODERANGE [OPTION]...\n"
              "The nodes' network interfaces and network configuration files are not "
              "changed.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE",

@@ -14,17 +14,31 @@
 #include "tools/cli/change.h"
 #include "tools/output/terminal.h"
 
+PRINTF_LIKE(2, 0) static void say(const char *label, const char *format, va_list args)
+{
+    char *text = xvasprintf(format, args);
+
+    fflush(stdout); /* keeps the two streams in order; main() checks for write errors */
+    terminal_say(stderr, "%s: %s", label, text);
+    free(text);
+}
+
 void command_say(const struct command *command, const char *format, ...)
 {
     va_list args;
-    char *text;
 
     va_start(args, format);
-    text = xvasprintf(format, args);
+    say(command->subcommand->name, format, args);
     va_end(args);
-    fflush(stdout); /* keeps the two streams in order; main() checks for write errors */
-    terminal_say(stderr, "%s: %s", command->subcommand->name, text);
-    free(text);
+}
+
+void command_complain(const struct command *command, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    say(subcommand_error_label(command->subcommand), format, args);
+    va_end(args);
 }
 
 /* Erases expired secrets from history. Railyard needs no daemon, so every command does this; if it
@@ -100,8 +114,12 @@ void command_close(struct command *command)
     if (!command->db)
         return;
     notes = db_notes(command->db);
-    FOR_EACH (note, notes)
-        command_say(command, "%s%s", note->fault ? "" : "warning: ", note->text);
+    FOR_EACH (note, notes) {
+        if (note->fault)
+            command_complain(command, "%s", note->text);
+        else
+            command_say(command, "warning: %s", note->text);
+    }
     db_close(command->db);
     command->db = NULL;
 }
@@ -120,7 +138,7 @@ char *command_user(void)
 static void start_debug_log(const struct command *command)
 {
     if (command->subcommand->capital_v_prints_version && !command->json)
-        puts(PACKAGE_STRING);
+        puts(subcommand_version(command->subcommand));
     debug_enable(stderr);
     debug_log("%s, command %s", PACKAGE_STRING, command->subcommand->name);
 }
@@ -153,7 +171,7 @@ static int execute(struct command *command, struct error *err)
 static int answer(const struct command *command, struct error *err)
 {
     if (!flag_given(&command->arguments, 'h')) {
-        puts(PACKAGE_STRING);
+        puts(subcommand_version(command->subcommand));
         return 0;
     }
     subcommand_print_help(command->subcommand);

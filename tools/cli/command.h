@@ -47,3 +47,6 @@ char *command_user(void) NEVER_NULL;
 
 /* Prints a line on standard error, with the command's name in front. */
 void command_say(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Prints an error after which the command goes on, in the form of the error that ends a command. */
+void command_complain(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -14,14 +14,17 @@ enum { FORMS_WIDTH = 24 }; /* the width of the column of flags in --help */
 #include "tools/cli/commands.def"
 #undef HEADING
 #undef OWN_COMMAND
+#undef XCAT_COMMAND
 
 /* Each row holds either a heading or a command. */
 static const struct {
     const char *heading;
     const struct subcommand *subcommand;
+    bool is_xcats;
 } rows[] = {
 #define HEADING(text) { .heading = (text) },
 #define OWN_COMMAND(name) { .subcommand = &cmd_##name },
+#define XCAT_COMMAND(name) { .subcommand = &cmd_##name, .is_xcats = true },
 #include "tools/cli/commands.def"
 };
 
@@ -56,6 +59,26 @@ const char *subcommand_next_name(size_t *position)
             return subcommand->name;
     }
     return NULL;
+}
+
+static bool is_xcats(const struct subcommand *subcommand)
+{
+    for (size_t i = 0; subcommand && i < ARRAY_LENGTH(rows); i++)
+        if (rows[i].subcommand == subcommand)
+            return rows[i].is_xcats;
+    return false;
+}
+
+const char *subcommand_error_label(const struct subcommand *subcommand)
+{
+    if (!subcommand)
+        return "railyard";
+    return is_xcats(subcommand) ? "Error" : subcommand->name;
+}
+
+const char *subcommand_version(const struct subcommand *subcommand)
+{
+    return is_xcats(subcommand) ? "Version " PACKAGE_VERSION " (" PACKAGE_NAME ")" : PACKAGE_STRING;
 }
 
 int subcommand_version_key(const struct subcommand *subcommand)
@@ -116,7 +139,7 @@ int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
 
 void subcommand_print_list(void)
 {
-    puts("usage: railyard COMMAND [ARGUMENT]...");
+    puts("Usage: railyard COMMAND [ARGUMENT]...");
     for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
         if (rows[i].heading)
             printf("\n%s:\n", rows[i].heading);

@@ -52,6 +52,11 @@ const struct subcommand *subcommand_find(const char *name);
 /* Iterates over the names of all commands. Start with *position at 0; NULL marks the end. */
 const char *subcommand_next_name(size_t *position);
 
+/* These return the word in front of the command's errors, and the line that --version prints. For
+ * xCAT's commands they have xCAT's words, which sites' scripts look for. The first takes NULL. */
+const char *subcommand_error_label(const struct subcommand *subcommand);
+const char *subcommand_version(const struct subcommand *subcommand);
+
 /* Returns the key of its flag --version. */
 int subcommand_version_key(const struct subcommand *subcommand);
 

@@ -68,7 +68,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_check = {
     .name = "check",
     .summary = "find what is wrong with the definitions",
-    .usage = "usage: railyard check [--json] [NODERANGE]\n"
+    .usage = "Usage: railyard check [--json] [NODERANGE]\n"
              "       railyard check [--json] --services\n"
              "The exit status is 1 if there is a fault, and 0 if there are only notes.\n",
     .operands = "NODERANGE",

@@ -190,7 +190,7 @@ static const struct flag history_flags[] = {
 const struct subcommand cmd_history = {
     .name = "history",
     .summary = "show who changed what, and when",
-    .usage = "usage: railyard history [-s] [--json] [-n COUNT | ID]\n"
+    .usage = "Usage: railyard history [-s] [--json] [-n COUNT | ID]\n"
              "       railyard history --prune DAYS [--dry-run]\n",
     .execute = history,
     .flags = history_flags,
@@ -200,7 +200,7 @@ const struct subcommand cmd_history = {
 const struct subcommand cmd_undo = {
     .name = "undo",
     .summary = "undo a change to the definitions",
-    .usage = "usage: railyard undo [-V] [--dry-run] [ID]\n"
+    .usage = "Usage: railyard undo [-V] [--dry-run] [ID]\n"
              "Without an ID, undoes the latest change that is neither undone nor itself an undo.\n",
     .execute = undo,
     .traits = CMD_CHANGES_DB,

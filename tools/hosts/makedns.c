@@ -72,7 +72,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_makedns = {
     .name = "makedns",
     .summary = "make dnsmasq answer for the nodes' names",
-    .usage = "usage: makedns [-n] [--dry-run] [NODERANGE]\n"
+    .usage = "Usage: makedns [-n] [--dry-run] [NODERANGE]\n"
              "       makedns -d [--dry-run] NODERANGE\n",
     .operands = "NODERANGE",
     .execute = makedns,

@@ -139,7 +139,7 @@ static const struct flag nodech_flags[] = {
 const struct subcommand cmd_nodech = {
     .name = "nodech",
     .summary = "change nodes by table and column",
-    .usage = "usage: nodech [OPTION]... NODERANGE [CONDITION]... TABLE.COLUMN=VALUE...\n"
+    .usage = "Usage: nodech [OPTION]... NODERANGE [CONDITION]... TABLE.COLUMN=VALUE...\n"
              "       nodech [OPTION]... -d NODERANGE TABLE...\n"
              "  =   set the value; an empty value also hides the value of a group\n"
              "  =@  set a value that starts with =, ~ or @\n"
@@ -154,7 +154,7 @@ const struct subcommand cmd_nodech = {
 const struct subcommand cmd_nodeadd = {
     .name = "nodeadd",
     .summary = "add nodes",
-    .usage = "usage: nodeadd [--dry-run] NODERANGE groups=GROUPS [TABLE.COLUMN=VALUE]...\n",
+    .usage = "Usage: nodeadd [--dry-run] NODERANGE groups=GROUPS [TABLE.COLUMN=VALUE]...\n",
     .operands = "NODERANGE COLUMN...",
     .execute = nodeadd,
     .traits = CMD_CHANGES_DB,
@@ -163,7 +163,7 @@ const struct subcommand cmd_nodeadd = {
 const struct subcommand cmd_nodegrpch = {
     .name = "nodegrpch",
     .summary = "set a value on a group, and clear it on the members",
-    .usage = "usage: nodegrpch [--dry-run] GROUPS TABLE.COLUMN=VALUE...\n",
+    .usage = "Usage: nodegrpch [--dry-run] GROUPS TABLE.COLUMN=VALUE...\n",
     .operands = "GROUPS COLUMN...",
     .execute = nodegrpch,
     .traits = CMD_CHANGES_DB,
@@ -172,7 +172,7 @@ const struct subcommand cmd_nodegrpch = {
 const struct subcommand cmd_noderm = {
     .name = "noderm",
     .summary = "remove nodes",
-    .usage = "usage: noderm [--dry-run] NODERANGE\n",
+    .usage = "Usage: noderm [--dry-run] NODERANGE\n",
     .operands = "NODERANGE",
     .execute = noderm,
     .traits = CMD_CHANGES_DB,

@@ -201,7 +201,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_nodels = {
     .name = "nodels",
     .summary = "list nodes and their columns",
-    .usage = "usage: nodels [OPTION]... [NODERANGE [TABLE[.COLUMN] | CONDITION]...]\n"
+    .usage = "Usage: nodels [OPTION]... [NODERANGE [TABLE[.COLUMN] | CONDITION]...]\n"
              "A condition is TABLE.COLUMN==VALUE; the other operators are !=, =~ and !~.\n",
     .operands = "NODERANGE COLUMN...",
     .execute = nodels,

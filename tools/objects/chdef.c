@@ -84,7 +84,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_chdef = {
     .name = "chdef",
     .summary = "change objects, and create those that do not exist",
-    .usage = "usage: chdef [-t TYPE] [-p | -m] [-w CONDITION]... [-o] NAMES ATTR=VALUE...\n"
+    .usage = "Usage: chdef [-t TYPE] [-p | -m] [-w CONDITION]... [-o] NAMES ATTR=VALUE...\n"
              "       chdef [-t TYPE] [-o] NAME -n NEW-NAME\n"
              "       chdef -z [-p | -m] [--skip-invalid] <STANZAS\n"
              "An empty value (ATTR=) unsets the attribute, so that a group's value applies.\n"

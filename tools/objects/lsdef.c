@@ -198,7 +198,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_lsdef = {
     .name = "lsdef",
     .summary = "show objects and their attributes",
-    .usage = "usage: lsdef [-t TYPES | -a] [[-o] NAMES] [-w CONDITION]... [OPTION]...\n"
+    .usage = "Usage: lsdef [-t TYPES | -a] [[-o] NAMES] [-w CONDITION]... [OPTION]...\n"
              "Use -h -t TYPE to list the attributes of a type.\n",
     .operands = "NAMES...",
     .execute = lsdef,

@@ -25,7 +25,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_mkdef = {
     .name = "mkdef",
     .summary = "create objects",
-    .usage = "usage: mkdef [-t TYPE] [-f] [--template OBJECT] [-o] NAMES [ATTR=VALUE]...\n"
+    .usage = "Usage: mkdef [-t TYPE] [-f] [--template OBJECT] [-o] NAMES [ATTR=VALUE]...\n"
              "       mkdef -t group [-d] -w CONDITION... NAME\n"
              "       mkdef -z [-f] [--skip-invalid] <STANZAS\n"
              "Use -h -t TYPE to list the attributes of a type.\n",

@@ -72,7 +72,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_rmdef = {
     .name = "rmdef",
     .summary = "remove objects",
-    .usage = "usage: rmdef [-t TYPES] [-o] NAMES\n"
+    .usage = "Usage: rmdef [-t TYPES] [-o] NAMES\n"
              "       rmdef [-t TYPES] -a -f\n"
              "Without -t group, a group's name stands for its nodes.\n",
     .operands = "NAMES...",

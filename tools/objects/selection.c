@@ -134,8 +134,8 @@ static int refuse_missing(struct db *db, enum object_type wanted, const char *na
 
         if (type != TYPE_SITE && type != TYPE_GROUP && object_exists(db, type, name))
             return error_set(err, ERR_NOT_FOUND,
-                             "there is no %s '%.300s'; for the %s of that name, give -t %s",
-                             type_name(wanted), name, type_name(type), type_name(type));
+                             OBJECT_NOT_FOUND "; for the %s of that name, give -t %s", name,
+                             type_name(wanted), type_name(type), type_name(type));
     }
     return object_missing(db, wanted, name, err);
 }
@@ -143,12 +143,15 @@ static int refuse_missing(struct db *db, enum object_type wanted, const char *na
 int selection_report_missing(const struct selection *selection, struct db *db,
                              const struct strlist *missing, struct error *err)
 {
+    enum { MOST_NAMED = 1000 }; /* one by one; the last line has them all */
     char *range;
 
     if (!missing->count)
         return 0;
     if (missing->count == 1 && selection->type_count == 1)
         return refuse_missing(db, selection->type, missing->items[0], err);
+    for (size_t i = 0; i < missing->count && i < MOST_NAMED; i++)
+        db_fault(db, OBJECT_NOT_FOUND ".", missing->items[i], type_name(selection->type));
     range = noderange_fold(missing);
     error_set(err, ERR_NOT_FOUND, "these do not exist: %s", range);
     free(range);

@@ -57,7 +57,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_rcons = {
     .name = "rcons",
     .summary = "open a node's serial console",
-    .usage = "usage: rcons NODE [OPTION]...\n"
+    .usage = "Usage: rcons NODE [OPTION]...\n"
              "To leave the console, type Enter, then " CONSOLE_ESCAPE " and a full stop.\n",
     .operands = "NODE",
     .execute = rcons,

@@ -174,7 +174,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_rinstall = {
     .name = "rinstall",
     .summary = "boot nodes into an image",
-    .usage = "usage: rinstall NODERANGE [osimage[=NAME[@VERSION]]] [OPTION]...\n"
+    .usage = "Usage: rinstall NODERANGE [osimage[=NAME[@VERSION]]] [OPTION]...\n"
              "Runs nodeset, makes the nodes boot from the network, approves that boot, and\n"
              "resets them or switches them on.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE IMAGE_STATE",

@@ -109,7 +109,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_rpower = {
     .name = "rpower",
     .summary = "show or change the power of nodes",
-    .usage = "usage: rpower NODERANGE ACTION [OPTION]...\n"
+    .usage = "Usage: rpower NODERANGE ACTION [OPTION]...\n"
              "  stat     show whether the nodes are on or off\n"
              "  on, off  switch them on or off\n"
              "  softoff  ask their systems to shut down\n"

@@ -77,7 +77,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_rsetboot = {
     .name = "rsetboot",
     .summary = "show or set the device that nodes boot from",
-    .usage = "usage: rsetboot NODERANGE [DEVICE] [OPTION]...\n"
+    .usage = "Usage: rsetboot NODERANGE [DEVICE] [OPTION]...\n"
              "  net, hd, cd, floppy  boot from that device\n"
              "  setup                enter the firmware's setup\n"
              "  default              follow the firmware's own order\n"

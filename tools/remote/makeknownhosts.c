@@ -85,7 +85,7 @@ static int makeknownhosts(struct command *command, struct error *err)
 const struct subcommand cmd_makeknownhosts = {
     .name = "makeknownhosts",
     .summary = "record the nodes' SSH host keys, or remove them",
-    .usage = "usage: makeknownhosts NODERANGE [OPTION]...\n"
+    .usage = "Usage: makeknownhosts NODERANGE [OPTION]...\n"
              "Records each node's SSH host key. If the site has xCAT's shared host keys, those\n"
              "are recorded; otherwise it logs in to each node. A changed key is refused.\n",
     .operands = "NODERANGE",

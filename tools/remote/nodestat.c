@@ -172,7 +172,7 @@ static int execute(struct command *command, struct error *err)
 const struct subcommand cmd_nodestat = {
     .name = "nodestat",
     .summary = "show which nodes answer",
-    .usage = "usage: nodestat NODERANGE [OPTION]...\n"
+    .usage = "Usage: nodestat NODERANGE [OPTION]...\n"
              "Prints the services that each node runs (pbs, sshd, xend). For a node with none,\n"
              "it prints ping if the node answers and noping if it does not.\n",
     .operands = "NODERANGE",

@@ -192,7 +192,7 @@ static int updatenode(struct command *command, struct error *err)
 const struct subcommand cmd_updatenode = {
     .name = "updatenode",
     .summary = "sync files, install packages and run postscripts on nodes",
-    .usage = "usage: updatenode NODERANGE [-F] [-S] [-P] [SCRIPT[,SCRIPT]...] [OPTION]...\n"
+    .usage = "Usage: updatenode NODERANGE [-F] [-S] [-P] [SCRIPT[,SCRIPT]...] [OPTION]...\n"
              "Without -F, -S, -P or a list of scripts, it does all three.\n"
              "Quote a script that has arguments: updatenode cn01 'confignics --wait "
              "60'\n" REMOTE_EXIT_STATUS,

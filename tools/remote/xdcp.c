@@ -221,7 +221,7 @@ const struct subcommand cmd_xdcp = {
     .name = "xdcp",
     .summary = "copy files to nodes, or from them",
     .usage =
-        "usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
+        "Usage: xdcp NODERANGE [OPTION]... SOURCE... TARGET\n"
         "       xdcp NODERANGE [OPTION]... -F SYNCLIST\n"
         "Only files that differ are sent, and each is replaced atomically.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",

@@ -181,7 +181,7 @@ static int xdsh(struct command *command, struct error *err)
 const struct subcommand cmd_xdsh = {
     .name = "xdsh",
     .summary = "run a shell command on nodes",
-    .usage = "usage: xdsh NODERANGE [OPTION]... COMMAND...\n"
+    .usage = "Usage: xdsh NODERANGE [OPTION]... COMMAND...\n"
              "Prints each node's lines together, after its name. Options go before "
              "COMMAND.\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
@@ -196,7 +196,7 @@ const struct subcommand cmd_xdsh = {
 const struct subcommand cmd_psh = {
     .name = "psh",
     .summary = "run a shell command on nodes, printing lines as they come",
-    .usage = "usage: psh [OPTION]... NODERANGE COMMAND...\n" REMOTE_EXIT_STATUS,
+    .usage = "Usage: psh [OPTION]... NODERANGE COMMAND...\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
     .execute = xdsh,
     .flags = psh_flags,

@@ -210,7 +210,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_import_image = {
     .name = "import-image",
     .summary = "make an image from a directory, a tar file or a container image",
-    .usage = "usage: railyard import-image [OPTION]... OSIMAGE SOURCE\n"
+    .usage = "Usage: railyard import-image [OPTION]... OSIMAGE SOURCE\n"
              "SOURCE is a directory, a tar file, oci:PATH[:TAG], oci-archive:PATH[:TAG],\n"
              "or a name that skopeo can fetch, such as docker://HOST/NAME:TAG.\n",
     .operands = "OSIMAGE FILE",

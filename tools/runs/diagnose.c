@@ -327,7 +327,7 @@ static int execute(struct command *command, struct error *err)
 const struct subcommand cmd_diagnose = {
     .name = "diagnose",
     .summary = "explain why nodes failed in a run, and what to do",
-    .usage = "usage: railyard diagnose [RUN | --volcano NAMESPACE/JOB] [--json]\n"
+    .usage = "Usage: railyard diagnose [RUN | --volcano NAMESPACE/JOB] [--json]\n"
              "Shows a run's phase, its node counts, its failures grouped by cause, and its last\n"
              "events. The default is the newest run, even if it has not ended. Changes nothing.\n",
     .operands = "last",

@@ -327,7 +327,7 @@ static int execute(struct command *command, struct error *err)
 const struct subcommand cmd_runs = {
     .name = "runs",
     .summary = "list past runs, or show the details of one",
-    .usage = "usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
+    .usage = "Usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
              "       railyard runs RUN|last [NODERANGE] [--failed] [--json]\n"
              "       railyard runs --owed [--json] | --forget RUN|all [NODERANGE]\n"
              "Lists the runs, or shows each node's output, exit codes and times in one run.\n",

@@ -154,7 +154,7 @@ static int execute(struct command *command, struct error *err)
 const struct subcommand cmd_fit = {
     .name = "fit",
     .summary = "check whether enough nodes have the given resources",
-    .usage = "usage: railyard fit NODERANGE [--nodes N] [OPTION]...\n"
+    .usage = "Usage: railyard fit NODERANGE [--nodes N] [OPTION]...\n"
              "Checks whether N nodes can each provide all of the given resources. The exit status\n"
              "is 0 for yes, 2 for not now, 3 if unreachable nodes are needed, and 4 for never.\n",
     .operands = "NODERANGE",

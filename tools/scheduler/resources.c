@@ -306,7 +306,7 @@ static int execute(struct command *command, struct error *err)
 const struct subcommand cmd_resources = {
     .name = "resources",
     .summary = "show the nodes' CPUs, memory, GPUs and rails",
-    .usage = "usage: railyard resources [NODERANGE] [OPTION]...\n"
+    .usage = "Usage: railyard resources [NODERANGE] [OPTION]...\n"
              "A star marks a node that differs from most nodes of its group.\n"
              "The exit status is 2 if a node could not be read.\n",
     .operands = "NODERANGE",

@@ -246,7 +246,7 @@ static int gettab(struct command *command, struct error *err)
 }
 
 #define CHTAB_USAGE(name)                                                                          \
-    "usage: " name " [--dry-run] KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN[+]=VALUE...\n"              \
+    "Usage: " name " [--dry-run] KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN[+]=VALUE...\n"              \
     "       " name " [--dry-run] -d KEY=VALUE[,KEY=VALUE]... TABLE...\n"                           \
     "Changes the matching rows, or creates one. += adds missing items to a list.\n"
 
@@ -282,7 +282,7 @@ const struct subcommand cmd_tabch = {
 const struct subcommand cmd_gettab = {
     .name = "gettab",
     .summary = "print cells as they are stored",
-    .usage = "usage: gettab [OPTION]... KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN...\n",
+    .usage = "Usage: gettab [OPTION]... KEY=VALUE[,KEY=VALUE]... TABLE.COLUMN...\n",
     .operands = "KEYS COLUMN...",
     .execute = gettab,
     .flags = gettab_flags,

@@ -281,7 +281,7 @@ static const struct flag flags[] = {
 const struct subcommand cmd_tabdump = {
     .name = "tabdump",
     .summary = "print a table as CSV, or list the tables",
-    .usage = "usage: tabdump [-w COLUMN==V]... [-n COUNT] [-f FILE | --json] TABLE\n"
+    .usage = "Usage: tabdump [-w COLUMN==V]... [-n COUNT] [-f FILE | --json] TABLE\n"
              "       tabdump [-d] [--json] [TABLE]\n",
     .operands = "TABLE",
     .execute = tabdump,
@@ -292,7 +292,7 @@ const struct subcommand cmd_tabdump = {
 const struct subcommand cmd_tabgrep = {
     .name = "tabgrep",
     .summary = "list the tables with a row for a node or its groups",
-    .usage = "usage: tabgrep [--json] NODERANGE\n",
+    .usage = "Usage: tabgrep [--json] NODERANGE\n",
     .operands = "NODERANGE",
     .execute = tabgrep,
     .traits = CMD_JSON,

@@ -127,7 +127,7 @@ static int tabedit(struct command *command, struct error *err)
 const struct subcommand cmd_tabedit = {
     .name = "tabedit",
     .summary = "edit a table as CSV",
-    .usage = "usage: tabedit [--dry-run] TABLE\n"
+    .usage = "Usage: tabedit [--dry-run] TABLE\n"
              "The editor is $TABEDITOR, $VISUAL, $EDITOR or vi.\n",
     .operands = "TABLE",
     .execute = tabedit,
