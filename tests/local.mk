@@ -153,6 +153,6 @@ EXTRA_DIST += $(srcdir)/tests/*.sh $(srcdir)/tests/*/*.sh tests/boot/guest \
 	tests/definitions/export tests/definitions/run-transcripts tests/definitions/schema.tsv \
 	tests/definitions/tables.tsv tests/definitions/transcripts tests/fixtures/make \
 	tests/fixtures/protocol1.c tests/fixtures/sets tests/guest/initctl tests/guest/openibd \
-	tests/lint tests/rigs tests/builtins/folders.c tests/builtins/nvidia-smi tests/builtins/own_contract.c
+	tests/lint tests/platforms tests/rigs tests/builtins/folders.c tests/builtins/nvidia-smi tests/builtins/own_contract.c
 
 include tests/fuzz/local.mk

@@ -18,7 +18,7 @@ boot_guest() {
     local layer
     PATH=$PATH:/usr/sbin:/sbin
     [[ $(uname -m) == x86_64 ]] || skip 'the guest needs an x86_64 host'
-    needs apt-get qemu-system-x86_64 busybox cpio modprobe xz gcc-12 ip ping ssh-keygen jq
+    needs apt-get qemu-system-x86_64 busybox cpio modprobe xz zstd gcc ip ping ssh-keygen jq
     # shellcheck disable=SC2086  # a list of words
     layer=$("$TESTS_DIR/rigs/unpack" $1) || skip "cannot fetch $1 for the guest"
     "$TESTS_DIR/rigs/ibvm/ibvm" --hcas 0 --timeout 1500 --layer "$layer" "${@:2}" \
