@@ -38,7 +38,14 @@ RY_MODULE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 RY_MODULE([NL], [libnl-3.0], [libnl-3-dev], [libnl3-devel])
 RY_MODULE([MD], [libmd], [libmd-dev], [libmd-devel])
 RY_MODULE([YAML], [yaml-0.1], [libyaml-dev], [libyaml-devel])
-RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
+AC_ARG_WITH([libibverbs],
+    [AS_HELP_STRING([--without-libibverbs], [read all InfiniBand adapters through sysfs])])
+verbs_module=
+AS_IF([test "$with_libibverbs" != no], [
+    verbs_module=libibverbs
+    RY_MODULE([VERBS], [libibverbs], [libibverbs-dev], [rdma-core-devel])
+    AC_DEFINE([HAVE_LIBIBVERBS], [1], [Define to 1 if railyard-node uses libibverbs.])
+])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AS_IF([test "$enable_node_only" != yes], [
     RY_MODULE([SQLITE], [sqlite3 >= 3.26], [libsqlite3-dev], [sqlite-devel])
@@ -70,9 +77,9 @@ AC_ARG_ENABLE([static-node],
         [link railyard-node dynamically; it then runs only on nodes that have its libraries])])
 NODE_LIBS="$VERBS_LIBS $NL_LIBS $JANSSON_LIBS $YAML_LIBS $MD_LIBS $CONFIG_LIBS"
 AS_IF([test "$enable_static_node" != no], [
-    NODE_LIBS=`$PKG_CONFIG --static --libs libibverbs libnl-3.0 jansson yaml-0.1 libmd libconfig`
+    NODE_LIBS=`$PKG_CONFIG --static --libs $verbs_module libnl-3.0 jansson yaml-0.1 libmd libconfig`
     RY_LINKS_STATICALLY([$NODE_LIBS], [],
-        [AC_MSG_ERROR([static libraries are missing: Debian and Ubuntu ship them in the -dev packages; elsewhere install glibc-static and static builds of the libraries above, or pass --disable-static-node])])
+        [AC_MSG_ERROR([static libraries are missing: Debian and Ubuntu ship them in the -dev packages; on the Red Hat family build the RPM packages, as docs/install.md describes])])
     dnl A static libibverbs sees only the adapters of the providers named here. Each one adds to
     dnl what is sent to a node, and any other adapter is read through sysfs.
     providers=

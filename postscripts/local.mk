@@ -67,6 +67,7 @@ libnode_a_SOURCES = \
 	postscripts/network/kernel/raw_nlmsg.c postscripts/network/kernel/raw_nlmsg.h \
 	postscripts/network/kernel/read.c \
 	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
+	postscripts/network/kernel/verbs.c postscripts/network/kernel/verbs.h \
 	postscripts/network/kernel/write.c \
 	postscripts/network/kinds/bond.c \
 	postscripts/network/kinds/bridge.c \

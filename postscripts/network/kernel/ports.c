@@ -1,52 +1,42 @@
 #include "postscripts/network/kernel/ports.h"
 
 #include <endian.h>
-#include <infiniband/verbs.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
+#include "postscripts/network/kernel/verbs.h"
 #include "postscripts/system/sysfs.h"
 
 #define ADAPTERS "/sys/class/infiniband"
 #define PORT ADAPTERS "/%s/ports/%u"
 
-enum { PHYSICALLY_DISABLED = 3, KEY_BITS = 0x7fff };
+enum {
+    LOGICALLY_INITIALIZING = 2,
+    LOGICALLY_ACTIVE = 4,
+    PHYSICALLY_DISABLED = 3,
+    KEY_BITS = 0x7fff
+};
 
 static enum port_state state_of(long logical, long physical)
 {
-    if (logical >= IBV_PORT_ACTIVE)
+    if (logical >= LOGICALLY_ACTIVE)
         return PORT_ACTIVE;
-    if (logical >= IBV_PORT_INIT)
+    if (logical >= LOGICALLY_INITIALIZING)
         return PORT_NO_MANAGER;
     return physical == PHYSICALLY_DISABLED ? PORT_DISABLED : PORT_NO_CABLE;
 }
 
-/* Returns the rate in Gb/s, or 0 for a speed newer than those listed. The width and the speed are
- * each reported as a single bit. */
-static double rate_of(const struct ibv_port_attr *attributes)
-{
-    static const double lanes[] = { 1, 4, 8, 12, 2 };
-    static const double speeds[] = { 2.5, 5, 10, 10, 14, 25, 50, 100 };
-    size_t width = (size_t)ffs(attributes->active_width),
-           speed = (size_t)ffs(attributes->active_speed);
-
-    return width && width <= ARRAY_LENGTH(lanes) && speed ? lanes[width - 1] * speeds[speed - 1]
-                                                          : 0;
-}
-
 static bool ask_verbs(struct ibv_context *verbs, struct port *port)
 {
-    struct ibv_port_attr attributes;
-    union ibv_gid gid;
+    struct verbs_port answer;
 
-    if (!verbs || ibv_query_port(verbs, (uint8_t)port->number, &attributes) != 0)
+    if (!verbs_read_port(verbs, port->number, &answer))
         return false;
-    port->ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
-    port->state = state_of(attributes.state, attributes.phys_state);
-    port->rate = rate_of(&attributes);
-    if (!port->ethernet && ibv_query_gid(verbs, (uint8_t)port->number, 0, &gid) == 0)
-        port->guid = be64toh(gid.global.interface_id);
+    port->ethernet = answer.ethernet;
+    port->state = state_of(answer.logical_state, answer.physical_state);
+    port->rate = answer.rate;
+    port->guid = answer.guid;
     return true;
 }
 
@@ -71,24 +61,9 @@ static void ask_sysfs(struct port *port)
     free(gid);
 }
 
-static struct ibv_context *open_adapter(struct ibv_device **devices, const char *name)
+static void add_adapter(struct ports *ports, const char *name, unsigned card)
 {
-    for (; devices && *devices; devices++)
-        if (text_equal(ibv_get_device_name(*devices), name))
-            return ibv_open_device(*devices);
-    return NULL;
-}
-
-static void close_adapter(struct ibv_context *verbs)
-{
-    if (verbs)
-        (void)ibv_close_device(verbs); /* it was only read, so nothing can be lost */
-}
-
-static void add_adapter(struct ports *ports, const char *name, unsigned card,
-                        struct ibv_device **devices)
-{
-    struct ibv_context *verbs = open_adapter(devices, name);
+    struct ibv_context *verbs = verbs_open(name);
 
     for (unsigned number = 1; sysfs_exists(PORT, name, number); number++) {
         struct port *port = APPEND(ports);
@@ -99,7 +74,7 @@ static void add_adapter(struct ports *ports, const char *name, unsigned card,
         if (!ask_verbs(verbs, port))
             ask_sysfs(port);
     }
-    close_adapter(verbs);
+    verbs_close(verbs);
 }
 
 /* Lists the targets of the adapters' symbolic links in sysfs. Each is the adapter's path on the
@@ -166,18 +141,14 @@ static bool bus_has_adapter(void)
 void ports_read(struct ports *ports, const struct net_state *net)
 {
     struct strlist places = { 0 };
-    struct ibv_device **devices;
     unsigned card = 0;
 
     ports_free(ports);
     list_in_hardware_order(&places);
-    devices = places.count ? ibv_get_device_list(NULL) : NULL;
     for (size_t i = 0; i < places.count; i++) {
         card += i && !is_same_card(places.items[i - 1], places.items[i]);
-        add_adapter(ports, basename(places.items[i]), card, devices);
+        add_adapter(ports, basename(places.items[i]), card);
     }
-    if (devices)
-        ibv_free_device_list(devices);
     strlist_free(&places);
     FOR_EACH (link, &net->links)
         if (link->kind == LINK_IPOIB)
@@ -205,23 +176,17 @@ const struct port *ports_under(const struct ports *ports, const struct link *lin
 /* Returns an entry of the port's P_Key table, or -1 past its end. */
 static long partition_at(struct ibv_context *verbs, const struct port *port, int index)
 {
-    __be16 key;
-
-    if (!verbs)
-        return sysfs_number(PORT "/pkeys/%d", port->adapter, port->number, index);
-    return ibv_query_pkey(verbs, (uint8_t)port->number, index, &key) == 0 ? be16toh(key) : -1;
+    return verbs ? verbs_partition_at(verbs, port->number, index)
+                 : sysfs_number(PORT "/pkeys/%d", port->adapter, port->number, index);
 }
 
 bool port_has_partition(const struct port *port, unsigned key)
 {
-    struct ibv_device **devices = ibv_get_device_list(NULL);
-    struct ibv_context *verbs = open_adapter(devices, port->adapter);
+    struct ibv_context *verbs = verbs_open(port->adapter);
     long found = 0;
 
     for (int index = 0; found >= 0 && (!index || (found & KEY_BITS) != (key & KEY_BITS)); index++)
         found = partition_at(verbs, port, index);
-    close_adapter(verbs);
-    if (devices)
-        ibv_free_device_list(devices);
+    verbs_close(verbs);
     return found >= 0;
 }
