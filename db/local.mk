@@ -37,6 +37,7 @@ libdb_a_SOURCES = \
 	db/runs/runs.h \
 	db/runs/upgrade.c \
 	db/runs/write.c \
+	db/host_lock.c db/host_lock.h \
 	db/sql.c db/sql.h \
 	db/store/commit.c \
 	db/store/csv.c db/store/csv.h \

@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/file.h"
 #include "common/text.h"
+#include "db/host_lock.h"
 
 static struct {
     bool is_wanted;
     sqlite3 *connection;
+    int host_lock;
     char *path;
 } kept;
 
@@ -55,8 +58,13 @@ void sql_connect(struct sql *sql, const char *file)
     if (!is_configured)
         (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     is_configured = true;
+    if (sql_has_failed(sql) ||
+        host_lock_take(file, sql->busy_timeout, &sql->host_lock, &sql->failure) < 0)
+        return;
     check(sql, sqlite3_open_v2(file, &sql->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                NULL));
+    if (!sql->connection)
+        file_close(&sql->host_lock);
     sql_set_busy_timeout(sql, sql->busy_timeout);
 }
 
@@ -81,10 +89,18 @@ bool sql_retry_alone(struct sql *sql)
     return true;
 }
 
+static void close_connection(sqlite3 **connection, int *host_lock)
+{
+    if (!*connection)
+        return;
+    sqlite3_close(*connection);
+    *connection = NULL;
+    file_close(host_lock);
+}
+
 void sql_disconnect(struct sql *sql)
 {
-    sqlite3_close(sql->connection);
-    sql->connection = NULL;
+    close_connection(&sql->connection, &sql->host_lock);
 }
 
 bool sql_has_moved(sqlite3 *connection)
@@ -98,9 +114,8 @@ bool sql_has_moved(sqlite3 *connection)
 
 static void close_kept(void)
 {
-    sqlite3_close(kept.connection);
+    close_connection(&kept.connection, &kept.host_lock);
     free(kept.path);
-    kept.connection = NULL;
     kept.path = NULL;
 }
 
@@ -115,6 +130,7 @@ void sql_connect_again(struct sql *sql)
 {
     if (kept.connection && text_equal(kept.path, sql->path) && !sql_has_moved(kept.connection)) {
         sql->connection = kept.connection;
+        sql->host_lock = kept.host_lock;
         kept.connection = NULL;
     }
     close_kept();
@@ -131,6 +147,7 @@ void sql_put_away(struct sql *sql)
             sql_run(sql, "ROLLBACK");
         if (!sql_has_failed(sql)) {
             kept.connection = sql->connection;
+            kept.host_lock = sql->host_lock;
             kept.path = xstrdup(sql->path);
             sql->connection = NULL;
         }

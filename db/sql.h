@@ -16,6 +16,7 @@ struct sql {
     const char *hint; /* advice for the user if the file is damaged */
     bool is_damaged;
     sqlite3 *connection; /* or NULL */
+    int host_lock;       /* from host_lock_take(), while there is a connection */
     bool is_alone;       /* after sql_retry_alone() */
     struct error failure;
 };

@@ -28,6 +28,7 @@ FULL_TESTS = \
 	tests/guest/keep_networkmanager.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
+	tests/guest/nfs.sh \
 	tests/roots/apt.sh \
 	tests/builtins/dnf.sh \
 	tests/builtins/zypper.sh \

@@ -1,12 +1,10 @@
 #include "postscripts/builtins/scheduler/slurm_conf.h"
 
 #include <ctype.h>
-#include <linux/magic.h>
-#include <stdint.h>
 #include <string.h>
-#include <sys/vfs.h>
 
 #include "common/file.h"
+#include "common/network_fs.h"
 #include "common/text.h"
 
 #define SPACES " \t\r"
@@ -121,35 +119,13 @@ static int read_setting(struct cursor *cursor, struct error *err)
     return 0;
 }
 
-/* Returns true if the file, or its directory if the file does not exist yet, is on a network file
- * system. */
-static bool is_on_network(const char *path)
-{
-    static const uint32_t types[] = {
-        NFS_SUPER_MAGIC, 0x0bd00bd0, /* Lustre */
-        0x47504653,                  /* GPFS */
-        0x19830326,                  /* BeeGFS */
-        0x00c36400,                  /* Ceph */
-        0xff534d42,                  /* CIFS */
-        0xfe534d42,                  /* SMB2 */
-    };
-    char *dir = xasprintf("%.*s.", (int)(basename(path) - path), path);
-    struct statfs status;
-    bool known = statfs(path, &status) == 0 || statfs(dir, &status) == 0, found = false;
-
-    for (size_t i = 0; known && i < ARRAY_LENGTH(types); i++)
-        found = found || (uint32_t)status.f_type == types[i];
-    free(dir);
-    return found;
-}
-
 static int read_file(struct slurm_conf *conf, const char *path, unsigned depth, struct error *err)
 {
     struct cursor cursor = { conf, conf->files.count, .line = 1, .depth = depth };
     struct conf_file *file = APPEND(&conf->files);
 
     file->path = xstrdup(path);
-    file->is_shared = is_on_network(path);
+    file->is_shared = network_fs_holds(path);
     if (depth > DEEPEST_INCLUDE || conf->files.count > MOST_FILES)
         return error_set(err, ERR_LIMIT,
                          "%s is included too deeply or too often; look for a loop of Include lines",
