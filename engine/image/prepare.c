@@ -6,13 +6,12 @@
 
 #include "common/file.h"
 #include "common/path_in_root.h"
-#include "common/subprocess.h"
+#include "common/pool.h"
 #include "common/text.h"
 #include "engine/agent_binaries.h"
+#include "engine/ssh/auth/keygen.h"
 #include "engine/ssh/auth/keyring.h"
 #include "engine/ssh/auth/private_key.h"
-
-enum { KEYGEN_SECONDS = 30 };
 
 static bool is_this_host(const char *root)
 {
@@ -152,12 +151,11 @@ int prepare_plan(const struct settings *settings, const char *root, const char *
 /* Derives the public key from the private one, as sshd does. The .pub file could be out of date. */
 static int read_host_key(const char *path, struct strlist *keys, struct error *err)
 {
-    struct private_key *key = private_key_load(path, err);
+    char *key = private_key_read_public(path, err);
 
     if (!key)
         return -1;
-    strlist_add_owned(keys, ssh_buf_key_text(ssh_buf_of(private_key_public(key))));
-    private_key_free(key);
+    strlist_add_owned(keys, key);
     return 0;
 }
 
@@ -177,20 +175,48 @@ int prepare_read_host_keys(const char *root, struct strlist *keys, struct error 
     return result;
 }
 
-int prepare_make_host_key(const char *root, struct error *err)
+bool prepare_lacks_host_key(const struct strlist *keys)
+{
+    FOR_EACH (key, keys)
+        if (!text_starts_with(*key, "ssh-ed25519 "))
+            return false;
+    return true;
+}
+
+/* Returns 1 if the image has a key of this type afterwards, 0 if libcrypto makes none, or -1. */
+static int make_host_key(const char *root, const char *type, __typeof__(keygen_ecdsa) *make,
+                         struct error *err)
+{
+    struct pool pool = { 0 };
+    const char *name = pool_printf(&pool, "/etc/ssh/ssh_host_%s_key", type);
+    char *path = path_in_root(root, name, true, err), *private = NULL, *public = NULL;
+    char *public_path =
+        path ? path_in_root(root, pool_printf(&pool, "%s.pub", name), true, err) : NULL;
+    int result = !public_path ? -1 : access(path, F_OK) == 0 || make(&private, &public);
+
+    if (private) {
+        const char *line = pool_printf(&pool, "%s\n", public);
+
+        if (file_replace(public_path, line, strlen(line), 0644, err) < 0 ||
+            file_replace_private(path, private, strlen(private), err) < 0)
+            result = -1;
+    }
+    free(private);
+    free(public);
+    free(public_path);
+    free(path);
+    pool_free(&pool);
+    return result;
+}
+
+int prepare_make_host_keys(const char *root, struct error *err)
 {
     char *dir = path_in_root(root, "/etc/ssh", true, err);
-    char *path = dir ? path_in_root(root, "/etc/ssh/ssh_host_ed25519_key", true, err) : NULL;
-    const struct subprocess_options keygen = {
-        .argv = (const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f",
-                                  path, NULL },
-        .seconds = KEYGEN_SECONDS,
-    };
-    int result = path ? file_make_dir(dir, 0755, err) : -1;
+    int result = dir ? file_make_dir(dir, 0755, err) : -1;
 
-    if (result == 0)
-        result = subprocess_check(&keygen, NULL, err);
     free(dir);
-    free(path);
-    return result;
+    if (result < 0 || make_host_key(root, "ed25519", keygen_ed25519, err) < 0 ||
+        (result = make_host_key(root, "ecdsa", keygen_ecdsa, err)) < 0)
+        return -1;
+    return result ? 0 : error_set(err, ERR_SYSTEM, "libcrypto cannot make a host key");
 }

@@ -18,6 +18,10 @@ int prepare_plan(const struct settings *settings, const char *root, const char *
 /* Appends "TYPE BASE64" for each host key of the image. */
 int prepare_read_host_keys(const char *root, struct strlist *keys, struct error *err);
 
-/* Generates an Ed25519 host key in the image. Without one, every node would generate its own at
- * boot, and nobody could verify it. */
-int prepare_make_host_key(const char *root, struct error *err);
+/* Returns true if the image needs a host key beyond these. Without one, every node would generate
+ * its own at boot, and nobody could verify it. In FIPS mode an Ed25519 key is as good as none. */
+bool prepare_lacks_host_key(const struct strlist *keys);
+
+/* Generates an ECDSA host key in the image, and an Ed25519 key if it has none and this host allows
+ * that type. */
+int prepare_make_host_keys(const char *root, struct error *err);

@@ -155,25 +155,27 @@ static int make_key(struct host_setup *setup, const char *path, const char *type
 static int ensure_key(struct host_setup *setup, struct error *err)
 {
     static const char *const types[] = { "ed25519", "ecdsa", "rsa" };
-    const char *identity = setup->services.settings->ssh.identity, *type = types[0];
-    char *absent = NULL;
+    const char *identity = setup->services.settings->ssh.identity;
+    char *paths[ARRAY_LENGTH(types)];
+    bool is_absent[ARRAY_LENGTH(types)] = { false }, has_tried = false;
     int found = 0;
 
-    if (identity && (found = try_key(identity, err)) == 0)
-        absent = xstrdup(identity);
-    for (size_t i = 0; !identity && found <= 0 && i < ARRAY_LENGTH(types); i++) {
-        char *path = xasprintf("%s/.ssh/id_%s", settings_home_dir(), types[i]);
-
-        if ((found = try_key(path, err)) == 0 && !absent) {
-            absent = xstrdup(path);
-            type = types[i];
-        }
-        free(path);
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
+        paths[i] = identity ? xstrdup(identity)
+                            : xasprintf("%s/.ssh/id_%s", settings_home_dir(), types[i]);
+        if (found <= 0)
+            is_absent[i] = (found = try_key(paths[i], err)) == 0;
     }
-    if (found <= 0)
-        found = absent ? make_key(setup, absent, type, err)
-                       : error_prefix(err, "the boot server needs an SSH key without a passphrase");
-    free(absent);
+    /* In FIPS mode ssh-keygen refuses the first type. */
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
+        if (found <= 0 && is_absent[i]) {
+            found = make_key(setup, paths[i], types[i], err) < 0 ? -1 : 1;
+            has_tried = true;
+        }
+        free(paths[i]);
+    }
+    if (found < 0 && !has_tried)
+        error_format_prefix(err, "the boot server needs an SSH key without a passphrase");
     return found < 0 ? -1 : 0;
 }
 

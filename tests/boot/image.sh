@@ -37,6 +37,27 @@ test_the_image_gets_the_units_and_both_keys() {
     (cd home && succeeds railyard prepare-image compute && equal "${out%%.*}" 'Nothing changed') # the osimage
 }
 
+test_every_image_gets_a_host_key_that_fips_allows() {
+    local old=$root/etc/ssh/ssh_host_ed25519_key new=$root/etc/ssh/ssh_host_ecdsa_key before
+    mkdir $root/etc/ssh
+    ssh-keygen -q -t ed25519 -N '' -f $old
+    before=$(<$old)
+    succeeds railyard prepare-image $root
+    equal "$(<$old)" "$before"
+    equal "$(ssh-keygen -y -f $new | key_in -)" "$(key_in $new.pub)"
+    dumpxCATdb -p dump
+    contains "$(<dump/x_teal-railyard.json)" "$(key_in $old.pub) "
+    contains "$(<dump/x_teal-railyard.json)" "$(key_in $new.pub) "
+
+    # With this configuration libcrypto lacks Ed25519, as it does in FIPS mode.
+    printf '%s\n' 'openssl_conf = init' '[init]' 'alg_section = only' '[only]' 'default_properties = fips=yes' >fips.cnf
+    rm $old*
+    ssh-keygen -q -t ed25519 -N '' -f $old
+    OPENSSL_CONF=fips.cnf succeeds railyard prepare-image $root
+    dumpxCATdb -p dump
+    contains "$(<dump/x_teal-railyard.json)" "$(key_in $old.pub) "
+}
+
 test_removal_gives_xcat_its_units_back() {
     local before
     echo '[Service]' >$units/xcatpostinit1.service

@@ -109,6 +109,15 @@ ok: called the boot server at 10.1.0.1:3003'
     contains "$err" 'netboot is not set'
 }
 
+test_in_fips_mode_the_ssh_key_is_of_a_type_that_is_allowed() {
+    mkdir bin
+    # shellcheck disable=SC2016  # the script's arguments
+    printf '%s\n' '#!/bin/sh' 'case $* in *"-t ed25519"*) exit 255 ;; esac' 'exec /usr/bin/ssh-keygen "$@"' >bin/ssh-keygen
+    chmod +x bin/ssh-keygen
+    PATH=$WORK/bin:$PATH succeeds railyard init --interface eth1
+    equal "$(cd "$HOME/.ssh" && echo id_*)" 'id_ecdsa id_ecdsa.pub'
+}
+
 # serves_the_sites_own SERVER
 serves_the_sites_own() {
     local port=8080
@@ -471,7 +480,8 @@ test_an_image_that_the_web_server_would_not_serve_is_refused() {
     fetch /install/linked/rootimg.cpio.gz | cmp - "$WORK/compute/rootimg.cpio.gz"
 }
 
-full_only test_an_image_that_the_web_server_would_not_serve_is_refused \
+full_only test_in_fips_mode_the_ssh_key_is_of_a_type_that_is_allowed \
+    test_an_image_that_the_web_server_would_not_serve_is_refused \
     test_what_a_site_has_set_is_kept_with_apache test_the_web_server_that_runs_is_used test_red_hats_files \
     test_the_check_names_what_has_broken_and_init_repairs_it test_a_host_that_asks_dnsmasq_keeps_its_name_service \
     test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server test_the_sites_own_use_of_dnsmasq_is_not_broken \

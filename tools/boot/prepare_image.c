@@ -51,11 +51,12 @@ static int install(const struct command *command, const char *root, struct error
 
     if (prepare_plan(command->settings, root, NULL, &changes, err) == 0 &&
         prepare_read_host_keys(root, &keys, err) == 0 && apply(command, &changes, err) == 0)
-        result = changes.count || !keys.count;
-    if (result >= 0 && !keys.count) {
+        result = changes.count || prepare_lacks_host_key(&keys);
+    if (result >= 0 && prepare_lacks_host_key(&keys)) {
+        strlist_free(&keys);
         printf("%smake a host key in %s/etc/ssh\n", command->dry_run ? "would " : "", root);
         if (!command->dry_run &&
-            (prepare_make_host_key(root, err) < 0 || prepare_read_host_keys(root, &keys, err) < 0))
+            (prepare_make_host_keys(root, err) < 0 || prepare_read_host_keys(root, &keys, err) < 0))
             result = -1;
     }
     if (result >= 0 && !command->dry_run &&

@@ -117,22 +117,23 @@ static EVP_PKEY *take_ecdsa(struct ssh_buf *blob, const struct curve *curve)
 }
 
 /* Parses a key in the format that OpenSSH's PROTOCOL.key describes. Returns NULL if the key is
- * malformed or encrypted. */
-static EVP_PKEY *parse_openssh(struct ssh_buf file, bool *encrypted)
+ * malformed or encrypted. The public key that the file states is appended to *stated. */
+static EVP_PKEY *parse_openssh(struct ssh_buf file, bool *encrypted, struct buffer *stated)
 {
-    struct ssh_buf cipher, secrets, type;
+    struct ssh_buf cipher, public, secrets, type;
     const struct curve *curve;
 
     ssh_buf_take(&file, sizeof("openssh-key-v1"));
     cipher = ssh_buf_take_string(&file);
     ssh_buf_take_string(&file); /* Skip the key derivation function and its options. */
     ssh_buf_take_string(&file);
-    ssh_buf_take_number(&file); /* Skip the number of keys and the first public key. */
-    ssh_buf_take_string(&file);
+    ssh_buf_take_number(&file); /* Skip the number of keys. */
+    public = ssh_buf_take_string(&file);
     secrets = ssh_buf_take_string(&file);
     *encrypted = !file.broken && !ssh_buf_is(cipher, "none");
     if (file.broken || *encrypted)
         return NULL;
+    buffer_add(stated, public.bytes, public.length);
     ssh_buf_take(&secrets, 2 * sizeof(uint32_t));
     type = ssh_buf_take_string(&secrets);
     curve = curve_for(type);
@@ -150,7 +151,7 @@ static int decline_passphrase(char *buffer, int size, int writing, void *encrypt
     return -1;
 }
 
-static EVP_PKEY *parse(const struct buffer *text, bool *encrypted)
+static EVP_PKEY *parse(const struct buffer *text, bool *encrypted, struct buffer *stated)
 {
     BIO *input = BIO_new_mem_buf(buffer_text(text), (int)text->length);
     char *name = NULL, *header = NULL;
@@ -163,7 +164,7 @@ static EVP_PKEY *parse(const struct buffer *text, bool *encrypted)
     if (!strstr(buffer_text(text), "BEGIN OPENSSH PRIVATE KEY"))
         pair = PEM_read_bio_PrivateKey(input, NULL, decline_passphrase, encrypted);
     else if (PEM_read_bio(input, &name, &header, &bytes, &length))
-        pair = parse_openssh((struct ssh_buf){ bytes, (size_t)length }, encrypted);
+        pair = parse_openssh((struct ssh_buf){ bytes, (size_t)length }, encrypted, stated);
     OPENSSL_free(name);
     OPENSSL_free(header);
     OPENSSL_clear_free(bytes, (size_t)length);
@@ -213,7 +214,7 @@ static bool encode_public(EVP_PKEY *pair, struct buffer *public)
     }
 }
 
-struct private_key *private_key_load(const char *path, struct error *err)
+static struct private_key *load(const char *path, struct buffer *stated, struct error *err)
 {
     struct private_key *key = xcalloc(1, sizeof(*key));
     struct buffer text = { 0 };
@@ -221,7 +222,7 @@ struct private_key *private_key_load(const char *path, struct error *err)
     int result = file_read(path, 1 << 20, &text, err);
 
     if (result == 0) {
-        key->pair = parse(&text, &encrypted);
+        key->pair = parse(&text, &encrypted, stated);
         if (encrypted)
             result = error_set(err, ERR_REFUSED, "%s has a passphrase; load it with ssh-add", path);
         else if (!key->pair || !encode_public(key->pair, &key->public))
@@ -235,6 +236,28 @@ struct private_key *private_key_load(const char *path, struct error *err)
         return key;
     private_key_free(key);
     return NULL;
+}
+
+struct private_key *private_key_load(const char *path, struct error *err)
+{
+    struct buffer stated = { 0 };
+    struct private_key *key = load(path, &stated, err);
+
+    buffer_free(&stated);
+    return key;
+}
+
+char *private_key_read_public(const char *path, struct error *err)
+{
+    struct buffer stated = { 0 };
+    struct private_key *key = load(path, &stated, err);
+    char *text = NULL;
+
+    if (key || ssh_buf_is(ssh_buf_key_type(ssh_buf_of(&stated)), "ssh-ed25519"))
+        text = ssh_buf_key_text(ssh_buf_of(key ? &key->public : &stated));
+    private_key_free(key);
+    buffer_free(&stated);
+    return text;
 }
 
 void private_key_free(struct private_key *key)

@@ -17,6 +17,10 @@ void private_key_free(struct private_key *key);
  * and removes it from a copy in memory. Blocks until the user answers or two minutes pass. */
 struct private_key *private_key_unlock(const char *path, struct error *err);
 
+/* Returns the public half of a key file as "TYPE BASE64", which the caller frees, or NULL. It also
+ * works for a type that libcrypto refuses, as it does Ed25519 in FIPS mode. */
+char *private_key_read_public(const char *path, struct error *err);
+
 /* Returns the public key in SSH wire format. The private key owns the buffer. */
 const struct buffer *private_key_public(const struct private_key *key);
 
