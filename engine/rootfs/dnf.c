@@ -73,7 +73,8 @@ static int start(struct root_build *build, struct error *err)
     struct strlist *words = &build->command;
 
     strlist_split(
-        words, "dnf --color=never --setopt=strict=1 --setopt=clean_requirements_on_remove=0", " ");
+        words, "dnf --setopt=color=never --setopt=strict=1 --setopt=clean_requirements_on_remove=0",
+        " ");
     if (!build->options->is_interactive)
         strlist_add(words, "--assumeyes");
     for (size_t i = 0; i < build->recipe->sources.count; i++) {

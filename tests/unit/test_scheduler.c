@@ -257,6 +257,22 @@ TEST(the_tasks_of_a_gang_share_and_compete_for_nodes)
     }
 }
 
+TEST(a_capability_of_zero_is_no_limit_only_for_cpu_and_memory)
+{
+    struct gang gang = {
+        .job = parse("{'spec':{'tasks':[" TASK("w", "1", "1", "") "]}}"),
+        .group = parse("{'spec':{'minResources':{'cpu':1,'memory':'1Gi','nvidia.com/gpu':2}}}"),
+        .queue = parse("{'spec':{'capability':{'cpu':0,'memory':0,'nvidia.com/gpu':0}}}"),
+    };
+    struct error err;
+
+    assert_int_equal(gang_count(&gang, &err), 0);
+    gang_advise(&gang);
+    assert_int_equal(gang.advice.count, 1);
+    assert_contains(gang.advice.items[0], "needs 2 nvidia.com/gpu, and the queue default allows 0");
+    gang_free(&gang);
+}
+
 TEST(scontrol_is_read_in_its_old_and_new_forms)
 {
     static const char answer[] =
@@ -326,6 +342,7 @@ int main(void)
         cmocka_unit_test(a_pod_counts_as_in_kubernetes),
         cmocka_unit_test(each_node_is_judged_by_itself),
         cmocka_unit_test(the_tasks_of_a_gang_share_and_compete_for_nodes),
+        cmocka_unit_test(a_capability_of_zero_is_no_limit_only_for_cpu_and_memory),
         cmocka_unit_test(scontrol_is_read_in_its_old_and_new_forms),
         cmocka_unit_test(a_shared_gpu_is_in_use_and_a_closed_partition_holds_its_nodes),
     };

@@ -64,6 +64,13 @@ static void advise_on_task(struct gang *gang, const struct gang_task *task)
     }
 }
 
+/* Volcano takes a capability of zero as no limit, but only for these two resources. */
+static bool is_unlimited(const char *resource, int64_t capability)
+{
+    return !capability &&
+           (text_equal(resource, RESOURCE_CPU) || text_equal(resource, RESOURCE_MEMORY));
+}
+
 static void advise_on_capability(struct gang *gang)
 {
     struct resources cap = { 0 }, least = { 0 }, used = { 0 };
@@ -79,7 +86,7 @@ static void advise_on_capability(struct gang *gang)
         int64_t needed = resources_get(&least, limit->name),
                 taken = resources_get(&used, limit->name);
 
-        if (!limit->value || !needed ||
+        if (is_unlimited(limit->name, limit->value) || !needed ||
             amount_sum(needed, gang->placed ? 0 : taken) <= limit->value)
             continue;
         strlist_addf(

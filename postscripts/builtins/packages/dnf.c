@@ -29,7 +29,7 @@ static int add_repos(struct pkg_session *session, struct error *err)
  * turned on so that a group or a pattern that matches nothing is an error. */
 static void add_words(const struct pkg_transaction *transaction, struct strlist *words)
 {
-    words_add(words, transaction->simulate ? "--assumeno" : "--assumeyes", "--color=never",
+    words_add(words, transaction->simulate ? "--assumeno" : "--assumeyes", "--setopt=color=never",
               "--setopt=best=0", "--setopt=strict=1", "--setopt=clean_requirements_on_remove=0",
               NULL);
     FOR_EACH (name, transaction->unwanted)

@@ -23,7 +23,6 @@ static const struct cgroup_conf_key {
     { "AllowedSwapSpace" },
     { "CgroupAutomount", FLAG },
     { "CgroupMountpoint" },
-    { "CgroupReleaseAgentDir" },
     { "ConstrainCores", FLAG },
     { "ConstrainDevices", FLAG },
     { "ConstrainRAMSpace", FLAG },
@@ -34,13 +33,15 @@ static const struct cgroup_conf_key {
     { "MemoryLimitThreshold" },
     { "MemorySwappiness" },
     { "MinRAMSpace" },
-    { "RootOwnedCgroups", FLAG },
-    { "SignalChildrenProcesses", FLAG },
     { PLUGIN_KEY, TEXT, PLUGINS },
     { "IgnoreSystemd", FLAG, V2_PLUGIN },
     { "IgnoreSystemdOnFailure", FLAG, V2_PLUGIN },
     { "TaskAffinity", FLAG, 0, 2205 },
+    /* The parser knows this one until 25.11, but only so as to exit with a message of its own. */
+    { "CgroupReleaseAgentDir", TEXT, 0, 2205 },
     { "EnableControllers", FLAG, 2302 },
+    { "RootOwnedCgroups", FLAG, 2302, 2311 },
+    { "SignalChildrenProcesses", FLAG, 2311 },
     { "AllowedKmemSpace", TEXT, 0, 2311 },
     { "ConstrainKmemSpace", FLAG, 0, 2311 },
     { "MaxKmemPercent", TEXT, 0, 2311 },
@@ -48,7 +49,7 @@ static const struct cgroup_conf_key {
     { "SystemdTimeout", TEXT, 2405 },
     { "EnableExtraControllers", TEXT, 2505 },
     { "CgroupSlice", TEXT, 2511 },
-    { "CgroupJobIdPaths", TEXT, 2605 },
+    { "CgroupJobIdPaths", FLAG, 2605 },
 };
 
 enum { ALL_KEYS_LISTED = 2302 }; /* Later releases may have more keys. */
