@@ -322,6 +322,38 @@ static int check_subnet(const struct define_ctx *ctx, const struct definition *d
     return 0;
 }
 
+/* Makes room for a site that replaces the present one. A file holds a whole site, but a command
+ * line names only a few keys, and nobody means to lose master and domain by setting one of them. */
+static void replace_site(const struct define_ctx *ctx, const struct definition *site)
+{
+    const struct table *table = type_table(TYPE_SITE);
+    struct strlist given_keys = { 0 }, others = { 0 };
+    char *names;
+
+    FOR_EACH (assignment, &site->assignments)
+        strlist_add(&given_keys, assignment->name);
+    strlist_sort(&given_keys);
+    FOR_EACH (row, db_rows(ctx->db, table))
+        if (!strlist_sorted_has(&given_keys, row_name(*row)))
+            strlist_add(&others, row_name(*row));
+    names = strlist_join(&others, ", ");
+    if (others.count && ctx->file)
+        db_warn(ctx->db, "%s: the stanza replaces the site, so these keys are removed: %s",
+                ctx->file, names);
+    else if (others.count)
+        db_warn(
+            ctx->db,
+            "the other keys of the site are kept; to remove them, run: rmdef -t site " SITE_NAME);
+    if (ctx->file)
+        table_clear(ctx->db, table);
+    else
+        FOR_EACH (key, &given_keys)
+            table_remove_name(ctx->db, table, *key);
+    free(names);
+    strlist_free(&given_keys);
+    strlist_free(&others);
+}
+
 static void start_afresh(const struct define_ctx *ctx, const struct definition *definition)
 {
     const struct table *table = type_table(definition->type);
@@ -329,7 +361,7 @@ static void start_afresh(const struct define_ctx *ctx, const struct definition *
 
     if (definition->type == TYPE_SITE) {
         if (ctx->mode == DEFINE_REPLACE)
-            table_clear(ctx->db, table);
+            replace_site(ctx, definition);
         return;
     }
     row = db_row_or_new(ctx->db, table, definition->name);
@@ -397,9 +429,9 @@ static void set_attributes(const struct define_ctx *ctx, struct definition *defi
         note_group_type(ctx, definition);
 }
 
-static void set_all_but_nodes(const struct define_ctx *ctx, struct definition *definition)
+static void set_before_nodes(const struct define_ctx *ctx, struct definition *definition)
 {
-    if (definition->type != TYPE_NODE)
+    if (definition->type != TYPE_NODE && !type_is_row(definition->type))
         set_attributes(ctx, definition);
 }
 
@@ -409,11 +441,18 @@ static void set_node(const struct define_ctx *ctx, struct definition *definition
         set_attributes(ctx, definition);
 }
 
+/* These come last because a pdu is a row of its node, which is cleared if that node is replaced. */
+static void set_row(const struct define_ctx *ctx, struct definition *definition)
+{
+    if (type_is_row(definition->type))
+        set_attributes(ctx, definition);
+}
+
 void definitions_apply(struct db *db, struct definitions *definitions, enum define_mode mode,
                        enum assign_mode how)
 {
     static step_f *const steps[] = {
-        admit, drop_other_members, set_groups, set_members, set_all_but_nodes, set_node,
+        admit, drop_other_members, set_groups, set_members, set_before_nodes, set_node, set_row,
     };
     const struct define_ctx ctx = { db, definitions->file, mode, how };
 

@@ -173,11 +173,7 @@ static bool find_type(struct stanza_reader *reader, const char *text, enum objec
     }
     if (type_find(text, type, &err) == 0)
         return true;
-    if (err.kind == ERR_REFUSED)
-        db_warn(reader->db, "%s:%u: %.100s is skipped: %s", reader->input->name, reader->line,
-                reader->name, err.text);
-    else
-        fault_at(reader, reader->line, "%.100s: objtype %s", reader->name, err.text);
+    fault_at(reader, reader->line, "%.100s: objtype %s", reader->name, err.text);
     return false;
 }
 
@@ -245,7 +241,7 @@ static bool holds_defaults(const char *name)
     struct error err;
 
     return text_starts_with(name, DEFAULTS_PREFIX) &&
-           (type_find(name + strlen(DEFAULTS_PREFIX), &type, &err) == 0 || err.kind == ERR_REFUSED);
+           type_find(name + strlen(DEFAULTS_PREFIX), &type, &err) == 0;
 }
 
 static void end_stanza(struct stanza_reader *reader)

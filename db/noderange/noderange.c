@@ -28,6 +28,8 @@ struct expansion {
     bool quiet;       /* the error is discarded, so skip the search for a similar name */
     int depth;
     bool in_file;
+    bool
+        is_typed; /* the user has typed the range, so XCAT_NODE_PREFIX and XCAT_NODE_SUFFIX apply */
     bool blanks_separate; /* whitespace separates terms, as in a file */
     /* With "unknown_too": the excluded names that are not defined, which the same list must also
      * include. */
@@ -107,19 +109,8 @@ static int note_invalid(struct expansion *expansion, const char *name)
     return expansion->in_file ? -1 : 0;
 }
 
-static int add_name(struct expansion *expansion, const char *name, struct strlist *names)
+static int add_undefined(struct expansion *expansion, const char *name, struct strlist *names)
 {
-    int result = add_known(expansion, name, names);
-
-    if (result != 0)
-        return result < 0 ? -1 : 0;
-    if (*name && !name[strspn(name, TEXT_DIGITS)]) {
-        char *spelt_out = xasprintf("node%s", name);
-
-        result = add_name(expansion, spelt_out, names);
-        free(spelt_out);
-        return result;
-    }
     if (!expansion->unknown_too && expansion->quiet)
         return error_set(expansion->err, ERR_NOT_FOUND, "there is no node or group '%.300s'", name);
     if (!expansion->unknown_too)
@@ -130,6 +121,30 @@ static int add_name(struct expansion *expansion, const char *name, struct strlis
         strlist_add(&expansion->unknown_exclusions, name);
     strlist_add(names, name);
     return 0;
+}
+
+/* Returns the name for which a bare number stands. The caller frees it. */
+static char *name_of_number(const struct expansion *expansion, const char *number)
+{
+    const char *prefix = expansion->is_typed ? getenv("XCAT_NODE_PREFIX") : NULL;
+    const char *suffix = expansion->is_typed ? getenv("XCAT_NODE_SUFFIX") : NULL;
+
+    return xasprintf("%s%s%s", prefix ? prefix : "node", number, suffix ? suffix : "");
+}
+
+static int add_name(struct expansion *expansion, const char *name, struct strlist *names)
+{
+    int result = add_known(expansion, name, names);
+    char *spelt_out = NULL;
+
+    if (result == 0 && *name && !name[strspn(name, TEXT_DIGITS)]) {
+        name = spelt_out = name_of_number(expansion, name);
+        result = add_known(expansion, name, names);
+    }
+    if (result == 0)
+        result = add_undefined(expansion, name, names);
+    free(spelt_out);
+    return result < 0 ? -1 : 0;
 }
 
 static int add_selected(struct expansion *expansion, const char *text, struct strlist *names)
@@ -208,7 +223,8 @@ static int add_sequence(struct expansion *expansion, const char *text, struct st
 static bool names_nodes(const struct expansion *expansion, const char *word)
 {
     struct error no_range;
-    struct expansion probe = { expansion->db, .quiet = true, .in_file = true, .err = &no_range };
+    struct expansion probe = { expansion->db, .quiet = true, .in_file = true,
+                               .is_typed = expansion->is_typed, .err = &no_range };
     struct strlist names = { 0 };
     bool found = expand_list(&probe, word, &names) == 0 && names.count;
 
@@ -505,8 +521,12 @@ static int expand_range(struct db *db, const char *range, unsigned flags, struct
                         struct strlist *spared, struct error *err)
 {
     struct buffer invalid = { 0 };
-    struct expansion expansion = { db, flags & RANGE_UNKNOWN_TOO, .invalid = &invalid,
-                                   .spared = spared, .err = err };
+    struct expansion expansion = { db,
+                                   flags & RANGE_UNKNOWN_TOO,
+                                   .is_typed = !(flags & RANGE_STORED),
+                                   .invalid = &invalid,
+                                   .spared = spared,
+                                   .err = err };
     int result;
 
     if (flags & RANGE_MISSING_FILE_IS_EMPTY && is_one_missing_file(range)) {

@@ -9,6 +9,7 @@ enum {
     RANGE_UNKNOWN_TOO = 1,           /* keep names that are neither a node nor a group */
     RANGE_EXCLUDED_TOO = 2,          /* do not remove the nodes in site.excludenodes */
     RANGE_MISSING_FILE_IS_EMPTY = 4, /* only if the range is just that one ^file */
+    RANGE_STORED = 8, /* it comes from a definition or a synclist, so the environment has no say */
 };
 
 /* These fill an empty list with the nodes of a range, sorted bytewise. The result may be empty, and

@@ -10,6 +10,11 @@
 static const struct {
     const char *name, *table;
     const struct attribute_spec *specs[2];
+
+    /* These are for a type whose attributes are its columns. xCAT has various names, or none, for
+     * the attribute in the column "comments", and only some types show the column "disable". */
+    const char *comments;
+    bool shows_disable;
 } types[TYPE_COUNT] = {
     [TYPE_NODE] = { "node", "nodelist", { node_specs, inherited_specs } },
     [TYPE_GROUP] = { "group", "nodegroup", { group_specs, inherited_specs } },
@@ -17,14 +22,30 @@ static const struct {
     [TYPE_ROUTE] = { "route", "routes", { route_specs } },
     [TYPE_SITE] = { "site", "site" },
     [TYPE_OSIMAGE] = { "osimage", "osimage", { osimage_specs } },
+    [TYPE_AUDITLOG] = { "auditlog", "auditlog", .comments = "comments", .shows_disable = true },
+    [TYPE_BOOTTARGET] = { "boottarget", "boottarget", .comments = "comments" },
+    [TYPE_EVENTLOG] = { "eventlog", "eventlog", .comments = "comments", .shows_disable = true },
+    [TYPE_FIRMWARE] = { "firmware", "firmware", .comments = "comments", .shows_disable = true },
+    [TYPE_KIT] = { "kit", "kit" },
+    [TYPE_KITCOMPONENT] = { "kitcomponent", "kitcomponent" },
+    [TYPE_KITREPO] = { "kitrepo", "kitrepo" },
+    [TYPE_MONITORING] = { "monitoring", "monitoring", .comments = "comments",
+                          .shows_disable = true },
+    [TYPE_NOTIFICATION] = { "notification", "notification", .comments = "comments" },
+    [TYPE_OSDISTRO] = { "osdistro", "osdistro" },
+    [TYPE_OSDISTROUPDATE] = { "osdistroupdate", "osdistroupdate", .comments = "usercomment" },
+    [TYPE_PDU] = { "pdu", "pdu" },
+    [TYPE_POLICY] = { "policy", "policy", .comments = "usercomment" },
+    [TYPE_RACK] = { "rack", "rack", .comments = "usercomment" },
+    [TYPE_TASKSTATE] = { "taskstate", "taskstate", .shows_disable = true },
+    [TYPE_ZONE] = { "zone", "zone", .comments = "usercomment" },
+    [TYPE_ZVMIVP] = { "zvmivp", "zvmivp", .comments = "comments", .shows_disable = true },
 };
 
-/* The object types that only xCAT has. Each is stored in a table of the same name. */
-static const char *const other_types[] = {
-    "auditlog",   "boottarget",   "eventlog", "firmware",       "kit", "kitcomponent", "kitrepo",
-    "monitoring", "notification", "osdistro", "osdistroupdate", "pdu", "policy",       "rack",
-    "taskstate",  "zone",         "zvmivp",
-};
+bool type_is_row(enum object_type type)
+{
+    return type > TYPE_OSIMAGE;
+}
 
 const char *type_name(enum object_type type)
 {
@@ -40,18 +61,10 @@ int type_find(const char *name, enum object_type *type, struct error *err)
         if (text_equal(types[i].name, name))
             return 0;
     }
-    for (size_t i = 0; i < ARRAY_LENGTH(other_types); i++)
-        if (text_equal(other_types[i], name))
-            return error_set(err, ERR_REFUSED,
-                             "Railyard has no objects of type %s, only their table; show it with "
-                             "'tabdump %s', and change it with tabedit, chtab or tabrestore",
-                             name, name);
     for (int i = 0; i < TYPE_COUNT; i++)
         suggestion_offer(&near, types[i].name);
-    return error_set(
-        err, ERR_NOT_FOUND,
-        "'%.100s' is not one of the types node, group, network, route, site and osimage%s", name,
-        suggestion_text(&near).text);
+    return error_set(err, ERR_NOT_FOUND, "'%.100s' is not a valid xCAT object type%s", name,
+                     near.best ? suggestion_text(&near).text : "; lsdef(1) lists the types");
 }
 
 const struct table *type_table(enum object_type type)
@@ -103,6 +116,23 @@ static void add_specs(struct attributes *all, const struct attribute_spec *spec)
     }
 }
 
+/* Returns a spec for each column that is an attribute. The list lives as long as the program. */
+static const struct attribute_spec *specs_of_columns(enum object_type type)
+{
+    const struct table *table = type_table(type);
+    struct attribute_spec *specs = xcalloc((size_t)table->column_count, sizeof(*specs)),
+                          *next = specs;
+
+    for (int i = 1; i < table->column_count; i++) {
+        const char *column = table->columns[i];
+        const char *name = text_equal(column, "comments") ? types[type].comments : column;
+
+        if (name && (i != table->disable || types[type].shows_disable))
+            *next++ = (struct attribute_spec){ name, table->name, column };
+    }
+    return specs;
+}
+
 const struct attributes *type_attributes(enum object_type type)
 {
     static struct attributes by_type[TYPE_COUNT]; /* lives as long as the program */
@@ -112,6 +142,8 @@ const struct attributes *type_attributes(enum object_type type)
         return all;
     for (size_t i = 0; i < ARRAY_LENGTH(types[type].specs); i++)
         add_specs(all, types[type].specs[i]);
+    if (type_is_row(type))
+        add_specs(all, specs_of_columns(type));
     if (all->count)
         qsort(all->items, all->count, sizeof(*all->items), compare_attributes);
     FOR_EACH (attribute, all)

@@ -8,8 +8,33 @@
 #define SITE_NAME "clustersite"
 #define DEFAULTS_NAME "xcatdefaults" /* the row of postscripts that every node runs first */
 
-enum object_type { TYPE_NODE, TYPE_GROUP, TYPE_NETWORK, TYPE_ROUTE, TYPE_SITE, TYPE_OSIMAGE };
-enum { TYPE_COUNT = TYPE_OSIMAGE + 1 };
+enum object_type {
+    TYPE_NODE,
+    TYPE_GROUP,
+    TYPE_NETWORK,
+    TYPE_ROUTE,
+    TYPE_SITE,
+    TYPE_OSIMAGE,
+    /* From here on, an object is one row of a table, and its attributes are the columns. */
+    TYPE_AUDITLOG,
+    TYPE_BOOTTARGET,
+    TYPE_EVENTLOG,
+    TYPE_FIRMWARE,
+    TYPE_KIT,
+    TYPE_KITCOMPONENT,
+    TYPE_KITREPO,
+    TYPE_MONITORING,
+    TYPE_NOTIFICATION,
+    TYPE_OSDISTRO,
+    TYPE_OSDISTROUPDATE,
+    TYPE_PDU,
+    TYPE_POLICY,
+    TYPE_RACK,
+    TYPE_TASKSTATE,
+    TYPE_ZONE,
+    TYPE_ZVMIVP,
+};
+enum { TYPE_COUNT = TYPE_ZVMIVP + 1 };
 
 /* Says which column stores an attribute. An attribute may have several such entries. Each list is
  * sorted by name and ends with NULL. */
@@ -49,8 +74,10 @@ struct attributes {
 
 const char *type_name(enum object_type type);
 
-/* Looks up a type by name. Fails with ERR_REFUSED for a type that only xCAT has, and with
- * ERR_NOT_FOUND for any other unknown name. */
+/* True if an object of this type is just one row of its table. */
+bool type_is_row(enum object_type type);
+
+/* Looks up a type by name. */
 int type_find(const char *name, enum object_type *type, struct error *err);
 
 /* Returns the type's main table, which has a row for each object. A group may exist without such a

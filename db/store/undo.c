@@ -59,7 +59,7 @@ static bool is_incidental(const struct row_diff *diff)
 static bool collide(const struct row_diff *ours, const struct row_diff *later)
 {
     /* Undoing the creation of an object would orphan the rows that were added for it later. */
-    for (int type = 0; ours->table != later->table && type < TYPE_COUNT; type++)
+    for (int type = 0; ours->table != later->table && !type_is_row((enum object_type)type); type++)
         if (ours->table == type_table((enum object_type)type) && type != TYPE_GROUP)
             return is_whole(ours) && type_owns_table((enum object_type)type, later->table);
     if (ours->table != later->table)

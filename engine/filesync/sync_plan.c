@@ -89,7 +89,8 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
 {
     struct strlist unknown = { 0 };
 
-    if (noderange_names(db, rule->range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO, nodes, err) < 0)
+    if (noderange_names(db, rule->range, RANGE_UNKNOWN_TOO | RANGE_EXCLUDED_TOO | RANGE_STORED,
+                        nodes, err) < 0)
         return error_prefix(err, "%s", rule->place);
     FOR_EACH (node, nodes)
         if (strpbrk(*node, TEXT_BLANKS))

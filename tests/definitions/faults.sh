@@ -228,16 +228,6 @@ test_a_mistyped_exclusion_changes_nothing() {
     equal "$(railyard history -s | wc -l)" 1
 }
 
-test_other_types_of_object_point_to_their_table() {
-    local verb
-    for verb in lsdef mkdef chdef rmdef; do
-        fails $verb -t policy -o 1
-        contains "$err" "no objects of type policy, only their table; show it with 'tabdump policy'"
-    done
-    chtab priority=1 policy.name=root policy.rule=allow
-    equal "$(tabdump policy | tail -n 1)" '"1","root",,,,,,"allow",,'
-}
-
 test_a_checked_value_may_go_on_in_the_next_group() {
     mkdef n1 groups=a,b
     chtab node=a nics.nicips='ib0!10.1.0.1,+=NEXTRECORD'

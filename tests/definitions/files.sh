@@ -73,10 +73,10 @@ test_a_table_without_a_header_is_never_emptied() {
     done
 }
 
-test_bad_stanza_lines_are_named_and_other_types_skipped() {
-    printf '%s\n' 4.2: objtype=policy n1: objtype=node groups=all 'no equals' ip=x os=a os=b room=r >in
+test_bad_stanza_lines_are_named() {
+    printf '%s\n' 4.2: objtype=polcy n1: objtype=node groups=all 'no equals' ip=x os=a os=b room=r >in
     fails mkdef -z <in
-    for place in ':1: 4.2 is skipped' :6: ':7: n1: ip' ':9: n1: os'; do
+    for place in ':1: 4.2: objtype' :6: ':7: n1: ip' ':9: n1: os'; do
         contains "$err" "$place"
     done
     succeeds mkdef -z --skip-invalid <in

@@ -47,7 +47,7 @@ test_dry_run_writes_nothing() {
     mkdef 'n[1-3]' groups=all os=a
     dumpxCATdb -p before
     echo '#node' >nodetype.csv
-    for command in 'chdef all os=b' 'rmdef all' 'nodech all nodetype.os=b' 'nodeadd n[1-3] groups=b' \
+    for command in 'chdef all os=b' 'rmdef all' 'nodech all nodetype.os=b' 'nodeadd n[1-3] groups,=b' \
         'noderm all' 'nodegrpch all nodetype.os=b' 'chtab os=a nodetype.os=b' 'tabch -d os=a nodetype' \
         'tabrestore nodetype.csv' 'railyard undo'; do
         read -ra words <<<"$command"

@@ -141,4 +141,80 @@ test_an_empty_value_on_a_group_hides_later_groups() {
     equal "$(nodels n1 nodetype.os)" 'n1: '
 }
 
+test_the_types_that_are_rows_go_through_stanzas_dumps_and_undo() {
+    local type
+    mkdef n1,p1 groups=all
+    chdef -t group all grouptype=static
+    mkdef -t policy 4.5 name=operator commands=rpower rule=allow usercomment=night
+    mkdef -t rack r1,r2 height=42 room=hall
+    mkdef -t pdu p1 outlet=12 community=hidden
+    for type in boottarget firmware kit kitcomponent kitrepo monitoring notification osdistro \
+        osdistroupdate taskstate zone zvmivp auditlog eventlog; do
+        mkdef -t $type 7 "$(lsdef -h -t $type | awk '/^Attributes/ { getline; print $1 }')=0"
+        equal "$(lsdef -t $type)" "7  ($type)"
+    done
+    equal "$(tabdump policy | tail -n 1)" '"4.5","operator",,"rpower",,,,"allow","night",'
+    chdef -t rack -w room==hall height=48
+    chdef -t rack r2 -n r3
+    equal "$(lsdef -t rack -i height -c | xargs)" 'r1: height=48 r3: height=48'
+    contains "$(railyard check)" 'restrict access with sudo'
+    lacks "$(railyard history)" hidden
+
+    lsdef -a -l -z >all.stanza
+    lacks "$(<all.stanza)" auditlog
+    dumpxCATdb -a -p dump
+    mkdef -f -z <all.stanza
+    lsdef -a -l -z | diff - all.stanza
+    rmdef -a -f
+    equal "$(lsdef -a) $(lsdef -t eventlog)" 'clustersite  (site) 7  (eventlog)'
+    railyard undo
+    lsdef -a -l -z | diff - all.stanza
+    RAILYARD_STATE=$PWD/restored restorexCATdb -a -p dump
+    RAILYARD_STATE=$PWD/restored lsdef -a -l -z | diff - all.stanza
+    fails lsdef -t gadget
+    contains "$err" "'gadget' is not a valid xCAT object type"
+}
+
+test_only_a_stanza_replaces_the_whole_site() {
+    chdef -t site master=10.0.0.1 domain=old timezone=UTC
+    succeeds mkdef -f -t site domain=new
+    equal "$(lsdef -t site -l | xargs)" 'Object name: clustersite domain=new master=10.0.0.1 timezone=UTC'
+    succeeds mkdef -f -z <<<$'clustersite:\n objtype=site\n master=10.0.0.1'
+    contains "$err" 'these keys are removed: domain, timezone'
+    equal "$(lsdef -t site -l | xargs)" 'Object name: clustersite master=10.0.0.1'
+}
+
+test_nodeadd_replaces_no_value_of_an_older_node() {
+    nodeadd n1 groups=login 'hosts.ip=|10.0.0.(1+1)|'
+    fails nodeadd n1-n3 groups=compute
+    contains "$err" 'n1 exists and has another value in nodelist.groups'
+    nodeadd n1,n2 groups=login 'hosts.ip=|10.0.0.(1+1)|' nodepos.rack=r1
+    equal "$(nodels login nodepos.rack | xargs) $(nodels | xargs)" 'n1: r1 n2: r1 n1 n2'
+}
+
+test_the_environment_spells_out_typed_numbers_only() {
+    mkdef node2,c1x,c2x,c3x groups=all
+    chdef -t site excludenodes=2
+    export XCAT_NODE_PREFIX=c XCAT_NODE_SUFFIX=x
+    equal "$(nodels 1-3,-3 | xargs), $(nodels all | xargs)" 'c1x c2x, c1x c2x c3x'
+    XCAT_NODE_PREFIX=0 XCAT_NODE_SUFFIX='' fails nodels 1-2
+    contains "$err" 'noderange: 01,02'
+}
+
+test_forms_that_scripts_for_xcat_use() {
+    mkdef n1 groups=all
+    mkdef -t group idle -d -w os==none
+    fails lsdef -s idle
+    contains "$err" 'has no members'
+    succeeds lsdef -t group idle
+    succeeds tabdump -f file -d site
+    contains "$out" 'site attribute'
+    contains "$err" 'file is not written'
+    equal "$(chtab -version; nodels -help)" "$(chtab -v; nodels -h)"
+    succeeds dumpxCATdb -p dump -V
+    contains "$out" 'Skipping auditlog'
+    contains "$out" 'Dumping site'
+    contains "$(restorexCATdb -p dump -V)" 'Restoring site.csv'
+}
+
 run_tests

@@ -113,6 +113,13 @@ int subcommand_parse(const struct subcommand *subcommand, int argc, char **argv,
     bool lacks_range;
     int result;
 
+    /* xCAT's commands take these two with one dash. */
+    if (argc == 2 && (text_equal(argv[1], "-help") || text_equal(argv[1], "-version"))) {
+        *arguments = (struct arguments){ 0 };
+        *APPEND(&arguments->flags) =
+            (struct given_flag){ argv[1][1] == 'h' ? 'h' : subcommand_version_key(subcommand) };
+        return 0;
+    }
     subcommand_flags(subcommand, &known);
     /* Parse twice. A noderange must come before --retry, so if the first pass meets --retry before
      * any positional argument, the noderange was left out and the flags end one argument

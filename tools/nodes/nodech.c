@@ -1,4 +1,5 @@
 /* The commands nodech, nodeadd, nodegrpch and noderm, which change nodes by table and column. */
+#include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/condition.h"
@@ -79,13 +80,53 @@ static int nodech(struct command *command, struct error *err)
     return finish(&request, 0);
 }
 
+/* Returns the node's value in the column, or NULL. The caller frees it. */
+static char *value_in(struct db *db, const char *name, struct field field)
+{
+    struct object node;
+    const char *text;
+    char *copy;
+
+    object_open(&node, db, TYPE_NODE, name);
+    text = object_field(&node, field).text;
+    copy = text ? xstrdup(text) : NULL;
+    object_close(&node);
+    return copy;
+}
+
+/* Applies an edit to a node that exists already. A script may add the same node again, but a range
+ * that overlaps older nodes by mistake must not replace their groups or addresses. */
+static int edit_without_loss(struct db *db, const char *name, const struct column_edit *edit,
+                             struct error *err)
+{
+    char *before = value_in(db, name, edit->field), *after;
+    int result = 0;
+
+    column_edit_node(db, name, edit);
+    after = value_in(db, name, edit->field);
+    if (before && edit->kind != EDIT_PREPEND && !text_equal(before, after))
+        result =
+            error_set(err, ERR_REFUSED,
+                      "%s exists and has another value in %s.%s; change it with nodech, or leave "
+                      "it out of the range",
+                      name, edit->field.table->name, field_name(edit->field));
+    free(before);
+    free(after);
+    return result;
+}
+
 static int add_node(struct db *db, const char *name, const struct nodech_request *request,
                     struct error *err)
 {
+    bool exists = object_exists(db, TYPE_NODE, name);
     const struct row *row = db_row_or_new(db, type_table(TYPE_NODE), name);
 
-    FOR_EACH (edit, &request->edits)
-        column_edit_node(db, name, edit);
+    FOR_EACH (edit, &request->edits) {
+        if (!exists)
+            column_edit_node(db, name, edit);
+        else if (edit_without_loss(db, name, edit, err) < 0)
+            return -1;
+    }
     if (!row->now.cells[NODELIST_GROUPS])
         return error_set(err, ERR_USAGE, "a new node needs a group; give groups=");
     return host_name_validate(name, err);

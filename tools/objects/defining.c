@@ -58,7 +58,11 @@ static int add_template(struct define_request *request, const char *name, struct
     struct object model;
 
     if (!object_exists(db, request->selection.type, name))
-        return object_missing(db, request->selection.type, name, err);
+        return error_set(
+            err, ERR_NOT_FOUND,
+            "Could not find the template object named '%.300s' of type '%s'; any object that "
+            "is defined can be one, but no templates are shipped",
+            name, type_name(request->selection.type));
     object_open(&model, db, request->selection.type, name);
     object_describe(&model, &(struct view){ 0 }, &entries);
     FOR_EACH (entry, &entries) {

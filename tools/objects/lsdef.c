@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "db/objects/condition.h"
+#include "db/objects/group.h"
 #include "tools/objects/listing.h"
 #include "tools/objects/selection.h"
 
@@ -105,11 +106,34 @@ static int read_questions(const struct arguments *arguments, const struct select
     return 0;
 }
 
+/* Scripts ask for the nodes of a group to find out whether it has any. */
+static int refuse_empty_group(struct db *db, const char *name, struct error *err)
+{
+    struct strlist members = { 0 };
+    int result = 0;
+
+    if (object_exists(db, TYPE_NODE, name) || !object_exists(db, TYPE_GROUP, name))
+        return 0;
+    if (group_members(db, name, &members, err) < 0)
+        result = -1;
+    else if (!members.count)
+        result = error_set(err, ERR_NOT_FOUND,
+                           OBJECT_NOT_FOUND "; the group of that name has no members", name,
+                           type_name(TYPE_NODE));
+    strlist_free(&members);
+    return result;
+}
+
 static int find_objects(const struct command *command, const struct selection *selection,
                         struct strlist *found, struct strlist *missing, struct error *err)
 {
-    if (selection->names)
-        return selection_find(selection, command->db, 0, found, missing, err);
+    if (selection->names) {
+        if (selection_find(selection, command->db, 0, found, missing, err) < 0)
+            return -1;
+        return selection->type_count == 1 && selection->type == TYPE_NODE && !found[TYPE_NODE].count
+                   ? refuse_empty_group(command->db, selection->names, err)
+                   : 0;
+    }
     for (int type = 0; type < TYPE_COUNT; type++)
         if (selection->has_type[type])
             object_names(command->db, (enum object_type)type, &found[type]);
@@ -142,7 +166,7 @@ static int list(const struct command *command, const struct selection *selection
         puts(candidates ? "No object definitions have been found"
                         : "Could not find any object definitions to display.");
     if (flag_given(&command->arguments, 'a') && listing.format == FORMAT_STANZA)
-        db_warn(command->db, "stanzas leave out xcatdefaults and tables such as passwd and policy; "
+        db_warn(command->db, "stanzas leave out xcatdefaults and tables such as passwd; "
                              "use dumpxCATdb for a complete backup");
     listing_free(&listing);
     return result;

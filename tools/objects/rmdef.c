@@ -3,6 +3,9 @@
 #include "db/objects/assign.h"
 #include "db/objects/removal.h"
 #include "tools/objects/selection.h"
+#include <stdio.h>
+
+#define NOTHING_REMOVED "No objects have been removed from the xCAT database.\n"
 
 static int find_all(struct command *command, struct selection *selection, struct strlist *found,
                     struct error *err)
@@ -30,6 +33,8 @@ static int find_named(struct command *command, const struct selection *selection
     result = selection_find(selection, command->db, 0, found, &missing, err);
     if (result == 0)
         result = selection_report_missing(selection, command->db, &missing, err);
+    if (result < 0 && missing.count)
+        fputs(NOTHING_REMOVED, stdout);
     strlist_free(&missing);
     return result;
 }
@@ -53,7 +58,7 @@ static int rmdef(struct command *command, struct error *err)
     if (count)
         buffer_printf(&command->report, "%zu object definitions have been removed.\n", count);
     else
-        buffer_add_text(&command->report, "No objects have been removed from the xCAT database.\n");
+        buffer_add_text(&command->report, NOTHING_REMOVED);
     selection_free(&selection);
     return result;
 }

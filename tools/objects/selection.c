@@ -72,9 +72,11 @@ int selection_parse(struct selection *selection, const struct arguments *argumen
 
 void selection_take_all_types(struct selection *selection)
 {
-    for (int type = 0; type < TYPE_COUNT; type++)
-        selection->has_type[type] = true;
-    selection->type_count = TYPE_COUNT;
+    selection->type_count = 0;
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        selection->has_type[type] = type != TYPE_AUDITLOG && type != TYPE_EVENTLOG;
+        selection->type_count += selection->has_type[type];
+    }
 }
 
 void selection_free(struct selection *selection)

@@ -5,7 +5,7 @@
 #include "db/objects/object.h"
 #include "tools/cli/command.h"
 
-#define TYPES_HELP "node (default), group, network, route, site, osimage"
+#define TYPES_HELP "node (default), group, network, route, site, osimage, ..."
 
 struct selection {
     bool has_type[TYPE_COUNT]; /* the types given with -t; the default is node */
@@ -22,6 +22,7 @@ struct selection {
  * ATTRIBUTE=VALUE go to "assignments". Free *selection even after a failure. */
 int selection_parse(struct selection *selection, const struct arguments *arguments,
                     bool takes_values, struct error *err);
+/* Selects every type but the two logs, which can be very long. */
 void selection_take_all_types(struct selection *selection);
 void selection_free(struct selection *selection);
 

@@ -69,9 +69,17 @@ static const char *dir_of(const struct arguments *arguments, struct error *err)
     return words_expect(arguments, 0, 0, "", err) < 0 ? NULL : dir;
 }
 
-static void restore_file(struct db *db, const char *path, const struct strlist *skipped,
-                         bool *restored)
+/* With -V, prints xCAT's line for a table or its file, such as "Dumping site". */
+static void announce(const struct command *command, const char *action, const char *name)
 {
+    if (flag_given(&command->arguments, 'V') && !command->dry_run)
+        printf("%s %s\n", action, name);
+}
+
+static void restore_file(const struct command *command, const char *path,
+                         const struct strlist *skipped, bool *restored)
+{
+    struct db *db = command->db;
     struct input input = { 0 };
     struct error err;
     const struct table *table = table_of_file(path, &err);
@@ -79,6 +87,7 @@ static void restore_file(struct db *db, const char *path, const struct strlist *
     if (!table) {
         db_warn(db, "skipped: %s", err.text);
     } else if (strlist_has(skipped, table->name)) {
+        announce(command, "Skipping", basename(path));
         db_warn(db,
                 "skipped: %s, because it is a log (use -a to include it) or is listed in "
                 "site.skiptables",
@@ -86,6 +95,7 @@ static void restore_file(struct db *db, const char *path, const struct strlist *
     } else if (restored[table->index]) {
         db_fault(db, "%s: another file also holds table %s", path, table->name);
     } else {
+        announce(command, "Restoring", basename(path));
         restored[table->index] = true;
         if (input_read(&input, path, &err) < 0)
             db_fault(db, "%s", err.text);
@@ -108,7 +118,7 @@ static int load_dump(struct command *command, const struct dump *dump, struct st
     list_skipped(command, &skipped);
     FOR_EACH (path, &paths)
         if (result == 0 && text_equal_nocase(strrchr(*path, '.'), EXTENSION))
-            restore_file(command->db, *path, &skipped, restored);
+            restore_file(command, *path, &skipped, restored);
     FOR_EACH (path, &paths)
         if (result == 0 && text_equal(basename(*path), DUMP_STATE_FILE) &&
             dump_read_state(command->db, *path, host_keys, &fault) < 0)
@@ -249,9 +259,13 @@ static int dump_tables(const struct command *command, struct dump *dump, struct 
 
     list_skipped(command, &skipped);
     strlist_split(&skipped, getenv("XCAT_SKIPTABLES"), ",");
-    for (int i = 0; result == 0 && i < TABLE_COUNT; i++)
-        if (!strlist_has(&skipped, table_at(i)->name))
+    for (int i = 0; result == 0 && i < TABLE_COUNT; i++) {
+        bool is_skipped = strlist_has(&skipped, table_at(i)->name);
+
+        announce(command, is_skipped ? "Skipping" : "Dumping", table_at(i)->name);
+        if (!is_skipped)
             result = dump_table(command, dump, table_at(i), err);
+    }
     if (result == 0 && dump)
         result = retire_skipped(command, dump, &skipped, err);
     strlist_free(&skipped);

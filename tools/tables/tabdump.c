@@ -195,6 +195,8 @@ static void describe_column(const struct command *command, struct field field)
         strlist_add(&facts, "key");
     if (field.column == field.table->disable)
         strlist_add(&facts, "1 or yes switches the row off");
+    if (field.table == type_table(TYPE_SITE) && field.column <= SITE_VALUE)
+        strlist_addf(&facts, "the %s of a site attribute", field.column ? "value" : "name");
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type != TYPE_GROUP || field.table->naming != BY_NODE)
             add_attributes(&facts, field, (enum object_type)type);
@@ -226,9 +228,13 @@ static int tabdump(struct command *command, struct error *err)
 
     if (words_expect(arguments, of_rows, 1, "a table", err) < 0)
         return -1;
-    if ((describe && of_rows) || (command->json && flag_given(arguments, 'f')))
-        return error_set(err, ERR_USAGE,
-                         "-d cannot be used with -w, -n or -f, and -f cannot be used with --json");
+    if (flags_exclude(arguments, "dw", err) < 0 || flags_exclude(arguments, "dn", err) < 0)
+        return -1;
+    if (command->json && flag_given(arguments, 'f'))
+        return error_set(err, ERR_USAGE, "-f cannot be used with --json");
+    if (describe && flag_given(arguments, 'f'))
+        command_say(command, "warning: -d prints to standard output, so %s is not written",
+                    flag_value(arguments, 'f'));
     if (!arguments->words.count) {
         list_tables(command, describe);
         return 0;
@@ -271,7 +277,7 @@ static int tabgrep(struct command *command, struct error *err)
 
 static const struct flag flags[] = {
     { 'w', NULL, "COLUMN==V", "select rows; also !=, <, <=, >, >=, and =~, !~ (SQL's LIKE)" },
-    { 'n', NULL, "COUNT", "print only the last COUNT rows" },
+    { 'n', "lines", "COUNT", "print only the last COUNT rows" },
     { 'f', NULL, "FILE", "write to FILE instead of standard output" },
     { 'd', NULL, NULL, "describe the tables, or the columns of one table" },
     { FLAG_DRY_RUN, "dry-run", NULL, "with -f, count the rows and write nothing" },

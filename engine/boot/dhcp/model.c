@@ -161,7 +161,8 @@ static bool means_this_host(struct netboot_config *config, const char *range)
     bool found = text_equal(range, "all") || text_equal(range, site_value(config->db, "master"));
 
     if (!found && uname(&machine) == 0 &&
-        noderange_names(config->db, range, RANGE_UNKNOWN_TOO, &names, &unknown) == 0) {
+        noderange_names(config->db, range, RANGE_UNKNOWN_TOO | RANGE_STORED, &names, &unknown) ==
+            0) {
         found = strlist_has(&names, machine.nodename);
         *strchrnul(machine.nodename, '.') = '\0';
         found = found || strlist_has(&names, machine.nodename);
