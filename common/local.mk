@@ -14,6 +14,7 @@ libcommon_a_SOURCES = \
 	common/content/lines.c common/content/lines.h \
 	common/content/manifest.c common/content/manifest.h \
 	common/debug.c common/debug.h \
+	common/environvar.c common/environvar.h \
 	common/error.c common/error.h \
 	common/failure.c common/failure.h \
 	common/file.c common/file.h \

@@ -75,6 +75,35 @@ char *text_shell_word(const char *text)
     return word;
 }
 
+char *text_unquoted(const char *text)
+{
+    char *copy = text_trimmed(text, strlen(text));
+    size_t length = strlen(copy);
+
+    if (length >= 2 && strchr("\"'", *copy) && strchr(copy + 1, *copy) == copy + length - 1) {
+        memmove(copy, copy + 1, length - 2);
+        copy[length - 2] = '\0';
+    }
+    return copy;
+}
+
+size_t text_name_length(const char *text)
+{
+    return strspn(text, TEXT_DIGITS) ? 0 : strspn(text, TEXT_LETTERS TEXT_DIGITS "_");
+}
+
+char *text_take_variable(const char **text)
+{
+    bool braced = text_starts_with(*text, "${");
+    const char *start = *text + 1 + braced;
+    size_t length = **text == '$' ? text_name_length(start) : 0;
+
+    if (!length || (braced && start[length] != '}'))
+        return NULL;
+    *text = start + length + braced;
+    return xstrndup(start, length);
+}
+
 bool text_to_number(const char *text, unsigned long min, unsigned long max, unsigned long *number)
 {
     unsigned long value;

@@ -34,6 +34,17 @@ char *text_trimmed(const char *text, size_t length) NEVER_NULL;
 /* Returns the text quoted as one word for a POSIX shell. The caller frees it. */
 char *text_shell_word(const char *text) NEVER_NULL;
 
+/* Returns a copy without leading or trailing whitespace, and without the single or double quotes
+ * that enclose all the rest. The caller frees it. */
+char *text_unquoted(const char *text) NEVER_NULL;
+
+/* Returns the length of the shell variable's name at the start of the text, or 0. */
+size_t text_name_length(const char *text);
+
+/* If *text starts with $NAME or ${NAME}, moves *text past that and returns the name, which the
+ * caller frees. Otherwise returns NULL. */
+char *text_take_variable(const char **text);
+
 /* Parses a number that consists only of decimal digits. Returns false for anything else, or if the
  * number is outside min..max. */
 bool text_to_number(const char *text, unsigned long min, unsigned long max, unsigned long *number);

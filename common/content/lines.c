@@ -1,6 +1,7 @@
 #include "common/content/lines.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/hash.h"
 #include "common/strlist.h"
@@ -87,57 +88,125 @@ unsigned lines_account_fields(const char *path)
     return 0;
 }
 
+bool lines_is_compat_entry(const char *line)
+{
+    return *line == '+' || *line == '-';
+}
+
+/* Positions are offsets of lines in the file. */
 struct account_line {
     const char *line;
-    bool placed;
+    bool is_in_file, stays;
+    size_t found_at, goes_before;
     UT_hash_handle hh;
 };
 
-static struct account_line *entry_for(struct account_line *by_name, const char *line)
+struct merge {
+    struct account_line *entries, *by_name;
+    size_t count;
+    /* These are the first "+" line of any kind, and the first bare "+", that only the file has.
+     * Each is the end of the file if there is none. */
+    size_t own_admission, own_catch_all;
+};
+
+static struct account_line *entry_for(const struct merge *merge, const char *line)
 {
     struct account_line *entry;
 
-    HASH_FIND(hh, by_name, line, strcspn(line, ":\n"), entry);
+    HASH_FIND(hh, merge->by_name, line, strcspn(line, ":\n"), entry);
     return entry;
+}
+
+static size_t line_length(const struct buffer *file, size_t at)
+{
+    return (size_t)((const char *)memchr(file->data + at, '\n', file->length - at) + 1 -
+                    (file->data + at));
+}
+
+/* Of two entries with one name, the later gives the content and the earlier the place. */
+static void index_entries(struct merge *merge, const struct strlist *lines)
+{
+    merge->entries = xcalloc(lines->count + 1, sizeof(*merge->entries));
+    FOR_EACH (line, lines) {
+        struct account_line *entry = entry_for(merge, *line);
+
+        if (!**line || **line == '#')
+            continue;
+        if (!entry) {
+            entry = &merge->entries[merge->count++];
+            HASH_ADD_KEYPTR(hh, merge->by_name, *line, strcspn(*line, ":"), entry);
+        }
+        entry->line = *line;
+    }
+}
+
+static void find_entries(struct merge *merge, const struct buffer *file)
+{
+    bool is_local = true;
+
+    merge->own_admission = merge->own_catch_all = file->length;
+    for (size_t at = 0; at < file->length; at += line_length(file, at)) {
+        const char *line = file->data + at;
+        struct account_line *entry = entry_for(merge, line);
+
+        is_local = is_local && !lines_is_compat_entry(line);
+        if (entry && !entry->is_in_file) {
+            entry->is_in_file = true;
+            entry->stays = is_local;
+            entry->found_at = at;
+        } else if (!entry && *line == '+') {
+            merge->own_admission = MIN(merge->own_admission, at);
+            if (strcspn(line, ":\n") == 1)
+                merge->own_catch_all = MIN(merge->own_catch_all, at);
+        }
+    }
+}
+
+/* Goes backwards, because no entry may come later than the one that follows it. */
+static void place_entries(struct merge *merge, size_t end)
+{
+    for (size_t i = merge->count; i-- > 0;) {
+        struct account_line *entry = &merge->entries[i];
+
+        if (entry->stays)
+            continue;
+        if (entry->is_in_file)
+            end = MIN(end, entry->found_at);
+        if (*entry->line == '-')
+            end = MIN(end, merge->own_admission);
+        else if (*entry->line == '+' || !entry->is_in_file)
+            end = MIN(end, merge->own_catch_all);
+        entry->goes_before = end;
+    }
 }
 
 void lines_merge(struct buffer *file, const struct buffer *entries)
 {
     struct strlist wanted = { 0 };
     struct buffer merged = { 0 };
-    struct account_line *store, *by_name = NULL, *entry;
+    struct merge merge = { 0 };
 
     strlist_split_fields(&wanted, buffer_text(entries), "\n");
-    store = xcalloc(wanted.count + 1, sizeof(*store));
-    for (size_t i = 0; i < wanted.count; i++) {
-        const char *line = wanted.items[i];
-
-        entry = entry_for(by_name, line);
-        if (!entry && *line) {
-            entry = &store[i];
-            HASH_ADD_KEYPTR(hh, by_name, line, strcspn(line, ":"), entry);
-        }
-        if (entry)
-            entry->line = line;
-    }
     end_line(file);
-    for (size_t at = 0, length; at < file->length; at += length) {
-        const char *line = file->data + at;
+    index_entries(&merge, &wanted);
+    find_entries(&merge, file);
+    place_entries(&merge, file->length);
+    for (size_t at = 0, next = 0;; at += line_length(file, at)) {
+        const struct account_line *entry;
 
-        length = (size_t)((const char *)memchr(line, '\n', file->length - at) + 1 - line);
-        entry = entry_for(by_name, line);
-        if (entry && !entry->placed) {
+        for (; next < merge.count && merge.entries[next].goes_before <= at; next++)
+            if (!merge.entries[next].stays)
+                buffer_printf(&merged, "%s\n", merge.entries[next].line);
+        if (at == file->length)
+            break;
+        entry = entry_for(&merge, file->data + at);
+        if (!entry || entry->found_at != at)
+            buffer_add(&merged, file->data + at, line_length(file, at));
+        else if (entry->stays)
             buffer_printf(&merged, "%s\n", entry->line);
-            entry->placed = true;
-        } else {
-            buffer_add(&merged, line, length);
-        }
     }
-    for (entry = by_name; entry; entry = entry->hh.next)
-        if (!entry->placed)
-            buffer_printf(&merged, "%s\n", entry->line);
-    HASH_CLEAR(hh, by_name);
-    free(store);
+    HASH_CLEAR(hh, merge.by_name);
+    free(merge.entries);
     strlist_free(&wanted);
     buffer_free(file);
     *file = merged;

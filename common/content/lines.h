@@ -21,6 +21,14 @@ bool lines_replace(struct buffer *file, const struct buffer *old, const struct b
  * not an account file. */
 unsigned lines_account_fields(const char *path);
 
+/* Returns true for a line of an account file that starts with "+" or "-". Such a line admits or
+ * bans users of NIS, and the first that matches a user decides. */
+bool lines_is_compat_entry(const char *line);
+
 /* Merges account entries into a file. Each entry replaces the first line with the same name, or is
- * appended if there is none. */
+ * added. Comments among the entries are left out.
+ *
+ * Lines before the file's first compat entry keep their places. All other entries end up in the
+ * order given, and move only upwards. None is added after a "+" that only the file has, and a ban
+ * comes before every "+" line that only the file has. */
 void lines_merge(struct buffer *file, const struct buffer *entries);

@@ -32,7 +32,7 @@ struct manifest_entry {
      * name. */
     char *path;
     char *inner;       /* the name to use if "path" is a directory on the node, or NULL */
-    char *then_run;    /* the path of a script to run after a change, or NULL */
+    char *then_run;    /* the scripts to run after a change, one path per line, or NULL */
     char *origin_list; /* the synclist that owns appended lines; NULL for the image's */
     struct digest digest;
     off_t size;

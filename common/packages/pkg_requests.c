@@ -25,7 +25,8 @@ static bool consists_of(const char *text, const char *characters)
 
 bool entry_is_open(const char *entry)
 {
-    return *entry == '@' || strcspn(entry, "*?") < strcspn(entry, "=");
+    return *entry == '@' || strcspn(entry, "*?[ ") < strcspn(entry, "=") ||
+           (*entry != '/' && strchr(entry, '/'));
 }
 
 bool entry_pins(enum package_format format, const char *entry, const char *package)
@@ -33,8 +34,9 @@ bool entry_pins(enum package_format format, const char *entry, const char *packa
     const char *rest = text_starts_with(entry, package) ? entry + strlen(package) : "";
 
     if (format == FORMAT_DEB)
-        return *rest == '=' || (*rest == ':' && strchr(rest, '='));
-    return *rest == '=' || (*rest == '-' && rest[1] && strchr(TEXT_DIGITS, rest[1]));
+        return *rest == '=' || *rest == '/' || (*rest == ':' && strpbrk(rest, "=/"));
+    return *rest == '=' || *rest == ' ' ||
+           (*rest == '-' && rest[1] && strchr(TEXT_DIGITS, rest[1]));
 }
 
 static int add_url(struct pkg_requests *requests, const char *text, struct error *err)
@@ -136,56 +138,134 @@ struct pkglist_parser {
     struct strlist phases[PHASE_COUNT];
 };
 
-static int add_group(struct pkglist_parser *list, const char *entry, struct error *err)
+/* Adds the directory of "DIRECTORY/NAME", which ends at "slash", as a repository. */
+static void add_subdirectory(struct pkglist_parser *list, const char *path, const char *slash)
 {
-    const char *name = entry + strspn(entry, "-@^ \t");
+    char *below = xstrndup(path, slash ? (size_t)(slash - path) : 0);
 
-    if (!*name || !consists_of(name, ALPHANUMERIC " ._+:/&()'-"))
-        return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package group", entry);
-    if (*entry != '-')
-        strlist_addf(&list->phases[INSTALL], "@%s", name);
-    else
+    FOR_EACH (dir, list->dirs)
+        add_dir(list->requests, *dir, below, false);
+    free(below);
+}
+
+/* "at" points to the "@" in the entry. */
+static int add_group(struct pkglist_parser *list, const char *entry, const char *at,
+                     struct error *err)
+{
+    char *name = text_unquoted(at + strspn(at, "@^ \t"));
+    int result = 0;
+
+    if (!*name || *name == '-' || !consists_of(name, ALPHANUMERIC " ._+:/&()'-"))
+        result = error_set(err, ERR_INPUT, "'%.200s' is not the name of a package group", entry);
+    else if (*entry == '-')
         strlist_add(&list->requests->group_removals, entry);
+    else
+        strlist_addf(&list->phases[INSTALL], "@%s", name);
+    if (result == 0 && *entry != '-' && list->dirs)
+        add_subdirectory(list, entry, at > entry ? at - 1 : NULL);
+    free(name);
+    return result;
+}
+
+static int check_name(const char *name, bool installs, struct error *err)
+{
+    if (text_ends_with(name, ".rpm") || text_ends_with(name, ".deb"))
+        return error_set(err, ERR_INPUT,
+                         "'%.200s' is a file; put it into an indexed package directory, and list "
+                         "the name of its package",
+                         name);
+    if (!*name || !strchr(ALPHANUMERIC "*_/", *name) || (!installs && strchr(name, '/')) ||
+        !consists_of(name, ALPHANUMERIC "+._:~=*?^()[]!@%/-") || strstr(name, "://"))
+        return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package", name);
+    if (text_ends_with(name, "-"))
+        return error_set(err, ERR_INPUT,
+                         "'%.200s' is not the name of a package; to remove one, write -NAME", name);
     return 0;
 }
 
 /* "-NAME" is removed before the installation in otherpkgs and after it in ospkgs; "--NAME" is
- * always removed after it. A name that ends in "-" is refused, since apt would remove the
- * package. */
-static int add_package(struct pkglist_parser *list, const char *entry, struct error *err)
+ * always removed after it. "comparison" is NULL, or points to an operator and a version. */
+static int add_package(struct pkglist_parser *list, const char *path, size_t dashes,
+                       char *const *comparison, struct error *err)
 {
-    size_t dashes = strspn(entry, "-");
-    const char *path = entry + dashes, *slash = list->dirs ? strrchr(path, '/') : NULL;
+    const char *slash = list->dirs ? strrchr(path, '/') : NULL;
     const char *name = slash ? slash + 1 : path;
     int phase = !dashes ? INSTALL : dashes == 1 && list->dirs ? BEFORE : AFTER;
+    char *entry;
 
-    if (dashes > 2 || !*name || !strchr(ALPHANUMERIC "*", *name) || text_ends_with(name, "-") ||
-        !consists_of(name, ALPHANUMERIC "+._:~=*?^()-"))
-        return error_set(err, ERR_INPUT, "'%.200s' is not the name of a package", entry);
-    strlist_add_once(&list->phases[phase], name);
-    if (list->dirs && phase == INSTALL) {
-        char *below = xstrndup(path, slash ? (size_t)(slash - path) : 0);
-
-        FOR_EACH (dir, list->dirs)
-            add_dir(list->requests, *dir, below, false);
-        free(below);
-    }
+    if (dashes > 2)
+        return error_set(err, ERR_INPUT,
+                         "'%.200s' is not the name of a package, with at most two dashes before it",
+                         path);
+    if (check_name(name, !dashes, err) < 0)
+        return -1;
+    if (comparison && (dashes || !consists_of(comparison[1], ALPHANUMERIC "+._:~^-")))
+        return error_set(err, ERR_INPUT,
+                         "'%.200s %.9s %.200s' is not a package to install and a version", name,
+                         comparison[0], comparison[1]);
+    entry = comparison ? xasprintf("%s %s %s", name, comparison[0], comparison[1]) : xstrdup(name);
+    strlist_add_once(&list->phases[phase], entry);
+    free(entry);
+    if (list->dirs && phase == INSTALL)
+        add_subdirectory(list, path, slash);
     return 0;
 }
 
-static int add_entry(struct pkglist_parser *list, const char *entry, struct error *err)
+/* Splits an entry into words, of which "<", "<=", ">" and ">=" are some. Quotes only protected them
+ * from xCAT's shell, so they are dropped. */
+static void split_entry(const char *entry, struct strlist *words)
 {
+    struct buffer spaced = { 0 };
+
+    for (const char *c = entry; *c; c++) {
+        if (*c == '<' || *c == '>') {
+            buffer_printf(&spaced, " %c%s ", *c, c[1] == '=' ? "=" : "");
+            c += c[1] == '=';
+        } else if (*c != '"' && *c != '\'') {
+            buffer_add_char(&spaced, *c);
+        }
+    }
+    strlist_split(words, buffer_text(&spaced), " \t");
+    buffer_free(&spaced);
+}
+
+/* As in xCAT, the dashes at the start of an entry hold for all of its words. */
+static int add_packages(struct pkglist_parser *list, const char *entry, struct error *err)
+{
+    size_t leading = strspn(entry, "-");
     struct strlist words = { 0 };
     int result = 0;
 
-    if (text_starts_with(entry, "#INCLUDEBAD:"))
-        return error_set(err, ERR_INPUT, "on the management node: %.500s", strchr(entry, ':') + 1);
-    if (entry[strspn(entry, "-")] == '@')
-        return add_group(list, entry, err);
-    strlist_split(&words, entry, " \t");
-    for (size_t i = 0; result == 0 && i < words.count && words.items[i][0] != '#'; i++)
-        result = add_package(list, words.items[i], err);
+    split_entry(entry + leading, &words);
+    if (!words.count)
+        result = check_name(entry, false, err);
+    for (size_t i = 0; result == 0 && i < words.count && words.items[i][0] != '#'; i++) {
+        size_t dashes = strspn(words.items[i], "-");
+        bool compares = i + 2 < words.count && consists_of(words.items[i + 1], "<=>");
+
+        result = add_package(list, words.items[i] + dashes, dashes ? dashes : leading,
+                             compares ? &words.items[i + 1] : NULL, err);
+        i += compares ? 2 : 0;
+    }
     strlist_free(&words);
+    return result;
+}
+
+static int add_entry(struct pkglist_parser *list, const char *text, struct error *err)
+{
+    char *entry = text_unquoted(text);
+    const char *start = entry + strspn(entry, "- \t");
+    const char *below = list->dirs ? strstr(start, "/@") : NULL;
+    int result;
+
+    if (text_starts_with(entry, "#INCLUDEBAD:"))
+        result =
+            error_set(err, ERR_INPUT, "on the management node: %.500s", strchr(entry, ':') + 1);
+    else if (*start == '@' || below)
+        result = add_group(list, entry, *start == '@' ? start : below + 1, err);
+    else
+        result = add_packages(list, entry, err);
+    free(entry);
     return result;
 }
 

@@ -47,10 +47,10 @@ int pkg_requests_read_other(const struct pairs *variables, struct pkg_requests *
 void pkg_requests_add_other(const struct pairs *variables, struct pkg_requests *requests);
 void pkg_requests_free(struct pkg_requests *requests);
 
-/* Returns true if the entry is a group or a name pattern, so that only the repositories can say
- * which packages it stands for. */
+/* Returns true if only the repositories can say which packages the entry stands for: it is a group,
+ * a name pattern, a comparison such as "slurm >= 23", or apt's NAME/RELEASE. */
 bool entry_is_open(const char *entry);
 
 /* Returns true if the entry can name a version of that package, as "slurm=23.02" does, or
- * "slurm-23.02" for rpm. */
+ * "slurm-23.02" and "slurm >= 23" for rpm, or "slurm/stable" for apt. */
 bool entry_pins(enum package_format format, const char *entry, const char *package);

@@ -100,9 +100,8 @@ static void examine(const struct scripts *scripts, struct script *script)
             check_issues_add(
                 scripts->issues,
                 (struct issue_context){ "shadowed-script", "script", name, SEVERITY_NOTE },
-                "the built-in runs instead of %s; if the site changed that file, compare "
-                "with updatenode --dry-run",
-                path);
+                "the built-in runs in place of your file %s; to run the file, list it as ./%s",
+                path, name);
     } else if (exists) {
         look_for_helpers(scripts, file, path);
         if (script_dir_check_script(path, &(enum script_kind){ 0 }, &err) < 0)
@@ -238,7 +237,7 @@ static void check_synclists(struct db *db, struct check_issues *issues)
 
         strlist_split(&paths, row_is_disabled(*image) ? NULL : row_cell(*image, "synclists"), ",");
         FOR_EACH (path, &paths) {
-            if (synclist_read(*path, &rules, &err) == 0)
+            if (synclist_read(*path, row_cell(*image, "environvar"), &rules, &err) == 0)
                 continue;
             if (!skips_next)
                 check_issues_add(

@@ -11,23 +11,77 @@ struct path_slot {
     UT_hash_handle hh;
 };
 
+/* A source that scripts depend on. */
+struct trigger {
+    char *source;
+    struct strlist after_change; /* its EXECUTE scripts */
+    bool is_chosen;
+    UT_hash_handle hh;
+};
+
 struct fileset_builder {
     struct source_files files;
     struct path_slot *slots, *by_path; /* one slot per chosen file */
-    struct strlist after_change;       /* the EXECUTE scripts, sorted */
-    struct strlist tied;
+    struct trigger *triggers;
 };
 
-static void tie_script(struct fileset_builder *builder, const char *origin,
-                       struct manifest_entry *entry)
+char *fileset_script_trigger(enum manifest_entry_kind kind, const char *script)
 {
-    char *script = builder->after_change.count ? xasprintf("%s" SYNC_POST_SUFFIX, origin) : NULL;
+    const char *name = basename(script), *end = name + strlen(name);
 
-    if (script && !entry->then_run && strlist_sorted_has(&builder->after_change, script)) {
-        entry->then_run = xstrdup(script);
-        strlist_add(&builder->tied, script);
+    for (const char *at = name; kind == ENTRY_RUN_CHANGED && (at = strstr(at, ".post")); at++)
+        end = at > name ? at : end;
+    return xstrndup(script, (size_t)(end - script));
+}
+
+static struct trigger *trigger_of(struct fileset_builder *builder,
+                                  const struct manifest_entry *script)
+{
+    char *source = fileset_script_trigger(script->kind, script->path);
+    struct trigger *trigger;
+
+    HASH_FIND_STR(builder->triggers, source, trigger);
+    if (trigger) {
+        free(source);
+        return trigger;
     }
-    free(script);
+    trigger = xcalloc(1, sizeof(*trigger));
+    trigger->source = source;
+    HASH_ADD_KEYPTR(hh, builder->triggers, source, strlen(source), trigger);
+    return trigger;
+}
+
+static void triggers_free(struct trigger **triggers)
+{
+    struct trigger *next = *triggers;
+
+    HASH_CLEAR(hh, *triggers);
+    while (next) {
+        struct trigger *trigger = next;
+
+        next = trigger->hh.next;
+        strlist_free(&trigger->after_change);
+        free(trigger->source);
+        free(trigger);
+    }
+}
+
+static void tie_scripts(struct fileset_builder *builder, const char *source,
+                        struct manifest_entry *entry)
+{
+    struct strlist scripts = { 0 };
+    struct trigger *trigger;
+
+    HASH_FIND_STR(builder->triggers, source, trigger);
+    if (!trigger)
+        return;
+    trigger->is_chosen = true;
+    strlist_split(&scripts, entry->then_run, "\n");
+    strlist_add_all(&scripts, &trigger->after_change);
+    strlist_drop_repeats(&scripts);
+    free(entry->then_run);
+    entry->then_run = scripts.count ? strlist_join(&scripts, "\n") : NULL;
+    strlist_free(&scripts);
 }
 
 static int amend(struct source_file *base, const struct source_file *part, struct error *err)
@@ -79,7 +133,7 @@ static int add_file(struct fileset_builder *builder, const struct source_file *f
         *placed = source_file_copy(file);
     }
     if (file->source)
-        tie_script(builder, file->source, &placed->entry);
+        tie_scripts(builder, file->source, &placed->entry);
     return 0;
 }
 
@@ -90,17 +144,16 @@ static void add_scripts(struct fileset_builder *builder, const struct chosen_fil
     struct path_slot *added = NULL;
 
     FOR_EACH (file, chosen)
-        if ((*file)->entry.kind == ENTRY_RUN_ALWAYS)
+        if ((*file)->entry.kind == ENTRY_RUN_ALWAYS &&
+            trigger_of(builder, &(*file)->entry)->is_chosen)
             strlist_add(&always, (*file)->entry.path);
     strlist_sort(&always);
-    strlist_sort(&builder->tied);
     FOR_EACH (file, chosen) {
         const struct manifest_entry *entry = &(*file)->entry;
         struct path_slot *slot;
 
-        if (entry->kind != ENTRY_RUN_ALWAYS &&
-            (entry->kind != ENTRY_RUN_CHANGED || !strlist_sorted_has(&builder->tied, entry->path) ||
-             strlist_sorted_has(&always, entry->path)))
+        if (entry->kind < ENTRY_RUN_CHANGED || !trigger_of(builder, entry)->is_chosen ||
+            (entry->kind == ENTRY_RUN_CHANGED && strlist_sorted_has(&always, entry->path)))
             continue;
         HASH_FIND_STR(added, entry->path, slot);
         if (slot)
@@ -118,10 +171,14 @@ static void add_scripts(struct fileset_builder *builder, const struct chosen_fil
 static int add_all(struct fileset_builder *builder, const struct chosen_files *chosen,
                    struct error *err)
 {
-    FOR_EACH (file, chosen)
-        if ((*file)->entry.kind == ENTRY_RUN_CHANGED)
-            strlist_add(&builder->after_change, (*file)->entry.path);
-    strlist_sort(&builder->after_change);
+    FOR_EACH (file, chosen) {
+        const struct manifest_entry *entry = &(*file)->entry;
+        struct trigger *trigger =
+            entry->kind >= ENTRY_RUN_CHANGED ? trigger_of(builder, entry) : NULL;
+
+        if (entry->kind == ENTRY_RUN_CHANGED)
+            strlist_add(&trigger->after_change, entry->path);
+    }
     FOR_EACH (file, chosen)
         if ((*file)->entry.kind < ENTRY_APPEND && add_file(builder, *file, err) < 0)
             return -1;
@@ -191,7 +248,6 @@ struct fileset *fileset_build(const struct chosen_files *chosen, struct error *e
     HASH_CLEAR(hh, builder.by_path);
     free(builder.slots);
     source_files_free(&builder.files);
-    strlist_free(&builder.after_change);
-    strlist_free(&builder.tied);
+    triggers_free(&builder.triggers);
     return fileset;
 }

@@ -300,13 +300,7 @@ static int resolve(struct script_dir *directory, struct file_scanner *scanner, c
         if (!builtin_find(name))
             return error_set(err, ERR_NOT_FOUND,
                              "there is no built-in postscript %.100s; see railyard-node(8)", name);
-    } else if (builtin && builtin->replaces_xcat_script) {
-        if (has_file(directory, name))
-            strlist_addf(
-                scanner->notes,
-                "the built-in %s runs in place of %s/%s; to run the file instead, write ./%s", name,
-                directory->dir, name, name);
-    } else if (!builtin || has_file(directory, name)) {
+    } else if (!builtin || (!builtin->replaces_xcat_script && has_file(directory, name))) {
         while (text_starts_with(name, "./"))
             name += strlen("./");
         if (resolve_file(directory, scanner, name, resolved, err) < 0)

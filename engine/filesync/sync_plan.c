@@ -1,6 +1,5 @@
 #include "engine/filesync/sync_plan.h"
 
-#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 
@@ -113,31 +112,104 @@ static int expand(struct db *db, const struct sync_rule *rule, struct strlist *n
     return 0;
 }
 
+/* Appends the paths that "source" matches. Returns 1 if it is a pattern, 0 if it is a plain path,
+ * or -1 if it is a pattern that matches nothing. */
+static int match(const char *source, struct strlist *paths, struct error *err)
+{
+    glob_t found = { 0 };
+    int result = strpbrk(source, "*?[{") ? glob(source, GLOB_BRACE, NULL, &found) : -1;
+
+    for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
+        strlist_add(paths, found.gl_pathv[i]);
+    globfree(&found);
+    if (result < 0)
+        strlist_add(paths, source);
+    return result > 0 ? error_set(err, ERR_NOT_FOUND, "no file matches %s", source) : result == 0;
+}
+
+/* Appends the tidied paths of a line's sources. A pattern that matches nothing stands for itself;
+ * loading the line reports it. */
+static void list_sources(const struct sync_rule *rule, struct strlist *paths)
+{
+    struct strlist matches = { 0 };
+    struct error when_loaded;
+
+    FOR_EACH (source, &rule->sources)
+        if (match(*source, &matches, &when_loaded) < 0)
+            strlist_add(&matches, *source);
+    FOR_EACH (path, &matches)
+        strlist_add_owned(paths, copy_tidy_path(*path));
+    strlist_free(&matches);
+}
+
+/* Maps each source to the lines that send it. Only scripts need this. */
+static void index_sources(const struct sync_rules *rules, struct lines_by_name **copies,
+                          struct pool *pool)
+{
+    bool has_scripts = false;
+
+    FOR_EACH (rule, rules)
+        has_scripts = has_scripts || !rule->target;
+    for (size_t i = 0; has_scripts && i < rules->count; i++) {
+        struct strlist paths = { 0 };
+
+        if (rules->items[i].target)
+            list_sources(&rules->items[i], &paths);
+        FOR_EACH (path, &paths)
+            add_line_to(copies, pool, *path, i);
+        strlist_free(&paths);
+    }
+}
+
+/* Appends the lines that send the trigger of a line's script, or a directory above it. */
+static void find_senders(const struct sync_rule *rule, const struct lines_by_name *copies,
+                         struct line_numbers *senders, struct strlist *notes)
+{
+    struct strlist scripts = { 0 };
+
+    list_sources(rule, &scripts);
+    FOR_EACH (script, &scripts) {
+        char *trigger = fileset_script_trigger(rule->kind, *script), *path = xstrdup(trigger);
+        size_t before = senders->count;
+
+        for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
+            *end = '\0';
+            FOR_EACH (number, lines_of(copies, path))
+                *APPEND(senders) = *number;
+        }
+        if (senders->count == before)
+            strlist_addf(notes, "%s: this script never runs, since no line copies %.500s",
+                         rule->place, trigger);
+        free(trigger);
+        free(path);
+    }
+    strlist_free(&scripts);
+}
+
 /* Finds the nodes that a line applies to. Returns 1 if it applies to every node, 0 after filling
- * *nodes, or -1. An EXECUTEALWAYS script that the list copies to only some nodes runs only on
- * those. "copies" maps each source to the lines that copy it. */
-static int find_nodes(const struct sync_plan *plan, struct db *db, size_t number,
+ * *nodes, or -1. A script applies to the nodes that get its trigger. */
+static int find_nodes(struct sync_plan *plan, struct db *db, const struct sync_rule *rule,
                       const struct lines_by_name *copies, struct strlist *nodes,
                       struct strlist *notes, struct error *err)
 {
-    const struct sync_rule *rule = &plan->rules.items[number];
-    const struct line_numbers *copying = lines_of(copies, rule->sources.items[0]);
+    struct line_numbers senders = { 0 };
     struct strlist duplicate_notes = { 0 };
     int result = 0;
 
-    if (rule->kind != ENTRY_RUN_ALWAYS)
-        return rule->range ? expand(db, rule, nodes, notes, err) : 1;
-    for (size_t i = 0; result == 0 && i < copying->count; i++) {
-        const struct sync_rule *copy = &plan->rules.items[copying->items[i]];
+    if (rule->target)
+        return rule->range ? expand(db, rule, nodes, &plan->unknown_names, err) : 1;
+    find_senders(rule, copies, &senders, notes);
+    for (size_t i = 0; result == 0 && i < senders.count; i++) {
+        const struct sync_rule *sender = &plan->rules.items[senders.items[i]];
         struct strlist more = { 0 };
 
-        result = copy->range ? expand(db, copy, &more, &duplicate_notes, err) : 1;
-        FOR_EACH (node, &more)
-            strlist_add(nodes, *node);
+        result = sender->range ? expand(db, sender, &more, &duplicate_notes, err) : 1;
+        strlist_add_all(nodes, &more);
         strlist_free(&more);
     }
     strlist_free(&duplicate_notes);
-    return copying->count ? result : 1;
+    free(senders.items);
+    return result;
 }
 
 static int sort_lines(struct sync_plan *plan, struct db *db, struct strlist *notes,
@@ -147,14 +219,11 @@ static int sort_lines(struct sync_plan *plan, struct db *db, struct strlist *not
     struct pool pool = { 0 };
     int result = 0;
 
-    for (size_t i = 0; i < plan->rules.count; i++)
-        if (plan->rules.items[i].kind == ENTRY_FILE)
-            FOR_EACH (source, &plan->rules.items[i].sources)
-                add_line_to(&copies, &pool, *source, i);
+    index_sources(&plan->rules, &copies, &pool);
     for (size_t i = 0; result >= 0 && i < plan->rules.count; i++) {
         struct strlist nodes = { 0 };
 
-        result = find_nodes(plan, db, i, copies, &nodes, notes, err);
+        result = find_nodes(plan, db, &plan->rules.items[i], copies, &nodes, notes, err);
         if (result > 0)
             *APPEND(&plan->common) = i;
         for (size_t n = 0; result == 0 && n < nodes.count; n++)
@@ -166,61 +235,8 @@ static int sort_lines(struct sync_plan *plan, struct db *db, struct strlist *not
     return result < 0 ? -1 : 0;
 }
 
-struct sources {
-    struct strlist plain; /* sorted */
-    struct strlist patterns;
-};
-
-static void list_sources(const struct sync_rules *rules, struct sources *sources)
-{
-    FOR_EACH (rule, rules)
-        for (size_t i = 0; rule->target && i < rule->sources.count; i++)
-            strlist_add_owned(strpbrk(rule->sources.items[i], "*?[{\\") ? &sources->patterns
-                                                                        : &sources->plain,
-                              copy_tidy_path(rule->sources.items[i]));
-    strlist_sort(&sources->plain);
-}
-
-/* Returns true if some line may copy the file or one of its parent directories. This truncates
- * "file" in place. */
-static bool is_copied(const struct sources *sources, char *file)
-{
-    if (strlist_sorted_has(&sources->plain, file))
-        return true;
-    FOR_EACH (pattern, &sources->patterns)
-        if (strchr(*pattern, '{') || fnmatch(*pattern, file, FNM_LEADING_DIR) == 0)
-            return true;
-    for (char *slash; (slash = strrchr(file, '/'));) {
-        *slash = '\0';
-        if (strlist_sorted_has(&sources->plain, file))
-            return true;
-    }
-    return false;
-}
-
-static void warn_of_unused_scripts(const struct sync_rules *rules, struct strlist *notes)
-{
-    struct sources sources = { 0 };
-
-    list_sources(rules, &sources);
-    FOR_EACH (rule, rules) {
-        char *file = copy_tidy_path(rule->sources.items[0]);
-        bool follows_one = text_ends_with(file, SYNC_POST_SUFFIX);
-
-        file[strlen(file) - (follows_one ? strlen(SYNC_POST_SUFFIX) : 0)] = '\0';
-        if (rule->kind == ENTRY_RUN_CHANGED && (!follows_one || !is_copied(&sources, file)))
-            strlist_addf(notes,
-                         "%s: this script never runs: under EXECUTE:, SOURCE" SYNC_POST_SUFFIX
-                         " runs when the copy of SOURCE has changed",
-                         rule->place);
-        free(file);
-    }
-    strlist_free(&sources.plain);
-    strlist_free(&sources.patterns);
-}
-
-struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_image,
-                                   struct strlist *notes, struct error *err)
+struct sync_plan *sync_plan_create(struct db *db, const char *lists, const char *environvar,
+                                   bool of_image, struct strlist *notes, struct error *err)
 {
     struct sync_plan *plan = xcalloc(1, sizeof(*plan));
     struct strlist paths = { 0 };
@@ -228,7 +244,7 @@ struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_ima
 
     strlist_split(&paths, lists, ",");
     for (size_t i = 0; result == 0 && i < paths.count; i++)
-        result = synclist_read(paths.items[i], &plan->rules, err);
+        result = synclist_read(paths.items[i], environvar, &plan->rules, err);
     if (result < 0 && of_image && err->kind == ERR_NOT_FOUND) {
         struct error plain = *err;
 
@@ -237,9 +253,7 @@ struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_ima
     }
     plan->lines = xcalloc(plan->rules.count + 1, sizeof(*plan->lines));
     if (result == 0)
-        result = sort_lines(plan, db, &plan->unknown_names, err);
-    if (result == 0)
-        warn_of_unused_scripts(&plan->rules, notes);
+        result = sort_lines(plan, db, notes, err);
     plan->origin_list = of_image ? NULL : realpath(lists, NULL);
     strlist_free(&paths);
     if (result == 0)
@@ -270,21 +284,6 @@ void sync_plan_free(struct sync_plan *plan)
 const struct strlist *sync_plan_unknown_names(const struct sync_plan *plan)
 {
     return &plan->unknown_names;
-}
-
-/* Appends the paths that "source" matches. Returns 1 if it is a pattern, 0 if it is a plain path,
- * or -1 if it is a pattern that matches nothing. */
-static int match(const char *source, struct strlist *paths, struct error *err)
-{
-    glob_t found = { 0 };
-    int result = strpbrk(source, "*?[{") ? glob(source, GLOB_BRACE, NULL, &found) : -1;
-
-    for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
-        strlist_add(paths, found.gl_pathv[i]);
-    globfree(&found);
-    if (result < 0)
-        strlist_add(paths, source);
-    return result > 0 ? error_set(err, ERR_NOT_FOUND, "no file matches %s", source) : result == 0;
 }
 
 /* Returns the target for copy_load(); the caller frees it. In a synclist, "/opt/app -> /opt/app"
@@ -324,7 +323,7 @@ static bool has_valid_numbers(const char *path, const char *line, size_t length)
     unsigned long number;
 
     strlist_split_fields(&fields, account_line, ":");
-    for (size_t i = 2; valid && i <= last && i < fields.count && !strchr("+-", *account_line); i++)
+    for (size_t i = 2; valid && i <= last && i < fields.count; i++)
         valid = (is_shadow && (!*fields.items[i] || text_equal(fields.items[i], "-1"))) ||
                 text_to_number(fields.items[i], 0,
                                !is_shadow && i == 2 && text_equal(fields.items[0], "root")
@@ -337,7 +336,8 @@ static bool has_valid_numbers(const char *path, const char *line, size_t length)
 }
 
 /* Validates lines that will be added to an account file, since a malformed line in /etc/passwd can
- * lock everyone out. Messages never quote the line, which may contain a password hash. */
+ * lock everyone out. A compat entry, such as "+", may leave out fields. Messages never quote the
+ * line, which may contain a password hash. */
 static int check_entries(const struct source_file *file, const char *source, struct error *err)
 {
     unsigned wanted = lines_account_fields(file->entry.path), number = 0;
@@ -347,16 +347,20 @@ static int check_entries(const struct source_file *file, const char *source, str
         return error_set(err, ERR_INPUT,
                          "MERGE is only for /etc/passwd, /etc/shadow, /etc/group and /etc/gshadow");
     for (size_t length; line < end; line += length + 1) {
+        bool is_compat = lines_is_compat_entry(line), is_entry;
         unsigned fields = 1;
 
         length = strcspn(line, "\n");
+        is_entry = *line != '#' && strspn(line, " \t") < length;
         number++;
         for (size_t i = 0; i < length; i++)
             fields += line[i] == ':';
-        if (line[length] != '\n' || (length && (fields != wanted || strchr(":# \t\xef", *line))))
+        if (line[length] != '\n' ||
+            (is_entry &&
+             (fields > wanted || (fields < wanted && !is_compat) || strchr(": \t\xef", *line))))
             return error_set(err, ERR_INPUT, "%s:%u is not a name and %u more fields, as in %s",
                              source, number, wanted - 1, file->entry.path);
-        if (length && !has_valid_numbers(file->entry.path, line, length))
+        if (is_entry && !is_compat && !has_valid_numbers(file->entry.path, line, length))
             return error_set(
                 err, ERR_INPUT,
                 "%s:%u has an id or a date that is not a number, or gives root an id other than 0",
@@ -372,21 +376,25 @@ static int load_part(struct file_scanner *scanner, const struct sync_rule *rule,
                      const char *origin_list, struct source_files *files, struct error *err)
 {
     char *path = copy_tidy_path(rule->target ? rule->target : source);
+    char *tidy_source = copy_tidy_path(source);
     size_t first = files->count;
     int result = rule->target && file_check_size(source, FILE_INPUT_LIMIT, err) < 0
                      ? -1
-                     : source_files_scan(scanner, source, path, NULL, files, err);
+                     : source_files_scan(scanner, tidy_source, path, NULL, files, err);
     struct buffer whole_lines = { 0 };
     enum script_kind kind;
     struct source_file *file;
 
     free(path);
+    free(tidy_source);
     if (result < 0)
         return -1;
     file = &files->items[first];
     if (file->entry.kind != ENTRY_FILE)
         return error_set(err, ERR_INPUT, "%s is a directory", source);
     file->entry.kind = rule->kind;
+    if (!rule->target && strchr(source, '\n'))
+        return error_set(err, ERR_INPUT, "the name of a script has a line break");
     if (!rule->target)
         return script_dir_check_script(source, &kind, err);
     if (source_file_load(file, err) < 0)

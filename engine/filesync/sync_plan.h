@@ -10,10 +10,11 @@
 struct sync_plan;
 
 /* Parses the synclists, whose paths are separated by commas in "lists", and expands their
- * noderanges. "of_image" says that the lists come from an osimage. Warnings are appended to *notes.
- * Returns NULL on failure. Release the result with sync_plan_free(), which accepts NULL. */
-struct sync_plan *sync_plan_create(struct db *db, const char *lists, bool of_image,
-                                   struct strlist *notes, struct error *err);
+ * noderanges. "of_image" says that the lists come from an osimage. For "environvar", see
+ * synclist_read(). Warnings are appended to *notes. Returns NULL on failure. Release the result
+ * with sync_plan_free(), which accepts NULL. */
+struct sync_plan *sync_plan_create(struct db *db, const char *lists, const char *environvar,
+                                   bool of_image, struct strlist *notes, struct error *err);
 void sync_plan_free(struct sync_plan *plan);
 
 /* Returns one message for each line whose noderange includes an undefined name. Such a line still

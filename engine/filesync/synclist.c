@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/environvar.h"
 #include "common/text.h"
 #include "db/input/input.h"
 
@@ -12,6 +13,7 @@ enum { DEEPEST_INCLUDE = 16, MOST_RULES = 1000000, MOST_FILES = 10000 };
 
 struct synclist_reader {
     struct sync_rules *rules;
+    struct pairs variables;
     unsigned depth, files;
 };
 
@@ -27,13 +29,34 @@ static const struct {
 
 static int read_file(struct synclist_reader *reader, const char *path, struct error *err);
 
-static int check_absolute(const char *path, struct error *err)
+static int expand(const struct synclist_reader *reader, char **text, struct error *err)
 {
-    return *path == '/' ? 0
-                        : error_set(err, ERR_INPUT,
-                                    "'%.200s' does not start with /; paths must be absolute and "
-                                    "must not contain whitespace",
-                                    path);
+    char *expanded = environvar_expand(*text, &reader->variables, err);
+
+    if (!expanded)
+        return -1;
+    free(*text);
+    *text = expanded;
+    return 0;
+}
+
+/* Makes a word of the list into an absolute path. xCAT hands these words to root's shell, so lists
+ * have quotes around them, and "~/". The line has been split already, so a variable's value cannot
+ * add a word. */
+static int resolve_path(const struct synclist_reader *reader, char **path, struct error *err)
+{
+    char *word = text_unquoted(*path);
+
+    free(*path);
+    *path = text_starts_with(word, "~/") ? xasprintf("/root%s", word + 1) : xstrdup(word);
+    free(word);
+    if (expand(reader, path, err) < 0)
+        return -1;
+    return **path == '/' ? 0
+                         : error_set(err, ERR_INPUT,
+                                     "'%.200s' does not start with /; paths must be absolute and "
+                                     "must not contain whitespace",
+                                     *path);
 }
 
 /* Returns the matching ")", or NULL. A noderange may contain parentheses of its own. */
@@ -49,8 +72,11 @@ static const char *closing_bracket(const char *opening)
     return NULL;
 }
 
-static int parse_target(const char *text, struct sync_rule *rule, struct error *err)
+static int parse_target(const struct synclist_reader *reader, const char *text,
+                        struct sync_rule *rule, struct error *err)
 {
+    size_t length;
+
     text += strspn(text, TEXT_BLANKS);
     if (*text == '(') {
         const char *end = closing_bracket(text);
@@ -58,17 +84,22 @@ static int parse_target(const char *text, struct sync_rule *rule, struct error *
         if (!end)
             return error_set(err, ERR_INPUT, "the noderange lacks its ')'");
         rule->range = text_trimmed(text + 1, (size_t)(end - text - 1));
+        if (expand(reader, &rule->range, err) < 0)
+            return -1;
         if (!*rule->range)
             return error_set(err, ERR_INPUT, "the noderange is empty");
         text = end + 1;
     }
-    rule->target = text_trimmed(text, strlen(text));
+    for (length = strlen(text); length && strchr(";" TEXT_BLANKS, text[length - 1]);)
+        length--;
+    rule->target = text_trimmed(text, length);
     if (!*rule->target || strpbrk(rule->target, TEXT_BLANKS) || strstr(rule->target, ARROW))
         return error_set(err, ERR_INPUT, "one target must follow the '" ARROW "'");
-    return check_absolute(rule->target, err);
+    return resolve_path(reader, &rule->target, err);
 }
 
-static int parse_rule(char *line, struct sync_rule *rule, struct error *err)
+static int parse_rule(const struct synclist_reader *reader, char *line, struct sync_rule *rule,
+                      struct error *err)
 {
     char *arrow = strstr(line, ARROW);
     bool is_script = rule->kind >= ENTRY_RUN_CHANGED;
@@ -85,18 +116,23 @@ static int parse_rule(char *line, struct sync_rule *rule, struct error *err)
                          "expected 'SOURCE... -> TARGET', or EXECUTE:, EXECUTEALWAYS:, APPEND: or "
                          "MERGE:");
     FOR_EACH (source, &rule->sources)
-        if (check_absolute(*source, err) < 0)
+        if (resolve_path(reader, source, err) < 0)
             return -1;
-    return arrow ? parse_target(arrow + strlen(ARROW), rule, err) : 0;
+    return arrow ? parse_target(reader, arrow + strlen(ARROW), rule, err) : 0;
 }
 
 static int include(struct synclist_reader *reader, const char *from, const char *text,
                    struct error *err)
 {
     char *name = text_trimmed(text, strcspn(text, "#"));
-    char *path = xasprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(from) - from), from, name);
+    char *path;
     int result;
 
+    if (expand(reader, &name, err) < 0) {
+        free(name);
+        return -1;
+    }
+    path = xasprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(from) - from), from, name);
     reader->depth++;
     result = reader->depth > DEEPEST_INCLUDE || ++reader->files > MOST_FILES
                  ? error_set(err, ERR_LIMIT, "lists include each other over %d deep, or too often",
@@ -134,7 +170,7 @@ static int take_text(struct synclist_reader *reader, const struct input *input, 
     rule = APPEND(reader->rules);
     rule->kind = *section;
     rule->place = xasprintf("%s:%u", input->name, input->line);
-    return parse_rule(text, rule, err);
+    return parse_rule(reader, text, rule, err);
 }
 
 static int read_file(struct synclist_reader *reader, const char *path, struct error *err)
@@ -160,9 +196,16 @@ static int read_file(struct synclist_reader *reader, const char *path, struct er
     return result;
 }
 
-int synclist_read(const char *path, struct sync_rules *rules, struct error *err)
+int synclist_read(const char *path, const char *environvar, struct sync_rules *rules,
+                  struct error *err)
 {
-    return read_file(&(struct synclist_reader){ rules }, path, err);
+    struct synclist_reader reader = { rules };
+    int result;
+
+    environvar_parse(environvar, &reader.variables);
+    result = read_file(&reader, path, err);
+    pairs_free(&reader.variables);
+    return result;
 }
 
 void sync_rules_free(struct sync_rules *rules)

@@ -20,7 +20,9 @@ struct sync_rules {
     size_t count;
 };
 
-/* Appends the rules of the file, and of the files that it includes, to *rules. Call
- * sync_rules_free() afterwards, even after a failure. */
-int synclist_read(const char *path, struct sync_rules *rules, struct error *err);
+/* Appends the rules of the file, and of the files that it includes, to *rules. Variables are
+ * replaced from "environvar", the osimage's attribute, which may be NULL. Call sync_rules_free()
+ * afterwards, even after a failure. */
+int synclist_read(const char *path, const char *environvar, struct sync_rules *rules,
+                  struct error *err);
 void sync_rules_free(struct sync_rules *rules);

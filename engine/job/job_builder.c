@@ -60,7 +60,7 @@ struct job_builder {
     struct script_dir *script_dir;
     struct {
         struct named_sync_plan {
-            char *lists;
+            char *lists, *environvar;
             struct sync_plan *sync_plan;
             struct error fault; /* why "sync_plan" is NULL */
         } * items;
@@ -193,41 +193,44 @@ static int read_lists(struct object *node, struct job_node *entry, struct error 
     return result;
 }
 
-/* Returns the synclists of the node's image, or NULL. If the image is undefined, the node's files
- * are unknown, so the node is marked as failed. */
-static const char *synclists_of(struct db *db, const struct job_node *entry, struct target *target)
+/* Returns the row of the node's image, or NULL. If the image is undefined, the files of its
+ * synclists are unknown, so a node that is to get them is marked as failed. */
+static const struct row *image_of(struct job_builder *builder, struct db *db, size_t node)
 {
-    const char *image = pairs_get(&entry->variables, "PROVMETHOD");
+    const char *image = pairs_get(&builder->entries[node].variables, "PROVMETHOD");
     const struct row *row =
         text_is_set(image) ? db_enabled_row(db, table_named("osimage"), image) : NULL;
 
-    if (!row && text_is_set(image))
-        target->fault = xasprintf("its provmethod %s is not an osimage, so its files are not "
-                                  "known; use -P to run only the scripts",
-                                  image);
-    return row ? row_cell(row, "synclists") : NULL;
+    if (!row && text_is_set(image) && !builder->request.synclist)
+        builder->targets.items[node].fault =
+            xasprintf("its provmethod %s is not an osimage, so its files are not known; use -P to "
+                      "run only the scripts",
+                      image);
+    return row;
 }
 
 static int read_files(struct job_builder *builder, struct db *db, size_t node,
                       struct file_scanner *scanner, struct error *err)
 {
     struct job_node *entry = &builder->entries[node];
-    const char *lists = builder->request.synclist
-                            ? builder->request.synclist
-                            : synclists_of(db, entry, &builder->targets.items[node]);
-
+    const struct row *image = image_of(builder, db, node);
+    const char *environvar = image ? row_cell(image, "environvar") : NULL;
+    const char *lists = builder->request.synclist;
     struct named_sync_plan *named = NULL;
 
+    if (!lists && image)
+        lists = row_cell(image, "synclists");
     if (!text_is_set(lists))
         return 0;
     FOR_EACH (known, &builder->sync_plans)
-        if (text_equal(known->lists, lists))
+        if (text_equal(known->lists, lists) && text_equal(known->environvar, environvar))
             named = known;
     if (!named) {
         named = APPEND(&builder->sync_plans);
         named->lists = xstrdup(lists);
-        named->sync_plan =
-            sync_plan_create(db, lists, !builder->request.synclist, scanner->notes, &named->fault);
+        named->environvar = environvar ? xstrdup(environvar) : NULL;
+        named->sync_plan = sync_plan_create(db, lists, environvar, !builder->request.synclist,
+                                            scanner->notes, &named->fault);
     }
     entry->sync_plan = named->sync_plan;
     if (!entry->sync_plan) {
@@ -354,6 +357,7 @@ struct job_builder *job_builder_create(const struct settings *settings,
     if (!builder)
         return NULL;
     note_unknown_names(builder, notes);
+    strlist_drop_repeats(notes); /* Images that share a synclist may each have a plan. */
     job_inputs_look_up_masters(builder->inputs, request->masters);
     return builder;
 }
@@ -461,6 +465,7 @@ void job_builder_free(struct job_builder *builder)
     }
     FOR_EACH (known, &builder->sync_plans) {
         free(known->lists);
+        free(known->environvar);
         sync_plan_free(known->sync_plan);
     }
     free(builder->sync_plans.items);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/environvar.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -33,71 +34,80 @@ static int add_to(struct buffer *list, const char *separator, const char *text, 
     return 0;
 }
 
-/* Substitutes ${NAME} in a path; the caller frees the result. An unknown name is left as it is, so
- * that it appears in the error about the path. */
-static char *expand(const char *path, const struct pairs *settings)
-{
-    struct buffer result = { 0 };
-
-    while (*path) {
-        const char *end = text_starts_with(path, "${") ? strchr(path, '}') : NULL;
-        char *name = end ? xstrndup(path + 2, (size_t)(end - path) - 2) : NULL;
-        const char *value = name ? pairs_get(settings, name) : NULL;
-
-        if (value)
-            buffer_add_text(&result, value);
-        else
-            buffer_add_char(&result, *path);
-        path = value ? end + 1 : path + 1;
-        free(name);
-    }
-    return buffer_take(&result);
-}
-
 /* As in xCAT, a relative path starts at the outermost file's directory, at any depth of nesting. */
 static int include(struct pkglist_reader *reader, const char *name, struct error *err)
 {
-    char *expanded = expand(name, reader->settings);
-    char *path = xasprintf("%s%s", *expanded == '/' ? "" : reader->dir, expanded);
-    int result = read_file(reader, path, err);
+    char *expanded = environvar_expand(name, reader->settings, err), *path;
+    int result;
 
+    if (!expanded)
+        return -1;
+    path = xasprintf("%s%s", *expanded == '/' ? "" : reader->dir, expanded);
+    result = read_file(reader, path, err);
     free(expanded);
     free(path);
     return result;
 }
 
-static int read_directive(struct pkglist_reader *reader, const char *line, struct error *err)
+static bool is_directive(const char *text)
 {
-    const char *start = strchr(line, ':') + 1, *end = strchr(start, '#');
-    char *value = text_trimmed(start, end ? (size_t)(end - start) : 0);
-    int result;
+    return text_starts_with(text, "#INCLUDE:") || text_starts_with(text, "#ENV:") ||
+           text_starts_with(text, "#NEW_INSTALL_LIST#");
+}
 
-    if (!*value)
+/* Reads the directive at *text, and moves *text past it. */
+static int read_directive(struct pkglist_reader *reader, const char **text, struct error *err)
+{
+    const char *line = *text, *start = line + 1 + strcspn(line + 1, ":#"),
+               *end = strchr(start, '#');
+    char *value = text_trimmed(start + 1, end && end > start ? (size_t)(end - start - 1) : 0);
+    int result = 0;
+
+    if (end == start) {
+        if (reader->has_parts)
+            (void)APPEND(&reader->parts);
+    } else if (!*value) {
         result = error_set(err, ERR_INPUT, "'%.200s' lacks its value or the closing #", line);
-    else if (text_starts_with(line, "#ENV:"))
+    } else if (text_starts_with(line, "#ENV:")) {
         result = add_to(&reader->parts.items[reader->parts.count - 1].environment, " ", value, err);
-    else
+    } else {
         result = include(reader, value, err);
+    }
+    *text = end ? end + 1 : "";
     free(value);
+    return result;
+}
+
+/* Reads the text up to a directive or a comment, and moves *text there. */
+static int read_entry(struct pkglist_reader *reader, const char **text, struct error *err)
+{
+    const char *start = *text, *end = start;
+    char *entry;
+    int result = 0;
+
+    while (*end && !is_directive(end) && (*end != '#' || (end > start && !strchr(" \t", end[-1]))))
+        end++;
+    entry = text_trimmed(start, (size_t)(end - start));
+    if (*entry)
+        result = add_to(&reader->parts.items[reader->parts.count - 1].entries, ",", entry, err);
+    *text = end;
+    free(entry);
     return result;
 }
 
 static int read_line(struct pkglist_reader *reader, const char *line, struct error *err)
 {
-    size_t length = 0;
-    char *entry;
-    int result = 0;
+    int result = read_entry(reader, &line, err);
 
-    if (text_starts_with(line, "#INCLUDE:") || text_starts_with(line, "#ENV:"))
-        return read_directive(reader, line, err);
-    if (text_starts_with(line, "#NEW_INSTALL_LIST#") && reader->has_parts)
-        (void)APPEND(&reader->parts);
-    while (line[length] && (line[length] != '#' || (length && !strchr(" \t", line[length - 1]))))
-        length++;
-    entry = text_trimmed(line, length);
-    if (*entry)
-        result = add_to(&reader->parts.items[reader->parts.count - 1].entries, ",", entry, err);
-    free(entry);
+    /* Other text after a directive is a remark. */
+    while (result == 0 && is_directive(line)) {
+        result = read_directive(reader, &line, err);
+        line += strspn(line, " \t");
+        if (result == 0 && *line == ',') {
+            line++;
+            result = read_entry(reader, &line, err);
+        }
+    }
     return result;
 }
 
@@ -145,9 +155,13 @@ static int read_all(struct pkglist_reader *reader, const char *paths, struct err
     (void)APPEND(&reader->parts);
     strlist_split(&names, paths, ",");
     for (size_t i = 0; result == 0 && i < names.count; i++) {
-        char *path = expand(names.items[i], reader->settings);
-        const char *slash = strrchr(path, '/');
+        char *path = environvar_expand(names.items[i], reader->settings, err);
+        const char *slash = path ? strrchr(path, '/') : NULL;
 
+        if (!path) {
+            result = -1;
+            break;
+        }
         reader->dir = xstrndup(path, slash ? (size_t)(slash - path) + 1 : 0);
         result = read_file(reader, path, err);
         free(reader->dir);

@@ -2,13 +2,13 @@
  * gives to postscripts.
  *
  * A list has one entry per line. #INCLUDE:FILE#, #ENV:NAME=VALUE# and #NEW_INSTALL_LIST# are
- * directives; any other "#" at the start of a word begins a comment. */
+ * directives, anywhere in a line; any other "#" at the start of a word begins a comment. */
 #pragma once
 
 #include "common/wire/job.h"
 
-/* In both functions, "paths" is a comma-separated list of files, and ${NAME} in a path is taken
- * from "settings". On failure *variables is unchanged. */
+/* In both functions, "paths" is a comma-separated list of files, and variables in a path are
+ * taken from "settings". On failure *variables is unchanged. */
 
 /* Sets OSPKGS and ENVLIST. */
 int package_lists_read_os(const char *paths, const struct pairs *settings, struct pairs *variables,

@@ -4,26 +4,17 @@
 
 #include "common/text.h"
 
-#define NAME_CHARACTERS TEXT_LETTERS TEXT_DIGITS "_"
-
 /* Appends the value of the variable at "dollar" to *word, and returns a pointer to the last
  * character consumed. A "$" that is not followed by a name is literal. */
 static const char *expand(const char *dollar, const struct pairs *variables, struct buffer *word)
 {
-    bool braced = dollar[1] == '{';
-    const char *start = dollar + 1 + braced, *value;
-    size_t length = strspn(start, TEXT_DIGITS) ? 0 : strspn(start, NAME_CHARACTERS);
-    char *name;
+    const char *end = dollar;
+    char *name = text_take_variable(&end);
+    const char *value = name ? pairs_get(variables, name) : "$";
 
-    if (!length || (braced && start[length] != '}')) {
-        buffer_add_char(word, '$');
-        return dollar;
-    }
-    name = xstrndup(start, length);
-    value = pairs_get(variables, name);
     buffer_add_text(word, value ? value : "");
     free(name);
-    return start + length - 1 + braced;
+    return end == dollar ? dollar : end - 1;
 }
 
 static int split_entry(const char *entry, const struct pairs *variables, struct strlist *words,

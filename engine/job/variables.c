@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "common/environvar.h"
 #include "common/text.h"
 
 static const struct {
@@ -265,21 +266,10 @@ static int add_zone(struct object *node, struct pairs *variables, struct error *
 void variables_of_image(struct db *db, const char *image, struct pairs *variables)
 {
     const struct row *row = db_enabled_row(db, table_named("osimage"), image);
-    struct strlist settings = { 0 };
 
     if (!row || !row_cell(row, "synclists"))
         pairs_set(variables, "NOSYNCFILES", "1");
-    strlist_split(&settings, row ? row_cell(row, "environvar") : NULL, ",");
-    FOR_EACH (setting, &settings) {
-        size_t length = strcspn(*setting, "=");
-        char *name = text_trimmed(*setting, length);
-
-        if (*name && (*setting)[length])
-            set_owned(variables, name,
-                      text_trimmed(*setting + length + 1, strlen(*setting + length + 1)));
-        free(name);
-    }
-    strlist_free(&settings);
+    environvar_parse(row ? row_cell(row, "environvar") : NULL, variables);
 }
 
 /* Sets NODESETSTATE to the first word of currstate, as in "netboot rocky9-x86_64-compute". */

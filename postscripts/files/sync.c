@@ -127,7 +127,7 @@ static int observe_entry(struct sync *sync, struct sync_entry *sync_file, struct
         return -1;
     sync_file->due = sync_file->install.difference != DIFFERS_NOT;
     if (dry && sync_file->due && entry->then_run)
-        strlist_add_once(&sync->would_trigger, entry->then_run);
+        strlist_split(&sync->would_trigger, entry->then_run, "\n");
     return 0;
 }
 

@@ -37,6 +37,6 @@ struct sync {
 
 extern const struct builtin_stage sync_scripts_stage;
 
-/* Records on disk that the script must run. Call this before the file changes, so that the script
- * still runs later if this run is interrupted. */
-int sync_trigger(const char *script, struct error *err);
+/* Records on disk that the scripts of an entry's "then_run" must run. Call this before the file
+ * changes, so that they still run later if this run is interrupted. */
+int sync_trigger(const char *then_run, struct error *err);

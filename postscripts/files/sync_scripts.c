@@ -15,14 +15,19 @@ static char *pending_flag_path(const char *script)
     return xasprintf(OWED "/%s", digest_of_text(script).text);
 }
 
-int sync_trigger(const char *script, struct error *err)
+int sync_trigger(const char *then_run, struct error *err)
 {
-    char *flag = pending_flag_path(script);
-    int result = file_make_dir(OWED, 0700, err) < 0
-                     ? -1
-                     : file_update(flag, &(struct buffer){ 0 }, 0600, err);
+    struct strlist scripts = { 0 };
+    int result = file_make_dir(OWED, 0700, err);
 
-    free(flag);
+    strlist_split(&scripts, then_run, "\n");
+    for (size_t i = 0; result == 0 && i < scripts.count; i++) {
+        char *flag = pending_flag_path(scripts.items[i]);
+
+        result = file_update(flag, &(struct buffer){ 0 }, 0600, err);
+        free(flag);
+    }
+    strlist_free(&scripts);
     return result;
 }
 

@@ -76,6 +76,19 @@ test_only_what_is_listed_is_removed() {
     equal "$(installed)" ry-site=1
 }
 
+test_the_spellings_that_xcat_takes() {
+    put /run/old/ry-{lib,tool}*
+    echo "'ry-font-b*'" >font.list
+    chdef -t osimage image "environvar=HERE=$WORK"
+    # shellcheck disable=SC2016  # Railyard expands it
+    list os '"ry-editor" #INCLUDE:$HERE/font.list#' '- ry-lib ry-tool'
+    converges ospkgs
+    equal "$(installed)" 'ry-editor=1 ry-font-b=1'
+    list os /run/old/ry-lib.rpm
+    yields failed ospkgs
+    contains "$said" 'is a file; put it into'
+}
+
 test_a_pattern_of_versions_is_met() {
     put /run/old/ry-tool*
     list os "$(pinned ry-tool '2*')"

@@ -46,4 +46,11 @@ put() {
 installed() { on n1 rpm -qa --qf '%{NAME}=%{VERSION}\n' | sort | xargs; }
 pinned() { echo "$1-$2"; }
 
+test_a_comparison_of_versions_is_met() {
+    put /run/old/ry-{lib,tool}*
+    list os '"ry-tool>=2"' 'ry-lib >= 1' 'ry-font-[b]'
+    converges ospkgs
+    equal "$(installed)" 'ry-font-b=1 ry-lib=1 ry-tool=2'
+}
+
 make_repositories

@@ -91,7 +91,7 @@ test_scripts_run_after_a_change_until_they_succeed_or_always() {
     echo 'echo "post on $NODE"; test ! -e /srv/t/broken' >src/conf.post
     echo 'echo always' >src/always
     echo 'echo for-two' >src/two
-    synclist <<<$'@/conf -> /srv/t/conf\n@/two -> (n2) /srv/t/\nEXECUTE:\n@/conf.post\nEXECUTEALWAYS:\n@/always\n@/two'
+    synclist <<<$'@/conf -> /srv/t/conf\n@/always -> /srv/t/\n@/two -> (n2) /srv/t/\nEXECUTE:\n@/conf.post\nEXECUTEALWAYS:\n@/always\n@/two'
     ran() { grep -Eo '^n.: (post on n.|always|for-two)' <<<"$out" | sort | xargs; }
     succeeds updatenode n1,n2 -F
     equal "$(ran)" 'n1: always n1: post on n1 n2: always n2: for-two n2: post on n2'
@@ -108,6 +108,65 @@ test_scripts_run_after_a_change_until_they_succeed_or_always() {
     on n1 rm /srv/t/broken
     succeeds updatenode n1 -F
     equal "$(ran)" 'n1: always n1: post on n1'
+}
+
+test_a_script_runs_only_where_its_file_is_synced() {
+    local name
+    for name in self self.post conf.post.sh stray; do echo "echo ran $name" >src/$name; done
+    touch src/conf
+    synclist <<'END'
+@/se?f -> (n1) /srv/t/
+@/conf -> /srv/t/
+EXECUTE:
+@/self
+@/self.post
+@/conf.post.sh
+@/absent.post
+EXECUTEALWAYS:
+@/stray
+END
+    ran() { sed -n 's/: ran /:/p' <<<"$out" | sort | xargs; }
+    succeeds updatenode n1,n2 -F
+    equal "$(ran)" 'n1:conf.post.sh n1:self n1:self.post n2:conf.post.sh'
+    contains "$err" "list:9: this script never runs, since no line copies $PWD/src/stray"
+    unchanged_again
+    echo '# edited' >>src/self
+    succeeds updatenode n1 -F
+    equal "$(ran)" 'n1:self n1:self.post'
+}
+
+test_the_images_variables_are_filled_in() {
+    touch src/motd
+    chdef -t osimage compute "environvar=TREE=$PWD/src,HALL='b \$x',WHO=n1"
+    mkdef -t osimage other imagetype=linux "synclists=$PWD/list" "environvar=TREE=$PWD/src,HALL=c,WHO=n1"
+    chdef n2 provmethod=other
+    echo '"$TREE/motd" -> /srv/t/\$plain ;' >src/more
+    synclist <<'END'
+${TREE}/motd -> /srv/t/${HALL}/f
+$TREE/motd -> ($WHO, n3) ~/motd
+#INCLUDE:$TREE/more#
+END
+    succeeds updatenode n1,n2 -F
+    equal "$(listing n1), $(listing n2)" '$plain b $x b $x/f, $plain c c/f'
+    on n1 rm /root/motd
+    succeeds xdcp n1 -F list
+    on n1 rm /root/motd
+    synclist <<<'@/motd -> /srv/t/$TYPO/f'
+    fails updatenode n1 -F
+    contains "$err" "list:1: the variable TYPO is not in the image's environvar"
+}
+
+test_merge_keeps_the_order_of_nis_entries() {
+    local before
+    before=$(on n3 cat /etc/passwd)
+    synclist <<<$'MERGE:\n@/passwd -> /etc/passwd'
+    printf '%s\n' +@staff:::::: + >src/passwd
+    succeeds updatenode n3 -F
+    printf '%s\n' '# bans first' -leaver:::::: +@staff:::::: +@geology + >src/passwd
+    succeeds updatenode n3 -F
+    equal "$(on n3 cat /etc/passwd)" "$before"$'\n-leaver::::::\n+@staff::::::\n+@geology\n+'
+    succeeds updatenode n3 -F --check
+    echo "$before" >"$(root_of n3)/etc/passwd"
 }
 
 test_append_changes_only_its_own_lines() {

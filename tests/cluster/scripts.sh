@@ -190,8 +190,10 @@ test_a_dry_run_starts_no_script() {
 test_a_built_in_wins_unless_the_file_is_asked_for() {
     postscript confignics <<<'echo the file'
     succeeds updatenode all confignics
-    equal "$(grep -c 'runs in place of' <<<"$err")" 1
-    lacks "$out" 'the file'
+    lacks "$out$err" 'the file'
+    chdef n1 postscripts=confignics
+    run railyard check
+    contains "$out" "the built-in runs in place of your file $PWD/postscripts/confignics"
     succeeds updatenode n1 ./confignics
     contains "$out" 'n1: the file'
 }

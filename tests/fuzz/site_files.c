@@ -29,7 +29,7 @@ bool fuzz_synclist(const struct buffer *input)
     bool valid;
 
     put_lists(input);
-    valid = taken(synclist_read("/list", &rules, &why) == 0);
+    valid = taken(synclist_read("/list", "A=/a b,B=-> $A", &rules, &why) == 0);
     for (size_t i = 0; valid && i < rules.count; i++) {
         const struct sync_rule *rule = &rules.items[i];
 

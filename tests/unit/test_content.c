@@ -177,6 +177,30 @@ TEST(merging_matches_whole_names_and_keeps_the_order)
     buffer_free(&entries);
 }
 
+TEST(merging_puts_compat_entries_in_the_order_of_the_source)
+{
+    static const char *const cases[][3] = {
+        /* the file, the entries, the result */
+        { "r:0\n+@s:\n+:\n", "-l:\n+@s:\n+@g:\n+\n", "r:0\n-l:\n+@s:\n+@g:\n+\n" },
+        { "r:0\n+@s\n+\n-l\n+@g\n", "-l\n+@s\n+@g\n+\n", "r:0\n-l\n+@s\n+@g\n+\n" },
+        { "r:0\n+@own\n+\n", "new:1\n+@s\n", "r:0\n+@own\nnew:1\n+@s\n+\n" },
+        { "r:0\n+@own\n+\n", "-l\n", "r:0\n-l\n+@own\n+\n" },
+        { "r:0\n+\nlate:1\n", "late:2\n", "r:0\n+\nlate:2\n" },
+        { "r:0\nb:1\n", "# why\n+\nb:2\nr:3\nnew:4\n", "r:3\nb:2\n+\nnew:4\n" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        struct buffer file = buffer_of(cases[i][0]), entries = buffer_of(cases[i][1]);
+
+        for (int round = 0; round < 2; round++) {
+            lines_merge(&file, &entries);
+            assert_string_equal(file.data, cases[i][2]);
+        }
+        buffer_free(&file);
+        buffer_free(&entries);
+    }
+}
+
 /* A 32-bit big-endian program, unlike any that the tests can build. */
 TEST(the_kits_note_is_found_for_any_machine_and_only_when_whole)
 {
@@ -217,6 +241,7 @@ int main(void)
         cmocka_unit_test(what_a_node_lacks_is_read_as_it_was_written_and_within_bounds),
         cmocka_unit_test(a_spool_keeps_exactly_its_head_and_tail),
         cmocka_unit_test(merging_matches_whole_names_and_keeps_the_order),
+        cmocka_unit_test(merging_puts_compat_entries_in_the_order_of_the_source),
         cmocka_unit_test(the_kits_note_is_found_for_any_machine_and_only_when_whole),
     };
 

@@ -149,6 +149,8 @@ static int read_definition(struct db *db, const char *name, struct pack_request 
         return -1;
     if (osimage && row_cell(osimage, "synclists"))
         request->synclists = pool_text(pool, row_cell(osimage, "synclists"));
+    if (osimage && row_cell(osimage, "environvar"))
+        request->environvar = pool_text(pool, row_cell(osimage, "environvar"));
     request->dir = pool_text(pool, dir);
     for (size_t i = 0; row && i < ARRAY_LENGTH(cells); i++)
         if (row_cell(row, cells[i].column))

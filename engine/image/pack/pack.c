@@ -130,12 +130,14 @@ static int inspect(struct packer *packer, struct error *err)
 
 /* dracut gets a view of its own, since an exlist commonly leaves out what dracut needs. That view
  * has no secrets either, in case the image's dracut.conf names one. */
-static int hide_secrets(const struct root_view *view, const char *synclists, struct error *err)
+static int hide_secrets(const struct root_view *view, const struct pack_request *request,
+                        struct error *err)
 {
     struct strlist known = { 0 };
     struct root_scan scan;
     int result = root_scan(view->source, &scan, err) < 0 ||
-                         synced_secrets_mark(synclists, &scan, &known, err) < 0 ||
+                         synced_secrets_mark(request->synclists, request->environvar, &scan, &known,
+                                             err) < 0 ||
                          secrets_mark(view->source, &scan, &known, err) < 0 ||
                          view_prune(view, &scan, err) < 0
                      ? -1
@@ -160,7 +162,7 @@ static int make_initramfs(struct packer *packer, const char *place, struct error
         return result < 0 ? -1 : 0;
     step_say(progress, "making the initramfs for kernel %s", packer->kernel.release);
     if (view_open(&view, packer->root, place, err) < 0 ||
-        hide_secrets(&view, packer->request->synclists, err) < 0 ||
+        hide_secrets(&view, packer->request, err) < 0 ||
         initramfs_build(&request, view.path, target, progress, err) < 0)
         result = -1;
     view_close(&view);
@@ -422,7 +424,8 @@ int pack_image(const struct pack_request *request, struct pack_result *result, s
     if (image_versions_load(request->dir, &packer.versions, err) == 0 &&
         exlist_read(request->exlist, &packer.exlist, err) == 0 && find_root(&packer, err) == 0 &&
         root_scan(packer.root, &packer.scan, err) == 0 &&
-        synced_secrets_mark(request->synclists, &packer.scan, &packer.synced_secrets, err) == 0 &&
+        synced_secrets_mark(request->synclists, request->environvar, &packer.scan,
+                            &packer.synced_secrets, err) == 0 &&
         describe_inputs(&packer, err) == 0) {
         if (take_latest_if_current(&packer))
             status = request->previews ? 0 : record_no_keys(&packer, err);

@@ -14,7 +14,7 @@ struct pack_request {
     const char *dir; /* This is the image's rootimgdir. The caller holds its lock. */
 
     /* Each of these may be NULL. The first four are attributes of the osimage. */
-    const char *exlist, *synclists, *kernel_release, *drivers;
+    const char *exlist, *synclists, *environvar, *kernel_release, *drivers;
     const char *compressor; /* This is "zstd", "gzip" or "xz". */
 
     bool forces;   /* Pack, and run dracut, even if nothing has changed. */

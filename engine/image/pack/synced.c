@@ -48,8 +48,8 @@ static bool is_needed_for_login(const char *path)
            path_is_within(path, "/etc/security") || text_equal(path, "/root/.ssh/authorized_keys");
 }
 
-int synced_secrets_mark(const char *synclists, struct root_scan *scan, struct strlist *paths,
-                        struct error *err)
+int synced_secrets_mark(const char *synclists, const char *environvar, struct root_scan *scan,
+                        struct strlist *paths, struct error *err)
 {
     struct sync_rules rules = { 0 };
     struct strlist lists = { 0 };
@@ -58,7 +58,7 @@ int synced_secrets_mark(const char *synclists, struct root_scan *scan, struct st
     strlist_split(&lists, synclists, ",");
     for (size_t i = 0; result == 0 && i < lists.count; i++)
         if (access(lists.items[i], F_OK) == 0)
-            result = synclist_read(lists.items[i], &rules, err);
+            result = synclist_read(lists.items[i], environvar, &rules, err);
     for (size_t i = 0; result == 0 && rules.count && i < scan->count; i++) {
         struct root_file *file = &scan->items[i];
 

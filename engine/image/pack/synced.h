@@ -5,7 +5,8 @@
 #include "common/strlist.h"
 #include "engine/image/pack/scan.h"
 
-/* Sets "is_synced_secret" for each such file, and appends its path to *paths. "synclists" is the
- * osimage's attribute, and may be NULL. A synclist that does not exist yet brings nothing. */
-int synced_secrets_mark(const char *synclists, struct root_scan *scan, struct strlist *paths,
-                        struct error *err);
+/* Sets "is_synced_secret" for each such file, and appends its path to *paths. "synclists" and
+ * "environvar" are the osimage's attributes, and may be NULL. A synclist that does not exist yet
+ * brings nothing. */
+int synced_secrets_mark(const char *synclists, const char *environvar, struct root_scan *scan,
+                        struct strlist *paths, struct error *err);

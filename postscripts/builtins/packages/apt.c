@@ -121,7 +121,7 @@ static void add_words(const struct pkg_transaction *transaction, struct strlist 
     bool pins = false;
 
     FOR_EACH (entry, transaction->entries)
-        pins |= strchr(*entry, '=') != NULL;
+        pins |= strpbrk(*entry, "=/") != NULL;
     words_add(words, "-q", "-y", "-o", "DPkg::Lock::Timeout=120", "-o",
               "Dpkg::Options::=--force-confold", "-o", "APT::Get::AutomaticRemove=false", "-o",
               "APT::Cmd::Pattern-Only=true", pins ? "--allow-downgrades" : "--no-upgrade", NULL);

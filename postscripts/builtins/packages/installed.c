@@ -131,3 +131,39 @@ bool installed_has_same(const struct installed *installed, const struct package 
             return true;
     return false;
 }
+
+/* rpm compares the versions. The release counts only if the entry has one, and an entry with an
+ * epoch is left to the package manager. */
+static bool version_satisfies(const char *version, const char *relation, const char *wanted,
+                              double deadline)
+{
+    int length = (int)(strchr(wanted, '-') ? strlen(version) : strcspn(version, "-"));
+    char *macro = xasprintf("%%{lua:print(rpm.vercmp('%.*s', '%s'))}", length, version, wanted);
+    struct buffer order = { 0 };
+    struct error unknown;
+    bool satisfies = !strchr(wanted, ':') &&
+                     !version[strspn(version, TEXT_LETTERS TEXT_DIGITS "+._~^-")] &&
+                     process_check((const char *[]){ "rpm", "--eval", macro, NULL }, deadline,
+                                   &order, &unknown) == 0 &&
+                     ((text_equal(buffer_text(&order), "-1\n") && strchr(relation, '<')) ||
+                      (text_equal(buffer_text(&order), "0\n") && strchr(relation, '=')) ||
+                      (text_equal(buffer_text(&order), "1\n") && strchr(relation, '>')));
+
+    buffer_free(&order);
+    free(macro);
+    return satisfies;
+}
+
+bool installed_satisfies(const struct installed *installed, const char *entry, double deadline)
+{
+    struct strlist words = { 0 };
+    bool satisfies = false;
+
+    strlist_split(&words, entry, " ");
+    FOR_EACH (package, installed)
+        if (!satisfies && words.count == 3 && text_equal(package->name, words.items[0]))
+            satisfies =
+                version_satisfies(package->version, words.items[1], words.items[2], deadline);
+    strlist_free(&words);
+    return satisfies;
+}

@@ -36,3 +36,7 @@ bool installed_has(const struct installed *installed, enum package_format format
 
 /* Returns true if a package with the same name, version and architecture is installed. */
 bool installed_has_same(const struct installed *installed, const struct package *package);
+
+/* Returns true if the entry is a comparison, such as "slurm >= 23", that an installed rpm of that
+ * name satisfies. zypper would upgrade the package all the same. */
+bool installed_satisfies(const struct installed *installed, const char *entry, double deadline);

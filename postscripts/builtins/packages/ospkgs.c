@@ -103,7 +103,7 @@ static bool is_installed(const struct ospkgs_state *state, const char *entry, bo
 
     if (*entry != '@' || !manager->group_prefix)
         return entry_is_open(entry)
-                   ? settled
+                   ? settled || installed_satisfies(&state->installed, entry, deadline)
                    : installed_has(&state->installed, manager->format, entry, deadline);
     provided = xasprintf("%s%s", manager->group_prefix, entry + 1);
     has = settled || installed_has(&state->installed, manager->format, provided, deadline);
