@@ -83,13 +83,17 @@ libengine_a_SOURCES = \
 	engine/install_dir.h \
 	engine/installed.c engine/installed.h \
 	engine/job/environment.c engine/job/environment.h \
+	engine/job/job_addresses.c engine/job/job_addresses.h \
 	engine/job/job_builder.c engine/job/job_builder.h \
 	engine/job/job_inputs.c engine/job/job_inputs.h \
+	engine/job/mypostscript.c engine/job/mypostscript.h \
+	engine/job/mypostscript_values.c \
 	engine/job/node_task.c engine/job/node_task.h \
 	engine/job/package_lists.c engine/job/package_lists.h \
 	engine/job/proof_exchange.h \
 	engine/job/script_list.c engine/job/script_list.h \
 	engine/job/service_nodes.c engine/job/service_nodes.h \
+	engine/job/shell_text.c engine/job/shell_text.h \
 	engine/job/targets.c engine/job/targets.h \
 	engine/job/variables.c engine/job/variables.h \
 	engine/node_buckets.c engine/node_buckets.h \
@@ -111,6 +115,7 @@ libengine_a_SOURCES = \
 	engine/probe/probe.c engine/probe/probe.h \
 	engine/resolve/address_cache.c engine/resolve/address_cache.h \
 	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \
+	engine/resolve/own_addresses.c engine/resolve/own_addresses.h \
 	engine/resolve/resolver.c engine/resolve/resolver.h \
 	engine/resolve/routable_address.c engine/resolve/routable_address.h \
 	engine/run/agent_session.c \

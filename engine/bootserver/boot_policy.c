@@ -40,7 +40,6 @@ static void choose_lists(struct boot_policy *policy, struct db *db,
 void boot_policy_read(struct boot_policy *policy, struct db *db, const char *name,
                       const char *status, struct boot_record *record, bool first_sight)
 {
-    const char *master;
     struct object node;
 
     object_open(&node, db, TYPE_NODE, name);
@@ -48,8 +47,7 @@ void boot_policy_read(struct boot_policy *policy, struct db *db, const char *nam
         .diskless = image_of_diskless(&node),
         .scripts_dir = xasprintf("%s/postscripts", site_install_dir(db)),
     };
-    master = variables_master_name(&node);
-    policy->master = master ? xstrdup(master) : NULL;
+    variables_names_to_resolve(&node, &policy->names);
     update_established(status ? status
                               : object_text(&node, attribute_named(TYPE_NODE, "status"), NULL),
                        record, first_sight);
@@ -60,7 +58,7 @@ void boot_policy_read(struct boot_policy *policy, struct db *db, const char *nam
 void boot_policy_free(struct boot_policy *policy)
 {
     free(policy->scripts_dir);
-    free(policy->master);
+    strlist_free(&policy->names);
     *policy = (struct boot_policy){ 0 };
 }
 

@@ -12,9 +12,7 @@ struct boot_policy {
     enum job_script_lists lists;
     const char *note; /* This says why a list is skipped, or is NULL. */
     char *scripts_dir;
-    /* This is the node's xcatmaster if that is a host name, which must be resolved before the
-     * push. */
-    char *master;
+    struct strlist names; /* These host names must be resolved before the job is built. */
 };
 
 /* Fills in the node's policy and updates record->established. "first_sight" is true if the node

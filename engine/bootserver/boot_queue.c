@@ -183,6 +183,15 @@ static void admit_called_nodes(struct boot_queue *queue)
     db_close(db);
 }
 
+static bool has_addresses(struct boot_queue *queue, const struct boot_node *boot_node)
+{
+    bool has_all = true;
+
+    FOR_EACH (name, &boot_node->policy.names)
+        has_all = address_cache_is_ready(queue->masters, *name) && has_all;
+    return has_all;
+}
+
 static void start_queued(struct boot_queue *queue)
 {
     size_t busy = fanout_reloader_busy(queue->reloader);
@@ -194,9 +203,7 @@ static void start_queued(struct boot_queue *queue)
     for (const struct boot_node *boot_node = queue->in_state[BOOT_STATE_QUEUED];
          boot_node && nodes.count < STARTS_PER_TICK && busy + nodes.count < queue->at_once;
          boot_node = boot_node->next)
-        if (clock_now() >= boot_node->not_before &&
-            (!boot_node->policy.master ||
-             address_cache_is_ready(queue->masters, boot_node->policy.master)))
+        if (clock_now() >= boot_node->not_before && has_addresses(queue, boot_node))
             strlist_add(&nodes, name_of(boot_node));
     strlist_sort(&nodes);
     if (nodes.count)

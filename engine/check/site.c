@@ -11,6 +11,7 @@
 #include "engine/filesync/script_dir.h"
 #include "engine/filesync/synclist.h"
 #include "engine/install_dir.h"
+#include "engine/job/mypostscript.h"
 #include "engine/job/script_list.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
@@ -251,8 +252,24 @@ static void check_synclists(struct db *db, struct check_issues *issues)
     strlist_free(&reported);
 }
 
+/* A template that cannot be read is reported by check_commands(), as a fault of each node. */
+static void check_template(struct db *db, struct check_issues *issues)
+{
+    struct mypostscript template;
+    struct error unreadable;
+
+    if (mypostscript_read(&template, site_install_dir(db), &unreadable) == 0)
+        FOR_EACH (line, &template.unhonoured)
+            check_issues_add(issues,
+                             (struct issue_context){ "template-line", "script", "mypostscript.tmpl",
+                                                     SEVERITY_NOTE },
+                             "%s", *line);
+    mypostscript_free(&template);
+}
+
 void check_unenforced(struct db *db, struct check_issues *issues)
 {
+    check_template(db, issues);
     check_synclists(db, issues);
     for (size_t i = 0; i < ARRAY_LENGTH(unenforced); i++) {
         const char *table = unenforced[i].table, *key = unenforced[i].key;

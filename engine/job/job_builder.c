@@ -9,7 +9,9 @@
 #include "engine/filesync/sync_plan.h"
 #include "engine/install_dir.h"
 #include "engine/job/environment.h"
+#include "engine/job/job_addresses.h"
 #include "engine/job/job_inputs.h"
+#include "engine/job/mypostscript.h"
 #include "engine/job/script_list.h"
 #include "engine/job/variables.h"
 
@@ -35,6 +37,7 @@ static const struct {
 
 struct job_node {
     struct pairs variables;
+    struct strlist cells; /* the values that the site's template takes from tables */
     char *list;
     size_t postboot_index; /* the offset in "list" of what later boots run */
     enum job_script_lists lists;
@@ -56,6 +59,10 @@ struct job_builder {
     struct targets targets;
     struct job_node *entries; /* one for each node */
     struct pairs variables;
+    struct mypostscript template;
+    struct error template_fault; /* It has a kind if the template cannot be read. */
+    struct strlist config_servers;
+    struct job_addresses addresses;
     struct job_inputs *inputs;
     struct script_dir *script_dir;
     struct {
@@ -68,8 +75,17 @@ struct job_builder {
     } sync_plans;
 };
 
-static void add_variables(const struct job_builder *builder, const struct job_node *entry,
-                          struct job *job)
+static void add_default_env(const struct job_builder *builder, struct job *job)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(default_env); i++)
+        pairs_set(&job->variables, default_env[i].name, default_env[i].value);
+    if (builder->request.at_boot)
+        pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
+}
+
+/* The site's template comes last, since it may use or change any variable, even PATH. */
+static int add_variables(const struct job_builder *builder, const struct job_node *entry,
+                         struct job *job, struct error *err)
 {
     FOR_EACH (variable, &entry->variables)
         *APPEND(&job->variables) =
@@ -78,6 +94,12 @@ static void add_variables(const struct job_builder *builder, const struct job_no
         if (!pairs_get(&entry->variables, variable->name))
             *APPEND(&job->variables) =
                 (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
+    job_addresses_complete(&builder->addresses, &job->variables);
+    job_inputs_add_variables(builder->inputs, job);
+    if (!builder->template.assignments.count)
+        return 0;
+    add_default_env(builder, job);
+    return mypostscript_apply(&builder->template, &entry->cells, &job->variables, err);
 }
 
 static int add_scripts(const struct job_builder *builder, const struct job_node *entry,
@@ -119,9 +141,10 @@ static int check_scripts(struct job_builder *builder, size_t node, struct file_s
 
     if (text_equal(entry->list, builder->last_list) && !strchr(entry->list, '$'))
         return 0;
-    if (strchr(entry->list, '$'))
-        add_variables(builder, entry, &job);
-    result = add_scripts(builder, entry, scanner, &job, err) < 0 ? -1 : check_arguments(&job, err);
+    result = (strchr(entry->list, '$') && add_variables(builder, entry, &job, err) < 0) ||
+                     add_scripts(builder, entry, scanner, &job, err) < 0
+                 ? -1
+                 : check_arguments(&job, err);
     free(builder->last_list);
     builder->last_list = result == 0 ? xstrdup(entry->list) : NULL;
     builder->last_facts = (struct list_facts){ .inputs = job_needed_inputs(&job) };
@@ -253,13 +276,19 @@ static void read_definition(struct job_builder *builder, struct db *db, size_t i
     object_open(&node, db, TYPE_NODE, builder->targets.nodes.items[index]);
     if (request->at_boot)
         entry->lists = request->at_boot(request->context, node.name);
+    if (!target->fault && builder->template_fault.kind)
+        target->fault = xstrdup(builder->template_fault.text);
     if (!target->fault &&
         (variables_of_node(&node, &entry->variables, &fault) < 0 ||
+         mypostscript_read_cells(&builder->template, &node, &entry->cells, &fault) < 0 ||
          (request->scripts && !request->list && read_lists(&node, entry, &fault) < 0)))
         target->fault = xstrdup(fault.text);
-    object_close(&node);
-    if (!target->fault)
+    if (!target->fault) {
+        variables_of_config_server(&node, &builder->config_servers, &entry->variables);
+        variables_names_to_resolve(&node, &builder->addresses.names);
         job_inputs_add_node(builder->inputs, db, &entry->variables);
+    }
+    object_close(&node);
     if (request->scripts && request->list)
         entry->list = xstrdup(request->list);
 }
@@ -285,6 +314,16 @@ static int read_entry(struct job_builder *builder, struct db *db, size_t index,
     return syncs && !target->fault ? read_files(builder, db, index, scanner, err) : 0;
 }
 
+static void read_template(struct job_builder *builder, struct db *db)
+{
+    struct error fault;
+
+    if (mypostscript_read(&builder->template, site_install_dir(db), &fault) < 0)
+        builder->template_fault = fault;
+    FOR_EACH (table, &builder->template.dumped)
+        variables_of_table(db, table_named(*table), &builder->variables);
+}
+
 static struct job_builder *job_builder_begin(const struct settings *settings,
                                              const struct job_spec *request, struct db *db,
                                              struct error *err)
@@ -308,6 +347,8 @@ static struct job_builder *job_builder_begin(const struct settings *settings,
     builder->script_dir = script_dir_create(site_install_dir(db));
     builder->inputs = job_inputs_create(db, settings->boot.trust_image_key);
     variables_of_cluster(db, &builder->variables);
+    variables_list_config_servers(db, &builder->config_servers);
+    read_template(builder, db);
     if (request->at_boot)
         pairs_set(&builder->variables, "UPDATENODE", "0");
     environment_add(&builder->shared_size, &builder->variables);
@@ -358,8 +399,13 @@ struct job_builder *job_builder_create(const struct settings *settings,
         return NULL;
     note_unknown_names(builder, notes);
     strlist_drop_repeats(notes); /* Images that share a synclist may each have a plan. */
-    job_inputs_look_up_masters(builder->inputs, request->masters);
-    return builder;
+    if (builder->template.unhonoured.count && script_dir_fileset(builder->script_dir))
+        strlist_add(notes, "some lines of mypostscript.tmpl have no effect, so a script may lack a "
+                           "variable; railyard check names them");
+    if (job_addresses_look_up(&builder->addresses, request->masters, notes, err) == 0)
+        return builder;
+    job_builder_free(builder);
+    return NULL;
 }
 
 bool job_builder_has_unknown_names(const struct job_builder *builder)
@@ -461,6 +507,7 @@ void job_builder_free(struct job_builder *builder)
         return;
     for (size_t i = 0; builder->entries && i < builder->targets.nodes.count; i++) {
         pairs_free(&builder->entries[i].variables);
+        strlist_free(&builder->entries[i].cells);
         free(builder->entries[i].list);
     }
     FOR_EACH (known, &builder->sync_plans) {
@@ -472,6 +519,9 @@ void job_builder_free(struct job_builder *builder)
     free(builder->entries);
     free(builder->last_list);
     pairs_free(&builder->variables);
+    mypostscript_free(&builder->template);
+    strlist_free(&builder->config_servers);
+    job_addresses_free(&builder->addresses);
     job_inputs_free(builder->inputs);
     script_dir_free(builder->script_dir);
     targets_free(&builder->targets);
@@ -511,10 +561,8 @@ static void attach_content(const struct job_builder *builder, const struct job_n
         return;
     task->tree = fileset_ref(script_dir_fileset(builder->script_dir));
     job->tree = fileset_digest(task->tree);
-    for (size_t i = 0; i < ARRAY_LENGTH(default_env); i++)
-        pairs_set(&job->variables, default_env[i].name, default_env[i].value);
-    if (builder->request.at_boot)
-        pairs_set(&job->variables, "LOGLABEL", "xcat.deployment.postscript");
+    if (!builder->template.assignments.count) /* Otherwise add_variables() has done this. */
+        add_default_env(builder, job);
 }
 
 const struct host_keys *job_builder_cluster_keys(const struct job_builder *builder,
@@ -546,7 +594,8 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
 
     job->mode = request->mode;
     job->time_limit = request->time_limit;
-    add_variables(builder, entry, job);
+    if (add_variables(builder, entry, job, err) < 0)
+        return blame_definition(err);
     if (request->scripts && !builder->has_own_list)
         job->boot.trigger = request->at_boot ? TRIGGER_BOOT : TRIGGER_WHOLE_LISTS;
     if (entry->sync_plan) {

@@ -27,7 +27,9 @@ struct job_spec {
      * scripts or files then fails only that node. */
     enum job_script_lists (*at_boot)(void *context, const char *node);
     void *context;
-    const struct address_cache *masters; /* if set, used instead of the name service */
+    /* If this is set, it has the names of variables_names_to_resolve(), and the name service is not
+     * asked. */
+    const struct address_cache *masters;
 };
 
 /* Reads the definitions and files for a run. Returns NULL for an unknown node, script or file,

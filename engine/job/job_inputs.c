@@ -1,6 +1,5 @@
 #include "engine/job/job_inputs.h"
 
-#include <netinet/in.h>
 #include <string.h>
 
 #include "common/content/digest.h"
@@ -11,8 +10,6 @@
 #include "engine/install_dir.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/variables.h"
-#include "engine/resolve/address_cache.h"
-#include "engine/resolve/routable_address.h"
 #include "engine/ssh/auth/private_key.h"
 
 enum { KEY_FILE_LIMIT = 1 << 20 };
@@ -39,7 +36,6 @@ struct job_inputs {
         struct image_inputs *items;
         size_t count;
     } images;
-    struct pairs addresses; /* by master's name; "" if it does not resolve */
 
     char *install_dir, *config_dir;
     bool keys_are_read;
@@ -72,7 +68,6 @@ void job_inputs_free(struct job_inputs *inputs)
         pairs_free(&image->faults);
     }
     free(inputs->images.items);
-    pairs_free(&inputs->addresses);
     pairs_free(&inputs->authorized_keys);
     host_keys_free(&inputs->cluster_keys);
     strlist_free(&inputs->public_keys);
@@ -118,10 +113,7 @@ static void read_image(struct db *db, struct image_inputs *image)
 
 void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct pairs *variables)
 {
-    const char *name = pairs_get(variables, "PROVMETHOD"), *master = pairs_get(variables, "MASTER");
-
-    if (text_is_set(master) && !text_is_set(pairs_get(variables, "MASTER_IP")))
-        pairs_set(&inputs->addresses, master, "");
+    const char *name = pairs_get(variables, "PROVMETHOD");
 
     if (text_is_set(name) && !find_image(inputs, name)) {
         struct image_inputs *image = APPEND(&inputs->images);
@@ -131,24 +123,13 @@ void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct 
     }
 }
 
-void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache)
+void job_inputs_add_variables(const struct job_inputs *inputs, struct job *job)
 {
-    FOR_EACH (master, &inputs->addresses) {
-        struct address address =
-            cache ? address_cache_get(cache, master->name) : routable_address(NULL, master->name);
+    const struct image_inputs *image = find_image(inputs, pairs_get(&job->variables, "PROVMETHOD"));
 
-        if (address.version)
-            pairs_set(&inputs->addresses, master->name, address_text(&address).text);
-    }
-}
-
-static void add_master_address(const struct job_inputs *inputs, struct job *job)
-{
-    const char *master = pairs_get(&job->variables, "MASTER");
-    const char *address = master ? pairs_get(&inputs->addresses, master) : NULL;
-
-    if (address)
-        pairs_set(&job->variables, "MASTER_IP", address);
+    if (image)
+        FOR_EACH (variable, &image->variables)
+            pairs_set(&job->variables, variable->name, variable->value);
 }
 
 /* Reads a key file into *text, which the caller frees. A missing file gives NULL and no error. */
@@ -315,13 +296,8 @@ const struct strlist *job_inputs_attach(struct job_inputs *inputs, struct job *j
     const struct image_inputs *image = find_image(inputs, pairs_get(&job->variables, "PROVMETHOD"));
     unsigned needed = job_needed_inputs(job);
 
-    add_master_address(inputs, job);
-    if (image) {
-        if (image->is_missing)
-            job_files_add(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
-        FOR_EACH (variable, &image->variables)
-            pairs_set(&job->variables, variable->name, variable->value);
-    }
+    if (image && image->is_missing)
+        job_files_add(&job->files, "", BUILTIN_FILE_NO_IMAGE, "");
     if (needed & INPUT_AUTHORIZED_KEYS) {
         read_keys(inputs);
         attach_files(job, &inputs->authorized_keys);

@@ -1,5 +1,5 @@
-/* job_inputs.h - reads what jobs need from outside the definitions: package lists, SSH keys and the
- * master's address. Each is read once per run and stored once, however many nodes there are. */
+/* job_inputs.h - reads what jobs need from outside the definitions: package lists and SSH keys.
+ * Each is read once per run and stored once, however many nodes there are. */
 #pragma once
 
 #include "common/wire/job.h"
@@ -12,16 +12,14 @@ struct job_inputs;
 struct job_inputs *job_inputs_create(struct db *db, bool trusts_image_keys) NEVER_NULL;
 void job_inputs_free(struct job_inputs *inputs);
 
-/* Reads the package lists of the node's image, and notes its master. Call this for each node, with
+/* Reads the package lists of the node's image. Call this for each node, with
  * the result of variables_of_node(). */
 void job_inputs_add_node(struct job_inputs *inputs, struct db *db, const struct pairs *variables);
 
-/* Resolves the masters that are given by name. Call this with the database closed, because without
- * a cache it blocks on the name service. */
-struct address_cache;
-void job_inputs_look_up_masters(struct job_inputs *inputs, const struct address_cache *cache);
+/* Adds the package variables to a job that has the node's variables. */
+void job_inputs_add_variables(const struct job_inputs *inputs, struct job *job);
 
-/* Adds the package variables to a job, and the files for the built-ins that it names (builtins.h).
+/* Adds the files for the built-ins that the job names (builtins.h).
  * Call this once the job has its variables and scripts; the database may be closed. A file that
  * cannot be read fails only the built-in that needs it.
  *

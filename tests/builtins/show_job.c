@@ -4,8 +4,7 @@
 
 #include "common/base64.h"
 #include "common/text.h"
-#include "engine/job/job_inputs.h"
-#include "engine/job/variables.h"
+#include "engine/job/job_builder.h"
 
 static void show_files(const struct job *job)
 {
@@ -18,40 +17,39 @@ static void show_files(const struct job *job)
     }
 }
 
-static int show(struct db *db, const char *name, const char *mode, struct error *err)
+static int show(const struct settings *settings, const char *name, const char *mode,
+                struct error *err)
 {
-    struct job_inputs *inputs = job_inputs_create(db, false);
-    struct pairs own = { 0 };
-    struct job job = { .mode = text_equal(mode, "dry-run") ? JOB_DRY_RUN : JOB_APPLY };
-    struct object node;
-    int result;
+    const struct job_spec request = { .nodes = { name },
+                                      .scripts = mode,
+                                      .list = "remoteshell",
+                                      .mode =
+                                          text_equal(mode, "dry-run") ? JOB_DRY_RUN : JOB_APPLY };
+    struct strlist notes = { 0 };
+    struct job_builder *builder = job_builder_create(settings, &request, &notes, err);
+    struct node_task task = { 0 };
+    int result = !builder || targets_init_task(job_builder_targets(builder), 0, &task, err) < 0
+                     ? -1
+                     : job_builder_fill(builder, 0, &task, err);
 
-    object_open(&node, db, TYPE_NODE, name);
-    variables_of_cluster(db, &job.variables);
-    result = variables_of_node(&node, &own, err);
-    job_inputs_add_node(inputs, db, &own);
-    FOR_EACH (variable, &own)
-        pairs_set(&job.variables, variable->name, variable->value);
-    if (mode)
-        job_add_script(&job, "remoteshell", PART_SOFTWARE);
-    job_inputs_attach(inputs, &job);
-    show_files(&job);
-    FOR_EACH (variable, &job.variables)
+    show_files(&task.job);
+    FOR_EACH (variable, &task.job.variables)
         printf("%s=%s\n", variable->name, variable->value);
-    object_close(&node);
-    job_inputs_free(inputs);
-    pairs_free(&own);
-    job_free(&job);
+    node_task_free(&task);
+    job_builder_free(builder);
+    strlist_free(&notes);
     return result;
 }
 
 int main(int argc, char **argv)
 {
     struct error err = { .text = "usage: show_job NODE [MODE]" };
-    struct db *db = argc >= 2 ? db_open(getenv("RAILYARD_STATE"), DB_READ, &err) : NULL;
-    int result = db ? show(db, argv[1], argv[2], &err) : -1;
+    struct settings settings = { 0 };
+    int result = argc < 2 || settings_load(&settings, &err) < 0
+                     ? -1
+                     : show(&settings, argv[1], argv[2], &err);
 
-    db_close(db);
+    settings_free(&settings);
     if (result < 0)
         fprintf(stderr, "%s\n", err.text);
     return result < 0;

@@ -47,6 +47,21 @@ n1: Running of postscripts has completed."
     [[ $(lsdef n1 -c -i updatestatustime) =~ =[0-9]{2}-[0-9]{2}-[0-9]{4}\ [0-9:]{8}$ ]]
 }
 
+test_the_master_faces_the_node_and_the_template_adds_variables() {
+    postscript show <<<'echo "$MASTER $MASTER_IP $XCATSERVER $NFSSERVER $IPADDR $CABINET $1"'
+    printf '%s\n' 'CABINET=#TABLE:nodepos:$NODE:rack#' 'export CABINET' date >postscripts/mypostscript.tmpl
+    chdef -t site master=192.0.2.1
+    chdef n1 ip= rack=r7
+    succeeds updatenode n1 'show $CABINET'
+    contains "$out" 'n1: 10.99.0.1 10.99.0.1 10.99.0.1:3001 10.99.0.1 10.99.1.2 r7 r7'
+    contains "$err" 'some lines of mypostscript.tmpl have no effect'
+    ip address add 10.99.0.9/16 dev "$(ip -j route get 10.99.1.2 | jq -r '.[0].dev')"
+    chdef -t site master=10.99.0.9
+    run updatenode n1 show
+    ip address delete 10.99.0.9/16 dev "$(ip -j route get 10.99.1.2 | jq -r '.[0].dev')"
+    contains "$out" 'n1: 10.99.0.9 10.99.0.9 '
+}
+
 test_the_lists_run_in_xcats_order_and_a_failure_is_not_forgotten() {
     local name
     for name in default image own boot; do postscript $name <<<"echo $name"; done

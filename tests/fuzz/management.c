@@ -22,6 +22,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "ipmi_answer", fuzz_ipmi_answer },
     { "known_hosts", fuzz_known_hosts },
     { "kube", fuzz_kube, true },
+    { "mypostscript", fuzz_mypostscript },
     { "nics", fuzz_nics },
     { "noderange", fuzz_noderange },
     { "oci", fuzz_oci, true },

@@ -1,4 +1,5 @@
 /* Targets: the files that a site keeps on its management node. */
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "engine/filesync/elf_note.h"
 #include "engine/filesync/synclist.h"
 #include "engine/hosts/hostsfile.h"
+#include "engine/job/mypostscript.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/script_list.h"
 #include "engine/ssh/auth/private_key.h"
@@ -52,6 +54,31 @@ bool fuzz_package_lists(const struct buffer *input)
     valid =
         taken(package_lists_read_other("/list,/more", &settings, &variables, &why) == 0) && valid;
     pairs_free(&settings);
+    pairs_free(&variables);
+    return valid;
+}
+
+/* The template, and a file that it may include. Taken means that every line is honoured. */
+bool fuzz_mypostscript(const struct buffer *input)
+{
+    struct pairs variables = { 0 };
+    struct mypostscript template;
+    struct strlist cells = { 0 };
+    bool valid;
+
+    put_lists(input);
+    REQUIRE(file_make_dir("/postscripts", 0755, &why) == 0 &&
+            rename("/list", "/postscripts/mypostscript.tmpl") == 0);
+    valid = taken(mypostscript_read(&template, "", &why) == 0);
+    for (size_t i = 0; i < template.cells.count; i++)
+        strlist_add(&cells, "$NODE");
+    pairs_set(&variables, "NODE", "n1");
+    valid = valid && taken(mypostscript_apply(&template, &cells, &variables, &why) == 0) &&
+            !template.unhonoured.count;
+    FOR_EACH (variable, &variables)
+        REQUIRE(*variable->name && !variable->name[text_name_length(variable->name)]);
+    mypostscript_free(&template);
+    strlist_free(&cells);
     pairs_free(&variables);
     return valid;
 }
