@@ -7,7 +7,8 @@ unit_DATA = packaging/railyard-serve.service
 dist_pkgdata_DATA = packaging/web/apache.conf packaging/web/nginx.conf packaging/web/nginx-cache.conf
 
 EXTRA_DIST += packaging/zz-railyard.sh.in packaging/railyard-serve.service.in \
-	packaging/build-debs packaging/debian packaging/railyard.spec.in
+	packaging/build-debs packaging/debian packaging/railyard.spec.in \
+	packaging/build-node-libraries packaging/node-libraries
 CLEANFILES += $(profile_DATA) $(unit_DATA)
 
 FILL_IN_FOLDERS = $(MKDIR_P) packaging && sed -e 's|@bindir[@]|$(bindir)|g' \
@@ -51,4 +52,9 @@ dist-hook:
 	    sed -e 's|@version[@]|$(VERSION)|g' -e "s|@maintainer[@]|$$maintainer|" \
 	        -e "s|@date[@]|$$(date -R -d $$time)|" -e "s|@day[@]|$$(date -d $$time '+%a %b %d %Y')|" \
 	        $(srcdir)/$$file.in >$(distdir)/$$file || exit; \
+	done; \
+	for lines in sources provides; do \
+	    $(srcdir)/packaging/build-node-libraries $$lines >$(distdir)/lines && \
+	    sed -i -e "/^@$$lines@$$/{r $(distdir)/lines" -e 'd}' $(distdir)/packaging/railyard.spec && \
+	    rm $(distdir)/lines || exit; \
 	done

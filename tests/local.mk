@@ -154,6 +154,7 @@ EXTRA_DIST += $(srcdir)/tests/*.sh $(srcdir)/tests/*/*.sh tests/boot/guest \
 	tests/definitions/export tests/definitions/run-transcripts tests/definitions/schema.tsv \
 	tests/definitions/tables.tsv tests/definitions/transcripts tests/fixtures/make \
 	tests/fixtures/protocol1.c tests/fixtures/sets tests/guest/initctl tests/guest/openibd \
+	tests/packaging/build-rpms tests/packaging/systemd-rpm \
 	tests/lint tests/platforms tests/rigs tests/builtins/folders.c tests/builtins/nvidia-smi tests/builtins/own_contract.c
 
 include tests/fuzz/local.mk

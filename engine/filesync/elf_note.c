@@ -1,7 +1,6 @@
 #include "engine/filesync/elf_note.h"
 
 #include <elf.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@ enum { NOTE_TYPE = 1, MOST_SEGMENTS = 256, MOST_NOTES = 256 };
 struct elf {
     int fd;
     bool wide, big_endian;
+    uint64_t table, entry_size, count; /* These describe the program headers. */
 };
 
 /* Reads an integer in the file's byte order. Returns 0 if it lies beyond the end of the file. */
@@ -60,22 +60,42 @@ static uint32_t search_segment(const struct elf *elf, uint64_t header)
     return 0;
 }
 
-uint32_t elf_note_kit_version(int fd)
+/* A file that is not ELF gets no program headers. */
+static struct elf read_header(int fd)
 {
     unsigned char identity[EI_NIDENT];
-    uint64_t table, entry_size, count;
-    uint32_t version = 0;
-    struct elf elf;
+    struct elf elf = { fd };
 
     if (pread(fd, identity, sizeof(identity), 0) != sizeof(identity) ||
         memcmp(identity, ELFMAG, SELFMAG) != 0)
-        return 0;
-    elf = (struct elf){ fd, identity[EI_CLASS] == ELFCLASS64, identity[EI_DATA] == ELFDATA2MSB };
-    table = FIELD(&elf, 0, Ehdr, e_phoff);
-    entry_size = FIELD(&elf, 0, Ehdr, e_phentsize);
-    count = FIELD(&elf, 0, Ehdr, e_phnum);
-    for (uint64_t i = 0; !version && i < count && i < MOST_SEGMENTS; i++)
-        if (FIELD(&elf, table + i * entry_size, Phdr, p_type) == PT_NOTE)
-            version = search_segment(&elf, table + i * entry_size);
+        return elf;
+    elf.wide = identity[EI_CLASS] == ELFCLASS64;
+    elf.big_endian = identity[EI_DATA] == ELFDATA2MSB;
+    elf.table = FIELD(&elf, 0, Ehdr, e_phoff);
+    elf.entry_size = FIELD(&elf, 0, Ehdr, e_phentsize);
+    elf.count = FIELD(&elf, 0, Ehdr, e_phnum);
+    if (elf.count > MOST_SEGMENTS)
+        elf.count = MOST_SEGMENTS;
+    return elf;
+}
+
+uint32_t elf_note_kit_version(int fd)
+{
+    const struct elf elf = read_header(fd);
+    uint32_t version = 0;
+
+    for (uint64_t i = 0; !version && i < elf.count; i++)
+        if (FIELD(&elf, elf.table + i * elf.entry_size, Phdr, p_type) == PT_NOTE)
+            version = search_segment(&elf, elf.table + i * elf.entry_size);
     return version;
+}
+
+bool elf_is_dynamic(int fd)
+{
+    const struct elf elf = read_header(fd);
+
+    for (uint64_t i = 0; i < elf.count; i++)
+        if (FIELD(&elf, elf.table + i * elf.entry_size, Phdr, p_type) == PT_INTERP)
+            return true;
+    return false;
 }

@@ -9,6 +9,8 @@
 #include "common/pool.h"
 #include "common/text.h"
 #include "engine/agent_binaries.h"
+#include "engine/filesync/elf_note.h"
+#include "engine/image/contain.h"
 #include "engine/ssh/auth/keygen.h"
 #include "engine/ssh/auth/keyring.h"
 #include "engine/ssh/auth/private_key.h"
@@ -61,6 +63,27 @@ static bool same_machine(const struct buffer *one, const struct buffer *other)
            memcmp(one->data + MACHINE_AT, other->data + MACHINE_AT, MACHINE_SIZE) == 0;
 }
 
+/* A static program starts in any root. A dynamic one is tried there, since only the image's own
+ * loader knows whether its libraries will do. */
+static int check_starts_in(const struct agent_binary *program, const char *root, struct error *err)
+{
+    enum { TRIAL_SECONDS = 60 };
+    static const char inside[] = "/run/railyard-node";
+    const struct contain_bind binds[] = { { program->path, inside }, { 0 } };
+    const struct containment where = { .root = root, .discard_writes = true, .binds = binds };
+    const struct subprocess_options options = {
+        .argv = (const char *[]){ inside, "--version", NULL },
+        .seconds = TRIAL_SECONDS,
+    };
+
+    if (!elf_is_dynamic(program->fd) || contain_check(&where, &options, NULL, err) == 0)
+        return 0;
+    return error_prefix(err,
+                        "%s is linked dynamically and does not start in the image; install a build "
+                        "without --disable-static-node, or add its libraries to the image",
+                        program->path);
+}
+
 static const struct agent_binary *program_for(const struct agent_binaries *binaries,
                                               const char *root, struct error *err)
 {
@@ -75,6 +98,8 @@ static const struct agent_binary *program_for(const struct agent_binaries *binar
     if (result == 0 && !found)
         error_format(err, ERR_NOT_FOUND, "%s has no railyard-node for the machine of %s/bin/sh",
                      binaries->dir, root);
+    else if (result == 0)
+        result = check_starts_in(found, root, err);
     return result < 0 ? NULL : found;
 }
 

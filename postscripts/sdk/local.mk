@@ -14,8 +14,11 @@ EXTRA_DIST += postscripts/sdk/railyard-postscript.pc.in
 CLEANFILES += $(kitlib_DATA) $(pkgconfig_DATA) postscripts/sdk/railyard-postscript.o
 
 # Sets $archives to those that go into the object, and $libs to what a program must link itself.
+# As for the linker, a directory that pkg-config names comes before the compiler's own.
 FIND_ARCHIVES = archives= libs=; for name in jansson md; do \
-	    archive=$$($(CC) -print-file-name=lib$$name.a); \
+	    archive=$$(for flag in $(JANSSON_LIBS) $(MD_LIBS); do \
+	        test ! -f "$${flag\#-L}/lib$$name.a" || { echo "$${flag\#-L}/lib$$name.a"; exit; }; \
+	    done; $(CC) -print-file-name=lib$$name.a); \
 	    if test -f "$$archive"; then archives="$$archives $$archive"; else libs="$$libs -l$$name"; fi; \
 	done
 

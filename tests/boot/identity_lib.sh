@@ -60,6 +60,7 @@ define_diskless() {
     mkdir -p image/rootimg/etc/ssh tftp
     copy_image_keys image/rootimg
     make_image compute "$PWD/image" "synclists=$PWD/synclist"
+    lend_libraries image/rootimg
     railyard prepare-image image &>/dev/null
     touch image/rootimg.cpio.gz
     echo 'the munge key' >munge.key

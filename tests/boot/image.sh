@@ -13,6 +13,7 @@ before_each() {
     mkdir -p home/.ssh $units $root/{bin,etc/init.d}
     ssh-keygen -q -t ecdsa -N '' -f home/.ssh/id_ecdsa
     cp /bin/sh $root/bin
+    lend_libraries $root
     make_image compute "$WORK/compute"
 }
 
@@ -84,6 +85,26 @@ test_links_are_followed_inside_the_image() {
     railyard prepare-image $root
     equal "$(ls -A outside)" ''
     [[ -s $root$WORK/outside/.ssh/authorized_keys && -x $root/outside/local/sbin/railyard-node ]]
+}
+
+# Any dynamic program that knows --version can take the node program's place.
+test_a_dynamic_node_program_must_start_in_the_image() {
+    local program before
+    ((EUID == 0)) || return 0
+    cp -a "$STAGE" stage
+    program=$(find "$PWD/stage" -name railyard-node -type f)
+    PATH=$(find "$PWD/stage" -name railyard -type f -path '*/bin/*' -printf %h):$PATH
+    cp "$(command -v ls)" "$program"
+    fails railyard prepare-image compute
+    contains "$err" 'is linked dynamically and does not start in the image'
+    lend_libraries $root /bin/true
+    before=$(listing $root)
+    fails railyard prepare-image compute
+    contains "$err" 'libselinux.so.1: cannot open shared object file'
+    equal "$(listing $root)" "$before"
+    lend_libraries $root "$program"
+    succeeds railyard prepare-image compute
+    cmp "$program" $root/usr/local/sbin/railyard-node
 }
 
 test_a_wrong_folder_or_machine_changes_nothing() {

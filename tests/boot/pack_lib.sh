@@ -40,6 +40,7 @@ copy_small_root() {
     modprobe -C /dev/null -d "$debian" -S "$release" -a --show-depends virtio_pci virtio_net loop squashfs overlay dummy |
         sed -n "s|^insmod $debian/*lib/\([^ ]*\).*|usr/lib/\1|p" | sort -u | (cd "$debian" && xargs cp --parents -t "$1")
     depmod -b "$1" "$release"
+    lend_libraries "$1"
 }
 
 # The ID of the latest version, and of all.

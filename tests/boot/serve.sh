@@ -244,6 +244,7 @@ diskless() {
     mkdir -p image/rootimg/etc/ssh
     cp "$(root_of "$1")/etc/ssh/ssh_host_ed25519_key" image/rootimg/etc/ssh
     make_image compute "$PWD/image"
+    lend_libraries image/rootimg
     railyard prepare-image image
     chdef "$1" provmethod=compute
     rm /root/.ssh/known_hosts

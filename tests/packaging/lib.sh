@@ -11,7 +11,9 @@ inside() { "$TESTS_DIR/rigs/cleanroot" run "$root" "$@"; }
 at_login() { inside bash -lec "$1"; }
 apt_install() { inside apt-get -qq install --no-install-recommends "$@" >/dev/null; }
 
-before_each() {
+before_each() { make_root; }
+
+make_root() {
     root=$WORK/root
     "$TESTS_DIR/rigs/cleanroot" make "$root"
     inside apt-get -qq update

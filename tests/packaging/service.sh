@@ -1,10 +1,22 @@
 #!/bin/bash
-# Part of debs.sh: runs in a guest under systemd, with the packages in /srv.
+# Part of debs.sh and rpms.sh: runs in a guest under systemd, with the packages in /srv.
 # shellcheck source=../guest/lib.sh
 . "$(dirname "$0")/../guest/lib.sh"
-in_guest || skip 'debs.sh starts this in a guest'
+in_guest || skip 'debs.sh and rpms.sh start this in a guest'
 
-install_debs() { dpkg -i /srv/railyard_*.deb /srv/railyard-node_*.deb; }
+# An upgrade is to the same version, which runs the same scripts as one to a later version.
+if compgen -G '/srv/railyard_*.deb' >/dev/null; then
+    install_packages() { dpkg -i /srv/railyard_*.deb /srv/railyard-node_*.deb; }
+    upgrade_packages() { install_packages; }
+    remove_package() { dpkg -r railyard; }
+    purge_package() { dpkg -P railyard; }
+else
+    install_packages() { rpm -i --nodeps /srv/railyard-{,node-}[0-9]*.rpm; }
+    upgrade_packages() { rpm --reinstall --nodeps /srv/railyard-{,node-}[0-9]*.rpm; }
+    remove_package() { rpm -e railyard; }
+    purge_package() { ! rpm -q railyard; }
+fi
+
 server_pid() { systemctl show --value -p MainPID railyard-serve; }
 listens() { [[ $(ss -Hltn 'sport = 3003') ]]; }
 
@@ -15,22 +27,32 @@ test_install_upgrade_and_removal() {
     install -D -m 644 /dev/stdin /etc/railyard/railyard.conf <<<'boot = { listen = "127.0.0.1"; };'
     install -d -m 700 /root/.ssh
     ssh-keygen -q -t ed25519 -N '' -f /root/.ssh/id_ed25519
-    install_debs
+    succeeds install_packages
+    lacks "$err" fail
     railyard mkdef n1 groups=all
-    install_debs
+    upgrade_packages
     equal "$(systemctl is-enabled railyard-serve || true) $(server_pid)" 'disabled 0'
 
     systemctl enable --now railyard-serve
     soon listens
     first=$(server_pid)
-    install_debs
+    upgrade_packages
     soon listens
     [[ $(server_pid) != "$first" ]] || fail 'the old server still runs'
+    equal "$(readlink "/proc/$(server_pid)/exe") $(systemctl show --value -p NeedDaemonReload railyard-serve)" \
+        '/usr/bin/railyard no'
     equal "$(systemctl is-enabled railyard-serve)" enabled
 
-    dpkg -r railyard
+    systemctl stop railyard-serve
+    upgrade_packages
+    equal "$(systemctl is-enabled railyard-serve) $(server_pid)" 'enabled 0'
+    systemctl start railyard-serve
+    soon listens
+
+    remove_package
     ! listens || fail 'the server outlived its package'
-    dpkg -P railyard
+    purge_package
+    [[ -s /var/lib/railyard/railyard.db ]]
     equal "$(find /etc/systemd -name 'railyard*')" ''
 }
 
