@@ -10,7 +10,13 @@
 #include "common/text.h"
 #include "engine/boot/nodeset/nodeset.h"
 
-enum { IP_HEADER = 20, IP_FRAGMENT = 6, IP_PROTOCOL = 9, IP_SOURCE = 12, FRAGMENT_OFFSET = 0x1fff };
+enum {
+    IPV4_HEADER = 20,
+    IPV4_FRAGMENT = 6,
+    IPV4_PROTOCOL = 9,
+    IPV4_SOURCE = 12,
+    FRAGMENT_OFFSET = 0x1fff
+};
 enum { UDP_HEADER = 8, DESTINATION_PORT = 2, DHCP_PORT = 67, TFTP_PORT = 69, TFTP_READ = 1 };
 enum { TCP_HEADER = 20, TCP_ACKNOWLEDGED = 8, TCP_DATA_OFFSET = 12, TCP_FLAGS = 13, TCP_FIN = 1 };
 enum { DHCP_OPTIONS = 240, DHCP_PAD = 0, DHCP_REQUESTED = 50, DHCP_TYPE = 53, DHCP_END = 255 };
@@ -48,7 +54,7 @@ static int attach_filter(int fd)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LDX | BPF_B | BPF_MSH, 0),
-        BPF_STMT(BPF_LD | BPF_B | BPF_ABS, IP_PROTOCOL),
+        BPF_STMT(BPF_LD | BPF_B | BPF_ABS, IPV4_PROTOCOL),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, IPPROTO_UDP, 0, 3),
         BPF_STMT(BPF_LD | BPF_H | BPF_IND, DESTINATION_PORT),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, DHCP_PORT, 11, 0),
@@ -160,11 +166,13 @@ bool boot_packet_parse(const unsigned char *bytes, size_t length, struct boot_pa
 {
     const size_t header = length ? (size_t)(bytes[0] & 0xf) * 4 : 0;
 
-    if (header < IP_HEADER || header > length || number16(bytes + IP_FRAGMENT) & FRAGMENT_OFFSET)
+    if (header < IPV4_HEADER || header > length ||
+        number16(bytes + IPV4_FRAGMENT) & FRAGMENT_OFFSET)
         return false;
     *packet = (struct boot_packet){ .node.version = 4 };
-    memcpy(packet->node.bytes, bytes + IP_SOURCE, 4);
-    if (bytes[IP_PROTOCOL] == IPPROTO_UDP)
+    memcpy(packet->node.bytes, bytes + IPV4_SOURCE, 4);
+    if (bytes[IPV4_PROTOCOL] == IPPROTO_UDP)
         return parse_udp(bytes + header, length - header, packet);
-    return bytes[IP_PROTOCOL] == IPPROTO_TCP && parse_tcp(bytes + header, length - header, packet);
+    return bytes[IPV4_PROTOCOL] == IPPROTO_TCP &&
+           parse_tcp(bytes + header, length - header, packet);
 }
