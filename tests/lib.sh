@@ -21,7 +21,7 @@ skip() {
 needs() {
     local program
     for program; do
-        command -v "$program" >/dev/null || skip "$program is missing; ./dev test installs it on Debian 12"
+        command -v "$program" >/dev/null || skip "$program is missing; ./dev test installs it on Debian"
     done
 }
 
@@ -35,6 +35,9 @@ from_conda() {
     }
     export "$1=$prefix"
 }
+
+# os_release KEY: the host's, such as VERSION_ID. The rigs make their roots of the same release.
+os_release() { sed -n "s/^$1=//p" /etc/os-release | tr -d '"'; }
 
 fail() {
     echo "failed at ${BASH_SOURCE[-3]##*/}, called from lines ${BASH_LINENO[*]}: $*"

@@ -9,7 +9,7 @@
 node_program=/usr/local/sbin/railyard-node
 
 power_cycle() {
-    pkill -KILL --ns "${sshd_of[$1]}" --nslist pid -f 'railyard-node|sleep 600|sshd: root' || true
+    pkill -KILL --ns "${sshd_of[$1]}" --nslist pid -f 'railyard-node|sleep 600|sshd(-session)?: root' || true
     new_boot "$1"
 }
 

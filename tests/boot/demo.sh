@@ -58,7 +58,7 @@ start_bmc
 say 'Set up the management node. Its nodes are on eth1.'
 show 'railyard init --interface eth1'
 
-say 'Make a bootable image from a container image of Debian 12.'
+say 'Make a bootable image from a container image of Debian.'
 show 'railyard import-image compute docker://registry.example/node:12'
 show 'packimage compute'
 

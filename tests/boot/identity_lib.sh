@@ -81,7 +81,7 @@ define_diskless() {
     done
 }
 
-key_of() { ssh-keyscan -t "${2:-ed25519}" "$1" 2>/dev/null | cut -d' ' -f2,3; }
+key_of() { ssh-keyscan -t "${2:-ed25519}" "$1" 2>/dev/null | awk '!/^#/ { print $2, $3 }'; }
 image_key() { cut -d' ' -f1,2 "/run/image_${1:-ed25519}.pub"; }
 proof_of() { railyard approve --list "$1" --json | jq -r .proof; }
 hash_on() { awk -F: '$1 == "root" { print $2 }' "$(root_of "$1")/etc/shadow"; }

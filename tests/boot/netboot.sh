@@ -26,7 +26,7 @@ define_secrets() {
     chtab key=system,username=root passwd.password='correct horse'
 }
 
-host_key() { ssh-keyscan -T 60 -t ed25519 10.77.0.11 2>/dev/null | cut -d' ' -f3; }
+host_key() { ssh-keyscan -T 60 -t ed25519 10.77.0.11 2>/dev/null | awk '!/^#/ { print $3 }'; }
 
 # is_proven PROOF: the guest has all that belongs to n1, and the same key as at its first boot.
 is_proven() {

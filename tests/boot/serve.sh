@@ -465,7 +465,7 @@ test_a_run_that_was_given_up_does_not_go_on_at_the_next_boot() {
     soon has_run n1 firmware
     kill -TERM $!
     wait $! && fail 'updatenode succeeded'
-    soon eval '! pgrep --ns "${sshd_of[n1]}" --nslist pid -f "sshd: root"'
+    soon eval '! pgrep --ns "${sshd_of[n1]}" --nslist pid -f "sshd(-session)?: root"'
     touch "$(root_of n1)/go"
     soon eval '! program_on n1'
     power_cycle n1

@@ -178,7 +178,8 @@ test_a_node_boots_each_version_by_bios_and_by_uefi() {
 }
 
 test_a_root_that_genimage_built_from_a_dvd_boots() {
-    local name=debian12.0.0-x86_64-netboot-compute
+    local name
+    name=debian$(os_release VERSION_ID).0.0-x86_64-netboot-compute
     define_guest
     chdef n1 nicips= nictypes= nicnetworks=
     copycds "$dvd"

@@ -224,7 +224,7 @@ make_host_keys() {
     own_key=$(shown_key)
 }
 
-shown_key() { ssh-keyscan -T 60 -t ed25519 n1 2>/dev/null | cut -d' ' -f3; }
+shown_key() { ssh-keyscan -T 60 -t ed25519 n1 2>/dev/null | awk '!/^#/ { print $3 }'; }
 
 test_the_clusters_host_key_is_installed_and_stays_trusted() {
     make_host_keys

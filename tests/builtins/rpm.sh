@@ -40,7 +40,7 @@ reset_node() {
 
 put() {
     cp "$@" "$n1/tmp"
-    on n1 env -C /tmp rpm --force-debian -i "${@##*/}"
+    on n1 env -C /tmp rpm -i "${@##*/}"
 }
 
 installed() { on n1 rpm -qa --qf '%{NAME}=%{VERSION}\n' | sort | xargs; }

@@ -5,7 +5,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # The processes of a service node that serve connections.
-connections_on() { pgrep --ns "${sshd_of[$1]}" --nslist pid -f '^sshd: root'; }
+connections_on() { pgrep --ns "${sshd_of[$1]}" --nslist pid -f '^sshd(-session)?: root'; }
 
 make_racks() {
     local node

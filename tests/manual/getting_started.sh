@@ -24,7 +24,7 @@ test_the_guide_leads_to_a_booted_node() {
         'Define a node') chdef -t osimage compute "addkcmdline=$emulator_options" ;;
         'Switch it on') machine on && eventually has_ended_its_boot ;;
         esac
-        play "$(guide_blocks "$guide" "$heading")"
+        play "$(guide_blocks "$guide" "$heading" | sed "s/debian12/debian$(os_release VERSION_ID)/")"
     done
     equal "$played" "$(grep -c '^    \$ ' "$guide")"
     contains "$(railyard status)" 'cn01 runs compute@'

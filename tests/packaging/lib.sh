@@ -5,7 +5,7 @@
 
 ((EUID == 0)) || skip 'a clean root needs root'
 unshare --mount --pid --fork true || skip 'namespaces are not allowed here'
-command -v mmdebstrap >/dev/null || skip 'mmdebstrap is missing; ./dev test-packages installs it on Debian 12'
+command -v mmdebstrap >/dev/null || skip 'mmdebstrap is missing; ./dev test-packages installs it on Debian'
 
 inside() { "$TESTS_DIR/rigs/cleanroot" run "$root" "$@"; }
 at_login() { inside bash -lec "$1"; }

@@ -4,6 +4,11 @@
 # shellcheck source=../lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
+# The scripts whose results depend on a node's sshd, shell, tools and daemons.
+# shellcheck disable=SC2034  # for the platforms
+node_scripts=(tests/cluster/{runs,shell,scripts,files,keys}.sh tests/builtins/{daemons,apt}.sh
+    tests/managers/{networkmanager,networkd,netplan,ifupdown}.sh tests/scheduler/gpustubs.sh)
+
 # run_scripts SCRIPT...: each is named as tests/cluster/files.sh is. The variable SCRIPTS replaces the list.
 run_scripts() {
     local script scripts failed=0

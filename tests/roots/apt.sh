@@ -4,8 +4,9 @@
 . "$(dirname "$0")/lib.sh"
 needs mmdebstrap dpkg-deb
 noderoot=$("$TESTS_DIR/rigs/noderoot") || skip 'cannot make a Debian root'
+release=$(os_release VERSION_CODENAME) osvers=debian$(os_release VERSION_ID)
 # shellcheck disable=SC2016  # apt's field
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | head -n 1)
+mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $release" | head -n 1)
 
 # make_deb DIRECTORY NAME VERSION [DEPENDENCY]: also adds it to the directory's index.
 make_deb() {
@@ -32,7 +33,7 @@ pack() {
 
 test_packages_are_added_to_an_imported_root() {
     tar -C "$noderoot" --exclude='./usr/lib/modules/*/kernel' -c . | railyard import-image node /dev/stdin
-    equal "$(attribute node osvers)" debian12
+    equal "$(attribute node osvers)" "$osvers"
     make_deb 'the distribution' ry-tool 1
     make_deb 'the distribution' ry-tool 2
     make_deb 'the distribution' ry-library 1
@@ -53,12 +54,12 @@ test_packages_are_added_to_an_imported_root() {
 test_a_root_is_built_from_a_mirror() {
     make_deb site ry-tool 1
     printf '%s\n' ry-tool less >os.list
-    railyard mkdef -t osimage node imagetype=linux provmethod=netboot osvers=debian12 osarch=x86_64 profile=compute \
-        pkgdir="$mirror bookworm main,$WORK/site" pkglist="$WORK/os.list"
-    root=$install/netboot/debian12/x86_64/compute/rootimg
+    railyard mkdef -t osimage node imagetype=linux provmethod=netboot "osvers=$osvers" osarch=x86_64 profile=compute \
+        pkgdir="$mirror $release main,$WORK/site" pkglist="$WORK/os.list"
+    root=$install/netboot/$osvers/x86_64/compute/rootimg
     succeeds genimage node
     equal "$(installed ry-tool)" ry-tool=1
-    equal "$(<"$root/etc/apt/sources.list")" "deb $mirror bookworm main"
+    equal "$(<"$root/etc/apt/sources.list")" "deb $mirror $release main"
     [[ ! -e $root/etc/hostname && ! -s $root/etc/resolv.conf ]]
     equal "$(find "$root/boot" -name 'initrd*')" ''
     succeeds railyard image-shell node 'apt-get -qq update && apt-get -qq install tree && tree -L 1 /boot'

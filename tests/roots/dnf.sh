@@ -25,9 +25,10 @@ make_rpm() {
         [[ -e $tree$file ]] || install -D <(echo "$2") "$tree$file"
     done
     printf '%s\n' "Name: $2" "Version: $3" 'Release: 1' 'License: MIT' 'Summary: for a test' 'AutoReqProv: no' \
-        %description "${4:-}" %files "${@:5}" >"$shared/spec"
+        %description "${4:-}" %install "mkdir -p %{buildroot} && cp -a $tree/. %{buildroot}" %files "${@:5}" >"$shared/spec"
     sed -i '/^%description/{N;/\n[RP]/s/\(.*\)\n\(.*\)/\2\n\1/}' "$shared/spec"
-    HOME=$shared rpmbuild --quiet -bb --buildroot "$tree" --define "_rpmdir $1" --define '_build_id_links none' \
+    HOME=$shared rpmbuild --quiet -bb --define "_rpmdir $1" --define '_build_id_links none' \
+        --define '__os_install_post %{nil}' --define 'debug_package %{nil}' \
         --define '_rpmfilename %%{NAME}-%%{VERSION}.rpm' "$shared/spec"
     rm -rf "$tree"
 }

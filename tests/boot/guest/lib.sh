@@ -32,9 +32,11 @@ END
 
 # copy_modules FOLDER MODULE...: numbered in the order in which they load.
 copy_modules() {
+    local module name
     mkdir -p "$1"
     modprobe -C /dev/null -d "$kernel" -S "$(<"$kernel/release")" -a --show-depends "${@:2}" |
-        awk -v to="$1" '$1 == "insmod" && !seen[$2]++ { printf "%s %s/%02d.ko\n", $2, to, ++n }' | xargs -L1 cp
+        awk -v to="$1" '$1 == "insmod" && !seen[$2]++ { printf "%s %s/%02d.ko\n", $2, to, ++n }' |
+        while read -r module name; do xz -dcf "$module" >"$name"; done
 }
 
 make_initrd() {
@@ -49,6 +51,10 @@ enable() { ln -s "../$1" "$template/etc/systemd/system/${2:-multi-user}.target.w
 
 make_root() {
     local name programs=(/usr/lib/systemd/systemd{,-shutdown} /usr/bin/{systemctl,dash} /usr/sbin/sshd)
+    # Later versions of systemd and OpenSSH are split into more programs.
+    for name in /usr/lib/systemd/systemd-executor /usr/lib/openssh/sshd-{session,auth}; do
+        [[ ! -e $name ]] || programs+=("$name")
+    done
     mkdir -p $template/{dev,proc,sys,run,tmp,root,var/lib,usr/{bin,sbin,lib/systemd/system,lib64}} \
         $template/etc/{ssh,systemd/system/{multi-user,sysinit}.target.wants}
     cd $template || return
