@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/text.h"
 #include "db/input/input.h"
 #include "db/store/secrets.h"
@@ -358,10 +357,12 @@ static int read_file(struct template_reader *reader, const char *path, struct er
 {
     struct shell_text_command command;
     struct shell_text script;
-    struct input input = { 0 };
+    struct input input;
     struct error why;
-    int result = file_check_size(path, LARGEST_FILE, err) < 0 ? -1 : input_read(&input, path, err);
+    int result = input_read(&input, path, err);
 
+    if (result == 0 && input.text.length > LARGEST_FILE)
+        result = error_set(err, ERR_LIMIT, "%s is over the limit of 256 KiB", path);
     script = (struct shell_text){ result == 0 ? buffer_text(&input.text) : "", 1 };
     while (shell_text_next(&script, &command)) {
         if (!is_too_large(reader) &&
@@ -386,7 +387,9 @@ int mypostscript_read(struct mypostscript *template, const char *install_dir, st
     int result;
 
     *template = (struct mypostscript){ 0 };
-    result = access(path, F_OK) == 0 ? read_file(&reader, path, err) : 0;
+    result = read_file(&reader, path, err);
+    if (result < 0 && err->kind != ERR_LIMIT && access(path, F_OK) < 0)
+        result = 0;
     strlist_free(&reader.assigned);
     strlist_free(&reader.unknown);
     free(path);

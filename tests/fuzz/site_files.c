@@ -1,5 +1,4 @@
 /* Targets: the files that a site keeps on its management node. */
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -66,9 +65,8 @@ bool fuzz_mypostscript(const struct buffer *input)
     struct strlist cells = { 0 };
     bool valid;
 
-    put_lists(input);
-    REQUIRE(file_make_dir("/postscripts", 0755, &why) == 0 &&
-            rename("/list", "/postscripts/mypostscript.tmpl") == 0);
+    put_text_file("/postscripts/mypostscript.tmpl", part_of(input, 0));
+    put_text_file("/more", part_of(input, 1));
     valid = taken(mypostscript_read(&template, "", &why) == 0);
     for (size_t i = 0; i < template.cells.count; i++)
         strlist_add(&cells, "$NODE");
