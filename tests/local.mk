@@ -118,6 +118,7 @@ BOTH_TESTS = \
 # These run everywhere, also in make distcheck and in the builds of packages.
 LOCAL_TESTS = \
 	tests/builtins/variables.sh \
+	tests/builtins/xcatlib.sh \
 	tests/settings.sh \
 	tests/definitions/like_xcat.sh \
 	tests/definitions/backups.sh \

@@ -52,4 +52,26 @@ test_chrony_is_started_and_enabled() {
     MASTER=10.9.0.1 succeeds railyard-node setupntp --check
 }
 
+test_the_service_functions_of_xcatlib() {
+    local pid
+    # shellcheck source=../../postscripts/external/xcatlib.sh
+    . "$TESTS_DIR/../postscripts/external/xcatlib.sh"
+    succeeds stopservice syslog
+    run checkservicestatus syslog
+    equal "$status $out" '1 inactive'
+    succeeds disableservice syslog
+    equal "$(systemctl is-enabled rsyslog)" disabled
+    succeeds enableservice syslog
+    succeeds startservice rsyslog.service
+    pid=$(pid_of rsyslog)
+    succeeds restartservice syslog
+    [[ $(pid_of rsyslog) != "$pid" ]]
+    equal "$(systemctl is-enabled rsyslog) $(checkservicestatus syslog)" 'enabled active'
+    printf '[Service]\nType=oneshot\nExecStart=/bin/false\n' >/run/systemd/system/broken.service
+    fails startservice broken
+    contains "$err" broken.service
+    run checkservicestatus broken
+    equal "$status $out" '2 failed'
+}
+
 run_tests
