@@ -27,6 +27,8 @@ static int set_mtu(struct nic_params *params, const char *value, struct error *e
 {
     unsigned mtu;
 
+    if (text_equal_nocase(value, "auto") || text_equal(value, "0")) /* nmcli's words for "unset" */
+        return 0;
     if (mtu_parse(value, &mtu, err) < 0)
         return -1;
     if (params->mtu && params->mtu != mtu)
@@ -183,16 +185,56 @@ static int apply_key(struct nic_params *params, const char *key, const char *val
     return bond_options_set(&params->bond, key, value, err);
 }
 
+static bool takes_list(const char *key)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+        if (text_equal_nocase(key, keys[i].key))
+            return keys[i].set == set_bond_options;
+    return false;
+}
+
+/* Returns true for settings that are joined by ";" or ",", as in "mode=1;miimon=100". In a word
+ * such as "ipv4.dns=A,B" the separator belongs to the value. */
+static bool joins_settings(const char *key, const char *word)
+{
+    struct strlist parts = { 0 };
+    bool joins = strpbrk(word, ";,") && !takes_list(key);
+
+    strlist_split(&parts, joins ? word : NULL, ";,");
+    FOR_EACH (part, &parts)
+        joins = joins && strchr(*part, '=');
+    strlist_free(&parts);
+    return joins;
+}
+
+static int apply_joined(struct nic_params *params, const char *word, struct error *err);
+
 static int apply_word(struct nic_params *params, const char *word, struct error *err)
 {
     size_t length = strcspn(word, "=");
     char *key = xstrndup(word, length);
-    int known = word[length] ? apply_key(params, key, word + length + 1, err) : 0;
+    int known = 0;
 
+    if (joins_settings(key, word))
+        known = apply_joined(params, word, err) < 0 ? -1 : 1;
+    else if (word[length] && word[length + 1])
+        known = apply_key(params, key, word + length + 1, err);
     if (known == 0)
         strlist_add(&params->unknown, word);
     free(key);
     return known < 0 ? -1 : 0;
+}
+
+static int apply_joined(struct nic_params *params, const char *word, struct error *err)
+{
+    struct strlist parts = { 0 };
+    int result = 0;
+
+    strlist_split(&parts, word, ";,");
+    for (size_t i = 0; result == 0 && i < parts.count; i++)
+        result = apply_word(params, parts.items[i], err);
+    strlist_free(&parts);
+    return result;
 }
 
 /* Applies each KEY=VALUE word. As in an ifcfg file, quotes keep separators inside a word, and are

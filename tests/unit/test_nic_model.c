@@ -107,6 +107,8 @@ TEST(the_three_dialects_mean_the_same)
         "DEFROUTE=no|ZONE=x",
         "mtu=9000 infiniband.transport-mode=connected mode=802.3ad miimon=50 "
         "ipv4.never-default=yes ZONE=x",
+        "mode=802.3ad;miimon=50;ZONE=x MTU=9000;CONNECTED_MODE=yes; DEFROUTE=no",
+        "ZONE=x;mode=4,miimon=50 ethernet.mtu=auto MTU=9000 DEFROUTE=no CONNECTED_MODE=yes",
     };
     struct nic_params params;
 
@@ -120,6 +122,12 @@ TEST(the_three_dialects_mean_the_same)
         assert_true(params.unknown.count == 1 && strlist_has(&params.unknown, "ZONE=x"));
         nic_params_free(&params);
     }
+    assert_int_equal(nic_params_parse("ipv4.dns=10.0.0.1,10.0.0.2 GATEWAY=", &params, &err), 0);
+    assert_true(params.unknown.count == 2 &&
+                strlist_has(&params.unknown, "ipv4.dns=10.0.0.1,10.0.0.2"));
+    nic_params_free(&params);
+    assert_int_equal(nic_params_parse("mode=balance-xor;miimon=often", &params, &err), -1);
+    nic_params_free(&params);
     assert_int_equal(nic_params_parse("MTU=9000|MTU=1500", &params, &err), -1);
     nic_params_free(&params);
 }
