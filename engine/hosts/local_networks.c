@@ -108,30 +108,39 @@ static int define(struct definitions *definitions, const struct ifaddrs *interfa
     return 0;
 }
 
-static bool is_known(const struct networks *known, const struct subnet *subnet)
+static const struct network *find_known(const struct networks *known, const struct subnet *subnet)
 {
     FOR_EACH (network, known)
         if (!network->fault && subnet_equal(&network->subnet, subnet))
-            return true;
-    return false;
+            return network;
+    return NULL;
 }
 
-int local_networks_define(struct db *db, struct definitions *definitions, struct error *err)
+int local_networks_define(struct db *db, struct definitions *definitions, struct strlist *defined,
+                          struct error *err)
 {
     const struct rows *rows = db_rows(db, type_table(TYPE_NETWORK));
     struct networks known = { 0 };
     struct ifaddrs *interfaces;
+    size_t stored;
     int result = 0;
 
     if (getifaddrs(&interfaces) < 0)
         return error_errno(err, "cannot list this host's interfaces");
     FOR_EACH (row, rows) /* includes disabled rows, which must not be redefined */
         networks_add(&known, row_name(*row), row_cell(*row, "net"), row_cell(*row, "mask"), NULL);
+    stored = known.count;
     for (const struct ifaddrs *each = interfaces; result == 0 && each; each = each->ifa_next) {
+        const struct network *network;
         struct subnet subnet;
 
-        if (subnet_of(each, &subnet) && !is_known(&known, &subnet))
+        if (!subnet_of(each, &subnet))
+            continue;
+        network = find_known(&known, &subnet);
+        if (!network)
             result = define(definitions, each, &subnet, &known, err);
+        else if (defined && (size_t)(network - known.items) < stored)
+            strlist_add_once(defined, network->name);
     }
     freeifaddrs(interfaces);
     networks_free(&known);

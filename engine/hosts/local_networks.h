@@ -4,5 +4,7 @@
 #include "db/cluster/define.h"
 
 /* Appends to *definitions a network for each attached subnet that is not in the database yet. The
- * networks are named as xCAT names them. The database is not changed. */
-int local_networks_define(struct db *db, struct definitions *definitions, struct error *err);
+ * networks are named as xCAT names them. The database is not changed. Unless "defined" is NULL, it
+ * gets the names of the networks that the other attached subnets have, disabled ones included. */
+int local_networks_define(struct db *db, struct definitions *definitions, struct strlist *defined,
+                          struct error *err);

@@ -152,7 +152,7 @@ static int define_network(const struct netboot_config *config, const struct own_
 
     if (networks_containing(&config->networks, &own->subnet.address))
         return 0;
-    result = local_networks_define(config->db, &definitions, err);
+    result = local_networks_define(config->db, &definitions, NULL, err);
     FOR_EACH (definition, &definitions)
         if (defines_subnet(definition, &own->subnet))
             definitions.items[kept++] = *definition;

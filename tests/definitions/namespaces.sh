@@ -45,8 +45,17 @@ test_makenetworks() {
     contains "$out" '10_5_0_0-255_255_0_0:'
     equal "$(makenetworks -d --json | jq -r .attributes.net | xargs)" '10.5.0.0 fd00:5::/64'
     [[ ! -e state ]]
+    succeeds makenetworks lan
+    contains "$err" "'lan' has no effect"
     makenetworks
-    makenetworks
+    chdef -t network 10_5_0_0-255_255_0_0 domain=kept
+    ip address add 10.6.0.7/24 dev lan1
+    succeeds makenetworks -d -V
+    equal "$(grep -c objtype=network <<<"$out") $(grep -c '^# This network is already' <<<"$out")" '3 2'
+    equal "$(makenetworks -d --json | jq -r .attributes.net)" 10.6.0.0
+    chdef -z <<<"$out"
+    contains "$(lsdef -t network 10_5_0_0-255_255_0_0)" domain=kept
+    rmdef -t network 10_6_0_0-255_255_255_0
     equal "$(tabdump networks --json | jq -r '[.netname, .mask, .mgtifname, .gateway, .mtu] | join(" ")')" \
         $'10_5_0_0-255_255_0_0 255.255.0.0 lan0 10.5.0.1 9000\nfd00:5::/64 /64 lan0 <xcatmaster> 9000'
 }
