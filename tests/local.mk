@@ -128,6 +128,7 @@ LOCAL_TESTS = \
 	tests/definitions/faults.sh \
 	tests/definitions/files.sh \
 	tests/definitions/history.sh \
+	tests/definitions/known_hosts.sh \
 	tests/verbs.sh
 
 RUN_TESTS = $(LONG_TESTS) $(SANITIZED_TESTS) $(BOTH_TESTS)

@@ -8,7 +8,6 @@
 #include "common/base64.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "engine/ssh/hostkeys/trust.h"
 
 struct host_key_list {
     struct buffer *items;
@@ -49,8 +48,8 @@ static int read_keys(const char *dir, struct host_key_list *keys, struct error *
     return result;
 }
 
-static void find(const struct trust *trust, const struct targets *targets, size_t node,
-                 struct known_host_keys *known)
+void known_hosts_edit_find(const struct trust *trust, const struct targets *targets, size_t node,
+                           struct known_host_keys *known)
 {
     const char *name = targets->nodes.items[node], *address = targets->items[node].address;
     char *qualified = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL;
@@ -75,35 +74,66 @@ static bool should_add(const struct known_host_keys *known, struct ssh_buf key)
     return type_is_known;
 }
 
-/* Adds the shared keys for one node. Entries in Railyard's file hide those in other files, so the
- * keys known from other files are copied first. For a diskless node that would turn them into
- * proof. */
+bool known_hosts_edit_may_record(const struct trust *trust, struct ssh_buf key)
+{
+    struct error revoked;
+
+    return key.length && !trust_is_image_key(trust, key) &&
+           trust_check_revocation(trust, key, &revoked) == 0;
+}
+
+/* Adds the shared keys for one node. The keys known from other files are copied first, because
+ * entries in Railyard's file hide them and the user's are about to be replaced. For a diskless node
+ * that would turn them into proof. */
 static int add_node(const struct trust *trust, const char *own_file, const struct targets *targets,
                     size_t node, const struct host_key_list *keys, struct error *err)
 {
     const struct host host = { targets->nodes.items[node] };
     struct known_host_keys known = { 0 };
-    bool copied = targets->items[node].diskless.is_diskless;
     int result = 0;
 
-    find(trust, targets, node, &known);
-    FOR_EACH (key, keys) {
-        if (result < 0 || !should_add(&known, ssh_buf_of(key)))
-            continue;
-        FOR_EACH (each, &known)
-            if (result == 0 && !copied && (*each)->key.length &&
-                !text_equal((*each)->path, own_file))
-                result = trust_remember(trust, &host, ssh_buf_of(&(*each)->key), err);
-        copied = true;
-        if (result == 0)
+    known_hosts_edit_find(trust, targets, node, &known);
+    FOR_EACH (each, &known)
+        if (result == 0 && !targets->items[node].diskless.is_diskless &&
+            !text_equal((*each)->path, own_file) &&
+            known_hosts_edit_may_record(trust, ssh_buf_of(&(*each)->key)) &&
+            !trust_has_remembered(trust, &host, ssh_buf_of(&(*each)->key)))
+            result = trust_remember(trust, &host, ssh_buf_of(&(*each)->key), err);
+    FOR_EACH (key, keys)
+        if (result == 0 && should_add(&known, ssh_buf_of(key)))
             result = trust_remember(trust, &host, ssh_buf_of(key), err);
-    }
     free(known.items);
     return result;
 }
 
+static int drop_unfit(const struct trust *trust, const char *dir, struct host_key_list *keys,
+                      struct strlist *notes, struct error *err)
+{
+    size_t kept = 0;
+
+    FOR_EACH (key, keys) {
+        struct ssh_buf type = ssh_buf_key_type(ssh_buf_of(key));
+
+        if (known_hosts_edit_may_record(trust, ssh_buf_of(key))) {
+            keys->items[kept++] = *key;
+            continue;
+        }
+        strlist_addf(notes, "the %.*s key in %s is not recorded, because it is %s",
+                     (int)type.length, (const char *)type.bytes, dir,
+                     trust_is_image_key(trust, ssh_buf_of(key))
+                         ? "also in an image, which anyone can download"
+                         : "revoked");
+        buffer_free(key);
+    }
+    keys->count = kept;
+    return kept ? 0
+                : error_set(err, ERR_REFUSED,
+                            "%s has no key that can prove a node; replace its keys", dir);
+}
+
 int known_hosts_edit_add_shared(const struct settings *settings, const struct targets *targets,
-                                const char *dir, struct error *err)
+                                const char *dir, struct strlist *shared, struct strlist *notes,
+                                struct error *err)
 {
     char *own_file = xasprintf("%s/known_hosts", settings->state_dir);
     struct trust *trust = NULL;
@@ -112,16 +142,19 @@ int known_hosts_edit_add_shared(const struct settings *settings, const struct ta
 
     if (result == 0 && keys.count) {
         trust = trust_load(settings, settings_home_dir(), err);
-        result = trust ? 0 : -1;
+        result = trust ? drop_unfit(trust, dir, &keys, notes, err) : -1;
     }
     for (size_t i = 0; trust && result == 0 && i < targets->nodes.count; i++)
         result = add_node(trust, own_file, targets, i, &keys, err);
     trust_free(trust);
-    FOR_EACH (key, &keys)
+    FOR_EACH (key, &keys) {
+        if (result == 0)
+            strlist_add_owned(shared, ssh_buf_key_text(ssh_buf_of(key)));
         buffer_free(key);
+    }
     free(keys.items);
     free(own_file);
-    return result < 0 ? -1 : (int)keys.count;
+    return result;
 }
 
 /* Returns the node name in a line, which is "NAME KEY" or "[NAME]:PORT KEY". The caller frees
@@ -248,21 +281,23 @@ int known_hosts_edit_remove(const struct settings *settings, const struct target
     struct trust *trust = remove_lines(settings->state_dir, &targets->nodes, err) == 0
                               ? trust_load(settings, settings_home_dir(), err)
                               : NULL;
+    int still_known = 0;
 
     if (!trust)
         return -1;
     for (size_t i = 0; i < targets->nodes.count; i++) {
         struct known_host_keys known = { 0 };
 
-        find(trust, targets, i, &known);
+        known_hosts_edit_find(trust, targets, i, &known);
+        still_known += known.count > 0;
         if (known.count)
             strlist_addf(
                 elsewhere,
-                "%s is still known at %s:%u, which Railyard does not write; if its key has "
-                "changed, delete that line, as with ssh-keygen -R",
+                "%s is still known at %s:%u, which makeknownhosts does not change; if its key has "
+                "changed, take the node out of that line",
                 targets->nodes.items[i], known.items[0]->path, known.items[0]->line);
         free(known.items);
     }
     trust_free(trust);
-    return 0;
+    return still_known;
 }

@@ -162,12 +162,12 @@ visits() {
     ssh-keygen -q -H -f /root/.ssh/known_hosts &>/dev/null
     seq -f "$RAILYARD_CONFIG -> (c%.0f) /srv/t/own" "$size" >list
     measure 'psh all true'
-    measure 'makeknownhosts all'
     # It connects to all nodes at once, and the one sshd queues only 128, so it gets a closed port.
     echo 'ssh = { port = 2201; };' >closed
     measure 'RAILYARD_CONFIG=closed nodestat all'
     measure 'xdcp all -F list --dry-run'
     measure 'railyard release all --dry-run'
+    measure 'makeknownhosts all' # This is last, since it replaces the hashed lines.
     measure 'railyard status --live'
     and_keep 'railyard resources || true'
     measure 'railyard fit all --cached --cpus 1'

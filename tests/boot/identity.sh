@@ -360,6 +360,24 @@ test_no_command_sends_a_secret_to_an_images_key() {
     has_no_secrets n1
 }
 
+test_makeknownhosts_gives_ssh_a_nodes_own_keys_and_never_an_images() {
+    local known=/root/.ssh/known_hosts
+    : >$known
+    succeeds makeknownhosts n1
+    contains "$err" "no key of the node's own"
+    equal "$(cat $known state/known_hosts 2>/dev/null)" ''
+    echo "n1 $(image_key)" >$known
+    nodeset n1 osimage=compute
+    boots_proven n1 approval
+    succeeds makeknownhosts n1
+    contains "$(<$known)" "$(key_of n1)"
+    mkdir hostkeys
+    image_key >hostkeys/ssh_host_ed25519_key.pub
+    fails makeknownhosts n1
+    contains "$err" 'also in an image'
+    lacks "$(cat $known state/known_hosts 2>/dev/null)" "$(image_key)"
+}
+
 test_a_proven_node_is_not_mistaken_for_a_host_with_its_image() {
     nodeset n1 osimage=compute
     boots_proven n1 approval

@@ -195,6 +195,7 @@ test_makeknownhosts_asks_the_nodes_or_takes_the_clusters_keys() {
     succeeds makeknownhosts n1,n2
     equal "$(sort "$RAILYARD_STATE/known_hosts")" "n1 $(key_of n1)"$'\n'"n2 $(key_of n2)"
     succeeds xdsh n1,n2 true
+    succeeds ssh -F /dev/null -o StrictHostKeyChecking=yes -o BatchMode=yes 10.99.1.3 true
     # n3 takes the place of n1.
     rmdef n3 && chdef n1 ip=10.99.1.4
     fails makeknownhosts n1
@@ -208,10 +209,25 @@ test_makeknownhosts_asks_the_nodes_or_takes_the_clusters_keys() {
     equal "$(wc -l <"$RAILYARD_STATE/known_hosts")" 3
     succeeds xdsh all true
     echo "n2 $(key_of n2)" >$known
-    succeeds makeknownhosts -r n2
-    contains "$err" "n2 is still known at $known:1"
+    : >"$RAILYARD_STATE/known_hosts"
     succeeds makeknownhosts n2
+    lacks "$(<$known)" "$(key_of n2)"
     succeeds xdsh n2 true
+}
+
+test_a_replaced_node_is_reached_after_makeknownhosts() {
+    chdef -t site "xcatconfdir=$PWD"
+    printf '%s\n' "n1,10.99.1.2 $(key_of n2)" "n2 $(key_of n2)" >$known
+    ssh-keygen -q -H -f $known
+    refused n1 'the host key has changed'
+    contains "$(railyard diagnose)" 'makeknownhosts -r n1'
+    fails makeknownhosts n1,n2
+    ssh-keygen -F n1 -f $known
+    succeeds makeknownhosts -r n1
+    succeeds makeknownhosts n1,n2
+    equal "$(cut -d' ' -f2- $known | sort)" "$({ key_of n1 && key_of n2; } | sort)"
+    succeeds ssh -F /dev/null -o StrictHostKeyChecking=yes -o BatchMode=yes 10.99.1.2 true
+    succeeds xdsh n1,n2 true
 }
 
 # With many hashed lines, a node's key is looked for only among the lines that have it.

@@ -7,6 +7,7 @@
 #include "engine/filesync/elf_note.h"
 #include "engine/filesync/synclist.h"
 #include "engine/hosts/hostsfile.h"
+#include "engine/hosts/user_known_hosts.h"
 #include "engine/job/mypostscript.h"
 #include "engine/job/package_lists.h"
 #include "engine/job/script_list.h"
@@ -143,6 +144,28 @@ static bool lists_key(const struct known_hosts *hosts, const char *host, struct 
     return found;
 }
 
+/* An edit gives n1 its new key and leaves n2 and the revocations alone. A second changes nothing.
+ */
+static void edit_known_hosts(const struct known_hosts *before, const char *text, struct ssh_buf key)
+{
+    char *host = "n1", *line = "n1 type bmV3";
+    const struct known_hosts_change change = { { &host, 1 }, { &line, 1 } };
+    struct buffer once = { 0 }, twice = { 0 };
+    struct known_hosts *after;
+
+    known_hosts_change_apply(&change, text, &once);
+    known_hosts_change_apply(&change, buffer_text(&once), &twice);
+    REQUIRE(buffer_equal(&once, &twice));
+    put_text_file("/edited", buffer_text(&once));
+    after = known_hosts_load("/edited", &why);
+    REQUIRE(after && lists_key(after, "n1", (struct ssh_buf){ (const unsigned char *)"new", 3 }));
+    REQUIRE(lists_key(after, "n2", key) == lists_key(before, "n2", key));
+    REQUIRE(!known_hosts_revocation(after, key) == !known_hosts_revocation(before, key));
+    known_hosts_free(after);
+    buffer_free(&once);
+    buffer_free(&twice);
+}
+
 /* The file, and its hints. Taken means that it vouches for n1's key. */
 bool fuzz_known_hosts(const struct buffer *input)
 {
@@ -159,6 +182,8 @@ bool fuzz_known_hosts(const struct buffer *input)
     vouches = lists_key(hosts, "N1", key);
     REQUIRE(vouches == lists_key(unhinted, "n1", key));
     vouches = vouches && !known_hosts_revocation(hosts, key);
+
+    edit_known_hosts(unhinted, *part_of(input, 1) ? part_of(input, 0) : buffer_text(input), key);
 
     /* Nothing that stands before them may hide these lines. */
     known_hosts_add(hosts, "[n2]:2222 type a2V5");

@@ -2,6 +2,7 @@
  * keys. */
 #include "db/cluster/cluster.h"
 #include "engine/hosts/known_hosts_edit.h"
+#include "engine/hosts/user_host_keys.h"
 #include "tools/output/results.h"
 #include "tools/remote/remote_cmd.h"
 
@@ -38,20 +39,50 @@ static int log_in_to_nodes(struct remote_cmd *remote, const struct targets *targ
     return remote_cmd_run(remote, "", err);
 }
 
-static int record(struct remote_cmd *remote, const struct targets *targets, const char *dir,
+/* After a failed login, the user's key for that node may be newer than Railyard's, so none is then
+ * removed. */
+static int record_from_nodes(struct remote_cmd *remote, const struct user_host_keys *user,
+                             struct error *err)
+{
+    int status = log_in_to_nodes(remote, user->targets, err);
+
+    return status < 0 || user_host_keys_set_proven(user, status == 0, &remote->notes, err) < 0
+               ? -1
+               : status;
+}
+
+static int record(struct remote_cmd *remote, const struct user_host_keys *user, const char *dir,
                   struct error *err)
 {
-    int shared = known_hosts_edit_add_shared(&remote->settings, targets, dir, err);
+    struct strlist shared = { 0 };
+    int status = known_hosts_edit_add_shared(&remote->settings, user->targets, dir, &shared,
+                                             &remote->notes, err);
 
-    if (shared >= 0 && flag_given(&remote->arguments, 'V'))
+    if (status == 0 && flag_given(&remote->arguments, 'V'))
         strlist_addf(&remote->notes, "%s holds %s", dir,
-                     shared ? "the nodes' keys" : "no keys, so the nodes are asked for theirs");
-    return shared ? (shared < 0 ? -1 : 0) : log_in_to_nodes(remote, targets, err);
+                     shared.count ? "the nodes' keys"
+                                  : "no keys, so the nodes are asked for theirs");
+    if (status == 0)
+        status = shared.count ? user_host_keys_set(user, &shared, err)
+                              : record_from_nodes(remote, user, err);
+    strlist_free(&shared);
+    return status;
+}
+
+static int forget(struct remote_cmd *remote, const struct user_host_keys *user, struct error *err)
+{
+    int still_known;
+
+    if (user_host_keys_set(user, &(struct strlist){ 0 }, err) < 0)
+        return -1;
+    still_known = known_hosts_edit_remove(&remote->settings, user->targets, &remote->notes, err);
+    return still_known < 0 ? -1 : still_known > 0;
 }
 
 static int execute(struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
+    struct user_host_keys user = { 0 };
     struct targets targets = { 0 };
     const char *settings_dir;
     struct db *db;
@@ -66,11 +97,14 @@ static int execute(struct remote_cmd *remote, struct error *err)
     settings_dir = site_value(db, "xcatconfdir");
     dir = xasprintf("%s/hostkeys", settings_dir ? settings_dir : "/etc/xcat");
     status = targets_read(&targets, db, &remote->nodes, err);
+    if (status == 0)
+        status = user_host_keys_open(&user, &remote->settings, db, &targets, &remote->notes, err);
     db_close(db);
     if (status == 0 && (flag_given(arguments, 'r') || flag_given(arguments, 'd')))
-        status = known_hosts_edit_remove(&remote->settings, &targets, &remote->notes, err);
+        status = forget(remote, &user, err);
     else if (status == 0)
-        status = record(remote, &targets, dir, err);
+        status = record(remote, &user, dir, err);
+    user_host_keys_close(&user);
     targets_free(&targets);
     free(dir);
     return status;
@@ -86,8 +120,9 @@ const struct subcommand cmd_makeknownhosts = {
     .name = "makeknownhosts",
     .summary = "record the nodes' SSH host keys, or remove them",
     .usage = "Usage: makeknownhosts NODERANGE [OPTION]...\n"
-             "Records each node's SSH host key. If the site has xCAT's shared host keys, those\n"
-             "are recorded; otherwise it logs in to each node. A changed key is refused.\n",
+             "Records each node's SSH host key, for Railyard and in ~/.ssh/known_hosts. If the\n"
+             "site has xCAT's shared host keys, those are recorded; otherwise it logs in to\n"
+             "each node. A changed key is refused.\n",
     .operands = "NODERANGE",
     .execute = makeknownhosts,
     .flags = flags,
