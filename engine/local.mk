@@ -18,6 +18,7 @@ libengine_a_SOURCES = \
 	engine/boot/nodeset/nodeset.c engine/boot/nodeset/nodeset.h \
 	engine/boot/nodeset/prescripts.c engine/boot/nodeset/prescripts.h \
 	engine/boot/nodeset/tftp_dirs.c engine/boot/nodeset/tftp_dirs.h \
+	engine/boot/nodeset/unused_settings.c engine/boot/nodeset/unused_settings.h \
 	engine/bootserver/boot_policy.c engine/bootserver/boot_policy.h \
 	engine/bootserver/boot_push.c \
 	engine/bootserver/boot_queue.c engine/bootserver/boot_queue.h \

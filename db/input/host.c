@@ -32,7 +32,8 @@ int mac_parse(const char *entry, struct mac *mac, struct error *err)
         memcpy(pair, next, digits > 2 ? 2 : digits);
         next += strlen(pair);
         mac->bytes[mac->length++] = (unsigned char)strtoul(pair, NULL, 16);
-        if (next == end && (mac->length == 6 || mac->length == 8 || mac->length == 20))
+        if (next == end &&
+            (mac->length == 6 || mac->length == 8 || mac->length == 9 || mac->length == 20))
             return 0;
         if (parted && *next != ':' && *next != '-')
             break;

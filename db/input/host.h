@@ -9,7 +9,7 @@
 int host_name_validate(const char *name, struct error *err);
 
 struct mac {
-    unsigned char length; /* 6, or 8 or 20 for InfiniBand; unused bytes are zero */
+    unsigned char length; /* 6, or 8, 9 or 20 for InfiniBand; unused bytes are zero */
     unsigned char bytes[20];
 };
 

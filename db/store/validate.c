@@ -118,6 +118,14 @@ static int valid_other_interface(const char *text, struct error *err)
     return other_interface_parse(text, &name_length, &address, err);
 }
 
+/* A relative path would name another directory for each command, depending on where it is run. */
+static int valid_dir(const char *text, struct error *err)
+{
+    return *text == '/'
+               ? 0
+               : error_set(err, ERR_INPUT, "'%.100s' is not a full path; start it with /", text);
+}
+
 static const struct rule {
     const char *table, *column;
     validator_f *validate;
@@ -143,6 +151,7 @@ static const struct rule {
     { "nodelist", "node", host_name_validate },
     { "nodegroup", "groupname", valid_group },
     { "noderes", "nfsserver", valid_server, "," },
+    { "noderes", "tftpdir", valid_dir },
     { "noderes", "tftpserver", valid_server, "," },
     { "noderes", "xcatmaster", valid_server, "," },
     { "openbmc", "bmc", valid_server, "," },
@@ -276,6 +285,9 @@ int row_validate(const struct table *table, const char *const *cells, struct err
 
     if (!cells[0] && !is_network)
         return error_set(err, ERR_INPUT, "the row has no %s", table->columns[0]);
+    if (text_equal(table->name, "site") && text_is_set(cells[1]) &&
+        (text_equal(cells[0], "tftpdir") || text_equal(cells[0], "installdir")))
+        return valid_dir(cells[1], err) < 0 ? error_prefix(err, "%s", cells[0]) : 0;
     if (!is_network && !text_equal(table->name, "routes"))
         return 0;
     net = cells[column_index(table, "net")];

@@ -87,6 +87,18 @@ static int read_port(struct db *db, const char *key, unsigned long *port, struct
     return 0;
 }
 
+static void read_domains(struct netboot_config *config)
+{
+    const struct rows *rows = db_rows(config->db, type_table(TYPE_NETWORK));
+
+    FOR_EACH (row, rows)
+        if (!row_is_disabled(*row) && row_cell(*row, "domain"))
+            strlist_add(&config->domains, row_cell(*row, "domain"));
+    if (site_value(config->db, "domain"))
+        strlist_add(&config->domains, site_value(config->db, "domain"));
+    strlist_drop_repeats(&config->domains);
+}
+
 int netboot_config_open(struct netboot_config *config, struct db *db, struct error *err)
 {
     *config = (struct netboot_config){ db, USUAL_TFTPDIR, site_install_dir(db), 80, 3001 };
@@ -96,6 +108,7 @@ int netboot_config_open(struct netboot_config *config, struct db *db, struct err
         read_port(db, "xcatdport", &config->xcatd_port, err) < 0 ||
         read_own_addresses(config, err) < 0)
         return -1;
+    read_domains(config);
     return cluster_networks(db, &config->networks, err);
 }
 
@@ -111,6 +124,7 @@ void netboot_config_close(struct netboot_config *config)
         free(name);
     }
     networks_free(&config->networks);
+    strlist_free(&config->domains);
     free(config->own.items);
     *config = (struct netboot_config){ 0 };
 }
@@ -183,7 +197,7 @@ enum bootloader_kind bootloader_named(const char *netboot)
     if (text_equal(netboot, "grub2") || text_equal(netboot, "grub2-tftp") ||
         text_equal(netboot, "grub2-http"))
         return BOOTLOADER_GRUB;
-    return BOOTLOADER_NONE;
+    return text_equal(netboot, "petitboot") ? BOOTLOADER_PETITBOOT : BOOTLOADER_NONE;
 }
 
 static int add_port(struct object *node, struct boot_host *host, const char *entry,
@@ -195,6 +209,7 @@ static int add_port(struct object *node, struct boot_host *host, const char *ent
 
     if (mac_parse(entry, &mac, err) < 0)
         return error_prefix(err, "mac");
+    host->has_infiniband_port |= mac.length != 6;
     if (mac.length != 6)
         return 0;
     snprintf(port.mac, sizeof(port.mac), "%02x:%02x:%02x:%02x:%02x:%02x", mac.bytes[0],
@@ -240,6 +255,83 @@ static bool has_masters_address(struct netboot_config *config, const char *node,
            address_equal(&masters, address) && !node_is_management_node(config->db, node);
 }
 
+/* Returns true if the name is the node's or one of its hostnames, with or without a domain of the
+ * cluster. */
+static bool is_name_of_node(const struct netboot_config *config, struct object *node,
+                            const char *name)
+{
+    struct strlist names = { 0 };
+    bool is = false;
+
+    strlist_add(&names, node->name);
+    strlist_split(&names, object_text(node, attribute_named(TYPE_NODE, "hostnames"), NULL),
+                  "," TEXT_BLANKS);
+    FOR_EACH (own, &names) {
+        size_t length = strlen(*own);
+
+        is = is || (strncasecmp(name, *own, length) == 0 &&
+                    (!name[length] ||
+                     (name[length] == '.' && strlist_has(&config->domains, name + length + 1))));
+    }
+    strlist_free(&names);
+    return is;
+}
+
+/* Returns the address of the node's other interface or NIC that has this name, or one of version
+ * 0. */
+static struct address address_of_interface(struct object *node, const char *name)
+{
+    struct address_claims claims = { 0 };
+    struct address address = { 0 };
+
+    node_address_claims(node, &claims);
+    FOR_EACH (claim, &claims) {
+        const char *joint = claim->kind == CLAIM_NIC ? "-" : "";
+
+        if (!address.version && claim->address.version == 4 &&
+            (text_equal(claim->name, name) ||
+             text_equal(pool_printf(&node->pool, "%s%s%s", node->name, joint, claim->name), name)))
+            address = claim->address;
+    }
+    free(claims.items);
+    return address;
+}
+
+/* The definitions are asked before the name service, so makehosts need not have run. */
+static int locate_port(struct netboot_config *config, struct object *node,
+                       const struct address *own, struct boot_port *port, struct error *err)
+{
+    if (!port->name || is_name_of_node(config, node, port->name)) {
+        port->address = *own;
+        return 0;
+    }
+    if (host_name_validate(port->name, err) < 0)
+        return -1;
+    port->address = address_of_interface(node, port->name);
+    if (!port->address.version &&
+        netboot_config_resolve(config, port->name, own, &port->address, err) < 0)
+        return -1;
+    if (!address_equal(&port->address, own) &&
+        !networks_containing(&config->networks, &port->address))
+        return error_set(err, ERR_INPUT, "no network contains the address of %.100s", port->name);
+    return 0;
+}
+
+static void locate_ports(struct netboot_config *config, struct object *node, struct boot_host *host)
+{
+    FOR_EACH (port, &host->ports) {
+        struct error err;
+
+        if (text_equal(port->name, PORT_WITHOUT_ADDRESS))
+            continue;
+        if (locate_port(config, node, &host->address, port, &err) < 0)
+            port->fault =
+                pool_printf(&node->pool, "mac: %s gets no DHCP entry: %s", port->mac, err.text);
+        else if (address_equal(&port->address, &host->address))
+            port->name = NULL;
+    }
+}
+
 int boot_host_locate(struct netboot_config *config, struct object *node, struct boot_host *host,
                      struct error *err)
 {
@@ -253,6 +345,7 @@ int boot_host_locate(struct netboot_config *config, struct object *node, struct 
            : !(host->address = look_up(config, node->name)).version)
         return ip ? error_prefix(err, "ip")
                   : error_set(err, ERR_INPUT, "it has no ip, and its name does not resolve");
+    locate_ports(config, node, host);
     if (has_masters_address(config, node->name, &host->address))
         return error_set(
             err, ERR_INPUT,

@@ -10,6 +10,7 @@
 #define XNBA_UEFI_PROGRAM "xcat/xnba.efi"
 #define XNBA_DIR "xcat/xnba/nodes"
 #define PXE_PROGRAM "pxelinux.0"
+#define PETITBOOT_DIR "petitboot"
 #define GRUB_DIR "boot/grub2"
 #define GRUB_PROGRAM_PREFIX GRUB_DIR "/grub2-" /* followed by the node's name */
 
@@ -22,6 +23,7 @@ struct netboot_config {
     const char *tftpdir, *installdir;
     unsigned long http_port, xcatd_port;
     struct networks networks;
+    struct strlist domains; /* those of all networks, and then the site's */
     struct {
         struct own_address {
             struct subnet subnet;
@@ -54,12 +56,24 @@ const struct own_address *netboot_local_addr_for(const struct netboot_config *co
 int netboot_config_resolve(struct netboot_config *config, const char *text,
                            const struct address *peer, struct address *address, struct error *err);
 
-enum bootloader_kind { BOOTLOADER_NONE, BOOTLOADER_XNBA, BOOTLOADER_PXE, BOOTLOADER_GRUB };
+enum bootloader_kind {
+    BOOTLOADER_NONE,
+    BOOTLOADER_XNBA,
+    BOOTLOADER_PXE,
+    BOOTLOADER_GRUB,
+    BOOTLOADER_PETITBOOT,
+    BOOTLOADER_COUNT
+};
 
 /* One entry of the mac attribute. */
 struct boot_port {
     char mac[18];
-    const char *name; /* the name after "!"; NULL if absent or the node's own */
+    /* This is the name after "!". It is NULL if there is none, and after boot_host_locate() also if
+     * it stands for the node's own address. */
+    const char *name;
+    /* boot_host_locate() sets one of these two, unless the name is PORT_WITHOUT_ADDRESS. */
+    struct address address;
+    const char *fault;
 };
 
 #define PORT_WITHOUT_ADDRESS "*NOIP*"
@@ -74,13 +88,15 @@ struct boot_host {
         struct boot_port *items;
         size_t count;
     } ports; /* Ethernet only; the caller frees "items" */
+    bool has_infiniband_port;
 };
 
 /* Initializes *host with the node's netboot method and MACs. This needs no addresses, so it is
  * enough for "nodeset offline". */
 int boot_host_read(struct object *node, struct boot_host *host, struct error *err);
 
-/* Fills in the addresses of the node, its master and its TFTP server, after boot_host_read(). */
+/* Fills in the addresses of the node, its ports, its master and its TFTP server, after
+ * boot_host_read(). */
 int boot_host_locate(struct netboot_config *config, struct object *node, struct boot_host *host,
                      struct error *err);
 

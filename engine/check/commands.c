@@ -12,6 +12,7 @@
 #include "engine/boot/nodeset/nodeset.h"
 #include "engine/boot/nodeset/prescripts.h"
 #include "engine/boot/nodeset/tftp_dirs.h"
+#include "engine/boot/nodeset/unused_settings.h"
 #include "engine/check/check.h"
 #include "engine/hosts/hostsfile.h"
 #include "engine/image/image.h"
@@ -207,6 +208,25 @@ static void compare_dhcp_entries(struct command_checker *checker, const struct d
     strlist_free(&differing);
 }
 
+/* makedhcp only warns of a port whose name has no address, and writes the node's other ports. */
+static void check_named_ports(struct command_checker *checker, const char *name)
+{
+    struct boot_host host = { 0 };
+    struct error reported;
+    struct object node;
+
+    object_open(&node, checker->db, TYPE_NODE, name);
+    if (strchr(text_of(&node, "mac"), '!') && boot_host_read(&node, &host, &reported) == 0 &&
+        boot_host_locate(&checker->config, &node, &host, &reported) == 0)
+        FOR_EACH (port, &host.ports)
+            if (port->fault)
+                check_issues_add(checker->issues,
+                                 (struct issue_context){ "bad-dhcp", "node", name }, "%s",
+                                 port->fault);
+    free(host.ports.items);
+    object_close(&node);
+}
+
 static void check_dhcp(struct command_checker *checker, const struct booting *booting)
 {
     struct issue_context of_file = { "bad-dhcp", "command", "makedhcp" };
@@ -220,6 +240,8 @@ static void check_dhcp(struct command_checker *checker, const struct booting *bo
     dhcp_hosts_load(checker->db, &wanted);
     dhcp_hosts_refresh(&wanted, &checker->config, &booting->with_mac, true, &faults);
     add_groups(checker, &faults, "bad-dhcp", SEVERITY_FAULT, "makedhcp");
+    FOR_EACH (node, &booting->with_mac)
+        check_named_ports(checker, *node);
     FOR_EACH (node, &update.loaded)
         if (!strlist_sorted_has(&booting->with_mac, *node) &&
             strlist_sorted_has(checker->nodes, *node))
@@ -348,6 +370,30 @@ static int check_nodeset(struct command_checker *checker, const struct booting *
     return result;
 }
 
+static void add_unused(struct command_checker *checker, const char *type, const char *name,
+                       struct strlist *notes)
+{
+    FOR_EACH (note, notes)
+        check_issues_add(checker->issues,
+                         (struct issue_context){ "not-enforced", type, name, SEVERITY_NOTE }, "%s",
+                         *note);
+    strlist_free(notes);
+}
+
+static void check_unused_settings(struct command_checker *checker)
+{
+    const struct rows *images = db_rows(checker->db, type_table(TYPE_OSIMAGE));
+    struct strlist notes = { 0 };
+
+    unused_settings_of_site(checker->db, &notes);
+    add_unused(checker, "command", "nodeset", &notes);
+    FOR_EACH (image, images) {
+        if (image_is_diskless(checker->db, row_name(*image)))
+            unused_settings_of_image(checker->db, row_name(*image), &notes);
+        add_unused(checker, "osimage", row_name(*image), &notes);
+    }
+}
+
 static int check_booting(struct command_checker *checker, struct error *err)
 {
     struct booting booting = { 0 };
@@ -361,6 +407,8 @@ static int check_booting(struct command_checker *checker, struct error *err)
         sort_node(checker, &booting, &node);
         object_close(&node);
     }
+    if (checker->whole)
+        check_unused_settings(checker);
     if (netboot_config_open(&checker->config, checker->db, &malformed) == 0) {
         checker->config.is_any_host = true;
         check_dhcp(checker, &booting);

@@ -238,6 +238,9 @@ int image_read(struct db *db, const char *name, struct image *image, struct pool
                              cell_of(db, "osimage", name, "osarch"),
                              cell_of(db, "osimage", name, "profile"),
                              cell_of(db, "linuximage", name, "addkcmdline"),
+                             cell_of(db, "linuximage", name, "nodebootif"),
+                             cell_of(db, "linuximage", name, "dump"),
+                             cell_of(db, "linuximage", name, "crashkernelsize"),
                              .is_pinned = at };
     if (find_files(image, dir, at ? at + 1 : NULL, pool, err) < 0)
         return -1;

@@ -8,6 +8,7 @@
 /* The strings belong to the database handle, or to the pool given to image_read(). */
 struct image {
     const char *name, *os, *arch, *profile, *addkcmdline;
+    const char *nodebootif, *dump, *crashkernelsize;
     const char *kernel, *initrd, *root; /* the paths of the three files */
 
     /* The fields below are zero for xCAT's files. */

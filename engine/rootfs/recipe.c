@@ -32,10 +32,10 @@ static int check_unused(struct recipe *recipe, struct object *image, struct erro
         { "kitcomponents", "list the kits' packages in otherpkglist", true },
         { "osupdatename", "add the updates' directory to pkgdir", true },
         { "krpmver", "kernelver alone chooses the kernel" },
-        { "nodebootif", "a node uses the interface from which it booted" },
+        { "nodebootif", "nodeset passes it to the kernel" },
         { "otherifce", "define the nodes' nicips, and run confignetwork" },
         { "permission", "it belongs to statelite" },
-        { "dump", "set kdump up in postinstall" },
+        { "dump", "nodeset passes it to the kernel; list the kdump tools in pkglist" },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(unused); i++) {
@@ -44,7 +44,7 @@ static int check_unused(struct recipe *recipe, struct object *image, struct erro
         if (unused[i].is_refused)
             return error_set(err, ERR_REFUSED, "Railyard does not use %s; unset it, and %s",
                              unused[i].name, unused[i].advice);
-        db_warn(image->db, "%s of %s has no effect; %s", unused[i].name, image->name,
+        db_warn(image->db, "%s of %s has no effect on the root; %s", unused[i].name, image->name,
                 unused[i].advice);
     }
     return 0;

@@ -157,7 +157,8 @@ if [[ ${TEST_FULL:-} ]]; then
             soon grep -q 1 /sys/class/net/tap0/carrier
             start_kea
         fi
-        eventually grep -q '^init: line: .*nonodestatus.*BOOTIF=.* a=b;c "\?d="\?e f"' console
+        eventually grep -q '^init: line: .*nonodestatus.* a=b;c "\?d="\?e f"' console
+        soon grep -q '^init: line: .* BOOTIF=' console
     }
 
     test_pxelinux_loads_it() {
@@ -168,13 +169,16 @@ if [[ ${TEST_FULL:-} ]]; then
         loads
     }
 
+    # The guest's NIC has the second of the node's MACs.
     test_grub_loads_it() {
         mkdir -p /tftpboot/boot/grub2
         grub-mkimage -O i386-pc-pxe -p /boot/grub2 -o /tftpboot/boot/grub2/grub2.x86_64 pxe tftp http normal linux
-        chdef n1 netboot=grub2-http
+        chdef n1 netboot=grub2-http "mac=52:54:00:00:00:02|$mac!n1-b" hostnames=n1-b
         makedhcp n1
         start_boot_servers
         loads
+        soon grep -q "^init: line: .* BOOTIF=$mac" console
+        lacks "$(<console)" 52:54:00:00:00:02
     }
 
     test_ipxe_loads_it_from_kea() {

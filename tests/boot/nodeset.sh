@@ -99,7 +99,7 @@ test_a_named_image_becomes_the_provmethod() {
     chdef cn001 installnic=eno1 serialflow=hard
     succeeds nodeset cn001 osimage=deb
     equal "$(attribute cn001 provmethod) $(attribute cn001 os)" 'deb ubuntu22.04'
-    contains "$(<$scripts/cn001)" 'netdev=eno1 BOOTIF=02:10:00:00:00:01 console=tty0 console=ttyS0,115200n8r railyard.server=10.10.0.1:4000 B'
+    contains "$(<$scripts/cn001)" 'ifname=eno1:02:10:00:00:00:01 netdev=eno1 BOOTIF=02:10:00:00:00:01 console=tty0 console=ttyS0,115200n8r railyard.server=10.10.0.1:4000 B'
 }
 
 test_other_names_follow_the_mac_and_the_loader() {
@@ -117,12 +117,100 @@ test_other_names_follow_the_mac_and_the_loader() {
     contains "$err" 'boot/grub2/grub2.x86_64 is missing'
     lacks "$(files)" pxelinux
     contains "$(files)" 'boot/grub2/grub2-cn001 grub2.x86_64'
-    contains "$(<tftp/boot/grub2/grub.cfg-0A0A0101)" "selinux=0 'a=\$b;c' 'd=e f'"$'\n  initrd /tftpboot/xcat/'
+    contains "$(<tftp/boot/grub2/grub.cfg-0A0A0101)" "selinux=0 'a=\$b;c' 'd=e f' BOOTIF=\$net_default_mac"$'\n  initrd /tftpboot/xcat/'
     equal "$(nodeset cn001 stat)" "cn001: $state"
     nodeset cn001,cn002 boot
     lacks "$(files)" grub2-cn001
     nodeset cn001,cn002 offline
     lacks "$(files)" grub
+}
+
+# line_has TEXT: nodeset gives cn001 a kernel command line with the text.
+line_has() {
+    succeeds nodeset cn001 osimage
+    contains "$(attribute cn001 kcmdline) " "$1"
+}
+
+test_the_attributes_of_the_image_and_the_site_reach_the_kernel() {
+    chdef cn001 nfsserver=10.10.0.7 tftpserver=10.10.0.8 installnic=MAC 'addkcmdline=log=!myipfn!:514'
+    chdef -t osimage $image dump=nfs:///crash nodebootif=eth3
+    line_has ' crashkernel=128M dump=nfs:///crash '
+    contains "$(<$scripts/cn001)" ' imgurl=http://10.10.0.7:80/'
+    contains "$(<$scripts/cn001)" ' ifname=eth3:02:10:00:00:00:01 netdev=eth3 '
+    contains "$(<$scripts/cn001)" ' log=10.10.0.1:514 '
+    chdef cn001 'nfsserver=<xcatmaster>' installnic=eno1
+    chdef -t osimage $image osarch=ppc64le crashkernelsize=1G-4G:192M,4G-:256M
+    line_has ' netdev=eno1 BOOTIF=02:10:00:00:00:01 console=tty0 console=hvc0,115200 crashkernel=1G-4G:192M,4G-:256M dump='
+    contains "$(<$scripts/cn001)" ' imgurl=http://10.10.0.8:80/'
+    chdef -t osimage $image dump=fadump:nfs:///crash crashkernelsize= osvers=sles15.4
+    chdef -t site xcatdebugmode=2
+    line_has ' fadump=on fadump_reserve_mem=512M fadump_target=net,10.10.0.1:/crash fadump_default=noreboot dump=nfs://10.10.0.1/crash ip=dhcp LOGSERVER=10.10.0.1 '
+    contains "$(<$scripts/cn001)" ' xcatdebugmode=2 '
+    chdef -t osimage $image 'dump=a ; shell'
+    refused 'must each be one word' cn001 osimage
+}
+
+test_settings_that_have_no_effect_are_told() {
+    local key told
+    echo enable=no >partitions
+    chdef -t osimage $image "partitionfile=$PWD/partitions"
+    chdef -t site nodestatus=y useflowcontrol=no httpmethod=http
+    succeeds nodeset cn001 osimage
+    lacks "$err" 'no effect'
+    echo enable=yes >partitions
+    chdef -t osimage $image crashkernelsize=1G
+    chdef -t site nodestatus=n useflowcontrol=yes httpmethod=https
+    succeeds nodeset cn001 osimage
+    told=$err
+    run railyard check
+    for key in partitionfile crashkernelsize site.nodestatus site.useflowcontrol site.httpmethod; do
+        grep "$key.* has no effect" <<<"$told"
+        grep "$key.* has no effect" <<<"$out"
+    done
+}
+
+test_a_second_mac_under_an_alias_boots_the_node_too() {
+    chdef cn001 netboot=grub2 hostnames=first,second 'mac=02:10:00:00:00:01!first|02:10:00:00:01:01!second.hpc.test'
+    succeeds nodeset cn001 osimage
+    equal "$(files | grep -c 'grub.cfg-01-02-10-00-00-0[01]-01 cn001')" 2
+    equal "$(grep -o 'BOOTIF=.*' tftp/boot/grub2/cn001)" 'BOOTIF=$net_default_mac'
+}
+
+test_petitboot_gets_urls_and_follows_the_node() {
+    local url=http://10.10.0.1:80/tftpboot/xcat/osimage/$image
+    chdef cn001 netboot=petitboot 'addkcmdline=a="b c"'
+    succeeds nodeset cn001 osimage
+    lacks "$err" 'is missing'
+    equal "$(<tftp/petitboot/cn001)" "#$state
+default railyard
+label railyard
+  kernel $url/kernel
+  initrd $url/initrd-stateless.gz
+  append $(attribute cn001 kcmdline) a=\"b c\" railyard.end
+  ipappend 2"
+    chdef cn001 -n cn099
+    equal "$(ls tftp/petitboot) $(nodeset cn099 stat)" "cn099 cn099: $state"
+    chdef cn099 addkcmdline=rd.initrd=x
+    refused Petitboot cn099 osimage
+    nodeset cn099 boot
+    equal "$(<tftp/petitboot/cn099)" '#boot'
+    nodeset cn099 offline
+    equal "$(ls tftp/petitboot)" ''
+}
+
+test_a_relative_tftpdir_is_not_stored() {
+    fails chdef cn001 tftpdir=tftp
+    contains "$err" "'tftp' is not a full path"
+    fails chdef -t group compute tftpdir=./tftp
+    fails chdef -t site tftpdir=tftp
+    contains "$err" "'tftp' is not a full path"
+    fails chtab key=installdir site.value=install
+}
+
+test_bond_options_may_be_joined_by_semicolons() {
+    printf '%s\n' '#node,nicextraparams' '"cn001","bond7!mode=balance-xor;miimon=250"' >nics.csv
+    succeeds tabrestore nics.csv
+    equal "$(attribute cn001 nicextraparams.bond7)" 'mode=balance-xor;miimon=250'
 }
 
 test_one_fault_stops_all_before_anything_is_written() {
@@ -132,8 +220,8 @@ test_one_fault_stops_all_before_anything_is_written() {
     refused "$image" cn001 osimage=rocky9-x86_64-netboot-comput
     make_image lite "$WORK/install/lite" provmethod=statelite
     refused provmethod=statelite cn001 osimage=lite
-    chdef cn004 netboot=petitboot
-    refused 'netboot is petitboot' cn004 boot
+    chdef cn004 netboot=yaboot
+    refused 'netboot is yaboot' cn004 boot
     refused genesis cn001 runcmd=bmcsetup
     refused 'unknown state' cn001 osimage=
     mkdir -p $scripts/cn005

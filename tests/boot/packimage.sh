@@ -338,7 +338,7 @@ test_an_undo_of_packimage_sends_its_nodes_back() {
 test_a_node_that_cannot_follow_is_named() {
     pack_with 1
     nodeset n1,n2 osimage=compute
-    chdef n2 netboot=petitboot
+    chdef n2 netboot=yaboot
     change_root 2
     fails packimage compute
     contains "$err" "n2 could not be set to the new version; run: nodeset 'n2' osimage"

@@ -83,7 +83,7 @@ test_what_makedhcp_and_nodeset_refuse() {
     make_image compute "$PWD/image"
     chdef all 'mac=|02:00:00:00:00:0($1)|' netboot=xnba provmethod=compute
     succeeds railyard check
-    finds 'cannot-boot n1' chdef n1 netboot=petitboot
+    finds 'cannot-boot n1' chdef n1 netboot=yaboot
     finds 'cannot-boot n2' chdef n2 serialport=0
     finds 'cannot-boot n3' chdef n3 mac=
     finds 'bad-dhcp makedhcp' chdef -t network lan dynamicrange=10.2.0.1-10.2.0.9

@@ -13,14 +13,14 @@
 static int check_request(const struct command *command, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
-    bool whole = flag_given(arguments, 'a') || flag_given(arguments, 'n');
+    bool whole =
+        flag_given(arguments, 'a') || flag_given(arguments, 'n') || flag_given(arguments, 'q');
 
     if (flags_exclude(arguments, "dnq", err) < 0)
         return -1;
     if (command->json && !flag_given(arguments, 'q'))
         return error_set(err, ERR_USAGE, "--json can be used only with -q");
-    return words_expect(arguments, !whole, !flag_given(arguments, 'a'), "a noderange, -a or -n",
-                        err);
+    return words_expect(arguments, !whole, 1, "a noderange, -a or -n", err);
 }
 
 static void print_entry(const struct command *command, const struct dhcp_host *host,
@@ -71,9 +71,10 @@ static int change(struct command *command, struct dhcp_update *update,
                   struct netboot_config *config, const struct strlist *nodes, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
-    bool all = flag_given(arguments, 'a');
+    bool all = flag_given(arguments, 'a') && !arguments->words.count;
     struct buffer preview = { 0 };
     struct node_bucket *refused = NULL;
+    bool differs;
     size_t faults;
 
     if (dhcp_update_adopt(update, config, flag_given(arguments, 'd') ? nodes : NULL, err) < 0)
@@ -93,9 +94,14 @@ static int change(struct command *command, struct dhcp_update *update,
         file_txn_describe(&update->txn, &preview);
         fputs(buffer_text(&preview), stdout);
         buffer_free(&preview);
-    } else if (dhcp_update_stage(update, err) < 0 ||
-               dhcp_update_publish(update, flag_given(arguments, 'n'), err) < 0) {
-        return -1;
+    } else {
+        if (dhcp_update_stage(update, err) < 0)
+            return -1;
+        differs = update->txn.count;
+        if (dhcp_update_publish(update, flag_given(arguments, 'n'), err) < 0)
+            return -1;
+        if (flag_given(arguments, 'V'))
+            command_say(command, "%s %s", update->file, differs ? "has changed" : "was up to date");
     }
     if (update->advice)
         command_say(command, "%s", update->advice);
@@ -135,11 +141,13 @@ static int makedhcp(struct command *command, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { 'a', NULL, NULL, "work on all nodes" },
+    { 'a', NULL, NULL, "work on all nodes, unless a noderange is given" },
     { 'd', NULL, NULL, "remove the nodes' entries" },
     { 'n', NULL, NULL, "rewrite the networks, and restart the DHCP server" },
     { 'q', NULL, NULL, "show the nodes' entries" },
+    { 'V', "verbose", NULL, "say whether the server's file has changed" },
     { 'l', "localonly", NULL, NO_EFFECT },
+    { 'r', NULL, NULL, NO_EFFECT },
     { 's', .refusal = "it takes statements for ISC's server, which Railyard does not configure" },
     { 0 },
 };

@@ -51,6 +51,13 @@ static void write_boot_files(const struct dhcp_model *model, const struct dhcp_h
     if (loader == BOOTLOADER_GRUB)
         buffer_printf(text, "dhcp-boot=tag:%s,/" GRUB_PROGRAM_PREFIX "%s,,%s\n", tag.text,
                       host->node, server.text);
+    if (loader == BOOTLOADER_PETITBOOT) {
+        char *url = dhcp_petitboot_url(model, host);
+
+        buffer_printf(text, "dhcp-option-force=tag:%s,%d,\"%s\"\n", tag.text, OPTION_CONFIG_FILE,
+                      url);
+        free(url);
+    }
     for (int uefi = 0; loader == BOOTLOADER_XNBA && uefi < 2; uefi++) {
         buffer_printf(text, "dhcp-boot=tag:%s,tag:!ipxe,tag:%suefi,%s,,%s\n", tag.text,
                       uefi ? "" : "!", uefi ? XNBA_UEFI_PROGRAM : XNBA_BIOS_PROGRAM, server.text);

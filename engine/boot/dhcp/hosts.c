@@ -4,7 +4,6 @@
 
 #include "common/hash.h"
 #include "common/text.h"
-#include "db/cluster/addresses.h"
 #include "engine/boot/dhcp/model.h"
 #include "engine/node_buckets.h"
 
@@ -41,58 +40,55 @@ void dhcp_hosts_remove(struct dhcp_hosts *hosts, struct db *db, const struct str
     *hosts = kept;
 }
 
-/* Finds the address for the name after a MAC's "!". The name may be that of one of the node's other
- * interfaces, or any resolvable host name. */
-static int address_of_name(struct netboot_config *config, struct object *node, const char *name,
-                           struct address *address, struct error *err)
+/* Ports with the same address share an entry, as the members of a bond do. */
+static void add_port(const struct object *node, const struct boot_host *facts,
+                     const struct boot_port *port, struct dhcp_hosts *own)
 {
-    struct address_claims claims = { 0 };
-
-    *address = (struct address){ 0 };
-    node_address_claims(node, &claims);
-    FOR_EACH (claim, &claims) {
-        const char *joint = claim->kind == CLAIM_NIC ? "-" : "";
-
-        if (!address->version && claim->address.version == 4 &&
-            (text_equal(claim->name, name) ||
-             text_equal(pool_printf(&node->pool, "%s%s%s", node->name, joint, claim->name), name)))
-            *address = claim->address;
-    }
-    free(claims.items);
-    if (name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_.-")])
-        return error_set(err, ERR_INPUT, "mac: '%.100s' is not a valid host name", name);
-    if (!address->version && netboot_config_resolve(config, name, address, address, err) < 0)
-        return error_prefix(err, "mac");
-    return 0;
-}
-
-static int add_port(struct netboot_config *config, struct object *node,
-                    const struct boot_host *facts, const struct boot_port *port,
-                    struct dhcp_hosts *own, struct error *err)
-{
-    const char *name = port->name ? port->name : node->name;
     struct dhcp_host *host;
 
-    name = text_equal(name, PORT_WITHOUT_ADDRESS) ? NULL : name;
     FOR_EACH (same, own) {
-        if (text_equal(same->name, name)) {
+        if (address_equal(&same->address, &port->address)) {
             strlist_add(&same->macs, port->mac);
-            return 0;
+            return;
         }
     }
     host = APPEND(own);
     host->node = xstrdup(node->name);
     strlist_add(&host->macs, port->mac);
-    if (!name)
-        return 0;
-    host->name = xstrdup(name);
-    host->address = facts->address;
+    if (!port->address.version)
+        return;
+    host->name = xstrdup(port->name ? port->name : node->name);
+    host->address = port->address;
     host->next_server = facts->tftp_server;
     host->netboot = facts->loader && !port->name ? xstrdup(facts->netboot) : NULL;
-    if (port->name && address_of_name(config, node, name, &host->address, err) < 0)
-        return -1;
-    if (!networks_containing(&config->networks, &host->address))
-        return error_set(err, ERR_INPUT, NO_NETWORK);
+}
+
+/* A port whose name has no address does not keep the node's other ports from booting. */
+static int add_ports(struct netboot_config *config, const struct object *node,
+                     const struct boot_host *facts, struct dhcp_hosts *own,
+                     struct node_bucket **warnings, struct error *err)
+{
+    const char *fault = NULL;
+    bool has_address = false;
+
+    FOR_EACH (port, &facts->ports) {
+        if (!port->name && !networks_containing(&config->networks, &port->address))
+            return error_set(err, ERR_INPUT, NO_NETWORK);
+        if (port->fault)
+            fault = port->fault;
+        else
+            add_port(node, facts, port, own);
+        has_address = has_address || (!port->fault && port->address.version);
+    }
+    if (fault && !has_address)
+        return error_set(err, ERR_INPUT, "%s", fault);
+    FOR_EACH (port, &facts->ports)
+        if (port->fault)
+            node_buckets_add(warnings, port->fault, node->name);
+    if (facts->has_infiniband_port)
+        node_buckets_add(
+            warnings, "mac: an InfiniBand address gets no DHCP entry; use nicips and confignetwork",
+            node->name);
     return 0;
 }
 
@@ -118,8 +114,8 @@ static int read_node(struct netboot_config *config, const char *name, struct dhc
     if (result < 0 && also_missing && facts.address.version == 4 &&
         !networks_containing(&config->networks, &facts.address))
         strlist_add(also_missing, NO_NETWORK);
-    for (size_t i = 0; result == 0 && i < facts.ports.count; i++)
-        result = add_port(config, &node, &facts, &facts.ports.items[i], own, err);
+    if (result == 0)
+        result = add_ports(config, &node, &facts, own, warnings, err);
     if (result == 0 && facts.netboot && !facts.loader)
         node_buckets_add(
             warnings,

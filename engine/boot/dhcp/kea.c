@@ -15,23 +15,54 @@
 #define IS_IPXE "(option[77].hex == 'iPXE' or option[77].hex == 'xNBA')"
 #define IS_UEFI "(option[93].hex == 0x0007 or option[93].hex == 0x0009)"
 
-static json_t *reservation(const struct dhcp_host *host, const char *mac)
+/* Kea does not give an address to a second MAC while the first has a lease on it. A loader's lease
+ * is therefore short, so that the system which it starts can use another port. */
+#define SEVERAL_MACS "several-macs"
+#define IS_LOADER "(substring(option[60].hex, 0, 9) == 'PXEClient' or " IS_IPXE ")"
+enum { LOADER_LEASE_SECONDS = 20 };
+
+/* Kea has no definition of this option, so its value is given in hexadecimal. */
+static json_t *petitboot_option(const struct dhcp_model *model, const struct dhcp_host *host)
+{
+    char *url = dhcp_petitboot_url(model, host);
+    struct buffer digits = { 0 };
+    json_t *options;
+
+    for (const char *c = url; *c; c++)
+        buffer_printf(&digits, "%02x", (unsigned char)*c);
+    options = json_pack("[{s:i, s:b, s:s, s:b}]", "code", OPTION_CONFIG_FILE, "csv-format", 0,
+                        "data", buffer_text(&digits), "always-send", 1);
+    buffer_free(&digits);
+    free(url);
+    return options;
+}
+
+static json_t *reservation(const struct dhcp_model *model, const struct dhcp_host *host,
+                           const char *mac)
 {
     enum bootloader_kind loader = bootloader_named(host->netboot);
     json_t *entry = json_pack("{s:s, s:s, s:s, s:s}", "hw-address", mac, "ip-address",
                               address_text(&host->address).text, "hostname", host->name,
                               "next-server", address_text(&host->next_server).text);
+    json_t *classes = json_must(json_array());
 
+    if (host->macs.count > 1)
+        json_push(classes, json_string(SEVERAL_MACS));
     if (loader == BOOTLOADER_PXE)
         json_put(entry, "boot-file-name", json_string(PXE_PROGRAM));
     if (loader == BOOTLOADER_GRUB)
         json_put(entry, "boot-file-name", json_sprintf("/" GRUB_PROGRAM_PREFIX "%s", host->node));
+    if (loader == BOOTLOADER_PETITBOOT)
+        json_put(entry, "option-data", petitboot_option(model, host));
     if (loader == BOOTLOADER_XNBA) {
-        json_put(entry, "client-classes", json_pack("[s]", "xnba"));
+        json_push(classes, json_string("xnba"));
         json_put(entry, "option-data",
                  json_pack("[{s:i, s:s, s:b}]", "code", NODE_OPTION, "data", host->node,
                            "always-send", 1));
     }
+    if (json_array_size(classes))
+        json_put(entry, "client-classes", json_incref(classes));
+    json_decref(classes);
     return entry;
 }
 
@@ -39,14 +70,16 @@ static json_t *subnet_json(const struct dhcp_model *model, const struct dhcp_sub
 {
     json_t *pools = json_array(), *options = json_array(), *reservations = json_array();
 
+    /* A node whose address is still leased to another of its MACs must wait for it, and not take
+     * one from a pool. */
     FOR_EACH (range, &subnet->ranges)
-        json_push(pools, json_pack("{s:s++}", "pool", address_text(&range->first).text, " - ",
-                                   address_text(&range->last).text));
+        json_push(pools, json_pack("{s:s++, s:s}", "pool", address_text(&range->first).text, " - ",
+                                   address_text(&range->last).text, "client-class", "UNKNOWN"));
     FOR_EACH (option, &subnet->options)
         json_push(options, json_pack("{s:i, s:s}", "code", option->code, "data", option->value));
     FOR_EACH (host, &subnet->hosts)
         FOR_EACH (mac, &(*host)->macs)
-            json_push(reservations, reservation(*host, *mac));
+            json_push(reservations, reservation(model, *host, *mac));
     return json_pack("{s:i, s:s, s:o, s:o, s:o}", "id", (int)(subnet - model->subnets.items) + 1,
                      "subnet", subnet_text(&subnet->network->subnet).text, "pools", pools,
                      "option-data", options, "reservations", reservations);
@@ -71,7 +104,10 @@ static void add_dropped(const struct dhcp_model *model, json_t *classes)
 
 static json_t *classes_json(const struct dhcp_model *model)
 {
-    json_t *classes = json_pack("[{s:s}]", "name", "xnba");
+    json_t *classes = json_pack("[{s:s}, {s:s}, {s:s, s:s, s:i}]", "name", "xnba", "name",
+                                SEVERAL_MACS, "name", "loader-of-" SEVERAL_MACS, "test",
+                                "member('KNOWN') and member('" SEVERAL_MACS "') and " IS_LOADER,
+                                "valid-lifetime", LOADER_LEASE_SECONDS);
 
     for (int uefi = 0; uefi < 2; uefi++) {
         const char *firmware = uefi ? IS_UEFI : "not " IS_UEFI, *label = uefi ? "uefi" : "bios";

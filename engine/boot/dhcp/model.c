@@ -10,7 +10,10 @@
 #include "db/cluster/addresses.h"
 #include "engine/boot/init_state.h"
 
-enum { OPTION_LOG_SERVERS = 7, OPTION_TIME_SERVERS = 42 };
+#define REMOTE                                                                                     \
+    "!remote!" /* marks a network behind a relay, in place of an interface or before one */
+
+enum { OPTION_LOG_SERVERS = 7, OPTION_TIME_SERVERS = 42, LONGEST_OPTION = 255, LONGEST_LABEL = 63 };
 
 static void add_option(struct dhcp_subnet *subnet, int code, char *value)
 {
@@ -31,10 +34,15 @@ static void add_servers(struct netboot_config *config, struct dhcp_subnet *subne
         struct error unknown;
 
         if (netboot_config_resolve(config, *name, &subnet->network->subnet.address, &address,
-                                   &unknown) < 0)
+                                   &unknown) < 0) {
             db_warn(config->db, "network %s: %s: %s", row_name(row), column, unknown.text);
-        else
-            strlist_add_once(&addresses, address_text(&address).text);
+            continue;
+        }
+        if (code == OPTION_ROUTER && !subnet_contains(&subnet->network->subnet, &address))
+            db_warn(config->db,
+                    "network %s: its gateway, %s, lies outside it, so nodes may refuse the route",
+                    row_name(row), address_text(&address).text);
+        strlist_add_once(&addresses, address_text(&address).text);
     }
     if (addresses.count)
         add_option(subnet, code, strlist_join(&addresses, ","));
@@ -80,6 +88,48 @@ static bool owns_range(struct netboot_config *config, const struct dhcp_subnet *
     return false;
 }
 
+/* Returns the domain without empty labels, or NULL if it is not valid. The caller frees it. */
+static char *searchable(const char *domain)
+{
+    struct strlist labels = { 0 };
+    bool valid = !domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")];
+    char *joined;
+
+    strlist_split(&labels, domain, ".");
+    FOR_EACH (label, &labels)
+        valid = valid && strlen(*label) <= LONGEST_LABEL;
+    joined = valid && labels.count ? strlist_join(&labels, ".") : NULL;
+    strlist_free(&labels);
+    return joined;
+}
+
+/* The list has the network's own domain and then all others, as far as one option holds them. */
+static void add_domain_search(struct netboot_config *config, struct dhcp_subnet *subnet,
+                              const char *own)
+{
+    struct strlist search = { 0 };
+    size_t length = 0;
+
+    for (size_t i = 0; i <= config->domains.count && length <= LONGEST_OPTION; i++) {
+        const char *domain = i ? config->domains.items[i - 1] : own;
+        char *name = searchable(domain);
+
+        if (!name)
+            db_warn(config->db,
+                    "'%.100s' is not a valid domain, so it is left out of the search list", domain);
+        else if (!strlist_has(&search, name) && (length += strlen(name) + 2) <= LONGEST_OPTION)
+            strlist_add(&search, name);
+        if (length > LONGEST_OPTION)
+            db_warn(config->db,
+                    "network %s: the search list is full, so it lacks %.100s and later domains",
+                    subnet->network->name, name);
+        free(name);
+    }
+    if (search.count)
+        add_option(subnet, OPTION_DOMAIN_SEARCH, strlist_join(&search, ","));
+    strlist_free(&search);
+}
+
 int dhcp_subnet_add_options(struct netboot_config *config, struct dhcp_subnet *subnet,
                             struct error *err)
 {
@@ -87,13 +137,17 @@ int dhcp_subnet_add_options(struct netboot_config *config, struct dhcp_subnet *s
         db_enabled_row(config->db, type_table(TYPE_NETWORK), subnet->network->name);
     const char *domain = row_cell(row, "domain");
 
+    domain = domain ? domain : site_value(config->db, "domain");
+    if (domain && domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
+        return error_set(err, ERR_INPUT, "'%.100s' is not a valid domain", domain);
+    /* dnsmasq fills a packet from the last option to the first, so a long list that comes first
+     * cannot displace the router. */
+    if (domain)
+        add_domain_search(config, subnet, domain);
     add_servers(config, subnet, OPTION_ROUTER, row, "gateway");
     add_servers(config, subnet, OPTION_NAME_SERVERS, row, "nameservers");
     add_servers(config, subnet, OPTION_LOG_SERVERS, row, "logservers");
     add_servers(config, subnet, OPTION_TIME_SERVERS, row, "ntpservers");
-    domain = domain ? domain : site_value(config->db, "domain");
-    if (domain && domain[strspn(domain, TEXT_LETTERS TEXT_DIGITS "_.-")])
-        return error_set(err, ERR_INPUT, "'%.100s' is not a valid domain", domain);
     if (domain)
         add_option(subnet, OPTION_DOMAIN, xstrdup(domain));
     if (subnet->network->mtu)
@@ -153,6 +207,27 @@ static struct dhcp_subnet *sort_clients(const struct dhcp_model *model,
     return all;
 }
 
+/* Returns true if the node's ip, or else the address of the name, is one of this host's. */
+static bool has_own_address(struct netboot_config *config, const char *name, bool may_look_up)
+{
+    const char *ip = NULL;
+    struct address address;
+    struct error unknown;
+    struct object node;
+    bool has;
+
+    object_open(&node, config->db, TYPE_NODE, name);
+    if (object_exists(config->db, TYPE_NODE, name))
+        ip = object_text(&node, attribute_named(TYPE_NODE, "ip"), NULL);
+    has = (ip || may_look_up) &&
+          netboot_config_resolve(config, ip ? ip : name, &(struct address){ 0 }, &address,
+                                 &unknown) == 0 &&
+          netboot_own_address(config, &address);
+    object_close(&node);
+    return has;
+}
+
+/* Only a single name is looked up, since a group of thousands could take hours. */
 static bool means_this_host(struct netboot_config *config, const char *range)
 {
     struct strlist names = { 0 };
@@ -167,35 +242,75 @@ static bool means_this_host(struct netboot_config *config, const char *range)
         *strchrnul(machine.nodename, '.') = '\0';
         found = found || strlist_has(&names, machine.nodename);
     }
+    FOR_EACH (name, &names)
+        found = found || has_own_address(config, *name, names.count == 1);
     strlist_free(&names);
     return found;
 }
 
-void dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces)
+/* Adds the device that a word names, if any. ":noboot" withholds xCAT's discovery image from
+ * unknown clients, which get no boot file here anyway. ":1" is the label of a further address. */
+static bool add_device(struct strlist *interfaces, const char *word)
 {
-    struct strlist parts = { 0 };
+    char *name = xstrdup(word + (text_starts_with(word, REMOTE) ? strlen(REMOTE) : 0));
+    char *colon;
+    bool is_named;
 
-    strlist_split(&parts, site_value(config->db, "dhcpinterfaces"), ";'");
+    while ((colon = strrchr(name, ':')) &&
+           (text_equal(colon, ":noboot") || !colon[1 + strspn(colon + 1, TEXT_DIGITS)]))
+        *colon = '\0';
+    is_named = *name;
+    if (is_named)
+        strlist_add(interfaces, name);
+    free(name);
+    return is_named;
+}
+
+bool dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces)
+{
+    const char *value = site_value(config->db, "dhcpinterfaces");
+    struct strlist parts = { 0 }, words = { 0 };
+
+    value = value ? value : site_value(config->db, "dhcpinterface"); /* its name in early xCAT */
+    strlist_split(&parts, value, ";'\"");
     FOR_EACH (part, &parts) {
         char *bar = strchr(*part, '|');
+        char *hosts = bar ? text_trimmed(*part, (size_t)(bar - *part)) : NULL;
 
-        if (bar)
-            *bar = '\0';
-        if (!bar || means_this_host(config, *part))
-            strlist_split(interfaces, bar ? bar + 1 : *part, ", ");
+        if (!bar || means_this_host(config, hosts))
+            strlist_split(&words, bar ? bar + 1 : *part, "," TEXT_BLANKS);
+        free(hosts);
     }
+    FOR_EACH (word, &words)
+        (void)add_device(interfaces, *word);
     strlist_free(&parts);
+    strlist_free(&words);
+    return value;
+}
+
+char *dhcp_petitboot_url(const struct dhcp_model *model, const struct dhcp_host *host)
+{
+    return xasprintf("http://%s:%lu" TFTP_URL_PATH "/" PETITBOOT_DIR "/%s",
+                     address_text(&host->next_server).text, model->config->http_port, host->node);
 }
 
 static void add_own_interface(struct dhcp_model *model, const struct network *network,
                               const char *named)
 {
-    if (named && !strstr(named, "!remote!")) {
-        strlist_add(&model->interfaces, named);
+    bool is_local = false;
+
+    if (named && !text_starts_with(named, REMOTE) && add_device(&model->interfaces, named))
         return;
+    FOR_EACH (own, &model->config->own) {
+        if (subnet_contains(&network->subnet, &own->subnet.address)) {
+            strlist_add(&model->interfaces, own->interface);
+            is_local = true;
+        }
     }
+    /* The interface after the mark may be that of a service node. */
     FOR_EACH (own, &model->config->own)
-        if (subnet_contains(&network->subnet, &own->subnet.address))
+        if (!is_local && named && text_starts_with(named, REMOTE) &&
+            text_equal(own->interface, named + strlen(REMOTE)))
             strlist_add(&model->interfaces, own->interface);
 }
 
@@ -279,9 +394,16 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
     *model = (struct dhcp_model){ config, hosts, .lease = 43200 };
     if (lease && !text_to_number(lease, 120, INT32_MAX, &model->lease))
         return error_set(err, ERR_INPUT, "site.dhcplease must be 120 seconds or more");
+    if (site_value(config->db, "externaldhcpservers"))
+        return error_set(
+            err, ERR_REFUSED,
+            "site.externaldhcpservers is set, but Railyard configures only the DHCP server "
+            "of this host; if that is to answer the nodes, clear the key");
     if (check_addresses(hosts, err) < 0)
         return -1;
-    dhcp_site_interfaces(config, &model->interfaces);
+    if (dhcp_site_interfaces(config, &model->interfaces) && !model->interfaces.count)
+        db_warn(config->db, "site.dhcpinterfaces names no interface of this host, so the networks "
+                            "decide where DHCP is served");
     interfaces_given = model->interfaces.count;
     address_index_read(config->db, &index);
     init_state_load(config->db, &init);

@@ -57,7 +57,7 @@ void dhcp_hosts_free(struct dhcp_hosts *hosts);
 
 struct dhcp_option {
     int code;
-    char *value; /* comma-separated addresses, a number or a domain */
+    char *value; /* comma-separated addresses, a number or comma-separated domains */
 };
 
 struct dhcp_subnet {
@@ -100,10 +100,20 @@ int dhcp_model_make(struct dhcp_model *model, struct netboot_config *config,
 void dhcp_model_free(struct dhcp_model *model);
 
 /* Appends the interfaces that site.dhcpinterfaces names for this host. Its value is "eth1,eth2" or
- * "HOSTS|eth1,eth2;HOSTS|bond0". */
-void dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces);
+ * "HOSTS|eth1,eth2;HOSTS|bond0". Returns true if the key is set. */
+bool dhcp_site_interfaces(struct netboot_config *config, struct strlist *interfaces);
 
-enum { OPTION_ROUTER = 3, OPTION_NAME_SERVERS = 6, OPTION_DOMAIN = 15, OPTION_MTU = 26 };
+/* Returns the URL of the node's file for Petitboot. The caller frees it. */
+char *dhcp_petitboot_url(const struct dhcp_model *model, const struct dhcp_host *host) NEVER_NULL;
+
+enum {
+    OPTION_ROUTER = 3,
+    OPTION_NAME_SERVERS = 6,
+    OPTION_DOMAIN = 15,
+    OPTION_MTU = 26,
+    OPTION_DOMAIN_SEARCH = 119,
+    OPTION_CONFIG_FILE = 209,
+};
 
 /* Fills subnet->options from the definition of subnet->network. The caller frees them, even after a
  * failure. */

@@ -119,7 +119,33 @@ static int write_grub(const struct boot_entry *entry, struct buffer *text, struc
             return -1;
     if (entry->passes_address)
         buffer_add_text(text, " " LEASED_WORD "$net_default_ip");
-    buffer_printf(text, "\n  initrd %s/%s\n}\n", top, entry->initrd);
+    buffer_printf(text, " BOOTIF=$net_default_mac\n  initrd %s/%s\n}\n", top, entry->initrd);
+    return 0;
+}
+
+/* Petitboot reads PXELINUX's keywords, but takes URLs. It drops all quotes at the ends of a value,
+ * and takes "initrd=" anywhere among the arguments for the name of the initrd. With no entry in the
+ * file, it boots from the disk. */
+static int write_petitboot(const struct boot_entry *entry, struct buffer *text, struct error *err)
+{
+    struct address_text server = address_text(&entry->host->tftp_server);
+
+    buffer_printf(text, "#%s\n", entry->state);
+    if (!entry->kernel)
+        return 0;
+    FOR_EACH (word, entry->words)
+        if (strcasestr(*word, "initrd="))
+            return refuse_word(*word, "Petitboot", err);
+    buffer_printf(text,
+                  "default railyard\nlabel railyard\n"
+                  "  kernel http://%s:%lu" TFTP_URL_PATH "/%s\n"
+                  "  initrd http://%s:%lu" TFTP_URL_PATH "/%s\n  append",
+                  server.text, entry->http_port, entry->kernel, server.text, entry->http_port,
+                  entry->initrd);
+    add_words(text, entry->words);
+    if (strchr("\"'", text->data[text->length - 1]))
+        buffer_add_text(text, " railyard.end");
+    buffer_add_text(text, "\n  ipappend 2\n");
     return 0;
 }
 
@@ -133,6 +159,7 @@ static const struct bootloader {
     [BOOTLOADER_XNBA] = { XNBA_DIR, NULL, 1 },
     [BOOTLOADER_PXE] = { "pxelinux.cfg", "", 0 },
     [BOOTLOADER_GRUB] = { GRUB_DIR, "grub.cfg-", 0 },
+    [BOOTLOADER_PETITBOOT] = { PETITBOOT_DIR, NULL, 0 },
 };
 
 static const char *grub_arch(const char *arch)
@@ -253,6 +280,8 @@ static int plan_file(const struct boot_entry *entry, enum bootloader_kind kind, 
         result = write_xnba(entry, *suffix, &text, err);
     else if (in_use && kind == BOOTLOADER_GRUB)
         result = write_grub(entry, &text, err);
+    else if (in_use && kind == BOOTLOADER_PETITBOOT)
+        result = write_petitboot(entry, &text, err);
     else if (in_use)
         write_pxe(entry, &text);
     if (result == 0)
@@ -280,7 +309,7 @@ int bootloaders_plan(const struct boot_entry *entry, struct aliases *aliases, st
 
     if (entry->arch && (!boot_word_is_plain(entry->arch) || strchr(entry->arch, '/')))
         return error_set(err, ERR_INPUT, "'%.100s' is not a valid architecture", entry->arch);
-    for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind <= BOOTLOADER_GRUB;
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind < BOOTLOADER_COUNT;
          kind++) {
         char *dir = xasprintf("%s/%s", entry->tftpdir, loaders[kind].dir);
         bool in_use = entry->state && entry->host->loader == kind;
@@ -321,7 +350,7 @@ bool bootloaders_have_node(const char *tftpdir, const char *node)
 {
     bool found = false;
 
-    for (enum bootloader_kind kind = BOOTLOADER_XNBA; !found && kind <= BOOTLOADER_GRUB; kind++) {
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; !found && kind < BOOTLOADER_COUNT; kind++) {
         char *path = xasprintf("%s/%s/%s", tftpdir, loaders[kind].dir, node);
 
         found = access(path, F_OK) == 0;
@@ -348,7 +377,7 @@ bool bootloaders_share_a_dir(const char *tftpdir, const char *other)
 {
     struct stat first, second;
 
-    for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind <= BOOTLOADER_GRUB; kind++)
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind < BOOTLOADER_COUNT; kind++)
         if (find_dir(tftpdir, kind, &first) && find_dir(other, kind, &second) &&
             first.st_dev == second.st_dev && first.st_ino == second.st_ino)
             return true;
@@ -377,7 +406,7 @@ static bool is_file_of_undefined(struct db *db, const char *tftpdir, enum bootlo
 
 void bootloaders_find_undefined(struct db *db, const char *tftpdir, struct pairs *files)
 {
-    for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind <= BOOTLOADER_GRUB; kind++) {
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; kind < BOOTLOADER_COUNT; kind++) {
         char *dir = xasprintf("%s/%s", tftpdir, loaders[kind].dir);
         DIR *listing = opendir(dir);
         const struct dirent *file;
@@ -416,7 +445,7 @@ int bootloaders_find_versions(const char *tftpdir, struct strlist *ids, struct e
 {
     int result = 0;
 
-    for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind <= BOOTLOADER_GRUB;
+    for (enum bootloader_kind kind = BOOTLOADER_XNBA; result == 0 && kind < BOOTLOADER_COUNT;
          kind++) {
         char *dir = xasprintf("%s/%s", tftpdir, loaders[kind].dir);
         DIR *listing = opendir(dir);
@@ -445,6 +474,8 @@ char *bootloader_missing_program(const struct boot_entry *entry)
 {
     char *uefi;
 
+    if (entry->host->loader == BOOTLOADER_PETITBOOT) /* It is part of the firmware. */
+        return NULL;
     if (entry->host->loader == BOOTLOADER_GRUB)
         return unless_present(
             xasprintf("%s/" GRUB_DIR "/grub2.%s", entry->tftpdir, grub_arch(entry->arch)));

@@ -1,5 +1,5 @@
-/* bootloaders.h - generates and reads a node's configuration files for iPXE, PXELINUX and GRUB 2.
- * The files are at the paths that xCAT uses. */
+/* bootloaders.h - generates and reads a node's configuration files for iPXE, PXELINUX, GRUB 2 and
+ * Petitboot. The files are at the paths that xCAT uses. */
 #pragma once
 
 #include "common/pairs.h"

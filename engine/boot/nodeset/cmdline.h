@@ -9,7 +9,8 @@ struct cmdline_request {
     struct object *node;
     const struct boot_host *host;
     const struct image *image;
-    int call_port; /* the port on which railyard serve listens */
+    int call_port;    /* the port on which railyard serve listens */
+    const char *arch; /* the image's, or else the node's, or NULL */
 };
 
 /* Appends the arguments to *words. Text in double quotes stays in one word and keeps its quotes.

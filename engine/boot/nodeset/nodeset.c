@@ -10,6 +10,7 @@
 #include "engine/boot/init_state.h"
 #include "engine/boot/nodeset/bootloaders.h"
 #include "engine/boot/nodeset/cmdline.h"
+#include "engine/boot/nodeset/unused_settings.h"
 #include "engine/identity/approval.h"
 #include "engine/node_buckets.h"
 
@@ -36,10 +37,11 @@ struct nodeset_planner {
 int nodeset_may_write(const struct settings *settings, const char *tftpdir, struct error *err)
 {
     char *real = realpath(tftpdir, NULL), *usual = realpath("/tftpboot", NULL);
-    bool foreign = text_equal(tftpdir, "/tftpboot") || (real && text_equal(real, usual)) ||
-                   (!file_exists_in(tftpdir, OWN_DIR_MARK) &&
-                    (file_exists_in(tftpdir, "xcat") || file_exists_in(tftpdir, GRUB_DIR) ||
-                     file_exists_in(tftpdir, "pxelinux.cfg")));
+    bool foreign =
+        text_equal(tftpdir, "/tftpboot") || (real && text_equal(real, usual)) ||
+        (!file_exists_in(tftpdir, OWN_DIR_MARK) &&
+         (file_exists_in(tftpdir, "xcat") || file_exists_in(tftpdir, GRUB_DIR) ||
+          file_exists_in(tftpdir, "pxelinux.cfg") || file_exists_in(tftpdir, PETITBOOT_DIR)));
 
     free(real);
     free(usual);
@@ -88,6 +90,17 @@ static const char *with_pin(struct object *node, const char *name)
     return is_pinned && text_equal(name, nodeset_recorded_image(node)) ? version : name;
 }
 
+static void warn_of_unused_settings(struct db *db, const char *image)
+{
+    struct strlist notes = { 0 };
+
+    unused_settings_of_site(db, &notes);
+    unused_settings_of_image(db, image, &notes);
+    FOR_EACH (note, &notes)
+        db_warn(db, "%s", *note);
+    strlist_free(&notes);
+}
+
 static const struct image *image_for(struct nodeset_planner *planner, struct object *node,
                                      struct error *err)
 {
@@ -115,6 +128,8 @@ static const struct image *image_for(struct nodeset_planner *planner, struct obj
         return NULL;
     image.is_pinned &= !is_rolled_back;
     image_warn_if_unready(node->db, &image);
+    if (planner->request->next == NEXT_IMAGE)
+        warn_of_unused_settings(node->db, image.name);
     *APPEND(&planner->images) = (struct known_image){ name, is_rolled_back, image };
     return &planner->images.items[planner->images.count - 1].image;
 }
@@ -166,8 +181,12 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
                       struct boot_entry *entry, struct strlist *words, struct error *err)
 {
     const struct image *image = image_for(planner, node, err);
-    struct cmdline_request request = { planner->config, node, entry->host, image,
-                                       planner->settings->boot.port };
+    struct cmdline_request request = { planner->config,
+                                       node,
+                                       entry->host,
+                                       image,
+                                       planner->settings->boot.port,
+                                       image && image->arch ? image->arch : entry->arch };
     const char *kernel_line;
     size_t own_words;
     char *missing;
@@ -182,7 +201,7 @@ static int plan_image(struct nodeset_planner *planner, struct object *node,
         return error_set(err, ERR_INPUT, "osvers, osarch and profile of %s must be plain words",
                          image->name);
     entry->passes_address = image->version;
-    entry->arch = image->arch ? image->arch : entry->arch;
+    entry->arch = request.arch;
     entry->kernel = publish(planner, entry->tftpdir, image, image->kernel);
     entry->initrd = publish(planner, entry->tftpdir, image, image->initrd);
     missing = bootloader_missing_program(entry);
@@ -235,22 +254,23 @@ static bool check_prerequisites(struct nodeset_planner *planner, struct object *
                                 struct boot_entry *entry, struct boot_host *host,
                                 enum next_boot next)
 {
-    bool has_mac = false, is_complete = true;
+    bool has_mac = false, is_complete = true, is_located;
     struct error err;
 
     default_netboot(planner, node, entry, host, next);
     if (!host->loader)
-        is_complete = add_fault(
-            planner, node,
-            pool_printf(&node->pool,
-                        "netboot is %.100s; set it to xnba, pxe, grub2, grub2-tftp or grub2-http",
-                        host->netboot ? host->netboot : "not set"));
+        is_complete = add_fault(planner, node,
+                                pool_printf(&node->pool,
+                                            "netboot is %.100s; set it to xnba, pxe, grub2, "
+                                            "grub2-tftp, grub2-http or petitboot",
+                                            host->netboot ? host->netboot : "not set"));
+    is_located = boot_host_locate(planner->config, node, host, &err) == 0;
     FOR_EACH (port, &host->ports)
         has_mac = has_mac || !port->name;
     if (!has_mac)
         is_complete = add_fault(
             planner, node, "mac has no Ethernet address for the node itself; set it with chdef");
-    if (boot_host_locate(planner->config, node, host, &err) < 0)
+    if (!is_located)
         is_complete = add_fault(planner, node, err.text);
     if (next == NEXT_IMAGE && !image_for(planner, node, &err))
         is_complete = add_fault(planner, node, err.text);
