@@ -16,6 +16,7 @@ libcommon_a_SOURCES = \
 	common/debug.c common/debug.h \
 	common/environvar.c common/environvar.h \
 	common/error.c common/error.h \
+	common/exec_policy.c common/exec_policy.h \
 	common/failure.c common/failure.h \
 	common/file.c common/file.h \
 	common/hash.h \
@@ -33,6 +34,7 @@ libcommon_a_SOURCES = \
 	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \
 	common/settings_file.c common/settings_file.h \
+	common/shebang.c common/shebang.h \
 	common/spool.c common/spool.h \
 	common/state_file.c common/state_file.h \
 	common/strlist.c common/strlist.h \

@@ -17,7 +17,9 @@
 
 #include "common/clock.h"
 #include "common/debug.h"
+#include "common/exec_policy.h"
 #include "common/file.h"
+#include "common/shebang.h"
 #include "common/text.h"
 
 #ifndef SYS_pidfd_open
@@ -194,41 +196,42 @@ static int spawn(struct subprocess *child, const char *path,
     return cause;
 }
 
-/* Returns the program that the file's "#!" line names, or NULL. The caller frees it. */
-static char *interpreter_of(const char *path)
-{
-    char start[256] = ""; /* The kernel reads no more than this. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool names_one =
-        fd >= 0 && read(fd, start, sizeof(start) - 1) > 2 && text_starts_with(start, "#!");
-    const char *name = start + 2 + strspn(start + 2, " \t");
-
-    file_close(&fd);
-    return names_one ? xstrndup(name, strcspn(name, " \t\n")) : NULL;
-}
-
 static const char *start_hint(const char *path, int cause)
 {
     if (cause == ENOENT && access(path, F_OK) == 0)
         return "; the node lacks its interpreter or its libraries' loader";
-    if (cause == EACCES)
-        return "; its file system may be mounted noexec";
     if (cause == E2BIG)
         return "; a variable or an argument is over 128 KiB";
     return cause == ENOEXEC ? "; it may be built for another machine" : "";
 }
 
+static void blame_fapolicyd(const char *name, const char *path, struct error *err)
+{
+    char *real = realpath(path, NULL), *remedy = fapolicyd_remedy(real ? real : path);
+
+    (void)error_named(err, ERR_REFUSED, FAIL_NONE, "%s cannot start: fapolicyd forbids it; %s",
+                      name, remedy);
+    free(remedy);
+    free(real);
+}
+
 static void explain_start_failure(const char *name, const char *path, int cause, struct error *err)
 {
-    char *interpreter = cause == ENOENT ? interpreter_of(path) : NULL;
+    struct strlist interpreter = { 0 };
 
-    if (interpreter && access(interpreter, F_OK) < 0)
+    if (cause == ENOENT && shebang_read(path, &interpreter) && interpreter.count &&
+        access(interpreter.items[0], F_OK) < 0)
         error_format(err, ERR_SYSTEM, "%s cannot start: the node lacks its interpreter, %s", name,
-                     interpreter);
+                     interpreter.items[0]);
+    else if (cause == EPERM && access(FAPOLICYD_PID_FILE, F_OK) == 0)
+        blame_fapolicyd(name, path, err);
+    else if (cause == EACCES && is_on_noexec(path))
+        (void)error_named(err, ERR_SYSTEM, FAIL_NONE,
+                          "%s cannot start: its file system is mounted noexec", name);
     else
         error_format(err, ERR_SYSTEM, "%s cannot start: %s%s", name, strerror(cause),
                      start_hint(path, cause));
-    free(interpreter);
+    strlist_free(&interpreter);
 }
 
 static void log_start(pid_t pid, const char *path, const struct subprocess_options *options)

@@ -126,6 +126,7 @@ libengine_a_SOURCES = \
 	engine/run/fanout.c engine/run/fanout.h \
 	engine/run/local_transport.c \
 	engine/run/node_session.h \
+	engine/run/noexec_test.h \
 	engine/run/reconnect.c engine/run/reconnect.h \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \

@@ -116,6 +116,7 @@ libnode_a_SOURCES = \
 	postscripts/runner/child.c postscripts/runner/child.h \
 	postscripts/runner/console.c postscripts/runner/console.h \
 	postscripts/runner/context.c postscripts/runner/context.h \
+	postscripts/runner/exec_dir.c postscripts/runner/exec_dir.h \
 	postscripts/runner/execute.c \
 	postscripts/runner/master_probe.c postscripts/runner/master_probe.h \
 	postscripts/runner/plan.c postscripts/runner/plan.h \

@@ -26,6 +26,7 @@ FULL_TESTS = \
 	$(FULL_PLAIN_TESTS) \
 	tests/boot/init_systemd.sh \
 	tests/guest/keep_networkmanager.sh \
+	tests/guest/fapolicyd.sh \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
 	tests/guest/nfs.sh \
@@ -74,6 +75,7 @@ SANITIZED_TESTS = \
 	tests/cluster/keys.sh \
 	tests/cluster/debug_log.sh \
 	tests/cluster/files.sh \
+	tests/cluster/noexec.sh \
 	tests/cluster/rollout.sh \
 	tests/cluster/service_nodes.sh \
 	tests/cluster/shell.sh \

@@ -1,6 +1,7 @@
 /* bootstrap.h - builds the shell command that starts the node program. The command runs the
  * node's cached copy. If there is none, it takes the installed program if that has the right
- * digest, as in a fresh image, and otherwise asks for the program. It contains no text from a user.
+ * digest, as in a fresh image, and otherwise asks for the program. If the cache is mounted noexec,
+ * it runs a copy in the exec directory (common/exec_policy.h). It contains no text from a user.
  *
  * The command prints lines that start with WIRE_MARK: "need MACHINE" asks for the program on
  * standard input, "need-gzip MACHINE" asks for it as agent_binary_compress() makes it, and "stop

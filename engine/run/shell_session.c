@@ -10,8 +10,10 @@
 #include <sys/random.h>
 
 #include "common/clock.h"
+#include "common/shebang.h"
 #include "common/text.h"
 #include "engine/run/node_session.h"
+#include "engine/run/noexec_test.h"
 
 #define READ_AND_RUN "IFS= read -r railyard && eval \"$railyard\""
 
@@ -59,11 +61,64 @@ static void add_word(struct buffer *line, const char *text)
     free(word);
 }
 
-static char *command_text(const struct shell_command *request)
+/* Appends the commands for a temporary directory that is mounted noexec. A script is then given to
+ * its interpreter, and a compiled program moves to the first directory that allows it. */
+static void add_noexec_handling(struct buffer *line, const struct buffer *script)
 {
-    return xasprintf("%s%s%s%s", request->preamble ? request->preamble : "",
-                     request->preamble ? "\n" : "", request->script ? "\"$RAILYARD_SCRIPT\" " : "",
-                     request->text);
+    struct strlist interpreter = { 0 };
+    struct buffer prefix = { 0 };
+
+    if (shebang_parse(buffer_text(script), script->length, &interpreter)) {
+        FOR_EACH (word, &interpreter) {
+            char *quoted = text_shell_word(*word);
+
+            buffer_printf(&prefix, "%s ", quoted);
+            free(quoted);
+        }
+        buffer_add_text(line, "railyard_i=");
+        if (interpreter.count)
+            add_word(line, prefix.data);
+        else
+            buffer_add_text(line, "\"$(command -v bash || echo /bin/sh) \"");
+        buffer_add_text(line, "; ");
+    } else {
+        buffer_add_text(
+            line, "for railyard_d in \"$HOME\" /var/tmp /dev/shm /run /usr/libexec; do "
+                  "railyard_noexec \"$railyard_d\" && continue; "
+                  "railyard=$(mktemp \"$railyard_d/.railyard-XXXXXX\" 2>/dev/null) || continue; "
+                  "rm -f \"$RAILYARD_SCRIPT\"; RAILYARD_SCRIPT=$railyard; break; done; ");
+    }
+    strlist_free(&interpreter);
+    buffer_free(&prefix);
+}
+
+/* Appends the commands that read the script from standard input into a temporary file. The file is
+ * run while it is still empty, which costs less than reading the mount table. */
+static void add_upload(struct buffer *line, const struct buffer *script)
+{
+    buffer_add_text(line, NOEXEC_FUNCTION
+                    "railyard_i=; RAILYARD_SCRIPT=$(mktemp) || exit; export RAILYARD_SCRIPT; "
+                    "trap 'rm -f \"$RAILYARD_SCRIPT\"' EXIT; trap 'exit 1' TERM PIPE; "
+                    "chmod 700 \"$RAILYARD_SCRIPT\" || exit; "
+                    "if ! ( \"$RAILYARD_SCRIPT\" ) </dev/null 2>/dev/null && "
+                    "railyard_noexec \"$RAILYARD_SCRIPT\"; then ");
+    add_noexec_handling(line, script);
+    buffer_printf(line,
+                  "chmod 700 \"$RAILYARD_SCRIPT\"; fi; head -c %zu >\"$RAILYARD_SCRIPT\" && "
+                  "[ $(wc -c <\"$RAILYARD_SCRIPT\") = %zu ] || exit; ",
+                  script->length, script->length);
+}
+
+/* Appends the user's command as one shell word. */
+static void add_command(struct buffer *line, const struct shell_command *request)
+{
+    if (request->preamble) {
+        add_word(line, request->preamble);
+        add_word(line, "\n");
+    }
+    if (request->script)
+        buffer_add_text(line, "\"$railyard_i\"'\"$RAILYARD_SCRIPT\" '");
+    add_word(line, request->text);
 }
 
 /* Builds the line that the shell evaluates. The mark is printed in two halves, so that it does
@@ -71,29 +126,24 @@ static char *command_text(const struct shell_command *request)
 static void compose(struct shell_session *shell)
 {
     const struct shell_command *request = shell->request;
-    char *command = command_text(request);
     char *mark = xasprintf("printf '%%s%%s%%s\\n' %.8s %s", shell->mark, shell->mark + 8);
     struct buffer *line = &shell->line;
 
     buffer_truncate(line, 0);
-    buffer_add_text(line, strchr(command, '\n') ? "railyard_n=$(printf '\\n.'); " : "");
+    buffer_add_text(line, request->preamble || strchr(request->text, '\n')
+                              ? "railyard_n=$(printf '\\n.'); "
+                              : "");
     buffer_printf(line, "export %sNODE=", request->keeps_locale ? "" : "LC_ALL=C ");
     add_word(line, shell->report.node);
     buffer_printf(line, "; %s; %s >&2; ", mark, mark);
     if (request->script)
-        buffer_printf(line,
-                      "RAILYARD_SCRIPT=$(mktemp) || exit; export RAILYARD_SCRIPT; "
-                      "trap 'rm -f \"$RAILYARD_SCRIPT\"' EXIT; trap 'exit 1' TERM PIPE; "
-                      "head -c %zu >\"$RAILYARD_SCRIPT\" && chmod 700 \"$RAILYARD_SCRIPT\" && "
-                      "[ $(wc -c <\"$RAILYARD_SCRIPT\") = %zu ] || exit; ",
-                      request->script->length, request->script->length);
+        add_upload(line, request->script);
     buffer_add_text(line,
                     "exec 9<&0 </dev/null; "
                     "{ read -r railyard <&9 && kill -TERM 0; } >/dev/null 2>&1 & exec 9<&-; ");
     buffer_add_text(line, shell->through_sh ? "( exec \"${SHELL:-/bin/sh}\" -c " : "( eval ");
-    add_word(line, command);
+    add_command(line, request);
     buffer_printf(line, " ); %s $?; %s >&2\n", mark, mark);
-    free(command);
     free(mark);
 }
 

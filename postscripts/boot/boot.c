@@ -150,24 +150,39 @@ static int replay_network(const struct runner_ops *ops, struct error *err)
     return result;
 }
 
+/* If that program cannot start, this one is left to try. */
+static int hand_over_network(const struct digest *latest, struct error *err)
+{
+    char *program = cache_program_path(latest, err);
+    int status = 0;
+
+    if (program)
+        status = run_program((const char *[]){ program, "boot", "network", NULL }, err);
+    else
+        say("%s", err->text);
+    free(program);
+    return status < 0 ? -1 : 0;
+}
+
 /* Applies the last verified network, once per boot. This hands over to the node program that was
  * pushed last, because that one wrote the ledger and an older one may be unable to read it. */
 static int apply_network(const struct runner_ops *ops, struct error *err)
 {
     char *used = sysfs_text(WIRE_NODE_DIR "/uses/program"),
          *self = realpath("/proc/self/exe", NULL);
-    struct digest latest;
+    struct digest latest, own_name;
     bool hands_over;
 
     if (used)
         used[strcspn(used, TEXT_BLANKS)] = '\0';
-    hands_over = used && self && !text_starts_with(self, CACHE_DIR "/") &&
+    /* A program that is named by its digest runs from the cache, and so was handed over to. */
+    hands_over = used && self && !digest_parse(basename(self), &own_name) &&
                  access(BOOT_FILE_NETWORK, F_OK) == 0 && digest_parse(used, &latest) &&
                  cache_has(&latest);
     free(used);
     free(self);
     if (milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING && hands_over &&
-        run_program((const char *[]){ cache_path(&latest).text, "boot", "network", NULL }, err) < 0)
+        hand_over_network(&latest, err) < 0)
         return -1;
     return milestone_read(MILESTONE_NETWORK, NULL) == MILESTONE_PENDING ? replay_network(ops, err)
                                                                         : 0;

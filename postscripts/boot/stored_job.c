@@ -159,7 +159,7 @@ char *stored_job_program(const char *path, struct error *err)
     buffer_free(&bytes);
     if (result == 0 && !cache_has(&program))
         result = error_set(err, ERR_INPUT, "the program of %s is missing or damaged", path);
-    return result < 0 ? NULL : xstrdup(cache_path(&program).text);
+    return result < 0 ? NULL : cache_program_path(&program, err);
 }
 
 int stored_job_read(const char *path, struct job *job, struct error *err)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "postscripts/runner/exec_dir.h"
 
 #define INCOMING CACHE_DIR "/incoming"
 
@@ -29,6 +30,33 @@ bool cache_has(const struct digest *digest)
     if (fd >= 0)
         close(fd);
     return whole;
+}
+
+static char *copy_to_exec_dir(const struct digest *digest, struct error *err)
+{
+    const char *exec_dir = exec_dir_make(CACHE_DIR, err);
+    struct buffer content = { 0 };
+    char *dir, *copy;
+
+    if (!exec_dir)
+        return NULL;
+    dir = xasprintf("%s/cache", exec_dir);
+    copy = xasprintf("%s/%s", dir, digest->text);
+    if (file_make_dir(dir, 0700, err) < 0 ||
+        file_read(cache_path(digest).text, FILE_INPUT_LIMIT, &content, err) < 0 ||
+        file_update(copy, &content, 0700, err) < 0) {
+        free(copy);
+        copy = NULL;
+    }
+    buffer_free(&content);
+    free(dir);
+    return copy;
+}
+
+char *cache_program_path(const struct digest *digest, struct error *err)
+{
+    return is_on_noexec(CACHE_DIR) ? copy_to_exec_dir(digest, err)
+                                   : xstrdup(cache_path(digest).text);
 }
 
 int cache_open_entry(struct atomic_file *entry, const struct digest *digest, struct error *err)

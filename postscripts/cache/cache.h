@@ -22,6 +22,10 @@ struct cache_path cache_path(const struct digest *digest);
  * can leave an entry truncated. */
 bool cache_has(const struct digest *digest);
 
+/* Returns a path from which the entry can be executed, which the caller frees. If the cache is
+ * mounted noexec, that is a copy in the exec directory. This one call needs no lock. */
+char *cache_program_path(const struct digest *digest, struct error *err);
+
 /* These add an entry, one at a time. Between the two calls, the caller writes the content to
  * entry->fd and verifies it. "result" is 0 if that succeeded; otherwise the entry is discarded. */
 int cache_open_entry(struct atomic_file *entry, const struct digest *digest, struct error *err);

@@ -10,6 +10,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "postscripts/cache/cache.h"
+#include "postscripts/runner/exec_dir.h"
 #include "postscripts/system/sysfs.h"
 
 /* This directory has a file per root, with a line for the current set and one for the previous. */
@@ -53,22 +54,36 @@ static bool is_wanted(int dir, const char *name, const struct strlist *kept)
     return name[0] == '.' || strlist_sorted_has(kept, name);
 }
 
+static int remove_unused_in(const char *path, const struct strlist *kept, struct error *err)
+{
+    DIR *dir = opendir(path);
+    const struct dirent *dirent;
+    int result = 0;
+
+    if (!dir)
+        return error_errno(err, "cannot read %s", path);
+    while (result == 0 && (dirent = readdir(dir)))
+        if (!is_wanted(dirfd(dir), dirent->d_name, kept) &&
+            unlinkat(dirfd(dir), dirent->d_name, 0) < 0 && errno != ENOENT)
+            result = error_errno(err, "cannot remove %s/%s", path, dirent->d_name);
+    closedir(dir);
+    return result;
+}
+
+/* The copies in an exec directory go with their originals, unless it has become read-only. */
 static int remove_unused(struct error *err)
 {
-    DIR *cache = opendir(CACHE_DIR);
     struct strlist kept = { 0 };
-    const struct dirent *dirent;
-    int result;
+    int result = read_kept(&kept, err) < 0 ? -1 : remove_unused_in(CACHE_DIR, &kept, err);
 
-    if (!cache)
-        return error_errno(err, "cannot read " CACHE_DIR);
-    result = read_kept(&kept, err);
-    while (result == 0 && (dirent = readdir(cache)))
-        if (!is_wanted(dirfd(cache), dirent->d_name, &kept) &&
-            unlinkat(dirfd(cache), dirent->d_name, 0) < 0 && errno != ENOENT)
-            result = error_errno(err, "cannot remove " CACHE_DIR "/%s", dirent->d_name);
+    for (const char *const *dir = exec_dirs; result == 0 && *dir; dir++) {
+        char *copies = xasprintf("%s/cache", *dir);
+
+        if (access(copies, W_OK) == 0)
+            result = remove_unused_in(copies, &kept, err);
+        free(copies);
+    }
     strlist_free(&kept);
-    closedir(cache);
     return result;
 }
 

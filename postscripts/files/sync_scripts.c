@@ -1,5 +1,6 @@
 /* sync_scripts.c - the stage of syncfiles that runs a synclist's EXECUTE and EXECUTEALWAYS
  * scripts. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -85,7 +86,7 @@ static const char *copy_of(const struct sync *sync, const struct manifest_entry 
     FOR_EACH (sync_file, &sync->entries)
         if (sync_file->entry->kind == ENTRY_FILE && !sync_file->ended && sync_file->install.path &&
             digest_equal(&sync_file->entry->digest, &script->digest) &&
-            access(sync_file->install.path, X_OK) == 0)
+            (sync_file->install.wanted.mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
             return sync_file->install.path;
     return NULL;
 }
@@ -99,13 +100,11 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     int result;
 
     sync_file->ended = true;
-    if (!copy && cache_fill_one(ctx, &sync_file->entry->digest, err) < 0)
-        return -1;
-    result = script_run_path(ctx, copy ? copy : cache_path(&sync_file->entry->digest).text, err);
+    result = script_run_synced(ctx, copy, &sync_file->entry->digest, err);
     if (result) {
         if (!err->kind)
             error_set(err, ERR_SYSTEM, "exit code %d", result);
-        ctx_report(ctx, step->resource, MESSAGE_FAILURE, "%s", err->text);
+        ctx_report_named(ctx, step->resource, MESSAGE_FAILURE, err->failure, "%s", err->text);
         return APPLY_DONE;
     }
     flag = pending_flag_path(sync_file->entry->path);

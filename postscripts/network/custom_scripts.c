@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "postscripts/network/context/net_context.h"
+#include "postscripts/runner/exec_dir.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/systemctl_shim.h"
 
@@ -47,6 +48,7 @@ static int run_script(const struct script_ctx *ctx, const struct strlist *words,
     FOR_EACH (variable, &ctx->job->variables)
         *APPEND(&variables) = (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
     systemctl_shim_add(&ctx->job->variables, &variables);
+    exec_dir_add_variables(&ctx->job->variables, &variables);
     status = process_run_script(words, &variables, ctx->deadline, output, err);
     pairs_free(&variables);
     return status;

@@ -8,6 +8,7 @@
 
 #include "common/clock.h"
 #include "postscripts/runner/child.h"
+#include "postscripts/runner/exec_dir.h"
 #include "postscripts/runner/statedir.h"
 
 static void interrupt_only(int signal_number)
@@ -125,13 +126,18 @@ static int run_scripts(const struct runner_ops *ops, const struct job *job, cons
     return result;
 }
 
-/* Updates the postscripts directory and makes it the working directory of every script. */
+/* Updates the postscripts directory, and makes it the working directory of every script. If it is
+ * mounted noexec, its copy takes that place. */
 static int provide_tree(const struct runner_ops *ops, const struct job *job,
                         const struct event_sink *sink, struct error *err)
 {
     if (child_run_internal(job, ops->install_scripts, sink, err) < 0)
         return -1;
-    return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
+    if (!is_on_noexec(JOB_TREE))
+        return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
+    if (child_run_internal(job, exec_dir_copy_scripts, sink, err) < 0)
+        return -1;
+    return exec_dir_enter_scripts(err);
 }
 
 void runner_run(const struct runner_ops *ops, const struct job *job, const char *program,

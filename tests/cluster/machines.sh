@@ -34,6 +34,19 @@ test_a_node_without_a_program_fails_alone_until_it_has_one() {
     equal "$(program_used_by n2)" "$(hash_for "$other")"
 }
 
+test_a_program_that_cannot_start_says_why() {
+    # shellcheck disable=SC2016  # for the node's shell
+    printf '#!/bin/sh\nkill -ILL $$\n' >"$programs/$native/railyard-node"
+    fails updatenode n1 confignics --json
+    contains "$(cause_of n1)" 'built for a newer processor than the node has'
+    sed 's/libc\.so\.6/libc.so.7/' /bin/true >"$programs/$native/railyard-node"
+    for _ in cold warm; do
+        fails updatenode n1 confignics --json
+        contains "$(cause_of n1)" 'the node lacks its libraries'
+        contains "$(cause_of n1)" 'libc.so.7: cannot open shared object file'
+    done
+}
+
 # Here either program would run on either node, as it would through a binfmt_misc handler.
 test_another_machines_program_on_a_cloned_disk_is_not_started() {
     local logins
