@@ -41,14 +41,15 @@ static bool is_ours(const char *path)
 }
 
 /* The second rule lets the node program read back a synced library or Python file, which the stock
- * rules let only a trusted program open. */
+ * rules let only a trusted program open. A restart is needed because "fagenrules --load" does not
+ * make an older daemon read its rules again. */
 char *fapolicyd_remedy(const char *path)
 {
     if (is_ours(path))
         return xstrdup("to allow it, put the lines 'allow perm=any uid=0 : dir=" OUR_PLACES
                        "' and 'allow perm=open uid=0 dir=" OUR_PLACES " : all' into " RULES_FILE
-                       ", and run 'fagenrules --load'");
+                       ", and run 'systemctl restart fapolicyd'");
     return xasprintf("to allow it, put the line 'allow perm=any uid=0 : path=%s' into " RULES_FILE
-                     ", and run 'fagenrules --load'",
+                     ", and run 'systemctl restart fapolicyd'",
                      path);
 }

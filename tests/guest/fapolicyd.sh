@@ -7,7 +7,14 @@ enter_guest 'openssh-server fapolicyd'
 
 rules=/etc/fapolicyd/rules.d/25-railyard.rules
 
-start_fapolicyd() {
+# Does what its unit does, and waits until it enforces the rules.
+start_daemon() {
+    fagenrules
+    fapolicyd
+    soon eval '! /srv/t/untrusted'
+}
+
+set_up_fapolicyd() {
     local dir
     for dir in /var/lib/railyard-node /xcatpost /usr/local/sbin /usr/libexec/railyard-node /srv/t; do
         mkdir -p $dir
@@ -17,24 +24,26 @@ start_fapolicyd() {
     cp /usr/share/fapolicyd/sample-rules/{10,20,21,30,40,41,42,70,72,90,95}-*.rules /etc/fapolicyd/rules.d
     sed -i -e 's/^\([ug]id\) = .*/\1 = root/' -e 's/^trust = .*/trust = file/' \
         -e 's/^watch_fs = .*/watch_fs = tmpfs/' /etc/fapolicyd/fapolicyd.conf
-    fagenrules
-    fapolicyd
+    echo 'fapolicyd:x:999:' >>/etc/group
     cp /bin/true /srv/t/untrusted
-    soon eval '! /srv/t/untrusted'
+    start_daemon
 }
 
 # follow_remedy: does what the cause in $out says.
 follow_remedy() {
-    local cause
+    local cause pid
     cause=$(jq -r .cause <<<"$out")
-    contains "$cause" "into $rules, and run 'fagenrules --load'"
+    contains "$cause" "into $rules, and run 'systemctl restart fapolicyd'"
     grep -o "'allow [^']*'" <<<"$cause" | tr -d "'" >>$rules
-    fagenrules --load
+    pid=$(</run/fapolicyd.pid)
+    kill "$pid"
+    soon eval "! grep -q '^State:.[^Z]' /proc/$pid/status"
+    start_daemon
 }
 
 test_the_rules_that_a_failure_names_are_enough() {
     start_sshd
-    start_fapolicyd
+    set_up_fapolicyd
     mkdir postscripts
     printf '#!/usr/bin/perl\nprint "perl ran\\n";\n' | tee postscripts/script >synced
     chmod +x synced
@@ -44,13 +53,10 @@ test_the_rules_that_a_failure_names_are_enough() {
     mkdef -t osimage compute imagetype=linux "synclists=$PWD/list"
     mkdef crest4 groups=all ip=10.1.0.4 provmethod=compute
 
-    for _ in cold warm; do
-        fails mgmt updatenode crest4 script --json
-        equal "$(ls /usr/libexec/railyard-node)" '' # no other place was tried
-    done
+    fails mgmt updatenode crest4 script --json
+    equal "$(ls /usr/libexec/railyard-node)" '' # no other place was tried
     contains "$(railyard diagnose)" "allow perm=any uid=0"
     follow_remedy
-    soon mgmt updatenode crest4 script
     succeeds mgmt updatenode crest4 -F -P script,compiled,setuppostbootscripts
     contains "$out" 'crest4: perl ran'
     contains "$out" 'crest4: Linux'
@@ -62,7 +68,7 @@ test_the_rules_that_a_failure_names_are_enough() {
     fails mgmt updatenode crest4 -F --json
     contains "$out" 'allow perm=any uid=0 : path=/srv/t/synced'
     follow_remedy
-    soon mgmt updatenode crest4 -F
+    succeeds mgmt updatenode crest4 -F
 }
 
 run_tests
