@@ -10,6 +10,7 @@
 
 #include "common/alloc.h"
 #include "common/clock.h"
+#include "common/file_label.h"
 
 void atomic_file_random_name(char name[ATOMIC_FILE_NAME_SIZE])
 {
@@ -46,15 +47,17 @@ static int choose_names(struct atomic_file *file, int dir, const char *target, c
 
 static int open_named(struct atomic_file *file, mode_t mode)
 {
-    file->fd = openat(file->dir, file->tmp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    file->fd = labelled_openat(file->dir, file->tmp, file->target,
+                               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     file->is_open = file->has_name = file->fd >= 0;
     return file->is_open ? 0 : -1;
 }
 
-static int open_target_dir(const struct atomic_file *file, int flags)
+/* "final" is the name of the file that the flags create, or NULL. */
+static int open_target_dir(const struct atomic_file *file, const char *final, int flags)
 {
     char *path = beside(file->target, ".");
-    int fd = openat(file->dir, path, flags | O_CLOEXEC, 0600), cause = errno;
+    int fd = labelled_openat(file->dir, path, final, flags | O_CLOEXEC, 0600), cause = errno;
 
     free(path);
     errno = cause;
@@ -71,7 +74,7 @@ int atomic_file_create_unnamed(struct atomic_file *file, int dir, const char *ta
 {
     if (choose_names(file, dir, target, NULL) < 0)
         return -1;
-    file->fd = open_target_dir(file, O_WRONLY | O_TMPFILE);
+    file->fd = open_target_dir(file, target, O_WRONLY | O_TMPFILE);
     file->is_open = file->fd >= 0;
     return file->is_open ? 0 : open_named(file, 0600);
 }
@@ -79,7 +82,8 @@ int atomic_file_create_unnamed(struct atomic_file *file, int dir, const char *ta
 int atomic_file_create_link(struct atomic_file *file, int dir, const char *target, const char *tmp,
                             const char *link_text)
 {
-    if (choose_names(file, dir, target, tmp) < 0 || symlinkat(link_text, dir, file->tmp) < 0)
+    if (choose_names(file, dir, target, tmp) < 0 ||
+        labelled_symlinkat(link_text, dir, file->tmp, target) < 0)
         return -1;
     file->has_name = true;
     return 0;
@@ -120,7 +124,7 @@ int atomic_file_commit(struct atomic_file *file)
 
 int atomic_file_sync_dir(const struct atomic_file *file)
 {
-    int fd = open_target_dir(file, O_RDONLY | O_DIRECTORY), cause;
+    int fd = open_target_dir(file, NULL, O_RDONLY | O_DIRECTORY), cause;
 
     if (fd < 0)
         return -1;

@@ -11,6 +11,8 @@
  * otherwise, because some callers flush thousands of files at once and others need no flush. To
  * replace a file with bytes from memory, use file_replace() instead.
  *
+ * Under SELinux, the temporary file has the target's label from the start; see file_label.h.
+ *
  * A call that fails returns -1 with errno set, and leaves the target as it was. */
 #pragma once
 

@@ -14,6 +14,8 @@
 
 #include "common/atomic_file.h"
 #include "common/clock.h"
+#include "common/file_label.h"
+#include "common/selinux.h"
 #include "common/text.h"
 
 static int too_large(const char *name, size_t limit, struct error *err)
@@ -114,6 +116,8 @@ int file_copy_attributes(const char *from, int to)
         if (text_equal(name, "security.capability") || text_equal(name, "security.ima") ||
             text_equal(name, "security.evm"))
             continue;
+        if (text_equal(name, SELINUX_ATTRIBUTE) && file_labels_are_set())
+            continue; /* The new file has its label already. */
         size = getxattr(from, name, value, XATTR_SIZE_MAX);
         if (size < 0 || (fsetxattr(to, name, value, (size_t)size, 0) < 0 && errno != ENOTSUP))
             result = -1;
@@ -145,13 +149,15 @@ static int replace(const char *path, const void *bytes, size_t length, mode_t mo
 {
     char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    struct atomic_file file;
+    struct atomic_file file = { 0 };
     int result = 0;
 
-    if (atomic_file_create(&file, AT_FDCWD, target, NULL, 0600) < 0 ||
-        file_write_all(file.fd, bytes, length) < 0 ||
-        take_over_identity(target, file.fd, mode, is_private) < 0 || fsync(file.fd) < 0 ||
-        atomic_file_commit(&file) < 0)
+    if (file_label_prepare(target, S_IFREG, err) < 0)
+        result = error_prefix(err, "cannot write %s", path);
+    else if (atomic_file_create(&file, AT_FDCWD, target, NULL, 0600) < 0 ||
+             file_write_all(file.fd, bytes, length) < 0 ||
+             take_over_identity(target, file.fd, mode, is_private) < 0 || fsync(file.fd) < 0 ||
+             atomic_file_commit(&file) < 0)
         result = error_errno(err, "cannot write %s", path);
     else if (atomic_file_sync_dir(&file) < 0)
         result = error_errno(err, "wrote %s, but cannot flush its directory", path);
@@ -215,7 +221,7 @@ int file_make_dir(const char *path, mode_t mode, struct error *err)
 {
     char *partial = xstrdup(path);
     char *end = partial + strspn(partial, "/");
-    int result = 0;
+    int result = file_label_prepare(path, S_IFDIR, err);
 
     do {
         char *next;
@@ -223,7 +229,8 @@ int file_make_dir(const char *path, mode_t mode, struct error *err)
         end += strcspn(end, "/");
         next = end + strspn(end, "/");
         *end = '\0';
-        if (mkdir(partial, *next ? 0755 : mode) < 0 && errno != EEXIST)
+        if (result == 0 && labelled_mkdirat(AT_FDCWD, partial, *next ? 0755 : mode) < 0 &&
+            errno != EEXIST)
             result = error_errno(err, "cannot make %s", partial);
         if (*next)
             *end = '/';
@@ -265,7 +272,9 @@ static int lock_opened(int fd, const char *path, double seconds, struct error *e
 
 int file_lock(const char *path, double seconds, struct error *err)
 {
-    return lock_opened(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), path, seconds, err);
+    int fd = labelled_openat(AT_FDCWD, path, NULL, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    return lock_opened(fd, path, seconds, err);
 }
 
 int file_lock_in(const char *dir, const char *name, struct error *err)

@@ -29,8 +29,8 @@ int file_write_all(int fd, const void *bytes, size_t length);
 void file_close(int *fd);
 
 /* Replaces a file so that after a crash it has either its old or its new content. A symbolic link
- * is followed. An existing file keeps its owner, mode and extended attributes (ACL, SELinux label);
- * a new one gets "mode". */
+ * is followed. An existing file keeps its owner, mode and extended attributes, such as an ACL; a
+ * new one gets "mode". All that this module creates is labelled as file_label.h says. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *err);
 

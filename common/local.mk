@@ -19,6 +19,7 @@ libcommon_a_SOURCES = \
 	common/exec_policy.c common/exec_policy.h \
 	common/failure.c common/failure.h \
 	common/file.c common/file.h \
+	common/file_label.c common/file_label.h \
 	common/hash.h \
 	common/json.c common/json.h \
 	common/nic/bond.c common/nic/bond.h \
@@ -33,6 +34,7 @@ libcommon_a_SOURCES = \
 	common/network_fs.c common/network_fs.h \
 	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \
+	common/selinux.c common/selinux.h \
 	common/settings_file.c common/settings_file.h \
 	common/shebang.c common/shebang.h \
 	common/spool.c common/spool.h \

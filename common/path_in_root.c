@@ -158,3 +158,18 @@ bool exists_in_root(const char *root, const char *path)
     free(real);
     return found;
 }
+
+bool path_is_within(const char *path, const char *dir)
+{
+    size_t length = strlen(dir);
+
+    return strncmp(path, dir, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+bool runs_in_chroot(void)
+{
+    struct stat ours, first;
+
+    return stat("/", &ours) == 0 && stat("/proc/1/root/", &first) == 0 &&
+           (ours.st_dev != first.st_dev || ours.st_ino != first.st_ino);
+}

@@ -16,3 +16,9 @@ int open_in_root(int root, const char *path);
 char *path_in_root(const char *root, const char *path, bool follow, struct error *err);
 
 bool exists_in_root(const char *root, const char *path);
+
+/* Returns true if the path is "dir" or lies under it. */
+bool path_is_within(const char *path, const char *dir);
+
+/* Returns true if this process has another root than process 1, as it has under an installer. */
+bool runs_in_chroot(void);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file_label.h"
 #include "common/settings_file.h"
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
@@ -154,6 +155,7 @@ int settings_load(struct settings *settings, struct error *err)
         .boot = { .port = NOTIFY_PORT },
         .power = { .timeout = 20 },
     };
+    file_label_inherit_below(settings->state_dir);
     result = settings_file_read(file, &config, err);
     if (result == 0)
         result = read_group(settings, config_root_setting(&config), file, err);

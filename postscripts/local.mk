@@ -120,6 +120,7 @@ libnode_a_SOURCES = \
 	postscripts/runner/execute.c \
 	postscripts/runner/master_probe.c postscripts/runner/master_probe.h \
 	postscripts/runner/plan.c postscripts/runner/plan.h \
+	postscripts/runner/relabel.c postscripts/runner/relabel.h \
 	postscripts/runner/postscript.h \
 	postscripts/runner/runner.c postscripts/runner/runner.h \
 	postscripts/runner/statedir.c postscripts/runner/statedir.h \

@@ -12,6 +12,7 @@
 #include "common/agent_install/units.h"
 #include "common/atomic_file.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
 
@@ -74,6 +75,7 @@ int agent_plan_file(const char *root, const char *path, const struct buffer *con
     struct install_planner planner = { root, changes, err };
     char *real = locate(&planner, "", path, true);
 
+    strlist_add(&changes->files, real);
     if (!file_holds(real, content)) {
         struct install_change *change = add(&planner, INSTALL_WRITE, real, "");
 
@@ -97,6 +99,8 @@ static void plan_unit(struct install_planner *planner, const struct unit *unit)
     if (!leads_to(path, "/dev/null"))
         planner->result |=
             agent_plan_file(planner->root, target, &text, 0644, planner->changes, planner->err);
+    if (unit->enabled)
+        strlist_add(&planner->changes->links, link);
     if (unit->enabled && !leads_to(link, target))
         add(planner, INSTALL_LINK, link, target);
     buffer_free(&text);
@@ -131,6 +135,8 @@ static void plan_mask(struct install_planner *planner, const char *name, bool wa
     bool masked = leads_to(path, "/dev/null");
     struct stat kept;
 
+    if (wanted)
+        strlist_add(&planner->changes->links, path);
     if (wanted && !masked) {
         if (exists(path))
             add(planner, INSTALL_MOVE, path, saved);
@@ -232,9 +238,9 @@ int install_change_apply(const struct install_change *change, struct error *err)
         failed = replace_with_link(change->path, text) < 0;
     else
         failed = unlink(change->path) < 0 && errno != ENOENT;
-    return failed
-               ? error_errno(err, "cannot %s %s", install_action_name(change->action), change->path)
-               : 0;
+    if (failed)
+        return error_errno(err, "cannot %s %s", install_action_name(change->action), change->path);
+    return change->action == INSTALL_MOVE ? file_label_mend(text, err) : 0;
 }
 
 const char *install_action_name(enum install_action action)
@@ -251,6 +257,8 @@ void install_changes_free(struct install_changes *changes)
         buffer_free(&change->bytes);
     }
     free(changes->items);
+    strlist_free(&changes->files);
+    strlist_free(&changes->links);
     *changes = (struct install_changes){ 0 };
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/strlist.h"
 
 struct agent_install {
     const char *root; /* the root directory; "" for the running system */
@@ -28,6 +29,8 @@ struct install_changes {
         mode_t mode;
     } * items;
     size_t count;
+    /* These are the real paths of the files and links that are wanted, changed or not. */
+    struct strlist files, links;
 };
 
 /* These append to *changes whatever is needed to install everything, to remove everything, or to

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/text.h"
 
 #define TMP_SUFFIX ".railyard-new"
@@ -46,12 +47,21 @@ static bool is_in_place(enum file_txn_action action, const char *path, const cha
     }
 }
 
+static mode_t type_of(enum file_txn_action action)
+{
+    return action == FILE_TXN_LINK ? S_IFLNK : S_IFREG;
+}
+
 void file_txn_add(struct file_txn *txn, enum file_txn_action action, char *path, const char *text)
 {
-    if (is_in_place(action, path, text))
-        free(path);
-    else
+    if (action != FILE_TXN_REMOVE)
+        file_label_expect(path, type_of(action));
+    if (!is_in_place(action, path, text))
         *APPEND(txn) = (struct file_txn_item){ action, path, text ? xstrdup(text) : NULL };
+    else if (action != FILE_TXN_REMOVE && file_labels_are_set())
+        strlist_add_owned(&txn->kept, path);
+    else
+        free(path);
 }
 
 static int copy_into(int fd, const char *source)
@@ -177,6 +187,8 @@ static int stage(struct file_txn_item *item, struct error *err)
 
     if (result == 0 && lstat(item->path, &found) == 0 && S_ISDIR(found.st_mode))
         result = error_set(err, ERR_INPUT, "cannot write %s: it is a directory", item->path);
+    if (result == 0)
+        result = file_label_prepare(item->path, type_of(item->action), err);
     if (result == 0 && fill(item, tmp) < 0)
         result = error_errno(err, "cannot write %s", item->path);
     free(tmp);
@@ -215,6 +227,9 @@ int file_txn_stage(struct file_txn *txn, const char *dir, const char *list, stru
     remove_listed(txn->tmp_list);
     result = list_tmp_files(txn, err);
 
+    FOR_EACH (path, &txn->kept)
+        if (result == 0)
+            result = file_label_mend(*path, err);
     FOR_EACH (item, txn)
         if (result == 0 && item->action != FILE_TXN_REMOVE)
             result = stage(item, err);
@@ -267,5 +282,6 @@ void file_txn_free(struct file_txn *txn)
     drop_tmp_files(txn);
     file_txn_truncate(txn, 0);
     free(txn->items);
+    strlist_free(&txn->kept);
     *txn = (struct file_txn){ 0 };
 }

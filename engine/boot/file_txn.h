@@ -10,6 +10,7 @@
 #include "common/atomic_file.h"
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/strlist.h"
 
 enum file_txn_action { FILE_TXN_WRITE, FILE_TXN_COPY, FILE_TXN_LINK, FILE_TXN_REMOVE };
 
@@ -22,7 +23,8 @@ struct file_txn {
         struct atomic_file staged; /* This is empty unless the item waits to be published. */
     } * items;
     size_t count;
-    char *tmp_list; /* the file that lists the temporary files, or NULL */
+    struct strlist kept; /* the files that are as wanted, but for their SELinux labels perhaps */
+    char *tmp_list;      /* the file that lists the temporary files, or NULL */
 };
 
 /* Adds a change, unless the file is already as wanted. Takes ownership of "path" and copies
@@ -34,7 +36,8 @@ void file_txn_truncate(struct file_txn *txn, size_t count);
 
 /* Writes and flushes the temporary files. Their names are first recorded in the file "list" in
  * "dir", so that they can be cleaned up if the process is killed; files left in an earlier list are
- * removed. Hold the same lock from this call until the transaction is published or freed. */
+ * removed. Wrong labels of the files that need no other change are mended at once. Hold the same
+ * lock from this call until the transaction is published or freed. */
 int file_txn_stage(struct file_txn *txn, const char *dir, const char *list, struct error *err);
 /* Renames the staged files into place and performs the removals. Stops at the first failure, and
  * does not undo the changes before it. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
 
@@ -152,8 +153,9 @@ int staged_dir_flush(const struct staged_dir *dir, struct step_observer *observe
                      struct error *err)
 {
     root_step_begin(observer, "flushing to disk");
-    if (remove_tree(dir->scratch, err) < 0 || flush_file_system(dir->content, err) < 0 ||
-        check_no_mounts(dir->target, err) < 0)
+    /* A copy keeps the SELinux labels of its source, and rpm sets those of the root's own paths. */
+    if (remove_tree(dir->scratch, err) < 0 || file_label_tree(dir->content, dir->target, err) < 0 ||
+        flush_file_system(dir->content, err) < 0 || check_no_mounts(dir->target, err) < 0)
         return -1;
     return root_step_check_interrupt(observer, err);
 }

@@ -1,10 +1,12 @@
 #include "engine/setup/web_server.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/subprocess.h"
 #include "common/text.h"
 #include "engine/daemons/ports.h"
@@ -233,7 +235,8 @@ int web_server_configure(const struct web_server *server, const struct boot_serv
 
     if (write_text(server, services, &text, err) == 0 &&
         file_update(server->file, &text, 0644, err) == 0) {
-        if (adds_link && symlink(server->file, server->link) < 0 && access(server->link, F_OK) < 0)
+        if (adds_link && labelled_symlinkat(server->file, AT_FDCWD, server->link, NULL) < 0 &&
+            access(server->link, F_OK) < 0)
             error_format_errno(err, "cannot make %s", server->link);
         else
             result = run_test(server, err);

@@ -13,6 +13,7 @@
 #include "postscripts/boot/settings.h"
 #include "postscripts/cache/cache.h"
 #include "postscripts/runner/postscript.h"
+#include "postscripts/runner/relabel.h"
 #include "postscripts/system/systemd.h"
 
 #define RESOURCE "boot"
@@ -87,14 +88,19 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct install_state *install = state;
 
-    (void)ctx;
     install_changes_free(&install->changes);
     if (install->removing)
         return agent_plan_removal("", &install->changes, err);
     if (install->has_own_kit)
         return 0;
-    return agent_plan_install(&(struct agent_install){ "", &install->program, install->server },
-                              &install->changes, err);
+    if (agent_plan_install(&(struct agent_install){ "", &install->program, install->server },
+                           &install->changes, err) < 0)
+        return -1;
+    FOR_EACH (path, &install->changes.files)
+        relabel_watch(ctx, RESOURCE, *path, S_IFREG, false);
+    FOR_EACH (path, &install->changes.links)
+        relabel_watch(ctx, RESOURCE, *path, S_IFLNK, false);
+    return 0;
 }
 
 static void plan(const void *state, struct plan *steps)

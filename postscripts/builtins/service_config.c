@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "postscripts/runner/relabel.h"
 #include "postscripts/system/textfile.h"
 
 enum { DAEMON_SECONDS = 120 };
@@ -83,13 +84,17 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
         free(file->now);
         if (textfile_read(file->path, &file->now, err) < 0)
             return -1;
+        if (file->wanted)
+            relabel_watch_target(ctx, file->resource, file->path);
     }
     if (!config->has_daemon)
         return 0;
     if (daemon_observe(&config->spec->daemon, ctx_deadline_in(ctx, DAEMON_SECONDS), &config->now,
                        err) < 0)
         return -1;
-    config->stale = access(stale_flag_of(config).path, F_OK) == 0;
+    /* The daemon may have been unable to read a file with a wrong label. */
+    config->stale = access(stale_flag_of(config).path, F_OK) == 0 ||
+                    relabel_is_due(ctx, config->spec->resource);
     if (!config->observed)
         config->found = config->now;
     config->observed = true;

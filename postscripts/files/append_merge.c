@@ -9,6 +9,7 @@
 #include "common/clock.h"
 #include "common/content/lines.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "postscripts/files/safe_path.h"
 
 #define APPENDED WIRE_NODE_DIR "/appended"
@@ -127,7 +128,7 @@ int append_merge_observe(struct append_merge *append_merge, struct file_install 
  * wait with a deadline, so this polls. */
 static int lock_accounts(struct error *err)
 {
-    int fd = open(ACCOUNTS_LOCK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int fd = labelled_openat(AT_FDCWD, ACCOUNTS_LOCK, NULL, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     double deadline = clock_now() + LOCK_SECONDS;
 
     while (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0) {

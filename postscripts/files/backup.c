@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file_label.h"
 #include "postscripts/files/safe_path.h"
 
 int backup_save(struct backup *backup, const struct file_install *install, struct error *err)
@@ -46,7 +47,8 @@ static int remove_new(const struct backup *backup, struct error *err)
         return err->kind == ERR_NOT_FOUND ? 0 : -1;
     if ((unlinkat(dir, basename(path), backup->entry.kind == ENTRY_DIR ? AT_REMOVEDIR : 0) < 0 &&
          errno != ENOENT && errno != ENOTEMPTY) ||
-        (backup->is_link && symlinkat(buffer_text(&backup->content), dir, basename(path)) < 0))
+        (backup->is_link &&
+         labelled_symlinkat(buffer_text(&backup->content), dir, basename(path), NULL) < 0))
         result = error_errno(err, "cannot put %s back", path);
     close(dir);
     return result;

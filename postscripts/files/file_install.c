@@ -9,6 +9,7 @@
 
 #include "common/atomic_file.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "postscripts/files/safe_path.h"
 
 void install_ctx_init(struct install_ctx *installer, const struct script_ctx *ctx, bool flushes)
@@ -179,7 +180,8 @@ static int adjust(int dir, const struct file_install *install, struct error *err
     const char *name = basename(install->path);
     int fd, result;
 
-    if (install->difference == DIFFERS_MISSING && mkdirat(dir, name, 0700) < 0 && errno != EEXIST)
+    if (install->difference == DIFFERS_MISSING && labelled_mkdirat(dir, name, 0700) < 0 &&
+        errno != EEXIST)
         return error_errno(err, "cannot create the directory");
     fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     result = fd < 0 || set_identity(fd, &install->wanted) < 0

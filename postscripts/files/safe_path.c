@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 
 /* Opens the subdirectory "name" of "dir". "shown" is its full path, for error messages. */
 static int step_into(int dir, const char *name, const char *shown, bool makes_dirs,
@@ -16,7 +17,7 @@ static int step_into(int dir, const char *name, const char *shown, bool makes_di
     struct stat link;
 
     if (next < 0 && errno == ENOENT && makes_dirs) {
-        if (mkdirat(dir, name, 0755) < 0 && errno != EEXIST)
+        if (labelled_mkdirat(dir, name, 0755) < 0 && errno != EEXIST)
             return error_errno(err, "cannot make %s", shown);
         next = openat(dir, name, flags | O_NOFOLLOW);
     } else if (next < 0 && fstatat(dir, name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&

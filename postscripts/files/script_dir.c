@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/text.h"
 #include "postscripts/cache/gc_roots.h"
 #include "postscripts/files/file_install.h"
@@ -98,6 +99,20 @@ static int place_all(struct install_ctx *installer, const struct manifest *manif
     return result;
 }
 
+/* The policy is asked about all of the files at once, also about those that are still missing. */
+static int mend_labels(const struct manifest *manifest, struct error *err)
+{
+    file_label_expect(MYPOSTSCRIPT, S_IFREG);
+    FOR_EACH (entry, manifest)
+        file_label_expect(entry->path, entry->kind == ENTRY_DIR ? S_IFDIR : S_IFREG);
+    if (file_label_mend(JOB_TREE, err) < 0)
+        return -1;
+    FOR_EACH (entry, manifest)
+        if (file_label_mend(entry->path, err) < 0)
+            return -1;
+    return file_label_mend(MYPOSTSCRIPT, err);
+}
+
 static bool is_shell_name(const char *name)
 {
     return *name && !strspn(name, TEXT_DIGITS) && !name[strspn(name, TEXT_LETTERS TEXT_DIGITS "_")];
@@ -139,6 +154,7 @@ static int update(struct install_ctx *installer, struct manifest *manifest, stru
     if (mkdir_root_only(JOB_TREE, 0755, err) < 0 ||
         cache_read_manifest(installer->ctx, digest, manifest, err) < 0 ||
         gc_roots_keep_manifest("tree", digest, manifest, err) < 0 ||
+        mend_labels(manifest, err) < 0 ||
         fetch_differences(installer, manifest, &differs, err) < 0 ||
         retire_old(manifest, err) < 0 || (differs && place_all(installer, manifest, err) < 0) ||
         write_mypostscript(installer, err) < 0)

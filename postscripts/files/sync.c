@@ -7,6 +7,7 @@
 
 #include "common/content/lines.h"
 #include "postscripts/cache/gc_roots.h"
+#include "postscripts/runner/relabel.h"
 
 enum {
     /* Files beyond this total are written directly to their targets, so they take space only
@@ -153,6 +154,15 @@ static int fill_cache(struct sync *sync, struct error *err)
     return result;
 }
 
+static void watch_labels(struct script_ctx *ctx, const struct sync *sync)
+{
+    FOR_EACH (sync_file, &sync->entries)
+        if (sync_file->install.path && !sync_file->ended && sync_file->phase == sync->phase)
+            relabel_watch(ctx, sync_file->install.path, sync_file->install.path,
+                          sync_file->entry->kind == ENTRY_DIR ? S_IFDIR : S_IFREG,
+                          sync->phase != SYNC_PHASE_OTHERS);
+}
+
 static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_phase phase,
                          struct error *err)
 {
@@ -171,6 +181,7 @@ static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_ph
         ctx_report(ctx, entry->path, MESSAGE_FAILURE, "%s", err->text);
     }
     let_later_win(sync);
+    watch_labels(ctx, sync);
     /* Outside the watchdog a failure here is harmless: each missing file is fetched again later. */
     return !ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && phase != SYNC_PHASE_OTHERS ? -1 : 0;
 }

@@ -13,6 +13,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/subprocess.h"
 #include "postscripts/system/frames.h"
 #include "postscripts/system/sysfs.h"
@@ -46,6 +47,7 @@ static _Noreturn void be_child(const struct child *child)
         _exit(SUBPROCESS_CANNOT_START);
     close(child->output[PARENT]);
     close(child->control[PARENT]);
+    file_label_forget(); /* An earlier script may have changed the policy. */
     ctx_init(&ctx, child->task->job, child->task->script);
     ctx.watchdog.runner = child->control[CHILD];
     child->task->work(&ctx, &finish);

@@ -30,8 +30,20 @@ void ctx_init(struct script_ctx *ctx, const struct job *job, const struct job_sc
     ctx->may_disrupt = ctx_is_at_boot(ctx);
 }
 
+void ctx_forget_watched_files(struct script_ctx *ctx)
+{
+    FOR_EACH (file, &ctx->watched_files) {
+        free(file->resource);
+        free(file->path);
+    }
+    free(ctx->watched_files.items);
+    ctx->watched_files.items = NULL;
+    ctx->watched_files.count = 0;
+}
+
 void ctx_free(struct script_ctx *ctx)
 {
+    ctx_forget_watched_files(ctx);
     builtin_arguments_free(&ctx->arguments);
     FOR_EACH (each, &ctx->resources) {
         struct resource *resource = *each;

@@ -47,12 +47,20 @@ struct script_ctx {
         struct resource **items;
         size_t count;
     } resources;
+    struct {
+        struct watched_file {
+            char *resource, *path;
+            bool risky;
+        } * items;
+        size_t count;
+    } watched_files; /* See relabel.h. */
     json_t *steps;
     enum failure failure; /* This is the first failure code that any resource reported. */
 };
 
 void ctx_init(struct script_ctx *ctx, const struct job *job, const struct job_script *script);
 void ctx_free(struct script_ctx *ctx);
+void ctx_forget_watched_files(struct script_ctx *ctx);
 
 bool ctx_is_dry(const struct script_ctx *ctx);
 

@@ -3,6 +3,7 @@
  * verifies. */
 #include "common/text.h"
 #include "postscripts/runner/postscript.h"
+#include "postscripts/runner/relabel.h"
 
 /* A stage may need several rounds, because one step can undo another: a link that goes down loses
  * its routes, for example. */
@@ -14,6 +15,7 @@ struct execution {
     void *state;
     struct strlist touched; /* These resources have steps that were taken and not undone. */
     struct strlist risked;  /* These resources have risky steps that are not confirmed. */
+    struct old_labels old_labels;
     struct execution *earlier;
 };
 
@@ -86,7 +88,8 @@ static void take_step(struct execution *execution, const struct step *step, int 
 
         ctx_log_step(ctx, step, "");
         strlist_add_once(&execution->touched, step->resource);
-        result = execution->stage->apply(ctx, execution->state, step, &err);
+        result = step->relabels ? relabel_apply(step, &execution->old_labels, &err)
+                                : execution->stage->apply(ctx, execution->state, step, &err);
         if (result < 0)
             ctx_report_named(ctx, step->resource, MESSAGE_FAILURE, err.failure, "cannot %s: %s",
                              text, err.text);
@@ -96,6 +99,22 @@ static void take_step(struct execution *execution, const struct step *step, int 
     free(text);
 }
 
+/* The labels come first, so that a daemon can read its files by the time that it is reloaded. */
+static int observe_and_plan(struct execution *execution, struct plan *plan, struct error *err)
+{
+    struct plan own = { 0 };
+
+    ctx_forget_watched_files(execution->ctx);
+    if (execution->stage->observe(execution->ctx, execution->state, err) < 0 ||
+        relabel_plan(execution->ctx, plan, err) < 0)
+        return -1;
+    execution->stage->plan(execution->state, &own);
+    FOR_EACH (step, &own)
+        *APPEND(plan) = *step;
+    free(own.items);
+    return 0;
+}
+
 static int converge(struct execution *execution, struct error *err)
 {
     bool again = true;
@@ -103,9 +122,10 @@ static int converge(struct execution *execution, struct error *err)
     for (int round = 0; again && round <= MOST_ROUNDS; round++) {
         struct plan plan = { 0 };
 
-        if (execution->stage->observe(execution->ctx, execution->state, err) < 0)
+        if (observe_and_plan(execution, &plan, err) < 0) {
+            plan_free(&plan);
             return -1;
-        execution->stage->plan(execution->state, &plan);
+        }
         screen_steps(execution, &plan);
         again = false;
         FOR_EACH (step, &plan) {
@@ -169,7 +189,8 @@ static void undo_failed(struct execution *execution)
             ctx_report(ctx, *resource, MESSAGE_NOTE, "the changes were not undone, since %s",
                        obstacle);
     } else if (failed.count && stage->plan_undo) {
-        undone = undo_resources(execution, &failed, &err) &&
+        undone = undo_resources(execution, &failed, &err);
+        undone = relabel_undo(&execution->old_labels, &failed, &err) == 0 && undone &&
                  (!stage->undone || stage->undone(ctx, execution->state, &err) == 0);
         FOR_EACH (resource, &failed) {
             strlist_remove(&execution->touched, *resource);
@@ -264,6 +285,7 @@ static int run_stages(struct execution *earlier, struct script_ctx *ctx,
         result = roll_back(&execution, err);
     strlist_free(&execution.touched);
     strlist_free(&execution.risked);
+    old_labels_free(&execution.old_labels);
     return result;
 }
 

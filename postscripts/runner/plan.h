@@ -17,8 +17,9 @@ struct step {
     /* This says why the step must not be taken, or is NULL. A refusal fails the resource before any
      * of its steps is taken. */
     char *refusal;
-    bool risky;   /* The step could cut the node off, so it is taken under the watchdog. */
-    void *change; /* This is the stage's own data for the step, in one block of memory. */
+    bool risky;    /* The step could cut the node off, so it is taken under the watchdog. */
+    bool relabels; /* The step is the runner's own; see relabel.h. */
+    void *change;  /* This is the stage's own data for the step, in one block of memory. */
 };
 
 /* A plan owns everything that its steps point to. A zeroed struct is an empty plan. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/wire/frame.h"
 
 int mkdir_root_only(const char *path, mode_t mode, struct error *err)
@@ -28,8 +29,12 @@ int statedir_open_lock(struct error *err)
 
     if (geteuid() != 0)
         return error_set(err, ERR_REFUSED, "postscripts must run as root");
-    if (mkdir_root_only(WIRE_NODE_DIR, 0700, err) < 0)
+    /* The shell that stored this program may have made the directory, without asking the policy. */
+    file_label_inherit_below(WIRE_NODE_DIR);
+    if (mkdir_root_only(WIRE_NODE_DIR, 0700, err) < 0 ||
+        file_label_tree(WIRE_NODE_DIR, WIRE_NODE_DIR, err) < 0)
         return -1;
-    fd = open(WIRE_NODE_DIR "/lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    fd = labelled_openat(AT_FDCWD, WIRE_NODE_DIR "/lock", NULL, O_RDONLY | O_CREAT | O_CLOEXEC,
+                         0600);
     return fd < 0 ? error_errno(err, "cannot open " WIRE_NODE_DIR "/lock") : fd;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 
 #define DIRECTORY "/var/log/xcat"
 #define LOG DIRECTORY "/xcat.log"
@@ -23,7 +24,9 @@ struct log log_open(void)
     if (file_make_dir(DIRECTORY, 0755, &unlogged) < 0 ||
         (lstat(LOG, &old) == 0 && old.st_size > LONGEST_LOG && rename(LOG, LOG ".old") < 0))
         return log;
-    log.fd = open(LOG, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    log.fd =
+        labelled_openat(AT_FDCWD, LOG, NULL,
+                        O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (log.fd >= 0 && fchmod(log.fd, 0600) < 0)
         log_close(&log);
     return log;

@@ -1,8 +1,8 @@
 #include "postscripts/system/daemon.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
+#include "common/path_in_root.h"
 #include "common/text.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
@@ -23,14 +23,6 @@ bool daemon_has_process(const struct daemon *daemon, long pid)
 static bool is_its_process(const char *pid, void *daemon)
 {
     return daemon_has_process(daemon, strtol(pid, NULL, 10));
-}
-
-static bool is_in_chroot(void)
-{
-    struct stat ours, first;
-
-    return stat("/", &ours) == 0 && stat("/proc/1/root/", &first) == 0 &&
-           (ours.st_dev != first.st_dev || ours.st_ino != first.st_ino);
 }
 
 /* Runs "systemctl QUESTION SERVICE" and appends the lines that it prints. The exit status is
@@ -74,7 +66,7 @@ static int observe_unit(const char *service, double deadline, struct daemon_stat
 int daemon_observe(const struct daemon *daemon, double deadline, struct daemon_state *state,
                    struct error *err)
 {
-    *state = (struct daemon_state){ is_in_chroot()       ? INIT_INSTALLER
+    *state = (struct daemon_state){ runs_in_chroot()     ? INIT_INSTALLER
                                     : systemd_is_first() ? INIT_SYSTEMD
                                                          : INIT_SCRIPT };
     for (size_t i = 0; !state->service && i < ARRAY_LENGTH(daemon->services); i++) {

@@ -1,12 +1,14 @@
 #include "postscripts/system/systemctl_shim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/strlist.h"
 #include "common/text.h"
 #include "postscripts/system/sysfs.h"
@@ -33,7 +35,7 @@ static bool prepare(void)
     needed = pending.count && self && systemd_runs() &&
              file_make_dir(SYSTEMCTL_SHIM_DIR, 0755, &no_dir) == 0 &&
              (unlink(SYSTEMCTL_SHIM_DIR "/systemctl") == 0 || errno == ENOENT) &&
-             symlink(self, SYSTEMCTL_SHIM_DIR "/systemctl") == 0;
+             labelled_symlinkat(self, AT_FDCWD, SYSTEMCTL_SHIM_DIR "/systemctl", NULL) == 0;
     strlist_free(&pending);
     free(self);
     return needed;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file_label.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
 #include "db/objects/object.h"
@@ -49,6 +50,7 @@ static int install(const struct command *command, const char *root, struct error
     struct strlist keys = { 0 };
     int result = -1;
 
+    file_label_inherit_below(root);
     if (prepare_plan(command->settings, root, NULL, &changes, err) == 0 &&
         prepare_read_host_keys(root, &keys, err) == 0 && apply(command, &changes, err) == 0)
         result = changes.count || prepare_lacks_host_key(&keys);

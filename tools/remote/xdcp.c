@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file_label.h"
 #include "common/text.h"
 #include "engine/filesync/copy.h"
 #include "engine/filesync/fileset_build.h"
@@ -143,6 +144,7 @@ static int pull(struct remote_cmd *remote, struct transfer *transfer, const char
         return -1;
     transfer->pull.umask = umask(0);
     umask(transfer->pull.umask);
+    file_label_inherit_below(target); /* The nodes choose the names, one at a time. */
     transfer->pull.dir = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (transfer->pull.dir < 0)
         return error_errno(err, "cannot open the target directory %s", target);

@@ -80,10 +80,3 @@ struct root_file *root_scan_find(const struct root_scan *scan, const char *path)
             return file;
     return NULL;
 }
-
-bool path_is_within(const char *path, const char *dir)
-{
-    size_t length = strlen(dir);
-
-    return strncmp(path, dir, length) == 0 && (!path[length] || path[length] == '/');
-}

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "common/content/digest.h"
+#include "common/path_in_root.h"
 #include "common/pool.h"
 
 struct root_file {
@@ -34,6 +35,3 @@ void root_scan_free(struct root_scan *scan);
 
 /* Returns the file at this path inside the root, or NULL. No symbolic link is followed. */
 struct root_file *root_scan_find(const struct root_scan *scan, const char *path);
-
-/* Returns true if the path is "dir" or lies under it. */
-bool path_is_within(const char *path, const char *dir);

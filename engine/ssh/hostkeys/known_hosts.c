@@ -10,6 +10,7 @@
 
 #include "common/base64.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/hash.h"
 #include "common/strlist.h"
 #include "common/text.h"
@@ -146,7 +147,8 @@ struct known_hosts *known_hosts_load(const char *path, struct error *err)
 int known_hosts_lock(const char *path, int flags)
 {
     for (;;) {
-        int fd = open(path, flags | O_CLOEXEC, 0600);
+        int fd = flags & O_CREAT ? labelled_openat(AT_FDCWD, path, NULL, flags | O_CLOEXEC, 0600)
+                                 : open(path, flags | O_CLOEXEC);
         struct stat locked = { 0 };
         bool failed = fd < 0 || flock(fd, LOCK_EX) < 0 || fstat(fd, &locked) < 0;
 

@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "postscripts/builtins/scheduler/cgroup.h"
 #include "postscripts/runner/postscript.h"
+#include "postscripts/runner/relabel.h"
 
 enum { VERSION_SECONDS = 60 };
 
@@ -22,8 +23,12 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct cgroup_context *context = state;
 
-    return cgroup_observe(&context->facts, &context->options, ctx_deadline_in(ctx, VERSION_SECONDS),
-                          err);
+    if (cgroup_observe(&context->facts, &context->options, ctx_deadline_in(ctx, VERSION_SECONDS),
+                       err) < 0)
+        return -1;
+    if (context->facts.cgroup_path)
+        relabel_watch_target(ctx, CGROUP_RESOURCE, context->facts.cgroup_path);
+    return 0;
 }
 
 static void plan_steps(const void *state, struct plan *plan)

@@ -10,13 +10,17 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
 #include "common/wire/frame.h"
 #include "postscripts/builtins/scheduler/stub.h"
 #include "postscripts/system/sysfs.h"
 
-#define STUB_PATH WIRE_NODE_DIR "/gpu-stub.so"
+#define STUB_NAME "/gpu-stub.so"
+/* Under SELinux the stub lies where the policy labels it as a library, since a confined program may
+ * load no other file. */
+#define LIBRARY_DIR "/usr/local/lib/railyard"
 
 enum {
     PLACEHOLDER_BELOW = 64, /* No ELF file has fewer bytes than this. */
@@ -197,15 +201,18 @@ static int unmount_stub(int fd, struct error *err)
  * system that holds the stub. */
 static int mount_stub(const struct library *library, int placeholder, struct error *err)
 {
+    bool is_labelled = file_labels_are_set();
+    const char *path = is_labelled ? LIBRARY_DIR STUB_NAME : WIRE_NODE_DIR STUB_NAME;
     struct buffer stub = { 0 };
-    int result, mounted;
+    int result = is_labelled ? file_make_dir(LIBRARY_DIR, 0755, err) : 0, mounted;
 
     buffer_add(&stub, stub_bytes, stub_size);
-    result = file_update(STUB_PATH, &stub, 0755, err);
+    if (result == 0)
+        result = file_update(path, &stub, 0755, err);
     buffer_free(&stub);
     if (result < 0)
         return -1;
-    if (mount(STUB_PATH, fd_path(placeholder).text, NULL, MS_BIND, NULL) < 0)
+    if (mount(path, fd_path(placeholder).text, NULL, MS_BIND, NULL) < 0)
         return error_errno(err, "mount");
     mounted = open_library(library->dir, library->name);
     if (mounted < 0)
