@@ -151,6 +151,7 @@ libengine_a_SOURCES = \
 	engine/scheduler/volcano/read.c \
 	engine/scheduler/volcano/volcano.h \
 	engine/settings.c engine/settings.h \
+	engine/setup/boot_labels.c engine/setup/boot_labels.h \
 	engine/setup/boot_services.c engine/setup/boot_services.h \
 	engine/setup/host_setup.c engine/setup/host_setup.h \
 	engine/setup/site_defaults.c engine/setup/site_defaults.h \

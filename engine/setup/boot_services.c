@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/selinux.h"
 #include "common/text.h"
 #include "db/store/state.h"
 #include "engine/boot/dns/dns.h"
@@ -238,6 +239,14 @@ static int compare(const char *path, const struct buffer *fetched, struct error 
     return 0;
 }
 
+static const char *advice_on_access(void)
+{
+    return selinux_enforces()
+               ? "run railyard init for the SELinux labels, and check that everyone can read the "
+                 "file and its directories"
+               : "check that everyone can read the file and its directories";
+}
+
 static void test_loader(struct service_test *test, const char *loader)
 {
     char *path = xasprintf("%s/%s", test->services->tftpdir, loader);
@@ -256,7 +265,7 @@ static void test_loader(struct service_test *test, const char *loader)
                      ? "Kea serves no TFTP, so run a TFTP server for site.tftpdir"
                  : err.kind == ERR_NOT_FOUND
                      ? "check that site.dhcpinterfaces has this interface, and run railyard init"
-                     : "check that everyone can read the file and its directories");
+                     : advice_on_access());
         }
     }
     buffer_free(&content);
@@ -282,16 +291,6 @@ static void test_dhcp(struct service_test *test)
     strlist_free(&programs);
     for (size_t i = 0; i < ARRAY_LENGTH(loaders) && !test->has_failed; i++)
         test_loader(test, loaders[i].name);
-}
-
-static bool selinux_enforces(void)
-{
-    struct error absent;
-    char *mode = file_read_line("/sys/fs/selinux/enforce", &absent);
-    bool enforces = text_equal(mode, "1");
-
-    free(mode);
-    return enforces;
 }
 
 static int fetch(const struct service_test *test, const char *top, const char *name,
@@ -325,9 +324,7 @@ static void test_web_file(struct service_test *test, const char *top, const char
             error_format_prefix(&err, "%s", url);
             fail(test, DAEMON_WEB, "http", &err,
                  status != HTTP_FORBIDDEN ? "run railyard init, and see the web server's log"
-                 : selinux_enforces()
-                     ? "check the directories' modes and SELinux labels; see railyard-init(8)"
-                     : "check that everyone can read the file and its directories");
+                                          : advice_on_access());
         }
     }
     buffer_free(&body);

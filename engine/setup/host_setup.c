@@ -7,10 +7,12 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/subprocess.h"
 #include "common/text.h"
 #include "engine/daemons/dnsmasq_config.h"
 #include "engine/daemons/units.h"
+#include "engine/setup/boot_labels.h"
 #include "engine/setup/web_server.h"
 #include "engine/ssh/auth/private_key.h"
 
@@ -18,6 +20,7 @@
 /* This file is in the state directory from before the virtual host is written until the server has
  * read it, so that the next run finishes one that was interrupted in between. */
 #define WEB_PENDING "web.pending"
+#define LABELS_PENDING "labels.pending" /* This does the same for relabelling the boot files. */
 
 enum { KEYGEN_SECONDS = 60, SETTLE_SECONDS = 10, SETTLE_MICROSECONDS = 200000 };
 
@@ -179,6 +182,56 @@ static int ensure_key(struct host_setup *setup, struct error *err)
     return found < 0 ? -1 : 0;
 }
 
+static int relabel(struct host_setup *setup, const struct served_dir *dir, const char *pending,
+                   bool is_due, struct error *err)
+{
+    int state = is_due ? BOOT_LABELS_STALE : boot_labels_observe(dir, err);
+
+    if (state < 0 || state == BOOT_LABELS_RIGHT || access(dir->path, F_OK) < 0)
+        return state < 0 ? -1 : 0;
+    if (!setup->dry_run &&
+        (file_replace_private(pending, "", 0, err) < 0 || boot_labels_restore(dir, err) < 0))
+        return -1;
+    report(setup, "relabel", "relabelled", dir->path);
+    return 0;
+}
+
+static int ensure_module(struct host_setup *setup, const struct served_dir *tftpdir,
+                         const struct served_dir *installdir, struct error *err)
+{
+    int state = boot_labels_observe(tftpdir, err);
+
+    if (state >= 0 && state != BOOT_LABELS_DENIED)
+        state = boot_labels_observe(installdir, err);
+    if (state != BOOT_LABELS_DENIED)
+        return state < 0 ? -1 : 0;
+    if (!setup->dry_run && boot_labels_install_module(tftpdir, installdir, err) < 0)
+        return -1;
+    report(setup, "install the SELinux module", "installed the SELinux module", POLICY_MODULE);
+    return 0;
+}
+
+static int set_up_labels(struct host_setup *setup, struct error *err)
+{
+    const struct boot_services *services = &setup->services;
+    const struct served_dir dirs[] = {
+        { .path = services->tftpdir,
+          .sample = TEST_BOOT_FILE,
+          .is_for_dnsmasq = services->dhcp == &dhcp_dnsmasq },
+        { .path = services->installdir, .sample = TEST_ROOT_FILE },
+    };
+    char *pending = xasprintf("%s/" LABELS_PENDING, services->settings->state_dir);
+    bool was_interrupted = file_labels_are_set() && access(pending, F_OK) == 0;
+    int result = ensure_module(setup, &dirs[0], &dirs[1], err);
+
+    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(dirs); i++)
+        result = relabel(setup, &dirs[i], pending, was_interrupted, err);
+    if (result == 0 && !setup->dry_run)
+        result = file_remove(pending, err);
+    free(pending);
+    return result;
+}
+
 static int write_files(struct host_setup *setup, struct error *err)
 {
     char *scripts = xasprintf("%s/postscripts", setup->services.installdir);
@@ -312,8 +365,8 @@ int host_setup_apply(struct host_setup *setup, struct error *err)
     mode_t mask = umask(022); /* The daemons read the files as users of their own. */
     int result = -1;
 
-    if (ensure_key(setup, err) == 0 && write_files(setup, err) == 0 &&
-        set_up_dhcp(setup, err) == 0 && set_up_web(setup, err) == 0)
+    if (ensure_key(setup, err) == 0 && set_up_labels(setup, err) == 0 &&
+        write_files(setup, err) == 0 && set_up_dhcp(setup, err) == 0 && set_up_web(setup, err) == 0)
         result = ensure_daemon(setup, DAEMON_BOOT_SERVER, CONFIG_UNCHANGED, err);
     umask(mask);
     return result;
