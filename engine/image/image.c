@@ -172,6 +172,7 @@ static int take_version(struct image *image, const char *dir, const struct image
     struct stat root;
 
     image->version = pool_text(pool, version->id);
+    image->is_labelled = version->is_labelled;
     image->root_size = version->root_size;
     image->root_digest = version->root_digest;
     image->kernel = find_file(place, (const char *[]){ VERSION_KERNEL, NULL }, false, pool);

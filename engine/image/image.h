@@ -13,7 +13,8 @@ struct image {
 
     /* The fields below are zero for xCAT's files. */
     const char *version;
-    bool is_pinned; /* The version was asked for by its ID. */
+    bool is_pinned;   /* The version was asked for by its ID. */
+    bool is_labelled; /* Its files have SELinux labels. */
     long long root_size;
     struct digest root_digest;
 };

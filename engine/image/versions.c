@@ -50,6 +50,7 @@ static bool decode(json_t *value, struct image_versions *versions)
     *version = (struct image_version){ .time = time,
                                        .root_size = size,
                                        .kernel_release = pool_text(&versions->pool, kernel) };
+    version->is_labelled = json_is_true(json_object_get(value, "selinux"));
     memcpy(version->id, id, sizeof(version->id));
     return digest_parse(digest, &version->root_digest) && digest_parse(source, &version->source) &&
            json_to_list(notes, &version->notes);
@@ -84,11 +85,12 @@ int image_versions_save(const char *dir, const struct image_versions *versions, 
     int result;
 
     FOR_EACH (version, versions)
-        json_push(list, json_pack("{s:s, s:I, s:I, s:s, s:s, s:s, s:o}", "id", version->id, "time",
-                                  (json_int_t)version->time, "size", (json_int_t)version->root_size,
-                                  "sha256", version->root_digest.text, "kernel",
-                                  version->kernel_release, "source", version->source.text, "notes",
-                                  json_from_list(&version->notes)));
+        json_push(list,
+                  json_pack("{s:s, s:I, s:I, s:s, s:s, s:s, s:o, s:b}", "id", version->id, "time",
+                            (json_int_t)version->time, "size", (json_int_t)version->root_size,
+                            "sha256", version->root_digest.text, "kernel", version->kernel_release,
+                            "source", version->source.text, "notes",
+                            json_from_list(&version->notes), "selinux", version->is_labelled));
     json_put(index, "versions", list);
     json_append_to(&text, index);
     /* Commands that only read, such as railyard status, need not run as root. */

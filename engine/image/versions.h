@@ -27,6 +27,7 @@ struct image_version {
     long long root_size;
     struct digest root_digest;
     const char *kernel_release;
+    bool is_labelled; /* Its files have SELinux labels, so it boots with SELinux. */
     /* This sums up the root and all else that packimage made the version from. */
     struct digest source;
     struct strlist notes; /* What packimage said that it left out, to be said again. */

@@ -384,7 +384,9 @@ int cmdline_make(const struct cmdline_request *request, struct strlist *words, s
         return -1;
     if (!request->image->version)
         add_for_xcat_initrd(request, words);
-    if (is_red_hat(request->image->os))
+    if (request->image->is_labelled)
+        strlist_split(words, "security=selinux selinux=1", " ");
+    else if (is_red_hat(request->image->os))
         strlist_add(words, "selinux=0");
     if (request->call_port != NOTIFY_PORT)
         strlist_addf(words, NOTIFY_KERNEL_ARGUMENT "%s:%d", address_text(&host->master).text,

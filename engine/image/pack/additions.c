@@ -40,6 +40,7 @@ static const char keys_script[] =
     "    key=/etc/ssh/ssh_host_${type}_key\n"
     "    { [ -s \"$key\" ] || ssh-keygen -q -t \"$type\" -N '' -C '' -f \"$key\"; } && status=0\n"
     "done\n"
+    "[ ! -e /sys/fs/selinux/enforce ] || restorecon /etc/ssh/ssh_host_*_key*\n"
     "exit $status\n";
 
 static int plan_text(const char *root, const char *path, const char *text, mode_t mode,

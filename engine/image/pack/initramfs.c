@@ -17,8 +17,10 @@
 
 enum { DRACUT_SECONDS = 3600, MODPROBE_SECONDS = 120 };
 
-static const char *const module_files[] = { "module-setup.sh", "claim-root.sh", "mount-root.sh",
-                                            "railyard-fetch", "railyard-root" };
+static const char *const module_files[] = {
+    "module-setup.sh", "claim-root.sh", "mount-root.sh",
+    "railyard-fetch",  "railyard-root", "railyard-selinux"
+};
 
 static void add_text(struct hasher *hasher, const char *text)
 {

@@ -3,6 +3,7 @@ libengine_a_SOURCES += \
 	engine/image/pack/additions.c engine/image/pack/additions.h \
 	engine/image/pack/exlist.c engine/image/pack/exlist.h \
 	engine/image/pack/initramfs.c engine/image/pack/initramfs.h \
+	engine/image/pack/labels.c engine/image/pack/labels.h \
 	engine/image/pack/pack.c engine/image/pack/pack.h \
 	engine/image/pack/requirements.c engine/image/pack/requirements.h \
 	engine/image/pack/scan.c engine/image/pack/scan.h \
@@ -19,4 +20,5 @@ dist_dracutmodule_SCRIPTS = \
 	engine/image/pack/dracut/module-setup.sh \
 	engine/image/pack/dracut/mount-root.sh \
 	engine/image/pack/dracut/railyard-fetch \
-	engine/image/pack/dracut/railyard-root
+	engine/image/pack/dracut/railyard-root \
+	engine/image/pack/dracut/railyard-selinux

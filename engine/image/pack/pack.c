@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/path_in_root.h"
 #include "common/text.h"
 #include "engine/image/keys.h"
@@ -16,6 +17,7 @@
 #include "engine/image/pack/additions.h"
 #include "engine/image/pack/exlist.h"
 #include "engine/image/pack/initramfs.h"
+#include "engine/image/pack/labels.h"
 #include "engine/image/pack/requirements.h"
 #include "engine/image/pack/secrets.h"
 #include "engine/image/pack/synced.h"
@@ -38,6 +40,7 @@ struct packer {
     struct digest inputs;
     struct buffer acls;
     struct root_kernel kernel;
+    bool is_labelled;
 };
 
 static const char *path_in(struct packer *packer, const char *dir, const char *name)
@@ -184,7 +187,13 @@ static int fill_view(struct packer *packer, const struct root_view *view, struct
     if (result == 0 && packer->acls.length)
         result = file_replace(list, packer->acls.data, packer->acls.length, 0600, err);
     free(list);
-    return result < 0 ? -1 : view_restore_times(view, err);
+    packer->is_labelled = labels_are_wanted(view->path);
+    if (result < 0 || (packer->is_labelled && labels_prepare(view->path, err) < 0) ||
+        view_restore_times(view, err) < 0)
+        return -1;
+    return packer->is_labelled && !packer->request->previews
+               ? labels_apply(view->path, &packer->request->progress, err)
+               : 0;
 }
 
 /* Returns true for the mksquashfs of Red Hat 8, which has neither zstd nor a way to fix its time.
@@ -371,6 +380,7 @@ static int publish(struct packer *packer, struct error *err)
     struct pack_result *result = packer->result;
     struct image_version version = { .time = time(NULL),
                                      .kernel_release = packer->kernel.release,
+                                     .is_labelled = packer->is_labelled,
                                      .notes = result->notes };
 
     if (name_version(packer, &version, err) < 0 || move_into_place(packer, version.id, err) < 0 ||
@@ -421,6 +431,7 @@ int pack_image(const struct pack_request *request, struct pack_result *result, s
     int status = -1;
 
     packer.store = path_in(&packer, request->dir, VERSIONS_DIR);
+    file_label_inherit_below(packer.store);
     if (image_versions_load(request->dir, &packer.versions, err) == 0 &&
         exlist_read(request->exlist, &packer.exlist, err) == 0 && find_root(&packer, err) == 0 &&
         root_scan(packer.root, &packer.scan, err) == 0 &&

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "engine/image/pack/labels.h"
 
 /* This is 1 January 2000. systemd takes a unit with the time 0 for one that is not on a disk. */
 enum { TIME_OF_NEW_FILES = 946684800 };
@@ -35,15 +36,16 @@ static int make_upper(const char *upper, int lower)
 }
 
 /* The layers are named through descriptors, so that no character of a path can be taken for a
- * separator of the options. */
+ * separator of the options. Without metacopy, labelling would copy every file into memory. */
 static int mount_overlay(const struct root_view *view, struct error *err)
 {
     int lower = open(view->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int memory = open(view->memory, O_PATH | O_DIRECTORY | O_CLOEXEC), result = 0;
     char *upper = xasprintf("%s/upper", view->memory);
-    char *options = xasprintf("lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d/upper,"
-                              "workdir=/proc/self/fd/%d/work",
-                              lower, memory, memory);
+    char *options =
+        xasprintf("lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d/upper,"
+                  "workdir=/proc/self/fd/%d/work%s",
+                  lower, memory, memory, labels_are_wanted(view->source) ? ",metacopy=on" : "");
 
     if (lower < 0 || memory < 0 || make_upper(upper, lower) < 0 ||
         mkdirat(memory, "work", 0700) < 0 || mkdir(view->path, 0700) < 0 ||

@@ -17,11 +17,12 @@ installkernel() {
 
 # An interface that is up cannot be renamed, so it must get its final name here.
 install() {
-    inst_multiple cat chmod curl ip sed sha256sum sleep stat touch tr xargs
+    inst_multiple cat chmod chroot curl find ip sed sha256sum sleep stat touch tr umount xargs
     inst_multiple -o setfacl '/etc/modprobe.d/*.conf' '/etc/udev/rules.d/*net*.rules' \
         '/etc/systemd/network/*.link' '/usr/lib/systemd/network/*.link' '/lib/systemd/network/*.link'
     inst_script "$moddir/railyard-fetch" /sbin/railyard-fetch
     inst_script "$moddir/railyard-root" /sbin/railyard-root
+    inst_script "$moddir/railyard-selinux" /sbin/railyard-selinux
     inst_hook cmdline 90 "$moddir/claim-root.sh"
     inst_hook mount 10 "$moddir/mount-root.sh"
     mkdir -p "$initdir/etc/cmdline.d"
