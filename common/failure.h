@@ -61,6 +61,9 @@ enum failure {
     FAIL_PARTITION_NOT_GRANTED,
     FAIL_NO_BROADCAST_GROUP,
     FAIL_NO_LINK,
+    FAIL_WRONG_FABRIC,
+    FAIL_NO_REPLY,
+    FAIL_UNMANAGED,
 
     /* In power control. */
     FAIL_BMC_DEFINITION,

@@ -61,6 +61,7 @@ libnode_a_SOURCES = \
 	postscripts/network/custom_scripts.c \
 	postscripts/network/driver/driver.c \
 	postscripts/network/driver/service.c postscripts/network/driver/service.h \
+	postscripts/network/kernel/adapters.c postscripts/network/kernel/adapters.h \
 	postscripts/network/kernel/link_in_use.c postscripts/network/kernel/link_in_use.h \
 	postscripts/network/kernel/netlink.h \
 	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
@@ -91,9 +92,11 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/networkmanager.c \
 	postscripts/network/persist/next_boot.c postscripts/network/persist/next_boot.h \
 	postscripts/network/persist/nm_commands.c postscripts/network/persist/nm_commands.h \
+	postscripts/network/persist/nm_exclusions.c postscripts/network/persist/nm_exclusions.h \
 	postscripts/network/persist/nm_originals.c postscripts/network/persist/nm_originals.h \
 	postscripts/network/persist/nm_properties.c postscripts/network/persist/nm_properties.h \
 	postscripts/network/persist/nm_store.c postscripts/network/persist/nm_store.h \
+	postscripts/network/persist/nm_unmanaged.c postscripts/network/persist/nm_unmanaged.h \
 	postscripts/network/persist/persist.c postscripts/network/persist/persist.h \
 	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
 	postscripts/network/plan/addresses.c \
@@ -109,6 +112,7 @@ libnode_a_SOURCES = \
 	postscripts/network/plan/nic_bindings.c postscripts/network/plan/nic_bindings.h \
 	postscripts/network/plan/routes.c \
 	postscripts/network/plan/simulate.c \
+	postscripts/network/plan/unused_settings.c \
 	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
 	postscripts/network/verify/hardware_limits.c postscripts/network/verify/hardware_limits.h \
 	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \

@@ -117,6 +117,8 @@ static void add_address(struct nic *nic, const char *text, const char *network_n
     if (!network)
         return;
     check_reserved(nic, &address, network);
+    if (!nic->network)
+        nic->network = xstrdup(network->name);
     *APPEND(&nic->addresses) = (struct subnet){ address, network->subnet.prefix };
     if (network->mtu && (!nic->mtu || network->mtu < nic->mtu))
         nic->mtu = network->mtu;
@@ -133,6 +135,8 @@ static void add_addresses(struct nic *nic, const char *ips, const char *network_
     for (size_t i = 0; i < addresses.count; i++)
         if (*addresses.items[i])
             add_address(nic, addresses.items[i], i < names.count ? names.items[i] : NULL, networks);
+    if (!nic->network && names.count)
+        nic->network = xstrdup(names.items[0]);
     strlist_free(&addresses);
     strlist_free(&names);
 }
@@ -150,6 +154,7 @@ static void describe(struct nic *nic, const struct nic_column *columns,
         nic_add_fault(nic, NIC_FAULT_VALUE, "nicextraparams.%s: %s", nic->name, err.text);
     add_addresses(nic, nic_column_get(&columns[IPS], nic->name),
                   nic_column_get(&columns[NETWORKS], nic->name), networks);
+    nic->has_params = text_is_set(nic_column_get(&columns[EXTRAPARAMS], nic->name));
     if (nic->params.mtu)
         nic->mtu = nic->params.mtu;
     strlist_split(&nic->lower, nic_column_get(&columns[DEVICES], nic->name), "|");
@@ -258,6 +263,7 @@ void nics_free(struct nics *nics)
         nic_params_free(&nic->params);
         strlist_free(&nic->lower);
         free(nic->custom_script);
+        free(nic->network);
         free(nic->name);
     }
     free(nics->items);

@@ -42,7 +42,10 @@ struct nic {
         struct subnet *items;
         size_t count;
     } addresses;
-    unsigned mtu; /* its own MTU, or else the lowest of its networks; 0 if none is set */
+    /* The network of its first address, or else the one that nicnetworks names; or NULL. */
+    char *network;
+    bool has_params; /* it has nicextraparams */
+    unsigned mtu;    /* its own MTU, or else the lowest of its networks; 0 if none is set */
     struct nic_params params;
     /* The NICs below it, from nicdevices. A partition or a VLAN without nicdevices takes its parent
      * from its name. */

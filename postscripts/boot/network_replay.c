@@ -264,7 +264,7 @@ int network_update_job(struct job *job, struct error *err)
     return 0;
 }
 
-static void drop_nic(struct pairs *variables, const char *variable, const char *nic)
+static void drop_cell(struct pairs *variables, const char *variable, const char *nic)
 {
     struct nic_column column;
     struct error left_to_the_builtin;
@@ -277,6 +277,12 @@ static void drop_nic(struct pairs *variables, const char *variable, const char *
     pairs_set(variables, variable, text);
     free(text);
     nic_column_free(&column);
+}
+
+static void drop_nic(struct pairs *variables, const char *nic)
+{
+    drop_cell(variables, "NICIPS", nic);
+    drop_cell(variables, "NICNETWORKS", nic);
 }
 
 static bool stays_down(const char *extraparams)
@@ -302,11 +308,11 @@ static bool leave_out_nics(struct pairs *variables)
                            &left_to_the_builtin);
     (void)nic_column_parse(pairs_get(variables, "NICEXTRAPARAMS"), &params, &left_to_the_builtin);
     FOR_EACH (cell, &scripts)
-        drop_nic(variables, "NICIPS", cell->nic);
+        drop_nic(variables, cell->nic);
     pairs_set(variables, "NICCUSTOMSCRIPTS", "");
     FOR_EACH (cell, &params)
         if (stays_down(cell->value))
-            drop_nic(variables, "NICIPS", cell->nic);
+            drop_nic(variables, cell->nic);
     complete = !scripts.count;
     nic_column_free(&scripts);
     nic_column_free(&params);

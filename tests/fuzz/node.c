@@ -199,6 +199,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "ledger", fuzz_ledger, true },
     { "manifest", fuzz_manifest, true },
     { "netplan", fuzz_netplan },
+    { "nm_config", fuzz_nm_config },
     { "nmcli", fuzz_nmcli },
     { "node_settings", fuzz_node_settings },
     { "packages", fuzz_packages },

@@ -5,5 +5,5 @@
 
 target_f fuzz_manifest,
     fuzz_journal; /* node_content.c, where "struct manifest_entry" is not the network's */
-target_f fuzz_nmcli, fuzz_netplan; /* node_managers.c */
-target_f fuzz_tpm;                 /* node_tpm.c */
+target_f fuzz_nmcli, fuzz_nm_config, fuzz_netplan; /* node_managers.c */
+target_f fuzz_tpm;                                 /* node_tpm.c */

@@ -5,6 +5,7 @@
 #include <yaml.h>
 
 #include "postscripts/network/persist/netplan_files.h"
+#include "postscripts/network/persist/nm_exclusions.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/textfile.h"
@@ -170,4 +171,17 @@ bool fuzz_netplan(const struct buffer *input)
     REQUIRE(count_setting(path, "eth0", "addresses") == count_setting(first, "eth0", "addresses"));
     REQUIRE(release_eth1() == 0);
     return changed;
+}
+
+/* NetworkManager's settings, or an ifcfg file. Taken means that they leave ib0 unmanaged. */
+bool fuzz_nm_config(const struct buffer *input)
+{
+    const struct nm_device device = {
+        "ib0", "infiniband", "ib_ipoib",
+        "80:00:00:48:FE:80:00:00:00:00:00:00:02:00:00:00:00:00:01:01"
+    };
+
+    (void)nm_config_has_plugin(buffer_text(input), "ifcfg-rh");
+    return nm_config_rule(buffer_text(input), &device) >= NM_RULE_NOT_MANAGED ||
+           nm_ifcfg_excludes(buffer_text(input), &device);
 }

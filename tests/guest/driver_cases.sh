@@ -133,6 +133,16 @@ test_a_port_in_use_holds_back_the_restart() {
     equal "$(restarts)" 1
 }
 
+test_an_onboard_roce_nic_does_not_hold_back_the_restart() {
+    local ports
+    insmod /run/ibvm/simhca.ko ports=1 states=eth vendors=0x14e4
+    ports=(/sys/class/infiniband/sim0/device/net/*)
+    ip address add 10.9.0.4/24 dev "${ports[0]##*/}"
+    ip link set "${ports[0]##*/}" up
+    succeeds configib --dry-run
+    contains "$out" 'driver: would restart openibd'
+}
+
 test_without_a_service_there_is_nothing_to_restart() {
     remove_service
     count_from_here
@@ -148,4 +158,5 @@ test_without_a_service_there_is_nothing_to_restart() {
 # shellcheck disable=SC2034  # for the including script
 same_under_each=(test_a_new_address_on_a_driver_in_use_is_no_ground_for_a_restart
     test_rails_without_a_type_are_awaited_too test_stopped_with_all_ports_there_is_left
+    test_an_onboard_roce_nic_does_not_hold_back_the_restart
     test_missing_is_judged_after_loading_ipoib test_a_port_in_use_holds_back_the_restart)

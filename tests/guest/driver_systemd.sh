@@ -75,11 +75,28 @@ test_failed_is_restarted_once() {
     equal "$(restarts)" 1
 }
 
-test_active_with_nothing_loaded_is_not_restarted() {
-    touch /run/openibd/empty
+test_active_but_stopped_by_its_script_is_restarted_once() {
     start_service
+    openibd stop
+    equal "$(systemctl is-active openibd)" active
     count_from_here
+    succeeds configib
+    contains "$out" 'driver: restart openibd'
+    rails_are_up
+    touch /run/openibd/empty
+    openibd stop
     fails configib --wait 0
+    contains "$out" 'openibd is stopped, but was already restarted in this boot'
+    equal "$(restarts)" 1
+}
+
+test_a_restart_by_hand_is_awaited() {
+    start_service
+    touch /run/openibd/hold
+    /usr/local/sbin/openibd restart &
+    soon test ! -e /sys/module/simhca
+    count_from_here
+    configib_waits
     undisturbed
 }
 

@@ -59,7 +59,8 @@ route add 10.71.0.0/16 nexthop via 10.36.227.1 nexthop via 10.36.227.2
 route add 10.72.0.0/16 via 10.36.227.129
 END
     changes_nothing configib
-    NICIPS='ib0!10.36.227.5' succeeds configib
+    NICIPS='ib0!10.36.227.5' fails configib
+    contains "$out" 'ib1: failed: it is on the network ipoib1, but has no address; set nicips.ib1'
     equal "$(addresses ib0)" '10.36.227.5/25 10.36.227.99/25 192.168.7.1/24'
     contains "$(ip route show 10.70.0.0/16)" 'via 10.36.227.1 dev ib0 mtu 1400'
     contains "$(ip route show 10.71.0.0/16)" 'nexthop via 10.36.227.2'
@@ -102,6 +103,38 @@ test_ethernet_mode() {
     NICEXTRAPARAMS='ib0!HCA=sim0:1,ib1!HCA=sim0:2' fails configib --wait 1
     contains "$out" 'ib0: failed: Ethernet mode: sim0 port 1'
     reaches -I ib0 10.36.227.129
+}
+
+# with_card CLASS VENDOR DEVICE COMMAND...: runs it with that one function on the PCI bus, which has no driver.
+with_card() {
+    # shellcheck disable=SC2016  # for the inner shell
+    unshare --mount sh -c 'mount -t tmpfs none /sys/bus/pci/devices && cd /sys/bus/pci/devices &&
+        mkdir 0000:3b:00.0 && cd 0000:3b:00.0 && echo $0 >class && echo $1 >vendor && echo $2 >device &&
+        shift 2 && exec "$@"' "$@"
+}
+
+test_an_onboard_roce_nic_is_no_adapter() {
+    hardware ports=1 states=eth vendors=0x14e4
+    fails with_card 0x020000 0x15b3 0x1015 railyard-node configib --wait 0
+    contains "$out" 'ib0: failed: no adapter'
+    fails with_card 0x020700 0x15b3 0x101b railyard-node configib --wait 0
+    contains "$out" 'ib0: failed: no driver: the PCI bus has an adapter at 0000:3b:00.0'
+    hardware hcas=2 ports=1 states=eth,active vendors=0x8086,0x15b3
+    fails with_card 0x020700 0x15b3 0x101b railyard-node configib --wait 0
+    contains "$out" 'ib1: failed: no such port: there is no interface ib1; sim1 port 1 is ib0; the adapter at PCI address 0000:3b:00.0 has no RDMA driver'
+    equal "$(addresses ib0)" 10.36.227.4/25
+}
+
+# This kernel knows no XDR, so a file stands in for what a newer one shows beside verbs' NDR.
+test_a_renamed_adapter_at_xdr() {
+    local port=/sys/class/infiniband/ibp1/ports/1
+    hardware hcas=2 ports=1 name=ibp driver=mlx5_core
+    echo 128 | tee /sys/class/infiniband/ibp?/ports/1/sim/speed
+    echo '800 Gb/sec (4X XDR)' >rate
+    NICEXTRAPARAMS='ib0!HCA=mlx5_1:1,ib1!HCA=mlx5_0' succeeds unshare --mount \
+        sh -c "mount --bind rate $port/rate && exec railyard-node configib"
+    contains "$out" 'ib0: changed: ib1, 10.36.227.4/25 on ibp1 port 1 at 800 Gb/s'
+    contains "$out" 'ib1: changed: ib0, 10.36.227.131/25 on ibp0 port 1 at 400 Gb/s'
 }
 
 test_no_adapter_and_then_a_late_one() {

@@ -175,5 +175,98 @@ test_a_shared_profile_takes_no_lease_on_a_member() {
     reaches -I br0 10.8.0.1
 }
 
+settings() { install -D -m 644 /dev/stdin "/etc/NetworkManager/conf.d/$1.conf" <<<"${2//|/$'\n'}"; }
+is_unmanaged() { [[ $(nmcli -g GENERAL.STATE device show "$1") == 10\ * ]]; }
+
+# For each of these settings, NetworkManager itself says whether the run was right to fail.
+test_unmanaged_devices_are_predicted_from_the_settings() {
+    local case verdict
+    export NICIPS='ens1f1!10.8.0.6'
+    for case in '[keyfile]|unmanaged-devices=ens1f1' '[keyfile]|unmanaged-devices=*,except:interface-name:ens*1' \
+        '[keyfile]|unmanaged-devices=except:ens1f0' '[keyfile]|unmanaged-devices=driver:veth;mac:02:00:00:00:00:09' \
+        '[keyfile]|unmanaged-devices=type:veth,interface-name:=ens*' '[keyfile]|unmanaged-devices=type:ethernet' \
+        '[device]|managed=0|[device-a]|match-device=ens1f1|managed=1' \
+        '[device-a]|match-device=ens1f1|managed=0|[device-b]|managed=1' \
+        '[device-a]|match-device=ens1f1|stop-match=yes|[device-b]|managed=0'; do
+        rm -rf /etc/NetworkManager/conf.d
+        boot_again
+        settings site "$case"
+        run apply
+        verdict=$status
+        boot_again
+        if ((verdict)); then soon is_unmanaged ens1f1; else soon has_addresses ens1f1 10.8.0.6/24; fi || fail "$case"
+        ((!verdict)) || equal "$case $(addresses ens1f1)" "$case "
+    done
+}
+
+test_an_unmanaged_link_fails_and_its_profile_waits_for_the_remedy() {
+    settings site '[keyfile]|unmanaged-devices=interface-name:ens1f1'
+    start_manager
+    export NICIPS='ens1f1!10.8.0.6'
+    fails apply --json
+    equal "$(jq -r .failure <<<"$out")" unmanaged
+    fails apply --check
+    contains "$out" 'NetworkManager: failed: the settings of ens1f1 will not survive a reboot, since it is unmanaged: unmanaged-devices in'
+    equal "$(addresses ens1f1)" 10.8.0.6/24
+    succeeds apply --no-persist
+    rm /etc/NetworkManager/conf.d/site.conf
+    fails apply
+    contains "$out" 'restart NetworkManager if you have changed them'
+    boot_again
+    soon has_addresses ens1f1 10.8.0.6/24
+    succeeds apply --check
+}
+
+test_other_reasons_for_an_unmanaged_link() {
+    local file=/etc/sysconfig/network-scripts/ifcfg-data index
+    start_manager
+    export NICIPS='ens1f1!10.8.0.6'
+    succeeds apply
+    nmcli device set ens1f1 managed no # until the next boot
+    succeeds apply
+    nmcli device set ens1f1 managed yes
+    index=$(</sys/class/net/ens1f1/ifindex)
+    install -D /dev/stdin "/run/udev/data/n$index" <<<E:NM_UNMANAGED=1
+    run apply
+    rm -r /run/udev/data
+    contains "$status $out" 'a udev rule sets NM_UNMANAGED'
+    install -D /dev/stdin $file <<<$'DEVICE="ens1f1"\nNM_CONTROLLED=no\nIPADDR=10.8.0.5'
+    succeeds apply # Without the plugin, the file means nothing.
+    settings plugins '[main]|plugins+=ifcfg-rh'
+    run apply
+    mv $file{,.bak}
+    contains "$status $out" "$file has NM_CONTROLLED=no; remove that file"
+    succeeds apply
+    nmcli networking off
+    run apply
+    nmcli networking on
+    contains "$status $out" "run 'nmcli networking on'"
+}
+
+test_railyards_own_unit_makes_up_for_an_unmanaged_link() {
+    settings site '[device]|managed=0'
+    start_manager
+    install -D /dev/null /etc/systemd/system/railyard-network.service
+    NICIPS='ens1f1!10.8.0.6' run apply
+    rm /etc/systemd/system/railyard-network.service
+    equal "$status" 0
+    contains "$out" 'note: ens1f1 is unmanaged, so only railyard-network.service sets it up at boot'
+}
+
+test_networkd_is_used_if_networkmanager_leaves_all_to_it() {
+    local first
+    settings site '[keyfile]|unmanaged-devices=*,except:type:wifi'
+    start_manager
+    first=$daemon
+    start_networkd
+    NICIPS='ens1f1!10.8.0.6' run apply --json
+    kill "$first"
+    wait "$first" || true
+    equal "$status $(jq -r '.scripts[].subjects[].manager // empty' <<<"$out")" '0 systemd-networkd'
+}
+
+full_only test_unmanaged_devices_are_predicted_from_the_settings test_other_reasons_for_an_unmanaged_link \
+    test_networkd_is_used_if_networkmanager_leaves_all_to_it
+
 # shellcheck source=cases.sh
 . "$TESTS_DIR/managers/cases.sh"

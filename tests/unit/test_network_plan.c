@@ -164,6 +164,44 @@ TEST(ports_are_found_by_order_only_without_doubt)
     node_free(&node);
 }
 
+TEST(a_setting_that_does_not_apply_is_named)
+{
+    static const char *const cases[][2] = {
+        { "ib0!miimon=50", "nicextraparams.ib0: miimon has no effect" },
+        { "ib0!GATEWAY=10.2.0.1", "GATEWAY has no effect, since it is not another host in" },
+        { "ib0!GATEWAY=10.1.0.1 DEFROUTE=no", "since the NIC has DEFROUTE=no" },
+        { "ib0!GATEWAY=10.1.0.1,ib1!GATEWAY=10.2.0.1",
+          "ib1: GATEWAY has no effect, since another" },
+        { "ib1!DEFROUTE=yes", "DEFROUTE=yes has no effect, since the NIC has no gateway" },
+        { "ib2!MTU=1500", "ib2: not configured, since it has no address; its nicextraparams" },
+    };
+    struct nic_attributes bond = { "bond0!10.1.0.4", "bond0!bond,ib0!infiniband,ib1!infiniband",
+                                   .devices = "bond0!ib0|ib1" };
+    struct fake_node node = node_with("ib0", "ib1");
+    const char *said;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+        assert_contains(
+            run(&node, (struct nic_attributes){ RAILS, .extraparams = cases[i][0] }, NULL),
+            cases[i][1]);
+    said =
+        run(&node,
+            (struct nic_attributes){ RAILS, .extraparams = "ib0!GATEWAY=10.1.0.1 DEFROUTE=yes "
+                                                           "CONNECTED_MODE=yes,ib1!DEFROUTE=no" },
+            NULL);
+    assert_null(strstr(said, "no effect"));
+    bond.extraparams = "bond0!HCA=mlx5_0 primary=ib7 MTU=1500 fail_over_mac=none,"
+                       "ib0!OPTIONAL=yes ONBOOT=no MTU=2000";
+    said = run(&node, bond, NULL);
+    for (const char *const *key =
+             (const char *const[]){ "bond0: HCA has", "bond0: primary has",
+                                    "bond0: fail_over_mac has", "ib0: OPTIONAL has",
+                                    "ib0: ONBOOT has", "ib0: MTU has", NULL };
+         *key; key++)
+        assert_contains(said, *key);
+    node_free(&node);
+}
+
 TEST(undo_takes_back_one_subject)
 {
     struct fake_node node = node_with("ib0", "ib1");
@@ -288,6 +326,7 @@ int main(void)
         cmocka_unit_test(the_mode_comes_before_the_mtu_and_a_second_plan_is_empty),
         cmocka_unit_test(only_a_stray_or_misplaced_address_is_removed),
         cmocka_unit_test(ports_are_found_by_order_only_without_doubt),
+        cmocka_unit_test(a_setting_that_does_not_apply_is_named),
         cmocka_unit_test(undo_takes_back_one_subject),
         cmocka_unit_test(a_port_found_in_connected_mode_is_persisted_so),
         cmocka_unit_test(a_ledger_from_the_future_or_in_pieces_is_refused),

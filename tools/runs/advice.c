@@ -91,6 +91,11 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_NO_BROADCAST_GROUP] =
         "check the partition's IPoIB group in the subnet manager, then {again}",
     [FAIL_NO_LINK] = "check the cable and the switch port, then {again}",
+    [FAIL_WRONG_FABRIC] = "move the cables as the cause says, then {again}; if they are where they "
+                          "should be, run 'updatenode {range} \"configib --accept-cabling\"'",
+    [FAIL_NO_REPLY] = "look at the rails with 'railyard status --live {range}', then {again}",
+    [FAIL_UNMANAGED] = "change the network manager's setting that the cause names, or pass "
+                       "--no-persist, then {again}",
     [FAIL_BMC_DEFINITION] = "set what the cause names with 'chdef {range}', then {again}",
     [FAIL_BMC_SHARED] = "two nodes are defined with one BMC; compare 'lsdef {range} -i bmc' with "
                         "the other node's, then {again}",

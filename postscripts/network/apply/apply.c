@@ -5,6 +5,7 @@
 #include "postscripts/network/context/net_context.h"
 #include "postscripts/network/kernel/link_in_use.h"
 #include "postscripts/network/kinds/link_ops.h"
+#include "postscripts/network/persist/nm_unmanaged.h"
 #include "postscripts/network/plan/diff.h"
 #include "postscripts/network/verify/hardware_limits.h"
 #include "postscripts/network/verify/verify.h"
@@ -202,8 +203,10 @@ static int report_links(struct script_ctx *ctx, void *state, struct error *err)
                      ? await_links(ctx, net_ctx, err)
                      : VERIFY_DONE;
 
-    if (result == VERIFY_DONE)
+    if (result == VERIFY_DONE) {
         verify_report(net_ctx, ctx);
+        nm_report_unmanaged(net_ctx, ctx);
+    }
     return result;
 }
 

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "postscripts/network/context/net_context.h"
 #include "postscripts/network/driver/service.h"
+#include "postscripts/network/kernel/adapters.h"
 #include "postscripts/network/kernel/link_in_use.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
@@ -22,13 +23,15 @@ struct driver {
 };
 
 /* True if a restart of the driver would take the link down. That includes the adapter's Ethernet
- * ports. */
-static bool belongs_to_driver(const struct link *link)
+ * ports, but not another maker's Ethernet NIC that also does RoCE. */
+static bool belongs_to_driver(const struct link *link, const struct ports *ports)
 {
     char *module = sysfs_link_target("/sys/class/net/%s/device/driver", link->name.text);
-    bool belongs = link->infiniband || (module && strstr(module, "/mlx")) ||
-                   sysfs_exists("/sys/class/net/%s/device/infiniband", link->name.text);
+    bool belongs = link->infiniband || (module && strstr(module, "/mlx"));
 
+    FOR_EACH (port, ports)
+        belongs = belongs || sysfs_exists("/sys/class/net/%s/device/infiniband/%s", link->name.text,
+                                          port->adapter);
     free(module);
     return belongs;
 }
@@ -48,21 +51,26 @@ static bool carries_address(const struct net_state *net, const struct link *link
 /* Returns the name of a link or adapter that a restart would interrupt, or "" if there is none. */
 static struct label find_user(const struct net_context *net_ctx)
 {
+    struct strlist adapters = { 0 };
+    struct label used = { 0 };
+
     FOR_EACH (link, &net_ctx->net.links)
         if (link->carrier &&
             (carries_address(&net_ctx->net, link) ||
              mgmt_path_uses(&net_ctx->desired.bindings.path, &net_ctx->net, link->name)) &&
-            belongs_to_driver(link))
+            belongs_to_driver(link, &net_ctx->ports))
             return label_of(link->name.text);
-    FOR_EACH (port, &net_ctx->ports) {
-        char *user = port->number == 1 ? adapter_user(port->adapter) : NULL;
-        bool used = user;
+    /* A restart unloads the whole RDMA stack, so a job on a RoCE adapter counts too. */
+    sysfs_list(&adapters, ADAPTERS);
+    FOR_EACH (adapter, &adapters) {
+        char *user = adapter_user(*adapter);
 
+        if (user)
+            used = label_of(*adapter);
         free(user);
-        if (used)
-            return label_of(port->adapter);
     }
-    return (struct label){ 0 };
+    strlist_free(&adapters);
+    return used;
 }
 
 static bool has_ipoib(const struct net_state *net)

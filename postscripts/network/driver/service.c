@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/subprocess.h"
 #include "common/text.h"
+#include "postscripts/network/kernel/adapters.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/systemd.h"
@@ -174,10 +175,18 @@ static void ask_others(struct service *service, bool under_systemd, double deadl
     free(script);
 }
 
+/* openibd has no daemon, so systemd and upstart show it as running for ever once it has started,
+ * even after "/etc/init.d/openibd stop". Its script's own status does look at the kernel. */
+static bool seems_unloaded(const struct service *service)
+{
+    return service->state == SERVICE_RUNNING && service->manager != MANAGER_SCRIPT &&
+           text_equal(service->name, "openibd") && !adapters_driver_is_loaded();
+}
+
 struct service service_query(double deadline)
 {
     struct service services[] = { { names[0] }, { names[1] } }, *heavier;
-    bool under_systemd = systemd_is_first();
+    bool under_systemd = systemd_is_first(), unloaded;
 
     if (under_systemd)
         ask_systemd(services, deadline);
@@ -188,10 +197,15 @@ struct service service_query(double deadline)
     heavier = services[1].state > services[0].state ? &services[1] : &services[0];
     /* An init script's status does not show that it is starting, and systemd does not know if
      * somebody has run the script by hand. So look for its process. */
-    if ((heavier->state == SERVICE_STOPPED || heavier->manager == MANAGER_SCRIPT) &&
+    unloaded = seems_unloaded(heavier);
+    if ((heavier->state == SERVICE_STOPPED || heavier->manager == MANAGER_SCRIPT || unloaded) &&
         script_is_busy(heavier->name)) {
         heavier->state = SERVICE_STARTING;
         snprintf(heavier->words, sizeof(heavier->words), "its init script is still running");
+    } else if (unloaded && seems_unloaded(heavier)) { /* the script may have just finished */
+        heavier->state = SERVICE_STOPPED;
+        heavier->is_unloaded = true;
+        snprintf(heavier->words, sizeof(heavier->words), "started, but the driver is not loaded");
     }
     return *heavier;
 }
@@ -203,7 +217,10 @@ int service_restart(const struct service *service, double deadline, struct error
     const char *const commands[][4] = {
         [MANAGER_SYSTEMD] = { "systemctl", "restart", unit },
         /* upstart restarts only a job that is running. */
-        [MANAGER_UPSTART] = { "initctl", service->state == SERVICE_STOPPED ? "start" : "restart",
+        [MANAGER_UPSTART] = { "initctl",
+                              service->state == SERVICE_STOPPED && !service->is_unloaded
+                                  ? "start"
+                                  : "restart",
                               service->name },
         [MANAGER_SCRIPT] = { script, "restart" },
     };

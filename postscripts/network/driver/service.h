@@ -21,11 +21,13 @@ struct service {
     const char *name;
     enum service_manager manager;
     enum service_state state;
-    char words[200]; /* the state in the service manager's own words */
+    bool is_unloaded; /* it counts as stopped, although its manager shows it as running */
+    char words[200];  /* the state in the service manager's own words */
 };
 
-/* Returns the state of the service. If systemctl times out, it is asked again. This never fails: if
- * the service manager does not answer, the state is SERVICE_UNKNOWN. */
+/* Returns the state of the service. openibd is running only if the driver is loaded. If systemctl
+ * times out, it is asked again. This never fails: if the service manager does not answer, the state
+ * is SERVICE_UNKNOWN. */
 struct service service_query(double deadline);
 
 /* Restarts the service. It tries only once, because a restart that timed out may still be

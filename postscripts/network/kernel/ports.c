@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "postscripts/network/kernel/adapters.h"
 #include "postscripts/network/kernel/verbs.h"
 #include "postscripts/system/sysfs.h"
 
-#define ADAPTERS "/sys/class/infiniband"
 #define PORT ADAPTERS "/%s/ports/%u"
 
 enum {
@@ -27,6 +27,21 @@ static enum port_state state_of(long logical, long physical)
     return physical == PHYSICALLY_DISABLED ? PORT_DISABLED : PORT_NO_CABLE;
 }
 
+/* sysfs has a text such as "800 Gb/sec (4X XDR)". Old kernels name no speed for SDR. */
+static void read_rate(struct port *port)
+{
+    char *text = sysfs_text(PORT "/rate", port->adapter, port->number);
+    char *rest = text ? strchr(text, '(') : NULL;
+
+    port->rate = text ? strtod(text, NULL) : 0;
+    if (rest) {
+        port->lanes = (unsigned)strtoul(rest + 1, &rest, 10);
+        rest += strspn(rest, "X ");
+        snprintf(port->speed, sizeof(port->speed), "%.*s", (int)strcspn(rest, ")"), rest);
+    }
+    free(text);
+}
+
 static bool ask_verbs(struct ibv_context *verbs, struct port *port)
 {
     struct verbs_port answer;
@@ -36,44 +51,64 @@ static bool ask_verbs(struct ibv_context *verbs, struct port *port)
     port->ethernet = answer.ethernet;
     port->state = state_of(answer.logical_state, answer.physical_state);
     port->rate = answer.rate;
+    port->lanes = answer.lanes;
+    port->lid = answer.lid;
+    port->manager_lid = answer.manager_lid;
+    port->prefix = answer.prefix;
     port->guid = answer.guid;
+    if (answer.speed)
+        snprintf(port->speed, sizeof(port->speed), "%s", answer.speed);
+    else
+        read_rate(port);
     return true;
+}
+
+static unsigned read_lid(const struct port *port, const char *file)
+{
+    long lid = sysfs_number(PORT "/%s", port->adapter, port->number, file);
+
+    return lid > 0 ? (unsigned)lid : 0;
 }
 
 static void ask_sysfs(struct port *port)
 {
     char *layer = sysfs_text(PORT "/link_layer", port->adapter, port->number);
-    char *rate = sysfs_text(PORT "/rate", port->adapter, port->number);
     char *gid = sysfs_text(PORT "/gids/0", port->adapter, port->number);
     struct address parsed;
     struct error err;
+    uint64_t halves[2];
 
     port->ethernet = text_equal(layer, "Ethernet");
     port->state = state_of(sysfs_number(PORT "/state", port->adapter, port->number),
                            sysfs_number(PORT "/phys_state", port->adapter, port->number));
-    port->rate = rate ? strtod(rate, NULL) : 0;
+    read_rate(port);
+    port->lid = read_lid(port, "lid");
+    port->manager_lid = read_lid(port, "sm_lid");
     if (!port->ethernet && gid && address_parse(gid, &parsed, &err) == 0) {
-        memcpy(&port->guid, parsed.bytes + 8, sizeof(port->guid));
-        port->guid = be64toh(port->guid);
+        memcpy(halves, parsed.bytes, sizeof(halves));
+        port->prefix = be64toh(halves[0]);
+        port->guid = be64toh(halves[1]);
     }
     free(layer);
-    free(rate);
     free(gid);
 }
 
 static void add_adapter(struct ports *ports, const char *name, unsigned card)
 {
     struct ibv_context *verbs = verbs_open(name);
+    char *kernel_name = adapter_kernel_name(name);
 
     for (unsigned number = 1; sysfs_exists(PORT, name, number); number++) {
-        struct port *port = APPEND(ports);
+        struct port port = { .number = number, .card = card };
 
-        snprintf(port->adapter, sizeof(port->adapter), "%s", name);
-        port->number = number;
-        port->card = card;
-        if (!ask_verbs(verbs, port))
-            ask_sysfs(port);
+        snprintf(port.adapter, sizeof(port.adapter), "%s", name);
+        snprintf(port.kernel_name, sizeof(port.kernel_name), "%s", kernel_name ? kernel_name : "");
+        if (!ask_verbs(verbs, &port))
+            ask_sysfs(&port);
+        if (!port.ethernet || adapter_can_switch_mode(name))
+            *APPEND(ports) = port;
     }
+    free(kernel_name);
     verbs_close(verbs);
 }
 
@@ -121,23 +156,6 @@ static void find_port_of(struct ports *ports, const struct link *link)
             port->interface = link->name;
 }
 
-static bool bus_has_adapter(void)
-{
-    enum { INFINIBAND = 0x0207, FABRIC = 0x0208, SERIAL_INFINIBAND = 0x0c06, MELLANOX = 0x15b3 };
-    struct strlist devices = { 0 };
-    bool found = false;
-
-    sysfs_list(&devices, "/sys/bus/pci/devices");
-    FOR_EACH (device, &devices) {
-        long class = sysfs_number("/sys/bus/pci/devices/%s/class", *device) / 256;
-
-        found = found || class == INFINIBAND || class == FABRIC || class == SERIAL_INFINIBAND ||
-                sysfs_number("/sys/bus/pci/devices/%s/vendor", *device) == MELLANOX;
-    }
-    strlist_free(&devices);
-    return found;
-}
-
 void ports_read(struct ports *ports, const struct net_state *net)
 {
     struct strlist places = { 0 };
@@ -146,7 +164,7 @@ void ports_read(struct ports *ports, const struct net_state *net)
     ports_free(ports);
     list_in_hardware_order(&places);
     for (size_t i = 0; i < places.count; i++) {
-        card += i && !is_same_card(places.items[i - 1], places.items[i]);
+        card += ports->count && !is_same_card(places.items[i - 1], places.items[i]);
         add_adapter(ports, basename(places.items[i]), card);
     }
     strlist_free(&places);
@@ -154,13 +172,25 @@ void ports_read(struct ports *ports, const struct net_state *net)
         if (link->kind == LINK_IPOIB)
             find_port_of(ports, link);
     ports->ipoib_loaded = sysfs_exists("/sys/module/ib_ipoib");
-    ports->undriven_adapter = !ports->count && bus_has_adapter();
 }
 
 void ports_free(struct ports *ports)
 {
     free(ports->items);
     *ports = (struct ports){ 0 };
+}
+
+const struct port *ports_named(const struct ports *ports, const char *adapter, unsigned number)
+{
+    const struct port *renamed = NULL;
+
+    FOR_EACH (port, ports) {
+        if (port->number == number && text_equal(port->adapter, adapter))
+            return port;
+        if (port->number == number && text_equal(port->kernel_name, adapter))
+            renamed = port;
+    }
+    return renamed;
 }
 
 const struct port *ports_under(const struct ports *ports, const struct link *link)

@@ -1,5 +1,5 @@
-/* ports.h - lists the ports of the node's RDMA adapters, and their states. It asks libibverbs, or
- * reads sysfs for an adapter whose provider is not linked into this program. */
+/* ports.h - lists the node's ports that are InfiniBand or could be set to it, and their states. It
+ * asks libibverbs, or reads sysfs for an adapter whose provider is not linked into this program. */
 #pragma once
 
 #include "postscripts/network/model/net_state.h"
@@ -20,6 +20,11 @@ struct port {
     double rate; /* Gb/s */
     uint64_t guid;
     struct ifname interface; /* its IPoIB link, if that is in this namespace */
+    char kernel_name[16];    /* what the adapter was called before udev renamed it, or "" */
+    unsigned lanes;
+    char speed[8]; /* of one lane, such as "EDR" */
+    unsigned lid, manager_lid;
+    uint64_t prefix; /* of the subnet */
 };
 
 /* The ports are in the order of the hardware's buses. A zeroed struct is an empty list. */
@@ -27,12 +32,14 @@ struct ports {
     struct port *items;
     size_t count;
     bool ipoib_loaded;
-    bool undriven_adapter; /* the PCI bus has an adapter, but no driver provides a port */
 };
 
 /* Replaces *ports with the ports that the node has now. */
 void ports_read(struct ports *ports, const struct net_state *net);
 void ports_free(struct ports *ports);
+
+/* Returns a port by the present name of its adapter or else by the kernel's, or NULL. */
+const struct port *ports_named(const struct ports *ports, const char *adapter, unsigned number);
 
 /* Returns the port below an IPoIB link or a partition, or NULL. */
 const struct port *ports_under(const struct ports *ports, const struct link *link);

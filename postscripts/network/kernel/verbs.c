@@ -29,16 +29,24 @@ void verbs_close(struct ibv_context *verbs)
         (void)ibv_close_device(verbs); /* it was only read, so nothing can be lost */
 }
 
-/* The width and the speed are each reported as a single bit. */
-static double rate_of(const struct ibv_port_attr *attributes)
+/* The width and the speed are each reported as a single bit. The kernel reports every faster speed
+ * as NDR, so that and all above it are left to sysfs. */
+static void read_rate(const struct ibv_port_attr *attributes, struct verbs_port *port)
 {
-    static const double lanes[] = { 1, 4, 8, 12, 2 };
-    static const double speeds[] = { 2.5, 5, 10, 10, 14, 25, 50, 100 };
+    static const unsigned lanes[] = { 1, 4, 8, 12, 2 };
+    static const struct {
+        const char *name;
+        double rate;
+    } speeds[] = { { "SDR", 2.5 }, { "DDR", 5 },  { "QDR", 10 }, { "FDR10", 10 },
+                   { "FDR", 14 },  { "EDR", 25 }, { "HDR", 50 } };
     size_t width = (size_t)ffs(attributes->active_width),
            speed = (size_t)ffs(attributes->active_speed);
 
-    return width && width <= ARRAY_LENGTH(lanes) && speed ? lanes[width - 1] * speeds[speed - 1]
-                                                          : 0;
+    if (!width || width > ARRAY_LENGTH(lanes) || !speed || speed > ARRAY_LENGTH(speeds))
+        return;
+    port->lanes = lanes[width - 1];
+    port->speed = speeds[speed - 1].name;
+    port->rate = port->lanes * speeds[speed - 1].rate;
 }
 
 bool verbs_read_port(struct ibv_context *verbs, unsigned number, struct verbs_port *port)
@@ -52,10 +60,14 @@ bool verbs_read_port(struct ibv_context *verbs, unsigned number, struct verbs_po
         .ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET,
         .logical_state = attributes.state,
         .physical_state = attributes.phys_state,
-        .rate = rate_of(&attributes),
+        .lid = attributes.lid,
+        .manager_lid = attributes.sm_lid,
     };
-    if (!port->ethernet && ibv_query_gid(verbs, (uint8_t)number, 0, &gid) == 0)
+    read_rate(&attributes, port);
+    if (!port->ethernet && ibv_query_gid(verbs, (uint8_t)number, 0, &gid) == 0) {
+        port->prefix = be64toh(gid.global.subnet_prefix);
         port->guid = be64toh(gid.global.interface_id);
+    }
     return true;
 }
 

@@ -13,8 +13,11 @@ struct ibv_context;
 struct verbs_port {
     bool ethernet;
     long logical_state, physical_state;
-    double rate; /* Gb/s, or 0 for a speed that is not known */
-    uint64_t guid;
+    double rate; /* Gb/s, or 0 if verbs cannot tell; "lanes" and "speed" are then unset too */
+    unsigned lanes;
+    const char *speed;
+    unsigned lid, manager_lid;
+    uint64_t prefix, guid;
 };
 
 /* Returns NULL if the adapter cannot be reached. The other functions accept NULL, and then fail. */

@@ -6,8 +6,10 @@
  * boot; until then it shows the link as "connected (externally)" and leaves it alone. In neither
  * case does the link go down. */
 #include "common/text.h"
+#include "postscripts/network/persist/networkd.h"
 #include "postscripts/network/persist/nm_commands.h"
 #include "postscripts/network/persist/nm_originals.h"
+#include "postscripts/network/persist/nm_unmanaged.h"
 #include "postscripts/system/daemon.h"
 #include "postscripts/system/process.h"
 
@@ -143,10 +145,23 @@ static int release(const struct nm_store *store, const struct nm_connection *con
     return saved < 0 ? -1 : 0;
 }
 
+static bool leaves_all_unmanaged(const struct backend_input *input)
+{
+    struct pairs reasons = { 0 };
+    struct error reported_later;
+    bool all = nm_list_unmanaged(input, &reasons, &reported_later) == 0 && reasons.count;
+
+    FOR_EACH (profile, input->profiles)
+        all = all && (profile->foreign || pairs_get(&reasons, profile->link.name.text));
+    pairs_free(&reasons);
+    return all;
+}
+
+/* Some nodes run NetworkManager beside networkd, and tell it to leave the wired links alone. */
 static bool is_in_charge(const struct backend_input *input)
 {
-    (void)input;
-    return daemon_runs("NetworkManager", "/run/NetworkManager") && process_can_run("nmcli");
+    return daemon_runs("NetworkManager", "/run/NetworkManager") && process_can_run("nmcli") &&
+           !(networkd_runs() && leaves_all_unmanaged(input));
 }
 
 static int plan_edits(const struct backend_input *input, struct config_edits *edits,
@@ -239,5 +254,10 @@ static int activate(const struct backend_input *input, const struct strlist *lin
     return result < 0 ? -1 : let_settle(input->deadline, err);
 }
 
-const struct net_backend backend_networkmanager = { "NetworkManager", is_in_charge, plan_edits,
-                                                    activate, true };
+const struct net_backend backend_networkmanager = {
+    .name = "NetworkManager",
+    .is_in_charge = is_in_charge,
+    .plan_edits = plan_edits,
+    .activate = activate,
+    .touches_links = true,
+};

@@ -134,6 +134,31 @@ int nm_store_read(struct nm_store *store, double deadline, struct error *err)
     return result < 0 ? error_prefix(err, "nmcli cannot list the profiles") : 0;
 }
 
+static void take_device_detail(const char *property, const char *value, void *context)
+{
+    struct nm_store *devices = context;
+
+    if (text_equal(property, "GENERAL.DEVICE"))
+        (void)APPEND(devices);
+    if (devices->count)
+        pairs_set(&devices->items[devices->count - 1].properties, property, value);
+}
+
+int nm_devices_read(struct nm_store *devices, double deadline, struct error *err)
+{
+    struct strlist show = { 0 };
+    int result;
+
+    *devices = (struct nm_store){ 0 };
+    strlist_split(&show,
+                  QUERY "GENERAL.DEVICE,GENERAL.TYPE,GENERAL.DRIVER,GENERAL.HWADDR,GENERAL.STATE "
+                        "device show",
+                  " ");
+    result = ask(&show, deadline, take_device_detail, devices, err);
+    strlist_free(&show);
+    return result < 0 ? error_prefix(err, "nmcli cannot list the devices") : 0;
+}
+
 void nm_store_free(struct nm_store *store)
 {
     FOR_EACH (connection, store) {

@@ -20,6 +20,10 @@ struct nm_store {
 int nm_store_read(struct nm_store *store, double deadline, struct error *err);
 void nm_store_free(struct nm_store *store);
 
+/* Reads the devices instead of the profiles. Each has the properties GENERAL.DEVICE, TYPE, DRIVER,
+ * HWADDR and STATE. */
+int nm_devices_read(struct nm_store *devices, double deadline, struct error *err);
+
 /* Returns the property's value in a form that nmcli accepts as input, or "" if it is not set. */
 const char *nm_get(const struct nm_connection *connection, const char *property);
 

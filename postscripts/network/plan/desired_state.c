@@ -74,6 +74,7 @@ int desired_build(struct desired_state *desired, const struct plan_input *input,
     desired_keep_routes(desired, input);
     desired_add_rail_tables(desired);
     desired_add_routes(desired, input);
+    desired_report_unused(desired, input);
     report_on_names(desired, input->opts);
     return 0;
 }

@@ -42,6 +42,9 @@ void desired_add_rail_tables(struct desired_state *desired); /* multirail.c */
 void desired_add_routes(struct desired_state *desired,
                         const struct plan_input *input); /* routes.c */
 
+void desired_report_unused(struct desired_state *desired,
+                           const struct plan_input *input); /* unused_settings.c */
+
 /* The remaining functions are helpers for those steps. */
 void desired_add_diagnostic(struct desired_state *desired, const char *resource,
                             enum message_severity severity, const char *format, ...)
@@ -54,6 +57,10 @@ void link_unmanage(struct managed_link *managed, const struct managed_link *know
 /* Returns an unmanaged link that has this one as its parent or master, or NULL. */
 const struct link *link_foreign_user(const struct desired_state *desired,
                                      const struct plan_input *input, struct ifname name);
+
+/* Returns the NIC whose gateway should carry the default route of that IP version, or NULL. */
+const struct nic_binding *bindings_default_route(const struct nic_bindings *bindings,
+                                                 const struct net_options *opts, int version);
 
 /* True if the desired state gives the link an address whose subnet contains "address". */
 bool desired_reaches(const struct desired_state *desired, struct ifname link,

@@ -13,10 +13,10 @@ static bool names_its_port(const struct nic *nic)
     return nic->params.hca || nic->params.guid;
 }
 
-static bool is_that_port(const struct port *port, const struct nic_params *params)
+static bool is_that_port(const struct port *port, const struct ports *ports,
+                         const struct nic_params *params)
 {
-    return (!params->hca ||
-            (text_equal(port->adapter, params->hca) && port->number == params->hca_port)) &&
+    return (!params->hca || port == ports_named(ports, params->hca, params->hca_port)) &&
            (!params->guid || port->guid == params->guid);
 }
 
@@ -27,7 +27,7 @@ static void bind_found(struct nic_binding *binding, const struct plan_input *inp
     binding->infiniband = nic->type == NIC_INFINIBAND || names_its_port(nic);
     if (names_its_port(nic)) {
         FOR_EACH (port, input->ports)
-            if (is_that_port(port, &nic->params))
+            if (is_that_port(port, input->ports, &nic->params))
                 binding->device = port->interface;
     } else if (strlen(nic->name) <= LONGEST_NAME && net_link(input->net, ifname_of(nic->name))) {
         binding->device = ifname_of(nic->name);

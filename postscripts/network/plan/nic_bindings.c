@@ -280,6 +280,9 @@ static void select_bindings(struct nic_bindings *bindings, const struct plan_inp
             ifname_equal(binding->device,
                          ifname_is_set(bindings->path.in) ? bindings->path.in : bindings->path.out);
         binding->selected = binding->needed && is_asked_for(binding, input, bindings);
+        binding->idle = !binding->needed && !binding->install && binding->nic->type != NIC_BMC &&
+                        binding->nic->type != NIC_UNUSED && !input->opts->only.count &&
+                        input->opts->scope & scope_of(binding);
         if (binding->needed && !ifname_is_set(binding->device) && !binding_is_virtual(binding))
             binding->waits_for = binding;
     }

@@ -21,8 +21,10 @@ struct nic_binding {
     struct ifname device;                /* empty if the node does not have the device */
     enum link_kind kind;
     bool infiniband;
-    bool needed;                   /* the definition needs it to be configured */
-    bool selected;                 /* it is needed, and this run configures it */
+    bool needed;   /* the definition needs it to be configured */
+    bool selected; /* it is needed, and this run configures it */
+    /* This run would configure it, but it has no address, and no other NIC needs it. */
+    bool idle;
     bool install;                  /* it is the install NIC: the node is reached through it */
     bool custom;                   /* this run starts its niccustomscripts */
     bool mapped;                   /* its device was found by hardware order */

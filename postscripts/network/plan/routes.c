@@ -43,6 +43,23 @@ static int claim_to_default(const struct nic_binding *binding, const struct net_
     return choice == CHOICE_YES ? 4 : holds_ip(binding, opts) ? 3 : binding->infiniband ? 1 : 2;
 }
 
+const struct nic_binding *bindings_default_route(const struct nic_bindings *bindings,
+                                                 const struct net_options *opts, int version)
+{
+    const struct nic_binding *best = NULL;
+    int best_claim = 0;
+
+    FOR_EACH (binding, bindings) {
+        int claim = claim_to_default(binding, opts, version);
+
+        if (claim > best_claim) {
+            best = binding;
+            best_claim = claim;
+        }
+    }
+    return best;
+}
+
 static bool survives(const struct desired_state *desired, const struct net_object *route)
 {
     const struct managed_object *managed = net_config_object(&desired->config, route);
@@ -126,19 +143,11 @@ static bool place_route(struct desired_state *desired, const struct plan_input *
 static void add_default_route(struct desired_state *desired, const struct plan_input *input,
                               int version)
 {
-    const struct nic_binding *best = NULL;
+    const struct nic_binding *best =
+        bindings_default_route(&desired->bindings, input->opts, version);
     struct address gateway;
     struct net_object route;
-    int best_claim = 0;
 
-    FOR_EACH (binding, &desired->bindings) {
-        int claim = claim_to_default(binding, input->opts, version);
-
-        if (claim > best_claim) {
-            best = binding;
-            best_claim = claim;
-        }
-    }
     if (!best || !binding_is_ready(best))
         return;
     gateway = gateway_of(best, input->opts, version);

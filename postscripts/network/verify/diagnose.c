@@ -3,13 +3,16 @@
 #include <inttypes.h>
 
 #include "common/text.h"
+#include "postscripts/network/kernel/adapters.h"
 #include "postscripts/network/kinds/link_ops.h"
 
 static void describe_ports(struct buffer *text, const struct ports *ports, bool with_guids)
 {
     FOR_EACH (port, ports) {
-        buffer_printf(text, "%s%s port %u is ", port == ports->items ? "" : ", ", port->adapter,
-                      port->number);
+        buffer_printf(text, "%s%s", port == ports->items ? "" : ", ", port->adapter);
+        if (*port->kernel_name)
+            buffer_printf(text, " (%s)", port->kernel_name);
+        buffer_printf(text, " port %u is ", port->number);
         buffer_add_text(text, port->ethernet                   ? "in Ethernet mode"
                               : ifname_is_set(port->interface) ? port->interface.text
                                                                : "without an interface here");
@@ -33,8 +36,8 @@ static void explain_named_port(struct buffer *text, const struct nic *nic,
     bool ethernet = false;
 
     FOR_EACH (port, ports)
-        ethernet = ethernet || (port->ethernet && text_equal(port->adapter, params->hca) &&
-                                port->number == params->hca_port);
+        ethernet = ethernet ||
+                   (port->ethernet && port == ports_named(ports, params->hca, params->hca_port));
     if (ethernet) {
         buffer_printf(text, "Ethernet mode: %s port %u is not set to InfiniBand", params->hca,
                       params->hca_port);
@@ -95,13 +98,15 @@ char *cause_of_missing(const struct nic_binding *binding, const struct nic_bindi
                        const struct net_state *net, const struct ports *ports)
 {
     const struct nic *nic = binding->nic;
+    char *undriven = binding->infiniband ? adapters_find_undriven(!ports->count) : NULL;
     struct buffer text = { 0 };
 
     if (!binding->infiniband)
         explain_other(&text, nic, net);
-    else if (ports->undriven_adapter)
-        buffer_add_text(&text,
-                        "no driver: the PCI bus has an adapter, but no RDMA driver is bound to it");
+    else if (undriven && !has_infiniband_port(ports))
+        buffer_printf(
+            &text, "no driver: the PCI bus has an adapter at %s, but no RDMA driver is bound to it",
+            undriven);
     else if (!ports->count)
         buffer_add_text(
             &text, "no adapter: the node has no InfiniBand adapter, or its driver is not loaded");
@@ -112,6 +117,9 @@ char *cause_of_missing(const struct nic_binding *binding, const struct nic_bindi
         explain_named_port(&text, nic, ports);
     else
         explain_unnamed_port(&text, nic, bindings, ports);
+    if (undriven && has_infiniband_port(ports))
+        buffer_printf(&text, "; the adapter at PCI address %s has no RDMA driver", undriven);
+    free(undriven);
     return buffer_take(&text);
 }
 

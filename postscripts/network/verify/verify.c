@@ -262,6 +262,14 @@ void verify_report(const struct net_context *net_ctx, struct script_ctx *ctx)
         FOR_EACH (binding, &net_ctx->desired.bindings)
             if ((binding->master != NULL) == members && is_judged(binding, ctx))
                 judge(net_ctx, ctx, binding);
+    FOR_EACH (binding, &net_ctx->desired.bindings)
+        if (binding->idle && binding->nic->network)
+            ctx_report_named(ctx, binding->nic->name,
+                             binding->nic->params.optional ? MESSAGE_WARNING : MESSAGE_FAILURE,
+                             FAIL_NIC_DEFINITION,
+                             "it is on the network %s, but has no address; set nicips.%s, or "
+                             "nictypes.%s=unused",
+                             binding->nic->network, binding->nic->name, binding->nic->name);
     hardware_limits_report(net_ctx, ctx);
     FOR_EACH (binding, &net_ctx->desired.bindings)
         if (binding->selected && !binding->master && net_link(&net_ctx->net, binding->device))
