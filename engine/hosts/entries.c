@@ -23,7 +23,7 @@ struct entry_builder {
     const char *site_domain;
     struct address_index addresses;
     const struct attribute *attributes[ATTRIBUTE_COUNT];
-    struct strlist without_address;
+    struct strlist without_address, without_ip;
     struct host_names names; /* the host names of all nodes */
     bool only_lists_names;   /* true in the first pass, which only fills "names" */
     struct object node;
@@ -360,6 +360,9 @@ static void add_node(struct entry_builder *entry_builder)
         add_entry(entry_builder, &(struct address_claim){ .node = name }, name, NULL, NULL);
     else if (!claims.count && entry_builder->entries->count == entry_builder->node_start)
         strlist_add(&entry_builder->without_address, name);
+    else if (!has_ip && !entry_builder->style->link_local &&
+             object_value(&entry_builder->node, entry_builder->attributes[HOSTNAMES]).text)
+        strlist_add(&entry_builder->without_ip, name);
     free(claims.items);
 }
 
@@ -452,7 +455,11 @@ int host_entries_make(struct db *db, const struct strlist *nodes, const struct h
     if (entry_builder.without_address.count)
         db_warn(db, "%s: no address is defined, so no line is written to the hosts file",
                 pool_take(&entries->pool, noderange_fold(&entry_builder.without_address)));
+    if (entry_builder.without_ip.count)
+        db_warn(db, "%s: ip is not set, so the hostnames are not written to the hosts file",
+                pool_take(&entries->pool, noderange_fold(&entry_builder.without_ip)));
     strlist_free(&entry_builder.without_address);
+    strlist_free(&entry_builder.without_ip);
     host_entries_free(&entry_builder.of_nics);
     host_names_free(&entry_builder.names);
     address_index_free(&entry_builder.addresses);

@@ -82,6 +82,23 @@ bool known_hosts_edit_may_record(const struct trust *trust, struct ssh_buf key)
            trust_check_revocation(trust, key, &revoked) == 0;
 }
 
+/* Returns true if the known keys are shared ones, and none is to be added. */
+static bool is_up_to_date(const struct known_host_keys *known, const struct host_key_list *keys)
+{
+    bool is = true;
+
+    FOR_EACH (key, keys)
+        is = is && !should_add(known, ssh_buf_of(key));
+    FOR_EACH (each, known) {
+        bool is_shared = false;
+
+        FOR_EACH (key, keys)
+            is_shared = is_shared || known_host_key_is(*each, ssh_buf_of(key));
+        is = is && is_shared;
+    }
+    return is;
+}
+
 /* Adds the shared keys for one node. The keys known from other files are copied first, because
  * entries in Railyard's file hide them and the user's are about to be replaced. For a diskless node
  * that would turn them into proof. */
@@ -91,11 +108,12 @@ static int add_node(const struct trust *trust, const char *own_file, const struc
     const struct host host = { targets->nodes.items[node] };
     struct known_host_keys known = { 0 };
     int result = 0;
+    bool copies;
 
     known_hosts_edit_find(trust, targets, node, &known);
+    copies = !targets->items[node].diskless.is_diskless && !is_up_to_date(&known, keys);
     FOR_EACH (each, &known)
-        if (result == 0 && !targets->items[node].diskless.is_diskless &&
-            !text_equal((*each)->path, own_file) &&
+        if (result == 0 && copies && !text_equal((*each)->path, own_file) &&
             known_hosts_edit_may_record(trust, ssh_buf_of(&(*each)->key)) &&
             !trust_has_remembered(trust, &host, ssh_buf_of(&(*each)->key)))
             result = trust_remember(trust, &host, ssh_buf_of(&(*each)->key), err);

@@ -160,10 +160,11 @@ test_settings_that_have_no_effect_are_told() {
     echo enable=yes >partitions
     chdef -t osimage $image crashkernelsize=1G
     chdef -t site nodestatus=n useflowcontrol=yes httpmethod=https
+    chtab node=cn001 iscsi.server=10.10.0.9 iscsi.target=iqn.disk
     succeeds nodeset cn001 osimage
     told=$err
     run railyard check
-    for key in partitionfile crashkernelsize site.nodestatus site.useflowcontrol site.httpmethod; do
+    for key in iscsi partitionfile crashkernelsize site.nodestatus site.useflowcontrol site.httpmethod; do
         grep "$key.* has no effect" <<<"$told"
         grep "$key.* has no effect" <<<"$out"
     done
@@ -174,6 +175,12 @@ test_a_second_mac_under_an_alias_boots_the_node_too() {
     succeeds nodeset cn001 osimage
     equal "$(files | grep -c 'grub.cfg-01-02-10-00-00-0[01]-01 cn001')" 2
     equal "$(grep -o 'BOOTIF=.*' tftp/boot/grub2/cn001)" 'BOOTIF=$net_default_mac'
+}
+
+test_makehosts_tells_of_aliases_that_have_no_address() {
+    mkdef bare groups=spare hostnames=other otherinterfaces=-bmc:10.10.9.9
+    succeeds makehosts bare
+    contains "$err" 'bare: ip is not set'
 }
 
 test_petitboot_gets_urls_and_follows_the_node() {

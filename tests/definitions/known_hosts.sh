@@ -106,6 +106,12 @@ test_the_file_of_a_live_xcat_is_left_alone() {
     [[ ! -e $known ]]
 }
 
+test_railyard_keeps_only_the_keys_that_the_users_file_loses() {
+    printf '%s\n' "n1 $old" "n2 $shared" >$known
+    succeeds makeknownhosts n1,n2
+    equal "$(<state/known_hosts)" "n1 $old"$'\n'"n1 $shared"
+}
+
 test_a_revoked_key_is_not_written() {
     echo "@revoked * $shared" >$known
     fails makeknownhosts n1

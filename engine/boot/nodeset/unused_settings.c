@@ -19,7 +19,11 @@ static bool site_flag_is(struct db *db, const char *key, bool wanted)
 void unused_settings_of_site(struct db *db, struct strlist *notes)
 {
     const char *method = site_value(db, "httpmethod");
+    const struct rows *disks = db_rows(db, table_named("iscsi"));
 
+    FOR_EACH (row, disks)
+        if (!row_is_disabled(*row) && row_cell(*row, "target"))
+            strlist_add_once(notes, "the table iscsi has no effect: DHCP names no iSCSI disk");
     if (site_flag_is(db, "nodestatus", false))
         strlist_add(notes, "site.nodestatus has no effect: a node's status is always recorded, "
                            "because its next boot depends on it");
