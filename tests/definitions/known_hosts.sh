@@ -1,6 +1,7 @@
 #!/bin/bash
 # makeknownhosts and the user's known_hosts, which OpenSSH's ssh-keygen hashes and searches. No node
 # is contacted.
+# shellcheck disable=SC2016  # Railyard's expression, not the shell's
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 needs ssh-keygen flock

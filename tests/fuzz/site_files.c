@@ -148,7 +148,7 @@ static bool lists_key(const struct known_hosts *hosts, const char *host, struct 
  */
 static void edit_known_hosts(const struct known_hosts *before, const char *text, struct ssh_buf key)
 {
-    char *host = "n1", *line = "n1 type bmV3";
+    char name[] = "n1", wanted[] = "n1 type bmV3", *host = name, *line = wanted;
     const struct known_hosts_change change = { { &host, 1 }, { &line, 1 } };
     struct buffer once = { 0 }, twice = { 0 };
     struct known_hosts *after;
