@@ -46,6 +46,7 @@ libengine_a_SOURCES = \
 	engine/clustershell/preseed.c engine/clustershell/preseed.h \
 	engine/clustershell/shared_content.c engine/clustershell/shared_content.h \
 	engine/clustershell/topology.c engine/clustershell/topology.h \
+	engine/compare/template.c engine/compare/template.h \
 	engine/daemons/dnsmasq_config.c engine/daemons/dnsmasq_config.h \
 	engine/daemons/ports.c engine/daemons/ports.h \
 	engine/daemons/requests.c engine/daemons/requests.h \

@@ -79,6 +79,7 @@ SANITIZED_TESTS = \
 	tests/cluster/rollout.sh \
 	tests/cluster/service_nodes.sh \
 	tests/cluster/shell.sh \
+	tests/cluster/small_commands.sh \
 	tests/boot/serve.sh \
 	tests/boot/identity.sh \
 	tests/boot/crowd.sh \

@@ -8,8 +8,8 @@ test_the_error_names_the_flag_at_fault() {
     contains "$err" 'unknown flag -q'
     fails lsdef --json=yes
     contains "$err" '--json takes no value'
-    fails updatenode all --node-rcp=scp
-    contains "$err" '--node-rcp is not supported'
+    fails updatenode all --genmypost
+    contains "$err" '--genmypost is not supported'
     fails railyard runs last -n 3
     contains "$err" 'without a run'
 }

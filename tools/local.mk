@@ -29,6 +29,7 @@ railyard_SOURCES = \
 	tools/main.c \
 	tools/nodes/nodech.c \
 	tools/nodes/nodels.c \
+	tools/nodes/purge.c tools/nodes/purge.h \
 	tools/objects/chdef.c \
 	tools/objects/defining.c tools/objects/defining.h \
 	tools/objects/listing.c tools/objects/listing.h \
@@ -47,7 +48,12 @@ railyard_SOURCES = \
 	tools/power/rinstall.c \
 	tools/power/rpower.c \
 	tools/power/rsetboot.c \
+	tools/remote/copy_options.c tools/remote/copy_options.h \
 	tools/remote/dsh.c tools/remote/dsh.h \
+	tools/remote/interface.c tools/remote/interface.h \
+	tools/remote/pping.c \
+	tools/remote/pscp.c \
+	tools/remote/sinv.c \
 	tools/remote/fold.c tools/remote/fold.h \
 	tools/remote/makeknownhosts.c \
 	tools/remote/nodestat.c \
@@ -56,13 +62,16 @@ railyard_SOURCES = \
 	tools/remote/remote_cmd.c tools/remote/remote_cmd.h \
 	tools/remote/rollout_flags.c tools/remote/rollout_flags.h \
 	tools/remote/updatenode.c \
-	tools/remote/xdcp.c \
-	tools/remote/xdsh.c \
+	tools/remote/xdcp.c tools/remote/xdcp.h \
+	tools/remote/xdsh.c tools/remote/xdsh.h \
 	tools/rootfs/copycds.c \
 	tools/rootfs/genimage.c \
 	tools/rootfs/image_shell.c \
 	tools/rootfs/import_image.c \
 	tools/rootfs/root_command.c tools/rootfs/root_command.h \
+	tools/routes/host_routes.c tools/routes/host_routes.h \
+	tools/routes/makeroutes.c \
+	tools/routes/route_set.c tools/routes/route_set.h \
 	tools/runs/advice.c tools/runs/advice.h \
 	tools/runs/diagnose.c \
 	tools/runs/records.c tools/runs/records.h \

@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/subprocess.h"
 #include "common/text.h"
+#include "common/wire/builtin_arguments.h"
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/early_boot.h"
 #include "postscripts/boot/journal.h"
@@ -269,6 +270,21 @@ static bool decides_readiness(const struct boot_progress *hooks, size_t index)
            (is_boot(hooks) || (!hooks->nic_failure && node_notifies_server()));
 }
 
+/* True for a run on single routes. It does not say which routes the node is to have, so it must not
+ * replace the record of a run that did. */
+static bool is_partial(const struct job_script *script)
+{
+    struct builtin_arguments arguments;
+    struct error left_to_the_builtin;
+    bool partial;
+
+    (void)builtin_arguments_parse(job_script_builtin(script), &script->words, &arguments,
+                                  &left_to_the_builtin);
+    partial = builtin_option(&arguments, "only") || builtin_option(&arguments, "remove");
+    builtin_arguments_free(&arguments);
+    return partial;
+}
+
 /* Records a network built-in for the next boot, and sets the ready target if this script decides
  * it. A failed run is recorded too if it changed the ledger: when one rail has no link, the others
  * have still been configured. */
@@ -279,7 +295,7 @@ static int note_network(struct boot_progress *hooks, size_t index, bool succeede
     bool took_effect = succeeded || !text_equal(ledger, hooks->ledger);
 
     free(ledger);
-    if (took_effect &&
+    if (took_effect && !is_partial(&hooks->job->scripts.items[index]) &&
         network_replay_save(hooks->job, &hooks->job->scripts.items[index].words, err) < 0)
         return error_prefix(err, "cannot record the network for the next boot");
     if (!decides_readiness(hooks, index))

@@ -238,7 +238,7 @@ test_a_checked_value_may_go_on_in_the_next_group() {
 
 test_flags_out_of_scope() {
     mkdef n1 groups=all
-    for command in 'mkdef -u img' 'rmdef -C n1' 'dumpxCATdb -b -p x'; do
+    for command in 'mkdef -u img' 'lsdef --template' 'dumpxCATdb -b -p x'; do
         read -ra words <<<"$command"
         fails "${words[@]}"
         contains "$err" 'not supported'

@@ -32,6 +32,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "pull", fuzz_pull, true },
     { "redfish_resource", fuzz_redfish_resource, true },
     { "script_list", fuzz_script_list },
+    { "sinv_template", fuzz_sinv_template },
     { "secrets", fuzz_secrets },
     { "settings", fuzz_settings },
     { "shell", fuzz_shell },

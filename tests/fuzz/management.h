@@ -7,6 +7,7 @@ target_f fuzz_noderange, fuzz_fold, fuzz_expression, fuzz_stanza, fuzz_csv, fuzz
     fuzz_values; /* definitions.c */
 target_f fuzz_synclist, fuzz_mypostscript, fuzz_script_list, fuzz_package_lists, fuzz_hosts_file,
     fuzz_elf_note, fuzz_known_hosts, fuzz_private_key; /* site_files.c */
+target_f fuzz_sinv_template;                           /* templates.c */
 target_f fuzz_events, fuzz_pull, fuzz_boot_notify, fuzz_slurm, fuzz_kube,
     fuzz_state;                                         /* answers.c */
 target_f fuzz_shell, fuzz_agent_session, fuzz_identity; /* node_sessions.c */

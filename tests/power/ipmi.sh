@@ -57,6 +57,8 @@ test_a_bad_bmc_fails_alone() {
     equal "$(changes n5)" 'power 1'
     contains "$(railyard diagnose)" 'repeated failures lock the account'
     lacks "$out $err $(cat state/runs.db* | tr -d '\0')" mistyped
+    fails rpower n3 stat
+    contains "$err" 'n3: Error: '
     chdef n3 bmcpassword=testonly
     says 'n3: on' rpower n3 --retry on
 }

@@ -96,9 +96,9 @@ test_a_node_that_gets_stuck_is_named_with_its_last_stage() {
     on_terminal 'rinstall all --wait --timeout 8'
     equal "$status" 3
     contains "$out" '1 powered, 1 root requested'
-    contains "$out" 'n1: failed: not booted within 8 s; last stage seen: root fetched'
-    contains "$out" 'n2: failed: not booted within 8 s; last stage seen: root requested'
-    contains "$out" 'n3: failed: not booted within 8 s; last stage seen: powered'
+    contains "$out" 'n1: Error: not booted within 8 s; last stage seen: root fetched'
+    contains "$out" 'n2: Error: not booted within 8 s; last stage seen: root requested'
+    contains "$out" 'n3: Error: not booted within 8 s; last stage seen: powered'
     contains "$(railyard diagnose)" 'rcons n'
 }
 

@@ -215,6 +215,11 @@ static void complete_osimage(struct candidates *candidates, const char *typed)
     add_objects(candidates, TYPE_OSIMAGE, typed);
 }
 
+static void complete_routes(struct candidates *candidates, const char *typed)
+{
+    add_objects(candidates, TYPE_ROUTE, last_item(typed, ","));
+}
+
 static void complete_files(struct candidates *candidates, const char *typed)
 {
     (void)typed;
@@ -236,6 +241,7 @@ void candidates_add_kind(struct candidates *candidates, const char *kind, const 
         { "STATE", complete_state },         { "TABLE", complete_table },
         { "TYPE", complete_types },          { "TYPES", complete_types },
         { "OSIMAGE", complete_osimage },     { "IMAGE_STATE", complete_image_state },
+        { "ROUTES", complete_routes },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)

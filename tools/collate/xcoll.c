@@ -14,10 +14,9 @@ static int compare_headings(const void *a, const void *b)
     return strcmp(((const struct block *)a)->heading, ((const struct block *)b)->heading);
 }
 
-static int xcoll(struct command *command, struct error *err)
+static int collate(struct command *command, bool by_group, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
-    bool by_group = !flag_given(arguments, 'n') && !flag_given(arguments, 'i');
     struct blocks blocks = { 0 };
 
     if (words_expect(arguments, 0, 0, "", err) < 0 ||
@@ -41,6 +40,18 @@ static int xcoll(struct command *command, struct error *err)
     return 0;
 }
 
+static int xcoll(struct command *command, struct error *err)
+{
+    const struct arguments *arguments = &command->arguments;
+
+    return collate(command, !flag_given(arguments, 'n') && !flag_given(arguments, 'i'), err);
+}
+
+static int xdshcoll(struct command *command, struct error *err)
+{
+    return collate(command, false, err);
+}
+
 static const struct flag flags[] = {
     { 'n', NULL, NULL, "list node names, never group names" },
     { 'c', NULL, NULL, "show the number of nodes in each block" },
@@ -54,5 +65,13 @@ const struct subcommand cmd_xcoll = {
     .usage = "Usage: COMMAND | xcoll [OPTION]...\n",
     .execute = xcoll,
     .flags = flags,
+    .traits = CMD_OWN_DB,
+};
+
+const struct subcommand cmd_xdshcoll = {
+    .name = "xdshcoll",
+    .summary = "the same as xcoll -n",
+    .usage = "Usage: COMMAND | xdshcoll\n",
+    .execute = xdshcoll,
     .traits = CMD_OWN_DB,
 };

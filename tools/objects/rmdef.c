@@ -2,6 +2,7 @@
 #include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
 #include "db/objects/removal.h"
+#include "tools/nodes/purge.h"
 #include "tools/objects/selection.h"
 #include <stdio.h>
 
@@ -50,6 +51,8 @@ static int rmdef(struct command *command, struct error *err)
         result = find_all(command, &selection, found, err);
     else if (result == 0)
         result = find_named(command, &selection, found, err);
+    if (result == 0 && flag_given(&command->arguments, 'C'))
+        result = purge_files(command, &found[TYPE_NODE], PURGE_DHCP, err);
     for (int type = 0; type < TYPE_COUNT; type++) {
         for (size_t i = 0; result == 0 && i < found[type].count; i++, count++)
             object_remove(command->db, (enum object_type)type, found[type].items[i]);
@@ -69,8 +72,7 @@ static const struct flag flags[] = {
     { 'a', "all", NULL, "remove all objects of the given types, or of all types" },
     { 'f', "force", NULL, "confirm -a" },
     { FLAG_NOCACHE, "nocache", NULL, NO_EFFECT },
-    { 'C', "cleanup",
-      .refusal = "Railyard does not manage consoles or DNS; run makehosts -d before rmdef" },
+    { 'C', "cleanup", NULL, "remove the nodes' DHCP entries too" },
     { 0 },
 };
 

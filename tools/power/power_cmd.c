@@ -56,6 +56,7 @@ int power_cmd_run(struct power_cmd *power, struct error *err)
     remote->rollout.targets = &power->targets;
     remote->rollout.fill = power_run_fill;
     remote->rollout.context = &power->run;
+    remote->style.says_error = true;
     remote->style.detail = (struct progress_detail){ power_run_describe_stages, &power->run };
     return remote_cmd_run(remote, remote->request.work.digest, err);
 }

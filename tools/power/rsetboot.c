@@ -30,7 +30,7 @@ static int read_order(const struct arguments *arguments, struct power_order *ord
     } else if (!text_equal(word, "stat")) {
         return error_set(
             err, ERR_USAGE,
-            "unknown device '%.100s'; give net, hd, cd, floppy, setup, default or stat", word);
+            "unsupported command '%.100s'; give net, hd, cd, floppy, setup, default or stat", word);
     }
     /* xCAT's scripts pass the flags with every word, and these two have no device to apply to. */
     boot->is_persistent &= boot->is_active;

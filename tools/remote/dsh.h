@@ -4,25 +4,29 @@
 
 #include "tools/remote/remote_cmd.h"
 
-#define DSH_NO_SSH "no ssh program is run; see the ssh settings in railyard.conf(5)"
-
 /* These rows appear in both commands' flag tables. */
 /* clang-format off */
 #define DSH_FLAGS                                                                                  \
     { 'f', NULL, "N", "the same as --fanout" },                                                    \
     { 'Q', "silent", NULL, "print none of the nodes' output" },                                    \
-    { 'X', "ignoreEnv", "KEPT", "ignore DSH_FANOUT and DSH_TIMEOUT, except those in KEPT",         \
+    { 'X', "ignoreEnv", "KEPT", "ignore the DSH_ variables, except those in KEPT",                 \
       .value_is_optional = true },                                                                 \
     { 'V', NULL, NULL, "print the version, and a debug log on standard error" }, \
     { 'v', "verify", NULL, NO_EFFECT },                                                            \
     { 'B', "bypass", NULL, NO_EFFECT },                                                            \
-    { 'o', "node-options", .refusal = DSH_NO_SSH },                                                \
-    { 'T', "trace", .refusal = "see railyard runs" },                                              \
-    { 'q', "show-config", .refusal = "the settings are in railyard.conf" }
+    { 'T', "trace", NULL, "print a debug log on standard error" },                                 \
+    { 'q', "show-config", NULL, "print the values of the DSH_ variables, and exit" }
 /* clang-format on */
 
-/* Reads -t into *seconds. DSH_TIMEOUT and DSH_FANOUT supply defaults unless -X is given. Returns
- * 0, or -1 with *err set. */
+/* Returns the value of an environment variable, or NULL if it is unset or empty, or if -X is given
+ * and does not list it. */
+const char *dsh_variable(const struct arguments *arguments, const char *name);
+
+/* Answers -q, and returns the exit status. */
+int dsh_show_config(const struct command *command, struct error *err);
+
+/* Applies -T and the default for the fan-out, and reads -t or its default into *seconds. Returns 0,
+ * or -1 with *err set. */
 int dsh_read_policy(struct remote_cmd *remote, unsigned long *seconds, struct error *err);
 
 /* Returns a digest by which --retry recognises the same xdsh or xdcp work. It covers the

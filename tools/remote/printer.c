@@ -14,6 +14,8 @@ enum { LONGEST_LINE = 1 << 20 };
 struct node_output {
     struct buffer partial[2]; /* These are the unfinished lines of stdout and stderr. */
     struct spool held;
+    struct buffer captured;
+    bool exceeds_capture;
 };
 
 struct printer {
@@ -69,6 +71,8 @@ static void add_line(struct printer *printer, const char *node, bool is_error, c
 
     if (!printer->style.fold) {
         buffer_add_text(lines, node);
+        if (printer->style.interface)
+            buffer_printf(lines, "-%s", printer->style.interface);
         buffer_add(lines, ": ", 2);
     }
     if (printer->is_terminal[is_error && !printer->style.fold])
@@ -161,6 +165,15 @@ static char *part_line(const struct report *report, const struct event *event)
                      script->part == PART_SOFTWARE ? "Software Maintenance" : "postscripts");
 }
 
+static void capture_output(const struct output_capture *capture, struct node_output *node_output,
+                           const struct event *event)
+{
+    if (event->length > capture->limit - node_output->captured.length)
+        node_output->exceeds_capture = true;
+    else
+        buffer_add(&node_output->captured, event->bytes, event->length);
+}
+
 static void on_event(void *context, size_t node, const struct report *report,
                      const struct event *event)
 {
@@ -172,7 +185,9 @@ static void on_event(void *context, size_t node, const struct report *report,
     if (printer->style.json)
         return;
     if (event->kind == EVENT_OUTPUT) {
-        if (!printer->style.quiet)
+        if (printer->style.capture && !event->is_error)
+            capture_output(printer->style.capture, node_output, event);
+        else if (!printer->style.quiet)
             take_output(printer, node_output, report->node, event);
         return;
     }
@@ -186,10 +201,20 @@ static void on_event(void *context, size_t node, const struct report *report,
 }
 
 static void finish_node_output(struct printer *printer, struct node_output *node_output,
-                               const char *node)
+                               const struct report *report)
 {
+    const struct print_style *style = &printer->style;
+    const char *node = report->node;
+
     end_partials(printer, node_output, node);
-    if (printer->style.fold)
+    if (style->success_line && !style->json && !style->dry &&
+        (report->outcome == OUTCOME_CHANGED || report->outcome == OUTCOME_UNCHANGED))
+        say(printer, node_output, node, xstrdup(style->success_line));
+    if (style->capture)
+        style->capture->ended(style->capture->context, report,
+                              node_output->exceeds_capture ? NULL : &node_output->captured);
+    buffer_free(&node_output->captured);
+    if (style->fold)
         fold_add(&printer->fold, node, &node_output->held);
     else if (node_output->held.length)
         print_held(printer, node_output, node_output->held.length);
@@ -209,7 +234,8 @@ static void print_failure(struct printer *printer, const struct report *report)
         (script && script->finished && script->part == PART_SCRIPTS &&
          !printer->style.frames_scripts))
         return;
-    text = xasprintf("%s: %s", outcome_name(report->outcome), report->cause);
+    text = xasprintf("%s: %s", printer->style.says_error ? "Error" : outcome_name(report->outcome),
+                     report->cause);
     progress_erase(&printer->progress);
     if (printer->style.fold)
         node_buckets_add(&printer->failures, text, report->node);
@@ -223,7 +249,7 @@ static void on_end(void *context, size_t node, const struct report *report)
     struct printer *printer = context;
 
     if (printer->node_outputs[node])
-        finish_node_output(printer, printer->node_outputs[node], report->node);
+        finish_node_output(printer, printer->node_outputs[node], report);
     printer->node_outputs[node] = NULL;
     if (printer->style.json) {
         progress_erase(&printer->progress);

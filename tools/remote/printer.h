@@ -7,6 +7,15 @@
 
 struct printer;
 
+/* Takes the nodes' standard output, for a command that compares it instead of printing it. */
+struct output_capture {
+    /* This gets each node that was started, with all that it printed. "output" is NULL if that was
+     * more than "limit" bytes. */
+    void (*ended)(void *context, const struct report *report, const struct buffer *output);
+    void *context;
+    size_t limit;
+};
+
 struct print_style {
     const char *subcommand;
     const char *spool_dir;
@@ -22,6 +31,11 @@ struct print_style {
     char *(*code_line)(int code);
 
     struct progress_detail detail;
+
+    bool says_error; /* Print "NODE: Error: CAUSE" for a failure, as xCAT's power commands do. */
+    const char *interface;    /* If set, each line starts with NODE-INTERFACE. */
+    const char *success_line; /* If set, this is the last line of a node that has succeeded. */
+    const struct output_capture *capture; /* This may be NULL. */
 };
 
 /* Returns a new printer, which printer_finish() frees. */

@@ -7,6 +7,7 @@
 #include "engine/clustershell/preseed.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
+#include "tools/remote/interface.h"
 #include "tools/remote/rollout_flags.h"
 
 const struct flag remote_cmd_flags[] = {
@@ -51,6 +52,7 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
         flag_given(arguments, FLAG_JSON), flag_given(arguments, FLAG_FOLD),
         remote->mode != JOB_APPLY,
     };
+    remote->style.capture = ops->capture;
     if (remote->style.json && remote->style.fold)
         return error_set(err, ERR_USAGE, "--json and --fold cannot be used together");
     if (flag_given(arguments, FLAG_VIA) &&
@@ -158,6 +160,9 @@ int remote_cmd_run_on_range(struct remote_cmd *remote, const char *shown, struct
     int status = targets_load(&targets, remote->settings.state_dir, &remote->nodes, err);
 
     remote->rollout.targets = &targets;
+    remote->style.interface = remote->interface;
+    if (status == 0 && remote->interface)
+        status = interface_readdress(&targets, remote->settings.state_dir, remote->interface, err);
     if (status == 0)
         status = remote_cmd_run(remote, shown, err);
     remote->rollout.targets = NULL;

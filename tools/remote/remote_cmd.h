@@ -47,6 +47,7 @@ struct remote_cmd {
     struct arguments arguments; /* This is a shallow copy. */
     struct settings settings;   /* This is a shallow copy. */
     struct node_selector nodes;
+    const char *interface; /* remote_cmd_run_on_range() applies this; see interface.h. */
     struct rollout
         rollout; /* Its transport is the node program, unless the command sets another. */
     struct print_style style;
@@ -66,7 +67,8 @@ struct remote_cmd_ops {
     /* --retry without any work normally repeats the recorded work. If the record cannot hold it,
      * this names what the user must give again, such as "the command". */
     const char *needed_again;
-    bool cannot_compare; /* See struct run_request. */
+    bool cannot_compare;                  /* See struct run_request. */
+    const struct output_capture *capture; /* This may be NULL. */
     int (*execute)(struct remote_cmd *remote, struct error *err);
 };
 

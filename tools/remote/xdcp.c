@@ -9,6 +9,7 @@
 #include "engine/filesync/fileset_build.h"
 #include "engine/job/job_builder.h"
 #include "tools/remote/dsh.h"
+#include "tools/remote/xdcp.h"
 
 enum { FLAG_SUDO = REMOTE_FLAG_OWN, FLAG_VERBOSE };
 
@@ -24,14 +25,18 @@ static const struct flag flags[] = {
     REMOTE_VIA,
     DSH_FLAGS,
     { FLAG_SUDO, "sudo", NULL, NO_EFFECT },
-    { 'r', "node-rcp", .refusal = DSH_NO_SSH },
+    { 'r', "node-rcp", "PROGRAM", "rsync or scp; says only whose options -o gives" },
+    { 'o', "node-options", "OPTIONS", "options of rsync or scp, such as -t" },
     { 'i', "rootimg", .refusal = "copy into the image's directory with cp" },
     { 's', .refusal = "service nodes keep no copies; see --via" },
     { 0 },
 };
 
+extern const struct subcommand cmd_xdcp;
+
 struct transfer {
     const struct remote_cmd *remote;
+    struct copy_options options;
     unsigned time_limit;
     struct fileset *fileset; /* This is set only for a push. */
     struct pull_request pull;
@@ -77,23 +82,28 @@ static int run_transfer(struct remote_cmd *remote, const struct transfer *transf
 
 /* Without -p, xdcp behaves like cp: an existing file keeps its owner and mode, and a new file
  * belongs to root. */
-static void drop_attributes(struct manifest_entry *entry)
+static void drop_attributes(struct manifest_entry *entry, const struct copy_options *options)
 {
-    free(entry->owner.name);
-    free(entry->group.name);
-    entry->owner = entry->group = (struct account){ 0 };
-    entry->mode &= 0755;
-    entry->keeps_mode = true;
-    entry->modified = 0;
+    if (!options->keeps_owner) {
+        free(entry->owner.name);
+        free(entry->group.name);
+        entry->owner = entry->group = (struct account){ 0 };
+        entry->mode &= ~(unsigned)(S_ISUID | S_ISGID); /* the copy may belong to root */
+    }
+    if (!options->keeps_mode_and_time) {
+        entry->mode &= 0755;
+        entry->keeps_mode = true;
+        entry->modified = 0;
+    }
 }
 
-static int refuse_dirs(const struct strlist *sources, struct error *err)
+static int refuse_dirs(const struct strlist *sources, const char *flag, struct error *err)
 {
     struct stat status;
 
     FOR_EACH (source, sources)
         if (stat(*source, &status) == 0 && S_ISDIR(status.st_mode))
-            return error_set(err, ERR_USAGE, "%s is a directory; add -R", *source);
+            return error_set(err, ERR_USAGE, "%s is a directory; add %s", *source, flag);
     return 0;
 }
 
@@ -104,7 +114,9 @@ static int push(struct remote_cmd *remote, struct transfer *transfer, const char
     struct chosen_files chosen = { 0 };
     struct source_files files = { 0 };
     struct file_scanner scanner;
-    int result = transfer->pull.recursive ? 0 : refuse_dirs(sources, err);
+    int result = transfer->options.recursive
+                     ? 0
+                     : refuse_dirs(sources, remote->subcommand == &cmd_xdcp ? "-R" : "-r", err);
 
     for (size_t i = 0, count = 0; result == 0 && i < sources->count; i++)
         result = source_file_count(sources->items[i], &count, err);
@@ -113,8 +125,7 @@ static int push(struct remote_cmd *remote, struct transfer *transfer, const char
         result = copy_load(&scanner, sources, target, false, &files, err);
     file_scanner_free(&scanner);
     FOR_EACH (file, &files) {
-        if (!transfer->pull.keeps_identity)
-            drop_attributes(&file->entry);
+        drop_attributes(&file->entry, &transfer->options);
         *APPEND(&chosen) = file;
     }
     transfer->fileset = result == 0 ? fileset_build(&chosen, err) : NULL;
@@ -142,6 +153,8 @@ static int pull(struct remote_cmd *remote, struct transfer *transfer, const char
     }
     if (copy_check_names(&transfer->pull.sources, err) < 0)
         return -1;
+    transfer->pull.recursive = transfer->options.recursive;
+    transfer->pull.keeps_identity = transfer->options.keeps_mode_and_time;
     transfer->pull.umask = umask(0);
     umask(transfer->pull.umask);
     file_label_inherit_below(target); /* The nodes choose the names, one at a time. */
@@ -178,35 +191,78 @@ static int sync_list(struct remote_cmd *remote, unsigned time_limit, struct erro
     return status;
 }
 
-static int execute(struct remote_cmd *remote, struct error *err)
+/* Reads the time limit, and what else every kind of copy shares. */
+static int begin_transfer(struct remote_cmd *remote, struct transfer *transfer, struct error *err)
+{
+    unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
+
+    if (dsh_read_policy(remote, &seconds, err) < 0)
+        return -1;
+    transfer->time_limit = (unsigned)seconds;
+    if (transfer->options.is_dry_run && remote->mode == JOB_APPLY) {
+        remote->mode = JOB_DRY_RUN;
+        remote->style.dry = true;
+    }
+    remote->style.quiet =
+        remote->mode == JOB_APPLY && !flag_given(&remote->arguments, FLAG_VERBOSE);
+    return 0;
+}
+
+static int copy_words(struct remote_cmd *remote, struct transfer *transfer, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
-    unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
-    struct transfer transfer = { remote, .pull = { .recursive = flag_given(arguments, 'R'),
-                                                   .keeps_identity = flag_given(arguments, 'p') } };
     int status;
 
-    if (flags_exclude(arguments, "FP", err) < 0 || dsh_read_policy(remote, &seconds, err) < 0)
-        return -1;
-    transfer.time_limit = (unsigned)seconds;
-    remote->style.quiet = remote->mode == JOB_APPLY && !flag_given(arguments, FLAG_VERBOSE);
-    if (flag_given(arguments, 'F'))
-        return sync_list(remote, transfer.time_limit, err);
     if (words_expect(arguments, 3, SIZE_MAX, "a noderange, sources and a target", err) < 0)
         return -1;
     for (size_t i = 1; i + 1 < arguments->words.count; i++)
-        strlist_add(&transfer.pull.sources, arguments->words.items[i]);
+        strlist_add(&transfer->pull.sources, arguments->words.items[i]);
     status = (flag_given(arguments, 'P') ? pull : push)(
-        remote, &transfer, arguments->words.items[arguments->words.count - 1], err);
-    strlist_free(&transfer.pull.sources);
+        remote, transfer, arguments->words.items[arguments->words.count - 1], err);
+    strlist_free(&transfer->pull.sources);
     return status;
+}
+
+int xdcp_push(struct remote_cmd *remote, const struct copy_options *options, struct error *err)
+{
+    struct transfer transfer = { .remote = remote, .options = *options };
+
+    return begin_transfer(remote, &transfer, err) < 0 ? -1 : copy_words(remote, &transfer, err);
+}
+
+static int read_options(struct remote_cmd *remote, struct copy_options *options, struct error *err)
+{
+    const struct arguments *arguments = &remote->arguments;
+    const char *program = flag_given(arguments, 'r') ? flag_value(arguments, 'r')
+                                                     : dsh_variable(arguments, "DSH_NODE_RCP");
+
+    *options = (struct copy_options){ .recursive = flag_given(arguments, 'R'),
+                                      .keeps_mode_and_time = flag_given(arguments, 'p'),
+                                      .keeps_owner = flag_given(arguments, 'p') };
+    /* That variable also holds the options of xdsh, which are for ssh. */
+    if (!flag_given(arguments, 'o') && dsh_variable(arguments, "DSH_NODE_OPTS"))
+        strlist_add(&remote->notes, "warning: DSH_NODE_OPTS has no effect on xdcp; use -o");
+    return copy_options_read(options, flag_value(arguments, 'o'),
+                             program && !text_equal(basename(program), "rsync"), err);
+}
+
+static int execute(struct remote_cmd *remote, struct error *err)
+{
+    struct transfer transfer = { .remote = remote };
+
+    if (flags_exclude(&remote->arguments, "FP", err) < 0 ||
+        read_options(remote, &transfer.options, err) < 0 ||
+        begin_transfer(remote, &transfer, err) < 0)
+        return -1;
+    return flag_given(&remote->arguments, 'F') ? sync_list(remote, transfer.time_limit, err)
+                                               : copy_words(remote, &transfer, err);
 }
 
 static int read_work(const struct remote_cmd *remote, struct run_work *work, struct error *err)
 {
     (void)err;
     work->digest =
-        dsh_work_digest(&remote->arguments, (const int[]){ 'F', 'P', 'R', 'p', 0 }, true);
+        dsh_work_digest(&remote->arguments, (const int[]){ 'F', 'P', 'R', 'p', 'o', 0 }, true);
     return work->digest != NULL;
 }
 
@@ -216,7 +272,8 @@ static int xdcp(struct command *command, struct error *err)
                                                .needed_again = "the files",
                                                .execute = execute };
 
-    return remote_cmd_main(command, &ops, err);
+    return flag_given(&command->arguments, 'q') ? dsh_show_config(command, err)
+                                                : remote_cmd_main(command, &ops, err);
 }
 
 const struct subcommand cmd_xdcp = {

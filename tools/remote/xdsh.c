@@ -6,8 +6,16 @@
 #include "engine/filesync/script_dir.h"
 #include "tools/output/results.h"
 #include "tools/remote/dsh.h"
+#include "tools/remote/interface.h"
+#include "tools/remote/xdsh.h"
 
-enum { FLAG_SUDO = REMOTE_FLAG_OWN, FLAG_NODESTATUS, FLAG_UNSUPPORTED };
+enum {
+    FLAG_SUDO = REMOTE_FLAG_OWN,
+    FLAG_NODESTATUS,
+    FLAG_LOGIN_NAME,
+    FLAG_NO_NODE_CHECK,
+    FLAG_UNSUPPORTED
+};
 enum { SCRIPT_LIMIT = 64 << 20 };
 
 static const struct flag xdsh_flags[] = {
@@ -22,10 +30,12 @@ static const struct flag xdsh_flags[] = {
     { FLAG_SUDO, "sudo", NULL, "run the command through sudo" },
     DSH_FLAGS,
     { 'S', "syntax", "SHELL", NO_EFFECT },
+    { 'r', "node-rsh", "PROGRAM", "the remote shell, which must be ssh" },
+    { 'c', "cleanup", NULL, "do nothing, since no files are staged" },
+    { 'o', "node-options",
+      .refusal = "no ssh program is run; see the ssh settings in railyard.conf(5)" },
     { 'K', "ssh-setup", .refusal = "put root's key into the image, or use ssh-copy-id" },
-    { 'r', "node-rsh", .refusal = DSH_NO_SSH },
-    { 'i', "rootimg", .refusal = "use chroot on the image's directory" },
-    { 'c', "cleanup", .refusal = "no files are staged, so there is nothing to clean up" },
+    { 'i', "rootimg", .refusal = "use railyard image-shell" },
     { 'm', "monitor", .refusal = "a terminal shows the progress" },
     { FLAG_UNSUPPORTED, "devicetype", .refusal = "only nodes with a shell can be reached" },
     { 0 },
@@ -35,10 +45,18 @@ static const struct flag psh_flags[] = {
     { 'f', NULL, "N", "the same as --fanout" },
     { 't', "timeout", "SECONDS", "kill the command after SECONDS without output" },
     { 'l', "user", "USER", "log in as USER" },
-    { 'i', "interface", .refusal = "a node is reached at its ip, or by its name" },
-    { FLAG_UNSUPPORTED, "nonodecheck", .refusal = "define the node first" },
+    { FLAG_LOGIN_NAME, "loginname", "USER", "the same as -l" },
+    INTERFACE_FLAG,
+    { FLAG_NO_NODE_CHECK, "nonodecheck", NULL, "accepted, but the nodes must still be defined" },
     { 0 },
 };
+
+extern const struct subcommand cmd_xdsh;
+
+static bool is_xdsh(const struct remote_cmd *remote)
+{
+    return remote->subcommand == &cmd_xdsh;
+}
 
 static char *status_line(int code)
 {
@@ -80,8 +98,7 @@ static int run_shell_command(struct remote_cmd *remote, const struct shell_comma
     remote->rollout.transport = &ssh_shell_transport;
     remote->rollout.fill = fill;
     remote->rollout.context = &run;
-    remote->style.holds =
-        text_equal(remote->subcommand->name, "xdsh") && !flag_given(arguments, 's');
+    remote->style.holds = is_xdsh(remote) && !flag_given(arguments, 's');
     remote->style.ends_unread = !remote->style.holds;
     remote->style.quiet = flag_given(arguments, 'Q');
     remote->style.code_line = flag_given(arguments, 'z')               ? status_line
@@ -141,17 +158,56 @@ static int read_work(const struct remote_cmd *remote, struct run_work *work, str
     return work->digest != NULL;
 }
 
+static const char *flag_or_variable(const struct arguments *arguments, int key, const char *name)
+{
+    return flag_given(arguments, key) ? flag_value(arguments, key) : dsh_variable(arguments, name);
+}
+
+/* Reads the shell code that runs before the command. */
+static int read_preamble(const struct arguments *arguments, struct buffer *preamble,
+                         struct error *err)
+{
+    const char *path = dsh_variable(arguments, "DSH_PATH");
+    const char *file = flag_or_variable(arguments, 'E', "DSH_ENVIRONMENT");
+
+    if (path) {
+        char *quoted = text_shell_word(path);
+
+        buffer_printf(preamble, "export PATH=%s\n", quoted);
+        free(quoted);
+    }
+    return file ? file_read(file, 1 << 20, preamble, err) : 0;
+}
+
+/* Reads the flags and variables that only xdsh has. */
+static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble, struct error *err)
+{
+    static const char *const unused[] = { "DSH_NODE_OPTS", "DEVICETYPE" };
+    const struct arguments *arguments = &remote->arguments;
+    const char *shell = flag_or_variable(arguments, 'r', "DSH_NODE_RSH");
+
+    if (shell && !text_equal(basename(shell), "ssh"))
+        return error_set(err, ERR_REFUSED, "%s: nodes are reached only by SSH, not by %.100s",
+                         flag_given(arguments, 'r') ? "-r" : "DSH_NODE_RSH", shell);
+    for (size_t i = 0; i < ARRAY_LENGTH(unused); i++)
+        if (dsh_variable(arguments, unused[i]))
+            strlist_addf(&remote->notes,
+                         "warning: %s has no effect; see the ssh settings in railyard.conf(5)",
+                         unused[i]);
+    return read_preamble(arguments, preamble, err);
+}
+
 static int execute(struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
-    const char *environment = flag_value(arguments, 'E');
     struct buffer text = { 0 }, script = { 0 }, preamble = { 0 };
     unsigned long silence = 0;
     int status = -1;
 
+    remote->interface = flag_value(arguments, 'i');
     if (dsh_read_policy(remote, &silence, err) == 0 &&
         read_command(arguments, &text, &script, err) == 0 &&
-        (!environment || file_read(environment, 1 << 20, &preamble, err) == 0))
+        (!is_xdsh(remote) || read_xdsh_options(remote, &preamble, err) == 0))
         status = run_shell_command(remote,
                                    &(struct shell_command){
                                        .text = buffer_text(&text),
@@ -168,14 +224,60 @@ static int execute(struct remote_cmd *remote, struct error *err)
     return status;
 }
 
-static int xdsh(struct command *command, struct error *err)
+static int run(const struct command *command, const struct output_capture *capture,
+               struct error *err)
 {
-    static const struct remote_cmd_ops ops = { .read_work = read_work,
-                                               .needed_again = "the command",
-                                               .cannot_compare = true,
-                                               .execute = execute };
+    const struct remote_cmd_ops ops = { .read_work = read_work,
+                                        .needed_again = "the command",
+                                        .cannot_compare = true,
+                                        .capture = capture,
+                                        .execute = execute };
 
     return remote_cmd_main(command, &ops, err);
+}
+
+int xdsh_capture(const struct command *command, const char *range, const char *text,
+                 const struct output_capture *capture, struct error *err)
+{
+    struct given_flag user = { 'l', flag_value(&command->arguments, 'l') };
+    const char *words[] = { range, text };
+    const struct command xdsh = {
+        .subcommand = &cmd_xdsh,
+        .settings = command->settings,
+        .arguments = { .flags = { &user, user.value != NULL },
+                       .words = { words, ARRAY_LENGTH(words) } },
+    };
+
+    return run(&xdsh, capture, err);
+}
+
+/* Answers -c, with which xCAT removes the copies that its xdcp has staged. */
+static int clean_up(struct command *command, struct error *err)
+{
+    struct strlist nodes = { 0 };
+
+    if (words_expect(&command->arguments, 1, 1, "a noderange", err) < 0 ||
+        command_open(command, err) < 0 || command_nodes(command, &nodes, err) < 0)
+        return -1;
+    strlist_free(&nodes);
+    command_say(command, "nothing was removed: Railyard stages no files, and leaves those of xCAT "
+                         "below /var/xcat alone");
+    return 0;
+}
+
+static int xdsh(struct command *command, struct error *err)
+{
+    if (flag_given(&command->arguments, 'q'))
+        return dsh_show_config(command, err);
+    return flag_given(&command->arguments, 'c') ? clean_up(command, err) : run(command, NULL, err);
+}
+
+static int psh(struct command *command, struct error *err)
+{
+    FOR_EACH (flag, &command->arguments.flags)
+        if (flag->key == FLAG_LOGIN_NAME)
+            flag->key = 'l';
+    return run(command, NULL, err);
 }
 
 const struct subcommand cmd_xdsh = {
@@ -198,7 +300,7 @@ const struct subcommand cmd_psh = {
     .summary = "run a shell command on nodes, printing lines as they come",
     .usage = "Usage: psh [OPTION]... NODERANGE COMMAND...\n" REMOTE_EXIT_STATUS,
     .operands = "NODERANGE FILE...",
-    .execute = xdsh,
+    .execute = psh,
     .flags = psh_flags,
     .family_flags = remote_cmd_flags,
     .traits = REMOTE_TRAITS,

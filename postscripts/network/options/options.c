@@ -165,15 +165,21 @@ static int parse_route(struct route_spec *route, const struct script_ctx *ctx, c
 
 static int read_routes(struct net_options *opts, const struct script_ctx *ctx, struct error *err)
 {
+    const char *only = builtin_option(&ctx->arguments, "only");
+    const char *removed = builtin_option(&ctx->arguments, "remove");
+    const char *list = only ? only : removed ? removed : ctx_variable(ctx, "NODEROUTENAMES");
     struct strlist names = { 0 };
 
+    if (only && removed)
+        return error_set(err, ERR_USAGE, "--only and --remove cannot be used together");
+    opts->route_action = only ? ROUTES_ONLY : removed ? ROUTES_REMOVE : ROUTES_ALL;
     /* If a missing variable were read as "no routes", the run would remove every route that
      * Railyard has set. */
-    if (!ctx_variable(ctx, "NODEROUTENAMES"))
+    if (!list)
         return error_set(
             err, ERR_USAGE,
             "NODEROUTENAMES is not set; run this through updatenode, or with xCAT's variables");
-    strlist_split(&names, ctx_variable(ctx, "NODEROUTENAMES"), ",");
+    strlist_split(&names, list, ",");
     FOR_EACH (name, &names) {
         struct route_spec *route = APPEND(&opts->routes);
         char *variable = xasprintf("ROUTE_%s", *name);

@@ -37,6 +37,8 @@ struct net_options {
     bool remove_undefined; /* -r */
     bool keep_routes;      /* "setroute add" */
     bool keeps_ip;         /* a bond over the install NIC gets the node's ip if it has no address */
+    /* "routes" has all that Railyard is to keep, only some to set, or some to remove. */
+    enum { ROUTES_ALL, ROUTES_ONLY, ROUTES_REMOVE } route_action;
     bool restart_driver;
     bool no_persist;
     unsigned wait; /* how many seconds to wait for links */

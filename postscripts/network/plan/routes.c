@@ -225,13 +225,53 @@ static void add_table_route(struct desired_state *desired, const struct plan_inp
     }
 }
 
+/* Removes a route of the table, whoever has set it, and what Railyard has set under its name. */
+static void remove_table_route(struct desired_state *desired, const struct plan_input *input,
+                               const struct route_spec *opts)
+{
+    struct net_object route = route_object(link_for(desired, input, opts), opts->to, &opts->via);
+    struct label owner = label_of(opts->name);
+    struct net_objects competing = { 0 };
+
+    if (opts->fault) {
+        desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE, "%s", opts->fault);
+        return;
+    }
+    FOR_EACH (known, &input->ledger->objects)
+        if (known->origin == ORIGIN_ROUTES && text_equal(known->owner.text, owner.text))
+            remove_route(desired, &known->object, owner);
+    list_competing_routes(desired, input, &route, &competing);
+    FOR_EACH (rival, &competing) {
+        bool is_meant = address_equal(&rival->via, &route.via) &&
+                        (!opts->nic || ifname_equal(rival->link, route.link));
+        char *text = net_object_text(rival);
+
+        if (!is_meant)
+            desired_add_diagnostic(desired, opts->name, MESSAGE_NOTE,
+                                   "the route %s on %s is another one, and stays", text,
+                                   rival->link.text);
+        else if (rival->automatic || rival->raw)
+            desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE,
+                                   "the route %s on %s must be removed by hand", text,
+                                   rival->link.text);
+        else
+            remove_route(desired, rival, owner);
+        free(text);
+    }
+    free(competing.items);
+}
+
 void desired_add_routes(struct desired_state *desired, const struct plan_input *input)
 {
+    const struct net_options *opts = input->opts;
+
     add_default_route(desired, input, 4);
     add_default_route(desired, input, 6);
     FOR_EACH (known, &input->ledger->objects)
-        if (known->origin == ORIGIN_ROUTES && input->opts->scope & SCOPE_ROUTES)
+        if (known->origin == ORIGIN_ROUTES && opts->scope & SCOPE_ROUTES &&
+            opts->route_action == ROUTES_ALL)
             net_config_remove(&desired->config, &known->object, known->owner);
-    FOR_EACH (route, &input->opts->routes)
-        add_table_route(desired, input, route);
+    FOR_EACH (route, &opts->routes)
+        (opts->route_action == ROUTES_REMOVE ? remove_table_route : add_table_route)(desired, input,
+                                                                                     route);
 }

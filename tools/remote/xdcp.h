@@ -1,0 +1,9 @@
+/* xdcp.h - the part of xdcp that copies files to nodes, for pscp and prsync. */
+#pragma once
+
+#include "tools/remote/copy_options.h"
+#include "tools/remote/remote_cmd.h"
+
+/* Copies the sources to the target. The command's words are NODERANGE SOURCE... TARGET. Returns the
+ * exit status, or -1. */
+int xdcp_push(struct remote_cmd *remote, const struct copy_options *options, struct error *err);
