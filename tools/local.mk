@@ -54,6 +54,7 @@ railyard_SOURCES = \
 	tools/remote/pping.c \
 	tools/remote/pscp.c \
 	tools/remote/sinv.c \
+	tools/remote/ssh_options.c tools/remote/ssh_options.h \
 	tools/remote/fold.c tools/remote/fold.h \
 	tools/remote/makeknownhosts.c \
 	tools/remote/nodestat.c \

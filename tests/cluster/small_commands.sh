@@ -83,6 +83,14 @@ test_the_rarer_flags_and_variables() {
     equal "$out" 'n1: file /a b:/usr/bin'
     DSH_ENVIRONMENT=absent succeeds xdsh n1 -X -T true
     contains "$err" 'n1: connecting'
+    mv /root/.ssh/id_ed25519 key
+    succeeds xdsh n1 -o '-qx -i key -oStrictHostKeyChecking=no -o BatchMode=yes' true
+    contains "$err" 'but not a changed one'
+    mv key /root/.ssh/id_ed25519
+    DSH_NODE_OPTS='-p 23' fails xdsh n1 true
+    contains "$err" 'refused'
+    fails xdsh n1 -o '-L 1:a:1' true
+    contains "$err" '-L is not supported'
     DSH_NODE_RSH=/bin/rsh fails xdsh n1 true
     contains "$(DSH_FANOUT=7 xdsh n1 -q)" DSH:DSH_FANOUT=7
     succeeds xdsh n1 -c

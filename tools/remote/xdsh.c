@@ -7,6 +7,7 @@
 #include "tools/output/results.h"
 #include "tools/remote/dsh.h"
 #include "tools/remote/interface.h"
+#include "tools/remote/ssh_options.h"
 #include "tools/remote/xdsh.h"
 
 enum {
@@ -32,8 +33,7 @@ static const struct flag xdsh_flags[] = {
     { 'S', "syntax", "SHELL", NO_EFFECT },
     { 'r', "node-rsh", "PROGRAM", "the remote shell, which must be ssh" },
     { 'c', "cleanup", NULL, "do nothing, since no files are staged" },
-    { 'o', "node-options",
-      .refusal = "no ssh program is run; see the ssh settings in railyard.conf(5)" },
+    { 'o', "node-options", "OPTIONS", "options of ssh, such as '-p 2222 -o ConnectTimeout=5'" },
     { 'K', "ssh-setup", .refusal = "put root's key into the image, or use ssh-copy-id" },
     { 'i', "rootimg", .refusal = "use railyard image-shell" },
     { 'm', "monitor", .refusal = "a terminal shows the progress" },
@@ -179,21 +179,24 @@ static int read_preamble(const struct arguments *arguments, struct buffer *pream
     return file ? file_read(file, 1 << 20, preamble, err) : 0;
 }
 
-/* Reads the flags and variables that only xdsh has. */
-static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble, struct error *err)
+/* Reads the flags and variables that only xdsh has. The settings point into *ssh_words afterwards.
+ */
+static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble,
+                             struct strlist *ssh_words, struct error *err)
 {
-    static const char *const unused[] = { "DSH_NODE_OPTS", "DEVICETYPE" };
     const struct arguments *arguments = &remote->arguments;
     const char *shell = flag_or_variable(arguments, 'r', "DSH_NODE_RSH");
 
     if (shell && !text_equal(basename(shell), "ssh"))
         return error_set(err, ERR_REFUSED, "%s: nodes are reached only by SSH, not by %.100s",
                          flag_given(arguments, 'r') ? "-r" : "DSH_NODE_RSH", shell);
-    for (size_t i = 0; i < ARRAY_LENGTH(unused); i++)
-        if (dsh_variable(arguments, unused[i]))
-            strlist_addf(&remote->notes,
-                         "warning: %s has no effect; see the ssh settings in railyard.conf(5)",
-                         unused[i]);
+    if (dsh_variable(arguments, "DEVICETYPE"))
+        strlist_add(&remote->notes,
+                    "warning: DEVICETYPE has no effect; only nodes with a shell can be reached");
+    strlist_split(ssh_words, flag_or_variable(arguments, 'o', "DSH_NODE_OPTS"), TEXT_BLANKS);
+    if (ssh_options_apply(&remote->settings.ssh, ssh_words, &remote->notes, err) < 0)
+        return error_prefix(err, "the options for ssh in %s",
+                            flag_given(arguments, 'o') ? "-o" : "DSH_NODE_OPTS");
     return read_preamble(arguments, preamble, err);
 }
 
@@ -201,13 +204,14 @@ static int execute(struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
     struct buffer text = { 0 }, script = { 0 }, preamble = { 0 };
+    struct strlist ssh_words = { 0 };
     unsigned long silence = 0;
     int status = -1;
 
     remote->interface = flag_value(arguments, 'i');
     if (dsh_read_policy(remote, &silence, err) == 0 &&
         read_command(arguments, &text, &script, err) == 0 &&
-        (!is_xdsh(remote) || read_xdsh_options(remote, &preamble, err) == 0))
+        (!is_xdsh(remote) || read_xdsh_options(remote, &preamble, &ssh_words, err) == 0))
         status = run_shell_command(remote,
                                    &(struct shell_command){
                                        .text = buffer_text(&text),
@@ -221,6 +225,7 @@ static int execute(struct remote_cmd *remote, struct error *err)
     buffer_free(&text);
     buffer_free(&script);
     buffer_free(&preamble);
+    strlist_free(&ssh_words);
     return status;
 }
 
