@@ -51,6 +51,24 @@ libengine_a_SOURCES = \
 	engine/daemons/ports.c engine/daemons/ports.h \
 	engine/daemons/requests.c engine/daemons/requests.h \
 	engine/daemons/units.c engine/daemons/units.h \
+	engine/fabric/cabling.c \
+	engine/fabric/diags.c \
+	engine/fabric/diags_host.c engine/fabric/diags_host.h \
+	engine/fabric/faults.c engine/fabric/faults.h \
+	engine/fabric/findings.c \
+	engine/fabric/ibnetdiscover.c \
+	engine/fabric/internal.h \
+	engine/fabric/judge_cables.c \
+	engine/fabric/judge_counters.c \
+	engine/fabric/judge_nodes.c \
+	engine/fabric/judge_switches.c \
+	engine/fabric/judge_uplinks.c \
+	engine/fabric/locate.c \
+	engine/fabric/node_rails.c engine/fabric/node_rails.h \
+	engine/fabric/scan.c engine/fabric/scan.h \
+	engine/fabric/survey.c engine/fabric/survey.h \
+	engine/fabric/sweep.c engine/fabric/sweep.h \
+	engine/fabric/topology.c engine/fabric/topology.h \
 	engine/filesync/copy.c engine/filesync/copy.h \
 	engine/filesync/download.c engine/filesync/download.h \
 	engine/filesync/elf_note.c engine/filesync/elf_note.h \

@@ -38,7 +38,7 @@ FULL_TESTS = \
 # The roots of these guests lack the libraries of a sanitized program, so even a full run has them
 # only in the plain build.
 PLAIN_TESTS = tests/boot/netboot.sh tests/boot/versions.sh tests/boot/systemd.sh
-FULL_PLAIN_TESTS = tests/boot/demo.sh tests/manual/getting_started.sh
+FULL_PLAIN_TESTS = tests/fabric/page.sh tests/boot/demo.sh tests/manual/getting_started.sh
 
 # ./dev test runs these only in the plain build.
 LONG_TESTS = \
@@ -57,6 +57,7 @@ LONG_TESTS = \
 	tests/manual/guides.sh \
 	tests/manual/pages.sh \
 	tests/definitions/crashes.sh \
+	tests/fabric/trees.sh \
 	tests/limits/calls.sh \
 	tests/limits/full_disk.sh \
 	tests/limits/deadlines.sh \
@@ -90,6 +91,7 @@ SANITIZED_TESTS = \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \
 	tests/cluster/owed.sh \
+	tests/fabric/sweeps.sh \
 	tests/power/ipmi.sh \
 	tests/power/redfish.sh \
 	tests/power/rinstall.sh \
@@ -129,6 +131,7 @@ LOCAL_TESTS = \
 	tests/definitions/exclusions.sh \
 	tests/definitions/secrets.sh \
 	tests/definitions/faults.sh \
+	tests/fabric/dumps.sh \
 	tests/definitions/files.sh \
 	tests/definitions/history.sh \
 	tests/definitions/known_hosts.sh \

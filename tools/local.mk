@@ -10,6 +10,7 @@ railyard_SOURCES = \
 	tools/boot/release.c \
 	tools/boot/serve.c \
 	tools/boot/status.c \
+	tools/boot/status_fabric.c tools/boot/status_fabric.h \
 	tools/boot/status_proofs.c tools/boot/status_proofs.h \
 	tools/cli/arguments.c tools/cli/arguments.h \
 	tools/cli/candidates.c tools/cli/candidates.h \
@@ -23,6 +24,9 @@ railyard_SOURCES = \
 	tools/collate/xdshbak.c \
 	tools/database/check.c \
 	tools/database/history.c \
+	tools/fabric/fabric.c \
+	tools/fabric/page.c \
+	tools/fabric/report.c tools/fabric/report.h \
 	tools/hosts/makedns.c \
 	tools/hosts/makehosts.c \
 	tools/hosts/makenetworks.c \

@@ -133,6 +133,15 @@ void conflicts_free(struct conflicts *conflicts)
     *conflicts = (struct conflicts){ 0 };
 }
 
+#define STATUS_TIME_FORMAT "%m-%d-%Y %H:%M:%S"
+
+int64_t cluster_status_time(const char *text)
+{
+    struct tm local = { .tm_isdst = -1 };
+
+    return text && strptime(text, STATUS_TIME_FORMAT, &local) ? mktime(&local) : 0;
+}
+
 void cluster_set_status(struct db *db, const char *column, const struct node_status *statuses,
                         size_t count)
 {
@@ -142,7 +151,7 @@ void cluster_set_status(struct db *db, const char *column, const struct node_sta
     struct tm local;
 
     if (localtime_r(&now, &local))
-        strftime(stamp, sizeof(stamp), "%m-%d-%Y %H:%M:%S", &local);
+        strftime(stamp, sizeof(stamp), STATUS_TIME_FORMAT, &local);
     for (size_t i = 0; i < count; i++) {
         struct row *row = db_enabled_row(db, field.table, statuses[i].node);
 

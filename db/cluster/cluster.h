@@ -56,6 +56,9 @@ struct node_status {
 void cluster_set_status(struct db *db, const char *column, const struct node_status *statuses,
                         size_t count);
 
+/* Returns a value of "statustime" in seconds since 1970, or 0 if it is NULL or not such a time. */
+int64_t cluster_status_time(const char *text);
+
 /* Like cluster_set_status(), but opens the database and commits, without an entry in history.
  * "mode" is DB_UPDATE or DB_TRY_UPDATE. */
 int cluster_write_status(const char *dir, enum db_mode mode, const char *column,

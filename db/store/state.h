@@ -10,16 +10,18 @@
 #include "db/store/db.h"
 
 enum state_kind {
-    STATE_BOOTS,      /* by node: what the boot server knows of its boots */
-    STATE_DHCP,       /* by node: its entries in the DHCP server's file */
-    STATE_APPROVALS,  /* by node: an approval that no boot has used yet; not part of a dump */
-    STATE_TPMS,       /* by node: the endorsement key of its enrolled TPM */
-    STATE_HOST_KEYS,  /* by node: the SSH host keys that it gets at each diskless boot */
-    STATE_PROOFS,     /* by node: how its latest diskless boot was proven */
-    STATE_BMCS,       /* by node: its BMC's pinned key, cipher suite and last login */
-    STATE_HARDWARE,   /* by node: the hardware that it last reported */
-    STATE_IMAGE_KEYS, /* by "TYPE BASE64 ROOT": whether that image still has that host key */
-    STATE_SITE,       /* by one of the STATE_SITE_ names below */
+    STATE_BOOTS,         /* by node: what the boot server knows of its boots */
+    STATE_DHCP,          /* by node: its entries in the DHCP server's file */
+    STATE_APPROVALS,     /* by node: an approval that no boot has used yet; not part of a dump */
+    STATE_TPMS,          /* by node: the endorsement key of its enrolled TPM */
+    STATE_HOST_KEYS,     /* by node: the SSH host keys that it gets at each diskless boot */
+    STATE_PROOFS,        /* by node: how its latest diskless boot was proven */
+    STATE_BMCS,          /* by node: its BMC's pinned key, cipher suite and last login */
+    STATE_FABRIC_FAULTS, /* by node: what the latest sweeps of the fabrics found wrong with it */
+    STATE_HARDWARE,      /* by node: the hardware that it last reported */
+    STATE_IMAGE_KEYS,    /* by "TYPE BASE64 ROOT": whether that image still has that host key */
+    STATE_FABRICS, /* the cabling that sweeps have seen, and the faults that belong to no node */
+    STATE_SITE,    /* by one of the STATE_SITE_ names below */
 };
 
 /* A value of STATE_PROOFS has this key once the node's TPM and host keys have been revoked. A

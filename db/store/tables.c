@@ -158,7 +158,9 @@ const struct table_spec table_specs[ALL_TABLE_COUNT] = {
     { "railyard_host_keys", BY_KEY, "name", "name,value" },
     { "railyard_proofs", BY_KEY, "name", "name,value" },
     { "railyard_bmcs", BY_KEY, "name", "name,value" },
+    { "railyard_fabric_faults", BY_KEY, "name", "name,value" },
     { "railyard_hardware", BY_KEY, "name", "name,value" },
     { "railyard_image_keys", BY_KEY, "name", "name,value" },
+    { "railyard_fabrics", BY_KEY, "name", "name,value" },
     { "railyard_site", BY_KEY, "name", "name,value" },
 };

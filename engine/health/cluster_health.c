@@ -7,6 +7,7 @@
 #include "db/cluster/cluster.h"
 #include "db/runs/runs.h"
 #include "engine/bootserver/boot_record.h"
+#include "engine/fabric/faults.h"
 #include "engine/image/keys.h"
 #include "engine/power/bmc.h"
 
@@ -141,9 +142,12 @@ static int read_definitions(const char *dir, const char *range, bool live,
     FOR_EACH (node, cluster) {
         add_defined_rails(db, node);
         add_proof(db, node);
+        node->fabric_faults = fabric_faults_read(db, node->node, node->status_time);
     }
-    if (db)
+    if (db) {
         cluster_health_add_versions(db, cluster);
+        cluster->fabric_faults = fabric_faults_read(db, NULL, NULL);
+    }
     if (result == 0)
         result = db_status(db, err);
     strlist_free(&names);
@@ -186,7 +190,7 @@ static double usual_rate(const struct rate_counts *rate_counts, const char *rail
 
 static enum health health_of(const struct node_health *node, bool live)
 {
-    bool impaired = false;
+    bool impaired = json_array_size(node->fabric_faults);
 
     FOR_EACH (rail, &node->rails)
         impaired = impaired || rail->slow ||
@@ -256,7 +260,9 @@ void cluster_health_free(struct cluster_health *cluster)
         free(node->unreachable);
         free(node->image);
         free(node->latest_image);
+        json_decref(node->fabric_faults);
     }
+    json_decref(cluster->fabric_faults);
     free(cluster->items);
     strlist_free(&cluster->warnings);
     *cluster = (struct cluster_health){ 0 };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/failure.h"
+#include "common/json.h"
 #include "common/strlist.h"
 #include "db/store/db.h"
 #include "engine/identity/boot_proof.h"
@@ -43,6 +44,7 @@ struct node_health {
         struct rail_health *items;
         size_t count;
     } rails;
+    json_t *fabric_faults; /* from fabric_faults_read() */
     enum health health;
 };
 
@@ -51,6 +53,7 @@ struct cluster_health {
     struct node_health *items;
     size_t count;
     struct strlist warnings;
+    json_t *fabric_faults; /* those that belong to no node */
 };
 
 /* Fills *cluster for a noderange, or for all nodes if "range" is NULL. With "live", also connects

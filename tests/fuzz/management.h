@@ -18,6 +18,8 @@ target_f fuzz_os_release, fuzz_treeinfo, fuzz_disk_info, fuzz_oci; /* roots.c */
 
 target_f fuzz_ipmi_answer, fuzz_redfish_resource, fuzz_bmc_message, fuzz_boot_packet; /* bmcs.c */
 
+target_f fuzz_ibnetdiscover, fuzz_ibqueryerrors, fuzz_ibstat, fuzz_cabling; /* fabrics.c */
+
 /* In the array, a string is output, an array of one is data, {"bare": TEXT} is that text outside
  * any frame, and another object is a control frame. */
 void add_frames(const json_t *frames, struct buffer *stream);

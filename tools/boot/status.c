@@ -10,6 +10,7 @@
 #include "engine/health/cluster_health.h"
 #include "engine/image/versions.h"
 #include "engine/node_buckets.h"
+#include "tools/boot/status_fabric.h"
 #include "tools/boot/status_proofs.h"
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
@@ -248,6 +249,7 @@ static void add_json(struct buffer *text, const struct node_health *node)
                                    "rate", rail->rate > 0 ? json_real(rail->rate) : json_null(),
                                    "slow", rail->slow));
     json_put(object, "rails", rails);
+    json_put(object, "fabric_faults", status_fabric_json(node));
     json_put_text(object, "proof", proof_name(node->proof.proof));
     json_put_text(object, "proof_note", node->proof.note);
     json_put_if_set(object, "unreachable", node->unreachable);
@@ -292,6 +294,7 @@ static int draw(const struct command *command, struct screen *screen, struct err
         draw_table(screen, &cluster);
         status_proofs_describe(&cluster, &screen->text);
         draw_versions(screen, &cluster);
+        status_fabric_describe(&cluster, &screen->text);
     } else if (result == 0) {
         buffer_add_text(&screen->text, "There is no node to show.\n");
     }

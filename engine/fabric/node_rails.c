@@ -1,0 +1,130 @@
+#include "engine/fabric/node_rails.h"
+
+#include <string.h>
+
+#include "common/nic/nic.h"
+#include "common/text.h"
+#include "db/cluster/cluster.h"
+#include "engine/power/bmc.h"
+
+/* Returns the network of the NIC's first address, or else of the bond or partition above it. */
+static const struct network *network_of(const struct networks *networks, const struct nics *nics,
+                                        const struct nic *nic, size_t depth)
+{
+    const struct network *network = NULL;
+
+    if (nic->addresses.count)
+        return networks_containing(networks, &nic->addresses.items[0].address);
+    FOR_EACH (upper, nics)
+        if (!network && depth < 2 && strlist_has(&upper->lower, nic->name))
+            network = network_of(networks, nics, upper, depth + 1);
+    return network;
+}
+
+static void join_group(struct rail_nodes *nodes, struct node_rail *rail, const char *network,
+                       size_t ordinal)
+{
+    char *key = xasprintf("%zu %s", ordinal, network);
+
+    HASH_FIND_STR(nodes->groups, key, rail->group);
+    if (!rail->group) {
+        rail->group = pool_alloc(&nodes->pool, sizeof(*rail->group));
+        rail->group->key = pool_text(&nodes->pool, key);
+        rail->group->name = ordinal ? pool_printf(&nodes->pool, "%s (%s)", network, rail->nic)
+                                    : pool_text(&nodes->pool, network);
+        HASH_ADD_KEYPTR(hh, nodes->groups, rail->group->key, strlen(key), rail->group);
+    }
+    free(key);
+}
+
+static int by_nic(const void *a, const void *b)
+{
+    return strverscmp(((const struct nic *)a)->name, ((const struct nic *)b)->name);
+}
+
+static void add_rails(struct rail_nodes *nodes, struct rail_node *node, struct nics *nics,
+                      const struct networks *networks)
+{
+    const struct network **used = xcalloc(nics->count + 1, sizeof(struct network *));
+
+    if (nics->count)
+        qsort(nics->items, nics->count, sizeof(*nics->items), by_nic);
+    FOR_EACH (nic, nics) {
+        const struct network *network = nic->type == NIC_INFINIBAND && !nic_is_virtual(nic)
+                                            ? network_of(networks, nics, nic, 0)
+                                            : NULL;
+        size_t ordinal = 0;
+        struct node_rail *rail;
+
+        if (!network)
+            continue;
+        for (size_t i = 0; i < node->rails.count; i++)
+            ordinal += used[i] == network;
+        used[node->rails.count] = network;
+        rail = APPEND(&node->rails);
+        *rail = (struct node_rail){
+            node,
+            pool_text(&nodes->pool, nic->name),
+            .guid = nic->params.guid,
+            .adapter = nic->params.hca ? pool_text(&nodes->pool, nic->params.hca) : NULL,
+            .adapter_port = nic->params.hca_port,
+        };
+        join_group(nodes, rail, network->name, ordinal);
+    }
+    free(used);
+}
+
+static void read_node(struct rail_nodes *nodes, struct rail_node *node, struct db *db,
+                      const struct networks *networks)
+{
+    const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), node->name);
+    struct nic_attributes attributes = { 0 };
+    struct nics nics = { 0 };
+    struct error for_check;
+    struct object object;
+
+    node->is_off = row && text_equal(row_cell(row, "status"), STATUS_POWERING_OFF);
+    node->status_time = cluster_status_time(row ? row_cell(row, "statustime") : NULL);
+    object_open(&object, db, TYPE_NODE, node->name);
+    if (node_value(&object, "nictypes", &attributes.types, &for_check) == 0 && attributes.types &&
+        node_value(&object, "nicips", &attributes.ips, &for_check) == 0 &&
+        node_value(&object, "nicnetworks", &attributes.networks, &for_check) == 0 &&
+        node_value(&object, "nicextraparams", &attributes.extraparams, &for_check) == 0 &&
+        node_value(&object, "nicdevices", &attributes.devices, &for_check) == 0 &&
+        nics_resolve(&attributes, networks, &nics, &for_check) == 0)
+        add_rails(nodes, node, &nics, networks);
+    FOR_EACH (rail, &node->rails)
+        *APPEND(&rail->group->rails) = rail;
+    nics_free(&nics);
+    object_close(&object);
+}
+
+int rail_nodes_read(struct rail_nodes *nodes, struct db *db, const struct strlist *selected,
+                    struct error *err)
+{
+    struct networks networks = { 0 };
+    struct strlist names = { 0 };
+    const int result = cluster_networks(db, &networks, err);
+
+    if (result == 0)
+        object_names(db, TYPE_NODE, &names);
+    FOR_EACH (name, &names)
+        *APPEND(nodes) = (struct rail_node){ pool_text(&nodes->pool, *name),
+                                             .is_selected = strlist_sorted_has(selected, *name) };
+    FOR_EACH (node, nodes)
+        read_node(nodes, node, db, &networks);
+    strlist_free(&names);
+    networks_free(&networks);
+    return result < 0 ? -1 : db_status(db, err);
+}
+
+void rail_nodes_free(struct rail_nodes *nodes)
+{
+    for (struct rail_group *group = nodes->groups; group; group = group->hh.next)
+        free(group->rails.items);
+    HASH_CLEAR(hh, nodes->groups);
+    FOR_EACH (node, nodes)
+        free(node->rails.items);
+    free(nodes->items);
+    pool_free(&nodes->pool);
+}
