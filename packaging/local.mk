@@ -6,6 +6,7 @@ unitdir = $(prefix)/lib/systemd/system
 unit_DATA = packaging/railyard-serve.service
 dist_pkgdata_DATA = packaging/web/apache.conf packaging/web/nginx.conf packaging/web/nginx-cache.conf
 dist_pkgdata_DATA += tools/fabric/fabric.html tools/fabric/fabric.js
+EXTRA_DIST += tools/fabric/.eslintrc.json
 
 EXTRA_DIST += packaging/zz-railyard.sh.in packaging/railyard-serve.service.in \
 	packaging/build-debs packaging/debian packaging/railyard.spec.in \
