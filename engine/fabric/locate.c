@@ -19,7 +19,7 @@ struct described_ports {
     size_t count;
 };
 
-struct host_entry {
+struct named_host {
     const char *name;
     struct rail_node *node; /* NULL if several nodes have this short name */
     struct described_ports ports;
@@ -34,7 +34,7 @@ struct usual_nic {
 };
 
 struct locator {
-    struct host_entry *hosts;
+    struct named_host *hosts;
     struct usual_nic *usual_nics;
     struct pool pool;
 };
@@ -83,9 +83,9 @@ static void match_guids(struct rail_node *node, struct fabrics *fabrics)
     }
 }
 
-static struct host_entry *host_named(const struct locator *locator, const char *name)
+static struct named_host *host_named(const struct locator *locator, const char *name)
 {
-    struct host_entry *host;
+    struct named_host *host;
 
     HASH_FIND_STR(locator->hosts, name, host);
     return host;
@@ -94,14 +94,14 @@ static struct host_entry *host_named(const struct locator *locator, const char *
 static void add_host(struct locator *locator, struct rail_node *node)
 {
     const char *name = pool_take(&locator->pool, short_name(node->name));
-    struct host_entry *host = host_named(locator, name);
+    struct named_host *host = host_named(locator, name);
 
     if (host) {
         host->node = NULL;
         return;
     }
     host = pool_alloc(&locator->pool, sizeof(*host));
-    *host = (struct host_entry){ name, node };
+    *host = (struct named_host){ name, node };
     HASH_ADD_KEYPTR(hh, locator->hosts, name, strlen(name), host);
 }
 
@@ -109,7 +109,7 @@ static void collect_ports(const struct locator *locator, struct fabric *fabric)
 {
     FOR_EACH_DEVICE (device, &fabric->topology) {
         char *name = device_is_host(device) ? short_name(device->description) : NULL;
-        struct host_entry *host = name ? host_named(locator, name) : NULL;
+        struct named_host *host = name ? host_named(locator, name) : NULL;
 
         FOR_EACH_LINK (port, device) {
             if (host && host->node && (!port->node || port->node == host->node)) {
@@ -122,7 +122,7 @@ static void collect_ports(const struct locator *locator, struct fabric *fabric)
     }
 }
 
-static void match_adapter_names(const struct host_entry *host)
+static void match_adapter_names(const struct named_host *host)
 {
     FOR_EACH (found, &host->ports)
         FOR_EACH (rail, &host->node->rails)
@@ -141,7 +141,7 @@ static int by_adapter(const void *a, const void *b)
 }
 
 /* The kernel numbers the NICs in the order of the adapters and their ports. */
-static void match_in_order(struct host_entry *host)
+static void match_in_order(struct named_host *host)
 {
     struct node_rail *next = host->node->rails.items;
     size_t ports = 0, rails = 0;
@@ -178,7 +178,7 @@ static struct usual_nic *usual_nic_of(struct locator *locator, const struct desc
     return usual;
 }
 
-static void vote_on_nics(struct locator *locator, const struct host_entry *host)
+static void vote_on_nics(struct locator *locator, const struct named_host *host)
 {
     FOR_EACH (found, &host->ports) {
         struct usual_nic *usual = found->port->rail ? usual_nic_of(locator, found) : NULL;
@@ -206,7 +206,7 @@ static const char *nic_by_number(struct locator *locator, const struct described
                            found->port->number - 1);
 }
 
-static void match_like_other_nodes(struct locator *locator, const struct host_entry *host)
+static void match_like_other_nodes(struct locator *locator, const struct named_host *host)
 {
     FOR_EACH (found, &host->ports) {
         const struct usual_nic *usual;
@@ -307,7 +307,7 @@ static bool has_group(const struct rail_nodes *nodes, const struct fabric *fabri
 }
 
 /* With nothing else to go by, a port is taken for the rail that belongs on its fabric. */
-static void match_by_fabric(const struct rail_nodes *nodes, const struct host_entry *host)
+static void match_by_fabric(const struct rail_nodes *nodes, const struct named_host *host)
 {
     FOR_EACH (found, &host->ports) {
         FOR_EACH (rail, &host->node->rails) {
@@ -325,7 +325,7 @@ void rail_nodes_locate(struct rail_nodes *nodes, struct fabrics *fabrics,
                        const struct topology *before)
 {
     struct locator locator = { 0 };
-    struct host_entry *host;
+    struct named_host *host;
 
     FOR_EACH (node, nodes) {
         match_guids(node, fabrics);

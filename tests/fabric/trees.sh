@@ -57,13 +57,13 @@ test_swapped_cables() { in_each_tree swap_cables; }
 cable_both_to_one_fabric() {
     local free=$((hosts + spines * links + 1))
     edit $((1 - rail)) "\$3 ~ /^$node / { next }"
-    printf '%s\t%s\t%s\t1\t4xHDR\n' "$leaf" $free "$node mlx5_$((1 - rail))" >>cables$rail
+    printf '%s\t%s\t%s\t1\t4xHDR\n' "$leaf" $free "$node mlx5_$((1 - rail))" >>"cables$rail"
     stays_until_mended "wrong-fabric $node ib$((1 - rail)) $leaf $free"
 }
 test_both_cables_in_one_fabric() { in_each_tree cable_both_to_one_fabric; }
 
 unplug_node() {
-    edit $rail "$at_node { next }"
+    edit "$rail" "$at_node { next }"
     if $is_known; then set -- "$leaf $port"; else set -- '- -'; fi
     stays_until_mended "missing $node ib$rail $1"
 }
@@ -71,13 +71,13 @@ test_a_missing_node() { in_each_tree unplug_node; }
 
 slow_down_links() {
     local rates=(1xHDR 2xHDR 4xEDR 4xSDR)
-    edit $rail "$at_node { \$5 = \"${rates[RANDOM % 4]}\" } $at_uplink { \$5 = \"${rates[RANDOM % 4]}\" }"
+    edit "$rail" "$at_node { \$5 = \"${rates[RANDOM % 4]}\" } $at_uplink { \$5 = \"${rates[RANDOM % 4]}\" }"
     stays_until_mended "slow-link $node ib$rail $leaf $port" "slow-link - - $leaf $uplink"
 }
 test_slow_links() { in_each_tree slow_down_links; }
 
 unplug_uplink() {
-    edit $rail "$at_uplink { next }"
+    edit "$rail" "$at_uplink { next }"
     stays_until_mended "few-uplinks - - $leaf $uplink"
 }
 test_a_leaf_with_fewer_uplinks() { in_each_tree unplug_uplink; }
@@ -85,9 +85,9 @@ test_a_leaf_with_fewer_uplinks() { in_each_tree unplug_uplink; }
 spoil_links_to_the_core() {
     local spine=r${rail}spine$((RANDOM % (pods * spines))) up=$((leaves * links + 1))
     ((pods > 1)) || return 0
-    edit $rail "\$1 == \"$spine\" && \$2 == $up { \$5 = \"2xHDR\" }"
+    edit "$rail" "\$1 == \"$spine\" && \$2 == $up { \$5 = \"2xHDR\" }"
     if $is_known; then
-        edit $rail "\$1 == \"$spine\" && \$2 == $((up + 1)) { next }"
+        edit "$rail" "\$1 == \"$spine\" && \$2 == $((up + 1)) { next }"
         set -- "lost-link - - $spine $((up + 1))"
     fi
     stays_until_mended "slow-link - - $spine $up" "$@"
@@ -96,7 +96,7 @@ test_links_to_the_core() { in_each_tree spoil_links_to_the_core; }
 
 switch_leaf_off() {
     local n first=$((${node#n} - port + 1)) place='-'
-    edit $rail "\$1 == \"$leaf\" { next }"
+    edit "$rail" "\$1 == \"$leaf\" { next }"
     ! $is_known || set -- "switch-gone - - $leaf -"
     for ((n = 0; n < hosts; n++)); do
         if $is_known; then place="$leaf $((n + 1))"; else place='- -'; fi
@@ -109,7 +109,7 @@ test_a_leaf_that_is_off() { in_each_tree switch_leaf_off; }
 move_cables() {
     local free=$((hosts + spines * links + 1))
     $is_known || return 0
-    edit $rail "$at_node { \$2 = $free } $at_uplink { \$2 = $((free + 1)) }"
+    edit "$rail" "$at_node { \$2 = $free } $at_uplink { \$2 = $((free + 1)) }"
     finds "moved $node ib$rail $leaf $free" "moved - - $leaf $((free + 1))"
     contains "$out" "has moved from $leaf port $port to $leaf port $free"
     finds
@@ -118,7 +118,7 @@ test_cables_that_have_moved() { in_each_tree move_cables; }
 
 add_stranger() {
     local free=$((hosts + spines * links + 1))
-    printf '%s\t%s\t%s\t1\t4xHDR\n' "$leaf" $free 'oss1 mlx5_0' >>cables$rail
+    printf '%s\t%s\t%s\t1\t4xHDR\n' "$leaf" $free 'oss1 mlx5_0' >>"cables$rail"
     finds
     equal "$(listed note)" "undefined-host - - $leaf $free"
 }
