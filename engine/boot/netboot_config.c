@@ -1,6 +1,5 @@
 #include "engine/boot/netboot_config.h"
 
-#include <ifaddrs.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,30 +42,6 @@ const char *boot_tftpdir(struct object *node, struct error *err)
     return NULL;
 }
 
-static int read_own_addresses(struct netboot_config *config, struct error *err)
-{
-    struct ifaddrs *all;
-
-    if (getifaddrs(&all) < 0)
-        return error_errno(err, "cannot list this host's interfaces");
-    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
-        struct own_address *own;
-        struct address mask;
-
-        if (!each->ifa_addr || !each->ifa_netmask || each->ifa_addr->sa_family != AF_INET)
-            continue;
-        own = APPEND(&config->own);
-        own->subnet.address = address_from_socket(each->ifa_addr, NULL);
-        mask = address_from_socket(each->ifa_netmask, NULL);
-        for (size_t i = 0; i < 4; i++)
-            own->subnet.prefix += (unsigned char)__builtin_popcount(mask.bytes[i]);
-        snprintf(own->interface, sizeof(own->interface), "%.*s", (int)strcspn(each->ifa_name, ":"),
-                 each->ifa_name);
-    }
-    freeifaddrs(all);
-    return 0;
-}
-
 static int read_dir(struct db *db, const char *key, const char **dir, struct error *err)
 {
     *dir = site_value(db, key) ? site_value(db, key) : *dir;
@@ -106,7 +81,7 @@ int netboot_config_open(struct netboot_config *config, struct db *db, struct err
         read_dir(db, "installdir", &config->installdir, err) < 0 ||
         read_port(db, "httpport", &config->http_port, err) < 0 ||
         read_port(db, "xcatdport", &config->xcatd_port, err) < 0 ||
-        read_own_addresses(config, err) < 0)
+        own_addresses_read(&config->own, err) < 0)
         return -1;
     read_domains(config);
     return cluster_networks(db, &config->networks, err);

@@ -4,6 +4,7 @@
 
 #include "db/cluster/cluster.h"
 #include "db/store/validate.h"
+#include "engine/resolve/own_addresses.h"
 
 /* The boot programs that DHCP names, relative to the TFTP directory. */
 #define XNBA_BIOS_PROGRAM "xcat/xnba.kpxe"
@@ -24,13 +25,7 @@ struct netboot_config {
     unsigned long http_port, xcatd_port;
     struct networks networks;
     struct strlist domains; /* those of all networks, and then the site's */
-    struct {
-        struct own_address {
-            struct subnet subnet;
-            char interface[16];
-        } * items;
-        size_t count;
-    } own; /* this host's IPv4 addresses */
+    struct own_addresses own;
     struct resolved_name *names;
     struct hosts_index *hosts;
     bool

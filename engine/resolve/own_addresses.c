@@ -13,7 +13,7 @@ int own_addresses_read(struct own_addresses *addresses, struct error *err)
     if (getifaddrs(&all) < 0)
         return error_errno(err, "cannot list this host's interfaces");
     for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
-        struct interface_address *own;
+        struct own_address *own;
         struct address mask;
 
         if (!each->ifa_addr || !each->ifa_netmask || each->ifa_addr->sa_family != AF_INET)

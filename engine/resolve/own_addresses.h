@@ -5,7 +5,7 @@
 
 /* A zeroed struct is an empty list. The caller frees "items". */
 struct own_addresses {
-    struct interface_address {
+    struct own_address {
         struct subnet subnet;
         char interface[16];
     } * items;
