@@ -40,6 +40,7 @@ libnode_a_SOURCES = \
 	postscripts/cache/fetch.c postscripts/cache/fetch.h \
 	postscripts/cache/gc_roots.c postscripts/cache/gc_roots.h \
 	postscripts/external/script.c postscripts/external/script.h \
+	postscripts/external/status_flags.c postscripts/external/status_flags.h \
 	postscripts/files/append_merge.c postscripts/files/append_merge.h \
 	postscripts/files/backup.c postscripts/files/backup.h \
 	postscripts/files/file_install.c postscripts/files/file_install.h \
@@ -130,6 +131,7 @@ libnode_a_SOURCES = \
 	postscripts/runner/statedir.c postscripts/runner/statedir.h \
 	postscripts/runner/watchdog.c postscripts/runner/watchdog.h \
 	postscripts/runner/xcat_log.c postscripts/runner/xcat_log.h \
+	postscripts/runner/xcatinfo.c postscripts/runner/xcatinfo.h \
 	postscripts/system/daemon.c postscripts/system/daemon.h \
 	postscripts/system/frames.c postscripts/system/frames.h \
 	postscripts/system/milestones.c postscripts/system/milestones.h \
@@ -145,6 +147,8 @@ POSTSCRIPT_LIBS = libnode.a libcommon.a $(NODE_LIBS)
 if MANAGEMENT
 sitelibrarydir = $(pkglibexecdir)
 dist_sitelibrary_DATA = postscripts/external/xcatlib.sh
+sitehelperdir = $(pkgdatadir)/postscripts
+dist_sitehelper_SCRIPTS = postscripts/external/needs-xcatd.sh postscripts/external/updateflag.sh
 endif
 
 nodedir = $(pkglibexecdir)/$(NODE_ARCH)

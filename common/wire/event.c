@@ -1,6 +1,9 @@
 #include "common/wire/event.h"
 
 #include "common/text.h"
+#include <string.h>
+
+enum { LONGEST_STATUS = 200, MOST_STATUSES = 100 };
 
 static const char *const kind_names[] = {
     [EVENT_ALIVE] = "alive",         [EVENT_START] = "start",
@@ -41,6 +44,37 @@ struct event event_end(struct error *err)
 {
     return (struct event){ EVENT_END, .cause = err ? err->text : NULL,
                            .failure = err ? err->failure : FAIL_NONE };
+}
+
+static bool is_status_word(const char *text)
+{
+    return text && strlen(text) <= LONGEST_STATUS &&
+           !text[strspn(text, TEXT_LETTERS TEXT_DIGITS "_.:+=-")];
+}
+
+void event_put_status(struct event *finish, const char *application, const char *status)
+{
+    const char *name = application ? application : "";
+
+    if (!is_status_word(name) || !is_status_word(status))
+        return;
+    if (!finish->details)
+        finish->details = json_must(json_object());
+    if (!json_is_object(json_object_get(finish->details, "statuses")))
+        json_put(finish->details, "statuses", json_object());
+    json_put(json_object_get(finish->details, "statuses"), name, json_string(status));
+}
+
+void event_get_statuses(const struct event *event, struct pairs *statuses)
+{
+    json_t *all = event->kind == EVENT_FINISH ? json_object_get(event->details, "statuses") : NULL;
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (all, name, value)
+        if (statuses->count < MOST_STATUSES && is_status_word(name) &&
+            is_status_word(json_string_value(value)))
+            pairs_set(statuses, name, json_string_value(value));
 }
 
 void event_encode(const struct event *event, struct buffer *stream)

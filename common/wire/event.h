@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/address.h"
+#include "common/pairs.h"
 #include "common/wire/frame.h"
 
 /* The first three are ordered from best to worst. */
@@ -60,6 +61,14 @@ void event_fail(struct event *finish, int code, enum failure failure, const char
 /* Returns the END event for a job that was stopped by *err, or for a complete job if "err" is NULL.
  * The event points into *err, so do not call event_free() on it. */
 struct event event_end(struct error *err);
+
+/* Notes in a FINISH event that the script has reported a status of the node, or of the named
+ * application on it. */
+void event_put_status(struct event *finish, const char *application, const char *status);
+
+/* Sets those statuses in *statuses, each under its application's name, or under "" for the node's.
+ * Those that are not plain words are left out, and so is any past a limit on *statuses. */
+void event_get_statuses(const struct event *event, struct pairs *statuses);
 
 void event_encode(const struct event *event, struct buffer *stream);
 

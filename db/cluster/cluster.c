@@ -1,5 +1,6 @@
 #include "db/cluster/cluster.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "db/cluster/addresses.h"
@@ -159,6 +160,43 @@ void cluster_set_status(struct db *db, const char *column, const struct node_sta
             db_row_set(db, row, field.column, statuses[i].status);
             db_row_set(db, row, field.column + 1, stamp); /* the next column holds the time */
         }
+    }
+}
+
+/* The list loses its oldest entries past this size, since a node chooses the names. */
+enum { LONGEST_APPSTATUS = 64 << 10 };
+
+static void set_application(struct db *db, const char *node, const struct pair *application)
+{
+    const struct row *row = db_enabled_row(db, table_named("nodelist"), node);
+    char *entry = xasprintf("%s=%s", application->name, application->value), *joined;
+    struct strlist entries = { 0 };
+    const char *kept;
+
+    strlist_split(&entries, row ? row_cell(row, "appstatus") : NULL, ",");
+    FOR_EACH (old, &entries) {
+        if (strncmp(*old, entry, strlen(application->name) + 1) == 0) {
+            free(*old);
+            *old = xstrdup(entry);
+        }
+    }
+    strlist_add_once(&entries, entry);
+    kept = joined = strlist_join(&entries, ",");
+    while (strlen(kept) > LONGEST_APPSTATUS && strchr(kept, ','))
+        kept = strchr(kept, ',') + 1;
+    cluster_set_status(db, "appstatus", &(struct node_status){ node, kept }, 1);
+    strlist_free(&entries);
+    free(joined);
+    free(entry);
+}
+
+void cluster_set_reported(struct db *db, const char *node, const struct pairs *statuses)
+{
+    FOR_EACH (status, statuses) {
+        if (*status->name)
+            set_application(db, node, status);
+        else
+            cluster_set_status(db, "status", &(struct node_status){ node, status->value }, 1);
     }
 }
 

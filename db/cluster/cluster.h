@@ -10,6 +10,7 @@
 #pragma once
 
 #include "common/nic/network.h"
+#include "common/pairs.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/object.h"
 
@@ -58,6 +59,10 @@ void cluster_set_status(struct db *db, const char *column, const struct node_sta
 
 /* Returns a value of "statustime" in seconds since 1970, or 0 if it is NULL or not such a time. */
 int64_t cluster_status_time(const char *text);
+
+/* Stores what a node's scripts have reported: its status under the name "", and the states of
+ * applications, which are merged into its appstatus. */
+void cluster_set_reported(struct db *db, const char *node, const struct pairs *statuses);
 
 /* Like cluster_set_status(), but opens the database and commits, without an entry in history.
  * "mode" is DB_UPDATE or DB_TRY_UPDATE. */

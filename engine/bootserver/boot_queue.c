@@ -316,6 +316,7 @@ void boot_queue_free(struct boot_queue *queue)
         prover_free(boot_node->prover);
         boot_policy_free(&boot_node->policy);
         boot_record_free(&boot_node->record);
+        pairs_free(&boot_node->reported);
         strlist_free(&boot_node->name);
         free(boot_node);
     }

@@ -17,6 +17,16 @@ void boot_store_later(struct boot_node *boot_node, const char *status)
     boot_node->status = status ? status : boot_node->status;
 }
 
+void boot_store_reported(struct boot_node *boot_node, const struct event *event)
+{
+    event_get_statuses(event, &boot_node->reported);
+    if (!boot_node->reported.count)
+        return;
+    boot_store_later(boot_node, NULL);
+    if (pairs_get(&boot_node->reported, ""))
+        boot_node->status = NULL;
+}
+
 void boot_store_nodes(struct boot_queue *queue, enum db_mode mode)
 {
     struct error err;
@@ -30,6 +40,7 @@ void boot_store_nodes(struct boot_queue *queue, enum db_mode mode)
 
         boot_record_store(db, name_of(boot_node), &boot_node->record);
         prover_store(boot_node->prover, db);
+        cluster_set_reported(db, name_of(boot_node), &boot_node->reported);
         if (boot_node->status)
             cluster_set_status(db, "status",
                                &(struct node_status){ name_of(boot_node), boot_node->status }, 1);
@@ -38,6 +49,7 @@ void boot_store_nodes(struct boot_queue *queue, enum db_mode mode)
         FOR_EACH (boot_node, &queue->unsaved) {
             (*boot_node)->is_unsaved = false;
             (*boot_node)->status = NULL;
+            pairs_free(&(*boot_node)->reported);
             prover_stored((*boot_node)->prover);
         }
         queue->unsaved.count = 0;

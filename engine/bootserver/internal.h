@@ -42,8 +42,9 @@ struct boot_node {
     double not_before;
     bool tries_again;
     double closing_until;
-    const char *status; /* This status is waiting to be stored, or is NULL. */
-    bool is_unsaved;    /* The record and the status have not been written to the database yet. */
+    const char *status;    /* This status is waiting to be stored, or is NULL. */
+    struct pairs reported; /* These statuses from updateflag.awk are waiting too, and are older. */
+    bool is_unsaved; /* The record and the status have not been written to the database yet. */
 
     struct boot_policy policy;
     /* This belongs to the latest push, and is NULL for a node with a disk. */
@@ -119,6 +120,9 @@ void boot_push_release_builder(struct shared_builder *shared);
 
 /* Queues the node's boot record to be stored, together with "status" unless that is NULL. */
 void boot_store_later(struct boot_node *boot_node, const char *status);
+
+/* Queues the statuses that a script has reported in this event, if there are any. */
+void boot_store_reported(struct boot_node *boot_node, const struct event *event);
 
 /* Stores the unsaved records. If another program has locked the database, the copies in memory
  * stay in use and the next tick tries again. If the server crashes meanwhile, a node only gets

@@ -18,9 +18,17 @@ enum { LARGEST_SCRIPT = 16 << 20 };
 
 /* Programs and ports through which a script talks to xcatd. */
 static const char *const helpers[] = {
-    "updateflag.awk", "getpostscript.awk", "getcredentials.awk", "allowcred.awk", "startsyncfiles",
-    "xcatdsklspost",  "xcatflowrequest",   "XCATDPORT",          "XCATIPORT",     "<xcatrequest>",
+    "getpostscript.awk", "getcredentials.awk", "allowcred.awk", "startsyncfiles",
+    "xcatdsklspost",     "xcatflowrequest",    "locktftpdir",   "setiscsiparms",
+    "XCATDPORT",         "XCATIPORT",          "<xcatrequest>",
 };
+
+/* Railyard has its own updateflag.awk, and a call of that commonly names xcatd's port. */
+static bool uses(const char *line, const char *helper)
+{
+    return *line != '#' && strstr(line, helper) &&
+           !(text_starts_with(helper, "XCAT") && strstr(line, "updateflag.awk"));
+}
 
 static const struct {
     const char *table, *key, *text; /* with a key, only that row is meant */
@@ -74,9 +82,11 @@ static void look_for_helpers(const struct scripts *scripts, const char *name, co
     strlist_split(&lines, content.data, "\n");
     for (size_t i = 0; i < ARRAY_LENGTH(helpers); i++)
         FOR_EACH (line, &lines)
-            if (**line != '#' && strstr(*line, helpers[i]))
-                check_issues_add(scripts->issues, issue_context,
-                                 "it uses %s, which needs xcatd; keep xCAT for it", helpers[i]);
+            if (uses(*line, helpers[i]))
+                check_issues_add(
+                    scripts->issues, issue_context,
+                    "it uses %s, which needs xcatd; change the script, or keep xCAT for it",
+                    helpers[i]);
     strlist_free(&lines);
     buffer_free(&content);
 }

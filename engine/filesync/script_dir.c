@@ -13,6 +13,27 @@
 
 enum { LARGEST_HELD = 1 << 20, MOST_HELD = 32 << 20, CHECKED_BYTES = 1 << 20 };
 
+#define NEEDS_XCATD "postscripts/needs-xcatd.sh"
+
+/* The files of xCAT's postscripts directory that sites' scripts call, and Railyard's for each. A
+ * name with a directory is below DATADIR/railyard, and any other in LIBEXECDIR/railyard. */
+static const struct {
+    const char *name, *ours;
+    bool is_always_sent, talks_to_xcatd;
+} helpers[] = {
+    { "xcatlib.sh", "xcatlib.sh", .is_always_sent = true },
+    { "updateflag.awk", "postscripts/updateflag.sh", .is_always_sent = true,
+      .talks_to_xcatd = true },
+    { "getcredentials.awk", NEEDS_XCATD, .is_always_sent = true, .talks_to_xcatd = true },
+    { "getpostscript.awk", NEEDS_XCATD, .talks_to_xcatd = true },
+    { "locktftpdir.awk", NEEDS_XCATD, .talks_to_xcatd = true },
+    { "setiscsiparms.awk", NEEDS_XCATD, .talks_to_xcatd = true },
+    { "startsyncfiles", NEEDS_XCATD, .talks_to_xcatd = true },
+    { "startsyncfiles.awk", NEEDS_XCATD, .talks_to_xcatd = true },
+    { "unlocktftpdir.awk", NEEDS_XCATD, .talks_to_xcatd = true },
+    { "xcatflowrequest", NEEDS_XCATD, .talks_to_xcatd = true },
+};
+
 struct resolved {
     char *typed, *name;
     enum script_kind kind;
@@ -22,15 +43,17 @@ struct resolved {
 
 struct script_dir {
     char *dir;
+    bool has_xcatd;
     struct fileset *fileset;
     struct resolved *resolved;
 };
 
-struct script_dir *script_dir_create(const char *install_dir)
+struct script_dir *script_dir_create(const char *install_dir, bool has_xcatd)
 {
     struct script_dir *directory = xcalloc(1, sizeof(*directory));
 
     directory->dir = xasprintf("%s/postscripts", install_dir);
+    directory->has_xcatd = has_xcatd;
     return directory;
 }
 
@@ -76,15 +99,37 @@ static const struct source_file *find(const struct source_files *files, const ch
     return NULL;
 }
 
-static int add_library(struct file_scanner *scanner, struct source_files *files, struct error *err)
+/* Adds the installed file "ours" as "name", in place of the site's file if there is one. */
+static int add_helper(struct file_scanner *scanner, const char *name, const char *ours,
+                      struct source_files *files, struct error *err)
 {
-    char *ours = installed_path("xcatlib.sh");
-    int result = find(files, "xcatlib.sh")
-                     ? 0
-                     : source_files_scan(scanner, ours, JOB_TREE "/xcatlib.sh", NULL, files, err);
+    const struct source_file *own = find(files, name);
+    size_t place = own ? (size_t)(own - files->items) : files->count;
+    char *source = strchr(ours, '/') ? installed_data_path(ours) : installed_path(ours),
+         *path = xasprintf(JOB_TREE "/%s", name);
+    int result = source_files_scan(scanner, source, path, NULL, files, err);
 
-    free(ours);
+    if (result == 0 && own) {
+        source_file_free(&files->items[place]);
+        files->items[place] = files->items[--files->count];
+    }
+    free(source);
+    free(path);
     return result;
+}
+
+static int add_helpers(const struct script_dir *directory, struct file_scanner *scanner,
+                       struct source_files *files, struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(helpers); i++) {
+        bool sends_ours = find(files, helpers[i].name)
+                              ? helpers[i].talks_to_xcatd && !directory->has_xcatd
+                              : helpers[i].is_always_sent;
+
+        if (sends_ours && add_helper(scanner, helpers[i].name, helpers[i].ours, files, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 /* Makes the entry executable and owned by root, as xCAT does. A file that other users cannot read
@@ -153,7 +198,7 @@ static int load(struct script_dir *directory, struct file_scanner *scanner, stru
     if (directory->fileset)
         return 0;
     if (source_files_scan(scanner, directory->dir, JOB_TREE, is_left_out, &files, err) < 0 ||
-        add_library(scanner, &files, err) < 0 ||
+        add_helpers(directory, scanner, &files, err) < 0 ||
         drop_private_keys(&files, scanner->notes, err) < 0) {
         source_files_free(&files);
         return -1;

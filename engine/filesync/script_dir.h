@@ -9,8 +9,9 @@
 
 struct script_dir;
 
-/* Release the result with script_dir_free(), which accepts NULL. */
-struct script_dir *script_dir_create(const char *install_dir) NEVER_NULL;
+/* While "has_xcatd" says that xCAT is still in charge, the site's copies of the helpers that talk
+ * to xcatd are sent as they are. Release the result with script_dir_free(), which accepts NULL. */
+struct script_dir *script_dir_create(const char *install_dir, bool has_xcatd) NEVER_NULL;
 void script_dir_free(struct script_dir *dir);
 
 /* Resolves the script's name to a built-in, a site script or a program of the C kit. Sets

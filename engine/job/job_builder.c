@@ -344,7 +344,8 @@ static struct job_builder *job_builder_begin(const struct settings *settings,
         return NULL;
     }
     builder->entries = xcalloc(builder->targets.nodes.count, sizeof(*builder->entries));
-    builder->script_dir = script_dir_create(site_install_dir(db));
+    builder->script_dir =
+        script_dir_create(site_install_dir(db), settings_xcat_is_active(settings));
     builder->inputs = job_inputs_create(db, settings->boot.trust_image_key);
     variables_of_cluster(db, &builder->variables);
     variables_list_config_servers(db, &builder->config_servers);

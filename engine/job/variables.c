@@ -141,6 +141,8 @@ static void add_usual_values(struct pairs *variables)
         pairs_set(variables, from_switches[i].variable, "");
     if (!pairs_get(variables, "SYSLOG"))
         pairs_set(variables, "SYSLOG", "");
+    if (!pairs_get(variables, "XCATIPORT")) /* Scripts pass this to updateflag.awk. */
+        pairs_set(variables, "XCATIPORT", "3002");
     pairs_set(variables, "MONSERVER", uname(&machine) == 0 ? machine.nodename : "");
     pairs_set(variables, "NTYPE", "compute");
 }

@@ -10,10 +10,36 @@ struct rollout_state {
     unsigned ticks;
     struct node_status *statuses; /* The first "unstored" of these have yet to be stored. */
     size_t unstored;
+    struct pairs *reported; /* These are each node's unstored statuses from updateflag.awk. */
+    bool has_reported;
 };
+
+static void forget_reported(struct rollout_state *state)
+{
+    for (size_t i = 0; i < state->rollout->targets->nodes.count; i++)
+        pairs_free(&state->reported[i]);
+    state->has_reported = false;
+}
+
+static int store_reported(struct rollout_state *state, enum db_mode mode, struct error *err)
+{
+    const struct strlist *names = &state->rollout->targets->nodes;
+    struct db *db = db_open(state->settings->state_dir, mode, err);
+    int result;
+
+    for (size_t i = 0; db && i < names->count; i++)
+        cluster_set_reported(db, names->items[i], &state->reported[i]);
+    result = db ? db_commit(db, NULL, err) : -1;
+    db_close(db);
+    if (result == 0)
+        forget_reported(state);
+    return result;
+}
 
 static int store_status(struct rollout_state *state, enum db_mode mode, struct error *err)
 {
+    if (state->has_reported && store_reported(state, mode, err) < 0)
+        return error_prefix(err, "cannot store the status that a script has reported");
     if (state->rollout->stores_status && state->unstored &&
         cluster_write_status(state->settings->state_dir, mode, "updatestatus", state->statuses,
                              state->unstored, err) < 0)
@@ -70,8 +96,11 @@ static void on_start(void *context, size_t node)
 static void on_event(void *context, size_t node, const struct report *report,
                      const struct event *event)
 {
-    const struct rollout_state *state = context;
+    struct rollout_state *state = context;
 
+    if (report->mode == JOB_APPLY)
+        event_get_statuses(event, &state->reported[node]);
+    state->has_reported = state->has_reported || state->reported[node].count;
     recorder_event(state->recorder, node, report, event);
     state->observer->event(state->observer->context, node, report, event);
 }
@@ -140,7 +169,8 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
     struct rollout_state state = { .settings = settings,
                                    .rollout = rollout,
                                    .observer = observer,
-                                   .statuses = xcalloc(nodes, sizeof(*state.statuses)) };
+                                   .statuses = xcalloc(nodes, sizeof(*state.statuses)),
+                                   .reported = xcalloc(nodes, sizeof(*state.reported)) };
     const struct schedule schedule = { .transport = rollout->transport,
                                        .count = nodes,
                                        .policy = rollout->policy,
@@ -149,6 +179,8 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
                                        .context = &state };
     int result = schedule_run(settings, &schedule, err);
 
+    forget_reported(&state);
+    free(state.reported);
     free(state.statuses);
     return result;
 }

@@ -12,6 +12,7 @@
 #include "postscripts/boot/stored_job.h"
 #include "postscripts/cache/gc_roots.h"
 #include "postscripts/external/script.h"
+#include "postscripts/external/status_flags.h"
 #include "postscripts/files/pull.h"
 #include "postscripts/files/script_dir.h"
 #include "postscripts/main/remote.h"
@@ -38,6 +39,7 @@ static void execute(struct script_ctx *ctx, struct event *finish)
         pull_execute(ctx, finish);
     else
         script_execute(ctx, finish);
+    status_flags_collect(finish);
 }
 
 static int keep_program(const char *program, struct error *err)

@@ -10,6 +10,7 @@
 #include "postscripts/runner/child.h"
 #include "postscripts/runner/exec_dir.h"
 #include "postscripts/runner/statedir.h"
+#include "postscripts/runner/xcatinfo.h"
 
 static void interrupt_only(int signal_number)
 {
@@ -77,7 +78,9 @@ static int send_answer(const struct child_task *task, const struct buffer *outpu
     return sent;
 }
 
-static int run_script(const struct child_task *task, size_t index, struct error *err)
+/* "warning" is printed before the script's own output, and is then emptied. */
+static int run_script(const struct child_task *task, size_t index, struct buffer *warning,
+                      struct error *err)
 {
     const struct event_sink *sink = task->sink;
     const char *name = task->script->words.items[0];
@@ -86,6 +89,8 @@ static int run_script(const struct child_task *task, size_t index, struct error 
     struct event event = { EVENT_START };
     int sent = sink->send(sink->context, &event), result = 0;
 
+    sent = sent < 0 ? sent : send_answer(task, warning);
+    buffer_free(warning);
     if (sent == 0 && hooks->try_skip(task->hook_state, index, &output, &event)) {
         sent = send_answer(task, &output);
     } else if (sent == 0 && (result = hooks->before_script(task->hook_state, index, err)) == 0) {
@@ -114,11 +119,16 @@ static int run_scripts(const struct runner_ops *ops, const struct job *job, cons
     struct child_task task = {
         .job = job, .work = ops->execute, .sink = sink, .log = &log, .hooks = ops->hooks
     };
+    struct buffer warning = { 0 };
+    struct error unwritten;
     int result = ops->hooks->begin(&task.hook_state, job, program, sink, err);
 
+    /* /opt may be read-only, which must not keep the scripts from running. */
+    if (result == 0 && program && xcatinfo_update(job, &unwritten) < 0)
+        buffer_printf(&warning, "warning: %s\n", unwritten.text);
     for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
         task.script = &job->scripts.items[i];
-        result = run_script(&task, i, err);
+        result = run_script(&task, i, &warning, err);
     }
     if (ops->hooks->end(task.hook_state, result == 0, err) < 0)
         result = -1;

@@ -62,6 +62,72 @@ test_the_master_faces_the_node_and_the_template_adds_variables() {
     contains "$out" 'n1: 10.99.0.9 10.99.0.9 '
 }
 
+test_the_helpers_that_talked_to_xcatd() {
+    printf '#!/bin/sh\necho original\n' | tee postscripts/{updateflag,getpostscript}.awk
+    postscript report <<'END'
+set -e
+/xcatpost/updateflag.awk $MASTER 3002 'installstatus early'
+updateflag.awk $MASTER $XCATIPORT 'installstatus customized'
+updateflag.awk $MASTER 3002 'hpcbootstatus gpfs=up,lapi=down'
+updateflag.awk $MASTER 3002
+END
+    chdef n1 appstatus=sshd=up,gpfs=down
+    succeeds updatenode n1 report
+    equal "$(nodels n1 nodelist.status nodelist.appstatus | sort | xargs)" \
+        'n1: nodelist.appstatus: sshd=up,gpfs=up,lapi=down n1: nodelist.status: customized'
+    equal "$(on n1 find /var/lib/railyard-node -name 'flags*')" ''
+    fails on n1 /xcatpost/updateflag.awk master 3002 'installstatus late'
+    contains "$err" 'only while Railyard runs the postscript'
+    fails updatenode n1 "updateflag.awk m 3002 'installstatus |a|b|',updateflag.awk m 3002 unlocktftpdir,getcredentials.awk ssh_root_key,getpostscript.awk" --json
+    equal "$(jq -r '.scripts[].code' <<<"$out" | xargs)" '1 1 1 1'
+    contains "$out" 'getcredentials.awk: this needs xcatd'
+    mkdir -p xcat/sbin && touch xcat/sbin/xcatd
+    XCATROOT=$PWD/xcat succeeds updatenode n1 updateflag.awk
+    contains "$out" 'n1: original'
+}
+
+test_xcatinfo_names_the_node_and_its_server() {
+    local file before
+    file=$(root_of n2)/opt/xcat/xcatinfo
+    postscript a <<<true
+    rm -f "$file"
+    succeeds updatenode n2 a --dry-run
+    succeeds xdcp n2 postscripts/a /tmp/a
+    [[ ! -e $file ]]
+    succeeds updatenode n2 confignics
+    equal "$(xargs <"$file")" 'NODE=n2 XCATSERVER=10.99.0.1'
+    before=$(stat -c '%i %z' "$file")
+    succeeds updatenode n2 a
+    equal "$(stat -c '%i %z' "$file")" "$before"
+    printf '%s\n' IMAGENAME=x XCATSERVER=old NODE=old >"$file"
+    succeeds updatenode n2 a
+    equal "$(xargs <"$file")" 'IMAGENAME=x XCATSERVER=10.99.0.1 NODE=n2'
+    printf '%s\n' XCATSERVER=xcatd USEFLOWCONTROL=NO >"$file"
+    succeeds updatenode n2 a
+    equal "$(xargs <"$file")" 'XCATSERVER=xcatd USEFLOWCONTROL=NO NODE=n2'
+    on n2 mount -t tmpfs -o ro tmpfs /opt
+    run updatenode n2 a
+    on n2 umount /opt
+    equal "$status" 0
+    contains "$out" 'n2: warning: cannot'
+}
+
+test_debianpreconf_gives_each_nic_a_file() {
+    postscript split <<'END'
+mkdir -p /etc/network && mount -t tmpfs tmpfs /etc/network && cd /etc/network || exit
+printf '%s\n' 'source /etc/network/interfaces.d/*' 'auto lo eth0' 'iface lo inet loopback' \
+    'iface eth0 inet dhcp' ' mtu 9000' 'iface eth0:1 inet manual' 'source /etc/network/more' >interfaces
+. xcatlib.sh
+debianpreconf && debianpreconf && paste -sd'|' interfaces interfaces.d/* && wc -l <interfaces.bak
+cd / && umount /etc/network
+END
+    succeeds updatenode n1 split
+    contains "$out" 'n1: #XCAT_CONFIG|source /etc/network/interfaces.d/*|source /etc/network/more
+n1: auto eth0|iface eth0 inet dhcp| mtu 9000|iface eth0:1 inet manual
+n1: auto lo|iface lo inet loopback
+n1: 7'
+}
+
 test_the_lists_run_in_xcats_order_and_a_failure_is_not_forgotten() {
     local name
     for name in default image own boot; do postscript $name <<<"echo $name"; done
@@ -171,7 +237,7 @@ test_the_tree_follows_the_site_and_keeps_others_files() {
     touch postscripts/turns
     succeeds updatenode n1 a
     equal "$(on n1 find /xcatpost -mindepth 1 -printf '%P:%y:%m\n' | sort | xargs)" \
-        '_ssh:d:755 a:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 xcatlib.sh:f:755'
+        '_ssh:d:755 a:f:755 getcredentials.awk:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 updateflag.awk:f:755 xcatlib.sh:f:755'
     on n1 chmod 777 /xcatpost
     fails updatenode n1 a
     contains "$err" 'other users can write to it'

@@ -122,7 +122,7 @@ END
 test_check_lists_what_will_not_carry_over() {
     mkdir postscripts
     echo 'true' >postscripts/configib
-    echo '/xcatpost/updateflag.awk master 3002' >postscripts/report
+    echo '/xcatpost/getcredentials.awk ssh_root_key' >postscripts/report
     chdef -t site "installdir=$PWD"
     chtab priority=1 policy.rule=allow
     mkdef n1 groups=all 'postscripts=configib,report now'
