@@ -48,9 +48,16 @@ static const char *after_heading(const char *line)
 char *template_parse(const struct buffer *file, struct error *err)
 {
     const char *start = text_skip_bom(buffer_text(file));
-    char *text = template_normalize(start, file->length - (size_t)(start - buffer_text(file)));
-    const char *body = after_heading(text);
+    const char *body;
+    char *text;
 
+    if (text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff")) {
+        error_set(err, ERR_INPUT,
+                  "it is in UTF-16, which no node's output would match; save it as UTF-8");
+        return NULL;
+    }
+    text = template_normalize(start, file->length - (size_t)(start - buffer_text(file)));
+    body = after_heading(text);
     for (const char *line = body; line && *line; line = next_line(line)) {
         if (after_heading(line)) {
             free(text);

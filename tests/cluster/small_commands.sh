@@ -111,9 +111,9 @@ test_sinv_groups_the_nodes_by_template() {
     equal "$out" $'The following nodes match first:\nn1,n2\nThe following nodes match no template:\nn3'
     xdsh n1 cat /tmp/list | xdshcoll | diff - first
 
-    printf '%s\r\n' '# the list' "$command" >what
+    printf '%s\r\n' '# the list' "$command" >command.txt
     xdsh n1 cat /tmp/list | xdshbak | sed 's/$/\r/' >first
-    succeeds sinv -f what -p first -e -i -t 1 -o report
+    succeeds sinv -f command.txt -p first -e -i -t 1 -o report
     equal "$out$(xargs <report)" 'Not reporting matches on first template. The following nodes match first_1: n2 The following nodes match no template: n3'
     grep -qx more first_1
     xdsh n1,n3 cat /tmp/list | xdshcoll >first

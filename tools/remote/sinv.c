@@ -28,7 +28,7 @@ struct template_file {
     struct strlist nodes;
 };
 
-struct comparison {
+struct sinv_run {
     const struct command *command;
     char *range, *shell_text;
     struct {
@@ -61,18 +61,18 @@ static void take_output(void *context, const struct report *report, const struct
 }
 
 /* Runs the command on a noderange, and returns xdsh's exit status. */
-static int collect(const struct comparison *comparison, const char *range, struct outputs *outputs,
+static int collect(const struct sinv_run *run, const char *range, struct outputs *outputs,
                    struct error *err)
 {
     const struct output_capture capture = { .ended = take_output,
                                             .context = outputs,
                                             .limit = OUTPUT_LIMIT };
-    int status = xdsh_capture(comparison->command, range, comparison->shell_text, &capture, err);
+    int status = xdsh_capture(run->command, range, run->shell_text, &capture, err);
 
     node_buckets_sort_by_name(&outputs->by_text);
     if (status < 0 || !outputs->exceed_limit)
         return status;
-    command_complain(comparison->command,
+    command_complain(run->command,
                      "the output is over the limit of 4 MiB for a node or 256 MiB in all");
     return status ? status : 1;
 }
@@ -94,38 +94,37 @@ static char *take_word(const char **text)
 }
 
 /* Splits "xdsh NODERANGE COMMAND". */
-static int split_command(struct comparison *comparison, const char *text, struct error *err)
+static int split_command(struct sinv_run *run, const char *text, struct error *err)
 {
-    const struct arguments *arguments = &comparison->command->arguments;
+    const struct arguments *arguments = &run->command->arguments;
     char *program = take_word(&text);
     bool is_xdsh = text_equal(basename(program), "xdsh");
 
     free(program);
-    comparison->range = take_word(&text);
-    comparison->shell_text = text_trimmed(text, strlen(text));
-    if (!is_xdsh || !*comparison->shell_text || *comparison->range == '-' ||
-        *comparison->shell_text == '-')
+    run->range = take_word(&text);
+    run->shell_text = text_trimmed(text, strlen(text));
+    if (!is_xdsh || !*run->shell_text || *run->range == '-' || *run->shell_text == '-')
         return error_set(
             err, ERR_USAGE,
             "the command must be 'xdsh NODERANGE COMMAND', without options; Railyard has "
             "no rinv, and sinv does not look into images");
-    if (arguments->words.count && !text_equal(arguments->words.items[0], comparison->range))
+    if (arguments->words.count && !text_equal(arguments->words.items[0], run->range))
         return error_set(err, ERR_USAGE,
                          "'%.100s' is not the noderange of the xdsh command; leave it out",
                          arguments->words.items[0]);
     return 0;
 }
 
-static int read_command(struct comparison *comparison, struct error *err)
+static int read_command(struct sinv_run *run, struct error *err)
 {
-    const struct arguments *arguments = &comparison->command->arguments;
+    const struct arguments *arguments = &run->command->arguments;
     const char *path = flag_value(arguments, 'f');
     struct buffer text = { 0 };
     struct input input = { 0 };
     int result;
 
     if (flag_given(arguments, 'c'))
-        return split_command(comparison, flag_value(arguments, 'c'), err);
+        return split_command(run, flag_value(arguments, 'c'), err);
     if (!path)
         return error_set(err, ERR_USAGE, "give the command with -c or -f");
     result = input_read(&input, path, err);
@@ -134,7 +133,7 @@ static int read_command(struct comparison *comparison, struct error *err)
             (line[strspn(line, TEXT_BLANKS)] && line[strspn(line, TEXT_BLANKS)] != '#'))
             buffer_printf(&text, "%s\n", line);
     if (result == 0)
-        result = split_command(comparison, buffer_text(&text), err);
+        result = split_command(run, buffer_text(&text), err);
     buffer_free(&text);
     input_free(&input);
     return result;
@@ -158,9 +157,9 @@ static int read_template(struct template_file *template, struct error *err)
     return result;
 }
 
-static int read_templates(struct comparison *comparison, struct error *err)
+static int read_templates(struct sinv_run *run, struct error *err)
 {
-    const struct arguments *arguments = &comparison->command->arguments;
+    const struct arguments *arguments = &run->command->arguments;
     const char *path = flag_value(arguments, 'p');
     unsigned long more = 0;
 
@@ -169,7 +168,7 @@ static int read_templates(struct comparison *comparison, struct error *err)
     if (flag_number(arguments, 't', "-t", 0, MOST_TEMPLATES, &more, err) < 0)
         return -1;
     for (unsigned long i = 0; i <= more; i++) {
-        struct template_file *template = APPEND(&comparison->templates);
+        struct template_file *template = APPEND(&run->templates);
 
         template->path = i ? xasprintf("%s_%lu", path, i) : xstrdup(path);
         if ((i || !flag_given(arguments, 's')) && read_template(template, err) < 0)
@@ -184,36 +183,36 @@ static void fill_template(struct template_file *template, const struct node_buck
     template->source = xstrdup(output->nodes.items[0]);
 }
 
-static int run_on_seed(struct comparison *comparison, const char *seed, struct error *err)
+static int run_on_seed(struct sinv_run *run, const char *seed, struct error *err)
 {
     struct outputs outputs = { 0 };
-    int result = collect(comparison, seed, &outputs, err) < 0 ? -1 : 0;
+    int result = collect(run, seed, &outputs, err) < 0 ? -1 : 0;
 
     if (result == 0 && (!outputs.by_text || outputs.by_text->hh.next))
         result = error_set(err, ERR_INPUT,
                            "the seed %.100s has not given one output to compare with", seed);
     else if (result == 0)
-        fill_template(comparison->templates.items, outputs.by_text);
+        fill_template(run->templates.items, outputs.by_text);
     outputs_free(&outputs);
     return result;
 }
 
 /* Returns the list of nodes to which an output belongs. An output that matches no template becomes
  * one, if there is room. */
-static struct strlist *place_for(struct comparison *comparison, const struct node_bucket *output)
+static struct strlist *place_for(struct sinv_run *run, const struct node_bucket *output)
 {
-    bool exactly = flag_given(&comparison->command->arguments, 'e');
+    bool exactly = flag_given(&run->command->arguments, 'e');
 
     for (int fills = 0; fills < 2; fills++) {
-        FOR_EACH (template, &comparison->templates) {
-            if (!template->text && (fills || template == comparison->templates.items))
+        FOR_EACH (template, &run->templates) {
+            if (!template->text && (fills || template == run->templates.items))
                 fill_template(template, output);
             if (template->text && (exactly ? text_equal(template->text, output->key)
                                            : template_is_within(template->text, output->key)))
                 return &template->nodes;
         }
     }
-    return &comparison->unmatched;
+    return &run->unmatched;
 }
 
 static void add_nodes(struct buffer *report, const char *verdict, const char *object,
@@ -229,22 +228,22 @@ static void add_nodes(struct buffer *report, const char *verdict, const char *ob
     free(list);
 }
 
-static int write_report(struct comparison *comparison, struct error *err)
+static int write_report(struct sinv_run *run, struct error *err)
 {
-    const struct arguments *arguments = &comparison->command->arguments;
+    const struct arguments *arguments = &run->command->arguments;
     const char *path = flag_value(arguments, 'o');
     struct buffer report = { 0 };
     int result;
 
-    FOR_EACH (template, &comparison->templates) {
-        if (template == comparison->templates.items && flag_given(arguments, 'i'))
+    FOR_EACH (template, &run->templates) {
+        if (template == run->templates.items && flag_given(arguments, 'i'))
             buffer_add_text(&report, "Not reporting matches on first template.\n");
         else
             add_nodes(&report, "match ", template->path, &template->nodes);
     }
-    add_nodes(&report, "match no template", "", &comparison->unmatched);
-    add_nodes(&report, "had no output", "", &comparison->outputs.silent);
-    add_nodes(&report, "could not be checked", "", &comparison->outputs.unchecked);
+    add_nodes(&report, "match no template", "", &run->unmatched);
+    add_nodes(&report, "had no output", "", &run->outputs.silent);
+    add_nodes(&report, "could not be checked", "", &run->outputs.unchecked);
     result = path ? file_replace(path, buffer_text(&report), report.length, 0644, err) : 0;
     if (!path || result < 0 || flag_given(arguments, 'V'))
         fputs(buffer_text(&report), stdout);
@@ -253,11 +252,11 @@ static int write_report(struct comparison *comparison, struct error *err)
 }
 
 /* A node's output may hold secrets, so only the user can read a new template. */
-static int write_templates(const struct comparison *comparison, struct error *err)
+static int write_templates(const struct sinv_run *run, struct error *err)
 {
     int result = 0;
 
-    FOR_EACH (template, &comparison->templates) {
+    FOR_EACH (template, &run->templates) {
         struct buffer file = { 0 };
 
         if (result < 0 || !template->source)
@@ -269,44 +268,42 @@ static int write_templates(const struct comparison *comparison, struct error *er
     return result;
 }
 
-static int compare_nodes(struct comparison *comparison, struct error *err)
+static int compare_nodes(struct sinv_run *run, struct error *err)
 {
-    const struct arguments *arguments = &comparison->command->arguments;
+    const struct arguments *arguments = &run->command->arguments;
     int status;
 
     if (words_expect(arguments, 0, 1, "", err) < 0 || flags_exclude(arguments, "cf", err) < 0 ||
-        read_command(comparison, err) < 0 || read_templates(comparison, err) < 0 ||
-        (flag_given(arguments, 's') &&
-         run_on_seed(comparison, flag_value(arguments, 's'), err) < 0))
+        read_command(run, err) < 0 || read_templates(run, err) < 0 ||
+        (flag_given(arguments, 's') && run_on_seed(run, flag_value(arguments, 's'), err) < 0))
         return -1;
-    status = collect(comparison, comparison->range, &comparison->outputs, err);
+    status = collect(run, run->range, &run->outputs, err);
     if (status < 0)
         return -1;
-    for (const struct node_bucket *output = comparison->outputs.by_text; output;
-         output = output->hh.next)
-        strlist_add_all(place_for(comparison, output), &output->nodes);
-    if (write_report(comparison, err) < 0 ||
-        (!flag_given(arguments, 'r') && write_templates(comparison, err) < 0))
+    for (const struct node_bucket *output = run->outputs.by_text; output; output = output->hh.next)
+        strlist_add_all(place_for(run, output), &output->nodes);
+    if (write_report(run, err) < 0 ||
+        (!flag_given(arguments, 'r') && write_templates(run, err) < 0))
         return -1;
     return status;
 }
 
 static int sinv(struct command *command, struct error *err)
 {
-    struct comparison comparison = { .command = command };
-    int status = compare_nodes(&comparison, err);
+    struct sinv_run run = { .command = command };
+    int status = compare_nodes(&run, err);
 
-    FOR_EACH (template, &comparison.templates) {
+    FOR_EACH (template, &run.templates) {
         free(template->path);
         free(template->text);
         free(template->source);
         strlist_free(&template->nodes);
     }
-    free(comparison.templates.items);
-    free(comparison.range);
-    free(comparison.shell_text);
-    outputs_free(&comparison.outputs);
-    strlist_free(&comparison.unmatched);
+    free(run.templates.items);
+    free(run.range);
+    free(run.shell_text);
+    outputs_free(&run.outputs);
+    strlist_free(&run.unmatched);
     return status;
 }
 
