@@ -31,6 +31,7 @@ libcommon_a_SOURCES = \
 	common/option_reader.c common/option_reader.h \
 	common/packages/pkg_requests.c common/packages/pkg_requests.h \
 	common/pairs.c common/pairs.h \
+	common/pass_fd.c common/pass_fd.h \
 	common/network_fs.c common/network_fs.h \
 	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \

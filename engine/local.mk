@@ -181,9 +181,14 @@ libengine_a_SOURCES = \
 	engine/ssh/auth/private_key.c engine/ssh/auth/private_key.h \
 	engine/ssh/auth/ssh_agent.c engine/ssh/auth/ssh_agent.h \
 	engine/ssh/channel.c \
+	engine/ssh/channel_ops.h engine/ssh/channels_libssh2.c engine/ssh/channels_openssh.c \
 	engine/ssh/client.c engine/ssh/client.h \
 	engine/ssh/connect.c \
+	engine/ssh/encoding/cleartext.c engine/ssh/encoding/cleartext.h \
+	engine/ssh/encoding/shown_key.c engine/ssh/encoding/shown_key.h \
 	engine/ssh/encoding/ssh_buf.c engine/ssh/encoding/ssh_buf.h \
+	engine/ssh/fallback.c engine/ssh/fallback.h \
+	engine/ssh/gate.c engine/ssh/gate.h \
 	engine/ssh/hostkeys/diskless_keys.c engine/ssh/hostkeys/diskless_keys.h \
 	engine/ssh/hostkeys/hashed_names.c engine/ssh/hostkeys/hashed_names.h \
 	engine/ssh/hostkeys/known_hosts.c engine/ssh/hostkeys/known_hosts.h \
@@ -192,8 +197,17 @@ libengine_a_SOURCES = \
 	engine/ssh/jump_forward.c \
 	engine/ssh/jump_host.c engine/ssh/jump_host.h \
 	engine/ssh/jump_list.c engine/ssh/jump_list.h \
+	engine/ssh/libssh2_login.c \
 	engine/ssh/login.c \
 	engine/ssh/loop_pool.c engine/ssh/loop_pool.h \
+	engine/ssh/openssh/config.c engine/ssh/openssh/config.h \
+	engine/ssh/openssh/hints.c engine/ssh/openssh/hints.h \
+	engine/ssh/openssh/launch.c engine/ssh/openssh/launch.h \
+	engine/ssh/openssh/master.c engine/ssh/openssh/master.h \
+	engine/ssh/openssh/mux.c engine/ssh/openssh/mux.h \
+	engine/ssh/openssh_login.c \
+	engine/ssh/penalty.c \
+	engine/ssh/relay.c engine/ssh/relay.h \
 	engine/ssh/session.c engine/ssh/session.h \
 	engine/ssh/socket.c engine/ssh/socket.h \
 	engine/ssh/ssh.h

@@ -32,6 +32,7 @@ static const struct setting_key {
     { "ssh.identity", CONFIG_TYPE_STRING, AT(ssh.identity) },
     { "ssh.known_hosts", CONFIG_TYPE_STRING, AT(ssh.known_hosts) },
     { "ssh.host_keys", CONFIG_TYPE_STRING, AT(ssh.host_keys) },
+    { "ssh.transport", CONFIG_TYPE_STRING, AT(ssh.transport) },
     { "boot", CONFIG_TYPE_GROUP },
     { "boot.listen", CONFIG_TYPE_STRING, AT(boot.listen) },
     { "boot.port", CONFIG_TYPE_INT, AT(boot.port), 65535 },
@@ -83,6 +84,9 @@ static int read_value(struct settings *settings, const struct setting_key *key,
         if (field == &settings->ssh.host_keys && !text_equal(text, "accept-new") &&
             !text_equal(text, "strict"))
             return error_set(err, ERR_INPUT, "%s takes \"accept-new\" or \"strict\"", key->path);
+        if (field == &settings->ssh.transport && !text_equal(text, "auto") &&
+            !text_equal(text, "openssh"))
+            return error_set(err, ERR_INPUT, "%s takes \"auto\" or \"openssh\"", key->path);
         free(*(char **)field);
         *(char **)field = xstrdup(text);
         return 0;
@@ -151,7 +155,8 @@ int settings_load(struct settings *settings, struct error *err)
                  .port = 22,
                  .fanout = 256,
                  .connect_timeout = 10,
-                 .host_keys = xstrdup("accept-new") },
+                 .host_keys = xstrdup("accept-new"),
+                 .transport = xstrdup("auto") },
         .boot = { .port = NOTIFY_PORT },
         .power = { .timeout = 20 },
     };

@@ -18,6 +18,7 @@ struct ssh_settings {
     char *identity;    /* NULL: the usual files, then the agent */
     char *known_hosts; /* NULL: ~/.ssh/known_hosts */
     char *host_keys;   /* "accept-new" or "strict" */
+    char *transport;   /* "auto" or "openssh" */
 };
 
 struct boot_settings {

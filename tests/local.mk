@@ -73,6 +73,7 @@ SANITIZED_TESTS = \
 	tests/managers/networkmanager.sh \
 	tests/managers/netplan.sh \
 	tests/managers/ifupdown.sh \
+	tests/cluster/hardened.sh \
 	tests/cluster/keys.sh \
 	tests/cluster/debug_log.sh \
 	tests/cluster/files.sh \

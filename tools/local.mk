@@ -101,6 +101,10 @@ pkglibexec_PROGRAMS += railyard-extract
 railyard_extract_SOURCES = tools/extract/entries.c tools/extract/entries.h tools/extract/main.c
 railyard_extract_LDADD = libcommon.a $(ARCHIVE_LIBS)
 
+pkglibexec_PROGRAMS += railyard-ssh
+railyard_ssh_SOURCES = tools/ssh/main.c
+railyard_ssh_LDADD = libcommon.a
+
 pkglibexec_PROGRAMS += railyard-redfish
 railyard_redfish_SOURCES = tools/redfish/https.c tools/redfish/https.h tools/redfish/main.c \
 	tools/redfish/session.c tools/redfish/session.h tools/redfish/system.c tools/redfish/system.h

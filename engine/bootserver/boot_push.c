@@ -2,6 +2,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "engine/bootserver/internal.h"
+#include "engine/ssh/ssh.h"
 
 enum {
     /* A node fails only after this many attempts, because its sshd may still be starting. */
@@ -55,6 +56,9 @@ static void apply_result(struct boot_node *boot_node, const struct report *repor
         bool reboots = boot_policy_note_loss(&boot_node->policy, &boot_node->entries, report,
                                              &boot_node->record);
 
+        /* With shorter pauses, the attempts would make the node's sshd turn this host away. */
+        if (pause < ssh_penalty_seconds(report->failure))
+            pause = ssh_penalty_seconds(report->failure);
         boot_node->not_before = clock_now() + pause;
         boot_node->tries_again = ++boot_node->tries < QUIET_TRIES && !report->started &&
                                  report->outcome == OUTCOME_UNREACHABLE;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -142,6 +143,19 @@ static void on_echo(struct ev_loop *loop, ev_io *io, int events)
     }
 }
 
+/* Makes the kernel hold back the last packet of the TCP handshake, and reset the connection when it
+ * is closed. The node's daemon thus never sees the probe, so sshd starts no process for it, logs
+ * nothing and gives no penalty. */
+static int leave_half_open(int fd)
+{
+    const struct linger reset = { .l_onoff = 1, .l_linger = 0 };
+    const int off = 0;
+
+    return setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &off, sizeof(off)) < 0
+               ? -1
+               : setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+}
+
 /* Returns the socket, or -1 with errno set. */
 static int open_to(const struct address *address, int port, int type, int protocol)
 {
@@ -149,7 +163,8 @@ static int open_to(const struct address *address, int port, int type, int protoc
     socklen_t size = address_to_socket(address, port, &peer);
     int fd = socket(peer.ss_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol), cause;
 
-    if (fd < 0 || connect(fd, (struct sockaddr *)&peer, size) == 0 || errno == EINPROGRESS)
+    if (fd < 0 || ((type != SOCK_STREAM || leave_half_open(fd) == 0) &&
+                   (connect(fd, (struct sockaddr *)&peer, size) == 0 || errno == EINPROGRESS)))
         return fd;
     cause = errno;
     close(fd);
@@ -240,7 +255,11 @@ static void on_forwarded(void *context, enum ssh_ending ending, const struct err
 static void ask_service_node(struct probe *probe, const char *name, const struct target *target)
 {
     static const struct ssh_handlers handlers = { .ended = on_forwarded };
-    const struct ssh_target way = { name, NULL, target->address, .timeout = silence_seconds,
+    const struct ssh_target way = { name,
+                                    NULL,
+                                    target->address,
+                                    .timeout = silence_seconds,
+                                    .diskless = &target->diskless,
                                     .jumps = target->jumps };
 
     probe->session = ssh_session_start(probe->scan->client, &way, NULL, &handlers, probe);

@@ -1,10 +1,10 @@
-/* probe.h - finds out which nodes are up and which of their ports are open, without logging in. */
+/* probe.h - finds out which nodes are up and which of their ports are open. */
 #pragma once
 
 #include "engine/job/targets.h"
 #include "engine/settings.h"
 
-/* Three ports and a ping use all the file descriptors that a fan-out reserves per node. */
+/* Three ports and a ping fit in the file descriptors that a fan-out reserves per node. */
 enum { PROBE_MOST_PORTS = 3 };
 
 struct probe_result {

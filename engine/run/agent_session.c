@@ -434,7 +434,7 @@ static void on_end(void *context, enum ssh_ending ending, const struct error *ho
     struct agent_session *agent = context;
 
     if (!agent->report.ended && !agent->report.interrupted &&
-        reconnect_next(&agent->reconnect, &agent->target)) {
+        reconnect_next(&agent->reconnect, &agent->target, how->failure)) {
         debug_log("%s: connecting again to confirm a network change, attempt %u",
                   agent->target.name, agent->reconnect.attempts);
         start_session(agent, &agent->reconnect.target, agent->setup->command);

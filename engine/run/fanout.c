@@ -7,8 +7,9 @@
 
 enum {
     SPARE_DESCRIPTORS = 64, /* These are for the databases, the threads and ssh-agent. */
-    /* A node needs a socket or tunnel, and files for long output or a pull. */
-    DESCRIPTORS_PER_NODE = 5,
+    /* A node needs a socket or tunnel, two sockets if it goes through ssh, and files for long
+     * output or a pull. */
+    DESCRIPTORS_PER_NODE = 7,
 };
 
 struct fanout_slot {

@@ -61,7 +61,8 @@ int reconnect_begin(struct reconnect *reconnect, const struct address *after, st
     return 0;
 }
 
-bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *original)
+bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *original,
+                    enum failure failure)
 {
     double waited = clock_now() - reconnect->began;
 
@@ -70,6 +71,8 @@ bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *origin
     reconnect->target = *original;
     reconnect->target.timeout = WATCHDOG_ANSWER_SECONDS;
     reconnect->target.delay = reconnect->attempts++ < 2 ? 0.1 : 0.5;
+    if (ssh_penalty_seconds(failure) > reconnect->target.delay)
+        reconnect->target.delay = ssh_penalty_seconds(failure);
     /* Once the watchdog may have expired, the node may be back at its old address, so the
      * attempts alternate between the two. */
     if (*reconnect->moved.text && (waited < WATCHDOG_SECONDS || reconnect->attempts % 2)) {

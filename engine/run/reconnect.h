@@ -25,6 +25,7 @@ void reconnect_free(struct reconnect *reconnect);
  * set. */
 int reconnect_begin(struct reconnect *reconnect, const struct address *after, struct error *err);
 
-/* Fills reconnect->target for the next attempt. Returns false if no change is pending or the
- * time is up. */
-bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *original);
+/* Fills reconnect->target for the next attempt, after one that has ended with "failure". Returns
+ * false if no change is pending or the time is up. */
+bool reconnect_next(struct reconnect *reconnect, const struct ssh_target *original,
+                    enum failure failure);

@@ -1,43 +1,38 @@
 /* channel.c - the session states that open a channel, run the command and collect its exit
  * status. */
-#include <string.h>
 
-#include "common/text.h"
 #include "engine/ssh/session.h"
 
 enum { CHUNK = 32768, MIN_IN_FLIGHT = 512 << 10, ASSUMED_BYTES_PER_SECOND = 100000000 };
 
 enum ssh_progress session_open(struct ssh_session *session)
 {
-    session->channel = libssh2_channel_open_session(session->ssh);
-    if (session->channel)
-        return PROGRESS_NEXT;
-    return session_check(session, libssh2_session_last_errno(session->ssh)) == PROGRESS_WAIT
-               ? PROGRESS_WAIT
-               : PROGRESS_FAILED;
+    bool is_prohibited;
+
+    return session_check(
+        session, session->channels->open(session, NULL, 0, &session->channel, &is_prohibited));
 }
 
 enum ssh_progress session_exec(struct ssh_session *session)
 {
-    return session_check(
-        session, libssh2_channel_process_startup(session->channel, "exec", 4, session->command,
-                                                 (unsigned)strlen(session->command)));
+    return session_check(session,
+                         session->channels->exec(session, session->channel, session->command));
 }
 
 /* read_stream() and write_input() return the number of bytes moved, or a libssh2 error other
  * than EAGAIN. */
-static ssize_t read_stream(struct ssh_session *session, int stream)
+static ssize_t read_stream(struct ssh_session *session, bool from_stderr)
 {
     char bytes[CHUNK];
     ssize_t got;
 
     loop_pool_unlock(session->client->loop_pool);
-    got = libssh2_channel_read_ex(session->channel, stream, bytes, sizeof(bytes));
+    got = session->channels->read(session, session->channel, from_stderr, bytes, sizeof(bytes));
     loop_pool_lock(session->client->loop_pool);
 
     if (got > 0)
-        (stream ? session->handlers->error_output : session->handlers->output)(session->context,
-                                                                               bytes, (size_t)got);
+        (from_stderr ? session->handlers->error_output
+                     : session->handlers->output)(session->context, bytes, (size_t)got);
     return got == LIBSSH2_ERROR_EAGAIN ? 0 : got;
 }
 
@@ -47,12 +42,11 @@ static ssize_t read_stream(struct ssh_session *session, int stream)
  * may wait until half of the window is used. */
 static bool is_far_ahead(struct ssh_session *session)
 {
-    unsigned long window = libssh2_channel_window_write(session->channel);
-    const char *server = libssh2_session_banner_get(session->ssh);
+    unsigned long window = session->channels->window(session->channel);
 
     if (window > session->widest_window)
         session->widest_window = window;
-    return server && text_starts_with(server, "SSH-2.0-OpenSSH_") && !strcasestr(server, "hpn") &&
+    return session->renews_window_early &&
            (double)(session->widest_window - window) >=
                MIN_IN_FLIGHT + session->socket.round_trip * ASSUMED_BYTES_PER_SECOND;
 }
@@ -71,7 +65,7 @@ static ssize_t write_input(struct ssh_session *session)
         return 0;
     loop_pool_unlock(session->client->loop_pool);
     if (ssh_socket_has_room(&session->socket))
-        sent = libssh2_channel_write(session->channel, input, length);
+        sent = session->channels->write(session, session->channel, input, length);
     loop_pool_lock(session->client->loop_pool);
     if (sent > 0 && session->input == input) {
         session->input += sent;
@@ -86,12 +80,11 @@ static ssize_t write_input(struct ssh_session *session)
 
 enum ssh_progress session_probe(struct ssh_session *session)
 {
-    int timeout = session->client->settings->connect_timeout, next, result;
+    int timeout = session->client->settings->connect_timeout, result;
 
     if (!session->keeps_alive || ev_now(session->loop) - session->last_moved < timeout / 2.0)
         return PROGRESS_WAIT;
-    libssh2_keepalive_config(session->ssh, 1, (unsigned)(timeout + 1) / 2);
-    result = libssh2_keepalive_send(session->ssh, &next);
+    result = session->channels->keep_alive(session);
     return result < 0 ? session_check(session, result) : PROGRESS_WAIT;
 }
 
@@ -101,8 +94,8 @@ enum ssh_progress session_run(struct ssh_session *session)
 {
     while (!session->stopped) {
         size_t received = session->socket.received;
-        ssize_t output = read_stream(session, 0);
-        ssize_t errors = output < 0 ? output : read_stream(session, SSH_EXTENDED_DATA_STDERR);
+        ssize_t output = read_stream(session, false);
+        ssize_t errors = output < 0 ? output : read_stream(session, true);
         ssize_t input = errors < 0 ? errors : write_input(session);
 
         if (input < 0)
@@ -111,32 +104,26 @@ enum ssh_progress session_run(struct ssh_session *session)
             (session->keeps_alive && received != session->socket.received))
             session->last_moved = ev_now(session->loop);
         else if (received == session->socket.received)
-            return libssh2_channel_eof(session->channel) == 1 ? PROGRESS_NEXT
-                                                              : session_probe(session);
+            return session->channels->is_at_end(session->channel) ? PROGRESS_NEXT
+                                                                  : session_probe(session);
     }
     return PROGRESS_WAIT;
 }
 
-/* Waits for the channel to close and records how the command ended. libssh2 reports an exit
- * status of 0 until the channel has closed, and also when a signal killed the command. */
+/* Waits for the channel to close and records how the command ended. */
 enum ssh_progress session_close(struct ssh_session *session)
 {
-    int result = libssh2_channel_close(session->channel);
     char *signal_name = NULL;
+    int status = 0,
+        result = session->channels->finish(session, session->channel, &status, &signal_name);
 
-    if (result == 0)
-        result = libssh2_channel_wait_closed(session->channel);
-    if (result == 0)
-        result = libssh2_channel_get_exit_signal(session->channel, &signal_name, NULL, NULL, NULL,
-                                                 NULL, NULL);
     if (result < 0)
         return session_check(session, result);
     if (signal_name)
         error_named(&session->failure, ERR_NONE, FAIL_KILLED, "was killed by signal %.20s",
                     signal_name);
     else
-        error_set(&session->failure, ERR_NONE, "exited with status %d",
-                  libssh2_channel_get_exit_status(session->channel));
+        error_set(&session->failure, ERR_NONE, "exited with status %d", status);
     free(signal_name);
     return PROGRESS_NEXT;
 }

@@ -12,6 +12,59 @@ const struct jump *session_jump(const struct ssh_session *session)
     return jumps && !jumps->items[session->jump].is_here ? &jumps->items[session->jump] : NULL;
 }
 
+int session_port(const struct ssh_session *session)
+{
+    return session->host.port ? session->host.port : session->client->settings->port;
+}
+
+/* The node's definition comes before the user's ssh_config. */
+static const char *destination(const struct ssh_session *session)
+{
+    if (session->target.address)
+        return session->target.address;
+    return session->config.is_read ? session->config.host_name : session->host.name;
+}
+
+bool session_uses_proxy(const struct ssh_session *session)
+{
+    return !session_jump(session) && (session->config.proxy_command || session->config.proxy_jump);
+}
+
+static enum ssh_progress read_ssh_config(struct ssh_session *session)
+{
+    struct ssh_client *client = session->client;
+    struct ssh_config *config = &session->config;
+
+    if (!config->query.is_running) {
+        if (!gate_enter(&client->exchanging, &session->turn, session))
+            return PROGRESS_WAIT;
+        if (ssh_config_ask(config, client->ssh_program, client->settings, session->host.name,
+                           &session->failure) < 0)
+            return PROGRESS_FAILED;
+    }
+    ev_io_stop(session->loop, &session->io);
+    if (ssh_config_read(config, &session->failure) < 0)
+        return PROGRESS_FAILED;
+    if (!config->is_read) {
+        session_watch(session, &session->io, config->query.fd, EV_READ);
+        return PROGRESS_WAIT;
+    }
+    gate_leave(&session->turn);
+    session->host.port = config->port;
+    session->host.alias = config->host_key_alias ? config->host_key_alias : config->host_name;
+    return PROGRESS_NEXT;
+}
+
+/* Does what a session through ssh needs before it connects. A connection to a service node needs no
+ * place, since the sessions that wait for it could hold them all. */
+static enum ssh_progress prepare_for_ssh(struct ssh_session *session)
+{
+    if (!session->connection && !gate_enter(&session->client->connecting, &session->place, session))
+        return PROGRESS_WAIT;
+    return session->client->reads_ssh_config && !session->config.is_read ? read_ssh_config(session)
+                                                                         : PROGRESS_NEXT;
+}
+
 static void on_lookup(void *context, const struct lookup_result *result)
 {
     struct ssh_session *session = context;
@@ -26,11 +79,15 @@ static void on_lookup(void *context, const struct lookup_result *result)
 
 enum ssh_progress session_resolve(struct ssh_session *session)
 {
-    const char *name = session->target.address ? session->target.address : session->host.name;
+    enum ssh_progress prepared = session->hint ? prepare_for_ssh(session) : PROGRESS_NEXT;
+    const char *name = destination(session);
     struct error not_numeric;
 
-    /* A service node resolves the node's name itself. */
-    if (session->found.count || (session_jump(session) && !session->target.address))
+    if (prepared != PROGRESS_NEXT)
+        return prepared;
+    /* A service node or a proxy resolves the node's name itself. */
+    if (session->found.count ||
+        ((session_jump(session) || session_uses_proxy(session)) && !session->target.address))
         return PROGRESS_NEXT;
     if (session->found.failure)
         return session_fail(
@@ -57,7 +114,7 @@ enum ssh_progress session_resolve(struct ssh_session *session)
 
 static enum ssh_progress connect_through(struct ssh_session *session, const struct jump *jump)
 {
-    const char *host = session->target.address ? session->target.address : session->host.name;
+    const char *host = destination(session);
     double limit = session->client->settings->connect_timeout, timeout = session->target.timeout;
     struct tunnel *tunnel;
 
@@ -93,6 +150,34 @@ static enum ssh_progress connect_through(struct ssh_session *session, const stru
     return PROGRESS_WAIT;
 }
 
+/* The proxy is started in the session's turn, so that its own sshd sees few logins at once. */
+static enum ssh_progress connect_by_proxy(struct ssh_session *session)
+{
+    struct ssh_client *client = session->client;
+    const char *host = destination(session);
+    struct strlist words = { 0 };
+    char *command;
+    int result;
+
+    if (!gate_enter(&client->exchanging, &session->turn, session))
+        return PROGRESS_WAIT;
+    command = ssh_config_proxy(&session->config, client->ssh_program, session->host.name, host,
+                               client->settings->user, &session->failure);
+    if (!command)
+        return PROGRESS_FAILED;
+    debug_log("%s: connecting to %s through the proxy of ssh_config", session->host.name, host);
+    strlist_split(&words, "/bin/sh -c", " ");
+    strlist_add_owned(&words, command);
+    result = launch(&session->proxy, &words, LAUNCH_INPUT_AND_OUTPUT, &session->failure);
+    strlist_free(&words);
+    if (result < 0)
+        return PROGRESS_FAILED;
+    session->host.address = session->target.known_at ? session->target.known_at : host;
+    session->socket = (struct ssh_socket){ session->proxy.fd, .is_tunnel = true };
+    session->proxy.fd = -1;
+    return PROGRESS_NEXT;
+}
+
 static enum failure failure_of_connect(int error_number)
 {
     switch (error_number) {
@@ -111,12 +196,14 @@ static enum failure failure_of_connect(int error_number)
 enum ssh_progress session_connect(struct ssh_session *session)
 {
     const struct address *address = &session->found.addresses[session->address];
-    int port = session->client->settings->port, state = 0;
+    int port = session_port(session), state = 0;
 
     if (ev_now(session->loop) < session->not_before)
         return PROGRESS_WAIT;
     if (session_jump(session))
         return connect_through(session, session_jump(session));
+    if (session_uses_proxy(session))
+        return connect_by_proxy(session);
     if (session->socket.fd < 0) {
         session->address_text = address_text(address);
         session->host.address =

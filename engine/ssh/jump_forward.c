@@ -1,7 +1,6 @@
 /* jump_forward.c - the last state of a connection to a service node, in which the connection
  * opens tunnels and relays their data. See jump_host.h. */
 #include <errno.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -18,20 +17,18 @@ static void on_tunnel(struct ev_loop *loop, ev_io *io, int events)
     session_wake(tunnel->connection->session);
 }
 
-static void explain_refusal(struct tunnel *tunnel, const struct ssh_session *connection)
+static void explain_refusal(struct tunnel *tunnel, const struct ssh_session *connection,
+                            bool is_prohibited)
 {
-    char *text = NULL;
-
-    libssh2_session_last_error(connection->ssh, &text, NULL, 0);
-    tunnel->was_tried = !text || !strstr(text, "prohibited");
-    if (!tunnel->was_tried)
+    tunnel->was_tried = !is_prohibited;
+    if (is_prohibited)
         error_named(&tunnel->failure, ERR_REFUSED, FAIL_SERVICE_NODE,
                     "the service node %s forwards no connections; set AllowTcpForwarding there",
                     connection->host.name);
     else
         error_named(&tunnel->failure, ERR_SYSTEM, FAIL_BEHIND_SERVICE_NODE,
                     "the service node %s could not connect to %s port %d", connection->host.name,
-                    tunnel->host, connection->client->settings->port);
+                    tunnel->host, tunnel->port);
 }
 
 static void connect_ends(struct tunnel *tunnel)
@@ -55,6 +52,7 @@ static void connect_ends(struct tunnel *tunnel)
  * that ends the connection. */
 static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
 {
+    bool is_prohibited = false;
     int result;
 
     if (!tunnel->owner) {
@@ -62,28 +60,28 @@ static int open_tunnel(struct tunnel *tunnel, struct ssh_session *session)
         jump_host_retire(tunnel);
         return 1;
     }
-    tunnel->channel =
-        libssh2_channel_direct_tcpip(session->ssh, tunnel->host, session->client->settings->port);
-    result = tunnel->channel ? 0 : libssh2_session_last_errno(session->ssh);
+    result = session->channels->open(session, tunnel->host, tunnel->port, &tunnel->channel,
+                                     &is_prohibited);
     if (result == LIBSSH2_ERROR_EAGAIN)
         return 0;
-    if (tunnel->channel) {
+    if (result == 0) {
         connect_ends(tunnel);
     } else if (result == LIBSSH2_ERROR_CHANNEL_FAILURE) {
-        explain_refusal(tunnel, session);
+        explain_refusal(tunnel, session, is_prohibited);
         jump_host_retire(tunnel);
     } else {
-        return result < 0 ? result : LIBSSH2_ERROR_CHANNEL_FAILURE;
+        return result;
     }
     return 1;
 }
 
 /* Relays data from the node to the tunnel's owner. It calls libssh2 even when it has no room, so
  * that libssh2 reads what has arrived for the other tunnels. */
-static int move_down(struct tunnel *tunnel)
+static int move_down(struct tunnel *tunnel, struct ssh_session *session)
 {
     char bytes[CHUNK];
-    ssize_t got = libssh2_channel_read(tunnel->channel, bytes, tunnel->down.length ? 0 : CHUNK);
+    ssize_t got = session->channels->read(session, tunnel->channel, false, bytes,
+                                          tunnel->down.length ? 0 : CHUNK);
     ssize_t sent = 0;
 
     if (got < 0 && got != LIBSSH2_ERROR_EAGAIN)
@@ -95,7 +93,7 @@ static int move_down(struct tunnel *tunnel)
     if (sent < 0 && errno != EAGAIN)
         sent = (ssize_t)tunnel->down.length;
     buffer_drop_front(&tunnel->down, sent > 0 ? (size_t)sent : 0);
-    if (!tunnel->down.length && libssh2_channel_eof(tunnel->channel) == 1)
+    if (!tunnel->down.length && session->channels->is_at_end(tunnel->channel))
         tunnel->state = TUNNEL_CLOSING;
     return got > 0 || sent > 0 || tunnel->state == TUNNEL_CLOSING;
 }
@@ -114,7 +112,8 @@ static int move_up(struct tunnel *tunnel, struct ssh_session *session)
             sent = LIBSSH2_ERROR_CHANNEL_CLOSED;
     }
     if (tunnel->up.length && ssh_socket_has_room(&session->socket))
-        sent = libssh2_channel_write(tunnel->channel, tunnel->up.data, tunnel->up.length);
+        sent =
+            session->channels->write(session, tunnel->channel, tunnel->up.data, tunnel->up.length);
     if (sent > 0) {
         buffer_drop_front(&tunnel->up, (size_t)sent);
         return 1;
@@ -128,11 +127,11 @@ static int move_up(struct tunnel *tunnel, struct ssh_session *session)
 }
 
 /* Closes the socket at once, so that the owner need not wait for the service node to confirm. */
-static int close_tunnel(struct tunnel *tunnel, struct ev_loop *loop)
+static int close_tunnel(struct tunnel *tunnel, struct ssh_session *session)
 {
-    int result = libssh2_channel_free(tunnel->channel);
+    int result = session->channels->release(session, tunnel->channel);
 
-    ev_io_stop(loop, &tunnel->io);
+    ev_io_stop(session->loop, &tunnel->io);
     if (tunnel->io.fd >= 0)
         close(tunnel->io.fd);
     tunnel->io.fd = -1;
@@ -149,8 +148,8 @@ static int move(struct tunnel *tunnel, struct ssh_session *session)
     if (tunnel->state == TUNNEL_OPENING)
         return open_tunnel(tunnel, session);
     if (tunnel->state == TUNNEL_CLOSING)
-        return close_tunnel(tunnel, session->loop);
-    down = move_down(tunnel);
+        return close_tunnel(tunnel, session);
+    down = move_down(tunnel, session);
     up = down < 0 || tunnel->state != TUNNEL_OPEN ? 0 : move_up(tunnel, session);
     return down < 0 || up < 0 ? (down < 0 ? down : up) : down || up;
 }

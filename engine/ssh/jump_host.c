@@ -10,6 +10,8 @@ enum {
     TUNNELS_PER_CONNECTION = 64,
     MOST_CONNECTING = 8, /* By default, sshd starts dropping logins beyond ten at once. */
     SKIP_FAILED_SECONDS = 60,
+    /* Each refused login earns a penalty, so a refusal stands for all nodes for this long. */
+    SKIP_REFUSING_SECONDS = 10,
 };
 
 static const double slow_open_seconds = 0.25, retry_seconds = 1;
@@ -22,6 +24,7 @@ struct jump_host {
     ev_timer timer;
     struct error failure; /* This is why the last connection attempt failed. */
     ev_tstamp failed_at;
+    bool has_refused;    /* That attempt failed for the keys or the algorithms. */
     ev_tstamp served_at; /* This is when a connection last took a tunnel from the queue. */
     UT_hash_handle hh;
 };
@@ -134,6 +137,7 @@ static void on_connection_end(void *context, enum ssh_ending ending, const struc
     DL_DELETE(jump_host->connections, connection);
     if (!connection->is_ready && ending != SSH_STOPPED) {
         jump_host->failure = failure;
+        jump_host->has_refused = ssh_penalty_seconds(how->failure) > 0;
         jump_host->failed_at = ev_now(jump_host->client->loop);
         if (!has_ready_connection(jump_host))
             fail_all(jump_host->waiting, &failure);
@@ -163,6 +167,7 @@ static void add_connection(struct jump_host *jump_host)
 static void dispatch(struct jump_host *jump_host)
 {
     ev_tstamp now = ev_now(jump_host->client->loop);
+    double pause = jump_host->has_refused ? SKIP_REFUSING_SECONDS : retry_seconds;
     size_t connecting = 0, wanted = 1, waiting = 0;
     bool flows = false;
 
@@ -173,6 +178,8 @@ static void dispatch(struct jump_host *jump_host)
         if (is_free(connection))
             session_wake(connection->session);
         flows = flows || is_free(connection) || (connection->opening && !is_slow);
+        if (connection->session->turned_away_at > 0)
+            jump_host->served_at = now;
         connecting += !connection->is_ready;
         wanted += is_slow;
     }
@@ -181,7 +188,7 @@ static void dispatch(struct jump_host *jump_host)
         waiting++;
     if (!waiting)
         ev_timer_stop(jump_host->client->loop, &jump_host->timer);
-    if (flows || (jump_host->connections && now - jump_host->failed_at < retry_seconds))
+    if (flows || (jump_host->connections && now - jump_host->failed_at < pause))
         return;
     for (; connecting < wanted && connecting < waiting; connecting++)
         add_connection(jump_host);
@@ -216,12 +223,16 @@ struct tunnel *jump_host_request(struct ssh_session *owner, const struct jump *j
     struct ssh_client *client = owner->client;
     struct jump_host *jump_host = jump_host_for(client, jump);
     struct tunnel *tunnel = xmalloc(sizeof(*tunnel));
+    double skipped_for = has_fallback             ? SKIP_FAILED_SECONDS
+                         : jump_host->has_refused ? SKIP_REFUSING_SECONDS
+                                                  : 0;
 
-    *tunnel = (struct tunnel){ jump_host, .owner = owner, .host = xstrdup(host), .owner_fd = -1 };
+    *tunnel = (struct tunnel){ jump_host, .owner = owner, .host = xstrdup(host),
+                               .port = session_port(owner), .owner_fd = -1 };
     ev_init(&tunnel->io, NULL);
     tunnel->io.fd = -1;
     ev_now_update(client->loop);
-    if (has_fallback && ev_now(client->loop) - jump_host->failed_at < SKIP_FAILED_SECONDS &&
+    if (skipped_for > 0 && ev_now(client->loop) - jump_host->failed_at < skipped_for &&
         !has_ready_connection(jump_host)) {
         tunnel->failure = jump_host->failure;
         tunnel->state = TUNNEL_GONE;

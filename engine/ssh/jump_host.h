@@ -18,11 +18,12 @@ struct tunnel {
     struct ssh_session *owner;          /* This is NULL after jump_host_release(). */
     enum tunnel_state state;
     char *host;
+    int port;
     struct error failure; /* This is set if the service node failed or could not connect. */
     bool was_tried;       /* The service node has tried to connect to the node. */
     int owner_fd;         /* This is the owner's end until the owner takes it, or -1. */
 
-    LIBSSH2_CHANNEL *channel;
+    void *channel;
     ev_io io; /* This watches the connection's end of the socket pair. */
     bool readable;
     struct buffer up, down;
@@ -46,7 +47,8 @@ struct jump_connection {
 struct tunnel *jump_host_request(struct ssh_session *owner, const struct jump *jump,
                                  const char *host, bool has_fallback) NEVER_NULL;
 
-/* Returns the time at which the tunnel's queue last advanced. */
+/* Returns the time at which the tunnel's queue last advanced, or was excused from that because the
+ * service node's sshd turns this host away. */
 ev_tstamp jump_host_served_at(const struct tunnel *tunnel);
 
 /* Gives up the owner's reference to the tunnel. Accepts NULL. */

@@ -4,13 +4,16 @@
 #include <string.h>
 
 #include "common/debug.h"
+#include "engine/ssh/fallback.h"
 #include "engine/ssh/jump_host.h"
+#include "engine/ssh/relay.h"
 
 enum {
     READ_BUDGET = 1 << 20,
     SILENCE_FACTOR = 3,
     MOST_ATTEMPTS = 6,
     STALL_SECONDS = 2,
+    LONGEST_GREETING = 64, /* sshd says less than this when it drops a new connection. */
 };
 
 static const struct {
@@ -51,6 +54,35 @@ void ssh_session_expect(struct ssh_session *session, const char *activity, doubl
                   states[session->state].name, activity, seconds);
 }
 
+void session_restart_deadline(struct ssh_session *session)
+{
+    ev_tstamp waited = ev_now(session->loop) - session->began;
+
+    session->began += waited;
+    session->deadline += waited;
+    session->last_moved =
+        session->began > session->not_before ? session->began : session->not_before;
+}
+
+bool session_is_probe(const struct ssh_session *session)
+{
+    return !session->command && !session->connection;
+}
+
+bool session_is_diskless(const struct ssh_session *session)
+{
+    return session->host.diskless && session->host.diskless->is_diskless;
+}
+
+ssize_t session_receive(struct ssh_session *session, void *bytes, size_t length)
+{
+    ssize_t got = ssh_socket_receive(&session->socket, bytes, length);
+
+    if (got > 0 && session->state == SSH_STATE_HANDSHAKE)
+        cleartext_add(&session->received, bytes, (size_t)got);
+    return got;
+}
+
 static void enter(struct ssh_session *session, enum ssh_state state)
 {
     double limit = session->client->settings->connect_timeout, timeout = session->target.timeout;
@@ -63,8 +95,10 @@ static void enter(struct ssh_session *session, enum ssh_state state)
     session->keeps_alive = state == SSH_STATE_FORWARD || session->keeps_alive;
     ssh_session_expect(session, states[state].activity,
                        state == SSH_STATE_FORWARD ? SSH_NO_DEADLINE : limit);
-    if (session->not_before > session->began)
+    if (session->not_before > session->began) {
         session->deadline += session->not_before - session->began;
+        session->last_moved = session->not_before;
+    }
 }
 
 static void wake_at(struct ssh_session *session, ev_tstamp when)
@@ -87,7 +121,7 @@ void session_disconnect(struct ssh_session *session)
     ev_io_stop(session->loop, &session->io);
     /* A disconnect message keeps sshd from logging an error. It does not matter whether the
      * message arrives. */
-    if (session->state > SSH_STATE_HANDSHAKE && !session->socket.failure &&
+    if (session->ssh && session->state > SSH_STATE_HANDSHAKE && !session->socket.failure &&
         libssh2_session_disconnect(session->ssh, "done") == 0)
         (void)ssh_socket_flush(&session->socket);
     ssh_socket_close(&session->socket);
@@ -96,6 +130,14 @@ void session_disconnect(struct ssh_session *session)
         (void)libssh2_session_free(session->ssh);
     session->ssh = NULL;
     session->channel = NULL;
+    relay_free(session);
+    (void)launch_stop(&session->proxy, NULL);
+    if (!session->config.is_read)
+        ssh_config_free(&session->config);
+    gate_leave(&session->turn);
+    gate_leave(&session->place);
+    cleartext_free(&session->received);
+    buffer_free(&session->host_key);
     jump_host_release(session->tunnel);
     session->tunnel = NULL;
     session->awaits_open = false;
@@ -140,6 +182,7 @@ static void end(struct ssh_session *session, enum ssh_ending ending)
         resolver_cancel(session->lookup);
     ev_timer_stop(session->loop, &session->timer);
     session_disconnect(session);
+    ssh_config_free(&session->config);
     free(session);
     handlers->ended(context, ending, &how);
     loop_pool_wake(client->loop_pool, client->loop);
@@ -152,7 +195,7 @@ void session_end_now(struct ssh_session *session)
 
 enum ssh_progress session_check(struct ssh_session *session, int result)
 {
-    char *text = NULL;
+    const char *text;
 
     if (result == LIBSSH2_ERROR_EAGAIN)
         return PROGRESS_WAIT;
@@ -161,7 +204,7 @@ enum ssh_progress session_check(struct ssh_session *session, int result)
     if (result == LIBSSH2_ERROR_SOCKET_DISCONNECT)
         return session_fail(session, FAIL_CONNECTION_LOST,
                             "the node closed the connection while %s", session->activity);
-    libssh2_session_last_error(session->ssh, &text, NULL, 0);
+    text = session->channels->last_error(session);
     return session_fail(session, FAIL_OTHER, "SSH failed while %s: %s", session->activity,
                         text ? text : "no cause given");
 }
@@ -201,16 +244,34 @@ static bool is_behind_silent_connection(const struct ssh_session *session)
                              2.0 * session->client->settings->connect_timeout;
 }
 
-/* Returns PROGRESS_WAIT, or fails the session if its connection is lost or a deadline has
- * passed. */
-static enum ssh_progress fail_if_lost_or_late(struct ssh_session *session)
+static enum ssh_progress fail_for_proxy(struct ssh_session *session)
 {
+    struct buffer messages = { 0 };
+    char *words;
+
+    (void)launch_stop(&session->proxy, &messages);
+    words = launch_last_words(&messages);
+    error_named(&session->failure, ERR_SYSTEM, FAIL_CONNECTION_LOST,
+                "the proxy of ssh_config closed the connection while %s: %s", session->activity,
+                words);
+    free(words);
+    buffer_free(&messages);
+    return PROGRESS_FAILED;
+}
+
+/* Returns PROGRESS_WAIT, or fails the session if its connection is lost. */
+static enum ssh_progress fail_if_lost(struct ssh_session *session)
+{
+    const struct relay *relay = session->relay;
     int cause = session->socket.failure;
-    ev_tstamp now;
 
-    check_for_stall(session->client, session->loop);
-    now = ev_now(session->loop);
-
+    if (relay && relay_is_running(relay))
+        return PROGRESS_WAIT;
+    if (relay && relay->is_broken)
+        return session_fail(session, FAIL_OTHER, "SSH failed while %s: the node broke the protocol",
+                            session->activity);
+    if (cause && session->proxy.is_running)
+        return fail_for_proxy(session);
     if (cause && session->tunnel && session->tunnel->failure.kind)
         return session_fail(session, session->tunnel->failure.failure,
                             "the connection was lost while %s, as %s", session->activity,
@@ -219,7 +280,20 @@ static enum ssh_progress fail_if_lost_or_late(struct ssh_session *session)
         return session_fail(session, FAIL_CONNECTION_LOST, "the connection was lost while %s: %s",
                             session->activity,
                             cause == EPIPE ? "the node closed it" : strerror(cause));
-    if (now < next_deadline(session))
+    if (relay && relay->has_ended)
+        return session_fail(session, FAIL_CONNECTION_LOST,
+                            "the connection was lost while %s: ssh has ended", session->activity);
+    return PROGRESS_WAIT;
+}
+
+/* Returns PROGRESS_WAIT, or fails the session if a deadline has passed. */
+static enum ssh_progress fail_if_late(struct ssh_session *session)
+{
+    ev_tstamp now;
+
+    check_for_stall(session->client, session->loop);
+    now = ev_now(session->loop);
+    if (now < next_deadline(session) || session->turn.has_waited || session->place.has_waited)
         return PROGRESS_WAIT;
     if (session->tunnel && session->tunnel->state == TUNNEL_WAITING)
         return session_fail(
@@ -235,7 +309,7 @@ static enum ssh_progress fail_if_lost_or_late(struct ssh_session *session)
     if (session->state == SSH_STATE_CONNECT)
         return session_fail(session,
                             session->tunnel ? FAIL_BEHIND_SERVICE_NODE : FAIL_CONNECT_TIMEOUT,
-                            "no answer on port %d in %.0f s%s%s", session->client->settings->port,
+                            "no answer on port %d in %.0f s%s%s", session_port(session),
                             session->deadline - session->began, session->tunnel ? " through " : "",
                             session->tunnel ? session_jump(session)->name : "");
     if (now < session->deadline)
@@ -258,19 +332,28 @@ static bool can_fail_over(const struct ssh_session *session)
            (session->state <= SSH_STATE_CONNECT || (session->state < SSH_STATE_EXEC && is_cut));
 }
 
+/* Returns true if sshd has closed the connection before the handshake, as it does beyond
+ * MaxStartups or under a penalty, and may take a later one. A proxy that fails is not run again,
+ * since that could be a refused login. */
+static bool may_outwait_drop(struct ssh_session *session)
+{
+    if (session->state != SSH_STATE_HANDSHAKE || !session->socket.failure ||
+        session->socket.received >= LONGEST_GREETING || can_fail_over(session))
+        return false;
+    if (penalty_is_in_force(session)) {
+        session->attempts += session->attempts < MOST_ATTEMPTS - 1;
+        return penalty_may_wait(session);
+    }
+    return !session_uses_proxy(session) && ++session->attempts < MOST_ATTEMPTS;
+}
+
 /* Starts another connection attempt and returns true, or returns false if none would help. It
- * tries the name's next address or the next service node. It tries the same address again to ask
- * for another type of host key, or when sshd closed the connection before the handshake, as it
- * does beyond MaxStartups. */
+ * tries the same address again, the name's next address, or the next service node. */
 static bool try_again(struct ssh_session *session)
 {
-    bool dropped = session->state == SSH_STATE_HANDSHAKE && session->socket.failure &&
-                   session->socket.received < 64 && !can_fail_over(session) &&
-                   ++session->attempts < MOST_ATTEMPTS;
-
-    if (session->expects_by_guess && session->guessed_wrong) {
-        session->expects_by_guess = false;
-    } else if (dropped) {
+    if (session->starts_over) {
+        session->starts_over = false;
+    } else if (may_outwait_drop(session)) {
         double spread = 1 + (double)((uintptr_t)session / 16 % 97) / 97;
 
         session->not_before = ev_now(session->loop) + 0.03 * spread * (1U << session->attempts);
@@ -281,6 +364,7 @@ static bool try_again(struct ssh_session *session)
                   session->failure.text);
         session->found = (struct lookup_result){ 0 };
         session->address = session->offers_tried = 0;
+        session->turned_away_at = 0;
     } else {
         return false;
     }
@@ -295,20 +379,28 @@ static bool try_again(struct ssh_session *session)
     return true;
 }
 
+void session_watch(struct ssh_session *session, ev_io *io, int fd, int events)
+{
+    if (ev_is_active(io) && (io->events & (EV_READ | EV_WRITE)) == events)
+        return;
+    ev_io_stop(session->loop, io);
+    ev_io_set(io, fd, events);
+    if (events)
+        ev_io_start(session->loop, io);
+}
+
 static void wait_for_events(struct ssh_session *session)
 {
     struct ev_loop *loop = session->loop;
     bool sending = session->state == SSH_STATE_CONNECT || session->socket.queue.length;
-    int events = EV_READ | (sending ? EV_WRITE : 0);
+    int events = session->relay ? relay_watch(session) : EV_READ | (sending ? EV_WRITE : 0);
     ev_tstamp wake = next_deadline(session);
     ev_tstamp next_probe = ev_now(loop) + session->client->settings->connect_timeout / 2.0;
 
-    if (session->socket.fd >= 0 &&
-        (!ev_is_active(&session->io) || (session->io.events & (EV_READ | EV_WRITE)) != events)) {
-        ev_io_stop(loop, &session->io);
-        ev_io_set(&session->io, session->socket.fd, events);
-        ev_io_start(loop, &session->io);
-    }
+    if (session->socket.fd >= 0)
+        session_watch(session, &session->io, session->socket.fd, events);
+    if (session->alarm > ev_now(loop) && wake > session->alarm)
+        wake = session->alarm;
     if (session->keeps_alive && wake > next_probe)
         wake = next_probe;
     wake_at(session, session->not_before > ev_now(loop) ? session->not_before : wake);
@@ -316,13 +408,18 @@ static void wait_for_events(struct ssh_session *session)
 
 static enum ssh_progress work(struct ssh_session *session)
 {
-    enum ssh_progress progress = states[session->state].work(session);
+    enum ssh_progress progress;
 
+    if (session->relay)
+        relay_receive(session);
+    progress = states[session->state].work(session);
     if (progress != PROGRESS_WAIT)
         return progress;
     if (session->state > SSH_STATE_CONNECT && ssh_socket_flush(&session->socket) == 0)
         ssh_socket_acknowledge(&session->socket);
-    return fail_if_lost_or_late(session);
+    if (session->relay)
+        relay_send(session);
+    return fail_if_lost(session) == PROGRESS_FAILED ? PROGRESS_FAILED : fail_if_late(session);
 }
 
 static enum ssh_ending ending_of_failure(const struct ssh_session *session)
@@ -330,6 +427,16 @@ static enum ssh_ending ending_of_failure(const struct ssh_session *session)
     if (!session->command && session->tunnel && !session->tunnel->was_tried)
         return SSH_UNTRIED;
     return session->state < SSH_STATE_RUN ? SSH_UNREACHABLE : SSH_LOST;
+}
+
+/* A probe has its answer once it is connected, however its login ends. */
+static bool is_done(const struct ssh_session *session, enum ssh_progress progress)
+{
+    if (!session_is_probe(session))
+        return progress == PROGRESS_NEXT && session->state == SSH_STATE_CLOSE;
+    return session->state == SSH_STATE_LOGIN ||
+           (session->state == SSH_STATE_HANDSHAKE && progress == PROGRESS_FAILED &&
+            !session->starts_over);
 }
 
 /* Runs states until one has to wait. Each does its work before the deadline is checked, so a
@@ -347,9 +454,7 @@ static void advance(struct ssh_session *session)
             wait_for_events(session);
             return;
         }
-        if (progress == PROGRESS_NEXT &&
-            session->state ==
-                (session->command || session->connection ? SSH_STATE_CLOSE : SSH_STATE_CONNECT)) {
+        if (is_done(session, progress)) {
             end(session, SSH_EXITED);
             return;
         }
@@ -367,7 +472,7 @@ static void advance(struct ssh_session *session)
     end(session, SSH_STOPPED);
 }
 
-static void on_socket(struct ev_loop *loop, ev_io *io, int events)
+void session_on_io(struct ev_loop *loop, ev_io *io, int events)
 {
     (void)loop, (void)events;
     advance(io->data);
@@ -392,7 +497,7 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
                   .is_booting = target->is_booting },
         .socket.fd = -1,
     };
-    ev_init(&session->io, on_socket);
+    ev_init(&session->io, session_on_io);
     ev_init(&session->timer, on_timer);
     session->io.data = session->timer.data = session;
     ev_now_update(loop);
@@ -404,6 +509,7 @@ struct ssh_session *session_create(struct ssh_client *client, struct ev_loop *lo
         ev_timer_start(client->loop, &client->stall_timer);
     }
     session->not_before = ev_now(loop) + target->delay;
+    fallback_choose(session);
     enter(session, SSH_STATE_RESOLVE);
     session_wake(session);
     return session;

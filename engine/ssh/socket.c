@@ -81,10 +81,23 @@ int ssh_socket_flush(struct ssh_socket *socket)
     return 0;
 }
 
+bool ssh_socket_is_full(const struct ssh_socket *socket)
+{
+    return socket->queue.length >= QUEUE_TARGET;
+}
+
 bool ssh_socket_has_room(struct ssh_socket *socket)
 {
-    return socket->queue.length < QUEUE_TARGET ||
-           (ssh_socket_flush(socket) == 0 && socket->queue.length < QUEUE_TARGET);
+    return !ssh_socket_is_full(socket) ||
+           (ssh_socket_flush(socket) == 0 && !ssh_socket_is_full(socket));
+}
+
+bool ssh_socket_peek(const struct ssh_socket *socket, char *text, size_t size)
+{
+    ssize_t got = recv(socket->fd, text, size - 1, MSG_PEEK);
+
+    text[got > 0 ? got : 0] = '\0';
+    return got >= 0 || (errno != EAGAIN && errno != EINTR);
 }
 
 ssize_t ssh_socket_send(struct ssh_socket *socket, const void *bytes, size_t length)

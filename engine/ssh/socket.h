@@ -28,6 +28,13 @@ int ssh_socket_connected(struct ssh_socket *socket);
 /* Sends as much of the queue as the kernel accepts. Returns 0, or -1 with "failure" set. */
 int ssh_socket_flush(struct ssh_socket *socket);
 
+/* Returns true if the queue is too long for more bulk data. */
+bool ssh_socket_is_full(const struct ssh_socket *socket);
+
+/* Copies what has arrived as a string, without taking it. Returns false if nothing has arrived and
+ * the connection is still open. */
+bool ssh_socket_peek(const struct ssh_socket *socket, char *text, size_t size);
+
 /* Returns true if more bulk data may be queued. If the queue is long, it is flushed first. */
 bool ssh_socket_has_room(struct ssh_socket *socket);
 

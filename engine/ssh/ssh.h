@@ -61,13 +61,13 @@ void ssh_client_free(struct ssh_client *client);
  * once, and only while the caller's thread is waiting in its loop or encrypting. */
 void ssh_client_use_cores(struct ssh_client *client);
 
-/* Appends a warning for each service node that was skipped in favour of a later one since the
- * last call. */
+/* Appends warnings of what has happened since the last call: service nodes that were skipped in
+ * favour of a later one, nodes that needed OpenSSH's ssh, and penalties that were waited out. */
 void ssh_client_take_warnings(struct ssh_client *client, struct strlist *warnings);
 
 /* Starts a session, which frees itself when it ends. The strings and the handlers must outlive
- * the session. If "command" is NULL, the session only connects, and ends with SSH_EXITED if the
- * port accepted the connection. */
+ * the session. If "command" is NULL, the session runs nothing, and ends with SSH_EXITED if the
+ * port accepted the connection. It logs in only to an sshd that would otherwise give a penalty. */
 struct ssh_session *ssh_session_start(struct ssh_client *client, const struct ssh_target *target,
                                       const char *command, const struct ssh_handlers *handlers,
                                       void *context);
@@ -91,3 +91,7 @@ void ssh_session_keep_alive(struct ssh_session *session);
 
 /* Makes the session end with SSH_STOPPED in the loop's next iteration. */
 void ssh_session_stop(struct ssh_session *session);
+
+/* Returns the penalty that sshd gives, by default, for a session that has ended with this failure.
+ * A caller that tries again by itself should pause for that long, so that none builds up. */
+double ssh_penalty_seconds(enum failure failure);

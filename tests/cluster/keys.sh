@@ -107,10 +107,10 @@ test_the_known_type_of_several_is_chosen_and_one_port_can_differ() {
 }
 
 test_no_common_cipher_is_explained() {
-    on n2 /usr/sbin/sshd -p 2223 -o PidFile=none -o KexAlgorithms=sntrup761x25519-sha512@openssh.com
+    on n2 /usr/sbin/sshd -p 2223 -o PidFile=none -o Ciphers=3des-cbc -o MACs=umac-128-etm@openssh.com
     soon bash -c 'exec 3<>/dev/tcp/n2/2223'
     settings 'port = 2223;'
-    refused n2 'share no key exchange' no-common-algorithm
+    refused n2 'share no cipher; sshd offers 3des-cbc' no-common-algorithm
 }
 
 test_every_kind_of_login_key_works() {

@@ -22,6 +22,26 @@ enter_cluster() {
         done
     done
     cp -a /root/.ssh /run/ssh-as-found
+    [[ ! ${TEST_THROUGH_SSH:-} ]] || for node in "${!sshd_of[@]}"; do configure_sshd "$node" "$beyond_libssh2"; done
+}
+
+# No version of libssh2 has this MAC.
+beyond_libssh2=$'Ciphers aes128-ctr\nMACs umac-128-etm@openssh.com'
+
+# sshd writes its pid file again when it listens.
+reload_sshd() {
+    rm "$(root_of "$1")/run/sshd.pid"
+    kill -HUP "${sshd_of[$1]}"
+    soon test -s "$(root_of "$1")/run/sshd.pid"
+}
+
+# configure_sshd NODE [LINE]...: these lines replace those of the last call, and win over the others.
+configure_sshd() {
+    local config
+    config=$(root_of "$1")/etc/ssh/sshd_config
+    [[ -e $config.first ]] || cp "$config" "$config.first"
+    printf '%s\n' "${@:2}" | cat - "$config.first" >"$config"
+    reload_sshd "$1"
 }
 
 # on NODE COMMAND...: without SSH.

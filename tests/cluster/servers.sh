@@ -44,27 +44,6 @@ test_transfers_survive_new_keys_and_signs_of_life() {
     succeeds xdsh n2 sleep 2
 }
 
-test_a_host_with_a_certificate_is_checked_by_its_plain_key() {
-    ssh-keygen -q -t ed25519 -N '' -f authority
-    ssh-keygen -q -s authority -h -I n3 -n n3 "$(root_of n3)/etc/ssh/ssh_host_ed25519_key.pub"
-    echo "@cert-authority * $(<authority.pub)" >>/root/.ssh/known_hosts
-    other_sshd n3 2203 -o HostCertificate=/etc/ssh/ssh_host_ed25519_key-cert.pub
-    succeeds xdsh n3 true
-}
-
-# libssh2 1.11.1 can do all of these; an older one must say why not.
-test_a_server_that_libssh2_cannot_talk_to_is_explained() {
-    local port=2210 option
-    on n3 ssh-keygen -q -t rsa -b 2048 -N '' -f /tmp/rsa
-    : >/root/.ssh/known_hosts
-    for option in HostKeyAlgorithms=rsa-sha2-512 Ciphers=aes256-gcm@openssh.com \
-        Ciphers=chacha20-poly1305@openssh.com MACs=hmac-sha2-256-etm@openssh.com; do
-        other_sshd n3 $((port++)) -h /tmp/rsa -o $option
-        run xdsh n3 true
-        ((status == 0)) || contains "$err" 'give sshd an Ed25519 or ECDSA host key and allow'
-    done
-}
-
 test_a_silent_name_server_delays_no_other_node() {
     ip neighbour replace 10.99.7.8 lladdr 02:00:00:00:07:08 dev br0
     echo 'nameserver 10.99.7.8' >/etc/resolv.conf

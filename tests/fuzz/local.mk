@@ -4,6 +4,7 @@ FUZZ_MANAGEMENT = $(FUZZ_SHARED) tests/fuzz/answers.c tests/fuzz/definitions.c t
 	tests/fuzz/bmcs.c \
 	tests/fuzz/templates.c \
 	tests/fuzz/fabrics.c \
+	tests/fuzz/ssh_streams.c \
 	tests/fuzz/management.c tests/fuzz/management.h tests/fuzz/own_host.c \
 	tests/fuzz/packing.c tests/fuzz/site_files.c tests/fuzz/node_sessions.c
 FUZZ_NODE = $(FUZZ_SHARED) tests/fuzz/node.c tests/fuzz/node.h tests/fuzz/node_content.c \

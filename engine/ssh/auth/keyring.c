@@ -1,6 +1,7 @@
 #include "engine/ssh/auth/keyring.h"
 
 #include <libssh2.h>
+#include <unistd.h>
 
 #include "common/base64.h"
 #include "common/file.h"
@@ -26,6 +27,11 @@ struct keyring {
         struct private_key **items;
         size_t count;
     } files;
+    struct strlist readable; /* Each of the files can be read at this path. */
+    struct {
+        int *items;
+        size_t count;
+    } copies; /* These files in memory hold the unlocked keys. */
     struct ssh_agent *agent;
     struct strlist locked; /* These files need a passphrase that has not been asked for yet. */
     bool asked_agent;
@@ -79,8 +85,10 @@ static int add_loaded(struct keyring *keyring, const char *path, struct private_
 
 static int add_file(struct keyring *keyring, const char *path, struct error *err)
 {
-    if (add_loaded(keyring, path, private_key_load(path, err)) == 0)
+    if (add_loaded(keyring, path, private_key_load(path, err)) == 0) {
+        strlist_add(&keyring->readable, path);
         return 0;
+    }
     if (err->kind != ERR_REFUSED)
         return -1;
     strlist_add(&keyring->locked, path);
@@ -112,9 +120,15 @@ static void unlock_next(struct keyring *keyring)
 {
     const char *path = keyring->locked.items[0];
     struct error err;
+    int copy = -1;
 
-    if (!is_offered(keyring, path) && add_loaded(keyring, path, private_key_unlock(path, &err)) < 0)
+    if (!is_offered(keyring, path) &&
+        add_loaded(keyring, path, private_key_unlock(path, &copy, &err)) < 0)
         describe(keyring, err.text);
+    if (copy >= 0) {
+        *APPEND(&keyring->copies) = copy;
+        strlist_addf(&keyring->readable, "/proc/%d/fd/%d", (int)getpid(), copy);
+    }
     strlist_remove(&keyring->locked, path);
 }
 
@@ -161,13 +175,40 @@ static int add_named_file(struct keyring *keyring, const char *path, struct erro
     return 0;
 }
 
+bool keyring_has_unlocked(struct keyring *keyring, size_t n)
+{
+    if (n >= keyring->offers.count && !keyring->asked_agent)
+        add_agent(keyring);
+    return n < keyring->offers.count;
+}
+
+bool keyring_unlock_more(struct keyring *keyring, size_t count)
+{
+    if (!keyring->asked_agent)
+        add_agent(keyring);
+    while (count >= keyring->readable.count && keyring->locked.count)
+        unlock_next(keyring);
+    return count < keyring->readable.count;
+}
+
+void keyring_list_files(const struct keyring *keyring, struct strlist *paths)
+{
+    strlist_add_all(paths, &keyring->readable);
+}
+
+bool keyring_has_type(const struct keyring *keyring, const char *type)
+{
+    FOR_EACH (offer, &keyring->offers)
+        if (ssh_buf_is(ssh_buf_key_type(ssh_buf_of(&(*offer)->public)), type))
+            return true;
+    return false;
+}
+
 /* Returns whether there is an offer with that index. It asks the agent, and then for passphrases,
  * only if the keys that are already loaded are not enough. */
 static bool find_offer(struct keyring *keyring, size_t n)
 {
-    if (n >= keyring->offers.count && !keyring->asked_agent)
-        add_agent(keyring);
-    while (n >= keyring->offers.count && keyring->locked.count)
+    while (!keyring_has_unlocked(keyring, n) && keyring->locked.count)
         unlock_next(keyring);
     return n < keyring->offers.count;
 }
@@ -209,6 +250,10 @@ void keyring_free(struct keyring *keyring)
     }
     FOR_EACH (file, &keyring->files)
         private_key_free(*file);
+    FOR_EACH (copy, &keyring->copies)
+        file_close(copy);
+    free(keyring->copies.items);
+    strlist_free(&keyring->readable);
     free(keyring->offers.items);
     free(keyring->files.items);
     strlist_free(&keyring->locked);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/strlist.h"
 #include "engine/settings.h"
 #include "engine/ssh/encoding/ssh_buf.h"
 
@@ -21,6 +22,20 @@ void keyring_free(struct keyring *keyring);
  * agent is contacted only when the files have run out. After the agent's keys, the user is asked
  * for each passphrase, once. */
 const struct buffer *keyring_offer(struct keyring *keyring, size_t n);
+
+/* Returns true if there is an nth offer for which no passphrase has to be asked. */
+bool keyring_has_unlocked(struct keyring *keyring, size_t n);
+
+/* Returns true if one of the offers so far is a key of that type. */
+bool keyring_has_type(const struct keyring *keyring, const char *type);
+
+/* Appends the paths from which another program of this user can read the key files that are loaded,
+ * without a passphrase. */
+void keyring_list_files(const struct keyring *keyring, struct strlist *paths);
+
+/* Returns true if more than "count" key files are loaded, after asking for passphrases if needed.
+ */
+bool keyring_unlock_more(struct keyring *keyring, size_t count);
 
 /* Returns the nth offer's algorithm, fingerprint and source, for the debug log. The caller frees
  * it.

@@ -68,10 +68,10 @@ static int take_off_passphrase(const char *path, const char *copy, struct error 
     return status ? error_set(err, ERR_REFUSED, "the passphrase for %s was wrong", path) : 0;
 }
 
-struct private_key *private_key_unlock(const char *path, struct error *err)
+struct private_key *private_key_unlock(const char *path, int *copy, struct error *err)
 {
     struct private_key *key = NULL;
-    char copy[32];
+    char copy_path[32];
     int fd;
 
     if (!can_ask()) {
@@ -81,12 +81,17 @@ struct private_key *private_key_unlock(const char *path, struct error *err)
     fd = copy_to_memory(path, err);
     if (fd < 0)
         return NULL;
-    snprintf(copy, sizeof(copy), "/proc/self/fd/%d", fd);
-    if (take_off_passphrase(path, copy, err) == 0) {
-        key = private_key_load(copy, err);
+    snprintf(copy_path, sizeof(copy_path), "/proc/self/fd/%d", fd);
+    if (take_off_passphrase(path, copy_path, err) == 0) {
+        if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+            error_format_errno(err, "cannot keep its copy private");
+        else
+            key = private_key_load(copy_path, err);
         if (!key)
             error_prefix(err, "%s", path);
     }
-    close(fd);
+    if (!key)
+        file_close(&fd);
+    *copy = fd;
     return key;
 }

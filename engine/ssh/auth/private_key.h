@@ -14,8 +14,9 @@ struct private_key *private_key_load(const char *path, struct error *err);
 void private_key_free(struct private_key *key);
 
 /* Like private_key_load(), but for a key with a passphrase. ssh-keygen asks for the passphrase
- * and removes it from a copy in memory. Blocks until the user answers or two minutes pass. */
-struct private_key *private_key_unlock(const char *path, struct error *err);
+ * and removes it from a copy in memory. Blocks until the user answers or two minutes pass. On
+ * success, *copy is a descriptor of that copy, which the caller closes. */
+struct private_key *private_key_unlock(const char *path, int *copy, struct error *err);
 
 /* Returns the public half of a key file as "TYPE BASE64", which the caller frees, or NULL. It also
  * works for a type that libcrypto refuses, as it does Ed25519 in FIPS mode. */

@@ -40,6 +40,7 @@ struct known_hosts {
     struct hashed_names *hashed;
     struct known_hosts_entries revoked;
     struct plain_name *plain;
+    struct known_hosts *authorities; /* This is NULL until there is one. */
 };
 
 static void index_names(struct known_hosts *hosts, const char *field,
@@ -97,7 +98,19 @@ static void add_entry(struct known_hosts *hosts, char **words, size_t count, boo
     }
 }
 
-/* @cert-authority lines are skipped, because libssh2 cannot check a host certificate. */
+static void add_authority(struct known_hosts *hosts, char **words, size_t count)
+{
+    if (!hosts->authorities)
+        hosts->authorities = known_hosts_create(hosts->path);
+    hosts->authorities->lines = hosts->lines;
+    add_entry(hosts->authorities, words, count, false);
+}
+
+const struct known_hosts *known_hosts_authorities(const struct known_hosts *hosts)
+{
+    return hosts->authorities;
+}
+
 void known_hosts_add(struct known_hosts *hosts, const char *line)
 {
     struct strlist words = { 0 };
@@ -106,6 +119,8 @@ void known_hosts_add(struct known_hosts *hosts, const char *line)
     strlist_split(&words, line, " \t");
     if (words.count > 1 && text_equal(words.items[0], "@revoked"))
         add_entry(hosts, words.items + 1, words.count - 1, true);
+    else if (words.count > 1 && text_equal(words.items[0], "@cert-authority"))
+        add_authority(hosts, words.items + 1, words.count - 1);
     else if (words.count && !strchr("#@", words.items[0][0]))
         add_entry(hosts, words.items, words.count, false);
     strlist_free(&words);
@@ -167,6 +182,7 @@ void known_hosts_free(struct known_hosts *hosts)
 
     if (!hosts)
         return;
+    known_hosts_free(hosts->authorities);
     plain = hosts->plain;
     HASH_CLEAR(hh, hosts->plain);
     while (plain) {

@@ -54,6 +54,9 @@ bool known_hosts_are_costly(const struct known_hosts *hosts, const char *host,
 const struct known_host_key *known_hosts_find_key(const struct known_hosts *hosts, const char *host,
                                                   struct ssh_buf key);
 
+/* Returns the file's @cert-authority lines as a set of their own, or NULL if it has none. */
+const struct known_hosts *known_hosts_authorities(const struct known_hosts *hosts);
+
 /* Returns a line that has the key, for any host, or NULL. */
 const struct known_host_key *known_hosts_line_with(const struct known_hosts *hosts,
                                                    struct ssh_buf key);

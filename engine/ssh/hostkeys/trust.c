@@ -86,6 +86,11 @@ void trust_free(struct trust *trust)
     free(trust);
 }
 
+static int port_of(const struct trust *trust, const struct host *host)
+{
+    return host->port ? host->port : trust->port;
+}
+
 static char *with_port(const char *name, int port)
 {
     return port == USUAL_PORT ? xstrdup(name) : xasprintf("[%s]:%d", name, port);
@@ -108,23 +113,41 @@ static void find_at_port(const struct trust *trust, const struct host *host, int
         find_name(trust->files[i], host->name, port, keys);
         find_name(trust->files[i], host->qualified_name, port, keys);
     }
-    for (int i = 0; !keys->count && i < FILE_COUNT; i++)
+    for (int i = 0; !keys->count && i < FILE_COUNT; i++) {
         find_name(trust->files[i], host->address, port, keys);
+        find_name(trust->files[i], host->alias, port, keys);
+    }
 }
 
 void trust_find(const struct trust *trust, const struct host *host,
                 struct known_host_keys *expected)
 {
-    find_at_port(trust, host, trust->port, expected);
-    if (trust->port != USUAL_PORT)
+    find_at_port(trust, host, port_of(trust, host), expected);
+    if (port_of(trust, host) != USUAL_PORT)
         find_at_port(trust, host, USUAL_PORT, expected);
+}
+
+void trust_find_authorities(const struct trust *trust, const struct host *host,
+                            struct known_host_keys *authorities)
+{
+    const char *const names[] = { host->name, host->qualified_name, host->address, host->alias };
+
+    for (int i = 0; i < FILE_COUNT; i++) {
+        const struct known_hosts *lines = known_hosts_authorities(trust->files[i]);
+
+        for (size_t n = 0; lines && n < ARRAY_LENGTH(names); n++) {
+            find_name(lines, names[n], port_of(trust, host), authorities);
+            if (port_of(trust, host) != USUAL_PORT)
+                find_name(lines, names[n], USUAL_PORT, authorities);
+        }
+    }
 }
 
 /* Returns the first file that could decide about the host and is expensive to search, or NULL. */
 static const struct known_hosts *costly_file(const struct trust *trust, const struct host *host,
                                              struct known_host_keys *usual)
 {
-    char *name = with_port(host->name, trust->port);
+    char *name = with_port(host->name, port_of(trust, host));
     const struct known_hosts *costly = NULL;
     struct known_host_keys found = { 0 };
 
@@ -132,8 +155,8 @@ static const struct known_hosts *costly_file(const struct trust *trust, const st
         if (known_hosts_are_costly(trust->files[i], name, usual)) {
             costly = trust->files[i];
         } else {
-            find_name(trust->files[i], host->name, trust->port, &found);
-            find_name(trust->files[i], host->qualified_name, trust->port, &found);
+            find_name(trust->files[i], host->name, port_of(trust, host), &found);
+            find_name(trust->files[i], host->qualified_name, port_of(trust, host), &found);
         }
     }
     free(found.items);
@@ -159,7 +182,7 @@ void trust_find_shown(const struct trust *trust, const struct host *host, struct
     const struct known_host_key *found = NULL;
 
     for (size_t i = 0; file && !found && i < ARRAY_LENGTH(names) && names[i]; i++) {
-        char *name = with_port(names[i], trust->port);
+        char *name = with_port(names[i], port_of(trust, host));
 
         found = known_hosts_find_key(file, name, key);
         free(name);
@@ -171,29 +194,33 @@ void trust_find_shown(const struct trust *trust, const struct host *host, struct
     free(usual.items);
 }
 
-char *trust_algorithms(const struct known_host_keys *expected)
-{
-    static const struct {
-        const char *key_type, *algorithms;
-    } types[] = {
-        { "ssh-ed25519", "ssh-ed25519" },
-        { "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp256" },
-        { "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp384" },
-        { "ecdsa-sha2-nistp521", "ecdsa-sha2-nistp521" },
-        { "ssh-rsa", "rsa-sha2-512,rsa-sha2-256,ssh-rsa" },
-    };
-    struct strlist order = { 0 };
-    char *list;
+static const struct {
+    const char *key_type, *algorithms;
+} key_types[] = {
+    { "ssh-ed25519", "ssh-ed25519" },
+    { "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp256" },
+    { "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp384" },
+    { "ecdsa-sha2-nistp521", "ecdsa-sha2-nistp521" },
+    { "ssh-rsa", "rsa-sha2-512,rsa-sha2-256,ssh-rsa" },
+};
 
-    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+void trust_known_algorithms(const struct known_host_keys *expected, struct strlist *algorithms)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(key_types); i++) {
+        bool is_known = false;
+
         FOR_EACH (known, expected)
-            if (ssh_buf_is(ssh_buf_key_type(ssh_buf_of(&(*known)->key)), types[i].key_type))
-                strlist_add_once(&order, types[i].algorithms);
-    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
-        strlist_add_once(&order, types[i].algorithms);
-    list = strlist_join(&order, ",");
-    strlist_free(&order);
-    return list;
+            is_known = is_known || ssh_buf_is(ssh_buf_key_type(ssh_buf_of(&(*known)->key)),
+                                              key_types[i].key_type);
+        if (is_known)
+            strlist_split(algorithms, key_types[i].algorithms, ",");
+    }
+}
+
+void trust_all_algorithms(struct strlist *algorithms)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(key_types); i++)
+        strlist_split(algorithms, key_types[i].algorithms, ",");
 }
 
 static const struct known_host_key *of_same_type(const struct known_host_keys *expected,
@@ -227,7 +254,7 @@ static int refuse(const struct trust *trust, const struct host *host,
         error_named(
             err, ERR_REFUSED, FAIL_HOST_KEY_UNTRUSTED,
             "the host key cannot be checked: %s shows the %.*s key SHA256:%s, and the key at "
-            "%s:%u is damaged or of a type that the node or libssh2 does not support; nothing was "
+            "%s:%u is damaged or of a type that the node does not offer; nothing was "
             "sent. If the key is right, add it to that file",
             host->address, (int)type.length, (const char *)type.bytes, shown, first->path,
             first->line);
@@ -372,7 +399,7 @@ int trust_remember(const struct trust *trust, const struct host *host, struct ss
                    struct error *err)
 {
     const char *path = trust->paths[OWN_FILE];
-    char *name = with_port(host->name, trust->port), *text = ssh_buf_key_text(key);
+    char *name = with_port(host->name, port_of(trust, host)), *text = ssh_buf_key_text(key);
     char *line = xasprintf("%s %s\n", name, text);
     int fd = -1, result = 0;
 
@@ -401,7 +428,7 @@ bool trust_has_remembered(const struct trust *trust, const struct host *host, st
     struct known_host_keys keys = { 0 };
     bool has;
 
-    find_name(trust->files[OWN_FILE], host->name, trust->port, &keys);
+    find_name(trust->files[OWN_FILE], host->name, port_of(trust, host), &keys);
     has = find_key(&keys, key);
     free(keys.items);
     return has;

@@ -23,6 +23,10 @@ struct host {
 
     const struct diskless_keys *diskless; /* This may be NULL. */
     bool is_booting;                      /* The host is asked for proof after the login. */
+
+    /* These come from the user's ssh_config. The alias counts as an address does. */
+    const char *alias; /* This may be NULL. */
+    int port;          /* If this is 0, ssh.port applies. */
 };
 
 /* Reads the known_hosts files, or returns NULL with *err set. Free the result with trust_free(),
@@ -47,9 +51,15 @@ void trust_find_shown(const struct trust *trust, const struct host *host, struct
 /* Returns true if one of the expected keys has the same type as "key". */
 bool trust_knows_type(const struct known_host_keys *expected, struct ssh_buf key);
 
-/* Returns a comma-separated list of host key algorithms, with those of the expected keys first.
- * The caller frees it. */
-char *trust_algorithms(const struct known_host_keys *expected) NEVER_NULL;
+/* These append host key algorithms, best first: those for the expected keys, or those for all keys.
+ */
+void trust_known_algorithms(const struct known_host_keys *expected, struct strlist *algorithms);
+void trust_all_algorithms(struct strlist *algorithms);
+
+/* Appends the keys of the @cert-authority lines that match one of the host's names or its address.
+ */
+void trust_find_authorities(const struct trust *trust, const struct host *host,
+                            struct known_host_keys *authorities);
 
 struct key_verdict {
     enum proof proof; /* This is PROOF_HOST_KEY, PROOF_ADDRESS or PROOF_NONE. */
