@@ -10,8 +10,9 @@
 #include "common/selinux.h"
 #include "common/text.h"
 
-/* semodule is confined, and may read this directory under every policy. */
-#define MODULE_DIR "/etc/railyard"
+/* semodule is confined. It may map files of this directory's type, which packages use for their
+ * modules, but not those of /etc or /var/lib. */
+#define MODULE_DIR "/usr/local/share/selinux"
 #define MODULE_FILE MODULE_DIR "/" POLICY_MODULE ".cil"
 
 enum { SEMODULE_SECONDS = 3600, SETFILES_SECONDS = 6 * 3600 };
@@ -136,9 +137,13 @@ int boot_labels_install_module(const struct served_dir *tftpdir,
         .seconds = SEMODULE_SECONDS,
     };
 
-    if (write_module(tftpdir->path, installdir->path, err) < 0 ||
-        subprocess_check(&semodule, NULL, err) < 0)
-        return error_prefix(err, "cannot install the SELinux module " POLICY_MODULE);
+    if (write_module(tftpdir->path, installdir->path, err) < 0)
+        return -1;
+    /* The policy may keep semodule from writing to anything but a terminal. */
+    if (subprocess_check(&semodule, NULL, err) < 0)
+        return error_prefix(
+            err,
+            "cannot install the SELinux module (for details, run: semodule -i " MODULE_FILE ")");
     file_label_forget();
     return require_readable(tftpdir, err) < 0 ? -1 : require_readable(installdir, err);
 }
