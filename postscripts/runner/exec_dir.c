@@ -1,6 +1,7 @@
 #include "postscripts/runner/exec_dir.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/file_label.h"
 #include "common/wire/job.h"
 #include "postscripts/runner/statedir.h"
 
@@ -24,6 +26,16 @@ const char *exec_dir_make(const char *blocked, struct error *err)
     (void)error_named(err, ERR_SYSTEM, FAIL_NODE_PROGRAM,
                       "%s is mounted noexec, and " NO_EXEC_DIR_CAUSE, blocked);
     return NULL;
+}
+
+int exec_dir_label(struct error *err)
+{
+    for (const char *const *dir = exec_dirs; file_labels_are_set() && *dir; dir++) {
+        file_label_inherit_below(*dir);
+        if (access(*dir, F_OK) == 0 && file_label_tree(*dir, *dir, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int copy_executable(const FTSENT *entry, const char *copy, struct error *err)
@@ -43,7 +55,7 @@ static int link_to_original(const FTSENT *entry, const char *copy, struct error 
     bool is_link = S_ISLNK(entry->fts_statp->st_mode);
 
     if ((is_link && readlink(entry->fts_path, text, sizeof(text) - 1) < 0) ||
-        symlink(is_link ? text : entry->fts_path, copy) < 0)
+        labelled_symlinkat(is_link ? text : entry->fts_path, AT_FDCWD, copy, NULL) < 0)
         return error_errno(err, "cannot make %s", copy);
     return 0;
 }

@@ -156,7 +156,7 @@ void runner_run(const struct runner_ops *ops, const struct job *job, const char 
     struct event end;
     struct error err;
     int lock = lock_node(job, sink, &err);
-    int result = lock < 0 ? -1 : 0;
+    int result = lock < 0 ? -1 : exec_dir_label(&err);
 
     if (result == 0 && program && !job->boot.resumed)
         result = ops->keep_program(program, &err);

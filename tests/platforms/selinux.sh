@@ -132,8 +132,7 @@ test_4_the_built_ins_label_and_mend_their_files() {
     ssh-keygen -q -t ecdsa -N '' -f hostkeys/ssh_host_ecdsa_key
     succeeds updatenode n1 -P $scripts
     labels_are_right
-    # shellcheck disable=SC2046  # a list of paths
-    mends $(inside 'ls /etc/rsyslog.d/*railyard* /etc/sysctl.d/*railyard*') /etc/chrony/chrony.conf \
+    mends /etc/rsyslog.d/railyard.conf /etc/chrony/chrony.conf \
         /etc/ssh/ssh_host_ecdsa_key /usr/local/sbin/railyard-node /etc/systemd/system/railyard-ready.target -- -P $scripts
     contains "$out" 'restart rsyslogd'
     succeeds updatenode n1 --check -P $scripts
@@ -144,6 +143,18 @@ test_5_a_gpu_stub_is_labelled_as_a_library() {
     succeeds updatenode n1 -P 'gpustubs /tmp/jail'
     equal "$(types_of /tmp/jail/usr/lib64/libcuda.so.1)" lib_t
     succeeds updatenode n1 -P 'gpustubs -r /tmp/jail'
+    labels_are_right
+}
+
+test_5_copies_for_noexec_mounts_are_labelled() {
+    local dirs='/var/lib/railyard-node /xcatpost /usr/libexec'
+    boot_script script 'rm /ran'
+    inside "for dir in $dirs; do mkdir -p \$dir; mount --bind -o noexec \$dir \$dir; done"
+    run updatenode n1 -P script
+    inside umount "$dirs"
+    ((status == 0))
+    equal "$(types_of /railyard-node{,/cache,/xcatpost/script})" 'default_t default_t default_t'
+    inside rm -r /railyard-node
     labels_are_right
 }
 

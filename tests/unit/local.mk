@@ -8,6 +8,7 @@ NODE_UNITS = \
 	tests/unit/test_builtins \
 	tests/unit/test_files \
 	tests/unit/test_nic_model \
+	tests/unit/test_selinux \
 	tests/unit/test_wire \
 	tests/unit/test_driver_rule \
 	tests/unit/test_network_plan \
@@ -18,6 +19,7 @@ check_PROGRAMS += $(NODE_UNITS)
 TESTS += $(NODE_UNITS)
 NODE_UNIT_LIBS = libnode.a libcommon.a $(NODE_LIBS_BESIDE_SHARED) $(CMOCKA_LIBS)
 tests_unit_test_address_LDADD = libcommon.a $(CMOCKA_LIBS)
+tests_unit_test_selinux_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_files_LDADD = libcommon.a $(CMOCKA_LIBS)
 tests_unit_test_boot_resumption_LDADD = $(NODE_UNIT_LIBS)
 tests_unit_test_builtins_LDADD = libcommon.a $(CMOCKA_LIBS)
