@@ -209,7 +209,7 @@ static void blame_fapolicyd(const char *name, const char *path, struct error *er
 {
     char *real = realpath(path, NULL), *remedy = fapolicyd_remedy(real ? real : path);
 
-    (void)error_named(err, ERR_REFUSED, FAIL_NONE, "%s cannot start: fapolicyd forbids it; %s",
+    (void)error_named(err, ERR_REFUSED, FAIL_FAPOLICYD, "%s cannot start: fapolicyd forbids it; %s",
                       name, remedy);
     free(remedy);
     free(real);
@@ -226,7 +226,7 @@ static void explain_start_failure(const char *name, const char *path, int cause,
     else if (cause == EPERM && access(FAPOLICYD_PID_FILE, F_OK) == 0)
         blame_fapolicyd(name, path, err);
     else if (cause == EACCES && is_on_noexec(path))
-        (void)error_named(err, ERR_SYSTEM, FAIL_NONE,
+        (void)error_named(err, ERR_SYSTEM, FAIL_NOEXEC,
                           "%s cannot start: its file system is mounted noexec", name);
     else
         error_format(err, ERR_SYSTEM, "%s cannot start: %s%s", name, strerror(cause),

@@ -145,5 +145,9 @@ char *bootstrap_explain(const struct agent_binaries *binaries, const char *reaso
 /* The shell does not say why a write failed, but a full disk is the usual reason. */
 enum failure bootstrap_failure(const char *reason)
 {
-    return text_starts_with(reason, "write") ? FAIL_DISK_FULL : FAIL_NODE_PROGRAM;
+    if (text_starts_with(reason, "write"))
+        return FAIL_DISK_FULL;
+    if (text_equal(reason, "noexec"))
+        return FAIL_NOEXEC;
+    return text_equal(reason, "fapolicyd") ? FAIL_FAPOLICYD : FAIL_NODE_PROGRAM;
 }

@@ -7,6 +7,7 @@
 
 #include "common/agent_install/install.h"
 #include "common/agent_install/units.h"
+#include "common/exec_policy.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "postscripts/boot/boot_files.h"
@@ -25,7 +26,7 @@ struct install_state {
     struct buffer program;
     struct install_changes changes;
     bool touched, had_units;
-    bool has_dir[3];
+    bool has_dir[5];
 };
 
 static int read_server(struct script_ctx *ctx, struct install_state *install, struct error *err)
@@ -59,6 +60,10 @@ static int prepare(struct script_ctx *ctx, bool removing, void **state, struct e
     install->has_own_kit = settings.diskless && install->had_units;
     if (install->removing || install->has_own_kit)
         return 0;
+    if (is_on_noexec(NODE_PROGRAM))
+        return error_named(err, ERR_REFUSED, FAIL_NOEXEC,
+                           "the boot units could not start " NODE_PROGRAM
+                           ", because its file system is mounted noexec");
     if (read_server(ctx, install, err) < 0)
         return -1;
     return file_read("/proc/self/exe", FILE_INPUT_LIMIT, &install->program, err);
@@ -161,7 +166,8 @@ static const struct builtin_stage stage = { observe, plan, apply, NULL, verify }
 
 /* releasenode removes these directories. The ledger stays, because it records which of the node's
  * network settings are Railyard's. */
-static const char *const kept_dirs[] = { CACHE_DIR, WIRE_NODE_DIR "/uses", BOOT_FILES_DIR };
+static const char *const kept_dirs[] = { CACHE_DIR, WIRE_NODE_DIR "/uses", BOOT_FILES_DIR,
+                                         EXEC_DIR_USUAL, EXEC_DIR_SPARE };
 
 static int observe_dirs(struct script_ctx *ctx, void *state, struct error *err)
 {

@@ -23,8 +23,8 @@ const char *exec_dir_make(const char *blocked, struct error *err)
         if (!is_on_noexec(*dir) && file_make_dir(*dir, 0755, &try_the_next) == 0 &&
             access(*dir, W_OK) == 0)
             return mkdir_root_only(*dir, 0755, err) < 0 ? NULL : *dir;
-    (void)error_named(err, ERR_SYSTEM, FAIL_NODE_PROGRAM,
-                      "%s is mounted noexec, and " NO_EXEC_DIR_CAUSE, blocked);
+    (void)error_named(err, ERR_SYSTEM, FAIL_NOEXEC, "%s is mounted noexec, and " NO_EXEC_DIR_CAUSE,
+                      blocked);
     return NULL;
 }
 

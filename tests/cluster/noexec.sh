@@ -132,6 +132,8 @@ test_a_node_that_was_hardened_boots_without_the_server() {
     power_cycle n1
     succeeds boot n1
     equal "$(boot_status n1) $(ran n1)" 'booted a a a'
+    succeeds railyard release n1
+    has_no_copies n1
 }
 
 test_a_network_change_is_confirmed_through_a_new_connection() {
@@ -150,7 +152,15 @@ test_a_read_only_usr_and_a_node_with_no_place_left() {
     equal "$(copies_on n1 $spare)" 1
     on n1 mount -t tmpfs -o noexec,mode=755 tmpfs $spare
     fails updatenode n1 confignetwork --json
+    equal "$(jq -r .failure <<<"$out")" noexec
     contains "$(cause_of n1)" "/var/lib/railyard-node is mounted noexec, and neither $usual nor $spare"
+}
+
+test_units_that_could_not_start_are_not_installed() {
+    remount n1 noexec /usr/local/sbin
+    fails updatenode n1 setuppostbootscripts --json
+    equal "$(jq -r .failure <<<"$out")" noexec
+    [[ ! -e $(root_of n1)/etc/systemd/system/railyard-boot.service ]]
 }
 
 test_xdsh_runs_a_script_and_a_program() {

@@ -54,6 +54,7 @@ test_the_rules_that_a_failure_names_are_enough() {
     mkdef crest4 groups=all ip=10.1.0.4 provmethod=compute
 
     fails mgmt updatenode crest4 script --json
+    equal "$(jq -r .failure <<<"$out")" fapolicyd
     equal "$(ls /usr/libexec/railyard-node)" '' # no other place was tried
     contains "$(railyard diagnose)" "allow perm=any uid=0"
     follow_remedy
@@ -66,6 +67,7 @@ test_the_rules_that_a_failure_names_are_enough() {
     mount -o remount,noexec /var/lib/railyard-node
     printf '%s\n' EXECUTEALWAYS: "$PWD/synced" >>list
     fails mgmt updatenode crest4 -F --json
+    equal "$(jq -r .failure <<<"$out")" fapolicyd
     contains "$out" 'allow perm=any uid=0 : path=/srv/t/synced'
     follow_remedy
     succeeds mgmt updatenode crest4 -F

@@ -60,6 +60,8 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_NOISY_SHELL] = "make root's shell start-up files print nothing when there is no terminal",
     [FAIL_NODE_PROGRAM] =
         "the node program could not run to its end; fix what the cause names, then {again}",
+    [FAIL_NOEXEC] = "make a directory that the cause names writable and not noexec, then {again}",
+    [FAIL_FAPOLICYD] = "add the rules that the cause names, as with 'xdsh {range}', then {again}",
     [FAIL_PROTOCOL] = "something other than the node program wrote to the connection; check root's "
                       "shell start-up files, then {again}",
     [FAIL_BUSY] = "wait for the other run, which 'railyard runs --node {node}' shows, then {again}",
