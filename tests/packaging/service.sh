@@ -20,6 +20,15 @@ fi
 server_pid() { systemctl show --value -p MainPID railyard-serve; }
 listens() { [[ $(ss -Hltn 'sport = 3003') ]]; }
 
+# Setting up the unit's sandbox can take an emulated machine minutes on a busy host.
+await_server() {
+    local deadline=$((SECONDS + 600))
+    until listens; do
+        ((SECONDS < deadline)) || fail "the server does not listen: $(journalctl -n 20 -u railyard-serve)"
+        sleep 1
+    done
+}
+
 test_install_upgrade_and_removal() {
     local first
     unset RAILYARD_STATE RAILYARD_CONFIG
@@ -34,10 +43,10 @@ test_install_upgrade_and_removal() {
     equal "$(systemctl is-enabled railyard-serve || true) $(server_pid)" 'disabled 0'
 
     systemctl enable --now railyard-serve
-    soon listens
+    await_server
     first=$(server_pid)
     upgrade_packages
-    soon listens
+    await_server
     [[ $(server_pid) != "$first" ]] || fail 'the old server still runs'
     equal "$(readlink "/proc/$(server_pid)/exe") $(systemctl show --value -p NeedDaemonReload railyard-serve)" \
         '/usr/bin/railyard no'
@@ -47,7 +56,7 @@ test_install_upgrade_and_removal() {
     upgrade_packages
     equal "$(systemctl is-enabled railyard-serve) $(server_pid)" 'enabled 0'
     systemctl start railyard-serve
-    soon listens
+    await_server
 
     remove_package
     ! listens || fail 'the server outlived its package'
