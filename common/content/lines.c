@@ -101,7 +101,7 @@ struct account_line {
     UT_hash_handle hh;
 };
 
-struct merge {
+struct account_merge {
     struct account_line *entries, *by_name;
     size_t count;
     /* These are the first "+" line of any kind, and the first bare "+", that only the file has.
@@ -109,7 +109,7 @@ struct merge {
     size_t own_admission, own_catch_all;
 };
 
-static struct account_line *entry_for(const struct merge *merge, const char *line)
+static struct account_line *entry_for(const struct account_merge *merge, const char *line)
 {
     struct account_line *entry;
 
@@ -124,7 +124,7 @@ static size_t line_length(const struct buffer *file, size_t at)
 }
 
 /* Of two entries with one name, the later gives the content and the earlier the place. */
-static void index_entries(struct merge *merge, const struct strlist *lines)
+static void index_entries(struct account_merge *merge, const struct strlist *lines)
 {
     merge->entries = xcalloc(lines->count + 1, sizeof(*merge->entries));
     FOR_EACH (line, lines) {
@@ -140,7 +140,7 @@ static void index_entries(struct merge *merge, const struct strlist *lines)
     }
 }
 
-static void find_entries(struct merge *merge, const struct buffer *file)
+static void find_entries(struct account_merge *merge, const struct buffer *file)
 {
     bool is_local = true;
 
@@ -163,7 +163,7 @@ static void find_entries(struct merge *merge, const struct buffer *file)
 }
 
 /* Goes backwards, because no entry may come later than the one that follows it. */
-static void place_entries(struct merge *merge, size_t end)
+static void place_entries(struct account_merge *merge, size_t end)
 {
     for (size_t i = merge->count; i-- > 0;) {
         struct account_line *entry = &merge->entries[i];
@@ -184,7 +184,7 @@ void lines_merge(struct buffer *file, const struct buffer *entries)
 {
     struct strlist wanted = { 0 };
     struct buffer merged = { 0 };
-    struct merge merge = { 0 };
+    struct account_merge merge = { 0 };
 
     strlist_split_fields(&wanted, buffer_text(entries), "\n");
     end_line(file);

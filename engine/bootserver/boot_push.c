@@ -24,6 +24,7 @@ static void on_event(void *context, const struct report *report, const struct ev
 
     if (event->kind == EVENT_START && report->started == 1 && boot_node->tries)
         boot_store_later(boot_node, "postbooting");
+    boot_store_reported(boot_node, event);
     recorder_event(boot_node->recorder, 0, report, event);
 }
 

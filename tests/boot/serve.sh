@@ -27,6 +27,20 @@ test_a_first_boot_runs_both_lists_once() {
     untouched n2
 }
 
+test_a_script_reports_a_status_during_the_boot() {
+    boot_script a 'updateflag.awk $MASTER 3002 "installstatus halfway"; updateflag.awk $MASTER 3002 "hpcbootstatus ip=$IPADDR"'
+    boot_script b 'until [ -e /tmp/go ]; do sleep 0.1; done; rm /tmp/go'
+    chdef n1 postscripts=a,b
+    set_up n1
+    chdef n1 ip=
+    start_server
+    boot n1 &
+    soon eval '[[ $(boot_status n1) == halfway ]]'
+    on n1 touch /tmp/go
+    wait $!
+    equal "$(boot_status n1) $(lsdef n1 -c -i appstatus)" 'booted n1: appstatus=ip=10.99.1.2'
+}
+
 # In the end it calls from another of its addresses, as from a bond.
 test_later_boots_follow_runbootscripts() {
     boot_script a

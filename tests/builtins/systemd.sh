@@ -54,7 +54,7 @@ test_chrony_is_started_and_enabled() {
 
 test_the_service_functions_of_xcatlib() {
     local pid
-    # shellcheck source=../../postscripts/external/xcatlib.sh
+    # shellcheck source=/dev/null
     . "$TESTS_DIR/../postscripts/external/xcatlib.sh"
     succeeds stopservice syslog
     run checkservicestatus syslog
