@@ -53,10 +53,10 @@ mends() {
 
 # Counts the runs of matchpathcon, until "lookups" prints the count.
 count_lookups() {
-    inside 'install /dev/stdin /usr/local/sbin/matchpathcon; : >/tmp/lookups' \
-        <<<$'#!/bin/sh\necho >>/tmp/lookups\nexec /usr/sbin/matchpathcon "$@"'
+    inside 'cd /usr/sbin; mv matchpathcon matchpathcon.real; install /dev/stdin matchpathcon; : >/tmp/lookups' \
+        <<<$'#!/bin/sh\necho >>/tmp/lookups\nexec /usr/sbin/matchpathcon.real "$@"'
 }
-lookups() { inside 'rm /usr/local/sbin/matchpathcon; wc -l </tmp/lookups'; }
+lookups() { inside 'mv /usr/sbin/matchpathcon{.real,}; wc -l </tmp/lookups'; }
 
 test_1_synced_files_have_the_policys_labels() {
     inside 'id alice || useradd -M alice -p "*"'
