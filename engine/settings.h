@@ -9,6 +9,8 @@
 
 enum { SETTINGS_WIDEST_FANOUT = 100000, SECONDS_A_DAY = 86400 };
 
+struct strlist;
+
 struct ssh_settings {
     char *user;
     int port;
@@ -19,6 +21,8 @@ struct ssh_settings {
     char *known_hosts; /* NULL: ~/.ssh/known_hosts */
     char *host_keys;   /* "accept-new" or "strict" */
     char *transport;   /* "auto" or "openssh" */
+    /* Arguments for ssh from the command line, each as -oKEYWORD=VALUE, or NULL. */
+    const struct strlist *options;
 };
 
 struct boot_settings {

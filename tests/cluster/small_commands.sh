@@ -89,6 +89,11 @@ test_the_rarer_flags_and_variables() {
     mv key /root/.ssh/id_ed25519
     DSH_NODE_OPTS='-p 23' fails xdsh n1 true
     contains "$err" 'refused'
+    succeeds xdsh n1 -o '-c aes128-ctr -J n2' 'echo ${SSH_CLIENT%% *}'
+    equal "$out" 'n1: 10.99.1.3'
+    fails xdsh n1 -o '-o MACs=none-such' true
+    fails xdsh n1 -o '-o HostKeyAlias=n2' true
+    contains "$err" 'HostKeyAlias is not supported'
     fails xdsh n1 -o '-L 1:a:1' true
     contains "$err" '-L is not supported'
     DSH_NODE_RSH=/bin/rsh fails xdsh n1 true

@@ -6,6 +6,8 @@
 #include "common/debug.h"
 #include "common/text.h"
 
+#define LETTERS_WITH_VALUE "Jcilmop"
+
 enum { HIGHEST_PORT = 65535, LONGEST_TIMEOUT = 3600 };
 
 /* These ask for what Railyard does anyway, or do not change a command's result. */
@@ -27,6 +29,44 @@ static bool is_harmless(const char *keyword, const char *value)
         if (text_equal_nocase(keyword, if_off[i]))
             return text_equal_nocase(value, "no");
     return false;
+}
+
+static bool needs_openssh(const char *keyword)
+{
+    static const char *const keywords[] = {
+        "CertificateFile",
+        "Ciphers",
+        "GSSAPIAuthentication",
+        "GSSAPIDelegateCredentials",
+        "IdentitiesOnly",
+        "IdentityAgent",
+        "KexAlgorithms",
+        "MACs",
+        "PreferredAuthentications",
+        "ProxyJump",
+        "PubkeyAcceptedAlgorithms",
+        "PubkeyAcceptedKeyTypes",
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(keywords); i++)
+        if (text_equal_nocase(keyword, keywords[i]))
+            return true;
+    return false;
+}
+
+static int pass_on(struct ssh_settings *settings, const char *keyword, const char *value,
+                   struct ssh_options *options, struct error *err)
+{
+    static char openssh[] = "openssh";
+
+    if (!needs_openssh(keyword))
+        return error_set(err, ERR_REFUSED,
+                         "%.100s is not supported; see the ssh settings in railyard.conf(5)",
+                         keyword);
+    strlist_addf(&options->passed_on, "-o%s=%s", keyword, value);
+    settings->options = &options->passed_on;
+    settings->transport = openssh;
+    return 0;
 }
 
 static int set_number(int *setting, const char *keyword, const char *value, unsigned long highest,
@@ -59,7 +99,7 @@ static int set_host_keys(struct ssh_settings *settings, const char *value, struc
 }
 
 static int set_keyword(struct ssh_settings *settings, const char *keyword, char *value,
-                       struct strlist *notes, struct error *err)
+                       struct ssh_options *options, struct error *err)
 {
     if (!text_is_set(value))
         return error_set(err, ERR_INPUT, "%.100s needs a value, as in -o KEYWORD=VALUE", keyword);
@@ -68,7 +108,7 @@ static int set_keyword(struct ssh_settings *settings, const char *keyword, char 
     if (text_equal_nocase(keyword, "ConnectTimeout"))
         return set_number(&settings->connect_timeout, keyword, value, LONGEST_TIMEOUT, err);
     if (text_equal_nocase(keyword, "StrictHostKeyChecking"))
-        return set_host_keys(settings, value, notes, err);
+        return set_host_keys(settings, value, options->notes, err);
     if (text_equal_nocase(keyword, "User"))
         settings->user = value;
     else if (text_equal_nocase(keyword, "IdentityFile"))
@@ -76,28 +116,30 @@ static int set_keyword(struct ssh_settings *settings, const char *keyword, char 
     else if (text_equal_nocase(keyword, "UserKnownHostsFile"))
         settings->known_hosts = value;
     else if (!is_harmless(keyword, value))
-        return error_set(err, ERR_REFUSED,
-                         "%.100s is not supported; see the ssh settings in railyard.conf(5)",
-                         keyword);
+        return pass_on(settings, keyword, value, options, err);
     return 0;
 }
 
-/* Applies one of the options -i, -l, -o and -p. */
+/* Applies one of the options in LETTERS_WITH_VALUE. */
 static int set_letter(struct ssh_settings *settings, char letter, char *value,
-                      struct strlist *notes, struct error *err)
+                      struct ssh_options *options, struct error *err)
 {
-    const char *keyword = letter == 'i' ? "IdentityFile" : letter == 'l' ? "User" : "Port";
+    static const char *const keywords[] = { "ProxyJump", "Ciphers", "IdentityFile", "User",
+                                            "MACs",      "",        "Port" };
+    static const char letters[] = LETTERS_WITH_VALUE;
+    const char *keyword = keywords[strchr(letters, letter) - letters];
 
     if (!value)
         return error_set(err, ERR_INPUT, "-%c needs a value", letter);
     if (letter == 'o')
         keyword = strsep(&value, "=");
-    return set_keyword(settings, keyword, value, notes, err);
+    return set_keyword(settings, keyword, value, options, err);
 }
 
-int ssh_options_apply(struct ssh_settings *settings, struct strlist *words, struct strlist *notes,
-                      struct error *err)
+int ssh_options_apply(struct ssh_settings *settings, struct ssh_options *options, struct error *err)
 {
+    const struct strlist *words = &options->words;
+
     for (size_t i = 0; i < words->count; i++) {
         char *word = words->items[i], *letter, *value;
 
@@ -108,13 +150,19 @@ int ssh_options_apply(struct ssh_settings *settings, struct strlist *words, stru
             debug_enable(stderr);
         if (!*letter)
             continue;
-        if (!strchr("ilop", *letter))
+        if (!strchr(LETTERS_WITH_VALUE, *letter))
             return error_set(err, ERR_REFUSED,
                              "-%c is not supported; see the ssh settings in railyard.conf(5)",
                              *letter);
         value = letter[1] ? letter + 1 : ++i < words->count ? words->items[i] : NULL;
-        if (set_letter(settings, *letter, value, notes, err) < 0)
+        if (set_letter(settings, *letter, value, options, err) < 0)
             return -1;
     }
     return 0;
+}
+
+void ssh_options_free(struct ssh_options *options)
+{
+    strlist_free(&options->words);
+    strlist_free(&options->passed_on);
 }

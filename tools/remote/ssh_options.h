@@ -4,7 +4,16 @@
 #include "common/strlist.h"
 #include "engine/settings.h"
 
-/* Applies the words to *settings, which afterwards points into them. Warnings are appended to
- * *notes. It fails with ERR_REFUSED at the first option that no setting stands for. */
-int ssh_options_apply(struct ssh_settings *settings, struct strlist *words, struct strlist *notes,
+/* A zeroed struct is empty. */
+struct ssh_options {
+    struct strlist words;     /* These are the options as they were given. */
+    struct strlist passed_on; /* These are the ones that need OpenSSH's ssh. */
+    struct strlist *notes;    /* Warnings are appended here. */
+};
+
+/* Applies the words to *settings, which afterwards points into *options. An option that only ssh
+ * can follow selects that transport. One that would weaken the check of the host key, or is
+ * unknown, is refused. */
+int ssh_options_apply(struct ssh_settings *settings, struct ssh_options *options,
                       struct error *err);
+void ssh_options_free(struct ssh_options *options);

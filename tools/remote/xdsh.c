@@ -179,10 +179,10 @@ static int read_preamble(const struct arguments *arguments, struct buffer *pream
     return file ? file_read(file, 1 << 20, preamble, err) : 0;
 }
 
-/* Reads the flags and variables that only xdsh has. The settings point into *ssh_words afterwards.
+/* Reads the flags and variables that only xdsh has. The settings point into *ssh afterwards.
  */
 static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble,
-                             struct strlist *ssh_words, struct error *err)
+                             struct ssh_options *ssh, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
     const char *shell = flag_or_variable(arguments, 'r', "DSH_NODE_RSH");
@@ -193,8 +193,8 @@ static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble,
     if (dsh_variable(arguments, "DEVICETYPE"))
         strlist_add(&remote->notes,
                     "warning: DEVICETYPE has no effect; only nodes with a shell can be reached");
-    strlist_split(ssh_words, flag_or_variable(arguments, 'o', "DSH_NODE_OPTS"), TEXT_BLANKS);
-    if (ssh_options_apply(&remote->settings.ssh, ssh_words, &remote->notes, err) < 0)
+    strlist_split(&ssh->words, flag_or_variable(arguments, 'o', "DSH_NODE_OPTS"), TEXT_BLANKS);
+    if (ssh_options_apply(&remote->settings.ssh, ssh, err) < 0)
         return error_prefix(err, "the options for ssh in %s",
                             flag_given(arguments, 'o') ? "-o" : "DSH_NODE_OPTS");
     return read_preamble(arguments, preamble, err);
@@ -204,14 +204,14 @@ static int execute(struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
     struct buffer text = { 0 }, script = { 0 }, preamble = { 0 };
-    struct strlist ssh_words = { 0 };
+    struct ssh_options ssh = { .notes = &remote->notes };
     unsigned long silence = 0;
     int status = -1;
 
     remote->interface = flag_value(arguments, 'i');
     if (dsh_read_policy(remote, &silence, err) == 0 &&
         read_command(arguments, &text, &script, err) == 0 &&
-        (!is_xdsh(remote) || read_xdsh_options(remote, &preamble, &ssh_words, err) == 0))
+        (!is_xdsh(remote) || read_xdsh_options(remote, &preamble, &ssh, err) == 0))
         status = run_shell_command(remote,
                                    &(struct shell_command){
                                        .text = buffer_text(&text),
@@ -225,7 +225,7 @@ static int execute(struct remote_cmd *remote, struct error *err)
     buffer_free(&text);
     buffer_free(&script);
     buffer_free(&preamble);
-    strlist_free(&ssh_words);
+    ssh_options_free(&ssh);
     return status;
 }
 

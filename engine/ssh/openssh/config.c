@@ -25,6 +25,8 @@ int ssh_config_ask(struct ssh_config *config, const char *ssh, const struct ssh_
     strlist_add(&words, settings->user);
     if (settings->port != USUAL_PORT)
         strlist_addf(&words, "-p%d", settings->port);
+    if (settings->options)
+        strlist_add_all(&words, settings->options);
     strlist_add(&words, "--");
     strlist_add(&words, node);
     result = launch(&config->query, &words, LAUNCH_OUTPUT_AND_ERRORS, err);

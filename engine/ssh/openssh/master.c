@@ -107,6 +107,8 @@ static void add_options(struct master *master, const struct master_options *opti
     strlist_addf(words, "-oHostKeyAlgorithms=%s", options->host_key_algorithms);
     strlist_addf(words, "-oHostKeyAlias=%s", usable_name(options->principal));
     strlist_addf(words, "-oServerAliveInterval=%d", (settings->connect_timeout + 1) / 2);
+    if (settings->options)
+        strlist_add_all(words, settings->options);
     if (options->key_exchange)
         strlist_addf(words, "-oKexAlgorithms=%s", options->key_exchange);
     if (settings->identity)
