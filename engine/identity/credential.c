@@ -3,6 +3,7 @@
 
 #include "engine/identity/credential.h"
 
+#include <openssl/bn.h>
 #include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
