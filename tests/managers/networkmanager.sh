@@ -50,6 +50,16 @@ test_a_dropped_nic_gets_the_installers_profiles_back() {
     soon has_addresses ens1f1 10.8.0.5/24
 }
 
+test_a_profile_that_only_has_our_name_is_left_alone() {
+    local before
+    profile railyard-br0 interface-name=elsewhere method=disabled
+    installed
+    before=$(files)
+    NICIPS='br0!10.8.0.6' NICTYPES='br0!bridge' NICDEVICES='br0!ens1f1' fails apply --wait 60
+    contains "$out" 'the profile railyard-br0 exists, but is not for br0'
+    equal "$(files)" "$before"
+}
+
 test_a_restored_profile_has_its_name_and_its_routes() {
     local before name='Données: 有线'
     profile "$name" interface-name=ens1f1 'method=manual\naddress1=10.8.0.5/24\nroute1=10.65.0.0/16,10.8.0.1,50'

@@ -100,7 +100,7 @@ static int ensure_profile(const struct nm_store *store, const struct profile *pr
     if (chosen)
         nm_ensure_properties(chosen, &wanted, profile->link.name, edits);
     else
-        result = nm_ensure_new(profile, &wanted, edits, err);
+        result = nm_ensure_new(store, profile, &wanted, edits, err);
     if (result == 0 && !profile->foreign)
         result = disable_competing_profiles(store, profile, chosen, input, edits, err);
     pairs_free(&wanted);

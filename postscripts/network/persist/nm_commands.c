@@ -1,8 +1,6 @@
 #include "postscripts/network/persist/nm_commands.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "common/text.h"
 #include "postscripts/system/process.h"
@@ -54,16 +52,21 @@ bool nm_is_settable(const char *property)
     return settable;
 }
 
-static struct strlist command_on(const char *verb, const char *uuid)
+static struct strlist command_with(const char *verb, const char *key, const char *value)
 {
     struct strlist command = { 0 };
 
     strlist_add(&command, "nmcli");
     strlist_add(&command, "connection");
     strlist_add(&command, verb);
-    strlist_add(&command, text_equal(verb, "add") ? "connection.uuid" : "uuid");
-    strlist_add(&command, uuid);
+    strlist_add(&command, key);
+    strlist_add(&command, value);
     return command;
+}
+
+static struct strlist command_on(const char *verb, const char *uuid)
+{
+    return command_with(verb, "uuid", uuid);
 }
 
 static void add_pair(struct strlist *command, const char *property, const char *value)
@@ -118,34 +121,35 @@ void nm_ensure_properties(const struct nm_connection *connection, const struct p
     strlist_free(&undo);
 }
 
-int nm_ensure_new(const struct profile *profile, const struct pairs *wanted,
-                  struct config_edits *edits, struct error *err)
+/* Older versions of nmcli, such as 1.30, refuse a UUID for a new profile. So the undo goes by the
+ * name, and would also delete any other profile of that name. */
+int nm_ensure_new(const struct nm_store *store, const struct profile *profile,
+                  const struct pairs *wanted, struct config_edits *edits, struct error *err)
 {
+    const char *id = pairs_get(wanted, "connection.id");
     struct strlist command, undo;
-    uint16_t random[8];
-    char uuid[37];
 
-    if (getrandom(random, sizeof(random), 0) != sizeof(random))
-        return error_errno(err, "cannot make a UUID");
-    snprintf(uuid, sizeof(uuid), "%04x%04x-%04x-4%03x-8%03x-%04x%04x%04x", random[0], random[1],
-             random[2], random[3] & 0xfffU, random[4] & 0xfffU, random[5], random[6], random[7]);
-    command = command_on("add", uuid);
-    undo = command_on("delete", uuid);
-    add_pair(&command, "connection.type", nm_type_of(profile));
+    FOR_EACH (connection, store)
+        if (text_equal(nm_get(connection, "connection.id"), id) && !nm_is_ours(connection))
+            return error_set(err, ERR_REFUSED,
+                             "the profile %s exists, but is not for %s; rename or delete it", id,
+                             profile->link.name.text);
+    command = command_with("add", "connection.type", nm_type_of(profile));
+    undo = command_with("delete", "id", id);
     FOR_EACH (pair, wanted)
         if (*pair->value)
             add_pair(&command, pair->name, pair->value);
-    edits_add_command(edits, "add the profile", pairs_get(wanted, "connection.id"),
-                      profile->link.name, &command, &undo);
+    edits_add_command(edits, "add the profile", id, profile->link.name, &command, &undo);
     return 0;
 }
 
 void nm_ensure_absent(const struct nm_connection *connection, struct config_edits *edits)
 {
     const char *uuid = nm_get(connection, "connection.uuid");
-    struct strlist command = command_on("delete", uuid), undo = command_on("add", uuid);
+    struct strlist command = command_on("delete", uuid);
+    struct strlist undo =
+        command_with("add", "connection.type", nm_get(connection, "connection.type"));
 
-    add_pair(&undo, "connection.type", nm_get(connection, "connection.type"));
     add_old_values(&undo, connection, true);
     edits_add_command(edits, "delete the profile", nm_get(connection, "connection.id"),
                       ifname_of(nm_get(connection, "connection.interface-name")), &command, &undo);

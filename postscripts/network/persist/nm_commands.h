@@ -11,8 +11,8 @@ bool nm_is_settable(const char *property);
  * nm_ensure_properties() adds none if the profile already has the values. */
 void nm_ensure_properties(const struct nm_connection *connection, const struct pairs *wanted,
                           struct ifname link, struct config_edits *edits);
-int nm_ensure_new(const struct profile *profile, const struct pairs *wanted,
-                  struct config_edits *edits, struct error *err);
+int nm_ensure_new(const struct nm_store *store, const struct profile *profile,
+                  const struct pairs *wanted, struct config_edits *edits, struct error *err);
 void nm_ensure_absent(const struct nm_connection *connection, struct config_edits *edits);
 void nm_ensure_down(const struct nm_connection *connection, struct ifname link,
                     struct config_edits *edits);
