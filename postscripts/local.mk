@@ -89,6 +89,7 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/netplan.c \
 	postscripts/network/persist/netplan_files.c postscripts/network/persist/netplan_files.h \
 	postscripts/network/persist/networkd.c postscripts/network/persist/networkd.h \
+	postscripts/network/persist/networkd_netdevs.c \
 	postscripts/network/persist/networkd_released.c \
 	postscripts/network/persist/networkmanager.c \
 	postscripts/network/persist/next_boot.c postscripts/network/persist/next_boot.h \

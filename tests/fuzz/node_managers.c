@@ -62,8 +62,10 @@ static size_t write_files(struct config_edits *edits)
 /* Returns whether a profile that was there is to change. */
 static bool plan_nmcli_edits(const struct profiles *profiles)
 {
-    const struct backend_input input = { profiles, &(struct net_config){ 0 },
-                                         &(struct net_state){ 0 }, &(struct strlist){ 0 } };
+    const struct backend_input input = { .profiles = profiles,
+                                         .old_ledger = &(struct net_config){ 0 },
+                                         .net = &(struct net_state){ 0 },
+                                         .name_servers = &(struct strlist){ 0 } };
     struct config_edits edits = { 0 };
     bool updates = false;
 

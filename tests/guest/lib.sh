@@ -169,6 +169,15 @@ start_networkd() {
     soon test -e /run/systemd/netif/state
 }
 
+# networkd_has LINK STATE
+networkd_has() { grep -qx "ADMIN_STATE=$2" "/run/systemd/netif/links/$(<"/sys/class/net/$1/ifindex")"; }
+
+# networkd_has_taken_over LINK...: it has neither failed on them nor still waits for their bond.
+networkd_has_taken_over() {
+    local link
+    for link; do (soon networkd_has "$link" configured) || fail "$(networkctl; tail -n 40 /run/daemon.log)"; done
+}
+
 start_netplan() {
     # netplan finds its library through the linker's cache, which the unpacked package is not in.
     if [[ ! -d /run/cache ]]; then

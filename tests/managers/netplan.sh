@@ -63,5 +63,7 @@ test_a_lease_goes_on_where_a_shared_definition_serves_another_link() {
     soon has_addresses ens1f1 10.8.0.6/24
 }
 
+# shellcheck source=networkd_cases.sh
+. "$TESTS_DIR/managers/networkd_cases.sh"
 # shellcheck source=cases.sh
 . "$TESTS_DIR/managers/cases.sh"

@@ -37,7 +37,7 @@ test_a_port_whose_address_has_moved_does_not_get_it_back() {
     succeeds apply --check
     lacks "$out" warning
     boot_again
-    soon grep -q ADMIN_STATE=unmanaged "/run/systemd/netif/links/$(</sys/class/net/ens1f1/ifindex)"
+    soon networkd_has ens1f1 unmanaged
     soon has_addresses br0 10.8.0.5/24
     equal "$(addresses ens1f1)" ''
     NICIPS='' NICTYPES='' succeeds apply
@@ -74,7 +74,7 @@ test_a_member_that_networkd_has_failed_on_is_configured_anew() {
     apply_when has_had_its_turn
     equal "$status" 0
     lacks "$out" warning
-    soon grep -q ADMIN_STATE=configured "/run/systemd/netif/links/$(</sys/class/net/ens1f1/ifindex)"
+    networkd_has_taken_over ens1f1
     equal "$(addresses ens1f1)" 10.8.0.7/24
 }
 
@@ -103,5 +103,7 @@ END
     lacks "$out" 'persistence: write'
 }
 
+# shellcheck source=networkd_cases.sh
+. "$TESTS_DIR/managers/networkd_cases.sh"
 # shellcheck source=cases.sh
 . "$TESTS_DIR/managers/cases.sh"

@@ -2,6 +2,7 @@
  * boot. Each supported manager has a file that implements it, and a row in persist.c. */
 #pragma once
 
+#include "postscripts/network/kernel/netlink.h"
 #include "postscripts/network/persist/config_edits.h"
 #include "postscripts/network/persist/profiles.h"
 
@@ -14,6 +15,7 @@ struct backend_input {
     const struct profiles *profiles;
     const struct net_config *old_ledger; /* the ledger as it was before this run */
     const struct net_state *net;
+    struct netlink *netlink;
     const struct strlist *name_servers; /* addresses */
     const char *domain;                 /* or NULL */
     double deadline;

@@ -15,7 +15,6 @@
 #include "postscripts/system/textfile.h"
 
 #define GENERATED_PREFIX "10-netplan-"
-#define GENERATED "/run/systemd/network/" GENERATED_PREFIX "*.net*"
 #define KEPT "/run/railyard-netplan"
 
 /* The netplan id and section of each profile, in the order of the profiles. */
@@ -194,13 +193,20 @@ static int ensure_additions(const struct profile *profile, const struct naming *
     return result;
 }
 
+/* Lists the files that netplan has generated, without the directories of drop-ins beside them. */
+static void list_generated(struct strlist *paths)
+{
+    textfile_match(NETWORKD_RUN_DIR "/" GENERATED_PREFIX "*.netdev", paths);
+    textfile_match(NETWORKD_RUN_DIR "/" GENERATED_PREFIX "*.network", paths);
+}
+
 static bool is_in_charge(const struct backend_input *input)
 {
     struct strlist generated = { 0 };
     bool in_use;
 
     (void)input;
-    textfile_match(GENERATED, &generated);
+    list_generated(&generated);
     in_use = generated.count && process_can_run("netplan") && networkd_runs();
     strlist_free(&generated);
     return in_use;
@@ -278,12 +284,13 @@ static int activate(const struct backend_input *input, const struct strlist *lin
     struct strlist paths = { 0 };
     int result;
 
-    textfile_match(GENERATED, &paths);
+    (void)links;
+    list_generated(&paths);
     result = file_make_dir(KEPT, 0700, err) < 0 || for_each_file(&paths, keep_file, err) < 0 ||
                      process_check(generate, input->deadline, NULL, err) < 0 ||
                      for_each_file(&paths, restore_if_same, err) < 0
                  ? -1
-                 : networkd_reload(input, links, err);
+                 : networkd_reload(input, GENERATED_PREFIX, err);
     strlist_free(&paths);
     return result;
 }

@@ -16,14 +16,14 @@ bool networkd_runs(void)
     return daemon_runs("systemd-network", "/run/systemd/netif");
 }
 
-static char *state_of(int index, const char *key)
+char *networkd_state_of(int index, const char *key)
 {
     return sysfs_value(key, "/run/systemd/netif/links/%d", index);
 }
 
 char *networkd_file_of(const struct profile *profile)
 {
-    char *path = state_of(profile->index, "NETWORK_FILE=");
+    char *path = networkd_state_of(profile->index, "NETWORK_FILE=");
     char *name = path ? xstrdup(basename(path)) : NULL;
 
     free(path);
@@ -243,7 +243,7 @@ static int ensure_port_rules(const struct profiles *profiles, struct config_edit
 
 static bool has_failed(int index)
 {
-    char *state = state_of(index, "ADMIN_STATE=");
+    char *state = networkd_state_of(index, "ADMIN_STATE=");
     bool failed = text_equal(state, "failed");
 
     free(state);
@@ -299,7 +299,7 @@ static bool is_idle(const void *context)
         const struct link *live = net_link(input->net, profile->link.name);
         /* A link without addresses stays "configuring" while it listens for a router. */
         char *state = live && live->carrier && profile->objects.count
-                          ? state_of(live->index, "ADMIN_STATE=")
+                          ? networkd_state_of(live->index, "ADMIN_STATE=")
                           : NULL;
 
         busy = busy || text_equal(state, "initialized") || text_equal(state, "configuring") ||
@@ -332,25 +332,42 @@ static int revive_failed(const struct backend_input *input, struct error *err)
     return 0;
 }
 
+static int load_files(const struct backend_input *input, const char *prefix, struct error *err)
+{
+    struct strlist netdevs = { 0 };
+    int result;
+
+    networkd_list_new_netdevs(input, &netdevs);
+    result = reload(input, err);
+    if (result == 0 && netdevs.count)
+        result =
+            networkd_hand_over_netdevs(input, &netdevs, prefix, err) < 0 ? -1 : reload(input, err);
+    strlist_free(&netdevs);
+    return result;
+}
+
 /* The reload returns before the links are configured, so this waits for them. Anything that is
  * still wrong afterwards shows when the links are read again. */
-int networkd_reload(const struct backend_input *input, const struct strlist *links,
-                    struct error *err)
+int networkd_reload(const struct backend_input *input, const char *prefix, struct error *err)
 {
     double patience = clock_now() + 10;
 
-    (void)links;
-    /* The second reload changes nothing, but networkd answers it only when its state files are up
+    /* The last reload changes nothing, but networkd answers it only when its state files are up
      * to date. */
-    for (int i = 0; i < 2; i++)
-        if (reload(input, err) < 0)
-            return -1;
-    if (revive_failed(input, err) < 0)
+    if (load_files(input, prefix, err) < 0 || reload(input, err) < 0 ||
+        revive_failed(input, err) < 0)
         return -1;
     return sysfs_await("/run/systemd/netif/links",
                        patience < input->deadline ? patience : input->deadline, is_idle, input,
                        err);
 }
 
+static int activate(const struct backend_input *input, const struct strlist *links,
+                    struct error *err)
+{
+    (void)links;
+    return networkd_reload(input, NETWORKD_OURS, err);
+}
+
 const struct net_backend backend_networkd = { "systemd-networkd", is_in_charge, plan_edits,
-                                              networkd_reload, true };
+                                              activate, true };

@@ -4,9 +4,14 @@
 #include "postscripts/network/persist/backend.h"
 
 #define NETWORKD_DIR "/etc/systemd/network"
+#define NETWORKD_RUN_DIR "/run/systemd/network"
 #define NETWORKD_OURS "05-railyard-"
 
 bool networkd_runs(void);
+
+/* Returns the value of a key, such as "ADMIN_STATE=", in networkd's state file for the link with
+ * this index, or NULL. The caller frees it. */
+char *networkd_state_of(int index, const char *key);
 
 /* Returns the name of the .network file that now applies to the link, or NULL. The caller frees
  * it. */
@@ -25,9 +30,15 @@ int networkd_ensure_addition(const struct profile *profile, const char *file, co
 int networkd_finish(const struct backend_input *input, struct config_edits *edits,
                     struct error *err);
 
-/* Makes networkd load its files, and waits until it has configured the links. */
-int networkd_reload(const struct backend_input *input, const struct strlist *links,
-                    struct error *err);
+/* Makes networkd load its files, and waits until it has configured the links. A link's .netdev file
+ * is named by the prefix and the link's name. */
+int networkd_reload(const struct backend_input *input, const char *prefix, struct error *err);
+
+/* Before a reload, lists the virtual links that networkd may not know as its own. After it, the
+ * second function makes the next reload take them over (networkd_netdevs.c). */
+void networkd_list_new_netdevs(const struct backend_input *input, struct strlist *names);
+int networkd_hand_over_netdevs(const struct backend_input *input, const struct strlist *names,
+                               const char *prefix, struct error *err);
 
 /* Marks as unmanaged each port whose subnet Railyard has moved to another link
  * (networkd_released.c). */
