@@ -39,6 +39,9 @@ from_conda() {
 # os_release KEY: the host's, such as VERSION_ID. The rigs make their roots of the same release.
 os_release() { sed -n "s/^$1=//p" /etc/os-release | tr -d '"'; }
 
+# dnf_has_groups COMMAND...: false for Debian 13's dnf, which crashes on any group.
+dnf_has_groups() { [[ $("$@" --version) != 4.23.0* ]]; }
+
 fail() {
     echo "failed at ${BASH_SOURCE[-3]##*/}, called from lines ${BASH_LINENO[*]}: $*"
     exit 1

@@ -258,6 +258,9 @@ test_a_host_key_that_sshd_refuses_is_not_installed() {
     equal "$(cut -d' ' -f3 "$RAILYARD_STATE/known_hosts" | xargs)" "$own_key $cluster_key"
 }
 
+# OpenSSH has that option since 9.1.
+on n1 sshd -t -o RequiredRSASize=2048 2>/dev/null || unset -f test_a_host_key_that_sshd_refuses_is_not_installed
+
 test_a_dry_run_sends_no_private_key() {
     make_host_keys
     contains "$("$SHOW_JOB" n1 apply)" 'PRIVATE KEY'

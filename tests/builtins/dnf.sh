@@ -11,4 +11,6 @@ test_a_group_is_installed_without_upgrades_and_without_what_is_removed() {
     equal "$(installed)" 'ry-editor=1 ry-tool=1'
 }
 
+dnf_has_groups on n1 dnf || unset -f test_a_group_is_installed_without_upgrades_and_without_what_is_removed
+
 run_tests

@@ -3,4 +3,4 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-MINICLUSTER_RELEASE=trixie run_scripts "${node_scripts[@]}" tests/builtins/{dnf,zypper}.sh
+MINICLUSTER_RELEASE=trixie run_scripts "${node_scripts[@]}" tests/managers/{networkd,netplan}.sh

@@ -6,8 +6,8 @@
 
 # The scripts whose results depend on a node's sshd, shell, tools and daemons.
 # shellcheck disable=SC2034  # for the platforms
-node_scripts=(tests/cluster/{runs,shell,scripts,files,keys}.sh tests/builtins/{daemons,apt}.sh
-    tests/managers/{networkmanager,networkd,netplan,ifupdown}.sh tests/scheduler/gpustubs.sh)
+node_scripts=(tests/cluster/{runs,shell,scripts,files}.sh tests/builtins/{daemons,apt,dnf}.sh
+    tests/managers/{networkmanager,ifupdown}.sh)
 
 # run_scripts SCRIPT...: each is named as tests/cluster/files.sh is. The variable SCRIPTS replaces the list.
 run_scripts() {

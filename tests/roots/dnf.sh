@@ -82,7 +82,9 @@ installed() { rpm --dbpath "$root/var/lib/rpm" -qa --qf '%{NAME}=%{VERSION}\n' |
 
 # shellcheck disable=SC2016  # the scripts' own variables
 test_a_root_is_built_from_media_lists_and_scripts() {
-    copy_media '# a comment' '@ Some Tools' -font -never-heard-of
+    local tools='@ Some Tools'
+    dnf_has_groups dnf || tools=tool
+    copy_media '# a comment' "$tools" -font -never-heard-of
     ln -s "$shared/other" 'other packages'
     echo site-apps/app >other.list
     script first 'echo "$*" >"$1/etc/arguments"' 'env >"$IMG_ROOTIMGDIR/etc/variables"' \
