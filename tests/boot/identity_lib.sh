@@ -22,13 +22,6 @@ copy_image_keys() {
     for type in ed25519 ecdsa; do cp -p "/run/image_$type" "$1/etc/ssh/ssh_host_${type}_key"; done
 }
 
-# sshd writes its pid file again when it listens.
-reload_sshd() {
-    rm "$(root_of "$1")/run/sshd.pid"
-    kill -HUP "${sshd_of[$1]}"
-    soon test -s "$(root_of "$1")/run/sshd.pid"
-}
-
 # reset NODE: it is as its image makes it.
 reset() {
     local root

@@ -53,7 +53,7 @@ refused() {
     contains "$err" "$1: unreachable: "
     contains "$err" "$3"
     equal "$(failure)" "$2"
-    lacks "$(log_of "$1")" Accepted
+    lacks "$(log_of "$1")" 'Accepted '
 }
 
 # certify NODE AUTHORITY SSH-KEYGEN-OPTION...: sshd shows a certificate beside its plain key.
