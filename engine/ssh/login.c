@@ -114,7 +114,7 @@ enum ssh_progress session_refuse_login(struct ssh_session *session)
     /* Without a keyring, only ssh knows which keys it has tried. */
     bool is_type = shuns && client->keyring && keyring_has_type(client->keyring, "ssh-ed25519");
 
-    return session_fail(session, FAIL_LOGIN_REFUSED,
+    return session_fail(session, is_type ? FAIL_LOGIN_KEY_TYPE : FAIL_LOGIN_REFUSED,
                         "the node accepts none of the keys for %s (tried %s%s%s); %s",
                         client->settings->user,
                         client->keyring ? keyring_describe(client->keyring) : "those of ssh",

@@ -15,6 +15,7 @@ double ssh_penalty_seconds(enum failure failure)
 {
     switch (failure) {
     case FAIL_LOGIN_REFUSED:
+    case FAIL_LOGIN_KEY_TYPE:
         return REFUSED_LOGIN_SECONDS;
     case FAIL_NO_COMMON_ALGORITHM:
     case FAIL_HOST_KEY_CHANGED:
@@ -58,7 +59,7 @@ bool penalty_may_wait(struct ssh_session *session)
     double waited = ev_now(session->loop) - session->turned_away_at;
 
     error_named(
-        &session->failure, ERR_REFUSED, FAIL_OTHER,
+        &session->failure, ERR_REFUSED, FAIL_SSH_PENALTY,
         "sshd has turned this host away for %.0f s (\"Not allowed at this time\"), because "
         "of earlier failed logins or port scans from its address, or too many logins at once",
         waited);

@@ -167,9 +167,10 @@ test_fips_settings_name_the_type_of_the_login_key() {
     configure_sshd n1 "$beyond_libssh2" "$fips_settings"
     : >$known
     for node in n1 n3; do
-        refused $node login-refused 'even if it is in authorized_keys; use an ECDSA or RSA key'
+        refused $node login-key-type 'even if it is in authorized_keys; use an ECDSA or RSA key'
         lacks "$err" 'add one to'
     done
+    contains "$(railyard diagnose)" 'ssh-keygen -t ecdsa'
     only_login_key rsa -b 2048
     succeeds xdsh n1,n3 true
     only_login_key ecdsa

@@ -104,7 +104,8 @@ test_a_service_nodes_penalty_is_waited_out() {
 test_a_long_penalty_has_its_own_failure() {
     settings 'connect_timeout = 1;'
     penalise 300
-    refused n1 other 'Not allowed at this time'
+    refused n1 ssh-penalty 'Not allowed at this time'
+    contains "$(railyard diagnose)" PerSourcePenaltyExemptList
 }
 
 run_tests

@@ -32,10 +32,13 @@ static const char *const advice[FAIL_COUNT] = {
                              "{range}' shows sshd, then {again}",
     [FAIL_SERVICE_NODE] = "fix the service node, not these nodes, then {again}",
     [FAIL_BEHIND_SERVICE_NODE] = "from the service node, check the node's power, cable and sshd",
+    [FAIL_SSH_PENALTY] =
+        "stop whatever fails to log in from this host, wait up to ten minutes, then {again}; "
+        "PerSourcePenaltyExemptList in the node's sshd_config prevents it",
     [FAIL_HANDSHAKE_TIMEOUT] = "sshd accepts connections but does not answer; look for high load "
                                "or a hung disk at the console, then {again}",
-    [FAIL_NO_COMMON_ALGORITHM] =
-        "change the algorithms that the node's sshd allows, as the cause says",
+    [FAIL_NO_COMMON_ALGORITHM] = "install or upgrade OpenSSH's ssh on this host, or let the node's "
+                                 "sshd allow more algorithms, then {again}",
     [FAIL_HOST_KEY_CHANGED] =
         "if the node was reinstalled, run 'makeknownhosts -r {range}', delete any line that it "
         "reports in another known_hosts file, then {again}; otherwise check the node's ip",
@@ -52,7 +55,10 @@ static const char *const advice[FAIL_COUNT] = {
         "node's address",
     [FAIL_IMAGE_KEY_CHANGED] = "if the image has a new host key, run 'railyard prepare-image' on "
                                "it; otherwise check the ip of {range}",
-    [FAIL_LOGIN_REFUSED] = "add root's public key to authorized_keys on the node, then {again}",
+    [FAIL_LOGIN_REFUSED] = "add root's public key to authorized_keys on the node or, if it is "
+                           "there, see sshd's log for the reason; then {again}",
+    [FAIL_LOGIN_KEY_TYPE] = "make a key with 'ssh-keygen -t ecdsa', add it to authorized_keys on "
+                            "the node, then {again}",
     [FAIL_LOGIN_TIMEOUT] =
         "the login hangs; check the name services and home directories on the node",
     [FAIL_CONNECTION_LOST] = "the node or its link went down during the run; check it with "
