@@ -96,10 +96,12 @@ int relabel_apply(const struct step *step, struct old_labels *old, struct error 
 
 int relabel_undo(const struct old_labels *old, const struct strlist *resources, struct error *err)
 {
+    struct stat found;
     int result = 0;
 
     for (size_t i = old->count; i-- > 0;)
         if (strlist_has(resources, old->items[i].resource) &&
+            lstat(old->items[i].path, &found) == 0 &&
             file_label_set(old->items[i].path, old->items[i].label, err) < 0)
             result = -1;
     return result;

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "postscripts/network/persist/backend.h"
 #include "postscripts/network/persist/next_boot.h"
+#include "postscripts/runner/relabel.h"
 
 #define SYSCTL_FILE "/etc/sysctl.d/90-railyard.conf"
 
@@ -139,6 +140,8 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
                    problem.text);
     else if (persistence->edits.count && !persistence->journal.count)
         next_boot_warn(net_ctx, &persistence->profiles, &persistence->edits);
+    FOR_EACH (path, &persistence->edits.files)
+        relabel_watch_target(ctx, PERSISTENCE_RESOURCE, *path);
     FOR_EACH (warning, &persistence->edits.warnings)
         ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_WARNING, "%s", *warning);
     return 0;
