@@ -52,6 +52,8 @@ libcommon_a_SOURCES = \
 	common/wire/frame.c common/wire/frame.h \
 	common/wire/identity.c common/wire/identity.h \
 	common/wire/job.c common/wire/job.h \
+	common/wire/rail.c common/wire/rail.h \
+	common/wire/railping.h \
 	common/wire/report.c common/wire/report.h \
 	common/wire/staging.c common/wire/staging.h \
 	common/wire/watchdog.c common/wire/watchdog.h

@@ -80,6 +80,7 @@ libengine_a_SOURCES = \
 	engine/filesync/synclist.c engine/filesync/synclist.h \
 	engine/health/cluster_health.c engine/health/cluster_health.h \
 	engine/health/live.c \
+	engine/health/ping_test.c engine/health/ping_test.h \
 	engine/health/records.c \
 	engine/health/versions.c \
 	engine/hosts/entries.c engine/hosts/entries.h \
@@ -135,6 +136,11 @@ libengine_a_SOURCES = \
 	engine/power/redfish_driver.c \
 	engine/power/redfish_resource.c engine/power/redfish_resource.h \
 	engine/probe/probe.c engine/probe/probe.h \
+	engine/rails/miscabling.c engine/rails/miscabling.h \
+	engine/rails/ping_mesh.c engine/rails/ping_mesh.h \
+	engine/rails/rail_census.c engine/rails/rail_census.h \
+	engine/rails/rail_store.c engine/rails/rail_store.h \
+	engine/rails/rail_tracker.c engine/rails/rail_tracker.h \
 	engine/resolve/address_cache.c engine/resolve/address_cache.h \
 	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \
 	engine/resolve/own_addresses.c engine/resolve/own_addresses.h \

@@ -63,12 +63,15 @@ libnode_a_SOURCES = \
 	postscripts/network/driver/driver.c \
 	postscripts/network/driver/service.c postscripts/network/driver/service.h \
 	postscripts/network/kernel/adapters.c postscripts/network/kernel/adapters.h \
+	postscripts/network/kernel/arp_probe.c postscripts/network/kernel/arp_probe.h \
+	postscripts/network/kernel/echo.c postscripts/network/kernel/echo.h \
 	postscripts/network/kernel/link_in_use.c postscripts/network/kernel/link_in_use.h \
 	postscripts/network/kernel/netlink.h \
 	postscripts/network/kernel/ports.c postscripts/network/kernel/ports.h \
 	postscripts/network/kernel/raw_nlmsg.c postscripts/network/kernel/raw_nlmsg.h \
 	postscripts/network/kernel/read.c \
 	postscripts/network/kernel/request.c postscripts/network/kernel/request.h \
+	postscripts/network/kernel/subnet_query.c postscripts/network/kernel/subnet_query.h \
 	postscripts/network/kernel/verbs.c postscripts/network/kernel/verbs.h \
 	postscripts/network/kernel/write.c \
 	postscripts/network/kinds/bond.c \
@@ -102,6 +105,7 @@ libnode_a_SOURCES = \
 	postscripts/network/persist/persist.c postscripts/network/persist/persist.h \
 	postscripts/network/persist/profiles.c postscripts/network/persist/profiles.h \
 	postscripts/network/plan/addresses.c \
+	postscripts/network/plan/cabling.c postscripts/network/plan/cabling.h \
 	postscripts/network/plan/desired_state.c postscripts/network/plan/desired_state.h \
 	postscripts/network/plan/diff.c postscripts/network/plan/diff.h \
 	postscripts/network/plan/drop_links.c \
@@ -115,8 +119,11 @@ libnode_a_SOURCES = \
 	postscripts/network/plan/routes.c \
 	postscripts/network/plan/simulate.c \
 	postscripts/network/plan/unused_settings.c \
+	postscripts/network/railinfo.c \
+	postscripts/network/railping.c \
 	postscripts/network/verify/diagnose.c postscripts/network/verify/diagnose.h \
 	postscripts/network/verify/hardware_limits.c postscripts/network/verify/hardware_limits.h \
+	postscripts/network/verify/rail_survey.c postscripts/network/verify/rail_survey.h \
 	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
 	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
 	postscripts/runner/child.c postscripts/runner/child.h \

@@ -68,6 +68,7 @@ LONG_TESTS = \
 SANITIZED_TESTS = \
 	tests/guest/stacks.sh \
 	tests/guest/rails.sh \
+	tests/cluster/rails.sh \
 	tests/guest/driver_script.sh \
 	tests/managers/networkd.sh \
 	tests/managers/networkmanager.sh \

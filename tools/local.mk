@@ -56,6 +56,7 @@ railyard_SOURCES = \
 	tools/remote/dsh.c tools/remote/dsh.h \
 	tools/remote/interface.c tools/remote/interface.h \
 	tools/remote/pping.c \
+	tools/remote/ppping.c \
 	tools/remote/pscp.c \
 	tools/remote/sinv.c \
 	tools/remote/ssh_options.c tools/remote/ssh_options.h \
@@ -84,6 +85,7 @@ railyard_SOURCES = \
 	tools/scheduler/fit.c \
 	tools/scheduler/format.c tools/scheduler/format.h \
 	tools/scheduler/options.c tools/scheduler/options.h \
+	tools/scheduler/port_table.c tools/scheduler/port_table.h \
 	tools/scheduler/resources.c \
 	tools/scheduler/totals.c tools/scheduler/totals.h \
 	tools/scheduler/volcano.c tools/scheduler/volcano.h \

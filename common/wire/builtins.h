@@ -67,6 +67,8 @@ struct builtin {
     bool replaces_xcat_script;
     /* After it has run, the node calls the boot server at each boot. */
     bool installs_boot_units;
+    /* It only reads, so a job that has nothing else does not wait for the node's lock. */
+    bool is_query;
 
     unsigned inputs;     /* This is a set of enum builtin_input. */
     unsigned configures; /* This is a set of enum builtin_scope. */

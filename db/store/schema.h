@@ -10,7 +10,7 @@
 /* At the end of a value, it appends the next group's value. */
 #define VALUE_CONTINUED "+=NEXTRECORD"
 
-enum { TABLE_COUNT = 73, STATE_TABLE_COUNT = 12, MOST_COLUMNS = 32 };
+enum { TABLE_COUNT = 73, STATE_TABLE_COUNT = 13, MOST_COLUMNS = 32 };
 enum { ALL_TABLE_COUNT = TABLE_COUNT + STATE_TABLE_COUNT };
 
 enum row_naming {

@@ -18,6 +18,7 @@ enum state_kind {
     STATE_PROOFS,        /* by node: how its latest diskless boot was proven */
     STATE_BMCS,          /* by node: its BMC's pinned key, cipher suite and last login */
     STATE_FABRIC_FAULTS, /* by node: what the latest sweeps of the fabrics found wrong with it */
+    STATE_RAILS,         /* by node: the ports and fabrics of its rails */
     STATE_HARDWARE,      /* by node: the hardware that it last reported */
     STATE_IMAGE_KEYS,    /* by "TYPE BASE64 ROOT": whether that image still has that host key */
     STATE_FABRICS, /* the cabling that sweeps have seen, and the faults that belong to no node */

@@ -159,6 +159,7 @@ const struct table_spec table_specs[ALL_TABLE_COUNT] = {
     { "railyard_proofs", BY_KEY, "name", "name,value" },
     { "railyard_bmcs", BY_KEY, "name", "name,value" },
     { "railyard_fabric_faults", BY_KEY, "name", "name,value" },
+    { "railyard_rails", BY_KEY, "name", "name,value" },
     { "railyard_hardware", BY_KEY, "name", "name,value" },
     { "railyard_image_keys", BY_KEY, "name", "name,value" },
     { "railyard_fabrics", BY_KEY, "name", "name,value" },

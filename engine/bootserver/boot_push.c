@@ -85,6 +85,7 @@ static void on_end(void *context, const struct report *report)
     recorder_phase(boot_node->recorder, "done");
     id = boot_store_end_run(boot_node);
     run = id ? xasprintf("run %lld", (long long)id) : xstrdup("no record yet");
+    (void)rail_tracker_take(&queue->rails, report);
     apply_result(boot_node, report);
     boot_store_later(boot_node, NULL);
     queue->log("%s: %s: %s%s%.500s", name_of(boot_node), run, outcome_name(report->outcome),
@@ -163,6 +164,7 @@ static void start_push(struct boot_node *boot_node, struct fanout *fanout, struc
 
     if (targets_init_task(job_builder_targets(shared->builder), index, &task, &err) < 0 ||
         job_builder_fill(shared->builder, index, &task, &err) < 0 ||
+        rail_tracker_prepare(&boot_node->queue->rails, &task.job, &err) < 0 ||
         (boot_node->policy.diskless &&
          demand_proof(boot_node, db, shared->builder, &task, &err) < 0)) {
         end_unstarted(boot_node, err.failure, err.text);
@@ -213,6 +215,8 @@ void boot_push_start(struct boot_queue *queue, const struct strlist *nodes)
     shared->builder = fanout ? job_builder_create(queue->settings, &request, &notes, &err) : NULL;
     db = shared->builder ? db_open(queue->settings->state_dir, DB_READ, &err) : NULL;
     shared->users = 1;
+    queue->rails.state_dir = queue->settings->state_dir;
+    rail_tracker_renew(&queue->rails);
     log_notes(queue, &notes);
     FOR_EACH (node, nodes) {
         const struct strlist *defined = db ? &job_builder_targets(shared->builder)->nodes : NULL;

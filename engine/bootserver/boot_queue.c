@@ -306,6 +306,7 @@ void boot_queue_free(struct boot_queue *queue)
     fanout_reloader_free(queue->reloader);
     address_cache_free(queue->masters);
     root_password_free(&queue->password);
+    rail_tracker_free(&queue->rails);
     free(queue->unsaved.items);
     free(queue->late_records.items);
     boot_node = queue->by_name;

@@ -45,7 +45,10 @@ void boot_store_nodes(struct boot_queue *queue, enum db_mode mode)
             cluster_set_status(db, "status",
                                &(struct node_status){ name_of(boot_node), boot_node->status }, 1);
     }
+    if (db)
+        rail_tracker_store(&queue->rails, db);
     if (db && db_commit(db, NULL, &err) == 0) {
+        rail_tracker_stored(&queue->rails);
         FOR_EACH (boot_node, &queue->unsaved) {
             (*boot_node)->is_unsaved = false;
             (*boot_node)->status = NULL;

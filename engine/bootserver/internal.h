@@ -9,6 +9,7 @@
 #include "engine/bootserver/fanout_reloader.h"
 #include "engine/bootserver/prover.h"
 #include "engine/bootserver/ratelimit.h"
+#include "engine/rails/rail_tracker.h"
 #include "engine/resolve/address_cache.h"
 #include "engine/run/recorder.h"
 #include <utlist.h>
@@ -75,6 +76,7 @@ struct boot_queue {
     struct recorders late_records; /* These pushes have ended, and the next tick writes them. */
     struct address_cache *masters;
     struct root_password password;
+    struct rail_tracker rails;
     bool looks_for_repeats, looks_for_unfinished;
     ev_timer ticker;
     unsigned ticks;

@@ -10,6 +10,7 @@
 #include "engine/fabric/faults.h"
 #include "engine/image/keys.h"
 #include "engine/power/bmc.h"
+#include "engine/rails/miscabling.h"
 
 const char *health_name(enum health health)
 {
@@ -217,10 +218,40 @@ static int by_rail_name(const void *a, const void *b)
     return strverscmp(((const struct rail_health *)a)->name, ((const struct rail_health *)b)->name);
 }
 
+static const char *cabling_state(const struct rail_records *rails, const struct rail_record *rail)
+{
+    return rail->cabling == CABLING_SPLIT   ? "split network"
+           : rail_swapped_with(rails, rail) ? "swapped"
+           : rail->cabling == CABLING_WRONG ? "wrong fabric"
+                                            : NULL;
+}
+
+static void add_cabling(struct node_health *node, const struct rail_records *rails)
+{
+    FOR_EACH (record, rails) {
+        struct rail_health *rail = node_health_rail(node, record->nic);
+
+        rail = rail ? rail : node_health_rail(node, record->interface);
+        if (cabling_state(rails, record))
+            rail = node_health_set_rail(node, rail ? rail->name : record->nic,
+                                        cabling_state(rails, record), record->rate);
+        if (rail)
+            rail->record = record;
+    }
+    miscabling_describe(rails, &node->miscabling);
+}
+
 static void judge(struct cluster_health *cluster, bool live)
 {
     struct rate_counts rate_counts = { 0 };
 
+    rail_tracker_judge(&cluster->rails);
+    FOR_EACH (node, cluster) {
+        const struct railed_node *known = railed_nodes_find(&cluster->rails.known, node->node);
+
+        if (known && !node->unreachable)
+            add_cabling(node, &known->rails);
+    }
     FOR_EACH (node, cluster)
         FOR_EACH (rail, &node->rails)
             if (rail->rate > 0)
@@ -238,8 +269,9 @@ static void judge(struct cluster_health *cluster, bool live)
 int cluster_health_read(const struct settings *settings, const char *range, bool live,
                         struct cluster_health *cluster, struct error *err)
 {
-    *cluster = (struct cluster_health){ 0 };
+    *cluster = (struct cluster_health){ .rails.state_dir = settings->state_dir };
     if (read_definitions(settings->state_dir, range, live, cluster, err) < 0 ||
+        rail_tracker_load(&cluster->rails, err) < 0 ||
         cluster_health_add_records(settings, cluster, err) < 0 ||
         (live && cluster->count && cluster_health_add_live(settings, cluster, err) < 0))
         return -1;
@@ -261,9 +293,11 @@ void cluster_health_free(struct cluster_health *cluster)
         free(node->image);
         free(node->latest_image);
         json_decref(node->fabric_faults);
+        strlist_free(&node->miscabling);
     }
     json_decref(cluster->fabric_faults);
     free(cluster->items);
     strlist_free(&cluster->warnings);
+    rail_tracker_free(&cluster->rails);
     *cluster = (struct cluster_health){ 0 };
 }

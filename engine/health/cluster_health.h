@@ -11,14 +11,16 @@
 #include "db/store/db.h"
 #include "engine/identity/boot_proof.h"
 #include "engine/power/bmc_message.h"
+#include "engine/rails/rail_tracker.h"
 #include "engine/settings.h"
 
 struct rail_health {
     char *name;
-    char *interface; /* NULL if the same as "name" */
-    char *state;     /* "up", or the reason why it is not */
-    double rate;     /* Gb/s; 0 if unknown */
-    bool slow;       /* slower than the usual rate of this rail on other nodes */
+    char *interface;                  /* NULL if the same as "name" */
+    char *state;                      /* "up", or the reason why it is not */
+    double rate;                      /* Gb/s; 0 if unknown */
+    const struct rail_record *record; /* what is known of its port, or NULL */
+    bool slow;                        /* slower than the usual rate of this rail on other nodes */
 };
 
 /* From best to worst. */
@@ -45,6 +47,7 @@ struct node_health {
         size_t count;
     } rails;
     json_t *fabric_faults; /* from fabric_faults_read() */
+    struct strlist miscabling; /* sentences about the rails that are on the wrong fabric */
     enum health health;
 };
 
@@ -54,6 +57,7 @@ struct cluster_health {
     size_t count;
     struct strlist warnings;
     json_t *fabric_faults; /* those that belong to no node */
+    struct rail_tracker rails;
 };
 
 /* Fills *cluster for a noderange, or for all nodes if "range" is NULL. With "live", also connects

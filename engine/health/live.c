@@ -1,71 +1,26 @@
 /* live.c - reads the current state of the nodes' rails over SSH.
  *
- * A shell command reads sysfs, so the query needs neither the node program nor the node's lock,
- * which a boot may be holding. No run is recorded. */
-#include <string.h>
-
+ * The built-in railinfo does not wait for the node's lock, which a boot may be holding. No run is
+ * recorded. */
 #include "common/text.h"
 #include "engine/health/cluster_health.h"
-#include "engine/job/targets.h"
+#include "engine/job/job_builder.h"
 #include "engine/power/power_run.h"
 #include "engine/run/schedule.h"
 
-enum { SILENCE_SECONDS = 20, LONGEST_ANSWER = 65536 };
-enum { MARK, NAME, FLAGS, CARRIER, STATE, PHYSICAL_STATE, RATE, FIELD_COUNT };
-
-#define LINE_MARK "@rail"
-
-/* Prints one line for each IPoIB interface. A partition's port is found through its parent, which
- * only iflink identifies if the partition was made with netlink. Bonds have no pkey and are
- * skipped. The command is one line without "!", so that csh accepts it. */
-static const struct shell_command rail_query = {
-    .text = "sh -c 'cd /sys/class/net || exit; for n in *; do "
-            "[ \"$(cat $n/type)\" = 32 ] || continue; "
-            "d=$(grep -lx $(cat $n/iflink) */ifindex || echo $n); d=${d%/*}; "
-            "[ -e $d/pkey ] || continue; "
-            "p=$(echo $d/device/infiniband/*/ports/$(($(cat $d/dev_port) + 1))); "
-            "echo \"" LINE_MARK "|$n|$(cat $n/flags)|$(cat $n/carrier)|$(cat $p/state)|"
-            "$(cat $p/phys_state)|$(cat $p/rate)\"; done 2>/dev/null'",
-    .silence_limit = SILENCE_SECONDS,
-};
-
-static const char *state_of(char *const *fields)
-{
-    if (text_equal(fields[CARRIER], "1"))
-        return "up";
-    if (strstr(fields[PHYSICAL_STATE], "Disabled"))
-        return "port disabled";
-    if (strstr(fields[STATE], "DOWN"))
-        return "no cable";
-    if (strstr(fields[STATE], "INIT") || strstr(fields[STATE], "ARMED"))
-        return "no subnet manager";
-    return strtoul(fields[FLAGS], NULL, 16) & 1 ? "no link" : "down";
-}
-
-/* Records one line of the answer. An interface that is neither defined nor up is ignored. */
-static void add_line(struct node_health *node, char *const *fields)
-{
-    const char *state = state_of(fields), *name = NULL;
-
-    FOR_EACH (rail, &node->rails)
-        if (text_equal(rail->interface ? rail->interface : rail->name, fields[NAME]))
-            name = rail->name;
-    if (name || strtoul(fields[FLAGS], NULL, 16) & 1)
-        node_health_set_rail(node, name ? name : fields[NAME], state,
-                             text_equal(state, "up") ? strtod(fields[RATE], NULL) : 0);
-}
+enum { QUERY_SECONDS = 60 };
 
 struct live_query {
     struct cluster_health *cluster;
-    struct targets targets;
+    struct job_builder *builder;
 };
 
 static void on_end(void *context, size_t index, const struct report *report)
 {
     const struct live_query *live = context;
-    struct node_health *node = cluster_health_node(live->cluster, live->targets.nodes.items[index]);
-    struct strlist lines = { 0 };
-    struct buffer answer = { 0 };
+    struct node_health *node =
+        cluster_health_node(live->cluster, job_builder_targets(live->builder)->nodes.items[index]);
+    const struct rail_records *rails = rail_tracker_take(&live->cluster->rails, report);
 
     if (report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE) {
         node->unreachable = xstrdup(report->cause ? report->cause : "no answer");
@@ -74,39 +29,32 @@ static void on_end(void *context, size_t index, const struct report *report)
     }
     for (size_t i = 0; i < node->rails.count; i++)
         node_health_set_rail(node, node->rails.items[i].name, "missing", 0);
-    spool_read(&report->output, 0,
-               report->output.length < LONGEST_ANSWER ? report->output.length : LONGEST_ANSWER,
-               &answer);
-    strlist_split(&lines, answer.data, "\n");
-    FOR_EACH (line, &lines) {
-        struct strlist fields = { 0 };
+    for (size_t i = 0; rails && i < rails->count; i++) {
+        const struct rail_record *rail = &rails->items[i];
+        bool by_interface = *rail->interface && !node_health_rail(node, rail->nic) &&
+                            node_health_rail(node, rail->interface);
 
-        strlist_split_fields(&fields, *line, "|");
-        if (fields.count == FIELD_COUNT && text_equal(fields.items[MARK], LINE_MARK))
-            add_line(node, fields.items);
-        strlist_free(&fields);
+        node_health_set_rail(node, by_interface ? rail->interface : rail->nic, rail->state,
+                             text_equal(rail->state, "up") ? rail->rate : 0);
     }
-    strlist_free(&lines);
-    buffer_free(&answer);
 }
 
 static int prepare(void *context, size_t index, struct node_task *task, struct error *err)
 {
     const struct live_query *live = context;
 
-    if (targets_init_task(&live->targets, index, task, err) < 0)
+    if (targets_init_task(job_builder_targets(live->builder), index, task, err) < 0 ||
+        job_builder_fill(live->builder, index, task, err) < 0)
         return -1;
-    job_add_script(&task->job, "status", PART_SCRIPTS);
-    task->shell = &rail_query;
-    return 0;
+    return rail_tracker_prepare(&live->cluster->rails, &task->job, err);
 }
 
 static int ask_nodes(const struct settings *settings, struct live_query *live, struct error *err)
 {
     static const struct schedule_handlers handlers = { .prepare = prepare, .ended = on_end };
     const struct schedule schedule = {
-        .transport = &ssh_shell_transport,
-        .count = live->targets.nodes.count,
+        .transport = &ssh_agent_transport,
+        .count = job_builder_targets(live->builder)->nodes.count,
         .policy = rollout_policy_unpaced((size_t)settings->ssh.fanout),
         .handlers = &handlers,
         .context = live,
@@ -137,17 +85,23 @@ int cluster_health_add_live(const struct settings *settings, struct cluster_heal
 {
     struct live_query live = { cluster };
     struct strlist names = { 0 };
+    const struct job_spec spec = { .nodes = { .among = &names },
+                                   .scripts = true,
+                                   .list = BUILTIN_PREFIX "railinfo",
+                                   .mode = JOB_DRY_RUN, /* which stays out of the node's log */
+                                   .time_limit = QUERY_SECONDS };
+    struct error unstored;
     int result;
 
     FOR_EACH (node, cluster)
         strlist_add(&names, node->node);
-    result = targets_load(&live.targets, settings->state_dir,
-                          &(struct node_selector){ .among = &names }, err);
-    if (result == 0)
-        result = ask_nodes(settings, &live, err);
+    live.builder = job_builder_create(settings, &spec, &cluster->warnings, err);
+    result = live.builder ? ask_nodes(settings, &live, err) : -1;
+    if (result == 0 && rail_tracker_commit(&cluster->rails, &unstored) < 0)
+        strlist_add(&cluster->warnings, unstored.text);
     if (result == 0)
         ask_bmcs(settings, cluster);
-    targets_free(&live.targets);
+    job_builder_free(live.builder);
     strlist_free(&names);
     return result;
 }

@@ -1,12 +1,14 @@
 #include "engine/run/rollout.h"
 
 #include "db/cluster/cluster.h"
+#include "engine/rails/miscabling.h"
 
 struct rollout_state {
     const struct settings *settings;
     const struct rollout *rollout;
     const struct rollout_observer *observer;
     struct recorder *recorder;
+    struct rail_tracker rails;
     unsigned ticks;
     struct node_status *statuses; /* The first "unstored" of these have yet to be stored. */
     size_t unstored;
@@ -50,11 +52,13 @@ static int store_status(struct rollout_state *state, enum db_mode mode, struct e
 
 static int prepare(void *context, size_t node, struct node_task *task, struct error *err)
 {
-    const struct rollout *rollout = ((struct rollout_state *)context)->rollout;
+    struct rollout_state *state = context;
+    const struct rollout *rollout = state->rollout;
 
-    if (targets_init_task(rollout->targets, node, task, err) < 0)
+    if (targets_init_task(rollout->targets, node, task, err) < 0 ||
+        rollout->fill(rollout->context, node, task, err) < 0)
         return -1;
-    return rollout->fill(rollout->context, node, task, err);
+    return rail_tracker_prepare(&state->rails, &task->job, err);
 }
 
 /* Stores "syncing" before any node starts, so that a killed run never leaves a stale "synced". */
@@ -116,6 +120,7 @@ static void on_end(void *context, size_t node, const struct report *report)
         : report->outcome == OUTCOME_SKIPPED ? "out-of-sync"
                                              : "synced",
     };
+    (void)rail_tracker_take(&state->rails, report);
     recorder_ended(state->recorder, node, report);
     state->observer->ended(state->observer->context, node, report);
 }
@@ -140,14 +145,31 @@ static void on_warning(void *context, const char *text)
     recorder_note(state->recorder, text);
 }
 
+/* Only now can the nodes' rails be compared with each other. */
+static int check_cabling(struct rollout_state *state, struct error *err)
+{
+    struct strlist lines = { 0 };
+    struct error unstored;
+    int result;
+
+    if (!state->rollout->info.dry && rail_tracker_commit(&state->rails, &unstored) < 0)
+        on_warning(state, unstored.text);
+    result = miscabling_conclude(&state->rails, &lines, err);
+    FOR_EACH (line, &lines)
+        on_warning(state, *line);
+    strlist_free(&lines);
+    return result;
+}
+
 static int finish(void *context, struct error *err)
 {
     struct rollout_state *state = context;
+    int cabling = check_cabling(state, err);
     struct error unrecorded;
 
     if (recorder_finish(state->recorder, &unrecorded) < 0)
         state->observer->warn(state->observer->context, unrecorded.text);
-    return store_status(state, DB_UPDATE, err);
+    return store_status(state, DB_UPDATE, err) < 0 ? -1 : cabling;
 }
 
 int rollout_run(const struct settings *settings, const struct rollout *rollout,
@@ -169,6 +191,7 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
     struct rollout_state state = { .settings = settings,
                                    .rollout = rollout,
                                    .observer = observer,
+                                   .rails.state_dir = settings->state_dir,
                                    .statuses = xcalloc(nodes, sizeof(*state.statuses)),
                                    .reported = xcalloc(nodes, sizeof(*state.reported)) };
     const struct schedule schedule = { .transport = rollout->transport,
@@ -181,6 +204,7 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
 
     forget_reported(&state);
     free(state.reported);
+    rail_tracker_free(&state.rails);
     free(state.statuses);
     return result;
 }

@@ -150,15 +150,25 @@ static int provide_tree(const struct runner_ops *ops, const struct job *job,
     return exec_dir_enter_scripts(err);
 }
 
+static bool only_reads(const struct job *job)
+{
+    FOR_EACH (script, &job->scripts)
+        if (!job_script_builtin(script) || !job_script_builtin(script)->is_query)
+            return false;
+    return job->scripts.count && (job->mode != JOB_APPLY || (job->boot.trigger == TRIGGER_ONE_OFF &&
+                                                             !digest_is_set(&job->tree)));
+}
+
 void runner_run(const struct runner_ops *ops, const struct job *job, const char *program,
                 const struct event_sink *sink)
 {
     struct event end;
     struct error err;
-    int lock = lock_node(job, sink, &err);
-    int result = lock < 0 ? -1 : exec_dir_label(&err);
+    bool is_query = only_reads(job);
+    int lock = is_query ? -1 : lock_node(job, sink, &err);
+    int result = is_query ? 0 : lock < 0 ? -1 : exec_dir_label(&err);
 
-    if (result == 0 && program && !job->boot.resumed)
+    if (result == 0 && program && !is_query && !job->boot.resumed)
         result = ops->keep_program(program, &err);
     if (result == 0 && digest_is_set(&job->tree) && job->mode == JOB_APPLY)
         result = provide_tree(ops, job, sink, &err);

@@ -13,6 +13,7 @@
 #include "engine/boot/dhcp/model.h"
 #include "engine/bootserver/boot_record.h"
 #include "engine/filesync/download.h"
+#include "engine/rails/miscabling.h"
 #include "engine/scheduler/kube.h"
 #include "engine/scheduler/slurm.h"
 #include "engine/scheduler/volcano/volcano.h"
@@ -296,4 +297,39 @@ bool fuzz_state(const struct buffer *input)
     strlist_free(&host_keys);
     db_close(db);
     return valid;
+}
+
+/* An array with the rails that each node reports. Taken means that none is miscabled. */
+bool fuzz_rails(const struct buffer *input)
+{
+    json_t *reports = json_loadb(buffer_text(input), input->length, 0, NULL);
+    struct rail_tracker tracker = { 0 };
+    struct strlist sentences = { 0 };
+    bool healthy;
+
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        struct railed_node *node = APPEND(&tracker.fresh);
+        struct rail_records again;
+        json_t *once, *twice;
+
+        node->name = xasprintf("n%zu", i);
+        rails_decode(json_array_get(reports, i), &node->rails);
+        once = rails_encode(&node->rails);
+        rails_decode(once, &again);
+        twice = rails_encode(&again);
+        REQUIRE(json_equal(once, twice));
+        json_decref(once);
+        json_decref(twice);
+        free(again.items);
+    }
+    rail_tracker_judge(&tracker);
+    FOR_EACH (node, &tracker.known) {
+        json_decref(rail_census_expectation(tracker.census, &node->rails));
+        miscabling_describe(&node->rails, &sentences);
+    }
+    healthy = !sentences.count;
+    strlist_free(&sentences);
+    rail_tracker_free(&tracker);
+    json_decref(reports);
+    return healthy;
 }

@@ -34,6 +34,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "package_lists", fuzz_package_lists },
     { "private_key", fuzz_private_key },
     { "pull", fuzz_pull, true },
+    { "rails", fuzz_rails, true },
     { "redfish_resource", fuzz_redfish_resource, true },
     { "script_list", fuzz_script_list },
     { "sinv_template", fuzz_sinv_template },

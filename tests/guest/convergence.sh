@@ -72,6 +72,7 @@ define_ethernet() {
 fresh_node() {
     remove_made_links
     hardware
+    port 2 fabric 1 # so that a subnet may move to the other port
     with_ethernet
     ip -n peer -batch - <<<$'link set p0 up\nlink set p1 up'
 }

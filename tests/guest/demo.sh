@@ -42,3 +42,12 @@ say 'The second run changes nothing.'
 timed_run
 
 say "First run: $first ms. Second run: $milliseconds ms. Both ends ran on one emulated CPU."
+
+say 'Somebody swaps the two cables. Both links are up, but no packet reaches the peer.'
+swap_cables
+show ping -c1 -W1 -I ib0 10.36.227.1 | sed -n '1p; /transmitted/p'
+
+say 'Railyard says what has happened.'
+echo '$ railyard status --live'
+mgmt railyard status --live | tee /run/status
+grep -q 'ib0 and ib1 are swapped' /run/status

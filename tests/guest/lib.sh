@@ -30,7 +30,7 @@ peer() { ip netns exec peer "$@"; }
 # hardware [SIMHCA-PARAMETER]...: new adapters, and a node that Railyard has never configured.
 hardware() {
     [[ ! -e /sys/module/simhca ]] || rmmod simhca
-    [[ ! -e /var/lib/railyard-node/ledger.json ]] || rm /var/lib/railyard-node/ledger.json
+    rm -f /var/lib/railyard-node/{ledger,fabrics}.json
     [[ -e /sys/module/ib_ipoib ]] || modprobe ib_ipoib
     insmod /run/ibvm/simhca.ko "$@"
 }
@@ -53,8 +53,10 @@ link set rail1 up
 END
 }
 
-# port NUMBER state|pkeys|fabric VALUE: changes a port of sim0.
+# port NUMBER CONTROL VALUE: changes a port of sim0; see ../rigs/ibvm/README.md.
 port() { echo "$3" >"/sys/class/infiniband/sim0/ports/$1/sim/$2"; }
+
+swap_cables() { port 1 fabric 2 && port 2 fabric 1; }
 
 # As xCAT would export them for a node with two rails.
 two_rails() {

@@ -77,6 +77,37 @@ test_a_wrong_partition_is_explained_and_taken_back() {
     equal "$(mgmt railyard status --live --json | jq -r .health)" good
 }
 
+test_swapped_cables_are_found_from_the_store() {
+    hardware
+    port 2 errors 12
+    succeeds mgmt updatenode crest4 confignics
+    swap_cables
+    rm /var/lib/railyard-node/fabrics.json # as a diskless node forgets
+    fails mgmt updatenode crest4 confignics
+    contains "$err" 'ib0: wrong fabric: ib0 and ib1 are swapped'
+    contains "$(railyard status)" 'ib0 swapped 100 Gb/s, ib1 swapped 100 Gb/s'
+    port 1 fabric 1 && port 2 fabric 2
+    succeeds mgmt flock /var/lib/railyard-node/lock railyard status --live --json
+    equal "$(jq -c '.rails[1] | [.state, (.port | .guid, .lid, .width, .speed, .firmware, .subnet_prefix, .sm_guid, .errors)]' <<<"$out")" \
+        '["up","0x0200000000000102",3,4,"EDR","1.0.0","0xfe80000000000000","0x0200000001000002",{"symbol_error":12}]'
+    succeeds mgmt railyard resources --ports
+    contains "$(xargs <<<"$out")" 'crest4 sim0:2 active 4X EDR 0x0200000000000102 3 0xfe80000000000000 0x0200000001000002 1.0.0 symbol_error=12'
+}
+
+# The guest plays three nodes, each with an adapter of its own.
+test_a_first_run_compares_the_nodes_with_each_other() {
+    local i
+    hardware hcas=3
+    swap_cables
+    for i in 1 2; do
+        ip address replace "10.1.0.1$i/24" dev eno1
+        mkdef "peer$i" groups=all "ip=10.1.0.1$i" "nicips.ib$((2 * i))=10.36.227.1$i" "nicips.ib$((2 * i + 1))=10.36.227.14$i"
+    done
+    fails mgmt updatenode all configib --dry-run
+    contains "$err" 'crest4: wrong fabric: ib0 and ib1 are swapped'
+    lacks "$err" 'peer1: wrong'
+}
+
 test_an_address_that_another_node_has_is_never_applied() {
     hardware
     mkdef login1 groups=all nicips.ib0=10.36.227.4
@@ -85,4 +116,5 @@ test_an_address_that_another_node_has_is_never_applied() {
     equal "$(addresses ib0)|$(addresses ib1)" '|10.36.227.131/25'
 }
 
+full_only test_a_first_run_compares_the_nodes_with_each_other
 run_tests

@@ -59,6 +59,8 @@ route add 10.71.0.0/16 nexthop via 10.36.227.1 nexthop via 10.36.227.2
 route add 10.72.0.0/16 via 10.36.227.129
 END
     changes_nothing configib
+    fails configib --check
+    contains "$out" 'ib0: failed: it also has 10.36.227.99/25, which is not defined'
     NICIPS='ib0!10.36.227.5' fails configib
     contains "$out" 'ib1: failed: it is on the network ipoib1, but has no address; set nicips.ib1'
     equal "$(addresses ib0)" '10.36.227.5/25 10.36.227.99/25 192.168.7.1/24'
@@ -67,6 +69,59 @@ END
     contains "$out" 'the route 10.72.0.0/16 via 10.36.227.129 on ib1 is lost'
     equal "$(addresses ib1)" ''
     link_has ib1 operstate down
+}
+
+test_a_node_alone_judges_its_cables_by_its_last_good_run() {
+    hardware
+    succeeds configib
+    lacks "$out" warning
+    port 1 manager 7 && port 1 leaf 2 # a failover, and another switch of the same fabric
+    succeeds configib --check
+    lacks "$out" warning
+    swap_cables
+    fails configib
+    contains "$out" 'ib1: failed: wrong fabric: ib0 and ib1 are swapped; exchange the cables of sim0 port 1 and sim0 port 2'
+    equal "$(addresses ib0)|$(addresses ib1)" '10.36.227.4/25|10.36.227.131/25'
+    fails configib --check
+    succeeds configib --accept-cabling
+    port 2 fabric 3
+    fails configib
+    contains "$out" 'ib1: failed: wrong fabric: sim0 port 2 is cabled to another fabric than at its last good run'
+    lacks "$out" 'ib0: failed'
+}
+
+test_cables_are_judged_only_as_far_as_the_fabric_answers() {
+    hardware
+    port 1 leaf 0 && port 2 leaf 0
+    rmmod ib_umad
+    succeeds configib --dry-run
+    contains "$out" 'cannot check the cabling of sim0 port 1: the module ib_umad is not loaded'
+    succeeds configib
+    lacks "$out" warning
+    swap_cables
+    fails configib
+    contains "$out" 'ib0 and ib1 are swapped'
+    port 1 fabric 1 && port 2 fabric 2 && port 1 manager 0
+    succeeds configib
+    contains "$out" 'ib0: warning: cannot check the cabling of sim0 port 1: the subnet manager does not answer'
+    port 1 manager 7
+    succeeds configib
+    contains "$out" 'its subnet manager is new'
+}
+
+test_railping_proves_a_rail_and_finds_its_address_elsewhere() {
+    with_peer
+    succeeds configib
+    succeeds railyard-node railping ib0,10.36.227.4,10.36.227.1
+    contains "$out" 'ib0, MTU 2044, peers tried: 1'
+    peer ip address add 10.36.227.131/25 dev rail1
+    fails railyard-node railping ib1,10.36.227.131,10.36.227.129
+    contains "$out" 'duplicate address: 02:00:00:00:00:00:02:02 also has 10.36.227.131'
+    port 2 fabric 1 # Its own other port now answers for the address too.
+    succeeds railyard-node railping ib0,10.36.227.4,10.36.227.1
+    swap_cables
+    fails railyard-node railping ib0,10.36.227.4,10.36.227.1
+    contains "$out" 'no reply from 10.36.227.1'
 }
 
 test_no_cable() {
@@ -254,4 +309,6 @@ test_a_rail_in_use_needs_disrupt() {
     equal "$(addresses ib0)" 10.36.227.5/25
 }
 
+full_only test_cables_are_judged_only_as_far_as_the_fabric_answers test_a_renamed_adapter_at_xdr \
+    test_an_onboard_roce_nic_is_no_adapter test_railping_proves_a_rail_and_finds_its_address_elsewhere
 run_tests

@@ -35,6 +35,7 @@ tests_builtins_test_rsyslog_rules_LDADD = $(NODE_UNIT_LIBS)
 if MANAGEMENT
 MANAGEMENT_UNITS = \
 	tests/unit/test_advice \
+	tests/unit/test_cabling \
 	tests/unit/test_content \
 	tests/unit/test_expression \
 	tests/unit/test_retry \
@@ -46,6 +47,9 @@ check_PROGRAMS += $(MANAGEMENT_UNITS)
 TESTS += $(MANAGEMENT_UNITS)
 tests_unit_test_advice_SOURCES = tests/unit/test_advice.c tools/runs/advice.c
 tests_unit_test_advice_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_cabling_SOURCES = tests/unit/test_cabling.c postscripts/network/plan/cabling.c
+tests_unit_test_cabling_CPPFLAGS = $(AM_CPPFLAGS)
+tests_unit_test_cabling_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_content_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_expression_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_retry_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)

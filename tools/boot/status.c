@@ -220,6 +220,38 @@ static void draw_versions(struct screen *screen, const struct cluster_health *cl
     node_buckets_free(&buckets);
 }
 
+static void draw_miscabling(struct screen *screen, const struct cluster_health *cluster)
+{
+    struct node_bucket *buckets = NULL;
+
+    FOR_EACH (node, cluster)
+        FOR_EACH (sentence, &node->miscabling)
+            node_buckets_add(&buckets, *sentence, node->node);
+    buffer_add_text(&screen->text, buckets ? "\n" : "");
+    for (const struct node_bucket *bucket = buckets; bucket; bucket = bucket->hh.next) {
+        char *range = noderange_fold(&bucket->nodes);
+
+        terminal_add_sanitized(&screen->text, range, strlen(range));
+        buffer_printf(&screen->text, ": %s\n", bucket->key);
+        free(range);
+    }
+    node_buckets_free(&buckets);
+}
+
+/* The time of the reading is left out, so that --watch prints only what has changed. */
+static json_t *port_json(const struct rail_record *record)
+{
+    struct rail_record shown;
+
+    if (!record)
+        return json_null();
+    shown = *record;
+    shown.read_at = 0;
+    shown.witness = 0;
+    shown.good = (struct fabric_view){ 0 };
+    return rail_encode(&shown);
+}
+
 static json_t *run_json(const struct node_health *node)
 {
     json_t *run;
@@ -245,9 +277,10 @@ static void add_json(struct buffer *text, const struct node_health *node)
     json_put(object, "last_run", run_json(node));
     json_put(object, "owed_run", node->owed_run ? json_integer(node->owed_run) : json_null());
     FOR_EACH (rail, &node->rails)
-        json_push(rails, json_pack("{s:s, s:s, s:o, s:b}", "name", rail->name, "state", rail->state,
-                                   "rate", rail->rate > 0 ? json_real(rail->rate) : json_null(),
-                                   "slow", rail->slow));
+        json_push(rails,
+                  json_pack("{s:s, s:s, s:o, s:b, s:o}", "name", rail->name, "state", rail->state,
+                            "rate", rail->rate > 0 ? json_real(rail->rate) : json_null(), "slow",
+                            rail->slow, "port", port_json(rail->record)));
     json_put(object, "rails", rails);
     json_put(object, "fabric_faults", status_fabric_json(node));
     json_put_text(object, "proof", proof_name(node->proof.proof));
@@ -292,6 +325,7 @@ static int draw(const struct command *command, struct screen *screen, struct err
         if (screen->terminal)
             draw_map(screen, &cluster);
         draw_table(screen, &cluster);
+        draw_miscabling(screen, &cluster);
         status_proofs_describe(&cluster, &screen->text);
         draw_versions(screen, &cluster);
         status_fabric_describe(&cluster, &screen->text);

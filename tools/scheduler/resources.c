@@ -11,12 +11,14 @@
 #include "tools/output/terminal.h"
 #include "tools/scheduler/format.h"
 #include "tools/scheduler/options.h"
+#include "tools/scheduler/port_table.h"
 #include "tools/scheduler/totals.h"
 
-enum { FLAG_WIDE = SCHEDULER_FLAG_OWN, SOME_UNREAD = 2 };
+enum { FLAG_WIDE = SCHEDULER_FLAG_OWN, FLAG_PORTS, SOME_UNREAD = 2 };
 
 static const struct flag flags[] = {
     { FLAG_WIDE, "wide", NULL, "also show the group, the CPU and GPU models, and the ports" },
+    { FLAG_PORTS, "ports", NULL, "show one line for each InfiniBand port instead" },
     { 0 },
 };
 
@@ -278,6 +280,10 @@ static int show(const struct command *command, struct inventory *inventory, stru
                                             "ready", total_to_json(machines, true))));
     } else if (!machines->count) {
         command_say(command, "no node is selected");
+    } else if (flag_given(&command->arguments, FLAG_PORTS)) {
+        if (port_table_print(machines, err) < 0)
+            return -1;
+        print_notes(machines);
     } else if (resource_table_print(inventory, flag_given(&command->arguments, FLAG_WIDE), err) <
                0) {
         return -1;
@@ -294,8 +300,10 @@ static int execute(struct command *command, struct error *err)
     struct inventory inventory = { 0 };
     int status = -1;
 
-    if (command->json && flag_given(&command->arguments, FLAG_WIDE))
-        return error_set(err, ERR_USAGE, "--json and --wide cannot be used together");
+    if (command->json + flag_given(&command->arguments, FLAG_WIDE) +
+            flag_given(&command->arguments, FLAG_PORTS) >
+        1)
+        return error_set(err, ERR_USAGE, "--json, --ports and --wide cannot be used together");
     if (words_expect(&command->arguments, 0, 1, "a noderange", err) == 0 &&
         scheduler_query(command, &inventory, err) == 0)
         status = show(command, &inventory, err);

@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "postscripts/builtins/scheduler/gpus.h"
-#include "postscripts/network/kernel/ports.h"
+#include "postscripts/network/verify/rail_survey.h"
 #include "postscripts/runner/postscript.h"
 #include "postscripts/system/sysfs.h"
 
@@ -65,12 +65,14 @@ static size_t read_rails(json_t *facts)
 
     ports_read(&ports, &(struct net_state){ 0 });
     FOR_EACH (port, &ports) {
+        struct rail_record rail = { 0 };
+
         if (port->ethernet)
             continue;
         active += port->state == PORT_ACTIVE;
-        json_push(rails, json_pack("{sosisssf}", "adapter", json_from_text(port->adapter), "port",
-                                   (int)port->number, "state", port_states[port->state], "rate",
-                                   port->state == PORT_ACTIVE ? port->rate : 0.0));
+        rail_read_port(port, &rail);
+        RAIL_SET(rail.state, port_states[port->state]);
+        json_push(rails, rail_encode(&rail));
     }
     json_put(facts, "rails", rails);
     ports_free(&ports);

@@ -8,6 +8,7 @@
 #include "postscripts/network/persist/nm_unmanaged.h"
 #include "postscripts/network/plan/diff.h"
 #include "postscripts/network/verify/hardware_limits.h"
+#include "postscripts/network/verify/rail_survey.h"
 #include "postscripts/network/verify/verify.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
@@ -205,6 +206,7 @@ static int report_links(struct script_ctx *ctx, void *state, struct error *err)
 
     if (result == VERIFY_DONE) {
         verify_report(net_ctx, ctx);
+        rail_survey(net_ctx, ctx, SURVEY_CHECK);
         nm_report_unmanaged(net_ctx, ctx);
     }
     return result;

@@ -143,6 +143,34 @@ static void judge_link(const struct net_context *net_ctx, struct script_ctx *ctx
     free(cause);
 }
 
+static bool is_in_own_subnet(const struct nic *nic, const struct address *address)
+{
+    FOR_EACH (own, &nic->addresses)
+        if (subnet_contains(own, address))
+            return true;
+    return false;
+}
+
+/* Such an address is kept, since it may be a service's. It may as well be another node's. */
+static void judge_extra_addresses(const struct net_context *net_ctx, struct script_ctx *ctx,
+                                  const struct nic_binding *binding)
+{
+    FOR_EACH (managed, &net_ctx->desired.config.objects) {
+        const struct net_object *object = &managed->object;
+
+        if (managed->origin == ORIGIN_FOREIGN && !managed->absent &&
+            object->kind == NET_OBJECT_ADDRESS && ifname_equal(object->link, binding->device) &&
+            !(object->leased && object->subnet.address.version == 6) &&
+            is_in_own_subnet(binding->nic, &object->subnet.address))
+            ctx_report_named(ctx, binding_top(binding)->nic->name,
+                             ctx->job->mode == JOB_CHECK ? MESSAGE_FAILURE : MESSAGE_WARNING,
+                             FAIL_NIC_DEFINITION,
+                             "it also has %s, which is not defined; remove that address, or add it "
+                             "to nicips.%s",
+                             subnet_text(&object->subnet).text, binding->nic->name);
+    }
+}
+
 static void judge(const struct net_context *net_ctx, struct script_ctx *ctx,
                   const struct nic_binding *binding)
 {
@@ -155,6 +183,8 @@ static void judge(const struct net_context *net_ctx, struct script_ctx *ctx,
             judge_missing(net_ctx, ctx, binding, severity);
     } else if (link) {
         judge_link(net_ctx, ctx, binding, link, severity);
+        if (binding->infiniband)
+            judge_extra_addresses(net_ctx, ctx, binding);
     } else if (!ctx_is_dry(ctx)) {
         ctx_report(ctx, binding_top(binding)->nic->name, MESSAGE_FAILURE, "%s no longer exists",
                    binding->device.text);

@@ -1,0 +1,174 @@
+#include "engine/rails/rail_tracker.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+
+enum { REUSE_FACTOR = 20 };
+
+static void forget_store(struct rail_tracker *tracker)
+{
+    rail_census_free(tracker->census);
+    tracker->census = NULL;
+    railed_nodes_free(&tracker->known);
+}
+
+void rail_tracker_free(struct rail_tracker *tracker)
+{
+    forget_store(tracker);
+    railed_nodes_free(&tracker->fresh);
+}
+
+int rail_tracker_load(struct rail_tracker *tracker, struct error *err)
+{
+    double began = clock_now();
+    struct db *db;
+    int result;
+
+    if (tracker->census)
+        return 0;
+    db = db_open(tracker->state_dir, DB_READ, err);
+    if (!db)
+        return -1;
+    rail_store_read(db, &tracker->known);
+    result = db_status(db, err);
+    db_close(db);
+    tracker->census = rail_census_take(&tracker->known);
+    tracker->stale_at = began + REUSE_FACTOR * (clock_now() - began);
+    if (result < 0)
+        forget_store(tracker);
+    return result;
+}
+
+void rail_tracker_renew(struct rail_tracker *tracker)
+{
+    if (clock_now() >= tracker->stale_at)
+        forget_store(tracker);
+    tracker->read_at = 0;
+}
+
+static bool looks_at_rails(const struct job *job)
+{
+    FOR_EACH (script, &job->scripts) {
+        const struct builtin *builtin = job_script_builtin(script);
+
+        if (builtin &&
+            (builtin->configures & (CONFIGURES_RAILS | CONFIGURES_BOND) || builtin->is_query))
+            return true;
+    }
+    return false;
+}
+
+int rail_tracker_prepare(struct rail_tracker *tracker, struct job *job, struct error *err)
+{
+    const struct railed_node *node;
+    struct buffer text = { 0 };
+    json_t *fabrics;
+
+    if (!looks_at_rails(job))
+        return 0;
+    if (rail_tracker_load(tracker, err) < 0)
+        return -1;
+    node = railed_nodes_find(&tracker->known, job->node);
+    fabrics = rail_census_expectation(tracker->census, node ? &node->rails : NULL);
+    json_append_to(&text, fabrics);
+    if (json_object_size(fabrics))
+        pairs_set(&job->variables, FABRICS_VARIABLE, text.data);
+    json_decref(fabrics);
+    buffer_free(&text);
+    return 0;
+}
+
+static const json_t *last_rails_in(const struct report *report)
+{
+    const json_t *rails = NULL, *subject;
+    size_t i;
+
+    FOR_EACH (script, &report->scripts)
+        json_array_foreach (json_object_get(script->details, "subjects"), i, subject)
+            if (text_equal(json_string_at(subject, "name"), RAILS_SUBJECT) &&
+                json_is_array(json_object_get(subject, "rails")))
+                rails = json_object_get(subject, "rails");
+    return rails;
+}
+
+const struct rail_records *rail_tracker_take(struct rail_tracker *tracker,
+                                             const struct report *report)
+{
+    const json_t *rails = last_rails_in(report);
+    struct railed_node *node;
+    struct timespec now;
+
+    if (!rails || (!json_array_size(rails) && !railed_nodes_find(&tracker->known, report->node)))
+        return NULL;
+    if (!tracker->read_at && timespec_get(&now, TIME_UTC))
+        tracker->read_at = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    node = APPEND(&tracker->fresh);
+    node->name = xstrdup(report->node);
+    rails_decode(rails, &node->rails);
+    FOR_EACH (rail, &node->rails)
+        rail->read_at = tracker->read_at;
+    return &node->rails;
+}
+
+void rail_tracker_store(struct rail_tracker *tracker, struct db *db)
+{
+    FOR_EACH (node, &tracker->fresh) {
+        struct rail_records old;
+
+        rail_store_get(db, node->name, &old);
+        rails_inherit(&node->rails, &old);
+        rail_store_set(db, node->name, &node->rails);
+        free(old.items);
+    }
+}
+
+void rail_tracker_stored(struct rail_tracker *tracker)
+{
+    railed_nodes_free(&tracker->fresh);
+    tracker->read_at = 0;
+}
+
+int rail_tracker_commit(struct rail_tracker *tracker, struct error *err)
+{
+    struct db *db;
+    int result = -1;
+
+    if (!tracker->fresh.count)
+        return 0;
+    db = db_open(tracker->state_dir, DB_UPDATE, err);
+    if (db) {
+        rail_tracker_store(tracker, db);
+        result = db_commit(db, NULL, err);
+    }
+    db_close(db);
+    return result < 0 ? error_prefix(err, "cannot store the rails") : 0;
+}
+
+void rail_tracker_judge(struct rail_tracker *tracker)
+{
+    const size_t sorted = tracker->known.count;
+
+    rail_census_free(tracker->census);
+    railed_nodes_sort(&tracker->fresh);
+    FOR_EACH (node, &tracker->fresh) {
+        struct railed_node *known =
+            railed_nodes_find(&(struct railed_nodes){ tracker->known.items, sorted }, node->name);
+
+        if (!known) {
+            known = APPEND(&tracker->known);
+            known->name = xstrdup(node->name);
+        }
+        rails_inherit(&node->rails, &known->rails);
+        free(known->rails.items);
+        known->rails = (struct rail_records){ 0 };
+        FOR_EACH (rail, &node->rails)
+            *APPEND(&known->rails) = *rail;
+    }
+    railed_nodes_sort(&tracker->known);
+    tracker->census = rail_census_take(&tracker->known);
+    FOR_EACH (node, &tracker->known)
+        rail_census_judge(tracker->census, &node->rails);
+}
