@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -16,6 +17,8 @@
 
 #define WEB_HEADER                                                                                 \
     "# Written by 'railyard init', which replaces this file unless you delete this line.\n"
+
+#define NGINX_PID_FILE "/run/nginx.pid"
 
 enum { TEST_SECONDS = 60, USUAL_HTTP_PORT = 80 };
 
@@ -209,6 +212,17 @@ enum web_file_state web_server_file_state(const struct web_server *server,
     return state;
 }
 
+/* "nginx -t" leaves an empty PID file if nginx is not running. Under SELinux that file has a label
+ * which the daemon may not write to, so it would not start. */
+static int remove_empty_pid_file(struct error *err)
+{
+    struct stat found;
+
+    if (!file_labels_are_set() || stat(NGINX_PID_FILE, &found) < 0 || found.st_size)
+        return 0;
+    return file_remove(NGINX_PID_FILE, err);
+}
+
 /* Both servers give the cause in the middle of their output, so all of it is quoted. */
 static int run_test(const struct web_server *server, struct error *err)
 {
@@ -221,7 +235,7 @@ static int run_test(const struct web_server *server, struct error *err)
         error_format(err, ERR_INPUT, "%s refuses its configuration, so %s was left as it was:\n%s",
                      server->program, server->file, buffer_text(&output));
     buffer_free(&output);
-    return status == 0 ? 0 : -1;
+    return status == 0 ? remove_empty_pid_file(err) : -1;
 }
 
 int web_server_configure(const struct web_server *server, const struct boot_services *services,
