@@ -210,15 +210,15 @@ test_8_the_daemons_of_a_management_node_read_the_boot_files() {
     contains "$out" 'installed the SELinux module railyard'
     equal "$(inside systemctl is-active dnsmasq nginx railyard-serve | xargs)" 'active active active'
     inside sh -e <<'END'
-chdef -t osimage compute imagetype=linux provmethod=netboot osvers=debian13 osarch=x86_64 profile=compute \
+railyard chdef -t osimage compute imagetype=linux provmethod=netboot osvers=debian13 osarch=x86_64 profile=compute \
     rootimgdir=/install/netboot/compute
-for n in $(seq 20 60); do printf 'c%s:\n objtype=node\n groups=c\n ip=10.77.0.%s\n mac=02:00:00:00:00:%s\n' $n $n $n; done | mkdef -z
-makehosts c
-makedhcp c
-makedns c
+for n in $(seq 20 60); do printf 'c%s:\n objtype=node\n groups=c\n ip=10.77.0.%s\n mac=02:00:00:00:00:%s\n' $n $n $n; done | railyard mkdef -z
+railyard makehosts c
+railyard makedhcp c
+railyard makedns c
 END
     count_lookups
-    succeeds inside nodeset c osimage=compute
+    succeeds inside railyard nodeset c osimage=compute
     count=$(lookups)
     ((count > 0 && count <= 4)) || fail "matchpathcon ran $count times"
     equal "$(curl -fsS http://10.77.0.11/install/netboot/compute/rootimg.cpio.gz)" packed
