@@ -25,7 +25,7 @@ start_manager() { start_netplan; }
 stop_manager() { stop_daemon; }
 
 has_one_owner() {
-    networkd_has_taken_over bond0 ens1f0 ens1f1 ib2 ib3
+    networkd_has_the_bonds
     lacks "$(cat /run/systemd/network/*.network)" 10.8.0.5
     lacks "$(cat /run/systemd/network/*.network)" 10.36.227.77
     contains "$(</etc/netplan/50-cloud-init.yaml)" kept.test

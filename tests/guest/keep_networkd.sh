@@ -21,7 +21,7 @@ start_manager() { start_networkd; }
 stop_manager() { stop_daemon; }
 
 has_one_owner() {
-    networkd_has_taken_over bond0 ens1f0 ens1f1 ib2 ib3
+    networkd_has_the_bonds
     link_has site5 iflink "$(</sys/class/net/ens1f0/ifindex)" # the second boot must make it too
     contains "$(networkctl status ens1f0)" 05-railyard-ens1f0.network
     contains "$(networkctl status eno1)" 20-eno1.network

@@ -180,6 +180,11 @@ networkd_has_taken_over() {
     for link; do (soon networkd_has "$link" configured) || fail "$(networkctl; tail -n 40 /run/daemon.log)"; done
 }
 
+# Railyard leaves a bond to an older networkd, which would take its members down.
+networkd_has_the_bonds() {
+    (($(networkctl --version | awk 'NR == 1 { print $2 }') < 257)) || networkd_has_taken_over bond0 ens1f0 ens1f1 ib2 ib3
+}
+
 start_netplan() {
     # netplan finds its library through the linker's cache, which the unpacked package is not in.
     if [[ ! -d /run/cache ]]; then

@@ -335,10 +335,8 @@ static int revive_failed(const struct backend_input *input, struct error *err)
 static int load_files(const struct backend_input *input, const char *prefix, struct error *err)
 {
     struct strlist netdevs = { 0 };
-    int result;
+    int result = networkd_list_new_netdevs(input, &netdevs, err) < 0 ? -1 : reload(input, err);
 
-    networkd_list_new_netdevs(input, &netdevs);
-    result = reload(input, err);
     if (result == 0 && netdevs.count)
         result =
             networkd_hand_over_netdevs(input, &netdevs, prefix, err) < 0 ? -1 : reload(input, err);

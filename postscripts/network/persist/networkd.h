@@ -36,7 +36,8 @@ int networkd_reload(const struct backend_input *input, const char *prefix, struc
 
 /* Before a reload, lists the virtual links that networkd may not know as its own. After it, the
  * second function makes the next reload take them over (networkd_netdevs.c). */
-void networkd_list_new_netdevs(const struct backend_input *input, struct strlist *names);
+int networkd_list_new_netdevs(const struct backend_input *input, struct strlist *names,
+                              struct error *err);
 int networkd_hand_over_netdevs(const struct backend_input *input, const struct strlist *names,
                                const char *prefix, struct error *err);
 

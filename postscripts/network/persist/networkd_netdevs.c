@@ -7,7 +7,11 @@
  * Since systemd 257, "File exists" without the index is also an error. It fails the parent of a
  * VLAN, and networkd does not try a failed bond or bridge again until its .netdev file changes. So
  * Railyard also adds a drop-in, which lasts until the next boot. */
+#include <string.h>
+
+#include "common/text.h"
 #include "postscripts/network/persist/networkd.h"
+#include "postscripts/system/process.h"
 #include "postscripts/system/textfile.h"
 
 /* networkd applies a changed file to the running link, and would give a bridge another address. */
@@ -25,12 +29,36 @@ static bool lacks_netdev(const struct profile *profile)
     return lacks;
 }
 
-void networkd_list_new_netdevs(const struct backend_input *input, struct strlist *names)
+/* When networkd 252 takes a bond over, it takes the members down, though they are in the bond
+ * already. It does not fail on the bond either, so that is left as it is before version 257. */
+static int can_take_bond(double deadline, struct error *err)
 {
-    FOR_EACH (profile, input->profiles)
-        if (profile_is_virtual(profile) && link_ops(profile->link.kind)->networkd.add_netdev &&
-            lacks_netdev(profile))
+    static const char *const ask[] = { "networkctl", "--version", NULL };
+    struct buffer output = { 0 };
+    int result = process_check(ask, deadline, &output, err);
+    const char *version = strpbrk(buffer_text(&output), TEXT_DIGITS);
+
+    if (result == 0)
+        result = version && strtol(version, NULL, 10) >= 257;
+    buffer_free(&output);
+    return result;
+}
+
+int networkd_list_new_netdevs(const struct backend_input *input, struct strlist *names,
+                              struct error *err)
+{
+    FOR_EACH (profile, input->profiles) {
+        int wanted = profile_is_virtual(profile) &&
+                     link_ops(profile->link.kind)->networkd.add_netdev && lacks_netdev(profile);
+
+        if (wanted && profile->link.kind == LINK_BOND)
+            wanted = can_take_bond(input->deadline, err);
+        if (wanted < 0)
+            return -1;
+        if (wanted)
             strlist_add(names, profile->link.name.text);
+    }
+    return 0;
 }
 
 /* The kernel reports a link whenever a tunable is set, even to the value that it has. */
