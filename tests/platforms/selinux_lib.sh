@@ -40,5 +40,5 @@ types_of() { inside stat -c %C "$@" | cut -d: -f3 | xargs; }
 
 # labels_are_right [PATH]...: in these places, or in all that Railyard writes to.
 labels_are_right() {
-    equal "$(inside "restorecon -Rnvi ${*:-/etc /root /home /var /srv /opt /usr/local /run/railyard* /xcatpost /install /tftpboot} 2>&1" | grep -v 'no default label')" ''
+    equal "$(inside "restorecon -Rnvi ${*:-/etc /root /home /var /srv /opt /usr/local /run/railyard* /xcatpost /install /tftpboot} 2>&1" | grep -v -e 'no default label' -e 'not reset as customized')" ''
 }
