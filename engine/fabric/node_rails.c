@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "db/cluster/cluster.h"
 #include "engine/power/bmc.h"
+#include "engine/rails/rail_store.h"
 
 /* Returns the network of the NIC's first address, or else of the bond or partition above it. */
 static const struct network *network_of(const struct networks *networks, const struct nics *nics,
@@ -42,14 +43,18 @@ static int by_nic(const void *a, const void *b)
     return strverscmp(((const struct nic *)a)->name, ((const struct nic *)b)->name);
 }
 
-static void add_rails(struct rail_nodes *nodes, struct rail_node *node, struct nics *nics,
+static void add_rails(struct rail_nodes *nodes, struct rail_node *node, const struct nics *nics,
                       const struct networks *networks)
 {
     const struct network **used = xcalloc(nics->count + 1, sizeof(struct network *));
+    struct nics in_order = { 0 };
 
-    if (nics->count)
-        qsort(nics->items, nics->count, sizeof(*nics->items), by_nic);
-    FOR_EACH (nic, nics) {
+    /* The list itself must stay in the order in which nics_find() searches it. */
+    FOR_EACH (nic, nics)
+        *APPEND(&in_order) = *nic;
+    if (in_order.count)
+        qsort(in_order.items, in_order.count, sizeof(*in_order.items), by_nic);
+    FOR_EACH (nic, &in_order) {
         const struct network *network = nic->type == NIC_INFINIBAND && !nic_is_virtual(nic)
                                             ? network_of(networks, nics, nic, 0)
                                             : NULL;
@@ -71,7 +76,28 @@ static void add_rails(struct rail_nodes *nodes, struct rail_node *node, struct n
         };
         join_group(nodes, rail, network->name, ordinal);
     }
+    free(in_order.items);
     free(used);
+}
+
+/* The definition counts before the report, which may be older. A partition reports its parent's
+ * port. */
+static void take_report(struct rail_nodes *nodes, struct node_rail *rail, const struct nics *nics,
+                        const struct rail_record *record)
+{
+    const struct nic *nic = nics_find(nics, record->nic);
+
+    if (!nic || !(text_equal(nic->name, rail->nic) ||
+                  (nic->type == NIC_INFINIBAND && strlist_has(&nic->lower, rail->nic))))
+        return;
+    if (*record->firmware)
+        rail->firmware = pool_text(&nodes->pool, record->firmware);
+    if (rail->guid || (rail->adapter && !text_equal(rail->adapter, record->adapter)) ||
+        (rail->adapter_port && rail->adapter_port != record->port))
+        return;
+    rail->guid = record->guid;
+    rail->adapter = *record->adapter ? pool_text(&nodes->pool, record->adapter) : NULL;
+    rail->adapter_port = record->port;
 }
 
 static void read_node(struct rail_nodes *nodes, struct rail_node *node, struct db *db,
@@ -79,6 +105,7 @@ static void read_node(struct rail_nodes *nodes, struct rail_node *node, struct d
 {
     const struct row *row = db_enabled_row(db, type_table(TYPE_NODE), node->name);
     struct nic_attributes attributes = { 0 };
+    struct rail_records reported = { 0 };
     struct nics nics = { 0 };
     struct error for_check;
     struct object object;
@@ -93,8 +120,14 @@ static void read_node(struct rail_nodes *nodes, struct rail_node *node, struct d
         node_value(&object, "nicdevices", &attributes.devices, &for_check) == 0 &&
         nics_resolve(&attributes, networks, &nics, &for_check) == 0)
         add_rails(nodes, node, &nics, networks);
-    FOR_EACH (rail, &node->rails)
+    if (node->rails.count)
+        rail_store_get(db, node->name, &reported);
+    FOR_EACH (rail, &node->rails) {
         *APPEND(&rail->group->rails) = rail;
+        FOR_EACH (record, &reported)
+            take_report(nodes, rail, &nics, record);
+    }
+    free(reported.items);
     nics_free(&nics);
     object_close(&object);
 }

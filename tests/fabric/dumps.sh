@@ -83,6 +83,22 @@ test_an_adapter_that_names_no_host_is_known_by_its_guid() {
     finds 'slow-link n5 ib0 r0leaf1 1' 'missing n6 ib0 - -' 'missing n7 ib0 r0leaf1 3'
 }
 
+test_what_the_nodes_have_reported_names_their_ports_and_odd_firmware() {
+    local n
+    edit 0 '$3 ~ /^n5 / { $3 = "localhost HCA-1"; $5 = "1xHDR" }'
+    write_dumps
+    dumpxCATdb -p saved
+    for n in 1 2 3 5; do
+        jq -n --arg node n$n --arg guid "$(port_guid 0 "$([[ $n == 5 ]] && echo localhost || echo n$n) .*")" \
+            --arg firmware "20.$((n == 2 ? 9 : 43)).1014" \
+            '["railyard_rails", $node, [{nic: "ib0", adapter: "mlx5_0", port: 1, guid: $guid, firmware: $firmware}]]'
+    done | jq -s '{version: 1, state: ., host_keys: []}' >saved/x_teal-railyard.json
+    restorexCATdb -p saved
+    finds 'slow-link n5 ib0 r0leaf1 1'
+    equal "$(listed note)" 'firmware n2 ib0 r0leaf0 2'
+    contains "$out" 'it has the firmware 20.9.1014, and similar adapters have 20.43.1014'
+}
+
 test_split_ports_and_the_parts_of_a_switch_raise_no_alarm() {
     edit 0 '$1 == "r0leaf0" && $2 <= 3 { $2 += 10; $5 = "2xHDR" }'
     cable 0 r0leaf0 81 'Mellanox Technologies Aggregation Node' 1 4xSDR
