@@ -33,6 +33,7 @@ railyard_SOURCES = \
 	tools/main.c \
 	tools/nodes/nodech.c \
 	tools/nodes/nodels.c \
+	tools/nodes/nodepurge.c \
 	tools/nodes/purge.c tools/nodes/purge.h \
 	tools/objects/chdef.c \
 	tools/objects/defining.c tools/objects/defining.h \

@@ -234,6 +234,7 @@ static void add_entry(struct entry_builder *entry_builder, const struct address_
         struct host_entries *list =
             claim->kind == CLAIM_NIC ? &entry_builder->of_nics : entry_builder->entries;
 
+        entry.shares_address = address_index_conflict(&entry_builder->addresses, claim) != NULL;
         promote_alias(pool, &entry, name, &aliases);
         entry.line = pool_take(pool, line_for(entry_builder->style, &entry, &aliases, domain));
         if (!join_own_line(entry_builder, &entry))
@@ -431,11 +432,10 @@ static int prepare(struct entry_builder *entry_builder, struct error *err)
 
         entry_builder->domains[i] = row ? row_cell(row, "domain") : NULL;
     }
-    if (!entry_builder->style->removing) {
-        address_index_read(entry_builder->db, &entry_builder->addresses);
-        add_named_master(entry_builder);
+    address_index_read(entry_builder->db, &entry_builder->addresses);
+    add_named_master(entry_builder);
+    if (!entry_builder->style->removing)
         list_all_names(entry_builder);
-    }
     return result;
 }
 

@@ -19,6 +19,7 @@ struct host_entry {
     const char *short_name, *long_name; /* long_name may be NULL */
     const char *line;                   /* without the newline */
     const char *node;
+    bool shares_address; /* Another host has the address too. This happens only in a removal. */
 };
 
 /* The lines, and the errors found while making them. A zeroed struct is an empty list. */

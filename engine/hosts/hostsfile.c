@@ -73,7 +73,22 @@ static const struct entry_key *owner_by_short_name(const struct merge *merge, co
     return find_key(merge->by_name, name, length);
 }
 
-/* Returns the entry that has the line's address or, for IPv4, its first name; otherwise NULL. */
+static bool has_name(const char *names, const struct host_entry *entry)
+{
+    char *text = xstrndup(names, strcspn(names, "#\n"));
+    struct strlist words = { 0 };
+    bool has;
+
+    strlist_split(&words, text, TEXT_BLANKS);
+    has = strlist_has(&words, entry->short_name) ||
+          (entry->long_name && strlist_has(&words, entry->long_name));
+    strlist_free(&words);
+    free(text);
+    return has;
+}
+
+/* Returns the entry that has the line's address or, for IPv4, its first name; otherwise NULL. An
+ * address that another host has too counts only together with the entry's name. */
 static const struct entry_key *owner_of(const struct merge *merge, const char *line)
 {
     const char *word = line + strspn(line, " \t");
@@ -91,6 +106,9 @@ static const struct entry_key *owner_of(const struct merge *merge, const char *l
     if (address_parse(text.text, &address, &not_an_entry) < 0)
         return NULL;
     key = find_key(merge->by_address, &address, sizeof(address));
+    if (key && merge->entries->items[key->entry].shares_address &&
+        !has_name(name, &merge->entries->items[key->entry]))
+        key = NULL;
     if (key || address.version == 6)
         return key;
     key = find_key(merge->by_name, name, strcspn(name, "#" TEXT_BLANKS));

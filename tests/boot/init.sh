@@ -449,6 +449,30 @@ test_makedns_answers_for_the_nodes_and_forwards_the_rest() {
     fails makedns -e
 }
 
+test_nodepurge_and_rmdef_take_nodes_out_of_dhcp_and_dns() {
+    served() { grep -Eoh '02:00:00:00:00:1.' /etc/dnsmasq.d/railyard* | sort -u | cut -d: -f6 | xargs; }
+    railyard init --interface eth1
+    # shellcheck disable=SC2016  # Railyard's expressions
+    mkdef cn01-cn04 groups=compute 'ip=|10.1.0.($1+10)|' 'mac=|02:00:00:00:00:($1+10)|'
+    make_image needed /install/needed
+    nodeset cn04 osimage=needed
+    makehosts
+    makedhcp -a
+    makedns
+    succeeds nodepurge cn01 --dry-run
+    equal "$(lease ip) $(lookup cn01)" '10.1.0.11 10.1.0.11'
+    succeeds nodepurge cn01
+    equal "$(served), $(lookup cn01)$(lookup 10.1.0.11), $(lookup cn02)" '12 13 14, , 10.1.0.12'
+
+    fails rmdef -C -t node,osimage cn02,needed
+    equal "$(served)" '12 13 14'
+    succeeds rmdef -C cn02
+    equal "$(served), $(lookup cn02)" '13 14, 10.1.0.12'
+    chdef -t site excludenodes=cn03
+    succeeds rmdef -C -t node -a -f
+    equal "$(served)" ''
+}
+
 test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server() {
     chdef -t site master=10.1.0.1 domain=cluster
     mkdef -t network boot net=10.1.0.0 mask=255.255.0.0 dynamicrange=10.1.9.1-10.1.9.9
@@ -486,6 +510,6 @@ full_only test_in_fips_mode_the_ssh_key_is_of_a_type_that_is_allowed \
     test_the_check_names_what_has_broken_and_init_repairs_it test_a_host_that_asks_dnsmasq_keeps_its_name_service \
     test_makedns_alone_starts_no_dhcp_and_yields_to_another_name_server test_the_sites_own_use_of_dnsmasq_is_not_broken \
     test_the_nodes_keep_their_name_server_when_the_database_is_replaced test_nginx_keeps_the_sites_virtual_host \
-    test_apache_keeps_the_sites_virtual_host
+    test_apache_keeps_the_sites_virtual_host test_nodepurge_and_rmdef_take_nodes_out_of_dhcp_and_dns
 
 run_tests

@@ -163,7 +163,9 @@ static void show_preview(const struct command *command, const struct boot_files 
     buffer_free(&lines);
 }
 
-int change_finish_with(struct command *command, struct boot_files *files, struct error *err)
+/* Runs every check on the pending change, and plans the boot files that follow it. */
+static int check_and_plan(struct command *command, struct boot_files *files, bool previews,
+                          struct error *err)
 {
     const struct settings *settings = command->settings;
 
@@ -176,14 +178,29 @@ int change_finish_with(struct command *command, struct boot_files *files, struct
     /* These faults concern what was loaded, so --skip-invalid must not turn them into warnings. */
     check_removals(command->db, command->reverts ? db_warn : db_fault);
     if (stop_at_faults(command, "", err) < 0 ||
-        boot_files_follow(files, command->db, settings, command->reverts, command->dry_run, err) <
-            0 ||
+        boot_files_follow(files, command->db, settings, command->reverts, previews, err) < 0 ||
         stop_at_faults(command, "", err) < 0)
         return -1;
     db_validate(command->db);
     if (stop_at_faults(command, "", err) < 0 ||
         check_change(command->db, settings->strict, err) < 0 || check_typos(command->db, err) < 0 ||
         stop_at_faults(command, ", because railyard.conf sets strict = true", err) < 0)
+        return -1;
+    return 0;
+}
+
+int change_check(struct command *command, struct error *err)
+{
+    struct boot_files files = { 0 };
+    int result = check_and_plan(command, &files, true, err);
+
+    boot_files_free(&files);
+    return result;
+}
+
+int change_finish_with(struct command *command, struct boot_files *files, struct error *err)
+{
+    if (check_and_plan(command, files, command->dry_run, err) < 0)
         return -1;
     if (command->dry_run) {
         show_preview(command, files);

@@ -8,6 +8,9 @@
  * work to do after the commit calls it itself, and then closes the database. */
 int change_finish(struct command *command, struct error *err);
 
+/* Fails if change_finish() would refuse the pending change. Nothing is written. */
+int change_check(struct command *command, struct error *err);
+
 /* Like change_finish(), for a command that has already planned boot files. The caller frees
  * them. */
 struct boot_files;

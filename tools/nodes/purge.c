@@ -1,21 +1,23 @@
-/* The nodepurge command, which removes nodes together with their names, DHCP entries and keys. */
 #include "tools/nodes/purge.h"
 
 #include <unistd.h>
 
 #include "db/noderange/noderange.h"
+#include "db/objects/names.h"
 #include "db/objects/removal.h"
 #include "db/store/state.h"
-#include "engine/check/check.h"
+#include "tools/cli/change.h"
 
 static const struct purge_step {
     unsigned part;
     const char *name, *flag;
+    /* This stands for all nodes. Unlike a noderange, it covers those in site.excludenodes. */
+    const char *all_nodes;
 } steps[] = {
-    { PURGE_HOSTS, "makehosts", "-d" },
-    { PURGE_DNS, "makedns", "-d" },
-    { PURGE_DHCP, "makedhcp", "-d" },
-    { PURGE_HOST_KEYS, "makeknownhosts", "-r" },
+    { .part = PURGE_HOSTS, .name = "makehosts", .flag = "-d" },
+    { .part = PURGE_DNS, .name = "makedns", .flag = "-d" },
+    { .part = PURGE_DHCP, .name = "makedhcp", .flag = "-d", .all_nodes = "-a" },
+    { .part = PURGE_HOST_KEYS, .name = "makeknownhosts", .flag = "-r" },
 };
 
 static unsigned parts_in_use(const struct command *command)
@@ -31,15 +33,22 @@ static unsigned parts_in_use(const struct command *command)
     return parts;
 }
 
-/* Tries the removal in memory, to find out whether other definitions need the nodes. */
-static int check_removable(struct command *command, const struct strlist *nodes, struct error *err)
+static void remove_objects(struct db *db, const struct strlist *objects)
 {
-    FOR_EACH (node, nodes)
-        object_remove(command->db, TYPE_NODE, *node);
-    check_removals(command->db, db_fault);
-    if (db_status(command->db, err) < 0)
-        return -1;
-    return db_fault_count(command->db) ? error_set(err, ERR_INPUT, "nothing was changed") : 0;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        FOR_EACH (name, &objects[type])
+            object_remove(db, (enum object_type)type, *name);
+}
+
+static bool are_all_nodes(struct db *db, const struct strlist *nodes)
+{
+    struct strlist all = { 0 };
+    bool are;
+
+    object_names(db, TYPE_NODE, &all);
+    are = all.count == nodes->count;
+    strlist_free(&all);
+    return are;
 }
 
 static int run_step(const struct command *command, const struct purge_step *step, const char *range,
@@ -57,6 +66,10 @@ static int run_step(const struct command *command, const struct purge_step *step
     strlist_add(&words, range);
     status = command_run(subcommand_find(step->name), (int)words.count, words.items, err);
     strlist_free(&words);
+    /* makeknownhosts has removed what it may, and has named the lines that still match a node. Such
+     * a line, often a wildcard for the whole cluster, is no reason to keep the node. */
+    if (status > 0 && step->part == PURGE_HOST_KEYS)
+        return 0;
     if (status > 0)
         error_set(err, ERR_INPUT, "it has failed");
     return status ? error_prefix(err, "the nodes are still defined, because of %s %s", step->name,
@@ -64,49 +77,35 @@ static int run_step(const struct command *command, const struct purge_step *step
                   : 0;
 }
 
-int purge_files(struct command *command, const struct strlist *nodes, unsigned parts,
-                struct error *err)
+static int clean_files(struct command *command, const struct strlist *objects, unsigned parts,
+                       struct error *err)
 {
+    bool takes_all = are_all_nodes(command->db, &objects[TYPE_NODE]);
     char *range;
     int result = 0;
 
-    if (!nodes->count)
-        return 0;
-    parts &= parts_in_use(command);
-    if (check_removable(command, nodes, err) < 0)
+    remove_objects(command->db, objects);
+    if (change_check(command, err) < 0)
         return -1;
     /* This drops the trial, whose warnings the real removal repeats, and lets the steps write. */
     db_close(command->db);
     command->db = NULL;
-    range = noderange_fold(nodes);
-    for (size_t i = 0; result == 0 && i < ARRAY_LENGTH(steps); i++)
-        if (parts & steps[i].part)
-            result = run_step(command, &steps[i], range, err);
+    range = noderange_fold(&objects[TYPE_NODE]);
+    for (const struct purge_step *step = steps; result == 0 && step < steps + ARRAY_LENGTH(steps);
+         step++)
+        if (parts & step->part)
+            result = run_step(command, step, takes_all && step->all_nodes ? step->all_nodes : range,
+                              err);
     free(range);
     return result < 0 ? -1 : command_open(command, err);
 }
 
-static int nodepurge(struct command *command, struct error *err)
+int purge_objects(struct command *command, const struct strlist *objects, unsigned parts,
+                  struct error *err)
 {
-    struct strlist nodes = { 0 };
-    int result = 0;
-
-    if (words_expect(&command->arguments, 1, 1, "a noderange", err) < 0 ||
-        command_nodes(command, &nodes, err) < 0 ||
-        purge_files(command, &nodes, PURGE_DHCP | PURGE_DNS | PURGE_HOSTS | PURGE_HOST_KEYS, err) <
-            0)
-        result = -1;
-    for (size_t i = 0; result == 0 && i < nodes.count; i++)
-        object_remove(command->db, TYPE_NODE, nodes.items[i]);
-    strlist_free(&nodes);
-    return result;
+    if (parts && objects[TYPE_NODE].count &&
+        clean_files(command, objects, parts & parts_in_use(command), err) < 0)
+        return -1;
+    remove_objects(command->db, objects);
+    return 0;
 }
-
-const struct subcommand cmd_nodepurge = {
-    .name = "nodepurge",
-    .summary = "remove nodes with their names, DHCP entries and host keys",
-    .usage = "Usage: nodepurge [--dry-run] NODERANGE\n",
-    .operands = "NODERANGE",
-    .execute = nodepurge,
-    .traits = CMD_CHANGES_DB,
-};

@@ -1,10 +1,10 @@
 /* The rmdef command, which removes objects from every table that has rows for them. */
+#include <stdio.h>
+
 #include "db/noderange/noderange.h"
 #include "db/objects/assign.h"
-#include "db/objects/removal.h"
 #include "tools/nodes/purge.h"
 #include "tools/objects/selection.h"
-#include <stdio.h>
 
 #define NOTHING_REMOVED "No objects have been removed from the xCAT database.\n"
 
@@ -51,11 +51,11 @@ static int rmdef(struct command *command, struct error *err)
         result = find_all(command, &selection, found, err);
     else if (result == 0)
         result = find_named(command, &selection, found, err);
-    if (result == 0 && flag_given(&command->arguments, 'C'))
-        result = purge_files(command, &found[TYPE_NODE], PURGE_DHCP, err);
+    if (result == 0)
+        result = purge_objects(command, found,
+                               flag_given(&command->arguments, 'C') ? PURGE_DHCP : 0, err);
     for (int type = 0; type < TYPE_COUNT; type++) {
-        for (size_t i = 0; result == 0 && i < found[type].count; i++, count++)
-            object_remove(command->db, (enum object_type)type, found[type].items[i]);
+        count += found[type].count;
         strlist_free(&found[type]);
     }
     if (count)
