@@ -211,9 +211,11 @@ static int try_change(const struct route_change *change, struct strlist *nodes, 
     struct error undo;
     char *range;
 
-    if (setroute_or_fail(change, change->removes, RUN_TRIAL, err) < 0)
-        return -1;
-    if (keep_by_answer(change->command->settings, nodes, false, err) == 0) {
+    if (setroute_or_fail(change, change->removes, RUN_TRIAL, err) < 0) {
+        /* A failed addition has added nothing, but a failed removal may have removed a part. */
+        if (!change->removes)
+            return -1;
+    } else if (keep_by_answer(change->command->settings, nodes, false, err) == 0) {
         if (!nodes->count)
             return 0;
         range = noderange_fold(nodes);
@@ -223,6 +225,23 @@ static int try_change(const struct route_change *change, struct strlist *nodes, 
     return setroute_or_fail(change, !change->removes, RUN_TRIAL, &undo) < 0
                ? error_prefix(err, "the change could not be taken back (%s)", undo.text)
                : error_prefix(err, "the change was taken back");
+}
+
+/* Ctrl-C must not end the command between a change and taking it back, so it is put off. */
+static int try_uninterrupted(const struct route_change *change, struct strlist *nodes,
+                             struct error *err)
+{
+    sigset_t stops, before;
+    int result;
+
+    if (sigemptyset(&stops) < 0 || sigaddset(&stops, SIGINT) < 0 ||
+        sigaddset(&stops, SIGQUIT) < 0 || sigaddset(&stops, SIGTERM) < 0 ||
+        sigaddset(&stops, SIGTSTP) < 0 || sigprocmask(SIG_BLOCK, &stops, &before) < 0)
+        return error_errno(err, "cannot block signals");
+    result = try_change(change, nodes, err);
+    if (sigprocmask(SIG_SETMASK, &before, NULL) < 0 && result == 0)
+        result = error_errno(err, "cannot unblock signals");
+    return result;
 }
 
 static int change_with_care(const struct route_change *change, struct error *err)
@@ -239,7 +258,7 @@ static int change_with_care(const struct route_change *change, struct error *err
             "nodes answer through it, and it differs from its definition, so it could not be "
             "put back; remove it by hand");
     else if (nodes.count)
-        result = try_change(change, &nodes, err);
+        result = try_uninterrupted(change, &nodes, err);
     strlist_free(&nodes);
     return result;
 }

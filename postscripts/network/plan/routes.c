@@ -225,7 +225,35 @@ static void add_table_route(struct desired_state *desired, const struct plan_inp
     }
 }
 
-/* Removes a route of the table, whoever has set it, and what Railyard has set under its name. */
+/* Removes what Railyard has set under the route's name. makeroutes has checked only the present
+ * destination, so a route to a former one stays. That is a failure if there is no other. */
+static void remove_own_routes(struct desired_state *desired, const struct plan_input *input,
+                              const struct route_spec *opts)
+{
+    struct label owner = label_of(opts->name);
+    const struct subnet *former = NULL;
+    bool has_present = false;
+
+    FOR_EACH (known, &input->ledger->objects) {
+        const struct subnet *to = &known->object.subnet;
+
+        if (known->origin != ORIGIN_ROUTES || !text_equal(known->owner.text, owner.text))
+            continue;
+        if (to->prefix == opts->to.prefix && subnet_overlaps(to, &opts->to)) {
+            remove_route(desired, &known->object, owner);
+            has_present = true;
+        } else {
+            former = to;
+        }
+    }
+    if (former)
+        desired_add_diagnostic(
+            desired, opts->name, has_present ? MESSAGE_NOTE : MESSAGE_FAILURE,
+            "it was set for %s, and that route stays; to remove it, define that destination again",
+            subnet_text(former).text);
+}
+
+/* Removes a route of the table, whoever has set it. */
 static void remove_table_route(struct desired_state *desired, const struct plan_input *input,
                                const struct route_spec *opts)
 {
@@ -237,9 +265,7 @@ static void remove_table_route(struct desired_state *desired, const struct plan_
         desired_add_diagnostic(desired, opts->name, MESSAGE_FAILURE, "%s", opts->fault);
         return;
     }
-    FOR_EACH (known, &input->ledger->objects)
-        if (known->origin == ORIGIN_ROUTES && text_equal(known->owner.text, owner.text))
-            remove_route(desired, &known->object, owner);
+    remove_own_routes(desired, input, opts);
     list_competing_routes(desired, input, &route, &competing);
     FOR_EACH (rival, &competing) {
         bool is_meant = address_equal(&rival->via, &route.via) &&
