@@ -133,6 +133,12 @@ END
     echo '# edited' >>src/self
     succeeds updatenode n1 -F
     equal "$(ran)" 'n1:self n1:self.post'
+
+    # As in xCAT, a copy of FILE.post does not stand for one of FILE.
+    synclist <<<$'@/self.post -> /srv/t/\nEXECUTE:\n@/self.post'
+    succeeds updatenode n1 -F
+    equal "$(ran)" ''
+    contains "$err" "this script never runs, since no line copies $PWD/src/self"
 }
 
 test_the_images_variables_are_filled_in() {
