@@ -16,10 +16,11 @@ char *template_normalize(const char *bytes, size_t length)
             buffer_add_text(&text, "\\0");
         } else if (i < length && bytes[i] != '\n') {
             buffer_add(&text, &bytes[i], bytes[i] != '\r');
-        } else if (strspn(buffer_text(&text) + line, TEXT_BLANKS) == text.length - line) {
-            buffer_truncate(&text, line);
         } else {
-            buffer_add_char(&text, '\n');
+            while (text.length > line && strchr(TEXT_BLANKS, text.data[text.length - 1]))
+                buffer_truncate(&text, text.length - 1);
+            if (text.length > line)
+                buffer_add_char(&text, '\n');
             line = text.length;
         }
     }
@@ -54,6 +55,11 @@ char *template_parse(const struct buffer *file, struct error *err)
     if (text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff")) {
         error_set(err, ERR_INPUT,
                   "it is in UTF-16, which no node's output would match; save it as UTF-8");
+        return NULL;
+    }
+    if (strchr(start, '\r') && !strchr(start, '\n')) {
+        error_set(err, ERR_INPUT,
+                  "its lines end in carriage returns alone; save it with LF line ends");
         return NULL;
     }
     text = template_normalize(start, file->length - (size_t)(start - buffer_text(file)));

@@ -1,7 +1,7 @@
 /* template.h - the templates of sinv: files with the output that a command should have on a node.
  *
- * Outputs and templates are compared in one normal form. It has no empty lines, no carriage returns
- * and no NULs, and each line ends in a newline. */
+ * Outputs and templates are compared in one normal form. It has no empty lines, no carriage
+ * returns, no blanks at the end of a line and no NULs, and each line ends in a newline. */
 #pragma once
 
 #include "common/buffer.h"

@@ -139,8 +139,7 @@ static int begin_entry(struct download *download, json_t *details, struct error 
         free(path);
         return error_set(err, ERR_PROTOCOL, "a file's description is malformed");
     }
-    download->mode =
-        (mode_t)mode & 0777 & ~(download->request->keeps_identity ? 0 : download->request->umask);
+    download->mode = (mode_t)mode & 0777 & ~download->request->umask;
     result = ++download->entries > MANIFEST_ENTRY_LIMIT
                  ? error_set(err, ERR_LIMIT, "the node sent over %d files", MANIFEST_ENTRY_LIMIT)
                  : find_place(download, path, err);
@@ -159,7 +158,7 @@ static int finish_file(struct download *download, struct error *err)
     int fd = download->file.fd;
 
     if (fchmod(fd, download->mode) < 0 ||
-        (download->request->keeps_identity && futimens(fd, times) < 0) ||
+        (download->request->keeps_time && futimens(fd, times) < 0) ||
         atomic_file_commit(&download->file) < 0)
         return error_errno(err, "cannot write %s", download->name);
     return 0;

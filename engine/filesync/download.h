@@ -12,7 +12,7 @@ struct download;
 struct pull_request {
     int dir;                /* a descriptor of the target directory */
     struct strlist sources; /* paths on the node; a base name may be a pattern */
-    bool recursive, keeps_identity;
+    bool recursive, keeps_time;
     mode_t umask;
 };
 

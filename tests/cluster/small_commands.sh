@@ -67,6 +67,7 @@ test_pscp_and_prsync_say_done_only_where_it_is() {
     [[ ! -e $(root_of n3)/srv/t ]]
     fails prsync -o 'c --delete' tree/ n3:/srv/t
     contains "$err" "'--delete' is not supported"
+    fails prsync -o --delete -o v tree/ n3:/srv/t
     on n1 touch /srv/t/blocked
     run prsync -o crz tree/ n1,n3:/srv/t/blocked
     equal "$status $out" '1 n3: done'
@@ -83,10 +84,11 @@ test_the_rarer_flags_and_variables() {
     equal "$out" 'n1: file /a b:/usr/bin'
     DSH_ENVIRONMENT=absent succeeds xdsh n1 -X -T true
     contains "$err" 'n1: connecting'
-    mv /root/.ssh/id_ed25519 key
-    succeeds xdsh n1 -o '-qx -i key -oStrictHostKeyChecking=no -o BatchMode=yes' true
-    contains "$err" 'but not a changed one'
-    mv key /root/.ssh/id_ed25519
+    mv /root/.ssh/id_ed25519 /root/.ssh/other
+    succeeds xdsh n1 -o '-qx -i ~/.ssh/other -oStrictHostKeyChecking=no -o BatchMode=yes -p22 -p23' true
+    contains "$err" 'does not accept a changed host key'
+    mv /root/.ssh/other /root/.ssh/id_ed25519
+    fails xdsh n1 -o '-p 23' -o -x true
     DSH_NODE_OPTS='-p 23' fails xdsh n1 true
     contains "$err" 'refused'
     succeeds xdsh n1 -o '-c aes128-ctr -J n2' 'echo ${SSH_CLIENT%% *}'
@@ -101,10 +103,25 @@ test_the_rarer_flags_and_variables() {
     succeeds xdsh n1 -c
     contains "$err" 'nothing was removed'
     touch -d 2001-01-01 file
-    succeeds xdcp n1 -r /usr/bin/rsync -o -t file /srv/t/
-    equal "$(on n1 date -r /srv/t/file +%Y)" 2001
+    chown 1234:4321 file
+    chmod 666 file
+    succeeds xdcp n1 -r /usr/bin/rsync -o -t -o -g file /srv/t/
+    equal "$(on n1 date -r /srv/t/file +%Y) $(on n1 stat -c '%u %g %a' /srv/t/file)" '2001 0 4321 644'
     fails xdcp n1 -r /usr/bin/scp -o -t file /srv/t/
     succeeds updatenode n1 -F -r /usr/bin/scp
+}
+
+test_no_option_for_ssh_lets_a_changed_host_key_in() {
+    local file
+    ssh-keygen -q -t ed25519 -N '' -f former
+    echo "n1 $(<former.pub)" >/root/.ssh/known_hosts
+    touch empty
+    for file in /dev/null empty; do
+        fails xdsh n1 -o "-o UserKnownHostsFile=$file -o StrictHostKeyChecking=no" true
+        contains "$err" 'host key'
+    done
+    [[ ! -s state/known_hosts ]]
+    succeeds xdsh n2 -o '-o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no' true
 }
 
 test_sinv_groups_the_nodes_by_template() {
@@ -117,7 +134,7 @@ test_sinv_groups_the_nodes_by_template() {
     xdsh n1 cat /tmp/list | xdshcoll | diff - first
 
     printf '%s\r\n' '# the list' "$command" >command.txt
-    xdsh n1 cat /tmp/list | xdshbak | sed 's/$/\r/' >first
+    xdsh n1 cat /tmp/list | xdshbak | sed 's/$/ \r/' >first
     succeeds sinv -f command.txt -p first -e -i -t 1 -o report
     equal "$out$(xargs <report)" 'Not reporting matches on first template. The following nodes match first_1: n2 The following nodes match no template: n3'
     grep -qx more first_1
@@ -131,6 +148,9 @@ test_sinv_groups_the_nodes_by_template() {
     equal "$status $(xargs <<<"$out")" '1 The following nodes match seeded: n3 The following nodes match seeded_1: n1 The following nodes had no output: n2 The following nodes could not be checked: gone'
     [[ ! -e seeded && ! -e seeded_1 ]]
     fails sinv -c "$command" -p seeded -s n2
+    succeeds sinv -c 'xdsh n1 "echo a; echo b"' -p seeded
+    fails sinv -c 'xdsh n3 echo a; test $NODE != n1' -p seeded -s n1
+    grep -qx b seeded
     fails sinv -c 'rinv all serial' -p seeded
 }
 
@@ -182,9 +202,18 @@ test_makeroutes_cuts_this_host_off_from_nobody() {
     contains "$err" 'the change was taken back: n3 answered before'
     fails makeroutes -r near
     contains "$err" divert
+    chdef -t route far net=10.71.0.0
+    fails makeroutes -d
+    contains "$out$err" 'it was set for 10.70.0.0/16'
+    chdef -t route far net=10.70.0.0
     if [[ ${TEST_FULL:-} ]]; then
         fails makeroutes -r astray
         contains "$err" 'the change was taken back'
+        makeroutes -r astray &>log &
+        soon grep 10.70.0.0/24 log
+        kill $! || true
+        wait $! || true
+        equal "$(routes_to 10.70.0.0/24)" ''
     fi
     equal "$(pping n3) $(routes_to 10.70.0.0/16)" 'n3: ping 10.70.0.0/16 via 10.99.1.4'
     ip route add default via 10.99.1.2
@@ -209,6 +238,17 @@ test_nodepurge_leaves_no_trace_and_nothing_half_done() {
     grep -qw n2 hosts
     railyard undo
     equal "$(nodels | xargs)" 'n1 n2 n3'
+}
+
+test_nodepurge_spares_the_node_that_has_taken_over_an_address() {
+    makehosts
+    xdsh n1,n2 true
+    echo "n* $(cut -d' ' -f2- state/known_hosts | head -1)" >/root/.ssh/known_hosts
+    chdef n2 ip=10.99.1.2
+    succeeds nodepurge n2
+    contains "$err" 'n2 is still known at'
+    lacks "$(cat hosts state/known_hosts; nodels)" n2
+    grep -q '^10.99.1.2 n1\b' hosts
 }
 
 full_only test_makeroutes_cuts_no_node_off test_a_silent_node_is_an_answer_of_pping

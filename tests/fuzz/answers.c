@@ -128,7 +128,7 @@ static int check_and_remove(const char *path, const struct stat *status, int kin
 bool fuzz_pull(const struct buffer *input)
 {
     char outer[] = "/tmp/railyard-pull-XXXXXX";
-    struct pull_request request = { .recursive = true, .keeps_identity = true };
+    struct pull_request request = { .recursive = true, .keeps_time = true };
     struct download *download = download_create(&request, "n1");
     const char *target;
     bool valid;

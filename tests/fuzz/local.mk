@@ -3,6 +3,7 @@ FUZZ_SHARED = tests/fuzz/files.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 FUZZ_MANAGEMENT = $(FUZZ_SHARED) tests/fuzz/answers.c tests/fuzz/definitions.c tests/fuzz/roots.c \
 	tests/fuzz/bmcs.c \
 	tests/fuzz/templates.c \
+	tests/fuzz/remote_options.c tools/remote/copy_options.c tools/remote/ssh_options.c \
 	tests/fuzz/fabrics.c \
 	tests/fuzz/ssh_streams.c \
 	tests/fuzz/management.c tests/fuzz/management.h tests/fuzz/own_host.c \

@@ -21,6 +21,8 @@ target_f fuzz_ipmi_answer, fuzz_redfish_resource, fuzz_bmc_message, fuzz_boot_pa
 
 target_f fuzz_ibnetdiscover, fuzz_ibqueryerrors, fuzz_ibstat, fuzz_cabling; /* fabrics.c */
 
+target_f fuzz_ssh_options, fuzz_copy_options; /* remote_options.c */
+
 target_f fuzz_ssh_cleartext, fuzz_ssh_mux, fuzz_ssh_config; /* ssh_streams.c */
 
 /* In the array, a string is output, an array of one is data, {"bare": TEXT} is that text outside

@@ -46,7 +46,7 @@ TEST(a_node_cannot_choose_where_a_pull_writes)
         "logs/", "logs//x", "logs/../x", "logs/../../x", "logs/./x", "logs/link/x",
     };
     char dir[] = "/tmp/pull-XXXXXX";
-    struct pull_request request = { .recursive = true, .keeps_identity = true };
+    struct pull_request request = { .recursive = true, .keeps_time = true };
     struct download *download = download_create(&request, "n1");
     struct stat status;
 

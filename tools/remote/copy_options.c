@@ -22,8 +22,11 @@ static bool take_letter(struct copy_options *options, char letter, bool for_scp)
     if (!strchr(for_scp ? "BCpqrv" : "LPWacghinopqrtvz", letter))
         return false;
     options->recursive |= letter == 'a' || letter == 'r';
-    options->keeps_mode_and_time |= letter == 'a' || letter == 'p' || letter == 't';
-    options->keeps_owner |= letter == 'a' || letter == 'o' || letter == 'g';
+    options->keeps_mode |= letter == 'a' || letter == 'p';
+    options->keeps_time |= letter == 'a' || letter == (for_scp ? 'p' : 't');
+    options->keeps_owner |= letter == 'a' || letter == 'o';
+    options->keeps_group |= letter == 'a' || letter == 'g';
+    options->follows_links |= letter == 'L';
     options->is_dry_run |= letter == 'n';
     return true;
 }

@@ -42,8 +42,8 @@ static int push(struct remote_cmd *remote, const struct copy_options *options, s
 static int execute_pscp(struct remote_cmd *remote, struct error *err)
 {
     const struct copy_options options = { .recursive = flag_given(&remote->arguments, 'r'),
-                                          .keeps_mode_and_time =
-                                              flag_given(&remote->arguments, 'p') };
+                                          .keeps_mode = flag_given(&remote->arguments, 'p'),
+                                          .keeps_time = flag_given(&remote->arguments, 'p') };
 
     return push(remote, &options, err);
 }
@@ -71,12 +71,14 @@ static int execute_prsync(struct remote_cmd *remote, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
     struct copy_options options = { .recursive = true,
-                                    .keeps_mode_and_time = true,
-                                    .keeps_owner = true };
+                                    .keeps_mode = true,
+                                    .keeps_time = true,
+                                    .keeps_owner = true,
+                                    .keeps_group = true };
 
-    if (copy_options_read(&options, flag_value(arguments, 'o'), false, err) < 0)
+    if (xdcp_read_options(arguments, false, &options, err) < 0)
         return -1;
-    for (size_t i = 1; i + 1 < arguments->words.count; i++)
+    for (size_t i = 1; !options.follows_links && i + 1 < arguments->words.count; i++)
         if (warn_of_link(arguments->words.items[i], &remote->notes))
             break;
     return push(remote, &options, err);

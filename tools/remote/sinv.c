@@ -102,7 +102,7 @@ static int split_command(struct sinv_run *run, const char *text, struct error *e
 
     free(program);
     run->range = take_word(&text);
-    run->shell_text = text_trimmed(text, strlen(text));
+    run->shell_text = text_unquoted(text);
     if (!is_xdsh || !*run->shell_text || *run->range == '-' || *run->shell_text == '-')
         return error_set(
             err, ERR_USAGE,
@@ -186,9 +186,14 @@ static void fill_template(struct template_file *template, const struct node_buck
 static int run_on_seed(struct sinv_run *run, const char *seed, struct error *err)
 {
     struct outputs outputs = { 0 };
-    int result = collect(run, seed, &outputs, err) < 0 ? -1 : 0;
+    int result = collect(run, seed, &outputs, err);
 
-    if (result == 0 && (!outputs.by_text || outputs.by_text->hh.next))
+    /* What a failed command has printed may be only a part, which every node would then match. */
+    if (result > 0)
+        result = error_set(
+            err, ERR_INPUT,
+            "the command has failed on the seed %.100s, so the template is not replaced", seed);
+    else if (result == 0 && (!outputs.by_text || outputs.by_text->hh.next))
         result = error_set(err, ERR_INPUT,
                            "the seed %.100s has not given one output to compare with", seed);
     else if (result == 0)

@@ -1,14 +1,14 @@
 #include "tools/remote/ssh_options.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#include "common/debug.h"
 #include "common/text.h"
 
 #define LETTERS_WITH_VALUE "Jcilmop"
 
 enum { HIGHEST_PORT = 65535, LONGEST_TIMEOUT = 3600 };
+
+static char strict[] = "strict", accept_new[] = "accept-new";
 
 /* These ask for what Railyard does anyway, or do not change a command's result. */
 static bool is_harmless(const char *keyword, const char *value)
@@ -81,21 +81,57 @@ static int set_number(int *setting, const char *keyword, const char *value, unsi
     return 0;
 }
 
-static int set_host_keys(struct ssh_settings *settings, const char *value, struct strlist *notes,
-                         struct error *err)
+static int set_host_keys(struct ssh_settings *settings, const char *value,
+                         struct ssh_options *options, struct error *err)
 {
-    static char strict[] = "strict", accept_new[] = "accept-new";
     bool is_off = text_equal_nocase(value, "no") || text_equal_nocase(value, "off");
     bool is_strict = text_equal_nocase(value, "yes") || text_equal_nocase(value, "ask");
 
     if (!is_off && !is_strict && !text_equal_nocase(value, accept_new))
         return error_set(err, ERR_INPUT, "StrictHostKeyChecking has no value '%.100s'", value);
     if (is_off)
-        strlist_add(
-            notes,
-            "warning: StrictHostKeyChecking=no accepts a new host key, but not a changed one");
-    settings->host_keys = is_strict ? strict : accept_new;
+        strlist_add(options->notes,
+                    "warning: StrictHostKeyChecking=no does not accept a changed host key");
+    settings->host_keys = is_strict || options->hides_known_hosts ? strict : accept_new;
     return 0;
+}
+
+/* ssh expands ~ itself, so a script may rely on that inside quotes. *options owns the result. */
+static char *path_of(const char *value, struct ssh_options *options)
+{
+    bool is_at_home = text_starts_with(value, "~/");
+
+    strlist_addf(&options->paths, "%s%s", is_at_home ? settings_home_dir() : "",
+                 value + is_at_home);
+    return options->paths.items[options->paths.count - 1];
+}
+
+/* Another file hides the keys in the user's. A changed key would then pass for a new one and be
+ * recorded for all later commands, so no new key is accepted with such a file. */
+static void set_known_hosts(struct ssh_settings *settings, const char *value,
+                            struct ssh_options *options)
+{
+    if (text_equal(value, "/dev/null") || text_equal_nocase(value, "none")) {
+        strlist_addf(
+            options->notes,
+            "warning: UserKnownHostsFile=%s has no effect; the known host keys are still checked",
+            value);
+        return;
+    }
+    settings->known_hosts = path_of(value, options);
+    settings->host_keys = strict;
+    options->hides_known_hosts = true;
+}
+
+/* Returns true the first time that it is given a keyword. */
+static bool is_new(const char *keyword, struct ssh_options *options)
+{
+    size_t count = options->given.count;
+    char *lower = text_lower(xstrdup(keyword));
+
+    strlist_add_once(&options->given, lower);
+    free(lower);
+    return options->given.count > count;
 }
 
 static int set_keyword(struct ssh_settings *settings, const char *keyword, char *value,
@@ -103,18 +139,26 @@ static int set_keyword(struct ssh_settings *settings, const char *keyword, char 
 {
     if (!text_is_set(value))
         return error_set(err, ERR_INPUT, "%.100s needs a value, as in -o KEYWORD=VALUE", keyword);
+    /* ssh tries every key and certificate that it is given. */
+    if (!is_new(keyword, options) && !text_equal_nocase(keyword, "CertificateFile"))
+        return text_equal_nocase(keyword, "IdentityFile")
+                   ? error_set(err, ERR_REFUSED, "only one key can be given")
+                   : 0;
     if (text_equal_nocase(keyword, "Port"))
         return set_number(&settings->port, keyword, value, HIGHEST_PORT, err);
     if (text_equal_nocase(keyword, "ConnectTimeout"))
         return set_number(&settings->connect_timeout, keyword, value, LONGEST_TIMEOUT, err);
     if (text_equal_nocase(keyword, "StrictHostKeyChecking"))
-        return set_host_keys(settings, value, options->notes, err);
+        return set_host_keys(settings, value, options, err);
     if (text_equal_nocase(keyword, "User"))
         settings->user = value;
     else if (text_equal_nocase(keyword, "IdentityFile"))
-        settings->identity = value;
+        settings->identity = path_of(value, options);
     else if (text_equal_nocase(keyword, "UserKnownHostsFile"))
-        settings->known_hosts = value;
+        set_known_hosts(settings, value, options);
+    else if (text_equal_nocase(keyword, "ConnectionAttempts") && !text_equal(value, "1"))
+        strlist_add(options->notes,
+                    "warning: ConnectionAttempts has no effect; repeat the command with --retry");
     else if (!is_harmless(keyword, value))
         return pass_on(settings, keyword, value, options, err);
     return 0;
@@ -146,8 +190,7 @@ int ssh_options_apply(struct ssh_settings *settings, struct ssh_options *options
         if (*word != '-' || !word[1])
             return error_set(err, ERR_INPUT, "'%.100s' is not an option of ssh", word);
         letter = word + 1 + strspn(word + 1, "CTanqvx");
-        if (memchr(word, 'v', (size_t)(letter - word)))
-            debug_enable(stderr);
+        options->is_verbose |= memchr(word, 'v', (size_t)(letter - word)) != NULL;
         if (!*letter)
             continue;
         if (!strchr(LETTERS_WITH_VALUE, *letter))
@@ -165,4 +208,6 @@ void ssh_options_free(struct ssh_options *options)
 {
     strlist_free(&options->words);
     strlist_free(&options->passed_on);
+    strlist_free(&options->given);
+    strlist_free(&options->paths);
 }

@@ -86,15 +86,20 @@ static void drop_attributes(struct manifest_entry *entry, const struct copy_opti
 {
     if (!options->keeps_owner) {
         free(entry->owner.name);
-        free(entry->group.name);
-        entry->owner = entry->group = (struct account){ 0 };
-        entry->mode &= ~(unsigned)(S_ISUID | S_ISGID); /* the copy may belong to root */
+        entry->owner = (struct account){ 0 };
+        entry->mode &= ~(unsigned)S_ISUID; /* the copy may belong to root */
     }
-    if (!options->keeps_mode_and_time) {
+    if (!options->keeps_group) {
+        free(entry->group.name);
+        entry->group = (struct account){ 0 };
+        entry->mode &= ~(unsigned)S_ISGID;
+    }
+    if (!options->keeps_mode) {
         entry->mode &= 0755;
         entry->keeps_mode = true;
-        entry->modified = 0;
     }
+    if (!options->keeps_time)
+        entry->modified = 0;
 }
 
 static int refuse_dirs(const struct strlist *sources, const char *flag, struct error *err)
@@ -154,9 +159,11 @@ static int pull(struct remote_cmd *remote, struct transfer *transfer, const char
     if (copy_check_names(&transfer->pull.sources, err) < 0)
         return -1;
     transfer->pull.recursive = transfer->options.recursive;
-    transfer->pull.keeps_identity = transfer->options.keeps_mode_and_time;
-    transfer->pull.umask = umask(0);
-    umask(transfer->pull.umask);
+    transfer->pull.keeps_time = transfer->options.keeps_time;
+    if (!transfer->options.keeps_mode) {
+        transfer->pull.umask = umask(0);
+        umask(transfer->pull.umask);
+    }
     file_label_inherit_below(target); /* The nodes choose the names, one at a time. */
     transfer->pull.dir = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (transfer->pull.dir < 0)
@@ -230,20 +237,32 @@ int xdcp_push(struct remote_cmd *remote, const struct copy_options *options, str
     return begin_transfer(remote, &transfer, err) < 0 ? -1 : copy_words(remote, &transfer, err);
 }
 
+int xdcp_read_options(const struct arguments *arguments, bool for_scp, struct copy_options *options,
+                      struct error *err)
+{
+    FOR_EACH (flag, &arguments->flags)
+        if (flag->key == 'o' && copy_options_read(options, flag->value, for_scp, err) < 0)
+            return -1;
+    return 0;
+}
+
 static int read_options(struct remote_cmd *remote, struct copy_options *options, struct error *err)
 {
     const struct arguments *arguments = &remote->arguments;
     const char *program = flag_given(arguments, 'r') ? flag_value(arguments, 'r')
                                                      : dsh_variable(arguments, "DSH_NODE_RCP");
+    bool preserves = flag_given(arguments, 'p');
 
     *options = (struct copy_options){ .recursive = flag_given(arguments, 'R'),
-                                      .keeps_mode_and_time = flag_given(arguments, 'p'),
-                                      .keeps_owner = flag_given(arguments, 'p') };
+                                      .keeps_mode = preserves,
+                                      .keeps_time = preserves,
+                                      .keeps_owner = preserves,
+                                      .keeps_group = preserves };
     /* That variable also holds the options of xdsh, which are for ssh. */
     if (!flag_given(arguments, 'o') && dsh_variable(arguments, "DSH_NODE_OPTS"))
         strlist_add(&remote->notes, "warning: DSH_NODE_OPTS has no effect on xdcp; use -o");
-    return copy_options_read(options, flag_value(arguments, 'o'),
-                             program && !text_equal(basename(program), "rsync"), err);
+    return xdcp_read_options(arguments, program && !text_equal(basename(program), "rsync"), options,
+                             err);
 }
 
 static int execute(struct remote_cmd *remote, struct error *err)

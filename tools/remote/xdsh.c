@@ -1,6 +1,8 @@
 /* xdsh.c - the xdsh and psh commands, which run a shell command on many nodes. */
+#include <stdio.h>
 #include <string.h>
 
+#include "common/debug.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "engine/filesync/script_dir.h"
@@ -179,8 +181,7 @@ static int read_preamble(const struct arguments *arguments, struct buffer *pream
     return file ? file_read(file, 1 << 20, preamble, err) : 0;
 }
 
-/* Reads the flags and variables that only xdsh has. The settings point into *ssh afterwards.
- */
+/* Reads the flags and variables that only xdsh has. The settings point into *ssh afterwards. */
 static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble,
                              struct ssh_options *ssh, struct error *err)
 {
@@ -193,10 +194,16 @@ static int read_xdsh_options(struct remote_cmd *remote, struct buffer *preamble,
     if (dsh_variable(arguments, "DEVICETYPE"))
         strlist_add(&remote->notes,
                     "warning: DEVICETYPE has no effect; only nodes with a shell can be reached");
-    strlist_split(&ssh->words, flag_or_variable(arguments, 'o', "DSH_NODE_OPTS"), TEXT_BLANKS);
+    FOR_EACH (flag, &arguments->flags)
+        if (flag->key == 'o')
+            strlist_split(&ssh->words, flag->value, TEXT_BLANKS);
+    if (!flag_given(arguments, 'o'))
+        strlist_split(&ssh->words, dsh_variable(arguments, "DSH_NODE_OPTS"), TEXT_BLANKS);
     if (ssh_options_apply(&remote->settings.ssh, ssh, err) < 0)
         return error_prefix(err, "the options for ssh in %s",
                             flag_given(arguments, 'o') ? "-o" : "DSH_NODE_OPTS");
+    if (ssh->is_verbose)
+        debug_enable(stderr);
     return read_preamble(arguments, preamble, err);
 }
 
