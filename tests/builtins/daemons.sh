@@ -62,8 +62,11 @@ arrives() {
 }
 
 test_with_nothing_defined_there_is_nothing_to_do() {
-    chdef -t site master=
+    # This is what a node gets without site.master, outside the management node's subnets.
+    mkdir -p install/postscripts
+    echo 'MASTER= MASTER_IP=' >install/postscripts/mypostscript.tmpl
     yields unchanged syslog,remoteshell,setupntp,ospkgs,otherpkgs
+    rm install/postscripts/mypostscript.tmpl
     equal "$(grep -c ': nothing to do: ' <<<"$said")" 5
     chdef -t site master=10.99.0.1
     for value in ignore n1 10.99.1.2; do
