@@ -47,8 +47,6 @@ static const struct {
     { "site", "auditskipcmds", "there is no audit log; railyard history has every change" },
     { "site", "dnshandler", "makedns configures dnsmasq, and sends no updates to named" },
     { "site", "maxssh", "this setting does not limit runs; set ssh.fanout in railyard.conf" },
-    { "site", "nodestatus",
-      "a node's status is always recorded, because its next boot depends on it" },
     { "site", "sshbetweennodes",
       "root's private key is never sent to nodes; keep xCAT if you need that" },
 };

@@ -168,6 +168,7 @@ test_settings_that_have_no_effect_are_told() {
         grep "$key.* has no effect" <<<"$told"
         grep "$key.* has no effect" <<<"$out"
     done
+    equal "$(grep -c 'status is always recorded' <<<"$out")" 1
 }
 
 test_a_second_mac_under_an_alias_boots_the_node_too() {
