@@ -42,8 +42,7 @@ ask() {
 }
 got() { sed -n "s/^$1=//p" <<<"$lease"; }
 
-# serves SERVER SCRIPT SECONDS: SCRIPT is the name of cn001's in the URL. SECONDS is the lease of a
-# loader on a node with several MACs.
+# serves SERVER SCRIPT: SCRIPT is the name of cn001's in the URL.
 serves() {
     chdef cn002 netboot=pxe
     chdef cn003 netboot=grub2
@@ -75,11 +74,9 @@ serves() {
     ask 02:10:00:00:00:06 -O pxeconffile
     equal "$(got pxeconffile) $(got boot_file)" 'http://10.10.0.1:80/tftpboot/petitboot/cn006 '
     ask 02:10:00:00:01:05 -V PXEClient:Arch:00000
-    equal "$(got ip) $(got hostname) $(got boot_file) $(got lease)" "10.10.1.5 cn005 xcat/xnba.kpxe $3"
-    if [[ $1 == dnsmasq || ${TEST_FULL:-} ]]; then # Kea waits for the end of the loader's lease
-        tries=60 ask 02:10:00:00:00:05
-        equal "$(got ip) $(got lease)" '10.10.1.5 43200'
-    fi
+    equal "$(got ip) $(got hostname) $(got boot_file) $(got lease)" '10.10.1.5 cn005 xcat/xnba.kpxe 43200'
+    ask 02:10:00:00:00:05
+    equal "$(got ip) $(got lease)" '10.10.1.5 43200'
     if [[ ${TEST_FULL:-} ]]; then # dnsmasq takes seconds to see that an address is free
         ask 02:99:00:00:00:01
         contains "$(got ip)" 10.10.250.
@@ -94,6 +91,8 @@ serves() {
     equal "$(got ip)" 10.10.1.1
     ask 02:10:00:00:02:05
     equal "$(got ip) $(got hostname) $(got lease)" '10.10.1.5 cn005 43200'
+    ask 02:10:00:00:00:05 # the system itself moves to another port
+    equal "$(got ip) $(got lease)" '10.10.1.5 43200'
 }
 
 # relays SERVER: a node in a network in which this host has no address gets its lease through a relay.
@@ -172,7 +171,7 @@ test_a_long_search_list_displaces_no_other_option() {
 }
 
 test_dnsmasq_serves_the_nodes() {
-    serves dnsmasq http://10.10.0.1:80/tftpboot/xcat/xnba/nodes/cn001 43200
+    serves dnsmasq http://10.10.0.1:80/tftpboot/xcat/xnba/nodes/cn001
     busybox tftp -g -l fetched -r xcat/osimage/rocky9-x86_64-netboot-compute/kernel 10.10.0.1
     cmp fetched /install/netboot/compute/kernel
 }
@@ -181,10 +180,23 @@ test_kea_serves_the_nodes() {
     chdef -t site dhcpbackend=kea
     mkdir /etc/kea
     echo '{ "Dhcp4": {} }' >/etc/kea/kea-dhcp4.conf
-    serves kea 'http://${next-server}:80/tftpboot/xcat/xnba/nodes/${224:string}' 20
+    serves kea 'http://${next-server}:80/tftpboot/xcat/xnba/nodes/${224:string}'
     ask 02:20:00:00:00:01
     equal "$(got opt224)" "$(printf cn001 | od -An -tx1 | tr -d ' ')"
     equal "$(</etc/kea/kea-dhcp4.conf.before-railyard~)" '{ "Dhcp4": {} }'
+}
+
+test_kea_without_its_hook_shortens_only_a_loaders_lease() {
+    chdef -t site dhcpbackend=kea dhcpinterfaces=eno1
+    chdef cn005 'mac=02:10:00:00:00:05|02:10:00:00:01:05'
+    mkdir -p /etc/kea bare/sbin
+    cp "$(command -v kea-dhcp4)" bare/sbin
+    PATH=$PWD/bare/sbin:$PATH succeeds makedhcp -a
+    start_kea
+    ask 02:10:00:00:01:05 -V PXEClient:Arch:00000
+    equal "$(got ip) $(got lease)" '10.10.1.5 20'
+    ask 02:10:00:00:01:05
+    equal "$(got ip) $(got lease)" '10.10.1.5 43200'
 }
 
 test_entries_change_only_for_the_nodes_named() {
@@ -305,5 +317,6 @@ serves_only_boot_files() {
 test_nginx_serves_only_boot_files() { serves_only_boot_files nginx; }
 test_apache_serves_only_boot_files() { serves_only_boot_files apache; }
 
-full_only test_dnsmasq_answers_a_relay test_kea_answers_a_relay test_a_long_search_list_displaces_no_other_option
+full_only test_dnsmasq_answers_a_relay test_kea_answers_a_relay test_a_long_search_list_displaces_no_other_option \
+    test_kea_without_its_hook_shortens_only_a_loaders_lease
 run_tests

@@ -1,7 +1,9 @@
 /* kea.c - writes the DHCP model (model.h) as a configuration file for Kea's DHCPv4 server. */
+#include <glob.h>
 #include <string.h>
 
 #include "common/json.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "engine/boot/dhcp/model.h"
 
@@ -15,11 +17,61 @@
 #define IS_IPXE "(option[77].hex == 'iPXE' or option[77].hex == 'xNBA')"
 #define IS_UEFI "(option[93].hex == 0x0007 or option[93].hex == 0x0009)"
 
-/* Kea does not give an address to a second MAC while the first has a lease on it. A loader's lease
- * is therefore short, so that the system which it starts can use another port. */
+/* Kea does not give an address to a second MAC while the first has a lease on it. So on a node with
+ * several MACs, Kea keeps a lease for only a second, and its hook flex_option puts the full time
+ * into the answer. The reservation protects the address meanwhile. Without that hook, only a
+ * loader's lease can be short, so that the system which it starts can use another port. */
 #define SEVERAL_MACS "several-macs"
+#define SHORT_LEASE "short-lease"
+#define HAS_SEVERAL_MACS "member('KNOWN') and member('" SEVERAL_MACS "')"
 #define IS_LOADER "(substring(option[60].hex, 0, 9) == 'PXEClient' or " IS_IPXE ")"
-enum { LOADER_LEASE_SECONDS = 20 };
+enum {
+    HIDDEN_LEASE_SECONDS = 1,
+    LOADER_LEASE_SECONDS = 20,
+    OPTION_LEASE_TIME = 51,
+    DHCPINFORM = 8
+};
+
+/* Returns the path of flex_option, which the caller frees, or NULL. A hook fits only the Kea that
+ * it was built with, so it is looked for under the program's own prefix. */
+static char *find_hook(void)
+{
+    const char *path = getenv("PATH");
+    char *dirs = xasprintf("%s:/usr/local/sbin:/usr/sbin", path ? path : "/usr/bin");
+    char *program = subprocess_find(dhcp_kea.program, dirs);
+    char *real = program ? realpath(program, NULL) : NULL, *pattern = NULL, *hook = NULL;
+    glob_t found = { 0 };
+
+    if (real)
+        pattern = xasprintf("%.*s../{lib64,lib/*-linux-*,lib}/kea/hooks/libdhcp_flex_option.so",
+                            (int)(basename(real) - real), real);
+    if (pattern && glob(pattern, GLOB_BRACE, NULL, &found) == 0)
+        hook = realpath(found.gl_pathv[0], NULL);
+    globfree(&found);
+    free(pattern);
+    free(real);
+    free(program);
+    free(dirs);
+    return hook;
+}
+
+static bool has_node_with_several_macs(const struct dhcp_model *model)
+{
+    FOR_EACH (host, model->hosts)
+        if (host->name && host->macs.count > 1)
+            return true;
+    return false;
+}
+
+/* An empty value leaves the answer as it is. The answer to a DHCPINFORM has no lease time. */
+static json_t *hooks_json(const struct dhcp_model *model, const char *hook)
+{
+    return json_pack("[{s:s, s:{s:[{s:i, s:o}]}}]", "library", hook, "parameters", "options",
+                     "code", OPTION_LEASE_TIME, "supersede",
+                     json_sprintf("ifelse(member('" SHORT_LEASE
+                                  "') and not (pkt4.msgtype == %d), 0x%08lx, '')",
+                                  DHCPINFORM, model->lease));
+}
 
 /* Kea has no definition of this option, so its value is given in hexadecimal. */
 static json_t *petitboot_option(const struct dhcp_model *model, const struct dhcp_host *host)
@@ -102,12 +154,12 @@ static void add_dropped(const struct dhcp_model *model, json_t *classes)
     buffer_free(&test);
 }
 
-static json_t *classes_json(const struct dhcp_model *model)
+static json_t *classes_json(const struct dhcp_model *model, bool has_hook)
 {
-    json_t *classes = json_pack("[{s:s}, {s:s}, {s:s, s:s, s:i}]", "name", "xnba", "name",
-                                SEVERAL_MACS, "name", "loader-of-" SEVERAL_MACS, "test",
-                                "member('KNOWN') and member('" SEVERAL_MACS "') and " IS_LOADER,
-                                "valid-lifetime", LOADER_LEASE_SECONDS);
+    json_t *classes = json_pack(
+        "[{s:s}, {s:s}, {s:s, s:s, s:i}]", "name", "xnba", "name", SEVERAL_MACS, "name",
+        SHORT_LEASE, "test", has_hook ? HAS_SEVERAL_MACS : HAS_SEVERAL_MACS " and " IS_LOADER,
+        "valid-lifetime", has_hook ? HIDDEN_LEASE_SECONDS : LOADER_LEASE_SECONDS);
 
     for (int uefi = 0; uefi < 2; uefi++) {
         const char *firmware = uefi ? IS_UEFI : "not " IS_UEFI, *label = uefi ? "uefi" : "bios";
@@ -129,7 +181,7 @@ static json_t *classes_json(const struct dhcp_model *model)
 static void write_file(const struct dhcp_model *model, struct buffer *text)
 {
     json_t *interfaces = json_array(), *subnets = json_array(), *top;
-    char *dump;
+    char *hook = has_node_with_several_macs(model) ? find_hook() : NULL, *dump;
 
     FOR_EACH (interface, &model->interfaces)
         json_push(interfaces, json_string(*interface));
@@ -137,12 +189,16 @@ static void write_file(const struct dhcp_model *model, struct buffer *text)
         json_push(subnets, subnet_json(model, subnet));
     /* Leases are not stored, because a stored lease would keep the address from a node's new MAC.
      * Client ids are ignored, because the firmware, iPXE and Linux each send a different one. */
-    top = json_pack(
-        "{s:{s:{s:o}, s:{s:s, s:b}, s:b, s:b, s:b, s:I, s:[{s:s, s:i, s:s}], s:o, s:o}}", "Dhcp4",
-        "interfaces-config", "interfaces", interfaces, "lease-database", "type", "memfile",
-        "persist", 0, "authoritative", 1, "match-client-id", 0, "ip-reservations-unique", 0,
-        "valid-lifetime", (json_int_t)model->lease, "option-def", "name", "railyard-node", "code",
-        NODE_OPTION, "type", "string", "client-classes", classes_json(model), "subnet4", subnets);
+    top =
+        json_pack("{s:{s:{s:o}, s:{s:s, s:b}, s:b, s:b, s:b, s:I, s:[{s:s, s:i, s:s}], s:o, s:o}}",
+                  "Dhcp4", "interfaces-config", "interfaces", interfaces, "lease-database", "type",
+                  "memfile", "persist", 0, "authoritative", 1, "match-client-id", 0,
+                  "ip-reservations-unique", 0, "valid-lifetime", (json_int_t)model->lease,
+                  "option-def", "name", "railyard-node", "code", NODE_OPTION, "type", "string",
+                  "client-classes", classes_json(model, hook), "subnet4", subnets);
+    if (hook)
+        json_put(json_object_get(top, "Dhcp4"), "hooks-libraries", hooks_json(model, hook));
+    free(hook);
     dump = json_dumps(top, JSON_INDENT(2));
     if (!dump)
         out_of_memory();
