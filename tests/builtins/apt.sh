@@ -55,6 +55,25 @@ test_a_mounted_folder_needs_no_server_and_settings_stay_text() {
     equal "$(find "$n1/etc/apt/" -name '*.list')" ''
 }
 
+test_a_release_is_asked_for_by_name() {
+    local dir=/run/www/install/backports
+    mkdir -p $dir
+    make_package $dir ry-tool 3
+    make_index $dir
+    printf '%s\n' 'Suite: extra' 'NotAutomatic: yes' "Date: $(date -Ru -d yesterday)" SHA256: \
+        " $(sha256sum <$dir/Packages | cut -d' ' -f1) $(stat -c %s $dir/Packages) Packages" >$dir/Release
+    chdef -t osimage image "pkgdir=$os,/install/backports"
+    list os ry-tool
+    converges ospkgs
+    equal "$(installed)" ry-tool=2
+    list os ry-tool/extra
+    converges ospkgs
+    equal "$(installed)" ry-tool=3
+    list os ry-tool/absent
+    yields failed ospkgs
+    contains "$said" absent
+}
+
 test_settings_reach_the_update_of_the_lists() {
     list os '#ENV:http_proxy=http://10.99.0.1:1#' ry-tool
     yields failed ospkgs --dry-run
@@ -126,6 +145,6 @@ test_nothing_is_installed_at_a_diskless_boot() {
 
 full_only test_a_half_installed_package_is_finished_or_removed \
     test_a_name_that_ends_in_a_number_permits_no_upgrade test_settings_reach_the_update_of_the_lists \
-    test_an_image_that_is_not_defined_is_named
+    test_an_image_that_is_not_defined_is_named test_a_release_is_asked_for_by_name
 make_repositories
 run_tests

@@ -25,6 +25,7 @@ make_index() {
 <packagereq type="mandatory">ry-tool</packagereq><packagereq type="default">ry-editor</packagereq>
 <packagereq type="default">ry-font-b</packagereq></packagelist></group></comps>
 END
+    [[ $1 != */sub ]] || sed -i 's/>tools</>deep</; s/Some Tools/Deep Tools/; s/ry-editor/ry-deep/' "$n1/tmp/groups.xml"
     on n1 createrepo_c --quiet --groupfile /tmp/groups.xml /tmp/index
     cp -a "$n1/tmp/index/repodata" "$1"
 }
@@ -51,6 +52,19 @@ test_a_comparison_of_versions_is_met() {
     list os '"ry-tool>=2"' 'ry-lib >= 1' 'ry-font-[b]'
     converges ospkgs
     equal "$(installed)" 'ry-font-b=1 ry-lib=1 ry-tool=2'
+}
+
+test_a_package_is_found_by_a_file_that_it_provides() {
+    local dir=/run/www/install/files
+    mkdir -p $dir
+    make_package $dir ry-shell 1 provides /usr/bin/ry-sh
+    make_index $dir
+    chdef -t osimage image pkgdir=/install/files
+    list os /usr/bin/ry-sh
+    converges ospkgs
+    equal "$(installed)" ry-shell=1
+    list os /usr/bin/ry-absent
+    yields failed ospkgs
 }
 
 make_repositories
