@@ -143,6 +143,7 @@ libengine_a_SOURCES = \
 	engine/rails/rail_tracker.c engine/rails/rail_tracker.h \
 	engine/resolve/address_cache.c engine/resolve/address_cache.h \
 	engine/resolve/hosts_index.c engine/resolve/hosts_index.h \
+	engine/resolve/name_lookups.c engine/resolve/name_lookups.h \
 	engine/resolve/own_addresses.c engine/resolve/own_addresses.h \
 	engine/resolve/resolver.c engine/resolve/resolver.h \
 	engine/resolve/routable_address.c engine/resolve/routable_address.h \

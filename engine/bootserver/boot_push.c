@@ -159,7 +159,7 @@ static int demand_proof(struct boot_node *boot_node, struct db *db,
 static void start_push(struct boot_node *boot_node, struct fanout *fanout, struct db *db,
                        struct shared_builder *shared, size_t index)
 {
-    struct node_task task;
+    struct node_task task = { 0 };
     struct error err;
 
     if (targets_init_task(job_builder_targets(shared->builder), index, &task, &err) < 0 ||

@@ -45,7 +45,7 @@ void shared_content_find(struct shared_content *shared, const struct rollout *ro
 
     *shared = (struct shared_content){ 0 };
     for (size_t i = 0; i < rollout->targets->nodes.count; i++) {
-        struct node_task next;
+        struct node_task next = { 0 };
 
         if (!chosen[i])
             continue;

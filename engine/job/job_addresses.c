@@ -1,102 +1,33 @@
 #include "engine/job/job_addresses.h"
 
 #include <netinet/in.h>
-#include <string.h>
 
-#include "common/clock.h"
 #include "common/text.h"
 #include "engine/resolve/address_cache.h"
-#include "engine/resolve/own_addresses.h"
+#include "engine/resolve/name_lookups.h"
+#include "engine/resolve/routable_address.h"
 
-enum { SILENT_SECONDS = 15 };
-
-static void on_second(struct ev_loop *loop, ev_timer *timer, int events)
+/* Returns the address that the text is or names, or one of version 0. If a lookup has given it, and
+ * "found" is not NULL, *found is set to the whole result. */
+static struct address address_of(const struct job_addresses *addresses, struct task_names *names,
+                                 const char *text, const struct lookup_result **found)
 {
-    (void)loop, (void)timer, (void)events;
-}
-
-/* Returns the name that the name service left unanswered for too long, or NULL. */
-static const char *await_answers(struct ev_loop *loop, struct address_cache *cache,
-                                 const struct strlist *names)
-{
-    const char *unanswered = NULL;
-    ev_timer ticker;
-
-    ev_timer_init(&ticker, on_second, 1, 1);
-    ev_timer_start(loop, &ticker);
-    FOR_EACH (name, names)
-        (void)address_cache_is_ready(cache, *name); /* This starts the lookup. */
-    for (size_t i = 0; !unanswered && i < names->count; i++) {
-        double deadline = clock_now() + SILENT_SECONDS;
-
-        while (!unanswered && !address_cache_is_ready(cache, names->items[i])) {
-            ev_run(loop, EVRUN_ONCE);
-            unanswered = clock_now() > deadline ? names->items[i] : NULL;
-        }
-    }
-    ev_timer_stop(loop, &ticker);
-    return unanswered;
-}
-
-static void copy_answers(struct job_addresses *addresses, const struct address_cache *cache)
-{
-    for (size_t i = 0; i < addresses->names.count; i++)
-        addresses->found[i] = address_cache_get(cache, addresses->names.items[i]);
-}
-
-static int ask_name_service(struct job_addresses *addresses, struct strlist *notes,
-                            struct error *err)
-{
-    struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
-    struct address_cache *cache;
-    const char *unanswered;
-
-    if (!loop)
-        return error_set(err, ERR_SYSTEM, "cannot make an event loop");
-    cache = address_cache_create(loop);
-    unanswered = await_answers(loop, cache, &addresses->names);
-    if (unanswered)
-        strlist_addf(notes,
-                     "the name service does not answer for %s, so scripts may lack IPADDR or "
-                     "MASTER_IP",
-                     unanswered);
-    copy_answers(addresses, cache);
-    address_cache_free(cache);
-    ev_loop_destroy(loop);
-    return 0;
-}
-
-int job_addresses_look_up(struct job_addresses *addresses, const struct address_cache *cache,
-                          struct strlist *notes, struct error *err)
-{
-    strlist_sort_unique(&addresses->names);
-    addresses->found = xcalloc(addresses->names.count + 1, sizeof(*addresses->found));
-    if (cache)
-        copy_answers(addresses, cache);
-    else if (addresses->names.count && ask_name_service(addresses, notes, err) < 0)
-        return -1;
-    return own_addresses_read(&addresses->own, err);
-}
-
-static int compare_name(const void *name, const void *item)
-{
-    return strcmp(name, *(char *const *)item);
-}
-
-/* Returns the address that the text is or names, or one of version 0. */
-static struct address address_of(const struct job_addresses *addresses, const char *text)
-{
-    const struct strlist *names = &addresses->names;
+    const struct name_answer *answer;
     struct address address;
     struct error a_name;
-    char **name;
 
     if (address_parse(text, &address, &a_name) == 0)
         return address;
-    name = addresses->found && names->count
-               ? bsearch(text, names->items, names->count, sizeof(*names->items), compare_name)
-               : NULL;
-    return name ? addresses->found[name - names->items] : (struct address){ 0 };
+    if (addresses->cache)
+        return address_cache_get(addresses->cache, text);
+    if (!*text || !names->lookups)
+        return (struct address){ 0 };
+    answer = name_lookups_ask(names->lookups, text);
+    if (!answer->is_final)
+        names->awaited = answer;
+    else if (found)
+        *found = &answer->result;
+    return routable_address_among(&answer->result);
 }
 
 /* Returns this host's address in the node's subnet, or one of version 0. Among several, site.master
@@ -126,32 +57,37 @@ static void set_if_empty(struct pairs *variables, const char *name, const char *
         pairs_set(variables, name, value);
 }
 
-void job_addresses_complete(const struct job_addresses *addresses, struct pairs *variables)
+/* Returns the MASTER of a node without xcatmaster. The caller frees it. */
+static char *default_master(const struct job_addresses *addresses, struct task_names *names,
+                            const char *site_master, const struct address *node)
 {
-    const char *site_master = value_or(variables, "SITEMASTER", ""), *master;
+    struct address preferred = address_of(addresses, names, site_master, NULL);
+    struct address facing = address_facing(addresses, node, &preferred);
+
+    return xstrdup(facing.version ? address_text(&facing).text : site_master);
+}
+
+void job_addresses_complete(const struct job_addresses *addresses, struct task_names *names,
+                            struct pairs *variables)
+{
+    const char *ip = value_or(variables, "IPADDR", NULL),
+               *named = value_or(variables, "MASTER", NULL);
     struct address node =
-        address_of(addresses, value_or(variables, "IPADDR", value_or(variables, "NODE", "")));
-    struct address preferred = address_of(addresses, site_master);
-    struct address facing = address_facing(addresses, &node, &preferred), master_address;
-    char *server;
+        ip ? address_of(addresses, names, ip, NULL)
+           : address_of(addresses, names, value_or(variables, "NODE", ""), &names->own);
+    char *master =
+        named ? xstrdup(named)
+              : default_master(addresses, names, value_or(variables, "SITEMASTER", ""), &node);
+    struct address master_address = address_of(addresses, names, master, NULL);
+    char *server = xasprintf("%s:%s", master, value_or(variables, "XCATDPORT", "3001"));
 
     set_if_empty(variables, "IPADDR", node.version ? address_text(&node).text : "");
-    set_if_empty(variables, "MASTER", facing.version ? address_text(&facing).text : site_master);
-    master = value_or(variables, "MASTER", "");
-    master_address = address_of(addresses, master);
-    server = xasprintf("%s:%s", master, value_or(variables, "XCATDPORT", "3001"));
+    pairs_set(variables, "MASTER", master);
     pairs_set(variables, "MASTER_IP",
               master_address.version ? address_text(&master_address).text : "");
     pairs_set(variables, "XCATSERVER", *master ? server : "");
     set_if_empty(variables, "NFSSERVER", master);
     set_if_empty(variables, "MONMASTER", master);
     free(server);
-}
-
-void job_addresses_free(struct job_addresses *addresses)
-{
-    strlist_free(&addresses->names);
-    free(addresses->found);
-    free(addresses->own.items);
-    *addresses = (struct job_addresses){ 0 };
+    free(master);
 }

@@ -85,7 +85,7 @@ static void add_default_env(const struct job_builder *builder, struct job *job)
 
 /* The site's template comes last, since it may use or change any variable, even PATH. */
 static int add_variables(const struct job_builder *builder, const struct job_node *entry,
-                         struct job *job, struct error *err)
+                         struct task_names *names, struct job *job, struct error *err)
 {
     FOR_EACH (variable, &entry->variables)
         *APPEND(&job->variables) =
@@ -94,7 +94,9 @@ static int add_variables(const struct job_builder *builder, const struct job_nod
         if (!pairs_get(&entry->variables, variable->name))
             *APPEND(&job->variables) =
                 (struct pair){ xstrdup(variable->name), xstrdup(variable->value) };
-    job_addresses_complete(&builder->addresses, &job->variables);
+    job_addresses_complete(&builder->addresses, names, &job->variables);
+    if (names->awaited)
+        return error_set(err, ERR_TIMEOUT, "a name is still being looked up");
     job_inputs_add_variables(builder->inputs, job);
     if (!builder->template.assignments.count)
         return 0;
@@ -136,15 +138,17 @@ static int check_scripts(struct job_builder *builder, size_t node, struct file_s
                          struct error *err)
 {
     const struct job_node *entry = &builder->entries[node];
+    struct task_names unresolved = { 0 };
     struct job job = { 0 };
     int result;
 
     if (text_equal(entry->list, builder->last_list) && !strchr(entry->list, '$'))
         return 0;
-    result = (strchr(entry->list, '$') && add_variables(builder, entry, &job, err) < 0) ||
-                     add_scripts(builder, entry, scanner, &job, err) < 0
-                 ? -1
-                 : check_arguments(&job, err);
+    result =
+        (strchr(entry->list, '$') && add_variables(builder, entry, &unresolved, &job, err) < 0) ||
+                add_scripts(builder, entry, scanner, &job, err) < 0
+            ? -1
+            : check_arguments(&job, err);
     free(builder->last_list);
     builder->last_list = result == 0 ? xstrdup(entry->list) : NULL;
     builder->last_facts = (struct list_facts){ .inputs = job_needed_inputs(&job) };
@@ -285,7 +289,6 @@ static void read_definition(struct job_builder *builder, struct db *db, size_t i
         target->fault = xstrdup(fault.text);
     if (!target->fault) {
         variables_of_config_server(&node, &builder->config_servers, &entry->variables);
-        variables_names_to_resolve(&node, &builder->addresses.names);
         job_inputs_add_node(builder->inputs, db, &entry->variables);
     }
     object_close(&node);
@@ -403,7 +406,8 @@ struct job_builder *job_builder_create(const struct settings *settings,
     if (builder->template.unhonoured.count && script_dir_fileset(builder->script_dir))
         strlist_add(notes, "some lines of mypostscript.tmpl have no effect, so a script may lack a "
                            "variable; railyard check names them");
-    if (job_addresses_look_up(&builder->addresses, request->masters, notes, err) == 0)
+    builder->addresses.cache = request->masters;
+    if (own_addresses_read(&builder->addresses.own, err) == 0)
         return builder;
     job_builder_free(builder);
     return NULL;
@@ -522,7 +526,7 @@ void job_builder_free(struct job_builder *builder)
     pairs_free(&builder->variables);
     mypostscript_free(&builder->template);
     strlist_free(&builder->config_servers);
-    job_addresses_free(&builder->addresses);
+    free(builder->addresses.own.items);
     job_inputs_free(builder->inputs);
     script_dir_free(builder->script_dir);
     targets_free(&builder->targets);
@@ -595,7 +599,7 @@ int job_builder_fill(const struct job_builder *builder, size_t node, struct node
 
     job->mode = request->mode;
     job->time_limit = request->time_limit;
-    if (add_variables(builder, entry, job, err) < 0)
+    if (add_variables(builder, entry, &task->names, job, err) < 0)
         return blame_definition(err);
     if (request->scripts && !builder->has_own_list)
         job->boot.trigger = request->at_boot ? TRIGGER_BOOT : TRIGGER_WHOLE_LISTS;

@@ -28,7 +28,7 @@ struct job_spec {
     enum job_script_lists (*at_boot)(void *context, const char *node);
     void *context;
     /* If this is set, it has the names of variables_names_to_resolve(), and the name service is not
-     * asked. */
+     * asked. It must last until the last job is filled. */
     const struct address_cache *masters;
 };
 
@@ -50,7 +50,8 @@ bool job_builder_has_files(const struct job_builder *builder);
 bool job_builder_has_unknown_names(const struct job_builder *builder);
 
 /* Adds the variables, scripts and files to a task that targets_init_task() has initialized. "node"
- * is an index into the targets. A failure concerns only that node. */
+ * is an index into the targets. A failure concerns only that node, and is only a delay if it sets
+ * task->names.awaited. */
 int job_builder_fill(const struct job_builder *builder, size_t node, struct node_task *task,
                      struct error *err);
 

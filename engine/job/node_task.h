@@ -8,6 +8,18 @@
 #include "engine/job/proof_exchange.h"
 #include "engine/ssh/jump_list.h"
 
+struct lookup_result;
+struct name_answer;
+struct name_lookups;
+
+/* The names that a job's variables need. All of this belongs to the schedule. */
+struct task_names {
+    struct name_lookups *lookups; /* The schedule sets this before the task is filled. */
+    /* If this is set, filling has failed only for now, and works once this answer is final. */
+    const struct name_answer *awaited;
+    const struct lookup_result *own; /* This is set if the node's own name has been looked up. */
+};
+
 /* A command that the node's login shell runs instead of the node program. */
 struct shell_command {
     const char *text;            /* shell syntax, as the user wrote it */
@@ -31,12 +43,14 @@ struct local_program {
     bool collects_output;
 };
 
-/* The task owns everything here except "shell" and "pending_hostkeys". A zeroed struct is empty. */
+/* The task owns everything here except "names", "shell" and "pending_hostkeys". A zeroed struct is
+ * empty. */
 struct node_task {
     struct job job;
     char *qualified_name;   /* or NULL */
     char *address;          /* NULL: look up the node's name */
     struct jump_list jumps; /* empty if the node is reached directly */
+    struct task_names names;
     struct diskless_keys diskless;
     struct proof_hook proof;      /* If this is empty, the host's key decides about secrets. */
     struct fileset *tree, *files; /* counted references; either may be NULL */

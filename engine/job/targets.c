@@ -122,6 +122,7 @@ int targets_init_task(const struct targets *targets, size_t node, struct node_ta
         .job = { xstrdup(name), .time_limit = JOB_DEFAULT_TIME_LIMIT },
         .qualified_name = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL,
         .address = target->address ? xstrdup(target->address) : NULL,
+        .names = task->names,
     };
     diskless_keys_copy(&task->diskless, &target->diskless);
     if (target->jumps)

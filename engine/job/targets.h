@@ -42,8 +42,8 @@ int targets_load(struct targets *targets, const char *state_dir,
                  const struct node_selector *selector, struct error *err);
 void targets_free(struct targets *targets);
 
-/* Initializes *task with the name and route of the target at index "node". Fails if the target has
- * an error, which concerns only that node. Even then job.node is set, and the caller must call
- * node_task_free(). */
+/* Gives an empty task the name and route of the target at index "node", and keeps its "names".
+ * Fails if the target has an error, which concerns only that node. Even then job.node is set, and
+ * the caller must call node_task_free(). */
 int targets_init_task(const struct targets *targets, size_t node, struct node_task *task,
                       struct error *err);

@@ -73,6 +73,7 @@ static void look_up(const char *name, struct lookup_result *result)
     int status = getaddrinfo(name, NULL, &hints, &list);
 
     result->failure = gai_strerror(status ? status : EAI_NONAME);
+    result->is_unanswered = status == EAI_AGAIN;
     if (status)
         return;
     for (const struct addrinfo *one = list; one && result->count < ARRAY_LENGTH(result->addresses);

@@ -16,6 +16,7 @@ struct lookup_result {
     struct address addresses[4];
     size_t count;
     const char *failure; /* the reason, if count is 0 */
+    bool is_unanswered;  /* The name service has failed, so the name may well exist. */
 };
 
 typedef void lookup_done_f(void *context, const struct lookup_result *result);

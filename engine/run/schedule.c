@@ -1,8 +1,11 @@
 #include "engine/run/schedule.h"
 
 #include <signal.h>
+#include <string.h>
 
 #include "common/debug.h"
+#include "db/noderange/noderange.h"
+#include "engine/resolve/name_lookups.h"
 #include "engine/run/fanout.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -13,6 +16,15 @@ struct schedule_state {
     struct fanout *fanout;
     ev_signal signals[ARRAY_LENGTH(stop_signals)];
     ev_timer ticker;
+
+    struct name_lookups *lookups;
+    struct {
+        struct waiting_node {
+            size_t node;
+            const struct name_answer *awaited;
+        } * items;
+        size_t count;
+    } waiting;
 
     struct node_slot *slots;
     size_t next, wave_end, failures;
@@ -117,7 +129,7 @@ static void start_node(struct schedule_state *state, size_t node)
 {
     const struct schedule *schedule = state->schedule;
     struct node_slot *slot = &state->slots[node];
-    struct node_task task = { 0 };
+    struct node_task task = { .names.lookups = state->halt ? NULL : state->lookups };
     struct error err;
     int result = schedule->handlers->prepare(schedule->context, node, &task, &err);
 
@@ -125,6 +137,8 @@ static void start_node(struct schedule_state *state, size_t node)
     if (state->halt) {
         error_named(&err, ERR_REFUSED, FAIL_NOT_STARTED, "not started, because %s", state->halt);
         end_unstarted(slot, &task.job, OUTCOME_SKIPPED, &err);
+    } else if (result < 0 && task.names.awaited) {
+        *APPEND(&state->waiting) = (struct waiting_node){ node, task.names.awaited };
     } else if (result < 0) {
         end_unstarted(slot, &task.job, OUTCOME_FAILED, &err);
     } else {
@@ -136,6 +150,21 @@ static void start_node(struct schedule_state *state, size_t node)
         fanout_start(state->fanout, &task, slot);
     }
     node_task_free(&task);
+}
+
+/* Starts one of the nodes that need wait for a name no longer. Returns false if there is none. */
+static bool start_waiting_node(struct schedule_state *state)
+{
+    FOR_EACH (waiting, &state->waiting) {
+        size_t node = waiting->node, place = (size_t)(waiting - state->waiting.items);
+
+        if (!state->halt && !waiting->awaited->is_final)
+            continue;
+        memmove(waiting, waiting + 1, (--state->waiting.count - place) * sizeof(*waiting));
+        start_node(state, node);
+        return true;
+    }
+    return false;
 }
 
 static void open_wave(struct schedule_state *state)
@@ -185,9 +214,11 @@ static void run_all_nodes(struct schedule_state *state)
     size_t at_once = fanout_reserve_fds(wished < nodes ? wished : nodes);
 
     debug_log("nodes: %zu in all, at most %zu at once", nodes, at_once);
-    while (state->next < nodes || fanout_busy(state->fanout)) {
-        size_t busy = fanout_busy(state->fanout);
+    while (state->next < nodes || fanout_busy(state->fanout) || state->waiting.count) {
+        size_t busy = fanout_busy(state->fanout) + state->waiting.count;
 
+        if (start_waiting_node(state))
+            continue;
         if (state->halt ? state->next < nodes && !busy
                         : state->next < state->wave_end && busy < at_once)
             start_node(state, state->next++);
@@ -198,12 +229,29 @@ static void run_all_nodes(struct schedule_state *state)
     }
 }
 
+static void warn_of_unanswered_names(const struct schedule_state *state, struct strlist *warnings)
+{
+    struct strlist names = { 0 };
+    char *range;
+
+    name_lookups_list_unanswered(state->lookups, &names);
+    range = noderange_fold(&names);
+    if (names.count)
+        strlist_addf(warnings,
+                     "the name service did not answer for %.300s, so scripts may have lacked "
+                     "IPADDR or MASTER_IP",
+                     range);
+    free(range);
+    strlist_free(&names);
+}
+
 static void report_warnings(const struct schedule_state *state)
 {
     const struct schedule *schedule = state->schedule;
     struct strlist warnings = { 0 };
 
     fanout_take_warnings(state->fanout, &warnings);
+    warn_of_unanswered_names(state, &warnings);
     FOR_EACH (warning, &warnings) {
         if (schedule->handlers->warn)
             schedule->handlers->warn(schedule->context, *warning);
@@ -250,13 +298,16 @@ int schedule_run(const struct settings *settings, const struct schedule *schedul
     if (!state.loop)
         return error_errno(err, "cannot make an event loop");
     state.slots = xcalloc(nodes, sizeof(*state.slots));
+    state.lookups = name_lookups_create(state.loop, settings->ssh.connect_timeout);
     state.fanout = fanout_create(state.loop, settings, schedule->transport, &handlers, err);
     if (state.fanout)
         result = run(&state, err);
     for (size_t i = 0; i < ARRAY_LENGTH(stop_signals); i++)
         ev_signal_stop(state.loop, &state.signals[i]);
     fanout_free(state.fanout);
+    name_lookups_free(state.lookups);
     ev_loop_destroy(state.loop);
+    free(state.waiting.items);
     free(state.slots);
     free(state.halt);
     return result;

@@ -3,7 +3,8 @@
  *
  * It keeps at most "fanout" nodes running, runs the canaries and then each batch to its end, and
  * starts no more nodes after too many failures or a signal. Nodes are numbered from 0 and start in
- * that order. It stores nothing: rollout.h adds the run record and the nodes' status. */
+ * that order, except that others may pass one that waits for the name service. It stores nothing:
+ * rollout.h adds the run record and the nodes' status. */
 #pragma once
 
 #include "engine/run/transport.h"
@@ -19,7 +20,8 @@ struct rollout_policy {
 /* Only prepare() and ended() are required. */
 struct schedule_handlers {
     /* Fills an empty task just before the node's turn, so that only a few are held at once. It must
-     * set job.node even if it fails, which ends that node as failed. */
+     * set job.node even if it fails, which ends that node as failed. If the failure has set
+     * names.awaited, the node keeps its place in the fan-out instead, and is prepared again. */
     int (*prepare)(void *context, size_t node, struct node_task *task, struct error *err);
 
     /* The transport is open and no node has been touched. A failure ends the schedule. Signals are

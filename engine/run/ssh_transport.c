@@ -46,6 +46,7 @@ static void *start(void *state, const struct node_task *task, void *context)
         .target = { .name = task->job.node,
                     .qualified_name = task->qualified_name,
                     .address = task->address,
+                    .found = task->names.own,
                     .pending_hostkeys = task->pending_hostkeys,
                     .jumps = task->jumps.count ? &task->jumps : NULL,
                     .diskless = &task->diskless,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/debug.h"
+#include "common/text.h"
 #include "engine/ssh/jump_host.h"
 
 const struct jump *session_jump(const struct ssh_session *session)
@@ -86,8 +87,11 @@ enum ssh_progress session_resolve(struct ssh_session *session)
     if (prepared != PROGRESS_NEXT)
         return prepared;
     /* A service node or a proxy resolves the node's name itself. */
-    if (session->found.count ||
-        ((session_jump(session) || session_uses_proxy(session)) && !session->target.address))
+    if ((session_jump(session) || session_uses_proxy(session)) && !session->target.address)
+        return PROGRESS_NEXT;
+    if (session->target.found && !session->target.address && text_equal(name, session->target.name))
+        session->found = *session->target.found;
+    if (session->found.count)
         return PROGRESS_NEXT;
     if (session->found.failure)
         return session_fail(

@@ -16,13 +16,16 @@ struct ssh_session;
 
 enum { SSH_NO_DEADLINE = 10 * 365 * 86400 }; /* This is ten years, in seconds. */
 
+struct lookup_result;
+
 struct ssh_target {
     const char *name;
-    const char *qualified_name; /* This may be NULL. */
-    const char *address;        /* If this is NULL, the name is looked up. */
-    const char *known_at;       /* If set, the host key is looked up under this address. */
-    double timeout;             /* If not 0, this shortens ssh.connect_timeout. */
-    double delay;               /* The session waits this many seconds before connecting. */
+    const char *qualified_name;        /* This may be NULL. */
+    const char *address;               /* If this is NULL, the name is looked up. */
+    const struct lookup_result *found; /* If this is set, the name has been looked up already. */
+    const char *known_at;              /* If set, the host key is looked up under this address. */
+    double timeout;                    /* If not 0, this shortens ssh.connect_timeout. */
+    double delay;                      /* The session waits this many seconds before connecting. */
     const struct strlist *pending_hostkeys; /* If set, these go to trust_expect(). */
     const struct jump_list *jumps;          /* If NULL, the node is reached directly. */
     const struct diskless_keys *diskless;   /* This may be NULL. */

@@ -55,6 +55,52 @@ test_a_silent_name_server_delays_no_other_node() {
     contains "$(cause_of a-nameless)" 'timed out after 5 s while looking up the name'
 }
 
+# The answer that n1 waits for cannot come, so n2 and n3 finish only if they do not wait too.
+test_updatenode_holds_back_only_the_node_that_needs_an_unanswered_name() {
+    local pid
+    make_site
+    # shellcheck disable=SC2016  # for the node's shell
+    postscript show <<<'echo "$IPADDR|$MASTER_IP|"'
+    ip neighbour replace 10.99.7.8 lladdr 02:00:00:00:07:08 dev br0
+    printf '%s\n' 'nameserver 10.99.7.8' 'options timeout:30 attempts:5' >/etc/resolv.conf
+    settings 'connect_timeout = 600;'
+    chdef n1 xcatmaster=head.cluster
+    chdef n2 ip=
+    updatenode all show --json >first &
+    pid=$!
+    soon grep -q '"n2"' first
+    soon grep -q '"n3"' first
+    kill $pid
+    fails wait $pid
+    out=$(<first)
+    equal "$(results)" 'n1 skipped,n2 changed,n3 changed'
+    contains "$out" '10.99.1.3|10.99.0.1|'
+    untouched n1
+    settings 'connect_timeout = 5;'
+    mkdef a-nameless groups=all
+    run updatenode a-nameless,n1 show --json
+    : >/etc/resolv.conf
+    equal "$(results)" 'a-nameless unreachable,n1 changed'
+    contains "$out" '10.99.1.2||'
+    contains "$(cause_of a-nameless)" 'cannot look up the name (no answer in 5 s)'
+    contains "$err" 'the name service did not answer for a-nameless,head.cluster'
+}
+
+# With an action after "files", Railyard leaves even /etc/hosts to the C library.
+test_updatenode_looks_a_node_up_once() {
+    make_site
+    # shellcheck disable=SC2016  # for the node's shell
+    postscript show <<<'echo "at $IPADDR"'
+    cp /etc/nsswitch.conf .
+    echo 'hosts: files [NOTFOUND=return]' >/etc/nsswitch.conf
+    chdef n1 ip=
+    run updatenode n1 show -V
+    cp nsswitch.conf /etc
+    contains "$out" 'n1: at 10.99.1.2'
+    contains "$err" 'n1: asking the name service'
+    equal "$(grep -c 'n1: the name resolves to 10.99.1.2' <<<"$err")" 1
+}
+
 # The C library would read the whole file for each name.
 test_a_name_in_capitals_is_found_in_the_one_reading_of_hosts() {
     cp /etc/hosts hosts
@@ -87,4 +133,5 @@ test_nodestat_tells_services_a_bare_host_and_silence() {
     untouched n1
 }
 
+full_only test_updatenode_holds_back_only_the_node_that_needs_an_unanswered_name
 run_tests
