@@ -88,6 +88,7 @@ libengine_a_SOURCES = \
 	engine/hosts/known_hosts_edit.c engine/hosts/known_hosts_edit.h \
 	engine/hosts/local_networks.c engine/hosts/local_networks.h \
 	engine/hosts/names.c engine/hosts/names.h \
+	engine/hosts/ssh_config_names.c engine/hosts/ssh_config_names.h \
 	engine/hosts/user_host_keys.c engine/hosts/user_host_keys.h \
 	engine/hosts/user_known_hosts.c engine/hosts/user_known_hosts.h \
 	engine/identity/approval.c engine/identity/approval.h \

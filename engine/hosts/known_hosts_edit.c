@@ -51,10 +51,14 @@ static int read_keys(const char *dir, struct host_key_list *keys, struct error *
 void known_hosts_edit_find(const struct trust *trust, const struct targets *targets, size_t node,
                            struct known_host_keys *known)
 {
-    const char *name = targets->nodes.items[node], *address = targets->items[node].address;
+    const struct target *target = &targets->items[node];
+    const char *name = targets->nodes.items[node];
     char *qualified = targets->domain ? xasprintf("%s.%s", name, targets->domain) : NULL;
+    const struct host host = { name, qualified, target->address, .port = target->ssh_port,
+                               .alias = target->host_key_alias ? target->host_key_alias
+                                                               : target->ssh_host_name };
 
-    trust_find(trust, &(struct host){ name, qualified, address }, known);
+    trust_find(trust, &host, known);
     free(qualified);
 }
 
@@ -105,7 +109,7 @@ static bool is_up_to_date(const struct known_host_keys *known, const struct host
 static int add_node(const struct trust *trust, const char *own_file, const struct targets *targets,
                     size_t node, const struct host_key_list *keys, struct error *err)
 {
-    const struct host host = { targets->nodes.items[node] };
+    const struct host host = { targets->nodes.items[node], .port = targets->items[node].ssh_port };
     struct known_host_keys known = { 0 };
     int result = 0;
     bool copies;

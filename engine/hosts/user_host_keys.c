@@ -121,29 +121,55 @@ void user_host_keys_close(struct user_host_keys *user)
     *user = (struct user_host_keys){ 0 };
 }
 
+static char *at_port(const char *name, int port)
+{
+    return port == USUAL_PORT ? xstrdup(name) : xasprintf("[%s]:%d", name, port);
+}
+
 static void add_at_port(struct strlist *hosts, const struct strlist *names, int port)
 {
     FOR_EACH (name, names)
-        strlist_add_owned(hosts,
-                          port == USUAL_PORT ? xstrdup(*name) : xasprintf("[%s]:%d", *name, port));
+        strlist_add_owned(hosts, at_port(*name, port));
 }
 
-/* At another port, both ssh and Railyard also consult the entries for the usual one. */
-static void drop_node(struct known_hosts_change *change, const struct ssh_names *names, int port)
+static int port_of(const struct user_host_keys *user, size_t node)
 {
-    add_at_port(&change->hosts, &names->written, USUAL_PORT);
-    add_at_port(&change->hosts, &names->others, USUAL_PORT);
-    add_at_port(&change->hosts, &names->written, port);
-    add_at_port(&change->hosts, &names->others, port);
+    int port = user->targets->items[node].ssh_port;
+
+    return port ? port : user->settings->ssh.port;
 }
 
-static void add_node(struct known_hosts_change *change, const struct ssh_names *names, int port,
-                     const struct strlist *keys)
+/* Appends the hosts of the node's lines. ssh looks for a HostKeyAlias without the port. */
+static void list_hosts(const struct user_host_keys *user, size_t node, struct strlist *hosts)
+{
+    const struct target *target = &user->targets->items[node];
+
+    add_at_port(hosts, &user->names[node].written, port_of(user, node));
+    if (target->host_key_alias)
+        strlist_add(hosts, target->host_key_alias);
+    else if (target->ssh_host_name)
+        strlist_add_owned(hosts, at_port(target->ssh_host_name, port_of(user, node)));
+}
+
+/* At another port, both ssh and Railyard also consult the entries for the usual one. Those of a
+ * HostName stay, since that may be another machine, which forwards the port. */
+static void drop_node(struct known_hosts_change *change, const struct user_host_keys *user,
+                      size_t node)
+{
+    add_at_port(&change->hosts, &user->names[node].written, USUAL_PORT);
+    add_at_port(&change->hosts, &user->names[node].others, USUAL_PORT);
+    add_at_port(&change->hosts, &user->names[node].others, port_of(user, node));
+    list_hosts(user, node, &change->hosts);
+}
+
+static void add_node(struct known_hosts_change *change, const struct user_host_keys *user,
+                     size_t node, const struct strlist *keys)
 {
     struct strlist hosts = { 0 };
     char *field;
 
-    add_at_port(&hosts, &names->written, port);
+    list_hosts(user, node, &hosts);
+    strlist_drop_repeats(&hosts);
     field = strlist_join(&hosts, ",");
     for (size_t i = 0; hosts.count && i < keys->count; i++)
         strlist_addf(&change->lines, "%s %s", field, keys->items[i]);
@@ -171,8 +197,8 @@ int user_host_keys_set(const struct user_host_keys *user, const struct strlist *
     if (!user->path)
         return 0;
     for (size_t i = 0; i < user->targets->nodes.count; i++) {
-        drop_node(&change, &user->names[i], user->settings->ssh.port);
-        add_node(&change, &user->names[i], user->settings->ssh.port, keys);
+        drop_node(&change, user, i);
+        add_node(&change, user, i, keys);
     }
     return apply_and_free(user->path, &change, err);
 }
@@ -232,8 +258,8 @@ int user_host_keys_set_proven(const struct user_host_keys *user, bool replaces,
         if (!keys.count)
             strlist_add(&without_key, user->targets->nodes.items[i]);
         else if (replaces)
-            drop_node(&change, &user->names[i], user->settings->ssh.port);
-        add_node(&change, &user->names[i], user->settings->ssh.port, &keys);
+            drop_node(&change, user, i);
+        add_node(&change, user, i, &keys);
         strlist_free(&keys);
     }
     trust_free(trust);

@@ -102,6 +102,8 @@ void targets_free(struct targets *targets)
         diskless_keys_free(&targets->items[i].diskless);
         free(targets->items[i].fault);
         pairs_free(&targets->items[i].conflicts);
+        free(targets->items[i].ssh_host_name);
+        free(targets->items[i].host_key_alias);
     }
     free(targets->items);
     free(targets->domain);

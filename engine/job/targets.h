@@ -12,6 +12,10 @@ struct target {
     bool shares_address;           /* "fault" is about a duplicate address */
     struct pairs conflicts;        /* see struct job */
     const struct jump_list *jumps; /* NULL if the node is reached directly */
+
+    /* Only ssh_config_names_read() sets these, from the user's ssh_config. */
+    int ssh_port;
+    char *ssh_host_name, *host_key_alias;
 };
 
 /* A zeroed struct is empty. */

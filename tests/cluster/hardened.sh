@@ -290,6 +290,27 @@ END
     contains "$err" 'ssh.transport takes "auto" or "openssh"'
 }
 
+test_makeknownhosts_follows_ssh_config() {
+    local node
+    settings 'transport = "openssh";'
+    chdef -t site "xcatconfdir=$WORK"
+    on n3 /usr/sbin/sshd -p 2231 -o PidFile=none
+    soon bash -c 'exec 3<>/dev/tcp/n3/2231'
+    mkdef moved,renamed groups=configured
+    printf '%s\n' 'Host renamed' 'HostKeyAlias box' 'Host moved renamed' 'HostName n3' 'Port 2231' >/root/.ssh/config
+    printf '%s\n' "[n3]:2231 $(key_of n1)" "box $(key_of n1)" "n2 $(key_of n2)" >$known
+    ssh-keygen -q -H -f $known
+    refused moved host-key-changed 'the host key has changed'
+    refused renamed host-key-changed 'the host key has changed'
+    succeeds makeknownhosts -r configured
+    succeeds makeknownhosts configured
+    equal "$err|$(grep -v '^|' $known | cut -d' ' -f1 | xargs) $(grep -c '^|' $known)" '|[moved]:2231,[n3]:2231 [renamed]:2231,box 1'
+    for node in moved renamed; do succeeds ssh -o StrictHostKeyChecking=yes $node true; done
+    echo "[n?]:2231 $(key_of n1)" >>$known
+    fails makeknownhosts -r moved
+    contains "$err" 'moved is still known at'
+}
+
 test_a_user_is_never_read_as_an_option() {
     local transport
     echo 'ProxyCommand busybox nc %h %p %r' >/root/.ssh/config

@@ -2,6 +2,7 @@
  * keys. */
 #include "db/cluster/cluster.h"
 #include "engine/hosts/known_hosts_edit.h"
+#include "engine/hosts/ssh_config_names.h"
 #include "engine/hosts/user_host_keys.h"
 #include "tools/output/results.h"
 #include "tools/remote/remote_cmd.h"
@@ -100,6 +101,8 @@ static int execute(struct remote_cmd *remote, struct error *err)
     if (status == 0)
         status = user_host_keys_open(&user, &remote->settings, db, &targets, &remote->notes, err);
     db_close(db);
+    if (status == 0)
+        status = ssh_config_names_read(&targets, &remote->settings, err);
     if (status == 0 && (flag_given(arguments, 'r') || flag_given(arguments, 'd')))
         status = forget(remote, &user, err);
     else if (status == 0)
