@@ -73,7 +73,7 @@ void event_get_statuses(const struct event *event, struct pairs *statuses)
 
     json_object_foreach (all, name, value)
         if (statuses->count < MOST_STATUSES && is_status_word(name) &&
-            is_status_word(json_string_value(value)))
+            is_status_word(json_string_value(value)) && (*name || json_string_length(value)))
             pairs_set(statuses, name, json_string_value(value));
 }
 

@@ -12,10 +12,11 @@ enum { IDENTITY_INDEX = 1 }; /* In a diskless boot, setidentity comes right afte
 
 /* Updates record->established from the node's status. A node that xCAT has marked "booted" has
  * had its first boot. Runs of updatenode need no check here, because the node records those
- * itself. */
+ * itself. A script may report any status, so only xCAT's own words for a new system count. */
 static void update_established(const char *status, struct boot_record *record, bool first_sight)
 {
-    if (!status || text_equal(status, "defined") || text_starts_with(status, "install"))
+    if (!status || text_equal(status, "defined") || text_equal(status, "installing") ||
+        text_equal(status, "installed"))
         record->established = false;
     else if (first_sight)
         record->established = text_equal(status, "booted");

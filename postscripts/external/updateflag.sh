@@ -22,6 +22,7 @@ report() {
     for word; do
         case $word in
         *[!A-Za-z0-9_.:+=-]*) fail "'$word' has other characters than letters, digits and _.:+=-" ;;
+        =*) fail "'$word' lacks a name before the =" ;;
         esac
         [ ${#word} -le 200 ] || fail 'a status can have at most 200 characters'
         echo "$column $word" >>"$RAILYARD_FLAGS" || exit

@@ -611,6 +611,22 @@ test_a_diskless_node_that_is_defined_with_a_disk_is_not_booted() {
     power_cycle n1
 }
 
+test_only_the_status_of_a_new_system_brings_a_first_boot_back() {
+    boot_script a
+    chdef n1 postscripts=a status=booted
+    set_up n1
+    start_server
+    succeeds boot n1
+    chdef n1 status=installing-drivers
+    power_cycle n1
+    succeeds boot n1
+    [[ ! -e $(root_of n1)/ran ]] || fail 'the postscripts have run'
+    chdef n1 status=installed
+    power_cycle n1
+    succeeds boot n1
+    equal "$(ran n1)" a
+}
+
 test_a_boot_without_lists_is_no_first_boot() {
     boot_script a
     chdef n1 postscripts=a
@@ -624,4 +640,5 @@ test_a_boot_without_lists_is_no_first_boot() {
     equal "$(ran n1)" a
 }
 
+full_only test_only_the_status_of_a_new_system_brings_a_first_boot_back
 run_tests

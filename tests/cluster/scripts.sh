@@ -76,6 +76,11 @@ END
     equal "$(nodels n1 nodelist.status nodelist.appstatus | sort | xargs)" \
         'n1: nodelist.appstatus: sshd=up,gpfs=up,lapi=down n1: nodelist.status: customized'
     equal "$(on n1 find /var/lib/railyard-node -name 'flags*')" ''
+    postscript forge <<<'printf "%s\n" "status " "status /a/b/" "appstatus a=b,c" >>$RAILYARD_FLAGS
+updateflag.awk m 3002 "hpcbootstatus =up"'
+    fails updatenode n1 forge
+    equal "$(nodels n1 nodelist.status nodelist.appstatus | sort | xargs)" \
+        'n1: nodelist.appstatus: sshd=up,gpfs=up,lapi=down n1: nodelist.status: customized'
     fails on n1 /xcatpost/updateflag.awk master 3002 'installstatus late'
     contains "$err" 'only while Railyard runs the postscript'
     fails updatenode n1 "updateflag.awk m 3002 'installstatus |a|b|',updateflag.awk m 3002 unlocktftpdir,getcredentials.awk ssh_root_key,getpostscript.awk" --json
