@@ -38,7 +38,7 @@ FULL_TESTS = \
 # The roots of these guests lack the libraries of a sanitized program, so even a full run has them
 # only in the plain build.
 PLAIN_TESTS = tests/boot/netboot.sh tests/boot/versions.sh tests/boot/systemd.sh
-FULL_PLAIN_TESTS = tests/fabric/page.sh tests/boot/demo.sh tests/manual/getting_started.sh
+FULL_PLAIN_TESTS = tests/fabric/subnet_query.sh tests/fabric/page.sh tests/boot/demo.sh tests/manual/getting_started.sh
 
 # ./dev test runs these only in the plain build.
 LONG_TESTS = \
@@ -153,6 +153,8 @@ check_PROGRAMS += tests/boot/credential tests/boot/tpm_device
 tests_boot_credential_LDADD = libnode.a $(ENGINE_LIBS)
 tests_boot_tpm_device_LDADD = libcommon.a
 tests_boot_notifier_LDADD = libcommon.a
+check_PROGRAMS += tests/fabric/ask_subnet
+tests_fabric_ask_subnet_LDADD = libnode.a libcommon.a -ldl
 tests_builtins_show_job_LDADD = $(ENGINE_LIBS)
 tests_fixtures_later_railyard_SOURCES = $(railyard_SOURCES) tests/fixtures/later_frame.c
 tests_fixtures_later_railyard_LDADD = $(railyard_LDADD)

@@ -26,6 +26,7 @@ struct fabric_tally {
 
 struct census_group {
     const char *name;
+    struct subnet subnet; /* unset if the name does not start with one */
     struct {
         const struct rail_record **items;
         size_t count;
@@ -87,6 +88,18 @@ static struct census_group *group_of(const struct rail_census *census,
     return group;
 }
 
+static struct subnet subnet_in(const char *group)
+{
+    char *text = xstrndup(group, strcspn(group, " "));
+    struct subnet subnet;
+    struct error malformed;
+
+    if (subnet_parse(text, NULL, &subnet, &malformed) < 0)
+        subnet = (struct subnet){ 0 };
+    free(text);
+    return subnet;
+}
+
 static void enrol(struct rail_census *census, const struct rail_record *rail)
 {
     struct census_group *group = group_of(census, rail);
@@ -98,6 +111,7 @@ static void enrol(struct rail_census *census, const struct rail_record *rail)
     if (!group) {
         group = xcalloc(1, sizeof(*group));
         group->name = rail->group;
+        group->subnet = subnet_in(rail->group);
         HASH_ADD_KEYPTR(hh, census->groups, group->name, strlen(group->name), group);
     }
     *APPEND(&group->rails) = rail;
@@ -258,14 +272,20 @@ static struct fabric_guids expect(const struct rail_census *census,
     return guids;
 }
 
-json_t *rail_census_expectation(const struct rail_census *census, const struct rail_records *own)
+json_t *rail_census_expectation(const struct rail_census *census, const struct rail_records *own,
+                                const struct address *addresses, size_t count)
 {
     json_t *fabrics = json_must(json_object());
 
     for (const struct census_group *group = census->groups; group; group = group->hh.next) {
         const struct rail_record *member = NULL;
         struct fabric_guids guids;
+        bool concerns_node = false;
 
+        for (size_t i = 0; group->subnet.address.version && i < count; i++)
+            concerns_node = concerns_node || subnet_contains(&group->subnet, &addresses[i]);
+        if (!concerns_node)
+            continue;
         for (size_t i = 0; own && i < own->count; i++)
             if (text_equal(own->items[i].group, group->name))
                 member = &own->items[i];

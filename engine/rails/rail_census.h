@@ -6,6 +6,7 @@
  * follows only once all of them have moved, or enough have been accepted. */
 #pragma once
 
+#include "common/address.h"
 #include "engine/rails/rail_store.h"
 
 struct rail_census;
@@ -14,10 +15,10 @@ struct rail_census;
 struct rail_census *rail_census_take(const struct railed_nodes *nodes) NEVER_NULL;
 void rail_census_free(struct rail_census *census);
 
-/* Returns the value of FABRICS_VARIABLE for a node, as a new reference. "own" is NULL for a node
- * that has never reported. */
-json_t *rail_census_expectation(const struct rail_census *census,
-                                const struct rail_records *own) NEVER_NULL;
+/* Returns the value of FABRICS_VARIABLE for a node with these addresses, as a new reference. "own"
+ * is NULL for a node that has never reported. */
+json_t *rail_census_expectation(const struct rail_census *census, const struct rail_records *own,
+                                const struct address *addresses, size_t count) NEVER_NULL;
 
 /* Corrects "cabling" and "found_on" in one node's rails by what all nodes have reported. That
  * catches what the node could not know, as in the first run of a cluster. */

@@ -61,9 +61,29 @@ static bool looks_at_rails(const struct job *job)
     return false;
 }
 
+static json_t *expectation_for(const struct rail_tracker *tracker, const struct job *job)
+{
+    const struct railed_node *node = railed_nodes_find(&tracker->known, job->node);
+    struct strlist words = { 0 };
+    struct address *addresses;
+    struct error a_name;
+    size_t count = 0;
+    json_t *fabrics;
+
+    strlist_split(&words, pairs_get(&job->variables, "NICIPS"), ",!|");
+    strlist_split(&words, pairs_get(&job->variables, "IPADDR"), "");
+    addresses = xcalloc(words.count + 1, sizeof(*addresses));
+    FOR_EACH (word, &words)
+        count += address_parse(*word, &addresses[count], &a_name) == 0;
+    fabrics =
+        rail_census_expectation(tracker->census, node ? &node->rails : NULL, addresses, count);
+    strlist_free(&words);
+    free(addresses);
+    return fabrics;
+}
+
 int rail_tracker_prepare(struct rail_tracker *tracker, struct job *job, struct error *err)
 {
-    const struct railed_node *node;
     struct buffer text = { 0 };
     json_t *fabrics;
 
@@ -71,8 +91,7 @@ int rail_tracker_prepare(struct rail_tracker *tracker, struct job *job, struct e
         return 0;
     if (rail_tracker_load(tracker, err) < 0)
         return -1;
-    node = railed_nodes_find(&tracker->known, job->node);
-    fabrics = rail_census_expectation(tracker->census, node ? &node->rails : NULL);
+    fabrics = expectation_for(tracker, job);
     json_append_to(&text, fabrics);
     if (json_object_size(fabrics))
         pairs_set(&job->variables, FABRICS_VARIABLE, text.data);

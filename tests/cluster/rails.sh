@@ -38,7 +38,7 @@ test_ppping_says_what_it_could_not_test() {
 store_rails() {
     local rail='{"nic":"ib%d","network":"rail%d","group":"%d","state":"up","adapter":"mlx5_0","port":%d,"guid":"0x%016x","subnet_prefix":"0xfe80000000000000","sm_guid":"0x%016x","read_at_ms":5}'
     # shellcheck disable=SC2059  # the format is above
-    sqlite3 "$RAILYARD_STATE/railyard.db" "CREATE TABLE IF NOT EXISTS railyard_rails (name TEXT PRIMARY KEY, value TEXT);
+    sqlite3 "$RAILYARD_STATE/railyard.db" "CREATE TABLE IF NOT EXISTS railyard_rails (_order INTEGER PRIMARY KEY, name TEXT, value TEXT);
         INSERT INTO railyard_rails (name, value) VALUES ('$1', '$(printf "[$rail,$rail]" 0 0 0 1 "${1#n}0" "$2" 1 1 1 2 "${1#n}1" "$3")')"
 }
 

@@ -324,7 +324,8 @@ bool fuzz_rails(const struct buffer *input)
     }
     rail_tracker_judge(&tracker);
     FOR_EACH (node, &tracker.known) {
-        json_decref(rail_census_expectation(tracker.census, &node->rails));
+        json_decref(rail_census_expectation(tracker.census, &node->rails,
+                                            &(struct address){ 4, { 10, 0, 0, 1 } }, 1));
         miscabling_describe(&node->rails, &sentences);
     }
     healthy = !sentences.count;

@@ -70,19 +70,21 @@ static char verdict(const struct rail_records *rails)
 /* The nodes are diskless: they know only what the job tells them. */
 static void visit(struct model *model)
 {
+    static const struct address addresses[] = { { 4, { 10, 1, 0, 1 } }, { 4, { 10, 2, 0, 1 } } };
     struct railed_node *node = APPEND(&model->tracker.fresh), *known;
     struct fabric_guids expected[2];
     json_t *told;
 
     node->name = xasprintf("%zu", model->node);
     known = railed_nodes_find(&model->tracker.known, node->name);
-    told = rail_census_expectation(model->tracker.census, known ? &known->rails : NULL);
+    told =
+        rail_census_expectation(model->tracker.census, known ? &known->rails : NULL, addresses, 2);
     for (unsigned i = 0; i < 2; i++) {
         unsigned fabric = model->cables[model->node][i];
         struct rail_record *rail = APPEND(&node->rails);
 
         RAIL_SET(rail->nic, i ? "ib1" : "ib0");
-        RAIL_SET(rail->group, i ? "b" : "a");
+        RAIL_SET(rail->group, i ? "10.2.0.0/16" : "10.1.0.0/16");
         rail->guid = 0x10000 + 2 * model->node + i;
         rail->read_at = model->now;
         rail->seen = (struct fabric_view){ 0xfe80, model->managers[fabric],

@@ -96,10 +96,14 @@ static unsigned find_default_partition(const struct port *port)
     }
 }
 
-/* An agent without a class receives only the answers to its own requests. */
-static bool register_agent(int fd, uint8_t queue_pair, uint32_t *agent)
+/* An agent that asks for no methods receives only the answers to its own requests. */
+static bool register_agent(int fd, uint8_t class, uint32_t *agent)
 {
-    struct ib_user_mad_reg_req request = { .qpn = queue_pair };
+    struct ib_user_mad_reg_req request = {
+        .qpn = class == CLASS_ADMINISTRATION,
+        .mgmt_class = class,
+        .mgmt_class_version = class == CLASS_ADMINISTRATION ? 2 : 1,
+    };
     bool registered = ioctl(fd, IB_USER_MAD_REGISTER_AGENT, &request) == 0;
 
     *agent = request.id;
@@ -116,7 +120,7 @@ int subnet_query_open(struct subnet_query *query, const struct port *port, struc
         return error_set(err, ERR_NOT_FOUND, "the module ib_umad is not loaded");
     query->fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (query->fd < 0 || ioctl(query->fd, IB_USER_MAD_ENABLE_PKEY, NULL) < 0 ||
-        !register_agent(query->fd, 1, &query->administrator_agent))
+        !register_agent(query->fd, CLASS_ADMINISTRATION, &query->administrator_agent))
         result = error_errno(err, "cannot use %s", path);
     query->is_silent = result < 0;
     query->pkey_index = find_default_partition(port);
@@ -201,7 +205,7 @@ static void ask_switch(struct subnet_query *query, struct fabric_view *view, uns
     uint32_t agent;
 
     if (query->fd < 0 || text_starts_with(query->port->adapter, "hfi1") ||
-        !register_agent(query->fd, 0, &agent))
+        !register_agent(query->fd, CLASS_DIRECTED_ROUTE, &agent))
         return;
     memset(&packet, 0, sizeof(packet));
     packet.envelope = (struct ib_user_mad_hdr){ .id = agent, .lid = PERMISSIVE_LID };
