@@ -47,6 +47,21 @@ static char *host_key_algorithms(const struct ssh_session *session)
     return list;
 }
 
+/* ssh offers the agent's keys before the files. More than a few would use up a hardened sshd's
+ * MaxAuthTries, and an agent that lists none may be one that hangs. With a few, one connection
+ * serves for all keys, which spares a penalty if only the agent's are accepted. */
+static bool should_omit_agent(const struct ssh_session *session)
+{
+    enum { FEW_KEYS = 2 };
+    struct keyring *keyring = session->client->keyring;
+    size_t count;
+
+    if (!session->relay->key_files || session->needs_agent)
+        return false;
+    count = keyring_count_agent_keys(keyring);
+    return !count || count > FEW_KEYS;
+}
+
 static int start_ssh(struct ssh_session *session)
 {
     const struct ssh_client *client = session->client;
@@ -61,6 +76,7 @@ static int start_ssh(struct ssh_session *session)
     if (client->keyring)
         keyring_list_files(client->keyring, &key_files);
     relay->key_files = key_files.count;
+    relay->omits_agent = should_omit_agent(session);
     if (client->settings->identity && !key_files.count)
         strlist_add(&key_files, client->settings->identity);
     if (!session->has_changed_principal)
@@ -75,6 +91,7 @@ static int start_ssh(struct ssh_session *session)
         .reads_config = client->reads_ssh_config,
         .overrides = &session->config.overrides,
         .key_files = &key_files,
+        .omits_agent = relay->omits_agent,
         .host_key_algorithms = algorithms,
         .key_exchange = relay->has_limited_exchange ? P256_EXCHANGE : NULL,
         .principal = principal(session, session->principal),
@@ -127,7 +144,9 @@ static bool change_principal(struct ssh_session *session, const struct shown_key
     return false;
 }
 
-/* The key counts as known at the authority's line. ssh goes on only if the certificate is valid. */
+/* The key counts as known at the authority's line. ssh goes on only if the certificate is valid.
+ * Where new keys are accepted, this one is recorded too. Otherwise the node would stay new for
+ * ever, and any host that shows no certificate could take its place. */
 static enum ssh_progress check_certificate(struct ssh_session *session, const struct shown_key *key,
                                            struct ssh_buf certificate,
                                            const struct known_host_key *signer)
@@ -144,6 +163,9 @@ static enum ssh_progress check_certificate(struct ssh_session *session, const st
     if (change_principal(session, key))
         return session_start_over(session, "the host certificate is for the name %s",
                                   principal(session, session->principal));
+    session->verdict.is_new = session->verdict.proof == PROOF_HOST_KEY &&
+                              !session->expected.count &&
+                              !text_equal(session->client->settings->host_keys, "strict");
     session->relay->is_certified = true;
     return master_trust(&session->relay->master, key->authority, true, &session->failure) < 0
                ? PROGRESS_FAILED
@@ -247,13 +269,16 @@ enum ssh_progress session_handshake_openssh(struct ssh_session *session)
     return progress;
 }
 
-/* ssh cannot ask for a passphrase, so Railyard does, and connects again with that key too. */
-static bool has_another_key(const struct ssh_session *session)
+/* Returns true if another connection can offer more keys: those of the agent, or one that has a
+ * passphrase. ssh cannot ask for that, so Railyard does. */
+static bool find_more_keys(struct ssh_session *session)
 {
     struct keyring *keyring = session->client->keyring;
 
-    return keyring && !session_is_probe(session) &&
-           keyring_unlock_more(keyring, session->relay->key_files);
+    if (!keyring || session_is_probe(session))
+        return false;
+    session->needs_agent = session->relay->omits_agent && keyring_count_agent_keys(keyring);
+    return session->needs_agent || keyring_unlock_more(keyring, session->relay->key_files);
 }
 
 enum ssh_progress session_login_openssh(struct ssh_session *session)
@@ -276,8 +301,8 @@ enum ssh_progress session_login_openssh(struct ssh_session *session)
     if (!relay->has_ended || !relay->master.messages.length ||
         (session->socket.failure && !relay->node_spoke_last))
         return PROGRESS_WAIT;
-    if (has_another_key(session))
-        return session_start_over(session, "another key has been unlocked");
+    if (find_more_keys(session))
+        return session_start_over(session, "there are more keys to offer");
     words = launch_last_words(&relay->master.messages);
     error_format(&session->failure, ERR_REFUSED, "ssh says: %s", words);
     free(words);

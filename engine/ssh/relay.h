@@ -25,7 +25,7 @@ struct relay {
 
     /* These belong to openssh_login.c. */
     size_t key_files;
-    bool has_limited_exchange, is_key_checked, is_certified;
+    bool omits_agent, has_limited_exchange, is_key_checked, is_certified;
 };
 
 /* Gives the session a relay whose ssh is not started yet. */

@@ -78,6 +78,7 @@ struct ssh_session {
     struct launched proxy;
     size_t principal; /* This says which of the node's names a certificate is checked for. */
     bool has_changed_principal;
+    bool needs_agent; /* The node has refused the key files, which ssh offered alone. */
 
     LIBSSH2_SESSION *ssh;
     struct cleartext received; /* This is kept until the login. */

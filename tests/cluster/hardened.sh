@@ -30,7 +30,6 @@ test_each_hardened_setting_is_reached() {
         configure_sshd n3 "$setting"
         rm -f state/openssh-hints
         reached n3
-        [[ ${TEST_FULL:-} ]] || continue
         head -c 1M /dev/urandom >file
         succeeds xdcp n3 file /tmp/file
         cmp file "$(root_of n3)/tmp/file"
@@ -139,6 +138,7 @@ test_an_authority_vouches_for_a_node() {
     chdef -t site domain=hpc.test
     certify n3 authority -n n3.hpc.test
     reached n3 ssh
+    [[ ! -e state/known_hosts ]] || fail 'a key was learned'
     certify n3 stranger -n n3
     refused n3 host-key-untrusted 'is not known'
     settings ''
@@ -158,6 +158,37 @@ test_an_authority_vouches_for_a_node() {
     echo "n3 $(key_of n3)" | cat with-authority - >$known
     reached n3
     reached n3 libssh2
+}
+
+test_a_host_without_a_certificate_cannot_replace_a_certified_node() {
+    certify n3 authority -n n3
+    echo "@cert-authority n* $(<authority.pub)" >$known
+    reached n3 ssh
+    equal "$(<state/known_hosts)" "n3 $(key_of n3)"
+    rmdef n2
+    chdef n3 ip=10.99.1.3
+    fails xdsh n3 true
+    equal "$(failure)" host-key-changed
+}
+
+test_an_agent_with_many_keys_does_not_hide_a_key_file() {
+    local i
+    configure_sshd n1 "$beyond_libssh2" 'MaxAuthTries 3'
+    eval "$(ssh-agent -s -a "$WORK/agent")"
+    for i in 1 2 3; do ssh-keygen -q -t ed25519 -N '' -f other$i; done
+    ssh-add other{1,2,3}
+    reached n1 ssh
+    kill -STOP "$SSH_AGENT_PID"
+    settings 'connect_timeout = 6;'
+    reached n1 ssh
+    kill -CONT "$SSH_AGENT_PID"
+    settings ''
+    # Now only the agent has the right key.
+    ssh-add /root/.ssh/id_ed25519
+    rm /root/.ssh/id_*
+    cp other1 /root/.ssh/id_ed25519
+    reached n2 ssh
+    refused n1 login-refused 'accepts none'
 }
 
 test_fips_settings_name_the_type_of_the_login_key() {
@@ -335,5 +366,8 @@ test_a_network_change_is_confirmed_through_ssh() {
 full_only test_the_deadlines_and_a_lost_connection_are_the_same test_many_nodes_fit_in_few_descriptors \
     test_an_agent_or_a_passphrase_works test_max_auth_tries_is_a_refused_login \
     test_a_user_is_never_read_as_an_option test_a_network_change_is_confirmed_through_ssh \
-    test_a_refusal_is_not_tried_the_other_way
+    test_a_refusal_is_not_tried_the_other_way test_an_agent_with_many_keys_does_not_hide_a_key_file \
+    test_each_hardened_setting_is_reached test_an_authority_vouches_for_a_node \
+    test_fips_settings_name_the_type_of_the_login_key test_service_nodes_may_need_ssh_too \
+    test_the_setting_openssh_follows_ssh_config test_an_interrupt_stops_the_command_and_a_kill_leaves_no_ssh
 run_tests

@@ -10,7 +10,7 @@ for version in ${VERSIONS:-8.7 9.6 9.9 10}; do
     # The build reads its own ssh_config, and the same files of the user.
     only_ssh=$(mktemp -d)
     ln -s "$MINICLUSTER_OPENSSH/bin/ssh" "$only_ssh"
-    PATH=$only_ssh:$PATH run_scripts tests/cluster/{keys,hardened,shell}.sh || status=1
+    TEST_FULL=1 PATH=$only_ssh:$PATH run_scripts tests/cluster/{keys,hardened,shell}.sh || status=1
     rm -r "$only_ssh"
 done
 exit $status

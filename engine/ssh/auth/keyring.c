@@ -191,6 +191,23 @@ bool keyring_unlock_more(struct keyring *keyring, size_t count)
     return count < keyring->readable.count;
 }
 
+size_t keyring_count_agent_keys(struct keyring *keyring)
+{
+    size_t count = 0;
+
+    if (!keyring->asked_agent)
+        add_agent(keyring);
+    FOR_EACH (offer, &keyring->offers) {
+        /* An RSA key can have a second offer, under another name. */
+        bool counts = buffer_equal(&(*offer)->shown, &(*offer)->public);
+
+        FOR_EACH (file, &keyring->files)
+            counts = counts && !buffer_equal(private_key_public(*file), &(*offer)->public);
+        count += counts;
+    }
+    return count;
+}
+
 void keyring_list_files(const struct keyring *keyring, struct strlist *paths)
 {
     strlist_add_all(paths, &keyring->readable);

@@ -33,6 +33,9 @@ bool keyring_has_type(const struct keyring *keyring, const char *type);
  * without a passphrase. */
 void keyring_list_files(const struct keyring *keyring, struct strlist *paths);
 
+/* Returns how many keys ssh-agent has that are in none of the loaded files. */
+size_t keyring_count_agent_keys(struct keyring *keyring);
+
 /* Returns true if more than "count" key files are loaded, after asking for passphrases if needed.
  */
 bool keyring_unlock_more(struct keyring *keyring, size_t count);

@@ -113,6 +113,8 @@ static void add_options(struct master *master, const struct master_options *opti
         strlist_addf(words, "-oKexAlgorithms=%s", options->key_exchange);
     if (settings->identity)
         strlist_add(words, "-oIdentitiesOnly=yes");
+    if (options->omits_agent)
+        strlist_add(words, "-oIdentityAgent=none");
     if (!options->reads_config)
         strlist_add(words, "-oPreferredAuthentications=publickey");
 }

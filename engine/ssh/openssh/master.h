@@ -16,6 +16,7 @@ struct master_options {
     bool reads_config;
     const struct strlist *overrides; /* These are more options, for config.h. */
     const struct strlist *key_files;
+    bool omits_agent;
     const char *host_key_algorithms;
     const char *key_exchange; /* NULL leaves the choice to ssh. */
     const char *principal;    /* A host certificate must be for this name. */
