@@ -28,16 +28,6 @@ const char *exec_dir_make(const char *blocked, struct error *err)
     return NULL;
 }
 
-int exec_dir_label(struct error *err)
-{
-    for (const char *const *dir = exec_dirs; file_labels_are_set() && *dir; dir++) {
-        file_label_inherit_below(*dir);
-        if (access(*dir, F_OK) == 0 && file_label_tree(*dir, *dir, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int copy_executable(const FTSENT *entry, const char *copy, struct error *err)
 {
     struct buffer content = { 0 };
@@ -60,34 +50,40 @@ static int link_to_original(const FTSENT *entry, const char *copy, struct error 
     return 0;
 }
 
-static int copy_entry(const FTSENT *entry, const char *exec_dir, struct error *err)
+/* What another user can change is only linked to. A copy would give that user a place to run
+ * programs, and the user could put a link to any file in the way of the copying. */
+static int copy_entry(FTS *tree, FTSENT *entry, const char *exec_dir, struct error *err)
 {
     const struct stat *status = entry->fts_statp;
     char *copy = xasprintf("%s%s", exec_dir, entry->fts_path);
+    bool is_roots = status->st_uid == 0 && !(status->st_mode & (S_IWGRP | S_IWOTH));
     int result = 0;
 
-    if (entry->fts_info == FTS_D || (entry->fts_info == FTS_F && (status->st_mode & S_IXUSR))) {
+    if (is_roots &&
+        (entry->fts_info == FTS_D || (entry->fts_info == FTS_F && (status->st_mode & S_IXUSR)))) {
         result = entry->fts_info == FTS_D ? file_make_dir(copy, 0700, err)
                                           : copy_executable(entry, copy, err);
         if (result == 0 && (chown(copy, status->st_uid, status->st_gid) < 0 ||
                             chmod(copy, status->st_mode & ACCESSPERMS) < 0))
             result = error_errno(err, "cannot set the permissions of %s", copy);
     } else if (entry->fts_info != FTS_DP) {
-        result = link_to_original(entry, copy, err);
+        result = fts_set(tree, entry, FTS_SKIP) < 0
+                     ? error_errno(err, "cannot skip %s", entry->fts_path)
+                     : link_to_original(entry, copy, err);
     }
     free(copy);
     return result;
 }
 
-static int remove_entry(const FTSENT *entry, const char *exec_dir, struct error *err)
+static int remove_entry(FTS *tree, FTSENT *entry, const char *exec_dir, struct error *err)
 {
-    (void)exec_dir;
+    (void)tree, (void)exec_dir;
     if (entry->fts_info == FTS_D || remove(entry->fts_path) == 0)
         return 0;
     return error_errno(err, "cannot remove %s", entry->fts_path);
 }
 
-static int walk(char *top, int (*visit)(const FTSENT *, const char *, struct error *),
+static int walk(char *top, int (*visit)(FTS *, FTSENT *, const char *, struct error *),
                 const char *exec_dir, struct error *err)
 {
     FTS *tree = fts_open((char *[]){ top, NULL },
@@ -96,12 +92,27 @@ static int walk(char *top, int (*visit)(const FTSENT *, const char *, struct err
 
     if (!tree)
         return error_errno(err, "cannot read %s", top);
-    for (const FTSENT *entry; result == 0 && (entry = fts_read(tree));) {
+    for (FTSENT *entry; result == 0 && (entry = fts_read(tree));) {
         errno = entry->fts_errno;
         result = errno ? error_errno(err, "cannot read %s", entry->fts_path)
-                       : visit(entry, exec_dir, err);
+                       : visit(tree, entry, exec_dir, err);
     }
     (void)fts_close(tree); /* It was only read. */
+    return result;
+}
+
+int exec_dir_remove_scripts(struct error *err)
+{
+    int result = 0;
+
+    for (const char *const *dir = exec_dirs; result == 0 && *dir; dir++) {
+        char *copy = xasprintf("%s" JOB_TREE, *dir);
+
+        if (access(copy, W_OK) == 0)
+            result =
+                mkdir_root_only(*dir, 0755, err) < 0 ? -1 : walk(copy, remove_entry, *dir, err);
+        free(copy);
+    }
     return result;
 }
 
@@ -109,14 +120,12 @@ void exec_dir_copy_scripts(struct script_ctx *ctx, struct event *finish)
 {
     struct error err;
     const char *dir = exec_dir_make(JOB_TREE, &err);
-    char original[] = JOB_TREE, *copy = dir ? xasprintf("%s" JOB_TREE, dir) : NULL;
+    char original[] = JOB_TREE;
 
     (void)ctx;
     *finish = (struct event){ EVENT_FINISH };
-    if (!dir || (access(copy, F_OK) == 0 && walk(copy, remove_entry, dir, &err) < 0) ||
-        walk(original, copy_entry, dir, &err) < 0)
+    if (!dir || exec_dir_remove_scripts(&err) < 0 || walk(original, copy_entry, dir, &err) < 0)
         event_fail(finish, 1, err.failure, err.text);
-    free(copy);
 }
 
 int exec_dir_enter_scripts(struct error *err)

@@ -17,12 +17,11 @@ extern const char *const exec_dirs[];
  * message. */
 const char *exec_dir_make(const char *blocked, struct error *err);
 
-/* Gives the directory its SELinux label, if it exists. The bootstrap command may have made it
- * without asking the policy. */
-int exec_dir_label(struct error *err);
+/* Removes the copy of JOB_TREE, wherever there is one that is not read-only. */
+int exec_dir_remove_scripts(struct error *err);
 
-/* Makes the copy of JOB_TREE anew, and fills a FINISH event. Only executable files are really
- * copied; the others are links to their originals. */
+/* Makes that copy anew, and fills a FINISH event. Only the executable files that root alone can
+ * change are really copied; the others are links to their originals. */
 void exec_dir_copy_scripts(struct script_ctx *ctx, struct event *finish);
 
 /* Makes that copy the working directory. */

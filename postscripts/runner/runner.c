@@ -144,7 +144,8 @@ static int provide_tree(const struct runner_ops *ops, const struct job *job,
     if (child_run_internal(job, ops->install_scripts, sink, err) < 0)
         return -1;
     if (!is_on_noexec(JOB_TREE))
-        return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE) : 0;
+        return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter " JOB_TREE)
+                                   : exec_dir_remove_scripts(err);
     if (child_run_internal(job, exec_dir_copy_scripts, sink, err) < 0)
         return -1;
     return exec_dir_enter_scripts(err);
@@ -166,7 +167,7 @@ void runner_run(const struct runner_ops *ops, const struct job *job, const char 
     struct error err;
     bool is_query = only_reads(job);
     int lock = is_query ? -1 : lock_node(job, sink, &err);
-    int result = is_query ? 0 : lock < 0 ? -1 : exec_dir_label(&err);
+    int result = is_query || lock >= 0 ? 0 : -1;
 
     if (result == 0 && program && !is_query && !job->boot.resumed)
         result = ops->keep_program(program, &err);

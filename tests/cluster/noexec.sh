@@ -68,6 +68,26 @@ test_scripts_run_and_a_warm_run_sends_no_program() {
     contains "$err" "$usual is not owned by root, or others can write to it"
 }
 
+# The set has no node program, so any other file stands for that of the release.
+test_a_node_with_the_files_of_the_first_release_gets_the_new_program() {
+    local node root old
+    tar -xf "$TESTS_DIR/fixtures/sets/1/cluster.tar.gz" node
+    old=$(head -n 1 node/uses/program)
+    cp /bin/false "node/cache/$old"
+    postscript main <<<'echo ran'
+    harden n2
+    for node in n1 n2; do
+        root=$(root_of $node)
+        cp -a node "$root/var/lib/railyard-node"
+        cp /bin/false "$root$node_program"
+        succeeds updatenode $node main
+        contains "$out" "$node: ran"
+        equal "$(tail -n 1 "$root/var/lib/railyard-node/uses/program")" "$old"
+        sends_no_program $node updatenode $node main
+    done
+    has_no_copies n1
+}
+
 test_synced_scripts_and_programs_run() {
     harden n1
     mkdir bin
@@ -114,6 +134,14 @@ test_a_noexec_postscripts_directory_has_a_copy() {
     succeeds updatenode n1 main
     equal "$(grep -c newer <<<"$out")" 2
     equal "$(on n1 ls $usual/xcatpost)" "$(on n1 ls /xcatpost)"
+    equal "$(on n1 stat -c %a $usual/xcatpost/{mypostscript,helper} | xargs)" '700 755'
+    # No other user gains a place to run programs.
+    on n1 sh -ec 'cd /xcatpost; mkdir -m 1777 open; cp helper open; install -o nobody helper theirs'
+    succeeds updatenode n1 helper
+    equal "$(on n1 readlink $usual/xcatpost/{open,theirs} | xargs)" '/xcatpost/open /xcatpost/theirs'
+    on n1 mount -o remount,exec /xcatpost
+    succeeds updatenode n1 helper
+    equal "$(on n1 ls $usual) $(on n1 ls /xcatpost/open)" 'cache helper'
 }
 
 test_a_node_that_was_hardened_boots_without_the_server() {
@@ -185,5 +213,8 @@ test_xdsh_runs_a_script_and_a_program() {
     soon eval '[[ ! $(on n1 find /root /tmp -name "tmp.*" -o -name ".railyard-*") ]]'
 }
 
-full_only test_a_program_of_the_kit_has_its_dry_run test_a_network_change_is_confirmed_through_a_new_connection
+full_only test_a_node_with_the_files_of_the_first_release_gets_the_new_program \
+    test_a_program_of_the_kit_has_its_dry_run test_a_network_change_is_confirmed_through_a_new_connection \
+    test_a_node_that_was_hardened_boots_without_the_server test_synced_scripts_and_programs_run \
+    test_a_read_only_usr_and_a_node_with_no_place_left test_units_that_could_not_start_are_not_installed
 run_tests
