@@ -103,46 +103,65 @@ static const struct agent_binary *program_for(const struct agent_binaries *binar
     return result < 0 ? NULL : found;
 }
 
-/* Returns the first public key that a run offers, which the caller frees. An RSA key is offered
- * first under the signature name rsa-sha2-512; that offer is skipped, as the next is the same
- * key. */
-static char *own_public_key(const struct settings *settings, struct error *err)
+/* Returns true if there is no key yet, or none that sshd takes in FIPS mode. */
+static bool has_only_ed25519(const struct strlist *keys)
+{
+    FOR_EACH (key, keys)
+        if (!text_starts_with(*key, "ssh-ed25519 "))
+            return false;
+    return true;
+}
+
+/* Appends the first public key that a run offers. If that is an Ed25519 key, the next key file
+ * follows, for nodes in FIPS mode. An RSA key is offered first under the signature name
+ * rsa-sha2-512; that offer is skipped, as the next is the same key. */
+static int list_login_keys(const struct settings *settings, struct strlist *keys, struct error *err)
 {
     struct keyring *keyring = keyring_load(&settings->ssh, settings_home_dir(), err);
-    const struct buffer *offer;
-    char *line = NULL;
 
-    for (size_t n = 0; keyring && !line && (offer = keyring_offer(keyring, n)); n++)
-        if (!ssh_buf_is(ssh_buf_key_type(ssh_buf_of(offer)), "rsa-sha2-512"))
-            line = ssh_buf_key_text(ssh_buf_of(offer));
-    if (keyring && !line)
-        error_format(err, ERR_NOT_FOUND,
-                     "there is no SSH key to authorize in the image; make one with ssh-keygen");
+    if (!keyring)
+        return -1;
+    for (size_t n = 0; has_only_ed25519(keys) && keyring_has_unlocked(keyring, n) &&
+                       (!keys->count || keyring_file(keyring, n));
+         n++) {
+        struct ssh_buf offer = ssh_buf_of(keyring_offer(keyring, n));
+
+        if (!ssh_buf_is(ssh_buf_key_type(offer), "rsa-sha2-512"))
+            strlist_add_owned(keys, ssh_buf_key_text(offer));
+    }
     keyring_free(keyring);
-    return line;
+    return keys->count
+               ? 0
+               : error_set(
+                     err, ERR_NOT_FOUND,
+                     "there is no SSH key to authorize in the image; make one with ssh-keygen");
 }
 
 static int plan_authorized_key(const struct settings *settings, const char *root,
                                struct install_changes *changes, struct error *err)
 {
     static const char path[] = "/root/.ssh/authorized_keys";
-    char *key = own_public_key(settings, err);
     struct buffer content = { 0 };
-    struct strlist lines = { 0 };
-    int result = key ? read_inside(root, path, &content, err) : -1;
-    bool present = false;
+    struct strlist keys = { 0 }, lines = { 0 };
+    int result =
+        list_login_keys(settings, &keys, err) < 0 ? -1 : read_inside(root, path, &content, err);
+    size_t old_length = content.length;
 
     strlist_split(&lines, content.data, "\n");
-    FOR_EACH (line, &lines)
-        present = present || text_starts_with(*line, key);
-    if (result == 0 && !present) {
-        buffer_printf(&content, "%s%s railyard\n",
-                      content.length && !text_ends_with(content.data, "\n") ? "\n" : "", key);
-        result = agent_plan_file(root, path, &content, 0600, changes, err);
+    FOR_EACH (key, &keys) {
+        bool present = false;
+
+        FOR_EACH (line, &lines)
+            present = present || text_starts_with(*line, *key);
+        if (!present)
+            buffer_printf(&content, "%s%s railyard\n",
+                          content.length && !text_ends_with(content.data, "\n") ? "\n" : "", *key);
     }
+    if (result == 0 && content.length > old_length)
+        result = agent_plan_file(root, path, &content, 0600, changes, err);
+    strlist_free(&keys);
     strlist_free(&lines);
     buffer_free(&content);
-    free(key);
     return result;
 }
 
@@ -202,10 +221,7 @@ int prepare_read_host_keys(const char *root, struct strlist *keys, struct error 
 
 bool prepare_lacks_host_key(const struct strlist *keys)
 {
-    FOR_EACH (key, keys)
-        if (!text_starts_with(*key, "ssh-ed25519 "))
-            return false;
-    return true;
+    return has_only_ed25519(keys);
 }
 
 /* Returns 1 if the image has a key of this type afterwards, 0 if libcrypto makes none, or -1. */

@@ -59,6 +59,16 @@ test_every_image_gets_a_host_key_that_fips_allows() {
     contains "$(<dump/x_teal-railyard.json)" "$(key_in $old.pub) "
 }
 
+test_an_ed25519_login_key_is_joined_by_one_that_fips_allows() {
+    mv home/.ssh/id_ecdsa later
+    ssh-keygen -q -t ed25519 -N '' -f home/.ssh/id_ed25519
+    succeeds railyard prepare-image $root
+    equal "$(key_in $root/root/.ssh/authorized_keys)" "$(key_in home/.ssh/id_ed25519.pub)"
+    mv later home/.ssh/id_ecdsa
+    succeeds railyard prepare-image $root
+    equal "$(key_in $root/root/.ssh/authorized_keys)" "$(cat home/.ssh/id_{ed25519,ecdsa}.pub | key_in -)"
+}
+
 test_removal_gives_xcat_its_units_back() {
     local before
     echo '[Service]' >$units/xcatpostinit1.service
