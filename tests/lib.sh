@@ -25,6 +25,15 @@ needs() {
     done
 }
 
+# lend_libraries ROOT [PROGRAM]: a sanitized node program is dynamic, and would be refused for a root
+# that lacks them.
+lend_libraries() {
+    local library
+    for library in $(ldd "${2:-$(command -v railyard-node)}" 2>/dev/null | grep -o '/[^ ]*'); do
+        [[ -e $1$library || -L $1$library ]] || install -D "$library" "$1$library"
+    done
+}
+
 # from_conda VARIABLE PACKAGE=VERSION...: exports the prefix of those builds of conda-forge, or
 # skips the script where micromamba is missing. Call it before entering a rig, which has no network.
 from_conda() {

@@ -23,15 +23,6 @@ make_image() {
     (($# < 3)) || chdef -t osimage "$1" "${@:3}"
 }
 
-# lend_libraries ROOT [PROGRAM]: a sanitized node program is dynamic, and would be refused for a root
-# that lacks them.
-lend_libraries() {
-    local library
-    for library in $(ldd "${2:-$(command -v railyard-node)}" 2>/dev/null | grep -o '/[^ ]*'); do
-        [[ -e $1$library || -L $1$library ]] || install -D "$library" "$1$library"
-    done
-}
-
 # in_background COMMAND...: a daemon, until stop_all. Its output is in daemons.log.
 in_background() {
     "$@" &>>"$WORK/daemons.log" &

@@ -4,6 +4,12 @@
 . "$(dirname "$0")/pack_lib.sh"
 enter_pack_rig
 
+# The exlist below leaves out the libraries that a dynamic node program needs. Nothing runs that
+# program here, so any static one can take its place in this rig's mounts.
+if ldd "$(command -v railyard-node)" 2>/dev/null | grep -q '=>'; then
+    mount --bind /sbin/ldconfig "$(command -v railyard-node)" || exit
+fi
+
 # The root is packed once here, so each case starts with an initramfs to reuse. The exlist makes the
 # squashfs small, since nothing boots it.
 printf '%s\n' './usr/lib/*-gnu/*' './usr/share/*' './var/*/*' './boot*' './usr/lib/modules*' './usr/lib/udev*' \

@@ -4,6 +4,7 @@
 #include "common/agent_install/units.h"
 #include "common/content/lines.h"
 #include "common/packages/pkg_requests.h"
+#include "common/shebang.h"
 #include "common/wire/job.h"
 #include "postscripts/boot/settings.h"
 #include "postscripts/builtins/authorized_keys.h"
@@ -188,6 +189,27 @@ static bool fuzz_node_settings(const struct buffer *input)
     return settings.server.address.version;
 }
 
+/* Taken means that it names an interpreter. The line that its words make must give them again. */
+static bool fuzz_shebang(const struct buffer *input)
+{
+    struct strlist words = { 0 }, again = { 0 };
+    bool is_script = shebang_parse(buffer_text(input), input->length, &words);
+    bool has_interpreter = words.count;
+
+    REQUIRE(words.count <= 2 && (is_script || !has_interpreter));
+    if (has_interpreter) {
+        const char *line = kept(xasprintf("#!%s", kept(strlist_join(&words, " "))));
+
+        REQUIRE(*words.items[0] && !strpbrk(words.items[0], " \t"));
+        REQUIRE(strlen(line) < SHEBANG_LIMIT && !strchr(line, '\n'));
+        REQUIRE(shebang_parse(line, strlen(line), &again));
+        REQUIRE_SAME(kept(strlist_join(&words, "\n")), kept(strlist_join(&again, "\n")));
+    }
+    strlist_free(&words);
+    strlist_free(&again);
+    return has_interpreter;
+}
+
 const char fuzz_side[] = "node";
 
 const struct fuzz_target fuzz_targets[] = {
@@ -204,6 +226,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "node_settings", fuzz_node_settings },
     { "packages", fuzz_packages },
     { "rsyslog", fuzz_rsyslog },
+    { "shebang", fuzz_shebang },
     { "slurm_conf", fuzz_slurm_conf },
     { "tpm", fuzz_tpm },
     { NULL },

@@ -28,6 +28,7 @@ installed() { dpkg-query --root="$root" -W -f '${Package}=${Version}\n' "$1" | x
 pack() {
     ssh-keygen -q -t ed25519 -N '' -f key
     echo "ssh = { identity = \"$WORK/key\"; };" >>"$RAILYARD_CONFIG"
+    lend_libraries "$root"
     succeeds packimage node
 }
 
