@@ -331,8 +331,8 @@ test_makeknownhosts_follows_ssh_config() {
     printf '%s\n' 'Host renamed' 'HostKeyAlias box' 'Host moved renamed' 'HostName n3' 'Port 2231' >/root/.ssh/config
     printf '%s\n' "[n3]:2231 $(key_of n1)" "box $(key_of n1)" "n2 $(key_of n2)" >$known
     ssh-keygen -q -H -f $known
-    refused moved host-key-changed 'the host key has changed'
-    refused renamed host-key-changed 'the host key has changed'
+    fails xdsh configured true
+    equal "$(grep -c 'unreachable: the host key has changed' <<<"$err")" 2
     succeeds makeknownhosts -r configured
     succeeds makeknownhosts configured
     equal "$err|$(grep -v '^|' $known | cut -d' ' -f1 | xargs) $(grep -c '^|' $known)" '|[moved]:2231,[n3]:2231 [renamed]:2231,box 1'
@@ -369,5 +369,6 @@ full_only test_the_deadlines_and_a_lost_connection_are_the_same test_many_nodes_
     test_a_refusal_is_not_tried_the_other_way test_an_agent_with_many_keys_does_not_hide_a_key_file \
     test_each_hardened_setting_is_reached test_an_authority_vouches_for_a_node \
     test_fips_settings_name_the_type_of_the_login_key test_service_nodes_may_need_ssh_too \
-    test_the_setting_openssh_follows_ssh_config test_an_interrupt_stops_the_command_and_a_kill_leaves_no_ssh
+    test_the_setting_openssh_follows_ssh_config test_an_interrupt_stops_the_command_and_a_kill_leaves_no_ssh \
+    test_makeknownhosts_follows_ssh_config
 run_tests
