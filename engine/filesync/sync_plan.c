@@ -349,9 +349,12 @@ static int check_entries(const struct source_file *file, const char *source, str
     for (size_t length; line < end; line += length + 1) {
         bool is_compat = lines_is_compat_entry(line), is_entry;
         unsigned fields = 1;
+        size_t used;
 
         length = strcspn(line, "\n");
-        is_entry = *line != '#' && strspn(line, " \t") < length;
+        /* Merging trims each entry, while appending copies the bytes. */
+        used = length - (file->entry.kind == ENTRY_MERGE && length && line[length - 1] == '\r');
+        is_entry = *line != '#' && strspn(line, " \t") < used;
         number++;
         for (size_t i = 0; i < length; i++)
             fields += line[i] == ':';
@@ -365,7 +368,7 @@ static int check_entries(const struct source_file *file, const char *source, str
                 err, ERR_INPUT,
                 "%s:%u has an id or a date that is not a number, or gives root an id other than 0",
                 source, number);
-        if (memchr(line, '\r', length))
+        if (memchr(line, '\r', used))
             return error_set(err, ERR_INPUT, "%s was saved with CRLF line ends; convert it",
                              source);
     }

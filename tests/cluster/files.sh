@@ -168,7 +168,7 @@ test_merge_keeps_the_order_of_nis_entries() {
     synclist <<<$'MERGE:\n@/passwd -> /etc/passwd'
     printf '%s\n' +@staff:::::: + >src/passwd
     succeeds updatenode n3 -F
-    printf '%s\n' '# bans first' -leaver:::::: +@staff:::::: +@geology + >src/passwd
+    printf '%s\r\n' '# bans first' -leaver:::::: '' +@staff:::::: +@geology + >src/passwd
     succeeds updatenode n3 -F
     equal "$(on n3 cat /etc/passwd)" "$before"$'\n-leaver::::::\n+@staff::::::\n+@geology\n+'
     succeeds updatenode n3 -F --check
