@@ -186,6 +186,31 @@ test_kea_serves_the_nodes() {
     equal "$(</etc/kea/kea-dhcp4.conf.before-railyard~)" '{ "Dhcp4": {} }'
 }
 
+# The pauses outlast Kea's own lease, and then its ten seconds between rounds of reclaiming.
+test_kea_renews_a_lease_that_it_has_let_expire() {
+    local pause pid
+    chdef -t site dhcpbackend=kea dhcpinterfaces=eno1
+    chdef cn005 'mac=02:10:00:00:00:05|02:10:00:00:01:05'
+    mkdir /etc/kea
+    succeeds makedhcp -a
+    start_kea
+    printf '%s\n' '#!/bin/sh' '[ "$1" != bound ] || ip address add $ip/16 dev eth0' 'echo $1 $ip $lease >>events' >note
+    chmod +x note
+    ip -n client link set eth0 address 02:10:00:00:01:05
+    ip netns exec client busybox udhcpc -i eth0 -f -T 1 -s ./note &
+    pid=$!
+    soon grep -q bound events
+    for pause in 3 13; do
+        : >events
+        sleep $pause
+        kill -USR1 $pid
+        soon test -s events
+        equal "$(<events)" 'renew 10.10.1.5 43200'
+    done
+    kill $pid
+    ip -n client address flush eth0
+}
+
 test_kea_without_its_hook_shortens_only_a_loaders_lease() {
     chdef -t site dhcpbackend=kea dhcpinterfaces=eno1
     chdef cn005 'mac=02:10:00:00:00:05|02:10:00:00:01:05'
@@ -318,5 +343,5 @@ test_nginx_serves_only_boot_files() { serves_only_boot_files nginx; }
 test_apache_serves_only_boot_files() { serves_only_boot_files apache; }
 
 full_only test_dnsmasq_answers_a_relay test_kea_answers_a_relay test_a_long_search_list_displaces_no_other_option \
-    test_kea_without_its_hook_shortens_only_a_loaders_lease
+    test_kea_without_its_hook_shortens_only_a_loaders_lease test_kea_renews_a_lease_that_it_has_let_expire
 run_tests
