@@ -87,6 +87,7 @@ libnode_a_SOURCES = \
 	postscripts/network/options/options.c postscripts/network/options/options.h \
 	postscripts/network/persist/backend.h \
 	postscripts/network/persist/config_edits.c postscripts/network/persist/config_edits.h \
+	postscripts/network/persist/foreign_objects.c postscripts/network/persist/foreign_objects.h \
 	postscripts/network/persist/ifupdown.c \
 	postscripts/network/persist/interfaces_file.c postscripts/network/persist/interfaces_file.h \
 	postscripts/network/persist/netplan.c \

@@ -193,7 +193,7 @@ start_netplan() {
         ldconfig -r /run/cache
         cp /run/cache/etc/ld.so.cache /etc
     fi
-    /usr/libexec/netplan/generate
+    PATH=/usr/libexec/netplan:/usr/lib/netplan generate
     start_networkd
 }
 

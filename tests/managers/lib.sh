@@ -17,6 +17,8 @@ if [[ ! -e /run/node-under-test ]]; then
     exit
 fi
 start_bus
+# Otherwise the DHCP client of networkd 247 waits for udev, which does not run here.
+echo other >/run/systemd/container
 
 apply() { railyard-node confignetwork "$@"; }
 

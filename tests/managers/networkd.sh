@@ -17,16 +17,47 @@ has_had_its_turn() { networkctl status ens1f1 --lines 0; }
 test_files_are_rolled_back() {
     local before
     installed
-    install -D -m 644 /dev/stdin /etc/systemd/network/05-railyard-br0.network.d/trap.conf <<<$'[Route]\nDestination=10.7.0.1/32\nType=blackhole'
-    ip rule add priority 100 fwmark 1 table 7
-    before=$(files && ip rule)
+    install -D -m 644 /dev/stdin /etc/systemd/network/05-railyard-br0.network.d/trap.conf <<'END'
+[Route]
+Destination=10.7.0.1/32
+Type=blackhole
+[Route]
+Destination=fd99:1::/64
+Type=unreachable
+[RoutingPolicyRule]
+To=10.7.0.1/32
+Table=9
+Priority=99
+END
+    ip -batch - <<END
+rule add priority 100 fwmark 1 table 7
+route add blackhole 10.200.1.0/24 protocol static
+END
+    state() { files && ip rule && ip route show type blackhole && ip -6 route show root fd99::/16; }
+    before=$(state)
     NICIPS='br0!10.8.0.6' NICTYPES='br0!bridge' NICDEVICES='br0!ens1f1' fails apply
     contains "$out" 'the node rolled the changes back'
     lacks "$out" incomplete
-    equal "$(files && ip rule)" "$before"
+    equal "$(state)" "$before"
     equal "$(addresses ens1f1)" 10.8.0.5/24
     reaches 10.7.0.1
 }
+
+# The file of ens1f1 comes back, and with it networkd's right to remove what it does not know.
+test_a_roll_back_keeps_the_routes_and_addresses_of_others() {
+    installed
+    install -D -m 644 /dev/stdin /etc/systemd/network/05-railyard-ens1f1.network.d/trap.conf <<<$'[Route]\nDestination=10.7.0.1/32\nGateway=10.8.0.99'
+    ip -batch - <<END
+address add 10.90.0.5/24 dev ens1f1
+route add 10.200.1.0/24 via 10.90.0.1
+END
+    NICIPS='ens1f1!10.8.0.6' fails apply
+    contains "$out" 'it is back as it was'
+    equal "$(addresses ens1f1 | xargs -n1 | sort | xargs)" '10.8.0.5/24 10.90.0.5/24'
+    contains "$(ip route)" '10.200.1.0/24 via 10.90.0.1'
+    reaches 10.7.0.1
+}
+full_only test_a_roll_back_keeps_the_routes_and_addresses_of_others
 
 test_a_port_whose_address_has_moved_does_not_get_it_back() {
     installed

@@ -140,3 +140,12 @@ struct nl_msg *raw_nlmsg_request(const struct raw_nlmsg *raw, struct error *err)
     nlmsg_free(request);
     return NULL;
 }
+
+struct nl_msg *raw_nlmsg_removal(const struct raw_nlmsg *raw)
+{
+    struct nl_msg *request = copy_of(nlmsg_hdr(raw->message), NLM_F_ACK);
+    struct nlmsghdr *header = nlmsg_hdr(request);
+
+    header->nlmsg_type = header->nlmsg_type == RTM_NEWRULE ? RTM_DELRULE : RTM_DELROUTE;
+    return request;
+}

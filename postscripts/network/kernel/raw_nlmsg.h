@@ -20,6 +20,9 @@ void raw_nlmsgs_free(struct raw_nlmsgs *all);
  * exists. */
 struct nl_msg *raw_nlmsg_request(const struct raw_nlmsg *raw, struct error *err);
 
+/* Returns the request that removes a rule or route that the kernel has just reported. */
+struct nl_msg *raw_nlmsg_removal(const struct raw_nlmsg *raw) NEVER_NULL;
+
 /* Steps through the next hops of an RTA_MULTIPATH attribute. Pass NULL to get the first; NULL is
  * returned after the last. */
 struct rtnexthop *next_nexthop(const struct nlattr *paths, struct rtnexthop *previous);

@@ -277,6 +277,8 @@ int netlink_change(struct netlink *netlink, const struct net_change *change, str
         return set_mode(netlink, change, indexes.own, err);
     if (!of_object)
         request = link_request(change, indexes);
+    else if (change->object.raw)
+        request = raw_nlmsg_removal(change->object.raw);
     else if (of_rule)
         request = rule_request(&change->object, add);
     else if (change->object.kind == NET_OBJECT_ROUTE)

@@ -2,9 +2,12 @@
  * names of our files sort early. */
 #include "postscripts/network/persist/networkd.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "postscripts/system/daemon.h"
@@ -332,6 +335,40 @@ static int revive_failed(const struct backend_input *input, struct error *err)
     return 0;
 }
 
+/* networkd turns link-local IPv6 addresses off for a member of a bond or bridge. Version 247 turns
+ * them on again in a way that makes none until the link has been down, and then waits for one. The
+ * kernel makes it at once if the same setting changes through its file. */
+static int renew_link_local(const struct link *link, struct error *err)
+{
+    char *path = xasprintf("/proc/sys/net/ipv6/conf/%s/addr_gen_mode", link->name.text);
+    int fd = open(path, O_RDWR | O_CLOEXEC), result = 0;
+    char mode = 0;
+
+    if (fd >= 0 && pread(fd, &mode, 1, 0) == 1 && mode == '0' &&
+        (pwrite(fd, "1", 1, 0) < 0 || pwrite(fd, &mode, 1, 0) < 0))
+        result = error_errno(err, "cannot write %s", path);
+    file_close(&fd);
+    free(path);
+    return result;
+}
+
+static int free_former_members(const struct backend_input *input, struct error *err)
+{
+    int result = 0;
+
+    FOR_EACH (old, &input->old_ledger->links) {
+        const struct link *link = net_link(input->net, old->link.name);
+        char *state = link && ifname_is_set(old->link.master) && !ifname_is_set(link->master)
+                          ? networkd_state_of(link->index, "ADMIN_STATE=")
+                          : NULL;
+
+        if (result == 0 && text_equal(state, "configuring"))
+            result = renew_link_local(link, err);
+        free(state);
+    }
+    return result;
+}
+
 static int load_files(const struct backend_input *input, const char *prefix, struct error *err)
 {
     struct strlist netdevs = { 0 };
@@ -353,7 +390,7 @@ int networkd_reload(const struct backend_input *input, const char *prefix, struc
     /* The last reload changes nothing, but networkd answers it only when its state files are up
      * to date. */
     if (load_files(input, prefix, err) < 0 || reload(input, err) < 0 ||
-        revive_failed(input, err) < 0)
+        revive_failed(input, err) < 0 || free_former_members(input, err) < 0)
         return -1;
     return sysfs_await("/run/systemd/netif/links",
                        patience < input->deadline ? patience : input->deadline, is_idle, input,

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "postscripts/network/persist/backend.h"
+#include "postscripts/network/persist/foreign_objects.h"
 #include "postscripts/network/persist/next_boot.h"
 #include "postscripts/runner/relabel.h"
 
@@ -189,41 +190,6 @@ static void plan_undo(const void *state, const struct strlist *resources, struct
     plan_activation(persistence, steps);
 }
 
-static void put_back(struct net_context *net_ctx, struct script_ctx *ctx,
-                     const struct net_object *object)
-{
-    char *text = net_object_text(object);
-    struct error err;
-
-    if (netlink_change(net_ctx->netlink, &(struct net_change){ CHANGE_ADD, .object = *object },
-                       &err) < 0)
-        ctx_report(ctx, PERSISTENCE_RESOURCE, MESSAGE_WARNING,
-                   "%s removed the %s %s, which cannot be restored: %s",
-                   net_ctx->persistence->backend->name, net_object_kind_names[object->kind], text,
-                   err.text);
-    free(text);
-}
-
-/* Whenever networkd configures a link, it removes the rules that it does not know, and the routes
- * that do not belong to a single link. This restores them before the watchdog checks the change,
- * and also after an undo. The last stage restores Railyard's own. */
-static int restore_foreign_objects(struct net_context *net_ctx, struct script_ctx *ctx,
-                                   struct error *err)
-{
-    struct net_state now = { 0 };
-    int result = netlink_read(net_ctx->netlink, &now, err);
-
-    for (int phase = 0; result == 0 && phase < NET_OBJECT_PHASES; phase++)
-        FOR_EACH (object, &net_ctx->persistence->before_activation.objects)
-            if (net_object_phase(object) == phase &&
-                (object->kind == NET_OBJECT_RULE || object->raw) &&
-                !net_find_object(&now, object) &&
-                !net_config_object(&net_ctx->ledger.config, object))
-                put_back(net_ctx, ctx, object);
-    net_free(&now);
-    return result;
-}
-
 static int activate(struct net_context *net_ctx, struct script_ctx *ctx,
                     const struct backend_input *input, struct error *err)
 {
@@ -234,7 +200,8 @@ static int activate(struct net_context *net_ctx, struct script_ctx *ctx,
     if (!persistence->before_activation.links.count)
         net_copy(&persistence->before_activation, &net_ctx->net);
     result = persistence->backend->activate(input, &persistence->links, err);
-    if (restore_foreign_objects(net_ctx, ctx, result < 0 ? &problem : err) < 0)
+    if (foreign_objects_restore(net_ctx, ctx, &persistence->before_activation, persistence->backend,
+                                input->undoing, result < 0 ? &problem : err) < 0)
         result = -1;
     if (result == 0) {
         persistence->needs_activation = false;
