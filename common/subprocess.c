@@ -19,6 +19,7 @@
 #include "common/debug.h"
 #include "common/exec_policy.h"
 #include "common/file.h"
+#include "common/selinux.h"
 #include "common/shebang.h"
 #include "common/text.h"
 
@@ -27,6 +28,15 @@
 #endif
 
 enum { STREAMS = 3, SECONDS_TO_DIE = 5, LONGEST_PAUSE_MS = 20, LONGEST_QUOTE = 600 };
+enum { RELAY_SECONDS = 60, LEFT_BEHIND_MS = 1000 };
+
+/* Copies a collected stream from a pipe to its file. */
+struct output_relay {
+    struct subprocess cat;
+    int pipe; /* This is the reading end. */
+};
+
+static void finish_relays(struct subprocess *child);
 
 const char **subprocess_argv(const struct strlist *words)
 {
@@ -94,12 +104,41 @@ static void make_environment(const struct subprocess_options *options, struct st
     set_variables(environment, options->overrides);
 }
 
+/* Returns the pipe's writing end, or -1 with errno set. */
+static int start_relay(struct output_relay **relay, int file)
+{
+    struct subprocess_options options = { .argv = (const char *[]){ "cat", NULL },
+                                          .path = "/bin/cat",
+                                          .empty_environment = true,
+                                          .output = { SUBPROCESS_FD, file },
+                                          .errors = { SUBPROCESS_NULL },
+                                          .own_group = true };
+    struct subprocess cat;
+    struct error is_logged;
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    options.input = (struct subprocess_stream){ SUBPROCESS_FD, ends[0] };
+    if (subprocess_start(&cat, &options, &is_logged) < 0) {
+        close(ends[0]);
+        close(ends[1]);
+        errno = EPIPE;
+        return -1;
+    }
+    *relay = xmalloc(sizeof(**relay));
+    **relay = (struct output_relay){ cat, ends[0] };
+    return ends[1];
+}
+
 /* Adds the action that connects one standard stream, and returns 0 or an errno value. The source
  * is first copied above the standard streams, so that connecting one cannot overwrite the source of
  * the next. The caller closes *copy. */
 static int connect_stream(posix_spawn_file_actions_t *actions, int number,
                           struct subprocess_stream stream, struct subprocess *child, int *copy)
 {
+    int relayed = -1, cause;
+
     if (stream.kind == SUBPROCESS_INHERIT)
         return 0;
     if (stream.kind == SUBPROCESS_DEFAULT && number == STDERR_FILENO)
@@ -111,9 +150,15 @@ static int connect_stream(posix_spawn_file_actions_t *actions, int number,
         child->collected[number - STDOUT_FILENO] = stream.fd;
         if (stream.fd < 0 || fcntl(stream.fd, F_SETFL, O_APPEND) < 0)
             return errno;
+        if (selinux_is_loaded())
+            stream.fd = relayed = start_relay(&child->relays[number - STDOUT_FILENO], stream.fd);
+        if (stream.fd < 0)
+            return errno;
     }
     *copy = fcntl(stream.fd, F_DUPFD_CLOEXEC, STREAMS);
-    return *copy < 0 ? errno : posix_spawn_file_actions_adddup2(actions, *copy, number);
+    cause = *copy < 0 ? errno : posix_spawn_file_actions_adddup2(actions, *copy, number);
+    file_close(&relayed);
+    return cause;
 }
 
 /* Returns 0 or an errno value. */
@@ -250,6 +295,7 @@ static void release(struct subprocess *child)
     if (child->pid > 0)
         (void)waitpid(child->pid, NULL, WNOHANG);
     child->pid = -1;
+    finish_relays(child);
     file_close(&child->collected[0]);
     file_close(&child->collected[1]);
 }
@@ -432,6 +478,25 @@ static void await_end(const struct subprocess *child, double deadline, bool watc
     file_close(&process.fd);
 }
 
+/* Waits until all that the program has printed is in the files. If something that it has left
+ * behind keeps a pipe open, that relay goes on. */
+static void finish_relays(struct subprocess *child)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(child->relays); i++) {
+        struct output_relay *relay = child->relays[i];
+        struct pollfd hang_up = { relay ? relay->pipe : -1 };
+
+        if (!relay)
+            continue;
+        if (poll(&hang_up, 1, LEFT_BEHIND_MS) > 0)
+            await_end(&relay->cat, clock_now() + RELAY_SECONDS, false);
+        release(&relay->cat);
+        close(relay->pipe);
+        free(relay);
+        child->relays[i] = NULL;
+    }
+}
+
 static int kill_and_await(const struct subprocess *child, struct error *err)
 {
     subprocess_signal(child, SIGKILL);
@@ -470,6 +535,8 @@ static int await_status(struct subprocess *child, struct error *err)
     ended = peek(child, &ending);
     if (ended < 0)
         return error_errno(err, "cannot wait for %s", child->name);
+    if (ended)
+        finish_relays(child);
     if (printed_too_much(child))
         return kill_and_await(child, err) < 0 ? -1 : output_size_error(child, err);
     if (!ended)

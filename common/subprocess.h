@@ -31,7 +31,9 @@ struct subprocess_stream {
         SUBPROCESS_INHERIT, /* The stream is the caller's own. */
         SUBPROCESS_FD,      /* The stream is "fd", which the caller still has to close. */
         /* The stream goes to a file in memory. Unlike a pipe, a file lets a daemon that the program
-         * leaves behind neither hold up the caller nor die of SIGPIPE. */
+         * leaves behind neither hold up the caller nor die of SIGPIPE. SELinux lets a confined
+         * program write to its caller's pipe but not to that file, so there cat(1) copies from the
+         * one to the other, and stays for as long as such a daemon. */
         SUBPROCESS_COLLECT,
     } kind;
     int fd;
@@ -84,6 +86,7 @@ struct subprocess {
 
     const char *name;
     int collected[2];
+    struct output_relay *relays[2];
     size_t output_limit;
     unsigned seconds, term_seconds;
     bool truncate_output, own_group, kill_session;

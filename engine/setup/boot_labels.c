@@ -1,5 +1,6 @@
 #include "engine/setup/boot_labels.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -128,6 +129,27 @@ static int require_readable(const struct served_dir *dir, struct error *err)
     return state < 0 ? -1 : 0;
 }
 
+/* These programs name the cause first, and end with no more than "Failed!". */
+static int run_policy_tool(const struct subprocess_options *options, struct error *err)
+{
+    struct buffer output = { 0 };
+    int status = subprocess_run(options, &output, err);
+
+    if (status > 0) {
+        struct strlist lines = { 0 };
+        char *quoted;
+
+        strlist_split(&lines, buffer_text(&output), "\n");
+        quoted = strlist_join(&lines, " / ");
+        error_format(err, ERR_SYSTEM, "%s exited with code %d: %.600s", options->argv[0], status,
+                     quoted);
+        free(quoted);
+        strlist_free(&lines);
+    }
+    buffer_free(&output);
+    return status ? -1 : 0;
+}
+
 int boot_labels_install_module(const struct served_dir *tftpdir,
                                const struct served_dir *installdir, struct error *err)
 {
@@ -139,11 +161,8 @@ int boot_labels_install_module(const struct served_dir *tftpdir,
 
     if (write_module(tftpdir->path, installdir->path, err) < 0)
         return -1;
-    /* The policy may keep semodule from writing to anything but a terminal. */
-    if (subprocess_check(&semodule, NULL, err) < 0)
-        return error_prefix(
-            err,
-            "cannot install the SELinux module (for details, run: semodule -i " MODULE_FILE ")");
+    if (run_policy_tool(&semodule, err) < 0)
+        return error_prefix(err, "cannot install the SELinux module " MODULE_FILE);
     file_label_forget();
     return require_readable(tftpdir, err) < 0 ? -1 : require_readable(installdir, err);
 }
@@ -152,15 +171,20 @@ int boot_labels_install_module(const struct served_dir *tftpdir,
 int boot_labels_restore(const struct served_dir *dir, struct error *err)
 {
     bool is_disabled;
-    char *policy = selinux_find_policy("", &is_disabled), *top = realpath(dir->path, NULL);
+    char *policy = selinux_find_policy("", &is_disabled);
     char *rules = xasprintf("%s/contexts/files/file_contexts", policy ? policy : "");
+    char *top = realpath(dir->path, NULL);
     const struct subprocess_options setfiles = {
         .argv = (const char *[]){ "setfiles", rules, top, NULL },
         .seconds = SETFILES_SECONDS,
         .truncate_output = true,
     };
-    int result = policy && top ? subprocess_check(&setfiles, NULL, err) : 0;
+    int result = 0;
 
+    if (!top && errno != ENOENT)
+        result = error_errno(err, "cannot find it");
+    else if (policy && top)
+        result = run_policy_tool(&setfiles, err);
     free(rules);
     free(top);
     free(policy);

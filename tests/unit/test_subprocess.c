@@ -250,7 +250,7 @@ TEST(output_is_bounded)
 TEST(ignored_output_is_dropped_while_the_program_runs)
 {
     const char *script =
-        "echo too long; until [ $(stat -Lc %s /proc/$$/fd/2) = 3 ]; do sleep 0.1; done";
+        "echo too long; until stat -Lc %s /proc/$PPID/fd/* | grep -qx 3; do sleep 0.1; done";
 
     assert_int_equal(run((struct subprocess_options){ SHELL(script), .output_limit = 3,
                                                       .truncate_output = true }),
