@@ -10,6 +10,7 @@
 #include "postscripts/builtins/authorized_keys.h"
 #include "postscripts/builtins/inputs.h"
 #include "postscripts/builtins/sshd.h"
+#include "postscripts/runner/relabel.h"
 #include "postscripts/system/process.h"
 #include "postscripts/system/sysfs.h"
 #include "postscripts/system/textfile.h"
@@ -32,6 +33,7 @@ static void verify(struct script_ctx *ctx, const struct service_config *config)
 static const struct service_spec spec = {
     { "sshd", { "ssh", "sshd" } },
     HOST_KEYS,
+    .has_label_stage = true,
     .test = sshd_test,
     .validate = sshd_validate_key,
     .reload = sshd_reload,
@@ -254,8 +256,42 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     return result;
 }
 
+static int observe_labels(struct script_ctx *ctx, void *state, struct error *err)
+{
+    const struct service_config *config = state;
+
+    (void)err;
+    FOR_EACH (file, &config->files) {
+        char *target = file->wanted && file_labels_are_set() ? realpath(file->path, NULL) : NULL;
+
+        if (target)
+            relabel_watch(ctx, file->resource, target, S_IFREG, true);
+        free(target);
+    }
+    return 0;
+}
+
+static void plan_nothing(const void *state, struct plan *steps)
+{
+    (void)state;
+    (void)steps;
+}
+
+static void undo_nothing(const void *state, const struct strlist *resources, struct plan *steps)
+{
+    (void)resources;
+    plan_nothing(state, steps);
+}
+
+/* The policy's label may be one that sshd cannot read, so the runner sets it under the watchdog.
+ * That has to be confirmed before the host keys change. */
+static const struct builtin_stage label_stage = { observe_labels, plan_nothing, NULL,
+                                                  undo_nothing };
+
+static const struct builtin_stage *const stages[] = { &label_stage, &service_config_stage, NULL };
+
 const struct postscript postscript_remoteshell = {
     .prepare = prepare,
     .release = service_config_free,
-    .stages = service_config_stages,
+    .stages = stages,
 };

@@ -84,7 +84,7 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
         free(file->now);
         if (textfile_read(file->path, &file->now, err) < 0)
             return -1;
-        if (file->wanted)
+        if (file->wanted && !config->spec->has_label_stage)
             relabel_watch_target(ctx, file->resource, file->path);
     }
     if (!config->has_daemon)

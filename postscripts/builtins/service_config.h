@@ -25,6 +25,7 @@ struct service_spec {
     struct daemon daemon;
     const char *resource; /* The files that belong to this resource are the daemon's. */
     bool starts, enables;
+    bool has_label_stage; /* An earlier stage of the built-in sees to the files' SELinux labels. */
 
     /* Asks the daemon's own program to check its configuration, before a start or reload. */
     int (*test)(struct script_ctx *ctx, struct error *err);
