@@ -45,6 +45,9 @@ test_an_image_that_could_not_be_labelled_is_refused() {
     define_image "exlist=$PWD/exlist"
     fails packimage compute
     contains "$err" 'the image turns SELinux on, but lacks load_policy'
+    echo './etc/selinux/default/policy/*' >exlist
+    fails packimage compute
+    contains "$err" '/etc/selinux/default/policy has no policy to load'
 }
 
 # The image counts as one of the Red Hat family, for which nodeset otherwise turns SELinux off.
@@ -69,6 +72,7 @@ test_a_version_has_its_labels_and_boots_enforcing() {
     equal "$(getfattr -m security.selinux --absolute-names $root/etc/shadow)" ''
 
     nodeset n1 osimage=compute
+    contains "$(lsdef n1 -c -i kcmdline)" 'security=selinux selinux=1'
     start_nginx
     start_server
     power_on -m 1024 -kernel "$image/versions/$(latest)/kernel" -initrd "$image/versions/$(latest)/initrd" \

@@ -13,6 +13,8 @@
 
 #define TURN_OFF "set SELINUX=disabled in the image's /etc/selinux/config"
 
+enum { LAST_POLICY_VERSION = 99 };
+
 bool labels_are_wanted(const char *root)
 {
     bool is_disabled;
@@ -37,6 +39,28 @@ static bool has_program(const char *view, const char *name)
     return has;
 }
 
+/* The rules for labels are a file of their own, so a root can have them without the policy. */
+static int require_binary_policy(const char *view, struct error *err)
+{
+    bool is_disabled, found = false;
+    char *policy = selinux_find_policy(view, &is_disabled);
+
+    for (int version = 1; policy && !found && version <= LAST_POLICY_VERSION; version++) {
+        char *path = xasprintf("%s/policy/policy.%d", policy, version);
+
+        found = exists_in_root(view, path);
+        free(path);
+    }
+    if (!found)
+        error_format(
+            err, ERR_INPUT,
+            "the image turns SELinux on, but %s/policy has no policy to load; run "
+            "'semodule -NB' in the root and keep that directory out of the exlist, or " TURN_OFF,
+            policy ? policy : "/etc/selinux");
+    free(policy);
+    return found ? 0 : -1;
+}
+
 int labels_prepare(const char *view, struct error *err)
 {
     static const char *const programs[] = { "matchpathcon", "load_policy", "restorecon" };
@@ -50,6 +74,8 @@ int labels_prepare(const char *view, struct error *err)
                              "and selinux-utils (Debian) or libselinux-utils (Red Hat) and keep "
                              "them out of the exlist, or " TURN_OFF,
                              programs[i]);
+    if (require_binary_policy(view, err) < 0)
+        return -1;
     flag = xasprintf("%s/.autorelabel", view);
     result = file_remove(flag, err);
     free(flag);
