@@ -486,6 +486,10 @@ static int label_entry(const FTSENT *entry, dev_t device, const char *label, str
     char *now;
     bool is_right;
 
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+        return entry->fts_errno == ENOENT ? 0
+                                          : error_set(err, ERR_SYSTEM, "cannot read %s: %s",
+                                                      entry->fts_path, strerror(entry->fts_errno));
     if (entry->fts_info == FTS_DP || entry->fts_info == FTS_NS ||
         (entry->fts_info == FTS_D && entry->fts_statp->st_dev != device))
         return 0;

@@ -168,6 +168,20 @@ test_6_without_matchpathcon_nothing_is_written() {
     inside test ! -e /etc/unlabelled
 }
 
+# sshd may read the label that the site has set, but not the policy's label for that place.
+test_6_a_label_that_locks_root_out_is_put_back() {
+    local login
+    inside 'mkdir /var/spool/keys; cd /root/.ssh; mv authorized_keys /var/spool/keys; ln -s /var/spool/keys/authorized_keys' \
+        '&& restorecon authorized_keys'
+    install -D "$HOME/.ssh/id_ed25519.pub" /install/postscripts/_ssh/authorized_keys
+    run updatenode n1 -P remoteshell
+    equal "$(types_of /var/spool/keys/authorized_keys)" ssh_home_t
+    login=$(xdsh n1 echo in) || true
+    inside 'mv /var/spool/keys/authorized_keys /root/.ssh; rmdir /var/spool/keys'
+    equal "$status $login" '1 n1: in'
+    contains "$out$err" 'rolled the changes back'
+}
+
 test_7_the_boot_units_work_after_a_reboot() {
     local before
     mkdef -t network spare net=10.78.0.0 mask=255.255.255.0
@@ -188,7 +202,8 @@ test_7_the_boot_units_work_after_a_reboot() {
 
     # With no boot server, the stored job runs in the domain that systemd gives the unit.
     inside 'rm -r /etc/rsyslog.d/*railyard* /tmp/domain /run/railyard'
-    succeeds inside systemd-run --wait --pipe /usr/local/sbin/railyard-node boot --patience 0
+    inside systemctl restart railyard-boot.service
+    succeeds inside railyard-node boot await configured
     contains "$(inside cat /tmp/domain)" system_r
     labels_are_right
 }
@@ -201,11 +216,37 @@ install_railyard() {
     inside 'restorecon -R /usr/local /usr/lib/x86_64-linux-gnu/lib{csv,ev,config}* && systemctl daemon-reload'
 }
 
+# semodule compiles every module anew, and the emulator would need many minutes for all 330. So the
+# next policy has only those of the programs that run here.
+keep_few_modules() {
+    inside sh -e <<'END'
+cd /var/lib/selinux/default/active/modules
+for module in 100/*; do : >"disabled/${module#*/}"; done
+cd disabled
+rm base application authlogin init libraries locallogin logging miscfiles modutils mount selinuxutil sysnetwork systemd \
+    udev unconfined userdomain sysadm staff unprivuser ssh dbus apache dnsmasq tftp networkmanager chronyd usermanage \
+    storage fstools getty hostname netutils xdg dpkg xserver
+END
+}
+
+# The files of the other modules have lost their types, so only what has changed since counts.
+new_labels_are_right() {
+    equal "$(inside 'find / -xdev -path /var/lib/selinux -prune -o -path /etc/selinux -prune -o -type f -cnewer /run/began -print0 |
+        restorecon -nvi -0 -f - 2>&1' | grep -v -e 'no default label' -e 'not reset as customized')" ''
+    labels_are_right /install /tftpboot /var/lib/railyard
+}
+
 test_8_the_daemons_of_a_management_node_read_the_boot_files() {
     local count
     install_railyard
     inside mkdir -p $image
     inside tee $image/{kernel,initrd-stateless.gz,rootimg.cpio.gz} <<<packed
+    keep_few_modules
+    # semodule is confined, and still its cause arrives.
+    inside 'touch /run/began; echo nonsense >>/etc/selinux/semanage.conf'
+    fails inside railyard init --interface eth0
+    contains "$out$err" 'error parsing semanage configuration'
+    inside sed -i /^nonsense/d /etc/selinux/semanage.conf
     succeeds inside railyard init --interface eth0
     contains "$out" 'installed the SELinux module railyard'
     equal "$(inside systemctl is-active dnsmasq nginx railyard-serve | xargs)" 'active active active'
@@ -225,7 +266,7 @@ END
     contains "$(curl -fsS http://10.77.0.11/tftpboot/xcat/xnba/nodes/c20)" NODE=c20
     contains "$(curl -fsS tftp://10.77.0.11/xcat/xnba/nodes/c20)" NODE=c20
     contains "$(busybox nslookup -type=a c20.cluster 10.77.0.11)" 10.77.0.20
-    labels_are_right
+    new_labels_are_right
 
     inside chcon -R -t var_spool_t /tftpboot/xcat
     fails inside railyard check --services
@@ -233,7 +274,7 @@ END
     succeeds inside railyard init
     lacks "$out" 'SELinux module'
     contains "$out" 'relabelled /tftpboot'
-    labels_are_right
+    new_labels_are_right
 }
 
 run_tests
