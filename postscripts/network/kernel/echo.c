@@ -13,6 +13,8 @@
 
 enum { TRIES = 4, LARGE_AT_ONCE = 16, LARGEST_PACKET = 65535, SOCKET_BYTES = 8 << 20 };
 
+_Static_assert(IP_PMTUDISC_PROBE == IPV6_PMTUDISC_PROBE, "one value serves both IP versions");
+
 struct echo_header {
     uint8_t type, code;
     uint16_t checksum, id, peer;
@@ -33,7 +35,7 @@ static int open_socket(const struct link *link, const struct address *source, st
     bool is_six = source->version == 6;
     int fd = socket(is_six ? AF_INET6 : AF_INET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC,
                     is_six ? IPPROTO_ICMPV6 : IPPROTO_ICMP);
-    int unfragmented = is_six ? IPV6_PMTUDISC_PROBE : IP_PMTUDISC_PROBE, bytes = SOCKET_BYTES;
+    int unfragmented = IP_PMTUDISC_PROBE, bytes = SOCKET_BYTES;
     struct sockaddr_storage own;
     socklen_t length = address_to_socket(source, 0, &own);
 

@@ -103,11 +103,12 @@ static bool section_decides(const struct pairs *settings, const struct nm_device
     return pairs_get(settings, "managed") || is_flag(settings, "stop-match", true);
 }
 
-/* NetworkManager prints its [device] sections in the order in which it searches them. */
+/* NetworkManager prints its [device-NAME] sections in the order in which it searches them. The
+ * plain [device] is printed first, but searched last. */
 enum nm_rule nm_config_rule(const char *config, const struct nm_device *device)
 {
     bool decided = false, listed = false;
-    enum nm_rule rule = NM_RULE_NONE;
+    enum nm_rule rule = NM_RULE_NONE, fallback = NM_RULE_NONE;
     struct strlist lines = { 0 };
 
     strlist_split(&lines, config, "\n");
@@ -119,12 +120,14 @@ enum nm_rule nm_config_rule(const char *config, const struct nm_device *device)
             add_setting(&settings, lines.items[i], false);
         if (text_equal(header, "[keyfile]"))
             listed = list_selects(pairs_get(&settings, "unmanaged-devices"), device);
+        else if (text_equal(header, "[device]"))
+            (void)section_decides(&settings, device, &fallback);
         else if (!decided && text_starts_with(header, "[device"))
             decided = section_decides(&settings, device, &rule);
         pairs_free(&settings);
     }
     strlist_free(&lines);
-    return listed ? NM_RULE_UNMANAGED_DEVICES : rule;
+    return listed ? NM_RULE_UNMANAGED_DEVICES : decided ? rule : fallback;
 }
 
 bool nm_config_has_plugin(const char *config, const char *plugin)
