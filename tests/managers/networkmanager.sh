@@ -204,7 +204,13 @@ test_unmanaged_devices_are_predicted_from_the_settings() {
         run apply
         verdict=$status
         boot_again
-        if ((verdict)); then soon is_unmanaged ens1f1; else soon has_addresses ens1f1 10.8.0.6/24; fi || fail "$case"
+        if ((verdict)); then
+            soon is_unmanaged ens1f1
+        elif [[ $case == *stop-match* ]]; then # NetworkManager 1.42 then manages it, but connects nothing.
+            soon sh -c 'nmcli -g GENERAL.STATE device show ens1f1 | grep -v unmanaged'
+        else
+            soon has_addresses ens1f1 10.8.0.6/24
+        fi
         ((!verdict)) || equal "$case $(addresses ens1f1)" "$case "
     done
 }
