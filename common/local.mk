@@ -22,6 +22,7 @@ libcommon_a_SOURCES = \
 	common/file_label.c common/file_label.h \
 	common/hash.h \
 	common/json.c common/json.h \
+	common/json_members.c common/json_members.h \
 	common/nic/bond.c common/nic/bond.h \
 	common/nic/column.c common/nic/column.h \
 	common/nic/network.c common/nic/network.h \

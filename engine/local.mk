@@ -65,6 +65,8 @@ libengine_a_SOURCES = \
 	engine/fabric/judge_uplinks.c \
 	engine/fabric/locate.c \
 	engine/fabric/node_rails.c engine/fabric/node_rails.h \
+	engine/fabric/placement.c \
+	engine/fabric/recall.c \
 	engine/fabric/scan.c engine/fabric/scan.h \
 	engine/fabric/survey.c engine/fabric/survey.h \
 	engine/fabric/sweep.c engine/fabric/sweep.h \

@@ -1,5 +1,6 @@
 #include "db/store/state.h"
 
+#include "common/json_members.h"
 #include "common/text.h"
 #include "db/store/internal.h"
 
@@ -36,6 +37,14 @@ json_t *state_get(struct db *db, enum state_kind kind, const char *name)
     const struct row *row = db_row(db, table_of(db, kind), name);
 
     return row && row->now.cells[VALUE] ? json_loads(row->now.cells[VALUE], 0, NULL) : NULL;
+}
+
+json_t *state_get_members(struct db *db, enum state_kind kind, const char *name,
+                          const char *const *keys)
+{
+    const struct row *row = db_row(db, table_of(db, kind), name);
+
+    return row && row->now.cells[VALUE] ? json_load_members(row->now.cells[VALUE], keys) : NULL;
 }
 
 void state_put(struct db *db, enum state_kind kind, const char *name, const json_t *value)

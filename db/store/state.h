@@ -43,6 +43,10 @@ bool state_has(struct db *db, enum state_kind kind, const char *name);
 /* Returns the value, or NULL if there is none. The caller releases it. */
 json_t *state_get(struct db *db, enum state_kind kind, const char *name);
 
+/* Is like state_get(), but quicker, since it leaves members out as json_load_members() does. */
+json_t *state_get_members(struct db *db, enum state_kind kind, const char *name,
+                          const char *const *keys);
+
 /* Sets the value, or removes it if "value" is NULL. Nothing is stored for a node that is not
  * defined. */
 void state_set(struct db *db, enum state_kind kind, const char *name, const json_t *value);

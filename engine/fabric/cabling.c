@@ -6,9 +6,10 @@
  *
  *     [GUID, TYPE, DESCRIPTION, MODEL, FABRIC, LAST SEEN, ACCEPTED UPLINKS, PORTS]
  *
- * PORTS has a string for each port, because a large fabric would have half a million JSON values:
+ * PORTS has a string for each port, because a large fabric would have half a million JSON values.
+ * PEER is the position of a device in the array, counted from 1:
  *
- *     "NUMBER EXTERNAL GUID PEER-GUID PEER-PORT WIDTH LANE-SPEED ACCEPTED [TIME COUNT...] [=RAIL]"
+ *     "NUMBER EXTERNAL GUID PEER PEER-PORT WIDTH LANE-SPEED ACCEPTED [TIME COUNT...] [=OWNER]"
  */
 #include <inttypes.h>
 #include <limits.h>
@@ -26,14 +27,14 @@ static json_int_t number_at(const json_t *array, size_t index)
     return json_integer_value(json_array_get(array, index));
 }
 
-static bool decode_device(const json_t *entry, struct topology *cabling)
+static struct fabric_device *decode_device(const json_t *entry, struct topology *cabling)
 {
     const json_t *description = json_array_get(entry, DESCRIPTION);
     const json_int_t type = number_at(entry, TYPE);
     struct fabric_device *device;
 
     if (!json_is_string(description) || type < 0 || type > DEVICE_ROUTER)
-        return false;
+        return NULL;
     device = topology_add_device(cabling, (uint64_t)number_at(entry, GUID),
                                  (enum fabric_device_type)type);
     topology_describe(cabling, device, json_string_value(description),
@@ -42,27 +43,27 @@ static bool decode_device(const json_t *entry, struct topology *cabling)
     device->fabric_id = (uint64_t)number_at(entry, FABRIC);
     device->last_seen = number_at(entry, LAST_SEEN);
     device->accepted_uplinks = (unsigned)(number_at(entry, UPLINKS) & TOPOLOGY_LAST_PORT);
-    return true;
+    return device;
 }
 
-static bool decode_port(const char *at, struct fabric_device *device, struct topology *cabling)
+static bool decode_port(const char *at, struct fabric_device *device,
+                        const struct device_list *devices, struct topology *cabling)
 {
-    unsigned number, peer_number, is_accepted;
-    uint64_t guid, peer_guid, time;
-    struct fabric_device *peer;
+    unsigned number, peer, peer_number, is_accepted;
     struct fabric_port *port;
+    uint64_t guid, time;
 
     if (!at || !scan_small(&at, TOPOLOGY_LAST_PORT, &number))
         return false;
     port = topology_add_port(cabling, device, number);
     if (!scan_small(&at, UINT16_MAX, &port->external) || !scan_hex(&at, &guid) ||
-        !scan_hex(&at, &peer_guid) || !scan_small(&at, TOPOLOGY_LAST_PORT, &peer_number) ||
+        !scan_small(&at, (unsigned)devices->count, &peer) ||
+        !scan_small(&at, TOPOLOGY_LAST_PORT, &peer_number) ||
         !scan_small(&at, UINT8_MAX, &port->rate.width) ||
         !scan_small(&at, UINT_MAX, &port->rate.lane_speed) || !scan_small(&at, 1, &is_accepted))
         return false;
     topology_set_port_guid(cabling, port, guid);
-    peer = topology_device(cabling, peer_guid);
-    port->peer = peer ? topology_add_port(cabling, peer, peer_number) : NULL;
+    port->peer = peer ? topology_add_port(cabling, devices->items[peer - 1], peer_number) : NULL;
     port->is_accepted = is_accepted;
     if (scan_decimal(&at, &time)) {
         port->counters = pool_alloc(&cabling->pool, sizeof(*port->counters));
@@ -70,24 +71,28 @@ static bool decode_port(const char *at, struct fabric_device *device, struct top
         for (size_t i = 0; i < COUNTER_COUNT && scan_decimal(&at, &port->counters->values[i]); i++)
             continue;
     }
-    port->rail_name = scan_text(&at, "=") ? pool_text(&cabling->pool, at) : NULL;
+    port->owner = scan_text(&at, "=") ? pool_text(&cabling->pool, at) : NULL;
     return true;
 }
 
 bool cabling_decode(const json_t *value, struct topology *cabling)
 {
     bool is_sound = json_is_array(value);
-    const json_t *entry, *port;
-    size_t i, j;
+    struct device_list devices = { 0 };
+    const json_t *port;
+    size_t j;
 
-    json_array_foreach (value, i, entry)
-        is_sound = is_sound && decode_device(entry, cabling);
-    json_array_foreach (value, i, entry) {
-        struct fabric_device *device = topology_device(cabling, (uint64_t)number_at(entry, GUID));
+    for (size_t i = 0; is_sound && i < json_array_size(value); i++) {
+        struct fabric_device *device = decode_device(json_array_get(value, i), cabling);
 
-        json_array_foreach (json_array_get(entry, PORTS), j, port)
-            is_sound = is_sound && decode_port(json_string_value(port), device, cabling);
+        *APPEND(&devices) = device;
+        is_sound = device;
     }
+    for (size_t i = 0; i < devices.count; i++)
+        json_array_foreach (json_array_get(json_array_get(value, i), PORTS), j, port)
+            is_sound = is_sound &&
+                       decode_port(json_string_value(port), devices.items[i], &devices, cabling);
+    free(devices.items);
     if (is_sound)
         topology_finish(cabling);
     else
@@ -100,17 +105,17 @@ static json_t *encode_port(const struct fabric_port *port, struct buffer *text)
     size_t count = port->counters ? COUNTER_COUNT : 0;
 
     buffer_truncate(text, 0);
-    buffer_printf(text, "%u %u %" PRIx64 " %" PRIx64 " %u %u %u %d", port->number, port->external,
-                  port->guid, port->peer->device->guid, port->peer->number, port->rate.width,
-                  port->rate.lane_speed, port->is_accepted);
+    buffer_printf(text, "%u %u %" PRIx64 " %u %u %u %u %d", port->number, port->external,
+                  port->guid, port->peer->device->stored_number, port->peer->number,
+                  port->rate.width, port->rate.lane_speed, port->is_accepted);
     if (port->counters)
         buffer_printf(text, " %" PRId64, port->counters->time);
     while (count && !port->counters->values[count - 1])
         count--;
     for (size_t i = 0; i < count; i++)
         buffer_printf(text, " %" PRIu64, port->counters->values[i]);
-    if (port->rail_name && text_is_utf8(port->rail_name, strlen(port->rail_name)))
-        buffer_printf(text, " =%s", port->rail_name);
+    if (port->owner && text_is_utf8(port->owner, strlen(port->owner)))
+        buffer_printf(text, " =%s", port->owner);
     return json_stringn_nocheck(text->data, text->length);
 }
 
@@ -118,11 +123,14 @@ json_t *cabling_encode(const struct topology *cabling)
 {
     json_t *devices = json_must(json_array());
     struct buffer text = { 0 };
+    unsigned count = 0;
 
+    FOR_EACH_DEVICE (device, cabling)
+        device->stored_number = device_next_link(device, 0) ? ++count : 0;
     FOR_EACH_DEVICE (device, cabling) {
         json_t *ports;
 
-        if (!device_next_link(device, 0))
+        if (!device->stored_number)
             continue;
         ports = json_must(json_array());
         FOR_EACH_LINK (port, device)
@@ -139,12 +147,13 @@ json_t *cabling_encode(const struct topology *cabling)
 /* Returns true if a stored cable is no longer worth remembering. */
 static bool is_stale(const struct survey *survey, const struct fabric_port *old)
 {
-    const struct fabric_port *other_end = survey_port_now(survey, old->peer);
+    const struct fabric_port *other_end;
     const bool is_between_switches = port_is_on_switch(old) && port_is_on_switch(old->peer);
 
     if (survey_port_now(survey, old))
         return false;
-    if (old->device->is_replaced || (other_end && other_end->peer))
+    other_end = survey_port_now(survey, old->peer);
+    if (old->is_given_up || old->device->is_replaced || (other_end && other_end->peer))
         return true;
     if (old->device->type != DEVICE_SWITCH)
         return old->device->last_seen < survey->fabrics.items[0].time - KEPT_SECONDS;
@@ -160,6 +169,13 @@ static struct fabric_port *store_end(struct topology *cabling, const struct fabr
                              port->number);
 }
 
+static const char *owner_of(const struct fabric_port *port, struct pool *pool)
+{
+    if (port->rail)
+        return pool_printf(pool, "%s %s", port->node->name, port->rail->nic);
+    return port->node ? port->node->name : NULL;
+}
+
 /* The best rate of a cable stays, so that it is a fault for as long as the cable is slower. */
 static void update_port(struct survey *survey, const struct fabric_port *port)
 {
@@ -170,7 +186,7 @@ static void update_port(struct survey *survey, const struct fabric_port *port)
     stored->peer = store_end(cabling, port->peer);
     stored->external = port->external;
     stored->is_accepted = port->is_accepted || (is_same && stored->is_accepted);
-    stored->rail_name = port->rail ? rail_name_of(port->rail, &cabling->pool) : NULL;
+    stored->owner = owner_of(port, &cabling->pool);
     topology_set_port_guid(cabling, stored, port->guid);
     if (!is_same || port->is_accepted ||
         link_rate_total(port->rate) > link_rate_total(stored->rate))

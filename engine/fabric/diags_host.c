@@ -23,11 +23,11 @@ int diags_host_open(struct diags_host *host, const struct settings *settings, co
         return 0;
     if (targets_load(&host->targets, settings->state_dir, &(struct node_selector){ node }, err) < 0)
         return -1;
+    if (host->targets.nodes.count != 1)
+        return error_set(err, ERR_USAGE, "a sweep is made from one node, and %s has %zu", node,
+                         host->targets.nodes.count);
     host->node = host->targets.nodes.items[0];
-    return host->targets.nodes.count == 1
-               ? 0
-               : error_set(err, ERR_USAGE, "a sweep is made from one node, and %s has %zu", node,
-                           host->targets.nodes.count);
+    return 0;
 }
 
 void diags_host_close(struct diags_host *host)

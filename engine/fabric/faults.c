@@ -7,8 +7,19 @@
 
 #define SHARED_FAULTS "faults"
 
+static bool has_every_network(const struct survey *survey)
+{
+    for (const struct rail_group *group = survey->nodes.groups; group; group = group->hh.next)
+        if (!group->fabric)
+            return false;
+    return true;
+}
+
+/* Accepting a sweep of every network says that any other fabric is gone. */
 static bool was_swept(const struct survey *survey, const json_t *fault)
 {
+    if (survey->accepts && has_every_network(survey))
+        return true;
     FOR_EACH (fabric, &survey->fabrics)
         if ((json_int_t)fabric->id == json_integer_value(json_object_get(fault, "fabric")) ||
             text_equal(fabric->name, json_string_at(fault, "fabric_name")))

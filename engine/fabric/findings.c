@@ -47,7 +47,7 @@ void survey_add(struct survey *survey, struct fabric_finding finding, const char
     if (finding.node && !finding.node->is_selected)
         return;
     va_start(values, format);
-    finding.text = pool_take(&survey->pool, xvasprintf(format, values));
+    finding.text = make_printable(pool_take(&survey->pool, xvasprintf(format, values)));
     va_end(values);
     if (survey->accepts && kinds[finding.kind].may_be_meant) {
         finding.is_note = true;
@@ -93,11 +93,6 @@ const char *cable_words(struct survey *survey, const struct fabric_port *port)
                        port_words(survey, port->peer));
 }
 
-const char *rail_name_of(const struct node_rail *rail, struct pool *pool)
-{
-    return pool_printf(pool, "%s %s", rail->node->name, rail->nic);
-}
-
 struct fabric_port *survey_port_now(const struct survey *survey, const struct fabric_port *old)
 {
     FOR_EACH (fabric, &survey->fabrics) {
@@ -118,6 +113,15 @@ struct fabric_device *survey_device_now(const struct survey *survey,
         if (device)
             return device;
     }
+    return NULL;
+}
+
+const struct fabric *survey_fabric_with(const struct survey *survey,
+                                        const struct fabric_device *old)
+{
+    FOR_EACH (fabric, &survey->fabrics)
+        if (topology_device(&fabric->topology, old->guid))
+            return fabric;
     return NULL;
 }
 

@@ -21,7 +21,7 @@ struct dump_reader {
 
     struct fabric fabric;
     struct fabric_device *device; /* The port lines that follow are its own. */
-    uint64_t origin_guid, model, switch_port_guid;
+    uint64_t origin_guid, model, system_guid, switch_port_guid;
     struct {
         const char **items;
         size_t count;
@@ -85,7 +85,7 @@ static int read_device(struct dump_reader *reader, const char *at, struct error 
     if (!device || !scan_text(&at, "#") || !scan_text(&at, "\"") || !(end = strrchr(at, '"')))
         return malformed(reader, "a device", err);
     topology_describe(topology, device, at, (size_t)(end - at));
-    device->is_listed = true;
+    device->system_guid = reader->system_guid;
     device->port_count = port_count;
     device->model = (unsigned)(reader->model & UINT16_MAX);
     if (device->type == DEVICE_SWITCH) {
@@ -98,7 +98,7 @@ static int read_device(struct dump_reader *reader, const char *at, struct error 
             (void)scan_small(&at, UINT16_MAX, &own->lid);
     }
     reader->device = device;
-    reader->model = reader->switch_port_guid = 0;
+    reader->model = reader->system_guid = reader->switch_port_guid = 0;
     return 0;
 }
 
@@ -161,11 +161,14 @@ static int check_new(const struct dump_reader *reader, struct error *err)
         return error_set(err, ERR_LIMIT, "%s: there are more than %d fabrics", reader->source,
                          MOST_FABRICS);
     FOR_EACH (other, reader->fabrics)
-        FOR_EACH_DEVICE (device, &reader->fabric.topology)
-            if (device->type == DEVICE_SWITCH && topology_device(&other->topology, device->guid))
-                return error_set(err, ERR_INPUT,
-                                 "%s and %s both show the switch \"%s\"; give each fabric once",
-                                 other->source, reader->source, device->description);
+        for (const struct fabric_port *port = reader->fabric.topology.ports_by_guid; port;
+             port = port->hh.next)
+            if (topology_port_with_guid(&other->topology, port->guid))
+                return error_set(
+                    err, ERR_INPUT,
+                    "%s and %s both show the GUID 0x%016" PRIx64 " (\"%s\"); give each "
+                    "fabric once, or correct the GUID if two devices have it",
+                    other->source, reader->source, port->guid, port->device->description);
     return 0;
 }
 
@@ -175,7 +178,7 @@ static int end_dump(struct dump_reader *reader, struct error *err)
 
     if (check_complete(reader, err) < 0 || check_new(reader, err) < 0)
         return -1;
-    fabric->source = pool_text(&fabric->topology.pool, reader->source);
+    fabric->source = make_printable(pool_text(&fabric->topology.pool, reader->source));
     fabric->origin = topology_port_with_guid(&fabric->topology, reader->origin_guid);
     FOR_EACH (route, &reader->unanswered_routes)
         mark_silence(fabric, *route);
@@ -236,6 +239,8 @@ static int read_line(struct dump_reader *reader, const char *line, struct error 
         return read_device(reader, at, err);
     if (scan_text(&at, "devid=")) {
         (void)scan_hex(&at, &reader->model);
+    } else if (scan_text(&at, "sysimgguid=")) {
+        (void)scan_hex(&at, &reader->system_guid);
     } else if (scan_text(&at, "switchguid=")) {
         (void)(scan_hex(&at, &ignored) && scan_text(&at, "(") &&
                scan_hex(&at, &reader->switch_port_guid));
@@ -255,8 +260,24 @@ static int read_line(struct dump_reader *reader, const char *line, struct error 
     return 0;
 }
 
+/* Complaints at the very end were saved after the dump that they belong to. */
+static int end_text(struct dump_reader *reader, bool has_dump, struct error *err)
+{
+    if (reader->device)
+        return end_dump(reader, err);
+    if (!has_dump || reader->fabric.time || !reader->unanswered_routes.count)
+        return error_set(err, ERR_INPUT,
+                         "%s: it lists no device; give what ibnetdiscover prints without -p, -l or "
+                         "--cache",
+                         reader->source);
+    FOR_EACH (route, &reader->unanswered_routes)
+        mark_silence(&reader->fabrics->items[reader->fabrics->count - 1], *route);
+    return 0;
+}
+
 int ibnetdiscover_parse(char *text, const char *source, struct fabrics *fabrics, struct error *err)
 {
+    const size_t earlier = fabrics->count;
     struct dump_reader reader = { fabrics, source };
     int result = 0;
 
@@ -268,11 +289,7 @@ int ibnetdiscover_parse(char *text, const char *source, struct fabrics *fabrics,
                                MOST_DEVICES);
     }
     if (result == 0)
-        result = reader.device ? end_dump(&reader, err)
-                               : error_set(err, ERR_INPUT,
-                                           "%s: it lists no device; give what ibnetdiscover prints "
-                                           "without -p, -l or --cache",
-                                           source);
+        result = end_text(&reader, fabrics->count > earlier, err);
     topology_free(&reader.fabric.topology);
     free(reader.unanswered_routes.items);
     return result;

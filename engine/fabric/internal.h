@@ -16,13 +16,14 @@ void survey_sort(struct survey *survey);
 const char *port_words(struct survey *survey, const struct fabric_port *port);
 const char *cable_words(struct survey *survey, const struct fabric_port *port);
 
-/* Returns "NODE NIC". */
-const char *rail_name_of(const struct node_rail *rail, struct pool *pool);
-
 /* These return what any swept fabric has for a stored port or switch, or NULL. The port has a
  * cable, or is silent. */
 struct fabric_port *survey_port_now(const struct survey *survey, const struct fabric_port *old);
 struct fabric_device *survey_device_now(const struct survey *survey,
+                                        const struct fabric_device *old);
+
+/* Returns the swept fabric that has this stored switch, or NULL. */
+const struct fabric *survey_fabric_with(const struct survey *survey,
                                         const struct fabric_device *old);
 
 /* Returns the swept fabric that has lost this stored switch, or NULL if it is not lost. */
@@ -49,7 +50,7 @@ void judge_counters(struct survey *survey, const struct fabric *fabric);
 
 /* survey.c */
 
-/* Returns the lowest GUID of its switches, or of its adapters if it has no switch. */
+/* Returns the lowest GUID of its switches, or of its ports if it has no switch. */
 uint64_t fabric_lowest_guid(const struct fabric *fabric);
 
 /* cabling.c */

@@ -4,7 +4,11 @@
 /* A switch has at least this many ports only when it is set up for splitter cables. */
 enum { FEWEST_PORTS_WHEN_SPLIT = 80, SPLIT_WIDTH = 2 };
 
-/* Links are alike if they join the same models on the same level, and both are split or neither. */
+/* This many nodes of a leaf do not all have the same bad cable. */
+enum { FEWEST_LINKS_BY_DESIGN = 3 };
+
+/* Links are alike if they join the same models on the same level, and agree in being split and in
+ * being inside a chassis. */
 struct link_class {
     uint64_t key;
     struct {
@@ -45,7 +49,8 @@ static struct link_class *class_of(struct link_class **classes, const struct fab
     const struct fabric_device *near = port->device, *far = port->peer->device;
     const unsigned level = far->type == DEVICE_SWITCH ? near->level : 0;
     const uint64_t key = (uint64_t)near->model << 48 | (uint64_t)far->model << 32 |
-                         (uint64_t)(level & UINT16_MAX) << 16 | (uint64_t)far->type << 2 |
+                         (uint64_t)(level & UINT16_MAX) << 16 |
+                         (uint64_t)port_is_internal(port) << 4 | (uint64_t)far->type << 2 |
                          (uint64_t)device_is_host(far) << 1 | is_split(port);
     struct link_class *class;
 
@@ -83,6 +88,55 @@ static struct link_rate usual_rate(const struct link_class *class)
     return best.rate;
 }
 
+static bool leads_to_like_host(const struct fabric_port *port, const struct fabric_port *other)
+{
+    return device_is_host(other->peer->device) &&
+           other->peer->device->model == port->peer->device->model;
+}
+
+/* Returns the first of the leaf's fastest links to adapters of this model, if there are enough of
+ * them to set the rate of that leaf, or else NULL. Adapters of one model are sold for several
+ * rates. */
+static const struct fabric_port *leaf_standard(const struct fabric_port *port)
+{
+    const struct fabric_port *best = NULL;
+    size_t count = 0;
+
+    FOR_EACH_LINK (other, port->device) {
+        if (!leads_to_like_host(port, other))
+            continue;
+        if (!best || link_rate_total(other->rate) > link_rate_total(best->rate)) {
+            best = other;
+            count = 0;
+        }
+        count += link_rate_total(other->rate) == link_rate_total(best->rate);
+    }
+    return count >= FEWEST_LINKS_BY_DESIGN && best->rate.width > 1 ? best : NULL;
+}
+
+/* Returns the rate that the link should have. A leaf whose nodes are all slower gets one note. */
+static struct link_rate expected_rate(struct survey *survey, const struct fabric *fabric,
+                                      struct fabric_port *port, struct link_rate usual)
+{
+    const struct fabric_port *standard = NULL, *old;
+
+    if (link_rate_total(port->rate) < link_rate_total(usual) && device_is_host(port->peer->device))
+        standard = leaf_standard(port);
+    if (!standard || link_rate_total(standard->rate) >= link_rate_total(usual))
+        return usual;
+    old = survey_same_cable(survey, port);
+    if (standard == port && !(old && old->is_accepted) && link_rate_total(port->rate)) {
+        port->is_accepted = port->peer->is_accepted = survey->accepts;
+        survey_add(
+            survey,
+            (struct fabric_finding){ FINDING_SLOW_LINK, true, fabric, .device = port->device },
+            "the hosts on %s run at %s, but similar ones on other switches run at %s",
+            port->device->name, link_rate_text(port->rate, &survey->pool),
+            link_rate_text(usual, &survey->pool));
+    }
+    return standard->rate;
+}
+
 static void judge_rate(struct survey *survey, const struct fabric *fabric, struct fabric_port *port,
                        struct link_rate usual)
 {
@@ -92,15 +146,18 @@ static void judge_rate(struct survey *survey, const struct fabric *fabric, struc
     struct pool *pool = &survey->pool;
     const char *contrast;
 
-    if (!total)
+    /* The link to the aggregation node inside a switch has no cable. */
+    if (!total ||
+        (port->peer->device->type == DEVICE_ADAPTER && !device_is_host(port->peer->device)))
         return;
+    usual = expected_rate(survey, fabric, port, usual);
     if (total < link_rate_total(usual) && !is_accepted)
         contrast = pool_printf(pool, "similar links run at %s", link_rate_text(usual, pool));
     else if (old && total < link_rate_total(old->rate))
         contrast = pool_printf(pool, "it ran at %s before", link_rate_text(old->rate, pool));
     else if (port->rate.width == 1 && !is_split(port) && !is_accepted &&
-             (device_is_host(port->peer->device) || port_is_on_switch(port->peer)))
-        contrast = "a cable has more than one lane";
+             port->peer->device->type != DEVICE_ROUTER)
+        contrast = "a sound link has more than one lane";
     else
         return;
     port->is_accepted = port->peer->is_accepted = survey->accepts;

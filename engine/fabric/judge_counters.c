@@ -70,7 +70,7 @@ static void judge_port(struct survey *survey, const struct fabric *fabric,
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         if (counter_kinds[i].is_physical && port->counters->values[i] == counter_kinds[i].largest)
             survey_add(survey, finding,
-                       "%s cannot count any more in %s, which is full; reset it with perfquery -R",
+                       "%s has a full %s, which hides new errors; reset it with perfquery -R",
                        end_words(survey, port), counter_kinds[i].name);
 }
 

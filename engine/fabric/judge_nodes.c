@@ -8,12 +8,6 @@ struct node_judge {
     struct survey *survey;
     /* These are by fabric: adapters that name no host, and rails that could be one of them. */
     size_t *nameless, *unknown;
-    struct stored_rail {
-        const char *key;
-        const struct fabric_port *port;
-        UT_hash_handle hh;
-    } * stored_rails;
-    bool has_index;
 };
 
 static size_t index_of(const struct node_judge *judge, const struct fabric *fabric)
@@ -67,55 +61,29 @@ static void judge_misplaced(struct survey *survey, const struct node_rail *rail)
                port_words(survey, rail->port->peer), rail->fabric->name, rail->group->name, swap);
 }
 
-static void index_stored_rails(struct node_judge *judge)
-{
-    FOR_EACH_DEVICE (device, &judge->survey->before) {
-        FOR_EACH_LINK (port, device) {
-            struct stored_rail *entry;
-
-            if (!port->rail_name)
-                continue;
-            entry = pool_alloc(&judge->survey->pool, sizeof(*entry));
-            *entry = (struct stored_rail){ port->rail_name, port };
-            HASH_ADD_KEYPTR(hh, judge->stored_rails, entry->key, strlen(entry->key), entry);
-        }
-    }
-}
-
-/* Returns the switch's port at which the rail was last seen, or NULL. */
-static const struct fabric_port *last_place(struct node_judge *judge, const struct node_rail *rail)
-{
-    const struct fabric_port *port = topology_port_with_guid(&judge->survey->before, rail->guid);
-    const char *key = rail_name_of(rail, &judge->survey->pool);
-    struct stored_rail *entry;
-
-    if (!judge->has_index)
-        index_stored_rails(judge);
-    judge->has_index = true;
-    HASH_FIND_STR(judge->stored_rails, key, entry);
-    port = port ? port : entry ? entry->port : NULL;
-    return port ? port->peer : NULL;
-}
-
 static void judge_missing(struct node_judge *judge, const struct node_rail *rail)
 {
     struct survey *survey = judge->survey;
     const struct fabric *fabric = rail->group->fabric;
     const size_t nameless = judge->nameless[index_of(judge, fabric)];
     struct fabric_finding finding = { FINDING_MISSING, rail->node->is_off, fabric, .rail = rail,
-                                      .port = last_place(judge, rail) };
+                                      .port = rail->last_port ? rail->last_port->peer : NULL };
 
     if (rail->node->is_off) {
         survey_add(survey, finding, "it is powered off");
+    } else if (rail->is_optional) {
+        finding.is_note = true;
+        survey_add(survey, finding, "it is missing from the fabric of %s, and is optional",
+                   fabric->name);
     } else if (finding.port && survey_fabric_that_lost(survey, finding.port->device)) {
         survey_add(survey, finding, "it is missing from the fabric of %s, as is its switch %s",
                    fabric->name, finding.port->device->name);
     } else if (!rail->guid && judge->unknown[index_of(judge, fabric)] <= nameless) {
         finding.kind = FINDING_UNIDENTIFIED;
         finding.is_note = true;
-        survey_add(
-            survey, finding,
-            "it may be an adapter that names no host; railyard status --live reads the GUIDs");
+        survey_add(survey, finding,
+                   "it was not found, but may be one of the adapters that name no host; run "
+                   "'railyard status --live' to learn its GUID");
     } else if (finding.port) {
         survey_add(survey, finding, "it is missing from the fabric of %s; it was last seen at %s",
                    fabric->name, port_words(survey, finding.port));
@@ -164,7 +132,7 @@ static void judge_model(struct survey *survey, struct node_rail *const *rails, s
             survey_add(survey,
                        (struct fabric_finding){ FINDING_FIRMWARE, true, rails[i]->fabric,
                                                 .rail = rails[i], .port = rails[i]->port->peer },
-                       "it has the firmware %s, and similar adapters have %s", rails[i]->firmware,
+                       "it has firmware %s, but similar adapters have %s", rails[i]->firmware,
                        usual);
 }
 
@@ -196,6 +164,38 @@ static bool is_missing(const struct node_rail *rail)
     return !rail->port && rail->group->fabric;
 }
 
+/* Returns true if the findings about its rails already say that the whole node is away. */
+static bool is_away(const struct rail_node *node)
+{
+    bool has_missing_rail = false;
+
+    FOR_EACH (rail, &node->rails) {
+        if (rail->port)
+            return false;
+        has_missing_rail = has_missing_rail || is_missing(rail);
+    }
+    return node->is_off || (has_missing_rail && !node->is_up);
+}
+
+/* Only an earlier sweep knows of the cable of a port without an address, such as most of a GPU
+ * node's, or of a host that is not defined. */
+static void judge_former_cable(struct survey *survey, struct fabric_port *old)
+{
+    const struct rail_node *node = old->node;
+    const struct fabric *fabric;
+
+    if (old->rail || (old->owner && !node) || !device_is_host(old->device) ||
+        !port_is_on_switch(old->peer) || survey_port_now(survey, old) ||
+        survey_port_now(survey, old->peer) || (node && (!node->is_selected || is_away(node))) ||
+        !(fabric = survey_fabric_with(survey, old->peer->device)))
+        return;
+    old->is_given_up = survey->accepts;
+    survey_add(survey,
+               (struct fabric_finding){ FINDING_LOST_LINK, !node, fabric, node, .port = old->peer },
+               "the link from %s to %s is down", port_words(survey, old->peer),
+               port_words(survey, old));
+}
+
 void judge_nodes(struct survey *survey)
 {
     const size_t table_size = (survey->fabrics.count + 1) * sizeof(size_t);
@@ -219,6 +219,8 @@ void judge_nodes(struct survey *survey)
     for (const struct rail_group *group = survey->nodes.groups; group; group = group->hh.next)
         if (!group->fabric)
             judge_unswept(survey, group);
+    FOR_EACH_DEVICE (device, &survey->before)
+        FOR_EACH_LINK (old, device)
+            judge_former_cable(survey, old);
     judge_firmware(survey);
-    HASH_CLEAR(hh, judge.stored_rails);
 }

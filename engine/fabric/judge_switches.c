@@ -45,7 +45,7 @@ static void judge_port(struct survey *survey, const struct fabric *fabric,
     const struct fabric_finding finding = { FINDING_SILENT, false, fabric, .port = port };
 
     if (port->peer)
-        survey_add(survey, finding, "%s, at %s, left some questions unanswered",
+        survey_add(survey, finding, "%s, at %s, answers only some queries",
                    port->peer->device->name, port_words(survey, port));
     else if (!old || !old->peer)
         survey_add(survey, finding,
@@ -65,8 +65,8 @@ static void judge_addresses(struct survey *survey, const struct fabric *fabric)
         survey_add(survey,
                    (struct fabric_finding){ FINDING_NO_MANAGER, false, fabric,
                                             .device = start ? start->device : NULL },
-                   "no subnet manager runs on the fabric of %s%s%s; start opensm, or that of a "
-                   "switch",
+                   "no subnet manager runs on the fabric of %s%s%s; start opensm, or enable "
+                   "the subnet manager of a switch",
                    fabric->name, start ? ", as seen from " : "",
                    start ? port_words(survey, start) : "");
         return;

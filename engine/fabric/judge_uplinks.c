@@ -2,18 +2,28 @@
  * switches that have gone down. */
 #include "engine/fabric/internal.h"
 
-/* The leaves of one model. Their ports are used in the same way as a rule. */
+/* The leaves of one model, either inside a chassis or not. Their ports are used in the same way as
+ * a rule. */
 struct leaf_class {
     uint64_t key;
     size_t leaves;
+    unsigned most_hosts;
     size_t with_uplinks[TOPOLOGY_LAST_PORT + 1], with_uplink_at[TOPOLOGY_LAST_PORT + 1];
     UT_hash_handle hh;
 };
 
+static bool is_in_chassis(const struct fabric_device *leaf)
+{
+    FOR_EACH_LINK (port, leaf)
+        if (port_is_internal(port))
+            return true;
+    return false;
+}
+
 static struct leaf_class *class_of(struct leaf_class **classes, const struct fabric_device *leaf,
                                    struct pool *pool)
 {
-    const uint64_t key = (uint64_t)leaf->model << 32 | leaf->port_count;
+    const uint64_t key = (uint64_t)leaf->model << 32 | leaf->port_count << 1 | is_in_chassis(leaf);
     struct leaf_class *class;
 
     HASH_FIND(hh, *classes, &key, sizeof(key), class);
@@ -31,7 +41,8 @@ static const struct fabric_port *stored_port(const struct survey *survey,
     return device_port(topology_device(&survey->before, device->guid), number);
 }
 
-/* A port that leads to a silent or vanished switch counts, since that has its own finding. */
+/* A port that leads to a silent or vanished switch counts, since that has its own finding, unless
+ * the loss of the switch is being accepted. */
 static bool is_uplink(const struct survey *survey, const struct fabric_device *leaf,
                       unsigned number)
 {
@@ -42,7 +53,8 @@ static bool is_uplink(const struct survey *survey, const struct fabric_device *l
         return port_is_on_switch(port->peer);
     if (old && old->peer)
         return port_is_on_switch(old->peer) && !old->peer->device->is_replaced &&
-               ((port && port->is_silent) || survey_fabric_that_lost(survey, old->peer->device));
+               ((port && port->is_silent) ||
+                (!survey->accepts && survey_fabric_that_lost(survey, old->peer->device)));
     return false;
 }
 
@@ -94,12 +106,21 @@ static void report_leaf(struct survey *survey, const struct fabric *fabric,
 
             *empty = (struct fabric_port){ leaf, number };
             finding.port = empty;
-            survey_add(survey, finding, "%s; they have one at port %u, which has no link here",
+            survey_add(survey, finding, "%s; port %u is an uplink on those, and has no link here",
                        lead, number);
         }
     }
     if (!finding.port)
         survey_add(survey, finding, "%s", lead);
+}
+
+/* A leaf for storage or management has few hosts, and uplinks in proportion. */
+static bool is_small(const struct fabric_device *leaf, const struct leaf_class *class,
+                     unsigned count)
+{
+    const unsigned usual = usual_uplinks(class);
+
+    return 2 * count <= usual && leaf->hosts * usual <= class->most_hosts * count;
 }
 
 static void judge_leaf(struct survey *survey, const struct fabric *fabric,
@@ -108,9 +129,17 @@ static void judge_leaf(struct survey *survey, const struct fabric *fabric,
     const struct fabric_device *old = topology_device(&survey->before, leaf->guid);
     const unsigned count = count_uplinks(survey, leaf);
 
-    if (count < usual_uplinks(class) &&
-        !(old && old->accepted_uplinks && count >= old->accepted_uplinks))
+    if (count >= usual_uplinks(class) ||
+        (old && old->accepted_uplinks && count >= old->accepted_uplinks))
+        return;
+    if (!is_small(leaf, class, count)) {
         report_leaf(survey, fabric, leaf, class, count);
+        return;
+    }
+    leaf->accepted_uplinks = survey->accepts ? count : 0;
+    survey_add(survey, (struct fabric_finding){ FINDING_FEW_UPLINKS, true, fabric, .device = leaf },
+               "%s has %u uplink%s where similar leaves have %u, but it also has fewer hosts",
+               leaf->name, count, count == 1 ? "" : "s", usual_uplinks(class));
 }
 
 static bool was_reported(const struct survey *survey, const struct fabric_port *old)
@@ -140,6 +169,7 @@ void judge_uplinks(struct survey *survey, const struct fabric *fabric)
         if (!class)
             continue;
         class->leaves++;
+        class->most_hosts = device->hosts > class->most_hosts ? device->hosts : class->most_hosts;
         class->with_uplinks[count_uplinks(survey, device)]++;
         for (unsigned number = 1; number <= device->port_count; number++)
             class->with_uplink_at[number] += is_uplink(survey, device, number);

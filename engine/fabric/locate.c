@@ -1,4 +1,4 @@
-/* locate.c - matches the adapters' ports to the nodes' rails, and the groups of rails to fabrics.
+/* locate.c - matches the adapters' ports to the nodes' rails.
  *
  * A description such as "n8 mlx5_1" names a node and an adapter, but not a NIC. The steps go from
  * the surest evidence to the weakest, and each takes only what the earlier ones have left. */
@@ -12,6 +12,7 @@ struct described_port {
     struct fabric *fabric;
     struct fabric_port *port;
     const char *adapter;
+    const struct fabric_port *old; /* This is its stored self if the same node had it, or NULL. */
 };
 
 struct described_ports {
@@ -34,6 +35,7 @@ struct usual_nic {
 };
 
 struct locator {
+    const struct topology *before;
     struct named_host *hosts;
     struct usual_nic *usual_nics;
     struct pool pool;
@@ -113,9 +115,14 @@ static void collect_ports(const struct locator *locator, struct fabric *fabric)
 
         FOR_EACH_LINK (port, device) {
             if (host && host->node && (!port->node || port->node == host->node)) {
+                const struct fabric_port *old = topology_same_port(locator->before, port);
+
                 port->node = host->node;
+                port->node->is_up = true;
+                port->node->is_off = false;
                 *APPEND(&host->ports) =
-                    (struct described_port){ fabric, port, adapter_in(device->description) };
+                    (struct described_port){ fabric, port, adapter_in(device->description),
+                                             old && old->node == host->node ? old : NULL };
             }
         }
         free(name);
@@ -130,6 +137,21 @@ static void match_adapter_names(const struct named_host *host)
                 text_equal(rail->adapter ? rail->adapter : rail->nic, found->adapter) &&
                 (rail->adapter_port ? rail->adapter_port : 1) == found->port->number)
                 attach(rail, found->fabric, found->port);
+}
+
+/* Returns true if both are free, and nothing that is known speaks against a match. Otherwise a rail
+ * that has lost its link would be taken to be on another port of its node. Names of two kinds, such
+ * as "mlx5_0" and "HCA-1", may mean one adapter. */
+static bool may_match(const struct node_rail *rail, const struct described_port *found)
+{
+    const size_t letters = strcspn(found->adapter, TEXT_DIGITS);
+    const bool names_other = rail->adapter && letters &&
+                             strncmp(rail->adapter, found->adapter, letters) == 0 &&
+                             !text_equal(rail->adapter, found->adapter);
+    const bool had_no_rail = found->old && !found->old->rail;
+
+    return !rail->port && !found->port->rail && !names_other && !(had_no_rail && rail->last_port) &&
+           (!rail->adapter_port || rail->adapter_port == found->port->number);
 }
 
 static int by_adapter(const void *a, const void *b)
@@ -159,7 +181,9 @@ static void match_in_order(struct named_host *host)
             continue;
         while (next->port)
             next++;
-        attach(next, found->fabric, found->port);
+        if (may_match(next, found))
+            attach(next, found->fabric, found->port);
+        next++;
     }
 }
 
@@ -215,87 +239,35 @@ static void match_like_other_nodes(struct locator *locator, const struct named_h
         if (found->port->rail || !*found->adapter)
             continue;
         usual = usual_nic_of(locator, found);
-        nic = usual->lead ? usual->nic : nic_by_number(locator, found);
+        if (usual->lead)
+            nic = usual->nic;
+        else if (found->old && found->old->rail)
+            nic = found->old->rail->nic;
+        else
+            nic = nic_by_number(locator, found);
         FOR_EACH (rail, &host->node->rails)
-            if (!rail->port && !rail->adapter && text_equal(rail->nic, nic))
+            if (!rail->adapter && text_equal(rail->nic, nic) && may_match(rail, found))
                 attach(rail, found->fabric, found->port);
     }
 }
 
-struct placement {
-    struct rail_group *group;
-    struct fabric *fabric;
-    size_t rails, unmoved, order;
-};
-
-static int by_evidence(const void *a, const void *b)
+/* An adapter has its product's name again while its host boots. */
+static void match_nameless(const struct locator *locator, struct fabric *fabric)
 {
-    const struct placement *one = a, *other = b;
+    FOR_EACH_DEVICE (device, &fabric->topology) {
+        FOR_EACH_LINK (port, device) {
+            const struct fabric_port *old = port->node || !device_is_host(device)
+                                                ? NULL
+                                                : topology_same_port(locator->before, port);
+            char *host = old && old->node ? described_host(device->description) : NULL;
 
-    if (one->rails != other->rails)
-        return one->rails > other->rails ? -1 : 1;
-    if (one->unmoved != other->unmoved)
-        return one->unmoved > other->unmoved ? -1 : 1;
-    return one->order < other->order ? -1 : 1;
-}
-
-/* Returns true if most of these rails are on the fabric instead of another rail of their node. They
- * are then miscabled, and say nothing about where their group belongs. */
-static bool displaces_others(const struct placement *placement)
-{
-    size_t displacing = 0;
-
-    FOR_EACH (rail, &placement->group->rails) {
-        bool displaces = false;
-
-        FOR_EACH (other, &(*rail)->node->rails)
-            displaces = displaces || (other->group->fabric == placement->fabric &&
-                                      other->fabric != placement->fabric);
-        displacing += displaces && (*rail)->fabric == placement->fabric;
-    }
-    return 2 * displacing > placement->rails;
-}
-
-static struct placement weigh(struct rail_group *group, struct fabric *fabric,
-                              const struct topology *before)
-{
-    struct placement placement = { group, fabric };
-
-    FOR_EACH (rail, &group->rails) {
-        const struct fabric_port *port = (*rail)->port, *old;
-
-        if ((*rail)->fabric != fabric)
-            continue;
-        old = topology_same_port(before, port);
-        placement.rails++;
-        placement.unmoved += old && port_is_same(old->peer, port->peer);
-    }
-    return placement;
-}
-
-static void place_groups(struct rail_nodes *nodes, struct fabrics *fabrics,
-                         const struct topology *before)
-{
-    struct {
-        struct placement *items;
-        size_t count;
-    } placements = { 0 };
-
-    for (struct rail_group *group = nodes->groups; group; group = group->hh.next) {
-        FOR_EACH (fabric, fabrics) {
-            struct placement placement = weigh(group, fabric, before);
-
-            placement.order = placements.count;
-            if (placement.rails)
-                *APPEND(&placements) = placement;
+            if (old && !host && !old->rail)
+                port->node = old->node;
+            else if (old && !host && old->rail->last_port == old && !old->rail->port)
+                attach(old->rail, fabric, port);
+            free(host);
         }
     }
-    if (placements.count)
-        qsort(placements.items, placements.count, sizeof(*placements.items), by_evidence);
-    FOR_EACH (placement, &placements)
-        if (!placement->group->fabric && !displaces_others(placement))
-            placement->group->fabric = placement->fabric;
-    free(placements.items);
 }
 
 static bool has_group(const struct rail_nodes *nodes, const struct fabric *fabric)
@@ -311,7 +283,7 @@ static void match_by_fabric(const struct rail_nodes *nodes, const struct named_h
 {
     FOR_EACH (found, &host->ports) {
         FOR_EACH (rail, &host->node->rails) {
-            if (found->port->rail || rail->port)
+            if (rail->guid || !may_match(rail, found))
                 continue;
             if (!rail->group->fabric && !has_group(nodes, found->fabric))
                 rail->group->fabric = found->fabric;
@@ -324,7 +296,7 @@ static void match_by_fabric(const struct rail_nodes *nodes, const struct named_h
 void rail_nodes_locate(struct rail_nodes *nodes, struct fabrics *fabrics,
                        const struct topology *before)
 {
-    struct locator locator = { 0 };
+    struct locator locator = { before };
     struct named_host *host;
 
     FOR_EACH (node, nodes) {
@@ -342,7 +314,9 @@ void rail_nodes_locate(struct rail_nodes *nodes, struct fabrics *fabrics,
     }
     for (host = locator.hosts; host; host = host->hh.next)
         match_like_other_nodes(&locator, host);
-    place_groups(nodes, fabrics, before);
+    FOR_EACH (fabric, fabrics)
+        match_nameless(&locator, fabric);
+    rail_groups_place(nodes, fabrics, before);
     for (host = locator.hosts; host; host = host->hh.next) {
         match_by_fabric(nodes, host);
         free(host->ports.items);

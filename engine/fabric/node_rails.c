@@ -1,12 +1,14 @@
 #include "engine/fabric/node_rails.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/nic/nic.h"
 #include "common/text.h"
+#include "common/wire/rail.h"
 #include "db/cluster/cluster.h"
+#include "db/store/state.h"
 #include "engine/power/bmc.h"
-#include "engine/rails/rail_store.h"
 
 /* Returns the network of the NIC's first address, or else of the bond or partition above it. */
 static const struct network *network_of(const struct networks *networks, const struct nics *nics,
@@ -22,19 +24,29 @@ static const struct network *network_of(const struct networks *networks, const s
     return network;
 }
 
-static void join_group(struct rail_nodes *nodes, struct node_rail *rail, const char *network,
-                       size_t ordinal)
+static void join_group(struct rail_nodes *nodes, struct node_rail *rail)
 {
-    char *key = xasprintf("%zu %s", ordinal, network);
+    size_t ordinal = 0;
+    char *key;
 
+    for (const struct node_rail *other = rail->node->rails.items; other < rail; other++)
+        ordinal += text_equal(other->network, rail->network);
+    key = xasprintf("%d %" PRIx64 " %zu %s", rail->is_accepted,
+                    rail->is_accepted ? rail->good_manager : 0, ordinal, rail->network);
     HASH_FIND_STR(nodes->groups, key, rail->group);
     if (!rail->group) {
-        rail->group = pool_alloc(&nodes->pool, sizeof(*rail->group));
-        rail->group->key = pool_text(&nodes->pool, key);
-        rail->group->name = ordinal ? pool_printf(&nodes->pool, "%s (%s)", network, rail->nic)
-                                    : pool_text(&nodes->pool, network);
-        HASH_ADD_KEYPTR(hh, nodes->groups, rail->group->key, strlen(key), rail->group);
+        struct rail_group *group = pool_alloc(&nodes->pool, sizeof(*group));
+
+        group->key = pool_text(&nodes->pool, key);
+        group->is_accepted = rail->is_accepted;
+        group->name = ordinal ? pool_printf(&nodes->pool, "%s (%s)", rail->network, rail->nic)
+                              : rail->network;
+        if (group->is_accepted)
+            group->name = pool_printf(&nodes->pool, "%s at %s", group->name, rail->node->name);
+        HASH_ADD_KEYPTR(hh, nodes->groups, group->key, strlen(key), group);
+        rail->group = group;
     }
+    *APPEND(&rail->group->rails) = rail;
     free(key);
 }
 
@@ -46,7 +58,6 @@ static int by_nic(const void *a, const void *b)
 static void add_rails(struct rail_nodes *nodes, struct rail_node *node, const struct nics *nics,
                       const struct networks *networks)
 {
-    const struct network **used = xcalloc(nics->count + 1, sizeof(struct network *));
     struct nics in_order = { 0 };
 
     /* The list itself must stay in the order in which nics_find() searches it. */
@@ -58,26 +69,32 @@ static void add_rails(struct rail_nodes *nodes, struct rail_node *node, const st
         const struct network *network = nic->type == NIC_INFINIBAND && !nic_is_virtual(nic)
                                             ? network_of(networks, nics, nic, 0)
                                             : NULL;
-        size_t ordinal = 0;
-        struct node_rail *rail;
 
         if (!network)
             continue;
-        for (size_t i = 0; i < node->rails.count; i++)
-            ordinal += used[i] == network;
-        used[node->rails.count] = network;
-        rail = APPEND(&node->rails);
-        *rail = (struct node_rail){
+        *APPEND(&node->rails) = (struct node_rail){
             node,
             pool_text(&nodes->pool, nic->name),
+            pool_text(&nodes->pool, network->name),
+            .is_optional = nic->params.optional,
             .guid = nic->params.guid,
             .adapter = nic->params.hca ? pool_text(&nodes->pool, nic->params.hca) : NULL,
             .adapter_port = nic->params.hca_port,
         };
-        join_group(nodes, rail, network->name, ordinal);
     }
     free(in_order.items);
-    free(used);
+}
+
+/* Reads only what take_report() uses, which is a third of a report. */
+static void read_reports(struct db *db, const char *node, struct rail_records *records)
+{
+    static const char *const keys[] = { "nic",          "adapter",          "port",
+                                        "guid",         "firmware",         "accepted",
+                                        "good_sm_guid", "good_switch_guid", NULL };
+    json_t *value = state_get_members(db, STATE_RAILS, node, keys);
+
+    rails_decode(value, records);
+    json_decref(value);
 }
 
 /* The definition counts before the report, which may be older. A partition reports its parent's
@@ -90,6 +107,9 @@ static void take_report(struct rail_nodes *nodes, struct node_rail *rail, const 
     if (!nic || !(text_equal(nic->name, rail->nic) ||
                   (nic->type == NIC_INFINIBAND && strlist_has(&nic->lower, rail->nic))))
         return;
+    rail->good_leaf = record->good.leaf;
+    rail->good_manager = record->good.manager;
+    rail->is_accepted = record->accepted;
     if (*record->firmware)
         rail->firmware = pool_text(&nodes->pool, record->firmware);
     if (rail->guid || (rail->adapter && !text_equal(rail->adapter, record->adapter)) ||
@@ -121,11 +141,11 @@ static void read_node(struct rail_nodes *nodes, struct rail_node *node, struct d
         nics_resolve(&attributes, networks, &nics, &for_check) == 0)
         add_rails(nodes, node, &nics, networks);
     if (node->rails.count)
-        rail_store_get(db, node->name, &reported);
+        read_reports(db, node->name, &reported);
     FOR_EACH (rail, &node->rails) {
-        *APPEND(&rail->group->rails) = rail;
         FOR_EACH (record, &reported)
             take_report(nodes, rail, &nics, record);
+        join_group(nodes, rail);
     }
     free(reported.items);
     nics_free(&nics);

@@ -1,10 +1,5 @@
 #include "engine/fabric/scan.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include "common/text.h"
-
 static const char *skip_blanks(const char *at)
 {
     while (*at == ' ' || *at == '\t')
@@ -16,33 +11,48 @@ bool scan_text(const char **at, const char *text)
 {
     const char *start = skip_blanks(*at);
 
-    if (*start != *text || !text_starts_with(start, text))
-        return false;
-    *at = start + strlen(text);
+    for (; *text; start++, text++)
+        if (*start != *text)
+            return false;
+    *at = start;
     return true;
 }
 
-static bool scan_number(const char **at, const char *digits, int base, uint64_t *number)
+static unsigned digit_value(char c)
 {
-    const char *start = skip_blanks(*at);
-    char *end;
+    if (c >= '0' && c <= '9')
+        return (unsigned)(c - '0');
+    if (c >= 'a' && c <= 'f')
+        return (unsigned)(c - 'a') + 10;
+    return c >= 'A' && c <= 'F' ? (unsigned)(c - 'A') + 10 : UINT8_MAX;
+}
 
-    if (!*start || !strchr(digits, *start))
+/* A large fabric has a million numbers, for which strtoull() is too slow. */
+static bool scan_number(const char **at, const char *start, unsigned base, uint64_t *number)
+{
+    uint64_t value = 0;
+
+    if (digit_value(*start) >= base)
         return false;
-    errno = 0;
-    *number = strtoull(start, &end, base);
-    *at = end;
-    return !errno;
+    for (; digit_value(*start) < base; start++)
+        if (__builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit_value(*start), &value))
+            return false;
+    *number = value;
+    *at = start;
+    return true;
 }
 
 bool scan_hex(const char **at, uint64_t *number)
 {
-    return scan_number(at, TEXT_HEX_DIGITS, 16, number);
+    const char *start = skip_blanks(*at);
+
+    return scan_number(at, start[0] == '0' && start[1] == 'x' ? start + 2 : start, 16, number);
 }
 
 bool scan_decimal(const char **at, uint64_t *number)
 {
-    return scan_number(at, TEXT_DIGITS, 10, number);
+    return scan_number(at, skip_blanks(*at), 10, number);
 }
 
 bool scan_small(const char **at, unsigned largest, unsigned *number)

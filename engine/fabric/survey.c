@@ -11,16 +11,15 @@ enum { MOST_NAMES = 3 };
 
 uint64_t fabric_lowest_guid(const struct fabric *fabric)
 {
-    const struct fabric_device *lowest = NULL;
+    uint64_t of_switch = UINT64_MAX, of_port = UINT64_MAX;
 
     FOR_EACH_DEVICE (device, &fabric->topology) {
-        const bool is_switch = device->type == DEVICE_SWITCH;
-
-        if (!lowest || (is_switch == (lowest->type == DEVICE_SWITCH) ? device->guid < lowest->guid
-                                                                     : is_switch))
-            lowest = device;
+        if (device->type == DEVICE_SWITCH && device->guid < of_switch)
+            of_switch = device->guid;
+        FOR_EACH_LINK (port, device)
+            of_port = port->guid < of_port ? port->guid : of_port;
     }
-    return lowest ? lowest->guid : 0;
+    return of_switch < UINT64_MAX ? of_switch : of_port;
 }
 
 /* A fabric keeps the id that most of its switches had, found by Boyer and Moore's vote. */
@@ -45,9 +44,11 @@ static const char *name_of(struct survey *survey, const struct fabric *fabric)
     struct buffer name = { 0 };
     size_t count = 0;
 
-    for (const struct rail_group *group = survey->nodes.groups; group; group = group->hh.next)
-        if (group->fabric == fabric && ++count <= MOST_NAMES)
-            buffer_printf(&name, "%s%s", name.length ? "+" : "", group->name);
+    /* Accepted rails give a fabric its name only if no others do. */
+    for (int accepted = 0; accepted <= 1 && !count; accepted++)
+        for (const struct rail_group *group = survey->nodes.groups; group; group = group->hh.next)
+            if (group->fabric == fabric && group->is_accepted == accepted && ++count <= MOST_NAMES)
+                buffer_printf(&name, "%s%s", name.length ? "+" : "", group->name);
     if (count > MOST_NAMES)
         buffer_printf(&name, "+%zu more", count - MOST_NAMES);
     return count ? pool_take(&survey->pool, buffer_take(&name)) : fabric->source;
@@ -89,6 +90,7 @@ int survey_judge(struct survey *survey, struct db *db, const struct strlist *sel
     read_cabling(survey, db);
     if (rail_nodes_read(&survey->nodes, db, selected, err) < 0)
         return -1;
+    rail_nodes_recall(&survey->nodes, &survey->before);
     rail_nodes_locate(&survey->nodes, &survey->fabrics, &survey->before);
     FOR_EACH (fabric, &survey->fabrics) {
         fabric->id = id_of(survey, fabric);

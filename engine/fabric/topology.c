@@ -107,23 +107,27 @@ void topology_set_port_guid(struct topology *topology, struct fabric_port *port,
         HASH_ADD(hh, topology->ports_by_guid, guid, sizeof(guid), port);
 }
 
+char *make_printable(char *text)
+{
+    const size_t length = strlen(text);
+
+    for (size_t at = 0, size; at < length; at += size ? size : 1) {
+        size = text_utf8_length(text + at, length - at);
+        if (!size || (unsigned char)text[at] < ' ' || text[at] == 0x7f)
+            text[at] = '?';
+    }
+    return text;
+}
+
 void topology_describe(struct topology *topology, struct fabric_device *device, const char *text,
                        size_t length)
 {
-    char *copy;
-
     for (; length && *text == ' '; length--)
         text++;
     length = length < LONGEST_DESCRIPTION ? length : LONGEST_DESCRIPTION;
     while (length && text[length - 1] == ' ')
         length--;
-    copy = pool_bytes(&topology->pool, text, length);
-    for (size_t at = 0, size; at < length; at += size ? size : 1) {
-        size = text_utf8_length(copy + at, length - at);
-        if (!size || (unsigned char)copy[at] < ' ' || copy[at] == 0x7f)
-            copy[at] = '?';
-    }
-    device->description = copy;
+    device->description = make_printable(pool_bytes(&topology->pool, text, length));
 }
 
 /* A subnet manager's host is often cabled to a spine, which does not make that a leaf. */
@@ -142,11 +146,6 @@ static bool is_leaf(const struct fabric_device *device)
     }
     return device->hosts && !has_several_fuller;
 }
-
-struct device_list {
-    struct fabric_device **items;
-    size_t count;
-};
 
 static void find_levels(struct device_list *switches)
 {
@@ -228,6 +227,12 @@ bool port_has_lid(const struct fabric_port *port)
 bool port_is_on_switch(const struct fabric_port *port)
 {
     return port && port->device->type == DEVICE_SWITCH;
+}
+
+bool port_is_internal(const struct fabric_port *port)
+{
+    return port_is_on_switch(port) && port_is_on_switch(port->peer) && port->device->system_guid &&
+           port->device->system_guid == port->peer->device->system_guid;
 }
 
 bool port_is_first_end(const struct fabric_port *port)

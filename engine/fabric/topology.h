@@ -44,8 +44,11 @@ struct fabric_port {
 
     /* The survey fills these in for an adapter's port that belongs to a defined node. */
     struct rail_node *node;
-    struct node_rail *rail;
-    const char *rail_name; /* The stored cabling has this instead, from rail_name_of(). */
+    struct node_rail *rail; /* NULL if the node has no rail on this port */
+
+    /* These matter only in the stored cabling. */
+    const char *owner; /* This is "NODE NIC" for a rail, "NODE" for another port, or NULL. */
+    bool is_given_up;  /* The administrator has accepted that its cable is gone. */
     UT_hash_handle hh;
 };
 
@@ -55,7 +58,7 @@ struct fabric_device {
     const char *description; /* This is printable UTF-8, but anyone may have chosen it. */
     const char *name;        /* See topology_finish(). */
     unsigned model, port_count;
-    bool is_listed; /* The dump has a section for it, and does not merely refer to it. */
+    uint64_t system_guid;       /* The switch chips of one chassis share this. It may be 0. */
     struct fabric_port **ports; /* These are by number, and may be NULL. */
     unsigned slots;
     unsigned hosts; /* This many adapters of hosts are cabled to it. */
@@ -66,7 +69,13 @@ struct fabric_device {
     int64_t last_seen;
     unsigned accepted_uplinks;
     bool is_replaced;
+    unsigned stored_number;
     UT_hash_handle hh;
+};
+
+struct device_list {
+    struct fabric_device **items;
+    size_t count;
 };
 
 /* A zeroed struct is an empty topology. The devices stay in the order in which they were added. */
@@ -106,6 +115,9 @@ void topology_set_port_guid(struct topology *topology, struct fabric_port *port,
 void topology_describe(struct topology *topology, struct fabric_device *device, const char *text,
                        size_t length);
 
+/* Puts "?" in place of each control character and each byte that is not UTF-8. Returns the text. */
+char *make_printable(char *text);
+
 /* Counts each switch's hosts, finds its level, and names every device. The name is the
  * description, with the GUID added for a switch whose description is not unique. */
 void topology_finish(struct topology *topology);
@@ -115,6 +127,9 @@ void topology_free(struct topology *topology);
 bool port_is_same(const struct fabric_port *one, const struct fabric_port *other);
 bool port_has_lid(const struct fabric_port *port);
 bool port_is_on_switch(const struct fabric_port *port);
+
+/* Returns true for a link between two switch chips of one chassis. */
+bool port_is_internal(const struct fabric_port *port);
 
 /* Returns true for exactly one end of each cable: that of a switch, if it has one. */
 bool port_is_first_end(const struct fabric_port *port);

@@ -28,6 +28,20 @@ both_programs() {
     done
 }
 
+# Stores what each node would report of its ports in the dumps.
+store_reports() {
+    dumpxCATdb -p saved
+    awk -F '[]["()]' '/^Ca/ { split($4, name, " "); getline; print name[1], substr(name[2], 6), $4, substr($6, 3) }' dump0 dump1 |
+        jq -Rn '[inputs | split(" ")] | group_by(.[0]) | map(["railyard_rails", .[0][0], map({
+            nic: "ib\(.[1])", interface: "ib\(.[1])", network: "rail\(.[1])", group: "10.2\(.[1]).0.0/16",
+            adapter: "mlx5_\(.[1])", port: 1, state: "up", guid: "0x\(.[2])", lid: 7, width: 4, speed: "HDR",
+            firmware: "20.43.1014", subnet_prefix: "0xfe80000000000000", sm_lid: 1, sm_guid: "0x0002c90300000001",
+            switch_guid: "0x\(.[3])", switch_port: 1, good_subnet_prefix: "0xfe80000000000000",
+            good_sm_guid: "0x0002c90300000001", good_switch_guid: "0x\(.[3])", rate: 200, cabling: "right",
+            read_at_ms: 1790000000000, errors: {}})]) | {version: 1, state: ., host_keys: []}' >saved/x_teal-railyard.json
+    restorexCATdb -p saved
+}
+
 build_cluster 2 25 20 10
 for rail in 0 1; do
     start_fabric $rail -N 4096 -S 512 -P 32768
@@ -42,6 +56,7 @@ stop_fabrics
 rm -r state
 build_cluster 25 20 20 10 2
 write_dumps
+store_reports
 for ((round = 0; round < rounds; round++)); do
     measure one 'rail0: 10000 of 10000' railyard fabric --topology dump0
 done
@@ -52,5 +67,5 @@ done
 echo 'two rails of 1,000 simulated nodes, wall time'
 printf '%-48s %6.2f s\n' 'ibnetdiscover and ibqueryerrors' "$(wall programs)"
 printf '%-48s %6.2f s %6.2f of those\n' 'railyard fabric' "$(wall sweep)" "$(awk "BEGIN { print $(wall sweep) / $(wall programs) }")"
-echo 'saved dumps of 10,000 defined nodes, compared with the last and stored, CPU time'
+echo 'saved dumps of 10,000 nodes that have reported their rails, compared with the last and stored, CPU time'
 printf '%-48s %6.2f s\n' 'one rail' "$(cpu one)" 'two rails' "$(cpu two)"

@@ -14,6 +14,21 @@ swap() {
 health() { railyard status --json "$1" | jq -r .health; }
 port_guid() { sed -n "/^Ca.*\"$2\"/{n;s/^\[1\](\([0-9a-f]*\)).*/0x\1/p}" "dump$1"; }
 
+# store_reports: reads [NODE, [RAIL...]] for each node, as if the nodes had reported those rails.
+store_reports() {
+    dumpxCATdb -p saved </dev/null
+    jq -s '{version: 1, state: map(["railyard_rails"] + .), host_keys: []}' >saved/x_teal-railyard.json
+    restorexCATdb -p saved
+}
+
+# report_port NODE NIC RAIL ADAPTER [MORE]: prints a report of one rail, for store_reports.
+report_port() {
+    local leaf
+    leaf=$(sed -n "/^Ca.*\"$1 $4\"/{n;s/.*\"S-\([0-9a-f]*\)\".*/0x\1/p}" "dump$3")
+    jq -n --arg node "$1" --arg nic "$2" --arg adapter "$4" --arg leaf "$leaf" --arg guid "$(port_guid "$3" "$1 $4")" \
+        "[\$node, [{nic: \$nic, adapter: \$adapter, port: 1, guid: \$guid, good_switch_guid: \$leaf, ${5:-}}]]"
+}
+
 test_healthy_nodes_are_counted_and_not_listed() {
     judge
     equal "$status $out" "0 rail0: 12 of 12 nodes healthy, 5 switches, from dump0
@@ -87,21 +102,145 @@ test_what_the_nodes_have_reported_names_their_ports_and_odd_firmware() {
     local n
     edit 0 '$3 ~ /^n5 / { $3 = "localhost HCA-1"; $5 = "1xHDR" }'
     write_dumps
-    dumpxCATdb -p saved
     for n in 1 2 3 5; do
         jq -n --arg node n$n --arg guid "$(port_guid 0 "$([[ $n == 5 ]] && echo localhost || echo n$n) .*")" \
             --arg firmware "20.$((n == 2 ? 9 : 43)).1014" \
-            '["railyard_rails", $node, [{nic: "ib0", adapter: "mlx5_0", port: 1, guid: $guid, firmware: $firmware}]]'
-    done | jq -s '{version: 1, state: ., host_keys: []}' >saved/x_teal-railyard.json
-    restorexCATdb -p saved
+            '[$node, [{nic: "ib0", adapter: "mlx5_0", port: 1, guid: $guid, firmware: $firmware}]]'
+    done | store_reports
     finds 'slow-link n5 ib0 r0leaf1 1'
     equal "$(listed note)" 'firmware n2 ib0 r0leaf0 2'
-    contains "$out" 'it has the firmware 20.9.1014, and similar adapters have 20.43.1014'
+    contains "$out" 'it has firmware 20.9.1014, but similar adapters have 20.43.1014'
+}
+
+add_gpu_node() {
+    local i
+    mkdef gpu1 groups=all nictypes.ib0=infiniband nicips.ib0=10.20.8.1
+    for i in {0..7}; do cable 0 r0leaf$((i % 3)) $((7 + i / 3)) "gpu1 mlx5_$i" 1 4xHDR; done
+}
+
+test_a_node_with_eight_ports_and_one_address() {
+    add_gpu_node
+    finds
+    edit 0 '$3 ~ /^gpu1 mlx5_[04]/ { next }'
+    for _ in 1 2; do finds 'missing gpu1 ib0 r0leaf0 7' 'lost-link gpu1 - r0leaf1 8'; done
+    contains "$out" 'the link from r0leaf1 port 8 to gpu1 mlx5_4 port 1 is down'
+    cable 0 r0leaf0 7 'gpu1 mlx5_0' 1 4xHDR
+    judge --accept
+    finds
+    edit 0 '$3 ~ /^gpu1 / { next }'
+    finds 'missing gpu1 ib0 r0leaf0 7'
+}
+
+test_a_reported_rail_is_not_taken_for_another_port() {
+    add_gpu_node
+    write_dumps
+    report_port gpu1 ib0 0 mlx5_0 | store_reports
+    edit 0 '$3 ~ /^gpu1 mlx5_[02-7]/ { next }'
+    finds 'missing gpu1 ib0 - -'
+}
+
+test_nodes_without_addresses_and_other_hosts_are_missed_too() {
+    chdef -t group ib nicips.ib{0,1}=
+    cable 0 r0leaf0 7 'oss1 mlx5_0' 1 4xHDR
+    judge
+    contains "$out" 'dump0: 12 of 12 nodes healthy'
+    edit 0 '$3 ~ /^(n2|oss1) / { next }'
+    finds 'lost-link n2 - r0leaf0 2'
+    equal "$(listed note)" 'lost-link - - r0leaf0 7'
+    contains "$out" '"nodes":12,"healthy":11'
+}
+
+test_a_rail_that_has_lost_all_its_nodes_is_a_fault() {
+    finds
+    edit 1 '$3 ~ / / { next }'
+    judge --json
+    equal "$status $(listed fault | grep -c '^missing n[0-9]* ib1 r1leaf')" '1 12'
+}
+
+test_an_adapter_keeps_its_node_while_it_names_no_host() {
+    finds
+    sed -i 's/"n5 mlx5_0"/"MT4123 ConnectX6 Mellanox Technologies"/' dump0
+    for _ in 1 2; do
+        succeeds railyard fabric --topology dump0 --topology dump1
+        lacks "$out" note
+    done
+}
+
+test_one_dump_alone_keeps_the_nics_of_the_last_sweep() {
+    edit 0 '{ sub(/mlx5_0/, "mlx5_1", $3) }'
+    edit 1 '{ sub(/mlx5_1/, "mlx5_2", $3) }'
+    finds
+    succeeds railyard fabric --topology dump0
+    contains "$out" 'rail0: 12 of 12'
+}
+
+test_cabling_that_configib_has_accepted_is_right() {
+    edit 0 '$3 ~ /^n[12] / { next }'
+    printf 'island\t%s\t%s\t1\t4xHDR\n' 1 'n1 mlx5_0' 2 'n2 mlx5_0' | fattree dump >dump2
+    for n in n1 n2; do report_port $n ib0 2 mlx5_0 'accepted: true'; done | store_reports
+    finds
+    contains "$out" 'the fabric of rail0 at n1 was not swept'
+    judge --json --topology dump2
+    faults_are
+    printf 'island\t1\tn1 mlx5_0\t1\t4xHDR\n' | fattree dump >dump2
+    judge --json --topology dump2
+    faults_are 'missing n2 ib0 island 2'
+}
+
+test_two_nodes_back_to_back() {
+    rmdef n3-n12
+    for rail in 0 1; do printf 'n1 mlx4_0\t%s\tn2 mlx4_0\t%s\t4xFDR\n' $((rail + 1)){,} >cables$rail; done
+    finds
+    edit 1 '{ $5 = "1xFDR" }'
+    judge --json
+    [[ $(listed fault) == 'slow-link n'[12]' ib1 n'[12]' mlx4_0 2' ]]
+    judge --json --topology dump1
+    contains "$err" 'both show the GUID'
+}
+
+test_leaves_for_storage_and_for_slower_adapters_are_notes() {
+    rm -r state
+    build_cluster 1 3 4 4
+    edit 0 '$1 == "r0leaf2" && $3 ~ / / { $5 = "2xHDR" }'
+    cable 0 store 1 'oss1 mlx5_0' 1 4xHDR
+    cable 0 store 5 r0spine0 4 4xHDR
+    cable 0 store 6 r0spine1 4 4xHDR
+    finds
+    equal "$(listed note | xargs)" 'few-uplinks - - store - slow-link - - r0leaf2 - undefined-host - - store 1'
+    edit 0 '$3 ~ /^n9 / { $5 = "2xEDR" } $1 == "store" && $2 == 6 { next }'
+    finds 'slow-link n9 ib0 r0leaf2 1' 'lost-link - - store 6'
+}
+
+test_the_leaves_of_a_director_are_not_like_other_leaves() {
+    edit 0 '$1 == "r0leaf2" && $2 == 6 { next } $1 == "r0leaf2" && $2 == 5 { $5 = "4xEDR" }'
+    fattree dump <cables0 | awk -v RS= -v ORS='\n\n' \
+        '/\nSwitch[^\n]*"r0(spine|leaf[01])/ { sub(/sysimgguid=0x[0-9a-f]*/, "sysimgguid=0x1") } 1' >director
+    run railyard fabric --json --topology director
+    faults_are
+}
+
+test_complaints_may_be_saved_after_the_dump() {
+    write_dumps
+    echo 'query_smp.c:197; umad (DR path slid 0; dlid 0; 0,1,7 Attr 0x11:0) bad status 110; Connection timed out' >>dump0
+    run railyard fabric --json --topology dump0
+    faults_are 'no-answer - - r0leaf0 7'
+}
+
+test_accepting_forgets_a_fabric_that_is_gone() {
+    printf 'old\t1\toss1 mlx5_0\t1\t1xSDR\n' | fattree dump | sed 's/lid [0-9]*/lid 0/g' >$'old\xff'
+    fails railyard fabric --topology $'old\xff'
+    finds
+    succeeds railyard status
+    contains "$out" 'no subnet manager runs on the fabric of old?'
+    judge --accept
+    succeeds railyard status
+    lacks "$out" old
 }
 
 test_split_ports_and_the_parts_of_a_switch_raise_no_alarm() {
     edit 0 '$1 == "r0leaf0" && $2 <= 3 { $2 += 10; $5 = "2xHDR" }'
     cable 0 r0leaf0 81 'Mellanox Technologies Aggregation Node' 1 4xSDR
+    cable 0 r0leaf1 81 'Mellanox Technologies Aggregation Node~2' 1 4xHDR
     cable 0 r0spine0 9 'ufm1 mlx5_0' 1 4xHDR
     edit 1 '{ $5 = $3 ~ / / ? "4xNDR" : "4xXDR" }'
     finds
@@ -206,11 +345,13 @@ test_status_shows_the_faults_until_a_sweep_finds_them_mended() {
     lacks "$out" leaf
 }
 
-test_a_node_that_was_powered_off_is_a_note() {
-    chdef n3 status=powering-off
-    edit 0 '$3 ~ /^n3 / { next }'
-    finds
-    equal "$(listed note)" 'missing n3 ib0 - -'
+test_a_node_that_is_off_or_an_optional_rail_is_a_note() {
+    chdef n3,n4 status=powering-off
+    chdef n5 nicextraparams.ib0=OPTIONAL=yes
+    edit 0 '$3 ~ /^n[345] / { next }'
+    edit 1 '$3 ~ /^n3 / { next }'
+    finds 'missing n4 ib0 - -'
+    equal "$(listed note | xargs)" 'missing n3 ib0 - - missing n3 ib1 - - missing n5 ib0 - -'
 }
 
 test_an_old_dump_is_judged_but_not_stored() {
@@ -249,6 +390,7 @@ test_a_bad_dump_is_refused_and_stores_nothing() {
     echo "CA 4 1 0x0002c9030004e5b1 4x HDR - SW 2 1 0x0002c9020042ea60 ( 'n1' - 'leaf' )" >ports
     refused ports 'without -p'
     refused absent 'No such file'
+    fails railyard fabric --from n1,-n1
     fails railyard fabric --topology dump1 --html no/such/page
     equal "$(health n2)" unknown
 }
@@ -260,5 +402,28 @@ test_descriptions_stay_text() {
     equal "$(grep -o '</script>' page | wc -l)" 2
     finds
 }
+
+full_only test_one_fabric_alone_shows_a_swap_and_says_what_was_not_swept \
+    test_when_half_the_nodes_are_swapped_the_last_sweep_decides \
+    test_both_rails_on_one_fabric_or_in_one_network \
+    test_rails_under_a_bond_or_a_partition_are_expected_too \
+    test_an_adapter_that_names_no_host_is_known_by_its_guid \
+    test_a_reported_rail_is_not_taken_for_another_port \
+    test_nodes_without_addresses_and_other_hosts_are_missed_too \
+    test_a_rail_that_has_lost_all_its_nodes_is_a_fault \
+    test_an_adapter_keeps_its_node_while_it_names_no_host \
+    test_one_dump_alone_keeps_the_nics_of_the_last_sweep \
+    test_two_nodes_back_to_back \
+    test_the_leaves_of_a_director_are_not_like_other_leaves \
+    test_complaints_may_be_saved_after_the_dump \
+    test_accepting_forgets_a_fabric_that_is_gone \
+    test_split_ports_and_the_parts_of_a_switch_raise_no_alarm \
+    test_a_fabric_without_lids_has_no_subnet_manager \
+    test_switches_of_one_name_are_told_apart_and_a_new_one_is_no_fault \
+    test_an_accepted_oddity_is_a_fault_again_when_it_gets_worse \
+    test_links_that_all_became_slower_are_found \
+    test_a_noderange_hides_nothing_from_the_next_sweep \
+    test_a_node_that_is_off_or_an_optional_rail_is_a_note \
+    test_an_old_dump_is_judged_but_not_stored
 
 run_tests

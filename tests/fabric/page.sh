@@ -14,6 +14,7 @@ count() { grep -o "$1" <<<"$page" | wc -l; }
 
 test_faults_are_marked_and_a_node_is_found() {
     build_cluster 1 3 4 2
+    edit 0 '$3 == "r0spine0" { $3 = "MF0;top:MQM8700/U1" }'
     finds
     edit 0 '$3 ~ /^n2 / { next } $3 ~ /^n7 / || $1 == "r0leaf2" && $2 == 5 { $5 = "1xHDR" }'
     edit 1 '$3 == "r1spine1" { next }'
@@ -23,6 +24,7 @@ test_faults_are_marked_and_a_node_is_found() {
     equal "$(count '<i class="node ')" 23
     equal "$(count '<i class="node fault')/$(count '<i class="absent fault')/$(count '<line class="fault')" 1/1/1
     equal "$(count 'class="switch fault absent')" 1
+    contains "$page" 'class="switch fault " title="MF0;top:MQM8700/U1"><b class="">top</b>'
     contains "$page" 'n7 ib0, 1xHDR, at r0leaf1 port 3'
     contains "$page" 'n7 ib1, 4xHDR, at r1leaf1 port 3'
     equal "$(count '<i class="[a-z ]*chosen')" 2

@@ -100,4 +100,6 @@ test_a_sweep_from_a_node() {
     contains "$err" 'cannot run ibstat on n2'
 }
 
+full_only test_a_rail_without_a_link_or_a_subnet_manager test_swapped_cables_and_a_slow_link
+
 run_tests

@@ -5,8 +5,8 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-shapes=('1 3 4 2 1' '1 6 8 2 2' '3 2 4 2 1')
-[[ ! ${TEST_FULL:-} ]] || shapes+=('1 2 18 1 8' '1 20 20 10 2' '4 6 6 3 2' '2 3 3 3 1')
+shapes=('3 2 4 2 2')
+[[ ! ${TEST_FULL:-} ]] || shapes+=('1 3 4 2 1' '1 6 8 2 2' '3 2 4 2 1' '1 2 18 1 8' '1 20 20 10 2' '4 6 6 3 2' '2 3 3 3 1')
 
 # Sets the rail, a node with its leaf and port, and one of that leaf's uplinks.
 pick() {

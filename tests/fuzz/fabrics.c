@@ -1,7 +1,8 @@
-/* Fuzz targets for what infiniband-diags print, and for the stored cabling. Whatever is taken is
- * also judged and stored, since a fabric may have any shape. */
+/* Fuzz targets for what infiniband-diags print, and for the stored cabling and reports. Whatever is
+ * taken is also judged and stored, since a fabric may have any shape. */
 #include <string.h>
 
+#include "common/json_members.h"
 #include "db/store/rows.h"
 #include "db/store/state.h"
 #include "engine/fabric/internal.h"
@@ -107,6 +108,45 @@ bool fuzz_ibstat(const struct buffer *input)
     free(ports.items);
     free(text);
     return ports.count;
+}
+
+static void drop_other_members(json_t *parent)
+{
+    const char *key;
+    json_t *value;
+    void *next;
+    size_t i;
+
+    json_array_foreach (parent, i, value)
+        drop_other_members(value);
+    json_object_foreach_safe(parent, next, key, value)
+    {
+        if (json_is_array(value) || json_is_object(value))
+            drop_other_members(value);
+        else if (!text_equal(key, "nic"))
+            REQUIRE(json_object_del(parent, key) == 0);
+    }
+}
+
+/* Leaving members out of the text gives the same as deleting them from the value. */
+bool fuzz_json_members(const struct buffer *input)
+{
+    static const char *const keys[] = { "nic", NULL };
+    json_t *expected, *found;
+    struct buffer text = { 0 };
+
+    json_decref(json_load_members(buffer_text(input), keys));
+    if (!json_of(input))
+        return false;
+    json_append_to(&text, json_of(input));
+    expected = json_loads(text.data, 0, NULL);
+    found = json_load_members(text.data, keys);
+    drop_other_members(expected);
+    REQUIRE(!expected || json_equal(expected, found));
+    json_decref(expected);
+    json_decref(found);
+    buffer_free(&text);
+    return true;
 }
 
 bool fuzz_cabling(const struct buffer *input)

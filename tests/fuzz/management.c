@@ -25,6 +25,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "identity", fuzz_identity, true },
     { "elf_note", fuzz_elf_note },
     { "ipmi_answer", fuzz_ipmi_answer },
+    { "json_members", fuzz_json_members, true },
     { "known_hosts", fuzz_known_hosts },
     { "kube", fuzz_kube, true },
     { "mypostscript", fuzz_mypostscript },

@@ -19,7 +19,8 @@ target_f fuzz_os_release, fuzz_treeinfo, fuzz_disk_info, fuzz_oci; /* roots.c */
 
 target_f fuzz_ipmi_answer, fuzz_redfish_resource, fuzz_bmc_message, fuzz_boot_packet; /* bmcs.c */
 
-target_f fuzz_ibnetdiscover, fuzz_ibqueryerrors, fuzz_ibstat, fuzz_cabling; /* fabrics.c */
+/* fabrics.c */
+target_f fuzz_ibnetdiscover, fuzz_ibqueryerrors, fuzz_ibstat, fuzz_cabling, fuzz_json_members;
 
 target_f fuzz_ssh_options, fuzz_copy_options; /* remote_options.c */
 

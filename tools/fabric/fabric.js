@@ -80,8 +80,12 @@ function attachFinding(finding) {
         device.ports.set(number, { device, number, kind: 'absent', findings: [] });
     finding.place = device.ports.get(number);
     finding.place.findings.push(finding);
-    if (finding.place.kind === 'switch')
-        fabric.byGuid.get(finding.place.peer).ports.get(finding.place.peerPort).findings.push(finding);
+    if (finding.place.kind === 'switch') {
+        const peer = fabric.byGuid.get(finding.place.peer);
+
+        peer.findings.push(finding);
+        peer.ports.get(finding.place.peerPort).findings.push(finding);
+    }
 }
 
 function peerText(port) {
@@ -96,10 +100,16 @@ function sortedPorts(device) {
     return [...device.ports.values()].sort((a, b) => a.number - b.number);
 }
 
+/* A box has room only for what tells switches apart. A managed switch is described as
+ * "MF0;leaf1:MQM8700/U1", and all unmanaged ones alike, so that their GUID is added. */
+function label(name) {
+    return name.replace(/^.* 0x([0-9a-f]{16})$/, '$1').replace(/^MF0;([^:]+):[^/]*(\/.*)?\/U1$/, '$1$2');
+}
+
 function drawSwitch(row, device) {
     device.element = add(row, 'div', `switch ${severity(device.findings)} ${device.isAbsent ? 'absent' : ''}`);
     device.element.title = device.name;
-    add(device.element, 'b', '', device.name);
+    add(device.element, 'b', '', label(device.name));
     actions.set(device.element, () => choose([{ device }]));
     places.push({ name: device.name, text: `${device.name} (${device.fabric.fabric})`, at: { device } });
     const cells = add(device.element, 'div', 'ports');

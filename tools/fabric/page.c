@@ -25,6 +25,14 @@ static json_t *link_json(const struct fabric_port *port, struct pool *pool)
                      peer->device->name, "");
 }
 
+/* Two adapters that are cabled to each other are drawn like switches. */
+static bool is_drawn(const struct fabric_device *device)
+{
+    const struct fabric_port *port = device_next_link(device, 0);
+
+    return device->type == DEVICE_SWITCH || (port && !port_is_on_switch(port->peer));
+}
+
 static json_t *switches_json(const struct fabric *fabric)
 {
     json_t *switches = json_must(json_array());
@@ -33,7 +41,7 @@ static json_t *switches_json(const struct fabric *fabric)
     FOR_EACH_DEVICE (device, &fabric->topology) {
         json_t *links;
 
-        if (device->type != DEVICE_SWITCH)
+        if (!is_drawn(device))
             continue;
         links = json_must(json_array());
         FOR_EACH_LINK (port, device)

@@ -16,21 +16,32 @@ struct fabric_totals {
     size_t switches, nodes, healthy, faults;
 };
 
-/* A node is healthy on a fabric if it was found there, with no fault. */
+/* A node is healthy on a fabric if it was found there, with no fault. It counts if it has a rail
+ * there, or a port without an address. */
 static struct fabric_totals totals_of(const struct survey *survey, const struct fabric *fabric)
 {
     bool *is_faulty = xcalloc(survey->nodes.count + 1, sizeof(*is_faulty));
+    bool *has_other_port = xcalloc(survey->nodes.count + 1, sizeof(*has_other_port));
     struct fabric_totals totals = { 0 };
 
-    FOR_EACH_DEVICE (device, &fabric->topology)
+    FOR_EACH_DEVICE (device, &fabric->topology) {
         totals.switches += device->type == DEVICE_SWITCH;
+        FOR_EACH_LINK (port, device)
+            if (port->node && !port->rail)
+                has_other_port[port->node - survey->nodes.items] = true;
+    }
     FOR_EACH (finding, &survey->findings) {
-        totals.faults += !finding->is_note && finding->fabric == fabric;
-        if (!finding->is_note && finding->fabric == fabric && finding->node)
+        if (finding->is_note || finding->fabric != fabric)
+            continue;
+        totals.faults++;
+        if (finding->node)
             is_faulty[finding->node - survey->nodes.items] = true;
+        if (finding->node && !finding->rail)
+            has_other_port[finding->node - survey->nodes.items] = true;
     }
     FOR_EACH (node, &survey->nodes) {
-        bool belongs = false, is_there = true;
+        bool belongs = node->is_selected && has_other_port[node - survey->nodes.items];
+        bool is_there = true;
 
         FOR_EACH (rail, &node->rails) {
             belongs = belongs || (node->is_selected && rail->group->fabric == fabric);
@@ -39,6 +50,7 @@ static struct fabric_totals totals_of(const struct survey *survey, const struct 
         totals.nodes += belongs;
         totals.healthy += belongs && is_there && !is_faulty[node - survey->nodes.items];
     }
+    free(has_other_port);
     free(is_faulty);
     return totals;
 }
