@@ -43,15 +43,16 @@ END
     reaches 10.7.0.1
 }
 
-# The file of ens1f1 comes back, and with it networkd's right to remove what it does not know.
+# The site has added a route that nobody has loaded yet. Railyard's drop-in goes with the undo, and
+# then networkd may remove from the link what it does not know.
 test_a_roll_back_keeps_the_routes_and_addresses_of_others() {
     installed
-    install -D -m 644 /dev/stdin /etc/systemd/network/05-railyard-ens1f1.network.d/trap.conf <<<$'[Route]\nDestination=10.7.0.1/32\nGateway=10.8.0.99'
+    install -D -m 644 /dev/stdin /etc/systemd/network/20-ens1f1.network.d/trap.conf <<<$'[Route]\nDestination=10.7.0.1/32\nGateway=10.8.0.99'
     ip -batch - <<END
 address add 10.90.0.5/24 dev ens1f1
 route add 10.200.1.0/24 via 10.90.0.1
 END
-    NICIPS='ens1f1!10.8.0.6' fails apply
+    NODEROUTENAMES=far ROUTE_far=10.64.0.0,/16,10.8.0.1, fails railyard-node setroute
     contains "$out" 'it is back as it was'
     equal "$(addresses ens1f1 | xargs -n1 | sort | xargs)" '10.8.0.5/24 10.90.0.5/24'
     contains "$(ip route)" '10.200.1.0/24 via 10.90.0.1'
