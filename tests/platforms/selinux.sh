@@ -201,9 +201,11 @@ test_7_the_boot_units_work_after_a_reboot() {
     labels_are_right
 
     # With no boot server, the stored job runs in the domain that systemd gives the unit.
-    inside 'rm -r /etc/rsyslog.d/*railyard* /tmp/domain /run/railyard'
+    inside 'rm -r /etc/rsyslog.d/*railyard* /tmp/domain /run/railyard-node'
     inside systemctl restart railyard-boot.service
+    eventually inside test -s /tmp/domain
     succeeds inside railyard-node boot await configured
+    inside 'ls /etc/rsyslog.d/*railyard*'
     contains "$(inside cat /tmp/domain)" system_r
     labels_are_right
 }
@@ -223,9 +225,7 @@ keep_few_modules() {
 cd /var/lib/selinux/default/active/modules
 for module in 100/*; do : >"disabled/${module#*/}"; done
 cd disabled
-rm base application authlogin init libraries locallogin logging miscfiles modutils mount selinuxutil sysnetwork systemd \
-    udev unconfined userdomain sysadm staff unprivuser ssh dbus apache dnsmasq tftp networkmanager chronyd usermanage \
-    storage fstools getty hostname netutils xdg dpkg xserver
+rm base unconfined staff unprivuser ssh apache dnsmasq tftp networkmanager chronyd getty hostname netutils xdg xserver
 END
 }
 
