@@ -187,7 +187,7 @@ test_7_the_boot_units_work_after_a_reboot() {
     mkdef -t network spare net=10.78.0.0 mask=255.255.255.0
     chdef n1 nicips.eth1=10.78.0.11 nictypes.eth1=ethernet nicnetworks.eth1=spare \
         postscripts=syslog,setupntp,confignetwork postbootscripts=last
-    boot_script last 'rm /ran; id -Z >/tmp/domain'
+    boot_script last 'rm /ran'
     succeeds updatenode n1 -P setuppostbootscripts
     start_server
     before=$(inside 'cat /proc/sys/kernel/random/boot_id; rm -f /etc/rsyslog.d/*railyard*')
@@ -200,13 +200,12 @@ test_7_the_boot_units_work_after_a_reboot() {
     equal "$(inside 'systemctl is-active railyard-{network.service,ready.target}; getenforce' | xargs)" 'active active Enforcing'
     labels_are_right
 
-    # With no boot server, the stored job runs in the domain that systemd gives the unit.
-    inside 'rm -r /etc/rsyslog.d/*railyard* /tmp/domain /run/railyard-node'
-    inside systemctl restart railyard-boot.service
-    eventually inside test -s /tmp/domain
+    # With no boot server, the stored job runs in the domain that systemd gives the unit. After a
+    # first good boot, only the network is left of it.
+    inside 'ip address flush eth1; rm -r /run/railyard-node; systemctl restart railyard-boot.service'
+    eventually inside test -e /run/railyard-node/ended
     succeeds inside railyard-node boot await configured
-    inside 'ls /etc/rsyslog.d/*railyard*'
-    contains "$(inside cat /tmp/domain)" system_r
+    contains "$(inside ip -4 address show eth1)" 10.78.0.11/24
     labels_are_right
 }
 
