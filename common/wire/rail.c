@@ -54,6 +54,7 @@ static const struct rail_field {
     FIELD("witness", FIELD_GUID, witness),
     FIELD("found_on", FIELD_TEXT, found_on),
     FIELD("accepted", FIELD_FLAG, accepted),
+    FIELD("new_sm", FIELD_FLAG, has_new_manager),
     FIELD("good_subnet_prefix", FIELD_GUID, good.prefix),
     FIELD("good_sm_guid", FIELD_GUID, good.manager),
     FIELD("good_switch_guid", FIELD_GUID, good.leaf),
@@ -172,6 +173,14 @@ void rails_decode(const json_t *array, struct rail_records *rails)
     for (size_t i = 0; i < json_array_size(array) && i < MOST_RAILS_OF_NODE; i++)
         if (text_is_set(json_string_at(json_array_get(array, i), "nic")))
             rail_decode(json_array_get(array, i), APPEND(rails));
+}
+
+bool rail_shows_its_fabric(const struct rail_record *rail, bool knows_switch, bool knows_manager)
+{
+    if (!rail->seen.prefix || rail->cabling == CABLING_WRONG)
+        return false;
+    return rail->accepted || ((rail->seen.manager || !knows_manager) &&
+                              (rail->seen.leaf || !knows_switch || rail->cabling == CABLING_RIGHT));
 }
 
 static const struct rail_record *rail_named(const struct rail_records *rails, const char *nic)

@@ -66,6 +66,7 @@ struct rail_record {
 
     /* Only the management node sets these. */
     struct fabric_view good; /* what it saw when it was last not wrong */
+    bool has_new_manager;    /* it is not wrong, and was under another manager before */
     int64_t read_at;         /* milliseconds since 1970; equal for all rails of one command */
 };
 
@@ -87,6 +88,10 @@ json_t *rail_encode(const struct rail_record *rail) NEVER_NULL;
 void rail_decode(const json_t *object, struct rail_record *rail);
 json_t *rails_encode(const struct rail_records *rails) NEVER_NULL;
 void rails_decode(const json_t *array, struct rail_records *rails);
+
+/* True if what a rail sees now may replace what is known of its fabric. A rail that could not be
+ * judged must have seen as much as is known, or a lost answer would make a wrong cable right. */
+bool rail_shows_its_fabric(const struct rail_record *rail, bool knows_switch, bool knows_manager);
 
 /* Returns the rail with which this wrong one has changed places, or NULL. */
 const struct rail_record *rail_swapped_with(const struct rail_records *rails,

@@ -106,7 +106,7 @@ static struct ping_islands find_islands(const struct ping_mesh *mesh)
 }
 
 /* In a tie, any of the largest islands will do. */
-void ping_mesh_plan_again(struct ping_mesh *mesh)
+static void plan_for_outsiders(struct ping_mesh *mesh)
 {
     struct ping_islands islands = find_islands(mesh);
     size_t *good = xcalloc(mesh->count + 1, sizeof(*good)), count = 0, largest = 0, next = 0;
@@ -175,7 +175,53 @@ static char *blame_insider(const struct ping_mesh *mesh, const struct ping_islan
     return NULL;
 }
 
-void ping_mesh_blame(struct ping_mesh *mesh)
+/* Returns the MTU that more than half of the working members have, or 0. */
+static unsigned usual_mtu(const struct ping_mesh *mesh)
+{
+    size_t lead = 0, holders = 0, working = 0;
+    unsigned mtu = 0;
+
+    FOR_EACH (member, mesh) {
+        if (member->fault)
+            continue;
+        mtu = lead ? mtu : member->mtu;
+        lead = member->mtu == mtu ? lead + 1 : lead - 1;
+        working++;
+    }
+    FOR_EACH (member, mesh)
+        holders += !member->fault && member->mtu == mtu;
+    return 2 * holders > working ? mtu : 0;
+}
+
+static void blame_mtu(struct ping_mesh *mesh, unsigned odd, unsigned usual)
+{
+    FOR_EACH (member, mesh) {
+        if (member->fault || member->mtu != odd)
+            continue;
+        member->fault = xasprintf(
+            "its MTU is %u, but most nodes have %u, and the larger packets are lost", odd, usual);
+        member->failure = FAIL_NO_REPLY;
+    }
+}
+
+/* Nodes with the same odd MTU answer each other, so the replies alone would put the blame on those
+ * who try them. */
+static void blame_odd_mtus(struct ping_mesh *mesh)
+{
+    const unsigned usual = usual_mtu(mesh);
+
+    FOR_EACH (member, mesh) {
+        FOR_EACH (try, &member->tries) {
+            const struct ping_member *peer = &mesh->items[try->peer];
+
+            if (try->reply == REPLY_SMALL_ONLY && !member->fault && !peer->fault &&
+                member->mtu > peer->mtu && (member->mtu == usual || peer->mtu == usual))
+                blame_mtu(mesh, member->mtu == usual ? peer->mtu : member->mtu, usual);
+        }
+    }
+}
+
+static void blame_by_replies(struct ping_mesh *mesh)
 {
     struct ping_islands islands = find_islands(mesh);
     bool *is_excused = xcalloc(mesh->count + 1, sizeof(*is_excused));
@@ -200,6 +246,19 @@ void ping_mesh_blame(struct ping_mesh *mesh)
     }
     free(is_excused);
     free(islands.scores);
+}
+
+/* A member may have reached nobody but those with an odd MTU, so they are set aside first. */
+void ping_mesh_plan_again(struct ping_mesh *mesh)
+{
+    blame_odd_mtus(mesh);
+    plan_for_outsiders(mesh);
+}
+
+void ping_mesh_blame(struct ping_mesh *mesh)
+{
+    blame_odd_mtus(mesh);
+    blame_by_replies(mesh);
 }
 
 void ping_mesh_free(struct ping_mesh *mesh)

@@ -13,12 +13,15 @@ struct fabric_part {
         int64_t *items;
         size_t count;
     } readings; /* of a root: when its ports named their manager, sorted */
+    const struct fabric_part
+        *compared_with; /* this and the next keep are_distinct()'s last result */
+    bool is_distinct;
     UT_hash_handle hh;
 };
 
 /* The votes of one group for one fabric. */
 struct fabric_tally {
-    const struct fabric_part *fabric;
+    struct fabric_part *fabric;
     size_t votes, accepted;
     struct fabric_guids guids;
     UT_hash_handle hh;
@@ -31,8 +34,9 @@ struct census_group {
         const struct rail_record **items;
         size_t count;
     } rails;
-    struct fabric_tally *tallies; /* sorted, the best first */
-    bool has_moved;               /* all of its rails have left the fabric that they were on */
+    const struct railed_node *last_node; /* whose rail was added last */
+    struct fabric_tally *tallies;        /* sorted, the best first */
+    bool has_moved; /* all of its rails have left the fabric that they were on */
     UT_hash_handle hh;
 };
 
@@ -100,10 +104,13 @@ static struct subnet subnet_in(const char *group)
     return subnet;
 }
 
-static void enrol(struct rail_census *census, const struct rail_record *rail)
+static void enrol(struct rail_census *census, const struct railed_node *node,
+                  const struct rail_record *rail)
 {
     struct census_group *group = group_of(census, rail);
 
+    if (group && group->last_node == node)
+        return;
     join(census, &rail->seen, rail->witness);
     join(census, &rail->good, 0);
     if (!*rail->group)
@@ -115,6 +122,7 @@ static void enrol(struct rail_census *census, const struct rail_record *rail)
         HASH_ADD_KEYPTR(hh, census->groups, group->name, strlen(group->name), group);
     }
     *APPEND(&group->rails) = rail;
+    group->last_node = node;
 }
 
 static const struct fabric_view *vote_of(const struct census_group *group,
@@ -145,7 +153,7 @@ static void count_votes(const struct rail_census *census, struct census_group *g
 {
     forget_tallies(group);
     FOR_EACH (rail, &group->rails) {
-        const struct fabric_part *fabric = fabric_of(census, vote_of(group, *rail));
+        struct fabric_part *fabric = fabric_of(census, vote_of(group, *rail));
         struct fabric_tally *tally;
 
         if (!fabric)
@@ -164,13 +172,14 @@ static void count_votes(const struct rail_census *census, struct census_group *g
 }
 
 /* A rail that sees no fabric now may still be on the old one. A single rail has no other to agree
- * with, so it is held to its past. */
+ * with, so it is held to its past. So are rails that have all been swapped, since the servers that
+ * they must reach need not be among the nodes. */
 static bool has_moved(const struct rail_census *census, const struct census_group *group)
 {
     FOR_EACH (rail, &group->rails) {
         const struct fabric_part *fabric = fabric_of(census, &(*rail)->seen);
 
-        if (!fabric || fabric == group->tallies->fabric)
+        if (!fabric || fabric == group->tallies->fabric || *(*rail)->found_on)
             return false;
     }
     return group->rails.count > 1;
@@ -182,11 +191,14 @@ static int by_time(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+/* A rail with a new manager is left out: the manager may have changed in the middle of the command.
+ */
 static void note_readings(struct rail_census *census, const struct railed_nodes *nodes)
 {
     FOR_EACH (node, nodes) {
         FOR_EACH (rail, &node->rails) {
-            struct fabric_part *fabric = root_of(census, rail->seen.manager);
+            struct fabric_part *fabric =
+                rail->has_new_manager ? NULL : root_of(census, rail->seen.manager);
 
             if (fabric && (!fabric->readings.count ||
                            fabric->readings.items[fabric->readings.count - 1] != rail->read_at))
@@ -198,19 +210,53 @@ static void note_readings(struct rail_census *census, const struct railed_nodes 
             qsort(part->readings.items, part->readings.count, sizeof(int64_t), by_time);
 }
 
+/* Records of one fabric may have nothing in common if its manager has changed between them. Two
+ * fabrics are proven to differ only if one command has seen a manager on each. */
+static bool are_distinct(struct fabric_part *a, const struct fabric_part *b)
+{
+    if (a->compared_with == b)
+        return a->is_distinct;
+    a->compared_with = b;
+    a->is_distinct = false;
+    for (size_t i = 0; a != b && b->readings.count && !a->is_distinct && i < a->readings.count; i++)
+        a->is_distinct = bsearch(&a->readings.items[i], b->readings.items, b->readings.count,
+                                 sizeof(int64_t), by_time);
+    return a->is_distinct;
+}
+
+static void add_fabric(struct fabric_guids *guids, const struct fabric_guids *more, size_t most)
+{
+    for (size_t i = 0; i < most; i++)
+        fabric_guids_add(guids, &(struct fabric_view){ .prefix = more->prefix,
+                                                       .manager = more->managers.items[i],
+                                                       .leaf = more->switches.items[i] });
+}
+
+/* Where no switch answers, nothing connects a manager with its successor. Any manager of the group
+ * must then pass, unless it is proven to be of another fabric. */
+static void admit_other_managers(struct fabric_tally *best)
+{
+    for (struct fabric_tally *other = best->hh.next; other; other = other->hh.next)
+        if (!best->guids.switches.count && !are_distinct(other->fabric, best->fabric))
+            add_fabric(&best->guids, &(struct fabric_guids){ .managers = other->guids.managers },
+                       MOST_FABRIC_GUIDS);
+}
+
 struct rail_census *rail_census_take(const struct railed_nodes *nodes)
 {
     struct rail_census *census = xcalloc(1, sizeof(*census));
 
     FOR_EACH (node, nodes)
         FOR_EACH (rail, &node->rails)
-            enrol(census, rail);
+            enrol(census, node, rail);
     note_readings(census, nodes);
     for (struct census_group *group = census->groups; group; group = group->hh.next) {
         count_votes(census, group);
         group->has_moved = group->tallies && has_moved(census, group);
         if (group->has_moved)
             count_votes(census, group);
+        if (group->tallies)
+            admit_other_managers(group->tallies);
     }
     return census;
 }
@@ -241,14 +287,6 @@ void rail_census_free(struct rail_census *census)
 static bool is_tied(const struct census_group *group)
 {
     return group->tallies->hh.next && by_votes(group->tallies, group->tallies->hh.next) == 0;
-}
-
-static void add_fabric(struct fabric_guids *guids, const struct fabric_guids *more, size_t most)
-{
-    for (size_t i = 0; i < most; i++)
-        fabric_guids_add(guids, &(struct fabric_view){ .prefix = more->prefix,
-                                                       .manager = more->managers.items[i],
-                                                       .leaf = more->switches.items[i] });
 }
 
 /* In a tie either fabric may be the right one, so both pass. A rail that has no vote yet could
@@ -296,17 +334,6 @@ json_t *rail_census_expectation(const struct rail_census *census, const struct r
     return fabrics;
 }
 
-/* Records of one fabric may have nothing in common if its manager has changed between them. Two
- * fabrics are proven to differ only if one command has seen a manager on each. */
-static bool are_distinct(const struct fabric_part *a, const struct fabric_part *b)
-{
-    FOR_EACH (time, &a->readings)
-        if (a != b && b->readings.count &&
-            bsearch(time, b->readings.items, b->readings.count, sizeof(*time), by_time))
-            return true;
-    return false;
-}
-
 static void find_whose_fabric(const struct rail_census *census, const struct rail_records *rails,
                               struct rail_record *rail)
 {
@@ -319,19 +346,28 @@ static void find_whose_fabric(const struct rail_census *census, const struct rai
     }
 }
 
+/* Any node's report can make two fabrics seem one. To overrule a node that finds its rail wrong
+ * therefore takes a switch or a manager that the group itself has named. */
+static bool is_cleared(const struct rail_record *rail, const struct fabric_tally *best)
+{
+    return rail->cabling != CABLING_WRONG ||
+           guid_set_has(&best->guids.managers, rail->seen.manager) ||
+           guid_set_has(&best->guids.switches, rail->seen.leaf);
+}
+
 void rail_census_judge(const struct rail_census *census, struct rail_records *rails)
 {
     FOR_EACH (rail, rails) {
         const struct census_group *group = group_of(census, rail);
         const struct fabric_tally *best = group ? group->tallies : NULL;
-        const struct fabric_part *fabric = fabric_of(census, &rail->seen);
+        struct fabric_part *fabric = fabric_of(census, &rail->seen);
 
         if (!best || !fabric || (rail->accepted && !group->has_moved))
             continue;
         if (is_tied(group)) {
             if (are_distinct(best->fabric, ((struct fabric_tally *)best->hh.next)->fabric))
                 rail->cabling = CABLING_SPLIT;
-        } else if (fabric == best->fabric) {
+        } else if (fabric == best->fabric && is_cleared(rail, best)) {
             rail->cabling = CABLING_RIGHT;
         } else if (are_distinct(fabric, best->fabric)) {
             rail->cabling = CABLING_WRONG;

@@ -3,7 +3,8 @@
  *
  * Records that share a switch or a subnet manager are of one fabric. Each rail votes for the fabric
  * where it was last right, so a group stays where it is even if most of its cables are moved. It
- * follows only once all of them have moved, or enough have been accepted. */
+ * follows only once enough have been accepted, or all have moved to a fabric that is not that of
+ * another rail. A node has one vote in a group, whatever it reports. */
 #pragma once
 
 #include "common/address.h"

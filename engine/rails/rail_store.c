@@ -77,14 +77,30 @@ static void inherit(struct rail_record *rail, const struct rail_record *old)
     }
 }
 
+/* "is_accepted" is false if the acceptance is that of an earlier run. */
+static void note_good_fabric(struct rail_record *rail, bool is_accepted)
+{
+    const struct fabric_view before = rail->good;
+    struct rail_record judged = *rail;
+
+    judged.accepted = is_accepted;
+    rail->has_new_manager = false;
+    if (!rail_shows_its_fabric(&judged, before.leaf, before.manager))
+        return;
+    rail->has_new_manager = before.manager && before.manager != rail->seen.manager;
+    rail->good = rail->seen;
+    if (!rail->seen.leaf && !is_accepted)
+        rail->good.leaf = before.leaf;
+}
+
 void rails_inherit(struct rail_records *fresh, const struct rail_records *old)
 {
     FOR_EACH (rail, fresh) {
+        bool is_accepted = rail->accepted;
+
         rail->good = (struct fabric_view){ 0 };
         FOR_EACH (earlier, old)
             inherit(rail, earlier);
-        if (rail->cabling != CABLING_WRONG &&
-            (rail->seen.manager || (rail->seen.prefix && !rail->good.manager)))
-            rail->good = rail->seen;
+        note_good_fabric(rail, is_accepted);
     }
 }

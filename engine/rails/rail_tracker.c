@@ -135,12 +135,16 @@ const struct rail_records *rail_tracker_take(struct rail_tracker *tracker,
 void rail_tracker_store(struct rail_tracker *tracker, struct db *db)
 {
     FOR_EACH (node, &tracker->fresh) {
-        struct rail_records old;
+        struct rail_records old, new = { 0 };
 
+        /* The report stays as it came, since it may be stored again or judged. */
+        FOR_EACH (rail, &node->rails)
+            *APPEND(&new) = *rail;
         rail_store_get(db, node->name, &old);
-        rails_inherit(&node->rails, &old);
-        rail_store_set(db, node->name, &node->rails);
+        rails_inherit(&new, &old);
+        rail_store_set(db, node->name, &new);
         free(old.items);
+        free(new.items);
     }
 }
 

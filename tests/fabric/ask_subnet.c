@@ -24,7 +24,7 @@ static void prepare_simulator(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const answers[] = { "unknown", "no", "yes" };
+    static const char *const answers[] = { "unknown", "hidden", "no", "yes" };
     struct port port = { .adapter = "ibsim0", .number = 1 };
     struct subnet_query query;
     struct fabric_view view;
@@ -45,7 +45,8 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", err.text);
         return 1;
     }
-    subnet_query_view(&query, &view, &leaf_port);
+    view.manager = subnet_query_manager(&query);
+    view.leaf = subnet_query_switch(&query, &leaf_port);
     printf("0x%016" PRIx64 " 0x%016" PRIx64 " %u", view.manager, view.leaf, leaf_port);
     for (int i = 1; i < argc; i++)
         printf(" %s", answers[subnet_query_presence(&query, strtoull(argv[i], NULL, 16))]);

@@ -24,7 +24,7 @@ install_diags() {
 start_manager() {
     mkdir -p "opensm$1"
     OSM_CACHE_DIR=$PWD/opensm$1 OSM_TMP_DIR=$PWD/opensm$1 "${sim_prefix[@]}" \
-        opensm -C "mlx5_$1" --sweep 0 -d2 -f "$PWD/opensm$1/log" -e >/dev/null &
+        opensm -C "mlx5_$1" --sweep 0 -d2 -f "$PWD/opensm$1/log" -e "${@:2}" >/dev/null &
     managers[$1]=$!
     soon grep -q 'SUBNET UP' "opensm$1/log"
 }

@@ -30,4 +30,15 @@ test_opensm_tells_its_guid_and_which_switches_it_has() {
         "$manager $(switch_guid r0leaf1) 2 yes yes yes no"
 }
 
+test_a_limited_member_on_the_managers_switch_concludes_nothing_from_a_missing_path() {
+    local leaves
+    echo 'Default=0x7fff, ipoib: ALL=limited, SELF=full;' >partitions
+    start_fabric 0
+    SIM_NODE=r0leaf1 start_manager 0 -P "$PWD/partitions"
+    leaves=("$(switch_guid r0leaf0)" "$(switch_guid r0leaf1)")
+    equal "$(ask n4 "${leaves[@]}")" "${leaves[1]} ${leaves[1]} 2 hidden yes"
+    equal "$(ask n2 "${leaves[@]}")" "${leaves[1]} ${leaves[0]} 2 no yes"
+}
+
+full_only test_a_limited_member_on_the_managers_switch_concludes_nothing_from_a_missing_path
 run_tests

@@ -109,6 +109,26 @@ test_cables_are_judged_only_as_far_as_the_fabric_answers() {
     contains "$out" 'its subnet manager is new'
 }
 
+test_a_virtual_function_asks_its_subnet_manager() {
+    hardware vf=1
+    succeeds configib
+    lacks "$out" warning
+    swap_cables
+    fails configib
+    contains "$out" 'ib0 and ib1 are swapped'
+}
+
+test_switches_that_have_never_answered_are_asked_only_by_a_query() {
+    hardware
+    port 1 leaf 0 && port 2 leaf 0
+    succeeds configib
+    port 1 leaf 1
+    succeeds configib --json
+    lacks "$out" switch_guid
+    succeeds railyard-node railinfo --json
+    contains "$out" '"switch_guid":"0x0200000002000101"'
+}
+
 test_railping_proves_a_rail_and_finds_its_address_elsewhere() {
     with_peer
     succeeds configib
@@ -310,5 +330,6 @@ test_a_rail_in_use_needs_disrupt() {
 }
 
 full_only test_cables_are_judged_only_as_far_as_the_fabric_answers test_a_renamed_adapter_at_xdr \
+    test_a_virtual_function_asks_its_subnet_manager test_switches_that_have_never_answered_are_asked_only_by_a_query \
     test_an_onboard_roce_nic_is_no_adapter test_railping_proves_a_rail_and_finds_its_address_elsewhere
 run_tests

@@ -16,6 +16,11 @@ struct model {
     unsigned cables[NODES][2];
     uint64_t managers[FABRICS];
     bool hides_switches, is_blind, accepts;
+    bool is_busy;        /* the managers answer only the first question */
+    bool has_own_memory; /* the node runs alone */
+    struct fabric_guids memory[2];
+    size_t
+        failover_before; /* fabric 1 gets a new manager before this node's turn, if it is not 0 */
     struct rail_tracker tracker;
     int64_t now;
     size_t node;
@@ -49,7 +54,7 @@ static enum fabric_presence ask(void *context, size_t rail, uint64_t guid)
     const struct model *model = context;
     unsigned fabric = model->cables[model->node][rail];
 
-    if (!model->managers[fabric])
+    if (!model->managers[fabric] || model->is_busy)
         return PRESENCE_UNKNOWN;
     return guid == model->managers[fabric] || (guid >> 8 == fabric && !model->hides_switches)
                ? PRESENCE_YES
@@ -89,13 +94,18 @@ static void visit(struct model *model)
         rail->read_at = model->now;
         rail->seen = (struct fabric_view){ 0xfe80, model->managers[fabric],
                                            model->is_blind ? 0 : fabric << 8 | model->node };
-        expected[i] = fabric_guids_decode(json_object_get(told, rail->group));
+        rail->seen = fabric ? rail->seen : (struct fabric_view){ 0 };
+        expected[i] = model->has_own_memory
+                          ? model->memory[i]
+                          : fabric_guids_decode(json_object_get(told, rail->group));
     }
     cabling_judge(&node->rails, &(struct cabling_input){ expected, ask, model });
     for (size_t i = 0; model->accepts && i < 2; i++) {
         node->rails.items[i].cabling = CABLING_RIGHT;
         node->rails.items[i].accepted = true;
     }
+    for (size_t i = 0; i < 2; i++)
+        model->memory[i] = cabling_learn(&node->rails, expected, i);
     model->own[model->node] = verdict(&node->rails);
     json_decref(told);
 }
@@ -109,6 +119,8 @@ static void run(struct model *model, const char *nodes, const char *own, const c
     snprintf(model->all, sizeof(model->all), "%*s", NODES, "");
     for (model->now++; *nodes; nodes++) {
         model->node = (size_t)(*nodes - '0');
+        if (model->node && model->node == model->failover_before)
+            model->managers[1] += 10;
         visit(model);
     }
     /* The store has the nodes' own verdicts, not those of the census. */
@@ -238,14 +250,131 @@ TEST(a_recabling_counts_once_it_is_accepted_or_complete)
     rail_tracker_free(&model.tracker);
     model = two_fabrics();
     run(&model, ALL, FINE, FINE);
+    for (size_t i = 0; i < NODES; i++)
+        model.cables[i][0] = 3;
+    run(&model, ALL, "wwwwww", FINE);
+    run(&model, ALL, FINE, FINE);
     swap(&model, ALL);
-    run(&model, ALL, "XXXXXX", FINE);
+    run(&model, ALL, "XXXXXX", "XXXXXX");
+    run(&model, ALL, "XXXXXX", "XXXXXX");
+    model.accepts = model.is_blind = true;
+    model.managers[2] = 0;
+    run(&model, ALL, FINE, FINE);
+    model.accepts = model.is_blind = false;
+    model.managers[2] = 2;
     run(&model, ALL, FINE, FINE);
     rail_tracker_free(&model.tracker);
 }
 
+TEST(without_switches_an_unknown_fabric_is_found_by_the_second_run)
+{
+    for (unsigned bits = 1; bits < 3; bits++) {
+        struct model model = two_fabrics();
+
+        model.is_blind = bits & 1;
+        model.hides_switches = bits & 2;
+        run(&model, ALL, FINE, FINE);
+        model.cables[4][0] = 3;
+        run(&model, ALL, FINE, FINE);
+        run(&model, ALL, FINE, "....w.");
+        run(&model, ALL, FINE, "....w.");
+        rail_tracker_free(&model.tracker);
+    }
+}
+
+TEST(a_failover_in_the_middle_of_a_run_is_no_fault)
+{
+    for (unsigned bits = 0; bits < 16; bits++) {
+        struct model model = two_fabrics();
+
+        model.is_blind = bits & 1;
+        model.hides_switches = bits & 2;
+        for (size_t i = 0; bits & 4 && i < NODES; i++)
+            model.cables[i][1] = 1;
+        run(&model, ALL, FINE, FINE);
+        model.failover_before = bits & 8 ? 3 : 4;
+        run(&model, ALL, FINE, FINE);
+        model.failover_before = 0;
+        run(&model, ALL, FINE, FINE);
+        rail_tracker_free(&model.tracker);
+    }
+}
+
+TEST(a_failover_that_one_of_two_rails_on_a_fabric_has_missed_is_no_fault)
+{
+    struct model model = two_fabrics();
+
+    /* Only node 0 has the second rail at first, and only it has seen the new manager. */
+    model.is_blind = true;
+    for (size_t i = 0; i < NODES; i++)
+        model.cables[i][1] = i ? 0 : 1;
+    run(&model, ALL, FINE, FINE);
+    model.managers[1] = 11;
+    run(&model, "0", ".     ", FINE);
+    run(&model, "0", ".     ", FINE);
+    model.has_own_memory = true;
+    model.cables[0][0] = 0;
+    model.managers[1] = 12;
+    run(&model, "0", ".     ", FINE);
+    model.cables[0][0] = 1;
+    run(&model, "0", ".     ", FINE);
+    rail_tracker_free(&model.tracker);
+}
+
+TEST(a_wrong_cable_is_not_learnt_while_the_fabric_fails_to_answer)
+{
+    for (unsigned bits = 0; bits < 2; bits++) {
+        struct model model = two_fabrics();
+
+        run(&model, "0", ".     ", ".     ");
+        model.has_own_memory = bits;
+        model.cables[0][0] = 3;
+        model.is_busy = true;
+        run(&model, "0", ".     ", ".     ");
+        model.is_busy = false;
+        model.is_blind = true;
+        run(&model, "0", ".     ", ".     ");
+        model.is_blind = false;
+        run(&model, "0", "w     ", "w     ");
+        rail_tracker_free(&model.tracker);
+    }
+}
+
+/* Adds a node that reports many rails in the group. */
+static void add_false_report(struct model *model, const char *group, struct fabric_view seen)
+{
+    struct railed_node *node = APPEND(&model->tracker.known);
+
+    node->name = xstrdup("5");
+    while (node->rails.count < MOST_RAILS_OF_NODE) {
+        struct rail_record *rail = APPEND(&node->rails);
+
+        *rail = (struct rail_record){ .nic = "ib0", .seen = seen, .good = seen };
+        RAIL_SET(rail->group, group);
+    }
+    rail_census_free(model->tracker.census);
+    model->tracker.census = rail_census_take(&model->tracker.known);
+}
+
+TEST(a_false_report_neither_outvotes_the_others_nor_clears_a_wrong_rail)
+{
+    struct model model = two_fabrics();
+
+    run(&model, "01234", "..... ", "..... ");
+    add_false_report(&model, "10.1.0.0/16", (struct fabric_view){ 0xfe80, 99, 0x999 });
+    run(&model, "01234", "..... ", FINE);
+    rail_tracker_free(&model.tracker);
+    model = two_fabrics();
+    run(&model, "01234", "..... ", "..... ");
+    add_false_report(&model, "", (struct fabric_view){ 0xfe80, 2, 0x100 });
+    swap(&model, "3");
+    run(&model, "3", "   X  ", "...X..");
+    rail_tracker_free(&model.tracker);
+}
+
 /* Each node has a letter, and reaches those with the same one. "-" reaches nobody, and "m" does not
- * answer the large packets of "a". Returns "x" for each node that is blamed. */
+ * answer the large packets of "a". Neither does "s", which has a smaller MTU. Returns "x" for each
+ * node that is blamed. */
 static const char *blamed(const char *kinds, bool all)
 {
     static char marks[64];
@@ -253,13 +382,14 @@ static const char *blamed(const char *kinds, bool all)
     size_t tries = 0;
 
     for (const char *kind = kinds; *kind; kind++)
-        APPEND(&mesh)->node = "n";
+        *APPEND(&mesh) = (struct ping_member){ .node = "n", .mtu = *kind == 's' ? 2044 : 65520 };
     ping_mesh_plan(&mesh, all);
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < mesh.count; i++) {
             FOR_EACH (try, &mesh.items[i].tries)
                 try->reply =
-                    (char)(kinds[try->peer] == 'm' ? REPLY_SMALL_ONLY
+                    (char)(kinds[i] == 's'                  ? REPLY_FULL
+                           : strchr("ms", kinds[try->peer]) ? REPLY_SMALL_ONLY
                            : kinds[i] == 'm' || (kinds[i] != '-' && kinds[i] == kinds[try->peer])
                                ? REPLY_FULL
                                : REPLY_NONE);
@@ -288,6 +418,8 @@ TEST(ppping_blames_the_bad_nodes_and_no_others)
         { "aabb", "xxxx" },
         { "aaaaabbaaaaa", ".....xx....." },
         { "aaaaamaaaaaa", ".....x......" },
+        { "aaaaassaaaaa", ".....xx....." },
+        { "sssssaasssss", ".....xx....." },
         /* All that the first node tries, and all that try it, are bad. */
         { "a--aaaaa-aaa-aaa-aaaaa--", ".xx.....x...x...x.....xx" },
     };
@@ -305,6 +437,11 @@ int main(void)
         cmocka_unit_test(a_new_subnet_manager_is_no_fault),
         cmocka_unit_test(a_swap_is_found_after_a_failover_and_without_switches),
         cmocka_unit_test(a_recabling_counts_once_it_is_accepted_or_complete),
+        cmocka_unit_test(without_switches_an_unknown_fabric_is_found_by_the_second_run),
+        cmocka_unit_test(a_failover_in_the_middle_of_a_run_is_no_fault),
+        cmocka_unit_test(a_failover_that_one_of_two_rails_on_a_fabric_has_missed_is_no_fault),
+        cmocka_unit_test(a_wrong_cable_is_not_learnt_while_the_fabric_fails_to_answer),
+        cmocka_unit_test(a_false_report_neither_outvotes_the_others_nor_clears_a_wrong_rail),
         cmocka_unit_test(ppping_blames_the_bad_nodes_and_no_others),
     };
 

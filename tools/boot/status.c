@@ -246,6 +246,7 @@ static json_t *port_json(const struct rail_record *record)
     if (!record)
         return json_null();
     shown = *record;
+    shown.has_new_manager = false;
     shown.read_at = 0;
     shown.witness = 0;
     shown.good = (struct fabric_view){ 0 };

@@ -18,12 +18,14 @@
 
 #define MAD_DEVICES "/sys/class/infiniband_mad"
 #define GSI_QKEY 0x80010000U
+#define ADMINISTRATOR_GUID 0x0200000000000002U /* the same on every fabric */
 
 enum { CLASS_ADMINISTRATION = 0x03, CLASS_DIRECTED_ROUTE = 0x81, METHOD_GET = 1 };
 enum { ATTRIBUTE_NODE_INFO = 0x11, ATTRIBUTE_PATH_RECORD = 0x35 };
 enum { BY_DGID = 1 << 2, BY_SGID = 1 << 3, BY_DLID = 1 << 4, BY_COUNT = 1 << 12 };
 enum { STATUS_NO_RECORDS = 0x0300, STATUS_INVALID_GID = 0x0500, STATUS_BITS = 0x7fff };
-enum { PERMISSIVE_LID = 0xffff, DEFAULT_PARTITION = 0x7fff, NODE_SWITCH = 2 };
+enum { PERMISSIVE_LID = 0xffff, DEFAULT_PARTITION = 0x7fff, FULL_MEMBER = 0x8000, NODE_SWITCH = 2 };
+enum { PATIENCE_SECONDS = 4 };
 enum { ADMINISTRATOR_MILLISECONDS = 700, SWITCH_MILLISECONDS = 100, RETRIES = 2 };
 
 struct mad_header {
@@ -85,14 +87,18 @@ static char *find_device(const struct port *port)
 }
 
 /* The administrator listens in the default partition, which is nearly always the first. */
-static unsigned find_default_partition(const struct port *port)
+static void find_default_partition(struct subnet_query *query)
 {
-    for (unsigned index = 0;; index++) {
-        long key =
-            sysfs_number(ADAPTERS "/%s/ports/%u/pkeys/%u", port->adapter, port->number, index);
+    long key = 0;
 
-        if (key < 0 || (key & DEFAULT_PARTITION) == DEFAULT_PARTITION)
-            return key < 0 ? 0 : index;
+    for (unsigned index = 0; key >= 0; index++) {
+        key = sysfs_number(ADAPTERS "/%s/ports/%u/pkeys/%u", query->port->adapter,
+                           query->port->number, index);
+        if (key >= 0 && (key & DEFAULT_PARTITION) == DEFAULT_PARTITION) {
+            query->pkey_index = index;
+            query->is_limited = !(key & FULL_MEMBER);
+            return;
+        }
     }
 }
 
@@ -112,18 +118,21 @@ static bool register_agent(int fd, uint8_t class, uint32_t *agent)
 
 int subnet_query_open(struct subnet_query *query, const struct port *port, struct error *err)
 {
+    long level = sysfs_number(ADAPTERS "/%s/ports/%u/sm_sl", port->adapter, port->number);
     char *path = find_device(port);
     int result = 0;
 
-    *query = (struct subnet_query){ .port = port, .fd = -1, .is_silent = true };
+    *query = (struct subnet_query){ .port = port,
+                                    .fd = -1,
+                                    .service_level = level > 0 ? (unsigned)level : 0 };
     if (!path)
         return error_set(err, ERR_NOT_FOUND, "the module ib_umad is not loaded");
     query->fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (query->fd < 0 || ioctl(query->fd, IB_USER_MAD_ENABLE_PKEY, NULL) < 0 ||
         !register_agent(query->fd, CLASS_ADMINISTRATION, &query->administrator_agent))
         result = error_errno(err, "cannot use %s", path);
-    query->is_silent = result < 0;
-    query->pkey_index = find_default_partition(port);
+    query->patience = result < 0 ? 0 : PATIENCE_SECONDS;
+    find_default_partition(query);
     free(path);
     return result;
 }
@@ -133,6 +142,24 @@ void subnet_query_close(struct subnet_query *query)
     if (query->fd >= 0)
         close(query->fd);
     query->fd = -1;
+}
+
+/* The kernel refuses a virtual function's request to the administrator unless it has a global route
+ * header. Only that refusal tells so without the adapter's verbs provider. */
+static bool send_request(struct subnet_query *query, struct mad_packet *packet)
+{
+    const uint64_t gid[] = { htobe64(query->port->prefix), htobe64(ADMINISTRATOR_GUID) };
+
+    if (!query->needs_global_route) {
+        ssize_t length = write(query->fd, packet, sizeof(*packet));
+
+        if (length >= 0 || errno != EINVAL || packet->header.class != CLASS_ADMINISTRATION)
+            return length == sizeof(*packet);
+        query->needs_global_route = true;
+    }
+    packet->envelope.grh_present = packet->header.class == CLASS_ADMINISTRATION;
+    memcpy(packet->envelope.gid, gid, sizeof(gid));
+    return write(query->fd, packet, sizeof(*packet)) == sizeof(*packet);
 }
 
 /* Replaces the request with its answer, and returns the answer's status, or -1 if none came. */
@@ -147,7 +174,7 @@ static int exchange(struct subnet_query *query, struct mad_packet *packet, unsig
     packet->header.base_version = 1;
     packet->header.method = METHOD_GET;
     packet->header.id = id;
-    if (write(query->fd, packet, sizeof(*packet)) != sizeof(*packet))
+    if (!send_request(query, packet))
         return -1;
     while (clock_now() < deadline) {
         struct pollfd ready = { query->fd, POLLIN, 0 };
@@ -169,15 +196,17 @@ static enum fabric_presence ask_for_path(struct subnet_query *query, uint64_t *g
 {
     const struct port *port = query->port;
     struct mad_packet packet;
+    double began = clock_now();
     int status;
 
-    if (query->is_silent)
+    if (query->patience <= 0)
         return PRESENCE_UNKNOWN;
     memset(&packet, 0, sizeof(packet));
     packet.envelope = (struct ib_user_mad_hdr){ .id = query->administrator_agent,
                                                 .qpn = htobe32(1),
                                                 .qkey = htobe32(GSI_QKEY),
                                                 .lid = htobe16((uint16_t)port->manager_lid),
+                                                .sl = (uint8_t)query->service_level,
                                                 .pkey_index = (uint16_t)query->pkey_index };
     packet.header = (struct mad_header){ .class = CLASS_ADMINISTRATION,
                                          .class_version = 2,
@@ -189,22 +218,33 @@ static enum fabric_presence ask_for_path(struct subnet_query *query, uint64_t *g
     packet.path.to_lid = *guid ? 0 : packet.envelope.lid;
     packet.path.path_count = 1;
     status = exchange(query, &packet, ADMINISTRATOR_MILLISECONDS);
-    query->is_silent = status < 0;
-    if (status == 0)
+    query->patience -= clock_now() - began;
+    switch (status) {
+    case 0:
         *guid = be64toh(packet.path.to_guid);
-    return status == 0                                                   ? PRESENCE_YES
-           : status == STATUS_NO_RECORDS || status == STATUS_INVALID_GID ? PRESENCE_NO
-                                                                         : PRESENCE_UNKNOWN;
+        return PRESENCE_YES;
+    case STATUS_INVALID_GID:
+    case STATUS_NO_RECORDS:
+        return PRESENCE_NO;
+    default:
+        query->patience = 0;
+        return PRESENCE_UNKNOWN;
+    }
+}
+
+static bool is_omni_path(const struct port *port)
+{
+    return text_starts_with(port->adapter, "hfi1") || text_starts_with(port->kernel_name, "hfi1");
 }
 
 /* A virtual function may not ask, a switch with a management key may not answer, and Omni-Path has
  * other formats. */
-static void ask_switch(struct subnet_query *query, struct fabric_view *view, unsigned *leaf_port)
+static void ask_switch(struct subnet_query *query)
 {
     struct mad_packet packet;
     uint32_t agent;
 
-    if (query->fd < 0 || text_starts_with(query->port->adapter, "hfi1") ||
+    if (query->fd < 0 || is_omni_path(query->port) ||
         !register_agent(query->fd, CLASS_DIRECTED_ROUTE, &agent))
         return;
     memset(&packet, 0, sizeof(packet));
@@ -217,19 +257,36 @@ static void ask_switch(struct subnet_query *query, struct fabric_view *view, uns
     packet.node.route[1] = (uint8_t)query->port->number;
     if (exchange(query, &packet, SWITCH_MILLISECONDS) != 0 || packet.node.node_type != NODE_SWITCH)
         return;
-    memcpy(&view->leaf, packet.node.port_guid, sizeof(view->leaf));
-    view->leaf = be64toh(view->leaf);
-    *leaf_port = packet.node.entry_port;
+    memcpy(&query->leaf, packet.node.port_guid, sizeof(query->leaf));
+    query->leaf = be64toh(query->leaf);
+    query->leaf_port = packet.node.entry_port;
 }
 
-void subnet_query_view(struct subnet_query *query, struct fabric_view *view, unsigned *leaf_port)
+uint64_t subnet_query_manager(struct subnet_query *query)
 {
-    *view = (struct fabric_view){ .prefix = query->port->prefix };
-    (void)ask_for_path(query, &view->manager);
-    ask_switch(query, view, leaf_port);
+    if (!query->has_asked_manager)
+        (void)ask_for_path(query, &query->manager);
+    query->has_asked_manager = true;
+    return query->manager;
 }
 
+uint64_t subnet_query_switch(struct subnet_query *query, unsigned *leaf_port)
+{
+    if (!query->has_asked_switch)
+        ask_switch(query);
+    query->has_asked_switch = true;
+    *leaf_port = query->leaf_port;
+    return query->leaf;
+}
+
+/* A limited member always has a path to the manager. If that runs on the port's own switch, the
+ * path to it does not show that other switches would have one. */
 enum fabric_presence subnet_query_presence(struct subnet_query *query, uint64_t guid)
 {
-    return ask_for_path(query, &guid);
+    enum fabric_presence presence = ask_for_path(query, &guid);
+
+    return presence == PRESENCE_NO && query->is_limited && query->leaf &&
+                   query->leaf == query->manager
+               ? PRESENCE_HIDDEN
+               : presence;
 }

@@ -2,7 +2,8 @@
 
 #include "common/text.h"
 
-/* Returns YES and sets *witness if the port has a path to any of the GUIDs. */
+/* Returns YES and sets *witness if the port has a path to any of the GUIDs, and otherwise the least
+ * certain answer. */
 static enum fabric_presence find_any(const struct cabling_input *input, size_t rail,
                                      const struct guid_set *set, uint64_t own, uint64_t *witness)
 {
@@ -19,7 +20,7 @@ static enum fabric_presence find_any(const struct cabling_input *input, size_t r
             *witness = set->items[i];
             return answer;
         }
-        result = answer == PRESENCE_UNKNOWN ? answer : result;
+        result = answer < result ? answer : result;
     }
     return result;
 }
@@ -36,7 +37,7 @@ static enum fabric_presence locate(const struct cabling_input *input, size_t rai
     if (by_switch == PRESENCE_YES ||
         find_any(input, rail, &fabric->managers, seen->manager, witness) == PRESENCE_YES)
         return PRESENCE_YES;
-    return by_switch == PRESENCE_NO && fabric->switches.count && seen->leaf &&
+    return by_switch == PRESENCE_NO && fabric->switches.count && seen->leaf && seen->manager &&
                    input->ask(input->context, rail, seen->leaf) == PRESENCE_YES
                ? PRESENCE_NO
                : PRESENCE_UNKNOWN;
@@ -90,5 +91,50 @@ void cabling_judge(struct rail_records *rails, const struct cabling_input *input
         rail->cabling = presence == PRESENCE_YES  ? CABLING_RIGHT
                         : presence == PRESENCE_NO ? CABLING_WRONG
                                                   : CABLING_UNKNOWN;
+        if (!rail->cabling && rail->seen.manager &&
+            input->ask(input->context, i, rail->seen.manager) == PRESENCE_UNKNOWN)
+            rail->seen.manager = 0;
     }
+}
+
+static bool shows_its_fabric(const struct rail_record *rail, const struct fabric_guids *before)
+{
+    return rail_shows_its_fabric(rail, before->switches.count, before->managers.count);
+}
+
+static struct fabric_guids with_managers_of_siblings(const struct rail_records *rails,
+                                                     const struct fabric_guids *expected,
+                                                     size_t index)
+{
+    struct fabric_guids fabric = { .prefix = expected[index].prefix,
+                                   .switches = expected[index].switches };
+
+    for (size_t i = 0; i < rails->count; i++)
+        if (shows_its_fabric(&rails->items[i], &expected[i]) && !rails->items[i].accepted &&
+            overlap(&expected[i].managers, &expected[index].managers))
+            fabric_guids_add(&fabric,
+                             &(struct fabric_view){ .manager = rails->items[i].seen.manager });
+    for (size_t i = 0; i < expected[index].managers.count; i++)
+        fabric_guids_add(&fabric,
+                         &(struct fabric_view){ .manager = expected[index].managers.items[i] });
+    return fabric;
+}
+
+/* A rail that is right is remembered where it is, and any other where it should be. So the node
+ * also learns from the management node that it has been wrong from the start. A rail that misses a
+ * failover learns of it from the others on its fabric, or they would later seem to be on another.
+ */
+struct fabric_guids cabling_learn(const struct rail_records *rails,
+                                  const struct fabric_guids *expected, size_t index)
+{
+    const struct rail_record *rail = &rails->items[index];
+    const struct fabric_guids *before = &expected[index];
+    struct fabric_guids fabric = { 0 };
+
+    if (!shows_its_fabric(rail, before))
+        return with_managers_of_siblings(rails, expected, index);
+    fabric_guids_add(&fabric, &rail->seen);
+    if (!rail->seen.leaf && !rail->accepted)
+        fabric.switches = before->switches;
+    return fabric;
 }

@@ -12,5 +12,12 @@ struct cabling_input {
     void *context;
 };
 
-/* Sets "cabling", "witness" and "found_on" in each rail from what it has "seen". */
+/* Sets "cabling", "witness" and "found_on" in each rail from what it has "seen". If a rail stays
+ * unknown for want of an answer, its manager is cleared, so that nobody learns it as the right one.
+ */
 void cabling_judge(struct rail_records *rails, const struct cabling_input *input);
+
+/* Returns what the node should expect of a rail that has been judged, the next time that it runs
+ * alone. */
+struct fabric_guids cabling_learn(const struct rail_records *rails,
+                                  const struct fabric_guids *expected, size_t index);

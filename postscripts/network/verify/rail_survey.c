@@ -14,17 +14,24 @@
 
 static const struct state_file_format memory_format = { 1, "remove it" };
 
+/* A port that has been opened. Its partitions share it, so the fabric is asked once for all. */
+struct surveyed_port {
+    struct subnet_query query;
+    struct error obstacle; /* why the fabric cannot be asked, if "is_blocked" */
+    bool is_open, is_blocked;
+};
+
 /* What is known of one rail besides its record. */
 struct surveyed_rail {
     const struct nic_binding *binding; /* NULL for a link that is not defined */
-    struct subnet_query query;
-    struct error obstacle;    /* why the fabric cannot be asked, if "is_blocked" */
-    bool is_blocked, is_told; /* "is_told": the management node says where it belongs */
+    struct surveyed_port *port;        /* NULL if the fabric is not asked */
+    bool is_told;                      /* the management node says where it belongs */
 };
 
 struct rail_survey {
     struct rail_records rails;
     struct surveyed_rail *details;
+    struct surveyed_port *ports; /* one for each of the node's */
     struct fabric_guids *expected;
     json_t *memory;
 };
@@ -59,24 +66,27 @@ static void read_counters(const struct port *port, struct rail_record *rail)
     }
 }
 
-static void look_at_fabric(const struct port *port, struct rail_record *rail,
-                           struct surveyed_rail *detail)
+static void find_manager(const struct port *port, struct surveyed_port *opened,
+                         struct rail_record *rail)
 {
-    detail->query = (struct subnet_query){ .fd = -1, .is_silent = true };
-    if (!port || port->state != PORT_ACTIVE)
-        return;
-    detail->is_blocked = subnet_query_open(&detail->query, port, &detail->obstacle) < 0;
-    subnet_query_view(&detail->query, &rail->seen, &rail->leaf_port);
+    if (!opened->is_open)
+        opened->is_blocked = subnet_query_open(&opened->query, port, &opened->obstacle) < 0;
+    opened->is_open = true;
+    rail->seen.prefix = port->prefix;
+    rail->seen.manager = subnet_query_manager(&opened->query);
 }
 
 void rail_read_port(const struct port *port, struct rail_record *rail)
 {
-    struct surveyed_rail detail = { 0 };
+    struct surveyed_port opened = { 0 };
 
     copy_port(port, rail);
     read_counters(port, rail);
-    look_at_fabric(port, rail, &detail);
-    subnet_query_close(&detail.query);
+    if (port->state != PORT_ACTIVE)
+        return;
+    find_manager(port, &opened, rail);
+    rail->seen.leaf = subnet_query_switch(&opened.query, &rail->leaf_port);
+    subnet_query_close(&opened.query);
 }
 
 static const char *state_of(const struct link *link, const struct port *port)
@@ -143,7 +153,10 @@ static void add_rail(struct rail_survey *survey, const struct net_context *net_c
         copy_port(port, rail);
     if (port && mode == SURVEY_QUERY)
         read_counters(port, rail);
-    look_at_fabric(*rail->group || mode == SURVEY_QUERY ? port : NULL, rail, detail);
+    if (port && port->state == PORT_ACTIVE && (*rail->group || mode == SURVEY_QUERY)) {
+        detail->port = &survey->ports[port - net_ctx->ports.items];
+        find_manager(port, detail->port, rail);
+    }
 }
 
 static void list_rails(struct rail_survey *survey, const struct net_context *net_ctx,
@@ -153,6 +166,7 @@ static void list_rails(struct rail_survey *survey, const struct net_context *net
     size_t most = bindings->count + net_ctx->net.links.count + 1;
 
     survey->details = xcalloc(most, sizeof(*survey->details));
+    survey->ports = xcalloc(net_ctx->ports.count + 1, sizeof(*survey->ports));
     survey->expected = xcalloc(most, sizeof(*survey->expected));
     FOR_EACH (binding, bindings)
         if (is_rail(binding))
@@ -188,9 +202,24 @@ static void find_expectations(struct rail_survey *survey, struct script_ctx *ctx
     json_decref(told);
 }
 
+/* A switch with a management key counts each question as a violation, and lets it time out. So
+ * where no switch has ever answered, a run asks again only under a new manager. */
+static void find_switches(struct rail_survey *survey, bool asks_always)
+{
+    for (size_t i = 0; i < survey->rails.count; i++) {
+        const struct fabric_guids *expected = &survey->expected[i];
+        struct surveyed_port *port = survey->details[i].port;
+        struct rail_record *rail = &survey->rails.items[i];
+
+        if (port && (asks_always || expected->switches.count ||
+                     !guid_set_has(&expected->managers, rail->seen.manager)))
+            rail->seen.leaf = subnet_query_switch(&port->query, &rail->leaf_port);
+    }
+}
+
 static enum fabric_presence ask(void *survey, size_t rail, uint64_t guid)
 {
-    return subnet_query_presence(&((struct rail_survey *)survey)->details[rail].query, guid);
+    return subnet_query_presence(&((struct rail_survey *)survey)->details[rail].port->query, guid);
 }
 
 static void accept_cabling(struct rail_record *rail)
@@ -219,15 +248,13 @@ static void report_on(const struct rail_survey *survey, size_t index, struct scr
                (!rail->seen.manager || survey->expected[index].managers.count)) {
         ctx_report(ctx, resource, MESSAGE_WARNING, "cannot check the cabling of %s port %u: %s",
                    rail->adapter, rail->port,
-                   detail->is_blocked ? detail->obstacle.text
+                   detail->port->is_blocked ? detail->port->obstacle.text
                    : rail->seen.manager
                        ? "its subnet manager is new, and the switches cannot be compared"
                        : "the subnet manager does not answer");
     }
 }
 
-/* A rail that is right is remembered where it is, and any other where it should be. So the node
- * also learns from the management node that it has been wrong from the start. */
 static void remember(const struct rail_survey *survey, struct script_ctx *ctx)
 {
     json_t *memory = state_file_create(&memory_format), *fabrics = json_must(json_object());
@@ -235,14 +262,8 @@ static void remember(const struct rail_survey *survey, struct script_ctx *ctx)
 
     for (size_t i = 0; i < survey->rails.count; i++) {
         const struct rail_record *rail = &survey->rails.items[i];
-        struct fabric_guids fabric = survey->expected[i];
+        struct fabric_guids fabric = cabling_learn(&survey->rails, survey->expected, i);
 
-        if (rail->cabling != CABLING_WRONG &&
-            (rail->seen.manager || rail->accepted ||
-             (rail->seen.prefix && !fabric.switches.count && !fabric.managers.count))) {
-            fabric = (struct fabric_guids){ 0 };
-            fabric_guids_add(&fabric, &rail->seen);
-        }
         if (*rail->group && fabric.prefix)
             json_put(fabrics, rail->group, fabric_guids_encode(&fabric));
     }
@@ -291,12 +312,16 @@ void rail_survey(const struct net_context *net_ctx, struct script_ctx *ctx, enum
         load_umad(ctx);
     list_rails(&survey, net_ctx, mode);
     find_expectations(&survey, ctx);
+    find_switches(&survey,
+                  mode == SURVEY_QUERY || builtin_option(&ctx->arguments, "accept-cabling"));
     cabling_judge(&survey.rails, &(struct cabling_input){ survey.expected, ask, &survey });
     if (mode == SURVEY_CHECK)
         check(&survey, net_ctx, ctx);
     json_put(ctx_resource(ctx, RAILS_SUBJECT)->facts, "rails", rails_encode(&survey.rails));
-    for (size_t i = 0; i < survey.rails.count; i++)
-        subnet_query_close(&survey.details[i].query);
+    for (size_t i = 0; i < net_ctx->ports.count; i++)
+        if (survey.ports[i].is_open)
+            subnet_query_close(&survey.ports[i].query);
+    free(survey.ports);
     json_decref(survey.memory);
     free(survey.rails.items);
     free(survey.details);
