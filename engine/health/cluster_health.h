@@ -46,7 +46,7 @@ struct node_health {
         struct rail_health *items;
         size_t count;
     } rails;
-    json_t *fabric_faults; /* from fabric_faults_read() */
+    json_t *fabric_faults;     /* from fabric_faults_read() */
     struct strlist miscabling; /* sentences about the rails that are on the wrong fabric */
     enum health health;
 };
