@@ -183,12 +183,12 @@ test_a_root_that_genimage_built_from_a_dvd_boots() {
     define_guest
     chdef n1 nicips= nictypes= nicnetworks=
     copycds "$dvd"
-    genimage $name
-    chdef -t osimage $name "addkcmdline=$quick"
-    packimage $name
+    genimage "$name"
+    chdef -t osimage "$name" "addkcmdline=$quick"
+    packimage "$name"
     start_boot_servers
     start_server
-    nodeset n1 osimage=$name
+    nodeset n1 osimage="$name"
     power_on -boot n -m 1024
     eventually grep -q 'Reached target.*Basic System' console
     eventually has_status n1 booted
