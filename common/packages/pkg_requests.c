@@ -261,8 +261,10 @@ static int add_entry(struct pkglist_parser *list, const char *text, struct error
     if (text_starts_with(entry, "#INCLUDEBAD:"))
         result =
             error_set(err, ERR_INPUT, "on the management node: %.500s", strchr(entry, ':') + 1);
-    else if (*start == '@' || below)
-        result = add_group(list, entry, *start == '@' ? start : below + 1, err);
+    else if (*start == '@')
+        result = add_group(list, entry, start, err);
+    else if (below)
+        result = add_group(list, entry, below + 1, err);
     else
         result = add_packages(list, entry, err);
     free(entry);

@@ -21,7 +21,7 @@ static void set_line(struct strlist *lines, const char *key, const char *value)
 {
     char **line = line_of(lines, key), *word;
 
-    if (!text_is_set(value) || strchr(value, '\n')) {
+    if (!value || !*value || strchr(value, '\n')) {
         if (line)
             (void)strlist_remove(lines, *line);
         return;

@@ -47,8 +47,8 @@ test_the_inventory_has_the_ports_of_the_real_driver() {
     read -r rate _ </sys/class/infiniband/sim0/ports/1/rate
     succeeds railyard-node inventory --json
     contains "$out" '"gpus":[]'
-    contains "$out" '"rails":[{"adapter":"sim0","port":1,"state":"active","rate":'"$rate"
-    contains "$out" '{"adapter":"sim0","port":2,"state":"no subnet manager","rate":0.0}]'
+    equal "$(jq -c '.scripts[0].subjects[0].rails | map([.adapter, .port, .state, (.rate | floor)])' <<<"$out")" \
+        '[["sim0",1,"active",'"$rate"'],["sim0",2,"no subnet manager",0]]'
 }
 
 run_tests
