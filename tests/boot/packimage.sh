@@ -370,7 +370,7 @@ test_the_root_comes_from_nfsserver_or_xcatmaster() {
     nodeset all osimage=compute
     equal "$(lsdef all -c -i kcmdline | grep -o 'http://[0-9.]*' | xargs)" 'http://10.77.0.2 http://10.77.0.3 http://10.77.0.4'
     contains "$(</tftpboot/xcat/xnba/nodes/n1)" \
-        'railyard.address=10.77.0.11/24 railyard.gateway=10.77.0.254 railyard.dns=10.77.0.1 railyard.domain=example.org railyard.mtu=9000'
+        'railyard.address=10.77.0.11/24 railyard.domain=example.org railyard.gateway=10.77.0.254 railyard.dns=10.77.0.1 railyard.mtu=9000'
     ln -s $image /install/netboot/rootimg
     chdef -t osimage compute rootimgdir=/install/netboot/rootimg
     succeeds nodeset n1 osimage
