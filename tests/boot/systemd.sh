@@ -84,6 +84,23 @@ if [[ ${TEST_FULL:-} ]]; then
         comes_up_configured 'rails services'
     }
 
+    test_swapped_cables_fail_a_boot_with_and_without_the_server() {
+        updatenode n1 -P
+        cut_power
+        boot_disk cables=swapped
+        eventually grep -q 'ib0 and ib1 are swapped' console
+        # From here on only the server knows where the rails belong, as for a diskless node.
+        eventually inside 'rm /var/lib/railyard-node/fabrics.json'
+        start_server
+        eventually has_status n1 failed
+        contains "$(<server.log)" 'ib0 and ib1 are swapped'
+        soon sh -c 'railyard status | grep "ib0 swapped"'
+        equal "$(inside 'systemctl is-active railyard-ready.target; ls /run/slurmd.saw 2>/dev/null')" inactive
+        inside 'cd /sys/class/infiniband/sim0/ports && echo 1 >1/sim/fabric && echo 2 >2/sim/fabric'
+        updatenode n1 confignetwork
+        soon inside systemctl is-active railyard-ready.target
+    }
+
     test_a_reboot_within_the_boot_job() {
         updatenode n1 -P
         boot_script firmware 'systemctl reboot'

@@ -68,7 +68,7 @@ make_root() {
     cp /usr/lib/systemd/system/{{basic,sysinit,multi-user,local-fs,remote-fs{,-pre},network{,-online},shutdown,umount,final,reboot}.target,systemd-reboot.service} \
         usr/lib/systemd/system
     ln -s multi-user.target usr/lib/systemd/system/default.target
-    copy_modules modules ib_uverbs ib_ipoib
+    copy_modules modules ib_uverbs ib_umad ib_ipoib
     cp "$simhca/simhca.ko" modules
     cp "$TESTS_DIR/boot/guest/openibd" usr/sbin
     printf '%s\n' 'root:*:0:0::/root:/bin/sh' 'sshd:*:99:99::/run/sshd:/bin/false' >etc/passwd
