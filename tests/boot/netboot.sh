@@ -98,8 +98,8 @@ if [[ ${TEST_FULL:-} ]]; then
         fails updatenode n1 -F
         fails xdcp n1 munge.key /munge.key
         equal "$(inside 'ls /etc/shadow; find /etc /var /run /root /tmp /xcatpost /munge.key -type f -size -100k |
-            xargs grep -l -e "^the munge key" -e "BEGIN OPENSSH"' 2>/dev/null)" \
-            /etc/ssh/ssh_host_ed25519_key
+            xargs grep -l -e "^the munge key" -e "BEGIN OPENSSH"' 2>/dev/null | sort | xargs)" \
+            "$(echo /etc/ssh/ssh_host_{ecdsa,ed25519}_key)"
         contains "$(cat $image/rootimg/etc/ssh/*.pub)" "$(host_key)"
     }
 

@@ -56,8 +56,10 @@ test_the_service_functions_of_xcatlib() {
     local pid
     # shellcheck source=/dev/null
     . "$TESTS_DIR/../postscripts/external/xcatlib.sh"
-    succeeds stopservice syslog
-    run checkservicestatus syslog
+    # rsyslog would be started again through its socket.
+    succeeds startservice chrony
+    succeeds stopservice chrony
+    run checkservicestatus chrony
     equal "$status $out" '1 inactive'
     succeeds disableservice syslog
     equal "$(systemctl is-enabled rsyslog)" disabled
