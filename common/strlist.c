@@ -157,9 +157,18 @@ void strlist_sort_unique(struct strlist *list)
     list->count = kept;
 }
 
+size_t strlist_sorted_find(const struct strlist *list, const char *text)
+{
+    char **found = list->count
+                       ? bsearch(&text, list->items, list->count, sizeof(*list->items), compare)
+                       : NULL;
+
+    return found ? (size_t)(found - list->items) : list->count;
+}
+
 bool strlist_sorted_has(const struct strlist *list, const char *text)
 {
-    return list->count && bsearch(&text, list->items, list->count, sizeof(*list->items), compare);
+    return strlist_sorted_find(list, text) < list->count;
 }
 
 void strlist_free(struct strlist *list)

@@ -41,7 +41,8 @@ void strlist_drop_repeats(struct strlist *list);
 
 void strlist_sort(struct strlist *list); /* in strcmp() order */
 void strlist_sort_unique(struct strlist *list);
-/* Searches a sorted list by bisection. */
+/* These search a sorted list by bisection. The index is list->count if the text is not there. */
+size_t strlist_sorted_find(const struct strlist *list, const char *text);
 bool strlist_sorted_has(const struct strlist *list, const char *text);
 
 void strlist_free(struct strlist *list);

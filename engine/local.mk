@@ -152,10 +152,12 @@ libengine_a_SOURCES = \
 	engine/resolve/routable_address.c engine/resolve/routable_address.h \
 	engine/run/agent_session.c \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
+	engine/run/cabling_check.c engine/run/cabling_check.h \
 	engine/run/fanout.c engine/run/fanout.h \
 	engine/run/local_transport.c \
 	engine/run/node_session.h \
 	engine/run/noexec_test.h \
+	engine/run/rail_query.c engine/run/rail_query.h \
 	engine/run/reconnect.c engine/run/reconnect.h \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \

@@ -175,6 +175,16 @@ void rails_decode(const json_t *array, struct rail_records *rails)
             rail_decode(json_array_get(array, i), APPEND(rails));
 }
 
+bool rail_is_same(const struct rail_record *a, const struct rail_record *b)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
+        if (memcmp((const char *)a + fields[i].offset, (const char *)b + fields[i].offset,
+                   fields[i].size) != 0)
+            return false;
+    return a->rate == b->rate && a->cabling == b->cabling && a->has_counters == b->has_counters &&
+           memcmp(a->counters, b->counters, sizeof(a->counters)) == 0;
+}
+
 bool rail_shows_its_fabric(const struct rail_record *rail, bool knows_switch, bool knows_manager)
 {
     if (!rail->seen.prefix || rail->cabling == CABLING_WRONG)
@@ -183,7 +193,7 @@ bool rail_shows_its_fabric(const struct rail_record *rail, bool knows_switch, bo
                               (rail->seen.leaf || !knows_switch || rail->cabling == CABLING_RIGHT));
 }
 
-static const struct rail_record *rail_named(const struct rail_records *rails, const char *nic)
+const struct rail_record *rail_named(const struct rail_records *rails, const char *nic)
 {
     FOR_EACH (rail, rails)
         if (*nic && text_equal(rail->nic, nic))

@@ -66,7 +66,7 @@ struct rail_record {
 
     /* Only the management node sets these. */
     struct fabric_view good; /* what it saw when it was last not wrong */
-    bool has_new_manager;    /* it is not wrong, and was under another manager before */
+    bool has_new_manager;    /* it is not wrong, and was under another manager before, or none */
     int64_t read_at;         /* milliseconds since 1970; equal for all rails of one command */
 };
 
@@ -88,6 +88,12 @@ json_t *rail_encode(const struct rail_record *rail) NEVER_NULL;
 void rail_decode(const json_t *object, struct rail_record *rail);
 json_t *rails_encode(const struct rail_records *rails) NEVER_NULL;
 void rails_decode(const json_t *array, struct rail_records *rails);
+
+/* True if the records differ at most in when they were read. */
+bool rail_is_same(const struct rail_record *a, const struct rail_record *b);
+
+/* Returns the rail of that NIC, or NULL. */
+const struct rail_record *rail_named(const struct rail_records *rails, const char *nic);
 
 /* True if what a rail sees now may replace what is known of its fabric. A rail that could not be
  * judged must have seen as much as is known, or a lost answer would make a wrong cable right. */

@@ -50,6 +50,7 @@ struct node_record {
     char *report; /* JSON, as from report_to_json_apart; NULL until it ends */
     struct buffer output;
     enum failure failure; /* FAIL_NONE also in the records of format 1 */
+    bool overrules; /* write only: only the result, cause and failure of an ended node change */
 };
 
 struct node_records {

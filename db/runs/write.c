@@ -96,6 +96,32 @@ static int spool_output(const struct runs *runs, int64_t run, const struct node_
     return result;
 }
 
+static void overrule(struct runs *runs, int64_t run, const struct node_record *node)
+{
+    sqlite3_stmt *query =
+        sql_prepare(&runs->sql, "SELECT report FROM nodes WHERE run = ? AND node = ?");
+    struct buffer text = { 0 };
+    json_t *report = NULL;
+
+    sql_bind(&runs->sql, query, "it", run, node->node);
+    if (sql_next(&runs->sql, query))
+        report = json_loads((const char *)sqlite3_column_text(query, 0), 0, NULL);
+    sqlite3_finalize(query);
+    if (json_is_object(report)) {
+        json_put_if_set(report, "result", node->result);
+        json_put_if_set(report, "cause", node->cause);
+        json_put_if_set(report, "failure", failure_name(node->failure));
+        json_append_to(&text, report);
+    }
+    sql_run_with(&runs->sql,
+                 "UPDATE nodes SET result = ?, cause = ?, failure = ?, report = ? WHERE run = ? "
+                 "AND node = ?",
+                 "ttttit", node->result, node->cause, failure_name(node->failure), text.data, run,
+                 node->node);
+    json_decref(report);
+    buffer_free(&text);
+}
+
 int runs_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes,
                 struct error *err)
 {
@@ -111,6 +137,10 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
                          "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
                          "output = ?, failure = ? WHERE run = ? AND node = ?");
     FOR_EACH (node, nodes) {
+        if (node->overrules) {
+            overrule(runs, run->id, node);
+            continue;
+        }
         sql_bind(&runs->sql, statement, "tttddtbtit", node->result, node->cause, node->last_line,
                  node->began, node->ended, node->report,
                  node->output.length > LONGEST_INLINE ? NULL : &node->output,

@@ -29,9 +29,10 @@ enum state_kind {
  * restore then brings back neither. */
 #define STATE_REVOKED_KEYS "revoked_keys"
 
-#define STATE_SITE_DHCP "dhcp"   /* set once makedhcp has run */
-#define STATE_SITE_DNS "dns"     /* set once makedns has run */
-#define STATE_SITE_HOSTS "hosts" /* set once makehosts has run */
+#define STATE_SITE_DHCP "dhcp"               /* set once makedhcp has run */
+#define STATE_SITE_DNS "dns"                 /* set once makedns has run */
+#define STATE_SITE_HOSTS "hosts"             /* set once makehosts has run */
+#define STATE_SITE_RAIL_SAMPLE "rail_sample" /* see engine/rails/rail_tracker.h */
 
 /* Returns true for the tables of enrolled TPMs and of host keys. History shows when a row leaves
  * them. */

@@ -266,13 +266,26 @@ static void judge(struct cluster_health *cluster, bool live)
     free(rate_counts.items);
 }
 
+static int read_rails(struct cluster_health *cluster, struct error *err)
+{
+    struct strlist names = { 0 };
+    int result;
+
+    FOR_EACH (node, cluster)
+        strlist_add(&names, node->node);
+    cluster->rails.nodes = &names;
+    result = rail_tracker_load(&cluster->rails, err);
+    cluster->rails.nodes = NULL;
+    strlist_free(&names);
+    return result;
+}
+
 int cluster_health_read(const struct settings *settings, const char *range, bool live,
                         struct cluster_health *cluster, struct error *err)
 {
     *cluster = (struct cluster_health){ .rails.state_dir = settings->state_dir };
     if (read_definitions(settings->state_dir, range, live, cluster, err) < 0 ||
-        rail_tracker_load(&cluster->rails, err) < 0 ||
-        cluster_health_add_records(settings, cluster, err) < 0 ||
+        read_rails(cluster, err) < 0 || cluster_health_add_records(settings, cluster, err) < 0 ||
         (live && cluster->count && cluster_health_add_live(settings, cluster, err) < 0))
         return -1;
     judge(cluster, live);

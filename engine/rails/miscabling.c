@@ -28,18 +28,26 @@ void miscabling_describe(const struct rail_records *rails, struct strlist *sente
     }
 }
 
-/* Adds the faults that the node has not reported, and returns true if one fails the run. */
-static bool add_news(const struct railed_node *node, const struct railed_node *reported,
-                     struct node_bucket **buckets)
+bool miscabling_judge(struct rail_tracker *tracker)
+{
+    rail_tracker_judge(tracker);
+    FOR_EACH (report, &tracker->fresh)
+        if (rail_census_is_in_doubt(tracker->census,
+                                    &railed_nodes_find(&tracker->known, report->name)->rails))
+            return true;
+    return false;
+}
+
+static void add_news(const struct railed_node *node, const struct railed_node *report,
+                     struct node_bucket **buckets, struct pairs *failed)
 {
     struct strlist sentences = { 0 };
     bool fails = false;
 
-    for (size_t i = 0; i < node->rails.count; i++) {
-        const struct rail_record *rail = &node->rails.items[i];
-        char *text = reported && reported->rails.items[i].cabling == CABLING_WRONG
-                         ? NULL
-                         : describe(&node->rails, rail);
+    FOR_EACH (rail, &node->rails) {
+        const struct rail_record *reported = report ? rail_named(&report->rails, rail->nic) : NULL;
+        char *text =
+            reported && reported->cabling == CABLING_WRONG ? NULL : describe(&node->rails, rail);
 
         if (text)
             strlist_add_once(&sentences, text);
@@ -48,20 +56,18 @@ static bool add_news(const struct railed_node *node, const struct railed_node *r
     }
     FOR_EACH (sentence, &sentences)
         node_buckets_add(buckets, *sentence, node->name);
+    if (fails)
+        *APPEND(failed) = (struct pair){ xstrdup(node->name), strlist_join(&sentences, "; ") };
     strlist_free(&sentences);
-    return fails;
 }
 
-int miscabling_conclude(struct rail_tracker *tracker, struct strlist *lines, struct error *err)
+void miscabling_find_news(const struct rail_tracker *tracker, const struct railed_nodes *reports,
+                          struct strlist *lines, struct pairs *failed)
 {
     struct node_bucket *buckets = NULL;
-    bool fails = false;
 
-    if (!tracker->fresh.count)
-        return 0;
-    rail_tracker_judge(tracker);
     FOR_EACH (node, &tracker->known)
-        fails |= add_news(node, railed_nodes_find(&tracker->fresh, node->name), &buckets);
+        add_news(node, railed_nodes_find(reports, node->name), &buckets, failed);
     for (const struct node_bucket *bucket = buckets; bucket; bucket = bucket->hh.next) {
         char *range = noderange_fold(&bucket->nodes);
 
@@ -69,9 +75,4 @@ int miscabling_conclude(struct rail_tracker *tracker, struct strlist *lines, str
         free(range);
     }
     node_buckets_free(&buckets);
-    return fails ? error_named(err, ERR_REFUSED, FAIL_WRONG_FABRIC,
-                               "the rails are configured, but not all on the fabric of their "
-                               "network; move the cables, or run 'configib --accept-cabling' on "
-                               "the nodes that are right")
-                 : 0;
 }

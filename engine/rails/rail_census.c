@@ -12,7 +12,7 @@ struct fabric_part {
     struct {
         int64_t *items;
         size_t count;
-    } readings; /* of a root: when its ports named their manager, sorted */
+    } readings; /* of a root: the occasions on which its ports named their manager, sorted */
     const struct fabric_part
         *compared_with; /* this and the next keep are_distinct()'s last result */
     bool is_distinct;
@@ -36,6 +36,8 @@ struct census_group {
     } rails;
     const struct railed_node *last_node; /* whose rail was added last */
     struct fabric_tally *tallies;        /* sorted, the best first */
+    struct guid_set sampled_switches;    /* this and the next serve rail_census_sample() */
+    size_t sampled_nodes;
     bool has_moved; /* all of its rails have left the fabric that they were on */
     UT_hash_handle hh;
 };
@@ -191,18 +193,24 @@ static int by_time(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* A rail with a new manager is left out: the manager may have changed in the middle of the command.
- */
+static void note_reading(struct fabric_part *fabric, int64_t occasion)
+{
+    if (!fabric->readings.count || fabric->readings.items[fabric->readings.count - 1] != occasion)
+        *APPEND(&fabric->readings) = occasion;
+}
+
+/* An occasion is one node's report, numbered below 0, or one command, named by its time. A command
+ * counts only for a rail that had the same manager before, since that may change in its middle. */
 static void note_readings(struct rail_census *census, const struct railed_nodes *nodes)
 {
     FOR_EACH (node, nodes) {
         FOR_EACH (rail, &node->rails) {
-            struct fabric_part *fabric =
-                rail->has_new_manager ? NULL : root_of(census, rail->seen.manager);
+            struct fabric_part *fabric = root_of(census, rail->seen.manager);
 
-            if (fabric && (!fabric->readings.count ||
-                           fabric->readings.items[fabric->readings.count - 1] != rail->read_at))
-                *APPEND(&fabric->readings) = rail->read_at;
+            if (fabric)
+                note_reading(fabric, nodes->items - node - 1);
+            if (fabric && !rail->has_new_manager)
+                note_reading(fabric, rail->read_at);
         }
     }
     for (struct fabric_part *part = census->parts; part; part = part->hh.next)
@@ -211,7 +219,7 @@ static void note_readings(struct rail_census *census, const struct railed_nodes 
 }
 
 /* Records of one fabric may have nothing in common if its manager has changed between them. Two
- * fabrics are proven to differ only if one command has seen a manager on each. */
+ * fabrics are proven to differ only if a manager was seen on each on one occasion. */
 static bool are_distinct(struct fabric_part *a, const struct fabric_part *b)
 {
     if (a->compared_with == b)
@@ -377,4 +385,74 @@ void rail_census_judge(const struct rail_census *census, struct rail_records *ra
         else
             RAIL_SET(rail->found_on, NULL);
     }
+}
+
+bool rail_census_is_ordinary(const struct rail_census *census, const struct rail_records *rails)
+{
+    FOR_EACH (rail, rails) {
+        const struct census_group *group = group_of(census, rail);
+        const struct fabric_part *now = fabric_of(census, &rail->seen), *before;
+
+        if (!group || !group->tallies)
+            continue;
+        before = fabric_of(census, &rail->good);
+        if (group->has_moved || is_tied(group) || rail->accepted ||
+            rail->cabling == CABLING_WRONG || (now && now != group->tallies->fabric) ||
+            (before && before != group->tallies->fabric))
+            return false;
+    }
+    return true;
+}
+
+bool rail_census_is_in_doubt(const struct rail_census *census, const struct rail_records *rails)
+{
+    FOR_EACH (rail, rails) {
+        const struct census_group *group = group_of(census, rail);
+        const struct fabric_part *fabric = fabric_of(census, &rail->seen);
+
+        if (group && group->tallies && fabric && rail->has_new_manager && !rail->accepted &&
+            rail->cabling < CABLING_WRONG && (is_tied(group) || fabric != group->tallies->fabric))
+            return true;
+    }
+    return false;
+}
+
+/* A new rail is held only to a lead of two, and a node whose own switch has gone asks for others.
+ */
+static bool adds_to_sample(const struct rail_census *census, const struct rail_record *rail)
+{
+    struct census_group *group = group_of(census, rail);
+    struct guid_set *switches = group ? &group->sampled_switches : NULL;
+    bool has_new_switch;
+
+    if (!group || !fabric_of(census, &rail->good))
+        return false;
+    has_new_switch = rail->good.leaf && switches->count < MOST_FABRIC_GUIDS &&
+                     !guid_set_has(switches, rail->good.leaf);
+    if (has_new_switch)
+        switches->items[switches->count++] = rail->good.leaf;
+    return group->sampled_nodes++ < 2 || has_new_switch;
+}
+
+bool rail_census_sample(const struct rail_census *census, const struct railed_nodes *nodes,
+                        struct strlist *names)
+{
+    bool is_enough = true;
+
+    FOR_EACH (node, nodes) {
+        bool is_needed = false;
+
+        if (!rail_census_is_ordinary(census, &node->rails))
+            continue;
+        FOR_EACH (rail, &node->rails)
+            is_needed |= adds_to_sample(census, rail);
+        if (is_needed)
+            strlist_add(names, node->name);
+    }
+    for (struct census_group *group = census->groups; group; group = group->hh.next) {
+        if (group->tallies && group->sampled_nodes < (group->rails.count > 1 ? 2 : 1))
+            is_enough = false;
+        group->sampled_nodes = group->sampled_switches.count = 0;
+    }
+    return is_enough;
 }

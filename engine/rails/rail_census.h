@@ -24,3 +24,16 @@ json_t *rail_census_expectation(const struct rail_census *census, const struct r
 /* Corrects "cabling" and "found_on" in one node's rails by what all nodes have reported. That
  * catches what the node could not know, as in the first run of a cluster. */
 void rail_census_judge(const struct rail_census *census, struct rail_records *rails);
+
+/* True if each of the node's rails is on the fabric of its group, was there before, and no tie,
+ * move or acceptance is involved. */
+bool rail_census_is_ordinary(const struct rail_census *census, const struct rail_records *rails);
+
+/* True if a rail that counts as right seems to be on another fabric than most of its group. Only
+ * another reading tells that from a failover of the subnet manager. */
+bool rail_census_is_in_doubt(const struct rail_census *census, const struct rail_records *rails);
+
+/* Appends a few ordinary nodes from whose records alone each group's fabric follows. Returns false
+ * if some group has too few. */
+bool rail_census_sample(const struct rail_census *census, const struct railed_nodes *nodes,
+                        struct strlist *names);

@@ -21,19 +21,25 @@ void rail_store_set(struct db *db, const char *node, const struct rail_records *
     json_decref(value);
 }
 
+void rail_store_read_named(struct db *db, const struct strlist *names, struct railed_nodes *nodes)
+{
+    *nodes = (struct railed_nodes){ 0 };
+    FOR_EACH (name, names) {
+        struct rail_records rails;
+
+        rail_store_get(db, *name, &rails);
+        if (rails.count)
+            *APPEND(nodes) = (struct railed_node){ xstrdup(*name), rails };
+    }
+}
+
 void rail_store_read(struct db *db, struct railed_nodes *nodes)
 {
     struct strlist names = { 0 };
 
-    *nodes = (struct railed_nodes){ 0 };
     state_names(db, STATE_RAILS, &names);
-    FOR_EACH (name, &names) {
-        struct railed_node *node = APPEND(nodes);
-
-        node->name = *name;
-        rail_store_get(db, *name, &node->rails);
-    }
-    free(names.items);
+    rail_store_read_named(db, &names, nodes);
+    strlist_free(&names);
 }
 
 static int by_name(const void *a, const void *b)
@@ -87,7 +93,7 @@ static void note_good_fabric(struct rail_record *rail, bool is_accepted)
     rail->has_new_manager = false;
     if (!rail_shows_its_fabric(&judged, before.leaf, before.manager))
         return;
-    rail->has_new_manager = before.manager && before.manager != rail->seen.manager;
+    rail->has_new_manager = before.manager != rail->seen.manager;
     rail->good = rail->seen;
     if (!rail->seen.leaf && !is_accepted)
         rail->good.leaf = before.leaf;

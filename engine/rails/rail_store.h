@@ -21,8 +21,10 @@ struct railed_nodes {
 void rail_store_get(struct db *db, const char *node, struct rail_records *rails);
 void rail_store_set(struct db *db, const char *node, const struct rail_records *rails);
 
-/* Reads every node that has rails. Release the list with railed_nodes_free(). */
+/* These read the nodes that have rails: all, or those among the sorted names. Release the list with
+ * railed_nodes_free(). */
 void rail_store_read(struct db *db, struct railed_nodes *nodes);
+void rail_store_read_named(struct db *db, const struct strlist *names, struct railed_nodes *nodes);
 struct railed_node *railed_nodes_find(const struct railed_nodes *nodes, const char *name);
 void railed_nodes_sort(struct railed_nodes *nodes);
 void railed_nodes_free(struct railed_nodes *nodes);

@@ -1,14 +1,20 @@
 /* rail_tracker.h - connects the jobs of a command or of the boot server with the stored rails. It
- * tells each job where its rails belong, and collects and stores what the nodes report. */
+ * tells each job where its rails belong, and collects and stores what the nodes report.
+ *
+ * A command on a few nodes must not pay for the whole cluster. The store therefore names a sample
+ * of nodes that shows where each group belongs. While the command's own nodes agree with the
+ * sample, no others are read. Any report that does not agree removes the sample. */
 #pragma once
 
 #include "common/wire/report.h"
 #include "engine/rails/rail_census.h"
 
-/* Set "state_dir" in a zeroed struct. The other members may be read. */
+/* Set "state_dir", and perhaps "nodes", in a zeroed struct. The other members may be read. */
 struct rail_tracker {
     const char *state_dir;
-    struct railed_nodes known; /* the store, as it was last read */
+    const struct strlist *nodes; /* the nodes that matter, or NULL for all */
+    struct railed_nodes known;   /* the store, as it was last read */
+    bool is_partial;             /* "known" has only those nodes and the sample */
     struct rail_census *census;
     double stale_at;
     struct railed_nodes fresh; /* what has been reported since, in the order of arrival */
@@ -36,8 +42,9 @@ const struct rail_records *rail_tracker_take(struct rail_tracker *tracker,
 void rail_tracker_store(struct rail_tracker *tracker, struct db *db);
 void rail_tracker_stored(struct rail_tracker *tracker);
 
-/* Does both in a transaction of its own. What was collected stays in "fresh". */
-int rail_tracker_commit(struct rail_tracker *tracker, struct error *err);
+/* Ends a command's collecting. It reads the rest of the store if the reports call for that, and
+ * with "stores" writes those that bring news. What was collected stays in "fresh". */
+int rail_tracker_settle(struct rail_tracker *tracker, bool stores, struct error *err);
 
 /* Merges what was collected into "known", and judges all of that. Then "known" has the cabling as
  * the whole cluster shows it, and "fresh", which is now sorted, as each node judged it. */

@@ -398,6 +398,17 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
         recorder_flush(recorder);
 }
 
+void recorder_overrule(struct recorder *recorder, const struct report *report)
+{
+    if (recorder->has_given_up)
+        return;
+    *APPEND(&recorder->pending) =
+        (struct node_record){ xstrdup(report->node), xstrdup(outcome_name(report->outcome)),
+                              xstrndup(report->cause, LONGEST_CAUSE), .failure = report->failure,
+                              .overrules = true };
+    recorder->has_news = true;
+}
+
 void recorder_mark_end(struct recorder *recorder)
 {
     if (recorder->run.ended <= 0) {

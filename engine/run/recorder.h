@@ -37,6 +37,9 @@ void recorder_event(struct recorder *recorder, size_t node, const struct report 
                     const struct event *event);
 void recorder_ended(struct recorder *recorder, size_t node, const struct report *report);
 
+/* Turns the success of a node that has ended into the report's failure. Its output stays. */
+void recorder_overrule(struct recorder *recorder, const struct report *report);
+
 /* Writes what has happened since the last call. Call this about once per second. If another
  * program has locked the file, the write is left for the next call. */
 void recorder_flush(struct recorder *recorder);

@@ -1,7 +1,7 @@
 #include "engine/run/rollout.h"
 
 #include "db/cluster/cluster.h"
-#include "engine/rails/miscabling.h"
+#include "engine/run/cabling_check.h"
 
 struct rollout_state {
     const struct settings *settings;
@@ -9,6 +9,7 @@ struct rollout_state {
     const struct rollout_observer *observer;
     struct recorder *recorder;
     struct rail_tracker rails;
+    bool *has_succeeded;
     unsigned ticks;
     struct node_status *statuses; /* The first "unstored" of these have yet to be stored. */
     size_t unstored;
@@ -120,6 +121,7 @@ static void on_end(void *context, size_t node, const struct report *report)
         : report->outcome == OUTCOME_SKIPPED ? "out-of-sync"
                                              : "synced",
     };
+    state->has_succeeded[node] = report->outcome < OUTCOME_FAILED;
     (void)rail_tracker_take(&state->rails, report);
     recorder_ended(state->recorder, node, report);
     state->observer->ended(state->observer->context, node, report);
@@ -145,19 +147,45 @@ static void on_warning(void *context, const char *text)
     recorder_note(state->recorder, text);
 }
 
-/* Only now can the nodes' rails be compared with each other. */
+static void overrule(struct rollout_state *state, const char *name, enum failure failure,
+                     const char *cause)
+{
+    const struct strlist *names = &state->rollout->targets->nodes;
+    size_t node = strlist_sorted_find(names, name);
+    struct report report;
+
+    if (node == names->count || !state->has_succeeded[node])
+        return;
+    state->has_succeeded[node] = false;
+    state->statuses[state->unstored++] = (struct node_status){ names->items[node], "failed" };
+    report_init(
+        &report,
+        &(struct job){ names->items[node], state->rollout->info.dry ? JOB_DRY_RUN : JOB_APPLY },
+        NULL);
+    report_abandon(&report, OUTCOME_FAILED, failure, cause);
+    recorder_overrule(state->recorder, &report);
+    state->observer->overruled(state->observer->context, &report);
+    report_free(&report);
+}
+
 static int check_cabling(struct rollout_state *state, struct error *err)
 {
     struct strlist lines = { 0 };
-    struct error unstored;
-    int result;
+    struct pairs failed = { 0 };
+    int result = 0;
 
-    if (!state->rollout->info.dry && rail_tracker_commit(&state->rails, &unstored) < 0)
-        on_warning(state, unstored.text);
-    result = miscabling_conclude(&state->rails, &lines, err);
+    cabling_check(state->settings, &state->rails, !state->rollout->info.dry, &lines, &failed);
     FOR_EACH (line, &lines)
         on_warning(state, *line);
+    FOR_EACH (node, &failed)
+        overrule(state, node->name, FAIL_WRONG_FABRIC, node->value);
+    if (failed.count)
+        result = error_named(err, ERR_REFUSED, FAIL_WRONG_FABRIC,
+                             "the rails are configured, but not all on the fabric of their "
+                             "network; move the cables, or run 'configib --accept-cabling' on "
+                             "the nodes that are right");
     strlist_free(&lines);
+    pairs_free(&failed);
     return result;
 }
 
@@ -191,8 +219,10 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
     struct rollout_state state = { .settings = settings,
                                    .rollout = rollout,
                                    .observer = observer,
-                                   .rails.state_dir = settings->state_dir,
-                                   .statuses = xcalloc(nodes, sizeof(*state.statuses)),
+                                   .rails = { settings->state_dir, &rollout->targets->nodes },
+                                   .has_succeeded = xcalloc(nodes, sizeof(*state.has_succeeded)),
+                                   /* A node that is overruled has a second status. */
+                                   .statuses = xcalloc(2 * nodes, sizeof(*state.statuses)),
                                    .reported = xcalloc(nodes, sizeof(*state.reported)) };
     const struct schedule schedule = { .transport = rollout->transport,
                                        .count = nodes,
@@ -206,5 +236,6 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
     free(state.reported);
     rail_tracker_free(&state.rails);
     free(state.statuses);
+    free(state.has_succeeded);
     return result;
 }

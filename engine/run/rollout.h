@@ -29,6 +29,8 @@ struct rollout_observer {
     void (*ended)(void *context, size_t node, const struct report *report);
     void (*tick)(void *context); /* This is called ten times per second. */
     void (*warn)(void *context, const char *text);
+    /* A node that had ended in success has turned out to have failed. */
+    void (*overruled)(void *context, const struct report *report);
     void *context;
 };
 

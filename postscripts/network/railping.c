@@ -9,6 +9,8 @@
 #include "postscripts/network/kernel/arp_probe.h"
 #include "postscripts/network/kernel/echo.h"
 #include "postscripts/network/verify/diagnose.h"
+#include "postscripts/system/sysfs.h"
+#include <string.h>
 
 static int prepare(struct script_ctx *ctx, void **state, struct error *err)
 {
@@ -122,9 +124,33 @@ static int ping_operand(const struct net_context *net_ctx, struct script_ctx *ct
     return result;
 }
 
+/* The table is shared by all NICs. Once it is full, the node cannot answer any new host. */
+static int check_room(const struct strlist *operands, int version, struct error *err)
+{
+    enum { OTHER_NEIGHBOURS = 24 };
+    long room = sysfs_number("/proc/sys/net/ipv%d/neigh/default/gc_thresh3", version), peers = 0;
+
+    FOR_EACH (operand, operands) {
+        const char *address = strchr(*operand, ',');
+
+        if (!address || (strchr(address, ':') ? 6 : 4) != version)
+            continue;
+        while ((address = strchr(address + 1, ',')))
+            peers++;
+    }
+    if (room >= 0 && peers && peers + OTHER_NEIGHBOURS > room)
+        return error_set(
+            err, ERR_LIMIT,
+            "%ld peers do not fit the neighbour table; try fewer nodes or NICs, or raise "
+            "net.ipv%d.neigh.default.gc_thresh3 from %ld to at least %ld",
+            peers, version, room, peers + OTHER_NEIGHBOURS);
+    return 0;
+}
+
 static int ping_all(struct script_ctx *ctx, void *state, struct error *err)
 {
-    if (net_context_observe(state, err) < 0)
+    if (check_room(&ctx->arguments.operands, 4, err) < 0 ||
+        check_room(&ctx->arguments.operands, 6, err) < 0 || net_context_observe(state, err) < 0)
         return -1;
     FOR_EACH (operand, &ctx->arguments.operands)
         if (ping_operand(state, ctx, *operand, err) < 0)

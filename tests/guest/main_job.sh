@@ -95,17 +95,55 @@ test_swapped_cables_are_found_from_the_store() {
 }
 
 # The guest plays three nodes, each with an adapter of its own.
-test_a_first_run_compares_the_nodes_with_each_other() {
+three_nodes() {
     local i
     hardware hcas=3
-    swap_cables
     for i in 1 2; do
         ip address replace "10.1.0.1$i/24" dev eno1
         mkdef "peer$i" groups=all "ip=10.1.0.1$i" "nicips.ib$((2 * i))=10.36.227.1$i" "nicips.ib$((2 * i + 1))=10.36.227.14$i"
     done
+}
+
+test_a_first_run_compares_the_nodes_with_each_other() {
+    three_nodes
+    swap_cables
     fails mgmt updatenode all configib --dry-run
     contains "$err" 'crest4: wrong fabric: ib0 and ib1 are swapped'
     lacks "$err" 'peer1: wrong'
+}
+
+# The three nodes share one ledger and one memory of the fabrics, so they take turns and forget.
+first_run() {
+    printf '#!/bin/sh\nrm -f /var/lib/railyard-node/fabrics.json /var/lib/railyard-node/ledger.json\n' >postscripts/forget
+    chmod +x postscripts/forget
+    run mgmt updatenode "$1" forget,configib --fanout 1
+}
+
+stored() { sqlite3 "$RAILYARD_STATE/railyard.db" "$1"; }
+
+test_a_node_that_is_outvoted_at_the_end_has_failed_everywhere() {
+    local before sample="SELECT count(*) FROM railyard_site WHERE name = 'rail_sample'"
+    three_nodes
+    mkdir postscripts && chdef -t site "installdir=$PWD"
+    port 2 fabric 3
+    first_run all
+    equal "$status" 1
+    contains "$err" 'crest4: wrong fabric: sim0 port 2 is cabled to another fabric than the rest'
+    contains "$err" '1 failed: crest4'
+    equal "$(lsdef crest4 -c -i updatestatus)" 'crest4: updatestatus=failed'
+    equal "$(railyard runs 1 crest4 --json | jq -r '"\(.result) \(.failure) \(.scripts | length)"')" 'failed wrong-fabric 2'
+    contains "$(railyard runs --owed)" '(owed by crest4)'
+
+    port 2 fabric 2
+    first_run all && first_run all
+    equal "$status $(stored "$sample")" '0 1'
+    before=$(stored 'SELECT * FROM railyard_rails')
+    first_run crest4
+    equal "$status $(stored 'SELECT * FROM railyard_rails')" "0 $before"
+    swap_cables
+    first_run crest4
+    contains "$err" 'ib0 and ib1 are swapped'
+    equal "$(stored "$sample")" 0
 }
 
 test_an_address_that_another_node_has_is_never_applied() {
@@ -116,5 +154,5 @@ test_an_address_that_another_node_has_is_never_applied() {
     equal "$(addresses ib0)|$(addresses ib1)" '|10.36.227.131/25'
 }
 
-full_only test_a_first_run_compares_the_nodes_with_each_other
+full_only test_a_first_run_compares_the_nodes_with_each_other test_a_node_that_is_outvoted_at_the_end_has_failed_everywhere
 run_tests

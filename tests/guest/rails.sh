@@ -134,6 +134,11 @@ test_railping_proves_a_rail_and_finds_its_address_elsewhere() {
     succeeds configib
     succeeds railyard-node railping ib0,10.36.227.4,10.36.227.1
     contains "$out" 'ib0, MTU 2044, peers tried: 1'
+    echo 25 >/proc/sys/net/ipv4/neigh/default/gc_thresh3
+    run railyard-node railping ib0,10.36.227.4,10.36.227.1 ib1,10.36.227.131,10.36.227.129
+    echo 1024 >/proc/sys/net/ipv4/neigh/default/gc_thresh3
+    contains "$status $out$err" '2 peers do not fit the neighbour table'
+    lacks "$out" 'peers tried'
     peer ip address add 10.36.227.131/25 dev rail1
     fails railyard-node railping ib1,10.36.227.131,10.36.227.129
     contains "$out" 'duplicate address: 02:00:00:00:00:00:02:02 also has 10.36.227.131'

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
+#include "engine/rails/miscabling.h"
 #include "engine/rails/ping_mesh.h"
 #include "engine/rails/rail_tracker.h"
 #include "postscripts/network/plan/cabling.h"
@@ -110,8 +111,10 @@ static void visit(struct model *model)
     json_decref(told);
 }
 
-static void run(struct model *model, const char *nodes, const char *own, const char *all)
+/* Returns true if the reports call for a second reading. */
+static bool run(struct model *model, const char *nodes, const char *own, const char *all)
 {
+    bool is_in_doubt;
     struct rail_tracker *tracker = &model->tracker;
     struct railed_nodes stored = { 0 };
 
@@ -132,7 +135,7 @@ static void run(struct model *model, const char *nodes, const char *own, const c
         rails_decode(rails, &copy->rails);
         json_decref(rails);
     }
-    rail_tracker_judge(tracker);
+    is_in_doubt = miscabling_judge(tracker);
     FOR_EACH (node, &tracker->known) {
         const struct railed_node *fresh = railed_nodes_find(&tracker->fresh, node->name);
 
@@ -144,6 +147,7 @@ static void run(struct model *model, const char *nodes, const char *own, const c
     rail_tracker_stored(tracker);
     assert_string_equal(model->own, own);
     assert_string_equal(model->all, all);
+    return is_in_doubt;
 }
 
 #define ALL "012345"
@@ -187,7 +191,8 @@ TEST(the_first_run_finds_a_minority_and_reports_a_tie_as_such)
 
     swap(&model, "1");
     model.cables[4][0] = 3;
-    run(&model, ALL, FINE, ".X..w.");
+    assert_true(run(&model, ALL, FINE, ".X...."));
+    assert_false(run(&model, ALL, ".X..w.", ".X..w."));
     rail_tracker_free(&model.tracker);
     model = two_fabrics();
     swap(&model, "012");
@@ -296,6 +301,23 @@ TEST(a_failover_in_the_middle_of_a_run_is_no_fault)
         run(&model, ALL, FINE, FINE);
         model.failover_before = 0;
         run(&model, ALL, FINE, FINE);
+        rail_tracker_free(&model.tracker);
+    }
+}
+
+TEST(a_failover_in_the_first_run_of_a_cluster_is_no_fault)
+{
+    for (unsigned bits = 0; bits < 8 * (NODES - 1); bits++) {
+        struct model model = two_fabrics();
+
+        model.is_blind = bits & 1;
+        model.hides_switches = bits & 2;
+        for (size_t i = 0; bits & 4 && i < NODES; i++)
+            model.cables[i][1] = 1;
+        model.failover_before = 1 + bits / 8;
+        assert_true(run(&model, ALL, FINE, FINE));
+        model.failover_before = 0;
+        assert_false(run(&model, ALL, FINE, FINE));
         rail_tracker_free(&model.tracker);
     }
 }
@@ -439,6 +461,7 @@ int main(void)
         cmocka_unit_test(a_recabling_counts_once_it_is_accepted_or_complete),
         cmocka_unit_test(without_switches_an_unknown_fabric_is_found_by_the_second_run),
         cmocka_unit_test(a_failover_in_the_middle_of_a_run_is_no_fault),
+        cmocka_unit_test(a_failover_in_the_first_run_of_a_cluster_is_no_fault),
         cmocka_unit_test(a_failover_that_one_of_two_rails_on_a_fabric_has_missed_is_no_fault),
         cmocka_unit_test(a_wrong_cable_is_not_learnt_while_the_fabric_fails_to_answer),
         cmocka_unit_test(a_false_report_neither_outvotes_the_others_nor_clears_a_wrong_rail),

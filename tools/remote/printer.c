@@ -261,6 +261,18 @@ static void on_end(void *context, size_t node, const struct report *report)
     progress_count(&printer->progress, report);
 }
 
+/* The cause has been printed as a warning. */
+static void on_overruled(void *context, const struct report *report)
+{
+    struct printer *printer = context;
+
+    if (printer->style.json) {
+        progress_erase(&printer->progress);
+        json_print_line(report_to_json(report));
+    }
+    progress_recount(&printer->progress, report);
+}
+
 static void on_begin(void *context, size_t nodes, int64_t run)
 {
     struct printer *printer = context;
@@ -313,8 +325,8 @@ struct printer *printer_create(const struct print_style *style)
 
 struct rollout_observer printer_observer(struct printer *printer)
 {
-    return (struct rollout_observer){ on_begin, on_phase, on_start,   on_event,
-                                      on_end,   on_tick,  on_warning, printer };
+    return (struct rollout_observer){ on_begin, on_phase,   on_start,     on_event, on_end,
+                                      on_tick,  on_warning, on_overruled, printer };
 }
 
 static void print_closing(struct printer *printer)

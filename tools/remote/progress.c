@@ -35,12 +35,18 @@ void progress_count(struct progress *progress, const struct report *report)
         node_buckets_add(&progress->interrupted, report->cause, report->node);
 }
 
+void progress_recount(struct progress *progress, const struct report *report)
+{
+    if (strlist_remove(&progress->by_outcome[OUTCOME_CHANGED], report->node) ||
+        strlist_remove(&progress->by_outcome[OUTCOME_UNCHANGED], report->node))
+        progress->ended--;
+    progress_count(progress, report);
+}
+
 static size_t failures(const struct progress *progress)
 {
     return progress->by_outcome[OUTCOME_FAILED].count +
            progress->by_outcome[OUTCOME_UNREACHABLE].count;
-    /* Returns true if the live line may be drawn. A background job must not draw over the prompt,
-     * and a command in a pipeline must not draw over a pager. */
 }
 
 /* A job in the background must not draw over the prompt, nor one in a pipe over a pager. */

@@ -29,6 +29,8 @@ void progress_init(struct progress *progress, const char *changed);
 void progress_free(struct progress *progress);
 /* Counts a node that has ended. */
 void progress_count(struct progress *progress, const struct report *report);
+/* Counts anew a node that was counted as a success. */
+void progress_recount(struct progress *progress, const struct report *report);
 
 /* These draw and erase the live line. Erase it before printing anything else. */
 void progress_draw(struct progress *progress);
