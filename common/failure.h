@@ -16,6 +16,8 @@ enum failure {
     FAIL_RUN_DIED,
     FAIL_BAD_DEFINITION,
     FAIL_DUPLICATE_ADDRESS,
+    FAIL_NOT_IDLE,
+    FAIL_DRAIN,
 
     /* While connecting. */
     FAIL_NAME_LOOKUP,

@@ -51,6 +51,9 @@ libengine_a_SOURCES = \
 	engine/daemons/ports.c engine/daemons/ports.h \
 	engine/daemons/requests.c engine/daemons/requests.h \
 	engine/daemons/units.c engine/daemons/units.h \
+	engine/drain/drain.c engine/drain/drain.h \
+	engine/drain/drain_plan.c engine/drain/drain_plan.h \
+	engine/drain/slurm_nodes.c engine/drain/slurm_nodes.h \
 	engine/fabric/cabling.c \
 	engine/fabric/diags.c \
 	engine/fabric/diags_host.c engine/fabric/diags_host.h \
@@ -151,6 +154,8 @@ libengine_a_SOURCES = \
 	engine/resolve/resolver.c engine/resolve/resolver.h \
 	engine/resolve/routable_address.c engine/resolve/routable_address.h \
 	engine/run/agent_session.c \
+	engine/run/batch_gate.c engine/run/batch_gate.h \
+	engine/run/batches.c engine/run/batches.h \
 	engine/run/bootstrap.c engine/run/bootstrap.h \
 	engine/run/cabling_check.c engine/run/cabling_check.h \
 	engine/run/fanout.c engine/run/fanout.h \

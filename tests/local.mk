@@ -80,6 +80,7 @@ SANITIZED_TESTS = \
 	tests/cluster/files.sh \
 	tests/cluster/noexec.sh \
 	tests/cluster/rollout.sh \
+	tests/scheduler/drain.sh \
 	tests/cluster/service_nodes.sh \
 	tests/cluster/shell.sh \
 	tests/cluster/small_commands.sh \

@@ -196,6 +196,8 @@ void job_encode(const struct job *job, struct buffer *stream)
     json_put_if_set(message, "node", job->node);
     json_put(message, "mode", json_integer(job->mode));
     json_put(message, "time_limit", json_integer(job->time_limit));
+    if (job->stops_on_error)
+        json_put(message, "stop_on_error", json_true());
     json_put(message, "variables", encode_pairs(&job->variables));
     json_put(message, "conflicts", encode_pairs(&job->conflicts));
     json_put(message, "files", encode_pairs(&job->files));
@@ -238,6 +240,7 @@ static bool decode_message(json_t *message, struct job *job)
         return false;
     job->mode = (enum job_mode)mode;
     job->time_limit = (unsigned)time_limit;
+    job->stops_on_error = json_is_true(json_object_get(message, "stop_on_error"));
     job->node = json_to_text(node);
     for (size_t i = 0; i < json_array_size(scripts); i++)
         if (!decode_script(json_array_get(scripts, i), APPEND(&job->scripts)))

@@ -74,6 +74,7 @@ struct job {
     char *node;
     enum job_mode mode;
     unsigned time_limit;
+    bool stops_on_error;    /* No script starts after one has failed. */
     struct pairs variables; /* xCAT's environment variables */
     struct pairs files;     /* small files for the built-ins, in Base64 */
     struct pairs conflicts; /* NICs to leave alone, each with the reason */

@@ -5,6 +5,7 @@ void report_init(struct report *report, const struct job *job, const char *spool
     *report = (struct report){
         .node = xstrdup(job->node),
         .mode = job->mode,
+        .stops_on_error = job->stops_on_error,
         .outcome = OUTCOME_FAILED,
         .output.dir = spool_dir,
     };
@@ -69,7 +70,8 @@ int report_take(struct report *report, const struct event *event, struct error *
         finish_script(report, &scripts[report->started - 1], event);
     } else if (event->kind == EVENT_END && event->cause) {
         report_abandon(report, OUTCOME_FAILED, event->failure, event->cause);
-    } else if (event->kind == EVENT_END && !running && !more) {
+    } else if (event->kind == EVENT_END && !running &&
+               (!more || (report->stops_on_error && report->cause))) {
         end(report);
     } else if (event->kind != EVENT_ALIVE && event->kind != EVENT_NEED &&
                !(event->kind > EVENT_NEED && running)) {

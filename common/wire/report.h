@@ -33,7 +33,8 @@ struct report {
         struct script_report *items;
         size_t count;
     } scripts;
-    size_t started; /* how many scripts have started */
+    size_t started;      /* how many scripts have started */
+    bool stops_on_error; /* END may follow a failed script at once */
     bool ended;
     enum failure cut_short; /* the code given to report_abandon(), or FAIL_NONE */
     bool interrupted;       /* a signal on the management node stopped it */

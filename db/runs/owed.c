@@ -149,7 +149,7 @@ void owed_update(struct runs *runs, const struct run_record *run, const struct n
         "DELETE FROM owed WHERE work = ? AND node = ? AND run <= ? AND ? IN " SUCCESSES);
     is_failure = sql_prepare(&runs->sql, "SELECT 1 WHERE ? IN " FAILURES);
     FOR_EACH (node, nodes) {
-        if (!node->report && !node->overrules)
+        if (node->is_provisional || (!node->report && !node->is_amendment))
             continue;
         FOR_EACH (work, &runs->covered) {
             sql_bind(&runs->sql, settle, "itit", *work, node->node, run->id, node->result);

@@ -1,9 +1,13 @@
 #include "db/runs/request.h"
 
 #include "common/text.h"
+#include <stdio.h>
+#include <string.h>
 
-static const char *const rollout_policy_keys[POLICY_FLAG_COUNT] = { "fanout", "canary", "batch",
-                                                                    "max_failures" };
+static const char *const rollout_policy_keys[POLICY_FLAG_COUNT] = {
+    "fanout", "canary",        "batch", "max_failures", "batch_by",
+    "gate",   "stop_on_error", "drain", "drain_timeout"
+};
 
 bool run_work_equal(const struct run_work *a, const struct run_work *b)
 {
@@ -42,6 +46,10 @@ void run_policy_inherit(struct run_policy *policy, const struct run_policy *earl
 {
     if (!policy->flags[POLICY_BATCH].given)
         policy->batch_is_percent = earlier->batch_is_percent;
+    if (!policy->flags[POLICY_BATCH_BY].given)
+        memcpy(policy->batch_by, earlier->batch_by, sizeof(policy->batch_by));
+    if (!policy->flags[POLICY_GATE].given)
+        memcpy(policy->gate, earlier->gate, sizeof(policy->gate));
     for (int i = 0; i < POLICY_FLAG_COUNT; i++)
         if (!policy->flags[i].given)
             policy->flags[i] = earlier->flags[i];
@@ -58,6 +66,9 @@ char *run_request_encode(const struct run_request *request)
 
     json_put_if_set(object, "list", work->scripts);
     json_put_if_set(object, "digest", work->digest);
+    json_put_if_set(object, "batch_attribute",
+                    *request->policy.batch_by ? request->policy.batch_by : NULL);
+    json_put_if_set(object, "gate_command", *request->policy.gate ? request->policy.gate : NULL);
     for (int i = 0; i < POLICY_FLAG_COUNT; i++)
         if (request->policy.flags[i].given)
             json_put(object, rollout_policy_keys[i],
@@ -72,6 +83,14 @@ static bool is_set(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+static void copy_text(const json_t *object, const char *key, char *place, size_t size)
+{
+    char *text = json_to_text(json_object_get(object, key));
+
+    snprintf(place, size, "%s", text ? text : "");
+    free(text);
+}
+
 void run_request_decode(const char *text, struct run_request *request)
 {
     json_t *object = text ? json_loads(text, 0, NULL) : NULL;
@@ -84,6 +103,9 @@ void run_request_decode(const char *text, struct run_request *request)
         .is_retry = is_set(object, "retry"),
         .cannot_compare = is_set(object, "cannot_compare"),
     };
+    copy_text(object, "batch_attribute", request->policy.batch_by,
+              sizeof(request->policy.batch_by));
+    copy_text(object, "gate_command", request->policy.gate, sizeof(request->policy.gate));
     for (int i = 0; i < POLICY_FLAG_COUNT; i++) {
         const json_t *number = json_object_get(object, rollout_policy_keys[i]);
 

@@ -1,5 +1,5 @@
-/* request.h - what a run was asked to do, and its rollout policy: the fanout, canary, batch size
- * and failure limit. */
+/* request.h - what a run was asked to do, and its rollout policy: the flags that decide when each
+ * node is worked on. */
 #pragma once
 
 #include "common/json.h"
@@ -19,11 +19,24 @@ struct policy_flag {
     unsigned long number;
 };
 
-enum { POLICY_FANOUT, POLICY_CANARY, POLICY_BATCH, POLICY_MAX_FAILURES, POLICY_FLAG_COUNT };
+enum {
+    POLICY_FANOUT,
+    POLICY_CANARY,
+    POLICY_BATCH,
+    POLICY_MAX_FAILURES,
+    POLICY_BATCH_BY,
+    POLICY_GATE,
+    POLICY_STOP_ON_ERROR,
+    POLICY_DRAIN,
+    POLICY_DRAIN_TIMEOUT,
+    POLICY_FLAG_COUNT
+};
 
+/* A flag without a value has the number 1. */
 struct run_policy {
     struct policy_flag flags[POLICY_FLAG_COUNT];
     bool batch_is_percent;
+    char batch_by[128], gate[4096]; /* An empty text turns the flag off. */
 };
 
 /* Everything that a retry needs to know about a run. A zeroed struct is an empty request. */

@@ -50,7 +50,9 @@ struct node_record {
     char *report; /* JSON, as from report_to_json_apart; NULL until it ends */
     struct buffer output;
     enum failure failure; /* FAIL_NONE also in the records of format 1 */
-    bool overrules; /* write only: only the result, cause and failure of an ended node change */
+    /* These two are write only. After a provisional result the node still owes the work. An
+     * amendment makes it final, and changes only the result, the cause and the failure. */
+    bool is_provisional, is_amendment;
 };
 
 struct node_records {

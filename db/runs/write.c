@@ -96,7 +96,7 @@ static int spool_output(const struct runs *runs, int64_t run, const struct node_
     return result;
 }
 
-static void overrule(struct runs *runs, int64_t run, const struct node_record *node)
+static void amend(struct runs *runs, int64_t run, const struct node_record *node)
 {
     sqlite3_stmt *query =
         sql_prepare(&runs->sql, "SELECT report FROM nodes WHERE run = ? AND node = ?");
@@ -137,8 +137,8 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
                          "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
                          "output = ?, failure = ? WHERE run = ? AND node = ?");
     FOR_EACH (node, nodes) {
-        if (node->overrules) {
-            overrule(runs, run->id, node);
+        if (node->is_amendment) {
+            amend(runs, run->id, node);
             continue;
         }
         sql_bind(&runs->sql, statement, "tttddtbtit", node->result, node->cause, node->last_line,

@@ -126,8 +126,9 @@ static void end(struct power_session *session)
     ev_timer_stop(shared->loop, &session->timer);
     if (failure->kind) {
         report_abandon(&session->report,
-                       failure->failure == FAIL_BMC_NO_ANSWER ? OUTCOME_UNREACHABLE
-                                                              : OUTCOME_FAILED,
+                       failure->failure == FAIL_BMC_NO_ANSWER && step_of(session) == STEP_OBSERVE
+                           ? OUTCOME_UNREACHABLE
+                           : OUTCOME_FAILED,
                        failure->failure, failure->text);
     } else {
         emit(session,

@@ -363,7 +363,8 @@ static char *last_line_of_failure(const struct report *report)
     return line;
 }
 
-void recorder_ended(struct recorder *recorder, size_t node, const struct report *report)
+static void add_result(struct recorder *recorder, size_t node, const struct report *report,
+                       bool is_provisional)
 {
     enum { LONGEST_EVENT_CAUSE = 160 };
     const char *cause = report->cause ? report->cause : "";
@@ -377,6 +378,7 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
     record->ended = record->began > 0 ? date_now() : 0;
     record->cause = report->cause ? xstrndup(report->cause, LONGEST_CAUSE) : NULL;
     record->failure = report->failure;
+    record->is_provisional = is_provisional;
     record->last_line = last_line_of_failure(report);
     object = report_to_json_apart(
         report,
@@ -398,15 +400,28 @@ void recorder_ended(struct recorder *recorder, size_t node, const struct report 
         recorder_flush(recorder);
 }
 
-void recorder_overrule(struct recorder *recorder, const struct report *report)
+void recorder_ended(struct recorder *recorder, size_t node, const struct report *report)
 {
+    add_result(recorder, node, report, false);
+}
+
+void recorder_ended_provisionally(struct recorder *recorder, size_t node,
+                                  const struct report *report)
+{
+    add_result(recorder, node, report, true);
+}
+
+void recorder_amend(struct recorder *recorder, size_t node, enum outcome outcome,
+                    const struct error *failure)
+{
+    struct node_record *record;
+
     if (recorder->has_given_up)
         return;
-    *APPEND(&recorder->pending) =
-        (struct node_record){ xstrdup(report->node), xstrdup(outcome_name(report->outcome)),
-                              xstrndup(report->cause, LONGEST_CAUSE), .failure = report->failure,
-                              .overrules = true };
-    recorder->has_news = true;
+    record = add_record(recorder, node, outcome_name(outcome));
+    record->cause = failure ? xstrdup(failure->text) : NULL;
+    record->failure = failure ? failure->failure : FAIL_NONE;
+    record->is_amendment = true;
 }
 
 void recorder_mark_end(struct recorder *recorder)

@@ -37,8 +37,14 @@ void recorder_event(struct recorder *recorder, size_t node, const struct report 
                     const struct event *event);
 void recorder_ended(struct recorder *recorder, size_t node, const struct report *report);
 
-/* Turns the success of a node that has ended into the report's failure. Its output stays. */
-void recorder_overrule(struct recorder *recorder, const struct report *report);
+/* Does the same, but the node goes on owing the work until recorder_amend(). */
+void recorder_ended_provisionally(struct recorder *recorder, size_t node,
+                                  const struct report *report);
+
+/* Gives a node that has ended its final result. Its output stays. "failure" is NULL for a success.
+ */
+void recorder_amend(struct recorder *recorder, size_t node, enum outcome outcome,
+                    const struct error *failure);
 
 /* Writes what has happened since the last call. Call this about once per second. If another
  * program has locked the file, the write is left for the next call. */

@@ -1,6 +1,7 @@
 #include "engine/run/rollout.h"
 
 #include "db/cluster/cluster.h"
+#include "engine/run/batch_gate.h"
 #include "engine/run/cabling_check.h"
 
 struct rollout_state {
@@ -9,7 +10,13 @@ struct rollout_state {
     const struct rollout_observer *observer;
     struct recorder *recorder;
     struct rail_tracker rails;
-    bool *has_succeeded;
+    struct node_progress {
+        bool was_started;
+        enum outcome outcome;
+    } * nodes;
+    struct schedule_backlog backlog;
+    struct batch_gate gate;
+    struct error gate_failure; /* This has a kind once the gate has failed. */
     unsigned ticks;
     struct node_status *statuses; /* The first "unstored" of these have yet to be stored. */
     size_t unstored;
@@ -59,6 +66,7 @@ static int prepare(void *context, size_t node, struct node_task *task, struct er
     if (targets_init_task(rollout->targets, node, task, err) < 0 ||
         rollout->fill(rollout->context, node, task, err) < 0)
         return -1;
+    task->job.stops_on_error = rollout->stops_on_error;
     return rail_tracker_prepare(&state->rails, &task->job, err);
 }
 
@@ -79,6 +87,8 @@ static void on_began(void *context)
     const struct strlist *names = &state->rollout->targets->nodes;
 
     state->recorder = recorder_create(state->settings, &state->rollout->info, names);
+    if (state->rollout->drain)
+        drain_start(state->rollout->drain, recorder_id(state->recorder));
     state->observer->began(state->observer->context, names->count, recorder_id(state->recorder));
 }
 
@@ -94,6 +104,7 @@ static void on_start(void *context, size_t node)
 {
     const struct rollout_state *state = context;
 
+    state->nodes[node].was_started = true;
     recorder_started(state->recorder, node);
     state->observer->started(state->observer->context, node);
 }
@@ -113,7 +124,9 @@ static void on_event(void *context, size_t node, const struct report *report,
 static void on_end(void *context, size_t node, const struct report *report)
 {
     struct rollout_state *state = context;
-    bool failed = report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE;
+    struct drain *drain = state->rollout->drain;
+    bool is_pending,
+        failed = report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE;
 
     state->statuses[state->unstored++] = (struct node_status){
         state->rollout->targets->nodes.items[node],
@@ -121,22 +134,16 @@ static void on_end(void *context, size_t node, const struct report *report)
         : report->outcome == OUTCOME_SKIPPED ? "out-of-sync"
                                              : "synced",
     };
-    state->has_succeeded[node] = report->outcome < OUTCOME_FAILED;
+    state->nodes[node].outcome = report->outcome;
     (void)rail_tracker_take(&state->rails, report);
-    recorder_ended(state->recorder, node, report);
+    is_pending = drain && drain_release(drain, node, report, state->nodes[node].was_started);
+    state->backlog.pending += is_pending;
+    /* If the command is killed before the node is resumed, --retry must still find it. */
+    if (is_pending && report->outcome < OUTCOME_FAILED)
+        recorder_ended_provisionally(state->recorder, node, report);
+    else
+        recorder_ended(state->recorder, node, report);
     state->observer->ended(state->observer->context, node, report);
-}
-
-static void on_tick(void *context)
-{
-    struct rollout_state *state = context;
-    struct error tried_again;
-
-    if (state->ticks % SCHEDULE_TICKS_A_SECOND == 0)
-        recorder_flush(state->recorder);
-    if (++state->ticks % SCHEDULE_TICKS_A_SECOND == 0)
-        (void)store_status(state, DB_TRY_UPDATE, &tried_again);
-    state->observer->tick(state->observer->context);
 }
 
 static void on_warning(void *context, const char *text)
@@ -147,25 +154,153 @@ static void on_warning(void *context, const char *text)
     recorder_note(state->recorder, text);
 }
 
-static void overrule(struct rollout_state *state, const char *name, enum failure failure,
-                     const char *cause)
+/* Frees the lines. */
+static void warn_of_all(struct rollout_state *state, struct strlist *lines)
 {
-    const struct strlist *names = &state->rollout->targets->nodes;
-    size_t node = strlist_sorted_find(names, name);
+    FOR_EACH (line, lines)
+        on_warning(state, *line);
+    strlist_free(lines);
+}
+
+/* Turns a node's success into a failure. */
+static void overrule(struct rollout_state *state, size_t node, const struct error *why)
+{
+    char *name = state->rollout->targets->nodes.items[node];
     struct report report;
 
-    if (node == names->count || !state->has_succeeded[node])
-        return;
-    state->has_succeeded[node] = false;
-    state->statuses[state->unstored++] = (struct node_status){ names->items[node], "failed" };
-    report_init(
-        &report,
-        &(struct job){ names->items[node], state->rollout->info.dry ? JOB_DRY_RUN : JOB_APPLY },
-        NULL);
-    report_abandon(&report, OUTCOME_FAILED, failure, cause);
-    recorder_overrule(state->recorder, &report);
+    state->nodes[node].outcome = OUTCOME_FAILED;
+    state->statuses[state->unstored++] = (struct node_status){ name, "failed" };
+    recorder_amend(state->recorder, node, OUTCOME_FAILED, why);
+    report_init(&report, &(struct job){ name, state->rollout->info.dry ? JOB_DRY_RUN : JOB_APPLY },
+                NULL);
+    report_abandon(&report, OUTCOME_FAILED, why->failure, why->text);
     state->observer->overruled(state->observer->context, &report);
     report_free(&report);
+}
+
+static void follow_drain(struct rollout_state *state)
+{
+    struct strlist notes = { 0 };
+    struct error fault;
+    size_t node;
+
+    drain_take_notes(state->rollout->drain, &notes);
+    while (drain_collect(state->rollout->drain, &node, &fault)) {
+        state->backlog.pending--;
+        if (state->nodes[node].outcome >= OUTCOME_FAILED)
+            continue;
+        if (!fault.kind) {
+            recorder_amend(state->recorder, node, state->nodes[node].outcome, NULL);
+            continue;
+        }
+        error_format_prefix(&fault, "the work is done, but the node was not resumed");
+        strlist_addf(&notes, "%s: %s", state->rollout->targets->nodes.items[node], fault.text);
+        overrule(state, node, &fault);
+        state->backlog.failed++;
+    }
+    warn_of_all(state, &notes);
+}
+
+static void on_tick(void *context)
+{
+    struct rollout_state *state = context;
+    struct error tried_again;
+
+    if (state->rollout->drain)
+        follow_drain(state);
+    if (state->ticks % SCHEDULE_TICKS_A_SECOND == 0)
+        recorder_flush(state->recorder);
+    if (++state->ticks % SCHEDULE_TICKS_A_SECOND == 0)
+        (void)store_status(state, DB_TRY_UPDATE, &tried_again);
+    state->observer->tick(state->observer->context);
+}
+
+static void on_enlisted(void *context, size_t node)
+{
+    const struct rollout_state *state = context;
+
+    if (state->rollout->drain)
+        drain_enlist(state->rollout->drain, node);
+}
+
+static enum schedule_answer may_start(void *context, size_t node, struct error *err)
+{
+    const struct rollout_state *state = context;
+
+    return state->rollout->drain
+               ? (enum schedule_answer)drain_take(state->rollout->drain, node, err)
+               : SCHEDULE_GO;
+}
+
+static struct schedule_backlog backlog(void *context)
+{
+    return ((const struct rollout_state *)context)->backlog;
+}
+
+static void on_interrupt(void *context)
+{
+    struct rollout_state *state = context;
+    struct error stuck;
+
+    if (state->rollout->drain)
+        drain_hurry(state->rollout->drain);
+    if (state->gate.is_running)
+        error_set(&state->gate_failure, ERR_REFUSED, "the gate was interrupted");
+    if (batch_gate_stop(&state->gate, &stuck) < 0)
+        on_warning(state, stuck.text);
+}
+
+/* A wave in which no node has succeeded leaves the gate nothing to test. */
+static enum schedule_answer start_gate(struct rollout_state *state, const char *phase,
+                                       const size_t *nodes, size_t count, struct error *err)
+{
+    struct gate_input input = { state->rollout->gate, phase, recorder_id(state->recorder) };
+    enum schedule_answer answer = SCHEDULE_GO;
+
+    for (size_t i = 0; i < count; i++)
+        strlist_add(state->nodes[nodes[i]].outcome < OUTCOME_FAILED ? &input.succeeded
+                                                                    : &input.others,
+                    state->rollout->targets->nodes.items[nodes[i]]);
+    strlist_sort(&input.succeeded);
+    strlist_sort(&input.others);
+    if (input.succeeded.count) {
+        char *text = xasprintf("gate after %s", phase);
+
+        on_phase(state, text);
+        free(text);
+        /* The gate may ask railyard how the nodes have fared. */
+        recorder_flush(state->recorder);
+        answer = store_status(state, DB_UPDATE, err) < 0 ||
+                         batch_gate_start(&state->gate, &input, err) < 0
+                     ? SCHEDULE_STOP
+                     : SCHEDULE_WAIT;
+    }
+    strlist_free(&input.succeeded);
+    strlist_free(&input.others);
+    return answer;
+}
+
+static enum schedule_answer on_wave_end(void *context, const char *phase, const size_t *nodes,
+                                        size_t count, struct error *err)
+{
+    struct rollout_state *state = context;
+    struct strlist output = { 0 }, lines = { 0 };
+    enum schedule_answer answer;
+
+    if (!state->rollout->gate)
+        return SCHEDULE_GO;
+    answer = state->gate.is_running
+                 ? (enum schedule_answer)batch_gate_poll(&state->gate, &output, err)
+                 : start_gate(state, phase, nodes, count, err);
+    FOR_EACH (line, &output)
+        strlist_addf(&lines, "gate: %s", *line);
+    warn_of_all(state, &lines);
+    strlist_free(&output);
+    if (answer == SCHEDULE_STOP) {
+        error_format_prefix(err, "after %s", phase);
+        state->gate_failure = *err;
+    }
+    return answer;
 }
 
 static int check_cabling(struct rollout_state *state, struct error *err)
@@ -175,16 +310,19 @@ static int check_cabling(struct rollout_state *state, struct error *err)
     int result = 0;
 
     cabling_check(state->settings, &state->rails, !state->rollout->info.dry, &lines, &failed);
-    FOR_EACH (line, &lines)
-        on_warning(state, *line);
-    FOR_EACH (node, &failed)
-        overrule(state, node->name, FAIL_WRONG_FABRIC, node->value);
+    warn_of_all(state, &lines);
+    FOR_EACH (each, &failed) {
+        size_t node = strlist_sorted_find(&state->rollout->targets->nodes, each->name);
+
+        error_named(err, ERR_REFUSED, FAIL_WRONG_FABRIC, "%s", each->value);
+        if (state->nodes[node].outcome < OUTCOME_FAILED)
+            overrule(state, node, err);
+    }
     if (failed.count)
         result = error_named(err, ERR_REFUSED, FAIL_WRONG_FABRIC,
                              "the rails are configured, but not all on the fabric of their "
                              "network; move the cables, or run 'configib --accept-cabling' on "
                              "the nodes that are right");
-    strlist_free(&lines);
     pairs_free(&failed);
     return result;
 }
@@ -192,12 +330,20 @@ static int check_cabling(struct rollout_state *state, struct error *err)
 static int finish(void *context, struct error *err)
 {
     struct rollout_state *state = context;
-    int cabling = check_cabling(state, err);
+    int result = check_cabling(state, err);
+    struct strlist lines = { 0 };
     struct error unrecorded;
 
+    if (state->rollout->drain)
+        drain_finish(state->rollout->drain, &lines);
+    warn_of_all(state, &lines);
+    if (state->gate_failure.kind) {
+        *err = state->gate_failure;
+        result = -1;
+    }
     if (recorder_finish(state->recorder, &unrecorded) < 0)
         state->observer->warn(state->observer->context, unrecorded.text);
-    return store_status(state, DB_UPDATE, err) < 0 ? -1 : cabling;
+    return store_status(state, DB_UPDATE, err) < 0 ? -1 : result;
 }
 
 int rollout_run(const struct settings *settings, const struct rollout *rollout,
@@ -208,6 +354,11 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
         .begin = begin,
         .began = on_began,
         .phase = on_phase,
+        .enlisted = on_enlisted,
+        .may_start = may_start,
+        .backlog = backlog,
+        .wave_ended = on_wave_end,
+        .interrupted = on_interrupt,
         .started = on_start,
         .event = on_event,
         .ended = on_end,
@@ -220,7 +371,7 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
                                    .rollout = rollout,
                                    .observer = observer,
                                    .rails = { settings->state_dir, &rollout->targets->nodes },
-                                   .has_succeeded = xcalloc(nodes, sizeof(*state.has_succeeded)),
+                                   .nodes = xcalloc(nodes, sizeof(*state.nodes)),
                                    /* A node that is overruled has a second status. */
                                    .statuses = xcalloc(2 * nodes, sizeof(*state.statuses)),
                                    .reported = xcalloc(nodes, sizeof(*state.reported)) };
@@ -236,6 +387,6 @@ int rollout_run(const struct settings *settings, const struct rollout *rollout,
     free(state.reported);
     rail_tracker_free(&state.rails);
     free(state.statuses);
-    free(state.has_succeeded);
+    free(state.nodes);
     return result;
 }

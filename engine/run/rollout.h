@@ -3,6 +3,7 @@
  * order of their names. */
 #pragma once
 
+#include "engine/drain/drain.h"
 #include "engine/job/targets.h"
 #include "engine/run/recorder.h"
 #include "engine/run/schedule.h"
@@ -12,6 +13,9 @@ struct rollout {
     const struct targets *targets;
     struct rollout_policy policy;
     struct run_info info;
+    const char *gate;    /* This shell command runs after each wave, and may be NULL. */
+    struct drain *drain; /* This is for the same nodes, and may be NULL. */
+    bool stops_on_error;
     bool stores_status; /* If this is set, each node's result is stored in updatestatus. */
 
     /* Completes a task just before its node starts, so that only a few tasks are in memory at
@@ -37,6 +41,6 @@ struct rollout_observer {
 /* Runs the rollout. Every node is reported as ended, even if it was skipped. After SIGINT,
  * SIGTERM or SIGHUP, the running nodes end as failed. Returns 0, or -1 with *err set, either
  * before began() and before any node is contacted, or at the end if the nodes' status cannot be
- * stored or their rails turn out to be miscabled. */
+ * stored, their rails turn out to be miscabled, or the gate has failed. */
 int rollout_run(const struct settings *settings, const struct rollout *rollout,
                 const struct rollout_observer *observer, struct error *err);

@@ -27,22 +27,20 @@ struct schedule_state {
     } waiting;
 
     struct node_slot *slots;
-    size_t next, wave_end, failures;
-    /* The nodes before this one are canaries. A node with nothing to do proves nothing, so each
-     * such canary moves this on by one. */
-    size_t canary_end;
-    char *halt; /* If this is set, it says why no other node starts. */
+    size_t *order; /* The next three, and "canary_end", are places in this. */
+    size_t wave_start, next, wave_end;
+    size_t asked; /* The nodes from "next" to here must wait at least until the next tick. */
+    char *wave;   /* This is the phase of the present wave, or NULL between two. */
+    size_t batch, batches, failures;
+    size_t canary_end; /* Each canary that proves nothing moves this on by one. */
+    char *halt;        /* If this is set, it says why no other node starts. */
 };
 
 /* This is a node's context in the fan-out. Its place among the slots is the node's number. */
 struct node_slot {
     struct schedule_state *state;
+    bool is_canary;
 };
-
-struct rollout_policy rollout_policy_unpaced(size_t fanout)
-{
-    return (struct rollout_policy){ .fanout = fanout, .max_failures = SIZE_MAX };
-}
 
 static size_t node_of(const struct node_slot *slot)
 {
@@ -79,21 +77,61 @@ static void on_event(void *context, const struct report *report, const struct ev
         schedule->handlers->event(schedule->context, node_of(context), report, event);
 }
 
+static void extend_wave(struct schedule_state *state, size_t end)
+{
+    const struct schedule *schedule = state->schedule;
+
+    for (; state->wave_end < end; state->wave_end++) {
+        size_t node = state->order[state->wave_end];
+
+        state->slots[node].is_canary = state->wave_end < state->canary_end;
+        if (schedule->handlers->enlisted)
+            schedule->handlers->enlisted(schedule->context, node);
+    }
+}
+
+/* A node that has nothing to do, or on which nothing is done, proves nothing. */
+static void replace_canary(struct node_slot *slot)
+{
+    struct schedule_state *state = slot->state;
+
+    if (slot->is_canary && !state->halt && state->canary_end < state->schedule->count)
+        extend_wave(state, ++state->canary_end);
+    slot->is_canary = false;
+}
+
+static struct schedule_backlog backlog_of(const struct schedule *schedule)
+{
+    return schedule->handlers->backlog ? schedule->handlers->backlog(schedule->context)
+                                       : (struct schedule_backlog){ 0 };
+}
+
+static size_t count_failures(const struct schedule_state *state)
+{
+    return state->failures + backlog_of(state->schedule).failed;
+}
+
+static void check_failure_limit(struct schedule_state *state)
+{
+    size_t limit = state->schedule->policy.max_failures;
+
+    if (!state->halt && state->next < state->schedule->count && count_failures(state) > limit)
+        halt(state, xasprintf("the failures exceeded --max-failures %zu", limit));
+}
+
 static void on_end(void *context, const struct report *report)
 {
-    struct schedule_state *state = ((struct node_slot *)context)->state;
+    struct node_slot *slot = context;
+    struct schedule_state *state = slot->state;
     const struct schedule *schedule = state->schedule;
-    size_t node = node_of(context), max_failures = schedule->policy.max_failures;
-    bool failed = report->outcome == OUTCOME_FAILED || report->outcome == OUTCOME_UNREACHABLE;
 
-    schedule->handlers->ended(schedule->context, node, report);
-    state->failures += failed;
-    if (!failed || state->next == schedule->count)
-        return;
-    if (node < state->canary_end)
+    schedule->handlers->ended(schedule->context, node_of(slot), report);
+    state->failures += report->outcome == OUTCOME_FAILED;
+    if (report->outcome > OUTCOME_FAILED)
+        replace_canary(slot);
+    if (report->outcome == OUTCOME_FAILED && slot->is_canary && state->next < schedule->count)
         halt(state, xasprintf("the canary %s did not succeed", report->node));
-    else if (state->failures > max_failures)
-        halt(state, xasprintf("the failures exceeded --max-failures %zu", max_failures));
+    check_failure_limit(state);
 }
 
 static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
@@ -103,14 +141,18 @@ static void on_signal(struct ev_loop *loop, ev_signal *signal, int events)
     (void)loop, (void)events;
     halt(state, xstrdup("the run was interrupted"));
     fanout_interrupt(state->fanout);
+    if (state->schedule->handlers->interrupted)
+        state->schedule->handlers->interrupted(state->schedule->context);
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    const struct schedule *schedule = ((struct schedule_state *)timer->data)->schedule;
+    struct schedule_state *state = timer->data;
 
     (void)loop, (void)events;
-    schedule->handlers->tick(schedule->context);
+    state->schedule->handlers->tick(state->schedule->context);
+    state->asked = 0;
+    check_failure_limit(state);
 }
 
 static void end_unstarted(struct node_slot *slot, const struct job *job, enum outcome outcome,
@@ -125,11 +167,12 @@ static void end_unstarted(struct node_slot *slot, const struct job *job, enum ou
     report_free(&report);
 }
 
-static void start_node(struct schedule_state *state, size_t node)
+/* "refusal" is NULL unless may_start() has refused the node. */
+static void start_node(struct schedule_state *state, size_t node, const struct error *refusal)
 {
     const struct schedule *schedule = state->schedule;
     struct node_slot *slot = &state->slots[node];
-    struct node_task task = { .names.lookups = state->halt ? NULL : state->lookups };
+    struct node_task task = { .names.lookups = state->halt || refusal ? NULL : state->lookups };
     struct error err;
     int result = schedule->handlers->prepare(schedule->context, node, &task, &err);
 
@@ -137,14 +180,16 @@ static void start_node(struct schedule_state *state, size_t node)
     if (state->halt) {
         error_named(&err, ERR_REFUSED, FAIL_NOT_STARTED, "not started, because %s", state->halt);
         end_unstarted(slot, &task.job, OUTCOME_SKIPPED, &err);
+    } else if (refusal) {
+        end_unstarted(slot, &task.job,
+                      refusal->kind == ERR_TIMEOUT ? OUTCOME_SKIPPED : OUTCOME_FAILED, refusal);
     } else if (result < 0 && task.names.awaited) {
         *APPEND(&state->waiting) = (struct waiting_node){ node, task.names.awaited };
     } else if (result < 0) {
         end_unstarted(slot, &task.job, OUTCOME_FAILED, &err);
     } else {
-        if (!task.job.scripts.count && node < state->canary_end &&
-            state->canary_end < schedule->count)
-            state->wave_end = ++state->canary_end;
+        if (!task.job.scripts.count)
+            replace_canary(slot);
         if (schedule->handlers->started)
             schedule->handlers->started(schedule->context, node);
         fanout_start(state->fanout, &task, slot);
@@ -161,29 +206,91 @@ static bool start_waiting_node(struct schedule_state *state)
         if (!state->halt && !waiting->awaited->is_final)
             continue;
         memmove(waiting, waiting + 1, (--state->waiting.count - place) * sizeof(*waiting));
-        start_node(state, node);
+        start_node(state, node, NULL);
         return true;
     }
     return false;
 }
 
+/* Starts the first node of the wave that need not wait. Returns false if there is none. */
+static bool start_next_node(struct schedule_state *state)
+{
+    const struct schedule *schedule = state->schedule;
+
+    for (size_t at = state->asked > state->next ? state->asked : state->next; at < state->wave_end;
+         at++) {
+        size_t node = state->order[at];
+        struct error refusal;
+        enum schedule_answer answer =
+            schedule->handlers->may_start
+                ? schedule->handlers->may_start(schedule->context, node, &refusal)
+                : SCHEDULE_GO;
+
+        state->asked = at + 1;
+        if (answer == SCHEDULE_WAIT)
+            continue;
+        state->order[at] = state->order[state->next];
+        state->order[state->next++] = node;
+        start_node(state, node, answer == SCHEDULE_STOP ? &refusal : NULL);
+        return true;
+    }
+    return false;
+}
+
+static char *name_batch(struct schedule_state *state)
+{
+    const struct schedule *schedule = state->schedule;
+    const struct strlist *keys = schedule->policy.batch_keys;
+
+    if (!state->batch++)
+        state->batches =
+            batches_count(&schedule->policy, state->order, schedule->count, state->next);
+    return keys ? xasprintf("batch %zu of %zu (%.100s)", state->batch, state->batches,
+                            keys->items[state->order[state->next]])
+                : xasprintf("batch %zu of %zu", state->batch, state->batches);
+}
+
 static void open_wave(struct schedule_state *state)
 {
-    const struct rollout_policy *policy = &state->schedule->policy;
-    size_t nodes = state->schedule->count, canary = state->canary_end;
-    size_t size = policy->batch_is_percent ? (nodes * policy->batch + 99) / 100 : policy->batch;
+    const struct schedule *schedule = state->schedule;
+    bool is_canary = state->next < state->canary_end;
 
-    if (state->next < canary) {
-        state->wave_end = canary;
-        enter_phase(state, xstrdup("canary"));
-    } else if (size) {
-        state->wave_end = nodes - state->next > size ? state->next + size : nodes;
-        enter_phase(state, xasprintf("batch %zu of %zu", (state->next - canary) / size + 1,
-                                     (nodes - canary + size - 1) / size));
-    } else {
-        state->wave_end = nodes;
-        enter_phase(state, xstrdup(canary ? "after the canary" : "all nodes"));
-    }
+    state->wave = is_canary ? xstrdup("canary")
+                  : rollout_policy_has_batches(&schedule->policy)
+                      ? name_batch(state)
+                      : xstrdup(state->canary_end ? "after the canary" : "all nodes");
+    state->wave_start = state->next;
+    enter_phase(state, xstrdup(state->wave));
+    extend_wave(state, is_canary ? state->canary_end
+                                 : batches_end(&schedule->policy, state->order, schedule->count,
+                                               state->next));
+}
+
+/* Returns false while the next wave has to wait. */
+static bool close_wave(struct schedule_state *state)
+{
+    const struct schedule *schedule = state->schedule;
+    size_t failures = count_failures(state);
+    enum schedule_answer answer = SCHEDULE_GO;
+    struct error why;
+
+    check_failure_limit(state);
+    if (failures && state->next < schedule->count && !state->batch)
+        halt(state, xstrdup("a canary did not succeed"));
+    else if (failures && state->next < schedule->count && schedule->policy.max_failures == SIZE_MAX)
+        halt(state,
+             xasprintf("%zu node%s failed in %s", failures, failures == 1 ? "" : "s", state->wave));
+    if (!state->halt && schedule->handlers->wave_ended)
+        answer = schedule->handlers->wave_ended(schedule->context, state->wave,
+                                                state->order + state->wave_start,
+                                                state->wave_end - state->wave_start, &why);
+    if (answer == SCHEDULE_WAIT)
+        return false;
+    if (answer == SCHEDULE_STOP)
+        halt(state, xstrdup(why.text));
+    free(state->wave);
+    state->wave = NULL;
+    return true;
 }
 
 /* A signal that the caller ignores, as under nohup, stays ignored. */
@@ -208,25 +315,48 @@ static void start_ticker(struct schedule_state *state)
     ev_timer_start(state->loop, &state->ticker);
 }
 
+/* Without batches, the failure limit bounds the damage only if no more nodes are at work than may
+ * still fail. */
+static bool may_risk_another(const struct schedule_state *state, size_t undecided)
+{
+    const struct rollout_policy *policy = &state->schedule->policy;
+
+    return rollout_policy_has_batches(policy) ||
+           count_failures(state) + undecided <= policy->max_failures;
+}
+
+/* Returns false if there is nothing to do but wait. */
+static bool advance(struct schedule_state *state, size_t at_once)
+{
+    size_t busy = fanout_busy(state->fanout) + state->waiting.count;
+    size_t undecided = busy + backlog_of(state->schedule).pending;
+
+    if (start_waiting_node(state))
+        return true;
+    if (state->halt) {
+        if (busy || state->next == state->schedule->count)
+            return false;
+        start_node(state, state->order[state->next++], NULL);
+        return true;
+    }
+    if (state->next < state->wave_end)
+        return busy < at_once && may_risk_another(state, undecided) && start_next_node(state);
+    if (state->wave)
+        return !undecided && close_wave(state);
+    open_wave(state);
+    return true;
+}
+
 static void run_all_nodes(struct schedule_state *state)
 {
     size_t wished = state->schedule->policy.fanout, nodes = state->schedule->count;
     size_t at_once = fanout_reserve_fds(wished < nodes ? wished : nodes);
 
     debug_log("nodes: %zu in all, at most %zu at once", nodes, at_once);
-    while (state->next < nodes || fanout_busy(state->fanout) || state->waiting.count) {
-        size_t busy = fanout_busy(state->fanout) + state->waiting.count;
-
-        if (start_waiting_node(state))
-            continue;
-        if (state->halt ? state->next < nodes && !busy
-                        : state->next < state->wave_end && busy < at_once)
-            start_node(state, state->next++);
-        else if (!busy)
-            open_wave(state);
-        else
+    while (state->next < nodes || fanout_busy(state->fanout) || state->waiting.count ||
+           backlog_of(state->schedule).pending || (state->wave && !state->halt))
+        if (!advance(state, at_once))
             ev_run(state->loop, EVRUN_ONCE);
-    }
 }
 
 static void warn_of_unanswered_names(const struct schedule_state *state, struct strlist *warnings)
@@ -298,6 +428,7 @@ int schedule_run(const struct settings *settings, const struct schedule *schedul
     if (!state.loop)
         return error_errno(err, "cannot make an event loop");
     state.slots = xcalloc(nodes, sizeof(*state.slots));
+    state.order = batches_order(&schedule->policy, nodes);
     state.lookups = name_lookups_create(state.loop, settings->ssh.connect_timeout);
     state.fanout = fanout_create(state.loop, settings, schedule->transport, &handlers, err);
     if (state.fanout)
@@ -309,6 +440,8 @@ int schedule_run(const struct settings *settings, const struct schedule *schedul
     ev_loop_destroy(state.loop);
     free(state.waiting.items);
     free(state.slots);
+    free(state.order);
+    free(state.wave);
     free(state.halt);
     return result;
 }

@@ -1,20 +1,23 @@
 /* schedule.h - the one loop that decides when each node of a command starts, whatever the
  * transport.
  *
- * It keeps at most "fanout" nodes running, runs the canaries and then each batch to its end, and
- * starts no more nodes after too many failures or a signal. Nodes are numbered from 0 and start in
- * that order, except that others may pass one that waits for the name service. It stores nothing:
- * rollout.h adds the run record and the nodes' status. */
+ * It keeps at most "fanout" nodes running, and works in waves: the canaries, and then each batch or
+ * all other nodes. It starts no more nodes after too many failures or a signal. A node that was
+ * unreachable has had nothing done to it, so it is no canary and counts as no failure here. Nodes
+ * are numbered from 0 and start in the order of batches.h, except that others may pass one that has
+ * to wait. It stores nothing: rollout.h adds the run record and the nodes' status. */
 #pragma once
 
+#include "engine/run/batches.h"
 #include "engine/run/transport.h"
 
-struct rollout_policy {
-    size_t fanout;
-    size_t canary; /* This many nodes go first, and all of them must succeed. */
-    size_t batch;  /* A batch starts once the last has ended. With 0 there are no batches. */
-    bool batch_is_percent;
-    size_t max_failures; /* Once more have failed, no other starts. SIZE_MAX sets no limit. */
+/* What a handler answers when the schedule asks whether it may go on. After SCHEDULE_WAIT the
+ * question is repeated after each tick. SCHEDULE_STOP comes with an error. */
+enum schedule_answer { SCHEDULE_STOP = -1, SCHEDULE_WAIT, SCHEDULE_GO };
+
+/* Nodes whose work has ended, but whose result is not final or has turned into a failure. */
+struct schedule_backlog {
+    size_t pending, failed;
 };
 
 /* Only prepare() and ended() are required. */
@@ -33,6 +36,19 @@ struct schedule_handlers {
 
     /* A phase is a text such as "canary", "batch 2 of 5", "stopped: ..." or "done". */
     void (*phase)(void *context, const char *phase);
+
+    /* The node has become part of the present wave. */
+    void (*enlisted)(void *context, size_t node);
+    /* SCHEDULE_STOP ends the node without its work: as skipped if the error is a timeout, and
+     * otherwise as failed. */
+    enum schedule_answer (*may_start)(void *context, size_t node, struct error *err);
+    struct schedule_backlog (*backlog)(void *context);
+    /* These nodes were the wave of that phase, and have not stopped the schedule. SCHEDULE_STOP
+     * does. */
+    enum schedule_answer (*wave_ended)(void *context, const char *phase, const size_t *nodes,
+                                       size_t count, struct error *err);
+    void (*interrupted)(void *context);
+
     void (*started)(void *context, size_t node);
     void (*event)(void *context, size_t node, const struct report *report,
                   const struct event *event);
@@ -62,9 +78,6 @@ struct schedule {
     void *context;
     struct strlist *warnings; /* If this is not NULL, the transport's warnings are added to it. */
 };
-
-/* Returns a policy that only limits how many nodes run at once. */
-struct rollout_policy rollout_policy_unpaced(size_t fanout);
 
 /* Fails only if the transport cannot be opened, or if begin() or finish() fails. A node's failure
  * is reported through ended(). */

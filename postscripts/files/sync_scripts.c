@@ -100,6 +100,11 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     int result;
 
     sync_file->ended = true;
+    if (ctx->job->stops_on_error && has_failure(ctx)) {
+        ctx_report(ctx, step->resource, MESSAGE_NOTE,
+                   "not run, since an earlier script has failed");
+        return APPLY_NO_EFFECT;
+    }
     result = script_run_synced(ctx, copy, &sync_file->entry->digest, err);
     if (result) {
         if (!err->kind)

@@ -78,7 +78,8 @@ static int send_answer(const struct child_task *task, const struct buffer *outpu
     return sent;
 }
 
-/* "warning" is printed before the script's own output, and is then emptied. */
+/* "warning" is printed before the script's own output, and is then emptied. Returns 1 if the script
+ * has failed, 0 if not, and -1 if the job cannot go on. */
 static int run_script(const struct child_task *task, size_t index, struct buffer *warning,
                       struct error *err)
 {
@@ -88,6 +89,7 @@ static int run_script(const struct child_task *task, size_t index, struct buffer
     struct buffer output = { 0 };
     struct event event = { EVENT_START };
     int sent = sink->send(sink->context, &event), result = 0;
+    bool has_failed;
 
     sent = sent < 0 ? sent : send_answer(task, warning);
     buffer_free(warning);
@@ -101,13 +103,14 @@ static int run_script(const struct child_task *task, size_t index, struct buffer
     }
     if (sent == 0 && event.kind == EVENT_FINISH)
         sent = sink->send(sink->context, &event);
+    has_failed = event.kind == EVENT_FINISH && event.outcome == OUTCOME_FAILED;
     event_free(&event);
     buffer_free(&output);
     if (sent < 0 && result == 0)
         return error_set(err, ERR_SYSTEM,
                          "lost the connection to the management node, or cannot write the output; "
                          "the remaining scripts were not run");
-    return result;
+    return result < 0 ? -1 : has_failed;
 }
 
 /* Runs the job's scripts in order. xcat.log is written only for a job from Railyard; when xCAT
@@ -129,7 +132,12 @@ static int run_scripts(const struct runner_ops *ops, const struct job *job, cons
     for (size_t i = 0; result == 0 && i < job->scripts.count; i++) {
         task.script = &job->scripts.items[i];
         result = run_script(&task, i, &warning, err);
+        /* A boot that runs a stored job must still bring up all that it can. */
+        if (result > 0 &&
+            !(job->stops_on_error && (!job->boot.resumed || job->boot.trigger == TRIGGER_ONE_OFF)))
+            result = 0;
     }
+    result = result > 0 ? 0 : result;
     if (ops->hooks->end(task.hook_state, result == 0, err) < 0)
         result = -1;
     log_close(&log);

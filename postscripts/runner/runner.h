@@ -38,7 +38,7 @@ struct job_hooks {
     int (*after_script)(void *state, size_t index, struct event *finish, struct error *err);
 
     /* Is called even if "begin" failed, and frees the state. "whole" is true if every script has
-     * had its turn. */
+     * had its turn, or the job has stopped on an error as it was asked to. */
     int (*end)(void *state, bool whole, struct error *err);
 };
 

@@ -49,7 +49,8 @@ test_retry_keeps_the_pace_so_a_bad_mend_meets_the_canary() {
     contains "$err" 'run 1 (updatenode all --canary 1 --batch 50% -P step) left 6 nodes undone'
     untouched n2
     run updatenode --retry --canary 0 --json
-    equal "$(results)" 'n1 failed,n2 changed,n3 changed,n4 changed,n5 changed,n6 changed'
+    equal "$(results)" 'n1 failed,n2 changed,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
+    contains "$err" 'stopped: 1 node failed in batch 1 of 3'
     contains "$(railyard runs -n 1)" 'updatenode --retry --canary 0 --batch 2 -P step'
     fails xdsh n1-n3 -f 1 'test $NODE != n2'
     contains "$(railyard runs -n 1)" '(2 succeeded, 1 failed)'
@@ -131,6 +132,62 @@ test_too_many_failures_stop_the_run() {
         fails updatenode all step $flag
     done
     untouched n6
+}
+
+test_a_dead_node_is_no_canary_and_stops_nothing_but_a_lost_one_does() {
+    chdef n1,n3 'ip=|127.0.0.($1)|'
+    run updatenode all step --canary 1 --batch 2 --max-failures 0 --json
+    equal "$status $(results)" '2 n1 unreachable,n2 changed,n3 unreachable,n4 changed,n5 changed,n6 changed'
+    chdef -t site bad=n2
+    run updatenode all step --canary 1 --json
+    equal "$status $(results)" '2 n1 unreachable,n2 failed,n3 skipped,n4 skipped,n5 skipped,n6 skipped'
+    run xdsh n4-n6 --batch 1 --json 'p=$$; until grep -q sshd /proc/$p/comm; do p=$(ps -o ppid= $p | xargs); done; kill -9 $p'
+    equal "$(results)" 'n4 failed,n5 skipped,n6 skipped'
+}
+
+test_racks_go_one_by_one_through_the_gate() {
+    local gate='echo "$RAILYARD_BATCH: $RAILYARD_NODES/$RAILYARD_FAILED_NODES" >>gated; echo looked; test ! -e "shut.$RAILYARD_NODES"'
+    chdef n1,n5 rack=r10 && chdef n2,n3 rack=r2 && chdef n4 rack=r9
+    fails updatenode all step --batch-by rack
+    contains "$err" 'rack is not set for n6'
+    fails updatenode all step --batch-by rakc
+    fails updatenode all step --batch-by bmcpassword
+    fails updatenode all step --gate ''
+    untouched n1
+    chdef n6 rack=r2 ip=127.0.0.6
+    run updatenode all step --batch-by rack --gate "$gate" --dry-run
+    [[ ! -e gated ]]
+    touch shut.n4
+    run updatenode all step --batch-by rack --gate "$gate" --json
+    equal "$status $(results)" '1 n1 skipped,n2 changed,n3 changed,n4 changed,n5 skipped,n6 unreachable'
+    contains "$err" 'updatenode: gate: looked'
+    contains "$err" 'stopped: after batch 2 of 3 (rack=r9): the gate exited with code 1'
+    equal "$(<gated)" $'batch 1 of 3 (rack=r2): n2,n3/n6\nbatch 2 of 3 (rack=r9): n4/'
+    touch shut.n1,n5
+    fails updatenode n1-n5 --retry --json
+    equal "$(results)" 'n1 changed,n5 changed'
+    contains "$(railyard runs -n 1)" '--retry --batch-by rack --gate ... -P step'
+}
+
+test_a_signal_ends_the_gate() {
+    xdsh n1,n2 --batch 1 --gate 'echo $$ >gate; exec sleep 600' true 2>said &
+    soon test -s gate
+    kill -TERM $!
+    fails wait $!
+    fails kill -0 "$(<gate)"
+    contains "$(<said)" '1 skipped: n2'
+}
+
+test_stop_on_error_skips_the_later_scripts_of_that_node() {
+    postscript flash <<<'echo flashed'
+    chdef -t site bad=n1
+    run updatenode n1,n2 step,flash --stop-on-error
+    equal "$status" 1
+    contains "$out" 'n1: not run, after that failure: flash'
+    contains "$out" 'n2: flashed'
+    lacks "$out" 'n1: flashed'
+    run updatenode --retry --json
+    equal "$(jq -r '[.failure, .scripts[].result] | join(" ")' <<<"$out")" 'exit-status failed skipped'
 }
 
 test_the_record_keeps_output_codes_and_times_and_diagnose_groups_causes() {

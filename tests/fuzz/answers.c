@@ -12,6 +12,7 @@
 #include "engine/backup/dump.h"
 #include "engine/boot/dhcp/model.h"
 #include "engine/bootserver/boot_record.h"
+#include "engine/drain/slurm_nodes.h"
 #include "engine/filesync/download.h"
 #include "engine/rails/miscabling.h"
 #include "engine/scheduler/kube.h"
@@ -202,8 +203,14 @@ static void use_machines(struct machines *machines)
 bool fuzz_slurm(const struct buffer *input)
 {
     struct machines machines = { 0 };
-    bool valid = taken(slurm_parse(buffer_text(input), &machines, &why) == 0);
+    struct slurm_nodes states = { 0 };
+    bool valid;
 
+    (void)slurm_nodes_parse(buffer_text(input), &states, &why);
+    FOR_EACH (node, &states)
+        REQUIRE(slurm_nodes_find(&states, node->name) && !strchr(node->reason, '['));
+    slurm_nodes_free(&states);
+    valid = taken(slurm_parse(buffer_text(input), &machines, &why) == 0);
     if (valid)
         use_machines(&machines);
     machines_free(&machines);

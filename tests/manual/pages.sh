@@ -119,7 +119,7 @@ test_each_verb_and_built_in_is_installed_where_man_looks() {
 test_references_lead_somewhere() {
     local guide link file
     sed -n '/^\.Sh NAME/,/^\.Nd/s/^\.Nm \([^ ]*\).*/\1/p' "$TOP"/man/*.[1-8] >known
-    printf '%s\n' chroot hosts ip mksquashfs setfacl ssh ssh-agent sshd_config sudo timeout >>known
+    printf '%s\n' chroot hosts ip mksquashfs scontrol setfacl squeue ssh ssh-agent sshd_config sudo timeout >>known
     equal "$({
         awk '$1 == ".Xr" { print $2 }' "$TOP"/man/*.[1-8]
         grep -ohE '[a-z][-a-zA-Z._]+\([13578]\)' "$TOP/README.md" "$TOP"/docs/*.md | cut -d'(' -f1

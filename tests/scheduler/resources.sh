@@ -1,12 +1,11 @@
 #!/bin/bash
 # resources and fit: hardware from nodes over SSH, and use from a real slurmctld.
-# shellcheck source=../cluster/lib.sh
-. "$(dirname "$0")/../cluster/lib.sh"
+# shellcheck source=slurm_cluster_lib.sh
+. "$(dirname "$0")/slurm_cluster_lib.sh"
 enter_cluster 4 slurmd slurmctld slurm-client
 # shellcheck source=hardware.sh
 . "$TESTS_DIR/scheduler/hardware.sh"
 
-slurm=$MINICLUSTER_LAYER
 h100=10de:2330:0302
 cpus=$(getconf _NPROCESSORS_ONLN)
 memory=$(($(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo) * 1024))
@@ -26,7 +25,7 @@ before_each() {
     rails n4 200 100
 }
 
-after_each() { [[ ! ${controller:-} ]] || { kill -KILL "$controller" && tail slurmctld.log; }; }
+after_each() { stop_slurm; }
 
 field() { jq -c --arg node "$1" "select(.node == \$node) | $2" <<<"$out"; }
 nodes() { jq -r '.node // empty' <<<"$out" | paste -sd,; }
@@ -99,50 +98,20 @@ test_mistakes_and_missing_commands_are_named() {
 }
 
 # Each slurmd claims the size that slurm.conf gives it, and has two devices stand in for its GPUs.
-start_slurm() {
-    local libraries node
-    libraries=$(echo "$slurm"/usr/lib/*-linux-gnu)
-    export SLURM_CONF=$PWD/slurm.conf PATH=$PATH:$slurm/usr/bin LD_LIBRARY_PATH=$libraries:$libraries/slurm-wlm
-    cat >slurm.conf <<END
-ClusterName=test
-SlurmctldHost=mgmt
-AuthType=auth/none
-CredType=cred/none
-SlurmUser=root
-StateSaveLocation=$PWD
-SlurmdSpoolDir=/tmp/spool
-SlurmdParameters=config_overrides
-ProctrackType=proctrack/linuxproc
-SelectType=select/cons_tres
-SelectTypeParameters=CR_Core_Memory
-GresTypes=gpu,shard
-NodeName=n[1-2] Sockets=2 CoresPerSocket=32 RealMemory=262144 Gres=gpu:h100:2
-NodeName=n3 Sockets=2 CoresPerSocket=32 RealMemory=262144 MemSpecLimit=4096 Gres=gpu:h100:1,gpu:a100:1,shard:8
-NodeName=n4 CPUs=16 RealMemory=65536
-PartitionName=all Nodes=ALL Default=YES
-END
+start_gpu_cluster() {
     printf '%s\n' 'NodeName=n[1-2] Name=gpu Type=h100 File=/dev/zero,/dev/full' \
         'NodeName=n3 Name=gpu Type=h100 File=/dev/zero' 'NodeName=n3 Name=gpu Type=a100 File=/dev/full' \
         'NodeName=n3 Name=shard Count=8' >gres.conf
-    echo CgroupPlugin=cgroup/v1 >cgroup.conf
-    for node in n1 n2 n3 n4; do
-        install -D -t "$(root_of $node)/etc/slurm" slurm.conf gres.conf cgroup.conf
-        on $node ln -s slurmd-wlm /usr/sbin/slurmd
-        on $node ln -s slurmstepd-wlm /usr/sbin/slurmstepd
-    done
-    printf '%s\n' "PluginDir=$libraries/slurm-wlm" DebugFlags=NO_CONF_HASH >>slurm.conf
-    ln -s "$slurm/usr/sbin/slurmctld-wlm" slurmctld # under any other name the daemons ignore Gres
-    ./slurmctld -D &>slurmctld.log &
-    controller=$!
-    soon scontrol show nodes
-    for node in n1 n2 n3 n4; do on $node env -i /usr/sbin/slurmd; done
-    soon sh -c 'sinfo -h -o "%D %T" | grep -qx "4 idle"'
+    start_slurm GresTypes=gpu,shard \
+        'NodeName=n[1-2] Sockets=2 CoresPerSocket=32 RealMemory=262144 Gres=gpu:h100:2' \
+        'NodeName=n3 Sockets=2 CoresPerSocket=32 RealMemory=262144 MemSpecLimit=4096 Gres=gpu:h100:1,gpu:a100:1,shard:8' \
+        'NodeName=n4 CPUs=16 RealMemory=65536'
 }
 
 is_allocated() { [[ $(squeue -h -t running -o %N | sort | paste -sd,) == "$1" ]]; }
 
 test_use_and_states_come_from_slurmctld() {
-    start_slurm
+    start_gpu_cluster
     sbatch -w n1 -c 48 --mem 200G --gres gpu:1 -o /dev/null -D / --export NONE --wrap 'sleep 3600'
     soon is_allocated n1
     scontrol update nodename=n2 state=drain reason='fan [2] broken, State=IDLE CPUAlloc=9'

@@ -113,7 +113,7 @@ static void on_warning(void *context, const char *text)
 static void run(struct trial *trial, const char *range)
 {
     const struct rollout_observer observer = { on_began, on_phase, on_started, on_event,
-                                               on_ended, on_tick,  on_warning, trial };
+                                               on_ended, on_tick,  on_warning, .context = trial };
     struct targets targets;
     const struct rollout rollout = {
         .transport = &local_transport,

@@ -51,6 +51,40 @@ TEST(no_node_starts_once_the_failure_limit_is_passed)
                "[all nodes]1234[stopped: the failures exceeded --max-failures 1]", "cfcfss");
 }
 
+TEST(the_failure_limit_alone_bounds_the_nodes_at_work)
+{
+    struct trial trial = { "true", .policy = { .fanout = 9, .max_failures = 1 } };
+
+    expect_run((struct trial){ "false", .policy = { .fanout = 9, .max_failures = 2 } },
+               "[all nodes]123[stopped: the failures exceeded --max-failures 2]", "fffsss");
+    run(&trial, "all");
+    assert_int_equal(trial.most_busy, 2);
+    trial_free(&trial);
+}
+
+TEST(a_failure_holds_the_later_batches_unless_the_limit_allows_it)
+{
+    expect_run((struct trial){ "[ $NODE != n3 ]",
+                               .policy = { .fanout = 1, .batch = 2, .max_failures = SIZE_MAX } },
+               "[batch 1 of 3]12[batch 2 of 3]34[stopped: 1 node failed in batch 2 of 3]",
+               "ccfcss");
+    expect_run((struct trial){ "[ $NODE != n3 ]",
+                               .policy = { .fanout = 9, .batch = 3, .max_failures = 1 } },
+               "[batch 1 of 2]123[batch 2 of 2]456[done]", "ccfccc");
+}
+
+TEST(a_batch_has_only_nodes_with_the_same_key)
+{
+    struct strlist keys = { 0 };
+
+    strlist_split(&keys, "r10 r9 r10 r9 r9 r9", " ");
+    expect_run(
+        (struct trial){ "true",
+                        .policy = { .fanout = 9, .canary = 1, .batch = 2, .batch_keys = &keys } },
+        "[canary]2[batch 1 of 3 (r9)]45[batch 2 of 3 (r9)]6[batch 3 of 3 (r10)]13[done]", "cccccc");
+    strlist_free(&keys);
+}
+
 TEST(a_program_is_killed_at_its_time_limit)
 {
     struct trial trial = { "trap '' TERM; sleep 1000", .time_limit = 1 };
@@ -165,6 +199,9 @@ int main(void)
         CLUSTER_TEST(canaries_and_batches_end_before_the_next_start),
         CLUSTER_TEST(a_failed_canary_stops_the_rest),
         CLUSTER_TEST(no_node_starts_once_the_failure_limit_is_passed),
+        CLUSTER_TEST(the_failure_limit_alone_bounds_the_nodes_at_work),
+        CLUSTER_TEST(a_failure_holds_the_later_batches_unless_the_limit_allows_it),
+        CLUSTER_TEST(a_batch_has_only_nodes_with_the_same_key),
         CLUSTER_TEST(a_program_is_killed_at_its_time_limit),
         CLUSTER_TEST(a_signal_fails_the_node_at_work_and_skips_the_rest),
         CLUSTER_TEST(the_record_has_each_result_and_the_output),

@@ -1,4 +1,5 @@
 #include "tools/power/power_cmd.h"
+#include "tools/remote/rollout_flags.h"
 
 const struct flag power_cmd_flags[] = {
     { FLAG_DRY_RUN, "dry-run", NULL, "ask the BMCs, and print each step without taking it" },
@@ -31,6 +32,14 @@ static int refuse_old_work(const struct remote_cmd *remote, struct error *err)
     return -1;
 }
 
+static enum drain_effect effect_of(enum power_action action)
+{
+    if (action == ACTION_OFF || action == ACTION_SOFT_OFF)
+        return DRAIN_SWITCHES_OFF;
+    return power_action_is_query(action) || action == ACTION_SET_BOOT_DEVICE ? DRAIN_KEEPS_RUNNING
+                                                                             : DRAIN_RESTARTS;
+}
+
 int power_cmd_open(struct power_cmd *power, struct remote_cmd *remote, struct power_order order,
                    struct error *err)
 {
@@ -39,6 +48,10 @@ int power_cmd_open(struct power_cmd *power, struct remote_cmd *remote, struct po
     order.dry = remote->mode != JOB_APPLY;
     if ((!power_action_is_query(order.action) && refuse_old_work(remote, err) < 0) ||
         targets_load(&power->targets, remote->settings.state_dir, &remote->nodes, err) < 0)
+        return -1;
+    remote->effect = effect_of(order.action);
+    /* rinstall runs nodeset before the rollout, and must not do so if that is refused. */
+    if (rollout_policy_apply(remote, &power->targets.nodes, err) < 0)
         return -1;
     return power_run_open(&power->run, &remote->settings, &power->targets.nodes, &order, err);
 }
@@ -63,6 +76,8 @@ int power_cmd_run(struct power_cmd *power, struct error *err)
 
 void power_cmd_close(struct power_cmd *power)
 {
+    if (power->remote)
+        rollout_policy_release(power->remote);
     power_run_close(&power->run);
     targets_free(&power->targets);
 }

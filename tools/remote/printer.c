@@ -165,6 +165,19 @@ static char *part_line(const struct report *report, const struct event *event)
                      script->part == PART_SOFTWARE ? "Software Maintenance" : "postscripts");
 }
 
+/* Returns NULL unless --stop-on-error has ended the job early. The caller frees the line. */
+static char *unstarted_line(const struct report *report, const struct event *event)
+{
+    struct buffer line = { 0 };
+
+    if (event->kind != EVENT_END || event->cause || report->started == report->scripts.count)
+        return NULL;
+    for (size_t i = report->started; i < report->scripts.count; i++)
+        buffer_printf(&line, "%s%s", line.length ? ", " : "not run, after that failure: ",
+                      report->scripts.items[i].name);
+    return buffer_take(&line);
+}
+
 static void capture_output(const struct output_capture *capture, struct node_output *node_output,
                            const struct event *event)
 {
@@ -195,6 +208,7 @@ static void on_event(void *context, size_t node, const struct report *report,
     if (printer->style.frames_scripts) {
         say(printer, node_output, report->node, script_line(report, event));
         say(printer, node_output, report->node, part_line(report, event));
+        say(printer, node_output, report->node, unstarted_line(report, event));
     } else if (printer->style.code_line && event->kind == EVENT_FINISH) {
         say(printer, node_output, report->node, printer->style.code_line(event->code));
     }

@@ -109,7 +109,7 @@ int remote_cmd_main(const struct command *command, const struct remote_cmd_ops *
     return status;
 }
 
-int remote_cmd_run(struct remote_cmd *remote, const char *shown, struct error *err)
+static int run(struct remote_cmd *remote, const char *shown, struct error *err)
 {
     struct run_info *info = &remote->rollout.info;
     struct printer *printer;
@@ -119,9 +119,8 @@ int remote_cmd_run(struct remote_cmd *remote, const char *shown, struct error *e
     int result, status;
     char *command, *policy;
 
-    remote->rollout.policy =
-        rollout_policy_in_force(&remote->request.policy, (size_t)remote->settings.ssh.fanout);
-
+    if (rollout_policy_apply(remote, &remote->rollout.targets->nodes, err) < 0)
+        return -1;
     FOR_EACH (warning, &remote->rollout.targets->warnings)
         strlist_add(&remote->notes, *warning);
     /* "updatenode all | head" must not leave the nodes half done. */
@@ -152,6 +151,14 @@ int remote_cmd_run(struct remote_cmd *remote, const char *shown, struct error *e
     free(command);
     free(policy);
     return result < 0 ? -1 : status;
+}
+
+int remote_cmd_run(struct remote_cmd *remote, const char *shown, struct error *err)
+{
+    int status = run(remote, shown, err);
+
+    rollout_policy_release(remote);
+    return status;
 }
 
 int remote_cmd_run_on_range(struct remote_cmd *remote, const char *shown, struct error *err)

@@ -18,6 +18,11 @@ enum {
     FLAG_CANARY,
     FLAG_BATCH,
     FLAG_MAX_FAILURES,
+    FLAG_BATCH_BY,
+    FLAG_GATE,
+    FLAG_STOP_ON_ERROR,
+    FLAG_DRAIN,
+    FLAG_DRAIN_TIMEOUT,
     FLAG_FOLD,
     FLAG_CHECK,
     FLAG_VIA,
@@ -31,8 +36,13 @@ extern const struct flag remote_cmd_flags[];
 #define REMOTE_PACING_FLAGS \
     { FLAG_FANOUT, "fanout", "N", "work on at most N nodes at once (default 256)" }, \
     { FLAG_CANARY, "canary", "N", "run N nodes first, and the rest only if those succeed" }, \
-    { FLAG_BATCH, "batch", "N|N%", "run batches of this size, one after another" }, \
+    { FLAG_BATCH, "batch", "N|N%", "run batches of this size, and stop after one with a failure" }, \
+    { FLAG_BATCH_BY, "batch-by", "ATTRIBUTE", "run a batch for each value, such as each rack" }, \
     { FLAG_MAX_FAILURES, "max-failures", "N", "start no more nodes once more than N have failed" }, \
+    { FLAG_GATE, "gate", "COMMAND", "run COMMAND here after each batch, and stop if it fails" }, \
+    { FLAG_STOP_ON_ERROR, "stop-on-error", NULL, "skip a node's later scripts after a failure" }, \
+    { FLAG_DRAIN, "drain", NULL, "drain each node in Slurm first, and resume it after success" }, \
+    { FLAG_DRAIN_TIMEOUT, "drain-timeout", "SECONDS", "wait this long for jobs (default 7 days)" }, \
     { FLAG_RETRY, "retry", NULL, "repeat your latest unfinished work on the nodes that owe it" }, \
     { FLAG_FOLD, "fold", NULL, "print identical output once, under its noderange" }
 
@@ -52,6 +62,8 @@ struct remote_cmd {
         rollout; /* Its transport is the node program, unless the command sets another. */
     struct print_style style;
     enum job_mode mode;
+    enum drain_effect effect; /* A command that switches or resets nodes sets this. */
+    struct strlist batch_keys;
     struct strlist notes; /* These are printed before the run. */
 
     struct run_request request;

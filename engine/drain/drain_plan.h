@@ -1,0 +1,65 @@
+/* drain_plan.h - decides from what Slurm shows of a node what --drain does with it next. It does no
+ * I/O.
+ *
+ * Slurm itself remembers who drained a node, in the reason "railyard TAG run N: WORDS". TAG stands
+ * for the work. A run resumes only a node with its own reason, and takes over the nodes that a dead
+ * or ended run of the same work has left. So --retry needs no other record. */
+#pragma once
+
+#include <stdint.h>
+
+#include "engine/drain/slurm_nodes.h"
+
+#define DRAIN_REASON_START "railyard "
+
+/* What a success leaves of a node's slurmd. */
+enum drain_effect { DRAIN_KEEPS_RUNNING, DRAIN_RESTARTS, DRAIN_SWITCHES_OFF };
+
+enum drain_stage {
+    DRAIN_UNLISTED,
+    DRAIN_WAITING, /* It is to be drained, or still has jobs. */
+    DRAIN_IDLE,
+    DRAIN_REFUSED, /* Its work must not start. */
+    DRAIN_WORKING,
+    DRAIN_BOOTING, /* Its work has succeeded, and slurmd has yet to start again. */
+    DRAIN_RESUMING,
+    DRAIN_MARKING, /* It stays drained, and is to get the reason in "mark". */
+    DRAIN_SETTLED,
+};
+
+struct drain_node {
+    char *slurm_name;
+    enum drain_stage stage;
+    double since; /* This is when it began to wait for its jobs or its slurmd. */
+    bool is_ours, was_taken_over;
+    char *slurmd_started;
+    char *mark;
+    struct error
+        *fault; /* If this is set, it says why the node is refused or has not been resumed. */
+};
+
+struct drain_rules {
+    char tag[9];
+    int64_t run;
+    enum drain_effect effect;
+    unsigned idle_seconds;
+    bool (*is_running)(void *context, int64_t run);
+    void *context;
+};
+
+enum drain_action { DRAIN_NOTHING, DRAIN_DRAIN, DRAIN_RESUME, DRAIN_MARK };
+
+/* Moves the node on by what Slurm shows now, which is NULL if it no longer knows the node. The
+ * result of an action is only believed when Slurm shows it. */
+enum drain_action drain_plan_step(const struct drain_rules *rules, struct drain_node *node,
+                                  const struct slurm_node *shown, double now);
+
+/* Returns the reason of this run with those words, made fit for scontrol. The caller frees it. */
+char *drain_plan_reason(const struct drain_rules *rules, const char *words) NEVER_NULL;
+
+/* Returns the reason for a node that has been switched off. Any run that switches it on may take
+ * it over. The caller frees the text. */
+char *drain_plan_reason_when_off(const struct drain_rules *rules) NEVER_NULL;
+
+/* Gives up on a node that waits for Slurm. It does nothing to any other. */
+void drain_plan_give_up(struct drain_node *node, const struct error *why);

@@ -1,0 +1,135 @@
+#!/bin/bash
+# --drain, with a real slurmctld and running jobs.
+# shellcheck disable=SC2016  # much here is for a node's shell
+# shellcheck source=slurm_cluster_lib.sh
+. "$(dirname "$0")/slurm_cluster_lib.sh"
+enter_cluster 4 slurmd slurmctld slurm-client
+
+before_each() {
+    define_nodes
+    make_site
+    postscript step <<<'[[ ! -e /tmp/job.began ]] || { echo "a job is running"; exit 9; }; [[ ",$BAD," != *,$NODE,* ]]'
+    postscript waits <<<'touch /xcatpost/begun; until [[ -e /xcatpost/go ]]; do sleep 0.1; done'
+    start_slurm SchedulerParameters=batch_sched_delay=0 'NodeName=n[1-4] CPUs=2 RealMemory=100'
+}
+after_each() {
+    let_go
+    stop_slurm
+}
+
+let_go() {
+    local node
+    for node in "${!sshd_of[@]}"; do on "$node" sh -c 'mkdir -p /xcatpost; touch /xcatpost/go'; done
+}
+has_begun() { on "$1" test -e /xcatpost/begun; }
+has_said() { grep -qF -- "$1" said; }
+
+# finishes STATUS: waits for the command in the background, whose output is in the file "said".
+finishes() {
+    run wait "$running"
+    cat said
+    equal "$status" "$1"
+}
+
+test_each_node_is_worked_on_once_idle_and_only_our_successes_are_resumed() {
+    start_job n1
+    scontrol update nodename=n3 state=drain reason='bad fan'
+    chdef -t site bad=n4
+    updatenode all step --drain &>said &
+    running=$!
+    soon has_said 'n1: drained; waiting for jobs to end'
+    soon was_visited n2 && soon has_said 'n4: failed'
+    soon states_are 'draining idle drained drained'
+    untouched n1
+    end_job n1
+    finishes 1
+    equal "$(states) $(reason_of n3)" 'idle idle drained drained bad fan'
+    contains "$(reason_of n4)" 'run 1: updatenode failed: step: exit code 1'
+    has_said 'n3: stays drained in Slurm: bad fan' && has_said 'n4: stays drained in Slurm: railyard '
+    succeeds xdsh n4 --drain true # Other work does not mend it.
+    equal "$(states)" 'idle idle drained drained'
+    chdef -t site bad=
+    succeeds updatenode --retry
+    equal "$(states) $(railyard runs --owed)" 'idle idle drained idle '
+}
+
+test_a_signal_resumes_the_untouched_and_retry_carries_on_after_kill() {
+    start_job n1
+    updatenode n1-n3 waits --drain --batch 2 &>said &
+    running=$!
+    soon has_begun n2 && soon has_said 'n1: drained'
+    equal "$(states)" 'draining drained idle idle'
+    kill -TERM $running
+    finishes 1
+    equal "$(states)" 'mixed drained idle idle'
+    has_said 'n2: stays drained in Slurm'
+    let_go
+
+    updatenode --retry &>said &
+    running=$!
+    soon states_are 'draining idle idle idle'
+    fails updatenode n1 waits --drain
+    contains "$err" 'run 2 has drained it for the same work'
+    kill -KILL $running
+    finishes 137
+    end_job n1
+    succeeds updatenode --retry --json
+    contains "$(results)" 'n1 changed'
+    equal "$(states) $(railyard runs --owed)" 'idle idle idle idle '
+}
+
+test_a_suspended_job_counts_and_a_busy_node_is_skipped_at_the_timeout() {
+    start_job n1
+    scontrol suspend "$(squeue -h -o %i)"
+    SQUEUE_USERS=nobody run updatenode n1,n2 step --drain --drain-timeout 0 --canary 1 --json
+    equal "$status $(results) $(jq -r '.failure // empty' <<<"$out")" '1 n1 skipped,n2 changed not-idle'
+    lacks "$(states)" drain
+    scontrol resume "$(squeue -h -o %i)"
+}
+
+test_nothing_is_touched_unless_slurm_has_every_node() {
+    mkdef login1 groups=all ip=127.0.0.9
+    fails updatenode all step --drain
+    contains "$err" 'login1 is no NodeName or NodeHostName in Slurm'
+    PATH=${PATH%:*} fails updatenode n1 step --drain
+    contains "$err" 'the nodes cannot be drained'
+    start_job n1
+    succeeds updatenode n1 step --drain --dry-run
+    run updatenode n2,login1 step --drain
+    untouched n2
+    chdef n3 ip=127.0.0.3
+    run updatenode n3 step --drain --json
+    equal "$(results) $(states)" 'n3 unreachable mixed idle idle idle'
+}
+
+test_what_an_administrator_does_meanwhile_stands() {
+    start_job n1
+    updatenode n1,n2 waits --drain &>said &
+    running=$!
+    soon has_begun n2 && soon has_said 'n1: drained'
+    scontrol update nodename=n2 state=drain reason='bad fan'
+    scontrol update nodename=n1 state=resume
+    soon has_said 'someone has resumed it'
+    let_go
+    finishes 1
+    equal "$(states) $(reason_of n2)" 'mixed drained idle idle bad fan'
+}
+
+test_a_node_owes_its_work_until_it_is_resumed() {
+    updatenode n1 waits --drain &>said &
+    running=$!
+    soon has_begun n1
+    kill -TERM "$controller"
+    soon eval '! kill -0 $controller'
+    let_go
+    soon has_said 'waiting for Slurm'
+    contains "$(railyard runs --owed)" 'owed by n1'
+    start_slurmctld
+    finishes 0
+    equal "$(railyard runs --owed)" ''
+    soon states_are 'idle idle idle idle'
+}
+
+full_only test_a_node_owes_its_work_until_it_is_resumed test_what_an_administrator_does_meanwhile_stands \
+    test_nothing_is_touched_unless_slurm_has_every_node test_a_suspended_job_counts_and_a_busy_node_is_skipped_at_the_timeout
+run_tests
