@@ -22,8 +22,10 @@ railyard_SOURCES = \
 	tools/collate/blocks.c tools/collate/blocks.h \
 	tools/collate/xcoll.c \
 	tools/collate/xdshbak.c \
+	tools/database/change_id.c tools/database/change_id.h \
 	tools/database/check.c \
 	tools/database/history.c \
+	tools/database/undo.c \
 	tools/fabric/fabric.c \
 	tools/fabric/page.c \
 	tools/fabric/report.c tools/fabric/report.h \
