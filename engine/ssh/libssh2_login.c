@@ -1,4 +1,5 @@
 /* libssh2_login.c - the handshake and the login of a session that libssh2 carries. */
+#include <openssl/evp.h>
 #include <string.h>
 
 #include "common/debug.h"
@@ -15,6 +16,25 @@
     "ecdh-sha2-nistp256,curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp384,"        \
     "ecdh-sha2-nistp521,diffie-hellman-group14-sha256,diffie-hellman-group16-sha512,"              \
     "diffie-hellman-group18-sha512,diffie-hellman-group-exchange-sha256,ext-info-c"
+
+/* With OpenSSL 3, libssh2 1.11.1 leaks 3 KB in each exchange on a NIST curve, which the boot server
+ * would pile up. FIPS mode has no other curve. */
+static bool avoids_nist_curves(void)
+{
+#if OPENSSL_VERSION_MAJOR >= 3
+    return libssh2_version(0x010b01) && !EVP_default_properties_is_fips_enabled(NULL);
+#else
+    return false;
+#endif
+}
+
+static void list_key_exchanges(struct strlist *names)
+{
+    if (avoids_nist_curves())
+        strlist_add(names, "curve25519-sha256");
+    strlist_split(names, KEY_EXCHANGES, ",");
+    strlist_drop_repeats(names);
+}
 
 #if LIBSSH2_VERSION_NUM >= 0x010b01
 #define set_callback(ssh, type, function)                                                          \
@@ -72,7 +92,7 @@ const struct algorithms *session_libssh2_algorithms(struct ssh_client *client)
     ssh = libssh2_session_init();
     if (!ssh)
         out_of_memory();
-    strlist_split(&wished.of[ALGORITHM_KEX], KEY_EXCHANGES, ",");
+    list_key_exchanges(&wished.of[ALGORITHM_KEX]);
     trust_all_algorithms(&wished.of[ALGORITHM_HOST_KEY]);
     for (int kind = 0; kind < ALGORITHM_KINDS; kind++)
         list_supported(ssh, methods[kind], wished.of[kind].count ? &wished.of[kind] : NULL,
@@ -124,7 +144,7 @@ static int set_up(struct ssh_session *session)
     result = prefer(session->ssh, LIBSSH2_METHOD_HOSTKEY, &wished);
     if (result < 0)
         return result;
-    strlist_split(&wished, KEY_EXCHANGES, ",");
+    list_key_exchanges(&wished);
     return prefer(session->ssh, LIBSSH2_METHOD_KEX, &wished);
 }
 

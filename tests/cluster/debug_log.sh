@@ -24,7 +24,7 @@ test_the_log_shows_states_keys_algorithms_and_frames() {
     for state in resolve connect handshake login open exec run; do
         contains "$err" "n1: SSH state $state: "
     done
-    contains "$err" 'n1: key exchange ecdh-sha2-nistp256; cipher '
+    [[ $err == *'n1: key exchange '@(ecdh-sha2-nistp256|curve25519-sha256)'; cipher '* ]]
     contains "$err" "n1: host key ssh-ed25519 $(fingerprint "$(root_of n1)/etc/ssh/ssh_host_ed25519_key.pub")"
     contains "$err" 'n1: the host key is known at /root/.ssh/known_hosts:'
     contains "$err" "accepted with the key ssh-ed25519 $(fingerprint /root/.ssh/id_ed25519) from /root/.ssh/id_ed25519"

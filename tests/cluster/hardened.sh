@@ -27,6 +27,8 @@ test_each_hardened_setting_is_reached() {
         $'HostKey /etc/ssh/ssh_host_rsa_key\nHostKeyAlgorithms rsa-sha2-256,rsa-sha2-512' \
         "$beyond_libssh2"$'\nKexAlgorithms diffie-hellman-group-exchange-sha256' \
         'KexAlgorithms sntrup761x25519-sha512@openssh.com'; do
+        # OpenSSH's ssh offers this exchange from 8.9 on.
+        [[ $setting != *sntrup* || $(ssh -F /dev/null -G n3) == *sntrup* ]] || continue
         configure_sshd n3 "$setting"
         rm -f state/openssh-hints
         reached n3
@@ -244,7 +246,7 @@ test_service_nodes_may_need_ssh_too() {
 
 test_an_interrupt_stops_the_command_and_a_kill_leaves_no_ssh() {
     set -m
-    xdsh n1 'touch /tmp/begun; sleep 601' &
+    env --default-signal=INT xdsh n1 'touch /tmp/begun; sleep 601' &
     soon test -e "$(root_of n1)/tmp/begun"
     kill -INT -- -$! # as Ctrl-C does
     fails wait $!

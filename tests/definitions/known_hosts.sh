@@ -123,18 +123,20 @@ test_a_revoked_key_is_not_written() {
 # Each command waits for the lock with the file already read. Meanwhile ssh, which takes no lock,
 # appends a line and then replaces the file.
 test_other_writers_lose_nothing() {
-    local node job jobs=()
+    local node holder job jobs=()
     echo "n1 $old" >$known
-    exec 8<$known
-    flock 8
+    # In a container, /proc/locks shows only the locks of processes that are alive.
+    flock --no-fork $known sleep 600 &
+    holder=$!
+    soon eval "! flock -n $known true"
     for node in n1 n2 n3; do
-        makeknownhosts $node 8<&- &
+        makeknownhosts $node &
         jobs+=($!)
     done
     soon are_waiting 3
     echo "appended $old" >>$known
     ssh-keygen -q -H -f $known
-    exec 8<&-
+    kill $holder
     for job in "${jobs[@]}"; do wait "$job"; done
     equal "$(for node in appended n1 n2 n3; do keys_of $node; done | xargs)" "$old $shared $shared $shared"
 }

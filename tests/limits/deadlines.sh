@@ -71,6 +71,11 @@ test_a_dropped_connection_is_tried_six_times() {
     second_sshd -o MaxStartups=1 -o LoginGraceTime=0 -o LogLevel=VERBOSE
     exec 8<>"/dev/tcp/$address/2222"
     read -r <&8
+    # From 9.8 on, sshd gives a reason, and is then waited for.
+    if on "$node" /usr/sbin/sshd -T | grep -qi '^persourcepenalties '; then
+        refuses 'unreachable: sshd has turned this host away' xdsh "$node" true
+        return
+    fi
     refuses 'unreachable: the connection was lost while exchanging SSH keys' xdsh "$node" true
     equal "$(on "$node" grep -c 'drop connection' /var/log/second.log)" 6
 }

@@ -106,6 +106,8 @@ test_neither_names_nor_the_line_are_evaluated() {
 
 test_another_nodeset_keeps_its_completion_until_ours_is_on_path() {
     install -D /dev/null xcat/sbin/xcatd
+    # From 2.12 on, bash-completion also looks beside each directory of PATH.
+    PATH=$(tr : '\n' <<<"$PATH" | grep -vxF "$(dirname "$(command -v lsdef)")" | paste -sd:)
     completes 'nodeset --f' 'nodeset --fold ' 'railyard nodeset lo' 'railyard nodeset login1 ' \
         'nodeset --f' 'nodeset --fold '
     echo 'take_over = true;' >>"$RAILYARD_CONFIG"

@@ -15,7 +15,9 @@ before_each() {
 }
 
 test_configuring_nodes_and_a_first_postscript() {
+    mount --mkdir --rbind "$TOP" /run/source # which may be below /srv
     mount -t tmpfs srv /srv
+    [[ $(realpath -m "$TOP") != /srv/* ]] || mount --mkdir --move /run/source "$(realpath -m "$TOP")"
     rm -r "$RAILYARD_STATE" /root/.ssh/known_hosts
     play "$(guide_blocks "$TOP/docs/configuring.md")"
     play "$(guide_blocks "$TOP/docs/postscripts.md")"
@@ -24,7 +26,7 @@ test_configuring_nodes_and_a_first_postscript() {
     contains "$out" 'only if setuppostbootscripts has run'
     cmp site.sh "$(root_of n4)/etc/profile.d/site.sh"
     equal "$(on n1 stat -c %a /scratch/n1)" 1777
-    umount /srv
+    umount --recursive /srv
 }
 
 test_the_readmes_day() {
