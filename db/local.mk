@@ -29,6 +29,7 @@ libdb_a_SOURCES = \
 	db/objects/object.c db/objects/object.h \
 	db/objects/removal.c db/objects/removal.h \
 	db/objects/select.c db/objects/select.h \
+	db/runs/drift.c db/runs/drift.h \
 	db/runs/file.c \
 	db/runs/internal.h \
 	db/runs/owed.c db/runs/owed.h \

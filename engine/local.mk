@@ -164,6 +164,7 @@ libengine_a_SOURCES = \
 	engine/run/noexec_test.h \
 	engine/run/rail_query.c engine/run/rail_query.h \
 	engine/run/reconnect.c engine/run/reconnect.h \
+	engine/run/drift_verdicts.c engine/run/drift_verdicts.h \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \

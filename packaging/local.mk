@@ -3,12 +3,16 @@ verbdir = $(pkglibexecdir)/bin
 profiledir = $(sysconfdir)/profile.d
 profile_DATA = packaging/zz-railyard.sh
 unitdir = $(prefix)/lib/systemd/system
-unit_DATA = packaging/railyard-serve.service
+unit_DATA = packaging/railyard-serve.service packaging/railyard-drift.service
+dist_unit_DATA = packaging/railyard-drift.timer
 dist_pkgdata_DATA = packaging/web/apache.conf packaging/web/nginx.conf packaging/web/nginx-cache.conf
 dist_pkgdata_DATA += tools/fabric/fabric.html tools/fabric/fabric.js
+dist_pkgdata_DATA += packaging/clustershell.conf
+dist_pkgdata_SCRIPTS = packaging/ansible-inventory
 EXTRA_DIST += tools/fabric/.eslintrc.json
 
 EXTRA_DIST += packaging/zz-railyard.sh.in packaging/railyard-serve.service.in \
+	packaging/railyard-drift.service.in \
 	packaging/build-debs packaging/debian packaging/railyard.spec.in \
 	packaging/build-node-libraries packaging/node-libraries
 CLEANFILES += $(profile_DATA) $(unit_DATA)
@@ -17,6 +21,9 @@ FILL_IN_FOLDERS = $(MKDIR_P) packaging && sed -e 's|@bindir[@]|$(bindir)|g' \
 	-e 's|@statedir[@]|$(localstatedir)/lib/railyard|g' -e 's|@verbdir[@]|$(verbdir)|g'
 
 packaging/railyard-serve.service: packaging/railyard-serve.service.in Makefile
+	$(AM_V_GEN)$(FILL_IN_FOLDERS) $(srcdir)/$@.in >$@
+
+packaging/railyard-drift.service: packaging/railyard-drift.service.in Makefile
 	$(AM_V_GEN)$(FILL_IN_FOLDERS) $(srcdir)/$@.in >$@
 
 packaging/zz-railyard.sh: packaging/zz-railyard.sh.in Makefile

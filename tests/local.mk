@@ -3,7 +3,7 @@
 STAGE = $(abs_builddir)/tests/stage
 check_DATA = tests/stage.stamp
 tests/stage.stamp: $(PROGRAMS) $(kitlib_DATA) $(dist_example_DATA) $(dist_man_MANS) \
-	$(dist_dracutmodule_SCRIPTS) $(dist_pkgdata_DATA) \
+	$(dist_dracutmodule_SCRIPTS) $(dist_pkgdata_DATA) $(dist_pkgdata_SCRIPTS) $(unit_DATA) $(dist_unit_DATA) \
 	$(MAN_PAGES) man/install-pages $(dist_completion_DATA) Makefile
 	$(AM_V_GEN)$(MKDIR_P) tests && rm -rf '$(STAGE)' $@
 	$(AM_V_at)$(MAKE) -s install-exec install-data DESTDIR='$(STAGE)' >/dev/null
@@ -94,6 +94,9 @@ SANITIZED_TESTS = \
 	tests/boot/servers.sh \
 	tests/boot/state.sh \
 	tests/cluster/owed.sh \
+	tests/cluster/drift.sh \
+	tests/cluster/output.sh \
+	tests/definitions/inventory.sh \
 	tests/fabric/sweeps.sh \
 	tests/power/ipmi.sh \
 	tests/power/redfish.sh \

@@ -10,6 +10,8 @@ railyard_SOURCES = \
 	tools/boot/release.c \
 	tools/boot/serve.c \
 	tools/boot/status.c \
+	tools/boot/status_drift.c tools/boot/status_drift.h \
+	tools/boot/status_prometheus.c tools/boot/status_prometheus.h \
 	tools/boot/status_fabric.c tools/boot/status_fabric.h \
 	tools/boot/status_proofs.c tools/boot/status_proofs.h \
 	tools/cli/arguments.c tools/cli/arguments.h \
@@ -18,13 +20,16 @@ railyard_SOURCES = \
 	tools/cli/command.c tools/cli/command.h \
 	tools/cli/commands.def \
 	tools/cli/completion.c tools/cli/completion.h \
+	tools/cli/since.c tools/cli/since.h \
 	tools/cli/subcommand.c tools/cli/subcommand.h \
 	tools/collate/blocks.c tools/collate/blocks.h \
 	tools/collate/xcoll.c \
 	tools/collate/xdshbak.c \
+	tools/database/attribute_filter.c tools/database/attribute_filter.h \
 	tools/database/change_id.c tools/database/change_id.h \
 	tools/database/check.c \
 	tools/database/history.c \
+	tools/database/node_trail.c tools/database/node_trail.h \
 	tools/database/undo.c \
 	tools/fabric/fabric.c \
 	tools/fabric/page.c \
@@ -32,6 +37,8 @@ railyard_SOURCES = \
 	tools/hosts/makedns.c \
 	tools/hosts/makehosts.c \
 	tools/hosts/makenetworks.c \
+	tools/inventory/ansible.c tools/inventory/ansible.h \
+	tools/inventory/inventory.c \
 	tools/main.c \
 	tools/nodes/nodech.c \
 	tools/nodes/nodels.c \
@@ -48,6 +55,7 @@ railyard_SOURCES = \
 	tools/output/issues.c tools/output/issues.h \
 	tools/output/json.c tools/output/json.h \
 	tools/output/results.c tools/output/results.h \
+	tools/output/shell_line.c tools/output/shell_line.h \
 	tools/output/terminal.c tools/output/terminal.h \
 	tools/output/timestamp.c tools/output/timestamp.h \
 	tools/power/power_cmd.c tools/power/power_cmd.h \
@@ -66,7 +74,9 @@ railyard_SOURCES = \
 	tools/remote/fold.c tools/remote/fold.h \
 	tools/remote/makeknownhosts.c \
 	tools/remote/nodestat.c \
+	tools/remote/own_words.c tools/remote/own_words.h \
 	tools/remote/printer.c tools/remote/printer.h \
+	tools/remote/quiet.c tools/remote/quiet.h \
 	tools/remote/progress.c tools/remote/progress.h \
 	tools/remote/remote_cmd.c tools/remote/remote_cmd.h \
 	tools/remote/rollout_flags.c tools/remote/rollout_flags.h \

@@ -1,5 +1,12 @@
 #include "common/wire/report.h"
 
+static char *arguments_of(const struct strlist *words)
+{
+    return words->count > 1
+               ? strlist_join(&(struct strlist){ words->items + 1, words->count - 1 }, "\n")
+               : NULL;
+}
+
 void report_init(struct report *report, const struct job *job, const char *spool_dir)
 {
     *report = (struct report){
@@ -12,6 +19,8 @@ void report_init(struct report *report, const struct job *job, const char *spool
     FOR_EACH (script, &job->scripts)
         *APPEND(&report->scripts) = (struct script_report){
             .name = xstrdup(script->words.items[0]),
+            .arguments = arguments_of(&script->words),
+            .has_files = script->kind == SCRIPT_BUILTIN && digest_is_set(&script->content),
             .part = script->part,
             .outcome = OUTCOME_SKIPPED,
         };
@@ -181,6 +190,7 @@ void report_free(struct report *report)
 {
     FOR_EACH (script, &report->scripts) {
         free(script->name);
+        free(script->arguments);
         free(script->cause);
         json_decref(script->details);
     }

@@ -11,6 +11,8 @@
 
 struct script_report {
     char *name;
+    char *arguments; /* one per line, or NULL; they may be secrets, so the JSON leaves them out */
+    bool has_files;  /* It is a built-in that was given files to sync. */
     enum job_part part;
     /* SKIPPED until the script starts, and if --check skipped it. FAILED while it is running. */
     enum outcome outcome;

@@ -150,8 +150,8 @@ static struct runs *open_with(const char *dir, bool writes, int busy_timeout, st
     runs->dir = xstrdup(dir);
     runs->sql.path = xasprintf("%s/runs.db", dir);
     runs->sql.busy_timeout = busy_timeout;
-    runs->sql.hint = "move it away, and the next run makes a new one; the records of runs and "
-                     "the list of owed work are then lost";
+    runs->sql.hint = "move it away, and the next run makes a new one; the records of runs, "
+                     "of owed work and of drift are then lost";
     runs->lock = -1;
     if (open_locked(runs, writes, err) == 0)
         return runs;
@@ -187,6 +187,7 @@ void runs_close(struct runs *runs)
     sqlite3_finalize(runs->add_node);
     sqlite3_finalize(runs->update_run);
     sqlite3_finalize(runs->update_node);
+    sqlite3_finalize(runs->find_drift);
     sql_disconnect(&runs->sql);
     if (runs->lock >= 0)
         close(runs->lock);

@@ -11,7 +11,7 @@ struct runs {
     int lock;       /* runs.lock, with one byte locked per running run */
     bool is_in_batch;
     /* These are prepared once, since the boot server runs them for every node. */
-    sqlite3_stmt *add_run, *add_node, *update_run, *update_node;
+    sqlite3_stmt *add_run, *add_node, *update_run, *update_node, *find_drift;
     int64_t work; /* the work of the run that this handle records */
     struct {
         int64_t *items;
@@ -31,6 +31,8 @@ char *runs_text_at(sqlite3_stmt *row, int column);
 void owed_begin(struct runs *runs, const struct run_record *run);
 void owed_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes);
 void owed_drop_settled_work(struct runs *runs);
+void drift_update(struct runs *runs, const struct run_record *run,
+                  const struct node_records *nodes);
 
 /* Begins a transaction and upgrades to the next format in it. If "in_memory" is true, the file is
  * not changed, and only this handle sees the result. */

@@ -57,6 +57,16 @@ int runs_find(struct runs *runs, const struct run_filter *filter, struct run_rec
     return runs_finish(runs, err);
 }
 
+int runs_command_line(struct runs *runs, int64_t run, char **line, struct error *err)
+{
+    sqlite3_stmt *query = sql_prepare(&runs->sql, "SELECT command_line FROM runs WHERE id = ?");
+
+    sql_bind(&runs->sql, query, "i", run);
+    *line = sql_next(&runs->sql, query) ? runs_text_at(query, 0) : NULL;
+    sqlite3_finalize(query);
+    return runs_finish(runs, err);
+}
+
 int runs_nodes(struct runs *runs, int64_t run, struct node_records *nodes, struct error *err)
 {
     sqlite3_stmt *query =
@@ -107,6 +117,7 @@ void run_record_free(struct run_record *run)
     free(run->subcommand);
     free(run->user);
     free(run->command);
+    free(run->command_line);
     run_request_free(&run->request);
     free(run->phase);
     free(run->events);
@@ -129,6 +140,12 @@ void node_record_free(struct node_record *node)
     free(node->last_line);
     free(node->report);
     buffer_free(&node->output);
+    FOR_EACH (verdict, &node->verdicts) {
+        free(verdict->script);
+        free(verdict->identity);
+        strlist_free(&verdict->differences);
+    }
+    free(node->verdicts.items);
     *node = (struct node_record){ 0 };
 }
 

@@ -25,7 +25,8 @@ enum run_state {
 struct run_record {
     int64_t id;
     char *subcommand, *user;
-    char *command; /* for display; scripts' arguments are left out, as they may be secrets */
+    char *command;      /* for display; scripts' arguments are left out, as they may be secrets */
+    char *command_line; /* write only: as it was typed, or NULL; see runs_command_line() */
     struct run_request request;
     bool dry;
     bool is_owed;                 /* write only: its nodes owe its work (owed.h) */
@@ -42,6 +43,27 @@ struct run_records {
     size_t count;
 };
 
+/* What the result of one script says about a node's drift; see drift.h. */
+enum drift_verdict {
+    VERDICT_NONE,    /* The script was in the job, but its result shows nothing. */
+    VERDICT_DIFFERS, /* A check has failed. */
+    VERDICT_MATCHES, /* A check has passed, or a real run has succeeded. */
+    VERDICT_WARNS,   /* A real run has taken all of its steps, but has warned of something else. */
+    VERDICT_UNMET,   /* A real run has left a setting unmet. */
+};
+
+/* How a script came to be in a job. These numbers are stored. */
+enum script_origin { ORIGIN_NAMED, ORIGIN_FILES, ORIGIN_PACKAGES, ORIGIN_LISTS };
+
+struct script_verdict {
+    char *script;
+    char *identity; /* This is equal for two scripts that do the same work. */
+    enum script_origin origin;
+    enum drift_verdict verdict;
+    bool needs_only_steps;      /* The check has failed because steps are due. */
+    struct strlist differences; /* for VERDICT_DIFFERS and VERDICT_UNMET */
+};
+
 struct node_record {
     char *node, *result;
     char *cause;     /* why it did not succeed, or what it is doing; or NULL */
@@ -53,6 +75,12 @@ struct node_record {
     /* These two are write only. After a provisional result the node still owes the work. An
      * amendment makes it final, and changes only the result, the cause and the failure. */
     bool is_provisional, is_amendment;
+    /* These two are write only as well. A complete job was not cut short. */
+    struct {
+        struct script_verdict *items;
+        size_t count;
+    } verdicts;
+    bool is_complete;
 };
 
 struct node_records {
@@ -93,7 +121,7 @@ int runs_end_batch(struct runs *runs, struct error *err);
 /* Returns true if runs.db has been moved away since the handle was opened. */
 bool runs_has_moved(const struct runs *runs);
 
-/* Moves a node's records and owed work to its new name. */
+/* Moves a node's records, owed work and drift to its new name. */
 int runs_rename_node(struct runs *runs, const char *old, const char *new, struct error *err);
 
 bool runs_has_room(const struct runs *runs, size_t bytes);
@@ -114,6 +142,10 @@ struct run_filter {
 /* Lists the matching runs, the newest first. Free the list even after a failure, here and below. */
 int runs_find(struct runs *runs, const struct run_filter *filter, struct run_records *found,
               struct error *err);
+
+/* Sets *line to the run's whole command line, which may hold secrets, or to NULL if none was
+ * recorded. The caller frees it. */
+int runs_command_line(struct runs *runs, int64_t run, char **line, struct error *err);
 
 /* Lists a run's nodes by name, without "report" and "output". runs_load_node() loads those for one
  * node. */

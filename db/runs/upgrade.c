@@ -7,20 +7,24 @@
 #include "db/runs/internal.h"
 
 /* "key" identifies a piece of work. "failed" means that the work was tried on the node and failed,
- * and "spared" that a later run of it excluded the node. */
+ * and "spared" that a later run of it excluded the node. drift.c describes its own table. */
 #define SECOND_SCHEMA(place)                                                                       \
     "CREATE TABLE " place ".work (id INTEGER PRIMARY KEY AUTOINCREMENT, verb TEXT NOT NULL,"       \
     " user TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, command TEXT NOT NULL,"        \
     " UNIQUE (verb, user, key));"                                                                  \
     "CREATE TABLE " place ".owed (work INTEGER, node TEXT, run INTEGER NOT NULL,"                  \
-    " failed INTEGER NOT NULL, spared INTEGER NOT NULL, PRIMARY KEY (work, node)) WITHOUT ROWID;"
+    " failed INTEGER NOT NULL, spared INTEGER NOT NULL, PRIMARY KEY (work, node)) WITHOUT ROWID;"  \
+    "CREATE TABLE " place ".drift (node TEXT, key TEXT, script TEXT NOT NULL,"                     \
+    " origin INTEGER NOT NULL, only_steps INTEGER NOT NULL, differences TEXT NOT NULL,"            \
+    " run INTEGER NOT NULL, since REAL NOT NULL, seen REAL NOT NULL, PRIMARY KEY (node, key));"
 
 static const char for_the_file[] = "BEGIN IMMEDIATE;" SECOND_SCHEMA(
-    "main") "ALTER TABLE nodes ADD COLUMN failure TEXT; PRAGMA user_version = 2";
+    "main") "ALTER TABLE nodes ADD COLUMN failure TEXT;"
+            "ALTER TABLE runs ADD COLUMN command_line TEXT; PRAGMA user_version = 2";
 
 /* A temporary table hides the file's table of the same name. */
 static const char for_memory[] = "PRAGMA temp_store = MEMORY; BEGIN;" SECOND_SCHEMA(
-    "temp") "CREATE TABLE temp.runs AS SELECT * FROM main.runs;"
+    "temp") "CREATE TABLE temp.runs AS SELECT *, NULL AS command_line FROM main.runs;"
             "CREATE VIEW temp.nodes AS SELECT *, NULL AS failure FROM main.nodes;"
             "CREATE INDEX temp.runs_by_id ON runs (id)";
 

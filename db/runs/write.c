@@ -45,10 +45,10 @@ int runs_begin(struct runs *runs, struct run_record *run, const struct strlist *
 
     begin_writing(runs);
     statement = prepared(runs, &runs->add_run,
-                         "INSERT INTO runs (verb, user, command, request, dry, began, phase) "
-                         "VALUES (?, ?, ?, ?, ?, ?, ?)");
-    sql_bind(&runs->sql, statement, "ttttidt", run->subcommand, run->user, run->command, request,
-             (int64_t)run->dry, run->began, run->phase);
+                         "INSERT INTO runs (verb, user, command, request, dry, began, phase, "
+                         "command_line) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    sql_bind(&runs->sql, statement, "ttttidtt", run->subcommand, run->user, run->command, request,
+             (int64_t)run->dry, run->began, run->phase, run->command_line);
     sql_next(&runs->sql, statement);
     free(request);
     run->id = sqlite3_last_insert_rowid(runs->sql.connection);
@@ -148,6 +148,7 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
         sql_next(&runs->sql, statement);
     }
     owed_update(runs, run, nodes);
+    drift_update(runs, run, nodes);
     statement = prepared(runs, &runs->update_run,
                          "UPDATE runs SET ended = nullif(?, 0), phase = ?, events = ?, "
                          "output_bytes = ? WHERE id = ?");
@@ -180,6 +181,7 @@ int runs_rename_node(struct runs *runs, const char *old, const char *new, struct
         "UPDATE OR REPLACE nodes SET node = ? WHERE node = ? AND run IN (SELECT id FROM runs)",
         "tt", new, old);
     sql_run_with(&runs->sql, "UPDATE OR REPLACE owed SET node = ? WHERE node = ?", "tt", new, old);
+    sql_run_with(&runs->sql, "UPDATE OR REPLACE drift SET node = ? WHERE node = ?", "tt", new, old);
     return runs_finish(runs, err);
 }
 

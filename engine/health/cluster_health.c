@@ -208,7 +208,7 @@ static enum health health_of(const struct node_health *node, bool live)
         text_equal(node->run_result, "abandoned") ||
         (!live && text_equal(node->run_result, "unreachable")))
         return HEALTH_FAILED;
-    if (impaired || node->owes_failed_work || node->proof.proof == PROOF_NONE)
+    if (impaired || node->drift.count || node->owes_failed_work || node->proof.proof == PROOF_NONE)
         return HEALTH_DEGRADED;
     return live || node->run || text_equal(node->status, "booted") ? HEALTH_GOOD : HEALTH_UNKNOWN;
 }
@@ -307,6 +307,7 @@ void cluster_health_free(struct cluster_health *cluster)
         free(node->latest_image);
         json_decref(node->fabric_faults);
         strlist_free(&node->miscabling);
+        drifts_free(&node->drift);
     }
     json_decref(cluster->fabric_faults);
     free(cluster->items);

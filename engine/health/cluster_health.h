@@ -8,6 +8,7 @@
 #include "common/failure.h"
 #include "common/json.h"
 #include "common/strlist.h"
+#include "db/runs/drift.h"
 #include "db/store/db.h"
 #include "engine/identity/boot_proof.h"
 #include "engine/power/bmc_message.h"
@@ -46,6 +47,7 @@ struct node_health {
         struct rail_health *items;
         size_t count;
     } rails;
+    struct drifts drift;
     json_t *fabric_faults;     /* from fabric_faults_read() */
     struct strlist miscabling; /* sentences about the rails that are on the wrong fabric */
     enum health health;
@@ -71,9 +73,11 @@ const char *health_name(enum health health);
 /* Returns true if the node runs a version of its image other than the latest. */
 bool node_health_is_outdated(const struct node_health *node);
 
+/* Returns the node's first rail of that name, or NULL. */
+struct rail_health *node_health_rail(const struct node_health *node, const char *name);
+
 /* The remaining functions are internal to engine/health/. */
 struct node_health *cluster_health_node(const struct cluster_health *cluster, const char *name);
-struct rail_health *node_health_rail(const struct node_health *node, const char *name);
 struct rail_health *node_health_set_rail(struct node_health *node, const char *name,
                                          const char *state, double rate);
 void rail_health_set_interface(struct rail_health *rail, const char *interface);

@@ -1,5 +1,5 @@
 /* records.c - adds to the health summary what the run records show: each node's last run, its
- * unfinished work, and the state of its rails in the last run that examined them. */
+ * unfinished work, its drift, and the state of its rails in the last run that examined them. */
 #include <string.h>
 
 #include "common/json.h"
@@ -129,6 +129,9 @@ int cluster_health_add_records(const struct settings *settings, struct cluster_h
             result = add_run(runs, run, cluster, reports_left, &unsettled, err);
     if (result == 0)
         result = add_owed_work(runs, cluster, err);
+    FOR_EACH (node, cluster)
+        if (result == 0)
+            result = runs_drift(runs, node->node, &node->drift, err);
     run_records_free(&found);
     free(reports_left);
     runs_close(runs);

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "db/runs/runs.h"
+#include "engine/run/drift_verdicts.h"
 
 enum {
     KEPT_EVENTS = 20,
@@ -154,6 +155,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
         .subcommand = xstrdup(info->subcommand),
         .user = xstrdup(info->user),
         .command = xstrdup(info->command),
+        .command_line = info->command_line ? xstrdup(info->command_line) : NULL,
         .request = run_request_copy(&info->request),
         .dry = info->dry,
         .is_owed = !info->dry && !info->is_of_server,
@@ -380,6 +382,7 @@ static void add_result(struct recorder *recorder, size_t node, const struct repo
     record->failure = report->failure;
     record->is_provisional = is_provisional;
     record->last_line = last_line_of_failure(report);
+    drift_verdicts_add(&recorder->run, report, record);
     object = report_to_json_apart(
         report,
         recorder->run.output_bytes < RUN_OUTPUT_BYTES && recorder->runs &&

@@ -20,6 +20,7 @@ struct run_info {
     /* These nodes were excluded from the run. The list may be NULL, and must outlive the
      * recorder. */
     const struct strlist *spared;
+    const char *command_line; /* This may be NULL. */
 };
 
 /* Starts a record and prunes old ones; for a boot, the first flush does both. "nodes" must outlive

@@ -27,6 +27,16 @@ test_a_first_boot_runs_both_lists_once() {
     untouched n2
 }
 
+test_a_boot_ends_the_drift_that_it_fixes() {
+    chdef n1 postscripts=confignetwork
+    set_up n1
+    fails updatenode n1 --check
+    equal "$(railyard status n1 --json | jq .drifted)" true
+    start_server
+    succeeds boot n1
+    soon eval '[[ $(railyard status n1 --json | jq .drifted) == false ]]'
+}
+
 test_a_script_reports_a_status_during_the_boot() {
     boot_script a 'updateflag.awk $MASTER 3002 "installstatus halfway"; updateflag.awk $MASTER 3002 "hpcbootstatus ip=$IPADDR"'
     boot_script b 'until [ -e /tmp/go ]; do sleep 0.1; done; rm /tmp/go'

@@ -280,8 +280,8 @@ test_a_terminal_gets_progress_and_colour_and_ctrl_c_tells_the_states() {
 test_updatenode_folds_too() {
     chdef -t site bad=n5,n6
     run updatenode all step --fold
-    equal "$(grep -A1 -e ^= <<<"$out" | grep ^n | xargs)" 'n[1-4] (4) n5 n6'
-    equal "$(grep -c 'Running of postscripts has completed' <<<"$out")" 3
+    equal "$(grep -A1 -e ^= <<<"$out" | grep ^n | xargs)" 'n[1-4] (4) n[5-6] (2)'
+    equal "$(grep -c 'Running of postscripts has completed' <<<"$out")" 2
     contains "$err" 'n[5-6]: failed: step: exit code 3'
 }
 

@@ -4,6 +4,52 @@
 . "$(dirname "$0")/../lib.sh"
 needs jq sqlite3
 
+changes() { railyard history --json "$@" | jq .id | xargs; }
+
+test_history_of_one_node_follows_its_names_and_groups() {
+    chdef -t group late os=rocky9 # 1: before the node has joined
+    mkdef n1,n2 groups=early
+    chdef -t group early room=a
+    chdef n2 room=b
+    chdef n1 groups=late # 5
+    chdef -t group early room=c
+    chdef -o n1 -n m1
+    chdef -t group -o late -n later
+    mkdef n1 groups=other
+    chdef m1,n2 rack=r1 # 10
+    equal "$(changes --node m1)" '1 2 3 5 7 8 10'
+    equal "$(changes --node m1 -n 2)" '8 10'
+    equal "$(railyard history --node m1 10 | tail -n +2)" '    m1: nodepos.rack: (unset) -> r1'
+    rmdef n2
+    equal "$(changes --node n2)" '2 3 4 6 10 11'
+    fails railyard history --node n3
+    fails railyard history --node later
+    contains "$err" "one of the group's members"
+}
+
+test_history_by_user_attribute_and_time() {
+    local time
+    SUDO_USER=first mkdef n1 groups=all os=rocky9 nicips.ib0=10.1.0.1 mgt=ipmi bmcpassword=hunter2
+    SUDO_USER=second chdef n1 os=alma9 arch=x86_64 nicips.ib1=10.2.0.1
+    SUDO_USER=first chdef -t site domain=example.com
+    equal "$(changes --user first),$(changes --user first --attribute os)" '1 3,1'
+    equal "$(railyard history --attribute os 2 | tail -n +2)" '    n1: nodetype.os: rocky9 -> alma9'
+    equal "$(changes --attribute nicips.ib0),$(changes --attribute nodetype.arch),$(changes --attribute domain)" 1,2,3
+    equal "$(railyard history --attribute bmcpassword | tail -n +2)" '    n1: ipmi.password: (unset) -> ***'
+    fails railyard history --attribute oss
+    fails railyard history --attribute status
+    sqlite3 state/railyard.db "UPDATE history SET time = $(date -d '2020-02-02 12:00 UTC' +%s) + id * 60 WHERE id < 3"
+    for time in '2020-02-02 13:02' 2020-02-02T13:01:01 2020-02-02T12:02:00Z 2020-02-02T14:02:00+02:00; do
+        equal "$(TZ=CET-1 changes --since "$time")" '2 3'
+    done
+    equal "$(changes --since 2020-02-01),$(changes --since 2d),$(changes --since yesterday)" '1 2 3,3,3'
+    for time in '' 7 7y 2020-02-30 '2020-02-02 25:00' 02-02-20 '2020-02-02 noon'; do
+        fails railyard history --since "$time"
+    done
+    fails railyard history --prune 0 --node n1
+    equal "$(changes)" '1 2 3'
+}
+
 test_history_says_who_and_what_but_no_secret() {
     SUDO_USER=operator mkdef 'n[1-3]' groups=all mgt=ipmi bmcpassword=hunter2
     chtab key=snmpc site.value=hunter2

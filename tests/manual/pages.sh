@@ -10,10 +10,12 @@ names_listed() { awk '/^  [a-z]/ { print $1 }'; }
 verbs() { railyard | names_listed; }
 builtins() { railyard-node --help | names_listed; }
 
-# The source of the page that has this name, or has it after "railyard-".
+# page_of NAME [-r]: the source of the page that has this name, or has it after "railyard-". Where a
+# command and a built-in share the name, -r picks the built-in's.
 page_of() {
     awk -v name="$1" '/^\.Sh / { in_name = $2 == "NAME" }
-        in_name && /^\.Nm/ && ($2 == name || $2 == "railyard-" name) { print FILENAME }' "$TOP"/man/*.[18] | grep . ||
+        in_name && /^\.Nm/ && ($2 == name || $2 == "railyard-" name) { print FILENAME }' "$TOP"/man/*.[18] |
+        sort "${@:2}" | sed -n 1p | grep . ||
         fail "$1 has no page"
 }
 
@@ -60,7 +62,7 @@ test_each_built_in_has_a_page_with_the_flags_of_its_help() {
     local name page
     (($(builtins | wc -l) > 16))
     for name in $(builtins); do
-        page=$(page_of "$name")
+        page=$(page_of "$name" -r)
         railyard-node "$name" --help >help
         grep -q "^usage: railyard-node $name" help
         grep -qE "^\.Xr (railyard-)?$name 8" "$TOP/man/railyard-node.8" || fail "railyard-node.8 lacks $name"
@@ -107,13 +109,14 @@ test_every_page_has_examples_and_is_installed_under_each_name() {
 }
 
 test_each_verb_and_built_in_is_installed_where_man_looks() {
-    local name shared short
+    local name order page section shared short
     shared=$(find "$STAGE" -path '*/share/man' ! -path '*/libexec/*')
     short=$(find "$STAGE" -path '*/libexec/*/share/man')
-    for name in $(verbs) $(builtins); do
-        cmp "$(page_of "$name")" "$shared/man"[18]"/railyard-$name."[18]
-        [[ $name == @(history|syslog) ]] || cmp "$(page_of "$name")" "$short/man"[18]"/$name."[18]
-    done
+    while read -r name order; do
+        page=$(page_of "$name" ${order:+"$order"}) section=${page##*.}
+        cmp "$page" "$shared/man$section/railyard-$name.$section"
+        [[ $name == @(history|syslog) ]] || cmp "$page" "$short/man$section/$name.$section"
+    done < <(verbs && builtins | sed 's/$/ -r/')
 }
 
 test_references_lead_somewhere() {

@@ -10,14 +10,16 @@
 #include "engine/health/cluster_health.h"
 #include "engine/image/versions.h"
 #include "engine/node_buckets.h"
+#include "tools/boot/status_drift.h"
 #include "tools/boot/status_fabric.h"
+#include "tools/boot/status_prometheus.h"
 #include "tools/boot/status_proofs.h"
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
 
-enum { FLAG_LIVE = FLAG_OWN, FLAG_WATCH };
+enum { FLAG_LIVE = FLAG_OWN, FLAG_WATCH, FLAG_PROMETHEUS, FLAG_OUTPUT };
 enum { WATCH_SECONDS = 2, LIVE_WATCH_SECONDS = 10, CELLS_IN_A_BLOCK = 10 };
 
 /* How each state of health is drawn. The characters differ, so the map can be read without
@@ -100,7 +102,7 @@ static char *describe(const struct node_health *node)
     buffer_printf(&text, "\t%s", node->run_result ? node->run_result : "-");
     if (node->owed_run && node->owed_run != node->run)
         buffer_printf(&text, ", owes run %lld", node->owed_run);
-    buffer_add_char(&text, '\t');
+    buffer_add_text(&text, node->drift.count ? ", drifted\t" : "\t");
     FOR_EACH (rail, &node->rails) {
         buffer_add_text(&text, rail == node->rails.items ? "" : ", ");
         terminal_add_escaped(&text, rail->name);
@@ -277,6 +279,8 @@ static void add_json(struct buffer *text, const struct node_health *node)
     json_put_text(object, "statustime", node->status_time);
     json_put(object, "last_run", run_json(node));
     json_put(object, "owed_run", node->owed_run ? json_integer(node->owed_run) : json_null());
+    json_put(object, "drifted", json_boolean(node->drift.count));
+    json_put(object, "drift", status_drift_json(node));
     FOR_EACH (rail, &node->rails)
         json_push(rails,
                   json_pack("{s:s, s:s, s:o, s:b, s:o}", "name", rail->name, "state", rail->state,
@@ -318,7 +322,9 @@ static int draw(const struct command *command, struct screen *screen, struct err
                                      flag_given(arguments, FLAG_LIVE), &cluster, err);
 
     screen->width = (size_t)terminal_width(stdout);
-    if (result == 0 && command->json) {
+    if (result == 0 && flag_given(arguments, FLAG_PROMETHEUS)) {
+        status_prometheus_describe(&cluster, flag_given(arguments, FLAG_LIVE), &screen->text);
+    } else if (result == 0 && command->json) {
         FOR_EACH (node, &cluster)
             add_json(&screen->text, node);
     } else if (result == 0 && cluster.count) {
@@ -327,6 +333,7 @@ static int draw(const struct command *command, struct screen *screen, struct err
             draw_map(screen, &cluster);
         draw_table(screen, &cluster);
         draw_miscabling(screen, &cluster);
+        status_drift_describe(&cluster, &screen->text);
         status_proofs_describe(&cluster, &screen->text);
         draw_versions(screen, &cluster);
         status_fabric_describe(&cluster, &screen->text);
@@ -339,8 +346,27 @@ static int draw(const struct command *command, struct screen *screen, struct err
     return result;
 }
 
+static int export_metrics(const struct command *command, struct error *err)
+{
+    const char *path = flag_value(&command->arguments, FLAG_OUTPUT);
+    struct screen screen = { 0 };
+    int result;
+
+    if (command->json || flag_given(&command->arguments, FLAG_WATCH))
+        return error_set(err, ERR_USAGE, "--prometheus cannot be used with --json or --watch");
+    if (words_expect(&command->arguments, 0, 1, "a noderange", err) < 0)
+        return -1;
+    result = draw(command, &screen, err);
+    if (result == 0 && path)
+        result = status_prometheus_write(path, &screen.text, err);
+    else if (result == 0)
+        fputs(buffer_text(&screen.text), stdout);
+    buffer_free(&screen.text);
+    return result;
+}
+
 /* With --watch, prints again whenever something has changed. */
-static int status(struct command *command, struct error *err)
+static int show(const struct command *command, struct error *err)
 {
     bool watches = flag_given(&command->arguments, FLAG_WATCH);
     struct screen screen = { .terminal = !command->json && isatty(STDOUT_FILENO) };
@@ -367,9 +393,20 @@ static int status(struct command *command, struct error *err)
     return result;
 }
 
+static int status(struct command *command, struct error *err)
+{
+    if (flag_given(&command->arguments, FLAG_PROMETHEUS))
+        return export_metrics(command, err);
+    if (flag_given(&command->arguments, FLAG_OUTPUT))
+        return error_set(err, ERR_USAGE, "--output needs --prometheus");
+    return show(command, err);
+}
+
 static const struct flag flags[] = {
     { FLAG_LIVE, "live", NULL, "read the rails from the nodes, not from the run records" },
     { FLAG_WATCH, "watch", NULL, "keep running, and show the status whenever it changes" },
+    { FLAG_PROMETHEUS, "prometheus", NULL, "print metrics in Prometheus's text format" },
+    { FLAG_OUTPUT, "output", "FILE", "with --prometheus, replace FILE atomically instead" },
     { 0 },
 };
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "db/runs/drift.h"
 #include "db/runs/owed.h"
 #include "db/store/secrets.h"
 #include "engine/boot/dhcp/update.h"
@@ -12,15 +13,7 @@
 #include "engine/check/check.h"
 #include "engine/hosts/known_hosts_edit.h"
 #include "tools/output/differences.h"
-
-static void add_shell_word(struct buffer *line, const char *word)
-{
-    char *quoted = text_shell_word(word);
-    bool is_plain = *word && !word[strspn(word, TEXT_LETTERS TEXT_DIGITS "_.,:=+-/@%^")];
-
-    buffer_printf(line, " %s", is_plain ? word : quoted);
-    free(quoted);
-}
+#include "tools/output/shell_line.h"
 
 static char *command_line(const struct command *command)
 {
@@ -30,7 +23,7 @@ static char *command_line(const struct command *command)
     for (int i = 1; i < command->argc; i++) {
         char *masked = secrets_mask_argument(command->db, command->argv[i]);
 
-        add_shell_word(&line, masked);
+        shell_line_add_word(&line, masked);
         free(masked);
     }
     return buffer_take(&line);
@@ -74,22 +67,26 @@ static void show_change(const struct command *command, FILE *stream)
 static int prepare_names(const struct command *command, const struct node_moves *moves,
                          struct runs *runs, struct error *err)
 {
-    struct strlist taken = { 0 };
+    struct strlist taken = { 0 }, drifted = { 0 };
     int result;
 
-    /* An undo or a restore brings back the same node, so that node keeps the work that it owes. */
+    /* An undo or a restore brings back the same node, which keeps its owed work and its drift. */
     FOR_EACH (move, moves)
         if (move->new && (move->old || !command->reverts))
             strlist_add(&taken, move->new);
     strlist_sort(&taken);
-    result = runs_clear_names(runs, &taken, err);
+    result = runs_clear_names(runs, &taken, err) < 0
+                 ? -1
+                 : runs_forget_drift(runs, &taken, &drifted, err);
     FOR_EACH (move, moves)
         if (result == 0 && move->old && move->new &&
             (known_hosts_edit_rename(command->settings->state_dir, move->old, move->new, true,
                                      err) < 0 ||
-             runs_copy_owed(runs, move->old, move->new, err) < 0))
+             runs_copy_owed(runs, move->old, move->new, err) < 0 ||
+             runs_copy_drift(runs, move->old, move->new, err) < 0))
             result = -1;
     strlist_free(&taken);
+    strlist_free(&drifted);
     return result;
 }
 

@@ -120,7 +120,8 @@ static int set_states(const struct power_cmd *power, const char *state, struct e
         result = error_errno(err, "cannot redirect the output of nodeset");
     else
         result = nodeset_for(remote->command, &power->targets.nodes, state,
-                             remote->style.json || remote->style.fold, err);
+                             remote->style.json || remote->style.fold || remote->style.only_changes,
+                             err);
     if (fflush(stdout) != 0 && result == 0)
         result = error_errno(err, "cannot write the output");
     if (output >= 0) {

@@ -7,6 +7,7 @@
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/remote/fold.h"
+#include "tools/remote/quiet.h"
 
 enum { LONGEST_LINE = 1 << 20 };
 
@@ -14,6 +15,8 @@ enum { LONGEST_LINE = 1 << 20 };
 struct node_output {
     struct buffer partial[2]; /* These are the unfinished lines of stdout and stderr. */
     struct spool held;
+    struct spool undecided; /* With --quiet, this is the running script's standard output. */
+    bool has_news;          /* --quiet has let some output through. */
     struct buffer captured;
     bool exceeds_capture;
 };
@@ -187,6 +190,52 @@ static void capture_output(const struct output_capture *capture, struct node_out
         buffer_add(&node_output->captured, event->bytes, event->length);
 }
 
+/* Prints what --quiet keeps of a script that has finished or was cut short. */
+static void release_undecided(struct printer *printer, struct node_output *node_output,
+                              const struct report *report)
+{
+    struct buffer output = { 0 }, selected = { 0 };
+
+    if (!node_output->undecided.length)
+        return;
+    fold_read_output(&node_output->undecided, &output);
+    spool_free(&node_output->undecided);
+    quiet_select(report_current(report), printer->style.cannot_compare, &output, &selected);
+    node_output->has_news = node_output->has_news || selected.length;
+    if (selected.length && !printer->style.json)
+        take_output(printer, node_output, report->node,
+                    &(struct event){ EVENT_OUTPUT, selected.data, selected.length });
+    buffer_free(&output);
+    buffer_free(&selected);
+}
+
+/* Applies --quiet to an event, and returns whether the event is printed as usual. */
+static bool passes_quiet(struct printer *printer, struct node_output *node_output,
+                         const struct report *report, const struct event *event)
+{
+    if (event->kind == EVENT_OUTPUT) {
+        if (event->is_error)
+            node_output->has_news = true;
+        else if (!printer->style.quiet)
+            spool_add(&node_output->undecided, event->bytes, event->length);
+        return event->is_error;
+    }
+    if (event->kind != EVENT_FINISH)
+        return event->kind == EVENT_END;
+    release_undecided(printer, node_output, report);
+    end_partials(printer, node_output, report->node);
+    return event->outcome != OUTCOME_SKIPPED &&
+           quiet_is_news(event->outcome, printer->style.cannot_compare);
+}
+
+/* True if --quiet leaves the node's last line or its JSON out. */
+static bool is_left_out(const struct printer *printer, const struct node_output *node_output,
+                        const struct report *report)
+{
+    return printer->style.only_changes && !(node_output && node_output->has_news) &&
+           !quiet_is_news(report->outcome, printer->style.cannot_compare);
+}
+
 static void on_event(void *context, size_t node, const struct report *report,
                      const struct event *event)
 {
@@ -195,7 +244,8 @@ static void on_event(void *context, size_t node, const struct report *report,
 
     if (event->kind == EVENT_FINISH && event->outcome == OUTCOME_SKIPPED)
         strlist_add_once(&printer->unchecked, report_current(report)->name);
-    if (printer->style.json)
+    if ((printer->style.only_changes && !passes_quiet(printer, node_output, report, event)) ||
+        printer->style.json)
         return;
     if (event->kind == EVENT_OUTPUT) {
         if (printer->style.capture && !event->is_error)
@@ -207,7 +257,8 @@ static void on_event(void *context, size_t node, const struct report *report,
     end_partials(printer, node_output, report->node);
     if (printer->style.frames_scripts) {
         say(printer, node_output, report->node, script_line(report, event));
-        say(printer, node_output, report->node, part_line(report, event));
+        if (!printer->style.only_changes)
+            say(printer, node_output, report->node, part_line(report, event));
         say(printer, node_output, report->node, unstarted_line(report, event));
     } else if (printer->style.code_line && event->kind == EVENT_FINISH) {
         say(printer, node_output, report->node, printer->style.code_line(event->code));
@@ -222,6 +273,7 @@ static void finish_node_output(struct printer *printer, struct node_output *node
 
     end_partials(printer, node_output, node);
     if (style->success_line && !style->json && !style->dry &&
+        !is_left_out(printer, node_output, report) &&
         (report->outcome == OUTCOME_CHANGED || report->outcome == OUTCOME_UNCHANGED))
         say(printer, node_output, node, xstrdup(style->success_line));
     if (style->capture)
@@ -261,11 +313,16 @@ static void print_failure(struct printer *printer, const struct report *report)
 static void on_end(void *context, size_t node, const struct report *report)
 {
     struct printer *printer = context;
+    struct node_output *node_output = printer->node_outputs[node];
+    bool prints_json;
 
-    if (printer->node_outputs[node])
-        finish_node_output(printer, printer->node_outputs[node], report);
+    if (node_output)
+        release_undecided(printer, node_output, report);
+    prints_json = printer->style.json && !is_left_out(printer, node_output, report);
+    if (node_output)
+        finish_node_output(printer, node_output, report);
     printer->node_outputs[node] = NULL;
-    if (printer->style.json) {
+    if (prints_json) {
         progress_erase(&printer->progress);
         json_print_line(report_to_json(report));
     }
@@ -310,6 +367,7 @@ static void on_start(void *context, size_t node)
 
     printer->node_outputs[node] = xcalloc(1, sizeof(struct node_output));
     printer->node_outputs[node]->held.dir = printer->style.spool_dir;
+    printer->node_outputs[node]->undecided.dir = printer->style.spool_dir;
     printer->progress.running++;
 }
 
@@ -348,11 +406,11 @@ static void print_closing(struct printer *printer)
     const struct progress *progress = &printer->progress;
     char *unchecked = strlist_join(&printer->unchecked, ", ");
 
-    node_buckets_sort_by_name(&printer->failures);
+    fold_messages(&printer->failures, printer->style.spool_dir);
     terminal_say_buckets(printer->failures, "", stderr);
     if (*unchecked)
         terminal_say(stderr, "not checked, since they have no dry run: %s", unchecked);
-    if (printer->style.frames_scripts || progress->interrupted ||
+    if (printer->style.frames_scripts || printer->style.only_changes || progress->interrupted ||
         progress->by_outcome[OUTCOME_SKIPPED].count ||
         (printer->is_terminal[1] && progress_exit_status(progress)))
         progress_summarize(progress, printer->style.dry);
@@ -364,7 +422,7 @@ int printer_finish(struct printer *printer)
     int status = progress_exit_status(&printer->progress);
 
     progress_erase(&printer->progress);
-    fold_finish(&printer->fold);
+    fold_finish(&printer->fold, printer->style.spool_dir);
     fflush(stdout);
     if (printer->progress.nodes)
         print_closing(printer);

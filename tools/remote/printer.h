@@ -25,6 +25,8 @@ struct print_style {
     bool holds;          /* Print each node's lines together when the node ends. */
     bool ends_unread;    /* Interrupt the run if more output arrives after a write has failed. */
     bool quiet;          /* Print none of the nodes' output. */
+    bool only_changes;   /* This is --quiet; see quiet.h. */
+    bool cannot_compare; /* OUTCOME_CHANGED means no more than success. */
 
     /* If set, this returns a last line for a command that ended with "code". The printer frees
      * the line. */

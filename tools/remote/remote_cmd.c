@@ -6,6 +6,7 @@
 #include "db/noderange/noderange.h"
 #include "engine/clustershell/preseed.h"
 #include "tools/output/results.h"
+#include "tools/output/shell_line.h"
 #include "tools/output/terminal.h"
 #include "tools/remote/interface.h"
 #include "tools/remote/rollout_flags.h"
@@ -53,6 +54,8 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
         remote->mode != JOB_APPLY,
     };
     remote->style.capture = ops->capture;
+    remote->style.only_changes = flag_given(arguments, FLAG_ONLY_CHANGES);
+    remote->style.cannot_compare = ops->cannot_compare;
     if (remote->style.json && remote->style.fold)
         return error_set(err, ERR_USAGE, "--json and --fold cannot be used together");
     if (flag_given(arguments, FLAG_VIA) &&
@@ -117,7 +120,7 @@ static int run(struct remote_cmd *remote, const char *shown, struct error *err)
     const struct strlist *spared =
         remote->nodes.among ? &remote->retry.excluded : &remote->rollout.targets->spared;
     int result, status;
-    char *command, *policy;
+    char *command, *policy, *line;
 
     if (rollout_policy_apply(remote, &remote->rollout.targets->nodes, err) < 0)
         return -1;
@@ -143,6 +146,7 @@ static int run(struct remote_cmd *remote, const char *shown, struct error *err)
         retry_note_remaining(&remote->retry, &remote->request, &remote->notes);
     *info = (struct run_info){ remote->subcommand->name,  remote->user,    command, remote->request,
                                remote->mode != JOB_APPLY, .spared = spared };
+    info->command_line = line = shell_line_of(remote->command->argc, remote->command->argv);
     remote->style.changed = result_word_for_changed(&info->request, info->dry);
     printer = printer_create(&remote->style);
     observer = printer_observer(printer);
@@ -150,6 +154,7 @@ static int run(struct remote_cmd *remote, const char *shown, struct error *err)
     status = printer_finish(printer);
     free(command);
     free(policy);
+    free(line);
     return result < 0 ? -1 : status;
 }
 

@@ -24,6 +24,7 @@ enum {
     FLAG_DRAIN,
     FLAG_DRAIN_TIMEOUT,
     FLAG_FOLD,
+    FLAG_ONLY_CHANGES,
     FLAG_CHECK,
     FLAG_VIA,
     REMOTE_FLAG_OWN,
@@ -44,7 +45,8 @@ extern const struct flag remote_cmd_flags[];
     { FLAG_DRAIN, "drain", NULL, "drain each node in Slurm first, and resume it after success" }, \
     { FLAG_DRAIN_TIMEOUT, "drain-timeout", "SECONDS", "wait this long for jobs (default 7 days)" }, \
     { FLAG_RETRY, "retry", NULL, "repeat your latest unfinished work on the nodes that owe it" }, \
-    { FLAG_FOLD, "fold", NULL, "print identical output once, under its noderange" }
+    { FLAG_ONLY_CHANGES, "quiet", NULL, "print only changes, warnings, failures and the summary" }, \
+    { FLAG_FOLD, "fold", NULL, "print like output once, under its noderange" }
 
 /* These flag rows are for the commands that run the node program. */
 #define REMOTE_DRY_RUN { FLAG_DRY_RUN, "dry-run", NULL, "print each step without changing anything" }

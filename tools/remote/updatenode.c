@@ -174,7 +174,7 @@ static int execute(struct remote_cmd *remote, struct error *err)
         return -1;
     }
     lacks_files = request.files && !job_builder_has_files(builder) && !remote->style.json;
-    if (lacks_files)
+    if (lacks_files && !remote->style.only_changes)
         puts("There were no syncfiles defined to process. File synchronization has completed.");
     status = lacks_files && !request.software && !request.scripts
                  ? 0

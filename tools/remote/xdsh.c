@@ -256,6 +256,8 @@ int xdsh_capture(const struct command *command, const char *range, const char *t
     const struct command xdsh = {
         .subcommand = &cmd_xdsh,
         .settings = command->settings,
+        .argc = command->argc,
+        .argv = command->argv,
         .arguments = { .flags = { &user, user.value != NULL },
                        .words = { words, ARRAY_LENGTH(words) } },
     };

@@ -8,42 +8,126 @@
 #include "common/text.h"
 #include "common/wire/report.h"
 #include "db/noderange/noderange.h"
+#include "db/runs/drift.h"
 #include "engine/run/retry.h"
 #include "tools/cli/command.h"
+#include "tools/cli/since.h"
 #include "tools/output/json.h"
 #include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
 #include "tools/runs/records.h"
 
-enum { FLAG_NODE = FLAG_OWN, FLAG_FAILED, FLAG_OWED, FLAG_FORGET };
+enum {
+    FLAG_NODE = FLAG_OWN,
+    FLAG_FAILED,
+    FLAG_OWED,
+    FLAG_FORGET,
+    FLAG_USER,
+    FLAG_SINCE,
+    FLAG_FULL
+};
 enum { USUALLY_LISTED = 20 };
 
 static const struct flag flags[] = {
     { 'n', NULL, "COUNT", "list the latest COUNT runs (default: 20)" },
     { 'a', "all", NULL, "list all runs" },
-    { FLAG_NODE, "node", "NODE", "list only the runs that included this node" },
+    { FLAG_NODE, "node", "NODE", "list the runs that included this node, with its result" },
+    { FLAG_USER, "user", "USER", "list only the runs of this user" },
+    { FLAG_SINCE, "since", "TIME", SINCE_HELP },
+    { FLAG_FULL, "full", NULL, "show the whole command lines of your own runs" },
     { FLAG_FAILED, "failed", NULL, "leave out the nodes that succeeded" },
     { FLAG_OWED, "owed", NULL, "list the work that nodes still owe" },
-    { FLAG_FORGET, "forget", "RUN", "forget the owed work of a run, or of 'all' runs" },
+    { FLAG_FORGET, "forget", "RUN", "forget the owed work of a run or of 'all', or the 'drift'" },
     { 0 },
 };
 
-static int list_run(const struct command *command, struct runs *runs, const struct run_record *run,
+/* True if the user may see the run's whole command line. Whoever comes through sudo may have been
+ * allowed no more than this command. Anyone else who can open the records can read the file too. */
+static bool is_owner(const struct run_record *run)
+{
+    char *user = command_user();
+    bool owns = text_equal(user, run->user) || !text_is_set(getenv("SUDO_USER"));
+
+    free(user);
+    return owns;
+}
+
+/* With --full, puts the whole command line in the place of the run's short one. Returns 1 if it is
+ * withheld, otherwise 0, or -1. */
+static int reveal(const struct command *command, struct runs *runs, struct run_record *run,
+                  struct error *err)
+{
+    char *line = NULL;
+    int result = flag_given(&command->arguments, FLAG_FULL)
+                     ? runs_command_line(runs, run->id, &line, err)
+                     : 0;
+
+    if (result < 0 || !line || !is_owner(run)) {
+        result = result < 0 ? -1 : line != NULL;
+        free(line);
+        return result;
+    }
+    free(run->command);
+    run->command = line;
+    return 0;
+}
+
+static void note_withheld(const struct command *command)
+{
+    command_say(command, "the command lines of other users stay short, as they may hold secrets");
+}
+
+static const struct node_record *find_node(const struct node_records *nodes, const char *name)
+{
+    FOR_EACH (node, nodes)
+        if (text_equal(node->node, name))
+            return node;
+    return NULL;
+}
+
+/* "node" is the one that --node names, or NULL. */
+static void list_as_json(const struct run_record *run, const struct node_records *nodes,
+                         const struct node_record *node)
+{
+    json_t *object = records_run_to_json(run, nodes);
+
+    if (node) {
+        json_put_text(object, "node", node->node);
+        json_put_text(object, "result", records_result(run, node));
+        json_put_if_set(object, "cause", node->cause);
+        json_put_if_set(object, "failure", failure_name(node->failure));
+    }
+    json_print_line(object);
+}
+
+static void list_as_text(const struct run_record *run, const struct node_records *nodes,
+                         const struct node_record *node)
+{
+    enum { LONGEST_CAUSE = 200 };
+    const char *cause = node && node->cause ? node->cause : "";
+    char *result = node ? xasprintf("%s%s%.*s%s", records_word(run, records_result(run, node)),
+                                    *cause ? ": " : "", LONGEST_CAUSE, cause,
+                                    strlen(cause) > LONGEST_CAUSE ? "..." : "")
+                        : records_counts(run, nodes);
+
+    terminal_say(stdout, "%" PRId64 "  %s  %s  %s  (%s%s%s)", run->id,
+                 timestamp_of(run->began, false).text, run->user, run->command,
+                 run->state == RUN_ENDED ? "" : records_state(run),
+                 run->state == RUN_ENDED ? "" : ": ", result);
+    free(result);
+}
+
+/* Returns what reveal() does. */
+static int list_run(const struct command *command, struct runs *runs, struct run_record *run,
                     struct error *err)
 {
     struct node_records nodes = { 0 };
-    int result = runs_nodes(runs, run->id, &nodes, err);
-    char *counts = records_counts(run, &nodes);
+    int result = runs_nodes(runs, run->id, &nodes, err) < 0 ? -1 : reveal(command, runs, run, err);
+    const struct node_record *node = find_node(&nodes, flag_value(&command->arguments, FLAG_NODE));
 
-    if (result == 0 && command->json)
-        json_print_line(records_run_to_json(run, &nodes));
-    else if (result == 0)
-        terminal_say(stdout, "%" PRId64 "  %s  %s  %s  (%s%s%s)", run->id,
-                     timestamp_of(run->began, false).text, run->user, run->command,
-                     run->state == RUN_ENDED ? "" : records_state(run),
-                     run->state == RUN_ENDED ? "" : ": ", counts);
-    free(counts);
+    if (result >= 0)
+        (command->json ? list_as_json : list_as_text)(run, &nodes, node);
     node_records_free(&nodes);
     return result;
 }
@@ -51,21 +135,30 @@ static int list_run(const struct command *command, struct runs *runs, const stru
 static int list(const struct command *command, struct runs *runs, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
-    struct run_filter filter = { .node = flag_value(arguments, FLAG_NODE) };
+    struct run_filter filter = { .user = flag_value(arguments, FLAG_USER),
+                                 .node = flag_value(arguments, FLAG_NODE) };
     struct run_records found = { 0 };
-    unsigned long most = USUALLY_LISTED;
+    unsigned long most = flag_given(arguments, FLAG_SINCE) ? 0 : USUALLY_LISTED;
+    bool has_withheld = false;
+    time_t since = 0;
     int result;
 
     if (flag_given(arguments, FLAG_FAILED))
         return error_set(err, ERR_USAGE, "--failed needs a run, such as 'last'");
-    if (flag_number(arguments, 'n', "-n", 1, INT32_MAX, &most, err) < 0)
+    if (flag_number(arguments, 'n', "-n", 1, INT32_MAX, &most, err) < 0 ||
+        since_parse(flag_value(arguments, FLAG_SINCE), &since, err) < 0)
         return -1;
     filter.most = flag_given(arguments, 'a') ? 0 : most;
     result = runs_find(runs, &filter, &found, err);
-    for (size_t i = found.count; result == 0 && i-- > 0;)
-        result = list_run(command, runs, &found.items[i], err);
+    for (size_t i = found.count; result >= 0 && i-- > 0;) {
+        if (found.items[i].began >= (double)since)
+            result = list_run(command, runs, &found.items[i], err);
+        has_withheld = has_withheld || result > 0;
+    }
+    if (has_withheld)
+        note_withheld(command);
     run_records_free(&found);
-    return result;
+    return result < 0 ? -1 : 0;
 }
 
 static void print_output(const char *node, const char *bytes, size_t length)
@@ -133,13 +226,15 @@ static void print_node(const struct run_record *run, const struct node_record *n
 }
 
 static void print_node_json(const struct run_record *run, const struct node_record *node,
-                            json_t *report)
+                            json_t *report, bool with_command)
 {
     json_t *object = report ? json_incref(report) : json_must(json_pack("{s[]}", "scripts"));
 
     json_put_text(object, "node", node->node);
     json_put_text(object, "result", records_result(run, node));
     json_put(object, "run", json_integer(run->id));
+    if (with_command)
+        json_put_text(object, "command", run->command);
     if (node->began > 0)
         json_put_text(object, "began", timestamp_of(node->began, true).text);
     if (node->ended > 0)
@@ -160,7 +255,7 @@ static int show_node(const struct command *command, struct runs *runs, const str
     if (result < 0)
         command_say(command, "%s: %s", node->node, err.text);
     if (command->json)
-        print_node_json(run, node, report);
+        print_node_json(run, node, report, flag_given(&command->arguments, FLAG_FULL));
     else
         print_node(run, node, report);
     json_decref(report);
@@ -200,13 +295,22 @@ static int show(const struct command *command, struct runs *runs, struct error *
 {
     struct run_records found = { 0 };
     struct node_records nodes = { 0 };
-    int status = -1;
+    int status;
 
     if (flag_given(&command->arguments, 'n') || flag_given(&command->arguments, 'a'))
         return error_set(err, ERR_USAGE,
                          "-n and -a apply only to the list of runs; give them without a run");
-    if (records_find(runs, command->arguments.words.items[0], &found, err) == 0 &&
-        runs_nodes(runs, found.items->id, &nodes, err) == 0)
+    if (flag_given(&command->arguments, FLAG_USER) || flag_given(&command->arguments, FLAG_SINCE))
+        return error_set(
+            err, ERR_USAGE,
+            "--user and --since apply only to the list of runs; give them without a run");
+    status = records_find(runs, command->arguments.words.items[0], &found, err) < 0 ||
+                     runs_nodes(runs, found.items->id, &nodes, err) < 0
+                 ? -1
+                 : reveal(command, runs, found.items, err);
+    if (status > 0)
+        note_withheld(command);
+    if (status >= 0)
         status = show_nodes(command, runs, found.items, &nodes, err);
     node_records_free(&nodes);
     run_records_free(&found);
@@ -255,6 +359,29 @@ static int forget(struct runs *runs, const struct owed_work *work, const struct 
     return result;
 }
 
+/* Implements --forget drift. "range" may be NULL. */
+static int drift_forget(const struct command *command, const char *range, struct error *err)
+{
+    struct strlist chosen = { 0 }, forgotten = { 0 };
+    struct runs *runs;
+    int result;
+
+    if (range && noderange_names(command->db, range, RANGE_EXCLUDED_TOO, &chosen, err) < 0)
+        return -1;
+    runs = runs_open(command->settings->state_dir, true, err);
+    result = runs ? runs_forget_drift(runs, range ? &chosen : NULL, &forgotten, err) : -1;
+    if (result == 0 && forgotten.count) {
+        char *names = noderange_fold(&forgotten);
+
+        terminal_say(stdout, "%s: the drift is forgotten", names);
+        free(names);
+    }
+    runs_close(runs);
+    strlist_free(&chosen);
+    strlist_free(&forgotten);
+    return result;
+}
+
 /* Implements --forget. "word" is the number of a run, or "all". "range" may be NULL. */
 static int owed_forget(const struct command *command, const char *word, const char *range,
                        struct error *err)
@@ -267,8 +394,8 @@ static int owed_forget(const struct command *command, const char *word, const ch
     int result;
 
     if (!text_equal(word, "all") && !text_to_number(word, 1, LONG_MAX, &run))
-        return error_set(err, ERR_USAGE, "--forget takes a run's number or 'all', not '%.100s'",
-                         word);
+        return error_set(err, ERR_USAGE,
+                         "--forget takes a run's number, 'all' or 'drift', not '%.100s'", word);
     if (range && noderange_names(command->db, range, RANGE_EXCLUDED_TOO, &chosen, err) < 0)
         return -1;
     runs = runs_open(command->settings->state_dir, true, err);
@@ -294,7 +421,7 @@ static int owed_forget(const struct command *command, const char *word, const ch
 static int execute_on_owed(struct command *command, struct error *err)
 {
     const struct arguments *arguments = &command->arguments;
-    const char *run = flag_value(arguments, FLAG_FORGET);
+    const char *run = flag_value(arguments, FLAG_FORGET), *range;
 
     if (arguments->flags.count > 1 + (size_t)(command->json && !run))
         return error_set(
@@ -302,9 +429,10 @@ static int execute_on_owed(struct command *command, struct error *err)
             "--forget cannot be used with any other flag, and --owed only with --json");
     if (words_expect(arguments, 0, run != NULL, "", err) < 0)
         return -1;
-    return run ? owed_forget(command, run,
-                             arguments->words.count ? arguments->words.items[0] : NULL, err)
-               : owed_list(command, err);
+    range = arguments->words.count ? arguments->words.items[0] : NULL;
+    if (text_equal(run, "drift"))
+        return drift_forget(command, range, err);
+    return run ? owed_forget(command, run, range, err) : owed_list(command, err);
 }
 
 static int execute(struct command *command, struct error *err)
@@ -327,9 +455,9 @@ static int execute(struct command *command, struct error *err)
 const struct subcommand cmd_runs = {
     .name = "runs",
     .summary = "list past runs, or show the details of one",
-    .usage = "Usage: railyard runs [-n COUNT | -a] [--node NODE] [--json]\n"
-             "       railyard runs RUN|last [NODERANGE] [--failed] [--json]\n"
-             "       railyard runs --owed [--json] | --forget RUN|all [NODERANGE]\n"
+    .usage = "Usage: railyard runs [-n COUNT | -a] [--node NODE] [OPTION]...\n"
+             "       railyard runs RUN|last [NODERANGE] [--failed] [--full] [--json]\n"
+             "       railyard runs --owed [--json] | --forget RUN|all|drift [NODERANGE]\n"
              "Lists the runs, or shows each node's output, exit codes and times in one run.\n",
     .operands = "last NODERANGE",
     .execute = execute,
