@@ -21,6 +21,9 @@ test_each_action_has_xcats_meaning() {
     equal "$(changes n1)|$(approved)" 'power 1|n1 rpower'
     succeeds rpower n1 on --json
     equal "$(jq -c '[.result, .scripts[0].output]' <<<"$out") $(changes n1)" '["unchanged","on\n"] '
+    says '' rpower n1 on --quiet
+    contains "$err" '1 unchanged: n1'
+    says 'n2: would switch on' rpower n1,n2 on --quiet --dry-run
     says 'n1: reset,n2: on' rpower n1,n2 boot
     says 'n1: reset' rpower n1 reset
     says 'n1: on' rpower n1 cycle
