@@ -54,6 +54,8 @@ enum failure {
     FAIL_EXIT_STATUS,
     FAIL_REBOOTING,
     FAIL_DRIFT,
+    FAIL_CHANGED_SINCE,
+    FAIL_NO_COPY,
 
     /* In a change of the node's network. */
     FAIL_ROLLED_BACK,

@@ -49,6 +49,7 @@ libcommon_a_SOURCES = \
 	common/wire/boot_notify.c common/wire/boot_notify.h \
 	common/wire/builtin_arguments.c common/wire/builtin_arguments.h \
 	common/wire/builtins.c common/wire/builtins.def common/wire/builtins.h \
+	common/wire/diff.h \
 	common/wire/event.c common/wire/event.h \
 	common/wire/frame.c common/wire/frame.h \
 	common/wire/identity.c common/wire/identity.h \
@@ -56,5 +57,6 @@ libcommon_a_SOURCES = \
 	common/wire/rail.c common/wire/rail.h \
 	common/wire/railping.h \
 	common/wire/report.c common/wire/report.h \
+	common/wire/rollback.c common/wire/rollback.h \
 	common/wire/staging.c common/wire/staging.h \
 	common/wire/watchdog.c common/wire/watchdog.h

@@ -39,13 +39,19 @@ libnode_a_SOURCES = \
 	postscripts/cache/cache.c postscripts/cache/cache.h \
 	postscripts/cache/fetch.c postscripts/cache/fetch.h \
 	postscripts/cache/gc_roots.c postscripts/cache/gc_roots.h \
+	postscripts/external/reported_changes.c postscripts/external/reported_changes.h \
 	postscripts/external/script.c postscripts/external/script.h \
 	postscripts/external/status_flags.c postscripts/external/status_flags.h \
 	postscripts/files/append_merge.c postscripts/files/append_merge.h \
 	postscripts/files/backup.c postscripts/files/backup.h \
+	postscripts/files/file_diff.c postscripts/files/file_diff.h \
 	postscripts/files/file_install.c postscripts/files/file_install.h \
+	postscripts/files/file_state.c postscripts/files/file_state.h \
 	postscripts/files/owners.c postscripts/files/owners.h \
 	postscripts/files/pull.c postscripts/files/pull.h \
+	postscripts/files/rollback.c postscripts/files/rollback.h \
+	postscripts/files/rollback_log.c postscripts/files/rollback_log.h \
+	postscripts/files/rollback_store.c postscripts/files/rollback_store.h \
 	postscripts/files/safe_path.c postscripts/files/safe_path.h \
 	postscripts/files/script_dir.c postscripts/files/script_dir.h \
 	postscripts/files/sync.c postscripts/files/sync.h \
@@ -157,7 +163,8 @@ if MANAGEMENT
 sitelibrarydir = $(pkglibexecdir)
 dist_sitelibrary_DATA = postscripts/external/xcatlib.sh
 sitehelperdir = $(pkgdatadir)/postscripts
-dist_sitehelper_SCRIPTS = postscripts/external/needs-xcatd.sh postscripts/external/updateflag.sh
+dist_sitehelper_SCRIPTS = postscripts/external/needs-xcatd.sh postscripts/external/updateflag.sh \
+	postscripts/external/railyard-changed.sh
 endif
 
 nodedir = $(pkglibexecdir)/$(NODE_ARCH)

@@ -79,6 +79,7 @@ SANITIZED_TESTS = \
 	tests/cluster/debug_log.sh \
 	tests/cluster/files.sh \
 	tests/cluster/noexec.sh \
+	tests/cluster/rollback.sh \
 	tests/cluster/rollout.sh \
 	tests/scheduler/drain.sh \
 	tests/cluster/service_nodes.sh \

@@ -30,6 +30,7 @@ railyard_SOURCES = \
 	tools/database/check.c \
 	tools/database/history.c \
 	tools/database/node_trail.c tools/database/node_trail.h \
+	tools/database/later_run.c tools/database/later_run.h \
 	tools/database/undo.c \
 	tools/fabric/fabric.c \
 	tools/fabric/page.c \
@@ -64,6 +65,7 @@ railyard_SOURCES = \
 	tools/power/rpower.c \
 	tools/power/rsetboot.c \
 	tools/remote/copy_options.c tools/remote/copy_options.h \
+	tools/remote/diffs.c tools/remote/diffs.h \
 	tools/remote/dsh.c tools/remote/dsh.h \
 	tools/remote/interface.c tools/remote/interface.h \
 	tools/remote/pping.c \
@@ -94,6 +96,7 @@ railyard_SOURCES = \
 	tools/runs/advice.c tools/runs/advice.h \
 	tools/runs/diagnose.c \
 	tools/runs/records.c tools/runs/records.h \
+	tools/runs/rollback.c \
 	tools/runs/runs.c \
 	tools/scheduler/fit.c \
 	tools/scheduler/format.c tools/scheduler/format.h \

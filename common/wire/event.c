@@ -11,6 +11,7 @@ static const char *const kind_names[] = {
     [EVENT_WATCHDOG] = "guard",      [EVENT_DETACH] = "detach",
     [EVENT_CHALLENGE] = "challenge", [EVENT_NEED] = "need",
     [EVENT_FILE] = "file",           [EVENT_IDENTITY] = "identity",
+    [EVENT_DIFF] = "diff",
 };
 
 static const char *const outcome_names[] = {

@@ -28,6 +28,7 @@ enum event_kind {
     EVENT_NEED,     /* at any time: requests content, to be sent in order as FRAME_DATA */
     EVENT_FILE,     /* during a pull: starts the next file or directory */
     EVENT_DATA,     /* part of that file; an empty event ends the file */
+    EVENT_DIFF,     /* during a script: describes a file that changes; see diff.h */
     EVENT_WATCHDOG, /* these three come during a script; see watchdog.h */
     EVENT_DETACH,
     EVENT_CHALLENGE,

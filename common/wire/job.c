@@ -198,6 +198,9 @@ void job_encode(const struct job *job, struct buffer *stream)
     json_put(message, "time_limit", json_integer(job->time_limit));
     if (job->stops_on_error)
         json_put(message, "stop_on_error", json_true());
+    if (job->shows_diffs)
+        json_put(message, "diff", json_true());
+    json_put_if_set(message, "run", *job->run.text ? job->run.text : NULL);
     json_put(message, "variables", encode_pairs(&job->variables));
     json_put(message, "conflicts", encode_pairs(&job->conflicts));
     json_put(message, "files", encode_pairs(&job->files));
@@ -220,7 +223,8 @@ static bool decode_script(json_t *fields, struct job_script *script)
     int kind, part;
 
     if (json_unpack(fields, "[oiis]", &words, &kind, &part, &content) < 0 ||
-        kind < SCRIPT_BUILTIN || kind > SCRIPT_PULL || part < PART_SCRIPTS || part > PART_SOFTWARE)
+        kind < SCRIPT_BUILTIN || kind > SCRIPT_ROLLBACK || part < PART_SCRIPTS ||
+        part > PART_SOFTWARE)
         return false;
     script->kind = (enum script_kind)kind;
     script->part = (enum job_part)part;
@@ -228,8 +232,26 @@ static bool decode_script(json_t *fields, struct job_script *script)
            decode_digest(content, &script->content);
 }
 
+/* A site's variable of such a name could make a script take a dry run for a real one. */
+static void drop_reserved(struct pairs *variables)
+{
+    size_t kept = 0;
+
+    FOR_EACH (variable, variables) {
+        if (text_equal(variable->name, JOB_DRY_RUN_VARIABLE) ||
+            text_equal(variable->name, JOB_CHANGES_VARIABLE)) {
+            free(variable->name);
+            free(variable->value);
+        } else {
+            variables->items[kept++] = *variable;
+        }
+    }
+    variables->count = kept;
+}
+
 static bool decode_message(json_t *message, struct job *job)
 {
+    const char *run = json_string_at(message, "run");
     json_t *node, *variables, *conflicts, *scripts;
     int mode, time_limit;
 
@@ -241,11 +263,13 @@ static bool decode_message(json_t *message, struct job *job)
     job->mode = (enum job_mode)mode;
     job->time_limit = (unsigned)time_limit;
     job->stops_on_error = json_is_true(json_object_get(message, "stop_on_error"));
+    job->shows_diffs = json_is_true(json_object_get(message, "diff"));
     job->node = json_to_text(node);
     for (size_t i = 0; i < json_array_size(scripts); i++)
         if (!decode_script(json_array_get(scripts, i), APPEND(&job->scripts)))
             return false;
-    return job->node && decode_pairs(variables, &job->variables) &&
+    return job->node && (!run || run_key_parse(run, &job->run)) &&
+           decode_pairs(variables, &job->variables) &&
            decode_digest(json_string_value(json_object_get(message, "tree")), &job->tree) &&
            job_boot_decode(json_object_get(message, "boot"), &job->boot) &&
            withheld_decode(json_object_get(message, "withheld"), &job->withheld) &&
@@ -263,6 +287,7 @@ int job_decode(const struct frame *frame, struct job *job, struct error *err)
         return -1;
     if (!decode_message(message, job))
         result = error_set(err, ERR_PROTOCOL, "the job is malformed");
+    drop_reserved(&job->variables);
     json_decref(message);
     return result;
 }

@@ -8,8 +8,13 @@
 #include "common/strlist.h"
 #include "common/wire/builtins.h"
 #include "common/wire/frame.h"
+#include "common/wire/rollback.h"
 
 #define JOB_TREE "/xcatpost" /* the node's copy of the postscripts directory */
+
+/* Only the node sets these variables, for a SCRIPT_CHECKED. A decoded job never has them. */
+#define JOB_DRY_RUN_VARIABLE "RAILYARD_DRY_RUN"
+#define JOB_CHANGES_VARIABLE "RAILYARD_CHANGES"
 
 enum {
     JOB_DEFAULT_TIME_LIMIT = 3600, /* seconds for one script */
@@ -23,11 +28,14 @@ enum job_mode {
     JOB_CHECK,   /* like a dry run, but any step or unmet setting is a failure */
 };
 
+/* Nodes store these numbers, so a new kind goes last. */
 enum script_kind {
     SCRIPT_BUILTIN,
-    SCRIPT_SITE, /* a file in the postscripts directory */
-    SCRIPT_KIT,  /* a site script built with the C kit, which supports dry runs */
-    SCRIPT_PULL, /* sends files to the management node */
+    SCRIPT_SITE,     /* a file in the postscripts directory */
+    SCRIPT_KIT,      /* a site script built with the C kit, which supports dry runs */
+    SCRIPT_PULL,     /* sends files to the management node */
+    SCRIPT_CHECKED,  /* a site script with "# railyard: check", which supports dry runs */
+    SCRIPT_ROLLBACK, /* puts back the files of an earlier run; see rollback.h */
 };
 
 struct job_script {
@@ -75,6 +83,8 @@ struct job {
     enum job_mode mode;
     unsigned time_limit;
     bool stops_on_error;    /* No script starts after one has failed. */
+    bool shows_diffs;       /* The node sends an EVENT_DIFF for each file that changes. */
+    struct run_key run;     /* If this is set, the node keeps the old files under it. */
     struct pairs variables; /* xCAT's environment variables */
     struct pairs files;     /* small files for the built-ins, in Base64 */
     struct pairs conflicts; /* NICs to leave alone, each with the reason */

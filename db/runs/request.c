@@ -64,6 +64,10 @@ char *run_request_encode(const struct run_request *request)
         request->is_retry, "cannot_compare", request->cannot_compare));
     struct buffer text = { 0 };
 
+    if (request->keeps_files)
+        json_put(object, "keeps_files", json_true());
+    if (request->last_change)
+        json_put(object, "last_change", json_integer(request->last_change));
     json_put_if_set(object, "list", work->scripts);
     json_put_if_set(object, "digest", work->digest);
     json_put_if_set(object, "batch_attribute",
@@ -102,6 +106,8 @@ void run_request_decode(const char *text, struct run_request *request)
         .policy.batch_is_percent = is_set(object, "batch_is_percent"),
         .is_retry = is_set(object, "retry"),
         .cannot_compare = is_set(object, "cannot_compare"),
+        .keeps_files = is_set(object, "keeps_files"),
+        .last_change = json_integer_value(json_object_get(object, "last_change")),
     };
     copy_text(object, "batch_attribute", request->policy.batch_by,
               sizeof(request->policy.batch_by));

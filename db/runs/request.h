@@ -2,6 +2,8 @@
  * node is worked on. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/json.h"
 
 /* The work of a run. Two runs of the same command do the same work if these members are equal. A
@@ -45,6 +47,8 @@ struct run_request {
     struct run_policy policy;
     bool is_retry;
     bool cannot_compare; /* the run cannot tell whether it changed a node, as with xdsh */
+    bool keeps_files;    /* the nodes keep the files that it replaces, for a rollback */
+    int64_t last_change; /* the newest change to the definitions when it began, or 0 */
 };
 
 bool run_work_equal(const struct run_work *a, const struct run_work *b);

@@ -11,17 +11,18 @@
 #include "engine/filesync/elf_note.h"
 #include "engine/installed.h"
 
-enum { LARGEST_HELD = 1 << 20, MOST_HELD = 32 << 20, CHECKED_BYTES = 1 << 20 };
+enum { LARGEST_HELD = 1 << 20, MOST_HELD = 32 << 20, CHECKED_BYTES = 1 << 20, MARKER_LINES = 10 };
 
 #define NEEDS_XCATD "postscripts/needs-xcatd.sh"
 
-/* The files of xCAT's postscripts directory that sites' scripts call, and Railyard's for each. A
- * name with a directory is below DATADIR/railyard, and any other in LIBEXECDIR/railyard. */
+/* The files of the postscripts directory that sites' scripts call, and Railyard's for each. A name
+ * with a directory is below DATADIR/railyard, and any other in LIBEXECDIR/railyard. */
 static const struct {
     const char *name, *ours;
     bool is_always_sent, talks_to_xcatd;
 } helpers[] = {
     { "xcatlib.sh", "xcatlib.sh", .is_always_sent = true },
+    { "railyard-changed", "postscripts/railyard-changed.sh", .is_always_sent = true },
     { "updateflag.awk", "postscripts/updateflag.sh", .is_always_sent = true,
       .talks_to_xcatd = true },
     { "getcredentials.awk", NEEDS_XCATD, .is_always_sent = true, .talks_to_xcatd = true },
@@ -261,6 +262,24 @@ static int check_text(const char *path, const char *start, struct error *err)
     return 0;
 }
 
+/* Returns true if one of the first lines is "# railyard: check", with any spacing and case. */
+static bool has_check_marker(const char *text)
+{
+    struct buffer line = { 0 };
+    bool found = false;
+
+    for (int number = 0; !found && number < MARKER_LINES && *text; number++) {
+        buffer_truncate(&line, 0);
+        for (; *text && *text != '\n'; text++)
+            if (!strchr(TEXT_BLANKS, *text))
+                buffer_add_char(&line, *text);
+        text += *text == '\n';
+        found = text_equal_nocase(buffer_text(&line), "#railyard:check");
+    }
+    buffer_free(&line);
+    return found;
+}
+
 int script_dir_check_script(const char *path, enum script_kind *kind, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), result;
@@ -272,9 +291,9 @@ int script_dir_check_script(const char *path, enum script_kind *kind, struct err
     result = length < 0 ? error_errno(err, "cannot read %s", path) : check_text(path, start, err);
     if (result == 0)
         result = check_later_lines(path, start, (size_t)length, err);
-    free(start);
     version = result == 0 ? elf_note_kit_version(fd) : 0;
-    *kind = version ? SCRIPT_KIT : SCRIPT_SITE;
+    *kind = version ? SCRIPT_KIT : has_check_marker(start) ? SCRIPT_CHECKED : SCRIPT_SITE;
+    free(start);
     if (version > KIT_PROTOCOL)
         result =
             error_set(err, ERR_INPUT,

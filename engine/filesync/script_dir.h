@@ -25,6 +25,6 @@ int script_dir_resolve(struct script_dir *dir, struct file_scanner *scanner,
  * needed the directory. */
 struct fileset *script_dir_fileset(const struct script_dir *dir);
 
-/* Sets *kind to SCRIPT_SITE or SCRIPT_KIT. Fails if the file could not run on a node, for example
- * because it has CRLF line ends or a byte-order mark. */
+/* Sets *kind to SCRIPT_SITE, SCRIPT_CHECKED or SCRIPT_KIT. Fails if the file could not run on a
+ * node, for example because it has CRLF line ends or a byte-order mark. */
 int script_dir_check_script(const char *path, enum script_kind *kind, struct error *err);

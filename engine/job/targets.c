@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "db/cluster/cluster.h"
+#include "db/store/history.h"
 #include "engine/identity/expected_keys.h"
 
 static int choose(struct targets *targets, struct db *db, const struct node_selector *selector,
@@ -72,7 +73,8 @@ int targets_read(struct targets *targets, struct db *db, const struct node_selec
 {
     const char *domain = site_value(db, "domain");
 
-    *targets = (struct targets){ .domain = text_is_set(domain) ? xstrdup(domain) : NULL };
+    *targets = (struct targets){ .domain = text_is_set(domain) ? xstrdup(domain) : NULL,
+                                 .last_change = history_last_change(db) };
     if (choose(targets, db, selector, err) < 0)
         return -1;
     FOR_EACH (note, db_notes(db))

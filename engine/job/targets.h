@@ -26,6 +26,7 @@ struct targets {
     struct service_nodes *service_nodes;
     struct strlist warnings; /* about the noderange */
     struct strlist spared;   /* The noderange excluded these nodes with "-". They are sorted. */
+    int64_t last_change;     /* This is the newest change in the definitions that were read. */
 };
 
 /* At least one of the first two is set. If both are, the nodes were already chosen from the range,

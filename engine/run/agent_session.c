@@ -257,7 +257,7 @@ static int follow_transfer(struct agent_session *agent, const struct event *even
                        upload_begin(&agent->upload, agent->task, event->details, err) < 0
                    ? -1
                    : 1;
-    if (brings_file && !download)
+    if ((brings_file && !download) || (event->kind == EVENT_DIFF && !agent->task->job.shows_diffs))
         return error_set(err, ERR_PROTOCOL, "it sent a file that was not requested");
     if (download && (brings_file || event->kind == EVENT_FINISH) &&
         download_take(download, event, err) < 0)

@@ -176,6 +176,11 @@ int64_t recorder_id(const struct recorder *recorder)
     return recorder->run.id;
 }
 
+struct run_key recorder_key(const struct recorder *recorder)
+{
+    return run_key_of(recorder->run.began);
+}
+
 /* Adds a line to the recent events, and takes ownership of "text". */
 static void note_event(struct recorder *recorder, char *text)
 {

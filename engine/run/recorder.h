@@ -30,6 +30,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
 
 /* Returns the run's number, or 0 if there is no record yet or none could be written. */
 int64_t recorder_id(const struct recorder *recorder);
+struct run_key recorder_key(const struct recorder *recorder);
 
 void recorder_phase(struct recorder *recorder, const char *phase);
 void recorder_note(struct recorder *recorder, const char *text); /* Adds to the recent events. */

@@ -67,6 +67,9 @@ static int prepare(void *context, size_t node, struct node_task *task, struct er
         rollout->fill(rollout->context, node, task, err) < 0)
         return -1;
     task->job.stops_on_error = rollout->stops_on_error;
+    task->job.shows_diffs = rollout->shows_diffs;
+    if (rollout->info.request.keeps_files && !rollout->info.dry)
+        task->job.run = recorder_key(state->recorder);
     return rail_tracker_prepare(&state->rails, &task->job, err);
 }
 

@@ -15,7 +15,7 @@ struct rollout {
     struct run_info info;
     const char *gate;    /* This shell command runs after each wave, and may be NULL. */
     struct drain *drain; /* This is for the same nodes, and may be NULL. */
-    bool stops_on_error;
+    bool stops_on_error, shows_diffs;
     bool stores_status; /* If this is set, each node's result is stored in updatestatus. */
 
     /* Completes a task just before its node starts, so that only a few tasks are in memory at

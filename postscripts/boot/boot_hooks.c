@@ -67,7 +67,8 @@ static bool installs_boot_units(const struct job *job)
 
 static bool may_reboot(const struct job_script *script)
 {
-    return (script->kind == SCRIPT_SITE || script->kind == SCRIPT_KIT) &&
+    return (script->kind == SCRIPT_SITE || script->kind == SCRIPT_KIT ||
+            script->kind == SCRIPT_CHECKED) &&
            script_may_reboot(JOB_TREE, script->words.items[0]);
 }
 

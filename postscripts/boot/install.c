@@ -26,7 +26,7 @@ struct install_state {
     struct buffer program;
     struct install_changes changes;
     bool touched, had_units;
-    bool has_dir[5];
+    bool has_dir[6];
 };
 
 static int read_server(struct script_ctx *ctx, struct install_state *install, struct error *err)
@@ -166,8 +166,8 @@ static const struct builtin_stage stage = { observe, plan, apply, NULL, verify }
 
 /* releasenode removes these directories. The ledger stays, because it records which of the node's
  * network settings are Railyard's. */
-static const char *const kept_dirs[] = { CACHE_DIR, WIRE_NODE_DIR "/uses", BOOT_FILES_DIR,
-                                         EXEC_DIR_USUAL, EXEC_DIR_SPARE };
+static const char *const kept_dirs[] = { CACHE_DIR,    WIRE_NODE_DIR "/uses", BOOT_FILES_DIR,
+                                         ROLLBACK_DIR, EXEC_DIR_USUAL,        EXEC_DIR_SPARE };
 
 static int observe_dirs(struct script_ctx *ctx, void *state, struct error *err)
 {

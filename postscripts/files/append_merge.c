@@ -124,9 +124,8 @@ int append_merge_observe(struct append_merge *append_merge, struct file_install 
     return file_install_observe(install, installer, &append_merge->whole, err);
 }
 
-/* Locks the account files, and returns a descriptor that unlocks them when closed. fcntl() cannot
- * wait with a deadline, so this polls. */
-static int lock_accounts(struct error *err)
+/* fcntl() cannot wait with a deadline, so this polls. */
+int account_files_lock(struct error *err)
 {
     int fd = labelled_openat(AT_FDCWD, ACCOUNTS_LOCK, NULL, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     double deadline = clock_now() + LOCK_SECONDS;
@@ -160,18 +159,38 @@ static int keep_once(const struct append_merge *append_merge, const struct manif
     return result;
 }
 
+static void call_hook(const struct manifest_entry *entry, const struct append_merge_hook *hook)
+{
+    static const char *const suffixes[] = { AS_FOUND, "" };
+    struct strlist memory = { 0 };
+
+    for (size_t i = 0; entry->kind == ENTRY_APPEND && i < ARRAY_LENGTH(suffixes); i++) {
+        char *path = original_of(entry, suffixes[i]);
+
+        if (access(path, F_OK) < 0)
+            strlist_add(&memory, path);
+        free(path);
+    }
+    if (entry->kind == ENTRY_APPEND)
+        strlist_add_owned(&memory, record_of(entry));
+    hook->before_write(hook->context, &memory);
+    strlist_free(&memory);
+}
+
 int append_merge_apply(struct append_merge *append_merge, struct file_install *install,
                        struct install_ctx *installer, const struct manifest_entry *entry,
-                       struct error *err)
+                       const struct append_merge_hook *hook, struct error *err)
 {
     bool locks = lines_account_fields(entry->path);
-    int lock = locks ? lock_accounts(err) : -1, result = -1;
+    int lock = locks ? account_files_lock(err) : -1, result = -1;
 
     if ((!locks || lock >= 0) &&
-        append_merge_observe(append_merge, install, installer, entry, err) == 0 &&
-        keep_once(append_merge, entry, AS_FOUND, err) == 0 &&
-        keep_once(append_merge, entry, "", err) == 0)
-        result = file_install_apply(install, installer, &append_merge->new, err);
+        append_merge_observe(append_merge, install, installer, entry, err) == 0) {
+        call_hook(entry, hook);
+        if (keep_once(append_merge, entry, AS_FOUND, err) == 0 &&
+            keep_once(append_merge, entry, "", err) == 0)
+            result = file_install_apply(install, installer, &append_merge->new, err);
+    }
     if (lock >= 0)
         close(lock);
     return result;

@@ -21,11 +21,21 @@ int append_merge_observe(struct append_merge *append_merge, struct file_install 
                          struct install_ctx *installer, const struct manifest_entry *entry,
                          struct error *err);
 
+/* This is called just before the file is written. "memory" names the files in which APPEND is about
+ * to remember something. */
+struct append_merge_hook {
+    void (*before_write)(const void *context, const struct strlist *memory);
+    const void *context;
+};
+
 /* Reads the file again and writes the new content. For an account file such as /etc/passwd, this
  * holds the lock that useradd uses. */
 int append_merge_apply(struct append_merge *append_merge, struct file_install *install,
                        struct install_ctx *installer, const struct manifest_entry *entry,
-                       struct error *err);
+                       const struct append_merge_hook *hook, struct error *err);
+
+/* Takes that lock, and returns a descriptor that releases it when closed. */
+int account_files_lock(struct error *err);
 
 /* Records the appended lines. Call this once the result of append_merge_apply() is final. Lines
  * that were already in the file are not recorded, because they are the node's own. */

@@ -1,10 +1,15 @@
 #include "postscripts/files/script_dir.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
+#include "common/exec_policy.h"
 #include "common/file.h"
 #include "common/file_label.h"
 #include "common/text.h"
@@ -119,8 +124,8 @@ static bool is_shell_name(const char *name)
 }
 
 /* Writes mypostscript. Site scripts grep it or source it, so it sets the variables and runs
- * nothing. */
-static int write_mypostscript(struct install_ctx *installer, struct error *err)
+ * nothing. Unless "differs" is NULL, this only sets *differs if the file would change. */
+static int write_mypostscript(struct install_ctx *installer, bool *differs, struct error *err)
 {
     struct manifest_entry file = { ENTRY_FILE, xstrdup(MYPOSTSCRIPT), .mode = 0700 };
     struct file_install install = { 0 };
@@ -138,7 +143,9 @@ static int write_mypostscript(struct install_ctx *installer, struct error *err)
     file.size = (off_t)text.length;
     file.digest = digest_of_bytes(text.data, text.length);
     result = file_install_observe(&install, installer, &file, err);
-    if (result == 0 && install.difference != DIFFERS_NOT)
+    if (differs)
+        *differs = *differs || install.difference != DIFFERS_NOT;
+    else if (result == 0 && install.difference != DIFFERS_NOT)
         result = file_install_apply(&install, installer, &text, err);
     file_install_free(&install);
     manifest_entry_free(&file);
@@ -157,7 +164,7 @@ static int update(struct install_ctx *installer, struct manifest *manifest, stru
         mend_labels(manifest, err) < 0 ||
         fetch_differences(installer, manifest, &differs, err) < 0 ||
         retire_old(manifest, err) < 0 || (differs && place_all(installer, manifest, err) < 0) ||
-        write_mypostscript(installer, err) < 0)
+        write_mypostscript(installer, NULL, err) < 0)
         return error_prefix(err, "cannot update " JOB_TREE);
     return 0;
 }
@@ -175,4 +182,126 @@ void script_dir_execute(struct script_ctx *ctx, struct event *finish)
         event_fail(finish, 1, err.failure, err.text);
     manifest_free(&manifest);
     install_ctx_free(&installer);
+}
+
+struct tree_preview {
+    struct install_ctx installer;
+    struct manifest manifest;
+    struct buffer placed;
+    int original; /* This is the node's own JOB_TREE, once that is covered. */
+    bool is_mounted;
+};
+
+static int cover_tree(struct tree_preview *preview, struct error *err)
+{
+    preview->original = open(JOB_TREE, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    preview->is_mounted =
+        preview->original >= 0 && unshare(CLONE_NEWNS) == 0 &&
+        mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
+        mount("railyard", JOB_TREE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755") == 0;
+    return preview->is_mounted ? 0 : error_errno(err, "cannot mount a private copy over it");
+}
+
+/* Links to the files of one directory that an update would keep, since Railyard did not put them
+ * there. "managed" is sorted. */
+static int link_unmanaged(const struct tree_preview *preview, const char *dir,
+                          const struct strlist *managed, struct error *err)
+{
+    char *original =
+        xasprintf("/proc/%d/fd/%d%s", (int)getpid(), preview->original, dir + strlen(JOB_TREE));
+    DIR *stream = opendir(original);
+    int result = 0;
+
+    for (const struct dirent *file; stream && result == 0 && (file = readdir(stream));) {
+        char *path = xasprintf("%s/%s", dir, file->d_name),
+             *target = xasprintf("%s/%s", original, file->d_name);
+
+        if (!strlist_sorted_has(managed, path) && symlink(target, path) < 0 && errno != EEXIST)
+            result = error_errno(err, "cannot make %s", path);
+        free(path);
+        free(target);
+    }
+    if (stream)
+        closedir(stream);
+    free(original);
+    return result;
+}
+
+static int link_all_unmanaged(const struct tree_preview *preview, struct error *err)
+{
+    struct strlist managed = { 0 };
+    struct manifest old;
+    struct error unknown;
+    int result;
+
+    if (manifest_decode(&preview->placed, &old, &unknown) == 0)
+        FOR_EACH (entry, &old)
+            strlist_add(&managed, entry->path);
+    strlist_sort(&managed);
+    result = link_unmanaged(preview, JOB_TREE, &managed, err);
+    FOR_EACH (entry, &preview->manifest)
+        if (result == 0 && entry->kind == ENTRY_DIR && text_starts_with(entry->path, JOB_TREE "/"))
+            result = link_unmanaged(preview, entry->path, &managed, err);
+    manifest_free(&old);
+    strlist_free(&managed);
+    return result;
+}
+
+static bool is_placed(struct tree_preview *preview)
+{
+    struct buffer wanted = { 0 };
+    struct error never;
+    bool is_same;
+
+    manifest_encode(&preview->manifest, &wanted);
+    is_same = file_read(PLACED, FILE_INPUT_LIMIT, &preview->placed, &never) == 0 &&
+              buffer_equal(&preview->placed, &wanted);
+    buffer_free(&wanted);
+    return is_same;
+}
+
+static int enter_preview(struct tree_preview *preview, struct error *err)
+{
+    struct install_ctx *installer = &preview->installer;
+    bool differs;
+
+    if (mkdir_root_only(JOB_TREE, 0755, err) < 0 ||
+        cache_read_manifest(installer->ctx, &installer->ctx->job->tree, &preview->manifest, err) <
+            0)
+        return -1;
+    differs = !is_placed(preview) || is_on_noexec(JOB_TREE);
+    if (fetch_differences(installer, &preview->manifest, &differs, err) < 0 ||
+        write_mypostscript(installer, &differs, err) < 0)
+        return -1;
+    if (differs &&
+        (cover_tree(preview, err) < 0 || mend_labels(&preview->manifest, err) < 0 ||
+         fetch_differences(installer, &preview->manifest, &differs, err) < 0 ||
+         place_all(installer, &preview->manifest, err) < 0 ||
+         write_mypostscript(installer, NULL, err) < 0 || link_all_unmanaged(preview, err) < 0))
+        return -1;
+    return chdir(JOB_TREE) < 0 ? error_errno(err, "cannot enter it") : 0;
+}
+
+void script_dir_preview(struct script_ctx *ctx,
+                        void (*run)(struct script_ctx *ctx, struct event *finish),
+                        struct event *finish)
+{
+    struct tree_preview preview = { .original = -1 };
+    bool was_missing = access(JOB_TREE, F_OK) < 0;
+    struct error err;
+
+    install_ctx_init(&preview.installer, ctx, false);
+    if (enter_preview(&preview, &err) == 0) {
+        run(ctx, finish);
+    } else {
+        error_format_prefix(&err, "cannot show the new " JOB_TREE " to a dry run");
+        ctx_finish(ctx, &err, finish);
+    }
+    /* If this fails, only an empty directory stays. */
+    if (was_missing && (!preview.is_mounted || umount2(JOB_TREE, MNT_DETACH) == 0))
+        (void)rmdir(JOB_TREE);
+    file_close(&preview.original);
+    buffer_free(&preview.placed);
+    manifest_free(&preview.manifest);
+    install_ctx_free(&preview.installer);
 }

@@ -7,3 +7,10 @@
 /* Updates the directory and fills a FINISH event, without printing anything. Nothing changes until
  * every file that differs has arrived. Files that Railyard did not install are kept. */
 void script_dir_execute(struct script_ctx *ctx, struct event *finish);
+
+/* Calls "run" in JOB_TREE as it would be after an update, for a dry run. Where the node's copy
+ * differs, only this process and its children see the new one, in a mount namespace of their own.
+ */
+void script_dir_preview(struct script_ctx *ctx,
+                        void (*run)(struct script_ctx *ctx, struct event *finish),
+                        struct event *finish);

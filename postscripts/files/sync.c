@@ -14,15 +14,20 @@ enum {
      * once. */
     CACHED_BYTES = 64 << 20,
     LARGEST_CACHED = 16 << 20,
-    /* With more files than this, they are reported together and the first failure stops them
-     * all. */
-    MOST_RESOURCES = 1000,
 };
 
 /* The data of one step: the index of its entry, and whether it restores the backup. */
 struct sync_change {
     size_t sync_file;
     bool restores;
+};
+
+/* This is a step that is being taken. */
+struct sync_step {
+    struct script_ctx *ctx;
+    struct sync *sync;
+    const struct sync_entry *file;
+    const char *resource;
 };
 
 static enum sync_phase phase_of_path(const char *path)
@@ -95,8 +100,15 @@ static int prepare(struct script_ctx *ctx, void **state, struct error *err)
     install_ctx_init(&sync->installer, ctx, true);
     if (cache_read_manifest(ctx, digest, &sync->manifest, err) < 0)
         return -1;
-    FOR_EACH (entry, &sync->manifest)
+    rollback_store_init(&sync->store, ctx->job);
+    sync->differ.ctx = ctx;
+    FOR_EACH (entry, &sync->manifest) {
         *APPEND(&sync->entries) = (struct sync_entry){ entry, phase_of(entry) };
+        if (entry->kind < ENTRY_RUN_CHANGED)
+            sync->first_script = sync->entries.count;
+        if (entry->kind == ENTRY_DIR && ctx->job->shows_diffs)
+            file_differ_note_dir(&sync->differ, entry->path, entry->mode, entry->keeps_mode);
+    }
     return gc_roots_keep_manifest(ctx->words->items[0], digest, &sync->manifest, err);
 }
 
@@ -108,7 +120,10 @@ static void release(void *state)
         file_install_free(&sync_file->install);
         append_merge_free(&sync_file->append_merge);
         backup_free(&sync_file->backup);
+        json_decref(sync_file->diff);
     }
+    file_differ_free(&sync->differ);
+    rollback_store_free(&sync->store);
     free(sync->entries.items);
     strlist_free(&sync->would_trigger);
     install_ctx_free(&sync->installer);
@@ -133,10 +148,11 @@ static int observe_entry(struct sync *sync, struct sync_entry *sync_file, struct
 }
 
 /* Fetches the small files in one request. In a phase under the watchdog the connection is closed,
- * so all files of such a phase are fetched first. */
+ * so all files of such a phase are fetched first. So are the scripts that a rollback would run. */
 static int fill_cache(struct sync *sync, struct error *err)
 {
     struct digests wanted = { 0 };
+    bool starts_scripts = false;
     off_t bytes = 0;
     int result;
 
@@ -147,6 +163,10 @@ static int fill_cache(struct sync *sync, struct error *err)
         bytes += fits ? entry->size : 0;
         if (entry->kind == ENTRY_FILE && (fits || sync->phase != SYNC_PHASE_OTHERS) &&
             sync_file->due && file_install_needs_content(&sync_file->install))
+            *APPEND(&wanted) = entry->digest;
+        starts_scripts = starts_scripts || (sync_file->due && entry->then_run);
+        if (entry->kind == ENTRY_RUN_CHANGED && starts_scripts &&
+            rollback_store_is_on(&sync->store))
             *APPEND(&wanted) = entry->digest;
     }
     result = cache_fill(sync->installer.ctx, &wanted, err);
@@ -163,6 +183,80 @@ static void watch_labels(struct script_ctx *ctx, const struct sync *sync)
                           sync->phase != SYNC_PHASE_OTHERS);
 }
 
+static int keep_scripts(struct sync *sync, const char *then_run, struct error *err)
+{
+    struct strlist names = { 0 };
+    int result = 0;
+
+    strlist_split(&names, then_run, "\n");
+    for (size_t i = sync->first_script; result == 0 && i < sync->manifest.count; i++)
+        if (strlist_has(&names, sync->manifest.items[i].path))
+            result = rollback_store_add_script(&sync->store, &sync->manifest.items[i], NULL, err);
+    strlist_free(&names);
+    return result;
+}
+
+/* A change that cannot be kept for a rollback is still made, since a full disk must not keep a fix
+ * from a node. */
+static void keep_change(const struct sync_step *step, const struct coming_change *change)
+{
+    struct error err;
+    json_t *facts;
+
+    if (!rollback_store_is_on(&step->sync->store))
+        return;
+    facts = ctx_resource(step->ctx, step->resource)->facts;
+    if (rollback_store_add(&step->sync->store, change, &err) < 0 ||
+        keep_scripts(step->sync, change->then_run, &err) < 0) {
+        ctx_report(step->ctx, step->resource, MESSAGE_WARNING, "it cannot be rolled back: %s",
+                   err.text);
+        json_put(facts, ROLLBACK_SUBJECT_KEY, json_false());
+    } else if (!json_object_get(facts, ROLLBACK_SUBJECT_KEY)) {
+        json_put(facts, ROLLBACK_SUBJECT_KEY, json_true());
+    }
+}
+
+static void keep_old_file(const void *context, const struct strlist *memory)
+{
+    const struct sync_step *step = context;
+    const struct sync_entry *file = step->file;
+
+    keep_change(step, &(struct coming_change){ .path = file->install.path,
+                                               .phase = file->phase,
+                                               .install = &file->install,
+                                               .then_run = file->entry->then_run,
+                                               .memory = memory });
+}
+
+/* The runner mends a wrong label before any step of this stage is taken. */
+static void keep_old_labels(struct script_ctx *ctx, struct sync *sync)
+{
+    FOR_EACH (file, &ctx->watched_files) {
+        struct wrong_label wrong = { 0 };
+        struct error left_to_the_runner;
+
+        if (file_label_check(file->path, &wrong, &left_to_the_runner) > 0)
+            keep_change(&(struct sync_step){ .ctx = ctx, .sync = sync, .resource = file->resource },
+                        &(struct coming_change){ .path = file->path, .phase = sync->phase });
+        wrong_label_free(&wrong);
+    }
+}
+
+static void describe_changes(struct sync *sync)
+{
+    FOR_EACH (file, &sync->entries) {
+        struct file_state after;
+
+        if (!file->due || file->is_compared)
+            continue;
+        after = file_state_after(&file->install);
+        file->diff =
+            file_differ_describe(&sync->differ, file->install.path, &after,
+                                 is_append_or_merge(file->entry) ? &file->append_merge.new : NULL);
+        file->is_compared = true;
+    }
+}
+
 static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_phase phase,
                          struct error *err)
 {
@@ -175,7 +269,7 @@ static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_ph
         if (sync_file->ended || entry->kind >= ENTRY_RUN_CHANGED || sync_file->phase != phase ||
             observe_entry(sync, sync_file, err) == 0)
             continue;
-        if (ctx->resources.count > 2 * MOST_RESOURCES)
+        if (ctx->resources.count > 2 * SYNC_MOST_RESOURCES)
             return error_prefix(err, "%s", entry->path);
         sync_file->ended = true;
         ctx_report(ctx, entry->path, MESSAGE_FAILURE, "%s", err->text);
@@ -183,7 +277,13 @@ static int observe_phase(struct script_ctx *ctx, struct sync *sync, enum sync_ph
     let_later_win(sync);
     watch_labels(ctx, sync);
     /* Outside the watchdog a failure here is harmless: each missing file is fetched again later. */
-    return !ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && phase != SYNC_PHASE_OTHERS ? -1 : 0;
+    if (!ctx_is_dry(ctx) && fill_cache(sync, err) < 0 && phase != SYNC_PHASE_OTHERS)
+        return -1;
+    if (rollback_store_is_on(&sync->store))
+        keep_old_labels(ctx, sync);
+    if (ctx->job->shows_diffs)
+        describe_changes(sync);
+    return 0;
 }
 
 static int observe_accounts(struct script_ctx *ctx, void *state, struct error *err)
@@ -245,7 +345,7 @@ static void plan(const void *state, struct plan *steps)
         due += sync_file->due;
     for (size_t i = 0; i < sync->entries.count; i++)
         if (sync->entries.items[i].due)
-            add_step(steps, &sync->entries.items[i], i, due <= MOST_RESOURCES);
+            add_step(steps, &sync->entries.items[i], i, due <= SYNC_MOST_RESOURCES);
 }
 
 static void plan_undo(const void *state, const struct strlist *resources, struct plan *steps)
@@ -267,17 +367,23 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
     struct sync *sync = state;
     struct sync_entry *sync_file = &sync->entries.items[change->sync_file];
     const struct manifest_entry *entry = sync_file->entry;
+    const struct sync_step taken = {
+        .ctx = ctx, .sync = sync, .file = sync_file, .resource = step->resource
+    };
+    const struct append_merge_hook hook = { .before_write = keep_old_file, .context = &taken };
 
-    (void)ctx;
     sync_file->is_written = false;
     if (change->restores)
         return backup_restore(&sync_file->backup, &sync->installer, err);
     if ((sync_file->phase != SYNC_PHASE_OTHERS &&
          backup_save(&sync_file->backup, &sync_file->install, err) < 0) ||
-        (entry->then_run && sync_trigger(entry->then_run, err) < 0) ||
-        (is_append_or_merge(entry)
+        (entry->then_run && sync_trigger(entry->then_run, err) < 0))
+        return -1;
+    if (!is_append_or_merge(entry))
+        keep_old_file(&taken, NULL);
+    if ((is_append_or_merge(entry)
              ? append_merge_apply(&sync_file->append_merge, &sync_file->install, &sync->installer,
-                                  entry, err)
+                                  entry, &hook, err)
              : file_install_apply(&sync_file->install, &sync->installer, NULL, err)) < 0)
         return -1;
     sync_file->is_written = true;
@@ -285,7 +391,7 @@ static int apply(struct script_ctx *ctx, void *state, const struct step *step, s
 }
 
 /* By now every file has been read back and the watchdog has confirmed the changes. This records the
- * appended lines, and removes large pre-seeded files from the cache. */
+ * appended lines, sends the diffs, and removes large pre-seeded files from the cache. */
 static int verify(struct script_ctx *ctx, void *state, struct error *err)
 {
     struct sync *sync = state;
@@ -293,6 +399,9 @@ static int verify(struct script_ctx *ctx, void *state, struct error *err)
     FOR_EACH (sync_file, &sync->entries) {
         if (sync_file->is_written && is_append_or_merge(sync_file->entry) &&
             append_merge_remember(&sync_file->append_merge, sync_file->entry, err) < 0)
+            return -1;
+        if ((sync_file->is_written || (sync_file->due && ctx_is_dry(ctx))) &&
+            file_differ_send(&sync->differ, sync_file->diff, err) < 0)
             return -1;
         if (sync_file->is_written && sync_file->entry->size > LARGEST_CACHED &&
             unlink(cache_path(&sync_file->entry->digest).text) < 0 && errno != ENOENT)

@@ -4,12 +4,12 @@
 
 #include "postscripts/files/append_merge.h"
 #include "postscripts/files/backup.h"
+#include "postscripts/files/file_diff.h"
+#include "postscripts/files/rollback_store.h"
 #include "postscripts/runner/postscript.h"
 
-/* These declarations are shared by sync.c and sync_scripts.c only. */
-/* Account files are installed first, because they define the owners of the other files. They, and
- * the other files that decide whether the management node can log in, change under the watchdog. */
-enum sync_phase { SYNC_PHASE_ACCOUNTS, SYNC_PHASE_ACCESS, SYNC_PHASE_OTHERS };
+/* With more files than this, they are reported together and the first failure stops them all. */
+enum { SYNC_MOST_RESOURCES = 1000 };
 
 struct sync_entry {
     const struct manifest_entry *entry;
@@ -17,7 +17,8 @@ struct sync_entry {
     struct file_install install;
     struct append_merge append_merge;
     struct backup backup; /* This is used only in the phases under the watchdog. */
-    bool is_written;
+    json_t *diff;         /* For --diff, this is sent once the change is final. */
+    bool is_compared, is_written;
     bool due; /* The entry has a step in the current stage. */
     /* The entry has failed, is overridden by a later one, or is a script that has run. */
     bool ended;
@@ -30,6 +31,9 @@ struct sync {
         size_t count;
     } entries;
     struct install_ctx installer;
+    struct file_differ differ;
+    struct rollback_store store;
+    size_t first_script; /* The entries from this index on are the scripts. */
     enum sync_phase phase;
     /* In a dry run, these are the scripts that the changes would start. */
     struct strlist would_trigger;
@@ -40,3 +44,12 @@ extern const struct builtin_stage sync_scripts_stage;
 /* Records on disk that the scripts of an entry's "then_run" must run. Call this before the file
  * changes, so that they still run later if this run is interrupted. */
 int sync_trigger(const char *then_run, struct error *err);
+
+bool sync_script_is_owed(const char *name);
+
+/* Runs a script as a stage's step; see script_run_synced(). It is no longer owed after a success.
+ */
+int sync_script_run(struct script_ctx *ctx, const char *name, const char *installed,
+                    const struct digest *content, struct error *err);
+
+bool sync_has_failure(const struct script_ctx *ctx);

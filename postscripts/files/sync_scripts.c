@@ -32,16 +32,21 @@ int sync_trigger(const char *then_run, struct error *err)
     return result;
 }
 
-static bool is_pending(const struct sync *sync, const struct manifest_entry *script)
+bool sync_script_is_owed(const char *name)
 {
-    char *flag = pending_flag_path(script->path);
-    bool owed = access(flag, F_OK) == 0 || strlist_has(&sync->would_trigger, script->path);
+    char *flag = pending_flag_path(name);
+    bool owed = access(flag, F_OK) == 0;
 
     free(flag);
     return owed;
 }
 
-static bool has_failure(const struct script_ctx *ctx)
+static bool is_pending(const struct sync *sync, const struct manifest_entry *script)
+{
+    return sync_script_is_owed(script->path) || strlist_has(&sync->would_trigger, script->path);
+}
+
+bool sync_has_failure(const struct script_ctx *ctx)
 {
     FOR_EACH (resource, &ctx->resources)
         if ((*resource)->messages[MESSAGE_FAILURE].count)
@@ -61,7 +66,7 @@ static int observe(struct script_ctx *ctx, void *state, struct error *err)
                          ((entry->kind == ENTRY_RUN_ALWAYS && ctx->job->mode != JOB_CHECK) ||
                           (entry->kind == ENTRY_RUN_CHANGED && is_pending(sync, entry)));
         /* The script might otherwise restart a service with only some of the new files. */
-        if (sync_file->due && has_failure(ctx)) {
+        if (sync_file->due && sync_has_failure(ctx)) {
             ctx_report(ctx, entry->path, MESSAGE_NOTE, "not run, since a file is not in place");
             sync_file->due = false;
             sync_file->ended = true;
@@ -91,31 +96,40 @@ static const char *copy_of(const struct sync *sync, const struct manifest_entry 
     return NULL;
 }
 
+int sync_script_run(struct script_ctx *ctx, const char *name, const char *installed,
+                    const struct digest *content, struct error *err)
+{
+    int result = script_run_synced(ctx, installed, content, err);
+    char *flag;
+
+    if (result) {
+        if (!err->kind)
+            error_set(err, ERR_SYSTEM, "exit code %d", result);
+        ctx_report_named(ctx, name, MESSAGE_FAILURE, err->failure, "%s", err->text);
+        return APPLY_DONE;
+    }
+    flag = pending_flag_path(name);
+    result = file_remove(flag, err);
+    free(flag);
+    return result;
+}
+
 static int apply(struct script_ctx *ctx, void *state, const struct step *step, struct error *err)
 {
     struct sync *sync = state;
     struct sync_entry *sync_file = &sync->entries.items[*(const size_t *)step->change];
     const char *copy = copy_of(sync, sync_file->entry);
-    char *flag;
-    int result;
+    struct error runs_from_its_copy;
 
     sync_file->ended = true;
-    if (ctx->job->stops_on_error && has_failure(ctx)) {
+    if (ctx->job->stops_on_error && sync_has_failure(ctx)) {
         ctx_report(ctx, step->resource, MESSAGE_NOTE,
                    "not run, since an earlier script has failed");
         return APPLY_NO_EFFECT;
     }
-    result = script_run_synced(ctx, copy, &sync_file->entry->digest, err);
-    if (result) {
-        if (!err->kind)
-            error_set(err, ERR_SYSTEM, "exit code %d", result);
-        ctx_report_named(ctx, step->resource, MESSAGE_FAILURE, err->failure, "%s", err->text);
-        return APPLY_DONE;
-    }
-    flag = pending_flag_path(sync_file->entry->path);
-    result = file_remove(flag, err);
-    free(flag);
-    return result;
+    if (sync->store.dir)
+        (void)rollback_store_add_script(&sync->store, sync_file->entry, copy, &runs_from_its_copy);
+    return sync_script_run(ctx, step->resource, copy, &sync_file->entry->digest, err);
 }
 
 const struct builtin_stage sync_scripts_stage = { observe, plan, apply };

@@ -14,6 +14,7 @@
 #include "postscripts/external/script.h"
 #include "postscripts/external/status_flags.h"
 #include "postscripts/files/pull.h"
+#include "postscripts/files/rollback.h"
 #include "postscripts/files/script_dir.h"
 #include "postscripts/main/remote.h"
 #include "postscripts/main/standalone.h"
@@ -37,6 +38,10 @@ static void execute(struct script_ctx *ctx, struct event *finish)
         event_fail(finish, 127, FAIL_BAD_DEFINITION, "there is no such built-in postscript");
     else if (ctx->script->kind == SCRIPT_PULL)
         pull_execute(ctx, finish);
+    else if (ctx->script->kind == SCRIPT_ROLLBACK)
+        postscript_execute(&rollback_postscript, ctx, finish);
+    else if (ctx->script->kind == SCRIPT_CHECKED && ctx_is_dry(ctx))
+        script_dir_preview(ctx, script_execute, finish);
     else
         script_execute(ctx, finish);
     status_flags_collect(finish);

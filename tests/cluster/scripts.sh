@@ -242,7 +242,7 @@ test_the_tree_follows_the_site_and_keeps_others_files() {
     touch postscripts/turns
     succeeds updatenode n1 a
     equal "$(on n1 find /xcatpost -mindepth 1 -printf '%P:%y:%m\n' | sort | xargs)" \
-        '_ssh:d:755 a:f:755 getcredentials.awk:f:755 made:f:644 mypostscript:f:700 secret:f:700 turns:f:755 updateflag.awk:f:755 xcatlib.sh:f:755'
+        '_ssh:d:755 a:f:755 getcredentials.awk:f:755 made:f:644 mypostscript:f:700 railyard-changed:f:755 secret:f:700 turns:f:755 updateflag.awk:f:755 xcatlib.sh:f:755'
     on n1 chmod 777 /xcatpost
     fails updatenode n1 a
     contains "$err" 'other users can write to it'
@@ -271,6 +271,36 @@ test_a_dry_run_starts_no_script() {
     equal "$(jq -r '.result, .scripts[].result' <<<"$out" | xargs)" 'unchanged skipped unchanged'
     contains "$err" 'not checked, since they have no dry run: a'
     [[ ! -e $(root_of n1)/tmp/dry && ! -e $(root_of n1)/xcatpost ]]
+}
+
+test_a_script_can_report_its_changes() {
+    chdef -t site railyard_dry_run=1
+    echo 'wanted=one' >postscripts/values
+    postscript mark <<'END'
+	#Railyard :  check
+. /xcatpost/values && . ./xcatlib.sh && . /xcatpost/mypostscript
+ls -L kept dropped 2>/dev/null
+[[ $(cat /srv/t 2>/dev/null) != "$wanted" ]] || exit 0
+(cd / && railyard-changed "write $wanted" | cat)
+[[ $RAILYARD_DRY_RUN ]] || echo "$wanted" >/srv/t
+END
+    { yes '#' | head -n 9 && printf '# railyard: check\ntouch /srv/t\n'; } | postscript late
+    fails updatenode n1 mark,late --check --json
+    equal "$(jq -c '[.failure, .cause, .scripts[0].steps[].action, .scripts[1].result]' <<<"$out")" '["drift","mark: write one","write one","skipped"]'
+    [[ ! -e $(root_of n1)/srv/t && ! -e $(root_of n1)/xcatpost ]]
+    touch postscripts/dropped
+    succeeds updatenode n1 mark,mark --json
+    equal "$(jq -r '.scripts[].result' <<<"$out" | xargs) $(on n1 cat /srv/t)" 'changed unchanged one'
+    succeeds updatenode n1 mark --check
+    echo 'wanted=two' >postscripts/values && rm postscripts/dropped && on n1 touch /xcatpost/kept
+    succeeds updatenode n1 mark --dry-run
+    contains "$out" $'n1: kept\nn1: mark: would change: write two'
+    lacks "$out" dropped
+    equal "$(on n1 cat /srv/t /xcatpost/values | xargs)" 'one wanted=one'
+    on n2 sh -c 'mkdir /xcatpost && mount -t tmpfs -o noexec,mode=755 none /xcatpost'
+    run updatenode n2 mark --dry-run
+    on n2 umount /xcatpost
+    contains "$out" 'would change: write two'
 }
 
 test_a_built_in_wins_unless_the_file_is_asked_for() {

@@ -225,6 +225,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "nmcli", fuzz_nmcli },
     { "node_settings", fuzz_node_settings },
     { "packages", fuzz_packages },
+    { "rollback_log", fuzz_rollback_log },
     { "rsyslog", fuzz_rsyslog },
     { "shebang", fuzz_shebang },
     { "slurm_conf", fuzz_slurm_conf },

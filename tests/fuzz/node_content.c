@@ -3,6 +3,7 @@
 #include "postscripts/boot/boot_files.h"
 #include "postscripts/boot/journal.h"
 #include "postscripts/boot/network_replay.h"
+#include "postscripts/files/rollback_log.h"
 #include "tests/fuzz/node.h"
 
 /* A JSON array of arrays stands for its lines. */
@@ -70,4 +71,29 @@ bool fuzz_journal(const struct buffer *input)
     valid = taken(network_replay_load(&replay, &why) == 0);
     network_replay_free(&replay);
     return is_journal() && valid;
+}
+
+static bool rewrite_log(const struct buffer *text, struct buffer *again)
+{
+    struct rollback_log log = { 0 };
+    bool valid = taken(rollback_log_parse(text, &log, &why) == 0);
+
+    for (size_t i = 0; valid && i < log.files.count; i++)
+        rollback_log_add_file(again, &log.files.items[i]);
+    for (size_t i = 0; valid && i < log.scripts.count; i++)
+        rollback_log_add_script(again, &log.scripts.items[i]);
+    rollback_log_free(&log);
+    return valid;
+}
+
+/* Taken means that it names a file or a script. */
+bool fuzz_rollback_log(const struct buffer *input)
+{
+    struct buffer once = { 0 }, twice = { 0 };
+    bool valid = rewrite_log(input, &once) && once.length;
+
+    REQUIRE(!valid || (rewrite_log(&once, &twice) && buffer_equal(&once, &twice)));
+    buffer_free(&once);
+    buffer_free(&twice);
+    return valid;
 }

@@ -71,7 +71,7 @@ test_a_wrong_partition_is_explained_and_taken_back() {
     for look in '' --live; do
         contains "$(mgmt railyard status $look)" 'ib0.8001 up 100 Gb/s, ib0.8012 no link, ib1 up'
     done
-    railyard undo
+    railyard undo "$(railyard history -n 1 --json | jq .id)"
     succeeds mgmt updatenode --retry
     [[ ! -e /sys/class/net/ib0.8012 ]] || fail 'the partition has stayed'
     equal "$(mgmt railyard status --live --json | jq -r .health)" good

@@ -26,6 +26,9 @@ test_configuring_nodes_and_a_first_postscript() {
     contains "$out" 'only if setuppostbootscripts has run'
     cmp site.sh "$(root_of n4)/etc/profile.d/site.sh"
     equal "$(on n1 stat -c %a /scratch/n1)" 1777
+    # Under xCAT, the example has neither the variable nor the command.
+    on n2 env -i PATH=/usr/bin:/bin sh </srv/install/postscripts/memlock
+    equal "$(on n2 cat /etc/security/limits.d/90-memlock.conf)" '* - memlock unlimited'
     umount --recursive /srv
 }
 

@@ -5,6 +5,7 @@
 #include "tools/cli/change.h"
 #include "tools/cli/command.h"
 #include "tools/database/change_id.h"
+#include "tools/database/later_run.h"
 #include "tools/output/timestamp.h"
 
 /* Says which change is being undone, because the latest one may be a colleague's. */
@@ -44,7 +45,8 @@ static int undo_in_part(struct command *command, const struct strlist *lost, str
 static int undo(struct command *command, struct error *err)
 {
     struct strlist lost = { 0 };
-    int result = change_id_read(&command->arguments, &command->undoes, err) < 0
+    int result = change_id_read(&command->arguments, &command->undoes, err) < 0 ||
+                         (!command->undoes && later_run_refuse_undo(command, err) < 0)
                      ? -1
                      : history_undo(command->db, &command->undoes, &lost, err);
 
@@ -63,7 +65,8 @@ const struct subcommand cmd_undo = {
     .name = "undo",
     .summary = "undo a change to the definitions",
     .usage = "Usage: railyard undo [-V] [--dry-run] [ID]\n"
-             "Without an ID, undoes the latest change that is neither undone nor itself an undo.\n",
+             "Without an ID, undoes the latest change that is neither undone nor itself an undo.\n"
+             "After a run that has changed nodes, it needs the ID; see also railyard rollback.\n",
     .execute = undo,
     .traits = CMD_CHANGES_DB,
 };

@@ -6,6 +6,7 @@
 
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
+#include "tools/remote/diffs.h"
 #include "tools/remote/fold.h"
 #include "tools/remote/quiet.h"
 
@@ -30,6 +31,7 @@ struct printer {
     struct fold fold;
     struct node_bucket *failures; /* With --fold, failures are grouped by message. */
     struct strlist unchecked;
+    struct diffs *diffs; /* This is NULL without --diff. */
     bool has_lost_output;
 };
 
@@ -242,6 +244,10 @@ static void on_event(void *context, size_t node, const struct report *report,
     struct printer *printer = context;
     struct node_output *node_output = printer->node_outputs[node];
 
+    if (event->kind == EVENT_DIFF) {
+        diffs_take(printer->diffs, node, report->node, event);
+        return;
+    }
     if (event->kind == EVENT_FINISH && event->outcome == OUTCOME_SKIPPED)
         strlist_add_once(&printer->unchecked, report_current(report)->name);
     if ((printer->style.only_changes && !passes_quiet(printer, node_output, report, event)) ||
@@ -324,7 +330,7 @@ static void on_end(void *context, size_t node, const struct report *report)
     printer->node_outputs[node] = NULL;
     if (prints_json) {
         progress_erase(&printer->progress);
-        json_print_line(report_to_json(report));
+        json_print_line(diffs_add_to_json(printer->diffs, node, report_to_json(report)));
     }
     fflush(stdout);
     if (!printer->style.json)
@@ -351,6 +357,7 @@ static void on_begin(void *context, size_t nodes, int64_t run)
     printer->node_outputs = xcalloc(nodes, sizeof(struct node_output *));
     printer->progress.nodes = nodes;
     printer->progress.run = run;
+    printer->diffs = printer->style.diff ? diffs_create(nodes, printer->style.json) : NULL;
 }
 
 static void on_phase(void *context, const char *phase)
@@ -423,6 +430,7 @@ int printer_finish(struct printer *printer)
 
     progress_erase(&printer->progress);
     fold_finish(&printer->fold, printer->style.spool_dir);
+    diffs_finish(printer->diffs);
     fflush(stdout);
     if (printer->progress.nodes)
         print_closing(printer);

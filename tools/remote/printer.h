@@ -38,6 +38,7 @@ struct print_style {
     const char *interface;    /* If set, each line starts with NODE-INTERFACE. */
     const char *success_line; /* If set, this is the last line of a node that has succeeded. */
     const struct output_capture *capture; /* This may be NULL. */
+    bool diff;                            /* The nodes describe their changed files; see diffs.h. */
 };
 
 /* Returns a new printer, which printer_finish() frees. */

@@ -11,6 +11,7 @@ static const struct flag shared_flags[] = {
     { 'f', NULL, "N", "the same as --fanout" },
     INTERFACE_FLAG,
     REMOTE_DRY_RUN,
+    REMOTE_DIFF,
     REMOTE_PACING_FLAGS,
     { 0 },
 };

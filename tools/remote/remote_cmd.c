@@ -8,6 +8,7 @@
 #include "tools/output/results.h"
 #include "tools/output/shell_line.h"
 #include "tools/output/terminal.h"
+#include "tools/remote/diffs.h"
 #include "tools/remote/interface.h"
 #include "tools/remote/rollout_flags.h"
 
@@ -61,10 +62,13 @@ static int read_shared(struct remote_cmd *remote, const struct remote_cmd_ops *o
     if (flag_given(arguments, FLAG_VIA) &&
         !text_equal(flag_value(arguments, FLAG_VIA), "clustershell"))
         return error_set(err, ERR_USAGE, "--via takes only clustershell");
+    remote->style.diff = remote->rollout.shows_diffs = flag_given(arguments, FLAG_DIFF);
+    if (remote->style.diff && diffs_check_program(err) < 0)
+        return -1;
     if (flag_given(arguments, 'l'))
         remote->settings.ssh.user = (char *)flag_value(arguments, 'l');
     remote->nodes.range = arguments->words.count ? arguments->words.items[0] : NULL;
-    if (!remote->nodes.range && !flag_given(arguments, FLAG_RETRY))
+    if (!remote->nodes.range && !ops->has_default_nodes && !flag_given(arguments, FLAG_RETRY))
         return error_set(err, ERR_USAGE, "no nodes were named; give a noderange");
     gives_work = ops->read_work ? ops->read_work(remote, &remote->request.work, err) : 0;
     if (gives_work < 0 || rollout_policy_read(arguments, &remote->request.policy, err) < 0)
@@ -141,6 +145,7 @@ static int run(struct remote_cmd *remote, const char *shown, struct error *err)
         : remote->mode == JOB_DRY_RUN ? " --dry-run"
                                       : "",
         policy, *shown ? " " : "", shown);
+    remote->request.last_change = remote->rollout.targets->last_change;
     /* These notes are printed after the run. */
     if (remote->mode == JOB_APPLY)
         retry_note_remaining(&remote->retry, &remote->request, &remote->notes);

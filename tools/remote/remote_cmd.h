@@ -27,6 +27,7 @@ enum {
     FLAG_ONLY_CHANGES,
     FLAG_CHECK,
     FLAG_VIA,
+    FLAG_DIFF,
     REMOTE_FLAG_OWN,
 };
 
@@ -51,6 +52,7 @@ extern const struct flag remote_cmd_flags[];
 /* These flag rows are for the commands that run the node program. */
 #define REMOTE_DRY_RUN { FLAG_DRY_RUN, "dry-run", NULL, "print each step without changing anything" }
 #define REMOTE_CHECK { FLAG_CHECK, "check", NULL, "like --dry-run, but a node that differs fails" }
+#define REMOTE_DIFF { FLAG_DIFF, "diff", NULL, "show how each file changes, once for like nodes" }
 #define REMOTE_VIA { FLAG_VIA, "via", "clustershell", "send shared files once per service node" }
 /* clang-format on */
 
@@ -83,6 +85,7 @@ struct remote_cmd_ops {
     const char *needed_again;
     bool cannot_compare;                  /* See struct run_request. */
     const struct output_capture *capture; /* This may be NULL. */
+    bool has_default_nodes;               /* The noderange may be NULL. */
     int (*execute)(struct remote_cmd *remote, struct error *err);
 };
 

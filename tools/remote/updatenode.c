@@ -18,6 +18,7 @@ static const struct flag flags[] = {
     { 'k', "security", NULL, "run remoteshell, which installs the SSH keys" },
     REMOTE_DRY_RUN,
     REMOTE_CHECK,
+    REMOTE_DIFF,
     { 't', "timeout", "SECONDS", "the time limit for each script (default 3600)" },
     REMOTE_VIA,
     { 'n', "noverify", NULL, NO_EFFECT },
@@ -140,6 +141,7 @@ static int run_jobs(struct remote_cmd *remote, const struct job_spec *request,
 
     remote->rollout.stores_status = remote->mode == JOB_APPLY;
     remote->style.frames_scripts = true;
+    remote->request.keeps_files = true;
     status = remote_cmd_run_jobs(remote, builder, shown, err);
     free(shown);
     return status;

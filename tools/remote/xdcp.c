@@ -21,6 +21,7 @@ static const struct flag flags[] = {
     { FLAG_VERBOSE, "verbose", NULL, "print each step" },
     REMOTE_DRY_RUN,
     REMOTE_CHECK,
+    REMOTE_DIFF,
     { 't', "timeout", "SECONDS", "the time limit (default 3600)" },
     REMOTE_VIA,
     DSH_FLAGS,
@@ -146,8 +147,8 @@ static int pull(struct remote_cmd *remote, struct transfer *transfer, const char
 {
     int status;
 
-    if (remote->mode != JOB_APPLY)
-        return error_set(err, ERR_USAGE, "a pull changes no node, and has no dry run");
+    if (remote->mode != JOB_APPLY || remote->style.diff)
+        return error_set(err, ERR_USAGE, "a pull changes no node, and has no dry run or diff");
     FOR_EACH (source, &transfer->pull.sources) {
         char *tidy = copy_tidy_path(*source);
 
@@ -206,6 +207,7 @@ static int begin_transfer(struct remote_cmd *remote, struct transfer *transfer, 
     if (dsh_read_policy(remote, &seconds, err) < 0)
         return -1;
     transfer->time_limit = (unsigned)seconds;
+    remote->request.keeps_files = !flag_given(&remote->arguments, 'P');
     if (transfer->options.is_dry_run && remote->mode == JOB_APPLY) {
         remote->mode = JOB_DRY_RUN;
         remote->style.dry = true;

@@ -83,6 +83,10 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_REBOOTING] = "wait for the node to boot; 'railyard status {range}' then shows how the "
                        "remaining scripts ended",
     [FAIL_DRIFT] = "run the same command without --check to fix it",
+    [FAIL_CHANGED_SINCE] =
+        "roll back the later runs that 'railyard runs --node {node}' lists, then "
+        "{again}; after an edit on the node, correct the source and sync it",
+    [FAIL_NO_COPY] = "put the old version into the source, and sync {range} again",
     [FAIL_ROLLED_BACK] = "the definition would cut the node off; check it with 'lsdef {range}'",
     [FAIL_UNCONFIRMED] = "the node undoes the change by itself; when 'nodestat {range}' shows sshd "
                          "again, check the definition with 'lsdef {range}'",
