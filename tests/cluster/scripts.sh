@@ -288,6 +288,7 @@ END
     fails updatenode n1 mark,late --check --json
     equal "$(jq -c '[.failure, .cause, .scripts[0].steps[].action, .scripts[1].result]' <<<"$out")" '["drift","mark: write one","write one","skipped"]'
     [[ ! -e $(root_of n1)/srv/t && ! -e $(root_of n1)/xcatpost ]]
+    contains "$(railyard status n1 || true)" 'mark: would write one'
     touch postscripts/dropped
     succeeds updatenode n1 mark,mark --json
     equal "$(jq -r '.scripts[].result' <<<"$out" | xargs) $(on n1 cat /srv/t)" 'changed unchanged one'
