@@ -55,6 +55,7 @@ LONG_TESTS = \
 	tests/roots/dnf.sh \
 	tests/scheduler/slurmd.sh \
 	tests/manual/guides.sh \
+	tests/manual/rollouts.sh \
 	tests/manual/pages.sh \
 	tests/definitions/crashes.sh \
 	tests/fabric/trees.sh \
