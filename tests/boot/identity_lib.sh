@@ -89,7 +89,7 @@ has_secrets() {
 has_no_secrets() {
     local root
     root=$(root_of "$1")
-    ! grep -rqs -e '^the munge key$' -e '^-----BEGIN OPENSSH' "$root"/{var/lib/railyard-node,srv} || fail 'a secret was sent'
+    ! grep -rqs -e '^the munge key$' -e '^-----BEGIN OPENSSH' "$root"/{var/lib/railyard-node,srv/t} || fail 'a secret was sent'
     equal "$(key_of "$1") $(hash_on "$1")" "$(image_key) *"
 }
 

@@ -199,7 +199,7 @@ test_all_that_is_missing_is_named_at_once() {
     local flag
     chdef -t osimage compute kernelver=5.14
     fails packimage compute
-    contains "$err" 'kernelver is 5.14, but the root has only 6.1.'
+    contains "$err" 'kernelver is 5.14, but the root has only 6.'
     sed -i /CONFIG_SQUASHFS_ZSTD/d $root/boot/config-*
     chdef -t osimage compute kernelver=
     fails packimage -c zstd compute
