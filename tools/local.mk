@@ -97,6 +97,7 @@ railyard_SOURCES = \
 	tools/runs/diagnose.c \
 	tools/runs/records.c tools/runs/records.h \
 	tools/runs/rollback.c \
+	tools/runs/run_effects.c tools/runs/run_effects.h \
 	tools/runs/runs.c \
 	tools/scheduler/fit.c \
 	tools/scheduler/format.c tools/scheduler/format.h \

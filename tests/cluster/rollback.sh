@@ -98,6 +98,42 @@ test_a_rollback_restores_all_and_runs_the_scripts() {
     succeeds railyard undo
 }
 
+test_undo_needs_a_number_only_after_files_have_changed() {
+    postscript other <<<true
+    echo new >src/conf
+    chdef n1 room=wrong
+    xdsh n1 true && updatenode n1 -P other
+    succeeds railyard undo
+    chdef n1 room=wrong
+    xdcp n1 src/conf /srv/t/ && xdsh n1 true
+    fails railyard undo
+    contains "$err" "run 'railyard rollback 3'"
+    railyard rollback 3
+    succeeds railyard undo
+    equal "$(lsdef n1 -c -i room)" 'n1: room='
+}
+
+test_last_stays_the_same_run_through_preview_batches_and_retry() {
+    echo new >src/conf
+    xdcp all src/conf /srv/t/
+    succeeds railyard rollback last n1 --dry-run
+    in_dir n2 'echo edited >conf'
+    fails railyard rollback last --batch 1 --json
+    contains "$err" 'the last run is 1, by root: xdcp all'
+    equal "$(results) $(in_dir n3 ls)" 'n1 changed,n2 failed,n3 skipped conf'
+    in_dir n2 'echo new >conf'
+    succeeds railyard rollback last --retry --json
+    equal "$(results) $(in_dir n3 ls)" 'n2 changed,n3 changed '
+}
+
+test_a_copy_warns_once_of_a_file_that_cannot_be_kept() {
+    echo new >src/file
+    in_dir n1 'truncate -s 17M file' && in_dir n2 'truncate -s 17M file'
+    succeeds xdcp all src/file /srv/t/
+    equal "$out" ''
+    contains "$err" 'n[1-2]: /srv/t/file: warning: it cannot be rolled back: the old file is larger'
+}
+
 test_append_remembers_the_lines_that_are_back() {
     in_dir n1 'echo base >file'
     synclist <<<$'APPEND:\n@/lines -> /srv/t/file'
@@ -176,5 +212,6 @@ test_a_kill_loses_nothing() {
     contains "$out" 'n1: reloaded'
 }
 
-full_only test_a_rollback_that_locks_root_out_is_undone test_what_is_gone_is_named_and_no_other_run_is_taken
+full_only test_a_rollback_that_locks_root_out_is_undone test_what_is_gone_is_named_and_no_other_run_is_taken \
+    test_last_stays_the_same_run_through_preview_batches_and_retry
 run_tests

@@ -5,20 +5,18 @@
 #include "common/text.h"
 #include "db/runs/runs.h"
 #include "db/store/history.h"
+#include "tools/runs/run_effects.h"
 
-enum { MOST_RUNS = 1000 };
+enum { MOST_RUNS = 20 };
 
-/* Returns 1 if the run has changed a node or may have, 0 if not, or -1. */
-static int has_changed_nodes(struct runs *runs, int64_t run, struct error *err)
+/* Returns 1 if a rollback of the run would have work to do, 0 if not, or -1. */
+static int has_changed_files(struct runs *runs, const struct run_record *run, struct error *err)
 {
-    struct node_records nodes = { 0 };
-    int result = runs_nodes(runs, run, &nodes, err);
+    struct run_effects effects = { .run = run };
+    int result = run->request.keeps_files ? run_effects_read(runs, NULL, &effects, err) : 0;
 
-    FOR_EACH (node, &nodes)
-        if (result == 0 && !text_equal(node->result, "unchanged") &&
-            !text_equal(node->result, "skipped") && !text_equal(node->result, "unreachable"))
-            result = 1;
-    node_records_free(&nodes);
+    result = result < 0 ? -1 : effects.nodes.count > 0;
+    run_effects_free(&effects);
     return result;
 }
 
@@ -34,18 +32,15 @@ static int refuse(const struct run_record *run, const struct history_entry *next
 {
     struct buffer ways = { 0 };
 
-    if (run->request.keeps_files)
-        buffer_printf(&ways,
-                      "; to put back the files that it synced, run 'railyard rollback %" PRId64 "'",
-                      run->id);
     if (next)
         buffer_printf(&ways,
                       "; to undo change %" PRId64 " (%.200s), run 'railyard undo %" PRId64 "'",
                       next->id, next->change_meta.command, next->id);
     error_format(err, ERR_REFUSED,
-                 "your last action was run %" PRId64
-                 " (%.200s), and undo changes only definitions%s",
-                 run->id, run->command, buffer_text(&ways));
+                 "your run %" PRId64
+                 " (%.200s) came after your last change, and undo changes only definitions; "
+                 "to put back the files that it synced, run 'railyard rollback %" PRId64 "'%s",
+                 run->id, run->command, run->id, buffer_text(&ways));
     buffer_free(&ways);
     return -1;
 }
@@ -66,10 +61,14 @@ int later_run_refuse_undo(const struct command *command, struct error *err)
         own = text_equal(change->change_meta.user, user) ? change : own;
         next = change->undone_by || change->change_meta.undoes ? next : change;
     }
-    FOR_EACH (run, &found)
-        if (seen == 0 && is_later(run, own) &&
-            (seen = has_changed_nodes(runs, run->id, &unreadable)) > 0)
+    FOR_EACH (run, &found) {
+        /* Someone who has since used rollback knows what each command takes back. */
+        if (seen != 0 || !is_later(run, own) || text_equal(run->subcommand, "rollback"))
+            break;
+        seen = has_changed_files(runs, run, &unreadable);
+        if (seen > 0)
             result = refuse(run, next, err);
+    }
     if (seen < 0)
         command_say(command, "warning: cannot tell whether a run came later: %s", unreadable.text);
     run_records_free(&found);

@@ -4,6 +4,6 @@
 
 #include "tools/cli/command.h"
 
-/* Fails, and names the commands that may be meant, if a run of this user's has changed nodes since
- * the user's last change to the definitions. */
+/* Fails, and names the commands that may be meant, if a recent run of this user's has changed files
+ * on nodes since the user's last change to the definitions and last rollback. */
 int later_run_refuse_undo(const struct command *command, struct error *err);

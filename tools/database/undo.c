@@ -66,7 +66,7 @@ const struct subcommand cmd_undo = {
     .summary = "undo a change to the definitions",
     .usage = "Usage: railyard undo [-V] [--dry-run] [ID]\n"
              "Without an ID, undoes the latest change that is neither undone nor itself an undo.\n"
-             "After a run that has changed nodes, it needs the ID; see also railyard rollback.\n",
+             "After a run that has changed synced files, it needs the ID; see railyard rollback.\n",
     .execute = undo,
     .traits = CMD_CHANGES_DB,
 };

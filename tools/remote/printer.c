@@ -4,13 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/text.h"
 #include "tools/output/json.h"
 #include "tools/output/terminal.h"
 #include "tools/remote/diffs.h"
 #include "tools/remote/fold.h"
 #include "tools/remote/quiet.h"
 
-enum { LONGEST_LINE = 1 << 20 };
+enum { LONGEST_LINE = 1 << 20, MOST_WARNINGS = 10 };
 
 /* This exists only while its node is running. */
 struct node_output {
@@ -30,6 +31,7 @@ struct printer {
     struct progress progress;
     struct fold fold;
     struct node_bucket *failures; /* With --fold, failures are grouped by message. */
+    struct node_bucket *warnings; /* These are the warnings of nodes whose output is not printed. */
     struct strlist unchecked;
     struct diffs *diffs; /* This is NULL without --diff. */
     bool has_lost_output;
@@ -238,6 +240,32 @@ static bool is_left_out(const struct printer *printer, const struct node_output 
            !quiet_is_news(report->outcome, printer->style.cannot_compare);
 }
 
+/* A copy prints none of its steps, but the user must still hear of a warning about a file. */
+static void keep_warnings(struct printer *printer, const char *node, const json_t *details)
+{
+    const json_t *subjects = json_object_get(details, "subjects");
+    size_t count = 0;
+
+    for (size_t at = 0; at < json_array_size(subjects); at++) {
+        const json_t *subject = json_array_get(subjects, at);
+        char *name = json_to_text(json_object_get(subject, "name"));
+        struct strlist warnings = { 0 };
+
+        if (name && json_to_list(json_object_get(subject, "warnings"), &warnings)) {
+            for (size_t i = 0; i < warnings.count && count++ < MOST_WARNINGS; i++) {
+                char *text = xasprintf("%.1000s: warning: %.1000s", name, warnings.items[i]);
+
+                node_buckets_add(&printer->warnings, text, node);
+                free(text);
+            }
+        }
+        strlist_free(&warnings);
+        free(name);
+    }
+    if (count > MOST_WARNINGS)
+        node_buckets_add(&printer->warnings, "more warnings are in the run's record", node);
+}
+
 static void on_event(void *context, size_t node, const struct report *report,
                      const struct event *event)
 {
@@ -248,6 +276,8 @@ static void on_event(void *context, size_t node, const struct report *report,
         diffs_take(printer->diffs, node, report->node, event);
         return;
     }
+    if (event->kind == EVENT_FINISH && printer->style.quiet && !printer->style.json)
+        keep_warnings(printer, report->node, event->details);
     if (event->kind == EVENT_FINISH && event->outcome == OUTCOME_SKIPPED)
         strlist_add_once(&printer->unchecked, report_current(report)->name);
     if ((printer->style.only_changes && !passes_quiet(printer, node_output, report, event)) ||
@@ -413,6 +443,7 @@ static void print_closing(struct printer *printer)
     const struct progress *progress = &printer->progress;
     char *unchecked = strlist_join(&printer->unchecked, ", ");
 
+    terminal_say_buckets(printer->warnings, "", stderr);
     fold_messages(&printer->failures, printer->style.spool_dir);
     terminal_say_buckets(printer->failures, "", stderr);
     if (*unchecked)
@@ -440,6 +471,7 @@ int printer_finish(struct printer *printer)
     status = status ? status : printer->has_lost_output;
     progress_free(&printer->progress);
     node_buckets_free(&printer->failures);
+    node_buckets_free(&printer->warnings);
     strlist_free(&printer->unchecked);
     buffer_free(&printer->lines);
     free(printer->node_outputs);

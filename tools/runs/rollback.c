@@ -5,98 +5,14 @@
 #include "db/noderange/noderange.h"
 #include "tools/remote/remote_cmd.h"
 #include "tools/runs/records.h"
+#include "tools/runs/run_effects.h"
 
-/* What the record says that the run has done on the chosen nodes. */
-struct run_effects {
-    const struct run_record *run;
-    struct strlist nodes;        /* Files have changed on these, or may have. They are sorted. */
-    struct strlist kept;         /* This has a word of common/wire/rollback.h for each of them. */
-    struct node_bucket *scripts; /* These scripts have changed, or may have changed, the nodes. */
+enum { MOST_ROLLBACKS = 1000 };
+
+struct rollback_jobs {
+    const struct run_effects *effects;
     const struct job_builder *builder;
 };
-
-static bool syncs_files(const struct run_work *work, const char *script)
-{
-    const struct builtin *builtin = builtin_find(script);
-
-    return (!work->run_scripts && !work->install_packages) ||
-           (builtin && builtin->part == PART_FILES);
-}
-
-/* Returns "kept" with what one script's subjects add to it. */
-static const char *read_subjects(const json_t *subjects, const char *kept)
-{
-    for (size_t i = 0; i < json_array_size(subjects); i++) {
-        const json_t *backup = json_object_get(json_array_get(subjects, i), ROLLBACK_SUBJECT_KEY);
-
-        if (backup && !text_equal(kept, ROLLBACK_PARTLY_KEPT))
-            kept = json_is_true(backup) ? ROLLBACK_ALL_KEPT : ROLLBACK_PARTLY_KEPT;
-    }
-    return kept;
-}
-
-static void read_report(struct run_effects *effects, const struct node_record *node)
-{
-    json_t *report = node->report ? json_loads(node->report, 0, NULL) : NULL;
-    const json_t *scripts = json_object_get(report, "scripts");
-    const char *kept = report ? NULL : ROLLBACK_UNKNOWN;
-    struct strlist others = { 0 };
-
-    for (size_t i = 0; i < json_array_size(scripts); i++) {
-        const json_t *script = json_array_get(scripts, i),
-                     *subjects = json_object_get(script, "subjects");
-        const char *name = json_string_at(script, "name"),
-                   *result = json_string_at(script, "result");
-
-        if (!syncs_files(&effects->run->request.work, name)) {
-            if (name && (text_equal(result, "changed") || text_equal(result, "failed")))
-                strlist_add_once(&others, name);
-        } else if (subjects) {
-            kept = read_subjects(subjects, kept);
-        } else if (!kept && node->began > 0 && text_equal(node->result, "failed")) {
-            kept = ROLLBACK_UNKNOWN;
-        }
-    }
-    if (kept) {
-        strlist_add(&effects->nodes, node->node);
-        strlist_add(&effects->kept, kept);
-    }
-    if (others.count) {
-        char *names = strlist_join(&others, ", ");
-
-        node_buckets_add(&effects->scripts, names, node->node);
-        free(names);
-    }
-    strlist_free(&others);
-    json_decref(report);
-}
-
-/* "chosen" is sorted, or NULL for all nodes of the run. */
-static int read_effects(struct runs *runs, const struct strlist *chosen,
-                        struct run_effects *effects, struct error *err)
-{
-    struct node_records nodes = { 0 };
-    int result = runs_nodes(runs, effects->run->id, &nodes, err);
-    bool has_any = false;
-
-    FOR_EACH (node, &nodes) {
-        if (result < 0 || (chosen && !strlist_sorted_has(chosen, node->node)))
-            continue;
-        has_any = true;
-        if (text_equal(node->result, "unchanged") || text_equal(node->result, "skipped") ||
-            text_equal(node->result, "unreachable"))
-            continue;
-        result = runs_load_node(runs, effects->run->id, node, err);
-        if (result == 0)
-            read_report(effects, node);
-        node_record_free(node);
-    }
-    node_records_free(&nodes);
-    if (result == 0 && !has_any)
-        return error_set(err, ERR_NOT_FOUND, "none of these nodes was part of run %" PRId64,
-                         effects->run->id);
-    return result;
-}
 
 static void note_owed_work(struct remote_cmd *remote, const struct run_record *run)
 {
@@ -143,10 +59,11 @@ static void note_left_out(const struct run_effects *effects, const struct strlis
 
 static int fill(const void *context, size_t node, struct node_task *task, struct error *err)
 {
-    const struct run_effects *effects = context;
+    const struct rollback_jobs *jobs = context;
+    const struct run_effects *effects = jobs->effects;
     struct job_script *script;
 
-    if (job_builder_fill(effects->builder, node, task, err) < 0)
+    if (job_builder_fill(jobs->builder, node, task, err) < 0)
         return -1;
     script = job_add_script(&task->job, "rollback", PART_FILES);
     script->kind = SCRIPT_ROLLBACK;
@@ -157,11 +74,12 @@ static int fill(const void *context, size_t node, struct node_task *task, struct
 }
 
 /* The builder supplies the variables of the EXECUTE scripts. */
-static int run_jobs(struct remote_cmd *remote, struct run_effects *effects,
+static int run_jobs(struct remote_cmd *remote, const struct run_effects *effects,
                     const struct targets *chosen, struct error *err)
 {
     struct job_spec request = { .nodes.among = &effects->nodes, .mode = remote->mode };
     unsigned long seconds = JOB_DEFAULT_TIME_LIMIT;
+    struct rollback_jobs jobs = { .effects = effects };
     struct job_builder *builder;
     struct targets targets;
     char *shown;
@@ -170,8 +88,7 @@ static int run_jobs(struct remote_cmd *remote, struct run_effects *effects,
     if (flag_number(&remote->arguments, 't', "-t", 1, LONGEST_TIME_LIMIT, &seconds, err) < 0)
         return -1;
     request.time_limit = (unsigned)seconds;
-    effects->builder = builder =
-        job_builder_create(&remote->settings, &request, &remote->notes, err);
+    jobs.builder = builder = job_builder_create(&remote->settings, &request, &remote->notes, err);
     if (!builder)
         return -1;
     targets = *job_builder_targets(builder);
@@ -180,7 +97,7 @@ static int run_jobs(struct remote_cmd *remote, struct run_effects *effects,
     note_left_out(effects, &targets.nodes, &remote->notes);
     remote->rollout.targets = &targets;
     remote->rollout.fill = fill;
-    remote->rollout.context = effects;
+    remote->rollout.context = &jobs;
     remote->style.frames_scripts = true;
     shown = xasprintf("of run %" PRId64, effects->run->id);
     status = remote_cmd_run(remote, shown, err);
@@ -188,6 +105,11 @@ static int run_jobs(struct remote_cmd *remote, struct run_effects *effects,
     job_builder_free(builder);
     free(shown);
     return status;
+}
+
+static bool means_last(const struct remote_cmd *remote)
+{
+    return text_equal(remote->arguments.words.items[1], "last");
 }
 
 static int roll_back(struct remote_cmd *remote, const struct run_record *run, struct error *err)
@@ -199,9 +121,12 @@ static int roll_back(struct remote_cmd *remote, const struct run_record *run, st
         has_selector ? targets_load(&chosen, remote->settings.state_dir, &remote->nodes, err) : 0;
     struct runs *runs = status == 0 ? runs_open(remote->settings.state_dir, false, err) : NULL;
 
-    status = runs ? read_effects(runs, has_selector ? &chosen.nodes : NULL, &effects, err) : -1;
+    status = runs ? run_effects_read(runs, has_selector ? &chosen.nodes : NULL, &effects, err) : -1;
     runs_close(runs);
     if (status == 0) {
+        if (means_last(remote))
+            strlist_addf(&remote->notes, "the last run is %" PRId64 ", by %s: %.300s", run->id,
+                         run->user, run->command);
         note_scripts(&effects, &remote->notes);
         note_owed_work(remote, run);
         if (effects.nodes.count)
@@ -215,18 +140,39 @@ static int roll_back(struct remote_cmd *remote, const struct run_record *run, st
         else
             strlist_addf(&remote->notes, "run %" PRId64 " changed no file on these nodes", run->id);
     }
-    strlist_free(&effects.nodes);
-    strlist_free(&effects.kept);
-    node_buckets_free(&effects.scripts);
+    run_effects_free(&effects);
     targets_free(&chosen);
     return status;
+}
+
+/* Passes over dry runs and rollbacks, so that "last" means the same run in a preview, in the
+ * rollback itself and in a retry. */
+static int find_last(struct runs *runs, struct run_records *found, struct error *err)
+{
+    const struct run_filter real = { .not_dry = true, .most = MOST_ROLLBACKS };
+    struct run_records recent = { 0 };
+    struct run_filter last = { 0 };
+    int result = runs_find(runs, &real, &recent, err);
+
+    FOR_EACH (run, &recent)
+        if (!last.id && !text_equal(run->subcommand, "rollback"))
+            last.id = run->id;
+    run_records_free(&recent);
+    if (result == 0 && last.id)
+        result = runs_find(runs, &last, found, err);
+    if (result == 0 && !found->count)
+        return error_set(err, ERR_NOT_FOUND, "no run that could have changed a file is on record");
+    return result;
 }
 
 /* rollback() has moved the run behind the noderange. Free *found even after a failure. */
 static int find_run(const struct remote_cmd *remote, struct run_records *found, struct error *err)
 {
     struct runs *runs = runs_open(remote->settings.state_dir, false, err);
-    int result = runs ? records_find(runs, remote->arguments.words.items[1], found, err) : -1;
+    int result = !runs ? -1
+                 : means_last(remote)
+                     ? find_last(runs, found, err)
+                     : records_find(runs, remote->arguments.words.items[1], found, err);
     const struct run_record *run = found->items;
     const char *obstacle;
 

@@ -1,0 +1,19 @@
+/* run_effects.h - reads from a run's record what the run has done to files, and what else. */
+#pragma once
+
+#include "db/runs/runs.h"
+#include "engine/node_buckets.h"
+
+/* To begin, zero the struct and set "run". */
+struct run_effects {
+    const struct run_record *run;
+    struct strlist nodes;        /* Files have changed on these, or may have. They are sorted. */
+    struct strlist kept;         /* This has a word of common/wire/rollback.h for each of them. */
+    struct node_bucket *scripts; /* These scripts have changed, or may have changed, the nodes. */
+};
+
+/* "chosen" is sorted, or NULL for all nodes of the run. Call run_effects_free() afterwards, even
+ * after a failure. */
+int run_effects_read(struct runs *runs, const struct strlist *chosen, struct run_effects *effects,
+                     struct error *err);
+void run_effects_free(struct run_effects *effects);
