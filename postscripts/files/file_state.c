@@ -175,17 +175,28 @@ static int adjust(int dir, const char *name, const struct file_state *state)
 }
 
 /* The present file has taken over the old one's other attributes, such as an ACL, and hands them
- * back. */
-static int fill(int fd, const char *path, const struct file_state *state,
+ * back. It is opened first, so that a user cannot swap it for a link to another file. */
+static int take_attributes(int dir, const char *name, int to)
+{
+    int fd = open_entry(dir, name), result = 0, cause;
+    struct stat present;
+
+    if (fd >= 0 && fstat(fd, &present) == 0 && S_ISREG(present.st_mode))
+        result = file_copy_attributes(name_of(fd).text, to);
+    cause = errno;
+    file_close(&fd);
+    errno = cause;
+    return result;
+}
+
+static int fill(int fd, int dir, const char *name, const struct file_state *state,
                 const struct buffer *content)
 {
     const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, state->modified };
-    struct stat present;
 
     if (file_write_all(fd, content->data, content->length) < 0 ||
-        (lstat(path, &present) == 0 && S_ISREG(present.st_mode) &&
-         file_copy_attributes(path, fd) < 0) ||
-        set_metadata(fd, state) < 0 || futimens(fd, times) < 0)
+        take_attributes(dir, name, fd) < 0 || set_metadata(fd, state) < 0 ||
+        futimens(fd, times) < 0)
         return -1;
     return fsync(fd);
 }
@@ -199,7 +210,7 @@ static int replace(int dir, const char *path, const struct file_state *state,
                       ? atomic_file_create_link(&file, dir, name, NULL, state->link_text) < 0 ||
                             adjust(dir, file.tmp, state) < 0
                       : atomic_file_create_unnamed(&file, dir, name) < 0 ||
-                            fill(file.fd, path, state, content) < 0;
+                            fill(file.fd, dir, name, state, content) < 0;
 
     failed = failed || atomic_file_commit(&file) < 0 || atomic_file_sync_dir(&file) < 0;
     atomic_file_free(&file);
