@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/wire/boot_notify.h"
+#include "common/wire/diff.h"
 #include "common/wire/report.h"
 #include "common/wire/staging.h"
 #include "db/store/state.h"
@@ -19,6 +20,7 @@
 #include "engine/scheduler/slurm.h"
 #include "engine/scheduler/volcano/volcano.h"
 #include "tests/fuzz/management.h"
+#include "tools/remote/diffs.h"
 
 void add_frames(const json_t *frames, struct buffer *stream)
 {
@@ -108,6 +110,55 @@ bool fuzz_events(const struct buffer *input)
     report_free(&report);
     job_free(&job);
     return succeeded;
+}
+
+static int take_into_diffs(void *diffs, const struct event *event)
+{
+    check_encoding(event);
+    if (event->kind == EVENT_DIFF) {
+        diffs_take(diffs, 0, "n1", event);
+        diffs_take(diffs, 1, "n2", event);
+    }
+    return 0;
+}
+
+/* Returns what --diff prints. */
+static const char *printed_diffs(struct diffs *diffs)
+{
+    FILE *real = stdout;
+    char *text = NULL;
+    size_t length;
+
+    stdout = open_memstream(&text, &length);
+    REQUIRE(stdout);
+    diffs_finish(diffs);
+    REQUIRE(fclose(stdout) == 0);
+    stdout = real;
+    return kept(text);
+}
+
+/* Two nodes send the same events. Taken means that a diff is shown. */
+bool fuzz_diffs(const struct buffer *input)
+{
+    struct diffs *for_text = diffs_create(2, false), *for_json = diffs_create(2, true);
+    bool valid = follow(input, take_into_diffs, for_json), has_diff = false;
+    json_t *shown = diffs_add_to_json(for_json, 0, json_must(json_object()));
+    const json_t *files = json_object_get(shown, "diffs");
+    const char *text;
+
+    REQUIRE(follow(input, take_into_diffs, for_text) == valid);
+    text = printed_diffs(for_text);
+    REQUIRE(!*printed_diffs(for_json) && json_array_size(files) <= DIFF_NODE_FILES + 1);
+    FOR_EACH_JSON (file, files) {
+        char *diff = json_to_text(json_object_get(file, "diff"));
+
+        REQUIRE(!diff || (strstr(text, diff) && !json_object_get(file, "omitted")));
+        has_diff = has_diff || diff;
+        free(diff);
+    }
+    REQUIRE(!*text || strstr(text, "\nn[1-2] (2)\n"));
+    json_decref(shown);
+    return valid && has_diff;
 }
 
 static int take_into_dir(void *download, const struct event *event)

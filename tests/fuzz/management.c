@@ -10,6 +10,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "copy_options", fuzz_copy_options },
     { "csv", fuzz_csv },
     { "daemon_answers", fuzz_daemon_answers },
+    { "diffs", fuzz_diffs, true },
     { "disk_info", fuzz_disk_info },
     { "dnsmasq_line", fuzz_dnsmasq_line },
     { "events", fuzz_events, true },

@@ -10,7 +10,7 @@ target_f fuzz_synclist, fuzz_mypostscript, fuzz_script_list, fuzz_package_lists,
 target_f fuzz_sinv_template;                           /* templates.c */
 target_f fuzz_events, fuzz_pull, fuzz_boot_notify, fuzz_slurm, fuzz_kube,
     fuzz_state;                                         /* answers.c */
-target_f fuzz_rails;                                    /* answers.c */
+target_f fuzz_rails, fuzz_diffs;                        /* answers.c */
 target_f fuzz_shell, fuzz_agent_session, fuzz_identity; /* node_sessions.c */
 target_f fuzz_exlist, fuzz_secrets, fuzz_versions;      /* packing.c */
 target_f fuzz_settings, fuzz_hosts_index, fuzz_daemon_answers, fuzz_dnsmasq_line; /* own_host.c */
