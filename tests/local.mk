@@ -23,6 +23,7 @@ AM_TESTS_ENVIRONMENT += export SHOW_JOB='$(abs_builddir)/tests/builtins/show_job
 
 # ./dev test-full adds these to CHOSEN_TESTS: automake cannot choose tests by the environment.
 FULL_TESTS = \
+	tests/scheduler/drain_power.sh \
 	$(FULL_PLAIN_TESTS) \
 	tests/boot/init_systemd.sh \
 	tests/guest/keep_networkmanager.sh \

@@ -15,7 +15,6 @@
 
 enum {
     OUTAGE_SECONDS = 300, /* slurmctld may restart, as when its configuration is what changes. */
-    PAUSE_FACTOR = 10,    /* While jobs run, asking Slurm takes at most a tenth of the time. */
     MOST_VAIN_UPDATES = 5,
 };
 
@@ -25,8 +24,9 @@ struct drain {
     struct drain_rules rules;
     pthread_t thread;
     bool has_thread;
-    struct slurm_nodes shown; /* While the thread runs, only it uses this and the next. */
-    double failing_since;
+    struct slurm_nodes shown; /* While the thread runs, only it uses this and the next three. */
+    double failing_since, quiet_since;
+    int64_t ended_run; /* This saves asking about the same run for each of its nodes. */
 
     pthread_mutex_t lock; /* This guards the rest. */
     pthread_cond_t changed;
@@ -62,12 +62,11 @@ static void leave(struct drain *drain, bool has_news)
 }
 
 /* If the records cannot be read, the other run is taken to be alive. */
-static bool is_running(void *context, int64_t run)
+static bool is_recorded_as_running(const char *state_dir, int64_t run)
 {
     struct run_records found = { 0 };
     struct error unreadable;
-    struct runs *runs =
-        runs_open(((const struct drain *)context)->request.state_dir, false, &unreadable);
+    struct runs *runs = runs_open(state_dir, false, &unreadable);
     bool is_alive =
         !runs ||
         runs_find(runs, &(struct run_filter){ .id = run, .most = 1 }, &found, &unreadable) < 0 ||
@@ -76,6 +75,16 @@ static bool is_running(void *context, int64_t run)
     run_records_free(&found);
     runs_close(runs);
     return is_alive;
+}
+
+static bool is_running(void *context, int64_t run)
+{
+    struct drain *drain = context;
+
+    if (run != drain->ended_run && is_recorded_as_running(drain->request.state_dir, run))
+        return true;
+    drain->ended_run = run;
+    return false;
 }
 
 static void give_up(struct drain *drain, const struct error *failure)
@@ -146,6 +155,8 @@ static struct node_bucket *plan(struct drain *drain, const enum drain_stage *sta
         }
         action = drain_plan_step(&drain->rules, node,
                                  slurm_nodes_find(&drain->shown, node->slurm_name), clock_now());
+        if (action || node->stage == DRAIN_IDLE)
+            drain->quiet_since = clock_now();
         drain->progress[i].vain_updates = action ? drain->progress[i].vain_updates + 1 : 0;
         if (drain->progress[i].vain_updates > MOST_VAIN_UPDATES)
             drain_plan_give_up(node, last_failure);
@@ -212,6 +223,14 @@ static bool waits_for_slurm(const struct drain *drain)
     return false;
 }
 
+static bool is_marking(const struct drain *drain)
+{
+    for (size_t i = 0; i < drain->names->count; i++)
+        if (drain->nodes[i].stage == DRAIN_MARKING)
+            return true;
+    return false;
+}
+
 /* Slurm announces no change, so it is asked again after a pause, or at once if there is news. */
 static void *watch_slurm(void *context)
 {
@@ -221,7 +240,7 @@ static void *watch_slurm(void *context)
     error_named(&last_failure, ERR_SYSTEM, FAIL_DRAIN,
                 "Slurm does not show the state that scontrol has set");
     enter(drain);
-    while (!drain->ends) {
+    while (!drain->ends || is_marking(drain)) {
         double began = clock_now();
         struct timespec until;
 
@@ -230,7 +249,9 @@ static void *watch_slurm(void *context)
             continue;
         require(clock_gettime(CLOCK_MONOTONIC, &until));
         until.tv_sec +=
-            1 + (drain->failing_since > 0 ? 0 : (time_t)(PAUSE_FACTOR * (clock_now() - began)));
+            drain->failing_since > 0
+                ? 1
+                : drain_plan_pause(clock_now() - began, clock_now() - drain->quiet_since);
         if (!drain->has_news && !drain->ends)
             require(pthread_cond_timedwait(&drain->changed, &drain->lock, &until));
     }
@@ -289,6 +310,7 @@ struct drain *drain_create(const struct drain_request *request, const struct str
                    .idle_seconds = request->idle_seconds,
                    .is_running = is_running,
                    .context = drain },
+        .quiet_since = clock_now(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .nodes = xcalloc(names->count, sizeof(*drain->nodes)),
         .progress = xcalloc(names->count, sizeof(*drain->progress)),
@@ -342,26 +364,6 @@ int drain_take(struct drain *drain, size_t node, struct error *err)
     return result;
 }
 
-/* Returns NULL if the node is to be resumed. The caller frees the text. */
-static char *reason_to_stay(const struct drain *drain, const struct drain_node *node,
-                            const struct report *report, bool was_started)
-{
-    char *words, *reason;
-
-    if (!was_started || report->outcome > OUTCOME_FAILED)
-        return node->was_taken_over
-                   ? drain_plan_reason(&drain->rules, "an earlier run left its work unfinished")
-                   : NULL;
-    if (report->outcome != OUTCOME_FAILED)
-        return drain->rules.effect == DRAIN_SWITCHES_OFF ? drain_plan_reason_when_off(&drain->rules)
-                                                         : NULL;
-    words =
-        xasprintf("%s failed: %s", drain->request.subcommand, report->cause ? report->cause : "");
-    reason = drain_plan_reason(&drain->rules, words);
-    free(words);
-    return reason;
-}
-
 bool drain_release(struct drain *drain, size_t node, const struct report *report, bool was_started)
 {
     struct drain_node *entry = &drain->nodes[node];
@@ -370,14 +372,12 @@ bool drain_release(struct drain *drain, size_t node, const struct report *report
     enter(drain);
     is_due = drain->progress[node].is_due = drain->has_thread && entry->stage != DRAIN_UNLISTED;
     if (is_due) {
-        free(entry->fault);
-        entry->fault = NULL;
-        entry->mark = reason_to_stay(drain, entry, report, was_started);
-        entry->stage = entry->mark ? DRAIN_MARKING
-                       : drain->rules.effect == DRAIN_RESTARTS && report->outcome == OUTCOME_CHANGED
-                           ? DRAIN_BOOTING
-                           : DRAIN_RESUMING;
-        entry->since = clock_now();
+        char *failure = xasprintf("%s failed: %s", drain->request.subcommand,
+                                  report->cause ? report->cause : "");
+
+        drain_plan_release(&drain->rules, entry, was_started ? report->outcome : OUTCOME_SKIPPED,
+                           failure, clock_now());
+        free(failure);
         drain->progress[node] = (struct drain_progress){ .is_due = true };
     }
     leave(drain, is_due);
@@ -423,7 +423,7 @@ void drain_hurry(struct drain *drain)
 static void stop_thread(struct drain *drain)
 {
     enter(drain);
-    drain->ends = true;
+    drain->ends = drain->hurries = true;
     leave(drain, true);
     if (drain->has_thread)
         require(pthread_join(drain->thread, NULL));

@@ -32,7 +32,8 @@ void drain_enlist(struct drain *drain, size_t node);
 int drain_take(struct drain *drain, size_t node, struct error *err);
 
 /* Resumes a node that has succeeded or was not touched, and leaves any other drained. Returns true
- * if drain_collect() will report the node. "was_started" is false if no transport had the node. */
+ * if drain_collect() will report the node. "was_started" is false if no transport had the node. A
+ * second call, with a failure, drains a resumed node again by the end of drain_finish(). */
 bool drain_release(struct drain *drain, size_t node, const struct report *report, bool was_started);
 
 /* Reports a node that has been released and is now as it should stay. *fault has a kind if that did

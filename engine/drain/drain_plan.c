@@ -8,6 +8,7 @@
 #define OFF_TAG "off"
 
 enum { BOOT_SECONDS = 1200, LONGEST_REASON = 200 };
+enum { PAUSE_FACTOR = 10, QUIET_DIVISOR = 60, LONGEST_EXTRA_PAUSE = 30 };
 
 /* scontrol strips quotes, and the brackets would hide where the reason ends. */
 static char *compose(const char *tag, int64_t run, const char *words)
@@ -29,21 +30,42 @@ char *drain_plan_reason(const struct drain_rules *rules, const char *words)
     return compose(rules->tag, rules->run, words);
 }
 
-char *drain_plan_reason_when_off(const struct drain_rules *rules)
+/* Any run that switches the node on may take this reason over. */
+static char *reason_when_off(const struct drain_rules *rules)
 {
     return compose(OFF_TAG, rules->run, "powered off");
 }
 
-/* Returns the run in a reason with that tag, or -1 if the node has no such reason. */
-static int64_t run_in(const struct slurm_node *shown, const char *tag)
+/* Returns the run that has drained the node, or -1 if none has. */
+static int64_t run_in(const struct slurm_node *shown)
+{
+    const char *words = shown->is_drained && text_starts_with(shown->reason, DRAIN_REASON_START)
+                            ? strchr(shown->reason + strlen(DRAIN_REASON_START), ' ')
+                            : NULL;
+
+    return words && text_starts_with(words, " run ") ? strtoll(words + strlen(" run "), NULL, 10)
+                                                     : -1;
+}
+
+static bool has_tag(const struct slurm_node *shown, const char *tag)
 {
     char *start = xasprintf(DRAIN_REASON_START "%s run ", tag);
-    int64_t run = shown->is_drained && text_starts_with(shown->reason, start)
-                      ? strtoll(shown->reason + strlen(start), NULL, 10)
-                      : -1;
+    bool has_it = shown->is_drained && text_starts_with(shown->reason, start);
 
     free(start);
-    return run;
+    return has_it;
+}
+
+static bool has_our_reason(const struct drain_rules *rules, const struct slurm_node *shown)
+{
+    return has_tag(shown, rules->tag) && run_in(shown) == rules->run;
+}
+
+/* With ReturnToService, Slurm itself brings back a node that it has set down for its silence. */
+static bool may_get_jobs(const struct slurm_node *shown)
+{
+    return !shown->is_drained &&
+           (!shown->is_down || text_starts_with(shown->reason, "Not responding"));
 }
 
 static void set_fault(struct drain_node *node, enum drain_stage stage, const struct error *why)
@@ -64,7 +86,10 @@ void drain_plan_give_up(struct drain_node *node, const struct error *why)
 static enum drain_action step_waiting(const struct drain_rules *rules, struct drain_node *node,
                                       const struct slurm_node *shown, double now)
 {
-    int64_t same_work = run_in(shown, rules->tag);
+    bool is_ours = has_our_reason(rules, shown), is_off = has_tag(shown, OFF_TAG);
+    bool is_same_work = !is_ours && has_tag(shown, rules->tag);
+    bool boots = rules->effect == DRAIN_RESTARTS || rules->effect == DRAIN_SWITCHES_ON;
+    bool must_wait = shown->has_jobs && rules->effect != DRAIN_SWITCHES_ON;
     bool is_closed = shown->is_drained || shown->is_down;
     struct error why = { 0 };
 
@@ -74,24 +99,25 @@ static enum drain_action step_waiting(const struct drain_rules *rules, struct dr
                     "not started, because someone has resumed it in Slurm");
     } else if (!is_closed) {
         return DRAIN_DRAIN;
-    } else if (same_work >= 0 && same_work != rules->run &&
-               rules->is_running(rules->context, same_work)) {
+    } else if (!is_ours && !is_off && run_in(shown) >= 0 &&
+               rules->is_running(rules->context, run_in(shown))) {
+        /* That run would resume the node in the middle of our work. */
         error_named(&why, ERR_REFUSED, FAIL_BUSY,
-                    "not started, because run %" PRId64 " has drained it for the same work",
-                    same_work);
-    } else if ((same_work >= 0 && same_work != rules->run) ||
-               (rules->effect == DRAIN_RESTARTS && run_in(shown, OFF_TAG) >= 0)) {
+                    "not started, because run %" PRId64 " has drained it for %s work",
+                    run_in(shown), is_same_work ? "the same" : "other");
+    } else if (is_same_work || (boots && is_off)) {
         node->was_taken_over = true;
+        node->was_off = is_off;
         return DRAIN_DRAIN;
-    } else if (shown->has_jobs && now - node->since > rules->idle_seconds) {
+    } else if (must_wait && now - node->since > rules->idle_seconds) {
         error_named(&why, ERR_TIMEOUT, FAIL_NOT_IDLE,
                     "not started, because it still has jobs after %u s", rules->idle_seconds);
-    } else if (!shown->has_jobs) {
+    } else if (!must_wait) {
         node->stage = DRAIN_IDLE;
         free(node->slurmd_started);
         node->slurmd_started = xstrdup(shown->slurmd_started);
     }
-    node->is_ours = same_work == rules->run;
+    node->is_ours = is_ours;
     if (why.kind)
         set_fault(node, DRAIN_REFUSED, &why);
     return DRAIN_NOTHING;
@@ -129,9 +155,57 @@ enum drain_action drain_plan_step(const struct drain_rules *rules, struct drain_
         return DRAIN_NOTHING;
     if (node->stage == DRAIN_BOOTING)
         step_booting(rules, node, shown, now);
-    if (run_in(shown, rules->tag) != rules->run || text_equal(shown->reason, node->mark))
+    if (node->has_failed && may_get_jobs(shown))
+        return DRAIN_MARK;
+    if (!has_our_reason(rules, shown) || text_equal(shown->reason, node->mark))
         node->stage = DRAIN_SETTLED;
     return node->stage == DRAIN_RESUMING  ? DRAIN_RESUME
            : node->stage == DRAIN_MARKING ? DRAIN_MARK
                                           : DRAIN_NOTHING;
+}
+
+/* Returns NULL if the node is to be resumed. The caller frees the text. */
+static char *reason_to_stay(const struct drain_rules *rules, const struct drain_node *node,
+                            enum outcome outcome, const char *failure)
+{
+    if (outcome == OUTCOME_FAILED)
+        return drain_plan_reason(rules, failure);
+    if (outcome > OUTCOME_FAILED && !node->was_off)
+        return node->was_taken_over
+                   ? drain_plan_reason(rules, "an earlier run left its work unfinished")
+                   : NULL;
+    if (outcome > OUTCOME_FAILED || rules->effect == DRAIN_SWITCHES_OFF ||
+        (rules->effect == DRAIN_RESTARTS && outcome == OUTCOME_UNCHANGED && node->was_taken_over))
+        return reason_when_off(rules);
+    return NULL;
+}
+
+void drain_plan_release(const struct drain_rules *rules, struct drain_node *node,
+                        enum outcome outcome, const char *failure, double now)
+{
+    free(node->mark);
+    free(node->fault);
+    node->fault = NULL;
+    node->since = now;
+    node->has_failed = outcome == OUTCOME_FAILED;
+    node->mark = reason_to_stay(rules, node, outcome, failure);
+    node->stage = node->mark ? DRAIN_MARKING : DRAIN_RESUMING;
+    if (node->mark || rules->effect == DRAIN_KEEPS_RUNNING)
+        return;
+    if (outcome == OUTCOME_CHANGED) {
+        node->stage = DRAIN_BOOTING;
+    } else if (outcome == OUTCOME_UNCHANGED && node->was_taken_over) {
+        /* It was switched on before this run, so any slurmd that responds will do. */
+        free(node->slurmd_started);
+        node->slurmd_started = NULL;
+        node->stage = DRAIN_BOOTING;
+    }
+}
+
+unsigned drain_plan_pause(double answer_seconds, double quiet_seconds)
+{
+    double extra = quiet_seconds / QUIET_DIVISOR;
+
+    return 1 + (unsigned)(PAUSE_FACTOR * answer_seconds +
+                          (extra < LONGEST_EXTRA_PAUSE ? extra : LONGEST_EXTRA_PAUSE));
 }

@@ -8,12 +8,18 @@
 
 #include <stdint.h>
 
+#include "common/wire/event.h"
 #include "engine/drain/slurm_nodes.h"
 
 #define DRAIN_REASON_START "railyard "
 
 /* What a success leaves of a node's slurmd. */
-enum drain_effect { DRAIN_KEEPS_RUNNING, DRAIN_RESTARTS, DRAIN_SWITCHES_OFF };
+enum drain_effect {
+    DRAIN_KEEPS_RUNNING,
+    DRAIN_RESTARTS,    /* Only a node that is off, and stays so, counts as unchanged. */
+    DRAIN_SWITCHES_ON, /* Only a node that is on counts as unchanged. No job is harmed. */
+    DRAIN_SWITCHES_OFF,
+};
 
 enum drain_stage {
     DRAIN_UNLISTED,
@@ -31,7 +37,7 @@ struct drain_node {
     char *slurm_name;
     enum drain_stage stage;
     double since; /* This is when it began to wait for its jobs or its slurmd. */
-    bool is_ours, was_taken_over;
+    bool is_ours, was_taken_over, was_off, has_failed;
     char *slurmd_started;
     char *mark;
     struct error
@@ -57,9 +63,13 @@ enum drain_action drain_plan_step(const struct drain_rules *rules, struct drain_
 /* Returns the reason of this run with those words, made fit for scontrol. The caller frees it. */
 char *drain_plan_reason(const struct drain_rules *rules, const char *words) NEVER_NULL;
 
-/* Returns the reason for a node that has been switched off. Any run that switches it on may take
- * it over. The caller frees the text. */
-char *drain_plan_reason_when_off(const struct drain_rules *rules) NEVER_NULL;
+/* Moves on a node whose turn has ended. "failure" has the words of its reason if it has failed. */
+void drain_plan_release(const struct drain_rules *rules, struct drain_node *node,
+                        enum outcome outcome, const char *failure, double now);
+
+/* Returns the seconds until Slurm is asked again, from how long it took to answer and how long
+ * nothing has happened. Jobs may run for days, and each reading locks slurmctld's job table. */
+unsigned drain_plan_pause(double answer_seconds, double quiet_seconds);
 
 /* Gives up on a node that waits for Slurm. It does nothing to any other. */
 void drain_plan_give_up(struct drain_node *node, const struct error *why);

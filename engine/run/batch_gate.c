@@ -48,7 +48,9 @@ int batch_gate_poll(struct batch_gate *gate, struct strlist *output, struct erro
     struct buffer text = { 0 };
     int status;
 
-    if (!subprocess_has_ended(&gate->child) && clock_now() < gate->child.deadline)
+    /* The check of the size also drops the excess, which would otherwise fill the memory. */
+    if (!subprocess_has_ended(&gate->child) && clock_now() < gate->child.deadline &&
+        subprocess_check_output_size(&gate->child, err) == 0)
         return 0;
     gate->is_running = false;
     status = subprocess_wait(&gate->child, &text, NULL, err);

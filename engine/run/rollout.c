@@ -178,6 +178,9 @@ static void overrule(struct rollout_state *state, size_t node, const struct erro
                 NULL);
     report_abandon(&report, OUTCOME_FAILED, why->failure, why->text);
     state->observer->overruled(state->observer->context, &report);
+    /* A wrong cable shows only at the end, when the node has been resumed. */
+    if (state->rollout->drain && why->failure == FAIL_WRONG_FABRIC)
+        (void)drain_release(state->rollout->drain, node, &report, true);
     report_free(&report);
 }
 

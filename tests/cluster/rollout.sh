@@ -169,6 +169,11 @@ test_racks_go_one_by_one_through_the_gate() {
     contains "$(railyard runs -n 1)" '--retry --batch-by rack --gate ... -P step'
 }
 
+test_a_gate_that_prints_much_does_not_fill_the_memory() {
+    succeeds timeout 60 xdsh n1 --gate 'head -c 3000000 /dev/zero
+        while [ "$(stat -Lc %s /proc/$$/fd/1)" -gt 2000000 ]; do sleep 0.1; done' true
+}
+
 test_a_signal_ends_the_gate() {
     xdsh n1,n2 --batch 1 --gate 'echo $$ >gate; exec sleep 600' true 2>said &
     soon test -s gate

@@ -115,6 +115,22 @@ test_what_an_administrator_does_meanwhile_stands() {
     equal "$(states) $(reason_of n2)" 'mixed drained idle idle bad fan'
 }
 
+test_other_work_keeps_off_a_node_that_a_live_run_will_resume() {
+    updatenode n1 waits --drain &>said &
+    running=$!
+    soon has_begun n1
+    fails xdsh n1 --drain touch /xcatpost/other
+    contains "$err" 'run 1 has drained it for other work'
+    fails on n1 test -e /xcatpost/other
+    let_go
+    finishes 0
+    scontrol update nodename=n2 state=down reason='Not responding'
+    scontrol update nodename=n3 state=down reason='bad fan'
+    fails xdsh n2,n3 --drain false
+    equal "$(states) $(reason_of n3)" 'idle drained down idle bad fan'
+    contains "$(reason_of n2)" 'run 3: xdsh failed'
+}
+
 test_a_node_owes_its_work_until_it_is_resumed() {
     updatenode n1 waits --drain &>said &
     running=$!
@@ -130,6 +146,7 @@ test_a_node_owes_its_work_until_it_is_resumed() {
     soon states_are 'idle idle idle idle'
 }
 
+full_only test_other_work_keeps_off_a_node_that_a_live_run_will_resume
 full_only test_a_node_owes_its_work_until_it_is_resumed test_what_an_administrator_does_meanwhile_stands \
     test_nothing_is_touched_unless_slurm_has_every_node test_a_suspended_job_counts_and_a_busy_node_is_skipped_at_the_timeout
 run_tests

@@ -37,6 +37,7 @@ MANAGEMENT_UNITS = \
 	tests/unit/test_advice \
 	tests/unit/test_cabling \
 	tests/unit/test_content \
+	tests/unit/test_drain_plan \
 	tests/unit/test_expression \
 	tests/unit/test_retry \
 	tests/unit/test_rollout \
@@ -51,6 +52,7 @@ tests_unit_test_cabling_SOURCES = tests/unit/test_cabling.c postscripts/network/
 tests_unit_test_cabling_CPPFLAGS = $(AM_CPPFLAGS)
 tests_unit_test_cabling_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_content_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_drain_plan_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_expression_LDADD = $(DB_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_retry_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_rollout_LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)

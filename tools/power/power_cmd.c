@@ -36,6 +36,8 @@ static enum drain_effect effect_of(enum power_action action)
 {
     if (action == ACTION_OFF || action == ACTION_SOFT_OFF)
         return DRAIN_SWITCHES_OFF;
+    if (action == ACTION_ON)
+        return DRAIN_SWITCHES_ON;
     return power_action_is_query(action) || action == ACTION_SET_BOOT_DEVICE ? DRAIN_KEEPS_RUNNING
                                                                              : DRAIN_RESTARTS;
 }
@@ -46,6 +48,8 @@ int power_cmd_open(struct power_cmd *power, struct remote_cmd *remote, struct po
     *power = (struct power_cmd){ .remote = remote };
     order.command = remote->subcommand->name;
     order.dry = remote->mode != JOB_APPLY;
+    if (power_action_is_query(order.action) && remote->request.policy.flags[POLICY_DRAIN].number)
+        return error_set(err, ERR_USAGE, "stat changes nothing, so it takes no --drain");
     if ((!power_action_is_query(order.action) && refuse_old_work(remote, err) < 0) ||
         targets_load(&power->targets, remote->settings.state_dir, &remote->nodes, err) < 0)
         return -1;
