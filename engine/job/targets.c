@@ -24,7 +24,7 @@ static int choose(struct targets *targets, struct db *db, const struct node_sele
         return -1;
     return nodes->count ? 0
                         : error_set(err, ERR_NOT_FOUND,
-                                    "none of the nodes to try again is still defined and outside "
+                                    "none of the nodes to work on is still defined and outside "
                                     "site.excludenodes");
 }
 

@@ -144,13 +144,29 @@ static int fill(int fd, const struct script_ctx *ctx, const struct manifest_entr
     return result;
 }
 
-static int finish_file(int fd, const struct file_install *install,
+/* The old file is opened in the directory that was checked, since a user may own the path and put
+ * a link there. */
+static int take_attributes(int dir, const char *name, int to)
+{
+    int from = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC), result;
+    char *path;
+
+    if (from < 0)
+        return -1;
+    path = xasprintf("/proc/self/fd/%d", from);
+    result = file_copy_attributes(path, to);
+    free(path);
+    close(from);
+    return result;
+}
+
+static int finish_file(int dir, int fd, const struct file_install *install,
                        const struct install_ctx *installer)
 {
     time_t modified = install->entry->modified;
     const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { modified } };
 
-    if ((install->takes_over && file_copy_attributes(install->path, fd) < 0) ||
+    if ((install->takes_over && take_attributes(dir, basename(install->path), fd) < 0) ||
         set_identity(fd, &install->wanted) < 0 || (modified && futimens(fd, times) < 0))
         return -1;
     return installer->flushes ? fsync(fd) : 0;
@@ -165,7 +181,7 @@ static int write_file(int dir, const struct file_install *install,
                      ? error_errno(err, "cannot create a file in the target directory")
                      : fill(file.fd, installer->ctx, install->entry, content, err);
 
-    if (result == 0 && finish_file(file.fd, install, installer) < 0)
+    if (result == 0 && finish_file(dir, file.fd, install, installer) < 0)
         result = error_errno(err, "cannot set the new file's attributes or flush it to disk");
     if (result == 0 && atomic_file_close(&file) < 0)
         result = error_errno(err, "cannot write the file");
