@@ -74,8 +74,10 @@ static bool parse_node(const char *line, struct slurm_node *node)
         .is_drained = has_word(&flags, "DRAIN"),
         .is_down = has_word(&flags, "DOWN") || has_word(&flags, "FAIL"),
         .responds = !has_word(&flags, "NOT_RESPONDING") && !strchr(state, '*'),
-        .has_jobs = has_word(&flags, "ALLOCATED") || has_word(&flags, "MIXED") ||
-                    has_word(&flags, "COMPLETING") || !text_equal(allocated, "0"),
+        /* Slurm reboots such a node as soon as it is idle, which must not be during our work. */
+        .has_jobs = has_word(&flags, "REBOOT") || has_word(&flags, "ALLOCATED") ||
+                    has_word(&flags, "MIXED") || has_word(&flags, "COMPLETING") ||
+                    !text_equal(allocated, "0"),
     };
     strlist_free(&flags);
     free(state);

@@ -57,6 +57,15 @@ static void work(enum drain_effect effect, const char *reason, enum outcome outc
     drain_plan_release(&rules, &node, outcome, "it failed", 0);
 }
 
+TEST(a_node_that_slurm_will_reboot_is_not_idle)
+{
+    enlist(DRAIN_KEEPS_RUNNING);
+    assert_int_equal(step("IDLE+DRAIN+REBOOT_REQUESTED", OURS, 1, 0), DRAIN_NOTHING);
+    assert_int_equal(node.stage, DRAIN_WAITING);
+    assert_int_equal(step("IDLE+DRAIN", OURS, 2, 0), DRAIN_NOTHING);
+    assert_int_equal(node.stage, DRAIN_IDLE);
+}
+
 TEST(a_reset_node_is_resumed_when_a_new_slurmd_responds)
 {
     work(DRAIN_RESTARTS, NULL, OUTCOME_CHANGED);
@@ -133,6 +142,7 @@ TEST(slurm_is_asked_less_often_while_nothing_happens)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_node_that_slurm_will_reboot_is_not_idle),
         cmocka_unit_test(a_reset_node_is_resumed_when_a_new_slurmd_responds),
         cmocka_unit_test(a_node_that_is_already_on_is_not_resumed_without_its_slurmd),
         cmocka_unit_test(a_node_that_is_still_off_gets_that_reason_back),
