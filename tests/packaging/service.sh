@@ -18,6 +18,7 @@ else
 fi
 
 server_pid() { systemctl show --value -p MainPID railyard-serve; }
+timer_state() { systemctl show --value -p ActiveState railyard-drift.timer; }
 listens() { [[ $(ss -Hltn 'sport = 3003') ]]; }
 
 # Setting up the unit's sandbox can take an emulated machine minutes on a busy host.
@@ -41,8 +42,9 @@ test_install_upgrade_and_removal() {
     railyard mkdef n1 groups=all
     upgrade_packages
     equal "$(systemctl is-enabled railyard-serve || true) $(server_pid)" 'disabled 0'
+    equal "$(systemctl is-enabled railyard-drift.timer || true) $(timer_state)" 'disabled inactive'
 
-    systemctl enable --now railyard-serve
+    systemctl enable --now railyard-serve railyard-drift.timer
     await_server
     first=$(server_pid)
     upgrade_packages
@@ -50,7 +52,7 @@ test_install_upgrade_and_removal() {
     [[ $(server_pid) != "$first" ]] || fail 'the old server still runs'
     equal "$(readlink "/proc/$(server_pid)/exe") $(systemctl show --value -p NeedDaemonReload railyard-serve)" \
         '/usr/bin/railyard no'
-    equal "$(systemctl is-enabled railyard-serve)" enabled
+    equal "$(systemctl is-enabled railyard-serve) $(timer_state)" 'enabled active'
 
     systemctl stop railyard-serve
     upgrade_packages
@@ -60,6 +62,7 @@ test_install_upgrade_and_removal() {
 
     remove_package
     ! listens || fail 'the server outlived its package'
+    [[ $(timer_state) != active ]] || fail 'the timer outlived its package'
     purge_package
     [[ -s /var/lib/railyard/railyard.db ]]
     equal "$(find /etc/systemd -name 'railyard*')" ''
