@@ -59,6 +59,11 @@ test_clustershell_knows_the_groups() {
     equal "$(from_debian clustershell cluset -l | xargs)" '@2u @all @compute @rack-1 @roomed @switches'
     equal "$(from_debian clustershell cluset -r switch1,other)" '@switches,other'
     fails from_debian clustershell cluset -f @nowhere
+    chdef n1 -p "groups=a'>ran'"
+    succeeds from_debian clustershell cluset -ll
+    contains "$out" '@compute n[1-3]'
+    contains "$err" "the group a'>ran' is left out"
+    [[ ! -e ran ]] || fail "a group's name was taken for shell syntax"
 }
 
 full_only test_ansible_reads_it_and_evaluates_nothing

@@ -1,7 +1,9 @@
 /* The inventory command, which tells other programs of the nodes and groups: Ansible in JSON, and
  * ClusterShell as lists of names. */
 #include <stdio.h>
+#include <string.h>
 
+#include "common/text.h"
 #include "db/noderange/noderange.h"
 #include "db/objects/group.h"
 #include "tools/cli/command.h"
@@ -113,6 +115,25 @@ static int read_groups_of(struct db *db, const struct strlist *excluded, const c
     return result;
 }
 
+/* ClusterShell puts the name of a listed group into a shell's command line, and gives up the whole
+ * list at a character that its own ranges use. */
+static void keep_plain_groups(struct db *db, struct strlist *names)
+{
+    struct strlist plain = { 0 };
+
+    FOR_EACH (name, names) {
+        if ((*name)[strspn(*name, TEXT_LETTERS TEXT_DIGITS "_.-+")])
+            db_warn(db,
+                    "the group %.200s is left out: ClusterShell needs a name of letters, digits "
+                    "and '_.-+'",
+                    *name);
+        else
+            strlist_add(&plain, *name);
+    }
+    strlist_free(names);
+    *names = plain;
+}
+
 static int print_names(struct db *db, const struct strlist *excluded,
                        const struct given_flag *question, struct error *err)
 {
@@ -124,8 +145,10 @@ static int print_names(struct db *db, const struct strlist *excluded,
         keep_offered(db, excluded, &names);
     } else if (question->key == FLAG_GROUPS) {
         read_group_names(db, &names);
+        keep_plain_groups(db, &names);
     } else if (question->key == FLAG_GROUPS_OF) {
         result = read_groups_of(db, excluded, question->value, &names, err);
+        keep_plain_groups(db, &names);
     } else if (object_exists(db, TYPE_GROUP, question->value)) {
         result = read_members(db, excluded, question->value, &names, err);
     } else {
