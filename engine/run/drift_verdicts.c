@@ -8,6 +8,7 @@ enum { MOST_DIFFERENCES = 20, LONGEST_DIFFERENCE = 400 };
 
 /* The sentences that are kept for one script, and the number of all. */
 struct difference_list {
+    const char *script;
     struct strlist *kept;
     size_t count;
 };
@@ -20,6 +21,8 @@ static void add_difference(struct difference_list *list, const char *subject, co
 
     if (list->count++ >= MOST_DIFFERENCES)
         return;
+    if (text_equal(subject, list->script)) /* Whoever shows the list names the script. */
+        subject = NULL;
     line = xasprintf("%s%s%s", subject ? subject : "", subject ? ": " : "", text);
     length = strnlen(line, LONGEST_DIFFERENCE);
     while (length && ((unsigned char)line[length] & 0xc0) == 0x80) /* within a character */
@@ -86,7 +89,7 @@ static void describe(const struct script_report *script, bool with_steps, struct
 {
     const json_t *steps = with_steps ? json_object_get(script->details, "steps") : NULL;
     const json_t *subjects = json_object_get(script->details, "subjects");
-    struct difference_list list = { .kept = kept };
+    struct difference_list list = { .script = script->name, .kept = kept };
 
     for (size_t i = 0; i < json_array_size(steps); i++)
         add_step(&list, json_array_get(steps, i));

@@ -97,12 +97,28 @@ test_a_real_run_does_not_fix_an_unmet_setting() {
     equal "$(drifted)" ''
 }
 
-test_the_timers_command_finds_drift_for_prometheus() {
-    local unit
-    unit=$(find "$STAGE" -name railyard-drift.service)
-    spoil_file n2
+# run_unit FILE: its ExecStart as systemd would run it, with only the unit's variables. Nothing but the
+# state directory and a temporary one can be written.
+run_unit() {
+    mkdir private
     # shellcheck disable=SC2046  # a list of words
-    fails env $(sed -n 's/^Environment=//p' "$unit") sh -c "$(sed -n 's|^ExecStart=[^ ]*/||p' "$unit")"
+    unshare --mount sh -ec 'mount --bind state state; mount --bind private private
+        for place in / /etc /var /run /root /root/.ssh; do mount -o remount,bind,ro "$place"; done
+        cd /; umask 077; exec setpriv --no-new-privs "$@"' - \
+        env -i PATH=/usr/sbin:/usr/bin HOME=/root "TMPDIR=$PWD/private" "RAILYARD_STATE=$RAILYARD_STATE" \
+        "RAILYARD_CONFIG=$RAILYARD_CONFIG" $(sed -n 's/^Environment=//p' "$1") \
+        sh -c "$(sed -n "s|^ExecStart=|$STAGE|p" "$1")"
+}
+
+test_the_timers_command_finds_drift_for_prometheus() {
+    spoil_file n2
+    rm /root/.ssh/known_hosts
+    postscript checked <<<$'# railyard: check\n[[ $NODE = n1 ]] || railyard-changed "set the clock"'
+    chdef all -p postscripts=checked
+    fails run_unit "$(find "$STAGE" -name railyard-drift.service)"
+    lacks "$out$err" Read-only
+    equal "$(wc -l <state/known_hosts)" 2
+    contains "$(railyard status)" '  n2: checked: would set the clock (run 2)'
     equal "$(railyard runs --user railyard-drift --json | jq -c .counts)" '{"unchanged":1,"failed":1}'
     chdef n1 'status=a "b\c' nictypes.ib0=infiniband nicips.ib0=10.60.0.1
     (umask 077 && railyard status --prometheus --output railyard.prom)
@@ -112,7 +128,8 @@ test_the_timers_command_finds_drift_for_prometheus() {
     grep -qxF 'railyard_nodes{health="degraded"} 1' railyard.prom
     grep -qxF 'railyard_node_status_info{node="n1",status="a \"b\\c"} 1' railyard.prom
     fails railyard status nowhere --prometheus --output railyard.prom
-    grep -q drifted railyard.prom
+    RAILYARD_STATE=$PWD/nowhere fails railyard status --prometheus --output railyard.prom
+    grep -q 'drifted{' railyard.prom
     fails railyard status --prometheus --json
     [[ ${TEST_FULL:-} ]] || return 0
     "$PROMETHEUS/usr/bin/promtool" check metrics <railyard.prom

@@ -36,6 +36,12 @@ test_quiet_prints_changes_warnings_and_failures() {
     fails updatenode n1 broken,confignetwork --quiet
     equal "$out" $'n1: no luck\nn1: postscript end....: broken exited with code 3'
     contains "$err" 'n1: failed: broken: exit code 3'
+
+    postscript careless <<<$'# railyard: check\necho reading; echo "sensors: Error: no answer" >&2'
+    succeeds updatenode n1 careless --quiet
+    equal "$out" 'n1: sensors: Error: no answer'
+    succeeds updatenode all -F --quiet
+    contains "$out" 'There were no syncfiles'
 }
 
 test_quiet_commands_and_copies() {
@@ -96,6 +102,9 @@ second  xdsh n2 echo ...  (succeeded)'
     contains "$out" 'run 2: xdsh n2 echo other-secret'
     equal "$(railyard runs --user second --since 1h --json | jq .run)" 2
     equal "$(railyard runs --since 2999-01-01)" ''
+    succeeds railyard runs --node n3 --user second
+    fails railyard runs --node all
+    contains "$err" "no node is named 'all'"
 }
 
 run_tests

@@ -346,6 +346,16 @@ static int draw(const struct command *command, struct screen *screen, struct err
     return result;
 }
 
+/* Without a database the metrics would be those of a cluster in which nothing is wrong. */
+static int require_database(const struct command *command, struct error *err)
+{
+    struct db *db = db_open(command->settings->state_dir, DB_READ, err);
+    int result = db ? db_require(db, err) : -1;
+
+    db_close(db);
+    return result;
+}
+
 static int export_metrics(const struct command *command, struct error *err)
 {
     const char *path = flag_value(&command->arguments, FLAG_OUTPUT);
@@ -354,7 +364,8 @@ static int export_metrics(const struct command *command, struct error *err)
 
     if (command->json || flag_given(&command->arguments, FLAG_WATCH))
         return error_set(err, ERR_USAGE, "--prometheus cannot be used with --json or --watch");
-    if (words_expect(&command->arguments, 0, 1, "a noderange", err) < 0)
+    if (words_expect(&command->arguments, 0, 1, "a noderange", err) < 0 ||
+        require_database(command, err) < 0)
         return -1;
     result = draw(command, &screen, err);
     if (result == 0 && path)

@@ -51,6 +51,12 @@ static bool describes_unchanged(const char *line, const char *end, const struct 
     return describes;
 }
 
+static bool tells_of_trouble(const char *line, const char *end)
+{
+    return has_label(line, end, "warning:") || has_label(line, end, "error:") ||
+           has_label(line, end, "unmet:");
+}
+
 void quiet_select(const struct script_report *script, bool cannot_compare,
                   const struct buffer *output, struct buffer *selected)
 {
@@ -65,8 +71,7 @@ void quiet_select(const struct script_report *script, bool cannot_compare,
         const char *newline = memchr(line, '\n', (size_t)(last - line));
         const char *end = newline ? newline + 1 : last;
 
-        if (is_news ? !describes_unchanged(line, end, &unchanged)
-                    : has_label(line, end, "warning:") || has_label(line, end, "unmet:"))
+        if (is_news ? !describes_unchanged(line, end, &unchanged) : tells_of_trouble(line, end))
             buffer_add(selected, line, (size_t)(end - line));
         line = end;
     }

@@ -164,7 +164,7 @@ static int execute(struct remote_cmd *remote, struct error *err)
 {
     struct job_spec request;
     struct job_builder *builder;
-    bool lacks_files;
+    bool lacks_files, lacks_work;
     int status;
 
     if (read_request(remote, &request, err) < 0)
@@ -176,11 +176,11 @@ static int execute(struct remote_cmd *remote, struct error *err)
         return -1;
     }
     lacks_files = request.files && !job_builder_has_files(builder) && !remote->style.json;
-    if (lacks_files && !remote->style.only_changes)
+    lacks_work = lacks_files && !request.software && !request.scripts;
+    /* Without work there is no summary, so even --quiet says why nothing has happened. */
+    if (lacks_work || (lacks_files && !remote->style.only_changes))
         puts("There were no syncfiles defined to process. File synchronization has completed.");
-    status = lacks_files && !request.software && !request.scripts
-                 ? 0
-                 : run_jobs(remote, &request, builder, err);
+    status = lacks_work ? 0 : run_jobs(remote, &request, builder, err);
     job_builder_free(builder);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "common/wire/report.h"
 #include "db/noderange/noderange.h"
+#include "db/objects/names.h"
 #include "db/runs/drift.h"
 #include "engine/run/retry.h"
 #include "tools/cli/command.h"
@@ -150,6 +151,13 @@ static int list(const struct command *command, struct runs *runs, struct error *
         return -1;
     filter.most = flag_given(arguments, 'a') ? 0 : most;
     result = runs_find(runs, &filter, &found, err);
+    /* An empty list for a mistyped name, or for a group, would say that nothing has been done. */
+    if (result == 0 && filter.node && !found.count &&
+        !object_exists(command->db, TYPE_NODE, filter.node))
+        result = error_set(
+            err, ERR_NOT_FOUND,
+            "no node is named '%.200s', and no such run has had one; --node takes a single node",
+            filter.node);
     for (size_t i = found.count; result >= 0 && i-- > 0;) {
         if (found.items[i].began >= (double)since)
             result = list_run(command, runs, &found.items[i], err);
