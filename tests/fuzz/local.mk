@@ -5,6 +5,7 @@ FUZZ_MANAGEMENT = $(FUZZ_SHARED) tests/fuzz/answers.c tests/fuzz/definitions.c t
 	tests/fuzz/templates.c \
 	tests/fuzz/remote_options.c tools/remote/copy_options.c tools/remote/ssh_options.c \
 	tools/remote/diffs.c tools/output/terminal.c \
+	tests/fuzz/display.c tools/cli/since.c tools/remote/own_words.c \
 	tests/fuzz/fabrics.c \
 	tests/fuzz/ssh_streams.c \
 	tests/fuzz/management.c tests/fuzz/management.h tests/fuzz/own_host.c \

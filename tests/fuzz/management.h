@@ -24,6 +24,8 @@ target_f fuzz_ibnetdiscover, fuzz_ibqueryerrors, fuzz_ibstat, fuzz_cabling, fuzz
 
 target_f fuzz_ssh_options, fuzz_copy_options; /* remote_options.c */
 
+target_f fuzz_since, fuzz_own_words; /* display.c */
+
 target_f fuzz_ssh_cleartext, fuzz_ssh_mux, fuzz_ssh_config; /* ssh_streams.c */
 
 /* In the array, a string is output, an array of one is data, {"bare": TEXT} is that text outside
