@@ -31,6 +31,8 @@ FULL_TESTS = \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
 	tests/guest/nfs.sh \
+	tests/fixtures/identity.sh \
+	tests/fixtures/rollout.sh \
 	tests/roots/apt.sh \
 	tests/builtins/dnf.sh \
 	tests/builtins/zypper.sh \
@@ -110,6 +112,7 @@ SANITIZED_TESTS = \
 	tests/builtins/daemons.sh \
 	tests/builtins/apt.sh \
 	tests/packaging/tarball.sh \
+	tests/fixtures/equipment.sh \
 	tests/fixtures/managers.sh \
 	tests/fixtures/profiles.sh
 
