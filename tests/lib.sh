@@ -29,7 +29,7 @@ needs() {
 # that lacks them.
 lend_libraries() {
     local library
-    for library in $(ldd "${2:-$(command -v railyard-node)}" 2>/dev/null | grep -o '/[^ ]*'); do
+    for library in $(ldd "${2:-$(command -v railyard-node)}" 2>/dev/null | grep -o '/[^ ]*' || true); do
         [[ -e $1$library || -L $1$library ]] || install -D "$library" "$1$library"
     done
 }

@@ -69,6 +69,7 @@ test_rinstall_waits_for_the_jobs_and_each_batch_for_its_slurmd() {
     equal "$(states)" 'idle drained'
     contains "$(reason_of n2)" 'interrupted before slurmd started again'
     contains "$(railyard runs --owed)" 'owed by n2'
+    : >said # or the last run's words could be taken for this one's
     rinstall --retry &>said &
     running=$!
     boots n2
