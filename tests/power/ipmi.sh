@@ -126,20 +126,18 @@ test_switching_off_withdraws_the_approval_of_the_start() {
 }
 
 test_the_password_is_in_no_command_line_and_the_suite_is_remembered() {
-    local password='a#b\"c=%d' tried='suite-id=17 suite-id=3' unused=suite-id=17
-    # Debian 13's simulator has the better suite.
-    (($(os_release VERSION_ID) < 13)) || tried=suite-id=17 unused=suite-id=3
+    local password='a#b\"c=%d'
     needs strace
     mkdir n1
     echo "$password" >n1/password
     start_bmcs ipmi n1
     chdef n1 "bmcpassword=$password"
     export ASAN_OPTIONS=detect_leaks=0
-    says 'n1: off' strace -f -v -s 999 -e trace=execve -o first rpower n1 stat
+    says 'n1: off' strace -f -v -s 999 --successful-only -e trace=execve -o first rpower n1 stat
     lacks "$(<first)" 'c=%d'
-    equal "$(grep ' = 0$' first | grep -o 'suite-id=[0-9]*' | xargs)" "$tried"
+    equal "$(grep -o 'suite-id=[0-9]*' first | xargs)" 'suite-id=17 suite-id=3'
     succeeds rpower n1 stat -V
-    lacks "$err" $unused
+    lacks "$err" suite-id=17
 }
 
 test_switching_on_is_staggered() {
