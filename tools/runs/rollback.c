@@ -177,7 +177,7 @@ static int find_run(const struct remote_cmd *remote, struct run_records *found, 
     const char *obstacle;
 
     runs_close(runs);
-    if (result < 0)
+    if (result < 0 || !run)
         return -1;
     obstacle = run->dry ? "was a dry run, and changed nothing"
                : !run->request.keeps_files
