@@ -11,7 +11,8 @@ shared=$RPM_TEST_DIR
 trap 'rm -rf "$shared"' EXIT
 if [[ ${TEST_FULL:-} && ! -d $shared/container ]]; then
     "$TESTS_DIR/rigs/cleanroot" make "$shared/container" || exit
-    "$TESTS_DIR/rigs/cleanroot" run "$shared/container" \
+    # The roots share apt's downloads, and the other build's run of this script may be here too.
+    flock "$TESTS_DIR/rigs" "$TESTS_DIR/rigs/cleanroot" run "$shared/container" \
         sh -c 'apt-get -qq update && apt-get -qq install --no-install-recommends dnf' >/dev/null || exit
 fi
 enter_namespaces dnf zypper rpm createrepo-c
