@@ -21,7 +21,7 @@
  * would pile up. FIPS mode has no other curve. */
 static bool avoids_nist_curves(void)
 {
-#if OPENSSL_VERSION_MAJOR >= 3
+#if OPENSSL_VERSION_NUMBER >= 0x30000000L
     return libssh2_version(0x010b01) && !EVP_default_properties_is_fips_enabled(NULL);
 #else
     return false;
