@@ -18,6 +18,7 @@ libcommon_a_SOURCES = \
 	common/error.c common/error.h \
 	common/exec_policy.c common/exec_policy.h \
 	common/failure.c common/failure.h \
+	common/fd_path.h \
 	common/file.c common/file.h \
 	common/file_label.c common/file_label.h \
 	common/hash.h \

@@ -45,16 +45,26 @@ void node_buckets_sort_by_size(struct node_bucket **buckets)
     sort(buckets, compare_sizes);
 }
 
-void node_buckets_note(struct node_bucket **buckets, struct db *db,
-                       void (*note)(struct db *db, const char *format, ...))
+void node_buckets_list(struct node_bucket **buckets, struct strlist *lines)
 {
     for (const struct node_bucket *bucket = *buckets; bucket; bucket = bucket->hh.next) {
         char *range = noderange_fold(&bucket->nodes);
 
-        note(db, "%s: %s", range, bucket->key);
+        strlist_addf(lines, "%s: %s", range, bucket->key);
         free(range);
     }
     node_buckets_free(buckets);
+}
+
+void node_buckets_note(struct node_bucket **buckets, struct db *db,
+                       void (*note)(struct db *db, const char *format, ...))
+{
+    struct strlist lines = { 0 };
+
+    node_buckets_list(buckets, &lines);
+    FOR_EACH (line, &lines)
+        note(db, "%s", *line);
+    strlist_free(&lines);
 }
 
 void node_buckets_free(struct node_bucket **buckets)

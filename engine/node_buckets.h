@@ -33,4 +33,7 @@ void node_buckets_sort_by_size(struct node_bucket **buckets); /* the largest fir
 void node_buckets_note(struct node_bucket **buckets, struct db *db,
                        void (*note)(struct db *db, const char *format, ...));
 
+/* Appends "RANGE: KEY" to *lines for each bucket, then frees the set. */
+void node_buckets_list(struct node_bucket **buckets, struct strlist *lines);
+
 void node_buckets_free(struct node_bucket **buckets);

@@ -106,17 +106,6 @@ static void note_outage(struct drain *drain, const struct error *failure)
         give_up(drain, failure);
 }
 
-static void add_lines(struct node_bucket **buckets, struct strlist *lines)
-{
-    for (const struct node_bucket *bucket = *buckets; bucket; bucket = bucket->hh.next) {
-        char *range = noderange_fold(&bucket->nodes);
-
-        strlist_addf(lines, "%s: %s", range, bucket->key);
-        free(range);
-    }
-    node_buckets_free(buckets);
-}
-
 static void announce_wait(struct drain *drain, size_t node, struct node_bucket **waits)
 {
     enum drain_stage stage = drain->nodes[node].stage;
@@ -169,7 +158,7 @@ static struct node_bucket *plan(struct drain *drain, const enum drain_stage *sta
         else
             announce_wait(drain, i, &waits);
     }
-    add_lines(&waits, &drain->notes);
+    node_buckets_list(&waits, &drain->notes);
     free(reason);
     free(words);
     return updates;
@@ -370,7 +359,7 @@ bool drain_release(struct drain *drain, size_t node, const struct report *report
     bool is_due;
 
     enter(drain);
-    is_due = drain->progress[node].is_due = drain->has_thread && entry->stage != DRAIN_UNLISTED;
+    is_due = drain->has_thread && entry->stage != DRAIN_UNLISTED;
     if (is_due) {
         char *failure = xasprintf("%s failed: %s", drain->request.subcommand,
                                   report->cause ? report->cause : "");
@@ -450,7 +439,7 @@ void drain_finish(struct drain *drain, struct strlist *lines)
             node_buckets_add(&buckets, text, drain->names->items[i]);
         free(text);
     }
-    add_lines(&buckets, lines);
+    node_buckets_list(&buckets, lines);
 }
 
 void drain_free(struct drain *drain)

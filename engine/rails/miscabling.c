@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "db/noderange/noderange.h"
 #include "engine/node_buckets.h"
 
 /* The manager's GUID differs between the sides of a split, so equal texts list each side. */
@@ -68,11 +67,5 @@ void miscabling_find_news(const struct rail_tracker *tracker, const struct raile
 
     FOR_EACH (node, &tracker->known)
         add_news(node, railed_nodes_find(reports, node->name), &buckets, failed);
-    for (const struct node_bucket *bucket = buckets; bucket; bucket = bucket->hh.next) {
-        char *range = noderange_fold(&bucket->nodes);
-
-        strlist_addf(lines, "%s: %s", range, bucket->key);
-        free(range);
-    }
-    node_buckets_free(&buckets);
+    node_buckets_list(&buckets, lines);
 }

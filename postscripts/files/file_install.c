@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/atomic_file.h"
+#include "common/fd_path.h"
 #include "common/file.h"
 #include "common/file_label.h"
 #include "postscripts/files/safe_path.h"
@@ -149,13 +150,10 @@ static int fill(int fd, const struct script_ctx *ctx, const struct manifest_entr
 static int take_attributes(int dir, const char *name, int to)
 {
     int from = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC), result;
-    char *path;
 
     if (from < 0)
         return -1;
-    path = xasprintf("/proc/self/fd/%d", from);
-    result = file_copy_attributes(path, to);
-    free(path);
+    result = file_copy_attributes(fd_path(from).text, to);
     close(from);
     return result;
 }

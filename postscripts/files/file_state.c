@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/base64.h"
+#include "common/fd_path.h"
 #include "common/file.h"
 #include "common/file_label.h"
 #include "common/selinux.h"
@@ -16,20 +17,6 @@
 #include "postscripts/files/safe_path.h"
 
 #define CAPABILITY_ATTRIBUTE "security.capability"
-
-/* This name leads to an open file, whatever a user has renamed since. Most calls take no O_PATH
- * descriptor, and a symbolic link can be opened in no other way. */
-struct fd_name {
-    char text[32];
-};
-
-static struct fd_name name_of(int fd)
-{
-    struct fd_name name;
-
-    snprintf(name.text, sizeof(name.text), "/proc/self/fd/%d", fd);
-    return name;
-}
 
 static int open_entry(int dir, const char *name)
 {
@@ -39,7 +26,7 @@ static int open_entry(int dir, const char *name)
 static char *attribute_of(int fd, const char *name)
 {
     char value[4096];
-    ssize_t length = getxattr(name_of(fd).text, name, value, sizeof(value));
+    ssize_t length = getxattr(fd_path(fd).text, name, value, sizeof(value));
 
     return length > 0 ? base64_encode(value, (size_t)length) : NULL;
 }
@@ -47,7 +34,7 @@ static char *attribute_of(int fd, const char *name)
 static int read_content(int entry, const char *path, off_t most, struct file_state *state,
                         struct buffer *content, struct error *err)
 {
-    int fd = open(name_of(entry).text, O_RDONLY | O_CLOEXEC);
+    int fd = open(fd_path(entry).text, O_RDONLY | O_CLOEXEC);
     int result = fd < 0    ? error_errno(err, "cannot read %s", path)
                  : content ? file_read_fd(fd, path, (size_t)most, content, err)
                            : digest_of_file(fd, path, &state->digest, err);
@@ -140,7 +127,7 @@ static int set_attribute(int fd, const char *name, const char *encoded)
     int result = 0;
 
     if (encoded && !text_equal(now, encoded) && base64_decode(encoded, &value))
-        result = setxattr(name_of(fd).text, name, value.data, value.length, 0);
+        result = setxattr(fd_path(fd).text, name, value.data, value.length, 0);
     buffer_free(&value);
     free(now);
     return result;
@@ -159,7 +146,7 @@ static int set_metadata(int fd, const struct file_state *state)
         return -1;
     }
     if (fchownat(fd, "", wanted->owner, wanted->group, AT_EMPTY_PATH) < 0 ||
-        (state->kind != PATH_LINK && chmod(name_of(fd).text, wanted->mode) < 0) ||
+        (state->kind != PATH_LINK && chmod(fd_path(fd).text, wanted->mode) < 0) ||
         set_attribute(fd, CAPABILITY_ATTRIBUTE, state->capabilities) < 0)
         return -1;
     return set_attribute(fd, SELINUX_ATTRIBUTE, state->label);
@@ -182,7 +169,7 @@ static int take_attributes(int dir, const char *name, int to)
     struct stat present;
 
     if (fd >= 0 && fstat(fd, &present) == 0 && S_ISREG(present.st_mode))
-        result = file_copy_attributes(name_of(fd).text, to);
+        result = file_copy_attributes(fd_path(fd).text, to);
     cause = errno;
     file_close(&fd);
     errno = cause;

@@ -4,7 +4,7 @@ FUZZ_MANAGEMENT = $(FUZZ_SHARED) tests/fuzz/answers.c tests/fuzz/definitions.c t
 	tests/fuzz/bmcs.c \
 	tests/fuzz/templates.c \
 	tests/fuzz/remote_options.c tools/remote/copy_options.c tools/remote/ssh_options.c \
-	tools/remote/diffs.c tools/output/terminal.c \
+	tools/remote/diffs.c tools/remote/fold.c tools/output/terminal.c \
 	tests/fuzz/display.c tools/cli/since.c tools/remote/own_words.c \
 	tests/fuzz/fabrics.c \
 	tests/fuzz/ssh_streams.c \

@@ -14,8 +14,8 @@
 #include "db/noderange/noderange.h"
 #include "engine/node_buckets.h"
 #include "tools/output/terminal.h"
+#include "tools/remote/fold.h"
 
-#define RULE "===================================="
 #define DIFF_FAILED "failed"
 
 enum { HELD_BYTES = 64 << 20, DIFF_SECONDS = 5, LONGEST_IDENTITY = 64 };
@@ -273,10 +273,8 @@ static void print_texts(struct diffs *diffs)
 
         strlist_sort_unique(&bucket->nodes);
         range = noderange_fold(&bucket->nodes);
-        if (!text_equal(range, last) && bucket->nodes.count > 1)
-            printf(RULE "\n%s (%zu)\n" RULE "\n", range, bucket->nodes.count);
-        else if (!text_equal(range, last))
-            printf(RULE "\n%s\n" RULE "\n", range);
+        if (!text_equal(range, last))
+            fold_print_heading(range, bucket->nodes.count, NULL);
         fputs(bucket->key, stdout);
         free(last);
         last = range;

@@ -10,8 +10,7 @@
 
 #define RULE "===================================="
 
-/* "legend" may be NULL. */
-static void print_heading(const char *range, size_t count, const char *legend)
+void fold_print_heading(const char *range, size_t count, const char *legend)
 {
     printf(RULE "\n%s", range);
     if (count > 1)
@@ -48,7 +47,7 @@ void fold_add(struct fold *fold, const char *node, const struct spool *output)
     if (bucket->nodes.count == 1 && !store(fold, bucket, &text))
         bucket->size = 0;
     if (!bucket->size) {
-        print_heading(node, 1, NULL);
+        fold_print_heading(node, 1, NULL);
         fwrite(text.data, 1, text.length, stdout);
         putchar('\n');
     }
@@ -61,7 +60,7 @@ static void print_bucket(const struct fold *fold, const struct node_bucket *buck
     off_t at = bucket->from, end = at + bucket->size;
     ssize_t got;
 
-    print_heading(range, bucket->nodes.count, NULL);
+    fold_print_heading(range, bucket->nodes.count, NULL);
     while (at < end &&
            (got = pread(fileno(fold->store), bytes,
                         end - at < (off_t)sizeof(bytes) ? (size_t)(end - at) : sizeof(bytes), at)) >
@@ -158,7 +157,7 @@ static void print_group(const struct fold *fold, const struct node_bucket *group
     char *legend = generalize_stored(fold, bucket, words, &general);
     char *range = noderange_fold(&group->nodes);
 
-    print_heading(range, group->nodes.count, legend);
+    fold_print_heading(range, group->nodes.count, legend);
     fwrite(buffer_text(&general), 1, general.length, stdout);
     puts(legend ? "" : "[the output cannot be read back]\n");
     buffer_free(&general);

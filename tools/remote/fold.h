@@ -25,3 +25,6 @@ void fold_messages(struct node_bucket **buckets, const char *state_dir);
 
 /* Appends what a spool has kept, with a note in the place of what it has not. */
 void fold_read_output(const struct spool *output, struct buffer *text);
+
+/* Prints the heading of a block of output from "count" nodes. "legend" may be NULL. */
+void fold_print_heading(const char *range, size_t count, const char *legend);

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/fd_path.h"
 #include "common/file.h"
 #include "common/file_label.h"
 #include "common/path_in_root.h"
@@ -26,18 +27,6 @@ enum {
     PLACEHOLDER_BELOW = 64, /* No ELF file has fewer bytes than this. */
     STUB_BELOW = 1 << 20,
 };
-
-struct fd_path {
-    char text[64];
-};
-
-static struct fd_path fd_path(int fd)
-{
-    struct fd_path path;
-
-    snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
-    return path;
-}
 
 /* Returns the id of the file's mount, or -1. st_dev cannot be used, because a bind mount within one
  * file system does not change it. */
